@@ -61,7 +61,7 @@ Value
   = item:("" { scalar = items[itemIndex].scalar; return items[itemIndex++]; })
     @( &{ return item.shape === "single"; } @Scalar
      / &{ return item.shape === "fixed"; } @Scalar|{ return item.length; }|
-     / &{ return item.shape === "counted"; } count:Varint32 @Scalar|count|
+     / &{ return item.shape === "counted"; } count:Varint32 @Scalar|{ return repeats(count); }|
      )
 
 Scalar
@@ -82,7 +82,7 @@ Utf8
   = characters:([\x00-\x7F] / WideCharacter)* { return characters.join(""); }
 
 Delimited
-  = length:Varint32 @$.|length|
+  = length:Varint32 @$.|{ return repeats(length); }|
 
 Varint32
   = bytes:$([\x80-\xFF]|0..4| [\x00-\x7F]) &{ return leb128(bytes) < 2n ** 32n; } { return Number(leb128(bytes)); }

@@ -1,5 +1,10 @@
 // Rules that the text and binary grammars share. In their input, each character stands for one byte.
 
+{
+  // Peggy counts repetitions in 32 signed bits. A count past the input's length fails whatever it is.
+  const repeats = (count) => Math.min(count, input.length + 1);
+}
+
 Name
   = $([A-Za-z] [A-Za-z0-9_.-]|0..63|)
 

@@ -37,10 +37,10 @@ Unfinished
   = .+ { return { error: "bad-count", line: location().end.line }; }
 
 Block
-  = !End &{ firstFault = undefined; return true; } @(Message / FaultyMessage)
+  = &{ firstFault = undefined; return true; } @(Message / FaultyMessage)
 
 FaultyMessage
-  = (!EmptyLine [^\n]* LineEnd)+ EmptyLine { return firstFault; }
+  = (!EmptyLine [^\n]+ LineEnd)+ EmptyLine { return firstFault ?? { error: "bad-header", line: location().start.line }; }
 
 Message
   = header:Header values:Value|{ return items.length; }| (EmptyLine / &{ return fault("bad-count"); })
@@ -49,7 +49,7 @@ Message
 // Header
 
 Header
-  = fields:(HeaderFields / &{ return fault("bad-header"); }) &{ return fields.items || fault("bad-signature"); } LineEnd {
+  = fields:HeaderFields &{ return fields.items || fault("bad-signature"); } LineEnd {
       ({ items } = fields);
       itemIndex = 0;
       return { address: fields.address, port: fields.port, name: fields.name, signature: items.map((item) => item.text).join("") };
@@ -72,7 +72,7 @@ Value
   = item:("" { scalar = items[itemIndex].scalar; return items[itemIndex++]; })
     @( &{ return item.shape === "single"; } @ScalarLine
      / &{ return item.shape === "fixed"; } @ScalarLine|{ return item.length; }|
-     / &{ return item.shape === "counted"; } count:CountLine @ScalarLine|count|
+     / &{ return item.shape === "counted"; } count:CountLine @ScalarLine|{ return repeats(count); }|
      )
 
 ScalarLine
@@ -119,7 +119,7 @@ CodeUnit
 
 Bytes
   = '""' { return new Uint8Array(); }
-  / Base64Digit|4|* (Base64Digit|3| "=" / Base64Digit|2| "==")?
+  / (Base64Digit|4|)* (Base64Digit|3| "=" / Base64Digit|2| "==")?
     { return Uint8Array.from(atob(text()), (byte) => byte.charCodeAt(0)); }
 
 Base64Digit
@@ -128,7 +128,9 @@ Base64Digit
 // Lines
 
 Gap
-  = !End Blank* LineEnd
+  = Blank+ LineEnd
+  / "\r"? "\n"
+  / "\r" End
 
 EmptyLine
   = LineEnd

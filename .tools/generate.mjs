@@ -1,0 +1,114 @@
+// Writes what is derived from spec/catalogue.json. With --check it only reports the files that are out of date.
+import { readFileSync, writeFileSync } from "node:fs";
+
+/**
+ * @typedef {{ name: string, type: string, default?: unknown, description: string }} Field
+ * @typedef {{ family: string, id: string | number, aspect: string | null }} Key
+ * @typedef {{ name: string, signature: string | null, code: number | null, direction: string, group: string,
+ *   description: string, required: number, key: Key | null, fields: Field[] }} Entry
+ */
+
+const root = new URL("..", import.meta.url);
+/** @type {Entry[]} */
+const entries = JSON.parse(readFileSync(new URL("spec/catalogue.json", root), "utf8")).messages;
+
+/** @param {Entry} entry */
+function tableRow({ name, signature, code, direction, required, fields, key }) {
+  const idItem = fields.findIndex((field) => field.name === key?.id);
+  const rule = key && { family: key.family, ...(idItem < 0 ? { id: key.id } : { idItem }), aspect: key.aspect };
+  const defaults = fields.slice(required).map((field) => field.default);
+  return `  ${JSON.stringify({ name, signature, code, direction, defaults, key: rule })},`;
+}
+
+/** @param {Field} field */
+function fieldType({ type }) {
+  const scalar = type.endsWith("s") ? "string" : "number";
+  if (type.length === 1) return scalar;
+  return type[1] === "*" ? `${scalar}[]` : `[${Array(Number(type.slice(1, -1))).fill(scalar).join(", ")}]`;
+}
+
+/** @param {Entry} entry */
+function typeMember({ name, description, direction, signature, required, fields }) {
+  const values = fields.map((field) => `${field.name}: ${fieldType(field)}`);
+  const inputs = fields.map(
+    (field, index) =>
+      `${field.name}${index < required ? "" : "?"}: ${field.type.length > 1 ? "readonly " : ""}${fieldType(field)}`,
+  );
+  if (signature === null) return "";
+  return `  /** ${description} */
+  ${name}: { direction: "${direction}"; values: [${values.join(", ")}]; inputs: [${inputs.join(", ")}] };\n`;
+}
+
+function catalogueModule() {
+  return `// Generated from spec/catalogue.json by \`npm run generate\`.
+import type { CatalogueEntry } from "./catalogue-entry.ts";
+
+/** For each core message: who sends it, the values that a handler gets, and the values that a sender gives. */
+export interface CoreMessages {
+${entries.map(typeMember).join("")}}
+
+/** Every core message. */
+export const catalogue: readonly CatalogueEntry[] = [
+${entries.map(tableRow).join("\n")}
+];
+`;
+}
+
+/** @param {Key | null} key */
+function describeKey(key) {
+  if (key === null) return "no key";
+  const id = typeof key.id === "string" ? `\`${key.id}\`` : key.id;
+  return key.aspect === null ? `removes ${key.family} ${id}` : `key: ${key.family}, ${id}, ${key.aspect}`;
+}
+
+/** @param {Entry} entry */
+function section({ name, signature, code, direction, description, fields, key }) {
+  const facts = [
+    signature === null ? "Any signature" : `Signature \`${signature}\``,
+    code === null ? "no code" : `code ${code}`,
+    `sent by ${direction === "both" ? "both sides" : `the ${direction}`}`,
+    describeKey(key),
+  ];
+  const rows = fields.map((field) => {
+    const fallback = "default" in field ? `\`${JSON.stringify(field.default)}\`` : "required";
+    return `| \`${field.name}\` | \`${field.type}\` | ${fallback} | ${field.description} |\n`;
+  });
+  const table = rows.length > 0 ? `\n| field | item | default | meaning |\n| --- | --- | --- | --- |\n${rows.join("")}` : "";
+  return `### ${name}\n\n${description}\n\n${facts.join("; ")}.\n${table}`;
+}
+
+function cataloguePage() {
+  const groups = [...new Set(entries.map((entry) => entry.group))];
+  const members = (/** @type {string} */ group) => entries.filter((entry) => entry.group === group);
+  const link = (/** @type {Entry} */ { name }) => `[${name}](#${name.toLowerCase()})`;
+  return `# The catalogue
+
+Generated from [catalogue.json](catalogue.json), in which each message has these members:
+
+| member | meaning |
+| --- | --- |
+| \`name\`, \`signature\` | the signature is the full one, or \`null\` for any |
+| \`code\` | its code in a binary frame, or \`null\` |
+| \`direction\` | who sends it: \`client\`, \`server\` or \`both\` |
+| \`required\` | how many leading items a sender has to give |
+| \`fields\` | for each item a \`name\`, a \`type\`, a \`description\` and, if it is optional, a \`default\` |
+| \`key\` | \`null\`, or its [key](scene.md#keys): a \`family\`, an \`id\` that is a field's name or a fixed number, and an \`aspect\` that is \`null\` for a removal |
+| \`group\`, \`description\` | for this page |
+
+| group | messages |
+| --- | --- |
+${groups.map((group) => `| ${group} | ${members(group).map(link).join(", ")} |`).join("\n")}
+
+${groups.map((group) => `## ${group}\n\n${members(group).map(section).join("\n")}`).join("\n")}`;
+}
+
+const outputs = { "protocol/catalogue-data.ts": catalogueModule(), "spec/catalogue.md": cataloguePage() };
+for (const [path, text] of Object.entries(outputs)) {
+  const file = new URL(path, root);
+  if (!process.argv.includes("--check")) {
+    writeFileSync(file, text);
+  } else if (readFileSync(file, "utf8") !== text) {
+    console.error(`${path} is out of date: run npm run generate`);
+    process.exitCode = 1;
+  }
+}

@@ -1,0 +1,21 @@
+import { fileURLToPath } from "node:url";
+import { defineConfig } from "vitest/config";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+
+export default defineConfig({
+  root,
+  resolve: {
+    // Self-imports would otherwise resolve to the build output, a second copy of every class.
+    alias: [
+      { find: /^zstar$/, replacement: `${root}sdk/index.ts` },
+      { find: /^zstar\/testing$/, replacement: `${root}sdk/testing/index.ts` },
+    ],
+  },
+  test: {
+    include: ["{spec,protocol,sdk,servers,client-cli,docs}/**/*.test.ts", ".tools/*.test.ts"],
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    coverage: { reportsDirectory: ".cache/coverage", exclude: ["**/*.fixture.ts", "**/*.json"] },
+  },
+});

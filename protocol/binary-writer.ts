@@ -1,0 +1,117 @@
+import type { Layout } from "./layout.ts";
+import type { Message } from "./message.ts";
+import { COUNTED, FLOAT32, FLOAT64, INT32, INT64, type Item, SINGLE, STRING } from "./signature.ts";
+import { isBytes, isFloat32, isFloat64, isInt32, isInt64, isString } from "./validate.ts";
+import { MISUSE, SlabWriter } from "./writer.ts";
+
+export const PREAMBLE: Uint8Array = Uint8Array.of(0xfa, 0x7a, 0x2a, 0x31, 0x0a);
+
+/** The most bytes that a number takes. */
+const NUMBER_BYTES = 10;
+
+export class BinaryWriter extends SlabWriter {
+  constructor(preamble: boolean) {
+    super();
+    if (preamble) this.writeBytes(PREAMBLE);
+  }
+
+  protected put({ address, port, values }: Message, layout: Layout, start: number): number {
+    this.reserve(start, 16 + layout.binaryLabel.length);
+    const routed = address !== 0 || port !== 0;
+    let at = this.putVarint(layout.code * 2 + (routed ? 1 : 0), start + 1);
+    if (routed) {
+      this.view.setUint32(at, address);
+      this.view.setUint16(at + 4, port);
+      at += 6;
+    }
+    if (layout.code === 0) at = this.putLabel(layout.binaryLabel, at);
+
+    const { items } = layout;
+    for (let index = 0; index < items.length; index++) {
+      const item = items[index] as Item;
+      const value = values[index];
+      at = item.length === SINGLE ? this.putScalar(item.scalar, value, at) : this.putArray(item, value, at);
+      if (at === MISUSE) return MISUSE;
+    }
+    return this.putLengthBefore(start, at);
+  }
+
+  private putArray({ scalar, length }: Item, array: unknown, start: number): number {
+    if (!Array.isArray(array) || (length !== COUNTED && array.length !== length)) return MISUSE;
+    this.reserve(start, NUMBER_BYTES + 4 * array.length);
+    let at = length === COUNTED ? this.putVarint(array.length, start) : start;
+    if (scalar === FLOAT32) {
+      // Positions and meshes are most of the traffic, and this loop never boxes their numbers.
+      const { view } = this;
+      for (let index = 0; index < array.length; index++, at += 4) {
+        const value: unknown = array[index];
+        if (!isFloat32(value)) return MISUSE;
+        view.setFloat32(at, value);
+      }
+      return at;
+    }
+    for (let index = 0; index < array.length && at !== MISUSE; index++) at = this.putScalar(scalar, array[index], at);
+    return at;
+  }
+
+  private putScalar(scalar: number, value: unknown, at: number): number {
+    this.reserve(at, NUMBER_BYTES);
+    if (scalar !== INT32) return this.putRarerScalar(scalar, value, at);
+    return isInt32(value) ? this.putVarint(((value << 1) ^ (value >> 31)) >>> 0, at) : MISUSE;
+  }
+
+  private putRarerScalar(scalar: number, value: unknown, at: number): number {
+    switch (scalar) {
+      case FLOAT32:
+        if (!isFloat32(value)) return MISUSE;
+        this.view.setFloat32(at, value);
+        return at + 4;
+      case FLOAT64:
+        if (!isFloat64(value)) return MISUSE;
+        this.view.setFloat64(at, value);
+        return at + 8;
+      case STRING:
+        return isString(value) ? this.putLengthBefore(at, this.putText(value, at + 1)) : MISUSE;
+      case INT64:
+        return isInt64(value) ? this.putVarint64((value << 1n) ^ (value >> 63n), at) : MISUSE;
+      default: {
+        if (!isBytes(value)) return MISUSE;
+        const start = this.putVarint(value.length, at);
+        this.reserve(start, value.length);
+        this.bytes.set(value, start);
+        return start + value.length;
+      }
+    }
+  }
+
+  private putVarint(value: number, start: number): number {
+    const { bytes } = this;
+    let at = start;
+    let rest = value;
+    for (; rest >= 0x80; rest >>>= 7) bytes[at++] = rest | 0x80;
+    bytes[at] = rest;
+    return at + 1;
+  }
+
+  private putVarint64(value: bigint, start: number): number {
+    let at = start;
+    let rest = value;
+    for (; rest >= 0x80n; rest >>= 7n) this.bytes[at++] = Number(rest & 0x7fn) | 0x80;
+    this.bytes[at] = Number(rest);
+    return at + 1;
+  }
+
+  /** Fills the one byte left at `start` with the length of what follows, moving that up if the length needs more. */
+  private putLengthBefore(start: number, end: number): number {
+    const length = end - start - 1;
+    if (length < 0x80) {
+      this.bytes[start] = length;
+      return end;
+    }
+    const extra = Math.floor((31 - Math.clz32(length)) / 7);
+    this.reserve(end, extra);
+    this.bytes.copyWithin(start + 1 + extra, start + 1, end);
+    this.putVarint(length, start);
+    return end + extra;
+  }
+}

@@ -1,0 +1,75 @@
+const encoder = new TextEncoder();
+// `ignoreBOM` keeps a leading U+FEFF, which is part of the string (MSG-4).
+const strictDecoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+const lossyDecoder = new TextDecoder("utf-8", { ignoreBOM: true });
+
+export const NO_BYTES: Uint8Array = new Uint8Array();
+
+export function toUtf8(text: string): Uint8Array {
+  return encoder.encode(text);
+}
+
+/** Writes text at an offset, which needs room for 3 bytes a code unit. Returns the offset after it. */
+export function putUtf8(text: string, bytes: Uint8Array, at: number): number {
+  return at + encoder.encodeInto(text, bytes.subarray(at)).written;
+}
+
+/** Undefined when the bytes are not UTF-8. */
+export function fromUtf8(bytes: Uint8Array, start: number, end: number): string | undefined {
+  try {
+    return strictDecoder.decode(bytes.subarray(start, end));
+  } catch {
+    return undefined;
+  }
+}
+
+/** For explanations, and for text that a pattern checks afterwards. */
+export function fromUtf8Lossy(bytes: Uint8Array, start: number, end: number): string {
+  return lossyDecoder.decode(bytes.subarray(start, end));
+}
+
+export function toBase64(bytes: Uint8Array): string {
+  let binary = "";
+  for (const byte of bytes) binary += String.fromCharCode(byte);
+  return btoa(binary);
+}
+
+/** Undefined unless the text is padded base64. `atob` alone would take blanks and missing padding. */
+export function fromBase64(text: string): Uint8Array | undefined {
+  if (text.length % 4 !== 0 || !/^[A-Za-z0-9+/]*={0,2}$/.test(text)) return undefined;
+  return Uint8Array.from(atob(text), (byte) => byte.charCodeAt(0));
+}
+
+export function concat(parts: readonly Uint8Array[]): Uint8Array {
+  let length = 0;
+  for (const part of parts) length += part.length;
+  const whole = new Uint8Array(length);
+  let at = 0;
+  for (const part of parts) {
+    whole.set(part, at);
+    at += part.length;
+  }
+  return whole;
+}
+
+/** The start of a line or frame whose rest has not arrived. It grows with the bytes, never ahead of them (MSG-8). */
+export class PartialBytes {
+  bytes = NO_BYTES;
+  length = 0;
+
+  append(chunk: Uint8Array, start: number, end: number): void {
+    const length = this.length + end - start;
+    if (length > this.bytes.length) {
+      const larger = new Uint8Array(Math.max(length, 2 * this.length));
+      larger.set(this.bytes.subarray(0, this.length));
+      this.bytes = larger;
+    }
+    this.bytes.set(chunk.subarray(start, end), this.length);
+    this.length = length;
+  }
+
+  clear(): void {
+    this.bytes = NO_BYTES;
+    this.length = 0;
+  }
+}

@@ -1,0 +1,168 @@
+import { fromUtf8, fromUtf8Lossy, NO_BYTES } from "./bytes.ts";
+import { describeItem, explainLabel, findLayoutAt, type Layout, layoutsByCode } from "./layout.ts";
+import { isName, type Message, type Scalar, type Value } from "./message.ts";
+import { COUNTED, FLOAT32, FLOAT64, INT32, INT64, type Item, SINGLE, STRING } from "./signature.ts";
+
+const NO_VIEW = new DataView(NO_BYTES.buffer);
+const PAST_THE_END = "runs past the end of the frame";
+const NOT_FINITE = "is NaN or an infinity";
+
+/** Reads one whole frame, after its length: FrameBody in spec/grammar/binary.peggy. */
+export class FrameParser {
+  /** Why the last frame was refused. */
+  cause = "";
+  /** The name of the last frame that was refused, if it has one. */
+  name: string | undefined;
+  private bytes = NO_BYTES;
+  private view: DataView = NO_VIEW;
+  private at = 0;
+  private end = 0;
+
+  /** Sets the bytes that hold the next frames. */
+  use(bytes: Uint8Array): void {
+    this.bytes = bytes;
+    this.view = bytes === NO_BYTES ? NO_VIEW : new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  }
+
+  /** Undefined for a faulty frame. */
+  parse(start: number, end: number): Message | undefined {
+    this.at = start;
+    this.end = end;
+    const tag = this.varint();
+    if (tag < 0) return this.refuse(`the tag ${this.cause}`);
+    let address = 0;
+    let port = 0;
+    if ((tag & 1) === 1) {
+      const route = this.skip(6);
+      if (route < 0) return this.refuse(`the route ${PAST_THE_END}`);
+      address = this.view.getUint32(route);
+      port = this.view.getUint16(route + 4);
+    }
+    const code = tag >>> 1;
+    const layout = code === 0 ? this.literal() : (layoutsByCode[code] ?? this.refuse(`no message has the code ${code}`));
+    if (layout === undefined) return undefined;
+
+    const { name, signature, items } = layout;
+    const values = new Array<Value>(items.length);
+    for (let index = 0; index < items.length; index++) {
+      const item = items[index] as Item;
+      const value = item.length === SINGLE ? this.scalar(item.scalar) : this.array(item);
+      if (value === undefined) return this.refuse(`${describeItem(layout, index)} ${this.cause}`, name);
+      values[index] = value;
+    }
+    if (this.at < end) return this.refuse(`${end - this.at} bytes are left after the values of ${name}`, name);
+    return { address, port, name, signature, values };
+  }
+
+  private literal(): Layout | undefined {
+    const nameStart = this.delimited();
+    if (nameStart < 0) return this.refuse(`the name ${this.cause}`);
+    const nameEnd = this.at;
+    const signatureStart = this.delimited();
+    const layout = signatureStart < 0 ? undefined : findLayoutAt(this.bytes, nameStart, nameEnd, signatureStart, this.at);
+    if (layout !== undefined) return layout;
+    const name = fromUtf8Lossy(this.bytes, nameStart, nameEnd);
+    const cause =
+      signatureStart < 0
+        ? `the signature ${this.cause}`
+        : explainLabel(name, fromUtf8Lossy(this.bytes, signatureStart, this.at));
+    return this.refuse(cause, isName(name) ? name : undefined);
+  }
+
+  private array({ scalar, length }: Item): Scalar[] | undefined {
+    const count = length === COUNTED ? this.varint() : length;
+    if (count < 0) return undefined;
+    // Each value takes a byte at least, so a false count allocates nothing (MSG-8).
+    if (count > this.end - this.at) return this.fail(PAST_THE_END);
+    if (scalar === FLOAT32) return this.floats(count);
+    const array = new Array<Scalar>(count);
+    for (let index = 0; index < count; index++) {
+      const value = this.scalar(scalar);
+      if (value === undefined) return undefined;
+      array[index] = value;
+    }
+    return array;
+  }
+
+  /** Positions and meshes are most of the traffic, and this loop never boxes their numbers. */
+  private floats(count: number): number[] | undefined {
+    const start = this.skip(4 * count);
+    if (start < 0) return undefined;
+    const array = new Array<number>(count);
+    for (let index = 0; index < count; index++) {
+      const value = this.view.getFloat32(start + 4 * index);
+      if (!Number.isFinite(value)) return this.fail(NOT_FINITE);
+      array[index] = value;
+    }
+    return array;
+  }
+
+  private scalar(scalar: number): Scalar | undefined {
+    if (scalar !== INT32) return this.rarerScalar(scalar);
+    const zigzag = this.varint();
+    return zigzag < 0 ? undefined : (zigzag >>> 1) ^ -(zigzag & 1);
+  }
+
+  private rarerScalar(scalar: number): Scalar | undefined {
+    if (scalar === INT64) return this.int64();
+    const start = scalar === FLOAT32 ? this.skip(4) : scalar === FLOAT64 ? this.skip(8) : this.delimited();
+    if (start < 0) return undefined;
+    if (scalar === FLOAT32 || scalar === FLOAT64) {
+      const value = scalar === FLOAT32 ? this.view.getFloat32(start) : this.view.getFloat64(start);
+      return Number.isFinite(value) ? value : this.fail(NOT_FINITE);
+    }
+    if (scalar === STRING) return fromUtf8(this.bytes, start, this.at) ?? this.fail("is not UTF-8");
+    // Not `slice`, which does not copy a Node.js Buffer.
+    return new Uint8Array(this.bytes.subarray(start, this.at));
+  }
+
+  /** A 32-bit varint, or -1. */
+  private varint(): number {
+    const { bytes, end } = this;
+    let value = 0;
+    for (let at = this.at, shift = 0; at < end; shift += 7) {
+      const byte = bytes[at++] as number;
+      if (shift === 28 && byte > 0x0f) return this.fail("has a varint past 32 bits") ?? -1;
+      value |= (byte & 0x7f) << shift;
+      if (byte < 0x80) {
+        this.at = at;
+        return value >>> 0;
+      }
+    }
+    return this.fail(PAST_THE_END) ?? -1;
+  }
+
+  private int64(): bigint | undefined {
+    let zigzag = 0n;
+    for (let shift = 0n; this.at < this.end; shift += 7n) {
+      const byte = this.bytes[this.at++] as number;
+      if (shift === 63n && byte > 1) return this.fail("has a varint past 64 bits");
+      zigzag |= BigInt(byte & 0x7f) << shift;
+      if (byte < 0x80) return (zigzag >> 1n) ^ -(zigzag & 1n);
+    }
+    return this.fail(PAST_THE_END);
+  }
+
+  /** Passes a length and its bytes, and returns where they start, or -1. */
+  private delimited(): number {
+    const length = this.varint();
+    return length < 0 ? -1 : this.skip(length);
+  }
+
+  /** Passes some bytes, and returns where they start, or -1. */
+  private skip(length: number): number {
+    const start = this.at;
+    if (length > this.end - start) return this.fail(PAST_THE_END) ?? -1;
+    this.at = start + length;
+    return start;
+  }
+
+  private fail(cause: string): undefined {
+    this.cause = cause;
+  }
+
+  private refuse(cause: string, name?: string): undefined {
+    this.cause = cause;
+    this.name = name;
+  }
+}

@@ -1,0 +1,33 @@
+import { direct, type Message } from "./message.ts";
+
+/** The version of the standard that this package speaks. */
+export const VERSION = 1;
+
+/** What a `hello` or an `olleh` says. */
+export interface Greeting {
+  /** The player's or the server's name. */
+  readonly name: string;
+  /** Its `key=value` options, such as `room` and `token`. */
+  readonly options: ReadonlyMap<string, string>;
+}
+
+/** Reads a `hello` or an `olleh` that has its full signature (CONN-7). */
+export function readGreeting(message: Message): Greeting {
+  const [name, pairs] = message.values as [string, string[]];
+  const options = new Map<string, string>();
+  for (const pair of pairs) {
+    const equals = pair.indexOf("=");
+    if (equals >= 0) options.set(pair.slice(0, equals), pair.slice(equals + 1));
+  }
+  return { name, options };
+}
+
+/** No version is lower than ours, so ours is always the lower of the two (CONN-6). */
+export function writeGreeting(messageName: "hello" | "olleh", { name, options }: Greeting): Message {
+  const pairs = [`version=${VERSION}`];
+  for (const [key, value] of options) {
+    if (key.includes("=")) throw new TypeError(`the option key ${key} cannot hold "="`);
+    if (key !== "version") pairs.push(`${key}=${value}`);
+  }
+  return direct(messageName, "s[*s", [name, pairs]);
+}

@@ -1,0 +1,26 @@
+/**
+ * The z* codecs and the connection's rules. Nothing here does I/O, reads a clock or imports another package.
+ *
+ * @module zstar/protocol
+ */
+export { type CoreMessages, catalogue } from "./catalogue-data.ts";
+export type { CatalogueEntry, KeyRule } from "./catalogue-entry.ts";
+export {
+  createReader,
+  createWriter,
+  decode,
+  type Encoding,
+  encode,
+  type Format,
+  type ReaderOptions,
+  type WriterOptions,
+} from "./codec.ts";
+export { createMessage } from "./create-message.ts";
+export type { Greeting } from "./greeting.ts";
+export type { Message, Scalar, Value } from "./message.ts";
+export type { Decoded, Reader, Source } from "./reader.ts";
+export { type Ending, type Role, Session, type SessionEvents, type SessionOptions, type SessionState } from "./session.ts";
+export type { Inputs, Values } from "./signature.ts";
+export { createVocabulary, type Declarations, type KeyedDeclaration, type Vocabulary } from "./vocabulary.ts";
+export { type ErrorCode, type FaultDetails, WireError } from "./wire-error.ts";
+export type { Writer } from "./writer.ts";

@@ -1,0 +1,116 @@
+import { fromUtf8Lossy, toUtf8 } from "./bytes.ts";
+import { catalogue } from "./catalogue-data.ts";
+import { isName, NAME_RULE } from "./message.ts";
+import { type Item, parseSignature, SIGNATURE_RULE } from "./signature.ts";
+import { excerpt } from "./wire-error.ts";
+
+/** All that the codecs can work out once for a name and a signature. */
+export interface Layout {
+  readonly name: string;
+  readonly signature: string;
+  readonly items: readonly Item[];
+  /** The binary code, or 0 for the literal form. */
+  readonly code: number;
+  /** The text header after its address and port, with the line feed. */
+  readonly textLabel: Uint8Array;
+  /** The name and signature of the literal form, each after its length. */
+  readonly binaryLabel: Uint8Array;
+}
+
+function compile(name: string, signature: string, code: number): Layout | undefined {
+  const items = parseSignature(signature);
+  if (items === undefined || !isName(name)) return undefined;
+  const signatureLength = signature.length < 0x80 ? [signature.length] : [signature.length, 1];
+  return {
+    name,
+    signature,
+    items,
+    code,
+    textLabel: toUtf8(signature === "" ? `${name}\n` : `${name} ${signature}\n`),
+    binaryLabel: Uint8Array.of(name.length, ...toUtf8(name), ...signatureLength, ...toUtf8(signature)),
+  };
+}
+
+const codedByName = new Map<string, Layout>();
+export const layoutsByCode: (Layout | undefined)[] = [];
+for (const { name, signature, code } of catalogue) {
+  if (signature === null || code === null) continue;
+  const layout = compile(name, signature, code) as Layout;
+  codedByName.set(name, layout);
+  layoutsByCode[code] = layout;
+}
+
+// Peers choose names and signatures, so both caches have a fixed size.
+const CACHE_SIZE = 512;
+const literalByName = new Map<string, Map<string, Layout>>();
+let literalCount = 0;
+const byHash = new Array<Layout | undefined>(CACHE_SIZE).fill(undefined);
+
+/** Undefined when the name or the signature is bad. */
+export function findLayout(name: string, signature: string): Layout | undefined {
+  const coded = codedByName.get(name);
+  if (coded !== undefined && coded.signature === signature) return coded;
+  return literalByName.get(name)?.get(signature) ?? compileLiteral(name, signature);
+}
+
+function compileLiteral(name: string, signature: string): Layout | undefined {
+  const layout = compile(name, signature, 0);
+  if (layout === undefined) return undefined;
+  if (++literalCount > CACHE_SIZE) {
+    literalByName.clear();
+    literalCount = 1;
+  }
+  literalByName.set(name, (literalByName.get(name) ?? new Map<string, Layout>()).set(signature, layout));
+  return layout;
+}
+
+/** For a caller's own name and signature, where a bad one is misuse. */
+export function requireLayout(name: string, signature: string): Layout {
+  const layout = findLayout(name, signature);
+  if (layout === undefined) throw new TypeError(explainLabel(name, signature));
+  return layout;
+}
+
+/** Says why there is no layout. */
+export function explainLabel(name: unknown, signature: unknown): string {
+  return isName(name)
+    ? `${name} has the signature ${excerpt(String(signature))}, but ${SIGNATURE_RULE}`
+    : `${excerpt(String(name))} is no message name: ${NAME_RULE}`;
+}
+
+/** Finds a layout by the bytes of its name and signature, making no strings when it was seen lately. */
+export function findLayoutAt(
+  bytes: Uint8Array,
+  nameStart: number,
+  nameEnd: number,
+  signatureStart: number,
+  signatureEnd: number,
+): Layout | undefined {
+  let hash = 0;
+  for (let at = nameStart; at < signatureEnd; at++) hash = (Math.imul(hash, 31) + (bytes[at] as number)) | 0;
+  const slot = (hash ^ (hash >>> 12)) & (CACHE_SIZE - 1);
+  const cached = byHash[slot];
+  if (
+    cached !== undefined &&
+    spells(bytes, nameStart, nameEnd, cached.name) &&
+    spells(bytes, signatureStart, signatureEnd, cached.signature)
+  ) {
+    return cached;
+  }
+  byHash[slot] = findLayout(
+    fromUtf8Lossy(bytes, nameStart, nameEnd),
+    fromUtf8Lossy(bytes, signatureStart, signatureEnd),
+  );
+  return byHash[slot];
+}
+
+function spells(bytes: Uint8Array, start: number, end: number, text: string): boolean {
+  if (end - start !== text.length) return false;
+  for (let at = start; at < end; at++) if (bytes[at] !== text.charCodeAt(at - start)) return false;
+  return true;
+}
+
+/** Names an item in an explanation. */
+export function describeItem(layout: Layout, index: number): string {
+  return `item ${index + 1} (${layout.items[index]?.text}) of ${layout.name}`;
+}

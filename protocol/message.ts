@@ -1,0 +1,42 @@
+/** One value of type `i`, `f` or `d` (number), `l` (bigint), `s` (string) or `b` (bytes). */
+export type Scalar = number | bigint | string | Uint8Array;
+
+/** The value of one item of a signature. */
+export type Value = Scalar | readonly Scalar[];
+
+/** A z* message, the same in every encoding. */
+export interface Message {
+  /** With `port`, names a player on a link that carries several. 0 on a direct connection. */
+  readonly address: number;
+  /** See `address`. */
+  readonly port: number;
+  /** What the message is, such as `chatMSG` or `tank.hit`. */
+  readonly name: string;
+  /** The types of the values, such as `ii[3f`. */
+  readonly signature: string;
+  /** One for each item of the signature. */
+  readonly values: readonly Value[];
+}
+
+export const MAX_ADDRESS = 0xffff_ffff;
+export const MAX_PORT = 0xffff;
+export const MAX_COUNT = 0xffff_ffff;
+
+/** What every reader takes (MSG-5). */
+export const PORTABLE_MESSAGE_BYTES = 64 * 1024;
+export const DEFAULT_MESSAGE_BYTES = 1024 * 1024;
+
+export const NAME_RULE = "a name is a letter and then at most 63 letters, digits, `_`, `.` or `-`";
+
+export function isName(name: unknown): name is string {
+  return typeof name === "string" && /^[A-Za-z][A-Za-z0-9_.-]{0,63}$/.test(name);
+}
+
+export function isUnsigned(value: unknown, max: number): value is number {
+  return typeof value === "number" && value >>> 0 === value && value <= max;
+}
+
+/** A message for a direct connection. */
+export function direct(name: string, signature: string, values: readonly Value[]): Message {
+  return { address: 0, port: 0, name, signature, values };
+}

@@ -1,0 +1,26 @@
+import type { Message } from "./message.ts";
+import type { WireError } from "./wire-error.ts";
+
+/** What a reader finds: a message, or the one fault of a message that it skipped. */
+export type Decoded = Message | WireError;
+
+/**
+ * Where a reader's bytes come from.
+ *
+ * - `file`: its end also ends the last text message.
+ * - `connection`: a first line that is no header stops the reader, and a message that the end cuts short is a fault.
+ * - `packets`: a connection such as WebSocket, with no binary preamble. Call `end` after each packet, and go on.
+ */
+export type Source = "file" | "connection" | "packets";
+
+/** Turns bytes into messages, however they are cut into chunks. Bad input never makes it throw. */
+export interface Reader {
+  /** Takes the next bytes and returns what they complete. It keeps no reference to the chunk. */
+  push(chunk: Uint8Array): Decoded[];
+  /** Takes the end of the input and returns what that completes. */
+  end(): Decoded[];
+}
+
+export function explainTooLarge(limit: number): string {
+  return `the message is larger than the limit of ${limit} bytes`;
+}

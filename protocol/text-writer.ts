@@ -1,0 +1,137 @@
+import { toBase64 } from "./bytes.ts";
+import { ARITHMETIC_MAX, ARITHMETIC_MIN, digitsAt, firstPlaces, shortestFloat32, spellFloat } from "./float32.ts";
+import type { Layout } from "./layout.ts";
+import type { Message } from "./message.ts";
+import { COUNTED, FLOAT32, FLOAT64, INT32, INT64, type Item, SINGLE, STRING } from "./signature.ts";
+import { isBytes, isFloat32, isFloat64, isInt32, isInt64, isString } from "./validate.ts";
+import { escapeUnits } from "./wire-error.ts";
+import { MISUSE, SlabWriter } from "./writer.ts";
+
+const LF = 0x0a;
+const SPACE = 0x20;
+const MINUS = 0x2d;
+const POINT = 0x2e;
+const ZERO = 0x30;
+
+/** The most bytes that a number and its line feed take. */
+const NUMBER_BYTES = 32;
+
+// TEXT-15
+const NEEDS_QUOTES = /^$|^[" ]| $|[^ -\uffff]/;
+
+export class TextWriter extends SlabWriter {
+  private readonly alsoEscape: RegExp | undefined;
+
+  /** `alsoEscape` is a global pattern for characters to escape beyond the canonical ones. */
+  constructor(alsoEscape?: RegExp) {
+    super();
+    this.alsoEscape = alsoEscape;
+  }
+
+  protected put({ address, port, values }: Message, layout: Layout, start: number): number {
+    this.reserve(start, NUMBER_BYTES + layout.textLabel.length);
+    let at = this.putUnsigned(address, start);
+    this.bytes[at] = SPACE;
+    at = this.putUnsigned(port, at + 1);
+    this.bytes[at] = SPACE;
+    at = this.putLabel(layout.textLabel, at + 1);
+
+    const { items } = layout;
+    for (let index = 0; index < items.length; index++) {
+      const item = items[index] as Item;
+      const value = values[index];
+      at = item.length === SINGLE ? this.putLine(item.scalar, value, at) : this.putArray(item, value, at);
+      if (at === MISUSE) return MISUSE;
+    }
+    this.reserve(at, 1);
+    this.bytes[at] = LF;
+    return at + 1;
+  }
+
+  private putArray({ scalar, length }: Item, array: unknown, start: number): number {
+    if (!Array.isArray(array) || (length !== COUNTED && array.length !== length)) return MISUSE;
+    let at = length === COUNTED ? this.putLine(INT32, array.length, start) : start;
+    for (let index = 0; index < array.length && at !== MISUSE; index++) at = this.putLine(scalar, array[index], at);
+    return at;
+  }
+
+  private putLine(scalar: number, value: unknown, start: number): number {
+    this.reserve(start, NUMBER_BYTES);
+    let end = MISUSE;
+    if (scalar === INT32) {
+      if (isInt32(value)) end = this.putUnsigned(Math.abs(value), this.putSign(value, start));
+    } else if (scalar === FLOAT32) {
+      if (isFloat32(value)) end = this.putFloat32(Math.fround(value), start);
+    } else {
+      const text = this.spell(scalar, value);
+      if (text !== undefined) end = this.putText(text, start);
+    }
+    if (end === MISUSE) return MISUSE;
+    this.bytes[end] = LF;
+    return end + 1;
+  }
+
+  private spell(scalar: number, value: unknown): string | undefined {
+    switch (scalar) {
+      case STRING:
+        return isString(value) ? this.spellString(value) : undefined;
+      case FLOAT64:
+        return isFloat64(value) ? spellFloat(value) : undefined;
+      case INT64:
+        return isInt64(value) ? String(value) : undefined;
+      default:
+        return isBytes(value) ? toBase64(value) || '""' : undefined;
+    }
+  }
+
+  private spellString(value: string): string {
+    if (this.alsoEscape !== undefined && value.search(this.alsoEscape) >= 0) {
+      return JSON.stringify(value).replace(this.alsoEscape, escapeUnits);
+    }
+    return NEEDS_QUOTES.test(value) ? JSON.stringify(value) : value;
+  }
+
+  private putFloat32(value: number, start: number): number {
+    const size = Math.abs(value);
+    if (size >= ARITHMETIC_MAX || (size < ARITHMETIC_MIN && !Object.is(value, 0))) {
+      return this.putText(spellFloat(shortestFloat32(value)), start);
+    }
+    const at = this.putSign(value, start);
+    const whole = Math.floor(size);
+    if (whole === size) return this.putUnsigned(whole, at);
+
+    let places = firstPlaces(size);
+    let digits = digitsAt(size, places);
+    while (digits === 0) digits = digitsAt(size, ++places);
+
+    // The decimal cannot reach the next whole number, which is a float32 of its own.
+    const point = this.putUnsigned(whole, at);
+    const { bytes } = this;
+    bytes[point] = POINT;
+    let end = point + places;
+    for (let place = end, rest = digits | 0; place > point; place--) {
+      const higher = (rest / 10) | 0;
+      bytes[place] = ZERO + rest - higher * 10;
+      rest = higher;
+    }
+    while (bytes[end] === ZERO) end--;
+    return end + 1;
+  }
+
+  private putSign(value: number, at: number): number {
+    this.bytes[at] = MINUS;
+    return value < 0 ? at + 1 : at;
+  }
+
+  private putUnsigned(value: number, start: number): number {
+    let end = start + 1;
+    for (let limit = 10; limit <= value; limit *= 10) end++;
+    const { bytes } = this;
+    for (let at = end - 1, rest = value >>> 0; at >= start; at--) {
+      const higher = (rest / 10) >>> 0;
+      bytes[at] = ZERO + rest - higher * 10;
+      rest = higher;
+    }
+    return end;
+  }
+}

@@ -1,0 +1,81 @@
+import { catalogue } from "./catalogue-data.ts";
+import type { CatalogueEntry, KeyRule } from "./catalogue-entry.ts";
+import { findLayout, requireLayout } from "./layout.ts";
+import type { Message, Value } from "./message.ts";
+import { INT32, type Item, SINGLE, STRING } from "./signature.ts";
+
+/** A game's message that is part of the scene: stored for late joiners, and replaced by a newer one. */
+export interface KeyedDeclaration {
+  /** The types of its values. */
+  readonly signature: string;
+  /** What it describes. */
+  readonly key: {
+    /** The kind of thing. The message's name by default. In the family `object`, `objectRemove` erases it too. */
+    readonly family?: string;
+    /** Which item holds the thing's id, counting from 0: an `i` or an `s`. Without it there is only one thing. */
+    readonly idItem?: number;
+    /** True if the message removes the thing. */
+    readonly removes?: boolean;
+  };
+}
+
+/** A game's own messages: for each name a signature, or a signature with a key. */
+export type Declarations = Readonly<Record<string, string | KeyedDeclaration>>;
+
+/** The messages that a program knows, by name: the catalogue's and its game's. */
+export type Vocabulary = ReadonlyMap<string, CatalogueEntry>;
+
+export const coreVocabulary: Vocabulary = new Map(catalogue.map((entry) => [entry.name, entry]));
+
+/** Adds a game's messages to the catalogue. Throws a `TypeError` for a bad name, signature or key. */
+export function createVocabulary(declarations?: Declarations): Vocabulary {
+  if (declarations === undefined) return coreVocabulary;
+  const vocabulary = new Map(coreVocabulary);
+  for (const [name, declaration] of Object.entries(declarations)) {
+    if (coreVocabulary.has(name)) throw new TypeError(`${name} is a core message and cannot be declared again`);
+    const { signature, key } = typeof declaration === "string" ? { signature: declaration, key: undefined } : declaration;
+    const { items } = requireLayout(name, signature);
+    const rule = key === undefined ? null : keyRule(name, items, key);
+    vocabulary.set(name, { name, signature, code: null, direction: "both", defaults: [], key: rule });
+  }
+  return vocabulary;
+}
+
+function keyRule(name: string, items: readonly Item[], key: KeyedDeclaration["key"]): KeyRule {
+  const { family = name, idItem, removes } = key;
+  const aspect = removes ? null : name;
+  if (idItem === undefined) return { family, id: 0, aspect };
+  const item = items[idItem];
+  if (item?.length !== SINGLE || (item.scalar !== INT32 && item.scalar !== STRING)) {
+    throw new TypeError(`the key of ${name} needs idItem to be the index of an i or s item`);
+  }
+  return { family, idItem, aspect };
+}
+
+/** The message with exactly the expected signature (CONN-14), or undefined if it does not fit. */
+export function conform(message: Message, expected: CatalogueEntry): Message | undefined {
+  const { signature, defaults } = expected;
+  if (signature === null || signature === message.signature) return message;
+  // Items are a prefix code, so comparing the texts compares the items.
+  const count = requireLayout(expected.name, signature).items.length;
+  if (message.signature.startsWith(signature)) return { ...message, signature, values: message.values.slice(0, count) };
+  if (!signature.startsWith(message.signature) || message.values.length < count - defaults.length) return undefined;
+  return { ...message, signature, values: withDefaults(message.values, expected) };
+}
+
+/** Fills in the optional values that are missing or undefined. */
+export function withDefaults(values: readonly Value[], { name, signature, defaults }: CatalogueEntry): readonly Value[] {
+  if (defaults.length === 0) return values;
+  const required = (findLayout(name, signature ?? "")?.items.length ?? 0) - defaults.length;
+  if (values.length < required) return values;
+  const filled = values.slice();
+  for (const [index, value] of defaults.entries()) filled[required + index] ??= copyValue(value);
+  return filled;
+}
+
+/** A value that later changes to the original do not reach. */
+export function copyValue(value: Value): Value {
+  if (value instanceof Uint8Array) return new Uint8Array(value);
+  if (typeof value !== "object") return value;
+  return value[0] instanceof Uint8Array ? (value.map(copyValue) as Uint8Array[]) : value.slice();
+}
