@@ -24,7 +24,11 @@ function tableRow({ name, signature, code, direction, required, fields, key }) {
 function fieldType({ type }) {
   const scalar = type.endsWith("s") ? "string" : "number";
   if (type.length === 1) return scalar;
-  return type[1] === "*" ? `${scalar}[]` : `[${Array(Number(type.slice(1, -1))).fill(scalar).join(", ")}]`;
+  return type[1] === "*"
+    ? `${scalar}[]`
+    : `[${Array(Number(type.slice(1, -1)))
+        .fill(scalar)
+        .join(", ")}]`;
 }
 
 /** @param {Entry} entry */
@@ -73,7 +77,8 @@ function section({ name, signature, code, direction, description, fields, key })
     const fallback = "default" in field ? `\`${JSON.stringify(field.default)}\`` : "required";
     return `| \`${field.name}\` | \`${field.type}\` | ${fallback} | ${field.description} |\n`;
   });
-  const table = rows.length > 0 ? `\n| field | item | default | meaning |\n| --- | --- | --- | --- |\n${rows.join("")}` : "";
+  const table =
+    rows.length > 0 ? `\n| field | item | default | meaning |\n| --- | --- | --- | --- |\n${rows.join("")}` : "";
   return `### ${name}\n\n${description}\n\n${facts.join("; ")}.\n${table}`;
 }
 

@@ -76,7 +76,8 @@ export class BinaryReader implements Reader {
     this.length += (byte & 0x7f) * 2 ** (7 * this.lengthBytes++);
     if (byte < 0x80) {
       this.missing = this.length;
-      if (this.tooLarge) this.found.push(new WireError("too-large", explainTooLarge(this.limit), { offset: this.offset }));
+      if (this.tooLarge)
+        this.found.push(new WireError("too-large", explainTooLarge(this.limit), { offset: this.offset }));
       else if (this.length === 0) this.readFrame(at, at);
     }
     return at + 1;

@@ -32,13 +32,19 @@ const scalars = {
     fc.integer({ min: -1e7, max: 1e7 }).map((n) => Math.fround(n / 997)),
   ),
   d: fc.double(finite),
-  s: fc.oneof(fc.string({ unit: "binary" }), fc.string({ unit: awkward }), fc.string({ minLength: 120, maxLength: 135 })),
+  s: fc.oneof(
+    fc.string({ unit: "binary" }),
+    fc.string({ unit: awkward }),
+    fc.string({ minLength: 120, maxLength: 135 }),
+  ),
   b: fc.uint8Array(),
 };
 
-const item = fc.tuple(fc.constantFrom("", "", "[*", "[1", "[3"), fc.constantFrom(..."ilfdsb")).map((parts) => parts.join(""));
+const item = fc
+  .tuple(fc.constantFrom("", "", "[*", "[1", "[3"), fc.constantFrom(..."ilfdsb"))
+  .map((parts) => parts.join(""));
 
-function valueOf(text) {
+function anyValueOf(text) {
   const scalar = scalars[text.at(-1)];
   if (text.length === 1) return scalar;
   const length = Number(text.slice(1, -1));
@@ -58,7 +64,7 @@ export const anyMessage = fc
   .tuple(label, route)
   .chain(([[name, signature], [address, port]]) =>
     fc
-      .tuple(...(signature.match(/(\[[*\d]+)?[a-z]/g) ?? []).map(valueOf))
+      .tuple(...(signature.match(/(\[[*\d]+)?[a-z]/g) ?? []).map(anyValueOf))
       .map((values) => ({ address, port, name, signature, values })),
   );
 
@@ -67,7 +73,7 @@ export const anyCuts = fc.array(fc.nat(), { maxLength: 12 });
 const fragment = fc.oneof(
   fc.uint8Array({ maxLength: 2 }),
   fc
-    .constantFrom(..."\n\n\n\r \t\"\\+-.e=019[*if\0", "\r\n", " \n", "\ufeff", "\\u", "\\ud83d", "1e99", "4294967296")
+    .constantFrom(...'\n\n\n\r \t"\\+-.e=019[*if\0', "\r\n", " \n", "\ufeff", "\\u", "\\ud83d", "1e99", "4294967296")
     .map((text) => new TextEncoder().encode(text)),
   fc.constantFrom([0x80], [0xff], [0x7f, 0x80], [0xff, 0xff, 0xff, 0xff], [0xed, 0xa0, 0x80]),
 );

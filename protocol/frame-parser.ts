@@ -39,7 +39,8 @@ export class FrameParser {
       port = this.view.getUint16(route + 4);
     }
     const code = tag >>> 1;
-    const layout = code === 0 ? this.literal() : (layoutsByCode[code] ?? this.refuse(`no message has the code ${code}`));
+    const layout =
+      code === 0 ? this.literal() : (layoutsByCode[code] ?? this.refuse(`no message has the code ${code}`));
     if (layout === undefined) return undefined;
 
     const { name, signature, items } = layout;
@@ -59,7 +60,8 @@ export class FrameParser {
     if (nameStart < 0) return this.refuse(`the name ${this.cause}`);
     const nameEnd = this.at;
     const signatureStart = this.delimited();
-    const layout = signatureStart < 0 ? undefined : findLayoutAt(this.bytes, nameStart, nameEnd, signatureStart, this.at);
+    const layout =
+      signatureStart < 0 ? undefined : findLayoutAt(this.bytes, nameStart, nameEnd, signatureStart, this.at);
     if (layout !== undefined) return layout;
     const name = fromUtf8Lossy(this.bytes, nameStart, nameEnd);
     const cause =

@@ -19,7 +19,14 @@ export { createMessage } from "./create-message.ts";
 export type { Greeting } from "./greeting.ts";
 export type { Message, Scalar, Value } from "./message.ts";
 export type { Decoded, Reader, Source } from "./reader.ts";
-export { type Ending, type Role, Session, type SessionEvents, type SessionOptions, type SessionState } from "./session.ts";
+export {
+  type Ending,
+  type Role,
+  Session,
+  type SessionEvents,
+  type SessionOptions,
+  type SessionState,
+} from "./session.ts";
 export type { Inputs, Values } from "./signature.ts";
 export { createVocabulary, type Declarations, type KeyedDeclaration, type Vocabulary } from "./vocabulary.ts";
 export { type ErrorCode, type FaultDetails, WireError } from "./wire-error.ts";

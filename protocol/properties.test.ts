@@ -5,7 +5,10 @@ import { anyCuts, anyDamage, anyMessage, everyByte, readCut } from "./codec.fixt
 import { createWriter, decode, encode } from "./index.ts";
 import { parseSignature } from "./signature.ts";
 
-const runs = (numRuns) => ({ seed: Number(process.env.SEED ?? 2002), numRuns: numRuns * Number(process.env.SCALE ?? 1) });
+const runs = (numRuns) => ({
+  seed: Number(process.env.SEED ?? 2002),
+  numRuns: numRuns * Number(process.env.SCALE ?? 1),
+});
 const anyMessages = fc.array(anyMessage, { minLength: 1, maxLength: 4 });
 const anySource = fc.constantFrom("file", "connection");
 
@@ -103,7 +106,9 @@ test("a size limit refuses exactly the messages past it, at any chunking, and lo
 });
 
 test("bytes taken from a writer stay intact while it writes on", () => {
-  const filler = fc.nat(40_000).map((size) => ({ address: 0, port: 0, name: "t", signature: "s", values: ["é".repeat(size)] }));
+  const filler = fc
+    .nat(40_000)
+    .map((size) => ({ address: 0, port: 0, name: "t", signature: "s", values: ["é".repeat(size)] }));
   const batches = fc.array(fc.array(fc.oneof(anyMessage, filler), { maxLength: 4 }), { maxLength: 12 });
   fc.assert(
     fc.property(fc.constantFrom("text", "binary"), batches, (format, batches) => {

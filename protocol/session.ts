@@ -250,7 +250,11 @@ export class Session {
     }
     return (
       conform(message, expected) ??
-      new WireError("wrong-signature", `${name} needs the signature "${expected.signature}", not "${signature}"`, details)
+      new WireError(
+        "wrong-signature",
+        `${name} needs the signature "${expected.signature}", not "${signature}"`,
+        details,
+      )
     );
   }
 

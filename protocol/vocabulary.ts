@@ -33,7 +33,8 @@ export function createVocabulary(declarations?: Declarations): Vocabulary {
   const vocabulary = new Map(coreVocabulary);
   for (const [name, declaration] of Object.entries(declarations)) {
     if (coreVocabulary.has(name)) throw new TypeError(`${name} is a core message and cannot be declared again`);
-    const { signature, key } = typeof declaration === "string" ? { signature: declaration, key: undefined } : declaration;
+    const { signature, key } =
+      typeof declaration === "string" ? { signature: declaration, key: undefined } : declaration;
     const { items } = requireLayout(name, signature);
     const rule = key === undefined ? null : keyRule(name, items, key);
     vocabulary.set(name, { name, signature, code: null, direction: "both", defaults: [], key: rule });
@@ -64,7 +65,10 @@ export function conform(message: Message, expected: CatalogueEntry): Message | u
 }
 
 /** Fills in the optional values that are missing or undefined. */
-export function withDefaults(values: readonly Value[], { name, signature, defaults }: CatalogueEntry): readonly Value[] {
+export function withDefaults(
+  values: readonly Value[],
+  { name, signature, defaults }: CatalogueEntry,
+): readonly Value[] {
   if (defaults.length === 0) return values;
   const required = (findLayout(name, signature ?? "")?.items.length ?? 0) - defaults.length;
   if (values.length < required) return values;

@@ -1,6 +1,6 @@
 import { NO_BYTES, putUtf8 } from "./bytes.ts";
 import { type Layout, requireLayout } from "./layout.ts";
-import { MAX_PORT, isUnsigned, MAX_ADDRESS, type Message } from "./message.ts";
+import { isUnsigned, MAX_ADDRESS, MAX_PORT, type Message } from "./message.ts";
 import { explainMisuse } from "./validate.ts";
 
 /** Turns messages into bytes. */

@@ -18,7 +18,9 @@ export const requirements = chapters.flatMap(({ text }) =>
 export const examples = chapters.flatMap(({ file, text }) =>
   [...text.matchAll(/(?:^```[\w-]+\n[^`]*(?:`[^`]+)*?^```\n\n?)+/gm)].map((run) => ({
     name: `${file}:${text.slice(0, run.index).split("\n").length}`,
-    forms: Object.fromEntries([...run[0].matchAll(/^```([\w-]+)\n(.*?)^```$/gms)].map(([, form, body]) => [form, body])),
+    forms: Object.fromEntries(
+      [...run[0].matchAll(/^```([\w-]+)\n(.*?)^```$/gms)].map(([, form, body]) => [form, body]),
+    ),
   })),
 );
 

@@ -103,7 +103,14 @@ describe("examples", () => {
 
   test("every block is of a kind that a test checks", () => {
     // sdk/spec-examples.test.ts plays the conversations and builds the scenes. `text` is the outline of a frame.
-    const known = [...Object.keys(readers), "zstar-faults", "zstar-results", "zstar-conversation", "zstar-scene", "text"];
+    const known = [
+      ...Object.keys(readers),
+      "zstar-faults",
+      "zstar-results",
+      "zstar-conversation",
+      "zstar-scene",
+      "text",
+    ];
     const forms = examples.flatMap((example) => Object.keys(example.forms));
     expect(new Set(forms)).toEqual(new Set(known));
     expect(forms.length * 2).toBe(chapters.flatMap(({ text }) => text.match(/^```/gm) ?? []).length);

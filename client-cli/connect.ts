@@ -1,0 +1,63 @@
+import { createInterface } from "node:readline";
+import type { Command } from "commander";
+import { openClient } from "../sdk/client/connect.ts";
+import { GameConsole } from "../sdk/console/game-console.ts";
+import { dial } from "../sdk/node/dial.ts";
+import { asMisuse, FAILURE } from "./failure.ts";
+import { addClientFlags, type ClientFlags, connectOptions } from "./options.ts";
+import { interruption } from "./signals.ts";
+import { formatLine, Terminal } from "./terminal.ts";
+
+export function addConnect(program: Command): void {
+  const command = program
+    .command("connect")
+    .summary("open a console on a server")
+    .description("Open a console. A plain line is chat, and !help lists the commands. Lines can also be piped in.")
+    .argument("[url]", "the server; without it, !primary URL joins one");
+  addClientFlags(command).action(run);
+}
+
+async function run(firstUrl: string | undefined, flags: ClientFlags): Promise<void> {
+  if (firstUrl !== undefined) await asMisuse(() => connectOptions(firstUrl, flags));
+  const isInteractive = process.stdin.isTTY && process.stdout.isTTY;
+  let home = firstUrl;
+  let terminal: Terminal | undefined;
+  let end: (wasCutOff: boolean) => void = () => {};
+  const ended = new Promise<boolean>((resolve) => {
+    end = resolve;
+  });
+  const console = new GameConsole({
+    connect(url) {
+      // What was meant for the first server is not told to the next (CONN-33).
+      const forOthers = { ...flags, token: undefined, option: undefined, binary: flags.binary && /^ws/i.test(url) };
+      home ??= url;
+      return openClient(dial, url, connectOptions(url, url === home ? flags : forOthers));
+    },
+    print(kind, text) {
+      const line = formatLine(kind, text);
+      if (terminal === undefined) process.stdout.write(line);
+      else terminal.print(line);
+    },
+    ended: (ending) => end(ending?.by === "lost" || ending?.error !== undefined),
+  });
+
+  if (firstUrl !== undefined) await console.open(firstUrl);
+  interruption().addEventListener("abort", () => void console.close());
+  if (isInteractive) {
+    terminal = new Terminal(console);
+    console.print("notice", "A plain line is chat. !help lists the commands, and Ctrl-D leaves.");
+  } else {
+    void feed(console);
+  }
+  const wasCutOff = await ended;
+  terminal?.close();
+  // A person has seen and dealt with each error; a script has not.
+  if (wasCutOff || (console.failed && !isInteractive)) process.exitCode = FAILURE;
+}
+
+async function feed(console: GameConsole): Promise<void> {
+  for await (const line of createInterface({ input: process.stdin, crlfDelay: Number.POSITIVE_INFINITY })) {
+    await console.submit(line.replace(/^\ufeff/, ""));
+  }
+  await console.finish();
+}

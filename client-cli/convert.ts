@@ -1,0 +1,54 @@
+import { once } from "node:events";
+import { createReadStream } from "node:fs";
+import { type Command, Option } from "commander";
+import type { Format } from "../protocol/codec.ts";
+import { convert } from "../sdk/tools/convert.ts";
+import { cannotRead, complain, Misuse } from "./failure.ts";
+import { maxMessageOption } from "./options.ts";
+
+interface Flags {
+  from: Format;
+  to: Format;
+  maxMessage?: number;
+}
+
+export function addConvert(program: Command): void {
+  const format = (flag: string, description: string): Option =>
+    new Option(`${flag} <format>`, description).choices(["text", "binary", "json"]).makeOptionMandatory();
+  program
+    .command("convert")
+    .summary("translate messages between text, binary and JSON")
+    .description("Translate messages to standard output. A bad message is reported and skipped, and the status is 1.")
+    .argument("[file]", "the input; standard input by default, or for -")
+    .addOption(format("--from", "the input's format"))
+    .addOption(format("--to", "the output's format"))
+    .addOption(maxMessageOption())
+    .action(run);
+}
+
+async function run(given: string | undefined, { from, to, maxMessage }: Flags): Promise<void> {
+  const { stdout, stderr } = process;
+  if (to === "binary" && stdout.isTTY) {
+    throw new Misuse("binary output would garble the terminal; redirect it to a file, or pipe it to od or xxd");
+  }
+  const file = given === "-" ? undefined : given;
+  const output = convert(read(file), {
+    from,
+    to,
+    maxMessageBytes: maxMessage,
+    forTerminal: stdout.isTTY,
+    async onFault(error) {
+      complain(error, file);
+      if (stderr.writableNeedDrain) await once(stderr, "drain");
+    },
+  });
+  for await (const bytes of output) if (!stdout.write(bytes)) await once(stdout, "drain");
+}
+
+async function* read(file: string | undefined): AsyncGenerator<Uint8Array> {
+  try {
+    yield* file === undefined ? process.stdin : createReadStream(file);
+  } catch (error) {
+    throw cannotRead(file ?? "standard input", error);
+  }
+}

@@ -1,0 +1,36 @@
+import { WireError } from "../protocol/wire-error.ts";
+import { messageOf, printable } from "../sdk/printable.ts";
+
+export const FAILURE = 1;
+export const MISUSE = 2;
+
+/** The command was called wrongly. */
+export class Misuse extends Error {}
+
+/** Prints a failure's cause, never its stack, and makes the command fail. `where` names the input, if there is one. */
+export function complain(error: unknown, where?: string): void {
+  const cause = error instanceof WireError ? `${error.code}: ${error.message}` : messageOf(error);
+  process.stderr.write(`zstar: ${printable(where === undefined ? cause : `${where}: ${cause}`)}\n`);
+  process.exitCode = FAILURE;
+}
+
+/** Runs a check of the user's arguments, whose `TypeError` is misuse. */
+export async function asMisuse<T>(check: () => T | Promise<T>): Promise<T> {
+  try {
+    return await check();
+  } catch (error) {
+    throw error instanceof TypeError ? new Misuse(error.message) : error;
+  }
+}
+
+const FILE_FAILURES: Record<string, string> = {
+  ENOENT: "there is no such file",
+  EISDIR: "it is a folder",
+  EACCES: "permission is denied",
+};
+
+export function cannotRead(path: string, error: unknown): Error {
+  return new Error(
+    `cannot read ${path}: ${FILE_FAILURES[(error as { code?: string }).code ?? ""] ?? messageOf(error)}`,
+  );
+}

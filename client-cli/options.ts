@@ -1,0 +1,85 @@
+import { readFileSync } from "node:fs";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { PORTABLE_MESSAGE_BYTES } from "../protocol/message.ts";
+import type { ConnectOptions } from "../sdk/client/client.ts";
+import { MAX_DELAY } from "../sdk/clock.ts";
+import { parseUrl } from "../sdk/url.ts";
+import { cannotRead } from "./failure.ts";
+
+export function wholeNumber(least: number, most: number = MAX_DELAY): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
+  };
+}
+
+/** Takes seconds, and gives milliseconds. */
+export function seconds(leastMs: number): (text: string) => number {
+  return (text) => {
+    const milliseconds = /^(\d+\.?\d*|\.\d+)$/.test(text) ? Math.ceil(Number(text) * 1000) : Number.NaN;
+    if (milliseconds >= leastMs && milliseconds <= MAX_DELAY) return milliseconds;
+    throw new InvalidArgumentError(
+      `It must be a number of seconds from ${leastMs / 1000} to ${Math.floor(MAX_DELAY / 1000)}.`,
+    );
+  };
+}
+
+export function repeatable(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function maxMessageOption(): Option {
+  return new Option("--max-message <bytes>", "the largest message (default: 1048576)").argParser(
+    wholeNumber(PORTABLE_MESSAGE_BYTES),
+  );
+}
+
+export function readFile(path: string): Uint8Array {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    throw cannotRead(path, error);
+  }
+}
+
+export interface ClientFlags {
+  name?: string;
+  token?: string;
+  option?: string[];
+  binary?: boolean;
+  ca?: string;
+  insecure?: boolean;
+  timeout: number;
+  maxMessage?: number;
+}
+
+export function addClientFlags(command: Command): Command {
+  return command
+    .option("--name <name>", "the player's name")
+    .addOption(new Option("--token <token>", "a credential for the server's login").env("ZSTAR_TOKEN"))
+    .option("--option <key=value>", "another option for the greeting; can be repeated", (pair, earlier?: string[]) => {
+      if (!pair.includes("=")) throw new InvalidArgumentError("It must have the form key=value.");
+      return repeatable(pair, earlier);
+    })
+    .option("--binary", "speak binary on a ws:// or wss:// URL")
+    .option("--ca <file>", "trust this certificate, in PEM, over TLS")
+    .option("--insecure", "do not check the server's certificate")
+    .addOption(
+      new Option("--timeout <seconds>", "how long an answer may take").argParser(seconds(1)).default(10_000, "10"),
+    )
+    .addOption(maxMessageOption());
+}
+
+/** Throws a `TypeError` for a bad URL. */
+export function connectOptions(url: string, flags: ClientFlags): ConnectOptions {
+  const encoding = flags.binary ? "binary" : undefined;
+  parseUrl(url, encoding);
+  return {
+    name: flags.name,
+    token: flags.token,
+    options: Object.fromEntries((flags.option ?? []).map((pair) => pair.split(/=(.*)/s))),
+    encoding,
+    tls: { ca: flags.ca === undefined ? undefined : readFile(flags.ca), rejectUnauthorized: !flags.insecure },
+    limits: { greetingMs: flags.timeout, messageBytes: flags.maxMessage },
+  };
+}

@@ -1,0 +1,119 @@
+import { once } from "node:events";
+import { type Command, Option } from "commander";
+import { createWriter } from "../protocol/codec.ts";
+import type { Message } from "../protocol/message.ts";
+import { WireError } from "../protocol/wire-error.ts";
+import { dial } from "../sdk/node/dial.ts";
+import { readChunks } from "../sdk/tools/convert.ts";
+import { type ExchangeOptions, exchange } from "../sdk/tools/exchange.ts";
+import { messageFromWords, unescapeBytes } from "../sdk/tools/words.ts";
+import { asMisuse, complain } from "./failure.ts";
+import { addClientFlags, type ClientFlags, connectOptions, seconds } from "./options.ts";
+import { interruption } from "./signals.ts";
+
+interface Flags extends ClientFlags {
+  json?: boolean;
+  wait: number;
+}
+
+export function addSend(program: Command): void {
+  const command = program
+    .command("send")
+    .summary("send one message and print the replies")
+    .description("Send one message and print the replies. Example: zstar send zstar://localhost/ chatMSG si hi 0")
+    .argument("<url>", "the server")
+    .argument("<name>", "the message's name")
+    .argument("[signature]", "the types of its values, such as si or 'ii[3f'")
+    .argument(
+      "[values...]",
+      "one for each scalar, with the count first for a [* array; put -- before a string like -x",
+    );
+  keepNegativeNumbers(command);
+  addExchangeFlags(command).action(
+    (url: string, name: string, signature: string | undefined, values: string[], flags: Flags) =>
+      run(url, flags, () => [messageFromWords([name, signature ?? "", ...values])]),
+  );
+}
+
+export function addEmit(program: Command): void {
+  const command = program
+    .command("emit")
+    .summary("send messages in the text encoding and print the replies")
+    .description(
+      "Send text and print the replies. Example: zstar emit zstar://localhost/ '0 0 chatMSG si\\nhi\\n0\\n\\n'",
+    )
+    .argument("<url>", "the server")
+    .argument("[text]", "with the escapes \\n, \\r, \\t, \\\\ and \\xHH; without it, standard input as it is")
+    .option("--unchecked", "send the bytes as they are, even bad ones, in whatever encoding the URL names");
+  addExchangeFlags(command).action((url: string, text: string | undefined, flags: Flags & { unchecked?: boolean }) => {
+    const chunks = text === undefined ? process.stdin : [unescapeBytes(text)];
+    return run(url, flags, () => (flags.unchecked ? chunks : goodMessages(chunks, flags.maxMessage)));
+  });
+}
+
+function addExchangeFlags(command: Command): Command {
+  const wait = new Option("--wait <seconds>", "listen this much longer").argParser(seconds(0)).default(0);
+  return addClientFlags(command.option("--json", "print the JSON form").addOption(wait));
+}
+
+/** Commander takes `-30` for a value, but `-5.` and `-1.0E-5` for options. A NUL, which no argument holds, hides them. */
+function keepNegativeNumbers(command: Command): void {
+  const parseOptions = command.parseOptions.bind(command);
+  const reveal = (words: string[]): string[] => words.map((word) => word.replace(/^\0/, ""));
+  command.parseOptions = (words) => {
+    const isValue = (index: number): boolean =>
+      !command.options.some((flag) => flag.required && flag.long === words[index - 1]);
+    const parsed = parseOptions(
+      words.map((word, index) => (/^-[\d.]/.test(word) && isValue(index) ? `\0${word}` : word)),
+    );
+    return { operands: reveal(parsed.operands), unknown: reveal(parsed.unknown) };
+  };
+}
+
+async function* goodMessages(
+  chunks: AsyncIterable<Uint8Array> | Uint8Array[],
+  maxMessageBytes: number | undefined,
+): AsyncGenerator<Message> {
+  for await (const found of readChunks(chunks, "text", { maxMessageBytes })) {
+    for (const decoded of found) {
+      if (decoded instanceof WireError) complain(decoded, "not sent");
+      else yield decoded;
+    }
+  }
+}
+
+async function run(url: string, flags: Flags, makeInput: () => ExchangeOptions["input"]): Promise<void> {
+  const options = await asMisuse(() => connectOptions(url, flags));
+  const writer = createWriter(flags.json ? "json" : "text", { forTerminal: true });
+  let draining: Promise<unknown> | undefined;
+  let lastComplaint: string | undefined;
+  try {
+    await exchange(dial, url, {
+      ...options,
+      signal: interruption(),
+      input: makeInput(),
+      waitMs: flags.wait,
+      timeoutMs: flags.timeout,
+      onReply(reply) {
+        const error = reply instanceof WireError ? reply : errorIn(reply);
+        if (error !== undefined) {
+          complain(error, error === reply ? "the server's reply is faulty" : "the server says");
+          lastComplaint = error.message;
+        }
+        if (reply instanceof WireError) return undefined;
+        writer.write(reply);
+        if (process.stdout.write(writer.take())) return undefined;
+        draining ??= once(process.stdout, "drain").then(() => {
+          draining = undefined;
+        });
+        return draining;
+      },
+    });
+  } catch (error) {
+    if (!(error instanceof WireError && error.message === lastComplaint)) throw error;
+  }
+}
+
+function errorIn({ name, values }: Message): WireError | undefined {
+  return name === "error" ? new WireError(String(values[0]), String(values[1])) : undefined;
+}

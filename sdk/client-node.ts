@@ -1,0 +1,19 @@
+/**
+ * The client alone. Bundled for a browser, it uses WebSocket and needs no polyfill.
+ *
+ * @module zstar/client
+ */
+export type { Encoding } from "../protocol/codec.ts";
+export { createMessage } from "../protocol/create-message.ts";
+export type { Greeting } from "../protocol/greeting.ts";
+export type { Message, Scalar, Value } from "../protocol/message.ts";
+export type { Ending } from "../protocol/session.ts";
+export type { Inputs, Values } from "../protocol/signature.ts";
+export type { Declarations, KeyedDeclaration } from "../protocol/vocabulary.ts";
+export { type ErrorCode, WireError } from "../protocol/wire-error.ts";
+export type { Abortable, Client, ConnectOptions, JoinOptions } from "./client/client.ts";
+export type { Cancel } from "./clock.ts";
+export type { ClientLimits, ConnectionLimits } from "./limits.ts";
+export type { ClientEventName, InputsOf, NoMessages, SendableName, ValuesOf } from "./messages.ts";
+export { connect } from "./node/connect.ts";
+export type { Control, Scene, SceneObject, Vector } from "./scene/scene.ts";

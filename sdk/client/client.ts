@@ -1,0 +1,99 @@
+import type { Encoding } from "../../protocol/codec.ts";
+import type { Greeting } from "../../protocol/greeting.ts";
+import type { Message } from "../../protocol/message.ts";
+import type { Ending } from "../../protocol/session.ts";
+import type { Declarations } from "../../protocol/vocabulary.ts";
+import type { WireError } from "../../protocol/wire-error.ts";
+import type { Cancel } from "../clock.ts";
+import type { ClientLimits } from "../limits.ts";
+import type { ClientEventName, InputsOf, NoMessages, SendableName, ValuesOf } from "../messages.ts";
+import type { Scene } from "../scene/scene.ts";
+
+/** Lets a caller stop waiting. */
+export interface Abortable {
+  /** When it aborts, the wait rejects with its reason. */
+  signal?: AbortSignal;
+}
+
+/** What a client says in its greeting, and how. */
+export interface JoinOptions {
+  /** The player's name. The server can change it. */
+  name?: string;
+  /** The room, in place of the URL's. */
+  room?: string;
+  /** A credential for the game's `login`. */
+  token?: string;
+  /** More options for the greeting. */
+  options?: Readonly<Record<string, string>>;
+  /** For a `ws` or `wss` URL; the others name theirs. Text by default. */
+  encoding?: Encoding;
+  /** Changes to the default limits. */
+  limits?: Partial<ClientLimits>;
+  /** Aborting it stops the connecting, or later closes the client. */
+  signal?: AbortSignal;
+}
+
+/** Options of `connect`. */
+export interface ConnectOptions<Messages extends Declarations = NoMessages> extends JoinOptions {
+  /** The game's own messages, as in its definition. They give `send` and `on` their types. */
+  messages?: Messages;
+  /** Whom to trust over TLS. A browser decides that by itself. */
+  tls?: {
+    /** Certificates in PEM, in place of the usual authorities. */
+    ca?: string | Uint8Array;
+    /** False skips the check, so that anyone on the path can pose as the server. */
+    rejectUnauthorized?: boolean;
+  };
+}
+
+/**
+ * A connection to a server. Listeners that are added straight after `await connect(...)` miss nothing. What a
+ * listener throws becomes an uncaught exception, and the other listeners still run.
+ */
+export interface Client<Messages extends Declarations = NoMessages> extends AsyncIterable<Message> {
+  /** The server's `olleh`: its name, and options such as `room` and `player`. */
+  readonly server: Greeting;
+  /** What the server has described so far. After `await client.ping()` it holds all that was there on joining. */
+  readonly scene: Scene;
+  /** Resolves when the connection has ended, for whatever reason. It never rejects. */
+  readonly closed: Promise<Ending>;
+  /**
+   * Sends a message of the catalogue or of the game. Throws a `TypeError` if the values do not fit, and a
+   * `RangeError` if the message is past the size limit. Once the connection has ended, it does nothing.
+   */
+  send<Name extends SendableName<Messages, "client">>(name: Name, ...values: InputsOf<Messages, Name>): void;
+  /** Like `send`, for a message that need not be declared. */
+  sendMessage(message: Message): void;
+  /** Sends a line of chat, to everyone or to a channel. */
+  chat(text: string, channel?: number): void;
+  /** Sets a control by its name. Throws a `TypeError` if the server has not defined it. */
+  control(name: string, value: number): void;
+  /** Listens for one kind of message, and returns a function that stops listening. */
+  on<Name extends ClientEventName<Messages>>(
+    name: Name,
+    listener: (...values: ValuesOf<Messages, Name>) => void,
+  ): Cancel;
+  /** Listens for every message, including unknown ones. */
+  onMessage(listener: (message: Message) => void): Cancel;
+  /** Listens for messages of the server that broke a rule and were skipped. */
+  onFault(listener: (error: WireError) => void): Cancel;
+  /** The values of the next message of one kind. Rejects if the connection ends first. */
+  once<Name extends ClientEventName<Messages>>(name: Name, options?: Abortable): Promise<ValuesOf<Messages, Name>>;
+  /**
+   * The messages that no loop has read yet, and those to come; `for await (const message of client)` is the same.
+   * A slow loop slows the server's sending down. Outside a loop, only the newest `limits.unreadBytes` are kept. The
+   * loop ends on `bye` or `close`, and throws if the connection breaks. One loop can run at a time.
+   */
+  messages(options?: Abortable): AsyncIterableIterator<Message>;
+  /** Whether a message that this client delivered has a name, which gives its values their types. */
+  is<Name extends ClientEventName<Messages>>(
+    message: Message,
+    name: Name,
+  ): message is Message & { readonly name: Name; readonly values: ValuesOf<Messages, Name> };
+  /** Resolves, with the round trip in milliseconds, once the server has replied to all that was sent before. */
+  ping(options?: Abortable): Promise<number>;
+  /** Resolves when no message waits for a slow server. Await it now and then while sending in bulk. */
+  drained(): Promise<void>;
+  /** Says `bye`, and resolves when the connection has closed. */
+  close(reason?: string): Promise<void>;
+}

@@ -1,0 +1,250 @@
+import type { Encoding } from "../../protocol/codec.ts";
+import type { Greeting } from "../../protocol/greeting.ts";
+import { direct, type Message } from "../../protocol/message.ts";
+import type { Decoded } from "../../protocol/reader.ts";
+import type { Ending } from "../../protocol/session.ts";
+import { excerpt, type WireError } from "../../protocol/wire-error.ts";
+import type { Cancel } from "../clock.ts";
+import type { ClientLimits } from "../limits.ts";
+import type { Carrier } from "../link/carrier.ts";
+import { Connection, type Endpoint } from "../link/connection.ts";
+import { compose } from "../messages.ts";
+import { SceneModel } from "../scene/scene-model.ts";
+import type { Abortable, Client } from "./client.ts";
+import { Listeners } from "./listeners.ts";
+import { Mailbox } from "./mailbox.ts";
+
+export interface Opening {
+  readonly carrier: Carrier;
+  readonly encoding: Encoding;
+  readonly greeting: Greeting;
+  readonly deadline: number;
+  readonly trace?: ((decoded: Decoded) => void) | undefined;
+}
+
+/** Marks the pings of `ping()`, whose pongs are not delivered. */
+const BARRIER = "zstar.barrier";
+
+export function isBarrierPong({ name, signature, values }: Message): boolean {
+  return name === "pong" && signature === "si" && values[0] === BARRIER;
+}
+
+export class LiveClient implements Client {
+  server: Greeting = { name: "", options: new Map() };
+  readonly scene: SceneModel;
+  readonly connection: Connection;
+  /** Resolves on `olleh`, and rejects if the connection ends before. */
+  readonly opened: Promise<void>;
+  readonly closed: Promise<Ending>;
+  private readonly endpoint: Endpoint<ClientLimits>;
+  private readonly arrivals = new Listeners<Message>();
+  private readonly faults = new Listeners<WireError>();
+  private readonly drains = new Listeners<void>();
+  private readonly endings = new Listeners<Ending>();
+  /** Each pending `ping()` by its number. */
+  private readonly pings = new Map<number, () => void>();
+  private readonly mailbox = new Mailbox();
+  private ending: Ending | undefined;
+  private pingsSent = 0;
+  private waits = 0;
+  private looping = false;
+  private holding = false;
+
+  constructor(endpoint: Endpoint<ClientLimits>, { carrier, encoding, greeting, deadline, trace }: Opening) {
+    this.endpoint = endpoint;
+    this.scene = new SceneModel(endpoint.vocabulary);
+    const opened = deferred<void>();
+    const released = deferred<Ending>();
+    this.opened = opened.promise;
+    this.closed = released.promise;
+    this.connection = new Connection(
+      endpoint,
+      carrier,
+      encoding,
+      {
+        trace,
+        greeted: (server) => {
+          this.server = server;
+          // The caller has no client to listen to until its `await` returns.
+          this.connection.hold();
+          endpoint.clock.after(0, () => this.connection.release());
+          opened.resolve();
+        },
+        deliver: (message) => this.deliver(message),
+        fault: (error) => this.faults.emit(error),
+        drained: () => this.drains.emit(),
+        closed: (ending) => {
+          this.ending = ending;
+          opened.reject(failureOf(ending));
+          this.endings.emit(ending);
+        },
+        released: () => released.resolve(this.ending as Ending),
+      },
+      deadline,
+    );
+    this.connection.session.greet(greeting);
+  }
+
+  send(name: string, ...values: readonly unknown[]): void {
+    this.sendMessage(compose(this.endpoint.vocabulary, name, values));
+  }
+
+  sendMessage(message: Message): void {
+    const outgoing = this.endpoint.packer.pack(message);
+    this.endpoint.packer.checkSize(outgoing, this.connection.encoding);
+    this.connection.post(outgoing);
+  }
+
+  chat(text: string, channel = 0): void {
+    this.send("chatMSG", text, channel);
+  }
+
+  control(name: string, value: number): void {
+    const control = this.scene.controls().find((defined) => defined.name === name);
+    if (control === undefined) {
+      throw new TypeError(`the server has defined no control ${excerpt(name)}; after connecting, await ping() first`);
+    }
+    this.send("control", control.id, value);
+  }
+
+  on(name: string, listener: (...values: never) => void): Cancel {
+    this.requireKnown(name);
+    return this.arrivals.add((message) => message.name === name && listener(...(message.values as never)));
+  }
+
+  onMessage(listener: (message: Message) => void): Cancel {
+    return this.arrivals.add(listener);
+  }
+
+  onFault(listener: (error: WireError) => void): Cancel {
+    return this.faults.add(listener);
+  }
+
+  once(name: string, { signal }: Abortable = {}): Promise<never> {
+    return this.wait(signal, (resolve) => this.on(name, (...values: never) => resolve(values)));
+  }
+
+  is(message: Message, name: string): message is never {
+    return message.name === name;
+  }
+
+  async ping({ signal }: Abortable = {}): Promise<number> {
+    const { clock } = this.endpoint;
+    const start = clock.now();
+    const number = ++this.pingsSent | 0;
+    return this.wait(signal, (resolve) => {
+      this.pings.set(number, () => resolve(clock.now() - start));
+      this.connection.send(direct("ping", "si", [BARRIER, number]));
+      return () => this.pings.delete(number);
+    });
+  }
+
+  async drained(): Promise<void> {
+    while (this.connection.isBehind && this.ending === undefined) {
+      await this.wait<void>(undefined, (resolve) => this.drains.add(resolve)).catch(() => {});
+    }
+  }
+
+  async *messages({ signal }: Abortable = {}): AsyncIterableIterator<Message> {
+    if (this.looping) throw new TypeError("another loop is reading this client's messages");
+    this.looping = true;
+    try {
+      for (;;) {
+        signal?.throwIfAborted();
+        const message = this.mailbox.take();
+        this.updateFlow();
+        if (message !== undefined) yield message;
+        else if (this.ending === undefined) await this.nextArrival(signal);
+        else if (this.ending.by === "lost" || this.ending.error !== undefined) throw failureOf(this.ending);
+        else return;
+      }
+    } finally {
+      this.looping = false;
+      this.updateFlow();
+    }
+  }
+
+  [Symbol.asyncIterator](): AsyncIterableIterator<Message> {
+    return this.messages();
+  }
+
+  async close(reason = ""): Promise<void> {
+    this.connection.session.bye(reason);
+    await this.closed;
+  }
+
+  private deliver(message: Message): void {
+    if (isBarrierPong(message)) {
+      this.pings.get(message.values[1] as number)?.();
+      return;
+    }
+    const { sceneBytes, unreadBytes, queueBytes } = this.endpoint.limits;
+    this.scene.apply(message);
+    this.mailbox.put(message);
+    if (!this.looping) this.mailbox.trim(unreadBytes);
+    this.arrivals.emit(message);
+    this.updateFlow();
+    if (this.scene.stored.size > sceneBytes) {
+      this.connection.session.fail("too-large", `the scene is larger than the limit of ${sceneBytes} bytes`);
+    } else if (this.looping && this.mailbox.size > unreadBytes + queueBytes) {
+      this.connection.session.fail("too-slow", "messages arrive faster than the loop reads them");
+    }
+  }
+
+  /** A full mailbox holds the connection, unless the loop's body may be waiting for what is behind it. */
+  private updateFlow(): void {
+    const hold = this.looping && this.waits === 0 && this.mailbox.size > this.endpoint.limits.unreadBytes;
+    if (hold === this.holding) return;
+    this.holding = hold;
+    if (hold) this.connection.hold();
+    else this.endpoint.clock.defer(() => this.connection.release());
+  }
+
+  /** The loop itself looks at why the wait ended. */
+  private nextArrival(signal: AbortSignal | undefined): Promise<unknown> {
+    return this.wait(signal, (resolve) => this.arrivals.add(resolve)).catch(() => {});
+  }
+
+  /** Settles when `subscribe` resolves it, the signal aborts or the connection ends, and leaves no listener behind. */
+  private wait<T>(signal: AbortSignal | undefined, subscribe: (resolve: (value: T) => void) => Cancel): Promise<T> {
+    return new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      if (this.ending !== undefined) throw failureOf(this.ending);
+      const settle =
+        <V>(how: (value: V) => void) =>
+        (value: V): void => {
+          unsubscribe();
+          stopWatching();
+          signal?.removeEventListener("abort", onAbort);
+          this.waits--;
+          how(value);
+        };
+      const unsubscribe = subscribe(settle(resolve));
+      const stopWatching = this.endings.add(settle((ending) => reject(failureOf(ending))));
+      const onAbort = settle<Event>(() => reject(signal?.reason));
+      signal?.addEventListener("abort", onAbort);
+      this.waits++;
+      this.updateFlow();
+    });
+  }
+
+  private requireKnown(name: string): void {
+    if (!this.endpoint.vocabulary.has(name)) {
+      throw new TypeError(`${excerpt(String(name))} is no known message: declare it in \`messages\`, or use onMessage`);
+    }
+  }
+}
+
+function failureOf({ by, reason, error }: Ending): Error {
+  if (error !== undefined) return error;
+  if (by === "lost") return new Error(reason);
+  return new Error(`${by === "self" ? "the client has closed" : "the server said bye"}${reason && `: ${reason}`}`);
+}
+
+function deferred<T>(): { promise: Promise<T>; resolve: (value: T) => void; reject: (error: Error) => void } {
+  let settlers: { resolve: (value: T) => void; reject: (error: Error) => void } | undefined;
+  const promise = new Promise<T>((resolve, reject) => {
+    settlers = { resolve, reject };
+  });
+  return { promise, ...(settlers as NonNullable<typeof settlers>) };
+}

@@ -1,0 +1,167 @@
+import { fromUtf8Lossy, toUtf8 } from "../../protocol/bytes.ts";
+import { createReader } from "../../protocol/codec.ts";
+import { excerpt, WireError } from "../../protocol/wire-error.ts";
+import { messageFromWords, splitWords, unescapeBytes, type Word } from "../tools/words.ts";
+import { describeControl, describeScene } from "./describe.ts";
+import type { GameConsole } from "./game-console.ts";
+
+interface Command {
+  /** Its arguments, for `!help`. */
+  readonly usage: string;
+  readonly summary: string;
+  /** `rest` is the line after the command's name. Throws an error whose message is for the user. */
+  run(console: GameConsole, rest: string): void | Promise<void>;
+}
+
+/** Makes the console print the command's usage. */
+export class UsageError extends Error {}
+
+const CONTROLS_A_PAGE = 10;
+
+/** The commands of the original z* client, and a few more. */
+export const COMMANDS: Readonly<Record<string, Command>> = {
+  chat: {
+    usage: "TEXT",
+    summary: "say something, even if it starts with !",
+    run: (console, rest) => console.client.chat(textOf(wholeArgument(rest))),
+  },
+  self: {
+    usage: "TEXT",
+    summary: "show a chat line to yourself only",
+    run: (console, rest) => console.print("chat", textOf(wholeArgument(rest))),
+  },
+  zcmd: {
+    usage: '"NAME SIGNATURE VALUES..."',
+    summary: "send a message, a word for each value",
+    run: (console, rest) => {
+      const words = splitWords(rest);
+      if (words.length === 0) throw new UsageError();
+      // The original takes the whole message as one quoted word.
+      const inner = words.length === 1 ? splitWords(textOf(words[0] as Word)) : words;
+      return console.emit(messageFromWords(inner.map(textOf)));
+    },
+  },
+  zs_emit: {
+    usage: '"TEXT"',
+    summary: "send messages in the text encoding, with \\n for each line end",
+    run: async (console, rest) => {
+      const { text } = wholeArgument(rest);
+      const reader = createReader("text");
+      for (const decoded of [...reader.push(unescapeBytes(text)), ...reader.end()]) {
+        if (decoded instanceof WireError) console.report(decoded);
+        else await console.emit(decoded);
+      }
+    },
+  },
+  primary: {
+    usage: "URL",
+    summary: "leave for another server",
+    run: (console, rest) => console.open(argumentsOf(rest, 1)[0] as string),
+  },
+  ctl_list: {
+    usage: "",
+    summary: "list the next page of controls",
+    run: (console) => showControls(console, console.controlPage + 1),
+  },
+  ctl_page: {
+    usage: "N",
+    summary: "list page N of the controls",
+    run: (console, rest) => showControls(console, integerOf(argumentsOf(rest, 1)[0])),
+  },
+  control: {
+    usage: "NAME VALUE",
+    summary: "set a control",
+    run: (console, rest) => {
+      const [name = "", value] = argumentsOf(rest, 2);
+      console.client.control(name, controlValue(console, name, value));
+    },
+  },
+  keybind: {
+    usage: "NAME set VALUE [KEY]",
+    summary: "make a key, by default the next one pressed, set a control",
+    run: (console, rest) => {
+      const [name = "", kind, value, key] = argumentsOf(rest, 3, 4);
+      if (kind !== "set") throw new UsageError();
+      console.bind({ control: name, value: controlValue(console, name, value) }, key);
+    },
+  },
+  key: {
+    usage: "KEY",
+    summary: "act as if a key were pressed",
+    run: (console, rest) => {
+      const [key = ""] = argumentsOf(rest, 1);
+      if (!console.press(key)) throw new Error(`${excerpt(key)} is not bound to a control of this server`);
+    },
+  },
+  scene: {
+    usage: "",
+    summary: "list the messages that make up the scene",
+    run: (console) => {
+      for (const line of describeScene(console.scene)) console.print("message", line);
+    },
+  },
+  trace: {
+    usage: "",
+    summary: "show or hide scene messages as they arrive",
+    run: (console) => {
+      console.tracing = !console.tracing;
+      console.print("notice", `scene messages are ${console.tracing ? "shown" : "hidden"}`);
+    },
+  },
+  help: {
+    usage: "",
+    summary: "list the commands",
+    run: (console) => {
+      console.print("notice", "A plain line is chat.");
+      for (const [name, { usage, summary }] of Object.entries(COMMANDS)) {
+        console.print("notice", `${`!${name} ${usage}`.padEnd(34)}${summary}`);
+      }
+    },
+  },
+  quit: { usage: "", summary: "leave", run: (console) => console.close() },
+};
+
+/** The rest of the line as it is, or its contents if it is one word in quotes or braces. */
+function wholeArgument(rest: string): Word {
+  if (rest === "") throw new UsageError();
+  if (/^("([^"\\]|\\.)*"|\{[^}]*\})$/s.test(rest)) return splitWords(rest)[0] as Word;
+  return { text: rest, literal: true };
+}
+
+function textOf({ text, literal }: Word): string {
+  const bytes = literal ? toUtf8(text) : unescapeBytes(text);
+  return fromUtf8Lossy(bytes, 0, bytes.length);
+}
+
+function argumentsOf(rest: string, least: number, most = least): string[] {
+  const words = splitWords(rest).map(textOf);
+  if (words.length < least || words.length > most) throw new UsageError();
+  return words;
+}
+
+function integerOf(word = ""): number {
+  if (!/^[+-]?\d+$/.test(word)) throw new Error(`${excerpt(word)} is not a whole number`);
+  return Number(word);
+}
+
+function controlValue(console: GameConsole, name: string, word: string | undefined): number {
+  const control = console.scene.controls().find((defined) => defined.name === name);
+  if (control === undefined) throw new Error(`there is no control ${excerpt(name)}; !ctl_list shows them`);
+  const value = integerOf(word);
+  if (value < control.min || value > control.max) throw new Error(`${name} runs from ${control.min} to ${control.max}`);
+  return value;
+}
+
+/** As in the original, a page past the end is the first. */
+function showControls(console: GameConsole, wanted: number): void {
+  const controls = console.scene.controls();
+  const pages = Math.ceil(controls.length / CONTROLS_A_PAGE);
+  const page = wanted >= 1 && wanted <= pages ? wanted : 1;
+  console.controlPage = page;
+  console.print("notice", pages === 0 ? "there are no controls" : `controls, page ${page} of ${pages}:`);
+  for (const control of controls.slice((page - 1) * CONTROLS_A_PAGE, page * CONTROLS_A_PAGE)) {
+    const keys = [...console.bindings].filter(([, binding]) => binding.control === control.name);
+    const labels = keys.map(([key, { value }]) => `${key} sets ${value}`);
+    console.print("notice", `  ${describeControl(control, labels)}`);
+  }
+}

@@ -1,0 +1,214 @@
+import type { Message } from "../../protocol/message.ts";
+import type { Ending } from "../../protocol/session.ts";
+import { conform, coreVocabulary } from "../../protocol/vocabulary.ts";
+import { excerpt, WireError } from "../../protocol/wire-error.ts";
+import type { LiveClient } from "../client/live-client.ts";
+import { messageOf } from "../printable.ts";
+import { SceneModel } from "../scene/scene-model.ts";
+import { parseUrl } from "../url.ts";
+import { COMMANDS, UsageError } from "./commands.ts";
+import { describeMessage } from "./describe.ts";
+
+export type LineKind = "chat" | "message" | "notice" | "error";
+
+/** What the console needs of a terminal or a page. */
+export interface ConsoleHost {
+  connect(url: string): Promise<LiveClient>;
+  /** The text can come from a peer. The host must show it as text. */
+  print(kind: LineKind, text: string): void;
+  /** The user has quit, or the server has gone. */
+  ended(ending: Ending | undefined): void;
+}
+
+export interface Binding {
+  readonly control: string;
+  readonly value: number;
+}
+
+/** How long a command waits for earlier replies, which a server that is stuck never sends. */
+const CATCH_UP_MS = 5000;
+/** How often in a row servers can send the user on. */
+const MAX_REDIRECTS = 5;
+
+/** The `!` console, with no terminal and no DOM, so that every front end has the same commands. */
+export class GameConsole {
+  /** By the name of the key. They outlive a server, and act wherever a control has that name. */
+  readonly bindings = new Map<string, Binding>();
+  controlPage = 0;
+  tracing = false;
+  /** Whether any error has been shown. */
+  failed = false;
+  private readonly host: ConsoleHost;
+  private readonly offlineScene = new SceneModel();
+  private current: { client: LiveClient; url: string } | undefined;
+  private unbound: Binding | undefined;
+  private redirects = 0;
+  private isClosed = false;
+  /** Lines and redirections run one at a time, in order. */
+  private queue: Promise<void> = Promise.resolve();
+
+  constructor(host: ConsoleHost) {
+    this.host = host;
+  }
+
+  get client(): LiveClient {
+    if (this.current === undefined) throw new Error("not connected; !primary URL joins a server");
+    return this.current.client;
+  }
+
+  get scene(): SceneModel {
+    return this.current?.client.scene ?? this.offlineScene;
+  }
+
+  /** True while the next key pressed will be bound. */
+  get awaitsKey(): boolean {
+    return this.unbound !== undefined;
+  }
+
+  /** Takes a line that the user typed. It resolves when the line is done, and never rejects. */
+  submit(line: string): Promise<void> {
+    this.redirects = 0;
+    return this.enqueue(async () => {
+      const [, name, rest = ""] = /^!(\S*)\s*(.*)$/s.exec(line) ?? [];
+      if (name !== undefined) await this.runCommand(name, rest.trim());
+      else if (line.trim() !== "") this.client.chat(line);
+      if (this.current?.client.connection.isBehind) await this.client.drained();
+    });
+  }
+
+  /** Takes a key. Returns false if the key means nothing here. */
+  press(key: string): boolean {
+    const { unbound } = this;
+    if (unbound !== undefined) {
+      this.unbound = undefined;
+      if (key === "escape") this.print("notice", "nothing was bound");
+      else this.bind(unbound, key);
+      return true;
+    }
+    const binding = this.bindings.get(key);
+    if (binding === undefined || !this.scene.controls().some(({ name }) => name === binding.control)) return false;
+    this.current?.client.control(binding.control, binding.value);
+    return this.current !== undefined;
+  }
+
+  /** Without a key, the next one pressed is bound. */
+  bind(binding: Binding, key: string | undefined): void {
+    const effect = `${binding.control} to ${binding.value}`;
+    if (key === undefined) this.unbound = binding;
+    else this.bindings.set(key, binding);
+    this.print("notice", key === undefined ? `press the key that will set ${effect}` : `${key} sets ${effect}`);
+  }
+
+  /** Joins a server. The old one is left only once the new one has answered. */
+  async open(url: string): Promise<void> {
+    const client = await this.host.connect(url);
+    const left = this.current?.client;
+    this.current = { client, url };
+    this.controlPage = 0;
+    void left?.close();
+    if (this.isClosed) void client.close();
+    const { name, options } = client.server;
+    const player = options.has("player") ? ` as ${options.get("player")}` : "";
+    this.print("notice", `joined ${name || "a server"} at ${parseUrl(url).label}${player}`);
+    client.onMessage((message) => this.show(message));
+    client.onFault((error) => this.report(error));
+    // Behind any redirection that the server sent before its `bye`.
+    void client.closed.then((ending) => this.enqueue(() => this.onClosed(client, ending)));
+  }
+
+  /** Sends a message. One that only servers send acts here instead, as if the server had sent it. */
+  async emit(message: Message): Promise<void> {
+    const entry = coreVocabulary.get(message.name);
+    if (message.name === "bye") return this.close(String(message.values[0] ?? ""));
+    if (entry?.direction !== "server") return this.client.connection.send(message);
+    const full = conform(message, entry);
+    if (full === undefined)
+      throw new WireError("wrong-signature", `${entry.name} needs the signature "${entry.signature}"`);
+    if (full.name === "primary") return this.open(full.values[0] as string);
+    if (this.scene.apply(full)) this.print("notice", `applied to your own scene: ${describeMessage(full)}`);
+    else this.print("notice", `this console does nothing with ${full.name}`);
+  }
+
+  /** Leaves, once the lines so far have had their replies. */
+  finish(): Promise<void> {
+    return this.enqueue(async () => {
+      await this.catchUp();
+      await this.close();
+    });
+  }
+
+  async close(reason?: string): Promise<void> {
+    if (this.isClosed) return;
+    this.isClosed = true;
+    await this.current?.client.close(reason);
+    this.host.ended(undefined);
+  }
+
+  print(kind: LineKind, text: string): void {
+    this.failed ||= kind === "error";
+    this.host.print(kind, text);
+  }
+
+  report(error: unknown): void {
+    this.print("error", error instanceof WireError ? `${error.code}: ${error.message}` : messageOf(error));
+  }
+
+  private enqueue(task: () => void | Promise<void>): Promise<void> {
+    this.queue = this.queue.then(() => (this.isClosed ? undefined : task())).catch((error) => this.report(error));
+    return this.queue;
+  }
+
+  private async runCommand(name: string, rest: string): Promise<void> {
+    const command = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
+    if (command === undefined) throw new Error(`there is no command ${excerpt(`!${name}`)}; !help lists them`);
+    // So that `!control` knows a control that the line before it caused to be defined.
+    await this.catchUp();
+    try {
+      await command.run(this, rest);
+    } catch (error) {
+      throw error instanceof UsageError ? new Error(`usage: !${name} ${command.usage}`) : error;
+    }
+  }
+
+  /** If the connection ends meanwhile, `onClosed` says so. */
+  private async catchUp(): Promise<void> {
+    await this.current?.client.ping({ signal: AbortSignal.timeout(CATCH_UP_MS) }).catch(() => {});
+  }
+
+  private show(message: Message): void {
+    const [first, second] = message.values;
+    if (message.name === "chatMSG") {
+      const channel = this.scene.get("channel", second as number, "membership")?.values[1] || second;
+      this.print("chat", second === 0 ? (first as string) : `[${channel}] ${first}`);
+    } else if (message.name === "error") {
+      this.print("error", `${first}: ${second}`);
+    } else if (message.name === "bye") {
+      this.print("notice", `the server said bye${first && `: ${first}`}`);
+    } else if (message.name === "primary") {
+      this.redirect(first as string);
+    } else if (this.tracing || !coreVocabulary.get(message.name)?.key) {
+      this.print("message", describeMessage(message));
+    }
+  }
+
+  /** CONN-35 */
+  private redirect(url: string): void {
+    const from = parseUrl(this.current?.url ?? url);
+    const isAllowed = ++this.redirects <= MAX_REDIRECTS;
+    if (this.redirects > MAX_REDIRECTS + 1) return;
+    void this.enqueue(async () => {
+      const to = parseUrl(url);
+      if (isAllowed && to.host === from.host && (to.secure || !from.secure)) await this.open(url);
+      else this.print("notice", `the server suggests another; to go there, type: !primary ${to.url.href}`);
+    });
+  }
+
+  private onClosed(client: LiveClient, ending: Ending): void {
+    if (client !== this.current?.client) return;
+    this.current = undefined;
+    this.isClosed = true;
+    // An error from the server was shown when it came.
+    if (ending.by === "lost" || (ending.by === "self" && ending.error)) this.report(ending.error ?? ending.reason);
+    this.host.ended(ending);
+  }
+}

@@ -1,0 +1,50 @@
+/**
+ * Define a game, serve it, and connect to it.
+ *
+ * @module zstar
+ */
+export {
+  type Abortable,
+  type Cancel,
+  type Client,
+  type ClientEventName,
+  type ClientLimits,
+  type ConnectionLimits,
+  type ConnectOptions,
+  type Control,
+  connect,
+  createMessage,
+  type Declarations,
+  type Encoding,
+  type Ending,
+  type ErrorCode,
+  type Greeting,
+  type Inputs,
+  type InputsOf,
+  type JoinOptions,
+  type KeyedDeclaration,
+  type Message,
+  type NoMessages,
+  type Scalar,
+  type Scene,
+  type SceneObject,
+  type SendableName,
+  type Value,
+  type Values,
+  type ValuesOf,
+  type Vector,
+  WireError,
+} from "./client-node.ts";
+export type { ServerLimits } from "./limits.ts";
+export { type ServeOptions, type Server, serve } from "./node/serve.ts";
+export {
+  type ControlDeclaration,
+  defineGame,
+  type Game,
+  type Handlers,
+  type LoginRequest,
+  type LoginResult,
+} from "./server/game.ts";
+export type { Log, LogEntry } from "./server/log.ts";
+export type { Audience, Channel, Player, Room } from "./server/room.ts";
+export type { Rooms } from "./server/rooms.ts";

@@ -1,0 +1,75 @@
+import { DEFAULT_MESSAGE_BYTES, PORTABLE_MESSAGE_BYTES } from "../protocol/message.ts";
+import { MAX_DELAY } from "./clock.ts";
+
+/** The limits of one connection, at either end. */
+export interface ConnectionLimits {
+  /** The largest message, in or out, in bytes. 1 MiB by default, and at least 65,536. */
+  messageBytes: number;
+  /**
+   * How many bytes may wait for a peer that reads slowly before it gets `error too-slow`. Keyed messages do not
+   * count, since only the newest of each waits. 4 MiB by default in a server, and 64 MiB in a client.
+   */
+  queueBytes: number;
+  /** Milliseconds from connecting until `olleh`. 10,000 by default. */
+  greetingMs: number;
+  /**
+   * Milliseconds for which a closing connection waits for a peer that takes no more bytes. 30,000 by default in a
+   * server, and 2,000 in a client.
+   */
+  closingMs: number;
+}
+
+/** What a server's clients can cost it. */
+export interface ServerLimits extends ConnectionLimits {
+  /** Open sockets, whether or not they have greeted. 16,384 by default. */
+  connections: number;
+  /** Rooms. At the limit, the room that has been empty longest closes to make way. 1,024 by default. */
+  rooms: number;
+  /** Milliseconds for which a player's later messages wait for an async handler. 10,000 by default. */
+  handlerMs: number;
+}
+
+/** What a server can cost a client. */
+export interface ClientLimits extends ConnectionLimits {
+  /** Roughly how much memory the scene may take, in bytes. 256 MiB by default. */
+  sceneBytes: number;
+  /** Roughly how much memory the messages that wait for `for await` may take, in bytes. 1 MiB by default. */
+  unreadBytes: number;
+}
+
+const MIB = 1024 * 1024;
+
+export const SERVER_LIMITS: Readonly<ServerLimits> = {
+  messageBytes: DEFAULT_MESSAGE_BYTES,
+  queueBytes: 4 * MIB,
+  greetingMs: 10_000,
+  closingMs: 30_000,
+  connections: 16_384,
+  rooms: 1024,
+  handlerMs: 10_000,
+};
+
+export const CLIENT_LIMITS: Readonly<ClientLimits> = {
+  messageBytes: DEFAULT_MESSAGE_BYTES,
+  queueBytes: 64 * MIB,
+  greetingMs: 10_000,
+  closingMs: 2000,
+  sceneBytes: 256 * MIB,
+  unreadBytes: MIB,
+};
+
+export function resolveLimits<L extends ConnectionLimits>(defaults: Readonly<L>, given: Partial<L> = {}): L {
+  const limits = { ...defaults };
+  for (const [name, value] of Object.entries(given)) {
+    if (!Object.hasOwn(defaults, name)) {
+      throw new TypeError(`there is no limit ${name}; the limits are ${Object.keys(defaults).join(", ")}`);
+    }
+    if (value === undefined) continue;
+    const least = name === "messageBytes" ? PORTABLE_MESSAGE_BYTES : 1;
+    if (!Number.isInteger(value) || value < least || value > MAX_DELAY) {
+      throw new TypeError(`the limit ${name} must be a whole number from ${least} to ${MAX_DELAY}, but is ${value}`);
+    }
+    Object.assign(limits, { [name]: value });
+  }
+  return limits;
+}

@@ -1,0 +1,27 @@
+/** What a carrier tells its connection. */
+export interface CarrierEvents {
+  /** The carrier does not change the bytes afterwards. */
+  onData(bytes: Uint8Array): void;
+  /** The peer will send no more, but may still read. */
+  onEnd(): void;
+  /** Writing may go on, after `write` returned false. */
+  onDrain(): void;
+  /** A packet was past the size limit. The carrier closes once this returns. */
+  onTooLarge(): void;
+  /** The carrier is gone. This is the last event, and it always comes. */
+  onClose(cause?: string): void;
+}
+
+/** Moves one connection's bytes: a socket, a WebSocket, or memory. */
+export interface Carrier {
+  /** True if each write and each `onData` is one packet of whole messages. */
+  readonly packets: boolean;
+  listen(events: CarrierEvents): void;
+  /** Takes the bytes, and returns false if the peer is behind. */
+  write(bytes: Uint8Array): boolean;
+  pause(): void;
+  resume(): void;
+  /** Sends what was written, and then no more. */
+  end(): void;
+  destroy(): void;
+}

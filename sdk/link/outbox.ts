@@ -1,0 +1,124 @@
+import { PREAMBLE } from "../../protocol/binary-writer.ts";
+import { concat } from "../../protocol/bytes.ts";
+import type { Encoding } from "../../protocol/codec.ts";
+import { type Message, PORTABLE_MESSAGE_BYTES } from "../../protocol/message.ts";
+import type { Clock } from "../clock.ts";
+import { type Entry, KeyedQueue } from "../scene/keyed-queue.ts";
+import type { Carrier } from "./carrier.ts";
+import type { Outgoing, Packer } from "./packer.ts";
+
+/** Flushes every outbox that has something to write, once the work at hand is done. */
+export class Flusher {
+  private readonly clock: Clock;
+  private due: Outbox[] = [];
+
+  constructor(clock: Clock) {
+    this.clock = clock;
+  }
+
+  add(outbox: Outbox): void {
+    if (this.due.push(outbox) === 1) this.clock.defer(this.flushAll);
+  }
+
+  private readonly flushAll = (): void => {
+    const { due } = this;
+    this.due = [];
+    for (const outbox of due) outbox.flush();
+  };
+}
+
+interface Waiting extends Entry {
+  /** A message of the scene waits unencoded. The scene holds it anyway, so it has no size here. */
+  readonly content: Uint8Array | Message;
+}
+
+// What a waiting message costs beyond its bytes, so that tiny ones cannot pile up by the million.
+const OVERHEAD = 32;
+
+/**
+ * One connection's outgoing messages. While the peer keeps up, all that one turn sends leaves in one write. While it
+ * is behind, messages wait in a backlog, where a newer one replaces an older one with the same key (SCENE-5).
+ */
+export class Outbox {
+  private readonly carrier: Carrier;
+  private readonly encoding: Encoding;
+  private readonly packer: Packer;
+  private readonly flusher: Flusher;
+  private batch: Uint8Array[] = [];
+  private batchBytes = 0;
+  private needsPreamble: boolean;
+  /** Exists while the peer is behind. */
+  private backlog: KeyedQueue<Waiting> | undefined;
+
+  constructor(carrier: Carrier, encoding: Encoding, packer: Packer, flusher: Flusher) {
+    this.carrier = carrier;
+    this.encoding = encoding;
+    this.packer = packer;
+    this.flusher = flusher;
+    this.needsPreamble = encoding === "binary" && !carrier.packets;
+  }
+
+  get isBehind(): boolean {
+    return this.backlog !== undefined;
+  }
+
+  get backlogBytes(): number {
+    return this.backlog?.size ?? 0;
+  }
+
+  push(outgoing: Outgoing): void {
+    const { keyed } = outgoing;
+    if (this.backlog !== undefined && keyed !== undefined && keyed.key.aspect !== null) {
+      this.backlog.add({ key: keyed.key, size: 0, content: keyed.message });
+    } else {
+      this.pushBytes(outgoing.bytes(this.encoding), keyed?.key);
+    }
+  }
+
+  pushBytes(bytes: Uint8Array, key?: Entry["key"]): void {
+    // CAR-10
+    if (this.batchBytes + bytes.length > PORTABLE_MESSAGE_BYTES) this.flush();
+    if (this.backlog !== undefined) {
+      // A copy, since the bytes would keep their whole slab alive.
+      this.backlog.add({ key, size: bytes.length + OVERHEAD, content: new Uint8Array(bytes) });
+      return;
+    }
+    if (this.batch.push(bytes) === 1) this.flusher.add(this);
+    this.batchBytes += bytes.length;
+  }
+
+  flush(): void {
+    const { batch } = this;
+    if (batch.length === 0) return;
+    this.batch = [];
+    this.batchBytes = 0;
+    if (this.needsPreamble) batch.unshift(PREAMBLE);
+    this.needsPreamble = false;
+    if (!this.carrier.write(batch.length === 1 ? (batch[0] as Uint8Array) : concat(batch))) {
+      this.backlog ??= new KeyedQueue();
+    }
+  }
+
+  /** Writes from the backlog until it is empty or the peer is behind again. */
+  drain(): void {
+    const { backlog } = this;
+    if (backlog === undefined) return;
+    this.backlog = undefined;
+    for (const waiting of backlog.entries) {
+      const { content } = waiting;
+      const bytes = content instanceof Uint8Array ? content : this.packer.encode(this.encoding, content);
+      if (this.batchBytes + bytes.length > PORTABLE_MESSAGE_BYTES) this.flush();
+      if (this.isBehind) {
+        this.backlog = backlog;
+        return;
+      }
+      backlog.delete(waiting);
+      this.pushBytes(bytes);
+    }
+    this.flush();
+  }
+
+  discardBacklog(): void {
+    if (this.backlog !== undefined) this.backlog = new KeyedQueue();
+  }
+}

@@ -1,0 +1,86 @@
+import { createWriter, type Encoding } from "../../protocol/codec.ts";
+import type { Message } from "../../protocol/message.ts";
+import type { Role } from "../../protocol/session.ts";
+import type { Vocabulary } from "../../protocol/vocabulary.ts";
+import { type Keyed, toKeyed } from "../scene/key.ts";
+
+/** A message on its way out. It is encoded at most once for each encoding, however many peers get it. */
+export class Outgoing {
+  readonly message: Message;
+  readonly keyed: Keyed | undefined;
+  private readonly packer: Packer;
+  private text: Uint8Array | undefined;
+  private binary: Uint8Array | undefined;
+
+  constructor(packer: Packer, message: Message, keyed?: Keyed, binary?: Uint8Array) {
+    this.packer = packer;
+    this.message = message;
+    this.keyed = keyed;
+    this.binary = binary;
+  }
+
+  bytes(encoding: Encoding): Uint8Array {
+    if (encoding === "text") this.text ??= this.packer.encode(encoding, this.message);
+    else this.binary ??= this.packer.encode(encoding, this.message);
+    return (encoding === "text" ? this.text : this.binary) as Uint8Array;
+  }
+}
+
+const SENT_BY_THE_SESSION = new Set(["hello", "olleh", "bye"]);
+
+/** Checks and encodes the messages of one server or client. */
+export class Packer {
+  private readonly writers = { text: createWriter("text"), binary: createWriter("binary", { preamble: false }) };
+  private readonly role: Role;
+  private readonly vocabulary: Vocabulary;
+  private readonly messageBytes: number;
+
+  constructor(role: Role, vocabulary: Vocabulary, messageBytes: number) {
+    this.role = role;
+    this.vocabulary = vocabulary;
+    this.messageBytes = messageBytes;
+  }
+
+  /** For a user's message. Throws here, in the caller's stack, whether or not anyone is there to receive it. */
+  pack(message: Message): Outgoing {
+    const { name } = message;
+    const binary = this.encode("binary", message);
+    const direction = this.vocabulary.get(name)?.direction ?? "both";
+    if (SENT_BY_THE_SESSION.has(name)) throw new TypeError(`${name} is sent for you, on connecting or closing`);
+    if (direction !== "both" && direction !== this.role) throw new TypeError(`only a ${direction} sends ${name}`);
+    const outgoing = new Outgoing(
+      this,
+      message,
+      this.role === "server" ? toKeyed(message, this.vocabulary) : undefined,
+      binary,
+    );
+    // A server's message can go out in either encoding, and one that is too large would disconnect its readers.
+    if (this.role === "server") this.checkSize(outgoing, "text");
+    return outgoing;
+  }
+
+  /** For a message that is known to be good. */
+  wrap(message: Message, keyed?: Keyed): Outgoing {
+    return new Outgoing(this, message, keyed);
+  }
+
+  checkSize(outgoing: Outgoing, encoding: Encoding): void {
+    if (!fitsIn(outgoing, encoding, this.messageBytes)) {
+      throw new RangeError(`${outgoing.message.name} is larger than the limit of ${this.messageBytes} bytes`);
+    }
+  }
+
+  encode(encoding: Encoding, message: Message): Uint8Array {
+    const writer = this.writers[encoding];
+    writer.write(message);
+    return writer.take();
+  }
+}
+
+/** For text, the frame must fit too. Text is rarely made for this: it is at most a header and six bytes a byte. */
+export function fitsIn(outgoing: Outgoing, encoding: Encoding, limit: number): boolean {
+  const frame = outgoing.bytes("binary").length;
+  return (
+    frame <= limit && (encoding === "binary" || 6 * frame + 400 <= limit || outgoing.bytes("text").length <= limit)
+  );
+}

@@ -1,0 +1,59 @@
+import type { CoreMessages } from "../protocol/catalogue-data.ts";
+import { direct, type Message, type Value } from "../protocol/message.ts";
+import type { Role } from "../protocol/session.ts";
+import type { Inputs, Values } from "../protocol/signature.ts";
+import { type Declarations, type Vocabulary, withDefaults } from "../protocol/vocabulary.ts";
+import { excerpt } from "../protocol/wire-error.ts";
+
+/** The declarations of a game that has no messages of its own. */
+export type NoMessages = Record<never, never>;
+
+type SignatureOf<D> = D extends { signature: infer S extends string } ? S : D extends string ? D : never;
+
+type CoreName<From extends Role> = {
+  [N in keyof CoreMessages]: CoreMessages[N]["direction"] extends From | "both" ? N : never;
+}[keyof CoreMessages];
+
+type List<T> = T extends readonly unknown[] ? T : never;
+
+/** The names that one side can pass to `send`: the catalogue's for that side, and the game's. */
+export type SendableName<M extends Declarations, From extends Role> =
+  Exclude<CoreName<From>, "hello" | "olleh" | "bye"> | (keyof M & string);
+
+/** The names that a client can listen for. */
+export type ClientEventName<M extends Declarations> = SendableName<M, "server"> | "bye";
+
+/** The values that a sender gives for a message. */
+export type InputsOf<M extends Declarations, N> = List<
+  N extends keyof CoreMessages ? CoreMessages[N]["inputs"] : N extends keyof M ? Inputs<SignatureOf<M[N]>> : never
+>;
+
+/** The values that a handler gets for a message. */
+export type ValuesOf<M extends Declarations, N> = List<
+  N extends keyof CoreMessages ? CoreMessages[N]["values"] : N extends keyof M ? Values<SignatureOf<M[N]>> : never
+>;
+
+/** Makes the message for a `send`. The writer checks its values. */
+export function compose(vocabulary: Vocabulary, name: string, values: readonly unknown[]): Message {
+  const entry = vocabulary.get(name);
+  if (entry === undefined || entry.signature === null) {
+    throw new TypeError(
+      `${excerpt(String(name))} has no known signature: declare it in \`messages\`, or use sendMessage`,
+    );
+  }
+  return direct(name, entry.signature, withDefaults(values as readonly Value[], entry));
+}
+
+/** Roughly the memory that a message takes, in bytes. */
+export function weigh({ values }: Message): number {
+  return 128 + weighValue(values);
+}
+
+function weighValue(value: Value | readonly Value[]): number {
+  if (typeof value === "string") return 16 + value.length;
+  if (typeof value !== "object") return 8;
+  if (value instanceof Uint8Array) return 128 + value.length;
+  let weight = 32;
+  for (const element of value) weight += weighValue(element);
+  return weight;
+}

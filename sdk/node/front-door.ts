@@ -1,0 +1,131 @@
+import type { Socket } from "node:net";
+import { type SecureContext, TLSSocket } from "node:tls";
+import { type Encoding, encode } from "../../protocol/codec.ts";
+import { direct } from "../../protocol/message.ts";
+import type { ErrorCode } from "../../protocol/wire-error.ts";
+import type { Cancel } from "../clock.ts";
+import type { Carrier } from "../link/carrier.ts";
+import type { GameHost } from "../server/game-host.ts";
+import type { HttpDoor } from "./http-door.ts";
+import { ignore, SocketCarrier } from "./socket-carrier.ts";
+
+/** A client past the connection limit gets this long to speak, so that it can be refused in its own encoding. */
+const REFUSAL_MS = 1000;
+/** How many such clients are attended to at once. Any more are dropped. */
+const MAX_REFUSING = 128;
+const FULL = "the server has too many connections";
+
+/** A socket that has not yet shown what it speaks. */
+interface Newcomer {
+  readonly socket: Socket;
+  readonly address: string | undefined;
+  readonly deadline: number;
+  readonly isRefused: boolean;
+  readonly cancelTimer: Cancel;
+  /** False once it has sent anything. */
+  silent: boolean;
+}
+
+/** Counts a server's sockets, and tells their carriers apart by the first byte (spec/carriers.md). */
+export class FrontDoor {
+  private readonly host: GameHost;
+  private readonly http: HttpDoor;
+  private readonly secureContext: SecureContext | undefined;
+  private readonly newcomers = new Map<Socket, Newcomer>();
+  private admitted = 0;
+  private refusing = 0;
+
+  constructor(host: GameHost, http: HttpDoor, secureContext: SecureContext | undefined) {
+    this.host = host;
+    this.http = http;
+    this.secureContext = secureContext;
+  }
+
+  take(socket: Socket): void {
+    const { clock, limits } = this.host.context;
+    socket.on("error", ignore);
+    const isRefused = this.admitted >= limits.connections;
+    if (isRefused && this.refusing >= MAX_REFUSING) {
+      socket.destroy();
+      return;
+    }
+    this.count(socket, isRefused ? "refusing" : "admitted");
+    const patience = isRefused ? REFUSAL_MS : limits.greetingMs;
+    const newcomer: Newcomer = {
+      socket,
+      address: socket.remoteAddress,
+      deadline: clock.now() + patience,
+      isRefused,
+      cancelTimer: clock.after(patience, () => this.expire(newcomer)),
+      silent: true,
+    };
+    this.newcomers.set(socket, newcomer);
+    this.sniff(socket, newcomer);
+  }
+
+  /** Drops the sockets that have not become connections. */
+  close(): void {
+    for (const socket of this.newcomers.keys()) socket.destroy();
+  }
+
+  private count(socket: Socket, counter: "admitted" | "refusing"): void {
+    this[counter]++;
+    socket.on("close", () => {
+      this[counter]--;
+      this.forget(socket);
+    });
+  }
+
+  private sniff(stream: Socket, newcomer: Newcomer): void {
+    const onEnd = (): void => void stream.end();
+    stream.once("end", onEnd);
+    stream.once("data", (chunk: Buffer) => {
+      stream.off("end", onEnd).pause().unshift(chunk);
+      newcomer.silent = false;
+      const first = chunk[0] as number;
+      if (first === 0x16 && stream === newcomer.socket) {
+        this.startTls(newcomer);
+      } else if (first >= 0x41 && first <= 0x5a) {
+        this.http.take(stream, (carrier, encoding, room) => this.hand(newcomer, carrier, encoding, room));
+      } else {
+        this.hand(newcomer, new SocketCarrier(stream), first === 0xfa ? "binary" : "text");
+      }
+    });
+  }
+
+  private startTls(newcomer: Newcomer): void {
+    const { socket } = newcomer;
+    if (this.secureContext === undefined) {
+      socket.end(errorText("refused", "this server has no TLS certificate")).resume();
+      return;
+    }
+    const secure = new TLSSocket(socket, { isServer: true, secureContext: this.secureContext });
+    secure.on("error", () => secure.destroy());
+    this.sniff(secure, newcomer);
+  }
+
+  private hand(
+    { socket, address, deadline, isRefused }: Newcomer,
+    carrier: Carrier,
+    encoding: Encoding,
+    room?: string,
+  ): void {
+    if (!isRefused) this.forget(socket);
+    this.host.accept(carrier, { encoding, deadline, address, room, refusal: isRefused ? FULL : undefined });
+  }
+
+  private expire({ socket, silent, isRefused }: Newcomer): void {
+    // CONN-1
+    if (silent) socket.write(isRefused ? errorText("refused", FULL) : errorText("timeout", "no message came in time"));
+    socket.destroy();
+  }
+
+  private forget(socket: Socket): void {
+    this.newcomers.get(socket)?.cancelTimer();
+    this.newcomers.delete(socket);
+  }
+}
+
+function errorText(code: ErrorCode, explanation: string): Uint8Array {
+  return encode("text", [direct("error", "ss", [code, explanation])]);
+}

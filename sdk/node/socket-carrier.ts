@@ -1,0 +1,56 @@
+import type { Socket } from "node:net";
+import type { Carrier, CarrierEvents } from "../link/carrier.ts";
+
+/** Options for every TCP socket. Messages are already coalesced, so Nagle's delay would only add latency. */
+export const SOCKET_OPTIONS = { allowHalfOpen: true, noDelay: true, keepAlive: true, keepAliveInitialDelay: 30_000 };
+
+/** Not what `write` returns, which is false for any large write, even one that the kernel took at once. */
+export function keepsUp(socket: Socket): boolean {
+  return socket.writableLength < socket.writableHighWaterMark;
+}
+
+/** TCP, TLS or a local socket. */
+export class SocketCarrier implements Carrier {
+  readonly packets = false;
+  private readonly socket: Socket;
+
+  constructor(socket: Socket) {
+    this.socket = socket;
+  }
+
+  listen(events: CarrierEvents): void {
+    const { socket } = this;
+    socket.on("data", (bytes: Uint8Array) => events.onData(bytes));
+    socket.on("end", () => events.onEnd());
+    socket.on("drain", () => events.onDrain());
+    socket.on("error", ignore);
+    socket.on("close", () =>
+      events.onClose(socket.errored ? `the connection broke: ${socket.errored.message}` : undefined),
+    );
+    socket.resume();
+  }
+
+  write(bytes: Uint8Array): boolean {
+    if (this.socket.writable) this.socket.write(bytes);
+    return keepsUp(this.socket);
+  }
+
+  pause(): void {
+    this.socket.pause();
+  }
+
+  resume(): void {
+    this.socket.resume();
+  }
+
+  end(): void {
+    this.socket.end();
+  }
+
+  destroy(): void {
+    this.socket.destroy();
+  }
+}
+
+/** For `error` events, which a `close` follows. */
+export function ignore(): void {}

@@ -1,0 +1,107 @@
+import { direct, type Message, type Value } from "../../protocol/message.ts";
+import { describeValue, isInt32, isString } from "../../protocol/validate.ts";
+import { createVocabulary, type Vocabulary } from "../../protocol/vocabulary.ts";
+import type { ControlDeclaration, Game } from "./game.ts";
+import type { Player, Room } from "./room.ts";
+
+type Handler = (room: Room, player: Player, ...values: readonly Value[]) => unknown;
+
+/** A game that has been checked, in the form that a server runs. */
+export interface CompiledGame {
+  readonly hooks: Game;
+  readonly vocabulary: Vocabulary;
+  readonly handlers: ReadonlyMap<string, Handler>;
+  readonly controlDefinitions: readonly Message[];
+  /** For each family, a message that removes a thing and needs nothing but its id. */
+  readonly removals: ReadonlyMap<string, { name: string; signature: string }>;
+  readonly tickRate: number;
+  readonly maxPlayers: number;
+}
+
+const MEMBERS: Record<keyof Game, "string" | "number" | "object" | "function"> = {
+  name: "string",
+  messages: "object",
+  state: "function",
+  playerData: "function",
+  controls: "object",
+  maxPlayers: "number",
+  tickRate: "number",
+  login: "function",
+  onCreate: "function",
+  onJoin: "function",
+  onLeave: "function",
+  onTick: "function",
+  onControl: "function",
+  onUnknown: "function",
+  onClose: "function",
+  on: "object",
+};
+
+/** Takes anything, since a game can come from plain JavaScript or from a module that the command line loaded. */
+export function compileGame(given: unknown): CompiledGame {
+  const game = given as Game;
+  if (typeof given !== "object" || given === null || !isString(game.name) || game.name === "") {
+    throw new TypeError("a game is an object with a name, as defineGame returns");
+  }
+  for (const [member, value] of Object.entries(game)) {
+    // A misspelt `login` would let everyone in.
+    if (!Object.hasOwn(MEMBERS, member)) {
+      throw new TypeError(`a game has no member ${member}; it can have ${Object.keys(MEMBERS).join(", ")}`);
+    }
+    const type = MEMBERS[member as keyof Game];
+    if (value !== undefined && (typeof value !== type || value === null)) {
+      throw new TypeError(`the game's ${member} must be of type ${type}, but is ${describeValue(value)}`);
+    }
+  }
+  const { tickRate = 20, maxPlayers = Number.POSITIVE_INFINITY } = game;
+  if (!(tickRate >= 0.001 && tickRate <= 1000))
+    throw new TypeError(`tickRate runs from 0.001 to 1000, but is ${tickRate}`);
+  if (!(maxPlayers >= 1)) throw new TypeError(`maxPlayers must be at least 1, but is ${maxPlayers}`);
+  const vocabulary = createVocabulary(game.messages);
+  return {
+    hooks: game,
+    vocabulary,
+    removals: findRemovals(vocabulary),
+    handlers: findHandlers(game.on ?? {}, ["chatMSG", ...Object.keys(game.messages ?? {})]),
+    controlDefinitions: Object.entries(game.controls ?? {}).map(defineControl),
+    tickRate,
+    maxPlayers,
+  };
+}
+
+/** Only declared names among the object's own properties, so that no client can reach `constructor` or a helper. */
+function findHandlers(on: Record<string, unknown>, names: readonly string[]): Map<string, Handler> {
+  for (const [name, value] of Object.entries(on)) {
+    if (typeof value === "function" && !names.includes(name)) {
+      throw new TypeError(`the handler ${name} has no message: declare its signature in \`messages\``);
+    }
+  }
+  const handlers = new Map<string, Handler>();
+  for (const name of names) {
+    const handler = on[name];
+    if (handler === undefined || (name in Object.prototype && !Object.hasOwn(on, name))) continue;
+    if (!Object.hasOwn(on, name)) {
+      throw new TypeError(`the handler ${name} is inherited; only a plain object's own methods are handlers`);
+    }
+    if (typeof handler !== "function") throw new TypeError(`the handler ${name} is no function`);
+    handlers.set(name, handler.bind(on));
+  }
+  return handlers;
+}
+
+function findRemovals(vocabulary: Vocabulary): CompiledGame["removals"] {
+  const removals = new Map<string, { name: string; signature: string }>();
+  for (const { name, signature, key } of vocabulary.values()) {
+    if (key?.aspect !== null || signature?.length !== (key.idItem === undefined ? 0 : 1)) continue;
+    if (!removals.has(key.family)) removals.set(key.family, { name, signature });
+  }
+  return removals;
+}
+
+function defineControl([name, control]: [string, ControlDeclaration], index: number): Message {
+  const { description, min = 0, max = 1, continuous } = control ?? {};
+  if (!isString(description) || !isInt32(min) || !isInt32(max) || min > max) {
+    throw new TypeError(`the control ${name} needs a description, and whole numbers with min no higher than max`);
+  }
+  return direct("controlDef", "ssiiii", [name, description, index + 1, min, max, continuous ? 1 : 0]);
+}

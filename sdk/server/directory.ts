@@ -1,0 +1,76 @@
+import type { ServerContext } from "./context.ts";
+import { LiveRoom, type RoomEvents } from "./live-room.ts";
+
+export const DEFAULT_ROOM = "main";
+
+export const ROOM_NAME_RULE = "a room's name has at most 64 characters, and no control characters";
+
+export function isRoomName(name: unknown): name is string {
+  return typeof name === "string" && /^[^\p{Cc}\p{Cs}]{1,64}$/u.test(name);
+}
+
+/** A server's rooms, by name, within its limit. */
+export class Directory implements RoomEvents {
+  readonly rooms = new Map<string, LiveRoom>();
+  private readonly context: ServerContext;
+  /** Rooms that can close to make way, the longest empty first. */
+  private readonly idle = new Set<LiveRoom>();
+  /** The names of rooms that the server's own code asked for, which never make way. */
+  private readonly kept = new Set<string>();
+  private readonly running = new Set<Promise<unknown>>();
+
+  constructor(context: ServerContext) {
+    this.context = context;
+  }
+
+  /** For the server's own code. Throws if there is no place, or if the game cannot make the room. */
+  keep(name: string): LiveRoom {
+    if (!isRoomName(name)) throw new TypeError(ROOM_NAME_RULE);
+    const room = this.open(name);
+    if (room === undefined) throw new RangeError(`the limit of ${this.context.limits.rooms} rooms is reached`);
+    this.kept.add(name);
+    this.idle.delete(room);
+    return room;
+  }
+
+  /** Undefined if there is no place. Throws if the game cannot make the room. */
+  open(name: string): LiveRoom | undefined {
+    const existing = this.rooms.get(name);
+    if (existing !== undefined) return existing;
+    if (this.rooms.size >= this.context.limits.rooms) {
+      const [longestEmpty] = this.idle;
+      if (longestEmpty === undefined) return undefined;
+      longestEmpty.close();
+    }
+    const room = new LiveRoom(this.context, name, this);
+    if (room.isClosed) return undefined;
+    this.rooms.set(name, room);
+    this.emptied(room);
+    return room;
+  }
+
+  occupied(room: LiveRoom): void {
+    this.idle.delete(room);
+  }
+
+  emptied(room: LiveRoom): void {
+    if (!this.kept.has(room.name)) this.idle.add(room);
+  }
+
+  closed(room: LiveRoom): void {
+    this.rooms.delete(room.name);
+    this.idle.delete(room);
+    if (room.name !== DEFAULT_ROOM) this.kept.delete(room.name);
+  }
+
+  track(work: Promise<unknown>): void {
+    this.running.add(work);
+    void work.then(() => this.running.delete(work));
+  }
+
+  /** Resolves when every `onLeave` and `onClose` has finished. */
+  async close(reason: string): Promise<void> {
+    for (const room of this.rooms.values()) room.close(reason);
+    await Promise.all(this.running);
+  }
+}

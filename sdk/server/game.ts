@@ -1,0 +1,101 @@
+import type { Message } from "../../protocol/message.ts";
+import type { Declarations } from "../../protocol/vocabulary.ts";
+import type { NoMessages, ValuesOf } from "../messages.ts";
+import { compileGame } from "./compile-game.ts";
+import type { Player, Room } from "./room.ts";
+
+/** An input that every player has. Clients bind it to a key. */
+export interface ControlDeclaration {
+  /** What it does, for a person. */
+  readonly description: string;
+  /** Its lowest value, a whole number. 0 by default. */
+  readonly min?: number;
+  /** Its highest value, a whole number. 1 by default. */
+  readonly max?: number;
+  /** True if it holds its value, like a throttle. By default it acts once each time, like a trigger. */
+  readonly continuous?: boolean;
+}
+
+/** What a client asks for when it connects. All of it but `address` is the client's own word. */
+export interface LoginRequest {
+  /** The name that it gave, cleaned as for {@link Player.name}. Empty if it gave none. */
+  readonly name: string;
+  /** The room that it asks for. */
+  readonly room: string;
+  /** Its `token` option. */
+  readonly token: string | undefined;
+  /** All the options of its greeting. */
+  readonly options: ReadonlyMap<string, string>;
+  /** Its IP address. Undefined on a local socket. */
+  readonly address: string | undefined;
+}
+
+/** `true` admits and `false` refuses. An object admits with changes, or refuses with a reason that the client sees. */
+export type LoginResult<Data = unknown> =
+  | boolean
+  | { readonly name?: string; readonly room?: string; readonly data?: Data; readonly refuse?: undefined }
+  | { readonly refuse: string };
+
+/** For each message that clients send, a function of the room, the sender and the message's values. */
+export type Handlers<State, Messages extends Declarations, Data> = {
+  readonly [Name in keyof Messages | "chatMSG"]?: (
+    room: Room<State, Messages, Data>,
+    player: Player<Messages, Data>,
+    ...values: ValuesOf<Messages, Name>
+  ) => unknown;
+};
+
+/**
+ * The rules of a game. A function that throws or rejects is logged, and the game goes on. While a promise from
+ * `onJoin` or from a message's handler is pending, that player's later messages wait.
+ */
+export interface Game<State = unknown, Messages extends Declarations = NoMessages, Data = unknown> {
+  /** The server's name in `olleh`. */
+  readonly name: string;
+  /** The game's own messages, such as `{ "dice.roll": "si" }`. */
+  readonly messages?: Messages;
+  /** Makes a new room's state. */
+  readonly state?: () => State;
+  /** Makes a new player's `data`, unless `login` gave it. */
+  readonly playerData?: () => Data;
+  /** The inputs, by name, such as `generic.fire`. */
+  readonly controls?: Readonly<Record<string, ControlDeclaration>>;
+  /** How many players a room takes. Any number by default. */
+  readonly maxPlayers?: number;
+  /** Ticks a second, up to 1,000. 20 by default. */
+  readonly tickRate?: number;
+  /** Decides who comes in. Without it, everyone does. If it throws or returns nothing, the client is refused. */
+  readonly login?: (request: LoginRequest) => LoginResult<Data> | Promise<LoginResult<Data>>;
+  /** A room was made, and has no players yet. */
+  readonly onCreate?: (room: Room<State, Messages, Data>) => unknown;
+  /** A player is in the room, and has been sent its scene. */
+  readonly onJoin?: (room: Room<State, Messages, Data>, player: Player<Messages, Data>) => unknown;
+  /** A player is no longer in the room. */
+  readonly onLeave?: (room: Room<State, Messages, Data>, player: Player<Messages, Data>, reason: string) => unknown;
+  /** Runs `tickRate` times a second while the room has players. `seconds` is always `1 / tickRate`. */
+  readonly onTick?: (room: Room<State, Messages, Data>, seconds: number) => unknown;
+  /** A player used a control that it has. The value is within the control's range. */
+  readonly onControl?: (
+    room: Room<State, Messages, Data>,
+    player: Player<Messages, Data>,
+    name: string,
+    value: number,
+  ) => unknown;
+  /** A message came whose name is neither the catalogue's nor the game's. Without this, it is ignored. */
+  readonly onUnknown?: (room: Room<State, Messages, Data>, player: Player<Messages, Data>, message: Message) => unknown;
+  /** The room has closed, and every `onLeave` has been called. */
+  readonly onClose?: (room: Room<State, Messages, Data>) => unknown;
+  /**
+   * The handlers, found by the message's name among this object's own properties and called as its methods. A
+   * `chatMSG` handler takes the place of passing chat on; {@link Player.say} does that.
+   */
+  readonly on?: Handlers<NoInfer<State>, NoInfer<Messages>, NoInfer<Data>>;
+}
+
+/** Checks a game and infers its types. Throws a `TypeError` that names what is wrong. */
+export function defineGame<State = undefined, const Messages extends Declarations = NoMessages, Data = undefined>(
+  game: Game<State, Messages, Data>,
+): Game<State, Messages, Data> {
+  compileGame(game);
+  return game;
+}

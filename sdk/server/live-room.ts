@@ -1,0 +1,125 @@
+import { MAX_PORT } from "../../protocol/message.ts";
+import { isString } from "../../protocol/validate.ts";
+import type { Cancel } from "../clock.ts";
+import type { Outgoing } from "../link/packer.ts";
+import { LiveAudience } from "./audience.ts";
+import { guard, type ServerContext } from "./context.ts";
+import { LiveChannel } from "./live-channel.ts";
+import type { LivePlayer } from "./live-player.ts";
+import type { Room } from "./room.ts";
+import { Timers } from "./timers.ts";
+
+/** How a room keeps its directory up to date. */
+export interface RoomEvents {
+  emptied(room: LiveRoom): void;
+  closed(room: LiveRoom): void;
+  /** Game code that is still running, which a closing server waits for. */
+  track(work: Promise<unknown>): void;
+}
+
+export class LiveRoom extends LiveAudience implements Room {
+  readonly name: string;
+  readonly state: unknown;
+  readonly players = new Set<LivePlayer>();
+  readonly channels = new Map<string, LiveChannel>();
+  readonly timers: Timers;
+  isClosed = false;
+  private readonly events: RoomEvents;
+  private stopTicking: Cancel | undefined;
+  private lastChannelId = 0;
+
+  /** Throws if the game's `state` or `onCreate` does. */
+  constructor(context: ServerContext, name: string, events: RoomEvents) {
+    super(context);
+    const { hooks, controlDefinitions } = context.game;
+    this.name = name;
+    this.events = events;
+    this.timers = new Timers(context.clock);
+    this.state = hooks.state?.();
+    for (const definition of controlDefinitions) this.sendMessage(definition);
+    try {
+      const created = hooks.onCreate?.(this);
+      this.run("onCreate", () => created);
+    } catch (error) {
+      this.timers.stop();
+      throw error;
+    }
+  }
+
+  deliver(outgoing: Outgoing): void {
+    const key = outgoing.keyed?.key;
+    if (key !== undefined) for (const channel of this.channels.values()) channel.forget(key);
+    for (const player of this.players) player.share(outgoing);
+  }
+
+  channel(name: string): LiveChannel {
+    let channel = this.channels.get(name);
+    if (channel === undefined) {
+      if (!isString(name)) throw new TypeError("a channel's name is a string");
+      channel = new LiveChannel(this.context, this, this.nextChannelId(), name);
+      this.channels.set(name, channel);
+    }
+    return channel;
+  }
+
+  now(): number {
+    return this.context.clock.date();
+  }
+
+  after(milliseconds: number, task: () => unknown): Cancel {
+    return this.timers.after(milliseconds, () => this.run("a timer", task));
+  }
+
+  every(milliseconds: number, task: () => unknown): Cancel {
+    return this.timers.every(milliseconds, () => this.run("a timer", task));
+  }
+
+  close(reason = "the room has closed"): void {
+    if (this.isClosed) return;
+    this.isClosed = true;
+    this.timers.stop();
+    this.events.closed(this);
+    for (const player of this.players) player.kick(reason);
+    this.runSoon("onClose", () => this.context.game.hooks.onClose?.(this));
+  }
+
+  join(player: LivePlayer): void {
+    const { hooks, tickRate } = this.context.game;
+    this.players.add(player);
+    for (const outgoing of this.replay()) player.deliver(outgoing);
+    if (hooks.onTick !== undefined) {
+      const tick = (): unknown => hooks.onTick?.(this, 1 / tickRate);
+      this.stopTicking ??= this.timers.every(1000 / tickRate, () => this.run("onTick", tick));
+    }
+    player.run("onJoin", () => hooks.onJoin?.(this, player));
+  }
+
+  leave(player: LivePlayer, reason: string): void {
+    this.players.delete(player);
+    // The player keeps its own list of channels, for `onLeave` to read.
+    for (const channel of player.channels) channel.players.delete(player);
+    this.runSoon("onLeave", () => this.context.game.hooks.onLeave?.(this, player, reason));
+    if (this.players.size > 0) return;
+    this.stopTicking?.();
+    this.stopTicking = undefined;
+    if (!this.isClosed) this.events.emptied(this);
+  }
+
+  private run(what: string, task: () => unknown): Promise<unknown> | undefined {
+    return guard(task, (error) => {
+      this.context.log({ level: "error", message: `${what} failed in room ${this.name}`, error });
+    });
+  }
+
+  /** A player can leave in the middle of a handler or a broadcast, which must not be interrupted by another. */
+  private runSoon(what: string, task: () => unknown): void {
+    this.events.track(Promise.resolve().then(() => this.run(what, task)));
+  }
+
+  private nextChannelId(): number {
+    if (this.lastChannelId < MAX_PORT) return ++this.lastChannelId;
+    const taken = new Set(Array.from(this.channels.values(), ({ id }) => id));
+    for (let id = 1; id <= MAX_PORT; id++) if (!taken.has(id)) return id;
+    throw new RangeError(`a room has at most ${MAX_PORT} channels; close those that are no longer used`);
+  }
+}

@@ -1,0 +1,26 @@
+import { inspect } from "node:util";
+import { printable } from "../printable.ts";
+
+/** Something that a server's operator may want to know. */
+export interface LogEntry {
+  /** `error` is a fault in the game, `warn` a refusal, `info` a player coming or going, `debug` a client's fault. */
+  readonly level: "error" | "warn" | "info" | "debug";
+  /** One sentence. It can hold players' text, unescaped. */
+  readonly message: string;
+  /** What was thrown, if anything. */
+  readonly error?: unknown;
+}
+
+/** Takes a server's log entries. */
+export type Log = (entry: LogEntry) => void;
+
+export const LOG_LEVELS: readonly LogEntry["level"][] = ["error", "warn", "info", "debug"];
+
+/** Writes the entries of a level, and those more serious, to standard error. */
+export function logToStandardError(lowest: LogEntry["level"]): Log {
+  return (entry) => {
+    if (LOG_LEVELS.indexOf(entry.level) > LOG_LEVELS.indexOf(lowest)) return;
+    const thrown = "error" in entry ? `\n${inspect(entry.error)}` : "";
+    console.error("%s", `${new Date().toISOString()} ${entry.level} ${printable(entry.message + thrown)}`);
+  };
+}

@@ -1,0 +1,82 @@
+import type { Message } from "../../protocol/message.ts";
+import type { Declarations } from "../../protocol/vocabulary.ts";
+import type { Cancel } from "../clock.ts";
+import type { InputsOf, NoMessages, SendableName } from "../messages.ts";
+import type { Scene } from "../scene/scene.ts";
+
+/** Someone to send to: a room, a channel or a player. */
+export interface Audience<Messages extends Declarations = NoMessages> {
+  /**
+   * Sends a message of the catalogue or of the game: `send("object", 7, 2, [1.5, 0, -30])`. A keyed message is also
+   * stored, and whoever joins this audience later gets the newest of each key.
+   *
+   * Throws a `TypeError` if the values do not fit, and a `RangeError` if the message is past the size limit.
+   */
+  send<Name extends SendableName<Messages, "server">>(name: Name, ...values: InputsOf<Messages, Name>): void;
+  /** Like `send`, for a message that need not be declared. */
+  sendMessage(message: Message): void;
+  /** Sends a line of chat from the game itself. Text that some clients could not take goes as several lines. */
+  chat(text: string): void;
+  /** The keyed messages that were sent to this audience, and not to a wider one. */
+  readonly scene: Scene;
+}
+
+/** A client that has joined a room. After it has left, sending to it does nothing. */
+export interface Player<Messages extends Declarations = NoMessages, Data = unknown> extends Audience<Messages> {
+  /** A number from 1 that no other player of this server has had. It fits an `i`, so it can be an object's id. */
+  readonly id: number;
+  /** Not empty, with no control characters, and at most 64 characters. Two players can have the same one. */
+  readonly name: string;
+  /** The game's own data about this player. */
+  data: Data;
+  /** False once the player has left. */
+  readonly connected: boolean;
+  /** The channels that the player is in. */
+  readonly channels: ReadonlySet<Channel<Messages, Data>>;
+  /** The value that a continuous control holds now. 0 for a control that this player does not have. */
+  control(name: string): number;
+  /**
+   * Passes a chat line on under this player's name, as happens when a game has no `chatMSG` handler. For a channel
+   * that the player is not in, it gets `error not-allowed` instead.
+   */
+  say(text: string, channel?: number): void;
+  /** Says `bye` with a reason, and closes the connection. */
+  kick(reason?: string): void;
+}
+
+/** A group of players in a room, such as a team. */
+export interface Channel<Messages extends Declarations = NoMessages, Data = unknown> extends Audience<Messages> {
+  /** Its number in `chatMSG`, from 1 to 65535. */
+  readonly id: number;
+  /** The name that `room.channel` was given. */
+  readonly name: string;
+  /** Its members. */
+  readonly players: ReadonlySet<Player<Messages, Data>>;
+  /** Adds a player, who gets the channel's scene. */
+  add(player: Player<Messages, Data>): void;
+  /** Removes a player, from whose scene the channel's things disappear. */
+  remove(player: Player<Messages, Data>): void;
+  /** Removes every member and frees the name. */
+  close(): void;
+}
+
+/** One instance of a game, with its own state, scene and players. */
+export interface Room<State = unknown, Messages extends Declarations = NoMessages, Data = unknown>
+  extends Audience<Messages> {
+  /** The name from the URL. The default room is `main`. */
+  readonly name: string;
+  /** What the game's `state` function made. */
+  readonly state: State;
+  /** The players, in the order in which they joined. */
+  readonly players: ReadonlySet<Player<Messages, Data>>;
+  /** The channel with this name, which is made on first use. */
+  channel(name: string): Channel<Messages, Data>;
+  /** Milliseconds since 1970. Use it in place of `Date.now`, so that tests control it. */
+  now(): number;
+  /** Runs a task once, unless it is cancelled or the room closes first. */
+  after(milliseconds: number, task: () => unknown): Cancel;
+  /** Runs a task again and again, until it is cancelled or the room closes. */
+  every(milliseconds: number, task: () => unknown): Cancel;
+  /** Says `bye` to every player and forgets the room. A later player gets a new one of the same name. */
+  close(reason?: string): void;
+}

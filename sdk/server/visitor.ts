@@ -1,0 +1,125 @@
+import type { Encoding } from "../../protocol/codec.ts";
+import type { Greeting } from "../../protocol/greeting.ts";
+import type { Message } from "../../protocol/message.ts";
+import type { Ending } from "../../protocol/session.ts";
+import type { WireError } from "../../protocol/wire-error.ts";
+import type { Carrier } from "../link/carrier.ts";
+import { Connection, type ConnectionEvents } from "../link/connection.ts";
+import { guard, isThenable } from "./context.ts";
+import { DEFAULT_ROOM, isRoomName, ROOM_NAME_RULE } from "./directory.ts";
+import type { LoginResult } from "./game.ts";
+import type { GameHost } from "./game-host.ts";
+import { LivePlayer } from "./live-player.ts";
+
+/** What a listener knows of a new connection. */
+export interface Arrival {
+  readonly encoding: Encoding;
+  /** When it must have greeted and logged in, on the server's clock. */
+  readonly deadline: number;
+  readonly address?: string | undefined;
+  /** The room in a WebSocket's URL. */
+  readonly room?: string;
+  /** Why it is turned away at once. */
+  readonly refusal?: string | undefined;
+}
+
+/** One connection to a server: through the login, into a room, and out again. */
+export class Visitor implements ConnectionEvents {
+  readonly connection: Connection;
+  private readonly host: GameHost;
+  private readonly address: string | undefined;
+  private readonly urlRoom: string | undefined;
+  private player: LivePlayer | undefined;
+
+  constructor(host: GameHost, carrier: Carrier, { encoding, deadline, address, room }: Arrival) {
+    this.host = host;
+    this.address = address;
+    this.urlRoom = room;
+    this.connection = new Connection(host.context, carrier, encoding, this, deadline);
+  }
+
+  greeted({ name: givenName, options }: Greeting): void {
+    const { game, log } = this.host.context;
+    const name = cleanName(givenName);
+    const room = options.get("room") || this.urlRoom || DEFAULT_ROOM;
+    guard(
+      () => {
+        const request = { name, room, token: options.get("token"), options, address: this.address };
+        const verdict = game.hooks.login === undefined ? true : game.hooks.login(request);
+        if (!isThenable(verdict)) return this.decide(verdict, name, room);
+        return verdict.then((result) => this.decide(result, name, room));
+      },
+      (error) => {
+        log({ level: "error", message: `could not admit a player to room ${room}`, error });
+        this.refuse("the server failed to admit you");
+      },
+    );
+  }
+
+  deliver(message: Message): void {
+    this.player?.handle(message);
+  }
+
+  fault(error: WireError): void {
+    this.host.context.log({ level: "debug", message: `${this.label} sent a fault: ${error.code}: ${error.message}` });
+  }
+
+  closed({ reason, error }: Ending): void {
+    const { log } = this.host.context;
+    const why = error === undefined ? reason : `${error.code}: ${reason}`;
+    if (this.player === undefined) {
+      log({ level: error?.code === "refused" ? "info" : "debug", message: `${this.label} did not join: ${why}` });
+    } else {
+      log({ level: "info", message: `${this.label} left${why === "" ? "" : `: ${why.slice(0, 200)}`}` });
+      this.player.room.leave(this.player, reason);
+    }
+  }
+
+  released(): void {
+    this.host.release(this);
+  }
+
+  refuse(reason: string): void {
+    this.connection.session.fail("refused", reason);
+  }
+
+  private get label(): string {
+    return this.player?.label ?? `a client at ${this.address ?? "a local socket"}`;
+  }
+
+  private decide(verdict: LoginResult, name: string, room: string): void {
+    if (this.connection.session.state === "closed") return;
+    if (verdict === true) this.admit(name, room, undefined);
+    else if (typeof verdict !== "object" || verdict === null) this.refuse("the login failed");
+    else if (verdict.refuse !== undefined) this.refuse(String(verdict.refuse));
+    else this.admit(cleanName(verdict.name ?? name), verdict.room || room, verdict.data);
+  }
+
+  private admit(name: string, roomName: string, givenData: unknown): void {
+    const { context, directory } = this.host;
+    const { hooks, maxPlayers } = context.game;
+    const room = isRoomName(roomName) ? directory.open(roomName) : undefined;
+    if (room === undefined) {
+      this.refuse(isRoomName(roomName) ? "the server has no place for another room" : ROOM_NAME_RULE);
+    } else if (room.players.size >= maxPlayers) {
+      this.refuse(`the room ${roomName} is full`);
+    } else {
+      const data = givenData === undefined ? hooks.playerData?.() : givenData;
+      const id = this.host.nextPlayerId();
+      const player = new LivePlayer(context, room, this.connection, { id, name: name || `guest${id}`, data });
+      const options = new Map(Object.entries({ room: roomName, player: player.name }));
+      this.connection.accept({ name: hooks.name, options }, () => {
+        this.player = player;
+        context.log({ level: "info", message: `${player.label} joined from ${this.address ?? "a local socket"}` });
+        directory.occupied(room);
+        room.join(player);
+      });
+    }
+  }
+}
+
+/** CONN-40 */
+function cleanName(name: string): string {
+  const visible = name.toWellFormed().replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, "");
+  return [...visible.trim().slice(0, 128)].slice(0, 64).join("").trim();
+}

@@ -1,0 +1,44 @@
+import {
+  createReader,
+  createWriter,
+  type Format,
+  type ReaderOptions,
+  type WriterOptions,
+} from "../../protocol/codec.ts";
+import type { Decoded } from "../../protocol/reader.ts";
+import { WireError } from "../../protocol/wire-error.ts";
+
+/** What a file's chunks complete, chunk by chunk. It stops after a fault that the reader cannot get past. */
+export async function* readChunks(
+  input: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  format: Format,
+  options: ReaderOptions,
+): AsyncGenerator<Decoded[]> {
+  const reader = createReader(format, options);
+  for await (const chunk of input) {
+    const found = reader.push(chunk);
+    yield found;
+    const last = found.at(-1);
+    if (last instanceof WireError && last.fatal) return;
+  }
+  yield reader.end();
+}
+
+export interface ConvertOptions extends ReaderOptions, WriterOptions {
+  from: Format;
+  to: Format;
+  /** Takes each faulty message's error. The messages around it are still converted. */
+  onFault(error: WireError): void | Promise<void>;
+}
+
+/** Translates a stream, holding no more than a chunk and one message at a time. */
+export async function* convert(input: AsyncIterable<Uint8Array>, options: ConvertOptions): AsyncGenerator<Uint8Array> {
+  const writer = createWriter(options.to, options);
+  for await (const found of readChunks(input, options.from, options)) {
+    for (const decoded of found) {
+      if (decoded instanceof WireError) await options.onFault(decoded);
+      else writer.write(decoded);
+    }
+    if (writer.length > 0) yield writer.take();
+  }
+}

@@ -1,0 +1,92 @@
+import { defineGame, type NoMessages, type Player, type Room } from "zstar";
+import { type Face, faceAt, findZone, type Preferences, UTC } from "./face.ts";
+
+interface Watcher {
+  preferences: Preferences;
+  /** What this player's digits show, or are turning to. */
+  face: Face | undefined;
+}
+
+type ClockRoom = Room<undefined, NoMessages, Watcher>;
+type ClockPlayer = Player<NoMessages, Watcher>;
+
+// Meshes 0 to 9 are the digits, and objects 0 to 5 their places.
+const COLON = 10;
+const NO_MESH = -1;
+const DIGIT_X = [-9.6, -6.4, -1.6, 1.6, 6.4, 9.6];
+const COLON_X = [-4, 4];
+const DISTANCE = 24;
+const CAPTION = 0;
+
+/** A digit turns edge-on in this time, is swapped unseen on the second, and takes as long to turn back. */
+const HALF_TURN_MS = 200;
+const EASE_IN_AND_OUT = 0;
+
+export default defineGame({
+  name: "clock",
+  playerData: (): Watcher => ({ preferences: { hours: 24, zone: UTC }, face: undefined }),
+  controls: { "clock.hours": { description: "12 or 24 hours; any other value switches", min: 0, max: 24 } },
+
+  onCreate(room) {
+    for (const [mesh, text] of [..."0123456789:"].entries()) room.send("meshText", mesh, text, 4, 1);
+    for (const [index, x] of COLON_X.entries()) room.send("object", COLON + index, COLON, [x, 0, -DISTANCE]);
+    room.send("sky", [0, 0.0625, 0.125]);
+    room.send("hudText", 1, "Say a city or a time zone, such as Tokyo or UTC+2", [0.5, 0.875]);
+  },
+
+  onJoin(room, player) {
+    const face = faceAt(room.now(), player.data.preferences);
+    for (const [place, digit] of face.digits.entries()) placeDigit(player, place, digit);
+    showCaption(player, face);
+  },
+
+  onTick(room) {
+    for (const player of room.players) update(room, player);
+  },
+
+  onControl(room, player, _name, value) {
+    const { preferences } = player.data;
+    const hours = value === 12 || value === 24 ? value : preferences.hours === 24 ? 12 : 24;
+    player.data.preferences = { ...preferences, hours };
+    update(room, player);
+  },
+
+  on: {
+    chatMSG(room, player, text, channel) {
+      player.say(text, channel);
+      const command = /^\/?(?:tz|zone|time ?zone)\s+(.*)/is.exec(text);
+      const zone = findZone(command?.[1] ?? text);
+      if (zone !== undefined) {
+        player.data.preferences = { ...player.data.preferences, zone };
+        player.chat(`Your clock now shows ${zone.name}.`);
+        update(room, player);
+      } else if (command !== null) {
+        player.chat("That is no time zone that I know. Try Tokyo, America/New_York or UTC+2.");
+      }
+    },
+  },
+});
+
+function update(room: ClockRoom, player: ClockPlayer): void {
+  const shown = player.data.face;
+  const face = faceAt(room.now() + HALF_TURN_MS, player.data.preferences);
+  for (const [place, digit] of face.digits.entries()) {
+    if (digit === shown?.digits[place]) continue;
+    player.send("objectTurn", place, [90, 0, 0], HALF_TURN_MS / 1000, EASE_IN_AND_OUT);
+    room.after(HALF_TURN_MS, () => {
+      placeDigit(player, place, digit);
+      player.send("objectRotation", place, [-90, 0, 0]);
+      player.send("objectTurn", place, [0, 0, 0], HALF_TURN_MS / 1000, EASE_IN_AND_OUT);
+    });
+  }
+  showCaption(player, face);
+}
+
+function placeDigit(player: ClockPlayer, place: number, digit: number | null): void {
+  player.send("object", place, digit ?? NO_MESH, [DIGIT_X[place] ?? 0, 0, -DISTANCE]);
+}
+
+function showCaption(player: ClockPlayer, face: Face): void {
+  if (face.caption !== player.data.face?.caption) player.send("hudText", CAPTION, face.caption, [0.5, 0.75], 0.0625);
+  player.data.face = face;
+}
