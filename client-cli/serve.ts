@@ -4,11 +4,12 @@ import { pathToFileURL } from "node:url";
 import { type Command, Option } from "commander";
 import { MAX_PORT } from "../protocol/message.ts";
 import type { Game, LogEntry, ServeOptions } from "../sdk/index.ts";
+import { normaliseOrigin } from "../sdk/node/origin.ts";
 import { messageOf } from "../sdk/printable.ts";
 import { compileGame } from "../sdk/server/compile-game.ts";
 import { LOG_LEVELS, logToStandardError } from "../sdk/server/log.ts";
 import { DEFAULT_PORT } from "../sdk/url.ts";
-import { Misuse } from "./failure.ts";
+import { asMisuse, Misuse } from "./failure.ts";
 import { maxMessageOption, readFile, repeatable, seconds, wholeNumber } from "./options.ts";
 import { interruption } from "./signals.ts";
 
@@ -68,6 +69,7 @@ async function run(name: string, flags: Flags): Promise<void> {
     },
     log: logToStandardError(flags.logLevel),
   };
+  await asMisuse(() => flags.origin?.map(normaliseOrigin));
   const game = await loadGame(name);
   const { serve } = await import("../sdk/node/serve.ts");
   const stopped = once(interruption(), "abort");

@@ -9,7 +9,7 @@ import type { GameHost } from "../server/game-host.ts";
 import type { HttpDoor } from "./http-door.ts";
 import { ignore, SocketCarrier } from "./socket-carrier.ts";
 
-/** A client past the connection limit gets this long to speak, so that it can be refused in its own encoding. */
+/** How long a client past the limit has to show its encoding, and how long a dismissed one has to close. */
 const REFUSAL_MS = 1000;
 /** How many such clients are attended to at once. Any more are dropped. */
 const MAX_REFUSING = 128;
@@ -21,7 +21,7 @@ interface Newcomer {
   readonly address: string | undefined;
   readonly deadline: number;
   readonly isRefused: boolean;
-  readonly cancelTimer: Cancel;
+  cancelTimer: Cancel;
   /** False once it has sent anything. */
   silent: boolean;
 }
@@ -96,7 +96,7 @@ export class FrontDoor {
   private startTls(newcomer: Newcomer): void {
     const { socket } = newcomer;
     if (this.secureContext === undefined) {
-      socket.end(errorText("refused", "this server has no TLS certificate")).resume();
+      this.dismiss(newcomer, "refused", "this server has no TLS certificate");
       return;
     }
     const secure = new TLSSocket(socket, { isServer: true, secureContext: this.secureContext });
@@ -114,18 +114,24 @@ export class FrontDoor {
     this.host.accept(carrier, { encoding, deadline, address, room, refusal: isRefused ? FULL : undefined });
   }
 
-  private expire({ socket, silent, isRefused }: Newcomer): void {
-    // CONN-1
-    if (silent) socket.write(isRefused ? errorText("refused", FULL) : errorText("timeout", "no message came in time"));
-    socket.destroy();
+  private expire(newcomer: Newcomer): void {
+    const { socket, silent, isRefused } = newcomer;
+    if (!silent) socket.destroy();
+    else if (isRefused) this.dismiss(newcomer, "refused", FULL);
+    else this.dismiss(newcomer, "timeout", "no message came in time");
+  }
+
+  /** Closes a socket whose encoding is not known, so with an error in text (CONN-1, CONN-26). */
+  private dismiss(newcomer: Newcomer, code: ErrorCode, explanation: string): void {
+    const { socket } = newcomer;
+    socket.removeAllListeners("data");
+    socket.end(encode("text", [direct("error", "ss", [code, explanation])])).resume();
+    newcomer.cancelTimer();
+    newcomer.cancelTimer = this.host.context.clock.after(REFUSAL_MS, () => socket.destroy());
   }
 
   private forget(socket: Socket): void {
     this.newcomers.get(socket)?.cancelTimer();
     this.newcomers.delete(socket);
   }
-}
-
-function errorText(code: ErrorCode, explanation: string): Uint8Array {
-  return encode("text", [direct("error", "ss", [code, explanation])]);
 }

@@ -7,7 +7,7 @@ export function isLoopback(hostname: string): boolean {
 
 /** Throws a `TypeError` for an entry that is neither an origin nor `*`. */
 export function createOriginCheck(allowed: readonly string[], listensOnLoopback: boolean): OriginCheck {
-  const origins = new Set(allowed.map(normalise));
+  const origins = new Set(allowed.map(normaliseOrigin));
   return (origin, host) => {
     if (origin === undefined || origins.has("*") || origins.has(origin)) return true;
     const page = URL.parse(origin);
@@ -19,7 +19,7 @@ export function createOriginCheck(allowed: readonly string[], listensOnLoopback:
   };
 }
 
-function normalise(origin: string): string {
+export function normaliseOrigin(origin: string): string {
   if (origin === "*" || origin === "null") return origin;
   const url = URL.parse(origin);
   if (url === null || url.host === "" || url.host.includes("*")) {

@@ -2,6 +2,7 @@ import { direct, type Message, PORTABLE_MESSAGE_BYTES } from "../../protocol/mes
 import type { Outgoing } from "../link/packer.ts";
 import { compose } from "../messages.ts";
 import type { Key } from "../scene/key.ts";
+import { type Entry, KeyedQueue } from "../scene/keyed-queue.ts";
 import { SceneModel } from "../scene/scene-model.ts";
 import type { ServerContext } from "./context.ts";
 import type { Audience } from "./room.ts";
@@ -13,7 +14,9 @@ const SAFE_CHAT_LENGTH = 10_000;
 export abstract class LiveAudience implements Audience {
   protected readonly context: ServerContext;
   /** Made on first use, since most players have no scene of their own. */
-  protected ownScene: SceneModel | undefined;
+  private ownScene: SceneModel | undefined;
+  /** What wider audiences hold, and a removal has taken from this one. */
+  private hidden: KeyedQueue<Entry> | undefined;
 
   constructor(context: ServerContext) {
     this.context = context;
@@ -21,6 +24,9 @@ export abstract class LiveAudience implements Audience {
 
   /** Hands a message to each member. */
   abstract deliver(outgoing: Outgoing): void;
+
+  /** The audiences that every member of this one is in too. */
+  protected abstract wider(): LiveAudience[];
 
   /** The number that marks this audience's chat. */
   protected get chatChannel(): number {
@@ -39,7 +45,9 @@ export abstract class LiveAudience implements Audience {
   sendMessage(message: Message): void {
     const isDirect = message.address === 0 && message.port === 0;
     const outgoing = this.context.packer.pack(isDirect ? message : { ...message, address: 0, port: 0 });
-    if (outgoing.keyed !== undefined) this.scene.keep(outgoing.keyed);
+    const { keyed } = outgoing;
+    if (keyed !== undefined) this.scene.keep(keyed);
+    if (keyed?.key.aspect === null) this.hide(keyed.key);
     this.deliver(outgoing);
   }
 
@@ -67,6 +75,17 @@ export abstract class LiveAudience implements Audience {
   /** Drops what a message to a wider audience has replaced. */
   forget(key: Key): void {
     this.ownScene?.stored.erase(key);
+    this.hidden?.erase(key);
+  }
+
+  hides({ family, id, aspect }: Key): boolean {
+    return this.hidden?.aspects(family, id).some(({ key }) => key?.aspect === aspect) ?? false;
+  }
+
+  /** One key for each thing that this audience hides, and with `andHolds` for each that it has messages about. */
+  protected things(andHolds: boolean): Iterable<Key> {
+    const entries = [...(this.hidden?.entries ?? []), ...(andHolds ? this.scene.stored.entries : [])];
+    return new Map(entries.map(({ key }) => [`${key?.family} ${key?.id}`, key as Key])).values();
   }
 
   /** The stored messages, oldest first: all of them, or those about the thing that a key names. */
@@ -75,5 +94,14 @@ export abstract class LiveAudience implements Audience {
     if (stored === undefined) return [];
     const entries = thing === undefined ? stored.entries : stored.aspects(thing.family, thing.id);
     return Array.from(entries, (keyed) => this.context.packer.wrap(keyed.message, keyed));
+  }
+
+  private hide({ family, id }: Key): void {
+    for (const audience of this.wider()) {
+      for (const { key } of audience.ownScene?.stored.aspects(family, id) ?? []) {
+        this.hidden ??= new KeyedQueue();
+        this.hidden.add({ key, size: 0 });
+      }
+    }
   }
 }

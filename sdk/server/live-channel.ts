@@ -1,6 +1,4 @@
-import { direct } from "../../protocol/message.ts";
 import type { Outgoing } from "../link/packer.ts";
-import type { Key } from "../scene/key.ts";
 import { LiveAudience } from "./audience.ts";
 import type { ServerContext } from "./context.ts";
 import { LivePlayer } from "./live-player.ts";
@@ -38,14 +36,14 @@ export class LiveChannel extends LiveAudience implements Channel {
     player.channels.add(this);
     player.send("channelJoin", this.id, this.name);
     for (const outgoing of this.replay()) player.share(outgoing);
+    for (const thing of this.things(false)) player.refresh(thing);
   }
 
   remove(given: Player): void {
     const player = given as LivePlayer;
     if (!this.players.delete(player)) return;
     player.channels.delete(this);
-    const things = new Map(Array.from(this.scene.stored.entries, ({ key }) => [`${key.family} ${key.id}`, key]));
-    for (const thing of things.values()) this.retract(player, thing);
+    for (const thing of this.things(true)) player.refresh(thing);
     player.send("channelLeave", this.id);
   }
 
@@ -54,15 +52,7 @@ export class LiveChannel extends LiveAudience implements Channel {
     if (this.room.channels.get(this.name) === this) this.room.channels.delete(this.name);
   }
 
-  /** SCENE-6. Things with no removal, such as the camera, can only be set back to what a wider audience has. */
-  private retract(player: LivePlayer, thing: Key): void {
-    const removal = this.context.game.removals.get(thing.family);
-    if (removal !== undefined) {
-      const values = removal.signature === "" ? [] : [thing.id];
-      player.deliver(this.context.packer.pack(direct(removal.name, removal.signature, values)));
-    }
-    for (const audience of [this.room, ...player.channels, player]) {
-      for (const outgoing of audience.replay(thing)) player.deliver(outgoing);
-    }
+  protected wider(): LiveAudience[] {
+    return [this.room];
   }
 }

@@ -1,7 +1,7 @@
-import type { Message } from "../../protocol/message.ts";
+import { direct, type Message } from "../../protocol/message.ts";
 import type { Connection } from "../link/connection.ts";
 import type { Outgoing } from "../link/packer.ts";
-import type { Keyed } from "../scene/key.ts";
+import type { Key, Keyed } from "../scene/key.ts";
 import type { Control } from "../scene/scene.ts";
 import { clampToControl, readControl } from "../scene/scene-model.ts";
 import { LiveAudience } from "./audience.ts";
@@ -70,6 +70,24 @@ export class LivePlayer extends LiveAudience implements Player {
     this.deliver(outgoing);
   }
 
+  /**
+   * Sends a thing anew after the player's channels have changed (SCENE-6). One that has no removal, such as the
+   * camera, can only be overwritten.
+   */
+  refresh(thing: Key): void {
+    const removal = this.context.game.removals.get(thing.family);
+    if (removal !== undefined) {
+      const values = removal.signature === "" ? [] : [thing.id];
+      this.deliver(this.context.packer.pack(direct(removal.name, removal.signature, values)));
+    }
+    for (const audience of [...this.wider(), this]) {
+      const narrower = audience === this ? [] : audience === this.room ? [...this.channels, this] : [this];
+      for (const outgoing of audience.replay(thing)) {
+        if (!narrower.some((other) => other.hides((outgoing.keyed as Keyed).key))) this.deliver(outgoing);
+      }
+    }
+  }
+
   /** Passes a message from this player to the game. */
   handle(message: Message): void {
     const { name, values } = message;
@@ -105,6 +123,10 @@ export class LivePlayer extends LiveAudience implements Player {
       stopWaiting();
     });
     void pending.then(stopWaiting);
+  }
+
+  protected wider(): LiveAudience[] {
+    return [this.room, ...this.channels];
   }
 
   /** CONN-30 */

@@ -105,6 +105,10 @@ export class LiveRoom extends LiveAudience implements Room {
     if (!this.isClosed) this.events.emptied(this);
   }
 
+  protected wider(): LiveAudience[] {
+    return [];
+  }
+
   private run(what: string, task: () => unknown): Promise<unknown> | undefined {
     return guard(task, (error) => {
       this.context.log({ level: "error", message: `${what} failed in room ${this.name}`, error });

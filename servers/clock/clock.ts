@@ -44,22 +44,20 @@ export default defineGame({
     for (const player of room.players) update(room, player);
   },
 
-  onControl(room, player, _name, value) {
+  onControl(_room, player, _name, value) {
     const { preferences } = player.data;
     const hours = value === 12 || value === 24 ? value : preferences.hours === 24 ? 12 : 24;
     player.data.preferences = { ...preferences, hours };
-    update(room, player);
   },
 
   on: {
-    chatMSG(room, player, text, channel) {
+    chatMSG(_room, player, text, channel) {
       player.say(text, channel);
       const command = /^\/?(?:tz|zone|time ?zone)\s+(.*)/is.exec(text);
       const zone = findZone(command?.[1] ?? text);
       if (zone !== undefined) {
         player.data.preferences = { ...player.data.preferences, zone };
         player.chat(`Your clock now shows ${zone.name}.`);
-        update(room, player);
       } else if (command !== null) {
         player.chat("That is no time zone that I know. Try Tokyo, America/New_York or UTC+2.");
       }

@@ -20,6 +20,10 @@ export interface Face {
 
 export const UTC: Zone = fixedZone("UTC", 0);
 
+const CITIES = new Map(
+  Intl.supportedValuesOf("timeZone").map((name) => [name.replace(/.*\//, "").toLowerCase(), name]),
+);
+
 /** Takes an IANA name such as `Asia/Tokyo`, a city of one such as `new york`, or an offset such as `UTC+5:30`. */
 export function findZone(text: string): Zone | undefined {
   const wanted = text.trim().replaceAll(" ", "_").toLowerCase();
@@ -28,7 +32,7 @@ export function findZone(text: string): Zone | undefined {
     const [, sign, hours = "0", minutes = "0"] = offset;
     return fixedZone(wanted.toUpperCase(), (sign === "-" ? -1 : 1) * (60 * Number(hours) + Number(minutes)));
   }
-  const byCity = Intl.supportedValuesOf("timeZone").find((name) => name.toLowerCase().endsWith(`/${wanted}`));
+  const byCity = CITIES.get(wanted);
   // Without the slash, Intl would take chat such as "ist" or "art" for a zone.
   return byCity !== undefined || /^[\w+-]+(\/[\w+-]+){1,2}$/.test(wanted) ? namedZone(byCity ?? wanted) : undefined;
 }

@@ -1,0 +1,86 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join, normalize } from "node:path";
+import { fileURLToPath } from "node:url";
+import { expect, test } from "vitest";
+import { requirements } from "../spec/spec.fixture.ts";
+
+const LAYERS = ["spec", "protocol", "sdk", "servers", "client-cli"];
+const root = fileURLToPath(new URL("..", import.meta.url));
+const read = (path) => readFileSync(join(root, path), "utf8");
+const files = [
+  "README.md",
+  ...[...LAYERS, "docs"].flatMap((folder) =>
+    readdirSync(join(root, folder), { recursive: true }).map((file) => `${folder}/${file}`),
+  ),
+];
+const code = files.filter((file) => file.endsWith(".ts") && !file.startsWith("docs/"));
+const isSource = (file) => !/\.(test|fixture)\.ts$/.test(file);
+const importsOf = (file) =>
+  Array.from(
+    read(file).matchAll(/(?:^import |^(?:import|export|\}) [^"\n]*from |\bimport\()"([^"]+)"/gm),
+    ([, path]) => path,
+  );
+const layerOf = (path) => LAYERS.indexOf(path.split("/")[0]);
+
+test("imports point only up the list of layers", () => {
+  const downward = code.flatMap((file) =>
+    importsOf(file)
+      .filter((path) => path.startsWith(".") && layerOf(normalize(join(dirname(file), path))) > layerOf(file))
+      .map((path) => `${file} imports ${path}`),
+  );
+  expect(downward).toEqual([]);
+  expect(importsOf("sdk/url.ts")).toContain("../protocol/codec.ts");
+});
+
+test("protocol/ has no dependency, clock, timer or Node.js global", () => {
+  for (const file of code.filter((file) => file.startsWith("protocol/") && isSource(file))) {
+    expect(
+      importsOf(file).filter((path) => !path.startsWith("./")),
+      file,
+    ).toEqual([]);
+    expect(read(file), file).not.toMatch(
+      /\b(Date|performance|process|Buffer|set(Timeout|Interval|Immediate)|eval|Function)[.(]\w/,
+    );
+  }
+});
+
+test("example servers use only public entry points", () => {
+  for (const file of code.filter((file) => file.startsWith("servers/") && isSource(file))) {
+    expect(
+      importsOf(file).filter((path) => !/^(zstar(\/client|\/protocol)?$|\.\/)/.test(path)),
+      file,
+    ).toEqual([]);
+  }
+});
+
+test("every requirement that is cited exists", () => {
+  const ids = new Set(requirements.map(({ id }) => id));
+  const cited = files
+    .filter((file) => /\.(ts|md|peggy)$/.test(file))
+    .flatMap((file) => read(file).match(/\b(MSG|TEXT|BIN|JSON|CONN|CAR|SCENE)-\d+/g) ?? []);
+  expect(cited.filter((id) => !ids.has(id))).toEqual([]);
+});
+
+test("every link between documents leads to a file and a heading", () => {
+  const anchorsOf = (file) =>
+    Array.from(read(file).matchAll(/^#+ (.*)/gm), ([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
+  for (const file of files.filter((file) => file.endsWith(".md"))) {
+    for (const [link, path, anchor] of read(file).matchAll(/\]\((?!http)([^)#]*)#?([^)]*)\)/g)) {
+      const target = path === "" ? file : join(dirname(file), path);
+      expect(existsSync(join(root, target)), `${file}: ${link}`).toBe(true);
+      if (anchor !== "") expect(anchorsOf(target), `${file}: ${link}`).toContain(anchor);
+    }
+  }
+});
+
+test("the files generated from the catalogue are up to date", () => {
+  expect(
+    spawnSync(process.execPath, [join(root, ".tools/generate.mjs"), "--check"], { encoding: "utf8" }),
+  ).toMatchObject({ status: 0, stderr: "" });
+});
