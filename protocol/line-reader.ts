@@ -22,7 +22,7 @@ export abstract class LineReader implements Reader {
   protected line = 1;
   protected found: Decoded[] = [];
   protected stopped = false;
-  private readonly limit: number;
+  protected readonly limit: number;
   private readonly partial = new PartialBytes();
   /** The bytes of the current message, up to the current line. */
   private size = 0;
@@ -40,12 +40,18 @@ export abstract class LineReader implements Reader {
   /** Forgets the open message, and returns its name if it has one. */
   protected abstract abandon(): string | undefined;
 
+  /** Can read messages faster than line by line. Returns the offset of the first that it did not read. */
+  protected readWholeMessages(_chunk: Uint8Array, start: number): number {
+    return start;
+  }
+
   push(chunk: Uint8Array): Decoded[] {
     this.found = [];
     let start = 0;
-    for (let at = 0; at < chunk.length; at++) {
-      if (chunk[at] !== LF) continue;
-      if (this.stopped) break;
+    while (start < chunk.length && !this.stopped) {
+      if (this.size === 0 && this.partial.length === 0) start = this.readWholeMessages(chunk, start);
+      const at = chunk.indexOf(LF, start);
+      if (at < 0) break;
       if (this.partial.length === 0) {
         this.takeLine(chunk, start, at, 1);
       } else {

@@ -4,9 +4,11 @@ import { explainForeign, isBlank, LineReader, skipBlanks } from "./line-reader.t
 import { isName, isUnsigned, MAX_ADDRESS, MAX_COUNT, MAX_PORT, type Scalar, type Value } from "./message.ts";
 import { COUNTED, type Item, SINGLE } from "./signature.ts";
 import { explainScalar, readInteger, readScalar } from "./text-scalar.ts";
+import { TextShortcut } from "./text-shortcut.ts";
 import { type ErrorCode, excerpt, WireError } from "./wire-error.ts";
 
 export class TextReader extends LineReader {
+  private readonly shortcut = new TextShortcut();
   private seenHeader = false;
   /** Of the open message, while it is good. */
   private layout: Layout | undefined;
@@ -18,6 +20,17 @@ export class TextReader extends LineReader {
   /** The array being filled, and its length when it is full. */
   private array: Scalar[] | undefined;
   private arrayLength = 0;
+
+  protected override readWholeMessages(chunk: Uint8Array, first: number): number {
+    const { shortcut } = this;
+    for (let start = first; ; start = shortcut.at) {
+      const message = shortcut.read(chunk, start);
+      if (message === undefined || shortcut.at - start > this.limit) return start;
+      this.found.push(message);
+      this.line += shortcut.lines;
+      this.seenHeader = true;
+    }
+  }
 
   protected readLine(bytes: Uint8Array, start: number, end: number): boolean {
     const { layout } = this;

@@ -1,6 +1,5 @@
 // Reads the value on one line of text. Each function has its rule in spec/grammar/text.peggy.
 import { fromBase64, fromUtf8, fromUtf8Lossy } from "./bytes.ts";
-import { POWERS_OF_TEN } from "./float32.ts";
 import { isBlank, skipBlanks } from "./line-reader.ts";
 import type { Scalar } from "./message.ts";
 import { BYTES, FLOAT32, FLOAT64, INT32, INT64, STRING } from "./signature.ts";
@@ -10,7 +9,6 @@ import { excerpt } from "./wire-error.ts";
 const QUOTE = 0x22;
 const PLUS = 0x2b;
 const MINUS = 0x2d;
-const POINT = 0x2e;
 const ZERO = 0x30;
 
 /** Undefined when the line is no value of that type. The line is not empty. */
@@ -57,28 +55,10 @@ export function readInteger(bytes: Uint8Array, start: number, end: number): numb
   return sign === MINUS ? 0 - value : value;
 }
 
-/** Decimal, between blanks. NaN if it is none. */
-function readDecimal(bytes: Uint8Array, start: number, end: number): number {
-  const negative = bytes[start] === MINUS;
-  const first = negative ? start + 1 : start;
-  let point = -1;
-  let value = 0;
-  for (let at = first; at < end; at++) {
-    const digit = (bytes[at] as number) - ZERO;
-    if (digit >= 0 && digit <= 9) value = value * 10 + digit;
-    else if (digit === POINT - ZERO && point < 0) point = at;
-    else return readAnyDecimal(bytes, start, end);
-  }
-  const digits = end - first - (point < 0 ? 0 : 1);
-  // Up to 15 digits and their power of ten are exact, so one division rounds correctly.
-  if (digits === 0 || digits > 15) return readAnyDecimal(bytes, start, end);
-  if (point >= 0) value /= POWERS_OF_TEN[end - point - 1] as number;
-  return negative ? -value : value;
-}
-
 const DECIMAL = /^[ \t]*[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?[ \t]*$/;
 
-function readAnyDecimal(bytes: Uint8Array, start: number, end: number): number {
+/** Decimal, between blanks. NaN if it is none. */
+function readDecimal(bytes: Uint8Array, start: number, end: number): number {
   const text = fromUtf8Lossy(bytes, start, end);
   return DECIMAL.test(text) ? Number(text) : Number.NaN;
 }

@@ -1,0 +1,33 @@
+// npm run -s bench -- [group] [--json]
+import { execSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { parseArgs } from "node:util";
+
+const GROUPS = new Map([["codec", () => import("./codec.js")]]);
+
+const { values, positionals } = parseArgs({ options: { json: { type: "boolean" } }, allowPositionals: true });
+const unknown = positionals.find((name) => !GROUPS.has(name));
+if (unknown !== undefined) {
+  console.error(`there is no group ${unknown}; the groups are ${[...GROUPS.keys()].join(", ")}`);
+  process.exit(2);
+}
+if (!existsSync(new URL("node_modules", import.meta.url))) {
+  execSync("npm ci", { cwd: new URL(".", import.meta.url), stdio: ["ignore", 2, 2] });
+}
+
+/** @type {import("./measure.js").Result[]} */
+const results = [];
+for (const [name, load] of GROUPS) {
+  if (positionals.length === 0 || positionals.includes(name)) results.push(...(await (await load()).run()));
+}
+
+const rounded = (/** @type {number} */ figure) => Number(figure.toPrecision(3));
+if (values.json) {
+  console.log(JSON.stringify(results.map(({ id, ours, peer, ratio }) => ({ id, ours, peer, ratio }))));
+} else {
+  const rows = results.map(({ id, ours, peer, peerName, ratio }) => [
+    id,
+    { ours: rounded(ours), peer: rounded(peer), against: peerName, ratio: rounded(ratio) },
+  ]);
+  console.table(Object.fromEntries(rows));
+}

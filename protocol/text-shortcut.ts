@@ -1,0 +1,126 @@
+import { POWERS_OF_TEN } from "./float32.ts";
+import { findLayoutAt, type Layout } from "./layout.ts";
+import type { Message, Scalar, Value } from "./message.ts";
+import { COUNTED, FLOAT32, INT32, type Item, SINGLE } from "./signature.ts";
+import { readScalar } from "./text-scalar.ts";
+
+const LF = 0x0a;
+const CR = 0x0d;
+const SPACE = 0x20;
+const MINUS = 0x2d;
+const POINT = 0x2e;
+const ZERO = 0x30;
+
+/**
+ * Reads a message in one pass over its bytes, if it is whole, good, unrouted and spelled as writers spell. That is
+ * nearly every message. For any other it gives up, and the line-by-line reader decides.
+ */
+export class TextShortcut {
+  /** After a message: the offset behind it, and its number of lines. */
+  at = 0;
+  lines = 0;
+  private lastLayout: Layout | undefined;
+
+  read(bytes: Uint8Array, start: number): Message | undefined {
+    const layout = this.header(bytes, start);
+    if (layout === undefined) return undefined;
+    const { name, signature, items } = layout;
+    const values = new Array<Value>(items.length);
+    this.lines = 2 + items.length;
+    for (let index = 0; index < items.length; index++) {
+      const item = items[index] as Item;
+      const value = item.length === SINGLE ? this.scalar(item.scalar, bytes) : this.array(item, bytes);
+      if (value === undefined) return undefined;
+      values[index] = value;
+    }
+    if (this.at >= bytes.length || bytes[this.at++] !== LF) return undefined;
+    return { address: 0, port: 0, name, signature, values };
+  }
+
+  private header(bytes: Uint8Array, start: number): Layout | undefined {
+    const nameStart = start + 4;
+    if (nameStart >= bytes.length || bytes[start] !== ZERO || bytes[start + 1] !== SPACE) return undefined;
+    if (bytes[start + 2] !== ZERO || bytes[start + 3] !== SPACE) return undefined;
+
+    // Messages of one kind come in runs.
+    const label = this.lastLayout?.textLabel;
+    if (label !== undefined && nameStart + label.length <= bytes.length) {
+      let same = 0;
+      while (same < label.length && bytes[nameStart + same] === label[same]) same++;
+      this.at = nameStart + same;
+      if (same === label.length) return this.lastLayout;
+    }
+
+    let space = -1;
+    for (let at = nameStart; at < bytes.length; at++) {
+      if (bytes[at] === SPACE && space < 0) space = at;
+      if (bytes[at] !== LF) continue;
+      this.at = at + 1;
+      this.lastLayout = findLayoutAt(bytes, nameStart, space < 0 ? at : space, space < 0 ? at : space + 1, at);
+      return this.lastLayout;
+    }
+    return undefined;
+  }
+
+  private array({ scalar, length }: Item, bytes: Uint8Array): Scalar[] | undefined {
+    const count = length === COUNTED ? this.number(bytes, false) : length;
+    // Each value takes two bytes at least, so a false count allocates nothing (MSG-8).
+    if (!(count >= 0 && count <= (bytes.length - this.at) / 2)) return undefined;
+    this.lines += length === COUNTED ? count | 0 : count - 1;
+    if (scalar === FLOAT32) return this.floats(count | 0, bytes);
+    const array = new Array<Scalar>(count | 0);
+    for (let index = 0; index < count; index++) {
+      const value = this.scalar(scalar, bytes);
+      if (value === undefined) return undefined;
+      array[index] = value;
+    }
+    return array;
+  }
+
+  /** This loop never boxes its numbers. */
+  private floats(count: number, bytes: Uint8Array): number[] | undefined {
+    const array = new Array<number>(count);
+    for (let index = 0; index < count; index++) {
+      const value = this.number(bytes, true);
+      if (Number.isNaN(value)) return undefined;
+      array[index] = Math.fround(value);
+    }
+    return array;
+  }
+
+  private scalar(scalar: number, bytes: Uint8Array): Scalar | undefined {
+    if (scalar === INT32 || scalar === FLOAT32) {
+      const value = this.number(bytes, scalar === FLOAT32);
+      if (scalar === INT32) return (value | 0) === value ? value | 0 : undefined;
+      return Number.isNaN(value) ? undefined : Math.fround(value);
+    }
+    const start = this.at;
+    const end = bytes.indexOf(LF, start);
+    this.at = end + 1;
+    return end <= start || bytes[end - 1] === CR ? undefined : readScalar(scalar, bytes, start, end);
+  }
+
+  /** Up to 15 digits and their power of ten are exact, so one division rounds correctly. NaN for any other line. */
+  private number(bytes: Uint8Array, allowsPoint: boolean): number {
+    const end = Math.min(bytes.length, this.at + 16);
+    const negative = this.at < end && bytes[this.at] === MINUS;
+    const first = negative ? this.at + 1 : this.at;
+    let point = -1;
+    let value = 0;
+    for (let at = first; at < end; at++) {
+      const byte = bytes[at] as number;
+      if ((byte - ZERO) >>> 0 <= 9) {
+        value = value * 10 + (byte - ZERO);
+      } else if (byte === POINT && allowsPoint && point < 0 && at > first) {
+        point = at;
+      } else if (byte === LF && at > first) {
+        this.at = at + 1;
+        if (point >= 0) value /= POWERS_OF_TEN[at - point - 1] as number;
+        return negative ? -value : value;
+      } else {
+        break;
+      }
+    }
+    return Number.NaN;
+  }
+}
