@@ -5,6 +5,7 @@ import { GameConsole } from "../sdk/console/game-console.ts";
 import { dial } from "../sdk/node/dial.ts";
 import { asMisuse, FAILURE } from "./failure.ts";
 import { addClientFlags, type ClientFlags, connectOptions } from "./options.ts";
+import { pacedWriter } from "./output.ts";
 import { interruption } from "./signals.ts";
 import { formatLine, Terminal } from "./terminal.ts";
 
@@ -20,23 +21,25 @@ export function addConnect(program: Command): void {
 async function run(firstUrl: string | undefined, flags: ClientFlags): Promise<void> {
   if (firstUrl !== undefined) await asMisuse(() => connectOptions(firstUrl, flags));
   const isInteractive = process.stdin.isTTY && process.stdout.isTTY;
-  let home = firstUrl;
+  const write = pacedWriter(process.stdout);
+  let hasJoined = false;
   let terminal: Terminal | undefined;
   let end: (wasCutOff: boolean) => void = () => {};
   const ended = new Promise<boolean>((resolve) => {
     end = resolve;
   });
   const console = new GameConsole({
-    connect(url) {
+    async connect(url) {
       // What was meant for the first server is not told to the next (CONN-33).
       const forOthers = { ...flags, token: undefined, option: undefined, binary: flags.binary && /^ws/i.test(url) };
-      home ??= url;
-      return openClient(dial, url, connectOptions(url, url === home ? flags : forOthers));
+      const client = await openClient(dial, url, connectOptions(url, hasJoined ? forOthers : flags));
+      hasJoined = true;
+      return client;
     },
     print(kind, text) {
       const line = formatLine(kind, text);
-      if (terminal === undefined) process.stdout.write(line);
-      else terminal.print(line);
+      terminal?.print(line);
+      return terminal === undefined ? write(line) : undefined;
     },
     ended: (ending) => end(ending?.by === "lost" || ending?.error !== undefined),
   });

@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { type Command, Option } from "commander";
 import { createWriter } from "../protocol/codec.ts";
 import type { Message } from "../protocol/message.ts";
@@ -9,6 +8,7 @@ import { type ExchangeOptions, exchange } from "../sdk/tools/exchange.ts";
 import { messageFromWords, unescapeBytes } from "../sdk/tools/words.ts";
 import { asMisuse, complain } from "./failure.ts";
 import { addClientFlags, type ClientFlags, connectOptions, seconds } from "./options.ts";
+import { pacedWriter } from "./output.ts";
 import { interruption } from "./signals.ts";
 
 interface Flags extends ClientFlags {
@@ -85,7 +85,7 @@ async function* goodMessages(
 async function run(url: string, flags: Flags, makeInput: () => ExchangeOptions["input"]): Promise<void> {
   const options = await asMisuse(() => connectOptions(url, flags));
   const writer = createWriter(flags.json ? "json" : "text", { forTerminal: true });
-  let draining: Promise<unknown> | undefined;
+  const print = pacedWriter(process.stdout);
   let lastComplaint: string | undefined;
   try {
     await exchange(dial, url, {
@@ -102,11 +102,7 @@ async function run(url: string, flags: Flags, makeInput: () => ExchangeOptions["
         }
         if (reply instanceof WireError) return undefined;
         writer.write(reply);
-        if (process.stdout.write(writer.take())) return undefined;
-        draining ??= once(process.stdout, "drain").then(() => {
-          draining = undefined;
-        });
-        return draining;
+        return print(writer.take());
       },
     });
   } catch (error) {

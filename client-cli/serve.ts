@@ -47,7 +47,7 @@ export function addServe(program: Command): void {
     .option("--max-connections <count>", "how many connections (default: 16384)", wholeNumber(1))
     .option("--max-rooms <count>", "how many rooms (default: 1024)", wholeNumber(1))
     .addOption(maxMessageOption())
-    .option("--greeting-timeout <seconds>", "how long a first message may take (default: 10)", seconds(1))
+    .option("--greeting-timeout <seconds>", "how long a first message may take (default: 30)", seconds(1))
     .addOption(new Option("--log-level <level>", "what goes to standard error").choices(LOG_LEVELS).default("info"))
     .action(run);
 }

@@ -37,7 +37,10 @@ export function toBase64(bytes: Uint8Array): string {
 /** Undefined unless the text is padded base64. `atob` alone would take blanks and missing padding. */
 export function fromBase64(text: string): Uint8Array | undefined {
   if (text.length % 4 !== 0 || !/^[A-Za-z0-9+/]*={0,2}$/.test(text)) return undefined;
-  return Uint8Array.from(atob(text), (byte) => byte.charCodeAt(0));
+  const binary = atob(text);
+  const bytes = new Uint8Array(binary.length);
+  for (let index = 0; index < binary.length; index++) bytes[index] = binary.charCodeAt(index);
+  return bytes;
 }
 
 export function concat(parts: readonly Uint8Array[]): Uint8Array {
@@ -60,11 +63,13 @@ export class PartialBytes {
   append(chunk: Uint8Array, start: number, end: number): void {
     const length = this.length + end - start;
     if (length > this.bytes.length) {
-      const larger = new Uint8Array(Math.max(length, 2 * this.length));
+      const larger = new Uint8Array(Math.max(length, 2 * this.length, 64));
       larger.set(this.bytes.subarray(0, this.length));
       this.bytes = larger;
     }
-    this.bytes.set(chunk.subarray(start, end), this.length);
+    // For a short line, a loop beats making a view.
+    if (end - start > 32) this.bytes.set(chunk.subarray(start, end), this.length);
+    else for (let at = start; at < end; at++) this.bytes[this.length + at - start] = chunk[at] as number;
     this.length = length;
   }
 

@@ -60,6 +60,8 @@ export interface SessionOptions {
   deadline?: number;
 }
 
+const CAN_CLOSE = ["too-large", "refused", "timeout", "too-slow", "bad-header", "bad-frame"];
+
 const ANONYMOUS: Greeting = { name: "", options: new Map() };
 
 /**
@@ -77,7 +79,7 @@ export class Session {
   private endReason: string | undefined;
   private holds = 0;
   private running = false;
-  /** The peer's last message, if that was an `error`: the reason for a close that follows it. */
+  /** The peer's last message, if that was an `error` that can close: the reason for a close that follows it. */
   private lastError: WireError | undefined;
 
   constructor(role: Role, events: SessionEvents, options: SessionOptions = {}) {
@@ -159,7 +161,8 @@ export class Session {
     this.closeWith(new WireError(code, explanation));
   }
 
-  private lose(reason: string): void {
+  /** Closes without a word, and without handling what has been received. */
+  abandon(reason = `the ${this.peer} closed the connection`): void {
     const error = this.lastError;
     this.close(error === undefined ? { by: "lost", reason } : { by: "peer", reason: error.message, error });
   }
@@ -171,7 +174,7 @@ export class Session {
       while (this.ready) {
         const decoded = this.inbox[this.next];
         if (decoded === undefined) {
-          if (this.endReason !== undefined) this.lose(this.endReason);
+          if (this.endReason !== undefined) this.abandon(this.endReason);
           break;
         }
         if (this.current === "greeting") {
@@ -227,7 +230,7 @@ export class Session {
         this.close({ by: "peer", reason: checked.values[0] as string });
         break;
       case "error":
-        this.lastError = toError(checked);
+        if (CAN_CLOSE.includes(checked.values[0] as string)) this.lastError = toError(checked);
         this.events.deliver(checked);
         break;
       default:

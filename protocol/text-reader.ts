@@ -1,25 +1,23 @@
-import { fromUtf8Lossy } from "./bytes.ts";
-import { describeItem, explainLabel, findLayoutAt, type Layout } from "./layout.ts";
+import { fromUtf8Lossy, PartialBytes } from "./bytes.ts";
+import { explainLabel, findLayoutAt } from "./layout.ts";
 import { explainForeign, isBlank, LineReader, skipBlanks } from "./line-reader.ts";
-import { isName, isUnsigned, MAX_ADDRESS, MAX_COUNT, MAX_PORT, type Scalar, type Value } from "./message.ts";
-import { COUNTED, type Item, SINGLE } from "./signature.ts";
-import { explainScalar, readInteger, readScalar } from "./text-scalar.ts";
+import { isName, isUnsigned, MAX_ADDRESS, MAX_PORT } from "./message.ts";
+import { type Header, readBody } from "./text-body.ts";
+import { readInteger } from "./text-scalar.ts";
 import { TextShortcut } from "./text-shortcut.ts";
-import { type ErrorCode, excerpt, WireError } from "./wire-error.ts";
+import { excerpt, WireError } from "./wire-error.ts";
+
+const LINE_FEED = Uint8Array.of(0x0a);
 
 export class TextReader extends LineReader {
   private readonly shortcut = new TextShortcut();
   private seenHeader = false;
-  /** Of the open message, while it is good. */
-  private layout: Layout | undefined;
-  /** Of the open message, reported at its empty line. */
+  /** Of the open message, if that is good. */
+  private header: Header | undefined;
+  /** Of the open message's header, reported at its empty line. */
   private fault: WireError | undefined;
-  private address = 0;
-  private port = 0;
-  private values: Value[] = [];
-  /** The array being filled, and its length when it is full. */
-  private array: Scalar[] | undefined;
-  private arrayLength = 0;
+  /** The open message's data lines. As values they could take sixty times the memory, for as long as a peer likes. */
+  private readonly body = new PartialBytes();
 
   protected override readWholeMessages(chunk: Uint8Array, first: number): number {
     const { shortcut } = this;
@@ -33,24 +31,22 @@ export class TextReader extends LineReader {
   }
 
   protected readLine(bytes: Uint8Array, start: number, end: number): boolean {
-    const { layout } = this;
-    if (layout !== undefined) {
-      if (start < end) {
-        this.readValue(layout, bytes, start, end);
-        return false;
-      }
-      this.finish(layout);
-    } else if (this.fault === undefined) {
+    const { header, fault, body } = this;
+    if (header === undefined && fault === undefined) {
       const first = skipBlanks(bytes, start, end);
-      if (first === end) return true;
-      this.readHeader(bytes, first, end);
-      return false;
-    } else if (start < end) {
-      return false;
+      if (first < end) this.readHeader(bytes, first, end);
+      return first === end;
     }
-    if (this.fault !== undefined) this.found.push(this.fault);
-    this.abandon();
-    return true;
+    if (start === end) {
+      this.found.push(
+        header === undefined ? (fault as WireError) : readBody(header, body.bytes, body.length, this.line),
+      );
+      this.abandon();
+    } else if (header !== undefined) {
+      body.append(bytes, start, end);
+      body.append(LINE_FEED, 0, 1);
+    }
+    return start === end;
   }
 
   protected isLastLine(isEmpty: boolean): boolean {
@@ -58,8 +54,9 @@ export class TextReader extends LineReader {
   }
 
   protected abandon(): string | undefined {
-    const name = this.layout?.name ?? this.fault?.messageName;
-    this.layout = this.fault = this.array = undefined;
+    const name = this.header?.layout.name ?? this.fault?.messageName;
+    this.header = this.fault = undefined;
+    this.body.clear();
     return name;
   }
 
@@ -75,11 +72,10 @@ export class TextReader extends LineReader {
     const hasShape = nameStart < end && skipBlanks(bytes, signatureEnd, end) === end;
     const hasRoute = isUnsigned(address, MAX_ADDRESS) && isUnsigned(port, MAX_PORT);
 
-    if (hasShape && hasRoute) this.layout = findLayoutAt(bytes, nameStart, nameEnd, signatureStart, signatureEnd);
-    if (this.layout !== undefined) {
-      this.address = address >>> 0;
-      this.port = port >>> 0;
-      this.values = [];
+    const layout =
+      hasShape && hasRoute ? findLayoutAt(bytes, nameStart, nameEnd, signatureStart, signatureEnd) : undefined;
+    if (layout !== undefined) {
+      this.header = { address: address >>> 0, port: port >>> 0, layout, line: this.line };
     } else {
       const name = fromUtf8Lossy(bytes, nameStart, nameEnd);
       const label = hasShape && hasRoute && explainLabel(name, fromUtf8Lossy(bytes, signatureStart, signatureEnd));
@@ -92,59 +88,6 @@ export class TextReader extends LineReader {
       this.stopped = fatal;
     }
     this.seenHeader = true;
-  }
-
-  private readValue(layout: Layout, bytes: Uint8Array, start: number, end: number): void {
-    const index = this.values.length;
-    if (index === layout.items.length) {
-      const isBlanks = skipBlanks(bytes, start, end) === end;
-      const extra = isBlanks ? "a line of blanks, which is not empty" : excerpt(fromUtf8Lossy(bytes, start, end));
-      this.fail("bad-count", `expected the empty line that ends ${layout.name}, but found ${extra}`);
-      return;
-    }
-    const { scalar, length } = layout.items[index] as Item;
-    if (length === COUNTED && this.array === undefined) {
-      this.readCount(layout, bytes, start, end);
-      return;
-    }
-    const value = readScalar(scalar, bytes, start, end);
-    if (value === undefined) {
-      this.fail("bad-value", `${describeItem(layout, index)}: ${explainScalar(scalar, bytes, start, end)}`);
-    } else if (length === SINGLE) {
-      this.values.push(value);
-    } else {
-      const array = this.array ?? [];
-      const isFull = array.push(value) === (length === COUNTED ? this.arrayLength : length);
-      if (isFull) this.values.push(array);
-      this.array = isFull ? undefined : array;
-    }
-  }
-
-  private readCount(layout: Layout, bytes: Uint8Array, start: number, end: number): void {
-    const count = readInteger(bytes, start, end);
-    if (!isUnsigned(count, MAX_COUNT)) {
-      const found = excerpt(fromUtf8Lossy(bytes, start, end));
-      this.fail("bad-value", `${describeItem(layout, this.values.length)} begins with a count, but ${found} is none`);
-    } else if (count === 0) {
-      this.values.push([]);
-    } else {
-      this.array = [];
-      this.arrayLength = count;
-    }
-  }
-
-  private finish(layout: Layout): void {
-    const { address, port, values } = this;
-    if (values.length === layout.items.length) {
-      this.found.push({ address, port, name: layout.name, signature: layout.signature, values });
-    } else {
-      const where = this.array === undefined ? "before" : `after ${this.array.length} of the values of`;
-      this.fail("bad-count", `the message ends ${where} ${describeItem(layout, values.length)}`);
-    }
-  }
-
-  private fail(code: ErrorCode, cause: string): void {
-    this.fault = new WireError(code, cause, { line: this.line, messageName: this.abandon() });
   }
 }
 

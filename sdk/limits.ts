@@ -10,7 +10,10 @@ export interface ConnectionLimits {
    * count, since only the newest of each waits. 4 MiB by default in a server, and 64 MiB in a client.
    */
   queueBytes: number;
-  /** Milliseconds from connecting until `olleh`. 10,000 by default. */
+  /**
+   * Milliseconds from connecting until `olleh`. 30,000 by default in a server, so that a person can type a first
+   * message, and 10,000 in a client.
+   */
   greetingMs: number;
   /**
    * Milliseconds for which a closing connection waits for a peer that takes no more bytes. 30,000 by default in a
@@ -42,7 +45,7 @@ const MIB = 1024 * 1024;
 export const SERVER_LIMITS: Readonly<ServerLimits> = {
   messageBytes: DEFAULT_MESSAGE_BYTES,
   queueBytes: 4 * MIB,
-  greetingMs: 10_000,
+  greetingMs: 30_000,
   closingMs: 30_000,
   connections: 16_384,
   rooms: 1024,

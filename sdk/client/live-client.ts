@@ -25,6 +25,8 @@ export interface Opening {
 /** Marks the pings of `ping()`, whose pongs are not delivered. */
 const BARRIER = "zstar.barrier";
 
+const UNCONFIRMED = "the server did not close in time, and may not have handled the last messages";
+
 export function isBarrierPong({ name, signature, values }: Message): boolean {
   return name === "pong" && signature === "si" && values[0] === BARRIER;
 }
@@ -78,7 +80,11 @@ export class LiveClient implements Client {
           opened.reject(failureOf(ending));
           this.endings.emit(ending);
         },
-        released: () => released.resolve(this.ending as Ending),
+        released: (timedOut) => {
+          const ending = this.ending as Ending;
+          const isInDoubt = timedOut && ending.by === "self" && ending.error === undefined;
+          released.resolve(isInDoubt ? { by: "lost", reason: UNCONFIRMED } : ending);
+        },
       },
       deadline,
     );
@@ -134,7 +140,7 @@ export class LiveClient implements Client {
     const number = ++this.pingsSent | 0;
     return this.wait(signal, (resolve) => {
       this.pings.set(number, () => resolve(clock.now() - start));
-      this.connection.send(direct("ping", "si", [BARRIER, number]));
+      this.connection.postAny(direct("ping", "si", [BARRIER, number]));
       return () => this.pings.delete(number);
     });
   }
@@ -220,10 +226,13 @@ export class LiveClient implements Client {
           how(value);
         };
       const unsubscribe = subscribe(settle(resolve));
-      const stopWatching = this.endings.add(settle((ending) => reject(failureOf(ending))));
+      const onEnd = settle<Ending>((ending) => reject(failureOf(ending)));
+      const stopWatching = this.endings.add(onEnd);
       const onAbort = settle<Event>(() => reject(signal?.reason));
       signal?.addEventListener("abort", onAbort);
       this.waits++;
+      // Subscribing can send, and sending can close.
+      if (this.ending !== undefined) onEnd(this.ending);
       this.updateFlow();
     });
   }

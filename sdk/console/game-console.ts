@@ -14,8 +14,8 @@ export type LineKind = "chat" | "message" | "notice" | "error";
 /** What the console needs of a terminal or a page. */
 export interface ConsoleHost {
   connect(url: string): Promise<LiveClient>;
-  /** The text can come from a peer. The host must show it as text. */
-  print(kind: LineKind, text: string): void;
+  /** The text can come from a peer. The host must show it as text. The server waits for a promise. */
+  print(kind: LineKind, text: string): Promise<unknown> | undefined;
   /** The user has quit, or the server has gone. */
   ended(ending: Ending | undefined): void;
 }
@@ -120,7 +120,7 @@ export class GameConsole {
   async emit(message: Message): Promise<void> {
     const entry = coreVocabulary.get(message.name);
     if (message.name === "bye") return this.close(String(message.values[0] ?? ""));
-    if (entry?.direction !== "server") return this.client.connection.send(message);
+    if (entry?.direction !== "server") return this.client.connection.postAny(message);
     const full = conform(message, entry);
     if (full === undefined)
       throw new WireError("wrong-signature", `${entry.name} needs the signature "${entry.signature}"`);
@@ -146,7 +146,8 @@ export class GameConsole {
 
   print(kind: LineKind, text: string): void {
     this.failed ||= kind === "error";
-    this.host.print(kind, text);
+    const shown = this.host.print(kind, text);
+    if (shown instanceof Promise) this.current?.client.connection.holdUntil(shown);
   }
 
   report(error: unknown): void {

@@ -1,6 +1,6 @@
 import { createReader, type Encoding } from "../../protocol/codec.ts";
 import type { Greeting } from "../../protocol/greeting.ts";
-import type { Message } from "../../protocol/message.ts";
+import { direct, type Message } from "../../protocol/message.ts";
 import { type Decoded, explainTooLarge } from "../../protocol/reader.ts";
 import { type Ending, type Role, Session, type SessionEvents } from "../../protocol/session.ts";
 import type { Vocabulary } from "../../protocol/vocabulary.ts";
@@ -34,8 +34,8 @@ export function createEndpoint<Limits extends ConnectionLimits>(
 
 /** The session's events, but for sending. */
 export interface ConnectionEvents extends Omit<SessionEvents, "send"> {
-  /** The carrier is gone too. It comes once, after `closed`. */
-  released(): void;
+  /** The carrier is gone too. It comes once, after `closed`. `timedOut` if the peer did not close its side. */
+  released(timedOut: boolean): void;
   /** The peer has caught up. */
   drained?(): void;
   /** Sees all that the reader finds, as it was sent and before it is handled. */
@@ -44,6 +44,8 @@ export interface ConnectionEvents extends Omit<SessionEvents, "send"> {
 
 /** After this many messages, other connections get their turn. */
 const TURN = 2000;
+/** How many times `closingMs` a client waits for a server that keeps sending. */
+const PATIENCE = 15;
 /** Unread bytes at which the carrier pauses. Below that it reads on, so that a close is noticed. */
 const PAUSE_BYTES = 64 * 1024;
 
@@ -66,6 +68,9 @@ export class Connection implements CarrierEvents, SessionEvents {
   private input: "open" | "ended" | "read" = "open";
   private output: "open" | "closing" | "ended" = "open";
   private gone = false;
+  private timedOut = false;
+  /** The time past which data from the peer no longer puts the closing off. */
+  private patientUntil = 0;
   private lostBecause: string | undefined;
 
   constructor(endpoint: Endpoint, carrier: Carrier, encoding: Encoding, events: ConnectionEvents, deadline: number) {
@@ -82,6 +87,14 @@ export class Connection implements CarrierEvents, SessionEvents {
     carrier.listen(this);
   }
 
+  get isOpen(): boolean {
+    return this.session.state === "open";
+  }
+
+  get isHeld(): boolean {
+    return this.isOpen && !this.session.ready;
+  }
+
   get isBehind(): boolean {
     return this.outbox.isBehind && !this.gone;
   }
@@ -92,6 +105,11 @@ export class Connection implements CarrierEvents, SessionEvents {
     this.outbox.push(outgoing);
   }
 
+  /** Sends a well-formed message whatever its direction, for testing how a peer takes it. */
+  postAny({ name, signature, values }: Message): void {
+    this.post(this.endpoint.packer.wrap(direct(name, signature, values)));
+  }
+
   /** Sends bytes unchecked, for testing how a peer takes them. */
   postBytes(bytes: Uint8Array): void {
     if (this.output === "open" && !this.gone) this.outbox.pushBytes(bytes);
@@ -100,6 +118,7 @@ export class Connection implements CarrierEvents, SessionEvents {
   /** Answers the client's greeting. */
   accept(greeting: Greeting, onOpen: () => void): void {
     this.stopTimer();
+    if (this.gone) this.limitAfterlife();
     this.session.accept(greeting, onOpen);
     this.pump();
   }
@@ -114,6 +133,12 @@ export class Connection implements CarrierEvents, SessionEvents {
     this.pump();
   }
 
+  /** For a promise that never rejects. */
+  holdUntil(done: Promise<unknown>): void {
+    this.hold();
+    void done.then(() => this.release());
+  }
+
   destroy(): void {
     this.carrier.destroy();
   }
@@ -122,6 +147,7 @@ export class Connection implements CarrierEvents, SessionEvents {
 
   send(message: Message): void {
     const outgoing = this.endpoint.packer.wrap(message);
+    // Once the session is closed, this is its farewell, which no queue limit holds back.
     if (this.session.state !== "closed") this.post(outgoing);
     else if (!this.gone) this.outbox.push(outgoing);
   }
@@ -140,12 +166,14 @@ export class Connection implements CarrierEvents, SessionEvents {
   }
 
   closed(ending: Ending): void {
+    const { role, clock, limits } = this.endpoint;
+    if (role === "client") this.patientUntil = clock.now() + PATIENCE * limits.closingMs;
     this.output = "closing";
     this.stopTimer();
     this.inbox.clear();
     this.events.closed(ending);
     if (this.gone) {
-      this.events.released();
+      this.events.released(this.timedOut);
     } else {
       // CONN-26
       this.carrier.resume();
@@ -157,7 +185,11 @@ export class Connection implements CarrierEvents, SessionEvents {
   // The carrier's events
 
   onData(bytes: Uint8Array): void {
-    if (this.output !== "open") return;
+    if (this.output !== "open") {
+      // A server that still replies is still working through what was sent, which a reset would destroy.
+      if (this.endpoint.clock.now() < this.patientUntil) this.restartClosingTimer();
+      return;
+    }
     const { messageBytes, queueBytes } = this.endpoint.limits;
     // Only a carrier that cannot pause, which is a browser's WebSocket, gets this far.
     if (this.inbox.size > 2 * messageBytes + PAUSE_BYTES + queueBytes) {
@@ -189,10 +221,11 @@ export class Connection implements CarrierEvents, SessionEvents {
     this.lostBecause = cause;
     if (this.output !== "open") {
       this.stopTimer();
-      this.events.released();
+      this.events.released(this.timedOut);
       return;
     }
     // What arrived before the close is still handled.
+    if (this.endpoint.role === "server" && this.session.state === "open") this.limitAfterlife();
     this.onEnd();
     this.unthrottle();
   }
@@ -260,11 +293,24 @@ export class Connection implements CarrierEvents, SessionEvents {
 
   /** Each sign of progress gives the peer its full time again. */
   private continueClosing(): void {
-    this.stopTimer();
-    this.cancelTimer = this.endpoint.clock.after(this.endpoint.limits.closingMs, () => this.destroy());
+    this.restartClosingTimer();
     if (this.outbox.isBehind) return;
     this.output = "ended";
     this.carrier.end();
+  }
+
+  /** A player whose carrier is gone does not keep its seat for as long as its unhandled messages would take. */
+  private limitAfterlife(): void {
+    const { clock, limits } = this.endpoint;
+    this.cancelTimer = clock.after(limits.closingMs, () => this.session.abandon(this.lostBecause));
+  }
+
+  private restartClosingTimer(): void {
+    this.stopTimer();
+    this.cancelTimer = this.endpoint.clock.after(this.endpoint.limits.closingMs, () => {
+      this.timedOut = true;
+      this.destroy();
+    });
   }
 
   private stopTimer(): void {

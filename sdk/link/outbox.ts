@@ -68,23 +68,17 @@ export class Outbox {
 
   push(outgoing: Outgoing): void {
     const { keyed } = outgoing;
+    if (this.backlog === undefined) this.makeRoomInBatch(outgoing.bytes(this.encoding));
     if (this.backlog !== undefined && keyed !== undefined && keyed.key.aspect !== null) {
       this.backlog.add({ key: keyed.key, size: 0, content: keyed.message });
     } else {
-      this.pushBytes(outgoing.bytes(this.encoding), keyed?.key);
+      this.add(outgoing.bytes(this.encoding), keyed?.key);
     }
   }
 
-  pushBytes(bytes: Uint8Array, key?: Entry["key"]): void {
-    // CAR-10
-    if (this.batchBytes + bytes.length > PORTABLE_MESSAGE_BYTES) this.flush();
-    if (this.backlog !== undefined) {
-      // A copy, since the bytes would keep their whole slab alive.
-      this.backlog.add({ key, size: bytes.length + OVERHEAD, content: new Uint8Array(bytes) });
-      return;
-    }
-    if (this.batch.push(bytes) === 1) this.flusher.add(this);
-    this.batchBytes += bytes.length;
+  pushBytes(bytes: Uint8Array): void {
+    this.makeRoomInBatch(bytes);
+    this.add(bytes, undefined);
   }
 
   flush(): void {
@@ -107,18 +101,33 @@ export class Outbox {
     for (const waiting of backlog.entries) {
       const { content } = waiting;
       const bytes = content instanceof Uint8Array ? content : this.packer.encode(this.encoding, content);
-      if (this.batchBytes + bytes.length > PORTABLE_MESSAGE_BYTES) this.flush();
+      this.makeRoomInBatch(bytes);
       if (this.isBehind) {
         this.backlog = backlog;
         return;
       }
       backlog.delete(waiting);
-      this.pushBytes(bytes);
+      this.add(bytes, undefined);
     }
     this.flush();
   }
 
   discardBacklog(): void {
     if (this.backlog !== undefined) this.backlog = new KeyedQueue();
+  }
+
+  /** CAR-10. After this the peer can be behind. */
+  private makeRoomInBatch(bytes: Uint8Array): void {
+    if (this.batchBytes + bytes.length > PORTABLE_MESSAGE_BYTES) this.flush();
+  }
+
+  private add(bytes: Uint8Array, key: Entry["key"]): void {
+    if (this.backlog !== undefined) {
+      // A copy, since the bytes would keep their whole slab alive.
+      this.backlog.add({ key, size: bytes.length + OVERHEAD, content: new Uint8Array(bytes) });
+      return;
+    }
+    if (this.batch.push(bytes) === 1) this.flusher.add(this);
+    this.batchBytes += bytes.length;
   }
 }

@@ -1,5 +1,5 @@
 import { createWriter, type Encoding } from "../../protocol/codec.ts";
-import type { Message } from "../../protocol/message.ts";
+import { direct, type Message } from "../../protocol/message.ts";
 import type { Role } from "../../protocol/session.ts";
 import type { Vocabulary } from "../../protocol/vocabulary.ts";
 import { type Keyed, toKeyed } from "../scene/key.ts";
@@ -42,8 +42,10 @@ export class Packer {
   }
 
   /** For a user's message. Throws here, in the caller's stack, whether or not anyone is there to receive it. */
-  pack(message: Message): Outgoing {
-    const { name } = message;
+  pack(given: Message): Outgoing {
+    const { name } = given;
+    // CONN-11
+    const message = given.address === 0 && given.port === 0 ? given : direct(name, given.signature, given.values);
     const binary = this.encode("binary", message);
     const direction = this.vocabulary.get(name)?.direction ?? "both";
     if (SENT_BY_THE_SESSION.has(name)) throw new TypeError(`${name} is sent for you, on connecting or closing`);

@@ -4,7 +4,7 @@ import { connect as connectTls } from "node:tls";
 import type { Dial } from "../client/connect.ts";
 import type { Carrier } from "../link/carrier.ts";
 import { SUBPROTOCOLS, type Target } from "../url.ts";
-import { ignore, SOCKET_OPTIONS, SocketCarrier } from "./socket-carrier.ts";
+import { ignore, SOCKET_OPTIONS, SocketCarrier, tune } from "./socket-carrier.ts";
 
 export const dial: Dial = async (target, { tls = {}, limits, signal }, onOpen) => {
   const { carrier, secure, host, port } = target;
@@ -15,7 +15,7 @@ export const dial: Dial = async (target, { tls = {}, limits, signal }, onOpen) =
 
   const where = { ...SOCKET_OPTIONS, ...(carrier === "unix" ? { path: host } : { host, port }) };
   const socket = secure
-    ? connectTls({ ...where, ...trust, servername: isIP(host) ? undefined : host }).setNoDelay()
+    ? connectTls({ ...where, ...trust, servername: isIP(host) ? undefined : host })
     : connectTcp(where);
   socket.on("error", ignore);
   try {
@@ -24,7 +24,7 @@ export const dial: Dial = async (target, { tls = {}, limits, signal }, onOpen) =
     socket.destroy();
     throw error;
   }
-  onOpen(new SocketCarrier(socket));
+  onOpen(new SocketCarrier(secure ? tune(socket) : socket));
 };
 
 async function dialWebSocket(
@@ -38,7 +38,7 @@ async function dialWebSocket(
   webSocket.on("error", ignore);
   webSocket.once("upgrade", ({ socket }: { socket: Socket }) => {
     // Not after the `await`: a message that came with the upgrade would be emitted before that.
-    webSocket.once("open", () => onOpen(new WebSocketCarrier(webSocket, socket, encoding)));
+    webSocket.once("open", () => onOpen(new WebSocketCarrier(webSocket, tune(socket), encoding)));
   });
   try {
     await once(webSocket, "open", { signal });

@@ -1,5 +1,4 @@
 import type { Socket } from "node:net";
-import { type SecureContext, TLSSocket } from "node:tls";
 import { type Encoding, encode } from "../../protocol/codec.ts";
 import { direct } from "../../protocol/message.ts";
 import type { ErrorCode } from "../../protocol/wire-error.ts";
@@ -8,6 +7,7 @@ import type { Carrier } from "../link/carrier.ts";
 import type { GameHost } from "../server/game-host.ts";
 import type { HttpDoor } from "./http-door.ts";
 import { ignore, SocketCarrier } from "./socket-carrier.ts";
+import type { TlsDoor } from "./tls-door.ts";
 
 /** How long a client past the limit has to show its encoding, and how long a dismissed one has to close. */
 const REFUSAL_MS = 1000;
@@ -22,34 +22,35 @@ interface Newcomer {
   readonly deadline: number;
   readonly isRefused: boolean;
   cancelTimer: Cancel;
-  /** False once it has sent anything. */
-  silent: boolean;
+  /** The socket, or the TLS inside it, while nothing has come on that. */
+  silent: Socket | undefined;
 }
 
 /** Counts a server's sockets, and tells their carriers apart by the first byte (spec/carriers.md). */
 export class FrontDoor {
   private readonly host: GameHost;
   private readonly http: HttpDoor;
-  private readonly secureContext: SecureContext | undefined;
+  private readonly tls: TlsDoor | undefined;
   private readonly newcomers = new Map<Socket, Newcomer>();
-  private admitted = 0;
+  /** How many of the newcomers are past the limit. */
   private refusing = 0;
 
-  constructor(host: GameHost, http: HttpDoor, secureContext: SecureContext | undefined) {
+  constructor(host: GameHost, http: HttpDoor, tls: TlsDoor | undefined) {
     this.host = host;
     this.http = http;
-    this.secureContext = secureContext;
+    this.tls = tls;
   }
 
   take(socket: Socket): void {
     const { clock, limits } = this.host.context;
     socket.on("error", ignore);
-    const isRefused = this.admitted >= limits.connections;
+    const isRefused = this.newcomers.size - this.refusing + this.host.connections >= limits.connections;
     if (isRefused && this.refusing >= MAX_REFUSING) {
       socket.destroy();
       return;
     }
-    this.count(socket, isRefused ? "refusing" : "admitted");
+    if (isRefused) this.refusing++;
+    socket.on("close", () => this.forget(socket));
     const patience = isRefused ? REFUSAL_MS : limits.greetingMs;
     const newcomer: Newcomer = {
       socket,
@@ -57,7 +58,7 @@ export class FrontDoor {
       deadline: clock.now() + patience,
       isRefused,
       cancelTimer: clock.after(patience, () => this.expire(newcomer)),
-      silent: true,
+      silent: socket,
     };
     this.newcomers.set(socket, newcomer);
     this.sniff(socket, newcomer);
@@ -68,20 +69,13 @@ export class FrontDoor {
     for (const socket of this.newcomers.keys()) socket.destroy();
   }
 
-  private count(socket: Socket, counter: "admitted" | "refusing"): void {
-    this[counter]++;
-    socket.on("close", () => {
-      this[counter]--;
-      this.forget(socket);
-    });
-  }
-
   private sniff(stream: Socket, newcomer: Newcomer): void {
+    newcomer.silent = stream;
     const onEnd = (): void => void stream.end();
     stream.once("end", onEnd);
     stream.once("data", (chunk: Buffer) => {
       stream.off("end", onEnd).pause().unshift(chunk);
-      newcomer.silent = false;
+      newcomer.silent = undefined;
       const first = chunk[0] as number;
       if (first === 0x16 && stream === newcomer.socket) {
         this.startTls(newcomer);
@@ -94,14 +88,10 @@ export class FrontDoor {
   }
 
   private startTls(newcomer: Newcomer): void {
-    const { socket } = newcomer;
-    if (this.secureContext === undefined) {
-      this.dismiss(newcomer, "refused", "this server has no TLS certificate");
-      return;
-    }
-    const secure = new TLSSocket(socket, { isServer: true, secureContext: this.secureContext });
-    secure.on("error", () => secure.destroy());
-    this.sniff(secure, newcomer);
+    const { socket, address } = newcomer;
+    if (this.tls !== undefined && address !== undefined)
+      this.tls.take(socket, (secure) => this.sniff(secure, newcomer));
+    else this.dismiss(socket, newcomer, "refused", "this server takes no TLS here");
   }
 
   private hand(
@@ -116,22 +106,23 @@ export class FrontDoor {
 
   private expire(newcomer: Newcomer): void {
     const { socket, silent, isRefused } = newcomer;
-    if (!silent) socket.destroy();
-    else if (isRefused) this.dismiss(newcomer, "refused", FULL);
-    else this.dismiss(newcomer, "timeout", "no message came in time");
+    if (silent === undefined) socket.destroy();
+    else if (isRefused) this.dismiss(silent, newcomer, "refused", FULL);
+    else this.dismiss(silent, newcomer, "timeout", "no message came in time");
   }
 
-  /** Closes a socket whose encoding is not known, so with an error in text (CONN-1, CONN-26). */
-  private dismiss(newcomer: Newcomer, code: ErrorCode, explanation: string): void {
-    const { socket } = newcomer;
-    socket.removeAllListeners("data");
-    socket.end(encode("text", [direct("error", "ss", [code, explanation])])).resume();
+  /** Closes a stream whose encoding is not known, so with an error in text (CONN-1, CONN-26). */
+  private dismiss(stream: Socket, newcomer: Newcomer, code: ErrorCode, explanation: string): void {
+    stream.removeAllListeners("data");
+    stream.end(encode("text", [direct("error", "ss", [code, explanation])])).resume();
     newcomer.cancelTimer();
-    newcomer.cancelTimer = this.host.context.clock.after(REFUSAL_MS, () => socket.destroy());
+    newcomer.cancelTimer = this.host.context.clock.after(REFUSAL_MS, () => newcomer.socket.destroy());
   }
 
   private forget(socket: Socket): void {
-    this.newcomers.get(socket)?.cancelTimer();
+    const newcomer = this.newcomers.get(socket);
+    newcomer?.cancelTimer();
+    if (newcomer?.isRefused) this.refusing--;
     this.newcomers.delete(socket);
   }
 }

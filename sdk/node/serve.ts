@@ -1,7 +1,6 @@
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Server as NetServer } from "node:net";
-import { createSecureContext } from "node:tls";
 import { isUnsigned, MAX_PORT } from "../../protocol/message.ts";
 import type { Declarations } from "../../protocol/vocabulary.ts";
 import { systemClock } from "../clock.ts";
@@ -16,6 +15,7 @@ import { FrontDoor } from "./front-door.ts";
 import { HttpDoor } from "./http-door.ts";
 import { createOriginCheck, isLoopback } from "./origin.ts";
 import { SOCKET_OPTIONS } from "./socket-carrier.ts";
+import { TlsDoor } from "./tls-door.ts";
 
 /** Options of {@link serve}. */
 export interface ServeOptions {
@@ -68,12 +68,12 @@ export async function serve<State, Messages extends Declarations, Data>(
   } = options;
   if (!isUnsigned(port, MAX_PORT)) throw new TypeError(`the port runs from 0 to ${MAX_PORT}, but is ${port}`);
   if (host === "") throw new TypeError("the host is empty; :: stands for every address");
-  const secureContext = tls && createSecureContext({ cert: Buffer.from(tls.cert), key: Buffer.from(tls.key) });
+  const tlsDoor = tls && new TlsDoor(tls);
   const { address } = await lookup(host);
   const allows = createOriginCheck(origins, isLoopback(address));
   // `setImmediate` waits for every socket that is ready, so all that they cause leaves in one write for each player.
   const gameHost = new GameHost(game, { ...systemClock, defer: setImmediate }, log, options.limits);
-  const door = new FrontDoor(gameHost, new HttpDoor(gameHost.context, allows), secureContext);
+  const door = new FrontDoor(gameHost, new HttpDoor(gameHost.context, allows), tlsDoor);
 
   const listeners: NetServer[] = [];
   let closing: Promise<void> | undefined;
@@ -85,7 +85,9 @@ export async function serve<State, Messages extends Declarations, Data>(
     for (const where of [{ host: address, port }, ...(unix === undefined ? [] : [{ path: unix }])]) {
       const listener = createServer(SOCKET_OPTIONS, (socket) => door.take(socket));
       await once(listener.listen(where), "listening");
-      listener.on("error", (error) => log({ level: "error", message: "could not accept a connection", error }));
+      listener.on("error", (error) =>
+        gameHost.context.log({ level: "error", message: "could not accept a connection", error }),
+      );
       listeners.push(listener);
     }
   } catch (error) {

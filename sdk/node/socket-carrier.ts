@@ -4,6 +4,11 @@ import type { Carrier, CarrierEvents } from "../link/carrier.ts";
 /** Options for every TCP socket. Messages are already coalesced, so Nagle's delay would only add latency. */
 export const SOCKET_OPTIONS = { allowHalfOpen: true, noDelay: true, keepAlive: true, keepAliveInitialDelay: 30_000 };
 
+/** For the sockets that `tls` and `ws` make, which ignore those options. */
+export function tune(socket: Socket): Socket {
+  return socket.setNoDelay().setKeepAlive(true, SOCKET_OPTIONS.keepAliveInitialDelay);
+}
+
 /** Not what `write` returns, which is false for any large write, even one that the kernel took at once. */
 export function keepsUp(socket: Socket): boolean {
   return socket.writableLength < socket.writableHighWaterMark;
@@ -23,7 +28,8 @@ export class SocketCarrier implements Carrier {
     socket.on("data", (bytes: Uint8Array) => events.onData(bytes));
     socket.on("end", () => events.onEnd());
     socket.on("drain", () => events.onDrain());
-    socket.on("error", ignore);
+    // A TLS socket stays open after an error, unless it is told otherwise.
+    socket.on("error", (error) => socket.destroy(error));
     socket.on("close", () =>
       events.onClose(socket.errored ? `the connection broke: ${socket.errored.message}` : undefined),
     );

@@ -11,7 +11,8 @@ export class GuardedWebSocket extends WebSocket {
   onTooLarge: (() => void) | undefined;
 
   override close(code?: number, reason?: string | Buffer): void {
-    if (code === MESSAGE_TOO_BIG) this.onTooLarge?.();
+    // With a reason, it is only echoing the peer's close.
+    if (code === MESSAGE_TOO_BIG && reason === undefined) this.onTooLarge?.();
     super.close(code, reason);
   }
 }

@@ -43,8 +43,7 @@ export abstract class LiveAudience implements Audience {
   }
 
   sendMessage(message: Message): void {
-    const isDirect = message.address === 0 && message.port === 0;
-    const outgoing = this.context.packer.pack(isDirect ? message : { ...message, address: 0, port: 0 });
+    const outgoing = this.context.packer.pack(message);
     const { keyed } = outgoing;
     if (keyed !== undefined) this.scene.keep(keyed);
     if (keyed?.key.aspect === null) this.hide(keyed.key);

@@ -18,6 +18,8 @@ export class Directory implements RoomEvents {
   /** The names of rooms that the server's own code asked for, which never make way. */
   private readonly kept = new Set<string>();
   private readonly running = new Set<Promise<unknown>>();
+  /** Set when the server closes: the rooms that it had. */
+  private lastRooms: Map<string, LiveRoom> | undefined;
 
   constructor(context: ServerContext) {
     this.context = context;
@@ -26,6 +28,10 @@ export class Directory implements RoomEvents {
   /** For the server's own code. Throws if there is no place, or if the game cannot make the room. */
   keep(name: string): LiveRoom {
     if (!isRoomName(name)) throw new TypeError(ROOM_NAME_RULE);
+    // So that `onLeave` can still reach another room while the server stops, and cannot bring one back to life.
+    const last = this.lastRooms?.get(name);
+    if (last !== undefined) return last;
+    if (this.lastRooms !== undefined) throw new Error("the server has closed");
     const room = this.open(name);
     if (room === undefined) throw new RangeError(`the limit of ${this.context.limits.rooms} rooms is reached`);
     this.kept.add(name);
@@ -70,6 +76,7 @@ export class Directory implements RoomEvents {
 
   /** Resolves when every `onLeave` and `onClose` has finished. */
   async close(reason: string): Promise<void> {
+    this.lastRooms ??= new Map(this.rooms);
     for (const room of this.rooms.values()) room.close(reason);
     await Promise.all(this.running);
   }

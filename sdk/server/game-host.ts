@@ -5,7 +5,7 @@ import { createEndpoint } from "../link/connection.ts";
 import { compileGame } from "./compile-game.ts";
 import type { ServerContext } from "./context.ts";
 import { DEFAULT_ROOM, Directory } from "./directory.ts";
-import type { Log } from "./log.ts";
+import { harmless, type Log } from "./log.ts";
 import { type Arrival, Visitor } from "./visitor.ts";
 
 /** How long a stopping server waits for its clients to take their `bye`. */
@@ -16,6 +16,7 @@ export class GameHost {
   readonly context: ServerContext;
   readonly directory: Directory;
   private readonly visitors = new Set<Visitor>();
+  private readonly refused = new Set<Visitor>();
   private lastPlayerId = 0;
   private closeReason: string | undefined;
   private onEmpty: (() => void) | undefined;
@@ -24,20 +25,28 @@ export class GameHost {
   constructor(definition: unknown, clock: Clock, log: Log, limits: Partial<ServerLimits> | undefined) {
     const game = compileGame(definition);
     const endpoint = createEndpoint("server", game.vocabulary, resolveLimits(SERVER_LIMITS, limits), clock);
-    this.context = { ...endpoint, game, log };
+    this.context = { ...endpoint, game, log: harmless(log) };
     this.directory = new Directory(this.context);
     this.directory.keep(DEFAULT_ROOM);
+  }
+
+  /** How many count towards the limit. One counts until its last message is handled, even if its socket is gone. */
+  get connections(): number {
+    return this.visitors.size - this.refused.size;
   }
 
   accept(carrier: Carrier, arrival: Arrival): void {
     const visitor = new Visitor(this, carrier, arrival);
     this.visitors.add(visitor);
     const refusal = this.closeReason ?? arrival.refusal;
-    if (refusal !== undefined) visitor.refuse(refusal);
+    if (refusal === undefined) return;
+    this.refused.add(visitor);
+    visitor.refuse(refusal);
   }
 
   release(visitor: Visitor): void {
     this.visitors.delete(visitor);
+    this.refused.delete(visitor);
     if (this.visitors.size === 0) this.onEmpty?.();
   }
 

@@ -1,9 +1,18 @@
+import { direct } from "../../protocol/message.ts";
 import type { Outgoing } from "../link/packer.ts";
 import { LiveAudience } from "./audience.ts";
 import type { ServerContext } from "./context.ts";
 import { LivePlayer } from "./live-player.ts";
 import type { LiveRoom } from "./live-room.ts";
 import type { Channel, Player } from "./room.ts";
+
+/** The camera and the world have no removal, so they are set back to what a new scene has. By family and aspect. */
+const RESETS = new Map([
+  ["camera view", direct("camera", "[3f", [[0, 0, 0]])],
+  ["camera parent", direct("cameraParent", "i", [-1])],
+  ["world sky", direct("sky", "[3f", [[0, 0, 0]])],
+  ["world fog", direct("fog", "[3fff", [[0, 0, 0], 0, 0])],
+]);
 
 export class LiveChannel extends LiveAudience implements Channel {
   readonly id: number;
@@ -43,6 +52,10 @@ export class LiveChannel extends LiveAudience implements Channel {
     const player = given as LivePlayer;
     if (!this.players.delete(player)) return;
     player.channels.delete(this);
+    for (const { key } of this.scene.stored.entries) {
+      const reset = RESETS.get(`${key.family} ${key.aspect}`);
+      if (reset !== undefined) player.deliver(this.context.packer.pack(reset));
+    }
     for (const thing of this.things(true)) player.refresh(thing);
     player.send("channelLeave", this.id);
   }

@@ -5,10 +5,14 @@ import type { Key, Keyed } from "../scene/key.ts";
 import type { Control } from "../scene/scene.ts";
 import { clampToControl, readControl } from "../scene/scene-model.ts";
 import { LiveAudience } from "./audience.ts";
-import { guard, type ServerContext } from "./context.ts";
+import type { ServerContext } from "./context.ts";
+import { guard } from "./guard.ts";
 import type { LiveChannel } from "./live-channel.ts";
 import type { LiveRoom } from "./live-room.ts";
 import type { Player } from "./room.ts";
+
+/** Fits any message that a reader must take. A longer line could fill the other players' queues all by itself. */
+const MAX_SAID = 65_536;
 
 export interface Identity {
   readonly id: number;
@@ -52,6 +56,8 @@ export class LivePlayer extends LiveAudience implements Player {
   say(text: string, channel = 0): void {
     const audience = channel === 0 ? this.room : [...this.channels].find(({ id }) => id === channel);
     if (audience === undefined) this.send("error", "not-allowed", `you are not in channel ${channel}`);
+    else if (text.length > MAX_SAID)
+      this.send("error", "not-allowed", `a chat line has at most ${MAX_SAID} characters`);
     else audience.chatAs(`${this.name}: `, text);
   }
 
@@ -70,10 +76,7 @@ export class LivePlayer extends LiveAudience implements Player {
     this.deliver(outgoing);
   }
 
-  /**
-   * Sends a thing anew after the player's channels have changed (SCENE-6). One that has no removal, such as the
-   * camera, can only be overwritten.
-   */
+  /** Sends a thing anew after the player's channels have changed (SCENE-6). */
   refresh(thing: Key): void {
     const removal = this.context.game.removals.get(thing.family);
     if (removal !== undefined) {

@@ -3,7 +3,8 @@ import { isString } from "../../protocol/validate.ts";
 import type { Cancel } from "../clock.ts";
 import type { Outgoing } from "../link/packer.ts";
 import { LiveAudience } from "./audience.ts";
-import { guard, type ServerContext } from "./context.ts";
+import type { ServerContext } from "./context.ts";
+import { guard } from "./guard.ts";
 import { LiveChannel } from "./live-channel.ts";
 import type { LivePlayer } from "./live-player.ts";
 import type { Room } from "./room.ts";
@@ -11,6 +12,7 @@ import { Timers } from "./timers.ts";
 
 /** How a room keeps its directory up to date. */
 export interface RoomEvents {
+  occupied(room: LiveRoom): void;
   emptied(room: LiveRoom): void;
   closed(room: LiveRoom): void;
   /** Game code that is still running, which a closing server waits for. */
@@ -86,6 +88,7 @@ export class LiveRoom extends LiveAudience implements Room {
   join(player: LivePlayer): void {
     const { hooks, tickRate } = this.context.game;
     this.players.add(player);
+    this.events.occupied(this);
     for (const outgoing of this.replay()) player.deliver(outgoing);
     if (hooks.onTick !== undefined) {
       const tick = (): unknown => hooks.onTick?.(this, 1 / tickRate);

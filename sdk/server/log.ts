@@ -1,5 +1,6 @@
 import { inspect } from "node:util";
 import { printable } from "../printable.ts";
+import { guard } from "./guard.ts";
 
 /** Something that a server's operator may want to know. */
 export interface LogEntry {
@@ -15,6 +16,16 @@ export interface LogEntry {
 export type Log = (entry: LogEntry) => void;
 
 export const LOG_LEVELS: readonly LogEntry["level"][] = ["error", "warn", "info", "debug"];
+
+/** A user's log that throws must not take the server with it. @internal */
+export function harmless(log: Log): Log {
+  const fallback = logToStandardError("error");
+  return (entry) =>
+    void guard(
+      () => log(entry),
+      (error) => fallback({ level: "error", message: `the log failed to take: ${entry.message}`, error }),
+    );
+}
 
 /** Writes the entries of a level, and those more serious, to standard error. */
 export function logToStandardError(lowest: LogEntry["level"]): Log {

@@ -110,7 +110,7 @@ describe("sending", () => {
     const server = createTestServer(lobby);
     const ada = await server.join({ name: "ada", encoding: "binary" });
     const bob = await server.join({ limits: { messageBytes: 65536 } });
-    const text = "\x01🙂".repeat(100_000);
+    const text = "\x01🙂".repeat(20_000);
     ada.chat(text);
     await ada.ping();
     await bob.ping();
@@ -120,6 +120,13 @@ describe("sending", () => {
         .join(""),
     ).toBe(text);
     expect(chatOf(bob).every((line) => line.startsWith("ada: "))).toBe(true);
+
+    ada.chat("\x01".repeat(1_000_000));
+    await server.settle();
+    expect([outline(ada.received).at(-1), outline(bob.received)]).toEqual([
+      "not-allowed",
+      new Array(4).fill("chatMSG"),
+    ]);
   });
 });
 
@@ -203,6 +210,13 @@ describe("channels", () => {
     await server.settle();
     expect(ada.scene.messages()).toEqual(room.scene.messages());
     expect(() => red.add([...room.players][0])).toThrow("is closed");
+
+    const blue = room.channel("blue");
+    blue.send("cameraParent", 1);
+    blue.add([...room.players][0]);
+    blue.close();
+    await server.settle();
+    expect(ada.valuesOf("cameraParent")).toEqual([[1], [-1]]);
   });
 
   test("whatever is sent, and however late or slow a member is, its scene ends like everyone's", async () => {

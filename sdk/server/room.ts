@@ -37,7 +37,7 @@ export interface Player<Messages extends Declarations = NoMessages, Data = unkno
   control(name: string): number;
   /**
    * Passes a chat line on under this player's name, as happens when a game has no `chatMSG` handler. For a channel
-   * that the player is not in, it gets `error not-allowed` instead.
+   * that the player is not in, or a line past 65,536 characters, it gets `error not-allowed` instead.
    */
   say(text: string, channel?: number): void;
   /** Says `bye` with a reason, and closes the connection. */

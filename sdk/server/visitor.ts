@@ -5,10 +5,10 @@ import type { Ending } from "../../protocol/session.ts";
 import type { WireError } from "../../protocol/wire-error.ts";
 import type { Carrier } from "../link/carrier.ts";
 import { Connection, type ConnectionEvents } from "../link/connection.ts";
-import { guard, isThenable } from "./context.ts";
 import { DEFAULT_ROOM, isRoomName, ROOM_NAME_RULE } from "./directory.ts";
 import type { LoginResult } from "./game.ts";
 import type { GameHost } from "./game-host.ts";
+import { guard, isThenable } from "./guard.ts";
 import { LivePlayer } from "./live-player.ts";
 
 /** What a listener knows of a new connection. */
@@ -111,7 +111,6 @@ export class Visitor implements ConnectionEvents {
       this.connection.accept({ name: hooks.name, options }, () => {
         this.player = player;
         context.log({ level: "info", message: `${player.label} joined from ${this.address ?? "a local socket"}` });
-        directory.occupied(room);
         room.join(player);
       });
     }

@@ -2,7 +2,7 @@ import type { Message } from "../../protocol/message.ts";
 import type { Decoded } from "../../protocol/reader.ts";
 import { WireError } from "../../protocol/wire-error.ts";
 import { type Dial, type OpenOptions, openClient } from "../client/connect.ts";
-import { isBarrierPong } from "../client/live-client.ts";
+import { isBarrierPong, type LiveClient } from "../client/live-client.ts";
 import { systemClock } from "../clock.ts";
 
 export interface ExchangeOptions extends OpenOptions {
@@ -21,60 +21,71 @@ export interface ExchangeOptions extends OpenOptions {
  * Rejects if the connection fails, or ends with an error or with no `bye`.
  */
 export async function exchange(dial: Dial, url: string, options: ExchangeOptions): Promise<void> {
-  const { input, waitMs, timeoutMs, onReply } = options;
+  const { input, waitMs, timeoutMs, onReply, signal } = options;
   let listening = true;
-  let pauseFor = (_output: Promise<unknown>): void => {};
+  let wasHeldUp = false;
+  let holdUntil = (_output: Promise<unknown>): void => {};
   const trace = (reply: Decoded): void => {
     if (!listening) return;
     if (reply instanceof WireError || !isBarrierPong(reply)) {
       const output = onReply(reply);
-      if (output !== undefined) pauseFor(output);
+      if (output !== undefined) holdUntil(output);
     } else if (waitMs === 0) {
       listening = false;
     }
   };
   const client = await openClient(dial, url, { ...options, trace });
   const { connection } = client;
-  pauseFor = (output) => {
-    connection.hold();
-    void output.finally(() => connection.release());
+  holdUntil = (output) => {
+    wasHeldUp = true;
+    connection.holdUntil(output);
   };
 
-  let saidBye = false;
-  const sendAll = async (): Promise<void> => {
-    let unchecked = false;
-    for await (const item of input) {
-      if (connection.session.state === "closed") return;
-      // Not the client's `send`, which refuses what only servers send: seeing a server refuse it is the point.
-      if (item instanceof Uint8Array) connection.postBytes(item);
-      else connection.send(item);
-      unchecked ||= item instanceof Uint8Array;
-      saidBye ||= !(item instanceof Uint8Array) && item.name === "bye";
-      if (connection.isBehind) await client.drained();
-    }
-    // Ends any line and message that the bytes left open, which would swallow the ping.
-    if (unchecked && connection.encoding === "text") connection.postBytes(Uint8Array.of(0x0a, 0x0a));
-  };
-
+  let farewell: string | undefined;
+  let stopTimer = (): void => {};
   try {
     // An input such as a terminal can stay open long after the server has gone.
-    await Promise.race([sendAll(), client.closed]);
-    await client.ping({ signal: AbortSignal.timeout(timeoutMs) });
-    await new Promise<void>((resolve) => {
-      const cancel = systemClock.after(waitMs, resolve);
-      void client.closed.then(cancel).then(resolve);
+    farewell = await Promise.race([sendAll(client, input), client.closed.then(() => undefined)]);
+    const timeout = new AbortController();
+    // While the output is slow, the answer may be waiting behind it.
+    const checkTime = (): void => {
+      if (wasHeldUp || connection.isHeld) stopTimer = systemClock.after(timeoutMs, checkTime);
+      else timeout.abort(new Error(`the server did not answer the closing ping in ${timeoutMs / 1000} s`));
+      wasHeldUp = false;
+    };
+    stopTimer = systemClock.after(timeoutMs, checkTime);
+    await client.ping({ signal: timeout.signal });
+    stopTimer();
+    await new Promise((resolve) => {
+      stopTimer = systemClock.after(waitMs, () => resolve(undefined));
+      void client.closed.then(resolve);
     });
+    if (connection.isOpen || signal?.aborted) return;
   } catch (error) {
-    // When the connection has ended, the way it ended decides, below.
-    if (connection.session.state !== "closed") {
-      const isTimeout = error instanceof DOMException && error.name === "TimeoutError";
-      throw isTimeout ? new Error(`the server did not answer the closing ping in ${timeoutMs / 1000} s`) : error;
-    }
+    signal?.throwIfAborted();
+    if (connection.isOpen) throw error;
   } finally {
     listening = false;
-    await client.close();
+    stopTimer();
+    await client.close(farewell);
   }
   const { by, reason, error } = await client.closed;
-  if (error !== undefined) throw error;
-  if (by === "lost" && !saidBye) throw new Error(reason);
+  if (error !== undefined || by === "lost") throw error ?? new Error(reason);
+}
+
+/** Stops at a `bye` and returns its reason, since nothing may follow that, not even the closing ping (CONN-23). */
+async function sendAll(client: LiveClient, input: ExchangeOptions["input"]): Promise<string | undefined> {
+  const { connection } = client;
+  let unchecked = false;
+  for await (const item of input) {
+    if (!connection.isOpen) break;
+    unchecked = item instanceof Uint8Array;
+    if (item instanceof Uint8Array) connection.postBytes(item);
+    else if (item.name === "bye" && /^(s|$)/.test(item.signature)) return (item.values[0] ?? "") as string;
+    else connection.postAny(item);
+    if (connection.isBehind) await client.drained();
+  }
+  // Ends any line and message that the bytes left open, which would swallow the ping.
+  if (unchecked && connection.encoding === "text") connection.postBytes(Uint8Array.of(0x0a, 0x0a));
+  return undefined;
 }
