@@ -60,10 +60,20 @@ test.each([
   ["no default export", "export const game = {};", "has no default export"],
   ["no game", "export default 5;", "a game is an object with a name"],
   ["a syntax error", "export default {", "node --check"],
-  ["a failing onCreate", "export default { name: 'g', onCreate() { throw new Error('no map'); } };", "no map"],
+  [
+    "a failing onCreate",
+    "export default { name: 'g', onCreate() { throw new Error('no map'); } };",
+    "no map .*game.mjs:1:\\d+",
+  ],
+  [
+    "a failing async onCreate",
+    "export default { name: 'g', async onCreate() { await 0; throw new Error('no map'); } };",
+    "no map",
+  ],
+  ["a fault at the top", "\nexport default undefined.game;", "game.mjs:2:"],
 ])("a module with %s fails with its cause", async (_what, source, cause) => {
   const { status, stderr } = await zstar(["serve", moduleWith(source), "--port", "0"]);
-  expect([status, stderr]).toEqual([1, expect.stringMatching(new RegExp(`^zstar: .*${cause}.*\n$`))]);
+  expect([status, stderr]).toEqual([1, expect.stringMatching(new RegExp(`^zstar: .*${cause}.*\n$`, "m"))]);
 });
 
 test("a port in use names the remedy", async () => {

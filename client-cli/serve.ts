@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { statSync } from "node:fs";
-import { pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { type Command, Option } from "commander";
 import { MAX_PORT } from "../protocol/message.ts";
 import type { Game, LogEntry, ServeOptions } from "../sdk/index.ts";
@@ -74,7 +74,7 @@ async function run(name: string, flags: Flags): Promise<void> {
   const { serve } = await import("../sdk/node/serve.ts");
   const stopped = once(interruption(), "abort");
   const server = await serve(game, options).catch((error) => {
-    throw new Error(explainListening(error, flags));
+    throw new Error(explainListening(error, flags) ?? messageOf(error) + whereThrown(error));
   });
   process.stdout.write(`listening on ${server.url}\n`);
   await stopped;
@@ -94,13 +94,25 @@ async function loadGame(name: string): Promise<Game> {
   } catch (error) {
     const isTypeScript = (error as { code?: string }).code === "ERR_UNKNOWN_FILE_EXTENSION" && /\.[cm]?ts$/.test(name);
     const cause = isTypeScript
-      ? "this Node.js cannot run TypeScript; compile it, or use Node.js 22.18 or later"
+      ? "this Node.js cannot run TypeScript; compile it, set NODE_OPTIONS='--import tsx', or use Node.js 22.18 or later"
       : messageOf(error);
-    throw new Error(`cannot load ${name}: ${cause}${error instanceof SyntaxError ? "; node --check shows where" : ""}`);
+    throw new Error(`cannot load ${name}: ${cause}${whereThrown(error)}`);
   }
 }
 
-function explainListening(error: NodeJS.ErrnoException & { address?: string }, { host, port, unix }: Flags): string {
+/** The innermost place in the game's own code, which is all of the stack that its author needs. */
+function whereThrown(error: unknown): string {
+  const ours = new URL("..", import.meta.url).href;
+  const places = (error instanceof Error && error.stack?.match(/file:\/\/\S+:\d+:\d+/g)) || [];
+  const place = places.find((url) => !url.startsWith(ours) && !/\/node_modules\/(commander|zstar)\//.test(url));
+  if (place !== undefined) return ` (${fileURLToPath(place)})`;
+  return error instanceof SyntaxError ? "; node --check shows where" : "";
+}
+
+function explainListening(
+  error: NodeJS.ErrnoException & { address?: string },
+  { host, port, unix }: Flags,
+): string | undefined {
   const isUnix = unix !== undefined && error.address === unix;
   if (error.code === "EADDRINUSE") {
     return isUnix
@@ -113,5 +125,5 @@ function explainListening(error: NodeJS.ErrnoException & { address?: string }, {
     return `${host} is no address of this machine; check --host`;
   if (error.code?.startsWith("ERR_OSSL"))
     return `--tls-cert and --tls-key are no matching pair in PEM: ${error.message}`;
-  return messageOf(error);
+  return undefined;
 }

@@ -38,6 +38,7 @@ export class Terminal {
       this.editor.prompt();
     });
     this.editor.on("SIGINT", () => void console.close());
+    this.editor.on("SIGTSTP", () => this.suspend());
     this.editor.on("close", () => {
       this.isClosed = true;
       void console.finish();
@@ -68,7 +69,7 @@ export class Terminal {
   private takeKey(console: GameConsole, text: string | undefined, key: Key): boolean {
     const isCharacter = text !== undefined && /^[^\p{C} ]$/u.test(text) && !key.meta;
     const name = isCharacter ? text : `${key.ctrl ? "ctrl+" : ""}${key.name}`;
-    if (name === "ctrl+c" || name === "ctrl+d") return false;
+    if (["ctrl+c", "ctrl+d", "ctrl+z"].includes(name)) return false;
     if (console.awaitsKey) return console.press(name === "tab" ? "escape" : name);
     if (name === "tab" && this.editor.line === "") {
       this.playing = !this.playing;
@@ -79,6 +80,17 @@ export class Terminal {
     const editsText =
       isCharacter || ["space", "return", "enter", "backspace"].includes(name) || this.editor.line !== "";
     return (!editsText || this.playing ? console.press(name) : false) || this.playing;
+  }
+
+  /** The editor cannot do this itself, since it does not hold the keyboard. */
+  private suspend(): void {
+    process.stdin.setRawMode(false);
+    process.once("SIGCONT", () => {
+      process.stdin.setRawMode(true);
+      this.editor.prompt(true);
+    });
+    // The whole job, as the terminal would: the shell waits for `npx` too.
+    process.kill(0, "SIGTSTP");
   }
 
   private erasePrompt(): void {

@@ -84,6 +84,16 @@ test.each([
   expect([...reader.push(bytes("x".repeat(1000))), ...reader.end()]).toEqual([]);
 });
 
+test("an unfinished text message takes about its own size in memory", () => {
+  const input = bytes(`0 0 t [*b\n999999\n${'""\n'.repeat(300_000)}`);
+  const used = () => process.memoryUsage().heapUsed + process.memoryUsage().arrayBuffers;
+  const before = used();
+  const readers = Array.from({ length: 10 }, () => createReader("text"));
+  expect(readers.flatMap((reader) => reader.push(input))).toEqual([]);
+  // As values, the lines would take more than 500 MB.
+  expect(used() - before).toBeLessThan(150e6);
+});
+
 test.each(["text", "binary"])("a %s packet that ends inside a message spoils no later packet", (format) => {
   const message = createMessage("t", "i", -30);
   const packet = encode(format, [message], { preamble: false });

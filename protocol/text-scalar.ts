@@ -101,6 +101,7 @@ function explainNumber(scalar: number, text: string, isInteger: boolean): string
   const wantsInteger = scalar === INT32 || scalar === INT64;
   if (text.trim() === "") return "is only blanks, and only an empty line ends a message";
   if (wantsInteger && isInteger) return `is outside the range of ${scalar === INT32 ? "int32" : "int64"}`;
+  if (/,.*,|, /s.test(text)) return "has commas; give each value by itself";
   if (/\d,\d/.test(text)) return `has a comma; write ${wantsInteger ? "digits only" : "a decimal point, as in 1.5"}`;
   if (wantsInteger) return "is not a whole number in decimal digits";
   if (DECIMAL.test(text)) return `is too large for a ${scalar === FLOAT32 ? "float32" : "float64"}`;

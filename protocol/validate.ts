@@ -49,7 +49,8 @@ export function describeValue(value: unknown): string {
   if (typeof value === "string") return excerpt(value);
   if (typeof value === "bigint") return `${value}n`;
   if (Array.isArray(value)) return `an array of ${value.length}`;
-  return Object(value) === value ? Object.prototype.toString.call(value) : String(value);
+  if (Object(value) !== value) return String(value);
+  return `a value of type ${Object.prototype.toString.call(value).slice("[object ".length, -1)}`;
 }
 
 /** Says why a message cannot be written, or returns undefined if it can. */

@@ -46,5 +46,5 @@ export {
   type LoginResult,
 } from "./server/game.ts";
 export type { Log, LogEntry } from "./server/log.ts";
-export type { Audience, Channel, Player, Room } from "./server/room.ts";
+export type { Audience, Channel, Player, Room, Sender } from "./server/room.ts";
 export type { Rooms } from "./server/rooms.ts";

@@ -23,7 +23,7 @@ const game = defineGame({
   name: "typed",
   messages: { "dice.roll": "si", "tank.at": { signature: "i[2f", key: { idItem: 0 } } },
   state: () => ({ round: 0 }),
-  playerData: () => ({ gold: 0 }),
+  playerData: () => ({ gold: 0, team: "red" }),
   login: async ({ token }) => (token === undefined ? { refuse: "no token" } : { data: { gold: 5 } }),
   onJoin: announce,
   on: {
@@ -32,6 +32,7 @@ const game = defineGame({
         [typeof label, typeof sides, typeof player.data.gold, typeof room.state.round],
         [string, number, number, number]
       >(true);
+      room.except(player).chat(player.data.team);
       room.send("tank.at", 1, [2, 3]);
       room.channel("red").send("meshShape", 1, "box");
       // @ts-expect-error a string for an i
@@ -51,6 +52,9 @@ const game = defineGame({
 defineGame({ name: "g", messages: { "a.b": "i" }, on: { "a.b": (_room, _player, _value: string) => {} } });
 // @ts-expect-error a handler with no message
 defineGame({ name: "g", messages: { "a.b": "i" }, on: { "a.c": () => {} } });
+
+// @ts-expect-error data that a player admitted by `true` would not have
+defineGame({ name: "g", login: ({ token }) => (token ? { data: { id: 1 } } : true) });
 
 same<Awaited<ReturnType<typeof started>>, number>(true);
 async function started() {

@@ -133,6 +133,26 @@ test("a server's fault is reported and answered, and its neighbours arrive", asy
   expect(heard).toMatch(/\n0 0 error ss\nwrong-signature\n.*\n\n0 0 pong i\n4\n\n0 0 bye s\n""\n\n$/);
 });
 
+test("close waits while the server still replies, and says so if it gives up", async () => {
+  const slow = async (room, player) => {
+    await new Promise((resolve) => room.after(1500, resolve));
+    player.chat("done");
+  };
+  const server = createTestServer({ name: "g", messages: { slow: "" }, on: { slow } });
+  const [ada, bob] = [await server.join(), await server.join()];
+  for (let count = 0; count < 5; count++) ada.send("slow");
+  bob.stall();
+  void Promise.all([ada.close(), bob.close()]);
+  await server.advance(10_000);
+  expect([(await ada.closed).by, (await bob.closed).by]).toEqual(["self", "lost"]);
+});
+
+test("a ping that overflows the queue rejects", async () => {
+  const ada = await createTestServer(lobby).join({ limits: { queueBytes: 1000 } });
+  for (let count = 0; count < 2; count++) ada.chat("x".repeat(70_000));
+  await expect(ada.ping()).rejects.toMatchObject({ code: "too-slow" });
+});
+
 test("a scene past its limit closes the client", async () => {
   const server = createTestServer(lobby);
   const ada = await server.join({ limits: { sceneBytes: 10_000 } });

@@ -51,7 +51,7 @@ export interface ConnectOptions<Messages extends Declarations = NoMessages> exte
  * listener throws becomes an uncaught exception, and the other listeners still run.
  */
 export interface Client<Messages extends Declarations = NoMessages> extends AsyncIterable<Message> {
-  /** The server's `olleh`: its name, and options such as `room` and `player`. */
+  /** The server's `olleh`: its name, and options such as `room`, `player` and `id`. */
   readonly server: Greeting;
   /** What the server has described so far. After `await client.ping()` it holds all that was there on joining. */
   readonly scene: Scene;
@@ -64,8 +64,8 @@ export interface Client<Messages extends Declarations = NoMessages> extends Asyn
   send<Name extends SendableName<Messages, "client">>(name: Name, ...values: InputsOf<Messages, Name>): void;
   /** Like `send`, for a message that need not be declared. */
   sendMessage(message: Message): void;
-  /** Sends a line of chat, to everyone or to a channel. */
-  chat(text: string, channel?: number): void;
+  /** Sends a line of chat, to everyone or to a channel that the player is in, by its id or name. */
+  chat(text: string, channel?: number | string): void;
   /** Sets a control by its name. Throws a `TypeError` if the server has not defined it. */
   control(name: string, value: number): void;
   /** Listens for one kind of message, and returns a function that stops listening. */

@@ -101,8 +101,12 @@ export class LiveClient implements Client {
     this.connection.post(outgoing);
   }
 
-  chat(text: string, channel = 0): void {
-    this.send("chatMSG", text, channel);
+  chat(text: string, channel: number | string = 0): void {
+    const isNamed = (id: number | string): boolean =>
+      this.scene.get("channel", id, "membership")?.values[1] === channel;
+    const id = typeof channel === "string" ? this.scene.ids("channel").find(isNamed) : channel;
+    if (id === undefined) throw new TypeError(`the player is in no channel ${excerpt(String(channel))}`);
+    this.send("chatMSG", text, id);
   }
 
   control(name: string, value: number): void {
@@ -239,6 +243,7 @@ export class LiveClient implements Client {
 
   private requireKnown(name: string): void {
     if (!this.endpoint.vocabulary.has(name)) {
+      if (name === "close") throw new TypeError("there is no close event: await client.closed");
       throw new TypeError(`${excerpt(String(name))} is no known message: declare it in \`messages\`, or use onMessage`);
     }
   }

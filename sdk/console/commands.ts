@@ -18,6 +18,10 @@ export class UsageError extends Error {}
 
 const CONTROLS_A_PAGE = 10;
 
+/** Tab, Escape and Ctrl with C, D or Z are the console's own, and Ctrl with H, I, J or M is another key. */
+const KEY_NAME =
+  /^(\S|space|return|backspace|ctrl\+[abe-gkln-y]|(ctrl\+)?(up|down|left|right|home|end|pageup|pagedown|insert|delete|f[1-9]|f1[0-2]))$/u;
+
 /** The commands of the original z* client, and a few more. */
 export const COMMANDS: Readonly<Record<string, Command>> = {
   chat: {
@@ -82,6 +86,11 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     run: (console, rest) => {
       const [name = "", kind, value, key] = argumentsOf(rest, 3, 4);
       if (kind !== "set") throw new UsageError();
+      if (key !== undefined && !KEY_NAME.test(key)) {
+        throw new Error(
+          `${excerpt(key)} is no key to bind: give a character, or a name such as space, up, f2 or ctrl+b`,
+        );
+      }
       console.bind({ control: name, value: controlValue(console, name, value) }, key);
     },
   },
@@ -91,6 +100,14 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     run: (console, rest) => {
       const [key = ""] = argumentsOf(rest, 1);
       if (!console.press(key)) throw new Error(`${excerpt(key)} is not bound to a control of this server`);
+    },
+  },
+  channel: {
+    usage: "NAME TEXT",
+    summary: "say something in a channel that you are in",
+    run: (console, rest) => {
+      const [, name = "", text = ""] = /^(\S*)\s*(.*)/s.exec(rest) ?? [];
+      console.client.chat(textOf(wholeArgument(text)), name);
     },
   },
   scene: {

@@ -54,6 +54,8 @@ test.each([
   ['!zcmd "chatMSG', 'error: the " at "\\"chatMSG" is not closed'],
   ["!zcmd", 'error: usage: !zcmd "NAME SIGNATURE VALUES..."'],
   ["!constructor", 'error: there is no command "!constructor"; !help lists them'],
+  ["!channel red hi", 'error: the player is in no channel "red"'],
+  ["!keybind c0 set 1 uparrow", expect.stringContaining('"uparrow" is no key to bind')],
   ["!primary zstar://nowhere/", "error: nobody there"],
 ])("%s", async (line, output) => {
   expect(await (await consoleOn()).type(line)).toEqual([output]);
@@ -140,6 +142,7 @@ test("scene messages show only with !trace, channels are named, and a broken lin
   server.room().channel("red").chat("go");
   server.room().sendMessage(createMessage("tank.hit", "l", 7n));
   expect(await type()).toEqual(["chat: [red] go", 'message: tank.hit l ["7"]']);
+  expect(await type("!channel red me too")).toEqual(["chat: [red] ada: me too"]);
   await type("!trace");
   server.room().send("sky", [1, 1, 1]);
   expect(await type()).toEqual(["message: sky [3f [[1,1,1]]"]);

@@ -1,6 +1,8 @@
 import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { connect as connectTcp } from "node:net";
 import { join } from "node:path";
+import { Duplex } from "node:stream";
 import { connect as connectTls } from "node:tls";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
@@ -65,7 +67,7 @@ describe("a bare socket", () => {
   test("gets olleh and its chat line, with no greeting", async () => {
     const replies = await exchangeRaw((await start()).port, CHAT);
     expect(replies.map(({ values }) => values)).toEqual([
-      ["lobby", ["version=1", "room=main", "player=guest1"]],
+      ["lobby", ["version=1", "room=main", "player=guest1", "id=1"]],
       ["guest1: hi", 0],
     ]);
   });
@@ -108,6 +110,26 @@ describe("a bare socket", () => {
     const socket = await rawSocket((await start()).port, "binary");
     socket.write(Buffer.from(hex.replace(" ", ""), "hex"));
     expect(outline(await socket.replies)).toEqual(replies);
+  });
+
+  test("that corrupts its TLS is closed", async () => {
+    const server = await start(lobby, { tls });
+    const wire = connectTcp(server.port, "127.0.0.1").on("error", () => {});
+    const secure = connectTls({
+      socket: Duplex.from({ readable: wire, writable: wire }),
+      ca: tls.cert,
+      host: "localhost",
+    });
+    await once(
+      secure.on("error", () => {}),
+      "secureConnect",
+    );
+    secure.write(CHAT);
+    await once(secure, "data");
+    const closed = new Promise((resolve) => wire.on("close", resolve));
+    wire.write(Buffer.concat([Buffer.of(0x17, 3, 3, 0, 32), Buffer.alloc(32)]));
+    await closed;
+    await expect.poll(() => server.room().players.size, { timeout: 30_000 }).toBe(0);
   });
 
   test("can close its sending side inside TLS", async () => {

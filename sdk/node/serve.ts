@@ -2,10 +2,12 @@ import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Server as NetServer } from "node:net";
 import { isUnsigned, MAX_PORT } from "../../protocol/message.ts";
+import { describeValue } from "../../protocol/validate.ts";
 import type { Declarations } from "../../protocol/vocabulary.ts";
 import { systemClock } from "../clock.ts";
 import type { ServerLimits } from "../limits.ts";
 import type { NoMessages } from "../messages.ts";
+import { DEFAULT_ROOM } from "../server/directory.ts";
 import type { Game } from "../server/game.ts";
 import { GameHost } from "../server/game-host.ts";
 import { type Log, logToStandardError } from "../server/log.ts";
@@ -66,7 +68,8 @@ export async function serve<State, Messages extends Declarations, Data>(
     origins = [],
     log = logToStandardError("warn"),
   } = options;
-  if (!isUnsigned(port, MAX_PORT)) throw new TypeError(`the port runs from 0 to ${MAX_PORT}, but is ${port}`);
+  if (!isUnsigned(port, MAX_PORT))
+    throw new TypeError(`the port is a number from 0 to ${MAX_PORT}, but got ${describeValue(port)}`);
   if (host === "") throw new TypeError("the host is empty; :: stands for every address");
   const tlsDoor = tls && new TlsDoor(tls);
   const { address } = await lookup(host);
@@ -82,6 +85,7 @@ export async function serve<State, Messages extends Declarations, Data>(
     return closing;
   };
   try {
+    await gameHost.directory.keep(DEFAULT_ROOM).creating;
     for (const where of [{ host: address, port }, ...(unix === undefined ? [] : [{ path: unix }])]) {
       const listener = createServer(SOCKET_OPTIONS, (socket) => door.take(socket));
       await once(listener.listen(where), "listening");

@@ -1,35 +1,26 @@
-import { direct, type Message, PORTABLE_MESSAGE_BYTES } from "../../protocol/message.ts";
+import type { Message } from "../../protocol/message.ts";
 import type { Outgoing } from "../link/packer.ts";
-import { compose } from "../messages.ts";
 import type { Key } from "../scene/key.ts";
 import { type Entry, KeyedQueue } from "../scene/keyed-queue.ts";
 import { SceneModel } from "../scene/scene-model.ts";
 import type { ServerContext } from "./context.ts";
-import type { Audience } from "./room.ts";
-
-/** Text of this many code units fits in any encoding, at six bytes each. */
-const SAFE_CHAT_LENGTH = 10_000;
+import type { Audience, Sender } from "./room.ts";
+import { LiveSender } from "./sender.ts";
 
 /** What rooms, channels and players have in common: they are sent to, and keep the keyed messages. */
-export abstract class LiveAudience implements Audience {
-  protected readonly context: ServerContext;
+export abstract class LiveAudience extends LiveSender implements Audience {
   /** Made on first use, since most players have no scene of their own. */
   private ownScene: SceneModel | undefined;
   /** What wider audiences hold, and a removal has taken from this one. */
   private hidden: KeyedQueue<Entry> | undefined;
 
-  constructor(context: ServerContext) {
-    this.context = context;
-  }
-
   /** Hands a message to each member. */
-  abstract deliver(outgoing: Outgoing): void;
+  abstract deliver(outgoing: Outgoing, except?: ReadonlySet<unknown>): void;
 
   /** The audiences that every member of this one is in too. */
   protected abstract wider(): LiveAudience[];
 
-  /** The number that marks this audience's chat. */
-  protected get chatChannel(): number {
+  get chatChannel(): number {
     return 0;
   }
 
@@ -38,37 +29,20 @@ export abstract class LiveAudience implements Audience {
     return this.ownScene;
   }
 
-  send(name: string, ...values: readonly unknown[]): void {
-    this.sendMessage(compose(this.context.vocabulary, name, values));
+  sendMessage(message: Message): void {
+    this.sendTo(message, undefined);
   }
 
-  sendMessage(message: Message): void {
+  sendTo(message: Message, except: ReadonlySet<unknown> | undefined): void {
     const outgoing = this.context.packer.pack(message);
     const { keyed } = outgoing;
     if (keyed !== undefined) this.scene.keep(keyed);
     if (keyed?.key.aspect === null) this.hide(keyed.key);
-    this.deliver(outgoing);
+    this.deliver(outgoing, except);
   }
 
-  chat(text: string): void {
-    if (typeof text !== "string") throw new TypeError(`chat needs a string, but got ${typeof text}`);
-    this.chatAs("", text);
-  }
-
-  /** Every piece of a split line has the prefix, so that none can pass for someone else's (CONN-39). */
-  chatAs(prefix: string, text: string): void {
-    // Cutting a string can leave half a character, which should not cost the line.
-    const message = direct("chatMSG", "si", [(prefix + text).toWellFormed(), this.chatChannel]);
-    if (
-      text.length <= SAFE_CHAT_LENGTH ||
-      this.context.packer.encode("text", message).length <= PORTABLE_MESSAGE_BYTES
-    ) {
-      this.sendMessage(message);
-      return;
-    }
-    for (const piece of text.match(new RegExp(`.{1,${SAFE_CHAT_LENGTH}}`, "gsu")) ?? []) {
-      this.sendMessage(direct("chatMSG", "si", [(prefix + piece).toWellFormed(), this.chatChannel]));
-    }
+  except(...players: readonly unknown[]): Sender {
+    return new Remainder(this.context, this, new Set(players));
   }
 
   /** Drops what a message to a wider audience has replaced. */
@@ -102,5 +76,23 @@ export abstract class LiveAudience implements Audience {
         this.hidden.add({ key, size: 0 });
       }
     }
+  }
+}
+
+/** An audience without some of its members. */
+class Remainder extends LiveSender {
+  readonly chatChannel: number;
+  private readonly audience: LiveAudience;
+  private readonly without: ReadonlySet<unknown>;
+
+  constructor(context: ServerContext, audience: LiveAudience, without: ReadonlySet<unknown>) {
+    super(context);
+    this.chatChannel = audience.chatChannel;
+    this.audience = audience;
+    this.without = without;
+  }
+
+  sendMessage(message: Message): void {
+    this.audience.sendTo(message, this.without);
   }
 }

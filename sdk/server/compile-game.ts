@@ -99,9 +99,13 @@ function findRemovals(vocabulary: Vocabulary): CompiledGame["removals"] {
 }
 
 function defineControl([name, control]: [string, ControlDeclaration], index: number): Message {
-  const { description, min = 0, max = 1, continuous } = control ?? {};
-  if (!isString(description) || !isInt32(min) || !isInt32(max) || min > max) {
-    throw new TypeError(`the control ${name} needs a description, and whole numbers with min no higher than max`);
-  }
+  const { description, min = 0, max = 1, continuous, ...rest } = control ?? {};
+  const refuse = (cause: string): TypeError => new TypeError(`the control ${name} ${cause}`);
+  const [stray] = Object.keys(rest);
+  if (stray !== undefined) throw refuse(`has no member ${stray}; it can have description, min, max and continuous`);
+  if (!isString(description)) throw refuse("needs a description");
+  if (!isInt32(min) || !isInt32(max))
+    throw refuse("needs whole numbers for min and max; scale a fraction up, as to 100");
+  if (min > max) throw refuse(`has a min of ${min}, above its max of ${max}`);
   return direct("controlDef", "ssiiii", [name, description, index + 1, min, max, continuous ? 1 : 0]);
 }

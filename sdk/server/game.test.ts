@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createMessage, defineGame } from "../index.ts";
 import { chatOf, lobby, outline } from "../sdk.fixture.ts";
 import { createTestServer } from "../testing/index.ts";
@@ -23,7 +23,9 @@ describe("defineGame", () => {
     [{ messages: { "a.b": { signature: "f", key: { idItem: 0 } } } }, "an i or s item"],
     [{ on: { "a.b"() {} } }, "the handler a.b has no message"],
     [{ on: new Handlers() }, "the handler chatMSG is inherited"],
-    [{ controls: { fire: { description: "x", min: 2 } } }, "the control fire needs"],
+    [{ controls: { fire: { description: "x", min: 2 } } }, "has a min of 2, above its max of 1"],
+    [{ controls: { fire: {} } }, "the control fire needs a description"],
+    [{ controls: { fire: { description: "x", continous: true } } }, "has no member continous"],
     [{ tickRate: 0 }, "tickRate runs from"],
   ])("refuses %o", (part, cause) => {
     expect(() => defineGame({ name: "g", ...part })).toThrow(cause);
@@ -120,6 +122,28 @@ describe("handlers", () => {
     expect(await pong).toBe(300);
   });
 
+  test("a log that throws is reported, and harms nobody", async () => {
+    const reported = vi.spyOn(console, "error").mockImplementation(() => {});
+    onTestFinished(() => reported.mockRestore());
+    const ada = await createTestServer(lobby, { log: () => JSON.parse("{") }).join();
+    expect(await ada.ping()).toBe(0);
+    expect(reported.mock.calls[0][1]).toContain("the log failed to take: guest1");
+  });
+
+  test("a player whose connection broke does not stay for all its waiting messages", async () => {
+    const slow = (room) => new Promise((resolve) => room.after(50, resolve));
+    const server = createTestServer(
+      { name: "g", messages: { slow: "" }, on: { slow } },
+      { limits: { closingMs: 1000 } },
+    );
+    const ada = await server.join();
+    for (let count = 0; count < 1000; count++) ada.send("slow");
+    await server.settle();
+    ada.drop();
+    await server.advance(1000);
+    expect(server.room().players.size).toBe(0);
+  });
+
   test("a test server rejects with what the game threw", async () => {
     const server = createTestServer({ name: "g", onTick: () => JSON.parse("{") });
     await server.join();
@@ -142,14 +166,17 @@ describe("login", () => {
     const ada = await server.join({ name: "a", token: "a=b", room: "r", options: { colour: "red" } });
     expect(seen).toMatchObject({ name: "a", token: "a=b", room: "r", address: "127.0.0.1" });
     expect(seen.options.get("colour")).toBe("red");
-    expect(Object.fromEntries(ada.server.options)).toEqual({ version: "1", room: "vip", player: "Ada" });
+    expect(Object.fromEntries(ada.server.options)).toEqual({ version: "1", room: "vip", player: "Ada", id: "1" });
     expect(chatOf(ada)).toEqual(["5"]);
   });
 
   test.each([
     [() => false, "the login failed"],
     [() => {}, "the login failed"],
-    [() => "yes", "the login failed"],
+    [() => "yes", "the server failed to admit you"],
+    [() => ({ error: "no" }), "the server failed to admit you"],
+    [() => new Error("no"), "the server failed to admit you"],
+    [() => ({ refuse: undefined }), "the login failed"],
     [() => ({ refuse: "banned" }), "banned"],
     [() => JSON.parse("secret"), "the server failed to admit you"],
     [async () => JSON.parse("secret"), "the server failed to admit you"],
@@ -157,6 +184,16 @@ describe("login", () => {
     const server = logged({ name: "g", login });
     await expect(server.join({ room: "r" })).rejects.toMatchObject({ code: "refused", message });
     expect([...server.rooms.keys()]).toEqual(["main"]);
+  });
+
+  test("lays its data over playerData's", async () => {
+    const server = createTestServer({
+      name: "g",
+      playerData: () => ({ a: 1, b: 1 }),
+      login: () => ({ data: { b: 2 } }),
+    });
+    await server.join();
+    expect([...server.room().players][0].data).toEqual({ a: 1, b: 2 });
   });
 
   test("that never finishes times out", async () => {

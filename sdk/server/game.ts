@@ -33,7 +33,7 @@ export interface LoginRequest {
 /** `true` admits and `false` refuses. An object admits with changes, or refuses with a reason that the client sees. */
 export type LoginResult<Data = unknown> =
   | boolean
-  | { readonly name?: string; readonly room?: string; readonly data?: Data; readonly refuse?: undefined }
+  | { readonly name?: string; readonly room?: string; readonly data?: Partial<Data> }
   | { readonly refuse: string };
 
 /** For each message that clients send, a function of the room, the sender and the message's values. */
@@ -54,9 +54,9 @@ export interface Game<State = unknown, Messages extends Declarations = NoMessage
   readonly name: string;
   /** The game's own messages, such as `{ "dice.roll": "si" }`. */
   readonly messages?: Messages;
-  /** Makes a new room's state. */
-  readonly state?: () => State;
-  /** Makes a new player's `data`, unless `login` gave it. */
+  /** Makes a new room's state, given its name. To load something, use an async `onCreate`. */
+  readonly state?: (room: string) => State;
+  /** Makes a new player's `data`, over which the `data` from `login` is then laid. */
   readonly playerData?: () => Data;
   /** The inputs, by name, such as `generic.fire`. */
   readonly controls?: Readonly<Record<string, ControlDeclaration>>;
@@ -64,9 +64,9 @@ export interface Game<State = unknown, Messages extends Declarations = NoMessage
   readonly maxPlayers?: number;
   /** Ticks a second, up to 1,000. 20 by default. */
   readonly tickRate?: number;
-  /** Decides who comes in. Without it, everyone does. If it throws or returns nothing, the client is refused. */
-  readonly login?: (request: LoginRequest) => LoginResult<Data> | Promise<LoginResult<Data>>;
-  /** A room was made, and has no players yet. */
+  /** Decides who comes in. Without it, everyone does. If it throws or returns anything else, the client is refused. */
+  readonly login?: (request: LoginRequest) => LoginResult<NoInfer<Data>> | Promise<LoginResult<NoInfer<Data>>>;
+  /** A room was made. Players wait for a promise. If it throws or rejects, the room is dropped and they are refused. */
   readonly onCreate?: (room: Room<State, Messages, Data>) => unknown;
   /** A player is in the room, and has been sent its scene. */
   readonly onJoin?: (room: Room<State, Messages, Data>, player: Player<Messages, Data>) => unknown;

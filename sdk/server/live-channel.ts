@@ -27,12 +27,12 @@ export class LiveChannel extends LiveAudience implements Channel {
     this.name = name;
   }
 
-  protected override get chatChannel(): number {
+  override get chatChannel(): number {
     return this.id;
   }
 
-  deliver(outgoing: Outgoing): void {
-    for (const player of this.players) player.share(outgoing);
+  deliver(outgoing: Outgoing, except?: ReadonlySet<unknown>): void {
+    for (const player of this.players) if (!except?.has(player)) player.share(outgoing);
   }
 
   add(player: Player): void {

@@ -94,14 +94,14 @@ export class LivePlayer extends LiveAudience implements Player {
   /** Passes a message from this player to the game. */
   handle(message: Message): void {
     const { name, values } = message;
-    const { handlers, hooks, vocabulary } = this.context.game;
+    const { handlers, vocabulary } = this.context.game;
     const handler = handlers.get(name);
     if (handler !== undefined) this.run(name, () => handler(this.room, this, ...values));
     else if (name === "control") this.handleControl(values[0] as number, values[1] as number);
     else if (name === "chatMSG") this.say(values[0] as string, values[1] as number);
     else if (name === "error")
       this.context.log({ level: "debug", message: `${this.label} reports ${values.join(": ")}` });
-    else if (!vocabulary.has(name)) this.run(name, () => hooks.onUnknown?.(this.room, this, message));
+    else if (!vocabulary.has(name)) this.handleUnknown(message);
   }
 
   /** Runs the game's code for this player. Its later messages wait for a promise, which keeps `ping` a barrier. */
@@ -130,6 +130,13 @@ export class LivePlayer extends LiveAudience implements Player {
 
   protected wider(): LiveAudience[] {
     return [this.room, ...this.channels];
+  }
+
+  private handleUnknown(message: Message): void {
+    const { game, log } = this.context;
+    if (game.hooks.onUnknown !== undefined)
+      this.run(message.name, () => game.hooks.onUnknown?.(this.room, this, message));
+    else log({ level: "debug", message: `${this.label} sent ${message.name}, which the game does not know` });
   }
 
   /** CONN-30 */

@@ -4,7 +4,7 @@ import type { Cancel } from "../clock.ts";
 import type { Outgoing } from "../link/packer.ts";
 import { LiveAudience } from "./audience.ts";
 import type { ServerContext } from "./context.ts";
-import { guard } from "./guard.ts";
+import { guard, isThenable } from "./guard.ts";
 import { LiveChannel } from "./live-channel.ts";
 import type { LivePlayer } from "./live-player.ts";
 import type { Room } from "./room.ts";
@@ -26,6 +26,8 @@ export class LiveRoom extends LiveAudience implements Room {
   readonly channels = new Map<string, LiveChannel>();
   readonly timers: Timers;
   isClosed = false;
+  /** Set while an async `onCreate` runs. If it rejects, the room has closed. */
+  creating: Promise<void> | undefined;
   private readonly events: RoomEvents;
   private stopTicking: Cancel | undefined;
   private lastChannelId = 0;
@@ -37,21 +39,23 @@ export class LiveRoom extends LiveAudience implements Room {
     this.name = name;
     this.events = events;
     this.timers = new Timers(context.clock);
-    this.state = hooks.state?.();
+    this.state = hooks.state?.(name);
+    if (isThenable(this.state)) throw new TypeError("state cannot be async; load what it needs in an async onCreate");
     for (const definition of controlDefinitions) this.sendMessage(definition);
     try {
       const created = hooks.onCreate?.(this);
-      this.run("onCreate", () => created);
+      if (isThenable(created)) this.creating = this.finishCreating(created);
     } catch (error) {
       this.timers.stop();
       throw error;
     }
+    this.creating?.catch((error) => context.log({ level: "error", message: `onCreate failed in room ${name}`, error }));
   }
 
-  deliver(outgoing: Outgoing): void {
+  deliver(outgoing: Outgoing, except?: ReadonlySet<unknown>): void {
     const key = outgoing.keyed?.key;
     if (key !== undefined) for (const channel of this.channels.values()) channel.forget(key);
-    for (const player of this.players) player.share(outgoing);
+    for (const player of this.players) if (!except?.has(player)) player.share(outgoing);
   }
 
   channel(name: string): LiveChannel {
@@ -110,6 +114,17 @@ export class LiveRoom extends LiveAudience implements Room {
 
   protected wider(): LiveAudience[] {
     return [];
+  }
+
+  private async finishCreating(created: PromiseLike<unknown>): Promise<void> {
+    try {
+      await created;
+    } catch (error) {
+      this.close();
+      throw error;
+    } finally {
+      this.creating = undefined;
+    }
   }
 
   private run(what: string, task: () => unknown): Promise<unknown> | undefined {

@@ -36,6 +36,37 @@ describe("rooms", () => {
     await expect(server.join()).rejects.toThrow("the room main is full");
   });
 
+  test("admit nobody until an async onCreate is done, and are dropped if it fails", async () => {
+    const onCreate = async (room) => {
+      await new Promise((resolve) => room.after(100, resolve));
+      if (room.state === "bad") throw new Error("no map");
+      room.send("sky", [1, 1, 1]);
+    };
+    const logs = [];
+    const server = createTestServer(
+      { name: "g", state: (name) => name, onCreate },
+      { log: ({ message }) => logs.push(message) },
+    );
+    const joining = Promise.allSettled([server.join({ room: "good" }), server.join({ room: "bad" })]);
+    await server.advance(99);
+    expect(server.rooms.get("good").players.size).toBe(0);
+    await server.advance(1);
+    const [good, bad] = await joining;
+    expect([outline(good.value.received), bad.reason.code, server.rooms.has("bad")]).toEqual([
+      ["sky"],
+      "refused",
+      false,
+    ]);
+    expect(logs).toContain("onCreate failed in room bad");
+  });
+
+  test("do not come back to life while the server stops", async () => {
+    const server = createTestServer({ name: "g", onLeave: () => server.room().chat("someone left") });
+    await server.join({ room: "other" });
+    await server.close();
+    expect(server.rooms.size).toBe(0);
+  });
+
   test("tick at their rate, only while they have players", async () => {
     const ticks = [];
     const server = createTestServer({ name: "g", tickRate: 60, onTick: (_room, seconds) => ticks.push(seconds) });
@@ -93,6 +124,15 @@ describe("rooms", () => {
 });
 
 describe("sending", () => {
+  test("can leave players out", async () => {
+    const server = createTestServer({
+      name: "g",
+      onJoin: (room, player) => room.except(player).chat(`${player.name} came`),
+    });
+    const clients = [await server.join({ name: "ada" }), await server.join({ name: "bob" })];
+    expect(clients.map(chatOf)).toEqual([["bob came"], []]);
+  });
+
   test.each([
     [(room) => room.send("object", 1, 2, [0, Number.NaN, 0]), TypeError],
     [(room) => room.send("object", 1), TypeError],
@@ -173,6 +213,7 @@ describe("a late joiner", () => {
 
   test("gets a scene that is larger than its queue limit", async () => {
     const server = createTestServer(lobby, { limits: { queueBytes: 1000 } });
+    for (let id = 0; id < 3; id++) server.room().send("meshInline", id, new Array(30_000).fill(0.5));
     for (let id = 0; id < 20_000; id++) server.room().send("object", id, 0, [id, 0, 0]);
     expect((await server.join()).scene.objects()).toHaveLength(20_000);
   });
@@ -186,7 +227,7 @@ describe("channels", () => {
     red.send("hudText", 1, "secret");
     red.add([...server.room().players][0]);
     await server.settle();
-    ada.chat("psst", red.id);
+    ada.chat("psst", "red");
     bob.chat("let me in", red.id);
     await server.settle();
     expect(outline(ada.received)).toEqual(["channelJoin", "hudText", "chatMSG"]);

@@ -4,8 +4,8 @@ import type { Cancel } from "../clock.ts";
 import type { InputsOf, NoMessages, SendableName } from "../messages.ts";
 import type { Scene } from "../scene/scene.ts";
 
-/** Someone to send to: a room, a channel or a player. */
-export interface Audience<Messages extends Declarations = NoMessages> {
+/** Sends to some players. */
+export interface Sender<Messages extends Declarations = NoMessages> {
   /**
    * Sends a message of the catalogue or of the game: `send("object", 7, 2, [1.5, 0, -30])`. A keyed message is also
    * stored, and whoever joins this audience later gets the newest of each key.
@@ -17,6 +17,10 @@ export interface Audience<Messages extends Declarations = NoMessages> {
   sendMessage(message: Message): void;
   /** Sends a line of chat from the game itself. Text that some clients could not take goes as several lines. */
   chat(text: string): void;
+}
+
+/** A room, a channel or a player. */
+export interface Audience<Messages extends Declarations = NoMessages> extends Sender<Messages> {
   /** The keyed messages that were sent to this audience, and not to a wider one. */
   readonly scene: Scene;
 }
@@ -52,6 +56,11 @@ export interface Channel<Messages extends Declarations = NoMessages, Data = unkn
   readonly name: string;
   /** Its members. */
   readonly players: ReadonlySet<Player<Messages, Data>>;
+  /**
+   * Everyone here but these players: `except(player).send(...)`. A keyed message is still stored for all, so this
+   * keeps no secret from a player who joins again.
+   */
+  except(...players: Player<Messages, Data>[]): Sender<Messages>;
   /** Adds a player, who gets the channel's scene. */
   add(player: Player<Messages, Data>): void;
   /** Removes a player, from whose scene the channel's things disappear. */
@@ -69,6 +78,11 @@ export interface Room<State = unknown, Messages extends Declarations = NoMessage
   readonly state: State;
   /** The players, in the order in which they joined. */
   readonly players: ReadonlySet<Player<Messages, Data>>;
+  /**
+   * Everyone here but these players: `except(player).send(...)`. A keyed message is still stored for all, so this
+   * keeps no secret from a player who joins again.
+   */
+  except(...players: Player<Messages, Data>[]): Sender<Messages>;
   /** The channel with this name, which is made on first use. */
   channel(name: string): Channel<Messages, Data>;
   /** Milliseconds since 1970. Use it in place of `Date.now`, so that tests control it. */

@@ -2,6 +2,7 @@ import type { Encoding } from "../../protocol/codec.ts";
 import type { Greeting } from "../../protocol/greeting.ts";
 import type { Message } from "../../protocol/message.ts";
 import type { Ending } from "../../protocol/session.ts";
+import { describeValue } from "../../protocol/validate.ts";
 import type { WireError } from "../../protocol/wire-error.ts";
 import type { Carrier } from "../link/carrier.ts";
 import { Connection, type ConnectionEvents } from "../link/connection.ts";
@@ -10,6 +11,7 @@ import type { LoginResult } from "./game.ts";
 import type { GameHost } from "./game-host.ts";
 import { guard, isThenable } from "./guard.ts";
 import { LivePlayer } from "./live-player.ts";
+import type { LiveRoom } from "./live-room.ts";
 
 /** What a listener knows of a new connection. */
 export interface Arrival {
@@ -21,6 +23,12 @@ export interface Arrival {
   readonly room?: string;
   /** Why it is turned away at once. */
   readonly refusal?: string | undefined;
+}
+
+interface Admission {
+  readonly name: string;
+  readonly room: string;
+  readonly data?: unknown;
 }
 
 /** One connection to a server: through the login, into a room, and out again. */
@@ -87,34 +95,56 @@ export class Visitor implements ConnectionEvents {
     return this.player?.label ?? `a client at ${this.address ?? "a local socket"}`;
   }
 
-  private decide(verdict: LoginResult, name: string, room: string): void {
-    if (this.connection.session.state === "closed") return;
-    if (verdict === true) this.admit(name, room, undefined);
-    else if (typeof verdict !== "object" || verdict === null) this.refuse("the login failed");
-    else if (verdict.refuse !== undefined) this.refuse(String(verdict.refuse));
-    else this.admit(cleanName(verdict.name ?? name), verdict.room || room, verdict.data);
+  private decide(verdict: LoginResult, name: string, room: string): Promise<void> | undefined {
+    if (this.connection.session.state === "closed") return undefined;
+    if (verdict === true) return this.enter({ name, room });
+    if (verdict) checkVerdict(verdict);
+    if (!verdict) this.refuse("the login failed");
+    else if ("refuse" in verdict) this.refuse(String(verdict.refuse ?? "the login failed"));
+    else return this.enter({ ...verdict, name: cleanName(verdict.name ?? name), room: verdict.room || room });
+    return undefined;
   }
 
-  private admit(name: string, roomName: string, givenData: unknown): void {
-    const { context, directory } = this.host;
-    const { hooks, maxPlayers } = context.game;
-    const room = isRoomName(roomName) ? directory.open(roomName) : undefined;
-    if (room === undefined) {
-      this.refuse(isRoomName(roomName) ? "the server has no place for another room" : ROOM_NAME_RULE);
-    } else if (room.players.size >= maxPlayers) {
-      this.refuse(`the room ${roomName} is full`);
-    } else {
-      const data = givenData === undefined ? hooks.playerData?.() : givenData;
-      const id = this.host.nextPlayerId();
-      const player = new LivePlayer(context, room, this.connection, { id, name: name || `guest${id}`, data });
-      const options = new Map(Object.entries({ room: roomName, player: player.name }));
-      this.connection.accept({ name: hooks.name, options }, () => {
-        this.player = player;
-        context.log({ level: "info", message: `${player.label} joined from ${this.address ?? "a local socket"}` });
-        room.join(player);
-      });
-    }
+  private enter(admission: Admission): Promise<void> | undefined {
+    const isName = isRoomName(admission.room);
+    const room = isName ? this.host.directory.open(admission.room) : undefined;
+    if (room === undefined) this.refuse(isName ? "the server has no place for another room" : ROOM_NAME_RULE);
+    else if (room.creating === undefined) this.seat(room, admission);
+    else return room.creating.catch(() => {}).then(() => this.seat(room, admission));
+    return undefined;
   }
+
+  private seat(room: LiveRoom, admission: Admission): void {
+    const { context } = this.host;
+    const { hooks, maxPlayers } = context.game;
+    if (this.connection.session.state === "closed") return;
+    if (room.isClosed || room.players.size >= maxPlayers) {
+      this.refuse(`the room ${room.name} ${room.isClosed ? "has closed" : "is full"}`);
+      return;
+    }
+    const data = mergeData(hooks.playerData?.(), admission.data);
+    const id = this.host.nextPlayerId();
+    const player = new LivePlayer(context, room, this.connection, { id, name: admission.name || `guest${id}`, data });
+    const options = new Map(Object.entries({ room: room.name, player: player.name, id: `${id}` }));
+    this.connection.accept({ name: hooks.name, options }, () => {
+      this.player = player;
+      context.log({ level: "info", message: `${player.label} joined from ${this.address ?? "a local socket"}` });
+      room.join(player);
+    });
+  }
+}
+
+/** A result such as `{ error: "no" }` or an `Error` means no, and must not admit anyone. */
+function checkVerdict(verdict: object): void {
+  const isPlain = typeof verdict === "object" && [Object.prototype, null].includes(Object.getPrototypeOf(verdict));
+  const stray = Object.keys(verdict).find((key) => !["name", "room", "data", "refuse"].includes(key));
+  if (isPlain && stray === undefined) return;
+  const found = isPlain ? `an object with ${stray}` : describeValue(verdict);
+  throw new TypeError(`login returns true, false, { refuse } or { name, room, data }, but returned ${found}`);
+}
+
+function mergeData(initial: unknown, given: unknown): unknown {
+  return typeof initial === "object" && initial !== null ? Object.assign(initial, given) : (given ?? initial);
 }
 
 /** CONN-40 */

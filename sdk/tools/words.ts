@@ -44,7 +44,9 @@ export function splitWords(line: string): Word[] {
 export function messageFromWords([name = "", signature = "", ...words]: readonly string[]): Message {
   const layout = findLayout(name, signature);
   if (layout === undefined) {
-    throw new WireError(isName(name) ? "bad-signature" : "bad-header", explainLabel(name, signature));
+    if (!isName(name)) throw new WireError("bad-header", explainLabel(name, signature));
+    const remedy = "it stands between the name and the values, as in chatMSG si hi 0";
+    throw new WireError("bad-signature", `${explainLabel(name, signature)}; ${remedy}`);
   }
   let next = 0;
   const take = (index: number): Uint8Array => {
