@@ -1,19 +1,24 @@
-// Compiles the package into dist/.
-import { execFileSync } from "node:child_process";
-import { chmodSync, rmSync } from "node:fs";
+// Compiles the package into dist/, unless that is up to date: npm also runs this before every `npx zstar` in a clone.
+import { spawnSync } from "node:child_process";
+import { chmodSync, readdirSync, rmSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 
-const root = new URL("..", import.meta.url);
-const compiler = createRequire(import.meta.url).resolve("typescript/bin/tsc");
+process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
-rmSync(new URL("dist", root), { recursive: true, force: true });
-try {
-  execFileSync(process.execPath, [compiler, "-p", ".tools/tsconfig.build.json"], {
-    cwd: fileURLToPath(root),
-    stdio: "inherit",
-  });
-} catch {
-  process.exit(1);
+const COMMAND = "dist/client-cli/main.js";
+const CONFIG = ".tools/tsconfig.build.json";
+
+// Folders count too, since that is where a deleted file shows.
+const sources = ["protocol", "sdk", "servers", "client-cli"]
+  .flatMap((folder) => [folder, ...readdirSync(folder, { recursive: true }).map((file) => `${folder}/${file}`)])
+  .filter((path) => !/\.(test|fixture)\.ts$/.test(path));
+const builtAt = statSync(COMMAND, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+if ([...sources, CONFIG, "tsconfig.json", "package-lock.json"].some((path) => statSync(path).mtimeMs > builtAt)) {
+  rmSync("dist", { recursive: true, force: true });
+  const compiler = createRequire(import.meta.url).resolve("typescript/bin/tsc");
+  const { status } = spawnSync(process.execPath, [compiler, "-p", CONFIG], { stdio: ["ignore", 2, 2] });
+  if (status !== 0) process.exit(1);
+  chmodSync(COMMAND, 0o755);
 }
-chmodSync(new URL("dist/client-cli/main.js", root), 0o755);

@@ -41,8 +41,9 @@ test("translation through every form loses nothing", () => {
 test("the text reader agrees with the grammar on damaged input, down to codes and lines", () => {
   const seen = new Set();
   fc.assert(
-    fc.property(anyMessages, anyDamage, anyCuts, anySource, (messages, damage, cuts, source) => {
-      const bytes = damage(encode("text", messages));
+    fc.property(anyMessages, anyDamage, anyCuts, anySource, fc.boolean(), (messages, damage, cuts, source, crlf) => {
+      const text = Buffer.from(encode("text", messages)).toString();
+      const bytes = damage(Buffer.from(crlf ? text.replaceAll("\n", "\r\n") : text));
       const verdict = judgeText(bytes, source);
       expect(readCut("text", bytes, cuts, { source })).toEqual(verdict);
       for (const { error } of verdict) seen.add(error ?? "good");

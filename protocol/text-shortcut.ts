@@ -4,6 +4,7 @@ import type { Message, Scalar, Value } from "./message.ts";
 import { COUNTED, FLOAT32, INT32, type Item, SINGLE } from "./signature.ts";
 import { readScalar } from "./text-scalar.ts";
 
+// Not shared with the writer: V8 folds a module's own constants, and imported ones cost a tenth of the speed.
 const LF = 0x0a;
 const CR = 0x0d;
 const SPACE = 0x20;
@@ -12,8 +13,8 @@ const POINT = 0x2e;
 const ZERO = 0x30;
 
 /**
- * Reads a message in one pass over its bytes, if it is whole, good, unrouted and spelled as writers spell. That is
- * nearly every message. For any other it gives up, and the line-by-line reader decides.
+ * Reads a message in one pass over its bytes, if it is whole, good, unrouted and spelled as writers spell, but for
+ * CRLF. That is nearly every message. For any other it gives up, and the line-by-line reader decides.
  */
 export class TextShortcut {
   /** After a message: the offset behind it, and its number of lines. */
@@ -33,7 +34,7 @@ export class TextShortcut {
       if (value === undefined) return undefined;
       values[index] = value;
     }
-    if (this.at >= bytes.length || bytes[this.at++] !== LF) return undefined;
+    if (!this.passLineEnd(bytes, this.at)) return undefined;
     return { address: 0, port: 0, name, signature, values };
   }
 
@@ -56,7 +57,8 @@ export class TextShortcut {
       if (bytes[at] === SPACE && space < 0) space = at;
       if (bytes[at] !== LF) continue;
       this.at = at + 1;
-      this.lastLayout = findLayoutAt(bytes, nameStart, space < 0 ? at : space, space < 0 ? at : space + 1, at);
+      const end = bytes[at - 1] === CR ? at - 1 : at;
+      this.lastLayout = findLayoutAt(bytes, nameStart, space < 0 ? end : space, space < 0 ? end : space + 1, end);
       return this.lastLayout;
     }
     return undefined;
@@ -95,9 +97,10 @@ export class TextShortcut {
       return Number.isNaN(value) ? undefined : Math.fround(value);
     }
     const start = this.at;
-    const end = bytes.indexOf(LF, start);
-    this.at = end + 1;
-    return end <= start || bytes[end - 1] === CR ? undefined : readScalar(scalar, bytes, start, end);
+    const lineFeed = bytes.indexOf(LF, start);
+    const end = lineFeed > start && bytes[lineFeed - 1] === CR ? lineFeed - 1 : lineFeed;
+    this.at = lineFeed + 1;
+    return end <= start ? undefined : readScalar(scalar, bytes, start, end);
   }
 
   /** Up to 15 digits and their power of ten are exact, so one division rounds correctly. NaN for any other line. */
@@ -113,8 +116,7 @@ export class TextShortcut {
         value = value * 10 + (byte - ZERO);
       } else if (byte === POINT && allowsPoint && point < 0 && at > first) {
         point = at;
-      } else if (byte === LF && at > first) {
-        this.at = at + 1;
+      } else if (at > first && this.passLineEnd(bytes, at)) {
         if (point >= 0) value /= POWERS_OF_TEN[at - point - 1] as number;
         return negative ? -value : value;
       } else {
@@ -122,5 +124,11 @@ export class TextShortcut {
       }
     }
     return Number.NaN;
+  }
+
+  private passLineEnd(bytes: Uint8Array, start: number): boolean {
+    const at = start < bytes.length && bytes[start] === CR ? start + 1 : start;
+    this.at = at + 1;
+    return at < bytes.length && bytes[at] === LF;
   }
 }
