@@ -1,7 +1,7 @@
 import { direct, type Message } from "./message.ts";
 
 /** The version of the standard that this package speaks. */
-export const VERSION = 1;
+const VERSION = 1;
 
 /** What a `hello` or an `olleh` says. */
 export interface Greeting {

@@ -80,7 +80,7 @@ export class Packer {
 }
 
 /** For text, the frame must fit too. Text is rarely made for this: it is at most a header and six bytes a byte. */
-export function fitsIn(outgoing: Outgoing, encoding: Encoding, limit: number): boolean {
+function fitsIn(outgoing: Outgoing, encoding: Encoding, limit: number): boolean {
   const frame = outgoing.bytes("binary").length;
   return (
     frame <= limit && (encoding === "binary" || 6 * frame + 400 <= limit || outgoing.bytes("text").length <= limit)
