@@ -1,10 +1,10 @@
-import { once } from "node:events";
 import { createReadStream } from "node:fs";
 import { type Command, Option } from "commander";
 import type { Format } from "../protocol/codec.ts";
 import { convert } from "../sdk/tools/convert.ts";
 import { cannotRead, complain, Misuse } from "./failure.ts";
 import { maxMessageOption } from "./options.ts";
+import { pacedWriter } from "./output.ts";
 
 interface Flags {
   from: Format;
@@ -27,7 +27,7 @@ export function addConvert(program: Command): void {
 }
 
 async function run(given: string | undefined, { from, to, maxMessage }: Flags): Promise<void> {
-  const { stdout, stderr } = process;
+  const { stdout } = process;
   if (to === "binary" && stdout.isTTY) {
     throw new Misuse("binary output would garble the terminal; redirect it to a file, or pipe it to od or xxd");
   }
@@ -37,12 +37,10 @@ async function run(given: string | undefined, { from, to, maxMessage }: Flags): 
     to,
     maxMessageBytes: maxMessage,
     forTerminal: stdout.isTTY,
-    async onFault(error) {
-      complain(error, file);
-      if (stderr.writableNeedDrain) await once(stderr, "drain");
-    },
+    onFault: (error) => complain(error, file),
   });
-  for await (const bytes of output) if (!stdout.write(bytes)) await once(stdout, "drain");
+  const write = pacedWriter(stdout);
+  for await (const bytes of output) await write(bytes);
 }
 
 async function* read(file: string | undefined): AsyncGenerator<Uint8Array> {

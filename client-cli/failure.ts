@@ -1,17 +1,20 @@
 import { WireError } from "../protocol/wire-error.ts";
 import { messageOf, printable } from "../sdk/printable.ts";
+import { pacedWriter } from "./output.ts";
 
 export const FAILURE = 1;
 export const MISUSE = 2;
+
+const writeError = pacedWriter(process.stderr);
 
 /** The command was called wrongly. */
 export class Misuse extends Error {}
 
 /** Prints a failure's cause, never its stack, and makes the command fail. `where` names the input, if there is one. */
-export function complain(error: unknown, where?: string): void {
+export function complain(error: unknown, where?: string): Promise<void> | undefined {
   const cause = error instanceof WireError ? `${error.code}: ${error.message}` : messageOf(error);
-  process.stderr.write(`zstar: ${printable(where === undefined ? cause : `${where}: ${cause}`)}\n`);
   process.exitCode = FAILURE;
+  return writeError(`zstar: ${printable(where === undefined ? cause : `${where}: ${cause}`)}\n`);
 }
 
 /** Runs a check of the user's arguments, whose `TypeError` is misuse. */

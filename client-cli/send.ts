@@ -76,7 +76,7 @@ async function* goodMessages(
 ): AsyncGenerator<Message> {
   for await (const found of readChunks(chunks, "text", { maxMessageBytes })) {
     for (const decoded of found) {
-      if (decoded instanceof WireError) complain(decoded, "not sent");
+      if (decoded instanceof WireError) await complain(decoded, "not sent");
       else yield decoded;
     }
   }

@@ -1,8 +1,10 @@
+import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { WebSocket } from "ws";
 import { decode } from "../protocol/index.ts";
-import { exchangeRaw, findProgram, joinAt, scratchFolder, start } from "../sdk/sdk.fixture.ts";
+import { exchangeRaw, findProgram, joinAt, outline, scratchFolder, selfSigned, start } from "../sdk/sdk.fixture.ts";
 import { launch, zstar, zstarServe } from "./cli.fixture.ts";
 
 const nc = findProgram("nc.openbsd");
@@ -74,6 +76,34 @@ test.each([
 ])("a module with %s fails with its cause", async (_what, source, cause) => {
   const { status, stderr } = await zstar(["serve", moduleWith(source), "--port", "0"]);
   expect([status, stderr]).toEqual([1, expect.stringMatching(new RegExp(`^zstar: .*${cause}.*\n$`, "m"))]);
+});
+
+test("its flags reach the server", async () => {
+  const folder = scratchFolder();
+  const tls = selfSigned();
+  for (const part of ["cert", "key"]) writeFileSync(join(folder, part), tls[part]);
+  const carriers = [
+    "--unix",
+    join(folder, "socket"),
+    "--tls-cert",
+    join(folder, "cert"),
+    "--tls-key",
+    join(folder, "key"),
+  ];
+  const limits = ["--max-rooms", "1", "--max-message", "65536", "--origin", "https://game.example"];
+  const { url, port } = await zstarServe(["clock", ...carriers, ...limits]);
+
+  expect((await joinAt(`zstar+unix://${folder}/socket`)).server.name).toBe("clock");
+  expect((await joinAt(`zstar+tls://127.0.0.1:${port}/`, { tls: { ca: tls.cert } })).server.name).toBe("clock");
+  await expect(joinAt(`${url}second`)).rejects.toThrow("no place for another room");
+  expect(outline(await exchangeRaw(port, `0 0 ping s\n${"x".repeat(65536)}\n\n`))).toEqual(["too-large"]);
+  const page = new WebSocket(`ws://127.0.0.1:${port}/`, { origin: "https://game.example" });
+  await once(page, "open");
+  page.terminate();
+
+  const full = await zstarServe(["clock", "--max-connections", "1"]);
+  await joinAt(full.url);
+  await expect(joinAt(full.url)).rejects.toThrow("too many connections");
 });
 
 test("a port in use names the remedy", async () => {

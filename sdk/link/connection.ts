@@ -153,7 +153,7 @@ export class Connection implements CarrierEvents, SessionEvents {
   }
 
   greeted(greeting: Greeting): void {
-    if (this.session.state === "open") this.stopTimer();
+    if (this.isOpen) this.stopTimer();
     this.events.greeted(greeting);
   }
 
@@ -225,7 +225,7 @@ export class Connection implements CarrierEvents, SessionEvents {
       return;
     }
     // What arrived before the close is still handled.
-    if (this.endpoint.role === "server" && this.session.state === "open") this.limitAfterlife();
+    if (this.endpoint.role === "server" && this.isOpen) this.limitAfterlife();
     this.onEnd();
     this.unthrottle();
   }
