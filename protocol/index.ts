@@ -16,6 +16,15 @@ export {
   type WriterOptions,
 } from "./codec.ts";
 export { createMessage } from "./create-message.ts";
+export {
+  DatagramConnection,
+  type DatagramEvents,
+  type DatagramOptions,
+  type DatagramState,
+} from "./datagram/connection.ts";
+export { DatagramListener, type ListenerEvents, type SocketAddress } from "./datagram/listener.ts";
+export type { Chunk, DataPacket, Packet } from "./datagram/packet.ts";
+export { readPacket, writePacket } from "./datagram/packet-codec.ts";
 export type { Greeting } from "./greeting.ts";
 export type { Message, Scalar, Value } from "./message.ts";
 export type { Decoded, Reader, Source } from "./reader.ts";
@@ -26,8 +35,9 @@ export {
   type SessionEvents,
   type SessionOptions,
   type SessionState,
+  type Settling,
 } from "./session.ts";
 export type { Inputs, Values } from "./signature.ts";
-export { createVocabulary, type Declarations, type KeyedDeclaration, type Vocabulary } from "./vocabulary.ts";
+export { createVocabulary, type Declarations, type MessageDeclaration, type Vocabulary } from "./vocabulary.ts";
 export { type ErrorCode, type FaultDetails, WireError } from "./wire-error.ts";
 export type { Writer } from "./writer.ts";

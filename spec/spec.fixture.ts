@@ -24,21 +24,24 @@ export const examples = chapters.flatMap(({ file, text }) =>
   })),
 );
 
-function generate(name) {
-  const files = [name, "signature", "common"].map((file) => `grammar/${file}.peggy`);
+function generate(...names) {
+  const files = [...names, "common"].map((file) => `grammar/${file}.peggy`);
   return peggy.generate(
     files.map((source) => ({ source, text: read(source) })),
     { allowedStartRules: ["*"] },
   );
 }
 
-const textParser = generate("text");
-const binaryParser = generate("binary");
+const textParser = generate("text", "signature");
+const binaryParser = generate("binary", "signature");
+const datagramParser = generate("datagram");
 const latin1 = (bytes) => Buffer.from(bytes).toString("latin1");
 
 export const judgeText = (bytes, source = "file") =>
   textParser.parse(latin1(bytes), { startRule: source === "file" ? "File" : "Connection" });
 export const judgeBinary = (bytes, startRule = "Stream") => binaryParser.parse(latin1(bytes), { startRule, catalogue });
+
+export const judgeDatagram = (bytes) => datagramParser.parse(latin1(bytes), { startRule: "Datagram" });
 
 /** The items of a signature by the grammar, or null. */
 export function judgeSignature(signature) {
@@ -54,6 +57,13 @@ export const PREAMBLE_HEX = "fa7a2a310a";
 export const fromHex = (hex) => new Uint8Array(Buffer.from(hex.replace(/#.*|\s/g, ""), "hex"));
 export const fromText = (text) => new TextEncoder().encode(text);
 export const inputOf = (vector) => (vector.hex === undefined ? fromText(vector.input) : fromHex(vector.hex));
+
+/** A case of packets.json as its datagrams, by encoding, and the packet that they hold. */
+export function packetCase({ packet, result = packet, text, hex }) {
+  const chunks = result?.chunks?.map((chunk) => ({ ...chunk, bytes: fromHex(chunk.bytes) }));
+  const datagrams = Object.entries({ text: text === undefined ? text : fromText(text), binary: hex && fromHex(hex) });
+  return { datagrams: datagrams.filter(([, bytes]) => bytes), result: chunks ? { ...result, chunks } : result };
+}
 
 /** Turns a vector's message from the JSON form into values. A fault stays as it is. */
 export function expected(result) {

@@ -8,9 +8,11 @@ import {
   fromText,
   inputOf,
   judgeBinary,
+  judgeDatagram,
   judgeSignature,
   judgeText,
   PREAMBLE_HEX,
+  packetCase,
   requirements,
   vectors,
 } from "./spec.fixture.ts";
@@ -37,7 +39,9 @@ describe("requirements", () => {
   });
 
   test("every vector cites requirements that exist", () => {
-    for (const vector of ["messages", "signatures", "text", "binary", "json"].flatMap(vectors)) {
+    for (const vector of ["messages", "signatures", "text", "binary", "json", "packets", "receiving"].flatMap(
+      vectors,
+    )) {
       expect(vector.requirements.length).toBeGreaterThan(0);
       expect(ids).toEqual(expect.arrayContaining(vector.requirements));
     }
@@ -89,6 +93,12 @@ describe("the grammars give the vectors' results", () => {
     expect(judgeText(inputOf(vector), vector.source)).toEqual(vector.results.map(expected));
   });
 
+  test.each(vectors("packets"))("datagram: $name", (vector) => {
+    const { datagrams, result } = packetCase(vector);
+    expect(datagrams.length).toBeGreaterThan(0);
+    for (const [, bytes] of datagrams) expect(judgeDatagram(bytes)).toEqual(result);
+  });
+
   test.each(vectors("binary"))("binary: $name", (vector) => {
     expect(judgeBinary(inputOf(vector))).toEqual(vector.results.map(expected));
   });
@@ -109,6 +119,8 @@ describe("examples", () => {
       "zstar-results",
       "zstar-conversation",
       "zstar-scene",
+      "zstar-packet",
+      "zstar-packet-hex",
       "text",
     ];
     const forms = examples.flatMap((example) => Object.keys(example.forms));
@@ -123,6 +135,16 @@ describe("examples", () => {
     for (const form of Object.keys(forms).filter((form) => form in readers)) {
       expect(readers[form](forms[form])).toEqual(messages);
     }
+  });
+
+  test.each(examples.filter(({ forms }) => forms["zstar-packet"]))("$name is one packet in both forms", ({ forms }) => {
+    const read = (bytes, readChunk) => {
+      const packet = judgeDatagram(bytes);
+      return { ...packet, chunks: packet.chunks.map((chunk) => ({ ...chunk, bytes: readChunk(chunk.bytes) })) };
+    };
+    const text = read(fromText(forms["zstar-packet"]), judgeText);
+    expect(text.chunks[0].bytes).toMatchObject([{ name: "ping" }]);
+    expect(read(fromHex(forms["zstar-packet-hex"]), (bytes) => judgeBinary(bytes, "Frames"))).toEqual(text);
   });
 
   test.each(examples.filter(({ forms }) => forms["zstar-faults"]))("$name has the faults it says", ({ forms }) => {

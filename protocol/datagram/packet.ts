@@ -1,0 +1,52 @@
+/** No packet is larger (UDP-1). */
+export const MAX_PACKET_BYTES = 1200;
+/** No number in a packet is larger (UDP-34). */
+export const MAX_COUNTER = 2 ** 48 - 1;
+/** The cookie of a client that has none. */
+export const NO_COOKIE = "0000000000000000";
+
+/** In the order of their binary codes. */
+export const PACKET_KINDS = ["open", "test", "data", "stop"] as const;
+export const CHUNK_KINDS = ["stream", "final", "unreliable"] as const;
+
+/** A piece of the stream, or whole unreliable messages. */
+export interface Chunk {
+  /** `final` is a piece that ends the stream. */
+  readonly kind: "stream" | "final" | "unreliable";
+  /** How many bytes of the stream come before it. */
+  readonly offset: number;
+  /** Its content. */
+  readonly bytes: Uint8Array;
+}
+
+/** The packet of an open connection. */
+export interface DataPacket {
+  /** Always `data`. */
+  readonly kind: "data";
+  /** The connection, as 16 hexadecimal digits. */
+  readonly id: string;
+  /** Counts the sender's data packets, from 1. */
+  readonly number: number;
+  /** The highest number that the sender has received, or 0. */
+  readonly ack: number;
+  /** Bit n is set if packet `ack - 1 - n` was received. */
+  readonly mask: number;
+  /** How much of the stream has arrived with no gap. Its end counts as one byte. */
+  readonly received: number;
+  /** The offset up to which the sender takes the stream. */
+  readonly limit: number;
+  /** What it carries. */
+  readonly chunks: readonly Chunk[];
+}
+
+/** What one UDP datagram holds (spec/datagrams.md). An id and a cookie are 16 hexadecimal digits. */
+export type Packet =
+  | DataPacket
+  | { readonly kind: "open" | "test"; readonly id: string; readonly cookie: string }
+  | { readonly kind: "stop"; readonly id: string };
+
+export function toHex(bytes: Uint8Array): string {
+  let hex = "";
+  for (const byte of bytes) hex += (byte + 0x100).toString(16).slice(1);
+  return hex;
+}
