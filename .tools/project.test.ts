@@ -36,7 +36,7 @@ test("imports point only up the list of layers", () => {
 test("protocol/ has no dependency, clock, timer or Node.js global", () => {
   for (const file of code.filter((file) => file.startsWith("protocol/") && isSource(file))) {
     expect(
-      importsOf(file).filter((path) => !path.startsWith("./")),
+      importsOf(file).filter((path) => !/^\.\.?\//.test(path) || layerOf(join(dirname(file), path)) !== 1),
       file,
     ).toEqual([]);
     expect(read(file), file).not.toMatch(
@@ -58,7 +58,7 @@ test("every requirement that is cited exists", () => {
   const ids = new Set(requirements.map(({ id }) => id));
   const cited = files
     .filter((file) => /\.(ts|md|peggy)$/.test(file))
-    .flatMap((file) => read(file).match(/\b(MSG|TEXT|BIN|JSON|CONN|CAR|SCENE)-\d+/g) ?? []);
+    .flatMap((file) => read(file).match(/\b(MSG|TEXT|BIN|JSON|CONN|CAR|SCENE|UDP|ROUTE)-\d+/g) ?? []);
   expect(cited.filter((id) => !ids.has(id))).toEqual([]);
 });
 

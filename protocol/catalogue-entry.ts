@@ -26,4 +26,6 @@ export interface CatalogueEntry {
   readonly defaults: readonly Value[];
   /** What it describes, if it is part of the scene. */
   readonly key: KeyRule | null;
+  /** True if a game sends it outside the stream, on datagrams. The catalogue itself marks none. */
+  readonly unreliable?: boolean;
 }

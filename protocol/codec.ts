@@ -21,6 +21,8 @@ export interface ReaderOptions {
   source?: Source;
   /** A larger message is the fault `too-large`, and is skipped without being stored. 1 MiB by default. */
   maxMessageBytes?: number;
+  /** @internal Gives each text message a `line`, that of its header. */
+  numbered?: boolean;
 }
 
 /** Options of {@link createWriter} and {@link encode}. */
@@ -32,6 +34,11 @@ export interface WriterOptions {
    * The values read back the same, but the text is not canonical.
    */
   forTerminal?: boolean;
+  /**
+   * In text, quotes a string that holds a backslash, and writes backslashes and control characters as `\u00XX`, so
+   * that a shell's `echo` cannot turn them into line ends. It is how a host writes to its program.
+   */
+  forProgram?: boolean;
 }
 
 /** Beyond the characters below U+0020: DEL, the C1 controls, line separators and bidirectional overrides. */
@@ -41,7 +48,7 @@ export const TERMINAL_HAZARDS = /[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
 export function createReader(format: Format, options: ReaderOptions = {}): Reader {
   const { source = "file", maxMessageBytes = DEFAULT_MESSAGE_BYTES } = options;
   if (!(maxMessageBytes > 0)) throw new TypeError(`maxMessageBytes must be above 0, but is ${maxMessageBytes}`);
-  if (format === "text") return new TextReader(source, maxMessageBytes);
+  if (format === "text") return new TextReader(source, maxMessageBytes, options.numbered === true);
   if (format === "binary") return new BinaryReader(source, maxMessageBytes);
   if (format === "json") return new JsonReader(source, maxMessageBytes);
   throw unknownFormat(format);
@@ -50,7 +57,7 @@ export function createReader(format: Format, options: ReaderOptions = {}): Reade
 /** Makes a writer. Keep one for many messages: it reuses its buffer. */
 export function createWriter(format: Format, options: WriterOptions = {}): Writer {
   const alsoEscape = options.forTerminal ? TERMINAL_HAZARDS : undefined;
-  if (format === "text") return new TextWriter(alsoEscape);
+  if (format === "text") return new TextWriter(alsoEscape, options.forProgram === true);
   if (format === "binary") return new BinaryWriter(options.preamble ?? true);
   if (format === "json") return new JsonWriter(alsoEscape);
   throw unknownFormat(format);

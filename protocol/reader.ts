@@ -1,5 +1,5 @@
 import type { Message } from "./message.ts";
-import type { WireError } from "./wire-error.ts";
+import { type ErrorCode, WireError } from "./wire-error.ts";
 
 /** What a reader finds: a message, or the one fault of a message that it skipped. */
 export type Decoded = Message | WireError;
@@ -19,6 +19,16 @@ export interface Reader {
   push(chunk: Uint8Array): Decoded[];
   /** Takes the end of the input and returns what that completes. */
   end(): Decoded[];
+}
+
+/** For a message that a `numbered` reader found. */
+export function lineOf(message: Message): number | undefined {
+  return (message as { line?: number }).line;
+}
+
+/** A fault in a well-formed message. */
+export function faultIn(message: Message, code: ErrorCode, cause: string): WireError {
+  return new WireError(code, cause, { line: lineOf(message), messageName: message.name });
 }
 
 export function explainTooLarge(limit: number): string {

@@ -38,6 +38,9 @@ export interface Ending {
   readonly error?: WireError;
 }
 
+/** What a session is about to do: answer a `ping` or a fault, or close for a `bye` or for the end of the input. */
+export type Settling = "answer" | "bye" | "end";
+
 /** What a {@link Session} asks of the code around it. */
 export interface SessionEvents {
   /** Send this message to the peer. */
@@ -48,6 +51,11 @@ export interface SessionEvents {
   deliver(message: Message): void;
   /** The peer broke a rule. It has been told, where the standard allows that. */
   fault(error: WireError): void;
+  /**
+   * The session is about to do something that must follow the replies to earlier messages. Where another program makes
+   * those, call `hold` here, and `release` when they have been sent.
+   */
+  settle?(before: Settling): void;
   /** Write out what was sent, then close. No event follows. */
   closed(ending: Ending): void;
 }
@@ -60,7 +68,9 @@ export interface SessionOptions {
   deadline?: number;
 }
 
-const CAN_CLOSE = ["too-large", "refused", "timeout", "too-slow", "bad-header", "bad-frame"];
+/** The errors after which their sender closes (CONN-17). @internal */
+export const CLOSING_CODES: readonly string[] = ["too-large", "refused", "timeout", "too-slow"];
+const CAN_CLOSE = [...CLOSING_CODES, "bad-header", "bad-frame"];
 
 const ANONYMOUS: Greeting = { name: "", options: new Map() };
 
@@ -79,6 +89,9 @@ export class Session {
   private endReason: string | undefined;
   private holds = 0;
   private running = false;
+  /** Whether `settle` has been called for what comes next. */
+  private hasSettled = false;
+  private onRouted: ((message: Message) => void) | undefined;
   /** The peer's last message, if that was an `error` that can close: the reason for a close that follows it. */
   private lastError: WireError | undefined;
 
@@ -126,6 +139,11 @@ export class Session {
     this.run();
   }
 
+  /** Makes this a gathered link: a message whose address is not 0 is a player's, and goes to `onRouted` unchecked. */
+  gather(onRouted: (message: Message) => void): void {
+    this.onRouted = onRouted;
+  }
+
   /** Takes what a reader found. */
   receive(found: readonly Decoded[]): void {
     if (this.current === "closed") return;
@@ -157,7 +175,7 @@ export class Session {
   }
 
   /** Sends an `error` and closes. */
-  fail(code: ErrorCode, explanation: string): void {
+  fail(code: ErrorCode | (string & {}), explanation: string): void {
     this.closeWith(new WireError(code, explanation));
   }
 
@@ -174,13 +192,15 @@ export class Session {
       while (this.ready) {
         const decoded = this.inbox[this.next];
         if (decoded === undefined) {
-          if (this.endReason !== undefined) this.abandon(this.endReason);
+          if (this.endReason !== undefined && this.isSettled("end")) this.abandon(this.endReason);
           break;
         }
         if (this.current === "greeting") {
           this.handleFirst(decoded);
-        } else {
+        } else if (this.onRouted !== undefined && !(decoded instanceof WireError) && decoded.address !== 0) {
           this.next++;
+          this.onRouted(decoded);
+        } else {
           this.handle(decoded);
         }
       }
@@ -216,6 +236,9 @@ export class Session {
 
   private handle(decoded: Decoded): void {
     const checked = decoded instanceof WireError ? decoded : this.check(decoded);
+    const answers = checked instanceof WireError || checked.name === "ping";
+    if ((answers || checked.name === "bye") && !this.isSettled(answers ? "answer" : "bye")) return;
+    this.next++;
     this.lastError = undefined;
     if (checked instanceof WireError) {
       this.reject(checked);
@@ -236,6 +259,13 @@ export class Session {
       default:
         this.events.deliver(checked);
     }
+  }
+
+  /** False if the session has been held. It then comes here again, for the same step. */
+  private isSettled(before: Settling): boolean {
+    if (!this.hasSettled) this.events.settle?.(before);
+    this.hasSettled = !this.ready;
+    return this.ready;
   }
 
   /** CONN-11 to CONN-14 */
@@ -295,15 +325,18 @@ export class Session {
   }
 }
 
-function isGreeting(name: string | undefined): boolean {
+/** @internal */
+export function isGreeting(name: string | undefined): boolean {
   return name === "hello" || name === "olleh";
 }
 
-function closes(error: WireError): boolean {
+/** Whether a reader's fault ends the connection. @internal */
+export function closes(error: WireError): boolean {
   return error.fatal || error.code === "too-large";
 }
 
-function toMessage(error: WireError): Message {
+/** @internal */
+export function toMessage(error: WireError): Message {
   return direct("error", "ss", [error.code, error.message.toWellFormed()]);
 }
 

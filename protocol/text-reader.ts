@@ -2,6 +2,7 @@ import { fromUtf8Lossy, PartialBytes } from "./bytes.ts";
 import { explainLabel, findLayoutAt } from "./layout.ts";
 import { explainForeign, isBlank, LineReader, skipBlanks } from "./line-reader.ts";
 import { isName, isUnsigned, MAX_ADDRESS, MAX_PORT } from "./message.ts";
+import type { Source } from "./reader.ts";
 import { type Header, readBody } from "./text-body.ts";
 import { readInteger } from "./text-scalar.ts";
 import { TextShortcut } from "./text-shortcut.ts";
@@ -11,6 +12,7 @@ const LINE_FEED = Uint8Array.of(0x0a);
 
 export class TextReader extends LineReader {
   private readonly shortcut = new TextShortcut();
+  private readonly numbered: boolean;
   private seenHeader = false;
   /** Of the open message, if that is good. */
   private header: Header | undefined;
@@ -19,12 +21,17 @@ export class TextReader extends LineReader {
   /** The open message's data lines. As values they could take sixty times the memory, for as long as a peer likes. */
   private readonly body = new PartialBytes();
 
+  constructor(source: Source, limit: number, numbered: boolean) {
+    super(source, limit);
+    this.numbered = numbered;
+  }
+
   protected override readWholeMessages(chunk: Uint8Array, first: number): number {
     const { shortcut } = this;
     for (let start = first; ; start = shortcut.at) {
       const message = shortcut.read(chunk, start);
       if (message === undefined || shortcut.at - start > this.limit) return start;
-      this.found.push(message);
+      this.found.push(this.numbered ? Object.assign(message, { line: this.line }) : message);
       this.line += shortcut.lines;
       this.seenHeader = true;
     }
@@ -38,9 +45,10 @@ export class TextReader extends LineReader {
       return first === end;
     }
     if (start === end) {
-      this.found.push(
-        header === undefined ? (fault as WireError) : readBody(header, body.bytes, body.length, this.line),
-      );
+      const decoded =
+        header === undefined ? (fault as WireError) : readBody(header, body.bytes, body.length, this.line);
+      const isPlain = !this.numbered || decoded instanceof WireError;
+      this.found.push(isPlain ? decoded : Object.assign(decoded, { line: header?.line }));
       this.abandon();
     } else if (header !== undefined) {
       body.append(bytes, start, end);

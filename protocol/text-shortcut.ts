@@ -13,13 +13,15 @@ const POINT = 0x2e;
 const ZERO = 0x30;
 
 /**
- * Reads a message in one pass over its bytes, if it is whole, good, unrouted and spelled as writers spell, but for
+ * Reads a message in one pass over its bytes, if it is whole, good and spelled as writers spell, but for
  * CRLF. That is nearly every message. For any other it gives up, and the line-by-line reader decides.
  */
 export class TextShortcut {
   /** After a message: the offset behind it, and its number of lines. */
   at = 0;
   lines = 0;
+  private address = 0;
+  private port = 0;
   private lastLayout: Layout | undefined;
 
   read(bytes: Uint8Array, start: number): Message | undefined {
@@ -35,13 +37,12 @@ export class TextShortcut {
       values[index] = value;
     }
     if (!this.passLineEnd(bytes, this.at)) return undefined;
-    return { address: 0, port: 0, name, signature, values };
+    return { address: this.address, port: this.port, name, signature, values };
   }
 
   private header(bytes: Uint8Array, start: number): Layout | undefined {
-    const nameStart = start + 4;
-    if (nameStart >= bytes.length || bytes[start] !== ZERO || bytes[start + 1] !== SPACE) return undefined;
-    if (bytes[start + 2] !== ZERO || bytes[start + 3] !== SPACE) return undefined;
+    const nameStart = this.route(bytes, start);
+    if (nameStart < 0) return undefined;
 
     // Messages of one kind come in runs.
     const label = this.lastLayout?.textLabel;
@@ -62,6 +63,38 @@ export class TextShortcut {
       return this.lastLayout;
     }
     return undefined;
+  }
+
+  /** Returns the offset of the name, or -1. */
+  private route(bytes: Uint8Array, start: number): number {
+    if (start + 4 >= bytes.length) return -1;
+    if (
+      bytes[start] === ZERO &&
+      bytes[start + 1] === SPACE &&
+      bytes[start + 2] === ZERO &&
+      bytes[start + 3] === SPACE
+    ) {
+      this.address = this.port = 0;
+      return start + 4;
+    }
+    this.at = start;
+    this.address = this.routeField(bytes, 9);
+    this.port = this.routeField(bytes, 5);
+    return this.address >= 0 && this.port >= 0 && this.port <= 0xffff ? this.at : -1;
+  }
+
+  /** Digits and one space, or -1. Nine digits stay a small integer, and a longer address takes the slow way. */
+  private routeField(bytes: Uint8Array, mostDigits: number): number {
+    const first = this.at;
+    let value = 0;
+    for (let at = first; at <= first + mostDigits && at < bytes.length; at++) {
+      const byte = bytes[at] as number;
+      this.at = at + 1;
+      if (byte === SPACE && at > first) return value;
+      if ((byte - ZERO) >>> 0 > 9) break;
+      value = value * 10 + (byte - ZERO);
+    }
+    return -1;
   }
 
   private array({ scalar, length }: Item, bytes: Uint8Array): Scalar[] | undefined {

@@ -19,13 +19,18 @@ const NUMBER_BYTES = 32;
 // TEXT-15
 const NEEDS_QUOTES = /^$|^[" ]| $|[^ -\uffff]/;
 
+// ROUTE-10
+const PROGRAM_HAZARDS = /[\\\p{Cc}]/gu;
+
 export class TextWriter extends SlabWriter {
   private readonly alsoEscape: RegExp | undefined;
+  private readonly forProgram: boolean;
 
   /** `alsoEscape` is a global pattern for characters to escape beyond the canonical ones. */
-  constructor(alsoEscape?: RegExp) {
+  constructor(alsoEscape: RegExp | undefined, forProgram: boolean) {
     super();
     this.alsoEscape = alsoEscape;
+    this.forProgram = forProgram;
   }
 
   protected put({ address, port, values }: Message, layout: Layout, start: number): number {
@@ -85,6 +90,9 @@ export class TextWriter extends SlabWriter {
   }
 
   private spellString(value: string): string {
+    if (this.forProgram && value.search(PROGRAM_HAZARDS) >= 0) {
+      return `"${value.replace(PROGRAM_HAZARDS, escapeUnits).replaceAll('"', '\\"')}"`;
+    }
     if (this.alsoEscape !== undefined && value.search(this.alsoEscape) >= 0) {
       return JSON.stringify(value).replace(this.alsoEscape, escapeUnits);
     }

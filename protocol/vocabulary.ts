@@ -4,12 +4,17 @@ import { findLayout, requireLayout } from "./layout.ts";
 import type { Message, Value } from "./message.ts";
 import { INT32, type Item, SINGLE, STRING } from "./signature.ts";
 
-/** A game's message that is part of the scene: stored for late joiners, and replaced by a newer one. */
-export interface KeyedDeclaration {
-  /** The types of its values. */
-  readonly signature: string;
-  /** What it describes. */
-  readonly key: {
+/** A message with more to say than its signature. */
+export interface MessageDeclaration {
+  /** The types of its values. A core message has its own, and can only be marked `unreliable`. */
+  readonly signature?: string;
+  /**
+   * Over UDP it is sent once, never waits for a lost message, and can itself be lost: for what is soon sent anew, such
+   * as a position. On any other carrier this changes nothing.
+   */
+  readonly unreliable?: boolean;
+  /** Makes it part of the scene: stored for late joiners, and replaced by a newer one with the same key. */
+  readonly key?: {
     /** The kind of thing. The message's name by default. In the family `object`, `objectRemove` erases it too. */
     readonly family?: string;
     /** Which item holds the thing's id, counting from 0: an `i` or an `s`. Without it there is only one thing. */
@@ -19,30 +24,54 @@ export interface KeyedDeclaration {
   };
 }
 
-/** A game's own messages: for each name a signature, or a signature with a key. */
-export type Declarations = Readonly<Record<string, string | KeyedDeclaration>>;
+/** A game's own messages: for each name a signature, or a declaration. */
+export type Declarations = Readonly<Record<string, string | MessageDeclaration>>;
 
 /** The messages that a program knows, by name: the catalogue's and its game's. */
 export type Vocabulary = ReadonlyMap<string, CatalogueEntry>;
 
 export const coreVocabulary: Vocabulary = new Map(catalogue.map((entry) => [entry.name, entry]));
 
+const ALWAYS_RELIABLE = ["hello", "olleh", "bye", "error", "ping", "pong"];
+
 /** Adds a game's messages to the catalogue. Throws a `TypeError` for a bad name, signature or key. */
 export function createVocabulary(declarations?: Declarations): Vocabulary {
   if (declarations === undefined) return coreVocabulary;
   const vocabulary = new Map(coreVocabulary);
   for (const [name, declaration] of Object.entries(declarations)) {
-    if (coreVocabulary.has(name)) throw new TypeError(`${name} is a core message and cannot be declared again`);
-    const { signature, key } =
-      typeof declaration === "string" ? { signature: declaration, key: undefined } : declaration;
-    const { items } = requireLayout(name, signature);
-    const rule = key === undefined ? null : keyRule(name, items, key);
-    vocabulary.set(name, { name, signature, code: null, direction: "both", defaults: [], key: rule });
+    vocabulary.set(name, entryFor(name, typeof declaration === "string" ? { signature: declaration } : declaration));
   }
   return vocabulary;
 }
 
-function keyRule(name: string, items: readonly Item[], key: KeyedDeclaration["key"]): KeyRule {
+/** UDP-24 */
+export function canBeUnreliable(entry: CatalogueEntry | undefined): boolean {
+  return entry === undefined || (entry.key?.aspect !== null && !ALWAYS_RELIABLE.includes(entry.name));
+}
+
+function entryFor(name: string, declaration: MessageDeclaration): CatalogueEntry {
+  const { signature, key, unreliable, ...rest } = declaration ?? {};
+  const [stray] = Object.keys(rest);
+  if (stray !== undefined)
+    throw new TypeError(`${name} has no member ${stray}; it can have signature, key and unreliable`);
+  const core = coreVocabulary.get(name);
+  if (core !== undefined && (signature !== undefined || key !== undefined)) {
+    throw new TypeError(`${name} is a core message and cannot be declared again, only marked { unreliable: true }`);
+  }
+  if (core === undefined && signature === undefined)
+    throw new TypeError(`${name} is no core message, and needs a signature`);
+  const entry = { ...(core ?? ownEntry(name, signature as string, key)), unreliable: unreliable === true };
+  if (entry.unreliable && !canBeUnreliable(entry)) throw new TypeError(`${name} must arrive, and cannot be unreliable`);
+  return entry;
+}
+
+function ownEntry(name: string, signature: string, key: MessageDeclaration["key"]): CatalogueEntry {
+  const { items } = requireLayout(name, signature);
+  const rule = key === undefined ? null : keyRule(name, items, key);
+  return { name, signature, code: null, direction: "both", defaults: [], key: rule };
+}
+
+function keyRule(name: string, items: readonly Item[], key: NonNullable<MessageDeclaration["key"]>): KeyRule {
   const { family = name, idItem, removes } = key;
   const aspect = removes ? null : name;
   if (idItem === undefined) return { family, id: 0, aspect };

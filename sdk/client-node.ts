@@ -9,7 +9,7 @@ export type { Greeting } from "../protocol/greeting.ts";
 export type { Message, Scalar, Value } from "../protocol/message.ts";
 export type { Ending } from "../protocol/session.ts";
 export type { Inputs, Values } from "../protocol/signature.ts";
-export type { Declarations, KeyedDeclaration } from "../protocol/vocabulary.ts";
+export type { Declarations, MessageDeclaration } from "../protocol/vocabulary.ts";
 export { type ErrorCode, WireError } from "../protocol/wire-error.ts";
 export type { Abortable, Client, ConnectOptions, JoinOptions } from "./client/client.ts";
 export type { Cancel } from "./clock.ts";

@@ -3,6 +3,10 @@
  *
  * @module zstar
  */
+
+export { type Recording, type RecordOptions, record, type WatchOptions, watch } from "./capture/record.ts";
+export { type ReplayOptions, replay } from "./capture/replay.ts";
+export { type ServeReplayOptions, serveReplay } from "./capture/serve-replay.ts";
 export {
   type Abortable,
   type Cancel,
@@ -22,8 +26,8 @@ export {
   type Inputs,
   type InputsOf,
   type JoinOptions,
-  type KeyedDeclaration,
   type Message,
+  type MessageDeclaration,
   type NoMessages,
   type Scalar,
   type Scene,
@@ -35,8 +39,13 @@ export {
   type Vector,
   WireError,
 } from "./client-node.ts";
-export type { ServerLimits } from "./limits.ts";
+export type { HostLimits, ListenerLimits, ServerLimits } from "./limits.ts";
+export { type MudProxyOptions, mudProxy } from "./mud/mud-proxy.ts";
+export type { Listener, ListenOptions } from "./node/listener.ts";
 export { type ServeOptions, type Server, serve } from "./node/serve.ts";
+export { type Host, type HostOptions, host } from "./proxy/host.ts";
+export { type ProxyOptions, proxy } from "./proxy/proxy.ts";
+export type { UpstreamOptions } from "./proxy/upstream.ts";
 export {
   type ControlDeclaration,
   defineGame,

@@ -22,10 +22,22 @@ export interface ConnectionLimits {
   closingMs: number;
 }
 
-/** What a server's clients can cost it. */
-export interface ServerLimits extends ConnectionLimits {
-  /** Open sockets, whether or not they have greeted. 16,384 by default. */
+/** What its clients can cost anything that listens. */
+export interface ListenerLimits extends ConnectionLimits {
+  /** Open connections, whether or not they have greeted. 16,384 by default. */
   connections: number;
+}
+
+/** What its players can cost a host, or a proxy that gathers them or fronts a MUD. A player who sends more waits. */
+export interface HostLimits extends ListenerLimits {
+  /** How many messages are passed on for one player in a second. 1,000 by default. */
+  messagesPerSecond: number;
+  /** How many bytes. 1 MiB by default. */
+  bytesPerSecond: number;
+}
+
+/** What a server's clients can cost it. */
+export interface ServerLimits extends ListenerLimits {
   /** Rooms. At the limit, the room that has been empty longest closes to make way. 1,024 by default. */
   rooms: number;
   /** Milliseconds for which a player's later messages wait for an async handler. 10,000 by default. */
@@ -42,15 +54,17 @@ export interface ClientLimits extends ConnectionLimits {
 
 const MIB = 1024 * 1024;
 
-export const SERVER_LIMITS: Readonly<ServerLimits> = {
+export const LISTENER_LIMITS: Readonly<ListenerLimits> = {
   messageBytes: DEFAULT_MESSAGE_BYTES,
   queueBytes: 4 * MIB,
   greetingMs: 30_000,
   closingMs: 30_000,
   connections: 16_384,
-  rooms: 1024,
-  handlerMs: 10_000,
 };
+
+export const HOST_LIMITS: Readonly<HostLimits> = { ...LISTENER_LIMITS, messagesPerSecond: 1000, bytesPerSecond: MIB };
+
+export const SERVER_LIMITS: Readonly<ServerLimits> = { ...LISTENER_LIMITS, rooms: 1024, handlerMs: 10_000 };
 
 export const CLIENT_LIMITS: Readonly<ClientLimits> = {
   messageBytes: DEFAULT_MESSAGE_BYTES,

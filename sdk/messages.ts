@@ -1,8 +1,9 @@
 import type { CoreMessages } from "../protocol/catalogue-data.ts";
+import type { CatalogueEntry } from "../protocol/catalogue-entry.ts";
 import { direct, type Message, type Value } from "../protocol/message.ts";
-import type { Role } from "../protocol/session.ts";
+import { isGreeting, type Role } from "../protocol/session.ts";
 import type { Inputs, Values } from "../protocol/signature.ts";
-import { type Declarations, type Vocabulary, withDefaults } from "../protocol/vocabulary.ts";
+import { conform, coreVocabulary, type Declarations, type Vocabulary, withDefaults } from "../protocol/vocabulary.ts";
 import { excerpt } from "../protocol/wire-error.ts";
 
 /** The declarations of a game that has no messages of its own. */
@@ -14,11 +15,14 @@ type CoreName<From extends Role> = {
   [N in keyof CoreMessages]: CoreMessages[N]["direction"] extends From | "both" ? N : never;
 }[keyof CoreMessages];
 
+/** A core message that is declared is only marked unreliable. */
+export type OwnName<M> = Exclude<keyof M & string, keyof CoreMessages>;
+
 type List<T> = T extends readonly unknown[] ? T : never;
 
 /** The names that one side can pass to `send`: the catalogue's for that side, and the game's. */
 export type SendableName<M extends Declarations, From extends Role> =
-  Exclude<CoreName<From>, "hello" | "olleh" | "bye"> | (keyof M & string);
+  Exclude<CoreName<From>, "hello" | "olleh" | "bye"> | OwnName<M>;
 
 /** The names that a client can listen for. */
 export type ClientEventName<M extends Declarations> = SendableName<M, "server"> | "bye";
@@ -42,6 +46,16 @@ export function compose(vocabulary: Vocabulary, name: string, values: readonly u
     );
   }
   return direct(name, entry.signature, withDefaults(values as readonly Value[], entry));
+}
+
+/** A `hello` or an `olleh` with its full signature, or undefined for any other message and for a wrong signature. */
+export function asGreeting(message: Message): Message | undefined {
+  return isGreeting(message.name) ? conform(message, coreVocabulary.get("hello") as CatalogueEntry) : undefined;
+}
+
+/** One with a wrong signature closes nothing. */
+export function isBye({ name, signature }: Message): boolean {
+  return name === "bye" && /^(s|$)/.test(signature);
 }
 
 /** Roughly the memory that a message takes, in bytes. */

@@ -16,3 +16,15 @@ export function printable(text: string): string {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+const FILE_FAILURES: Record<string, string> = {
+  ENOENT: "there is no such file or folder",
+  EISDIR: "it is a folder",
+  EACCES: "permission is denied",
+  EEXIST: "it exists; choose another name, or ask to overwrite it",
+  ENOSPC: "the disk is full",
+};
+
+export function explainFileFailure(error: unknown): string {
+  return FILE_FAILURES[(error as { code?: string }).code ?? ""] ?? messageOf(error);
+}

@@ -10,7 +10,7 @@ export interface Target {
   /** Without its query or credentials, for messages. */
   readonly label: string;
   readonly url: URL;
-  readonly carrier: "tcp" | "unix" | "websocket";
+  readonly carrier: "tcp" | "udp" | "unix" | "websocket";
   readonly secure: boolean;
   readonly encoding: Encoding;
   /** With no brackets around an IPv6 address. For a local socket, its path. */
@@ -22,13 +22,13 @@ export interface Target {
 /** `encoding` is for WebSocket URLs, which do not name one. Throws a `TypeError` for a bad URL. */
 export function parseUrl(text: string | URL, encoding?: Encoding): Target {
   const refuse = (cause: string): TypeError => new TypeError(`${excerpt(String(text))} ${cause}`);
-  const scheme = /^(?:zstar(\+bin)?(\+tls|\+unix)?|(ws)(s)?):\/\//i.exec(String(text).toLowerCase());
+  const scheme = /^(?:zstar(\+bin)?(\+tls|\+udp|\+unix)?|(ws)(s)?):\/\//i.exec(String(text).toLowerCase());
   if (scheme === null) {
-    const schemes = "zstar, zstar+bin, zstar+tls, zstar+bin+tls, zstar+unix, zstar+bin+unix, ws or wss";
+    const schemes = "zstar or zstar+bin, each also with +udp, +tls or +unix, or ws or wss";
     throw refuse(`is no z* URL: write it as zstar://host:port/room, with the scheme ${schemes}`);
   }
   const [, binary, layer, webSocket, secureWebSocket] = scheme;
-  const carrier = webSocket ? "websocket" : layer === "+unix" ? "unix" : "tcp";
+  const carrier = webSocket ? "websocket" : layer === "+unix" ? "unix" : layer === "+udp" ? "udp" : "tcp";
   const secure = layer === "+tls" || secureWebSocket !== undefined;
   const named = webSocket ? encoding : binary ? "binary" : "text";
   if (encoding !== undefined && (encoding !== named || !Object.hasOwn(SUBPROTOCOLS, encoding))) {

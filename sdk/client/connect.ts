@@ -2,20 +2,12 @@ import { type Greeting, writeGreeting } from "../../protocol/greeting.ts";
 import type { Decoded } from "../../protocol/reader.ts";
 import { createVocabulary, type Declarations } from "../../protocol/vocabulary.ts";
 import { type Clock, systemClock } from "../clock.ts";
-import { CLIENT_LIMITS, type ClientLimits, resolveLimits } from "../limits.ts";
-import type { Carrier } from "../link/carrier.ts";
-import { createEndpoint } from "../link/connection.ts";
-import { messageOf } from "../printable.ts";
+import { CLIENT_LIMITS, resolveLimits } from "../limits.ts";
+import { createEndpoint } from "../link/endpoint.ts";
 import { parseUrl, type Target } from "../url.ts";
 import type { ConnectOptions, JoinOptions } from "./client.ts";
 import { LiveClient } from "./live-client.ts";
-
-/** Opens a carrier, and calls `onOpen` before any byte can arrive on it. */
-export type Dial = (
-  target: Target,
-  options: { tls: ConnectOptions["tls"]; limits: ClientLimits; signal: AbortSignal },
-  onOpen: (carrier: Carrier) => void,
-) => Promise<void>;
+import { type Dial, reach } from "./reach.ts";
 
 /** What only the SDK's own tools pass. */
 export interface OpenOptions extends ConnectOptions<Declarations> {
@@ -34,23 +26,12 @@ export async function openClient(dial: Dial, url: string | URL, options: OpenOpt
   signal?.throwIfAborted();
 
   const deadline = clock.now() + limits.greetingMs;
-  const timeout = new AbortController();
-  const cancelTimer = clock.after(limits.greetingMs, () => timeout.abort());
-  const dialSignal = signal === undefined ? timeout.signal : AbortSignal.any([signal, timeout.signal]);
   const opening: { client?: LiveClient } = {};
-  try {
-    await dial(target, { tls, limits, signal: dialSignal }, (carrier) => {
-      opening.client = new LiveClient(endpoint, { carrier, encoding: target.encoding, greeting, deadline, trace });
-      // It can be refused before the dialling has returned, and is awaited below.
-      opening.client.opened.catch(() => {});
-    });
-  } catch (cause) {
-    signal?.throwIfAborted();
-    const why = timeout.signal.aborted ? `no answer in ${limits.greetingMs} ms` : explainDialFailure(cause);
-    throw new Error(`cannot connect to ${target.label}: ${why}`, { cause });
-  } finally {
-    cancelTimer();
-  }
+  await reach(dial, target, { tls, limits, signal, clock }, (carrier) => {
+    opening.client = new LiveClient(endpoint, { carrier, encoding: target.encoding, greeting, deadline, trace });
+    // It can be refused before the dialling has returned, and is awaited below.
+    opening.client.opened.catch(() => {});
+  });
 
   const client = opening.client as LiveClient;
   const abort = (): void => void client.close();
@@ -66,21 +47,9 @@ export async function openClient(dial: Dial, url: string | URL, options: OpenOpt
   return client;
 }
 
-function greetingOf({ name = "", room, token, options }: JoinOptions, target: Target): Greeting {
+export function greetingOf({ name = "", room, token, options }: JoinOptions, target: Target): Greeting {
   const pairs = Object.entries({ room: room || target.room || undefined, token }).filter(
     ([, value]) => value !== undefined,
   );
   return { name, options: new Map([...Object.entries(options ?? {}), ...(pairs as [string, string][])]) };
-}
-
-const DIAL_FAILURES: Record<string, string> = {
-  ECONNREFUSED: "nothing is listening there; is the server running?",
-  ENOENT: "there is no such socket; is the server running?",
-  ENOTFOUND: "there is no such host",
-  ERR_SSL_WRONG_VERSION_NUMBER: "the server does not speak TLS; give it a certificate, or use a URL without TLS",
-  DEPTH_ZERO_SELF_SIGNED_CERT: "its certificate is self-signed; to trust it, pass it as the ca",
-};
-
-function explainDialFailure(cause: unknown): string {
-  return DIAL_FAILURES[(cause as { code?: string }).code ?? ""] ?? messageOf(cause).trim();
 }

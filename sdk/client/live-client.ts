@@ -7,7 +7,8 @@ import { excerpt, type WireError } from "../../protocol/wire-error.ts";
 import type { Cancel } from "../clock.ts";
 import type { ClientLimits } from "../limits.ts";
 import type { Carrier } from "../link/carrier.ts";
-import { Connection, type Endpoint } from "../link/connection.ts";
+import { Connection } from "../link/connection.ts";
+import type { Endpoint } from "../link/endpoint.ts";
 import { compose } from "../messages.ts";
 import { SceneModel } from "../scene/scene-model.ts";
 import type { Abortable, Client } from "./client.ts";
@@ -27,8 +28,9 @@ const BARRIER = "zstar.barrier";
 
 const UNCONFIRMED = "the server did not close in time, and may not have handled the last messages";
 
-export function isBarrierPong({ name, signature, values }: Message): boolean {
-  return name === "pong" && signature === "si" && values[0] === BARRIER;
+/** Whether this is the `ping` of a call to `ping()`, or its `pong`. */
+export function isBarrier({ name, signature, values }: Message): boolean {
+  return (name === "pong" || name === "ping") && signature === "si" && values[0] === BARRIER;
 }
 
 export class LiveClient implements Client {
@@ -184,7 +186,7 @@ export class LiveClient implements Client {
   }
 
   private deliver(message: Message): void {
-    if (isBarrierPong(message)) {
+    if (isBarrier(message)) {
       this.pings.get(message.values[1] as number)?.();
       return;
     }

@@ -2,6 +2,8 @@
 export interface CarrierEvents {
   /** The carrier does not change the bytes afterwards. */
   onData(bytes: Uint8Array): void;
+  /** Whole messages that came outside the stream. */
+  onUnreliable(bytes: Uint8Array): void;
   /** The peer will send no more, but may still read. */
   onEnd(): void;
   /** Writing may go on, after `write` returned false. */
@@ -12,13 +14,15 @@ export interface CarrierEvents {
   onClose(cause?: string): void;
 }
 
-/** Moves one connection's bytes: a socket, a WebSocket, or memory. */
+/** Moves one connection's bytes: a socket, a WebSocket, datagrams, a program's pipes, or memory. */
 export interface Carrier {
   /** True if each write and each `onData` is one packet of whole messages. */
   readonly packets: boolean;
   listen(events: CarrierEvents): void;
   /** Takes the bytes, and returns false if the peer is behind. */
   write(bytes: Uint8Array): boolean;
+  /** Takes one message that can be lost. Only datagrams have this. */
+  writeUnreliable?(message: Uint8Array): void;
   pause(): void;
   resume(): void;
   /** Sends what was written, and then no more. */

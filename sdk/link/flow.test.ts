@@ -5,7 +5,8 @@ import { SERVER_LIMITS } from "../limits.ts";
 import { chatOf, joinAt, lobby, rawSocket, start } from "../sdk.fixture.ts";
 import { FakeClock } from "../testing/fake-clock.ts";
 import { createTestServer } from "../testing/index.ts";
-import { Connection, createEndpoint } from "./connection.ts";
+import { Connection } from "./connection.ts";
+import { createEndpoint } from "./endpoint.ts";
 
 const TICKS = 10_000;
 const ticking = (onTick) => ({

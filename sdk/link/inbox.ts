@@ -1,20 +1,33 @@
+import { createReader, type Encoding } from "../../protocol/codec.ts";
+import type { Message } from "../../protocol/message.ts";
 import type { Decoded, Reader } from "../../protocol/reader.ts";
+import { WireError } from "../../protocol/wire-error.ts";
 
 // A reader gets this much at a time, which bounds the messages, or faults, that exist before any is handled.
 const SLICE = 4096;
 // What a chunk costs beyond its bytes, so that empty packets cannot pile up for ever.
 const OVERHEAD = 64;
 
+interface Unreliable {
+  readonly bytes: Uint8Array;
+}
+
 /** One connection's bytes that have arrived and are not yet read. */
 export class Inbox {
   size = 0;
   private readonly reader: Reader;
+  private readonly encoding: Encoding;
   private readonly packets: boolean;
-  private readonly chunks: Uint8Array[] = [];
+  private readonly chunks: (Uint8Array | Unreliable)[] = [];
   private offset = 0;
+  private hasFound = false;
+  /** These are made on first use, since only datagrams have such messages. */
+  private unreliableReader: Reader | undefined;
+  private unreliableMessages: WeakSet<Message> | undefined;
 
-  constructor(reader: Reader, packets: boolean) {
+  constructor(reader: Reader, encoding: Encoding, packets: boolean) {
     this.reader = reader;
+    this.encoding = encoding;
     this.packets = packets;
   }
 
@@ -23,13 +36,24 @@ export class Inbox {
     this.size += chunk.length + OVERHEAD;
   }
 
+  addUnreliable(bytes: Uint8Array): void {
+    this.chunks.push({ bytes });
+    this.size += bytes.length + OVERHEAD;
+  }
+
+  cameUnreliably(message: Message): boolean {
+    return this.unreliableMessages?.has(message) ?? false;
+  }
+
   /** What the next bytes complete, or undefined when there are none. */
   read(): Decoded[] | undefined {
     const chunk = this.chunks[0];
     if (chunk === undefined) return undefined;
+    if (!(chunk instanceof Uint8Array)) return this.readUnreliable(chunk);
     const start = this.offset;
     this.offset += SLICE;
     const found = this.reader.push(chunk.length > SLICE ? chunk.subarray(start, this.offset) : chunk);
+    this.hasFound ||= found.length > 0;
     if (this.offset < chunk.length) return found;
     this.chunks.shift();
     this.size -= chunk.length + OVERHEAD;
@@ -45,5 +69,20 @@ export class Inbox {
 
   clear(): void {
     this.chunks.length = this.size = this.offset = 0;
+  }
+
+  /** UDP-28 */
+  private readUnreliable({ bytes }: Unreliable): Message[] {
+    this.chunks.shift();
+    this.size -= bytes.length + OVERHEAD;
+    if (!this.hasFound) return [];
+    this.unreliableReader ??= createReader(this.encoding, { source: "packets" });
+    const found = [...this.unreliableReader.push(bytes), ...this.unreliableReader.end()];
+    const messages = found.filter((decoded): decoded is Message => !(decoded instanceof WireError));
+    // A fault can have stopped the reader.
+    if (messages.length < found.length) this.unreliableReader = undefined;
+    this.unreliableMessages ??= new WeakSet();
+    for (const message of messages) this.unreliableMessages.add(message);
+    return messages;
   }
 }

@@ -1,6 +1,7 @@
 import { PREAMBLE } from "../../protocol/binary-writer.ts";
 import { concat } from "../../protocol/bytes.ts";
 import type { Encoding } from "../../protocol/codec.ts";
+import { MAX_UNRELIABLE_BYTES } from "../../protocol/datagram/composer.ts";
 import { type Message, PORTABLE_MESSAGE_BYTES } from "../../protocol/message.ts";
 import type { Clock } from "../clock.ts";
 import { type Entry, KeyedQueue } from "../scene/keyed-queue.ts";
@@ -67,6 +68,7 @@ export class Outbox {
   }
 
   push(outgoing: Outgoing): void {
+    if (outgoing.isUnreliable && this.pushUnreliable(outgoing)) return;
     const { keyed } = outgoing;
     if (this.backlog === undefined) this.makeRoomInBatch(outgoing.bytes(this.encoding));
     if (this.backlog !== undefined && keyed !== undefined && keyed.key.aspect !== null) {
@@ -114,6 +116,16 @@ export class Outbox {
 
   discardBacklog(): void {
     if (this.backlog !== undefined) this.backlog = new KeyedQueue();
+  }
+
+  /** It passes the backlog, which is what its sender asked for. Returns false if it has to go in the stream. */
+  private pushUnreliable(outgoing: Outgoing): boolean {
+    if (this.carrier.writeUnreliable === undefined) return false;
+    const bytes = outgoing.bytes(this.encoding);
+    if (bytes.length > MAX_UNRELIABLE_BYTES) return false;
+    this.flush();
+    this.carrier.writeUnreliable(bytes);
+    return true;
   }
 
   /** CAR-10. After this the peer can be behind. */

@@ -1,13 +1,16 @@
-import { createWriter, type Encoding } from "../../protocol/codec.ts";
+import { createWriter, type Encoding, type WriterOptions } from "../../protocol/codec.ts";
 import { direct, type Message } from "../../protocol/message.ts";
 import type { Role } from "../../protocol/session.ts";
-import type { Vocabulary } from "../../protocol/vocabulary.ts";
+import { canBeUnreliable, type Vocabulary } from "../../protocol/vocabulary.ts";
+import type { Writer } from "../../protocol/writer.ts";
 import { type Keyed, toKeyed } from "../scene/key.ts";
+import type { Pair } from "./pair.ts";
 
 /** A message on its way out. It is encoded at most once for each encoding, however many peers get it. */
 export class Outgoing {
   readonly message: Message;
   readonly keyed: Keyed | undefined;
+  isUnreliable = false;
   private readonly packer: Packer;
   private text: Uint8Array | undefined;
   private binary: Uint8Array | undefined;
@@ -24,18 +27,29 @@ export class Outgoing {
     else this.binary ??= this.packer.encode(encoding, this.message);
     return (encoding === "text" ? this.text : this.binary) as Uint8Array;
   }
+
+  /** The same for one player of a gathered link, where it replaces only that player's messages. */
+  routedTo({ address, port }: Pair): Outgoing {
+    const { keyed } = this;
+    const message = { ...(keyed ?? this).message, address, port };
+    const key = keyed && { ...keyed.key, family: `${address} ${port} ${keyed.key.family}` };
+    const routed = new Outgoing(this.packer, message, key && { key, message });
+    routed.isUnreliable = this.isUnreliable;
+    return routed;
+  }
 }
 
 const SENT_BY_THE_SESSION = new Set(["hello", "olleh", "bye"]);
 
 /** Checks and encodes the messages of one server or client. */
 export class Packer {
-  private readonly writers = { text: createWriter("text"), binary: createWriter("binary", { preamble: false }) };
+  private readonly writers: Record<Encoding, Writer>;
   private readonly role: Role;
   private readonly vocabulary: Vocabulary;
   private readonly messageBytes: number;
 
-  constructor(role: Role, vocabulary: Vocabulary, messageBytes: number) {
+  constructor(role: Role, vocabulary: Vocabulary, messageBytes: number, textOptions?: WriterOptions) {
+    this.writers = { text: createWriter("text", textOptions), binary: createWriter("binary", { preamble: false }) };
     this.role = role;
     this.vocabulary = vocabulary;
     this.messageBytes = messageBytes;
@@ -47,7 +61,8 @@ export class Packer {
     // CONN-11
     const message = given.address === 0 && given.port === 0 ? given : direct(name, given.signature, given.values);
     const binary = this.encode("binary", message);
-    const direction = this.vocabulary.get(name)?.direction ?? "both";
+    const entry = this.vocabulary.get(name);
+    const direction = entry?.direction ?? "both";
     if (SENT_BY_THE_SESSION.has(name)) throw new TypeError(`${name} is sent for you, on connecting or closing`);
     if (direction !== "both" && direction !== this.role) throw new TypeError(`only a ${direction} sends ${name}`);
     const outgoing = new Outgoing(
@@ -56,6 +71,7 @@ export class Packer {
       this.role === "server" ? toKeyed(message, this.vocabulary) : undefined,
       binary,
     );
+    outgoing.isUnreliable = entry?.unreliable === true;
     // A server's message can go out in either encoding, and one that is too large would disconnect its readers.
     if (this.role === "server") this.checkSize(outgoing, "text");
     return outgoing;
@@ -64,6 +80,14 @@ export class Packer {
   /** For a message that is known to be good. */
   wrap(message: Message, keyed?: Keyed): Outgoing {
     return new Outgoing(this, message, keyed);
+  }
+
+  /** For a good message that is passed on. It keeps the class in which it came, or gets the one that is declared here. */
+  relay(message: Message, cameUnreliably: boolean): Outgoing {
+    const outgoing = new Outgoing(this, message);
+    const entry = this.vocabulary.get(message.name);
+    outgoing.isUnreliable = entry?.unreliable === true || (cameUnreliably && canBeUnreliable(entry));
+    return outgoing;
   }
 
   checkSize(outgoing: Outgoing, encoding: Encoding): void {

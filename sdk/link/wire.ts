@@ -1,39 +1,19 @@
 import { createReader, type Encoding } from "../../protocol/codec.ts";
-import type { Greeting } from "../../protocol/greeting.ts";
-import { direct, type Message } from "../../protocol/message.ts";
-import { type Decoded, explainTooLarge } from "../../protocol/reader.ts";
-import { type Ending, type Role, Session, type SessionEvents } from "../../protocol/session.ts";
-import type { Vocabulary } from "../../protocol/vocabulary.ts";
-import type { WireError } from "../../protocol/wire-error.ts";
-import type { Cancel, Clock } from "../clock.ts";
-import type { ConnectionLimits } from "../limits.ts";
+import type { Message } from "../../protocol/message.ts";
+import { type Decoded, explainTooLarge, type Reader } from "../../protocol/reader.ts";
+import type { Ending, Session } from "../../protocol/session.ts";
+import type { Cancel } from "../clock.ts";
 import type { Carrier, CarrierEvents } from "./carrier.ts";
+import type { Endpoint } from "./endpoint.ts";
 import { Inbox } from "./inbox.ts";
-import { Flusher, Outbox } from "./outbox.ts";
-import { type Outgoing, Packer } from "./packer.ts";
+import { Outbox } from "./outbox.ts";
+import type { Outgoing } from "./packer.ts";
 
-/** What the connections of one server, or one client, share. */
-export interface Endpoint<Limits extends ConnectionLimits = ConnectionLimits> {
-  readonly role: Role;
-  readonly vocabulary: Vocabulary;
-  readonly limits: Limits;
-  readonly clock: Clock;
-  readonly packer: Packer;
-  readonly flusher: Flusher;
-}
+/** What takes a wire's messages. It calls `send` and `closed` on the wire, as a session does. */
+export type Rules = Pick<Session, "state" | "ready" | "receive" | "endInput" | "hold" | "release" | "fail" | "abandon">;
 
-export function createEndpoint<Limits extends ConnectionLimits>(
-  role: Role,
-  vocabulary: Vocabulary,
-  limits: Limits,
-  clock: Clock,
-): Endpoint<Limits> {
-  const packer = new Packer(role, vocabulary, limits.messageBytes);
-  return { role, vocabulary, limits, clock, packer, flusher: new Flusher(clock) };
-}
-
-/** The session's events, but for sending. */
-export interface ConnectionEvents extends Omit<SessionEvents, "send"> {
+export interface WireEvents {
+  closed(ending: Ending): void;
   /** The carrier is gone too. It comes once, after `closed`. `timedOut` if the peer did not close its side. */
   released(timedOut: boolean): void;
   /** The peer has caught up. */
@@ -49,13 +29,15 @@ const PATIENCE = 15;
 /** Unread bytes at which the carrier pauses. Below that it reads on, so that a close is noticed. */
 const PAUSE_BYTES = 64 * 1024;
 
-/** A session on a carrier, with flow control both ways. Servers and clients see only messages. */
-export class Connection implements CarrierEvents, SessionEvents {
-  readonly session: Session;
+/** Messages on a carrier, with flow control both ways and an orderly close. */
+export abstract class Wire<Events extends WireEvents = WireEvents> implements CarrierEvents {
+  abstract readonly session: Rules;
   readonly encoding: Encoding;
-  private readonly endpoint: Endpoint;
+  /** The endpoint's limit, unless this wire carries many players. */
+  queueBytes: number;
+  protected readonly endpoint: Endpoint;
+  protected readonly events: Events;
   private readonly carrier: Carrier;
-  private readonly events: ConnectionEvents;
   private readonly inbox: Inbox;
   private readonly outbox: Outbox;
   /** The deadline for opening, and later the one for closing. */
@@ -73,22 +55,26 @@ export class Connection implements CarrierEvents, SessionEvents {
   private patientUntil = 0;
   private lostBecause: string | undefined;
 
-  constructor(endpoint: Endpoint, carrier: Carrier, encoding: Encoding, events: ConnectionEvents, deadline: number) {
-    const { role, vocabulary, limits, clock, packer, flusher } = endpoint;
+  constructor(endpoint: Endpoint, carrier: Carrier, encoding: Encoding, events: Events, reader?: Reader) {
+    const { limits, packer, flusher } = endpoint;
+    const { packets } = carrier;
     this.endpoint = endpoint;
     this.carrier = carrier;
     this.encoding = encoding;
     this.events = events;
-    const source = carrier.packets ? "packets" : "connection";
-    this.inbox = new Inbox(createReader(encoding, { source, maxMessageBytes: limits.messageBytes }), carrier.packets);
+    this.queueBytes = limits.queueBytes;
+    const options = { source: packets ? "packets" : "connection", maxMessageBytes: limits.messageBytes } as const;
+    this.inbox = new Inbox(reader ?? createReader(encoding, options), encoding, packets);
     this.outbox = new Outbox(carrier, encoding, packer, flusher);
-    this.session = new Session(role, this, { vocabulary, deadline });
-    this.cancelTimer = clock.after(Math.max(0, deadline - clock.now()), () => this.session.advance(deadline));
-    carrier.listen(this);
   }
 
   get isOpen(): boolean {
     return this.session.state === "open";
+  }
+
+  /** False for a WebSocket. */
+  get canHalfClose(): boolean {
+    return !this.carrier.packets;
   }
 
   get isHeld(): boolean {
@@ -105,22 +91,30 @@ export class Connection implements CarrierEvents, SessionEvents {
     this.outbox.push(outgoing);
   }
 
-  /** Sends a well-formed message whatever its direction, for testing how a peer takes it. */
-  postAny({ name, signature, values }: Message): void {
-    this.post(this.endpoint.packer.wrap(direct(name, signature, values)));
-  }
-
   /** Sends bytes unchecked, for testing how a peer takes them. */
   postBytes(bytes: Uint8Array): void {
     if (this.output === "open" && !this.gone) this.outbox.pushBytes(bytes);
   }
 
-  /** Answers the client's greeting. */
-  accept(greeting: Greeting, onOpen: () => void): void {
-    this.stopTimer();
-    if (this.gone) this.limitAfterlife();
-    this.session.accept(greeting, onOpen);
-    this.pump();
+  /** Writes now what would otherwise leave at the end of this turn. */
+  flush(): void {
+    this.outbox.flush();
+  }
+
+  /** Sends what waits and then no more, but goes on reading. A WebSocket cannot, and closes. */
+  endOutput(): void {
+    if (this.output !== "open") return;
+    const { role, clock, limits } = this.endpoint;
+    if (role === "client") this.patientUntil = clock.now() + PATIENCE * limits.closingMs;
+    this.output = "closing";
+    if (this.gone) return;
+    this.outbox.flush();
+    this.continueClosing();
+  }
+
+  /** Whether a message that was read here came outside the stream. */
+  cameUnreliably(message: Message): boolean {
+    return this.inbox.cameUnreliably(message);
   }
 
   /** Handles no more messages until `release`. */
@@ -149,54 +143,37 @@ export class Connection implements CarrierEvents, SessionEvents {
     const outgoing = this.endpoint.packer.wrap(message);
     // Once the session is closed, this is its farewell, which no queue limit holds back.
     if (this.session.state !== "closed") this.post(outgoing);
-    else if (!this.gone) this.outbox.push(outgoing);
-  }
-
-  greeted(greeting: Greeting): void {
-    if (this.isOpen) this.stopTimer();
-    this.events.greeted(greeting);
-  }
-
-  deliver(message: Message): void {
-    this.events.deliver(message);
-  }
-
-  fault(error: WireError): void {
-    this.events.fault(error);
+    else if (this.output === "open" && !this.gone) this.outbox.push(outgoing);
   }
 
   closed(ending: Ending): void {
-    const { role, clock, limits } = this.endpoint;
-    if (role === "client") this.patientUntil = clock.now() + PATIENCE * limits.closingMs;
-    this.output = "closing";
-    this.stopTimer();
+    if (this.output === "open") this.stopTimer();
     this.inbox.clear();
+    this.endOutput();
+    // CONN-26
+    if (!this.gone) this.carrier.resume();
     this.events.closed(ending);
-    if (this.gone) {
-      this.events.released(this.timedOut);
-    } else {
-      // CONN-26
-      this.carrier.resume();
-      this.outbox.flush();
-      this.continueClosing();
-    }
+    if (this.gone) this.finish();
   }
 
   // The carrier's events
 
   onData(bytes: Uint8Array): void {
-    if (this.output !== "open") {
-      // A server that still replies is still working through what was sent, which a reset would destroy.
-      if (this.endpoint.clock.now() < this.patientUntil) this.restartClosingTimer();
-      return;
-    }
-    const { messageBytes, queueBytes } = this.endpoint.limits;
+    // A server that still replies is still working through what was sent, which a reset would destroy.
+    if (this.output !== "open" && this.endpoint.clock.now() < this.patientUntil) this.restartClosingTimer();
+    if (this.session.state === "closed") return;
     // Only a carrier that cannot pause, which is a browser's WebSocket, gets this far.
-    if (this.inbox.size > 2 * messageBytes + PAUSE_BYTES + queueBytes) {
+    if (this.inbox.size > 2 * this.endpoint.limits.messageBytes + PAUSE_BYTES + this.queueBytes) {
       this.session.fail("too-slow", "messages arrive faster than they are handled");
       return;
     }
     this.inbox.add(bytes);
+    this.pump();
+  }
+
+  onUnreliable(bytes: Uint8Array): void {
+    if (this.session.state === "closed" || this.paused) return;
+    this.inbox.addUnreliable(bytes);
     this.pump();
   }
 
@@ -208,7 +185,7 @@ export class Connection implements CarrierEvents, SessionEvents {
   onDrain(): void {
     this.outbox.drain();
     if (this.output === "closing") this.continueClosing();
-    if (this.outbox.backlogBytes < this.endpoint.limits.queueBytes / 4) this.unthrottle();
+    if (this.outbox.backlogBytes < this.queueBytes / 4) this.unthrottle();
     if (!this.outbox.isBehind) this.events.drained?.();
   }
 
@@ -219,9 +196,8 @@ export class Connection implements CarrierEvents, SessionEvents {
   onClose(cause?: string): void {
     this.gone = true;
     this.lostBecause = cause;
-    if (this.output !== "open") {
-      this.stopTimer();
-      this.events.released(this.timedOut);
+    if (this.session.state === "closed") {
+      this.finish();
       return;
     }
     // What arrived before the close is still handled.
@@ -230,7 +206,21 @@ export class Connection implements CarrierEvents, SessionEvents {
     this.unthrottle();
   }
 
-  private pump(): void {
+  /** For the end of a subclass's constructor, when its session exists. */
+  protected start(deadline: number | undefined, onDeadline: () => void): void {
+    const { clock } = this.endpoint;
+    if (deadline !== undefined) this.cancelTimer = clock.after(Math.max(0, deadline - clock.now()), onDeadline);
+    this.carrier.listen(this);
+  }
+
+  /** The deadline for opening has been met. */
+  protected opened(): void {
+    if (this.output !== "open") return;
+    this.stopTimer();
+    if (this.gone && this.endpoint.role === "server") this.limitAfterlife();
+  }
+
+  protected pump(): void {
     if (this.pumping) return;
     this.pumping = true;
     try {
@@ -270,15 +260,15 @@ export class Connection implements CarrierEvents, SessionEvents {
 
   /** Applies the queue limit before a message joins the backlog. Returns false if that closed the connection. */
   private makeRoom(): boolean {
-    const { role, limits } = this.endpoint;
+    const { queueBytes } = this;
     const waiting = this.outbox.backlogBytes;
-    if (waiting > limits.queueBytes) {
+    if (waiting > queueBytes) {
       this.outbox.discardBacklog();
-      this.session.fail("too-slow", `more than ${limits.queueBytes} bytes were waiting to be read`);
+      this.session.fail("too-slow", `more than ${queueBytes} bytes were waiting to be read`);
       return false;
     }
     // A client that asks faster than it reads is slowed down, not closed. If both ends did this, they could deadlock.
-    if (role === "server" && waiting > limits.queueBytes / 2 && !this.throttled) {
+    if (this.endpoint.role === "server" && waiting > queueBytes / 2 && !this.throttled) {
       this.throttled = true;
       this.hold();
     }
@@ -302,6 +292,7 @@ export class Connection implements CarrierEvents, SessionEvents {
   /** A player whose carrier is gone does not keep its seat for as long as its unhandled messages would take. */
   private limitAfterlife(): void {
     const { clock, limits } = this.endpoint;
+    this.stopTimer();
     this.cancelTimer = clock.after(limits.closingMs, () => this.session.abandon(this.lostBecause));
   }
 
@@ -311,6 +302,11 @@ export class Connection implements CarrierEvents, SessionEvents {
       this.timedOut = true;
       this.destroy();
     });
+  }
+
+  private finish(): void {
+    this.stopTimer();
+    this.events.released(this.timedOut);
   }
 
   private stopTimer(): void {

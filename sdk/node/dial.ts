@@ -1,13 +1,14 @@
 import { once } from "node:events";
 import { connect as connectTcp, isIP, type Socket } from "node:net";
 import { connect as connectTls } from "node:tls";
-import type { Dial } from "../client/connect.ts";
+import type { Dial } from "../client/reach.ts";
 import type { Carrier } from "../link/carrier.ts";
 import { SUBPROTOCOLS, type Target } from "../url.ts";
 import { ignore, SOCKET_OPTIONS, SocketCarrier, tune } from "./socket-carrier.ts";
 
 export const dial: Dial = async (target, { tls = {}, limits, signal }, onOpen) => {
   const { carrier, secure, host, port } = target;
+  if (carrier === "udp") return (await import("./dial-udp.ts")).dialUdp(target, signal, onOpen);
   const ca = tls.ca === undefined ? undefined : Buffer.from(tls.ca);
   const trust = { ca, rejectUnauthorized: tls.rejectUnauthorized ?? true };
   if (carrier === "websocket")

@@ -4,16 +4,11 @@ import { direct } from "../../protocol/message.ts";
 import type { ErrorCode } from "../../protocol/wire-error.ts";
 import type { Cancel } from "../clock.ts";
 import type { Carrier } from "../link/carrier.ts";
-import type { GameHost } from "../server/game-host.ts";
+import type { Impairment } from "../network/impairment.ts";
+import { FULL, MAX_REFUSING, REFUSAL_MS, type Reception } from "../server/reception.ts";
 import type { HttpDoor } from "./http-door.ts";
 import { ignore, SocketCarrier } from "./socket-carrier.ts";
 import type { TlsDoor } from "./tls-door.ts";
-
-/** How long a client past the limit has to show its encoding, and how long a dismissed one has to close. */
-const REFUSAL_MS = 1000;
-/** How many such clients are attended to at once. Any more are dropped. */
-const MAX_REFUSING = 128;
-const FULL = "the server has too many connections";
 
 /** A socket that has not yet shown what it speaks. */
 interface Newcomer {
@@ -28,28 +23,31 @@ interface Newcomer {
 
 /** Counts a server's sockets, and tells their carriers apart by the first byte (spec/carriers.md). */
 export class FrontDoor {
-  private readonly host: GameHost;
+  private readonly reception: Reception;
   private readonly http: HttpDoor;
   private readonly tls: TlsDoor | undefined;
+  private readonly impairment: Impairment | undefined;
   private readonly newcomers = new Map<Socket, Newcomer>();
   /** How many of the newcomers are past the limit. */
   private refusing = 0;
 
-  constructor(host: GameHost, http: HttpDoor, tls: TlsDoor | undefined) {
-    this.host = host;
+  constructor(reception: Reception, http: HttpDoor, tls: TlsDoor | undefined, impairment: Impairment | undefined) {
+    this.reception = reception;
     this.http = http;
     this.tls = tls;
+    this.impairment = impairment;
   }
 
   take(socket: Socket): void {
-    const { clock, limits } = this.host.context;
+    const { clock, limits } = this.reception.context;
     socket.on("error", ignore);
-    const isRefused = this.newcomers.size - this.refusing + this.host.connections >= limits.connections;
+    const isRefused = this.reception.isFull;
     if (isRefused && this.refusing >= MAX_REFUSING) {
       socket.destroy();
       return;
     }
     if (isRefused) this.refusing++;
+    else this.reception.newcomers++;
     socket.on("close", () => this.forget(socket));
     const patience = isRefused ? REFUSAL_MS : limits.greetingMs;
     const newcomer: Newcomer = {
@@ -101,7 +99,8 @@ export class FrontDoor {
     room?: string,
   ): void {
     if (!isRefused) this.forget(socket);
-    this.host.accept(carrier, { encoding, deadline, address, room, refusal: isRefused ? FULL : undefined });
+    const arrival = { encoding, deadline, address, room, refusal: isRefused ? FULL : undefined };
+    this.reception.accept(this.impairment?.stream(carrier) ?? carrier, arrival);
   }
 
   private expire(newcomer: Newcomer): void {
@@ -116,13 +115,15 @@ export class FrontDoor {
     stream.removeAllListeners("data");
     stream.end(encode("text", [direct("error", "ss", [code, explanation])])).resume();
     newcomer.cancelTimer();
-    newcomer.cancelTimer = this.host.context.clock.after(REFUSAL_MS, () => newcomer.socket.destroy());
+    newcomer.cancelTimer = this.reception.context.clock.after(REFUSAL_MS, () => newcomer.socket.destroy());
   }
 
   private forget(socket: Socket): void {
     const newcomer = this.newcomers.get(socket);
-    newcomer?.cancelTimer();
-    if (newcomer?.isRefused) this.refusing--;
+    if (newcomer === undefined) return;
+    newcomer.cancelTimer();
+    if (newcomer.isRefused) this.refusing--;
+    else this.reception.newcomers--;
     this.newcomers.delete(socket);
   }
 }

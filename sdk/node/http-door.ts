@@ -4,7 +4,8 @@ import { WebSocketServer } from "ws";
 import type { Encoding } from "../../protocol/codec.ts";
 import { excerpt } from "../../protocol/wire-error.ts";
 import type { Carrier } from "../link/carrier.ts";
-import type { ServerContext } from "../server/context.ts";
+import type { ListenerContext } from "../server/context.ts";
+import type { Reception } from "../server/reception.ts";
 import { parseUrl, SUBPROTOCOLS } from "../url.ts";
 import type { OriginCheck } from "./origin.ts";
 import { GuardedWebSocket, WebSocketCarrier } from "./websocket-carrier.ts";
@@ -15,13 +16,13 @@ const SPOKEN: readonly string[] = Object.values(SUBPROTOCOLS);
 
 /** Takes the sockets that open with HTTP: it upgrades WebSockets, and tells anyone else what is here. */
 export class HttpDoor {
-  private readonly context: ServerContext;
+  private readonly context: ListenerContext;
   private readonly allows: OriginCheck;
   private readonly http: Server;
   private readonly webSockets: InstanceType<typeof WebSocketServer<typeof GuardedWebSocket>>;
   private readonly waiting = new WeakMap<object, OnUpgrade>();
 
-  constructor(context: ServerContext, allows: OriginCheck) {
+  constructor({ context, name }: Reception, allows: OriginCheck) {
     this.context = context;
     this.allows = allows;
     this.webSockets = new WebSocketServer({
@@ -38,7 +39,7 @@ export class HttpDoor {
         "x-content-type-options": "nosniff",
         connection: "close",
       });
-      response.end(`This is ${context.game.hooks.name}, a z* server. Join it on this port by zstar:// or WebSocket.\n`);
+      response.end(`This is ${name}, a z* server. Join it on this port by zstar:// or WebSocket.\n`);
     });
     this.http.on("upgrade", (request, socket, head) => this.upgrade(request, socket as Socket, head));
   }

@@ -1,6 +1,6 @@
 import { direct, type Message, type Value } from "../../protocol/message.ts";
 import { describeValue, isInt32, isString } from "../../protocol/validate.ts";
-import { createVocabulary, type Vocabulary } from "../../protocol/vocabulary.ts";
+import { coreVocabulary, createVocabulary, type Vocabulary } from "../../protocol/vocabulary.ts";
 import type { ControlDeclaration, Game } from "./game.ts";
 import type { Player, Room } from "./room.ts";
 
@@ -58,11 +58,12 @@ export function compileGame(given: unknown): CompiledGame {
     throw new TypeError(`tickRate runs from 0.001 to 1000, but is ${tickRate}`);
   if (!(maxPlayers >= 1)) throw new TypeError(`maxPlayers must be at least 1, but is ${maxPlayers}`);
   const vocabulary = createVocabulary(game.messages);
+  const ownNames = [...vocabulary.keys()].filter((name) => !coreVocabulary.has(name));
   return {
     hooks: game,
     vocabulary,
     removals: findRemovals(vocabulary),
-    handlers: findHandlers(game.on ?? {}, ["chatMSG", ...Object.keys(game.messages ?? {})]),
+    handlers: findHandlers(game.on ?? {}, ["chatMSG", ...ownNames]),
     controlDefinitions: Object.entries(game.controls ?? {}).map(defineControl),
     tickRate,
     maxPlayers,

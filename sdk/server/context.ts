@@ -1,10 +1,14 @@
-import type { ServerLimits } from "../limits.ts";
-import type { Endpoint } from "../link/connection.ts";
+import type { ListenerLimits, ServerLimits } from "../limits.ts";
+import type { Endpoint } from "../link/endpoint.ts";
 import type { CompiledGame } from "./compile-game.ts";
 import type { Log } from "./log.ts";
 
-/** What all parts of one server share. */
-export interface ServerContext extends Endpoint<ServerLimits> {
-  readonly game: CompiledGame;
+/** What all parts of a server or a proxy share. */
+export interface ListenerContext<Limits extends ListenerLimits = ListenerLimits> extends Endpoint<Limits> {
   readonly log: Log;
+}
+
+/** What all parts of a game's server share. */
+export interface ServerContext extends ListenerContext<ServerLimits> {
+  readonly game: CompiledGame;
 }

@@ -1,6 +1,6 @@
 import type { Message } from "../../protocol/message.ts";
 import type { Declarations } from "../../protocol/vocabulary.ts";
-import type { NoMessages, ValuesOf } from "../messages.ts";
+import type { NoMessages, OwnName, ValuesOf } from "../messages.ts";
 import { compileGame } from "./compile-game.ts";
 import type { Player, Room } from "./room.ts";
 
@@ -38,7 +38,7 @@ export type LoginResult<Data = unknown> =
 
 /** For each message that clients send, a function of the room, the sender and the message's values. */
 export type Handlers<State, Messages extends Declarations, Data> = {
-  readonly [Name in keyof Messages | "chatMSG"]?: (
+  readonly [Name in OwnName<Messages> | "chatMSG"]?: (
     room: Room<State, Messages, Data>,
     player: Player<Messages, Data>,
     ...values: ValuesOf<Messages, Name>
@@ -52,7 +52,7 @@ export type Handlers<State, Messages extends Declarations, Data> = {
 export interface Game<State = unknown, Messages extends Declarations = NoMessages, Data = unknown> {
   /** The server's name in `olleh`. */
   readonly name: string;
-  /** The game's own messages, such as `{ "dice.roll": "si" }`. */
+  /** The game's own messages, such as `{ "dice.roll": "si" }`, and the core ones that it marks unreliable. */
   readonly messages?: Messages;
   /** Makes a new room's state, given its name. To load something, use an async `onCreate`. */
   readonly state?: (room: string) => State;

@@ -1,18 +1,10 @@
-import { direct } from "../../protocol/message.ts";
 import type { Outgoing } from "../link/packer.ts";
 import { LiveAudience } from "./audience.ts";
 import type { ServerContext } from "./context.ts";
 import { LivePlayer } from "./live-player.ts";
 import type { LiveRoom } from "./live-room.ts";
 import type { Channel, Player } from "./room.ts";
-
-/** The camera and the world have no removal, so they are set back to what a new scene has. By family and aspect. */
-const RESETS = new Map([
-  ["camera view", direct("camera", "[3f", [[0, 0, 0]])],
-  ["camera parent", direct("cameraParent", "i", [-1])],
-  ["world sky", direct("sky", "[3f", [[0, 0, 0]])],
-  ["world fog", direct("fog", "[3fff", [[0, 0, 0], 0, 0])],
-]);
+import { resetOf } from "./undo.ts";
 
 export class LiveChannel extends LiveAudience implements Channel {
   readonly id: number;
@@ -40,10 +32,15 @@ export class LiveChannel extends LiveAudience implements Channel {
       throw new TypeError(`the channel ${this.name} takes only players of its own room`);
     }
     if (this.room.channels.get(this.name) !== this) throw new TypeError(`the channel ${this.name} is closed`);
+    this.admit(player, this.name);
+  }
+
+  /** `shownName` is the channel's name for this player. */
+  admit(player: LivePlayer, shownName: string): void {
     if (this.players.has(player) || !player.connected) return;
     this.players.add(player);
     player.channels.add(this);
-    player.send("channelJoin", this.id, this.name);
+    player.send("channelJoin", this.id, shownName);
     for (const outgoing of this.replay()) player.share(outgoing);
     for (const thing of this.things(false)) player.refresh(thing);
   }
@@ -53,7 +50,7 @@ export class LiveChannel extends LiveAudience implements Channel {
     if (!this.players.delete(player)) return;
     player.channels.delete(this);
     for (const { key } of this.scene.stored.entries) {
-      const reset = RESETS.get(`${key.family} ${key.aspect}`);
+      const reset = resetOf(key);
       if (reset !== undefined) player.deliver(this.context.packer.pack(reset));
     }
     for (const thing of this.things(true)) player.refresh(thing);

@@ -1,18 +1,21 @@
-import { direct, type Message } from "../../protocol/message.ts";
+import type { Message } from "../../protocol/message.ts";
 import type { Connection } from "../link/connection.ts";
 import type { Outgoing } from "../link/packer.ts";
 import type { Key, Keyed } from "../scene/key.ts";
-import type { Control } from "../scene/scene.ts";
-import { clampToControl, readControl } from "../scene/scene-model.ts";
 import { LiveAudience } from "./audience.ts";
 import type { ServerContext } from "./context.ts";
+import { ControlSet } from "./control-set.ts";
 import { guard } from "./guard.ts";
 import type { LiveChannel } from "./live-channel.ts";
 import type { LiveRoom } from "./live-room.ts";
 import type { Player } from "./room.ts";
+import { removalOf } from "./undo.ts";
 
 /** Fits any message that a reader must take. A longer line could fill the other players' queues all by itself. */
 const MAX_SAID = 65_536;
+
+/** What a game needs of a player's connection, which can be its own or a share of a gathered link. */
+export type PlayerLine = Pick<Connection, "session" | "post" | "accept" | "hold" | "release" | "destroy">;
 
 export interface Identity {
   readonly id: number;
@@ -26,11 +29,11 @@ export class LivePlayer extends LiveAudience implements Player {
   data: unknown;
   readonly room: LiveRoom;
   readonly channels = new Set<LiveChannel>();
-  private readonly connection: Connection;
-  /** Exactly the controls that this client has been told of, from whichever audience, with their values. */
-  private controls: Map<number, Control & { value: number }> | undefined;
+  private readonly connection: PlayerLine;
+  /** Made on first use. */
+  controls: ControlSet | undefined;
 
-  constructor(context: ServerContext, room: LiveRoom, connection: Connection, { id, name, data }: Identity) {
+  constructor(context: ServerContext, room: LiveRoom, connection: PlayerLine, { id, name, data }: Identity) {
     super(context);
     this.room = room;
     this.connection = connection;
@@ -49,8 +52,7 @@ export class LivePlayer extends LiveAudience implements Player {
   }
 
   control(name: string): number {
-    for (const control of this.controls?.values() ?? []) if (control.name === name) return control.value;
-    return 0;
+    return this.controls?.held(name) ?? 0;
   }
 
   say(text: string, channel = 0): void {
@@ -66,7 +68,10 @@ export class LivePlayer extends LiveAudience implements Player {
   }
 
   deliver(outgoing: Outgoing): void {
-    if (outgoing.keyed?.key.family === "control") this.trackControl(outgoing.keyed);
+    if (outgoing.keyed?.key.family === "control") {
+      this.controls ??= new ControlSet();
+      this.controls.track(outgoing.keyed);
+    }
     this.connection.post(outgoing);
   }
 
@@ -78,11 +83,8 @@ export class LivePlayer extends LiveAudience implements Player {
 
   /** Sends a thing anew after the player's channels have changed (SCENE-6). */
   refresh(thing: Key): void {
-    const removal = this.context.game.removals.get(thing.family);
-    if (removal !== undefined) {
-      const values = removal.signature === "" ? [] : [thing.id];
-      this.deliver(this.context.packer.pack(direct(removal.name, removal.signature, values)));
-    }
+    const removal = removalOf(this.context.game, thing);
+    if (removal !== undefined) this.deliver(this.context.packer.pack(removal));
     for (const audience of [...this.wider(), this]) {
       const narrower = audience === this ? [] : audience === this.room ? [...this.channels, this] : [this];
       for (const outgoing of audience.replay(thing)) {
@@ -139,24 +141,9 @@ export class LivePlayer extends LiveAudience implements Player {
     else log({ level: "debug", message: `${this.label} sent ${message.name}, which the game does not know` });
   }
 
-  /** CONN-30 */
   private handleControl(id: number, given: number): void {
-    const control = this.controls?.get(id);
-    if (control === undefined) return;
-    const value = clampToControl(given, control);
-    if (control.continuous) control.value = value;
-    this.run(control.name, () => this.context.game.hooks.onControl?.(this.room, this, control.name, value));
-  }
-
-  private trackControl({ key, message }: Keyed): void {
-    this.controls ??= new Map();
-    if (key.aspect === null) {
-      this.controls.delete(key.id as number);
-    } else if (message.name === "controlDef") {
-      const control = readControl(message);
-      const before = this.controls.get(control.id);
-      const held = before?.name === control.name ? before.value : 0;
-      this.controls.set(control.id, { ...control, value: control.continuous ? clampToControl(held, control) : 0 });
-    }
+    const used = this.controls?.use(id, given);
+    if (used === undefined) return;
+    this.run(used.name, () => this.context.game.hooks.onControl?.(this.room, this, used.name, used.value));
   }
 }

@@ -1,4 +1,5 @@
 import { direct, type Message, PORTABLE_MESSAGE_BYTES } from "../../protocol/message.ts";
+import type { Packer } from "../link/packer.ts";
 import { compose } from "../messages.ts";
 import type { ServerContext } from "./context.ts";
 import type { Sender } from "./room.ts";
@@ -28,19 +29,16 @@ export abstract class LiveSender implements Sender {
     this.chatAs("", text);
   }
 
-  /** Every piece of a split line has the prefix, so that none can pass for someone else's (CONN-39). */
   chatAs(prefix: string, text: string): void {
-    // Cutting a string can leave half a character, which should not cost the line.
-    const message = direct("chatMSG", "si", [(prefix + text).toWellFormed(), this.chatChannel]);
-    if (
-      text.length <= SAFE_CHAT_LENGTH ||
-      this.context.packer.encode("text", message).length <= PORTABLE_MESSAGE_BYTES
-    ) {
-      this.sendMessage(message);
-      return;
-    }
-    for (const piece of text.match(new RegExp(`.{1,${SAFE_CHAT_LENGTH}}`, "gsu")) ?? []) {
-      this.sendMessage(direct("chatMSG", "si", [(prefix + piece).toWellFormed(), this.chatChannel]));
-    }
+    for (const piece of chatPieces(this.context.packer, prefix, text, this.chatChannel)) this.sendMessage(piece);
   }
+}
+
+/** A chat line as messages that every reader takes. Each has the prefix, so that none can pass for someone else's (CONN-39). */
+export function chatPieces(packer: Packer, prefix: string, text: string, channel: number): Message[] {
+  // Cutting a string can leave half a character, which should not cost the line.
+  const toMessage = (piece: string): Message => direct("chatMSG", "si", [(prefix + piece).toWellFormed(), channel]);
+  const whole = toMessage(text);
+  if (text.length <= SAFE_CHAT_LENGTH || packer.encode("text", whole).length <= PORTABLE_MESSAGE_BYTES) return [whole];
+  return (text.match(new RegExp(`.{1,${SAFE_CHAT_LENGTH}}`, "gsu")) ?? []).map(toMessage);
 }

@@ -1,29 +1,18 @@
-import type { Encoding } from "../../protocol/codec.ts";
 import type { Greeting } from "../../protocol/greeting.ts";
 import type { Message } from "../../protocol/message.ts";
 import type { Ending } from "../../protocol/session.ts";
 import { describeValue } from "../../protocol/validate.ts";
 import type { WireError } from "../../protocol/wire-error.ts";
-import type { Carrier } from "../link/carrier.ts";
 import { Connection, type ConnectionEvents } from "../link/connection.ts";
 import { DEFAULT_ROOM, isRoomName, ROOM_NAME_RULE } from "./directory.ts";
 import type { LoginResult } from "./game.ts";
 import type { GameHost } from "./game-host.ts";
+import { GatheredLink, refusalOfLink } from "./gathered-link.ts";
 import { guard, isThenable } from "./guard.ts";
-import { LivePlayer } from "./live-player.ts";
+import { LivePlayer, type PlayerLine } from "./live-player.ts";
 import type { LiveRoom } from "./live-room.ts";
-
-/** What a listener knows of a new connection. */
-export interface Arrival {
-  readonly encoding: Encoding;
-  /** When it must have greeted and logged in, on the server's clock. */
-  readonly deadline: number;
-  readonly address?: string | undefined;
-  /** The room in a WebSocket's URL. */
-  readonly room?: string;
-  /** Why it is turned away at once. */
-  readonly refusal?: string | undefined;
-}
+import { cleanName } from "./player-name.ts";
+import type { Arrival, Caller } from "./reception.ts";
 
 interface Admission {
   readonly name: string;
@@ -32,21 +21,31 @@ interface Admission {
 }
 
 /** One connection to a server: through the login, into a room, and out again. */
-export class Visitor implements ConnectionEvents {
-  readonly connection: Connection;
+export class Visitor implements ConnectionEvents, Caller {
+  private readonly connection: PlayerLine;
   private readonly host: GameHost;
   private readonly address: string | undefined;
   private readonly urlRoom: string | undefined;
   private player: LivePlayer | undefined;
+  /** In place of a player, if this is a proxy. */
+  private link: GatheredLink | undefined;
 
-  constructor(host: GameHost, carrier: Carrier, { encoding, deadline, address, room }: Arrival) {
+  constructor(
+    host: GameHost,
+    { address, room }: Pick<Arrival, "address" | "room">,
+    connect: (events: ConnectionEvents) => PlayerLine,
+  ) {
     this.host = host;
     this.address = address;
     this.urlRoom = room;
-    this.connection = new Connection(host.context, carrier, encoding, this, deadline);
+    this.connection = connect(this);
   }
 
   greeted({ name: givenName, options }: Greeting): void {
+    if (options.has("gather")) {
+      this.gather(options.get("token"));
+      return;
+    }
     const { game, log } = this.host.context;
     const name = cleanName(givenName);
     const room = options.get("room") || this.urlRoom || DEFAULT_ROOM;
@@ -75,7 +74,10 @@ export class Visitor implements ConnectionEvents {
   closed({ reason, error }: Ending): void {
     const { log } = this.host.context;
     const why = error === undefined ? reason : `${error.code}: ${reason}`;
-    if (this.player === undefined) {
+    if (this.link !== undefined) {
+      log({ level: "info", message: `the gathered link from ${this.place} has closed: ${why}` });
+      this.link.close(why);
+    } else if (this.player === undefined) {
       log({ level: error?.code === "refused" ? "info" : "debug", message: `${this.label} did not join: ${why}` });
     } else {
       log({ level: "info", message: `${this.label} left${why === "" ? "" : `: ${why.slice(0, 200)}`}` });
@@ -84,15 +86,43 @@ export class Visitor implements ConnectionEvents {
   }
 
   released(): void {
-    this.host.release(this);
+    this.host.reception.release(this);
   }
 
   refuse(reason: string): void {
     this.connection.session.fail("refused", reason);
   }
 
+  bye(reason: string): void {
+    this.connection.session.bye(reason);
+  }
+
+  destroy(): void {
+    this.connection.destroy();
+  }
+
+  private gather(token: string | undefined): void {
+    const { host, connection } = this;
+    if (!(connection instanceof Connection)) {
+      this.refuse("a gathered link cannot run inside another");
+      return;
+    }
+    const refusal = refusalOfLink(host.gatherToken, token);
+    if (refusal !== undefined) {
+      this.refuse(refusal);
+      return;
+    }
+    host.context.log({ level: "info", message: `a gathered link came from ${this.place}` });
+    this.link = new GatheredLink(host, connection, (arrival, connect) => new Visitor(host, arrival, connect));
+    this.link.open();
+  }
+
+  private get place(): string {
+    return this.address ?? "a local socket";
+  }
+
   private get label(): string {
-    return this.player?.label ?? `a client at ${this.address ?? "a local socket"}`;
+    return this.player?.label ?? `a client at ${this.place}`;
   }
 
   private decide(verdict: LoginResult, name: string, room: string): Promise<void> | undefined {
@@ -128,7 +158,7 @@ export class Visitor implements ConnectionEvents {
     const options = new Map(Object.entries({ room: room.name, player: player.name, id: `${id}` }));
     this.connection.accept({ name: hooks.name, options }, () => {
       this.player = player;
-      context.log({ level: "info", message: `${player.label} joined from ${this.address ?? "a local socket"}` });
+      context.log({ level: "info", message: `${player.label} joined from ${this.place}` });
       room.join(player);
     });
   }
@@ -145,10 +175,4 @@ function checkVerdict(verdict: object): void {
 
 function mergeData(initial: unknown, given: unknown): unknown {
   return typeof initial === "object" && initial !== null ? Object.assign(initial, given) : (given ?? initial);
-}
-
-/** CONN-40 */
-function cleanName(name: string): string {
-  const visible = name.toWellFormed().replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, "");
-  return [...visible.trim().slice(0, 128)].slice(0, 64).join("").trim();
 }

@@ -3,4 +3,12 @@
  *
  * @module zstar/testing
  */
-export { createTestServer, type TestClient, type TestServer, type TestServerOptions } from "./test-server.ts";
+export type { NetworkConditions } from "../network/conditions.ts";
+export { createNetwork, type Network, type NetworkOptions, type NetworkSocket } from "./network.ts";
+export {
+  createTestServer,
+  type TestClient,
+  type TestJoinOptions,
+  type TestServer,
+  type TestServerOptions,
+} from "./test-server.ts";

@@ -1,7 +1,7 @@
 import type { Message } from "../../protocol/message.ts";
 import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { Client, JoinOptions } from "../client/client.ts";
-import { type Dial, openClient } from "../client/connect.ts";
+import { openClient } from "../client/connect.ts";
 import type { ServerLimits } from "../limits.ts";
 import type { ClientEventName, NoMessages, ValuesOf } from "../messages.ts";
 import type { Game } from "../server/game.ts";
@@ -9,7 +9,8 @@ import { GameHost } from "../server/game-host.ts";
 import type { Log } from "../server/log.ts";
 import { type Rooms, roomsOf } from "../server/rooms.ts";
 import { FakeClock } from "./fake-clock.ts";
-import { MemoryCarrier } from "./memory-carrier.ts";
+import { type Network, type NetworkOptions, networkOn } from "./network.ts";
+import { memoryLink, networkLinks, type TestLink } from "./test-link.ts";
 
 /** Options of {@link createTestServer}. */
 export interface TestServerOptions {
@@ -19,6 +20,12 @@ export interface TestServerOptions {
   limits?: Partial<ServerLimits>;
   /** Takes the log. Without it, what the game throws makes the test server's next promise reject. */
   log?: Log;
+}
+
+/** Options of {@link TestServer.join}. */
+export interface TestJoinOptions extends JoinOptions {
+  /** Joins over UDP on this network, from the server's `createNetwork`. The clock then moves while it joins. */
+  network?: Network;
 }
 
 /** A client that remembers what it got, on a link that a test can disturb. */
@@ -31,15 +38,19 @@ export interface TestClient<Messages extends Declarations = NoMessages> extends 
   stall(): void;
   /** Reads again. */
   unstall(): void;
-  /** Breaks the link, with no `bye`. */
+  /** Breaks the link, with no `bye`. On a network, both ends find out only when their time is up. */
   drop(): void;
+  /** On a network, goes on from another port. */
+  changePort(): void;
 }
 
 /** A game in memory. Nothing happens to it but during the test's `await`s. */
 export interface TestServer<State = unknown, Messages extends Declarations = NoMessages, Data = unknown>
   extends Rooms<State, Messages, Data> {
   /** Connects a client, and resolves once it has the scene and all that `onJoin` sent. Rejects if it is refused. */
-  join(options?: JoinOptions): Promise<TestClient<Messages>>;
+  join(options?: TestJoinOptions): Promise<TestClient<Messages>>;
+  /** Makes a simulated network on this server's clock. The clients that join over one network share its bandwidth. */
+  createNetwork(options?: NetworkOptions): Network;
   /** Lets every message in flight be handled, with no time passing. */
   settle(): Promise<void>;
   /** Moves the clock, running ticks and timers in order and settling after each. */
@@ -47,6 +58,8 @@ export interface TestServer<State = unknown, Messages extends Declarations = NoM
   /** Says `bye` to every player and closes every room. */
   close(reason?: string): Promise<void>;
 }
+
+const TRAVEL_STEP_MS = 5;
 
 /** Starts a game with no sockets and no real timers. */
 export function createTestServer<State, Messages extends Declarations, Data>(
@@ -56,33 +69,56 @@ export function createTestServer<State, Messages extends Declarations, Data>(
   const clock = new FakeClock(options.now ?? Date.UTC(2000, 0));
   const thrown: unknown[] = [];
   const log: Log = options.log ?? ((entry) => entry.level === "error" && thrown.push(entry.error));
-  const host = new GameHost(game, clock, log, options.limits);
+  const host = new GameHost(game, clock, log, options);
+  const networks = new Map<Network, () => TestLink>();
 
   async function advance(milliseconds: number): Promise<void> {
     await clock.advance(milliseconds);
     if (thrown.length > 0) throw thrown.splice(0)[0];
   }
 
-  async function join(joinOptions: JoinOptions = {}): Promise<TestClient<Messages>> {
-    const [near, far] = MemoryCarrier.pair();
-    const dial: Dial = async ({ encoding }, _options, onOpen) => {
-      host.accept(far, { encoding, deadline: clock.now() + host.context.limits.greetingMs, address: "127.0.0.1" });
-      onOpen(near);
-    };
+  function createNetwork(networkOptions: NetworkOptions = {}): Network {
+    const network = networkOn(clock, networkOptions);
+    networks.set(network, networkLinks(host.reception, network));
+    return network;
+  }
+
+  /** Moves the clock for as long as packets take to settle a promise. */
+  async function travel<T>(promise: Promise<T>): Promise<T> {
+    let isSettled = false;
+    const settle = (): boolean => (isSettled = true);
+    void promise.then(settle, settle);
+    await clock.advance(0);
+    while (!isSettled) await clock.advance(TRAVEL_STEP_MS);
+    return promise;
+  }
+
+  async function join({ network, ...joinOptions }: TestJoinOptions = {}): Promise<TestClient<Messages>> {
+    const link = network === undefined ? memoryLink(host.reception) : networks.get(network)?.();
+    if (link === undefined) throw new TypeError("the network must come from this server's createNetwork");
     const received: Message[] = [];
-    const client = await openClient(dial, "ws://memory/", { ...joinOptions, messages: game.messages, clock })
-      .then((opened) => {
+    const joining = openClient(link.dial, "ws://memory/", { ...joinOptions, messages: game.messages, clock }).then(
+      (opened) => {
         opened.onMessage((message) => received.push(message));
         return opened;
-      })
-      .finally(() => advance(0));
+      },
+    );
+    const client = await (network === undefined ? joining : travel(joining)).finally(() => advance(0));
+    if (network !== undefined) await travel(client.ping().catch(() => {}));
+    let isStalled = false;
+    const stall = (stalled: boolean): void => {
+      if (link.stall !== undefined) link.stall(stalled);
+      else if (stalled !== isStalled) client.connection[stalled ? "hold" : "release"]();
+      isStalled = stalled;
+    };
     return Object.assign(client, {
       received,
       valuesOf: (name: string) =>
         received.filter((message) => message.name === name).map(({ values }) => values as never),
-      stall: () => near.stall(true),
-      unstall: () => near.stall(false),
-      drop: () => near.destroy(),
+      stall: () => stall(true),
+      unstall: () => stall(false),
+      drop: link.drop,
+      changePort: link.changePort,
     });
   }
 
@@ -96,5 +132,5 @@ export function createTestServer<State, Messages extends Declarations, Data>(
     while (!isClosed) await advance(1000);
   }
 
-  return { ...roomsOf(host), join, settle: () => advance(0), advance, close };
+  return { ...roomsOf(host), join, createNetwork, settle: () => advance(0), advance, close };
 }

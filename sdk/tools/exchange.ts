@@ -1,9 +1,11 @@
 import type { Message } from "../../protocol/message.ts";
 import type { Decoded } from "../../protocol/reader.ts";
 import { WireError } from "../../protocol/wire-error.ts";
-import { type Dial, type OpenOptions, openClient } from "../client/connect.ts";
-import { isBarrierPong, type LiveClient } from "../client/live-client.ts";
+import { type OpenOptions, openClient } from "../client/connect.ts";
+import { isBarrier, type LiveClient } from "../client/live-client.ts";
+import type { Dial } from "../client/reach.ts";
 import { systemClock } from "../clock.ts";
+import { isBye } from "../messages.ts";
 
 export interface ExchangeOptions extends OpenOptions {
   /** Messages, or bytes to send unchecked. */
@@ -27,7 +29,7 @@ export async function exchange(dial: Dial, url: string, options: ExchangeOptions
   let holdUntil = (_output: Promise<unknown>): void => {};
   const trace = (reply: Decoded): void => {
     if (!listening) return;
-    if (reply instanceof WireError || !isBarrierPong(reply)) {
+    if (reply instanceof WireError || !isBarrier(reply)) {
       const output = onReply(reply);
       if (output !== undefined) holdUntil(output);
     } else if (waitMs === 0) {
@@ -81,7 +83,7 @@ async function sendAll(client: LiveClient, input: ExchangeOptions["input"]): Pro
     if (!connection.isOpen) break;
     unchecked = item instanceof Uint8Array;
     if (item instanceof Uint8Array) connection.postBytes(item);
-    else if (item.name === "bye" && /^(s|$)/.test(item.signature)) return (item.values[0] ?? "") as string;
+    else if (isBye(item)) return (item.values[0] ?? "") as string;
     else connection.postAny(item);
     if (connection.isBehind) await client.drained();
   }

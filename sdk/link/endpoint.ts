@@ -1,0 +1,28 @@
+import type { WriterOptions } from "../../protocol/codec.ts";
+import type { Role } from "../../protocol/session.ts";
+import type { Vocabulary } from "../../protocol/vocabulary.ts";
+import type { Clock } from "../clock.ts";
+import type { ConnectionLimits } from "../limits.ts";
+import { Flusher } from "./outbox.ts";
+import { Packer } from "./packer.ts";
+
+/** What the connections of one server, or one client, share. */
+export interface Endpoint<Limits extends ConnectionLimits = ConnectionLimits> {
+  readonly role: Role;
+  readonly vocabulary: Vocabulary;
+  readonly limits: Limits;
+  readonly clock: Clock;
+  readonly packer: Packer;
+  readonly flusher: Flusher;
+}
+
+export function createEndpoint<Limits extends ConnectionLimits>(
+  role: Role,
+  vocabulary: Vocabulary,
+  limits: Limits,
+  clock: Clock,
+  textOptions?: WriterOptions,
+): Endpoint<Limits> {
+  const packer = new Packer(role, vocabulary, limits.messageBytes, textOptions);
+  return { role, vocabulary, limits, clock, packer, flusher: new Flusher(clock) };
+}

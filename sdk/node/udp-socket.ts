@@ -1,0 +1,65 @@
+import { once } from "node:events";
+import { isIPv6 } from "node:net";
+import { DgramAsPromised, type SocketAsPromised } from "dgram-as-promised";
+import type { SocketAddress } from "../../protocol/datagram/listener.ts";
+import { ignore } from "./socket-carrier.ts";
+
+/** Room for a burst from many peers while a tick runs. The system grants what it can. */
+const BUFFER_BYTES = 4 * 1024 * 1024;
+
+export type OnDatagram = (datagram: Uint8Array, from: SocketAddress) => void;
+
+/** A UDP socket whose sends never throw, and which closes only when they are done. */
+export class UdpSocket {
+  private readonly socket: SocketAsPromised;
+  private readonly onError: (error: NodeJS.ErrnoException) => void;
+  private sending = 0;
+  private onSent: (() => void) | undefined;
+  private closing: Promise<void> | undefined;
+
+  constructor(address: string, onDatagram: OnDatagram, onError: (error: NodeJS.ErrnoException) => void = ignore) {
+    this.socket = DgramAsPromised.createSocket(isIPv6(address) ? "udp6" : "udp4");
+    this.onError = onError;
+    // Not by `recv`, which misses every datagram that comes while no call is pending.
+    this.socket.socket.on("message", onDatagram).on("error", onError);
+    this.socket.socket.once("listening", () => this.enlargeBuffer());
+  }
+
+  async bind(where: SocketAddress): Promise<void> {
+    await this.socket.bind(where);
+  }
+
+  /** Takes datagrams from this peer only. The system then also says when its port is closed. */
+  async connect({ address, port }: SocketAddress): Promise<void> {
+    this.socket.socket.connect(port, address);
+    await once(this.socket.socket, "connect");
+  }
+
+  /** A connected socket needs no `to`. */
+  send(datagram: Uint8Array, to?: SocketAddress): void {
+    if (this.closing !== undefined) return;
+    this.sending++;
+    // Without an address, the library passes its third argument on, which a connected socket reads as the length.
+    const sent =
+      to === undefined
+        ? this.socket.send(datagram, 0, datagram.length as never)
+        : this.socket.send(datagram, to.port, to.address);
+    void sent.catch(this.onError).then(() => --this.sending === 0 && this.onSent?.());
+  }
+
+  close(): Promise<void> {
+    this.closing ??= new Promise<void>((resolve) => {
+      this.onSent = resolve;
+      if (this.sending === 0) resolve();
+    }).then(() => this.socket.close());
+    return this.closing;
+  }
+
+  private enlargeBuffer(): void {
+    try {
+      this.socket.setRecvBufferSize(BUFFER_BYTES);
+    } catch {
+      // Linux lowers a size past its limit, and other systems refuse it.
+    }
+  }
+}

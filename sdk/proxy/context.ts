@@ -1,0 +1,27 @@
+import { coreVocabulary, createVocabulary, type Vocabulary } from "../../protocol/vocabulary.ts";
+import type { ListenerLimits } from "../limits.ts";
+import { createEndpoint } from "../link/endpoint.ts";
+import { serverClock } from "../node/listen.ts";
+import type { ListenerContext } from "../server/context.ts";
+import type { Log } from "../server/log.ts";
+
+/** For anything that listens on behalf of another program. Throws a `TypeError` for a name that cannot be unreliable. */
+export function relayContext<Limits extends ListenerLimits>(
+  limits: Limits,
+  log: Log,
+  unreliable: readonly string[] = [],
+): ListenerContext<Limits> {
+  return { ...createEndpoint("server", relayVocabulary(unreliable), limits, serverClock), log };
+}
+
+/** The catalogue, with some names marked unreliable. A relay needs no signature to pass a message on. */
+function relayVocabulary(unreliable: readonly string[]): Vocabulary {
+  const declarations = unreliable.map((name) => [
+    name,
+    { unreliable: true, signature: coreVocabulary.has(name) ? undefined : "" },
+  ]);
+  const declared = [...createVocabulary(Object.fromEntries(declarations))];
+  return new Map(
+    declared.map(([name, entry]) => [name, coreVocabulary.has(name) ? entry : { ...entry, signature: null }]),
+  );
+}

@@ -1,0 +1,66 @@
+import { randomInt } from "node:crypto";
+import { HOST_LIMITS, type HostLimits, resolveLimits } from "../limits.ts";
+import { Impairment } from "../network/impairment.ts";
+import { listen, serverClock } from "../node/listen.ts";
+import type { Listener, ListenOptions } from "../node/listener.ts";
+import type { ListenerContext } from "../server/context.ts";
+import { Reception, type Service } from "../server/reception.ts";
+import { relayContext } from "./context.ts";
+import { Gatherer } from "./gatherer.ts";
+import { Relay, type Tap } from "./relay.ts";
+import { Upstream, type UpstreamOptions } from "./upstream.ts";
+
+/** Options of {@link proxy}. */
+export interface ProxyOptions extends ListenOptions {
+  /** How to connect to the server. */
+  upstream?: UpstreamOptions;
+  /** Puts every player on one connection to the server. `token` is the server's `gatherToken`. */
+  gather?: boolean | { token?: string };
+  /** The names of messages to send as unreliable over UDP. One that comes as unreliable stays so anyway. */
+  unreliable?: readonly string[];
+  /** Milliseconds to add each way between the players and the proxy. */
+  delayMs?: number;
+  /** Up to this many milliseconds more, at random. */
+  jitterMs?: number;
+  /** The share of packets to lose each way, from 0 to 1. On a stream a loss is a stall, as in TCP. */
+  loss?: number;
+  /** Makes the losses and the jitter repeatable. */
+  seed?: number;
+  /** Changes to the default limits. The rates apply only with `gather`. */
+  limits?: Partial<HostLimits>;
+}
+
+/**
+ * Offers the server at a URL on every variant. Rejects with a `TypeError` for a bad URL or option, and with `gather`
+ * also if the server cannot be reached or refuses the link.
+ */
+export async function proxy(url: string | URL, options: ProxyOptions = {}): Promise<Listener> {
+  const { gather = false, upstream = {}, unreliable, delayMs, jitterMs, loss, seed = randomInt(2 ** 32) } = options;
+  const impairment = new Impairment({ delayMs, jitterMs, loss }, seed, serverClock);
+  const { listener } = await listen(
+    options,
+    (log) => {
+      const context = relayContext(resolveLimits(HOST_LIMITS, options.limits), log, unreliable);
+      if (gather === false) return relayService(url, upstream, context);
+      return new Gatherer(context, new Upstream(url, upstream, context), gather === true ? {} : gather).start();
+    },
+    delayMs || jitterMs || loss ? impairment : undefined,
+  );
+  return listener;
+}
+
+/** @internal */
+export function relayService(
+  url: string | URL,
+  options: UpstreamOptions,
+  context: ListenerContext,
+  makeTap?: () => Tap | undefined,
+): Service {
+  const upstream = new Upstream(url, options, context);
+  const reception: Reception = new Reception(
+    context,
+    "a proxy",
+    (carrier, arrival) => new Relay(reception, upstream, carrier, arrival, makeTap?.()),
+  );
+  return { reception, close: (reason = "the proxy is stopping") => reception.close(reason) };
+}

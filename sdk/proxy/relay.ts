@@ -1,0 +1,228 @@
+import { randomUUID } from "node:crypto";
+import { readGreeting } from "../../protocol/greeting.ts";
+import { direct, type Message } from "../../protocol/message.ts";
+import type { Decoded } from "../../protocol/reader.ts";
+import { closes, isGreeting, type Role, toMessage } from "../../protocol/session.ts";
+import { WireError } from "../../protocol/wire-error.ts";
+import type { Cancel } from "../clock.ts";
+import type { Carrier } from "../link/carrier.ts";
+import { Passage } from "../link/passage.ts";
+import { asGreeting, isBye } from "../messages.ts";
+import { messageOf } from "../printable.ts";
+import type { Arrival, Caller, Reception } from "../server/reception.ts";
+import type { Upstream } from "./upstream.ts";
+
+/** Sees one connection's messages. Their sender waits for a promise. */
+export interface Tap {
+  message(from: Role, message: Message): Promise<unknown> | undefined;
+  closed(): void;
+}
+
+/** One player's connection, joined to one of its own to the server. The two ends apply the rules to each other. */
+export class Relay implements Caller {
+  private readonly reception: Reception;
+  private readonly upstream: Upstream;
+  private readonly arrival: Arrival;
+  private readonly tap: Tap | undefined;
+  private readonly player: Passage;
+  private server: Passage | undefined;
+  private dialling: AbortController | undefined;
+  /** The sides that are not read until the other has caught up. */
+  private readonly held = new Set<Passage>();
+  private barrier: { readonly marker: string; readonly onPassed: () => void } | undefined;
+  private cancelTimer: Cancel | undefined;
+  private hasServerSpoken = false;
+  private hasPlayerFinished = false;
+  private unreleased = 1;
+
+  constructor(reception: Reception, upstream: Upstream, carrier: Carrier, arrival: Arrival, tap?: Tap) {
+    this.reception = reception;
+    this.upstream = upstream;
+    this.arrival = arrival;
+    this.tap = tap;
+    this.player = new Passage(
+      reception.context,
+      carrier,
+      arrival.encoding,
+      {
+        receive: (decoded) => (this.dialling === undefined ? this.open(decoded) : this.fromPlayer(decoded)),
+        ended: (cause) => (cause === undefined ? this.finishSending() : this.player.close()),
+        drained: () => this.resume(this.server),
+        closed: () => this.playerClosed(),
+        released: () => this.release(),
+      },
+      { deadline: arrival.deadline },
+    );
+  }
+
+  refuse(reason: string): void {
+    this.player.session.fail("refused", reason);
+  }
+
+  bye(reason: string): void {
+    const farewell = direct("bye", "s", [reason.toWellFormed()]);
+    this.server?.close(farewell);
+    if (this.hasServerSpoken) this.player.close(farewell);
+    else this.refuse(reason);
+  }
+
+  destroy(): void {
+    this.player.destroy();
+    this.player.close();
+    this.server?.destroy();
+  }
+
+  /** The server is dialled only now, so that a silent socket costs it nothing. */
+  private open(first: Decoded): void {
+    const greeting = first instanceof WireError ? undefined : asGreeting(first);
+    if (first instanceof WireError && (closes(first) || isGreeting(first.messageName))) {
+      this.player.session.fail(first.code, first.message);
+      return;
+    }
+    if (greeting !== undefined && readGreeting(greeting).options.has("gather")) {
+      this.refuse("a gathered link cannot pass through this proxy; connect it to the server itself");
+      return;
+    }
+    this.dialling = new AbortController();
+    this.player.hold();
+    this.upstream
+      .dial(this.dialling.signal, (carrier) => {
+        this.attach(carrier);
+        for (const decoded of this.withRoom(first, greeting)) this.fromPlayer(decoded);
+        this.player.release();
+      })
+      .catch((error) => this.giveUp(messageOf(error), "the proxy cannot reach its server"));
+  }
+
+  private attach(carrier: Carrier): void {
+    this.unreleased++;
+    this.server = new Passage(this.upstream.endpoint, carrier, this.upstream.target.encoding, {
+      receive: (decoded) => this.fromServer(decoded),
+      ended: () => (this.hasServerSpoken ? this.player.close() : this.refuse("the server closed the connection")),
+      drained: () => this.resume(this.player),
+      closed: () => {},
+      released: () => this.release(),
+    });
+    this.log("info", "is connected to the server");
+    if (this.player.session.state === "closed") this.server.close();
+  }
+
+  /** A room that only a URL names goes into the greeting, which is all that the server sees. */
+  private withRoom(first: Decoded, greeting: Message | undefined): Decoded[] {
+    const room = this.arrival.room || this.upstream.target.room;
+    const option = `room=${room}`;
+    const isNamed = greeting !== undefined && Boolean(readGreeting(greeting).options.get("room"));
+    if (room === "" || isNamed) return [first];
+    if (greeting !== undefined) {
+      const [name, options] = greeting.values as [string, string[]];
+      return [{ ...greeting, values: [name, [...options, option]] }];
+    }
+    const isFaultyGreeting = !(first instanceof WireError) && isGreeting(first.name);
+    return isFaultyGreeting ? [first] : [direct("hello", "s[*s", ["", [option]]), first];
+  }
+
+  private fromPlayer(decoded: Decoded): void {
+    const { player } = this;
+    if (this.hasPlayerFinished) return;
+    const fault = decoded instanceof WireError ? decoded : this.pass(decoded, player, this.server as Passage);
+    if (fault !== undefined) {
+      // CONN-15: the error takes the message's place among the server's replies.
+      this.afterReplies(() => answer(player, fault));
+    } else if (isBye(decoded as Message)) {
+      this.finishSending(true);
+    }
+  }
+
+  private fromServer(decoded: Decoded): void {
+    const server = this.server as Passage;
+    const { barrier } = this;
+    if (!(decoded instanceof WireError) && decoded.name === "pong" && barrier && decoded.values[0] === barrier.marker) {
+      this.barrier = undefined;
+      barrier.onPassed();
+      this.player.release();
+      return;
+    }
+    const fault = decoded instanceof WireError ? decoded : this.pass(decoded, server, this.player);
+    this.hasServerSpoken ||= fault === undefined;
+    if (fault === undefined) return;
+    answer(server, fault);
+    const cause = `the server sent a fault: ${fault.code}: ${fault.message}`;
+    if (closes(fault)) this.giveUp(cause, "the proxy cannot pass on what its server sends");
+    else this.log("warn", `missed a message, because ${cause}`);
+  }
+
+  /** Returns the fault of a message that cannot be passed on. */
+  private pass(message: Message, from: Passage, to: Passage): WireError | undefined {
+    const { packer, limits } = this.reception.context;
+    const plain = direct(message.name, message.signature, message.values);
+    const outgoing = packer.relay(plain, from.cameUnreliably(message));
+    if (outgoing.bytes(to.encoding).length > limits.messageBytes) {
+      const cause = `in ${to.encoding}, ${message.name} is larger than the limit of ${limits.messageBytes} bytes`;
+      return new WireError("too-large", cause);
+    }
+    to.post(outgoing);
+    const tapping = this.tap?.message(from === this.player ? "client" : "server", plain);
+    if (tapping !== undefined) from.holdUntil(tapping);
+    if (to.isBehind && !this.held.has(from)) {
+      this.held.add(from);
+      from.hold();
+    }
+    return undefined;
+  }
+
+  private resume(side: Passage | undefined): void {
+    if (side !== undefined && this.held.delete(side)) side.release();
+  }
+
+  /** Holds the player until the server has replied to all that it sent. */
+  private afterReplies(onPassed: () => void): void {
+    this.barrier = { marker: randomUUID(), onPassed };
+    this.player.hold();
+    this.server?.send(direct("ping", "s", [this.barrier.marker]));
+  }
+
+  /** The replies still come, until the server closes (CONN-24, CONN-25). */
+  private finishSending(saidBye = false): void {
+    const { server, player } = this;
+    const { clock, limits } = this.reception.context;
+    if (this.hasPlayerFinished) return;
+    this.hasPlayerFinished = true;
+    if (server === undefined) {
+      player.close();
+    } else if (server.canHalfClose) {
+      server.endOutput();
+    } else {
+      if (!saidBye) this.afterReplies(() => player.close());
+      this.cancelTimer = clock.after(limits.closingMs, () => player.close());
+    }
+  }
+
+  /** The cause is for the operator: it can name addresses that players need not know. */
+  private giveUp(cause: string, forPlayer: string): void {
+    if (this.player.session.state === "closed") return;
+    this.log("warn", `is turned away: ${cause}`);
+    this.refuse(forPlayer);
+  }
+
+  private playerClosed(): void {
+    this.cancelTimer?.();
+    if (this.server === undefined) this.dialling?.abort();
+    else this.log("info", "left");
+    this.server?.close();
+    this.tap?.closed();
+  }
+
+  private release(): void {
+    if (--this.unreleased === 0) this.reception.release(this);
+  }
+
+  private log(level: "warn" | "info", event: string): void {
+    this.reception.context.log({ level, message: `a client at ${this.arrival.address ?? "a local socket"} ${event}` });
+  }
+}
+
+function answer(sender: Passage, fault: WireError): void {
+  if (closes(fault)) sender.session.fail(fault.code, fault.message);
+  // CONN-18
+  else if (fault.messageName !== "error") sender.send(toMessage(fault));
+}

@@ -1,0 +1,183 @@
+import { type Greeting, readGreeting, writeGreeting } from "../../protocol/greeting.ts";
+import { direct, type Message } from "../../protocol/message.ts";
+import type { Settling } from "../../protocol/session.ts";
+import type { Carrier } from "../link/carrier.ts";
+import type { Outgoing } from "../link/packer.ts";
+import { nthPair, type Pair } from "../link/pair.ts";
+import type { LivePlayer } from "../server/live-player.ts";
+import { cleanName } from "../server/player-name.ts";
+import type { Arrival } from "../server/reception.ts";
+import { Guest, LINGER_MS } from "./guest.ts";
+import { Rate } from "./rate.ts";
+import type { Switchboard } from "./switchboard.ts";
+
+/** More of a player's parting words could not be passed on in every encoding. */
+const MAX_REASON = 1000;
+
+/** One player of a gathered link. */
+export class Seat extends Guest {
+  readonly pair: Pair;
+  /** Set once it has been sent `olleh`. */
+  player: LivePlayer | undefined;
+  /** True if the server at the link's far end answers this player's `hello` and applies the rules (ROUTE-17). */
+  hasSession = false;
+  private readonly board: Switchboard;
+  private readonly number: number;
+  private readonly rate: Rate;
+  private hello: Outgoing | undefined;
+  /** Whether the program has had this player's `hello`, and no `bye` yet. */
+  private isKnown = false;
+  /** The board's count of flushes when this player's last message was posted. */
+  private postedAt = -1;
+  private awaitsPong = false;
+
+  constructor(board: Switchboard, number: number, carrier: Carrier, arrival: Arrival) {
+    super(board.reception, carrier, arrival);
+    this.board = board;
+    this.number = number;
+    this.pair = nthPair(number);
+    this.rate = new Rate(board.context.limits);
+  }
+
+  /** Until then the program cannot know this pair, and a guess at it reaches nobody. */
+  get isIntroduced(): boolean {
+    return this.hello !== undefined;
+  }
+
+  greeted(greeting: Greeting): void {
+    this.inTurn(() => {
+      const { board } = this;
+      this.hasSession = board.hasSessions;
+      const name = this.hasSession ? greeting.name : plainName(greeting.name) || `guest${this.number}`;
+      this.hello = this.route(writeGreeting("hello", { name, options: this.optionsFor(greeting) }));
+      if (this.hello === undefined) return;
+      if (this.hasSession) {
+        this.introduce();
+      } else {
+        const options = new Map(Object.entries({ player: name, id: `${this.number}` }));
+        this.welcome(name, { name: board.name, options }, () => this.sitDown());
+      }
+    });
+    this.board.wanted();
+  }
+
+  /** Takes the server's answer to this player's `hello`. */
+  admitted(olleh: Message): void {
+    if (!this.hasSession || this.player !== undefined) return;
+    const greeting = readGreeting(olleh);
+    this.welcome(cleanName(greeting.options.get("player") ?? `guest${this.number}`), greeting, () => {
+      this.player = this.board.stage.add(this.connection);
+    });
+  }
+
+  /** The late joiner's scene comes first, and then the program hears of it (ROUTE-11). */
+  sitDown(): void {
+    this.player = this.board.stage.add(this.connection);
+    this.introduce();
+  }
+
+  /** The program has gone. Returns whether the next one should meet this player. */
+  standUp(): boolean {
+    const { isKnown } = this;
+    this.isKnown = false;
+    return isKnown;
+  }
+
+  deliver(message: Message): void {
+    const allowed = message.name === "control" && !this.hasSession ? this.checkControl(message) : message;
+    // The `bye` is passed on when the connection has ended, so that there is exactly one.
+    const outgoing = allowed === undefined || allowed.name === "bye" ? undefined : this.route(allowed);
+    if (outgoing === undefined) return;
+    const waitMs = this.rate.spend(this.board.sizeOf(outgoing), this.context.clock.now());
+    if (waitMs > 0) this.pause(waitMs);
+    this.inTurn(() => this.post(outgoing));
+  }
+
+  settle(before: Settling): void {
+    if (!this.isKnown) return;
+    if (this.hasSession) {
+      this.awaitsPong = true;
+      this.connection.hold();
+      this.inTurn(() => this.post(this.board.route(direct("ping", "", []), this.pair, false)));
+    } else if (before === "end") {
+      this.takeLeave("the client closed the connection");
+      this.pause(LINGER_MS);
+    } else if (!this.board.hasPassedOn(this.postedAt)) {
+      this.connection.hold();
+      this.board.whenPassedOn(this, () => this.connection.release());
+    }
+  }
+
+  /** Returns false for a `pong` that this seat did not ask for. */
+  takePong(): boolean {
+    if (!this.awaitsPong) return false;
+    this.awaitsPong = false;
+    this.connection.release();
+    return true;
+  }
+
+  protected left(reason: string): void {
+    this.takeLeave(reason);
+    this.board.remove(this);
+  }
+
+  private introduce(): void {
+    this.isKnown = true;
+    this.post(this.hello as Outgoing);
+  }
+
+  private takeLeave(reason: string): void {
+    if (!this.standUp()) return;
+    this.post(this.board.route(direct("bye", "s", [reason.slice(0, MAX_REASON).toWellFormed()]), this.pair, false));
+  }
+
+  /** ROUTE-6 */
+  private optionsFor({ options: given }: Greeting): Map<string, string> {
+    const { address, room } = this.arrival;
+    const options = new Map(given);
+    const ownRoom = given.get("room") || room || this.board.defaultRoom;
+    if (ownRoom) options.set("room", ownRoom);
+    options.delete("gather");
+    options.delete("address");
+    if (address !== undefined) options.set("address", address);
+    return options;
+  }
+
+  private checkControl({ values }: Message): Message | undefined {
+    const [id, value] = values as [number, number];
+    const used = this.player?.controls?.use(id, value);
+    return used && direct("control", "ii", [id, used.value]);
+  }
+
+  /** Undefined if the message is too large for the link, which closes this player and not the link. */
+  private route(message: Message): Outgoing | undefined {
+    const { board } = this;
+    const outgoing = board.route(message, this.pair, this.connection.cameUnreliably(message));
+    if (board.sizeOf(outgoing) <= board.messageBytes) return outgoing;
+    const cause = `passed on, ${message.name} would be larger than the limit of ${board.messageBytes} bytes`;
+    this.connection.session.fail("too-large", cause);
+    return undefined;
+  }
+
+  private post(outgoing: Outgoing): void {
+    this.postedAt = this.board.post(outgoing);
+  }
+
+  private inTurn(step: () => void): void {
+    const { connection, board } = this;
+    if (board.turns.isFree) {
+      step();
+      return;
+    }
+    connection.hold();
+    board.turns.wait(this, () => {
+      step();
+      connection.release();
+    });
+  }
+}
+
+/** A name that a program can put anywhere in a string, quoted or not, as it is. */
+function plainName(given: string): string {
+  return cleanName(given.replaceAll("\\", "").replaceAll('"', "'"));
+}

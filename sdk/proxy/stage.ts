@@ -1,0 +1,57 @@
+import { MAX_PORT, type Message } from "../../protocol/message.ts";
+import { SERVER_LIMITS } from "../limits.ts";
+import { compileGame } from "../server/compile-game.ts";
+import type { ListenerContext, ServerContext } from "../server/context.ts";
+import { LiveChannel } from "../server/live-channel.ts";
+import { LivePlayer, type PlayerLine } from "../server/live-player.ts";
+import { LiveRoom } from "../server/live-room.ts";
+import { removalOf, resetOf } from "../server/undo.ts";
+
+const nothing = (): void => {};
+
+/** A gathered link's audiences and their stored messages: a room like any game's, whose rules are elsewhere. */
+export class Stage {
+  readonly room: LiveRoom;
+  private readonly context: ServerContext;
+
+  constructor(context: ListenerContext) {
+    const limits = { ...SERVER_LIMITS, ...context.limits };
+    this.context = { ...context, limits, game: compileGame({ name: "stage" }) };
+    this.room = new LiveRoom(this.context, "", {
+      occupied: nothing,
+      emptied: nothing,
+      closed: nothing,
+      track: nothing,
+    });
+  }
+
+  /** The player gets what is stored for everyone. */
+  add(line: PlayerLine): LivePlayer {
+    const player = new LivePlayer(this.context, this.room, line, { id: 0, name: "", data: undefined });
+    this.room.join(player);
+    return player;
+  }
+
+  channel(id: number): LiveChannel {
+    if (id < 1 || id > MAX_PORT) throw new RangeError(`a channel's id runs from 1 to ${MAX_PORT}, but is ${id}`);
+    const { room } = this;
+    const channel = room.channels.get(`${id}`) ?? new LiveChannel(this.context, room, id, `${id}`);
+    room.channels.set(channel.name, channel);
+    return channel;
+  }
+
+  /** Takes all that is stored out of the players' scenes. A second `olleh`, which would do that, is not allowed. */
+  clear(): void {
+    const { game, packer } = this.context;
+    for (const player of this.room.players) {
+      const undoing = new Map<string, Message | undefined>();
+      for (const audience of [this.room, ...player.channels, player]) {
+        for (const { key } of audience.scene.stored.entries) {
+          const reset = resetOf(key);
+          undoing.set(`${key.family} ${reset === undefined ? key.id : key.aspect}`, reset ?? removalOf(game, key));
+        }
+      }
+      for (const message of undoing.values()) if (message !== undefined) player.deliver(packer.pack(message));
+    }
+  }
+}

@@ -1,0 +1,55 @@
+import { createHmac, randomBytes } from "node:crypto";
+import type { Encoding } from "../../protocol/codec.ts";
+import type { DatagramConnection } from "../../protocol/datagram/connection.ts";
+import { DatagramListener, type SocketAddress } from "../../protocol/datagram/listener.ts";
+import { DatagramCarrier } from "../link/datagram-carrier.ts";
+import { FULL, MAX_REFUSING, REFUSAL_MS, type Reception } from "./reception.ts";
+
+/** Turns a UDP port's datagrams into carriers. It knows no socket, so real and simulated networks share it. */
+export class DatagramDoor {
+  private readonly reception: Reception;
+  private readonly listener: DatagramListener;
+  private readonly carriers = new Map<DatagramConnection, DatagramCarrier>();
+  private refusing = 0;
+
+  constructor(reception: Reception, transmit: (datagram: Uint8Array, to: SocketAddress) => void) {
+    const key = randomBytes(32);
+    this.reception = reception;
+    this.listener = new DatagramListener({
+      transmit,
+      sign: (text) => createHmac("sha256", key).update(text).digest(),
+      accept: (connection, from, encoding) => this.accept(connection, from, encoding),
+    });
+  }
+
+  take(datagram: Uint8Array, from: SocketAddress): void {
+    const connection = this.listener.receive(datagram, from, this.reception.context.clock.now());
+    if (connection !== undefined) this.carriers.get(connection)?.flushSoon();
+  }
+
+  /** Drops the connections that are left. */
+  close(): void {
+    for (const carrier of this.carriers.values()) carrier.destroy();
+  }
+
+  private accept(
+    connection: DatagramConnection,
+    { address }: SocketAddress,
+    encoding: Encoding,
+  ): DatagramCarrier | undefined {
+    const { clock, limits } = this.reception.context;
+    const { isFull } = this.reception;
+    if (isFull && this.refusing >= MAX_REFUSING) return undefined;
+    this.refusing += Number(isFull);
+    const cancelTimer = isFull ? clock.after(REFUSAL_MS, () => carrier.destroy()) : undefined;
+    const carrier = new DatagramCarrier(connection, clock, () => {
+      this.carriers.delete(connection);
+      this.refusing -= Number(isFull);
+      cancelTimer?.();
+    });
+    this.carriers.set(connection, carrier);
+    const deadline = clock.now() + limits.greetingMs;
+    this.reception.accept(carrier, { encoding, deadline, address, refusal: isFull ? FULL : undefined });
+    return carrier;
+  }
+}

@@ -1,0 +1,141 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import { type Greeting, readGreeting } from "../../protocol/greeting.ts";
+import type { Message } from "../../protocol/message.ts";
+import { type Ending, Session, type SessionEvents } from "../../protocol/session.ts";
+import type { WireError } from "../../protocol/wire-error.ts";
+import type { Cancel } from "../clock.ts";
+import type { Connection, ConnectionEvents } from "../link/connection.ts";
+import type { Outgoing } from "../link/packer.ts";
+import { type Pair, pairKey } from "../link/pair.ts";
+import { weigh } from "../messages.ts";
+import type { GameHost } from "./game-host.ts";
+import type { PlayerLine } from "./live-player.ts";
+import { type Arrival, type Caller, FULL } from "./reception.ts";
+
+/** A link's queue is many players' queues. */
+const QUEUE_FACTOR = 16;
+
+export type MakeVisitor = (
+  arrival: Pick<Arrival, "address">,
+  connect: (events: ConnectionEvents) => PlayerLine,
+) => Caller;
+
+/** Why a proxy's greeting is refused, if it is (ROUTE-15). */
+export function refusalOfLink(expected: string | undefined, given: string | undefined): string | undefined {
+  if (expected === undefined) return "this server takes no gathered link; give it a gather token";
+  const [one, other] = [expected, given ?? ""].map((token) => createHash("sha256").update(token).digest());
+  return timingSafeEqual(one as Buffer, other as Buffer) ? undefined : "the token for a gathered link is wrong";
+}
+
+/** A proxy's connection that carries many players. To the game each is a player like any other. */
+export class GatheredLink {
+  readonly connection: Connection;
+  readonly host: GameHost;
+  readonly lines = new Map<number, GatheredLine>();
+  private readonly makeVisitor: MakeVisitor;
+
+  constructor(host: GameHost, connection: Connection, makeVisitor: MakeVisitor) {
+    this.host = host;
+    this.connection = connection;
+    this.makeVisitor = makeVisitor;
+  }
+
+  open(): void {
+    const { connection } = this;
+    const { game, limits } = this.host.context;
+    connection.queueBytes *= QUEUE_FACTOR;
+    connection.session.gather((message) => this.receive(message));
+    const options = new Map(Object.entries({ gather: "sessions", limit: `${limits.messageBytes}` }));
+    connection.accept({ name: game.hooks.name, options }, () => {});
+  }
+
+  close(reason: string): void {
+    for (const line of this.lines.values()) line.session.abandon(`its gathered link has closed: ${reason}`);
+  }
+
+  private receive(message: Message): void {
+    const key = pairKey(message);
+    if (!this.lines.has(key) && message.name === "hello") {
+      const { reception } = this.host;
+      const address = message.signature === "s[*s" ? readGreeting(message).options.get("address") : undefined;
+      const visitor = this.makeVisitor({ address }, (events) => new GatheredLine(this, message, events));
+      reception.add(visitor, reception.isFull ? FULL : undefined);
+    }
+    // ROUTE-3
+    this.lines.get(key)?.receive(message);
+  }
+}
+
+/** One player's session on a gathered link. */
+class GatheredLine implements PlayerLine, SessionEvents {
+  readonly session: Session;
+  private readonly link: GatheredLink;
+  private readonly pair: Pair;
+  private readonly events: ConnectionEvents;
+  private readonly cancelTimer: Cancel;
+  /** Of the messages that have come since the session was last ready. */
+  private heldBytes = 0;
+
+  constructor(link: GatheredLink, { address, port }: Pair, events: ConnectionEvents) {
+    const { vocabulary, clock, limits } = link.host.context;
+    const deadline = clock.now() + limits.greetingMs;
+    this.link = link;
+    this.pair = { address, port };
+    this.events = events;
+    this.session = new Session("server", this, { vocabulary, deadline });
+    this.cancelTimer = clock.after(limits.greetingMs, () => this.session.advance(deadline));
+    link.lines.set(pairKey(this.pair), this);
+  }
+
+  /** The link cannot pause for one player, so what waits for the game has a limit instead. */
+  receive(message: Message): void {
+    const { queueBytes } = this.link.host.context.limits;
+    this.heldBytes = this.session.ready ? 0 : this.heldBytes + weigh(message);
+    if (this.heldBytes <= queueBytes) this.session.receive([message]);
+    else this.session.fail("too-slow", "messages arrive faster than they are handled");
+  }
+
+  post(outgoing: Outgoing): void {
+    if (this.session.state !== "closed") this.link.connection.post(outgoing.routedTo(this.pair));
+  }
+
+  accept(greeting: Greeting, onOpen: () => void): void {
+    this.cancelTimer();
+    this.session.accept(greeting, onOpen);
+  }
+
+  hold(): void {
+    this.session.hold();
+  }
+
+  release(): void {
+    this.session.release();
+  }
+
+  destroy(): void {
+    this.session.abandon();
+  }
+
+  send(message: Message): void {
+    this.link.connection.post(this.link.host.context.packer.wrap({ ...message, ...this.pair }));
+  }
+
+  greeted(greeting: Greeting): void {
+    this.events.greeted(greeting);
+  }
+
+  deliver(message: Message): void {
+    this.events.deliver(message);
+  }
+
+  fault(error: WireError): void {
+    this.events.fault(error);
+  }
+
+  closed(ending: Ending): void {
+    this.cancelTimer();
+    this.link.lines.delete(pairKey(this.pair));
+    this.events.closed(ending);
+    this.events.released(false);
+  }
+}
