@@ -1,5 +1,5 @@
 import { WireError } from "../protocol/wire-error.ts";
-import { messageOf, printable } from "../sdk/printable.ts";
+import { explainFileFailure, messageOf, printable } from "../sdk/printable.ts";
 import { pacedWriter } from "./output.ts";
 
 export const FAILURE = 1;
@@ -26,14 +26,6 @@ export async function asMisuse<T>(check: () => T | Promise<T>): Promise<T> {
   }
 }
 
-const FILE_FAILURES: Record<string, string> = {
-  ENOENT: "there is no such file",
-  EISDIR: "it is a folder",
-  EACCES: "permission is denied",
-};
-
 export function cannotRead(path: string, error: unknown): Error {
-  return new Error(
-    `cannot read ${path}: ${FILE_FAILURES[(error as { code?: string }).code ?? ""] ?? messageOf(error)}`,
-  );
+  return new Error(`cannot read ${path}: ${explainFileFailure(error)}`);
 }

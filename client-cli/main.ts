@@ -4,6 +4,11 @@ import { Command, CommanderError } from "commander";
 import { addConnect } from "./connect.ts";
 import { addConvert } from "./convert.ts";
 import { complain, MISUSE, Misuse } from "./failure.ts";
+import { addHost } from "./host.ts";
+import { addMudProxy } from "./mud-proxy.ts";
+import { addProxy } from "./proxy.ts";
+import { addRecord } from "./record.ts";
+import { addReplay } from "./replay.ts";
 import { addEmit, addSend } from "./send.ts";
 import { addServe } from "./serve.ts";
 
@@ -21,7 +26,19 @@ const program = new Command("zstar")
   .showHelpAfterError("(--help shows the usage)")
   .enablePositionalOptions()
   .exitOverride();
-for (const add of [addServe, addSend, addEmit, addConnect, addConvert]) add(program);
+for (const add of [
+  addServe,
+  addSend,
+  addEmit,
+  addConnect,
+  addConvert,
+  addProxy,
+  addHost,
+  addMudProxy,
+  addRecord,
+  addReplay,
+])
+  add(program);
 
 try {
   await program.parseAsync();

@@ -3,8 +3,9 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { PORTABLE_MESSAGE_BYTES } from "../protocol/message.ts";
 import type { ConnectOptions } from "../sdk/client/client.ts";
 import { MAX_DELAY } from "../sdk/clock.ts";
+import type { UpstreamOptions } from "../sdk/index.ts";
 import { parseUrl } from "../sdk/url.ts";
-import { cannotRead } from "./failure.ts";
+import { cannotRead, Misuse } from "./failure.ts";
 
 export function wholeNumber(least: number, most: number = MAX_DELAY): (text: string) => number {
   return (text) => {
@@ -42,44 +43,72 @@ export function readFile(path: string): Uint8Array {
   }
 }
 
-export interface ClientFlags {
-  name?: string;
-  token?: string;
-  option?: string[];
+export interface UpstreamFlags {
   binary?: boolean;
   ca?: string;
   insecure?: boolean;
+}
+
+export interface ClientFlags extends UpstreamFlags {
+  name?: string;
+  token?: string;
+  option?: string[];
   timeout: number;
   maxMessage?: number;
 }
 
-export function addClientFlags(command: Command): Command {
+export function tokenOption(description: string, variable: string): Option {
+  return new Option("--token <token>", description).env(variable);
+}
+
+export function addUpstreamFlags(command: Command): Command {
   return command
+    .option("--binary", "speak binary on a ws:// or wss:// URL")
+    .option("--ca <file>", "trust this certificate, in PEM, over TLS")
+    .option("--insecure", "do not check the server's certificate");
+}
+
+/** For a command that can also listen, and has its `--max-message` from that. */
+export function addJoinFlags(command: Command): Command {
+  command
     .option("--name <name>", "the player's name")
-    .addOption(new Option("--token <token>", "a credential for the server's login").env("ZSTAR_TOKEN"))
+    .addOption(tokenOption("a credential for the server's login", "ZSTAR_TOKEN"))
     .option("--option <key=value>", "another option for the greeting; can be repeated", (pair, earlier?: string[]) => {
       if (!pair.includes("=")) throw new InvalidArgumentError("It must have the form key=value.");
       return repeatable(pair, earlier);
-    })
-    .option("--binary", "speak binary on a ws:// or wss:// URL")
-    .option("--ca <file>", "trust this certificate, in PEM, over TLS")
-    .option("--insecure", "do not check the server's certificate")
-    .addOption(
-      new Option("--timeout <seconds>", "how long an answer may take").argParser(seconds(1)).default(10_000, "10"),
-    )
-    .addOption(maxMessageOption());
+    });
+  return addUpstreamFlags(command).addOption(
+    new Option("--timeout <seconds>", "how long an answer may take").argParser(seconds(1)).default(10_000, "10"),
+  );
+}
+
+export function addClientFlags(command: Command): Command {
+  return addJoinFlags(command).addOption(maxMessageOption());
+}
+
+/** For a command with two modes, so that a flag of the other is not silently ignored. */
+export function refuseFlags(command: Command, names: readonly string[], why: string): void {
+  const stray = command.options.find(
+    (option) => names.includes(option.name()) && command.getOptionValueSource(option.attributeName()) === "cli",
+  );
+  if (stray !== undefined) throw new Misuse(`${stray.long} ${why}`);
+}
+
+export function upstreamOptions({ binary, ca, insecure }: UpstreamFlags): UpstreamOptions {
+  return {
+    encoding: binary ? "binary" : undefined,
+    tls: { ca: ca === undefined ? undefined : readFile(ca), rejectUnauthorized: !insecure },
+  };
 }
 
 /** Throws a `TypeError` for a bad URL. */
 export function connectOptions(url: string, flags: ClientFlags): ConnectOptions {
-  const encoding = flags.binary ? "binary" : undefined;
-  parseUrl(url, encoding);
+  parseUrl(url, flags.binary ? "binary" : undefined);
   return {
+    ...upstreamOptions(flags),
     name: flags.name,
     token: flags.token,
     options: Object.fromEntries((flags.option ?? []).map((pair) => pair.split(/=(.*)/s))),
-    encoding,
-    tls: { ca: flags.ca === undefined ? undefined : readFile(flags.ca), rejectUnauthorized: !flags.insecure },
     limits: { greetingMs: flags.timeout, messageBytes: flags.maxMessage },
   };
 }

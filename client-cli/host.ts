@@ -1,0 +1,34 @@
+import type { Command } from "commander";
+import { addRelayFlags, type RelayFlags, relayOptions, runListener } from "./listening.ts";
+
+interface Flags extends RelayFlags {
+  name?: string;
+  restart?: boolean;
+  binary?: boolean;
+}
+
+export function addHost(program: Command): void {
+  const command = program
+    .command("host")
+    .summary("make a program's standard input and output a multiplayer server")
+    .description("Run one program that sees all players on its standard input. Example: zstar host -- sh game.sh")
+    .usage("[options] -- <program> [args...]")
+    .argument("<program>", "no shell reads it")
+    .argument("[args...]", "its arguments")
+    .passThroughOptions()
+    .option("--name <name>", "the server's name (default: the program's)")
+    .option("--restart", "start the program again when it ends")
+    .option("--binary", "the program reads and writes binary");
+  addRelayFlags(command).action(run);
+}
+
+async function run(file: string, args: string[], flags: Flags): Promise<void> {
+  const { name, restart, binary } = flags;
+  const options = await relayOptions(flags);
+  const { host } = await import("../sdk/proxy/host.ts");
+  // The program is in a session of its own, where a terminal that closes would not reach it.
+  process.on("SIGHUP", () => process.kill(process.pid, "SIGTERM"));
+  await runListener(flags, () =>
+    host([file, ...args], { ...options, name, restart, encoding: binary ? "binary" : "text" }),
+  );
+}

@@ -1,0 +1,116 @@
+import { once } from "node:events";
+import { type Command, Option } from "commander";
+import { MAX_PORT } from "../protocol/message.ts";
+import type { HostLimits, Listener, ListenerLimits, ListenOptions, LogEntry } from "../sdk/index.ts";
+import { normaliseOrigin } from "../sdk/node/origin.ts";
+import { LOG_LEVELS, logToStandardError } from "../sdk/server/log.ts";
+import { DEFAULT_PORT } from "../sdk/url.ts";
+import { asMisuse, Misuse } from "./failure.ts";
+import { maxMessageOption, readFile, repeatable, seconds, wholeNumber } from "./options.ts";
+import { interruption } from "./signals.ts";
+
+export interface ListenFlags {
+  host: string;
+  port: number;
+  udp: boolean;
+  unix?: string;
+  tlsCert?: string;
+  tlsKey?: string;
+  origin?: string[];
+  maxConnections?: number;
+  maxMessage?: number;
+  greetingTimeout?: number;
+  logLevel: LogEntry["level"];
+}
+
+export interface RelayFlags extends ListenFlags {
+  unreliable?: string[];
+  maxRate?: number;
+  maxByteRate?: number;
+}
+
+export function addListenFlags(command: Command): Command {
+  return command
+    .optionsGroup("Listening:")
+    .option("--host <address>", "the address to listen on; :: is every address", "127.0.0.1")
+    .option("--port <port>", "the TCP and UDP port; 0 picks a free one", wholeNumber(0, MAX_PORT), DEFAULT_PORT)
+    .option("--no-udp", "leave the UDP port alone")
+    .option("--unix <path>", "also listen on a local socket")
+    .option("--tls-cert <file>", "a certificate chain in PEM, to take TLS too")
+    .option("--tls-key <file>", "its private key")
+    .option("--origin <origin>", "a page that may connect, or *; can be repeated", repeatable)
+    .option("--max-connections <count>", "how many connections (default: 16384)", wholeNumber(1))
+    .addOption(maxMessageOption())
+    .option("--greeting-timeout <seconds>", "how long a first message may take (default: 30)", seconds(1))
+    .addOption(new Option("--log-level <level>", "what goes to standard error").choices(LOG_LEVELS).default("info"));
+}
+
+/** For the commands that stand between players and another program. */
+export function addRelayFlags(command: Command): Command {
+  command
+    .option("--unreliable <name>", "send this message as unreliable over UDP; can be repeated", repeatable)
+    .option("--max-rate <count>", "messages a second from each player (default: 1000)", wholeNumber(1))
+    .option("--max-byte-rate <bytes>", "bytes a second from each player (default: 1048576)", wholeNumber(1));
+  return addListenFlags(command);
+}
+
+export async function listenOptions(flags: ListenFlags): Promise<ListenOptions & { limits: Partial<ListenerLimits> }> {
+  const { host, port, udp, unix, tlsCert, tlsKey } = flags;
+  if ((tlsCert === undefined) !== (tlsKey === undefined)) throw new Misuse("--tls-cert and --tls-key go together");
+  await asMisuse(() => flags.origin?.map(normaliseOrigin));
+  return {
+    host,
+    port,
+    udp,
+    unix,
+    tls: tlsCert === undefined || tlsKey === undefined ? undefined : { cert: readFile(tlsCert), key: readFile(tlsKey) },
+    origins: flags.origin,
+    limits: { connections: flags.maxConnections, messageBytes: flags.maxMessage, greetingMs: flags.greetingTimeout },
+    log: logToStandardError(flags.logLevel),
+  };
+}
+
+export async function relayOptions(
+  flags: RelayFlags,
+): Promise<ListenOptions & { limits: Partial<HostLimits>; unreliable: string[] | undefined }> {
+  const options = await listenOptions(flags);
+  const limits = { ...options.limits, messagesPerSecond: flags.maxRate, bytesPerSecond: flags.maxByteRate };
+  return { ...options, limits, unreliable: flags.unreliable };
+}
+
+/** Starts a listener, says where, and runs it until a signal comes or it stops by itself. */
+export async function runListener(
+  flags: ListenFlags,
+  start: () => Promise<Listener & { closed?: Promise<Error | undefined> }>,
+  explain: (error: unknown) => unknown = (error) => (error instanceof TypeError ? new Misuse(error.message) : error),
+): Promise<void> {
+  const stopped = once(interruption(), "abort");
+  const listener = await start().catch((error) => {
+    const cause = explainListening(error, flags);
+    throw cause === undefined ? explain(error) : new Error(cause);
+  });
+  process.stdout.write(`listening on ${listener.url}\n`);
+  await Promise.race([stopped, listener.closed ?? stopped]);
+  await listener.close();
+  const failure = await listener.closed;
+  if (failure !== undefined) throw failure;
+}
+
+function explainListening(
+  error: NodeJS.ErrnoException & { address?: string },
+  { host, port, unix }: ListenFlags,
+): string | undefined {
+  const isUnix = unix !== undefined && error.address === unix;
+  if (error.code === "EADDRINUSE") {
+    return isUnix
+      ? `${unix} exists; stop the server that listens there, or remove the file`
+      : `${error.syscall === "bind" ? "UDP " : ""}port ${port} is in use; stop the other server, or choose another port with --port`;
+  }
+  if (error.code === "EACCES")
+    return `no permission to listen on ${isUnix ? `${unix}, or its folder is missing` : `port ${port}`}`;
+  if (error.syscall === "getaddrinfo" || error.code === "EADDRNOTAVAIL")
+    return `${host} is no address of this machine; check --host`;
+  if (error.code?.startsWith("ERR_OSSL"))
+    return `--tls-cert and --tls-key are no matching pair in PEM: ${error.message}`;
+  return undefined;
+}

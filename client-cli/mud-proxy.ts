@@ -1,0 +1,29 @@
+import { type Command, Option } from "commander";
+import { addRelayFlags, type RelayFlags, relayOptions, runListener } from "./listening.ts";
+
+interface Flags extends RelayFlags {
+  name?: string;
+  charset: string;
+  secret?: string;
+}
+
+export function addMudProxy(program: Command): void {
+  const command = program
+    .command("mud-proxy")
+    .summary("offer a MUD to z* clients")
+    .description("Give each player a telnet connection to a MUD. Example: zstar mud-proxy telnet://localhost:2860")
+    .argument("<url>", "the MUD, as telnet://host:port")
+    .option("--name <name>", "the server's name (default: the MUD's host)")
+    .option("--charset <name>", "the MUD's character set, such as latin1, cp437 or gbk", "utf-8")
+    .addOption(
+      new Option("--secret <prefix>", "what the MUD's messages start with, in place of %%").env("ZSTAR_MUD_SECRET"),
+    );
+  addRelayFlags(command).action(run);
+}
+
+async function run(url: string, flags: Flags): Promise<void> {
+  const { name, charset, secret } = flags;
+  const options = await relayOptions(flags);
+  const { mudProxy } = await import("../sdk/mud/mud-proxy.ts");
+  await runListener(flags, () => mudProxy(url, { ...options, name, charset, secret }));
+}

@@ -1,0 +1,41 @@
+import type { Command } from "commander";
+import { asMisuse } from "./failure.ts";
+import { addListenFlags, type ListenFlags, listenOptions, runListener } from "./listening.ts";
+import { addJoinFlags, type ClientFlags, connectOptions, refuseFlags, upstreamOptions } from "./options.ts";
+import { interruption } from "./signals.ts";
+
+interface Flags extends ListenFlags, ClientFlags {
+  watch?: boolean;
+  overwrite?: boolean;
+}
+
+export function addRecord(program: Command): void {
+  const command = program
+    .command("record")
+    .summary("write a server's traffic to a file, with its times")
+    .description(
+      "Stand between a server and its players, and write what passes to a file until SIGINT or SIGTERM. " +
+        "Example: zstar record zstar://localhost/ game.zstar --port 7778",
+    )
+    .argument("<url>", "the server")
+    .argument("<file>", "the capture to write")
+    .option("--watch", "do not listen; join as a player, and record what that gets")
+    .option("--overwrite", "replace the file if it exists");
+  addListenFlags(addJoinFlags(command)).action(run);
+}
+
+async function run(url: string, file: string, flags: Flags, command: Command): Promise<void> {
+  const { overwrite } = flags;
+  const { record, watch } = await import("../sdk/capture/record.ts");
+  if (!flags.watch) {
+    refuseFlags(command, ["name", "token", "option", "timeout"], "goes with --watch");
+    const options = { ...(await listenOptions(flags)), upstream: upstreamOptions(flags), overwrite };
+    return runListener(flags, () => record(url, file, options));
+  }
+  refuseFlags(command, ["host", "port", "unix"], "is for listening, which --watch does not do");
+  const options = await asMisuse(() => connectOptions(url, flags));
+  const recording = await watch(url, file, { ...options, overwrite, signal: interruption() });
+  process.stdout.write(`recording to ${file}\n`);
+  const failure = await recording.closed;
+  if (failure !== undefined) throw failure;
+}
