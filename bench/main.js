@@ -3,21 +3,24 @@ import { execSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { parseArgs } from "node:util";
 
-const GROUPS = new Map([["codec", () => import("./codec.js")]]);
+/** @typedef {import("./measure.js").Result} Result */
+
+/** @type {Record<string, () => Promise<{ run(): Result[] | Promise<Result[]> }>>} */
+const GROUPS = { codec: () => import("./codec.js"), udp: () => import("./udp.js") };
 
 const { values, positionals } = parseArgs({ options: { json: { type: "boolean" } }, allowPositionals: true });
-const unknown = positionals.find((name) => !GROUPS.has(name));
+const unknown = positionals.find((name) => !Object.hasOwn(GROUPS, name));
 if (unknown !== undefined) {
-  console.error(`there is no group ${unknown}; the groups are ${[...GROUPS.keys()].join(", ")}`);
+  console.error(`there is no group ${unknown}; the groups are ${Object.keys(GROUPS).join(", ")}`);
   process.exit(2);
 }
 if (!existsSync(new URL("node_modules", import.meta.url))) {
   execSync("npm ci", { cwd: new URL(".", import.meta.url), stdio: ["ignore", 2, 2] });
 }
 
-/** @type {import("./measure.js").Result[]} */
+/** @type {Result[]} */
 const results = [];
-for (const [name, load] of GROUPS) {
+for (const [name, load] of Object.entries(GROUPS)) {
   if (positionals.length === 0 || positionals.includes(name)) results.push(...(await (await load()).run()));
 }
 

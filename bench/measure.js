@@ -17,6 +17,22 @@ function rate(work) {
 }
 
 /**
+ * @param {string} id
+ * @param {string} peerName
+ * @param {[ours: number, peer: number][]} rounds
+ * @returns {Result}
+ */
+export function summarise(id, peerName, rounds) {
+  return {
+    id,
+    ours: median(rounds.map(([our]) => our)),
+    peer: median(rounds.map(([, their]) => their)),
+    ratio: median(rounds.map(([our, their]) => our / their)),
+    peerName,
+  };
+}
+
+/**
  * Runs ours and the peers in turn, round after round, and compares ours with the fastest peer.
  *
  * @param {string} id
@@ -29,15 +45,12 @@ export function compareRates(id, unitsPerRun, ours, peers) {
   const sides = [ours, ...Object.values(peers)];
   // The first three rounds warm the compiler up.
   const rounds = Array.from({ length: ROUNDS + 3 }, () => sides.map((work) => rate(work) * unitsPerRun)).slice(3);
-  const results = Object.keys(peers).map((peerName, index) => {
-    const pairs = rounds.map((round) => /** @type {[number, number]} */ ([round[0], round[index + 1]]));
-    return {
+  const results = Object.keys(peers).map((peerName, index) =>
+    summarise(
       id,
-      ours: median(pairs.map(([our]) => our)),
-      peer: median(pairs.map(([, their]) => their)),
-      ratio: median(pairs.map(([our, their]) => our / their)),
       peerName,
-    };
-  });
+      rounds.map((round) => /** @type {[number, number]} */ ([round[0], round[index + 1]])),
+    ),
+  );
   return results.reduce((fastest, result) => (result.peer > fastest.peer ? result : fastest));
 }

@@ -13,6 +13,7 @@ import { findProgram } from "../sdk/sdk.fixture.ts";
 const root = fileURLToPath(new URL("..", import.meta.url));
 const project = mkdtempSync(join(tmpdir(), "zstar-docs-"));
 const nc = findProgram("nc.openbsd");
+const python = findProgram("python3");
 
 const paths = ["README.md", ...readdirSync(join(root, "docs")).map((file) => `docs/${file}`)];
 const pages = paths
@@ -34,7 +35,15 @@ beforeAll(async () => {
   if (nc !== undefined) symlinkSync(nc, join(project, "node_modules/.bin/nc"));
   writeFileSync(join(project, "package.json"), '{ "type": "module" }');
   for (const program of programs) writeFileSync(join(project, `${nameOf(program)}.ts`), program.body, { flag: "wx" });
+  for (const { body } of pages.flatMap(({ blocks }) => blocks)) {
+    const script = /^# (\w+\.(?:sh|py))\b/.exec(body)?.[1];
+    if (script !== undefined) writeFileSync(join(project, script), body, { flag: "wx" });
+  }
   const flags = [
+    "--types",
+    "node",
+    "--typeRoots",
+    join(root, "node_modules/@types"),
     "--strict",
     "--module",
     "nodenext",
@@ -61,16 +70,32 @@ function expectOutput(actual, documented) {
 function launchExample(block, port) {
   const file = join(project, `${nameOf(block)}.js`);
   writeFileSync(file, readFileSync(file, "utf8").replaceAll("7777", port));
-  return launch(process.execPath, [file]);
+  return launch(process.execPath, [file], { cwd: project });
+}
+
+/** A command that listens is left running. Returns the port that then stands for 7778. */
+async function runCommand(command, output, secondPort) {
+  const options = { cwd: project, env: { PATH: `${join(project, "node_modules/.bin")}:${process.env.PATH}` } };
+  if (!output.startsWith("listening on")) {
+    const { stdout, stderr } = await launch("sh", ["-c", command.replaceAll(/\b7778\b/g, secondPort)], options).done;
+    expectOutput(stdout + stderr, output);
+    return secondPort;
+  }
+  const child = launch("sh", ["-c", `exec ${command.replace("--port 7778", "--port 0")}`], options);
+  const [line] = await once(createInterface({ input: child.stdout }), "line");
+  expectOutput(line, output.replace("7778", "..."));
+  return new URL(line.replace("listening on ", "")).port;
 }
 
 test.each(pages.filter(({ blocks }) => blocks.length > 0))(
   "the examples of $path do what they say",
   async ({ blocks }) => {
     let { port } = await zstarServe(["clock"]);
+    if (python === undefined && blocks.some(({ language }) => language === "python")) return;
+    let secondPort = "0";
     for (const block of blocks) {
-      // `sh` blocks install, start and test the package, which .ci/run does.
-      expect(["ts", "console", "sh"]).toContain(block.language);
+      // Of the others, the commands run the scripts, and .ci/run installs, starts and tests the package.
+      expect(["ts", "console", "sh", "python", "text"]).toContain(block.language);
       if (block.language === "ts" && block.body.includes("listening on")) {
         const [line] = await once(createInterface({ input: launchExample(block, 0).stdout }), "line");
         port = new URL(line.replace("listening on ", "")).port;
@@ -83,9 +108,7 @@ test.each(pages.filter(({ blocks }) => blocks.length > 0))(
           .replaceAll("7777", port)
           .matchAll(/^\$ (.*)\n((?:(?!\$ ).*\n)*)/gm)) {
           if (nc === undefined && command.includes("| nc ")) continue;
-          const env = { PATH: `${join(project, "node_modules/.bin")}:${process.env.PATH}` };
-          const { stdout, stderr } = await launch("sh", ["-c", command], { env }).done;
-          expectOutput(stdout + stderr, output);
+          secondPort = await runCommand(command, output, secondPort);
         }
       }
     }
