@@ -35,8 +35,8 @@ export interface WriterOptions {
    */
   forTerminal?: boolean;
   /**
-   * In text, quotes a string that holds a backslash, and writes backslashes and control characters as `\u00XX`, so
-   * that a shell's `echo` cannot turn them into line ends. It is how a host writes to its program.
+   * In text, quotes a string that holds a backslash, and writes backslashes, control characters and line separators
+   * as `\uXXXX`, so that no `echo` or line reader takes them for line ends. It is how a host writes to its program.
    */
   forProgram?: boolean;
 }

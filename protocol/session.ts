@@ -120,7 +120,8 @@ export class Session {
   /** Takes the time. */
   advance(now: number): void {
     if (this.deadline === undefined || now < this.deadline) return;
-    const waitedFor = this.current === "admitting" ? "the login did not finish" : "no whole first message came";
+    const awaited = this.role === "client" ? "the server did not answer the greeting" : "no whole first message came";
+    const waitedFor = this.current === "admitting" ? "the login did not finish" : awaited;
     this.fail("timeout", `${waitedFor} in time`);
   }
 

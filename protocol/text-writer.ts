@@ -20,7 +20,7 @@ const NUMBER_BYTES = 32;
 const NEEDS_QUOTES = /^$|^[" ]| $|[^ -\uffff]/;
 
 // ROUTE-10
-const PROGRAM_HAZARDS = /[\\\p{Cc}]/gu;
+const PROGRAM_HAZARDS = /[\\\p{Cc}\u2028\u2029]/gu;
 
 export class TextWriter extends SlabWriter {
   private readonly alsoEscape: RegExp | undefined;

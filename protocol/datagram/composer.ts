@@ -8,7 +8,7 @@ import type { Range, SendStream } from "./send-stream.ts";
 export const MAX_UNRELIABLE_BYTES = 1024;
 /** Unreliable messages wait for the congestion window up to these limits. Past them, the oldest are dropped. */
 const QUEUE_BYTES = 64 * 1024;
-const QUEUE_MS = 200;
+const QUEUE_MS = 100;
 /**
  * How many bytes a packet may repeat: of the packet before it, and of the two before it together. One repeat makes a
  * lone loss cost a tick, and a second does so for two in a row, but is worth fewer bytes.
@@ -40,6 +40,10 @@ export class Composer {
   constructor(stream: SendStream, encoding: Encoding) {
     this.stream = stream;
     this.overheads = OVERHEADS[encoding];
+  }
+
+  get isNearlyFull(): boolean {
+    return this.unreliableBytes + MAX_UNRELIABLE_BYTES > QUEUE_BYTES;
   }
 
   addUnreliable(bytes: Uint8Array, now: number): void {

@@ -87,6 +87,7 @@ describe.each(["text", "binary"])("in %s", (encoding) => {
       [write({ ...proof, id: "1".repeat(16) }), HOME, ["test"]],
       [data({ ack: 1 }), HOME, ["stop"]],
       [data(), HOME, []],
+      [write({ ...proof, kind: "move" }), HOME, ["stop"]],
       [write(test), HOME, []],
       [write({ kind: "stop", id: ID }), HOME, []],
       [write(proof).subarray(0, -1), HOME, []],
@@ -163,6 +164,21 @@ describe.each(["text", "binary"])("in %s", (encoding) => {
     expect(it.inject(forged, { ...HOME, port: 3000 })).toMatchObject([{ packet: { kind: "test" } }]);
     it.server.write(bytesOf("still yours"));
     expect([it.run(100).near.text, it.far.text]).toEqual(["still yours", ""]);
+  });
+
+  test("a late test does not make an open client open again, and a flood of tests gets few answers", () => {
+    const it = open();
+    const before = it.log.length;
+    for (let count = 0; count < 1000; count++)
+      it.client.receive(write({ kind: "test", id: ID, cookie: "1".repeat(16) }), it.now + count);
+    expect(it.log.slice(before).map(({ packet }) => packet.kind)).toEqual(Array(10).fill("move"));
+  });
+
+  test("a port that changes while the connection opens does no harm", () => {
+    const it = world(encoding);
+    it.client.write(bytesOf("hello"));
+    it.run(160).from = { ...HOME, port: 2000 };
+    expect([it.run(3000).client.state, it.far.text, it.accepted]).toEqual(["open", "hello", 1]);
   });
 
   test("a silent client is found at its new port by its keepalive", () => {
@@ -246,6 +262,12 @@ describe.each(["text", "binary"])("in %s", (encoding) => {
     other.drop = ({ toServer, packet }) => !toServer && packet.kind === "data";
     expect(other.run(2000).near.endings).toEqual(["end", "closed"]);
     expect(other.log.at(-1).packet.kind).toBe("stop");
+
+    const third = open();
+    third.client.end();
+    third.run(200).server.end();
+    third.drop = ({ toServer, packet }) => toServer && packet.kind === "data";
+    expect(third.run(100).far.endings).toEqual(["end", "closed"]);
   });
 
   test("a stop closes at once, with a cause", () => {
@@ -275,5 +297,35 @@ describe.each(["text", "binary"])("in %s", (encoding) => {
     it.now += 25;
     it.server.flush(it.now);
     expect(it.log.at(-1).packet.ack).toBe(50 + 1024);
+    it.inject(
+      data({
+        number: 6000,
+        chunks: [
+          { ...chunks[0], bytes: bytesOf("ab") },
+          { ...chunks[0], offset: 9999 },
+        ],
+      }),
+      HOME,
+    );
+    expect([it.far.text, it.log.at(-1).packet.received]).toEqual(["abx", 3]);
+  });
+
+  test("a peer that acknowledges packets and never the stream is sent one window", () => {
+    const it = open();
+    it.drop = () => true;
+    it.server.write(new Uint8Array(1_000_000));
+    for (let number = 10; number < 500; number++) {
+      it.inject(data({ number, ack: it.log.at(-1).packet.number, mask: 2 ** 32 - 1, limit: 2 ** 47 }), HOME);
+    }
+    expect(it.server.unsent).toBe(1_000_000 - 256 * 1024);
+  });
+
+  test("an unreliable message that the window has held back too long is dropped", () => {
+    const it = open();
+    it.drop = () => true;
+    it.client.write(new Uint8Array(12_000));
+    it.run(1).client.writeUnreliable(bytesOf("old"), it.now);
+    it.run(150).drop = () => false;
+    expect([it.run(3000).far.text.length, it.far.loose]).toEqual([12_000, []]);
   });
 });

@@ -39,6 +39,7 @@ export interface DatagramOptions {
 }
 
 const OPEN_AGAIN_MS = 400;
+const ANSWER_MS = 100;
 /** The client's is the shorter, since only its packets can show a change of its address. */
 const KEEPALIVE_MS: Record<Role, number> = { client: 2000, server: 10_000 };
 const POLL_MS = 1000;
@@ -64,6 +65,7 @@ export class DatagramConnection {
   private readonly startedAt: number;
   private heardAt: number;
   private polledAt = Number.NEGATIVE_INFINITY;
+  private answeredAt = Number.NEGATIVE_INFINITY;
   private askedAt = Number.NEGATIVE_INFINITY;
 
   constructor(options: DatagramOptions, events: DatagramEvents, now: number) {
@@ -84,6 +86,11 @@ export class DatagramConnection {
   /** How many bytes of the stream have not been sent once yet. Stop writing while it is large, to bound memory. */
   get unsent(): number {
     return Math.max(0, this.outgoing.length - this.outgoing.next);
+  }
+
+  /** How much of the stream has arrived. */
+  get arrived(): number {
+    return this.outgoing.acknowledged;
   }
 
   /** When the peer was last heard. */
@@ -108,6 +115,8 @@ export class DatagramConnection {
 
   /** Adds one whole message that can be lost. Call it between the stream's messages, where a large one then goes. */
   writeUnreliable(message: Uint8Array, now: number): void {
+    // Only what the congestion window has no room for should be dropped.
+    if (this.composer.isNearlyFull) this.flush(now);
     if (message.length > MAX_UNRELIABLE_BYTES) this.write(message);
     else if (this.current !== "closed" && !this.outgoing.isEnded) this.composer.addUnreliable(message, now);
   }
@@ -148,7 +157,7 @@ export class DatagramConnection {
       this.sendDue(now);
     } else if (now >= this.askedAt + OPEN_AGAIN_MS) {
       this.askedAt = now;
-      this.sendOpen();
+      this.sendCookie();
     }
   }
 
@@ -178,7 +187,10 @@ export class DatagramConnection {
     if (this.options.role === "server") return;
     this.cookie = cookie;
     if (this.current !== "asking") {
-      this.sendOpen();
+      // UDP-6: a server that never takes our cookie must not set off a loop at the speed of the network.
+      if (now < this.answeredAt + ANSWER_MS) return;
+      this.answeredAt = now;
+      this.sendCookie();
       return;
     }
     this.current = "proving";
@@ -192,12 +204,16 @@ export class DatagramConnection {
     const { acknowledger, incoming, events } = this;
     this.current = "open";
     if (packet.number > acknowledger.highest) this.heardAt = now;
-    acknowledger.note(packet.number, packet.chunks.length > 0, now);
+    // UDP-14: with no room, it still takes what fills the gap, or the stream could stall for ever.
+    const { hasRoom } = incoming;
+    if (hasRoom) acknowledger.note(packet.number, packet.chunks.length > 0, now);
+    else if (packet.chunks.length > 0) acknowledger.hurry();
     this.outgoing.acknowledge(packet.received, packet.limit);
     this.recovery.acknowledge(packet.ack, packet.mask, now);
 
     const isNewest = packet.number > this.lastUnreliable;
     for (const chunk of packet.chunks) {
+      if (!hasRoom && (chunk.kind === "unreliable" || chunk.offset > incoming.received)) continue;
       if (chunk.kind !== "unreliable") {
         const wasDone = incoming.isDone;
         for (const bytes of incoming.add(chunk)) if (this.isOpen) events.stream(bytes);
@@ -215,7 +231,7 @@ export class DatagramConnection {
 
   /** UDP-14 */
   private isPossible({ number, ack, received, chunks }: DataPacket): boolean {
-    return number > 0 && ack <= this.lastNumber && received <= this.outgoing.next && this.incoming.takes(chunks);
+    return number > 0 && ack <= this.lastNumber && received <= this.outgoing.next && this.incoming.allows(chunks);
   }
 
   private sendDue(now: number): void {
@@ -233,7 +249,10 @@ export class DatagramConnection {
       this.sendData(poll);
     }
     if (now >= this.acknowledger.due) this.sendData([]);
-    if (outgoing.isDone && this.incoming.isDone) this.close(undefined);
+    if (!outgoing.isDone || !this.incoming.isDone) return;
+    // UDP-31: a second chance for the server to learn that all has arrived, since nothing here will answer it again.
+    if (this.options.role === "client") this.stop();
+    else this.close(undefined);
   }
 
   /** When to ask for a sign of life (UDP-29), or for a limit whose packet may have been lost (UDP-22). */
@@ -251,7 +270,7 @@ export class DatagramConnection {
       this.abort("the connection has used up its counters");
     }
     if (this.current === "closed") return 0;
-    if (this.current === "proving") this.sendOpen();
+    if (this.current === "proving") this.sendCookie();
     acknowledger.sent();
     const { highest: ack, mask } = acknowledger;
     return this.send({
@@ -266,8 +285,8 @@ export class DatagramConnection {
     });
   }
 
-  private sendOpen(): void {
-    this.send({ kind: "open", id: this.options.id, cookie: this.cookie });
+  private sendCookie(): void {
+    this.send({ kind: this.isOpen ? "move" : "open", id: this.options.id, cookie: this.cookie });
   }
 
   private send(packet: Packet): number {

@@ -81,7 +81,8 @@ export class DatagramListener {
       if (route === undefined) return packet.ack > 0 ? reply({ kind: "stop", id }) : undefined;
       return route.connection.isNews(packet) ? test() : undefined;
     }
-    if (packet.kind !== "open" || this.closed.some((ids) => ids.has(id))) return undefined;
+    if (packet.kind === "move" && route === undefined) return reply({ kind: "stop", id });
+    if (packet.kind === "stop" || this.closed.some((ids) => ids.has(id))) return undefined;
     const isProof = [this.period, this.period - 1].some((period) => isSame(packet.cookie, cookieFor(period)));
     if (!isProof) return route === undefined ? test() : undefined;
     if (route === undefined) return this.open(id, encoding, from, now);

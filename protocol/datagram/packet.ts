@@ -6,7 +6,7 @@ export const MAX_COUNTER = 2 ** 48 - 1;
 export const NO_COOKIE = "0000000000000000";
 
 /** In the order of their binary codes. */
-export const PACKET_KINDS = ["open", "test", "data", "stop"] as const;
+export const PACKET_KINDS = ["open", "test", "data", "stop", "move"] as const;
 export const CHUNK_KINDS = ["stream", "final", "unreliable"] as const;
 
 /** A piece of the stream, or whole unreliable messages. */
@@ -42,7 +42,7 @@ export interface DataPacket {
 /** What one UDP datagram holds (spec/datagrams.md). An id and a cookie are 16 hexadecimal digits. */
 export type Packet =
   | DataPacket
-  | { readonly kind: "open" | "test"; readonly id: string; readonly cookie: string }
+  | { readonly kind: "open" | "test" | "move"; readonly id: string; readonly cookie: string }
   | { readonly kind: "stop"; readonly id: string };
 
 export function toHex(bytes: Uint8Array): string {

@@ -5,6 +5,7 @@ import { DatagramConnection, readPacket, writePacket } from "../index.ts";
 import { MAX_UNRELIABLE_BYTES } from "./composer.ts";
 import { MAX_COUNTER } from "./packet.ts";
 import { OVERHEADS } from "./packet-codec.ts";
+import { ReceiveStream } from "./receive-stream.ts";
 
 const ID = "8badf00d5eed1e55";
 const ENCODINGS = ["text", "binary"];
@@ -32,8 +33,8 @@ test.each(vectors("receiving"))("receiving: $name", ({ packets, delivered, ack, 
       },
       0,
     );
-    for (const { number, chunks } of packets) {
-      const fields = { kind: "data", id: ID, number, ack: 0, mask: 0, received: 0, limit: 16_384 };
+    for (const { chunks, ...given } of packets) {
+      const fields = { kind: "data", id: ID, ack: 0, mask: 0, received: 0, limit: 16_384, ...given };
       const parts = chunks.map(([kind, offset, bytes]) => ({ kind, offset, bytes: fromText(bytes) }));
       connection.receive(writePacket(encoding, { ...fields, chunks: parts }), 0);
     }
@@ -54,7 +55,7 @@ test("the readers agree with the grammar on good packets and on damaged ones", (
   const counters = { number: counter, ack: counter, received: counter, limit: counter };
   const mask = fc.integer({ min: 0, max: 2 ** 32 - 1 });
   const anyPacket = fc.oneof(
-    fc.record({ kind: fc.constantFrom("open", "test"), id: hex, cookie: hex }, plain),
+    fc.record({ kind: fc.constantFrom("open", "test", "move"), id: hex, cookie: hex }, plain),
     fc.record({ kind: fc.constant("stop"), id: hex }, plain),
     {
       weight: 5,
@@ -75,6 +76,25 @@ test("the readers agree with the grammar on good packets and on damaged ones", (
       expect(readPacket(Uint8Array.from(damaged)) ?? null).toEqual(judgeDatagram(damaged));
     }),
     { seed: Number(process.env.SEED ?? 2002), numRuns: 3000 * Number(process.env.SCALE ?? 1) },
+  );
+});
+
+test("chunks that overlap in any way, in any order, give the stream", () => {
+  const whole = Uint8Array.from({ length: 3000 }, (_, at) => at % 251);
+  const ranges = fc.array(fc.tuple(fc.nat(2999), fc.oneof(fc.nat(5), fc.nat(900))), { maxLength: 60, size: "max" });
+  fc.assert(
+    fc.property(ranges, (given) => {
+      const stream = new ReceiveStream();
+      const covered = new Uint8Array(3001);
+      const found = [...given, [0, 3000]].flatMap(([offset, length]) => {
+        const pieces = stream.add({ kind: "stream", offset, bytes: whole.subarray(offset, offset + length) });
+        covered.fill(1, offset, Math.min(3000, offset + length));
+        expect(stream.received).toBe(covered.indexOf(0));
+        return pieces;
+      });
+      expect(Buffer.concat(found).equals(whole)).toBe(true);
+    }),
+    { seed: Number(process.env.SEED ?? 2002), numRuns: 300 },
   );
 });
 

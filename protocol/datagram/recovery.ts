@@ -32,6 +32,10 @@ export class Recovery {
   private lastNumber = 0;
   /** Packets up to this were sent before the window was last cut, so their fate does not change it again. */
   private cutAfter = 0;
+  /** The window before that cut, and the packets that caused it, for as long as they may turn out to be only late. */
+  private undo: { readonly window: number; readonly slowStartEnd: number; lost: number[] } | undefined;
+  /** More time for packets that are overtaken, learnt from those that were given up too early. */
+  private reorderingMs = 0;
   private highestAck = 0;
   private smoothed = FIRST_ROUND_TRIP_MS;
   private deviation = FIRST_ROUND_TRIP_MS / 2;
@@ -67,6 +71,7 @@ export class Recovery {
 
   acknowledge(ack: number, mask: number, now: number): void {
     if (ack > this.highestAck) [this.highestAck, this.timeouts] = [ack, 0];
+    this.reviewCut(ack, mask);
     if (ack < (this.flight[0]?.number ?? Number.POSITIVE_INFINITY)) return;
     // A window that was not in use has not been tested, and must not grow.
     const wasInUse = 2 * this.flightBytes >= this.window;
@@ -100,7 +105,7 @@ export class Recovery {
     this.flightBytes = this.timeouts = 0;
     this.window = FIRST_WINDOW;
     this.slowStartEnd = Number.POSITIVE_INFINITY;
-    this.latest = undefined;
+    this.latest = this.undo = undefined;
   }
 
   private get timeoutTime(): number {
@@ -116,13 +121,29 @@ export class Recovery {
     if (overtakenBy > MASK_BITS) return packet.time;
     // By time and not by count, so that reordering within the usual jitter is not taken for loss.
     const roundTrip = Math.max(this.smoothed, this.latest ?? 0);
-    return packet.time + roundTrip + Math.max(1, roundTrip / 8, this.deviation);
+    return packet.time + roundTrip + Math.max(1, roundTrip / 8, this.deviation) + this.reorderingMs;
+  }
+
+  private reviewCut(ack: number, mask: number): void {
+    const { undo } = this;
+    if (undo === undefined) return;
+    undo.lost = undo.lost.filter((number) => !isAcknowledged(number, ack, mask));
+    if (undo.lost.length === 0) {
+      this.window = Math.max(this.window, undo.window);
+      this.slowStartEnd = undo.slowStartEnd;
+      this.reorderingMs = Math.min(this.smoothed, this.reorderingMs + this.smoothed / 4);
+    }
+    if (undo.lost.length === 0 || ack - (undo.lost[0] as number) > MASK_BITS) this.undo = undefined;
   }
 
   private lose({ number, size, ranges }: Sent): void {
     this.flightBytes -= size;
     this.resend(ranges);
-    if (number <= this.cutAfter) return;
+    if (number <= this.cutAfter) {
+      this.undo?.lost.push(number);
+      return;
+    }
+    this.undo = { window: this.window, slowStartEnd: this.slowStartEnd, lost: [number] };
     this.cutAfter = this.lastNumber;
     this.window = this.slowStartEnd = Math.max(LEAST_WINDOW, this.window / 2);
   }

@@ -1,5 +1,6 @@
 import { NO_BYTES } from "../bytes.ts";
 import type { Chunk } from "./packet.ts";
+import { WINDOW_BYTES } from "./receive-stream.ts";
 
 /** Positions of the stream, from `start` up to `end`. The stream's end takes one position, after its last byte. */
 export interface Range {
@@ -47,7 +48,8 @@ export class SendStream {
   }
 
   acknowledge(received: number, limit: number): void {
-    this.limit = Math.max(this.limit, limit);
+    // Bytes are kept until `received` passes them, so a peer's huge limit must not let them pile up.
+    this.limit = Math.max(this.limit, Math.min(limit, received + WINDOW_BYTES));
     if (received <= this.acknowledged) return;
     this.acknowledged = received;
     if (this.lost.length > 0) this.lost = this.lost.flatMap((range) => this.unacknowledged(range));

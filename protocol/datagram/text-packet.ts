@@ -1,7 +1,7 @@
 import { concat, fromUtf8Lossy, toUtf8 } from "../bytes.ts";
 import { type Chunk, MAX_COUNTER, type Packet } from "./packet.ts";
 
-const HANDSHAKE = /^z\*1 (open|test) ([0-9a-f]{16}) ([0-9a-f]{16})$/;
+const HANDSHAKE = /^z\*1 (open|test|move) ([0-9a-f]{16}) ([0-9a-f]{16})$/;
 const STOP = /^z\*1 stop ([0-9a-f]{16})$/;
 const DATA = /^z\*1 data ([0-9a-f]{16}) (\d{1,15}) (\d{1,15}) ([0-9a-f]{8}) (\d{1,15}) (\d{1,15})$/;
 const CHUNK = /^(stream|final|unreliable) (\d{1,15}) (\d{1,15})$/;
@@ -40,7 +40,7 @@ export function readTextPacket(bytes: Uint8Array): Packet | undefined {
 
 function readLoneLine(line: string): Packet | undefined {
   const [, kind, id, cookie] = HANDSHAKE.exec(line) ?? [];
-  if (id !== undefined) return { kind: kind as "open" | "test", id, cookie: cookie as string };
+  if (id !== undefined) return { kind: kind as "open" | "test" | "move", id, cookie: cookie as string };
   const [, stopped] = STOP.exec(line) ?? [];
   return stopped === undefined ? undefined : { kind: "stop", id: stopped };
 }

@@ -15,7 +15,7 @@ Datagram
   / .* { return null; }
 
 TextPacket
-  = "z*1 " kind:("open" / "test") " " id:Hex16 " " cookie:Hex16 "\n" { return { kind, id, cookie }; }
+  = "z*1 " kind:("open" / "test" / "move") " " id:Hex16 " " cookie:Hex16 "\n" { return { kind, id, cookie }; }
   / "z*1 stop " id:Hex16 "\n" { return { kind: "stop", id }; }
   / "z*1 data " id:Hex16 " " number:Decimal " " ack:Decimal " " mask:$HexDigit|8| " " received:Decimal " " limit:Decimal "\n"
     chunks:TextChunk*
@@ -35,7 +35,8 @@ Decimal
   = digits:$[0-9]|1..15| &{ return Number(digits) < 2 ** 48; } { return Number(digits); }
 
 BinaryPacket
-  = kind:("\x90" { return "open"; } / "\x91" { return "test"; }) id:Bytes8 cookie:Bytes8 { return { kind, id, cookie }; }
+  = kind:("\x90" { return "open"; } / "\x91" { return "test"; } / "\x94" { return "move"; }) id:Bytes8 cookie:Bytes8
+    { return { kind, id, cookie }; }
   / "\x93" id:Bytes8 { return { kind: "stop", id }; }
   / "\x92" id:Bytes8 number:Varint ack:Varint mask:$.|4| received:Varint limit:Varint chunks:BinaryChunk*
     { return { kind: "data", id, number, ack, mask: parseInt(hexOf(mask), 16), received, limit, chunks }; }
