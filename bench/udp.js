@@ -8,7 +8,8 @@ import { fileURLToPath } from "node:url";
 import { summarise } from "./measure.js";
 import { startRelay } from "./udp/relay.js";
 
-const PERIOD_MS = 20;
+/** `RATE=5` tries a sparse flow, and takes ten times as long. */
+const PERIOD_MS = 1000 / Number(process.env.RATE ?? 50);
 const CONDITIONS = { delayMs: 50, loss: 0.05 };
 /** The frame of an `object` has 16 bytes. `MESSAGE_BYTES=40` tries another size. */
 const MESSAGE_BYTES = Number(process.env.MESSAGE_BYTES ?? 16);

@@ -33,8 +33,11 @@ export function zstar(args, input = "", options = {}) {
   return child.done;
 }
 
-export async function zstarServe(args, options) {
-  const child = launchZstar(["serve", ...args, "--port", "0"], options);
+export const zstarServe = (args, options) => zstarListening(["serve", ...args], [], options);
+
+/** Starts a command on a free port, which is named between the two lists of arguments. */
+export async function zstarListening(args, lastArgs, options) {
+  const child = launchZstar([...args, "--port", "0", ...lastArgs], options);
   const [firstLine] = await once(createInterface({ input: child.stdout }), "line");
   const url = firstLine.replace("listening on ", "");
   return Object.assign(child, { firstLine, url, port: Number(new URL(url).port) });

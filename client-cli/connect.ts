@@ -1,10 +1,11 @@
 import { createInterface } from "node:readline";
+import { setTimeout } from "node:timers/promises";
 import type { Command } from "commander";
 import { openClient } from "../sdk/client/connect.ts";
 import { GameConsole } from "../sdk/console/game-console.ts";
 import { dial } from "../sdk/node/dial.ts";
 import { asMisuse, FAILURE } from "./failure.ts";
-import { addClientFlags, type ClientFlags, connectOptions } from "./options.ts";
+import { addClientFlags, type ClientFlags, connectOptions, waitOption } from "./options.ts";
 import { pacedWriter } from "./output.ts";
 import { interruption } from "./signals.ts";
 import { formatLine, Terminal } from "./terminal.ts";
@@ -15,10 +16,10 @@ export function addConnect(program: Command): void {
     .summary("open a console on a server")
     .description("Open a console. A plain line is chat, and !help lists the commands. Lines can also be piped in.")
     .argument("[url]", "the server; without it, !primary URL joins one");
-  addClientFlags(command).action(run);
+  addClientFlags(command.addOption(waitOption("listen this long after the last piped line"))).action(run);
 }
 
-async function run(firstUrl: string | undefined, flags: ClientFlags): Promise<void> {
+async function run(firstUrl: string | undefined, flags: ClientFlags & { wait: number }): Promise<void> {
   if (firstUrl !== undefined) await asMisuse(() => connectOptions(firstUrl, flags));
   const isInteractive = process.stdin.isTTY && process.stdout.isTTY;
   const write = pacedWriter(process.stdout);
@@ -50,7 +51,7 @@ async function run(firstUrl: string | undefined, flags: ClientFlags): Promise<vo
     terminal = new Terminal(console);
     console.print("notice", "A plain line is chat. !help lists the commands, and Ctrl-D leaves.");
   } else {
-    void feed(console);
+    void feed(console, flags.wait);
   }
   const wasCutOff = await ended;
   terminal?.close();
@@ -58,9 +59,10 @@ async function run(firstUrl: string | undefined, flags: ClientFlags): Promise<vo
   if (wasCutOff || (console.failed && !isInteractive)) process.exitCode = FAILURE;
 }
 
-async function feed(console: GameConsole): Promise<void> {
+async function feed(console: GameConsole, waitMs: number): Promise<void> {
   for await (const line of createInterface({ input: process.stdin, crlfDelay: Number.POSITIVE_INFINITY })) {
     await console.submit(line.replace(/^\ufeff/, ""));
   }
+  if (waitMs > 0) await setTimeout(waitMs);
   await console.finish();
 }

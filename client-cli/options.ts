@@ -57,6 +57,10 @@ export interface ClientFlags extends UpstreamFlags {
   maxMessage?: number;
 }
 
+export function waitOption(description: string): Option {
+  return new Option("--wait <seconds>", description).argParser(seconds(0)).default(0);
+}
+
 export function tokenOption(description: string, variable: string): Option {
   return new Option("--token <token>", description).env(variable);
 }

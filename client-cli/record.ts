@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { asMisuse } from "./failure.ts";
+import { asMisuse, Misuse } from "./failure.ts";
 import { addListenFlags, type ListenFlags, listenOptions, runListener } from "./listening.ts";
 import { addJoinFlags, type ClientFlags, connectOptions, refuseFlags, upstreamOptions } from "./options.ts";
 import { interruption } from "./signals.ts";
@@ -26,6 +26,7 @@ export function addRecord(program: Command): void {
 
 async function run(url: string, file: string, flags: Flags, command: Command): Promise<void> {
   const { overwrite } = flags;
+  if (file === "-") throw new Misuse("a capture needs a file, since standard output says where the command listens");
   const { record, watch } = await import("../sdk/capture/record.ts");
   if (!flags.watch) {
     refuseFlags(command, ["name", "token", "option", "timeout"], "goes with --watch");

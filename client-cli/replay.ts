@@ -4,7 +4,7 @@ import { CLOSING_CODES } from "../protocol/session.ts";
 import { WireError } from "../protocol/wire-error.ts";
 import { asMisuse, complain } from "./failure.ts";
 import { addListenFlags, type ListenFlags, listenOptions, runListener } from "./listening.ts";
-import { addJoinFlags, type ClientFlags, connectOptions, refuseFlags, wholeNumber } from "./options.ts";
+import { addJoinFlags, type ClientFlags, connectOptions, refuseFlags, waitOption, wholeNumber } from "./options.ts";
 import { pacedWriter } from "./output.ts";
 import { interruption } from "./signals.ts";
 
@@ -12,6 +12,7 @@ interface Flags extends ListenFlags, ClientFlags {
   speed: number;
   connection?: number;
   json?: boolean;
+  wait: number;
 }
 
 export function addReplay(program: Command): void {
@@ -30,6 +31,7 @@ export function addReplay(program: Command): void {
       "only this connection (default: all at a server, the first to a client)",
       wholeNumber(1),
     )
+    .addOption(waitOption("at a server: listen this long before each connection ends"))
     .option("--json", "print the JSON form");
   addListenFlags(addJoinFlags(command)).action((file: string, url: string | undefined, flags: Flags) =>
     url === undefined ? serve(file, flags, command) : play(file, url, flags, command),
@@ -37,7 +39,11 @@ export function addReplay(program: Command): void {
 }
 
 async function serve(file: string, flags: Flags, command: Command): Promise<void> {
-  refuseFlags(command, ["name", "token", "option", "json", "binary", "ca", "insecure", "timeout"], "needs a URL");
+  refuseFlags(
+    command,
+    ["name", "token", "option", "json", "wait", "binary", "ca", "insecure", "timeout"],
+    "needs a URL",
+  );
   const options = { ...(await listenOptions(flags)), speed: flags.speed, connection: flags.connection };
   const { serveReplay } = await import("../sdk/capture/serve-replay.ts");
   await runListener(flags, () => serveReplay(file, options));
@@ -53,6 +59,7 @@ async function play(file: string, url: string, flags: Flags, command: Command): 
     ...options,
     speed: flags.speed,
     connection: flags.connection,
+    waitMs: flags.wait,
     signal: interruption(),
     onError: (error, connection) => complain(error, connection === undefined ? file : `connection ${connection}`),
     onMessage(message, connection) {

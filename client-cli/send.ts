@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { createWriter } from "../protocol/codec.ts";
 import type { Message } from "../protocol/message.ts";
 import { WireError } from "../protocol/wire-error.ts";
@@ -7,7 +7,7 @@ import { readChunks } from "../sdk/tools/convert.ts";
 import { type ExchangeOptions, exchange } from "../sdk/tools/exchange.ts";
 import { messageFromWords, unescapeBytes } from "../sdk/tools/words.ts";
 import { asMisuse, complain } from "./failure.ts";
-import { addClientFlags, type ClientFlags, connectOptions, seconds } from "./options.ts";
+import { addClientFlags, type ClientFlags, connectOptions, waitOption } from "./options.ts";
 import { pacedWriter } from "./output.ts";
 import { interruption } from "./signals.ts";
 
@@ -52,7 +52,7 @@ export function addEmit(program: Command): void {
 }
 
 function addExchangeFlags(command: Command): Command {
-  const wait = new Option("--wait <seconds>", "listen this much longer").argParser(seconds(0)).default(0);
+  const wait = waitOption("listen this much longer");
   return addClientFlags(command.option("--json", "print the JSON form").addOption(wait));
 }
 

@@ -21,7 +21,7 @@ const FILE_FAILURES: Record<string, string> = {
   ENOENT: "there is no such file or folder",
   EISDIR: "it is a folder",
   EACCES: "permission is denied",
-  EEXIST: "it exists; choose another name, or ask to overwrite it",
+  EEXIST: "it exists; choose another name, or overwrite it (--overwrite)",
   ENOSPC: "the disk is full",
 };
 

@@ -72,3 +72,12 @@ for await (const message of client) if (client.is(message, "dice.roll")) message
 
 const tested = (await createTestServer(game).join()).valuesOf("tank.at");
 same<typeof tested, [number, [number, number]][]>(true);
+
+const marked = defineGame({
+  name: "marked",
+  messages: { objectMove: { unreliable: true }, "g.aim": { signature: "ff", unreliable: true } },
+  onTick: (room) => room.send("objectMove", 1, 2, [0, 0, 0], 0.05),
+  on: { "g.aim": (_room, _player, x) => same<typeof x, number>(true) },
+});
+// @ts-expect-error marking a server's message does not let a client send it
+(await connect("zstar+udp://localhost/", { messages: marked.messages })).send("objectMove", 1, 2, [0, 0, 0], 0.05);

@@ -7,6 +7,7 @@ test.each([
   ["zstar+bin+tls://host/?room=x+y", { carrier: "tcp", encoding: "binary", secure: true, room: "x y" }],
   ["zstar+unix:///run/my%20game.sock?room=r", { carrier: "unix", host: "/run/my game.sock", room: "r" }],
   ["zstar+bin+unix:///run/g", { carrier: "unix", encoding: "binary", room: "" }],
+  ["zstar+bin+udp://host/r", { carrier: "udp", encoding: "binary", port: 7777, room: "r" }],
   ["ws://host/r", { carrier: "websocket", encoding: "text", port: 80, room: "r" }],
   ["wss://user:secret@host/", { secure: true, port: 443, label: "wss://host/" }],
 ])("%s", (url, parts) => {

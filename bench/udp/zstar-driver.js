@@ -13,8 +13,9 @@ const numbered = (/** @type {number} */ number, /** @type {number} */ padding) =
   createMessage("b", "fb", number, new Uint8Array(padding));
 const frameBytes = (/** @type {number} */ padding) =>
   encode("binary", [numbered(0, padding)], { preamble: false }).length;
-const padding = size - frameBytes(0);
-assert.equal(frameBytes(padding), size);
+let padding = 0;
+while (frameBytes(padding) < size) padding++;
+assert.equal(frameBytes(padding), size, "no frame has that size");
 
 /** @type {number[]} */
 const sentAt = [];

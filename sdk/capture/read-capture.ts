@@ -78,14 +78,17 @@ function readMark(message: Message): Mark | WireError {
   return new WireError("bad-header", cause, { line: lineOf(message) });
 }
 
-/** Returns a function that waits for a time of the capture. The first time that it is given is now. */
-export function pacer(speed: number, signal: AbortSignal | undefined): (seconds: number) => Promise<void> {
+/** Waits for a time of the capture, or until `skip` aborts. */
+export type Pace = (seconds: number, skip?: AbortSignal) => Promise<void>;
+
+/** The first time that the result is given is now. It rejects once the signal has aborted. */
+export function pacer(speed: number, signal: AbortSignal | undefined): Pace {
   if (typeof speed !== "number" || !(speed > 0)) throw new TypeError(`the speed must be above 0, but is ${speed}`);
   let origin: { seconds: number; now: number } | undefined;
-  return async (seconds) => {
+  return async (seconds, skip = signal) => {
     origin ??= { seconds, now: systemClock.now() };
     const wait = origin.now + (1000 * (seconds - origin.seconds)) / speed - systemClock.now();
-    if (wait >= 1) await setTimeout(Math.min(wait, MAX_DELAY), undefined, { signal }).catch(() => {});
+    if (wait >= 1) await setTimeout(Math.min(wait, MAX_DELAY), undefined, { signal: skip }).catch(() => {});
     signal?.throwIfAborted();
   };
 }

@@ -5,13 +5,14 @@ import { WireError } from "../../protocol/wire-error.ts";
 import type { ConnectOptions } from "../client/client.ts";
 import { greetingOf, openClient } from "../client/connect.ts";
 import type { LiveClient } from "../client/live-client.ts";
+import { deferred } from "../deferred.ts";
 import { LISTENER_LIMITS, type ListenerLimits, resolveLimits } from "../limits.ts";
 import { dial } from "../node/dial.ts";
 import { listen } from "../node/listen.ts";
 import type { Listener, ListenOptions } from "../node/listener.ts";
 import { relayContext } from "../proxy/context.ts";
 import { relayService } from "../proxy/proxy.ts";
-import type { UpstreamOptions } from "../proxy/upstream.ts";
+import { refuseLoop, type UpstreamOptions } from "../proxy/upstream.ts";
 import { parseUrl } from "../url.ts";
 import { CaptureWriter } from "./capture-writer.ts";
 
@@ -53,6 +54,7 @@ export async function record(
   const { listener } = await listen(options, (log) =>
     relayService(url, upstream, relayContext(limits, log), () => capture?.tap()),
   );
+  await refuseLoop(url, options, listener);
   try {
     capture = await CaptureWriter.open(file, label, overwrite);
   } catch (error) {
@@ -93,12 +95,8 @@ export async function watch(url: string | URL, file: string, options: WatchOptio
 }
 
 function recordingOf(capture: CaptureWriter, stopTraffic: (reason?: string) => Promise<void>): Recording {
-  let stop = (_reason?: string): void => {};
-  const closed = new Promise<string | undefined>((resolve) => {
-    stop = resolve;
-  })
-    .then(stopTraffic)
-    .then(() => capture.close());
+  const { promise: stopped, resolve: stop } = deferred<string | undefined>();
+  const closed = stopped.then(stopTraffic).then(() => capture.close());
   void capture.failed.then(() => stop("the recording has failed"));
   return {
     closed,

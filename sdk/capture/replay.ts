@@ -1,14 +1,9 @@
-import { readGreeting } from "../../protocol/greeting.ts";
+import { setMaxListeners } from "node:events";
 import type { Message } from "../../protocol/message.ts";
-import type { Decoded } from "../../protocol/reader.ts";
-import { WireError } from "../../protocol/wire-error.ts";
 import type { ConnectOptions } from "../client/client.ts";
-import { openClient } from "../client/connect.ts";
-import { isBarrier, type LiveClient } from "../client/live-client.ts";
 import { CLIENT_LIMITS, resolveLimits } from "../limits.ts";
-import { asGreeting, isBye } from "../messages.ts";
-import { dial } from "../node/dial.ts";
 import { parseUrl } from "../url.ts";
+import { Actor } from "./actor.ts";
 import { pacer, readCapture } from "./read-capture.ts";
 
 /** Options of {@link replay}. A `name`, a `room` or `options` take the place of the recorded ones. */
@@ -17,6 +12,8 @@ export interface ReplayOptions extends Omit<ConnectOptions, "messages"> {
   speed?: number;
   /** Plays only this connection of the capture, counting from 1. */
   connection?: number;
+  /** Milliseconds to listen before each connection ends, for a host, whose replies can come after its `pong`. */
+  waitMs?: number;
   /** Takes each message of the server, and the number of the connection that got it. The server waits for a promise. */
   onMessage?: (message: Message, connection: number) => unknown;
   /**
@@ -31,106 +28,48 @@ export interface ReplayOptions extends Omit<ConnectOptions, "messages"> {
  * replied to all of it. Rejects if the file is no capture or the server cannot be reached.
  */
 export async function replay(file: string, url: string | URL, options: ReplayOptions = {}): Promise<void> {
-  const { speed = 1, connection: only, onMessage } = options;
-  const { room } = parseUrl(url, options.encoding);
-  const limits = resolveLimits(CLIENT_LIMITS, options.limits);
   const stop = new AbortController();
   const signal = options.signal === undefined ? stop.signal : AbortSignal.any([options.signal, stop.signal]);
-  const onError = options.onError ?? ((error: Error) => stop.abort(error));
+  // Every connection listens to it.
+  setMaxListeners(0, signal);
+  const { speed = 1, connection: only, onError = (error) => stop.abort(error) } = options;
+  const { messageBytes, greetingMs: timeoutMs } = resolveLimits(CLIENT_LIMITS, options.limits);
+  const room = options.room ?? parseUrl(url, options.encoding).room;
+  const cast = {
+    url,
+    options: { ...options, room, onError },
+    signal,
+    timeoutMs,
+    fail: (error: unknown) => stop.abort(error),
+  };
   const waitFor = pacer(speed, signal);
-  /** Undefined for a connection that has ended before its part of the capture. */
-  const clients = new Map<number, LiveClient | undefined>();
+  const actors = new Map<number, Actor>();
   const leaving = new Set<Promise<void>>();
-  let hasPlayed = false;
-
-  async function join(number: number, greeting: Message | undefined): Promise<LiveClient | undefined> {
-    const recorded = greeting && readGreeting(greeting);
-    let client: LiveClient | undefined;
-    const trace = (reply: Decoded): void => {
-      if (reply instanceof WireError) onError(reply, number);
-      const taking = reply instanceof WireError || isBarrier(reply) ? undefined : onMessage?.(reply, number);
-      if (taking instanceof Promise) client?.connection.holdUntil(taking.catch((error) => stop.abort(error)));
-    };
-    const pairs = { ...Object.fromEntries(recorded?.options ?? []), ...options.options };
-    const name = options.name ?? recorded?.name;
-    try {
-      client = await openClient(dial, url, {
-        ...options,
-        name,
-        room: options.room ?? room,
-        options: pairs,
-        signal: undefined,
-        trace,
-      });
-    } catch (error) {
-      if (!(error instanceof WireError)) throw error;
-      onError(error, number);
-    }
-    return client;
-  }
-
-  function leave(number: number, reason: string): void {
-    const client = clients.get(number);
-    clients.set(number, undefined);
-    if (client === undefined) return;
-    const left = finish(client, reason, limits.greetingMs, signal).then((error) => {
-      leaving.delete(left);
-      if (error !== undefined) onError(error, number);
-    });
+  const retire = (actor: Actor): void => {
+    actors.delete(actor.number);
+    const left = actor.leave("").finally(() => leaving.delete(left));
     leaving.add(left);
-  }
+  };
 
+  let hasPlayed = false;
   try {
-    for await (const entry of readCapture(file, limits.messageBytes, (fault) => onError(fault, undefined))) {
-      const { connection: number, seconds, message } = entry;
-      if (entry.from === "server" || number !== (only ?? number)) continue;
-      await waitFor(seconds);
-      hasPlayed = true;
-      if (message === undefined) {
-        leave(number, "");
-        clients.delete(number);
-        continue;
-      }
-      if (!clients.has(number)) {
-        const greeting = asGreeting(message);
-        clients.set(number, await join(number, greeting));
-        if (greeting !== undefined) continue;
-      }
-      const client = clients.get(number);
-      if (isBye(message)) leave(number, (message.values[0] ?? "") as string);
-      // The recorded client was waiting here for the replies. The server's own pings are answered live.
-      else if (isBarrier(message)) await barrier(client, limits.greetingMs, signal);
-      else if (message.name !== "pong") client?.connection.postAny(message);
-      if (client?.connection.isBehind) await client.drained();
+    for await (const { connection, from, seconds, message } of readCapture(file, messageBytes, (fault) =>
+      onError(fault, undefined),
+    )) {
+      if (from === "server" || connection !== (only ?? connection)) continue;
+      // Nothing is waited for on behalf of a connection that has ended.
+      await waitFor(seconds, actors.get(connection)?.ended.signal);
+      const actor = actors.get(connection) ?? new Actor(connection, cast);
+      actors.set(connection, actor);
+      hasPlayed ||= message !== undefined;
+      if (message === undefined) retire(actor);
+      else await actor.play(message);
     }
   } finally {
-    for (const number of clients.keys()) leave(number, "");
+    for (const actor of actors.values()) retire(actor);
     await Promise.all(leaving);
   }
   signal.throwIfAborted();
   if (!hasPlayed)
     throw new Error(`${file} holds nothing from ${only === undefined ? "a client" : `connection ${only}`}`);
-}
-
-/** Resolves to whether the server answered. */
-async function barrier(client: LiveClient | undefined, timeoutMs: number, signal: AbortSignal): Promise<boolean> {
-  const timeout = new AbortController();
-  const timer = setTimeout(() => timeout.abort(), timeoutMs);
-  const answered = await client?.ping({ signal: AbortSignal.any([signal, timeout.signal]) }).catch(() => undefined);
-  clearTimeout(timer);
-  return answered !== undefined;
-}
-
-/** Waits for the replies and closes. Resolves to what went wrong with the connection, if anything did. */
-async function finish(
-  client: LiveClient,
-  reason: string,
-  timeoutMs: number,
-  signal: AbortSignal,
-): Promise<Error | undefined> {
-  const isSilent = !(await barrier(client, timeoutMs, signal)) && client.connection.isOpen && !signal.aborted;
-  await client.close(reason);
-  if (isSilent) return new Error(`the server did not answer the closing ping in ${timeoutMs / 1000} s`);
-  const ending = await client.closed;
-  return ending.error ?? (ending.by === "lost" ? new Error(ending.reason) : undefined);
 }

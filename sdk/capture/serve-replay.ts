@@ -71,7 +71,7 @@ class Spectator extends Guest {
     this.playback = playback;
   }
 
-  greeted(): void {
+  protected admit(): void {
     this.play().then(
       () => this.bye("the capture has ended"),
       (error) => {

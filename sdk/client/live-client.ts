@@ -5,6 +5,7 @@ import type { Decoded } from "../../protocol/reader.ts";
 import type { Ending } from "../../protocol/session.ts";
 import { excerpt, type WireError } from "../../protocol/wire-error.ts";
 import type { Cancel } from "../clock.ts";
+import { deferred } from "../deferred.ts";
 import type { ClientLimits } from "../limits.ts";
 import type { Carrier } from "../link/carrier.ts";
 import { Connection } from "../link/connection.ts";
@@ -255,12 +256,4 @@ function failureOf({ by, reason, error }: Ending): Error {
   if (error !== undefined) return error;
   if (by === "lost") return new Error(reason);
   return new Error(`${by === "self" ? "the client has closed" : "the server said bye"}${reason && `: ${reason}`}`);
-}
-
-function deferred<T>(): { promise: Promise<T>; resolve: (value: T) => void; reject: (error: Error) => void } {
-  let settlers: { resolve: (value: T) => void; reject: (error: Error) => void } | undefined;
-  const promise = new Promise<T>((resolve, reject) => {
-    settlers = { resolve, reject };
-  });
-  return { promise, ...(settlers as NonNullable<typeof settlers>) };
 }

@@ -43,7 +43,7 @@ const DIAL_FAILURES: Record<string, string> = {
   ENOENT: "there is no such socket; is the server running?",
   ENOTFOUND: "there is no such host",
   ERR_SSL_WRONG_VERSION_NUMBER: "the server does not speak TLS; give it a certificate, or use a URL without TLS",
-  DEPTH_ZERO_SELF_SIGNED_CERT: "its certificate is self-signed; to trust it, pass it as the ca",
+  DEPTH_ZERO_SELF_SIGNED_CERT: "its certificate is self-signed; to trust it, pass it as the ca (--ca)",
 };
 
 function explainDialFailure(cause: unknown): string {

@@ -71,7 +71,8 @@ export class GameConsole {
     return this.enqueue(async () => {
       const [, name, rest = ""] = /^!(\S*)\s*(.*)$/s.exec(line) ?? [];
       if (name !== undefined) await this.runCommand(name, rest.trim());
-      else if (line.trim() !== "") this.client.chat(line);
+      else if (line.trim() !== "" || this.current?.client.server.options.get("chat") === "commands")
+        this.client.chat(line);
       if (this.current?.client.connection.isBehind) await this.client.drained();
     });
   }

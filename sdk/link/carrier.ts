@@ -8,6 +8,8 @@ export interface CarrierEvents {
   onEnd(): void;
   /** Writing may go on, after `write` returned false. */
   onDrain(): void;
+  /** The peer has taken more of what was written. Only a carrier that holds much itself says so. */
+  onProgress(): void;
   /** A packet was past the size limit. The carrier closes once this returns. */
   onTooLarge(): void;
   /** The carrier is gone. This is the last event, and it always comes. */

@@ -14,6 +14,7 @@ export class DatagramCarrier implements Carrier, Omit<DatagramEvents, "transmit"
   private events: CarrierEvents | undefined;
   private isFlushDue = false;
   private isBehind = false;
+  private arrived = 0;
   private timerAt = Number.POSITIVE_INFINITY;
   private cancelTimer: Cancel | undefined;
   private lostBecause: string | undefined;
@@ -102,6 +103,8 @@ export class DatagramCarrier implements Carrier, Omit<DatagramEvents, "transmit"
         this.flushSoon();
       });
     }
+    if (connection.arrived > this.arrived && connection.state !== "closed") this.events?.onProgress();
+    this.arrived = connection.arrived;
     if (this.isBehind && connection.unsent <= BEHIND_BYTES / 2) {
       this.isBehind = false;
       this.events?.onDrain();

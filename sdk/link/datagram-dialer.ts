@@ -16,7 +16,7 @@ export interface DialerOptions {
 }
 
 /** Anyone can forge the network's word that a port is closed, so an open connection believes it only after this silence. */
-const DOUBT_MS = 2000;
+const DOUBT_MS = 4000;
 
 /** A client's end of a datagram connection, on whatever socket its caller has. */
 export class DatagramDialer {

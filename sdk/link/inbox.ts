@@ -1,3 +1,4 @@
+import { concat } from "../../protocol/bytes.ts";
 import { createReader, type Encoding } from "../../protocol/codec.ts";
 import type { Message } from "../../protocol/message.ts";
 import type { Decoded, Reader } from "../../protocol/reader.ts";
@@ -32,6 +33,13 @@ export class Inbox {
   }
 
   add(chunk: Uint8Array): void {
+    // Tiny pieces of a stream would cost many times their bytes. The first chunk can be half read.
+    const last = this.chunks.length > 1 && !this.packets ? this.chunks.at(-1) : undefined;
+    if (last instanceof Uint8Array && last.length + chunk.length <= 8 * OVERHEAD) {
+      this.chunks[this.chunks.length - 1] = concat([last, chunk]);
+      this.size += chunk.length;
+      return;
+    }
     this.chunks.push(chunk);
     this.size += chunk.length + OVERHEAD;
   }

@@ -29,6 +29,9 @@ const PATIENCE = 15;
 /** Unread bytes at which the carrier pauses. Below that it reads on, so that a close is noticed. */
 const PAUSE_BYTES = 64 * 1024;
 
+/** More than a carrier that has paused can still deliver, with what each piece costs. */
+const ON_ITS_WAY_BYTES = 1024 * 1024;
+
 /** Messages on a carrier, with flow control both ways and an orderly close. */
 export abstract class Wire<Events extends WireEvents = WireEvents> implements CarrierEvents {
   abstract readonly session: Rules;
@@ -163,7 +166,7 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
     if (this.output !== "open" && this.endpoint.clock.now() < this.patientUntil) this.restartClosingTimer();
     if (this.session.state === "closed") return;
     // Only a carrier that cannot pause, which is a browser's WebSocket, gets this far.
-    if (this.inbox.size > 2 * this.endpoint.limits.messageBytes + PAUSE_BYTES + this.queueBytes) {
+    if (this.inbox.size > 2 * this.endpoint.limits.messageBytes + ON_ITS_WAY_BYTES + this.queueBytes) {
       this.session.fail("too-slow", "messages arrive faster than they are handled");
       return;
     }
@@ -187,6 +190,10 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
     if (this.output === "closing") this.continueClosing();
     if (this.outbox.backlogBytes < this.queueBytes / 4) this.unthrottle();
     if (!this.outbox.isBehind) this.events.drained?.();
+  }
+
+  onProgress(): void {
+    if (this.output !== "open") this.restartClosingTimer();
   }
 
   onTooLarge(): void {

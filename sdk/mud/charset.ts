@@ -16,7 +16,9 @@ export async function loadCharset(name: string): Promise<Charset> {
   // Node's own decoder lacks CP437, which many old MUDs draw with, and it has no encoder.
   const { default: iconv } = await import("iconv-lite");
   const shown = excerpt(String(name));
-  if (!iconv.encodingExists(name) || iconv.encode(ASCII_SAMPLE, name).toString("latin1") !== ASCII_SAMPLE) {
+  const spell = (text: string): string => iconv.encode(text, name).toString("latin1");
+  // `binary` keeps each character's low byte, which would turn U+010A into a line feed.
+  if (!iconv.encodingExists(name) || spell(ASCII_SAMPLE) !== ASCII_SAMPLE || spell("\u010a") === "\n") {
     throw new TypeError(`${shown} is no character set for a MUD; some are utf-8, latin1, cp437, koi8-r, gbk and big5`);
   }
   return {

@@ -52,7 +52,7 @@ export class MudGuest extends Guest {
     );
   }
 
-  greeted({ name }: Greeting): void {
+  protected admit({ name }: Greeting): void {
     const { host, port } = this.mud;
     const socket = connect({ ...SOCKET_OPTIONS, allowHalfOpen: false, host, port });
     this.socket = socket;
@@ -68,7 +68,7 @@ export class MudGuest extends Guest {
     socket.on("connect", () => {
       this.cancelTimer?.();
       this.read(socket);
-      this.welcome(cleanName(name) || "a guest", { name: this.serverName, options: new Map() });
+      this.welcome(cleanName(name) || "a guest", { name: this.serverName, options: new Map([["chat", "commands"]]) });
     });
   }
 

@@ -1,8 +1,13 @@
-import { stripVTControlCharacters } from "node:util";
+// biome-ignore-all lint/suspicious/noControlCharactersInRegex: escape sequences start with one
+import { OPEN_PREFIX } from "./mud-messages.ts";
 
-/** A colour code whose end has not arrived yet. */
-// biome-ignore lint/suspicious/noControlCharactersInRegex: escape sequences start with one
-const UNFINISHED_ESCAPE = /\x1b(?:\[[0-9;:?]{0,64})?$/;
+/**
+ * ECMA-48's control sequences, control strings and short escapes. Node's `stripVTControlCharacters` leaves parts of some
+ * colours and titles in, and takes seconds for one odd line.
+ */
+const ESCAPE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])/g;
+/** One whose end has not arrived yet. */
+const UNFINISHED_ESCAPE = /\x1b(?:\[[0-?]{0,64})?$/;
 
 /** `isWhole` is false for a piece of a line, which can never be a message. */
 export type OnLine = (text: string, isWhole: boolean) => void;
@@ -56,12 +61,21 @@ export class MudLines {
   }
 
   private passPartial(): void {
-    const kept = UNFINISHED_ESCAPE.exec(this.partial)?.[0] ?? "";
+    const kept = UNFINISHED_ESCAPE.exec(this.partial)?.[0] ?? this.startOfSecret();
     const text = clean(this.partial.slice(0, this.partial.length - kept.length));
     this.partial = kept;
     if (text === "") return;
     this.onLine(text, false);
     this.isContinuing = this.followsPrompt = true;
+  }
+
+  /** Cut in two, a secret would get past the check that keeps it out of chat. */
+  private startOfSecret(): string {
+    const { partial, prefix } = this;
+    for (let length = prefix === OPEN_PREFIX ? 0 : prefix.length - 1; length > 0; length--) {
+      if (partial.endsWith(prefix.slice(0, length)) && !partial.endsWith(prefix)) return partial.slice(-length);
+    }
+    return "";
   }
 
   private endLine(line: string): void {
@@ -74,5 +88,5 @@ export class MudLines {
 }
 
 function clean(text: string): string {
-  return stripVTControlCharacters(text).replace(/[^\P{Cc}\t]/gu, "");
+  return text.replace(ESCAPE, "").replace(/[^\P{Cc}\t]/gu, "");
 }

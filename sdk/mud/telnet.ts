@@ -8,6 +8,8 @@ const THEIRS = [BINARY, ECHO, END_OF_RECORD, CHARSET];
 /** Options that it may ask of us. */
 const OURS = [BINARY, TERMINAL_TYPE, END_OF_RECORD, WINDOW_SIZE, CHARSET];
 
+/** RFC 2978 */
+const MAX_CHARSET_NAME = 40;
 export const MAX_SUBNEGOTIATION = 65_536;
 
 export interface TelnetEvents {
@@ -102,7 +104,10 @@ export class Telnet {
       const list = Buffer.from(rest)
         .toString("latin1")
         .replace(/^\[TTABLE\]./s, "");
-      const chosen = list.slice(1).split(list.charAt(0)).find(this.events.isOurCharset);
+      const chosen = list
+        .slice(1)
+        .split(list.charAt(0))
+        .find((name) => name.length <= MAX_CHARSET_NAME && this.events.isOurCharset(name));
       this.send(
         chosen === undefined
           ? [option, CHARSET_REJECTED]

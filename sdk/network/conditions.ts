@@ -6,7 +6,7 @@ export interface NetworkConditions {
   loss?: number;
   /** Milliseconds that every packet takes, one way. */
   delayMs?: number;
-  /** Each packet takes up to this many milliseconds more, so packets can overtake each other. */
+  /** Each packet takes up to this many milliseconds more. They keep their order. */
   jitterMs?: number;
   /** The share of packets that arrive twice, from 0 to 1. */
   duplication?: number;

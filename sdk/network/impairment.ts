@@ -16,6 +16,7 @@ const MAX_RESENDS = 8;
 /** A bad network between a proxy and its players. */
 export class Impairment {
   private readonly conditions = { ...PERFECT };
+  private readonly lanes: Lane[] = [];
   private readonly random: () => number;
   private readonly clock: Clock;
 
@@ -28,7 +29,12 @@ export class Impairment {
   /** For one direction of a UDP socket. */
   datagrams(pass: Pass): Pass {
     const lane = new Lane(this.conditions, this.random, this.clock);
+    this.lanes.push(lane);
     return (datagram, peer) => lane.carry(datagram.length, () => pass(datagram, peer));
+  }
+
+  close(): void {
+    for (const lane of this.lanes) lane.skip();
   }
 
   /** A stream loses nothing. As in TCP, a lost piece comes after a timeout, and all behind it waits. */

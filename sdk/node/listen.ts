@@ -43,7 +43,7 @@ export async function listen<S extends Service>(
 
   let closing: Promise<void> | undefined;
   const close = (reason?: string): Promise<void> => {
-    closing ??= ports.close(reason);
+    closing ??= ports.close(reason).then(() => impairment?.close());
     return closing;
   };
   try {

@@ -29,7 +29,9 @@ test("clients on every carrier and encoding share one room on one port, and all 
   const server = await start(lobby, { tls, unix });
   const at = `localhost:${server.port}/r`;
   const ways = [
-    ...["zstar", "zstar+bin", "zstar+tls", "zstar+bin+tls"].map((scheme) => [`${scheme}://${at}`]),
+    ...["zstar", "zstar+bin", "zstar+udp", "zstar+bin+udp", "zstar+tls", "zstar+bin+tls"].map((scheme) => [
+      `${scheme}://${at}`,
+    ]),
     ...["zstar+unix", "zstar+bin+unix"].map((scheme) => [`${scheme}://${unix}?room=r`]),
     ...["ws", "wss"].flatMap((scheme) => ["text", "binary"].map((encoding) => [`${scheme}://${at}`, encoding])),
   ];
@@ -58,7 +60,7 @@ test("clients on every carrier and encoding share one room on one port, and all 
   for (const client of clients) {
     expect(await client.closed).toEqual({ by: "peer", reason: "the end" });
     expect(chatOf(client)).toEqual(ways.map((_, index) => `${index}: é你🙂\n\n`));
-    expect(client.received.at(-2)).toEqual(all);
+    expect([client.received.at(-2), client.received]).toEqual([all, clients[0].received]);
   }
   expect(existsSync(unix)).toBe(false);
 });

@@ -27,7 +27,8 @@ export abstract class Guest implements ConnectionEvents, Caller {
     this.connection = new Connection(reception.context, carrier, arrival.encoding, this, arrival.deadline);
   }
 
-  abstract greeted(greeting: Greeting): void;
+  /** Must go on to `welcome` or `refuse`, now or later. */
+  protected abstract admit(greeting: Greeting): void;
   abstract deliver(message: Message): void;
   abstract settle(before: Settling): void;
   /** The connection has ended, whether or not the player was admitted. */
@@ -35,6 +36,12 @@ export abstract class Guest implements ConnectionEvents, Caller {
 
   get isClosed(): boolean {
     return this.connection.session.state === "closed";
+  }
+
+  greeted(greeting: Greeting): void {
+    // ROUTE-15
+    if (greeting.options.has("gather")) this.refuse("only a game's own server takes a gathered link, and this is none");
+    else this.admit(greeting);
   }
 
   refuse(reason: string): void {

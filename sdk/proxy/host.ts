@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import type { Encoding } from "../../protocol/codec.ts";
+import { deferred } from "../deferred.ts";
 import { HOST_LIMITS, type HostLimits, resolveLimits } from "../limits.ts";
 import { listen } from "../node/listen.ts";
 import type { Listener, ListenOptions } from "../node/listener.ts";
@@ -54,13 +55,10 @@ export async function host(command: readonly string[], options: HostOptions = {}
     await hosted.start();
     return hosted;
   });
-  let onClosed = (_error?: Error): void => {};
-  const closed = new Promise<Error | undefined>((resolve) => {
-    onClosed = resolve;
-  });
-  void service.failed.then(async (cause) => {
+  const { promise: closed, resolve: onClosed } = deferred<Error | undefined>();
+  void service.failure.promise.then(async (cause) => {
     await listener.close("the game has ended");
     onClosed(new Error(cause));
   });
-  return { ...listener, closed, close: (reason) => listener.close(reason).then(() => onClosed()) };
+  return { ...listener, closed, close: (reason) => listener.close(reason).then(() => onClosed(undefined)) };
 }

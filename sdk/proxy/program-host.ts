@@ -2,6 +2,7 @@ import { createReader, type Encoding } from "../../protocol/codec.ts";
 import type { Decoded } from "../../protocol/reader.ts";
 import { WireError } from "../../protocol/wire-error.ts";
 import type { Cancel } from "../clock.ts";
+import { deferred } from "../deferred.ts";
 import type { HostLimits } from "../limits.ts";
 import { createEndpoint, type Endpoint } from "../link/endpoint.ts";
 import { Passage } from "../link/passage.ts";
@@ -22,8 +23,8 @@ export interface Hosting {
 const HINT_MS = 2000;
 const FLUSH_HINT =
   `the program has written no whole message in the ${HINT_MS / 1000} s since its first input. If it should have: end ` +
-  "each message with an empty line, and flush standard output, which is buffered when it is no terminal " +
-  "(Python: python3 -u, or print(..., flush=True); C: fflush(stdout); Perl: $| = 1; Ruby: $stdout.sync = true)";
+  "each message with an empty line; flush standard output, which is buffered when it is no terminal (python3 -u, or " +
+  "print(..., flush=True); in C, fflush(stdout); in Perl, $| = 1); and read line by line (mawk needs -W interactive)";
 /** The pause before a restart doubles between these, and starts anew after a run of `STEADY_MS`. */
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 5000;
@@ -33,17 +34,17 @@ const STEADY_MS = 10_000;
 export class ProgramHost implements Service {
   readonly reception: Reception;
   /** Resolves, to the cause, when the program has ended by itself and will not be started again. */
-  readonly failed: Promise<string>;
+  readonly failure = deferred<string>();
   private readonly context: ListenerContext<HostLimits>;
   private readonly hosting: Hosting;
   private readonly endpoint: Endpoint;
   private readonly board: Switchboard;
-  private onFailed = (_cause: string): void => {};
   private running: { program: Program; link: Passage; gone: Promise<void> } | undefined;
   private starting: Promise<void> = Promise.resolve();
   private cancelRestart: Cancel | undefined;
-  /** Undefined until the program has had input, and harmless once it has written a message. */
+  /** Undefined until the program has had input, and harmless from the first message after that. */
   private cancelHint: Cancel | undefined;
+  private unreadable: string | undefined;
   private pauseMs = FIRST_PAUSE_MS;
   private isClosing = false;
 
@@ -62,9 +63,6 @@ export class ProgramHost implements Service {
       },
     });
     this.reception = this.board.reception;
-    this.failed = new Promise((resolve) => {
-      this.onFailed = resolve;
-    });
   }
 
   async start(): Promise<void> {
@@ -74,7 +72,7 @@ export class ProgramHost implements Service {
     const startedAt = clock.now();
     // As a file, so that a stray first line stops nothing, and the program's end also ends its last message.
     const reader = createReader(encoding, { maxMessageBytes: limits.messageBytes, numbered: true });
-    let onGone = (): void => {};
+    const { promise: gone, resolve: onGone } = deferred<void>();
     const events = {
       receive: (decoded: Decoded) => this.receive(decoded, program),
       drained: () => this.board.drained(),
@@ -83,11 +81,10 @@ export class ProgramHost implements Service {
       released: () => onGone(),
     };
     const link: Passage = new Passage(this.endpoint, program, encoding, events, { reader });
-    const gone = new Promise<void>((resolve) => {
-      onGone = resolve;
-    });
     this.running = { program, link, gone };
-    void gone.then(async () => this.ended(`the program ${await program.finished}`, clock.now() - startedAt));
+    void gone.then(async () =>
+      this.ended(`the program ${this.unreadable ?? (await program.finished)}`, clock.now() - startedAt),
+    );
     this.board.connect(link);
   }
 
@@ -105,19 +102,22 @@ export class ProgramHost implements Service {
 
   private receive(decoded: Decoded, program: Program): void {
     this.cancelHint?.();
-    this.cancelHint = doNothing;
-    this.board.receive(decoded);
+    if (!(decoded instanceof WireError && decoded.fatal)) {
+      this.board.receive(decoded);
+      return;
+    }
     // Binary output that cannot be framed has no next message to go on with.
-    if (decoded instanceof WireError && decoded.fatal) program.destroy();
+    this.unreadable = `was stopped, since its output cannot be read: ${decoded.message}`;
+    program.destroy();
   }
 
   private ended(cause: string, ranMs: number): void {
     const { clock, log } = this.context;
-    this.running = undefined;
+    this.running = this.unreadable = undefined;
     this.cancelHint?.();
     if (this.isClosing) return;
     if (!this.hosting.restart) {
-      this.onFailed(cause);
+      this.failure.resolve(cause);
       return;
     }
     if (ranMs >= STEADY_MS) this.pauseMs = FIRST_PAUSE_MS;
@@ -130,5 +130,3 @@ export class ProgramHost implements Service {
     this.pauseMs = Math.min(LONGEST_PAUSE_MS, 2 * this.pauseMs);
   }
 }
-
-function doNothing(): void {}

@@ -4,6 +4,7 @@ import type { Readable, Writable } from "node:stream";
 import { systemClock } from "../clock.ts";
 import type { Carrier, CarrierEvents } from "../link/carrier.ts";
 import { ignore } from "../node/socket-carrier.ts";
+import { explainStartFailure } from "./start-failure.ts";
 
 /** What to run. */
 export interface Command {
@@ -16,11 +17,6 @@ export interface Command {
 
 /** How long a program has to exit after the end of its input, and again after SIGTERM. */
 const GRACE_MS = 1000;
-
-const START_FAILURES: Record<string, string> = {
-  ENOENT: "there is no such program, or no such interpreter as its first line names",
-  EACCES: "it is not executable; use chmod +x, or name its interpreter, as in `sh game.sh`",
-};
 
 type Child = ChildProcessByStdio<Writable, Readable, Readable | null>;
 
@@ -47,7 +43,7 @@ export class Program implements Carrier {
       detached: true,
     }) as Child;
     await once(child, "spawn").catch((cause: NodeJS.ErrnoException) => {
-      throw new Error(`cannot start ${file}: ${START_FAILURES[cause.code ?? ""] ?? cause.message}`, { cause });
+      throw new Error(`cannot start ${file}: ${explainStartFailure(file, cwd, cause)}`, { cause });
     });
     if (onStandardError !== undefined) child.stderr?.on("data", onStandardError);
     return new Program(child);

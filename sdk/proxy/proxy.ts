@@ -8,7 +8,7 @@ import { Reception, type Service } from "../server/reception.ts";
 import { relayContext } from "./context.ts";
 import { Gatherer } from "./gatherer.ts";
 import { Relay, type Tap } from "./relay.ts";
-import { Upstream, type UpstreamOptions } from "./upstream.ts";
+import { refuseLoop, Upstream, type UpstreamOptions } from "./upstream.ts";
 
 /** Options of {@link proxy}. */
 export interface ProxyOptions extends ListenOptions {
@@ -42,10 +42,11 @@ export async function proxy(url: string | URL, options: ProxyOptions = {}): Prom
     (log) => {
       const context = relayContext(resolveLimits(HOST_LIMITS, options.limits), log, unreliable);
       if (gather === false) return relayService(url, upstream, context);
-      return new Gatherer(context, new Upstream(url, upstream, context), gather === true ? {} : gather).start();
+      return new Gatherer(context, new Upstream(url, upstream, context, true), gather === true ? {} : gather).start();
     },
     delayMs || jitterMs || loss ? impairment : undefined,
   );
+  await refuseLoop(url, options, listener);
   return listener;
 }
 

@@ -9,6 +9,7 @@ import type { Carrier } from "../link/carrier.ts";
 import { Passage } from "../link/passage.ts";
 import { asGreeting, isBye } from "../messages.ts";
 import { messageOf } from "../printable.ts";
+import { cleanName } from "../server/player-name.ts";
 import type { Arrival, Caller, Reception } from "../server/reception.ts";
 import type { Upstream } from "./upstream.ts";
 
@@ -26,12 +27,17 @@ export class Relay implements Caller {
   private readonly tap: Tap | undefined;
   private readonly player: Passage;
   private server: Passage | undefined;
+  private name: string | undefined;
   private dialling: AbortController | undefined;
   /** The sides that are not read until the other has caught up. */
   private readonly held = new Set<Passage>();
-  private barrier: { readonly marker: string; readonly onPassed: () => void } | undefined;
+  /** Tells the relay's own pings from the player's. */
+  private marker: string | undefined;
+  private barriers = 0;
+  private barrier: { readonly pass: () => void; readonly cancel: Cancel } | undefined;
   private cancelTimer: Cancel | undefined;
-  private hasServerSpoken = false;
+  /** The name of the last message that was passed to the player. */
+  private lastFromServer: string | undefined;
   private hasPlayerFinished = false;
   private unreleased = 1;
 
@@ -62,7 +68,7 @@ export class Relay implements Caller {
   bye(reason: string): void {
     const farewell = direct("bye", "s", [reason.toWellFormed()]);
     this.server?.close(farewell);
-    if (this.hasServerSpoken) this.player.close(farewell);
+    if (this.lastFromServer !== undefined) this.player.close(farewell);
     else this.refuse(reason);
   }
 
@@ -83,6 +89,7 @@ export class Relay implements Caller {
       this.refuse("a gathered link cannot pass through this proxy; connect it to the server itself");
       return;
     }
+    this.name = greeting && cleanName(readGreeting(greeting).name);
     this.dialling = new AbortController();
     this.player.hold();
     this.upstream
@@ -98,7 +105,7 @@ export class Relay implements Caller {
     this.unreleased++;
     this.server = new Passage(this.upstream.endpoint, carrier, this.upstream.target.encoding, {
       receive: (decoded) => this.fromServer(decoded),
-      ended: () => (this.hasServerSpoken ? this.player.close() : this.refuse("the server closed the connection")),
+      ended: (cause) => this.serverEnded(cause),
       drained: () => this.resume(this.player),
       closed: () => {},
       released: () => this.release(),
@@ -135,16 +142,20 @@ export class Relay implements Caller {
 
   private fromServer(decoded: Decoded): void {
     const server = this.server as Passage;
-    const { barrier } = this;
-    if (!(decoded instanceof WireError) && decoded.name === "pong" && barrier && decoded.values[0] === barrier.marker) {
-      this.barrier = undefined;
-      barrier.onPassed();
-      this.player.release();
+    if (
+      !(decoded instanceof WireError) &&
+      decoded.name === "pong" &&
+      this.marker &&
+      decoded.values[0] === this.marker
+    ) {
+      if (decoded.values[1] === this.barriers) this.barrier?.pass();
       return;
     }
     const fault = decoded instanceof WireError ? decoded : this.pass(decoded, server, this.player);
-    this.hasServerSpoken ||= fault === undefined;
-    if (fault === undefined) return;
+    if (fault === undefined) {
+      this.lastFromServer = decoded.name;
+      return;
+    }
     answer(server, fault);
     const cause = `the server sent a fault: ${fault.code}: ${fault.message}`;
     if (closes(fault)) this.giveUp(cause, "the proxy cannot pass on what its server sends");
@@ -176,9 +187,19 @@ export class Relay implements Caller {
 
   /** Holds the player until the server has replied to all that it sent. */
   private afterReplies(onPassed: () => void): void {
-    this.barrier = { marker: randomUUID(), onPassed };
+    const { clock, limits } = this.reception.context;
+    const pass = (): void => {
+      cancel();
+      this.barrier = undefined;
+      onPassed();
+      this.player.release();
+    };
+    // A server that never answers `ping` must not freeze its player.
+    const cancel = clock.after(limits.closingMs, pass);
+    this.barrier = { pass, cancel };
+    this.marker ??= randomUUID();
     this.player.hold();
-    this.server?.send(direct("ping", "s", [this.barrier.marker]));
+    this.server?.send(direct("ping", "si", [this.marker, ++this.barriers]));
   }
 
   /** The replies still come, until the server closes (CONN-24, CONN-25). */
@@ -191,10 +212,18 @@ export class Relay implements Caller {
       player.close();
     } else if (server.canHalfClose) {
       server.endOutput();
-    } else {
-      if (!saidBye) this.afterReplies(() => player.close());
+    } else if (saidBye) {
       this.cancelTimer = clock.after(limits.closingMs, () => player.close());
+    } else {
+      this.afterReplies(() => player.close());
     }
+  }
+
+  private serverEnded(cause: string | undefined): void {
+    const isExpected = this.hasPlayerFinished || this.lastFromServer === "bye" || this.lastFromServer === "error";
+    if (!isExpected) this.log("warn", `has lost the server: ${cause ?? "it closed with no bye"}`);
+    if (this.lastFromServer === undefined) this.refuse("the server closed the connection");
+    else this.player.close();
   }
 
   /** The cause is for the operator: it can name addresses that players need not know. */
@@ -206,6 +235,7 @@ export class Relay implements Caller {
 
   private playerClosed(): void {
     this.cancelTimer?.();
+    this.barrier?.cancel();
     if (this.server === undefined) this.dialling?.abort();
     else this.log("info", "left");
     this.server?.close();
@@ -217,7 +247,8 @@ export class Relay implements Caller {
   }
 
   private log(level: "warn" | "info", event: string): void {
-    this.reception.context.log({ level, message: `a client at ${this.arrival.address ?? "a local socket"} ${event}` });
+    const who = `${this.name || "a client"} at ${this.arrival.address ?? "a local socket"}`;
+    this.reception.context.log({ level, message: `${who} ${event}` });
   }
 }
 

@@ -13,6 +13,8 @@ import type { Switchboard } from "./switchboard.ts";
 
 /** More of a player's parting words could not be passed on in every encoding. */
 const MAX_REASON = 1000;
+/** A new connection has a new allowance, so a greeting must cost little. */
+const MAX_GREETING_BYTES = 16_384;
 
 /** One player of a gathered link. */
 export class Seat extends Guest {
@@ -44,12 +46,12 @@ export class Seat extends Guest {
     return this.hello !== undefined;
   }
 
-  greeted(greeting: Greeting): void {
+  protected admit(greeting: Greeting): void {
     this.inTurn(() => {
       const { board } = this;
       this.hasSession = board.hasSessions;
       const name = this.hasSession ? greeting.name : plainName(greeting.name) || `guest${this.number}`;
-      this.hello = this.route(writeGreeting("hello", { name, options: this.optionsFor(greeting) }));
+      this.hello = this.route(writeGreeting("hello", { name, options: this.optionsFor(greeting) }), MAX_GREETING_BYTES);
       if (this.hello === undefined) return;
       if (this.hasSession) {
         this.introduce();
@@ -84,13 +86,17 @@ export class Seat extends Guest {
   }
 
   deliver(message: Message): void {
-    const allowed = message.name === "control" && !this.hasSession ? this.checkControl(message) : message;
     // The `bye` is passed on when the connection has ended, so that there is exactly one.
-    const outgoing = allowed === undefined || allowed.name === "bye" ? undefined : this.route(allowed);
-    if (outgoing === undefined) return;
-    const waitMs = this.rate.spend(this.board.sizeOf(outgoing), this.context.clock.now());
-    if (waitMs > 0) this.pause(waitMs);
-    this.inTurn(() => this.post(outgoing));
+    if (message.name === "bye") return;
+    // A control is checked only in its turn, by when its definition, or the program, can have changed.
+    this.inTurn(() => {
+      const allowed = message.name === "control" && !this.hasSession ? this.checkControl(message) : message;
+      const outgoing = allowed && this.route(allowed, this.board.messageBytes);
+      if (outgoing === undefined) return;
+      this.post(outgoing);
+      const waitMs = this.rate.spend(this.board.sizeOf(outgoing), this.context.clock.now());
+      if (waitMs > 0) this.pause(waitMs);
+    });
   }
 
   settle(before: Settling): void {
@@ -137,7 +143,6 @@ export class Seat extends Guest {
     const options = new Map(given);
     const ownRoom = given.get("room") || room || this.board.defaultRoom;
     if (ownRoom) options.set("room", ownRoom);
-    options.delete("gather");
     options.delete("address");
     if (address !== undefined) options.set("address", address);
     return options;
@@ -150,11 +155,11 @@ export class Seat extends Guest {
   }
 
   /** Undefined if the message is too large for the link, which closes this player and not the link. */
-  private route(message: Message): Outgoing | undefined {
+  private route(message: Message, limit: number): Outgoing | undefined {
     const { board } = this;
     const outgoing = board.route(message, this.pair, this.connection.cameUnreliably(message));
-    if (board.sizeOf(outgoing) <= board.messageBytes) return outgoing;
-    const cause = `passed on, ${message.name} would be larger than the limit of ${board.messageBytes} bytes`;
+    if (board.sizeOf(outgoing) <= limit) return outgoing;
+    const cause = `passed on, ${message.name} would be larger than the limit of ${limit} bytes`;
     this.connection.session.fail("too-large", cause);
     return undefined;
   }

@@ -28,6 +28,11 @@ export interface BoardOptions {
   onPosted?(): void;
 }
 
+const ADVICE: Record<string, string> = {
+  "bad-header": ". All is skipped up to the next empty line; notes of your own belong on standard error",
+  "bad-count": '. An empty line ends a message, so an empty string is written ""',
+};
+
 /** The host's side of a gathered link (spec/routing.md): it joins many players to one program or server. */
 export class Switchboard {
   readonly context: ListenerContext<HostLimits>;
@@ -100,7 +105,7 @@ export class Switchboard {
   receive(decoded: Decoded): void {
     const fault = decoded instanceof WireError ? decoded : this.distribute(decoded);
     if (fault === undefined) return;
-    const message = `skipped bad output of ${this.options.farEnd}: ${fault.code}: ${fault.message}`;
+    const message = `skipped bad output of ${this.options.farEnd}: ${fault.code}: ${fault.message}${ADVICE[fault.code] ?? ""}`;
     this.context.log({ level: "warn", message });
   }
 
@@ -158,6 +163,8 @@ export class Switchboard {
       if (address === 0) this.sendToMany(message, given.port);
       // ROUTE-3
       else if (this.seats.has(pairKey(given))) this.sendToOne(message, given);
+      else
+        this.context.log({ level: "debug", message: `dropped ${name} for ${address} ${given.port}, who is not here` });
       return undefined;
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;

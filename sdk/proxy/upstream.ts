@@ -1,10 +1,14 @@
+import { lookup } from "node:dns/promises";
 import type { Encoding } from "../../protocol/codec.ts";
 import type { ConnectOptions } from "../client/client.ts";
 import { reach } from "../client/reach.ts";
 import { CLIENT_LIMITS } from "../limits.ts";
 import type { Carrier } from "../link/carrier.ts";
 import { createEndpoint, type Endpoint } from "../link/endpoint.ts";
+import { PAIR_BYTES } from "../link/pair.ts";
 import { dial } from "../node/dial.ts";
+import type { Listener, ListenOptions } from "../node/listener.ts";
+import { isLoopback } from "../node/origin.ts";
 import type { ListenerContext } from "../server/context.ts";
 import { parseUrl, type Target } from "../url.ts";
 
@@ -23,11 +27,19 @@ export class Upstream {
   private readonly tls: UpstreamOptions["tls"];
 
   /** Throws a `TypeError` for a bad URL. */
-  constructor(url: string | URL, options: UpstreamOptions, { vocabulary, limits, clock }: ListenerContext) {
+  constructor(
+    url: string | URL,
+    options: UpstreamOptions,
+    { vocabulary, limits, clock }: ListenerContext,
+    isGathered = false,
+  ) {
     // Shorter than a player's own patience, so that it hears why.
     const greetingMs = Math.min(limits.greetingMs, CLIENT_LIMITS.greetingMs / 2);
+    const messageBytes = limits.messageBytes + (isGathered ? PAIR_BYTES : 0);
     this.target = parseUrl(url, options.encoding);
-    this.endpoint = createEndpoint("client", vocabulary, { ...limits, greetingMs }, clock);
+    this.endpoint = createEndpoint("client", vocabulary, { ...limits, greetingMs, messageBytes }, clock, {
+      forProgram: isGathered,
+    });
     this.tls = options.tls;
   }
 
@@ -35,4 +47,16 @@ export class Upstream {
     const { limits, clock } = this.endpoint;
     return reach(dial, this.target, { tls: this.tls, limits, signal, clock }, onOpen);
   }
+}
+
+/** A proxy and its server have the same default port. If the server is down, the proxy would connect to itself for ever. */
+export async function refuseLoop(url: string | URL, { udp }: ListenOptions, listener: Listener): Promise<void> {
+  const { carrier, host, port, label } = parseUrl(url);
+  if (port !== listener.port || carrier === "unix" || (carrier === "udp" && udp === false)) return;
+  const own = parseUrl(listener.url).host;
+  const addresses = await lookup(host, { all: true }).catch(() => []);
+  if (!addresses.some(({ address }) => address === own || (/^(0\.0\.0\.0|::)$/.test(own) && isLoopback(address))))
+    return;
+  await listener.close();
+  throw new TypeError(`${label} is this proxy itself; start the server, and give the proxy another port`);
 }

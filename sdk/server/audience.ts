@@ -36,6 +36,11 @@ export abstract class LiveAudience extends LiveSender implements Audience {
   sendTo(message: Message, except: ReadonlySet<unknown> | undefined): void {
     const outgoing = this.context.packer.pack(message);
     const { keyed } = outgoing;
+    if (keyed !== undefined && outgoing.isUnreliable) {
+      // The first of a key must arrive, and must not overtake the removal that came before it.
+      const { family, id, aspect } = keyed.key;
+      outgoing.isUnreliable = this.scene.get(family, id, aspect as string) !== undefined;
+    }
     if (keyed !== undefined) this.scene.keep(keyed);
     if (keyed?.key.aspect === null) this.hide(keyed.key);
     this.deliver(outgoing, except);

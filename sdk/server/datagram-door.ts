@@ -11,6 +11,7 @@ export class DatagramDoor {
   private readonly listener: DatagramListener;
   private readonly carriers = new Map<DatagramConnection, DatagramCarrier>();
   private refusing = 0;
+  private isClosed = false;
 
   constructor(reception: Reception, transmit: (datagram: Uint8Array, to: SocketAddress) => void) {
     const key = randomBytes(32);
@@ -23,12 +24,14 @@ export class DatagramDoor {
   }
 
   take(datagram: Uint8Array, from: SocketAddress): void {
+    if (this.isClosed) return;
     const connection = this.listener.receive(datagram, from, this.reception.context.clock.now());
     if (connection !== undefined) this.carriers.get(connection)?.flushSoon();
   }
 
   /** Drops the connections that are left. */
   close(): void {
+    this.isClosed = true;
     for (const carrier of this.carriers.values()) carrier.destroy();
   }
 

@@ -12,9 +12,6 @@ import type { GameHost } from "./game-host.ts";
 import type { PlayerLine } from "./live-player.ts";
 import { type Arrival, type Caller, FULL } from "./reception.ts";
 
-/** A link's queue is many players' queues. */
-const QUEUE_FACTOR = 16;
-
 export type MakeVisitor = (
   arrival: Pick<Arrival, "address">,
   connect: (events: ConnectionEvents) => PlayerLine,
@@ -23,7 +20,8 @@ export type MakeVisitor = (
 /** Why a proxy's greeting is refused, if it is (ROUTE-15). */
 export function refusalOfLink(expected: string | undefined, given: string | undefined): string | undefined {
   if (expected === undefined) return "this server takes no gathered link; give it a gather token";
-  const [one, other] = [expected, given ?? ""].map((token) => createHash("sha256").update(token).digest());
+  if (given === undefined) return "a gathered link needs a token, and the proxy gave none";
+  const [one, other] = [expected, given].map((token) => createHash("sha256").update(token).digest());
   return timingSafeEqual(one as Buffer, other as Buffer) ? undefined : "the token for a gathered link is wrong";
 }
 
@@ -43,7 +41,6 @@ export class GatheredLink {
   open(): void {
     const { connection } = this;
     const { game, limits } = this.host.context;
-    connection.queueBytes *= QUEUE_FACTOR;
     connection.session.gather((message) => this.receive(message));
     const options = new Map(Object.entries({ gather: "sessions", limit: `${limits.messageBytes}` }));
     connection.accept({ name: game.hooks.name, options }, () => {});
@@ -56,9 +53,12 @@ export class GatheredLink {
   private receive(message: Message): void {
     const key = pairKey(message);
     if (!this.lines.has(key) && message.name === "hello") {
-      const { reception } = this.host;
+      const { reception, context } = this.host;
       const address = message.signature === "s[*s" ? readGreeting(message).options.get("address") : undefined;
       const visitor = this.makeVisitor({ address }, (events) => new GatheredLine(this, message, events));
+      // Each player brings the queue that it would have had alone. It stays, since what was sent to it still waits.
+      const { connection, lines } = this;
+      connection.queueBytes = Math.max(connection.queueBytes, (lines.size + 1) * context.limits.queueBytes);
       reception.add(visitor, reception.isFull ? FULL : undefined);
     }
     // ROUTE-3

@@ -35,9 +35,11 @@ describe("the simulated network", () => {
     expect(overtaken(await arrivals({ reordering: 0.2 })) / 2000).toBeCloseTo(0.18, 1);
   });
 
-  test("jitters within its bounds", async () => {
-    const took = (await arrivals({ delayMs: 20, jitterMs: 10 })).map(({ took }) => took);
-    expect([Math.round(Math.min(...took)), Math.round(Math.max(...took))]).toEqual([20, 30]);
+  test("jitters within its bounds, and keeps the order", async () => {
+    const found = await arrivals({ delayMs: 20, jitterMs: 10 });
+    const took = found.map(({ took }) => took);
+    expect([Math.min(...took) >= 20, Math.min(...took) < 24, Math.round(Math.max(...took))]).toEqual([true, true, 30]);
+    expect(overtaken(found)).toBe(0);
   });
 
   test("drops what is past the MTU", async () => {
@@ -200,8 +202,8 @@ describe("a game over UDP", () => {
       server.room().send("objectRemove", id);
     }
     await server.advance(10_000);
-    expect(client.valuesOf("object").length).toBeGreaterThan(100);
-    expect(client.valuesOf("object").length).toBeLessThan(500);
+    expect(client.valuesOf("object").length).toBeGreaterThan(300);
+    expect(client.valuesOf("object").length).toBeLessThan(550);
     expect(client.scene.objects()).toEqual([]);
   });
 
@@ -209,13 +211,68 @@ describe("a game over UDP", () => {
     const { server, client } = await joinOver({ delayMs: 10 });
     const overStream = await server.join();
     for (let id = 0; id < 100; id++) {
-      server.room().send("object", id, 0, [0, 0, 0]);
+      server.room().send("object", id % 50, 0, [id, 0, 0]);
       server.room().chat(`${id}`);
     }
     await server.advance(100);
     expect([overStream.received.length, client.received]).toEqual([200, overStream.received]);
     const late = await server.join({ network: server.createNetwork({ loss: 0.3, delayMs: 10 }) });
-    expect(late.scene.objects()).toHaveLength(100);
+    expect(late.scene.objects()).toHaveLength(50);
+  });
+
+  test("an object that is removed and made again behind a long message is there in the end", async () => {
+    const { server, client } = await joinOver({ delayMs: 20 });
+    server.room().send("object", 1, 0, [1, 0, 0]);
+    server.room().chat("x".repeat(50_000));
+    server.room().send("objectRemove", 1);
+    server.room().send("object", 1, 0, [2, 0, 0]);
+    await server.advance(1000);
+    expect(client.scene.object(1).position).toEqual([2, 0, 0]);
+  });
+
+  test("a perfect network loses nothing of a tick that is larger than the unreliable queue", async () => {
+    const { server, client } = await joinOver({});
+    for (let tick = 0; tick < 5; tick++) {
+      server.room().state.length = 0;
+      for (let n = 0; n < 4000; n++) client.send("t.maybe", n);
+      await server.advance(100);
+    }
+    expect(server.room().state).toHaveLength(4000);
+  });
+
+  test.each(["text", "binary"])("the two classes in turn, hundreds a tick, do not stall %s", async (encoding) => {
+    const { server, client } = await joinOver({ loss: 0.002, delayMs: 50, seed: 5 }, echo, { encoding });
+    for (let n = 0; n < 20_000; n++) {
+      client.send("t.sure", n, "");
+      client.send("t.maybe", n);
+      if (n % 400 === 0) await server.advance(50);
+    }
+    await until(server, () => client.received.length >= 20_000);
+    expect(client.received).toHaveLength(20_000);
+  });
+
+  test("closing waits for as long as the server is still taking what was sent", async () => {
+    const game = { ...echo, on: { "t.sure": (room, _player, n) => room.state.push(n) } };
+    const { server, client } = await joinOver({ bytesPerSecond: 50_000, delayMs: 20 }, game);
+    client.send("t.sure", 1, "x".repeat(500_000));
+    void client.close();
+    await server.advance(20_000);
+    expect([server.room().state, (await client.closed).by]).toEqual([[1], "self"]);
+  });
+
+  test("a client that waits for a handler is slowed and not closed, even under the lowest limits", async () => {
+    const pending = [];
+    const wait = (_room, _player, n) => n === 0 && new Promise((resolve) => pending.push(resolve));
+    const server = createTestServer(
+      { ...echo, on: { "t.sure": wait } },
+      { limits: { messageBytes: 65_536, queueBytes: 65_536 } },
+    );
+    const client = await server.join({ network: server.createNetwork() });
+    for (let n = 0; n < 40_000; n++) client.send("t.sure", n, "");
+    await server.advance(5000);
+    pending[0]();
+    await server.advance(5000);
+    expect([server.room().players.size, client.connection.isBehind]).toEqual([1, false]);
   });
 
   test("a flood of unreliable messages does not starve the reliable ones, nor the other way round", async () => {

@@ -97,12 +97,12 @@ export function createTestServer<State, Messages extends Declarations, Data>(
     const link = network === undefined ? memoryLink(host.reception) : networks.get(network)?.();
     if (link === undefined) throw new TypeError("the network must come from this server's createNetwork");
     const received: Message[] = [];
-    const joining = openClient(link.dial, "ws://memory/", { ...joinOptions, messages: game.messages, clock }).then(
-      (opened) => {
-        opened.onMessage((message) => received.push(message));
-        return opened;
-      },
-    );
+    const url =
+      network === undefined ? "ws://memory/" : `zstar${joinOptions.encoding === "binary" ? "+bin" : ""}+udp://server/`;
+    const joining = openClient(link.dial, url, { ...joinOptions, messages: game.messages, clock }).then((opened) => {
+      opened.onMessage((message) => received.push(message));
+      return opened;
+    });
     const client = await (network === undefined ? joining : travel(joining)).finally(() => advance(0));
     if (network !== undefined) await travel(client.ping().catch(() => {}));
     let isStalled = false;
