@@ -1,11 +1,11 @@
 // Small reliable messages through a lossy relay, by zstar and by ENet.
 import assert from "node:assert/strict";
-import { spawn, spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { summarise } from "./measure.js";
+import { buildEnetDriver } from "./udp/enet-build.js";
 import { startRelay } from "./udp/relay.js";
 
 /** `RATE=5` tries a sparse flow, and takes ten times as long. */
@@ -18,18 +18,7 @@ const WARM_UP = 150;
 const MEASURED = 1500;
 const ROUNDS = 5;
 
-const pathOf = (/** @type {string} */ relative) => fileURLToPath(new URL(relative, import.meta.url));
-
-function buildEnetDriver() {
-  const driver = pathOf("../.cache/enet-driver");
-  mkdirSync(pathOf("../.cache"), { recursive: true });
-  const { status } = spawnSync("cc", ["-O2", "-o", driver, pathOf("udp/enet-driver.c"), "-lenet"], {
-    stdio: ["ignore", 2, 2],
-  });
-  if (status === 0) return driver;
-  console.error("the udp group needs a C compiler and ENet; on Debian: apt-get install gcc libc6-dev libenet-dev");
-  return process.exit(1);
-}
+const ZSTAR_DRIVER = fileURLToPath(new URL("udp/zstar-driver.js", import.meta.url));
 
 /** @param {string} program @param {string[]} args @param {number} seed */
 async function measure(program, args, seed) {
@@ -56,7 +45,7 @@ export async function run() {
   // A round is nearly all waiting, so all run at once, and both sides meet the same machine at the same time.
   const rounds = await Promise.all(
     Array.from({ length: ROUNDS }, (_, seed) =>
-      Promise.all([measure(process.execPath, [pathOf("udp/zstar-driver.js")], seed), measure(enet, [], seed)]),
+      Promise.all([measure(process.execPath, [ZSTAR_DRIVER], seed), measure(enet, [], seed)]),
     ),
   );
   return [

@@ -1,5 +1,5 @@
 import { createSocket } from "node:dgram";
-import { once } from "node:events";
+import { on, once } from "node:events";
 import { expect, onTestFinished, test } from "vitest";
 import { readPacket } from "../../protocol/index.ts";
 import { connect, createMessage, serve } from "../index.ts";
@@ -11,9 +11,10 @@ async function udpSocket(port = 0) {
   const socket = createSocket("udp4");
   await once(socket.bind(port, "127.0.0.1"), "listening");
   onTestFinished(() => void socket.close());
-  const ask = async (text, to) => {
+  /** Passes over packets that lack the text, such as a lone acknowledgement or a resend. */
+  const ask = async (text, to, awaited = "z*1") => {
     socket.send(text, to, "127.0.0.1");
-    return `${(await once(socket, "message"))[0]}`;
+    for await (const [reply] of on(socket, "message")) if (reply.includes(awaited)) return `${reply}`;
   };
   return Object.assign(socket, { ask, port: socket.address().port });
 }
@@ -35,9 +36,10 @@ test("a person can open a connection with typed packets, and a false cookie open
   const reply = await socket.ask(
     `z*1 data ${ID} 1 1 00000000 0 16384\nstream 0 21\n0 0 chatMSG si\nhi\n0\n\n`,
     server.port,
+    "olleh",
   );
   expect(reply).toMatch(
-    /^z\*1 data \w+ 2 1 0{8} 21 \d+\nstream 0 \d+\n0 0 olleh .*\n\n0 0 chatMSG si\nguest1: hi\n0\n\n$/s,
+    /^z\*1 data \w+ \d+ 1 0{8} 21 \d+\nstream 0 \d+\n0 0 olleh .*\n\n0 0 chatMSG si\nguest1: hi\n0\n\n$/s,
   );
 
   await expect(connect(`zstar+udp://127.0.0.1:${server.port}/`)).rejects.toThrow("too many connections");
@@ -59,7 +61,7 @@ test("unreliable messages before the greeting, and faulty ones, are dropped with
     ...["junk\n\n", "0 0 chatMSG si\ncut", chat("loose")].map((text) => chunk("unreliable", 34, text)),
     chunk("stream", 34, "lves\n0\n\n"),
   ];
-  const reply = await socket.ask(`z*1 data ${ID} 1 1 00000000 0 16384\n${chunks.join("")}`, server.port);
+  const reply = await socket.ask(`z*1 data ${ID} 1 1 00000000 0 16384\n${chunks.join("")}`, server.port, "olleh");
   expect(reply.split("id=1\n\n")[1]).toBe(chat("ada: loose") + chat("ada: halves"));
   socket.send(`z*1 stop ${ID}\n`, server.port, "127.0.0.1");
 });
@@ -67,8 +69,8 @@ test("unreliable messages before the greeting, and faulty ones, are dropped with
 test.each(["zstar+udp", "zstar+bin+udp"])(
   "%s carries megabytes through a path that drops large packets, while its source port changes",
   async (scheme) => {
-    const server = await start();
     const [front, ...backs] = await Promise.all([0, 0, 0].map(udpSocket));
+    const server = await start();
     const stray = [];
     let [client, passed] = [undefined, 0];
     const back = () => backs[passed < 100 ? 0 : 1];
