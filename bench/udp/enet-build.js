@@ -5,11 +5,11 @@ import { fileURLToPath } from "node:url";
 const FOLDER = fileURLToPath(new URL("../../.cache/enet/", import.meta.url));
 const SOURCE = fileURLToPath(new URL("enet-driver.c", import.meta.url));
 
-/** Debian's package, unpacked here with lists of its own, so that it needs no root and changes nothing else. */
+/** Debian's packages, unpacked here with lists of its own, so that it needs no root and changes nothing else. */
 const FETCH = `mkdir -p lists/partial &&
   apt-get -qq -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD" update &&
-  apt-get -qq -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD" download libenet-dev &&
-  dpkg -x libenet-dev_*.deb . && rm -r lists *.deb`;
+  apt-get -qq -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD" download libenet-dev libenet7 &&
+  dpkg -x libenet-dev_*.deb . && dpkg -x libenet7_*.deb . && rm -r lists *.deb`;
 
 const succeeds = (/** @type {string} */ script) =>
   spawnSync("sh", ["-c", script, "sh", SOURCE], { cwd: FOLDER, stdio: ["ignore", 2, 2] }).status === 0;
@@ -20,7 +20,7 @@ export function buildEnetDriver() {
   const isBuilt =
     succeeds('cc -O2 -o driver "$1" -lenet 2> /dev/null') ||
     ((existsSync(`${FOLDER}usr`) || succeeds(FETCH)) &&
-      succeeds('cc -O2 -o driver "$1" -I usr/include usr/lib/*/libenet.a'));
+      succeeds('cc -O2 -o driver "$1" -I usr/include usr/lib/*/libenet.so -Wl,-rpath,"$(echo "$PWD"/usr/lib/*)"'));
   if (isBuilt) return `${FOLDER}driver`;
   console.error("the udp group needs a C compiler and ENet; on Debian: apt-get install gcc libc6-dev libenet-dev");
   return process.exit(1);
