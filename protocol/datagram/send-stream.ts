@@ -9,7 +9,7 @@ export interface Range {
 }
 
 /** What every receiver takes before it has said its limit (UDP-17). */
-export const FIRST_LIMIT = 16_384;
+const FIRST_LIMIT = 16_384;
 
 /** The bytes that a sender has been given, until they are acknowledged. */
 export class SendStream {
