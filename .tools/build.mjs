@@ -10,12 +10,13 @@ const COMMAND = "dist/client-cli/main.js";
 const CONFIG = ".tools/tsconfig.build.json";
 
 // Folders count too, since that is where a deleted file shows.
-const sources = ["protocol", "sdk", "servers", "client-cli"]
+const sources = ["spec/grammar", "protocol", "sdk", "conformance", "servers", "client-cli"]
   .flatMap((folder) => [folder, ...readdirSync(folder, { recursive: true }).map((file) => `${folder}/${file}`)])
-  .filter((path) => !/\.(test|fixture)\.ts$/.test(path));
+  .filter((path) => /^[^.]*$|(?<!\.test|\.fixture)\.(ts|peggy)$/.test(path));
 const builtAt = statSync(COMMAND, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 if ([...sources, CONFIG, "tsconfig.json", "package-lock.json"].some((path) => statSync(path).mtimeMs > builtAt)) {
+  await import("./parsers.mjs");
   rmSync("dist", { recursive: true, force: true });
   const compiler = createRequire(import.meta.url).resolve("typescript/bin/tsc");
   const { status } = spawnSync(process.execPath, [compiler, "-p", CONFIG], { stdio: ["ignore", 2, 2] });

@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { requirements } from "../spec/spec.fixture.ts";
 
-const LAYERS = ["spec", "protocol", "sdk", "servers", "client-cli"];
+const LAYERS = ["spec", "protocol", "sdk", "conformance", "servers", "client-cli"];
 const root = fileURLToPath(new URL("..", import.meta.url));
 const read = (path) => readFileSync(join(root, path), "utf8");
 const files = [

@@ -13,7 +13,7 @@ export default defineConfig({
     ],
   },
   test: {
-    include: ["{spec,protocol,sdk,servers,client-cli,docs}/**/*.test.ts", ".tools/*.test.ts"],
+    include: ["{spec,protocol,sdk,conformance,servers,client-cli,docs}/**/*.test.ts", ".tools/*.test.ts"],
     testTimeout: 60_000,
     hookTimeout: 60_000,
     coverage: { reportsDirectory: ".cache/coverage", exclude: ["**/*.fixture.ts", "**/*.json"] },

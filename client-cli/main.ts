@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
+import { addConform } from "./conform.ts";
 import { addConnect } from "./connect.ts";
 import { addConvert } from "./convert.ts";
 import { complain, MISUSE, Misuse } from "./failure.ts";
@@ -35,6 +36,7 @@ for (const add of [
   addProxy,
   addHost,
   addMudProxy,
+  addConform,
   addRecord,
   addReplay,
 ])

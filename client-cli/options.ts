@@ -73,7 +73,7 @@ export function addUpstreamFlags(command: Command): Command {
 }
 
 /** For a command that can also listen, and has its `--max-message` from that. */
-export function addJoinFlags(command: Command): Command {
+export function addJoinFlags(command: Command, timeoutSeconds = 10): Command {
   command
     .option("--name <name>", "the player's name")
     .addOption(tokenOption("a credential for the server's login", "ZSTAR_TOKEN"))
@@ -82,7 +82,9 @@ export function addJoinFlags(command: Command): Command {
       return repeatable(pair, earlier);
     });
   return addUpstreamFlags(command).addOption(
-    new Option("--timeout <seconds>", "how long an answer may take").argParser(seconds(1)).default(10_000, "10"),
+    new Option("--timeout <seconds>", "how long an answer may take")
+      .argParser(seconds(1))
+      .default(timeoutSeconds * 1000, String(timeoutSeconds)),
   );
 }
 
@@ -105,6 +107,10 @@ export function upstreamOptions({ binary, ca, insecure }: UpstreamFlags): Upstre
   };
 }
 
+export function pairsOf(options: readonly string[] = []): Record<string, string> {
+  return Object.fromEntries(options.map((pair) => pair.split(/=(.*)/s)));
+}
+
 /** Throws a `TypeError` for a bad URL. */
 export function connectOptions(url: string, flags: ClientFlags): ConnectOptions {
   parseUrl(url, flags.binary ? "binary" : undefined);
@@ -112,7 +118,7 @@ export function connectOptions(url: string, flags: ClientFlags): ConnectOptions 
     ...upstreamOptions(flags),
     name: flags.name,
     token: flags.token,
-    options: Object.fromEntries((flags.option ?? []).map((pair) => pair.split(/=(.*)/s))),
+    options: pairsOf(flags.option),
     limits: { greetingMs: flags.timeout, messageBytes: flags.maxMessage },
   };
 }

@@ -46,6 +46,6 @@ const DIAL_FAILURES: Record<string, string> = {
   DEPTH_ZERO_SELF_SIGNED_CERT: "its certificate is self-signed; to trust it, pass it as the ca (--ca)",
 };
 
-function explainDialFailure(cause: unknown): string {
+export function explainDialFailure(cause: unknown): string {
   return DIAL_FAILURES[(cause as { code?: string }).code ?? ""] ?? messageOf(cause).trim();
 }

@@ -4,6 +4,7 @@ import type { Readable, Writable } from "node:stream";
 import { systemClock } from "../clock.ts";
 import type { Carrier, CarrierEvents } from "../link/carrier.ts";
 import { ignore } from "../node/socket-carrier.ts";
+import { signalGroup } from "./process-group.ts";
 import { explainStartFailure } from "./start-failure.ts";
 
 /** What to run. */
@@ -51,7 +52,7 @@ export class Program implements Carrier {
 
   private constructor(child: Child) {
     this.child = child;
-    const killGroup = (): void => this.signal("SIGKILL");
+    const killGroup = (): void => signalGroup(this.child, "SIGKILL");
     process.on("exit", killGroup);
     child.stdin.on("error", () => this.lose("input"));
     child.stdout.on("error", ignore).on("end", () => this.lose("output"));
@@ -105,8 +106,8 @@ export class Program implements Carrier {
   destroy(): void {
     if (this.isStopping || this.hasExited) return;
     this.isStopping = true;
-    this.later(GRACE_MS, () => this.signal("SIGTERM"));
-    this.later(2 * GRACE_MS, () => this.signal("SIGKILL"));
+    this.later(GRACE_MS, () => signalGroup(this.child, "SIGTERM"));
+    this.later(2 * GRACE_MS, () => signalGroup(this.child, "SIGKILL"));
   }
 
   /** Without either pipe it serves nobody. Usually it is about to exit anyway. */
@@ -120,14 +121,5 @@ export class Program implements Carrier {
 
   private later(milliseconds: number, task: () => void): void {
     this.timers.push(systemClock.after(milliseconds, task));
-  }
-
-  private signal(signal: NodeJS.Signals): void {
-    try {
-      process.kill(-(this.child.pid as number), signal);
-    } catch {
-      // The group is empty already, or this system has no groups.
-      this.child.kill(signal);
-    }
   }
 }

@@ -1,0 +1,51 @@
+import { styleText } from "node:util";
+import type { CaseInfo, Progress, Report } from "../conformance/index.ts";
+import { type Paint, resultLine, textReport } from "../conformance/reports/text.ts";
+
+const STYLES = { good: "green", bad: "red", warn: "yellow", dim: "dim", bold: "bold" } as const;
+const CLEAR_LINE = "\r\x1b[K";
+
+/** A line for each case as it ends. On a terminal, the last line says which case is running. */
+export class ConformView {
+  private readonly output: NodeJS.WriteStream;
+  private readonly isQuiet: boolean;
+  private readonly isLive: boolean;
+  private readonly paint: Paint;
+  private done = 0;
+  private total = 0;
+
+  constructor(output: NodeJS.WriteStream, isQuiet: boolean) {
+    this.output = output;
+    this.isQuiet = isQuiet;
+    this.isLive = output.isTTY && process.env.TERM !== "dumb";
+    this.paint = (look, text) => (output.isTTY && output.hasColors() ? styleText(STYLES[look], text) : text);
+  }
+
+  show(progress: Progress): void {
+    if (progress.kind === "case") {
+      const status = `  ${this.done + 1}/${this.total} ${progress.id}`.slice(0, this.output.columns - 1);
+      if (this.isLive) this.output.write(CLEAR_LINE + this.paint("dim", status));
+    } else if (progress.kind === "variant") {
+      [this.done, this.total] = [0, progress.cases];
+      if (!this.isQuiet && progress.variant !== null) this.print(this.paint("bold", progress.variant));
+    } else {
+      this.done++;
+      if (!this.isQuiet) this.print(resultLine(progress.result, this.paint));
+    }
+  }
+
+  finish(report: Report): void {
+    const gap = this.isQuiet || report.results.length === 0 ? "" : "\n";
+    this.print(gap + textReport(report, this.paint).trimEnd());
+  }
+
+  private print(text: string): void {
+    this.output.write(`${this.isLive ? CLEAR_LINE : ""}${text}\n`);
+  }
+}
+
+export function printCases(cases: readonly CaseInfo[]): void {
+  for (const { id, title, requirements, isSlow } of cases) {
+    process.stdout.write(`${id.padEnd(28)} ${title} (${[...requirements, ...(isSlow ? ["slow"] : [])].join(", ")})\n`);
+  }
+}

@@ -1,0 +1,149 @@
+import { closeSync, openSync, writeFileSync } from "node:fs";
+import { type Command, Option } from "commander";
+import type { ConformOptions, Report, Role, TestSubject, VariantName } from "../conformance/index.ts";
+import { ROLE_FLAGS } from "../conformance/rerun.ts";
+import { explainFileFailure } from "../sdk/printable.ts";
+import { parseUrl } from "../sdk/url.ts";
+import { asMisuse, FAILURE, Misuse } from "./failure.ts";
+import { addJoinFlags, type ClientFlags, pairsOf, readFile, upstreamOptions, wholeNumber } from "./options.ts";
+import { interruption } from "./signals.ts";
+
+interface Flags
+  extends ClientFlags,
+    Partial<Record<"json" | "junit" | "html" | "knownFailures" | "gatherToken", string>> {
+  variant?: VariantName[];
+  only?: string[];
+  skip?: string[];
+  seed: number;
+  allVariants?: boolean;
+  slow?: boolean;
+  strict?: boolean;
+  list?: boolean;
+  quiet?: boolean;
+}
+
+const ROLE_HELP: Record<Role, string> = {
+  server: "start the command as a server, which prints `listening on URL`",
+  program: "test the command as a program for `zstar host`",
+  client: "test the command as a client of the URL that replaces {url}",
+  codec: "test a codec, for which the command is an adapter",
+  host: "test the command as a host of the program that replaces {program}",
+  gatherer: "test the command as a gathering proxy for {url}",
+  relay: "test the command as a proxy for {url}",
+};
+
+const commaList = (value: string, earlier: string[] = []): string[] => [...earlier, ...value.split(",")];
+
+export function addConform(program: Command): void {
+  const command = program
+    .command("conform")
+    .summary("test a server, a hosted program, a client or a codec against the standard")
+    .description("Test against the standard. Example: zstar conform --spawn -- python3 server.py --port 0")
+    .usage("[options] <url>\n       zstar conform [options] --spawn|--hosted|--client|--codec -- <command> [args...]")
+    .argument("[subject...]", "a server's URL, or after -- a command that no shell reads");
+  for (const [role, flag] of Object.entries(ROLE_FLAGS)) command.option(flag, ROLE_HELP[role as Role]);
+  command
+    .addOption(
+      new Option("--all-variants", "also test each other variant that is offered").conflicts(["variant", "binary"]),
+    )
+    .option(
+      "--variant <name>",
+      "text or binary, a slash, and stream, datagram or websocket; can be repeated",
+      commaList,
+    )
+    .option("--only <pattern>", "run only this case, group or requirement; * is any text; can be repeated", commaList)
+    .option("--skip <pattern>", "leave these out", commaList)
+    .option("--slow", "also run the cases that wait for timers or move megabytes")
+    .option("--strict", "count warnings as failures")
+    .option("--known-failures <file>", "cases that are expected to fail, one a line")
+    .option("--seed <number>", "for random values and losses", wholeNumber(0), 1)
+    .option("--json <file>", "write the report as JSON; - is standard output")
+    .option("--junit <file>", "write it as JUnit XML")
+    .option("--html <file>", "write it as one page")
+    .option("--list", "list the cases, and run none")
+    .option("--quiet", "print only what is wrong, and the totals")
+    .addOption(new Option("--gather-token <token>", "also test a gathered link").env("ZSTAR_GATHER_TOKEN"));
+  addJoinFlags(command, 5).action(run);
+}
+
+async function run(words: string[], flags: Flags): Promise<void> {
+  const { conform, htmlReport, junitReport, listCases } = await import("../conformance/index.ts");
+  const { ConformView, printCases } = await import("./conform-view.ts");
+  const role = roleOf(flags);
+  if (flags.list) return asMisuse(() => printCases(listCases(role, flags)));
+  const subject = subjectOf(role, words);
+  const options = await asMisuse(() => optionsOf(subject, flags));
+  const formats = {
+    json: (report: Report) => `${JSON.stringify(report, null, 2)}\n`,
+    junit: junitReport,
+    html: htmlReport,
+  };
+  const wanted = (["json", "junit", "html"] as const).flatMap((name) =>
+    flags[name] === undefined ? [] : [{ path: flags[name], format: formats[name] }],
+  );
+  if (new Set(wanted.map(({ path }) => path)).size < wanted.length)
+    throw new Misuse("each report needs a file of its own");
+  // Before the run, so that a slip in a path does not waste it.
+  for (const { path } of wanted) save(path, () => closeSync(openSync(path, "a")));
+
+  const view = new ConformView(
+    wanted.some(({ path }) => path === "-") ? process.stderr : process.stdout,
+    flags.quiet ?? false,
+  );
+  // What the runner starts is in a session of its own, where a terminal that closes would not reach it.
+  process.on("SIGHUP", () => process.kill(process.pid, "SIGTERM"));
+  // Until the verdict is in, an early exit, as on a closed pipe, must not look like success.
+  process.exitCode = FAILURE;
+  const report = await asMisuse(() =>
+    conform(subject, { ...options, signal: interruption(), onProgress: (progress) => view.show(progress) }),
+  );
+  for (const { path, format } of wanted) {
+    if (path === "-") process.stdout.write(format(report));
+    save(path, () => writeFileSync(path, format(report)));
+  }
+  process.exitCode = report.ok ? 0 : FAILURE;
+  view.finish(report);
+}
+
+function roleOf(flags: Flags): Role | undefined {
+  const given = Object.entries(ROLE_FLAGS).filter(([, flag]) => flag.slice(2) in flags);
+  if (given.length > 1) throw new Misuse(`choose one of ${given.map(([, flag]) => flag).join(" and ")}`);
+  return given[0]?.[0] as Role | undefined;
+}
+
+function subjectOf(role: Role | undefined, words: string[]): TestSubject {
+  if (role === undefined && words.length === 1) return words[0] as string;
+  if (role === undefined)
+    throw new Misuse("give one URL, or a mode and a command, as in: zstar conform --spawn -- ./server --port 0");
+  if (words.length === 0) throw new Misuse(`${ROLE_FLAGS[role]} needs a command, after --`);
+  if (/^(zstar[+\w]*|wss?):\/\//.test(words[0] as string))
+    throw new Misuse(`${ROLE_FLAGS[role]} takes a command, not a URL`);
+  return { [role]: words } as unknown as TestSubject;
+}
+
+function optionsOf(subject: TestSubject, flags: Flags): ConformOptions {
+  const { only, skip, slow, strict, seed, name, token, gatherToken, ca, insecure } = flags;
+  const carrier = typeof subject === "string" && flags.binary ? parseUrl(subject, "binary").carrier : "tcp";
+  const binary: VariantName =
+    carrier === "websocket" ? "binary/websocket" : carrier === "udp" ? "binary/datagram" : "binary/stream";
+  return {
+    ...{ only, skip, slow, strict, seed, name, token, gatherToken },
+    variants: flags.allVariants ? "all" : (flags.variant ?? (flags.binary ? [binary] : [])),
+    knownFailures:
+      flags.knownFailures === undefined
+        ? []
+        : new TextDecoder().decode(readFile(flags.knownFailures)).split(/\r\n?|\n/),
+    timeoutMs: flags.timeout,
+    options: pairsOf(flags.option),
+    tls: upstreamOptions(flags).tls,
+    rerunFlags: [...(ca === undefined ? [] : ["--ca", ca]), ...(insecure ? ["--insecure"] : [])],
+  };
+}
+
+function save(path: string, write: () => void): void {
+  try {
+    if (path !== "-") write();
+  } catch (error) {
+    throw new Error(`cannot write ${path}: ${explainFileFailure(error)}`);
+  }
+}

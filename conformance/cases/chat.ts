@@ -1,0 +1,148 @@
+import type { Case } from "../case.ts";
+import type { ServerStage } from "../subjects/server.ts";
+import { check, NotApplicable } from "../talk/outcomes.ts";
+import type { Peer } from "../talk/peer.ts";
+import { collect, exchange } from "../talk/replies.ts";
+import { count, describe, describeAll } from "../wire/describe.ts";
+import { chat, type Message, mentions, message, PORTABLE_BYTES, ping, pongOf } from "../wire/message.ts";
+import { NO_SUCH_CONTROL } from "./handling.ts";
+
+/** Lines that forge a message in a writer that does not quote, or that unescapes. */
+export const FORGERIES = [
+  "x\n0\n\n0 0 zstar.forged\n\n",
+  "x\\n0\\n\\n0 0 zstar.forged\\n\\n",
+  '"x',
+  "\r",
+  "",
+  " ",
+  "%s%n%%bye",
+];
+
+/** A channel that the player has not been told of. */
+export function foreignChannel(received: readonly Message[]): number {
+  const joined = received.filter(({ name }) => name === "channelJoin").map(({ values }) => values[0]);
+  return [31_337, 31_338, 31_339].find((channel) => !joined.includes(channel)) ?? 31_340;
+}
+
+/** Sends messages that a game may answer as it likes, and waits for all that follows from them. */
+async function play(speaker: Peer, inputs: Message[], listener?: Peer): Promise<void> {
+  const barrier = ping("s", speaker.trial.marker());
+  for (const input of inputs) speaker.send(input);
+  speaker.send(barrier);
+  await collect(speaker, pongOf(barrier));
+  // A host's pong can come before its program's replies (ROUTE-14).
+  await speaker.trial.pause();
+  if (listener === undefined || listener.ending !== undefined) return;
+  listener.send(barrier);
+  await collect(listener, pongOf(barrier));
+}
+
+/** A server need not take two players at once. */
+async function joinIfRoom(stage: ServerStage): Promise<Peer | undefined> {
+  const peer = await stage.open();
+  peer.send(stage.hello([], `${stage.access.name}-2`));
+  return (await peer.next(undefined, stage.trial.timeoutMs / 5))?.name === "olleh" ? peer : undefined;
+}
+
+const heard = (peer: Peer | undefined, marker: string): Message[] =>
+  peer?.received.filter((one) => one.name === "chatMSG" && mentions(one, marker)) ?? [];
+
+export const chatCases: Case<ServerStage>[] = [
+  {
+    id: "chat/echo",
+    title: "Chat that is passed on reaches its sender too",
+    requirements: ["CONN-27"],
+    async run(stage) {
+      const marker = stage.trial.marker();
+      const [speaker, listener] = [await stage.join(), await joinIfRoom(stage)];
+      await play(speaker, [chat(marker)], listener);
+      if (heard(speaker, marker).length > 0) return;
+      if (heard(listener, marker).length === 0) throw new NotApplicable("it does not pass chat on");
+      check(
+        (await speaker.next((one) => mentions(one, marker))) !== undefined,
+        "CONN-27",
+        "the line, back at its sender",
+        "it only at another player",
+      );
+    },
+  },
+  {
+    id: "chat/foreign-channel",
+    title: "Chat for a channel that its sender is not in goes nowhere",
+    requirements: ["CONN-28"],
+    async run(stage) {
+      const marker = stage.trial.marker();
+      const [speaker, listener] = [await stage.join(), await joinIfRoom(stage)];
+      await exchange(speaker, "CONN-20", [], []);
+      const channel = foreignChannel(speaker.received);
+      await play(speaker, [chat(marker, channel)], listener);
+      // A game that takes chat as commands can quote the line back to its sender.
+      const leaked = [
+        ...heard(listener, marker),
+        ...heard(speaker, marker).filter(({ values }) => values[1] === channel),
+      ];
+      check(
+        leaked.length === 0,
+        "CONN-28",
+        `nothing, since the sender is not in channel ${channel}`,
+        describeAll(leaked),
+      );
+    },
+  },
+  {
+    id: "chat/forgery",
+    title: "No name or chat line makes it send a broken or forged message",
+    requirements: ["MSG-1", "TEXT-15", "CONN-41"],
+    async run(stage) {
+      const speaker = await stage.join();
+      await play(
+        speaker,
+        FORGERIES.map((line) => chat(line)),
+      );
+      const named = await stage.open();
+      named.send(stage.hello([], `"${FORGERIES[0]}`));
+      await named.next(undefined, stage.trial.timeoutMs / 5);
+      await play(speaker, []);
+      const forged = [...speaker.received, ...named.received].filter(({ name }) => name === "zstar.forged");
+      check(forged.length === 0, "MSG-1", "the player's text as one string", describeAll(forged));
+    },
+  },
+  {
+    id: "chat/long-line",
+    title: "The longest chat line is passed on within 65,536 bytes",
+    requirements: ["CONN-39", "MSG-9"],
+    async run(stage) {
+      const speaker = await stage.join();
+      const room = PORTABLE_BYTES - speaker.encode(chat("x".repeat(20_000))).length + 20_000;
+      await play(speaker, [chat("x".repeat(room))]);
+      const large = speaker.received.find(({ bytes }) => bytes.length > PORTABLE_BYTES);
+      const actual = large && `${count(large.bytes.length, "byte")}: ${describe(large)}`;
+      check(actual === undefined, "CONN-39", "the line split, cut or refused", actual ?? "");
+    },
+  },
+  {
+    id: "controls/any-value",
+    title: "An undefined control is ignored, and a value out of range is no fault",
+    requirements: ["CONN-30"],
+    async run(stage) {
+      const peer = await stage.join();
+      await exchange(
+        peer,
+        "CONN-30",
+        [message("control", "ii", NO_SUCH_CONTROL, 1), message("control", "ii", 2 ** 31 - 1, 1)],
+        [],
+      );
+      const ids = peer.received.filter(({ name }) => name === "controlDef").map(({ values }) => values[2] as number);
+      const extremes = ids.flatMap((id) =>
+        [2 ** 31 - 1, -(2 ** 31), 0].map((value) => message("control", "ii", id, value)),
+      );
+      // A control can mean "quit", or be barred to a spectator, so only a fault counts.
+      const barrier = ping("s", stage.trial.marker());
+      peer.send(...extremes, barrier);
+      const faults = (await collect(peer, pongOf(barrier))).replies.filter(({ values }) =>
+        /^(bad|wrong)-/.test(String(values[0])),
+      );
+      check(faults.length === 0, "CONN-30", "the values to be clamped", describeAll(faults));
+    },
+  },
+];

@@ -1,0 +1,243 @@
+import { randomInt } from "node:crypto";
+import { once } from "node:events";
+import type { AddressInfo } from "node:net";
+import { createServer as createTlsServer } from "node:tls";
+import { selfSigned } from "../../sdk/node/self-signed.ts";
+import { all, type Case, notWebSocket, stream, text } from "../case.ts";
+import { Acceptor } from "../link/acceptor.ts";
+import type { ClientStage } from "../subjects/client.ts";
+import { check, NotApplicable, Unreachable, Violation } from "../talk/outcomes.ts";
+import { Peer } from "../talk/peer.ts";
+import { describeUpToSilence, exchange, expectReplies } from "../talk/replies.ts";
+import { variantNamed } from "../variant.ts";
+import { describe, quote } from "../wire/describe.ts";
+import { chat, type Message, message, olleh, optionOf, ping, pongOf, sample } from "../wire/message.ts";
+import { faulty } from "./faulty.ts";
+import { type Row, table } from "./table.ts";
+
+const TEXT_STREAM = variantNamed("text/stream");
+
+async function firstOf(peer: Peer, requirement: string, expected: string): Promise<Message> {
+  const first = await peer.next();
+  check(first !== undefined, requirement, expected, describeUpToSilence(peer, []));
+  return first;
+}
+
+/** Points the client at another server, and gives its connection there. It need not follow (CONN-36). */
+async function follow({ trial }: ClientStage, peer: Peer, name: string): Promise<Peer> {
+  const other = await Acceptor.open(trial, TEXT_STREAM);
+  peer.send(message(name, "s", other.url));
+  const link = await trial.waitFor(() => other.links[0], trial.timeoutMs / 5);
+  if (link === undefined) throw new NotApplicable(`it does not follow ${name}`);
+  return new Peer(trial, link, "text", "client", "other server");
+}
+
+/** Sends messages that name a port of the runner's, and requires that the client stays away from it. */
+async function expectUnvisited(
+  stage: ClientStage,
+  peer: Peer,
+  requirement: string,
+  bait: (port: number) => Message[],
+): Promise<void> {
+  const trap = await Acceptor.open(stage.trial, TEXT_STREAM);
+  await exchange(peer, requirement, bait(trap.port), []);
+  await stage.trial.pause();
+  for (const link of trap.links) link.drop();
+  check(trap.links.length === 0, requirement, `no connection to port ${trap.port}`, "one");
+}
+
+const NONSENSE: Message[] = [
+  message("meshShape", "is[3f", 1, "teapot", [-1, 0, 1e30].map(Math.fround)),
+  message("meshInline", "i[*f[*i", 2, [0, 1], [5, -1, 9, 9]),
+  message("objectColor", "i[4f", 1, [-1, 2, 9, -9]),
+  message("objectParent", "ii", 1, 1),
+  message("objectMove", "ii[3ffi", 1, 99, [0, 0, 0], -1, 99),
+  message("camera", "[3f[3ff", [0, 0, 0], [0, 0, 0], 999),
+  message("light", "is[3f", 1, "dark", [0, 0, 0]),
+  message("controlDef", "ssiiii", "", "", 1, 5, -5, 9),
+  message("objectRemove", "i", 404),
+];
+
+export const clientGate: Case<ClientStage> = {
+  id: "basics/greet-and-ping",
+  title: "It connects, speaks first, and answers ping with pong",
+  requirements: ["CONN-20", "BIN-1"],
+  async run(stage) {
+    const peer = await stage.join();
+    peer.send(ping());
+    await expectReplies(peer, "CONN-20", [pongOf(ping())]);
+  },
+};
+
+export const clientOnlyCases: Case<ClientStage>[] = [
+  {
+    id: "greeting/hello",
+    title: "It opens with hello",
+    requirements: ["CONN-2"],
+    async run(stage) {
+      const first = await firstOf(await stage.open(), "CONN-2", "hello");
+      check(first.name === "hello", "CONN-2", "hello", describe(first));
+    },
+  },
+  {
+    id: "greeting/no-olleh",
+    title: "It closes unless the first reply is a well-formed olleh",
+    requirements: ["CONN-9"],
+    async run(stage) {
+      const replies = [
+        chat("hi"),
+        message("error", "ss", "refused", "only a test"),
+        sample("olleh", "i"),
+        faulty(stage.variant.encoding, "olleh")[0],
+      ];
+      for (const reply of replies) {
+        const peer = await stage.open();
+        await peer.next();
+        peer.send(reply);
+        check(await peer.closes(), "CONN-9", "a close", describeUpToSilence(peer, peer.received.slice(1)));
+      }
+    },
+  },
+  {
+    id: "urls/room",
+    title: "It sends the URL's room, decoded",
+    requirements: ["CAR-2"],
+    async run(stage) {
+      for (const [rest, room] of [
+        ["caf%C3%A9/a+b", "café/a+b"],
+        ["path?room=a+b%2B", "a b+"],
+      ] as const) {
+        const acceptor = await Acceptor.open(stage.trial, stage.variant);
+        const first = await firstOf(await stage.open(acceptor, acceptor.url + rest), "CAR-2", "a greeting");
+        check(optionOf(first, "room") === room, "CAR-2", `a greeting with ${quote(`room=${room}`)}`, describe(first));
+      }
+    },
+  },
+  {
+    id: "urls/default-port",
+    title: "It takes port 7777 when the URL names none",
+    requirements: ["CAR-1"],
+    on: notWebSocket,
+    async run(stage) {
+      // On an address of its own, so that a server on the usual one is not in the way.
+      const address = `127.77.${randomInt(256)}.${randomInt(1, 255)}`;
+      const acceptor = await Acceptor.open(stage.trial, stage.variant, address, 7777).catch(() => {
+        throw new NotApplicable(`the runner cannot listen on ${address}:7777`);
+      });
+      await stage.open(acceptor, `${acceptor.scheme}://${address}/`).catch((error) => {
+        throw error instanceof Unreachable ? new Violation("CAR-1", "a connection to port 7777", error.message) : error;
+      });
+    },
+  },
+  {
+    id: "urls/certificate",
+    title: "Over TLS it says nothing to a server with a self-signed certificate",
+    requirements: ["CAR-6"],
+    on: all(text, stream),
+    async run(stage) {
+      const { trial } = stage;
+      const seen = new Set<string>();
+      const note = (event: string) => (): void => {
+        seen.add(event);
+        trial.wake();
+      };
+      const server = createTlsServer(selfSigned(), (socket) => socket.on("error", () => {}).on("data", note("spoke")));
+      server.on("connection", (socket) => {
+        note("came")();
+        socket.on("close", note("left"));
+        trial.onEnd(() => socket.destroy());
+      });
+      await once(server.listen(0, "127.0.0.1"), "listening");
+      trial.onEnd(() => void server.close());
+      const launched = stage.launch(`zstar+tls://127.0.0.1:${(server.address() as AddressInfo).port}/`);
+      await trial.waitFor(() => seen.has("spoke") || seen.has("left") || launched.ending !== undefined);
+      await trial.pause();
+      check(!seen.has("spoke"), "CAR-6", "a failed handshake, unless you have turned the check off", "a message");
+      if (!seen.has("came")) throw new NotApplicable("it does not speak TLS");
+    },
+  },
+  {
+    id: "scene/nonsense",
+    title: "A well-typed value that makes no sense is no fault",
+    requirements: ["SCENE-12"],
+    run: (stage) =>
+      table(
+        stage,
+        "SCENE-12",
+        NONSENSE.map((one): Row => [one.name, [one], []]),
+      ),
+  },
+  {
+    id: "scene/asset-schemes",
+    title: "It loads no asset from a URL of another scheme",
+    requirements: ["SCENE-17"],
+    async run(stage) {
+      await expectUnvisited(stage, await stage.join(), "SCENE-17", (port) => [
+        message("meshVRML", "si", `ftp://127.0.0.1:${port}/a.wrl`, -1),
+        message("textureSet", "si", `ftp://127.0.0.1:${port}/a.png`, 1),
+      ]);
+    },
+  },
+  {
+    id: "safety/terminal",
+    title: "Chat cannot send control sequences to the terminal",
+    requirements: ["CONN-29"],
+    async run(stage) {
+      const marker = stage.trial.marker();
+      const sequence = `\x1b]0;${marker}\x07`;
+      const peer = await stage.join();
+      if (!stage.launched?.isCommand) throw new NotApplicable("a function has no standard output");
+      await exchange(peer, "CONN-29", [chat(`a${sequence}b`), chat(`end-${marker}`)], []);
+      const output = (): string => stage.launched?.output ?? "";
+      if (!(await stage.trial.waitFor(() => output().includes(`end-${marker}`), stage.trial.timeoutMs / 5))) {
+        throw new NotApplicable("it does not print chat on its standard output");
+      }
+      check(
+        !output().includes(sequence),
+        "CONN-29",
+        "the sequence escaped or left out",
+        `${quote(sequence)} on its standard output`,
+      );
+    },
+  },
+  {
+    id: "safety/tclcmd",
+    title: "It does not execute tclcmd",
+    requirements: ["CONN-37"],
+    async run(stage) {
+      await expectUnvisited(stage, await stage.join(), "CONN-37", (port) => [
+        message("tclcmd", "s", `socket 127.0.0.1 ${port}`),
+      ]);
+    },
+  },
+  {
+    id: "travel/primary",
+    title: "If it follows primary, it leaves its server and greets the new one with no token",
+    requirements: ["CONN-33"],
+    async run(stage) {
+      const peer = await stage.join();
+      const other = await follow(stage, peer, "primary");
+      const first = await firstOf(other, "CONN-33", "hello");
+      check(first.name === "hello", "CONN-33", "hello", first.name);
+      check(optionOf(first, "token") === undefined, "CONN-33", "a greeting with no token", "one with a token");
+      other.send(olleh());
+      check(await peer.closes(), "CONN-33", "the first connection to be closed", "it open");
+    },
+  },
+  {
+    id: "travel/contact",
+    title: "If it follows contact, it greets with olleh, keeps its server, and takes no orders there",
+    requirements: ["CONN-34"],
+    async run(stage) {
+      const peer = await stage.join();
+      const other = await follow(stage, peer, "contact");
+      const first = await firstOf(other, "CONN-34", "olleh");
+      check(first.name === "olleh", "CONN-34", "olleh", first.name);
+      other.send(olleh());
+      await expectUnvisited(stage, other, "CONN-34", (port) =>
+        ["primary", "contact"].map((name) => message(name, "s", `zstar://127.0.0.1:${port}/`)),
+      );
+      await exchange(peer, "CONN-34", [], []);
+    },
+  },
+];

@@ -1,0 +1,127 @@
+import { all, binary, type Case, notWebSocket, stream, text } from "../case.ts";
+import type { StreamLink } from "../link/stream-link.ts";
+import type { ServerStage } from "../subjects/server.ts";
+import { check, NotApplicable } from "../talk/outcomes.ts";
+import { collect, describeUpToSilence, exchange, expectClose, isReply } from "../talk/replies.ts";
+import { describeAll } from "../wire/describe.ts";
+import { codeOf, message, ping, pongOf } from "../wire/message.ts";
+import { faulty } from "./faulty.ts";
+import type { Talk } from "./table.ts";
+
+function cutShortCase(id: string, must: string, should: string, code: string, on: typeof text): Case<ServerStage> {
+  return {
+    id,
+    title: "A message that the end of the connection cuts short is not handled",
+    requirements: [must, should],
+    on: all(on, notWebSocket),
+    async run(stage) {
+      const peer = await stage.join();
+      peer.sendStart(peer.encode(ping("s", "cut short")).subarray(0, -1));
+      peer.halfClose();
+      const replies = (await collect(peer)).replies.filter(isReply);
+      check(!replies.some(({ name }) => name === "pong"), must, "no pong", describeAll(replies));
+      check(replies.map(codeOf).join() === code, should, `error ${code}`, describeUpToSilence(peer, replies));
+    },
+  };
+}
+
+export const closingCases: Case<Talk>[] = [
+  {
+    id: "closing/bye",
+    title: "After bye it sends the earlier replies, handles nothing later, and closes",
+    requirements: ["CONN-24", "CONN-23"],
+    async run(stage) {
+      for (const bye of [message("bye", "s", "the test is over"), message("bye")]) {
+        const peer = await stage.join();
+        peer.answersPings = false;
+        peer.send(ping("i", 1), bye, ping("i", 2));
+        await expectClose(peer, "CONN-24", [pongOf(ping("i", 1))]);
+      }
+    },
+  },
+];
+
+export const serverClosingCases: Case<ServerStage>[] = [
+  {
+    id: "closing/half-close",
+    title: "A client that closes its sending side still gets its replies",
+    requirements: ["CONN-25"],
+    on: notWebSocket,
+    async run(stage) {
+      const peer = await stage.open();
+      const [input, code] = faulty(peer.encoding);
+      const large = ping("s", "x".repeat(30_000));
+      peer.send(stage.hello(), ping(), input, large);
+      peer.halfClose();
+      await expectClose(peer, "CONN-25", [pongOf(ping()), code, pongOf(large)]);
+    },
+  },
+  cutShortCase("closing/text-cut-short", "TEXT-21", "TEXT-22", "bad-count", text),
+  cutShortCase("closing/frame-cut-short", "BIN-12", "BIN-13", "bad-frame", binary),
+  {
+    id: "closing/vanishing",
+    title: "Clients that vanish at any point do not disturb the next",
+    requirements: ["CONN-20"],
+    async run(stage) {
+      (await stage.open()).link.drop();
+      const greeting = await stage.open();
+      greeting.sendStart(greeting.encode(stage.hello()).subarray(0, 3));
+      greeting.link.drop();
+      const asking = await stage.join();
+      asking.send(...Array(50).fill(ping("s", "x".repeat(1000))));
+      asking.link.drop();
+      await exchange(await stage.join(), "CONN-20", [], []);
+    },
+  },
+  {
+    id: "closing/linger",
+    title: "While it closes, it goes on reading",
+    requirements: ["CONN-26"],
+    on: stream,
+    async run(stage) {
+      const peer = await stage.join();
+      const link = peer.link as StreamLink;
+      peer.send(message("bye"));
+      await peer.closes();
+      const closedAt = performance.now();
+      // The first write to a closed socket brings a reset, and a later one shows it.
+      for (let writes = 0; writes < 3 && link.failure === undefined; writes++) {
+        peer.send(ping());
+        await stage.trial.pause(30);
+      }
+      if (performance.now() - closedAt > 900) throw new NotApplicable("the runner was held up for most of a second");
+      check(link.failure === undefined, "CONN-26", "input to be discarded for a second", `a reset (${link.failure})`);
+    },
+  },
+  {
+    id: "closing/shutdown",
+    title: "It says bye to its players when it is stopped",
+    requirements: ["CONN-22", "CONN-23"],
+    async run(stage) {
+      if (stage.shutDown === undefined) throw new NotApplicable("the runner has not started this server");
+      const peer = await stage.join();
+      await exchange(peer, "CONN-20", [], []);
+      peer.say("the server is asked to stop");
+      const stopped = stage.shutDown();
+      // Over UDP nothing tells of a process that has gone.
+      let isStopped = false;
+      void stopped
+        .then(() => stage.trial.pause())
+        .catch(() => {})
+        .then(() => {
+          isStopped = true;
+          stage.trial.wake();
+        });
+      await stage.trial.waitFor(() => peer.ending !== undefined || isStopped);
+      const actual = peer.ending === undefined ? "nothing" : `nothing: the connection ${peer.ending}`;
+      peer.leave();
+      await stopped;
+      check(
+        peer.received.some(({ name }) => name === "bye"),
+        "CONN-22",
+        "bye",
+        actual,
+      );
+    },
+  },
+];

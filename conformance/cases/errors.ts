@@ -1,0 +1,158 @@
+import { all, binary, type Case, notWebSocket, text } from "../case.ts";
+import type { ServerStage } from "../subjects/server.ts";
+import { check } from "../talk/outcomes.ts";
+import type { Peer } from "../talk/peer.ts";
+import { collect, describeUpToSilence, exchange, expectClose, expectReplies, isReply } from "../talk/replies.ts";
+import { delimited } from "../wire/binary.ts";
+import { describe, describeAll } from "../wire/describe.ts";
+import { message, ping, pongOf, sample } from "../wire/message.ts";
+import { faulty } from "./faulty.ts";
+import { type Talk, table } from "./table.ts";
+
+/** Requires that the explanation of a fault holds the number that `place` gives just before it is sent. */
+async function expectPlace(
+  stage: Talk,
+  requirement: string,
+  noun: string,
+  place: (peer: Peer) => number,
+): Promise<void> {
+  const peer = await stage.join();
+  const padding = ping("[*i", Array(100).fill(0));
+  await exchange(peer, "CONN-20", [padding], [pongOf(padding)]);
+  const [input, code] = faulty(peer.encoding);
+  const number = place(peer);
+  peer.send(input);
+  const [error = message("error")] = await expectReplies(peer, "CONN-15", [code]);
+  const numbers: string[] = String(error.values[1]).match(/\d+/g) ?? [];
+  check(numbers.includes(String(number)), requirement, `an explanation that names ${noun} ${number}`, describe(error));
+}
+
+export const errorCases: Case<Talk>[] = [
+  {
+    id: "errors/one-each",
+    title: "Each faulty message gets one error, and the connection goes on",
+    requirements: ["CONN-15"],
+    async run(stage) {
+      const peer = await stage.join();
+      const [input, code] = faulty(peer.encoding);
+      peer.send(input);
+      await expectReplies(peer, "CONN-15", [code]);
+      await exchange(peer, "CONN-15", [], []);
+      await exchange(peer, "CONN-15", [input, input, input], [code, code, code]);
+    },
+  },
+  {
+    id: "errors/in-place",
+    title: "A pong follows the errors for earlier messages, and no later one",
+    requirements: ["CONN-21"],
+    async run(stage) {
+      const peer = await stage.join();
+      const [input, code] = faulty(peer.encoding);
+      const inputs = [ping("i", 1), input, ping("i", 2), sample("chatMSG", "i"), input, ping("i", 3)];
+      const replies = [pongOf(ping("i", 1)), code, pongOf(ping("i", 2)), "wrong-signature", code, pongOf(ping("i", 3))];
+      await exchange(peer, "CONN-21", inputs, replies);
+    },
+  },
+  {
+    id: "errors/never-answered",
+    title: "An error is not answered, even a faulty one",
+    requirements: ["CONN-18"],
+    run: (stage) =>
+      table(stage, "CONN-18", [
+        ["a good error", [message("error", "ss", "bad-value", "only a test")], []],
+        ["an error with a wrong signature", [sample("error", "i"), message("error")], []],
+        ["a faulty error", [faulty(stage.variant.encoding, "error")[0]], []],
+        [
+          "an error that lacks a value",
+          [text(stage.variant) ? "0 0 error ss\ninternal\n\n" : delimited(Buffer.of(8, 1, 0x78))],
+          [],
+        ],
+      ]),
+  },
+  {
+    id: "errors/unknown-code",
+    title: "An error with an unknown code does not close",
+    requirements: ["CONN-19"],
+    run: async (stage) =>
+      exchange(await stage.join(), "CONN-19", [message("error", "ss", "zstar-later", "only a test")], []),
+  },
+  {
+    id: "errors/line-number",
+    title: "An explanation names the line",
+    requirements: ["TEXT-19"],
+    on: text,
+    run: (stage) => expectPlace(stage, "TEXT-19", "line", ({ sent }) => sent.lines + 2),
+  },
+  {
+    id: "errors/offset",
+    title: "An explanation names the frame's offset",
+    requirements: ["BIN-14"],
+    on: binary,
+    run: (stage) => expectPlace(stage, "BIN-14", "offset", ({ sent }) => sent.bytes),
+  },
+  {
+    id: "errors/frame-length",
+    title: "A frame length that cannot be read gets an error and a close",
+    requirements: ["BIN-11", "CONN-16"],
+    on: binary,
+    async run(stage) {
+      for (const hex of ["ffffffff1f", "828080808000"]) {
+        const peer = await stage.join();
+        peer.send(Buffer.from(hex, "hex"), ping());
+        await expectClose(peer, "BIN-11", ["bad-frame"], "CONN-16");
+      }
+    },
+  },
+];
+
+/** Requires that the first message is an error, and the only one. */
+async function expectTurnedAway(peer: Peer, requirement: string, code: string): Promise<void> {
+  const first = await peer.next();
+  const actual = first === undefined ? describeUpToSilence(peer, []) : describe(first);
+  check(first?.name === "error", requirement, `error ${code}, at once`, actual);
+  await expectClose(peer.rewind(), requirement, [code]);
+}
+
+export const openingErrorCases: Case<ServerStage>[] = [
+  {
+    id: "errors/first-line",
+    title: "A first line that is no header gets an error and a close, at once",
+    requirements: ["CONN-16"],
+    on: text,
+    async run(stage) {
+      for (const line of ["hello\n", "0 0\n", "0 0 3d\n"]) {
+        const peer = await stage.open();
+        peer.send(line);
+        await expectTurnedAway(peer, "CONN-16", "bad-header");
+      }
+    },
+  },
+  {
+    id: "errors/smuggling",
+    title: "An HTTP request cannot carry messages in",
+    requirements: ["CONN-16"],
+    on: all(text, notWebSocket),
+    async run(stage) {
+      const peer = await stage.open();
+      // In lower case, since a capital can start real HTTP on the same port (CAR-4).
+      peer.send("post / HTTP/1.1\r\nHost: localhost\r\n\r\n", stage.hello(), ping());
+      await expectTurnedAway(peer, "CONN-16", "bad-header");
+    },
+  },
+  {
+    id: "errors/preamble",
+    title: "A wrong preamble gets an error and a close",
+    requirements: ["BIN-2"],
+    on: all(binary, notWebSocket),
+    async run(stage) {
+      const peer = await stage.open();
+      peer.owesPreamble = false;
+      peer.send(Buffer.from("fa7a2a320a", "hex"), stage.hello(), ping());
+      await collect(peer);
+      // Until the preamble is whole, a server that speaks both can fairly take it for text.
+      const code = peer.speaks === "text" ? "bad-header" : "bad-frame";
+      check(peer.received.every(isReply), "BIN-2", `only error ${code}`, describeAll(peer.received));
+      await expectClose(peer.rewind(), "BIN-2", [code]);
+    },
+  },
+];

@@ -1,0 +1,84 @@
+import type { Case } from "../case.ts";
+import type { MiddleStage } from "../subjects/middle.ts";
+import { check } from "../talk/outcomes.ts";
+import { describeUpToSilence, exchange, isReply } from "../talk/replies.ts";
+import { count, describe, describeAll } from "../wire/describe.ts";
+import { chat, message, PORTABLE_BYTES, ping, pongOf, routed, sameContent } from "../wire/message.ts";
+import { expectPassed } from "./passed.ts";
+
+export const linkCases: Case<MiddleStage>[] = [
+  {
+    id: "link/own-messages",
+    title: "A ping or an error with the pair 0 0 is for the proxy, not for its players",
+    requirements: ["ROUTE-16"],
+    async run(stage) {
+      const proxy = await stage.gather();
+      const ada = await proxy.seat();
+      await exchange(proxy.program, "ROUTE-16", [message("error", "ss", "internal", "only a test")], []);
+      await proxy.toPlayer(ada, "ROUTE-16");
+      expectPassed("ROUTE-16", ada.player.received.slice(1, -1), [], "at the player");
+    },
+  },
+  {
+    id: "link/limit",
+    title: "No player's message goes to the server past its limit",
+    requirements: ["ROUTE-16"],
+    async run(stage) {
+      const proxy = await stage.gather(["gather=1", `limit=${PORTABLE_BYTES}`]);
+      const [ada, bob] = [await proxy.seat(), await proxy.seat()];
+      ada.player.send(chat("x".repeat(PORTABLE_BYTES)), ping());
+      await ada.player.next(isReply);
+      const large = (await proxy.toProgram(bob, "ROUTE-16")).find(({ bytes }) => bytes.length > PORTABLE_BYTES);
+      check(large === undefined, "ROUTE-16", "at most 65,536 bytes", count(large?.bytes.length ?? 0, "byte"));
+    },
+  },
+  {
+    id: "link/sessions",
+    title: "With gather=sessions, the server's own olleh and pong decide",
+    requirements: ["ROUTE-18"],
+    async run(stage) {
+      const { program: server, entrance } = await stage.gather(["gather=sessions"]);
+      const player = await entrance.open();
+      server.answersPings = false;
+      player.send(entrance.hello([], 'a"b'));
+      const hello = await server.next(({ name }) => name === "hello");
+      check(
+        hello?.values[0] === 'a"b',
+        "ROUTE-18",
+        "the player's name as it came",
+        describeUpToSilence(server, hello ? [hello] : []),
+      );
+      const olleh = message("olleh", "s[*s", "the server", ["version=1", "room=cellar"]);
+      server.send(routed(hello, olleh));
+      const first = await player.next();
+      check(
+        first !== undefined && sameContent(first, olleh),
+        "ROUTE-18",
+        describe(olleh),
+        describeAll(player.received),
+      );
+      player.send(ping("i", 1));
+      const asked = await server.next(({ name, address }) => name === "ping" && address !== 0);
+      check(
+        asked !== undefined,
+        "ROUTE-18",
+        "a ping with the player's pair, before its own is answered",
+        describeUpToSilence(server, []),
+      );
+      server.send(routed(asked, chat("a reply")), routed(asked, pongOf(asked)));
+      await player.next(isReply);
+      expectPassed("ROUTE-18", player.received.slice(1), [chat("a reply"), pongOf(ping("i", 1))], "at the player");
+    },
+  },
+  {
+    id: "link/end",
+    title: "When the link ends, its players are disconnected",
+    requirements: ["ROUTE-19"],
+    async run(stage) {
+      const proxy = await stage.gather();
+      const { player } = await proxy.seat();
+      proxy.program.link.drop();
+      check(await player.closes(), "ROUTE-19", "a close", describeUpToSilence(player, player.received.slice(1)));
+    },
+  },
+];

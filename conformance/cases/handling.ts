@@ -1,0 +1,112 @@
+import type { Case } from "../case.ts";
+import { catalogue } from "../standard/catalogue.ts";
+import { exchange, expectReplies } from "../talk/replies.ts";
+import { message, ping, pongOf, routed, sample } from "../wire/message.ts";
+import { type Row, type Talk, table } from "./table.ts";
+
+/** No game is likely to have defined it, so it can be sent without touching the game. */
+export const NO_SUCH_CONTROL = -2_002_000;
+
+const wrong = (name: string, signature: string): Row => [
+  `${name} ${signature}`.trim(),
+  [sample(name, signature)],
+  ["wrong-signature"],
+];
+
+const SIGNATURE_ROWS: Record<Talk["role"], Row[]> = {
+  server: [
+    wrong("control", "ff"),
+    wrong("control", "i"),
+    wrong("control", "[2i"),
+    ["control with an extra item", [message("control", "iis", NO_SUCH_CONTROL, 0, "more")], []],
+  ],
+  client: [
+    wrong("object", "iifff"),
+    wrong("object", "ii[4f"),
+    wrong("object", "ii"),
+    wrong("meshShape", "isf"),
+    ["object with an extra item", [sample("object", "ii[3fs")], []],
+    ["meshShape with no size", [message("meshShape", "is", 1, "box")], []],
+  ],
+};
+
+export const handlingCases: Case<Talk>[] = [
+  {
+    id: "handling/order",
+    title: "Two hundred messages in one write are handled in order",
+    requirements: ["CONN-12"],
+    async run(stage) {
+      const peer = await stage.join();
+      const pings = Array.from({ length: 200 }, (_, index) => ping("i", index));
+      peer.send(Buffer.concat(pings.map((one) => peer.encode(one))));
+      await expectReplies(peer, "CONN-12", pings.map(pongOf));
+    },
+  },
+  {
+    id: "handling/unknown-names",
+    title: "A message with an unknown name is ignored",
+    requirements: ["CONN-12"],
+    run: (stage) =>
+      table(stage, "CONN-12", [
+        ["a dotted name", [sample("zstar.unknown", "ilfdsb[3f[*s")], []],
+        ["no values", [message("zstar.unknown")], []],
+        ["a name that a later version may use", [sample("laterMessage", "i")], []],
+        ["a known name in capitals", [message("PING"), message("Bye")], []],
+        ["the longest name", [message("z_-.9".padEnd(64, "z"))], []],
+      ]),
+  },
+  {
+    id: "handling/pair",
+    title: "The address and port of a direct connection are ignored",
+    requirements: ["CONN-11", "BIN-7"],
+    run: (stage) =>
+      table(
+        stage,
+        "CONN-11",
+        [
+          [2 ** 32 - 1, 65_535],
+          [1, 0],
+          [0, 7],
+        ].map(([address = 0, port = 0]) => [
+          `the pair ${address} ${port}`,
+          [routed({ address, port }, ping("i", port))],
+          [pongOf(ping("i", port))],
+        ]),
+      ),
+  },
+  {
+    id: "handling/direction",
+    title: "A second greeting, and each message of the wrong direction, is not allowed",
+    requirements: ["CONN-13"],
+    run: (stage) =>
+      table(stage, "CONN-13", [
+        ...catalogue.messages
+          .filter(({ name, direction }) => direction === stage.role || name === "hello" || name === "olleh")
+          .map(({ name, signature }): Row => [name, [sample(name, signature ?? "")], ["not-allowed"]]),
+        [
+          "the direction counts before the signature",
+          [sample(stage.role === "server" ? "object" : "control", "s")],
+          ["not-allowed"],
+        ],
+      ]),
+  },
+  {
+    id: "handling/signatures",
+    title: "A known message is compared with its signature, item by item",
+    requirements: ["CONN-14"],
+    run: (stage) =>
+      table(stage, "CONN-14", [
+        wrong("chatMSG", "is"),
+        wrong("chatMSG", "s"),
+        wrong("chatMSG", ""),
+        wrong("bye", "i"),
+        ...SIGNATURE_ROWS[stage.role],
+      ]),
+  },
+  {
+    id: "handling/pong",
+    title: "A pong is not answered",
+    requirements: ["CONN-20"],
+    run: async (stage) => exchange(await stage.join(), "CONN-20", [message("pong"), sample("pong", "is")], []),
+  },
+];

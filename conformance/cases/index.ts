@@ -1,0 +1,72 @@
+import type { Case } from "../case.ts";
+import type { ClientStage } from "../subjects/client.ts";
+import type { ServerStage } from "../subjects/server.ts";
+import { binaryCases } from "./binary-forms.ts";
+import { chatCases } from "./chat.ts";
+import { clientGate, clientOnlyCases } from "./client.ts";
+import { closingCases, serverClosingCases } from "./closing.ts";
+import { codecCases } from "./codec.ts";
+import { errorCases, openingErrorCases } from "./errors.ts";
+import { linkCases } from "./gatherer.ts";
+import { greetingCases, serverGate } from "./greeting.ts";
+import { handlingCases } from "./handling.ts";
+import { toPlayerCases } from "./host-to-players.ts";
+import { hostGate, toProgramCases } from "./host-to-program.ts";
+import { limitCases } from "./limits.ts";
+import { hostedCases } from "./program.ts";
+import { relayOnlyCases } from "./relay.ts";
+import { sessionCases } from "./sessions.ts";
+import { textCases } from "./text-forms.ts";
+import { datagramClientCases } from "./udp-client.ts";
+import { handshakeCases } from "./udp-handshake.ts";
+import { movingCases } from "./udp-moving.ts";
+import { receivingCases } from "./udp-receiving.ts";
+import { sendingCases } from "./udp-sending.ts";
+import { valueCases } from "./values.ts";
+import { upgradeCases, webSocketCases } from "./websocket.ts";
+import { splitCases } from "./writes.ts";
+
+const readingCases = [...valueCases, ...textCases, ...binaryCases, ...splitCases, ...handlingCases, ...errorCases];
+
+const server: Case<ServerStage>[] = [
+  serverGate,
+  ...greetingCases,
+  ...readingCases,
+  ...openingErrorCases,
+  ...limitCases,
+  ...chatCases,
+  ...sessionCases,
+  ...webSocketCases,
+  ...upgradeCases,
+  ...handshakeCases,
+  ...movingCases,
+  ...receivingCases,
+  ...sendingCases,
+  ...closingCases,
+  ...serverClosingCases,
+];
+
+const client: Case<ClientStage>[] = [
+  clientGate,
+  ...clientOnlyCases,
+  ...readingCases,
+  ...limitCases,
+  ...webSocketCases,
+  ...datagramClientCases,
+  ...receivingCases,
+  ...sendingCases,
+  ...closingCases,
+];
+
+const host = [hostGate, ...toProgramCases, ...toPlayerCases];
+
+/** For each role, its cases in order. The first is the gate. */
+export const CASES = {
+  server,
+  program: hostedCases,
+  client,
+  codec: codecCases,
+  host,
+  gatherer: [...host, ...linkCases],
+  relay: relayOnlyCases,
+};

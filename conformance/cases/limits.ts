@@ -1,0 +1,133 @@
+import { all, binary, type Case, notWebSocket, stream, text } from "../case.ts";
+import { check, NotApplicable } from "../talk/outcomes.ts";
+import type { Peer } from "../talk/peer.ts";
+import { collect, describeUpToSilence, exchange, expectClose, isReply } from "../talk/replies.ts";
+import { varint } from "../wire/binary.ts";
+import { count, describe } from "../wire/describe.ts";
+import { codeOf, type Message, message, PORTABLE_BYTES, ping, pongOf, sameContent } from "../wire/message.ts";
+import { faultyFrameRows } from "./binary-forms.ts";
+import { literalFrame } from "./faulty.ts";
+import { echo, type Row, type Talk, table } from "./table.ts";
+import { textRows } from "./text-forms.ts";
+
+/** A ping of exactly this many bytes on the wire, whose pong is as long. */
+export function pingOfSize(peer: Pick<Peer, "encode">, size: number, ...lead: [] | [values: number[]]): Message {
+  const withPadding = (length: number): Message =>
+    ping(`${lead.length > 0 ? "[*i" : ""}s`, ...lead, "x".repeat(length));
+  const guess = size - peer.encode(withPadding(1)).length - 16;
+  return withPadding(guess + size - peer.encode(withPadding(guess)).length);
+}
+
+/** The smaller of two sizes at which the subject says `too-large`, with the connection on which it did. */
+async function findRefusedSize(stage: Talk): Promise<[size: number, peer: Peer]> {
+  const sizes = [2 * PORTABLE_BYTES, 20 * PORTABLE_BYTES];
+  for (const size of sizes) {
+    const peer = await stage.join();
+    peer.send(message("zstar.large", "s", "x".repeat(size)), ping());
+    const reply = await peer.next(isReply);
+    const expected = `a pong for the ping behind a message of ${count(size, "byte")}, or error too-large`;
+    check(reply !== undefined, "MSG-7", expected, describeUpToSilence(peer, []));
+    if (codeOf(reply) === "too-large") return [size, peer];
+    check(reply.name === "pong", "MSG-7", expected, describe(reply));
+    peer.leave();
+  }
+  throw new NotApplicable(`it takes a message of ${count(sizes[1] as number, "byte")}`);
+}
+
+export const limitCases: Case<Talk>[] = [
+  {
+    id: "limits/largest",
+    title: "A message of 65,536 bytes is taken",
+    requirements: ["MSG-5"],
+    async run(stage) {
+      const peer = await stage.join();
+      for (const sent of [pingOfSize(peer, PORTABLE_BYTES), pingOfSize(peer, PORTABLE_BYTES, Array(20_000).fill(7))]) {
+        // Apart from the next ping, since a WebSocket message can have no more either.
+        peer.send(sent);
+        await exchange(peer, "MSG-5", [], [pongOf(sent)]);
+      }
+    },
+  },
+  {
+    id: "limits/too-large",
+    title: "After too-large it closes",
+    requirements: ["CONN-17", "MSG-6"],
+    async run(stage) {
+      const [, peer] = await findRefusedSize(stage);
+      await expectClose(peer, "CONN-17", []);
+    },
+  },
+  {
+    id: "limits/while-arriving",
+    title: "A size limit is enforced before the message ends",
+    requirements: ["MSG-7"],
+    async run(stage) {
+      const [size] = await findRefusedSize(stage);
+      const oneLine = message("zstar.large", "s", "x".repeat(2 * size));
+      const manyLines = message("zstar.large", "[*s", Array(Math.ceil(size / 500)).fill("x".repeat(1000)));
+      for (const large of [oneLine, manyLines]) {
+        const peer = await stage.join();
+        peer.sendStart(peer.encode(large).subarray(0, -3));
+        await expectClose(peer, "MSG-7", ["too-large"], "CONN-17");
+      }
+    },
+  },
+  {
+    id: "limits/declared-counts",
+    title: "A huge count or length with nothing behind it is only a fault",
+    requirements: ["MSG-8"],
+    run(stage) {
+      const counts = [2 ** 31 - 1, 2 ** 31, 2 ** 30].map((amount): Row => {
+        const name = `a count of ${amount}`;
+        if (text(stage.variant)) return [name, [`0 0 ping [*d\n${amount}\n1\n\n`], ["bad-count"]];
+        return [name, [literalFrame("ping", "[*d", varint(amount))], ["bad-frame"]];
+      });
+      const rows = text(stage.variant) ? textRows("MSG-8") : faultyFrameRows("MSG-8");
+      return table(stage, "MSG-8", [...rows, ...counts, echo("a good message after them", ping("[*d", [1]))]);
+    },
+  },
+  {
+    id: "limits/declared-length",
+    title: "A frame that claims four gigabytes does no harm",
+    requirements: ["MSG-8"],
+    on: all(binary, notWebSocket),
+    async run(stage) {
+      const peer = await stage.join();
+      peer.sendStart(Buffer.concat([varint(2 ** 32 - 1), Buffer.alloc(100)]));
+      peer.halfClose();
+      const { replies } = await collect(peer);
+      const isRight = replies.every((reply) => ["too-large", "bad-frame"].includes(codeOf(reply) ?? ""));
+      check(isRight, "MSG-8", "error too-large or bad-frame, or just a close", describeUpToSilence(peer, replies));
+    },
+  },
+  {
+    id: "limits/slow-reader",
+    title: "A reader that falls 12 MB behind misses nothing, or is told that it is too slow",
+    requirements: ["CONN-38"],
+    on: stream,
+    isSlow: true,
+    async run(stage) {
+      const peer = await stage.join();
+      const pings = Array.from({ length: 200 }, (_, index) => ping("is", index, "x".repeat(60_000)));
+      peer.say("the runner stops reading");
+      peer.link.setReading(false);
+      peer.send(...pings);
+      for (let before = Number.POSITIVE_INFINITY; peer.link.backlog < before; await stage.trial.pause())
+        before = peer.link.backlog;
+      peer.say("the runner reads again");
+      peer.link.setReading(true);
+      for (const [index, sent] of pings.entries()) {
+        const reply = await peer.next((one) => one.name === "pong" || codeOf(one) === "too-slow");
+        // A sender can give up on such a reader before the error is through.
+        if (reply?.name === "error" || (reply === undefined && peer.ending !== undefined)) break;
+        const actual = reply === undefined ? describeUpToSilence(peer, []) : describe(reply);
+        check(
+          reply !== undefined && sameContent(reply, pongOf(sent)),
+          "CONN-38",
+          `pong ${index}, or error too-slow`,
+          actual,
+        );
+      }
+    },
+  },
+];

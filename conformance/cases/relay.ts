@@ -1,0 +1,81 @@
+import { type Case, datagram } from "../case.ts";
+import type { DatagramLink } from "../link/datagram-link.ts";
+import type { MiddleStage } from "../subjects/middle.ts";
+import { upToMark } from "../talk/mark.ts";
+import { check } from "../talk/outcomes.ts";
+import { exchange } from "../talk/replies.ts";
+import { describePackets } from "../wire/describe.ts";
+import { type Message, message, ping, pongOf, sample } from "../wire/message.ts";
+import { chunksOf } from "../wire/packet.ts";
+import { faulty } from "./faulty.ts";
+import { expectPassed } from "./passed.ts";
+import { randomPing } from "./values.ts";
+
+const asItIs = (mark: Message): Message => mark;
+
+export const relayOnlyCases: Case<MiddleStage>[] = [
+  {
+    id: "basics/greet-and-ping",
+    title: "A greeting and a ping get through, and their answers back",
+    requirements: ["ROUTE-20"],
+    run: async (stage) => exchange((await stage.relay()).player, "ROUTE-20", [], []),
+  },
+  {
+    id: "relay/unchanged",
+    title: "Every well-formed message passes unchanged both ways, known or not",
+    requirements: ["ROUTE-20"],
+    async run(stage) {
+      const { player, server } = await stage.relay();
+      const unknown = Array.from({ length: 10 }, () => ({ ...randomPing(stage.trial.random), name: "zstar.unknown" }));
+      const known = [
+        sample("chatMSG", "sid"),
+        sample("chatMSG", "i"),
+        message("meshShape", "is", 1, "box"),
+        sample("tclcmd", "s"),
+      ];
+      for (const [from, to, where] of [
+        [player, server, "at the server"],
+        [server, player, "at the player"],
+      ] as const) {
+        from.send(...unknown, ...known);
+        expectPassed("ROUTE-20", await upToMark(from, asItIs, to, "ROUTE-20"), [...unknown, ...known], where);
+      }
+    },
+  },
+  {
+    id: "relay/faults",
+    title: "It answers a faulty message itself, in its place among the server's replies",
+    requirements: ["ROUTE-21"],
+    async run(stage) {
+      const { player } = await stage.relay();
+      const [input, code] = faulty(player.encoding);
+      await exchange(
+        player,
+        "ROUTE-21",
+        [ping("i", 1), input, ping("i", 2)],
+        [pongOf(ping("i", 1)), code, pongOf(ping("i", 2))],
+      );
+    },
+  },
+  {
+    id: "relay/stays-reliable",
+    title: "Reliable messages stay reliable over UDP",
+    requirements: ["ROUTE-22"],
+    on: datagram,
+    async run(stage) {
+      const { player, server } = await stage.relay();
+      for (let round = 0; round < 3; round++) {
+        server.send(sample("object", "ii[3f"), sample("objectMove", "ii[3ffi"));
+        await upToMark(server, asItIs, player, "ROUTE-20");
+      }
+      const { arrivals } = (player.link as DatagramLink).port;
+      const unreliable = arrivals.filter((packet) => chunksOf(packet).some(({ kind }) => kind === "unreliable"));
+      check(
+        unreliable.length === 0,
+        "ROUTE-22",
+        "only stream chunks, unless you have configured others",
+        describePackets(unreliable),
+      );
+    },
+  },
+];

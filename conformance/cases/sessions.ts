@@ -1,0 +1,93 @@
+import type { Case } from "../case.ts";
+import type { ServerStage } from "../subjects/server.ts";
+import { check, NotApplicable } from "../talk/outcomes.ts";
+import type { Peer } from "../talk/peer.ts";
+import { describeUpToSilence } from "../talk/replies.ts";
+import { describe, describeAll } from "../wire/describe.ts";
+import {
+  chat,
+  isGreeting,
+  type Message,
+  message,
+  optionOf,
+  type Pair,
+  ping,
+  routed,
+  samePair,
+} from "../wire/message.ts";
+
+const ADA: Pair = { address: 7, port: 1 };
+const BOB: Pair = { address: 7, port: 2 };
+
+async function gather(stage: ServerStage): Promise<Peer> {
+  const { gatherToken } = stage.access;
+  if (gatherToken === undefined) throw new NotApplicable("no token for a gathered link was given (--gather-token)");
+  const link = await stage.open("sessions");
+  link.send(message("hello", "s[*s", stage.access.name, ["gather=1", `token=${gatherToken}`]));
+  const first = await link.next();
+  if (first?.name === "olleh" && optionOf(first, "gather") === "sessions") return link;
+  throw new NotApplicable(`it does not say gather=sessions, but ${first === undefined ? "nothing" : describe(first)}`);
+}
+
+async function expectFor(
+  link: Peer,
+  pair: Pair,
+  name: string,
+  matches: (message: Message) => boolean,
+): Promise<Message> {
+  const found = await link.next((one) => samePair(one, pair) && matches(one));
+  check(
+    found !== undefined,
+    "ROUTE-17",
+    `${name} with the pair ${pair.address} ${pair.port}`,
+    describeUpToSilence(link, []),
+  );
+  return found;
+}
+
+async function admit(stage: ServerStage, link: Peer, pair: Pair): Promise<void> {
+  link.send(routed(pair, stage.hello([], `${stage.access.name}-${pair.port}`)));
+  const answer = await expectFor(link, pair, "olleh or error", () => true);
+  if (answer.name === "error") throw new NotApplicable(`it answers ${describe(answer)}`);
+  check(isGreeting(answer), "ROUTE-17", "olleh or error, as the player's first message", describe(answer));
+  link.send(routed(pair, ping("i", pair.port)));
+  await expectFor(link, pair, "a pong", ({ name, values }) => name === "pong" && values[0] === pair.port);
+}
+
+export const sessionCases: Case<ServerStage>[] = [
+  {
+    id: "gathered/uninvited",
+    title: "It agrees to no gathered link without a token",
+    requirements: ["ROUTE-15"],
+    async run(stage) {
+      const peer = await stage.open("sessions");
+      peer.send(message("hello", "s[*s", stage.access.name, ["gather=1"]));
+      const first = await peer.next();
+      check(first !== undefined, "CONN-5", "olleh or error", describeUpToSilence(peer, []));
+      if (first.name === "error") return;
+      check(optionOf(first, "gather") === undefined, "ROUTE-15", "error refused", describe(first));
+      throw new NotApplicable("it does not know gathered links, and ignores the option");
+    },
+  },
+  {
+    id: "gathered/sessions",
+    title: "On a gathered link it greets and answers each pair by itself",
+    requirements: ["ROUTE-17"],
+    async run(stage) {
+      const link = await gather(stage);
+      for (const pair of [ADA, BOB]) await admit(stage, link, pair);
+    },
+  },
+  {
+    id: "gathered/absent-player",
+    title: "On a gathered link it drops the messages of a pair that has not greeted",
+    requirements: ["ROUTE-3"],
+    async run(stage) {
+      const link = await gather(stage);
+      link.send(routed(BOB, ping()), routed(BOB, chat("boo")));
+      await admit(stage, link, ADA);
+      const answers = link.received.filter((one) => samePair(one, BOB) || one.name === "error");
+      check(answers.length === 0, "ROUTE-3", "no answer", describeAll(answers));
+    },
+  },
+];

@@ -1,0 +1,194 @@
+// The subject as the receiver of packets.
+import { type Case, datagram } from "../case.ts";
+import { POLL } from "../link/datagram-link.ts";
+import { check } from "../talk/outcomes.ts";
+import { exchange, expectReplies } from "../talk/replies.ts";
+import { describePacket } from "../wire/describe.ts";
+import { ping, pongOf } from "../wire/message.ts";
+import { acknowledges, type Chunk, type DataPacket, endOf, writePacket } from "../wire/packet.ts";
+import { faulty } from "./faulty.ts";
+import { acknowledged, hold, joinByPackets, type PacketPeer, unreliable } from "./packets.ts";
+import type { Talk } from "./table.ts";
+
+/** UDP-15's 25 ms, and time for a busy machine. The best of several tries must be within it. */
+const ANSWER_MS = 125;
+
+function slice({ offset, bytes }: Chunk, start: number, end?: number): Chunk {
+  return { kind: "stream", offset: offset + start, bytes: bytes.subarray(start, end) };
+}
+
+/** Each datagram is made from the chunk of a ping, and must be ignored as a whole. */
+async function expectIgnored(
+  peer: PacketPeer,
+  requirement: string,
+  rows: [string, (chunk: Chunk) => DataPacket | Buffer][],
+): Promise<void> {
+  const [chunk] = hold(peer, ping("i", 1));
+  for (const [name, make] of rows) {
+    peer.link.port.send(make(chunk));
+    const spoiled = peer.link.number;
+    const answer = await acknowledged(peer, requirement);
+    const isIgnored = answer.received <= chunk.offset && !acknowledges(answer, spoiled);
+    check(isIgnored, requirement, `packet ${spoiled}, with ${name}, to count as not received`, describePacket(answer));
+  }
+  peer.link.isManual = false;
+  await exchange(peer, requirement, [], [pongOf(ping("i", 1))]);
+}
+
+export const receivingCases: Case<Talk>[] = [
+  {
+    id: "datagrams/reordered",
+    title: "Chunks that come out of order, overlap and repeat give the stream once",
+    requirements: ["UDP-13"],
+    on: datagram,
+    async run(stage) {
+      const peer = await joinByPackets(stage);
+      const { link } = peer;
+      const pings = [ping("s", "é你🙂 first"), ping("s", "second"), ping("s", "third")];
+      const pieces = pings
+        .map((one) => hold(peer, one)[0])
+        .flatMap((chunk) => [slice(chunk, 0, 14), slice(chunk, 9, 12), slice(chunk, 11)]);
+      const packets = pieces.map((piece) => link.packet([piece]));
+      for (const packet of [...packets.toReversed(), ...packets]) link.port.send(packet);
+      await expectReplies(peer, "UDP-13", pings.map(pongOf));
+      link.transmit(pieces);
+      link.isManual = false;
+      await exchange(peer, "UDP-13", [], []);
+    },
+  },
+  {
+    id: "datagrams/acknowledgements",
+    title: "Each packet with a chunk is answered promptly, with a true ack and mask",
+    requirements: ["UDP-15"],
+    on: datagram,
+    async run(stage) {
+      const peer = await joinByPackets(stage);
+      const { link } = peer;
+      // Nothing else must go out, or its answer would hide a late one.
+      link.isAnswering = false;
+      const allowed = ANSWER_MS + link.port.roundTripMs;
+      let best = Number.POSITIVE_INFINITY;
+      for (let tries = 0; tries < 8 && best > allowed; tries++) {
+        const sentAt = performance.now();
+        await acknowledged(peer, "UDP-15");
+        best = Math.min(best, performance.now() - sentAt);
+      }
+      check(
+        best <= allowed,
+        "UDP-15",
+        "an answer to a poll within 25 ms",
+        `none sooner than ${Math.round(best)} ms in 8 tries`,
+      );
+      const [empty, lost] = [link.transmit([]), link.packet([])];
+      await stage.trial.pause(50);
+      const answer = await acknowledged(peer, "UDP-15");
+      const isTrue = acknowledges(answer, empty.number) && !acknowledges(answer, lost.number);
+      check(
+        isTrue,
+        "UDP-15",
+        `a mask that names packet ${empty.number}, and not ${lost.number}`,
+        describePacket(answer),
+      );
+    },
+  },
+  {
+    id: "datagrams/malformed",
+    title: "A damaged packet, or one in the other encoding, is ignored as a whole",
+    requirements: ["UDP-2"],
+    on: datagram,
+    async run(stage) {
+      const peer = await joinByPackets(stage);
+      const written = (chunks: Chunk[], encoding = peer.encoding): Buffer =>
+        writePacket(encoding, peer.link.packet(chunks));
+      await expectIgnored(peer, "UDP-2", [
+        ["a byte behind its last chunk", (chunk) => Buffer.concat([written([chunk]), Buffer.of(0x7f)])],
+        ["a second chunk that is cut short", (chunk) => written([chunk, chunk]).subarray(0, -1)],
+        [
+          "more than 1,200 bytes",
+          (chunk) =>
+            written(
+              Array(Math.ceil(1200 / chunk.bytes.length))
+                .fill(chunk)
+                .slice(0, 110),
+            ),
+        ],
+        ["the other encoding", (chunk) => written([chunk], peer.encoding === "text" ? "binary" : "text")],
+      ]);
+    },
+  },
+  {
+    id: "datagrams/impossible",
+    title: "A packet that says something impossible is ignored as a whole",
+    requirements: ["UDP-14"],
+    on: datagram,
+    async run(stage) {
+      const peer = await joinByPackets(stage);
+      const { link } = peer;
+      const final = (offset: number): Chunk => ({ ...POLL, kind: "final", offset });
+      await expectIgnored(peer, "UDP-14", [
+        ["the number 0", (chunk) => link.packet([chunk], { number: 0 })],
+        ["an ack of a packet that was never sent", (chunk) => link.packet([chunk], { ack: 2 ** 40 })],
+        ["a received past all that was sent", (chunk) => link.packet([chunk], { received: 2 ** 40 })],
+        ["a chunk past the limit", (chunk) => link.packet([chunk, { ...chunk, offset: 2 ** 48 - 2 }])],
+        ["an end before bytes that have arrived", (chunk) => link.packet([chunk, final(1)])],
+        ["bytes past its own end", (chunk) => link.packet([final(endOf(chunk) - 1), chunk])],
+      ]);
+    },
+  },
+  {
+    id: "datagrams/unreliable",
+    title: "An unreliable message waits for no gap, and is dropped when it is stale",
+    requirements: ["UDP-27"],
+    on: datagram,
+    async run(stage) {
+      const peer = await joinByPackets(stage);
+      const { link } = peer;
+      const named = (name: string) => ping("s", name);
+      const [missing] = hold(peer, named("reliable"));
+      const carrying = (name: string, offset = endOf(missing)) => link.packet([unreliable(peer, offset, named(name))]);
+      const [overtaken, fresh] = [carrying("overtaken"), carrying("fresh")];
+      link.port.send(fresh);
+      await expectReplies(peer, "UDP-27", [pongOf(named("fresh"))]);
+      link.port.send(fresh);
+      link.port.send(overtaken);
+      link.transmit([missing]);
+      await expectReplies(peer, "UDP-27", [pongOf(named("reliable"))]);
+      link.port.send(carrying("behind the stream", missing.offset));
+      link.isManual = false;
+      await exchange(peer, "UDP-27", [], []);
+    },
+  },
+  {
+    id: "datagrams/unreliable-faults",
+    title: "A faulty or unfinished unreliable message is dropped with no error",
+    requirements: ["UDP-28"],
+    on: datagram,
+    async run(stage) {
+      const peer = await joinByPackets(stage);
+      for (const bytes of [faulty(peer.encoding)[0], peer.encode(ping("s", "cut short")).subarray(0, -1)]) {
+        await acknowledged(peer, "UDP-28", [unreliable(peer, peer.link.arrived, bytes)]);
+      }
+      await exchange(peer, "UDP-28", [], []);
+    },
+  },
+  {
+    id: "datagrams/stop",
+    title: "A stop closes the connection at once, and is not answered",
+    requirements: ["UDP-32"],
+    on: datagram,
+    async run(stage) {
+      const peer = await joinByPackets(stage);
+      const { link } = peer;
+      // A late acknowledgement would rightly bring a stop (UDP-33).
+      link.isAnswering = false;
+      await stage.trial.pause(50);
+      const since = link.port.watch();
+      link.drop();
+      await stage.trial.pause();
+      check(!since().some(({ kind }) => kind === "stop"), "UDP-32", "no answer", "a stop");
+      link.transmit(hold(peer, ping()));
+      await stage.trial.pause();
+      check(link.backlog > 0, "UDP-32", "a closed connection", "an acknowledgement of a later packet's bytes");
+    },
+  },
+];

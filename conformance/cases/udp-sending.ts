@@ -1,0 +1,204 @@
+// The subject as the sender of packets. The packet monitor judges each of them too.
+import { type Case, datagram } from "../case.ts";
+import { check } from "../talk/outcomes.ts";
+import { exchange, expectReplies } from "../talk/replies.ts";
+import { count, describePackets } from "../wire/describe.ts";
+import { type Message, message, ping, pongOf } from "../wire/message.ts";
+import { chunksOf, type DataPacket } from "../wire/packet.ts";
+import { faulty } from "./faulty.ts";
+import { dataAmong, joinByPackets, type PacketPeer } from "./packets.ts";
+import type { Talk } from "./table.ts";
+
+/** UDP-22, UDP-29 */
+const POLL_MS = 10_000;
+/** No congestion control puts this much into an unknown path. The standard's starts at 12,000 bytes. */
+const RECKLESS_BYTES = 131_072;
+
+const large = (amount: number): Message[] =>
+  Array.from({ length: amount }, (_, index) => ping("is", index, "x".repeat(30_000)));
+
+/** Loses the first packet that fits, and those right behind it, so that only a timer can mend the loss. */
+function loseTail({ link }: PacketPeer, fits: (packet: DataPacket) => boolean): void {
+  let lostAt: number | undefined;
+  link.losesIncoming = (packet) => {
+    if (fits(packet)) lostAt ??= performance.now();
+    return lostAt !== undefined && performance.now() - lostAt < 20;
+  };
+}
+
+/** Asks for more than the limit lets through, and waits until the sender has come to it. */
+async function blockAtLimit(peer: PacketPeer): Promise<Message[]> {
+  const pings = large(3);
+  peer.link.setReading(false);
+  peer.send(...pings);
+  for (let before = -1; peer.link.received > before; await peer.trial.pause()) before = peer.link.received;
+  return pings;
+}
+
+async function expectPoll({ link, trial }: PacketPeer, requirement: string, meanwhile: () => void): Promise<void> {
+  const since = link.port.watch();
+  const hasPolled = (): boolean => since().some((packet) => chunksOf(packet).length > 0);
+  for (let waited = 0; waited < POLL_MS + trial.timeoutMs / 2 && !hasPolled(); waited += 1000) {
+    meanwhile();
+    await trial.waitFor(hasPolled, 1000);
+  }
+  check(hasPolled(), requirement, "a poll within 10 seconds", describePackets(since()));
+}
+
+export const sendingCases: Case<Talk>[] = [
+  {
+    id: "datagrams/large",
+    title: "A large message is split over packets of at most 1,200 bytes",
+    requirements: ["UDP-1", "UDP-25"],
+    on: datagram,
+    async run(stage) {
+      const pings = large(2);
+      await exchange(await stage.join(), "UDP-1", pings, pings.map(pongOf));
+    },
+  },
+  {
+    id: "datagrams/classes",
+    title: "Greetings, pongs and errors are reliable, and the two classes keep their order",
+    requirements: ["UDP-24", "UDP-25", "UDP-26"],
+    on: datagram,
+    async run(stage) {
+      const peer = await stage.join();
+      const [input, code] = faulty(peer.encoding);
+      await exchange(peer, "UDP-24", [ping(), input], [pongOf(ping()), code]);
+      // For a game's own unreliable messages.
+      await stage.trial.pause();
+    },
+  },
+  {
+    id: "datagrams/lost-reply",
+    title: "A reply that is lost is sent again, in a new packet",
+    requirements: ["UDP-18", "UDP-12"],
+    on: datagram,
+    async run(stage) {
+      const peer = await joinByPackets(stage);
+      loseTail(peer, ({ chunks }) => chunks.some(({ bytes }) => Buffer.from(bytes).includes("pong")));
+      peer.send(ping("i", 1));
+      await expectReplies(peer, "UDP-18", [pongOf(ping("i", 1))]);
+      const { arrivals } = peer.link.port;
+      const highest = Math.max(...dataAmong(arrivals).map(({ number }) => number));
+      await stage.trial.pause();
+      const numbers = dataAmong(arrivals)
+        .map(({ number }) => number)
+        .filter((number) => number <= highest)
+        .sort((a, b) => a - b);
+      const odd = numbers.findIndex((number, index) => number !== index + 1);
+      check(
+        odd < 0,
+        "UDP-12",
+        `packets numbered from 1 to ${highest}, each once`,
+        `${numbers[odd]} in place of ${odd + 1}`,
+      );
+    },
+  },
+  {
+    id: "datagrams/lossy-path",
+    title: "Large messages get through a path that loses packets both ways",
+    requirements: ["UDP-18", "UDP-13"],
+    on: datagram,
+    async run(stage) {
+      const peer = await joinByPackets(stage);
+      const losing = (): (() => boolean) => {
+        // Few enough that the timeouts which they can cause fit into the runner's.
+        let left = 4;
+        return () => stage.trial.random() < 0.15 && left-- > 0;
+      };
+      peer.link.losesIncoming = losing();
+      peer.link.losesOutgoing = losing();
+      const pings = large(1);
+      await exchange(peer, "UDP-18", pings, pings.map(pongOf));
+    },
+  },
+  {
+    id: "datagrams/limit",
+    title: "It sends nothing past the limit, and goes on when that rises",
+    requirements: ["UDP-17"],
+    on: datagram,
+    async run(stage) {
+      const peer = await joinByPackets(stage);
+      const pings = await blockAtLimit(peer);
+      peer.link.setReading(true);
+      await exchange(peer, "UDP-17", [], pings.map(pongOf));
+    },
+  },
+  {
+    id: "datagrams/congestion",
+    title: "It does not flood a path from which nothing is acknowledged",
+    requirements: ["UDP-20"],
+    on: datagram,
+    async run(stage) {
+      const peer = await joinByPackets(stage);
+      const { ack, mask, received } = peer.link.transmit([]);
+      peer.link.pinned = { ack, mask, received, limit: 2 ** 32 };
+      peer.send(...large(10));
+      for (let before = -1; peer.link.received + peer.link.arrived > before; await stage.trial.pause()) {
+        before = peer.link.received + peer.link.arrived;
+      }
+      // What was acknowledged before may have opened the window.
+      const sent = peer.link.received - received;
+      check(
+        sent < RECKLESS_BYTES + received,
+        "UDP-20",
+        "a window, such as the standard's 12,000 bytes",
+        `${count(sent, "byte")} unacknowledged`,
+      );
+    },
+  },
+  {
+    id: "datagrams/final",
+    title: "It closes by a final chunk, which it sends again if that is lost",
+    requirements: ["UDP-31", "UDP-18"],
+    on: datagram,
+    async run(stage) {
+      const peer = await joinByPackets(stage);
+      const since = peer.link.port.watch();
+      const hasFinal = (packet: DataPacket): boolean => packet.chunks.some(({ kind }) => kind === "final");
+      loseTail(peer, hasFinal);
+      peer.send(message("bye"));
+      await peer.closes();
+      check(dataAmong(since()).some(hasFinal), "UDP-31", "a final chunk", describePackets(since().slice(-3)));
+      check(
+        peer.link.hasWholeStream,
+        "UDP-18",
+        "the final chunk again, since it was lost",
+        describePackets(since().slice(-3)),
+      );
+      peer.link.end();
+      const isAnswered = await stage.trial.waitFor(
+        () => peer.link.backlog < 0 || since().some(({ kind }) => kind === "stop"),
+      );
+      check(isAnswered === true, "UDP-31", "an answer to the runner's final", describePackets(since().slice(-3)));
+    },
+  },
+  {
+    id: "datagrams/poll-at-limit",
+    title: "While it waits for a higher limit, it polls",
+    requirements: ["UDP-22"],
+    on: datagram,
+    isSlow: true,
+    async run(stage) {
+      const peer = await joinByPackets(stage);
+      await blockAtLimit(peer);
+      await stage.trial.pause(1000);
+      // These are new, so that silence is no reason to poll.
+      await expectPoll(peer, "UDP-22", () => peer.link.transmit([]));
+    },
+  },
+  {
+    id: "datagrams/keepalive",
+    title: "It polls a peer that has fallen silent",
+    requirements: ["UDP-29"],
+    on: datagram,
+    isSlow: true,
+    async run(stage) {
+      const peer = await joinByPackets(stage);
+      await stage.trial.pause();
+      peer.link.isAnswering = false;
+      await expectPoll(peer, "UDP-29", () => {});
+    },
+  },
+];

@@ -1,0 +1,143 @@
+import { randomBytes } from "node:crypto";
+import { request as requestHttp } from "node:http";
+import { request as requestHttps } from "node:https";
+import { type Case, webSocket } from "../case.ts";
+import type { WebSocketLink } from "../link/websocket-link.ts";
+import { expectOlleh } from "../subjects/entrance.ts";
+import type { ServerStage } from "../subjects/server.ts";
+import { check, NotApplicable } from "../talk/outcomes.ts";
+import { exchange } from "../talk/replies.ts";
+import { describe, quote } from "../wire/describe.ts";
+import { message, optionOf, PORTABLE_BYTES, ping, pongOf } from "../wire/message.ts";
+import { pingOfSize } from "./limits.ts";
+import type { Talk } from "./table.ts";
+
+interface Answer {
+  /** 0 if there was none. */
+  readonly status: number;
+  readonly protocol: string | undefined;
+}
+
+/** By plain HTTP, since a WebSocket library would hide a wrong answer behind an error of its own. */
+async function upgrade({ dialer, trial }: ServerStage, given: Record<string, string>): Promise<Answer> {
+  const { secure, url } = dialer.target;
+  const key = randomBytes(16).toString("base64");
+  const headers = {
+    Connection: "Upgrade",
+    Upgrade: "websocket",
+    "Sec-WebSocket-Version": "13",
+    "Sec-WebSocket-Key": key,
+  };
+  const options = { ...dialer.tls, headers: { ...headers, ...given }, agent: false };
+  const request = (secure ? requestHttps : requestHttp)(url.href.replace(/^ws/, "http"), options);
+  let answer: Answer | undefined;
+  const settle = (status = 0, protocol?: string): void => {
+    answer ??= { status, protocol };
+    trial.wake();
+  };
+  for (const event of ["upgrade", "response"]) {
+    request.on(event, ({ statusCode, headers, socket }) => {
+      settle(statusCode, headers["sec-websocket-protocol"]);
+      socket.destroy();
+    });
+  }
+  request.on("error", () => settle()).end();
+  trial.onEnd(() => request.destroy());
+  const found = (await trial.waitFor(() => answer)) ?? { status: 0, protocol: undefined };
+  trial.transcript.note("", `an upgrade with ${JSON.stringify(given)} gets ${describeAnswer(found)}`);
+  return found;
+}
+
+function describeAnswer({ status, protocol }: Answer): string {
+  if (status !== 101) return status === 0 ? "no answer" : `status ${status}`;
+  return protocol === undefined ? "no subprotocol" : `the subprotocol ${quote(protocol)}`;
+}
+
+export const webSocketCases: Case<Talk>[] = [
+  {
+    id: "websocket/either-kind",
+    title: "It takes WebSocket messages of either kind, up to 65,536 bytes",
+    requirements: ["CAR-9", "CAR-8", "CAR-10"],
+    on: webSocket,
+    async run(stage) {
+      const peer = await stage.join();
+      const half = pingOfSize(peer, PORTABLE_BYTES / 2);
+      peer.send(half, half);
+      await exchange(peer, "CAR-9", [], [pongOf(half), pongOf(half)]);
+      (peer.link as WebSocketLink).kind = peer.encoding === "text" ? "binary" : "text";
+      await exchange(peer, "CAR-9", [ping("i", 1)], [pongOf(ping("i", 1))]);
+    },
+  },
+  {
+    id: "websocket/unfinished",
+    title: "A message that its WebSocket message cuts short is a fault",
+    requirements: ["CAR-11"],
+    on: webSocket,
+    async run(stage) {
+      const peer = await stage.join();
+      peer.answersPings = false;
+      peer.send(peer.encode(ping("s", "cut short")).subarray(0, -1));
+      await exchange(peer, "CAR-11", [], [peer.encoding === "text" ? "bad-count" : "bad-frame"]);
+    },
+  },
+];
+
+export const upgradeCases: Case<ServerStage>[] = [
+  {
+    id: "websocket/subprotocols",
+    title: "It selects the first subprotocol that it speaks, and refuses unknown ones",
+    requirements: ["CAR-7"],
+    on: webSocket,
+    async run(stage) {
+      const [own, other] =
+        stage.variant.encoding === "text" ? ["zstar.text", "zstar.bin"] : ["zstar.bin", "zstar.text"];
+      const chosen = await upgrade(stage, { "Sec-WebSocket-Protocol": `zstar.later, ${own}, ${other}` });
+      check(
+        chosen.status === 101 && chosen.protocol === own,
+        "CAR-7",
+        `the subprotocol ${own}`,
+        describeAnswer(chosen),
+      );
+      const refused = await upgrade(stage, { "Sec-WebSocket-Protocol": "zstar.later, chat" });
+      check(
+        refused.status !== 101,
+        "CAR-7",
+        "a refusal, for unknown subprotocols only",
+        `an upgrade with ${describeAnswer(refused)}`,
+      );
+    },
+  },
+  {
+    id: "websocket/origin",
+    title: "A page of a strange origin is refused",
+    requirements: ["CAR-13"],
+    on: webSocket,
+    async run(stage) {
+      const protocol = stage.variant.encoding === "text" ? "zstar.text" : "zstar.bin";
+      for (const origin of ["https://stranger.invalid", "null"]) {
+        const { status } = await upgrade(stage, { Origin: origin, "Sec-WebSocket-Protocol": protocol });
+        check(
+          status === 403,
+          "CAR-13",
+          `status 403 for the origin ${origin}, unless you allow all`,
+          `status ${status}`,
+        );
+      }
+    },
+  },
+  {
+    id: "websocket/room",
+    title: "The URL's room counts when the greeting names none",
+    requirements: ["CAR-12"],
+    on: webSocket,
+    async run(stage) {
+      if (stage.dialer.target.room === "") throw new NotApplicable("the URL names no room");
+      const named = await stage.join();
+      const expected = optionOf(await expectOlleh(named.rewind()), "room");
+      named.leave();
+      const unnamed = await stage.join(message("hello", "s[*s", stage.access.name, stage.access.options));
+      const olleh = await expectOlleh(unnamed.rewind());
+      check(optionOf(olleh, "room") === expected, "CAR-12", `the room ${quote(expected ?? "")}`, describe(olleh));
+    },
+  },
+];

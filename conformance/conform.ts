@@ -1,0 +1,193 @@
+import { MAX_DELAY } from "../sdk/clock.ts";
+import { parseUrl } from "../sdk/url.ts";
+import { CASES } from "./cases/index.ts";
+import { KnownFailures } from "./known-failures.ts";
+import { Ledger, OUTPUT_CASE, type Progress } from "./ledger.ts";
+import type { Trust } from "./link/dial.ts";
+import type { Report, Role } from "./report.ts";
+import { ROLE_FLAGS, rerunCommand, shellWords } from "./rerun.ts";
+import { Run } from "./run.ts";
+import { Selection } from "./selection.ts";
+import type { Command } from "./subjects/child.ts";
+import { clientSubject } from "./subjects/client.ts";
+import { type Adapter, codecSubject } from "./subjects/codec.ts";
+import { START_TIMEOUTS, type Starter } from "./subjects/launch.ts";
+import { middleSubject } from "./subjects/middle.ts";
+import { programSubject } from "./subjects/program.ts";
+import { ServerSubject } from "./subjects/server.ts";
+import type { Access, Subject } from "./subjects/subject.ts";
+import { VARIANTS, type VariantName, variantNamed } from "./variant.ts";
+
+/** What to test: a server's URL, or one role with the command or function that starts it. */
+export type TestSubject =
+  | string
+  | URL
+  | { readonly server: Starter<void> }
+  | { readonly program: Command }
+  | { readonly client: Starter<string> }
+  | { readonly codec: Command | Adapter }
+  | { readonly host: Starter<string[]> }
+  | { readonly gatherer: Starter<string> }
+  | { readonly relay: Starter<string> };
+
+export interface ConformOptions {
+  /** These must be offered. By default it is the URL's, or `text/stream`. `"all"` adds every other that is offered. */
+  readonly variants?: readonly VariantName[] | "all" | undefined;
+  /** Case ids, groups or requirement ids, in which `*` stands for any text. */
+  readonly only?: readonly string[] | undefined;
+  readonly skip?: readonly string[] | undefined;
+  /** Also run the cases that wait out the standard's timers or move megabytes. */
+  readonly slow?: boolean | undefined;
+  /** Count warnings as failures. */
+  readonly strict?: boolean | undefined;
+  /** The lines of a known-failures file. */
+  readonly knownFailures?: readonly string[] | undefined;
+  /** For random values and losses. 1 by default. */
+  readonly seed?: number | undefined;
+  /** How long an answer may take: 5,000 by default. A start may take six times as long. */
+  readonly timeoutMs?: number | undefined;
+  /** The runner's name as a player. */
+  readonly name?: string | undefined;
+  /** For the server's login. Reports leave it out. */
+  readonly token?: string | undefined;
+  /** More options for the greeting. */
+  readonly options?: Readonly<Record<string, string>> | undefined;
+  /** The token with which the server takes a gathered link. */
+  readonly gatherToken?: string | undefined;
+  readonly tls?: Trust | undefined;
+  /** The folder in which a command starts. */
+  readonly cwd?: string | undefined;
+  /** Changes to a command's environment. */
+  readonly env?: Readonly<Record<string, string | undefined>> | undefined;
+  readonly onProgress?: ((progress: Progress) => void) | undefined;
+  /** Ends the run early, with a report of what was done. */
+  readonly signal?: AbortSignal | undefined;
+  /** @internal More words for the command that reruns a case. */
+  readonly rerunFlags?: readonly string[] | undefined;
+}
+
+/** What a case is about. */
+export interface CaseInfo {
+  readonly id: string;
+  readonly title: string;
+  readonly requirements: readonly string[];
+  /** Empty for a codec. */
+  readonly variants: readonly VariantName[];
+  readonly isSlow: boolean;
+}
+
+const DEFAULT_TIMEOUT_MS = 5000;
+
+/** The cases for a role, in the order in which they run. */
+export function listCases(
+  role: Role = "server",
+  { only = [], skip = [] }: Pick<ConformOptions, "only" | "skip"> = {},
+): CaseInfo[] {
+  if (!Object.hasOwn(CASES, role)) throw new TypeError(`there is no role ${role}`);
+  const possible = role === "codec" ? [] : role === "program" ? VARIANTS.slice(0, 2) : VARIANTS;
+  const cases = CASES[role].map(({ id, title, requirements, on = () => true, isSlow = false }) => {
+    return { id, title, requirements, variants: possible.filter(on).map(({ name }) => name), isSlow };
+  });
+  if (role !== "codec") cases.push({ ...OUTPUT_CASE, variants: possible.map(({ name }) => name), isSlow: false });
+  const selection = new Selection(cases, only, skip, true);
+  return cases.filter((one) => selection.wants(one));
+}
+
+/**
+ * Tests something against the standard. It resolves to a report however badly the subject behaves, and rejects only
+ * with a `TypeError` for bad arguments.
+ */
+export async function conform(subject: TestSubject, options: ConformOptions = {}): Promise<Report> {
+  const { seed = 1, timeoutMs = DEFAULT_TIMEOUT_MS, variants = [], token, gatherToken, signal } = options;
+  if (!Number.isInteger(seed)) throw new TypeError("the seed must be a whole number");
+  if (!(timeoutMs > 0 && timeoutMs * START_TIMEOUTS <= MAX_DELAY)) throw new TypeError("the timeout is out of range");
+  const [role, source] = splitSubject(subject);
+  const cases = listCases(role);
+  const named = variants === "all" ? [] : [...new Set(variants)].map(variantNamed);
+  const unfit = named.find(({ name }) => !cases[0]?.variants.includes(name));
+  if (unfit !== undefined) throw new TypeError(`a ${role} cannot be tested on ${unfit.name}`);
+
+  const selection = new Selection(cases, options.only ?? [], options.skip ?? [], options.slow ?? false);
+  const invocation = {
+    role,
+    subject: typeof source === "function" ? undefined : source,
+    seed,
+    flags: rerunFlags(options),
+  };
+  const ledger = new Ledger({
+    hasVariants: role !== "codec",
+    strict: options.strict ?? false,
+    known: new KnownFailures(
+      options.knownFailures ?? [],
+      cases.map(({ id }) => id),
+    ),
+    selection,
+    rerun: (id, variant) => rerunCommand(invocation, id, variant),
+    onProgress: options.onProgress,
+  });
+  const access: Access = {
+    name: options.name ?? "zstar-conform",
+    options: Object.entries({ ...options.options, ...(token !== undefined && { token }) }).map((pair) =>
+      pair.join("="),
+    ),
+    gatherToken,
+    tls: options.tls,
+    surroundings: { cwd: options.cwd, env: options.env, onStandardError: (text) => ledger.addStandardError(text) },
+  };
+  const secrets = [token, gatherToken].filter((secret): secret is string => Boolean(secret));
+  const tested = createSubject(role, source, access);
+  const startedAt = performance.now();
+  await new Run(tested, selection, ledger, { seed, timeoutMs, secrets, signal }, typeof source !== "string")
+    .test(named, variants === "all")
+    .catch((error) => {
+      if (!signal?.aborted) throw error;
+      ledger.giveUp("the run was interrupted", 0);
+    });
+  const label = typeof source === "function" ? "a function" : typeof source === "string" ? source : shellWords(source);
+  return {
+    format: 1,
+    role,
+    subject: label,
+    seed,
+    ...ledger.total(),
+    milliseconds: Math.round(performance.now() - startedAt),
+  };
+}
+
+type Source = string | Starter<never>;
+
+function splitSubject(subject: TestSubject): [Role, Source] {
+  if (typeof subject === "string" || subject instanceof URL) return ["server", String(subject)];
+  const [[role = "", source] = [], ...others] = Object.entries(subject ?? {});
+  if (!Object.hasOwn(ROLE_FLAGS, role) || others.length > 0) {
+    throw new TypeError(`give a URL, or an object with one of ${Object.keys(ROLE_FLAGS).join(", ")}`);
+  }
+  const isCommand = Array.isArray(source) && source[0] && source.every((word) => typeof word === "string");
+  if (isCommand || (typeof source === "function" && role !== "program")) return [role as Role, source];
+  throw new TypeError(
+    `${role} must be a list of a program and its arguments${role === "program" ? "" : ", or a function"}`,
+  );
+}
+
+function createSubject(role: Role, source: Source, access: Access): Subject {
+  if (typeof source === "string") return new ServerSubject(parseUrl(source), access);
+  if (role === "server") return new ServerSubject(source as Starter<void>, access);
+  if (role === "program") return programSubject(source as Command, access);
+  if (role === "client") return clientSubject(source as Starter<string>, access);
+  if (role === "codec") return codecSubject(source as Command | Adapter, access);
+  return middleSubject(role, source, access);
+}
+
+function rerunFlags({ timeoutMs, name, token, gatherToken, options = {}, rerunFlags = [] }: ConformOptions): string[] {
+  const words = [
+    ...(timeoutMs === undefined || timeoutMs === DEFAULT_TIMEOUT_MS ? [] : ["--timeout", String(timeoutMs / 1000)]),
+    ...(name === undefined ? [] : ["--name", name]),
+    ...Object.entries(options).flatMap((pair) => ["--option", pair.join("=")]),
+    ...rerunFlags,
+  ];
+  return [
+    ...(words.length > 0 ? [shellWords(words)] : []),
+    ...(token === undefined ? [] : ['--token "$ZSTAR_TOKEN"']),
+    ...(gatherToken === undefined ? [] : ['--gather-token "$ZSTAR_GATHER_TOKEN"']),
+  ];
+}

@@ -1,0 +1,91 @@
+import { once } from "node:events";
+import { createServer as createHttpServer } from "node:http";
+import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
+import { WebSocketServer } from "ws";
+import { SUBPROTOCOLS } from "../../sdk/url.ts";
+import type { Trial } from "../talk/trial.ts";
+import type { Variant } from "../variant.ts";
+import { DatagramLink } from "./datagram-link.ts";
+import type { Link } from "./link.ts";
+import { StreamLink } from "./stream-link.ts";
+import { UdpPort } from "./udp-port.ts";
+import { WebSocketLink } from "./websocket-link.ts";
+
+export const COOKIE = "c00c1e5c00c1e5ed";
+
+/** Where the runner plays the server, on loopback. */
+export class Acceptor {
+  /** In the order in which they came. */
+  readonly links: Link[] = [];
+  port = 0;
+  udp: UdpPort | undefined;
+  private readonly trial: Trial;
+  private readonly variant: Variant;
+  private readonly address: string;
+
+  static async open(trial: Trial, variant: Variant, address = "127.0.0.1", port = 0): Promise<Acceptor> {
+    const acceptor = new Acceptor(trial, variant, address);
+    acceptor.port = await (variant.carrier === "datagram" ? acceptor.listenUdp(port) : acceptor.listenTcp(port));
+    return acceptor;
+  }
+
+  private constructor(trial: Trial, variant: Variant, address: string) {
+    this.trial = trial;
+    this.variant = variant;
+    this.address = address;
+  }
+
+  get scheme(): string {
+    const { encoding, carrier } = this.variant;
+    if (carrier === "websocket") return "ws";
+    return `zstar${encoding === "binary" ? "+bin" : ""}${carrier === "datagram" ? "+udp" : ""}`;
+  }
+
+  get url(): string {
+    return `${this.scheme}://${this.address}:${this.port}/`;
+  }
+
+  private add(link: Link): void {
+    this.links.push(link);
+    this.trial.wake();
+  }
+
+  private async listenTcp(port: number): Promise<number> {
+    const server =
+      this.variant.carrier === "websocket"
+        ? this.webSocketServer()
+        : createServer({ allowHalfOpen: true, noDelay: true }, (socket) => this.add(new StreamLink(socket, socket)));
+    server.on("connection", (socket: Socket) => socket.unref());
+    await once(server.listen(port, this.address), "listening");
+    this.trial.onEnd(() => void server.close());
+    return (server.address() as AddressInfo).port;
+  }
+
+  private webSocketServer(): Server {
+    const server = createHttpServer((_request, response) => response.writeHead(404).end());
+    const handleProtocols = (asked: Set<string>): string | false =>
+      [...asked].find((name) => Object.values(SUBPROTOCOLS).includes(name)) ?? false;
+    new WebSocketServer({ server, handleProtocols })
+      .on("error", () => {})
+      .on("connection", (socket) => {
+        socket.on("error", () => {}).pause();
+        this.add(new WebSocketLink(socket, socket.protocol === SUBPROTOCOLS.binary ? "binary" : "text"));
+      });
+    return server;
+  }
+
+  private async listenUdp(port: number): Promise<number> {
+    const udp = await UdpPort.listening(this.trial, "", this.variant.encoding, this.address, port);
+    udp.onPacket = (packet) => {
+      if (packet.kind !== "open") return;
+      if (packet.cookie !== COOKIE) return void udp.send({ kind: "test", id: packet.id, cookie: COOKIE });
+      udp.onPacket = undefined;
+      const link = new DatagramLink(this.trial, udp, packet.id);
+      link.transmit([]);
+      udp.isLogged = false;
+      this.add(link);
+    };
+    this.udp = udp;
+    return udp.port;
+  }
+}

@@ -1,0 +1,209 @@
+import type { Trial } from "../talk/trial.ts";
+import { type Chunk, type DataPacket, endOf, FIRST_LIMIT, type Packet } from "../wire/packet.ts";
+import { CLOSED, type Link, type LinkEvents } from "./link.ts";
+import { PacketMonitor } from "./packet-monitor.ts";
+import type { UdpPort } from "./udp-port.ts";
+
+const CHUNK_BYTES = 1024;
+const WINDOW_BYTES = 16 * CHUNK_BYTES;
+const ROOM_BYTES = 1 << 16;
+const RESEND_MS = 150;
+export const POLL: Chunk = { kind: "stream", offset: 0, bytes: new Uint8Array() };
+
+/**
+ * One end of a datagram connection, after its handshake. Left alone it is a plain, correct peer. A case can also take
+ * over: hold bytes back, send them in packets of its own making, lose packets, and pin what is acknowledged.
+ */
+export class DatagramLink implements Link {
+  readonly hasPreamble = true;
+  readonly id: string;
+  /** The address that packets leave from. */
+  port: UdpPort;
+  /** The number of the last packet that was made. */
+  number = 0;
+  /** While set, written bytes wait for `held`, and nothing is sent again unasked. */
+  isManual = false;
+  /** While unset, no packet is answered. */
+  isAnswering = true;
+  /** Fields that every packet gets, in place of the true ones. */
+  pinned: Partial<DataPacket> = {};
+  losesIncoming: (packet: DataPacket) => boolean = () => false;
+  losesOutgoing: () => boolean = () => false;
+  /** How much of the other side's stream has come with no gap, plus 1 at its end. */
+  received = 0;
+  /** The same for this side's stream, as the other has reported it. */
+  arrived = 0;
+  hasWholeStream = false;
+  private otherLimit = FIRST_LIMIT;
+  private readonly monitor: PacketMonitor;
+  private readonly numbers = new Set<number>();
+  private readonly resender = setInterval(() => this.resend(), RESEND_MS);
+  private events: LinkEvents | undefined;
+  private waiting: Chunk[] = [];
+  private ack = 0;
+  /** The chunks of this side's stream that have not arrived, of which the first `inFlight` have been sent. */
+  private outgoing: Chunk[] = [];
+  private inFlight = 0;
+  private length = 0;
+  private hasEnded = false;
+  private isStopped = false;
+  private sentLimit = 0;
+  private arrivedAtLastLook = -1;
+
+  constructor(trial: Trial, port: UdpPort, id: string) {
+    this.id = id;
+    this.port = port;
+    this.monitor = new PacketMonitor(port.encoding);
+    trial.onEnd(() => clearInterval(this.resender));
+  }
+
+  get backlog(): number {
+    return this.length - this.arrived;
+  }
+
+  listen(events: LinkEvents): void {
+    this.events = events;
+    for (const packet of this.port.arrivals) this.accept(packet);
+    this.moveTo(this.port);
+  }
+
+  /** Sends from this address from now on. It still takes what comes to the earlier ones. */
+  moveTo(port: UdpPort): void {
+    this.port = port;
+    port.onPacket = (packet) => this.accept(packet);
+  }
+
+  write(bytes: Buffer): void {
+    if (this.hasEnded) return;
+    for (let at = 0; at < bytes.length; at += CHUNK_BYTES) {
+      this.outgoing.push({ kind: "stream", offset: this.length + at, bytes: bytes.subarray(at, at + CHUNK_BYTES) });
+    }
+    this.length += bytes.length;
+    this.pump();
+  }
+
+  end(): void {
+    if (!this.hasEnded) this.outgoing.push({ kind: "final", offset: this.length, bytes: POLL.bytes });
+    this.hasEnded = true;
+    this.pump();
+  }
+
+  setReading(isReading: boolean): void {
+    this.pinned = isReading ? {} : { limit: Math.max(this.sentLimit, FIRST_LIMIT) };
+    if (isReading) this.transmit([POLL]);
+  }
+
+  release(): void {
+    this.end();
+    this.drop();
+  }
+
+  drop(): void {
+    if (!this.isStopped) this.port.send({ kind: "stop", id: this.id });
+    this.isStopped = true;
+  }
+
+  /** The chunks that were written and not sent, for a case to send as it likes. */
+  held(): Chunk[] {
+    const chunks = this.outgoing.slice(this.inFlight);
+    this.inFlight = this.outgoing.length;
+    return chunks;
+  }
+
+  /** Makes the next packet, and does not send it. */
+  packet(chunks: readonly Chunk[], fields: Partial<DataPacket> = {}): DataPacket {
+    let mask = 0;
+    for (let bit = 0; bit < 32; bit++) if (this.numbers.has(this.ack - 1 - bit)) mask += 2 ** bit;
+    const { id, ack, received } = this;
+    const truth = {
+      kind: "data",
+      id,
+      number: ++this.number,
+      ack,
+      mask,
+      received,
+      limit: received + ROOM_BYTES,
+    } as const;
+    const packet = { ...truth, chunks, ...this.pinned, ...fields };
+    this.sentLimit = Math.max(this.sentLimit, packet.limit);
+    return packet;
+  }
+
+  transmit(chunks: readonly Chunk[], fields?: Partial<DataPacket>): DataPacket {
+    const packet = this.packet(chunks, fields);
+    if (!this.losesOutgoing()) this.port.send(packet);
+    return packet;
+  }
+
+  private accept(packet: Packet): void {
+    if (packet.id !== this.id) return;
+    if (packet.kind === "stop") {
+      this.isStopped = true;
+      this.events?.onEnd("was stopped");
+    }
+    if (packet.kind !== "data") return;
+    const sent = { number: this.number, length: this.length + Number(this.hasEnded), limit: this.sentLimit };
+    for (const violation of this.monitor.check(packet, sent)) this.port.blame(violation, packet);
+    if (this.losesIncoming(packet)) return;
+    const isNewest = packet.number > this.ack;
+    this.numbers.add(packet.number);
+    this.ack = Math.max(this.ack, packet.number);
+    this.otherLimit = Math.max(this.otherLimit, packet.limit);
+    this.confirm(packet.received);
+    const before = this.number;
+    for (const chunk of packet.chunks) {
+      if (chunk.kind !== "unreliable") this.assemble(chunk);
+      // UDP-27, UDP-28
+      else if (isNewest && this.received > 0 && chunk.offset >= this.received) {
+        this.events?.onWhole(Buffer.from(chunk.bytes), "unreliable");
+      }
+    }
+    this.pump();
+    if (packet.chunks.length > 0 && this.number === before && this.isAnswering && !this.isStopped) this.transmit([]);
+  }
+
+  private confirm(received: number): void {
+    this.arrived = Math.max(this.arrived, received);
+    const isMissing = (chunk: Chunk): boolean => endOf(chunk) + Number(chunk.kind === "final") > this.arrived;
+    const firstMissing = this.outgoing.findIndex(isMissing);
+    const done = this.outgoing.splice(0, firstMissing < 0 ? this.outgoing.length : firstMissing).length;
+    this.inFlight = Math.max(0, this.inFlight - done);
+  }
+
+  private assemble(added: Chunk): void {
+    const chunks = [...this.waiting, added].sort((one, other) => one.offset - other.offset);
+    this.waiting = [];
+    for (const chunk of chunks) {
+      if (chunk.offset > this.received) this.waiting.push(chunk);
+      else if (endOf(chunk) >= this.received) {
+        const fresh = Buffer.from(chunk.bytes.subarray(this.received - chunk.offset));
+        this.received = endOf(chunk) + Number(chunk.kind === "final");
+        if (fresh.length > 0) this.events?.onBytes(fresh);
+        this.hasWholeStream ||= chunk.kind === "final";
+        if (this.hasWholeStream) this.events?.onEnd(CLOSED);
+      }
+    }
+  }
+
+  private pump(): void {
+    while (!this.isManual && !this.isStopped && this.inFlight < this.outgoing.length) {
+      const chunk = this.outgoing[this.inFlight] as Chunk;
+      const room = this.otherLimit - chunk.offset;
+      if (endOf(chunk) > this.arrived + WINDOW_BYTES || (room <= 0 && chunk.bytes.length > 0)) return;
+      if (room < chunk.bytes.length) {
+        const rest = { ...chunk, offset: this.otherLimit, bytes: chunk.bytes.subarray(room) };
+        this.outgoing.splice(this.inFlight, 1, { ...chunk, bytes: chunk.bytes.subarray(0, room) }, rest);
+      }
+      this.transmit([this.outgoing[this.inFlight++] as Chunk]);
+    }
+  }
+
+  private resend(): void {
+    const isStuck = this.outgoing.length > 0 && this.arrived === this.arrivedAtLastLook;
+    this.arrivedAtLastLook = this.outgoing.length > 0 ? this.arrived : -1;
+    if (!isStuck || this.isManual || this.isStopped) return;
+    this.inFlight = 0;
+    this.pump();
+    if (this.inFlight === 0) this.transmit([POLL]);
+  }
+}

@@ -1,0 +1,76 @@
+import { entries } from "../standard/catalogue.ts";
+import { Violation } from "../talk/outcomes.ts";
+import { describeBytes, describePacket } from "../wire/describe.ts";
+import type { Encoding } from "../wire/message.ts";
+import { type Chunk, type DataPacket, endOf, FIRST_LIMIT, writePacket } from "../wire/packet.ts";
+import { Splitter } from "../wire/splitter.ts";
+
+/** What the runner has sent so far, which bounds what the other side can say. */
+export interface Sent {
+  readonly number: number;
+  /** The bytes of the stream, and one more for its end. */
+  readonly length: number;
+  readonly limit: number;
+}
+
+/** Judges each `data` packet of one connection. A path can lose, repeat and reorder, so none of that is a fault. */
+export class PacketMonitor {
+  private readonly encoding: Encoding;
+  private readonly seen = new Map<number, string>();
+  private newest: DataPacket | undefined;
+  /** The furthest offset that the packets up to the newest have reached, in either class. */
+  private reached = 0;
+
+  constructor(encoding: Encoding) {
+    this.encoding = encoding;
+  }
+
+  check(packet: DataPacket, sent: Sent): Violation[] {
+    const found: [requirement: string, expected: string][] = [];
+    const bytes = writePacket("binary", packet).toString("latin1");
+    if (packet.number === 0 || (this.seen.get(packet.number) ?? bytes) !== bytes) {
+      found.push(["UDP-12", "a new number for each packet, from 1"]);
+    }
+    this.seen.set(packet.number, bytes);
+    if (packet.ack > sent.number) found.push(["UDP-1", `an ack of at most ${sent.number}, the last packet sent`]);
+    if (packet.received > sent.length) found.push(["UDP-1", `received of at most ${sent.length}, all that was sent`]);
+    const limit = Math.max(FIRST_LIMIT, sent.limit);
+    if (packet.chunks.some((chunk) => chunk.kind !== "unreliable" && endOf(chunk) > limit)) {
+      found.push(["UDP-17", `no byte at the offset ${limit} or beyond, which is the limit`]);
+    }
+    if (packet.number > (this.newest?.number ?? 0)) found.push(...this.checkNewest(packet));
+    return [
+      ...found.map(([requirement, expected]) => new Violation(requirement, expected, describePacket(packet))),
+      ...packet.chunks.filter(({ kind }) => kind === "unreliable").flatMap((chunk) => this.checkUnreliable(chunk)),
+    ];
+  }
+
+  private checkNewest(packet: DataPacket): [string, string][] {
+    const found: [string, string][] = [];
+    const before = this.newest?.limit ?? 0;
+    if (packet.limit < before) found.push(["UDP-17", `a limit of at least ${before}, as in an earlier packet`]);
+    for (const chunk of packet.chunks) {
+      const isUnreliable = chunk.kind === "unreliable";
+      if (isUnreliable && chunk.offset < this.reached) {
+        found.push(["UDP-26", `no unreliable chunk for an offset before ${this.reached}, which was sent earlier`]);
+      }
+      this.reached = Math.max(this.reached, isUnreliable ? chunk.offset : endOf(chunk));
+    }
+    this.newest = packet;
+    return found;
+  }
+
+  private checkUnreliable({ bytes }: Chunk): Violation[] {
+    const splitter = new Splitter(this.encoding);
+    const mustBeReliable = splitter.push(bytes).flatMap(({ result }) => {
+      const entry = "name" in result ? entries.get(result.name) : undefined;
+      return entry?.group === "Connection" || entry?.key?.aspect === null ? [entry.name] : [];
+    });
+    const violations = mustBeReliable.map(
+      (name) => new Violation("UDP-24", `${name} in the stream`, "an unreliable one"),
+    );
+    if (splitter.rest.length === 0) return violations;
+    const actual = `one that ends in ${describeBytes(splitter.rest, this.encoding)}`;
+    return [...violations, new Violation("UDP-25", "only whole messages in an unreliable chunk", actual)];
+  }
+}

@@ -1,0 +1,127 @@
+import { createSocket, type RemoteInfo, type Socket } from "node:dgram";
+import { once } from "node:events";
+import { isIPv6 } from "node:net";
+import { Violation } from "../talk/outcomes.ts";
+import type { Trial } from "../talk/trial.ts";
+import { describeBytes, describePacket } from "../wire/describe.ts";
+import { judgePacket } from "../wire/grammar.ts";
+import type { Encoding } from "../wire/message.ts";
+import { encodingOfPacket, type Packet, writePacket } from "../wire/packet.ts";
+
+export type Arrival = Packet & { readonly size: number; readonly at: number };
+
+const RECEIVE_BUFFER_BYTES = 1 << 20;
+
+/** One UDP address of the runner's. It judges every datagram that comes by the grammar. */
+export class UdpPort {
+  readonly encoding: Encoding;
+  readonly arrivals: Arrival[] = [];
+  /** Whether packets go into the transcript. In a case about messages they would be noise. */
+  isLogged = true;
+  /** Whether the system has said that nothing listens at the other end. */
+  isRefused = false;
+  /** The quickest answer in its handshake. */
+  roundTripMs = 0;
+  onPacket: ((packet: Packet) => void) | undefined;
+  private readonly trial: Trial;
+  private readonly label: string;
+  private readonly socket: Socket;
+  /** For a port that listens: where its last datagram came from. */
+  private remote: RemoteInfo | undefined;
+  private isClosed = false;
+
+  /** `address` is an IP address. */
+  static async aimedAt(
+    trial: Trial,
+    label: string,
+    encoding: Encoding,
+    address: string,
+    port: number,
+  ): Promise<UdpPort> {
+    const udp = new UdpPort(trial, label, encoding, isIPv6(address) ? "udp6" : "udp4");
+    udp.socket.connect(port, address);
+    await once(udp.socket, "connect");
+    return udp;
+  }
+
+  static async listening(
+    trial: Trial,
+    label: string,
+    encoding: Encoding,
+    address: string,
+    port: number,
+  ): Promise<UdpPort> {
+    const udp = new UdpPort(trial, label, encoding, "udp4");
+    udp.socket.prependListener("message", (_bytes, remote) => {
+      udp.remote = remote;
+    });
+    await once(udp.socket.bind(port, address), "listening");
+    return udp;
+  }
+
+  private constructor(trial: Trial, label: string, encoding: Encoding, type: "udp4" | "udp6") {
+    this.trial = trial;
+    this.label = label;
+    this.encoding = encoding;
+    this.socket = createSocket({ type, recvBufferSize: RECEIVE_BUFFER_BYTES })
+      .on("message", (bytes) => this.arrive(bytes))
+      .on("error", () => {
+        this.isRefused = true;
+        trial.wake();
+      });
+    trial.onEnd(() => this.close());
+  }
+
+  get port(): number {
+    return this.socket.address().port;
+  }
+
+  /** Returns the size of the datagram. */
+  send(packet: Packet | Buffer): number {
+    const bytes = packet instanceof Uint8Array ? packet : writePacket(this.encoding, packet);
+    if (this.isLogged) this.log("sent", bytes, packet instanceof Uint8Array ? undefined : packet);
+    if (this.isClosed) return bytes.length;
+    if (this.remote === undefined) this.socket.send(bytes);
+    else this.socket.send(bytes, this.remote.port, this.remote.address);
+    return bytes.length;
+  }
+
+  /** Marks this moment. The function gives all that has come since. */
+  watch(): () => Arrival[] {
+    const start = this.arrivals.length;
+    return () => this.arrivals.slice(start);
+  }
+
+  /** Records a violation together with its packet. */
+  blame(violation: Violation, packet: Packet): void {
+    if (!this.isLogged) this.log("received", writePacket(this.encoding, packet), packet);
+    this.trial.note(violation);
+  }
+
+  private close(): void {
+    this.isClosed = true;
+    // Node.js sends on a later tick, and the last packets say goodbye.
+    setImmediate(() => this.socket.close());
+  }
+
+  private arrive(bytes: Buffer): void {
+    this.trial.hasHeard = true;
+    const packet = judgePacket(bytes);
+    const isGood = packet !== null && encodingOfPacket(bytes) === this.encoding;
+    if (this.isLogged || !isGood) this.log("received", bytes, packet ?? undefined);
+    if (isGood) {
+      this.arrivals.push({ ...packet, size: bytes.length, at: performance.now() });
+      this.onPacket?.(packet);
+    } else {
+      const actual = `a datagram of ${bytes.length} bytes: ${describeBytes(bytes, encodingOfPacket(bytes))}`;
+      this.trial.abort(new Violation("UDP-1", `one packet in ${this.encoding}, of at most 1,200 bytes`, actual));
+    }
+    this.trial.wake();
+  }
+
+  private log(kind: "sent" | "received", bytes: Buffer, packet: Packet | undefined): void {
+    const encoding = encodingOfPacket(bytes);
+    const gloss = packet !== undefined && encoding === "binary" ? () => describePacket(packet) : undefined;
+    this.trial.transcript.bytes(this.label, kind, bytes, encoding, gloss);
+  }
+}

@@ -1,0 +1,54 @@
+import { isUtf8 } from "node:buffer";
+import type { WebSocket } from "ws";
+import type { Encoding } from "../wire/message.ts";
+import { CLOSED, type Link, type LinkEvents } from "./link.ts";
+
+/** One write is one WebSocket message, or with `hasMore` one fragment of it. */
+export class WebSocketLink implements Link {
+  readonly hasPreamble = false;
+  /** The kind of WebSocket message to send. */
+  kind: Encoding;
+  private readonly socket: WebSocket;
+
+  /** The socket is paused until `listen`, so that no message is missed. */
+  constructor(socket: WebSocket, encoding: Encoding) {
+    this.socket = socket;
+    this.kind = encoding;
+  }
+
+  get backlog(): number {
+    return this.socket.bufferedAmount;
+  }
+
+  listen(events: LinkEvents): void {
+    this.socket
+      .on("message", (bytes: Buffer, isBinary) => events.onWhole(bytes, isBinary ? "binary" : "text"))
+      .on("error", (error) => events.onEnd(`broke (${error.message})`))
+      .on("close", (status) => events.onEnd(`${CLOSED} (WebSocket status ${status})`))
+      .resume();
+  }
+
+  write(bytes: Buffer, hasMore: boolean): void {
+    // A text message that is no UTF-8 would fail the connection before z* saw it.
+    const binary = this.kind === "binary" || !(hasMore || isUtf8(bytes));
+    if (this.socket.readyState === this.socket.OPEN) this.socket.send(bytes, { binary, fin: !hasMore });
+  }
+
+  end(): void {
+    this.socket.close();
+  }
+
+  setReading(isReading: boolean): void {
+    this.socket[isReading ? "resume" : "pause"]();
+  }
+
+  release(): void {
+    this.socket.removeAllListeners("message").resume();
+    this.socket.close();
+    setTimeout(() => this.drop(), 1000).unref();
+  }
+
+  drop(): void {
+    this.socket.terminate();
+  }
+}

@@ -1,0 +1,65 @@
+import type { Requirement } from "./standard/requirements.ts";
+import type { Step } from "./talk/transcript.ts";
+import type { VariantName } from "./variant.ts";
+
+/** What the runner can test. */
+export type Role = "server" | "program" | "client" | "codec" | "host" | "gatherer" | "relay";
+
+/** `fail` breaks a MUST and `warning` a SHOULD. */
+export type Verdict = "pass" | "fail" | "warning" | "not-applicable";
+
+/** One broken requirement. Its strings are safe to print. */
+export interface Finding {
+  readonly requirement: Requirement;
+  /** Which of the case's inputs it was, if the case has several. */
+  readonly input?: string;
+  readonly expected: string;
+  readonly actual: string;
+  /** The last steps before it was seen. */
+  readonly exchange: readonly Step[];
+  /** A command that runs just the case in which it was seen; or a call, if the subject is a function. */
+  readonly rerun: string;
+}
+
+/** One case on one variant. */
+export interface Result {
+  readonly id: string;
+  readonly title: string;
+  /** Null for a codec. */
+  readonly variant: VariantName | null;
+  /** The ids of the requirements that the case cites. */
+  readonly requirements: readonly string[];
+  readonly verdict: Verdict;
+  readonly findings: readonly Finding[];
+  /** Why it is not applicable. */
+  readonly reason?: string;
+  /** Whether the known failures list it. */
+  readonly isKnown: boolean;
+  /** Whether it makes the run fail: a failure that is not known, or a known one that passes. */
+  readonly isUnexpected: boolean;
+  readonly milliseconds: number;
+  /** What a subject that the runner started wrote to its standard error meanwhile. It is not escaped. */
+  readonly standardError: string;
+}
+
+/** All that a run found. `--json` writes this. */
+export interface Report {
+  /** Rises if a member changes its meaning. New members can come without that. */
+  readonly format: 1;
+  readonly role: Role;
+  /** The URL or the command. */
+  readonly subject: string;
+  readonly seed: number;
+  /** Whether something was tested, with no unexpected result and no problem. */
+  readonly ok: boolean;
+  /** Why cases could not be run, such as a server that cannot be reached. */
+  readonly problems: readonly string[];
+  /** The variants that were tried. `absence` says why a search for all of them found one missing. */
+  readonly variants: readonly { readonly name: VariantName; readonly absence?: string }[];
+  /** `notRun` counts the cases that a problem cut off, and `slow` the slow ones that were left out. */
+  readonly counts: Readonly<Record<Verdict | "notRun" | "slow", number>>;
+  readonly results: readonly Result[];
+  readonly milliseconds: number;
+  /** The end of all that the subject wrote to its standard error, up to its exit. It is not escaped. */
+  readonly standardError: string;
+}

@@ -1,0 +1,105 @@
+import { printable } from "../../sdk/printable.ts";
+import type { Finding, Report, Result } from "../report.ts";
+import type { Step } from "../talk/transcript.ts";
+import { count } from "../wire/describe.ts";
+
+/** Gives text a look, such as a terminal's colour. */
+export type Paint = (look: "good" | "bad" | "warn" | "dim" | "bold", text: string) => string;
+
+const plain: Paint = (_look, text) => text;
+const ARROWS = { sent: "->", received: "<-", note: "  " };
+const LAST_ERROR_LINES = 20;
+
+/** A result's verdict in a word or two. */
+export function labelOf({ verdict, isKnown, isUnexpected }: Result): string {
+  if (verdict === "pass") return isKnown ? "PASSES" : "pass";
+  if (verdict === "not-applicable") return "n/a";
+  if (isKnown) return "known";
+  return verdict === "fail" ? "FAIL" : isUnexpected ? "WARN" : "warn";
+}
+
+export function lookOf({ verdict, isUnexpected }: Result): "good" | "bad" | "warn" | "dim" {
+  if (isUnexpected) return "bad";
+  return ({ pass: "good", fail: "warn", warning: "warn", "not-applicable": "dim" } as const)[verdict];
+}
+
+export function resultLine(result: Result, paint = plain): string {
+  const comment = result.reason ?? result.title;
+  return `  ${paint(lookOf(result), labelOf(result).padEnd(6))} ${result.id.padEnd(28)} ${paint("dim", comment)}`;
+}
+
+export function stepLine({ ms, connection, kind, shown }: Step): string {
+  const said = kind === "note" ? `(${shown})` : shown;
+  return `${String(ms).padStart(5)} ms ${ARROWS[kind]} ${connection === "" ? "" : `${connection}: `}${said}`;
+}
+
+export const UNEXPECTED_PASS =
+  "It is a known failure, but passes. Take it off the list, or put before it the variant on which it fails.";
+
+function findingLines({ requirement, input, expected, actual, exchange, rerun }: Finding, paint: Paint): string[] {
+  const field = (name: string, text: string): string => `  ${paint("dim", name.padEnd(9))} ${text}`;
+  return [
+    `  ${paint("bold", requirement.id.padEnd(9))} ${requirement.text} ${paint("dim", `(${requirement.chapter})`)}`,
+    ...(input === undefined ? [] : [field("input", input)]),
+    field("expected", expected),
+    field("actual", paint(requirement.level === "MUST" ? "bad" : "warn", actual)),
+    ...exchange.map((step, index) => field(index === 0 ? "exchange" : "", stepLine(step))),
+    field("rerun", printable(rerun)),
+  ];
+}
+
+/** The last lines of a subject's standard error, safe to print. */
+export function lastLines(text: string): string[] {
+  return text.trim() === "" ? [] : text.trimEnd().split(/\r?\n/).slice(-LAST_ERROR_LINES).map(printable);
+}
+
+function standardErrorLines(text: string, paint: Paint): string[] {
+  return lastLines(text).map((line, index) => `  ${paint("dim", (index === 0 ? "stderr" : "").padEnd(9))} ${line}`);
+}
+
+export function details(result: Result, paint = plain): string {
+  if (result.findings.length === 0) return result.isUnexpected ? `  ${UNEXPECTED_PASS}` : "";
+  const findings = result.findings.map((finding) => findingLines(finding, paint).join("\n")).join("\n\n");
+  return [findings, ...standardErrorLines(result.standardError, paint)].join("\n");
+}
+
+export function summary({ counts, results, milliseconds }: Report): string {
+  const known = results.filter(({ isKnown, findings }) => isKnown && findings.length > 0).length;
+  const surprises = results.filter(({ isKnown, isUnexpected }) => isKnown && isUnexpected).length;
+  const parts = [
+    `${counts.pass} passed`,
+    `${counts.fail} failed`,
+    count(counts.warning, "warning"),
+    `${counts["not-applicable"]} not applicable`,
+    ...(known > 0 ? [count(known, "known failure")] : []),
+    ...(surprises > 0 ? [`${surprises} passed unexpectedly`] : []),
+    ...(counts.notRun > 0 ? [`${counts.notRun} not run`] : []),
+  ];
+  return `${parts.join(", ")} in ${(milliseconds / 1000).toFixed(1)} s`;
+}
+
+/** Each failure and warning in full, and then the totals. */
+export function textReport(report: Report, paint: Paint = plain): string {
+  const shown = report.results.filter(
+    ({ isUnexpected, isKnown, findings }) => isUnexpected || (findings.length > 0 && !isKnown),
+  );
+  const blocks = shown.map((result) => {
+    const heading = [paint(lookOf(result), labelOf(result)), result.variant, paint("bold", result.id)]
+      .filter(Boolean)
+      .join(" ");
+    return `${heading}: ${result.title}\n${details(result, paint)}\n`;
+  });
+  const hasShownErrors = shown.some(({ standardError }) => standardError !== "");
+  return [
+    ...blocks,
+    ...report.variants
+      .filter(({ absence }) => absence !== undefined)
+      .map(({ name, absence }) => paint("dim", `${name} is not offered: ${absence}`)),
+    ...(report.counts.slow > 0
+      ? [paint("dim", `${count(report.counts.slow, "slow case")} left out; --slow runs all`)]
+      : []),
+    ...report.problems.map((problem) => `${paint("bad", "stopped:")} ${problem}`),
+    ...(report.problems.length > 0 && !hasShownErrors ? standardErrorLines(report.standardError, paint) : []),
+    `${paint(report.ok ? "good" : "bad", summary(report))}\n`,
+  ].join("\n");
+}

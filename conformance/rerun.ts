@@ -1,0 +1,34 @@
+import type { Role } from "./report.ts";
+
+export const ROLE_FLAGS: Readonly<Record<Role, string>> = {
+  server: "--spawn",
+  program: "--hosted",
+  client: "--client",
+  codec: "--codec",
+  host: "--hosting",
+  gatherer: "--gathering",
+  relay: "--relay",
+};
+
+/** Words as a POSIX shell reads them back. */
+export function shellWords(words: readonly string[]): string {
+  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
+}
+
+export interface Invocation {
+  readonly role: Role;
+  /** A URL, a command, or nothing for a function. */
+  readonly subject: string | readonly string[] | undefined;
+  readonly seed: number;
+  /** The flags that a rerun needs too, ready for a shell. */
+  readonly flags: readonly string[];
+}
+
+export function rerunCommand({ role, subject, seed, flags }: Invocation, id: string, variant: string | null): string {
+  if (subject === undefined) {
+    return `conform(subject, ${JSON.stringify({ only: [id], ...(variant && { variants: [variant] }), seed })})`;
+  }
+  const own = shellWords(["--only", id, ...(variant === null ? [] : ["--variant", variant]), "--seed", String(seed)]);
+  const last = shellWords(typeof subject === "string" ? [subject] : [ROLE_FLAGS[role], "--", ...subject]);
+  return ["zstar conform", own, ...flags, last].join(" ");
+}

@@ -1,0 +1,43 @@
+import type { Case } from "./case.ts";
+import { quote } from "./wire/describe.ts";
+
+type Named = Pick<Case<never>, "id" | "requirements" | "isSlow">;
+
+/** A pattern is a case's id, a group, a requirement's id, or one of those with `*` for any text. */
+function matches(pattern: string, { id, requirements }: Named): boolean {
+  const source = pattern
+    .replace(/\/$/, "")
+    .replace(/[^\w*]/g, "\\$&")
+    .replace(/\*+/g, ".*");
+  const whole = new RegExp(`^${source}$`, "i");
+  return [id, id.replace(/\/.*/, ""), ...requirements].some((name) => whole.test(name));
+}
+
+/** Which cases a run is to take. */
+export class Selection {
+  private readonly only: readonly string[];
+  private readonly skip: readonly string[];
+  private readonly takesSlow: boolean;
+
+  /** Throws a `TypeError` for a pattern that matches no case, since that is a slip of the hand. */
+  constructor(cases: readonly Named[], only: readonly string[], skip: readonly string[], takesSlow: boolean) {
+    const idle = [...only, ...skip].find((pattern) => !cases.some((one) => matches(pattern, one)));
+    if (idle !== undefined) throw new TypeError(`the filter ${quote(idle)} matches no case; --list shows them`);
+    this.only = only;
+    this.skip = skip;
+    this.takesSlow = takesSlow;
+  }
+
+  skips(one: Named): boolean {
+    return this.skip.some((pattern) => matches(pattern, one));
+  }
+
+  wants(one: Named): boolean {
+    return !this.skips(one) && (this.only.length === 0 || this.only.some((pattern) => matches(pattern, one)));
+  }
+
+  /** A slow case runs only if slow ones are asked for, or if it is named in full. */
+  isTooSlow(one: Named): boolean {
+    return one.isSlow === true && !this.takesSlow && !this.only.includes(one.id);
+  }
+}

@@ -1,0 +1,22 @@
+import { readSpec } from "./spec-files.ts";
+
+/** A core message, as spec/catalogue.json has it. */
+export interface Entry {
+  readonly name: string;
+  readonly signature: string | null;
+  readonly code: number | null;
+  readonly direction: "client" | "server" | "both";
+  readonly required: number;
+  readonly group: string;
+  readonly fields: readonly { readonly type: string }[];
+  readonly key: { readonly aspect: string | null } | null;
+}
+
+export const catalogue: { readonly messages: readonly Entry[] } = JSON.parse(readSpec("catalogue.json"));
+
+export const entries: ReadonlyMap<string, Entry> = new Map(catalogue.messages.map((entry) => [entry.name, entry]));
+
+/** The codes after which a sender closes, whatever came before (CONN-17). */
+export const CLOSING_CODES: readonly string[] = ["too-large", "refused", "timeout", "too-slow"];
+
+export const FAULT_CODES: readonly string[] = ["bad-header", "bad-signature", "bad-value", "bad-count", "bad-frame"];

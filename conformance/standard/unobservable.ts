@@ -1,0 +1,16 @@
+const DRAWN =
+  "It decides only what a client draws. No message, and no other byte that the client sends, depends on it.";
+
+/** The MUSTs that no case can see from outside, each with its reason. */
+export const UNOBSERVABLE: Readonly<Record<string, string>> = {
+  "SCENE-3": DRAWN,
+  "SCENE-7":
+    "It gives numbers their meaning. Any numbers are well-formed, and only a game's author knows what was meant.",
+  "SCENE-8": DRAWN,
+  "SCENE-9": DRAWN,
+  "SCENE-10": DRAWN,
+  "SCENE-14": DRAWN,
+  "SCENE-15": DRAWN,
+  "SCENE-16": DRAWN,
+  "UDP-34": "A sender's counters are its own, and a peer cannot advance them. The first ends after 281 terabytes.",
+};

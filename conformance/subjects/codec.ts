@@ -1,0 +1,104 @@
+import { messageOf } from "../../sdk/printable.ts";
+import { codecCases } from "../cases/codec.ts";
+import { NotApplicable, Unreachable, Violation } from "../talk/outcomes.ts";
+import type { Trial } from "../talk/trial.ts";
+import { VARIANTS } from "../variant.ts";
+import { quote } from "../wire/describe.ts";
+import { toJson } from "../wire/json.ts";
+import { Child, type Command } from "./child.ts";
+import { START_TIMEOUTS } from "./launch.ts";
+import type { Access, Subject } from "./subject.ts";
+
+/** A codec's adapter as a function, from a request to its answer. `spec/vectors/README.md` defines both. */
+export type Adapter = (request: Record<string, unknown>) => unknown;
+
+export type Answer = Record<string, unknown>;
+
+export interface CodecStage {
+  readonly trial: Trial;
+  /** `requirement` is the one that a crash breaks. */
+  ask(requirement: string, request: object): Promise<Answer>;
+}
+
+/** An adapter that is a program. One that has crashed is started anew. */
+class AdapterProgram {
+  private readonly command: Command;
+  private readonly access: Access;
+  private running: { child: Child; lines: string[] } | undefined;
+  private wake = (): void => {};
+
+  constructor(command: Command, access: Access) {
+    this.command = command;
+    this.access = access;
+  }
+
+  async exchange(trial: Trial, line: string): Promise<string> {
+    const patience = trial.timeoutMs * (this.running === undefined ? START_TIMEOUTS : 1);
+    const { child, lines } = this.running ?? (await this.start());
+    this.wake = trial.wake;
+    child.process.stdin.write(`${line}\n`);
+    const answer = await trial.waitFor(() => lines.shift() ?? child.ending !== undefined, patience);
+    if (typeof answer === "string") return answer;
+    await this.close();
+    if (answer) throw new Error(`the adapter ${child.ending}`);
+    throw new Unreachable(`the adapter wrote no line in ${patience / 1000} s; it must flush each answer`);
+  }
+
+  async close(): Promise<void> {
+    await this.running?.child.stop();
+    this.running = undefined;
+  }
+
+  private async start(): Promise<{ child: Child; lines: string[] }> {
+    const child = await Child.start(this.command, this.access.surroundings);
+    const lines: string[] = [];
+    // Not readline, which also ends a line at U+2028.
+    let rest = "";
+    child.process.stdout.setEncoding("utf8").on("data", (text: string) => {
+      const parts = (rest + text).split("\n");
+      rest = parts.pop() as string;
+      lines.push(...parts);
+      this.wake();
+    });
+    void child.finished.then(() => this.wake());
+    this.running = { child, lines };
+    return this.running;
+  }
+}
+
+export function codecSubject(source: Command | Adapter, access: Access): Subject<CodecStage> {
+  const program = typeof source === "function" ? undefined : new AdapterProgram(source, access);
+  const exchange = async (trial: Trial, line: string): Promise<string> =>
+    program?.exchange(trial, line) ?? toJson(await (source as Adapter)(JSON.parse(line)));
+  return {
+    cases: codecCases,
+    isLongLived: false,
+    variants: async () => VARIANTS.slice(0, 1),
+    close: async () => program?.close(),
+    stage: async (trial) => ({
+      trial,
+      async ask(requirement, request) {
+        const line = toJson(request);
+        trial.transcript.bytes("", "sent", Buffer.from(line), "text");
+        const reply = await exchange(trial, line).catch((error) => {
+          if (error instanceof Unreachable || error === trial.interruption) throw error;
+          throw new Violation(requirement, "an answer", `none: ${messageOf(error)}`);
+        });
+        trial.transcript.bytes("", "received", Buffer.from(reply), "text");
+        const answer = parseAnswer(reply);
+        if (answer.unsupported === true) throw new NotApplicable("the adapter does not support it");
+        return answer;
+      },
+    }),
+  };
+}
+
+function parseAnswer(line: string): Answer {
+  try {
+    const answer = JSON.parse(line);
+    if (typeof answer === "object" && answer !== null) return answer;
+  } catch {
+    // The error below says more than the parser's.
+  }
+  throw new Unreachable(`the adapter's answer is no JSON object: ${quote(line)}; print all else to standard error`);
+}

@@ -1,0 +1,69 @@
+import { PREAMBLE } from "../wire/binary.ts";
+import { count, describeBytes } from "../wire/describe.ts";
+import { type Encoding, PORTABLE_BYTES } from "../wire/message.ts";
+import { type Piece, Splitter } from "../wire/splitter.ts";
+import { Violation } from "./outcomes.ts";
+
+/** Past this the runner gives up on a message, so that a subject cannot exhaust its memory. */
+const MOST_UNFINISHED_BYTES = 8 << 20;
+
+/** Turns what comes over one connection into pieces. It throws a `Violation` where no message can be found. */
+export class Intake {
+  private splitter: Splitter;
+  private opening: Buffer | undefined;
+  private readonly onViolation: (violation: Violation) => void;
+
+  constructor(encoding: Encoding, hasPreamble: boolean, onViolation: (violation: Violation) => void) {
+    this.splitter = new Splitter(encoding);
+    this.opening = hasPreamble ? Buffer.alloc(0) : undefined;
+    this.onViolation = onViolation;
+  }
+
+  /** What the other side really speaks: a server can answer binary in text (CONN-1, CONN-16). */
+  get encoding(): Encoding {
+    return this.splitter.encoding;
+  }
+
+  get unfinished(): Buffer {
+    return this.opening ?? this.splitter.rest;
+  }
+
+  pushStream(bytes: Buffer): Piece[] {
+    const pieces = this.splitter.push(this.opening === undefined ? bytes : this.open(bytes));
+    if (this.splitter.rest.length <= MOST_UNFINISHED_BYTES) return pieces;
+    throw new Violation("MSG-1", "whole messages", `${count(this.splitter.rest.length, "byte")} with no end`);
+  }
+
+  pushWhole(bytes: Buffer, kind: "text" | "binary" | "unreliable"): Piece[] {
+    const splitter = new Splitter(this.encoding);
+    const pieces = splitter.push(bytes);
+    // The packet monitor judges unreliable chunks.
+    if (kind === "unreliable") return pieces;
+    const shown = `a ${kind} one: ${describeBytes(bytes, kind)}`;
+    if (splitter.rest.length > 0 || pieces.length === 0) {
+      throw new Violation("CAR-8", "one or more whole messages in each WebSocket message", shown);
+    }
+    if (kind !== this.encoding) this.onViolation(new Violation("CAR-8", `a ${this.encoding} WebSocket message`, shown));
+    if (pieces.length > 1 && bytes.length > PORTABLE_BYTES) {
+      const actual = `${pieces.length} messages in ${count(bytes.length, "byte")}`;
+      this.onViolation(new Violation("CAR-10", "at most 65,536 bytes in one WebSocket message", actual));
+    }
+    return pieces;
+  }
+
+  /** Gives the bytes behind the preamble, once it is clear whether there is one. */
+  private open(bytes: Buffer): Buffer {
+    const start = Buffer.concat([this.opening as Buffer, bytes]);
+    const isBinary = start[0] === PREAMBLE[0];
+    if (this.encoding === "text" && isBinary) throw new Violation("CAR-3", "text", "the binary preamble");
+    this.opening = this.encoding === "binary" && start.length < PREAMBLE.length ? start : undefined;
+    if (this.opening !== undefined) return Buffer.alloc(0);
+    if (this.encoding === "text") return start;
+    if (start.subarray(0, PREAMBLE.length).equals(PREAMBLE)) return start.subarray(PREAMBLE.length);
+    if (!start.toString("latin1").startsWith("0 0 ")) {
+      throw new Violation("BIN-1", `the preamble ${describeBytes(PREAMBLE, "binary")}`, describeBytes(start, "binary"));
+    }
+    this.splitter = new Splitter("text");
+    return start;
+  }
+}

@@ -1,0 +1,71 @@
+import { entries } from "../standard/catalogue.ts";
+import { checkCanonical } from "../wire/canonical.ts";
+import { count, describe } from "../wire/describe.ts";
+import { itemsOf } from "../wire/grammar.ts";
+import { type Encoding, isGreeting, type Message, optionOf, PORTABLE_BYTES } from "../wire/message.ts";
+import { Violation } from "./outcomes.ts";
+
+/**
+ * Who sends, which decides the rules. A `program` is hosted, a `gatherer` is a host or a proxy towards its program,
+ * `sessions` is a server on a gathered link, and a `relay` passes on whatever it is given.
+ */
+export type Sender = "server" | "client" | "program" | "gatherer" | "sessions" | "relay";
+
+/** Judges each well-formed message of one connection, whichever case it comes in. */
+export class Monitor {
+  /** Set when the runner has itself sent a larger message, whose echo is then no fault. */
+  expectsLarge = false;
+  private readonly sender: Sender;
+  private hasGreeted = false;
+  private hasSaidBye = false;
+
+  constructor(sender: Sender) {
+    this.sender = sender;
+  }
+
+  check(message: Message, bytes: Buffer, encoding: Encoding): Violation[] {
+    const { sender } = this;
+    const isCanonical = sender !== "program" && sender !== "gatherer";
+    const isDirect = sender === "server" || sender === "client";
+    const isLarge = bytes.length > PORTABLE_BYTES && !this.expectsLarge;
+    return [
+      ...(isCanonical ? checkCanonical(encoding, bytes, message) : []),
+      ...(sender === "relay" || sender === "gatherer" ? [] : checkVocabulary(message, sender)),
+      ...(isDirect ? this.checkPlace(message) : []),
+      ...(isLarge
+        ? [new Violation("MSG-9", "at most 65,536 bytes", `${message.name} of ${count(bytes.length, "byte")}`)]
+        : []),
+    ];
+  }
+
+  private checkPlace(message: Message): Violation[] {
+    const found: [requirement: string, expected: string][] = [];
+    if (message.address !== 0 || message.port !== 0) found.push(["CONN-11", "address 0 and port 0"]);
+    if (this.hasSaidBye) found.push(["CONN-23", "nothing after bye"]);
+    if (isGreeting(message) && this.hasGreeted) found.push(["CONN-41", "only one greeting"]);
+    if (message.name === "olleh" && this.sender === "server" && optionOf(message, "version") === undefined) {
+      found.push(["CONN-6", "olleh with the option version=1"]);
+    }
+    this.hasGreeted = true;
+    this.hasSaidBye ||= message.name === "bye";
+    return found.map(([requirement, expected]) => new Violation(requirement, expected, describe(message)));
+  }
+}
+
+function checkVocabulary(message: Message, sender: Sender): Violation[] {
+  const { name } = message;
+  const entry = entries.get(name);
+  const violation = (expected: string, requirement = sender === "program" ? "ROUTE-24" : "CONN-41"): Violation[] => [
+    new Violation(requirement, expected, describe(message)),
+  ];
+  if (entry === undefined) {
+    return name.includes(".") ? [] : violation("a name from the catalogue, or one with a dot", "MSG-2");
+  }
+  const other = sender === "client" ? "server" : "client";
+  if (entry.direction === other) return violation(`no ${name}, which only a ${other} sends`);
+  const items = itemsOf(message.signature);
+  const fits = entry.fields.every(({ type }, at) =>
+    at < items.length ? items[at]?.text === type : at >= entry.required,
+  );
+  return fits ? [] : violation(`${name} ${entry.signature}, with at least ${count(entry.required, "item")} of that`);
+}

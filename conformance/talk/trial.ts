@@ -1,0 +1,122 @@
+import { setImmediate } from "node:timers/promises";
+import { seededRandom } from "../../sdk/network/random.ts";
+import type { Violation } from "./outcomes.ts";
+import { type Step, Transcript } from "./transcript.ts";
+
+/** A violation, with what led up to it. */
+export interface Sighting {
+  readonly violation: Violation;
+  readonly exchange: readonly Step[];
+  /** The row of the case's table, if it has one. */
+  readonly row: string | undefined;
+}
+
+export interface TrialOptions {
+  readonly seed: number;
+  readonly timeoutMs: number;
+  readonly secrets: readonly string[];
+  readonly signal: AbortSignal | undefined;
+}
+
+/** How long the runner listens to be sure enough that something does not come. */
+export const QUIET_MS = 200;
+
+/** One attempt at one case: its clock, its chance, its record, and all that it must release. */
+export class Trial {
+  readonly timeoutMs: number;
+  readonly random: () => number;
+  readonly transcript: Transcript;
+  readonly sightings: Sighting[] = [];
+  /** Whether the subject has sent anything at all. */
+  hasHeard = false;
+  private readonly cleanups: (() => unknown)[] = [];
+  private readonly waiters = new Set<() => void>();
+  private readonly signal: AbortSignal | undefined;
+  private aborted: Error | undefined;
+  private hasEnded = false;
+
+  /** A case's chance depends only on the seed and its id, so it sends the same when it runs alone. */
+  constructor(caseId: string, options: TrialOptions) {
+    this.transcript = new Transcript(options.secrets);
+    this.timeoutMs = options.timeoutMs;
+    this.random = seededRandom(
+      [...caseId].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) | 0, options.seed),
+    );
+    this.signal = options.signal;
+    this.signal?.addEventListener("abort", this.wake);
+  }
+
+  /** What a wait throws once the user has ended the run. */
+  get interruption(): unknown {
+    return this.signal?.reason;
+  }
+
+  /** Says that something has happened that a wait may depend on. */
+  readonly wake = (): void => {
+    for (const waiter of this.waiters) waiter();
+  };
+
+  /** Resolves to the first result of `look` that is not undefined or false, or to undefined when the time is up. */
+  async waitFor<T>(look: () => T | false | undefined, milliseconds = this.timeoutMs): Promise<T | undefined> {
+    const deadline = performance.now() + milliseconds;
+    for (let isLastLook = false; ; ) {
+      this.signal?.throwIfAborted();
+      if (this.aborted !== undefined) throw this.aborted;
+      const found = look();
+      if (found !== undefined && found !== false) return found;
+      if (isLastLook) return undefined;
+      isLastLook = performance.now() >= deadline;
+      // If the runner itself was held up, an answer may be waiting unread.
+      if (isLastLook) await setImmediate().then(() => setImmediate());
+      else await this.nextEvent(deadline - performance.now());
+    }
+  }
+
+  async pause(milliseconds = QUIET_MS): Promise<void> {
+    await this.waitFor(() => false, milliseconds);
+  }
+
+  /** Records a violation that does not stop the case. Outside a table, only the first of each requirement counts. */
+  note(violation: Violation, row?: string): void {
+    if (this.hasEnded || (row === undefined && this.hasNoted(violation.requirement))) return;
+    this.sightings.push({ violation, exchange: this.transcript.steps(), row });
+  }
+
+  hasNoted(requirement: string): boolean {
+    return this.sightings.some(({ violation }) => violation.requirement === requirement);
+  }
+
+  /** Ends the case from an event: its wait throws this. */
+  abort(outcome: Error): void {
+    this.aborted ??= outcome;
+    this.wake();
+  }
+
+  /** A few letters that tell this case's messages from all others. */
+  marker(): string {
+    return `zs${Math.floor(this.random() * 36 ** 6).toString(36)}`;
+  }
+
+  onEnd(cleanup: () => unknown): void {
+    if (this.hasEnded) cleanup();
+    else this.cleanups.push(cleanup);
+  }
+
+  async end(): Promise<void> {
+    this.hasEnded = true;
+    this.signal?.removeEventListener("abort", this.wake);
+    for (const cleanup of this.cleanups.splice(0).reverse()) await cleanup();
+  }
+
+  private nextEvent(milliseconds: number): Promise<void> {
+    return new Promise((resolve) => {
+      const waiter = (): void => {
+        clearTimeout(timer);
+        this.waiters.delete(waiter);
+        resolve();
+      };
+      const timer = setTimeout(waiter, milliseconds);
+      this.waiters.add(waiter);
+    });
+  }
+}

@@ -1,0 +1,58 @@
+import { readVarint } from "./binary.ts";
+import { type Fault, judgeFrames, judgeText } from "./grammar.ts";
+import type { Encoding, Message } from "./message.ts";
+
+/** A message's bytes, with any lines that came between it and the one before, and what the grammar makes of them. */
+export interface Piece {
+  readonly bytes: Buffer;
+  readonly result: Message | Fault;
+}
+
+const GAP = /(?:\xEF\xBB\xBF)?(?:[ \t]*\r?\n)*/y;
+const EMPTY_LINE = /\n\r?\n/g;
+
+/** Cuts a stream where messages end, since the grammars read only whole inputs. It takes no preamble. */
+export class Splitter {
+  /** The bytes of a message that has not ended yet. */
+  rest: Buffer = Buffer.alloc(0);
+  readonly encoding: Encoding;
+
+  constructor(encoding: Encoding) {
+    this.encoding = encoding;
+  }
+
+  push(bytes: Uint8Array): Piece[] {
+    const input = Buffer.concat([this.rest, bytes]);
+    const pieces: Piece[] = [];
+    let start = 0;
+    for (const end of this.encoding === "text" ? textEnds(input.toString("latin1")) : frameEnds(input)) {
+      const piece = input.subarray(start, end);
+      const [result] = this.encoding === "text" ? judgeText(piece) : judgeFrames(piece);
+      pieces.push({ bytes: piece, result: result ?? { error: "bad-header" } });
+      start = end;
+    }
+    this.rest = input.subarray(start);
+    return pieces;
+  }
+}
+
+function textEnds(input: string): number[] {
+  const ends: number[] = [];
+  for (;;) {
+    GAP.lastIndex = ends.at(-1) ?? 0;
+    GAP.test(input);
+    EMPTY_LINE.lastIndex = GAP.lastIndex;
+    if (!EMPTY_LINE.test(input)) return ends;
+    ends.push(EMPTY_LINE.lastIndex);
+  }
+}
+
+function frameEnds(input: Buffer): number[] {
+  const ends: number[] = [];
+  for (;;) {
+    const length = readVarint(input, ends.at(-1));
+    if (length === undefined || length.end + length.value > input.length) return ends;
+    // Behind a length that cannot be read, all the rest is one fault.
+    ends.push(Number.isNaN(length.value) ? input.length : length.end + length.value);
+  }
+}
