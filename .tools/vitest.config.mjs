@@ -14,6 +14,8 @@ export default defineConfig({
   },
   test: {
     include: ["{spec,protocol,sdk,conformance,servers,client-cli,docs}/**/*.test.ts", ".tools/*.test.ts"],
+    // The conformance tests mostly wait.
+    maxConcurrency: 8,
     testTimeout: 60_000,
     hookTimeout: 60_000,
     coverage: { reportsDirectory: ".cache/coverage", exclude: ["**/*.fixture.ts", "**/*.json"] },

@@ -1,12 +1,10 @@
-import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { bareServer, untilReceived } from "../sdk/proxy/proxy.fixture.ts";
-import { chatOf, findProgram, joinAt, outline, scratchFolder, start } from "../sdk/sdk.fixture.ts";
+import { chatOf, joinAt, outline, scratchFolder, start } from "../sdk/sdk.fixture.ts";
 import { launchZstar, zstar, zstarListening } from "./cli.fixture.ts";
 
-const shellcheck = findProgram("shellcheck");
 const GAME = /^```sh\n(# guess\.sh.*?)^```$/ms.exec(readFileSync(new URL("../README.md", import.meta.url), "utf8"))[1];
 
 test("the README's shell game is played by a text client, a binary UDP client and a late joiner", async () => {
@@ -52,20 +50,15 @@ test("the README's shell game is played by a text client, a binary UDP client an
   await say(ada);
   expect([rangeOf(ada), chatOf(ada).includes("late has left")]).toEqual([[1, 100], true]);
   expect(chatOf(bob)).toEqual(chatOf(ada).slice(-chatOf(bob).length));
-  expect(new Set(outline([...ada.received, ...bob.received]))).toEqual(new Set(["chatMSG", "hudText"]));
+  expect(outline([...ada.received, ...bob.received]).filter((name) => !GAME.includes(` ${name} `))).toEqual([]);
 
   hosted.kill("SIGINT");
   expect([(await bob.closed).reason, (await hosted.done).status]).toEqual(["the host is stopping", 0]);
   expect((await hosted.done).stderr).not.toMatch(/warn|guess\.sh/);
 });
 
-test.skipIf(shellcheck === undefined)("the README's shell game is POSIX sh", () => {
-  // ShellCheck cannot see what `eval` assigns.
-  const { stdout, status } = spawnSync(shellcheck, ["--shell=sh", "--exclude=SC2154", "-"], {
-    input: GAME,
-    encoding: "utf8",
-  });
-  expect([stdout, status]).toEqual(["", 0]);
+test("the README's shell game is the one in servers/", () => {
+  expect(GAME).toBe(readFileSync(new URL("../servers/sh-guess/guess.sh", import.meta.url), "utf8"));
 });
 
 test("host passes on standard error and the program's flags, and fails when the program exits", async () => {

@@ -62,7 +62,7 @@ export const chatCases: Case<ServerStage>[] = [
         (await speaker.next((one) => mentions(one, marker))) !== undefined,
         "CONN-27",
         "the line, back at its sender",
-        "it only at another player",
+        "the line only at another player",
       );
     },
   },

@@ -43,7 +43,7 @@ async function expectUnvisited(
   await exchange(peer, requirement, bait(trap.port), []);
   await stage.trial.pause();
   for (const link of trap.links) link.drop();
-  check(trap.links.length === 0, requirement, `no connection to port ${trap.port}`, "one");
+  check(trap.links.length === 0, requirement, `no connection to port ${trap.port}`, "a connection");
 }
 
 const NONSENSE: Message[] = [
@@ -219,9 +219,9 @@ export const clientOnlyCases: Case<ClientStage>[] = [
       const other = await follow(stage, peer, "primary");
       const first = await firstOf(other, "CONN-33", "hello");
       check(first.name === "hello", "CONN-33", "hello", first.name);
-      check(optionOf(first, "token") === undefined, "CONN-33", "a greeting with no token", "one with a token");
+      check(optionOf(first, "token") === undefined, "CONN-33", "a greeting with no token", "a greeting with a token");
       other.send(olleh());
-      check(await peer.closes(), "CONN-33", "the first connection to be closed", "it open");
+      check(await peer.closes(), "CONN-33", "a close of the first connection", "it is still open");
     },
   },
   {

@@ -15,7 +15,7 @@ import { check, NotApplicable } from "../talk/outcomes.ts";
 import { PREAMBLE } from "../wire/binary.ts";
 import { checkCanonical } from "../wire/canonical.ts";
 import { describe, describeBytes, quote } from "../wire/describe.ts";
-import { type Fault, judgeFrames, judgeText } from "../wire/grammar.ts";
+import { type Fault, judge } from "../wire/grammar.ts";
 import { toJson, writeJson } from "../wire/json.ts";
 import { type Encoding, type Message, sameContent, samePair } from "../wire/message.ts";
 
@@ -103,22 +103,27 @@ function messageCases(format: Encoding, vector: ReturnType<typeof vectors<"messa
     const split = await read(stage, ON_LAST_BYTE[format], format, "connection", bytewise(canonical), false);
     check(sameResults(split, [vector.message]), ON_LAST_BYTE[format], "the message on its last byte", show(split));
   });
-  const writing = vectorCase(`write-${format}`, vector, [layout], async (stage) => {
-    const written = await write(stage, layout, format, vector.message);
-    const [wanted, actual] = [describeBytes(canonical, format), describeBytes(written, format)];
-    const body = format === "text" ? written : written.subarray(PREAMBLE.length);
-    check(format === "text" || written.subarray(0, PREAMBLE.length).equals(PREAMBLE), "BIN-1", wanted, actual);
-    const [found, ...more] = format === "text" ? judgeText(body) : judgeFrames(body);
-    check(found !== undefined && "name" in found && more.length === 0, "MSG-1", wanted, actual);
-    check(sameMessage(found, expected), layout, wanted, `${actual}, which is ${describe(found)}`);
-    for (const violation of checkCanonical(format, body, found)) stage.trial.note(violation, vector.name);
-    check(
-      format === "binary" || written.toString().endsWith("\n\n") || stage.trial.sightings.length > 0,
-      "TEXT-11",
-      wanted,
-      actual,
-    );
-  });
+  const writing = vectorCase(
+    `write-${format}`,
+    vector,
+    format === "text" ? [layout, "TEXT-11"] : [layout, "BIN-1"],
+    async (stage) => {
+      const written = await write(stage, layout, format, vector.message);
+      const [wanted, actual] = [describeBytes(canonical, format), describeBytes(written, format)];
+      const body = format === "text" ? written : written.subarray(PREAMBLE.length);
+      check(format === "text" || written.subarray(0, PREAMBLE.length).equals(PREAMBLE), "BIN-1", wanted, actual);
+      const [found, ...more] = judge(format, body);
+      check(found !== undefined && "name" in found && more.length === 0, "MSG-1", wanted, actual);
+      check(sameMessage(found, expected), layout, wanted, `${actual}, which is ${describe(found)}`);
+      for (const violation of checkCanonical(format, body, found)) stage.trial.note(violation, vector.name);
+      check(
+        format === "binary" || written.toString().endsWith("\n\n") || stage.trial.sightings.length > 0,
+        "TEXT-11",
+        wanted,
+        actual,
+      );
+    },
+  );
   return [reading, writing];
 }
 
@@ -156,7 +161,7 @@ function packetCase(vector: ReturnType<typeof vectors<"packets">>[number]): Case
     text: text === undefined ? undefined : Buffer.from(text),
     binary: hex === undefined ? undefined : fromHex(hex),
   });
-  return vectorCase("packets", vector, [rule], async (stage) => {
+  return vectorCase("packets", { ...vector, requirements: [rule] }, [], async (stage) => {
     for (const [format, bytes] of forms.filter(([, bytes]) => bytes !== undefined)) {
       const datagram = bytes?.toString("hex");
       sameAnswer(rule, await stage.ask(rule, { do: "readPacket", hex: datagram }), { packet: expected });

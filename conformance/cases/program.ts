@@ -28,7 +28,7 @@ async function expectSurvives(stage: ProgramStage, program: Hosted): Promise<voi
     peer.ending === undefined,
     "ROUTE-27",
     "the program to go on",
-    `that it ${child.ending ?? "closed its output"}`,
+    `it ${child.ending ?? "closed its output"}`,
   );
   if (!(await program.finish())) return;
   check(peer.isBetweenMessages, "ROUTE-24", "only whole messages", peer.silence());
@@ -36,7 +36,7 @@ async function expectSurvives(stage: ProgramStage, program: Hosted): Promise<voi
   // A shell loop can end with any status, so only a different one tells of a failure.
   const untroubled = await stage.start();
   await untroubled.finish();
-  check(child.ending === untroubled.child.ending, "ROUTE-27", "the program to go on", `that it ${child.ending}`);
+  check(child.ending === untroubled.child.ending, "ROUTE-27", "the program to go on", `it ${child.ending}`);
 }
 
 export const hostedCases: Case<ProgramStage>[] = [
@@ -59,7 +59,7 @@ export const hostedCases: Case<ProgramStage>[] = [
       if (await stage.trial.waitFor(() => received.length > 0, program.peer.heardBytes > 0 ? undefined : 0)) return;
       await program.finish();
       if (received.length === 0) throw new NotApplicable("it writes nothing for a player who comes and chats");
-      check(false, "ROUTE-26", "its messages at once", "them only when its input ended; flush after each message");
+      check(false, "ROUTE-26", "its messages at once", "its messages only when its input ended; flush after each message");
     },
   },
   {

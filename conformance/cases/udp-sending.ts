@@ -102,12 +102,14 @@ export const sendingCases: Case<Talk>[] = [
     on: datagram,
     async run(stage) {
       const peer = await joinByPackets(stage);
+      // Few enough that the timeouts which they can cause fit into the runner's.
       const losing = (): (() => boolean) => {
-        // Few enough that the timeouts which they can cause fit into the runner's.
-        let left = 4;
-        return () => stage.trial.random() < 0.15 && left-- > 0;
+        const lost = Array.from({ length: 3 }, () => Math.floor(stage.trial.random() * 24));
+        let index = 0;
+        return () => lost.includes(index++);
       };
-      peer.link.losesIncoming = losing();
+      const [losesChunk, losesAnswer] = [losing(), losing()];
+      peer.link.losesIncoming = ({ chunks }) => (chunks.length > 0 ? losesChunk() : losesAnswer());
       peer.link.losesOutgoing = losing();
       const pings = large(1);
       await exchange(peer, "UDP-18", pings, pings.map(pongOf));

@@ -29,7 +29,9 @@ export class Intake {
   }
 
   pushStream(bytes: Buffer): Piece[] {
-    const pieces = this.splitter.push(this.opening === undefined ? bytes : this.open(bytes));
+    // Opening can replace the splitter.
+    const body = this.opening === undefined ? bytes : this.open(bytes);
+    const pieces = this.splitter.push(body);
     if (this.splitter.rest.length <= MOST_UNFINISHED_BYTES) return pieces;
     throw new Violation("MSG-1", "whole messages", `${count(this.splitter.rest.length, "byte")} with no end`);
   }

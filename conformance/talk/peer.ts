@@ -2,7 +2,7 @@ import type { Link } from "../link/link.ts";
 import { entries } from "../standard/catalogue.ts";
 import { PREAMBLE, writeFrame } from "../wire/binary.ts";
 import { count, describe, describeBytes } from "../wire/describe.ts";
-import { judgeFrames } from "../wire/grammar.ts";
+import { judge } from "../wire/grammar.ts";
 import { type Encoding, type Message, message, PORTABLE_BYTES, pongOf, routed } from "../wire/message.ts";
 import type { Piece } from "../wire/splitter.ts";
 import { hostQuoting, writeText } from "../wire/text.ts";
@@ -16,6 +16,8 @@ export type Input = Message | Buffer | string;
 
 /** A message with the bytes that it came in. */
 export type Received = Message & { readonly bytes: Buffer };
+
+const SLICES = 20;
 
 /** The other end of one connection: what a case says to it, and all that it has said. */
 export class Peer<Carrier extends Link = Link> {
@@ -144,13 +146,16 @@ export class Peer<Carrier extends Link = Link> {
     return `${cause}; ${count(unfinished.length, "byte")} came that ${this.speaks === "text" ? "have " : ""}${lack}: ${describeBytes(unfinished, this.speaks)}`;
   }
 
-  /** The time runs anew while a large input is still being taken. */
+  /** The usual time runs anew while a large input is still being taken. */
   private async waitWhileTaken<T>(look: () => T | false, milliseconds?: number): Promise<T | undefined> {
-    for (;;) {
+    if (milliseconds !== undefined) return this.trial.waitFor(look, milliseconds);
+    for (let idleSlices = 0; idleSlices < SLICES; idleSlices++) {
       const { backlog } = this.link;
-      const found = await this.trial.waitFor(look, milliseconds);
-      if (found !== undefined || milliseconds !== undefined || this.link.backlog >= backlog) return found;
+      const found = await this.trial.waitFor(look, this.trial.timeoutMs / SLICES);
+      if (found !== undefined) return found;
+      if (this.link.backlog < backlog) idleSlices = 0;
     }
+    return undefined;
   }
 
   private write(inputs: Input[], hasMore: boolean): void {
@@ -220,7 +225,7 @@ export class Peer<Carrier extends Link = Link> {
 }
 
 function gloss(frames: Buffer): string {
-  return judgeFrames(frames)
+  return judge("binary", frames)
     .map((result) => ("error" in result ? "a bad frame" : describe(result)))
     .join(", ");
 }

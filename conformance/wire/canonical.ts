@@ -13,9 +13,14 @@ const LINE_RULES: Record<string, string> = {
   b: "TEXT-16",
 };
 
-/** The writers' rules that these bytes break, given that they hold this message. */
+const foundCanonical = new WeakSet<Message>();
+
+/** The writers' rules that these bytes break. `message` is what `judge` made of them. */
 export function checkCanonical(encoding: Encoding, bytes: Buffer, message: Message): Violation[] {
-  return encoding === "text" ? checkText(bytes.toString(), message) : checkFrame(bytes, message);
+  if (foundCanonical.has(message)) return [];
+  const violations = encoding === "text" ? checkText(bytes.toString(), message) : checkFrame(bytes, message);
+  if (violations.length === 0) foundCanonical.add(message);
+  return violations;
 }
 
 function checkText(text: string, message: Message): Violation[] {

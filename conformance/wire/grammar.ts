@@ -3,8 +3,9 @@ import { parse as parseBinary } from "../generated/binary.ts";
 import { parse as parseDatagram } from "../generated/datagram.ts";
 import { parse as parseText } from "../generated/text.ts";
 import { catalogue } from "../standard/catalogue.ts";
-import type { Message } from "./message.ts";
+import type { Encoding, Message } from "./message.ts";
 import type { Packet } from "./packet.ts";
+import { remember } from "./remember.ts";
 
 export interface Item {
   readonly text: string;
@@ -19,17 +20,16 @@ export interface Fault {
   readonly offset?: number;
 }
 
-export function itemsOf(signature: string): Item[] {
-  return parseText(signature, { startRule: "Signature" }) as Item[];
-}
+type Results = readonly (Message | Fault)[];
 
-export function judgeText(bytes: Buffer): (Message | Fault)[] {
-  return parseText(bytes.toString("latin1"), { startRule: "File" }) as (Message | Fault)[];
-}
+export const itemsOf = remember((signature) => parseText(signature, { startRule: "Signature" }) as readonly Item[]);
 
-/** The bytes have no preamble. */
-export function judgeFrames(bytes: Buffer): (Message | Fault)[] {
-  return parseBinary(bytes.toString("latin1"), { startRule: "Frames", catalogue });
+const readText = remember((input) => parseText(input, { startRule: "File" }) as Results);
+const readFrames = remember((input) => parseBinary(input, { startRule: "Frames", catalogue }) as Results);
+
+/** Binary has no preamble here. The same bytes give the same objects. */
+export function judge(encoding: Encoding, bytes: Buffer): Results {
+  return (encoding === "text" ? readText : readFrames)(bytes.toString("latin1"));
 }
 
 export function judgePacket(bytes: Buffer): Packet | null {

@@ -1,5 +1,5 @@
 import { readVarint } from "./binary.ts";
-import { type Fault, judgeFrames, judgeText } from "./grammar.ts";
+import { type Fault, judge } from "./grammar.ts";
 import type { Encoding, Message } from "./message.ts";
 
 /** A message's bytes, with any lines that came between it and the one before, and what the grammar makes of them. */
@@ -27,7 +27,7 @@ export class Splitter {
     let start = 0;
     for (const end of this.encoding === "text" ? textEnds(input.toString("latin1")) : frameEnds(input)) {
       const piece = input.subarray(start, end);
-      const [result] = this.encoding === "text" ? judgeText(piece) : judgeFrames(piece);
+      const [result] = judge(this.encoding, piece);
       pieces.push({ bytes: piece, result: result ?? { error: "bad-header" } });
       start = end;
     }

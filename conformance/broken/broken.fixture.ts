@@ -1,0 +1,77 @@
+// Every broken implementation, each with the correct one that it was made from.
+import { connect, proxy, serve } from "../../sdk/index.ts";
+import { sdkAdapter } from "./adapter.fixture.ts";
+import { datagramClientFlaws, datagramServerFlaws } from "./datagrams.fixture.ts";
+import { clientFlaws, codecFlaws, gathererFlaws, programFlaws, programWith, relayFlaws } from "./others.fixture.ts";
+import { streamFlaws } from "./servers.fixture.ts";
+import { tapFor } from "./taps.fixture.ts";
+
+const QUIET = { port: 0, log() {} };
+const portOf = (url) => Number(new URL(url).port);
+const through = (url, tap) => url.replace(/:\d+/, `:${tap.port}`);
+
+/** The tap goes last, so that a last word gets through it. */
+const running = (url, inner, ...taps) => ({
+  url,
+  async close() {
+    await Promise.race([inner.close(), new Promise((resolve) => setTimeout(resolve, 500))]);
+    for (const tap of taps) tap.close();
+  },
+});
+
+export const tappedServer = (flaw, variant, game = { name: "lobby" }) => ({
+  async server() {
+    const inner = await serve(game, { ...QUIET, gatherToken: "secret" });
+    const tap = await tapFor(variant)(inner.port, variant, flaw);
+    return running(through(inner.url, tap) + (variant.endsWith("websocket") ? "cellar" : ""), inner, tap);
+  },
+});
+
+const tappedClient = (flaw, variant) => ({
+  client:
+    flaw?.start ??
+    (async (url) => {
+      // The cases about other ports and TLS have flaws of their own.
+      if (!/^zstar(\+udp)?:\/\/127\.0\.0\.1:/.test(url)) return connect(url);
+      const tap = await tapFor(variant)(portOf(url), variant, flaw, false);
+      const leaving = new AbortController();
+      const client = connect(through(url, tap), { signal: leaving.signal });
+      client.catch(() => {});
+      return running(url, { close: async () => [leaving.abort(), await (await client.catch(() => {}))?.close()] }, tap);
+    }),
+});
+
+const tappedProxy = (role) => (flaw, variant) => ({
+  async [role](url) {
+    const behind = await tapFor("text/stream")(portOf(url), "text/stream", flaw?.link, false);
+    const inner = await proxy(through(url, behind), {
+      ...QUIET,
+      gather: role === "gatherer" ? {} : undefined,
+      ...flaw?.options,
+    });
+    const before = await tapFor(variant)(inner.port, variant, flaw?.player);
+    return running(through(inner.url, before), inner, behind, before);
+  },
+});
+
+const family = (role, make, flaws, usual = "text/stream") =>
+  flaws.map(([requirement, id, description, flaw, variant = usual]) => ({
+    role,
+    requirement,
+    id,
+    description,
+    options: { variants: role === "codec" ? [] : [variant], gatherToken: "secret" },
+    subject: make(flaw, variant),
+    correct: make(undefined, variant),
+  }));
+
+export const broken = [
+  ...family("server", tappedServer, datagramServerFlaws, "text/datagram"),
+  ...family("server", tappedServer, streamFlaws),
+  ...family("client", tappedClient, datagramClientFlaws, "text/datagram"),
+  ...family("client", tappedClient, clientFlaws),
+  ...family("program", (command) => ({ program: command ?? programWith() }), programFlaws),
+  ...family("codec", (adapter) => ({ codec: adapter ?? sdkAdapter }), codecFlaws),
+  ...family("gatherer", tappedProxy("gatherer"), gathererFlaws),
+  ...family("relay", tappedProxy("relay"), relayFlaws),
+];
