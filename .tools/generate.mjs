@@ -1,5 +1,6 @@
-// Writes what is derived from spec/catalogue.json. With --check it only reports the files that are out of date.
-import { readFileSync, writeFileSync } from "node:fs";
+// Writes the files that are derived from others. With --check it only reports those that are out of date.
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { coveragePage, serversPage } from "./conformance-pages.mjs";
 
 /**
  * @typedef {{ name: string, type: string, default?: unknown, description: string }} Field
@@ -107,13 +108,19 @@ ${groups.map((group) => `| ${group} | ${members(group).map(link).join(", ")} |`)
 ${groups.map((group) => `## ${group}\n\n${members(group).map(section).join("\n")}`).join("\n")}`;
 }
 
-const outputs = { "protocol/catalogue-data.ts": catalogueModule(), "spec/catalogue.md": cataloguePage() };
-for (const [path, text] of Object.entries(outputs)) {
+/** @param {string} path @param {string} text */
+function emit(path, text) {
   const file = new URL(path, root);
-  if (!process.argv.includes("--check")) {
-    writeFileSync(file, text);
-  } else if (readFileSync(file, "utf8") !== text) {
-    console.error(`${path} is out of date: run npm run generate`);
-    process.exitCode = 1;
-  }
+  const isCurrent = existsSync(file) && readFileSync(file, "utf8") === text;
+  if (isCurrent) return;
+  if (!process.argv.includes("--check")) return writeFileSync(file, text);
+  console.error(`${path} is out of date: run npm run generate`);
+  process.exitCode = 1;
 }
+
+emit("protocol/catalogue-data.ts", catalogueModule());
+emit("spec/catalogue.md", cataloguePage());
+// Only now, since the build holds the catalogue.
+if (!process.argv.includes("--check")) await import("./build.mjs");
+emit("docs/reference-servers.md", await serversPage());
+emit("docs/coverage.md", await coveragePage());

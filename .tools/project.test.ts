@@ -45,6 +45,16 @@ test("protocol/ has no dependency, clock, timer or Node.js global", () => {
   }
 });
 
+test("the conformance runner takes no code from the SDK's codec", () => {
+  const HELPERS =
+    /\/sdk\/(url|clock|printable|client\/reach|network\/random|node\/self-signed|proxy\/(start-failure|process-group))\.ts$/;
+  for (const file of code.filter((file) => file.startsWith("conformance/") && isSource(file))) {
+    const outside = importsOf(file).filter((path) => /\/(protocol|sdk)\//.test(path) && !HELPERS.test(path));
+    const values = outside.filter((path) => !new RegExp(`^import type [^;]*"${path}";`, "m").test(read(file)));
+    expect(values, file).toEqual([]);
+  }
+});
+
 test("example servers use only public entry points", () => {
   for (const file of code.filter((file) => file.startsWith("servers/") && isSource(file))) {
     expect(
@@ -57,7 +67,7 @@ test("example servers use only public entry points", () => {
 test("every requirement that is cited exists", () => {
   const ids = new Set(requirements.map(({ id }) => id));
   const cited = files
-    .filter((file) => /\.(ts|md|peggy)$/.test(file))
+    .filter((file) => /\.(ts|md|peggy|py|c|h|java|tcl|sml|sh)$/.test(file))
     .flatMap((file) => read(file).match(/\b(MSG|TEXT|BIN|JSON|CONN|CAR|SCENE|UDP|ROUTE)-\d+/g) ?? []);
   expect(cited.filter((id) => !ids.has(id))).toEqual([]);
 });
@@ -79,7 +89,7 @@ test("every link between documents leads to a file and a heading", () => {
   }
 });
 
-test("the files generated from the catalogue are up to date", () => {
+test("the generated files are up to date", () => {
   expect(
     spawnSync(process.execPath, [join(root, ".tools/generate.mjs"), "--check"], { encoding: "utf8" }),
   ).toMatchObject({ status: 0, stderr: "" });

@@ -22,7 +22,7 @@ for (const stream of [process.stdout, process.stderr]) {
 }
 
 const program = new Command("zstar")
-  .description("Run, join and poke at z* game servers.")
+  .description("Run, join, test and poke at z* game servers.")
   .version(createRequire(import.meta.url)("zstar/package.json").version)
   .showHelpAfterError("(--help shows the usage)")
   .enablePositionalOptions()

@@ -53,7 +53,7 @@ export interface CoreMessages {
   objectRemove: { direction: "server"; values: [id: number]; inputs: [id: number] };
   /** Defines a mesh as a built-in shape, centred on the origin. A cylinder stands on the y axis, a cone points along +y, and a plane lies in x and z and faces +y. A texture covers each flat face once, and wraps once around a round one. */
   meshShape: { direction: "server"; values: [id: number, shape: string, size: [number, number, number]]; inputs: [id: number, shape: string, size?: readonly [number, number, number]] };
-  /** Defines a mesh as one line of solid letters, centred on the origin and read from +z. The client chooses the typeface. */
+  /** Defines a mesh as one line of solid letters, read from +z. The origin is halfway along the line and halfway up a capital letter, whatever the letters are, so single letters share a baseline. The client chooses the typeface, and with it the widths. */
   meshText: { direction: "server"; values: [id: number, text: string, height: number, depth: number]; inputs: [id: number, text: string, height?: number, depth?: number] };
   /** Defines a mesh by its triangles. The client works out the normals, which are smooth where triangles share a vertex. */
   meshInline: { direction: "server"; values: [id: number, vertices: number[], triangles: number[], colors: number[], uvs: number[]]; inputs: [id: number, vertices: readonly number[], triangles?: readonly number[], colors?: readonly number[], uvs?: readonly number[]] };

@@ -2,9 +2,9 @@ import { all, binary, type Case, notWebSocket, text } from "../case.ts";
 import type { ServerStage } from "../subjects/server.ts";
 import { check } from "../talk/outcomes.ts";
 import type { Peer } from "../talk/peer.ts";
-import { collect, describeUpToSilence, exchange, expectClose, expectReplies, isReply } from "../talk/replies.ts";
+import { describeUpToSilence, exchange, expectClose, expectReplies } from "../talk/replies.ts";
 import { delimited } from "../wire/binary.ts";
-import { describe, describeAll } from "../wire/describe.ts";
+import { describe } from "../wire/describe.ts";
 import { message, ping, pongOf, sample } from "../wire/message.ts";
 import { faulty } from "./faulty.ts";
 import { type Talk, table } from "./table.ts";
@@ -148,11 +148,7 @@ export const openingErrorCases: Case<ServerStage>[] = [
       const peer = await stage.open();
       peer.owesPreamble = false;
       peer.send(Buffer.from("fa7a2a320a", "hex"), stage.hello(), ping());
-      await collect(peer);
-      // Until the preamble is whole, a server that speaks both can fairly take it for text.
-      const code = peer.speaks === "text" ? "bad-header" : "bad-frame";
-      check(peer.received.every(isReply), "BIN-2", `only error ${code}`, describeAll(peer.received));
-      await expectClose(peer.rewind(), "BIN-2", [code]);
+      await expectTurnedAway(peer, "BIN-2", "bad-frame");
     },
   },
 ];

@@ -24,12 +24,7 @@ async function expectSurvives(stage: ProgramStage, program: Hosted): Promise<voi
   const { peer, child } = program;
   await stage.trial.pause();
   if (peer.ending !== undefined) await stage.trial.waitFor(() => child.ending);
-  check(
-    peer.ending === undefined,
-    "ROUTE-27",
-    "the program to go on",
-    `it ${child.ending ?? "closed its output"}`,
-  );
+  check(peer.ending === undefined, "ROUTE-27", "the program to go on", `it ${child.ending ?? "closed its output"}`);
   if (!(await program.finish())) return;
   check(peer.isBetweenMessages, "ROUTE-24", "only whole messages", peer.silence());
   if (child.process.exitCode === 0) return;
@@ -59,7 +54,12 @@ export const hostedCases: Case<ProgramStage>[] = [
       if (await stage.trial.waitFor(() => received.length > 0, program.peer.heardBytes > 0 ? undefined : 0)) return;
       await program.finish();
       if (received.length === 0) throw new NotApplicable("it writes nothing for a player who comes and chats");
-      check(false, "ROUTE-26", "its messages at once", "its messages only when its input ended; flush after each message");
+      check(
+        false,
+        "ROUTE-26",
+        "its messages at once",
+        "its messages only when its input ended; flush after each message",
+      );
     },
   },
   {

@@ -40,7 +40,7 @@ export async function table(stage: Talk, requirement: string, rows: readonly Row
       if (!(error instanceof Violation)) throw error;
       trial.note(error, name);
       if (++failures === MOST_FAILED_ROWS || performance.now() - startedAt >= trial.timeoutMs) return;
-      peer.link.drop();
+      peer.leave();
       // If it has crashed, the check for life that follows the case says so.
       const next = await stage.join().catch(() => undefined);
       if (next === undefined) return;

@@ -61,7 +61,7 @@ export class Launched {
 
   /** Where it listens, by its readiness line. */
   async target(trial: Trial): Promise<Target> {
-    const look = (): string | undefined => this.running?.url ?? /^listening on (\S+)\s*?\n/m.exec(this.output)?.[1];
+    const look = (): string | undefined => this.running?.url ?? /^listening on (\S+).*\r?\n/m.exec(this.output)?.[1];
     const url = await this.waitFor(trial, 'print and flush the line "listening on zstar://HOST:PORT/"', look).catch(
       (error) => {
         if (!(error instanceof Unreachable) || this.output === "") throw error;

@@ -1,0 +1,72 @@
+// The generated pages about conformance. They need the build.
+import { readFileSync } from "node:fs";
+
+/**
+ * @typedef {{ folder: string, language: string, shows: string, variants?: string[], warnings?: Record<string, string> }} Server
+ */
+
+const load = (/** @type {string} */ path) => import(new URL(`../dist/conformance/${path}.js`, import.meta.url).href);
+const row = (/** @type {string[]} */ cells) => `| ${cells.join(" | ")} |\n`;
+const table = (/** @type {string[]} */ head, /** @type {string[][]} */ rows) =>
+  [head, head.map(() => "---"), ...rows].map(row).join("");
+
+export async function serversPage() {
+  /** @type {Server[]} */
+  const servers = JSON.parse(readFileSync(new URL("../servers/servers.json", import.meta.url), "utf8"));
+  /** @type {typeof import("../conformance/variant.ts")} */
+  const { VARIANTS } = await load("variant");
+  const rows = servers.map(({ folder, language, shows, variants }) => [
+    `[${folder}](../servers/${folder}/README.md)`,
+    language,
+    shows,
+    ...VARIANTS.map(({ name }) => (variants === undefined ? "hosted" : variants.includes(name) ? "passes" : "")),
+  ]);
+  const warnings = servers.flatMap(({ folder, warnings = {} }) =>
+    Object.entries(warnings).map(([id, why]) => `- ${folder} gets a warning in \`${id}\`. ${why}.\n`),
+  );
+  return `# Reference servers
+
+Generated from [servers.json](../servers/servers.json), to which the tests hold each server.
+
+${table(["server", "language", "shows", ...VARIANTS.map(({ name }) => name.replace("/", " "))], rows)}
+- "passes": it passes [the runner](conformance.md) on its own socket, with \`--strict\` and in a German locale. The C
+  server is built with AddressSanitizer and UndefinedBehaviorSanitizer for that.
+- "hosted": it is a program for [\`zstar host\`](hosting.md), which offers it on every variant. It passes the runner as a
+  program, and behind the host on text stream.
+${warnings.join("")}
+Each uses only its language's standard library, but for the TypeScript one, which uses the SDK. \`zstar proxy\` gives any
+of them the variants that it lacks.
+`;
+}
+
+export async function coveragePage() {
+  /** @type {typeof import("../conformance/index.ts")} */
+  const { listCases } = await load("index");
+  /** @type {typeof import("../conformance/standard/requirements.ts")} */
+  const { requirements } = await load("standard/requirements");
+  /** @type {typeof import("../conformance/standard/unobservable.ts")} */
+  const { UNOBSERVABLE } = await load("standard/unobservable");
+  const roles = /** @type {const} */ (["server", "program", "client", "gatherer", "relay"]);
+  const scripts = roles.flatMap((role) => listCases(role));
+  const vectors = listCases("codec");
+  const rows = [...requirements.values()]
+    .sort((one, other) => one.id.localeCompare(other.id, "en", { numeric: true }))
+    .map(({ id, level, chapter }) => {
+      const cites = (/** @type {{ requirements: readonly string[] }} */ one) => one.requirements.includes(id);
+      const ids = [...new Set(scripts.filter(cites).map((one) => `\`${one.id}\``))];
+      const amount = vectors.filter(cites).length;
+      const cases = [...ids, ...(amount > 0 ? [`${amount} for a codec`] : [])].join(", ");
+      return [`[${id}](../${chapter})`, level, cases || UNOBSERVABLE[id] || ""];
+    });
+  const count = (/** @type {string} */ level) => {
+    const own = rows.filter((cells) => cells[1] === level);
+    return `${own.filter(([, , cases = ""]) => /`|for a codec/.test(cases)).length} of the ${own.length}`;
+  };
+  return `# What the runner covers
+
+Generated from the standard and [the runner's](conformance.md) cases. ${count("MUST")} MUSTs have a case, and so do
+${count("SHOULD")} SHOULDs. Each other MUST has the reason why it cannot be seen from outside. A case shows what can be
+seen of its requirement, which is not always every clause.
+
+${table(["requirement", "level", "cases, or the reason for none"], rows)}`;
+}

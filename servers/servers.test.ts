@@ -1,0 +1,91 @@
+// Holds every server to what servers.json claims for it, from which the table in the docs is made too.
+import { execFile } from "node:child_process";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { conform, textReport } from "../conformance/index.ts";
+import { findProgram } from "../sdk/sdk.fixture.ts";
+
+const root = fileURLToPath(new URL(".", import.meta.url));
+const servers = JSON.parse(readFileSync(join(root, "servers.json"), "utf8"));
+const scratch = mkdtempSync(join(tmpdir(), "zstar-servers-"));
+const env = { PYTHONDONTWRITEBYTECODE: "1" };
+const LONG = 300_000;
+const HOST = [process.execPath, join(root, "../dist/client-cli/main.js"), "host", "--port", "0", "--"];
+
+// In German, 1.5 is written 1,5.
+beforeAll(async () => {
+  if (findProgram("localedef") === undefined) return;
+  const made = promisify(execFile)("localedef", ["-i", "de_DE", "-f", "UTF-8", join(scratch, "de_DE.UTF-8")]);
+  await made.then(
+    () => Object.assign(env, { LOCPATH: scratch, LC_ALL: "de_DE.UTF-8" }),
+    (error) =>
+      process.env.CI ? Promise.reject(error) : console.warn("There is no German locale to run the servers in."),
+  );
+});
+
+afterAll(() => rmSync(scratch, { recursive: true }));
+
+test("servers.json lists every folder", () => {
+  const folders = readdirSync(root, { withFileTypes: true }).filter((entry) => entry.isDirectory());
+  expect(servers.map(({ folder }) => folder).sort()).toEqual(folders.map(({ name }) => name).sort());
+});
+
+for (const { folder, needs, build, run, hosted, adapter, check = [], variants = [], warnings = {} } of servers) {
+  const cwd = join(root, folder);
+  const fill = (command) => command.map((word) => word.replace("{build}", join(scratch, folder)));
+  const execute = (command) => {
+    const [file, ...args] = fill(command);
+    return promisify(execFile)(file, args, { cwd, env: { ...process.env, ...env } }).then(
+      () => "passes",
+      ({ message, stdout }) => message + stdout,
+    );
+  };
+  const passes = async (expect, subject, options) => {
+    const report = await conform(subject, { cwd, env, strict: true, timeoutMs: 30_000, ...options });
+    expect(report.ok, textReport(report)).toBe(true);
+    // A leak is reported only at the exit.
+    expect(report.standardError).not.toMatch(/Sanitizer|runtime error|Traceback|Exception/);
+    return report;
+  };
+  const missing = needs.filter((name) => findProgram(name) === undefined);
+  if (missing.length > 0) console.warn(`servers/${folder} is skipped: ${missing.join(" and ")} must be on the PATH.`);
+
+  describe.skipIf(missing.length > 0).concurrent(folder, { timeout: LONG }, () => {
+    if (build) beforeAll(async () => expect(await execute(build)).toBe("passes"), LONG);
+
+    test.for(variants)("passes the runner on %s", async (variant, { expect }) => {
+      // The SDK's own tests run the slow cases.
+      const options = { variants: [variant], slow: folder !== "clock", knownFailures: Object.keys(warnings) };
+      const { counts } = await passes(expect, { server: fill(run) }, options);
+      expect([counts.fail, counts.pass > 50]).toEqual([0, true]);
+    });
+
+    if (run) {
+      test("offers no variant that it does not claim", async ({ expect }) => {
+        const report = await passes(expect, { server: fill(run) }, { variants: "all", only: ["basics"] });
+        expect(report.variants.filter(({ absence }) => absence === undefined).map(({ name }) => name)).toEqual(
+          variants,
+        );
+      });
+    } else {
+      test("passes the runner as a program", ({ expect }) => passes(expect, { program: hosted }));
+      test("passes the runner behind a host", ({ expect }) => passes(expect, { server: [...HOST, ...hosted] }));
+    }
+
+    if (adapter) {
+      test("has a codec that passes the vectors", async ({ expect }) => {
+        const { results } = await passes(expect, { codec: adapter });
+        expect(results.filter(({ id, verdict }) => verdict !== "pass" && !id.includes("json/"))).toEqual([]);
+      });
+    }
+
+    for (const command of check) {
+      test(`passes its own tests: ${command.slice(0, 3).join(" ")}`, async ({ expect }) =>
+        expect(await execute(command)).toBe("passes"));
+    }
+  });
+}
