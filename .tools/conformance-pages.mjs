@@ -29,8 +29,8 @@ export async function serversPage() {
 Generated from [servers.json](../servers/servers.json), to which the tests hold each server.
 
 ${table(["server", "language", "shows", ...VARIANTS.map(({ name }) => name.replace("/", " "))], rows)}
-- "passes": it passes [the runner](conformance.md) on its own socket, with \`--strict\` and in a German locale. The C
-  server is built with AddressSanitizer and UndefinedBehaviorSanitizer for that.
+- "passes": it passes [the runner](conformance.md) on its own socket, in a German locale, with no warning but any listed here. The
+  C server is built with AddressSanitizer and UndefinedBehaviorSanitizer for that.
 - "hosted": it is a program for [\`zstar host\`](hosting.md), which offers it on every variant. It passes the runner as a
   program, and behind the host on text stream.
 ${warnings.join("")}

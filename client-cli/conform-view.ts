@@ -13,6 +13,7 @@ export class ConformView {
   private readonly paint: Paint;
   private done = 0;
   private total = 0;
+  private lastReason: string | undefined;
 
   constructor(output: NodeJS.WriteStream, isQuiet: boolean) {
     this.output = output;
@@ -23,14 +24,20 @@ export class ConformView {
 
   show(progress: Progress): void {
     if (progress.kind === "case") {
-      const status = `  ${this.done + 1}/${this.total} ${progress.id}`.slice(0, this.output.columns - 1);
+      const position = this.done < this.total ? `${this.done + 1}/${this.total} ` : "";
+      const status = `  ${position}${progress.id} ...`.slice(0, this.output.columns - 1);
       if (this.isLive) this.output.write(CLEAR_LINE + this.paint("dim", status));
     } else if (progress.kind === "variant") {
       [this.done, this.total] = [0, progress.cases];
       if (!this.isQuiet && progress.variant !== null) this.print(this.paint("bold", progress.variant));
     } else {
+      const { result } = progress;
+      // A codec that lacks a whole format would fill the screen with one reason.
+      const isRepeat = result.variant === null && result.reason !== undefined && result.reason === this.lastReason;
+      this.lastReason = result.reason;
       this.done++;
-      if (!this.isQuiet) this.print(resultLine(progress.result, this.paint));
+      if (!this.isQuiet && !isRepeat)
+        this.print(resultLine(result, this.paint, this.isLive ? this.output.columns : undefined));
     }
   }
 

@@ -32,7 +32,7 @@ test("a correct server passes, with a line for each case and all three reports",
 
 test.each([
   ["a broken server", () => brokenUrl(takesCommas), 1, "1 failed"],
-  ["a crashed server", () => brokenUrl(crashesOn(/1,5/)), 1, "stopped answering in text/floats"],
+  ["a crashed server", () => brokenUrl(crashesOn(/1,5/)), 1, "stopped serving in text/floats"],
   ["an unreachable server", () => `zstar+unix://${scratchFolder()}/none.sock`, 1, "is the server running?"],
 ])("%s exits non-zero", async (_name, url, expected, cause) => {
   const { status, stdout } = await zstar(["conform", "--only", "text/floats", await url()]);

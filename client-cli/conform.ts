@@ -37,6 +37,7 @@ const commaList = (value: string, earlier: string[] = []): string[] => [...earli
 export function addConform(program: Command): void {
   const command = program
     .command("conform")
+    .showHelpAfterError("(put -- before a command that has flags of its own; --help shows the usage)")
     .summary("test a server, a hosted program, a client or a codec against the standard")
     .description("Test against the standard. Example: zstar conform --spawn -- python3 server.py --port 0")
     .usage("[options] <url>\n       zstar conform [options] --spawn|--hosted|--client|--codec -- <command> [args...]")

@@ -14,11 +14,11 @@ export interface Outcome {
   /** Those that only happened to be seen in it. */
   readonly incidental: Sighting[];
   readonly hasHeard: boolean;
+  readonly isGentle: boolean;
   /** The last steps, whatever happened. */
   readonly exchange: Sighting["exchange"];
 }
 
-/** A server with one place needs a moment to notice that its last player has gone. */
 const RETRY_PAUSES_MS = [50, 250];
 
 /** Runs a case, again if it is dismissed. */
@@ -54,6 +54,13 @@ export async function attempt<Stage>(
     const isNew = end instanceof Violation && !own.some(({ violation }) => violation === end);
     if (isNew) own.push({ violation: end, exchange, row: undefined });
     const incidental = trial.sightings.filter((sighting) => !isOwn(sighting));
-    return { end: end as Outcome["end"], own, incidental, hasHeard: trial.hasHeard, exchange };
+    return {
+      end: end as Outcome["end"],
+      own,
+      incidental,
+      hasHeard: trial.hasHeard,
+      isGentle: trial.isGentle && end === undefined && own.length === 0,
+      exchange,
+    };
   }
 }

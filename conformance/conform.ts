@@ -11,11 +11,13 @@ import { Selection } from "./selection.ts";
 import type { Command } from "./subjects/child.ts";
 import { clientSubject } from "./subjects/client.ts";
 import { type Adapter, codecSubject } from "./subjects/codec.ts";
-import { START_TIMEOUTS, type Starter } from "./subjects/launch.ts";
+import type { Starter } from "./subjects/launch.ts";
 import { middleSubject } from "./subjects/middle.ts";
 import { programSubject } from "./subjects/program.ts";
 import { ServerSubject } from "./subjects/server.ts";
 import type { Access, Subject } from "./subjects/subject.ts";
+import { Secrets } from "./talk/secrets.ts";
+import { START_TIMEOUTS } from "./talk/trial.ts";
 import { VARIANTS, type VariantName, variantNamed } from "./variant.ts";
 
 /** What to test: a server's URL, or one role with the command or function that starts it. */
@@ -83,7 +85,8 @@ export function listCases(
   role: Role = "server",
   { only = [], skip = [] }: Pick<ConformOptions, "only" | "skip"> = {},
 ): CaseInfo[] {
-  if (!Object.hasOwn(CASES, role)) throw new TypeError(`there is no role ${role}`);
+  if (!Object.hasOwn(CASES, role))
+    throw new TypeError(`there is no role ${role}; choose from ${Object.keys(CASES).join(", ")}`);
   const possible = role === "codec" ? [] : role === "program" ? VARIANTS.slice(0, 2) : VARIANTS;
   const cases = CASES[role].map(({ id, title, requirements, on = () => true, isSlow = false }) => {
     return { id, title, requirements, variants: possible.filter(on).map(({ name }) => name), isSlow };
@@ -101,7 +104,13 @@ export async function conform(subject: TestSubject, options: ConformOptions = {}
   const { seed = 1, timeoutMs = DEFAULT_TIMEOUT_MS, variants = [], token, gatherToken, signal } = options;
   if (!Number.isInteger(seed)) throw new TypeError("the seed must be a whole number");
   if (!(timeoutMs > 0 && timeoutMs * START_TIMEOUTS <= MAX_DELAY)) throw new TypeError("the timeout is out of range");
+  for (const name of ["only", "skip", "knownFailures", "variants"] as const) {
+    const list = options[name] ?? [];
+    if (!Array.isArray(list) && !(name === "variants" && list === "all"))
+      throw new TypeError(`${name} must be a list of strings`);
+  }
   const [role, source] = splitSubject(subject);
+  const secrets = new Secrets([token, gatherToken]);
   const cases = listCases(role);
   const named = variants === "all" ? [] : [...new Set(variants)].map(variantNamed);
   const unfit = named.find(({ name }) => !cases[0]?.variants.includes(name));
@@ -122,7 +131,8 @@ export async function conform(subject: TestSubject, options: ConformOptions = {}
       cases.map(({ id }) => id),
     ),
     selection,
-    rerun: (id, variant) => rerunCommand(invocation, id, variant),
+    secrets,
+    rerun: (id, variant) => secrets.mask(rerunCommand(invocation, id, variant)),
     onProgress: options.onProgress,
   });
   const access: Access = {
@@ -134,20 +144,20 @@ export async function conform(subject: TestSubject, options: ConformOptions = {}
     tls: options.tls,
     surroundings: { cwd: options.cwd, env: options.env, onStandardError: (text) => ledger.addStandardError(text) },
   };
-  const secrets = [token, gatherToken].filter((secret): secret is string => Boolean(secret));
+
   const tested = createSubject(role, source, access);
   const startedAt = performance.now();
   await new Run(tested, selection, ledger, { seed, timeoutMs, secrets, signal }, typeof source !== "string")
     .test(named, variants === "all")
     .catch((error) => {
       if (!signal?.aborted) throw error;
-      ledger.giveUp("the run was interrupted", 0);
+      ledger.giveUp("the run was interrupted");
     });
   const label = typeof source === "function" ? "a function" : typeof source === "string" ? source : shellWords(source);
   return {
     format: 1,
     role,
-    subject: label,
+    subject: secrets.mask(label),
     seed,
     ...ledger.total(),
     milliseconds: Math.round(performance.now() - startedAt),
@@ -178,9 +188,18 @@ function createSubject(role: Role, source: Source, access: Access): Subject {
   return middleSubject(role, source, access);
 }
 
-function rerunFlags({ timeoutMs, name, token, gatherToken, options = {}, rerunFlags = [] }: ConformOptions): string[] {
+function rerunFlags({
+  strict,
+  timeoutMs,
+  name,
+  token,
+  gatherToken,
+  options = {},
+  rerunFlags = [],
+}: ConformOptions): string[] {
   const words = [
     ...(timeoutMs === undefined || timeoutMs === DEFAULT_TIMEOUT_MS ? [] : ["--timeout", String(timeoutMs / 1000)]),
+    ...(strict ? ["--strict"] : []),
     ...(name === undefined ? [] : ["--name", name]),
     ...Object.entries(options).flatMap((pair) => ["--option", pair.join("=")]),
     ...rerunFlags,

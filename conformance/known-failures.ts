@@ -1,26 +1,41 @@
+import { requirements } from "./standard/requirements.ts";
 import { VARIANTS, type VariantName } from "./variant.ts";
 import { quote } from "./wire/describe.ts";
 
-/** Cases that are expected to fail: one a line, after a variant if it fails only there. `#` starts a comment. */
-export class KnownFailures {
-  private readonly listed = new Set<string>();
+interface Entry {
+  readonly variant: string | undefined;
+  readonly id: string;
+  /** Empty for any. */
+  readonly excused: readonly string[];
+}
 
-  /** Throws a `TypeError` that names the line of an entry that is no case. */
+/** Cases that are expected to fail or warn: `[variant] case [requirement...]` on each line. `#` starts a comment. */
+export class KnownFailures {
+  private readonly entries: Entry[] = [];
+
+  /** Throws a `TypeError` that names the line of a bad entry. */
   constructor(lines: readonly string[], ids: readonly string[]) {
     for (const [index, line] of lines.entries()) {
-      const words = line.replace(/#.*/s, "").trim().split(/\s+/);
-      const [id = "", variant] = words.toReversed();
-      if (id === "") continue;
+      const words = line.replace(/#.*/s, "").match(/\S+/g) ?? [];
+      const variant = VARIANTS.some(({ name }) => name === words[0]) && words.length > 1 ? words[0] : undefined;
+      const [id, ...excused] = words.slice(variant === undefined ? 0 : 1);
+      if (id === undefined) continue;
       const refuse = (cause: string): TypeError => new TypeError(`line ${index + 1} of the known failures ${cause}`);
-      if (words.length > 2 || (variant !== undefined && !VARIANTS.some(({ name }) => name === variant))) {
-        throw refuse(`is ${quote(line.trim())}; write a case's id, or a variant such as text/stream and then the id`);
+      if (!ids.includes(id)) throw refuse(`names ${quote(id)}, which is no case's whole id; --list shows them`);
+      const stray = excused.find((word) => !requirements.has(word));
+      if (stray !== undefined) throw refuse(`has ${quote(stray)} behind its case, which is no requirement's id`);
+      if (id === "output/everything" && excused.length === 0) {
+        throw refuse(`would excuse every fault of the output; name the requirements, as in "${id} TEXT-14"`);
       }
-      if (!ids.includes(id)) throw refuse(`names ${quote(id)}, which is no case; --list shows them`);
-      this.listed.add(words.join(" "));
+      this.entries.push({ variant, id, excused });
     }
   }
 
-  has(id: string, variant: VariantName | null): boolean {
-    return this.listed.has(id) || this.listed.has(`${variant} ${id}`);
+  /** Whether the case is listed, and with every requirement that it broke. */
+  covers(id: string, variant: VariantName | null, broken: readonly string[]): boolean {
+    const listed = this.entries.filter((entry) => entry.id === id && (entry.variant ?? variant) === variant);
+    const isExcused = (rule: string): boolean =>
+      listed.some(({ excused }) => excused.length === 0 || excused.includes(rule));
+    return listed.length > 0 && broken.every(isExcused);
   }
 }

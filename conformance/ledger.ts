@@ -6,6 +6,7 @@ import type { Finding, Report, Result, Verdict } from "./report.ts";
 import type { Selection } from "./selection.ts";
 import { requirement } from "./standard/requirements.ts";
 import { NotApplicable } from "./talk/outcomes.ts";
+import type { Secrets } from "./talk/secrets.ts";
 import type { Sighting } from "./talk/trial.ts";
 import type { Variant, VariantName } from "./variant.ts";
 
@@ -20,6 +21,7 @@ export interface LedgerOptions {
   readonly strict: boolean;
   readonly known: KnownFailures;
   readonly selection: Selection;
+  readonly secrets: Secrets;
   readonly rerun: (id: string, variant: VariantName | null) => string;
   readonly onProgress: ((progress: Progress) => void) | undefined;
 }
@@ -45,6 +47,8 @@ export class Ledger {
   private readonly leftOut = { notRun: 0, slow: 0 };
   private readonly standardError = { all: "", ofCase: "" };
   private caseStart = 0;
+  /** Of the cases of the variant at hand. */
+  private remaining = 0;
 
   constructor(options: LedgerOptions) {
     this.options = options;
@@ -63,14 +67,15 @@ export class Ledger {
   beginVariant(variant: Variant, cases: number, slow: number): void {
     if (this.options.hasVariants) this.variants.push({ name: variant.name });
     this.leftOut.slow += slow;
+    this.remaining = cases;
     this.options.onProgress?.({ kind: "variant", variant: this.nameOf(variant), cases });
   }
 
   addAbsence({ name }: Variant, absence: string): void {
-    this.variants.push({ name, absence: printable(absence) });
+    this.variants.push({ name, absence: this.safe(absence) });
   }
 
-  begin(one?: Named): void {
+  begin(one?: Pick<Named, "id">): void {
     this.caseStart = performance.now();
     this.standardError.ofCase = "";
     if (one !== undefined) this.options.onProgress?.({ kind: "case", id: one.id });
@@ -80,8 +85,8 @@ export class Ledger {
     const toFinding = ({ violation, exchange, row }: Sighting): Finding => ({
       requirement: requirement(violation.requirement),
       ...(row !== undefined && { input: row }),
-      expected: printable(violation.expected),
-      actual: printable(violation.actual),
+      expected: this.safe(violation.expected),
+      actual: this.safe(violation.actual),
       exchange,
       rerun: this.options.rerun(one.id, this.nameOf(variant)),
     });
@@ -89,12 +94,18 @@ export class Ledger {
       const { requirement: id } = sighting.violation;
       if (!this.incidental.has(id)) this.incidental.set(id, toFinding(sighting));
     }
-    this.record(one, variant, own.map(toFinding), end instanceof NotApplicable ? printable(end.message) : undefined);
+    if (this.options.selection.wants(one)) this.remaining--;
+    this.record(one, variant, own.map(toFinding), end instanceof NotApplicable ? this.safe(end.message) : undefined);
   }
 
   endVariant(variant: Variant): void {
     const { selection, hasVariants } = this.options;
-    const findings = [...this.incidental.values()];
+    const reported = this.results
+      .filter((result) => result.variant === variant.name)
+      .flatMap((result) => result.findings);
+    const findings = [...this.incidental.values()].filter(
+      (finding) => !reported.some((other) => other.requirement === finding.requirement),
+    );
     this.incidental.clear();
     const isShown =
       findings.length > 0 ? !selection.skips(OUTPUT_CASE) : selection.wants(OUTPUT_CASE) && !this.hasProblems;
@@ -102,22 +113,33 @@ export class Ledger {
     if (isShown && hasVariants) this.record(OUTPUT_CASE, variant, findings, undefined);
   }
 
-  giveUp(problem: string, notRun: number): void {
-    this.problems.push(printable(problem));
-    this.leftOut.notRun += notRun;
+  giveUp(problem: string): void {
+    this.problems.push(this.safe(problem));
+    this.leftOut.notRun += this.remaining;
+    this.remaining = 0;
   }
 
   total(): Pick<Report, "ok" | "problems" | "variants" | "counts" | "results" | "standardError"> {
     const { results, problems, variants } = this;
     const counts = { pass: 0, fail: 0, warning: 0, "not-applicable": 0, ...this.leftOut };
     for (const { verdict } of results) counts[verdict]++;
-    const real = results.filter(({ id }) => id !== OUTPUT_CASE.id);
+    const scripts = results.filter(({ id }) => id !== OUTPUT_CASE.id);
+    // The gate alone is a test only if nothing else was asked for.
+    const beyondGate = scripts.filter(({ id }) => !id.startsWith("basics/"));
+    const real = beyondGate.length > 0 ? beyondGate : scripts;
     if (problems.length === 0 && real.every(({ verdict }) => verdict === "not-applicable")) {
       const hint = counts.slow > 0 ? "the selected cases are slow; add --slow" : "no selected case is for this variant";
       problems.push(`nothing was tested: ${real.length > 0 ? "no selected case is applicable" : hint}`);
     }
     const ok = problems.length === 0 && !results.some(({ isUnexpected }) => isUnexpected);
-    return { ok, problems, variants, counts, results, standardError: this.standardError.all };
+    return {
+      ok,
+      problems,
+      variants,
+      counts,
+      results,
+      standardError: this.options.secrets.mask(this.standardError.all),
+    };
   }
 
   private record(
@@ -128,7 +150,12 @@ export class Ledger {
   ): void {
     const variant = this.nameOf(on);
     const verdict = verdictOf(findings, reason);
-    const isKnown = this.options.known.has(id, variant);
+    findings.sort((one, other) => one.requirement.level.localeCompare(other.requirement.level));
+    const isKnown = this.options.known.covers(
+      id,
+      variant,
+      findings.map((finding) => finding.requirement.id),
+    );
     const isBad = verdict === "fail" || (verdict === "warning" && this.options.strict);
     const result: Result = {
       id,
@@ -141,10 +168,14 @@ export class Ledger {
       isKnown,
       isUnexpected: isKnown ? verdict === "pass" : isBad,
       milliseconds: Math.round(performance.now() - this.caseStart),
-      standardError: this.standardError.ofCase,
+      standardError: this.options.secrets.mask(this.standardError.ofCase),
     };
     this.results.push(result);
     this.options.onProgress?.({ kind: "result", result });
+  }
+
+  private safe(text: string): string {
+    return printable(this.options.secrets.mask(text));
   }
 
   private nameOf({ name }: Variant): VariantName | null {

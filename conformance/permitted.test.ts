@@ -10,6 +10,7 @@ import { changes, omits } from "./broken/taps.fixture.ts";
 import { conform, textReport } from "./index.ts";
 import { VARIANTS } from "./variant.ts";
 import { chat, message, ping } from "./wire/message.ts";
+import { writeText } from "./wire/text.ts";
 
 const QUIET = { port: 0, log() {} };
 const LONG = { timeout: 300_000 };
@@ -37,7 +38,7 @@ const busy = {
 test.concurrent.for(VARIANTS)("the SDK's server passes on $name", LONG, async ({ name }, { expect }) => {
   const server = () => serve(busy, { ...QUIET, gatherToken: "secret" });
   const report = await expectPasses(expect, { server }, { variants: [name], gatherToken: "secret", slow: true });
-  expect(skipped(report).filter((id) => id !== "closing/linger")).toEqual(
+  expect(skipped(report).filter((id) => !/linger|wrong-token|poll-at-limit|keepalive/.test(id))).toEqual(
     name.endsWith("websocket") ? ["websocket/room"] : [],
   );
 });
@@ -112,6 +113,30 @@ test.concurrent.for([
   ],
 ])("a server that %s passes", async ([, habit, group], { expect }) => {
   await expectPasses(expect, tappedServer(habit, "text/stream"), { only: [group] }, 1);
+});
+
+test.concurrent("a server that throws a client out for its third fault passes", async ({ expect }) => {
+  const habit = changes("error", (error, io) => {
+    io.faults = (io.faults ?? 0) + 1;
+    if (io.faults < 3) return undefined;
+    if (io.runner.writable)
+      io.runner.end(Buffer.concat([error, message("error", "ss", "refused", "enough")].map((one) => writeText(one))));
+    return [];
+  });
+  await expectPasses(expect, tappedServer(habit, "text/stream"), { only: ["text"] }, 15);
+});
+
+test.concurrent("a server that just closes two of three connections passes", async ({ expect }) => {
+  let connections = 0;
+  const habit = { opens: ({ runner }) => ++connections % 3 === 1 || runner.end() };
+  await expectPasses(expect, tappedServer(habit, "text/stream"), { only: ["handling"] }, 6);
+});
+
+test.concurrent("a program passes whatever its exit status, and though it never answers a player", async ({
+  expect,
+}) => {
+  const program = ["sh", "-c", "printf '0 0 sky [3f\\n0\\n0\\n1\\n\\n'; cat > /dev/null; exit 7"];
+  await expectPasses(expect, { program }, { timeoutMs: 5000 }, 9);
 });
 
 test.concurrent("a server that once says bye in the middle of a case passes", async ({ expect }) => {

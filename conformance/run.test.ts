@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { serve } from "../sdk/index.ts";
 import { start } from "../sdk/sdk.fixture.ts";
 import { tappedServer } from "./broken/broken.fixture.ts";
 import { crashesOn, misreads, miswrites, omits } from "./broken/taps.fixture.ts";
@@ -42,7 +43,8 @@ describe("a run that cannot go on is no success", () => {
   });
 
   test("a server that refuses the runner", async () => {
-    const report = await conform((await start({ name: "inn", login: () => ({ refuse: "members only" }) })).url);
+    const { url } = await start({ name: "inn", login: () => ({ refuse: "members only" }) });
+    const report = await conform(url, { timeoutMs: 2000 });
     expect(report).toMatchObject({ ok: false, problems: [expect.stringContaining("members only")] });
   });
 
@@ -119,6 +121,38 @@ test("a table shows each row that fails, with that row's bytes", async () => {
   expect(Buffer.from(sent.hex, "hex").toString()).toBe("0 0 ping i\n3.0\n\n0 0 ping\n\n");
 });
 
+test("a server that never frees a place is stopped at, not excused", async () => {
+  let places = 4;
+  const { url } = await start({ name: "inn", login: () => places-- > 0 });
+  const report = await conform(url, { timeoutMs: 2000 });
+  expect(report).toMatchObject({ ok: false, problems: [expect.stringContaining("stopped serving")] });
+});
+
+test.each([
+  ["writes nothing", ["sh", "-c", "cat > /dev/null"]],
+  ["is no hosted program", ["sh", "-c", "exit 0"]],
+])("a program that %s is no success", async (_name, program) => {
+  expect((await conform({ program }, { timeoutMs: 1000 })).ok).toBe(false);
+});
+
+test("endless empty lines end in a report", async () => {
+  const { url } = await listening((socket) => socket.end("\n".repeat(9 << 20)));
+  expect(await conform(url)).toMatchObject({
+    ok: false,
+    problems: [expect.stringContaining("more than the runner reads")],
+  });
+});
+
+test("a token that the server logs or repeats is masked too", async () => {
+  const server = () =>
+    serve({ name: "inn", login: ({ token }) => ({ refuse: `${token} or ${token}?` }) }, { port: 0, log() {} });
+  const logging = node(`console.error("got hunter2")`);
+  for (const subject of [{ server }, { server: logging }]) {
+    const all = JSON.stringify(await conform(subject, { token: "hunter2", timeoutMs: 1000 }));
+    expect([all.includes("*******"), all.includes("hunter2")]).toEqual([true, false]);
+  }
+});
+
 test("a warning fails only a strict run", async () => {
   const run = (strict) => conform(broken(omits("bye")), { only: ["closing/shutdown"], strict });
   expect([await run(false), await run(true)].map(({ ok, counts }) => [ok, counts.warning])).toEqual([
@@ -129,7 +163,8 @@ test("a warning fails only a strict run", async () => {
 
 test.each([
   [["text/floats # commas"], true],
-  [["text/stream text/floats"], true],
+  [["text/stream text/floats TEXT-8"], true],
+  [["text/floats TEXT-14"], false],
   [["binary/stream text/floats"], false],
   [[], false],
   [["text/floats", "text/bytes"], false],
@@ -143,12 +178,14 @@ test.each([
 test("a case sends the same for a seed, alone or among others, and something else for another", async () => {
   const sent = async (seed, ...others) => {
     const chunks = [];
-    const subject = broken({ reads: (chunk) => void (/^0 0 ping \S{8}/.test(chunk) && chunks.push(chunk)) });
+    const subject = broken({
+      reads: (chunk) => void (!/^0 0 (hello|ping\n|ping s\nbarrier \w+\n\n$)/.test(chunk) && chunks.push(chunk)),
+    });
     await conform(subject, { seed, only: ["values/random", ...others] });
-    return chunks;
+    return chunks.join("").replace(/0 0 (ping s\nbarrier.*|bye)\n\n/g, "");
   };
   const first = await sent(5);
-  expect([first.length, await sent(5, "greeting/version")]).toEqual([12, first]);
+  expect([first.match(/ping \S{8}/g).length, await sent(5, "greeting/version")]).toEqual([12, first]);
   expect(await sent(6)).not.toEqual(first);
 });
 
@@ -172,7 +209,9 @@ test("filters take ids, groups, requirements and stars", () => {
 test.each([
   ["zstar://x/", { only: ["text/float"] }, 'the filter "text/float" matches no case'],
   ["zstar://x/", { knownFailures: ["", "text/float"] }, 'line 2 of the known failures names "text/float"'],
-  ["zstar://x/", { knownFailures: ["text/floats text/bytes"] }, "line 1 of the known failures is"],
+  ["zstar://x/", { knownFailures: ["text/floats text/bytes"] }, "which is no requirement's id"],
+  ["zstar://x/", { knownFailures: ["output/everything"] }, "name the requirements"],
+  ["zstar://x/", { only: "basics" }, "only must be a list"],
   ["zstar://x/", { variants: ["text"] }, "there is no variant text"],
   ["zstar://x/", { timeoutMs: 0 }, "timeout"],
   ["http://x/", {}, "is no z* URL"],

@@ -30,6 +30,7 @@ export class Run {
   async test(named: readonly Variant[], searches: boolean): Promise<void> {
     const trial = new Trial("", this.options);
     try {
+      this.ledger.begin({ id: "starting" });
       const possible = await this.subject.variants(trial);
       const required = named.length > 0 ? named : possible.slice(0, 1);
       for (const variant of required) await this.testVariant(variant, undefined);
@@ -39,7 +40,7 @@ export class Run {
       }
     } catch (error) {
       if (!(error instanceof Unreachable)) throw error;
-      this.ledger.giveUp(error.message, 0);
+      this.ledger.giveUp(error.message);
     } finally {
       await trial.end();
       await this.subject.close?.();
@@ -51,11 +52,11 @@ export class Run {
     const { gate, ledger, selection } = this;
     const wanted = this.subject.cases.filter((one) => (one.on?.(variant) ?? true) && selection.wants(one));
     const cases = wanted.filter((one) => one !== gate && !selection.isTooSlow(one));
-    ledger.begin();
+    ledger.begin(gate);
     const first = await this.attempt(gate, variant);
     const { end } = first;
     if (proven !== undefined && end !== undefined && (!first.hasHeard || !(end instanceof Violation))) {
-      ledger.addAbsence(variant, end instanceof Violation ? end.actual : end.message);
+      ledger.addAbsence(variant, explainAbsence(variant, end));
       return this.checkSurvivedSearch(variant, proven);
     }
     ledger.beginVariant(
@@ -63,47 +64,54 @@ export class Run {
       cases.length + Number(wanted.includes(gate)),
       wanted.filter((one) => selection.isTooSlow(one)).length,
     );
-    if (end instanceof Unreachable) return ledger.giveUp(end.message, wanted.length);
+    if (end instanceof Unreachable) return ledger.giveUp(end.message);
     if (end !== undefined || wanted.includes(gate)) ledger.add(gate, variant, first);
     if (end === undefined) await this.testCases(cases, variant);
     else
       ledger.giveUp(
         `${gate.id} ${end instanceof NotApplicable ? `cannot pass, since ${end.message}` : "fails"}, and the other cases depend on it`,
-        cases.length,
       );
     ledger.endVariant(variant);
   }
 
   private async testCases(cases: readonly Case<unknown>[], variant: Variant): Promise<void> {
-    for (const [index, one] of cases.entries()) {
-      this.ledger.begin(one);
+    const { ledger } = this;
+    for (const one of cases) {
+      ledger.begin(one);
       const outcome = await this.attempt(one, variant);
-      const death = this.subject.isLongLived ? await this.findDeath(variant) : undefined;
-      const rule = one.requirements.find((id) => requirement(id).level === "MUST") ?? "CONN-20";
+      const death = outcome.isGentle ? undefined : await this.findDeath(variant, outcome);
       if (death !== undefined) {
-        const violation = new Violation(rule, "a server that still answers a new connection after this case", death);
+        const rule = one.requirements.find((id) => requirement(id).level === "MUST") ?? "CONN-20";
+        const violation = new Violation(rule, "a server that still serves a new connection after this case", death);
         outcome.own.push({ violation, exchange: outcome.exchange, row: undefined });
       } else if (outcome.end instanceof Unreachable) {
-        return this.ledger.giveUp(`in ${one.id}, ${outcome.end.message}`, cases.length - index);
+        return ledger.giveUp(`in ${one.id}, ${outcome.end.message}`);
       }
-      this.ledger.add(one, variant, outcome);
-      if (death !== undefined && !this.canRestart) {
-        return this.ledger.giveUp(`the server stopped answering in ${one.id}`, cases.length - index - 1);
-      }
+      ledger.add(one, variant, outcome);
+      if (death === undefined) continue;
+      if (!this.canRestart) return ledger.giveUp(`the server stopped serving in ${one.id}`);
+      const stillDead = await this.findDeath(variant);
+      if (stillDead !== undefined)
+        return ledger.giveUp(`it could not be started again: ${stillDead}. Is its port fixed?`);
     }
   }
 
   private async checkSurvivedSearch(absent: Variant, proven: Variant): Promise<void> {
-    const death = this.subject.isLongLived ? await this.findDeath(proven) : undefined;
+    const death = await this.findDeath(proven);
     if (death !== undefined)
-      this.ledger.giveUp(`the server stopped answering when it was tried on ${absent.name}: ${death}`, 0);
+      this.ledger.giveUp(`the server stopped serving when it was tried on ${absent.name}: ${death}`);
   }
 
-  /** What is wrong if the server no longer passes the gate. It is then stopped, to be started anew. */
-  private async findDeath(variant: Variant): Promise<string | undefined> {
-    const { end } = await this.attempt(this.gate, variant);
-    // A refusal is a sign of life too.
-    if (end === undefined || end instanceof NotApplicable) return undefined;
+  /** What is wrong if the server no longer admits and answers a client. It is then stopped, to be started anew. */
+  private async findDeath(variant: Variant, before?: Outcome): Promise<string | undefined> {
+    if (this.subject.signOfLife === undefined) return undefined;
+    const { end, own } = await this.attempt(this.subject.signOfLife, variant);
+    if (end === undefined) return undefined;
+    if (end instanceof Violation && end.requirement === "MSG-1") {
+      // It lives, and has a fault of another kind.
+      before?.incidental.push(...own);
+      return undefined;
+    }
     const ending = await this.subject.restart?.();
     return ending ?? (end instanceof Violation ? end.actual : end.message);
   }
@@ -111,4 +119,10 @@ export class Run {
   private attempt(one: Case<unknown>, variant: Variant): Promise<Outcome> {
     return attempt(this.subject, one, variant, this.options);
   }
+}
+
+function explainAbsence({ carrier }: Variant, end: Error): string {
+  if (carrier === "datagram" && !(end instanceof NotApplicable)) return "nothing answers over UDP";
+  if (carrier === "websocket" && end instanceof Unreachable) return "it takes no such WebSocket upgrade";
+  return end instanceof Violation ? end.actual : end.message;
 }

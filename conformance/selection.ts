@@ -1,4 +1,5 @@
 import type { Case } from "./case.ts";
+import { requirements } from "./standard/requirements.ts";
 import { quote } from "./wire/describe.ts";
 
 type Named = Pick<Case<never>, "id" | "requirements" | "isSlow">;
@@ -22,8 +23,13 @@ export class Selection {
   /** Throws a `TypeError` for a pattern that matches no case, since that is a slip of the hand. */
   constructor(cases: readonly Named[], only: readonly string[], skip: readonly string[], takesSlow: boolean) {
     const idle = [...only, ...skip].find((pattern) => !cases.some((one) => matches(pattern, one)));
-    if (idle !== undefined) throw new TypeError(`the filter ${quote(idle)} matches no case; --list shows them`);
-    this.only = only;
+    if (idle !== undefined) {
+      const hint = requirements.has(idle.toUpperCase()) ? " for this kind of subject" : "";
+      throw new TypeError(`the filter ${quote(idle)} matches no case${hint}; --list shows them`);
+    }
+    // The output can be judged only in other cases.
+    const selected = cases.filter((one) => only.some((pattern) => matches(pattern, one)));
+    this.only = selected.every(({ id }) => id.startsWith("output/")) ? [] : only;
     this.skip = skip;
     this.takesSlow = takesSlow;
   }

@@ -12,7 +12,7 @@ import { findProgram } from "../sdk/sdk.fixture.ts";
 const root = fileURLToPath(new URL(".", import.meta.url));
 const servers = JSON.parse(readFileSync(join(root, "servers.json"), "utf8"));
 const scratch = mkdtempSync(join(tmpdir(), "zstar-servers-"));
-const env = { PYTHONDONTWRITEBYTECODE: "1" };
+const env = { PYTHONDONTWRITEBYTECODE: "1", PYTHONUNBUFFERED: undefined };
 const LONG = 300_000;
 const HOST = [process.execPath, join(root, "../dist/client-cli/main.js"), "host", "--port", "0", "--"];
 

@@ -120,6 +120,24 @@ export const datagramServerFlaws = [
   ["UDP-10", "moving/replayed", "follows a copied packet", { followsAnyAddress: true }],
   ["UDP-11", "moving/old-cookies", "moves for any cookie", answering("move", hasFalseCookie, ({ id }) => empty(id))],
   ["UDP-13", "datagrams/reordered", "drops a packet that was overtaken", dropsOvertaken],
+  [
+    "UDP-13",
+    "datagrams/reordered",
+    "reads only a packet's first chunk",
+    taking("data", (packet) => ({ ...packet, chunks: packet.chunks.slice(0, 1) })),
+  ],
+  [
+    "UDP-13",
+    "datagrams/final-with-bytes",
+    "drops the bytes of a final",
+    taking("data", (packet) => ({
+      ...packet,
+      chunks: packet.chunks.map((chunk) =>
+        chunk.kind === "final" ? { ...chunk, offset: endOf(chunk), bytes: Buffer.of() } : chunk,
+      ),
+    })),
+  ],
+  ["UDP-11", "moving/old-cookies", "moves for any open", answering("open", hasFalseCookie, ({ id }) => empty(id))],
   ["UDP-15", "datagrams/acknowledgements", "sends no mask", sending("data", (packet) => ({ ...packet, mask: 0 }))],
   ["UDP-15", "datagrams/acknowledgements", "acknowledges after a second", answersLate],
   [
@@ -198,5 +216,6 @@ export const datagramClientFlaws = [
   ["UDP-3", "handshake/ids", "has a fixed id", remembersId((packet) => ({ ...packet, id: "0000000000000001" }))],
   ["UDP-6", "handshake/opening", "sends its open once", opensOnce],
   ["UDP-6", "handshake/move", "never moves", sending("move", () => [])],
+  ["UDP-31", "handshake/last-stop", "never says stop", sending("stop", () => [])],
   ["UDP-9", "handshake/other-ids", "reads no ids", remembersId(() => undefined)],
 ];

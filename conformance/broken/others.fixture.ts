@@ -66,16 +66,22 @@ export const programWith = (line = ":", last = ":") => [
   done; ${last}`,
 ];
 
-const dies = (condition) => programWith(`${condition} && exit 3`);
+const dies = (condition) => programWith(`${condition} && exit 0`);
 
 export const programFlaws = [
   ["ROUTE-24", "basics/one-player", "logs to its standard output", programWith(`printf 'got %s\\n\\n' "$name"`)],
-  ["ROUTE-24", "basics/one-player", "omits the last empty line", programWith(":", "printf '0 0 some.thing\\n'")],
+  ["ROUTE-24", "basics/one-player", "omits the empty line", ["sh", "-c", "printf '0 0 some.thing\\n'; cat >/dev/null"]],
   [
     "ROUTE-26",
-    "program/flush",
+    "basics/one-player",
     "never flushes",
     ["sh", "-c", `all=$("$@"); printf '%s\\n\\n' "$all"`, "sh", ...programWith()],
+  ],
+  [
+    "ROUTE-26",
+    "basics/one-player",
+    "flushes only its first message",
+    ["sh", "-c", `printf '0 0 a.banner\\n\\n'; all=$("$@"); printf '%s\\n\\n' "$all"`, "sh", ...programWith()],
   ],
   [
     "ROUTE-24",

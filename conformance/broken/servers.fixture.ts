@@ -68,6 +68,15 @@ const greeting = [
   ["CONN-7", "greeting/options", "takes the first of a repeated option", misreads("room=\n", "x=\n")],
   ["CONN-3", "greeting/forms", "takes no olleh as a greeting", misreads("olleh s", "olleh i")],
   ["CONN-3", "greeting/faulty", "admits a faulty greeting", misreads("hello i\n7", "hello")],
+  [
+    "CONN-17",
+    "greeting/wrong-token",
+    "serves a client that it has refused",
+    {
+      ...onReading(/token=/, (io) => Object.assign(io, { isRefused: true })),
+      ...changes("olleh", (_olleh, io) => (io.isRefused ? error("refused") : undefined)),
+    },
+  ],
   ["CONN-4", "greeting/anonymous", "insists on a hello", hangsUpOn(/^0 0 ping i/)],
   ["CONN-12", "greeting/no-wait", "loses what comes with the greeting", misreads(/(hello.*?\n\n).*/s, "$1")],
   ["TEXT-3", "greeting/hand-typed", "chokes on a byte-order mark", misreads("\xef\xbb\xbf", "?")],
@@ -97,7 +106,7 @@ const values = [
     "returns no values of a long ping",
     changes("pong", ({ values }) => (values.length > 4 ? message("pong") : undefined)),
   ],
-  ["TEXT-11", "values/arrays", "writes CRLF", miswrites(/\n/g, "\r\n")],
+  ["TEXT-11", "values/lines", "writes CRLF", miswrites(/\n/g, "\r\n")],
   ["TEXT-12", "values/integers", "writes a plus sign", miswrites(/^2147483647$/m, "+2147483647")],
   [
     "TEXT-13",
@@ -106,18 +115,18 @@ const values = [
     garbles(/^\[\*d$/, (x) => Number(x.toPrecision(6))),
   ],
   ["TEXT-14", "values/floats", "writes a needless exponent", miswrites(/^0\.1$/m, "1e-1")],
-  ["TEXT-15", "values/strings", "quotes what needs no quotes", miswrites(/^zs\w+$/m, '"$&"')],
+  ["TEXT-15", "values/strings", "quotes what needs no quotes", miswrites(/^barrier \w+$/m, '"$&"')],
   ["TEXT-16", "values/bytes", "leaves unused bits set", miswrites("w==\n", "x==\n")],
-  ["BIN-3", "values/layout", "pads its varints", inForm({ isPadded: true }), BINARY],
+  ["BIN-3", "values/frames", "pads its varints", inForm({ isPadded: true }), BINARY],
   ["BIN-5", "values/layout", "writes floats little-endian", miswrites("\x3f\xc0\0\0", "\0\0\xc0\x3f"), BINARY],
-  ["BIN-6", "binary/faulty-frames", "uses no codes", inForm({ isLiteral: true }), BINARY],
-  ["BIN-7", "handling/pair", "routes every frame", inForm({ isRouted: true }), BINARY],
+  ["BIN-6", "values/frames", "uses no codes", inForm({ isLiteral: true }), BINARY],
+  ["BIN-7", "values/frames", "routes every frame", inForm({ isRouted: true }), BINARY],
 ];
 
 const forms = [
   ["TEXT-1", "text/line-ends", "keeps the CR of a CRLF", misreads(/hi\r/, "hi\r\r")],
   ["TEXT-2", "text/empty-line", "ends a message at a line of blanks", misreads("\n \n", "\n\n")],
-  ["TEXT-3", "text/between-messages", "takes blanks for a header", misreads(/^\n \t\n/, "?\n\n")],
+  ["TEXT-3", "text/between-messages", "takes blanks for a header", misreads("\n \t\n", "\n?\n\n")],
   ["TEXT-5", "text/header", "splits the header only at spaces", misreads("0\t 0", "0? 0")],
   ["TEXT-6", "text/counts", "takes a negative count for 0", misreads("\n-1\n", "\n0\n")],
   ["TEXT-7", "text/integers", "reads 08 as octal", misreads("\n08\n", "\n0\n")],
@@ -159,6 +168,13 @@ const handling = [
   ["BIN-11", "errors/frame-length", "hangs up with no error", omits("error"), BINARY],
   ["CONN-16", "errors/first-line", "waits for an empty line", misreads(/^hello\n$/, "")],
   ["CONN-16", "errors/smuggling", "skips an HTTP request's head", misreads(/^post.*?\r\n\r\n/s, "")],
+  ["CONN-16", "errors/binary-client", "dies of a byte that is no UTF-8", hangsUpOn(/^\xfa/)],
+  [
+    "CONN-12",
+    "handling/unknown-names",
+    "has a code of its own for unknown names",
+    answers(/zstar\.unknown/, "unknown-command"),
+  ],
   ["BIN-2", "errors/preamble", "checks only the preamble's first byte", misreads("z*2", "z*1"), BINARY],
   [
     "CONN-41",
@@ -180,6 +196,12 @@ const limits = [
     "limits/largest",
     "takes one byte too few",
     { writes: (_one, _io, text) => (text.length >= 65_536 ? error("too-large") : undefined) },
+  ],
+  [
+    "MSG-5",
+    "limits/largest",
+    "throws out a client for a long message",
+    onReading(/x{5000}/, ({ runner }) => runner.writable && runner.end(writeText(error("refused")))),
   ],
   ["CONN-17", "limits/too-large", "stays open after too-large", { innerEnds() {} }],
   ["MSG-7", "limits/while-arriving", "measures a message when it has ended", waitsForTheEnd],
@@ -203,6 +225,7 @@ const game = [
     changes("chatMSG", ({ values }) => `0 0 chatMSG si\n${values[0]}\n0\n\n`),
   ],
   ["CONN-39", "chat/long-line", "lets a line grow", changes("chatMSG", ({ values }) => chat(values[0].repeat(9)))],
+  ["CONN-20", "chat/forgery", "drops a player who chats", hangsUpOn(/chatMSG/)],
   ["CONN-30", "controls/any-value", "complains of an undefined control", answers(/control ii/, "not-allowed")],
 ];
 

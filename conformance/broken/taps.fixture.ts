@@ -53,7 +53,8 @@ function join(io, variant, flaw) {
     inner.write(latin1(flaw.reads?.(bytes.toString("latin1"), io) ?? bytes.toString("latin1"))),
   );
   inner.on("data", (bytes) => {
-    if (variant.endsWith("websocket")) return io.send(flaw.writesRaw?.(bytes.toString("latin1"), io) ?? bytes);
+    io.isUnread ??= variant.endsWith("websocket") || (encoding === "text" && bytes[0] === PREAMBLE[0]);
+    if (io.isUnread) return io.send(flaw.writesRaw?.(bytes.toString("latin1"), io) ?? bytes);
     const body = bytes.subarray(PREAMBLE.length - skipped);
     skipped += bytes.length - body.length;
     for (const { result, bytes: raw } of splitter.push(body)) {

@@ -45,7 +45,7 @@ export const binaryCases: Case<Talk>[] = [
   {
     id: "binary/faulty-frames",
     title: "A faulty frame gets one bad-frame, and is skipped",
-    requirements: ["BIN-10", "BIN-6"],
+    requirements: ["BIN-10"],
     on: binary,
     run: (stage) => table(stage, "BIN-10", faultyFrameRows("BIN-10")),
   },

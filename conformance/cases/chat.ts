@@ -2,9 +2,9 @@ import type { Case } from "../case.ts";
 import type { ServerStage } from "../subjects/server.ts";
 import { check, NotApplicable } from "../talk/outcomes.ts";
 import type { Peer } from "../talk/peer.ts";
-import { collect, exchange } from "../talk/replies.ts";
+import { collect, describeUpToSilence, exchange, sendWithBarrier } from "../talk/replies.ts";
 import { count, describe, describeAll } from "../wire/describe.ts";
-import { chat, type Message, mentions, message, PORTABLE_BYTES, ping, pongOf } from "../wire/message.ts";
+import { chat, codeOf, type Message, mentions, message, PORTABLE_BYTES } from "../wire/message.ts";
 import { NO_SUCH_CONTROL } from "./handling.ts";
 
 /** Lines that forge a message in a writer that does not quote, or that unescapes. */
@@ -26,15 +26,20 @@ export function foreignChannel(received: readonly Message[]): number {
 
 /** Sends messages that a game may answer as it likes, and waits for all that follows from them. */
 async function play(speaker: Peer, inputs: Message[], listener?: Peer): Promise<void> {
-  const barrier = ping("s", speaker.trial.marker());
+  speaker.trial.isGentle = false;
   for (const input of inputs) speaker.send(input);
-  speaker.send(barrier);
-  await collect(speaker, pongOf(barrier));
+  await answersStill(speaker, "CONN-20");
   // A host's pong can come before its program's replies (ROUTE-14).
   await speaker.trial.pause();
-  if (listener === undefined || listener.ending !== undefined) return;
-  listener.send(barrier);
-  await collect(listener, pongOf(barrier));
+  if (listener !== undefined) await answersStill(listener, "CONN-20");
+}
+
+/** Returns the errors before the pong. A game can take any line or control to mean "quit", but then it says so. */
+async function answersStill(peer: Peer, requirement: string): Promise<Message[]> {
+  const { replies, isComplete } = await collect(peer, sendWithBarrier(peer, []));
+  const isDismissed = peer.received.some((one) => one.name === "bye" || codeOf(one) === "refused");
+  check(isComplete || isDismissed, requirement, "the pong of the barrier", describeUpToSilence(peer, replies));
+  return replies;
 }
 
 /** A server need not take two players at once. */
@@ -92,7 +97,7 @@ export const chatCases: Case<ServerStage>[] = [
   {
     id: "chat/forgery",
     title: "No name or chat line makes it send a broken or forged message",
-    requirements: ["MSG-1", "TEXT-15", "CONN-41"],
+    requirements: ["MSG-1", "CONN-20"],
     async run(stage) {
       const speaker = await stage.join();
       await play(
@@ -110,7 +115,7 @@ export const chatCases: Case<ServerStage>[] = [
   {
     id: "chat/long-line",
     title: "The longest chat line is passed on within 65,536 bytes",
-    requirements: ["CONN-39", "MSG-9"],
+    requirements: ["CONN-39"],
     async run(stage) {
       const speaker = await stage.join();
       const room = PORTABLE_BYTES - speaker.encode(chat("x".repeat(20_000))).length + 20_000;
@@ -136,12 +141,10 @@ export const chatCases: Case<ServerStage>[] = [
       const extremes = ids.flatMap((id) =>
         [2 ** 31 - 1, -(2 ** 31), 0].map((value) => message("control", "ii", id, value)),
       );
-      // A control can mean "quit", or be barred to a spectator, so only a fault counts.
-      const barrier = ping("s", stage.trial.marker());
-      peer.send(...extremes, barrier);
-      const faults = (await collect(peer, pongOf(barrier))).replies.filter(({ values }) =>
-        /^(bad|wrong)-/.test(String(values[0])),
-      );
+      peer.send(...extremes);
+      stage.trial.isGentle = false;
+      // A control can be barred to a spectator, so only a fault counts.
+      const faults = (await answersStill(peer, "CONN-30")).filter((one) => /^(bad|wrong)-/.test(codeOf(one) ?? ""));
       check(faults.length === 0, "CONN-30", "the values to be clamped", describeAll(faults));
     },
   },

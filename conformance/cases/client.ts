@@ -9,6 +9,7 @@ import type { ClientStage } from "../subjects/client.ts";
 import { check, NotApplicable, Unreachable, Violation } from "../talk/outcomes.ts";
 import { Peer } from "../talk/peer.ts";
 import { describeUpToSilence, exchange, expectReplies } from "../talk/replies.ts";
+import { START_TIMEOUTS } from "../talk/trial.ts";
 import { variantNamed } from "../variant.ts";
 import { describe, quote } from "../wire/describe.ts";
 import { chat, type Message, message, olleh, optionOf, ping, pongOf, sample } from "../wire/message.ts";
@@ -64,6 +65,7 @@ export const clientGate: Case<ClientStage> = {
   requirements: ["CONN-20", "BIN-1"],
   async run(stage) {
     const peer = await stage.join();
+    if (peer.hearing.encoding !== peer.encoding) throw new NotApplicable("it speaks text to a binary URL");
     peer.send(ping());
     await expectReplies(peer, "CONN-20", [pongOf(ping())]);
   },
@@ -150,7 +152,10 @@ export const clientOnlyCases: Case<ClientStage>[] = [
       await once(server.listen(0, "127.0.0.1"), "listening");
       trial.onEnd(() => void server.close());
       const launched = stage.launch(`zstar+tls://127.0.0.1:${(server.address() as AddressInfo).port}/`);
-      await trial.waitFor(() => seen.has("spoke") || seen.has("left") || launched.ending !== undefined);
+      await trial.waitFor(
+        () => seen.has("spoke") || seen.has("left") || launched.ending !== undefined,
+        START_TIMEOUTS * trial.timeoutMs,
+      );
       await trial.pause();
       check(!seen.has("spoke"), "CAR-6", "a failed handshake, unless you have turned the check off", "a message");
       if (!seen.has("came")) throw new NotApplicable("it does not speak TLS");
@@ -184,20 +189,28 @@ export const clientOnlyCases: Case<ClientStage>[] = [
     requirements: ["CONN-29"],
     async run(stage) {
       const marker = stage.trial.marker();
-      const sequence = `\x1b]0;${marker}\x07`;
+      const sequences = [`\x1b]0;${marker}`, `\x1b[1m${marker}`, `\x9b1m${marker}`];
       const peer = await stage.join();
-      if (!stage.launched?.isCommand) throw new NotApplicable("a function has no standard output");
-      await exchange(peer, "CONN-29", [chat(`a${sequence}b`), chat(`end-${marker}`)], []);
-      const output = (): string => stage.launched?.output ?? "";
-      if (!(await stage.trial.waitFor(() => output().includes(`end-${marker}`), stage.trial.timeoutMs / 5))) {
-        throw new NotApplicable("it does not print chat on its standard output");
-      }
+      const { launched } = stage;
+      if (!launched?.isCommand) throw new NotApplicable("a function has no standard output");
+      await exchange(
+        peer,
+        "CONN-29",
+        [...sequences.map((sequence) => chat(`${sequence}\x07`)), chat(`end-${marker}`)],
+        [],
+      );
+      // Output to a pipe is often held back until the exit.
+      peer.leave();
+      const hasPrinted = (): boolean => launched.output.includes(`end-${marker}`);
+      await stage.trial.waitFor(() => hasPrinted() || launched.ending !== undefined);
+      const raw = sequences.find((sequence) => launched.output.includes(sequence));
       check(
-        !output().includes(sequence),
+        raw === undefined,
         "CONN-29",
         "the sequence escaped or left out",
-        `${quote(sequence)} on its standard output`,
+        `${quote(raw ?? "")} on its standard output`,
       );
+      if (!hasPrinted()) throw new NotApplicable("it does not print chat on its standard output");
     },
   },
   {
@@ -212,7 +225,7 @@ export const clientOnlyCases: Case<ClientStage>[] = [
   },
   {
     id: "travel/primary",
-    title: "If it follows primary, it leaves its server and greets the new one with no token",
+    title: "If it follows primary, it leaves its server and greets the new one, without any token that you gave it",
     requirements: ["CONN-33"],
     async run(stage) {
       const peer = await stage.join();

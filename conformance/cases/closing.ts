@@ -48,10 +48,10 @@ export const serverClosingCases: Case<ServerStage>[] = [
     requirements: ["CONN-25"],
     on: notWebSocket,
     async run(stage) {
-      const peer = await stage.open();
+      const peer = await stage.join();
       const [input, code] = faulty(peer.encoding);
       const large = ping("s", "x".repeat(30_000));
-      peer.send(stage.hello(), ping(), input, large);
+      peer.send(ping(), input, large);
       peer.halfClose();
       await expectClose(peer, "CONN-25", [pongOf(ping()), code, pongOf(large)]);
     },
@@ -63,6 +63,7 @@ export const serverClosingCases: Case<ServerStage>[] = [
     title: "Clients that vanish at any point do not disturb the next",
     requirements: ["CONN-20"],
     async run(stage) {
+      stage.trial.isGentle = false;
       (await stage.open()).link.drop();
       const greeting = await stage.open();
       greeting.sendStart(greeting.encode(stage.hello()).subarray(0, 3));
@@ -81,6 +82,7 @@ export const serverClosingCases: Case<ServerStage>[] = [
     async run(stage) {
       const peer = await stage.join();
       const link = peer.link as StreamLink;
+      peer.followsClose = false;
       peer.send(message("bye"));
       await peer.closes();
       const closedAt = performance.now();

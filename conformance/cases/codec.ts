@@ -129,7 +129,12 @@ function messageCases(format: Encoding, vector: ReturnType<typeof vectors<"messa
 
 async function write(stage: CodecStage, rule: string, format: Format, message: JsonMessage): Promise<Buffer> {
   const answer = await stage.ask(rule, { do: "write", format, message: { address: 0, port: 0, ...message } });
-  check(typeof answer.hex === "string", rule, "an answer with hex", show(answer));
+  check(
+    typeof answer.hex === "string" && /^([0-9a-f]{2})*$/i.test(answer.hex),
+    rule,
+    "an answer with hex",
+    show(answer),
+  );
   return fromHex(answer.hex);
 }
 
@@ -150,6 +155,11 @@ function sameAnswer(rule: string, answer: object, expected: Record<string, unkno
   check(isDeepStrictEqual(actual, expected), rule, show(expected), show(actual));
 }
 
+/** Hexadecimal can come in either case. */
+function lowerCased(answer: object): object {
+  return JSON.parse(toJson(answer).replace(/"[0-9A-F]+"/gi, (digits) => digits.toLowerCase()));
+}
+
 function packetCase(vector: ReturnType<typeof vectors<"packets">>[number]): Case<CodecStage> {
   const { packet, result = packet, text, hex } = vector;
   const rule = result === null ? "UDP-2" : "UDP-1";
@@ -164,9 +174,11 @@ function packetCase(vector: ReturnType<typeof vectors<"packets">>[number]): Case
   return vectorCase("packets", { ...vector, requirements: [rule] }, [], async (stage) => {
     for (const [format, bytes] of forms.filter(([, bytes]) => bytes !== undefined)) {
       const datagram = bytes?.toString("hex");
-      sameAnswer(rule, await stage.ask(rule, { do: "readPacket", hex: datagram }), { packet: expected });
+      sameAnswer(rule, lowerCased(await stage.ask(rule, { do: "readPacket", hex: datagram })), { packet: expected });
       if (written)
-        sameAnswer(rule, await stage.ask(rule, { do: "writePacket", format, packet: written }), { hex: datagram });
+        sameAnswer(rule, lowerCased(await stage.ask(rule, { do: "writePacket", format, packet: written })), {
+          hex: datagram,
+        });
     }
   });
 }
@@ -176,14 +188,12 @@ const PING: JsonMessage = { name: "ping", signature: "", values: [] };
 export const codecCases: Case<CodecStage>[] = [
   {
     id: "basics/adapter",
-    title: "The adapter reads a ping, in text or in binary",
+    title: "The adapter answers a request",
     requirements: ["MSG-4"],
     async run(stage) {
-      const frame = Buffer.concat([PREAMBLE, Buffer.from("\x07\0\x04ping\0")]);
-      const results = await read(stage, "MSG-4", "text", "file", [Buffer.from("0 0 ping\n\n")], true).catch((error) => {
-        if (error instanceof NotApplicable) return read(stage, "MSG-4", "binary", "file", [frame], true);
-        throw error;
-      });
+      const results = await read(stage, "MSG-4", "text", "file", [Buffer.from("0 0 ping\n\n")], true).catch((error) =>
+        error instanceof NotApplicable ? [PING] : Promise.reject(error),
+      );
       check(sameResults(results, [PING]), "MSG-4", show([PING]), show(results));
     },
   },

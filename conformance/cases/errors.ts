@@ -1,8 +1,9 @@
-import { all, binary, type Case, notWebSocket, text } from "../case.ts";
+import { all, binary, type Case, notWebSocket, stream, text } from "../case.ts";
+import { firstOf } from "../subjects/entrance.ts";
 import type { ServerStage } from "../subjects/server.ts";
 import { check } from "../talk/outcomes.ts";
 import type { Peer } from "../talk/peer.ts";
-import { describeUpToSilence, exchange, expectClose, expectReplies } from "../talk/replies.ts";
+import { exchange, expectClose, expectReplies } from "../talk/replies.ts";
 import { delimited } from "../wire/binary.ts";
 import { describe } from "../wire/describe.ts";
 import { message, ping, pongOf, sample } from "../wire/message.ts";
@@ -106,10 +107,10 @@ export const errorCases: Case<Talk>[] = [
 ];
 
 /** Requires that the first message is an error, and the only one. */
-async function expectTurnedAway(peer: Peer, requirement: string, code: string): Promise<void> {
-  const first = await peer.next();
-  const actual = first === undefined ? describeUpToSilence(peer, []) : describe(first);
-  check(first?.name === "error", requirement, `error ${code}, at once`, actual);
+export async function expectTurnedAway(peer: Peer, requirement: string, code: string): Promise<void> {
+  const expected = `error ${code} at once, and a close`;
+  const first = firstOf(peer, requirement, expected);
+  check(first.name === "error", requirement, expected, describe(first));
   await expectClose(peer.rewind(), requirement, [code]);
 }
 
@@ -121,9 +122,7 @@ export const openingErrorCases: Case<ServerStage>[] = [
     on: text,
     async run(stage) {
       for (const line of ["hello\n", "0 0\n", "0 0 3d\n"]) {
-        const peer = await stage.open();
-        peer.send(line);
-        await expectTurnedAway(peer, "CONN-16", "bad-header");
+        await expectTurnedAway(await stage.openWith((peer) => peer.send(line)), "CONN-16", "bad-header");
       }
     },
   },
@@ -133,10 +132,21 @@ export const openingErrorCases: Case<ServerStage>[] = [
     requirements: ["CONN-16"],
     on: all(text, notWebSocket),
     async run(stage) {
-      const peer = await stage.open();
       // In lower case, since a capital can start real HTTP on the same port (CAR-4).
-      peer.send("post / HTTP/1.1\r\nHost: localhost\r\n\r\n", stage.hello(), ping());
+      const request = "post / HTTP/1.1\r\nHost: localhost\r\n\r\n";
+      const peer = await stage.openWith((opened) => opened.send(request, stage.hello(), ping()));
       await expectTurnedAway(peer, "CONN-16", "bad-header");
+    },
+  },
+  {
+    id: "errors/binary-client",
+    title: "A binary client is served, or gets an error in text and a close",
+    requirements: ["CONN-16"],
+    on: all(text, stream),
+    async run(stage) {
+      const peer = await stage.openWith((opened) => opened.send(stage.hello()), "binary");
+      if (peer.hearing.encoding === "text" || peer.received.length === 0)
+        await expectTurnedAway(peer, "CONN-16", "bad-header");
     },
   },
   {
@@ -145,9 +155,10 @@ export const openingErrorCases: Case<ServerStage>[] = [
     requirements: ["BIN-2"],
     on: all(binary, notWebSocket),
     async run(stage) {
-      const peer = await stage.open();
-      peer.owesPreamble = false;
-      peer.send(Buffer.from("fa7a2a320a", "hex"), stage.hello(), ping());
+      const peer = await stage.openWith((opened) => {
+        opened.owesPreamble = false;
+        opened.send(Buffer.from("fa7a2a320a", "hex"), stage.hello(), ping());
+      });
       await expectTurnedAway(peer, "BIN-2", "bad-frame");
     },
   },

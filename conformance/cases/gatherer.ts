@@ -26,7 +26,8 @@ export const linkCases: Case<MiddleStage>[] = [
     async run(stage) {
       const proxy = await stage.gather(["gather=1", `limit=${PORTABLE_BYTES}`]);
       const [ada, bob] = [await proxy.seat(), await proxy.seat()];
-      ada.player.send(chat("x".repeat(PORTABLE_BYTES)), ping());
+      // Within what every reader takes, until its pair is added and its tabs are escaped.
+      ada.player.send(chat("\t".repeat(PORTABLE_BYTES / 4)), ping());
       await ada.player.next(isReply);
       const large = (await proxy.toProgram(bob, "ROUTE-16")).find(({ bytes }) => bytes.length > PORTABLE_BYTES);
       check(large === undefined, "ROUTE-16", "at most 65,536 bytes", count(large?.bytes.length ?? 0, "byte"));

@@ -3,9 +3,10 @@ import { expectOlleh } from "../subjects/entrance.ts";
 import type { ServerStage } from "../subjects/server.ts";
 import { check, NotApplicable } from "../talk/outcomes.ts";
 import type { Input, Peer } from "../talk/peer.ts";
-import { exchange, expectClose, expectReplies } from "../talk/replies.ts";
+import { exchange, expectReplies } from "../talk/replies.ts";
 import { describe, describeAll, quote } from "../wire/describe.ts";
 import { chat, codeOf, type Message, message, optionOf, ping, pongOf, routed } from "../wire/message.ts";
+import { expectTurnedAway } from "./errors.ts";
 import { faulty } from "./faulty.ts";
 
 export const serverGate: Case<ServerStage> = {
@@ -19,15 +20,20 @@ export const serverGate: Case<ServerStage> = {
   },
 };
 
+/** The gate in one round trip. */
+export const signOfLife: Case<ServerStage> = {
+  ...serverGate,
+  run: async (stage) => void (await expectReplies(await stage.join(undefined, ping()), "CONN-20", [pongOf(ping())])),
+};
+
 /** Opens a connection with these, and requires `olleh`. */
 async function opensWith(
   stage: ServerStage,
   requirement: string,
   ...inputs: Input[]
 ): Promise<{ peer: Peer; olleh: Message }> {
-  const peer = await stage.open();
-  peer.send(...inputs);
-  return { peer, olleh: await expectOlleh(peer, requirement) };
+  const peer = await stage.openWith((opened) => opened.send(...inputs));
+  return { peer, olleh: expectOlleh(peer, requirement) };
 }
 
 export const greetingCases: Case<ServerStage>[] = [
@@ -42,7 +48,7 @@ export const greetingCases: Case<ServerStage>[] = [
         peer.received.length === 1 && ["timeout", "refused"].includes(codeOf(peer.received[0] as Message) ?? "");
       const actual =
         peer.received.length > 0 ? describeAll(peer.received) : "bytes that are no message, such as the preamble";
-      check(peer.heardBytes === 0 || isExcused, "CONN-1", "nothing, since the runner has sent nothing", actual);
+      check(peer.hearing.bytes === 0 || isExcused, "CONN-1", "nothing, since the runner has sent nothing", actual);
     },
   },
   {
@@ -98,12 +104,19 @@ export const greetingCases: Case<ServerStage>[] = [
         [message("hello", "i", 7), "wrong-signature"] as const,
         faulty(stage.variant.encoding, "hello"),
       ]) {
-        const peer = await stage.open();
-        peer.send(input);
-        const first = await peer.next();
-        check(first?.name !== "olleh", "CONN-3", `error ${code}, and a close`, describeAll(peer.received));
-        await expectClose(peer.rewind(), "CONN-3", [code]);
+        await expectTurnedAway(await stage.openWith((peer) => peer.send(input)), "CONN-3", code);
       }
+    },
+  },
+  {
+    id: "greeting/wrong-token",
+    title: "A client that is refused is closed, and not served",
+    requirements: ["CONN-17"],
+    async run(stage) {
+      const peer = await stage.openWith((opened) =>
+        opened.send(stage.hello([`token=${stage.trial.marker()}`]), ping()),
+      );
+      if (peer.received[0]?.name !== "error") throw new NotApplicable("it admits a client with any token");
     },
   },
   {

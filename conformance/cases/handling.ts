@@ -58,7 +58,7 @@ export const handlingCases: Case<Talk>[] = [
   {
     id: "handling/pair",
     title: "The address and port of a direct connection are ignored",
-    requirements: ["CONN-11", "BIN-7"],
+    requirements: ["CONN-11"],
     run: (stage) =>
       table(
         stage,

@@ -1,5 +1,5 @@
 import { all, binary, type Case, notWebSocket, stream, text } from "../case.ts";
-import { check, NotApplicable } from "../talk/outcomes.ts";
+import { check, NotApplicable, Violation } from "../talk/outcomes.ts";
 import type { Peer } from "../talk/peer.ts";
 import { collect, describeUpToSilence, exchange, expectClose, isReply } from "../talk/replies.ts";
 import { varint } from "../wire/binary.ts";
@@ -18,6 +18,17 @@ export function pingOfSize(peer: Pick<Peer, "encode">, size: number, ...lead: []
   return withPadding(guess + size - peer.encode(withPadding(guess)).length);
 }
 
+/**
+ * Whether it has closed in a way that hides its error: by WebSocket's own status for this (CAR-10), or with the input
+ * unread, which resets the connection (CONN-26).
+ */
+function hasCutOff({ ending = "", trial }: Peer): boolean {
+  const isReset = /EPIPE|ECONNRESET/.test(ending);
+  if (isReset)
+    trial.note(new Violation("CONN-26", "error too-large, and the rest to be discarded", `the connection ${ending}`));
+  return isReset || ending.includes("status 1009");
+}
+
 /** The smaller of two sizes at which the subject says `too-large`, with the connection on which it did. */
 async function findRefusedSize(stage: Talk): Promise<[size: number, peer: Peer]> {
   const sizes = [2 * PORTABLE_BYTES, 20 * PORTABLE_BYTES];
@@ -25,6 +36,7 @@ async function findRefusedSize(stage: Talk): Promise<[size: number, peer: Peer]>
     const peer = await stage.join();
     peer.send(message("zstar.large", "s", "x".repeat(size)), ping());
     const reply = await peer.next(isReply);
+    if (reply === undefined && hasCutOff(peer)) return [size, peer];
     const expected = `a pong for the ping behind a message of ${count(size, "byte")}, or error too-large`;
     check(reply !== undefined, "MSG-7", expected, describeUpToSilence(peer, []));
     if (codeOf(reply) === "too-large") return [size, peer];
@@ -65,10 +77,12 @@ export const limitCases: Case<Talk>[] = [
       const [size] = await findRefusedSize(stage);
       const oneLine = message("zstar.large", "s", "x".repeat(2 * size));
       const manyLines = message("zstar.large", "[*s", Array(Math.ceil(size / 500)).fill("x".repeat(1000)));
-      for (const large of [oneLine, manyLines]) {
+      for (const large of [oneLine, manyLines, ...(text(stage.variant) ? ["0 0 ".padEnd(2 * size, "x")] : [])]) {
         const peer = await stage.join();
         peer.sendStart(peer.encode(large).subarray(0, -3));
-        await expectClose(peer, "MSG-7", ["too-large"], "CONN-17");
+        await expectClose(peer, "MSG-7", ["too-large"], "CONN-17").catch(
+          (error) => hasCutOff(peer) || Promise.reject(error),
+        );
       }
     },
   },

@@ -63,8 +63,17 @@ export const sessionCases: Case<ServerStage>[] = [
       const peer = await stage.open("sessions");
       peer.send(message("hello", "s[*s", stage.access.name, ["gather=1"]));
       const first = await peer.next();
+      if (first === undefined && peer.ending !== undefined) throw new NotApplicable("it just closes");
       check(first !== undefined, "CONN-5", "olleh or error", describeUpToSilence(peer, []));
-      if (first.name === "error") return;
+      if (first.name === "error") {
+        check(
+          await peer.closes(),
+          "CONN-5",
+          "a close after the error",
+          describeUpToSilence(peer, peer.received.slice(1)),
+        );
+        return;
+      }
       check(optionOf(first, "gather") === undefined, "ROUTE-15", "error refused", describe(first));
       throw new NotApplicable("it does not know gathered links, and ignores the option");
     },

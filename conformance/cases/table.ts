@@ -1,6 +1,6 @@
 import { Dismissed, Violation } from "../talk/outcomes.ts";
 import type { Input, Peer } from "../talk/peer.ts";
-import { exchange, type Reply } from "../talk/replies.ts";
+import { exchange, expectBefore, type Reply, sendWithBarrier } from "../talk/replies.ts";
 import type { Trial } from "../talk/trial.ts";
 import type { Variant } from "../variant.ts";
 import { type Message, pongOf } from "../wire/message.ts";
@@ -24,27 +24,60 @@ export function echo(name: string, sent: Message): Row {
   return [name, [sent], [pongOf(sent)]];
 }
 
-/** Judges each row by itself, so that one run shows several mistakes. After a failure it takes a new connection. */
+/**
+ * Sends all rows at once, which is quick even for a server that answers only on its tick. From the first that fails it
+ * goes on row by row, so that each mistake is shown with its own bytes.
+ */
 export async function table(stage: Talk, requirement: string, rows: readonly Row[]): Promise<void> {
+  const peer = await stage.join();
+  const barriers = rows.map(([, inputs]) => sendWithBarrier(peer, inputs));
+  for (const [index, [name, inputs, replies]] of rows.entries()) {
+    const outcome = await expectBefore(peer, barriers[index] as Message, requirement, replies).catch(onlyOutcomes);
+    if (Array.isArray(outcome) && outcome.length === 0) continue;
+    const isRepeated = await rowByRow(stage, requirement, rows.slice(index), peer);
+    if (isRepeated || !(outcome instanceof Violation)) return;
+    // It has crashed, or fails only when the rows come together.
+    stage.trial.transcript.cut();
+    peer.record(inputs);
+    peer.say(`that was one of ${rows.length} inputs, sent without waiting`);
+    return stage.trial.note(outcome, name);
+  }
+}
+
+/** Tells whether any row has failed. */
+async function rowByRow(stage: Talk, requirement: string, rows: readonly Row[], spent: Peer): Promise<boolean> {
   const { trial } = stage;
-  let peer = await stage.join();
+  let peer = spent;
+  let isFresh = false;
+  let needsNew = true;
   let failures = 0;
-  for (const [name, inputs, replies] of rows) {
-    const startedAt = performance.now();
-    trial.transcript.cut();
-    try {
-      await exchange(peer, requirement, inputs, replies);
-    } catch (error) {
-      // A dismissal starts the whole case again, and if it is repeated the report must say which row brought it on.
-      if (error instanceof Dismissed) trial.transcript.note("", `the input was: ${name}`);
-      if (!(error instanceof Violation)) throw error;
-      trial.note(error, name);
-      if (++failures === MOST_FAILED_ROWS || performance.now() - startedAt >= trial.timeoutMs) return;
+  for (let index = 0; index < rows.length && failures < MOST_FAILED_ROWS; index++) {
+    const [name, inputs, replies] = rows[index] as Row;
+    if (needsNew) {
       peer.leave();
+      trial.resume();
       // If it has crashed, the check for life that follows the case says so.
       const next = await stage.join().catch(() => undefined);
-      if (next === undefined) return;
-      peer = next;
+      if (next === undefined) break;
+      [peer, isFresh] = [next, true];
     }
+    const startedAt = performance.now();
+    trial.transcript.cut();
+    const outcome = await exchange(peer, requirement, inputs, replies).catch(onlyOutcomes);
+    const end = outcome instanceof Dismissed && isFresh ? outcome.ifRepeated : outcome;
+    [needsNew, isFresh] = [outcome !== undefined, false];
+    // A server can dismiss a client for the rows before, so this one gets a connection of its own.
+    if (end instanceof Dismissed) index--;
+    if (!(end instanceof Violation)) continue;
+    trial.note(end, name);
+    failures += performance.now() - startedAt >= trial.timeoutMs ? MOST_FAILED_ROWS : 1;
   }
+  peer.leave();
+  trial.resume();
+  return failures > 0;
+}
+
+function onlyOutcomes(error: unknown): Violation | Dismissed {
+  if (error instanceof Violation || error instanceof Dismissed) return error;
+  throw error;
 }

@@ -53,6 +53,8 @@ export const datagramClientCases: Case<ClientStage>[] = [
     on: datagram,
     async run(stage) {
       const [port, { id }] = await listenSilently(stage);
+      // Until it has shown a cookie, only a test counts (UDP-9).
+      port.send({ kind: "stop", id });
       await expectPacket(stage, port, "the open again, since it got no answer", shows("open", NO_COOKIE));
       const since = port.watch();
       port.send({ kind: "test", id, cookie: COOKIE });
@@ -76,6 +78,19 @@ export const datagramClientCases: Case<ClientStage>[] = [
       await stage.trial.pause();
       link.port.send({ kind: "test", id: link.id, cookie: FALSE_COOKIE });
       await expectPacket(stage, link.port, "a move with the new cookie", shows("move", FALSE_COOKIE));
+    },
+  },
+  {
+    id: "handshake/last-stop",
+    title: "When both streams have ended, it says stop",
+    requirements: ["UDP-31"],
+    on: datagram,
+    async run(stage) {
+      const { link } = await joinByPackets(stage);
+      const since = link.port.watch();
+      link.end();
+      const hasStopped = await stage.trial.waitFor(() => since().some(({ kind }) => kind === "stop"));
+      check(hasStopped === true, "UDP-31", "its final, and then a stop", describePackets(since()));
     },
   },
   {

@@ -12,7 +12,7 @@ import { PREAMBLE } from "../wire/binary.ts";
 import { count, describePackets } from "../wire/describe.ts";
 import { ping } from "../wire/message.ts";
 import { type DataPacket, FIRST_LIMIT, NO_COOKIE, type Packet } from "../wire/packet.ts";
-import { dataAmong } from "./packets.ts";
+import { acknowledged, dataAmong, unreliable } from "./packets.ts";
 
 export const FALSE_COOKIE = "0123456789abcdef";
 
@@ -85,7 +85,11 @@ export const handshakeCases: Case<ServerStage>[] = [
         check(dataAmong(answers).length > 0, "UDP-7", "a data packet", describePackets(answers));
       }
       peer.send(stage.hello());
-      await expectOlleh(peer, "UDP-7");
+      await peer.next();
+      expectOlleh(peer, "UDP-7");
+      // A late copy must not start the connection over.
+      port.send({ kind: "open", id, cookie });
+      await exchange(peer, "UDP-7", [], []);
     },
   },
   {
@@ -123,8 +127,8 @@ export const handshakeCases: Case<ServerStage>[] = [
   },
   {
     id: "handshake/early-data",
-    title: "Chunks that come before the proof are neither handled nor kept",
-    requirements: ["UDP-5"],
+    title: "Chunks that come before the proof, and unreliable ones before the greeting, are dropped",
+    requirements: ["UDP-5", "UDP-28"],
     on: datagram,
     async run(stage) {
       const [port, id] = [await stage.dialer.udpPort(), newId()];
@@ -137,9 +141,11 @@ export const handshakeCases: Case<ServerStage>[] = [
       peer.link.number = 1;
       const kept = dataAmong(port.arrivals).filter(({ received }) => received > 0);
       check(kept.length === 0, "UDP-5", "a connection that has received nothing", describePackets(kept));
+      await acknowledged(peer, "UDP-28", [unreliable(peer, 0, ping("s", "before the greeting"))]);
       peer.send(stage.hello());
-      await expectOlleh(peer, "UDP-5");
-      await exchange(peer, "UDP-5", [], []);
+      await peer.next();
+      expectOlleh(peer, "UDP-5");
+      await exchange(peer, "UDP-28", [], []);
     },
   },
   {
@@ -152,7 +158,8 @@ export const handshakeCases: Case<ServerStage>[] = [
       const cookie = await stage.dialer.cookie(port, id);
       const peer = await connect(stage, port, id, cookie);
       peer.send(stage.hello(), ping());
-      await expectOlleh(peer);
+      await peer.next();
+      expectOlleh(peer);
       port.onPacket = undefined;
       peer.link.drop();
       await answersTo(stage, port, []);

@@ -7,7 +7,7 @@ import { check } from "../talk/outcomes.ts";
 import { exchange } from "../talk/replies.ts";
 import { describePackets } from "../wire/describe.ts";
 import { ping, pongOf } from "../wire/message.ts";
-import type { Packet } from "../wire/packet.ts";
+import { NO_COOKIE, type Packet } from "../wire/packet.ts";
 import { acknowledged, dataAmong, hold, joinByPackets, type PacketPeer } from "./packets.ts";
 import { FALSE_COOKIE } from "./udp-handshake.ts";
 
@@ -25,22 +25,19 @@ async function cookieAt({ link, trial }: PacketPeer, port: UdpPort): Promise<str
 }
 
 /** Proves an address and goes on from there. Returns the packet that did it. */
-async function moveTo(peer: PacketPeer, port: UdpPort): Promise<Packet> {
-  const move: Packet = { kind: "move", id: peer.link.id, cookie: await cookieAt(peer, port) };
+async function moveTo(peer: PacketPeer, port: UdpPort, kind: "move" | "open" = "move"): Promise<Packet> {
+  const proof: Packet = { kind, id: peer.link.id, cookie: await cookieAt(peer, port) };
   const since = port.watch();
   peer.link.moveTo(port);
-  port.send(move);
-  for (let tries = 0; tries < 5 && dataAmong(since()).length === 0; tries++) {
-    peer.link.transmit([POLL]);
-    await peer.trial.waitFor(() => dataAmong(since()).length > 0, peer.trial.timeoutMs / 5);
-  }
+  port.send(proof);
+  const isAnswered = await peer.trial.waitFor(() => dataAmong(since()).length > 0);
   check(
-    dataAmong(since()).length > 0,
+    isAnswered === true,
     "UDP-11",
-    "data packets at the new address, once it is proved",
+    `a data packet at the new address, in answer to the ${kind}`,
     describePackets(since()),
   );
-  return move;
+  return proof;
 }
 
 /** Requires that these packets from a stranger bring it nothing, and leave the connection where it is. */
@@ -72,6 +69,7 @@ export const movingCases: Case<ServerStage>[] = [
       await stage.trial.pause();
       const atOld = old.watch();
       peer.link.isManual = false;
+      old.send({ kind: "stop", id: peer.link.id });
       await exchange(peer, "UDP-11", [], [pongOf(large)]);
       check(atOld().length === 0, "UDP-11", "nothing more at the old address", describePackets(atOld()));
     },
@@ -108,15 +106,25 @@ export const movingCases: Case<ServerStage>[] = [
     on: datagram,
     async run(stage) {
       const peer = await joinByPackets(stage);
-      const copy = peer.link.transmit([POLL]);
-      await acknowledged(peer, "UDP-15");
+      const { link } = peer;
+      // So that the last packet stays the newest.
+      link.isAnswering = false;
+      const older = link.transmit([POLL]);
+      const since = link.port.watch();
+      const newest = link.transmit([POLL]);
+      await stage.trial.waitFor(() => dataAmong(since()).some(({ ack }) => ack === newest.number));
       const stranger = await stage.dialer.udpPort("another address");
-      await expectIgnored(peer, "UDP-10", stranger, [copy, { kind: "stop", id: peer.link.id }]);
+      await expectIgnored(peer, "UDP-10", stranger, [
+        older,
+        newest,
+        link.packet([POLL], { ack: 2 ** 40 }),
+        { kind: "stop", id: link.id },
+      ]);
     },
   },
   {
     id: "moving/old-cookies",
-    title: "A false or used cookie moves nothing, and a move makes no connection",
+    title: "Only an address's own new cookie moves a connection there, and a move makes none",
     requirements: ["UDP-11"],
     on: datagram,
     async run(stage) {
@@ -125,9 +133,17 @@ export const movingCases: Case<ServerStage>[] = [
         await stage.dialer.udpPort("second address"),
         await stage.dialer.udpPort("third address"),
       ];
-      await expectIgnored(peer, "UDP-11", second, [{ kind: "move", id: peer.link.id, cookie: FALSE_COOKIE }]);
+      const { link } = peer;
+      const [opening] = link.port.arrivals.filter((packet) => "cookie" in packet);
+      const others = [NO_COOKIE, FALSE_COOKIE, opening?.cookie ?? NO_COOKIE, await cookieAt(peer, third)];
+      await expectIgnored(
+        peer,
+        "UDP-11",
+        second,
+        others.flatMap((cookie) => (["move", "open"] as const).map((kind) => ({ kind, id: link.id, cookie }))),
+      );
       const used = await moveTo(peer, second);
-      await moveTo(peer, third);
+      await moveTo(peer, third, "open");
       await stage.trial.pause();
       await expectIgnored(peer, "UDP-11", second, [used]);
       const id = newId();

@@ -3,11 +3,11 @@ import { type Case, datagram } from "../case.ts";
 import { POLL } from "../link/datagram-link.ts";
 import { check } from "../talk/outcomes.ts";
 import { exchange, expectReplies } from "../talk/replies.ts";
-import { describePacket } from "../wire/describe.ts";
+import { describePacket, describePackets } from "../wire/describe.ts";
 import { ping, pongOf } from "../wire/message.ts";
 import { acknowledges, type Chunk, type DataPacket, endOf, writePacket } from "../wire/packet.ts";
 import { faulty } from "./faulty.ts";
-import { acknowledged, hold, joinByPackets, type PacketPeer, unreliable } from "./packets.ts";
+import { acknowledged, dataAmong, hold, joinByPackets, type PacketPeer, unreliable } from "./packets.ts";
 import type { Talk } from "./table.ts";
 
 /** UDP-15's 25 ms, and time for a busy machine. The best of several tries must be within it. */
@@ -51,7 +51,9 @@ export const receivingCases: Case<Talk>[] = [
       const packets = pieces.map((piece) => link.packet([piece]));
       for (const packet of [...packets.toReversed(), ...packets]) link.port.send(packet);
       await expectReplies(peer, "UDP-13", pings.map(pongOf));
-      link.transmit(pieces);
+      const more = [ping("i", 4), ping("i", 5)];
+      link.transmit([...pieces, ...more.map((one) => hold(peer, one)[0])]);
+      await expectReplies(peer, "UDP-13", more.map(pongOf));
       link.isManual = false;
       await exchange(peer, "UDP-13", [], []);
     },
@@ -89,6 +91,52 @@ export const receivingCases: Case<Talk>[] = [
         `a mask that names packet ${empty.number}, and not ${lost.number}`,
         describePacket(answer),
       );
+      // The next packet jumps ahead, and one from before the jump comes late.
+      for (const jump of [2, 31, 33, 64]) {
+        const [late, before] = [link.packet([POLL]), link.number];
+        link.number += jump - 1;
+        const { ack, mask } = await acknowledged(peer, "UDP-15");
+        const since = link.port.watch();
+        link.port.send(late);
+        const lateBit = jump < 32 ? 2 ** (jump - 1) : 0;
+        const hasLate = (packet: DataPacket): boolean => packet.ack === ack && packet.mask === mask + lateBit;
+        const isRight =
+          ack === before + jump &&
+          mask % 2 ** Math.min(jump, 32) === 0 &&
+          (await stage.trial.waitFor(() => dataAmong(since()).some(hasLate)));
+        check(
+          isRight === true,
+          "UDP-15",
+          `the ack ${before + jump}, with a mask that has none of the ${jump - 1} packets skipped, and then the late ${before} if it reaches it`,
+          `ack ${ack} and mask ${mask.toString(16)}, then ${describePackets(since())}`,
+        );
+      }
+    },
+  },
+  {
+    id: "datagrams/final-with-bytes",
+    title: "A final chunk's bytes count, and its end waits for the bytes before it",
+    requirements: ["UDP-13", "UDP-14"],
+    on: datagram,
+    async run(stage) {
+      const peer = await joinByPackets(stage);
+      const { link } = peer;
+      const pings = [ping("i", 1), ping("i", 2)];
+      const [first, last] = pings.map((one) => hold(peer, one)[0]) as [Chunk, Chunk];
+      link.end();
+      await acknowledged(peer, "UDP-13", [{ ...last, kind: "final" }]);
+      for (const chunk of [{ ...first, kind: "final" } as const, { ...last, offset: endOf(last) }]) {
+        const { number } = link.transmit([chunk]);
+        const answer = await acknowledged(peer, "UDP-14");
+        check(
+          !acknowledges(answer, number),
+          "UDP-14",
+          `packet ${number}, which contradicts the final, to count as not received`,
+          describePacket(answer),
+        );
+      }
+      link.transmit([first]);
+      await expectReplies(peer, "UDP-13", pings.map(pongOf));
     },
   },
   {
@@ -129,7 +177,10 @@ export const receivingCases: Case<Talk>[] = [
         ["the number 0", (chunk) => link.packet([chunk], { number: 0 })],
         ["an ack of a packet that was never sent", (chunk) => link.packet([chunk], { ack: 2 ** 40 })],
         ["a received past all that was sent", (chunk) => link.packet([chunk], { received: 2 ** 40 })],
-        ["a chunk past the limit", (chunk) => link.packet([chunk, { ...chunk, offset: 2 ** 48 - 2 }])],
+        [
+          "a chunk past the limit",
+          (chunk) => link.packet([chunk, { ...chunk, offset: Math.min(link.otherLimit + 4096, 2 ** 48 - 2) }]),
+        ],
         ["an end before bytes that have arrived", (chunk) => link.packet([chunk, final(1)])],
         ["bytes past its own end", (chunk) => link.packet([final(endOf(chunk) - 1), chunk])],
       ]);
@@ -154,6 +205,22 @@ export const receivingCases: Case<Talk>[] = [
       link.transmit([missing]);
       await expectReplies(peer, "UDP-27", [pongOf(named("reliable"))]);
       link.port.send(carrying("behind the stream", missing.offset));
+      // Several at once, while the stream stands inside a message.
+      const [halved] = hold(peer, named("halved"));
+      const [one, two, three] = ["one", "two", "three"].map((name) => peer.encode(named(name))) as [
+        Buffer,
+        Buffer,
+        Buffer,
+      ];
+      const beside = [Buffer.concat([one, two]), three].map((bytes) => unreliable(peer, endOf(halved), bytes));
+      link.transmit([slice(halved, 0, 9), ...beside]);
+      await expectReplies(
+        peer,
+        "UDP-27",
+        ["one", "two", "three"].map((name) => pongOf(named(name))),
+      );
+      link.transmit([halved]);
+      await expectReplies(peer, "UDP-27", [pongOf(named("halved"))]);
       link.isManual = false;
       await exchange(peer, "UDP-27", [], []);
     },

@@ -1,6 +1,6 @@
 // The subject as the sender of packets. The packet monitor judges each of them too.
 import { type Case, datagram } from "../case.ts";
-import { check } from "../talk/outcomes.ts";
+import { check, NotApplicable } from "../talk/outcomes.ts";
 import { exchange, expectReplies } from "../talk/replies.ts";
 import { count, describePackets } from "../wire/describe.ts";
 import { type Message, message, ping, pongOf } from "../wire/message.ts";
@@ -12,7 +12,7 @@ import type { Talk } from "./table.ts";
 /** UDP-22, UDP-29 */
 const POLL_MS = 10_000;
 /** No congestion control puts this much into an unknown path. The standard's starts at 12,000 bytes. */
-const RECKLESS_BYTES = 131_072;
+const RECKLESS_BYTES = 65_536;
 
 const large = (amount: number): Message[] =>
   Array.from({ length: amount }, (_, index) => ping("is", index, "x".repeat(30_000)));
@@ -43,6 +43,13 @@ async function expectPoll({ link, trial }: PacketPeer, requirement: string, mean
     await trial.waitFor(hasPolled, 1000);
   }
   check(hasPolled(), requirement, "a poll within 10 seconds", describePackets(since()));
+  if (
+    !since()
+      .flatMap(chunksOf)
+      .some(({ bytes }) => bytes.length === 0)
+  ) {
+    throw new NotApplicable("the game's own messages ask for answers, so no poll can be told from them");
+  }
 }
 
 export const sendingCases: Case<Talk>[] = [
@@ -140,6 +147,15 @@ export const sendingCases: Case<Talk>[] = [
       for (let before = -1; peer.link.received + peer.link.arrived > before; await stage.trial.pause()) {
         before = peer.link.received + peer.link.arrived;
       }
+      const since = peer.link.port.watch();
+      await stage.trial.pause();
+      const repeated = since().reduce((sum, { size }) => sum + size, 0);
+      check(
+        repeated < RECKLESS_BYTES / 2,
+        "UDP-20",
+        "longer and longer pauses",
+        `${count(repeated, "byte")} more in a moment`,
+      );
       // What was acknowledged before may have opened the window.
       const sent = peer.link.received - received;
       check(
@@ -163,13 +179,14 @@ export const sendingCases: Case<Talk>[] = [
       peer.send(message("bye"));
       await peer.closes();
       check(dataAmong(since()).some(hasFinal), "UDP-31", "a final chunk", describePackets(since().slice(-3)));
+      if (!peer.link.hasWholeStream && peer.ending !== undefined)
+        throw new NotApplicable("it gives up, by stop, before it would send it again");
       check(
         peer.link.hasWholeStream,
         "UDP-18",
         "the final chunk again, since it was lost",
         describePackets(since().slice(-3)),
       );
-      peer.link.end();
       const isAnswered = await stage.trial.waitFor(
         () => peer.link.backlog < 0 || since().some(({ kind }) => kind === "stop"),
       );

@@ -2,6 +2,7 @@ import { binary, type Case, text } from "../case.ts";
 import { fromJson, vectors } from "../standard/vectors.ts";
 import { itemsOf } from "../wire/grammar.ts";
 import { type Message, ping, type Scalar } from "../wire/message.ts";
+import { faulty } from "./faulty.ts";
 import { echo, type Row, type Talk, table } from "./table.ts";
 
 /** The vectors whose signature fits, as pings. */
@@ -53,7 +54,7 @@ export const valueCases: Case<Talk>[] = [
   {
     id: "values/integers",
     title: "Integers come back at every boundary",
-    requirements: ["MSG-4", "TEXT-12", "BIN-3"],
+    requirements: ["MSG-4", "TEXT-12"],
     run: (stage) =>
       table(stage, "MSG-4", [
         ...vectorRows(/^(\[\d+)?[il][il[\d]*$/),
@@ -70,7 +71,7 @@ export const valueCases: Case<Talk>[] = [
   {
     id: "values/digits",
     title: "Floats are written with all the digits that they need",
-    requirements: ["TEXT-13", "TEXT-14"],
+    requirements: ["TEXT-13"],
     on: text,
     run: (stage) =>
       table(stage, "TEXT-13", [
@@ -104,7 +105,7 @@ export const valueCases: Case<Talk>[] = [
   {
     id: "values/arrays",
     title: "Arrays of every type and shape come back",
-    requirements: ["CONN-20", "TEXT-11", "CONN-11"],
+    requirements: ["CONN-20"],
     run: (stage) =>
       table(stage, "CONN-20", [
         ...vectorRows(/\[/),
@@ -116,12 +117,26 @@ export const valueCases: Case<Talk>[] = [
   {
     id: "values/layout",
     title: "Each type is laid out as the tables say",
-    requirements: ["BIN-5", "BIN-3", "BIN-7"],
+    requirements: ["BIN-5"],
     on: binary,
     run: (stage) =>
       table(stage, "BIN-5", [
         echo("one of each", ping("ilfdsb[2i[*i", -1, 2n ** 40n, 1.5, -0.1, "é", Buffer.of(1), [1, 2], [3])),
       ]),
+  },
+  {
+    id: "values/lines",
+    title: "Its lines end in LF, with nothing between messages and no spare blank",
+    requirements: ["TEXT-11"],
+    on: text,
+    run: (stage) => table(stage, "TEXT-11", [echo("no values", ping()), echo("one value", ping("i", 1))]),
+  },
+  {
+    id: "values/frames",
+    title: "Its frames use the fewest bytes: short varints, codes, and no needless route",
+    requirements: ["BIN-3", "BIN-6", "BIN-7"],
+    on: binary,
+    run: (stage) => table(stage, "BIN-6", [["a fault, whose error has a code", [faulty("binary")[0]], ["bad-frame"]]]),
   },
   {
     id: "values/random",

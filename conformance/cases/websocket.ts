@@ -12,8 +12,10 @@ import { message, optionOf, PORTABLE_BYTES, ping, pongOf } from "../wire/message
 import { pingOfSize } from "./limits.ts";
 import type { Talk } from "./table.ts";
 
+const SILENCE = -1;
+
 interface Answer {
-  /** 0 if there was none. */
+  /** 0 for a close with no answer. */
   readonly status: number;
   readonly protocol: string | undefined;
 }
@@ -43,14 +45,14 @@ async function upgrade({ dialer, trial }: ServerStage, given: Record<string, str
   }
   request.on("error", () => settle()).end();
   trial.onEnd(() => request.destroy());
-  const found = (await trial.waitFor(() => answer)) ?? { status: 0, protocol: undefined };
+  const found = (await trial.waitFor(() => answer)) ?? { status: SILENCE, protocol: undefined };
   trial.transcript.note("", `an upgrade with ${JSON.stringify(given)} gets ${describeAnswer(found)}`);
   return found;
 }
 
 function describeAnswer({ status, protocol }: Answer): string {
-  if (status !== 101) return status === 0 ? "no answer" : `status ${status}`;
-  return protocol === undefined ? "no subprotocol" : `the subprotocol ${quote(protocol)}`;
+  if (status !== 101) return status === SILENCE ? "no answer" : status === 0 ? "a close" : `status ${status}`;
+  return `an upgrade with ${protocol === undefined ? "no subprotocol" : `the subprotocol ${quote(protocol)}`}`;
 }
 
 export const webSocketCases: Case<Talk>[] = [
@@ -100,10 +102,10 @@ export const upgradeCases: Case<ServerStage>[] = [
       );
       const refused = await upgrade(stage, { "Sec-WebSocket-Protocol": "zstar.later, chat" });
       check(
-        refused.status !== 101,
+        refused.status !== 101 && refused.status !== SILENCE,
         "CAR-7",
         "a refusal, for unknown subprotocols only",
-        `an upgrade with ${describeAnswer(refused)}`,
+        describeAnswer(refused),
       );
     },
   },
@@ -133,10 +135,10 @@ export const upgradeCases: Case<ServerStage>[] = [
     async run(stage) {
       if (stage.dialer.target.room === "") throw new NotApplicable("the URL names no room");
       const named = await stage.join();
-      const expected = optionOf(await expectOlleh(named.rewind()), "room");
+      const expected = optionOf(expectOlleh(named), "room");
       named.leave();
       const unnamed = await stage.join(message("hello", "s[*s", stage.access.name, stage.access.options));
-      const olleh = await expectOlleh(unnamed.rewind());
+      const olleh = expectOlleh(unnamed);
       check(optionOf(olleh, "room") === expected, "CAR-12", `the room ${quote(expected ?? "")}`, describe(olleh));
     },
   },

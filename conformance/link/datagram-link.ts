@@ -34,7 +34,7 @@ export class DatagramLink implements Link {
   /** The same for this side's stream, as the other has reported it. */
   arrived = 0;
   hasWholeStream = false;
-  private otherLimit = FIRST_LIMIT;
+  otherLimit = FIRST_LIMIT;
   private readonly monitor: PacketMonitor;
   private readonly numbers = new Set<number>();
   private readonly resender = setInterval(() => this.resend(), RESEND_MS);

@@ -3,6 +3,8 @@ export interface LinkEvents {
   onBytes(bytes: Buffer): void;
   /** Bytes that must hold whole messages: a WebSocket message of this kind, or an unreliable chunk. */
   onWhole(bytes: Buffer, kind: "text" | "binary" | "unreliable"): void;
+  /** What came breaks the carrier's own rules. */
+  onBroken(how: string): void;
   /** Nothing more will come. `how` completes "the connection ...". */
   onEnd(how: string): void;
 }

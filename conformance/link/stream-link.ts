@@ -60,6 +60,7 @@ export class StreamLink implements Link {
   }
 
   drop(): void {
+    this.failure ??= "the runner dropped it";
     const { input } = this;
     const isTcp = input instanceof Socket && !(input instanceof TLSSocket) && input.remoteAddress !== undefined;
     if (isTcp) input.resetAndDestroy();

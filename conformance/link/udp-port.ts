@@ -78,6 +78,7 @@ export class UdpPort {
 
   /** Returns the size of the datagram. */
   send(packet: Packet | Buffer): number {
+    this.trial.isGentle = false;
     const bytes = packet instanceof Uint8Array ? packet : writePacket(this.encoding, packet);
     if (this.isLogged) this.log("sent", bytes, packet instanceof Uint8Array ? undefined : packet);
     if (this.isClosed) return bytes.length;

@@ -23,7 +23,10 @@ export class WebSocketLink implements Link {
   listen(events: LinkEvents): void {
     this.socket
       .on("message", (bytes: Buffer, isBinary) => events.onWhole(bytes, isBinary ? "binary" : "text"))
-      .on("error", (error) => events.onEnd(`broke (${error.message})`))
+      .on("error", ({ code, message }: NodeJS.ErrnoException) => {
+        if (code?.startsWith("WS_ERR")) events.onBroken(message);
+        events.onEnd(`broke (${message})`);
+      })
       .on("close", (status) => events.onEnd(`${CLOSED} (WebSocket status ${status})`))
       .resume();
   }

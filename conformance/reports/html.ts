@@ -49,11 +49,17 @@ const lines = (texts: readonly string[]): Markup => html`<pre>${texts.join("\n")
 
 function findingBlock({ requirement: rule, input, expected, actual, exchange, rerun }: Finding): Markup {
   return html`<dl>${[
-    field(rule.id, html`${rule.text} <span class="dim">(${rule.chapter})</span>`),
+    field(
+      rule.id,
+      html`<b class="${rule.level === "MUST" ? "bad" : "warn"}">${rule.level === "MUST" ? "Failure" : "Warning"}.</b> ${rule.text} <span class="dim">(${rule.chapter})</span>`,
+    ),
     input !== undefined && field("input", input),
     field("expected", html`<code>${expected}</code>`),
     field("actual", html`<code class="${rule.level === "MUST" ? "bad" : "warn"}">${actual}</code>`),
-    field("exchange", lines(exchange.map(stepLine))),
+    field(
+      "exchange",
+      html`<details><summary>${exchange.length} steps</summary>${lines(exchange.map(stepLine))}</details>`,
+    ),
     field("rerun", html`<code>${rerun}</code>`),
   ]}</dl>`;
 }
@@ -64,6 +70,11 @@ function article(result: Result): Markup {
 <h3><span class="${lookOf(result)}">${labelOf(result)}</span> ${result.variant ?? ""} ${result.id}: ${result.title}</h3>
 ${result.findings.length === 0 ? UNEXPECTED_PASS : result.findings.map(findingBlock)}
 ${errors.length > 0 && html`<dl>${field("stderr", lines(errors))}</dl>`}</article>`;
+}
+
+function indexEntry(result: Result): Markup {
+  const rules = [...new Set(result.findings.map((finding) => finding.requirement.id))].join(", ");
+  return html`<li><span class="${lookOf(result)}">${labelOf(result)}</span> <a href="#${anchorOf(result)}">${result.variant ?? ""} ${result.id}</a> ${rules}</li>`;
 }
 
 function cell(result: Result | undefined): Markup {
@@ -100,7 +111,7 @@ export function htmlReport(report: Report): string {
 <p>The ${role} <code>${subject}</code>, with the seed ${seed}.<br>${summary(report)}.</p>
 ${problems.map((problem) => html`<p class="bad">Stopped: ${problem}</p>`)}
 ${variants.map(({ name, absence }) => absence !== undefined && html`<p class="dim">${name} is not offered: ${absence}</p>`)}
-${detailed.length > 0 && html`<h2>What is wrong</h2>${detailed.map(article)}`}
+${detailed.length > 0 && html`<h2>What is wrong</h2><ul>${detailed.map(indexEntry)}</ul>${detailed.map(article)}`}
 ${results.length > 0 && html`<h2>All cases</h2>${matrix(results)}`}
 ${errors.length > 0 && html`<h2>The end of its standard error</h2>${lines(errors)}`}
 </body></html>

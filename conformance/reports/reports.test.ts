@@ -28,7 +28,7 @@ test("the text report has each failure in full, and nothing that a terminal woul
   expect(text).toMatch(
     /FAIL text\/stream text\/not-finite.*\n {2}TEXT-18 +A reader MUST.*\n {2}input +NaN\n {2}expected +error bad-value.*\n {2}actual +error ss "bad-count"/,
   );
-  expect(text).toMatch(/-> "0 0 ping f\\nNaN\\n\\n/);
+  expect(text).toMatch(/sent .*"0 0 ping f\\nNaN\\n\\n/);
   expect(text).toContain("1 passed, 3 failed, 0 warnings, 1 not applicable, 1 known failure, 1 passed unexpectedly");
   expect(text).not.toMatch(/(?!\n)[\p{Cc}\u202e]/u);
 });

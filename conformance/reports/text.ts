@@ -7,7 +7,7 @@ import { count } from "../wire/describe.ts";
 export type Paint = (look: "good" | "bad" | "warn" | "dim" | "bold", text: string) => string;
 
 const plain: Paint = (_look, text) => text;
-const ARROWS = { sent: "->", received: "<-", note: "  " };
+const VERBS = { sent: "sent", received: "got ", note: "    " };
 const LAST_ERROR_LINES = 20;
 
 /** A result's verdict in a word or two. */
@@ -23,20 +23,25 @@ export function lookOf({ verdict, isUnexpected }: Result): "good" | "bad" | "war
   return ({ pass: "good", fail: "warn", warning: "warn", "not-applicable": "dim" } as const)[verdict];
 }
 
-export function resultLine(result: Result, paint = plain): string {
-  const comment = result.reason ?? result.title;
-  return `  ${paint(lookOf(result), labelOf(result).padEnd(6))} ${result.id.padEnd(28)} ${paint("dim", comment)}`;
+export function resultLine(result: Result, paint: Paint, columns = Number.POSITIVE_INFINITY): string {
+  const id = result.id.padEnd(28);
+  const comment = (result.reason ?? result.title).slice(0, Math.max(0, columns - id.length - 11));
+  return `  ${paint(lookOf(result), labelOf(result).padEnd(6))} ${id} ${paint("dim", comment)}`;
 }
 
 export function stepLine({ ms, connection, kind, shown }: Step): string {
   const said = kind === "note" ? `(${shown})` : shown;
-  return `${String(ms).padStart(5)} ms ${ARROWS[kind]} ${connection === "" ? "" : `${connection}: `}${said}`;
+  return `${String(ms).padStart(5)} ms ${VERBS[kind]} ${connection === "" ? "" : `${connection}: `}${said}`;
 }
 
 export const UNEXPECTED_PASS =
   "It is a known failure, but passes. Take it off the list, or put before it the variant on which it fails.";
 
-function findingLines({ requirement, input, expected, actual, exchange, rerun }: Finding, paint: Paint): string[] {
+function findingLines(
+  { requirement, input, expected, actual, exchange, rerun }: Finding,
+  paint: Paint,
+  next: Finding | undefined,
+): string[] {
   const field = (name: string, text: string): string => `  ${paint("dim", name.padEnd(9))} ${text}`;
   return [
     `  ${paint("bold", requirement.id.padEnd(9))} ${requirement.text} ${paint("dim", `(${requirement.chapter})`)}`,
@@ -44,7 +49,7 @@ function findingLines({ requirement, input, expected, actual, exchange, rerun }:
     field("expected", expected),
     field("actual", paint(requirement.level === "MUST" ? "bad" : "warn", actual)),
     ...exchange.map((step, index) => field(index === 0 ? "exchange" : "", stepLine(step))),
-    field("rerun", printable(rerun)),
+    ...(rerun === next?.rerun ? [] : [field("rerun", printable(rerun))]),
   ];
 }
 
@@ -59,9 +64,13 @@ function standardErrorLines(text: string, paint: Paint): string[] {
 
 export function details(result: Result, paint = plain): string {
   if (result.findings.length === 0) return result.isUnexpected ? `  ${UNEXPECTED_PASS}` : "";
-  const findings = result.findings.map((finding) => findingLines(finding, paint).join("\n")).join("\n\n");
+  const findings = result.findings
+    .map((finding, at, all) => findingLines(finding, paint, all[at + 1]).join("\n"))
+    .join("\n\n");
   return [findings, ...standardErrorLines(result.standardError, paint)].join("\n");
 }
+
+const isStrictWarning = ({ verdict, isUnexpected }: Result): boolean => verdict === "warning" && isUnexpected;
 
 export function summary({ counts, results, milliseconds }: Report): string {
   const known = results.filter(({ isKnown, findings }) => isKnown && findings.length > 0).length;
@@ -69,7 +78,7 @@ export function summary({ counts, results, milliseconds }: Report): string {
   const parts = [
     `${counts.pass} passed`,
     `${counts.fail} failed`,
-    count(counts.warning, "warning"),
+    count(counts.warning, "warning") + (results.some(isStrictWarning) ? " (which --strict fails)" : ""),
     `${counts["not-applicable"]} not applicable`,
     ...(known > 0 ? [count(known, "known failure")] : []),
     ...(surprises > 0 ? [`${surprises} passed unexpectedly`] : []),

@@ -3,7 +3,7 @@ import { Acceptor } from "../link/acceptor.ts";
 import { WebSocketLink } from "../link/websocket-link.ts";
 import { NotApplicable } from "../talk/outcomes.ts";
 import { Peer } from "../talk/peer.ts";
-import type { Trial } from "../talk/trial.ts";
+import { QUIET_MS, type Trial } from "../talk/trial.ts";
 import { VARIANTS, type Variant } from "../variant.ts";
 import { olleh } from "../wire/message.ts";
 import { Launched, type Starter } from "./launch.ts";
@@ -46,10 +46,11 @@ export class ClientStage {
     return new Peer(this.trial, link, this.variant.encoding, "client");
   }
 
-  /** A client that has spoken first, and been admitted. */
+  /** A client that has been admitted. */
   async join(): Promise<Peer> {
     const peer = await this.open();
-    await this.trial.waitFor(() => peer.received.length > 0 || peer.ending !== undefined);
+    // It need not greet (CONN-2), and then waits for the runner.
+    await this.trial.waitFor(() => peer.received.length > 0 || peer.ending !== undefined, 2 * QUIET_MS);
     peer.send(olleh());
     return peer;
   }
@@ -58,7 +59,6 @@ export class ClientStage {
 export function clientSubject(starter: Starter<string>, access: Access): Subject<ClientStage> {
   return {
     cases: CASES.client,
-    isLongLived: false,
     variants: async () => VARIANTS,
     stage: async (trial, variant) => new ClientStage(trial, variant, starter, access),
   };

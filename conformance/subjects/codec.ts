@@ -1,12 +1,12 @@
 import { messageOf } from "../../sdk/printable.ts";
 import { codecCases } from "../cases/codec.ts";
 import { NotApplicable, Unreachable, Violation } from "../talk/outcomes.ts";
-import type { Trial } from "../talk/trial.ts";
+import { START_TIMEOUTS, type Trial } from "../talk/trial.ts";
 import { VARIANTS } from "../variant.ts";
 import { quote } from "../wire/describe.ts";
 import { toJson } from "../wire/json.ts";
 import { Child, type Command } from "./child.ts";
-import { START_TIMEOUTS } from "./launch.ts";
+
 import type { Access, Subject } from "./subject.ts";
 
 /** A codec's adapter as a function, from a request to its answer. `spec/vectors/README.md` defines both. */
@@ -33,7 +33,8 @@ class AdapterProgram {
   }
 
   async exchange(trial: Trial, line: string): Promise<string> {
-    const patience = trial.timeoutMs * (this.running === undefined ? START_TIMEOUTS : 1);
+    const isStarting = this.running === undefined;
+    const patience = trial.timeoutMs * (isStarting ? START_TIMEOUTS : 1);
     const { child, lines } = this.running ?? (await this.start());
     this.wake = trial.wake;
     child.process.stdin.write(`${line}\n`);
@@ -41,6 +42,7 @@ class AdapterProgram {
     if (typeof answer === "string") return answer;
     await this.close();
     if (answer) throw new Error(`the adapter ${child.ending}`);
+    if (!isStarting) throw new Error(`the adapter was silent for ${patience / 1000} s`);
     throw new Unreachable(`the adapter wrote no line in ${patience / 1000} s; it must flush each answer`);
   }
 
@@ -72,19 +74,18 @@ export function codecSubject(source: Command | Adapter, access: Access): Subject
     program?.exchange(trial, line) ?? toJson(await (source as Adapter)(JSON.parse(line)));
   return {
     cases: codecCases,
-    isLongLived: false,
     variants: async () => VARIANTS.slice(0, 1),
     close: async () => program?.close(),
     stage: async (trial) => ({
       trial,
       async ask(requirement, request) {
         const line = toJson(request);
-        trial.transcript.bytes("", "sent", Buffer.from(line), "text");
+        trial.transcript.line("sent", line);
         const reply = await exchange(trial, line).catch((error) => {
           if (error instanceof Unreachable || error === trial.interruption) throw error;
           throw new Violation(requirement, "an answer", `none: ${messageOf(error)}`);
         });
-        trial.transcript.bytes("", "received", Buffer.from(reply), "text");
+        trial.transcript.line("received", reply);
         const answer = parseAnswer(reply);
         if (answer.unsupported === true) throw new NotApplicable("the adapter does not support it");
         return answer;

@@ -1,13 +1,16 @@
 import type { Target } from "../../sdk/url.ts";
 import { Dialer } from "../link/dial.ts";
 import type { Sender } from "../talk/monitor.ts";
-import { Dismissed, NotApplicable, Unreachable, Violation } from "../talk/outcomes.ts";
-import { Peer, type Received } from "../talk/peer.ts";
+import { check, NotApplicable, Unreachable, Violation } from "../talk/outcomes.ts";
+import { type Input, Peer, type Received } from "../talk/peer.ts";
+import { describeUpToSilence } from "../talk/replies.ts";
 import type { Trial } from "../talk/trial.ts";
 import { onVariant, type Variant } from "../variant.ts";
 import { describe } from "../wire/describe.ts";
-import { codeOf, type Message, message } from "../wire/message.ts";
+import { codeOf, type Encoding, type Message, message } from "../wire/message.ts";
 import type { Access } from "./subject.ts";
+
+const PAUSE_MS = 40;
 
 /** The way into something that listens: the runner as its clients. */
 export class Entrance {
@@ -29,9 +32,9 @@ export class Entrance {
   }
 
   /** A connection on which nothing has been said. */
-  async open(sender = this.sender): Promise<Peer> {
+  async open(sender = this.sender, encoding = this.variant.encoding): Promise<Peer> {
     const label = ++this.connections === 1 ? "" : `connection ${this.connections}`;
-    return new Peer(this.trial, await this.dialer.dial(label), this.variant.encoding, sender, label);
+    return new Peer(this.trial, await this.dialer.dial(label), encoding, sender, label);
   }
 
   /** The greeting that gets the runner in, with more options behind the user's. */
@@ -44,22 +47,85 @@ export class Entrance {
     ]);
   }
 
-  /** A player that has been admitted. */
-  async join(hello = this.hello()): Promise<Peer> {
-    const peer = await this.open();
-    peer.send(hello);
-    await expectOlleh(peer);
+  /** A player that has been admitted. `behind` is sent with its greeting. */
+  async join(hello?: Message, ...behind: Input[]): Promise<Peer> {
+    const start = (peer: Peer): void => peer.send(hello ?? this.hello(), ...behind);
+    const peer = hello === undefined ? (await this.enter(start))[0] : await this.openWith(start);
+    expectOlleh(peer);
+    return peer;
+  }
+
+  /**
+   * A connection that has been started in some unusual way, once its first answer has come. A refusal can be meant for
+   * that, or for anyone at this moment, which an ordinary greeting shows.
+   */
+  async openWith(start: (peer: Peer) => void, encoding?: Encoding): Promise<Peer> {
+    for (let round = 0; ; round++) {
+      const peer = await this.knock(start, encoding);
+      if (peer !== undefined && !isTurnedAway(peer)) return peer;
+      const [other, waitedMs] = await this.enter((ordinary) => ordinary.send(this.hello()));
+      other.leave();
+      if (peer !== undefined && round >= (waitedMs === 0 ? 1 : 2)) return peer;
+      await this.trial.pause(round === 0 ? PAUSE_MS : Math.max(2 * waitedMs, PAUSE_MS));
+    }
+  }
+
+  /** Tries again while it is turned away: a server can need time to free a place, or limit the rate of connections. */
+  private async enter(start: (peer: Peer) => void): Promise<[peer: Peer, waitedMs: number]> {
+    for (let waitedMs = 0, pauseMs = PAUSE_MS; ; waitedMs += pauseMs, pauseMs *= 2) {
+      const peer = await this.knock(start);
+      const isLast = waitedMs >= this.trial.timeoutMs / 2;
+      if (peer !== undefined && (isLast || !isTurnedAway(peer))) return [peer, waitedMs];
+      if (isLast) throw new NotApplicable("it answers the upgrade with status 429 or 503");
+      await this.trial.pause(pauseMs);
+    }
+  }
+
+  /** Undefined if HTTP says to come back later. */
+  private async knock(start: (peer: Peer) => void, encoding?: Encoding): Promise<Peer | undefined> {
+    const peer = await this.open(undefined, encoding).catch((error) => {
+      if (!(error instanceof Unreachable && /response: (429|503)/.test(error.message))) throw error;
+    });
+    if (peer === undefined) return undefined;
+    start(peer);
+    const first = await peer.next();
+    if (first !== undefined && isRefusal(first)) {
+      check(
+        await peer.closes(),
+        "CONN-17",
+        `a close after ${describe(first)}`,
+        describeUpToSilence(peer, peer.received.slice(1)),
+      );
+    }
     return peer;
   }
 }
 
+const isRefusal = (first: Message | undefined): boolean =>
+  first !== undefined && ["refused", "timeout"].includes(codeOf(first) ?? "");
+
+/** CONN-22 lets a server just close. */
+function isTurnedAway(peer: Peer): boolean {
+  return isRefusal(peer.received[0]) || (peer.hearing.bytes === 0 && peer.ending !== undefined);
+}
+
+/** The first message, which has been waited for. `requirement` and `expected` are for when there is none. */
+export function firstOf(peer: Peer, requirement: string, expected: string): Received {
+  const [first] = peer.received;
+  const hint =
+    peer.hearing.bytes === 0 && peer.ending === undefined
+      ? ". Is it flushed, and is the server free for a second client?"
+      : "";
+  if (first === undefined) throw new Violation(requirement, expected, `nothing: ${peer.silence()}${hint}`);
+  if (isRefusal(first)) throw new NotApplicable(`it answers ${describe(first)}`);
+  return first;
+}
+
 /** `requirement` is the one that a wrong error breaks. */
-export async function expectOlleh(peer: Peer, requirement = "CONN-5"): Promise<Received> {
-  const first = await peer.next();
-  if (first === undefined) throw new Violation(requirement, "olleh", `nothing: ${peer.silence()}`);
+export function expectOlleh(peer: Peer, requirement = "CONN-5"): Received {
+  const first = firstOf(peer, requirement, "olleh");
   const code = codeOf(first);
-  if (code === "refused" || code === "timeout") throw new Dismissed(new NotApplicable(`it answers ${describe(first)}`));
-  if (peer.speaks !== peer.encoding) {
+  if (peer.hearing.encoding !== peer.encoding) {
     if (code !== undefined)
       throw new NotApplicable(`it does not speak binary, and answers in text: ${describe(first)}`);
     throw new Violation("CAR-5", "olleh in binary, or an error in text", `in text, ${describe(first)}`);

@@ -1,7 +1,7 @@
 import { messageOf } from "../../sdk/printable.ts";
 import { parseUrl, type Target } from "../../sdk/url.ts";
 import { Unreachable } from "../talk/outcomes.ts";
-import type { Trial } from "../talk/trial.ts";
+import { START_TIMEOUTS, type Trial } from "../talk/trial.ts";
 import { quote } from "../wire/describe.ts";
 import { Child, type Command, type Surroundings } from "./child.ts";
 
@@ -15,8 +15,7 @@ export interface Running {
 /** A command, or a function that starts the same in this process. */
 export type Starter<Given> = Command | ((given: Given) => Running | Promise<Running>);
 
-/** A program takes longer to start than to answer. */
-export const START_TIMEOUTS = 6;
+const READINESS = /^listening on (\S+).*\r?\n/m;
 const KEPT_CHARACTERS = 1 << 20;
 
 /** One start of a subject. */
@@ -44,6 +43,11 @@ export class Launched {
       .then(() => this.onChange());
   }
 
+  /** Where it has said that it listens. */
+  get url(): string | undefined {
+    return this.running?.url ?? READINESS.exec(this.output)?.[1];
+  }
+
   /** Why it is gone, as a clause. */
   get ending(): string | undefined {
     return this.failure ?? (this.child?.ending && `it ${this.child.ending}`);
@@ -61,13 +65,15 @@ export class Launched {
 
   /** Where it listens, by its readiness line. */
   async target(trial: Trial): Promise<Target> {
-    const look = (): string | undefined => this.running?.url ?? /^listening on (\S+).*\r?\n/m.exec(this.output)?.[1];
-    const url = await this.waitFor(trial, 'print and flush the line "listening on zstar://HOST:PORT/"', look).catch(
-      (error) => {
-        if (!(error instanceof Unreachable) || this.output === "") throw error;
-        throw new Unreachable(`${error.message}. Its standard output was ${quote(this.output)}`);
-      },
-    );
+    const look = (): string | undefined => this.url;
+    const url = await this.waitFor(
+      trial,
+      'print and flush "listening on zstar://HOST:PORT/" and a line feed on its standard output',
+      look,
+    ).catch((error) => {
+      if (!(error instanceof Unreachable) || this.output === "") throw error;
+      throw new Unreachable(`${error.message}. That was ${quote(this.output)}`);
+    });
     try {
       return parseUrl(url);
     } catch (error) {
@@ -90,7 +96,9 @@ export class Launched {
   private async spawn(command: Command, surroundings: Surroundings): Promise<void> {
     this.child = await Child.start(command, surroundings);
     this.child.process.stdout.setEncoding("utf8").on("data", (text: string) => {
-      this.output = (this.output + text).slice(-KEPT_CHARACTERS);
+      // What a server prints later is most likely meant for debugging.
+      if (READINESS.test(this.output)) surroundings.onStandardError(text);
+      else this.output = (this.output + text).slice(-KEPT_CHARACTERS);
       this.onChange();
     });
     void this.child.finished.then(() => this.onChange());

@@ -8,7 +8,8 @@ import { Peer, type Received } from "../talk/peer.ts";
 import { describeUpToSilence } from "../talk/replies.ts";
 import type { Trial } from "../talk/trial.ts";
 import { VARIANTS, type Variant } from "../variant.ts";
-import { olleh, type Pair, routed } from "../wire/message.ts";
+import { describeAll } from "../wire/describe.ts";
+import { type Message, olleh, type Pair, routed } from "../wire/message.ts";
 import { Entrance } from "./entrance.ts";
 import { Launched, type Starter } from "./launch.ts";
 import type { Access, Subject } from "./subject.ts";
@@ -75,7 +76,13 @@ export class MiddleStage {
 
   /** `options` are those of the `olleh` that a gathering proxy gets. */
   async gather(options = ["gather=1"]): Promise<Gathering> {
-    const [launched, nextLink] = await this.launch("gatherer", "program");
+    const { launched, acceptor, nextLink } = await this.launch("gatherer", "program");
+    await launched.waitFor(this.trial, "listen", () => acceptor.links[0] ?? launched.url);
+    // It can wait for a first player before it starts its program or dials its server.
+    const isLazy = (await this.trial.waitFor(() => acceptor.links[0], this.trial.timeoutMs / 2)) === undefined;
+    const entrance = isLazy ? await this.entrance(launched) : undefined;
+    const first = await entrance?.open();
+    first?.send(entrance?.hello() as Message);
     const program = await nextLink();
     if (this.role === "gatherer") {
       const hello = await program.next();
@@ -85,14 +92,22 @@ export class MiddleStage {
         "the proxy's own hello",
         describeUpToSilence(program, program.received),
       );
+      await this.trial.pause(20);
+      const early = program.received.filter(({ address }) => address !== 0);
+      check(early.length === 0, "ROUTE-16", "no player's message before the server's first", describeAll(early));
       program.send(olleh(...options));
     }
-    return new Gathering(program, await this.entrance(launched));
+    if (first !== undefined) {
+      await program.next(({ name }) => name === "hello");
+      first.leave();
+      await program.next(({ name }) => name === "bye", this.trial.timeoutMs / 2);
+    }
+    return new Gathering(program, entrance ?? (await this.entrance(launched)));
   }
 
   /** A player that has greeted through a relay, and the runner's end of its connection to the server. */
   async relay(): Promise<{ player: Peer; server: Peer }> {
-    const [launched, nextLink] = await this.launch("relay", "server");
+    const { launched, nextLink } = await this.launch("relay", "server");
     const entrance = await this.entrance(launched);
     const player = await entrance.open();
     player.send(entrance.hello());
@@ -105,17 +120,19 @@ export class MiddleStage {
     return { player, server };
   }
 
-  private async launch(sender: Sender, label: string): Promise<[Launched, () => Promise<Peer>]> {
+  private async launch(
+    sender: Sender,
+    label: string,
+  ): Promise<{ launched: Launched; acceptor: Acceptor; nextLink(): Promise<Peer> }> {
     const { trial } = this;
     const acceptor = await Acceptor.open(trial, VARIANTS[0] as Variant);
     const given = this.role === "host" ? standIn(acceptor.port) : acceptor.url;
     const launched = new Launched(this.starter, given, this.access.surroundings);
     trial.onEnd(() => launched.stop());
     const what = this.role === "host" ? "start its program" : "connect to its server";
-    return [
-      launched,
-      async () => new Peer(trial, await launched.waitFor(trial, what, () => acceptor.links[0]), "text", sender, label),
-    ];
+    const nextLink = async (): Promise<Peer> =>
+      new Peer(trial, await launched.waitFor(trial, what, () => acceptor.links[0]), "text", sender, label);
+    return { launched, acceptor, nextLink };
   }
 
   private async entrance(launched: Launched): Promise<Entrance> {
@@ -126,7 +143,6 @@ export class MiddleStage {
 export function middleSubject(role: MiddleRole, starter: Starter<never>, access: Access): Subject<MiddleStage> {
   return {
     cases: CASES[role],
-    isLongLived: false,
     variants: async () => VARIANTS,
     stage: async (trial, variant) => new MiddleStage(role, starter, access, trial, variant),
   };

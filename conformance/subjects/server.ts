@@ -1,4 +1,5 @@
 import type { Target } from "../../sdk/url.ts";
+import { signOfLife } from "../cases/greeting.ts";
 import { CASES } from "../cases/index.ts";
 import type { Trial } from "../talk/trial.ts";
 import { onVariant, VARIANTS, type Variant, variantOf } from "../variant.ts";
@@ -15,7 +16,7 @@ export class ServerStage extends Entrance {
 /** A server at a URL, or one that the runner starts. */
 export class ServerSubject implements Subject<ServerStage> {
   readonly cases = CASES.server;
-  readonly isLongLived = true;
+  readonly signOfLife = signOfLife;
   private readonly source: Target | Starter<void>;
   private readonly access: Access;
   private launched: Launched | undefined;

@@ -16,10 +16,10 @@ export interface Access {
 
 /** Something under test, as the run sees it. */
 export interface Subject<Stage = unknown> {
-  /** The first is the gate: if that fails, no other could pass. It is also the sign of life. */
+  /** The first is the gate: if that fails, no other could pass.  */
   readonly cases: readonly Case<Stage>[];
-  /** Whether one instance goes through all cases, so that a case can kill it. */
-  readonly isLongLived: boolean;
+  /** For one instance that goes through all cases, so that a case can kill it. */
+  readonly signOfLife?: Case<Stage>;
   /** The variants that it could speak, the one to test by default first. */
   variants(trial: Trial): Promise<readonly Variant[]>;
   stage(trial: Trial, variant: Variant): Promise<Stage>;

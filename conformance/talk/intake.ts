@@ -2,7 +2,7 @@ import { PREAMBLE } from "../wire/binary.ts";
 import { count, describeBytes } from "../wire/describe.ts";
 import { type Encoding, PORTABLE_BYTES } from "../wire/message.ts";
 import { type Piece, Splitter } from "../wire/splitter.ts";
-import { Violation } from "./outcomes.ts";
+import { Unreachable, Violation } from "./outcomes.ts";
 
 /** Past this the runner gives up on a message, so that a subject cannot exhaust its memory. */
 const MOST_UNFINISHED_BYTES = 8 << 20;
@@ -33,7 +33,9 @@ export class Intake {
     const body = this.opening === undefined ? bytes : this.open(bytes);
     const pieces = this.splitter.push(body);
     if (this.splitter.rest.length <= MOST_UNFINISHED_BYTES) return pieces;
-    throw new Violation("MSG-1", "whole messages", `${count(this.splitter.rest.length, "byte")} with no end`);
+    throw new Unreachable(
+      `it has sent ${count(this.splitter.rest.length, "byte")} with no end of a message, more than the runner reads`,
+    );
   }
 
   pushWhole(bytes: Buffer, kind: "text" | "binary" | "unreliable"): Piece[] {

@@ -1,8 +1,8 @@
-import { entries } from "../standard/catalogue.ts";
+import { CLOSING_CODES, entries } from "../standard/catalogue.ts";
 import { checkCanonical } from "../wire/canonical.ts";
 import { count, describe } from "../wire/describe.ts";
 import { itemsOf } from "../wire/grammar.ts";
-import { type Encoding, isGreeting, type Message, optionOf, PORTABLE_BYTES } from "../wire/message.ts";
+import { codeOf, type Encoding, isGreeting, type Message, optionOf, PORTABLE_BYTES } from "../wire/message.ts";
 import { Violation } from "./outcomes.ts";
 
 /**
@@ -18,6 +18,7 @@ export class Monitor {
   private readonly sender: Sender;
   private hasGreeted = false;
   private hasSaidBye = false;
+  private closingCode: string | undefined;
 
   constructor(sender: Sender) {
     this.sender = sender;
@@ -42,11 +43,14 @@ export class Monitor {
     const found: [requirement: string, expected: string][] = [];
     if (message.address !== 0 || message.port !== 0) found.push(["CONN-11", "address 0 and port 0"]);
     if (this.hasSaidBye) found.push(["CONN-23", "nothing after bye"]);
+    if (this.closingCode !== undefined && message.name !== "bye")
+      found.push(["CONN-17", `a close after error ${this.closingCode}`]);
     if (isGreeting(message) && this.hasGreeted) found.push(["CONN-41", "only one greeting"]);
     if (message.name === "olleh" && this.sender === "server" && optionOf(message, "version") === undefined) {
       found.push(["CONN-6", "olleh with the option version=1"]);
     }
     this.hasGreeted = true;
+    this.closingCode ??= CLOSING_CODES.find((code) => code === codeOf(message));
     this.hasSaidBye ||= message.name === "bye";
     return found.map(([requirement, expected]) => new Violation(requirement, expected, describe(message)));
   }

@@ -1,44 +1,44 @@
-import type { Link } from "../link/link.ts";
-import { entries } from "../standard/catalogue.ts";
+import { CLOSED, type Link } from "../link/link.ts";
 import { PREAMBLE, writeFrame } from "../wire/binary.ts";
 import { count, describe, describeBytes } from "../wire/describe.ts";
 import { judge } from "../wire/grammar.ts";
 import { type Encoding, type Message, message, PORTABLE_BYTES, pongOf, routed } from "../wire/message.ts";
-import type { Piece } from "../wire/splitter.ts";
 import { hostQuoting, writeText } from "../wire/text.ts";
-import { Intake } from "./intake.ts";
-import { Monitor, type Sender } from "./monitor.ts";
+import { Hearing, type Received } from "./hearing.ts";
+import type { Sender } from "./monitor.ts";
 import { Violation } from "./outcomes.ts";
-import type { Trial } from "./trial.ts";
+import { START_TIMEOUTS, type Trial } from "./trial.ts";
+
+export type { Received };
 
 /** A message, or bytes that are sent as they are. A string is sent as UTF-8. */
 export type Input = Message | Buffer | string;
 
-/** A message with the bytes that it came in. */
-export type Received = Message & { readonly bytes: Buffer };
-
 const SLICES = 20;
+/** A busy game often has a few bytes of a message under way, which shows nothing. */
+const LEAST_PROGRESS = 500;
 
 /** The other end of one connection: what a case says to it, and all that it has said. */
 export class Peer<Carrier extends Link = Link> {
   readonly trial: Trial;
   readonly link: Carrier;
   readonly encoding: Encoding;
-  readonly received: Received[] = [];
-  heardBytes = 0;
+  readonly hearing: Hearing;
+  readonly received: Received[];
   /** How the connection ended, as the end of "the connection ...". */
   ending: string | undefined;
   /** Whether the runner answers pings, as it must unless a case is about something else. */
   answersPings = true;
+  /** Whether the runner closes its side when the other has, as any client would. */
+  followsClose = true;
   /** Whether the next write opens with the binary preamble. */
   owesPreamble: boolean;
   /** All that the runner has sent, for checking a fault's line or offset. */
   readonly sent = { bytes: 0, lines: 0 };
   private readonly label: string;
   private readonly sender: Sender;
-  private readonly intake: Intake;
-  private readonly monitor: Monitor;
-  private readonly unanswered: Message[] = [];
+  /** How many of the received messages have been looked at for pings. */
+  private answered = 0;
   private isInsideMessage = false;
   private hasLeft = false;
   private taken = 0;
@@ -50,28 +50,15 @@ export class Peer<Carrier extends Link = Link> {
     this.sender = sender;
     this.label = label;
     this.owesPreamble = encoding === "binary" && link.hasPreamble;
-    this.monitor = new Monitor(sender);
-    this.intake = new Intake(encoding, link.hasPreamble, (violation) => trial.note(violation));
+    this.hearing = new Hearing(trial, encoding, link.hasPreamble, sender, label);
+    this.received = this.hearing.received;
     trial.onEnd(() => this.leave());
     link.listen({
-      onBytes: (bytes) => this.take(bytes, () => this.intake.pushStream(bytes)),
-      onWhole: (bytes, kind) => this.take(bytes, () => this.intake.pushWhole(bytes, kind)),
-      onEnd: (how) => {
-        if (this.ending === undefined) this.say(`the connection ${how}`);
-        this.ending ??= how;
-        trial.wake();
-      },
+      onBytes: (bytes) => this.take(bytes),
+      onWhole: (bytes, kind) => this.take(bytes, kind),
+      onBroken: (how) => trial.abort(new Violation("CAR-8", "valid WebSocket frames", how)),
+      onEnd: (how) => this.end(how),
     });
-  }
-
-  /** The encoding that came back. */
-  get speaks(): Encoding {
-    return this.intake.encoding;
-  }
-
-  /** Whether all that has come makes whole messages. */
-  get isBetweenMessages(): boolean {
-    return this.intake.unfinished.toString("latin1").trim() === "";
   }
 
   encode(input: Input): Buffer {
@@ -92,6 +79,7 @@ export class Peer<Carrier extends Link = Link> {
 
   halfClose(): void {
     this.say("the runner closes its sending side");
+    this.trial.isGentle = false;
     this.link.end();
   }
 
@@ -138,33 +126,42 @@ export class Peer<Carrier extends Link = Link> {
 
   /** Why nothing more has come, as the end of a sentence. */
   silence(): string {
-    const { unfinished } = this.intake;
+    const { unfinished, encoding } = this.hearing;
     const cause =
-      this.ending === undefined ? `no more in ${this.trial.timeoutMs / 1000} s` : `the connection ${this.ending}`;
+      this.ending === undefined ? `silence for ${this.trial.timeoutMs / 1000} s` : `the connection ${this.ending}`;
     if (unfinished.length === 0) return cause;
-    const lack = this.speaks === "text" ? "no empty line after them" : "make no whole frame";
-    return `${cause}; ${count(unfinished.length, "byte")} came that ${this.speaks === "text" ? "have " : ""}${lack}: ${describeBytes(unfinished, this.speaks)}`;
+    const lack = encoding === "text" ? "have no empty line after them" : "make no whole frame";
+    return `${cause}; ${count(unfinished.length, "byte")} came that ${lack}: ${describeBytes(unfinished, encoding)}`;
   }
 
-  /** The usual time runs anew while a large input is still being taken. */
+  /** Puts inputs into the transcript. */
+  record(inputs: Input[], isWhole = true): void {
+    for (const part of inputs.map((input) => this.encode(input))) {
+      const isGlossed = this.encoding === "binary" && isWhole && !part.equals(PREAMBLE);
+      this.trial.transcript.bytes(this.label, "sent", part, this.encoding, isGlossed ? () => gloss(part) : undefined);
+    }
+  }
+
+  /** The usual time runs anew while a large message is on its way in either direction, up to a point. */
   private async waitWhileTaken<T>(look: () => T | false, milliseconds?: number): Promise<T | undefined> {
     if (milliseconds !== undefined) return this.trial.waitFor(look, milliseconds);
-    for (let idleSlices = 0; idleSlices < SLICES; idleSlices++) {
-      const { backlog } = this.link;
+    const written = this.sent.bytes;
+    const progress = (): number =>
+      Math.min(written, this.sent.bytes - this.link.backlog) + this.hearing.unfinished.length;
+    for (let slices = 0, idle = 0; idle < SLICES && slices < START_TIMEOUTS * SLICES; slices++, idle++) {
+      const before = progress();
       const found = await this.trial.waitFor(look, this.trial.timeoutMs / SLICES);
       if (found !== undefined) return found;
-      if (this.link.backlog < backlog) idleSlices = 0;
+      if (progress() > before + LEAST_PROGRESS) idle = 0;
     }
     return undefined;
   }
 
   private write(inputs: Input[], hasMore: boolean): void {
     const parts = [...(this.owesPreamble ? [PREAMBLE] : []), ...inputs.map((input) => this.encode(input))];
-    for (const part of parts) {
-      const isGlossed = this.encoding === "binary" && part !== PREAMBLE && !hasMore && !this.isInsideMessage;
-      this.trial.transcript.bytes(this.label, "sent", part, this.encoding, isGlossed ? () => gloss(part) : undefined);
-      this.monitor.expectsLarge ||= part.length > PORTABLE_BYTES;
-    }
+    this.record(parts, !hasMore && !this.isInsideMessage);
+    this.hearing.monitor.expectsLarge ||= parts.some(({ length }) => length > PORTABLE_BYTES);
+    if (inputs.some((input) => typeof input === "string" || input instanceof Uint8Array)) this.trial.isGentle = false;
     const bytes = Buffer.concat(parts);
     this.sent.bytes += bytes.length;
     this.sent.lines += bytes.toString("latin1").split("\n").length - 1;
@@ -175,52 +172,26 @@ export class Peer<Carrier extends Link = Link> {
   }
 
   private answerPings(): void {
-    if (this.isInsideMessage || !this.answersPings || this.unanswered.length === 0) return;
-    this.send(...this.unanswered.splice(0).map((ping) => routed(ping, pongOf(ping))));
+    if (this.isInsideMessage || !this.answersPings) return;
+    const pings = this.received.slice(this.answered).filter(({ name }) => name === "ping");
+    this.answered = this.received.length;
+    if (pings.length > 0) this.send(...pings.map((ping) => routed(ping, pongOf(ping))));
   }
 
-  private take(bytes: Buffer, split: () => Piece[]): void {
-    this.trial.hasHeard = true;
-    this.heardBytes += bytes.length;
-    try {
-      for (const piece of split()) this.takePiece(piece);
-    } catch (error) {
-      if (!(error instanceof Violation)) throw error;
-      if (error.requirement !== this.malformedRule)
-        this.trial.transcript.bytes(this.label, "received", bytes, this.speaks);
-      this.trial.abort(error);
-    }
+  private take(bytes: Buffer, kind?: "text" | "binary" | "unreliable"): void {
+    if (this.hasLeft) return;
+    this.hearing.take(bytes, kind);
     this.answerPings();
     this.trial.wake();
   }
 
-  private get malformedRule(): string {
-    return this.sender === "program" ? "ROUTE-24" : "MSG-1";
-  }
-
-  private takePiece({ bytes, result }: Piece): void {
-    const { transcript } = this.trial;
-    if ("error" in result) {
-      transcript.bytes(this.label, "received", bytes, this.speaks);
-      const where = result.line === undefined ? "" : ` at its line ${result.line}`;
-      const actual = `${describeBytes(bytes, this.speaks)}, which has the fault ${result.error}${where}`;
-      throw new Violation(this.malformedRule, "only messages that the grammar takes", actual);
-    }
-    const violations = this.monitor.check(result, bytes, this.speaks);
-    const isNews = violations.some(({ requirement }) => !this.trial.hasNoted(requirement));
-    const isScenery = this.sender === "server" && entries.get(result.name)?.group !== "Connection";
-    if (isScenery && result.name !== "chatMSG" && !isNews) transcript.fold(this.label, result.name);
-    else
-      transcript.bytes(
-        this.label,
-        "received",
-        bytes,
-        this.speaks,
-        this.speaks === "text" ? undefined : () => describe(result),
-      );
-    for (const violation of violations) this.trial.note(violation);
-    this.received.push({ ...result, bytes });
-    if (result.name === "ping") this.unanswered.push(result);
+  private end(how: string): void {
+    if (this.ending !== undefined) return;
+    this.ending = how;
+    this.say(`the connection ${how}`);
+    if (how === CLOSED && !this.hasLeft) this.hearing.end();
+    if (this.followsClose) this.link.end();
+    this.trial.wake();
   }
 }
 

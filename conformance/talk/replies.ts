@@ -1,7 +1,8 @@
 // Judging what comes back. A peer can send messages of its own at any time, so only pongs and errors count as replies.
 import { FAULT_CODES } from "../standard/catalogue.ts";
-import { describe, describeAll } from "../wire/describe.ts";
+import { describe, describeAll, quote } from "../wire/describe.ts";
 import { codeOf, type Message, ping, pongOf, sameContent } from "../wire/message.ts";
+import { linesOf } from "../wire/text.ts";
 import { Dismissed, NotApplicable, Violation } from "./outcomes.ts";
 import type { Input, Peer, Received } from "./peer.ts";
 
@@ -10,22 +11,46 @@ export type Reply = Message | string;
 
 const REPLY_CODES = [...FAULT_CODES, "wrong-signature", "not-allowed", "too-large"];
 const DISMISSAL_CODES = ["refused", "timeout", "too-slow"];
+const FLOOD_REPLIES = 20;
 
 export function isReply(message: Message): boolean {
   return message.name === "pong" || REPLY_CODES.includes(codeOf(message) ?? "");
 }
 
-/** Sends the inputs and a ping behind them, and requires exactly these replies before its pong. */
-export async function exchange(peer: Peer, requirement: string, inputs: Input[], expected: Reply[]): Promise<void> {
-  const barrier = ping("s", peer.trial.marker());
+/** Sends the inputs and a ping behind them. Returns the pong that ends their replies. */
+export function sendWithBarrier(peer: Peer, inputs: Input[]): Message {
+  const barrier = ping("s", `barrier ${peer.trial.marker()}`);
   peer.send(...inputs, barrier);
-  const { replies, isComplete } = await collect(peer, pongOf(barrier));
-  if (isComplete && sameReplies(replies.filter(isReply), expected)) return;
-  const wanted = expected.length === 0 ? "no reply" : describeReplies(expected);
+  return pongOf(barrier);
+}
+
+/** Requires exactly these replies to the inputs. */
+export async function exchange(peer: Peer, requirement: string, inputs: Input[], expected: Reply[]): Promise<void> {
+  const strays = await expectBefore(peer, sendWithBarrier(peer, inputs), requirement, expected);
+  if (strays.length === 0 || inputs.length === 0) return;
+  // A game can send errors of its own at any time. One that comes with the input, and only with it, is an answer.
+  if ((await expectBefore(peer, sendWithBarrier(peer, []), requirement, [])).length > 0) return;
+  const again = await expectBefore(peer, sendWithBarrier(peer, inputs), requirement, expected);
+  if (again.length > 0)
+    throw new Violation(requirement, `${describeReplies(expected)}, and no other error`, describeAll(again));
+}
+
+/** Requires exactly these replies before a pong. Returns the errors among them whose codes are no reply's. */
+export async function expectBefore(
+  peer: Peer,
+  last: Message,
+  requirement: string,
+  expected: Reply[],
+): Promise<Message[]> {
+  const { replies, isComplete } = await collect(peer, last);
+  if (isComplete && sameReplies(replies.filter(isReply), expected)) return replies.filter((one) => !isReply(one));
+  const wanted = describeReplies(expected);
   const rule = codeRule(peer, replies, expected) ?? requirement;
-  if (isComplete) throw new Violation(rule, wanted, describeAll(replies));
-  const violation = new Violation(rule, `${wanted}, and a pong for the next ping`, describeUpToSilence(peer, replies));
-  throw explainEnding(peer, violation, expected);
+  if (isComplete) throw new Violation(rule, wanted, describeAll(replies) + pointOut(replies, expected));
+  throw explainEnding(
+    peer,
+    new Violation(rule, `${wanted}, and the pong of the barrier`, describeUpToSilence(peer, replies)),
+  );
 }
 
 /** Requires these replies, with nothing sent behind their cause. */
@@ -35,7 +60,7 @@ export async function expectReplies(peer: Peer, requirement: string, expected: R
     const reply = await peer.next(isReply);
     if (reply === undefined) {
       const violation = new Violation(requirement, describeReplies(expected), describeUpToSilence(peer, replies));
-      throw explainEnding(peer, violation, expected);
+      throw explainEnding(peer, violation);
     }
     const index = replies.push(reply) - 1;
     if (!sameReplies([reply], expected.slice(index, index + 1))) {
@@ -58,9 +83,9 @@ export async function expectClose(
 ): Promise<void> {
   const { replies } = await collect(peer);
   const actual = describeUpToSilence(peer, replies);
-  const wanted = `${expected.length === 0 ? "no reply" : describeReplies(expected)}, and a close`;
+  const wanted = `${describeReplies(expected)}, and a close`;
   if (!sameReplies(replies.filter(isReply), expected)) {
-    throw explainEnding(peer, new Violation(requirement, wanted, actual), expected);
+    throw explainEnding(peer, new Violation(requirement, wanted, actual));
   }
   if (peer.ending === undefined) throw new Violation(closeRule, wanted, actual);
 }
@@ -76,23 +101,35 @@ export async function collect(peer: Peer, last?: Message): Promise<{ replies: Re
   return { replies, isComplete: found !== undefined };
 }
 
-/** A peer may end any connection in good order, but a dismissal is no stand-in for the error that was due. */
-export function explainEnding(peer: Peer, violation: Violation, expected: Reply[] = []): Error {
-  const last = peer.received.findLast(
-    (message) => message.name === "bye" || DISMISSAL_CODES.includes(codeOf(message) ?? ""),
-  );
+/**
+ * A peer may end any connection in good order, so the case starts again. If it does so each time, that is its answer,
+ * which is fair only against a flood or a run of faults.
+ */
+export function explainEnding(peer: Peer, violation: Violation): Error {
+  const { received } = peer;
+  const last = received.findLast((one) => one.name === "bye" || DISMISSAL_CODES.includes(codeOf(one) ?? ""));
   if (last === undefined) return violation;
-  const owesError = expected.some((reply) => typeof reply === "string") && !peer.received.some(isFaultAnswer);
-  const isExcused = last.name === "error" && !owesError;
-  return new Dismissed(isExcused ? new NotApplicable(`it answers ${describe(last)}`) : violation);
+  const replies = received.filter(isReply);
+  const isFair = replies.length >= FLOOD_REPLIES || replies.filter(({ name }) => name === "error").length >= 2;
+  const told =
+    last.name === "bye"
+      ? new Violation(violation.requirement, violation.expected, `${violation.actual}, after ${describe(last)}`)
+      : violation;
+  return new Dismissed(isFair ? new NotApplicable(`after ${replies.length} replies it says ${describe(last)}`) : told);
 }
 
 export function describeUpToSilence(peer: Peer, messages: readonly Message[]): string {
   return messages.length === 0 ? `nothing: ${peer.silence()}` : `${describeAll(messages)}, and then ${peer.silence()}`;
 }
 
-function isFaultAnswer(message: Message): boolean {
-  return message.name === "error" && isReply(message);
+/** Where a long pong first differs from its ping. */
+function pointOut([actual]: Message[], [expected]: Reply[]): string {
+  if (typeof expected !== "object" || actual?.signature !== expected.signature) return "";
+  const [wanted, found] = [linesOf(expected), linesOf(actual)];
+  const at = wanted.findIndex(({ text }, index) => text !== found[index]?.text);
+  return at < 0 || wanted.length < 4
+    ? ""
+    : `; its value ${at + 1} is ${quote(found[at]?.text ?? "")}, not ${quote(wanted[at]?.text ?? "")}`;
 }
 
 /** In text, one error for one fault, but with the wrong code, has a rule of its own. */
@@ -112,5 +149,5 @@ function sameReplies(actual: Message[], expected: Reply[]): boolean {
 
 function describeReplies(replies: Reply[]): string {
   const shown = replies.slice(0, 6).map((reply) => (typeof reply === "string" ? `error ${reply}` : describe(reply)));
-  return [...shown, ...(replies.length > 6 ? [`${replies.length - 6} more`] : [])].join(", then ");
+  return [...shown, ...(replies.length > 6 ? [`${replies.length - 6} more`] : [])].join(", then ") || "no reply";
 }

@@ -1,5 +1,7 @@
+import { printable } from "../../sdk/printable.ts";
 import { count, describeBytes } from "../wire/describe.ts";
 import type { Encoding } from "../wire/message.ts";
+import type { Secrets } from "./secrets.ts";
 
 /** One step of what was exchanged in a case. */
 export interface Step {
@@ -31,22 +33,22 @@ export class Transcript {
   private readonly startedAt = performance.now();
   private entries: Entry[] = [];
   private dropped = 0;
-  private readonly secrets: readonly string[];
+  private readonly secrets: Secrets;
 
-  /** Secrets are shown as stars, since reports are published. */
-  constructor(secrets: readonly string[]) {
+  constructor(secrets: Secrets) {
     this.secrets = secrets;
   }
 
   bytes(connection: string, kind: "sent" | "received", bytes: Uint8Array, as: Encoding, gloss?: () => string): void {
-    const open = this.secrets.length === 0 ? bytes : Buffer.from(bytes);
-    for (const secret of this.secrets.map((text) => Buffer.from(text))) {
-      const at = (open as Buffer).indexOf(secret);
-      if (at >= 0) (open as Buffer).fill("*", at, at + secret.length);
-    }
+    const open = this.secrets.maskBytes(bytes);
     const isGlossed = gloss !== undefined && Buffer.compare(open, bytes) === 0;
     const show = (): string => describeBytes(open, as) + (isGlossed ? `  = ${gloss()}` : "");
     this.add({ connection, kind, bytes: open, show });
+  }
+
+  /** A line of JSON, which is readable as it is. */
+  line(kind: "sent" | "received", json: string): void {
+    this.add({ connection: "", kind, bytes: Buffer.from(json), show: () => printable(json.slice(0, 400)) });
   }
 
   note(connection: string, text: string): void {

@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { seededRandom } from "../../sdk/network/random.ts";
-import type { Violation } from "./outcomes.ts";
+import { Violation } from "./outcomes.ts";
+import type { Secrets } from "./secrets.ts";
 import { type Step, Transcript } from "./transcript.ts";
 
 /** A violation, with what led up to it. */
@@ -14,9 +15,12 @@ export interface Sighting {
 export interface TrialOptions {
   readonly seed: number;
   readonly timeoutMs: number;
-  readonly secrets: readonly string[];
+  readonly secrets: Secrets;
   readonly signal: AbortSignal | undefined;
 }
+
+/** A program may take this many times as long to start as to answer. */
+export const START_TIMEOUTS = 6;
 
 /** How long the runner listens to be sure enough that something does not come. */
 export const QUIET_MS = 200;
@@ -27,6 +31,8 @@ export class Trial {
   readonly random: () => number;
   readonly transcript: Transcript;
   readonly sightings: Sighting[] = [];
+  /** Whether the case has only sent good messages and got no error, so that no check for life need follow. */
+  isGentle = true;
   /** Whether the subject has sent anything at all. */
   hasHeard = false;
   private readonly cleanups: (() => unknown)[] = [];
@@ -90,6 +96,11 @@ export class Trial {
   abort(outcome: Error): void {
     this.aborted ??= outcome;
     this.wake();
+  }
+
+  /** Goes on after the connection that brought an abort has been left. */
+  resume(): void {
+    if (this.aborted instanceof Violation) this.aborted = undefined;
   }
 
   /** A few letters that tell this case's messages from all others. */

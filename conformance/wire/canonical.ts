@@ -25,7 +25,7 @@ export function checkCanonical(encoding: Encoding, bytes: Buffer, message: Messa
 
 function checkText(text: string, message: Message): Violation[] {
   const violations: Violation[] = [];
-  const [header = "", ...lines] = text.replace(/^\ufeff?([ \t]*\r?\n)*/, "").split(/\r?\n/);
+  const [header = "", ...lines] = text.replace(/^\s*/, "").split(/\r?\n/);
   const spaced = header.trim().replace(/[ \t]+/g, " ");
   const framed = [spaced, ...lines].join("\n");
   if (text !== framed) violations.push(new Violation("TEXT-11", quote(framed), quote(text)));

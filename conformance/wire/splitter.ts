@@ -8,7 +8,7 @@ export interface Piece {
   readonly result: Message | Fault;
 }
 
-const GAP = /(?:\xEF\xBB\xBF)?(?:[ \t]*\r?\n)*/y;
+const NOT_BLANK = /[^ \t\r\n]/g;
 const EMPTY_LINE = /\n\r?\n/g;
 
 /** Cuts a stream where messages end, since the grammars read only whole inputs. It takes no preamble. */
@@ -39,9 +39,9 @@ export class Splitter {
 function textEnds(input: string): number[] {
   const ends: number[] = [];
   for (;;) {
-    GAP.lastIndex = ends.at(-1) ?? 0;
-    GAP.test(input);
-    EMPTY_LINE.lastIndex = GAP.lastIndex;
+    NOT_BLANK.lastIndex = ends.at(-1) ?? 0;
+    if (!NOT_BLANK.test(input)) return ends;
+    EMPTY_LINE.lastIndex = NOT_BLANK.lastIndex;
     if (!EMPTY_LINE.test(input)) return ends;
     ends.push(EMPTY_LINE.lastIndex);
   }
