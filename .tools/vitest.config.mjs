@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
@@ -14,7 +15,8 @@ export default defineConfig({
   },
   test: {
     include: ["{spec,protocol,sdk,conformance,servers,client-cli,docs}/**/*.test.ts", ".tools/*.test.ts"],
-    // The conformance tests mostly wait.
+    // The conformance tests mostly wait, so even two cores can run two files.
+    maxWorkers: Math.max(2, availableParallelism() - 1),
     maxConcurrency: 8,
     testTimeout: 60_000,
     hookTimeout: 60_000,

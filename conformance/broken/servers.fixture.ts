@@ -211,7 +211,8 @@ const limits = [
     "CONN-38",
     "limits/slow-reader",
     "drops what does not fit",
-    changes("pong", ({ values }, { runner }) => (runner.writableLength > 0 && values[0] < 199 ? [] : undefined)),
+    // By count, since how much a kernel buffers, and for how long, differs from run to run.
+    changes("pong", ({ values }) => (values[0] >= 70 && values[0] < 199 ? [] : undefined)),
   ],
 ];
 
