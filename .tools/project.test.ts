@@ -68,7 +68,7 @@ test("every requirement that is cited exists", () => {
   const ids = new Set(requirements.map(({ id }) => id));
   const cited = files
     .filter((file) => /\.(ts|md|peggy|py|c|h|java|tcl|sml|sh)$/.test(file))
-    .flatMap((file) => read(file).match(/\b(MSG|TEXT|BIN|JSON|CONN|CAR|SCENE|UDP|ROUTE)-\d+/g) ?? []);
+    .flatMap((file) => read(file).match(/\b(MSG|TEXT|BIN|JSON|CONN|CAR|SCENE|UDP|ROUTE|STATE|RESUME)-\d+/g) ?? []);
   expect(cited.filter((id) => !ids.has(id))).toEqual([]);
 });
 

@@ -32,7 +32,14 @@ export type Vocabulary = ReadonlyMap<string, CatalogueEntry>;
 
 export const coreVocabulary: Vocabulary = new Map(catalogue.map((entry) => [entry.name, entry]));
 
-const ALWAYS_RELIABLE = ["hello", "olleh", "bye", "error", "ping", "pong"];
+const ALWAYS_RELIABLE = ["hello", "olleh", "bye", "error", "ping", "pong", "resumeAck"];
+
+const STATE_MESSAGES = new Set(catalogue.map(({ name }) => name).filter((name) => name.startsWith("state")));
+
+/** Whether the catalogue has this name for replication. @internal */
+export function isStateMessage(name: string): boolean {
+  return STATE_MESSAGES.has(name);
+}
 
 /** Adds a game's messages to the catalogue. Throws a `TypeError` for a bad name, signature or key. */
 export function createVocabulary(declarations?: Declarations): Vocabulary {
@@ -46,7 +53,7 @@ export function createVocabulary(declarations?: Declarations): Vocabulary {
 
 /** UDP-24 */
 export function canBeUnreliable(entry: CatalogueEntry | undefined): boolean {
-  return entry === undefined || (entry.key?.aspect !== null && !ALWAYS_RELIABLE.includes(entry.name));
+  return entry === undefined || (entry.key?.aspect !== null && !ALWAYS_RELIABLE.includes(entry.name) && !isStateMessage(entry.name));
 }
 
 function entryFor(name: string, declaration: MessageDeclaration): CatalogueEntry {

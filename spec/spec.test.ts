@@ -39,7 +39,7 @@ describe("requirements", () => {
   });
 
   test("every vector cites requirements that exist", () => {
-    for (const vector of ["messages", "signatures", "text", "binary", "json", "packets", "receiving"].flatMap(
+    for (const vector of ["messages", "signatures", "text", "binary", "json", "packets", "receiving", "state"].flatMap(
       vectors,
     )) {
       expect(vector.requirements.length).toBeGreaterThan(0);
