@@ -59,7 +59,21 @@ public enum Command {
     CHANNEL_JOIN("channelJoin", 46, "is", 1, Sender.SERVER),
     CHANNEL_LEAVE("channelLeave", 47, "i", 1, Sender.SERVER),
     TCLCMD("tclcmd", 48, "s", 1, Sender.SERVER),
-    LOAD_JAR("loadJar", 49, "s", 1, Sender.SERVER);
+    LOAD_JAR("loadJar", 49, "s", 1, Sender.SERVER),
+    STATE_RESET("stateReset", 50, "", 0, Sender.SERVER),
+    STATE_NEW("stateNew", 51, "[*is", 2, Sender.SERVER),
+    STATE_FIELDS("stateFields", 52, "[*i[*ss[*i[*f[*d[*s", 3, Sender.SERVER),
+    STATE_STEPS("stateSteps", 53, "[*i[*sd[*i", 4, Sender.SERVER),
+    STATE_ENTRIES("stateEntries", 54, "is[*i[*f[*d[*s", 2, Sender.SERVER),
+    STATE_DELETE("stateDelete", 55, "is[*i[*f[*d[*s", 2, Sender.SERVER),
+    STATE_SPLICE("stateSplice", 56, "iiis[*i[*f[*d[*s", 4, Sender.SERVER),
+    STATE_DROP("stateDrop", 57, "[*i", 1, Sender.SERVER),
+    STATE_SUM("stateSum", 58, "iii", 3, Sender.SERVER),
+    STATE_END("stateEnd", 59, "d", 1, Sender.SERVER),
+    STATE_RESEND("stateResend", 60, "", 0, Sender.CLIENT),
+    RESUME_ACK("resumeAck", 61, "i", 1, Sender.BOTH),
+    TIME_ASK("timeAsk", 62, "d", 1, Sender.CLIENT),
+    TIME_NOW("timeNow", 63, "dd", 2, Sender.SERVER);
 
     /** The code of a binary frame that spells out its name and signature. */
     static final int LITERAL = 0;

@@ -167,7 +167,7 @@ final class Session implements Player, Decoder.Listener {
             case CONTROL -> control(message.integer(0), message.integer(1));
             case BYE -> close();
             default -> {
-                // A pong needs no answer (CONN-20).
+                // A pong needs no answer (CONN-20), and this server neither sends state nor resumes.
             }
         }
     }

@@ -101,6 +101,9 @@ public final class SessionTest {
     private static void laterMessages(Suite suite) {
         text(suite, HELLO + "0 0 hello i\n1\n\n", JOINED + " not-allowed");
         text(suite, HELLO + "0 0 sky i\n1\n\n", JOINED + " not-allowed");
+        text(suite, HELLO + "0 0 stateReset\n\n0 0 timeNow\n\n", JOINED + " not-allowed not-allowed");
+        text(suite, HELLO + "0 0 stateResend\n\n0 0 resumeAck i\n1\n\n0 0 timeAsk d\n1\n\n", JOINED);
+        text(suite, HELLO + "0 0 resumeAck\n\n", JOINED + " wrong-signature");
         text(suite, HELLO + "0 0 bye i\n1\n\n" + PING, JOINED + " wrong-signature pong");
         text(suite, HELLO + "0 0 chatMSG s\nhi\n\n", JOINED + " wrong-signature");
         text(suite, HELLO + "0 0 chatMSG sii\nhi\n0\n9\n\n", JOINED + " chatMSG");
@@ -117,6 +120,7 @@ public final class SessionTest {
         frames(suite, preamble + "01 02", "bad-frame CLOSED");
         frames(suite, preamble + "00 01 08 07 00 04 70696e67 00", JOINED + " bad-frame pong");
         frames(suite, preamble + "08 00 05 6572726f72 09", JOINED);
+        frames(suite, preamble + "01 64 01 78", JOINED + " not-allowed");
         frames(suite, preamble + "ffffffffff", "bad-frame CLOSED");
         frames(suite, preamble + "fdff03", "");
         frames(suite, preamble + "feff03", "too-large CLOSED");
