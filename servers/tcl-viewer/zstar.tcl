@@ -398,12 +398,15 @@ namespace eval zstar::text {
 namespace eval zstar::catalogue {
     # What a client may send, but for ping and pong: the signature, and the defaults of its last items.
     variable fromClient {
-        hello   {s[*s {"" {}}}
-        olleh   {s[*s {"" {}}}
-        bye     {s {""}}
-        error   {ss {}}
-        chatMSG {si {}}
-        control {ii {}}
+        hello       {s[*s {"" {}}}
+        olleh       {s[*s {"" {}}}
+        bye         {s {""}}
+        error       {ss {}}
+        chatMSG     {si {}}
+        control     {ii {}}
+        stateResend {"" {}}
+        resumeAck   {i {}}
+        timeAsk     {d {}}
     }
 
     # What only a server sends: the signature, and for the scene the family, the aspect (- for a removal) and the
@@ -428,6 +431,9 @@ namespace eval zstar::catalogue {
         hudRemove      {i hud - 0}                     soundDef       {is sound source 0}
         soundTone      {isfff sound source 0}          soundRemove    {i sound - 0}
         soundPlay if   soundAt i[3ff   primary s   contact s   loadScript s   tclcmd s   loadJar s
+        stateReset {""}   stateNew [*is   stateFields [*i[*ss[*i[*f[*d[*s   stateSteps [*i[*sd[*i
+        stateEntries is[*i[*f[*d[*s   stateDelete is[*i[*f[*d[*s   stateSplice iiis[*i[*f[*d[*s
+        stateDrop [*i   stateSum iii   stateEnd d   timeNow dd
     }
 
     # Encodes a message of the catalogue. Optional values can be left off.
@@ -590,6 +596,9 @@ namespace eval zstar {
             ping {Send $socket [text::encode pong $signature $values]}
             chatMSG {Chat $peer(name) {*}[catalogue::values $message]}
             control {Control {*}[catalogue::values $message]}
+            stateResend - resumeAck - timeAsk {
+                catalogue::values $message ;# only checked: this server neither sends state nor resumes
+            }
         }
     }
 
