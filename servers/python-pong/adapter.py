@@ -35,6 +35,12 @@ def convert_values(signature: str, values: Any, convert: Callable[[str, Any], An
     ]
 
 
+def message_from_json(given: Json) -> zstar.Message:
+    fields: Json = {"address": 0, "port": 0, "signature": "", "values": [], **given}
+    values = convert_values(fields["signature"], fields["values"], scalar_from_json)
+    return zstar.Message(fields["name"], fields["signature"], tuple(values), fields["address"], fields["port"])
+
+
 def result_to_json(result: zstar.Message | zstar.Fault, position: str) -> Json:
     if isinstance(result, zstar.Fault):
         return {"error": result.code, position: result.position}
@@ -53,10 +59,8 @@ def read(request: Json) -> Json:
 
 
 def write(request: Json) -> Json:
-    fields: Json = {"address": 0, "port": 0, "signature": "", "values": [], **request["message"]}
     try:
-        values = convert_values(fields["signature"], fields["values"], scalar_from_json)
-        message = zstar.Message(fields["name"], fields["signature"], tuple(values), fields["address"], fields["port"])
+        message = message_from_json(request["message"])
     except (KeyError, TypeError, ValueError):
         return {"refused": True}
     return {"hex": (zstar.PREAMBLE + message.frame if request["format"] == "binary" else message.text).hex()}
@@ -108,8 +112,23 @@ def receive(request: Json) -> Json:
     return {"delivered": delivered, "ack": inbound.ack, "mask": inbound.mask, "received": inbound.received}
 
 
+def value_to_json(value: zstar.Value) -> Any:
+    if isinstance(value, zstar.Ref):
+        return {"r": value.id}
+    if value is zstar.UNDEFINED:
+        return {"u": True}
+    return {"l": str(value)} if type(value) is int else value
+
+
+def replicate(request: Json) -> Json:
+    replica = zstar.Replica()
+    outcomes = [replica.take(message_from_json(message)) for message in request["messages"]]
+    nodes = {id: [node.kind, *map(value_to_json, node.contents)] for id, node in replica.nodes.items()}
+    return {"nodes": None if replica.fault else nodes, "resends": any(outcome.resend for outcome in outcomes)}
+
+
 ACTIONS = {"read": read, "write": write, "split": split, "readPacket": read_packet, "writePacket": write_packet,
-           "receive": receive}
+           "receive": receive, "replicate": replicate}
 
 
 def answer(line: bytes) -> str:

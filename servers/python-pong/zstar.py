@@ -9,7 +9,8 @@
     server.main()
 
 It needs Python 3.11 and nothing else. The sections run from the bytes upwards: messages, the catalogue, text, binary,
-packets, reliability, connections, TCP, UDP. The last one, players and the server, is what a game calls.
+replicas (for clients), packets, reliability, connections, TCP, UDP. The last one, players and the server, is what a
+game calls.
 Ids such as CONN-14 name requirements of the z* standard, version 1.
 """
 
@@ -21,6 +22,7 @@ import base64
 import codecs
 import contextlib
 import decimal
+import enum
 import errno
 import functools
 import hmac
@@ -36,8 +38,8 @@ import struct
 import sys
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 log = logging.getLogger("zstar")
@@ -45,6 +47,7 @@ log = logging.getLogger("zstar")
 MAX_MESSAGE = 65_536  # bytes on the wire (MSG-5)
 MAX_QUEUE = 4 * 2**20  # bytes that can wait for one slow reader (CONN-38)
 MAX_CONNECTIONS = 1000
+MAX_REPLICA = 1_000_000  # a replica's nodes and contents, with all that the open patch has set
 MAX_NAME = 24  # characters (CONN-40)
 GREETING_SECONDS = 60  # long enough to type a greeting by hand (CONN-10)
 CLOSING_SECONDS = 30  # for a peer to take the last messages and close its side (CONN-26, UDP-31)
@@ -311,6 +314,20 @@ CATALOGUE: Mapping[str, Kind] = {kind.name: kind for kind in (
     Kind("channelLeave", "i", 47, "server", key=Key("channel", None)),
     Kind("tclcmd", "s", 48, "server"),
     Kind("loadJar", "s", 49, "server"),
+    Kind("stateReset", "", 50, "server"),
+    Kind("stateNew", "[*is", 51, "server"),
+    Kind("stateFields", "[*i[*ss[*i[*f[*d[*s", 52, "server", defaults=((), (), (), ())),
+    Kind("stateSteps", "[*i[*sd[*i", 53, "server"),
+    Kind("stateEntries", "is[*i[*f[*d[*s", 54, "server", defaults=((), (), (), ())),
+    Kind("stateDelete", "is[*i[*f[*d[*s", 55, "server", defaults=((), (), (), ())),
+    Kind("stateSplice", "iiis[*i[*f[*d[*s", 56, "server", defaults=((), (), (), ())),
+    Kind("stateDrop", "[*i", 57, "server"),
+    Kind("stateSum", "iii", 58, "server"),
+    Kind("stateEnd", "d", 59, "server"),
+    Kind("stateResend", "", 60, "client"),
+    Kind("resumeAck", "i", 61, "both"),
+    Kind("timeAsk", "d", 62, "client"),
+    Kind("timeNow", "dd", 63, "server"),
 )}
 _KIND_BY_CODE = {kind.code: kind for kind in CATALOGUE.values() if kind.code}
 
@@ -652,7 +669,7 @@ class BinaryReader(Reader):
             address, port = _ROUTE.unpack(cursor.take(_ROUTE.size)) if routed else (0, 0)
             if not kind and not _NAME.fullmatch(name := cursor.scalar("s")):
                 raise ValueError("not a name")
-            signature = kind and kind.signature or cursor.scalar("s")
+            signature = (kind.signature or "") if kind else cursor.scalar("s")
             values = _read_values(signature, cursor.scalar)
             if not cursor.at_end:
                 raise ValueError("bytes after the last value")
@@ -666,6 +683,273 @@ class BinaryReader(Reader):
 
     def _fault(self, cause: object, *, code: str = "bad-frame", name: str = "", fatal: bool = False) -> Fault:
         return Fault(code, f"offset {self._offset}: {cause}", self._offset, name, fatal)
+
+
+# ---- Replicas --------------------------------------------------------------------------------------------------------
+
+class Undefined(enum.Enum):
+    UNDEFINED = enum.auto()
+
+
+class Ref(NamedTuple):
+    """A reference to the node with this id."""
+
+    id: int
+
+
+UNDEFINED = Undefined.UNDEFINED
+Value = float | int | str | bool | Ref | Undefined | None  # Every number is a float, and an int is a big integer.
+
+_PATCH_NAMES = ("stateReset", "stateNew", "stateFields", "stateSteps", "stateEntries", "stateDelete", "stateSplice",
+                "stateDrop", "stateSum", "stateEnd")
+_CONSTANTS: Mapping[str, Value] = {"T": True, "F": False, "n": None, "u": UNDEFINED}
+_BIG_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
+_ID = struct.Struct(">i")
+
+
+def _require(condition: object, fault: str) -> None:
+    if not condition:
+        raise ValueError(fault)
+
+
+def _value_bytes(value: Value) -> bytes:
+    """A value as checksums take it. Unlike ==, these bytes tell True, 1 and 1.0 apart."""
+    if isinstance(value, bool):
+        return b"T" if value else b"F"
+    if isinstance(value, float):
+        return b"d" + _FLOATS["d"].pack(value)
+    if isinstance(value, (str, int)):
+        return (b"s" if isinstance(value, str) else b"l") + str(value).encode() + b"\xff"
+    if isinstance(value, Ref):
+        return b"r" + _ID.pack(value.id)
+    return b"n" if value is None else b"u"
+
+
+def _fnv1a(data: bytes) -> int:
+    return functools.reduce(lambda digest, byte: (digest ^ byte) * 16777619 % 2**32, data, 2166136261)
+
+
+class Pairs(list[tuple[Any, Any]]):
+    """A map as plain data. A dict would take the keys True, 1 and 1.0 for one."""
+
+
+@dataclass
+class Node:
+    """An object, a map, a set or an array, whose kind is "o", "m", "s" or "a"."""
+
+    kind: str
+    rows: dict[bytes, tuple[Value, ...]] = field(default_factory=dict)  # (key, value) or (member,), by the key's bytes
+    items: list[Value] = field(default_factory=list)  # of an array
+
+    @property
+    def contents(self) -> list[Value]:
+        """Keys and values in turn, members, or items."""
+        return [*self.items, *itertools.chain.from_iterable(self.rows.values())]
+
+    @property
+    def size(self) -> int:
+        return 1 + len(self.rows) + len(self.items)
+
+    def put(self, key: Value, *value: Value) -> None:
+        key = self._check_key(key)
+        self.rows[_value_bytes(key)] = key, *value
+
+    def delete(self, key: Value) -> None:
+        _require(self.rows.pop(_value_bytes(self._check_key(key)), None), "a key or member is not there")
+
+    def checksum(self, id: int) -> int:
+        rows = [*self.rows.values(), *((float(index), item) for index, item in enumerate(self.items))]
+        parts = [self.kind.encode(), *(b"".join(map(_value_bytes, row)) for row in rows)]
+        return sum(_fnv1a(_ID.pack(id) + part) for part in parts)
+
+    def _check_key(self, key: Value) -> Value:
+        _require(self.kind != "o" or isinstance(key, str) and key != "__proto__", "an object takes no such key")
+        _require(self.kind != "m" or isinstance(key, (str, float, int)), "a map takes no such key")
+        return key + 0.0 if isinstance(key, float) else key  # -0 becomes 0.
+
+
+class _Patch:
+    """Changes to copies of the nodes, so that nothing shows before the end (STATE-3). A fault raises ValueError."""
+
+    def __init__(self, nodes: dict[int, Node], size: int) -> None:
+        self.nodes = dict(nodes)
+        self.size = size  # never below the sum of the nodes' sizes, and exact at the end
+        self._copied: set[int] = set()
+        self._dropped: set[int] = set()
+        self._sums: list[tuple[range, int]] = []
+
+    def apply(self, message: Message) -> None:
+        actions: dict[str, Callable[..., None]] = {
+            "stateNew": self._new, "stateFields": self._fields, "stateSteps": self._steps,
+            "stateEntries": self._entries, "stateDelete": self._delete, "stateSplice": self._splice,
+            "stateDrop": self._drop, "stateSum": self._sum, "stateEnd": self._end, "stateReset": lambda: None}
+        actions[message.name](*message.values)
+
+    def has_right_sums(self) -> bool:
+        return all((sum(node.checksum(id) for id, node in self.nodes.items() if id in ids) - expected) % 2**32 == 0
+                   for ids, expected in self._sums)
+
+    def _new(self, gaps: Sequence[int], kinds: str) -> None:
+        for id, kind in zip(itertools.accumulate(gaps), self._repeat(kinds, "omsa", len(gaps))):
+            _require(id in _INTEGERS["i"] and id not in self.nodes and id not in self._dropped, f"id {id} is not free")
+            self.nodes[id] = Node(kind)
+
+    def _fields(self, gaps: Sequence[int], names: Sequence[str], kinds: str, *arrays: Sequence[Any]) -> None:
+        values = self._values(kinds, arrays, len(gaps) * len(names))
+        for (node, name), value in zip(self._each_field(gaps, names), values):
+            node.put(name, value)
+
+    def _steps(self, gaps: Sequence[int], names: Sequence[str], scale: float, differences: Sequence[int]) -> None:
+        _require(scale > 0, "the scale is not above 0")
+        _require(len(differences) == len(gaps) * len(names), "not one difference for each id and name")
+        for (node, name), difference in zip(self._each_field(gaps, names), differences):
+            old = node.rows.get(_value_bytes(name), (None,))[-1]
+            if not isinstance(old, float):
+                raise ValueError("a field holds no number")
+            new = (round(old * scale, 0) + difference) / scale
+            _require(math.isfinite(new), "a number overflows")
+            node.put(name, new)
+
+    def _entries(self, id: int, kinds: str, *arrays: Sequence[Any]) -> None:
+        node, values = self._edit(id, "oms"), self._values(kinds, arrays, len(kinds))
+        width = 1 if node.kind == "s" else 2
+        _require(len(values) % width == 0, "a key has no value")
+        for start in range(0, len(values), width):
+            node.put(*values[start:start + width])
+
+    def _delete(self, id: int, kinds: str, *arrays: Sequence[Any]) -> None:
+        node = self._edit(id, "oms")
+        for key in self._values(kinds, arrays, len(kinds)):
+            node.delete(key)
+
+    def _splice(self, id: int, index: int, count: int, kinds: str, *arrays: Sequence[Any]) -> None:
+        items = self._edit(id, "a").items
+        _require(0 <= index <= index + count <= len(items), "the run is not within the array")
+        items[index:index + count] = self._values(kinds, arrays, len(kinds))
+
+    def _drop(self, gaps: Sequence[int]) -> None:
+        for id in itertools.accumulate(gaps):
+            _require(self.nodes.pop(id, None), f"there is no node {id}")
+            self._dropped.add(id)
+
+    def _sum(self, first: int, last: int, expected: int) -> None:
+        _require(0 <= last - first <= 65_536, "the range is backwards or too wide")
+        self._grow(1)
+        self._sums.append((range(first, last + 1), expected))
+
+    def _end(self, time: float) -> None:
+        _require(0 in self.nodes, "there is no node 0")
+        if self._dropped:
+            referred = (value.id for node in self.nodes.values() for value in node.contents if isinstance(value, Ref))
+            _require(self._dropped.isdisjoint(referred), "a node refers to one that was dropped")
+        self.size = sum(node.size for node in self.nodes.values())
+
+    def _edit(self, id: int, kinds: str) -> Node:
+        _require(id in self.nodes, f"there is no node {id}")
+        node = self.nodes[id]
+        _require(node.kind in kinds, f"node {id} is of another kind")
+        if id not in self._copied:
+            self._copied.add(id)
+            self.nodes[id] = Node(node.kind, dict(node.rows), list(node.items))
+        return self.nodes[id]
+
+    def _each_field(self, gaps: Sequence[int], names: Sequence[str]) -> Iterator[tuple[Node, str]]:
+        return itertools.product([self._edit(id, "o") for id in itertools.accumulate(gaps)], names)
+
+    def _grow(self, count: int) -> None:
+        self.size += count
+        _require(self.size <= MAX_REPLICA, "the replica is too large")
+
+    def _repeat(self, kinds: str, letters: str, count: int) -> Iterator[str]:
+        _require(set(kinds) <= set(letters), "a kind is unknown")
+        _require(kinds or not count, "the kinds are empty")
+        self._grow(count)
+        return itertools.islice(itertools.cycle(kinds), count)
+
+    def _values(self, kinds: str, arrays: Iterable[Sequence[Any]], count: int) -> list[Value]:
+        ints, floats, doubles, strings = map(deque, arrays)
+        sources = {"i": ints, "r": ints, "f": floats, "d": doubles, "s": strings, "l": strings}
+        values = [_CONSTANTS[kind] if kind in _CONSTANTS else self._value(kind, sources[kind])
+                  for kind in self._repeat(kinds, "ifdslrTFnu", count)]
+        _require(not any(sources.values()), "an array has too many elements")
+        return values
+
+    def _value(self, kind: str, source: deque[Any]) -> Value:
+        _require(source, "an array has too few elements")
+        element = source.popleft()
+        if kind == "r":
+            _require(element in self.nodes, f"there is no node {element}")
+            return Ref(element)
+        if kind == "l":
+            _require(_BIG_INTEGER.fullmatch(element) and int(element) in _INTEGERS["l"], "not a big integer")
+            return int(element)
+        return str(element) if kind == "s" else float(element)
+
+
+class Outcome(NamedTuple):
+    """What a message did to a replica."""
+
+    applied: bool = False  # it ended a patch, which now shows
+    resend: bool = False  # send `stateResend` now (STATE-6)
+
+
+class Replica:
+    """A client's copy of a server's state, with no I/O: give `take` all that a reader gives."""
+
+    def __init__(self) -> None:
+        self.nodes: dict[int, Node] = {}  # as the last good patch left them
+        self.time: float | None = None  # of that patch, in milliseconds on the server's clock
+        self.fault: str | None = None  # why patches are skipped until the next snapshot (STATE-4)
+        self._size = 0
+        self._patch: _Patch | None = None
+        self._in_snapshot = False
+        self._has_asked = False
+
+    def take(self, result: Message | Fault) -> Outcome:
+        """Take the server's next message. One that is no part of a patch is ignored."""
+        if result.name not in _PATCH_NAMES:
+            return Outcome()
+        if result.name == "stateReset":
+            self._patch, self._in_snapshot, self.fault = _Patch({}, 0), True, None
+        if not self.fault:
+            try:
+                self._apply(result)
+            except ValueError as cause:
+                self._patch, self.fault = None, f"{result.name}: {cause}"
+        return self._end(result) if result.name == "stateEnd" else Outcome()
+
+    def state(self) -> Any:
+        """Node 0 as new plain data, or None before the first snapshot.
+
+        An object is a dict, a map is Pairs, and a set or an array is a list. Shared nodes and circles stay so.
+        """
+        types = {"o": dict, "m": Pairs, "s": list, "a": list}
+        plain: dict[int, Any] = {id: types[node.kind]() for id, node in self.nodes.items()}
+        for id, node in self.nodes.items():
+            values = [plain[value.id] if isinstance(value, Ref) else value for value in node.contents]
+            fill = plain[id].update if node.kind == "o" else plain[id].extend
+            fill(zip(values[::2], values[1::2]) if node.kind in "om" else values)
+        return plain.get(0)
+
+    def _apply(self, result: Message | Fault) -> None:
+        if isinstance(result, Fault):
+            raise ValueError(result.explanation)
+        if not (conformed := CATALOGUE[result.name].conform(result)):
+            raise ValueError("the signature is wrong")
+        if not self._patch:
+            _require(self.nodes, "no snapshot has come")
+            self._patch = _Patch(self.nodes, self._size)
+        self._patch.apply(conformed)
+
+    def _end(self, end: Message | Fault) -> Outcome:
+        patch, self._patch = self._patch, None
+        if patch and isinstance(end, Message):
+            self.nodes, self._size, self.time = patch.nodes, patch.size, end.values[0]
+        if self._in_snapshot:
+            self._in_snapshot = self._has_asked = False
+        resend = not self._has_asked and not (patch and patch.has_right_sums())
+        self._has_asked |= resend
+        return Outcome(applied=patch is not None, resend=resend)
 
 
 # ---- Packets ---------------------------------------------------------------------------------------------------------
@@ -750,7 +1034,7 @@ def _counter(digits: bytes) -> int:
 
 
 def _read_text_packet(cursor: _Cursor) -> Packet:
-    kind, id = (field.decode() for field in cursor.match(_TEXT_START))
+    kind, id = (part.decode() for part in cursor.match(_TEXT_START))
     if kind != "data":
         cookie = b"".join(cursor.match(_TEXT_END if kind == "stop" else _TEXT_COOKIE))
         return Packet(kind, bytes.fromhex(id), bytes.fromhex(cookie.decode()))
@@ -1089,7 +1373,7 @@ class Session:
 # ---- Connections -----------------------------------------------------------------------------------------------------
 
 _GREETINGS = ("hello", "olleh")
-_ALWAYS_RELIABLE = (*_GREETINGS, "bye", "error", "ping", "pong")  # UDP-24
+_ALWAYS_RELIABLE = (*_GREETINGS, "bye", "error", "ping", "pong", "resumeAck", "timeNow", *_PATCH_NAMES)  # UDP-24
 _CLOSING_ERRORS = ("too-large", "refused", "timeout", "too-slow")
 
 

@@ -44,6 +44,13 @@ class TcpTest(ServerTestCase):
         self.assertEqual(summary(replies),
                          ["not-allowed", "not-allowed", "wrong-signature", "bad-value", "not-allowed", "chatMSG"])
 
+    async def test_state_is_refused_and_requests_for_it_are_ignored(self):
+        for binary in False, True:
+            client = await self.player(binary=binary)
+            replies = await client.ask(message("stateReset"), message("timeNow", 1, 2), message("stateResend"),
+                                       message("resumeAck", 1), message("timeAsk", 1), Message("timeAsk"))
+            self.assertEqual(summary(replies), ["not-allowed", "not-allowed", "wrong-signature"])
+
     async def test_a_faulty_frame_is_answered_unless_it_is_an_error(self):
         client = await self.player(binary=True)
         self.assertEqual(summary(await client.ask(b"\x01\x0e", b"\x01\x08", b"\x07\x00\x05error")), ["bad-frame"])
