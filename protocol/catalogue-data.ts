@@ -101,6 +101,34 @@ export interface CoreMessages {
   tclcmd: { direction: "server"; values: [command: string]; inputs: [command: string] };
   /** The original's Java archive. It is forwarded and never executed. */
   loadJar: { direction: "server"; values: [url: string]; inputs: [url: string] };
+  /** Starts a snapshot. */
+  stateReset: { direction: "server"; values: []; inputs: [] };
+  /** Makes empty nodes. */
+  stateNew: { direction: "server"; values: [ids: number[], kinds: string]; inputs: [ids: readonly number[], kinds: string] };
+  /** Sets the same fields of several objects. */
+  stateFields: { direction: "server"; values: [ids: number[], names: string[], kinds: string, ints: number[], floats: number[], doubles: number[], strings: string[]]; inputs: [ids: readonly number[], names: readonly string[], kinds: string, ints?: readonly number[], floats?: readonly number[], doubles?: readonly number[], strings?: readonly string[]] };
+  /** Changes the same numbers of several objects by whole steps. */
+  stateSteps: { direction: "server"; values: [ids: number[], names: string[], scale: number, differences: number[]]; inputs: [ids: readonly number[], names: readonly string[], scale: number, differences: readonly number[]] };
+  /** Sets entries of an object or a map, or adds members to a set. */
+  stateEntries: { direction: "server"; values: [id: number, kinds: string, ints: number[], floats: number[], doubles: number[], strings: string[]]; inputs: [id: number, kinds: string, ints?: readonly number[], floats?: readonly number[], doubles?: readonly number[], strings?: readonly string[]] };
+  /** Takes keys out of an object or a map, or members out of a set. */
+  stateDelete: { direction: "server"; values: [id: number, kinds: string, ints: number[], floats: number[], doubles: number[], strings: string[]]; inputs: [id: number, kinds: string, ints?: readonly number[], floats?: readonly number[], doubles?: readonly number[], strings?: readonly string[]] };
+  /** Replaces a run of an array's items. */
+  stateSplice: { direction: "server"; values: [id: number, index: number, count: number, kinds: string, ints: number[], floats: number[], doubles: number[], strings: string[]]; inputs: [id: number, index: number, count: number, kinds: string, ints?: readonly number[], floats?: readonly number[], doubles?: readonly number[], strings?: readonly string[]] };
+  /** Forgets nodes. */
+  stateDrop: { direction: "server"; values: [ids: number[]]; inputs: [ids: readonly number[]] };
+  /** A checksum of some nodes. */
+  stateSum: { direction: "server"; values: [first: number, last: number, sum: number]; inputs: [first: number, last: number, sum: number] };
+  /** Ends a patch. */
+  stateEnd: { direction: "server"; values: [time: number]; inputs: [time: number] };
+  /** Asks for a new snapshot. */
+  stateResend: { direction: "client"; values: []; inputs: [] };
+  /** Confirms messages, which their sender then need not keep. */
+  resumeAck: { direction: "both"; values: [handled: number]; inputs: [handled: number] };
+  /** Asks for the server's time. */
+  timeAsk: { direction: "client"; values: [mark: number]; inputs: [mark: number] };
+  /** Answers `timeAsk`. */
+  timeNow: { direction: "server"; values: [mark: number, time: number]; inputs: [mark: number, time: number] };
 }
 
 /** Every core message. */
@@ -156,4 +184,18 @@ export const catalogue: readonly CatalogueEntry[] = [
   {"name":"channelLeave","signature":"i","code":47,"direction":"server","defaults":[],"key":{"family":"channel","idItem":0,"aspect":null}},
   {"name":"tclcmd","signature":"s","code":48,"direction":"server","defaults":[],"key":null},
   {"name":"loadJar","signature":"s","code":49,"direction":"server","defaults":[],"key":null},
+  {"name":"stateReset","signature":"","code":50,"direction":"server","defaults":[],"key":null},
+  {"name":"stateNew","signature":"[*is","code":51,"direction":"server","defaults":[],"key":null},
+  {"name":"stateFields","signature":"[*i[*ss[*i[*f[*d[*s","code":52,"direction":"server","defaults":[[],[],[],[]],"key":null},
+  {"name":"stateSteps","signature":"[*i[*sd[*i","code":53,"direction":"server","defaults":[],"key":null},
+  {"name":"stateEntries","signature":"is[*i[*f[*d[*s","code":54,"direction":"server","defaults":[[],[],[],[]],"key":null},
+  {"name":"stateDelete","signature":"is[*i[*f[*d[*s","code":55,"direction":"server","defaults":[[],[],[],[]],"key":null},
+  {"name":"stateSplice","signature":"iiis[*i[*f[*d[*s","code":56,"direction":"server","defaults":[[],[],[],[]],"key":null},
+  {"name":"stateDrop","signature":"[*i","code":57,"direction":"server","defaults":[],"key":null},
+  {"name":"stateSum","signature":"iii","code":58,"direction":"server","defaults":[],"key":null},
+  {"name":"stateEnd","signature":"d","code":59,"direction":"server","defaults":[],"key":null},
+  {"name":"stateResend","signature":"","code":60,"direction":"client","defaults":[],"key":null},
+  {"name":"resumeAck","signature":"i","code":61,"direction":"both","defaults":[],"key":null},
+  {"name":"timeAsk","signature":"d","code":62,"direction":"client","defaults":[],"key":null},
+  {"name":"timeNow","signature":"dd","code":63,"direction":"server","defaults":[],"key":null},
 ];

@@ -53,7 +53,10 @@ export function createVocabulary(declarations?: Declarations): Vocabulary {
 
 /** UDP-24 */
 export function canBeUnreliable(entry: CatalogueEntry | undefined): boolean {
-  return entry === undefined || (entry.key?.aspect !== null && !ALWAYS_RELIABLE.includes(entry.name) && !isStateMessage(entry.name));
+  return (
+    entry === undefined ||
+    (entry.key?.aspect !== null && !ALWAYS_RELIABLE.includes(entry.name) && !isStateMessage(entry.name))
+  );
 }
 
 function entryFor(name: string, declaration: MessageDeclaration): CatalogueEntry {

@@ -124,7 +124,7 @@ def replicate(request: Json) -> Json:
     replica = zstar.Replica()
     outcomes = [replica.take(message_from_json(message)) for message in request["messages"]]
     nodes = {id: [node.kind, *map(value_to_json, node.contents)] for id, node in replica.nodes.items()}
-    return {"nodes": None if replica.fault else nodes, "resends": any(outcome.resend for outcome in outcomes)}
+    return {"nodes": None if replica.fault else nodes, "resends": sum(outcome.resend for outcome in outcomes)}
 
 
 ACTIONS = {"read": read, "write": write, "split": split, "readPacket": read_packet, "writePacket": write_packet,

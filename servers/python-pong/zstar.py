@@ -725,8 +725,11 @@ def _value_bytes(value: Value) -> bytes:
     return b"n" if value is None else b"u"
 
 
-def _fnv1a(data: bytes) -> int:
-    return functools.reduce(lambda digest, byte: (digest ^ byte) * 16777619 % 2**32, data, 2166136261)
+def _hash(data: bytes) -> int:
+    digest = functools.reduce(lambda digest, byte: (digest ^ byte) * 16777619 % 2**32, data, 2166136261)
+    digest = (digest ^ digest >> 16) * 0x85EBCA6B % 2**32
+    digest = (digest ^ digest >> 13) * 0xC2B2AE35 % 2**32
+    return digest ^ digest >> 16
 
 
 class Pairs(list[tuple[Any, Any]]):
@@ -760,7 +763,7 @@ class Node:
     def checksum(self, id: int) -> int:
         rows = [*self.rows.values(), *((float(index), item) for index, item in enumerate(self.items))]
         parts = [self.kind.encode(), *(b"".join(map(_value_bytes, row)) for row in rows)]
-        return sum(_fnv1a(_ID.pack(id) + part) for part in parts)
+        return sum(_hash(_ID.pack(id) + part) for part in parts)
 
     def _check_key(self, key: Value) -> Value:
         _require(self.kind != "o" or isinstance(key, str) and key != "__proto__", "an object takes no such key")
@@ -833,7 +836,7 @@ class _Patch:
             self._dropped.add(id)
 
     def _sum(self, first: int, last: int, expected: int) -> None:
-        _require(0 <= last - first <= 65_536, "the range is backwards or too wide")
+        _require(0 <= last - first <= 65_535, "the range is backwards or too wide")
         self._grow(1)
         self._sums.append((range(first, last + 1), expected))
 
@@ -1373,7 +1376,7 @@ class Session:
 # ---- Connections -----------------------------------------------------------------------------------------------------
 
 _GREETINGS = ("hello", "olleh")
-_ALWAYS_RELIABLE = (*_GREETINGS, "bye", "error", "ping", "pong", "resumeAck", "timeNow", *_PATCH_NAMES)  # UDP-24
+_ALWAYS_RELIABLE = (*_GREETINGS, "bye", "error", "ping", "pong", "resumeAck", *_PATCH_NAMES)  # UDP-24
 _CLOSING_ERRORS = ("too-large", "refused", "timeout", "too-slow")
 
 
