@@ -33,7 +33,9 @@ async function run(firstUrl: string | undefined, flags: ClientFlags & { wait: nu
     async connect(url) {
       // What was meant for the first server is not told to the next (CONN-33).
       const forOthers = { ...flags, token: undefined, option: undefined, binary: flags.binary && /^ws/i.test(url) };
-      const client = await openClient(dial, url, connectOptions(url, hasJoined ? forOthers : flags));
+      // A script is better told of a break at once.
+      const options = { ...connectOptions(url, hasJoined ? forOthers : flags), resume: isInteractive };
+      const client = await openClient(dial, url, options);
       hasJoined = true;
       return client;
     },

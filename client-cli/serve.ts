@@ -6,12 +6,15 @@ import { messageOf } from "../sdk/printable.ts";
 import { compileGame } from "../sdk/server/compile-game.ts";
 import { Misuse } from "./failure.ts";
 import { addListenFlags, type ListenFlags, listenOptions, runListener } from "./listening.ts";
-import { wholeNumber } from "./options.ts";
+import { seconds, wholeNumber } from "./options.ts";
 
 const BUNDLED = new Map([["clock", () => import("../servers/clock/clock.ts")]]);
 
 interface Flags extends ListenFlags {
   maxRooms?: number;
+  playerBudget?: number;
+  serverBudget?: number;
+  resumeWindow?: number;
   gatherToken?: string;
 }
 
@@ -27,6 +30,9 @@ export function addServe(program: Command): void {
       `a bundled game (${[...BUNDLED.keys()].join(", ")}), or a module whose default export is a game`,
     )
     .option("--max-rooms <count>", "how many rooms (default: 1024)", wholeNumber(1))
+    .option("--player-budget <bytes>", "the most that each player is sent in a second", wholeNumber(1))
+    .option("--server-budget <bytes>", "the most that all players together are sent in a second", wholeNumber(1))
+    .option("--resume-window <seconds>", "how long a player whose connection broke is kept (default: 30)", seconds(0))
     .addOption(
       new Option("--gather-token <token>", "take a gathered link from a proxy that gives this").env(
         "ZSTAR_GATHER_TOKEN",
@@ -36,14 +42,19 @@ export function addServe(program: Command): void {
 }
 
 async function run(name: string, flags: Flags): Promise<void> {
-  const { gatherToken, maxRooms } = flags;
+  const { gatherToken, maxRooms: rooms, playerBudget, serverBudget, resumeWindow: resumeMs } = flags;
   if (gatherToken === "") throw new Misuse("the gather token is empty");
   const options = await listenOptions(flags);
   const game = await loadGame(name);
   const { serve } = await import("../sdk/node/serve.ts");
   await runListener(
     flags,
-    () => serve(game, { ...options, gatherToken, limits: { ...options.limits, rooms: maxRooms } }),
+    () =>
+      serve(game, {
+        ...options,
+        gatherToken,
+        limits: { ...options.limits, rooms, playerBudget, serverBudget, resumeMs },
+      }),
     (error) => new Error(messageOf(error) + whereThrown(error)),
   );
 }

@@ -11,9 +11,22 @@ export type { Ending } from "../protocol/session.ts";
 export type { Inputs, Values } from "../protocol/signature.ts";
 export type { Declarations, MessageDeclaration } from "../protocol/vocabulary.ts";
 export { type ErrorCode, WireError } from "../protocol/wire-error.ts";
-export type { Abortable, Client, ConnectOptions, JoinOptions } from "./client/client.ts";
+export type {
+  Abortable,
+  Client,
+  ConnectOptions,
+  JoinOptions,
+  MessagesOf,
+  Replicated,
+  StateOf,
+} from "./client/client.ts";
 export type { Cancel } from "./clock.ts";
+export { Interpolator, type InterpolatorOptions } from "./helpers/interpolator.ts";
+export { Predictor } from "./helpers/predictor.ts";
 export type { ClientLimits, ConnectionLimits } from "./limits.ts";
 export type { ClientEventName, InputsOf, NoMessages, SendableName, ValuesOf } from "./messages.ts";
 export { connect } from "./node/connect.ts";
 export type { Control, Scene, SceneObject, Vector } from "./scene/scene.ts";
+export type { StateChange } from "./state/changes.ts";
+export { copyState, type Divergence } from "./state/compare.ts";
+export type { Path } from "./state/path.ts";

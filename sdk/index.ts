@@ -17,22 +17,32 @@ export {
   type ConnectOptions,
   type Control,
   connect,
+  copyState,
   createMessage,
   type Declarations,
+  type Divergence,
   type Encoding,
   type Ending,
   type ErrorCode,
   type Greeting,
   type Inputs,
   type InputsOf,
+  Interpolator,
+  type InterpolatorOptions,
   type JoinOptions,
   type Message,
   type MessageDeclaration,
+  type MessagesOf,
   type NoMessages,
+  type Path,
+  Predictor,
+  type Replicated,
   type Scalar,
   type Scene,
   type SceneObject,
   type SendableName,
+  type StateChange,
+  type StateOf,
   type Value,
   type Values,
   type ValuesOf,
@@ -46,6 +56,7 @@ export { type ServeOptions, type Server, serve } from "./node/serve.ts";
 export { type Host, type HostOptions, host } from "./proxy/host.ts";
 export { type ProxyOptions, proxy } from "./proxy/proxy.ts";
 export type { UpstreamOptions } from "./proxy/upstream.ts";
+export type { Rgba, Thing, ThingOptions, Xyz } from "./scene/thing.ts";
 export {
   type ControlDeclaration,
   defineGame,
@@ -57,3 +68,6 @@ export {
 export type { Log, LogEntry } from "./server/log.ts";
 export type { Audience, Channel, Player, Room, Sender } from "./server/room.ts";
 export type { Rooms } from "./server/rooms.ts";
+export type { Sweepable } from "./server/sweep.ts";
+export { type EntryFilter, type FieldShape, field, type Shape, type Visibility } from "./state/shape.ts";
+export type { Place } from "./state/viewer.ts";

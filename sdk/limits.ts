@@ -42,6 +42,14 @@ export interface ServerLimits extends ListenerLimits {
   rooms: number;
   /** Milliseconds for which a player's later messages wait for an async handler. 10,000 by default. */
   handlerMs: number;
+  /** The bytes that each player may be sent in a second, unless its `budget` is changed. Infinity by default. */
+  playerBudget: number;
+  /** The bytes that all players together may be sent in a second. Infinity by default. */
+  serverBudget: number;
+  /** Milliseconds for which a player whose connection has broken is kept. 30,000 by default; 0 turns resuming off. */
+  resumeMs: number;
+  /** How many bytes of unconfirmed messages are kept for a player. Past it, it cannot resume. 1 MiB by default. */
+  resumeBytes: number;
 }
 
 /** What a server can cost a client. */
@@ -50,6 +58,10 @@ export interface ClientLimits extends ConnectionLimits {
   sceneBytes: number;
   /** Roughly how much memory the messages that wait for `for await` may take, in bytes. 1 MiB by default. */
   unreadBytes: number;
+  /** Roughly how much memory the state may take, in bytes. 256 MiB by default. */
+  stateBytes: number;
+  /** Milliseconds for which it tries to connect again after a break. 60,000 by default. */
+  reconnectMs: number;
 }
 
 const MIB = 1024 * 1024;
@@ -64,7 +76,15 @@ export const LISTENER_LIMITS: Readonly<ListenerLimits> = {
 
 export const HOST_LIMITS: Readonly<HostLimits> = { ...LISTENER_LIMITS, messagesPerSecond: 1000, bytesPerSecond: MIB };
 
-export const SERVER_LIMITS: Readonly<ServerLimits> = { ...LISTENER_LIMITS, rooms: 1024, handlerMs: 10_000 };
+export const SERVER_LIMITS: Readonly<ServerLimits> = {
+  ...LISTENER_LIMITS,
+  rooms: 1024,
+  handlerMs: 10_000,
+  playerBudget: Number.POSITIVE_INFINITY,
+  serverBudget: Number.POSITIVE_INFINITY,
+  resumeMs: 30_000,
+  resumeBytes: MIB,
+};
 
 export const CLIENT_LIMITS: Readonly<ClientLimits> = {
   messageBytes: DEFAULT_MESSAGE_BYTES,
@@ -73,6 +93,8 @@ export const CLIENT_LIMITS: Readonly<ClientLimits> = {
   closingMs: 2000,
   sceneBytes: 256 * MIB,
   unreadBytes: MIB,
+  stateBytes: 256 * MIB,
+  reconnectMs: 60_000,
 };
 
 export function resolveLimits<L extends ConnectionLimits>(defaults: Readonly<L>, given: Partial<L> = {}): L {
@@ -81,8 +103,8 @@ export function resolveLimits<L extends ConnectionLimits>(defaults: Readonly<L>,
     if (!Object.hasOwn(defaults, name)) {
       throw new TypeError(`there is no limit ${name}; the limits are ${Object.keys(defaults).join(", ")}`);
     }
-    if (value === undefined) continue;
-    const least = name === "messageBytes" ? PORTABLE_MESSAGE_BYTES : 1;
+    if (value === undefined || value === defaults[name as keyof L]) continue;
+    const least = name === "messageBytes" ? PORTABLE_MESSAGE_BYTES : name === "resumeMs" ? 0 : 1;
     if (!Number.isInteger(value) || value < least || value > MAX_DELAY) {
       throw new TypeError(`the limit ${name} must be a whole number from ${least} to ${MAX_DELAY}, but is ${value}`);
     }

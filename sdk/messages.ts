@@ -22,7 +22,7 @@ type List<T> = T extends readonly unknown[] ? T : never;
 
 /** The names that one side can pass to `send`: the catalogue's for that side, and the game's. */
 export type SendableName<M extends Declarations, From extends Role> =
-  Exclude<CoreName<From>, "hello" | "olleh" | "bye"> | OwnName<M>;
+  Exclude<CoreName<From>, "hello" | "olleh" | "bye" | "resumeAck" | `state${string}` | `time${string}`> | OwnName<M>;
 
 /** The names that a client can listen for. */
 export type ClientEventName<M extends Declarations> = SendableName<M, "server"> | "bye";

@@ -36,7 +36,7 @@ test("a loop starts with what came before it, goes on where the last stopped, an
 });
 
 test("a loop throws when the connection breaks, and only one runs at a time", async () => {
-  const ada = await createTestServer(lobby).join();
+  const ada = await createTestServer(lobby).join({ resume: false });
   const waiting = ada.messages().next();
   await expect(ada.messages().next()).rejects.toThrow("another loop");
   ada.drop();

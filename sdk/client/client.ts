@@ -8,6 +8,24 @@ import type { Cancel } from "../clock.ts";
 import type { ClientLimits } from "../limits.ts";
 import type { ClientEventName, InputsOf, NoMessages, SendableName, ValuesOf } from "../messages.ts";
 import type { Scene } from "../scene/scene.ts";
+import type { StateChange } from "../state/changes.ts";
+import type { Divergence } from "../state/compare.ts";
+
+/** A state as a client has it: the same data, which only the server changes. */
+export type Replicated<State> =
+  State extends ReadonlyMap<infer Key, infer Value>
+    ? ReadonlyMap<Key, Replicated<Value>>
+    : State extends ReadonlySet<infer Member>
+      ? ReadonlySet<Replicated<Member>>
+      : State extends object
+        ? { readonly [Key in keyof State]: Replicated<State[Key]> }
+        : State;
+
+/** The messages of a game. */
+export type MessagesOf<TheGame> = Extract<TheGame["messages" & keyof TheGame], Declarations>;
+
+/** The state of a game. */
+export type StateOf<TheGame> = TheGame extends { readonly state?: (room: string) => infer State } ? State : unknown;
 
 /** Lets a caller stop waiting. */
 export interface Abortable {
@@ -27,6 +45,8 @@ export interface JoinOptions {
   options?: Readonly<Record<string, string>>;
   /** For a `ws` or `wss` URL; the others name theirs. Text by default. */
   encoding?: Encoding;
+  /** False makes a connection that breaks the end. By default the client connects again, as the same player if it can. */
+  resume?: boolean;
   /** Changes to the default limits. */
   limits?: Partial<ClientLimits>;
   /** Aborting it stops the connecting, or later closes the client. */
@@ -50,12 +70,43 @@ export interface ConnectOptions<Messages extends Declarations = NoMessages> exte
  * A connection to a server. Listeners that are added straight after `await connect(...)` miss nothing. What a
  * listener throws becomes an uncaught exception, and the other listeners still run.
  */
-export interface Client<Messages extends Declarations = NoMessages> extends AsyncIterable<Message> {
+export interface Client<Messages extends Declarations = NoMessages, State = unknown> extends AsyncIterable<Message> {
   /** The server's `olleh`: its name, and options such as `room`, `player` and `id`. */
   readonly server: Greeting;
   /** What the server has described so far. After `await client.ping()` it holds all that was there on joining. */
   readonly scene: Scene;
-  /** Resolves when the connection has ended, for whatever reason. It never rejects. */
+  /**
+   * A copy of the room's state, as far as this player may see it. It is undefined until the first snapshot, which
+   * `await client.ping()` waits for. Patches change its objects in place.
+   */
+  readonly state: Replicated<State>;
+  /** True from a break of the connection until there is a new one. What is sent meanwhile waits. */
+  readonly away: boolean;
+  /** Listens for each change to the state, after its whole patch has been applied. It first hears of what is there. */
+  onChange(listener: (change: StateChange) => void): Cancel;
+  /**
+   * The same for the paths that match, such as `"players.*"` or `"players.*.hp"`. `*` is any key, and a last `**` is
+   * anything from there on. A change further up is told as what it does to these paths.
+   */
+  onChange(pattern: string, listener: (change: StateChange) => void): Cancel;
+  /** Listens for the end of each patch, with its time on the server's clock. */
+  onPatch(listener: (serverTime: number) => void): Cancel;
+  /** Listens for the state having gone wrong. A checksum has shown that, and a new snapshot has already mended it. */
+  onDivergence(listener: (divergence: Divergence) => void): Cancel;
+  /** Compares all of the state with a new snapshot now, and mends it. Resolves to undefined if it was right. */
+  checkState(options?: Abortable): Promise<Divergence | undefined>;
+  /** Listens for the connection breaking, after which the client tries again. */
+  onDrop(listener: (reason: string) => void): Cancel;
+  /**
+   * Listens for a new connection. If it is not resumed, the client is a new player: its scene starts empty, a snapshot
+   * follows, and messages around the break are lost.
+   */
+  onReconnect(listener: (isResumed: boolean) => void): Cancel;
+  /** The server's `room.now()`. Until `syncClock`, it is late by the time that a patch travels. */
+  serverNow(): number;
+  /** Measures the server's clock over a few round trips. Resolves to the most milliseconds by which it can be off. */
+  syncClock(options?: Abortable): Promise<number>;
+  /** Resolves when the connection has ended for good, for whatever reason. It never rejects. */
   readonly closed: Promise<Ending>;
   /**
    * Sends a message of the catalogue or of the game. Throws a `TypeError` if the values do not fit, and a
@@ -73,7 +124,7 @@ export interface Client<Messages extends Declarations = NoMessages> extends Asyn
     name: Name,
     listener: (...values: ValuesOf<Messages, Name>) => void,
   ): Cancel;
-  /** Listens for every message, including unknown ones. */
+  /** Listens for every message, including unknown ones, but not those that carry the state, the time or resuming. */
   onMessage(listener: (message: Message) => void): Cancel;
   /** Listens for messages of the server that broke a rule and were skipped. */
   onFault(listener: (error: WireError) => void): Cancel;

@@ -6,10 +6,11 @@ import { CLIENT_LIMITS, resolveLimits } from "../limits.ts";
 import { createEndpoint } from "../link/endpoint.ts";
 import { parseUrl, type Target } from "../url.ts";
 import type { ConnectOptions, JoinOptions } from "./client.ts";
+import type { Opening } from "./client-link.ts";
 import { LiveClient } from "./live-client.ts";
 import { type Dial, reach } from "./reach.ts";
 
-/** What only the SDK's own tools pass. */
+/** What only the SDK's own tools pass. They resume only if they ask to. */
 export interface OpenOptions extends ConnectOptions<Declarations> {
   clock?: Clock;
   trace?: (decoded: Decoded) => void;
@@ -27,8 +28,18 @@ export async function openClient(dial: Dial, url: string | URL, options: OpenOpt
 
   const deadline = clock.now() + limits.greetingMs;
   const opening: { client?: LiveClient } = {};
+  const redial: Opening["redial"] = options.resume
+    ? (stop, onOpen) => reach(dial, target, { tls, limits, signal: stop, clock }, onOpen)
+    : undefined;
   await reach(dial, target, { tls, limits, signal, clock }, (carrier) => {
-    opening.client = new LiveClient(endpoint, { carrier, encoding: target.encoding, greeting, deadline, trace });
+    opening.client = new LiveClient(endpoint, {
+      carrier,
+      encoding: target.encoding,
+      greeting,
+      deadline,
+      trace,
+      redial,
+    });
     // It can be refused before the dialling has returned, and is awaited below.
     opening.client.opened.catch(() => {});
   });

@@ -4,6 +4,10 @@ import type { Cancel } from "../clock.ts";
 export class Listeners<T> {
   private all: readonly { call: ((value: T) => void) | undefined }[] = [];
 
+  get isEmpty(): boolean {
+    return this.all.length === 0;
+  }
+
   add(call: (value: T) => void): Cancel {
     if (typeof call !== "function") throw new TypeError("a listener must be a function");
     const listener: (typeof this.all)[number] = { call };

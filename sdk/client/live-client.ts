@@ -1,28 +1,28 @@
-import type { Encoding } from "../../protocol/codec.ts";
 import type { Greeting } from "../../protocol/greeting.ts";
 import { direct, type Message } from "../../protocol/message.ts";
-import type { Decoded } from "../../protocol/reader.ts";
+
 import type { Ending } from "../../protocol/session.ts";
+import { isStateMessage } from "../../protocol/vocabulary.ts";
 import { excerpt, type WireError } from "../../protocol/wire-error.ts";
 import type { Cancel } from "../clock.ts";
 import { deferred } from "../deferred.ts";
 import type { ClientLimits } from "../limits.ts";
-import type { Carrier } from "../link/carrier.ts";
-import { Connection } from "../link/connection.ts";
+import type { Connection } from "../link/connection.ts";
 import type { Endpoint } from "../link/endpoint.ts";
 import { compose } from "../messages.ts";
 import { SceneModel } from "../scene/scene-model.ts";
+import type { StateChange } from "../state/changes.ts";
+import type { Divergence } from "../state/compare.ts";
 import type { Abortable, Client } from "./client.ts";
+import { ClientLink, type Opening } from "./client-link.ts";
+import { ClientState } from "./client-state.ts";
 import { Listeners } from "./listeners.ts";
 import { Mailbox } from "./mailbox.ts";
+import { ServerClock } from "./server-clock.ts";
 
-export interface Opening {
-  readonly carrier: Carrier;
-  readonly encoding: Encoding;
-  readonly greeting: Greeting;
-  readonly deadline: number;
-  readonly trace?: ((decoded: Decoded) => void) | undefined;
-}
+type Listener = (change: StateChange) => void;
+
+const CLOCK_SAMPLES = 5;
 
 /** Marks the pings of `ping()`, whose pongs are not delivered. */
 const BARRIER = "zstar.barrier";
@@ -37,7 +37,7 @@ export function isBarrier({ name, signature, values }: Message): boolean {
 export class LiveClient implements Client {
   server: Greeting = { name: "", options: new Map() };
   readonly scene: SceneModel;
-  readonly connection: Connection;
+  readonly link: ClientLink;
   /** Resolves on `olleh`, and rejects if the connection ends before. */
   readonly opened: Promise<void>;
   readonly closed: Promise<Ending>;
@@ -45,6 +45,10 @@ export class LiveClient implements Client {
   private readonly arrivals = new Listeners<Message>();
   private readonly faults = new Listeners<WireError>();
   private readonly drains = new Listeners<void>();
+  private readonly drops = new Listeners<string>();
+  private readonly returns = new Listeners<boolean>();
+  private readonly replica: ClientState;
+  private readonly serverClock: ServerClock;
   private readonly endings = new Listeners<Ending>();
   /** Each pending `ping()` by its number. */
   private readonly pings = new Map<number, () => void>();
@@ -55,43 +59,106 @@ export class LiveClient implements Client {
   private looping = false;
   private holding = false;
 
-  constructor(endpoint: Endpoint<ClientLimits>, { carrier, encoding, greeting, deadline, trace }: Opening) {
-    this.endpoint = endpoint;
-    this.scene = new SceneModel(endpoint.vocabulary);
+  constructor(endpoint: Endpoint<ClientLimits>, opening: Opening) {
     const opened = deferred<void>();
     const released = deferred<Ending>();
+    this.endpoint = endpoint;
+    this.scene = new SceneModel(endpoint.vocabulary);
+    this.serverClock = new ServerClock(endpoint.clock);
+    this.replica = new ClientState(
+      endpoint.limits.stateBytes,
+      (message) => this.sendMessage(message),
+      (time) => this.serverClock.glimpse(time),
+    );
     this.opened = opened.promise;
     this.closed = released.promise;
-    this.connection = new Connection(
-      endpoint,
-      carrier,
-      encoding,
-      {
-        trace,
-        greeted: (server) => {
-          this.server = server;
-          // The caller has no client to listen to until its `await` returns.
-          this.connection.hold();
-          endpoint.clock.after(0, () => this.connection.release());
-          opened.resolve();
-        },
-        deliver: (message) => this.deliver(message),
-        fault: (error) => this.faults.emit(error),
-        drained: () => this.drains.emit(),
-        closed: (ending) => {
-          this.ending = ending;
-          opened.reject(failureOf(ending));
-          this.endings.emit(ending);
-        },
-        released: (timedOut) => {
-          const ending = this.ending as Ending;
-          const isInDoubt = timedOut && ending.by === "self" && ending.error === undefined;
-          released.resolve(isInDoubt ? { by: "lost", reason: UNCONFIRMED } : ending);
-        },
+    this.link = new ClientLink(endpoint, opening, {
+      greeted: (server, how) => {
+        this.server = server;
+        if (how !== "first") return this.comeBack(how === "resumed");
+        // The caller has no client to listen to until its `await` returns.
+        this.link.hold();
+        endpoint.clock.after(0, () => this.link.release());
+        opened.resolve();
       },
-      deadline,
-    );
-    this.connection.session.greet(greeting);
+      deliver: (message) => this.deliver(message),
+      fault: (error) => {
+        if (error.messageName !== undefined && isStateMessage(error.messageName))
+          this.replica.mirror.spoil(error.messageName);
+        this.faults.emit(error);
+      },
+      drained: () => this.drains.emit(),
+      dropped: (reason) => this.drops.emit(reason),
+      closed: (ending) => {
+        this.ending = ending;
+        opened.reject(failureOf(ending));
+        this.endings.emit(ending);
+      },
+      released: (timedOut) => {
+        const ending = this.ending as Ending;
+        const isInDoubt = timedOut && ending.by === "self" && ending.error === undefined;
+        released.resolve(isInDoubt ? { by: "lost", reason: UNCONFIRMED } : ending);
+      },
+    });
+  }
+
+  get connection(): Connection {
+    return this.link.connection;
+  }
+
+  get away(): boolean {
+    return this.link.isAway;
+  }
+
+  get state(): unknown {
+    return this.replica.mirror.state;
+  }
+
+  onChange(...args: [Listener] | [string, Listener]): Cancel {
+    return args.length === 1 ? this.replica.onChange("**", args[0]) : this.replica.onChange(...args);
+  }
+
+  onPatch(listener: (serverTime: number) => void): Cancel {
+    return this.replica.patches.add(listener);
+  }
+
+  onDivergence(listener: (divergence: Divergence) => void): Cancel {
+    return this.replica.comparisons.add((divergence) => divergence && listener(divergence));
+  }
+
+  async checkState({ signal }: Abortable = {}): Promise<Divergence | undefined> {
+    await this.ping({ signal });
+    if (this.state === undefined) return undefined;
+    return this.wait(signal, (resolve) => {
+      const stops = [
+        this.replica.comparisons.add(resolve),
+        this.returns.add((isResumed) => isResumed || resolve(undefined)),
+      ];
+      this.replica.mirror.ask();
+      return () => stops.map((stop) => stop());
+    });
+  }
+
+  onDrop(listener: (reason: string) => void): Cancel {
+    return this.drops.add(listener);
+  }
+
+  onReconnect(listener: (isResumed: boolean) => void): Cancel {
+    return this.returns.add(listener);
+  }
+
+  serverNow(): number {
+    return this.serverClock.now();
+  }
+
+  async syncClock({ signal }: Abortable = {}): Promise<number> {
+    for (let sample = 0; sample < CLOCK_SAMPLES; sample++) {
+      this.sendMessage(direct("timeAsk", "d", [this.endpoint.clock.now()]));
+      await this.ping({ signal });
+    }
+    const { uncertainty } = this.serverClock;
+    if (uncertainty === undefined) throw new Error("the server does not tell its time");
+    return uncertainty;
   }
 
   send(name: string, ...values: readonly unknown[]): void {
@@ -101,7 +168,12 @@ export class LiveClient implements Client {
   sendMessage(message: Message): void {
     const outgoing = this.endpoint.packer.pack(message);
     this.endpoint.packer.checkSize(outgoing, this.connection.encoding);
-    this.connection.post(outgoing);
+    this.link.post(outgoing);
+  }
+
+  /** For the tools, which also send what the rules forbid. */
+  postAny({ name, signature, values }: Message): void {
+    this.link.post(this.endpoint.packer.wrap(direct(name, signature, values)));
   }
 
   chat(text: string, channel: number | string = 0): void {
@@ -147,13 +219,13 @@ export class LiveClient implements Client {
     const number = ++this.pingsSent | 0;
     return this.wait(signal, (resolve) => {
       this.pings.set(number, () => resolve(clock.now() - start));
-      this.connection.postAny(direct("ping", "si", [BARRIER, number]));
+      if (!this.away) this.sendBarrier(number);
       return () => this.pings.delete(number);
     });
   }
 
   async drained(): Promise<void> {
-    while (this.connection.isBehind && this.ending === undefined) {
+    while ((this.away || this.connection.isBehind) && this.ending === undefined) {
       await this.wait<void>(undefined, (resolve) => this.drains.add(resolve)).catch(() => {});
     }
   }
@@ -182,15 +254,43 @@ export class LiveClient implements Client {
   }
 
   async close(reason = ""): Promise<void> {
-    this.connection.session.bye(reason);
+    this.link.close(reason);
     await this.closed;
   }
 
-  private deliver(message: Message): void {
-    if (isBarrier(message)) {
-      this.pings.get(message.values[1] as number)?.();
-      return;
+  private sendBarrier(number: number): void {
+    this.connection.postAny(direct("ping", "si", [BARRIER, number]));
+  }
+
+  private comeBack(isResumed: boolean): void {
+    if (!isResumed) {
+      // SCENE-3. The state stays until the new snapshot replaces it, so that listeners hear what has changed.
+      this.scene.clear();
+      this.replica.mirror.startOver();
+      this.serverClock.reset();
     }
+    for (const number of this.pings.keys()) this.sendBarrier(number);
+    this.drains.emit();
+    this.returns.emit(isResumed);
+  }
+
+  private takeState(message: Message): void {
+    try {
+      this.replica.mirror.take(message);
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      this.connection.session.fail("too-large", error.message);
+    }
+  }
+
+  private deliver(message: Message): void {
+    if (isStateMessage(message.name)) this.takeState(message);
+    else if (message.name === "timeNow") this.serverClock.sample(...(message.values as [number, number]));
+    else if (isBarrier(message)) this.pings.get(message.values[1] as number)?.();
+    else this.pass(message);
+  }
+
+  private pass(message: Message): void {
     const { sceneBytes, unreadBytes, queueBytes } = this.endpoint.limits;
     this.scene.apply(message);
     this.mailbox.put(message);
@@ -209,8 +309,8 @@ export class LiveClient implements Client {
     const hold = this.looping && this.waits === 0 && this.mailbox.size > this.endpoint.limits.unreadBytes;
     if (hold === this.holding) return;
     this.holding = hold;
-    if (hold) this.connection.hold();
-    else this.endpoint.clock.defer(() => this.connection.release());
+    if (hold) this.link.hold();
+    else this.endpoint.clock.defer(() => this.link.release());
   }
 
   /** The loop itself looks at why the wait ended. */

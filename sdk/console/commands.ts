@@ -3,6 +3,7 @@ import { createReader } from "../../protocol/codec.ts";
 import { excerpt, WireError } from "../../protocol/wire-error.ts";
 import { messageFromWords, splitWords, unescapeBytes, type Word } from "../tools/words.ts";
 import { describeControl, describeScene } from "./describe.ts";
+import { describeState } from "./describe-state.ts";
 import type { GameConsole } from "./game-console.ts";
 
 interface Command {
@@ -116,6 +117,20 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     run: (console) => {
       for (const line of describeScene(console.scene)) console.print("message", line);
     },
+  },
+  state: {
+    usage: "[PATH]",
+    summary: "show the room's state, or a part such as players.7.hp",
+    run: (console, rest) => {
+      const { state } = console.client;
+      if (state === undefined) throw new Error("this server sends no state");
+      for (const line of describeState(state, rest)) console.print("message", line);
+    },
+  },
+  watch: {
+    usage: "[PATTERN]",
+    summary: "show each change to paths such as players.*.hp, or stop",
+    run: (console, rest) => console.watch(rest),
   },
   trace: {
     usage: "",

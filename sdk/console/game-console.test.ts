@@ -133,7 +133,7 @@ test("a server's primary is followed on the same host, and only suggested for an
   expect(await type()).toEqual(["notice: the server said bye: moved", "notice: joined next at zstar://home:1/ as ada"]);
 });
 
-test("scene messages show only with !trace, channels are named, and a broken link ends the console", async () => {
+test("scene messages show only with !trace, channels are named, and a link that stays broken ends the console", async () => {
   const { console, server, type } = await consoleOn({
     name: "g",
     onJoin: (room, player) => room.channel("red").add(player),
@@ -147,5 +147,10 @@ test("scene messages show only with !trace, channels are named, and a broken lin
   server.room().send("sky", [1, 1, 1]);
   expect(await type()).toEqual(["message: sky [3f [[1,1,1]]"]);
   console.client.drop();
-  expect(await type()).toEqual(["error: the connection broke", "ended: lost"]);
+  expect(await type()).toEqual(["notice: the connection broke; connecting again"]);
+  await server.advance(200);
+  expect(await type()).toEqual(["notice: connected again"]);
+  console.client.drop(70_000);
+  await server.advance(61_000);
+  expect((await type()).slice(1)).toEqual(["error: the connection broke", "ended: lost"]);
 });

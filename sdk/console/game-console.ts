@@ -3,11 +3,13 @@ import type { Ending } from "../../protocol/session.ts";
 import { conform, coreVocabulary } from "../../protocol/vocabulary.ts";
 import { excerpt, WireError } from "../../protocol/wire-error.ts";
 import type { LiveClient } from "../client/live-client.ts";
+import type { Cancel } from "../clock.ts";
 import { messageOf } from "../printable.ts";
 import { SceneModel } from "../scene/scene-model.ts";
 import { parseUrl } from "../url.ts";
 import { COMMANDS, UsageError } from "./commands.ts";
 import { describeMessage } from "./describe.ts";
+import { describeChange, describeData } from "./describe-state.ts";
 
 export type LineKind = "chat" | "message" | "notice" | "error";
 
@@ -42,6 +44,7 @@ export class GameConsole {
   private readonly offlineScene = new SceneModel();
   private current: { client: LiveClient; url: string } | undefined;
   private unbound: Binding | undefined;
+  private stopWatching: Cancel | undefined;
   private redirects = 0;
   private isClosed = false;
   /** Lines and redirections run one at a time, in order. */
@@ -100,6 +103,14 @@ export class GameConsole {
     this.print("notice", key === undefined ? `press the key that will set ${effect}` : `${key} sets ${effect}`);
   }
 
+  /** Shows the changes that match a pattern, in place of any earlier one. An empty one only stops. */
+  watch(pattern: string): void {
+    this.stopWatching?.();
+    this.stopWatching = undefined;
+    if (pattern === "") this.print("notice", "no changes are shown; !watch ** shows all");
+    else this.stopWatching = this.client.onChange(pattern, (change) => this.print("message", describeChange(change)));
+  }
+
   /** Joins a server. The old one is left only once the new one has answered. */
   async open(url: string): Promise<void> {
     const client = await this.host.connect(url);
@@ -113,6 +124,16 @@ export class GameConsole {
     this.print("notice", `joined ${name || "a server"} at ${parseUrl(url).label}${player}`);
     client.onMessage((message) => this.show(message));
     client.onFault((error) => this.report(error));
+    client.onDrop((reason) => this.print("notice", `${reason}; connecting again`));
+    client.onReconnect((isResumed) =>
+      this.print(
+        "notice",
+        isResumed ? "connected again" : "connected again, as a new player: some messages may be lost",
+      ),
+    );
+    client.onDivergence(({ path, local, remote }) =>
+      this.print("error", `${path} was ${describeData(local)} here and ${describeData(remote)} on the server`),
+    );
     // Behind any redirection that the server sent before its `bye`.
     void client.closed.then((ending) => this.enqueue(() => this.onClosed(client, ending)));
   }
@@ -121,7 +142,7 @@ export class GameConsole {
   async emit(message: Message): Promise<void> {
     const entry = coreVocabulary.get(message.name);
     if (message.name === "bye") return this.close(String(message.values[0] ?? ""));
-    if (entry?.direction !== "server") return this.client.connection.postAny(message);
+    if (entry?.direction !== "server") return this.client.postAny(message);
     const full = conform(message, entry);
     if (full === undefined)
       throw new WireError("wrong-signature", `${entry.name} needs the signature "${entry.signature}"`);
@@ -174,6 +195,7 @@ export class GameConsole {
 
   /** If the connection ends meanwhile, `onClosed` says so. */
   private async catchUp(): Promise<void> {
+    if (this.current?.client.away) return;
     await this.current?.client.ping({ signal: AbortSignal.timeout(CATCH_UP_MS) }).catch(() => {});
   }
 

@@ -15,7 +15,7 @@ const ticking = (onTick) => ({
   state: () => ({ tick: 0 }),
   onTick: (room) => onTick(room, ++room.state.tick),
 });
-const backlogOf = (player) => player.connection.outbox.backlog;
+const backlogOf = (player) => player.link.line.outbox.backlog;
 
 test("a client that stops reading for 10,000 ticks of movement costs one message a key, and catches up", async () => {
   const server = createTestServer(
@@ -66,11 +66,12 @@ test("a closed client that never reads again is dropped after closingMs", async 
   const frozen = await server.join();
   frozen.stall();
   const [player] = server.room().players;
+  const { line } = player.link;
   player.kick();
   await server.advance(4999);
-  expect(player.connection.gone).toBe(false);
+  expect(line.gone).toBe(false);
   await server.advance(1);
-  expect(player.connection.gone).toBe(true);
+  expect(line.gone).toBe(true);
 });
 
 test("a client that asks faster than it reads is slowed down, and loses nothing", async () => {

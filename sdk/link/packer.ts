@@ -11,6 +11,8 @@ export class Outgoing {
   readonly message: Message;
   readonly keyed: Keyed | undefined;
   isUnreliable = false;
+  /** Under a budget, how often it is sent compared with other keyed messages. */
+  priority = 1;
   private readonly packer: Packer;
   private text: Uint8Array | undefined;
   private binary: Uint8Array | undefined;
@@ -20,6 +22,18 @@ export class Outgoing {
     this.message = message;
     this.keyed = keyed;
     this.binary = binary;
+  }
+
+  get key(): Keyed["key"] | undefined {
+    return this.keyed?.key;
+  }
+
+  /** The same message, in the stream. */
+  reliably(): Outgoing {
+    if (!this.isUnreliable) return this;
+    const reliable = new Outgoing(this.packer, this.keyed?.message ?? this.message, this.keyed);
+    reliable.priority = this.priority;
+    return reliable;
   }
 
   bytes(encoding: Encoding): Uint8Array {

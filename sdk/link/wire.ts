@@ -80,6 +80,10 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
     return !this.carrier.packets;
   }
 
+  get isDatagram(): boolean {
+    return this.carrier.writeUnreliable !== undefined;
+  }
+
   get isHeld(): boolean {
     return this.isOpen && !this.session.ready;
   }

@@ -1,5 +1,5 @@
 import type { Declarations } from "../../protocol/vocabulary.ts";
-import type { Client, ConnectOptions } from "../client/client.ts";
+import type { Client, ConnectOptions, MessagesOf, StateOf } from "../client/client.ts";
 import { openClient } from "../client/connect.ts";
 import type { NoMessages } from "../messages.ts";
 import { dial } from "./dial.ts";
@@ -10,7 +10,13 @@ import { dial } from "./dial.ts";
  */
 export function connect<const Messages extends Declarations = NoMessages>(
   url: string | URL,
-  options: ConnectOptions<Messages> = {},
-): Promise<Client<Messages>> {
-  return openClient(dial, url, options);
+  options?: ConnectOptions<Messages>,
+): Promise<Client<Messages>>;
+/** `connect<typeof game>(url, { messages })` gives the client's `state` its type too, and needs only a type import. */
+export function connect<TheGame extends { readonly name: string }>(
+  url: string | URL,
+  options?: ConnectOptions<MessagesOf<TheGame>>,
+): Promise<Client<MessagesOf<TheGame>, StateOf<TheGame>>>;
+export function connect(url: string | URL, options: ConnectOptions<Declarations> = {}): Promise<unknown> {
+  return openClient(dial, url, { ...options, resume: options.resume ?? true });
 }

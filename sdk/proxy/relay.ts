@@ -6,6 +6,7 @@ import { closes, isGreeting, type Role, toMessage } from "../../protocol/session
 import { WireError } from "../../protocol/wire-error.ts";
 import type { Cancel } from "../clock.ts";
 import type { Carrier } from "../link/carrier.ts";
+import { uncountedNames } from "../link/journal.ts";
 import { Passage } from "../link/passage.ts";
 import { asGreeting, isBye } from "../messages.ts";
 import { messageOf } from "../printable.ts";
@@ -95,7 +96,7 @@ export class Relay implements Caller {
     this.upstream
       .dial(this.dialling.signal, (carrier) => {
         this.attach(carrier);
-        for (const decoded of this.withRoom(first, greeting)) this.fromPlayer(decoded);
+        for (const decoded of this.opening(first, greeting)) this.fromPlayer(decoded);
         this.player.release();
       })
       .catch((error) => this.giveUp(messageOf(error), "the proxy cannot reach its server"));
@@ -115,7 +116,11 @@ export class Relay implements Caller {
   }
 
   /** A room that only a URL names goes into the greeting, which is all that the server sees. */
-  private withRoom(first: Decoded, greeting: Message | undefined): Decoded[] {
+  private opening(given: Decoded, givenGreeting: Message | undefined): Decoded[] {
+    // Once counted messages can be lost here, the two ends no longer count alike.
+    const isLossy = givenGreeting !== undefined && uncountedNames(this.reception.context.vocabulary).length > 0;
+    const greeting = isLossy ? withoutResume(givenGreeting) : givenGreeting;
+    const first = isLossy ? (greeting as Message) : given;
     const room = this.arrival.room || this.upstream.target.room;
     const option = `room=${room}`;
     const isNamed = greeting !== undefined && Boolean(readGreeting(greeting).options.get("room"));
@@ -250,6 +255,11 @@ export class Relay implements Caller {
     const who = `${this.name || "a client"} at ${this.arrival.address ?? "a local socket"}`;
     this.reception.context.log({ level, message: `${who} ${event}` });
   }
+}
+
+function withoutResume(greeting: Message): Message {
+  const [name, options] = greeting.values as [string, string[]];
+  return { ...greeting, values: [name, options.filter((option) => !/^resume(=|$)/.test(option))] };
 }
 
 function answer(sender: Passage, fault: WireError): void {

@@ -1,10 +1,12 @@
 import { MAX_PORT, type Message } from "../../protocol/message.ts";
+import { Budget } from "../flow/budget.ts";
 import { SERVER_LIMITS } from "../limits.ts";
 import { compileGame } from "../server/compile-game.ts";
 import type { ListenerContext, ServerContext } from "../server/context.ts";
 import { LiveChannel } from "../server/live-channel.ts";
-import { LivePlayer, type PlayerLine } from "../server/live-player.ts";
+import { LivePlayer } from "../server/live-player.ts";
 import { LiveRoom } from "../server/live-room.ts";
+import { type PlayerLine, PlayerLink } from "../server/player-link.ts";
 import { removalOf, resetOf } from "../server/undo.ts";
 
 const nothing = (): void => {};
@@ -16,7 +18,12 @@ export class Stage {
 
   constructor(context: ListenerContext) {
     const limits = { ...SERVER_LIMITS, ...context.limits };
-    this.context = { ...context, limits, game: compileGame({ name: "stage" }) };
+    this.context = {
+      ...context,
+      limits,
+      game: compileGame({ name: "stage" }),
+      budget: new Budget(context.clock, limits.serverBudget),
+    };
     this.room = new LiveRoom(this.context, "", {
       occupied: nothing,
       emptied: nothing,
@@ -27,7 +34,11 @@ export class Stage {
 
   /** The player gets what is stored for everyone. */
   add(line: PlayerLine): LivePlayer {
-    const player = new LivePlayer(this.context, this.room, line, { id: 0, name: "", data: undefined });
+    const player = new LivePlayer(this.context, this.room, new PlayerLink(this.context, line), {
+      id: 0,
+      name: "",
+      data: undefined,
+    });
     this.room.join(player);
     return player;
   }

@@ -11,7 +11,7 @@ export interface Stored extends Keyed {
 
 /** Turns messages into a scene. It has no clock and does no I/O, so servers, clients and tests share it. */
 export class SceneModel implements Scene {
-  readonly stored = new KeyedQueue<Stored>();
+  stored = new KeyedQueue<Stored>();
   private readonly vocabulary: Vocabulary;
 
   constructor(vocabulary: Vocabulary = coreVocabulary) {
@@ -28,6 +28,10 @@ export class SceneModel implements Scene {
   keep({ key, message }: Keyed): void {
     if (key.aspect === null) this.stored.erase(key);
     else this.stored.add({ key, message, size: weigh(message) });
+  }
+
+  clear(): void {
+    this.stored = new KeyedQueue();
   }
 
   messages(): Message[] {

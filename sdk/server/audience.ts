@@ -3,7 +3,9 @@ import type { Outgoing } from "../link/packer.ts";
 import type { Key } from "../scene/key.ts";
 import { type Entry, KeyedQueue } from "../scene/keyed-queue.ts";
 import { SceneModel } from "../scene/scene-model.ts";
+import type { Thing, ThingOptions } from "../scene/thing.ts";
 import type { ServerContext } from "./context.ts";
+import type { LiveRoom } from "./live-room.ts";
 import type { Audience, Sender } from "./room.ts";
 import { LiveSender } from "./sender.ts";
 
@@ -13,6 +15,10 @@ export abstract class LiveAudience extends LiveSender implements Audience {
   private ownScene: SceneModel | undefined;
   /** What wider audiences hold, and a removal has taken from this one. */
   private hidden: KeyedQueue<Entry> | undefined;
+
+  hasSpawned = false;
+
+  protected abstract readonly home: LiveRoom;
 
   /** Hands a message to each member. */
   abstract deliver(outgoing: Outgoing, except?: ReadonlySet<unknown>): void;
@@ -33,8 +39,14 @@ export abstract class LiveAudience extends LiveSender implements Audience {
     this.sendTo(message, undefined);
   }
 
-  sendTo(message: Message, except: ReadonlySet<unknown> | undefined): void {
+  spawn(options: ThingOptions = {}): Thing {
+    this.hasSpawned = true;
+    return this.home.openThings().spawn(this, options);
+  }
+
+  sendTo(message: Message, except: ReadonlySet<unknown> | undefined, priority = 1): void {
     const outgoing = this.context.packer.pack(message);
+    outgoing.priority = priority;
     const { keyed } = outgoing;
     if (keyed !== undefined && outgoing.isUnreliable) {
       // The first of a key must arrive, and must not overtake the removal that came before it.

@@ -1,6 +1,7 @@
 import { direct, type Message, type Value } from "../../protocol/message.ts";
 import { describeValue, isInt32, isString } from "../../protocol/validate.ts";
 import { coreVocabulary, createVocabulary, type Vocabulary } from "../../protocol/vocabulary.ts";
+import { compileShape, type FieldShape } from "../state/shape.ts";
 import type { ControlDeclaration, Game } from "./game.ts";
 import type { Player, Room } from "./room.ts";
 
@@ -14,6 +15,7 @@ export interface CompiledGame {
   readonly controlDefinitions: readonly Message[];
   /** For each family, a message that removes a thing and needs nothing but its id. */
   readonly removals: ReadonlyMap<string, { name: string; signature: string }>;
+  readonly shape: FieldShape;
   readonly tickRate: number;
   readonly maxPlayers: number;
 }
@@ -22,6 +24,7 @@ const MEMBERS: Record<keyof Game, "string" | "number" | "object" | "function"> =
   name: "string",
   messages: "object",
   state: "function",
+  shape: "object",
   playerData: "function",
   controls: "object",
   maxPlayers: "number",
@@ -30,6 +33,8 @@ const MEMBERS: Record<keyof Game, "string" | "number" | "object" | "function"> =
   onCreate: "function",
   onJoin: "function",
   onLeave: "function",
+  onDrop: "function",
+  onResume: "function",
   onTick: "function",
   onControl: "function",
   onUnknown: "function",
@@ -61,6 +66,7 @@ export function compileGame(given: unknown): CompiledGame {
   const ownNames = [...vocabulary.keys()].filter((name) => !coreVocabulary.has(name));
   return {
     hooks: game,
+    shape: compileShape(game.shape ?? "any"),
     vocabulary,
     removals: findRemovals(vocabulary),
     handlers: findHandlers(game.on ?? {}, ["chatMSG", ...ownNames]),

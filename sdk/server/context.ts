@@ -1,3 +1,4 @@
+import type { Budget } from "../flow/budget.ts";
 import type { ListenerLimits, ServerLimits } from "../limits.ts";
 import type { Endpoint } from "../link/endpoint.ts";
 import type { CompiledGame } from "./compile-game.ts";
@@ -11,4 +12,5 @@ export interface ListenerContext<Limits extends ListenerLimits = ListenerLimits>
 /** What all parts of a game's server share. */
 export interface ServerContext extends ListenerContext<ServerLimits> {
   readonly game: CompiledGame;
+  readonly budget: Budget;
 }

@@ -18,8 +18,11 @@ export class ControlSet {
     }
   }
 
-  held(name: string): number {
-    for (const control of this.controls.values()) if (control.name === name) return control.value;
+  /** `isAtRest` is for a player who is away, whose keys are taken as released meanwhile. */
+  held(name: string, isAtRest: boolean): number {
+    for (const control of this.controls.values()) {
+      if (control.name === name) return isAtRest && control.continuous ? clampToControl(0, control) : control.value;
+    }
     return 0;
   }
 

@@ -1,4 +1,5 @@
 import type { Clock } from "../clock.ts";
+import { Budget } from "../flow/budget.ts";
 import { resolveLimits, SERVER_LIMITS, type ServerLimits } from "../limits.ts";
 import { Connection } from "../link/connection.ts";
 import { createEndpoint } from "../link/endpoint.ts";
@@ -7,6 +8,7 @@ import type { ServerContext } from "./context.ts";
 import { DEFAULT_ROOM, Directory } from "./directory.ts";
 import { harmless, type Log } from "./log.ts";
 import { Reception, type Service } from "./reception.ts";
+import { Sessions } from "./sessions.ts";
 import { Visitor } from "./visitor.ts";
 
 export interface GameHostOptions {
@@ -19,6 +21,7 @@ export class GameHost implements Service {
   readonly context: ServerContext;
   readonly directory: Directory;
   readonly reception: Reception;
+  readonly sessions: Sessions;
   readonly gatherToken: string | undefined;
   private lastPlayerId = 0;
 
@@ -29,7 +32,8 @@ export class GameHost implements Service {
     }
     const game = compileGame(definition);
     const endpoint = createEndpoint("server", game.vocabulary, resolveLimits(SERVER_LIMITS, limits), clock);
-    this.context = { ...endpoint, game, log: harmless(log) };
+    this.context = { ...endpoint, game, log: harmless(log), budget: new Budget(clock, endpoint.limits.serverBudget) };
+    this.sessions = new Sessions(this.context);
     this.gatherToken = gatherToken;
     this.reception = new Reception(
       this.context,

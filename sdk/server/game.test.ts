@@ -136,7 +136,7 @@ describe("handlers", () => {
       { name: "g", messages: { slow: "" }, on: { slow } },
       { limits: { closingMs: 1000 } },
     );
-    const ada = await server.join();
+    const ada = await server.join({ resume: false });
     for (let count = 0; count < 1000; count++) ada.send("slow");
     await server.settle();
     ada.drop();
@@ -166,7 +166,7 @@ describe("login", () => {
     const ada = await server.join({ name: "a", token: "a=b", room: "r", options: { colour: "red" } });
     expect(seen).toMatchObject({ name: "a", token: "a=b", room: "r", address: "127.0.0.1" });
     expect(seen.options.get("colour")).toBe("red");
-    expect(Object.fromEntries(ada.server.options)).toEqual({ version: "1", room: "vip", player: "Ada", id: "1" });
+    expect(Object.fromEntries(ada.server.options)).toMatchObject({ version: "1", room: "vip", player: "Ada", id: "1" });
     expect(chatOf(ada)).toEqual(["5"]);
   });
 

@@ -1,6 +1,7 @@
 import type { Message } from "../../protocol/message.ts";
 import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { NoMessages, OwnName, ValuesOf } from "../messages.ts";
+import type { Shape } from "../state/shape.ts";
 import { compileGame } from "./compile-game.ts";
 import type { Player, Room } from "./room.ts";
 
@@ -54,8 +55,13 @@ export interface Game<State = unknown, Messages extends Declarations = NoMessage
   readonly name: string;
   /** The game's own messages, such as `{ "dice.roll": "si" }`, and the core ones that it marks unreliable. */
   readonly messages?: Messages;
-  /** Makes a new room's state, given its name. To load something, use an async `onCreate`. */
+  /**
+   * Makes a new room's state, given its name: plain objects, arrays, Maps and Sets, of which every player gets a copy that
+   * follows each change. To load something, use an async `onCreate`.
+   */
   readonly state?: (room: string) => State;
+  /** For parts of the state: their types on the wire, their precision, and who may see them. */
+  readonly shape?: Exclude<Shape, string>;
   /** Makes a new player's `data`, over which the `data` from `login` is then laid. */
   readonly playerData?: () => Data;
   /** The inputs, by name, such as `generic.fire`. */
@@ -72,6 +78,10 @@ export interface Game<State = unknown, Messages extends Declarations = NoMessage
   readonly onJoin?: (room: Room<State, Messages, Data>, player: Player<Messages, Data>) => unknown;
   /** A player is no longer in the room. */
   readonly onLeave?: (room: Room<State, Messages, Data>, player: Player<Messages, Data>, reason: string) => unknown;
+  /** A player's connection has broken. It stays in the room, as `away`, until `onResume` or `onLeave`. */
+  readonly onDrop?: (room: Room<State, Messages, Data>, player: Player<Messages, Data>) => unknown;
+  /** A player who was away is back, and has been sent what it missed. */
+  readonly onResume?: (room: Room<State, Messages, Data>, player: Player<Messages, Data>) => unknown;
   /** Runs `tickRate` times a second while the room has players. `seconds` is always `1 / tickRate`. */
   readonly onTick?: (room: Room<State, Messages, Data>, seconds: number) => unknown;
   /** A player used a control that it has. The value is within the control's range. */

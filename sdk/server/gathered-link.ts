@@ -1,7 +1,7 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { type Greeting, readGreeting } from "../../protocol/greeting.ts";
 import type { Message } from "../../protocol/message.ts";
-import { type Ending, Session, type SessionEvents } from "../../protocol/session.ts";
+import { type Ending, Session, type SessionEvents, type Settling } from "../../protocol/session.ts";
 import type { WireError } from "../../protocol/wire-error.ts";
 import type { Cancel } from "../clock.ts";
 import type { Connection, ConnectionEvents } from "../link/connection.ts";
@@ -9,7 +9,7 @@ import type { Outgoing } from "../link/packer.ts";
 import { type Pair, pairKey } from "../link/pair.ts";
 import { weigh } from "../messages.ts";
 import type { GameHost } from "./game-host.ts";
-import type { PlayerLine } from "./live-player.ts";
+import type { PlayerLine } from "./player-link.ts";
 import { type Arrival, type Caller, FULL } from "./reception.ts";
 
 export type MakeVisitor = (
@@ -87,6 +87,18 @@ class GatheredLine implements PlayerLine, SessionEvents {
     link.lines.set(pairKey(this.pair), this);
   }
 
+  get encoding(): Connection["encoding"] {
+    return this.link.connection.encoding;
+  }
+
+  get isBehind(): boolean {
+    return this.link.connection.isBehind;
+  }
+
+  get isDatagram(): boolean {
+    return this.link.connection.isDatagram;
+  }
+
   /** The link cannot pause for one player, so what waits for the game has a limit instead. */
   receive(message: Message): void {
     const { queueBytes } = this.link.host.context.limits;
@@ -130,6 +142,10 @@ class GatheredLine implements PlayerLine, SessionEvents {
 
   fault(error: WireError): void {
     this.events.fault(error);
+  }
+
+  settle(before: Settling): void {
+    this.events.settle?.(before);
   }
 
   closed(ending: Ending): void {

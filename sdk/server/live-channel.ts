@@ -59,10 +59,15 @@ export class LiveChannel extends LiveAudience implements Channel {
 
   close(): void {
     for (const player of this.players) this.remove(player);
+    this.room.spawned?.forget(this);
     if (this.room.channels.get(this.name) === this) this.room.channels.delete(this.name);
   }
 
   protected wider(): LiveAudience[] {
     return [this.room];
+  }
+
+  protected get home(): LiveRoom {
+    return this.room;
   }
 }

@@ -1,21 +1,20 @@
-import type { Message } from "../../protocol/message.ts";
-import type { Connection } from "../link/connection.ts";
+import type { Greeting } from "../../protocol/greeting.ts";
+import { direct, type Message } from "../../protocol/message.ts";
 import type { Outgoing } from "../link/packer.ts";
 import type { Key, Keyed } from "../scene/key.ts";
+import type { Place } from "../state/viewer.ts";
 import { LiveAudience } from "./audience.ts";
 import type { ServerContext } from "./context.ts";
 import { ControlSet } from "./control-set.ts";
 import { guard } from "./guard.ts";
 import type { LiveChannel } from "./live-channel.ts";
 import type { LiveRoom } from "./live-room.ts";
+import type { PlayerLink } from "./player-link.ts";
 import type { Player } from "./room.ts";
 import { removalOf } from "./undo.ts";
 
 /** Fits any message that a reader must take. A longer line could fill the other players' queues all by itself. */
 const MAX_SAID = 65_536;
-
-/** What a game needs of a player's connection, which can be its own or a share of a gathered link. */
-export type PlayerLine = Pick<Connection, "session" | "post" | "accept" | "hold" | "release" | "destroy">;
 
 export interface Identity {
   readonly id: number;
@@ -29,21 +28,38 @@ export class LivePlayer extends LiveAudience implements Player {
   data: unknown;
   readonly room: LiveRoom;
   readonly channels = new Set<LiveChannel>();
-  private readonly connection: PlayerLine;
+  readonly link: PlayerLink;
+  viewpoint: Place | undefined;
+  /** Is told when it has left. */
+  onGone: (() => void) | undefined;
+  private hasLeft = false;
   /** Made on first use. */
   controls: ControlSet | undefined;
 
-  constructor(context: ServerContext, room: LiveRoom, connection: PlayerLine, { id, name, data }: Identity) {
+  constructor(context: ServerContext, room: LiveRoom, link: PlayerLink, { id, name, data }: Identity) {
     super(context);
     this.room = room;
-    this.connection = connection;
+    this.link = link;
     this.id = id;
     this.name = name;
     this.data = data;
   }
 
   get connected(): boolean {
-    return this.connection.session.state !== "closed";
+    return !this.hasLeft && this.link.line?.session.state !== "closed";
+  }
+
+  get away(): boolean {
+    return !this.hasLeft && this.link.line === undefined;
+  }
+
+  get budget(): number {
+    return this.link.budget;
+  }
+
+  set budget(bytesPerSecond: number) {
+    if (!(bytesPerSecond >= 1)) throw new TypeError(`a budget is at least 1 byte a second, not ${bytesPerSecond}`);
+    this.link.budget = bytesPerSecond;
   }
 
   /** For the log. */
@@ -52,7 +68,7 @@ export class LivePlayer extends LiveAudience implements Player {
   }
 
   control(name: string): number {
-    return this.controls?.held(name) ?? 0;
+    return this.controls?.held(name, this.away) ?? 0;
   }
 
   say(text: string, channel = 0): void {
@@ -64,7 +80,27 @@ export class LivePlayer extends LiveAudience implements Player {
   }
 
   kick(reason = ""): void {
-    this.connection.session.bye(String(reason));
+    if (this.away) this.leave(String(reason));
+    else this.link.bye(String(reason));
+  }
+
+  leave(reason: string): void {
+    if (this.hasLeft) return;
+    this.hasLeft = true;
+    this.onGone?.();
+    this.room.leave(this, reason);
+  }
+
+  olleh(more: [string, string][]): Greeting {
+    const options = new Map([
+      ...Object.entries({ room: this.room.name, player: this.name, id: `${this.id}` }),
+      ...more,
+    ]);
+    return { name: this.context.game.hooks.name, options };
+  }
+
+  isIn(audience: LiveAudience): boolean {
+    return audience === this || audience === this.room || this.channels.has(audience as LiveChannel);
   }
 
   deliver(outgoing: Outgoing): void {
@@ -72,7 +108,7 @@ export class LivePlayer extends LiveAudience implements Player {
       this.controls ??= new ControlSet();
       this.controls.track(outgoing.keyed);
     }
-    this.connection.post(outgoing);
+    this.link.post(outgoing);
   }
 
   /** Delivers a message of a wider audience. */
@@ -98,9 +134,14 @@ export class LivePlayer extends LiveAudience implements Player {
     const { name, values } = message;
     const { handlers, vocabulary } = this.context.game;
     const handler = handlers.get(name);
+    this.link.note(name);
     if (handler !== undefined) this.run(name, () => handler(this.room, this, ...values));
     else if (name === "control") this.handleControl(values[0] as number, values[1] as number);
     else if (name === "chatMSG") this.say(values[0] as string, values[1] as number);
+    else if (name === "resumeAck") this.link.confirm(values[0] as number);
+    else if (name === "stateResend") this.room.resend(this);
+    else if (name === "timeAsk")
+      this.link.line?.post(this.context.packer.wrap(direct("timeNow", "dd", [values[0] as number, this.room.now()])));
     else if (name === "error")
       this.context.log({ level: "debug", message: `${this.label} reports ${values.join(": ")}` });
     else if (!vocabulary.has(name)) this.handleUnknown(message);
@@ -113,15 +154,17 @@ export class LivePlayer extends LiveAudience implements Player {
       log({ level: "error", message: `${what} failed for ${this.label}`, error });
       this.send("error", "internal", `the server failed to handle ${what}`);
     });
+    this.room.heartbeat.touch();
     if (pending === undefined) return;
 
-    this.connection.hold();
+    this.link.hold();
     let waiting = true;
     const stopWaiting = (): void => {
       cancelTimer();
       if (!waiting) return;
       waiting = false;
-      this.connection.release();
+      this.room.heartbeat.touch();
+      this.link.release();
     };
     const cancelTimer = this.room.timers.after(limits.handlerMs, () => {
       log({ level: "warn", message: `${what} has not finished in ${limits.handlerMs} ms for ${this.label}` });
@@ -132,6 +175,10 @@ export class LivePlayer extends LiveAudience implements Player {
 
   protected wider(): LiveAudience[] {
     return [this.room, ...this.channels];
+  }
+
+  protected get home(): LiveRoom {
+    return this.room;
   }
 
   private handleUnknown(message: Message): void {

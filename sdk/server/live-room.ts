@@ -2,12 +2,18 @@ import { MAX_PORT } from "../../protocol/message.ts";
 import { isString } from "../../protocol/validate.ts";
 import type { Cancel } from "../clock.ts";
 import type { Outgoing } from "../link/packer.ts";
+import type { Thing } from "../scene/thing.ts";
+import { Tracker } from "../state/tracker.ts";
 import { LiveAudience } from "./audience.ts";
 import type { ServerContext } from "./context.ts";
 import { guard, isThenable } from "./guard.ts";
+import { Heartbeat } from "./heartbeat.ts";
 import { LiveChannel } from "./live-channel.ts";
 import type { LivePlayer } from "./live-player.ts";
+import { Replicator } from "./replicator.ts";
 import type { Room } from "./room.ts";
+import { Sweep, type Sweepable } from "./sweep.ts";
+import { Things } from "./things.ts";
 import { Timers } from "./timers.ts";
 
 /** How a room keeps its directory up to date. */
@@ -25,22 +31,37 @@ export class LiveRoom extends LiveAudience implements Room {
   readonly players = new Set<LivePlayer>();
   readonly channels = new Map<string, LiveChannel>();
   readonly timers: Timers;
+  readonly heartbeat: Heartbeat;
+  readonly tracker = new Tracker();
+  /** Made by the first `spawn`. */
+  spawned: Things | undefined;
   isClosed = false;
   /** Set while an async `onCreate` runs. If it rejects, the room has closed. */
   creating: Promise<void> | undefined;
   private readonly events: RoomEvents;
-  private stopTicking: Cancel | undefined;
+  private readonly replicator: Replicator | undefined;
+  private readonly sweeps = new Set<() => void>();
   private lastChannelId = 0;
 
   /** Throws if the game's `state` or `onCreate` does. */
   constructor(context: ServerContext, name: string, events: RoomEvents) {
     super(context);
-    const { hooks, controlDefinitions } = context.game;
+    const { hooks, controlDefinitions, shape, tickRate } = context.game;
     this.name = name;
     this.events = events;
     this.timers = new Timers(context.clock);
-    this.state = hooks.state?.(name);
-    if (isThenable(this.state)) throw new TypeError("state cannot be async; load what it needs in an async onCreate");
+    this.heartbeat = new Heartbeat(
+      context.clock,
+      this.timers,
+      1000 / tickRate,
+      () => this.tick(),
+      () => this.sendChanges(),
+    );
+    const state = hooks.state?.(name);
+    if (isThenable(state)) throw new TypeError("state cannot be async; load what it needs in an async onCreate");
+    const root = state === undefined ? undefined : this.tracker.trackRoot(state, shape);
+    this.state = root?.face;
+    this.replicator = root && new Replicator(context, root);
     for (const definition of controlDefinitions) this.sendMessage(definition);
     try {
       const created = hooks.onCreate?.(this);
@@ -80,8 +101,46 @@ export class LiveRoom extends LiveAudience implements Room {
     return this.timers.every(milliseconds, () => this.run("a timer", task));
   }
 
+  despawn(thing: Thing): void {
+    this.spawned?.despawn(thing);
+  }
+
+  sweep<Value, Key>(
+    collection: Sweepable<Value, Key>,
+    budgetMs: number,
+    visit: (value: Value, key: Key) => void,
+  ): Cancel {
+    if (!(budgetMs > 0)) throw new TypeError(`a sweep needs a budget in milliseconds, but got ${budgetMs}`);
+    const sweep = new Sweep(collection);
+    const slice = (): void => void sweep.slice(budgetMs, visit);
+    this.sweeps.add(slice);
+    this.beatIfNeeded();
+    return () => void this.sweeps.delete(slice);
+  }
+
+  atomically<T>(task: () => T): T {
+    return this.tracker.atomically(task);
+  }
+
+  openThings(): Things {
+    this.spawned ??= new Things(this.context, this.tracker);
+    this.beatIfNeeded();
+    return this.spawned;
+  }
+
+  resend(player: LivePlayer): void {
+    this.replicator?.resend(player);
+    this.heartbeat.touch();
+  }
+
+  /** Tells the game that a player has gone away or come back. */
+  announce(hook: "onDrop" | "onResume", player: LivePlayer): void {
+    this.runSoon(hook, () => this.context.game.hooks[hook]?.(this, player));
+  }
+
   close(reason = "the room has closed"): void {
     if (this.isClosed) return;
+    this.heartbeat.flush();
     this.isClosed = true;
     this.timers.stop();
     this.events.closed(this);
@@ -90,30 +149,55 @@ export class LiveRoom extends LiveAudience implements Room {
   }
 
   join(player: LivePlayer): void {
-    const { hooks, tickRate } = this.context.game;
+    const { hooks } = this.context.game;
+    // So that the stored scene has no thing that has just been removed or hidden.
+    this.spawned?.flush(this.players);
     this.players.add(player);
     this.events.occupied(this);
     for (const outgoing of this.replay()) player.deliver(outgoing);
-    if (hooks.onTick !== undefined) {
-      const tick = (): unknown => hooks.onTick?.(this, 1 / tickRate);
-      this.stopTicking ??= this.timers.every(1000 / tickRate, () => this.run("onTick", tick));
-    }
+    this.replicator?.add(player);
+    this.beatIfNeeded();
+    this.heartbeat.touch(true);
     player.run("onJoin", () => hooks.onJoin?.(this, player));
   }
 
   leave(player: LivePlayer, reason: string): void {
     this.players.delete(player);
+    this.replicator?.remove(player);
+    this.spawned?.forget(player);
+    player.link.close();
     // The player keeps its own list of channels, for `onLeave` to read.
     for (const channel of player.channels) channel.players.delete(player);
     this.runSoon("onLeave", () => this.context.game.hooks.onLeave?.(this, player, reason));
     if (this.players.size > 0) return;
-    this.stopTicking?.();
-    this.stopTicking = undefined;
+    this.heartbeat.stop();
     if (!this.isClosed) this.events.emptied(this);
   }
 
   protected wider(): LiveAudience[] {
     return [];
+  }
+
+  protected get home(): LiveRoom {
+    return this;
+  }
+
+  /** A room that only passes messages on needs no timer. */
+  private beatIfNeeded(): void {
+    const isNeeded = this.context.game.hooks.onTick ?? this.replicator ?? this.spawned ?? this.sweeps.size > 0;
+    if (isNeeded && this.players.size > 0) this.heartbeat.start();
+  }
+
+  private tick(): boolean {
+    const { hooks, tickRate } = this.context.game;
+    if (hooks.onTick !== undefined) this.run("onTick", () => hooks.onTick?.(this, 1 / tickRate));
+    for (const slice of this.sweeps) this.run("a sweep", slice);
+    return hooks.onTick !== undefined;
+  }
+
+  private sendChanges(): boolean {
+    const hasChangedScene = this.spawned?.flush(this.players) ?? false;
+    return (this.replicator?.flush() ?? false) || hasChangedScene;
   }
 
   private async finishCreating(created: PromiseLike<unknown>): Promise<void> {
@@ -128,9 +212,11 @@ export class LiveRoom extends LiveAudience implements Room {
   }
 
   private run(what: string, task: () => unknown): Promise<unknown> | undefined {
-    return guard(task, (error) => {
+    const pending = guard(task, (error) => {
       this.context.log({ level: "error", message: `${what} failed in room ${this.name}`, error });
     });
+    this.heartbeat.touch();
+    return pending;
   }
 
   /** A player can leave in the middle of a handler or a broadcast, which must not be interrupted by another. */

@@ -39,12 +39,12 @@ describe("rooms", () => {
   test("admit nobody until an async onCreate is done, and are dropped if it fails", async () => {
     const onCreate = async (room) => {
       await new Promise((resolve) => room.after(100, resolve));
-      if (room.state === "bad") throw new Error("no map");
+      if (room.state.name === "bad") throw new Error("no map");
       room.send("sky", [1, 1, 1]);
     };
     const logs = [];
     const server = createTestServer(
-      { name: "g", state: (name) => name, onCreate },
+      { name: "g", state: (name) => ({ name }), onCreate },
       { log: ({ message }) => logs.push(message) },
     );
     const joining = Promise.allSettled([server.join({ room: "good" }), server.join({ room: "bad" })]);
@@ -101,7 +101,7 @@ describe("rooms", () => {
       onLeave: (_room, player, reason) => events.push(`${player.name}: ${reason}`),
       onClose: () => events.push("closed"),
     });
-    const [a, b, c, d] = await Promise.all([..."abcd"].map((name) => server.join({ name })));
+    const [a, b, c, d] = await Promise.all([..."abcd"].map((name) => server.join({ name, resume: false })));
     await a.close("bored");
     b.drop();
     await server.settle();

@@ -3,6 +3,9 @@ import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { Cancel } from "../clock.ts";
 import type { InputsOf, NoMessages, SendableName } from "../messages.ts";
 import type { Scene } from "../scene/scene.ts";
+import type { Thing, ThingOptions } from "../scene/thing.ts";
+import type { Place } from "../state/viewer.ts";
+import type { Sweepable } from "./sweep.ts";
 
 /** Sends to some players. */
 export interface Sender<Messages extends Declarations = NoMessages> {
@@ -23,6 +26,8 @@ export interface Sender<Messages extends Declarations = NoMessages> {
 export interface Audience<Messages extends Declarations = NoMessages> extends Sender<Messages> {
   /** The keyed messages that were sent to this audience, and not to a wider one. */
   readonly scene: Scene;
+  /** Puts an object into this audience's scene, which then follows its fields. */
+  spawn(options?: ThingOptions): Thing;
 }
 
 /** A client that has joined a room. After it has left, sending to it does nothing. */
@@ -35,6 +40,12 @@ export interface Player<Messages extends Declarations = NoMessages, Data = unkno
   data: Data;
   /** False once the player has left. */
   readonly connected: boolean;
+  /** True from a break of its connection until it is back or has left. What it is sent meanwhile waits for it. */
+  readonly away: boolean;
+  /** The bytes that it may be sent in a second. It starts as the limit `playerBudget`. */
+  budget: number;
+  /** Where it is, for `near` and `range`. It is read each tick, so it can be its avatar. Without one, nothing is near. */
+  viewpoint: Place | undefined;
   /** The channels that the player is in. */
   readonly channels: ReadonlySet<Channel<Messages, Data>>;
   /** The value that a continuous control holds now. 0 for a control that this player does not have. */
@@ -74,7 +85,7 @@ export interface Room<State = unknown, Messages extends Declarations = NoMessage
   extends Audience<Messages> {
   /** The name from the URL. The default room is `main`. */
   readonly name: string;
-  /** What the game's `state` function made. */
+  /** What the game's `state` function made. Players get each change. A value that they could not get throws a `TypeError`. */
   readonly state: State;
   /** The players, in the order in which they joined. */
   readonly players: ReadonlySet<Player<Messages, Data>>;
@@ -91,6 +102,19 @@ export interface Room<State = unknown, Messages extends Declarations = NoMessage
   after(milliseconds: number, task: () => unknown): Cancel;
   /** Runs a task again and again, until it is cancelled or the room closes. */
   every(milliseconds: number, task: () => unknown): Cancel;
+  /** Takes a thing out of the scene, whichever audience spawned it. */
+  despawn(thing: Thing): void;
+  /**
+   * Each tick, visits the next entries of a large collection for at most about `budgetMs`, round and round, until it is
+   * cancelled. No entry is visited twice in a tick.
+   */
+  sweep<Value, Key = number>(
+    collection: Sweepable<Value, Key>,
+    budgetMs: number,
+    visit: (value: Value, key: Key) => void,
+  ): Cancel;
+  /** Runs a function that is not async. If it throws, its changes to the state and to things are undone first. */
+  atomically<T>(task: () => T): T;
   /** Says `bye` to every player and forgets the room. A later player gets a new one of the same name. */
   close(reason?: string): void;
 }

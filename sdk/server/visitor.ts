@@ -1,6 +1,6 @@
 import type { Greeting } from "../../protocol/greeting.ts";
 import type { Message } from "../../protocol/message.ts";
-import type { Ending } from "../../protocol/session.ts";
+import type { Ending, Settling } from "../../protocol/session.ts";
 import { describeValue } from "../../protocol/validate.ts";
 import type { WireError } from "../../protocol/wire-error.ts";
 import { Connection, type ConnectionEvents } from "../link/connection.ts";
@@ -9,8 +9,9 @@ import type { LoginResult } from "./game.ts";
 import type { GameHost } from "./game-host.ts";
 import { GatheredLink, refusalOfLink } from "./gathered-link.ts";
 import { guard, isThenable } from "./guard.ts";
-import { LivePlayer, type PlayerLine } from "./live-player.ts";
+import { LivePlayer } from "./live-player.ts";
 import type { LiveRoom } from "./live-room.ts";
+import { type PlayerLine, PlayerLink } from "./player-link.ts";
 import { cleanName } from "./player-name.ts";
 import type { Arrival, Caller } from "./reception.ts";
 
@@ -26,6 +27,7 @@ export class Visitor implements ConnectionEvents, Caller {
   private readonly host: GameHost;
   private readonly address: string | undefined;
   private readonly urlRoom: string | undefined;
+  private greeting: Greeting | undefined;
   private player: LivePlayer | undefined;
   /** In place of a player, if this is a proxy. */
   private link: GatheredLink | undefined;
@@ -41,12 +43,20 @@ export class Visitor implements ConnectionEvents, Caller {
     this.connection = connect(this);
   }
 
-  greeted({ name: givenName, options }: Greeting): void {
+  greeted(greeting: Greeting): void {
+    const { name: givenName, options } = greeting;
     if (options.has("gather")) {
       this.gather(options.get("token"));
       return;
     }
     const { game, log } = this.host.context;
+    // On a gathered link, a player's stay ends with its connection to the proxy.
+    this.greeting = this.connection instanceof Connection ? greeting : undefined;
+    if (
+      this.greeting !== undefined &&
+      this.host.sessions.resume(greeting, this.connection, (player) => this.takeBack(player))
+    )
+      return;
     const name = cleanName(givenName);
     const room = options.get("room") || this.urlRoom || DEFAULT_ROOM;
     guard(
@@ -67,11 +77,24 @@ export class Visitor implements ConnectionEvents, Caller {
     this.player?.handle(message);
   }
 
+  drained(): void {
+    this.player?.link.wake();
+  }
+
+  /** A pong, an error or a close follows the changes that earlier messages have made, and all that waits for a budget. */
+  settle(before: Settling): void {
+    const { player } = this;
+    if (player === undefined || (before === "end" && player.link.journal !== undefined)) return;
+    player.room.heartbeat.catchUp();
+    if (before === "answer" || player.link.hasRoom) player.link.holdUntilSent();
+  }
+
   fault(error: WireError): void {
+    this.player?.link.note(error.messageName);
     this.host.context.log({ level: "debug", message: `${this.label} sent a fault: ${error.code}: ${error.message}` });
   }
 
-  closed({ reason, error }: Ending): void {
+  closed({ by, reason, error }: Ending): void {
     const { log } = this.host.context;
     const why = error === undefined ? reason : `${error.code}: ${reason}`;
     if (this.link !== undefined) {
@@ -79,9 +102,14 @@ export class Visitor implements ConnectionEvents, Caller {
       this.link.close(why);
     } else if (this.player === undefined) {
       log({ level: error?.code === "refused" ? "info" : "debug", message: `${this.label} did not join: ${why}` });
+    } else if (this.player.link.line !== this.connection) {
+      log({ level: "debug", message: `${this.label} has gone on to another connection` });
+    } else if (by === "lost" && this.player.link.journal !== undefined && !this.player.room.isClosed) {
+      log({ level: "info", message: `${this.label} is away: ${why.slice(0, 200)}` });
+      this.host.sessions.park(this.player, reason);
     } else {
       log({ level: "info", message: `${this.label} left${why === "" ? "" : `: ${why.slice(0, 200)}`}` });
-      this.player.room.leave(this.player, reason);
+      this.player.leave(reason);
     }
   }
 
@@ -115,6 +143,11 @@ export class Visitor implements ConnectionEvents, Caller {
     host.context.log({ level: "info", message: `a gathered link came from ${this.place}` });
     this.link = new GatheredLink(host, connection, (arrival, connect) => new Visitor(host, arrival, connect));
     this.link.open();
+  }
+
+  private takeBack(player: LivePlayer): void {
+    this.player = player;
+    this.host.context.log({ level: "info", message: `${player.label} is back, from ${this.place}` });
   }
 
   private get place(): string {
@@ -154,9 +187,13 @@ export class Visitor implements ConnectionEvents, Caller {
     }
     const data = mergeData(hooks.playerData?.(), admission.data);
     const id = this.host.nextPlayerId();
-    const player = new LivePlayer(context, room, this.connection, { id, name: admission.name || `guest${id}`, data });
-    const options = new Map(Object.entries({ room: room.name, player: player.name, id: `${id}` }));
-    this.connection.accept({ name: hooks.name, options }, () => {
+    const link = new PlayerLink(
+      context,
+      this.connection,
+      this.greeting && this.host.sessions.journalFor(this.greeting),
+    );
+    const player = new LivePlayer(context, room, link, { id, name: admission.name || `guest${id}`, data });
+    this.connection.accept(player.olleh(link.journal === undefined ? [] : this.host.sessions.register(player)), () => {
       this.player = player;
       context.log({ level: "info", message: `${player.label} joined from ${this.place}` });
       room.join(player);

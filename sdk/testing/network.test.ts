@@ -298,7 +298,7 @@ describe("a game over UDP", () => {
       server.room().chat("x".repeat(10_000));
       await server.advance(10);
     }
-    (await server.join({ network })).drop();
+    (await server.join({ network, resume: false })).drop();
     await server.advance(31_000);
     expect(reasons).toEqual([
       expect.stringContaining("waiting to be read"),

@@ -3,7 +3,7 @@ import { DatagramDialer } from "../link/datagram-dialer.ts";
 import { DatagramDoor } from "../server/datagram-door.ts";
 import type { Reception } from "../server/reception.ts";
 import { MemoryCarrier } from "./memory-carrier.ts";
-import type { Network } from "./network.ts";
+import type { Network, NetworkSocket } from "./network.ts";
 
 /** How one test client reaches its server. */
 export interface TestLink {
@@ -18,14 +18,16 @@ const LOOPBACK = "127.0.0.1";
 
 export function memoryLink(reception: Reception): TestLink {
   const { clock, limits } = reception.context;
-  const [near, far] = MemoryCarrier.pair();
+  let near: MemoryCarrier | undefined;
   return {
     dial: async ({ encoding }, _options, onOpen) => {
+      const [own, far] = MemoryCarrier.pair();
+      near = own;
       reception.accept(far, { encoding, deadline: clock.now() + limits.greetingMs, address: LOOPBACK });
-      onOpen(near);
+      onOpen(own);
     },
-    stall: (stalled) => near.stall(stalled),
-    drop: () => near.destroy(),
+    stall: (stalled) => near?.stall(stalled),
+    drop: () => near?.destroy(),
     changePort() {
       throw new TypeError("only a client that joined over a network has a port");
     },
@@ -37,11 +39,12 @@ export function networkLinks(reception: Reception, network: Network): () => Test
   const door = new DatagramDoor(reception, (datagram, to) => server.send(datagram, to));
   const server = network.socket("server", (datagram, from) => door.take(datagram, from));
   return () => {
-    let dialer: DatagramDialer | undefined;
-    const socket = network.socket(LOOPBACK, (datagram) => dialer?.receive(datagram));
+    let newest: NetworkSocket | undefined;
     return {
       dial: ({ encoding }, { signal }, onOpen) => {
-        dialer = new DatagramDialer({
+        const socket = network.socket(LOOPBACK, (datagram) => dialer.receive(datagram));
+        newest = socket;
+        const dialer: DatagramDialer = new DatagramDialer({
           id: socket.address.port.toString(16).padStart(16, "0"),
           encoding,
           clock: reception.context.clock,
@@ -52,8 +55,8 @@ export function networkLinks(reception: Reception, network: Network): () => Test
         });
         return dialer.opened;
       },
-      drop: () => socket.close(),
-      changePort: () => socket.changePort(),
+      drop: () => newest?.close(),
+      changePort: () => newest?.changePort(),
     };
   };
 }

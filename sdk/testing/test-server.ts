@@ -29,7 +29,8 @@ export interface TestJoinOptions extends JoinOptions {
 }
 
 /** A client that remembers what it got, on a link that a test can disturb. */
-export interface TestClient<Messages extends Declarations = NoMessages> extends Client<Messages> {
+export interface TestClient<Messages extends Declarations = NoMessages, State = unknown>
+  extends Client<Messages, State> {
   /** Every message since `olleh`. A test can empty it. */
   readonly received: Message[];
   /** The values of the messages in `received` that have one name. */
@@ -38,8 +39,11 @@ export interface TestClient<Messages extends Declarations = NoMessages> extends 
   stall(): void;
   /** Reads again. */
   unstall(): void;
-  /** Breaks the link, with no `bye`. On a network, both ends find out only when their time is up. */
-  drop(): void;
+  /**
+   * Breaks the link, with no `bye`, and lets no new one be made for `forMs`. The client resumes as the clock moves. On a
+   * network, both ends find out only when their time is up.
+   */
+  drop(forMs?: number): void;
   /** On a network, goes on from another port. */
   changePort(): void;
 }
@@ -48,10 +52,10 @@ export interface TestClient<Messages extends Declarations = NoMessages> extends 
 export interface TestServer<State = unknown, Messages extends Declarations = NoMessages, Data = unknown>
   extends Rooms<State, Messages, Data> {
   /** Connects a client, and resolves once it has the scene and all that `onJoin` sent. Rejects if it is refused. */
-  join(options?: TestJoinOptions): Promise<TestClient<Messages>>;
+  join(options?: TestJoinOptions): Promise<TestClient<Messages, State>>;
   /** Makes a simulated network on this server's clock. The clients that join over one network share its bandwidth. */
   createNetwork(options?: NetworkOptions): Network;
-  /** Lets every message in flight be handled, with no time passing. */
+  /** Lets every message in flight be handled and every change be sent, with no time passing. */
   settle(): Promise<void>;
   /** Moves the clock, running ticks and timers in order and settling after each. */
   advance(milliseconds: number): Promise<void>;
@@ -74,6 +78,8 @@ export function createTestServer<State, Messages extends Declarations, Data>(
 
   async function advance(milliseconds: number): Promise<void> {
     await clock.advance(milliseconds);
+    for (const room of host.directory.rooms.values()) room.heartbeat.flush();
+    await clock.advance(0);
     if (thrown.length > 0) throw thrown.splice(0)[0];
   }
 
@@ -93,13 +99,21 @@ export function createTestServer<State, Messages extends Declarations, Data>(
     return promise;
   }
 
-  async function join({ network, ...joinOptions }: TestJoinOptions = {}): Promise<TestClient<Messages>> {
+  async function join({ network, ...joinOptions }: TestJoinOptions = {}): Promise<TestClient<Messages, State>> {
     const link = network === undefined ? memoryLink(host.reception) : networks.get(network)?.();
     if (link === undefined) throw new TypeError("the network must come from this server's createNetwork");
     const received: Message[] = [];
     const url =
       network === undefined ? "ws://memory/" : `zstar${joinOptions.encoding === "binary" ? "+bin" : ""}+udp://server/`;
-    const joining = openClient(link.dial, url, { ...joinOptions, messages: game.messages, clock }).then((opened) => {
+    let cutUntil = Number.NEGATIVE_INFINITY;
+    const dial: TestLink["dial"] = (...args) =>
+      clock.now() < cutUntil ? Promise.reject(new Error("the link is cut")) : link.dial(...args);
+    const joining = openClient(dial, url, {
+      ...joinOptions,
+      resume: joinOptions.resume ?? true,
+      messages: game.messages,
+      clock,
+    }).then((opened) => {
       opened.onMessage((message) => received.push(message));
       return opened;
     });
@@ -108,7 +122,7 @@ export function createTestServer<State, Messages extends Declarations, Data>(
     let isStalled = false;
     const stall = (stalled: boolean): void => {
       if (link.stall !== undefined) link.stall(stalled);
-      else if (stalled !== isStalled) client.connection[stalled ? "hold" : "release"]();
+      else if (stalled !== isStalled) client.link[stalled ? "hold" : "release"]();
       isStalled = stalled;
     };
     return Object.assign(client, {
@@ -117,9 +131,12 @@ export function createTestServer<State, Messages extends Declarations, Data>(
         received.filter((message) => message.name === name).map(({ values }) => values as never),
       stall: () => stall(true),
       unstall: () => stall(false),
-      drop: link.drop,
+      drop(forMs = 0) {
+        cutUntil = clock.now() + forMs;
+        link.drop();
+      },
       changePort: link.changePort,
-    });
+    }) as unknown as TestClient<Messages, State>;
   }
 
   async function close(reason?: string): Promise<void> {

@@ -1,0 +1,219 @@
+import type { Encoding } from "../../protocol/codec.ts";
+import type { Greeting } from "../../protocol/greeting.ts";
+import type { Message } from "../../protocol/message.ts";
+import type { Decoded } from "../../protocol/reader.ts";
+import type { Ending } from "../../protocol/session.ts";
+import { WireError } from "../../protocol/wire-error.ts";
+import type { Cancel } from "../clock.ts";
+import type { ClientLimits } from "../limits.ts";
+import type { Carrier } from "../link/carrier.ts";
+import { Connection } from "../link/connection.ts";
+import type { Endpoint } from "../link/endpoint.ts";
+import { handledOf, Journal, uncountedNames } from "../link/journal.ts";
+import type { Outgoing } from "../link/packer.ts";
+
+export interface Opening {
+  readonly carrier: Carrier;
+  readonly encoding: Encoding;
+  readonly greeting: Greeting;
+  readonly deadline: number;
+  readonly trace?: ((decoded: Decoded) => void) | undefined;
+  /** Makes another carrier to the same server. Without it, a connection that breaks is the end. */
+  readonly redial?: ((signal: AbortSignal, onOpen: (carrier: Carrier) => void) => Promise<void>) | undefined;
+}
+
+export interface LinkEvents {
+  greeted(server: Greeting, how: "first" | "resumed" | "anew"): void;
+  deliver(message: Message): void;
+  fault(error: WireError): void;
+  drained(): void;
+  /** The connection has broken, and another is being tried. */
+  dropped(reason: string): void;
+  /** For good. */
+  closed(ending: Ending): void;
+  /** Nothing of it is left. It comes once, after `closed`. */
+  released(timedOut: boolean): void;
+}
+
+const FIRST_WAIT_MS = 100;
+const LONGEST_WAIT_MS = 5000;
+
+/** A client's way to its server, which outlasts a connection (spec/resume.md). */
+export class ClientLink {
+  /** The newest, which can be closed or still opening while the client is away. */
+  connection: Connection;
+  private readonly endpoint: Endpoint<ClientLimits>;
+  private readonly opening: Opening;
+  private readonly events: LinkEvents;
+  private readonly uncounted: ReadonlySet<string>;
+  private readonly stopDialling = new AbortController();
+  private session: { readonly token: string; readonly journal: Journal } | undefined;
+  private status: "first" | "open" | "away" | "closed" = "first";
+  private lastLoss: Ending = { by: "lost", reason: "" };
+  private attempts = 0;
+  private cancelWait: Cancel | undefined;
+  private cancelPatience: Cancel | undefined;
+  private holds = 0;
+
+  constructor(endpoint: Endpoint<ClientLimits>, opening: Opening, events: LinkEvents) {
+    this.endpoint = endpoint;
+    this.opening = opening;
+    this.events = events;
+    this.uncounted = new Set(uncountedNames(endpoint.vocabulary));
+    this.connection = this.connect(opening.carrier, opening.deadline);
+    this.greet();
+  }
+
+  get isAway(): boolean {
+    return this.status === "away";
+  }
+
+  /** While the client is away, a counted message waits in the journal and any other is lost. */
+  post(outgoing: Outgoing): void {
+    const journal = this.session?.journal;
+    const { queueBytes } = this.endpoint.limits;
+    if (this.status === "closed") return;
+    // Now, since the user can change the arrays that it has sent.
+    if (journal?.add(outgoing)) outgoing.bytes(this.opening.encoding);
+    if (!this.isAway) this.connection.post(outgoing);
+    if (journal === undefined || journal.bytes <= queueBytes) return;
+    if (this.isAway) this.giveUp(tooMuch(queueBytes));
+    else journal.shrinkTo(queueBytes / 2);
+  }
+
+  /** These go on through a resume. */
+  hold(): void {
+    this.holds++;
+    if (!this.isAway) this.connection.hold();
+  }
+
+  release(): void {
+    this.holds--;
+    if (!this.isAway) this.connection.release();
+  }
+
+  close(reason: string): void {
+    if (this.isAway) this.giveUp({ by: "self", reason });
+    else this.connection.session.bye(reason);
+  }
+
+  private connect(carrier: Carrier, deadline: number): Connection {
+    const { events } = this;
+    let isLast = false;
+    const connection: Connection = new Connection(
+      this.endpoint,
+      carrier,
+      this.opening.encoding,
+      {
+        trace: this.opening.trace,
+        greeted: (server) => this.greeted(server),
+        deliver: (message) => this.deliver(message),
+        fault: (error) => {
+          this.session?.journal.note(error.messageName);
+          events.fault(error);
+        },
+        drained: () => events.drained(),
+        closed: (ending) => {
+          isLast = this.status !== "closed" && !this.survives(ending);
+          if (isLast) this.end(ending);
+        },
+        released: (timedOut) => isLast && events.released(timedOut),
+      },
+      deadline,
+    );
+    return connection;
+  }
+
+  private greet(): void {
+    const { greeting, redial } = this.opening;
+    const options = new Map(greeting.options);
+    if (redial !== undefined) {
+      options.set("resume", this.session?.token ?? "new");
+      if (this.session !== undefined) options.set("handled", String(this.session.journal.handled >>> 0));
+      if (this.uncounted.size > 0) options.set("uncounted", [...this.uncounted].join());
+    }
+    this.connection.session.greet({ name: greeting.name, options });
+  }
+
+  private greeted(server: Greeting): void {
+    const { session, connection, status } = this;
+    const isResumed = status === "away" && server.options.get("resumed") === "1";
+    const token = this.opening.redial && server.options.get("resume");
+    if (isResumed && !session?.journal.confirm(handledOf(server))) {
+      this.giveUp(tooMuch(this.endpoint.limits.queueBytes));
+      return;
+    }
+    if (!isResumed)
+      this.session = token ? { token, journal: new Journal("client", this.uncounted, server) } : undefined;
+    this.status = "open";
+    this.attempts = 0;
+    this.cancelPatience?.();
+    for (let count = 0; status === "away" && count < this.holds; count++) connection.hold();
+    for (const outgoing of this.session?.journal.unconfirmed() ?? []) connection.post(outgoing);
+    this.events.greeted(server, status === "first" ? "first" : isResumed ? "resumed" : "anew");
+  }
+
+  private deliver(message: Message): void {
+    const journal = this.session?.journal;
+    journal?.note(message.name);
+    if (message.name !== "resumeAck") this.events.deliver(message);
+    else if (journal !== undefined) {
+      journal.confirm(message.values[0] as number);
+      this.connection.post(this.endpoint.packer.wrap(journal.ack));
+    }
+  }
+
+  /** Tries again if the connection broke, or if a new one got no answer. A `bye` or a refusal is final. */
+  private survives(ending: Ending): boolean {
+    const { clock, limits } = this.endpoint;
+    const isBreak = ending.by === "lost" || (this.isAway && ending.error?.code === "timeout");
+    if (this.session === undefined || !isBreak) return false;
+    const isNews = !this.isAway;
+    this.status = "away";
+    this.retry();
+    if (isNews) {
+      this.lastLoss = ending;
+      this.cancelPatience = clock.after(limits.reconnectMs, () => this.giveUp(this.lastLoss));
+      this.events.dropped(ending.reason);
+    }
+    return true;
+  }
+
+  /** RESUME-9 */
+  private retry(): void {
+    const { clock, limits } = this.endpoint;
+    const waitMs = Math.min(LONGEST_WAIT_MS, FIRST_WAIT_MS * 2 ** this.attempts++) * (0.5 + Math.random() / 2);
+    this.cancelWait = clock.after(waitMs, () => {
+      const deadline = clock.now() + limits.greetingMs;
+      const onOpen = (carrier: Carrier): void => {
+        if (!this.isAway) {
+          carrier.destroy();
+          return;
+        }
+        this.connection = this.connect(carrier, deadline);
+        this.greet();
+      };
+      this.opening.redial?.(this.stopDialling.signal, onOpen).catch(() => this.isAway && this.retry());
+    });
+  }
+
+  private giveUp(ending: Ending): void {
+    this.end(ending);
+    // If the server has just taken it back, this frees its place at once.
+    this.connection.session.bye(ending.reason);
+    this.events.released(false);
+  }
+
+  private end(ending: Ending): void {
+    this.status = "closed";
+    this.cancelWait?.();
+    this.cancelPatience?.();
+    this.stopDialling.abort();
+    this.events.closed(ending);
+  }
+}
+
+function tooMuch(limit: number): Ending {
+  const error = new WireError("too-slow", `more than ${limit} bytes were waiting for the server to confirm them`);
+  return { by: "self", reason: error.message, error };
+}

@@ -1,0 +1,35 @@
+/** A queue whose head is taken in constant time, which an array's `shift` does not promise. */
+export class Fifo<T> {
+  private items: (T | undefined)[] = [];
+  private head = 0;
+
+  get length(): number {
+    return this.items.length - this.head;
+  }
+
+  get first(): T | undefined {
+    return this.items[this.head];
+  }
+
+  get last(): T | undefined {
+    return this.items.at(-1);
+  }
+
+  push(item: T): void {
+    this.items.push(item);
+  }
+
+  shift(): T | undefined {
+    const item = this.first;
+    if (item === undefined) return undefined;
+    this.items[this.head++] = undefined;
+    if (this.head * 2 >= this.items.length) [this.items, this.head] = [this.items.slice(this.head), 0];
+    return item;
+  }
+
+  takeAll(): T[] {
+    const all = this.items.slice(this.head) as T[];
+    [this.items, this.head] = [[], 0];
+    return all;
+  }
+}

@@ -1,0 +1,113 @@
+import type { Outgoing } from "../link/packer.ts";
+import type { Bucket } from "./bucket.ts";
+import { Fifo } from "./fifo.ts";
+import { Updates } from "./updates.ts";
+
+/** Something that has messages for a player, and makes them only when they can be sent. */
+export interface Source {
+  readonly isEmpty: boolean;
+  next(): Outgoing | undefined;
+}
+
+/** Where paced messages go. */
+export interface Outlet {
+  readonly hasRoom: boolean;
+  /** What one write costs beyond its messages. */
+  readonly packetBytes: number;
+  readonly state: Source | undefined;
+  sizeOf(outgoing: Outgoing): number;
+  transmit(outgoing: Outgoing): void;
+}
+
+/** Their order among reliable messages matters: a control must be known before the game asks for it. */
+const IN_ORDER = ["control", "channel"];
+/** When all compete: reliable messages, which cannot be merged, and then the scene and the state. */
+const SHARES = [8, 1, 1];
+const OVERHEAD = 32;
+
+/** Holds one player's messages back, and chooses which to send next. */
+export class Pacer {
+  readonly bucket: Bucket;
+  /** Of the reliable messages that wait. */
+  queuedBytes = 0;
+  private readonly outlet: Outlet;
+  /** A function stands for a wait that ends there. */
+  private readonly reliable = new Fifo<Outgoing | (() => void)>();
+  private readonly updates = new Updates();
+  /** Each lane's bytes, divided by its share. */
+  private readonly used = [0, 0, 0];
+
+  constructor(outlet: Outlet, bucket: Bucket) {
+    this.outlet = outlet;
+    this.bucket = bucket;
+  }
+
+  get wantsToSend(): boolean {
+    return this.outlet.hasRoom && this.busyLanes().length > 0;
+  }
+
+  get hasReliable(): boolean {
+    return this.reliable.length > 0;
+  }
+
+  add(outgoing: Outgoing): void {
+    const { key } = outgoing;
+    if (key?.aspect === null) this.updates.erase(key);
+    if (key?.aspect && !IN_ORDER.includes(key.family)) this.updates.add(outgoing, key);
+    else {
+      this.reliable.push(outgoing);
+      this.queuedBytes += this.outlet.sizeOf(outgoing) + OVERHEAD;
+    }
+  }
+
+  /** Calls back once the reliable messages so far have been sent. */
+  afterReliable(callback: () => void): void {
+    if (this.reliable.length === 0) callback();
+    else this.reliable.push(callback);
+  }
+
+  /** Sends until this many bytes are used up, and returns how many were. */
+  release(allowance: number): number {
+    const { outlet, used } = this;
+    let spent = 0;
+    for (
+      let lanes = this.busyLanes();
+      spent < allowance && lanes.length > 0 && outlet.hasRoom;
+      lanes = this.busyLanes()
+    ) {
+      const lane = lanes.reduce((best, other) => ((used[other] as number) < (used[best] as number) ? other : best));
+      const outgoing = lane === 0 ? this.nextReliable() : lane === 1 ? this.updates.next() : outlet.state?.next();
+      if (outgoing === undefined) continue;
+      const size = outlet.sizeOf(outgoing);
+      // An idle lane saves nothing up.
+      const least = used[lane] as number;
+      for (const other of used.keys()) used[other] = Math.max(0, (used[other] as number) - least);
+      used[lane] = size / (SHARES[lane] as number);
+      spent += size + (spent === 0 ? outlet.packetBytes : 0);
+      outlet.transmit(outgoing);
+    }
+    while (typeof this.reliable.first === "function") this.nextReliable();
+    return spent;
+  }
+
+  /** Sends the reliable messages whatever the budget, since the connection is about to close. */
+  flushReliable(): void {
+    while (this.reliable.length > 0) {
+      const outgoing = this.nextReliable();
+      if (outgoing !== undefined) this.outlet.transmit(outgoing);
+    }
+  }
+
+  private busyLanes(): number[] {
+    return [this.reliable.length === 0, this.updates.isEmpty, this.outlet.state?.isEmpty ?? true].flatMap(
+      (isEmpty, lane) => (isEmpty ? [] : [lane]),
+    );
+  }
+
+  private nextReliable(): Outgoing | undefined {
+    const next = this.reliable.shift();
+    if (typeof next !== "object") return void next?.();
+    this.queuedBytes -= this.outlet.sizeOf(next) + OVERHEAD;
+    return next;
+  }
+}

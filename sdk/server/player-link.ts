@@ -1,0 +1,198 @@
+import type { Encoding } from "../../protocol/codec.ts";
+import type { Cancel } from "../clock.ts";
+import { Bucket } from "../flow/bucket.ts";
+import { type Outlet, Pacer, type Source } from "../flow/pacer.ts";
+import { Repairs } from "../flow/repairs.ts";
+import type { Connection } from "../link/connection.ts";
+import type { Journal } from "../link/journal.ts";
+import type { Outgoing } from "../link/packer.ts";
+import type { ServerContext } from "./context.ts";
+
+/** What a game needs of a player's connection, which can be its own or a share of a gathered link. */
+export type PlayerLine = Pick<
+  Connection,
+  "session" | "post" | "accept" | "hold" | "release" | "destroy" | "encoding" | "isBehind" | "isDatagram"
+>;
+
+const ACK_MS = 1000;
+/** About what a datagram's own header and its chunk's take. */
+const PACKET_BYTES: Record<Encoding, number> = { text: 64, binary: 26 };
+
+/** The way to one player, which outlasts a connection: its budget, and the messages that it has not confirmed. */
+export class PlayerLink implements Outlet {
+  /** Undefined while the player is away. */
+  line: PlayerLine | undefined;
+  state: (Source & { whenSent(callback: () => void): void }) | undefined;
+  readonly journal: Journal | undefined;
+  /** Is told when more waits for a player who is away than can be kept. */
+  onOverflow: (() => void) | undefined;
+  private readonly context: ServerContext;
+  private encoding: Encoding;
+  private pacer: Pacer | undefined;
+  private repairs: Repairs | undefined;
+  private holds = 0;
+  private cancelAck: Cancel | undefined;
+  private ackedAtBytes = 0;
+  private isClosed = false;
+
+  constructor(context: ServerContext, line: PlayerLine, journal?: Journal) {
+    this.context = context;
+    this.line = line;
+    this.encoding = line.encoding;
+    this.journal = journal;
+    this.budget = context.limits.playerBudget;
+  }
+
+  get budget(): number {
+    return this.pacer?.bucket.rate ?? Number.POSITIVE_INFINITY;
+  }
+
+  set budget(rate: number) {
+    if (this.pacer !== undefined) this.pacer.bucket.rate = rate;
+    else if (Math.min(rate, this.context.budget.rate) < Number.POSITIVE_INFINITY) {
+      this.pacer = new Pacer(this, new Bucket(rate, this.context.clock.now()));
+    }
+  }
+
+  /** The most that it can get in a second, or Infinity. */
+  get allowance(): number {
+    return Math.min(this.budget, this.context.budget.rate);
+  }
+
+  get hasRoom(): boolean {
+    return this.line?.session.state === "open" && !this.line.isBehind;
+  }
+
+  get packetBytes(): number {
+    return this.line?.isDatagram ? PACKET_BYTES[this.encoding] : 0;
+  }
+
+  sizeOf(outgoing: Outgoing): number {
+    return outgoing.bytes(this.encoding).length;
+  }
+
+  post(outgoing: Outgoing): void {
+    const { pacer } = this;
+    if (this.isClosed) return;
+    if (outgoing.key !== undefined) this.repairs?.supersede(outgoing.key);
+    if (pacer === undefined) this.transmit(outgoing);
+    else this.pace(pacer, outgoing);
+  }
+
+  private pace(pacer: Pacer, outgoing: Outgoing): void {
+    pacer.add(outgoing);
+    this.context.budget.wake(pacer);
+    const { queueBytes } = this.context.limits;
+    if (pacer.queuedBytes <= queueBytes) return;
+    if (this.line === undefined) this.onOverflow?.();
+    else this.line.session.fail("too-slow", `more than ${queueBytes} bytes were waiting for the bandwidth budget`);
+  }
+
+  transmit(outgoing: Outgoing): void {
+    const { journal, line } = this;
+    if (journal?.add(outgoing)) this.keep(journal, outgoing);
+    line?.post(outgoing);
+    if (!outgoing.isUnreliable || outgoing.key === undefined || !line?.isDatagram) return;
+    this.repairs ??= new Repairs(this.context.clock, (repair) => this.post(repair));
+    this.repairs.sent(outgoing, outgoing.key);
+  }
+
+  /** There may be room again, or more state to send. */
+  wake(): void {
+    if (this.pacer !== undefined) this.context.budget.wake(this.pacer);
+    while (this.pacer === undefined && this.hasRoom && this.state?.isEmpty === false) {
+      const outgoing = this.state.next();
+      if (outgoing !== undefined) this.transmit(outgoing);
+    }
+  }
+
+  /** Handles no more of the player's messages until all that is due to it so far has been sent (CONN-21). */
+  holdUntilSent(): void {
+    const { line } = this;
+    const wait = (until: (callback: () => void) => void): void => {
+      line?.hold();
+      until(() => this.context.clock.defer(() => line?.release()));
+    };
+    if (this.pacer?.hasReliable) wait((callback) => this.pacer?.afterReliable(callback));
+    if (this.state?.isEmpty === false) wait((callback) => this.state?.whenSent(callback));
+  }
+
+  /** For the game's own waits, which go on through a resume. */
+  hold(): void {
+    this.holds++;
+    this.line?.hold();
+  }
+
+  release(): void {
+    this.holds--;
+    this.line?.release();
+  }
+
+  bye(reason: string): void {
+    this.pacer?.flushReliable();
+    this.line?.session.bye(reason);
+  }
+
+  /** A message of the player's has been handled, or was faulty. */
+  note(name: string | undefined): void {
+    if (this.journal?.note(name)) this.ackSoon();
+  }
+
+  confirm(count: number): void {
+    this.journal?.confirm(count);
+    this.ackedAtBytes = 0;
+  }
+
+  detach(): void {
+    this.line = undefined;
+    this.stopAcking();
+  }
+
+  /** For a line that has just said `resumed=1`. */
+  attach(line: PlayerLine): void {
+    this.line = line;
+    this.encoding = line.encoding;
+    for (let count = 0; count < this.holds; count++) line.hold();
+    for (const outgoing of this.journal?.unconfirmed() ?? []) {
+      line.post(outgoing);
+      if (this.pacer !== undefined) this.pacer.bucket.tokens -= this.sizeOf(outgoing);
+    }
+    this.ackSoon();
+    this.wake();
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.stopAcking();
+    this.repairs?.stop();
+    if (this.pacer !== undefined) this.context.budget.forget(this.pacer);
+  }
+
+  private keep(journal: Journal, outgoing: Outgoing): void {
+    const { resumeBytes } = this.context.limits;
+    // Now, since the game can change the arrays that it has sent.
+    if (this.line === undefined) outgoing.bytes(this.encoding);
+    if (journal.bytes > resumeBytes) journal.shrinkTo(resumeBytes * 0.75);
+    if (outgoing.message.name === "resumeAck") return;
+    this.ackSoon(journal.bytes > this.ackedAtBytes + resumeBytes / 4 ? 0 : ACK_MS);
+  }
+
+  /** RESUME-7 */
+  private ackSoon(milliseconds = ACK_MS): void {
+    const { journal, context } = this;
+    if (journal === undefined || this.line === undefined || this.isClosed) return;
+    if (milliseconds === 0) {
+      this.stopAcking();
+      this.ackedAtBytes = journal.bytes;
+    }
+    this.cancelAck ??= context.clock.after(milliseconds, () => {
+      this.cancelAck = undefined;
+      this.post(context.packer.wrap(journal.ack));
+    });
+  }
+
+  private stopAcking(): void {
+    this.cancelAck?.();
+    this.cancelAck = undefined;
+  }
+}

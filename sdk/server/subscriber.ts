@@ -1,0 +1,185 @@
+import { direct, type Message } from "../../protocol/message.ts";
+import { Fifo } from "../flow/fifo.ts";
+import type { Source } from "../flow/pacer.ts";
+import type { Outgoing } from "../link/packer.ts";
+import { Feed, type Ration, type Sum, UNRATIONED } from "../state/feed.ts";
+import { PIECE_BYTES } from "../state/patch-writer.ts";
+import type { Viewer } from "../state/viewer.ts";
+import type { ServerContext } from "./context.ts";
+import type { PlayerLink } from "./player-link.ts";
+
+/** What all of a room's players are sent for one moment. It is encoded once. */
+export interface Round {
+  readonly feed: Feed;
+  readonly patch: readonly Outgoing[];
+  readonly end: Outgoing;
+  /** Undefined in most rounds. */
+  sum(): Sum | undefined;
+  snapshot(): readonly Outgoing[];
+}
+
+interface Batch {
+  readonly messages: readonly Outgoing[];
+  readonly bytes: number;
+  readonly onSent: (() => void)[];
+}
+
+const SUM_MS = 2000;
+/** STATE-7 lets a server wait, so that a client cannot keep it making snapshots. */
+const RESEND_MS = 1000;
+
+const sumMessage = ({ first, last, sum }: Sum): Message => direct("stateSum", "iii", [first, last, sum]);
+
+/**
+ * One player's replica. It follows the room's shared patches while it can. One that falls behind skips to a new snapshot,
+ * or under a budget goes on at its own pace, with each change merged into the next patch that it can afford.
+ */
+export class Subscriber implements Source {
+  private readonly context: ServerContext;
+  private readonly link: PlayerLink;
+  private readonly viewer: Viewer;
+  private readonly batches = new Fifo<Batch>();
+  private position = 0;
+  /** Of the batches behind the first. */
+  private backlogBytes = 0;
+  private needs: "nothing" | "snapshot" | "snapshot only" = "snapshot only";
+  private resentAt = Number.NEGATIVE_INFINITY;
+  private privateFeed: Feed | undefined;
+  private ownFeed: Feed | undefined;
+  private isOwnDue = false;
+  private summedAt = 0;
+
+  constructor(context: ServerContext, link: PlayerLink, viewer: Viewer) {
+    this.context = context;
+    this.link = link;
+    this.viewer = viewer;
+  }
+
+  get isEmpty(): boolean {
+    return this.batches.length === 0 && !this.isOwnDue;
+  }
+
+  follow(round: Round): void {
+    if (this.ownFeed !== undefined) this.isOwnDue = true;
+    else this.followShared(round);
+    this.link.wake();
+  }
+
+  resend(): void {
+    if (this.needs === "nothing") this.needs = "snapshot";
+  }
+
+  next(): Outgoing | undefined {
+    if (this.batches.length === 0 && this.ownFeed !== undefined) this.makeOwnPatch(this.ownFeed);
+    const batch = this.batches.first;
+    const outgoing = batch?.messages[this.position++];
+    if (batch === undefined || this.position < batch.messages.length) return outgoing;
+    this.batches.shift();
+    this.position = 0;
+    this.backlogBytes -= this.batches.first?.bytes ?? 0;
+    for (const callback of batch.onSent) callback();
+    return outgoing;
+  }
+
+  whenSent(callback: () => void): void {
+    const last = this.batches.last;
+    if (last === undefined) callback();
+    else last.onSent.push(callback);
+  }
+
+  close(): void {
+    this.privateFeed?.close();
+    this.ownFeed?.close();
+    this.batches.takeAll();
+    this.isOwnDue = false;
+  }
+
+  private get ration(): Ration {
+    const { allowance } = this.link;
+    return { nodes: Math.ceil(allowance / 50), pieceBytes: Math.min(PIECE_BYTES, Math.max(600, allowance / 2)) };
+  }
+
+  private followShared(round: Round): void {
+    const { allowance } = this.link;
+    const own = this.privatePatch(round.feed, UNRATIONED);
+    if (this.needs !== "snapshot only" && round.patch.length + own.length > 0) {
+      const sums = this.sumsFor(round.sum());
+      this.enqueue([...round.patch, ...this.wrap([...own, ...sums]), round.end]);
+    }
+    if (this.isSnapshotDue()) {
+      const { pieceBytes } = this.ration;
+      this.enqueueSnapshot(
+        pieceBytes === PIECE_BYTES ? round.snapshot() : this.wrap(round.feed.snapshot(pieceBytes)),
+        round.end,
+      );
+    } else if (this.backlogBytes > Math.min(allowance / 10, this.context.limits.queueBytes / 4)) {
+      if (Number.isFinite(allowance)) this.ownFeed = round.feed.clone();
+      else this.skipToSnapshot();
+    }
+  }
+
+  private makeOwnPatch(feed: Feed): void {
+    const { clock, packer } = this.context;
+    const { ration } = this;
+    const end = packer.wrap(direct("stateEnd", "d", [clock.date()]));
+    if (this.isSnapshotDue()) {
+      this.enqueueSnapshot(this.wrap(feed.snapshot(ration.pieceBytes)), end);
+      return;
+    }
+    this.viewer.forgetPlaces();
+    const patch = [...feed.patch(ration), ...this.privatePatch(feed, ration)];
+    this.isOwnDue = feed.hasPending || this.privateFeed?.hasPending === true;
+    if (patch.length === 0) return;
+    const isSumDue = clock.now() - this.summedAt >= SUM_MS;
+    if (isSumDue) this.summedAt = clock.now();
+    this.enqueue([...this.wrap([...patch, ...this.sumsFor(isSumDue ? feed.nextSum() : undefined)]), end]);
+  }
+
+  private privatePatch(publicFeed: Feed, ration: Ration): Message[] {
+    if (publicFeed.hasRules) this.privateFeed ??= new Feed(this.viewer);
+    this.privateFeed?.look(publicFeed);
+    return this.privateFeed?.patch(ration) ?? [];
+  }
+
+  private sumsFor(shared: Sum | undefined): Message[] {
+    const { privateFeed } = this;
+    if (shared === undefined) return [];
+    return (privateFeed === undefined ? [shared] : [privateFeed.complete(shared), privateFeed.nextSum()]).map(
+      sumMessage,
+    );
+  }
+
+  private isSnapshotDue(): boolean {
+    if (this.needs === "nothing" || this.batches.length > (this.needs === "snapshot" ? 1 : 0)) return false;
+    return (
+      this.link.hasRoom && (this.needs === "snapshot only" || this.context.clock.now() - this.resentAt >= RESEND_MS)
+    );
+  }
+
+  private enqueueSnapshot(publicPart: readonly Outgoing[], end: Outgoing): void {
+    if (this.needs === "snapshot") this.resentAt = this.context.clock.now();
+    this.needs = "nothing";
+    const privatePart = this.privateFeed?.snapshot(this.ration.pieceBytes) ?? [];
+    this.enqueue([...this.wrap([direct("stateReset", "", [])]), ...publicPart, ...this.wrap(privatePart), end], 0);
+  }
+
+  /** The batch under way is finished first, so that even a link that is always too slow gets whole states. */
+  private skipToSnapshot(): void {
+    const [first, ...skipped] = this.batches.takeAll() as [Batch, ...Batch[]];
+    first.onSent.push(...skipped.flatMap(({ onSent }) => onSent));
+    this.batches.push(first);
+    this.backlogBytes = 0;
+    this.needs = "snapshot only";
+  }
+
+  private enqueue(messages: readonly Outgoing[], weight?: number): void {
+    const isFirst = this.batches.length === 0;
+    const bytes = isFirst ? 0 : (weight ?? messages.reduce((sum, outgoing) => sum + this.link.sizeOf(outgoing), 0));
+    this.batches.push({ messages, bytes, onSent: [] });
+    this.backlogBytes += bytes;
+  }
+
+  private wrap(messages: readonly Message[]): Outgoing[] {
+    return messages.map((message) => this.context.packer.wrap(message));
+  }
+}

@@ -1,0 +1,101 @@
+import { describeValue } from "../../protocol/validate.ts";
+import type { FieldShape } from "./shape.ts";
+
+/** So that any one value fits a message that every reader takes, in any encoding. */
+export const MAX_STRING_BYTES = 60_000;
+export const MAX_KEY_LENGTH = 500;
+/** So that the difference of two fits an `i`. */
+const MAX_STEPS = 2 ** 30 - 1;
+const MAX_BIGINT = 2n ** 63n;
+
+const NEEDS: Record<string, string> = {
+  i: "a whole number that fits 32 bits",
+  l: "a bigint",
+  f: "a number that fits a float32",
+  d: "a number",
+  steps: "a number",
+  s: "a string",
+  object: "an object",
+  record: "an object",
+  each: "a collection",
+};
+
+/** What is wrong with a value that is no container, as the end of a sentence about its path. */
+export function scalarFault(value: unknown, shape: FieldShape): string | undefined {
+  if (!fitsType(value, shape)) return `must be ${NEEDS[shape.type]}, not ${describeValue(value)}`;
+  switch (typeof value) {
+    case "number":
+      if (!Number.isFinite(value)) return `cannot be ${value}: only finite numbers are replicated`;
+      return Math.abs(value * shape.scale) <= MAX_STEPS
+        ? undefined
+        : `is past ±${MAX_STEPS / shape.scale}, the range of its precision`;
+    case "string":
+      if (!value.isWellFormed()) return "cannot hold half of a surrogate pair";
+      return textBytes(value) <= MAX_STRING_BYTES ? undefined : `is a string of more than ${MAX_STRING_BYTES} bytes`;
+    case "bigint":
+      return value >= -MAX_BIGINT && value < MAX_BIGINT ? undefined : "is a bigint that does not fit 64 bits";
+    case "function":
+    case "symbol":
+      return `cannot be a ${typeof value}; to keep one there, declare it as field.local()`;
+    default:
+      return undefined;
+  }
+}
+
+export function containerFault(value: object, shape: FieldShape): string | undefined {
+  const prototype = Object.getPrototypeOf(value);
+  const isObject = prototype === Object.prototype || prototype === null;
+  if (!isObject && prototype !== Array.prototype && prototype !== Map.prototype && prototype !== Set.prototype) {
+    const name = prototype.constructor?.name || "class";
+    return `cannot be an instance of ${name}: only plain objects, arrays, Maps and Sets are replicated, unless it is declared as field.local()`;
+  }
+  if (shape.type === "any" || shape.type === "each") return undefined;
+  if (!isObject || (shape.type !== "object" && shape.type !== "record"))
+    return `must be ${NEEDS[shape.type]}, not ${describeValue(value)}`;
+  if (shape.type === "object") return undefined;
+  const stray = Object.keys(value).find((key) => !shape.fields.has(key));
+  const missing = [...shape.fields.keys()].find((key) => !Object.hasOwn(value, key));
+  if (stray !== undefined) return `has the field ${stray}, which its record does not declare`;
+  return missing === undefined ? undefined : `lacks the field ${missing}, which its record declares`;
+}
+
+export function keyFault(key: unknown, isOfMap: boolean): string | undefined {
+  if (typeof key === "string") {
+    if (!isOfMap && key === "__proto__") return "cannot be a key of an object; use a Map for keys that players choose";
+    return key.length <= MAX_KEY_LENGTH && key.isWellFormed()
+      ? undefined
+      : `needs a well-formed key of at most ${MAX_KEY_LENGTH} characters`;
+  }
+  const isScalar =
+    typeof key === "number"
+      ? Number.isFinite(key)
+      : typeof key === "boolean" || (typeof key === "bigint" && BigInt.asIntN(64, key) === key);
+  return isOfMap && isScalar
+    ? undefined
+    : `needs a key that is a string${isOfMap ? ", a finite number, a bigint or a boolean" : ""}`;
+}
+
+/** At least the bytes of a string in text. Exact only where that can matter. */
+export function textBytes(text: string): number {
+  return text.length <= 1000 ? 6 * text.length + 3 : new TextEncoder().encode(JSON.stringify(text)).length;
+}
+
+function fitsType(value: unknown, { type }: FieldShape): boolean {
+  switch (type) {
+    case "any":
+      return true;
+    case "i":
+      return typeof value === "number" && (value | 0) === value;
+    case "f":
+      return typeof value === "number" && !(Number.isFinite(value) && !Number.isFinite(Math.fround(value)));
+    case "d":
+    case "steps":
+      return typeof value === "number";
+    case "l":
+      return typeof value === "bigint";
+    case "s":
+      return typeof value === "string";
+    default:
+      return value === null || value === undefined;
+  }
+}

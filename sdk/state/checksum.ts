@@ -1,0 +1,55 @@
+// The hashes of spec/state.md, "Checksums".
+
+const OFFSET_BASIS = 2_166_136_261 | 0;
+const PRIME = 16_777_619;
+const float = new DataView(new ArrayBuffer(8));
+const utf8 = new TextEncoder();
+
+/** Stands for a missing key: a set's members have none. */
+export const NO_KEY = Symbol("no key");
+
+const mix = (hash: number, byte: number): number => Math.imul(hash ^ byte, PRIME);
+const mixLetter = (hash: number, letter: string): number => mix(hash, letter.charCodeAt(0));
+
+function mixWord(hash: number, word: number): number {
+  return mix(mix(mix(mix(hash, word >>> 24), (word >>> 16) & 255), (word >>> 8) & 255), word & 255);
+}
+
+function mixText(start: number, text: string): number {
+  let hash = start;
+  for (let at = 0; at < text.length; at++) {
+    const unit = text.charCodeAt(at);
+    if (unit >= 0x80) return mix(utf8.encode(text.slice(at)).reduce(mix, hash), 0xff);
+    hash = mix(hash, unit);
+  }
+  return mix(hash, 0xff);
+}
+
+/** An object is a reference. */
+function mixValue(hash: number, value: unknown): number {
+  if (typeof value === "number") {
+    float.setFloat64(0, value);
+    return mixWord(mixWord(mixLetter(hash, "d"), float.getInt32(0)), float.getInt32(4));
+  }
+  if (typeof value === "string") return mixText(mixLetter(hash, "s"), value);
+  if (typeof value === "bigint") return mixText(mixLetter(hash, "l"), String(value));
+  if (typeof value === "boolean") return mixLetter(hash, value ? "T" : "F");
+  if (value === null || value === undefined) return mixLetter(hash, value === null ? "n" : "u");
+  return mixWord(mixLetter(hash, "r"), (value as { id: number }).id);
+}
+
+/** Without it, a value that is swapped between two objects leaves the sum the same one time in ten. */
+function stir(hash: number): number {
+  const once = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
+  const twice = Math.imul(once ^ (once >>> 13), 0xc2b2ae35);
+  return twice ^ (twice >>> 16);
+}
+
+export function hashNode(id: number, kind: string): number {
+  return stir(mixLetter(mixWord(OFFSET_BASIS, id), kind));
+}
+
+export function hashEntry(id: number, key: unknown, value: unknown): number {
+  const start = mixWord(OFFSET_BASIS, id);
+  return stir(mixValue(key === NO_KEY ? start : mixValue(start, key), value));
+}

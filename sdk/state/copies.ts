@@ -1,0 +1,119 @@
+import { Copy } from "./copy.ts";
+import type { StateNode } from "./node.ts";
+
+/** A feed's copies, with their ids and what refers to what. */
+export class Copies {
+  /** Those with changes that have not been sent, the longest waiting first. */
+  readonly pending: Copy[] = [];
+  /** Those whose shapes have rules, by their nodes. */
+  readonly ruled = new Map<StateNode, Copy>();
+  readonly overlays = new Map<StateNode, Copy>();
+  /** By the place of their ids. */
+  readonly slots: (Copy | undefined)[] = [];
+  /** Made since the last patch. */
+  fresh: Copy[] = [];
+  private readonly byNode = new Map<StateNode, Copy>();
+  private readonly isPrivate: boolean;
+  private freeSlots: number[] = [];
+  private suspects: Copy[] = [];
+
+  /** Private ones count down from -1, so that they cannot meet the public ones. */
+  constructor(isPrivate: boolean) {
+    this.isPrivate = isPrivate;
+  }
+
+  get all(): Copy[] {
+    return [...this.overlays.values(), ...this.slots.filter((copy) => copy !== undefined)];
+  }
+
+  idAt(slot: number): number {
+    return this.isPrivate ? -1 - slot : slot;
+  }
+
+  /** The copy of a node, which is empty and fresh if there was none. */
+  of(node: StateNode, slot?: number): Copy {
+    let copy = this.byNode.get(node);
+    if (copy === undefined) {
+      const place = slot ?? this.freeSlots.pop() ?? this.slots.length;
+      copy = new Copy(this.idAt(place), node, this.pending);
+      this.slots[place] = copy;
+      this.byNode.set(node, copy);
+      this.fresh.push(copy);
+    }
+    return copy;
+  }
+
+  addOverlay({ id, node }: Copy): void {
+    const overlay = new Copy(id, node, this.pending, true);
+    this.overlays.set(node, overlay);
+    this.fresh.push(overlay);
+  }
+
+  removeOverlay(overlay: Copy): void {
+    this.overlays.delete(overlay.node);
+    overlay.kill();
+    for (const value of overlay.values()) this.release(value, overlay);
+  }
+
+  /** `parent` no longer holds this value. */
+  release(value: unknown, parent: Copy): void {
+    if (!(value instanceof Copy)) return;
+    value.unlink(parent);
+    this.suspects.push(value);
+  }
+
+  /**
+   * Forgets what can no longer be reached, at once and even in circles: it may have gone to a place that these clients
+   * must not see. Returns those that they hold.
+   */
+  collect(): Copy[] {
+    const dead: Copy[] = [];
+    for (const suspect of this.suspects) {
+      if (!suspect.isAlive) continue;
+      const lost = this.unreachableFrom(suspect);
+      for (const copy of lost) copy.kill();
+      for (const copy of lost) {
+        dead.push(copy);
+        for (const value of copy.values()) this.release(value, copy);
+      }
+    }
+    this.suspects = [];
+    for (const { id, node } of dead) {
+      // The mapping is its own inverse.
+      this.slots[this.idAt(id)] = undefined;
+      this.freeSlots.push(this.idAt(id));
+      this.byNode.delete(node);
+      this.ruled.delete(node);
+    }
+    return dead.filter(({ isNew }) => !isNew);
+  }
+
+  /** Takes over another's contents and ids. That one has nothing pending. */
+  cloneFrom(other: Copies): void {
+    for (const { node, id } of other.all) this.of(node, id);
+    for (const copy of this.fresh.splice(0)) {
+      const { list, map } = other.byNode.get(copy.node) as Copy;
+      const own = (value: unknown): unknown => {
+        const child = value instanceof Copy ? this.of(value.node) : undefined;
+        child?.link(copy);
+        return child ?? value;
+      };
+      copy.list = list?.map(own);
+      copy.map = map && new Map(Array.from(map, ([key, value]) => [key, own(value)]));
+      copy.isNew = false;
+      if (other.ruled.has(copy.node)) this.ruled.set(copy.node, copy);
+    }
+    this.slots.length = other.slots.length;
+    this.freeSlots = [...other.freeSlots];
+  }
+
+  /** Searches upwards, which is short in any usual state. Gives all that it passed if it finds no root, or else none. */
+  private unreachableFrom(start: Copy): Iterable<Copy> {
+    const passed = new Set([start]);
+    for (const copy of passed) {
+      if (copy.isOverlay || copy.id === 0) return [];
+      for (const parent of copy.parents()) passed.add(parent);
+    }
+    return passed;
+  }
+}

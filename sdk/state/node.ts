@@ -1,0 +1,62 @@
+import type { FieldShape } from "./shape.ts";
+import type { Tracker } from "./tracker.ts";
+
+/** The letters of spec/state.md. */
+export type Kind = "o" | "a" | "m" | "s";
+
+/** Is told of each change to a node, after it is made. */
+export interface Watcher {
+  /** The value of a key that stays where it was has changed. `isStructural` if it was or is a container. */
+  changed(key: unknown, isStructural: boolean): void;
+  /** A key has been deleted, or added at the end. */
+  moved(key: unknown): void;
+  /** An array has changed, but for its first `head` and its last `tail` items. */
+  spliced(head: number, tail: number): void;
+}
+
+/** Each tracked container, and the object that it was made from, to its node. */
+export const NODES = new WeakMap<object, StateNode>();
+
+/** The tracked container for an object that has been put into a state, and otherwise the value itself. */
+export function faceOf<T>(value: T): T {
+  return ((typeof value === "object" && value !== null && NODES.get(value)?.face) || value) as T;
+}
+
+/** One object, array, Map or Set of a state. */
+export abstract class StateNode {
+  abstract readonly kind: Kind;
+  /** What the game holds and changes. */
+  abstract readonly face: object;
+  readonly tracker: Tracker;
+  shape: FieldShape;
+  readonly watchers: Watcher[] = [];
+
+  constructor(tracker: Tracker, shape: FieldShape) {
+    this.tracker = tracker;
+    this.shape = shape;
+  }
+
+  /** Without the cost of a Proxy. */
+  abstract entries(): Iterable<readonly [key: unknown, value: unknown]>;
+  abstract has(key: unknown): boolean;
+  abstract get(key: unknown): unknown;
+  /** Puts in a checked value while the node is made, when nobody watches. */
+  abstract fill(key: unknown, value: unknown): void;
+  /** Tells the watchers that anything may have changed. */
+  abstract touchAll(): void;
+}
+
+/** Makes the object that a game assigned stand for its tracked one, so that a reference to it does not go stale. */
+export function forward(original: object, keys: Iterable<string>, face: Record<string, unknown>): void {
+  for (const key of keys) {
+    Object.defineProperty(original, key, {
+      get: () => face[key],
+      set(value: unknown) {
+        face[key] = value;
+      },
+      configurable: false,
+    });
+  }
+  // A key that is added there could not be noticed, so it throws.
+  Object.preventExtensions(original);
+}

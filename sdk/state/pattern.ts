@@ -1,0 +1,56 @@
+import type { StateChange } from "./changes.ts";
+import { entriesOf, isContainer, type Path, parsePath } from "./path.ts";
+
+const MISSING = Symbol("missing");
+
+/** Picks changes by their paths. `*` is any one key, and a last `**` is anything from there on. */
+export class Pattern {
+  private readonly keys: string[];
+  private readonly isOpen: boolean;
+
+  constructor(text: string) {
+    if (typeof text !== "string") throw new TypeError('a pattern is a string, such as "players.*.hp"');
+    this.keys = parsePath(text);
+    this.isOpen = this.keys.at(-1) === "**";
+    if (this.isOpen) this.keys.pop();
+  }
+
+  /** A change further up, such as a snapshot or a splice, is told as what it means for the paths that match. */
+  select(change: StateChange): StateChange[] {
+    const { path } = change;
+    if (!path.every((key, depth) => depth >= this.keys.length || this.fits(key, depth))) return [];
+    if (path.length >= this.keys.length) return this.isOpen || path.length === this.keys.length ? [change] : [];
+    if (change.kind !== "splice") {
+      return this.descend(
+        path,
+        change.kind === "add" ? MISSING : change.previous,
+        change.kind === "delete" ? MISSING : change.value,
+      );
+    }
+    const { index, removed, added } = change;
+    const item = (at: number, before: unknown, after: unknown): StateChange[] =>
+      this.fits(at, path.length) ? this.descend([...path, at], before, after) : [];
+    return [
+      ...removed.flatMap((old, at) => item(index + at, old, MISSING)),
+      ...added.flatMap((value, at) => item(index + at, MISSING, value)),
+    ];
+  }
+
+  private fits(key: unknown, depth: number): boolean {
+    return this.keys[depth] === "*" || (!isContainer(key) && this.keys[depth] === String(key));
+  }
+
+  private descend(path: Path, previous: unknown, value: unknown): StateChange[] {
+    if (Object.is(previous, value)) return [];
+    if (path.length === this.keys.length) {
+      if (value === MISSING) return [{ kind: "delete", path, previous }];
+      return [previous === MISSING ? { kind: "add", path, value } : { kind: "change", path, value, previous }];
+    }
+    const [before, after] = [previous, value].map((one) => new Map(isContainer(one) ? entriesOf(one) : []));
+    const get = (entries: Map<unknown, unknown> | undefined, key: unknown): unknown =>
+      entries?.has(key) ? entries.get(key) : MISSING;
+    return [...new Set([...(before?.keys() ?? []), ...(after?.keys() ?? [])])]
+      .filter((key) => this.fits(key, path.length))
+      .flatMap((key) => this.descend([...path, key], get(before, key), get(after, key)));
+  }
+}

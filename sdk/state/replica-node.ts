@@ -1,0 +1,51 @@
+import { hashEntry, hashNode, NO_KEY } from "./checksum.ts";
+import type { Kind } from "./node.ts";
+import { entriesOf, isContainer } from "./path.ts";
+
+const MAKERS = { o: () => ({}), a: () => [], m: () => new Map(), s: () => new Set() };
+
+export const isKind = (letter: string | undefined): letter is Kind =>
+  letter !== undefined && Object.hasOwn(MAKERS, letter);
+
+/** One plain object, array, Map or Set of a replica, with what holds it. */
+export class ReplicaNode {
+  readonly id: number;
+  readonly kind: Kind;
+  value: object;
+  /** Who holds it, under which keys. An array's are all undefined, since its indexes shift. */
+  readonly holders = new Map<ReplicaNode, unknown[]>();
+  /** For an array: where each container stands, worked out when a path needs it. */
+  indexes: Map<unknown, number[]> | undefined;
+
+  constructor(id: number, kind: Kind) {
+    this.id = id;
+    this.kind = kind;
+    this.value = MAKERS[kind]();
+  }
+
+  link(holder: ReplicaNode, key: unknown): void {
+    const keys = this.holders.get(holder);
+    if (keys === undefined) this.holders.set(holder, [key]);
+    else keys.push(key);
+  }
+
+  unlink(holder: ReplicaNode, key: unknown): void {
+    const keys = this.holders.get(holder) ?? [];
+    const at = keys.lastIndexOf(key);
+    if (at >= 0) keys.splice(at, 1);
+    if (keys.length === 0) this.holders.delete(holder);
+  }
+
+  /** `nodeOf` gives undefined for an object that the user has put in. */
+  checksum(nodeOf: (value: object) => ReplicaNode | undefined): number {
+    const { id, kind } = this;
+    let sum = hashNode(id, kind);
+    for (const [key, value] of entriesOf(this.value)) {
+      sum =
+        (sum +
+          hashEntry(id, kind === "s" ? NO_KEY : key, isContainer(value) ? (nodeOf(value) ?? "a stranger") : value)) |
+        0;
+    }
+    return sum;
+  }
+}

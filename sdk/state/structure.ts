@@ -1,0 +1,153 @@
+import type { Copies } from "./copies.ts";
+import { ABSENT, type Copy } from "./copy.ts";
+import { NODES, type StateNode } from "./node.ts";
+import type { PatchWriter } from "./patch-writer.ts";
+import { isContainer } from "./path.ts";
+import { RecordNode } from "./record-node.ts";
+import { toWire } from "./shape.ts";
+import { findSplices, replaceRange } from "./splices.ts";
+import type { Viewer } from "./viewer.ts";
+
+/** Writes a change. It is called only if the copy is still within reach when all changes are known. */
+export type Edit = (writer: PatchWriter) => void;
+
+/** Brings copies up to date with changes that can add or drop nodes. Without a viewer it sees only what is public. */
+export class Structure {
+  private readonly copies: Copies;
+  private readonly viewer: Viewer | undefined;
+
+  constructor(copies: Copies, viewer: Viewer | undefined) {
+    this.copies = copies;
+    this.viewer = viewer;
+  }
+
+  /** For a fresh copy, this reads all of its node. */
+  update(copy: Copy): Edit | undefined {
+    const { node } = copy;
+    if (node.shape.isRuled && !copy.isOverlay) this.copies.ruled.set(node, copy);
+    if (node instanceof RecordNode) return this.updateRecord(copy, node);
+    return node.kind === "a" ? this.updateArray(copy) : this.updateKeys(copy);
+  }
+
+  /** Marks what has come into view or gone out of it. */
+  poll(copy: Copy): void {
+    const { node, map, list } = copy;
+    const { filter, ruledFields } = node.shape;
+    if (filter !== undefined && node.kind === "a") copy.spliced(0, 0);
+    else if (filter !== undefined) {
+      const visible = new Set(this.viewer?.visibleKeys(node, filter));
+      for (const key of [...(map?.keys() ?? [])]) if (!visible.delete(key)) copy.moved(key);
+      for (const key of visible) copy.moved(key);
+    }
+    for (const name of ruledFields) {
+      const isHeld =
+        node instanceof RecordNode ? list?.[node.layout.slots.get(name) as number] !== ABSENT : map?.has(name);
+      if (isHeld === (node.has(name) && this.sees(copy, name, undefined))) continue;
+      if (map === undefined) copy.changed(name, true);
+      else copy.moved(name);
+    }
+  }
+
+  sees({ node, isOverlay }: Pick<Copy, "node" | "isOverlay">, key: unknown, value: unknown): boolean {
+    const { viewer } = this;
+    const { shape } = node;
+    if (shape.filter !== undefined) return viewer?.passes(shape.filter, value) ?? false;
+    const { audience } = shape.of(key);
+    return audience === undefined ? !isOverlay : audience !== null && (viewer?.allows(audience, node.face) ?? false);
+  }
+
+  /** A value as the clients are to hold it. */
+  private take(copy: Copy, key: unknown, value: unknown): unknown {
+    if (!isContainer(value)) return toWire(value, copy.node.shape.of(key));
+    const child = this.copies.of(NODES.get(value) as StateNode);
+    child.link(copy);
+    return child;
+  }
+
+  /** Puts the node's value in place of the one that was held. */
+  private exchange(copy: Copy, key: unknown, before: unknown): unknown {
+    const { node } = copy;
+    const given = node.get(key);
+    this.copies.release(before, copy);
+    return node.has(key) && this.sees(copy, key, given) ? this.take(copy, key, given) : ABSENT;
+  }
+
+  private updateRecord(copy: Copy, { layout }: RecordNode): Edit {
+    const held = copy.list as unknown[];
+    const [deleted, entries]: [unknown[], unknown[]] = [[], []];
+    for (const [slot, name] of layout.names.entries()) {
+      const before = held[slot];
+      held[slot] = this.exchange(copy, name, before);
+      if (Object.is(held[slot], before)) continue;
+      if (held[slot] === ABSENT) deleted.push(name);
+      else entries.push(name, held[slot]);
+    }
+    return editOf(copy, deleted, entries);
+  }
+
+  private updateKeys(copy: Copy): Edit {
+    const { node, isNew } = copy;
+    const held = copy.map as Map<unknown, unknown>;
+    const [deleted, entries]: [unknown[], unknown[]] = [[], []];
+    const isSet = node.kind === "s";
+    const moved = isNew ? this.keysOf(node) : (copy.movedKeys ?? []);
+    const keepsOrder = !isNew && hasSameOrder(copy);
+    const visit = (key: unknown, isMoved: boolean): void => {
+      const before = held.has(key) ? held.get(key) : ABSENT;
+      const value = this.exchange(copy, key, before);
+      const leaves = before !== ABSENT && (value === ABSENT || isMoved);
+      if (leaves) {
+        held.delete(key);
+        deleted.push(isSet ? before : key);
+      }
+      if (value === ABSENT || (!leaves && Object.is(value, before))) return;
+      held.set(key, value);
+      if (!isNew) entries.push(...(isSet ? [value] : [key, value]));
+    };
+    for (const key of copy.changedKeys ?? []) if (!copy.movedKeys?.has(key)) visit(key, false);
+    for (const key of moved) visit(key, !keepsOrder);
+    return editOf(copy, deleted, entries);
+  }
+
+  private updateArray(copy: Copy): Edit {
+    const { node } = copy;
+    const held = copy.list as unknown[];
+    const isWhole = copy.isNew || node.shape.filter !== undefined;
+    const length = node.face["length" as never] as number;
+    const head = isWhole ? 0 : Math.min(copy.head, length, held.length);
+    const tail = isWhole ? 0 : Math.min(copy.tail, length - head, held.length - head);
+    const indexes = isWhole ? this.keysOf(node) : Array.from({ length: length - head - tail }, (_, at) => head + at);
+    const after = indexes.map((index) => this.take(copy, index, node.get(index)));
+    const before = replaceRange(held, head, held.length - head - tail, after);
+    for (const value of before) this.copies.release(value, copy);
+    return (writer) => {
+      for (const splice of findSplices(before, after, head)) writer.splice(copy.id, splice);
+    };
+  }
+
+  private keysOf(node: StateNode): unknown[] {
+    const { filter } = node.shape;
+    return filter === undefined
+      ? Array.from(node.entries(), ([key]) => key)
+      : (this.viewer?.visibleKeys(node, filter) ?? []);
+  }
+}
+
+function editOf({ id, node }: Copy, deleted: unknown[], entries: unknown[]): Edit {
+  return (writer) => {
+    writer.list("stateDelete", id, deleted, 1);
+    writer.list("stateEntries", id, entries, node.kind === "s" ? 1 : 2);
+  };
+}
+
+/** True if the keys have only come back to where they were, as after an undo. It looks only where that is cheap. */
+function hasSameOrder({ node, map, movedKeys }: Copy): boolean {
+  if (map === undefined || movedKeys === undefined || map.size > 4 * movedKeys.size + 64) return false;
+  const held = map.keys();
+  let next = held.next();
+  for (const [key] of node.entries()) {
+    if (!next.done && next.value === key) next = held.next();
+    else if (map.has(key) || (movedKeys.has(key) && !next.done)) return false;
+  }
+  return next.done === true;
+}

@@ -1,0 +1,103 @@
+import { Adoption } from "./adoption.ts";
+import { scalarFault } from "./check-value.ts";
+import type { KeyedNode } from "./keyed-nodes.ts";
+import { NODES, type StateNode } from "./node.ts";
+import { formatPath, isContainer, type Path } from "./path.ts";
+import type { FieldShape } from "./shape.ts";
+
+/** Watches plain data for changes. It checks each as it is made, tells the watchers, and can undo it. */
+export class Tracker {
+  /** While a change can be undone: the steps that do so, oldest first. */
+  undoLog: (() => unknown)[] | undefined;
+  /** The nodes that an undo has put keys back into. */
+  readonly disordered = new Set<KeyedNode>();
+  private root: StateNode | undefined;
+
+  /** Makes a value the root, from which errors name their paths. Throws a `TypeError` if it cannot be tracked. */
+  trackRoot(value: unknown, shape: FieldShape): StateNode {
+    if (!isContainer(value)) throw new TypeError("a state is an object, an array, a Map or a Set");
+    this.root = this.track(value, shape, (path) => formatPath(path));
+    return this.root;
+  }
+
+  /** Tracks a container that need not be in the state. `name` gives a path inside it its text. */
+  track(value: object, shape: FieldShape, name: (path: Path) => string): StateNode {
+    const adoption = new Adoption(this, (fault, path) => {
+      throw new TypeError(`${name(path.slice(1))} ${fault}`);
+    });
+    adoption.check(value, shape, undefined);
+    adoption.complete();
+    return NODES.get(adoption.tracked(value) as object) as StateNode;
+  }
+
+  /** Runs a task. If it throws, all that it changed is put back, to the order of keys. Calls can nest. */
+  atomically<T>(task: () => T): T {
+    const outer = this.undoLog;
+    const log = outer ?? [];
+    const start = log.length;
+    this.undoLog = log;
+    try {
+      return task();
+    } catch (error) {
+      this.undoLog = undefined;
+      for (const undo of log.splice(start).reverse()) undo();
+      for (const node of this.disordered) node.restoreOrder();
+      this.disordered.clear();
+      throw error;
+    } finally {
+      this.undoLog = outer;
+    }
+  }
+
+  /** What to store for a value that is assigned. Throws a `TypeError` that names its path. */
+  admit(value: unknown, parent: StateNode, key: unknown): unknown {
+    const shape = parent.shape.of(key);
+    if (shape.type === "local") return value;
+    if (isContainer(value)) return this.adopt([value], parent, () => key)[0];
+    this.refuseIf(scalarFault(value, shape), parent, key);
+    return value;
+  }
+
+  /** The same for the items that go into an array at an index. */
+  admitAll(values: readonly unknown[], parent: StateNode, index: number): readonly unknown[] {
+    if (values.some(isContainer)) return this.adopt(values, parent, (at) => index + at);
+    return values.map((value, at) => this.admit(value, parent, index + at));
+  }
+
+  refuseIf(fault: string | undefined, node: StateNode, key: unknown): void {
+    if (fault !== undefined) this.refuse(fault, node, key);
+  }
+
+  refuse(fault: string, node: StateNode, ...rest: Path): never {
+    const path = this.pathTo(node);
+    const name = formatPath([...(path ?? []), ...rest]);
+    throw new TypeError(
+      `${path === undefined ? name.replace("state", "(an object outside the state)") : name} ${fault}`,
+    );
+  }
+
+  private adopt(values: readonly unknown[], parent: StateNode, keyAt: (at: number) => unknown): unknown[] {
+    const adoption = new Adoption(this, (fault, path) => this.refuse(fault, parent, ...path));
+    for (const [at, value] of values.entries()) adoption.check(value, parent.shape.of(keyAt(at)), keyAt(at));
+    adoption.complete();
+    return values.map((value) => adoption.tracked(value));
+  }
+
+  /** A search, since nodes keep no parents: only an error needs a path. */
+  private pathTo(wanted: StateNode): Path | undefined {
+    const steps = new Map<StateNode | undefined, [parent: StateNode, key: unknown] | undefined>([
+      [this.root, undefined],
+    ]);
+    for (const node of steps.keys()) {
+      if (steps.has(wanted)) break;
+      for (const [key, value] of node?.entries() ?? []) {
+        const child = isContainer(value) ? NODES.get(value) : undefined;
+        if (child !== undefined && !steps.has(child)) steps.set(child, [node as StateNode, key]);
+      }
+    }
+    if (!steps.has(wanted)) return undefined;
+    const path: unknown[] = [];
+    for (let step = steps.get(wanted); step !== undefined; step = steps.get(step[0])) path.unshift(step[1]);
+    return path;
+  }
+}
