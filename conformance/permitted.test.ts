@@ -6,16 +6,19 @@ import { seededRandom } from "../sdk/network/random.ts";
 import { selfSigned } from "../sdk/sdk.fixture.ts";
 import { sdkAdapter } from "./broken/adapter.fixture.ts";
 import { tappedServer } from "./broken/broken.fixture.ts";
-import { changes, omits } from "./broken/taps.fixture.ts";
+import { lively } from "./broken/sessions.fixture.ts";
+import { changes, misreads, omits } from "./broken/taps.fixture.ts";
 import { conform, textReport } from "./index.ts";
 import { VARIANTS } from "./variant.ts";
-import { chat, message, ping } from "./wire/message.ts";
+import { chat, message, optionOf, ping } from "./wire/message.ts";
 import { writeText } from "./wire/text.ts";
 
 const QUIET = { port: 0, log() {} };
 const LONG = { timeout: 300_000 };
 /** Many runs share this process, and none of them is expected to wait for its timeout. */
 const PATIENT = { strict: true, timeoutMs: 30_000 };
+
+const SESSIONS = ["state", "resume"];
 
 async function expectPasses(expect, subject, options, least = 40) {
   const report = await conform(subject, { ...PATIENT, ...options });
@@ -37,15 +40,38 @@ const busy = {
 
 test.concurrent.for(VARIANTS)("the SDK's server passes on $name", LONG, async ({ name }, { expect }) => {
   const server = () => serve(busy, { ...QUIET, gatherToken: "secret" });
-  const report = await expectPasses(expect, { server }, { variants: [name], gatherToken: "secret", slow: true });
+  const options = { variants: [name], gatherToken: "secret", slow: true, skip: SESSIONS };
+  const report = await expectPasses(expect, { server }, options);
   expect(skipped(report).filter((id) => !/linger|wrong-token|poll-at-limit|keepalive/.test(id))).toEqual(
     name.endsWith("websocket") ? ["websocket/room"] : [],
   );
 });
 
+test.concurrent.for(VARIANTS)(
+  "with state it passes on $name, and is left with no player",
+  LONG,
+  async ({ name }, { expect }) => {
+    const players = new Set();
+    const game = {
+      ...lively,
+      onJoin: (room, player) => [players.add(player), lively.onJoin(room, player)],
+      onLeave: (room, player) => [players.delete(player), lively.onLeave(room, player)],
+    };
+    const server = await serve(game, { ...QUIET, gatherToken: "secret" });
+    try {
+      const options = { variants: [name], gatherToken: "secret", slow: true, only: [...SESSIONS, "gathered/sessions"] };
+      expect(skipped(await expectPasses(expect, server.url, options, 14))).toEqual([]);
+      await expect.poll(() => players.size, { timeout: 10_000 }).toBe(0);
+    } finally {
+      await server.close();
+    }
+  },
+);
+
 test.concurrent.for(VARIANTS)("the SDK's client passes on $name", LONG, async ({ name, encoding }, { expect }) => {
   const client = (url) => connect(url, { encoding });
-  await expectPasses(expect, { client }, { variants: [name], slow: name.startsWith("text") }, 30);
+  const report = await expectPasses(expect, { client }, { variants: [name], slow: name.startsWith("text") }, 30);
+  expect(skipped(report).filter((id) => /^(state|resume)/.test(id))).toEqual([]);
 });
 
 test.concurrent("the SDK's codec passes every vector", async ({ expect }) => {
@@ -113,6 +139,70 @@ test.concurrent.for([
   ],
 ])("a server that %s passes", async ([, habit, group], { expect }) => {
   await expectPasses(expect, tappedServer(habit, "text/stream"), { only: [group] }, 1);
+});
+
+/** Makes one patch of three. A sum is for the end of its own patch, and a dropped id is free only after that. */
+const mergesPatches = {
+  writes({ name }, io) {
+    if (name === "stateReset" || name === "stateDrop") io.ends = -1;
+    return name === "stateSum" || (name === "stateEnd" && ++io.ends % 3 !== 0) ? [] : undefined;
+  },
+};
+
+const waitsBeforeSnapshot = {
+  reads(chunk, { inner }) {
+    if (!chunk.includes("stateResend")) return undefined;
+    setTimeout(() => inner.writable && inner.write(chunk), 2000);
+    return "";
+  },
+};
+
+/** Sends the rest of its first snapshot only after the first pong, as under a budget. */
+const spreadsSnapshot = {
+  writes(one, io) {
+    if (io.isDone || !/^(state|pong)/.test(one.name) || one.name === "stateReset") return undefined;
+    io.isDone = one.name === "pong";
+    io.held = [...(io.held ?? []), one];
+    return io.isDone ? [one, ...io.held.slice(0, -1)] : [];
+  },
+};
+
+const asksWithoutToken = misreads(/resume=.*/, "x");
+const hasLongTokens = {
+  ...misreads("resume=eu-west.", "resume="),
+  writes: (_one, _io, text) => text.replace("resume=", "resume=eu-west."),
+};
+
+test.concurrent.for([
+  ["waits before a snapshot", waitsBeforeSnapshot, ["state/resend"], 1],
+  ["merges patches", mergesPatches, ["state"], 3],
+  ["ends its snapshot after its first pong", spreadsSnapshot, ["state"], 3],
+  ["sends no sums", omits("stateSum"), ["state"], 3],
+  ["has a fixed part in its tokens", hasLongTokens, ["resume"], 8],
+])("a server with state that %s passes", async ([, habit, only, least], { expect }) => {
+  await expectPasses(expect, tappedServer(habit, "text/stream", lively), { only }, least);
+});
+
+test.concurrent.for([
+  ["has a budget", {}, { playerBudget: 4000 }, 10],
+  ["keeps next to nothing for a player", {}, { resumeBytes: 400 }, 7],
+  ["has a window of a moment", {}, { resumeMs: 1 }, 5],
+  ["has one place", { maxPlayers: 1 }, {}, 11],
+])("a server with state that %s passes", LONG, async ([, more, limits, least], { expect }) => {
+  const server = () => serve({ ...lively, ...more }, { ...QUIET, limits });
+  await expectPasses(expect, { server }, { only: SESSIONS }, least);
+});
+
+test.concurrent("to a server with no state and no tokens, none of those cases applies", async ({ expect }) => {
+  const options = { only: [...SESSIONS, "handling/pong"], slow: true };
+  const report = await expectPasses(expect, tappedServer(asksWithoutToken, "text/stream"), options, 1);
+  expect([report.counts.pass, report.counts["not-applicable"]]).toEqual([1, 13]);
+});
+
+test.concurrent("a client that does not resume passes", async ({ expect }) => {
+  const client = (url) => connect(url, { resume: false });
+  const report = await expectPasses(expect, { client }, { only: SESSIONS, slow: true }, 2);
+  expect(skipped(report)).toEqual(["resume/answers", "resume/resending", "resume/waiting"]);
 });
 
 test.concurrent("a server that throws a client out for its third fault passes", async ({ expect }) => {
@@ -185,10 +275,11 @@ function jittery(seed) {
       };
       runner.end = () => later(end);
     },
-    writes(_one, io, text) {
-      const isFirst = !io.hasSpoken;
-      io.hasSpoken = true;
-      return isFirst || random() < 0.5 ? undefined : [own[Math.floor(random() * own.length)], text];
+    writes(one, io, text) {
+      const isFirst = io.own === undefined;
+      // The server behind it could not send these again after a break, but a ping is of one connection.
+      io.own ??= optionOf(one, "resume") === undefined ? own : own.filter(({ name }) => name === "ping");
+      return isFirst || random() < 0.5 ? undefined : [io.own[Math.floor(random() * io.own.length)], text];
     },
   };
 }
@@ -199,7 +290,9 @@ test.concurrent.for(Array.from({ length: 20 }, (_, batch) => 5 * batch + 1))(
   async (first, { expect }) => {
     for (let seed = first; seed < first + 5; seed++) {
       const variant = seed % 2 === 0 ? "binary/stream" : "text/stream";
-      await expectPasses(expect, tappedServer(jittery(seed), variant), { variants: [variant], seed });
+      // Those cases mostly wait, so they get one seed in five.
+      const skip = seed === first ? [] : SESSIONS;
+      await expectPasses(expect, tappedServer(jittery(seed), variant), { variants: [variant], seed, skip });
     }
   },
 );

@@ -52,14 +52,14 @@ test.concurrent.for(broken)("$id catches, by $requirement, a $role that $descrip
   expect(report.ok).toBe(false);
 });
 
-const controls = new Map(broken.map((one) => [`${one.role} ${one.options.variants}`, one]));
+const controls = new Map(broken.map((one) => [one.original, one]));
 
 test.concurrent.for([...controls.keys()])(
   "with no flaw, the same cases pass: %s",
   { timeout: 180_000 },
   async (key, { expect }) => {
     const { correct, options } = controls.get(key);
-    const only = broken.filter((one) => `${one.role} ${one.options.variants}` === key).map(({ id }) => id);
+    const only = broken.filter((one) => one.original === key).map(({ id }) => id);
     const report = await conform(correct, { ...options, only, strict: true });
     expect(report.ok, textReport(report)).toBe(true);
   },

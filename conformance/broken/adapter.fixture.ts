@@ -1,5 +1,7 @@
 import { createReader, decode, encode, readPacket, WireError, writePacket } from "../../protocol/index.ts";
 import { parseSignature } from "../../protocol/signature.ts";
+import { conform, coreVocabulary } from "../../protocol/vocabulary.ts";
+import { Mirror } from "../../sdk/state/mirror.ts";
 
 const toHex = (bytes) => Buffer.from(bytes).toString("hex");
 const fromHex = (hex) => Buffer.from(hex, "hex");
@@ -11,6 +13,21 @@ const toResult = (found) =>
   found instanceof WireError
     ? { error: found.code, line: found.line, offset: found.offset }
     : JSON.parse(Buffer.from(encode("json", [found])).toString());
+
+function nodesOf(replica) {
+  const spell = (value) => {
+    if (typeof value === "bigint") return { l: String(value) };
+    if (value === undefined) return { u: true };
+    return typeof value === "object" && value !== null ? { r: replica.nodeOf(value).id } : value;
+  };
+  const contentsOf = (value) => {
+    if (value instanceof Set || Array.isArray(value)) return [...value];
+    return (value instanceof Map ? [...value] : Object.entries(value)).flat();
+  };
+  return Object.fromEntries(
+    Array.from(replica.nodes, ({ id, kind, value }) => [id, [kind, ...contentsOf(value).map(spell)]]),
+  );
+}
 
 const OPERATIONS = {
   read({ format, source, pieces, end }) {
@@ -29,6 +46,13 @@ const OPERATIONS = {
     } catch {
       return { refused: true };
     }
+  },
+  replicate({ messages }) {
+    let resends = 0;
+    const events = { wantsChanges: () => false, patched() {}, resend: () => resends++, compared() {} };
+    const mirror = new Mirror(events, 1 << 20);
+    for (const message of messages) mirror.take(conform(message, coreVocabulary.get(message.name)));
+    return { nodes: mirror.replica ? nodesOf(mirror.replica) : null, resends };
   },
   split: ({ signature }) => ({ items: parseSignature(signature)?.map(({ text }) => text) ?? null }),
   readPacket: ({ hex }) => ({ packet: withChunks(readPacket(fromHex(hex)), toHex) ?? null }),

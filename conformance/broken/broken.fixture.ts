@@ -4,6 +4,7 @@ import { sdkAdapter } from "./adapter.fixture.ts";
 import { datagramClientFlaws, datagramServerFlaws } from "./datagrams.fixture.ts";
 import { clientFlaws, codecFlaws, gathererFlaws, programFlaws, programWith, relayFlaws } from "./others.fixture.ts";
 import { streamFlaws } from "./servers.fixture.ts";
+import { lively, sessionClientFlaws, sessionServerFlaws } from "./sessions.fixture.ts";
 import { tapFor } from "./taps.fixture.ts";
 
 const QUIET = { port: 0, log() {} };
@@ -63,13 +64,18 @@ const family = (role, make, flaws, usual = "text/stream") =>
     options: { variants: role === "codec" ? [] : [variant], gatherToken: "secret" },
     subject: make(flaw, variant),
     correct: make(undefined, variant),
+    original: role === "codec" ? role : `${role} ${variant}`,
   }));
 
 export const broken = [
   ...family("server", tappedServer, datagramServerFlaws, "text/datagram"),
   ...family("server", tappedServer, streamFlaws),
+  ...family("server", (flaw, variant) => tappedServer(flaw, variant, lively), sessionServerFlaws).map((one) => ({
+    ...one,
+    original: `${one.original}, with state`,
+  })),
   ...family("client", tappedClient, datagramClientFlaws, "text/datagram"),
-  ...family("client", tappedClient, clientFlaws),
+  ...family("client", tappedClient, [...clientFlaws, ...sessionClientFlaws]),
   ...family("program", (command) => ({ program: command ?? programWith() }), programFlaws),
   ...family("codec", (adapter) => ({ codec: adapter ?? sdkAdapter }), codecFlaws),
   ...family("gatherer", tappedProxy("gatherer"), gathererFlaws),

@@ -4,7 +4,7 @@ import { FALSE_COOKIE } from "../cases/udp-handshake.ts";
 import { endOf, NO_COOKIE } from "../wire/packet.ts";
 
 const empty = (id) => ({ kind: "data", id, number: 1, ack: 0, mask: 0, received: 0, limit: 16_384, chunks: [] });
-const unreliable = (offset, text) => ({ kind: "unreliable", offset, bytes: Buffer.from(text) });
+export const unreliable = (offset, text) => ({ kind: "unreliable", offset, bytes: Buffer.from(text) });
 const isPoll = ({ kind, bytes }) => kind === "stream" && bytes.length === 0;
 
 const taking = (kind, change) => ({ takes: (packet, io) => (packet?.kind === kind ? change(packet, io) : undefined) });
@@ -12,7 +12,7 @@ const sending = (kind, change) => ({ sends: (packet, io) => (packet.kind === kin
 const answering = (kind, fits, answer) =>
   taking(kind, (packet, io) => void (fits(packet, io) && io.send(answer(packet))));
 const sendingChunks = (change) => sending("data", (packet, io) => ({ ...packet, chunks: change(packet.chunks, io) }));
-const addsToPongs = (chunk) =>
+export const addsToPongs = (chunk) =>
   sendingChunks((chunks) =>
     chunks.some(({ bytes }) => /pong/.test(Buffer.from(bytes))) ? [...chunks, chunk] : chunks,
   );

@@ -113,6 +113,9 @@ const readsJsonAfter = (change) => (request) =>
   );
 const answersAfter = (change) => (request) => JSON.parse(change(JSON.stringify(sdkAdapter(request))));
 
+const replicatesAfter = (change) => (request) =>
+  sdkAdapter(request.messages ? { ...request, messages: change(request.messages) } : request);
+
 export const codecFlaws = [
   ["MSG-4", "basics/adapter", "reads nothing", () => ({ results: [] })],
   [
@@ -182,6 +185,30 @@ export const codecFlaws = [
     readsJsonAfter((text) => text.replace("\xef\xbb\xbf", "?")),
   ],
   ["JSON-4", "json/not-json", "stops at a bad line", readsJsonAfter((text) => text.replace(/\n.*/s, "\n"))],
+  [
+    "STATE-3",
+    "replicate/steps",
+    "ignores steps",
+    replicatesAfter((all) => all.filter(({ name }) => name !== "stateSteps")),
+  ],
+  [
+    "STATE-3",
+    "replicate/a-patch-that-has-not-ended-shows-nothing",
+    "shows half a patch",
+    replicatesAfter((all) => [...all, { name: "stateEnd", signature: "d", values: [0] }]),
+  ],
+  [
+    "STATE-4",
+    "replicate/a-reference-to-a-dropped-node",
+    "passes over a fault and goes on",
+    replicatesAfter((all) => all.filter(({ name }) => name !== "stateDrop")),
+  ],
+  [
+    "STATE-6",
+    "replicate/a-wrong-sum",
+    "checks no sum",
+    replicatesAfter((all) => all.filter(({ name }) => name !== "stateSum")),
+  ],
 ];
 
 const stallsForOnePlayer = {

@@ -10,7 +10,7 @@ import {
   type Vector,
   vectors,
 } from "../standard/vectors.ts";
-import type { CodecStage } from "../subjects/codec.ts";
+import type { Answer, CodecStage } from "../subjects/codec.ts";
 import { check, NotApplicable } from "../talk/outcomes.ts";
 import { PREAMBLE } from "../wire/binary.ts";
 import { checkCanonical } from "../wire/canonical.ts";
@@ -183,6 +183,31 @@ function packetCase(vector: ReturnType<typeof vectors<"packets">>[number]): Case
   });
 }
 
+const LATE_ID = 424_242;
+/** It has no fault of its own, so only an earlier one can stop it. */
+const LATE_PATCH: JsonMessage[] = [
+  { name: "stateNew", signature: "[*is", values: [[LATE_ID], "o"] },
+  { name: "stateEnd", signature: "d", values: [0] },
+];
+
+function replicaCase(vector: ReturnType<typeof vectors<"state">>[number]): Case<CodecStage> {
+  const { messages, nodes, resends } = vector;
+  const rule = vector.requirements.find(isMust) ?? "STATE-3";
+  const replicate = (stage: CodecStage, all: JsonMessage[]): Promise<Answer> =>
+    stage.ask(rule, { do: "replicate", messages: all.map((one) => ({ address: 0, port: 0, ...one })) });
+  return vectorCase("replicate", vector, [rule, "STATE-6"], async (stage) => {
+    const answer = await replicate(stage, messages);
+    if (nodes === null) {
+      const later = (await replicate(stage, [...messages, ...LATE_PATCH])).nodes;
+      const expected = `no node ${LATE_ID}, which a patch after the fault makes`;
+      check(!Object.hasOwn(Object(later), LATE_ID), rule, expected, show(later));
+    } else {
+      sameAnswer(rule, answer, { nodes });
+    }
+    sameAnswer("STATE-6", answer, { resends });
+  });
+}
+
 const PING: JsonMessage = { name: "ping", signature: "", values: [] };
 
 export const codecCases: Case<CodecStage>[] = [
@@ -242,4 +267,5 @@ export const codecCases: Case<CodecStage>[] = [
       sameAnswer(rule, await stage.ask(rule, { do: "receive", packets: full }), { delivered, ack, mask, received });
     });
   }),
+  ...vectors("state").map(replicaCase),
 ];

@@ -4,6 +4,8 @@ import type { ServerStage } from "../subjects/server.ts";
 import { binaryCases } from "./binary-forms.ts";
 import { chatCases } from "./chat.ts";
 import { clientGate, clientOnlyCases } from "./client.ts";
+import { clientResumeCases } from "./client-resume.ts";
+import { clientStateCases } from "./client-state.ts";
 import { closingCases, serverClosingCases } from "./closing.ts";
 import { codecCases } from "./codec.ts";
 import { errorCases, openingErrorCases } from "./errors.ts";
@@ -15,7 +17,9 @@ import { hostGate, toProgramCases } from "./host-to-program.ts";
 import { limitCases } from "./limits.ts";
 import { hostedCases } from "./program.ts";
 import { relayOnlyCases } from "./relay.ts";
+import { resumeCases } from "./resume.ts";
 import { sessionCases } from "./sessions.ts";
+import { stateCases } from "./state.ts";
 import { textCases } from "./text-forms.ts";
 import { datagramClientCases } from "./udp-client.ts";
 import { handshakeCases } from "./udp-handshake.ts";
@@ -35,6 +39,8 @@ const server: Case<ServerStage>[] = [
   ...openingErrorCases,
   ...limitCases,
   ...chatCases,
+  ...stateCases,
+  ...resumeCases,
   ...sessionCases,
   ...webSocketCases,
   ...upgradeCases,
@@ -51,6 +57,8 @@ const client: Case<ClientStage>[] = [
   ...clientOnlyCases,
   ...readingCases,
   ...limitCases,
+  ...clientStateCases,
+  ...clientResumeCases,
   ...webSocketCases,
   ...datagramClientCases,
   ...receivingCases,

@@ -45,6 +45,21 @@ export class Acceptor {
     return `${this.scheme}://${this.address}:${this.port}/`;
   }
 
+  /** A UDP port serves one connection at a time, so this is called again when that has been dropped. */
+  awaitOpen(): void {
+    const { udp } = this;
+    if (udp === undefined) return;
+    udp.onPacket = (packet) => {
+      if (packet.kind !== "open" || this.links.some((link) => (link as DatagramLink).id === packet.id)) return;
+      if (packet.cookie !== COOKIE) return void udp.send({ kind: "test", id: packet.id, cookie: COOKIE });
+      udp.onPacket = undefined;
+      const link = new DatagramLink(this.trial, udp, packet.id);
+      link.transmit([]);
+      udp.isLogged = false;
+      this.add(link);
+    };
+  }
+
   private add(link: Link): void {
     this.links.push(link);
     this.trial.wake();
@@ -76,16 +91,8 @@ export class Acceptor {
 
   private async listenUdp(port: number): Promise<number> {
     const udp = await UdpPort.listening(this.trial, "", this.variant.encoding, this.address, port);
-    udp.onPacket = (packet) => {
-      if (packet.kind !== "open") return;
-      if (packet.cookie !== COOKIE) return void udp.send({ kind: "test", id: packet.id, cookie: COOKIE });
-      udp.onPacket = undefined;
-      const link = new DatagramLink(this.trial, udp, packet.id);
-      link.transmit([]);
-      udp.isLogged = false;
-      this.add(link);
-    };
     this.udp = udp;
+    this.awaitOpen();
     return udp.port;
   }
 }

@@ -1,4 +1,4 @@
-import { entries } from "../standard/catalogue.ts";
+import { type Entry, entries } from "../standard/catalogue.ts";
 import { Violation } from "../talk/outcomes.ts";
 import { describeBytes, describePacket } from "../wire/describe.ts";
 import type { Encoding } from "../wire/message.ts";
@@ -11,6 +11,11 @@ export interface Sent {
   /** The bytes of the stream, and one more for its end. */
   readonly length: number;
   readonly limit: number;
+}
+
+/** UDP-24 */
+function belongsInStream({ name, group, key }: Entry): boolean {
+  return group === "Connection" || group === "State" || name === "resumeAck" || key?.aspect === null;
 }
 
 /** Judges each `data` packet of one connection. A path can lose, repeat and reorder, so none of that is a fault. */
@@ -64,7 +69,7 @@ export class PacketMonitor {
     const splitter = new Splitter(this.encoding);
     const mustBeReliable = splitter.push(bytes).flatMap(({ result }) => {
       const entry = "name" in result ? entries.get(result.name) : undefined;
-      return entry?.group === "Connection" || entry?.key?.aspect === null ? [entry.name] : [];
+      return entry !== undefined && belongsInStream(entry) ? [entry.name] : [];
     });
     const violations = mustBeReliable.map(
       (name) => new Violation("UDP-24", `${name} in the stream`, "an unreliable one"),

@@ -8,8 +8,9 @@ export interface Entry {
   readonly direction: "client" | "server" | "both";
   readonly required: number;
   readonly group: string;
-  readonly fields: readonly { readonly type: string }[];
-  readonly key: { readonly aspect: string | null } | null;
+  readonly fields: readonly { readonly name: string; readonly type: string }[];
+  /** `id` is a number or the name of a field. A removal has no aspect. */
+  readonly key: { readonly family: string; readonly id: string | number; readonly aspect: string | null } | null;
 }
 
 export const catalogue: { readonly messages: readonly Entry[] } = JSON.parse(readSpec("catalogue.json"));

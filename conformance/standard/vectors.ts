@@ -34,6 +34,7 @@ interface Files {
   text: StreamVector;
   binary: StreamVector;
   json: StreamVector;
+  state: Vector & { messages: JsonMessage[]; nodes: Record<string, unknown[]> | null; resends: number };
   packets: Vector & { packet?: object; result?: object | null; text?: string; hex?: string };
   receiving: Vector & { packets: ReceivedPacket[]; delivered: object[]; ack: number; mask: number; received: number };
 }

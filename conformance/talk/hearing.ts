@@ -16,6 +16,8 @@ export type Received = Message & { readonly bytes: Buffer };
 const MOST_BYTES = 64 << 20;
 const MOST_MESSAGES = 300_000;
 
+const TALK_GROUPS = ["Connection", "Resuming and time"];
+
 /** All that comes over one connection: judged, recorded and kept. */
 export class Hearing {
   readonly received: Received[] = [];
@@ -83,7 +85,7 @@ export class Hearing {
     }
     const violations = this.monitor.check(result, bytes, encoding);
     const isNews = violations.some(({ requirement }) => !trial.hasNoted(requirement));
-    const isScenery = this.sender === "server" && entries.get(result.name)?.group !== "Connection";
+    const isScenery = this.sender === "server" && !TALK_GROUPS.includes(entries.get(result.name)?.group ?? "");
     const gloss = encoding === "text" ? undefined : (): string => describe(result);
     if (isScenery && result.name !== "chatMSG" && !isNews) trial.transcript.fold(label, result.name);
     else trial.transcript.bytes(label, "received", bytes, encoding, gloss);

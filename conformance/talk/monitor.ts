@@ -1,7 +1,8 @@
 import { CLOSING_CODES, entries } from "../standard/catalogue.ts";
+import { fitsEntry } from "../standard/fits.ts";
+import { Followers } from "../state/followers.ts";
 import { checkCanonical } from "../wire/canonical.ts";
 import { count, describe } from "../wire/describe.ts";
-import { itemsOf } from "../wire/grammar.ts";
 import { codeOf, type Encoding, isGreeting, type Message, optionOf, PORTABLE_BYTES } from "../wire/message.ts";
 import { Violation } from "./outcomes.ts";
 
@@ -15,6 +16,8 @@ export type Sender = "server" | "client" | "program" | "gatherer" | "sessions" |
 export class Monitor {
   /** Set when the runner has itself sent a larger message, whose echo is then no fault. */
   expectsLarge = false;
+  /** Only a server has them. */
+  readonly followers: Followers | undefined;
   private readonly sender: Sender;
   private hasGreeted = false;
   private hasSaidBye = false;
@@ -22,6 +25,7 @@ export class Monitor {
 
   constructor(sender: Sender) {
     this.sender = sender;
+    this.followers = sender === "server" || sender === "sessions" ? new Followers(sender === "sessions") : undefined;
   }
 
   check(message: Message, bytes: Buffer, encoding: Encoding): Violation[] {
@@ -33,6 +37,7 @@ export class Monitor {
       ...(isCanonical ? checkCanonical(encoding, bytes, message) : []),
       ...(sender === "relay" || sender === "gatherer" ? [] : checkVocabulary(message, sender)),
       ...(isDirect ? this.checkPlace(message) : []),
+      ...(this.followers?.check(message) ?? []),
       ...(isLarge
         ? [new Violation("MSG-9", "at most 65,536 bytes", `${message.name} of ${count(bytes.length, "byte")}`)]
         : []),
@@ -67,9 +72,6 @@ function checkVocabulary(message: Message, sender: Sender): Violation[] {
   }
   const other = sender === "client" ? "server" : "client";
   if (entry.direction === other) return violation(`no ${name}, which only a ${other} sends`);
-  const items = itemsOf(message.signature);
-  const fits = entry.fields.every(({ type }, at) =>
-    at < items.length ? items[at]?.text === type : at >= entry.required,
-  );
-  return fits ? [] : violation(`${name} ${entry.signature}, with at least ${count(entry.required, "item")} of that`);
+  if (fitsEntry(message, entry)) return [];
+  return violation(`${name} ${entry.signature}, with at least ${count(entry.required, "item")} of that`);
 }

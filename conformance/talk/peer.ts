@@ -93,6 +93,15 @@ export class Peer<Carrier extends Link = Link> {
     this.link.release();
   }
 
+  /** Breaks the connection with no `bye`. Nothing that is still on its way counts as received. */
+  vanish(): void {
+    this.say("the runner breaks the connection");
+    this.trial.isGentle = false;
+    this.hasLeft = true;
+    this.answersPings = false;
+    this.link.drop();
+  }
+
   /** Makes `next` start again from the first message. */
   rewind(): this {
     this.taken = 0;

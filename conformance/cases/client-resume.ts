@@ -1,0 +1,121 @@
+import { all, type Case, stream, text } from "../case.ts";
+import { Acceptor } from "../link/acceptor.ts";
+import type { ClientStage } from "../subjects/client.ts";
+import { expectOption, UNCOUNTED_NAME } from "../subjects/session.ts";
+import { countingOf, expectAck, expectReplay, type IsCounted } from "../talk/counting.ts";
+import { check, Dismissed, NotApplicable, Violation } from "../talk/outcomes.ts";
+import { Peer } from "../talk/peer.ts";
+import { exchange } from "../talk/replies.ts";
+import { QUIET_MS } from "../talk/trial.ts";
+import { count, describeAll } from "../wire/describe.ts";
+import { chat, type Message, message, olleh, optionOf, sample } from "../wire/message.ts";
+import { FAULTY_PATCH, isResend, SNAPSHOT } from "./client-state.ts";
+import { faulty } from "./faulty.ts";
+
+const TOKEN = "0f1e2d3c4b5a69788796a5b4c3d2e1f0";
+const OPTIONS = [`resume=${TOKEN}`, "window=60", "id=1", `uncounted=${UNCOUNTED_NAME}`];
+const ATTEMPTS = 6;
+const WATCH_MS = 8000;
+
+interface Visit {
+  readonly acceptor: Acceptor;
+  readonly peer: Peer;
+  readonly isCounted: IsCounted;
+}
+
+/** A client that has asked for a token, and has taken it. */
+async function admit(stage: ClientStage): Promise<Visit> {
+  const acceptor = await Acceptor.open(stage.trial, stage.variant);
+  const peer = await stage.open(acceptor);
+  const hello = await peer.next();
+  if (hello === undefined || optionOf(hello, "resume") === undefined) throw new NotApplicable("it asks for no token");
+  await exchange(peer, "CONN-20", [olleh(...OPTIONS)], []);
+  return { acceptor, peer, isCounted: countingOf("client", hello) };
+}
+
+/** Breaks the connection, and gives the next with its greeting. A client need not come back. */
+async function breakOff({ trial, variant }: ClientStage, { acceptor, peer }: Visit): Promise<[Peer, Message]> {
+  peer.vanish();
+  acceptor.awaitOpen();
+  const link = await trial.waitFor(() => acceptor.links[1]);
+  if (link === undefined) throw new NotApplicable("it does not connect again");
+  const next = new Peer(trial, link, variant.encoding, "client", "connection 2");
+  const hello = await next.next();
+  if (hello === undefined || optionOf(hello, "resume") !== TOKEN) throw new NotApplicable("it does not ask to resume");
+  return [next, hello];
+}
+
+/** The milliseconds before each attempt, all of which the runner breaks off. */
+async function timeAttempts({ trial }: ClientStage, { acceptor, peer }: Visit): Promise<number[]> {
+  const waits: number[] = [];
+  peer.vanish();
+  const deadline = performance.now() + WATCH_MS;
+  while (waits.length < ATTEMPTS) {
+    const since = performance.now();
+    const link = await trial.waitFor(() => acceptor.links[waits.length + 1], deadline - since);
+    if (link === undefined) break;
+    waits.push(Math.round(performance.now() - since));
+    link.drop();
+  }
+  return waits;
+}
+
+export const clientResumeCases: Case<ClientStage>[] = [
+  {
+    id: "resume/answers",
+    title: "If it has a token, it answers resumeAck with its count of the counted messages",
+    requirements: ["RESUME-8"],
+    async run(stage) {
+      const { peer } = await admit(stage);
+      const ack = message("resumeAck", "i", 0);
+      const exempt = [sample("sky", "[3f"), message("objectRemove", "i", 1), message(UNCOUNTED_NAME), message("pong")];
+      peer.send(chat("hi"), ...exempt, message("zstar.counted"), ack);
+      await expectAck(peer, "RESUME-8", 3);
+      peer.send(faulty(peer.encoding, "zstar.counted")[0], ack);
+      await expectAck(peer, "RESUME-8", 5);
+    },
+  },
+  {
+    id: "resume/resending",
+    title: "If it resumes, it says what it has handled, waits for olleh, and sends again just what was missed",
+    requirements: ["RESUME-5"],
+    async run(stage) {
+      const visit = await admit(stage);
+      const { peer, isCounted } = visit;
+      // Only a fault draws a counted message from a client that nobody plays. The last snapshot leaves it no more to ask.
+      const patches = [SNAPSHOT, FAULTY_PATCH, SNAPSHOT, FAULTY_PATCH, SNAPSHOT];
+      for (const patch of patches) await exchange(peer, "STATE-4", patch, []);
+      const [next, hello] = await breakOff(stage, visit);
+      expectOption(hello, "handled", String(patches.flat().length), "RESUME-5");
+      await next.next(isCounted, QUIET_MS);
+      const early = next.received.filter(isCounted);
+      check(early.length === 0, "RESUME-5", "no counted message before olleh", describeAll(early));
+      const sent = peer.received.filter(isCounted);
+      const handled = sent.length >> 1;
+      next.send(olleh(...OPTIONS, "resumed=1", `handled=${handled}`));
+      await expectReplay(next, isCounted, sent.slice(handled));
+      await exchange(next, "CONN-20", [], []);
+      const [due, found] = [sent.slice(handled), next.received].map((some) => some.filter(isResend).length) as [
+        number,
+        number,
+      ];
+      check(found === due, "RESUME-5", `stateResend ${count(due, "time")}, as it was missed`, count(found, "time"));
+    },
+  },
+  {
+    id: "resume/waiting",
+    title: "If it connects again, it waits longer after attempts that fail",
+    requirements: ["RESUME-9"],
+    on: all(text, stream),
+    isSlow: true,
+    async run(stage) {
+      const waits = await timeAttempts(stage, await admit(stage));
+      if (waits.length < 4)
+        throw new NotApplicable(`it makes ${count(waits.length, "attempt")} in ${WATCH_MS / 1000} s`);
+      const later = waits.slice(2).sort((one, other) => one - other);
+      if ((later[later.length >> 1] as number) > 1.1 * Math.min(...waits.slice(0, 2)) + 10) return;
+      // Random waits can fall so by chance, but not at each attempt at the case.
+      throw new Dismissed(new Violation("RESUME-9", "waits that grow", `waits of ${waits.join(", ")} ms`));
+    },
+  },
+];

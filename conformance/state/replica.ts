@@ -1,0 +1,193 @@
+// Written from spec/state.md alone, so that a misreading in the SDK does not pass for the standard.
+import { entries } from "../standard/catalogue.ts";
+import type { Message } from "../wire/message.ts";
+import { fault, TooLarge } from "./fault.ts";
+import { describeHeld, type Held, Node } from "./node.ts";
+import { checkKinds, idsOf, type Packed, unpack } from "./values.ts";
+
+/** A few bytes of `stateFields` can set millions of entries, so the limit on a connection's bytes is no bound. */
+export const MOST_SIZE = 1_000_000;
+/** An empty node takes about as much memory as this many entries. */
+const NODE_SIZE = 5;
+const KIND_NAMES: Record<string, string> = { o: "an object", m: "a map", s: "a set", a: "an array" };
+
+export function isOfPatch({ name }: Message): boolean {
+  const entry = entries.get(name);
+  return entry?.group === "State" && entry.direction === "server";
+}
+
+/** What a patch has done that is no fault, but that a rule speaks of. */
+export class Patch {
+  readonly sums: [first: number, last: number, sum: number][] = [];
+  readonly dropped = new Map<number, Node>();
+  /** Whether a node was made or a reference taken away, without which none can have come loose. */
+  mayOrphan = false;
+  /** The first value that was sent though it had not changed, as a clause. */
+  needless: string | undefined;
+  /** The first step from a number that is too far from a whole step, as a clause. */
+  offGrid: string | undefined;
+}
+
+/** The nodes that one snapshot and its patches describe. After it has thrown, it is of no further use. */
+export class Replica {
+  readonly nodes = new Map<number, Node>();
+  /** Of its nodes and what they hold, in entries. */
+  size = 0;
+  private patch = new Patch();
+
+  /** Takes a well-typed message after the `stateReset`, and returns the patch if that ends it. */
+  apply({ name, values }: Message): Patch | undefined {
+    const own = values.slice(0, entries.get(name)?.fields.length) as never[];
+    const [first, second, third, fourth] = own as [never, never, never, never];
+    const packed = (from: number): Packed => own.slice(from) as unknown as Packed;
+    if (name === "stateNew") this.make(idsOf(first), second);
+    else if (name === "stateFields") this.setFields(idsOf(first), second, packed(2));
+    else if (name === "stateSteps") this.step(idsOf(first), second, third, fourth);
+    else if (name === "stateEntries") this.setEntries(this.find(first, "oms"), this.unpack(packed(1)));
+    else if (name === "stateDelete") this.delete(this.find(first, "oms"), this.unpack(packed(1)));
+    else if (name === "stateSplice") this.splice(this.find(first, "a"), second, third, this.unpack(packed(3)));
+    else if (name === "stateDrop") this.drop(idsOf(first));
+    else if (name === "stateSum") this.noteSum(first, second, third);
+    return name === "stateEnd" ? this.end() : undefined;
+  }
+
+  private make(ids: number[], kinds: string): void {
+    checkKinds(kinds, /[^omsa]/u, ids.length);
+    this.grow(ids.length * NODE_SIZE);
+    for (const [at, id] of ids.entries()) {
+      if (id !== (id | 0)) fault(`the id ${id} is past the range of an i`);
+      if (this.nodes.has(id)) fault(`node ${id} exists`);
+      if (this.patch.dropped.has(id)) fault(`node ${id} was dropped in this patch`);
+      this.nodes.set(id, new Node(id, kinds.charAt(at % kinds.length)));
+    }
+    this.patch.mayOrphan = true;
+  }
+
+  private setFields(ids: number[], names: string[], packed: Packed): void {
+    const values = this.unpack(packed, ids.length * names.length);
+    let at = 0;
+    for (const node of ids.map((id) => this.find(id, "o")))
+      for (const name of names) this.set(node, name, values[at++]);
+  }
+
+  private step(ids: number[], names: string[], scale: number, differences: number[]): void {
+    if (scale <= 0) fault("the scale is not above 0");
+    if (differences.length !== ids.length * names.length) fault("there is not one difference for each id and name");
+    // A 0 among others only keeps a place in the table.
+    if (differences.length > 0 && differences.every((one) => one === 0)) this.patch.needless ??= "all steps are 0";
+    let at = 0;
+    for (const node of ids.map((id) => this.find(id, "o"))) {
+      for (const name of names) this.stepField(node, name, scale, differences[at++] as number);
+    }
+  }
+
+  private stepField(node: Node, name: string, scale: number, difference: number): void {
+    const old = node.entries.get(name);
+    if (typeof old !== "number") fault(`${place(node, name)} holds no number`);
+    const steps = Math.round(old * scale);
+    const result = (steps + difference) / scale;
+    if (!Number.isFinite(result)) fault(`${place(node, name)} would not be finite`);
+    if (Math.abs(old * scale - steps) > 0.01) this.patch.offGrid ??= `${place(node, name)} is ${old * scale} steps`;
+    node.entries.set(name, result);
+    node.sum = undefined;
+  }
+
+  private setEntries(node: Node, values: Held[]): void {
+    if (node.kind === "s") for (const member of values) this.set(node, member, undefined);
+    else if (values.length % 2 === 1) fault("a key has no value");
+    else for (let at = 0; at < values.length; at += 2) this.set(node, values[at], values[at + 1]);
+  }
+
+  private set(node: Node, key: Held, value: Held): void {
+    if (!takesKey(node, key)) fault(`${KIND_NAMES[node.kind]} takes no key ${describeHeld(key)}`);
+    const old = node.entries.get(key);
+    if (!node.entries.has(key)) {
+      this.grow(1);
+      this.hold(key, 1);
+    } else if (Object.is(old, value)) {
+      this.patch.needless ??= `${place(node, key)} is set to what it was`;
+    }
+    this.hold(old, -1);
+    this.hold(value, 1);
+    node.entries.set(key, value);
+    node.sum = undefined;
+  }
+
+  private delete(node: Node, keys: Held[]): void {
+    for (const key of keys) {
+      this.hold(key, -1);
+      this.hold(node.entries.get(key), -1);
+      if (!node.entries.delete(key)) fault(`node ${node.id} does not have ${describeHeld(key)}`);
+    }
+    this.grow(-keys.length);
+    node.sum = undefined;
+  }
+
+  private splice(node: Node, index: number, amount: number, values: Held[]): void {
+    const { items } = node;
+    if (index < 0 || amount < 0) fault("the index or the count is negative");
+    if (index + amount > items.length) fault(`node ${node.id} ends at ${items.length}`);
+    this.grow(values.length - amount);
+    for (const item of items.slice(index, index + amount)) this.hold(item, -1);
+    for (const value of values) this.hold(value, 1);
+    // Not `splice`, since a call cannot take that many arguments.
+    const tail = amount === values.length ? [] : items.splice(index).slice(amount);
+    for (const [at, item] of values.concat(tail).entries()) items[index + at] = item;
+    node.sum = undefined;
+  }
+
+  private drop(ids: number[]): void {
+    for (const id of ids) {
+      const node = this.find(id);
+      for (const value of node.contents) this.hold(value, -1);
+      this.grow(-(NODE_SIZE + node.entries.size + node.items.length));
+      this.nodes.delete(id);
+      // Only its count of holders is still needed, and a patch can fill and drop nodes without end.
+      node.entries.clear();
+      node.items.length = 0;
+      if (this.patch.dropped.set(id, node).size * NODE_SIZE > MOST_SIZE) throw new TooLarge();
+    }
+  }
+
+  private noteSum(first: number, last: number, sum: number): void {
+    if (last < first || last - first > 65_535) fault("last is below first, or more than 65,535 above it");
+    this.patch.sums.push([first, last, sum]);
+  }
+
+  private end(): Patch {
+    const { patch } = this;
+    if (!this.nodes.has(0)) fault("there is no node 0");
+    for (const { id, holders } of patch.dropped.values())
+      if (holders > 0) fault(`a node refers to the dropped node ${id}`);
+    this.patch = new Patch();
+    return patch;
+  }
+
+  private find(id: number, kinds = "omsa"): Node {
+    const node = this.nodes.get(id) ?? fault(`node ${id} does not exist`);
+    return kinds.includes(node.kind) ? node : fault(`node ${id} is ${KIND_NAMES[node.kind]}`);
+  }
+
+  private unpack(packed: Packed, amount = packed[0].length): Held[] {
+    if (amount > MOST_SIZE) throw new TooLarge();
+    return unpack(packed, (id) => this.find(id), amount);
+  }
+
+  private hold(value: Held, change: number): void {
+    if (!(value instanceof Node)) return;
+    value.holders += change;
+    this.patch.mayOrphan ||= change < 0;
+  }
+
+  private grow(amount: number): void {
+    this.size += amount;
+    if (this.size > MOST_SIZE) throw new TooLarge();
+  }
+}
+
+const place = ({ id }: Node, key: Held): string => `${describeHeld(key)} of node ${id}`;
+
+function takesKey({ kind }: Node, key: Held): boolean {
+  if (kind === "o") return typeof key === "string" && key !== "__proto__";
+  return kind === "s" || (typeof key !== "object" && key !== undefined);
+}

@@ -1,0 +1,46 @@
+// How a patch's messages spell ids and values.
+import { quote } from "../wire/describe.ts";
+import { fault } from "./fault.ts";
+import type { Held, Node } from "./node.ts";
+
+/** The last items of a message that holds values. Those that it leaves out are empty. */
+export type Packed = [kinds: string, ints?: number[], floats?: number[], doubles?: number[], strings?: string[]];
+
+const ARRAYS = ["ints", "floats", "doubles", "strings"];
+const ARRAY_OF: Record<string, number> = { i: 0, r: 0, f: 1, d: 2, s: 3, l: 3 };
+const CONSTANTS: Record<string, Held> = { T: true, F: false, n: null, u: undefined };
+
+export function idsOf(gaps: readonly number[]): number[] {
+  let id = 0;
+  return gaps.map((gap) => {
+    id += gap;
+    return id;
+  });
+}
+
+/** Even a kind that is left over must be a letter of its table. */
+export function checkKinds(kinds: string, strangers: RegExp, amount: number): void {
+  const [stranger] = strangers.exec(kinds) ?? [];
+  if (stranger !== undefined) fault(`${quote(stranger)} is no kind`);
+  if (kinds === "" && amount > 0) fault("the kinds are empty");
+}
+
+export function unpack([kinds, ...arrays]: Packed, find: (id: number) => Node, amount = kinds.length): Held[] {
+  checkKinds(kinds, /[^ifdslrTFnu]/u, amount);
+  const taken = ARRAYS.map(() => 0);
+  const values = Array.from({ length: amount }, (_, at): Held => {
+    const kind = kinds.charAt(at % kinds.length);
+    const from = ARRAY_OF[kind];
+    if (from === undefined) return CONSTANTS[kind];
+    const element = arrays[from]?.[(taken[from] as number)++] ?? fault(`the values need more ${ARRAYS[from]}`);
+    return kind === "r" ? find(element as number) : kind === "l" ? bigIntegerOf(element as string) : element;
+  });
+  const spare = ARRAYS.find((_, from) => taken[from] !== (arrays[from]?.length ?? 0));
+  return spare === undefined ? values : fault(`some ${spare} are left over`);
+}
+
+/** TEXT-12 */
+function bigIntegerOf(digits: string): bigint {
+  const isGood = /^(0|-?[1-9]\d{0,18})$/.test(digits) && BigInt.asIntN(64, BigInt(digits)) === BigInt(digits);
+  return isGood ? BigInt(digits) : fault(`${quote(digits)} is no big integer`);
+}

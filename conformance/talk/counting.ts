@@ -1,0 +1,44 @@
+// Which messages count for resuming, and the check that both sides owe for them (spec/resume.md).
+import { entries } from "../standard/catalogue.ts";
+import { count, describe } from "../wire/describe.ts";
+import { type Message, optionOf, sameContent } from "../wire/message.ts";
+import { check, Violation } from "./outcomes.ts";
+import type { Peer } from "./peer.ts";
+import { explainEnding } from "./replies.ts";
+
+const OF_ONE_CONNECTION = ["hello", "olleh", "bye", "error", "ping", "pong", "timeAsk", "timeNow"];
+
+export type IsCounted = (message: Message) => boolean;
+
+/** For the messages of the side that has sent this greeting. */
+export function countingOf(side: "server" | "client", greeting: Message): IsCounted {
+  const listed = optionOf(greeting, "uncounted")?.split(",") ?? [];
+  const uncounted = new Set([...OF_ONE_CONNECTION, ...listed, ...(side === "client" ? ["resumeAck"] : [])]);
+  return ({ name }) => !uncounted.has(name) && !entries.get(name)?.key;
+}
+
+/** Requires that the counted messages of a resumed connection start with these. */
+export async function expectReplay(peer: Peer, isCounted: IsCounted, missed: readonly Message[]): Promise<void> {
+  peer.rewind();
+  for (const [at, wanted] of missed.entries()) {
+    const found = await peer.next(isCounted);
+    const expected = `as number ${at + 1} of the ${count(missed.length, "counted message")} missed, ${describe(wanted)}`;
+    if (found === undefined) throw explainEnding(peer, new Violation("RESUME-5", expected, peer.silence()));
+    check(sameContent(found, wanted), "RESUME-5", expected, describe(found));
+  }
+}
+
+/** Requires a `resumeAck` with this count, after any with lower ones. */
+export async function expectAck(
+  peer: Peer,
+  requirement: string,
+  handled: number,
+  milliseconds?: number,
+): Promise<void> {
+  const isAck = ({ name }: Message): boolean => name === "resumeAck";
+  const found = await peer.rewind().next((one) => isAck(one) && Number(one.values[0]) >= handled, milliseconds);
+  if (found?.values[0] === handled) return;
+  const last = found ?? peer.received.findLast(isAck);
+  const actual = last === undefined ? "no resumeAck" : describe(last);
+  throw explainEnding(peer, new Violation(requirement, `resumeAck i ${handled}`, actual));
+}
