@@ -167,7 +167,7 @@ const spreadsSnapshot = {
   },
 };
 
-const asksWithoutToken = misreads(/resume=.*/, "x");
+const givesNoToken = misreads(/resume=.*/, "x");
 const hasLongTokens = {
   ...misreads("resume=eu-west.", "resume="),
   writes: (_one, _io, text) => text.replace("resume=", "resume=eu-west."),
@@ -185,7 +185,8 @@ test.concurrent.for([
 
 test.concurrent.for([
   ["has a budget", {}, { playerBudget: 4000 }, 10],
-  ["keeps next to nothing for a player", {}, { resumeBytes: 400 }, 7],
+  ["ends a stay at a break", { onDrop: (_room, player) => player.kick("gone") }, {}, 6],
+  ["keeps next to nothing for a player", { onTick() {} }, { resumeBytes: 400 }, 7],
   ["has a window of a moment", {}, { resumeMs: 1 }, 5],
   ["has one place", { maxPlayers: 1 }, {}, 11],
 ])("a server with state that %s passes", LONG, async ([, more, limits, least], { expect }) => {
@@ -195,7 +196,7 @@ test.concurrent.for([
 
 test.concurrent("to a server with no state and no tokens, none of those cases applies", async ({ expect }) => {
   const options = { only: [...SESSIONS, "handling/pong"], slow: true };
-  const report = await expectPasses(expect, tappedServer(asksWithoutToken, "text/stream"), options, 1);
+  const report = await expectPasses(expect, tappedServer(givesNoToken, "text/stream"), options, 1);
   expect([report.counts.pass, report.counts["not-applicable"]]).toEqual([1, 13]);
 });
 

@@ -94,7 +94,6 @@ const withOptions = (greeting, ...options) => ({
   values: [greeting.values[0], [...greeting.values[1], ...options]],
 });
 const givesTokens = (make) => changes("olleh", (olleh) => withOptions(olleh, `resume=${make(optionOf(olleh, "id"))}`));
-const endsStay = ({ inner }) => inner.end("0 0 bye\n\n");
 const shiftsHandled = (by) => misreads(/handled=(\d+)/, (_option, handled) => `handled=${Number(handled) + by}`);
 
 /** Changes only what follows `resumed=1`. */
@@ -124,8 +123,6 @@ const resumeFlaws = [
   ["RESUME-1", "resume/tokens", "has tokens of 64 bits", givesTokens(() => randomBytes(8).toString("hex"))],
   ["RESUME-1", "resume/tokens", "numbers its tokens", givesTokens((id) => id.padStart(40, "x"))],
   ["RESUME-1", "resume/tokens", "takes UUIDs as tokens", givesTokens(() => randomUUID())],
-  ["RESUME-2", "resume/break", "forgets a player at a break", { runnerFails: endsStay, runnerEnds: endsStay }],
-  ["RESUME-2", "resume/break", "takes a close for a bye", { runnerEnds: endsStay, ...omits("bye") }],
   ["RESUME-3", "resume/break", "gives a resumed player another id", onceResumed(miswrites(/^id=/m, "id=9"))],
   ["RESUME-3", "resume/takeover", "leaves the old connection open", { innerEnds() {}, ...omits("bye") }],
   [

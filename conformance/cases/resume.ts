@@ -22,11 +22,6 @@ async function settle({ peer }: Session, inputs: Input[] = [], replies: Reply[] 
   await expectBefore(peer, sendWithBarrier(peer, inputs), replies.length > 0 ? "CONN-15" : "CONN-20", replies);
 }
 
-/** A game can end a stay at any time, so it takes each attempt at the case to show that the server is at fault. */
-function notResumed(requirement: string, when: string): Dismissed {
-  return new Dismissed(new Violation(requirement, `olleh with resumed=1 ${when}`, "a new player, at each attempt"));
-}
-
 /** For a case about what follows. A server need not keep all that a player has missed (RESUME-2). */
 async function breakAndResume(session: Session, handled = session.counted.length): Promise<Message> {
   session.peer.vanish();
@@ -94,14 +89,12 @@ export const resumeCases: Case<ServerStage>[] = [
   {
     id: "resume/break",
     title: "After a break, and after a close with no bye, the same player goes on",
-    requirements: ["RESUME-2", "RESUME-3"],
+    requirements: ["RESUME-3"],
     async run(stage) {
       const session = await Session.start(stage);
-      const windowMs = 1000 * Number(optionOf(session.olleh, "window"));
       for (const way of ["a break", "a close"]) {
         const { peer } = session;
         await settle(session);
-        const endedAt = performance.now();
         if (way === "a break") {
           peer.vanish();
           // Until it has noticed, this would be resume/takeover.
@@ -112,8 +105,7 @@ export const resumeCases: Case<ServerStage>[] = [
           if (peer.received.some(({ name }) => name === "bye")) return;
         }
         if (await session.resume()) continue;
-        if (performance.now() - endedAt > windowMs) throw new NotApplicable("its window is too short for the runner");
-        throw notResumed("RESUME-2", `soon after ${way}`);
+        throw new NotApplicable(`it forgets a player right after ${way}; check that RESUME-2 lets your game do so`);
       }
       await settle(session);
     },
@@ -127,7 +119,12 @@ export const resumeCases: Case<ServerStage>[] = [
       const old = session.peer;
       old.followsClose = false;
       await settle(session);
-      if (!(await session.resume())) throw notResumed("RESUME-3", "for a player that is still connected");
+      if (!(await session.resume())) {
+        // A game can end a stay at any moment, but not at this one in each attempt at the case.
+        throw new Dismissed(
+          new Violation("RESUME-3", "resumed=1 for a player that is still connected", "a new player"),
+        );
+      }
       old.send(COUNTED);
       check(await old.closes(), "RESUME-3", "a close of the first connection", "it is still open");
       await settle(session);

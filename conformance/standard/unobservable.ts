@@ -3,6 +3,8 @@ const DRAWN =
 
 /** The MUSTs that no case can see from outside, each with its reason. */
 export const UNOBSERVABLE: Readonly<Record<string, string>> = {
+  "RESUME-2":
+    "A server can forget a player whose stay its game ends, and nothing tells a client whether that was why. Where one is forgotten at once, the case resume/break says so.",
   "SCENE-3": DRAWN,
   "SCENE-7":
     "It gives numbers their meaning. Any numbers are well-formed, and only a game's author knows what was meant.",
