@@ -6,7 +6,11 @@ import { parseArgs } from "node:util";
 /** @typedef {import("./measure.js").Result} Result */
 
 /** @type {Record<string, () => Promise<{ run(): Result[] | Promise<Result[]> }>>} */
-const GROUPS = { codec: () => import("./codec.js"), udp: () => import("./udp.js") };
+const GROUPS = {
+  codec: () => import("./codec.js"),
+  udp: () => import("./udp.js"),
+  replication: () => import("./replication.js"),
+};
 
 const { values, positionals } = parseArgs({ options: { json: { type: "boolean" } }, allowPositionals: true });
 const unknown = positionals.find((name) => !Object.hasOwn(GROUPS, name));

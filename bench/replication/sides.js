@@ -1,0 +1,112 @@
+// Each library from a change on the server to the client's copy, with no socket.
+import { Callbacks, Decoder, Encoder, schema, t } from "@colyseus/schema";
+
+/** @typedef {import("./world.js").Entity} Entity */
+
+/**
+ * @typedef {object} Side
+ * @property {Entity[]} entities the server's
+ * @property {() => Uint8Array} encode the changes since the last call
+ * @property {(onChange?: () => void) => { decode(bytes: Uint8Array): void, entities(): Entity[] }} join
+ */
+
+const load = (/** @type {string} */ path) => import(new URL(`../../dist/${path}.js`, import.meta.url).href);
+/** @type {typeof import("zstar")} */
+const { field } = await load("sdk/index");
+/** @type {typeof import("zstar/protocol")} */
+const { createReader, createWriter } = await load("protocol/index");
+/** @type {typeof import("../../protocol/message.ts")} */
+const { direct } = await load("protocol/message");
+/** @type {typeof import("../../protocol/vocabulary.ts")} */
+const { conform, coreVocabulary } = await load("protocol/vocabulary");
+/** @type {typeof import("../../sdk/client/client-state.ts")} */
+const { ClientState } = await load("sdk/client/client-state");
+/** @type {typeof import("../../sdk/state/feed.ts")} */
+const { Feed } = await load("sdk/state/feed");
+/** @type {typeof import("../../sdk/state/shape.ts")} */
+const { compileShape } = await load("sdk/state/shape");
+/** @type {typeof import("../../sdk/state/tracker.ts")} */
+const { Tracker } = await load("sdk/state/tracker");
+
+/** A server at 20 ticks a second sends a checksum this often. */
+const TICKS_A_SUM = 20;
+
+/** @param {Entity[]} initial @param {"plain" | "float32" | "quantised"} kind @returns {Side} */
+export function zstar(initial, kind) {
+  const place = kind === "quantised" ? field.precision(0.01) : "f";
+  const entity = field.record({ x: place, y: place, z: place, heading: "f", hp: "i", name: "s" });
+  const state = { entities: new Map(initial.map((one, id) => [String(id), { ...one }])) };
+  const root = new Tracker().trackRoot(state, compileShape(kind === "plain" ? {} : { entities: field.each(entity) }));
+  const feed = Feed.ofPublic(root);
+  const writer = createWriter("binary", { preamble: false });
+  let ticks = 0;
+  const pack = (/** @type {import("zstar").Message[]} */ messages) => {
+    for (const message of messages) writer.write(message);
+    writer.write(direct("stateEnd", "d", [1.8e12 + 50 * ticks]));
+    return writer.take();
+  };
+  return {
+    entities: [...state.entities.values()],
+    encode() {
+      const messages = feed.patch();
+      const sum = ++ticks % TICKS_A_SUM === 0 ? feed.nextSum() : undefined;
+      if (sum !== undefined) messages.push(direct("stateSum", "iii", [sum.first, sum.last, sum.sum]));
+      return pack(messages);
+    },
+    join(onChange) {
+      const reader = createReader("binary", { source: "packets" });
+      const diverged = () => {
+        throw new Error("the replica has asked for a snapshot");
+      };
+      const client = new ClientState(2 ** 30, diverged, () => {});
+      const decode = (/** @type {Uint8Array} */ bytes) => {
+        for (const message of /** @type {any[]} */ (reader.push(bytes))) {
+          client.mirror.take(
+            /** @type {any} */ (conform(message, /** @type {any} */ (coreVocabulary.get(message.name)))),
+          );
+        }
+      };
+      decode(pack([direct("stateReset", "", []), ...feed.snapshot(60_000)]));
+      if (onChange !== undefined) client.onChange("entities.*.x", onChange);
+      return { decode, entities: () => [.../** @type {typeof state} */ (client.mirror.state).entities.values()] };
+    },
+  };
+}
+
+/** @param {Entity[]} initial @param {"float32" | "quantised"} kind @returns {Side} */
+export function colyseus(initial, kind) {
+  // 16 bits give a step of 0.01 over this range.
+  const place = () => (kind === "quantised" ? t.quantized({ min: -327, max: 327 }) : t.float32());
+  const Entity = schema(
+    { x: place(), y: place(), z: place(), heading: t.float32(), hp: t.uint8(), name: t.string() },
+    "Entity",
+  );
+  const State = schema({ entities: t.map(Entity) }, "State");
+  Encoder.BUFFER_SIZE = Math.max(Encoder.BUFFER_SIZE, 100 * initial.length);
+  const state = new State();
+  const encoder = new Encoder(state);
+  for (const [id, one] of initial.entries()) state.entities.set(String(id), new Entity(one));
+  encoder.discardChanges();
+  return {
+    entities: /** @type {Entity[]} */ ([...state.entities.values()]),
+    // It gives a view of its own buffer, and is not charged for a copy.
+    encode() {
+      const bytes = encoder.encode();
+      encoder.discardChanges();
+      return bytes;
+    },
+    join(onChange) {
+      const copy = new State();
+      const decoder = new Decoder(copy);
+      if (onChange !== undefined) {
+        const callbacks = Callbacks.get(decoder);
+        callbacks.onAdd("entities", (entity) => callbacks.listen(entity, "x", onChange));
+      }
+      decoder.decode(encoder.encodeAll());
+      return {
+        decode: (bytes) => void decoder.decode(bytes),
+        entities: () => /** @type {Entity[]} */ ([...copy.entities.values()]),
+      };
+    },
+  };
+}

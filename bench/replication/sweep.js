@@ -1,0 +1,48 @@
+// How long the slices of a budgeted loop take, through the public API.
+import assert from "node:assert/strict";
+
+/** @type {typeof import("zstar/testing")} */
+const { createTestServer } = await import(new URL("../../dist/sdk/testing/index.js", import.meta.url).href);
+
+const ENTITIES = 1_000_000;
+const BUDGET_MS = 5;
+const TICKS = 1000;
+
+/** @returns {Promise<import("../measure.js").Result[]>} */
+export async function measureSweep() {
+  const entities = new Map(Array.from({ length: ENTITIES }, (_, id) => [id, { x: id, heading: id, visits: 0 }]));
+  /** @type {number[]} */
+  const slices = [];
+  let startedAt = 0;
+  const server = createTestServer({
+    name: "sweep",
+    onCreate(room) {
+      // Sweeps run in the order in which they began, so these two time the one between them.
+      room.sweep([0], 1, () => {
+        startedAt = performance.now();
+      });
+      room.sweep(entities, BUDGET_MS, (entity) => {
+        entity.x += Math.cos(entity.heading);
+        entity.visits++;
+      });
+      room.sweep([0], 1, () => slices.push(performance.now() - startedAt));
+    },
+  });
+  await server.join();
+  await server.advance(50 * TICKS);
+  await server.close();
+
+  const visits = new Set(Array.from(entities.values(), (entity) => entity.visits));
+  assert(Math.min(...visits) > 0 && Math.max(...visits) - Math.min(...visits) <= 1, "every entity is visited as often");
+  const p99 = /** @type {number} */ (slices.toSorted((one, other) => one - other)[Math.floor(0.99 * slices.length)]);
+  const aRound = slices.length / Math.min(...visits);
+  return [
+    {
+      id: "sweep-p99-slice",
+      ours: p99,
+      peer: BUDGET_MS,
+      ratio: p99 / BUDGET_MS,
+      peerName: `its budget; ${aRound.toFixed(1)} ticks a round`,
+    },
+  ];
+}
