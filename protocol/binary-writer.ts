@@ -50,6 +50,25 @@ export class BinaryWriter extends SlabWriter {
       }
       return at;
     }
+    if (scalar === FLOAT64) {
+      this.reserve(at, 8 * array.length);
+      const { view } = this;
+      for (let index = 0; index < array.length; index++, at += 8) {
+        const value: unknown = array[index];
+        if (!isFloat64(value)) return MISUSE;
+        view.setFloat64(at, value);
+      }
+      return at;
+    }
+    if (scalar === INT32) {
+      this.reserve(at, 5 * array.length);
+      for (let index = 0; index < array.length; index++) {
+        const value: unknown = array[index];
+        if (!isInt32(value)) return MISUSE;
+        at = this.putVarint(((value << 1) ^ (value >> 31)) >>> 0, at);
+      }
+      return at;
+    }
     for (let index = 0; index < array.length && at !== MISUSE; index++) at = this.putScalar(scalar, array[index], at);
     return at;
   }

@@ -47,7 +47,7 @@ export abstract class SlabWriter implements Writer {
 
   take(): Uint8Array {
     const taken = this.bytes.subarray(this.start, this.end);
-    if (this.end > SLAB - FIRST_SLAB || this.bytes.length > 8 * SLAB) {
+    if (this.end + taken.length > SLAB - FIRST_SLAB || this.bytes.length > 8 * SLAB) {
       // A caller that takes large batches gets a slab that holds the next one without growing.
       this.use(new Uint8Array(Math.min(Math.max(SLAB, taken.length + FIRST_SLAB), 8 * SLAB)));
       this.end = 0;

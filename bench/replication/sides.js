@@ -37,7 +37,7 @@ export function zstar(initial, kind) {
   const entity = field.record({ x: place, y: place, z: place, heading: "f", hp: "i", name: "s" });
   const state = { entities: new Map(initial.map((one, id) => [String(id), { ...one }])) };
   const root = new Tracker().trackRoot(state, compileShape(kind === "plain" ? {} : { entities: field.each(entity) }));
-  const feed = Feed.ofPublic(root);
+  const feed = Feed.shared(root);
   const writer = createWriter("binary", { preamble: false });
   let ticks = 0;
   const pack = (/** @type {import("zstar").Message[]} */ messages) => {

@@ -34,9 +34,7 @@ export class ClientState {
   onChange(pattern: string, listener: (change: StateChange) => void): Cancel {
     if (typeof listener !== "function") throw new TypeError("a listener must be a function");
     const selector = new Pattern(pattern);
-    const hear = (change: StateChange): void => {
-      for (const selected of selector.select(change)) listener(selected);
-    };
+    const hear = (change: StateChange): void => selector.select(change, listener);
     const value = this.mirror.state;
     if (value !== undefined) hear({ kind: "add", path: [], value });
     return this.changes.add(hear);

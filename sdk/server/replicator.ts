@@ -54,7 +54,7 @@ export class Replicator {
   flush(): boolean {
     if (this.subscribers.size === 0) return false;
     const { packer, clock } = this.context;
-    this.feed ??= Feed.ofPublic(this.root);
+    this.feed ??= Feed.shared(this.root);
     const { feed } = this;
     const patch = feed.hasPending ? feed.patch().map((message) => packer.wrap(message)) : [];
     if (patch.length > 0) this.snapshot = undefined;

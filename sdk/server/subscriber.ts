@@ -144,9 +144,8 @@ export class Subscriber implements Source {
   private sumsFor(shared: Sum | undefined): Message[] {
     const { privateFeed } = this;
     if (shared === undefined) return [];
-    return (privateFeed === undefined ? [shared] : [privateFeed.complete(shared), privateFeed.nextSum()]).map(
-      sumMessage,
-    );
+    const sums = privateFeed === undefined ? [shared] : [privateFeed.complete(shared), privateFeed.nextSum()];
+    return sums.filter((sum) => sum !== undefined).map(sumMessage);
   }
 
   private isSnapshotDue(): boolean {

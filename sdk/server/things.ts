@@ -54,11 +54,11 @@ class Shown implements Watcher {
     this.nodes = [thing, thing.position, thing.rotation, thing.scale, thing.color].flatMap(
       (part) => NODES.get(part) ?? [],
     );
-    for (const { watchers } of this.nodes) watchers.push(this);
+    for (const node of this.nodes) node.watch(this);
   }
 
   unwatch(): void {
-    for (const { watchers } of this.nodes.splice(0)) watchers.splice(watchers.indexOf(this), 1);
+    for (const node of this.nodes.splice(0)) node.unwatch(this);
   }
 }
 
@@ -79,7 +79,7 @@ export class Things {
     this.context = context;
     this.tracker = tracker;
     const note = (id: unknown): void => void this.comings.add(id as number);
-    tracker.track(this.living, ANY, formatPath).watchers.push({ changed: note, moved: note, spliced: note });
+    tracker.track(this.living, ANY, formatPath).watch({ changed: note, moved: note, spliced: note });
   }
 
   spawn(audience: LiveAudience, options: ThingOptions): Thing {

@@ -1,7 +1,8 @@
 import { ArrayNode } from "./array-node.ts";
 import { containerFault, keyFault, scalarFault } from "./check-value.ts";
-import { MapNode, ObjectNode, SetNode } from "./keyed-nodes.ts";
+import { MapNode, SetNode } from "./keyed-nodes.ts";
 import { forward, NODES, type StateNode } from "./node.ts";
+import { ObjectNode } from "./object-node.ts";
 import { entriesOf, isContainer, type Path } from "./path.ts";
 import { RecordNode } from "./record-node.ts";
 import { ANY, type FieldShape, isSameShape } from "./shape.ts";

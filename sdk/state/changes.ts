@@ -18,18 +18,15 @@ export type StateChange =
       readonly added: readonly unknown[];
     };
 
-type Recorded =
-  | { kind: "add" | "change" | "delete"; key: unknown; value?: unknown; previous?: unknown }
-  | { kind: "splice"; index: number; removed: readonly unknown[]; added: readonly unknown[] };
-
 /** An object can be reached in more ways than anyone could be told of. */
 const MOST_PATHS = 64;
 const MOST_DEPTH = 500;
 
-/** The changes of one patch, which get their paths once all of it has been applied. */
+/** The changes of one patch. Their paths start at their own nodes, until all of it has been applied. */
 export class ChangeLog {
-  private readonly records = new Map<ReplicaNode, Recorded[]>();
+  private readonly changed: ReplicaNode[] = [];
   private readonly fresh = new Set<ReplicaNode>();
+  /** Only of the nodes that hold others. */
   private readonly paths = new Map<ReplicaNode, Path[]>();
   private readonly setKeys = new Map<ReplicaNode, Set<unknown>>();
   private readonly entered = new Set<ReplicaNode>();
@@ -38,43 +35,51 @@ export class ChangeLog {
     this.fresh.add(node);
   }
 
-  record(node: ReplicaNode, change: Recorded): void {
-    if (this.fresh.has(node)) return;
-    const own = this.records.get(node);
-    if (own === undefined) this.records.set(node, [change]);
-    else own.push(change);
+  record(node: ReplicaNode, change: StateChange): void {
+    if (this.fresh.size > 0 && this.fresh.has(node)) return;
+    if (node.changes !== undefined) node.changes.push(change);
+    else {
+      node.changes = [change];
+      this.changed.push(node);
+    }
   }
 
   changes(): StateChange[] {
-    const places = [...this.records].flatMap(([node, own]) => this.pathsOf(node).map((path) => [path, own] as const));
-    return places
-      .sort(([one], [other]) => one.length - other.length)
-      .flatMap(([path, own]) =>
-        own.map((change): StateChange => {
-          if (change.kind === "splice") return { ...change, path };
-          const { key, ...rest } = change;
-          return { ...rest, path: [...path, key] } as StateChange;
-        }),
-      );
+    const byDepth: StateChange[][] = [];
+    for (const node of this.changed) {
+      for (const path of this.pathsTo(node)) {
+        byDepth[path.length] ??= [];
+        for (const change of node.changes as StateChange[]) byDepth[path.length]?.push(placed(change, path));
+      }
+    }
+    for (const node of this.changed) node.changes = undefined;
+    return ([] as StateChange[]).concat(...byDepth.filter(Boolean));
   }
 
   /** Only the ways that were there before the patch too. On a new one, the node has been reported as it is now. */
-  private pathsOf(node: ReplicaNode): Path[] {
+  private pathsTo(node: ReplicaNode): Path[] {
     if (node.id === 0) return [[]];
-    const known = this.paths.get(node);
-    if (known !== undefined || this.entered.has(node) || this.entered.size > MOST_DEPTH) return known ?? [];
-    this.entered.add(node);
     const paths: Path[] = [];
     for (const [holder, keys] of node.holders) {
-      if (paths.length >= MOST_PATHS || this.fresh.has(holder)) continue;
-      const places = holder.kind === "a" ? indexesIn(holder, node) : keys;
-      const old = places.filter((key) => !this.keysSetIn(holder).has(key));
-      for (const path of old.length === 0 ? [] : this.pathsOf(holder))
-        for (const key of old) paths.push([...path, key]);
+      if (holder === node || (this.fresh.size > 0 && this.fresh.has(holder))) continue;
+      for (const key of holder.kind === "a" ? indexesIn(holder, node) : keys) {
+        if (paths.length >= MOST_PATHS) return paths;
+        if (holder.changes !== undefined && this.keysSetIn(holder).has(key)) continue;
+        for (const path of this.pathsToHolder(holder, node)) paths.push(longer(path, key));
+      }
     }
-    this.entered.delete(node);
-    paths.length = Math.min(paths.length, MOST_PATHS);
-    this.paths.set(node, paths);
+    return paths.length > MOST_PATHS ? paths.slice(0, MOST_PATHS) : paths;
+  }
+
+  /** No path passes a node twice. */
+  private pathsToHolder(holder: ReplicaNode, held: ReplicaNode): Path[] {
+    const { entered } = this;
+    let paths = this.paths.get(holder);
+    if (paths !== undefined || entered.has(holder) || entered.size > MOST_DEPTH) return paths ?? [];
+    entered.add(held);
+    paths = this.pathsTo(holder);
+    entered.delete(held);
+    this.paths.set(holder, paths);
     return paths;
   }
 
@@ -83,9 +88,9 @@ export class ChangeLog {
     let keys = this.setKeys.get(holder);
     if (keys !== undefined) return keys;
     let found: unknown[] = [];
-    for (const change of this.records.get(holder) ?? []) {
+    for (const change of holder.changes ?? []) {
       if (change.kind !== "splice") {
-        found.push(change.key);
+        found.push(change.path[0]);
         continue;
       }
       const { index, removed, added } = change;
@@ -100,6 +105,21 @@ export class ChangeLog {
     this.setKeys.set(holder, keys);
     return keys;
   }
+}
+
+function longer(path: Path, key: unknown): Path {
+  const steps = new Array(path.length + 1);
+  for (let at = 0; at < path.length; at++) steps[at] = path[at];
+  steps[path.length] = key;
+  return steps;
+}
+
+function placed(change: StateChange, start: Path): StateChange {
+  if (change.kind === "splice") return { ...change, path: start };
+  const path = longer(start, change.path[0]);
+  return change.kind === "change"
+    ? { kind: "change", path, value: change.value, previous: change.previous }
+    : { ...change, path };
 }
 
 function indexesIn(array: ReplicaNode, { value }: ReplicaNode): number[] {

@@ -1,5 +1,6 @@
 import { Copy } from "./copy.ts";
 import type { StateNode } from "./node.ts";
+import { RecordNode } from "./record-node.ts";
 
 /** A feed's copies, with their ids and what refers to what. */
 export class Copies {
@@ -12,14 +13,15 @@ export class Copies {
   readonly slots: (Copy | undefined)[] = [];
   /** Made since the last patch. */
   fresh: Copy[] = [];
+  /** They have lost a parent since then. */
+  suspects: Copy[] = [];
   private readonly byNode = new Map<StateNode, Copy>();
-  private readonly isPrivate: boolean;
+  private readonly sort: "shared" | "clone" | "private";
   private freeSlots: number[] = [];
-  private suspects: Copy[] = [];
 
   /** Private ones count down from -1, so that they cannot meet the public ones. */
-  constructor(isPrivate: boolean) {
-    this.isPrivate = isPrivate;
+  constructor(sort: Copies["sort"]) {
+    this.sort = sort;
   }
 
   get all(): Copy[] {
@@ -27,7 +29,7 @@ export class Copies {
   }
 
   idAt(slot: number): number {
-    return this.isPrivate ? -1 - slot : slot;
+    return this.sort === "private" ? -1 - slot : slot;
   }
 
   /** The copy of a node, which is empty and fresh if there was none. */
@@ -35,7 +37,7 @@ export class Copies {
     let copy = this.byNode.get(node);
     if (copy === undefined) {
       const place = slot ?? this.freeSlots.pop() ?? this.slots.length;
-      copy = new Copy(this.idAt(place), node, this.pending);
+      copy = new Copy(this.idAt(place), node, this.pending, this.sort === "shared" ? "shared" : "own");
       this.slots[place] = copy;
       this.byNode.set(node, copy);
       this.fresh.push(copy);
@@ -44,7 +46,7 @@ export class Copies {
   }
 
   addOverlay({ id, node }: Copy): void {
-    const overlay = new Copy(id, node, this.pending, true);
+    const overlay = new Copy(id, node, this.pending, "overlay");
     this.overlays.set(node, overlay);
     this.fresh.push(overlay);
   }
@@ -92,14 +94,15 @@ export class Copies {
   cloneFrom(other: Copies): void {
     for (const { node, id } of other.all) this.of(node, id);
     for (const copy of this.fresh.splice(0)) {
-      const { list, map } = other.byNode.get(copy.node) as Copy;
+      const source = other.byNode.get(copy.node) as Copy;
+      const { list, map } = source;
       const own = (value: unknown): unknown => {
         const child = value instanceof Copy ? this.of(value.node) : undefined;
         child?.link(copy);
         return child ?? value;
       };
-      copy.list = list?.map(own);
-      copy.map = map && new Map(Array.from(map, ([key, value]) => [key, own(value)]));
+      copy.list = list?.map((value, at) => own(copy.node instanceof RecordNode ? source.heldAt(at) : value));
+      copy.map = map && new Map(Array.from(source.entries(), ([key, value]) => [key, own(value)]));
       copy.isNew = false;
       if (other.ruled.has(copy.node)) this.ruled.set(copy.node, copy);
     }

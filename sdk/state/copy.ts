@@ -1,6 +1,8 @@
 import { hashEntry, hashNode, NO_KEY } from "./checksum.ts";
 import type { StateNode, Watcher } from "./node.ts";
+import { ObjectNode } from "./object-node.ts";
 import { RecordNode } from "./record-node.ts";
+import { toWire } from "./shape.ts";
 
 /** In a record's slot, for a field that these clients do not get. */
 export const ABSENT = Symbol("absent");
@@ -14,7 +16,10 @@ export class Copy implements Watcher {
   readonly node: StateNode;
   /** It stands for the private part of a node whose public part has the same id. */
   readonly isOverlay: boolean;
-  /** An array's items, or a record's slots. */
+  readonly sharedId: number | undefined;
+  /** Whether its numbers go through the tally, and so are not kept up to date here. */
+  readonly isTallied: boolean;
+  /** An array's items, or a record's slots. The shared feed keeps a record's columns in its page instead. */
   list: unknown[] | undefined;
   /** The entries of any other node. */
   map: Map<unknown, unknown> | undefined;
@@ -36,19 +41,43 @@ export class Copy implements Watcher {
   private otherParents: Map<Copy, number> | undefined;
   private readonly pending: Copy[];
 
-  constructor(id: number, node: StateNode, pending: Copy[], isOverlay = false) {
+  constructor(id: number, node: StateNode, pending: Copy[], role: "shared" | "own" | "overlay") {
     this.id = id;
     this.node = node;
     this.pending = pending;
-    this.isOverlay = isOverlay;
-    if (node instanceof RecordNode) this.list = node.values.map(() => ABSENT);
+    this.isOverlay = role === "overlay";
+    this.sharedId = role === "shared" ? id : undefined;
+    this.isTallied = role === "shared" && node instanceof ObjectNode && node.shape.type === "any";
+    if (node instanceof RecordNode) this.list = node.layout.names.map(() => ABSENT);
     else if (node.kind === "a") this.list = [];
     else this.map = new Map();
-    node.watchers.push(this);
+
+    node.watch(this);
+  }
+
+  get isShared(): boolean {
+    return this.sharedId !== undefined;
   }
 
   get size(): number {
     return this.map?.size ?? (this.list as unknown[]).length;
+  }
+
+  /** For a record. */
+  heldAt(slot: number): unknown {
+    const node = this.node as RecordNode;
+    return this.isShared && node.isColumn(slot) ? node.sentAt(slot) : this.list?.[slot];
+  }
+
+  holdAt(slot: number, value: unknown): void {
+    const node = this.node as RecordNode;
+    if (this.isShared && node.isColumn(slot)) node.setSent(slot, value as number);
+    else (this.list as unknown[])[slot] = value;
+  }
+
+  /** Whether the clients are known to hold this value, given the one in `map`. */
+  isSent(value: unknown, held: unknown): boolean {
+    return Object.is(value, held) && !(this.isTallied && typeof value === "number");
   }
 
   changed(key: unknown, isStructural: boolean): void {
@@ -80,11 +109,20 @@ export class Copy implements Watcher {
     this.head = this.tail = Number.POSITIVE_INFINITY;
   }
 
-  /** A record's keys are its names, and a set's are its members as the game holds them. */
+  /**
+   * A record's keys are its names, and a set's are its members as the game holds them. For the shared feed it is right only
+   * just after a patch.
+   */
   entries(): Iterable<readonly [unknown, unknown]> {
     const { node, list } = this;
+    if (this.isTallied) {
+      for (const [key, held] of this.map ?? [])
+        if (typeof held === "number") this.map?.set(key, toWire(node.get(key), node.shape.of(key)));
+    }
     if (!(node instanceof RecordNode)) return this.map ?? (list as unknown[]).entries();
-    return node.layout.names.map((name, slot) => [name, list?.[slot]] as const).filter(([, value]) => value !== ABSENT);
+    return node.layout.names
+      .map((name, slot) => [name, this.heldAt(slot)] as const)
+      .filter(([, value]) => value !== ABSENT);
   }
 
   values(): Iterable<unknown> {
@@ -113,15 +151,20 @@ export class Copy implements Watcher {
 
   /** Stops following its node. */
   kill(): void {
-    const { watchers } = this.node;
     this.isAlive = false;
-    watchers.splice(watchers.indexOf(this), 1);
+    this.node.unwatch(this);
   }
 
   checksum(): number {
     const { id, node } = this;
     let sum = this.isOverlay ? 0 : hashNode(id, node.kind);
-    for (const [key, value] of this.entries()) sum = (sum + hashEntry(id, node.kind === "s" ? NO_KEY : key, value)) | 0;
+    const names = node instanceof RecordNode ? node.layout.names : undefined;
+    for (let at = 0; at < (this.list?.length ?? 0); at++) {
+      const value = names === undefined ? this.list?.[at] : this.heldAt(at);
+      if (value !== ABSENT) sum = (sum + hashEntry(id, names?.[at] ?? at, value)) | 0;
+    }
+    for (const [key, value] of this.map === undefined ? [] : this.entries())
+      sum = (sum + hashEntry(id, node.kind === "s" ? NO_KEY : key, value)) | 0;
     return sum;
   }
 

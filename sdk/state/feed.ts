@@ -4,11 +4,13 @@ import type { Copy } from "./copy.ts";
 import type { StateNode } from "./node.ts";
 import { PatchWriter, PIECE_BYTES } from "./patch-writer.ts";
 import { type Edit, Structure } from "./structure.ts";
+import type { Tracker } from "./tracker.ts";
 import type { Viewer } from "./viewer.ts";
+import { PageWriter } from "./write-pages.ts";
 import { ValueWriter } from "./write-values.ts";
 
 /** About how many values one checksum covers, so that its cost does not grow with the state. */
-const SUMMED_VALUES = 2000;
+const SUMMED_VALUES = 400;
 
 export interface Sum {
   readonly first: number;
@@ -34,22 +36,33 @@ export class Feed {
   private readonly copies: Copies;
   private readonly structure: Structure;
   private readonly values = new ValueWriter();
+  private readonly pages = new PageWriter();
+  /** Set for the shared feed. */
+  private readonly tracker: Tracker | undefined;
   private nextSummed = 0;
+  /** A large node is summed whole, and the sums after it are left out to make up for that. */
+  private overSummed = 0;
 
-  static ofPublic(root: StateNode): Feed {
-    const feed = new Feed(undefined);
+  /** A state has one such feed at a time. */
+  static shared(root: StateNode): Feed {
+    const feed = new Feed(undefined, root.tracker);
     feed.copies.of(root);
     for (const copy of feed.readFresh()) copy.isNew = false;
     return feed;
   }
 
-  constructor(viewer: Viewer | undefined) {
-    this.copies = new Copies(viewer !== undefined);
+  constructor(viewer: Viewer | undefined, tracker?: Tracker) {
+    this.tracker = tracker;
+    this.copies = new Copies(tracker !== undefined ? "shared" : viewer === undefined ? "clone" : "private");
     this.structure = new Structure(this.copies, viewer);
   }
 
   get hasPending(): boolean {
-    return this.copies.pending.length > 0;
+    const { copies, tracker } = this;
+    return (
+      copies.pending.length > 0 ||
+      (tracker !== undefined && (tracker.changedPages.length > 0 || !tracker.tally.isEmpty))
+    );
   }
 
   /** Whether anything here can differ between players. */
@@ -81,7 +94,18 @@ export class Feed {
   }
 
   /** The messages of the next patch. None if nothing has changed. */
-  patch({ nodes, pieceBytes }: Ration = UNRATIONED): Message[] {
+  patch(ration: Ration = UNRATIONED): Message[] {
+    const { copies, tracker } = this;
+    const messages =
+      copies.pending.length + copies.fresh.length + copies.suspects.length > 0 ? this.patchCopies(ration) : [];
+    if (tracker === undefined) return messages;
+    this.pages.write(tracker.changedPages, messages);
+    tracker.changedPages = [];
+    if (!tracker.tally.isEmpty) tracker.tally.write(messages);
+    return messages;
+  }
+
+  private patchCopies({ nodes, pieceBytes }: Ration): Message[] {
     const { copies } = this;
     const writer = new PatchWriter(pieceBytes);
     // All of the structure comes first, however tight the ration: only then is it known what may still be seen.
@@ -112,14 +136,18 @@ export class Feed {
   }
 
   /** Covers the next few nodes, and so in time all of them. */
-  nextSum(): Sum {
+  nextSum(): Sum | undefined {
+    this.overSummed = Math.max(0, this.overSummed - SUMMED_VALUES);
+    if (this.overSummed > 0) return undefined;
     const { slots } = this.copies;
     const start = this.nextSummed < slots.length ? this.nextSummed : 0;
     const ruled: StateNode[] = [];
     let [end, sum] = [start, 0];
-    for (let left = SUMMED_VALUES; left > 0 && end < slots.length; end++) {
+    for (; end < slots.length; end++) {
       const copy = slots[end];
-      left -= 1 + (copy?.size ?? 0);
+      const size = 1 + (copy?.size ?? 0);
+      if (end > start && this.overSummed + size > SUMMED_VALUES) break;
+      this.overSummed += size;
       sum = (sum + (copy?.checksum() ?? 0)) | 0;
       if (copy?.node.shape.isRuled) ruled.push(copy.node);
     }
@@ -137,6 +165,8 @@ export class Feed {
   /** Stops following the state. */
   close(): void {
     for (const copy of this.copies.all) copy.kill();
+    // What it has sent says nothing of what the next feed will have.
+    this.tracker?.tally.write([]);
   }
 
   private readFresh(): Copy[] {

@@ -1,4 +1,4 @@
-// Objects, Maps and Sets: the containers whose keys come and go, in an order.
+// The containers whose keys come and go, in an order.
 import { keyFault } from "./check-value.ts";
 import { faceOf, NODES, StateNode } from "./node.ts";
 import { isContainer } from "./path.ts";
@@ -13,7 +13,7 @@ export abstract class KeyedNode extends StateNode {
   protected abstract remove(key: unknown): void;
 
   touchAll(): void {
-    for (const [key] of this.entries()) this.announce(key);
+    for (const [key] of this.entries()) this.tellMoved(key);
   }
 
   /** The value has been checked. */
@@ -23,9 +23,11 @@ export abstract class KeyedNode extends StateNode {
     this.fill(key, value);
     if (isNew) {
       this.ranks?.set(key, ++this.lastRank);
-      this.announce(key);
-      return;
-    }
+      this.tellMoved(key);
+    } else this.tellChanged(key, previous, value);
+  }
+
+  protected tellChanged(key: unknown, previous: unknown, value: unknown): void {
     const isStructural = isContainer(value) || isContainer(previous);
     for (const watcher of this.watchers) watcher.changed(key, isStructural);
   }
@@ -44,7 +46,7 @@ export abstract class KeyedNode extends StateNode {
     }
     this.remove(key);
     this.ranks?.delete(key);
-    this.announce(key);
+    this.tellMoved(key);
     return true;
   }
 
@@ -52,7 +54,7 @@ export abstract class KeyedNode extends StateNode {
     for (const [key] of [...this.entries()]) this.drop(key);
   }
 
-  private announce(key: unknown): void {
+  protected tellMoved(key: unknown): void {
     for (const watcher of this.watchers) watcher.moved(key);
   }
 
@@ -63,80 +65,6 @@ export abstract class KeyedNode extends StateNode {
       this.fill(key, value);
     }
     this.touchAll();
-  }
-}
-
-export class ObjectNode extends KeyedNode {
-  readonly kind = "o";
-  readonly target: Record<string, unknown>;
-  readonly face: object;
-
-  constructor(tracker: Tracker, shape: FieldShape, prototype: object | null) {
-    super(tracker, shape);
-    this.target = Object.create(prototype);
-    this.face = new Proxy(this.target, new ObjectTraps(this));
-  }
-
-  entries(): [string, unknown][] {
-    return Object.entries(this.target);
-  }
-
-  has(key: unknown): boolean {
-    return Object.hasOwn(this.target, key as string);
-  }
-
-  get(key: unknown): unknown {
-    return this.target[key as string];
-  }
-
-  fill(key: unknown, value: unknown): void {
-    this.target[key as string] = value;
-  }
-
-  assign(key: string, given: unknown): void {
-    const previous = this.target[key];
-    // What an object inherits is a function or a prototype, so a number is its own.
-    const isNew = typeof previous !== "number" && !this.has(key);
-    if (isNew) this.tracker.refuseIf(keyFault(key, false), this, key);
-    this.put(key, this.tracker.admit(given, this, key), previous, isNew);
-  }
-
-  delete(key: string): void {
-    this.drop(key);
-  }
-
-  protected remove(key: unknown): void {
-    delete this.target[key as string];
-  }
-}
-
-class ObjectTraps implements ProxyHandler<object> {
-  private readonly node: ObjectNode;
-
-  constructor(node: ObjectNode) {
-    this.node = node;
-  }
-
-  set(_target: object, key: string, value: unknown): boolean {
-    this.node.assign(key, value);
-    return true;
-  }
-
-  deleteProperty(_target: object, key: string): boolean {
-    this.node.delete(key);
-    return true;
-  }
-
-  defineProperty(_target: object, key: string): boolean {
-    return this.node.tracker.refuse("can only be assigned, not defined", this.node, key);
-  }
-
-  preventExtensions(): boolean {
-    return this.node.tracker.refuse("cannot be frozen or sealed", this.node);
-  }
-
-  setPrototypeOf(): boolean {
-    return this.node.tracker.refuse("cannot change its prototype", this.node);
   }
 }
 

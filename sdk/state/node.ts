@@ -6,6 +6,8 @@ export type Kind = "o" | "a" | "m" | "s";
 
 /** Is told of each change to a node, after it is made. */
 export interface Watcher {
+  /** Set in the room's shared feed, which finds most changes to numbers in the pages and the tally instead. */
+  readonly sharedId?: number | undefined;
   /** The value of a key that stays where it was has changed. `isStructural` if it was or is a container. */
   changed(key: unknown, isStructural: boolean): void;
   /** A key has been deleted, or added at the end. */
@@ -29,11 +31,19 @@ export abstract class StateNode {
   abstract readonly face: object;
   readonly tracker: Tracker;
   shape: FieldShape;
-  readonly watchers: Watcher[] = [];
+  protected readonly watchers: Watcher[] = [];
 
   constructor(tracker: Tracker, shape: FieldShape) {
     this.tracker = tracker;
     this.shape = shape;
+  }
+
+  watch(watcher: Watcher): void {
+    this.watchers.push(watcher);
+  }
+
+  unwatch(watcher: Watcher): void {
+    this.watchers.splice(this.watchers.indexOf(watcher), 1);
   }
 
   /** Without the cost of a Proxy. */

@@ -5,7 +5,7 @@ import { ValueList, weighOnWire } from "./value-list.ts";
 
 /** Bytes of text that one message may reach. A single value, with its key, can take it to just below 65,536. */
 export const PIECE_BYTES = 60_000;
-const ID_BYTES = 13;
+export const ID_BYTES = 13;
 /** An object with more fields is likely a dictionary, whose keys no other object shares. */
 const MOST_NAMES = 32;
 const VALUES = "s[*i[*f[*d[*s";

@@ -16,10 +16,16 @@ export class Pattern {
   }
 
   /** A change further up, such as a snapshot or a splice, is told as what it means for the paths that match. */
-  select(change: StateChange): StateChange[] {
+  select(change: StateChange, listener: (selected: StateChange) => void): void {
     const { path } = change;
-    if (!path.every((key, depth) => depth >= this.keys.length || this.fits(key, depth))) return [];
-    if (path.length >= this.keys.length) return this.isOpen || path.length === this.keys.length ? [change] : [];
+    const { length } = this.keys;
+    for (let depth = Math.min(length, path.length) - 1; depth >= 0; depth--) if (!this.fits(path[depth], depth)) return;
+    if (path.length < length) for (const selected of this.below(change)) listener(selected);
+    else if (this.isOpen || path.length === length) listener(change);
+  }
+
+  private below(change: StateChange): StateChange[] {
+    const { path } = change;
     if (change.kind !== "splice") {
       return this.descend(
         path,
@@ -37,7 +43,8 @@ export class Pattern {
   }
 
   private fits(key: unknown, depth: number): boolean {
-    return this.keys[depth] === "*" || (!isContainer(key) && this.keys[depth] === String(key));
+    const wanted = this.keys[depth];
+    return wanted === "*" || wanted === key || (typeof key !== "string" && !isContainer(key) && wanted === String(key));
   }
 
   private descend(path: Path, previous: unknown, value: unknown): StateChange[] {

@@ -31,7 +31,7 @@ export class ValueReader {
 
   /** The only array that has elements, if every value is a number from it. Those need no reading one by one. */
   get onlyNumbers(): readonly number[] | undefined {
-    const index = ["i", "f", "d"].findIndex((letter) => this.kinds !== "" && this.kinds.replaceAll(letter, "") === "");
+    const index = /^(i+|f+|d+)$/.test(this.kinds) ? "ifd".indexOf(this.kinds[0] as string) : -1;
     return index >= 0 && this.arrays.every((array, at) => at === index || array.length === 0)
       ? (this.arrays[index] as number[])
       : undefined;

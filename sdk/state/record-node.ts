@@ -1,46 +1,67 @@
-import { StateNode } from "./node.ts";
+import { StateNode, type Watcher } from "./node.ts";
+import { type Page, rowLength } from "./page.ts";
 import { isContainer } from "./path.ts";
+import { RecordLayout } from "./record-layout.ts";
 import type { FieldShape } from "./shape.ts";
 import type { Tracker } from "./tracker.ts";
 
 const NODE = Symbol("zstar.node");
+const PAGE = Symbol("zstar.page");
+const ROW = Symbol("zstar.row");
 
-type Face = { [NODE]: RecordNode };
+type Face = { [NODE]: RecordNode; [PAGE]: Page; [ROW]: number };
 
-/** What all records of one shape share, so that the engine gives them one hidden class. */
-export class RecordLayout {
-  private static readonly known = new WeakMap<object, RecordLayout>();
-  readonly names: readonly string[];
-  readonly shapes: readonly FieldShape[];
-  readonly slots: ReadonlyMap<unknown, number>;
+interface FaceKind {
+  readonly Blank: new () => object;
   readonly accessors: readonly PropertyDescriptor[];
-
-  static of({ fields }: FieldShape): RecordLayout {
-    const layout = RecordLayout.known.get(fields) ?? new RecordLayout(fields);
-    RecordLayout.known.set(fields, layout);
-    return layout;
-  }
-
-  private constructor(fields: FieldShape["fields"]) {
-    this.names = [...fields.keys()];
-    this.shapes = [...fields.values()];
-    this.slots = new Map(this.names.map((name, slot) => [name, slot]));
-    this.accessors = this.shapes.map((shape, slot) => accessorFor(slot, this.names[slot] as string, shape));
-  }
 }
 
-function accessorFor(slot: number, name: string, { type, scale }: FieldShape): PropertyDescriptor {
+const FACE_KINDS = new WeakMap<RecordLayout, FaceKind>();
+
+/**
+ * All records of a layout get one hidden class in V8. It has to start from a constructor of its own: from `{}`, a second
+ * layout with an `x` would make its records dictionaries, which are several times slower.
+ */
+function faceKindOf(layout: RecordLayout): FaceKind {
+  function Blank(): void {}
+  Blank.prototype = Object.prototype;
+  const kind = { Blank: Blank as never, accessors: layout.names.map((_name, slot) => accessorFor(layout, slot)) };
+  FACE_KINDS.set(layout, kind);
+  return kind;
+}
+
+function accessorFor(layout: RecordLayout, slot: number): PropertyDescriptor {
+  const { type, scale } = layout.shapes[slot] as FieldShape;
+  const [column, length] = [layout.columns[slot] as number, rowLength(layout)];
+  const setSlowly = (node: RecordNode, given: unknown): void =>
+    node.put(slot, node.tracker.admit(given, node, layout.names[slot]));
+  if (column < 0) {
+    return {
+      enumerable: true,
+      get(this: Face): unknown {
+        return this[NODE].at(slot);
+      },
+      set(this: Face, given: unknown): void {
+        setSlowly(this[NODE], given);
+      },
+    };
+  }
   // Any number within this needs no further check.
-  const bound = { f: 3e38, d: Number.MAX_VALUE, any: Number.MAX_VALUE, steps: 1e9 / scale }[type as string] ?? -1;
+  const bound = { i: 2 ** 31 - 1, f: 3e38, steps: 1e9 / scale }[type as string] ?? Number.MAX_VALUE;
+  const isWhole = type === "i";
   return {
     enumerable: true,
     get(this: Face): unknown {
-      return this[NODE].values[slot];
+      return this[PAGE].cells[this[ROW] * length + 1 + column];
     },
     set(this: Face, given: unknown): void {
-      const node = this[NODE];
-      const isPlainNumber = typeof given === "number" && Math.abs(given) <= bound;
-      node.put(slot, isPlainNumber ? given : node.tracker.admit(given, node, name));
+      const page = this[PAGE];
+      const row = this[ROW];
+      const fits = typeof given === "number" && Math.abs(given) <= bound && (!isWhole || (given | 0) === given);
+      if (fits && (page.watchedRows & (1 << row)) === 0 && page.tracker.undoLog === undefined) {
+        page.cells[row * length + 1 + column] = given;
+        page.markChanged(row, column);
+      } else setSlowly(this[NODE], given);
     },
   };
 }
@@ -50,21 +71,29 @@ export class RecordNode extends StateNode {
   readonly kind = "o";
   readonly face: object;
   readonly layout: RecordLayout;
-  readonly values: unknown[];
+  private readonly page: Page;
+  private readonly row: number;
+  /** Of the slots that are no columns. */
+  private readonly values: unknown[];
 
   constructor(tracker: Tracker, shape: FieldShape) {
     super(tracker, shape);
     const layout = RecordLayout.of(shape);
-    const face = Object.defineProperty({}, NODE, { value: this });
-    for (const [slot, name] of layout.names.entries())
-      Object.defineProperty(face, name, layout.accessors[slot] as object);
+    const { Blank, accessors } = FACE_KINDS.get(layout) ?? faceKindOf(layout);
     this.layout = layout;
+    this.page = tracker.openPage(layout);
+    this.row = this.page.usedRows++;
     this.values = layout.names.map(() => undefined);
+    const face = new Blank();
+    Object.defineProperty(face, PAGE, { value: this.page });
+    Object.defineProperty(face, ROW, { value: this.row });
+    Object.defineProperty(face, NODE, { value: this });
+    for (const [slot, name] of layout.names.entries()) Object.defineProperty(face, name, accessors[slot] as object);
     this.face = Object.preventExtensions(face);
   }
 
   entries(): [string, unknown][] {
-    return this.layout.names.map((name, slot) => [name, this.values[slot]]);
+    return this.layout.names.map((name, slot) => [name, this.at(slot)]);
   }
 
   has(key: unknown): boolean {
@@ -72,25 +101,74 @@ export class RecordNode extends StateNode {
   }
 
   get(key: unknown): unknown {
-    return this.values[this.layout.slots.get(key) as number];
+    return this.at(this.layout.slots.get(key) as number);
+  }
+
+  at(slot: number): unknown {
+    return this.isColumn(slot) ? this.page.cells[this.cellOf(slot)] : this.values[slot];
   }
 
   fill(key: unknown, value: unknown): void {
-    this.values[this.layout.slots.get(key) as number] = value;
+    this.store(this.layout.slots.get(key) as number, value);
   }
 
   touchAll(): void {
-    for (const watcher of this.watchers) for (const slot of this.values.keys()) watcher.changed(slot, true);
+    for (const watcher of this.watchers) watcher.changed(undefined, true);
   }
 
-  /** Its watchers get slots in place of keys. */
+  /** Its watchers get no key. */
   put(slot: number, value: unknown): void {
-    const previous = this.values[slot];
+    const previous = this.at(slot);
     if (Object.is(previous, value)) return;
     if (this.tracker.undoLog !== undefined) this.logUndo(slot, previous);
-    this.values[slot] = value;
+    this.store(slot, value);
     const isStructural = isContainer(value) || isContainer(previous);
-    for (const watcher of this.watchers) watcher.changed(slot, isStructural);
+    for (const watcher of this.watchers) {
+      if (watcher.sharedId !== undefined && this.isColumn(slot))
+        this.page.markChanged(this.row, this.layout.columns[slot] as number);
+      else watcher.changed(undefined, isStructural);
+    }
+  }
+
+  override watch(watcher: Watcher): void {
+    super.watch(watcher);
+    this.markWatchers();
+  }
+
+  override unwatch(watcher: Watcher): void {
+    super.unwatch(watcher);
+    this.markWatchers();
+  }
+
+  isColumn(slot: number): boolean {
+    return (this.layout.columns[slot] as number) >= 0;
+  }
+
+  /** For the shared feed, whose copy of the columns is in the page. */
+  sentAt(slot: number): number {
+    return this.page.cells[this.cellOf(slot) + this.layout.width] as number;
+  }
+
+  setSent(slot: number, value: number): void {
+    this.page.cells[this.cellOf(slot) + this.layout.width] = value;
+  }
+
+  private cellOf(slot: number): number {
+    return this.row * rowLength(this.layout) + 1 + (this.layout.columns[slot] as number);
+  }
+
+  private store(slot: number, value: unknown): void {
+    if (this.isColumn(slot)) this.page.cells[this.cellOf(slot)] = value as number;
+    else this.values[slot] = value;
+  }
+
+  private markWatchers(): void {
+    const { page, layout, watchers } = this;
+    const shared = watchers.find(({ sharedId }) => sharedId !== undefined)?.sharedId;
+    const mark = (rows: number, isSet: boolean): number => (isSet ? rows | (1 << this.row) : rows & ~(1 << this.row));
+    page.sharedRows = mark(page.sharedRows, shared !== undefined);
+    page.watchedRows = mark(page.watchedRows, watchers.length > (shared === undefined ? 0 : 1));
+    if (shared !== undefined && layout.width > 0) page.cells[this.row * rowLength(layout)] = shared;
   }
 
   /** Apart from `put`, which would otherwise allocate the closure's scope on every call. */

@@ -1,6 +1,7 @@
+import type { StateChange } from "./changes.ts";
 import { hashEntry, hashNode, NO_KEY } from "./checksum.ts";
 import type { Kind } from "./node.ts";
-import { entriesOf, isContainer } from "./path.ts";
+import { isContainer } from "./path.ts";
 
 const MAKERS = { o: () => ({}), a: () => [], m: () => new Map(), s: () => new Set() };
 
@@ -12,10 +13,15 @@ export class ReplicaNode {
   readonly id: number;
   readonly kind: Kind;
   value: object;
+  /** Fields that are known to hold numbers, which can then be written over unseen. */
+  numberNames: readonly string[] | undefined;
   /** Who holds it, under which keys. An array's are all undefined, since its indexes shift. */
   readonly holders = new Map<ReplicaNode, unknown[]>();
   /** For an array: where each container stands, worked out when a path needs it. */
   indexes: Map<unknown, number[]> | undefined;
+
+  /** In the patch that is being applied, if anybody listens. */
+  changes: StateChange[] | undefined;
 
   constructor(id: number, kind: Kind) {
     this.id = id;
@@ -40,12 +46,13 @@ export class ReplicaNode {
   checksum(nodeOf: (value: object) => ReplicaNode | undefined): number {
     const { id, kind } = this;
     let sum = hashNode(id, kind);
-    for (const [key, value] of entriesOf(this.value)) {
-      sum =
-        (sum +
-          hashEntry(id, kind === "s" ? NO_KEY : key, isContainer(value) ? (nodeOf(value) ?? "a stranger") : value)) |
-        0;
-    }
+    const add = (value: unknown, key: unknown): void => {
+      const held = isContainer(value) ? (nodeOf(value) ?? "a stranger") : value;
+      sum = (sum + hashEntry(id, kind === "s" ? NO_KEY : key, held)) | 0;
+    };
+    const object = this.value as Record<string, unknown>;
+    if (kind === "o") for (const key of Object.keys(object)) add(object[key], key);
+    else (this.value as Map<unknown, unknown>).forEach(add);
     return sum;
   }
 }

@@ -6,6 +6,7 @@ import { isKind, ReplicaNode } from "./replica-node.ts";
 import { replaceRange } from "./splices.ts";
 
 const MOST_SUMMED = 65_536;
+const RECENT_NAMES = 16;
 /** Roughly the memory of a node, and of an entry. */
 const NODE_BYTES = 400;
 const ENTRY_BYTES = 40;
@@ -22,6 +23,7 @@ export class Replica {
   private readonly positive: (ReplicaNode | undefined)[] = [];
   private readonly negative: (ReplicaNode | undefined)[] = [];
   private readonly byValue = new Map<object, ReplicaNode>();
+  private readonly recentNames: (readonly string[])[] = [];
   private dropped = new Map<number, ReplicaNode>();
 
   get nodes(): Iterable<ReplicaNode> {
@@ -65,8 +67,13 @@ export class Replica {
   private expect(id: number, kinds: string): ReplicaNode {
     const node = this.find(id);
     need(node !== undefined, "a node does not exist");
-    need(node.kind === kinds || kinds.includes(node.kind), "a node is not of the kind that its message is for");
+    need(kinds.includes(node.kind), "a node is not of the kind that its message is for");
     return node;
+  }
+
+  private objectAt(id: number): ReplicaNode {
+    const node = this.find(id);
+    return node !== undefined && node.kind === "o" ? node : this.expect(id, "o");
   }
 
   private place(id: number, node: ReplicaNode | undefined): void {
@@ -103,28 +110,54 @@ export class Replica {
   }
 
   private setFields(values: readonly Value[]): void {
-    const [gaps, names] = values as [number[], string[]];
+    const gaps = values[0] as number[];
+    const names = this.known(values[1] as string[]);
     const reader = new ValueReader(values, this.resolve);
     const numbers = reader.onlyNumbers;
-    need(!names.includes("__proto__"), "__proto__ is no key of an object");
-    need(
-      numbers === undefined || numbers.length === gaps.length * names.length,
-      "the numbers are not one for each field",
-    );
     need(gaps.length * names.length * ENTRY_BYTES < 2 ** 28, "one message sets too many fields");
+    if (numbers !== undefined) {
+      this.setNumbers(gaps, names, numbers);
+      return;
+    }
+    let id = 0;
+    for (const gap of gaps) {
+      id += gap;
+      const node = this.objectAt(id);
+      for (const name of names) this.set(node, name, reader.next());
+    }
+    reader.end();
+  }
+
+  private setNumbers(gaps: readonly number[], names: readonly string[], numbers: readonly number[]): void {
+    need(numbers.length === gaps.length * names.length, "the numbers are not one for each field");
     for (let index = 0, id = 0, taken = 0; index < gaps.length; index++) {
       id += gaps[index] as number;
-      const node = this.expect(id, "o");
+      const node = this.objectAt(id);
       const object = node.value as Record<string, unknown>;
-      for (let at = 0; at < names.length; at++) {
-        const name = names[at] as string;
-        const value = numbers === undefined ? reader.next() : numbers[taken++];
-        if (typeof value === "number" && this.log === undefined && typeof object[name] === "number")
-          object[name] = value;
+      if (node.numberNames === names && this.log === undefined) {
+        for (let at = 0; at < names.length; at++) object[names[at] as string] = numbers[taken++];
+        continue;
+      }
+      for (const name of names) {
+        const before = object[name];
+        const value = numbers[taken++] as number;
+        if (typeof before === "number") this.setNumber(node, name, value, before);
         else this.set(node, name, value);
       }
+      node.numberNames = names;
     }
-    if (numbers === undefined) reader.end();
+  }
+
+  /** The same array for the same names, tick after tick. */
+  private known(names: readonly string[]): readonly string[] {
+    const { recentNames } = this;
+    const same = recentNames.find(
+      (other) => other.length === names.length && other.every((name, at) => name === names[at]),
+    );
+    if (same !== undefined) return same;
+    need(!names.includes("__proto__"), "__proto__ is no key of an object");
+    if (recentNames.push(names) > RECENT_NAMES) recentNames.shift();
+    return names;
   }
 
   private addSteps(values: readonly Value[]): void {
@@ -135,16 +168,15 @@ export class Replica {
     );
     for (let index = 0, id = 0, taken = 0; index < gaps.length; index++) {
       id += gaps[index] as number;
-      const node = this.expect(id, "o");
+      const node = this.objectAt(id);
       const object = node.value as Record<string, unknown>;
       for (let at = 0; at < names.length; at++) {
         const name = names[at] as string;
         const before = object[name];
         need(typeof before === "number", "a field that is to take steps holds no number");
-        const value = (Math.round(before * scale) + (differences[taken++] as number)) / scale;
+        const value = (Math.floor(before * scale + 0.5) + (differences[taken++] as number)) / scale;
         need(Number.isFinite(value), "a step gives a number that is not finite");
-        if (this.log === undefined) object[name] = value;
-        else this.set(node, name, value);
+        this.setNumber(node, name, value, before);
       }
     }
   }
@@ -168,7 +200,7 @@ export class Replica {
       if (node.kind === "o") delete (node.value as Record<string, unknown>)[key as string];
       else (node.value as Set<unknown>).delete(key);
       this.release(node, key, previous);
-      this.log?.record(node, { kind: "delete", key, previous });
+      this.log?.record(node, { kind: "delete", path: [key], previous });
     }
   }
 
@@ -182,7 +214,7 @@ export class Replica {
     for (const value of removed) this.release(node, undefined, value);
     for (const value of added) this.hold(node, undefined, value);
     node.indexes = undefined;
-    this.log?.record(node, { kind: "splice", index, removed, added });
+    this.log?.record(node, { kind: "splice", path: [], index, removed, added });
   }
 
   private set(node: ReplicaNode, key: unknown, value: unknown): void {
@@ -193,7 +225,16 @@ export class Replica {
     else (node.value as Set<unknown>).add(value);
     if (isThere) this.release(node, key, previous);
     this.hold(node, key, value);
-    this.log?.record(node, isThere ? { kind: "change", key, value, previous } : { kind: "add", key, value });
+    this.log?.record(
+      node,
+      isThere ? { kind: "change", path: [key], value, previous } : { kind: "add", path: [key], value },
+    );
+  }
+
+  private setNumber(node: ReplicaNode, name: string, value: number, previous: number): void {
+    (node.value as Record<string, unknown>)[name] = value;
+    if (this.log !== undefined && !Object.is(value, previous))
+      this.log.record(node, { kind: "change", path: [name], value, previous });
   }
 
   private hold(holder: ReplicaNode, key: unknown, value: unknown): void {
@@ -202,6 +243,7 @@ export class Replica {
   }
 
   private release(holder: ReplicaNode, key: unknown, value: unknown): void {
+    holder.numberNames = undefined;
     this.nodeOf(value)?.unlink(holder, key);
     this.bytes -= ENTRY_BYTES + weigh(key) + weigh(value);
   }

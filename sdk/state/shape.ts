@@ -147,9 +147,12 @@ export function isSameShape(one: FieldShape, other: FieldShape): boolean {
   );
 }
 
+/** Never -0, and without the branch that `Math.round` has. @internal */
+export const toSteps = (value: number, scale: number): number => Math.floor(value * scale + 0.5);
+
 /** A value as players get it. @internal */
 export function toWire(value: unknown, { type, scale }: FieldShape): unknown {
   if (type === "f") return Math.fround(value as number);
-  if (type === "steps") return (Math.round((value as number) * scale) + 0) / scale;
+  if (type === "steps") return toSteps(value as number, scale) / scale;
   return type === "i" ? (value as number) + 0 : value;
 }

@@ -73,14 +73,14 @@ export class Structure {
   }
 
   private updateRecord(copy: Copy, { layout }: RecordNode): Edit {
-    const held = copy.list as unknown[];
     const [deleted, entries]: [unknown[], unknown[]] = [[], []];
     for (const [slot, name] of layout.names.entries()) {
-      const before = held[slot];
-      held[slot] = this.exchange(copy, name, before);
-      if (Object.is(held[slot], before)) continue;
-      if (held[slot] === ABSENT) deleted.push(name);
-      else entries.push(name, held[slot]);
+      const before = copy.heldAt(slot);
+      const value = this.exchange(copy, name, before);
+      if (Object.is(value, before)) continue;
+      copy.holdAt(slot, value);
+      if (value === ABSENT) deleted.push(name);
+      else entries.push(name, value);
     }
     return editOf(copy, deleted, entries);
   }
@@ -100,7 +100,7 @@ export class Structure {
         held.delete(key);
         deleted.push(isSet ? before : key);
       }
-      if (value === ABSENT || (!leaves && Object.is(value, before))) return;
+      if (value === ABSENT || (!leaves && copy.isSent(value, before))) return;
       held.set(key, value);
       if (!isNew) entries.push(...(isSet ? [value] : [key, value]));
     };

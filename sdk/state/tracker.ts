@@ -2,8 +2,11 @@ import { Adoption } from "./adoption.ts";
 import { scalarFault } from "./check-value.ts";
 import type { KeyedNode } from "./keyed-nodes.ts";
 import { NODES, type StateNode } from "./node.ts";
+import { PAGE_ROWS, Page } from "./page.ts";
 import { formatPath, isContainer, type Path } from "./path.ts";
+import type { RecordLayout } from "./record-layout.ts";
 import type { FieldShape } from "./shape.ts";
+import { Tally } from "./tally.ts";
 
 /** Watches plain data for changes. It checks each as it is made, tells the watchers, and can undo it. */
 export class Tracker {
@@ -11,6 +14,10 @@ export class Tracker {
   undoLog: (() => unknown)[] | undefined;
   /** The nodes that an undo has put keys back into. */
   readonly disordered = new Set<KeyedNode>();
+  /** Those with changes that the shared feed has not sent. */
+  changedPages: Page[] = [];
+  readonly tally = new Tally();
+  private readonly openPages = new Map<RecordLayout, Page>();
   private root: StateNode | undefined;
 
   /** Makes a value the root, from which errors name their paths. Throws a `TypeError` if it cannot be tracked. */
@@ -47,6 +54,14 @@ export class Tracker {
     } finally {
       this.undoLog = outer;
     }
+  }
+
+  /** One with a free row. */
+  openPage(layout: RecordLayout): Page {
+    const open = this.openPages.get(layout);
+    const page = open !== undefined && open.usedRows < PAGE_ROWS ? open : new Page(this, layout);
+    this.openPages.set(layout, page);
+    return page;
   }
 
   /** What to store for a value that is assigned. Throws a `TypeError` that names its path. */

@@ -6,9 +6,11 @@ const INT = code("i");
 const FLOAT = code("f");
 const DOUBLE = code("d");
 
+export const NUMBER_BYTES = 28;
+
 /** At most this many bytes of text, with its letter. */
 export function weighOnWire(value: unknown): number {
-  return typeof value === "string" ? textBytes(value) + 2 : 28;
+  return typeof value === "string" ? textBytes(value) + 2 : NUMBER_BYTES;
 }
 
 /** Values in the form of spec/state.md: letters, and an array for each type. */

@@ -1,12 +1,10 @@
-// The hot path: changes to values that are no containers, under keys that stay.
+// Changes to values that are no containers, under keys that stay.
 import { ABSENT, type Copy } from "./copy.ts";
 import type { PatchWriter } from "./patch-writer.ts";
+import { MOST_NUMBERS } from "./record-layout.ts";
 import { RecordNode } from "./record-node.ts";
-import { type FieldShape, toWire } from "./shape.ts";
-
-const NUMBER_BYTES = 28;
-/** With any more, one object's numbers might not fit in a message. */
-const MOST_NUMBERS = 16;
+import { type FieldShape, toSteps, toWire } from "./shape.ts";
+import { NUMBER_BYTES } from "./value-list.ts";
 
 /** Collects one object's changed numbers of one sort, and hands them to the group of objects with the same fields. */
 class Row {
@@ -49,31 +47,33 @@ export class ValueWriter {
     this.steps.end(writer, copy.id);
   }
 
-  private writeRecord(writer: PatchWriter, { id, list }: Copy, { values, layout }: RecordNode): void {
-    const held = list as unknown[];
-    for (let slot = 0; slot < held.length; slot++) {
-      const given = values[slot];
-      const before = held[slot];
+  private writeRecord(writer: PatchWriter, copy: Copy, node: RecordNode): void {
+    const { layout } = node;
+    for (let slot = 0; slot < layout.names.length; slot++) {
+      if (copy.isShared && node.isColumn(slot)) continue;
+      const given = node.at(slot);
+      const before = copy.heldAt(slot);
       if (before === ABSENT || (given === before && given !== 0) || (typeof given === "object" && given !== null))
         continue;
       const shape = layout.shapes[slot] as FieldShape;
       const value = toWire(given, shape);
       if (Object.is(value, before)) continue;
-      held[slot] = value;
-      this.writeField(writer, id, layout.names[slot] as string, value, before, shape);
+      copy.holdAt(slot, value);
+      this.writeField(writer, copy.id, layout.names[slot] as string, value, before, shape);
     }
   }
 
-  private writeKeys(writer: PatchWriter, { id, node, map }: Copy, keys: readonly unknown[]): void {
+  private writeKeys(writer: PatchWriter, copy: Copy, keys: readonly unknown[]): void {
+    const { id, node, map } = copy;
     const held = map as Map<unknown, unknown>;
     let pairs: unknown[] | undefined;
-    for (const key of keys) {
+    for (const key of copy.isTallied ? new Set(keys) : keys) {
       const given = node.get(key);
       const before = held.get(key);
       if ((before === undefined && !held.has(key)) || (typeof given === "object" && given !== null)) continue;
       const shape = node.shape.of(key);
       const value = toWire(given, shape);
-      if (Object.is(value, before)) continue;
+      if (copy.isSent(value, before)) continue;
       held.set(key, value);
       if (node.kind === "o" && held.size <= 2 * MOST_NUMBERS)
         this.writeField(writer, id, key as string, value, before, shape);
@@ -93,14 +93,6 @@ export class ValueWriter {
   ): void {
     if (typeof value !== "number") writer.fields(id, [name], [value]);
     else if (scale === 0) this.plain.add(writer, id, name, value, 0, type === "f");
-    else
-      this.steps.add(
-        writer,
-        id,
-        name,
-        Math.round(value * scale) - Math.round((before as number) * scale),
-        scale,
-        false,
-      );
+    else this.steps.add(writer, id, name, toSteps(value, scale) - toSteps(before as number, scale), scale, false);
   }
 }
