@@ -38,38 +38,46 @@ export class BinaryWriter extends SlabWriter {
 
   private putArray({ scalar, length }: Item, array: unknown, start: number): number {
     if (!Array.isArray(array) || (length !== COUNTED && array.length !== length)) return MISUSE;
-    this.reserve(start, NUMBER_BYTES + 4 * array.length);
+    this.reserve(start, NUMBER_BYTES);
     let at = length === COUNTED ? this.putVarint(array.length, start) : start;
-    if (scalar === FLOAT32) {
-      // Positions and meshes are most of the traffic, and this loop never boxes their numbers.
-      const { view } = this;
-      for (let index = 0; index < array.length; index++, at += 4) {
-        const value: unknown = array[index];
-        if (!isFloat32(value)) return MISUSE;
-        view.setFloat32(at, value);
-      }
-      return at;
-    }
-    if (scalar === FLOAT64) {
-      this.reserve(at, 8 * array.length);
-      const { view } = this;
-      for (let index = 0; index < array.length; index++, at += 8) {
-        const value: unknown = array[index];
-        if (!isFloat64(value)) return MISUSE;
-        view.setFloat64(at, value);
-      }
-      return at;
-    }
-    if (scalar === INT32) {
-      this.reserve(at, 5 * array.length);
-      for (let index = 0; index < array.length; index++) {
-        const value: unknown = array[index];
-        if (!isInt32(value)) return MISUSE;
-        at = this.putVarint(((value << 1) ^ (value >> 31)) >>> 0, at);
-      }
-      return at;
-    }
+    // Numbers are most of the traffic. A loop for each type sees one sort of array, and never boxes them.
+    if (scalar === FLOAT32) return this.putFloats(array, at);
+    if (scalar === INT32) return this.putInts(array, at);
+    if (scalar === FLOAT64) return this.putDoubles(array, at);
     for (let index = 0; index < array.length && at !== MISUSE; index++) at = this.putScalar(scalar, array[index], at);
+    return at;
+  }
+
+  private putFloats(array: readonly unknown[], start: number): number {
+    this.reserve(start, 4 * array.length);
+    const { view } = this;
+    for (let index = 0; index < array.length; index++) {
+      const value = array[index];
+      if (!isFloat32(value)) return MISUSE;
+      view.setFloat32(start + 4 * index, value);
+    }
+    return start + 4 * array.length;
+  }
+
+  private putDoubles(array: readonly unknown[], start: number): number {
+    this.reserve(start, 8 * array.length);
+    const { view } = this;
+    for (let index = 0; index < array.length; index++) {
+      const value = array[index];
+      if (!isFloat64(value)) return MISUSE;
+      view.setFloat64(start + 8 * index, value);
+    }
+    return start + 8 * array.length;
+  }
+
+  private putInts(array: readonly unknown[], start: number): number {
+    this.reserve(start, 5 * array.length);
+    let at = start;
+    for (let index = 0; index < array.length; index++) {
+      const value = array[index];
+      if (!isInt32(value)) return MISUSE;
+      at = this.putVarint(((value << 1) ^ (value >> 31)) >>> 0, at);
+    }
     return at;
   }
 

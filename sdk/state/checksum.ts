@@ -45,11 +45,13 @@ function stir(hash: number): number {
   return twice ^ (twice >>> 16);
 }
 
-export function hashNode(id: number, kind: string): number {
-  return stir(mixLetter(mixWord(OFFSET_BASIS, id), kind));
+/** What all the hashes of one node start from. */
+export const seedOf = (id: number): number => mixWord(OFFSET_BASIS, id);
+
+export function hashNode(seed: number, kind: string): number {
+  return stir(mixLetter(seed, kind));
 }
 
-export function hashEntry(id: number, key: unknown, value: unknown): number {
-  const start = mixWord(OFFSET_BASIS, id);
-  return stir(mixValue(key === NO_KEY ? start : mixValue(start, key), value));
+export function hashEntry(seed: number, key: unknown, value: unknown): number {
+  return stir(mixValue(key === NO_KEY ? seed : mixValue(seed, key), value));
 }

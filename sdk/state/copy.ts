@@ -1,4 +1,4 @@
-import { hashEntry, hashNode, NO_KEY } from "./checksum.ts";
+import { hashEntry, hashNode, NO_KEY, seedOf } from "./checksum.ts";
 import type { StateNode, Watcher } from "./node.ts";
 import { ObjectNode } from "./object-node.ts";
 import { RecordNode } from "./record-node.ts";
@@ -156,15 +156,16 @@ export class Copy implements Watcher {
   }
 
   checksum(): number {
-    const { id, node } = this;
-    let sum = this.isOverlay ? 0 : hashNode(id, node.kind);
+    const { node } = this;
+    const seed = seedOf(this.id);
+    let sum = this.isOverlay ? 0 : hashNode(seed, node.kind);
     const names = node instanceof RecordNode ? node.layout.names : undefined;
     for (let at = 0; at < (this.list?.length ?? 0); at++) {
       const value = names === undefined ? this.list?.[at] : this.heldAt(at);
-      if (value !== ABSENT) sum = (sum + hashEntry(id, names?.[at] ?? at, value)) | 0;
+      if (value !== ABSENT) sum = (sum + hashEntry(seed, names?.[at] ?? at, value)) | 0;
     }
     for (const [key, value] of this.map === undefined ? [] : this.entries())
-      sum = (sum + hashEntry(id, node.kind === "s" ? NO_KEY : key, value)) | 0;
+      sum = (sum + hashEntry(seed, node.kind === "s" ? NO_KEY : key, value)) | 0;
     return sum;
   }
 

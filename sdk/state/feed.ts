@@ -10,7 +10,7 @@ import { PageWriter } from "./write-pages.ts";
 import { ValueWriter } from "./write-values.ts";
 
 /** About how many values one checksum covers, so that its cost does not grow with the state. */
-const SUMMED_VALUES = 400;
+const SUMMED_VALUES = 256;
 
 export interface Sum {
   readonly first: number;

@@ -8,9 +8,9 @@ const NONE: readonly number[] = [];
 /** Gathers the objects in which the same numbers have changed, for one message. */
 export class Lane {
   rows = 0;
-  private readonly names: readonly string[];
+  declare private readonly names: readonly string[];
   private readonly shape: Pick<FieldShape, "type" | "scale">;
-  private readonly mostRows: number;
+  declare private readonly mostRows: number;
   /** These two are written over, since copying their start is quicker than growing new ones. */
   private readonly gaps: number[] = [];
   private readonly numbers: number[] = [];

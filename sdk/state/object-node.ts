@@ -102,19 +102,22 @@ export class ObjectNode extends KeyedNode {
 }
 
 class ObjectTraps implements ProxyHandler<object>, Account {
+  // V8 searches for a trap on every use, through the fields and then the prototypes, so the two busy ones stand first.
+  readonly get = undefined;
+  readonly set = ObjectTraps.prototype.assign;
   sharedId = -1;
   changed: KeyList | undefined;
   block = 0;
   isOnlyTallied = false;
-  private readonly node: ObjectNode;
-  private readonly tracker: Tracker;
+  declare private readonly node: ObjectNode;
+  declare private readonly tracker: Tracker;
 
   constructor(node: ObjectNode) {
     this.node = node;
     this.tracker = node.tracker;
   }
 
-  set(target: Record<string, unknown>, key: string, value: unknown): boolean {
+  assign(target: Record<string, unknown>, key: string, value: unknown): boolean {
     const previous = target[key];
     const { undoLog, tally } = this.tracker;
     const isQuick =

@@ -11,9 +11,10 @@ export const PAGE_ROWS = 31;
  * A row has the record's id in the room's shared feed, its numbers, and those numbers as that feed has sent them.
  */
 export class Page {
-  readonly tracker: Tracker;
-  readonly layout: RecordLayout;
-  readonly cells: Float64Array;
+  // With `declare`, a field never holds undefined, so V8 knows its type. The same goes for the other hot classes.
+  declare readonly tracker: Tracker;
+  declare readonly layout: RecordLayout;
+  declare readonly cells: Float64Array;
   /** Rows are never used again: the page goes when its last record does. */
   usedRows = 0;
   /** A bit for each row that the shared feed holds. */

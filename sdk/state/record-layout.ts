@@ -18,9 +18,9 @@ export class RecordLayout {
   readonly shapes: readonly FieldShape[];
   readonly slots: ReadonlyMap<unknown, number>;
   /** For each slot, or -1. */
-  readonly columns: readonly number[];
+  declare readonly columns: readonly number[];
   readonly bands: Band[] = [];
-  readonly width: number;
+  declare readonly width: number;
 
   static of({ fields }: FieldShape): RecordLayout {
     const layout = RecordLayout.known.get(fields) ?? new RecordLayout(fields);

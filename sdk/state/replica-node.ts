@@ -1,5 +1,5 @@
 import type { StateChange } from "./changes.ts";
-import { hashEntry, hashNode, NO_KEY } from "./checksum.ts";
+import { hashEntry, hashNode, NO_KEY, seedOf } from "./checksum.ts";
 import type { Kind } from "./node.ts";
 import { isContainer } from "./path.ts";
 
@@ -44,11 +44,12 @@ export class ReplicaNode {
 
   /** `nodeOf` gives undefined for an object that the user has put in. */
   checksum(nodeOf: (value: object) => ReplicaNode | undefined): number {
-    const { id, kind } = this;
-    let sum = hashNode(id, kind);
+    const { kind } = this;
+    const seed = seedOf(this.id);
+    let sum = hashNode(seed, kind);
     const add = (value: unknown, key: unknown): void => {
       const held = isContainer(value) ? (nodeOf(value) ?? "a stranger") : value;
-      sum = (sum + hashEntry(id, kind === "s" ? NO_KEY : key, held)) | 0;
+      sum = (sum + hashEntry(seed, kind === "s" ? NO_KEY : key, held)) | 0;
     };
     const object = this.value as Record<string, unknown>;
     if (kind === "o") for (const key of Object.keys(object)) add(object[key], key);

@@ -5,10 +5,15 @@ import { type Page, rowLength } from "./page.ts";
 import { type Band, MOST_NUMBERS } from "./record-layout.ts";
 import { toSteps } from "./shape.ts";
 
+/** Wide records can change in too many ways to keep a lane for each. */
+const MOST_LANES = 1024;
+
 export class PageWriter {
   private readonly changed = new Float64Array(MOST_NUMBERS);
-  /** By a bit for each of the band's names. A lane is kept for as long as each patch uses it. */
-  private readonly lanes = new Map<Band, Map<number, Lane>>();
+  /** By a bit for each of the band's names. */
+  private lanes = new Map<Band, Map<number, Lane>>();
+  private laneCount = 0;
+  private used: Lane[] = [];
   private last: { readonly band: Band; readonly mask: number; readonly lane: Lane } | undefined;
 
   /** Marks the pages' numbers as sent, and adds a message for each lane. */
@@ -18,21 +23,21 @@ export class PageWriter {
       for (let at = 0; at < bands.length; at++) this.writeBand(page, bands[at] as Band, messages);
       page.changedRows = page.changedColumns = 0;
     }
-    for (const lanes of this.lanes.values()) {
-      for (const [mask, lane] of lanes) {
-        if (lane.rows > 0) messages.push(lane.take());
-        else if (lane !== this.last?.lane) lanes.delete(mask);
-      }
-    }
+    for (const lane of this.used) if (lane.rows > 0) messages.push(lane.take());
+    if (this.laneCount > MOST_LANES) [this.lanes, this.laneCount] = [new Map(), 0];
+    this.used = [];
+    this.last = undefined;
   }
 
   private writeBand(page: Page, band: Band, messages: Message[]): void {
     const { scale, firstColumn, type } = band;
     // The bits repeat, so that a shift finds those of a band that wraps around.
-    const suspects = ((page.changedColumns * 0x10001) >>> (firstColumn & 15)) & ((1 << band.names.length) - 1);
+    const suspects =
+      ((page.changedColumns | (page.changedColumns << 16)) >> (firstColumn & 15)) & ((1 << band.names.length) - 1);
     if (suspects === 0) return;
     const { changed } = this;
     const { cells, layout } = page;
+    const { width } = layout;
     const length = rowLength(layout);
     const isFloat = type === "f";
     const isWhole = type === "i";
@@ -43,12 +48,12 @@ export class PageWriter {
       for (let columns = suspects; columns !== 0; columns &= columns - 1) {
         const at = start + 1 + firstColumn + lowestBit(columns);
         const given = cells[at] as number;
-        const sent = cells[at + layout.width] as number;
+        const sent = cells[at + width] as number;
         let value = isFloat ? Math.fround(given) : isWhole ? given + 0 : given;
         const steps = scale > 0 ? toSteps(given, scale) : 0;
         if (scale > 0) value = steps / scale;
         if (value === sent && (value !== 0 || 1 / value === 1 / sent)) continue;
-        cells[at + layout.width] = value;
+        cells[at + width] = value;
         changed[count++] = scale > 0 ? steps - toSteps(sent, scale) : value;
         mask |= columns & -columns;
       }
@@ -60,14 +65,16 @@ export class PageWriter {
   }
 
   private laneOf(band: Band, mask: number): Lane {
-    const lanes = this.lanes.get(band) ?? new Map<number, Lane>();
-    const lane =
-      lanes.get(mask) ??
-      new Lane(
+    let lane = this.lanes.get(band)?.get(mask);
+    if (lane === undefined) {
+      lane = new Lane(
         band.names.filter((_name, at) => mask & (1 << at)),
         band,
       );
-    this.lanes.set(band, lanes.set(mask, lane));
+      this.lanes.set(band, (this.lanes.get(band) ?? new Map<number, Lane>()).set(mask, lane));
+      this.laneCount++;
+    }
+    if (lane.rows === 0) this.used.push(lane);
     this.last = { band, mask, lane };
     return lane;
   }
