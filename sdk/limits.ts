@@ -62,6 +62,8 @@ export interface ClientLimits extends ConnectionLimits {
   stateBytes: number;
   /** Milliseconds for which it tries to connect again after a break. 60,000 by default. */
   reconnectMs: number;
+  /** Milliseconds of silence after which it pings, and then as many after which it connects again. 15,000 by default. */
+  silenceMs: number;
 }
 
 const MIB = 1024 * 1024;
@@ -95,6 +97,7 @@ export const CLIENT_LIMITS: Readonly<ClientLimits> = {
   unreadBytes: MIB,
   stateBytes: 256 * MIB,
   reconnectMs: 60_000,
+  silenceMs: 15_000,
 };
 
 export function resolveLimits<L extends ConnectionLimits>(defaults: Readonly<L>, given: Partial<L> = {}): L {

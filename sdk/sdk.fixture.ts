@@ -44,7 +44,7 @@ export async function rawSocket(port, format = "text") {
   const until = async (name) => {
     while (!found.some((message) => message.name === name)) await once(socket, "data");
   };
-  return Object.assign(socket, { replies, until });
+  return Object.assign(socket, { found, replies, until });
 }
 
 /** Sends bytes, closes the sending side as `nc -N` does, and returns the replies. */

@@ -12,6 +12,8 @@ import type { Endpoint } from "../link/endpoint.ts";
 import { handledOf, Journal, uncountedNames } from "../link/journal.ts";
 import type { Outgoing } from "../link/packer.ts";
 
+import { watchForSilence } from "./watchdog.ts";
+
 export interface Opening {
   readonly carrier: Carrier;
   readonly encoding: Encoding;
@@ -27,6 +29,8 @@ export interface LinkEvents {
   deliver(message: Message): void;
   fault(error: WireError): void;
   drained(): void;
+  /** Nothing has come for a while, and the server should be given something to answer. */
+  silent(): void;
   /** The connection has broken, and another is being tried. */
   dropped(reason: string): void;
   /** For good. */
@@ -53,6 +57,7 @@ export class ClientLink {
   private attempts = 0;
   private cancelWait: Cancel | undefined;
   private cancelPatience: Cancel | undefined;
+  private stopWatching: Cancel | undefined;
   private holds = 0;
 
   constructor(endpoint: Endpoint<ClientLimits>, opening: Opening, events: LinkEvents) {
@@ -106,6 +111,7 @@ export class ClientLink {
       this.opening.encoding,
       {
         trace: this.opening.trace,
+        isResumable: () => this.session !== undefined,
         greeted: (server) => this.greeted(server),
         deliver: (message) => this.deliver(message),
         fault: (error) => {
@@ -114,6 +120,7 @@ export class ClientLink {
         },
         drained: () => events.drained(),
         closed: (ending) => {
+          this.stopWatching?.();
           isLast = this.status !== "closed" && !this.survives(ending);
           if (isLast) this.end(ending);
         },
@@ -148,6 +155,11 @@ export class ClientLink {
     this.status = "open";
     this.attempts = 0;
     this.cancelPatience?.();
+    // UDP has a watch of its own .
+    if (this.session !== undefined && !connection.isDatagram) {
+      const { clock, limits } = this.endpoint;
+      this.stopWatching = watchForSilence(connection, clock, limits.silenceMs, () => this.events.silent());
+    }
     for (let count = 0; status === "away" && count < this.holds; count++) connection.hold();
     for (const outgoing of this.session?.journal.unconfirmed() ?? []) connection.post(outgoing);
     this.events.greeted(server, status === "first" ? "first" : isResumed ? "resumed" : "anew");

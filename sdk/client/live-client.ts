@@ -88,6 +88,7 @@ export class LiveClient implements Client {
         this.faults.emit(error);
       },
       drained: () => this.drains.emit(),
+      silent: () => this.sendBarrier(0),
       dropped: (reason) => this.drops.emit(reason),
       closed: (ending) => {
         this.ending = ending;

@@ -149,8 +149,32 @@ test("scene messages show only with !trace, channels are named, and a link that 
   console.client.drop();
   expect(await type()).toEqual(["notice: the connection broke; connecting again"]);
   await server.advance(200);
-  expect(await type()).toEqual(["notice: connected again"]);
+  expect(await type()).toContain("notice: connected again");
   console.client.drop(70_000);
   await server.advance(61_000);
   expect((await type()).slice(1)).toEqual(["error: the connection broke", "ended: lost"]);
+});
+
+test("!state shows the live state or a part, and !watch its changes", async () => {
+  const state = () => ({ round: 1n, tanks: new Map([[7, { hp: 3, tags: new Set(["a\n"]) }]]), "odd key": [] });
+  const { server, type } = await consoleOn({ name: "g", state });
+  expect(await type("!state")).toEqual([
+    "message: state.round = 1n",
+    'message: state.tanks = Map {7: {hp: 3, tags: Set {"a\\n"}}}',
+    'message: state["odd key"] = []',
+  ]);
+  const tank = server.room().state.tanks.get(7);
+  tank.hp = 2;
+  await server.settle();
+  expect(await type("!state tanks.7.hp", "!state state.tanks[8].hp", "!watch tanks.*.hp")).toEqual([
+    "message: state.tanks[7].hp = 2",
+    'error: state.tanks has no "8"',
+    "message: state.tanks[7].hp = 2",
+  ]);
+  Object.assign(tank, { hp: 1, self: tank });
+  expect(await type()).toEqual(["message: state.tanks[7].hp = 1"]);
+  expect((await type("!state tanks.7.self"))[2]).toMatch(
+    /^message: state.tanks\[7\].self.self = \{hp: 1, .{150,}\.\.\.$/,
+  );
+  expect(await (await consoleOn()).type("!state")).toEqual(["error: this server sends no state"]);
 });

@@ -8,17 +8,20 @@ interface Update {
   outgoing: Outgoing;
   /** When its turn comes, in a time that passes only as updates are sent. */
   readonly due: number;
+  readonly priority: number;
 }
 
 /**
  * The keyed messages that a budget holds back, only the newest of each key. Each waits in inverse proportion to its
- * priority and keeps its turn when it is replaced, so a priority of 3 is sent three times as often and none starves.
+ * priority and keeps its turn when it is replaced, so a priority of 3 is sent about three times as often and none starves.
  */
 export class Updates {
   private readonly waiting = new KeyedQueue<Update>();
   /** A binary heap by `due`. It can hold erased ones too. */
   private heap: Update[] = [];
   private now = 0;
+  /** The sum of the priorities in the heap. */
+  private weight = 0;
 
   get isEmpty(): boolean {
     return this.waiting.entries.size === 0;
@@ -30,7 +33,9 @@ export class Updates {
       earlier.outgoing = earlier.outgoing.isUnreliable ? outgoing : outgoing.reliably();
       return;
     }
-    const update: Update = { key, size: 0, outgoing, due: this.now + 1 / outgoing.priority };
+    const { priority } = outgoing;
+    const update: Update = { key, size: 0, outgoing, priority, due: this.now + 1 / priority };
+    this.weight += priority;
     const { heap } = this;
     this.waiting.add(update);
     let at = heap.length;
@@ -42,15 +47,20 @@ export class Updates {
   erase(key: Key): void {
     const { entries } = this.waiting;
     this.waiting.erase(key);
+    if (this.heap.length <= 2 * entries.size + 64) return;
     // A sorted array is a heap.
-    if (this.heap.length > 2 * entries.size + 64) this.heap = [...entries].sort((one, other) => one.due - other.due);
+    this.heap = [...entries].sort((one, other) => one.due - other.due);
+    this.weight = this.heap.reduce((sum, { priority }) => sum + priority, 0);
   }
 
   next(): Outgoing | undefined {
     for (let update = this.pop(); update !== undefined; update = this.pop()) {
+      // It does not leap to a crowd that is all due at once, which would keep the urgent ones behind all of them.
+      this.now = Math.max(this.now, Math.min(update.due, this.now + 2 / Math.max(this.weight, update.priority)));
+      this.weight = this.heap.length === 0 ? 0 : this.weight - update.priority;
       if (!this.waiting.entries.has(update)) continue;
       this.waiting.delete(update);
-      this.now = update.due;
+
       return update.outgoing;
     }
     return undefined;

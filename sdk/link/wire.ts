@@ -20,6 +20,8 @@ export interface WireEvents {
   drained?(): void;
   /** Sees all that the reader finds, as it was sent and before it is handled. */
   trace?(decoded: Decoded): void;
+  /** Whether the peer sends again what has not been handled. A message that a break cuts short is then no fault. */
+  isResumable?(): boolean;
 }
 
 /** After this many messages, other connections get their turn. */
@@ -57,6 +59,8 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
   /** The time past which data from the peer no longer puts the closing off. */
   private patientUntil = 0;
   private lostBecause: string | undefined;
+
+  bytesHeard = 0;
 
   constructor(endpoint: Endpoint, carrier: Carrier, encoding: Encoding, events: Events, reader?: Reader) {
     const { limits, packer, flusher } = endpoint;
@@ -166,6 +170,7 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
   // The carrier's events
 
   onData(bytes: Uint8Array): void {
+    this.bytesHeard += bytes.length;
     // A server that still replies is still working through what was sent, which a reset would destroy.
     if (this.output !== "open" && this.endpoint.clock.now() < this.patientUntil) this.restartClosingTimer();
     if (this.session.state === "closed") return;
@@ -253,7 +258,7 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
       this.receive(found);
     } else if (this.input === "ended") {
       this.input = "read";
-      this.receive(this.inbox.end());
+      if (!this.events.isResumable?.()) this.receive(this.inbox.end());
       this.session.endInput(this.lostBecause);
     }
     return found !== undefined;

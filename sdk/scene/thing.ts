@@ -31,7 +31,7 @@ export interface Thing {
   parent: number;
   /** The seconds over which clients glide to each change. 0 by default, and usually one tick. */
   smooth: number;
-  /** Under a budget, one with 3 is sent three times as often as one with 1, the default. */
+  /** Under a budget, one with 3 is sent about three times as often as one with 1, the default. */
   priority: number;
   /** Only players whose `viewpoint` is this near get it. 0, the default, is everywhere. A child counts from its parent. */
   range: number;

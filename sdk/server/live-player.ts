@@ -2,7 +2,7 @@ import type { Greeting } from "../../protocol/greeting.ts";
 import { direct, type Message } from "../../protocol/message.ts";
 import type { Outgoing } from "../link/packer.ts";
 import type { Key, Keyed } from "../scene/key.ts";
-import type { Place } from "../state/viewer.ts";
+import type { Place } from "../state/place.ts";
 import { LiveAudience } from "./audience.ts";
 import type { ServerContext } from "./context.ts";
 import { ControlSet } from "./control-set.ts";

@@ -119,7 +119,12 @@ export class LiveRoom extends LiveAudience implements Room {
   }
 
   atomically<T>(task: () => T): T {
-    return this.tracker.atomically(task);
+    return this.tracker.atomically(() => {
+      const result = task();
+      if (isThenable(result))
+        throw new TypeError("the task of atomically cannot be async: its later changes could not be undone");
+      return result;
+    });
   }
 
   openThings(): Things {
@@ -129,8 +134,7 @@ export class LiveRoom extends LiveAudience implements Room {
   }
 
   resend(player: LivePlayer): void {
-    this.replicator?.resend(player);
-    this.heartbeat.touch();
+    if (this.replicator?.resend(player)) this.heartbeat.touch(true);
   }
 
   /** Tells the game that a player has gone away or come back. */

@@ -187,7 +187,9 @@ export class PlayerLink implements Outlet {
     }
     this.cancelAck ??= context.clock.after(milliseconds, () => {
       this.cancelAck = undefined;
-      this.post(context.packer.wrap(journal.ack));
+      // They would only pile up for a player who does not read.
+if (this.hasRoom) this.post(context.packer.wrap(journal.ack));
+else this.ackSoon();
     });
   }
 

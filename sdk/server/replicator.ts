@@ -1,6 +1,6 @@
 import { direct } from "../../protocol/message.ts";
 import type { Outgoing } from "../link/packer.ts";
-import { Feed, type Sum } from "../state/feed.ts";
+import { Feed, type Ration, type Sum, UNRATIONED } from "../state/feed.ts";
 import type { StateNode } from "../state/node.ts";
 import { PIECE_BYTES } from "../state/patch-writer.ts";
 import { type Grids, Viewer } from "../state/viewer.ts";
@@ -46,8 +46,8 @@ export class Replicator {
     this.feed = this.snapshot = undefined;
   }
 
-  resend(player: LivePlayer): void {
-    this.subscribers.get(player)?.resend();
+  resend(player: LivePlayer): boolean {
+    return this.subscribers.get(player)?.resend() ?? false;
   }
 
   /** Sends what has changed, and tells whether anything had. */
@@ -56,7 +56,7 @@ export class Replicator {
     const { packer, clock } = this.context;
     this.feed ??= Feed.shared(this.root);
     const { feed } = this;
-    const patch = feed.hasPending ? feed.patch().map((message) => packer.wrap(message)) : [];
+    const patch = feed.hasPending ? feed.patch(this.ration()).map((message) => packer.wrap(message)) : [];
     if (patch.length > 0) this.snapshot = undefined;
     let sum: Sum | undefined;
     const round = {
@@ -75,6 +75,13 @@ export class Replicator {
     this.grids.clear();
     for (const subscriber of this.subscribers.values()) subscriber.follow(round);
     return patch.length > 0;
+  }
+
+  /** A message is never cut, so each has to be small enough for the tightest budget. */
+  private ration(): Ration {
+    let { pieceBytes } = UNRATIONED;
+    for (const subscriber of this.subscribers.values()) pieceBytes = Math.min(pieceBytes, subscriber.sharedPieceBytes);
+    return { ...UNRATIONED, pieceBytes };
   }
 
   /** Once, since a rule is asked again every tick. */

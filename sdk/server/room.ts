@@ -4,7 +4,7 @@ import type { Cancel } from "../clock.ts";
 import type { InputsOf, NoMessages, SendableName } from "../messages.ts";
 import type { Scene } from "../scene/scene.ts";
 import type { Thing, ThingOptions } from "../scene/thing.ts";
-import type { Place } from "../state/viewer.ts";
+import type { Place } from "../state/place.ts";
 import type { Sweepable } from "./sweep.ts";
 
 /** Sends to some players. */

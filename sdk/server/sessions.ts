@@ -50,15 +50,19 @@ export class Sessions {
     if (this.away.size > limits.connections) this.away.keys().next().value?.leave(reason);
   }
 
-  /** Gives the line to the player that the greeting's token names. Undefined if the client has to start anew. */
-  resume(greeting: Greeting, line: PlayerLine, onOpen: (player: LivePlayer) => void): LivePlayer | undefined {
+  /** Gives the line to the player that the greeting's token names.  Otherwise the client has to start anew. */
+  resume(
+    greeting: Greeting,
+    line: PlayerLine,
+    onOpen: (player: LivePlayer) => void,
+  ): "resumed" | "unknown" | "evicted" {
     const token = greeting.options.get("resume") ?? "";
     const player = this.players.get(token);
     const journal = player?.link.journal;
-    if (player === undefined || journal === undefined) return undefined;
+    if (player === undefined || journal === undefined) return "unknown";
     if (!journal.confirm(handledOf(greeting))) {
       player.kick("the session could not be resumed");
-      return undefined;
+      return "evicted";
     }
     const old = player.link.line;
     player.link.detach();
@@ -71,7 +75,7 @@ export class Sessions {
       player.link.attach(line);
       if (wasAway) player.room.announce("onResume", player);
     });
-    return player;
+    return "resumed";
   }
 
   private optionsFor(token: string): [string, string][] {

@@ -59,14 +59,21 @@ export class Subscriber implements Source {
     return this.batches.length === 0 && !this.isOwnDue;
   }
 
+  get sharedPieceBytes(): number {
+    return this.ownFeed === undefined ? this.ration.pieceBytes : PIECE_BYTES;
+  }
+
   follow(round: Round): void {
     if (this.ownFeed !== undefined) this.isOwnDue = true;
     else this.followShared(round);
     this.link.wake();
   }
 
-  resend(): void {
-    if (this.needs === "nothing") this.needs = "snapshot";
+  /** Tells whether the snapshot can leave at once. */
+  resend(): boolean {
+    if (this.needs !== "nothing") return false;
+    this.needs = "snapshot";
+    return this.isSnapshotDue();
   }
 
   next(): Outgoing | undefined {
@@ -101,10 +108,13 @@ export class Subscriber implements Source {
 
   private followShared(round: Round): void {
     const { allowance } = this.link;
-    const own = this.privatePatch(round.feed, UNRATIONED);
+    const own = this.privatePatch(round.feed, { ...UNRATIONED, pieceBytes: this.ration.pieceBytes });
+    let isTooLarge = false;
     if (this.needs !== "snapshot only" && round.patch.length + own.length > 0) {
       const sums = this.sumsFor(round.sum());
-      this.enqueue([...round.patch, ...this.wrap([...own, ...sums]), round.end]);
+      const messages = [...round.patch, ...this.wrap([...own, ...sums]), round.end];
+      isTooLarge = Number.isFinite(allowance) && this.sizeOf(messages) > allowance / 2;
+      this.enqueue(messages);
     }
     if (this.isSnapshotDue()) {
       const { pieceBytes } = this.ration;
@@ -112,7 +122,7 @@ export class Subscriber implements Source {
         pieceBytes === PIECE_BYTES ? round.snapshot() : this.wrap(round.feed.snapshot(pieceBytes)),
         round.end,
       );
-    } else if (this.backlogBytes > Math.min(allowance / 10, this.context.limits.queueBytes / 4)) {
+    } else if (isTooLarge || this.backlogBytes > Math.min(allowance / 10, this.context.limits.queueBytes / 4)) {
       if (Number.isFinite(allowance)) this.ownFeed = round.feed.clone();
       else this.skipToSnapshot();
     }
@@ -173,9 +183,13 @@ export class Subscriber implements Source {
 
   private enqueue(messages: readonly Outgoing[], weight?: number): void {
     const isFirst = this.batches.length === 0;
-    const bytes = isFirst ? 0 : (weight ?? messages.reduce((sum, outgoing) => sum + this.link.sizeOf(outgoing), 0));
+    const bytes = isFirst ? 0 : (weight ?? this.sizeOf(messages));
     this.batches.push({ messages, bytes, onSent: [] });
     this.backlogBytes += bytes;
+  }
+
+  private sizeOf(messages: readonly Outgoing[]): number {
+    return messages.reduce((sum, outgoing) => sum + this.link.sizeOf(outgoing), 0);
   }
 
   private wrap(messages: readonly Message[]): Outgoing[] {

@@ -5,7 +5,7 @@ import { NODES, type StateNode, type Watcher } from "../state/node.ts";
 import { formatPath } from "../state/path.ts";
 import { ANY } from "../state/shape.ts";
 import type { Tracker } from "../state/tracker.ts";
-import { Grid, pointOf } from "../state/viewer.ts";
+import { Grid, pointOf } from "../state/place.ts";
 import type { LiveAudience } from "./audience.ts";
 import type { ServerContext } from "./context.ts";
 import type { LivePlayer } from "./live-player.ts";

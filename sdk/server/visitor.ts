@@ -44,19 +44,22 @@ export class Visitor implements ConnectionEvents, Caller {
   }
 
   greeted(greeting: Greeting): void {
-    const { name: givenName, options } = greeting;
+    const { options } = greeting;
     if (options.has("gather")) {
       this.gather(options.get("token"));
       return;
     }
-    const { game, log } = this.host.context;
     // On a gathered link, a player's stay ends with its connection to the proxy.
     this.greeting = this.connection instanceof Connection ? greeting : undefined;
-    if (
-      this.greeting !== undefined &&
-      this.host.sessions.resume(greeting, this.connection, (player) => this.takeBack(player))
-    )
-      return;
+    const outcome =
+      this.greeting && this.host.sessions.resume(greeting, this.connection, (player) => this.takeBack(player));
+    // So that the game hears of the old player leaving before the new one joins.
+    if (outcome === "evicted") queueMicrotask(() => this.logIn(greeting));
+    else if (outcome !== "resumed") this.logIn(greeting);
+  }
+
+  private logIn({ name: givenName, options }: Greeting): void {
+    const { game, log } = this.host.context;
     const name = cleanName(givenName);
     const room = options.get("room") || this.urlRoom || DEFAULT_ROOM;
     guard(
@@ -75,6 +78,10 @@ export class Visitor implements ConnectionEvents, Caller {
 
   deliver(message: Message): void {
     this.player?.handle(message);
+  }
+
+  isResumable(): boolean {
+    return this.player?.link.journal !== undefined;
   }
 
   drained(): void {

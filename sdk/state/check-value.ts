@@ -52,7 +52,12 @@ export function containerFault(value: object, shape: FieldShape): string | undef
   if (shape.type === "any" || shape.type === "each") return undefined;
   if (!isObject || (shape.type !== "object" && shape.type !== "record"))
     return `must be ${NEEDS[shape.type]}, not ${describeValue(value)}`;
-  if (shape.type === "object") return undefined;
+  if (shape.type === "object") {
+    // A misspelt name would otherwise leave the real field public.
+    const [absent] =
+      [...shape.fields].find(([key, { audience }]) => audience !== undefined && !Object.hasOwn(value, key)) ?? [];
+    return absent === undefined ? undefined : `lacks the field ${absent}, which its shape hides; it can be undefined`;
+  }
   const stray = Object.keys(value).find((key) => !shape.fields.has(key));
   const missing = [...shape.fields.keys()].find((key) => !Object.hasOwn(value, key));
   if (stray !== undefined) return `has the field ${stray}, which its record does not declare`;

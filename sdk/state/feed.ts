@@ -99,9 +99,9 @@ export class Feed {
     const messages =
       copies.pending.length + copies.fresh.length + copies.suspects.length > 0 ? this.patchCopies(ration) : [];
     if (tracker === undefined) return messages;
-    this.pages.write(tracker.changedPages, messages);
+    this.pages.write(tracker.changedPages, messages, ration.pieceBytes);
     tracker.changedPages = [];
-    if (!tracker.tally.isEmpty) tracker.tally.write(messages);
+    if (!tracker.tally.isEmpty) tracker.tally.write(messages, ration.pieceBytes);
     return messages;
   }
 
@@ -166,7 +166,7 @@ export class Feed {
   close(): void {
     for (const copy of this.copies.all) copy.kill();
     // What it has sent says nothing of what the next feed will have.
-    this.tracker?.tally.write([]);
+    this.tracker?.tally.write([], PIECE_BYTES);
   }
 
   private readFresh(): Copy[] {

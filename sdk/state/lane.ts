@@ -1,5 +1,5 @@
 import { direct, type Message } from "../../protocol/message.ts";
-import { ID_BYTES, PIECE_BYTES } from "./patch-writer.ts";
+import { ID_BYTES } from "./patch-writer.ts";
 import type { FieldShape } from "./shape.ts";
 import { NUMBER_BYTES, ValueList, weighOnWire } from "./value-list.ts";
 
@@ -10,7 +10,8 @@ export class Lane {
   rows = 0;
   declare private readonly names: readonly string[];
   private readonly shape: Pick<FieldShape, "type" | "scale">;
-  declare private readonly mostRows: number;
+  private readonly nameBytes: number;
+  private mostRows = 0;
   /** These two are written over, since copying their start is quicker than growing new ones. */
   private readonly gaps: number[] = [];
   private readonly numbers: number[] = [];
@@ -19,8 +20,13 @@ export class Lane {
   constructor(names: readonly string[], shape: Lane["shape"]) {
     this.names = names;
     this.shape = shape;
-    const room = names.reduce((left, name) => left - weighOnWire(name), PIECE_BYTES);
-    this.mostRows = Math.floor(room / (ID_BYTES + NUMBER_BYTES * names.length));
+    this.nameBytes = names.reduce((sum, name) => sum + weighOnWire(name), 0);
+  }
+
+  /** Comes before the first row of a patch. */
+  begin(pieceBytes: number): this {
+    this.mostRows = Math.floor((pieceBytes - this.nameBytes) / (ID_BYTES + NUMBER_BYTES * this.names.length));
+    return this;
   }
 
   /** Takes a value for each name from `start` on, and tells whether it is full. */

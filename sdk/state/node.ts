@@ -56,6 +56,17 @@ export abstract class StateNode {
   abstract touchAll(): void;
 }
 
+/** Makes the console show an object's values, and not that they are behind accessors. */
+export function showValues(object: object): void {
+  Object.defineProperty(object, Symbol.for("nodejs.util.inspect.custom"), SHOWS_VALUES);
+}
+
+const SHOWS_VALUES = { get: () => spread };
+
+function spread(this: object): object {
+  return { ...this };
+}
+
 /** Makes the object that a game assigned stand for its tracked one, so that a reference to it does not go stale. */
 export function forward(original: object, keys: Iterable<string>, face: Record<string, unknown>): void {
   for (const key of keys) {
@@ -67,6 +78,7 @@ export function forward(original: object, keys: Iterable<string>, face: Record<s
       configurable: false,
     });
   }
+  showValues(original);
   // A key that is added there could not be noticed, so it throws.
   Object.preventExtensions(original);
 }

@@ -1,4 +1,4 @@
-import { StateNode, type Watcher } from "./node.ts";
+import { StateNode, showValues, type Watcher } from "./node.ts";
 import { type Page, rowLength } from "./page.ts";
 import { isContainer } from "./path.ts";
 import { RecordLayout } from "./record-layout.ts";
@@ -89,6 +89,7 @@ export class RecordNode extends StateNode {
     Object.defineProperty(face, ROW, { value: this.row });
     Object.defineProperty(face, NODE, { value: this });
     for (const [slot, name] of layout.names.entries()) Object.defineProperty(face, name, accessors[slot] as object);
+    showValues(face);
     this.face = Object.preventExtensions(face);
   }
 

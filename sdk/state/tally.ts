@@ -66,7 +66,7 @@ export class Tally {
     return keys;
   }
 
-  write(messages: Message[]): void {
+  write(messages: Message[], pieceBytes: number): void {
     const { accounts, cells } = this;
     const lanes: Lane[] = [];
     for (const account of accounts) {
@@ -74,7 +74,7 @@ export class Tally {
       account.changed = undefined;
       if (list.keys.length === 0 || account.sharedId < 0) continue;
       list.lane ??= new Lane(list.keys, ANY);
-      if (list.lane.rows === 0) lanes.push(list.lane);
+      if (list.lane.rows === 0) lanes.push(list.lane.begin(pieceBytes));
       if (list.lane.add(account.sharedId, cells, account.block)) messages.push(list.lane.take());
     }
     for (const lane of lanes) if (lane.rows > 0) messages.push(lane.take());

@@ -13,11 +13,13 @@ export class PageWriter {
   /** By a bit for each of the band's names. */
   private lanes = new Map<Band, Map<number, Lane>>();
   private laneCount = 0;
+  private pieceBytes = 0;
   private used: Lane[] = [];
   private last: { readonly band: Band; readonly mask: number; readonly lane: Lane } | undefined;
 
   /** Marks the pages' numbers as sent, and adds a message for each lane. */
-  write(pages: readonly Page[], messages: Message[]): void {
+  write(pages: readonly Page[], messages: Message[], pieceBytes: number): void {
+    this.pieceBytes = pieceBytes;
     for (const page of pages) {
       const { bands } = page.layout;
       for (let at = 0; at < bands.length; at++) this.writeBand(page, bands[at] as Band, messages);
@@ -74,7 +76,7 @@ export class PageWriter {
       this.lanes.set(band, (this.lanes.get(band) ?? new Map<number, Lane>()).set(mask, lane));
       this.laneCount++;
     }
-    if (lane.rows === 0) this.used.push(lane);
+    if (lane.rows === 0) this.used.push(lane.begin(this.pieceBytes));
     this.last = { band, mask, lane };
     return lane;
   }

@@ -121,8 +121,8 @@ export function createTestServer<State, Messages extends Declarations, Data>(
     if (network !== undefined) await travel(client.ping().catch(() => {}));
     let isStalled = false;
     const stall = (stalled: boolean): void => {
-      if (link.stall !== undefined) link.stall(stalled);
-      else if (stalled !== isStalled) client.link[stalled ? "hold" : "release"]();
+      link.stall?.(stalled);
+      if (stalled !== isStalled) client.link[stalled ? "hold" : "release"]();
       isStalled = stalled;
     };
     return Object.assign(client, {
