@@ -69,5 +69,5 @@ export type { Log, LogEntry } from "./server/log.ts";
 export type { Audience, Channel, Player, Room, Sender } from "./server/room.ts";
 export type { Rooms } from "./server/rooms.ts";
 export type { Sweepable } from "./server/sweep.ts";
-export { type EntryFilter, type FieldShape, field, type Shape, type Visibility } from "./state/shape.ts";
 export type { Place } from "./state/place.ts";
+export { type EntryFilter, type FieldShape, field, type Shape, type Visibility } from "./state/shape.ts";

@@ -1,5 +1,5 @@
 // Compiled against the built package by types.test.ts, and never run.
-import { connect, createMessage, defineGame, type Player, type Room, serve, type Values } from "zstar";
+import { connect, createMessage, defineGame, field, type Player, type Room, serve, type Values } from "zstar";
 import { createTestServer } from "zstar/testing";
 
 type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
@@ -81,3 +81,16 @@ const marked = defineGame({
 });
 // @ts-expect-error marking a server's message does not let a client send it
 (await connect("zstar+udp://localhost/", { messages: marked.messages })).send("objectMove", 1, 2, [0, 0, 0], 0.05);
+
+const harbour = defineGame({
+  name: "harbour",
+  messages: { "boat.load": "s" },
+  state: () => ({ boats: new Map<number, { cargo: string[] }>() }),
+  shape: { boats: field.each({ cargo: field.visibleTo((player, boat) => boat.owner === player.id) }) },
+});
+const sailor = await connect<typeof harbour>("zstar://localhost/", { messages: { "boat.load": "s" } });
+const cargo = sailor.state.boats.get(1)?.cargo;
+same<typeof cargo, readonly string[] | undefined>(true);
+sailor.send("boat.load", "tea");
+// @ts-expect-error only the server changes the state
+sailor.state.boats.clear();

@@ -118,6 +118,8 @@ test("what is recorded through the proxy plays the same at another server, and t
     const viewer = await connect(served.as(scheme));
     const seen = [];
     for await (const message of viewer) seen.push(message);
+    // A capture has no tokens.
+    ada.server.options.delete("resume");
     expect([viewer.server, seen]).toEqual([
       ada.server,
       [...ada.received, createMessage("bye", "s", "the capture has ended")],

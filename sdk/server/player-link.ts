@@ -188,8 +188,8 @@ export class PlayerLink implements Outlet {
     this.cancelAck ??= context.clock.after(milliseconds, () => {
       this.cancelAck = undefined;
       // They would only pile up for a player who does not read.
-if (this.hasRoom) this.post(context.packer.wrap(journal.ack));
-else this.ackSoon();
+      if (this.hasRoom) this.post(context.packer.wrap(journal.ack));
+      else this.ackSoon();
     });
   }
 

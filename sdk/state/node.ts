@@ -1,8 +1,6 @@
+import type { Kind } from "./path.ts";
 import type { FieldShape } from "./shape.ts";
 import type { Tracker } from "./tracker.ts";
-
-/** The letters of spec/state.md. */
-export type Kind = "o" | "a" | "m" | "s";
 
 /** Is told of each change to a node, after it is made. */
 export interface Watcher {

@@ -1,6 +1,9 @@
 /** The way from the root of a state to a value: keys of objects and Maps, indexes of arrays, members of Sets. */
 export type Path = readonly unknown[];
 
+/** The letters of spec/state.md. */
+export type Kind = "o" | "a" | "m" | "s";
+
 /** As it would be written in code, such as `state.players.get(7).hand[2]`, but with `[7]` for a Map too. */
 export function formatPath(path: Path): string {
   const steps = path.map((key) => {

@@ -54,4 +54,3 @@ export class Grid<Thing> {
     return (cell(x, dx) << 20) | (cell(y, dy) << 10) | cell(z, dz);
   }
 }
-

@@ -1,7 +1,7 @@
 import type { StateChange } from "./changes.ts";
 import { hashEntry, hashNode, NO_KEY, seedOf } from "./checksum.ts";
-import type { Kind } from "./node.ts";
-import { isContainer } from "./path.ts";
+
+import { isContainer, type Kind } from "./path.ts";
 
 const MAKERS = { o: () => ({}), a: () => [], m: () => new Map(), s: () => new Set() };
 
