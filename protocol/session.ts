@@ -56,6 +56,8 @@ export interface SessionEvents {
    * those, call `hold` here, and `release` when they have been sent.
    */
   settle?(before: Settling): void;
+  /** Can take a `pong` or an `error` to send it later, after those replies. It then returns true. */
+  answer?(message: Message): boolean;
   /** Write out what was sent, then close. No event follows. */
   closed(ending: Ending): void;
 }
@@ -247,7 +249,7 @@ export class Session {
     }
     switch (checked.name) {
       case "ping":
-        this.events.send(direct("pong", checked.signature, checked.values));
+        this.answer(direct("pong", checked.signature, checked.values));
         break;
       case "bye":
         this.events.deliver(checked);
@@ -298,8 +300,12 @@ export class Session {
       return;
     }
     // CONN-18: two peers must not trade errors for ever.
-    if (error.messageName !== "error") this.events.send(toMessage(error));
+    if (error.messageName !== "error") this.answer(toMessage(error));
     this.events.fault(error);
+  }
+
+  private answer(message: Message): void {
+    if (!this.events.answer?.(message)) this.events.send(message);
   }
 
   private closeWith(error: WireError): void {

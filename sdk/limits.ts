@@ -97,7 +97,7 @@ export const CLIENT_LIMITS: Readonly<ClientLimits> = {
   unreadBytes: MIB,
   stateBytes: 256 * MIB,
   reconnectMs: 60_000,
-  silenceMs: 15_000,
+  silenceMs: 10_000,
 };
 
 export function resolveLimits<L extends ConnectionLimits>(defaults: Readonly<L>, given: Partial<L> = {}): L {

@@ -49,7 +49,7 @@ const OPERATIONS = {
   },
   replicate({ messages }) {
     let resends = 0;
-    const events = { wantsChanges: () => false, patched() {}, resend: () => resends++, compared() {} };
+    const events = { wantsChanges: () => false, changed() {}, patched() {}, resend: () => resends++, compared() {} };
     const mirror = new Mirror(events, 1 << 20);
     for (const message of messages) mirror.take(conform(message, coreVocabulary.get(message.name)));
     return { nodes: mirror.replica ? nodesOf(mirror.replica) : null, resends };

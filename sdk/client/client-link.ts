@@ -9,7 +9,7 @@ import type { ClientLimits } from "../limits.ts";
 import type { Carrier } from "../link/carrier.ts";
 import { Connection } from "../link/connection.ts";
 import type { Endpoint } from "../link/endpoint.ts";
-import { handledOf, Journal, uncountedNames } from "../link/journal.ts";
+import { countOf, Journal, uncountedNames } from "../link/journal.ts";
 import type { Outgoing } from "../link/packer.ts";
 
 import { watchForSilence } from "./watchdog.ts";
@@ -35,8 +35,8 @@ export interface LinkEvents {
   dropped(reason: string): void;
   /** For good. */
   closed(ending: Ending): void;
-  /** Nothing of it is left. It comes once, after `closed`. */
-  released(timedOut: boolean): void;
+  /** Nothing of it is left. It comes once, after `closed`. `isInDoubt` if the server may lack the last messages. */
+  released(isInDoubt: boolean): void;
 }
 
 const FIRST_WAIT_MS = 100;
@@ -54,7 +54,9 @@ export class ClientLink {
   private session: { readonly token: string; readonly journal: Journal } | undefined;
   private status: "first" | "open" | "away" | "closed" = "first";
   private lastLoss: Ending = { by: "lost", reason: "" };
+  /** Since the last break, and in all. */
   private attempts = 0;
+  private greetings = 0;
   private cancelWait: Cancel | undefined;
   private cancelPatience: Cancel | undefined;
   private stopWatching: Cancel | undefined;
@@ -64,7 +66,7 @@ export class ClientLink {
     this.endpoint = endpoint;
     this.opening = opening;
     this.events = events;
-    this.uncounted = new Set(uncountedNames(endpoint.vocabulary));
+    this.uncounted = new Set(uncountedNames("client", endpoint.vocabulary));
     this.connection = this.connect(opening.carrier, opening.deadline);
     this.greet();
   }
@@ -78,8 +80,7 @@ export class ClientLink {
     const journal = this.session?.journal;
     const { queueBytes } = this.endpoint.limits;
     if (this.status === "closed") return;
-    // Now, since the user can change the arrays that it has sent.
-    if (journal?.add(outgoing)) outgoing.bytes(this.opening.encoding);
+    journal?.add(outgoing);
     if (!this.isAway) this.connection.post(outgoing);
     if (journal === undefined || journal.bytes <= queueBytes) return;
     if (this.isAway) this.giveUp(tooMuch(queueBytes));
@@ -102,7 +103,7 @@ export class ClientLink {
     else this.connection.session.bye(reason);
   }
 
-  private connect(carrier: Carrier, deadline: number): Connection {
+  private connect(carrier: Carrier, deadline?: number): Connection {
     const { events } = this;
     let isLast = false;
     const connection: Connection = new Connection(
@@ -136,7 +137,10 @@ export class ClientLink {
     const options = new Map(greeting.options);
     if (redial !== undefined) {
       options.set("resume", this.session?.token ?? "new");
-      if (this.session !== undefined) options.set("handled", String(this.session.journal.handled >>> 0));
+      if (this.session !== undefined) {
+        options.set("handled", String(this.session.journal.handled >>> 0));
+        options.set("attempt", String(++this.greetings));
+      }
       if (this.uncounted.size > 0) options.set("uncounted", [...this.uncounted].join());
     }
     this.connection.session.greet({ name: greeting.name, options });
@@ -146,7 +150,7 @@ export class ClientLink {
     const { session, connection, status } = this;
     const isResumed = status === "away" && server.options.get("resumed") === "1";
     const token = this.opening.redial && server.options.get("resume");
-    if (isResumed && !session?.journal.confirm(handledOf(server))) {
+    if (isResumed && !session?.journal.confirm(countOf(server, "handled"))) {
       this.giveUp(tooMuch(this.endpoint.limits.queueBytes));
       return;
     }
@@ -154,8 +158,9 @@ export class ClientLink {
       this.session = token ? { token, journal: new Journal("client", this.uncounted, server) } : undefined;
     this.status = "open";
     this.attempts = 0;
+    this.cancelWait?.();
     this.cancelPatience?.();
-    // UDP has a watch of its own .
+    // UDP has a watch of its own.
     if (this.session !== undefined && !connection.isDatagram) {
       const { clock, limits } = this.endpoint;
       this.stopWatching = watchForSilence(connection, clock, limits.silenceMs, () => this.events.silent());
@@ -182,6 +187,7 @@ export class ClientLink {
     if (this.session === undefined || !isBreak) return false;
     const isNews = !this.isAway;
     this.status = "away";
+    this.cancelWait?.();
     this.retry();
     if (isNews) {
       this.lastLoss = ending;
@@ -202,7 +208,13 @@ export class ClientLink {
           carrier.destroy();
           return;
         }
-        this.connection = this.connect(carrier, deadline);
+        const connection = this.connect(carrier);
+        this.connection = connection;
+        // With no `error timeout`, which would end the session if the server did get the greeting.
+        this.cancelWait = clock.after(Math.max(0, deadline - clock.now()), () => {
+          connection.session.abandon();
+          connection.destroy();
+        });
         this.greet();
       };
       this.opening.redial?.(this.stopDialling.signal, onOpen).catch(() => this.isAway && this.retry());
@@ -213,7 +225,7 @@ export class ClientLink {
     this.end(ending);
     // If the server has just taken it back, this frees its place at once.
     this.connection.session.bye(ending.reason);
-    this.events.released(false);
+    this.events.released(this.session?.journal.hasUnconfirmed ?? false);
   }
 
   private end(ending: Ending): void {

@@ -3,7 +3,7 @@ import type { Cancel } from "../clock.ts";
 import type { StateChange } from "../state/changes.ts";
 import type { Divergence } from "../state/compare.ts";
 import { Mirror } from "../state/mirror.ts";
-import { Pattern } from "../state/pattern.ts";
+import { type EntriesBefore, Pattern } from "../state/pattern.ts";
 import { Listeners } from "./listeners.ts";
 
 /** A client's replica, and those who listen to it. */
@@ -14,13 +14,20 @@ export class ClientState {
   readonly comparisons = new Listeners<Divergence | undefined>();
   private readonly changes = new Listeners<StateChange>();
 
+  /** While the changes of a patch are being told. */
+  private batch: { readonly entriesBefore: EntriesBefore | undefined } | undefined;
+
   constructor(mostBytes: number, send: (message: Message) => void, onTime: (time: number) => void) {
     this.mirror = new Mirror(
       {
         wantsChanges: () => !this.changes.isEmpty,
-        patched: (time, changes) => {
-          onTime(time);
+        changed: (changes, entriesBefore) => {
+          this.batch = { entriesBefore };
           for (const change of changes) this.changes.emit(change);
+          this.batch = undefined;
+        },
+        patched: (time) => {
+          onTime(time);
           this.patches.emit(time);
         },
         resend: () => send(direct("stateResend", "", [])),
@@ -34,9 +41,11 @@ export class ClientState {
   onChange(pattern: string, listener: (change: StateChange) => void): Cancel {
     if (typeof listener !== "function") throw new TypeError("a listener must be a function");
     const selector = new Pattern(pattern);
-    const hear = (change: StateChange): void => selector.select(change, listener);
-    const value = this.mirror.state;
-    if (value !== undefined) hear({ kind: "add", path: [], value });
-    return this.changes.add(hear);
+    const { batch: known, mirror } = this;
+    if (mirror.state !== undefined) selector.select({ kind: "add", path: [], value: mirror.state }, listener);
+    // One that is added by another listener has just heard the rest of that patch.
+    return this.changes.add(
+      (change) => this.batch === known || selector.select(change, listener, this.batch?.entriesBefore),
+    );
   }
 }

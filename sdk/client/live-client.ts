@@ -27,7 +27,8 @@ const CLOCK_SAMPLES = 5;
 /** Marks the pings of `ping()`, whose pongs are not delivered. */
 const BARRIER = "zstar.barrier";
 
-const UNCONFIRMED = "the server did not close in time, and may not have handled the last messages";
+const UNCONFIRMED = "the server did not confirm the close, and may not have handled the last messages";
+const NOT_RESUMED = "the client has come back as a new player, and its earlier messages may be lost";
 
 /** Whether this is the `ping` of a call to `ping()`, or its `pong`. */
 export function isBarrier({ name, signature, values }: Message): boolean {
@@ -51,7 +52,7 @@ export class LiveClient implements Client {
   private readonly serverClock: ServerClock;
   private readonly endings = new Listeners<Ending>();
   /** Each pending `ping()` by its number. */
-  private readonly pings = new Map<number, () => void>();
+  private readonly pings = new Map<number, (isAnswered: boolean) => void>();
   private readonly mailbox = new Mailbox();
   private ending: Ending | undefined;
   private pingsSent = 0;
@@ -88,17 +89,21 @@ export class LiveClient implements Client {
         this.faults.emit(error);
       },
       drained: () => this.drains.emit(),
-      silent: () => this.sendBarrier(0),
+      silent: () => {
+        // A pong can have to wait for a bandwidth budget, and not every server tells its time.
+        this.askTime();
+        this.sendBarrier(0);
+      },
       dropped: (reason) => this.drops.emit(reason),
       closed: (ending) => {
         this.ending = ending;
         opened.reject(failureOf(ending));
         this.endings.emit(ending);
       },
-      released: (timedOut) => {
+      released: (isInDoubt) => {
         const ending = this.ending as Ending;
-        const isInDoubt = timedOut && ending.by === "self" && ending.error === undefined;
-        released.resolve(isInDoubt ? { by: "lost", reason: UNCONFIRMED } : ending);
+        const hasFailed = isInDoubt && ending.by === "self" && ending.error === undefined;
+        released.resolve(hasFailed ? { by: "lost", reason: UNCONFIRMED } : ending);
       },
     });
   }
@@ -154,7 +159,7 @@ export class LiveClient implements Client {
 
   async syncClock({ signal }: Abortable = {}): Promise<number> {
     for (let sample = 0; sample < CLOCK_SAMPLES; sample++) {
-      this.sendMessage(direct("timeAsk", "d", [this.endpoint.clock.now()]));
+      this.askTime();
       await this.ping({ signal });
     }
     const { uncertainty } = this.serverClock;
@@ -218,11 +223,13 @@ export class LiveClient implements Client {
     const { clock } = this.endpoint;
     const start = clock.now();
     const number = ++this.pingsSent | 0;
-    return this.wait(signal, (resolve) => {
-      this.pings.set(number, () => resolve(clock.now() - start));
+    const roundTrip = await this.wait<number | undefined>(signal, (resolve) => {
+      this.pings.set(number, (isAnswered) => resolve(isAnswered ? clock.now() - start : undefined));
       if (!this.away) this.sendBarrier(number);
       return () => this.pings.delete(number);
     });
+    if (roundTrip === undefined) throw new Error(NOT_RESUMED);
+    return roundTrip;
   }
 
   async drained(): Promise<void> {
@@ -259,6 +266,10 @@ export class LiveClient implements Client {
     await this.closed;
   }
 
+  private askTime(): void {
+    this.sendMessage(direct("timeAsk", "d", [this.endpoint.clock.now()]));
+  }
+
   private sendBarrier(number: number): void {
     this.connection.postAny(direct("ping", "si", [BARRIER, number]));
   }
@@ -269,6 +280,7 @@ export class LiveClient implements Client {
       this.scene.clear();
       this.replica.mirror.startOver();
       this.serverClock.reset();
+      for (const end of this.pings.values()) end(false);
     }
     for (const number of this.pings.keys()) this.sendBarrier(number);
     this.drains.emit();
@@ -287,7 +299,7 @@ export class LiveClient implements Client {
   private deliver(message: Message): void {
     if (isStateMessage(message.name)) this.takeState(message);
     else if (message.name === "timeNow") this.serverClock.sample(...(message.values as [number, number]));
-    else if (isBarrier(message)) this.pings.get(message.values[1] as number)?.();
+    else if (isBarrier(message)) this.pings.get(message.values[1] as number)?.(true);
     else this.pass(message);
   }
 

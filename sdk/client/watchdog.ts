@@ -1,26 +1,27 @@
 import type { Cancel, Clock } from "../clock.ts";
 import type { Connection } from "../link/connection.ts";
 
+const CHECKS_A_PERIOD = 4;
+
 /**
  * Breaks a connection that has gone dead with no word, as after a change of network, so that the client can resume. It
  * calls `ask` after a silent period, and gives up after another.
  */
 export function watchForSilence(connection: Connection, clock: Clock, periodMs: number, ask: () => void): Cancel {
   let heard = connection.bytesHeard;
-  let hasAsked = false;
+  let silentChecks = 0;
   const check = (): void => {
     // One that is held reads nothing, however much is coming.
-    const isSilent = connection.bytesHeard === heard && !connection.isHeld;
+    silentChecks = connection.bytesHeard === heard && !connection.isHeld ? silentChecks + 1 : 0;
     heard = connection.bytesHeard;
-    if (isSilent && hasAsked) {
+    if (silentChecks === 2 * CHECKS_A_PERIOD) {
       connection.session.abandon("the server has stopped answering");
       connection.destroy();
       return;
     }
-    hasAsked = isSilent;
-    cancel = clock.after(periodMs, check);
-    if (isSilent) ask();
+    cancel = clock.after(periodMs / CHECKS_A_PERIOD, check);
+    if (silentChecks === CHECKS_A_PERIOD) ask();
   };
-  let cancel = clock.after(periodMs, check);
+  let cancel = clock.after(periodMs / CHECKS_A_PERIOD, check);
   return () => cancel();
 }

@@ -1,6 +1,7 @@
 // How the console words a replica and its changes.
 import type { StateChange } from "../state/changes.ts";
 import { entriesOf, formatPath, isContainer, parsePath, pathOf } from "../state/path.ts";
+import { Pattern } from "../state/pattern.ts";
 
 const MOST_LINES = 100;
 /** Of one value. What lies beyond it can be shown by its own path. */
@@ -8,6 +9,7 @@ const MOST_CHARACTERS = 200;
 
 /** A line for a scalar, and for a container a line for each entry. */
 export function describeState(state: unknown, text: string): string[] {
+  if (text.includes("*")) return describeMatches(state, text);
   const found = pathOf(state, parsePath(text));
   const { path, value } = found;
   if (!found.isWhole) throw new Error(`${formatPath(path)} has no ${JSON.stringify(parsePath(text)[path.length])}`);
@@ -21,6 +23,14 @@ export function describeState(state: unknown, text: string): string[] {
         : `${formatPath([...path, key])} = ${describeData(one)}`,
     );
   return entries.length > MOST_LINES ? [...lines, `and ${entries.length - MOST_LINES} more`] : lines;
+}
+
+function describeMatches(state: unknown, pattern: string): string[] {
+  const found: StateChange[] = [];
+  new Pattern(pattern).select({ kind: "add", path: [], value: state }, (change) => found.push(change));
+  if (found.length === 0) throw new Error(`nothing matches ${pattern}`);
+  const lines = found.slice(0, MOST_LINES).map(describeChange);
+  return found.length > MOST_LINES ? [...lines, `and ${found.length - MOST_LINES} more`] : lines;
 }
 
 export function describeChange(change: StateChange): string {

@@ -108,7 +108,14 @@ export class GameConsole {
     this.stopWatching?.();
     this.stopWatching = undefined;
     if (pattern === "") this.print("notice", "no changes are shown; !watch ** shows all");
-    else this.stopWatching = this.client.onChange(pattern, (change) => this.print("message", describeChange(change)));
+    else {
+      let hasMatched = false;
+      this.stopWatching = this.client.onChange(pattern, (change) => {
+        hasMatched = true;
+        this.print("message", describeChange(change));
+      });
+      if (!hasMatched) this.print("notice", `nothing matches ${pattern} yet`);
+    }
   }
 
   /** Joins a server. The old one is left only once the new one has answered. */

@@ -17,6 +17,10 @@ export class Budget {
   private cancelRound: Cancel | undefined;
   /** Whether the server's own bytes have run out, so that nobody may jump the queue. */
   private isScarce = false;
+  /** The least that anyone has been served. One who has been idle starts from here, and so saves nothing up. */
+  private floor = 0;
+  /** Changes between two servings, when the game's code can have run. */
+  turn = 0;
 
   constructor(clock: Clock, rate: number) {
     this.clock = clock;
@@ -61,16 +65,24 @@ export class Budget {
     );
   }
 
-  /** Each gets an equal part, and what one leaves goes to the others. */
+  /** Each gets an equal part, and what one leaves goes to the others. One that a long message takes past its part sits out. */
   private serve(ready: Pacer[]): void {
     const { bucket, waiting } = this;
     bucket.fill(this.clock.now());
+    this.turn++;
     for (let hungry = ready; hungry.length > 0 && !this.isScarce; ) {
-      const part = Math.max(1, bucket.tokens / hungry.length);
+      this.floor = hungry.reduce(
+        (least, { served }) => Math.min(least, Math.max(served, this.floor)),
+        Number.POSITIVE_INFINITY,
+      );
+      const level = this.floor + Math.max(1, bucket.tokens / hungry.length);
       hungry = hungry.filter((pacer) => {
         this.isScarce ||= bucket.tokens <= 0;
         if (this.isScarce || !waiting.has(pacer)) return false;
-        const spent = pacer.release(Math.min(part, pacer.bucket.tokens));
+        pacer.served = Math.max(pacer.served, this.floor);
+        if (pacer.served >= level) return true;
+        const spent = pacer.release(Math.min(level - pacer.served, pacer.bucket.tokens));
+        pacer.served += spent;
         bucket.tokens -= spent;
         pacer.bucket.tokens -= spent;
         const wasWaiting = waiting.delete(pacer);

@@ -1,6 +1,7 @@
 import type { Outgoing } from "../link/packer.ts";
 import type { Bucket } from "./bucket.ts";
 import { Fifo } from "./fifo.ts";
+import { Removals } from "./removals.ts";
 import { Updates } from "./updates.ts";
 
 /** Something that has messages for a player, and makes them only when they can be sent. */
@@ -17,6 +18,8 @@ export interface Outlet {
   readonly state: Source | undefined;
   sizeOf(outgoing: Outgoing): number;
   transmit(outgoing: Outgoing): void;
+  /** For one that has been transmitted on an earlier connection. */
+  repeat(outgoing: Outgoing): void;
 }
 
 /** Their order among reliable messages matters: a control must be known before the game asks for it. */
@@ -30,10 +33,15 @@ export class Pacer {
   readonly bucket: Bucket;
   /** Of the reliable messages that wait. */
   queuedBytes = 0;
+  /** Its part of the server's budget so far, as the `Budget` counts it. */
+  served = 0;
   private readonly outlet: Outlet;
+  /** What a resumed player has missed. It goes before all else (RESUME-5). */
+  private readonly repeats = new Fifo<Outgoing>();
   /** A function stands for a wait that ends there. */
   private readonly reliable = new Fifo<Outgoing | (() => void)>();
   private readonly updates = new Updates();
+  private readonly removals = new Removals(this.updates);
   /** Each lane's bytes, divided by its share. */
   private readonly used = [0, 0, 0];
 
@@ -47,29 +55,38 @@ export class Pacer {
   }
 
   get hasReliable(): boolean {
-    return this.reliable.length > 0;
+    return this.reliable.length + this.repeats.length > 0;
   }
 
   add(outgoing: Outgoing): void {
     const { key } = outgoing;
-    if (key?.aspect === null) this.updates.erase(key);
-    if (key?.aspect && !IN_ORDER.includes(key.family)) this.updates.add(outgoing, key);
-    else {
-      this.reliable.push(outgoing);
-      this.queuedBytes += this.outlet.sizeOf(outgoing) + OVERHEAD;
-    }
+    outgoing.detach();
+    if (key !== undefined && !IN_ORDER.includes(key.family) && this.removals.take(outgoing, key)) return;
+    this.reliable.push(outgoing);
+    this.queuedBytes += this.outlet.sizeOf(outgoing) + OVERHEAD;
+  }
+
+  repeatFirst(missed: readonly Outgoing[]): void {
+    this.repeats.takeAll();
+    for (const outgoing of missed) this.repeats.push(outgoing);
   }
 
   /** Calls back once the reliable messages so far have been sent. */
   afterReliable(callback: () => void): void {
-    if (this.reliable.length === 0) callback();
-    else this.reliable.push(callback);
+    if (this.hasReliable) this.reliable.push(callback);
+    else callback();
   }
 
   /** Sends until this many bytes are used up, and returns how many were. */
   release(allowance: number): number {
     const { outlet, used } = this;
     let spent = 0;
+    while (spent < allowance && this.repeats.length > 0 && outlet.hasRoom) {
+      const outgoing = this.repeats.shift() as Outgoing;
+      spent += outlet.sizeOf(outgoing) + (spent === 0 ? outlet.packetBytes : 0);
+      outlet.repeat(outgoing);
+    }
+    if (this.repeats.length > 0) return spent;
     for (
       let lanes = this.busyLanes();
       spent < allowance && lanes.length > 0 && outlet.hasRoom;
@@ -84,6 +101,7 @@ export class Pacer {
       for (const other of used.keys()) used[other] = Math.max(0, (used[other] as number) - least);
       used[lane] = size / (SHARES[lane] as number);
       spent += size + (spent === 0 ? outlet.packetBytes : 0);
+      if (outgoing.key !== undefined) this.removals.sent(outgoing.key);
       outlet.transmit(outgoing);
     }
     while (typeof this.reliable.first === "function") this.nextReliable();
@@ -92,6 +110,7 @@ export class Pacer {
 
   /** Sends the reliable messages whatever the budget, since the connection is about to close. */
   flushReliable(): void {
+    for (const outgoing of this.repeats.takeAll()) this.outlet.repeat(outgoing);
     while (this.reliable.length > 0) {
       const outgoing = this.nextReliable();
       if (outgoing !== undefined) this.outlet.transmit(outgoing);
@@ -99,8 +118,8 @@ export class Pacer {
   }
 
   private busyLanes(): number[] {
-    return [this.reliable.length === 0, this.updates.isEmpty, this.outlet.state?.isEmpty ?? true].flatMap(
-      (isEmpty, lane) => (isEmpty ? [] : [lane]),
+    return [!this.hasReliable, this.updates.isEmpty, this.outlet.state?.isEmpty ?? true].flatMap((isEmpty, lane) =>
+      isEmpty ? [] : [lane],
     );
   }
 

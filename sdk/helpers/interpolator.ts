@@ -13,7 +13,7 @@ const MOST_SAMPLES = 256;
 /** A sample that is this many steps late was held up, and does not follow a pause. */
 const PAUSE_STEPS = 3;
 
-/** Gives a value for any moment from samples of it: a number, or plain objects and arrays that hold numbers. */
+/** Gives a value for any moment from samples of it: a number, or plain objects, arrays and Maps that hold numbers. */
 export class Interpolator<Value> {
   private readonly samples: { time: number; value: Value }[] = [];
   private readonly stepMs: number;
@@ -54,6 +54,8 @@ export class Interpolator<Value> {
     if (typeof from !== "object" || typeof to !== "object" || from === null || to === null) return from;
     const blendKey = (key: string | number): unknown =>
       this.blend(from[key as never], to[key as never], part, isAngle || this.angles.has(key as string));
+    if (from instanceof Map && to instanceof Map)
+      return new Map(Array.from(from, ([key, value]) => [key, this.blend(value, to.get(key), part, isAngle)]));
     if (Array.isArray(from)) return from.map((_item, index) => blendKey(index));
     return Object.getPrototypeOf(from) === Object.prototype
       ? Object.fromEntries(Object.keys(from).map((key) => [key, blendKey(key)]))

@@ -14,10 +14,16 @@ export interface ConnectionEvents extends WireEvents, Omit<SessionEvents, "send"
 export class Connection extends Wire<ConnectionEvents> implements SessionEvents {
   readonly session: Session;
 
-  constructor(endpoint: Endpoint, carrier: Carrier, encoding: Encoding, events: ConnectionEvents, deadline: number) {
+  constructor(
+    endpoint: Endpoint,
+    carrier: Carrier,
+    encoding: Encoding,
+    events: ConnectionEvents,
+    deadline: number | undefined,
+  ) {
     super(endpoint, carrier, encoding, events);
     this.session = new Session(endpoint.role, this, { vocabulary: endpoint.vocabulary, deadline });
-    this.start(deadline, () => this.session.advance(deadline));
+    this.start(deadline, () => this.session.advance(deadline as number));
   }
 
   /** Sends a well-formed message whatever its direction, for testing how a peer takes it. */
@@ -39,6 +45,10 @@ export class Connection extends Wire<ConnectionEvents> implements SessionEvents 
 
   deliver(message: Message): void {
     this.events.deliver(message);
+  }
+
+  answer(message: Message): boolean {
+    return this.events.answer?.(message) ?? false;
   }
 
   fault(error: WireError): void {

@@ -13,10 +13,10 @@ const NEVER_COUNTED = new Set([
 /** What a kept message costs beyond its bytes. */
 const OVERHEAD = 96;
 
-/** The option `uncounted`, for a program that knows these messages. */
-export function uncountedNames(vocabulary: Vocabulary): string[] {
+/** The option `uncounted`. Only a server merges keyed messages, so a client's count like any other. */
+export function uncountedNames(role: Role, vocabulary: Vocabulary): string[] {
   const loose = [...vocabulary.values()].filter(
-    ({ name, key, unreliable }) => (key || unreliable) && !NEVER_COUNTED.has(name),
+    ({ name, key, unreliable }) => ((key && role === "server") || unreliable) && !NEVER_COUNTED.has(name),
   );
   return loose.map(({ name }) => name);
 }
@@ -51,6 +51,7 @@ export class Journal {
   add(outgoing: Outgoing): boolean {
     if (this.isCounted(outgoing)) this.sent++;
     else if (outgoing.keyed === undefined) return false;
+    outgoing.detach();
     this.kept.push(outgoing);
     this.bytes += weigh(outgoing);
     return true;
@@ -73,8 +74,13 @@ export class Journal {
     return true;
   }
 
-  /** What the peer lacks, after `confirm`. It is all sent reliably now. */
+  get hasUnconfirmed(): boolean {
+    return this.sent > this.before;
+  }
+
+  /** What the peer lacks, after `confirm`, with only the newest of each key. It is all sent reliably now. */
   unconfirmed(): Outgoing[] {
+    this.shrinkTo(Number.POSITIVE_INFINITY);
     return this.kept.map((outgoing) => outgoing.reliably());
   }
 
@@ -108,7 +114,7 @@ function weigh(outgoing: Outgoing): number {
   return outgoing.bytes("binary").length + OVERHEAD;
 }
 
-/** A `handled` option as a number, which is NaN for a bad one. */
-export function handledOf({ options }: Greeting): number {
-  return /^\d{1,10}$/.test(options.get("handled") ?? "") ? Number(options.get("handled")) : Number.NaN;
+/** An option as a number, which is NaN for a bad or a missing one. */
+export function countOf({ options }: Greeting, name: "handled" | "attempt"): number {
+  return /^\d{1,10}$/.test(options.get(name) ?? "") ? Number(options.get(name)) : Number.NaN;
 }

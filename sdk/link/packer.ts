@@ -1,18 +1,22 @@
 import { createWriter, type Encoding, type WriterOptions } from "../../protocol/codec.ts";
 import { direct, type Message } from "../../protocol/message.ts";
 import type { Role } from "../../protocol/session.ts";
-import { canBeUnreliable, type Vocabulary } from "../../protocol/vocabulary.ts";
+import { canBeUnreliable, copyValue, type Vocabulary } from "../../protocol/vocabulary.ts";
 import type { Writer } from "../../protocol/writer.ts";
 import { type Keyed, toKeyed } from "../scene/key.ts";
 import type { Pair } from "./pair.ts";
 
 /** A message on its way out. It is encoded at most once for each encoding, however many peers get it. */
 export class Outgoing {
-  readonly message: Message;
+  message: Message;
   readonly keyed: Keyed | undefined;
   isUnreliable = false;
   /** Under a budget, how often it is sent compared with other keyed messages. */
   priority = 1;
+  /** It is about an object that its receivers do not have yet. */
+  isDebut = false;
+  /** Whether its arrays are still those of its sender, who can go on to change them. */
+  isLent = false;
   private readonly packer: Packer;
   private text: Uint8Array | undefined;
   private binary: Uint8Array | undefined;
@@ -28,11 +32,20 @@ export class Outgoing {
     return this.keyed?.key;
   }
 
+  /** Comes before it waits anywhere. */
+  detach(): void {
+    if (!this.isLent) return;
+    this.isLent = false;
+    this.message = { ...this.message, values: this.message.values.map(copyValue) };
+  }
+
   /** The same message, in the stream. */
   reliably(): Outgoing {
     if (!this.isUnreliable) return this;
+    this.detach();
     const reliable = new Outgoing(this.packer, this.keyed?.message ?? this.message, this.keyed);
     reliable.priority = this.priority;
+    reliable.isDebut = this.isDebut;
     return reliable;
   }
 
@@ -86,6 +99,7 @@ export class Packer {
       binary,
     );
     outgoing.isUnreliable = entry?.unreliable === true;
+    outgoing.isLent = /[[b]/.test(message.signature);
     // A server's message can go out in either encoding, and one that is too large would disconnect its readers.
     if (this.role === "server") this.checkSize(outgoing, "text");
     return outgoing;

@@ -118,7 +118,8 @@ export class Relay implements Caller {
   /** A room that only a URL names goes into the greeting, which is all that the server sees. */
   private opening(given: Decoded, givenGreeting: Message | undefined): Decoded[] {
     // Once counted messages can be lost here, the two ends no longer count alike.
-    const isLossy = givenGreeting !== undefined && uncountedNames(this.reception.context.vocabulary).length > 0;
+    const isLossy =
+      givenGreeting !== undefined && uncountedNames("server", this.reception.context.vocabulary).length > 0;
     const greeting = isLossy ? withoutResume(givenGreeting) : givenGreeting;
     const first = isLossy ? (greeting as Message) : given;
     const room = this.arrival.room || this.upstream.target.room;

@@ -29,6 +29,7 @@ export function thingFrom(id: number, { position, rotation, scale, color, ...res
       ...(Array.isArray(given) ? Object.fromEntries(given.map((value, at) => [names[at] ?? at, value])) : given),
     };
   };
+  if (typeof rest.parent === "object") throw new TypeError("a thing's parent is an id: write parent: other.id");
   const given = Object.entries(rest).filter(([, value]) => value !== undefined);
   return {
     ...{

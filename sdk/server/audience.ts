@@ -26,6 +26,11 @@ export abstract class LiveAudience extends LiveSender implements Audience {
   /** The audiences that every member of this one is in too. */
   protected abstract wider(): LiveAudience[];
 
+  /** Whether it is a player that has left, or a channel that has closed. */
+  protected get isGone(): boolean {
+    return false;
+  }
+
   get chatChannel(): number {
     return 0;
   }
@@ -41,12 +46,17 @@ export abstract class LiveAudience extends LiveSender implements Audience {
 
   spawn(options: ThingOptions = {}): Thing {
     this.hasSpawned = true;
-    return this.home.openThings().spawn(this, options);
+    const things = this.home.openThings();
+    const thing = things.spawn(this, options);
+    if (this.isGone) things.despawn(thing);
+    return thing;
   }
 
-  sendTo(message: Message, except: ReadonlySet<unknown> | undefined, priority = 1): void {
-    const outgoing = this.context.packer.pack(message);
-    outgoing.priority = priority;
+  sendTo(message: Message, except: ReadonlySet<unknown> | undefined): void {
+    this.publish(this.context.packer.pack(message), except);
+  }
+
+  publish(outgoing: Outgoing, except?: ReadonlySet<unknown>): void {
     const { keyed } = outgoing;
     if (keyed !== undefined && outgoing.isUnreliable) {
       // The first of a key must arrive, and must not overtake the removal that came before it.

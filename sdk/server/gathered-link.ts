@@ -140,6 +140,10 @@ class GatheredLine implements PlayerLine, SessionEvents {
     this.events.deliver(message);
   }
 
+  answer(message: Message): boolean {
+    return this.events.answer?.(message) ?? false;
+  }
+
   fault(error: WireError): void {
     this.events.fault(error);
   }

@@ -31,13 +31,15 @@ export class LiveChannel extends LiveAudience implements Channel {
     if (!(player instanceof LivePlayer) || player.room !== this.room) {
       throw new TypeError(`the channel ${this.name} takes only players of its own room`);
     }
-    if (this.room.channels.get(this.name) !== this) throw new TypeError(`the channel ${this.name} is closed`);
+    if (this.isGone) throw new TypeError(`the channel ${this.name} is closed`);
     this.admit(player, this.name);
   }
 
   /** `shownName` is the channel's name for this player. */
   admit(player: LivePlayer, shownName: string): void {
     if (this.players.has(player) || !player.connected) return;
+    // So that the stored scene has no thing that has just been removed or hidden.
+    if (this.hasSpawned) this.room.spawned?.flush(this.room.players);
     this.players.add(player);
     player.channels.add(this);
     player.send("channelJoin", this.id, shownName);
@@ -60,7 +62,11 @@ export class LiveChannel extends LiveAudience implements Channel {
   close(): void {
     for (const player of this.players) this.remove(player);
     this.room.spawned?.forget(this);
-    if (this.room.channels.get(this.name) === this) this.room.channels.delete(this.name);
+    if (!this.isGone) this.room.channels.delete(this.name);
+  }
+
+  protected override get isGone(): boolean {
+    return this.room.channels.get(this.name) !== this;
   }
 
   protected wider(): LiveAudience[] {

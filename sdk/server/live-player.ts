@@ -173,6 +173,10 @@ export class LivePlayer extends LiveAudience implements Player {
     void pending.then(stopWaiting);
   }
 
+  protected override get isGone(): boolean {
+    return this.hasLeft;
+  }
+
   protected wider(): LiveAudience[] {
     return [this.room, ...this.channels];
   }

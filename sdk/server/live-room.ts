@@ -27,7 +27,7 @@ export interface RoomEvents {
 
 export class LiveRoom extends LiveAudience implements Room {
   readonly name: string;
-  readonly state: unknown;
+
   readonly players = new Set<LivePlayer>();
   readonly channels = new Map<string, LiveChannel>();
   readonly timers: Timers;
@@ -39,9 +39,13 @@ export class LiveRoom extends LiveAudience implements Room {
   /** Set while an async `onCreate` runs. If it rejects, the room has closed. */
   creating: Promise<void> | undefined;
   private readonly events: RoomEvents;
+  private readonly root: object | undefined;
   private readonly replicator: Replicator | undefined;
   private readonly sweeps = new Set<() => void>();
   private lastChannelId = 0;
+  /** What is sent between two ticks has the time of the first, or interpolation would take it for a pause. */
+  private tickedAt: number | undefined;
+  private hasFailed = false;
 
   /** Throws if the game's `state` or `onCreate` does. */
   constructor(context: ServerContext, name: string, events: RoomEvents) {
@@ -60,7 +64,7 @@ export class LiveRoom extends LiveAudience implements Room {
     const state = hooks.state?.(name);
     if (isThenable(state)) throw new TypeError("state cannot be async; load what it needs in an async onCreate");
     const root = state === undefined ? undefined : this.tracker.trackRoot(state, shape);
-    this.state = root?.face;
+    this.root = root?.face;
     this.replicator = root && new Replicator(context, root);
     for (const definition of controlDefinitions) this.sendMessage(definition);
     try {
@@ -71,6 +75,14 @@ export class LiveRoom extends LiveAudience implements Room {
       throw error;
     }
     this.creating?.catch((error) => context.log({ level: "error", message: `onCreate failed in room ${name}`, error }));
+  }
+
+  get state(): unknown {
+    return this.root;
+  }
+
+  set state(_value: unknown) {
+    throw new TypeError("room.state cannot be replaced: change its fields, as with Object.assign(room.state, fresh)");
   }
 
   deliver(outgoing: Outgoing, except?: ReadonlySet<unknown>): void {
@@ -175,6 +187,7 @@ export class LiveRoom extends LiveAudience implements Room {
     this.runSoon("onLeave", () => this.context.game.hooks.onLeave?.(this, player, reason));
     if (this.players.size > 0) return;
     this.heartbeat.stop();
+    this.tickedAt = undefined;
     if (!this.isClosed) this.events.emptied(this);
   }
 
@@ -194,14 +207,26 @@ export class LiveRoom extends LiveAudience implements Room {
 
   private tick(): boolean {
     const { hooks, tickRate } = this.context.game;
-    if (hooks.onTick !== undefined) this.run("onTick", () => hooks.onTick?.(this, 1 / tickRate));
+    if (hooks.onTick !== undefined) {
+      this.tickedAt = this.now();
+      this.run("onTick", () => hooks.onTick?.(this, 1 / tickRate));
+    }
     for (const slice of this.sweeps) this.run("a sweep", slice);
     return hooks.onTick !== undefined;
   }
 
   private sendChanges(): boolean {
-    const hasChangedScene = this.spawned?.flush(this.players) ?? false;
-    return (this.replicator?.flush() ?? false) || hasChangedScene;
+    if (this.hasFailed) return false;
+    try {
+      const hasChangedScene = this.spawned?.flush(this.players) ?? false;
+      return (this.replicator?.flush(this.tickedAt ?? this.now()) ?? false) || hasChangedScene;
+    } catch (error) {
+      // Nobody knows what the players hold now. The other rooms go on.
+      this.hasFailed = true;
+      this.context.log({ level: "error", message: `the changes of room ${this.name} could not be sent`, error });
+      this.close("the room has failed");
+      return false;
+    }
   }
 
   private async finishCreating(created: PromiseLike<unknown>): Promise<void> {

@@ -1,5 +1,7 @@
 import type { Encoding } from "../../protocol/codec.ts";
+import type { Message } from "../../protocol/message.ts";
 import type { Cancel } from "../clock.ts";
+import { Answers, type Wait } from "../flow/answers.ts";
 import { Bucket } from "../flow/bucket.ts";
 import { type Outlet, Pacer, type Source } from "../flow/pacer.ts";
 import { Repairs } from "../flow/repairs.ts";
@@ -26,9 +28,12 @@ export class PlayerLink implements Outlet {
   readonly journal: Journal | undefined;
   /** Is told when more waits for a player who is away than can be kept. */
   onOverflow: (() => void) | undefined;
+  /** The highest `attempt` with which it has been resumed. */
+  lastAttempt = 0;
   private readonly context: ServerContext;
   private encoding: Encoding;
   private pacer: Pacer | undefined;
+  private answers: Answers | undefined;
   private repairs: Repairs | undefined;
   private holds = 0;
   private cancelAck: Cancel | undefined;
@@ -67,6 +72,11 @@ export class PlayerLink implements Outlet {
     return this.line?.isDatagram ? PACKET_BYTES[this.encoding] : 0;
   }
 
+  /** Under a budget an answer can wait for long, and the player's input should not wait with it. */
+  get canPutOffAnswer(): boolean {
+    return this.pacer !== undefined && this.answers?.isFull !== true;
+  }
+
   sizeOf(outgoing: Outgoing): number {
     return outgoing.bytes(this.encoding).length;
   }
@@ -97,6 +107,10 @@ export class PlayerLink implements Outlet {
     this.repairs.sent(outgoing, outgoing.key);
   }
 
+  repeat(outgoing: Outgoing): void {
+    this.line?.post(outgoing);
+  }
+
   /** There may be room again, or more state to send. */
   wake(): void {
     if (this.pacer !== undefined) this.context.budget.wake(this.pacer);
@@ -109,12 +123,23 @@ export class PlayerLink implements Outlet {
   /** Handles no more of the player's messages until all that is due to it so far has been sent (CONN-21). */
   holdUntilSent(): void {
     const { line } = this;
-    const wait = (until: (callback: () => void) => void): void => {
+    const wait = (until: Wait): void => {
       line?.hold();
       until(() => this.context.clock.defer(() => line?.release()));
     };
-    if (this.pacer?.hasReliable) wait((callback) => this.pacer?.afterReliable(callback));
-    if (this.state?.isEmpty === false) wait((callback) => this.state?.whenSent(callback));
+    for (const until of this.waits()) wait(until);
+    // So that the answers that are due leave first.
+    if (this.answers?.isEmpty === false) wait((callback) => callback());
+  }
+
+  /** Takes an answer that has to follow what waits for the budget. False if it can leave now. */
+  putOff(message: Message): boolean {
+    if (this.pacer === undefined) return false;
+    const waits = this.waits();
+    if (waits.length === 0 && this.answers?.isEmpty !== false) return false;
+    this.answers ??= new Answers(this.context.clock, (answer) => this.repeat(answer));
+    this.answers.add(this.context.packer.wrap(message), waits);
+    return true;
   }
 
   /** For the game's own waits, which go on through a resume. */
@@ -145,6 +170,7 @@ export class PlayerLink implements Outlet {
 
   detach(): void {
     this.line = undefined;
+    this.answers?.clear();
     this.stopAcking();
   }
 
@@ -153,10 +179,9 @@ export class PlayerLink implements Outlet {
     this.line = line;
     this.encoding = line.encoding;
     for (let count = 0; count < this.holds; count++) line.hold();
-    for (const outgoing of this.journal?.unconfirmed() ?? []) {
-      line.post(outgoing);
-      if (this.pacer !== undefined) this.pacer.bucket.tokens -= this.sizeOf(outgoing);
-    }
+    const missed = this.journal?.unconfirmed() ?? [];
+    if (this.pacer === undefined) for (const outgoing of missed) line.post(outgoing);
+    else this.pacer.repeatFirst(missed);
     this.ackSoon();
     this.wake();
   }
@@ -168,10 +193,17 @@ export class PlayerLink implements Outlet {
     if (this.pacer !== undefined) this.context.budget.forget(this.pacer);
   }
 
+  private waits(): Wait[] {
+    const { pacer, state } = this;
+    const waits: Wait[] = [];
+    if (pacer?.hasReliable) waits.push((callback) => pacer.afterReliable(callback));
+    if (state?.isEmpty === false) waits.push((callback) => state.whenSent(callback));
+    return waits;
+  }
+
   private keep(journal: Journal, outgoing: Outgoing): void {
     const { resumeBytes } = this.context.limits;
-    // Now, since the game can change the arrays that it has sent.
-    if (this.line === undefined) outgoing.bytes(this.encoding);
+
     if (journal.bytes > resumeBytes) journal.shrinkTo(resumeBytes * 0.75);
     if (outgoing.message.name === "resumeAck") return;
     this.ackSoon(journal.bytes > this.ackedAtBytes + resumeBytes / 4 ? 0 : ACK_MS);

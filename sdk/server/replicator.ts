@@ -3,7 +3,7 @@ import type { Outgoing } from "../link/packer.ts";
 import { Feed, type Ration, type Sum, UNRATIONED } from "../state/feed.ts";
 import type { StateNode } from "../state/node.ts";
 import { PIECE_BYTES } from "../state/patch-writer.ts";
-import { type Grids, Viewer } from "../state/viewer.ts";
+import { Grids, Viewer } from "../state/viewer.ts";
 import type { ServerContext } from "./context.ts";
 import type { LivePlayer } from "./live-player.ts";
 import { Subscriber } from "./subscriber.ts";
@@ -15,7 +15,7 @@ export class Replicator {
   private readonly context: ServerContext;
   private readonly root: StateNode;
   private readonly subscribers = new Map<LivePlayer, Subscriber>();
-  private readonly grids: Grids = new Map();
+  private readonly grids = new Grids();
   /** Exists while anybody is there to follow it. */
   private feed: Feed | undefined;
   /** Until the next change, for all who join meanwhile. */
@@ -51,7 +51,7 @@ export class Replicator {
   }
 
   /** Sends what has changed, and tells whether anything had. */
-  flush(): boolean {
+  flush(time: number): boolean {
     if (this.subscribers.size === 0) return false;
     const { packer, clock } = this.context;
     this.feed ??= Feed.shared(this.root);
@@ -62,7 +62,7 @@ export class Replicator {
     const round = {
       feed,
       patch,
-      end: packer.wrap(direct("stateEnd", "d", [clock.date()])),
+      end: packer.wrap(direct("stateEnd", "d", [time])),
       sum: (): Sum | undefined => {
         if (clock.now() - this.summedAt >= SUM_MS) [sum, this.summedAt] = [feed.nextSum(), clock.now()];
         return sum;

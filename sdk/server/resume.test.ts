@@ -240,3 +240,63 @@ describe("on real sockets", () => {
     expect((await joinAt(front.url)).server.options.has("resume")).toBe(false);
   });
 });
+
+describe("a break", () => {
+  test("loses no keyed message of a client's", async () => {
+    const got = [];
+    const messages = { pick: { signature: "i", key: {} } };
+    const server = createTestServer({ name: "g", messages, on: { pick: (_room, _player, n) => got.push(n) } });
+    const client = await server.join();
+    client.drop(500);
+    await server.settle();
+    client.send("pick", 2);
+    await server.advance(5000);
+    expect(got).toEqual([2]);
+  });
+
+  test("makes a close with unconfirmed messages say that they may be lost", async () => {
+    const server = createTestServer(counting());
+    const client = await server.join();
+    client.drop();
+    await server.settle();
+    client.send("n", 1);
+    await client.close();
+    expect(await client.closed).toMatchObject({ by: "lost", reason: expect.stringContaining("may not have handled") });
+  });
+
+  test("past the window rejects a ping, which can promise nothing", async () => {
+    const server = createTestServer(counting());
+    const client = await server.join();
+    client.drop(35_000);
+    await server.settle();
+    const failure = client.ping().catch(({ message }) => message);
+    await server.advance(50_000);
+    expect(await failure).toContain("come back as a new player");
+  });
+
+  test("that only the server has seen is noticed within the window", async () => {
+    const events = [];
+    const server = createTestServer(counting(events));
+    const client = await server.join();
+    await server.advance(3100);
+    client.connection.carrier.stall(true);
+    [...server.room().players][0].link.line.session.abandon();
+    await server.advance(25_000);
+    expect(events).toEqual(["join 1", "drop 1", "resume 1"]);
+  });
+
+  test("is not made worse by a greeting that a later one has overtaken", async () => {
+    const events = [];
+    const server = await start(counting(events));
+    const client = await joinAt(server.url, { messages: { n: "i" } });
+    const back = new Promise((resolve) => client.onReconnect(resolve));
+    client.connection.destroy();
+    await back;
+    const late = connectTcp(server.port, "127.0.0.1");
+    const options = `resume=${client.server.options.get("resume")}\nhandled=0\nattempt=1`;
+    late.end(`0 0 hello s[*s\nlate\n3\n${options}\n\n`);
+    expect((await late.toArray()).join("")).toContain("a later attempt has resumed this session");
+    await client.ping();
+    expect(events.filter((event) => /join|leave/.test(event))).toEqual(["join 1"]);
+  });
+});

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Greeting } from "../../protocol/greeting.ts";
 import type { Cancel } from "../clock.ts";
-import { handledOf, Journal, uncountedNames } from "../link/journal.ts";
+import { countOf, Journal, uncountedNames } from "../link/journal.ts";
 import type { ServerContext } from "./context.ts";
 import type { LivePlayer } from "./live-player.ts";
 import type { PlayerLine } from "./player-link.ts";
@@ -16,7 +16,7 @@ export class Sessions {
 
   constructor(context: ServerContext) {
     this.context = context;
-    this.uncounted = new Set(uncountedNames(context.vocabulary));
+    this.uncounted = new Set(uncountedNames("server", context.vocabulary));
   }
 
   /** Undefined unless the client asks for a session that can be resumed. */
@@ -50,17 +50,21 @@ export class Sessions {
     if (this.away.size > limits.connections) this.away.keys().next().value?.leave(reason);
   }
 
-  /** Gives the line to the player that the greeting's token names.  Otherwise the client has to start anew. */
+  /** Gives the line to the player that the greeting's token names. Otherwise the client has to start anew. */
   resume(
     greeting: Greeting,
     line: PlayerLine,
     onOpen: (player: LivePlayer) => void,
-  ): "resumed" | "unknown" | "evicted" {
+  ): "resumed" | "unknown" | "evicted" | "outdated" {
     const token = greeting.options.get("resume") ?? "";
     const player = this.players.get(token);
     const journal = player?.link.journal;
     if (player === undefined || journal === undefined) return "unknown";
-    if (!journal.confirm(handledOf(greeting))) {
+    // RESUME-10
+    const attempt = countOf(greeting, "attempt");
+    if (attempt <= player.link.lastAttempt) return "outdated";
+    if (!Number.isNaN(attempt)) player.link.lastAttempt = attempt;
+    if (!journal.confirm(countOf(greeting, "handled"))) {
       player.kick("the session could not be resumed");
       return "evicted";
     }
@@ -72,8 +76,9 @@ export class Sessions {
     const resumed = Object.entries({ resumed: "1", handled: String(journal.handled >>> 0) });
     line.accept(player.olleh([...this.optionsFor(token), ...resumed]), () => {
       onOpen(player);
-      player.link.attach(line);
+      // The hook runs later, but so before the `onLeave` of a player that cannot take what it has missed.
       if (wasAway) player.room.announce("onResume", player);
+      player.link.attach(line);
     });
     return "resumed";
   }

@@ -48,6 +48,9 @@ export class Subscriber implements Source {
   private ownFeed: Feed | undefined;
   private isOwnDue = false;
   private summedAt = 0;
+  /** The `stateEnd` of the newest round, and the last that has been queued. */
+  private latestEnd: Outgoing | undefined;
+  private queuedEnd: Outgoing | undefined;
 
   constructor(context: ServerContext, link: PlayerLink, viewer: Viewer) {
     this.context = context;
@@ -64,6 +67,7 @@ export class Subscriber implements Source {
   }
 
   follow(round: Round): void {
+    this.latestEnd = round.end;
     if (this.ownFeed !== undefined) this.isOwnDue = true;
     else this.followShared(round);
     this.link.wake();
@@ -129,14 +133,14 @@ export class Subscriber implements Source {
   }
 
   private makeOwnPatch(feed: Feed): void {
-    const { clock, packer } = this.context;
-    const { ration } = this;
-    const end = packer.wrap(direct("stateEnd", "d", [clock.date()]));
+    const { clock, budget } = this.context;
+    const ration = { ...this.ration, favoured: this.viewer.ownNodes };
+    const end = this.latestEnd as Outgoing;
     if (this.isSnapshotDue()) {
       this.enqueueSnapshot(this.wrap(feed.snapshot(ration.pieceBytes)), end);
       return;
     }
-    this.viewer.forgetPlaces();
+    this.viewer.forgetPlacesBefore(budget.turn);
     const patch = [...feed.patch(ration), ...this.privatePatch(feed, ration)];
     this.isOwnDue = feed.hasPending || this.privateFeed?.hasPending === true;
     if (patch.length === 0) return;
@@ -165,8 +169,11 @@ export class Subscriber implements Source {
     );
   }
 
-  private enqueueSnapshot(publicPart: readonly Outgoing[], end: Outgoing): void {
-    if (this.needs === "snapshot") this.resentAt = this.context.clock.now();
+  private enqueueSnapshot(publicPart: readonly Outgoing[], now: Outgoing): void {
+    const isAnswer = this.needs === "snapshot";
+    // STATE-8
+    const end = isAnswer ? (this.queuedEnd ?? now) : now;
+    if (isAnswer) this.resentAt = this.context.clock.now();
     this.needs = "nothing";
     const privatePart = this.privateFeed?.snapshot(this.ration.pieceBytes) ?? [];
     this.enqueue([...this.wrap([direct("stateReset", "", [])]), ...publicPart, ...this.wrap(privatePart), end], 0);
@@ -185,6 +192,7 @@ export class Subscriber implements Source {
     const isFirst = this.batches.length === 0;
     const bytes = isFirst ? 0 : (weight ?? this.sizeOf(messages));
     this.batches.push({ messages, bytes, onSent: [] });
+    this.queuedEnd = messages.at(-1);
     this.backlogBytes += bytes;
   }
 

@@ -116,3 +116,23 @@ test("one with a range comes whole, is followed, and goes, as the viewpoint move
     ["objectRemove", turret.id],
   ]);
 });
+
+test("a player who joins a channel is not sent a thing that has just been hidden", async () => {
+  const { room, sent } = await stage();
+  const channel = room.channel("red");
+  const mine = channel.spawn({ position: [77, 0, 0] });
+  await sent();
+  mine.range = 1;
+  channel.add([...room.players][0]);
+  expect((await sent()).map(([name]) => name)).toEqual(["channelJoin"]);
+});
+
+test("a thing ends even if its id was overwritten, or its audience had gone", async () => {
+  const { room } = await stage();
+  const channel = room.channel("red");
+  channel.close();
+  channel.spawn();
+  room.despawn(Object.assign(room.spawn(), { id: 7 }));
+  expect(room.spawned.living.size).toBe(0);
+  expect(() => room.spawn({ parent: room.spawn() })).toThrow("write parent: other.id");
+});

@@ -67,7 +67,7 @@ export class Things {
   private readonly context: ServerContext;
   private readonly tracker: Tracker;
   private readonly living = new Map<number, Thing>();
-  private readonly owners = new WeakMap<Thing, LiveAudience>();
+  private readonly owners = new WeakMap<Thing, { readonly id: number; readonly audience: LiveAudience }>();
   private readonly shown = new Map<number, Shown>();
   private readonly ranged = new Set<Shown>();
   private readonly inRange = new Map<LivePlayer, Set<Shown>>();
@@ -87,13 +87,14 @@ export class Things {
     const name = (path: readonly unknown[]): string => formatPath(path).replace("state", "the new thing");
     const thing = this.tracker.track(thingFrom(id, options), THING_SHAPE, name).face as Thing;
     this.lastId = id;
-    this.owners.set(thing, audience);
+    this.owners.set(thing, { id, audience });
     this.living.set(id, thing);
     return thing;
   }
 
   despawn(thing: Thing): void {
-    if (this.living.get(thing?.id) === thing) this.living.delete(thing.id);
+    const id = this.owners.get(thing)?.id as number;
+    if (this.living.get(id) === thing) this.living.delete(id);
   }
 
   /** For a player that has left, or a channel that has closed. */
@@ -101,7 +102,7 @@ export class Things {
     for (const shown of this.inRange.get(audience as LivePlayer) ?? []) shown.viewers?.delete(audience as LivePlayer);
     this.inRange.delete(audience as LivePlayer);
     if (!audience.hasSpawned) return;
-    for (const [id, thing] of this.living) if (this.owners.get(thing) === audience) this.living.delete(id);
+    for (const [id, thing] of this.living) if (this.owners.get(thing)?.audience === audience) this.living.delete(id);
   }
 
   /** Sends what has changed, and tells whether anything had. */
@@ -118,7 +119,7 @@ export class Things {
       const { id, thing, held } = shown;
       const isFirst = held.length === 0;
       for (const message of changesOf(id, thing, held, isFirst ? 0 : Math.max(0, thing.smooth)))
-        this.send(shown, message, shown.viewers);
+        this.send(shown, message, shown.viewers, isFirst);
     }
     this.dirty.clear();
     for (const [shown, player] of entries) {
@@ -137,7 +138,7 @@ export class Things {
       this.dirty.delete(shown);
       this.shown.delete(id);
     }
-    const audience = thing && this.owners.get(thing);
+    const audience = thing && this.owners.get(thing)?.audience;
     if (thing !== undefined && audience !== undefined) this.shown.set(id, new Shown(id, thing, audience, this.dirty));
   }
 
@@ -192,13 +193,10 @@ export class Things {
     to: Iterable<LivePlayer> | undefined,
     isFirst = false,
   ): void {
-    const priority = Math.max(LEAST_PRIORITY, thing.priority);
-    if (to === undefined) {
-      audience.sendTo(message, undefined, priority);
-      return;
-    }
     const outgoing = this.context.packer.pack(message);
-    outgoing.priority = priority;
-    for (const player of to) player.deliver(isFirst ? outgoing.reliably() : outgoing);
+    outgoing.priority = Math.max(LEAST_PRIORITY, thing.priority);
+    outgoing.isDebut = isFirst;
+    if (to === undefined) audience.publish(outgoing);
+    else for (const player of to) player.deliver(isFirst ? outgoing.reliably() : outgoing);
   }
 }

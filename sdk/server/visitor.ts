@@ -55,6 +55,7 @@ export class Visitor implements ConnectionEvents, Caller {
       this.greeting && this.host.sessions.resume(greeting, this.connection, (player) => this.takeBack(player));
     // So that the game hears of the old player leaving before the new one joins.
     if (outcome === "evicted") queueMicrotask(() => this.logIn(greeting));
+    else if (outcome === "outdated") this.refuse("a later attempt has resumed this session");
     else if (outcome !== "resumed") this.logIn(greeting);
   }
 
@@ -93,7 +94,11 @@ export class Visitor implements ConnectionEvents, Caller {
     const { player } = this;
     if (player === undefined || (before === "end" && player.link.journal !== undefined)) return;
     player.room.heartbeat.catchUp();
-    if (before === "answer" || player.link.hasRoom) player.link.holdUntilSent();
+    if (before === "answer" ? !player.link.canPutOffAnswer : player.link.hasRoom) player.link.holdUntilSent();
+  }
+
+  answer(message: Message): boolean {
+    return this.player?.link.putOff(message) ?? false;
   }
 
   fault(error: WireError): void {

@@ -1,8 +1,9 @@
 import { ArrayNode } from "./array-node.ts";
-import { containerFault, keyFault, scalarFault } from "./check-value.ts";
+import { accessorFault, containerFault, keyFault, scalarFault } from "./check-value.ts";
 import { MapNode, SetNode } from "./keyed-nodes.ts";
-import { forward, NODES, type StateNode } from "./node.ts";
+import { NODES, type StateNode } from "./node.ts";
 import { ObjectNode } from "./object-node.ts";
+import { claim } from "./originals.ts";
 import { entriesOf, isContainer, type Path } from "./path.ts";
 import { RecordNode } from "./record-node.ts";
 import { ANY, type FieldShape, isSameShape } from "./shape.ts";
@@ -48,8 +49,9 @@ export class Adoption {
     const fresh = [...this.finds.values()].filter((find) => find.node === undefined);
     for (const { node, shape } of this.finds.values()) {
       if (node === undefined) continue;
-      node.shape = shape;
-      node.touchAll();
+      const earlier = node.shape;
+      reshape(node, shape);
+      this.tracker.undoLog?.push(() => reshape(node, earlier));
     }
     for (const find of fresh) find.node = this.createNode(find);
     for (const { source, shape, entries, node } of fresh) {
@@ -82,7 +84,11 @@ export class Adoption {
       this.refuseIf("is declared with another shape than this value has; assign a copy of it", parent, key);
     }
     if ((earlier ?? node) !== undefined && (held.type !== "any" || shape.type === "any")) return;
-    this.refuseIf(containerFault(source, kept), parent, key);
+    this.refuseIf(
+      containerFault(source, kept) ?? (known === undefined ? accessorFault(source) : undefined),
+      parent,
+      key,
+    );
     const entries = [...(known?.entries() ?? entriesOf(source))];
     const find = earlier ?? { source, parent, key, shape, entries, node };
     find.shape = kept;
@@ -114,15 +120,12 @@ export class Adoption {
   }
 }
 
+function reshape(node: StateNode, shape: FieldShape): void {
+  node.shape = shape;
+  node.touchAll();
+}
+
 /** A frozen value, or one that another room holds, is copied instead. */
 function isUnclaimed(source: object): boolean {
   return !NODES.has(source) && Object.isExtensible(source);
-}
-
-/** Makes sure that no change to the game's own reference can go unnoticed. */
-function claim(source: object, node: StateNode): void {
-  NODES.set(source, node);
-  // An array cannot follow a change of length, so it keeps its items and refuses all change.
-  if (Array.isArray(source)) Object.freeze(source);
-  else forward(source, Object.keys(source), node.face as Record<string, unknown>);
 }

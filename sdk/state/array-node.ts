@@ -33,7 +33,8 @@ export class ArrayNode extends StateNode {
   }
 
   touchAll(): void {
-    for (const watcher of this.watchers) watcher.spliced(0, 0);
+    const { length } = this.items;
+    for (const watcher of this.watchers) watcher.spliced(0, length, length);
   }
 
   /** Every change is one of these. It changes nothing unless all the new items can be replicated. */
@@ -45,8 +46,8 @@ export class ArrayNode extends StateNode {
   replace(index: number, count: number, added: readonly unknown[]): unknown[] {
     const removed = replaceRange(this.items, index, count, added);
     this.tracker.undoLog?.push(() => this.replace(index, added.length, removed));
-    const tail = this.items.length - index - added.length;
-    for (const watcher of this.watchers) watcher.spliced(index, tail);
+
+    for (const watcher of this.watchers) watcher.spliced(index, removed.length, added.length);
     return removed;
   }
 

@@ -1,5 +1,6 @@
 import { entriesOf, isContainer, type Path } from "./path.ts";
 import type { ReplicaNode } from "./replica-node.ts";
+import { replaceRange } from "./splices.ts";
 
 /**
  * One change to a client's state. Applied in order to a copy, they give the same state: a new object comes whole, in one
@@ -20,16 +21,22 @@ export type StateChange =
 
 /** An object can be reached in more ways than anyone could be told of. */
 const MOST_PATHS = 64;
-const MOST_DEPTH = 500;
+
+/** The last step of a path from the root. */
+interface Step {
+  readonly node: ReplicaNode;
+  readonly key: unknown;
+  readonly from: Step | undefined;
+  readonly depth: number;
+}
 
 /** The changes of one patch. Their paths start at their own nodes, until all of it has been applied. */
 export class ChangeLog {
+  size = 0;
   private readonly changed: ReplicaNode[] = [];
   private readonly fresh = new Set<ReplicaNode>();
-  /** Only of the nodes that hold others. */
-  private readonly paths = new Map<ReplicaNode, Path[]>();
   private readonly setKeys = new Map<ReplicaNode, Set<unknown>>();
-  private readonly entered = new Set<ReplicaNode>();
+  private byContainer: Map<object, ReplicaNode> | undefined;
 
   created(node: ReplicaNode): void {
     this.fresh.add(node);
@@ -37,6 +44,7 @@ export class ChangeLog {
 
   record(node: ReplicaNode, change: StateChange): void {
     if (this.fresh.size > 0 && this.fresh.has(node)) return;
+    this.size++;
     if (node.changes !== undefined) node.changes.push(change);
     else {
       node.changes = [change];
@@ -44,43 +52,62 @@ export class ChangeLog {
     }
   }
 
-  changes(): StateChange[] {
-    const byDepth: StateChange[][] = [];
-    for (const node of this.changed) {
-      for (const path of this.pathsTo(node)) {
-        byDepth[path.length] ??= [];
-        for (const change of node.changes as StateChange[]) byDepth[path.length]?.push(placed(change, path));
+  /** Breadth first, so that a parent's come before its children's. No path passes a node twice. */
+  changes(root: ReplicaNode): StateChange[] {
+    const ways = this.waysDown();
+    const visits = new Map<ReplicaNode, number>([[root, MOST_PATHS]]);
+    const steps: Step[] = [{ node: root, key: undefined, from: undefined, depth: 0 }];
+    const changes: StateChange[] = [];
+    for (const step of steps) {
+      for (const change of step.node.changes ?? []) changes.push(placed(change, step));
+      for (const [key, node] of ways.get(step.node) ?? []) {
+        if (node === root || node.isShared) {
+          const count = visits.get(node) ?? 0;
+          if (count >= MOST_PATHS || (count > 0 && passes(step, node))) continue;
+          visits.set(node, count + 1);
+        }
+        steps.push({ node, key, from: step, depth: step.depth + 1 });
       }
     }
+    return changes;
+  }
+
+  /** What a container held before the patch. */
+  readonly entriesBefore = (container: object): Map<unknown, unknown> => {
+    this.byContainer ??= new Map(this.changed.map((node) => [node.value, node]));
+    const changes = this.byContainer.get(container)?.changes?.toReversed() ?? [];
+    const items = Array.isArray(container) ? [...container] : undefined;
+    const entries = new Map(items === undefined ? entriesOf(container) : []);
+    for (const change of changes) {
+      if (change.kind === "splice") replaceRange(items ?? [], change.index, change.added.length, change.removed);
+      else if (change.kind === "add") entries.delete(change.path[0]);
+      else entries.set(change.path[0], change.previous);
+    }
+    return items === undefined ? entries : new Map(items.entries());
+  };
+
+  close(): void {
     for (const node of this.changed) node.changes = undefined;
-    return ([] as StateChange[]).concat(...byDepth.filter(Boolean));
   }
 
-  /** Only the ways that were there before the patch too. On a new one, the node has been reported as it is now. */
-  private pathsTo(node: ReplicaNode): Path[] {
-    if (node.id === 0) return [[]];
-    const paths: Path[] = [];
-    for (const [holder, keys] of node.holders) {
-      if (holder === node || (this.fresh.size > 0 && this.fresh.has(holder))) continue;
-      for (const key of holder.kind === "a" ? indexesIn(holder, node) : keys) {
-        if (paths.length >= MOST_PATHS) return paths;
-        if (holder.changes !== undefined && this.keysSetIn(holder).has(key)) continue;
-        for (const path of this.pathsToHolder(holder, node)) paths.push(longer(path, key));
+  /** Towards the changed nodes, and only those that were there before the patch. On a new one, a node is told whole. */
+  private waysDown(): Map<ReplicaNode, [key: unknown, node: ReplicaNode][]> {
+    const ways = new Map<ReplicaNode, [unknown, ReplicaNode][]>();
+    const climbing = [...this.changed];
+    for (const node of climbing) {
+      for (const [holder, keys] of node.holders) {
+        if (this.fresh.size > 0 && this.fresh.has(holder)) continue;
+        let down = ways.get(holder);
+        if (down === undefined) {
+          down = [];
+          ways.set(holder, down);
+          if (holder.changes === undefined) climbing.push(holder);
+        }
+        for (const key of holder.kind === "a" ? indexesIn(holder, node) : keys)
+          if (holder.changes === undefined || !this.keysSetIn(holder).has(key)) down.push([key, node]);
       }
     }
-    return paths.length > MOST_PATHS ? paths.slice(0, MOST_PATHS) : paths;
-  }
-
-  /** No path passes a node twice. */
-  private pathsToHolder(holder: ReplicaNode, held: ReplicaNode): Path[] {
-    const { entered } = this;
-    let paths = this.paths.get(holder);
-    if (paths !== undefined || entered.has(holder) || entered.size > MOST_DEPTH) return paths ?? [];
-    entered.add(held);
-    paths = this.pathsTo(holder);
-    entered.delete(held);
-    this.paths.set(holder, paths);
-    return paths;
+    return ways;
   }
 
   /** For an array, the indexes that its new items have at the end. */
@@ -107,16 +134,17 @@ export class ChangeLog {
   }
 }
 
-function longer(path: Path, key: unknown): Path {
-  const steps = new Array(path.length + 1);
-  for (let at = 0; at < path.length; at++) steps[at] = path[at];
-  steps[path.length] = key;
-  return steps;
+function passes(last: Step, node: ReplicaNode): boolean {
+  let step: Step | undefined = last;
+  while (step !== undefined && step.node !== node) step = step.from;
+  return step !== undefined;
 }
 
-function placed(change: StateChange, start: Path): StateChange {
-  if (change.kind === "splice") return { ...change, path: start };
-  const path = longer(start, change.path[0]);
+function placed(change: StateChange, last: Step): StateChange {
+  const path = new Array(last.depth + change.path.length);
+  for (let step = last; step.from !== undefined; step = step.from) path[step.depth - 1] = step.key;
+  if (change.kind === "splice") return { ...change, path };
+  path[last.depth] = change.path[0];
   return change.kind === "change"
     ? { kind: "change", path, value: change.value, previous: change.previous }
     : { ...change, path };

@@ -49,19 +49,31 @@ export function containerFault(value: object, shape: FieldShape): string | undef
     const name = prototype.constructor?.name || "class";
     return `cannot be an instance of ${name}: only plain objects, arrays, Maps and Sets are replicated, unless it is declared as field.local()`;
   }
+  if (value instanceof Set && ["f", "steps"].includes(shape.of(undefined).type))
+    return "is a Set, whose members cannot be rounded: two could become one";
   if (shape.type === "any" || shape.type === "each") return undefined;
   if (!isObject || (shape.type !== "object" && shape.type !== "record"))
     return `must be ${NEEDS[shape.type]}, not ${describeValue(value)}`;
   if (shape.type === "object") {
     // A misspelt name would otherwise leave the real field public.
     const [absent] =
-      [...shape.fields].find(([key, { audience }]) => audience !== undefined && !Object.hasOwn(value, key)) ?? [];
-    return absent === undefined ? undefined : `lacks the field ${absent}, which its shape hides; it can be undefined`;
+      [...shape.fields].find(([key, { hidesAnything }]) => hidesAnything && !Object.hasOwn(value, key)) ?? [];
+    return absent === undefined
+      ? undefined
+      : `lacks the field ${absent}, of which its shape hides something; it can be undefined`;
   }
   const stray = Object.keys(value).find((key) => !shape.fields.has(key));
   const missing = [...shape.fields.keys()].find((key) => !Object.hasOwn(value, key));
   if (stray !== undefined) return `has the field ${stray}, which its record does not declare`;
   return missing === undefined ? undefined : `lacks the field ${missing}, which its record declares`;
+}
+
+export function accessorFault(value: object): string | undefined {
+  const isComputed = (key: string): boolean => !("value" in (Object.getOwnPropertyDescriptor(value, key) as object));
+  const key = Array.isArray(value) ? undefined : Object.keys(value).find(isComputed);
+  return key === undefined
+    ? undefined
+    : `has the getter ${key}, whose changes could not be noticed; make it a plain field`;
 }
 
 export function keyFault(key: unknown, isOfMap: boolean): string | undefined {

@@ -1,3 +1,4 @@
+import { faceOf } from "./node.ts";
 import { emptyLike, entriesOf, formatPath, isContainer, refill } from "./path.ts";
 
 /** The first place at which a client's state was not the server's. */
@@ -21,7 +22,14 @@ interface Step {
 /** The difference nearest to the root. */
 export function findDivergence(local: unknown, remote: unknown): Divergence | undefined {
   const steps: Step[] = [{ local, remote }];
-  const compared = new Map<object, object>();
+  // Containers that have been paired are joined in one group, which ends every circle.
+  const leaders = new Map<object, object>();
+  const leaderOf = (member: object): object => {
+    let leader = member;
+    while (leaders.has(leader)) leader = leaders.get(leader) as object;
+    if (leader !== member) leaders.set(member, leader);
+    return leader;
+  };
   // A Set's objects can only be paired by their order.
   const keyed = (container: object): Map<unknown, unknown> => {
     let objects = 0;
@@ -38,8 +46,8 @@ export function findDivergence(local: unknown, remote: unknown): Divergence | un
       for (let at = step; at.parent !== undefined; at = at.parent) path.unshift(at.key);
       return { path: formatPath(path), local: ours, remote: theirs };
     }
-    if (!areAlike || compared.get(theirs) === ours) continue;
-    compared.set(theirs, ours);
+    if (!areAlike || leaderOf(ours) === leaderOf(theirs)) continue;
+    leaders.set(leaderOf(ours), leaderOf(theirs));
     const [held, sent] = [keyed(ours), keyed(theirs)];
     for (const key of new Set([...sent.keys(), ...held.keys()])) {
       steps.push({
@@ -60,7 +68,8 @@ export function findDivergence(local: unknown, remote: unknown): Divergence | un
  */
 export function copyState<T>(value: T): T {
   const copies = new Map<object, object>();
-  const copyOf = (one: unknown): unknown => {
+  const copyOf = (given: unknown): unknown => {
+    const one = faceOf(given);
     if (!isContainer(one) || !isPlain(one)) return one;
     if (!copies.has(one)) copies.set(one, emptyLike(one));
     return copies.get(one);

@@ -70,9 +70,10 @@ export class Copies {
    */
   collect(): Copy[] {
     const dead: Copy[] = [];
+    const reachable = new Set<Copy>();
     for (const suspect of this.suspects) {
       if (!suspect.isAlive) continue;
-      const lost = this.unreachableFrom(suspect);
+      const lost = unreachableFrom(suspect, reachable);
       for (const copy of lost) copy.kill();
       for (const copy of lost) {
         dead.push(copy);
@@ -109,14 +110,20 @@ export class Copies {
     this.slots.length = other.slots.length;
     this.freeSlots = [...other.freeSlots];
   }
+}
 
-  /** Searches upwards, which is short in any usual state. Gives all that it passed if it finds no root, or else none. */
-  private unreachableFrom(start: Copy): Iterable<Copy> {
-    const passed = new Set([start]);
-    for (const copy of passed) {
-      if (copy.isOverlay || copy.id === 0) return [];
-      for (const parent of copy.parents()) passed.add(parent);
+/**
+ * Searches upwards, and gives all that it passed if it finds no root. If it finds one, it adds the way there to `reachable`,
+ * so that later searches are short.
+ */
+function unreachableFrom(start: Copy, reachable: Set<Copy>): Copy[] {
+  const cameFrom = new Map<Copy, Copy | undefined>([[start, undefined]]);
+  for (const copy of cameFrom.keys()) {
+    if (copy.isOverlay || copy.id === 0 || reachable.has(copy)) {
+      for (let step: Copy | undefined = copy; step !== undefined; step = cameFrom.get(step)) reachable.add(step);
+      return [];
     }
-    return passed;
+    for (const parent of copy.parents()) if (!cameFrom.has(parent)) cameFrom.set(parent, copy);
   }
+  return [...cameFrom.keys()];
 }

@@ -3,6 +3,7 @@ import type { StateNode, Watcher } from "./node.ts";
 import { ObjectNode } from "./object-node.ts";
 import { RecordNode } from "./record-node.ts";
 import { toWire } from "./shape.ts";
+import { markStretch, type Stretch } from "./stretches.ts";
 
 /** In a record's slot, for a field that these clients do not get. */
 export const ABSENT = Symbol("absent");
@@ -33,9 +34,8 @@ export class Copy implements Watcher {
   changedKeys: unknown[] | undefined;
   /** Keys that were added or deleted, in the order of the last such change. */
   movedKeys: Set<unknown> | undefined;
-  /** How many items at each end of an array are unchanged. */
-  head = Number.POSITIVE_INFINITY;
-  tail = Number.POSITIVE_INFINITY;
+  /** The parts of an array that have changed. */
+  stretches: Stretch[] | undefined;
   /** Most have one parent, once, and need no Map. */
   private parent: Copy | undefined;
   private otherParents: Map<Copy, number> | undefined;
@@ -97,16 +97,15 @@ export class Copy implements Watcher {
     this.wake(true);
   }
 
-  spliced(head: number, tail: number): void {
-    this.head = Math.min(this.head, head);
-    this.tail = Math.min(this.tail, tail);
+  spliced(index: number, removed: number, added: number): void {
+    this.stretches ??= [];
+    markStretch(this.stretches, index, removed, added);
     this.wake(true);
   }
 
   settle(): void {
     this.isPending = this.isStructural = false;
-    this.changedKeys = this.movedKeys = undefined;
-    this.head = this.tail = Number.POSITIVE_INFINITY;
+    this.changedKeys = this.movedKeys = this.stretches = undefined;
   }
 
   /**

@@ -24,6 +24,8 @@ export interface Ration {
   /** How many nodes may have their values brought up to date. */
   readonly nodes: number;
   readonly pieceBytes: number;
+  /** These do not wait for their turn. */
+  readonly favoured?: readonly StateNode[];
 }
 
 export const UNRATIONED: Ration = { nodes: Number.POSITIVE_INFINITY, pieceBytes: PIECE_BYTES };
@@ -105,9 +107,9 @@ export class Feed {
     return messages;
   }
 
-  private patchCopies({ nodes, pieceBytes }: Ration): Message[] {
+  private patchCopies(ration: Ration): Message[] {
     const { copies } = this;
-    const writer = new PatchWriter(pieceBytes);
+    const writer = new PatchWriter(ration.pieceBytes);
     // All of the structure comes first, however tight the ration: only then is it known what may still be seen.
     const edits: [Copy, Edit | undefined][] = [];
     const waiting = copies.pending.splice(0);
@@ -124,7 +126,7 @@ export class Feed {
         fresh.filter(({ isAlive }) => isAlive),
       );
     for (const [copy, edit] of edits) if (copy.isAlive) edit?.(writer);
-    this.writeValues(writer, waiting, nodes);
+    this.writeValues(writer, waiting, ration);
     return writer.finish(dropped);
   }
 
@@ -185,16 +187,16 @@ export class Feed {
   }
 
   /** The longest waiting are chosen, and then written by id, which keeps the gaps small. */
-  private writeValues(writer: PatchWriter, waiting: readonly Copy[], most: number): void {
+  private writeValues(writer: PatchWriter, waiting: readonly Copy[], { nodes, favoured = [] }: Ration): void {
     const { copies, values } = this;
-    const slots = new Int32Array(Math.min(most, waiting.length));
+    const slots = new Int32Array(Math.min(nodes + favoured.length, waiting.length));
     let count = 0;
     for (const copy of waiting) {
       if (!copy.isPending || !copy.isAlive) continue;
       if (copy.isOverlay) {
         values.write(writer, copy);
         copy.settle();
-      } else if (count < most) slots[count++] = copies.idAt(copy.id);
+      } else if (count < nodes || favoured.includes(copy.node)) slots[count++] = copies.idAt(copy.id);
       else copies.pending.push(copy);
     }
     const sorted = slots.subarray(0, count).sort();

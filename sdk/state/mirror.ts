@@ -3,13 +3,15 @@ import { weigh } from "../messages.ts";
 import { ChangeLog, type StateChange } from "./changes.ts";
 import { type Divergence, findDivergence } from "./compare.ts";
 import { emptyLike, refill } from "./path.ts";
+import type { EntriesBefore } from "./pattern.ts";
 import { need, PatchFault } from "./read-values.ts";
 import { Replica } from "./replica.ts";
 
 export interface MirrorEvents {
   /** Whether anybody listens for changes. Working out their paths is the dearest part of a patch. */
   wantsChanges(): boolean;
-  patched(time: number, changes: readonly StateChange[]): void;
+  changed(changes: readonly StateChange[], entriesBefore?: EntriesBefore): void;
+  patched(time: number): void;
   /** Send `stateResend`. */
   resend(): void;
   /** The snapshot that was asked for has come. `divergence` is undefined if it changed nothing. */
@@ -27,6 +29,7 @@ export class Mirror {
   private isSpoiled = false;
   private isBroken = false;
   private hasAsked = false;
+  private lastTime: number | undefined;
 
   constructor(events: MirrorEvents, mostBytes: number) {
     this.events = events;
@@ -94,25 +97,46 @@ export class Mirror {
       // A user can have frozen or replaced a part, which a TypeError then shows.
       if (!(error instanceof PatchFault || error instanceof TypeError)) throw error;
       this.isBroken = true;
+      // What it did change stays changed until the snapshot, which tells only of differences.
+      this.tell(log);
       if (isSnapshot) this.hasAsked = false;
       this.ask();
       return;
     }
     if (isSnapshot) this.replace(replica, time);
-    else this.events.patched(time, log?.changes() ?? []);
+    else {
+      this.tell(log);
+      this.events.patched(time);
+    }
+    this.lastTime = time;
     if (!isRight) this.ask();
+  }
+
+  private tell(log: ChangeLog | undefined): void {
+    const root = this.replica?.find(0);
+    if (log !== undefined && root !== undefined) this.events.changed(log.changes(root), log.entriesBefore);
+    log?.close();
   }
 
   private replace(replica: Replica, time: number): void {
     const { state: root, hasAsked } = this;
+    if (hasAsked && !this.isBroken && this.replica?.equals(replica)) {
+      // So that the user's references stay good.
+      this.hasAsked = false;
+      this.events.compared(undefined);
+      return;
+    }
     const previous = root && refill(emptyLike(root), root);
-    const divergence = hasAsked && root ? findDivergence(root, replica.find(0)?.value) : undefined;
+    // One of a later time has newer changes, as after a server has skipped patches (STATE-8).
+    const isComparable = hasAsked && (this.isBroken || time === this.lastTime);
+    const divergence = isComparable && root ? findDivergence(root, replica.find(0)?.value) : undefined;
     if (root !== undefined && Object.isExtensible(root)) replica.moveInto(root);
     [this.replica, this.isBroken, this.hasAsked] = [replica, false, false];
     const value = this.state;
-    this.events.patched(time, [
+    this.events.changed([
       previous === undefined ? { kind: "add", path: [], value } : { kind: "change", path: [], value, previous },
     ]);
+    this.events.patched(time);
     if (hasAsked) this.events.compared(divergence);
   }
 }

@@ -10,8 +10,8 @@ export interface Watcher {
   changed(key: unknown, isStructural: boolean): void;
   /** A key has been deleted, or added at the end. */
   moved(key: unknown): void;
-  /** An array has changed, but for its first `head` and its last `tail` items. */
-  spliced(head: number, tail: number): void;
+  /** At an index of an array, so many items have given way to so many others. */
+  spliced(index: number, removed: number, added: number): void;
 }
 
 /** Each tracked container, and the object that it was made from, to its node. */
@@ -63,20 +63,4 @@ const SHOWS_VALUES = { get: () => spread };
 
 function spread(this: object): object {
   return { ...this };
-}
-
-/** Makes the object that a game assigned stand for its tracked one, so that a reference to it does not go stale. */
-export function forward(original: object, keys: Iterable<string>, face: Record<string, unknown>): void {
-  for (const key of keys) {
-    Object.defineProperty(original, key, {
-      get: () => face[key],
-      set(value: unknown) {
-        face[key] = value;
-      },
-      configurable: false,
-    });
-  }
-  showValues(original);
-  // A key that is added there could not be noticed, so it throws.
-  Object.preventExtensions(original);
 }

@@ -38,11 +38,18 @@ export class ObjectNode extends KeyedNode {
     const previous = this.target[key];
     // What an object inherits is a function or a prototype, so a number is its own.
     const isNew = typeof previous !== "number" && !this.has(key);
-    if (isNew) this.tracker.refuseIf(keyFault(key, false), this, key);
+    if (isNew)
+      this.tracker.refuseIf(
+        this.shape.type === "record" ? "is no field of its record" : keyFault(key, false),
+        this,
+        key,
+      );
     this.put(key, this.tracker.admit(given, this, key), previous, isNew);
   }
 
   delete(key: string): void {
+    if (this.shape.type === "record" && this.has(key))
+      this.tracker.refuse("cannot be deleted from its record", this, key);
     this.drop(key);
   }
 

@@ -11,8 +11,9 @@ export function pointOf(value: unknown): Point | undefined {
   const place = isContainer(value) && "position" in value ? value.position : value;
   if (!isContainer(place)) return undefined;
   const given = Array.isArray(place) ? place : [place["x" as never], place["y" as never], place["z" as never]];
-  if (typeof given[0] !== "number") return undefined;
-  return [given[0], Number(given[1] ?? 0), Number(given[2] ?? 0)];
+
+  const [x, y = 0, z = 0] = given;
+  return typeof x === "number" && typeof y === "number" && typeof z === "number" ? [x, y, z] : undefined;
 }
 
 export function isWithin(distance: number, one: Point | undefined, other: Point | undefined): boolean {

@@ -16,12 +16,14 @@ export class ReplicaNode {
   /** Fields that are known to hold numbers, which can then be written over unseen. */
   numberNames: readonly string[] | undefined;
   /** Who holds it, under which keys. An array's are all undefined, since its indexes shift. */
-  readonly holders = new Map<ReplicaNode, unknown[]>();
+  readonly holders = new Map<ReplicaNode, unknown[] | Set<unknown>>();
   /** For an array: where each container stands, worked out when a path needs it. */
   indexes: Map<unknown, number[]> | undefined;
 
   /** In the patch that is being applied, if anybody listens. */
   changes: StateChange[] | undefined;
+
+  private links = 0;
 
   constructor(id: number, kind: Kind) {
     this.id = id;
@@ -29,17 +31,25 @@ export class ReplicaNode {
     this.value = MAKERS[kind]();
   }
 
+  /** Whether it stands in more than one place. */
+  get isShared(): boolean {
+    return this.links > 1;
+  }
+
   link(holder: ReplicaNode, key: unknown): void {
+    this.links++;
     const keys = this.holders.get(holder);
     if (keys === undefined) this.holders.set(holder, [key]);
-    else keys.push(key);
+    else if (keys instanceof Set) keys.add(key);
+    // A list is smaller, but slow to search when it is long.
+    else if (keys.push(key) > 16 && holder.kind !== "a") this.holders.set(holder, new Set(keys));
   }
 
   unlink(holder: ReplicaNode, key: unknown): void {
     const keys = this.holders.get(holder) ?? [];
-    const at = keys.lastIndexOf(key);
-    if (at >= 0) keys.splice(at, 1);
-    if (keys.length === 0) this.holders.delete(holder);
+    if (!(keys instanceof Set ? keys.delete(key) : keys.includes(key) && keys.splice(keys.lastIndexOf(key), 1))) return;
+    this.links--;
+    if ((keys instanceof Set ? keys.size : keys.length) === 0) this.holders.delete(holder);
   }
 
   /** `nodeOf` gives undefined for an object that the user has put in. */

@@ -7,9 +7,12 @@ import { replaceRange } from "./splices.ts";
 
 const MOST_SUMMED = 65_536;
 const RECENT_NAMES = 16;
-/** Roughly the memory of a node, and of an entry. */
+/** More in one patch are not checked, since each can cover the whole state. */
+const MOST_SUMS = 8;
+/** Roughly the memory of a node, of an entry, and of a change that waits to be told. */
 const NODE_BYTES = 400;
 const ENTRY_BYTES = 40;
+const CHANGE_BYTES = 200;
 
 const weigh = (value: unknown): number => (typeof value === "string" ? value.length : 0);
 
@@ -47,7 +50,8 @@ export class Replica {
       else if (name === "stateSplice") this.splice(values);
       else if (name === "stateNew") this.create(values[0] as number[], values[1] as string);
       else if (name === "stateDrop") this.drop(values[0] as number[]);
-      if (this.bytes > mostBytes) throw new RangeError(`the state is larger than the limit of ${mostBytes} bytes`);
+      if (this.bytes + (this.log?.size ?? 0) * CHANGE_BYTES > mostBytes)
+        throw new RangeError(`the state is larger than the limit of ${mostBytes} bytes`);
     }
     need(this.find(0) !== undefined, "there is no node 0");
     if (this.dropped.size > 0) {
@@ -57,9 +61,15 @@ export class Replica {
       }
       this.dropped = new Map();
     }
-    return patch.every(
-      ({ name, values }) => name !== "stateSum" || this.hasSum(...(values as [number, number, number])),
-    );
+    const sums = patch.filter(({ name }) => name === "stateSum").slice(0, MOST_SUMS);
+    return sums.every(({ values }) => this.hasSum(...(values as [number, number, number])));
+  }
+
+  /** Whether the other has the same nodes with the same contents, as far as their checksums tell. */
+  equals(other: Replica): boolean {
+    const isShared = (node: ReplicaNode): boolean =>
+      other.find(node.id)?.checksum(other.nodeOf) === node.checksum(this.nodeOf);
+    return this.byValue.size === other.byValue.size && [...this.nodes].every(isShared);
   }
 
   private readonly resolve = (id: number): object => this.expect(id, "oams").value;

@@ -261,7 +261,7 @@ test.each(JSON.parse(readFileSync(new URL("../../spec/vectors/state.json", impor
   ({ messages, nodes, resends }) => {
     let asked = 0;
     const mirror = new Mirror(
-      { wantsChanges: () => true, patched() {}, resend: () => asked++, compared() {} },
+      { wantsChanges: () => true, changed() {}, patched() {}, resend: () => asked++, compared() {} },
       2 ** 24,
     );
     for (const message of messages) mirror.take(conform(message, coreVocabulary.get(message.name)));

@@ -34,11 +34,17 @@ export class FieldShape {
   readonly audience: Visibility | null | undefined;
   /** @internal The fields whose audience has to be asked. */
   readonly ruledFields: readonly string[];
+  /** @internal Here, or at any depth within. */
+  readonly hidesAnything: boolean;
 
   /** @internal */
   constructor(parts: Partial<FieldShape>) {
     Object.assign(this, parts);
     this.ruledFields = [...this.fields].filter(([, { audience }]) => audience).map(([name]) => name);
+    this.hidesAnything =
+      this.audience !== undefined ||
+      this.filter !== undefined ||
+      [this.element, ...this.fields.values()].some((inner) => inner?.hidesAnything);
   }
 
   /** @internal Whether players can see different contents. */

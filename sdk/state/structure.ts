@@ -5,7 +5,7 @@ import type { PatchWriter } from "./patch-writer.ts";
 import { isContainer } from "./path.ts";
 import { RecordNode } from "./record-node.ts";
 import { toWire } from "./shape.ts";
-import { findSplices, replaceRange } from "./splices.ts";
+import { findSplices, replaceRange, type Splice } from "./splices.ts";
 import type { Viewer } from "./viewer.ts";
 
 /** Writes a change. It is called only if the copy is still within reach when all changes are known. */
@@ -33,7 +33,7 @@ export class Structure {
   poll(copy: Copy): void {
     const { node, map, list } = copy;
     const { filter, ruledFields } = node.shape;
-    if (filter !== undefined && node.kind === "a") copy.spliced(0, 0);
+    if (filter !== undefined && node.kind === "a") copy.changed(undefined, true);
     else if (filter !== undefined) {
       const visible = new Set(this.viewer?.visibleKeys(node, filter));
       for (const key of [...(map?.keys() ?? [])]) if (!visible.delete(key)) copy.moved(key);
@@ -91,7 +91,7 @@ export class Structure {
     const [deleted, entries]: [unknown[], unknown[]] = [[], []];
     const isSet = node.kind === "s";
     const moved = isNew ? this.keysOf(node) : (copy.movedKeys ?? []);
-    const keepsOrder = !isNew && hasSameOrder(copy);
+    const isInPlace = this.findInPlace(copy);
     const visit = (key: unknown, isMoved: boolean): void => {
       const before = held.has(key) ? held.get(key) : ABSENT;
       const value = this.exchange(copy, key, before);
@@ -105,24 +105,50 @@ export class Structure {
       if (!isNew) entries.push(...(isSet ? [value] : [key, value]));
     };
     for (const key of copy.changedKeys ?? []) if (!copy.movedKeys?.has(key)) visit(key, false);
-    for (const key of moved) visit(key, !keepsOrder);
+    for (const key of moved) visit(key, !isInPlace(key));
     return editOf(copy, deleted, entries);
   }
 
   private updateArray(copy: Copy): Edit {
     const { node } = copy;
     const held = copy.list as unknown[];
-    const isWhole = copy.isNew || node.shape.filter !== undefined;
-    const length = node.face["length" as never] as number;
-    const head = isWhole ? 0 : Math.min(copy.head, length, held.length);
-    const tail = isWhole ? 0 : Math.min(copy.tail, length - head, held.length - head);
-    const indexes = isWhole ? this.keysOf(node) : Array.from({ length: length - head - tail }, (_, at) => head + at);
-    const after = indexes.map((index) => this.take(copy, index, node.get(index)));
-    const before = replaceRange(held, head, held.length - head - tail, after);
-    for (const value of before) this.copies.release(value, copy);
-    return (writer) => {
-      for (const splice of findSplices(before, after, head)) writer.splice(copy.id, splice);
+    const splices: (() => Splice[])[] = [];
+    const replace = (start: number, count: number, indexes: readonly unknown[]): void => {
+      const after = indexes.map((index) => this.take(copy, index, node.get(index)));
+      const before = replaceRange(held, start, count, after);
+      for (const value of before) this.copies.release(value, copy);
+      splices.push(() => findSplices(before, after, start));
     };
+    if (copy.isNew || node.shape.filter !== undefined) replace(0, held.length, this.keysOf(node));
+    else {
+      for (const { start, end, growth } of copy.stretches ?? [])
+        replace(
+          start,
+          end - start - growth,
+          Array.from({ length: end - start }, (_, at) => start + at),
+        );
+    }
+    return (writer) => {
+      for (const find of splices) for (const splice of find()) writer.splice(copy.id, splice);
+    };
+  }
+
+  /** Tells the moved keys that are still in their old order, as after an undo. It looks only where that is cheap. */
+  private findInPlace(copy: Copy): (key: unknown) => boolean {
+    const { node, map, movedKeys } = copy;
+    // What a filter lets through comes in no set order anyway.
+    if (node.shape.filter !== undefined) return () => true;
+    if (map === undefined || movedKeys === undefined || map.size > 4 * movedKeys.size + 64) return () => false;
+    const inPlace = new Set<unknown>();
+    const held = map.keys();
+    for (const [key, value] of node.entries()) {
+      if (!map.has(key) && !this.sees(copy, key, value)) continue;
+      let next = held.next();
+      while (!next.done && next.value !== key) next = held.next();
+      if (next.done) break;
+      inPlace.add(key);
+    }
+    return (key) => inPlace.has(key);
   }
 
   private keysOf(node: StateNode): unknown[] {
@@ -138,16 +164,4 @@ function editOf({ id, node }: Copy, deleted: unknown[], entries: unknown[]): Edi
     writer.list("stateDelete", id, deleted, 1);
     writer.list("stateEntries", id, entries, node.kind === "s" ? 1 : 2);
   };
-}
-
-/** True if the keys have only come back to where they were, as after an undo. It looks only where that is cheap. */
-function hasSameOrder({ node, map, movedKeys }: Copy): boolean {
-  if (map === undefined || movedKeys === undefined || map.size > 4 * movedKeys.size + 64) return false;
-  const held = map.keys();
-  let next = held.next();
-  for (const [key] of node.entries()) {
-    if (!next.done && next.value === key) next = held.next();
-    else if (map.has(key) || (movedKeys.has(key) && !next.done)) return false;
-  }
-  return next.done === true;
 }

@@ -82,7 +82,7 @@ describe("tracked state", () => {
     tank.at.x++;
     tank.shells.push(1);
     expect(state.tanks.get(1)).toEqual({ hp: 2, at: { x: 1 }, shells: [1] });
-    expect(() => Object.assign(tank, { armour: 1 })).toThrow(TypeError);
+    expect(() => delete tank.hp).toThrow(TypeError);
     expect(() => shells.push(2)).toThrow(TypeError);
   });
 

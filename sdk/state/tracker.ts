@@ -23,6 +23,7 @@ export class Tracker {
   /** Makes a value the root, from which errors name their paths. Throws a `TypeError` if it cannot be tracked. */
   trackRoot(value: unknown, shape: FieldShape): StateNode {
     if (!isContainer(value)) throw new TypeError("a state is an object, an array, a Map or a Set");
+    if (shape.audience !== undefined) throw new TypeError("a rule cannot hide the whole state: put it on a field");
     this.root = this.track(value, shape, (path) => formatPath(path));
     return this.root;
   }

@@ -1,10 +1,13 @@
 import type { Player } from "../server/room.ts";
-import type { StateNode } from "./node.ts";
+import { NODES, type StateNode } from "./node.ts";
 import { Grid, isWithin, pointOf } from "./place.ts";
 import type { EntryFilter, Visibility } from "./shape.ts";
 
 /** The grids of one moment, which all players share. */
-export type Grids = Map<StateNode, Grid<unknown>>;
+export class Grids extends Map<StateNode, Grid<unknown>> {
+  /** The budget's turn in which they were last forgotten. */
+  turn = -1;
+}
 
 /** Answers what one player may see. A rule that throws, or gives anything but `true`, hides. */
 export class Viewer {
@@ -18,9 +21,16 @@ export class Viewer {
     this.onError = onError;
   }
 
-  /** Things may have moved since the grids were made. */
-  forgetPlaces(): void {
-    this.grids.clear();
+  /** What the player itself is in the state, if its viewpoint tells. */
+  get ownNodes(): StateNode[] {
+    const viewpoint = this.player.viewpoint as { readonly position?: object } | undefined;
+    return [viewpoint, viewpoint?.position].flatMap((part) => NODES.get(part as object) ?? []);
+  }
+
+  /** Things may have moved since the grids of an earlier turn were made. */
+  forgetPlacesBefore(turn: number): void {
+    if (this.grids.turn !== turn) this.grids.clear();
+    this.grids.turn = turn;
   }
 
   allows(rule: Visibility, subject: unknown): boolean {
