@@ -1,0 +1,92 @@
+import type { Player, Room } from "zstar";
+import { BoardView } from "./board-view.ts";
+import { Hud } from "./hud.ts";
+import { boardLabels, personalLabels, praiseLabels } from "./labels.ts";
+import { type Layout, layoutOf } from "./layout.ts";
+import { sideColor } from "./palette.ts";
+import type { BoardEvent } from "./rules/board.ts";
+import { beatsLeft } from "./rules/round.ts";
+import { boardOf, isMatch, type Table } from "./rules/table.ts";
+import { ticks } from "./rules/time.ts";
+import { defineSounds, playEvent, playSound } from "./sounds.ts";
+import { setStage } from "./stage.ts";
+import { praise } from "./words.ts";
+
+const PRAISE_TICKS = ticks(1.2);
+/** Above the room's ids, so that a banner covers the figures. */
+const FIRST_PERSONAL_ID = 100;
+
+interface Side {
+  readonly layout: Layout;
+  readonly view: BoardView;
+  praise: { readonly lines: readonly string[]; readonly until: number } | undefined;
+}
+
+/** Makes a room's scene, display and sounds follow its table. It reads the table and never changes it. */
+export class TableView {
+  private readonly room: Room;
+  private readonly hud: Hud;
+  private readonly personalHuds = new WeakMap<Player, Hud>();
+  private sides: Side[] = [];
+  private round = 0;
+  private moment = "";
+  private tick = 0;
+
+  constructor(room: Room) {
+    this.room = room;
+    this.hud = new Hud(room, 0);
+    setStage(room);
+    defineSounds(room);
+  }
+
+  /** Call it once a tick, with what `stepTable` returned. */
+  show(table: Table, events: readonly (readonly BoardEvent[])[]): void {
+    this.tick++;
+    if (table.round !== this.round) this.rebuild(table);
+    const labels = table.boards.map((board, index) => {
+      const side = this.sides[index] as Side;
+      side.view.show(board, events[index] ?? []);
+      for (const event of events[index] ?? []) this.announce(side, board.player, event);
+      return boardLabels(table, board, side.layout);
+    });
+    const praised = this.sides.map(({ praise, layout }) =>
+      praise !== undefined && this.tick < praise.until ? praiseLabels(praise.lines, layout) : [],
+    );
+    this.hud.show([...labels, ...praised].flat());
+    for (const player of this.room.players) this.hudOf(player).show(personalLabels(table, player.id));
+    this.soundPhase(table);
+  }
+
+  private rebuild({ round, boards }: Table): void {
+    for (const { view } of this.sides) view.remove();
+    this.round = round;
+    this.sides = boards.map((_, index) => {
+      const layout = layoutOf(index, boards.length);
+      return { layout, view: new BoardView(this.room, layout, sideColor(index)), praise: undefined };
+    });
+  }
+
+  private announce(side: Side, id: number, event: BoardEvent): void {
+    const player = [...this.room.players].find((candidate) => candidate.id === id);
+    playEvent(this.room, player, event);
+    if (event.type === "clear") side.praise = { lines: praise(event.clear), until: this.tick + PRAISE_TICKS };
+  }
+
+  private soundPhase(table: Table): void {
+    const moment = table.phase === "countdown" ? `beat ${beatsLeft(table)}` : table.phase;
+    if (moment === this.moment) return;
+    this.moment = moment;
+    if (table.phase === "countdown") playSound(this.room, "beat");
+    if (table.phase === "playing") playSound(this.room, "go");
+    if (table.phase !== "over") return;
+    for (const player of this.room.players) {
+      playSound(player, !isMatch(table) || boardOf(table, player.id)?.hasLost ? "lose" : "win");
+    }
+  }
+
+  private hudOf(player: Player): Hud {
+    const hud = this.personalHuds.get(player) ?? new Hud(player, FIRST_PERSONAL_ID);
+    this.personalHuds.set(player, hud);
+    return hud;
+  }
+}

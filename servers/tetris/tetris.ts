@@ -1,0 +1,45 @@
+import { defineGame, field, type Game, type NoMessages, type Room } from "zstar";
+import { CONTROLS, press } from "./controls.ts";
+import { Keys } from "./rules/keys.ts";
+import { stepTable } from "./rules/round.ts";
+import { arrive, depart, setAway } from "./rules/seating.ts";
+import { createTable, type Table } from "./rules/table.ts";
+import { TICK_RATE } from "./rules/time.ts";
+import { TableView } from "./table-view.ts";
+
+export interface TetrisOptions {
+  /** A whole number that fixes the pieces and the garbage. Without one, each room has a random seed of its own. */
+  readonly seed?: number;
+}
+
+export function createTetris({ seed }: TetrisOptions = {}): Game<Table, NoMessages, { keys: Keys }> {
+  const views = new WeakMap<Room, TableView>();
+
+  return defineGame({
+    name: "tetris",
+    tickRate: TICK_RATE,
+    controls: CONTROLS,
+    state: (): Table => createTable(seed ?? Math.floor(Math.random() * 2 ** 32)),
+    shape: { secret: field.local(), boards: field.each({ secret: field.local() }) },
+    playerData: () => ({ keys: new Keys() }),
+
+    onCreate: (room) => views.set(room, new TableView(room)),
+    onJoin: (room, player) => arrive(room.state, player.id, player.name),
+    onLeave: (room, player) => depart(room.state, player.id),
+    onResume: (room, player) => setAway(room.state, player.id, false),
+    onDrop(room, player) {
+      player.data.keys.releaseAll();
+      setAway(room.state, player.id, true);
+    },
+
+    // Controls are only noted here and take effect with the tick, so a flood of them costs next to nothing.
+    onControl: (_room, player, name, value) => press(player.data.keys, name, value),
+    onTick(room) {
+      const inputs = new Map([...room.players].map(({ id, data }) => [id, data.keys.take()]));
+      const events = stepTable(room.state, inputs);
+      views.get(room)?.show(room.state, events);
+    },
+  });
+}
+
+export default createTetris();
