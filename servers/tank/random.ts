@@ -1,0 +1,16 @@
+/** A generator's whole state. It is plain data, so that a world can be copied and compared. */
+export interface Dice {
+  seed: number;
+}
+
+/** The next number from `min` up to `max`, by Mulberry32. */
+export function roll(dice: Dice, min = 0, max = 1): number {
+  dice.seed = (dice.seed + 0x6d2b79f5) | 0;
+  let bits = Math.imul(dice.seed ^ (dice.seed >>> 15), dice.seed | 1);
+  bits ^= bits + Math.imul(bits ^ (bits >>> 7), bits | 61);
+  return min + ((max - min) * ((bits ^ (bits >>> 14)) >>> 0)) / 2 ** 32;
+}
+
+export function pick<Item>(dice: Dice, items: readonly Item[]): Item | undefined {
+  return items[Math.floor(roll(dice, 0, items.length))];
+}

@@ -1,0 +1,52 @@
+import { drive } from "./driving.ts";
+import { enter, respawn } from "./seats.ts";
+import { buy, WARES } from "./shop.ts";
+import { fire, fly } from "./weapons.ts";
+import { type Happening, type Input, rivalsOf, type Tank, ticksIn, type World } from "./world.ts";
+
+export const KILLS_TO_WIN = 10;
+const PAUSE_SECONDS = 6;
+
+/** Advances the world by one tick. The result depends on nothing but the world and the inputs. */
+export function step(world: World, inputOf: (tank: Tank) => Input): Happening[] {
+  world.tick += 1;
+  // Shots go first, so that a new one is still at its start when clients are told of it.
+  const happenings = fly(world);
+  for (const tank of world.tanks.values()) {
+    if (!tank.away) happenings.push(...act(world, tank, inputOf(tank)));
+  }
+  return [...happenings, ...judge(world)];
+}
+
+function act(world: World, tank: Tank, input: Input): Happening[] {
+  const ware = WARES[input.buy - 1];
+  const sales: Happening[] = ware === undefined ? [] : [{ kind: buy(tank, ware) ? "bought" : "refused", tank }];
+  if (tank.health === 0) {
+    if (world.tick >= tank.inner.respawnAt) respawn(world, tank);
+    return sales;
+  }
+  if (world.tick >= tank.inner.unshieldAt) tank.shielded = false;
+  drive(tank, input, rivalsOf(world, tank.id));
+  return [...sales, ...fire(world, tank, input)];
+}
+
+/** Ends a round that has been won, and after a pause starts the next from nothing. */
+function judge(world: World): Happening[] {
+  if (world.winner !== null) {
+    if (world.tick >= world.nextRoundAt || !world.tanks.has(world.winner)) startRound(world);
+    return [];
+  }
+  const tank = [...world.tanks.values()].find(({ kills }) => kills >= KILLS_TO_WIN);
+  if (tank === undefined) return [];
+  world.winner = tank.id;
+  world.nextRoundAt = world.tick + ticksIn(PAUSE_SECONDS);
+  return [{ kind: "won", tank }];
+}
+
+function startRound(world: World): void {
+  const tanks = [...world.tanks.values()];
+  world.winner = null;
+  world.shots = [];
+  world.tanks.clear();
+  for (const tank of tanks) enter(world, tank, tank.seat);
+}

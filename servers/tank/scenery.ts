@@ -1,0 +1,21 @@
+import type { Audience, Vector } from "zstar";
+import { defineMeshes, MESH } from "./meshes.ts";
+import { NIGHT } from "./palette.ts";
+
+/** Far off with a long lens, so that tanks at the back are as large as those in front. It all fits a 4:3 view. */
+export const CAMERA: Vector = [0, 70, 28];
+const CAMERA_PITCH = -68.2;
+const FIELD_OF_VIEW = 24.4;
+
+export const LIGHT = { ambient: 1, sun: 2, flash: 3 } as const;
+
+/** Sends all that never changes. */
+export function buildScenery(room: Audience): void {
+  defineMeshes(room);
+  room.send("sky", NIGHT);
+  room.send("camera", CAMERA, [CAMERA_PITCH, 0, 0], FIELD_OF_VIEW);
+  room.send("light", LIGHT.ambient, "ambient", [0.8, 0.87, 1], 0.35);
+  room.send("light", LIGHT.sun, "directional", [1, 0.96, 0.88], 0.85, [-20, 36, -12]);
+  room.spawn({ mesh: MESH.floor });
+  room.spawn({ mesh: MESH.walls });
+}

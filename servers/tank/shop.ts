@@ -1,0 +1,45 @@
+import type { Tank, Upgrade } from "./world.ts";
+
+export type Ware = "repair" | Upgrade;
+
+/** In the order of their keys, from 1. */
+export const WARES: readonly Ware[] = ["repair", "armour", "gun", "engine"];
+export const FULL_HEALTH = 100;
+export const BOUNTY = 100;
+
+const REPAIR_PRICE = 50;
+const UPGRADE_PRICES = [100, 200, 300];
+
+/** Undefined for an upgrade that is at its top level. */
+export function priceOf(tank: Tank, ware: Ware): number | undefined {
+  return ware === "repair" ? REPAIR_PRICE : UPGRADE_PRICES[tank.upgrades[ware]];
+}
+
+export function canBuy(tank: Tank, ware: Ware): boolean {
+  const isUseful = ware !== "repair" || (tank.health > 0 && tank.health < FULL_HEALTH);
+  return isUseful && tank.money >= (priceOf(tank, ware) ?? Infinity);
+}
+
+/** Tells whether there was a sale. */
+export function buy(tank: Tank, ware: Ware): boolean {
+  if (!canBuy(tank, ware)) return false;
+  tank.money -= priceOf(tank, ware) ?? 0;
+  if (ware === "repair") tank.health = FULL_HEALTH;
+  else tank.upgrades[ware] += 1;
+  return true;
+}
+
+/** The share of a hit that gets through. */
+export function exposureOf({ upgrades }: Tank): number {
+  return 1 / (1 + 0.25 * upgrades.armour);
+}
+
+/** In seconds. */
+export function reloadOf({ upgrades }: Tank): number {
+  return 0.72 - 0.12 * upgrades.gun;
+}
+
+/** In metres a second. */
+export function topSpeedOf({ upgrades }: Tank): number {
+  return 6.5 + 1.25 * upgrades.engine;
+}

@@ -1,0 +1,59 @@
+import type { Vector } from "zstar";
+import { ahead, type Box, type Point } from "./geometry.ts";
+import type { Rgb } from "./palette.ts";
+
+/** A flat, convex polygon whose corners run counter-clockwise, seen from its front. */
+export interface Face {
+  readonly corners: readonly Vector[];
+  readonly color: Rgb;
+}
+
+/** A convex polygon on the ground, counter-clockwise from above. */
+export type Outline = readonly Point[];
+
+export function rectangle({ x, z, width, depth }: Box): Outline {
+  const [left, right, far, near] = [x - width / 2, x + width / 2, z - depth / 2, z + depth / 2];
+  return [
+    { x: left, z: far },
+    { x: left, z: near },
+    { x: right, z: near },
+    { x: right, z: far },
+  ];
+}
+
+export function circle(centre: Point, radius: number, sides: number): Outline {
+  return Array.from({ length: sides }, (_, side) => ahead(centre, (360 * (side + 0.5)) / sides, radius));
+}
+
+/** An outline that is the same on both sides of the z axis, from its left half, front first. */
+export function symmetric(...half: [halfWidth: number, z: number][]): Outline {
+  return [...half.map(([x, z]) => ({ x: -x, z })), ...half.map(([x, z]) => ({ x, z })).reverse()];
+}
+
+export function flat(outline: Outline, y: number, color: Rgb): Face {
+  return { corners: outline.map(({ x, z }) => [x, y, z]), color };
+}
+
+/** The faces between two outlines that have as many corners. At one height, they make a ring. */
+export function band(lower: Outline, bottom: number, upper: Outline, top: number, color: Rgb): Face[] {
+  const [below, above] = [flat(lower, bottom, color).corners, flat(upper, top, color).corners];
+  const edge = (corners: readonly Vector[], at: number): Vector[] => [...corners, ...corners].slice(at, at + 2);
+  return below.map((_, at) => ({ corners: [...edge(below, at), ...edge(above, at).reverse()], color }));
+}
+
+/** A solid with no underside, whose sides slope in to a `lid` if it has one. */
+export function prism(base: Outline, bottom: number, top: number, color: Rgb, lid = base): Face[] {
+  return [...band(base, bottom, lid, top, color), flat(lid, top, color)];
+}
+
+/** The values of a `meshInline`. Faces share no vertices, so that their edges stay sharp. */
+export function meshOf(faces: readonly Face[]): [vertices: number[], triangles: number[], colors: number[]] {
+  const [vertices, triangles, colors]: [number[], number[], number[]] = [[], [], []];
+  for (const { corners, color } of faces) {
+    const first = vertices.length / 3;
+    for (let corner = 2; corner < corners.length; corner++) triangles.push(first, first + corner - 1, first + corner);
+    vertices.push(...corners.flat());
+    colors.push(...corners.flatMap(() => color));
+  }
+  return [vertices, triangles, colors];
+}
