@@ -12,14 +12,23 @@ const CONFIG = ".tools/tsconfig.build.json";
 // Folders count too, since that is where a deleted file shows.
 const sources = ["spec/grammar", "protocol", "sdk", "conformance", "servers", "client-cli"]
   .flatMap((folder) => [folder, ...readdirSync(folder, { recursive: true }).map((file) => `${folder}/${file}`)])
-  .filter((path) => /^[^.]*$|(?<!\.test|\.fixture)\.(ts|peggy)$/.test(path));
+  .filter((path) => /^[^.]*$|(?<!\.test|\.fixture)\.(ts|peggy|html|css)$/.test(path));
 const builtAt = statSync(COMMAND, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
-if ([...sources, CONFIG, "tsconfig.json", "package-lock.json"].some((path) => statSync(path).mtimeMs > builtAt)) {
+if (
+  [...sources, CONFIG, ".tools/bundle.mjs", "tsconfig.json", "package-lock.json"].some(
+    (path) => statSync(path).mtimeMs > builtAt,
+  )
+) {
   await import("./parsers.mjs");
   rmSync("dist", { recursive: true, force: true });
   const compiler = createRequire(import.meta.url).resolve("typescript/bin/tsc");
   const { status } = spawnSync(process.execPath, [compiler, "-p", CONFIG], { stdio: ["ignore", 2, 2] });
   if (status !== 0) process.exit(1);
+  await import("./bundle.mjs").catch((error) => {
+    // Or the next run would take the build for whole.
+    rmSync(COMMAND);
+    throw error;
+  });
   chmodSync(COMMAND, 0o755);
 }

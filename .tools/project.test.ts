@@ -58,7 +58,11 @@ test("the conformance runner takes no code from the SDK's codec", () => {
 test("example servers use only public entry points", () => {
   for (const file of code.filter((file) => file.startsWith("servers/") && isSource(file))) {
     expect(
-      importsOf(file).filter((path) => !/^(zstar(\/client|\/protocol)?$|\.\/)/.test(path)),
+      importsOf(file).filter(
+        (path) =>
+          !/^(zstar(\/client|\/protocol)?$|\.\.?\/)/.test(path) ||
+          !normalize(join(dirname(file), path)).startsWith("servers/"),
+      ),
       file,
     ).toEqual([]);
   }

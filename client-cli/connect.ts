@@ -2,7 +2,7 @@ import { createInterface } from "node:readline";
 import { setTimeout } from "node:timers/promises";
 import type { Command } from "commander";
 import { openClient } from "../sdk/client/connect.ts";
-import { GameConsole } from "../sdk/console/game-console.ts";
+import { type ConsoleHost, GameConsole } from "../sdk/console/game-console.ts";
 import { dial } from "../sdk/node/dial.ts";
 import { asMisuse, FAILURE } from "./failure.ts";
 import { addClientFlags, type ClientFlags, connectOptions, waitOption } from "./options.ts";
@@ -23,22 +23,14 @@ async function run(firstUrl: string | undefined, flags: ClientFlags & { wait: nu
   if (firstUrl !== undefined) await asMisuse(() => connectOptions(firstUrl, flags));
   const isInteractive = process.stdin.isTTY && process.stdout.isTTY;
   const write = pacedWriter(process.stdout);
-  let hasJoined = false;
+
   let terminal: Terminal | undefined;
   let end: (wasCutOff: boolean) => void = () => {};
   const ended = new Promise<boolean>((resolve) => {
     end = resolve;
   });
   const console = new GameConsole({
-    async connect(url) {
-      // What was meant for the first server is not told to the next (CONN-33).
-      const forOthers = { ...flags, token: undefined, option: undefined, binary: flags.binary && /^ws/i.test(url) };
-      // A script is better told of a break at once.
-      const options = { ...connectOptions(url, hasJoined ? forOthers : flags), resume: isInteractive };
-      const client = await openClient(dial, url, options);
-      hasJoined = true;
-      return client;
-    },
+    connect: connector(flags, isInteractive),
     print(kind, text) {
       const line = formatLine(kind, text);
       terminal?.print(line);
@@ -59,6 +51,23 @@ async function run(firstUrl: string | undefined, flags: ClientFlags & { wait: nu
   terminal?.close();
   // A person has seen and dealt with each error; a script has not.
   if (wasCutOff || (console.failed && !isInteractive)) process.exitCode = FAILURE;
+}
+
+/** `resume` is for a person. A script is better told of a break at once. */
+export function connector(flags: ClientFlags, resume: boolean): ConsoleHost["connect"] {
+  let first: string | undefined;
+  return async (url, isContact) => {
+    // What was meant for the first server is not told to the next (CONN-33).
+    const forOthers = { ...flags, token: undefined, option: undefined, binary: flags.binary && /^ws/i.test(url) };
+    const isFirst = (first ?? url) === url && !isContact;
+    const client = await openClient(dial, url, {
+      ...connectOptions(url, isFirst ? flags : forOthers),
+      resume,
+      isContact,
+    });
+    first ??= url;
+    return client;
+  };
 }
 
 async function feed(console: GameConsole, waitMs: number): Promise<void> {

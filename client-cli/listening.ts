@@ -17,6 +17,7 @@ export interface ListenFlags {
   tlsCert?: string;
   tlsKey?: string;
   origin?: string[];
+  assets?: string;
   maxConnections?: number;
   maxMessage?: number;
   greetingTimeout?: number;
@@ -39,6 +40,7 @@ export function addListenFlags(command: Command): Command {
     .option("--tls-cert <file>", "a certificate chain in PEM, to take TLS too")
     .option("--tls-key <file>", "its private key")
     .option("--origin <origin>", "a page that may connect, or *; can be repeated", repeatable)
+    .option("--assets <folder>", "offer its files over HTTP, for the scene's relative URLs")
     .option("--max-connections <count>", "how many connections (default: 16384)", wholeNumber(1))
     .addOption(maxMessageOption())
     .option("--greeting-timeout <seconds>", "how long a first message may take (default: 30)", seconds(1))
@@ -65,6 +67,7 @@ export async function listenOptions(flags: ListenFlags): Promise<ListenOptions &
     unix,
     tls: tlsCert === undefined || tlsKey === undefined ? undefined : { cert: readFile(tlsCert), key: readFile(tlsKey) },
     origins: flags.origin,
+    assets: flags.assets,
     limits: { connections: flags.maxConnections, messageBytes: flags.maxMessage, greetingMs: flags.greetingTimeout },
     log: logToStandardError(flags.logLevel),
   };
@@ -78,18 +81,26 @@ export async function relayOptions(
   return { ...options, limits, unreliable: flags.unreliable };
 }
 
+/** The viewer's address on a listener. One that stands for every address cannot be opened. */
+export function pageOf(url: string): string {
+  return url.replace(/^zstar:/, "http:").replace(/\/\/(0\.0\.0\.0|\[::\]):/, "//localhost:");
+}
+
 /** Starts a listener, says where, and runs it until a signal comes or it stops by itself. */
 export async function runListener(
-  flags: ListenFlags,
+  flags: Pick<ListenFlags, "host" | "port" | "unix">,
   start: () => Promise<Listener & { closed?: Promise<Error | undefined> }>,
   explain: (error: unknown) => unknown = (error) => (error instanceof TypeError ? new Misuse(error.message) : error),
+  invite?: (url: string) => string,
 ): Promise<void> {
   const stopped = once(interruption(), "abort");
   const listener = await start().catch((error) => {
     const cause = explainListening(error, flags);
     throw cause === undefined ? explain(error) : new Error(cause);
   });
-  process.stdout.write(`listening on ${listener.url}\n`);
+  process.stdout.write(`listening on ${listener.url}\n${invite === undefined ? "" : `${invite(listener.url)}\n`}`);
+  // For a person only, so that a script's log has nothing but what has happened.
+  if (invite === undefined && process.stderr.isTTY) process.stderr.write(`The viewer is at ${pageOf(listener.url)}\n`);
   await Promise.race([stopped, listener.closed ?? stopped]);
   await listener.close();
   const failure = await listener.closed;
@@ -98,7 +109,7 @@ export async function runListener(
 
 function explainListening(
   error: NodeJS.ErrnoException & { address?: string },
-  { host, port, unix }: ListenFlags,
+  { host, port, unix }: Pick<ListenFlags, "host" | "port" | "unix">,
 ): string | undefined {
   const isUnix = unix !== undefined && error.address === unix;
   if (error.code === "EADDRINUSE") {

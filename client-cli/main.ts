@@ -7,11 +7,13 @@ import { addConvert } from "./convert.ts";
 import { complain, MISUSE, Misuse } from "./failure.ts";
 import { addHost } from "./host.ts";
 import { addMudProxy } from "./mud-proxy.ts";
+import { addPlay } from "./play.ts";
 import { addProxy } from "./proxy.ts";
 import { addRecord } from "./record.ts";
 import { addReplay } from "./replay.ts";
 import { addEmit, addSend } from "./send.ts";
 import { addServe } from "./serve.ts";
+import { addView } from "./view.ts";
 
 // A reader that has had enough, such as `head`, is no failure.
 for (const stream of [process.stdout, process.stderr]) {
@@ -32,6 +34,8 @@ for (const add of [
   addSend,
   addEmit,
   addConnect,
+  addPlay,
+  addView,
   addConvert,
   addProxy,
   addHost,

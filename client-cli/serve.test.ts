@@ -114,7 +114,10 @@ test("a port in use names the remedy", async () => {
 test.each([
   [[], 2, "Usage: zstar"],
   [["dance"], 2, "unknown command"],
-  [["serve", "chess"], 2, "nor a bundled game (clock)"],
+  [["serve", "chess"], 2, "nor a bundled game (arcade, clock, tank, tetris)"],
+  [["serve", "clock", "--config", "x.json"], 2, "goes with the game arcade"],
+  [["serve", "arcade", "--config", "package.json"], 1, "cannot use package.json: it must have the form"],
+  [["serve", "clock", "--assets", "nowhere"], 1, "cannot offer the assets in nowhere"],
   [["serve", "clock", "--port", "70000"], 2, "from 0 to 65535"],
   [["serve", "clock", "--origin", "example.org"], 2, "is no origin"],
   [["serve", "clock", "--tls-key", "key.pem"], 2, "go together"],

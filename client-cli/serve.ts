@@ -5,10 +5,15 @@ import type { Game } from "../sdk/index.ts";
 import { messageOf } from "../sdk/printable.ts";
 import { compileGame } from "../sdk/server/compile-game.ts";
 import { Misuse } from "./failure.ts";
-import { addListenFlags, type ListenFlags, listenOptions, runListener } from "./listening.ts";
-import { seconds, wholeNumber } from "./options.ts";
+import { addListenFlags, type ListenFlags, listenOptions, pageOf, runListener } from "./listening.ts";
+import { readFile, seconds, wholeNumber } from "./options.ts";
 
-const BUNDLED = new Map([["clock", () => import("../servers/clock/clock.ts")]]);
+const BUNDLED = new Map<string, () => Promise<{ default: unknown }>>([
+  ["arcade", () => import("../servers/arcade/arcade.ts")],
+  ["clock", () => import("../servers/clock/clock.ts")],
+  ["tank", () => import("../servers/tank/tank.ts")],
+  ["tetris", () => import("../servers/tetris/tetris.ts")],
+]);
 
 interface Flags extends ListenFlags {
   maxRooms?: number;
@@ -16,6 +21,7 @@ interface Flags extends ListenFlags {
   serverBudget?: number;
   resumeWindow?: number;
   gatherToken?: string;
+  config?: string;
 }
 
 export function addServe(program: Command): void {
@@ -29,6 +35,7 @@ export function addServe(program: Command): void {
       "<game>",
       `a bundled game (${[...BUNDLED.keys()].join(", ")}), or a module whose default export is a game`,
     )
+    .option("--config <file>", "for the arcade: a JSON file that names other servers to list")
     .option("--max-rooms <count>", "how many rooms (default: 1024)", wholeNumber(1))
     .option("--player-budget <bytes>", "the most that each player is sent in a second", wholeNumber(1))
     .option("--server-budget <bytes>", "the most that all players together are sent in a second", wholeNumber(1))
@@ -45,7 +52,8 @@ async function run(name: string, flags: Flags): Promise<void> {
   const { gatherToken, maxRooms: rooms, playerBudget, serverBudget, resumeWindow: resumeMs } = flags;
   if (gatherToken === "") throw new Misuse("the gather token is empty");
   const options = await listenOptions(flags);
-  const game = await loadGame(name);
+  if (flags.config !== undefined && name !== "arcade") throw new Misuse("--config goes with the game arcade");
+  const game = await (flags.config === undefined ? loadGame(name) : loadArcade(flags.config));
   const { serve } = await import("../sdk/node/serve.ts");
   await runListener(
     flags,
@@ -56,7 +64,18 @@ async function run(name: string, flags: Flags): Promise<void> {
         limits: { ...options.limits, rooms, playerBudget, serverBudget, resumeMs },
       }),
     (error) => new Error(messageOf(error) + whereThrown(error)),
+    name === "arcade" ? (url) => `Open ${pageOf(url)} in a browser, or run: zstar play ${url}` : undefined,
   );
+}
+
+async function loadArcade(file: string): Promise<Game> {
+  const { createArcade, readConfig } = await import("../servers/arcade/arcade.ts");
+  const text = new TextDecoder().decode(readFile(file));
+  try {
+    return createArcade(readConfig(text)) as unknown as Game;
+  } catch (error) {
+    throw new Error(`cannot use ${file}: ${messageOf(error)}`);
+  }
 }
 
 async function loadGame(name: string): Promise<Game> {

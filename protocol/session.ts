@@ -83,7 +83,8 @@ export class Session {
   private current: SessionState = "greeting";
   private readonly role: Role;
   private readonly events: SessionEvents;
-  private readonly vocabulary: Vocabulary;
+  /** The messages to check. A server can change it once it knows which game the client has come for. */
+  vocabulary: Vocabulary;
   private readonly openBy: number | undefined;
   private inbox: Decoded[] = [];
   private next = 0;
@@ -127,9 +128,9 @@ export class Session {
     this.fail("timeout", `${waitedFor} in time`);
   }
 
-  /** A client's first step. */
-  greet(greeting: Greeting): void {
-    this.events.send(writeGreeting("hello", greeting));
+  /** A client's first step. It greets a contact with `olleh`. */
+  greet(greeting: Greeting, name: "hello" | "olleh" = "hello"): void {
+    this.events.send(writeGreeting(name, greeting));
   }
 
   /** A server's answer to `greeted`. `onOpen` runs after `olleh` is sent and before any other message is handled. */

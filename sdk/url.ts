@@ -60,6 +60,27 @@ export function parseUrl(text: string | URL, encoding?: Encoding): Target {
   };
 }
 
+/** Where a server's relative asset URLs lead (SCENE-13). */
+export function siteOf({ carrier, secure, url, port }: Target): URL | undefined {
+  return carrier === "unix" ? undefined : new URL(`http${secure ? "s" : ""}://${url.hostname}:${port}/`);
+}
+
+/** CONN-42. An absolute URL, and one that cannot be resolved, stays as it is written. */
+export function resolveUrl(url: string, from: string | undefined): string {
+  return /^[/?]/.test(url) ? (URL.parse(url, from)?.href ?? url) : url;
+}
+
+export function isLoopback(hostname: string): boolean {
+  return /^(localhost|.+\.localhost|(::ffff:)?127(\.\d+){3}|\[?::1\]?)$/.test(hostname);
+}
+
+/** Whether a client may go from one URL to the other without asking its user (CONN-35). */
+export function isNearby(fromUrl: string, toUrl: string): boolean {
+  const [from, to] = [parseUrl(fromUrl), parseUrl(toUrl)];
+  const isSameHost = to.host === from.host || (isLoopback(to.host) && isLoopback(from.host));
+  return isSameHost && (to.secure || !from.secure);
+}
+
 export function formatUrl(host: string, port: number): string {
   return `zstar://${host.includes(":") ? `[${host}]` : host}:${port}/`;
 }

@@ -18,8 +18,11 @@ export interface Opening {
   readonly carrier: Carrier;
   readonly encoding: Encoding;
   readonly greeting: Greeting;
+  /** Greets with `olleh` (CONN-34). */
+  readonly isContact?: boolean | undefined;
   readonly deadline: number;
   readonly trace?: ((decoded: Decoded) => void) | undefined;
+  readonly traceSent?: ((message: Message) => void) | undefined;
   /** Makes another carrier to the same server. Without it, a connection that breaks is the end. */
   readonly redial?: ((signal: AbortSignal, onOpen: (carrier: Carrier) => void) => Promise<void>) | undefined;
 }
@@ -80,6 +83,7 @@ export class ClientLink {
     const journal = this.session?.journal;
     const { queueBytes } = this.endpoint.limits;
     if (this.status === "closed") return;
+    this.opening.traceSent?.(outgoing.message);
     journal?.add(outgoing);
     if (!this.isAway) this.connection.post(outgoing);
     if (journal === undefined || journal.bytes <= queueBytes) return;
@@ -143,7 +147,7 @@ export class ClientLink {
       }
       if (this.uncounted.size > 0) options.set("uncounted", [...this.uncounted].join());
     }
-    this.connection.session.greet({ name: greeting.name, options });
+    this.connection.session.greet({ name: greeting.name, options }, this.opening.isContact ? "olleh" : "hello");
   }
 
   private greeted(server: Greeting): void {

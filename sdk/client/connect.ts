@@ -13,7 +13,10 @@ import { type Dial, reach } from "./reach.ts";
 /** What only the SDK's own tools pass. They resume only if they ask to. */
 export interface OpenOptions extends ConnectOptions<Declarations> {
   clock?: Clock;
+  /** Greets with `olleh` (CONN-34). */
+  isContact?: boolean | undefined;
   trace?: (decoded: Decoded) => void;
+  traceSent?: Opening["traceSent"];
 }
 
 export async function openClient(dial: Dial, url: string | URL, options: OpenOptions): Promise<LiveClient> {
@@ -36,8 +39,10 @@ export async function openClient(dial: Dial, url: string | URL, options: OpenOpt
       carrier,
       encoding: target.encoding,
       greeting,
+      isContact: options.isContact,
       deadline,
       trace,
+      traceSent: options.traceSent,
       redial,
     });
     // It can be refused before the dialling has returned, and is awaited below.

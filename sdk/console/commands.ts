@@ -63,6 +63,7 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     summary: "leave for another server",
     run: (console, rest) => console.open(argumentsOf(rest, 1)[0] as string),
   },
+  back: { usage: "", summary: "return to the server before this one", run: (console) => console.back() },
   ctl_list: {
     usage: "",
     summary: "list the next page of controls",

@@ -5,32 +5,41 @@ import { excerpt, WireError } from "../../protocol/wire-error.ts";
 import type { LiveClient } from "../client/live-client.ts";
 import type { Cancel } from "../clock.ts";
 import { messageOf } from "../printable.ts";
-import { SceneModel } from "../scene/scene-model.ts";
-import { parseUrl } from "../url.ts";
+import type { SceneModel } from "../scene/scene-model.ts";
+import { isNearby, parseUrl, resolveUrl } from "../url.ts";
+import type { Binding } from "./actions.ts";
 import { COMMANDS, UsageError } from "./commands.ts";
+import { Contacts } from "./contacts.ts";
 import { describeMessage } from "./describe.ts";
 import { describeChange, describeData } from "./describe-state.ts";
+import { Layer } from "./layer.ts";
 
 export type LineKind = "chat" | "message" | "notice" | "error";
 
 /** What the console needs of a terminal or a page. */
 export interface ConsoleHost {
-  connect(url: string): Promise<LiveClient>;
+  connect(url: string, isContact?: boolean): Promise<LiveClient>;
+  /** Asks the user. Only a front end that has this follows `contact`, or `primary` to another host. */
+  confirm?(question: string): Promise<boolean>;
+  /** A server has answered, whether it is the first or another. */
+  joined?(url: string): void;
+  /** A key has been bound. */
+  bound?(): void;
+  /** True if the console stays open when its server has gone, as a page does. */
+  readonly outlivesServer?: boolean;
   /** The text can come from a peer. The host must show it as text. The server waits for a promise. */
   print(kind: LineKind, text: string): Promise<unknown> | undefined;
   /** The user has quit, or the server has gone. */
   ended(ending: Ending | undefined): void;
 }
 
-export interface Binding {
-  readonly control: string;
-  readonly value: number;
-}
-
 /** How long a command waits for earlier replies, which a server that is stuck never sends. */
 const CATCH_UP_MS = 5000;
 /** How often in a row servers can send the user on. */
 const MAX_REDIRECTS = 5;
+/** After this long with one server, it is no longer in a row. */
+const SETTLED_MS = 2000;
+const MOST_REMEMBERED = 50;
 
 /** The `!` console, with no terminal and no DOM, so that every front end has the same commands. */
 export class GameConsole {
@@ -41,7 +50,11 @@ export class GameConsole {
   /** Whether any error has been shown. */
   failed = false;
   private readonly host: ConsoleHost;
-  private readonly offlineScene = new SceneModel();
+  private readonly contacts: Contacts;
+  private layer = new Layer();
+  private joinedAt = 0;
+  /** Where it has been, and last where it is. */
+  private trail: string[] = [];
   private current: { client: LiveClient; url: string } | undefined;
   private unbound: Binding | undefined;
   private stopWatching: Cancel | undefined;
@@ -52,6 +65,7 @@ export class GameConsole {
 
   constructor(host: ConsoleHost) {
     this.host = host;
+    this.contacts = new Contacts(this, (url) => host.connect(url, true));
   }
 
   get client(): LiveClient {
@@ -60,7 +74,20 @@ export class GameConsole {
   }
 
   get scene(): SceneModel {
-    return this.current?.client.scene ?? this.offlineScene;
+    return this.layer.scene;
+  }
+
+  /** The server's own first, and then its contacts'. A new stay has a new one. */
+  get layers(): Layer[] {
+    return [this.layer, ...this.contacts.layers];
+  }
+
+  get url(): string | undefined {
+    return this.current?.url;
+  }
+
+  get isConnected(): boolean {
+    return this.current !== undefined;
   }
 
   /** True while the next key pressed will be bound. */
@@ -100,6 +127,7 @@ export class GameConsole {
     const effect = `${binding.control} to ${binding.value}`;
     if (key === undefined) this.unbound = binding;
     else this.bindings.set(key, binding);
+    if (key !== undefined) this.host.bound?.();
     this.print("notice", key === undefined ? `press the key that will set ${effect}` : `${key} sets ${effect}`);
   }
 
@@ -119,17 +147,22 @@ export class GameConsole {
   }
 
   /** Joins a server. The old one is left only once the new one has answered. */
-  async open(url: string): Promise<void> {
+  async open(given: string): Promise<void> {
+    const url = resolveUrl(given, this.trail.at(-1));
     const client = await this.host.connect(url);
     const left = this.current?.client;
     this.current = { client, url };
+    if (url !== this.trail.at(-1)) this.trail = [...this.trail.slice(-MOST_REMEMBERED), url];
+    this.joinedAt = performance.now();
+    this.enter(new Layer(url, client.scene));
     this.controlPage = 0;
     void left?.close();
     if (this.isClosed) void client.close();
     const { name, options } = client.server;
     const player = options.has("player") ? ` as ${options.get("player")}` : "";
     this.print("notice", `joined ${name || "a server"} at ${parseUrl(url).label}${player}`);
-    client.onMessage((message) => this.show(message));
+    client.onMessage((message) => client === this.current?.client && this.show(message));
+    client.onReconnect((isResumed) => isResumed || this.enter(new Layer(url, client.scene)));
     client.onFault((error) => this.report(error));
     client.onDrop((reason) => this.print("notice", `${reason}; connecting again`));
     client.onReconnect((isResumed) =>
@@ -143,6 +176,25 @@ export class GameConsole {
     );
     // Behind any redirection that the server sent before its `bye`.
     void client.closed.then((ending) => this.enqueue(() => this.onClosed(client, ending)));
+    this.host.joined?.(url);
+  }
+
+  get canGoBack(): boolean {
+    return this.trail.length > 1;
+  }
+
+  async back(): Promise<void> {
+    const earlier = this.trail.slice(0, -1);
+    const url = earlier.at(-1);
+    if (url === undefined) throw new Error("there is no earlier server to go back to");
+    await this.open(url);
+    this.trail = earlier;
+  }
+
+  /** Opens a location for the user, behind any lines that are still running. It never rejects. */
+  go(url: string): Promise<void> {
+    this.redirects = 0;
+    return this.enqueue(() => this.open(url));
   }
 
   /** Sends a message. One that only servers send acts here instead, as if the server had sent it. */
@@ -154,8 +206,13 @@ export class GameConsole {
     if (full === undefined)
       throw new WireError("wrong-signature", `${entry.name} needs the signature "${entry.signature}"`);
     if (full.name === "primary") return this.open(full.values[0] as string);
-    if (this.scene.apply(full)) this.print("notice", `applied to your own scene: ${describeMessage(full)}`);
-    else this.print("notice", `this console does nothing with ${full.name}`);
+    const draws = this.host.confirm !== undefined;
+    if (full.name === "contact" && draws) return this.contacts.add(resolveUrl(full.values[0] as string, this.url));
+    const isApplied = this.scene.apply(full);
+    this.layer.take(full);
+    if (isApplied) this.print("notice", `applied to your own scene: ${describeMessage(full)}`);
+    else if (!(draws && full.name.startsWith("sound")))
+      this.print("notice", `this console does nothing with ${full.name}`);
   }
 
   /** Leaves, once the lines so far have had their replies. */
@@ -166,9 +223,17 @@ export class GameConsole {
     });
   }
 
+  /** For a page that is being left, and gets no further turn. */
+  leaveNow(): void {
+    const connection = this.current?.client.connection;
+    void this.close();
+    connection?.flush();
+  }
+
   async close(reason?: string): Promise<void> {
     if (this.isClosed) return;
     this.isClosed = true;
+    this.contacts.leave();
     await this.current?.client.close(reason);
     this.host.ended(undefined);
   }
@@ -181,6 +246,12 @@ export class GameConsole {
 
   report(error: unknown): void {
     this.print("error", error instanceof WireError ? `${error.code}: ${error.message}` : messageOf(error));
+  }
+
+  /** CONN-33 */
+  private enter(layer: Layer): void {
+    this.layer = layer;
+    this.contacts.leave();
   }
 
   private enqueue(task: () => void | Promise<void>): Promise<void> {
@@ -208,6 +279,8 @@ export class GameConsole {
 
   private show(message: Message): void {
     const [first, second] = message.values;
+    const draws = this.host.confirm !== undefined;
+    this.layer.take(message);
     if (message.name === "chatMSG") {
       const channel = this.scene.get("channel", second as number, "membership")?.values[1] || second;
       this.print("chat", second === 0 ? (first as string) : `[${channel}] ${first}`);
@@ -216,28 +289,43 @@ export class GameConsole {
     } else if (message.name === "bye") {
       this.print("notice", `the server said bye${first && `: ${first}`}`);
     } else if (message.name === "primary") {
-      this.redirect(first as string);
-    } else if (this.tracing || !coreVocabulary.get(message.name)?.key) {
+      this.redirect(resolveUrl(first as string, this.url));
+    } else if (message.name === "contact" && draws) {
+      this.contact(resolveUrl(first as string, this.url));
+    } else if (this.tracing || (!draws && !coreVocabulary.get(message.name)?.key)) {
       this.print("message", describeMessage(message));
     }
   }
 
   /** CONN-35 */
   private redirect(url: string): void {
-    const from = parseUrl(this.current?.url ?? url);
+    const from = this.current?.url ?? url;
+    if (performance.now() - this.joinedAt > SETTLED_MS) this.redirects = 0;
     const isAllowed = ++this.redirects <= MAX_REDIRECTS;
     if (this.redirects > MAX_REDIRECTS + 1) return;
     void this.enqueue(async () => {
-      const to = parseUrl(url);
-      if (isAllowed && to.host === from.host && (to.secure || !from.secure)) await this.open(url);
-      else this.print("notice", `the server suggests another; to go there, type: !primary ${to.url.href}`);
+      const { href } = parseUrl(url).url;
+      if ((isAllowed && isNearby(from, url)) || (await this.host.confirm?.(`Leave this server for ${href}?`)))
+        await this.open(url);
+      else this.print("notice", `the server suggests another; to go there, type: !primary ${href}`);
+    });
+  }
+
+  private contact(url: string): void {
+    const [from, { layer }] = [this.current?.url ?? url, this];
+    if (!this.contacts.isWelcome(url)) return;
+    void this.enqueue(async () => {
+      if (layer !== this.layer) return;
+      const question = `Also connect to ${parseUrl(url).url.href}, which can draw and chat?`;
+      if (isNearby(from, url) || (await this.host.confirm?.(question))) await this.contacts.add(url);
     });
   }
 
   private onClosed(client: LiveClient, ending: Ending): void {
     if (client !== this.current?.client) return;
     this.current = undefined;
-    this.isClosed = true;
+    this.isClosed = !this.host.outlivesServer;
+    this.contacts.leave();
     // An error from the server was shown when it came.
     if (ending.by === "lost" || (ending.by === "self" && ending.error)) this.report(ending.error ?? ending.reason);
     this.host.ended(ending);

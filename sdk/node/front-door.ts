@@ -19,6 +19,8 @@ interface Newcomer {
   cancelTimer: Cancel;
   /** The socket, or the TLS inside it, while nothing has come on that. */
   silent: Socket | undefined;
+  /** The same, once it has shown that it speaks HTTP. */
+  web?: Socket;
 }
 
 /** Counts a server's sockets, and tells their carriers apart by the first byte (spec/carriers.md). */
@@ -78,6 +80,7 @@ export class FrontDoor {
       if (first === 0x16 && stream === newcomer.socket) {
         this.startTls(newcomer);
       } else if (first >= 0x41 && first <= 0x5a) {
+        newcomer.web = stream;
         this.http.take(stream, (carrier, encoding, room) => this.hand(newcomer, carrier, encoding, room));
       } else {
         this.hand(newcomer, new SocketCarrier(stream), first === 0xfa ? "binary" : "text");
@@ -103,9 +106,14 @@ export class FrontDoor {
     this.reception.accept(this.impairment?.stream(carrier) ?? carrier, arrival);
   }
 
-  private expire(newcomer: Newcomer): void {
-    const { socket, silent, isRefused } = newcomer;
-    if (silent === undefined) socket.destroy();
+  private expire(newcomer: Newcomer, writtenBefore = 0): void {
+    const { socket, silent, isRefused, web } = newcomer;
+    const { clock, limits } = this.reception.context;
+    const written = web?.bytesWritten ?? 0;
+    // A download has as long as it makes progress.
+    if (written > writtenBefore && !isRefused)
+      newcomer.cancelTimer = clock.after(limits.greetingMs, () => this.expire(newcomer, written));
+    else if (silent === undefined) socket.destroy();
     else if (isRefused) this.dismiss(silent, newcomer, "refused", FULL);
     else this.dismiss(silent, newcomer, "timeout", "no message came in time");
   }

@@ -6,6 +6,7 @@ import { excerpt } from "../../protocol/wire-error.ts";
 import type { Carrier } from "../link/carrier.ts";
 import type { ListenerContext } from "../server/context.ts";
 import type { Reception } from "../server/reception.ts";
+import type { Site } from "../site/site.ts";
 import { parseUrl, SUBPROTOCOLS } from "../url.ts";
 import type { OriginCheck } from "./origin.ts";
 import { GuardedWebSocket, WebSocketCarrier } from "./websocket-carrier.ts";
@@ -14,7 +15,7 @@ export type OnUpgrade = (carrier: Carrier, encoding: Encoding, room: string) => 
 
 const SPOKEN: readonly string[] = Object.values(SUBPROTOCOLS);
 
-/** Takes the sockets that open with HTTP: it upgrades WebSockets, and tells anyone else what is here. */
+/** Takes the sockets that open with HTTP: it upgrades WebSockets, and passes other requests to the site. */
 export class HttpDoor {
   private readonly context: ListenerContext;
   private readonly allows: OriginCheck;
@@ -22,7 +23,7 @@ export class HttpDoor {
   private readonly webSockets: InstanceType<typeof WebSocketServer<typeof GuardedWebSocket>>;
   private readonly waiting = new WeakMap<object, OnUpgrade>();
 
-  constructor({ context, name }: Reception, allows: OriginCheck) {
+  constructor({ context }: Reception, allows: OriginCheck, site: Site) {
     this.context = context;
     this.allows = allows;
     this.webSockets = new WebSocketServer({
@@ -32,15 +33,7 @@ export class HttpDoor {
       WebSocket: GuardedWebSocket,
       handleProtocols: (offered) => [...offered].find((protocol) => SPOKEN.includes(protocol)) ?? false,
     });
-    this.http = createServer((request, response) => {
-      const isPage = request.url === "/" && (request.method === "GET" || request.method === "HEAD");
-      response.writeHead(isPage ? 200 : 404, {
-        "content-type": "text/plain; charset=utf-8",
-        "x-content-type-options": "nosniff",
-        connection: "close",
-      });
-      response.end(`This is ${name}, a z* server. Join it on this port by zstar:// or WebSocket.\n`);
-    });
+    this.http = createServer((request, response) => void site.answer(request, response));
     this.http.on("upgrade", (request, socket, head) => this.upgrade(request, socket as Socket, head));
   }
 

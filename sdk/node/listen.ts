@@ -9,11 +9,13 @@ import type { Impairment } from "../network/impairment.ts";
 import { DatagramDoor } from "../server/datagram-door.ts";
 import { harmless, type Log, logToStandardError } from "../server/log.ts";
 import type { Service } from "../server/reception.ts";
-import { DEFAULT_PORT, formatUrl } from "../url.ts";
+import { AssetFolder } from "../site/asset-folder.ts";
+import { Site } from "../site/site.ts";
+import { DEFAULT_PORT, formatUrl, isLoopback } from "../url.ts";
 import { FrontDoor } from "./front-door.ts";
 import { HttpDoor } from "./http-door.ts";
 import type { Listener, ListenOptions } from "./listener.ts";
-import { createOriginCheck, isLoopback } from "./origin.ts";
+import { createOriginCheck } from "./origin.ts";
 import { SOCKET_OPTIONS } from "./socket-carrier.ts";
 import { TlsDoor } from "./tls-door.ts";
 import { UdpSocket } from "./udp-socket.ts";
@@ -37,9 +39,14 @@ export async function listen<S extends Service>(
   const tlsDoor = tls && new TlsDoor(tls);
   const { address } = await lookup(host);
   const allows = createOriginCheck(origins, isLoopback(address));
+  const assets = options.assets === undefined ? [] : [await AssetFolder.open(options.assets)];
   const service = await makeService(harmless(options.log ?? logToStandardError("warn")));
   const { reception } = service;
-  const ports = new Ports(service, new FrontDoor(reception, new HttpDoor(reception, allows), tlsDoor, impairment));
+  const site = new Site(service, assets, allows);
+  const ports = new Ports(
+    service,
+    new FrontDoor(reception, new HttpDoor(reception, allows, site), tlsDoor, impairment),
+  );
 
   let closing: Promise<void> | undefined;
   const close = (reason?: string): Promise<void> => {
@@ -47,6 +54,7 @@ export async function listen<S extends Service>(
     return closing;
   };
   try {
+    for (const folder of service.assets ?? []) assets.push(await AssetFolder.open(folder));
     for (let tries = 1; ; tries++) {
       const bound = ((await ports.openStreams({ host: address, port })) as AddressInfo).port;
       try {

@@ -18,6 +18,8 @@ export interface ListenOptions {
    * host and port.
    */
   origins?: readonly string[];
+  /** A folder whose files are offered over HTTP, for the relative URLs of models, textures and sounds. */
+  assets?: string | URL;
   /** Takes the log. By default, errors and warnings go to standard error. */
   log?: Log;
 }

@@ -1,9 +1,7 @@
+import { isLoopback } from "../url.ts";
+
 /** Decides whether a page may open a WebSocket, from the request's `Origin` and `Host` (CAR-13). */
 export type OriginCheck = (origin: string | undefined, host: string | undefined) => boolean;
-
-export function isLoopback(hostname: string): boolean {
-  return /^(localhost|.+\.localhost|(::ffff:)?127(\.\d+){3}|\[?::1\]?)$/.test(hostname);
-}
 
 /** Throws a `TypeError` for an entry that is neither an origin nor `*`. */
 export function createOriginCheck(allowed: readonly string[], listensOnLoopback: boolean): OriginCheck {

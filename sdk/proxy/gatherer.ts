@@ -41,6 +41,10 @@ export class Gatherer implements Service {
     return this;
   }
 
+  relayedAsset(asked: URL): URL | undefined {
+    return this.upstream.relayedAsset(asked);
+  }
+
   async close(reason = "the proxy is stopping"): Promise<void> {
     this.stopping.abort();
     await this.reception.close(reason);

@@ -39,7 +39,7 @@ export async function proxy(url: string | URL, options: ProxyOptions = {}): Prom
   const impairment = new Impairment({ delayMs, jitterMs, loss }, seed, serverClock);
   const { listener } = await listen(
     options,
-    (log) => {
+    (log): Service | Promise<Service> => {
       const context = relayContext(resolveLimits(HOST_LIMITS, options.limits), log, unreliable);
       if (gather === false) return relayService(url, upstream, context);
       return new Gatherer(context, new Upstream(url, upstream, context, true), gather === true ? {} : gather).start();
@@ -63,5 +63,9 @@ export function relayService(
     "a proxy",
     (carrier, arrival) => new Relay(reception, upstream, carrier, arrival, makeTap?.()),
   );
-  return { reception, close: (reason = "the proxy is stopping") => reception.close(reason) };
+  return {
+    reception,
+    relayedAsset: (asked) => upstream.relayedAsset(asked),
+    close: (reason = "the proxy is stopping") => reception.close(reason),
+  };
 }

@@ -8,9 +8,10 @@ import { createEndpoint, type Endpoint } from "../link/endpoint.ts";
 import { PAIR_BYTES } from "../link/pair.ts";
 import { dial } from "../node/dial.ts";
 import type { Listener, ListenOptions } from "../node/listener.ts";
-import { isLoopback } from "../node/origin.ts";
+
 import type { ListenerContext } from "../server/context.ts";
-import { parseUrl, type Target } from "../url.ts";
+import { isAssetPath } from "../site/media-types.ts";
+import { isLoopback, parseUrl, siteOf, type Target } from "../url.ts";
 
 /** How a proxy connects to its server. */
 export interface UpstreamOptions {
@@ -41,6 +42,14 @@ export class Upstream {
       forProgram: isGathered,
     });
     this.tls = options.tls;
+  }
+
+  /** The relative URLs in the server's scene lead to the proxy's port, which passes them on. */
+  relayedAsset(url: URL): URL | undefined {
+    const site = siteOf(this.target);
+    return site && isAssetPath(url.pathname)
+      ? Object.assign(site, { pathname: url.pathname, search: url.search })
+      : undefined;
   }
 
   dial(signal: AbortSignal, onOpen: (carrier: Carrier) => void): Promise<void> {

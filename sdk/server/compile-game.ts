@@ -15,12 +15,13 @@ export interface CompiledGame {
   readonly controlDefinitions: readonly Message[];
   /** For each family, a message that removes a thing and needs nothing but its id. */
   readonly removals: ReadonlyMap<string, { name: string; signature: string }>;
+  readonly games: ReadonlyMap<string, CompiledGame>;
   readonly shape: FieldShape;
   readonly tickRate: number;
   readonly maxPlayers: number;
 }
 
-const MEMBERS: Record<keyof Game, "string" | "number" | "object" | "function"> = {
+const MEMBERS: Record<keyof Game, "string" | "number" | "object" | "function" | "path"> = {
   name: "string",
   messages: "object",
   state: "function",
@@ -29,6 +30,8 @@ const MEMBERS: Record<keyof Game, "string" | "number" | "object" | "function"> =
   controls: "object",
   maxPlayers: "number",
   tickRate: "number",
+  assets: "path",
+  games: "object",
   login: "function",
   onCreate: "function",
   onJoin: "function",
@@ -54,7 +57,8 @@ export function compileGame(given: unknown): CompiledGame {
       throw new TypeError(`a game has no member ${member}; it can have ${Object.keys(MEMBERS).join(", ")}`);
     }
     const type = MEMBERS[member as keyof Game];
-    if (value !== undefined && (typeof value !== type || value === null)) {
+    const fits = type === "path" ? typeof value === "string" || value instanceof URL : typeof value === type;
+    if (value !== undefined && (!fits || value === null)) {
       throw new TypeError(`the game's ${member} must be of type ${type}, but is ${describeValue(value)}`);
     }
   }
@@ -66,6 +70,7 @@ export function compileGame(given: unknown): CompiledGame {
   const ownNames = [...vocabulary.keys()].filter((name) => !coreVocabulary.has(name));
   return {
     hooks: game,
+    games: new Map(Object.entries(game.games ?? {}).map(compileFurther)),
     shape: compileShape(game.shape ?? "any"),
     vocabulary,
     removals: findRemovals(vocabulary),
@@ -74,6 +79,16 @@ export function compileGame(given: unknown): CompiledGame {
     tickRate,
     maxPlayers,
   };
+}
+
+function compileFurther([key, given]: [string, unknown]): [string, CompiledGame] {
+  if (!/^[\w.-]{1,32}$/.test(key) || key === "main")
+    throw new TypeError(
+      `a key in games has up to 32 letters, digits, dots and dashes, and is not main, but one is ${describeValue(key)}`,
+    );
+  const game = compileGame(given);
+  if (game.games.size > 0) throw new TypeError(`the game under ${key} cannot have games of its own`);
+  return [key, game];
 }
 
 /** Only declared names among the object's own properties, so that no client can reach `constructor` or a helper. */

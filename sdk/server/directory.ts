@@ -1,3 +1,4 @@
+import { createEndpoint } from "../link/endpoint.ts";
 import type { ServerContext } from "./context.ts";
 import { LiveRoom, type RoomEvents } from "./live-room.ts";
 
@@ -9,10 +10,14 @@ export function isRoomName(name: unknown): name is string {
   return typeof name === "string" && /^[^\p{Cc}\p{Cs}]{1,64}$/u.test(name);
 }
 
+export const gameKeyOf = (room: string): string => String(room).split("/", 1)[0] as string;
+
 /** A server's rooms, by name, within its limit. */
 export class Directory implements RoomEvents {
   readonly rooms = new Map<string, LiveRoom>();
   private readonly context: ServerContext;
+  /** Those of the game's further games, by their keys. */
+  private readonly further: ReadonlyMap<string, ServerContext>;
   /** Rooms that can close to make way, the longest empty first. */
   private readonly idle = new Set<LiveRoom>();
   /** The names of rooms that the server's own code asked for, which never make way. */
@@ -23,6 +28,18 @@ export class Directory implements RoomEvents {
 
   constructor(context: ServerContext) {
     this.context = context;
+    const { limits, clock } = context;
+    this.further = new Map(
+      Array.from(context.game.games, ([key, game]) => [
+        key,
+        { ...context, ...createEndpoint("server", game.vocabulary, limits, clock), flusher: context.flusher, game },
+      ]),
+    );
+  }
+
+  /** Of the game that a room of this name runs. */
+  contextOf(name: string): ServerContext {
+    return this.further.get(gameKeyOf(name)) ?? this.context;
   }
 
   /** For the server's own code. Throws if there is no place, or if the game cannot make the room. */
@@ -48,7 +65,7 @@ export class Directory implements RoomEvents {
       if (longestEmpty === undefined) return undefined;
       longestEmpty.close();
     }
-    const room = new LiveRoom(this.context, name, this);
+    const room = new LiveRoom(this.contextOf(name), name, this);
     if (room.isClosed) return undefined;
     this.rooms.set(name, room);
     this.emptied(room);

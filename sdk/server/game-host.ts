@@ -49,6 +49,15 @@ export class GameHost implements Service {
     this.directory.keep(DEFAULT_ROOM);
   }
 
+  get assets(): (string | URL)[] {
+    const { game } = this.context;
+    return [game, ...game.games.values()].flatMap(({ hooks }) => hooks.assets ?? []);
+  }
+
+  get players(): number {
+    return [...this.directory.rooms.values()].reduce((sum, { players }) => sum + players.size, 0);
+  }
+
   nextPlayerId(): number {
     return ++this.lastPlayerId;
   }

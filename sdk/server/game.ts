@@ -70,6 +70,14 @@ export interface Game<State = unknown, Messages extends Declarations = NoMessage
   readonly maxPlayers?: number;
   /** Ticks a second, up to 1,000. 20 by default. */
   readonly tickRate?: number;
+  /** A folder whose files are offered over HTTP, such as `new URL("assets", import.meta.url)`. A scene names them by relative URLs. */
+  readonly assets?: string | URL;
+  /**
+   * Further games on the same port. The rooms `chess` and `chess/anything` run the game under the key `chess`. This game's
+   * `login` is asked first, and then that one's.
+   */
+  // biome-ignore lint/suspicious/noExplicitAny: each has a state, messages and data of its own
+  readonly games?: Readonly<Record<string, Game<any, any, any>>>;
   /** Decides who comes in. Without it, everyone does. If it throws or returns anything else, the client is refused. */
   readonly login?: (request: LoginRequest) => LoginResult<NoInfer<Data>> | Promise<LoginResult<NoInfer<Data>>>;
   /** A room was made. Players wait for a promise. If it throws or rejects, the room is dropped and they are refused. */

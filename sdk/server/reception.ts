@@ -32,13 +32,19 @@ export interface Caller {
 /** Whatever listens on a port: a game, a proxy or a host. */
 export interface Service {
   readonly reception: Reception;
+  /** Folders of files to offer over HTTP. */
+  readonly assets?: readonly (string | URL)[];
+  /** Where that is not the number of its connections. */
+  readonly players?: number;
+  /** Where to fetch a file that it does not have itself. */
+  relayedAsset?(asked: URL): URL | undefined;
   close(reason?: string): Promise<void>;
 }
 
 /** Counts a service's connections, and sees them out when it stops. */
 export class Reception {
   readonly context: ListenerContext;
-  /** For the page that tells a browser what is here. */
+  /** For those who ask over HTTP. */
   readonly name: string;
   /** Sockets that count towards the limit, but have not shown what they speak. */
   newcomers = 0;
@@ -56,7 +62,11 @@ export class Reception {
 
   /** A connection counts until its last message is handled, even if its socket is gone. */
   get isFull(): boolean {
-    return this.newcomers + this.callers.size - this.refused.size >= this.context.limits.connections;
+    return this.newcomers + this.admitted >= this.context.limits.connections;
+  }
+
+  get admitted(): number {
+    return this.callers.size - this.refused.size;
   }
 
   accept(carrier: Carrier, arrival: Arrival): void {

@@ -9,7 +9,7 @@ const SAFE_CHAT_LENGTH = 10_000;
 
 /** The ways of sending, which all end in `sendMessage`. */
 export abstract class LiveSender implements Sender {
-  protected readonly context: ServerContext;
+  readonly context: ServerContext;
 
   constructor(context: ServerContext) {
     this.context = context;

@@ -9,20 +9,19 @@ import type { PlayerLine } from "./player-link.ts";
 /** The players that can be resumed, by their tokens (spec/resume.md). */
 export class Sessions {
   private readonly context: ServerContext;
-  private readonly uncounted: ReadonlySet<string>;
+  private readonly uncounted = new Map<ServerContext, ReadonlySet<string>>();
   private readonly players = new Map<string, LivePlayer>();
   /** Those who are away, the longest first, each with the end of its wait. */
   private readonly away = new Map<LivePlayer, Cancel>();
 
   constructor(context: ServerContext) {
     this.context = context;
-    this.uncounted = new Set(uncountedNames("server", context.vocabulary));
   }
 
   /** Undefined unless the client asks for a session that can be resumed. */
-  journalFor(greeting: Greeting): Journal | undefined {
+  journalFor(greeting: Greeting, game: ServerContext): Journal | undefined {
     const isWanted = greeting.options.has("resume") && this.context.limits.resumeMs > 0;
-    return isWanted ? new Journal("server", this.uncounted, greeting) : undefined;
+    return isWanted ? new Journal("server", this.uncountedIn(game), greeting) : undefined;
   }
 
   /** Returns the options for its `olleh`. */
@@ -33,7 +32,7 @@ export class Sessions {
       this.players.delete(token);
       this.stopWaiting(player);
     };
-    return this.optionsFor(token);
+    return this.optionsFor(token, player);
   }
 
   /** Keeps a player whose connection has broken. */
@@ -74,7 +73,7 @@ export class Sessions {
     const wasAway = this.away.has(player);
     this.stopWaiting(player);
     const resumed = Object.entries({ resumed: "1", handled: String(journal.handled >>> 0) });
-    line.accept(player.olleh([...this.optionsFor(token), ...resumed]), () => {
+    line.accept(player.olleh([...this.optionsFor(token, player), ...resumed]), () => {
       onOpen(player);
       // The hook runs later, but so before the `onLeave` of a player that cannot take what it has missed.
       if (wasAway) player.room.announce("onResume", player);
@@ -83,8 +82,15 @@ export class Sessions {
     return "resumed";
   }
 
-  private optionsFor(token: string): [string, string][] {
-    const uncounted = this.uncounted.size === 0 ? {} : { uncounted: [...this.uncounted].join() };
+  private uncountedIn(game: ServerContext): ReadonlySet<string> {
+    const names = this.uncounted.get(game) ?? new Set(uncountedNames("server", game.vocabulary));
+    this.uncounted.set(game, names);
+    return names;
+  }
+
+  private optionsFor(token: string, player: LivePlayer): [string, string][] {
+    const names = this.uncountedIn(player.context);
+    const uncounted = names.size === 0 ? {} : { uncounted: [...names].join() };
     return Object.entries({ resume: token, window: String(this.context.limits.resumeMs / 1000), ...uncounted });
   }
 

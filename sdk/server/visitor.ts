@@ -4,7 +4,8 @@ import type { Ending, Settling } from "../../protocol/session.ts";
 import { describeValue } from "../../protocol/validate.ts";
 import type { WireError } from "../../protocol/wire-error.ts";
 import { Connection, type ConnectionEvents } from "../link/connection.ts";
-import { DEFAULT_ROOM, isRoomName, ROOM_NAME_RULE } from "./directory.ts";
+import type { ServerContext } from "./context.ts";
+import { DEFAULT_ROOM, gameKeyOf, isRoomName, ROOM_NAME_RULE } from "./directory.ts";
 import type { LoginResult } from "./game.ts";
 import type { GameHost } from "./game-host.ts";
 import { GatheredLink, refusalOfLink } from "./gathered-link.ts";
@@ -20,6 +21,8 @@ interface Admission {
   readonly room: string;
   readonly data?: unknown;
 }
+
+type Next = (admitted: Admission) => unknown;
 
 /** One connection to a server: through the login, into a room, and out again. */
 export class Visitor implements ConnectionEvents, Caller {
@@ -59,19 +62,34 @@ export class Visitor implements ConnectionEvents, Caller {
     else if (outcome !== "resumed") this.logIn(greeting);
   }
 
-  private logIn({ name: givenName, options }: Greeting): void {
-    const { game, log } = this.host.context;
-    const name = cleanName(givenName);
+  private logIn({ name, options }: Greeting): void {
+    const { context, directory } = this.host;
     const room = options.get("room") || this.urlRoom || DEFAULT_ROOM;
+    const ask = ({ game }: ServerContext, asked: Admission, next: Next): unknown => {
+      const request = {
+        name: asked.name,
+        room: asked.room,
+        token: options.get("token"),
+        options,
+        address: this.address,
+      };
+      const verdict = game.hooks.login === undefined ? true : game.hooks.login(request);
+      if (!isThenable(verdict)) return this.decide(verdict, request, next);
+      return verdict.then((result) => this.decide(result, request, next));
+    };
+    const askFurther: Next = (admitted) => {
+      const further = directory.contextOf(admitted.room);
+      if (further === context) return this.enter(admitted);
+      const key = gameKeyOf(admitted.room);
+      // That game's login chooses among its own rooms.
+      return ask(further, admitted, (last) =>
+        this.enter(gameKeyOf(last.room) === key ? last : { ...last, room: `${key}/${last.room}` }),
+      );
+    };
     guard(
-      () => {
-        const request = { name, room, token: options.get("token"), options, address: this.address };
-        const verdict = game.hooks.login === undefined ? true : game.hooks.login(request);
-        if (!isThenable(verdict)) return this.decide(verdict, name, room);
-        return verdict.then((result) => this.decide(result, name, room));
-      },
+      () => ask(context, { name: cleanName(name), room }, askFurther),
       (error) => {
-        log({ level: "error", message: `could not admit a player to room ${room}`, error });
+        context.log({ level: "error", message: `could not admit a player to room ${room}`, error });
         this.refuse("the server failed to admit you");
       },
     );
@@ -157,8 +175,13 @@ export class Visitor implements ConnectionEvents, Caller {
     this.link.open();
   }
 
-  private takeBack(player: LivePlayer): void {
+  private adopt(player: LivePlayer): void {
     this.player = player;
+    this.connection.session.vocabulary = player.context.vocabulary;
+  }
+
+  private takeBack(player: LivePlayer): void {
+    this.adopt(player);
     this.host.context.log({ level: "info", message: `${player.label} is back, from ${this.place}` });
   }
 
@@ -170,13 +193,13 @@ export class Visitor implements ConnectionEvents, Caller {
     return this.player?.label ?? `a client at ${this.place}`;
   }
 
-  private decide(verdict: LoginResult, name: string, room: string): Promise<void> | undefined {
+  private decide(verdict: LoginResult, { name, room }: Admission, next: Next): unknown {
     if (this.connection.session.state === "closed") return undefined;
-    if (verdict === true) return this.enter({ name, room });
+    if (verdict === true) return next({ name, room });
     if (verdict) checkVerdict(verdict);
     if (!verdict) this.refuse("the login failed");
     else if ("refuse" in verdict) this.refuse(String(verdict.refuse ?? "the login failed"));
-    else return this.enter({ ...verdict, name: cleanName(verdict.name ?? name), room: verdict.room || room });
+    else return next({ ...verdict, name: cleanName(verdict.name ?? name), room: verdict.room || room });
     return undefined;
   }
 
@@ -190,7 +213,7 @@ export class Visitor implements ConnectionEvents, Caller {
   }
 
   private seat(room: LiveRoom, admission: Admission): void {
-    const { context } = this.host;
+    const { context } = room;
     const { hooks, maxPlayers } = context.game;
     if (this.connection.session.state === "closed") return;
     if (room.isClosed || room.players.size >= maxPlayers) {
@@ -202,11 +225,11 @@ export class Visitor implements ConnectionEvents, Caller {
     const link = new PlayerLink(
       context,
       this.connection,
-      this.greeting && this.host.sessions.journalFor(this.greeting),
+      this.greeting && this.host.sessions.journalFor(this.greeting, context),
     );
     const player = new LivePlayer(context, room, link, { id, name: admission.name || `guest${id}`, data });
     this.connection.accept(player.olleh(link.journal === undefined ? [] : this.host.sessions.register(player)), () => {
-      this.player = player;
+      this.adopt(player);
       context.log({ level: "info", message: `${player.label} joined from ${this.place}` });
       room.join(player);
     });

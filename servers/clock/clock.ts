@@ -25,13 +25,23 @@ const EASE_IN_AND_OUT = 0;
 export default defineGame({
   name: "clock",
   playerData: (): Watcher => ({ preferences: { hours: 24, zone: UTC }, face: undefined }),
-  controls: { "clock.hours": { description: "12 or 24 hours; any other value switches", min: 0, max: 24 } },
+  controls: { "clock.hours": { description: "12 or 24 hours", min: 0, max: 24 } },
 
   onCreate(room) {
-    for (const [mesh, text] of [..."0123456789:"].entries()) room.send("meshText", mesh, text, 4, 1);
+    for (const [mesh, text] of [..."0123456789:"].entries()) room.send("meshText", mesh, text, 3.25, 1);
     for (const [index, x] of COLON_X.entries()) room.send("object", COLON + index, COLON, [x, 0, -DISTANCE]);
+    for (const digit of DIGIT_X.keys())
+      room.send("objectColor", digit, digit < 4 ? [1, 0.85, 0.4, 1] : [0.4, 0.85, 1, 1]);
+    room.send("camera", [0, 0, 0], [0, 0, 0], 42);
     room.send("sky", [0, 0.0625, 0.125]);
-    room.send("hudText", 1, "Say a city or a time zone, such as Tokyo or UTC+2", [0.5, 0.875]);
+    room.send(
+      "hudText",
+      1,
+      "Say a city or a time zone, such as Tokyo or UTC+2",
+      [0.5, 0.875],
+      0.04,
+      [0.6, 0.7, 0.85, 1],
+    );
   },
 
   onJoin(room, player) {

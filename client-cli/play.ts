@@ -1,0 +1,71 @@
+import { type Command, Option } from "commander";
+import type { Ending } from "../protocol/session.ts";
+import { deferred } from "../sdk/deferred.ts";
+import { printable } from "../sdk/printable.ts";
+import { Display, type Palette } from "../sdk/terminal/display.ts";
+import { connector } from "./connect.ts";
+import { asMisuse, Misuse } from "./failure.ts";
+import { FullScreen } from "./full-screen.ts";
+import { addClientFlags, type ClientFlags, connectOptions, wholeNumber } from "./options.ts";
+import { interruption } from "./signals.ts";
+
+interface Flags extends ClientFlags {
+  fps: number;
+  colors?: Palette;
+}
+
+export function addPlay(program: Command): void {
+  const command = program
+    .command("play")
+    .summary("play any server in the terminal")
+    .description("Play any server in the terminal. Escape lists the keys, Enter chats, and Ctrl-C leaves.")
+    .argument("<url>", "the server")
+    .option("--fps <count>", "the most frames a second; fewer suit a slow link", wholeNumber(1, 120), 30)
+    .addOption(
+      new Option("--colors <palette>", "instead of what the terminal is known to have").choices([
+        "none",
+        "256",
+        "true",
+      ]),
+    );
+  addClientFlags(command).action(run);
+}
+
+async function run(url: string, flags: Flags): Promise<void> {
+  const { stdin, stdout } = process;
+  await asMisuse(() => connectOptions(url, flags));
+  if (!stdin.isTTY || !stdout.isTTY)
+    throw new Misuse("play needs a terminal; over ssh, add -t. For a script, use zstar connect");
+  const { TerminalGame } = await import("../sdk/terminal/terminal-game.ts");
+  const ended = deferred<Ending | undefined>();
+  const game = new TerminalGame({
+    connect: connector(flags, true),
+    ended: ended.resolve,
+    now: () => performance.now(),
+    suspend: () => screen.suspend(),
+  });
+  await game.console.open(url);
+
+  // A terminal that says only `xterm` has 256 colours too.
+  const depth = stdout.getColorDepth();
+  const display = new Display(flags.colors ?? (depth === 1 ? "none" : depth === 24 ? "true" : "256"));
+  const screen = new FullScreen(() => display.forget());
+  interruption().addEventListener("abort", () => void game.console.close());
+  stdin.setEncoding("utf8").on("data", (input: string) => game.type(input));
+  stdin.on("end", () => void game.console.close());
+  let timer: NodeJS.Timeout;
+  const frame = (): void => {
+    const start = performance.now();
+    stdout.write(display.show(game.screen(stdout.columns || 80, Math.max(2, stdout.rows || 24))));
+    // A frame that takes long, as on a slow link, still leaves time for keys and messages.
+    const spent = performance.now() - start;
+    timer = setTimeout(frame, Math.max(1000 / flags.fps - spent, spent / 2));
+  };
+  timer = setTimeout(frame);
+
+  const ending = await ended.promise;
+  clearTimeout(timer);
+  screen.leave();
+  if (ending?.by === "lost" || ending?.error !== undefined) throw ending.error ?? new Error(ending.reason);
+  if (ending !== undefined) stdout.write(`The server said bye${ending.reason && `: ${printable(ending.reason)}`}\n`);
+}

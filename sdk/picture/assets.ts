@@ -1,0 +1,85 @@
+import { excerpt } from "../../protocol/wire-error.ts";
+
+const MOST_BYTES = 64 * 1024 * 1024;
+const CACHE_BYTES = 128 * 1024 * 1024;
+const PATIENCE_MS = 120_000;
+
+export type Bytes = Uint8Array<ArrayBuffer>;
+
+/** SCENE-13, SCENE-17 */
+export function resolveAsset(url: string, base: URL | undefined): URL {
+  const resolved = URL.parse(url, base);
+  if (resolved === null)
+    throw new Error(base === undefined ? "there is no server to resolve it against" : "it is no URL");
+  if (!/^(https?|data):$/.test(resolved.protocol)) throw new Error("only http, https and data URLs are loaded");
+  resolved.username = resolved.password = "";
+  return resolved;
+}
+
+/** For a person. */
+export const nameOf = (url: string): string => (url.length > 200 || /^data:/i.test(url) ? excerpt(url) : url);
+
+/** Fetches the files that scenes name, and keeps the most recently used. */
+export class Assets {
+  private readonly route: (url: URL) => URL | string;
+  private readonly cache = new Map<string, { readonly bytes: Promise<Bytes>; size: number }>();
+
+  /** `route` says where to ask for a URL. */
+  constructor(route: Assets["route"] = (url) => url) {
+    this.route = route;
+  }
+
+  /** A gzipped file comes unpacked. The bytes are shared, and must not be changed. */
+  load(url: URL): Promise<Bytes> {
+    const { cache } = this;
+    const entry = cache.get(url.href) ?? { bytes: this.download(url), size: url.href.length };
+    cache.delete(url.href);
+    cache.set(url.href, entry);
+    entry.bytes.then(
+      ({ length }) => {
+        entry.size = url.href.length + length;
+        this.trim();
+      },
+      () => cache.delete(url.href),
+    );
+    return entry.bytes;
+  }
+
+  private async download(url: URL): Promise<Bytes> {
+    const options = {
+      credentials: "omit",
+      referrerPolicy: "no-referrer",
+      signal: AbortSignal.timeout(PATIENCE_MS),
+    } as const;
+    const response = await fetch(url.protocol === "data:" ? url : this.route(url), options).catch((cause) => {
+      // A browser keeps the cause from scripts.
+      throw new Error("its server is not there, or does not let other sites read it (CORS)", { cause });
+    });
+    if (!response.ok) throw new Error(`its server answers ${response.status} ${response.statusText}`.trim());
+    const bytes = await readAll(response.body ?? new Blob().stream());
+    const isGzipped = bytes[0] === 0x1f && bytes[1] === 0x8b;
+    return isGzipped ? readAll(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))) : bytes;
+  }
+
+  private trim(): void {
+    let total = [...this.cache.values()].reduce((sum, { size }) => sum + size, 0);
+    for (const [href, { size }] of this.cache) {
+      if (total <= CACHE_BYTES) return;
+      this.cache.delete(href);
+      total -= size;
+    }
+  }
+}
+
+async function readAll(stream: ReadableStream<Bytes>): Promise<Bytes> {
+  const reader = stream.getReader();
+  const chunks: Bytes[] = [];
+  for (let size = 0, next = await reader.read(); !next.done; next = await reader.read()) {
+    size += next.value.length;
+    chunks.push(next.value);
+    if (size <= MOST_BYTES) continue;
+    await reader.cancel();
+    throw new Error(`it is larger than ${MOST_BYTES / 2 ** 20} MiB`);
+  }
+  return new Uint8Array(await new Blob(chunks).arrayBuffer());
+}

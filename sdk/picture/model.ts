@@ -1,0 +1,52 @@
+import { type BufferGeometry, Color, SRGBColorSpace, type Texture, Vector3 } from "three";
+
+/** Triangles that share a surface, in the model's own space. */
+export interface Part {
+  readonly geometry: BufferGeometry;
+  readonly color: Color;
+  readonly opacity: number;
+  readonly emissive?: Color;
+  /** It has no image yet: `userData.source` is its URL or its bytes. */
+  readonly map?: Texture | undefined;
+  readonly isDoubleSided?: boolean;
+  readonly isUnlit?: boolean;
+}
+
+export interface Lamp {
+  readonly kind: "ambient" | "directional" | "point";
+  /** With its intensity. At 1, a white surface that faces it is white. */
+  readonly color: Color;
+  readonly position: Vector3;
+  readonly range: number;
+}
+
+export interface Haze {
+  readonly color: Color;
+  readonly near: number;
+  readonly far: number;
+}
+
+/** A mesh of the scene, whatever it was made from. Its lights, fog and sky count only in the background. */
+export interface Model {
+  readonly parts: readonly Part[];
+  readonly lamps?: readonly Lamp[];
+  readonly haze?: Haze | undefined;
+  readonly sky?: Color | undefined;
+  /** For a terminal, which can print letters. */
+  readonly text?: { readonly letters: string; readonly height: number };
+}
+
+export const unit = (number = 0): number => Math.min(1, Math.max(0, number));
+
+/** Takes the wire's sRGB. Colours are linear from here on. */
+export function colorOf([red, green, blue]: readonly number[], target = new Color()): Color {
+  return target.setRGB(unit(red), unit(green), unit(blue), SRGBColorSpace);
+}
+
+export function plainModel(geometry: BufferGeometry): Model {
+  return { parts: [{ geometry, color: new Color(1, 1, 1), opacity: 1 }] };
+}
+
+export function lampOf(kind: Lamp["kind"], color: Color, position: readonly number[] = [0, 1, 0], range = 0): Lamp {
+  return { kind, color, position: new Vector3().fromArray(position), range: Math.max(0, range) };
+}

@@ -1,0 +1,78 @@
+// What a terminal sends for keys: the usual sequences, and those of kitty's keyboard protocol, which tell releases too.
+
+export interface KeyEvent {
+  /** As `!keybind` names it, or `blur` for a window that has lost the focus. */
+  readonly key: string;
+  /** What it types. */
+  readonly text: string;
+  readonly kind: "press" | "repeat" | "release";
+}
+
+const BY_FINAL: Readonly<Record<string, string>> = {
+  A: "up",
+  B: "down",
+  C: "right",
+  D: "left",
+  H: "home",
+  F: "end",
+  P: "f1",
+  Q: "f2",
+  R: "f3",
+  S: "f4",
+  O: "blur",
+};
+const BY_NUMBER: Readonly<Record<number, string>> = {
+  ...{ 1: "home", 2: "insert", 3: "delete", 4: "end", 5: "pageup", 6: "pagedown" },
+  ...Object.fromEntries([11, 12, 13, 14, 15, 17, 18, 19, 20, 21, 23, 24].map((code, at) => [code, `f${at + 1}`])),
+};
+const BY_CODE: Readonly<Record<number, string>> = {
+  8: "backspace",
+  9: "tab",
+  10: "return",
+  13: "return",
+  27: "escape",
+  32: "space",
+  127: "backspace",
+};
+const KINDS = ["press", "press", "repeat", "release"] as const;
+const CTRL = 4;
+const TELLS_RELEASES = 2;
+const ESCAPE = "\x1b";
+const TOKEN = new RegExp(`${ESCAPE}\\[([0-?]*)[ -/]*([@-~]|$)|${ESCAPE}O([A-Z])|.`, "gsu");
+
+export class KeyReader {
+  /** Whether the terminal has said that it tells releases. */
+  tellsReleases = false;
+  /** The start of a sequence that the last piece has cut. */
+  private rest = "";
+
+  read(piece: string): KeyEvent[] {
+    const tokens = [...(this.rest + piece).matchAll(TOKEN)];
+    this.rest = tokens.at(-1)?.[2] === "" ? (tokens.pop()?.[0].slice(0, 100) ?? "") : "";
+    return tokens.flatMap(([whole, parameters = "", final, shifted]) => {
+      if (parameters.startsWith("?")) {
+        if (final === "u") this.tellsReleases = (Number(parameters.slice(1)) & TELLS_RELEASES) !== 0;
+        return [];
+      }
+      return (final ?? shifted) === undefined ? plainKey(whole) : sequenceKey(parameters, (final ?? shifted) as string);
+    });
+  }
+}
+
+function plainKey(character: string): KeyEvent {
+  const code = character.codePointAt(0) as number;
+  const key = BY_CODE[code] ?? (code < 32 ? `ctrl+${String.fromCharCode(code + 96)}` : character.toLowerCase());
+  return { key, text: /\p{Cc}/u.test(character) ? "" : character, kind: "press" };
+}
+
+function sequenceKey(parameters: string, final: string): KeyEvent[] {
+  const [[code = 0] = [], [modifiers = 1, kind = 1] = [], typed = []] = parameters
+    .split(";")
+    .map((field) => field.split(":").map(Number));
+  const textOf = (codes: number[]): string =>
+    String.fromCodePoint(...codes.filter((one) => one >= 32 && one <= 0x10ffff).slice(0, 16)).replace(/\p{C}/gu, "");
+  const name = final === "u" ? (BY_CODE[code] ?? textOf([code])) : final === "~" ? BY_NUMBER[code] : BY_FINAL[final];
+  const text = textOf(typed);
+  if (!name && text === "") return [];
+  return [{ key: `${((modifiers || 1) - 1) & CTRL ? "ctrl+" : ""}${name}`, text, kind: KINDS[kind] ?? "press" }];
+}

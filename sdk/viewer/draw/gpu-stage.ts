@@ -1,0 +1,91 @@
+import { DataTexture, Group, Source, SRGBColorSpace, type Texture, type Vector3 } from "three";
+import type { Layer } from "../../console/layer.ts";
+import type { Workshop } from "../../picture/meshes.ts";
+import type { Model, Part } from "../../picture/model.ts";
+import { CHECKS, CHECKS_ACROSS } from "../../picture/shapes.ts";
+import { type Imaging, Stage } from "../../picture/stage.ts";
+import { Batch } from "./batch.ts";
+
+const MOST_PIXELS = 8192;
+
+/** The browser decodes an image, and the GPU holds it. */
+const IMAGING: Imaging<Texture> = {
+  async decode(bytes, settings) {
+    const options = { imageOrientation: settings.flipY ? "flipY" : "none", premultiplyAlpha: "none" } as const;
+    const image = await createImageBitmap(new Blob([bytes]), options).catch((cause) => {
+      throw new Error("it is no image that this browser reads", { cause });
+    });
+    if (Math.max(image.width, image.height) > MOST_PIXELS) {
+      image.close();
+      throw new Error(`it is more than ${MOST_PIXELS} pixels across`);
+    }
+    return Object.assign(settings.clone(), {
+      source: new Source(image),
+      colorSpace: SRGBColorSpace,
+      anisotropy: 4,
+      needsUpdate: true,
+    });
+  },
+  placeholder: () => Object.assign(new DataTexture(CHECKS, CHECKS_ACROSS, CHECKS_ACROSS), { needsUpdate: true }),
+  free(texture) {
+    texture.dispose();
+    if (texture.image instanceof ImageBitmap) texture.image.close();
+  },
+};
+
+/** A layer as three.js draws it: one call for all the objects that look alike. */
+export class GpuStage extends Stage<Texture> {
+  readonly group = new Group();
+  private readonly batches = new Map<Part, Batch[]>();
+
+  constructor(layer: Layer, workshop: Workshop, report: (problem: string) => void) {
+    super(layer, workshop, IMAGING, () => performance.now(), report);
+  }
+
+  /** For the frame that the animation has worked out. Returns the number of objects. */
+  upload(now: number, eye: Vector3): number {
+    const shown = this.shown(now);
+    for (const object of shown) {
+      const isMirrored = object.world.determinant() < 0;
+      for (const part of object.model.parts) {
+        const map = object.image ?? this.imageOf(part);
+        const isTransparent = part.opacity < 1 || (object.color[3] as number) < 1;
+        const batches = this.batches.get(part) ?? [];
+        let batch = batches.find(
+          ({ look }) => look.map === map && look.isTransparent === isTransparent && look.isMirrored === isMirrored,
+        );
+        if (batch === undefined) {
+          batch = new Batch({ part, map, isTransparent, isMirrored }, this.group);
+          this.batches.set(part, [...batches, batch]);
+        }
+        batch.instances.push(object);
+      }
+    }
+    for (const batches of this.batches.values()) for (const batch of batches) batch.upload(eye);
+    return shown.length;
+  }
+
+  override close(): void {
+    super.close();
+    this.group.removeFromParent();
+  }
+
+  protected override freeModel(model: Model): void {
+    super.freeModel(model);
+    for (const part of model.parts) {
+      for (const batch of this.batches.get(part) ?? []) batch.free();
+      this.batches.delete(part);
+    }
+  }
+
+  protected override freeImage(image: Texture): void {
+    super.freeImage(image);
+    for (const [part, batches] of this.batches) {
+      for (const batch of batches) if (batch.look.map === image) batch.free();
+      this.batches.set(
+        part,
+        batches.filter(({ look }) => look.map !== image),
+      );
+    }
+  }
+}

@@ -1,0 +1,75 @@
+import type { LineKind } from "../../console/game-console.ts";
+import { byId, element } from "./dom.ts";
+
+const MOST_LINES = 300;
+const MOST_CHARACTERS = 4000;
+const SHOWN_MS: Record<LineKind, number> = { chat: 10_000, message: 10_000, notice: 4000, error: 20_000 };
+
+/** The console's lines, and the field for chat and commands. */
+export class Chat {
+  private readonly section = byId("chat");
+  private readonly log = byId("log");
+  private readonly form = byId<HTMLFormElement>("say");
+  private readonly line = byId<HTMLInputElement>("line");
+  private readonly typed: string[] = [];
+  private recalled = 0;
+  private hasNews = false;
+
+  constructor(submit: (line: string) => void) {
+    const { line } = this;
+    this.form.onsubmit = (event) => {
+      event.preventDefault();
+      const text = line.value;
+      line.value = "";
+      if (text !== "") this.typed.push(text);
+      this.recalled = this.typed.length;
+      // A command's answer can be long, and there is often another.
+      if (!text.startsWith("!")) this.close();
+      submit(text);
+    };
+    line.onkeydown = (event) => {
+      if (event.key === "Escape") this.close();
+      else if (event.key === "ArrowUp" || event.key === "ArrowDown") this.recall(event.key === "ArrowUp" ? -1 : 1);
+      else return;
+      event.preventDefault();
+    };
+    byId("view").addEventListener("pointerdown", () => this.close());
+  }
+
+  open(start = ""): void {
+    this.show(true);
+    this.line.value ||= start;
+    this.line.focus();
+  }
+
+  close(): void {
+    this.line.blur();
+    this.show(false);
+  }
+
+  print(kind: LineKind, text: string): void {
+    const shown = text.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS)}...` : text;
+    const line = element("p", { className: kind }, shown);
+    this.log.append(line);
+    if (this.log.childElementCount > MOST_LINES) this.log.firstElementChild?.remove();
+    setTimeout(() => line.classList.add("old"), SHOWN_MS[kind]);
+    this.hasNews = true;
+  }
+
+  /** Once a frame, since scrolling makes the browser lay the page out. */
+  update(): void {
+    if (this.hasNews) this.log.scrollTop = this.log.scrollHeight;
+    this.hasNews = false;
+  }
+
+  private show(isOpen: boolean): void {
+    this.form.hidden = !isOpen;
+    this.section.classList.toggle("open", isOpen);
+    this.hasNews = true;
+  }
+
+  private recall(step: number): void {
+    this.recalled = Math.max(0, Math.min(this.typed.length, this.recalled + step));
+    this.line.value = this.typed[this.recalled] ?? "";
+  }
+}

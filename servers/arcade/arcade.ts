@@ -1,0 +1,102 @@
+import { defineGame, type Game, type NoMessages, type Player, type Room } from "zstar";
+import clock from "../clock/clock.ts";
+import tank from "../tank/tank.ts";
+import tetris from "../tetris/tetris.ts";
+import { type Count, counted, describeCount, remote } from "./census.ts";
+import type { ArcadeConfig } from "./config.ts";
+import { CLOCK, ELSEWHERE, TANK, TETRIS } from "./emblems.ts";
+import { buildHall, lookAt, playCoin, playStep, showCount } from "./hall.ts";
+
+export { readConfig } from "./config.ts";
+
+interface Bundled {
+  readonly game: NonNullable<Game["games"]>[string];
+  readonly emblem: readonly string[];
+  readonly description: string;
+}
+
+export const BUNDLED: readonly Bundled[] = [
+  { game: tetris, emblem: TETRIS, description: "Falling blocks, alone or against a friend" },
+  { game: tank, emblem: TANK, description: "Shells and mortars, against bots and players" },
+  { game: clock, emblem: CLOCK, description: "The time, anywhere in the world" },
+];
+
+interface State {
+  readonly games: { readonly name: string; readonly url: string; players: Count }[];
+}
+
+type Visitor = Player<NoMessages, { chosen: number }>;
+
+export function createArcade(
+  { servers = [] }: ArcadeConfig = {},
+  bundled = BUNDLED,
+): Game<State, NoMessages, { chosen: number }> {
+  const own = bundled.map(({ game: given, ...rest }) => {
+    const [game, census] = counted(given);
+    return { ...rest, game, census, name: game.name, url: `?room=${game.name}` };
+  });
+  const cabinets = [
+    ...own,
+    ...servers.map((server) => ({ description: "", ...server, emblem: ELSEWHERE, census: remote(server.url) })),
+  ];
+
+  function choose(player: Visitor, index: number): void {
+    player.data.chosen = index;
+    lookAt(player, index, cabinets);
+  }
+
+  function sendOn(player: Visitor, index: number): void {
+    const cabinet = cabinets[index];
+    if (cabinet === undefined) return;
+    playCoin(player);
+    player.send("primary", cabinet.url);
+  }
+
+  function recount(room: Room<State>): void {
+    for (const [index, entry] of room.state.games.entries()) {
+      const players = cabinets[index]?.census(room.now()) ?? "unknown";
+      if (players !== entry.players) showCount(room, index, describeCount(players));
+      entry.players = players;
+    }
+  }
+
+  return defineGame({
+    name: "arcade",
+    games: Object.fromEntries(own.map(({ name, game }) => [name, game])),
+    controls: {
+      "generic.turn.x": { description: "choose", min: -1, max: 1 },
+      "generic.fire": { description: "play" },
+    },
+    state: (): State => ({ games: cabinets.map(({ name, url }) => ({ name, url, players: "unknown" })) }),
+    playerData: () => ({ chosen: 0 }),
+
+    onCreate(room) {
+      buildHall(room, cabinets);
+      for (const index of cabinets.keys()) showCount(room, index, describeCount("unknown"));
+      room.every(1000, () => room.players.size > 0 && recount(room));
+    },
+    onJoin(room, player) {
+      recount(room);
+      choose(player, 0);
+    },
+    onControl(_room, player, name, value) {
+      const { chosen } = player.data;
+      if (value === 0) return;
+      if (name === "generic.fire") return sendOn(player, chosen);
+      choose(player, (chosen + value + cabinets.length) % cabinets.length);
+      playStep(player);
+    },
+    on: {
+      // For those who have only a console.
+      chatMSG(_room, player, text, channel) {
+        player.say(text, channel);
+        sendOn(
+          player,
+          cabinets.findIndex(({ name }) => `play ${name}`.toLowerCase() === text.trim().toLowerCase()),
+        );
+      },
+    },
+  });
+}
+
+export default createArcade();

@@ -1,0 +1,39 @@
+/** A server for the arcade to list beside its own games. */
+export interface Listed {
+  readonly name: string;
+  readonly url: string;
+  readonly description?: string;
+}
+
+export interface ArcadeConfig {
+  readonly servers?: readonly Listed[];
+}
+
+const MOST_SERVERS = 100;
+const MOST_CHARACTERS = { name: 24, url: 2000, description: 70 };
+const EXAMPLE = '{ "servers": [{ "name": "pong", "url": "zstar://example.org:7777/" }] }';
+
+/** Reads the JSON of `--config`. Throws an error that names what is wrong. */
+export function readConfig(text: string): ArcadeConfig {
+  const { servers, ...rest } = JSON.parse(text) ?? {};
+  if (!Array.isArray(servers) || Object.keys(rest).length > 0) throw new Error(`it must have the form ${EXAMPLE}`);
+  if (servers.length > MOST_SERVERS) throw new Error(`it names more than ${MOST_SERVERS} servers`);
+  for (const [index, server] of servers.entries()) {
+    const fault = faultOf({ description: "", ...server });
+    if (fault !== undefined) throw new Error(`server ${index + 1} ${fault}`);
+  }
+  return { servers };
+}
+
+function faultOf(server: Record<string, unknown>): string | undefined {
+  const stray = Object.keys(server).find((key) => !Object.hasOwn(MOST_CHARACTERS, key));
+  if (stray !== undefined) return `has ${JSON.stringify(stray)}, but can have only name, url and description`;
+  for (const [key, most] of Object.entries(MOST_CHARACTERS)) {
+    const value = server[key];
+    const isText = typeof value === "string" && value.isWellFormed() && (value !== "" || key === "description");
+    if (!isText || value.length > most) return `needs a ${key} that is text of at most ${most} characters`;
+  }
+  const isUrl =
+    /^(zstar(\+bin)?(\+tls|\+udp|\+unix)?|wss?):\/\/./.test(`${server.url}`) && URL.canParse(`${server.url}`);
+  return isUrl ? undefined : "needs a url such as zstar://example.org:7777/ or wss://example.org/";
+}
