@@ -20,6 +20,8 @@ const results = await Promise.all([
     entryPoints: ["sdk/picture/paint/painter.ts"],
     outdir: "dist/sdk/picture/paint",
     platform: "node",
+    // The loaders' warnings would be written over the picture.
+    drop: ["console"],
     // pngjs asks for Node's modules in the old way.
     banner: {
       js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',

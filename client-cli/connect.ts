@@ -56,14 +56,14 @@ async function run(firstUrl: string | undefined, flags: ClientFlags & { wait: nu
 /** `resume` is for a person. A script is better told of a break at once. */
 export function connector(flags: ClientFlags, resume: boolean): ConsoleHost["connect"] {
   let first: string | undefined;
-  return async (url, isContact) => {
+  return async (url, cause) => {
     // What was meant for the first server is not told to the next (CONN-33).
     const forOthers = { ...flags, token: undefined, option: undefined, binary: flags.binary && /^ws/i.test(url) };
-    const isFirst = (first ?? url) === url && !isContact;
+    const isFirst = (first ?? url) === url && cause === "user";
     const client = await openClient(dial, url, {
       ...connectOptions(url, isFirst ? flags : forOthers),
       resume,
-      isContact,
+      isContact: cause === "contact",
     });
     first ??= url;
     return client;

@@ -70,6 +70,12 @@ export function resolveUrl(url: string, from: string | undefined): string {
   return /^[/?]/.test(url) ? (URL.parse(url, from)?.href ?? url) : url;
 }
 
+/** For a person: with its room, and with no other part of a query, which can be secret. */
+export function placeOf(text: string): string {
+  const { label, url, room } = parseUrl(text);
+  return url.searchParams.has("room") ? `${label}?room=${room}` : label;
+}
+
 export function isLoopback(hostname: string): boolean {
   return /^(localhost|.+\.localhost|(::ffff:)?127(\.\d+){3}|\[?::1\]?)$/.test(hostname);
 }

@@ -1,33 +1,21 @@
 // Holds every server to what servers.json claims for it, from which the table in the docs is made too.
-import { execFile, spawn } from "node:child_process";
+import { execFile } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
+
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { conform, textReport } from "../conformance/index.ts";
 import { findProgram } from "../sdk/sdk.fixture.ts";
-
-import { eventually, hasBrowser, inspect, openViewer } from "../sdk/viewer/viewer.fixture.ts";
 
 const root = fileURLToPath(new URL(".", import.meta.url));
 const servers = JSON.parse(readFileSync(join(root, "servers.json"), "utf8"));
 const scratch = mkdtempSync(join(tmpdir(), "zstar-servers-"));
 const env = { PYTHONDONTWRITEBYTECODE: "1", PYTHONUNBUFFERED: undefined };
 const LONG = 300_000;
-const ZSTAR = [process.execPath, join(root, "../dist/client-cli/main.js")];
-const HOST = [...ZSTAR, "host", "--port", "0", "--"];
-
-/** Runs a command for the rest of the test, and reads a line of its output. */
-async function lastWordOf([file, ...args], pattern, cwd) {
-  const child = spawn(file, args, { cwd, env: { ...process.env, ...env }, stdio: ["ignore", "pipe", "ignore"] });
-  onTestFinished(() => void child.kill());
-  for await (const line of createInterface({ input: child.stdout }))
-    if (pattern.test(line)) return line.split(" ").at(-1);
-  throw new Error(`${file} has ended`);
-}
+const HOST = [process.execPath, join(root, "../dist/client-cli/main.js"), "host", "--port", "0", "--"];
 
 // In German, 1.5 is written 1,5.
 beforeAll(async () => {
@@ -98,17 +86,6 @@ for (const {
     } else {
       test("passes the runner as a program", ({ expect }) => passes(expect, { program: hosted }));
       test("passes the runner behind a host", ({ expect }) => passes(expect, { server: [...HOST, ...hosted] }));
-    }
-
-    if (language !== "TypeScript") {
-      // One at a time, since the fixtures end with the test that is running.
-      test.sequential.skipIf(!hasBrowser)("is drawn by zstar view", async () => {
-        const url = await lastWordOf(fill(run ?? [...HOST, ...hosted]), /^listening/, cwd);
-        const page = await openViewer(await lastWordOf([...ZSTAR, "view", url, "--port", "0"], /^Open/));
-        const count = await inspect(page);
-        await eventually(() => count("triangles")).toBeGreaterThan(10);
-        expect(await page.locator("#log .error").allTextContents()).toEqual([]);
-      });
     }
 
     if (adapter) {

@@ -37,3 +37,13 @@ test("a chosen key takes the place of the usual ones, and a gamepad's button sta
     "generic.fire 1: a",
   ]);
 });
+
+test("up and down go to looking where nothing drives, and a control whose key is taken gets another", () => {
+  const controls = [control("generic.turn.y", -1, 1), control("a.hold", 0, 1), control("a.pause", 0, 1)];
+  expect(keysOf(controls, { p: { control: "a.hold", value: 1 } })).toEqual([
+    "generic.turn.y -1: down,s",
+    "generic.turn.y 1: up,w",
+    "a.hold 1: p",
+    "a.pause 1: a",
+  ]);
+});

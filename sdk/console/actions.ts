@@ -51,9 +51,10 @@ export function actionsOf(all: readonly Control[], chosen: ReadonlyMap<string, B
   const isGeneric = ({ name }: Control): boolean => Object.hasOwn(GENERIC, name);
   const controls = [...all.filter(isGeneric), ...all.filter((control) => !isGeneric(control))].slice(0, MOST_CONTROLS);
   const own = [...chosen].filter(([, binding]) => controls.some(({ name }) => name === binding.control));
-  const taken = new Set<string>();
+  const taken = new Set(own.map(([key]) => key));
+  const hasThrust = controls.some(({ name }) => name === "generic.thrust");
   return controls.flatMap((control) => {
-    const actions = usualActions(control, taken);
+    const actions = usualActions(control, taken, hasThrust);
     for (const { keys } of actions) for (const key of keys) taken.add(key);
     for (const [, binding] of own) {
       const isFurther = binding.control === control.name && !actions.some((action) => isSameAction(action, binding));
@@ -61,7 +62,7 @@ export function actionsOf(all: readonly Control[], chosen: ReadonlyMap<string, B
     }
     return actions.map((action) => {
       const keys = own.filter(([, binding]) => isSameAction(action, binding)).map(([key]) => key);
-      const usual = keys.every(isPadKey) ? action.keys.filter((key) => !own.some(([used]) => used === key)) : [];
+      const usual = keys.every(isPadKey) ? action.keys : [];
       return {
         ...action,
         keys: [...usual, ...keys],
@@ -70,7 +71,7 @@ export function actionsOf(all: readonly Control[], chosen: ReadonlyMap<string, B
   });
 }
 
-function usualActions(control: Control, taken: ReadonlySet<string>): Action[] {
+function usualActions(control: Control, taken: ReadonlySet<string>, hasThrust: boolean): Action[] {
   const { name, min, max, continuous } = control;
   const action = (value: number, sign: string, keys: readonly (string | undefined)[], isStep?: boolean): Action => ({
     control: name,
@@ -81,7 +82,7 @@ function usualActions(control: Control, taken: ReadonlySet<string>): Action[] {
   });
   const isAxis = min < 0 && max > 0;
   if (Object.hasOwn(GENERIC, name)) {
-    const [low = [], high = []] = GENERIC[name] ?? [];
+    const [low = [], high = []] = GENERIC[name === "generic.turn.y" && !hasThrust ? "generic.thrust" : name] ?? [];
     return min < 0 ? [action(min, "-", low), action(max, "+", high)] : [action(max, "", high)];
   }
   const isDial = continuous && !isAxis && max - min > 1;

@@ -6,7 +6,7 @@ import type { LiveClient } from "../client/live-client.ts";
 import type { Cancel } from "../clock.ts";
 import { messageOf } from "../printable.ts";
 import type { SceneModel } from "../scene/scene-model.ts";
-import { isNearby, parseUrl, resolveUrl } from "../url.ts";
+import { isNearby, parseUrl, placeOf, resolveUrl } from "../url.ts";
 import type { Binding } from "./actions.ts";
 import { COMMANDS, UsageError } from "./commands.ts";
 import { Contacts } from "./contacts.ts";
@@ -14,11 +14,15 @@ import { describeMessage } from "./describe.ts";
 import { describeChange, describeData } from "./describe-state.ts";
 import { Layer } from "./layer.ts";
 
+/** Who has named a URL: the user, or a server by `primary` or by `contact`. */
+export type Cause = "user" | "server" | "contact";
+
 export type LineKind = "chat" | "message" | "notice" | "error";
 
 /** What the console needs of a terminal or a page. */
 export interface ConsoleHost {
-  connect(url: string, isContact?: boolean): Promise<LiveClient>;
+  /** Only where the user has asked to go may it give a token (CONN-33). */
+  connect(url: string, cause: Cause): Promise<LiveClient>;
   /** Asks the user. Only a front end that has this follows `contact`, or `primary` to another host. */
   confirm?(question: string): Promise<boolean>;
   /** A server has answered, whether it is the first or another. */
@@ -53,6 +57,7 @@ export class GameConsole {
   private readonly contacts: Contacts;
   private layer = new Layer();
   private joinedAt = 0;
+  private redirecting: object | undefined;
   /** Where it has been, and last where it is. */
   private trail: string[] = [];
   private current: { client: LiveClient; url: string } | undefined;
@@ -65,7 +70,7 @@ export class GameConsole {
 
   constructor(host: ConsoleHost) {
     this.host = host;
-    this.contacts = new Contacts(this, (url) => host.connect(url, true));
+    this.contacts = new Contacts(this, (url) => host.connect(url, "contact"));
   }
 
   get client(): LiveClient {
@@ -147,9 +152,9 @@ export class GameConsole {
   }
 
   /** Joins a server. The old one is left only once the new one has answered. */
-  async open(given: string): Promise<void> {
+  async open(given: string, cause: Cause = "user"): Promise<void> {
     const url = resolveUrl(given, this.trail.at(-1));
-    const client = await this.host.connect(url);
+    const client = await this.host.connect(url, cause);
     const left = this.current?.client;
     this.current = { client, url };
     if (url !== this.trail.at(-1)) this.trail = [...this.trail.slice(-MOST_REMEMBERED), url];
@@ -160,7 +165,7 @@ export class GameConsole {
     if (this.isClosed) void client.close();
     const { name, options } = client.server;
     const player = options.has("player") ? ` as ${options.get("player")}` : "";
-    this.print("notice", `joined ${name || "a server"} at ${parseUrl(url).label}${player}`);
+    this.print("notice", `joined ${name || "a server"} at ${placeOf(url)}${player}`);
     client.onMessage((message) => client === this.current?.client && this.show(message));
     client.onReconnect((isResumed) => isResumed || this.enter(new Layer(url, client.scene)));
     client.onFault((error) => this.report(error));
@@ -177,10 +182,6 @@ export class GameConsole {
     // Behind any redirection that the server sent before its `bye`.
     void client.closed.then((ending) => this.enqueue(() => this.onClosed(client, ending)));
     this.host.joined?.(url);
-  }
-
-  get canGoBack(): boolean {
-    return this.trail.length > 1;
   }
 
   async back(): Promise<void> {
@@ -297,18 +298,23 @@ export class GameConsole {
     }
   }
 
-  /** CONN-35 */
+  /** CONN-35. One at a time, and only for as long as the user is with the server that has asked. */
   private redirect(url: string): void {
-    const from = this.current?.url ?? url;
-    if (performance.now() - this.joinedAt > SETTLED_MS) this.redirects = 0;
-    const isAllowed = ++this.redirects <= MAX_REDIRECTS;
-    if (this.redirects > MAX_REDIRECTS + 1) return;
-    void this.enqueue(async () => {
+    const { current } = this;
+    if (current === undefined || this.redirecting === current) return;
+    this.redirecting = current;
+    this.redirects = performance.now() - this.joinedAt > SETTLED_MS ? 1 : this.redirects + 1;
+    const isNear = this.redirects <= MAX_REDIRECTS;
+    const follow = async (): Promise<void> => {
+      if (current !== this.current) return;
       const { href } = parseUrl(url).url;
-      if ((isAllowed && isNearby(from, url)) || (await this.host.confirm?.(`Leave this server for ${href}?`)))
-        await this.open(url);
+      if ((isNear && isNearby(current.url, url)) || (await this.host.confirm?.(`Leave this server for ${href}?`)))
+        await this.open(url, "server");
       else this.print("notice", `the server suggests another; to go there, type: !primary ${href}`);
-    });
+    };
+    void this.enqueue(() =>
+      follow().finally(() => this.redirecting === current && Object.assign(this, { redirecting: undefined })),
+    );
   }
 
   private contact(url: string): void {
@@ -317,7 +323,9 @@ export class GameConsole {
     void this.enqueue(async () => {
       if (layer !== this.layer) return;
       const question = `Also connect to ${parseUrl(url).url.href}, which can draw and chat?`;
-      if (isNearby(from, url) || (await this.host.confirm?.(question))) await this.contacts.add(url);
+      // The user's own lines do not wait for it to answer.
+      if (isNearby(from, url) || (await this.host.confirm?.(question)))
+        this.contacts.add(url).catch((error) => this.report(error));
     });
   }
 

@@ -11,8 +11,8 @@ export class Keypad {
   private readonly console: GameConsole;
   /** What each source holds, in the order in which they went down. */
   private readonly held = new Map<string, Binding>();
-  /** The last value that each continuous control was sent. */
-  private readonly sent = new Map<string, number>();
+  /** The last value that each continuous control was sent, by its definition: a server forgets it with that. */
+  private sent = new WeakMap<object, number>();
   private layer: unknown;
   private known: { readonly sources: unknown[]; readonly actions: Action[] } = { sources: [], actions: [] };
 
@@ -78,23 +78,27 @@ export class Keypad {
       // Another server, or a new stay, has been told nothing.
       this.layer = layer;
       this.held.clear();
-      this.sent.clear();
+      this.sent = new WeakMap();
     }
     return binding && this.console.scene.controls().find(({ name }) => name === binding.control);
+  }
+
+  private definitionOf({ id }: Control): object {
+    return this.console.scene.get("control", id, "definition") as object;
   }
 
   /** A dial whose range leaves out 0 has no natural end to start from. */
   private step(control: Control, towards: number): void {
     const { min, max } = control;
-    const now = this.sent.get(control.name) ?? (min > 0 || max < 0 ? Math.round((min + max) / 2) : 0);
+    const now = this.sent.get(this.definitionOf(control)) ?? (min > 0 || max < 0 ? Math.round((min + max) / 2) : 0);
     const size = Math.max(1, Math.round((max - min) / DIAL_STEPS));
     this.send(control, now + size * Math.sign(towards - now));
   }
 
   private send(control: Control, wanted: number): void {
     const value = clampToControl(wanted, control);
-    if (control.continuous && this.sent.get(control.name) === value) return;
-    if (control.continuous) this.sent.set(control.name, value);
+    if (control.continuous && this.sent.get(this.definitionOf(control)) === value) return;
+    if (control.continuous) this.sent.set(this.definitionOf(control), value);
     if (this.console.isConnected) this.console.client.send("control", control.id, value);
   }
 }

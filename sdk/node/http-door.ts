@@ -33,7 +33,10 @@ export class HttpDoor {
       WebSocket: GuardedWebSocket,
       handleProtocols: (offered) => [...offered].find((protocol) => SPOKEN.includes(protocol)) ?? false,
     });
-    this.http = createServer((request, response) => void site.answer(request, response));
+    // A connection closes after its first answer, so any further request would hold its file open for nothing.
+    this.http = createServer(
+      (request, response) => this.waiting.delete(request.socket) && site.answer(request, response),
+    );
     this.http.on("upgrade", (request, socket, head) => this.upgrade(request, socket as Socket, head));
   }
 
@@ -44,7 +47,8 @@ export class HttpDoor {
   }
 
   private upgrade(request: IncomingMessage, socket: Socket, head: Buffer): void {
-    const onUpgrade = this.waiting.get(socket) as OnUpgrade;
+    const onUpgrade = this.waiting.get(socket);
+    if (onUpgrade === undefined) return void socket.destroy();
     this.waiting.delete(socket);
     const { origin, host, "sec-websocket-protocol": offered } = request.headers;
     if (!this.allows(origin, host)) {

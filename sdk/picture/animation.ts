@@ -84,8 +84,14 @@ export class Animation {
     const parent = this.actors.get(this.layer.scene.get("camera", 0, "parent")?.values[0] as number);
     this.hasShownCamera = this.camera !== DEFAULT_VIEW;
     if (parent?.isPlaced && this.layer.scene.get("camera", 0, "parent")?.values[0] !== -1) {
-      parent.world.decompose(position, turn, scale);
-      world.premultiply(new Matrix4().compose(position, turn, scale.set(1, 1, 1)));
+      // Not from its matrix, in which a scale of 0 or less would hide the rotation.
+      for (
+        let link: Actor | undefined = parent;
+        link !== undefined;
+        link = link.parent === -1 ? undefined : this.actors.get(link.parent)
+      )
+        world.premultiply(compose(new Matrix4(), [0, 0, 0], link.rotation.at(now), [1, 1, 1]));
+      world.premultiply(new Matrix4().copyPosition(parent.world));
     }
     return { world, fieldOfView: MathUtils.clamp(numbers[6] as number, 1, 179) };
   }

@@ -9,6 +9,8 @@ export interface Workshop {
   readonly assets: Assets;
   /** How finely round shapes are cut. */
   readonly sides: number;
+  /** Of one model. A scene can have a few times as many. */
+  readonly mostVertices: number;
   text(letters: string, height: number, depth: number): Model;
   /** Runs Assimp on an AC3D file, and gives its JSON. */
   assimp(file: Bytes): Promise<string>;

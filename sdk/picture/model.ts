@@ -32,6 +32,8 @@ export interface Model {
   readonly lamps?: readonly Lamp[];
   readonly haze?: Haze | undefined;
   readonly sky?: Color | undefined;
+  /** What its file has that is not drawn. */
+  readonly omissions?: readonly string[];
   /** For a terminal, which can print letters. */
   readonly text?: { readonly letters: string; readonly height: number };
 }
@@ -49,4 +51,13 @@ export function plainModel(geometry: BufferGeometry): Model {
 
 export function lampOf(kind: Lamp["kind"], color: Color, position: readonly number[] = [0, 1, 0], range = 0): Lamp {
   return { kind, color, position: new Vector3().fromArray(position), range: Math.max(0, range) };
+}
+
+/** Or the corners of its triangles, if those are more. */
+export function verticesOf({ index, attributes }: BufferGeometry): number {
+  return Math.max(index?.count ?? 0, attributes.position?.count ?? 0);
+}
+
+export function checkVertices(count: number, most: number): void {
+  if (!(count <= most)) throw new Error(`it has more than ${most} vertices`);
 }

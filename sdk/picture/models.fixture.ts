@@ -143,13 +143,29 @@ const FILES = {
   "foggy.wrl": vrml(painted("1 0 0"), "Fog { color 0 0 1 visibilityRange 4 }"),
   "cyan.ac": ac3d("0 1 1"),
   "windows.ac": `\ufeff${ac3d("1 0 0").replaceAll("\n", "\r\n")}`,
-  "halves.ac": ac3d("1 1 1", 'texture "halves.png"\n'),
+  "halves.ac": ac3d("1 1 1", 'texture "C:\\work\\halves.png"\n'),
   "yellow.3ds": tds([255, 255, 0]),
   "lit.3ds": tds(
     [255, 255, 255],
     chunk(0x4000, name("lamp"), chunk(0x4600, floats(0, -9, 0), chunk(0x10, floats(1, 0, 0)))),
   ),
   "beep.wav": wav(),
+  "exported.wrl": `#VRML V2.0 utf8
+PROTO Lamp [ field SFFloat size 1 ] { Sphere { radius IS size } }
+DEF Cube.001 Transform { scale 1. 1. 1. center 0 -3 0 rotation 0 0 1 3.1416 children [
+  Switch { whichChoice 1 choice [ Shape { geometry Box { size 30 30 1 } } LOD { level [ Billboard { children [
+    Transform { translation 0 -6 0 rotation 0 0 1 3.1416 children ${vrml(`${painted("1 1 1")} texture ImageTexture { url [ "halves.png" ] }`).replace(/^[^S]*|texCoord.*/g, "")} }
+  ] } ] } ] }
+  Lamp { size 9 } Inline { url "more.wrl" } DEF Clock TimeSensor {}
+] }
+ROUTE Clock.fraction_changed TO Cube.001.set_scale`,
+  "typo.wrl": "#VRML V2.0 utf8\nGroup {\n children [ USE Nobody ] }",
+  "doubling.wrl": `#VRML V2.0 utf8\nDEF g0 Group {}${Array.from({ length: 40 }, (_, n) => ` DEF g${n + 1} Group { children [ USE g${n} USE g${n} ] }`).join("")}`,
+  "endless.3ds": chunk(0x4d4d, Buffer.alloc(12)),
+  "hollow.gltf": JSON.stringify({
+    ...gltf({ byteLength: 0 }, {}, {}),
+    accessors: Array(3).fill({ componentType: 5126, count: 9e6, type: "VEC3" }),
+  }),
   "old.wrl": "#VRML V1.0 ascii\nCube {}",
   "damaged.glb": "glTF, or so it says",
 };
@@ -175,6 +191,23 @@ export const SCENES = [
   ["gzipped VRML", asObject("objectDef", "yellow.wrz", 1), "yellow", "yellow"],
   ["VRML from Windows", asObject("meshVRML", "windows.wrl", 1), "cyan", "cyan"],
   ["VRML with a texture", asObject("objectDef", "halves.wrl", 1), "green", "blue"],
+  [
+    "VRML as it is exported",
+    asObject("meshVRML", "exported.wrl", 1),
+    "green",
+    "blue",
+    "exported.wrl is drawn without its Lamp, Inline",
+  ],
+  ["VRML with a mistake", asObject("meshVRML", "typo.wrl", 1), "magenta", "magenta", 'line 3 has "Nobody"'],
+  ["VRML that doubles itself", asObject("meshVRML", "doubling.wrl", 1), "magenta", "magenta", "100000 nodes"],
+  [
+    "3DS with an empty chunk",
+    asObject("objectDef", "endless.3ds", 1),
+    "magenta",
+    "magenta",
+    "a chunk has a wrong length",
+  ],
+  ["glTF of nothing but counts", asObject("objectDef", "hollow.gltf", 1), "magenta", "magenta", "vertices"],
   ["AC3D", asObject("meshAC3D", "cyan.ac", 1), "cyan", "cyan"],
   ["AC3D from Windows", asObject("meshAC3D", "windows.ac", 1), "red", "red"],
   ["AC3D with a texture", asObject("objectDef", "halves.ac", 1), "green", "blue"],

@@ -8,9 +8,19 @@ export interface Maker<Item> {
   /** Tells the user, and gives what is to stand in. */
   fail(definition: Message, id: number, error: unknown): Item | undefined;
   free(item: Item): void;
+  /** Its part of all that a shelf may hold, which is 1. */
+  shareOf?(item: Item): number;
   /** An item has come or gone. */
   changed(): void;
 }
+
+interface Slot<Item> {
+  readonly definition: Message;
+  item?: Item | undefined;
+  share?: number;
+}
+
+const SLICE_MS = 30;
 
 export function explainFailure(family: string, id: number, { values }: Message, error: unknown): string {
   const source = values.find((value) => typeof value === "string");
@@ -22,7 +32,8 @@ export function explainFailure(family: string, id: number, { values }: Message, 
 export class Shelf<Item> {
   private readonly family: string;
   private readonly maker: Maker<Item>;
-  private readonly slots = new Map<number, { readonly definition: Message; item?: Item | undefined }>();
+  private readonly slots = new Map<number, Slot<Item>>();
+  private filled = 0;
 
   constructor(family: string, maker: Maker<Item>) {
     this.family = family;
@@ -34,15 +45,21 @@ export class Shelf<Item> {
     return this.slots.get(id)?.item;
   }
 
-  follow(scene: Scene): void {
-    for (const id of new Set([...this.slots.keys(), ...scene.ids(this.family)])) this.followOne(scene, id as number);
+  /** False if it has stopped to let a frame be drawn, and has to be called again. */
+  follow(scene: Scene): boolean {
+    const end = performance.now() + SLICE_MS;
+    return [...new Set([...this.slots.keys(), ...scene.ids(this.family)])].every(
+      (id) => !this.followOne(scene, id as number) || performance.now() < end,
+    );
   }
 
-  followOne(scene: Scene, id: number): void {
+  /** Tells whether anything had changed. */
+  followOne(scene: Scene, id: number): boolean {
     const definition = scene.get(this.family, id, "source");
-    if (definition === this.slots.get(id)?.definition) return;
+    if (definition === this.slots.get(id)?.definition) return false;
     this.remove(id);
     if (definition !== undefined) this.add(id, definition);
+    return true;
   }
 
   clear(): void {
@@ -50,15 +67,16 @@ export class Shelf<Item> {
   }
 
   private remove(id: number): void {
-    const item = this.get(id);
+    const { item, share = 0 } = this.slots.get(id) ?? {};
     this.slots.delete(id);
+    this.filled -= share;
     if (item !== undefined) this.maker.free(item);
     this.maker.changed();
   }
 
   private add(id: number, definition: Message): void {
     const { maker } = this;
-    const slot: { definition: Message; item?: Item | undefined } = { definition };
+    const slot: Slot<Item> = { definition };
     const isWanted = (): boolean => this.slots.get(id) === slot;
     const keep = (item: Item | undefined): void => {
       if (isWanted()) slot.item = item;
@@ -66,12 +84,22 @@ export class Shelf<Item> {
       maker.changed();
     };
     const fail = (error: unknown): void => keep(isWanted() ? maker.fail(definition, id, error) : undefined);
+    const admit = (item: Item): void => {
+      const share = isWanted() ? (maker.shareOf?.(item) ?? 0) : 0;
+      if (this.filled + share > 1) {
+        maker.free(item);
+        fail(new Error("the scene has no room for more"));
+        return;
+      }
+      [slot.share, this.filled] = [share, this.filled + share];
+      keep(item);
+    };
     this.slots.set(id, slot);
     try {
       // What needs no file is there in the same frame, so that a mesh that is defined anew does not flicker.
       const made = maker.make(definition);
-      if (made instanceof Promise) made.then(keep, fail);
-      else keep(made);
+      if (made instanceof Promise) made.then(admit, fail);
+      else admit(made);
     } catch (error) {
       fail(error);
     }

@@ -4,7 +4,7 @@ import { messageOf } from "../printable.ts";
 import { Animation } from "./animation.ts";
 import { type Bytes, nameOf, resolveAsset } from "./assets.ts";
 import { makeModel, type Workshop } from "./meshes.ts";
-import { colorOf, type Haze, type Lamp, lampOf, type Model, type Part } from "./model.ts";
+import { colorOf, type Haze, type Lamp, lampOf, type Model, type Part, verticesOf } from "./model.ts";
 import { placeholder } from "./shapes.ts";
 import { explainFailure, Shelf } from "./shelf.ts";
 
@@ -12,6 +12,8 @@ import { explainFailure, Shelf } from "./shelf.ts";
 export const NEAREST = 0.1;
 export const FARTHEST = 20_000;
 const BACKGROUND = -1;
+/** A scene can have as many vertices as so many of the largest models. */
+const MODELS_WORTH = 4;
 /** Each light costs every pixel. */
 const MOST_LAMPS = 16;
 /** SCENE-11 */
@@ -33,6 +35,8 @@ export interface Imaging<Image> {
   decode(bytes: Bytes, settings: Texture): Promise<Image>;
   placeholder(): Image;
   free(image: Image): void;
+  /** Its part of all that one scene may have. */
+  shareOf(image: Image): number;
 }
 
 /** An object in one frame. */
@@ -75,16 +79,31 @@ export class Stage<Image = unknown> {
     this.imaging = imaging;
     this.report = report;
     this.animation = new Animation(layer, now);
-    this.load = async (source, settings) =>
-      imaging.decode(
-        typeof source === "string" ? await workshop.assets.load(resolveAsset(source, layer.base)) : source,
-        settings,
-      );
+    let decoding: Promise<unknown> = Promise.resolve();
+    this.load = async (source, settings) => {
+      const bytes = typeof source === "string" ? await workshop.assets.load(resolveAsset(source, layer.base)) : source;
+      // One at a time and with a pause, since a small file can be a large image.
+      const decoded = decoding.then(() => imaging.decode(bytes, settings));
+      decoding = decoded.catch(() => {}).then(() => new Promise((resolve) => setTimeout(resolve)));
+      return decoded;
+    };
     const changed = (): void => {
       this.hasLoaded = true;
     };
     this.models = new Shelf("mesh", {
-      make: (definition) => makeModel(definition, layer.base, workshop),
+      make(definition) {
+        const made = makeModel(definition, layer.base, workshop);
+        if (!(made instanceof Promise)) return made;
+        return made.then((model) => {
+          if (model.omissions?.length)
+            report(
+              `${nameOf(definition.values[0] as string)} is drawn without its ${model.omissions.join(", ").slice(0, 200)}`,
+            );
+          return model;
+        });
+      },
+      shareOf: ({ parts }) =>
+        parts.reduce((sum, { geometry }) => sum + verticesOf(geometry), 0) / (MODELS_WORTH * workshop.mostVertices),
       fail(definition, id, error) {
         report(explainFailure("mesh", id, definition, error));
         return id === BACKGROUND ? undefined : placeholder();
@@ -100,6 +119,7 @@ export class Stage<Image = unknown> {
         return imaging.placeholder();
       },
       free: (image) => this.freeImage(image),
+      shareOf: imaging.shareOf,
       changed,
     });
     this.stopListening = layer.messages.add(({ name }) => {
@@ -109,9 +129,9 @@ export class Stage<Image = unknown> {
 
   /** Brings what has been made up to date with the scene, and tells whether a frame could differ from the last. */
   update(): boolean {
-    if (this.hasDefinitions) for (const shelf of [this.models, this.textures]) shelf.follow(this.layer.scene);
+    this.hasDefinitions &&= ![this.models, this.textures].every((shelf) => shelf.follow(this.layer.scene));
     const isStale = this.hasLoaded || this.animation.isStale;
-    this.hasDefinitions = this.hasLoaded = false;
+    this.hasLoaded = false;
     return isStale;
   }
 

@@ -1,6 +1,7 @@
 import { once } from "node:events";
-import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { get } from "node:http";
+import { connect as connectTcp } from "node:net";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -89,6 +90,14 @@ describe("an asset folder", () => {
     ...["/.zstar/../../package.json", "/.zstar/..%2f..%2fpackage.json", "/%zz"],
   ])("gives nothing for %s", async (path) => {
     expect((await ask(await start(lobby, { assets: folders() }), path)).status).toBe(path === "/%zz" ? 400 : 404);
+  });
+
+  test("answers only the first request of a connection", async () => {
+    const server = await start(lobby, { assets: folders() });
+    const socket = connectTcp(server.port, "127.0.0.1");
+    socket.write("GET /a.png HTTP/1.1\r\nhost: h\r\n\r\n".repeat(300));
+    expect((await socket.toArray()).join("").match(/public/g)).toHaveLength(1);
+    if (process.platform === "linux") expect(readdirSync("/proc/self/fd").length).toBeLessThan(200);
   });
 
   test("can be read by the pages that may connect", async () => {

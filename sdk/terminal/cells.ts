@@ -3,6 +3,8 @@ import { printable } from "../printable.ts";
 /** What takes two cells in a terminal, as near as Unicode's properties tell. */
 const WIDE =
   /\p{Emoji_Presentation}|\ufe0f|[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe6f\uff00-\uff60\uffe0-\uffe6\u{20000}-\u{3fffd}]/u;
+/** A dimmed character would still run into the one that is written beside it. */
+const HIDING_OPACITY = 0.6;
 const GRAPHEMES = new Intl.Segmenter();
 
 /** One line of a server's text, a string for each cell. The second cell of a wide character is empty. */
@@ -57,7 +59,7 @@ export class Cells {
     return mix(this.pixels[upper] as number, this.pixels[upper + this.columns] as number, 0.5);
   }
 
-  /** In pixels. The characters there take the tint too. */
+  /** In pixels. The characters there take the tint too, or go. */
   fill(left: number, top: number, right: number, bottom: number, color: number, opacity: number): void {
     const { columns, pixels, inks } = this;
     for (let y = Math.max(0, top); y < Math.min(2 * this.rows, bottom); y++) {
@@ -65,7 +67,7 @@ export class Cells {
         const cell = (y >> 1) * columns + x;
         pixels[y * columns + x] = mix(pixels[y * columns + x] as number, color, opacity);
         if (y % 2 === 0) inks[cell] = mix(inks[cell] as number, color, opacity);
-        if (opacity === 1) this.erase(cell);
+        if (opacity >= HIDING_OPACITY) this.erase(cell);
       }
     }
   }

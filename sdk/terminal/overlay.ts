@@ -5,42 +5,55 @@ const INKS: Record<LineKind, number> = { chat: 0xffffff, message: 0x8fd8ff, noti
 /** So that no chat can pass for the program's own words. */
 const MARKS: Record<LineKind, string> = { chat: "", message: "< ", notice: "* ", error: "! " };
 const SHOWN_MS: Record<LineKind, number> = { chat: 10_000, message: 10_000, notice: 3000, error: 15_000 };
-const ACCENT = 0xffc83d;
+const [ACCENT, PANEL] = [0xffc83d, 0x131a2b];
 const MOST_LINES = 200;
 const MOST_CHARACTERS = 2000;
 const FEW_ROWS = 4;
+
+interface Line {
+  readonly kind: LineKind;
+  readonly text: string;
+  readonly until: number;
+  /** Worked out when it is first shown. */
+  cells?: string[];
+}
 
 export type Legend = readonly { readonly keys: readonly string[]; readonly text: string }[];
 
 /** What a terminal shows over and under the picture: the console's lines, the keys, and what is being typed. */
 export class Overlay {
-  private lines: { readonly kind: LineKind; readonly cells: string[]; readonly until: number }[] = [];
+  private lines: Line[] = [];
 
   print(kind: LineKind, text: string, now: number): void {
-    const lines = text.slice(0, MOST_CHARACTERS).split("\n");
-    const marked = lines.map((line, at) => ({
-      kind,
-      cells: cellsOf((at === 0 ? MARKS[kind] : "  | ") + line),
-      until: now + SHOWN_MS[kind],
-    }));
-    this.lines = [...this.lines, ...marked].slice(-MOST_LINES);
+    const lines = text.slice(0, MOST_CHARACTERS).split("\n", MOST_LINES);
+    for (const [at, line] of lines.entries())
+      this.lines.push({ kind, text: (at === 0 ? MARKS[kind] : "  | ") + line, until: now + SHOWN_MS[kind] });
+    if (this.lines.length > 2 * MOST_LINES) this.lines = this.lines.slice(-MOST_LINES);
   }
 
   /** The newest few, or with `showsAll` as many as fit. */
   drawLines(cells: Cells, now: number, showsAll: boolean): void {
-    const { columns } = cells;
-    const most = showsAll ? cells.rows - 1 : FEW_ROWS;
-    const rows = this.lines
-      .filter(({ until }) => showsAll || now < until)
-      .slice(-most)
-      .flatMap(({ kind, cells: all }) =>
-        Array.from({ length: Math.ceil(all.length / columns) }, (_, at) => ({
-          kind,
-          part: all.slice(at * columns, (at + 1) * columns),
-        })),
-      );
-    for (const [up, { kind, part }] of rows.slice(-most).reverse().entries())
-      label(cells, 0, cells.rows - 2 - up, part, INKS[kind]);
+    const top = showsAll ? 0 : cells.rows - 1 - FEW_ROWS;
+    let row = cells.rows - 2;
+    for (const line of this.lines.toReversed()) {
+      if (row < top) return;
+      if (!showsAll && now >= line.until) continue;
+      line.cells ??= cellsOf(line.text);
+      for (const part of wrap(line.cells, cells.columns).reverse())
+        if (row >= top) label(cells, 0, row--, [...part, " "], INKS[line.kind]);
+    }
+  }
+
+  /** In a box of its own, which no line of a server's can push away or pass for. */
+  drawQuestion(cells: Cells, question: string): void {
+    const rows = wrap(cellsOf(question.slice(0, MOST_CHARACTERS)), Math.max(1, cells.columns - 4)).slice(
+      0,
+      Math.max(1, cells.rows - 4),
+    );
+    cells.fill(0, 0, cells.columns, 2 * cells.rows, PANEL, 1);
+    const top = Math.max(0, (cells.rows - rows.length - 2) >> 1);
+    for (const [at, row] of rows.entries()) cells.write(2, top + at, row, INKS.chat);
+    cells.write(2, top + rows.length + 1, cellsOf("Type Y for yes, or N for no"), ACCENT);
   }
 
   /** The end of it shows, if it is too long. */
@@ -67,12 +80,24 @@ export class Overlay {
     );
     const width = Math.max(...rows.map((row) => row.flat().length));
     const [left, top] = [(cells.columns - width) >> 1, Math.max(1, (cells.rows - rows.length) >> 1)];
-    cells.fill(left, 2 * top - 2, left + width, 2 * (top + rows.length) + 2, 0x131a2b, 1);
+    cells.fill(left, 2 * top - 2, left + width, 2 * (top + rows.length) + 2, PANEL, 1);
     for (const [at, [keys, text]] of rows.entries()) {
       cells.write(left, top + at, keys, ACCENT);
       cells.write(left + keys.length, top + at, text, INKS.chat);
     }
   }
+}
+
+/** At spaces, where there are any. */
+function wrap(text: readonly string[], width: number): string[][] {
+  const rows: string[][] = [];
+  for (let start = 0; start < text.length; ) {
+    const space = text.lastIndexOf(" ", start + width - 1);
+    const end = text.length - start > width && space > start + width / 2 ? space + 1 : start + width;
+    rows.push(text.slice(start, end));
+    start = end;
+  }
+  return rows;
 }
 
 function label(cells: Cells, column: number, row: number, text: string[], ink: number): void {

@@ -34,8 +34,7 @@ export class TerminalGame {
   );
   /** What is being typed, while the line is open. */
   private line: string | undefined;
-  /** Takes the answer, while there is a question. */
-  private question: ((isYes: boolean) => void) | undefined;
+  private question: { readonly text: string; answer(isYes: boolean): void } | undefined;
   private showsMenu = false;
 
   constructor(host: TerminalHost) {
@@ -47,8 +46,7 @@ export class TerminalGame {
       confirm: (text) =>
         new Promise((answer) => {
           this.keypad.releaseAll();
-          this.overlay.print("notice", text, host.now());
-          this.question = answer;
+          this.question = { text, answer };
         }),
     });
     this.keypad = new Keypad(this.console);
@@ -69,13 +67,13 @@ export class TerminalGame {
     this.holds.expire(now);
     const cells = this.painter.paint(console.layers, columns, rows - 1).extended(rows);
     const legend = legendOf(console.scene.controls(), this.keypad.actions);
-    overlay.drawLines(cells, now, line !== undefined || question !== undefined);
-    if (question !== undefined) overlay.drawPrompt(cells, "Type Y for yes, or N for no");
-    else if (line !== undefined) overlay.drawPrompt(cells, `> ${line}█`);
+    overlay.drawLines(cells, now, line !== undefined);
+    if (line !== undefined) overlay.drawPrompt(cells, `> ${line}█`);
     else if (console.isConnected && console.client.away)
       overlay.drawPrompt(cells, "The connection has broken. Connecting again...");
-    else overlay.drawKeys(cells, [...legend, { keys: ["Esc"], text: "menu" }]);
+    else overlay.drawKeys(cells, [...legend, { keys: ["Enter"], text: "chat" }, { keys: ["Esc"], text: "menu" }]);
     if (this.showsMenu) overlay.drawMenu(cells, [...legend, ...MENU]);
+    if (question !== undefined) overlay.drawQuestion(cells, question.text);
     return cells;
   }
 
@@ -89,7 +87,7 @@ export class TerminalGame {
     } else if (question !== undefined) {
       if (!["y", "n", "escape", "return"].includes(key)) return;
       this.question = undefined;
-      question(key === "y");
+      question.answer(key === "y");
     } else if (console.awaitsKey) {
       this.line = undefined;
       console.press(key);

@@ -7,7 +7,7 @@ import { TerminalGame } from "./terminal-game.ts";
 export async function openTerminal(url) {
   const clock = { now: 0 };
   const game = new TerminalGame({
-    connect: (to, isContact) => openClient(dial, to, { isContact }),
+    connect: (to, cause) => openClient(dial, to, { isContact: cause === "contact" }),
     ended() {},
     suspend() {},
     now: () => clock.now,
@@ -30,7 +30,7 @@ export async function openTerminal(url) {
     const color = screen().pixels[80 * Math.floor(46 * y) + Math.floor(80 * x)];
     return nameOf([color >> 16, (color >> 8) & 255, color & 255]);
   };
-  return { game, clock, settle, screen, lines, text: () => lines().join(""), colorAt };
+  return { game, clock, settle, screen, lines, text: () => lines().join(" ").replace(/ +/g, " "), colorAt };
 }
 
 /** The nearest of the eight pure colours. */

@@ -55,6 +55,17 @@ describe("keys", () => {
     ]);
   });
 
+  test("work again when a control has gone and come back", async () => {
+    const { room, typeAt } = await driving();
+    await typeAt(0, "\x1b[?27u\x1b[119u");
+    room.send("controlRemove", 2);
+    await typeAt(1);
+    await typeAt(2, "\x1b[119;1:3u");
+    room.send("controlDef", "generic.thrust", "", 2, -1, 1, 1);
+    await typeAt(3);
+    expect(await typeAt(4, "\x1b[119u")).toEqual([0, 1]);
+  });
+
   test("type into the chat line, and then move nothing", async () => {
     const { used, typeAt, text, game } = await driving();
     await typeAt(0, "\rwasd é你x\x7f");
@@ -72,8 +83,11 @@ describe("keys", () => {
 });
 
 test("another host is entered only after a yes", async () => {
-  const { room, game, text } = await driving();
-  room.send("primary", "zstar+unix:///nowhere");
+  const { room, game, text, settle } = await driving();
+  for (const path of ["nowhere", "again"]) room.send("primary", `zstar+unix:///${path}`);
+  for (let line = 0; line < 30; line++) room.chat("* Play another round?");
+  await settle();
+  expect(text()).not.toContain("another round");
   await expect.poll(text).toContain("Leave this server for zstar+unix:///nowhere?");
   game.type(" n");
   await expect.poll(text).toContain("the server suggests another");

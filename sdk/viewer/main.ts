@@ -1,7 +1,7 @@
 // The browser viewer: one client for every game. This file joins its parts.
 import { openClient } from "../client/connect.ts";
 import type { LiveClient } from "../client/live-client.ts";
-import { GameConsole } from "../console/game-console.ts";
+import { type Cause, GameConsole } from "../console/game-console.ts";
 import { Keypad } from "../console/keypad.ts";
 import { Assets } from "../picture/assets.ts";
 import { messageOf } from "../printable.ts";
@@ -30,7 +30,7 @@ let lastUrl = route.firstUrl;
 
 const console: GameConsole = new GameConsole({
   outlivesServer: true,
-  connect: (url, isContact) => (isContact ? connect(url, true) : connectToPrimary(url)),
+  connect: (url, cause) => (cause === "contact" ? connect : connectToPrimary)(url, cause),
   confirm: ask,
   print: (kind, text) => void chat.print(kind, text),
   bound: () => keyChooser.save(),
@@ -41,6 +41,7 @@ const console: GameConsole = new GameConsole({
     status.clear();
     keyChooser.load(name);
     route.arrivedAt(url);
+    byId("back").hidden = !route.canGoBack;
   },
   ended(ending) {
     const why = ending?.by === "peer" ? "The server has closed the connection" : "The connection has ended";
@@ -66,23 +67,23 @@ function createRenderer(): Renderer | undefined {
   }
 }
 
-function connect(url: string, isContact: boolean): Promise<LiveClient> {
-  const isOwn = !isContact && url === route.firstUrl;
+function connect(url: string, cause: Cause): Promise<LiveClient> {
+  const isOwn = cause === "user" && url === route.firstUrl;
   return openClient(inspector.meter(route.dial), url, {
     name: menu.name,
     token: isOwn ? route.token : undefined,
     encoding: route.encodingOf(url),
     resume: true,
-    isContact,
+    isContact: cause === "contact",
     trace: (decoded) => inspector.note("←", decoded),
     traceSent: (message) => inspector.note("→", message),
   });
 }
 
-async function connectToPrimary(url: string): Promise<LiveClient> {
+async function connectToPrimary(url: string, cause: Cause): Promise<LiveClient> {
   status.isConnecting = true;
   try {
-    return await connect(url, false);
+    return await connect(url, cause);
   } catch (error) {
     status.explain(messageOf(error), url, route.ownPageOf(url));
     throw error;
@@ -127,8 +128,12 @@ function frame(now: number): void {
 }
 
 listenToKeyboard(keypad, takeKey);
+byId("back").onclick = () => {
+  byId("back").blur();
+  history.back();
+};
 byId("open-chat").onclick = () => chat.open();
-addEventListener("popstate", ({ state }) => (typeof state === "string" ? void console.go(state) : location.reload()));
+addEventListener("popstate", ({ state }) => (state === null ? location.reload() : void console.go(state.url)));
 // A bye frees the player's place at once, where a lost connection would keep it for a resume.
 addEventListener("pagehide", () => console.leaveNow());
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());

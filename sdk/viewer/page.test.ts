@@ -108,7 +108,7 @@ browserTest("it asks before it goes to another host, and the token stays behind"
   home.room().send("primary", elsewhere);
   await page.getByRole("button", { name: "Yes" }).click();
   await eventually(() => page.textContent("#status")).toBe("away");
-  await page.goBack();
+  await page.click("#back");
   await eventually(() => page.textContent("#status")).toBe("home");
   expect(tokens).toEqual(["secret", undefined, "secret"]);
 });

@@ -60,7 +60,7 @@ export class Speaker {
       free() {},
       changed() {},
     });
-    sounds.follow(layer.scene);
+    for (const id of layer.scene.ids("sound")) sounds.followOne(layer.scene, id as number);
     return layer.messages.add(({ name, values }) => {
       const id = values[0] as number;
       if (name === "soundPlay") this.play(sounds.get(id), values[1] as number);

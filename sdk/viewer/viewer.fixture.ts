@@ -9,8 +9,7 @@ const executablePath = findProgram("chromium");
 let browser: ReturnType<typeof chromium.launch> | undefined;
 afterAll(async () => (await browser)?.close());
 
-export const hasBrowser = executablePath !== undefined;
-export const browserTest = test.skipIf(!hasBrowser);
+export const browserTest = test.skipIf(executablePath === undefined);
 
 /** Waits for what another process does. */
 export const eventually = (read) => expect.poll(read, { timeout: 45_000, interval: 30 });

@@ -50,6 +50,7 @@ test("it asks other servers for their players, and tells one that is down from o
 
 test.each([
   ["[]", "must have the form"],
+  ["{\0}\0", "save it as UTF-8"],
   ['{ "server": [] }', "must have the form"],
   ['{ "servers": [{ "url": "zstar://a/" }] }', "server 1 needs a name"],
   ['{ "servers": [{ "name": "a", "url": "a:7777" }] }', "server 1 needs a url such as"],

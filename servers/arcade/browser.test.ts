@@ -114,6 +114,7 @@ browserTest("the clock advances, and Back leads to the arcade", async () => {
   await eventually(digits).not.toBe(first);
   await page.keyboard.press("h");
   await eventually(() => page.textContent("#hud")).toMatch(/[AP]M/);
-  await page.goBack();
+  await page.reload();
+  await page.click("#back");
   await eventually(() => page.textContent("#status")).toBe("arcade");
 });

@@ -15,6 +15,7 @@ const EXAMPLE = '{ "servers": [{ "name": "pong", "url": "zstar://example.org:777
 
 /** Reads the JSON of `--config`. Throws an error that names what is wrong. */
 export function readConfig(text: string): ArcadeConfig {
+  if (text.includes("\0")) throw new Error("it seems to be UTF-16; save it as UTF-8");
   const { servers, ...rest } = JSON.parse(text) ?? {};
   if (!Array.isArray(servers) || Object.keys(rest).length > 0) throw new Error(`it must have the form ${EXAMPLE}`);
   if (servers.length > MOST_SERVERS) throw new Error(`it names more than ${MOST_SERVERS} servers`);
@@ -22,7 +23,8 @@ export function readConfig(text: string): ArcadeConfig {
     const fault = faultOf({ description: "", ...server });
     if (fault !== undefined) throw new Error(`server ${index + 1} ${fault}`);
   }
-  return { servers };
+  // The address of a server's page takes WebSockets too.
+  return { servers: servers.map((server) => ({ ...server, url: server.url.replace(/^http/, "ws") })) };
 }
 
 function faultOf(server: Record<string, unknown>): string | undefined {
@@ -34,6 +36,6 @@ function faultOf(server: Record<string, unknown>): string | undefined {
     if (!isText || value.length > most) return `needs a ${key} that is text of at most ${most} characters`;
   }
   const isUrl =
-    /^(zstar(\+bin)?(\+tls|\+udp|\+unix)?|wss?):\/\/./.test(`${server.url}`) && URL.canParse(`${server.url}`);
+    /^(zstar(\+bin)?(\+tls|\+udp|\+unix)?|(ws|http)s?):\/\/./.test(`${server.url}`) && URL.canParse(`${server.url}`);
   return isUrl ? undefined : "needs a url such as zstar://example.org:7777/ or wss://example.org/";
 }

@@ -32,6 +32,8 @@ interface Node {
 /** AC3D's own default. */
 const CREASE = Math.PI / 4;
 
+const ON_ITS_AUTHORS_DISK = /^([a-z]:)?\/(.*\/)?/i;
+
 export async function read({ bytes, url, workshop }: ModelFile): Promise<Model> {
   if (!new TextDecoder().decode(bytes.subarray(0, 8)).startsWith("AC3D")) throw new Error("it is no AC3D file");
   const { rootnode, meshes = [], materials, lights = [] } = JSON.parse(await workshop.assimp(bytes)) as Converted;
@@ -54,12 +56,14 @@ export async function read({ bytes, url, workshop }: ModelFile): Promise<Model> 
     for (const child of node.children ?? []) group.add(build(child));
     return group;
   };
-  return flatten(build(rootnode));
+  return flatten(build(rootnode), workshop.mostVertices);
 }
 
 function materialOf(properties: Map<string, unknown>, url: URL): MeshLambertMaterial {
   const file = properties.get("$tex.file") as string | undefined;
-  const map = file ? textureFrom(URL.parse(file.replaceAll("\\", "/"), url)?.href ?? file) : null;
+  const map = file
+    ? textureFrom(URL.parse(file.replaceAll("\\", "/").replace(ON_ITS_AUTHORS_DISK, ""), url)?.href ?? file)
+    : null;
   if (map !== null) map.wrapS = map.wrapT = RepeatWrapping;
   return new MeshLambertMaterial({
     color: colorOf((properties.get("$clr.diffuse") as number[]) ?? [1, 1, 1]),

@@ -14,10 +14,7 @@ import {
   Vector3,
 } from "three";
 import { deinterleaveGeometry } from "three/addons/utils/BufferGeometryUtils.js";
-import { type Lamp, lampOf, type Model, type Part } from "../model.ts";
-
-/** A small file can use one mesh in a great many places. */
-const MOST_VERTICES = 10_000_000;
+import { checkVertices, type Lamp, lampOf, type Model, type Part, verticesOf } from "../model.ts";
 
 /** Its image is fetched by whatever draws it, under the same rules as any other asset. */
 export function textureFrom(source: string | Uint8Array): Texture {
@@ -29,15 +26,16 @@ TextureLoader.prototype.load = function load(this: TextureLoader, url: string): 
   return textureFrom(URL.parse(url, this.path)?.href ?? url) as never;
 };
 
-export function flatten(root: Object3D): Model {
+/** Counts before it copies, since a small file can use one mesh in a great many places. */
+export function flatten(root: Object3D, mostVertices: number): Model {
   const [parts, lamps]: [Part[], Lamp[]] = [[], []];
   let vertices = 0;
   root.updateMatrixWorld(true);
   root.traverseVisible((object) => {
     if ((object as Light).isLight) lamps.push(lampFrom(object as Light));
     if (!(object as Mesh).isMesh) return;
-    vertices += (object as Mesh).geometry.getAttribute("position")?.count ?? 0;
-    if (vertices > MOST_VERTICES) throw new Error(`it has more than ${MOST_VERTICES} vertices`);
+    vertices += verticesOf((object as Mesh).geometry);
+    checkVertices(vertices, mostVertices);
     parts.push(...partsOf(object as Mesh));
   });
   return { parts, lamps };

@@ -2,7 +2,7 @@ import { ClampToEdgeWrapping, type Light, MirroredRepeatWrapping, RepeatWrapping
 import { GLTFLoader, type GLTFLoaderPlugin, type GLTFParser } from "three/addons/loaders/GLTFLoader.js";
 import { resolveAsset } from "../assets.ts";
 import type { ModelFile } from "../meshes.ts";
-import type { Model } from "../model.ts";
+import { checkVertices, type Model } from "../model.ts";
 import { flatten, textureFrom } from "./flatten.ts";
 
 const WRAPPINGS = { 33071: ClampToEdgeWrapping, 33648: MirroredRepeatWrapping } as const;
@@ -18,7 +18,7 @@ export async function read(file: ModelFile): Promise<Model> {
     (object) =>
       (object as Light).isLight && Object.assign(object, { intensity: Math.min(1, (object as Light).intensity) }),
   );
-  return flatten(scene);
+  return flatten(scene, file.workshop.mostVertices);
 }
 
 /** Keeps the loader from fetching anything by itself. */
@@ -26,6 +26,14 @@ function ownFetching(parser: GLTFParser, { url, workshop }: ModelFile): GLTFLoad
   const { json } = parser;
   const compression = (json.extensionsRequired as string[] | undefined)?.find((name) => COMPRESSIONS.test(name));
   if (compression !== undefined) throw new Error(`it needs the extension ${compression}`);
+  // An accessor needs no bytes in the file.
+  const counts = ((json.accessors ?? []) as { count: number; bufferView?: number }[]).map(({ count, bufferView }) =>
+    bufferView === undefined ? Math.abs(count) : 0,
+  );
+  checkVertices(
+    counts.reduce((sum, count) => sum + count, 0),
+    workshop.mostVertices / 10,
+  );
   const loadBuffer = parser.loadBuffer.bind(parser);
   parser.loadBuffer = async (index) => {
     const { uri } = json.buffers[index];

@@ -8,10 +8,15 @@ const [MAIN, EDITOR, NAMED, LIGHT, LIGHT_OFF, AMBIENT, FOG, USE_FOG] = [
 ];
 const [FLOAT_COLOR, BYTE_COLOR, LINEAR_BYTE_COLOR, LINEAR_FLOAT_COLOR] = [0x10, 0x11, 0x12, 0x13];
 
+const FACES = 0x4120;
+/** The chunks whose own the loader goes through: also a mesh, a material and its four maps. */
+const HOLDERS = [EDITOR, NAMED, FACES, 0x4100, 0xafff, 0xa200, 0xa204, 0xa210, 0xa230];
+
 /** The file's z is up, and the scene's y. */
-export function read({ bytes, url }: ModelFile): Model {
+export function read({ bytes, url, workshop }: ModelFile): Model {
   const [main] = chunksIn(new DataView(bytes.buffer), 0).filter(({ id }) => id === MAIN);
   if (main === undefined) throw new Error("it is no 3DS file");
+  checkLengths(main.body, 0, 0);
   const group = new TDSLoader().parse(bytes.buffer, url.href);
   group.rotation.x = -Math.PI / 2;
   // The loader reads neither lights nor fog.
@@ -28,7 +33,7 @@ export function read({ bytes, url }: ModelFile): Model {
   // An ambient light alone, which nearly every file has, would show no shapes.
   const [ambient, fog] = [points.length > 0 ? find(AMBIENT) : undefined, find(USE_FOG) && find(FOG)];
   return {
-    ...flatten(group),
+    ...flatten(group, workshop.mostVertices),
     lamps: ambient === undefined ? points : [lampOf("ambient", colorIn(ambient, 0)), ...points],
     haze: fog && hazeOf(fog),
   };
@@ -50,6 +55,17 @@ function chunksIn(view: DataView, start: number): { id: number; body: DataView }
     at += length;
   }
   return chunks;
+}
+
+/** The loader would never get past a chunk whose length is 0. */
+function checkLengths(view: DataView, start: number, depth: number): void {
+  const chunks = chunksIn(view, start);
+  if (depth > 8 || chunks.reduce((end, { body }) => end + 6 + body.byteLength, start) < view.byteLength)
+    throw new Error("a chunk has a wrong length");
+  for (const { id, body } of chunks) {
+    const inner = id === NAMED ? bytesOf(body).indexOf(0) + 1 : id === FACES ? 2 + 8 * body.getUint16(0, true) : 0;
+    if (HOLDERS.includes(id)) checkLengths(body, inner, depth + 1);
+  }
 }
 
 function colorIn(view: DataView, start: number): Haze["color"] {

@@ -1,64 +1,160 @@
-import { AmbientLight, DirectionalLight, type Object3D, PointLight, Vector3 } from "three";
+import {
+  AmbientLight,
+  type BufferGeometry,
+  DirectionalLight,
+  Float32BufferAttribute,
+  type Mesh,
+  type Object3D,
+  PointLight,
+  Vector3,
+} from "three";
 import { VRMLLoader } from "three/addons/loaders/VRMLLoader.js";
 import type { ModelFile } from "../meshes.ts";
-import { colorOf, type Haze, type Model } from "../model.ts";
+import { colorOf, type Model } from "../model.ts";
 import { flatten } from "./flatten.ts";
+import { parseVrml, type VrmlNode } from "./vrml-tree.ts";
 
-const STRING_OR_COMMENT = /("(?:[^"\\]|\\.)*")|#[^\r\n]*/g;
-/** The nodes that the loader leaves out, or would draw as a sphere. None of them holds another. */
-const AIR = /("(?:[^"\\]|\\.)*")|\b(?:DEF\s+(\S+)\s+)?((?:Directional|Point|Spot)Light|Fog|Background)\s*\{([^{}]*)\}/g;
+/** A few lines of `USE` can stand for millions of nodes. */
+const MOST_NODES = 100_000;
+const GROUPS = /^(Group|Transform|Anchor|Billboard|Collision|LOD|Switch)$/;
+const PARTS =
+  /^(Shape|Appearance|Material|(Image|Pixel)Texture|TextureTransform|IndexedFaceSet|Box|Cone|Cylinder|Sphere|ElevationGrid|Extrusion|Color|Coordinate|Normal|TextureCoordinate)$/;
+const UNSEEN = /(Sensor|Interpolator)$|^(WorldInfo|NavigationInfo|Viewpoint|Script|Sound|Fog|Background)$/;
 
-export function read({ bytes, url }: ModelFile): Model {
+export function read({ bytes, url, workshop }: ModelFile): Model {
   const text = new TextDecoder().decode(bytes);
   if (!text.startsWith("#VRML V2.0")) throw new Error("it is no VRML 2 file, which starts with #VRML V2.0");
-  // Each becomes an empty group, which keeps its place among the transforms.
-  const nodes: { name: string; type: string; fields: string }[] = [];
-  const body = text.replace(STRING_OR_COMMENT, "$1").replace(AIR, (whole, string, given, type, fields) => {
-    if (string !== undefined) return whole;
-    const name = given ?? `zstarAir${nodes.length}`;
-    nodes.push({ name, type, fields });
-    return `DEF ${name} Group { children [] }`;
+  const tidier = new Tidier();
+  const body = parseVrml(text).map((node) => tidier.write(node));
+  const scene = new VRMLLoader().parse(`#VRML V2.0 utf8\nGroup { children [ ${body.join("\n")} ] }`, url.href);
+  scene.traverse((object) => {
+    const light = tidier.lights.get(object.name);
+    if (light !== undefined) object.add(...lightsOf(light));
+    if ((object as Mesh).isMesh && !(object as Mesh).geometry.hasAttribute("uv"))
+      spreadTexture((object as Mesh).geometry);
   });
-  const scene = new VRMLLoader().parse(`#VRML V2.0 utf8\n${body}`, url.href);
-  for (const { name, type, fields } of nodes) {
-    if (type.endsWith("Light") && !/\bon\s+FALSE/.test(fields))
-      scene.getObjectByName(name)?.add(...lightsOf(type, fields));
-  }
-  const [fog, background] = ["Fog", "Background"].map((wanted) => nodes.find(({ type }) => type === wanted)?.fields);
+  const [fog, background] = [tidier.first.get("Fog"), tidier.first.get("Background")];
   return {
-    ...flatten(scene),
-    haze: fog === undefined ? undefined : hazeOf(fog),
-    sky: background === undefined ? undefined : colorOf(numbersOf(background, "skyColor", [0, 0, 0])),
+    ...flatten(scene, workshop.mostVertices),
+    haze: fog && {
+      color: colorOf(numbersOf(fog, "color", [1, 1, 1])),
+      near: 0,
+      far: numbersOf(fog, "visibilityRange", [0])[0] as number,
+    },
+    sky: background && colorOf(numbersOf(background, "skyColor", [0, 0, 0])),
+    omissions: [...tidier.omissions],
   };
 }
 
-function numbersOf(fields: string, name: string, defaults: number[]): number[] {
-  const found = new RegExp(`\\b${name}\\b[\\s,[]*([-+.\\deE\\s,]+)`).exec(fields)?.[1] ?? "";
-  const numbers = found.split(/[\s,]+/).map((word) => Number.parseFloat(word));
-  return defaults.map((otherwise, at) => (Number.isFinite(numbers[at]) ? (numbers[at] as number) : otherwise));
+/** Writes nodes in the part of VRML that the loader draws rightly. */
+class Tidier {
+  /** By the name of the empty group that keeps each one's place. */
+  readonly lights = new Map<string, VrmlNode>();
+  readonly first = new Map<string, VrmlNode>();
+  readonly omissions = new Set<string>();
+  private readonly written = new Map<VrmlNode, { readonly use: string; readonly count: number }>();
+  private count = 0;
+
+  write(node: VrmlNode): string {
+    const known = this.written.get(node);
+    const before = this.count;
+    this.count += known?.count ?? 1;
+    if (this.count > MOST_NODES) throw new Error(`it has more than ${MOST_NODES} nodes`);
+    if (known !== undefined) return known.use;
+    if (!this.first.has(node.type)) this.first.set(node.type, node);
+    const name = `node${before}`;
+    const text = this.textOf(node, name);
+    this.written.set(node, { use: text && `USE ${name}`, count: this.count - before });
+    return text && `DEF ${name} ${text}`;
+  }
+
+  private textOf(node: VrmlNode, name: string): string {
+    const { type, fields } = node;
+    if (GROUPS.test(type)) return this.groupOf(node);
+    if (/^(Directional|Point|Spot)Light$/.test(type)) {
+      if (fields.get("on")?.[0] !== "FALSE") this.lights.set(name, node);
+      return "Group { children [] }";
+    }
+    if (!PARTS.test(type)) {
+      if (!UNSEEN.test(type)) this.omissions.add(type);
+      return "";
+    }
+    const lines = [...fields].map(([field, values]) => {
+      const text = values.map((value) => (typeof value === "string" ? value : this.write(value))).join(" ");
+      return text === ""
+        ? ""
+        : `${field} ${typeof values[0] === "string" && /^[-\d]/.test(text) && field !== "image" ? `[ ${text} ]` : text}`;
+    });
+    return type === "Shape" && !lines.some((line) => line.startsWith("geometry"))
+      ? ""
+      : `${type} { ${lines.join("\n")} }`;
+  }
+
+  private groupOf(node: VrmlNode): string {
+    const { type, fields } = node;
+    const [choice = -1] = numbersOf(node, "whichChoice", [-1]);
+    const all =
+      type === "LOD"
+        ? fields.get("level")?.slice(0, 1)
+        : type === "Switch"
+          ? [fields.get("choice")?.[choice] ?? ""]
+          : fields.get("children");
+    const children = (all ?? []).map((child) => (typeof child === "string" ? "" : this.write(child))).join("\n");
+    const around = (inner: string, settings: Record<string, number[]>): string =>
+      `Transform { ${Object.entries(settings)
+        .map(([field, numbers]) => `${field} ${numbers.join(" ")}`)
+        .join(" ")} children [ ${inner} ] }`;
+    if (type !== "Transform") return around(children, {});
+    const center = numbersOf(node, "center", [0, 0, 0]);
+    const centred = center.some(Boolean)
+      ? around(children, { translation: center.map((number) => -number) })
+      : children;
+    return around(centred, {
+      translation: numbersOf(node, "translation", [0, 0, 0]).map((number, at) => number + (center[at] as number)),
+      rotation: numbersOf(node, "rotation", [0, 0, 1, 0]),
+      scale: numbersOf(node, "scale", [1, 1, 1]),
+    });
+  }
 }
 
-function lightsOf(type: string, fields: string): Object3D[] {
-  const color = colorOf(numbersOf(fields, "color", [1, 1, 1]));
-  const [[intensity], [ambient = 0], [radius]] = [
-    numbersOf(fields, "intensity", [1]),
-    numbersOf(fields, "ambientIntensity", [0]),
-    numbersOf(fields, "radius", [100]),
-  ];
+function numbersOf({ fields }: VrmlNode, name: string, defaults: number[]): number[] {
+  return defaults.map((otherwise, at) => Number(fields.get(name)?.[at] ?? otherwise) || 0);
+}
+
+function lightsOf(node: VrmlNode): Object3D[] {
+  const color = colorOf(numbersOf(node, "color", [1, 1, 1]));
+  const [intensity, ambient = 0, radius] = Object.entries({ intensity: 1, ambientIntensity: 0, radius: 100 }).flatMap(
+    ([name, otherwise]) => numbersOf(node, name, [otherwise]),
+  );
   const light =
-    type === "DirectionalLight" ? new DirectionalLight(color, intensity) : new PointLight(color, intensity, radius);
-  light.position.fromArray(numbersOf(fields, "location", [0, 0, 0]));
+    node.type === "DirectionalLight"
+      ? new DirectionalLight(color, intensity)
+      : new PointLight(color, intensity, radius);
+  light.position.fromArray(numbersOf(node, "location", [0, 0, 0]));
   light.quaternion.setFromUnitVectors(
     new Vector3(0, 0, -1),
-    new Vector3().fromArray(numbersOf(fields, "direction", [0, 0, -1])).normalize(),
+    new Vector3().fromArray(numbersOf(node, "direction", [0, 0, -1])).normalize(),
   );
   return ambient > 0 ? [light, new AmbientLight(color, ambient)] : [light];
 }
 
-function hazeOf(fields: string): Haze {
-  return {
-    color: colorOf(numbersOf(fields, "color", [1, 1, 1])),
-    near: 0,
-    far: numbersOf(fields, "visibilityRange", [0])[0] as number,
-  };
+/** VRML's default: u runs along the longest side of the shape's box, and v along the next, at the same scale. */
+function spreadTexture(geometry: BufferGeometry): void {
+  geometry.computeBoundingBox();
+  const {
+    boundingBox: box,
+    attributes: { position },
+  } = geometry;
+  if (box === null || position === undefined) return;
+  const size = box.getSize(new Vector3()).toArray();
+  const axes = [0, 1, 2].sort((one, other) => (size[other] as number) - (size[one] as number));
+  const along = (index: number, axis: number): number =>
+    (position.getComponent(index, axis) - box.min.getComponent(axis)) / (Math.max(...size) || 1);
+  geometry.setAttribute(
+    "uv",
+    new Float32BufferAttribute(
+      Array.from({ length: 2 * position.count }, (_, at) => along(at >> 1, axes[at & 1] as number)),
+      2,
+    ),
+  );
 }

@@ -27,6 +27,7 @@ export const BITMAPS: Imaging<Bitmap> = {
   },
   placeholder: () => ({ width: CHECKS_ACROSS, height: CHECKS_ACROSS, data: CHECKS, settings: new Texture() }),
   free() {},
+  shareOf: ({ width, height }) => (width * height) / (2e6 * MOST_MEGAPIXELS),
 };
 
 /** Where the nearest pixel starts in `data`. */

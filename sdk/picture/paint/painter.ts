@@ -35,7 +35,13 @@ export class Painter {
   private raster = new Raster(0, 0);
 
   constructor(now: () => number, report: (problem: string) => void) {
-    const workshop: Workshop = { assets: new Assets(), sides: 12, text: blockText, assimp: runAssimp };
+    const workshop: Workshop = {
+      assets: new Assets(),
+      sides: 12,
+      mostVertices: 500_000,
+      text: blockText,
+      assimp: runAssimp,
+    };
     this.now = now;
     this.makeStage = (layer) => new Stage(layer, workshop, BITMAPS, now, report);
   }
@@ -54,7 +60,7 @@ export class Painter {
     for (let at = 0; at < cells.pixels.length; at++)
       cells.pixels[at] = this.raster.pixelAt(side * (at % columns), side * Math.floor(at / columns), side);
     for (const label of labels) this.print(cells, label, side);
-    for (const message of hudOf(layers)) paintHud(cells, message);
+    paintHud(cells, hudOf(layers));
     this.cells = cells;
     return cells;
   }

@@ -27,6 +27,7 @@ const IMAGING: Imaging<Texture> = {
     });
   },
   placeholder: () => Object.assign(new DataTexture(CHECKS, CHECKS_ACROSS, CHECKS_ACROSS), { needsUpdate: true }),
+  shareOf: ({ width, height }) => (width * height) / (2 * MOST_PIXELS ** 2),
   free(texture) {
     texture.dispose();
     if (texture.image instanceof ImageBitmap) texture.image.close();

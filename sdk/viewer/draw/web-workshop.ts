@@ -14,7 +14,7 @@ export function webWorkshop(assets: Assets): Workshop {
     queue = converted.catch(() => {});
     return converted;
   };
-  return { assets, sides: 32, text: textModel, assimp };
+  return { assets, sides: 32, mostVertices: 5_000_000, text: textModel, assimp };
 }
 
 /** The browser's own typefaces have every script, and cost no download. */

@@ -1,5 +1,5 @@
 import type { GameConsole } from "../../console/game-console.ts";
-import { parseUrl } from "../../url.ts";
+import { placeOf } from "../../url.ts";
 import { byId, element } from "./dom.ts";
 import type { KeyChooser } from "./key-chooser.ts";
 import { type Bookmark, recall, remember } from "./preferences.ts";
@@ -25,11 +25,12 @@ export class Menu {
     this.keys = keys;
     this.switches = switches;
     this.nameField.value = name ?? recall("name") ?? "";
+    if (name !== undefined) remember("name", this.name);
     this.nameField.onchange = () => remember("name", this.name);
     this.dialog.onclose = () => keys.cancel();
     byId("open-menu").onclick = () => this.open();
     byId("close-menu").onclick = () => this.close();
-    byId("back").onclick = () => this.leaveBy(console.submit("!back"));
+
     byId("fullscreen").onclick = () =>
       this.leaveBy(
         document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen(),
@@ -81,7 +82,7 @@ export class Menu {
     const player = server?.options.has("player") ? `, as ${server.options.get("player")}` : "";
     byId("whereabouts").textContent =
       server === undefined ? "Not connected" : `${server.name || "A server"}${player}`.slice(0, 200);
-    byId<HTMLButtonElement>("back").disabled = !console.canGoBack;
+
     byId<HTMLButtonElement>("add-bookmark").disabled = server === undefined;
     for (const [id, { isOn }] of Object.entries(this.switches)) byId(id).ariaPressed = String(isOn);
     byId("bookmarks").replaceChildren(...this.bookmarksBut().map((bookmark) => this.rowOf(bookmark)));
@@ -89,12 +90,10 @@ export class Menu {
   }
 
   private rowOf({ name, url }: Bookmark): HTMLElement {
-    const { label, room } = parseUrl(url);
-    const place = `${label}${label.endsWith("/") ? room : ""}`;
     return element(
       "li",
       {},
-      element("button", { onclick: () => this.leaveBy(this.console.go(url)) }, `${name} at ${place}`),
+      element("button", { onclick: () => this.leaveBy(this.console.go(url)) }, `${name} at ${placeOf(url)}`),
       element("button", { ariaLabel: `Remove ${name}`, onclick: () => this.store(this.bookmarksBut(url)) }, "Remove"),
     );
   }

@@ -9,6 +9,7 @@ export class Route {
   /** For the first server only (CONN-33). */
   readonly token: string | undefined;
   private readonly secret: string | undefined;
+  private hasArrived = false;
 
   constructor() {
     const given = new URLSearchParams(`${location.search.slice(1)}&${location.hash.slice(1)}`);
@@ -35,8 +36,14 @@ export class Route {
 
   /** Makes the browser's own Back lead to the server before. */
   arrivedAt(url: string): void {
-    if (history.state === url) return;
-    history[history.state === null ? "replaceState" : "pushState"](url, "", this.addressOf(url));
+    const isNew = this.hasArrived && history.state?.url !== url;
+    const depth = (history.state?.depth ?? 0) + Number(isNew);
+    this.hasArrived = true;
+    history[isNew ? "pushState" : "replaceState"]({ url, depth }, "", this.addressOf(url));
+  }
+
+  get canGoBack(): boolean {
+    return history.state?.depth > 0;
   }
 
   /** A server that does not allow this page's origin can have a viewer of its own. */
