@@ -22,6 +22,7 @@ export interface ListenFlags {
   maxMessage?: number;
   greetingTimeout?: number;
   logLevel: LogEntry["level"];
+  logFormat: "text" | "json";
 }
 
 export interface RelayFlags extends ListenFlags {
@@ -44,7 +45,8 @@ export function addListenFlags(command: Command): Command {
     .option("--max-connections <count>", "how many connections (default: 16384)", wholeNumber(1))
     .addOption(maxMessageOption())
     .option("--greeting-timeout <seconds>", "how long a first message may take (default: 30)", seconds(1))
-    .addOption(new Option("--log-level <level>", "what goes to standard error").choices(LOG_LEVELS).default("info"));
+    .addOption(new Option("--log-level <level>", "what goes to standard error").choices(LOG_LEVELS).default("info"))
+    .addOption(new Option("--log-format <format>", "how it is written").choices(["text", "json"]).default("text"));
 }
 
 /** For the commands that stand between players and another program. */
@@ -69,7 +71,9 @@ export async function listenOptions(flags: ListenFlags): Promise<ListenOptions &
     origins: flags.origin,
     assets: flags.assets,
     limits: { connections: flags.maxConnections, messageBytes: flags.maxMessage, greetingMs: flags.greetingTimeout },
-    log: logToStandardError(flags.logLevel),
+    log: (flags.logFormat === "json" ? (await import("../sdk/operations/json-log.ts")).logAsJson : logToStandardError)(
+      flags.logLevel,
+    ),
   };
 }
 

@@ -1,12 +1,13 @@
 import { statSync } from "node:fs";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { type Command, Option } from "commander";
+import { MAX_PORT } from "../protocol/message.ts";
 import type { Game } from "../sdk/index.ts";
 import { messageOf } from "../sdk/printable.ts";
 import { compileGame } from "../sdk/server/compile-game.ts";
 import { Misuse } from "./failure.ts";
 import { addListenFlags, type ListenFlags, listenOptions, pageOf, runListener } from "./listening.ts";
-import { readFile, seconds, wholeNumber } from "./options.ts";
+import { readFile, refuseFlags, seconds, wholeNumber } from "./options.ts";
 
 const BUNDLED = new Map<string, () => Promise<{ default: unknown }>>([
   ["arcade", () => import("../servers/arcade/arcade.ts")],
@@ -22,6 +23,14 @@ interface Flags extends ListenFlags {
   resumeWindow?: number;
   gatherToken?: string;
   config?: string;
+  data?: string;
+  redis?: string;
+  advertise?: string;
+  clusterPort?: number;
+  lease?: number;
+  metrics?: boolean;
+  maxMemory?: number;
+  unloadAfter?: number;
 }
 
 export function addServe(program: Command): void {
@@ -45,10 +54,43 @@ export function addServe(program: Command): void {
         "ZSTAR_GATHER_TOKEN",
       ),
     );
+  command
+    .optionsGroup("Keeping and watching:")
+    .addOption(new Option("--data <folder>", "keep the rooms and named objects there").conflicts("redis"))
+    .addOption(
+      new Option("--redis <url>", "keep them in Redis, as one node of a cluster")
+        .env("ZSTAR_REDIS")
+        .conflicts("gatherToken"),
+    )
+    .option("--advertise <host>", "with --redis: the host by which others reach this node")
+    .option(
+      "--cluster-port <port>",
+      "with --redis: the port for other nodes (default: a free one)",
+      wholeNumber(0, MAX_PORT),
+    )
+    .option(
+      "--lease <seconds>",
+      "with --redis: the silence after which others take its rooms (default: 2)",
+      seconds(100),
+    )
+    .option("--unload-after <seconds>", "how long an empty room stays in memory (default: 60)", seconds(1))
+    .option("--max-memory <MiB>", "past this, the game is told that memory is short", wholeNumber(1))
+    .option("--metrics", "offer Prometheus's metrics at /metrics");
   addListenFlags(command).action(run);
 }
 
-async function run(name: string, flags: Flags): Promise<void> {
+async function run(name: string, flags: Flags, command: Command): Promise<void> {
+  const {
+    data,
+    redis,
+    metrics,
+    advertise,
+    clusterPort: port,
+    lease: leaseMs,
+    maxMemory: memoryMiB,
+    unloadAfter: emptyMs,
+  } = flags;
+  if (redis === undefined) refuseFlags(command, ["advertise", "cluster-port", "lease"], "goes with --redis");
   const { gatherToken, maxRooms: rooms, playerBudget, serverBudget, resumeWindow: resumeMs } = flags;
   if (gatherToken === "") throw new Misuse("the gather token is empty");
   const options = await listenOptions(flags);
@@ -60,8 +102,8 @@ async function run(name: string, flags: Flags): Promise<void> {
     () =>
       serve(game, {
         ...options,
-        gatherToken,
-        limits: { ...options.limits, rooms, playerBudget, serverBudget, resumeMs },
+        ...{ gatherToken, data, redis, metrics, cluster: { advertise, port, leaseMs } },
+        limits: { ...options.limits, memoryMiB, emptyMs, rooms, playerBudget, serverBudget, resumeMs },
       }),
     (error) => new Error(messageOf(error) + whereThrown(error)),
     name === "arcade" ? (url) => `Open ${pageOf(url)} in a browser, or run: zstar play ${url}` : undefined,

@@ -1,6 +1,7 @@
 // `zstar/client` in a browser. Its types are those of client-node.ts.
 import { dial } from "./client/browser-dial.ts";
 import { type OpenOptions, openClient } from "./client/connect.ts";
+import { matchmaking } from "./client/matchmaking.ts";
 import type * as entry from "./client-node.ts";
 
 export { createMessage } from "../protocol/create-message.ts";
@@ -9,6 +10,8 @@ export { WireError } from "../protocol/wire-error.ts";
 export { Interpolator } from "./helpers/interpolator.ts";
 export { Predictor } from "./helpers/predictor.ts";
 export { copyState } from "./state/compare.ts";
+
+export const matchmake = matchmaking((url, options) => connect(url, options));
 
 export const connect = ((url: string | URL, options: OpenOptions = {}) =>
   openClient(dial, url, { ...options, resume: options.resume ?? true })) as typeof entry.connect;

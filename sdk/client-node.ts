@@ -25,7 +25,7 @@ export { Interpolator, type InterpolatorOptions } from "./helpers/interpolator.t
 export { Predictor } from "./helpers/predictor.ts";
 export type { ClientLimits, ConnectionLimits } from "./limits.ts";
 export type { ClientEventName, InputsOf, NoMessages, SendableName, ValuesOf } from "./messages.ts";
-export { connect } from "./node/connect.ts";
+export { connect, matchmake } from "./node/connect.ts";
 export type { Control, Scene, SceneObject, Vector } from "./scene/scene.ts";
 export type { StateChange } from "./state/changes.ts";
 export { copyState, type Divergence } from "./state/compare.ts";

@@ -33,6 +33,7 @@ export {
   type Message,
   type MessageDeclaration,
   type MessagesOf,
+  matchmake,
   type NoMessages,
   type Path,
   Predictor,
@@ -49,6 +50,7 @@ export {
   type Vector,
   WireError,
 } from "./client-node.ts";
+export type { ClusterOptions } from "./cluster/options.ts";
 export type { HostLimits, ListenerLimits, ServerLimits } from "./limits.ts";
 export { type MudProxyOptions, mudProxy } from "./mud/mud-proxy.ts";
 export type { Listener, ListenOptions } from "./node/listener.ts";
@@ -64,9 +66,10 @@ export {
   type Handlers,
   type LoginRequest,
   type LoginResult,
+  type Queue,
 } from "./server/game.ts";
 export type { Log, LogEntry } from "./server/log.ts";
-export type { Audience, Channel, Player, Room, Sender } from "./server/room.ts";
+export type { Audience, Channel, Match, Player, Room, Schedule, Sender } from "./server/room.ts";
 export type { Rooms } from "./server/rooms.ts";
 export type { Sweepable } from "./server/sweep.ts";
 export type { Place } from "./state/place.ts";

@@ -38,8 +38,12 @@ export interface HostLimits extends ListenerLimits {
 
 /** What a server's clients can cost it. */
 export interface ServerLimits extends ListenerLimits {
-  /** Rooms. At the limit, the room that has been empty longest closes to make way. 1,024 by default. */
+  /** Rooms. At the limit, the room that has been empty longest makes way. 1,024 by default. */
   rooms: number;
+  /** Milliseconds after which an empty room is unloaded, or without a store closed. 60,000 by default. */
+  emptyMs: number;
+  /** The MiB of memory past which the process counts as short of it. By default, nine tenths of what it may have. */
+  memoryMiB: number;
   /** Milliseconds for which a player's later messages wait for an async handler. 10,000 by default. */
   handlerMs: number;
   /** The bytes that each player may be sent in a second, unless its `budget` is changed. Infinity by default. */
@@ -62,7 +66,7 @@ export interface ClientLimits extends ConnectionLimits {
   stateBytes: number;
   /** Milliseconds for which it tries to connect again after a break. 60,000 by default. */
   reconnectMs: number;
-  /** Milliseconds of silence after which it pings, and then as many after which it connects again. 15,000 by default. */
+  /** Milliseconds of silence after which it pings, and then as many after which it connects again. 10,000 by default. */
   silenceMs: number;
 }
 
@@ -81,6 +85,8 @@ export const HOST_LIMITS: Readonly<HostLimits> = { ...LISTENER_LIMITS, messagesP
 export const SERVER_LIMITS: Readonly<ServerLimits> = {
   ...LISTENER_LIMITS,
   rooms: 1024,
+  emptyMs: 60_000,
+  memoryMiB: Number.POSITIVE_INFINITY,
   handlerMs: 10_000,
   playerBudget: Number.POSITIVE_INFINITY,
   serverBudget: Number.POSITIVE_INFINITY,

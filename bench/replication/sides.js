@@ -36,7 +36,10 @@ export function zstar(initial, kind) {
   const place = kind === "quantised" ? field.precision(0.01) : "f";
   const entity = field.record({ x: place, y: place, z: place, heading: "f", hp: "i", name: "s" });
   const state = { entities: new Map(initial.map((one, id) => [String(id), { ...one }])) };
-  const root = new Tracker().trackRoot(state, compileShape(kind === "plain" ? {} : { entities: field.each(entity) }));
+  const tracker = new Tracker();
+  // Every change is logged for undoing, as in a tick.
+  tracker.undo.isOpen = true;
+  const root = tracker.trackRoot(state, compileShape(kind === "plain" ? {} : { entities: field.each(entity) }));
   const feed = Feed.shared(root);
   const writer = createWriter("binary", { preamble: false });
   let ticks = 0;
@@ -48,6 +51,7 @@ export function zstar(initial, kind) {
   return {
     entities: [...state.entities.values()],
     encode() {
+      tracker.undo.forget(0);
       const messages = feed.patch();
       const sum = ++ticks % TICKS_A_SUM === 0 ? feed.nextSum() : undefined;
       if (sum !== undefined) messages.push(direct("stateSum", "iii", [sum.first, sum.last, sum.sum]));

@@ -24,7 +24,9 @@ export interface Opening {
   readonly trace?: ((decoded: Decoded) => void) | undefined;
   readonly traceSent?: ((message: Message) => void) | undefined;
   /** Makes another carrier to the same server. Without it, a connection that breaks is the end. */
-  readonly redial?: ((signal: AbortSignal, onOpen: (carrier: Carrier) => void) => Promise<void>) | undefined;
+  readonly redial?:
+    | ((signal: AbortSignal, onOpen: (carrier: Carrier) => void, nodes: readonly string[]) => Promise<void>)
+    | undefined;
 }
 
 export interface LinkEvents {
@@ -64,6 +66,8 @@ export class ClientLink {
   private cancelPatience: Cancel | undefined;
   private stopWatching: Cancel | undefined;
   private holds = 0;
+  /** The addresses at which the server has said that it can be reached. */
+  private nodes: readonly string[] = [];
 
   constructor(endpoint: Endpoint<ClientLimits>, opening: Opening, events: LinkEvents) {
     this.endpoint = endpoint;
@@ -159,8 +163,11 @@ export class ClientLink {
       return;
     }
     if (!isResumed)
-      this.session = token ? { token, journal: new Journal("client", this.uncounted, server) } : undefined;
+      this.session = token
+        ? { token, journal: new Journal("client", this.uncounted, server.options.get("uncounted")) }
+        : undefined;
     this.status = "open";
+    this.nodes = server.options.get("nodes")?.split(",") ?? [];
     this.attempts = 0;
     this.cancelWait?.();
     this.cancelPatience?.();
@@ -221,7 +228,7 @@ export class ClientLink {
         });
         this.greet();
       };
-      this.opening.redial?.(this.stopDialling.signal, onOpen).catch(() => this.isAway && this.retry());
+      this.opening.redial?.(this.stopDialling.signal, onOpen, this.nodes).catch(() => this.isAway && this.retry());
     });
   }
 

@@ -9,6 +9,7 @@ import type { ConnectOptions, JoinOptions } from "./client.ts";
 import type { Opening } from "./client-link.ts";
 import { LiveClient } from "./live-client.ts";
 import { type Dial, reach } from "./reach.ts";
+import { rotation } from "./rotation.ts";
 
 /** What only the SDK's own tools pass. They resume only if they ask to. */
 export interface OpenOptions extends ConnectOptions<Declarations> {
@@ -30,9 +31,10 @@ export async function openClient(dial: Dial, url: string | URL, options: OpenOpt
   signal?.throwIfAborted();
 
   const deadline = clock.now() + limits.greetingMs;
+  const nextNode = rotation(target);
   const opening: { client?: LiveClient } = {};
   const redial: Opening["redial"] = options.resume
-    ? (stop, onOpen) => reach(dial, target, { tls, limits, signal: stop, clock }, onOpen)
+    ? (stop, onOpen, nodes) => reach(dial, nextNode(nodes), { tls, limits, signal: stop, clock }, onOpen)
     : undefined;
   await reach(dial, target, { tls, limits, signal, clock }, (carrier) => {
     opening.client = new LiveClient(endpoint, {

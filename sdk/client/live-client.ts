@@ -116,6 +116,12 @@ export class LiveClient implements Client {
     return this.link.isAway;
   }
 
+  /** Whether the last `olleh` has made the scene and the state start anew. */
+  get hasNewScene(): boolean {
+    const { options } = this.server;
+    return options.get("resumed") !== "1" || options.get("scene") === "new";
+  }
+
   get state(): unknown {
     return this.replica.mirror.state;
   }
@@ -138,7 +144,7 @@ export class LiveClient implements Client {
     return this.wait(signal, (resolve) => {
       const stops = [
         this.replica.comparisons.add(resolve),
-        this.returns.add((isResumed) => isResumed || resolve(undefined)),
+        this.returns.add(() => this.hasNewScene && resolve(undefined)),
       ];
       this.replica.mirror.ask();
       return () => stops.map((stop) => stop());
@@ -275,13 +281,13 @@ export class LiveClient implements Client {
   }
 
   private comeBack(isResumed: boolean): void {
-    if (!isResumed) {
+    if (this.hasNewScene) {
       // SCENE-3. The state stays until the new snapshot replaces it, so that listeners hear what has changed.
       this.scene.clear();
       this.replica.mirror.startOver();
       this.serverClock.reset();
-      for (const end of this.pings.values()) end(false);
     }
+    for (const end of isResumed ? [] : this.pings.values()) end(false);
     for (const number of this.pings.keys()) this.sendBarrier(number);
     this.drains.emit();
     this.returns.emit(isResumed);

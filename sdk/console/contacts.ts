@@ -34,7 +34,7 @@ export class Contacts {
     const { label } = parseUrl(url);
     open.set(client, new Layer(url));
     this.console.print("notice", `${client.server.name || "a server"} at ${label} draws here too`);
-    client.onReconnect((isResumed) => isResumed || open.set(client, new Layer(url)));
+    client.onReconnect(() => client.hasNewScene && open.set(client, new Layer(url)));
     client.onMessage((message) => {
       // Its name for itself could pose as a channel of the main server.
       if (message.name === "chatMSG") this.console.print("chat", `<${label}> ${message.values[0]}`);

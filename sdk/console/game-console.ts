@@ -167,7 +167,7 @@ export class GameConsole {
     const player = options.has("player") ? ` as ${options.get("player")}` : "";
     this.print("notice", `joined ${name || "a server"} at ${placeOf(url)}${player}`);
     client.onMessage((message) => client === this.current?.client && this.show(message));
-    client.onReconnect((isResumed) => isResumed || this.enter(new Layer(url, client.scene)));
+    client.onReconnect(() => client.hasNewScene && this.enter(new Layer(url, client.scene)));
     client.onFault((error) => this.report(error));
     client.onDrop((reason) => this.print("notice", `${reason}; connecting again`));
     client.onReconnect((isResumed) =>

@@ -27,8 +27,12 @@ export class Fifo<T> {
     return item;
   }
 
+  get all(): T[] {
+    return this.items.slice(this.head) as T[];
+  }
+
   takeAll(): T[] {
-    const all = this.items.slice(this.head) as T[];
+    const { all } = this;
     [this.items, this.head] = [[], 0];
     return all;
   }

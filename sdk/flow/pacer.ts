@@ -58,6 +58,10 @@ export class Pacer {
     return this.reliable.length + this.repeats.length > 0;
   }
 
+  get queued(): Outgoing[] {
+    return this.reliable.all.filter((one) => typeof one !== "function");
+  }
+
   add(outgoing: Outgoing): void {
     const { key } = outgoing;
     outgoing.detach();

@@ -1,9 +1,9 @@
 import type { Greeting } from "../../protocol/greeting.ts";
 import { direct, type Message } from "../../protocol/message.ts";
 import type { Role } from "../../protocol/session.ts";
-import { coreVocabulary, type Vocabulary } from "../../protocol/vocabulary.ts";
+import { coreVocabulary, isStateMessage, type Vocabulary } from "../../protocol/vocabulary.ts";
 import { KeyedQueue } from "../scene/keyed-queue.ts";
-import type { Outgoing } from "./packer.ts";
+import type { Outgoing, Packer } from "./packer.ts";
 
 const OF_ONE_CONNECTION = ["hello", "olleh", "bye", "error", "ping", "pong", "timeAsk", "timeNow"];
 const NEVER_COUNTED = new Set([
@@ -12,6 +12,16 @@ const NEVER_COUNTED = new Set([
 ]);
 /** What a kept message costs beyond its bytes. */
 const OVERHEAD = 96;
+/** In place of the count of a message that the peer cannot have. */
+export const UNSENT = Number.MAX_SAFE_INTEGER;
+
+/** What another process needs to go on with a session. */
+export interface SavedJournal {
+  readonly handled: number;
+  readonly floor: number;
+  readonly uncounted: string;
+  readonly messages: readonly (readonly [count: number, message: Message])[];
+}
 
 /** The option `uncounted`. Only a server merges keyed messages, so a client's count like any other. */
 export function uncountedNames(role: Role, vocabulary: Vocabulary): string[] {
@@ -25,6 +35,8 @@ export function uncountedNames(role: Role, vocabulary: Vocabulary): string[] {
 export class Journal {
   /** How many of the peer's counted messages have been handled. */
   handled = 0;
+  /** How many of those still wait for their turn, and so would be lost in a crash. */
+  unfinished = 0;
   /** Of the messages that are kept. */
   bytes = 0;
   private readonly role: Role;
@@ -36,15 +48,49 @@ export class Journal {
   private before = 0;
   /** The lowest count from which the peer can go on. */
   private floor = 0;
+  /** Set from loading until the peer has told its count, which can be past all that were stored. */
+  private inherited: [count: number, outgoing: Outgoing][] | undefined;
+  /** The count at which the scene started anew. */
+  private sceneFrom: number | undefined;
 
-  constructor(role: Role, ownUncounted: ReadonlySet<string>, peer: Greeting) {
+  constructor(role: Role, ownUncounted: ReadonlySet<string>, peerUncounted: string | undefined) {
     this.role = role;
     this.ownUncounted = ownUncounted;
-    this.peerUncounted = new Set(peer.options.get("uncounted")?.split(","));
+    this.peerUncounted = new Set(peerUncounted?.split(","));
   }
 
   get ack(): Message {
-    return direct("resumeAck", "i", [this.handled | 0]);
+    return direct("resumeAck", "i", [(this.handled - this.unfinished) | 0]);
+  }
+
+  /** After `confirm`: whether the peer may still have the scene of an earlier process (RESUME-11). */
+  get isSceneNew(): boolean {
+    return this.sceneFrom === this.floor;
+  }
+
+  get counts(): Omit<SavedJournal, "messages"> {
+    return { handled: this.handled - this.unfinished, floor: this.floor, uncounted: [...this.peerUncounted].join() };
+  }
+
+  /** What a store has to keep, each with its count. */
+  *lasting(): Iterable<[count: number, outgoing: Outgoing]> {
+    let count = this.before;
+    yield* this.inherited ?? [];
+    for (const outgoing of this.kept) {
+      if (this.isCounted(outgoing)) count++;
+      if (this.lasts(outgoing)) yield [this.inherited === undefined ? count : UNSENT, outgoing];
+    }
+  }
+
+  /** The state and the scene are sent anew by the next process. */
+  lasts(outgoing: Outgoing): boolean {
+    const { name } = outgoing.message;
+    return this.isCounted(outgoing) && name !== "resumeAck" && !isStateMessage(name);
+  }
+
+  inherit({ handled, floor, messages }: SavedJournal, packer: Packer): void {
+    [this.handled, this.floor] = [handled, floor];
+    this.inherited = messages.map(([count, message]) => [count, packer.wrap(message)]);
   }
 
   /** Tells whether it has kept the message. */
@@ -67,6 +113,7 @@ export class Journal {
 
   /** Forgets what the peer has handled. False if it cannot go on from that count. */
   confirm(wrapped: number): boolean {
+    if (this.inherited !== undefined && !this.countFrom(wrapped, this.inherited)) return false;
     const count = this.sent - ((this.sent - wrapped) >>> 0);
     if (!Number.isInteger(wrapped) || count < this.floor) return false;
     this.floor = count;
@@ -91,7 +138,21 @@ export class Journal {
     this.kept = Array.from(newest.entries, ({ outgoing }) => outgoing);
     this.bytes = newest.size;
     const last = this.dropWhile(() => this.bytes > mostBytes);
-    if (last !== undefined) this.floor = Math.max(this.floor, this.before + Number(!this.isCounted(last)));
+    if (last === undefined) return;
+    this.floor =
+      this.inherited === undefined ? Math.max(this.floor, this.before + Number(!this.isCounted(last))) : UNSENT;
+  }
+
+  /** What the peer lacks follows its count at once, as if the messages that were not stored had never been. */
+  private countFrom(wrapped: number, inherited: [number, Outgoing][]): boolean {
+    const ahead = (wrapped - this.floor) | 0;
+    if (!Number.isInteger(wrapped) || ahead < 0 || this.floor === UNSENT) return false;
+    const count = this.floor + ahead;
+    const all = [...inherited.flatMap(([number, outgoing]) => (number > count ? outgoing : [])), ...this.kept];
+    [this.inherited, this.kept, this.bytes] = [undefined, [], 0];
+    this.sent = this.before = this.floor = this.sceneFrom = count;
+    for (const outgoing of all) this.add(outgoing);
+    return true;
   }
 
   private isCounted({ message: { name } }: Outgoing): boolean {

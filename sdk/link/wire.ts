@@ -96,6 +96,10 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
     return this.outbox.isBehind && !this.gone;
   }
 
+  get backlogBytes(): number {
+    return this.outbox.backlogBytes;
+  }
+
   post(outgoing: Outgoing): void {
     if (this.output !== "open" || this.gone) return;
     if (this.outbox.isBehind && !this.makeRoom()) return;

@@ -1,6 +1,7 @@
 import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { Client, ConnectOptions, MessagesOf, StateOf } from "../client/client.ts";
 import { openClient } from "../client/connect.ts";
+import { matchmaking } from "../client/matchmaking.ts";
 import type { NoMessages } from "../messages.ts";
 import { dial } from "./dial.ts";
 
@@ -20,3 +21,9 @@ export function connect<TheGame extends { readonly name: string }>(
 export function connect(url: string | URL, options: ConnectOptions<Declarations> = {}): Promise<unknown> {
   return openClient(dial, url, { ...options, resume: options.resume ?? true });
 }
+
+/**
+ * Waits in the queue at a URL, and then joins the match that it makes. `signal` leaves the queue. Rejects as `connect` does,
+ * and if the queue closes.
+ */
+export const matchmake: typeof connect = matchmaking(connect);

@@ -1,10 +1,14 @@
 import type { Declarations } from "../../protocol/vocabulary.ts";
+import type { ClusterNode } from "../cluster/node.ts";
+import type { ClusterOptions } from "../cluster/options.ts";
 import type { ServerLimits } from "../limits.ts";
 import type { NoMessages } from "../messages.ts";
-import { DEFAULT_ROOM } from "../server/directory.ts";
+import { watchMemory } from "../operations/memory.ts";
+import { compileGame } from "../server/compile-game.ts";
 import type { Game } from "../server/game.ts";
 import { GameHost } from "../server/game-host.ts";
 import { type Rooms, roomsOf } from "../server/rooms.ts";
+import { LocalStore } from "../store/local-store.ts";
 import { listen, serverClock } from "./listen.ts";
 import type { Listener, ListenOptions } from "./listener.ts";
 
@@ -14,9 +18,17 @@ export interface ServeOptions extends ListenOptions {
   limits?: Partial<ServerLimits>;
   /** A proxy that gives this token can gather its players onto one connection, and is believed about their addresses. */
   gatherToken?: string;
+  /** A folder in which the rooms and the named objects outlast the process. It is made if need be. */
+  data?: string;
+  /** In place of `data`: the URL of a Redis or a Valkey. All servers of this game that use it are one cluster. */
+  redis?: string;
+  /** With `redis`. */
+  cluster?: ClusterOptions;
+  /** Offers Prometheus's metrics at `/metrics`, to anyone who can reach the port. */
+  metrics?: boolean;
 }
 
-/** A running server. Closing it closes every room. */
+/** A running server. Closing it closes every room, or hands it to the store. */
 export interface Server<State = unknown, Messages extends Declarations = NoMessages, Data = unknown>
   extends Listener,
     Rooms<State, Messages, Data> {}
@@ -29,13 +41,47 @@ export async function serve<State, Messages extends Declarations, Data>(
   game: Game<State, Messages, Data>,
   options: ServeOptions = {},
 ): Promise<Server<State, Messages, Data>> {
+  const { data, redis, gatherToken } = options;
+  if (data !== undefined && redis !== undefined)
+    throw new TypeError("a server keeps its data in a folder or in Redis, not in both");
+  if (redis !== undefined && gatherToken !== undefined)
+    throw new TypeError("a node of a cluster takes no gathered link");
+  if (data === "") throw new TypeError("the name of the folder for the data is empty");
+  let node: ClusterNode | undefined;
   const { service, listener } = await listen(options, async (log) => {
-    const gameHost = new GameHost(game, serverClock, log, options);
-    await gameHost.directory.keep(DEFAULT_ROOM).creating?.catch(async (error) => {
-      await gameHost.close();
+    const compiled = compileGame(game);
+    // These are large, and are loaded only by those who use them.
+    const { measure } = options.metrics ? await import("../operations/metrics.ts") : {};
+    if (redis !== undefined)
+      node = await (await import("../cluster/node.ts")).ClusterNode.join(
+        redis,
+        compiled,
+        options.host ?? "127.0.0.1",
+        options.cluster ?? {},
+        log,
+      );
+    const shelves =
+      data === undefined
+        ? undefined
+        : await (await import("../store/lmdb-shelves.ts")).LmdbShelves.open(data, compiled);
+    const store = node?.store ?? (shelves && new LocalStore(shelves, serverClock));
+    let host: GameHost | undefined;
+    try {
+      host = new GameHost(game, serverClock, log, { ...options, store });
+      node?.attach(host);
+      measure?.(host);
+      await host.ready;
+    } catch (error) {
+      node?.close();
+      await (host ?? store)?.close();
       throw error;
-    });
-    return gameHost;
+    }
+    watchMemory(host);
+    return host;
   });
-  return { ...roomsOf(service), ...listener };
+  await node?.announce(listener.port);
+  return Object.assign(
+    roomsOf<State, Messages, Data>(() => service),
+    listener,
+  );
 }

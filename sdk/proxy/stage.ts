@@ -1,12 +1,13 @@
 import { MAX_PORT, type Message } from "../../protocol/message.ts";
-import { Budget } from "../flow/budget.ts";
+
 import { SERVER_LIMITS } from "../limits.ts";
 import { compileGame } from "../server/compile-game.ts";
-import type { ListenerContext, ServerContext } from "../server/context.ts";
-import { LiveChannel } from "../server/live-channel.ts";
+import { createContext, type ListenerContext, type ServerContext } from "../server/context.ts";
+import type { LiveChannel } from "../server/live-channel.ts";
 import { LivePlayer } from "../server/live-player.ts";
 import { LiveRoom } from "../server/live-room.ts";
 import { type PlayerLine, PlayerLink } from "../server/player-link.ts";
+import { Sessions } from "../server/sessions.ts";
 import { removalOf, resetOf } from "../server/undo.ts";
 
 const nothing = (): void => {};
@@ -17,17 +18,17 @@ export class Stage {
   private readonly context: ServerContext;
 
   constructor(context: ListenerContext) {
-    const limits = { ...SERVER_LIMITS, ...context.limits };
-    this.context = {
-      ...context,
-      limits,
-      game: compileGame({ name: "stage" }),
-      budget: new Budget(context.clock, limits.serverBudget),
-    };
+    this.context = createContext(
+      { ...context, limits: { ...SERVER_LIMITS, ...context.limits } },
+      compileGame({ name: "stage" }),
+    );
+    const sessions = new Sessions(this.context);
     this.room = new LiveRoom(this.context, "", {
+      sessions,
+      matchOf: nothing,
       occupied: nothing,
       emptied: nothing,
-      closed: nothing,
+      left: nothing,
       track: nothing,
     });
   }
@@ -45,10 +46,7 @@ export class Stage {
 
   channel(id: number): LiveChannel {
     if (id < 1 || id > MAX_PORT) throw new RangeError(`a channel's id runs from 1 to ${MAX_PORT}, but is ${id}`);
-    const { room } = this;
-    const channel = room.channels.get(`${id}`) ?? new LiveChannel(this.context, room, id, `${id}`);
-    room.channels.set(channel.name, channel);
-    return channel;
+    return this.room.channels.revive({ id, name: `${id}`, isEverywhere: false });
   }
 
   /** Takes all that is stored out of the players' scenes. A second `olleh`, which would do that, is not allowed. */

@@ -63,7 +63,10 @@ export abstract class LiveAudience extends LiveSender implements Audience {
       const { family, id, aspect } = keyed.key;
       outgoing.isUnreliable = this.scene.get(family, id, aspect as string) !== undefined;
     }
-    if (keyed !== undefined) this.scene.keep(keyed);
+    if (keyed !== undefined) {
+      this.logUndo(this.scene.stored, keyed.key);
+      this.scene.keep(keyed);
+    }
     if (keyed?.key.aspect === null) this.hide(keyed.key);
     this.deliver(outgoing, except);
   }
@@ -74,8 +77,12 @@ export abstract class LiveAudience extends LiveSender implements Audience {
 
   /** Drops what a message to a wider audience has replaced. */
   forget(key: Key): void {
-    this.ownScene?.stored.erase(key);
-    this.hidden?.erase(key);
+    if (this.ownScene === undefined && this.hidden === undefined) return;
+    for (const queue of [this.ownScene?.stored, this.hidden]) {
+      if (queue === undefined || queue.aspects(key.family, key.id).length === 0) continue;
+      this.logUndo<Entry>(queue, key);
+      queue.erase(key);
+    }
   }
 
   hides({ family, id, aspect }: Key): boolean {
@@ -96,10 +103,22 @@ export abstract class LiveAudience extends LiveSender implements Audience {
     return Array.from(entries, (keyed) => this.context.packer.wrap(keyed.message, keyed));
   }
 
+  /** Comes before a change to what a queue has of one thing. */
+  private logUndo<Own extends Entry>(queue: KeyedQueue<Own>, { family, id }: Key): void {
+    const { undo } = this.context.transactions;
+    if (!undo.isOpen) return;
+    const before = queue.aspects(family, id).slice();
+    undo.push(() => {
+      queue.erase({ family, id, aspect: null });
+      for (const entry of before) queue.add(entry);
+    });
+  }
+
   private hide({ family, id }: Key): void {
     for (const audience of this.wider()) {
       for (const { key } of audience.ownScene?.stored.aspects(family, id) ?? []) {
         this.hidden ??= new KeyedQueue();
+        this.logUndo(this.hidden, key);
         this.hidden.add({ key, size: 0 });
       }
     }

@@ -2,7 +2,7 @@ import { direct, type Message, type Value } from "../../protocol/message.ts";
 import { describeValue, isInt32, isString } from "../../protocol/validate.ts";
 import { coreVocabulary, createVocabulary, type Vocabulary } from "../../protocol/vocabulary.ts";
 import { compileShape, type FieldShape } from "../state/shape.ts";
-import type { ControlDeclaration, Game } from "./game.ts";
+import type { ControlDeclaration, Game, Queue } from "./game.ts";
 import type { Player, Room } from "./room.ts";
 
 type Handler = (room: Room, player: Player, ...values: readonly Value[]) => unknown;
@@ -16,6 +16,8 @@ export interface CompiledGame {
   /** For each family, a message that removes a thing and needs nothing but its id. */
   readonly removals: ReadonlyMap<string, { name: string; signature: string }>;
   readonly games: ReadonlyMap<string, CompiledGame>;
+  readonly tasks: ReadonlyMap<string, (room: Room, ...values: unknown[]) => unknown>;
+  readonly version: number;
   readonly shape: FieldShape;
   readonly tickRate: number;
   readonly maxPlayers: number;
@@ -32,6 +34,12 @@ const MEMBERS: Record<keyof Game, "string" | "number" | "object" | "function" | 
   tickRate: "number",
   assets: "path",
   games: "object",
+  queues: "object",
+  version: "number",
+  migrate: "function",
+  tasks: "object",
+  onUnload: "function",
+  onLowMemory: "function",
   login: "function",
   onCreate: "function",
   onJoin: "function",
@@ -62,14 +70,21 @@ export function compileGame(given: unknown): CompiledGame {
       throw new TypeError(`the game's ${member} must be of type ${type}, but is ${describeValue(value)}`);
     }
   }
-  const { tickRate = 20, maxPlayers = Number.POSITIVE_INFINITY } = game;
+  const { version = 0, tickRate = 20, maxPlayers = Number.POSITIVE_INFINITY } = game;
   if (!(tickRate >= 0.001 && tickRate <= 1000))
     throw new TypeError(`tickRate runs from 0.001 to 1000, but is ${tickRate}`);
   if (!(maxPlayers >= 1)) throw new TypeError(`maxPlayers must be at least 1, but is ${maxPlayers}`);
+  if (!isInt32(version) || version < 0) throw new TypeError(`version is a whole number from 0, but is ${version}`);
+  for (const [key, queue] of Object.entries(game.queues ?? {})) checkQueue(key, queue, game);
+  const tasks = new Map(Object.entries(game.tasks ?? {}));
+  for (const [name, task] of tasks)
+    if (typeof task !== "function") throw new TypeError(`the task ${name} is no function`);
   const vocabulary = createVocabulary(game.messages);
   const ownNames = [...vocabulary.keys()].filter((name) => !coreVocabulary.has(name));
   return {
     hooks: game,
+    tasks: tasks as unknown as CompiledGame["tasks"],
+    version,
     games: new Map(Object.entries(game.games ?? {}).map(compileFurther)),
     shape: compileShape(game.shape ?? "any"),
     vocabulary,
@@ -79,6 +94,18 @@ export function compileGame(given: unknown): CompiledGame {
     tickRate,
     maxPlayers,
   };
+}
+
+function checkQueue(key: string, queue: Queue, { games = {}, maxPlayers = Number.POSITIVE_INFINITY }: Game): void {
+  const { teams, botsAfterMs = 0, ...rest } = queue ?? {};
+  const refuse = (cause: string): TypeError => new TypeError(`the queue ${key} ${cause}`);
+  if (!/^[\w-]{1,16}$/.test(key) || Object.hasOwn(games, key))
+    throw refuse("needs a key of up to 16 letters, digits and dashes that no further game has");
+  if (!Array.isArray(teams) || teams.length === 0 || !teams.every((size) => isInt32(size) && size >= 1))
+    throw refuse("needs teams, a list of sizes such as [2, 2]");
+  if (teams.reduce((sum, size) => sum + size) > Math.min(1000, maxPlayers))
+    throw refuse("has more seats than maxPlayers, or than 1,000");
+  if (!(botsAfterMs >= 0) || Object.keys(rest).length > 0) throw refuse("can have only teams, and botsAfterMs from 0");
 }
 
 function compileFurther([key, given]: [string, unknown]): [string, CompiledGame] {

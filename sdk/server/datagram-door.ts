@@ -5,15 +5,17 @@ import { DatagramListener, type SocketAddress } from "../../protocol/datagram/li
 import { DatagramCarrier } from "../link/datagram-carrier.ts";
 import { FULL, MAX_REFUSING, REFUSAL_MS, type Reception } from "./reception.ts";
 
+export type Door = Pick<Reception, "context" | "isFull" | "accept">;
+
 /** Turns a UDP port's datagrams into carriers. It knows no socket, so real and simulated networks share it. */
 export class DatagramDoor {
-  private readonly reception: Reception;
+  private readonly reception: Door;
   private readonly listener: DatagramListener;
   private readonly carriers = new Map<DatagramConnection, DatagramCarrier>();
   private refusing = 0;
   private isClosed = false;
 
-  constructor(reception: Reception, transmit: (datagram: Uint8Array, to: SocketAddress) => void) {
+  constructor(reception: Door, transmit: (datagram: Uint8Array, to: SocketAddress) => void) {
     const key = randomBytes(32);
     this.reception = reception;
     this.listener = new DatagramListener({

@@ -1,6 +1,11 @@
+import type { Cancel } from "../clock.ts";
 import { createEndpoint } from "../link/endpoint.ts";
+import { Keeper } from "../store/keeper.ts";
+import { type CompiledGame, compileGame } from "./compile-game.ts";
 import type { ServerContext } from "./context.ts";
-import { LiveRoom, type RoomEvents } from "./live-room.ts";
+import { LiveRoom, type RoomEvents, type RoomOrigin } from "./live-room.ts";
+import { parseMatchName, queueGame } from "./queue-game.ts";
+import type { Sessions } from "./sessions.ts";
 
 export const DEFAULT_ROOM = "main";
 
@@ -12,34 +17,57 @@ export function isRoomName(name: unknown): name is string {
 
 export const gameKeyOf = (room: string): string => String(room).split("/", 1)[0] as string;
 
-/** A server's rooms, by name, within its limit. */
+/** The rooms that a process has in memory, by name, within its limit. */
 export class Directory implements RoomEvents {
   readonly rooms = new Map<string, LiveRoom>();
+  readonly sessions: Sessions;
+  /** Undefined without a store. */
+  readonly keeper: Keeper | undefined;
   private readonly context: ServerContext;
-  /** Those of the game's further games, by their keys. */
-  private readonly further: ReadonlyMap<string, ServerContext>;
-  /** Rooms that can close to make way, the longest empty first. */
-  private readonly idle = new Set<LiveRoom>();
+  /** Those of the game's further games, by their keys, and of all queues, by their rooms. */
+  private readonly further = new Map<string, ServerContext>();
+  private readonly queues = new Map<string, ServerContext>();
+  /** Rooms that can make way, the longest empty first, each with the end of its time. */
+  private readonly idle = new Map<LiveRoom, Cancel>();
   /** The names of rooms that the server's own code asked for, which never make way. */
-  private readonly kept = new Set<string>();
+  private readonly kept = new Set([DEFAULT_ROOM]);
   private readonly running = new Set<Promise<unknown>>();
   /** Set when the server closes: the rooms that it had. */
   private lastRooms: Map<string, LiveRoom> | undefined;
 
-  constructor(context: ServerContext) {
+  constructor(context: ServerContext, sessions: Sessions) {
+    const { limits, clock, flusher, ledger } = context;
+    const contextFor = (game: CompiledGame): ServerContext => ({
+      ...context,
+      ...createEndpoint("server", game.vocabulary, limits, clock),
+      flusher,
+      game,
+    });
     this.context = context;
-    const { limits, clock } = context;
-    this.further = new Map(
-      Array.from(context.game.games, ([key, game]) => [
-        key,
-        { ...context, ...createEndpoint("server", game.vocabulary, limits, clock), flusher: context.flusher, game },
-      ]),
-    );
+    this.sessions = sessions;
+    this.keeper = ledger && new Keeper(context, ledger, this);
+    for (const [key, game] of context.game.games) this.further.set(key, contextFor(game));
+    for (const [prefix, { hooks }] of [
+      ["", context.game] as const,
+      ...Array.from(context.game.games, ([key, game]) => [`${key}/`, game] as const),
+    ])
+      for (const [key, queue] of Object.entries(hooks.queues ?? {}))
+        this.queues.set(prefix + key, contextFor(compileGame(queueGame(hooks, key, queue))));
   }
 
-  /** Of the game that a room of this name runs. */
-  contextOf(name: string): ServerContext {
+  /** Of the game that a room of this name belongs to. */
+  gameOf(name: string): ServerContext {
     return this.further.get(gameKeyOf(name)) ?? this.context;
+  }
+
+  /** Of the game that it runs, which for a queue is another. */
+  contextOf(name: string): ServerContext {
+    return this.queues.get(name) ?? this.gameOf(name);
+  }
+
+  matchOf(name: string): ReturnType<typeof parseMatchName> {
+    const match = this.queues.size === 0 ? undefined : parseMatchName(name);
+    return match !== undefined && this.queues.has(match.queue) ? match : undefined;
   }
 
   /** For the server's own code. Throws if there is no place, or if the game cannot make the room. */
@@ -49,41 +77,77 @@ export class Directory implements RoomEvents {
     const last = this.lastRooms?.get(name);
     if (last !== undefined) return last;
     if (this.lastRooms !== undefined) throw new Error("the server has closed");
-    const room = this.open(name);
+    const room = this.keeper === undefined ? this.open(name) : this.rooms.get(name);
+    if (room === undefined && this.keeper !== undefined)
+      throw new Error(`the room ${name} is not loaded here; await server.open(name) loads it`);
     if (room === undefined) throw new RangeError(`the limit of ${this.context.limits.rooms} rooms is reached`);
     this.kept.add(name);
-    this.idle.delete(room);
+    this.occupied(room);
     return room;
   }
 
-  /** Undefined if there is no place. Throws if the game cannot make the room. */
+  /** Undefined if another node has it. */
+  async keepSoon(name: string): Promise<LiveRoom | undefined> {
+    const reached = isRoomName(name) ? await this.keeper?.reach(name, false) : undefined;
+    if (reached !== undefined && "node" in reached) return undefined;
+    if (reached === undefined && this.keeper !== undefined && isRoomName(name))
+      throw new RangeError(`there is no place for the room ${name}`);
+    const room = this.keep(name);
+    await room.creating;
+    return room;
+  }
+
+  /** Without a store. */
   open(name: string): LiveRoom | undefined {
-    const existing = this.rooms.get(name);
-    if (existing !== undefined) return existing;
+    return this.rooms.get(name) ?? this.create(name);
+  }
+
+  /** Undefined if there is no place. Throws if the game cannot make the room. */
+  create(name: string, origin?: RoomOrigin): LiveRoom | undefined {
+    if (this.lastRooms !== undefined) return undefined;
     if (this.rooms.size >= this.context.limits.rooms) {
-      const [longestEmpty] = this.idle;
+      const [longestEmpty] = this.idle.keys();
       if (longestEmpty === undefined) return undefined;
-      longestEmpty.close();
+      this.retire(longestEmpty);
     }
-    const room = new LiveRoom(this.contextOf(name), name, this);
+    const room = new LiveRoom(this.contextOf(name), name, this, origin);
     if (room.isClosed) return undefined;
     this.rooms.set(name, room);
-    this.emptied(room);
+    if (room.players.size === 0) this.emptied(room);
     return room;
   }
 
   occupied(room: LiveRoom): void {
+    this.idle.get(room)?.();
     this.idle.delete(room);
   }
 
   emptied(room: LiveRoom): void {
-    if (!this.kept.has(room.name)) this.idle.add(room);
+    const { clock, limits } = this.context;
+    if (this.kept.has(room.name)) return;
+    const expire = (): void => {
+      // A store wakes a room for its task, unless that would be at once.
+      const { nextAt } = room.tasks;
+      const isNeeded = nextAt !== undefined && (room.stored === undefined || nextAt < clock.date() + limits.emptyMs);
+      if (isNeeded || room.runner.waiting > 0 || room.creating)
+        this.idle.set(room, clock.after(limits.emptyMs, expire));
+      else this.retire(room);
+    };
+    this.occupied(room);
+    this.idle.set(room, clock.after(limits.emptyMs, expire));
   }
 
-  closed(room: LiveRoom): void {
-    this.rooms.delete(room.name);
-    this.idle.delete(room);
-    if (room.name !== DEFAULT_ROOM) this.kept.delete(room.name);
+  /** Unloads the empty rooms that a store keeps. */
+  shed(): void {
+    for (const room of this.idle.keys()) if (room.stored !== undefined && room.match === undefined) room.unload();
+  }
+
+  left(room: LiveRoom, gone: Promise<unknown>): void {
+    if (this.rooms.get(room.name) === room) this.rooms.delete(room.name);
+    this.occupied(room);
+    if (room.name !== DEFAULT_ROOM && room.stored === undefined) this.kept.delete(room.name);
+    this.keeper?.left(room.name, gone);
+    this.track(gone);
   }
 
   track(work: Promise<unknown>): void {
@@ -91,10 +155,21 @@ export class Directory implements RoomEvents {
     void work.then(() => this.running.delete(work));
   }
 
-  /** Resolves when every `onLeave` and `onClose` has finished. */
-  async close(reason: string): Promise<void> {
+  /** Resolves when every `onLeave` and `onClose` has finished. With `keepsPlayers`, another node can go on with them. */
+  async close(reason: string, keepsPlayers: boolean): Promise<void> {
     this.lastRooms ??= new Map(this.rooms);
-    for (const room of this.rooms.values()) room.close(reason);
+    for (const room of this.rooms.values()) {
+      if (this.keeper === undefined) room.close(reason);
+      else if (keepsPlayers) room.unload();
+      else for (const player of room.players) player.kick(reason);
+    }
     await Promise.all(this.running);
+    for (const room of this.rooms.values()) room.unload();
+  }
+
+  /** A match that has been empty for so long is over. */
+  private retire(room: LiveRoom): void {
+    if (room.stored === undefined || room.match !== undefined) room.close();
+    else room.unload();
   }
 }

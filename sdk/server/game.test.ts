@@ -76,7 +76,13 @@ describe("handlers", () => {
     expect(outline(ada.received)).toEqual(["internal", "chatMSG"]);
     expect(outline(bob.received)).toEqual(["chatMSG"]);
     expect(server.logs).toEqual([
-      { level: "error", message: "fail failed for ada (player 1) in room main", error: expect.any(SyntaxError) },
+      {
+        level: "error",
+        message: "fail failed for ada (player 1) in room main",
+        room: "main",
+        player: 1,
+        error: expect.any(SyntaxError),
+      },
     ]);
   });
 

@@ -17,6 +17,14 @@ export interface ControlDeclaration {
   readonly continuous?: boolean;
 }
 
+/** How a matchmaking queue makes its matches. */
+export interface Queue {
+  /** The size of each team, such as `[2, 2]`. */
+  readonly teams: readonly number[];
+  /** When a player has waited this long, the match starts, with bots in its free seats. Never by default. */
+  readonly botsAfterMs?: number;
+}
+
 /** What a client asks for when it connects. All of it but `address` is the client's own word. */
 export interface LoginRequest {
   /** The name that it gave, cleaned as for {@link Player.name}. Empty if it gave none. */
@@ -47,7 +55,8 @@ export type Handlers<State, Messages extends Declarations, Data> = {
 };
 
 /**
- * The rules of a game. A function that throws or rejects is logged, and the game goes on. While a promise from
+ * The rules of a game. Each call of a function that is not async is a transaction: if it throws, what it
+ * has changed is undone, what it has sent is dropped, and the game goes on. While a promise from
  * `onJoin` or from a message's handler is pending, that player's later messages wait.
  */
 export interface Game<State = unknown, Messages extends Declarations = NoMessages, Data = unknown> {
@@ -78,9 +87,16 @@ export interface Game<State = unknown, Messages extends Declarations = NoMessage
    */
   // biome-ignore lint/suspicious/noExplicitAny: each has a state, messages and data of its own
   readonly games?: Readonly<Record<string, Game<any, any, any>>>;
+  /** Matchmaking. A room that is named as a key is a queue, which sends its players on to a new room, the match. */
+  readonly queues?: Readonly<Record<string, Queue>>;
+  /** The version of what the game stores, a whole number. 0 by default. */
+  readonly version?: number;
+  /** Brings a room's state, or the named object `named`, up from an earlier version. It changes it, or returns another. */
+  // biome-ignore lint/suspicious/noExplicitAny: its type is that of a game which is gone
+  readonly migrate?: (data: any, from: number, named: string | undefined) => unknown;
   /** Decides who comes in. Without it, everyone does. If it throws or returns anything else, the client is refused. */
   readonly login?: (request: LoginRequest) => LoginResult<NoInfer<Data>> | Promise<LoginResult<NoInfer<Data>>>;
-  /** A room was made. Players wait for a promise. If it throws or rejects, the room is dropped and they are refused. */
+  /** A room was made, or loaded from a store. Players wait for a promise. If it throws or rejects, the room is dropped and they are refused. */
   readonly onCreate?: (room: Room<State, Messages, Data>) => unknown;
   /** A player is in the room, and has been sent its scene. */
   readonly onJoin?: (room: Room<State, Messages, Data>, player: Player<Messages, Data>) => unknown;
@@ -101,6 +117,14 @@ export interface Game<State = unknown, Messages extends Declarations = NoMessage
   ) => unknown;
   /** A message came whose name is neither the catalogue's nor the game's. Without this, it is ignored. */
   readonly onUnknown?: (room: Room<State, Messages, Data>, player: Player<Messages, Data>, message: Message) => unknown;
+  /** The room has left this process, and lives on in the store. Nothing that this does to it counts. */
+  readonly onUnload?: (room: Room<State, Messages, Data>) => unknown;
+  /** The process is short of memory. It is called for each room, at most every ten seconds. */
+  readonly onLowMemory?: (room: Room<State, Messages, Data>) => unknown;
+  /** What {@link Room.schedule} can run, by name. */
+  readonly tasks?: Readonly<
+    Record<string, (room: Room<NoInfer<State>, NoInfer<Messages>, NoInfer<Data>>, ...values: never[]) => unknown>
+  >;
   /** The room has closed, and every `onLeave` has been called. */
   readonly onClose?: (room: Room<State, Messages, Data>) => unknown;
   /**

@@ -1,4 +1,7 @@
+import { direct, type Message } from "../../protocol/message.ts";
 import type { Outgoing } from "../link/packer.ts";
+import type { Key } from "../scene/key.ts";
+import type { SavedChannel } from "../store/stored-players.ts";
 import { LiveAudience } from "./audience.ts";
 import type { ServerContext } from "./context.ts";
 import { LivePlayer } from "./live-player.ts";
@@ -9,14 +12,16 @@ import { resetOf } from "./undo.ts";
 export class LiveChannel extends LiveAudience implements Channel {
   readonly id: number;
   readonly name: string;
+  readonly isEverywhere: boolean;
   readonly players = new Set<LivePlayer>();
   private readonly room: LiveRoom;
 
-  constructor(context: ServerContext, room: LiveRoom, id: number, name: string) {
+  constructor(context: ServerContext, room: LiveRoom, { id, name, isEverywhere }: SavedChannel) {
     super(context);
     this.room = room;
     this.id = id;
     this.name = name;
+    this.isEverywhere = isEverywhere;
   }
 
   override get chatChannel(): number {
@@ -25,6 +30,28 @@ export class LiveChannel extends LiveAudience implements Channel {
 
   deliver(outgoing: Outgoing, except?: ReadonlySet<unknown>): void {
     for (const player of this.players) if (!except?.has(player)) player.share(outgoing);
+  }
+
+  /** Its name in the hub. */
+  get fullName(): string {
+    return `${this.context.game.hooks.name}/${this.name}`;
+  }
+
+  override sendTo(message: Message, except: ReadonlySet<unknown> | undefined): void {
+    const { packer, transactions, hub } = this.context;
+    const outgoing = packer.pack(message);
+    this.publish(outgoing, except);
+    if (!this.isEverywhere) return;
+    outgoing.detach();
+    transactions.onCommit(() => hub.publish(this.fullName, outgoing.message, this));
+  }
+
+  hear(message: Message): void {
+    const { name, values } = message;
+    // A channel has another number in each room.
+    this.publish(
+      this.context.packer.pack(name === "chatMSG" ? direct(name, "si", [values[0] as string, this.id]) : message),
+    );
   }
 
   add(player: Player): void {
@@ -38,19 +65,19 @@ export class LiveChannel extends LiveAudience implements Channel {
   /** `shownName` is the channel's name for this player. */
   admit(player: LivePlayer, shownName: string): void {
     if (this.players.has(player) || !player.connected) return;
-    // So that the stored scene has no thing that has just been removed or hidden.
-    if (this.hasSpawned) this.room.spawned?.flush(this.room.players);
-    this.players.add(player);
-    player.channels.add(this);
+    this.link(player, true);
+    this.context.transactions.undo.push(() => this.link(player, false));
     player.send("channelJoin", this.id, shownName);
-    for (const outgoing of this.replay()) player.share(outgoing);
+    for (const outgoing of this.replay())
+      if (!this.room.spawned?.isLeaving(outgoing.key as Key)) player.share(outgoing);
     for (const thing of this.things(false)) player.refresh(thing);
   }
 
   remove(given: Player): void {
     const player = given as LivePlayer;
-    if (!this.players.delete(player)) return;
-    player.channels.delete(this);
+    if (!this.players.has(player)) return;
+    this.link(player, false);
+    this.context.transactions.undo.push(() => this.link(player, true));
     for (const { key } of this.scene.stored.entries) {
       const reset = resetOf(key);
       if (reset !== undefined) player.deliver(this.context.packer.pack(reset));
@@ -62,7 +89,12 @@ export class LiveChannel extends LiveAudience implements Channel {
   close(): void {
     for (const player of this.players) this.remove(player);
     this.room.spawned?.forget(this);
-    if (!this.isGone) this.room.channels.delete(this.name);
+    if (!this.isGone) this.room.channels.delete(this);
+  }
+
+  private link(player: LivePlayer, isMember: boolean): void {
+    this.players[isMember ? "add" : "delete"](player);
+    player.channels[isMember ? "add" : "delete"](this);
   }
 
   protected override get isGone(): boolean {

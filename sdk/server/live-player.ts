@@ -6,11 +6,11 @@ import type { Place } from "../state/place.ts";
 import { LiveAudience } from "./audience.ts";
 import type { ServerContext } from "./context.ts";
 import { ControlSet } from "./control-set.ts";
-import { guard } from "./guard.ts";
 import type { LiveChannel } from "./live-channel.ts";
 import type { LiveRoom } from "./live-room.ts";
 import type { PlayerLink } from "./player-link.ts";
 import type { Player } from "./room.ts";
+import { isAsync } from "./transactions.ts";
 import { removalOf } from "./undo.ts";
 
 /** Fits any message that a reader must take. A longer line could fill the other players' queues all by itself. */
@@ -19,7 +19,9 @@ const MAX_SAID = 65_536;
 export interface Identity {
   readonly id: number;
   readonly name: string;
-  readonly data: unknown;
+  /** From a login or a store. It is laid over what the game's `playerData` makes. */
+  readonly data?: unknown;
+  readonly seat?: number | undefined;
 }
 
 export class LivePlayer extends LiveAudience implements Player {
@@ -30,23 +32,32 @@ export class LivePlayer extends LiveAudience implements Player {
   readonly channels = new Set<LiveChannel>();
   readonly link: PlayerLink;
   viewpoint: Place | undefined;
+  readonly seat: number | undefined;
+  /** With which it can be resumed. */
+  token: string | undefined;
+  /** What the game has last been told. */
+  isToldAway = false;
   /** Is told when it has left. */
   onGone: (() => void) | undefined;
   private hasLeft = false;
+  private isKicked = false;
+  /** While it handles a message that its journal counts. */
+  private isCounting = false;
   /** Made on first use. */
   controls: ControlSet | undefined;
 
-  constructor(context: ServerContext, room: LiveRoom, link: PlayerLink, { id, name, data }: Identity) {
+  constructor(context: ServerContext, room: LiveRoom, link: PlayerLink, { id, name, data, seat }: Identity) {
     super(context);
     this.room = room;
     this.link = link;
     this.id = id;
     this.name = name;
-    this.data = data;
+    this.data = mergeData(context.game.hooks.playerData?.(), data);
+    this.seat = seat;
   }
 
   get connected(): boolean {
-    return !this.hasLeft && this.link.line?.session.state !== "closed";
+    return !this.hasLeft && !this.isKicked && this.link.line?.session.state !== "closed";
   }
 
   get away(): boolean {
@@ -67,6 +78,11 @@ export class LivePlayer extends LiveAudience implements Player {
     return `${this.name} (player ${this.id}) in room ${this.room.name}`;
   }
 
+  /** For a structured log. */
+  get subject(): { room: string; player: number } {
+    return { room: this.room.name, player: this.id };
+  }
+
   control(name: string): number {
     return this.controls?.held(name, this.away) ?? 0;
   }
@@ -80,8 +96,10 @@ export class LivePlayer extends LiveAudience implements Player {
   }
 
   kick(reason = ""): void {
-    if (this.away) this.leave(String(reason));
-    else this.link.bye(String(reason));
+    const { isKicked } = this;
+    this.isKicked = true;
+    this.context.transactions.undo.push(() => Object.assign(this, { isKicked }));
+    this.context.transactions.onCommit(() => (this.away ? this.leave(String(reason)) : this.link.bye(String(reason))));
   }
 
   leave(reason: string): void {
@@ -89,6 +107,16 @@ export class LivePlayer extends LiveAudience implements Player {
     this.hasLeft = true;
     this.onGone?.();
     this.room.leave(this, reason);
+  }
+
+  /** Its room has left this process. It can resume wherever that goes, and the game hears nothing here. */
+  forsake(): void {
+    const { line, journal } = this.link;
+    this.hasLeft = true;
+    this.onGone?.();
+    this.link.close();
+    if (journal === undefined) line?.session.bye("the room has moved to another server");
+    else line?.session.abandon("its room has left this server");
   }
 
   olleh(more: [string, string][]): Greeting {
@@ -104,6 +132,10 @@ export class LivePlayer extends LiveAudience implements Player {
   }
 
   deliver(outgoing: Outgoing): void {
+    this.context.transactions.send(this, outgoing);
+  }
+
+  receive(outgoing: Outgoing): void {
     if (outgoing.keyed?.key.family === "control") {
       this.controls ??= new ControlSet();
       this.controls.track(outgoing.keyed);
@@ -134,8 +166,8 @@ export class LivePlayer extends LiveAudience implements Player {
     const { name, values } = message;
     const { handlers, vocabulary } = this.context.game;
     const handler = handlers.get(name);
-    this.link.note(name);
-    if (handler !== undefined) this.run(name, () => handler(this.room, this, ...values));
+    this.isCounting = this.link.note(name);
+    if (handler !== undefined) this.run(name, handler, () => handler(this.room, this, ...values));
     else if (name === "control") this.handleControl(values[0] as number, values[1] as number);
     else if (name === "chatMSG") this.say(values[0] as string, values[1] as number);
     else if (name === "resumeAck") this.link.confirm(values[0] as number);
@@ -145,25 +177,41 @@ export class LivePlayer extends LiveAudience implements Player {
     else if (name === "error")
       this.context.log({ level: "debug", message: `${this.label} reports ${values.join(": ")}` });
     else if (!vocabulary.has(name)) this.handleUnknown(message);
+    this.isCounting = false;
   }
 
-  /** Runs the game's code for this player. Its later messages wait for a promise, which keeps `ping` a barrier. */
-  run(what: string, task: () => unknown): void {
-    const { limits, log } = this.context;
-    const pending = guard(task, (error) => {
-      log({ level: "error", message: `${what} failed for ${this.label}`, error });
+  /** Runs a hook for this player. Its later messages wait until that is done, which keeps `ping` a barrier. */
+  run(what: string, hook: unknown, task: () => unknown, onRan?: () => void): void {
+    const { link } = this;
+    const journal = this.isCounting ? link.journal : undefined;
+    let isQueued = false;
+    const failed = (error: unknown): void => {
+      this.context.log({ level: "error", message: `${what} failed for ${this.label}`, error, ...this.subject });
       this.send("error", "internal", `the server failed to handle ${what}`);
-    });
-    this.room.heartbeat.touch();
-    if (pending === undefined) return;
+    };
+    const ran = (pending: Promise<unknown> | undefined): void => {
+      onRan?.();
+      if (pending !== undefined) this.waitFor(what, pending);
+      if (!isQueued) return;
+      if (journal !== undefined) journal.unfinished--;
+      // Not at once, or its next message would be handled in the middle of the runner's turn.
+      queueMicrotask(() => link.release());
+    };
+    if (this.room.runner.submit({ task, isAsync: isAsync(hook), failed, ran })) return;
+    isQueued = true;
+    if (journal !== undefined) journal.unfinished++;
+    link.hold();
+  }
 
+  private waitFor(what: string, pending: Promise<unknown>): void {
+    const { limits, log } = this.context;
     this.link.hold();
     let waiting = true;
     const stopWaiting = (): void => {
       cancelTimer();
       if (!waiting) return;
       waiting = false;
-      this.room.heartbeat.touch();
+      this.room.pulse.heartbeat.touch();
       this.link.release();
     };
     const cancelTimer = this.room.timers.after(limits.handlerMs, () => {
@@ -188,13 +236,18 @@ export class LivePlayer extends LiveAudience implements Player {
   private handleUnknown(message: Message): void {
     const { game, log } = this.context;
     if (game.hooks.onUnknown !== undefined)
-      this.run(message.name, () => game.hooks.onUnknown?.(this.room, this, message));
+      this.run(message.name, game.hooks.onUnknown, () => game.hooks.onUnknown?.(this.room, this, message));
     else log({ level: "debug", message: `${this.label} sent ${message.name}, which the game does not know` });
   }
 
   private handleControl(id: number, given: number): void {
     const used = this.controls?.use(id, given);
     if (used === undefined) return;
-    this.run(used.name, () => this.context.game.hooks.onControl?.(this.room, this, used.name, used.value));
+    const { hooks } = this.context.game;
+    this.run(used.name, hooks.onControl, () => hooks.onControl?.(this.room, this, used.name, used.value));
   }
+}
+
+function mergeData(initial: unknown, given: unknown): unknown {
+  return typeof initial === "object" && initial !== null ? Object.assign(initial, given) : (given ?? initial);
 }

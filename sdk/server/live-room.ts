@@ -1,88 +1,116 @@
-import { MAX_PORT } from "../../protocol/message.ts";
-import { isString } from "../../protocol/validate.ts";
 import type { Cancel } from "../clock.ts";
 import type { Outgoing } from "../link/packer.ts";
 import type { Thing } from "../scene/thing.ts";
+import type { StateNode } from "../state/node.ts";
+import type { FieldShape } from "../state/shape.ts";
 import { Tracker } from "../state/tracker.ts";
+import type { SavedPlayer } from "../store/stored-players.ts";
+import type { StoredRoom } from "../store/stored-room.ts";
 import { LiveAudience } from "./audience.ts";
+import { Channels } from "./channels.ts";
 import type { ServerContext } from "./context.ts";
 import { guard, isThenable } from "./guard.ts";
-import { Heartbeat } from "./heartbeat.ts";
-import { LiveChannel } from "./live-channel.ts";
-import type { LivePlayer } from "./live-player.ts";
+import type { LiveChannel } from "./live-channel.ts";
+import type { Identity, LivePlayer } from "./live-player.ts";
+import { NoSuchMatch, Seating } from "./match.ts";
+import { Pulse } from "./pulse.ts";
+import { recordNameOf } from "./queue-game.ts";
+import type { Admission } from "./reception.ts";
 import { Replicator } from "./replicator.ts";
-import type { Room } from "./room.ts";
-import { Sweep, type Sweepable } from "./sweep.ts";
+import type { Match, Room, Schedule } from "./room.ts";
+import { Runner } from "./runner.ts";
+import type { Sessions } from "./sessions.ts";
+import type { Sweepable } from "./sweep.ts";
+import { Tasks } from "./tasks.ts";
 import { Things } from "./things.ts";
 import { Timers } from "./timers.ts";
+import { isAsync, synchronous } from "./transactions.ts";
 
-/** How a room keeps its directory up to date. */
+/** What a room needs of its directory. */
 export interface RoomEvents {
+  readonly sessions: Sessions;
+  matchOf(name: string): unknown;
   occupied(room: LiveRoom): void;
   emptied(room: LiveRoom): void;
-  closed(room: LiveRoom): void;
+  /** It has closed or been unloaded. `gone` resolves when it has made its last change. */
+  left(room: LiveRoom, gone: Promise<unknown>): void;
   /** Game code that is still running, which a closing server waits for. */
   track(work: Promise<unknown>): void;
 }
 
+/** What a room that is loaded starts from. */
+export interface RoomOrigin {
+  readonly state: unknown;
+  readonly shapes: ReadonlyMap<object, FieldShape>;
+  readonly tasks: object | undefined;
+  readonly players: readonly SavedPlayer[];
+}
+
 export class LiveRoom extends LiveAudience implements Room {
   readonly name: string;
-
+  readonly wasLoaded: boolean;
   readonly players = new Set<LivePlayer>();
-  readonly channels = new Map<string, LiveChannel>();
+  /** Those whose `onJoin` has run, and whose `onLeave` has not. A store keeps these. */
+  readonly members = new Set<LivePlayer>();
+  readonly channels = new Channels(this);
   readonly timers: Timers;
-  readonly heartbeat: Heartbeat;
-  readonly tracker = new Tracker();
+  readonly tracker: Tracker;
+  readonly root: StateNode | undefined;
+  readonly replicator: Replicator | undefined;
+  readonly runner: Runner;
+  readonly pulse: Pulse;
+  readonly tasks: Tasks;
   /** Made by the first `spawn`. */
   spawned: Things | undefined;
+  stored: StoredRoom | undefined;
+  /** Also once it has been unloaded. */
   isClosed = false;
-  /** Set while an async `onCreate` runs. If it rejects, the room has closed. */
+  /** Set while `onCreate` has not finished. If it rejects, the room has gone. */
   creating: Promise<void> | undefined;
   private readonly events: RoomEvents;
-  private readonly root: object | undefined;
-  private readonly replicator: Replicator | undefined;
-  private readonly sweeps = new Set<() => void>();
-  private lastChannelId = 0;
-  /** What is sent between two ticks has the time of the first, or interpolation would take it for a pause. */
-  private tickedAt: number | undefined;
-  private hasFailed = false;
+  private seating: Seating | undefined;
 
   /** Throws if the game's `state` or `onCreate` does. */
-  constructor(context: ServerContext, name: string, events: RoomEvents) {
+  constructor(context: ServerContext, name: string, events: RoomEvents, origin?: RoomOrigin) {
     super(context);
-    const { hooks, controlDefinitions, shape, tickRate } = context.game;
+    const { hooks, controlDefinitions, shape } = context.game;
     this.name = name;
     this.events = events;
+    this.wasLoaded = origin !== undefined;
     this.timers = new Timers(context.clock);
-    this.heartbeat = new Heartbeat(
-      context.clock,
-      this.timers,
-      1000 / tickRate,
-      () => this.tick(),
-      () => this.sendChanges(),
-    );
-    const state = hooks.state?.(name);
+    this.tracker = new Tracker(context.transactions.undo);
+    this.pulse = new Pulse(this);
+    this.runner = new Runner(context, () => {
+      this.pulse.heartbeat.touch();
+      this.stored?.touch();
+    });
+    const state = origin === undefined ? hooks.state?.(name) : origin.state;
     if (isThenable(state)) throw new TypeError("state cannot be async; load what it needs in an async onCreate");
-    const root = state === undefined ? undefined : this.tracker.trackRoot(state, shape);
-    this.root = root?.face;
-    this.replicator = root && new Replicator(context, root);
-    for (const definition of controlDefinitions) this.sendMessage(definition);
+    this.root = state === undefined ? undefined : this.tracker.trackRoot(state, shape, origin?.shapes);
+    this.replicator = this.root && new Replicator(context, this.root);
+    this.tasks = new Tasks(this, origin?.tasks);
     try {
-      const created = hooks.onCreate?.(this);
+      for (const saved of origin?.players ?? []) this.revive(saved);
+      for (const definition of controlDefinitions) this.sendMessage(definition);
+      const created = this.create();
       if (isThenable(created)) this.creating = this.finishCreating(created);
     } catch (error) {
-      this.timers.stop();
+      this.stop();
       throw error;
     }
-    this.creating?.catch((error) => context.log({ level: "error", message: `onCreate failed in room ${name}`, error }));
+    this.creating?.catch((error) => error instanceof NoSuchMatch || this.report("onCreate", error));
   }
 
   get state(): unknown {
-    return this.root;
+    return this.root?.face;
   }
 
   set state(_value: unknown) {
     throw new TypeError("room.state cannot be replaced: change its fields, as with Object.assign(room.state, fresh)");
+  }
+
+  get match(): Match | undefined {
+    return this.seating?.match;
   }
 
   deliver(outgoing: Outgoing, except?: ReadonlySet<unknown>): void {
@@ -91,14 +119,8 @@ export class LiveRoom extends LiveAudience implements Room {
     for (const player of this.players) if (!except?.has(player)) player.share(outgoing);
   }
 
-  channel(name: string): LiveChannel {
-    let channel = this.channels.get(name);
-    if (channel === undefined) {
-      if (!isString(name)) throw new TypeError("a channel's name is a string");
-      channel = new LiveChannel(this.context, this, this.nextChannelId(), name);
-      this.channels.set(name, channel);
-    }
-    return channel;
+  channel(name: string, options?: { readonly everywhere?: boolean }): LiveChannel {
+    return this.channels.open(name, options?.everywhere);
   }
 
   now(): number {
@@ -106,15 +128,11 @@ export class LiveRoom extends LiveAudience implements Room {
   }
 
   after(milliseconds: number, task: () => unknown): Cancel {
-    return this.timers.after(milliseconds, () => this.run("a timer", task));
+    return this.pulse.timer("after", milliseconds, task);
   }
 
   every(milliseconds: number, task: () => unknown): Cancel {
-    return this.timers.every(milliseconds, () => this.run("a timer", task));
-  }
-
-  despawn(thing: Thing): void {
-    this.spawned?.despawn(thing);
+    return this.pulse.timer("every", milliseconds, task);
   }
 
   sweep<Value, Key>(
@@ -122,73 +140,180 @@ export class LiveRoom extends LiveAudience implements Room {
     budgetMs: number,
     visit: (value: Value, key: Key) => void,
   ): Cancel {
-    if (!(budgetMs > 0)) throw new TypeError(`a sweep needs a budget in milliseconds, but got ${budgetMs}`);
-    const sweep = new Sweep(collection);
-    const slice = (): void => void sweep.slice(budgetMs, visit);
-    this.sweeps.add(slice);
-    this.beatIfNeeded();
-    return () => void this.sweeps.delete(slice);
+    return this.pulse.sweep(collection, budgetMs, visit);
+  }
+
+  schedule(task: string, when: Schedule, ...values: unknown[]): string {
+    return this.tasks.schedule(task, when ?? {}, values);
+  }
+
+  unschedule(id: string): boolean {
+    return this.tasks.cancel(id);
+  }
+
+  despawn(thing: Thing): void {
+    this.spawned?.despawn(thing);
+  }
+
+  named<T extends object>(name: string, make?: () => T): T {
+    return this.context.named.get(this.context.game, name, make) as T;
+  }
+
+  deleteNamed(name: string): void {
+    this.context.named.delete(this.context.game, name);
   }
 
   atomically<T>(task: () => T): T {
-    return this.tracker.atomically(() => {
-      const result = task();
-      if (isThenable(result))
-        throw new TypeError("the task of atomically cannot be async: its later changes could not be undone");
-      return result;
+    return this.context.transactions.nest(synchronous("atomically", task));
+  }
+
+  async transaction<T>(given: () => T): Promise<T> {
+    const { transactions, ledger } = this.context;
+    const task = synchronous("a transaction", given);
+    const results: T[] = [];
+    if (transactions.serial !== 0)
+      throw new TypeError("this is a transaction already; room.atomically runs a part that can fail alone");
+    await this.runner.call(() => results.push(task()));
+    await ledger?.durable();
+    return results.at(-1) as T;
+  }
+
+  close(reason = "the room has closed"): void {
+    this.context.transactions.onCommit(() => {
+      if (this.isClosed) return;
+      this.pulse.heartbeat.flush();
+      this.isClosed = true;
+      this.timers.stop();
+      this.channels.leaveHub();
+      for (const player of this.players) player.kick(reason);
+      const { onClose } = this.context.game.hooks;
+      const hasClosed = this.runSoon("onClose", onClose, () => onClose?.(this));
+      const isOver =
+        this.seating && this.runSoon("ending a match", undefined, () => this.deleteNamed(recordNameOf(this.name)));
+      this.events.left(
+        this,
+        Promise.all([hasClosed, isOver]).then(() => this.stored?.erase()),
+      );
     });
+  }
+
+  /** Hands it to the store as it is, with any players. */
+  unload(): void {
+    if (this.isClosed) return;
+    this.stored?.release(this.members.size > 0 ? 0 : this.tasks.nextAt);
+    this.abandon();
+  }
+
+  /** Lets go of it with no further change to the store. */
+  abandon(): void {
+    const { isClosed } = this;
+    this.stored?.abandon();
+    this.stop();
+    if (isClosed) return;
+    this.events.left(this, Promise.resolve());
+    guard(
+      () => this.stored && this.context.game.hooks.onUnload?.(this),
+      (error) => this.report("onUnload", error),
+    );
+  }
+
+  /** From now on the store follows it, and the players that it was loaded with can come back. */
+  keepIn(stored: StoredRoom): void {
+    this.stored = stored;
+    for (const player of this.players) {
+      player.link.onChange = stored.touch;
+      this.replicator?.add(player);
+      this.events.occupied(this);
+      this.events.sessions.expect(player);
+    }
+    this.pulse.startIfNeeded();
   }
 
   openThings(): Things {
     this.spawned ??= new Things(this.context, this.tracker);
-    this.beatIfNeeded();
+    this.pulse.startIfNeeded();
     return this.spawned;
   }
 
   resend(player: LivePlayer): void {
-    if (this.replicator?.resend(player)) this.heartbeat.touch(true);
+    if (this.replicator?.resend(player)) this.pulse.heartbeat.touch(true);
   }
 
-  /** Tells the game that a player has gone away or come back. */
-  announce(hook: "onDrop" | "onResume", player: LivePlayer): void {
-    this.runSoon(hook, () => this.context.game.hooks[hook]?.(this, player));
-  }
-
-  close(reason = "the room has closed"): void {
-    if (this.isClosed) return;
-    this.heartbeat.flush();
-    this.isClosed = true;
-    this.timers.stop();
-    this.events.closed(this);
-    for (const player of this.players) player.kick(reason);
-    this.runSoon("onClose", () => this.context.game.hooks.onClose?.(this));
+  /** Who a client is here, or why it cannot come in. */
+  seatFor(admission: Admission): Omit<Identity, "id"> | string {
+    const identity: Omit<Identity, "id"> | undefined =
+      this.seating === undefined ? admission : this.seating.holderOf(admission.ticket);
+    if (this.isClosed) return `the room ${this.name} has closed`;
+    if (identity === undefined) return "a match takes only the players that its queue has sent";
+    if (identity.seat !== undefined)
+      for (const player of this.players)
+        if (player.seat === identity.seat) player.kick("your seat has been taken on another connection");
+    return this.players.size < this.context.game.maxPlayers ? identity : `the room ${this.name} is full`;
   }
 
   join(player: LivePlayer): void {
-    const { hooks } = this.context.game;
+    const { onJoin } = this.context.game.hooks;
     // So that the stored scene has no thing that has just been removed or hidden.
     this.spawned?.flush(this.players);
     this.players.add(player);
+    player.link.onChange = this.stored?.touch;
     this.events.occupied(this);
     for (const outgoing of this.replay()) player.deliver(outgoing);
     this.replicator?.add(player);
-    this.beatIfNeeded();
-    this.heartbeat.touch(true);
-    player.run("onJoin", () => hooks.onJoin?.(this, player));
+    this.pulse.startIfNeeded();
+    this.pulse.heartbeat.touch(true);
+    player.run(
+      "onJoin",
+      onJoin,
+      () => onJoin?.(this, player),
+      () => this.members.add(player),
+    );
   }
 
   leave(player: LivePlayer, reason: string): void {
+    const { onLeave } = this.context.game.hooks;
     this.players.delete(player);
     this.replicator?.remove(player);
     this.spawned?.forget(player);
     player.link.close();
+    player.token = undefined;
     // The player keeps its own list of channels, for `onLeave` to read.
     for (const channel of player.channels) channel.players.delete(player);
-    this.runSoon("onLeave", () => this.context.game.hooks.onLeave?.(this, player, reason));
+    void this.runSoon(
+      "onLeave",
+      onLeave,
+      () => onLeave?.(this, player, reason),
+      () => this.members.delete(player),
+    );
     if (this.players.size > 0) return;
-    this.heartbeat.stop();
-    this.tickedAt = undefined;
+    this.pulse.stop();
     if (!this.isClosed) this.events.emptied(this);
+  }
+
+  /** Tells the game that a player has gone away or come back. */
+  announce(name: "onDrop" | "onResume", player: LivePlayer): void {
+    const hook = this.context.game.hooks[name];
+    void this.runSoon(
+      name,
+      hook,
+      () => hook?.(this, player),
+      () => Object.assign(player, { isToldAway: name === "onDrop" }),
+    );
+  }
+
+  /** Runs a hook that no player waits for. `onEnd` is called when it has had its turn, or will never have one. */
+  run(what: string, hook: unknown, task: () => unknown, onEnd?: (pending?: Promise<unknown>) => void): void {
+    this.runner.submit({
+      task,
+      isAsync: isAsync(hook),
+      failed: (error) => this.report(what, error),
+      ran: onEnd,
+      dropped: onEnd,
+    });
+  }
+
+  report(what: string, error: unknown): void {
+    this.context.log({ level: "error", message: `${what} failed in room ${this.name}`, error, room: this.name });
   }
 
   protected wider(): LiveAudience[] {
@@ -199,64 +324,55 @@ export class LiveRoom extends LiveAudience implements Room {
     return this;
   }
 
-  /** A room that only passes messages on needs no timer. */
-  private beatIfNeeded(): void {
-    const isNeeded = this.context.game.hooks.onTick ?? this.replicator ?? this.spawned ?? this.sweeps.size > 0;
-    if (isNeeded && this.players.size > 0) this.heartbeat.start();
+  private revive(saved: SavedPlayer): void {
+    const player = this.events.sessions.revive(this, saved);
+    this.players.add(player);
+    this.members.add(player);
+    for (const channel of saved.channels) this.channels.revive(channel).admit(player, channel.name);
   }
 
-  private tick(): boolean {
-    const { hooks, tickRate } = this.context.game;
-    if (hooks.onTick !== undefined) {
-      this.tickedAt = this.now();
-      this.run("onTick", () => hooks.onTick?.(this, 1 / tickRate));
-    }
-    for (const slice of this.sweeps) this.run("a sweep", slice);
-    return hooks.onTick !== undefined;
-  }
-
-  private sendChanges(): boolean {
-    if (this.hasFailed) return false;
-    try {
-      const hasChangedScene = this.spawned?.flush(this.players) ?? false;
-      return (this.replicator?.flush(this.tickedAt ?? this.now()) ?? false) || hasChangedScene;
-    } catch (error) {
-      // Nobody knows what the players hold now. The other rooms go on.
-      this.hasFailed = true;
-      this.context.log({ level: "error", message: `the changes of room ${this.name} could not be sent`, error });
-      this.close("the room has failed");
-      return false;
-    }
+  private create(): unknown {
+    const { onCreate } = this.context.game.hooks;
+    // An async one can change the state as it likes, since its failure drops the whole room.
+    const create = (): unknown =>
+      isAsync(onCreate) ? onCreate?.(this) : onCreate && this.runner.call(() => onCreate(this));
+    const seated = this.events.matchOf(this.name)
+      ? this.runner.call(() => Object.assign(this, { seating: new Seating(this) }))
+      : undefined;
+    return seated === undefined ? create() : seated.then(create);
   }
 
   private async finishCreating(created: PromiseLike<unknown>): Promise<void> {
     try {
       await created;
     } catch (error) {
-      this.close();
+      this.abandon();
       throw error;
     } finally {
       this.creating = undefined;
     }
   }
 
-  private run(what: string, task: () => unknown): Promise<unknown> | undefined {
-    const pending = guard(task, (error) => {
-      this.context.log({ level: "error", message: `${what} failed in room ${this.name}`, error });
+  private stop(): void {
+    this.isClosed = true;
+    this.timers.stop();
+    this.runner.stop();
+    this.channels.leaveHub();
+    for (const player of this.players) player.forsake();
+    this.players.clear();
+  }
+
+  /** A player can leave in the middle of a broadcast, which must not be interrupted. Resolves when the hook has had its turn. */
+  private runSoon(what: string, hook: unknown, task: () => unknown, onRan?: () => void): Promise<unknown> {
+    const hasRun = new Promise<[unknown]>((resolve) => {
+      queueMicrotask(() =>
+        this.run(what, hook, task, (pending) => {
+          onRan?.();
+          resolve([pending]);
+        }),
+      );
     });
-    this.heartbeat.touch();
-    return pending;
-  }
-
-  /** A player can leave in the middle of a handler or a broadcast, which must not be interrupted by another. */
-  private runSoon(what: string, task: () => unknown): void {
-    this.events.track(Promise.resolve().then(() => this.run(what, task)));
-  }
-
-  private nextChannelId(): number {
-    if (this.lastChannelId < MAX_PORT) return ++this.lastChannelId;
-    const taken = new Set(Array.from(this.channels.values(), ({ id }) => id));
-    for (let id = 1; id <= MAX_PORT; id++) if (!taken.has(id)) return id;
-    throw new RangeError(`a room has at most ${MAX_PORT} channels; close those that are no longer used`);
+    this.events.track(hasRun.then(([pending]) => pending));
+    return hasRun;
   }
 }

@@ -10,6 +10,10 @@ export interface LogEntry {
   readonly message: string;
   /** What was thrown, if anything. */
   readonly error?: unknown;
+  /** The name of the room that it is about, if any. */
+  readonly room?: string;
+  /** The id of the player that it is about, if any. */
+  readonly player?: number;
 }
 
 /** Takes a server's log entries. */

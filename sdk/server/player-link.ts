@@ -6,7 +6,7 @@ import { Bucket } from "../flow/bucket.ts";
 import { type Outlet, Pacer, type Source } from "../flow/pacer.ts";
 import { Repairs } from "../flow/repairs.ts";
 import type { Connection } from "../link/connection.ts";
-import type { Journal } from "../link/journal.ts";
+import { type Journal, UNSENT } from "../link/journal.ts";
 import type { Outgoing } from "../link/packer.ts";
 import type { ServerContext } from "./context.ts";
 
@@ -14,7 +14,7 @@ import type { ServerContext } from "./context.ts";
 export type PlayerLine = Pick<
   Connection,
   "session" | "post" | "accept" | "hold" | "release" | "destroy" | "encoding" | "isBehind" | "isDatagram"
->;
+> & { readonly backlogBytes?: number };
 
 const ACK_MS = 1000;
 /** About what a datagram's own header and its chunk's take. */
@@ -28,6 +28,9 @@ export class PlayerLink implements Outlet {
   readonly journal: Journal | undefined;
   /** Is told when more waits for a player who is away than can be kept. */
   onOverflow: (() => void) | undefined;
+  /** Is told of each change that a store has to know of, and `revision` counts those to its messages. */
+  onChange: (() => void) | undefined;
+  revision = 0;
   /** The highest `attempt` with which it has been resumed. */
   lastAttempt = 0;
   private readonly context: ServerContext;
@@ -40,10 +43,10 @@ export class PlayerLink implements Outlet {
   private ackedAtBytes = 0;
   private isClosed = false;
 
-  constructor(context: ServerContext, line: PlayerLine, journal?: Journal) {
+  constructor(context: ServerContext, line: PlayerLine | undefined, journal?: Journal) {
     this.context = context;
     this.line = line;
-    this.encoding = line.encoding;
+    this.encoding = line?.encoding ?? "binary";
     this.journal = journal;
     this.budget = context.limits.playerBudget;
   }
@@ -89,8 +92,27 @@ export class PlayerLink implements Outlet {
     else this.pace(pacer, outgoing);
   }
 
+  /** What another process would have to send, each with its count. */
+  unconfirmed(): [count: number, outgoing: Outgoing][] {
+    const { journal, pacer } = this;
+    const queued = pacer?.queued.filter((outgoing) => journal?.lasts(outgoing)) ?? [];
+    return [...(journal?.lasting() ?? []), ...queued.map((outgoing): [number, Outgoing] => [UNSENT, outgoing])];
+  }
+
+  /** Bytes that wait for the player or its budget. */
+  get queuedBytes(): number {
+    return (this.pacer?.queuedBytes ?? 0) + (this.line?.backlogBytes ?? 0);
+  }
+
+  private revise(outgoing?: Outgoing): void {
+    if (this.onChange === undefined || (outgoing !== undefined && !this.journal?.lasts(outgoing))) return;
+    this.revision++;
+    this.onChange();
+  }
+
   private pace(pacer: Pacer, outgoing: Outgoing): void {
     pacer.add(outgoing);
+    this.revise(outgoing);
     this.context.budget.wake(pacer);
     const { queueBytes } = this.context.limits;
     if (pacer.queuedBytes <= queueBytes) return;
@@ -101,6 +123,7 @@ export class PlayerLink implements Outlet {
   transmit(outgoing: Outgoing): void {
     const { journal, line } = this;
     if (journal?.add(outgoing)) this.keep(journal, outgoing);
+    this.revise(outgoing);
     line?.post(outgoing);
     if (!outgoing.isUnreliable || outgoing.key === undefined || !line?.isDatagram) return;
     this.repairs ??= new Repairs(this.context.clock, (repair) => this.post(repair));
@@ -158,14 +181,19 @@ export class PlayerLink implements Outlet {
     this.line?.session.bye(reason);
   }
 
-  /** A message of the player's has been handled, or was faulty. */
-  note(name: string | undefined): void {
-    if (this.journal?.note(name)) this.ackSoon();
+  /** A message of the player's has been handled, or was faulty. Tells whether it counts. */
+  note(name: string | undefined): boolean {
+    if (!this.journal?.note(name)) return false;
+    this.ackSoon();
+    this.onChange?.();
+    return true;
   }
 
   confirm(count: number): void {
     this.journal?.confirm(count);
     this.ackedAtBytes = 0;
+    // With the next commit, which this need not cause.
+    this.revision++;
   }
 
   detach(): void {
@@ -183,6 +211,7 @@ export class PlayerLink implements Outlet {
     if (this.pacer === undefined) for (const outgoing of missed) line.post(outgoing);
     else this.pacer.repeatFirst(missed);
     this.ackSoon();
+    this.revise();
     this.wake();
   }
 
@@ -204,7 +233,10 @@ export class PlayerLink implements Outlet {
   private keep(journal: Journal, outgoing: Outgoing): void {
     const { resumeBytes } = this.context.limits;
 
-    if (journal.bytes > resumeBytes) journal.shrinkTo(resumeBytes * 0.75);
+    if (journal.bytes > resumeBytes) {
+      journal.shrinkTo(resumeBytes * 0.75);
+      this.revision++;
+    }
     if (outgoing.message.name === "resumeAck") return;
     this.ackSoon(journal.bytes > this.ackedAtBytes + resumeBytes / 4 ? 0 : ACK_MS);
   }

@@ -1,5 +1,6 @@
 import type { Encoding } from "../../protocol/codec.ts";
 import type { Carrier } from "../link/carrier.ts";
+import type { Elsewhere } from "../store/store.ts";
 import type { ListenerContext } from "./context.ts";
 
 /** How long a client past the limit has to show its encoding, and how long a dismissed one has to close. */
@@ -9,6 +10,15 @@ export const MAX_REFUSING = 128;
 export const FULL = "the server has too many connections";
 /** How long a stopping server waits for its clients to take their `bye`. */
 const FAREWELL_MS = 1000;
+
+/** Where a login lets a client in, and as whom. */
+export interface Admission {
+  readonly name: string;
+  readonly room: string;
+  readonly data?: unknown;
+  /** For a seat in a match. */
+  readonly ticket?: string | undefined;
+}
 
 /** What a listener knows of a new connection. */
 export interface Arrival {
@@ -20,12 +30,18 @@ export interface Arrival {
   readonly room?: string | undefined;
   /** Why it is turned away at once. */
   readonly refusal?: string | undefined;
+  /** What the node that has passed it on has decided. */
+  readonly admission?: Admission | undefined;
+  /** Passes it on to another node, which gets all that it has sent. False if that cannot be reached. */
+  readonly passOn?: (to: Elsewhere, admission: Admission | undefined) => Promise<boolean>;
 }
 
 /** One connection to a server or a proxy. It calls `release` on its reception when nothing of it is left. */
 export interface Caller {
   refuse(reason: string): void;
   bye(reason: string): void;
+  /** In place of `bye`, when other nodes go on. */
+  dismiss?(reason: string): void;
   destroy(): void;
 }
 
@@ -36,6 +52,10 @@ export interface Service {
   readonly assets?: readonly (string | URL)[];
   /** Where that is not the number of its connections. */
   readonly players?: number;
+  /** Why it cannot serve now, if it cannot. */
+  readonly trouble?: string | undefined;
+  /** In Prometheus's text format. */
+  metrics?: () => Promise<string>;
   /** Where to fetch a file that it does not have itself. */
   relayedAsset?(asked: URL): URL | undefined;
   close(reason?: string): Promise<void>;
@@ -52,6 +72,7 @@ export class Reception {
   private readonly callers = new Set<Caller>();
   private readonly refused = new Set<Caller>();
   private closeReason: string | undefined;
+  private othersGoOn = false;
   private onEmpty: (() => void) | undefined;
 
   constructor(context: ListenerContext, name: string, admit: (carrier: Carrier, arrival: Arrival) => Caller) {
@@ -78,7 +99,9 @@ export class Reception {
     const refusal = this.closeReason ?? givenRefusal;
     if (refusal === undefined) return;
     this.refused.add(caller);
-    caller.refuse(refusal);
+    // A refusal would be final for a client that is trying to resume.
+    if (this.othersGoOn) caller.destroy();
+    else caller.refuse(refusal);
   }
 
   release(caller: Caller): void {
@@ -87,17 +110,22 @@ export class Reception {
     if (this.callers.size === 0) this.onEmpty?.();
   }
 
-  async close(reason: string): Promise<void> {
+  destroyAll(): void {
+    for (const caller of this.callers) caller.destroy();
+  }
+
+  /** `othersGoOn` is for a cluster, in which players can resume. */
+  async close(reason: string, othersGoOn = false): Promise<void> {
+    this.othersGoOn = othersGoOn;
     this.closeReason = reason;
     const allGone = new Promise<void>((resolve) => {
       this.onEmpty = resolve;
       if (this.callers.size === 0) resolve();
     });
     // Newest first, so that a gathered link's players go before the link that carries their `bye`.
-    for (const caller of [...this.callers].reverse()) caller.bye(reason);
-    const cancelFarewell = this.context.clock.after(FAREWELL_MS, () => {
-      for (const caller of this.callers) caller.destroy();
-    });
+    for (const caller of [...this.callers].reverse())
+      caller[othersGoOn && caller.dismiss ? "dismiss" : "bye"]?.(reason);
+    const cancelFarewell = this.context.clock.after(FAREWELL_MS, () => this.destroyAll());
     await allGone;
     cancelFarewell();
   }

@@ -38,6 +38,8 @@ export interface Player<Messages extends Declarations = NoMessages, Data = unkno
   readonly name: string;
   /** The game's own data about this player. */
   data: Data;
+  /** In a match, its index in `room.match.seats`. */
+  readonly seat: number | undefined;
   /** False once the player has left. */
   readonly connected: boolean;
   /** True from a break of its connection until it is back or has left. What it is sent meanwhile waits for it. */
@@ -80,6 +82,24 @@ export interface Channel<Messages extends Declarations = NoMessages, Data = unkn
   close(): void;
 }
 
+/** Who plays in a room that a queue has made. */
+export interface Match {
+  /** The queue's key. */
+  readonly queue: string;
+  /** One for each place in each team, which count from 0. A bot's has no name, and the game has to play it. */
+  readonly seats: readonly { readonly team: number; readonly name: string; readonly isBot: boolean }[];
+}
+
+/** When a task runs. */
+export interface Schedule {
+  /** Milliseconds until its first run. `everyMs` by default. */
+  readonly afterMs?: number;
+  /** Milliseconds from each run to the next. Without it, it runs once. */
+  readonly everyMs?: number;
+  /** It takes the place of any other task with this id. A new one by default. */
+  readonly id?: string;
+}
+
 /** One instance of a game, with its own state, scene and players. */
 export interface Room<State = unknown, Messages extends Declarations = NoMessages, Data = unknown>
   extends Audience<Messages> {
@@ -87,6 +107,10 @@ export interface Room<State = unknown, Messages extends Declarations = NoMessage
   readonly name: string;
   /** What the game's `state` function made. Players get each change. A value that they could not get throws a `TypeError`. */
   readonly state: State;
+  /** True if it has come from a store. Its players are then already there in `onCreate`, and away. */
+  readonly wasLoaded: boolean;
+  /** Undefined unless a queue has made this room. */
+  readonly match: Match | undefined;
   /** The players, in the order in which they joined. */
   readonly players: ReadonlySet<Player<Messages, Data>>;
   /**
@@ -94,8 +118,11 @@ export interface Room<State = unknown, Messages extends Declarations = NoMessage
    * keeps no secret from a player who joins again.
    */
   except(...players: Player<Messages, Data>[]): Sender<Messages>;
-  /** The channel with this name, which is made on first use. */
-  channel(name: string): Channel<Messages, Data>;
+  /**
+   * The channel with this name, which is made on first use. With `everywhere`, what is sent to it also reaches the channels
+   * that the game's other rooms have made so, on any node.
+   */
+  channel(name: string, options?: { readonly everywhere?: boolean }): Channel<Messages, Data>;
   /** Milliseconds since 1970. Use it in place of `Date.now`, so that tests control it. */
   now(): number;
   /** Runs a task once, unless it is cancelled or the room closes first. */
@@ -113,8 +140,26 @@ export interface Room<State = unknown, Messages extends Declarations = NoMessage
     budgetMs: number,
     visit: (value: Value, key: Key) => void,
   ): Cancel;
-  /** Runs a function that is not async. If it throws, its changes to the state and to things are undone first. */
+  /** Runs a part of a transaction that can fail alone: if it throws, all that it did is undone first. It cannot be async. */
   atomically<T>(task: () => T): T;
-  /** Says `bye` to every player and forgets the room. A later player gets a new one of the same name. */
+  /**
+   * Runs a transaction, for async code and for code outside the game. It resolves when its changes are durable. The task
+   * cannot be async, and can be run more than once.
+   */
+  transaction<T>(task: () => T): Promise<T>;
+  /**
+   * Plain data that all of the game's rooms share, and that a store keeps. `make` gives it if there is none. It can be used
+   * only in the transaction that has asked for it, which is undone and run again if another node has it.
+   */
+  named<T extends object>(name: string, make: () => T): T;
+  /** Undefined if there is none. */
+  named<T extends object>(name: string): T | undefined;
+  /** Deletes a named object. */
+  deleteNamed(name: string): void;
+  /** Runs one of the game's `tasks` later, with these plain values. Unlike a timer, it is stored. Returns its id. */
+  schedule(task: string, when: Schedule, ...values: unknown[]): string;
+  /** Cancels a task, and tells whether there was one. */
+  unschedule(id: string): boolean;
+  /** Says `bye` to every player and forgets the room, in a store too. A later player gets a new one of the same name. */
   close(reason?: string): void;
 }

@@ -2,9 +2,17 @@ import { randomBytes } from "node:crypto";
 import type { Greeting } from "../../protocol/greeting.ts";
 import type { Cancel } from "../clock.ts";
 import { countOf, Journal, uncountedNames } from "../link/journal.ts";
+import type { SavedPlayer } from "../store/stored-players.ts";
 import type { ServerContext } from "./context.ts";
-import type { LivePlayer } from "./live-player.ts";
-import type { PlayerLine } from "./player-link.ts";
+import { LivePlayer } from "./live-player.ts";
+import type { LiveRoom } from "./live-room.ts";
+import { type PlayerLine, PlayerLink } from "./player-link.ts";
+
+/** The room of a token that a server with a store has given. */
+export function roomOfToken(token = ""): string | undefined {
+  const [, place] = /^[\w-]{24}\.([\w-]+)$/.exec(token) ?? [];
+  return place && Buffer.from(place, "base64url").toString();
+}
 
 /** The players that can be resumed, by their tokens (spec/resume.md). */
 export class Sessions {
@@ -21,18 +29,38 @@ export class Sessions {
   /** Undefined unless the client asks for a session that can be resumed. */
   journalFor(greeting: Greeting, game: ServerContext): Journal | undefined {
     const isWanted = greeting.options.has("resume") && this.context.limits.resumeMs > 0;
-    return isWanted ? new Journal("server", this.uncountedIn(game), greeting) : undefined;
+    return isWanted ? new Journal("server", this.uncountedIn(game), greeting.options.get("uncounted")) : undefined;
   }
 
   /** Returns the options for its `olleh`. */
   register(player: LivePlayer): [string, string][] {
-    const token = randomBytes(18).toString("base64url");
-    this.players.set(token, player);
-    player.onGone = () => {
-      this.players.delete(token);
-      this.stopWaiting(player);
-    };
-    return this.optionsFor(token, player);
+    // It tells another process which room to look in.
+    const place = this.context.ledger === undefined ? "" : `.${Buffer.from(player.room.name).toString("base64url")}`;
+    player.token = randomBytes(18).toString("base64url") + place;
+    this.list(player, player.token);
+    return this.optionsFor(player.token, player);
+  }
+
+  /** Makes a player of a room that is being loaded. It is away. */
+  revive(room: LiveRoom, { session, messages, ...saved }: SavedPlayer): LivePlayer {
+    const { context } = room;
+    const journal = session && new Journal("server", this.uncountedIn(context), session.uncounted || undefined);
+    if (session !== undefined) journal?.inherit({ ...session, messages }, context.packer);
+    const link = Object.assign(new PlayerLink(context, undefined, journal), { lastAttempt: session?.attempt ?? 0 });
+    return Object.assign(new LivePlayer(context, room, link, saved), {
+      token: session?.token,
+      isToldAway: saved.isAway,
+    });
+  }
+
+  /** Starts the wait for such a player, once its room is ready. */
+  expect(player: LivePlayer): void {
+    const reason = "its server stopped";
+    if (player.token === undefined) player.leave(reason);
+    else if (player.connected) {
+      this.list(player, player.token);
+      this.park(player, reason);
+    }
   }
 
   /** Keeps a player whose connection has broken. */
@@ -44,7 +72,7 @@ export class Sessions {
       player,
       clock.after(limits.resumeMs, () => player.leave(reason)),
     );
-    player.room.announce("onDrop", player);
+    if (!player.isToldAway) player.room.announce("onDrop", player);
     // They hold no connection, so they need a bound of their own.
     if (this.away.size > limits.connections) this.away.keys().next().value?.leave(reason);
   }
@@ -72,7 +100,11 @@ export class Sessions {
     old?.session.bye("the session has been resumed on another connection");
     const wasAway = this.away.has(player);
     this.stopWaiting(player);
-    const resumed = Object.entries({ resumed: "1", handled: String(journal.handled >>> 0) });
+    const resumed = Object.entries({
+      resumed: "1",
+      handled: String(journal.handled >>> 0),
+      ...(journal.isSceneNew && { scene: "new" }),
+    });
     line.accept(player.olleh([...this.optionsFor(token, player), ...resumed]), () => {
       onOpen(player);
       // The hook runs later, but so before the `onLeave` of a player that cannot take what it has missed.
@@ -80,6 +112,14 @@ export class Sessions {
       player.link.attach(line);
     });
     return "resumed";
+  }
+
+  private list(player: LivePlayer, token: string): void {
+    this.players.set(token, player);
+    player.onGone = () => {
+      this.players.delete(token);
+      this.stopWaiting(player);
+    };
   }
 
   private uncountedIn(game: ServerContext): ReadonlySet<string> {
@@ -90,8 +130,14 @@ export class Sessions {
 
   private optionsFor(token: string, player: LivePlayer): [string, string][] {
     const names = this.uncountedIn(player.context);
+    const nodes = this.context.ledger?.store.addresses ?? [];
     const uncounted = names.size === 0 ? {} : { uncounted: [...names].join() };
-    return Object.entries({ resume: token, window: String(this.context.limits.resumeMs / 1000), ...uncounted });
+    return Object.entries({
+      resume: token,
+      window: String(this.context.limits.resumeMs / 1000),
+      ...uncounted,
+      ...(nodes.length > 1 && { nodes: nodes.join() }),
+    });
   }
 
   private stopWaiting(player: LivePlayer): void {

@@ -1,4 +1,5 @@
 import { direct, type Message } from "../../protocol/message.ts";
+import type { Key } from "../scene/key.ts";
 import type { Thing, ThingOptions } from "../scene/thing.ts";
 import { changesOf, THING_SHAPE, thingFrom } from "../scene/thing-messages.ts";
 import { NODES, type StateNode, type Watcher } from "../state/node.ts";
@@ -97,12 +98,20 @@ export class Things {
     if (this.living.get(id) === thing) this.living.delete(id);
   }
 
+  /** Whether the stored messages with this key are of a thing that the next flush takes away or hides. */
+  isLeaving({ family, id }: Key): boolean {
+    const shown = family === "object" ? this.shown.get(id as number) : undefined;
+    return shown !== undefined && (this.living.get(shown.id) !== shown.thing || shown.thing.range > 0);
+  }
+
   /** For a player that has left, or a channel that has closed. */
   forget(audience: LiveAudience): void {
     for (const shown of this.inRange.get(audience as LivePlayer) ?? []) shown.viewers?.delete(audience as LivePlayer);
     this.inRange.delete(audience as LivePlayer);
     if (!audience.hasSpawned) return;
-    for (const [id, thing] of this.living) if (this.owners.get(thing)?.audience === audience) this.living.delete(id);
+    this.context.transactions.nest(() => {
+      for (const [id, thing] of this.living) if (this.owners.get(thing)?.audience === audience) this.living.delete(id);
+    });
   }
 
   /** Sends what has changed, and tells whether anything had. */

@@ -1,48 +1,36 @@
 import type { Greeting } from "../../protocol/greeting.ts";
 import type { Message } from "../../protocol/message.ts";
 import type { Ending, Settling } from "../../protocol/session.ts";
-import { describeValue } from "../../protocol/validate.ts";
+
 import type { WireError } from "../../protocol/wire-error.ts";
 import { Connection, type ConnectionEvents } from "../link/connection.ts";
-import type { ServerContext } from "./context.ts";
-import { DEFAULT_ROOM, gameKeyOf, isRoomName, ROOM_NAME_RULE } from "./directory.ts";
-import type { LoginResult } from "./game.ts";
+
+import { DEFAULT_ROOM, isRoomName, ROOM_NAME_RULE } from "./directory.ts";
 import type { GameHost } from "./game-host.ts";
 import { GatheredLink, refusalOfLink } from "./gathered-link.ts";
-import { guard, isThenable } from "./guard.ts";
+import { guard } from "./guard.ts";
 import { LivePlayer } from "./live-player.ts";
 import type { LiveRoom } from "./live-room.ts";
+import type { LogEntry } from "./log.ts";
+import { logIn } from "./login.ts";
+import { NoSuchMatch } from "./match.ts";
 import { type PlayerLine, PlayerLink } from "./player-link.ts";
-import { cleanName } from "./player-name.ts";
-import type { Arrival, Caller } from "./reception.ts";
-
-interface Admission {
-  readonly name: string;
-  readonly room: string;
-  readonly data?: unknown;
-}
-
-type Next = (admitted: Admission) => unknown;
+import type { Admission, Arrival, Caller } from "./reception.ts";
+import { roomOfToken } from "./sessions.ts";
 
 /** One connection to a server: through the login, into a room, and out again. */
 export class Visitor implements ConnectionEvents, Caller {
   private readonly connection: PlayerLine;
   private readonly host: GameHost;
-  private readonly address: string | undefined;
-  private readonly urlRoom: string | undefined;
+  private readonly arrival: Partial<Arrival>;
   private greeting: Greeting | undefined;
   private player: LivePlayer | undefined;
   /** In place of a player, if this is a proxy. */
   private link: GatheredLink | undefined;
 
-  constructor(
-    host: GameHost,
-    { address, room }: Pick<Arrival, "address" | "room">,
-    connect: (events: ConnectionEvents) => PlayerLine,
-  ) {
+  constructor(host: GameHost, arrival: Partial<Arrival>, connect: (events: ConnectionEvents) => PlayerLine) {
     this.host = host;
-    this.address = address;
-    this.urlRoom = room;
+    this.arrival = arrival;
     this.connection = connect(this);
   }
 
@@ -54,45 +42,43 @@ export class Visitor implements ConnectionEvents, Caller {
     }
     // On a gathered link, a player's stay ends with its connection to the proxy.
     this.greeting = this.connection instanceof Connection ? greeting : undefined;
-    const outcome =
-      this.greeting && this.host.sessions.resume(greeting, this.connection, (player) => this.takeBack(player));
-    // So that the game hears of the old player leaving before the new one joins.
-    if (outcome === "evicted") queueMicrotask(() => this.logIn(greeting));
-    else if (outcome === "outdated") this.refuse("a later attempt has resumed this session");
-    else if (outcome !== "resumed") this.logIn(greeting);
-  }
-
-  private logIn({ name, options }: Greeting): void {
-    const { context, directory } = this.host;
-    const room = options.get("room") || this.urlRoom || DEFAULT_ROOM;
-    const ask = ({ game }: ServerContext, asked: Admission, next: Next): unknown => {
-      const request = {
-        name: asked.name,
-        room: asked.room,
-        token: options.get("token"),
-        options,
-        address: this.address,
-      };
-      const verdict = game.hooks.login === undefined ? true : game.hooks.login(request);
-      if (!isThenable(verdict)) return this.decide(verdict, request, next);
-      return verdict.then((result) => this.decide(result, request, next));
-    };
-    const askFurther: Next = (admitted) => {
-      const further = directory.contextOf(admitted.room);
-      if (further === context) return this.enter(admitted);
-      const key = gameKeyOf(admitted.room);
-      // That game's login chooses among its own rooms.
-      return ask(further, admitted, (last) =>
-        this.enter(gameKeyOf(last.room) === key ? last : { ...last, room: `${key}/${last.room}` }),
-      );
-    };
+    const room = options.get("room") || this.arrival.room || DEFAULT_ROOM;
     guard(
-      () => ask(context, { name: cleanName(name), room }, askFurther),
+      () => this.admit(greeting, room),
       (error) => {
-        context.log({ level: "error", message: `could not admit a player to room ${room}`, error });
-        this.refuse("the server failed to admit you");
+        if (!(error instanceof NoSuchMatch))
+          this.host.context.log({ level: "error", message: `could not admit a player to room ${room}`, error, room });
+        this.refuse(error instanceof NoSuchMatch ? error.message : "the server failed to admit you");
       },
     );
+  }
+
+  /** `hasLooked` once the room that its token names has been looked for. */
+  private admit(greeting: Greeting, room: string, hasLooked = false): unknown {
+    const { arrival, connection, host } = this;
+    if (connection.session.state === "closed") return undefined;
+    if (arrival.admission !== undefined) return this.enter(arrival.admission);
+    const outcome = this.greeting && host.sessions.resume(greeting, connection, (player) => this.takeBack(player));
+    if (outcome === "resumed") return undefined;
+    if (outcome === "outdated") return this.refuse("a later attempt has resumed this session");
+    const place =
+      outcome === "unknown" && !hasLooked && host.context.ledger
+        ? roomOfToken(greeting.options.get("resume"))
+        : undefined;
+    if (isRoomName(place)) return this.reach(place, undefined).then(() => this.admit(greeting, room, true));
+    const start = (): unknown =>
+      logIn(
+        host.directory,
+        greeting,
+        { room, address: arrival.address },
+        {
+          isGone: () => connection.session.state === "closed",
+          refuse: (reason) => this.refuse(reason),
+          enter: (admission) => this.enter(admission),
+        },
+      );
+    // So that the game hears of the old player leaving before the new one joins.
+    return outcome === "evicted" ? Promise.resolve().then(start) : start();
   }
 
   deliver(message: Message): void {
@@ -111,7 +97,7 @@ export class Visitor implements ConnectionEvents, Caller {
   settle(before: Settling): void {
     const { player } = this;
     if (player === undefined || (before === "end" && player.link.journal !== undefined)) return;
-    player.room.heartbeat.catchUp();
+    player.room.pulse.heartbeat.catchUp();
     if (before === "answer" ? !player.link.canPutOffAnswer : player.link.hasRoom) player.link.holdUntilSent();
   }
 
@@ -125,7 +111,7 @@ export class Visitor implements ConnectionEvents, Caller {
   }
 
   closed({ by, reason, error }: Ending): void {
-    const { log } = this.host.context;
+    const log = (entry: LogEntry): void => this.host.context.log({ ...entry, ...this.player?.subject });
     const why = error === undefined ? reason : `${error.code}: ${reason}`;
     if (this.link !== undefined) {
       log({ level: "info", message: `the gathered link from ${this.place} has closed: ${why}` });
@@ -155,6 +141,11 @@ export class Visitor implements ConnectionEvents, Caller {
     this.connection.session.bye(reason);
   }
 
+  dismiss(reason: string): void {
+    if (this.greeting?.options.has("resume") ?? this.link === undefined) this.connection.session.abandon(reason);
+    else this.bye(reason);
+  }
+
   destroy(): void {
     this.connection.destroy();
   }
@@ -182,69 +173,67 @@ export class Visitor implements ConnectionEvents, Caller {
 
   private takeBack(player: LivePlayer): void {
     this.adopt(player);
-    this.host.context.log({ level: "info", message: `${player.label} is back, from ${this.place}` });
+    this.host.context.log({ level: "info", message: `${player.label} is back, from ${this.place}`, ...player.subject });
   }
 
   private get place(): string {
-    return this.address ?? "a local socket";
+    return this.arrival.address ?? "a local socket";
   }
 
   private get label(): string {
     return this.player?.label ?? `a client at ${this.place}`;
   }
 
-  private decide(verdict: LoginResult, { name, room }: Admission, next: Next): unknown {
-    if (this.connection.session.state === "closed") return undefined;
-    if (verdict === true) return next({ name, room });
-    if (verdict) checkVerdict(verdict);
-    if (!verdict) this.refuse("the login failed");
-    else if ("refuse" in verdict) this.refuse(String(verdict.refuse ?? "the login failed"));
-    else return next({ ...verdict, name: cleanName(verdict.name ?? name), room: verdict.room || room });
-    return undefined;
-  }
-
   private enter(admission: Admission): Promise<void> | undefined {
-    const isName = isRoomName(admission.room);
-    const room = isName ? this.host.directory.open(admission.room) : undefined;
-    if (room === undefined) this.refuse(isName ? "the server has no place for another room" : ROOM_NAME_RULE);
-    else if (room.creating === undefined) this.seat(room, admission);
-    else return room.creating.catch(() => {}).then(() => this.seat(room, admission));
+    const { host } = this;
+    const store = host.context.ledger?.store;
+    if (!isRoomName(admission.room)) this.refuse(ROOM_NAME_RULE);
+    else if (store !== undefined)
+      return store
+        .nextPlayerId()
+        .then(async (id) => this.seat(await this.reach(admission.room, admission), admission, id));
+    else {
+      const room = host.directory.open(admission.room);
+      const seat = (): void => this.seat(room, admission, host.nextPlayerId());
+      if (room?.creating !== undefined) return room.creating.catch(() => {}).then(seat);
+      seat();
+    }
     return undefined;
   }
 
-  private seat(room: LiveRoom, admission: Admission): void {
-    const { context } = room;
-    const { hooks, maxPlayers } = context.game;
+  /** Loads a room, or passes the connection on to the node that has it. Without an admission, it makes none. */
+  private async reach(name: string, admission: Admission | undefined): Promise<LiveRoom | undefined> {
+    const { session } = this.connection;
+    while (session.state !== "closed") {
+      const reached = await this.host.directory.keeper?.reach(name, admission === undefined);
+      if (reached === undefined || !("node" in reached)) return reached;
+      if (await this.arrival.passOn?.(reached, admission)) session.abandon("it has been passed on to another node");
+    }
+    return undefined;
+  }
+
+  private seat(room: LiveRoom | undefined, admission: Admission, id: number): void {
     if (this.connection.session.state === "closed") return;
-    if (room.isClosed || room.players.size >= maxPlayers) {
-      this.refuse(`the room ${room.name} ${room.isClosed ? "has closed" : "is full"}`);
+    const seated = room === undefined ? "the server has no place for another room" : room.seatFor(admission);
+    if (typeof seated === "string") {
+      this.refuse(seated);
       return;
     }
-    const data = mergeData(hooks.playerData?.(), admission.data);
-    const id = this.host.nextPlayerId();
+    const { context } = room as LiveRoom;
     const link = new PlayerLink(
       context,
       this.connection,
       this.greeting && this.host.sessions.journalFor(this.greeting, context),
     );
-    const player = new LivePlayer(context, room, link, { id, name: admission.name || `guest${id}`, data });
+    const player = new LivePlayer(context, room as LiveRoom, link, {
+      ...seated,
+      id,
+      name: seated.name || `guest${id}`,
+    });
     this.connection.accept(player.olleh(link.journal === undefined ? [] : this.host.sessions.register(player)), () => {
       this.adopt(player);
-      context.log({ level: "info", message: `${player.label} joined from ${this.place}` });
-      room.join(player);
+      context.log({ level: "info", message: `${player.label} joined from ${this.place}`, ...player.subject });
+      player.room.join(player);
     });
   }
-}
-
-/** A result such as `{ error: "no" }` or an `Error` means no, and must not admit anyone. */
-function checkVerdict(verdict: object): void {
-  const isPlain = typeof verdict === "object" && [Object.prototype, null].includes(Object.getPrototypeOf(verdict));
-  const stray = Object.keys(verdict).find((key) => !["name", "room", "data", "refuse"].includes(key));
-  if (isPlain && stray === undefined) return;
-  const found = isPlain ? `an object with ${stray}` : describeValue(verdict);
-  throw new TypeError(`login returns true, false, { refuse } or { name, room, data }, but returned ${found}`);
-}
-
-function mergeData(initial: unknown, given: unknown): unknown {
-  return typeof initial === "object" && initial !== null ? Object.assign(initial, given) : (given ?? initial);
 }

@@ -51,6 +51,12 @@ export class Site {
       response.setHeader("content-type", "application/json");
       return void response.end(`${JSON.stringify({ name: reception.name, players })}\n`);
     }
+    if (path === "/health")
+      return say(response, this.service.trouble === undefined ? 200 : 503, this.service.trouble ?? "ok");
+    if (path === "/metrics" && this.service.metrics !== undefined) {
+      const text = await this.service.metrics();
+      return void response.setHeader("content-type", "text/plain; version=0.0.4; charset=utf-8").end(text);
+    }
     if (path.startsWith(OWN) && (await this.sendOwn(request, response, path.slice(OWN.length)))) return;
     for (const folder of this.folders) {
       const file = await folder.find(path);

@@ -23,11 +23,17 @@ interface Find {
 export class Adoption {
   private readonly tracker: Tracker;
   private readonly refuse: (fault: string, path: Path) => never;
+  private readonly shapes: ReadonlyMap<object, FieldShape> | undefined;
   private readonly finds = new Map<object, Find>();
   private readonly unchecked: Find[] = [];
 
   /** `refuse` gets the path from the container that the values go into. */
-  constructor(tracker: Tracker, refuse: (fault: string, path: Path) => never) {
+  constructor(
+    tracker: Tracker,
+    refuse: (fault: string, path: Path) => never,
+    shapes?: ReadonlyMap<object, FieldShape>,
+  ) {
+    this.shapes = shapes;
     this.tracker = tracker;
     this.refuse = refuse;
   }
@@ -51,7 +57,7 @@ export class Adoption {
       if (node === undefined) continue;
       const earlier = node.shape;
       reshape(node, shape);
-      this.tracker.undoLog?.push(() => reshape(node, earlier));
+      this.tracker.undo.push(() => reshape(node, earlier));
     }
     for (const find of fresh) find.node = this.createNode(find);
     for (const { source, shape, entries, node } of fresh) {
@@ -79,7 +85,7 @@ export class Adoption {
     const earlier = this.finds.get(source);
     const held = earlier?.shape ?? known?.shape ?? ANY;
     // A container keeps its shape wherever it goes, so that a private field stays private.
-    const kept = shape.type === "any" ? held : shape;
+    const kept = shape.type !== "any" ? shape : held.type === "any" ? (this.shapes?.get(source) ?? held) : held;
     if (held.type !== "any" && !isSameShape(held, kept)) {
       this.refuseIf("is declared with another shape than this value has; assign a copy of it", parent, key);
     }

@@ -44,8 +44,9 @@ export class ArrayNode extends StateNode {
 
   /** For items that it holds already. */
   replace(index: number, count: number, added: readonly unknown[]): unknown[] {
+    const isLogged = this.tracker.willChange();
     const removed = replaceRange(this.items, index, count, added);
-    this.tracker.undoLog?.push(() => this.replace(index, added.length, removed));
+    if (isLogged) this.tracker.undo.push(() => this.replace(index, added.length, removed));
 
     for (const watcher of this.watchers) watcher.spliced(index, removed.length, added.length);
     return removed;

@@ -82,7 +82,7 @@ test("a failure to send closes that room, and not the server", async () => {
   [...room.players][0].viewpoint = Object.defineProperty({}, "x", { get: () => JSON.parse("") });
   await server.advance(100);
   expect((await client.closed).reason).toBe("the room has failed");
-  expect(logged).toContain("the changes of room main could not be sent");
+  expect(logged).toContain("sending the changes failed in room main");
 });
 
 describe("an undo", () => {

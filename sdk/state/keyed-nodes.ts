@@ -19,7 +19,8 @@ export abstract class KeyedNode extends StateNode {
   /** The value has been checked. */
   protected put(key: unknown, value: unknown, previous: unknown, isNew: boolean): void {
     if (!isNew && Object.is(previous, value)) return;
-    this.tracker.undoLog?.push(isNew ? () => this.drop(key) : () => this.put(key, previous, value, false));
+    if (this.tracker.willChange())
+      this.tracker.undo.push(isNew ? () => this.drop(key) : () => this.put(key, previous, value, false));
     this.fill(key, value);
     if (isNew) {
       this.ranks?.set(key, ++this.lastRank);
@@ -34,14 +35,14 @@ export abstract class KeyedNode extends StateNode {
 
   protected drop(key: unknown): boolean {
     if (!this.has(key)) return false;
-    const { undoLog } = this.tracker;
-    if (undoLog !== undefined) {
+    const { undo } = this.tracker;
+    if (this.tracker.willChange()) {
       this.ranks ??= new Map(Array.from(this.entries(), ([one]) => [one, ++this.lastRank]));
       const [value, rank] = [this.get(key), this.ranks.get(key) as number];
-      undoLog.push(() => {
+      undo.push(() => {
         this.fill(key, value);
         this.ranks?.set(key, rank);
-        this.tracker.disordered.add(this);
+        undo.disordered.add(this);
       });
     }
     this.remove(key);

@@ -16,6 +16,7 @@ export class ObjectNode extends KeyedNode {
     this.target = Object.create(prototype);
     this.traps = new ObjectTraps(this);
     this.face = new Proxy(this.target, this.traps);
+    this.traps.face = this.face;
   }
 
   entries(): [string, unknown][] {
@@ -116,6 +117,7 @@ class ObjectTraps implements ProxyHandler<object>, Account {
   changed: KeyList | undefined;
   block = 0;
   isOnlyTallied = false;
+  declare face: object;
   declare private readonly node: ObjectNode;
   declare private readonly tracker: Tracker;
 
@@ -126,11 +128,12 @@ class ObjectTraps implements ProxyHandler<object>, Account {
 
   assign(target: Record<string, unknown>, key: string, value: unknown): boolean {
     const previous = target[key];
-    const { undoLog, tally } = this.tracker;
-    const isQuick =
-      this.isOnlyTallied && undoLog === undefined && typeof previous === "number" && Number.isFinite(value);
-    if (isQuick && tally.note(this, key, previous, value as number)) target[key] = value;
-    else this.node.assign(key, value);
+    const { undo, tally } = this.tracker;
+    const isQuick = this.isOnlyTallied && undo.isOpen && typeof previous === "number" && Number.isFinite(value);
+    if (isQuick && tally.note(this, key, previous, value as number)) {
+      undo.pushNumber(this.face, key, previous);
+      target[key] = value;
+    } else this.node.assign(key, value);
     return true;
   }
 

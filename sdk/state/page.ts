@@ -13,6 +13,7 @@ export const PAGE_ROWS = 31;
 export class Page {
   // With `declare`, a field never holds undefined, so V8 knows its type. The same goes for the other hot classes.
   declare readonly tracker: Tracker;
+  declare readonly undo: Tracker["undo"];
   declare readonly layout: RecordLayout;
   declare readonly cells: Float64Array;
   /** Rows are never used again: the page goes when its last record does. */
@@ -28,6 +29,7 @@ export class Page {
 
   constructor(tracker: Tracker, layout: RecordLayout) {
     this.tracker = tracker;
+    this.undo = tracker.undo;
     this.layout = layout;
     this.cells = new Float64Array(layout.width === 0 ? 0 : PAGE_ROWS * rowLength(layout));
   }

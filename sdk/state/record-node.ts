@@ -49,6 +49,7 @@ function accessorFor(layout: RecordLayout, slot: number): PropertyDescriptor {
   // Any number within this needs no further check.
   const bound = { i: 2 ** 31 - 1, f: 3e38, steps: 1e9 / scale }[type as string] ?? Number.MAX_VALUE;
   const isWhole = type === "i";
+  const name = layout.names[slot] as string;
   return {
     enumerable: true,
     get(this: Face): unknown {
@@ -58,8 +59,10 @@ function accessorFor(layout: RecordLayout, slot: number): PropertyDescriptor {
       const page = this[PAGE];
       const row = this[ROW];
       const fits = typeof given === "number" && Math.abs(given) <= bound && (!isWhole || (given | 0) === given);
-      if (fits && (page.watchedRows & (1 << row)) === 0 && page.tracker.undoLog === undefined) {
-        page.cells[row * length + 1 + column] = given;
+      const { undo, cells } = page;
+      if (fits && (page.watchedRows & (1 << row)) === 0 && undo.isOpen) {
+        undo.pushNumber(this, name, cells[row * length + 1 + column] as number);
+        cells[row * length + 1 + column] = given;
         page.markChanged(row, column);
       } else setSlowly(this[NODE], given);
     },
@@ -121,7 +124,7 @@ export class RecordNode extends StateNode {
   put(slot: number, value: unknown): void {
     const previous = this.at(slot);
     if (Object.is(previous, value)) return;
-    if (this.tracker.undoLog !== undefined) this.logUndo(slot, previous);
+    if (this.tracker.willChange()) this.logUndo(slot, previous);
     this.store(slot, value);
     const isStructural = isContainer(value) || isContainer(previous);
     for (const watcher of this.watchers) {
@@ -174,6 +177,6 @@ export class RecordNode extends StateNode {
 
   /** Apart from `put`, which would otherwise allocate the closure's scope on every call. */
   private logUndo(slot: number, previous: unknown): void {
-    this.tracker.undoLog?.push(() => this.put(slot, previous));
+    this.tracker.undo.push(() => this.put(slot, previous));
   }
 }

@@ -36,11 +36,16 @@ export class FieldShape {
   readonly ruledFields: readonly string[];
   /** @internal Here, or at any depth within. */
   readonly hidesAnything: boolean;
+  /** @internal Whether a store keeps the field that has this shape, and whether it keeps all of its own. */
+  readonly isStored: boolean = true;
+  /** @internal */
+  readonly isAllStored: boolean;
 
   /** @internal */
   constructor(parts: Partial<FieldShape>) {
     Object.assign(this, parts);
     this.ruledFields = [...this.fields].filter(([, { audience }]) => audience).map(([name]) => name);
+    this.isAllStored = [this.element, ...this.fields.values()].every((inner) => inner?.isStored !== false);
     this.hidesAnything =
       this.audience !== undefined ||
       this.filter !== undefined ||
@@ -133,8 +138,11 @@ export const field = {
   /** A field that no player gets. */
   hidden: (shape: Shape = "any"): FieldShape => withAudience(null, shape),
 
-  /** A field that is no part of the state: it can hold anything, such as a player or a timer, and is never sent. */
-  local: (): FieldShape => new FieldShape({ type: "local", audience: null }),
+  /** A field that players get, but that no store keeps. A loaded room has there what a new one has, or else 0, "" or undefined. */
+  transient: (shape: Shape = "any"): FieldShape => new FieldShape({ ...compileShape(shape), isStored: false }),
+
+  /** A field that is no part of the state: it can hold anything, such as a player or a timer, and is neither sent, undone nor stored. */
+  local: (): FieldShape => new FieldShape({ type: "local", audience: null, isStored: false }),
 };
 
 /** Whether a container of one shape can stand where the other is declared. Who sees the field itself does not count. */

@@ -1,60 +1,70 @@
 import { Adoption } from "./adoption.ts";
 import { scalarFault } from "./check-value.ts";
-import type { KeyedNode } from "./keyed-nodes.ts";
+
 import { NODES, type StateNode } from "./node.ts";
 import { PAGE_ROWS, Page } from "./page.ts";
 import { formatPath, isContainer, type Path } from "./path.ts";
 import type { RecordLayout } from "./record-layout.ts";
 import type { FieldShape } from "./shape.ts";
 import { Tally } from "./tally.ts";
+import { UndoLog } from "./undo-log.ts";
 
 /** Watches plain data for changes. It checks each as it is made, tells the watchers, and can undo it. */
 export class Tracker {
-  /** While a change can be undone: the steps that do so, oldest first. */
-  undoLog: (() => unknown)[] | undefined;
-  /** The nodes that an undo has put keys back into. */
-  readonly disordered = new Set<KeyedNode>();
+  declare readonly undo: UndoLog;
+  /** Throws if this data may not be changed now. */
+  beforeChange: (() => void) | undefined;
   /** Those with changes that the shared feed has not sent. */
   changedPages: Page[] = [];
   readonly tally = new Tally();
   private readonly openPages = new Map<RecordLayout, Page>();
   private root: StateNode | undefined;
 
-  /** Makes a value the root, from which errors name their paths. Throws a `TypeError` if it cannot be tracked. */
-  trackRoot(value: unknown, shape: FieldShape): StateNode {
+  private readonly label: string;
+
+  /** `label` stands for the root in errors. */
+  constructor(undo = new UndoLog(), label = "state") {
+    this.undo = undo;
+    this.label = label;
+  }
+
+  /**
+   * Makes a value the root, from which errors name their paths. Throws a `TypeError` if it cannot be tracked. `shapes` is for
+   * containers within it that have brought theirs from another place.
+   */
+  trackRoot(value: unknown, shape: FieldShape, shapes?: ReadonlyMap<object, FieldShape>): StateNode {
     if (!isContainer(value)) throw new TypeError("a state is an object, an array, a Map or a Set");
     if (shape.audience !== undefined) throw new TypeError("a rule cannot hide the whole state: put it on a field");
-    this.root = this.track(value, shape, (path) => formatPath(path));
+    this.root = this.track(value, shape, (path) => this.nameOf(path), shapes);
     return this.root;
   }
 
   /** Tracks a container that need not be in the state. `name` gives a path inside it its text. */
-  track(value: object, shape: FieldShape, name: (path: Path) => string): StateNode {
-    const adoption = new Adoption(this, (fault, path) => {
-      throw new TypeError(`${name(path.slice(1))} ${fault}`);
-    });
+  track(
+    value: object,
+    shape: FieldShape,
+    name: (path: Path) => string,
+    shapes?: ReadonlyMap<object, FieldShape>,
+  ): StateNode {
+    const adoption = new Adoption(
+      this,
+      (fault, path) => {
+        throw new TypeError(`${name(path.slice(1))} ${fault}`);
+      },
+      shapes,
+    );
     adoption.check(value, shape, undefined);
     adoption.complete();
     return NODES.get(adoption.tracked(value) as object) as StateNode;
   }
 
-  /** Runs a task. If it throws, all that it changed is put back, to the order of keys. Calls can nest. */
-  atomically<T>(task: () => T): T {
-    const outer = this.undoLog;
-    const log = outer ?? [];
-    const start = log.length;
-    this.undoLog = log;
-    try {
-      return task();
-    } catch (error) {
-      this.undoLog = undefined;
-      for (const undo of log.splice(start).reverse()) undo();
-      for (const node of this.disordered) node.restoreOrder();
-      this.disordered.clear();
-      throw error;
-    } finally {
-      this.undoLog = outer;
-    }
+  /** Comes before each change, and throws if that may not be made. Tells whether its undo is to be logged. */
+  willChange(): boolean {
+    const { undo } = this;
+    if (undo.isUndoing) return false;
+    this.beforeChange?.();
+    if (!undo.isOpen) undo.checkUnlogged?.();
+    return undo.isOpen;
   }
 
   /** One with a free row. */
@@ -86,10 +96,15 @@ export class Tracker {
 
   refuse(fault: string, node: StateNode, ...rest: Path): never {
     const path = this.pathTo(node);
-    const name = formatPath([...(path ?? []), ...rest]);
-    throw new TypeError(
-      `${path === undefined ? name.replace("state", "(an object outside the state)") : name} ${fault}`,
-    );
+    const name =
+      path === undefined
+        ? formatPath(rest).replace("state", "(an object outside the state)")
+        : this.nameOf([...path, ...rest]);
+    throw new TypeError(`${name} ${fault}`);
+  }
+
+  private nameOf(path: Path): string {
+    return this.label + formatPath(path).slice("state".length);
   }
 
   private adopt(values: readonly unknown[], parent: StateNode, keyAt: (at: number) => unknown): unknown[] {

@@ -1,7 +1,7 @@
 import type { Dial } from "../client/reach.ts";
 import { DatagramDialer } from "../link/datagram-dialer.ts";
-import { DatagramDoor } from "../server/datagram-door.ts";
-import type { Reception } from "../server/reception.ts";
+import { DatagramDoor, type Door } from "../server/datagram-door.ts";
+
 import { MemoryCarrier } from "./memory-carrier.ts";
 import type { Network, NetworkSocket } from "./network.ts";
 
@@ -16,7 +16,7 @@ export interface TestLink {
 
 const LOOPBACK = "127.0.0.1";
 
-export function memoryLink(reception: Reception): TestLink {
+export function memoryLink(reception: Door): TestLink {
   const { clock, limits } = reception.context;
   let near: MemoryCarrier | undefined;
   return {
@@ -35,7 +35,7 @@ export function memoryLink(reception: Reception): TestLink {
 }
 
 /** Puts the server on a network, and returns a function that links one more client to it. */
-export function networkLinks(reception: Reception, network: Network): () => TestLink {
+export function networkLinks(reception: Door, network: Network): () => TestLink {
   const door = new DatagramDoor(reception, (datagram, to) => server.send(datagram, to));
   const server = network.socket("server", (datagram, from) => door.take(datagram, from));
   return () => {

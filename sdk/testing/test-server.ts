@@ -4,11 +4,15 @@ import type { Client, JoinOptions } from "../client/client.ts";
 import { openClient } from "../client/connect.ts";
 import type { ServerLimits } from "../limits.ts";
 import type { ClientEventName, NoMessages, ValuesOf } from "../messages.ts";
+import { watchMemory } from "../operations/memory.ts";
+import type { Door } from "../server/datagram-door.ts";
 import type { Game } from "../server/game.ts";
 import { GameHost } from "../server/game-host.ts";
 import type { Log } from "../server/log.ts";
 import { type Rooms, roomsOf } from "../server/rooms.ts";
+import { LocalStore } from "../store/local-store.ts";
 import { FakeClock } from "./fake-clock.ts";
+import { MemoryShelves } from "./memory-shelves.ts";
 import { type Network, type NetworkOptions, networkOn } from "./network.ts";
 import { memoryLink, networkLinks, type TestLink } from "./test-link.ts";
 
@@ -18,6 +22,8 @@ export interface TestServerOptions {
   now?: number;
   /** Changes to the default limits. */
   limits?: Partial<ServerLimits>;
+  /** Gives the game a store in memory, so that it can be restarted. Its first room is there after the first `await`. */
+  durable?: boolean;
   /** Takes the log. Without it, what the game throws makes the test server's next promise reject. */
   log?: Log;
 }
@@ -59,6 +65,8 @@ export interface TestServer<State = unknown, Messages extends Declarations = NoM
   settle(): Promise<void>;
   /** Moves the clock, running ticks and timers in order and settling after each. */
   advance(milliseconds: number): Promise<void>;
+  /** With `durable`: crashes, and starts again from the store, as this game or a later version. Clients resume as the clock moves. */
+  restart(game?: Pick<Game, "name">): Promise<void>;
   /** Says `bye` to every player and closes every room. */
   close(reason?: string): Promise<void>;
 }
@@ -73,19 +81,38 @@ export function createTestServer<State, Messages extends Declarations, Data>(
   const clock = new FakeClock(options.now ?? Date.UTC(2000, 0));
   const thrown: unknown[] = [];
   const log: Log = options.log ?? ((entry) => entry.level === "error" && thrown.push(entry.error));
-  const host = new GameHost(game, clock, log, options);
+  const shelves = options.durable ? new MemoryShelves() : undefined;
+  const startHost = (definition: unknown): GameHost => {
+    const started = new GameHost(definition, clock, log, {
+      ...options,
+      store: shelves && new LocalStore(shelves, clock),
+    });
+    if (options.limits?.memoryMiB !== undefined) watchMemory(started);
+    // Without a store, the log has the cause.
+    started.ready.catch((error) => shelves && thrown.push(error));
+    return started;
+  };
+  let host = startHost(game);
+  // Clients keep their way to it through a restart.
+  const reception: Door = {
+    context: host.context,
+    get isFull() {
+      return host.reception.isFull;
+    },
+    accept: (carrier, arrival) => host.reception.accept(carrier, arrival),
+  };
   const networks = new Map<Network, () => TestLink>();
 
   async function advance(milliseconds: number): Promise<void> {
     await clock.advance(milliseconds);
-    for (const room of host.directory.rooms.values()) room.heartbeat.flush();
+    for (const room of host.directory.rooms.values()) room.pulse.heartbeat.flush();
     await clock.advance(0);
     if (thrown.length > 0) throw thrown.splice(0)[0];
   }
 
   function createNetwork(networkOptions: NetworkOptions = {}): Network {
     const network = networkOn(clock, networkOptions);
-    networks.set(network, networkLinks(host.reception, network));
+    networks.set(network, networkLinks(reception, network));
     return network;
   }
 
@@ -100,7 +127,7 @@ export function createTestServer<State, Messages extends Declarations, Data>(
   }
 
   async function join({ network, ...joinOptions }: TestJoinOptions = {}): Promise<TestClient<Messages, State>> {
-    const link = network === undefined ? memoryLink(host.reception) : networks.get(network)?.();
+    const link = network === undefined ? memoryLink(reception) : networks.get(network)?.();
     if (link === undefined) throw new TypeError("the network must come from this server's createNetwork");
     const received: Message[] = [];
     const url =
@@ -149,5 +176,15 @@ export function createTestServer<State, Messages extends Declarations, Data>(
     while (!isClosed) await advance(1000);
   }
 
-  return { ...roomsOf(host), join, createNetwork, settle: () => advance(0), advance, close };
+  async function restart(next: unknown = game): Promise<void> {
+    if (shelves === undefined) throw new TypeError("only a test server with { durable: true } can be restarted");
+    await host.crash();
+    host = startHost(next);
+    await advance(0);
+  }
+
+  return Object.assign(
+    roomsOf<State, Messages, Data>(() => host),
+    { join, createNetwork, settle: () => advance(0), advance, restart, close },
+  );
 }

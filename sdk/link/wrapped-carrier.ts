@@ -1,0 +1,72 @@
+import type { Carrier, CarrierEvents } from "./carrier.ts";
+
+/** Passes everything between a carrier and its connection. A subclass changes what it needs. */
+export class WrappedCarrier implements Carrier, CarrierEvents {
+  readonly packets: boolean;
+  readonly writeUnreliable: Carrier["writeUnreliable"];
+  protected readonly inner: Carrier;
+  protected events: CarrierEvents | undefined;
+
+  constructor(inner: Carrier) {
+    this.inner = inner;
+    this.packets = inner.packets;
+    this.writeUnreliable = inner.writeUnreliable && ((message) => this.writeLoosely(message));
+  }
+
+  listen(events: CarrierEvents): void {
+    this.events = events;
+    this.inner.listen(this);
+  }
+
+  write(bytes: Uint8Array): boolean {
+    return this.inner.write(bytes);
+  }
+
+  pause(): void {
+    this.inner.pause();
+  }
+
+  resume(): void {
+    this.inner.resume();
+  }
+
+  end(): void {
+    this.inner.end();
+  }
+
+  destroy(): void {
+    this.inner.destroy();
+  }
+
+  onData(bytes: Uint8Array): void {
+    this.events?.onData(bytes);
+  }
+
+  onUnreliable(bytes: Uint8Array): void {
+    this.events?.onUnreliable(bytes);
+  }
+
+  onEnd(): void {
+    this.events?.onEnd();
+  }
+
+  onDrain(): void {
+    this.events?.onDrain();
+  }
+
+  onProgress(): void {
+    this.events?.onProgress();
+  }
+
+  onTooLarge(): void {
+    this.events?.onTooLarge();
+  }
+
+  onClose(cause?: string): void {
+    this.events?.onClose(cause);
+  }
+
+  protected writeLoosely(message: Uint8Array): void {
+    this.inner.writeUnreliable?.(message);
+  }
+}

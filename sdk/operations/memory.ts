@@ -1,0 +1,33 @@
+import { getHeapStatistics } from "node:v8";
+import type { GameHost } from "../server/game-host.ts";
+
+const LOOK_MS = 1000;
+const QUIET_MS = 10_000;
+const SHARE = 0.9;
+const MIB = 2 ** 20;
+
+function isShortOfMemory(mostMiB: number): boolean {
+  const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
+  const allowed = SHARE * (process.constrainedMemory() || Number.POSITIVE_INFINITY);
+  return used > SHARE * limit || process.memoryUsage.rss() > Math.min(allowed, mostMiB * MIB);
+}
+
+/** While the process is short of memory, unloads the empty rooms and tells the others. */
+export function watchMemory({ context: { clock, limits, log }, directory, closers }: GameHost): void {
+  const look = (): void => {
+    const isShort = isShortOfMemory(limits.memoryMiB);
+    cancel = clock.after(isShort ? QUIET_MS : LOOK_MS, look);
+    if (!isShort) return;
+    log({
+      level: "warn",
+      message: `memory is short: the process has ${Math.round(process.memoryUsage.rss() / MIB)} MiB`,
+    });
+    directory.shed();
+    for (const room of directory.rooms.values()) {
+      const { onLowMemory } = room.context.game.hooks;
+      if (onLowMemory !== undefined) room.run("onLowMemory", onLowMemory, () => onLowMemory(room));
+    }
+  };
+  let cancel = clock.after(LOOK_MS, look);
+  closers.push(() => cancel());
+}

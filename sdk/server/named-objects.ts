@@ -1,0 +1,167 @@
+import { describeValue } from "../../protocol/validate.ts";
+import type { StateNode } from "../state/node.ts";
+import { isContainer } from "../state/path.ts";
+import { ANY } from "../state/shape.ts";
+import { Tracker } from "../state/tracker.ts";
+import { decodeWhole, encodeWhole } from "../store/graph.ts";
+import type { Ledger, Writer } from "../store/ledger.ts";
+import type { Batch } from "../store/store.ts";
+import { upToDate } from "../store/versions.ts";
+import type { CompiledGame } from "./compile-game.ts";
+import { isThenable } from "./guard.ts";
+import type { Transactions } from "./transactions.ts";
+
+/** With a store, this many stay in memory. */
+const MOST_CACHED = 10_000;
+
+class Entry {
+  /** As the store has given it, until it is first used. */
+  stored: string | undefined;
+  root: StateNode | undefined;
+  version = 0;
+  /** Set until the store has given it. */
+  loading: Promise<void> | undefined;
+  /** How many transactions that wait for it keep it here. */
+  pins = 0;
+  /** The last transaction that asked for it, which alone may change it. */
+  usedIn = 0;
+}
+
+/**
+ * The objects outside any room. In a cluster one node holds each at a time, and gives it up with its next commit when
+ * another asks. So no commit ever conflicts: a transaction that lacks one is undone, and runs again when it has come.
+ */
+export class NamedObjects implements Writer {
+  private readonly transactions: Transactions;
+  private readonly ledger: Ledger | undefined;
+  /** The longest unused first. */
+  private entries = new Map<string, Entry>();
+  private readonly changed = new Set<string>();
+  private readonly unwanted = new Set<string>();
+  /** Given up in a commit that may not have reached the store. */
+  private readonly leaving = new Map<string, Promise<void>>();
+
+  constructor(transactions: Transactions, ledger: Ledger | undefined) {
+    this.transactions = transactions;
+    this.ledger = ledger;
+  }
+
+  get(game: CompiledGame, name: string, make: (() => unknown) | undefined): object | undefined {
+    const [key, entry] = this.use(game, name);
+    if (entry.stored !== undefined) {
+      const [version, value] = decodeWhole(entry.stored) as [number, object];
+      const root = this.track(key, entry, name, upToDate(game, version, value, name));
+      [entry.root, entry.stored] = [root, undefined];
+      if (version !== game.version) this.markChanged(key);
+    }
+    if (entry.root === undefined && make !== undefined) this.replace(key, entry, this.track(key, entry, name, make()));
+    return entry.root?.face;
+  }
+
+  delete(game: CompiledGame, name: string): void {
+    this.replace(...this.use(game, name), undefined);
+  }
+
+  /** Brings them here, and keeps them until the result is called. All nodes go in one order, so none waits in a circle. */
+  async pin(keys: readonly string[]): Promise<() => void> {
+    const pinned: Entry[] = [];
+    for (const key of keys.toSorted()) {
+      const entry = this.entryOf(key);
+      entry.pins++;
+      pinned.push(entry);
+      await entry.loading;
+    }
+    return () => {
+      for (const entry of pinned) entry.pins--;
+      if (this.unwanted.size > 0) this.ledger?.mark(this);
+    };
+  }
+
+  /** Another node asks for one, or this one stops and gives up all. */
+  giveUp(keys: Iterable<string> = this.entries.keys()): void {
+    for (const key of keys) this.unwanted.add(key);
+    this.ledger?.mark(this);
+  }
+
+  /** For a node that has lost its lease. */
+  forgetAll(): void {
+    this.entries = new Map();
+    for (const keys of [this.changed, this.unwanted, this.leaving]) keys.clear();
+  }
+
+  write(batch: Batch): void {
+    for (const key of this.changed) {
+      const { root, version, stored } = this.entries.get(key) as Entry;
+      batch.named.set(key, root === undefined ? stored : encodeWhole([version, root.face]));
+    }
+    this.changed.clear();
+    for (const key of this.unwanted) {
+      const entry = this.entries.get(key);
+      if (entry !== undefined && (entry.pins > 0 || entry.loading !== undefined)) continue;
+      this.entries.delete(key);
+      this.unwanted.delete(key);
+      this.leaving.set(key, batch.written);
+      void batch.written.then(() => this.leaving.get(key) === batch.written && this.leaving.delete(key));
+      batch.givenUp.push(key);
+    }
+  }
+
+  private use(game: CompiledGame, name: string): [key: string, entry: Entry] {
+    if (typeof name !== "string" || !/^[^\p{Cc}\p{Cs}]{1,200}$/u.test(name))
+      throw new TypeError(
+        `a named object's name has 1 to 200 characters and no control characters, unlike ${describeValue(name)}`,
+      );
+    const key = `${game.hooks.name}/${name}`;
+    this.transactions.need(key, true);
+    const entry = this.entryOf(key, false);
+    this.transactions.need(key, entry !== undefined && entry.loading === undefined);
+    return [key, Object.assign(entry as Entry, { usedIn: this.transactions.serial, version: game.version })];
+  }
+
+  /** A node asks for one only while it pins it, or it could lose it again before it is used. */
+  private entryOf(key: string, canWait?: true): Entry;
+  private entryOf(key: string, canWait: false): Entry | undefined;
+  private entryOf(key: string, canWait = true): Entry | undefined {
+    const { entries, ledger } = this;
+    const known = entries.get(key);
+    const leaving = this.leaving.get(key);
+    if (known === undefined && !canWait && (ledger?.store.isShared || leaving)) return undefined;
+    const entry = known ?? new Entry();
+    entries.delete(key);
+    entries.set(key, entry);
+    if (known !== undefined) return known;
+    if (ledger === undefined) return entry;
+    const taken = leaving?.then(() => ledger.store.takeNamed(key)) ?? ledger.store.takeNamed(key);
+    if (!isThenable(taken)) entry.stored = taken;
+    else entry.loading = taken.then((stored) => void Object.assign(entry, { stored, loading: undefined }));
+    if (entries.size - this.unwanted.size > MOST_CACHED) this.giveUp([...entries.keys()].slice(0, MOST_CACHED / 10));
+    return entry;
+  }
+
+  private track(key: string, entry: Entry, name: string, value: unknown): StateNode {
+    if (!isContainer(value))
+      throw new TypeError(`the named object ${name} must be an object, an array, a Map or a Set`);
+    const label = `named(${JSON.stringify(name)})`;
+    const tracker = new Tracker(this.transactions.undo, label);
+    const root = tracker.trackRoot(value, ANY);
+    tracker.beforeChange = () => {
+      if (entry.usedIn !== this.transactions.serial)
+        throw new TypeError(`${label} was kept from an earlier transaction: ask room.named for it in each`);
+      this.markChanged(key);
+    };
+    return root;
+  }
+
+  private replace(key: string, entry: Entry, root: StateNode | undefined): void {
+    const before = { root: entry.root, stored: entry.stored };
+    this.transactions.undo.push(() => Object.assign(entry, before));
+    Object.assign(entry, { root, stored: undefined });
+    this.markChanged(key);
+  }
+
+  private markChanged(key: string): void {
+    if (this.ledger === undefined) return;
+    this.changed.add(key);
+    this.ledger.mark(this);
+  }
+}

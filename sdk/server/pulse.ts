@@ -1,0 +1,119 @@
+import type { Cancel } from "../clock.ts";
+import { Heartbeat } from "./heartbeat.ts";
+import type { LiveRoom } from "./live-room.ts";
+import { Sweep, type Sweepable } from "./sweep.ts";
+import { Conflict } from "./transactions.ts";
+
+/** What a room does as time passes: its ticks, sweeps and timers, and the sending of its changes. */
+export class Pulse {
+  readonly heartbeat: Heartbeat;
+  private readonly room: LiveRoom;
+  private readonly sweeps = new Set<() => void>();
+  /** What is sent between two ticks has the time of the first, or interpolation would take it for a pause. */
+  private tickedAt: number | undefined;
+  private hasFailed = false;
+
+  constructor(room: LiveRoom) {
+    const { clock, game } = room.context;
+    this.room = room;
+    this.heartbeat = new Heartbeat(
+      clock,
+      room.timers,
+      1000 / game.tickRate,
+      () => this.tick(),
+      () => this.sendChanges(),
+    );
+  }
+
+  /** A room that only passes messages on needs no timer. */
+  startIfNeeded(): void {
+    const { context, replicator, spawned, players, creating } = this.room;
+    const isNeeded = context.game.hooks.onTick ?? replicator ?? spawned ?? this.sweeps.size > 0;
+    if (isNeeded && players.size > 0 && creating === undefined) this.heartbeat.start();
+  }
+
+  stop(): void {
+    this.heartbeat.stop();
+    this.tickedAt = undefined;
+  }
+
+  timer(kind: "after" | "every", milliseconds: number, task: () => unknown): Cancel {
+    const { room } = this;
+    const timer = { isCancelled: false, isWaiting: false };
+    const stop = room.timers[kind](milliseconds, () => {
+      // Its runs do not pile up behind a room that stands still.
+      if (timer.isWaiting) return;
+      timer.isWaiting = true;
+      room.run(
+        "a timer",
+        task,
+        () => timer.isCancelled || task(),
+        () => Object.assign(timer, { isWaiting: false }),
+      );
+    });
+    return this.undoable(() => {
+      timer.isCancelled = true;
+      stop();
+    });
+  }
+
+  sweep<Value, Key>(
+    collection: Sweepable<Value, Key>,
+    budgetMs: number,
+    visit: (value: Value, key: Key) => void,
+  ): Cancel {
+    if (!(budgetMs > 0)) throw new TypeError(`a sweep needs a budget in milliseconds, but got ${budgetMs}`);
+    const sweep = new Sweep(collection);
+    const { transactions } = this.room.context;
+    const slice = (): void => {
+      try {
+        // One entry that always fails must not undo the visits before it.
+        sweep.slice(budgetMs, (value, key) => transactions.nest(() => visit(value, key)));
+      } catch (error) {
+        if (!(error instanceof Conflict)) this.room.report("a sweep", error);
+      }
+    };
+    this.sweeps.add(slice);
+    this.startIfNeeded();
+    return this.undoable(() => void this.sweeps.delete(slice));
+  }
+
+  /** A transaction that fails has neither started it nor cancelled it. */
+  private undoable(cancel: Cancel): Cancel {
+    const { transactions } = this.room.context;
+    transactions.undo.push(cancel);
+    return () => transactions.onCommit(cancel);
+  }
+
+  private tick(): boolean {
+    const { room } = this;
+    const { game, clock, meter } = room.context;
+    const { onTick } = game.hooks;
+    if (room.runner.isStalled) return true;
+    const start = clock.now();
+    if (onTick !== undefined) {
+      this.tickedAt = room.now();
+      room.run("onTick", onTick, () => onTick(room, 1 / game.tickRate));
+    }
+    for (const slice of this.sweeps) room.run("a sweep", undefined, slice);
+    if (onTick !== undefined || this.sweeps.size > 0) meter.onTick?.(clock.now() - start);
+    return onTick !== undefined;
+  }
+
+  private sendChanges(): boolean {
+    const { room } = this;
+    if (this.hasFailed || room.isClosed) return false;
+    try {
+      const hasChangedScene = room.spawned?.flush(room.players) ?? false;
+      return (room.replicator?.flush(this.tickedAt ?? room.now()) ?? false) || hasChangedScene;
+    } catch (error) {
+      // Nobody knows what the players hold now. The other rooms go on, and a store keeps this one.
+      this.hasFailed = true;
+      room.report("sending the changes", error);
+      if (room.stored === undefined) room.close("the room has failed");
+      else for (const player of room.players) player.kick("the room has failed");
+      room.unload();
+      return false;
+    }
+  }
+}

@@ -1,0 +1,124 @@
+import { deferred } from "../deferred.ts";
+import { Fifo } from "../flow/fifo.ts";
+import type { ServerContext } from "./context.ts";
+import { isThenable } from "./guard.ts";
+import { Conflict } from "./transactions.ts";
+
+/** One call of the game's code. */
+export interface Job {
+  readonly task: () => unknown;
+  /** It is then no transaction itself. */
+  readonly isAsync: boolean;
+  failed(error: unknown): void;
+  /** It has had its turn. `pending` never rejects, and is there if the code is still running. */
+  ran?(pending: Promise<unknown> | undefined): void;
+  /** It will never run, since its room has left this process. */
+  dropped?(): void;
+}
+
+/** A transaction that asks for other names each time would never end. */
+const MOST_ATTEMPTS = 100;
+
+/** Runs one room's jobs in order. While one waits for a named object, or the store is stuck, the later ones wait too. */
+export class Runner {
+  private readonly context: ServerContext;
+  private readonly onRan: () => void;
+  private readonly queue = new Fifo<Job>();
+  private isStopped = false;
+
+  constructor(context: ServerContext, onRan: () => void) {
+    this.context = context;
+    this.onRan = onRan;
+  }
+
+  get waiting(): number {
+    return this.queue.length;
+  }
+
+  get isStalled(): boolean {
+    return this.queue.length > 0 || this.context.ledger?.isStuck === true;
+  }
+
+  /** False if it has to wait. */
+  submit(job: Job): boolean {
+    if (this.isStopped) {
+      job.dropped?.();
+      return true;
+    }
+    const names = this.isStalled ? [] : this.attempt(job);
+    if (names === undefined) return true;
+    this.queue.push(job);
+    if (this.queue.length === 1) void this.drain(names);
+    return false;
+  }
+
+  /** Throws if the task fails at once. Returns a promise, which can reject, if it is not done yet. */
+  call(task: () => unknown): Promise<void> | undefined {
+    const outcome: { failure?: [unknown]; isDone?: true; later?: ReturnType<typeof deferred<void>> } = {};
+    const failed = (error: unknown): void => {
+      outcome.failure = [error];
+    };
+    const finish = (): void => {
+      outcome.isDone = true;
+      if (outcome.failure === undefined) outcome.later?.resolve();
+      else outcome.later?.reject(outcome.failure[0] as Error);
+    };
+    const dropped = (): void => {
+      failed(new Error("the room is no longer in this process"));
+      finish();
+    };
+    this.submit({
+      task,
+      isAsync: false,
+      failed,
+      dropped,
+      ran: (pending) => (pending === undefined ? finish() : void pending.then(finish)),
+    });
+    if (outcome.isDone && outcome.failure !== undefined) throw outcome.failure[0];
+    if (!outcome.isDone) outcome.later = deferred();
+    return outcome.later?.promise;
+  }
+
+  stop(): void {
+    this.isStopped = true;
+    for (const job of this.queue.takeAll()) job.dropped?.();
+  }
+
+  /** Returns the names that it lacks, if any. */
+  private attempt(job: Job, beforeEnd?: () => void): readonly string[] | undefined {
+    const { transactions } = this.context;
+    let pending: Promise<unknown> | undefined;
+    try {
+      const result = job.isAsync ? transactions.runAsync(job.task) : transactions.run(job.task);
+      if (isThenable(result)) pending = Promise.resolve(result).catch((error) => job.failed(error));
+    } catch (error) {
+      if (error instanceof Conflict) return error.names;
+      job.failed(error);
+    }
+    beforeEnd?.();
+    this.onRan();
+    job.ran?.(pending);
+    return undefined;
+  }
+
+  private async drain(firstNames: readonly string[]): Promise<void> {
+    const { queue, context } = this;
+    let [names, attempts] = [new Set(firstNames), 0];
+    // A job that ends can make the next one be submitted, which then starts a drain of its own if it must.
+    for (let isLast = false; !isLast; ) {
+      if (context.ledger?.isStuck) await context.ledger.durable();
+      const unpin = await context.named.pin([...names]);
+      const job = queue.first;
+      if (job === undefined) return unpin();
+      const giveUp = (): never => {
+        throw new Error(`a transaction asked for other named objects on each of ${MOST_ATTEMPTS} attempts`);
+      };
+      const lacking = this.attempt(++attempts > MOST_ATTEMPTS ? { ...job, task: giveUp } : job, () => {
+        queue.shift();
+        isLast = queue.length === 0;
+      });
+      unpin();
+      [names, attempts] = lacking === undefined ? [new Set(), 0] : [new Set([...names, ...lacking]), attempts];
+    }
+  }
+}

@@ -1,0 +1,113 @@
+import { randomUUID } from "node:crypto";
+import { describeValue } from "../../protocol/validate.ts";
+import { type Cancel, MAX_DELAY } from "../clock.ts";
+import { copyState } from "../state/compare.ts";
+import type { StateNode } from "../state/node.ts";
+import { formatPath } from "../state/path.ts";
+import { ANY } from "../state/shape.ts";
+import type { LiveRoom } from "./live-room.ts";
+import type { Schedule } from "./room.ts";
+import { isAsync } from "./transactions.ts";
+
+interface Task {
+  readonly name: string;
+  /** Milliseconds since 1970. */
+  readonly at: number;
+  readonly everyMs: number | undefined;
+  readonly values: unknown[];
+}
+
+/** A room's scheduled tasks. They are tracked data, so they are undone and stored like its state. */
+export class Tasks {
+  readonly node: StateNode;
+  private readonly room: LiveRoom;
+  private readonly all: Map<string, Task>;
+  private readonly timers = new Map<string, Cancel>();
+  private readonly changed = new Set<string>();
+
+  constructor(room: LiveRoom, loaded: object = new Map()) {
+    const note = (id: unknown): void => {
+      if (this.changed.add(id as string).size === 1) room.context.clock.defer(() => this.setTimers());
+    };
+    this.room = room;
+    this.node = room.tracker.track(loaded, ANY, formatPath);
+    this.all = this.node.face as Map<string, Task>;
+    this.node.watch({ changed: note, moved: note, spliced: note });
+    for (const id of this.all.keys()) note(id);
+  }
+
+  /** Undefined if there is none. */
+  get nextAt(): number | undefined {
+    return this.all.size === 0
+      ? undefined
+      : [...this.all.values()].reduce((first, { at }) => Math.min(first, at), Number.MAX_VALUE);
+  }
+
+  schedule(name: string, { afterMs, everyMs, id = randomUUID(), ...rest }: Schedule, values: unknown[]): string {
+    const delay = afterMs ?? everyMs;
+    if (!this.room.context.game.tasks.has(name))
+      throw new TypeError(`the game has no task ${describeValue(name)}; add it to \`tasks\``);
+    const isSensible =
+      Number.isFinite(delay) &&
+      (delay as number) >= 0 &&
+      (everyMs === undefined || (Number.isFinite(everyMs) && everyMs >= 1));
+    if (!isSensible || Object.keys(rest).length > 0 || typeof id !== "string")
+      throw new TypeError(
+        "a task needs { afterMs } from 0, { everyMs } from 1, or both, and can have a string as its id",
+      );
+    const task = { name, at: this.room.now() + (delay as number), everyMs, values: copyState(values) };
+    this.all.set(
+      id,
+      this.room.tracker.track(task, ANY, (path) => formatPath(path).replace("state", `the task ${name}`)).face as Task,
+    );
+    return id;
+  }
+
+  cancel(id: string): boolean {
+    return this.all.delete(id);
+  }
+
+  private setTimers(): void {
+    for (const id of this.changed) this.setTimer(id);
+    this.changed.clear();
+  }
+
+  private setTimer(id: string): void {
+    const { room, timers } = this;
+    const task = this.all.get(id);
+    timers.get(id)?.();
+    timers.delete(id);
+    if (task === undefined) return;
+    const wait = Math.max(0, task.at - room.now());
+    timers.set(
+      id,
+      room.timers.after(Math.min(MAX_DELAY, wait), () => (wait > MAX_DELAY ? this.setTimer(id) : this.run(id, task))),
+    );
+  }
+
+  /** Its entry goes in the same transaction as its work, so a crash neither loses nor repeats it. */
+  private run(id: string, task: Task): void {
+    const { room, all } = this;
+    const { transactions, game } = room.context;
+    const work = game.tasks.get(task.name);
+    const advance = (): boolean => {
+      const { at, everyMs } = task;
+      if (all.get(id) !== task) return false;
+      if (everyMs === undefined) all.delete(id);
+      else all.set(id, { ...task, at: at + everyMs * (1 + Math.max(0, Math.floor((room.now() - at) / everyMs))) });
+      return true;
+    };
+    const call = (): unknown => {
+      if (work === undefined) throw new Error("the game has no such task any more");
+      return work(room, ...copyState(task.values));
+    };
+    room.runner.submit({
+      isAsync: isAsync(work),
+      task: () => transactions.nest(advance) && call(),
+      failed(error) {
+        room.report(`the task ${task.name}`, error);
+        transactions.nest(advance);
+      },
+    });
+  }
+}

@@ -1,0 +1,152 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import type { Outgoing } from "../link/packer.ts";
+import { UndoLog } from "../state/undo-log.ts";
+import { isThenable } from "./guard.ts";
+
+/** Takes a message once the transaction that has sent it stands. */
+export interface Recipient {
+  receive(outgoing: Outgoing): void;
+}
+
+/** A transaction has been undone because it needs named objects that are not here. It is to run again. */
+export class Conflict extends Error {
+  readonly names: readonly string[];
+
+  constructor(names: readonly string[]) {
+    super("this transaction must wait for a named object, and will run again");
+    this.names = names;
+  }
+}
+
+const IN_ASYNC =
+  "an async function is no transaction, so it cannot change the state by itself: use await room.transaction(() => { ... })";
+
+/** Runs a game's code so that all that it does happens, or nothing. One runs at a time, since they are synchronous. */
+export class Transactions {
+  readonly undo = new UndoLog();
+  /** Tells the one that is running from all others. 0 between them. */
+  serial = 0;
+  /** How many have stood, and how many were undone. */
+  readonly counts = { committed: 0, failed: 0, retried: 0 };
+  /** In pairs: a recipient and a message, or a function and nothing. */
+  private readonly effects: (Recipient | Outgoing | (() => void) | undefined)[] = [];
+  private readonly asyncHook = new AsyncLocalStorage<{ isPending: boolean }>();
+  private lastSerial = 0;
+  /** The named objects that the running one has asked for. Undefined if it may use none. */
+  private names: string[] | undefined;
+  private hasMissed = false;
+
+  constructor() {
+    this.undo.checkUnlogged = () => {
+      if (this.asyncHook.getStore()?.isPending) throw new TypeError(IN_ASYNC);
+    };
+  }
+
+  /** Throws what the task throws, or a `Conflict`. Started from inside another, it still stands by itself. */
+  run<T>(task: () => T, canRetry = true): T {
+    const { undo, effects, serial, names, hasMissed } = this;
+    const [undoStart, effectStart] = [undo.length, effects.length];
+    this.serial = ++this.lastSerial;
+    this.names = canRetry ? [] : undefined;
+    this.hasMissed = false;
+    undo.isOpen = true;
+    try {
+      const result = this.attempt(task, undoStart, effectStart);
+      undo.forget(undoStart);
+      this.serial = 0;
+      undo.isOpen = false;
+      this.counts.committed++;
+      if (effects.length > effectStart) perform(effects.splice(effectStart));
+      return result;
+    } finally {
+      [this.serial, this.names, this.hasMissed] = [serial, names, hasMissed];
+      undo.isOpen = serial !== 0;
+    }
+  }
+
+  /** A part of the running transaction that can fail alone, or else one of its own. */
+  nest<T>(task: () => T): T {
+    if (this.serial === 0) return this.run(task, false);
+    const [undoStart, effectStart] = [this.undo.length, this.effects.length];
+    try {
+      return task();
+    } catch (error) {
+      this.undo.rollBack(undoStart);
+      this.effects.length = effectStart;
+      throw error;
+    }
+  }
+
+  /** Runs an async function, which may then change nothing but through transactions of its own. */
+  runAsync(task: () => unknown): Promise<unknown> {
+    const hook = { isPending: true };
+    return Promise.resolve(this.asyncHook.run(hook, task)).finally(() => {
+      hook.isPending = false;
+    });
+  }
+
+  send(recipient: Recipient, outgoing: Outgoing): void {
+    if (this.serial === 0) recipient.receive(outgoing);
+    else {
+      outgoing.detach();
+      this.effects.push(recipient, outgoing);
+    }
+  }
+
+  /** For what cannot be undone. Outside a transaction it happens at once. */
+  onCommit(effect: () => void): void {
+    if (this.serial === 0) effect();
+    else this.effects.push(effect, undefined);
+  }
+
+  /** Throws if the running code may not use a named object, or if that is not here. */
+  need(name: string, isHere: boolean): void {
+    const { names } = this;
+    if (names === undefined || this.serial === 0)
+      throw new TypeError(
+        "a named object needs a transaction that can wait for it: a handler that is not async, or await room.transaction(() => { ... })",
+      );
+    if (!names.includes(name)) names.push(name);
+    this.hasMissed ||= !isHere;
+    if (!isHere) throw new Conflict(names);
+  }
+
+  private attempt<T>(task: () => T, undoStart: number, effectStart: number): T {
+    try {
+      const result = task();
+      // The game can have caught it.
+      if (this.hasMissed && isThenable(result)) result.then(undefined, () => {});
+      if (this.hasMissed) throw undefined;
+      return result;
+    } catch (error) {
+      this.undo.rollBack(undoStart);
+      this.effects.length = effectStart;
+      this.counts[this.hasMissed ? "retried" : "failed"]++;
+      throw this.hasMissed ? new Conflict(this.names ?? []) : error;
+    }
+  }
+}
+
+function perform(effects: readonly unknown[]): void {
+  for (let at = 0; at < effects.length; at += 2) {
+    const outgoing = effects[at + 1] as Outgoing | undefined;
+    if (outgoing === undefined) (effects[at] as () => void)();
+    else (effects[at] as Recipient).receive(outgoing);
+  }
+}
+
+export function isAsync(hook: unknown): boolean {
+  return (hook as { [Symbol.toStringTag]?: string } | undefined)?.[Symbol.toStringTag] === "AsyncFunction";
+}
+
+/** Makes a task refuse to be async, whose later changes could not be undone. */
+export function synchronous<T>(what: string, task: () => T): () => T {
+  const refusal = (): TypeError =>
+    new TypeError(`the task of ${what} cannot be async: await first, and then make the changes`);
+  if (isAsync(task)) throw refusal();
+  return () => {
+    const result = task();
+    if (isThenable(result)) throw refusal();
+    return result;
+  };
+}

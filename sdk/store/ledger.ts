@@ -1,0 +1,126 @@
+import type { Cancel, Clock } from "../clock.ts";
+import { deferred } from "../deferred.ts";
+import { messageOf } from "../printable.ts";
+import type { Log } from "../server/log.ts";
+import type { Batch, Store } from "./store.ts";
+
+/** Has changes for the store. */
+export interface Writer {
+  write(batch: Batch): void;
+}
+
+const RETRY_MS = 250;
+/** After this long with one commit, the rooms stop, or what waits for it would pile up. */
+const STUCK_MS = 1000;
+
+/**
+ * Group commit. One batch is on its way at a time, and takes all that any room has changed since the last. It is made between
+ * two transactions, so the store always holds a state that this process has had.
+ */
+export class Ledger {
+  readonly store: Store;
+  /** True while the store fails, or is very slow. */
+  isStuck = false;
+  /** Is told of each commit's milliseconds. */
+  onCommit: ((milliseconds: number) => void) | undefined;
+  private readonly clock: Clock;
+  private readonly log: Log;
+  private readonly writers = new Set<Writer>();
+  /** They wait for the next batch, and for the one on its way. */
+  private next: (() => void)[] = [];
+  private flying: (() => void)[] | undefined;
+  private isDue = false;
+  private cancelTimer: Cancel | undefined;
+
+  constructor(store: Store, clock: Clock, log: Log) {
+    this.store = store;
+    this.clock = clock;
+    this.log = log;
+  }
+
+  /** Whether anything that this process says now is backed by the store. */
+  get isClear(): boolean {
+    return this.writers.size === 0 && this.flying === undefined && this.next.length === 0 && this.store.isLeased;
+  }
+
+  mark(writer: Writer): void {
+    this.writers.add(writer);
+    this.commitSoon();
+  }
+
+  /** Calls back, in order, when all changes so far are durable. */
+  afterDurable(callback: () => void): void {
+    if (this.flying !== undefined && this.writers.size === 0 && this.next.length === 0) this.flying.push(callback);
+    else {
+      this.next.push(callback);
+      this.commitSoon();
+    }
+  }
+
+  durable(): Promise<void> {
+    return new Promise((resolve) => this.afterDurable(resolve));
+  }
+
+  /** Forgets all changes, and calls none of those who wait. */
+  reset(): void {
+    this.cancelTimer?.();
+    this.writers.clear();
+    [this.next, this.flying, this.isStuck] = [[], undefined, false];
+  }
+
+  private commitSoon(): void {
+    if (this.isDue || this.flying !== undefined) return;
+    this.isDue = true;
+    this.clock.defer(() => {
+      this.isDue = false;
+      void this.commit();
+    });
+  }
+
+  private async commit(): Promise<void> {
+    const { clock, store } = this;
+    const { promise: written, resolve } = deferred<void>();
+    const batch: Batch = { rooms: new Map(), named: new Map(), givenUp: [], broadcasts: [], written };
+    const waiting = [resolve, ...this.next];
+    const writers = [...this.writers];
+    [this.flying, this.next] = [waiting, []];
+    this.writers.clear();
+    for (const writer of writers) writer.write(batch);
+    // An empty one still asks the store whether this node counts as alive.
+    if (batch.rooms.size + batch.named.size + batch.givenUp.length + batch.broadcasts.length > 0 || !store.isLeased) {
+      const start = clock.now();
+      await this.insist(batch, waiting);
+      this.onCommit?.(clock.now() - start);
+    }
+    if (this.flying !== waiting) return;
+    // Those that come meanwhile are added to the end.
+    for (const callback of waiting) callback();
+    this.flying = undefined;
+    if (this.writers.size + this.next.length > 0) this.commitSoon();
+  }
+
+  private async insist(batch: Batch, waiting: unknown): Promise<void> {
+    const { clock, log } = this;
+    const cancel = clock.after(STUCK_MS, () => Object.assign(this, { isStuck: true }));
+    this.cancelTimer = cancel;
+    for (let failures = 0; this.flying === waiting; failures++) {
+      try {
+        await this.store.commit(batch);
+        if (failures > 0 && this.flying === waiting)
+          log({ level: "warn", message: "the store takes commits again, and the rooms go on" });
+        break;
+      } catch (error) {
+        if (this.flying !== waiting) break;
+        if (failures === 0)
+          log({
+            level: "error",
+            message: `cannot commit, so the rooms stand still and nothing is acknowledged: ${messageOf(error)}`,
+          });
+        this.isStuck = true;
+        await new Promise<void>((resolve) => clock.after(RETRY_MS, resolve));
+      }
+    }
+    cancel();
+    if (this.flying === waiting) this.isStuck = false;
+  }
+}

@@ -1,0 +1,119 @@
+import { readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { serve } from "../index.ts";
+import { joinAt, scratchFolder, start } from "../sdk.fixture.ts";
+import { dice } from "../state/mutations.fixture.ts";
+import { freePort, joinBank, KILLS, openForBusiness, startBank } from "./bank.fixture.ts";
+import { openDatabase, seal } from "./lmdb-file.ts";
+
+const game = {
+  name: "g",
+  version: 1,
+  state: () => ({ lines: Array.from({ length: 500 }, (_, n) => [`line ${n} of the state`]) }),
+};
+
+test("gold is neither made nor lost while the server is killed at random moments", {
+  timeout: 20_000 * KILLS + 30_000,
+}, async () => {
+  const [options, below] = [{ data: scratchFolder(), port: await freePort() }, dice(1)];
+  let server = await startBank(options);
+  const bank = await openForBusiness([server.url]);
+  for (let kills = 0; kills < KILLS; kills++) {
+    await bank.progress(1 + below(30));
+    await server.stop("SIGKILL");
+    server = await startBank(options);
+    await bank.audit();
+  }
+  await bank.close();
+  expect(bank.resumes).toHaveLength(4 * KILLS);
+});
+
+test("a clean stop says bye, runs onLeave and not onClose, and keeps the room", async () => {
+  const data = join(scratchFolder(), "new/folder é");
+  const counting = {
+    name: "g",
+    state: () => [],
+    onLeave: (room) => room.state.push("left"),
+    onClose: (room) => room.state.push("closed"),
+  };
+  const first = await start(counting, { data });
+  const client = await joinAt(`${first.url}den`);
+  await first.close("good night");
+  const second = await start(counting, { data });
+  expect(() => second.room("den")).toThrow("await server.open(name)");
+  expect([(await client.closed).reason, (await second.open("den")).state]).toEqual(["good night", ["left"]]);
+  expect(statSync(data).mode & 0o777).toBe(0o700);
+});
+
+test.skipIf(process.platform !== "linux")(
+  "on a full disk nothing more is acknowledged, and nothing that was is lost",
+  async () => {
+    const data = scratchFolder();
+    const cramped = await startBank({ data }, ["sh", "-c", 'ulimit -f 1000; exec "$@"', "sh"]);
+    const client = await joinBank(cramped.url, { resume: false });
+    let acknowledged = 0;
+    const filling = (async () => {
+      for (; ; acknowledged++) {
+        client.send("pad", "x".repeat(20_000));
+        await client.ping();
+      }
+    })().catch(() => {});
+    await expect.poll(() => cramped.log, { timeout: 30_000 }).toMatch(/cannot commit.*is the disk full\?/);
+    expect((await fetch(`${cramped.url.replace("zstar", "http")}health`)).status).toBe(503);
+    await cramped.stop("SIGKILL");
+    await filling;
+    const next = await joinBank((await startBank({ data })).url);
+    await next.ping();
+    expect([acknowledged > 3, next.state.padding.length]).toEqual([true, acknowledged]);
+  },
+);
+
+describe("a store is refused, untouched, if it is", () => {
+  const change = (edit) => (file) => writeFileSync(file, edit(readFileSync(file)));
+  const relabel = async (_file, data) => {
+    const [database, key] = [openDatabase(data, false), Buffer.from("label")];
+    await database.put(key, seal(key, '{"format":2}'));
+    await database.close();
+  };
+
+  test.each([
+    ["of a later format", relabel, game, "it has format 2, and this zstar reads format 1"],
+    ["of a later version", () => {}, { ...game, version: 0 }, "written by version 1 of g, and this is version 0"],
+    ["older, with no migration", () => {}, { ...game, version: 2 }, "version 2 has no `migrate`"],
+    ["another game's", () => {}, { ...game, name: "h" }, "it belongs to the game g"],
+    [
+      "changed in one letter",
+      change((bytes) => Buffer.from(bytes.toString("latin1").replaceAll("line 77 ", "lime 77 "), "latin1")),
+      game,
+      "it is damaged (a record's checksum is wrong)",
+    ],
+    ["cut short", (file) => truncateSync(file, 20_000), game, "it is damaged"],
+    [
+      "overwritten in the middle",
+      change((bytes) => bytes.fill(0x5a, 16_384, bytes.length - 4096)),
+      game,
+      "it is damaged",
+    ],
+    ["no LMDB file", change(() => "dear diary\n".repeat(9000)), game, "it is damaged"],
+    ["empty", (file) => truncateSync(file), game, "its data.mdb is empty or missing"],
+  ])("%s", async (_what, spoil, next, cause) => {
+    const data = scratchFolder();
+    const file = join(data, "data.mdb");
+    await (await start(game, { data })).close();
+    await spoil(file, data);
+    const before = readFileSync(file);
+    await expect(serve(next, { port: 0, data })).rejects.toThrow(cause);
+    expect(readFileSync(file).equals(before)).toBe(true);
+  });
+
+  test("in use, by this process or another", async () => {
+    const [own, others] = [scratchFolder(), scratchFolder()];
+    await start(game, { data: own });
+    const other = await startBank({ data: others });
+    for (const data of [own, others])
+      await expect(serve({ name: "bank" }, { port: 0, data })).rejects.toThrow("another server is using it");
+    await expect(startBank({ data: own })).rejects.toThrow("another server is using it");
+    await (await joinBank(other.url)).ping();
+  });
+});

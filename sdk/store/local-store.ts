@@ -1,0 +1,90 @@
+import { type Cancel, type Clock, MAX_DELAY } from "../clock.ts";
+import type { Batch, Records, Store, StoreEvents } from "./store.ts";
+
+/** Texts by their keys, in one process. */
+export interface Shelves {
+  get(key: string): string | undefined;
+  /** With the prefix taken off their keys. */
+  under(prefix: string): Records;
+  /** All or nothing, and durable when it resolves. Undefined deletes. */
+  write(changes: ReadonlyMap<string, string | undefined>): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** No name has a control character. */
+const [ROOM, NAMED, WAKE, LAST_PLAYER] = ["room\x01", "named\x01", "wake\x01", "last-player"];
+/** A room that could not be loaded when it was due is tried again after this long. */
+const AGAIN_MS = 5000;
+
+/** A store that one process has to itself. */
+export class LocalStore implements Store {
+  readonly isShared = false;
+  readonly isLeased = true;
+  private readonly shelves: Shelves;
+  private readonly clock: Clock;
+  private readonly timers = new Map<string, Cancel>();
+  /** The rooms that have been taken, and that a restart has to load. */
+  private readonly marked = new Set<string>();
+  private events: StoreEvents | undefined;
+  private lastPlayerId: number;
+
+  constructor(shelves: Shelves, clock: Clock) {
+    this.shelves = shelves;
+    this.clock = clock;
+    this.lastPlayerId = Number(shelves.get(LAST_PLAYER) ?? 0);
+  }
+
+  start(events: StoreEvents): void {
+    this.events = events;
+    for (const [room, at] of this.shelves.under(WAKE)) this.wake(room, Number(at));
+  }
+
+  async takeRoom(name: string): Promise<Records> {
+    this.wake(name, undefined);
+    return this.shelves.under(`${ROOM}${name}\x01`);
+  }
+
+  takeNamed(key: string): string | undefined {
+    return this.shelves.get(NAMED + key);
+  }
+
+  async nextPlayerId(): Promise<number> {
+    return ++this.lastPlayerId;
+  }
+
+  async commit({ rooms, named }: Batch): Promise<void> {
+    const changes = new Map<string, string | undefined>([[LAST_PLAYER, `${this.lastPlayerId}`]]);
+    for (const [key, value] of named) changes.set(NAMED + key, value);
+    for (const [name, { records, isErased, release }] of rooms) {
+      const prefix = `${ROOM}${name}\x01`;
+      for (const key of isErased ? this.shelves.under(prefix).keys() : []) changes.set(prefix + key, undefined);
+      for (const [key, value] of records) changes.set(prefix + key, value);
+      if (release !== undefined) changes.set(WAKE + name, release.wakeAt?.toString());
+      else if (!this.marked.has(name)) changes.set(WAKE + name, "0");
+    }
+    await this.shelves.write(changes);
+    for (const [name, { release }] of rooms) {
+      this.marked[release === undefined ? "add" : "delete"](name);
+      if (release !== undefined) this.wake(name, release.wakeAt);
+    }
+  }
+
+  close(): Promise<void> {
+    for (const cancel of this.timers.values()) cancel();
+    this.events = undefined;
+    return this.shelves.close();
+  }
+
+  private wake(room: string, at: number | undefined): void {
+    const { clock, timers, events } = this;
+    timers.get(room)?.();
+    timers.delete(room);
+    if (at === undefined || events === undefined) return;
+    const wait = Math.max(0, at - clock.date());
+    const ring = (): void => {
+      this.wake(room, Math.max(at, clock.date() + AGAIN_MS));
+      if (wait <= MAX_DELAY) events.due(room);
+    };
+    timers.set(room, clock.after(Math.min(MAX_DELAY, wait), ring));
+  }
+}

@@ -1,0 +1,66 @@
+/** The layout of all that is stored. A release that changes it raises this, and brings a migration. */
+export const FORMAT_VERSION = 1;
+
+/** A room's records, by their keys. */
+export type Records = Map<string, string>;
+
+export interface RoomWrite {
+  /** Undefined deletes one. */
+  readonly records: Map<string, string | undefined>;
+  /** All its earlier records go first. */
+  isErased?: boolean;
+  /** It leaves this process, and is to be loaded again at this time since 1970, or else when a player comes. */
+  release?: { readonly wakeAt: number | undefined };
+}
+
+/** What one commit writes: all of it, or nothing. */
+export interface Batch {
+  readonly rooms: Map<string, RoomWrite>;
+  /** Undefined deletes one. */
+  readonly named: Map<string, string | undefined>;
+  /** The named objects that this process lets go of. */
+  readonly givenUp: string[];
+  broadcasts: [channel: string, message: string][];
+  /** Resolves when it is durable. */
+  readonly written: Promise<void>;
+}
+
+/** A room that another node has. */
+export interface Elsewhere {
+  readonly node: string;
+  readonly host: string;
+  readonly port: number;
+}
+
+export interface StoreEvents {
+  /** A room that is not loaded has a task to run, or was left by a process that has died. */
+  due(room: string): void;
+  /** Another node asks for a named object. */
+  wanted(key: string): void;
+  heard(channel: string, message: string): void;
+  /** Other nodes have taken this one for dead. Nothing that it holds in memory counts any more. */
+  lost(): void;
+  /** How busy this node is. */
+  load(): number;
+}
+
+/** Where rooms and named objects are kept. A process writes only those that it has taken. */
+export interface Store {
+  /** Whether other nodes use it too. */
+  readonly isShared: boolean;
+  /** False while another node could have taken this one's rooms unnoticed. */
+  readonly isLeased: boolean;
+  /** Where players can reach the nodes, as `host:port`. */
+  readonly addresses?: readonly string[];
+  start(events: StoreEvents): void;
+  /** It is given no more rooms. Tells whether there is another node to take those that it has. */
+  retire?(): Promise<boolean>;
+  /** A new room has no records. With `mustExist`, it is then not taken. These three wait for a store that is away. */
+  takeRoom(name: string, mustExist: boolean): Promise<Records | Elsewhere>;
+  takeNamed(key: string): string | undefined | Promise<string | undefined>;
+  nextPlayerId(): Promise<number>;
+  /** Rejects if it cannot tell that the batch is durable. It is then called again, with the same batch. */
+  commit(batch: Batch): Promise<void>;
+  listenTo?(channel: string, isWanted: boolean): void;
+  close(): Promise<void>;
+}
