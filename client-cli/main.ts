@@ -6,6 +6,7 @@ import { addConnect } from "./connect.ts";
 import { addConvert } from "./convert.ts";
 import { complain, MISUSE, Misuse } from "./failure.ts";
 import { addHost } from "./host.ts";
+import { addLoad } from "./load.ts";
 import { addMudProxy } from "./mud-proxy.ts";
 import { addPlay } from "./play.ts";
 import { addProxy } from "./proxy.ts";
@@ -43,6 +44,7 @@ for (const add of [
   addConform,
   addRecord,
   addReplay,
+  addLoad,
 ])
   add(program);
 
