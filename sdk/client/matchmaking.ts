@@ -7,7 +7,10 @@ type Connect = (url: string | URL, options?: ConnectOptions) => Promise<Client>;
 export function matchmaking<Own extends Connect>(connect: Own): Own {
   const matchmake: Connect = async (url, options = {}) => {
     const queue = await connect(url, options);
-    const [match] = await queue.once("primary", { signal: options.signal }).finally(() => queue.close());
+    const [match] = await queue.once("primary").finally(async () => {
+      await queue.close();
+      options.signal?.throwIfAborted();
+    });
     // Its ticket is in its URL (CONN-33).
     return connect(resolveUrl(match, String(url)), { ...options, room: undefined, token: undefined });
   };

@@ -6,7 +6,7 @@ import { createTestServer } from "../testing/index.ts";
 /** A room whose handler runs whatever the test gives it. */
 async function stage(more = {}, options = {}) {
   const errors = [];
-  let work;
+  let work = fail;
   const game = {
     name: "g",
     messages: { go: "", later: "" },

@@ -81,14 +81,17 @@ describe("a crash keeps", () => {
         for (const _ of upTo(20)) {
           await room
             .transaction(
-              () => upTo(below(6)).map(() => mutate([room.state], below)) && below(4) === 0 && JSON.parse(""),
+              () =>
+                upTo(below(6)).map(() => mutate([room.state], below, { circles: true })) &&
+                below(4) === 0 &&
+                JSON.parse(""),
             )
             .catch(({ name }) => expect(name).toBe("SyntaxError"));
         }
         await server.settle();
-        const before = fingerprint(room.state);
+        const before = fingerprint(room.state, { identity: true });
         room = await restart();
-        expect(fingerprint(room.state)).toEqual(before);
+        expect(fingerprint(room.state, { identity: true })).toEqual(before);
       }
     },
   );
