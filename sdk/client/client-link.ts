@@ -12,7 +12,7 @@ import type { Endpoint } from "../link/endpoint.ts";
 import { countOf, Journal, uncountedNames } from "../link/journal.ts";
 import type { Outgoing } from "../link/packer.ts";
 
-import { watchForSilence } from "./watchdog.ts";
+import { SILENT, watchForSilence } from "./watchdog.ts";
 
 export interface Opening {
   readonly carrier: Carrier;
@@ -23,7 +23,7 @@ export interface Opening {
   readonly deadline: number;
   readonly trace?: ((decoded: Decoded) => void) | undefined;
   readonly traceSent?: ((message: Message) => void) | undefined;
-  /** Makes another carrier to the same server. Without it, a connection that breaks is the end. */
+  /** Makes another carrier to the same server, or to the next of these nodes. Without it, a connection that breaks is the end. */
   readonly redial?:
     | ((signal: AbortSignal, onOpen: (carrier: Carrier) => void, nodes: readonly string[]) => Promise<void>)
     | undefined;
@@ -228,7 +228,13 @@ export class ClientLink {
         });
         this.greet();
       };
-      this.opening.redial?.(this.stopDialling.signal, onOpen, this.nodes).catch(() => this.isAway && this.retry());
+      this.opening
+        .redial?.(
+          this.stopDialling.signal,
+          onOpen,
+          this.attempts > 1 || this.lastLoss.reason === SILENT ? this.nodes : [],
+        )
+        .catch(() => this.isAway && this.retry());
     });
   }
 

@@ -14,7 +14,7 @@ export function rotation(first: Target): (nodes: readonly string[]) => Target {
       return url === null ? [] : parseUrl(url, first.encoding);
     });
     isDirect ||= targets.some((target) => isSame(target, first));
-    if (isDirect) last = targets[(targets.findIndex((target) => isSame(target, last)) + 1) % targets.length] ?? first;
+    if (isDirect) last = targets[(targets.findIndex((target) => isSame(target, last)) + 1) % targets.length] ?? last;
     return last;
   };
 }

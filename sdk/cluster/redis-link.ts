@@ -54,11 +54,16 @@ export class RedisLink {
     }
   }
 
-  run(name: keyof typeof SCRIPTS, words: readonly string[]): Promise<unknown> {
-    return (this.commands[`zstar_${name}` as never] as (words: readonly string[]) => Promise<unknown>).call(
-      this.commands,
-      words,
-    );
+  async run(name: keyof typeof SCRIPTS, words: readonly string[]): Promise<unknown> {
+    const { commands } = this;
+    try {
+      return await (commands[`zstar_${name}` as never] as (words: readonly string[]) => Promise<unknown>).call(
+        commands,
+        words,
+      );
+    } catch (cause) {
+      throw commands.status === "ready" ? cause : new Error(`Redis at ${this.place} cannot be reached`, { cause });
+    }
   }
 
   close(): void {

@@ -195,13 +195,14 @@ export class RedisStore implements Store {
     for (let isAway = false; !this.isClosed; await sleep(this.leaseMs / BEATS_A_LEASE, undefined, { ref: false })) {
       try {
         await (this.id === undefined ? this.join() : this.beat());
-        if (isAway) this.log({ level: "warn", message: "Redis is back" });
+        if (isAway) this.log({ level: "warn", message: "the lease has been renewed" });
         isAway = false;
       } catch (error) {
-        if (!isAway && !this.isClosed && this.link.commands.status !== "ready")
-          this.log({ level: "error", message: "Redis cannot be reached, so nothing is acknowledged" });
-        else if (!isAway && !this.isClosed)
-          this.log({ level: "error", message: `the lease cannot be renewed: ${messageOf(error)}` });
+        if (!isAway && !this.isClosed)
+          this.log({
+            level: "error",
+            message: `the lease cannot be renewed, so nothing is acknowledged: ${messageOf(error)}`,
+          });
         isAway = true;
       }
     }

@@ -5,6 +5,7 @@ import type { Ending, Settling } from "../../protocol/session.ts";
 import type { WireError } from "../../protocol/wire-error.ts";
 import { Connection, type ConnectionEvents } from "../link/connection.ts";
 
+import type { Store } from "../store/store.ts";
 import { DEFAULT_ROOM, isRoomName, ROOM_NAME_RULE } from "./directory.ts";
 import type { GameHost } from "./game-host.ts";
 import { GatheredLink, refusalOfLink } from "./gathered-link.ts";
@@ -186,19 +187,17 @@ export class Visitor implements ConnectionEvents, Caller {
 
   private enter(admission: Admission): Promise<void> | undefined {
     const { host } = this;
-    const store = host.context.ledger?.store;
-    if (!isRoomName(admission.room)) this.refuse(ROOM_NAME_RULE);
-    else if (store !== undefined)
-      return store
-        .nextPlayerId()
-        .then(async (id) => this.seat(await this.reach(admission.room, admission), admission, id));
-    else {
-      const room = host.directory.open(admission.room);
-      const seat = (): void => this.seat(room, admission, host.nextPlayerId());
-      if (room?.creating !== undefined) return room.creating.catch(() => {}).then(seat);
-      seat();
-    }
-    return undefined;
+    if (!isRoomName(admission.room)) return void this.refuse(ROOM_NAME_RULE);
+    if (host.context.ledger !== undefined) return this.enterStored(admission, host.context.ledger.store);
+    const room = host.directory.open(admission.room);
+    const seat = (): void => this.seat(room, admission, host.nextPlayerId());
+    return room?.creating === undefined ? void seat() : room.creating.catch(() => {}).then(seat);
+  }
+
+  private async enterStored(admission: Admission, store: Store): Promise<void> {
+    const id = (await this.reach(admission.room, admission)) && (await store.nextPlayerId());
+    // Once more, since the room can have been unloaded meanwhile.
+    this.seat(id === undefined ? undefined : await this.reach(admission.room, admission), admission, id ?? 0);
   }
 
   /** Loads a room, or passes the connection on to the node that has it. Without an admission, it makes none. */

@@ -86,7 +86,8 @@ export async function startRedis(settings = ["--appendonly", "yes", "--appendfsy
 
 export async function joinBank(url, options) {
   const client = await connect(url, { messages, ...options });
-  onTestFinished(() => client.close());
+  // Its server may be gone by then, and is not waited for.
+  onTestFinished(() => void client.close());
   return client;
 }
 
