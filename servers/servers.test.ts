@@ -30,8 +30,10 @@ beforeAll(async () => {
 
 afterAll(() => rmSync(scratch, { recursive: true }));
 
-test("servers.json lists every folder", () => {
-  const folders = readdirSync(root, { withFileTypes: true }).filter((entry) => entry.isDirectory());
+test("servers.json lists every folder but the one that games share", () => {
+  const folders = readdirSync(root, { withFileTypes: true }).filter(
+    (entry) => entry.isDirectory() && entry.name !== "common",
+  );
   expect(servers.map(({ folder }) => folder).sort()).toEqual(folders.map(({ name }) => name).sort());
 });
 

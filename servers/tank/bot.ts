@@ -1,8 +1,8 @@
+import { pick, roll } from "../common/random.ts";
 import { isOpenBetween } from "./arena.ts";
 import { inclineFor, MORTAR_RANGE } from "./ballistics.ts";
 import { TURN_RATE } from "./driving.ts";
 import { bearing, cheapest, clamp, distance, turnBetween } from "./geometry.ts";
-import { pick, roll } from "./random.ts";
 import { nextStop } from "./route.ts";
 import { canBuy, WARES } from "./shop.ts";
 import { IDLE, type Input, type Plan, rivalsOf, type Tank, TICK, ticksIn, type World } from "./world.ts";

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
+import { roll } from "../common/random.ts";
 import { FLOOR, isOpenBetween, STARTS, WALL_HEIGHT, WALLS } from "./arena.ts";
 import { inclineFor, mortarFlight, placeOf } from "./ballistics.ts";
 import { distance, nearestInBox } from "./geometry.ts";
-import { roll } from "./random.ts";
 import { KILLS_TO_WIN, step } from "./rules.ts";
 import { SEATS, seat } from "./seats.ts";
 import { EAST, NORTH, run, WEST, worldWith } from "./world.fixture.ts";

@@ -1,6 +1,6 @@
+import { pick } from "../common/random.ts";
 import { STARTS } from "./arena.ts";
 import { cheapest, distance, type Point } from "./geometry.ts";
-import { pick } from "./random.ts";
 import { FULL_HEALTH } from "./shop.ts";
 import { rivalsOf, type Tank, ticksIn, type World } from "./world.ts";
 

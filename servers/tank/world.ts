@@ -1,5 +1,5 @@
+import type { Dice } from "../common/random.ts";
 import type { Point } from "./geometry.ts";
-import type { Dice } from "./random.ts";
 
 export const TICK_RATE = 25;
 /** In seconds. */
