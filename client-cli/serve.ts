@@ -12,6 +12,7 @@ import { readFile, refuseFlags, seconds, wholeNumber } from "./options.ts";
 const BUNDLED = new Map<string, () => Promise<{ default: unknown }>>([
   ["arcade", () => import("../servers/arcade/arcade.ts")],
   ["clock", () => import("../servers/clock/clock.ts")],
+  ["snowman", () => import("../servers/snowman/snowman.ts")],
   ["tank", () => import("../servers/tank/tank.ts")],
   ["tetris", () => import("../servers/tetris/tetris.ts")],
 ]);

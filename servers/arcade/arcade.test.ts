@@ -28,6 +28,7 @@ test("it counts the players of its own games in all their rooms", async () => {
   expect(client.state.games.map(({ name, players }) => `${name} ${players}`)).toEqual([
     "tetris 0",
     "tank 2",
+    "snowman 0",
     "clock 0",
   ]);
   expect(client.scene.messages().map(({ values }) => values[1])).toContain("2 playing");

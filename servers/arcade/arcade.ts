@@ -1,10 +1,11 @@
 import { defineGame, type Game, type NoMessages, type Player, type Room } from "zstar";
 import clock from "../clock/clock.ts";
+import snowman from "../snowman/snowman.ts";
 import tank from "../tank/tank.ts";
 import tetris from "../tetris/tetris.ts";
 import { type Count, counted, describeCount, remote } from "./census.ts";
 import type { ArcadeConfig } from "./config.ts";
-import { CLOCK, ELSEWHERE, TANK, TETRIS } from "./emblems.ts";
+import { CLOCK, ELSEWHERE, SNOWMAN, TANK, TETRIS } from "./emblems.ts";
 import { buildHall, lookAt, playCoin, playStep, showCount } from "./hall.ts";
 
 export { readConfig } from "./config.ts";
@@ -18,6 +19,7 @@ interface Bundled {
 export const BUNDLED: readonly Bundled[] = [
   { game: tetris, emblem: TETRIS, description: "Falling blocks, alone or against a friend" },
   { game: tank, emblem: TANK, description: "Shells and mortars, against bots and players" },
+  { game: snowman, emblem: SNOWMAN, description: "Capture the flag with snowballs, two against two" },
   { game: clock, emblem: CLOCK, description: "The time, anywhere in the world" },
 ];
 

@@ -31,6 +31,15 @@ export const TANK = picture(`
   ....w.rrr
   ....w.r.r`);
 
+export const SNOWMAN = picture(`
+  ..r...bbb
+  .rrr..bb.
+  .wwwo.b..
+  .rrr..b..
+  wwwwwyb..
+  wwwww.b..
+  .www..b..`);
+
 export const CLOCK = picture(`
   ..ccccc..
   .c..w..c.

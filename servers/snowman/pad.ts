@@ -1,0 +1,56 @@
+import type { ControlDeclaration } from "zstar";
+import type { Point } from "./rules/field.ts";
+import { bestTarget, flagOrder, stride } from "./rules/instincts.ts";
+import type { Order, Snowman, World } from "./rules/world.ts";
+
+export const CONTROLS = {
+  "generic.turn.x": { description: "left/right", min: -1, max: 1, continuous: true },
+  "generic.thrust": { description: "down/up", min: -1, max: 1, continuous: true },
+  "generic.fire": { description: "throw", continuous: true },
+} satisfies Record<string, ControlDeclaration>;
+
+type ControlName = keyof typeof CONTROLS;
+
+/** Further than any stride. */
+const AHEAD_METRES = 10;
+
+/** Turns one player's controls into the orders that a client of the game's own would send. */
+export class Pad {
+  /** A client that has touched no control gives its own orders, and gets no help with the flag. */
+  private isInUse = false;
+  /** What was pressed since the last tick, so that a key that is already up again still counts. */
+  private readonly presses = new Map<string, number>();
+  private keys = { x: 0, y: 0, isFiring: false };
+  /** The keys that the snowman last set off by. */
+  private course: Point = { x: 0, y: 0 };
+
+  use(name: string, value: number): void {
+    this.isInUse = true;
+    if (value !== 0) this.presses.set(name, value);
+  }
+
+  /** Call it once a tick, with the values that the controls hold now. */
+  read(held: (name: ControlName) => number): void {
+    const value = (name: ControlName): number => held(name) || (this.presses.get(name) ?? 0);
+    this.keys = { x: value("generic.turn.x"), y: -value("generic.thrust"), isFiring: value("generic.fire") !== 0 };
+    this.presses.clear();
+  }
+
+  order(world: World, me: Snowman): Order | undefined {
+    return this.isInUse ? (flagOrder(world, me) ?? this.throwOrder(world, me) ?? this.walkOrder(me)) : undefined;
+  }
+
+  private throwOrder(world: World, me: Snowman): Order | undefined {
+    const target = this.keys.isFiring && world.tick >= me.throwAt ? bestTarget(world, me) : undefined;
+    return target && { kind: "ATTACK", at: me, id: target.id };
+  }
+
+  private walkOrder(me: Snowman): Order | undefined {
+    const { x, y } = this.keys;
+    const hasTurned = x !== this.course.x || y !== this.course.y;
+    this.course = { x, y };
+    if (!hasTurned && me.target !== null) return undefined;
+    const halt: Order | undefined = me.target === null ? undefined : { kind: "MOVEME", at: me, to: me };
+    return stride(me, { x: me.x + x * AHEAD_METRES, y: me.y + y * AHEAD_METRES }) ?? halt;
+  }
+}

@@ -1,0 +1,57 @@
+/** A place on the ground, in metres. +x is to the right and +y is towards the camera, so `y` is the scene's z. */
+export interface Point {
+  readonly x: number;
+  readonly y: number;
+}
+
+export type Team = "red" | "blue";
+
+export const TEAMS: readonly Team[] = ["red", "blue"];
+export const MAP_NAME = "clearing";
+/** How far from the middle a snowman can go. Small, so that it is still four pixels wide in an 80 by 24 terminal. */
+export const EDGE: Point = { x: 15, y: 10 };
+/** Where a team's flag stands, and where it brings the other one. */
+export const BASES: Readonly<Record<Team, Point>> = { red: { x: -13, y: 0 }, blue: { x: 13, y: 0 } };
+export const BASE_RADIUS = 2.5;
+
+/** The same after half a turn of the field, so that neither team has the better side. */
+export const TREES: readonly Point[] = [
+  { x: 0, y: 0 },
+  { x: -6.5, y: -4.5 },
+  { x: 6.5, y: 4.5 },
+  { x: -4.5, y: 6.5 },
+  { x: 4.5, y: -6.5 },
+];
+/** How near to a tree's middle a snowman's can come, and a snowball. */
+export const BERTH = { walk: 2, throw: 1.3 } as const;
+
+export function rivalOf(team: Team): Team {
+  return team === "red" ? "blue" : "red";
+}
+
+export function distance(a: Point, b: Point): number {
+  return Math.hypot(b.x - a.x, b.y - a.y);
+}
+
+/** The place so many metres along the line from one point to another, and no further than that one. */
+export function towards(from: Point, to: Point, metres: number): Point {
+  const length = distance(from, to);
+  if (metres >= length) return { x: to.x, y: to.y };
+  return { x: from.x + ((to.x - from.x) * metres) / length, y: from.y + ((to.y - from.y) * metres) / length };
+}
+
+export function withinField({ x, y }: Point): Point {
+  return { x: Math.max(-EDGE.x, Math.min(EDGE.x, x)), y: Math.max(-EDGE.y, Math.min(EDGE.y, y)) };
+}
+
+/** How far one gets along a line before coming within `berth` of a tree. Infinity if the whole line is clear. */
+export function clearance(from: Point, to: Point, berth: number): number {
+  const length = distance(from, to);
+  const ranges = TREES.map((tree) => {
+    const along = ((tree.x - from.x) * (to.x - from.x) + (tree.y - from.y) * (to.y - from.y)) / length;
+    const insideSquared = berth ** 2 - distance(from, tree) ** 2 + along ** 2;
+    // A tree that is behind is never in the way, so a snowman that touches one can always leave it.
+    return along > 0 && insideSquared > 0 ? Math.max(0, along - Math.sqrt(insideSquared)) : Infinity;
+  });
+  return Math.min(...ranges.filter((range) => range < length));
+}

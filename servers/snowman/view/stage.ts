@@ -1,0 +1,74 @@
+import type { Room, Sender, Thing } from "zstar";
+import { BASES, distance, TEAMS, type Team } from "../rules/field.ts";
+import { type Flag, type Report, type Snowman, TICK, type World } from "../rules/world.ts";
+import { Figure } from "./figure.ts";
+import { MESH } from "./meshes.ts";
+import { PAINTS } from "./palette.ts";
+import { buildScenery } from "./scenery.ts";
+import { Snowballs } from "./snowballs.ts";
+import { defineSounds, play } from "./sounds.ts";
+
+/** The part of the scene that everyone sees. It follows the world, and never changes it. */
+export class Stage {
+  /** By the snowman's id. */
+  readonly figures = new Map<number, Figure>();
+  private readonly room: Room;
+  private readonly flags: Record<Team, Thing>;
+  private readonly snowballs: Snowballs;
+  private captures = Infinity;
+
+  constructor(room: Room) {
+    buildScenery(room);
+    defineSounds(room);
+    const flag = (team: Team): Thing => room.spawn({ mesh: MESH.flag, color: PAINTS[team], glow: 0.75 });
+    this.room = room;
+    this.flags = { red: flag("red"), blue: flag("blue") };
+    this.snowballs = new Snowballs(room);
+  }
+
+  /** Call it once a tick. */
+  show(world: World, listeners: Sender): void {
+    for (const [id, figure] of this.figures) {
+      if (world.snowmen.some((snowman) => snowman.id === id)) continue;
+      figure.remove();
+      this.figures.delete(id);
+    }
+    for (const snowman of world.snowmen) {
+      const figure = this.figures.get(snowman.id) ?? new Figure(this.room, snowman);
+      this.figures.set(snowman.id, figure);
+      figure.update(snowman, world.tick);
+    }
+    for (const team of TEAMS) showFlag(this.flags[team], world.flags[team]);
+    this.celebrate(world, listeners);
+  }
+
+  /** Adds what the world does not show afterwards. */
+  react(world: World, report: Report, listeners: Sender): void {
+    if (report[0] === "STARTGAME" || report[0] === "ENDGAME") play(listeners, "whistle");
+    if (report[0] === "ATTACHOBJ") play(listeners, "grab");
+    if (report[0] !== "ATTACKED") return;
+    const find = (wanted: number): Snowman | undefined => world.snowmen.find(({ id }) => id === wanted);
+    const [thrower, target, isHit] = [find(report[1]), find(report[2]), report[3] > 0];
+    if (thrower === undefined || target === undefined) return;
+    this.figures.get(thrower.id)?.face(target);
+    this.snowballs.throw(thrower, target, isHit);
+    play(listeners, target.health === 0 ? "fall" : isHit ? "hit" : "miss");
+  }
+
+  private celebrate({ captures: { red, blue }, lastCapture }: World, listeners: Sender): void {
+    if (red + blue > this.captures && lastCapture !== null) {
+      this.snowballs.spray(BASES[lastCapture.team], 4, 18, PAINTS[lastCapture.team]);
+      play(listeners, "capture");
+    }
+    this.captures = red + blue;
+  }
+}
+
+/** It is held high, and leans where it has been dropped. */
+function showFlag(thing: Thing, flag: Flag): void {
+  const isHeld = flag.holder !== null;
+  const place = { x: flag.x + (isHeld ? 1.2 : 0), y: flag.y };
+  thing.smooth = distance({ x: thing.position.x, y: thing.position.z }, place) > 4 ? 0 : TICK;
+  thing.position = { x: place.x, y: isHeld ? 1.6 : 0, z: place.y };
+  thing.rotation.z = flag.returnAt === null ? 0 : 30;
+}

@@ -1,0 +1,55 @@
+import type { Audience, Thing } from "zstar";
+import { canHit, rangeOf, sizeOf } from "../rules/body.ts";
+import { bestTarget } from "../rules/instincts.ts";
+import { type Snowman, TICK, type World } from "../rules/world.ts";
+import { type Element, hudOf } from "./hud.ts";
+import { MESH } from "./meshes.ts";
+import { GOLD, rgba, WHITE } from "./palette.ts";
+import type { Stage } from "./stage.ts";
+
+/** What one player alone sees: the display, which snowman is theirs, its range, and whom it would hit. */
+export class Visor {
+  private readonly player: Audience;
+  private readonly arrow: Thing;
+  private readonly range: Thing;
+  private readonly sight: Thing;
+  private shown: string[] = [];
+
+  constructor(player: Audience) {
+    this.player = player;
+    this.arrow = player.spawn({ rotation: { z: 180 }, color: GOLD, glow: 0.8, smooth: 3 * TICK });
+    this.range = player.spawn({ position: { y: 0.1 }, color: rgba(WHITE, 0.55), glow: 1, smooth: 3 * TICK });
+    this.sight = player.spawn({ position: { y: 0.16 }, color: rgba(GOLD, 0.7), glow: 1 });
+  }
+
+  show(world: World, me: Snowman | undefined, wins: number, stage: Stage): void {
+    const { arrow, range, sight } = this;
+    // As children of a figure, they follow it with no messages of their own.
+    const pin = (thing: Thing, mesh: number, snowman: Snowman | undefined): void => {
+      const parent = snowman && stage.figures.get(snowman.id)?.anchor.id;
+      Object.assign(thing, { parent: parent ?? -1, mesh: parent === undefined ? MESH.none : mesh });
+    };
+    const fighter = world.phase === "playing" && me !== undefined && me.health > 0 ? me : undefined;
+    const target = fighter && bestTarget(world, fighter);
+    pin(arrow, MESH.arrow, me);
+    pin(range, MESH.ring, fighter);
+    pin(sight, MESH.disc, fighter && target && canHit(fighter, target) ? target : undefined);
+    if (me !== undefined) arrow.position.y = me.health > 0 ? 1.3 + 4.6 * Math.sqrt(sizeOf(me)) : 3;
+    if (fighter !== undefined) range.scale.x = range.scale.z = rangeOf(fighter);
+    if (target !== undefined) sight.scale.x = sight.scale.z = 1.9 * sizeOf(target);
+    this.showHud(hudOf(world, me, wins));
+  }
+
+  /** Sends only what differs from what the player has. */
+  private showHud(hud: readonly Element[]): void {
+    const { player } = this;
+    const wanted = hud.map((element) => JSON.stringify(element));
+    for (const [id, element] of hud.entries()) {
+      if (wanted[id] === this.shown[id]) continue;
+      if ("text" in element) player.send("hudText", id, element.text, element.at, element.size, [...element.color, 1]);
+      else player.send("hudBox", id, [0, element.top], [1, element.height], [...element.color, 0.8]);
+    }
+    for (let id = wanted.length; id < this.shown.length; id++) player.send("hudRemove", id);
+    this.shown = wanted;
+  }
+}
