@@ -80,7 +80,8 @@ for (const {
 
     if (run) {
       test("offers no variant that it does not claim", async ({ expect }) => {
-        const report = await passes(expect, { server: fill(run) }, { variants: "all", only: ["basics"] });
+        const options = { variants: "all", only: ["basics"], knownFailures: Object.keys(warnings) };
+        const report = await passes(expect, { server: fill(run) }, options);
         expect(report.variants.filter(({ absence }) => absence === undefined).map(({ name }) => name)).toEqual(
           variants,
         );
