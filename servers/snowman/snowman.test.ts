@@ -142,3 +142,44 @@ test("the same seed and inputs give the same game", async () => {
   expect(await outcome(7)).toEqual(first);
   expect((await outcome(8))[0]).not.toEqual(first[0]);
 });
+
+test("a game goes on after a crash, with its flag still held, and the win is kept by name", async () => {
+  const { server, place, ada } = await started({ durable: true });
+  const { id } = place("ada", BASES.blue);
+  server.room().state.captures.red = 2;
+  ada.send("GETFLAG", FLAG_IDS.blue, 13, 0);
+  await server.advance(TICK_MS);
+  const objects = ada.scene.objects().length;
+  ada.received.length = 0;
+  await server.restart();
+  await server.advance(1000);
+  expect([ada.valuesOf("NEWGAME"), ada.valuesOf("ATTACHOBJ")]).toEqual([[[id, "clearing"]], [[FLAG_IDS.blue, id]]]);
+  expect([ada.scene.objects().length, hudOf(ada)]).toEqual([objects, expect.arrayContaining(["RED 2"])]);
+
+  place("ada", BASES.red);
+  ada.send("SCORE", -13, 0);
+  await server.advance(TICK_MS);
+  expect([ada.valuesOf("ENDGAME"), hudOf(ada)]).toEqual([[["red"]], expect.arrayContaining(["YOU WIN"])]);
+  await server.restart();
+  const others = [await server.join({ name: "ada", room: "b" }), await server.join({ name: "bob", room: "b" })];
+  await server.advance(7500);
+  expect([ada, ...others].map((client) => hudOf(client).find((text) => /wins/.test(text)))).toEqual(
+    [1, 1, 0].map((wins) => `Your wins: ${wins}`),
+  );
+  expect([newsOf(ada).at(-1), ada.state.phase, ada.state.captures.red]).toEqual(["READY", "waiting", 0]);
+});
+
+test("the queue's players get their seats' teams, in whatever order they come, and bots get the rest", async () => {
+  const server = createTestServer(createSnowman({ seed: 1 }));
+  const waiting = [];
+  for (const name of ["ada", "bob", "cy"]) waiting.push(await server.join({ name, room: "duel" }));
+  await server.advance(10_500);
+  const rooms = waiting.map((client) => new URLSearchParams(client.valuesOf("primary")[0][0]).get("room"));
+  const players = [];
+  for (const room of rooms.toReversed()) players.push(await server.join({ room }));
+  await server.advance(TICK_MS);
+  const { seats } = [...server.rooms.values()].find(({ match }) => match !== undefined).match;
+  expect(players[0].state.snowmen.map(({ name, team }) => [name, team])).toEqual(
+    seats.map(({ name, team }) => [name || "Slush", ["red", "blue"][team]]),
+  );
+});

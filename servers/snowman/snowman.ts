@@ -1,4 +1,6 @@
 import { defineGame, field, type Game, type Player, type Room, type Sender } from "zstar";
+import { hasAccount, readAccount, writeAccount } from "../common/accounts.ts";
+import { closeIfEmpty, planClosing } from "../common/closing.ts";
 import { type Messages, messages } from "./messages.ts";
 import { CONTROLS, Pad } from "./pad.ts";
 import { botOrder } from "./rules/bot.ts";
@@ -6,7 +8,16 @@ import { briefing } from "./rules/briefing.ts";
 import { clearIfDone, step } from "./rules/game.ts";
 import { obey } from "./rules/orders.ts";
 import { seat } from "./rules/seats.ts";
-import { createWorld, newGame, type Order, type Report, snowmanOf, TICK_RATE, type World } from "./rules/world.ts";
+import {
+  createWorld,
+  newGame,
+  type Order,
+  outcomeOf,
+  type Report,
+  snowmanOf,
+  TICK_RATE,
+  type World,
+} from "./rules/world.ts";
 import { Stage } from "./view/stage.ts";
 import { Visor } from "./view/visor.ts";
 
@@ -48,6 +59,7 @@ export function createSnowman({ seed }: SnowmanOptions = {}): Game<State, Messag
     messages,
     tickRate: TICK_RATE,
     controls: CONTROLS,
+    queues: { duel: { teams: [2, 2], botsAfterMs: 10_000 } },
     shape: SHAPE,
     state: (): State => ({ ...createWorld(seed ?? Math.floor(Math.random() * 2 ** 32)), stage: undefined }),
     playerData: (): Data => ({ pad: new Pad(), visor: undefined, briefedAs: undefined, wins: 0 }),
@@ -55,7 +67,10 @@ export function createSnowman({ seed }: SnowmanOptions = {}): Game<State, Messag
     onCreate(room) {
       room.state.stage = new Stage(room);
     },
-    onJoin: (room) => muster(room),
+    onJoin(room, player) {
+      player.data.wins = readAccount(room, "wins", player.name);
+      muster(room);
+    },
     onResume(room, player) {
       player.data.briefedAs = undefined;
       muster(room);
@@ -63,12 +78,14 @@ export function createSnowman({ seed }: SnowmanOptions = {}): Game<State, Messag
     onLeave(room) {
       // An empty room does not tick, and the next player should not find the last one's game.
       if (room.players.size === 0) Object.assign(room.state, newGame());
+      planClosing(room);
     },
     onControl(room, player, name, value) {
       player.data.pad.use(name, value);
       if (name === "generic.fire" && value !== 0) ready(room, player);
     },
     onTick: tick,
+    tasks: { countWin, closeIfEmpty },
     on: {
       READY: ready,
       MOVEME: (room, player, x, y, toX, toY) =>
@@ -105,8 +122,22 @@ function tick(room: SnowRoom): void {
       return pad === undefined ? botOrder(state, me) : pad.order(state, me);
     });
     publish(room, reports);
+    if (reports.some(([name]) => name === "ENDGAME")) reward(room);
   }
   draw(room);
+}
+
+/** By tasks, so that the tick is never run again for want of a named object, and a crash loses no win. */
+function reward(room: SnowRoom): void {
+  for (const player of room.players) {
+    if (snowmanOf(room.state, player.id)?.team !== outcomeOf(room.state)) continue;
+    player.data.wins += 1;
+    if (hasAccount(player)) room.schedule("countWin", { afterMs: 0 }, player.name);
+  }
+}
+
+function countWin(room: SnowRoom, name: string): void {
+  writeAccount(room, "wins", name, readAccount(room, "wins", name) + 1);
 }
 
 function draw(room: SnowRoom): void {

@@ -5,7 +5,7 @@ import { defineMeshes, MESH } from "./meshes.ts";
 import { NIGHT, PAINTS, type Rgb, rgba } from "./palette.ts";
 
 /** Snow by moonlight, darker than a snowman, which would otherwise be lost on it. */
-const CLEARING: Rgb = [0.4, 0.55, 0.75];
+const CLEARING: Rgb = [0.38, 0.54, 0.71];
 const WOODS: Rgb = [0.27, 0.39, 0.57];
 const BANK: Rgb = [0.72, 0.83, 0.97];
 /** From the edge to the snow bank, which leaves room for a snowman's girth. */
@@ -55,7 +55,7 @@ function surround(room: Audience): void {
     plant(room, { x: x + roll(dice, -1, 1), y: y + roll(dice, -1, 1) }, roll(dice, 1, 1.6));
   for (let drift = 0; drift < 22; drift++) {
     const [position, radius] = [[roll(dice, -EDGE.x, EDGE.x), 0.015, roll(dice, -EDGE.y, EDGE.y)], roll(dice, 0.6, 2)];
-    room.spawn({ mesh: MESH.disc, position, scale: [radius, 1, radius / 2], color: [0.43, 0.58, 0.77], glow: 1 });
+    room.spawn({ mesh: MESH.disc, position, scale: [radius, 1, radius / 2], color: [0.41, 0.57, 0.74], glow: 1 });
   }
   for (const side of [-1, 1]) {
     for (let x = -15; x <= 15; x += 3.75) heap(x, side * near, 2.5, roll(dice, 0.7, 1));
