@@ -158,12 +158,12 @@ describe("seats and rounds", () => {
     expect(seated()).toEqual([]);
   });
 
-  test("a win is followed by a pause, and then by a round from nothing", () => {
+  test("a win is followed by a pause, and then by a round that keeps only the money", () => {
     const [world, tank] = duel({ health: 1 });
     tank.kills = KILLS_TO_WIN - 1;
     expect(run(world, 1, { fire: true }).filter(({ kind }) => kind === "won")).toEqual([{ kind: "won", tank }]);
     expect(world.winner).toBe(1);
     run(world, 6);
-    expect([world.winner, world.tanks.get(1)]).toMatchObject([null, { kills: 0, money: 0, seat: 0 }]);
+    expect([world.winner, world.tanks.get(1)]).toMatchObject([null, { kills: 0, money: 100, seat: 0 }]);
   });
 });

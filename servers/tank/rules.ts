@@ -30,7 +30,7 @@ function act(world: World, tank: Tank, input: Input): Happening[] {
   return [...sales, ...fire(world, tank, input)];
 }
 
-/** Ends a round that has been won, and after a pause starts the next from nothing. */
+/** Ends a round that has been won, and after a pause starts the next, to which only money carries over. */
 function judge(world: World): Happening[] {
   if (world.winner !== null) {
     if (world.tick >= world.nextRoundAt || !world.tanks.has(world.winner)) startRound(world);

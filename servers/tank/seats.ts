@@ -8,6 +8,8 @@ export interface Driver {
   readonly id: number;
   readonly name: string;
   readonly away: boolean;
+  /** What it brings with it. None by default. */
+  readonly money?: number;
 }
 
 const BOT_NAMES = ["Rusty", "Bolt", "Gizmo", "Tread", "Rivet"];
@@ -36,10 +38,10 @@ export function seat(world: World, people: readonly Driver[], bots: number): voi
   }
 }
 
-/** Gives a driver a new tank, with no score, in place of any that it had. */
-export function enter(world: World, { id, name, away }: Driver, seat: number): void {
+/** Gives a driver a new tank, with no score and no upgrades, in place of any that it had. */
+export function enter(world: World, { id, name, away, money = 0 }: Driver, seat: number): void {
   const upgrades = { armour: 0, gun: 0, engine: 0 };
-  world.tanks.set(id, { id, seat, name, away, kills: 0, deaths: 0, money: 0, upgrades, ...newLife(world, id) });
+  world.tanks.set(id, { id, seat, name, away, kills: 0, deaths: 0, money, upgrades, ...newLife(world, id) });
 }
 
 export function respawn(world: World, tank: Tank): void {

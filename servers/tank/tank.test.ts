@@ -14,8 +14,8 @@ const shotsOf = ({ scene }) => scene.objects().filter(({ id }) => id > 0);
 const thingsOf = ({ scene }, mesh) => scene.objects().filter((object) => object.mesh === mesh);
 
 /** Ada and Bob, face to face along the top of the arena, once their shields are down. */
-async function duel() {
-  const server = createTestServer(createTank({ seed: 1, bots: 0 }));
+async function duel(options) {
+  const server = createTestServer(createTank({ seed: 1, bots: 0 }), options);
   const [ada, bob] = [await server.join({ name: "ada" }), await server.join({ name: "bob" })];
   await server.advance(TICK_MS);
   const { tanks } = server.room().state;
@@ -154,4 +154,26 @@ test("a long name is cut, wild values are harmless, and chat goes on", async () 
   await server.settle();
   expect(hudOf(eve)).toContain("e💣💣💣💣💣💣 0");
   expect(eve.valuesOf("chatMSG")).toEqual([[expect.stringMatching(/: hi$/), 0]]);
+});
+
+test("a round goes on after a crash, with its shell in the air, and money is kept by name", async () => {
+  const { server, ada, bob, tanks } = await duel({ durable: true });
+  const [hud, objects] = [hudOf(ada), ada.scene.objects().length];
+  tanks.get(2).health = 1;
+  await server.advance(TICK_MS);
+  await server.restart();
+  await server.advance(1000);
+  expect([hudOf(ada).sort(), ada.scene.objects().length]).toEqual([hud.sort(), objects]);
+
+  tap(ada, "generic.fire");
+  await server.advance(TICK_MS);
+  await server.restart();
+  expect(server.room().state.shots).toHaveLength(1);
+  await server.advance(2000);
+  expect(bob.state.tanks.get(1)).toMatchObject({ kills: 1, money: 100 });
+
+  await server.restart();
+  const again = await server.join({ name: "ada", room: "other" });
+  await server.advance(TICK_MS);
+  expect(hudOf(again)).toContain("$100");
 });
