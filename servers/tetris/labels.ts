@@ -2,7 +2,7 @@ import type { Band, Label } from "./hud.ts";
 import { type Layout, layoutOf, type Spot } from "./layout.ts";
 import { GOLD, PALE, sideColor, WHITE } from "./palette.ts";
 import type { Board } from "./rules/board.ts";
-import { isMatch, type Table } from "./rules/table.ts";
+import { isMatch, isUnderWay, type Table } from "./rules/table.ts";
 import { promptFor, shortName } from "./words.ts";
 
 /** The captions and figures beside a board, which are the same for everyone. */
@@ -43,5 +43,17 @@ export function personalLabels(table: Table, id: number): (Label | Band)[] {
     { text: title, at: [0, 8.7], size: 2.4, color: WHITE },
     { text: detail, at: [0, 10.7], size: 0.9, color: PALE },
     { text: advice, at: [0, 12.5], size: 1.1, color: GOLD },
+    ...highScoreLabels(table),
   ];
+}
+
+/** Below the banner, between solo games. */
+function highScoreLabels(table: Table): (Label | Band)[] {
+  const { highScores } = table;
+  if (isUnderWay(table) || isMatch(table) || highScores.length === 0) return [];
+  const rows = highScores.map(({ name, score }, index): Label => {
+    const text = `${index + 1} ${shortName(name).padEnd(12)} ${`${score}`.padStart(7)}`;
+    return { text, at: [0, 15.5 + index], size: 0.9, color: WHITE };
+  });
+  return [{ top: 14, lines: rows.length + 2 }, { text: "HIGH SCORES", at: [0, 14.5], size: 0.9, color: PALE }, ...rows];
 }

@@ -187,3 +187,39 @@ test("chat works, whatever people press and however they come and go", async () 
   expect(clients[0].valuesOf("chatMSG")).toEqual([["eve: gg", 0]]);
   expect(clients[0].state).toEqual(eve.state);
 });
+
+test("a game goes on after a crash, with the same stack and the same pieces to come", async () => {
+  const outcome = async (crashes) => {
+    const server = createTestServer(createTetris({ seed: 7 }), { durable: true });
+    const ada = await server.join({ name: "ada" });
+    ada.control("generic.fire", 1);
+    await server.advance(1900);
+    await playPieces(server, ada, 3);
+    ada.control("tetris.pause", 1);
+    await server.advance(TICK_MS);
+    if (crashes) await server.restart();
+    await server.advance(1000);
+    ada.control("tetris.pause", 1);
+    await server.advance(1900);
+    await playPieces(server, ada, 8);
+    return [copyState(ada.state), drawnStack(ada, -5).sort(), hud(ada).sort()];
+  };
+  expect(await outcome(true)).toEqual(await outcome(false));
+});
+
+test("the five best solo scores, finished or left, are shown in every room after a restart", async () => {
+  const server = createTestServer(createTetris({ seed: 7 }), { durable: true });
+  for (const [name, score] of ["a1", "b6", "c2", "d3", "e4", "f5", "b3"]) {
+    const client = await server.join({ name });
+    client.control("generic.fire", 1);
+    await server.advance(TICK_MS);
+    Object.assign(server.room().state.boards[0], { score: 100 * score, hasLost: score > 3 });
+    await server.advance(TICK_MS);
+    await client.close();
+  }
+  await server.restart();
+  const ada = await server.join({ room: "other" });
+  await server.advance(TICK_MS);
+  const rows = hud(ada).filter((text) => /^\d \w/.test(text));
+  expect(rows.map((row) => row.replace(/ +/g, " "))).toEqual(["1 b 600", "2 f 500", "3 e 400", "4 d 300", "5 c 200"]);
+});

@@ -1,5 +1,7 @@
 import { defineGame, field, type Game, type NoMessages, type Room } from "zstar";
+import { closeIfEmpty, planClosing } from "../common/closing.ts";
 import { CONTROLS, press } from "./controls.ts";
+import { type Result, ranked } from "./rules/high-scores.ts";
 import { Keys } from "./rules/keys.ts";
 import { stepTable } from "./rules/round.ts";
 import { arrive, depart, setAway } from "./rules/seating.ts";
@@ -12,6 +14,8 @@ export interface TetrisOptions {
   readonly seed?: number;
 }
 
+type HighScores = { results: Result[] };
+
 export function createTetris({ seed }: TetrisOptions = {}): Game<Table, NoMessages, { keys: Keys }> {
   const views = new WeakMap<Room, TableView>();
 
@@ -20,12 +24,19 @@ export function createTetris({ seed }: TetrisOptions = {}): Game<Table, NoMessag
     tickRate: TICK_RATE,
     controls: CONTROLS,
     state: (): Table => createTable(seed ?? Math.floor(Math.random() * 2 ** 32)),
-    shape: { secret: field.local(), boards: field.each({ secret: field.local() }) },
+    shape: { secret: field.hidden(), boards: field.each({ secret: field.hidden() }) },
     playerData: () => ({ keys: new Keys() }),
 
     onCreate: (room) => views.set(room, new TableView(room)),
-    onJoin: (room, player) => arrive(room.state, player.id, player.name),
-    onLeave: (room, player) => depart(room.state, player.id),
+    onJoin(room, player) {
+      room.state.highScores = ranked(room.named<HighScores>("high-scores")?.results ?? []);
+      arrive(room.state, player.id, player.name);
+    },
+    onLeave(room, player) {
+      depart(room.state, player.id);
+      handIn(room);
+      planClosing(room);
+    },
     onResume: (room, player) => setAway(room.state, player.id, false),
     onDrop(room, player) {
       player.data.keys.releaseAll();
@@ -37,9 +48,23 @@ export function createTetris({ seed }: TetrisOptions = {}): Game<Table, NoMessag
     onTick(room) {
       const inputs = new Map([...room.players].map(({ id, data }) => [id, data.keys.take()]));
       const events = stepTable(room.state, inputs);
+      handIn(room);
       views.get(room)?.show(room.state, events);
     },
+    tasks: { enterResult, closeIfEmpty },
   });
 }
 
 export default createTetris();
+
+/** To tasks, so that the tick is never run again for want of a named object. */
+function handIn(room: Room<Table>): void {
+  const { results } = room.state.secret;
+  if (results.length > 0) for (const result of results.splice(0)) room.schedule("enterResult", { afterMs: 0 }, result);
+}
+
+function enterResult(room: Room<Table>, result: Result): void {
+  const shared = room.named("high-scores", (): HighScores => ({ results: [] }));
+  shared.results = ranked([...shared.results, result]);
+  room.state.highScores = ranked(shared.results);
+}

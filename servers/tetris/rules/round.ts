@@ -1,7 +1,7 @@
 import { type BoardEvent, stepBoard } from "./board.ts";
 import type { Action } from "./keys.ts";
 import { askForSeat, unseat } from "./seating.ts";
-import { boardOf, deal, enter, isFullTable, isMatch, isUnderWay, personOf, type Table } from "./table.ts";
+import { boardOf, deal, enter, isFullTable, isMatch, isUnderWay, noteResult, personOf, type Table } from "./table.ts";
 import { TICK_RATE, ticks } from "./time.ts";
 
 const BEAT_TICKS = ticks(0.6);
@@ -86,6 +86,7 @@ function passTime(table: Table): void {
 }
 
 function finish(table: Table): void {
+  noteResult(table);
   enter(table, "over");
   if (!isMatch(table)) return;
   table.winner = table.boards.find(({ hasLost }) => !hasLost)?.player ?? null;

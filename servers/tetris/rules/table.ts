@@ -1,4 +1,5 @@
 import { type Board, createBoard } from "./board.ts";
+import type { Result } from "./high-scores.ts";
 import { type Random, randomSeed } from "./random.ts";
 
 export const SEATS = 2;
@@ -30,7 +31,10 @@ export interface Table {
   winner: number | null;
   /** The room's highest solo score. */
   best: number;
-  readonly secret: { readonly random: Random; phaseTicks: number };
+  /** Of all rooms, as they were when a player last came or a solo game ended here. */
+  highScores: Result[];
+  /** `results` are the solo games that have ended and have yet to be entered for the high scores. */
+  readonly secret: { readonly random: Random; phaseTicks: number; readonly results: Result[] };
 }
 
 export function createTable(seed: number): Table {
@@ -44,7 +48,8 @@ export function createTable(seed: number): Table {
     pausedBy: null,
     winner: null,
     best: 0,
-    secret: { random: { seed }, phaseTicks: 0 },
+    highScores: [],
+    secret: { random: { seed }, phaseTicks: 0, results: [] },
   };
 }
 
@@ -57,11 +62,18 @@ export function enter(table: Table, phase: Phase): void {
 /** Gives everyone seated a new board. They share a seed, so a match is not decided by the pieces. */
 export function deal(table: Table): void {
   const seed = randomSeed(table.secret.random);
+  noteResult(table);
   table.round++;
   table.winner = null;
   table.boards = table.seats.map((id) => createBoard(id, personOf(table, id).name, seed));
   for (const id of table.seats) personOf(table, id).pausesLeft = PAUSES;
   enter(table, "ready");
+}
+
+/** Call it as a round ends. A solo game counts even if it is restarted or left. */
+export function noteResult(table: Table): void {
+  if (!isUnderWay(table) || isMatch(table)) return;
+  for (const { name, score } of table.boards) if (score > 0) table.secret.results.push({ name, score });
 }
 
 export function personOf(table: Table, id: number): Person {
