@@ -3,7 +3,7 @@ import { createServer } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { createTestServer } from "zstar/testing";
 import { joinAt, start } from "../../sdk/sdk.fixture.ts";
-import { createArcade, readConfig } from "./arcade.ts";
+import { BUNDLED, createArcade, readConfig } from "./arcade.ts";
 
 const PONG = { name: "pong", url: "zstar+unix:///pong" };
 
@@ -32,6 +32,21 @@ test("it counts the players of its own games in all their rooms", async () => {
     "clock 0",
   ]);
   expect(client.scene.messages().map(({ values }) => values[1])).toContain("2 playing");
+});
+
+test("after a crash it keeps a player's choice, counts those who come back, and lists the new configuration", async () => {
+  const server = createTestServer(createArcade(), { durable: true });
+  const [client, player] = [await server.join(), await server.join({ room: "clock" })];
+  const counts = () => client.state.games.map(({ players }) => players);
+  client.control("generic.turn.x", 1);
+  await server.settle();
+  await server.restart(createArcade({ servers: [PONG] }));
+  await server.advance(3000);
+  expect(counts()).toEqual([0, 0, 0, 1, "unknown"]);
+  expect(client.scene.messages().map(({ values }) => values[1])).toContain(BUNDLED[1].description);
+  await player.close();
+  await server.advance(1000);
+  expect(counts()).toEqual([0, 0, 0, 0, "unknown"]);
 });
 
 test("it asks other servers for their players, and tells one that is down from one that does not say", async () => {

@@ -1,5 +1,6 @@
 import { defineGame, type Game, type NoMessages, type Player, type Room } from "zstar";
 import clock from "../clock/clock.ts";
+import { closeIfEmpty, planClosing } from "../common/closing.ts";
 import snowman from "../snowman/snowman.ts";
 import tank from "../tank/tank.ts";
 import tetris from "../tetris/tetris.ts";
@@ -24,7 +25,7 @@ export const BUNDLED: readonly Bundled[] = [
 ];
 
 interface State {
-  readonly games: { readonly name: string; readonly url: string; players: Count }[];
+  games: { readonly name: string; readonly url: string; players: Count }[];
 }
 
 type Visitor = Player<NoMessages, { chosen: number }>;
@@ -41,6 +42,8 @@ export function createArcade(
     ...own,
     ...servers.map((server) => ({ description: "", ...server, emblem: ELSEWHERE, census: remote(server.url) })),
   ];
+
+  const listing = (): State["games"] => cabinets.map(({ name, url }) => ({ name, url, players: "unknown" }));
 
   function choose(player: Visitor, index: number): void {
     player.data.chosen = index;
@@ -69,11 +72,14 @@ export function createArcade(
       "generic.turn.x": { description: "choose", min: -1, max: 1 },
       "generic.fire": { description: "play" },
     },
-    state: (): State => ({ games: cabinets.map(({ name, url }) => ({ name, url, players: "unknown" })) }),
+    state: (): State => ({ games: listing() }),
     playerData: () => ({ chosen: 0 }),
 
     onCreate(room) {
+      // The configuration may have changed since a room was stored.
+      if (room.wasLoaded) room.state.games = listing();
       buildHall(room, cabinets);
+      for (const player of room.players) choose(player, Math.min(player.data.chosen, cabinets.length - 1));
       for (const index of cabinets.keys()) showCount(room, index, describeCount("unknown"));
       room.every(1000, () => room.players.size > 0 && recount(room));
     },
@@ -81,6 +87,8 @@ export function createArcade(
       recount(room);
       choose(player, 0);
     },
+    onLeave: planClosing,
+    tasks: { closeIfEmpty },
     onControl(_room, player, name, value) {
       const { chosen } = player.data;
       if (value === 0) return;

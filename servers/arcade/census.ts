@@ -1,4 +1,4 @@
-import type { Game } from "zstar";
+import type { Game, Room } from "zstar";
 
 /** A number of players, or why there is none. */
 export type Count = number | "unknown" | "down";
@@ -12,18 +12,21 @@ const PATIENCE_MS = 3000;
 const UNKNOWN_MS = 600_000;
 const MOST_BYTES = 10_000;
 
-/** The same game, and how many play it in all its rooms. */
+/** The same game, and how many play it in this process. It counts by rooms, since a loaded one's players do not join. */
 export function counted(game: Game): [Game, Census] {
-  let players = 0;
-  const onJoin: Game["onJoin"] = (room, player) => {
-    players++;
-    return game.onJoin?.(room, player);
+  const rooms = new Set<Room>();
+  const noting =
+    (hook: Game["onCreate"], note: (room: Room) => unknown) =>
+    (room: Room): unknown => {
+      note(room);
+      return hook?.(room);
+    };
+  const hooks = {
+    onCreate: noting(game.onCreate, (room) => rooms.add(room)),
+    onUnload: noting(game.onUnload, (room) => rooms.delete(room)),
+    onClose: noting(game.onClose, (room) => rooms.delete(room)),
   };
-  const onLeave: Game["onLeave"] = (room, player, reason) => {
-    players--;
-    return game.onLeave?.(room, player, reason);
-  };
-  return [{ ...game, onJoin, onLeave }, () => players];
+  return [{ ...game, ...hooks }, () => [...rooms].reduce((sum, { players }) => sum + players.size, 0)];
 }
 
 /** Asks a server over HTTP, which every SDK server, host and proxy answers. */

@@ -32,11 +32,11 @@ export const TANK = picture(`
   ....w.r.r`);
 
 export const SNOWMAN = picture(`
-  ..r...bbb
-  .rrr..bb.
+  .rrr..bbb
+  .www..bbb
   .wwwo.b..
-  .rrr..b..
-  wwwwwyb..
+  ..r...b..
+  .wwwyyb..
   wwwww.b..
   .www..b..`);
 

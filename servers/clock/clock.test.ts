@@ -78,3 +78,17 @@ test("a flood of changes costs no more than one", async () => {
   expect(reading(ada)).toBe(" 1:00:00 PM  UTC");
   expect(ada.received.length).toBeLessThan(10);
 });
+
+test.each([
+  ["Tokyo", " 9:00:02 PM  Asia/Tokyo"],
+  ["utc-5:30", " 6:30:02 AM  UTC-5:30"],
+])("after a crash, a player in %s has the same clock", async (zone, expected) => {
+  const server = createTestServer(clock, { now: at("12:00:00"), durable: true });
+  const ada = await server.join();
+  ada.chat(zone);
+  ada.control("clock.hours", 12);
+  await server.advance(500);
+  await server.restart();
+  await server.advance(2000);
+  expect(reading(ada)).toBe(expected);
+});

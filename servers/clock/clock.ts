@@ -1,8 +1,12 @@
 import { defineGame, type NoMessages, type Player, type Room } from "zstar";
-import { type Face, faceAt, findZone, type Preferences, UTC } from "./face.ts";
+import { closeIfEmpty, planClosing } from "../common/closing.ts";
+import { type Face, faceAt, findZone, type Preferences, UTC, type Zone } from "./face.ts";
 
 interface Watcher {
-  preferences: Preferences;
+  hours: Preferences["hours"];
+  /** A zone has a method, so only its name is stored, and it is found again after a load. */
+  zoneName: string;
+  zone: Zone;
   /** What this player's digits show, or are turning to. */
   face: Face | undefined;
 }
@@ -24,7 +28,7 @@ const EASE_IN_AND_OUT = 0;
 
 export default defineGame({
   name: "clock",
-  playerData: (): Watcher => ({ preferences: { hours: 24, zone: UTC }, face: undefined }),
+  playerData: (): Watcher => ({ hours: 24, zoneName: UTC.name, zone: UTC, face: undefined }),
   controls: { "clock.hours": { description: "12 or 24 hours", min: 0, max: 24 } },
 
   onCreate(room) {
@@ -42,22 +46,20 @@ export default defineGame({
       0.04,
       [0.6, 0.7, 0.85, 1],
     );
+    // A room that is loaded has its players already.
+    for (const player of room.players) start(room, player);
   },
 
-  onJoin(room, player) {
-    const face = faceAt(room.now(), player.data.preferences);
-    for (const [place, digit] of face.digits.entries()) placeDigit(player, place, digit);
-    showCaption(player, face);
-  },
+  onJoin: start,
+  onLeave: planClosing,
+  tasks: { closeIfEmpty },
 
   onTick(room) {
     for (const player of room.players) update(room, player);
   },
 
   onControl(_room, player, _name, value) {
-    const { preferences } = player.data;
-    const hours = value === 12 || value === 24 ? value : preferences.hours === 24 ? 12 : 24;
-    player.data.preferences = { ...preferences, hours };
+    player.data.hours = value === 12 || value === 24 ? value : player.data.hours === 24 ? 12 : 24;
   },
 
   on: {
@@ -66,7 +68,7 @@ export default defineGame({
       const command = /^\/?(?:tz|zone|time ?zone)\s+(.*)/is.exec(text);
       const zone = findZone(command?.[1] ?? text);
       if (zone !== undefined) {
-        player.data.preferences = { ...player.data.preferences, zone };
+        Object.assign(player.data, { zone, zoneName: zone.name });
         player.chat(`Your clock now shows ${zone.name}.`);
       } else if (command !== null) {
         player.chat("That is no time zone that I know. Try Tokyo, America/New_York or UTC+2.");
@@ -75,9 +77,16 @@ export default defineGame({
   },
 });
 
+function start(room: ClockRoom, player: ClockPlayer): void {
+  Object.assign(player.data, { zone: findZone(player.data.zoneName) ?? UTC, face: undefined });
+  const face = faceAt(room.now(), player.data);
+  for (const [place, digit] of face.digits.entries()) placeDigit(player, place, digit);
+  showCaption(player, face);
+}
+
 function update(room: ClockRoom, player: ClockPlayer): void {
   const shown = player.data.face;
-  const face = faceAt(room.now() + HALF_TURN_MS, player.data.preferences);
+  const face = faceAt(room.now() + HALF_TURN_MS, player.data);
   for (const [place, digit] of face.digits.entries()) {
     if (digit === shown?.digits[place]) continue;
     player.send("objectTurn", place, [90, 0, 0], HALF_TURN_MS / 1000, EASE_IN_AND_OUT);
