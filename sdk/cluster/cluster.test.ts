@@ -106,6 +106,40 @@ describe.skipIf(redisServer === undefined)("with Redis, if that is installed", (
     ]);
   });
 
+  test("a transaction and a sweep get any number of named objects, and one that makes up names fails", async () => {
+    const { ownerOf } = await cluster({ name: "g", state: () => new Set() }, 1);
+    const room = ownerOf("main").room();
+    const count = (name) => ++room.named(name, () => ({ count: 0 })).count;
+    expect(await room.transaction(() => upTo(150).map((n) => count(`paid/${n}`)))).toEqual(Array(150).fill(1));
+    let made = 0;
+    await expect(room.transaction(() => count(`new/${made++}`))).rejects.toThrow("asked for other named objects");
+    await joinAt(ownerOf("main").url);
+    room.sweep(upTo(20), 1, (n) => count(`swept/${n}`) && room.state.add(n));
+    await eventually(() => room.state.size).toBe(20);
+  });
+
+  test("a node whose rooms never pause in using a named object still gives it up", async () => {
+    const {
+      nodes: [busy],
+      redis,
+    } = await cluster({ name: "g" }, 1);
+    const rooms = await Promise.all(upTo(8).map((n) => busy.open(`room${n}`)));
+    const other = await (await start({ name: "g" }, { redis: redis.url, cluster: PATIENT })).open("other");
+    const work = { done: 0, isOver: false };
+    const pay = (room) => room.named("bank", () => ({ count: 0 })).count++;
+    const loops = [...rooms, ...rooms, ...rooms].map(async (room) => {
+      while (!work.isOver) {
+        const user = `user/${work.done++}`;
+        await room.transaction(() => [pay(room), room.named(user, () => ({}))]);
+      }
+    });
+    await eventually(() => work.done).toBeGreaterThan(100);
+    await other.transaction(() => pay(other));
+    work.isOver = true;
+    await Promise.all(loops);
+    expect(await other.transaction(() => pay(other))).toBe(work.done + 1);
+  });
+
   test("a channel that is everywhere, and a queue, reach across nodes", async () => {
     const onJoin = (room, player) => room.channel("news", { everywhere: true }).add(player);
     const { nodes, ownerOf, redis } = await cluster({ name: "g", onJoin, queues: { duel: { teams: [1, 1] } } });

@@ -115,6 +115,8 @@ export class RedisStore implements Store {
   }
 
   async takeNamed(key: string): Promise<string | undefined> {
+    // Between a loss and the next joining it would ask under one id, and wait under another.
+    while (this.id === undefined && !this.isClosed) await sleep(RETRY_MS);
     for (const { id } = this; id === this.id; ) {
       const given = new Promise<void>((resolve) => this.awaited.set(key, resolve));
       const taken = (await this.insist(() => this.run("takeNamed", [key]))) as [string | null, number] | null;

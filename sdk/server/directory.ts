@@ -3,7 +3,7 @@ import { createEndpoint } from "../link/endpoint.ts";
 import { Keeper } from "../store/keeper.ts";
 import { type CompiledGame, compileGame } from "./compile-game.ts";
 import type { ServerContext } from "./context.ts";
-import { LiveRoom, type RoomEvents, type RoomOrigin } from "./live-room.ts";
+import { LiveRoom, type RoomEvents, type Storing } from "./live-room.ts";
 import { parseMatchName, queueGame } from "./queue-game.ts";
 import type { Sessions } from "./sessions.ts";
 
@@ -31,6 +31,8 @@ export class Directory implements RoomEvents {
   private readonly idle = new Map<LiveRoom, Cancel>();
   /** The names of rooms that the server's own code asked for, which never make way. */
   private readonly kept = new Set([DEFAULT_ROOM]);
+  /** They have left `rooms`, and can still have hooks to run. */
+  private readonly closing = new Set<LiveRoom>();
   private readonly running = new Set<Promise<unknown>>();
   /** Set when the server closes: the rooms that it had. */
   private lastRooms: Map<string, LiveRoom> | undefined;
@@ -103,14 +105,14 @@ export class Directory implements RoomEvents {
   }
 
   /** Undefined if there is no place. Throws if the game cannot make the room. */
-  create(name: string, origin?: RoomOrigin): LiveRoom | undefined {
+  create(name: string, storing?: Storing): LiveRoom | undefined {
     if (this.lastRooms !== undefined) return undefined;
     if (this.rooms.size >= this.context.limits.rooms) {
       const [longestEmpty] = this.idle.keys();
       if (longestEmpty === undefined) return undefined;
       this.retire(longestEmpty);
     }
-    const room = new LiveRoom(this.contextOf(name), name, this, origin);
+    const room = new LiveRoom(this.contextOf(name), name, this, storing);
     if (room.isClosed) return undefined;
     this.rooms.set(name, room);
     if (room.players.size === 0) this.emptied(room);
@@ -125,11 +127,14 @@ export class Directory implements RoomEvents {
   emptied(room: LiveRoom): void {
     const { clock, limits } = this.context;
     if (this.kept.has(room.name)) return;
+    let hasWaited = false;
     const expire = (): void => {
       // A store wakes a room for its task, unless that would be at once.
       const { nextAt } = room.tasks;
       const isNeeded = nextAt !== undefined && (room.stored === undefined || nextAt < clock.date() + limits.emptyMs);
-      if (isNeeded || room.runner.waiting > 0 || room.creating)
+      // Only once, since an async function may never end.
+      hasWaited = !hasWaited && room.runner.isAwaiting;
+      if (isNeeded || hasWaited || room.runner.waiting > 0 || room.creating)
         this.idle.set(room, clock.after(limits.emptyMs, expire));
       else this.retire(room);
     };
@@ -139,7 +144,15 @@ export class Directory implements RoomEvents {
 
   /** Unloads the empty rooms that a store keeps. */
   shed(): void {
-    for (const room of this.idle.keys()) if (room.stored !== undefined && room.match === undefined) room.unload();
+    for (const room of this.idle.keys())
+      if (room.stored !== undefined && room.match === undefined && !room.runner.isAwaiting && !room.runner.isStalled)
+        room.unload();
+  }
+
+  /** For a node that has lost its lease. */
+  forgetAll(): void {
+    for (const room of [...this.rooms.values(), ...this.closing]) room.abandon();
+    this.keeper?.forgetAll();
   }
 
   left(room: LiveRoom, gone: Promise<unknown>): void {
@@ -147,7 +160,8 @@ export class Directory implements RoomEvents {
     this.occupied(room);
     if (room.name !== DEFAULT_ROOM && room.stored === undefined) this.kept.delete(room.name);
     this.keeper?.left(room.name, gone);
-    this.track(gone);
+    this.closing.add(room);
+    this.track(gone.then(() => this.closing.delete(room)));
   }
 
   track(work: Promise<unknown>): void {

@@ -129,8 +129,7 @@ export class GameHost implements Service {
   private forgetAll(): void {
     const { ledger, named, hub } = this.context;
     this.reception.destroyAll();
-    for (const room of this.directory.rooms.values()) room.abandon();
-    for (const part of [this.directory.keeper, named, hub]) part?.forgetAll();
+    for (const part of [this.directory, named, hub]) part?.forgetAll();
     ledger?.reset();
   }
 

@@ -249,5 +249,6 @@ export class LivePlayer extends LiveAudience implements Player {
 }
 
 function mergeData(initial: unknown, given: unknown): unknown {
-  return typeof initial === "object" && initial !== null ? Object.assign(initial, given) : (given ?? initial);
+  const hasFields = typeof initial === "object" && initial !== null && !(Symbol.iterator in initial);
+  return hasFields ? Object.assign(initial, given) : (given ?? initial);
 }

@@ -13,6 +13,7 @@ import { guard, isThenable } from "./guard.ts";
 import type { LiveChannel } from "./live-channel.ts";
 import type { Identity, LivePlayer } from "./live-player.ts";
 import { NoSuchMatch, Seating } from "./match.ts";
+import type { NamedObjects } from "./named-objects.ts";
 import { Pulse } from "./pulse.ts";
 import { recordNameOf } from "./queue-game.ts";
 import type { Admission } from "./reception.ts";
@@ -46,6 +47,14 @@ export interface RoomOrigin {
   readonly players: readonly SavedPlayer[];
 }
 
+/** How a store takes part in the making of a room. */
+export interface Storing {
+  /** Undefined for a new room. */
+  readonly origin: RoomOrigin | undefined;
+  /** Called in the same turn as the end of `onCreate`, so that one commit has both the room and what that has done. */
+  follow(room: LiveRoom): StoredRoom;
+}
+
 export class LiveRoom extends LiveAudience implements Room {
   readonly name: string;
   readonly wasLoaded: boolean;
@@ -68,13 +77,18 @@ export class LiveRoom extends LiveAudience implements Room {
   /** Set while `onCreate` has not finished. If it rejects, the room has gone. */
   creating: Promise<void> | undefined;
   private readonly events: RoomEvents;
+  private readonly storing: Storing | undefined;
   private seating: Seating | undefined;
+  private isCreatingAsync = false;
+  private hasBegun = false;
 
   /** Throws if the game's `state` or `onCreate` does. */
-  constructor(context: ServerContext, name: string, events: RoomEvents, origin?: RoomOrigin) {
+  constructor(context: ServerContext, name: string, events: RoomEvents, storing?: Storing) {
     super(context);
     const { hooks, controlDefinitions, shape } = context.game;
+    const origin = storing?.origin;
     this.name = name;
+    this.storing = storing;
     this.events = events;
     this.wasLoaded = origin !== undefined;
     this.timers = new Timers(context.clock);
@@ -92,7 +106,7 @@ export class LiveRoom extends LiveAudience implements Room {
     try {
       for (const saved of origin?.players ?? []) this.revive(saved);
       for (const definition of controlDefinitions) this.sendMessage(definition);
-      const created = this.create();
+      const created = context.transactions.apart(() => this.create());
       if (isThenable(created)) this.creating = this.finishCreating(created);
     } catch (error) {
       this.stop();
@@ -156,11 +170,11 @@ export class LiveRoom extends LiveAudience implements Room {
   }
 
   named<T extends object>(name: string, make?: () => T): T {
-    return this.context.named.get(this.context.game, name, make) as T;
+    return this.namedObjects.get(this.context.game, name, make) as T;
   }
 
   deleteNamed(name: string): void {
-    this.context.named.delete(this.context.game, name);
+    this.namedObjects.delete(this.context.game, name);
   }
 
   atomically<T>(task: () => T): T {
@@ -181,19 +195,14 @@ export class LiveRoom extends LiveAudience implements Room {
   close(reason = "the room has closed"): void {
     this.context.transactions.onCommit(() => {
       if (this.isClosed) return;
+      this.begin();
+      this.stored?.markClosing(String(reason));
       this.pulse.heartbeat.flush();
       this.isClosed = true;
       this.timers.stop();
       this.channels.leaveHub();
       for (const player of this.players) player.kick(reason);
-      const { onClose } = this.context.game.hooks;
-      const hasClosed = this.runSoon("onClose", onClose, () => onClose?.(this));
-      const isOver =
-        this.seating && this.runSoon("ending a match", undefined, () => this.deleteNamed(recordNameOf(this.name)));
-      this.events.left(
-        this,
-        Promise.all([hasClosed, isOver]).then(() => this.stored?.erase()),
-      );
+      this.events.left(this, this.runOnClose());
     });
   }
 
@@ -217,11 +226,10 @@ export class LiveRoom extends LiveAudience implements Room {
     );
   }
 
-  /** From now on the store follows it, and the players that it was loaded with can come back. */
-  keepIn(stored: StoredRoom): void {
-    this.stored = stored;
+  /** From now on the players that it was loaded with can come back. */
+  expectPlayers(): void {
     for (const player of this.players) {
-      player.link.onChange = stored.touch;
+      player.link.onChange = this.stored?.touch;
       this.replicator?.add(player);
       this.events.occupied(this);
       this.events.sessions.expect(player);
@@ -324,6 +332,14 @@ export class LiveRoom extends LiveAudience implements Room {
     return this;
   }
 
+  private get namedObjects(): NamedObjects {
+    if (!this.hasBegun && this.isCreatingAsync)
+      throw new TypeError(
+        "a room has no named objects until its async onCreate has ended, since it can still fail: use a plain onCreate, or schedule a task",
+      );
+    return this.context.named;
+  }
+
   private revive(saved: SavedPlayer): void {
     const player = this.events.sessions.revive(this, saved);
     this.players.add(player);
@@ -333,9 +349,15 @@ export class LiveRoom extends LiveAudience implements Room {
 
   private create(): unknown {
     const { onCreate } = this.context.game.hooks;
+    const start = (): unknown => {
+      this.isCreatingAsync = isAsync(onCreate);
+      const result = onCreate?.(this);
+      this.isCreatingAsync = isThenable(result);
+      if (!this.isCreatingAsync) this.context.transactions.onCommit(() => this.begin());
+      return result;
+    };
     // An async one can change the state as it likes, since its failure drops the whole room.
-    const create = (): unknown =>
-      isAsync(onCreate) ? onCreate?.(this) : onCreate && this.runner.call(() => onCreate(this));
+    const create = (): unknown => (onCreate === undefined || isAsync(onCreate) ? start() : this.runner.call(start));
     const seated = this.events.matchOf(this.name)
       ? this.runner.call(() => Object.assign(this, { seating: new Seating(this) }))
       : undefined;
@@ -345,12 +367,36 @@ export class LiveRoom extends LiveAudience implements Room {
   private async finishCreating(created: PromiseLike<unknown>): Promise<void> {
     try {
       await created;
+      this.begin();
     } catch (error) {
-      this.abandon();
+      if (!this.isClosed) this.abandon();
       throw error;
     } finally {
       this.creating = undefined;
     }
+  }
+
+  /** It exists from here on: a store follows it, and its tasks run. */
+  private begin(): void {
+    if (this.hasBegun || this.isClosed) return;
+    this.hasBegun = true;
+    this.stored = this.storing?.follow(this);
+    this.tasks.start();
+  }
+
+  /** One commit has what `onClose` does and the room's deletion, so a crash neither loses nor repeats it. */
+  private runOnClose(): Promise<unknown> {
+    const { onClose } = this.context.game.hooks;
+    const endMatch = (): unknown => this.seating && this.deleteNamed(recordNameOf(this.name));
+    const last = (): unknown => {
+      endMatch();
+      return isAsync(onClose) ? undefined : onClose?.(this);
+    };
+    return Promise.all([
+      this.runSoon("onClose", undefined, last, () => this.stored?.erase()),
+      // A plain one that has thrown has undone the end of its match too.
+      this.runSoon("onClose", onClose, isAsync(onClose) ? () => onClose?.(this) : endMatch),
+    ]);
   }
 
   private stop(): void {

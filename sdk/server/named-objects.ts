@@ -1,4 +1,5 @@
 import { describeValue } from "../../protocol/validate.ts";
+import { deferred } from "../deferred.ts";
 import type { StateNode } from "../state/node.ts";
 import { isContainer } from "../state/path.ts";
 import { ANY } from "../state/shape.ts";
@@ -13,6 +14,9 @@ import type { Transactions } from "./transactions.ts";
 
 /** With a store, this many stay in memory. */
 const MOST_CACHED = 10_000;
+
+/** Names that start so are the SDK's, and a game's `migrate` does not get them. */
+const OWN_NAMES = "zstar.";
 
 class Entry {
   /** As the store has given it, until it is first used. */
@@ -37,7 +41,8 @@ export class NamedObjects implements Writer {
   /** The longest unused first. */
   private entries = new Map<string, Entry>();
   private readonly changed = new Set<string>();
-  private readonly unwanted = new Set<string>();
+  /** Each resolves when it has been given up. */
+  private readonly unwanted = new Map<string, ReturnType<typeof deferred<void>>>();
   /** Given up in a commit that may not have reached the store. */
   private readonly leaving = new Map<string, Promise<void>>();
 
@@ -50,7 +55,12 @@ export class NamedObjects implements Writer {
     const [key, entry] = this.use(game, name);
     if (entry.stored !== undefined) {
       const [version, value] = decodeWhole(entry.stored) as [number, object];
-      const root = this.track(key, entry, name, upToDate(game, version, value, name));
+      const root = this.track(
+        key,
+        entry,
+        name,
+        name.startsWith(OWN_NAMES) ? value : upToDate(game, version, value, name),
+      );
       [entry.root, entry.stored] = [root, undefined];
       if (version !== game.version) this.markChanged(key);
     }
@@ -66,10 +76,12 @@ export class NamedObjects implements Writer {
   async pin(keys: readonly string[]): Promise<() => void> {
     const pinned: Entry[] = [];
     for (const key of keys.toSorted()) {
+      // Pins that overlap would keep it from another node for ever.
+      if (this.unwanted.has(key)) await this.unwanted.get(key)?.promise;
       const entry = this.entryOf(key);
       entry.pins++;
       pinned.push(entry);
-      await entry.loading;
+      if (entry.loading !== undefined) await entry.loading;
     }
     return () => {
       for (const entry of pinned) entry.pins--;
@@ -79,13 +91,14 @@ export class NamedObjects implements Writer {
 
   /** Another node asks for one, or this one stops and gives up all. */
   giveUp(keys: Iterable<string> = this.entries.keys()): void {
-    for (const key of keys) this.unwanted.add(key);
+    for (const key of keys) if (!this.unwanted.has(key)) this.unwanted.set(key, deferred());
     this.ledger?.mark(this);
   }
 
   /** For a node that has lost its lease. */
   forgetAll(): void {
     this.entries = new Map();
+    for (const { resolve } of this.unwanted.values()) resolve();
     for (const keys of [this.changed, this.unwanted, this.leaving]) keys.clear();
   }
 
@@ -95,7 +108,7 @@ export class NamedObjects implements Writer {
       batch.named.set(key, root === undefined ? stored : encodeWhole([version, root.face]));
     }
     this.changed.clear();
-    for (const key of this.unwanted) {
+    for (const [key, { resolve }] of this.unwanted) {
       const entry = this.entries.get(key);
       if (entry !== undefined && (entry.pins > 0 || entry.loading !== undefined)) continue;
       this.entries.delete(key);
@@ -103,6 +116,7 @@ export class NamedObjects implements Writer {
       this.leaving.set(key, batch.written);
       void batch.written.then(() => this.leaving.get(key) === batch.written && this.leaving.delete(key));
       batch.givenUp.push(key);
+      resolve();
     }
   }
 

@@ -64,14 +64,20 @@ export class Pulse {
   ): Cancel {
     if (!(budgetMs > 0)) throw new TypeError(`a sweep needs a budget in milliseconds, but got ${budgetMs}`);
     const sweep = new Sweep(collection);
-    const { transactions } = this.room.context;
+    const { room } = this;
     const slice = (): void => {
+      let latest = (): void => {};
       try {
-        // One entry that always fails must not undo the visits before it.
-        sweep.slice(budgetMs, (value, key) => transactions.nest(() => visit(value, key)));
+        // Each visit stands by itself, since the sweep cannot go back to one that has been undone.
+        sweep.slice(budgetMs, (value, key) => {
+          latest = () => visit(value, key);
+          room.context.transactions.run(latest);
+        });
       } catch (error) {
-        if (!(error instanceof Conflict)) this.room.report("a sweep", error);
+        if (error instanceof Conflict) room.run("a sweep", undefined, latest);
+        else room.report("a sweep", error);
       }
+      room.stored?.touch();
     };
     this.sweeps.add(slice);
     this.startIfNeeded();
@@ -95,7 +101,7 @@ export class Pulse {
       this.tickedAt = room.now();
       room.run("onTick", onTick, () => onTick(room, 1 / game.tickRate));
     }
-    for (const slice of this.sweeps) room.run("a sweep", undefined, slice);
+    for (const slice of this.sweeps) if (!room.runner.isStalled && !room.isClosed) slice();
     if (onTick !== undefined || this.sweeps.size > 0) meter.onTick?.(clock.now() - start);
     return onTick !== undefined;
   }

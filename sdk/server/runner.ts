@@ -25,6 +25,7 @@ export class Runner {
   private readonly onRan: () => void;
   private readonly queue = new Fifo<Job>();
   private isStopped = false;
+  private running = 0;
 
   constructor(context: ServerContext, onRan: () => void) {
     this.context = context;
@@ -33,6 +34,11 @@ export class Runner {
 
   get waiting(): number {
     return this.queue.length;
+  }
+
+  /** Whether an async function of the game has not ended. */
+  get isAwaiting(): boolean {
+    return this.running > 0;
   }
 
   get isStalled(): boolean {
@@ -45,7 +51,7 @@ export class Runner {
       job.dropped?.();
       return true;
     }
-    const names = this.isStalled ? [] : this.attempt(job);
+    const names = this.isStalled ? new Set<string>() : this.attempt(job);
     if (names === undefined) return true;
     this.queue.push(job);
     if (this.queue.length === 1) void this.drain(names);
@@ -85,7 +91,7 @@ export class Runner {
   }
 
   /** Returns the names that it lacks, if any. */
-  private attempt(job: Job, beforeEnd?: () => void): readonly string[] | undefined {
+  private attempt(job: Job, beforeEnd?: () => void): ReadonlySet<string> | undefined {
     const { transactions } = this.context;
     let pending: Promise<unknown> | undefined;
     try {
@@ -95,15 +101,17 @@ export class Runner {
       if (error instanceof Conflict) return error.names;
       job.failed(error);
     }
+    if (pending !== undefined) this.running++;
+    void pending?.then(() => this.running--);
     beforeEnd?.();
     this.onRan();
     job.ran?.(pending);
     return undefined;
   }
 
-  private async drain(firstNames: readonly string[]): Promise<void> {
+  private async drain(firstNames: ReadonlySet<string>): Promise<void> {
     const { queue, context } = this;
-    let [names, attempts] = [new Set(firstNames), 0];
+    let [names, asked, strays] = [firstNames, firstNames, 0];
     // A job that ends can make the next one be submitted, which then starts a drain of its own if it must.
     for (let isLast = false; !isLast; ) {
       if (context.ledger?.isStuck) await context.ledger.durable();
@@ -113,12 +121,19 @@ export class Runner {
       const giveUp = (): never => {
         throw new Error(`a transaction asked for other named objects on each of ${MOST_ATTEMPTS} attempts`);
       };
-      const lacking = this.attempt(++attempts > MOST_ATTEMPTS ? { ...job, task: giveUp } : job, () => {
+      const lacking = this.attempt(strays >= MOST_ATTEMPTS ? { ...job, task: giveUp } : job, () => {
         queue.shift();
         isLast = queue.length === 0;
       });
       unpin();
-      [names, attempts] = lacking === undefined ? [new Set(), 0] : [new Set([...names, ...lacking]), attempts];
+      if (lacking === undefined) [names, asked, strays] = [new Set(), new Set(), 0];
+      // One that only asks for more each time is getting on.
+      else
+        [names, asked, strays] = [
+          new Set([...names, ...lacking]),
+          lacking,
+          strays + Number([...asked].some((name) => !lacking.has(name))),
+        ];
     }
   }
 }

@@ -77,6 +77,13 @@ export class Sessions {
     if (this.away.size > limits.connections) this.away.keys().next().value?.leave(reason);
   }
 
+  /** Resolves when the message that this client sent last has had its turn. `olleh` would else count one that a crash can lose. */
+  unfinishedOf(greeting: Greeting): Promise<unknown> | undefined {
+    const player = this.players.get(greeting.options.get("resume") ?? "");
+    if (!player?.link.journal?.unfinished) return undefined;
+    return new Promise((resolve) => player.room.run("a resume", undefined, () => {}, resolve));
+  }
+
   /** Gives the line to the player that the greeting's token names. Otherwise the client has to start anew. */
   resume(
     greeting: Greeting,

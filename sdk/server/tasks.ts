@@ -24,10 +24,12 @@ export class Tasks {
   private readonly all: Map<string, Task>;
   private readonly timers = new Map<string, Cancel>();
   private readonly changed = new Set<string>();
+  private hasStarted = false;
 
   constructor(room: LiveRoom, loaded: object = new Map()) {
     const note = (id: unknown): void => {
-      if (this.changed.add(id as string).size === 1) room.context.clock.defer(() => this.setTimers());
+      if (this.changed.add(id as string).size === 1 && this.hasStarted)
+        room.context.clock.defer(() => this.setTimers());
     };
     this.room = room;
     this.node = room.tracker.track(loaded, ANY, formatPath);
@@ -41,6 +43,12 @@ export class Tasks {
     return this.all.size === 0
       ? undefined
       : [...this.all.values()].reduce((first, { at }) => Math.min(first, at), Number.MAX_VALUE);
+  }
+
+  /** None runs until its room has been made. */
+  start(): void {
+    this.hasStarted = true;
+    this.setTimers();
   }
 
   schedule(name: string, { afterMs, everyMs, id = randomUUID(), ...rest }: Schedule, values: unknown[]): string {

@@ -10,9 +10,9 @@ export interface Recipient {
 
 /** A transaction has been undone because it needs named objects that are not here. It is to run again. */
 export class Conflict extends Error {
-  readonly names: readonly string[];
+  readonly names: ReadonlySet<string>;
 
-  constructor(names: readonly string[]) {
+  constructor(names: ReadonlySet<string>) {
     super("this transaction must wait for a named object, and will run again");
     this.names = names;
   }
@@ -85,6 +85,11 @@ export class Transactions {
     });
   }
 
+  /** Runs code that does not belong to the async function that has caused it. */
+  apart<T>(task: () => T): T {
+    return this.asyncHook.getStore() === undefined ? task() : this.asyncHook.run({ isPending: false }, task);
+  }
+
   send(recipient: Recipient, outgoing: Outgoing): void {
     if (this.serial === 0) recipient.receive(outgoing);
     else {
@@ -106,9 +111,9 @@ export class Transactions {
       throw new TypeError(
         "a named object needs a transaction that can wait for it: a handler that is not async, or await room.transaction(() => { ... })",
       );
-    if (!names.includes(name)) names.push(name);
+    names.push(name);
     this.hasMissed ||= !isHere;
-    if (!isHere) throw new Conflict(names);
+    if (!isHere) throw new Conflict(new Set(names));
   }
 
   private attempt<T>(task: () => T, undoStart: number, effectStart: number): T {
@@ -122,7 +127,7 @@ export class Transactions {
       this.undo.rollBack(undoStart);
       this.effects.length = effectStart;
       this.counts[this.hasMissed ? "retried" : "failed"]++;
-      throw this.hasMissed ? new Conflict(this.names ?? []) : error;
+      throw this.hasMissed ? new Conflict(new Set(this.names)) : error;
     }
   }
 }

@@ -59,6 +59,8 @@ export class Visitor implements ConnectionEvents, Caller {
     const { arrival, connection, host } = this;
     if (connection.session.state === "closed") return undefined;
     if (arrival.admission !== undefined) return this.enter(arrival.admission);
+    const unfinished = host.sessions.unfinishedOf(greeting);
+    if (unfinished !== undefined) return unfinished.then(() => this.admit(greeting, room, hasLooked));
     const outcome = this.greeting && host.sessions.resume(greeting, connection, (player) => this.takeBack(player));
     if (outcome === "resumed") return undefined;
     if (outcome === "outdated") return this.refuse("a later attempt has resumed this session");

@@ -1,7 +1,7 @@
 // Plain data as JSON. Each container is a record of its own, so sharing and circles survive.
 import { createReader, createWriter } from "../../protocol/codec.ts";
 import type { Message } from "../../protocol/message.ts";
-import { faceOf } from "../state/node.ts";
+import { faceOf, NODES } from "../state/node.ts";
 import { entriesOf, isContainer, type Kind } from "../state/path.ts";
 
 /** Its kind, the path of its shape or an empty string, and then its items, its members, or its keys and values. */
@@ -88,6 +88,13 @@ export function unflatten(
   return made;
 }
 
+/** A part of a room's state keeps its shape wherever it is put, and so its transient and local fields stay out. */
+export function storedEntries(container: object): Iterable<readonly [unknown, unknown]> {
+  const node = NODES.get(container);
+  if (node === undefined) return entriesOf(container);
+  return node.shape.isAllStored ? node.entries() : [...node.entries()].filter(([key]) => node.shape.of(key).isStored);
+}
+
 /** Throws a `TypeError` for what is not plain data. */
 export function encodeWhole(root: object): string {
   const ids = new Map([[root, 0]]);
@@ -95,7 +102,7 @@ export function encodeWhole(root: object): string {
   const flats = Array.from(ids.keys(), (container) => {
     const kind = kindOf(container);
     if (kind === undefined) throw new TypeError("an instance of a class cannot be stored");
-    return flatten(kind, "", entriesOf(container), idOf);
+    return flatten(kind, "", storedEntries(container), idOf);
   });
   return JSON.stringify(flats);
 }
@@ -105,26 +112,30 @@ export function decodeWhole(text: string): unknown {
   return unflatten([0], (id) => flats[id]).get(0)?.value;
 }
 
+/** A getter is the game's code, which must not run in a commit. */
+const hasGetter = (container: object): boolean =>
+  !NODES.has(container) &&
+  Object.values(Object.getOwnPropertyDescriptors(container)).some((field) => !("value" in field));
+
+function isPlain(value: unknown): boolean {
+  const found = new Set([value]);
+  for (const one of found) {
+    if (typeof one === "function" || typeof one === "symbol") return false;
+    if (!isContainer(one)) continue;
+    if (kindOf(faceOf(one)) === undefined || hasGetter(one)) return false;
+    for (const entry of storedEntries(one)) found.add(entry[0]).add(entry[1]);
+  }
+  return true;
+}
+
 /** As much of a player's data as is plain: a value, or those fields of an object that are plain throughout. */
 export function encodePlayerData(data: unknown): string {
-  const isPlain = (value: unknown): boolean => {
-    const found = new Set([value]);
-    for (const one of found) {
-      if (
-        typeof one === "function" ||
-        typeof one === "symbol" ||
-        (isContainer(one) && kindOf(faceOf(one)) === undefined)
-      )
-        return false;
-      if (isContainer(one)) for (const entry of entriesOf(one)) found.add(entry[0]).add(entry[1]);
-    }
-    return true;
-  };
   if (isPlain(data)) return encodeWhole([data]);
-  const isObject = isContainer(data) && kindOf(faceOf(data)) === "o";
-  return encodeWhole([
-    isObject ? Object.fromEntries(Object.entries(data).filter(([, value]) => isPlain(value))) : undefined,
-  ]);
+  if (!isContainer(data) || kindOf(faceOf(data)) !== "o") return encodeWhole([undefined]);
+  const fields = Object.entries(Object.getOwnPropertyDescriptors(data))
+    .filter(([, field]) => field.enumerable && "value" in field && isPlain(field.value))
+    .map(([key, { value }]) => [key, value]);
+  return encodeWhole([Object.fromEntries(fields)]);
 }
 
 export const decodePlayerData = (text: string): unknown => (decodeWhole(text) as unknown[])[0];

@@ -3,7 +3,7 @@ import type { Directory } from "../server/directory.ts";
 import type { LiveRoom } from "../server/live-room.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Elsewhere, Records } from "./store.ts";
-import { loadRoom, StoredRoom } from "./stored-room.ts";
+import { type Loaded, loadRoom, StoredRoom } from "./stored-room.ts";
 
 /** A room that could not be loaded is tried again after this long, for its tasks' sake. */
 const AGAIN_MS = 60_000;
@@ -60,21 +60,29 @@ export class Keeper {
   private async load(name: string, mustExist: boolean): Promise<Reached> {
     const { epoch, directory } = this;
     await this.leaving.get(name);
+    if (epoch !== this.epoch) return undefined;
     const taken = await this.ledger.store.takeRoom(name, mustExist);
     if (epoch !== this.epoch) return undefined;
     if (!(taken instanceof Map)) return taken;
     if (taken.size === 0 && mustExist) return undefined;
-    let room: LiveRoom | undefined;
+    let [room, stored, loaded]: [LiveRoom?, StoredRoom?, Loaded?] = [];
     try {
-      const loaded = taken.size === 0 ? undefined : loadRoom(directory.contextOf(name).game, name, taken);
-      room = directory.create(name, loaded);
+      loaded = taken.size === 0 ? undefined : loadRoom(directory.contextOf(name).game, name, taken);
+      const follow = (made: LiveRoom): StoredRoom => {
+        stored = new StoredRoom(made, this.ledger, loaded);
+        return stored;
+      };
+      room = directory.create(name, { origin: loaded, follow });
       await room?.creating;
-      if (room === undefined || room.isClosed) return undefined;
-      room.keepIn(new StoredRoom(room, this.ledger, loaded));
-      return room;
     } finally {
-      if (room?.stored === undefined && epoch === this.epoch) this.giveBack(name, taken);
+      if (stored === undefined && epoch === this.epoch) this.giveBack(name, taken);
     }
+    if (loaded?.closingFor !== undefined) room?.close(loaded.closingFor);
+    if (room === undefined || room.isClosed)
+      // A stored room that has closed on loading leaves its name to a new one.
+      return stored && loaded && epoch === this.epoch ? this.load(name, mustExist) : undefined;
+    room.expectPlayers();
+    return room;
   }
 
   /** Untouched. */

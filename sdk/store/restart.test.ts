@@ -1,37 +1,10 @@
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { copyState, field } from "../index.ts";
 import { chatOf } from "../sdk.fixture.ts";
 import { dice, fingerprint, mutate } from "../state/mutations.fixture.ts";
-import { createTestServer } from "../testing/index.ts";
-import { MemoryShelves } from "../testing/memory-shelves.ts";
+import { disk, durable } from "./durable.fixture.ts";
 
 const upTo = (count) => Array.from({ length: count }, (_, n) => n);
-
-async function durable(game, options = {}) {
-  const server = createTestServer({ name: "g", ...game }, { durable: true, ...options });
-  const client = await server.join({ name: "ada" });
-  const restart = async (next) => {
-    await server.restart(next && { name: "g", ...next });
-    await server.advance(1000);
-    return server.room();
-  };
-  return { server, client, room: server.room(), restart };
-}
-
-/** Lets a test see the store's writes, and hold them up or fail them. */
-function disk() {
-  const write = MemoryShelves.prototype.write;
-  const seen = { keys: [], before: undefined, shelves: undefined };
-  vi.spyOn(MemoryShelves.prototype, "write").mockImplementation(async function (changes) {
-    await seen.before?.();
-    seen.shelves = this;
-    seen.keys.push(
-      ...[...changes.keys()].filter((key) => key.startsWith("room")).map((key) => key.slice("room main ".length)),
-    );
-    return write.call(this, changes);
-  });
-  return Object.assign(seen, { [Symbol.dispose]: () => vi.restoreAllMocks() });
-}
 
 describe("a crash keeps", () => {
   test("every kind of value, in the state and in a named object", async () => {

@@ -1,7 +1,7 @@
 import { NODES, type StateNode, type Watcher } from "../state/node.ts";
 import { entriesOf, isContainer } from "../state/path.ts";
 import type { FieldShape } from "../state/shape.ts";
-import { flatten } from "./graph.ts";
+import { flatten, storedEntries } from "./graph.ts";
 
 export const keyOfNode = (id: number): string => `n${id}`;
 
@@ -72,10 +72,9 @@ export class StoredNodes {
       kept.children = [];
       const idOf = (container: object): number =>
         kept.children[kept.children.push(this.keep(NODES.get(container) as StateNode)) - 1]?.id as number;
-      const entries = shape.isAllStored
-        ? node.entries()
-        : [...node.entries()].filter(([key]) => shape.of(key).isStored);
-      const record = JSON.stringify(flatten(node.kind, this.shapePaths.get(shape) ?? "", entries, idOf));
+      const record = JSON.stringify(
+        flatten(node.kind, this.shapePaths.get(shape) ?? "", storedEntries(node.face), idOf),
+      );
       if (record === kept.record) continue;
       kept.record = record;
       records.set(keyOfNode(kept.id), record);

@@ -10,6 +10,8 @@ import { readPlayers, StoredPlayers } from "./stored-players.ts";
 import { upToDate } from "./versions.ts";
 
 const HEAD = "room";
+/** Holds the reason, from `room.close()` until `onClose` has run. */
+const CLOSING = "closing";
 
 /** The record from which a room's others are found. */
 interface Head {
@@ -21,6 +23,7 @@ interface Head {
 /** A room as the store has given it. */
 export interface Loaded extends RoomOrigin {
   readonly records: Records;
+  readonly closingFor: string | undefined;
   readonly containers: ReadonlyMap<number, { readonly value: object }>;
 }
 
@@ -46,6 +49,7 @@ export function loadRoom(game: CompiledGame, name: string, records: Records): Lo
   for (const [value, shape] of shapes) if (!shape.isAllStored) fillUnstored(value, shape);
   return {
     records,
+    closingFor: JSON.parse(records.get(CLOSING) ?? "null") ?? undefined,
     containers,
     state,
     shapes,
@@ -71,7 +75,7 @@ export class StoredRoom implements Writer {
     this.ledger = ledger;
     this.nodes = new StoredNodes(pathsOfShapes(shape), this.touch);
     // Whatever is still in use is written over these.
-    for (const key of loaded?.records.keys() ?? []) records.set(key, undefined);
+    for (const key of loaded?.records.keys() ?? []) if (key !== CLOSING) records.set(key, undefined);
     for (const [id, { value }] of loaded?.containers ?? []) {
       const node = NODES.get(value);
       if (node === undefined) continue;
@@ -93,6 +97,11 @@ export class StoredRoom implements Writer {
     this.gather();
     this.nodes.collect(this.pending.records);
     this.end({ ...this.pending, release: { wakeAt } });
+  }
+
+  markClosing(reason: string): void {
+    this.pending.records.set(CLOSING, JSON.stringify(reason));
+    this.touch();
   }
 
   erase(): void {
