@@ -10,6 +10,7 @@ const GROUPS = {
   codec: () => import("./codec.js"),
   udp: () => import("./udp.js"),
   replication: () => import("./replication.js"),
+  store: () => import("./store.js"),
 };
 
 const { values, positionals } = parseArgs({ options: { json: { type: "boolean" } }, allowPositionals: true });
