@@ -66,11 +66,13 @@ export class Pulse {
     const sweep = new Sweep(collection);
     const { room } = this;
     const slice = (): void => {
-      let latest = (): void => {};
+      let [value, key]: [Value?, Key?] = [];
+      const latest = (): void => visit(value as Value, key as Key);
       try {
         // Each visit stands by itself, since the sweep cannot go back to one that has been undone.
-        sweep.slice(budgetMs, (value, key) => {
-          latest = () => visit(value, key);
+        sweep.slice(budgetMs, (nextValue, nextKey) => {
+          value = nextValue;
+          key = nextKey;
           room.context.transactions.run(latest);
         });
       } catch (error) {

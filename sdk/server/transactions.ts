@@ -18,6 +18,9 @@ export class Conflict extends Error {
   }
 }
 
+/** Spares the many transactions that use none an allocation. It stays empty. */
+const NO_NAMES: string[] = [];
+
 const IN_ASYNC =
   "an async function is no transaction, so it cannot change the state by itself: use await room.transaction(() => { ... })";
 
@@ -45,9 +48,10 @@ export class Transactions {
   /** Throws what the task throws, or a `Conflict`. Started from inside another, it still stands by itself. */
   run<T>(task: () => T, canRetry = true): T {
     const { undo, effects, serial, names, hasMissed } = this;
-    const [undoStart, effectStart] = [undo.length, effects.length];
+    const undoStart = undo.length;
+    const effectStart = effects.length;
     this.serial = ++this.lastSerial;
-    this.names = canRetry ? [] : undefined;
+    this.names = canRetry ? NO_NAMES : undefined;
     this.hasMissed = false;
     undo.isOpen = true;
     try {
@@ -59,7 +63,9 @@ export class Transactions {
       if (effects.length > effectStart) perform(effects.splice(effectStart));
       return result;
     } finally {
-      [this.serial, this.names, this.hasMissed] = [serial, names, hasMissed];
+      this.serial = serial;
+      this.names = names;
+      this.hasMissed = hasMissed;
       undo.isOpen = serial !== 0;
     }
   }
@@ -106,14 +112,14 @@ export class Transactions {
 
   /** Throws if the running code may not use a named object, or if that is not here. */
   need(name: string, isHere: boolean): void {
-    const { names } = this;
-    if (names === undefined || this.serial === 0)
+    if (this.names === undefined || this.serial === 0)
       throw new TypeError(
         "a named object needs a transaction that can wait for it: a handler that is not async, or await room.transaction(() => { ... })",
       );
-    names.push(name);
+    if (this.names === NO_NAMES) this.names = [];
+    this.names.push(name);
     this.hasMissed ||= !isHere;
-    if (!isHere) throw new Conflict(new Set(names));
+    if (!isHere) throw new Conflict(new Set(this.names));
   }
 
   private attempt<T>(task: () => T, undoStart: number, effectStart: number): T {
