@@ -51,7 +51,7 @@ function buildCabinet(room: Audience, index: number, { name, emblem }: Cabinet):
   const parent = room.spawn({ position: [index * SPACING, 0, 0] }).id;
   const part = (mesh: number, position: number[], scale: number[], color: readonly number[], glow = 0): Thing =>
     room.spawn({ parent, mesh, position, scale, color, glow });
-  room.send("meshText", nameMesh, name.toUpperCase(), Math.min(0.27, 1.6 / name.length), 0.03);
+  room.send("meshText", nameMesh, name.toUpperCase(), Math.min(0.27, 1.45 / name.length), 0.03);
   room.send("meshInline", emblemMesh, ...triangulate(emblem));
 
   part(BOX, [0, 1.6, -0.4], [1.8, 3.2, 0.8], dim(trim, 0.42));

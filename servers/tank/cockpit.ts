@@ -38,7 +38,10 @@ export class Cockpit {
     if (!("tank" in happening) || happening.tank.id !== player.id) return;
     if (happening.kind === "destroyed") report(`${shortName(happening.by)} got you`);
     else if (happening.kind === "bought") play(player, "coin");
-    else if (happening.kind === "refused") play(player, "buzz", 0.2);
+    else if (happening.kind === "refused") {
+      report(happening.reason);
+      play(player, "buzz", 0.2);
+    }
   }
 
   /** Sends only what differs from what the player has. */

@@ -119,20 +119,28 @@ describe("mortars", () => {
 });
 
 describe("the shop", () => {
-  const buy = (world, number) => run(world, TICK, { buy: number })[0].kind;
+  const buy = (world, number) => {
+    const [{ kind, reason }] = run(world, TICK, { buy: number });
+    return reason ?? kind;
+  };
 
   test("each level costs more, up to the third", () => {
     const [world, tank] = worldWith({ money: 1000 });
-    expect([2, 2, 2, 2].map((number) => buy(world, number))).toEqual(["bought", "bought", "bought", "refused"]);
+    expect([2, 2, 2, 2].map((number) => buy(world, number))).toEqual([
+      "bought",
+      "bought",
+      "bought",
+      "No better armour",
+    ]);
     expect([tank.money, tank.upgrades.armour]).toEqual([400, 3]);
   });
 
   test.each([
     [{ money: 50, health: 1 }, "bought"],
-    [{ money: 49, health: 1 }, "refused"],
-    [{ money: 50, health: 100 }, "refused"],
-    [{ money: 50, health: 0 }, "refused"],
-  ])("a repair with %j is %s", (state, outcome) => {
+    [{ money: 49, health: 1 }, "You need $50"],
+    [{ money: 50, health: 100 }, "Nothing to repair"],
+    [{ money: 50, health: 0 }, "Nothing to repair"],
+  ])("a repair with %j gives %j", (state, outcome) => {
     expect(buy(worldWith(state)[0], 1)).toBe(outcome);
   });
 

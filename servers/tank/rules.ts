@@ -1,6 +1,6 @@
 import { drive } from "./driving.ts";
 import { enter, respawn } from "./seats.ts";
-import { buy, WARES } from "./shop.ts";
+import { buy, WARES, type Ware } from "./shop.ts";
 import { fire, fly } from "./weapons.ts";
 import { type Happening, type Input, rivalsOf, type Tank, ticksIn, type World } from "./world.ts";
 
@@ -18,9 +18,14 @@ export function step(world: World, inputOf: (tank: Tank) => Input): Happening[] 
   return [...happenings, ...judge(world)];
 }
 
+function sell(tank: Tank, ware: Ware): Happening {
+  const reason = buy(tank, ware);
+  return reason === undefined ? { kind: "bought", tank } : { kind: "refused", tank, reason };
+}
+
 function act(world: World, tank: Tank, input: Input): Happening[] {
   const ware = WARES[input.buy - 1];
-  const sales: Happening[] = ware === undefined ? [] : [{ kind: buy(tank, ware) ? "bought" : "refused", tank }];
+  const sales: Happening[] = ware === undefined ? [] : [sell(tank, ware)];
   if (tank.health === 0) {
     if (world.tick >= tank.inner.respawnAt) respawn(world, tank);
     return sales;

@@ -15,18 +15,26 @@ export function priceOf(tank: Tank, ware: Ware): number | undefined {
   return ware === "repair" ? REPAIR_PRICE : UPGRADE_PRICES[tank.upgrades[ware]];
 }
 
-export function canBuy(tank: Tank, ware: Ware): boolean {
-  const isUseful = ware !== "repair" || (tank.health > 0 && tank.health < FULL_HEALTH);
-  return isUseful && tank.money >= (priceOf(tank, ware) ?? Infinity);
+/** Why it cannot be bought, if so. */
+export function refusalOf(tank: Tank, ware: Ware): string | undefined {
+  const price = priceOf(tank, ware);
+  if (price === undefined) return `No better ${ware}`;
+  if (ware === "repair" && (tank.health === 0 || tank.health >= FULL_HEALTH)) return "Nothing to repair";
+  return tank.money < price ? `You need $${price}` : undefined;
 }
 
-/** Tells whether there was a sale. */
-export function buy(tank: Tank, ware: Ware): boolean {
-  if (!canBuy(tank, ware)) return false;
+export function canBuy(tank: Tank, ware: Ware): boolean {
+  return refusalOf(tank, ware) === undefined;
+}
+
+/** Returns the reason if there was no sale. */
+export function buy(tank: Tank, ware: Ware): string | undefined {
+  const refusal = refusalOf(tank, ware);
+  if (refusal !== undefined) return refusal;
   tank.money -= priceOf(tank, ware) ?? 0;
   if (ware === "repair") tank.health = FULL_HEALTH;
   else tank.upgrades[ware] += 1;
-  return true;
+  return undefined;
 }
 
 /** The share of a hit that gets through. */

@@ -105,7 +105,8 @@ export type Happening =
   | { readonly kind: "fired"; readonly shot: Shot }
   | { readonly kind: "burst"; readonly shot: Shot; readonly place: Point }
   | { readonly kind: "hit" | "destroyed"; readonly tank: Tank; readonly by: Tank }
-  | { readonly kind: "bought" | "refused" | "won"; readonly tank: Tank };
+  | { readonly kind: "bought" | "won"; readonly tank: Tank }
+  | { readonly kind: "refused"; readonly tank: Tank; readonly reason: string };
 
 export function createWorld(seed: number): World {
   return { tanks: new Map(), winner: null, shots: [], shotsFired: 0, tick: 0, nextRoundAt: 0, dice: { seed } };
