@@ -39,7 +39,7 @@ test.skipIf(python === undefined).each(["zstar", "zstar+bin"])(
       state.mine.gold += 2;
       // A checksum with every patch, and no wait for the tick.
       room.replicator.summedAt = Number.NEGATIVE_INFINITY;
-      room.heartbeat.flush();
+      room.pulse.heartbeat.flush();
     }
     const { loose: _loose, ...rest } = last;
     expect([rest, complaints]).toEqual([{ tick: TICKS, ship: { x: 111, y: 75 }, mine: { gold: 600 } }, ""]);
