@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { connect as connectTcp } from "node:net";
 import { Redis } from "ioredis";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { deferred } from "../deferred.ts";
 import { matchmake, serve } from "../index.ts";
 import { chatOf, joinAt, rawSocket, start } from "../sdk.fixture.ts";
 import { dice } from "../state/mutations.fixture.ts";
@@ -138,6 +139,25 @@ describe.skipIf(redisServer === undefined)("with Redis, if that is installed", (
     work.isOver = true;
     await Promise.all(loops);
     expect(await other.transaction(() => pay(other))).toBe(work.done + 1);
+  });
+
+  test("a named object that a node asks for between two leases is not lost to the others", async () => {
+    const [loss, counted] = [deferred(), deferred()];
+    const count = (room) => room.transaction(() => ++room.named("top", () => ({ count: 0 })).count);
+    const onClose = async (room) => counted.resolve(await loss.promise.then(() => count(room)));
+    const { redis, nodes } = await cluster({ name: "g" }, 1);
+    const log = ({ message }) => message.includes("silent past its lease") && loss.resolve();
+    const loser = await start({ name: "g", onClose }, { redis: redis.url, cluster: { leaseMs: 5000 }, log });
+    await count(nodes[0].room());
+    const keys = inspect(redis);
+    const den = await loser.open("den");
+    await den.transaction(() => {});
+    const id = await keys.hget("zstar:{g}:owners", "den");
+    den.close();
+    await eventually(() => keys.hget("zstar:{g}:owners", "den")).toBe(null);
+    // As another node does that takes it for dead.
+    await keys.multi().hdel("zstar:{g}:commits", id).hdel("zstar:{g}:nodes", id).exec();
+    expect([await counted.promise, await count(nodes[0].room())]).toEqual([2, 3]);
   });
 
   test("a channel that is everywhere, and a queue, reach across nodes", async () => {
