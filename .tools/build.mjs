@@ -12,7 +12,7 @@ const CONFIG = ".tools/tsconfig.build.json";
 // Folders count too, since that is where a deleted file shows.
 const sources = ["spec/grammar", "protocol", "sdk", "conformance", "servers", "client-cli"]
   .flatMap((folder) => [folder, ...readdirSync(folder, { recursive: true }).map((file) => `${folder}/${file}`)])
-  .filter((path) => /^[^.]*$|(?<!\.test|\.fixture)\.(ts|peggy|html|css)$/.test(path));
+  .filter((path) => /^[^.]*$|(?<!\.test|\.fixture)\.(ts|js|peggy|html|css)$/.test(path));
 const builtAt = statSync(COMMAND, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 if (

@@ -1,5 +1,6 @@
-// Bundles what uses three.js, so that users need not install it: the browser viewer, and the terminal's painter.
+// Bundles what uses three.js or QuickJS, so that users need not install them.
 import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { build } from "esbuild";
 
 const common = /** @type {const} */ ({
@@ -11,27 +12,47 @@ const common = /** @type {const} */ ({
 });
 const split = /** @type {const} */ ({ ...common, format: "esm", splitting: true });
 
+const forNode = /** @type {const} */ ({
+  platform: "node",
+  // The loaders' warnings would be written over the picture.
+  drop: /** @type {["console"]} */ (["console"]),
+  // pngjs asks for Node's modules in the old way.
+  banner: {
+    js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
+  },
+});
+const guest = await build({ ...common, entryPoints: ["sdk/script/guest.ts"], format: "esm", write: false });
+const sandbox = /** @type {const} */ ({
+  ...common,
+  format: "esm",
+  define: { GUEST_MODULE: JSON.stringify(guest.outputFiles[0]?.text) },
+});
+
 rmSync("dist/sdk/picture", { recursive: true });
+for (const name of ["guest", "sandbox"])
+  for (const ending of ["js", "d.ts"]) rmSync(`dist/sdk/script/${name}.${ending}`);
 const results = await Promise.all([
   build({ ...split, entryPoints: ["sdk/viewer/main.ts", "sdk/viewer/viewer.css"], outdir: "dist/viewer" }),
   build({ ...common, entryPoints: ["sdk/viewer/assimp-worker.ts"], outdir: "dist/viewer" }),
+  build({ ...sandbox, entryPoints: ["sdk/viewer/script-worker.ts"], outdir: "dist/viewer" }),
+  build({ ...sandbox, ...forNode, entryPoints: ["sdk/script/thread-worker.ts"], outdir: "dist/sdk/script" }),
   build({
     ...split,
-    entryPoints: ["sdk/picture/paint/painter.ts"],
-    outdir: "dist/sdk/picture/paint",
-    platform: "node",
-    // The loaders' warnings would be written over the picture.
-    drop: ["console"],
-    // pngjs asks for Node's modules in the old way.
-    banner: {
-      js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
-    },
+    ...forNode,
+    entryPoints: ["sdk/picture/paint/painter.ts", "sdk/picture/read-file.ts"],
+    outdir: "dist/sdk/picture",
   }),
+  // On its own, so that it needs nothing of Node.js.
+  build({ ...common, format: "esm", entryPoints: ["sdk/walk/terrain.ts"], outdir: "dist/sdk/walk" }),
 ]);
 copyFileSync("sdk/viewer/index.html", "dist/viewer/index.html");
+copyFileSync(
+  createRequire(import.meta.url).resolve("@jitl/quickjs-wasmfile-release-sync/wasm"),
+  "dist/viewer/quickjs.wasm",
+);
 
 const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
-const packages = new Set(inputs.flatMap((path) => /^node_modules\/[^/]+/.exec(path) ?? []));
+const packages = new Set(inputs.flatMap((path) => /^node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
 const notices = [...packages].map((folder) => {
   const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
   return `${folder.replace("node_modules/", "")}\n\n${readFileSync(`${folder}/${file}`, "utf8")}`;

@@ -60,7 +60,7 @@ test("example servers use only public entry points", () => {
     expect(
       importsOf(file).filter(
         (path) =>
-          !/^(zstar(\/client|\/protocol)?$|\.\.?\/)/.test(path) ||
+          !/^(zstar(\/client|\/protocol|\/walk)?$|\.\.?\/)/.test(path) ||
           !normalize(join(dirname(file), path)).startsWith("servers/"),
       ),
       file,
@@ -72,7 +72,7 @@ test("every requirement that is cited exists", () => {
   const ids = new Set(requirements.map(({ id }) => id));
   const cited = files
     .filter((file) => /\.(ts|md|peggy|py|c|h|java|tcl|sml|sh)$/.test(file))
-    .flatMap((file) => read(file).match(/\b(MSG|TEXT|BIN|JSON|CONN|CAR|SCENE|UDP|ROUTE|STATE|RESUME)-\d+/g) ?? []);
+    .flatMap((file) => read(file).match(/\b(MSG|TEXT|BIN|JSON|CONN|CAR|SCENE|UDP|ROUTE|STATE|RESUME|WALK)-\d+/g) ?? []);
   expect(cited.filter((id) => !ids.has(id))).toEqual([]);
 });
 

@@ -11,6 +11,7 @@ export default defineConfig({
     alias: [
       { find: /^zstar$/, replacement: `${root}sdk/index.ts` },
       { find: /^zstar\/testing$/, replacement: `${root}sdk/testing/index.ts` },
+      { find: /^zstar\/walk$/, replacement: `${root}sdk/walk/index.ts` },
     ],
   },
   test: {

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import type { Ending } from "../protocol/session.ts";
+import { NO_SERVER } from "../sdk/console/commands.ts";
 import { deferred } from "../sdk/deferred.ts";
 import { printable } from "../sdk/printable.ts";
 import { Display, type Palette } from "../sdk/terminal/display.ts";
@@ -19,7 +20,7 @@ export function addPlay(program: Command): void {
     .command("play")
     .summary("play any server in the terminal")
     .description("Play any server in the terminal. Escape lists the keys, Enter chats, and Ctrl-C leaves.")
-    .argument("<url>", "the server")
+    .argument("[url]", "the server; without one, !primary, !walkdemo or !script starts something")
     .option("--fps <count>", "the most frames a second; fewer suit a slow link", wholeNumber(1, 120), 30)
     .addOption(
       new Option("--colors <palette>", "instead of what the terminal is known to have").choices([
@@ -31,9 +32,9 @@ export function addPlay(program: Command): void {
   addClientFlags(command).action(run);
 }
 
-async function run(url: string, flags: Flags): Promise<void> {
+async function run(url: string | undefined, flags: Flags): Promise<void> {
   const { stdin, stdout } = process;
-  await asMisuse(() => connectOptions(url, flags));
+  if (url !== undefined) await asMisuse(() => connectOptions(url, flags));
   if (!stdin.isTTY || !stdout.isTTY)
     throw new Misuse("play needs a terminal; over ssh, add -t. For a script, use zstar connect");
   const { TerminalGame } = await import("../sdk/terminal/terminal-game.ts");
@@ -44,7 +45,8 @@ async function run(url: string, flags: Flags): Promise<void> {
     now: () => performance.now(),
     suspend: () => screen.suspend(),
   });
-  await game.console.open(url);
+  if (url === undefined) game.console.print("notice", NO_SERVER);
+  else await game.console.open(url);
 
   // A terminal that says only `xterm` has 256 colours too.
   const depth = stdout.getColorDepth();

@@ -5,25 +5,17 @@ import { MAX_PORT } from "../protocol/message.ts";
 import type { Game } from "../sdk/index.ts";
 import { messageOf } from "../sdk/printable.ts";
 import { compileGame } from "../sdk/server/compile-game.ts";
+import { addGameFlags, BUNDLED_NAMES, type GameFlags, loadBundled } from "./bundled.ts";
 import { Misuse } from "./failure.ts";
 import { addListenFlags, type ListenFlags, listenOptions, pageOf, runListener } from "./listening.ts";
-import { readFile, refuseFlags, seconds, wholeNumber } from "./options.ts";
+import { refuseFlags, seconds, wholeNumber } from "./options.ts";
 
-const BUNDLED = new Map<string, () => Promise<{ default: unknown }>>([
-  ["arcade", () => import("../servers/arcade/arcade.ts")],
-  ["clock", () => import("../servers/clock/clock.ts")],
-  ["snowman", () => import("../servers/snowman/snowman.ts")],
-  ["tank", () => import("../servers/tank/tank.ts")],
-  ["tetris", () => import("../servers/tetris/tetris.ts")],
-]);
-
-interface Flags extends ListenFlags {
+interface Flags extends ListenFlags, GameFlags {
   maxRooms?: number;
   playerBudget?: number;
   serverBudget?: number;
   resumeWindow?: number;
   gatherToken?: string;
-  config?: string;
   data?: string;
   redis?: string;
   advertise?: string;
@@ -41,11 +33,7 @@ export function addServe(program: Command): void {
     .description(
       "Run a game until SIGINT or SIGTERM. One port takes text and binary, over TCP, UDP, WebSocket and TLS.",
     )
-    .argument(
-      "<game>",
-      `a bundled game (${[...BUNDLED.keys()].join(", ")}), or a module whose default export is a game`,
-    )
-    .option("--config <file>", "for the arcade: a JSON file that names other servers to list")
+    .argument("<game>", `a bundled game (${BUNDLED_NAMES}), or a module whose default export is a game`)
     .option("--max-rooms <count>", "how many rooms (default: 1024)", wholeNumber(1))
     .option("--player-budget <bytes>", "the most that each player is sent in a second", wholeNumber(1))
     .option("--server-budget <bytes>", "the most that all players together are sent in a second", wholeNumber(1))
@@ -55,6 +43,7 @@ export function addServe(program: Command): void {
         "ZSTAR_GATHER_TOKEN",
       ),
     );
+  addGameFlags(command);
   command
     .optionsGroup("Keeping and watching:")
     .addOption(new Option("--data <folder>", "keep the rooms and named objects there").conflicts("redis"))
@@ -95,8 +84,7 @@ async function run(name: string, flags: Flags, command: Command): Promise<void> 
   const { gatherToken, maxRooms: rooms, playerBudget, serverBudget, resumeWindow: resumeMs } = flags;
   if (gatherToken === "") throw new Misuse("the gather token is empty");
   const options = await listenOptions(flags);
-  if (flags.config !== undefined && name !== "arcade") throw new Misuse("--config goes with the game arcade");
-  const game = await (flags.config === undefined ? loadGame(name) : loadArcade(flags.config));
+  const game = (await loadBundled(name, flags, command)) ?? (await loadModule(name));
   const { serve } = await import("../sdk/node/serve.ts");
   await runListener(
     flags,
@@ -107,27 +95,17 @@ async function run(name: string, flags: Flags, command: Command): Promise<void> 
         limits: { ...options.limits, memoryMiB, emptyMs, rooms, playerBudget, serverBudget, resumeMs },
       }),
     (error) => new Error(messageOf(error) + whereThrown(error)),
-    name === "arcade" ? (url) => `Open ${pageOf(url)} in a browser, or run: zstar play ${url}` : undefined,
+    ["arcade", "arena", "walk"].includes(name)
+      ? (url) => `Open ${pageOf(url)} in a browser, or run: zstar play ${url}`
+      : undefined,
   );
 }
 
-async function loadArcade(file: string): Promise<Game> {
-  const { createArcade, readConfig } = await import("../servers/arcade/arcade.ts");
-  const text = new TextDecoder().decode(readFile(file));
+async function loadModule(name: string): Promise<Game> {
+  if (!statSync(name, { throwIfNoEntry: false })?.isFile())
+    throw new Misuse(`${name} is neither a file nor a bundled game (${BUNDLED_NAMES})`);
   try {
-    return createArcade(readConfig(text)) as unknown as Game;
-  } catch (error) {
-    throw new Error(`cannot use ${file}: ${messageOf(error)}`);
-  }
-}
-
-async function loadGame(name: string): Promise<Game> {
-  const bundled = BUNDLED.get(name);
-  if (bundled === undefined && !statSync(name, { throwIfNoEntry: false })?.isFile()) {
-    throw new Misuse(`${name} is neither a file nor a bundled game (${[...BUNDLED.keys()].join(", ")})`);
-  }
-  try {
-    const game = (await (bundled?.() ?? import(pathToFileURL(name).href))).default;
+    const game = (await import(pathToFileURL(name).href)).default;
     if (game === undefined) throw new Error("it has no default export; write `export default defineGame({ ... })`");
     compileGame(game);
     return game;

@@ -27,7 +27,7 @@ export function addView(program: Command): void {
     .command("view")
     .summary("play any server in the browser")
     .description("Open a server in the browser, over any carrier. It runs until SIGINT or SIGTERM.")
-    .argument("<url>", "the server")
+    .argument("[url]", "the server; without one, !primary, !walkdemo or !script starts something")
     .option("--name <name>", "the player's name")
     .addOption(tokenOption("a credential for the server's login", "ZSTAR_TOKEN"))
     .option("--ca <file>", "trust this certificate, in PEM, over TLS")
@@ -42,9 +42,9 @@ export function addView(program: Command): void {
     .action(run);
 }
 
-async function run(url: string, flags: Flags): Promise<void> {
+async function run(url: string | undefined, flags: Flags): Promise<void> {
   const { host, port, name, token } = flags;
-  await asMisuse(() => parseUrl(url));
+  if (url !== undefined) await asMisuse(() => parseUrl(url));
   const { bridge } = await import("../sdk/site/bridge.ts");
   const listen = (on: number): ReturnType<typeof bridge> =>
     bridge({ host, port: on, log: logToStandardError("warn") }, upstreamOptions(flags));

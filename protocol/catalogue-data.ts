@@ -129,6 +129,18 @@ export interface CoreMessages {
   timeAsk: { direction: "client"; values: [mark: number]; inputs: [mark: number] };
   /** Answers `timeAsk`. */
   timeNow: { direction: "server"; values: [mark: number, time: number]; inputs: [mark: number, time: number] };
+  /** Says where an object was at a moment of the server's time, so that the server knows what each player saw. */
+  objectTrack: { direction: "server"; values: [id: number, mesh: number, position: [number, number, number], heading: number, moment: number]; inputs: [id: number, mesh: number, position: readonly [number, number, number], heading: number, moment: number] };
+  /** Gives the player a body, which its client can move without waiting for the server. */
+  walkBody: { direction: "server"; values: [terrain: number, eye: number, size: [number, number, number], speed: number, jump: number, gravity: number, knee: number, slope: number, pace: number, scale: number]; inputs: [terrain: number, eye: number, size?: readonly [number, number, number], speed?: number, jump?: number, gravity?: number, knee?: number, slope?: number, pace?: number, scale?: number] };
+  /** The server's word on where the player's body is. */
+  walkAt: { direction: "server"; values: [step: number, position: [number, number, number], velocity: [number, number, number], grounded: number]; inputs: [step: number, position: readonly [number, number, number], velocity?: readonly [number, number, number], grounded?: number] };
+  /** Turns the player's head, which is otherwise the client's to turn. */
+  walkFace: { direction: "server"; values: [heading: number, pitch: number]; inputs: [heading: number, pitch?: number] };
+  /** Takes the player's body away. */
+  walkRemove: { direction: "server"; values: []; inputs: [] };
+  /** What the player did during one frame. */
+  walkStep: { direction: "client"; values: [step: number, milliseconds: number, forward: number, sideways: number, jump: number, heading: number, pitch: number, moment: number]; inputs: [step: number, milliseconds: number, forward: number, sideways: number, jump: number, heading: number, pitch: number, moment: number] };
 }
 
 /** Every core message. */
@@ -198,4 +210,10 @@ export const catalogue: readonly CatalogueEntry[] = [
   {"name":"resumeAck","signature":"i","code":61,"direction":"both","defaults":[],"key":null},
   {"name":"timeAsk","signature":"d","code":62,"direction":"client","defaults":[],"key":null},
   {"name":"timeNow","signature":"dd","code":63,"direction":"server","defaults":[],"key":null},
+  {"name":"objectTrack","signature":"ii[3iii","code":64,"direction":"server","defaults":[],"key":{"family":"object","idItem":0,"aspect":"position"}},
+  {"name":"walkBody","signature":"ii[3ffffffff","code":65,"direction":"server","defaults":[[0.375,1.75,1.625],4,5,15,0.5,45,1,1],"key":{"family":"walk","id":0,"aspect":"body"}},
+  {"name":"walkAt","signature":"i[3f[3fi","code":66,"direction":"server","defaults":[[0,0,0],0],"key":{"family":"walk","id":0,"aspect":"place"}},
+  {"name":"walkFace","signature":"ff","code":67,"direction":"server","defaults":[0],"key":{"family":"walk","id":0,"aspect":"face"}},
+  {"name":"walkRemove","signature":"","code":68,"direction":"server","defaults":[],"key":{"family":"walk","id":0,"aspect":null}},
+  {"name":"walkStep","signature":"iiiiiffi","code":69,"direction":"client","defaults":[],"key":null},
 ];

@@ -58,6 +58,7 @@ export { type ServeOptions, type Server, serve } from "./node/serve.ts";
 export { type Host, type HostOptions, host } from "./proxy/host.ts";
 export { type ProxyOptions, proxy } from "./proxy/proxy.ts";
 export type { UpstreamOptions } from "./proxy/upstream.ts";
+export { type LoadedModel, readModel } from "./scene/read-model.ts";
 export type { Rgba, Thing, ThingOptions, Xyz } from "./scene/thing.ts";
 export {
   type ControlDeclaration,

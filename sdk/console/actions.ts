@@ -31,6 +31,21 @@ const GENERIC: Readonly<Record<string, string[][]>> = {
     ["pageup", "r"],
   ],
   "generic.fire": [[], ["space"]],
+  "generic.strafe": [["a"], ["d"]],
+  "generic.jump": [[], ["space"]],
+};
+/** For a control, the other one whose presence changes its keys, and the keys that it then has. */
+const BESIDE: Readonly<Record<string, [other: string, keys: string[][]]>> = {
+  "generic.thrust": [
+    "generic.strafe",
+    [
+      ["s", "down"],
+      ["w", "up"],
+    ],
+  ],
+  "generic.turn.x": ["generic.strafe", [["left"], ["right"]]],
+  "generic.turn.y": ["generic.strafe", [["pagedown"], ["pageup"]]],
+  "generic.fire": ["generic.jump", [[], ["f"]]],
 };
 const PAIRS = ["qe", "zx", "jl", "ki", ",.", "[]", "uo", "cv", "bn", "-="];
 const SPARE = "abcdefghijklmnopqrstuvwxyz1234567890";
@@ -52,9 +67,9 @@ export function actionsOf(all: readonly Control[], chosen: ReadonlyMap<string, B
   const controls = [...all.filter(isGeneric), ...all.filter((control) => !isGeneric(control))].slice(0, MOST_CONTROLS);
   const own = [...chosen].filter(([, binding]) => controls.some(({ name }) => name === binding.control));
   const taken = new Set(own.map(([key]) => key));
-  const hasThrust = controls.some(({ name }) => name === "generic.thrust");
+  const names = new Set(controls.map(({ name }) => name));
   return controls.flatMap((control) => {
-    const actions = usualActions(control, taken, hasThrust);
+    const actions = usualActions(control, taken, names);
     for (const { keys } of actions) for (const key of keys) taken.add(key);
     for (const [, binding] of own) {
       const isFurther = binding.control === control.name && !actions.some((action) => isSameAction(action, binding));
@@ -71,7 +86,7 @@ export function actionsOf(all: readonly Control[], chosen: ReadonlyMap<string, B
   });
 }
 
-function usualActions(control: Control, taken: ReadonlySet<string>, hasThrust: boolean): Action[] {
+function usualActions(control: Control, taken: ReadonlySet<string>, names: ReadonlySet<string>): Action[] {
   const { name, min, max, continuous } = control;
   const action = (value: number, sign: string, keys: readonly (string | undefined)[], isStep?: boolean): Action => ({
     control: name,
@@ -82,7 +97,9 @@ function usualActions(control: Control, taken: ReadonlySet<string>, hasThrust: b
   });
   const isAxis = min < 0 && max > 0;
   if (Object.hasOwn(GENERIC, name)) {
-    const [low = [], high = []] = GENERIC[name === "generic.turn.y" && !hasThrust ? "generic.thrust" : name] ?? [];
+    const [other = "", beside] = BESIDE[name] ?? [];
+    const usual = GENERIC[name === "generic.turn.y" && !names.has("generic.thrust") ? "generic.thrust" : name];
+    const [low = [], high = []] = (names.has(other) ? beside : usual) ?? [];
     return min < 0 ? [action(min, "-", low), action(max, "+", high)] : [action(max, "", high)];
   }
   const isDial = continuous && !isAxis && max - min > 1;

@@ -1,10 +1,12 @@
 import { fromUtf8Lossy, toUtf8 } from "../../protocol/bytes.ts";
 import { createReader } from "../../protocol/codec.ts";
 import { excerpt, WireError } from "../../protocol/wire-error.ts";
+import type { Control } from "../scene/scene.ts";
 import { messageFromWords, splitWords, unescapeBytes, type Word } from "../tools/words.ts";
 import { describeControl, describeScene } from "./describe.ts";
 import { describeState } from "./describe-state.ts";
 import type { GameConsole } from "./game-console.ts";
+import { walkDemo } from "./walk-demo.ts";
 
 interface Command {
   /** Its arguments, for `!help`. */
@@ -16,6 +18,8 @@ interface Command {
 
 /** Makes the console print the command's usage. */
 export class UsageError extends Error {}
+
+export const NO_SERVER = "!primary URL joins a server. !walkdemo and !script URL need none.";
 
 const CONTROLS_A_PAGE = 10;
 
@@ -79,7 +83,7 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     summary: "set a control",
     run: (console, rest) => {
       const [name = "", value] = argumentsOf(rest, 2);
-      console.client.control(name, controlValue(console, name, value));
+      console.control(controlOf(console, name), controlValue(console, name, value));
     },
   },
   keybind: {
@@ -141,6 +145,30 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
       console.print("notice", `scene messages are ${console.tracing ? "shown" : "hidden"}`);
     },
   },
+  script: {
+    usage: "URL",
+    summary: "run JavaScript in a sandbox",
+    run: (console, rest) => console.scripts.start(wholeArgument(rest).text, "user"),
+  },
+  walkdemo: {
+    usage: "",
+    summary: "walk a small course, with no server",
+    run: (console) => {
+      if (!console.draws) throw new Error("this console draws nothing; zstar play and zstar view do");
+      console.takeOver(walkDemo(), "the walk");
+    },
+  },
+  stop: {
+    usage: "",
+    summary: "end what has the screen, or else every script",
+    run: (console) => {
+      const { scripts, layers } = console;
+      if (console.isSolo && !scripts.layers.includes(layers[0])) console.handBack();
+      else if (console.isSolo) scripts.stopOwnerOf(layers[0]);
+      else if (scripts.layers.length > 0) scripts.stopAll();
+      else throw new Error("no script is running");
+    },
+  },
   help: {
     usage: "",
     summary: "list the commands",
@@ -177,9 +205,14 @@ function integerOf(word = ""): number {
   return Number(word);
 }
 
-function controlValue(console: GameConsole, name: string, word: string | undefined): number {
+function controlOf(console: GameConsole, name: string): Control {
   const control = console.scene.controls().find((defined) => defined.name === name);
   if (control === undefined) throw new Error(`there is no control ${excerpt(name)}; !ctl_list shows them`);
+  return control;
+}
+
+function controlValue(console: GameConsole, name: string, word: string | undefined): number {
+  const control = controlOf(console, name);
   const value = integerOf(word);
   if (value < control.min || value > control.max) throw new Error(`${name} runs from ${control.min} to ${control.max}`);
   return value;

@@ -5,14 +5,17 @@ import { excerpt, WireError } from "../../protocol/wire-error.ts";
 import type { LiveClient } from "../client/live-client.ts";
 import type { Cancel } from "../clock.ts";
 import { messageOf } from "../printable.ts";
+import type { Control } from "../scene/scene.ts";
 import type { SceneModel } from "../scene/scene-model.ts";
+import type { Scripting } from "../script/script.ts";
 import { isNearby, parseUrl, placeOf, resolveUrl } from "../url.ts";
-import type { Binding } from "./actions.ts";
+import { type Binding, restOf } from "./actions.ts";
 import { COMMANDS, UsageError } from "./commands.ts";
 import { Contacts } from "./contacts.ts";
 import { describeMessage } from "./describe.ts";
 import { describeChange, describeData } from "./describe-state.ts";
 import { Layer } from "./layer.ts";
+import { Scripts } from "./scripts.ts";
 
 /** Who has named a URL: the user, or a server by `primary` or by `contact`. */
 export type Cause = "user" | "server" | "contact";
@@ -27,6 +30,8 @@ export interface ConsoleHost {
   confirm?(question: string): Promise<boolean>;
   /** A server has answered, whether it is the first or another. */
   joined?(url: string): void;
+  /** Only a front end that has this runs scripts. */
+  readonly scripting?: Scripting;
   /** A key has been bound. */
   bound?(): void;
   /** True if the console stays open when its server has gone, as a page does. */
@@ -53,9 +58,12 @@ export class GameConsole {
   tracing = false;
   /** Whether any error has been shown. */
   failed = false;
+  readonly scripts: Scripts;
   private readonly host: ConsoleHost;
   private readonly contacts: Contacts;
   private layer = new Layer();
+  /** A game of the console's own, which is shown in place of the server's. */
+  private solo: Layer | undefined;
   private joinedAt = 0;
   private redirecting: object | undefined;
   /** Where it has been, and last where it is. */
@@ -71,6 +79,7 @@ export class GameConsole {
   constructor(host: ConsoleHost) {
     this.host = host;
     this.contacts = new Contacts(this, (url) => host.connect(url, "contact"));
+    this.scripts = new Scripts(this, host.scripting);
   }
 
   get client(): LiveClient {
@@ -78,13 +87,27 @@ export class GameConsole {
     return this.current.client;
   }
 
+  /** The one that the player's controls go to. */
   get scene(): SceneModel {
-    return this.layer.scene;
+    return (this.solo ?? this.layer).scene;
   }
 
-  /** The server's own first, and then its contacts'. A new stay has a new one. */
-  get layers(): Layer[] {
-    return [this.layer, ...this.contacts.layers];
+  /** What is to be drawn. The first has the camera and the controls. A new stay has a new one. */
+  get layers(): [Layer, ...Layer[]] {
+    return this.solo ? [this.solo] : [this.layer, ...this.contacts.layers, ...this.scripts.layers];
+  }
+
+  get serverLayer(): Layer {
+    return this.layer;
+  }
+
+  get isSolo(): boolean {
+    return this.solo !== undefined;
+  }
+
+  /** Whether its front end shows scenes. */
+  get draws(): boolean {
+    return this.host.confirm !== undefined;
   }
 
   get url(): string | undefined {
@@ -122,9 +145,29 @@ export class GameConsole {
       return true;
     }
     const binding = this.bindings.get(key);
-    if (binding === undefined || !this.scene.controls().some(({ name }) => name === binding.control)) return false;
-    this.current?.client.control(binding.control, binding.value);
-    return this.current !== undefined;
+    const control = this.scene.controls().find(({ name }) => name === binding?.control);
+    if (binding === undefined || control === undefined) return false;
+    this.control(control, binding.value);
+    return true;
+  }
+
+  /** The player uses one of `scene`'s controls. */
+  control(control: Control, value: number): void {
+    this.layers[0].control(control, value);
+    this.scripts.control(control.name, value);
+  }
+
+  takeOver(layer: Layer, name: string): void {
+    const [front] = this.layers;
+    if (front === layer) return;
+    for (const control of front.steering.holding) this.control(control, restOf(control));
+    this.solo = layer;
+    this.print("notice", `${name} has the screen; !stop ends it`);
+  }
+
+  /** Without a layer, whichever has taken over. */
+  handBack(layer = this.solo): void {
+    if (layer === this.solo) this.solo = undefined;
   }
 
   /** Without a key, the next one pressed is bound. */
@@ -159,7 +202,7 @@ export class GameConsole {
     this.current = { client, url };
     if (url !== this.trail.at(-1)) this.trail = [...this.trail.slice(-MOST_REMEMBERED), url];
     this.joinedAt = performance.now();
-    this.enter(new Layer(url, client.scene));
+    this.enter(new Layer(url, client.scene, client));
     this.controlPage = 0;
     void left?.close();
     if (this.isClosed) void client.close();
@@ -167,7 +210,7 @@ export class GameConsole {
     const player = options.has("player") ? ` as ${options.get("player")}` : "";
     this.print("notice", `joined ${name || "a server"} at ${placeOf(url)}${player}`);
     client.onMessage((message) => client === this.current?.client && this.show(message));
-    client.onReconnect(() => client.hasNewScene && this.enter(new Layer(url, client.scene)));
+    client.onReconnect(() => client.hasNewScene && this.enter(new Layer(url, client.scene, client)));
     client.onFault((error) => this.report(error));
     client.onDrop((reason) => this.print("notice", `${reason}; connecting again`));
     client.onReconnect((isResumed) =>
@@ -207,11 +250,10 @@ export class GameConsole {
     if (full === undefined)
       throw new WireError("wrong-signature", `${entry.name} needs the signature "${entry.signature}"`);
     if (full.name === "primary") return this.open(full.values[0] as string);
-    const draws = this.host.confirm !== undefined;
+    const { draws } = this;
+    if (full.name === "loadScript" && draws) return this.scripts.start(full.values[0] as string, "user");
     if (full.name === "contact" && draws) return this.contacts.add(resolveUrl(full.values[0] as string, this.url));
-    const isApplied = this.scene.apply(full);
-    this.layer.take(full);
-    if (isApplied) this.print("notice", `applied to your own scene: ${describeMessage(full)}`);
+    if (this.layers[0].apply(full)) this.print("notice", `applied to your own scene: ${describeMessage(full)}`);
     else if (!(draws && full.name.startsWith("sound")))
       this.print("notice", `this console does nothing with ${full.name}`);
   }
@@ -234,7 +276,7 @@ export class GameConsole {
   async close(reason?: string): Promise<void> {
     if (this.isClosed) return;
     this.isClosed = true;
-    this.contacts.leave();
+    this.endStay();
     await this.current?.client.close(reason);
     this.host.ended(undefined);
   }
@@ -252,7 +294,13 @@ export class GameConsole {
   /** CONN-33 */
   private enter(layer: Layer): void {
     this.layer = layer;
+    this.endStay();
+  }
+
+  private endStay(): void {
     this.contacts.leave();
+    this.scripts.stopAll();
+    this.handBack();
   }
 
   private enqueue(task: () => void | Promise<void>): Promise<void> {
@@ -280,10 +328,11 @@ export class GameConsole {
 
   private show(message: Message): void {
     const [first, second] = message.values;
-    const draws = this.host.confirm !== undefined;
+    const { draws } = this;
     this.layer.take(message);
+    this.scripts.hear(message);
     if (message.name === "chatMSG") {
-      const channel = this.scene.get("channel", second as number, "membership")?.values[1] || second;
+      const channel = this.layer.scene.get("channel", second as number, "membership")?.values[1] || second;
       this.print("chat", second === 0 ? (first as string) : `[${channel}] ${first}`);
     } else if (message.name === "error") {
       this.print("error", `${first}: ${second}`);
@@ -293,6 +342,8 @@ export class GameConsole {
       this.redirect(resolveUrl(first as string, this.url));
     } else if (message.name === "contact" && draws) {
       this.contact(resolveUrl(first as string, this.url));
+    } else if (message.name === "loadScript" && this.host.scripting !== undefined) {
+      this.scripts.start(first as string, "server");
     } else if (this.tracing || (!draws && !coreVocabulary.get(message.name)?.key)) {
       this.print("message", describeMessage(message));
     }
@@ -333,7 +384,7 @@ export class GameConsole {
     if (client !== this.current?.client) return;
     this.current = undefined;
     this.isClosed = !this.host.outlivesServer;
-    this.contacts.leave();
+    this.endStay();
     // An error from the server was shown when it came.
     if (ending.by === "lost" || (ending.by === "self" && ending.error)) this.report(ending.error ?? ending.reason);
     this.host.ended(ending);

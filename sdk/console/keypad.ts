@@ -99,6 +99,6 @@ export class Keypad {
     const value = clampToControl(wanted, control);
     if (control.continuous && this.sent.get(this.definitionOf(control)) === value) return;
     if (control.continuous) this.sent.set(this.definitionOf(control), value);
-    if (this.console.isConnected) this.console.client.send("control", control.id, value);
+    this.console.control(control, value);
   }
 }

@@ -9,7 +9,7 @@ import type { Impairment } from "../network/impairment.ts";
 import { DatagramDoor } from "../server/datagram-door.ts";
 import { harmless, type Log, logToStandardError } from "../server/log.ts";
 import type { Service } from "../server/reception.ts";
-import { AssetFolder } from "../site/asset-folder.ts";
+import { openAssets } from "../site/asset-list.ts";
 import { Site } from "../site/site.ts";
 import { DEFAULT_PORT, formatUrl, isLoopback } from "../url.ts";
 import { FrontDoor } from "./front-door.ts";
@@ -39,7 +39,7 @@ export async function listen<S extends Service>(
   const tlsDoor = tls && new TlsDoor(tls);
   const { address } = await lookup(host);
   const allows = createOriginCheck(origins, isLoopback(address));
-  const assets = options.assets === undefined ? [] : [await AssetFolder.open(options.assets)];
+  const assets = options.assets === undefined ? [] : [await openAssets(options.assets)];
   const service = await makeService(harmless(options.log ?? logToStandardError("warn")));
   const { reception } = service;
   const site = new Site(service, assets, allows);
@@ -54,7 +54,7 @@ export async function listen<S extends Service>(
     return closing;
   };
   try {
-    for (const folder of service.assets ?? []) assets.push(await AssetFolder.open(folder));
+    for (const own of service.assets ?? []) assets.push(await openAssets(own));
     for (let tries = 1; ; tries++) {
       const bound = ((await ports.openStreams({ host: address, port })) as AddressInfo).port;
       try {

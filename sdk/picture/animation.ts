@@ -1,6 +1,9 @@
 import { Euler, MathUtils, Matrix4, Quaternion, Vector3 } from "three";
 import type { Message } from "../../protocol/message.ts";
 import type { Layer } from "../console/layer.ts";
+import type { Eye } from "../walk/pilot.ts";
+import { Timeline } from "../walk/timeline.ts";
+import { type Pose, Trail } from "../walk/trail.ts";
 import { flight, glide, type Motion, still } from "./tween.ts";
 
 const ZERO = still([0, 0, 0]);
@@ -18,6 +21,8 @@ export class Actor {
   glow = 0;
   parent = -1;
   position: Motion | undefined;
+  /** While `objectTrack` places it. */
+  trail: Trail | undefined;
   rotation = ZERO;
   scale = ONE;
   color = WHITE;
@@ -52,6 +57,8 @@ export class Animation {
   placed: Actor[] = [];
   private readonly layer: Layer;
   private readonly actors = new Map<number, Actor>();
+  private readonly timeline = new Timeline();
+  private eye: Eye | undefined;
   private camera = DEFAULT_VIEW;
   private hasShownCamera = false;
   private frame = 0;
@@ -68,6 +75,25 @@ export class Animation {
   /** Whether a frame could differ from the last. */
   get isStale(): boolean {
     return this.hasNews || this.shownAt < this.restsAt;
+  }
+
+  /** Of the server's tracks. */
+  get moment(): number {
+    return this.timeline.moment;
+  }
+
+  /** Chooses the moment for the next frame. */
+  advance(now: number): void {
+    const { moment } = this;
+    this.timeline.advance(now);
+    this.hasNews ||= this.moment !== moment;
+  }
+
+  /** WALK-3 */
+  steer(eye: Eye | undefined): void {
+    this.hasNews ||= JSON.stringify(eye) !== JSON.stringify(this.eye);
+    this.eye = eye;
+    if (eye !== undefined && !this.actors.has(eye.id)) this.actors.set(eye.id, new Actor());
   }
 
   /** Works out a frame. */
@@ -90,7 +116,7 @@ export class Animation {
         link !== undefined;
         link = link.parent === -1 ? undefined : this.actors.get(link.parent)
       )
-        world.premultiply(compose(new Matrix4(), [0, 0, 0], link.rotation.at(now), [1, 1, 1]));
+        world.premultiply(compose(new Matrix4(), [0, 0, 0], this.poseOf(link, now)?.[1] ?? [], [1, 1, 1]));
       world.premultiply(new Matrix4().copyPosition(parent.world));
     }
     return { world, fieldOfView: MathUtils.clamp(numbers[6] as number, 1, 179) };
@@ -98,15 +124,25 @@ export class Animation {
 
   /** SCENE-9. An object in a loop meets itself while it has no place yet. */
   private locate(actor: Actor | undefined, now: number, depth: number): boolean {
-    if (actor?.position === undefined || depth > MOST_ANCESTORS) return false;
+    if (actor === undefined || depth > MOST_ANCESTORS) return false;
     if (actor.frame === this.frame) return actor.isPlaced;
     [actor.frame, actor.isPlaced] = [this.frame, false];
+    const pose = this.poseOf(actor, now);
+    if (pose === undefined) return false;
     const parent = actor.parent === -1 ? undefined : this.actors.get(actor.parent);
     if (actor.parent !== -1 && !this.locate(parent, now, depth + 1)) return false;
-    compose(actor.world, actor.position.at(now), actor.rotation.at(now), actor.scale.at(now));
+    compose(actor.world, ...pose, actor.scale.at(now));
     if (parent !== undefined) actor.world.premultiply(parent.world);
     actor.isPlaced = true;
     return true;
+  }
+
+  private poseOf(actor: Actor, now: number): [position: readonly number[], rotation: readonly number[]] | undefined {
+    if (this.eye !== undefined && actor === this.actors.get(this.eye.id)) return [this.eye.position, this.eye.rotation];
+    if (actor.trail === undefined) return actor.position && [actor.position.at(now), actor.rotation.at(now)];
+    const { position, heading } = actor.trail.at(this.moment) as Pose;
+    const [pitch = 0, yaw = 0, roll = 0] = actor.rotation.at(now);
+    return [position, [pitch, yaw + heading, roll]];
   }
 
   private apply({ name, values }: Message, now: number): void {
@@ -119,11 +155,21 @@ export class Animation {
     else if (Object.hasOwn(CHANGES, name)) {
       const actor = this.actors.get(values[0] as number) ?? new Actor();
       this.actors.set(values[0] as number, actor);
-      this.change(actor, CHANGES[name] as Aspect, values.slice(1), now);
+      if (name === "objectTrack") this.track(actor, values, now);
+      else this.change(actor, CHANGES[name] as Aspect, values.slice(1), now);
     }
   }
 
+  private track(actor: Actor, values: Message["values"], now: number): void {
+    actor.mesh = values[1] as number;
+    actor.trail ??= new Trail();
+    actor.trail.add(values);
+    this.timeline.note(values[4] as number, now);
+  }
+
   private change(actor: Actor, aspect: Aspect, values: readonly unknown[], now: number): void {
+    if (actor.trail !== undefined && (aspect === "position" || aspect === "flight"))
+      [actor.position, actor.trail] = [still((actor.trail.at(this.moment) as Pose).position), undefined];
     if (aspect === "material")
       [actor.texture, actor.glow] = [values[0] as number, MathUtils.clamp(values[1] as number, 0, 1)];
     else if (aspect === "parent") actor.parent = values[0] as number;
@@ -155,6 +201,7 @@ type Aspect = "position" | "rotation" | "scale" | "color" | "material" | "parent
 const CHANGES: Readonly<Record<string, Aspect>> = {
   object: "position",
   objectMove: "position",
+  objectTrack: "position",
   objectLaunch: "flight",
   objectRotation: "rotation",
   objectTurn: "rotation",

@@ -1,6 +1,6 @@
 // From a mesh's definition to its model.
 import type { Message } from "../../protocol/message.ts";
-import { type Assets, type Bytes, resolveAsset } from "./assets.ts";
+import { type Assets, type Bytes, resolveAsset } from "../scene/assets.ts";
 import type { Model } from "./model.ts";
 import { inlineModel, shapeModel } from "./shapes.ts";
 

@@ -34,6 +34,8 @@ export interface Model {
   readonly sky?: Color | undefined;
   /** What its file has that is not drawn. */
   readonly omissions?: readonly string[];
+  /** It stands in for one that could not be made. */
+  readonly isPlaceholder?: boolean;
   /** For a terminal, which can print letters. */
   readonly text?: { readonly letters: string; readonly height: number };
 }
@@ -56,6 +58,22 @@ export function lampOf(kind: Lamp["kind"], color: Color, position: readonly numb
 /** Or the corners of its triangles, if those are more. */
 export function verticesOf({ index, attributes }: BufferGeometry): number {
   return Math.max(index?.count ?? 0, attributes.position?.count ?? 0);
+}
+
+/** x, y and z for each corner of each triangle. */
+export function trianglesOf({ parts }: Model): Float32Array {
+  const counts = parts.map(({ geometry }) => (geometry.index ?? geometry.getAttribute("position")).count);
+  const all = new Float32Array(3 * counts.reduce((sum, count) => sum + count - (count % 3), 0));
+  const corner = new Vector3();
+  let at = 0;
+  for (const [part, { geometry }] of parts.entries()) {
+    const count = counts[part] as number;
+    for (let index = 0; index < count - (count % 3); index++, at += 3)
+      corner
+        .fromBufferAttribute(geometry.getAttribute("position"), geometry.index?.getX(index) ?? index)
+        .toArray(all, at);
+  }
+  return all;
 }
 
 export function checkVertices(count: number, most: number): void {

@@ -51,6 +51,7 @@ export function inlineModel([vertices = [], triangles = [], colors = [], uvs = [
 /** SCENE-12 */
 export function placeholder(): Model {
   return {
+    isPlaceholder: true,
     parts: [
       {
         geometry: new OctahedronGeometry(0.7),

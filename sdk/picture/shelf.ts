@@ -1,7 +1,7 @@
 import type { Message } from "../../protocol/message.ts";
 import { messageOf } from "../printable.ts";
+import { nameOf } from "../scene/assets.ts";
 import type { Scene } from "../scene/scene.ts";
-import { nameOf } from "./assets.ts";
 
 export interface Maker<Item> {
   make(definition: Message): Item | Promise<Item>;

@@ -1,8 +1,9 @@
 import { Color, Matrix4, RepeatWrapping, Texture } from "three";
 import type { Layer } from "../console/layer.ts";
 import { messageOf } from "../printable.ts";
+import { type Bytes, nameOf, resolveAsset } from "../scene/assets.ts";
 import { Animation } from "./animation.ts";
-import { type Bytes, nameOf, resolveAsset } from "./assets.ts";
+import { Footing } from "./footing.ts";
 import { makeModel, type Workshop } from "./meshes.ts";
 import { colorOf, type Haze, type Lamp, lampOf, type Model, type Part, verticesOf } from "./model.ts";
 import { placeholder } from "./shapes.ts";
@@ -57,6 +58,8 @@ export class Stage<Image = unknown> {
   readonly layer: Layer;
   readonly animation: Animation;
   readonly models: Shelf<Model>;
+  private readonly footing: Footing;
+  private readonly now: () => number;
   private readonly textures: Shelf<Image>;
   /** Those that models name. Undefined while one loads. */
   private readonly ownImages = new Map<Texture, Image | undefined>();
@@ -122,6 +125,8 @@ export class Stage<Image = unknown> {
       shareOf: imaging.shareOf,
       changed,
     });
+    this.footing = new Footing(layer, this.models, report);
+    this.now = now;
     this.stopListening = layer.messages.add(({ name }) => {
       this.hasDefinitions ||= /^(mesh|texture|objectDef|load3DS)/.test(name);
     });
@@ -130,6 +135,9 @@ export class Stage<Image = unknown> {
   /** Brings what has been made up to date with the scene, and tells whether a frame could differ from the last. */
   update(): boolean {
     this.hasDefinitions &&= ![this.models, this.textures].every((shelf) => shelf.follow(this.layer.scene));
+    const now = this.now();
+    this.animation.advance(now);
+    this.animation.steer(this.footing.advance(now, this.animation.moment));
     const isStale = this.hasLoaded || this.animation.isStale;
     this.hasLoaded = false;
     return isStale;
@@ -178,6 +186,7 @@ export class Stage<Image = unknown> {
   close(): void {
     this.stopListening();
     this.animation.stop();
+    this.footing.stop();
     this.models.clear();
     this.textures.clear();
   }

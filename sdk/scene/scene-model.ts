@@ -1,6 +1,7 @@
 import type { Message, Value } from "../../protocol/message.ts";
 import { coreVocabulary, type Vocabulary } from "../../protocol/vocabulary.ts";
 import { weigh } from "../messages.ts";
+import { poseOf } from "../walk/trail.ts";
 import { type Keyed, toKeyed } from "./key.ts";
 import { KeyedQueue } from "./keyed-queue.ts";
 import type { Control, Scene, SceneObject, Vector } from "./scene.ts";
@@ -48,14 +49,17 @@ export class SceneModel implements Scene {
 
   object(id: number): SceneObject | undefined {
     const valuesOf = (aspect: string): readonly Value[] => this.get("object", id, aspect)?.values ?? [];
-    const [, mesh, position] = valuesOf("position") as [number?, number?, Vector?];
-    if (mesh === undefined || position === undefined) return undefined;
+    const placing = this.get("object", id, "position");
+    if (placing === undefined) return undefined;
+    const [, mesh, position] = placing.values as [number, number, Vector];
+    const pose = placing.name === "objectTrack" ? poseOf(placing.values) : { position, heading: 0 };
+    const [pitch, yaw, roll] = (valuesOf("rotation")[1] ?? [0, 0, 0]) as Vector;
     const [, texture = -1, glow = 0] = valuesOf("material") as readonly number[];
     return {
       id,
       mesh,
-      position,
-      rotation: (valuesOf("rotation")[1] ?? [0, 0, 0]) as Vector,
+      position: pose.position,
+      rotation: [pitch, yaw + pose.heading, roll],
       scale: (valuesOf("scale")[1] ?? [1, 1, 1]) as Vector,
       color: (valuesOf("color")[1] ?? [1, 1, 1, 1]) as SceneObject["color"],
       texture,

@@ -65,7 +65,8 @@ export function compileGame(given: unknown): CompiledGame {
       throw new TypeError(`a game has no member ${member}; it can have ${Object.keys(MEMBERS).join(", ")}`);
     }
     const type = MEMBERS[member as keyof Game];
-    const fits = type === "path" ? typeof value === "string" || value instanceof URL : typeof value === type;
+    const fits =
+      type === "path" ? /^(string|object)$/.test(typeof value) && !Array.isArray(value) : typeof value === type;
     if (value !== undefined && (!fits || value === null)) {
       throw new TypeError(`the game's ${member} must be of type ${type}, but is ${describeValue(value)}`);
     }
@@ -89,7 +90,7 @@ export function compileGame(given: unknown): CompiledGame {
     shape: compileShape(game.shape ?? "any"),
     vocabulary,
     removals: findRemovals(vocabulary),
-    handlers: findHandlers(game.on ?? {}, ["chatMSG", ...ownNames]),
+    handlers: findHandlers(game.on ?? {}, ["chatMSG", "walkStep", ...ownNames]),
     controlDefinitions: Object.entries(game.controls ?? {}).map(defineControl),
     tickRate,
     maxPlayers,

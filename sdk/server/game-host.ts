@@ -1,9 +1,9 @@
 import type { Clock } from "../clock.ts";
-
 import { resolveLimits, SERVER_LIMITS, type ServerLimits } from "../limits.ts";
 import type { Carrier } from "../link/carrier.ts";
 import { Connection } from "../link/connection.ts";
 import { createEndpoint } from "../link/endpoint.ts";
+import type { AssetsOption } from "../site/asset-list.ts";
 import { Gate } from "../store/gate.ts";
 
 import type { Store } from "../store/store.ts";
@@ -70,9 +70,9 @@ export class GameHost implements Service {
         : this.directory.keepSoon(DEFAULT_ROOM);
   }
 
-  get assets(): (string | URL)[] {
+  get assets(): AssetsOption[] {
     const { game } = this.context;
-    return [game, ...game.games.values()].flatMap(({ hooks }) => hooks.assets ?? []);
+    return [game, ...game.games.values()].flatMap<AssetsOption>(({ hooks }) => hooks.assets ?? []);
   }
 
   get players(): number {

@@ -47,7 +47,7 @@ export type LoginResult<Data = unknown> =
 
 /** For each message that clients send, a function of the room, the sender and the message's values. */
 export type Handlers<State, Messages extends Declarations, Data> = {
-  readonly [Name in OwnName<Messages> | "chatMSG"]?: (
+  readonly [Name in OwnName<Messages> | "chatMSG" | "walkStep"]?: (
     room: Room<State, Messages, Data>,
     player: Player<Messages, Data>,
     ...values: ValuesOf<Messages, Name>
@@ -79,8 +79,11 @@ export interface Game<State = unknown, Messages extends Declarations = NoMessage
   readonly maxPlayers?: number;
   /** Ticks a second, up to 1,000. 20 by default. */
   readonly tickRate?: number;
-  /** A folder whose files are offered over HTTP, such as `new URL("assets", import.meta.url)`. A scene names them by relative URLs. */
-  readonly assets?: string | URL;
+  /**
+   * A folder whose files are offered over HTTP, such as `new URL("assets", import.meta.url)`. A scene names them by relative
+   * URLs. Or single files, each under its relative URL.
+   */
+  readonly assets?: string | URL | Readonly<Record<string, string | URL>>;
   /**
    * Further games on the same port. The rooms `chess` and `chess/anything` run the game under the key `chess`. This game's
    * `login` is asked first, and then that one's.

@@ -1,5 +1,6 @@
 import type { Encoding } from "../../protocol/codec.ts";
 import type { Carrier } from "../link/carrier.ts";
+import type { AssetsOption } from "../site/asset-list.ts";
 import type { Elsewhere } from "../store/store.ts";
 import type { ListenerContext } from "./context.ts";
 
@@ -49,7 +50,7 @@ export interface Caller {
 export interface Service {
   readonly reception: Reception;
   /** Folders of files to offer over HTTP. */
-  readonly assets?: readonly (string | URL)[];
+  readonly assets?: readonly AssetsOption[];
   /** Where that is not the number of its connections. */
   readonly players?: number;
   /** Why it cannot serve now, if it cannot. */

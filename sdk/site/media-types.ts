@@ -15,6 +15,8 @@ const ASSET_TYPES: Readonly<Record<string, string>> = {
   ".wav": "audio/wav",
   ".ogg": "audio/ogg",
   ".mp3": "audio/mpeg",
+  ".js": "text/plain; charset=utf-8",
+  ".mjs": "text/plain; charset=utf-8",
 };
 
 export const isAssetPath = (path: string): boolean => Object.hasOwn(ASSET_TYPES, extname(path).toLowerCase());

@@ -3,7 +3,8 @@ import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:
 import { pipeline } from "node:stream/promises";
 import type { OriginCheck } from "../node/origin.ts";
 import type { Service } from "../server/reception.ts";
-import type { AssetFolder, FoundFile } from "./asset-folder.ts";
+import type { FoundFile } from "./asset-folder.ts";
+import type { AssetSource } from "./asset-list.ts";
 import { assetTypeOf, isAssetPath } from "./media-types.ts";
 import { ViewerFiles } from "./viewer-files.ts";
 
@@ -13,11 +14,11 @@ const OWN = "/.zstar/";
 /** What a listener offers over plain HTTP: the viewer, its number of players, and assets. */
 export class Site {
   private readonly service: Service;
-  private readonly folders: readonly AssetFolder[];
+  private readonly folders: readonly AssetSource[];
   private readonly allows: OriginCheck;
   private readonly viewer = new ViewerFiles();
 
-  constructor(service: Service, folders: readonly AssetFolder[], allows: OriginCheck) {
+  constructor(service: Service, folders: readonly AssetSource[], allows: OriginCheck) {
     this.service = service;
     this.folders = folders;
     this.allows = allows;

@@ -22,8 +22,11 @@ const TYPES: Readonly<Record<string, string>> = {
 /** It runs only its own scripts. Whom it connects to is up to its user and the server. */
 const PAGE_POLICY =
   "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; connect-src * ws: wss: data:; base-uri 'none'; form-action 'none'";
-/** Assimp's bindings make functions from text. So it runs in a worker, which can reach nothing but these files. */
-const WORKER_POLICY = "default-src 'none'; script-src 'self' 'unsafe-eval'; connect-src 'self'";
+/** Assimp's bindings make functions from text, and QuickJS is WebAssembly. So each has a worker that can reach only this server. */
+const WORKER_POLICIES = new Map([
+  ["assimp-worker.js", "default-src 'none'; script-src 'self' 'unsafe-eval'; connect-src 'self'"],
+  ["script-worker.js", "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; connect-src 'self'"],
+]);
 
 /** The built viewer. A file is read and compressed when it is first asked for. */
 export class ViewerFiles {
@@ -47,7 +50,7 @@ async function load(name: string, path: string): Promise<ViewerFile> {
   const plain = await readFile(path);
   const headers = {
     "content-type": TYPES[extname(name)] ?? "application/octet-stream",
-    "content-security-policy": name === "assimp-worker.js" ? WORKER_POLICY : PAGE_POLICY,
+    "content-security-policy": WORKER_POLICIES.get(name) ?? PAGE_POLICY,
     etag: `W/"${createHash("sha256").update(plain).digest("base64url").slice(0, 22)}"`,
   };
   return { plain, gzipped: await promisify(gzip)(plain), headers };

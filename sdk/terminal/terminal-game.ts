@@ -2,6 +2,7 @@ import { type ConsoleHost, GameConsole } from "../console/game-console.ts";
 import { Keypad } from "../console/keypad.ts";
 import { legendOf } from "../console/legend.ts";
 import { Painter } from "../picture/paint/painter.ts";
+import { THREAD_SCRIPTING } from "../script/thread-scripting.ts";
 import type { Cells } from "./cells.ts";
 import { Holds } from "./holds.ts";
 import { type KeyEvent, KeyReader } from "./key-reader.ts";
@@ -42,6 +43,7 @@ export class TerminalGame {
     this.console = new GameConsole({
       connect: host.connect,
       ended: host.ended,
+      scripting: THREAD_SCRIPTING,
       print: (kind, text) => void this.overlay.print(kind, text, host.now()),
       confirm: (text) =>
         new Promise((answer) => {
@@ -65,6 +67,7 @@ export class TerminalGame {
     const { console, overlay, line, question } = this;
     const now = this.host.now();
     this.holds.expire(now);
+    console.scripts.frame(now);
     const cells = this.painter.paint(console.layers, columns, rows - 1).extended(rows);
     const legend = legendOf(console.scene.controls(), this.keypad.actions);
     overlay.drawLines(cells, now, line !== undefined);

@@ -1,15 +1,17 @@
 // The browser viewer: one client for every game. This file joins its parts.
 import { openClient } from "../client/connect.ts";
 import type { LiveClient } from "../client/live-client.ts";
+import { NO_SERVER } from "../console/commands.ts";
 import { type Cause, GameConsole } from "../console/game-console.ts";
 import { Keypad } from "../console/keypad.ts";
-import { Assets } from "../picture/assets.ts";
 import { messageOf } from "../printable.ts";
+import { Assets } from "../scene/assets.ts";
 import { Hud } from "./draw/hud.ts";
 import { Renderer } from "./draw/renderer.ts";
 import { webWorkshop } from "./draw/web-workshop.ts";
 import { Gamepad } from "./input/gamepad.ts";
 import { listenToKeyboard } from "./input/keyboard.ts";
+import { listenToPointer } from "./input/pointer.ts";
 import { showTouchControls } from "./input/touch.ts";
 import { Chat } from "./page/chat.ts";
 import { byId } from "./page/dom.ts";
@@ -20,6 +22,7 @@ import { Menu } from "./page/menu.ts";
 import { ask } from "./page/question.ts";
 import { Route } from "./page/route.ts";
 import { Status } from "./page/status.ts";
+import { pageScripting } from "./page-scripting.ts";
 import { Speaker } from "./speaker.ts";
 
 const route = new Route();
@@ -32,6 +35,7 @@ const console: GameConsole = new GameConsole({
   outlivesServer: true,
   connect: (url, cause) => (cause === "contact" ? connect : connectToPrimary)(url, cause),
   confirm: ask,
+  scripting: pageScripting(route.asset),
   print: (kind, text) => void chat.print(kind, text),
   bound: () => keyChooser.save(),
   joined(url) {
@@ -56,6 +60,7 @@ const hud = new Hud();
 const speaker = new Speaker(assets, complain);
 const inspector = new Inspector(console, renderer);
 const menu = new Menu(console, keyChooser, { "toggle-inspector": inspector, "toggle-sound": speaker }, route.name);
+const pointer = listenToPointer(byId("view"), console, keypad);
 const gamepad = new Gamepad(console, keypad, (key) => keyChooser.take(key) || (key === "escape" && toggleMenu()));
 
 function createRenderer(): Renderer | undefined {
@@ -112,6 +117,7 @@ function frame(now: number): void {
   requestAnimationFrame(frame);
   const { layers } = console;
   gamepad.poll(now, document.hasFocus() && document.querySelector("dialog[open]") === null);
+  console.scripts.frame(now);
   // Not `now`, which can be before the arrival of a message that has been applied.
   renderer?.draw(layers, performance.now());
   speaker.update(layers, renderer?.camera.matrixWorldInverse);
@@ -122,6 +128,7 @@ function frame(now: number): void {
     showLegend(console.scene.controls(), actions);
     showTouchControls(keypad, console.scene.controls(), actions);
   }
+  pointer.update();
   status.update();
   chat.update();
   inspector.update(now);
@@ -138,4 +145,5 @@ addEventListener("popstate", ({ state }) => (state === null ? location.reload() 
 addEventListener("pagehide", () => console.leaveNow());
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 requestAnimationFrame(frame);
-void console.go(route.firstUrl);
+if (route.firstUrl === "") console.print("notice", NO_SERVER);
+else void console.go(route.firstUrl);

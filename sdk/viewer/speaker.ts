@@ -1,9 +1,9 @@
 import { type Matrix4, Vector3 } from "three";
 import type { Message } from "../../protocol/message.ts";
 import type { Layer } from "../console/layer.ts";
-import { type Assets, resolveAsset } from "../picture/assets.ts";
 import { unit } from "../picture/model.ts";
 import { explainFailure, Shelf } from "../picture/shelf.ts";
+import { type Assets, resolveAsset } from "../scene/assets.ts";
 import { recall, remember } from "./page/preferences.ts";
 import { synthesise } from "./tone.ts";
 

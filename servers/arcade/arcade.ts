@@ -1,12 +1,14 @@
 import { defineGame, type Game, type NoMessages, type Player, type Room } from "zstar";
+import arena from "../arena/arena.ts";
 import clock from "../clock/clock.ts";
 import { closeIfEmpty, planClosing } from "../common/closing.ts";
 import snowman from "../snowman/snowman.ts";
 import tank from "../tank/tank.ts";
 import tetris from "../tetris/tetris.ts";
+import walk from "../walk/walk.ts";
 import { type Count, counted, describeCount, remote } from "./census.ts";
 import type { ArcadeConfig } from "./config.ts";
-import { CLOCK, ELSEWHERE, SNOWMAN, TANK, TETRIS } from "./emblems.ts";
+import { ARENA, CLOCK, ELSEWHERE, SNOWMAN, TANK, TETRIS, WALK } from "./emblems.ts";
 import { buildHall, lookAt, playCoin, playStep, showCount } from "./hall.ts";
 
 export { readConfig } from "./config.ts";
@@ -21,6 +23,8 @@ export const BUNDLED: readonly Bundled[] = [
   { game: tetris, emblem: TETRIS, description: "Falling blocks, alone or against a friend" },
   { game: tank, emblem: TANK, description: "Shells and mortars, against bots and players" },
   { game: snowman, emblem: SNOWMAN, description: "Capture the flag with snowballs, two against two" },
+  { game: arena, emblem: ARENA, description: "A first-person deathmatch, against bots and players" },
+  { game: walk, emblem: WALK, description: "Meet at the inn" },
   { game: clock, emblem: CLOCK, description: "The time, anywhere in the world" },
 ];
 

@@ -40,6 +40,24 @@ export const SNOWMAN = picture(`
   wwwww.b..
   .www..b..`);
 
+export const ARENA = picture(`
+  ....r....
+  ..rr.rr..
+  ..r...r..
+  rr..y..rr
+  ..r...r..
+  ..rr.rr..
+  ....r....`);
+
+export const WALK = picture(`
+  ...rrr.w.
+  ..rrrrrw.
+  .rrrrrrr.
+  .wywwwyw.
+  .wwwwwww.
+  .wywowyw.
+  gwwwowwwg`);
+
 export const CLOCK = picture(`
   ..ccccc..
   .c..w..c.

@@ -328,6 +328,13 @@ CATALOGUE: Mapping[str, Kind] = {kind.name: kind for kind in (
     Kind("resumeAck", "i", 61, "both"),
     Kind("timeAsk", "d", 62, "client"),
     Kind("timeNow", "dd", 63, "server"),
+    Kind("objectTrack", "ii[3iii", 64, "server", key=Key("object", "position")),
+    Kind("walkBody", "ii[3ffffffff", 65, "server", defaults=((0.375, 1.75, 1.625), 4, 5, 15, 0.5, 45, 1, 1),
+         key=Key("walk", "body", fixed_id=0)),
+    Kind("walkAt", "i[3f[3fi", 66, "server", defaults=((0, 0, 0), 0), key=Key("walk", "place", fixed_id=0)),
+    Kind("walkFace", "ff", 67, "server", defaults=(0,), key=Key("walk", "face", fixed_id=0)),
+    Kind("walkRemove", "", 68, "server", key=Key("walk", None, fixed_id=0)),
+    Kind("walkStep", "iiiiiffi", 69, "client"),
 )}
 _KIND_BY_CODE = {kind.code: kind for kind in CATALOGUE.values() if kind.code}
 

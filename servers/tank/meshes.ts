@@ -1,8 +1,9 @@
 import type { Sender } from "zstar";
+import { type Face, meshOf } from "../common/faces.ts";
 import { FENCE, FLOOR, OBSTACLES, WALL_HEIGHT } from "./arena.ts";
 import type { Box, Point } from "./geometry.ts";
 import { type Rgb, shade, WHITE } from "./palette.ts";
-import { band, circle, type Face, flat, meshOf, prism, rectangle, symmetric } from "./solids.ts";
+import { band, circle, flat, prism, rectangle, symmetric } from "./solids.ts";
 
 export const MESH = {
   none: -1,

@@ -1,12 +1,7 @@
 import type { Vector } from "zstar";
+import type { Face } from "../common/faces.ts";
 import { ahead, type Box, type Point } from "./geometry.ts";
 import type { Rgb } from "./palette.ts";
-
-/** A flat, convex polygon whose corners run counter-clockwise, seen from its front. */
-export interface Face {
-  readonly corners: readonly Vector[];
-  readonly color: Rgb;
-}
 
 /** A convex polygon on the ground, counter-clockwise from above. */
 export type Outline = readonly Point[];
@@ -44,16 +39,4 @@ export function band(lower: Outline, bottom: number, upper: Outline, top: number
 /** A solid with no underside, whose sides slope in to a `lid` if it has one. */
 export function prism(base: Outline, bottom: number, top: number, color: Rgb, lid = base): Face[] {
   return [...band(base, bottom, lid, top, color), flat(lid, top, color)];
-}
-
-/** The values of a `meshInline`. Faces share no vertices, so that their edges stay sharp. */
-export function meshOf(faces: readonly Face[]): [vertices: number[], triangles: number[], colors: number[]] {
-  const [vertices, triangles, colors]: [number[], number[], number[]] = [[], [], []];
-  for (const { corners, color } of faces) {
-    const first = vertices.length / 3;
-    for (let corner = 2; corner < corners.length; corner++) triangles.push(first, first + corner - 1, first + corner);
-    vertices.push(...corners.flat());
-    colors.push(...corners.flatMap(() => color));
-  }
-  return [vertices, triangles, colors];
 }

@@ -407,6 +407,7 @@ namespace eval zstar::catalogue {
         stateResend {"" {}}
         resumeAck   {i {}}
         timeAsk     {d {}}
+        walkStep    {iiiiiffi {}}
     }
 
     # What only a server sends: the signature, and for the scene the family, the aspect (- for a removal) and the
@@ -430,6 +431,9 @@ namespace eval zstar::catalogue {
         hudText        {is[2ff[4f hud content 0}       hudBox         {i[2f[2f[4f hud content 0}
         hudRemove      {i hud - 0}                     soundDef       {is sound source 0}
         soundTone      {isfff sound source 0}          soundRemove    {i sound - 0}
+        objectTrack    {ii[3iii object position 0}     walkBody       {ii[3ffffffff walk body =0}
+        walkAt         {i[3f[3fi walk place =0}        walkFace       {ff walk face =0}
+        walkRemove     {"" walk - =0}
         soundPlay if   soundAt i[3ff   primary s   contact s   loadScript s   tclcmd s   loadJar s
         stateReset {""}   stateNew [*is   stateFields [*i[*ss[*i[*f[*d[*s   stateSteps [*i[*sd[*i
         stateEntries is[*i[*f[*d[*s   stateDelete is[*i[*f[*d[*s   stateSplice iiis[*i[*f[*d[*s
@@ -596,7 +600,7 @@ namespace eval zstar {
             ping {Send $socket [text::encode pong $signature $values]}
             chatMSG {Chat $peer(name) {*}[catalogue::values $message]}
             control {Control {*}[catalogue::values $message]}
-            stateResend - resumeAck - timeAsk {
+            stateResend - resumeAck - timeAsk - walkStep {
                 catalogue::values $message ;# only checked: this server neither sends state nor resumes
             }
         }

@@ -1,6 +1,6 @@
 import { ClampToEdgeWrapping, type Light, MirroredRepeatWrapping, RepeatWrapping } from "three";
 import { GLTFLoader, type GLTFLoaderPlugin, type GLTFParser } from "three/addons/loaders/GLTFLoader.js";
-import { resolveAsset } from "../assets.ts";
+import { resolveAsset } from "../../scene/assets.ts";
 import type { ModelFile } from "../meshes.ts";
 import { checkVertices, type Model } from "../model.ts";
 import { flatten, textureFrom } from "./flatten.ts";

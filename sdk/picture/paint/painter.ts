@@ -1,23 +1,21 @@
 // The scene as a terminal shows it. The build bundles this file with three.js.
-import { readFile } from "node:fs/promises";
-import { createRequire } from "node:module";
 import { Matrix4, Vector3 } from "three";
 import { hudOf } from "../../console/hud.ts";
 import type { Layer } from "../../console/layer.ts";
+import { Assets } from "../../scene/assets.ts";
 import { Cells, cellsOf } from "../../terminal/cells.ts";
-import { Assets } from "../assets.ts";
-import { type AssimpFactory, convertAc3d } from "../assimp.ts";
-import type { Workshop } from "../meshes.ts";
 import { colorOf, unit } from "../model.ts";
+import { nodeWorkshop } from "../node-workshop.ts";
 import { airOf, followLayers, NEAREST, type Shown, Stage } from "../stage.ts";
 import { BITMAPS, type Bitmap } from "./bitmaps.ts";
-import { blockText, hasGlyphs, LETTER_HEIGHT, LETTER_WIDTH, stamp } from "./font.ts";
+import { hasGlyphs, LETTER_HEIGHT, LETTER_WIDTH, stamp } from "./font.ts";
 import { paintHud } from "./hud.ts";
 import { Raster } from "./raster.ts";
 import { Shading } from "./shading.ts";
 
 /** Each pixel is the mean of up to nine samples, as many as this allows. */
 const MOST_SAMPLES = 60_000;
+const MOST_VERTICES = 500_000;
 
 /** An object in the camera's space. */
 interface Seen {
@@ -35,13 +33,7 @@ export class Painter {
   private raster = new Raster(0, 0);
 
   constructor(now: () => number, report: (problem: string) => void) {
-    const workshop: Workshop = {
-      assets: new Assets(),
-      sides: 12,
-      mostVertices: 500_000,
-      text: blockText,
-      assimp: runAssimp,
-    };
+    const workshop = nodeWorkshop(new Assets(), MOST_VERTICES);
     this.now = now;
     this.makeStage = (layer) => new Stage(layer, workshop, BITMAPS, now, report);
   }
@@ -126,12 +118,4 @@ export class Painter {
     const left = Math.round(x / side - (scale * (LETTER_WIDTH * letters.length - 1)) / 2);
     stamp(cells, letters, [left, Math.round(y / side - (scale * LETTER_HEIGHT) / 2)], scale, ink, opacity);
   }
-}
-
-async function runAssimp(file: Uint8Array): Promise<string> {
-  const load = createRequire(import.meta.url);
-
-  // It would otherwise try to fetch its own file's path.
-  const wasmBinary = await readFile(load.resolve("assimpjs/dist/assimpjs.wasm"));
-  return convertAc3d(await (load("assimpjs") as AssimpFactory)({ wasmBinary }), file);
 }

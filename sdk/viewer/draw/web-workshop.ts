@@ -1,7 +1,7 @@
 import { ExtrudeGeometry } from "three";
-import type { Assets, Bytes } from "../../picture/assets.ts";
 import type { Workshop } from "../../picture/meshes.ts";
 import { type Model, plainModel } from "../../picture/model.ts";
+import type { Assets, Bytes } from "../../scene/assets.ts";
 import { traceOutlines } from "./outlines.ts";
 
 const ASSIMP_MS = 60_000;

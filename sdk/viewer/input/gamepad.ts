@@ -23,7 +23,7 @@ export class Gamepad {
     this.console = console;
     this.keypad = keypad;
     this.intercept = intercept;
-    this.axes = ["x", "y", "look"].map((name) => new Axis(keypad, `pad ${name}`));
+    this.axes = ["x", "y", "look", "turn"].map((name) => new Axis(keypad, `pad ${name}`));
   }
 
   poll(now: number, isPlaying: boolean): void {
@@ -31,12 +31,16 @@ export class Gamepad {
     const isDown = (index: number): boolean => pad?.buttons[index]?.pressed ?? false;
     const controls = pad && isPlaying ? this.console.scene.controls() : [];
     const { x, y, others } = layoutOf(controls, controls.length === 0 ? [] : this.keypad.actions);
-    const [sideways = 0, downwards = 0, , look = 0] = pad?.axes ?? [];
+    const [sideways = 0, downwards = 0, turn = 0, look = 0] = pad?.axes ?? [];
     this.axes[0]?.move(x, Number(isDown(RIGHT)) - Number(isDown(LEFT)) || sideways);
     this.axes[1]?.move(y, Number(isDown(UP)) - Number(isDown(DOWN)) || -downwards);
     this.axes[2]?.move(
       controls.find((one) => one.name === "generic.turn.y" && one.name !== y?.name),
       -look,
+    );
+    this.axes[3]?.move(
+      controls.find((one) => one.name === "generic.turn.x" && one.name !== x?.name),
+      turn,
     );
     for (const [index, key] of BUTTONS.entries()) {
       const actedAt = this.down.get(key);

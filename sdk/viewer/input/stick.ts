@@ -38,8 +38,11 @@ export function layoutOf(
   actions: readonly Action[],
 ): { x?: Control; y?: Control; others: Action[] } {
   const find = (name: string): Control | undefined => controls.find((control) => control.name === name);
-  const [x, y] = [find("generic.turn.x"), find("generic.thrust") ?? find("generic.turn.y")];
-  const rest = actions.filter(({ control }) => control !== x?.name && control !== y?.name);
+  const [x, y] = [find("generic.strafe") ?? find("generic.turn.x"), find("generic.thrust") ?? find("generic.turn.y")];
+  // A player that sidesteps turns by the other stick, or by dragging the view.
+  const isOnStick = (name: string): boolean =>
+    name === x?.name || name === y?.name || (x?.name === "generic.strafe" && name.startsWith("generic.turn."));
+  const rest = actions.filter(({ control }) => !isOnStick(control));
   const isFire = ({ control }: Action): boolean => control === "generic.fire";
   return { x, y, others: [...rest.filter(isFire), ...rest.filter((action) => !isFire(action))] };
 }

@@ -4,6 +4,7 @@ import { parseUrl, siteOf } from "../../url.ts";
 
 /** How this page reaches servers: by itself, or through the bridge of `zstar view`. It also keeps the address bar. */
 export class Route {
+  /** Empty if `zstar view` was given no server. */
   readonly firstUrl: string;
   readonly name: string | undefined;
   /** For the first server only (CONN-33). */
@@ -17,7 +18,7 @@ export class Route {
     this.name = given.get("name") ?? undefined;
     this.token = given.get("token") ?? undefined;
     const room = given.has("room") ? `/${encodeURIComponent(given.get("room") as string)}` : location.pathname;
-    this.firstUrl = (this.secret && given.get("url")) || this.own + room;
+    this.firstUrl = this.secret ? (given.get("url") ?? "") : this.own + room;
     if (this.token !== undefined) history.replaceState(null, "", this.addressOf(this.firstUrl));
   }
 

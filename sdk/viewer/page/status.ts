@@ -16,6 +16,8 @@ export class Status {
     const client = this.console.isConnected ? this.console.client : undefined;
     const state = this.isConnecting ? "connecting" : client === undefined ? "closed" : client.away ? "away" : "open";
     const name = client?.server.name.slice(0, 24) || "connected";
+    // Why there is no server is of no interest while something plays without one.
+    if (this.console.isSolo && state === "closed") this.clear();
     if (this.light.dataset.state !== state) this.light.dataset.state = state;
     setText(this.light, { connecting: "connecting", closed: "not connected", away: "reconnecting", open: name }[state]);
   }

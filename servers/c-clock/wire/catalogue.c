@@ -64,6 +64,12 @@ static const struct kind KINDS[] = {
     {"resumeAck", "i", 61, BY_BOTH, 1},
     {"timeAsk", "d", 62, BY_CLIENT, 1},
     {"timeNow", "dd", 63, BY_SERVER, 2},
+    {"objectTrack", "ii[3iii", 64, BY_SERVER, 5},
+    {"walkBody", "ii[3ffffffff", 65, BY_SERVER, 2},
+    {"walkAt", "i[3f[3fi", 66, BY_SERVER, 2},
+    {"walkFace", "ff", 67, BY_SERVER, 1},
+    {"walkRemove", "", 68, BY_SERVER, 0},
+    {"walkStep", "iiiiiffi", 69, BY_CLIENT, 8},
     {"ping", NULL, 0, BY_BOTH, 0},
     {"pong", NULL, 0, BY_BOTH, 0},
 };

@@ -73,7 +73,13 @@ public enum Command {
     STATE_RESEND("stateResend", 60, "", 0, Sender.CLIENT),
     RESUME_ACK("resumeAck", 61, "i", 1, Sender.BOTH),
     TIME_ASK("timeAsk", 62, "d", 1, Sender.CLIENT),
-    TIME_NOW("timeNow", 63, "dd", 2, Sender.SERVER);
+    TIME_NOW("timeNow", 63, "dd", 2, Sender.SERVER),
+    OBJECT_TRACK("objectTrack", 64, "ii[3iii", 5, Sender.SERVER),
+    WALK_BODY("walkBody", 65, "ii[3ffffffff", 2, Sender.SERVER),
+    WALK_AT("walkAt", 66, "i[3f[3fi", 2, Sender.SERVER),
+    WALK_FACE("walkFace", 67, "ff", 1, Sender.SERVER),
+    WALK_REMOVE("walkRemove", 68, "", 0, Sender.SERVER),
+    WALK_STEP("walkStep", 69, "iiiiiffi", 8, Sender.CLIENT);
 
     /** The code of a binary frame that spells out its name and signature. */
     static final int LITERAL = 0;

@@ -21,12 +21,14 @@ export const nameOf = (url: string): string => (url.length > 200 || /^data:/i.te
 
 /** Fetches the files that scenes name, and keeps the most recently used. */
 export class Assets {
-  private readonly route: (url: URL) => URL | string;
+  private readonly route: (url: URL) => URL | string | Promise<string>;
+  private readonly mostBytes: number;
   private readonly cache = new Map<string, { readonly bytes: Promise<Bytes>; size: number }>();
 
   /** `route` says where to ask for a URL. */
-  constructor(route: Assets["route"] = (url) => url) {
+  constructor(route: Assets["route"] = (url) => url, mostBytes = MOST_BYTES) {
     this.route = route;
+    this.mostBytes = mostBytes;
   }
 
   /** A gzipped file comes unpacked. The bytes are shared, and must not be changed. */
@@ -51,14 +53,16 @@ export class Assets {
       referrerPolicy: "no-referrer",
       signal: AbortSignal.timeout(PATIENCE_MS),
     } as const;
-    const response = await fetch(url.protocol === "data:" ? url : this.route(url), options).catch((cause) => {
+    const response = await fetch(url.protocol === "data:" ? url : await this.route(url), options).catch((cause) => {
       // A browser keeps the cause from scripts.
       throw new Error("its server is not there, or does not let other sites read it (CORS)", { cause });
     });
     if (!response.ok) throw new Error(`its server answers ${response.status} ${response.statusText}`.trim());
-    const bytes = await readAll(response.body ?? new Blob().stream());
+    const bytes = await readAll(response.body ?? new Blob().stream(), this.mostBytes);
     const isGzipped = bytes[0] === 0x1f && bytes[1] === 0x8b;
-    return isGzipped ? readAll(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))) : bytes;
+    return isGzipped
+      ? readAll(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")), this.mostBytes)
+      : bytes;
   }
 
   private trim(): void {
@@ -71,15 +75,15 @@ export class Assets {
   }
 }
 
-async function readAll(stream: ReadableStream<Bytes>): Promise<Bytes> {
+async function readAll(stream: ReadableStream<Bytes>, mostBytes: number): Promise<Bytes> {
   const reader = stream.getReader();
   const chunks: Bytes[] = [];
   for (let size = 0, next = await reader.read(); !next.done; next = await reader.read()) {
     size += next.value.length;
     chunks.push(next.value);
-    if (size <= MOST_BYTES) continue;
+    if (size <= mostBytes) continue;
     await reader.cancel();
-    throw new Error(`it is larger than ${MOST_BYTES / 2 ** 20} MiB`);
+    throw new Error(`it is larger than ${mostBytes / 2 ** 20} MiB`);
   }
   return new Uint8Array(await new Blob(chunks).arrayBuffer());
 }

@@ -1,0 +1,87 @@
+// The games that `zstar serve` has built in, and the flags that go with one of them.
+import { basename } from "node:path";
+import { type Command, InvalidArgumentError } from "commander";
+import type { Game, Vector } from "../sdk/index.ts";
+import { messageOf, printable } from "../sdk/printable.ts";
+import { readModel } from "../sdk/scene/read-model.ts";
+import { readFile, refuseFlags, wholeNumber } from "./options.ts";
+
+export interface GameFlags {
+  config?: string;
+  bots?: number;
+  model?: string;
+  scale?: number;
+  start?: Vector;
+}
+
+const BUNDLED = new Map<string, (flags: GameFlags) => Promise<unknown>>([
+  ["arcade", loadArcade],
+  ["arena", async ({ bots }) => (await import("../servers/arena/arena.ts")).createArena({ bots })],
+  ["clock", async () => (await import("../servers/clock/clock.ts")).default],
+  ["snowman", async () => (await import("../servers/snowman/snowman.ts")).default],
+  ["tank", async () => (await import("../servers/tank/tank.ts")).default],
+  ["tetris", async () => (await import("../servers/tetris/tetris.ts")).default],
+  ["walk", loadWalk],
+]);
+const OWN_FLAGS = { arcade: ["config"], arena: ["bots"], walk: ["model"] };
+
+export const BUNDLED_NAMES = [...BUNDLED.keys()].join(", ");
+
+export function addGameFlags(command: Command): void {
+  command
+    .optionsGroup("For one game:")
+    .option("--config <file>", "arcade: a JSON file that names other servers to list")
+    .option("--bots <count>", "arena: how many bots a lone player meets (default: 5)", wholeNumber(0, 15))
+    .option("--model <file>", "walk: a glTF, VRML 2, AC3D or 3DS file to walk on, in place of the inn")
+    .option("--scale <factor>", "with --model: metres for each of its units, such as 0.01 (default: 1)", parseScale)
+    .option("--start <x,y,z>", "with --model: where players appear, in metres (default: a free floor)", parsePlace);
+}
+
+/** Undefined if there is no such game. */
+export async function loadBundled(name: string, flags: GameFlags, command: Command): Promise<Game | undefined> {
+  for (const [game, own] of Object.entries(OWN_FLAGS))
+    if (game !== name) refuseFlags(command, own, `goes with the game ${game}`);
+  if (flags.model === undefined) refuseFlags(command, ["scale", "start"], "goes with --model");
+  return BUNDLED.get(name)?.(flags) as Promise<Game> | undefined;
+}
+
+function parseScale(text: string): number {
+  if (!(Number(text) >= 1e-6 && Number(text) <= 1e6))
+    throw new InvalidArgumentError("It is a number above 0, such as 0.01.");
+  return Number(text);
+}
+
+function parsePlace(text: string): Vector {
+  const numbers = text
+    .trim()
+    .split(/\s*,\s*|\s+/)
+    .map((part) => (part === "" ? Number.NaN : Number(part)));
+  if (numbers.length !== 3 || !numbers.every((number) => Math.abs(number) < 1e7))
+    throw new InvalidArgumentError("It is three numbers, such as 0,1.5,-4.");
+  return numbers as unknown as Vector;
+}
+
+async function loadArcade({ config }: GameFlags): Promise<unknown> {
+  const { createArcade, readConfig } = await import("../servers/arcade/arcade.ts");
+  const text = config === undefined ? undefined : new TextDecoder().decode(readFile(config));
+  try {
+    return createArcade(text === undefined ? undefined : readConfig(text));
+  } catch (error) {
+    throw new Error(`cannot use ${config}: ${messageOf(error)}`);
+  }
+}
+
+async function loadWalk({ model: file, scale, start }: GameFlags): Promise<unknown> {
+  const { default: inn, createWalk, ownPlace } = await import("../servers/walk/walk.ts");
+  if (file === undefined) return inn;
+  const model = await readModel(file);
+  for (const name of model.missing)
+    process.stderr.write(
+      `zstar: the texture ${printable(name)} is not in the model's folder or below, and is not offered\n`,
+    );
+  try {
+    return createWalk(ownPlace(model, basename(file), scale, start));
+  } catch (error) {
+    throw new Error(`cannot walk on ${file}: ${messageOf(error)}`);
+  }
+}

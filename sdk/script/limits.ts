@@ -1,0 +1,29 @@
+/** What one script may use. A turn is its loading, or one frame with the messages before it. */
+export const SCRIPT_LIMITS = {
+  sourceBytes: 2 ** 20,
+  memoryBytes: 32 * 2 ** 20,
+  stackBytes: 128 * 2 ** 10,
+  loadMs: 1000,
+  turnMs: 50,
+  requestsPerTurn: 2000,
+  charactersPerTurn: 2 ** 20,
+  sceneBytes: 8 * 2 ** 20,
+  /** Messages to the server and printed lines. Each 1,024 characters count as one more. */
+  outwardPerSecond: 60,
+  /** Of messages that wait for its next turn. */
+  waitingCharacters: 4 * 2 ** 20,
+} as const;
+
+/** What a viewer tells a script's worker. Each gets one reply. */
+export type Order =
+  | { readonly name: string; readonly source: string; readonly parameters: Record<string, string> }
+  | { readonly happenings: string };
+
+/** A worker first says that it is ready, with no requests. */
+export type Reply = { readonly requests: string } | { readonly failure: string };
+
+/** A thread with a sandbox in it. */
+export interface ScriptWorker {
+  post(order: Order): void;
+  terminate(): void;
+}

@@ -1,0 +1,52 @@
+import type { GameConsole } from "../../console/game-console.ts";
+import type { Keypad } from "../../console/keypad.ts";
+import { byId } from "../page/dom.ts";
+
+/** Degrees for each pixel. */
+const SENSITIVITY = { locked: 0.12, dragged: 0.25 };
+const HINT_MS = 6000;
+const FIRE = { control: "generic.fire", value: 1 };
+
+/** While the player has a body, a captured mouse looks around and fires, and a finger drags the view. */
+export function listenToPointer(view: HTMLElement, console: GameConsole, keypad: Keypad): { update(): void } {
+  const isWalking = (): boolean => console.scene.get("walk", 0, "body") !== undefined;
+  const isLocked = (): boolean => document.pointerLockElement === view;
+  let hintEndsAt = 0;
+  let drag: { readonly id: number; x: number; y: number } | undefined;
+
+  view.addEventListener("pointerdown", ({ pointerId: id, pointerType, button, clientX: x, clientY: y }) => {
+    if (!isWalking() || button !== 0) return;
+    if (isLocked()) return keypad.press("mouse", FIRE);
+    drag = { id, x, y };
+    // A browser refuses for a moment after Escape. Dragging works meanwhile.
+    if (pointerType === "mouse") Promise.resolve(view.requestPointerLock()).catch(() => {});
+  });
+  addEventListener("pointermove", ({ pointerId, movementX, movementY, clientX: x, clientY: y }) => {
+    const { steering } = console.layers[0];
+    if (isLocked()) steering.look(SENSITIVITY.locked * movementX, -SENSITIVITY.locked * movementY);
+    else if (drag?.id === pointerId) {
+      steering.look(SENSITIVITY.dragged * (x - drag.x), SENSITIVITY.dragged * (drag.y - y));
+      Object.assign(drag, { x, y });
+    }
+  });
+  for (const name of ["pointerup", "pointercancel"] as const) {
+    addEventListener(name, ({ pointerId }) => {
+      if (drag?.id === pointerId) drag = undefined;
+      keypad.release("mouse");
+    });
+  }
+  document.addEventListener("pointerlockchange", () => keypad.release("mouse"));
+
+  return {
+    update() {
+      const walks = isWalking();
+      const needsPointer = !walks || document.querySelector("dialog[open], #trouble:not([hidden])") !== null;
+      if (needsPointer && isLocked()) document.exitPointerLock();
+      view.classList.toggle("walking", walks);
+      const hint = byId("look-hint");
+      if (!walks || isLocked()) hintEndsAt = performance.now() + HINT_MS;
+      const isShown = walks && !isLocked() && performance.now() < hintEndsAt;
+      if (hint.hidden === isShown) hint.hidden = !isShown;
+    },
+  };
+}

@@ -1,0 +1,82 @@
+// What a body needs to know of one triangle. Seen from above, a body is a circle, so most of it is plane geometry.
+import type { Vector } from "../scene/scene.ts";
+
+export interface Facet {
+  readonly corners: readonly Vector[];
+  readonly bottom: number;
+  readonly top: number;
+  /** How much it rises for each metre along x and along z. Not finite for a wall. */
+  readonly riseX: number;
+  readonly riseZ: number;
+  /** The tangent of its slope. */
+  readonly steepness: number;
+}
+
+/** The point of a polygon that is nearest to a vertical line. */
+export interface Nearest {
+  readonly x: number;
+  readonly y: number;
+  readonly z: number;
+  readonly distance: number;
+}
+
+export function facetOf(a: Vector, b: Vector, c: Vector): Facet {
+  const [ux, uy, uz] = [b[0] - a[0], b[1] - a[1], b[2] - a[2]];
+  const [vx, vy, vz] = [c[0] - a[0], c[1] - a[1], c[2] - a[2]];
+  const upward = uz * vx - ux * vz;
+  const [riseX, riseZ] = [(uz * vy - uy * vz) / upward, (uy * vx - ux * vy) / upward];
+  return {
+    corners: [a, b, c],
+    bottom: Math.min(a[1], b[1], c[1]),
+    top: Math.max(a[1], b[1], c[1]),
+    riseX,
+    riseZ,
+    steepness: upward === 0 ? Number.POSITIVE_INFINITY : Math.sqrt(riseX * riseX + riseZ * riseZ),
+  };
+}
+
+/** The corners of the part of a facet that lies between two heights. */
+export function slice(facet: Facet, bottom: number, top: number): readonly Vector[] {
+  if (facet.top <= bottom || facet.bottom >= top) return [];
+  const above = facet.bottom < bottom ? cut(facet.corners, bottom, 1) : facet.corners;
+  return facet.top > top ? cut(above, top, -1) : above;
+}
+
+function cut(corners: readonly Vector[], height: number, side: 1 | -1): Vector[] {
+  const kept: Vector[] = [];
+  let from = corners.at(-1) as Vector;
+  for (const to of corners) {
+    const [before, after] = [side * (from[1] - height), side * (to[1] - height)];
+    if (before < 0 !== after < 0) {
+      const part = before / (before - after);
+      kept.push([from[0] + part * (to[0] - from[0]), height, from[2] + part * (to[2] - from[2])]);
+    }
+    if (after >= 0) kept.push(to);
+    from = to;
+  }
+  return kept;
+}
+
+/** `corners` are those of `facet` or of a slice of it. */
+export function nearestOf(facet: Facet, corners: readonly Vector[], x: number, z: number): Nearest {
+  let [bestX, bestY, bestZ, least] = [0, 0, 0, Number.POSITIVE_INFINITY];
+  let [isLeft, isRight] = [false, false];
+  let from = corners.at(-1) as Vector;
+  for (const to of corners) {
+    const [alongX, alongZ, awayX, awayZ] = [to[0] - from[0], to[2] - from[2], x - from[0], z - from[2]];
+    const side = alongX * awayZ - alongZ * awayX;
+    isLeft ||= side < 0;
+    isRight ||= side > 0;
+    const part = Math.min(1, Math.max(0, (awayX * alongX + awayZ * alongZ) / (alongX * alongX + alongZ * alongZ) || 0));
+    const square = (awayX - part * alongX) ** 2 + (awayZ - part * alongZ) ** 2;
+    if (square < least) {
+      least = square;
+      [bestX, bestY, bestZ] = [from[0] + part * alongX, from[1] + part * (to[1] - from[1]), from[2] + part * alongZ];
+    }
+    from = to;
+  }
+  // Seen from above, a wall is a line, and has no inside.
+  if (isLeft === isRight || !(facet.steepness < 1e4))
+    return { x: bestX, y: bestY, z: bestZ, distance: Math.sqrt(least) };
+  return { x, y: from[1] + facet.riseX * (x - from[0]) + facet.riseZ * (z - from[2]), z, distance: 0 };
+}

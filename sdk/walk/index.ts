@@ -1,0 +1,15 @@
+/**
+ * Walking over any triangle mesh, with prediction and rewinding. It runs in Node.js and in a browser.
+ *
+ * @module zstar/walk
+ */
+
+export { aimAt, directionOf, raycastBody } from "./aim.ts";
+export { Avatar, type AvatarOptions } from "./avatar.ts";
+export type { Gait } from "./gait.ts";
+export { type Step, WALK_CONTROLS } from "./step.ts";
+export { type Hit, Terrain } from "./terrain.ts";
+export { Track } from "./track.ts";
+export { type Pose, SHOWN_DELAY_MS } from "./trail.ts";
+export { type Body, type Intent, walk } from "./walk.ts";
+export { type Zone, zoneAt, zonesAt } from "./zones.ts";

@@ -1,0 +1,39 @@
+import type { Sender } from "../server/room.ts";
+import { wrapped } from "./step.ts";
+import { type Pose, Trail } from "./trail.ts";
+
+/** An object that moves by `objectTrack`. It remembers where it was shown, so that a hit can be judged as the shooter saw it. */
+export class Track {
+  /** The mesh that it is drawn with, from the next {@link place} on. */
+  mesh: number;
+  private readonly id: number;
+  private readonly trail = new Trail();
+  private told = "";
+
+  /** `id` is the object's. To move it at once, remove that object and make a new track. */
+  constructor(id: number, mesh: number) {
+    this.id = id;
+    this.mesh = mesh;
+  }
+
+  /**
+   * Call it in each tick. It sends a sample if the pose has changed by a centimetre or a degree. `moment` is the game's time
+   * in milliseconds, such as its ticks times 50, and is the same for all of its tracks.
+   */
+  place(to: Pick<Sender, "send">, { position: [x, y, z], heading }: Pose, moment: number): void {
+    const centimetres: [number, number, number] = [whole(100 * x), whole(100 * y), whole(100 * z)];
+    const values = [this.id, this.mesh, centimetres, whole(wrapped(heading))] as const;
+    if (String(values) === this.told) return;
+    to.send("objectTrack", ...values, whole(moment));
+    this.trail.add([...values, whole(moment)]);
+    this.told = String(values);
+  }
+
+  /** Where clients show it at a moment, within its last 128 samples. Undefined before the first {@link place}. */
+  at(moment: number): Pose | undefined {
+    return this.trail.at(whole(moment));
+  }
+}
+
+/** As an `i`. A game's time in milliseconds outgrows one in 25 days, and then wraps round. */
+const whole = (number: number): number => Math.round(number) | 0;

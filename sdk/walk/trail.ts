@@ -1,0 +1,51 @@
+import type { Value } from "../../protocol/message.ts";
+import type { Vector } from "../scene/scene.ts";
+
+/** Where something is, and which way it faces. */
+export interface Pose {
+  /** In metres. */
+  readonly position: Vector;
+  /** A y angle in degrees: 0 faces -z, and 90 faces -x. */
+  readonly heading: number;
+}
+
+/** How many milliseconds clients show tracked objects behind everything else. */
+export const SHOWN_DELAY_MS = 100;
+const MOST_SAMPLES = 128;
+
+/** The turn from one heading to another, the short way round. */
+export const turnBetween = (from: number, to: number): number => to - from - 360 * Math.round((to - from) / 360);
+
+/** Reads the values of an `objectTrack`. */
+export function poseOf(values: readonly Value[]): Pose {
+  const [x, y, z] = values[2] as Vector;
+  return { position: [x / 100, y / 100, z / 100], heading: values[3] as number };
+}
+
+/** One object's recent samples. Clients draw by it and servers rewind by it, so that both get the same place. */
+export class Trail {
+  private samples: (Pose & { readonly moment: number })[] = [];
+
+  /** Takes the values of an `objectTrack`. */
+  add(values: readonly Value[]): void {
+    const moment = values[4] as number;
+    const last = this.samples.at(-1)?.moment ?? moment;
+    if (moment < last) this.samples = [];
+    else if (moment === last) this.samples.pop();
+    if (this.samples.push({ ...poseOf(values), moment }) > MOST_SAMPLES) this.samples.shift();
+  }
+
+  /** WALK-9. Undefined while there is no sample. */
+  at(moment: number): Pose | undefined {
+    const index = this.samples.findLastIndex((sample) => sample.moment <= moment);
+    const [from, to] = [this.samples[index], this.samples[index + 1]];
+    if (from === undefined || to === undefined) return from ?? to;
+    const start = Math.max(from.moment, to.moment - SHOWN_DELAY_MS);
+    const part = Math.max(0, moment - start) / (to.moment - start);
+    const along = (axis: 0 | 1 | 2): number => from.position[axis] + part * (to.position[axis] - from.position[axis]);
+    return {
+      position: [along(0), along(1), along(2)],
+      heading: from.heading + part * turnBetween(from.heading, to.heading),
+    };
+  }
+}

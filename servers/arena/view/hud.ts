@@ -1,0 +1,76 @@
+import type { Fighter } from "../rules/fighter.ts";
+import { FULL_HEALTH, WEAPON_NAMES, WEAPONS } from "../rules/kit.ts";
+import { KILLS_TO_WIN, type Match } from "../rules/match.ts";
+import type { Screen } from "./screen.ts";
+
+const [TINT, PANEL, BAR_BACK, BAR, HEALTH, AMMUNITION, INVENTORY, CROSSHAIR, SCORES, NOTICE, FEED] = [
+  0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
+];
+const WHITE = [1, 1, 1, 1] as const;
+const GOLD = [1, 0.85, 0.3, 1] as const;
+const MOST_SCORES = 5;
+const NAME_LETTERS = 13;
+
+/** What is shown for a short while. */
+export interface Flashes {
+  readonly isHurt: boolean;
+  readonly hasHit: boolean;
+  readonly feed: string;
+}
+
+export const shortName = ({ name }: Fighter): string => [...name].slice(0, NAME_LETTERS).join("");
+
+export function showHud(screen: Screen, match: Match, own: Fighter, { isHurt, hasHit, feed }: Flashes): void {
+  const { kit } = own;
+  const { clip, spare } = kit.rounds;
+  const health = kit.health / FULL_HEALTH;
+  screen.show("hudBox", TINT, [0, 0], [1, 1], [0.9, 0, 0, !own.isAlive ? 0.3 : isHurt ? 0.22 : 0]);
+  screen.show("hudBox", PANEL, [0, 0.9], [1, 0.1], [0.02, 0.03, 0.07, 0.6]);
+  screen.show("hudBox", BAR_BACK, [0.09, 0.935], [0.16, 0.03], [1, 1, 1, 0.2]);
+  screen.show(
+    "hudBox",
+    BAR,
+    [0.09, 0.935],
+    [0.16 * health, 0.03],
+    health > 0.3 ? [0.3, 0.95, 0.45, 1] : [1, 0.25, 0.2, 1],
+  );
+  screen.show("hudText", HEALTH, String(kit.health), [0.015, 0.985], 0.07, WHITE);
+  const rounds = kit.isReloading ? "reloading" : `${clip} / ${Number.isFinite(spare) ? spare : "∞"}`;
+  screen.show("hudText", AMMUNITION, rounds, [0.985, 0.985], 0.07, kit.isReloading ? GOLD : WHITE);
+  screen.show("hudText", INVENTORY, inventoryOf(own), [0.53, 0.968], 0.036, WHITE);
+  screen.show("hudText", CROSSHAIR, hasHit ? "×" : "+", [0.5, 0.5], 0.055, hasHit ? [1, 0.2, 0.2, 1] : WHITE);
+  screen.show("hudText", SCORES, scoresOf(match, own), [0.99, 0.015], 0.036, WHITE);
+  screen.show("hudText", NOTICE, noticeOf(match, own), [0.5, 0.2], 0.06, GOLD);
+  screen.show("hudText", FEED, feed, [0.01, 0.015], 0.036, WHITE);
+}
+
+function inventoryOf({ kit }: Fighter): string {
+  const weapons = WEAPON_NAMES.flatMap((name, at) => {
+    const label = `${at + 1} ${WEAPONS[name].label}`;
+    return kit.ammunition.has(name) ? [name === kit.held ? `[${label}]` : label] : [];
+  });
+  const items = [kit.glasses === "none" ? "" : `glasses ${kit.glasses}`, kit.hasPulse ? "Pulse" : ""].filter(Boolean);
+  return [weapons.join(" "), items.join("  ")].filter(Boolean).join(items.length + weapons.length > 3 ? "\n" : "  ");
+}
+
+/** The best, with the player among them wherever it stands. */
+function scoresOf({ fighters }: Match, own: Fighter): string {
+  const ranked = [...fighters].sort((one, other) => other.kills - one.kills);
+  const shown = ranked.filter(
+    (fighter, at) => fighter === own || at < MOST_SCORES - Number(ranked.indexOf(own) >= MOST_SCORES),
+  );
+  const lines = shown.map(
+    (fighter) =>
+      `${fighter === own ? ">" : " "}${shortName(fighter).padEnd(NAME_LETTERS)}${String(fighter.kills).padStart(3)}`,
+  );
+  return [` first to ${KILLS_TO_WIN}`, ...lines].join("\n");
+}
+
+function noticeOf({ victory, pulse, forecast }: Match, own: Fighter): string {
+  if (victory !== undefined)
+    return victory.winner === own ? "You win the round" : `${shortName(victory.winner)} wins the round`;
+  if (!own.isAlive) return "You are down";
+  if (pulse !== undefined) return pulse.user === own ? "PULSE" : `${shortName(pulse.user)} has slowed time`;
+  if (forecast.weather !== "blackout" || own.kit.glasses === "on") return "";
+  return own.kit.glasses === "off" ? "Blackout: put your glasses on" : "Blackout";
+}

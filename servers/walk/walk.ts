@@ -1,0 +1,78 @@
+import { defineGame, field, type Game, type Player, type Room } from "zstar";
+import { WALK_CONTROLS } from "zstar/walk";
+import { closeIfEmpty, planClosing } from "../common/closing.ts";
+import { defineGuests, Guest } from "./guest.ts";
+import { buildInn } from "./inn.ts";
+import type { Place } from "./place.ts";
+
+export { ownPlace } from "./own-model.ts";
+
+const TICK_RATE = 20;
+
+/** An instance, so it is not stored. After a restart, everyone is at the start again. */
+class Company {
+  readonly guests = new Map<number, Guest>();
+  ticks = 0;
+
+  admit(room: Room, player: Player, place: Place): void {
+    const taken = new Set(Array.from(this.guests.values(), ({ seat }) => seat));
+    let seat = 0;
+    while (taken.has(seat)) seat++;
+    this.guests.set(player.id, new Guest(room, player, place, seat));
+  }
+}
+
+interface State {
+  company: Company | undefined;
+}
+
+const guestOf = ({ state }: Room<State>, { id }: Player): Guest | undefined => state.company?.guests.get(id);
+
+export function createWalk(place: Place = buildInn()): Game<State> {
+  return defineGame<State, Record<never, never>, unknown>({
+    name: "walk",
+    tickRate: TICK_RATE,
+    controls: WALK_CONTROLS,
+    assets: place.assets,
+    state: () => ({ company: undefined }),
+    shape: { company: field.local() },
+
+    onCreate(room) {
+      const company = new Company();
+      room.state.company = company;
+      place.draw(room);
+      defineGuests(room);
+      for (const player of room.players) company.admit(room, player, place);
+    },
+    onJoin(room, player) {
+      room.state.company?.admit(room, player, place);
+      room.except(player).chat(`${player.name} has arrived.`);
+      player.chat("Say look to read a room's description again, or who to find the others.");
+    },
+    onResume: (room, player) => guestOf(room, player)?.runScripts(),
+    onLeave(room, player) {
+      guestOf(room, player)?.leave();
+      room.state.company?.guests.delete(player.id);
+      room.chat(`${player.name} has left.`);
+      planClosing(room);
+    },
+    onTick({ state: { company } }, seconds) {
+      if (company === undefined) return;
+      const moment = (++company.ticks * 1000) / TICK_RATE;
+      for (const guest of company.guests.values()) guest.tick(seconds, moment);
+    },
+    tasks: { closeIfEmpty },
+    on: {
+      walkStep: (room, player, ...step) => guestOf(room, player)?.avatar.step(...step),
+      chatMSG(room, player, text, channel) {
+        const word = text.trim().toLowerCase();
+        if (word === "look") guestOf(room, player)?.describe();
+        else if (word === "who")
+          for (const guest of room.state.company?.guests.values() ?? []) player.chat(guest.whereabouts);
+        else player.say(text, channel);
+      },
+    },
+  });
+}
+
+export default createWalk();
