@@ -11,6 +11,7 @@ const GROUPS = {
   udp: () => import("./udp.js"),
   replication: () => import("./replication.js"),
   store: () => import("./store.js"),
+  arena: () => import("./arena.js"),
 };
 
 const { values, positionals } = parseArgs({ options: { json: { type: "boolean" } }, allowPositionals: true });

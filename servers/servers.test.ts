@@ -71,12 +71,18 @@ for (const {
   describe.skipIf(missing.length > 0).concurrent(folder, { timeout: LONG }, () => {
     if (build) beforeAll(async () => expect(await execute(build)).toBe("passes"), LONG);
 
-    test.for(variants)("passes the runner on %s", async (variant, { expect }) => {
-      // The SDK's own tests run the slow cases.
-      const options = { variants: [variant], slow: language !== "TypeScript", knownFailures: Object.keys(warnings) };
-      const { counts } = await passes(expect, { server: fill(run) }, options);
-      expect([counts.fail, counts.pass > 50]).toEqual([0, true]);
-    });
+    // The SDK carries them all alike, so its games share the six out. The next test has the basics on each.
+    const turn = servers.findIndex((server) => server.folder === folder) % 3;
+    const isShared = language === "TypeScript" && process.env.ALL_VARIANTS === undefined;
+    test.for(variants.filter((_, at) => !isShared || at % 3 === turn))(
+      "passes the runner on %s",
+      async (variant, { expect }) => {
+        // The SDK's own tests run the slow cases.
+        const options = { variants: [variant], slow: language !== "TypeScript", knownFailures: Object.keys(warnings) };
+        const { counts } = await passes(expect, { server: fill(run) }, options);
+        expect([counts.fail, counts.pass > 50]).toEqual([0, true]);
+      },
+    );
 
     if (run) {
       test("offers no variant that it does not claim", async ({ expect }) => {

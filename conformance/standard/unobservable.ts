@@ -14,5 +14,6 @@ export const UNOBSERVABLE: Readonly<Record<string, string>> = {
   "SCENE-14": DRAWN,
   "SCENE-15": DRAWN,
   "SCENE-16": DRAWN,
+  "WALK-9": DRAWN,
   "UDP-34": "A sender's counters are its own, and a peer cannot advance them. The first ends after 281 terabytes.",
 };

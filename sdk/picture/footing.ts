@@ -1,6 +1,7 @@
 import type { Layer } from "../console/layer.ts";
+import { messageOf } from "../printable.ts";
 import { type Eye, Pilot } from "../walk/pilot.ts";
-import type { Terrain } from "../walk/terrain.ts";
+import { Terrain } from "../walk/terrain.ts";
 import { type Model, trianglesOf } from "./model.ts";
 import type { Shelf } from "./shelf.ts";
 
@@ -10,7 +11,7 @@ interface Ground {
   terrain?: Terrain;
 }
 
-/** Gives a layer's body the ground that is drawn. Until that is ready, the player does not walk (WALK-1). */
+/** Gives a layer's body the ground that is drawn. Until that has loaded, the player does not walk (WALK-1). */
 export class Footing {
   private readonly layer: Layer;
   private readonly models: Shelf<Model>;
@@ -40,13 +41,12 @@ export class Footing {
 
   private terrainOf(model: Model, scale: number): Terrain | undefined {
     if (this.ground?.model === model && this.ground.scale === scale) return this.ground.terrain;
-    const ground: Ground = { model, scale };
-    this.ground = ground;
-    import("../walk/terrain.ts")
-      .then(({ Terrain }) => {
-        if (this.ground === ground) ground.terrain = new Terrain(trianglesOf(model).map((part) => part * scale));
-      })
-      .catch((error) => this.report(`the terrain cannot be walked on: ${error.message}`));
-    return undefined;
+    this.ground = { model, scale };
+    try {
+      this.ground.terrain = new Terrain(trianglesOf(model).map((part) => part * scale));
+    } catch (error) {
+      this.report(`the terrain cannot be walked on: ${messageOf(error)}`);
+    }
+    return this.ground.terrain;
   }
 }

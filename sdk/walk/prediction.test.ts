@@ -39,8 +39,8 @@ async function world(conditions, { scale = 1, encoding } = {}) {
   });
   const client = await server.join({ network: conditions && server.createNetwork(conditions), encoding });
   await server.advance(500);
-  const watch = async () => {
-    const screen = await screenOf(client, () => server.room().now());
+  const watch = () => {
+    const screen = screenOf(client, () => server.room().now());
     const frames = async (count, milliseconds = 16) => {
       const eyes = [];
       while (eyes.length < count) {
@@ -56,7 +56,7 @@ async function world(conditions, { scale = 1, encoding } = {}) {
 
 test("at a round trip of 150 ms, a player moves in the next frame, before the server knows", async () => {
   const park = await world({ delayMs: 75 });
-  const screen = await park.watch();
+  const screen = park.watch();
   screen.control("thrust", 100);
   const [[, , z]] = await screen.frames(1);
   expect([z < -0.005, park.avatar.position]).toEqual([true, [0, 0, 0]]);
@@ -71,7 +71,7 @@ test.each([
     const paths = [];
     for (const conditions of [{ delayMs: 75, jitterMs: 30, loss: 0.03 }, undefined]) {
       const park = await world(conditions, { encoding, scale });
-      const screen = await park.watch();
+      const screen = park.watch();
       if (conditions === undefined) park.client.stall();
       const [random, path] = [seededRandom(5), []];
       for (let turn = 0; turn < 40; turn++) {
@@ -91,7 +91,7 @@ test.each([
 
 test("the server rewinds to the very place that the screen had", async () => {
   const park = await world({ delayMs: 75, jitterMs: 10 });
-  const screen = await park.watch();
+  const screen = park.watch();
   await screen.frames(60);
   for (let shot = 0; shot < 30; shot++) {
     const [seen] = screen.placesOf(RUNNER);
@@ -103,7 +103,7 @@ test("the server rewinds to the very place that the screen had", async () => {
 
 test("a small correction is smoothed, and a move is not", async () => {
   const park = await world({ delayMs: 75 });
-  const screen = await park.watch();
+  const screen = park.watch();
   park.avatar.position = [0, 0, 1];
   const depths = (await screen.frames(80)).map(([, , z]) => z);
   expect([Math.max(...depths.map((z, at) => z - (depths[at - 1] ?? 0))) < 0.25, depths.at(-1)]).toEqual([true, 1]);
@@ -114,7 +114,7 @@ test("a small correction is smoothed, and a move is not", async () => {
 
 test("a key that is up again before the frame still counts, and a client at rest is silent", async () => {
   const park = await world();
-  const screen = await park.watch();
+  const screen = park.watch();
   for (const value of [1, 0]) screen.control("jump", value);
   expect((await screen.frames(100))[20][1]).toBeGreaterThan(2.4);
   park.client.received.length = 0;

@@ -6,8 +6,8 @@ import { BITMAPS } from "../picture/paint/bitmaps.ts";
 import { Stage } from "../picture/stage.ts";
 import { Assets } from "../scene/assets.ts";
 
-/** All of a viewer but its pixels, on a clock that the test gives. It resolves once the player walks. */
-export async function screenOf(client, now) {
+/** All of a viewer but its pixels, on a clock that the test gives. */
+export function screenOf(client, now) {
   const layer = new Layer(undefined, client.scene, client);
   client.onMessage((message) => layer.take(message));
   const fail = (problem) => Promise.reject(new Error(problem));
@@ -33,10 +33,6 @@ export async function screenOf(client, now) {
         value,
       ),
   };
-  await import("./terrain.ts");
-  while (layer.steering.beforeControl === undefined) {
-    screen.frame();
-    await new Promise((resolve) => setImmediate(resolve));
-  }
+  screen.frame();
   return screen;
 }

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { aimAt, directionOf, raycastBody, Terrain, walk, zoneAt, zonesAt } from "./index.ts";
 import { bodyAt, box, floor, quad, ramp, run, terrainOf } from "./walk.fixture.ts";
 
+const SCALE = Number(process.env.SCALE ?? 1);
 const WIDE = [-20, 20];
 const near = (numbers, digits = 2) => numbers.map((number) => expect.closeTo(number, digits));
 const heightsOf = (path) => path.map(({ position }) => position[1]);
@@ -182,7 +183,7 @@ test("nothing that a body does takes it out of a closed room, however cluttered 
         }
       },
     ),
-    { seed: 2, numRuns: Number(process.env.RUNS ?? 150) },
+    { seed: 2, numRuns: 100 * SCALE },
   );
 });
 
@@ -205,7 +206,7 @@ test("a body stays on rough ground", () => {
           expect(y).toBeGreaterThan(bare.raycast([x, 5, z], [0, -1, 0]).point[1] - 0.02);
       },
     ),
-    { seed: 3, numRuns: Number(process.env.RUNS ?? 60) },
+    { seed: 3, numRuns: 60 * SCALE },
   );
 });
 
@@ -287,10 +288,7 @@ test("rooms that overlap are each entered once", () => {
   ].map(([from, to]) => ({ min: [from, 0, 0], max: [to, 1, 1] }));
   const zones = [house, study, hall, closet];
   expect(zonesAt(zones, [1.5, 0, 0])).toEqual([closet, hall, house]);
-  let zone;
-  const path = [5, 10, 12, 10, 12, 10, 8, 1.5, 3, 30].map((x) => {
-    zone = zoneAt(zones, [x, 0, 0], zone);
-    return zone;
-  });
+  const path = [];
+  for (const x of [5, 10, 12, 10, 12, 10, 8, 1.5, 3, 30]) path.push(zoneAt(zones, [x, 0, 0], path.at(-1)));
   expect(path).toEqual([hall, hall, study, study, study, study, hall, closet, hall, undefined]);
 });

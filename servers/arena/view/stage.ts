@@ -57,7 +57,8 @@ export class Stage {
     else if (news.kind === "reload" || news.kind === "pickup") this.sound(news.kind, chestOf(mover.position));
     else if (news.kind === "shot") {
       this.sound(news.weapon, mover.eyes);
-      if (news.weapon !== "launcher") this.projectiles.bullet(mover, news.to, this.match.paceOf(fighter));
+      if (news.weapon === "launcher") this.projectiles.tick();
+      else this.projectiles.bullet(mover, news.to, this.match.paceOf(fighter));
     } else if (news.kind === "kill") {
       this.sound("fall", mover.eyes);
       this.room.send("sparks.at", chestOf(mover.position), colorOf(fighter), 0.6);
