@@ -1,8 +1,10 @@
 // What one client receives in a match against ten bots. The clock is simulated, so the figures are the same on any machine.
 import assert from "node:assert/strict";
 import { encode } from "../dist/protocol/index.js";
-import { createTestServer } from "../dist/sdk/testing/index.js";
 import { createArena } from "../dist/servers/arena/arena.js";
+
+/** @type {typeof import("zstar/testing")} */
+const { createTestServer } = await import(new URL("../dist/sdk/testing/index.js", import.meta.url).href);
 
 const [BOTS, SECONDS, FRAMES_A_SECOND] = [10, 300, 60];
 const SEEDS = [1, 2, 3];
