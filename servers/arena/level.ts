@@ -1,7 +1,7 @@
 // A walled yard of 40 by 40 metres, with a keep in the middle and a gallery on either side.
 import type { Vector } from "zstar";
 import { box, column, paving, type Span, wedge } from "../common/blocks.ts";
-import type { Rgb } from "../common/faces.ts";
+import { type Rgb, shaded } from "../common/faces.ts";
 import { Scenery } from "../common/scenery.ts";
 import type { Supply } from "./rules/kit.ts";
 
@@ -49,13 +49,20 @@ function build(): Scenery {
   for (const [x, , z] of eachCorner(3.2, 0, 3.2))
     scenery.build(box(around(x, 0.8), [DECK, DECK + 1.1], around(z, 0.8), STEEL));
   for (const [x, , z] of [...opposite(6, 0, 15), ...opposite(-8.5, 0, 0)]) {
-    scenery.build(
-      box(around(x, 1), [0, 2], around(z, 1), CRATE),
-      box(around(x - 1.55 * Math.sign(x), 0.55), [0, 1], around(z, 0.55), CRATE),
-    );
+    crate(scenery, x, z, 2);
+    crate(scenery, x - 1.55 * Math.sign(x), z, 1);
   }
   for (const [x, , z] of opposite(-6, 0, 14.5)) scenery.build(box(around(x, 2.2), [0, 2.4], around(z, 0.3), CONCRETE));
   return scenery;
+}
+
+function crate(scenery: Scenery, x: number, z: number, size: number): void {
+  const [half, strap, dark] = [size / 2, size / 14, shaded(CRATE, 0.55)];
+  scenery.build(box(around(x, half), [0, size], around(z, half), CRATE));
+  for (const side of SIDES) {
+    scenery.decorate(box(around(x + side * 0.6 * half, strap / 2), [0, size + 0.02], around(z, half + 0.02), dark));
+  }
+  scenery.decorate(box(around(x, half + 0.02), around(half, strap), around(z, half + 0.01), dark));
 }
 
 /** A deck along a wall, with a passage below it and stairs at both ends. */

@@ -38,7 +38,7 @@ function wall(
 ): void {
   const edges = [from, ...doors.flatMap((door) => [door - DOOR.half, door + DOOR.half]), to];
   const post = (middle: number): Face[] =>
-    slab(axis, [middle - 0.1, middle + 0.1], at, [floor, top - 0.01], 0.14, TIMBER);
+    slab(axis, [middle - 0.135, middle + 0.135], at, [floor, top - 0.01], 0.14, TIMBER);
   for (let index = 0; index + 1 < edges.length; index++) {
     const [start, end] = edges.slice(index, index + 2) as [number, number];
     const isDoor = index % 2 === 1;
@@ -124,7 +124,7 @@ export function building(scenery: Scenery, dice: Dice): void {
   }
   for (let z = -4; z <= 4; z += 2)
     scenery.decorate(box([-8, 6.1], [CEILING - 0.22, CEILING], [z - 0.1, z + 0.1], TIMBER));
-  scenery.build(box([-8, 8], [EAVES, EAVES + 0.1], [-6, 6], PLASTER));
+  scenery.build(box([-8, 8], [EAVES, EAVES + 0.1], [-6, 6], [0.52, 0.4, 0.28]));
   scenery.decorate(wedge([-8.7, 8.7], EAVES + 0.05, [0, 6.8], "z", [9.8, EAVES + 0.2], TILES));
   scenery.decorate(wedge([-8.7, 8.7], EAVES + 0.05, [-6.8, 0], "z", [EAVES + 0.2, 9.8], TILES));
   scenery.decorate(box([-8.6, -7.4], [EAVES, 10.6], [1.3, 2.7], STONE));

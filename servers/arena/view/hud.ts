@@ -23,6 +23,7 @@ export const shortName = ({ name }: Fighter): string => [...name].slice(0, NAME_
 export function showHud(screen: Screen, match: Match, own: Fighter, { isHurt, hasHit, feed }: Flashes): void {
   const { kit } = own;
   const { clip, spare } = kit.rounds;
+  const inventory = inventoryOf(own);
   const health = kit.health / FULL_HEALTH;
   screen.show("hudBox", TINT, [0, 0], [1, 1], [0.9, 0, 0, !own.isAlive ? 0.3 : isHurt ? 0.22 : 0]);
   screen.show("hudBox", PANEL, [0, 0.9], [1, 0.1], [0.02, 0.03, 0.07, 0.6]);
@@ -37,7 +38,7 @@ export function showHud(screen: Screen, match: Match, own: Fighter, { isHurt, ha
   screen.show("hudText", HEALTH, String(kit.health), [0.015, 0.985], 0.07, WHITE);
   const rounds = kit.isReloading ? "reloading" : `${clip} / ${Number.isFinite(spare) ? spare : "∞"}`;
   screen.show("hudText", AMMUNITION, rounds, [0.985, 0.985], 0.07, kit.isReloading ? GOLD : WHITE);
-  screen.show("hudText", INVENTORY, inventoryOf(own), [0.53, 0.968], 0.036, WHITE);
+  screen.show("hudText", INVENTORY, inventory, [0.53, inventory.includes("\n") ? 0.992 : 0.968], 0.036, WHITE);
   screen.show("hudText", CROSSHAIR, hasHit ? "×" : "+", [0.5, 0.5], 0.055, hasHit ? [1, 0.2, 0.2, 1] : WHITE);
   screen.show("hudText", SCORES, scoresOf(match, own), [0.99, 0.015], 0.036, WHITE);
   screen.show("hudText", NOTICE, noticeOf(match, own), [0.5, 0.2], 0.06, GOLD);
