@@ -77,10 +77,14 @@ async function loadWalk({ model: file, scale, start }: GameFlags): Promise<unkno
   const model = await readModel(file);
   for (const name of model.missing)
     process.stderr.write(
-      `zstar: the texture ${printable(name)} is not in the model's folder or below, and is not offered\n`,
+      `zstar: the texture ${printable(name)} is left out: it is no PNG or JPEG file in the model's folder or below\n`,
     );
   try {
-    return createWalk(ownPlace(model, basename(file), scale, start));
+    const place = ownPlace(model, basename(file), scale, start);
+    process.stderr.write(
+      `${printable(basename(file))} has ${model.vertices.length / 9} triangles. ${place.rooms[0]?.description} If it should not, set --scale.\n`,
+    );
+    return createWalk(place);
   } catch (error) {
     throw new Error(`cannot walk on ${file}: ${messageOf(error)}`);
   }

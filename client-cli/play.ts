@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import type { Ending } from "../protocol/session.ts";
 import { NO_SERVER } from "../sdk/console/commands.ts";
@@ -11,6 +12,7 @@ import { addClientFlags, type ClientFlags, connectOptions, wholeNumber } from ".
 import { interruption } from "./signals.ts";
 
 interface Flags extends ClientFlags {
+  script?: string;
   fps: number;
   colors?: Palette;
 }
@@ -20,7 +22,8 @@ export function addPlay(program: Command): void {
     .command("play")
     .summary("play any server in the terminal")
     .description("Play any server in the terminal. Escape lists the keys, Enter chats, and Ctrl-C leaves.")
-    .argument("[url]", "the server; without one, !primary, !walkdemo or !script starts something")
+    .argument("[url]", "the server; without one, --script, !walkdemo or !primary starts something")
+    .option("--script <file>", "run this JavaScript in the viewer's sandbox")
     .option("--fps <count>", "the most frames a second; fewer suit a slow link", wholeNumber(1, 120), 30)
     .addOption(
       new Option("--colors <palette>", "instead of what the terminal is known to have").choices([
@@ -45,8 +48,9 @@ async function run(url: string | undefined, flags: Flags): Promise<void> {
     now: () => performance.now(),
     suspend: () => screen.suspend(),
   });
-  if (url === undefined) game.console.print("notice", NO_SERVER);
-  else await game.console.open(url);
+  if (url !== undefined) await game.console.open(url);
+  if (flags.script !== undefined) game.console.scripts.start(resolve(flags.script), "user");
+  else if (url === undefined) game.console.print("notice", NO_SERVER);
 
   // A terminal that says only `xterm` has 256 colours too.
   const depth = stdout.getColorDepth();

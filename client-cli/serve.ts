@@ -95,9 +95,7 @@ async function run(name: string, flags: Flags, command: Command): Promise<void> 
         limits: { ...options.limits, memoryMiB, emptyMs, rooms, playerBudget, serverBudget, resumeMs },
       }),
     (error) => new Error(messageOf(error) + whereThrown(error)),
-    ["arcade", "arena", "walk"].includes(name)
-      ? (url) => `Open ${pageOf(url)} in a browser, or run: zstar play ${url}`
-      : undefined,
+    game.controls !== undefined ? (url) => `Open ${pageOf(url)} in a browser, or run: zstar play ${url}` : undefined,
   );
 }
 

@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { basename } from "node:path";
 import type { Command } from "commander";
 import { MAX_PORT } from "../protocol/message.ts";
 import { logToStandardError } from "../sdk/server/log.ts";
@@ -19,6 +20,7 @@ interface Flags extends UpstreamFlags {
   port?: number;
   name?: string;
   token?: string;
+  script?: string;
   open: boolean;
 }
 
@@ -27,7 +29,8 @@ export function addView(program: Command): void {
     .command("view")
     .summary("play any server in the browser")
     .description("Open a server in the browser, over any carrier. It runs until SIGINT or SIGTERM.")
-    .argument("[url]", "the server; without one, !primary, !walkdemo or !script starts something")
+    .argument("[url]", "the server; without one, --script, !walkdemo or !primary starts something")
+    .option("--script <file>", "run this JavaScript in the viewer's sandbox; reloading the page reads it again")
     .option("--name <name>", "the player's name")
     .addOption(tokenOption("a credential for the server's login", "ZSTAR_TOKEN"))
     .option("--ca <file>", "trust this certificate, in PEM, over TLS")
@@ -47,15 +50,19 @@ async function run(url: string | undefined, flags: Flags): Promise<void> {
   if (url !== undefined) await asMisuse(() => parseUrl(url));
   const { bridge } = await import("../sdk/site/bridge.ts");
   const listen = (on: number): ReturnType<typeof bridge> =>
-    bridge({ host, port: on, log: logToStandardError("warn") }, upstreamOptions(flags));
+    bridge({ host, port: on, log: logToStandardError("warn") }, upstreamOptions(flags), flags.script);
   let page = "";
   await runListener(
     { host, port: port ?? 0 },
     async () => {
       const listener = await (port === undefined ? listen(USUAL_PORT).catch(() => listen(0)) : listen(port));
-      const given = Object.entries({ bridge: listener.secret, url, name, token }).filter(
-        ([, value]) => value !== undefined,
-      );
+      const given = Object.entries({
+        bridge: listener.secret,
+        url,
+        name,
+        token,
+        script: flags.script && basename(flags.script),
+      }).filter(([, value]) => value !== undefined);
       page = `${pageOf(listener.url)}#${new URLSearchParams(given as [string, string][])}`;
       if (flags.open && process.stdout.isTTY) openInBrowser(page);
       return listener;

@@ -37,7 +37,7 @@ const rules: Record<number, ScalarRule> = {
   [INT64]: { test: isInt64, needs: "a bigint from -(2^63) to 2^63 - 1" },
   [FLOAT32]: { test: isFloat32, needs: "a finite number within the range of float32" },
   [FLOAT64]: { test: isFloat64, needs: "a finite number" },
-  [STRING]: { test: isString, needs: "a string with no lone surrogate" },
+  [STRING]: { test: isString, needs: "a string (with no lone surrogate)" },
   [BYTES]: { test: isBytes, needs: "a Uint8Array" },
 };
 

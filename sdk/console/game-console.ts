@@ -32,6 +32,8 @@ export interface ConsoleHost {
   joined?(url: string): void;
   /** Only a front end that has this runs scripts. */
   readonly scripting?: Scripting;
+  /** A game of the console's own has taken the screen, and wants the keys. */
+  tookOver?(): void;
   /** A key has been bound. */
   bound?(): void;
   /** True if the console stays open when its server has gone, as a page does. */
@@ -162,6 +164,7 @@ export class GameConsole {
     if (front === layer) return;
     for (const control of front.steering.holding) this.control(control, restOf(control));
     this.solo = layer;
+    this.host.tookOver?.();
     this.print("notice", `${name} has the screen; !stop ends it`);
   }
 

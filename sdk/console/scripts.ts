@@ -68,7 +68,7 @@ export class Scripts {
   }
 
   frame(now: number): void {
-    for (const script of this.running.values()) script.frame(now);
+    for (const script of this.running.values()) script.frame(now, this.console.layers[0].steering.eye);
   }
 
   stopAll(): void {
@@ -96,11 +96,16 @@ export class Scripts {
     const { sourceBytes } = SCRIPT_LIMITS;
     const [, path = "", query = ""] = /^([^?#]*)\??([^#]*)/s.exec(given) ?? [];
     const isInline = /^data:/i.test(given);
-    const name = isInline ? "data:" : path.slice(path.lastIndexOf("/") + 1).slice(0, 60);
+    const name = isInline ? "data:" : path.replace(/^.*[/\\]/s, "").slice(0, 60);
     const parameters = Object.fromEntries(new URLSearchParams(isInline ? "" : query));
+    const isPath = /^(\.{0,2}\/|[a-z]:\\)/i.test(path);
     const read = async (): Promise<Uint8Array> => {
-      if (cause === "server" || readFile === undefined || !/^\.{0,2}\//.test(path))
-        return new Assets(route, sourceBytes).load(resolveAsset(given, this.console.serverLayer.base));
+      const { base } = this.console.serverLayer;
+      if (/\.[cm]?ts$/.test(path)) throw new Error("a script is JavaScript; compile it first");
+      if (base === undefined && !URL.canParse(given) && !(readFile && isPath))
+        throw new Error(readFile ? `for a file, write ./${name}` : "for a file, run zstar view --script FILE");
+      if (cause === "server" || readFile === undefined || !isPath)
+        return new Assets(route, sourceBytes).load(resolveAsset(given, base));
       const file = await readFile(path);
       if (file.size > sourceBytes) throw new Error(`it is larger than ${sourceBytes / 2 ** 20} MiB`);
       return new Uint8Array(await file.arrayBuffer());

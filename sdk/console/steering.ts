@@ -1,9 +1,12 @@
 import type { Control } from "../scene/scene.ts";
+import type { Eye } from "../walk/pilot.ts";
 
 /** What the player's hands are doing in one layer, for whatever walks there. It outlives a pilot, which comes and goes with the picture. */
 export class Steering {
   heading = 0;
   pitch = 0;
+  /** As the last frame has shown it. */
+  eye: Eye | undefined;
   /** The `walkFace` that has last set those. */
   face: unknown;
   /** Called before each control leaves (WALK-7). */

@@ -163,8 +163,7 @@ export class Animation {
   private track(actor: Actor, values: Message["values"], now: number): void {
     actor.mesh = values[1] as number;
     actor.trail ??= new Trail();
-    actor.trail.add(values);
-    this.timeline.note(values[4] as number, now);
+    this.timeline.note(values[4] as number, now, actor.trail.add(values));
   }
 
   private change(actor: Actor, aspect: Aspect, values: readonly unknown[], now: number): void {

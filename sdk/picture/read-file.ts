@@ -2,6 +2,7 @@
 import { openAsBlob } from "node:fs";
 import { stat } from "node:fs/promises";
 import { basename, dirname } from "node:path";
+import { unescape as unescapePath } from "node:querystring";
 import { direct } from "../../protocol/message.ts";
 import { explainFileFailure } from "../printable.ts";
 import { Assets } from "../scene/assets.ts";
@@ -28,7 +29,7 @@ export async function readModelFile(path: string): Promise<LoadedModel> {
   /** A model can come from anyone, and what it names is offered to everyone. */
   const locate = async (href: string): Promise<string | undefined> => {
     if (!href.startsWith(FOLDER)) return undefined;
-    const name = decodeURIComponent(new URL(href).pathname.slice(1));
+    const name = unescapePath(new URL(href).pathname.slice(1));
     const found =
       assets[name] ?? (isAssetPath(name) ? (await folder.find(name.slice("model/".length)))?.path : undefined);
     if (found !== undefined) assets[name] = found;
@@ -36,7 +37,10 @@ export async function readModelFile(path: string): Promise<LoadedModel> {
   };
   const route = async ({ href }: URL): Promise<string> => {
     const file = await locate(href);
-    if (file === undefined) throw new Error(`it needs ${labelOf(href)}, which is no asset in its folder or below`);
+    if (file === undefined)
+      throw new Error(
+        `it needs ${labelOf(href)}, which is missing from its folder, or is of a kind that is not offered`,
+      );
     blobs.push(URL.createObjectURL(await openAsBlob(file)));
     return blobs.at(-1) as string;
   };
@@ -44,6 +48,10 @@ export async function readModelFile(path: string): Promise<LoadedModel> {
   try {
     const workshop = nodeWorkshop(new Assets(route), MOST_VERTICES);
     const model = await makeModel(direct("objectDef", "si", [url, 0]), new URL("..", FOLDER), workshop);
+    if (model.parts.length === 0)
+      throw new Error(
+        `it has no triangles${model.omissions?.length ? ` outside its ${model.omissions.join(", ")}, which the viewers leave out` : ""}`,
+      );
     const missing: string[] = [];
     for (const source of new Set(model.parts.map(({ map }) => map?.userData.source)))
       if (typeof source === "string" && !source.startsWith("data:") && !(await locate(source)))

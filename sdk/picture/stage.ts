@@ -133,11 +133,12 @@ export class Stage<Image = unknown> {
   }
 
   /** Brings what has been made up to date with the scene, and tells whether a frame could differ from the last. */
-  update(): boolean {
+  update(isFront = true): boolean {
     this.hasDefinitions &&= ![this.models, this.textures].every((shelf) => shelf.follow(this.layer.scene));
     const now = this.now();
     this.animation.advance(now);
-    this.animation.steer(this.footing.advance(now, this.animation.moment));
+    this.layer.steering.eye = isFront ? this.footing.advance(now, this.animation.moment) : undefined;
+    this.animation.steer(this.layer.steering.eye);
     const isStale = this.hasLoaded || this.animation.isStale;
     this.hasLoaded = false;
     return isStale;
@@ -216,7 +217,7 @@ export function followLayers<Own extends Pick<Stage, "update" | "close">>(
     stages.delete(layer);
   }
   for (const layer of layers) if (!stages.has(layer)) stages.set(layer, make(layer));
-  return Array.from(stages.values(), (stage) => stage.update()).includes(true) || gone.length > 0;
+  return Array.from(stages, ([layer, stage]) => stage.update(layer === layers[0])).includes(true) || gone.length > 0;
 }
 
 /** The first stage is the server's own, and the others are its contacts (SCENE-10). */

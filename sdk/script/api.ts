@@ -5,7 +5,7 @@
  */
 
 import type { CoreMessages } from "../../protocol/catalogue-data.ts";
-import { listen, request } from "./inside.ts";
+import { describe, finite, listen, request } from "./inside.ts";
 
 /** A value in the JSON form: an `l` is a string of digits, and a `b` is base64. */
 export type ScriptValue = number | string | readonly (number | string)[];
@@ -20,17 +20,27 @@ export interface ScriptMessage {
   readonly values: readonly ScriptValue[];
 }
 
+/** Where a player that walks looks from. */
+export interface ScriptEye {
+  /** In metres. */
+  readonly position: readonly [number, number, number];
+  /** A y angle in degrees. */
+  readonly heading: number;
+  /** An x angle in degrees. */
+  readonly pitch: number;
+}
+
 /** The query of the script's URL: `fire.js?x=2` has `{ x: "2" }`. */
 export const parameters: Record<string, string | undefined> = {};
 
 /** Applies a scene message to the script's own scene, which is drawn with the server's and has ids of its own. */
 export function emit<Name extends keyof CoreMessages>(name: Name, ...values: CoreMessages[Name]["inputs"]): void {
-  request("emit", name, values);
+  request("emit", name, finite(values));
 }
 
 /** Sends the server a message of its game, such as `send("dice.roll", "si", "mine", 6)`. */
 export function send(name: string, signature = "", ...values: ScriptValue[]): void {
-  request("send", name, signature, values);
+  request("send", name, signature, finite(values));
 }
 
 /** Says something in the server's chat, as the player. */
@@ -45,12 +55,7 @@ export function control(name: string, value: number): void {
 
 /** Shows a line to the player alone, under the script's name. `console.log` does the same. */
 export function print(...values: unknown[]): void {
-  request(
-    "print",
-    values
-      .map((value) => (typeof value === "object" && !(value instanceof Error) ? JSON.stringify(value) : String(value)))
-      .join(" "),
-  );
+  request("print", values.map(describe).join(" "));
 }
 
 /** Listens for one kind of message from the server. A listener that is added while the script loads first hears of the scene. */
@@ -71,8 +76,8 @@ export function onControl(listener: (name: string, value: number) => unknown): (
   return listen("control", listener);
 }
 
-/** Listens for frames, each with the seconds since the last, which are at most 0.25. */
-export function onFrame(listener: (seconds: number) => unknown): () => void {
+/** Listens for frames, each with the seconds since the last, which are at most 0.25, and the player's eye if it has a body. */
+export function onFrame(listener: (seconds: number, eye: ScriptEye | null) => unknown): () => void {
   return listen("frame", listener);
 }
 

@@ -50,7 +50,7 @@ export class Inbox {
     }
   }
 
-  put(topic: string, ...values: (string | number)[]): void {
+  put(topic: string, ...values: unknown[]): void {
     if (this.topics.has(topic)) this.putJson(topic, JSON.stringify(values).slice(1, -1));
   }
 

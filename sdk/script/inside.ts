@@ -16,6 +16,21 @@ export function request(...asked: Request): void {
   requests.push(asked);
 }
 
+/** JSON would turn these into null. Here the error also has the script's line. */
+export function finite(values: readonly unknown[]): readonly unknown[] {
+  for (const value of values) {
+    if (Array.isArray(value)) finite(value);
+    else if (typeof value === "number" && !Number.isFinite(value))
+      throw new TypeError(`a message cannot hold ${value}`);
+  }
+  return values;
+}
+
+export function describe(value: unknown): string {
+  if (typeof value !== "object" || value instanceof Error) return String(value);
+  return JSON.stringify(value, (_key, part) => (part instanceof Map || part instanceof Set ? [...part] : part));
+}
+
 export function listen(topic: string, listener: Listener): () => void {
   if (typeof listener !== "function") throw new TypeError("a listener must be a function");
   if (!listeners.has(topic)) request("listen", topic);
@@ -27,7 +42,7 @@ export function deliver(json: string): void {
   for (const [topic, ...values] of JSON.parse(json) as Happening[]) {
     for (const listener of listeners.get(topic) ?? []) {
       const result = listener(...values);
-      if (result instanceof Promise) result.catch((error) => request("fail", String(error)));
+      if (result instanceof Promise) result.catch((error) => request("fail", String(error), String(error?.stack)));
     }
   }
 }

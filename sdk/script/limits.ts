@@ -20,7 +20,16 @@ export type Order =
   | { readonly happenings: string };
 
 /** A worker first says that it is ready, with no requests. */
-export type Reply = { readonly requests: string } | { readonly failure: string };
+export type Reply = { readonly requests: string } | { readonly failure: string; readonly requests?: string };
+
+/** The script's own line in a stack from QuickJS, as words to put behind an error. */
+export function lineIn(stack: unknown): string {
+  const place = String(stack)
+    .slice(0, 10_000)
+    .split("\n")
+    .find((frame) => /:\d+:\d+/.test(frame) && !frame.includes("zstar/script"));
+  return place === undefined ? "" : ` (line ${/:(\d+):\d+\)?\s*$/.exec(place)?.[1]})`;
+}
 
 /** A thread with a sandbox in it. */
 export interface ScriptWorker {

@@ -1,6 +1,7 @@
 // Checks what a script asks for. Each throws an error that says why it may not.
 import { toUtf8 } from "../../protocol/bytes.ts";
 import { createReader } from "../../protocol/codec.ts";
+import { requireLayout } from "../../protocol/layout.ts";
 import type { Message, Value } from "../../protocol/message.ts";
 import { coreVocabulary, withDefaults } from "../../protocol/vocabulary.ts";
 import { excerpt, WireError } from "../../protocol/wire-error.ts";
@@ -21,6 +22,14 @@ export function readEmitted(name: unknown, values: unknown): Message {
   const isDrawn = entry?.direction === "server" && (entry.key !== null || entry.name.startsWith("sound"));
   if (!isDrawn || entry.key?.family === "channel")
     throw new Error(`emit takes a scene message, and not ${excerpt(String(name))}`);
+  const most = requireLayout(entry.name, entry.signature as string).items.length;
+  const least = most - entry.defaults.length;
+  if (Array.isArray(values) && (values.length < least || values.length > most)) {
+    const count = least === most ? most : `${least} to ${most}`;
+    throw new Error(
+      `${entry.name} takes ${count} values (${entry.signature}, where an array is one), and has got ${values.length}`,
+    );
+  }
   const message = read(name, entry.signature, Array.isArray(values) ? withDefaults(values as Value[], entry) : values);
   const isInline = message.values.some((value) => typeof value === "string" && value.startsWith("data:"));
   if (FETCHES.includes(entry.name)) throw new Error(`it has no network, so it cannot emit ${entry.name}`);

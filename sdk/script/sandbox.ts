@@ -9,7 +9,7 @@ import {
   type VmCallResult,
 } from "quickjs-emscripten-core";
 import { messageOf } from "../printable.ts";
-import { type Order, type Reply, SCRIPT_LIMITS } from "./limits.ts";
+import { lineIn, type Order, type Reply, SCRIPT_LIMITS } from "./limits.ts";
 
 /** The text of guest.ts, from the build. */
 declare const GUEST_MODULE: string;
@@ -19,6 +19,8 @@ const PAGE_BYTES = 65_536;
 const FIRST_PAGES = 256;
 /** QuickJS asks after each 10,000 jumps and calls. A turn with less work was only kept waiting by a busy machine. */
 const LEAST_POLLS = 20;
+/** So many in a row are no accident, however few jumps they had: their time has gone into built-in functions. */
+const MOST_LATE_TURNS = 8;
 const JOBS_A_POLL = 1000;
 
 export async function openSandbox(wasmBinary: ArrayBuffer): Promise<Sandbox> {
@@ -35,6 +37,7 @@ export class Sandbox {
   private readonly memory: WebAssembly.Memory;
   private readonly guest: QuickJSHandle;
   private turn = { allowedMs: Number.POSITIVE_INFINITY, startedAt: 0, polls: 0, isOverdue: false };
+  private lateTurns = 0;
   /** The script's module, while it awaits something at its top level. */
   private loading: QuickJSHandle | undefined;
 
@@ -62,9 +65,21 @@ export class Sandbox {
         this.loading = this.valueOf(this.context.evalCode(order.source, order.name, { type: "module" }));
       } else this.call("deliver", order.happenings);
       this.runJobs();
+      this.lateTurns = performance.now() - this.turn.startedAt > allowedMs ? this.lateTurns + 1 : 0;
+      this.turn.isOverdue = this.lateTurns >= MOST_LATE_TURNS;
+      if (this.turn.isOverdue) throw new Error("overdue");
       return { requests: this.call("collect", "") };
     } catch (error) {
-      return { failure: this.explain(error) };
+      return { failure: this.explain(error), requests: this.lastWords() };
+    }
+  }
+
+  /** What it has printed before it failed, if the engine can still tell. */
+  private lastWords(): string | undefined {
+    try {
+      return this.call("collect", "");
+    } catch {
+      return undefined;
     }
   }
 
@@ -100,12 +115,7 @@ export class Sandbox {
     if (result.error === undefined) return result.value;
     const thrown = this.turn.isOverdue ? undefined : this.context.dump(result.error);
     if (typeof thrown?.message !== "string") throw new Error(`it has thrown ${JSON.stringify(thrown)}`);
-    const place = String(thrown.stack)
-      .match(/[^\s(]+:\d+(?=:\d+)/g)
-      ?.find((one) => !one.startsWith("zstar/script"));
-    throw new Error(
-      `${thrown.name}: ${thrown.message}${place === undefined ? "" : ` (line ${place.split(":").at(-1)})`}`,
-    );
+    throw new Error(`${thrown.name}: ${thrown.message}${lineIn(thrown.stack)}`);
   }
 
   private explain(error: unknown): string {

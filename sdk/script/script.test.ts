@@ -150,12 +150,18 @@ describe("a script is stopped with a notice, and the viewer goes on, when it", (
     ["sends the player elsewhere", 'emit("primary", "/other");', 'a scene message, and not "primary"'],
     ["loads another", 'emit("loadScript", "data:,");', "a scene message"],
     ["speaks for the connection", 'send("bye", "s", "so long");', "a game's own message, and not bye"],
-    ["gives a wrong value", 'emit("object", 1, 1, [0, NaN, 0]);', "needs .* but got null"],
+    ["gives a wrong value", 'emit("object", 1, 1, [0, NaN, 0]);', "cannot hold NaN \\(line 1\\)"],
+    ["spreads a vector", 'emit("object", 1, 1, 0, 0, -5);', "object takes 3 values"],
+    [
+      "is late in built-in functions",
+      inFrame("const end = Date.now() + 60; while (Date.now() < end) Array(5000).fill(0.1).join();"),
+      "more than 50 ms",
+    ],
     ["is no JavaScript", "\n\nlet let;", "SyntaxError: .*\\(line 3\\)"],
     [
       "throws in an async listener",
       'onFrame(async () => { await null; throw new RangeError("late"); });',
-      "RangeError: late",
+      "RangeError: late \\(line 1\\)",
     ],
     ["throws something odd", "throw 7;", "thrown 7"],
     ["tampers with its own module", "JSON.stringify = () => '{\"length\": 1}';", "."],
@@ -181,6 +187,29 @@ test("a script finds nothing but the language", async () => {
     `const outer = print.constructor("return this")(); print(${JSON.stringify(names)}.filter((name) => name in outer), outer === globalThis);`,
   );
   await soon(() => lines("chat")).toEqual(["<data:> [] true"]);
+});
+
+test("what a script has printed is shown before its failure", async () => {
+  const { load, soon, lines } = await viewer();
+  load('print(new Map([[1, 2]])); throw new Error("x");');
+  await soon(() => [lines("chat"), lines("error").length]).toEqual([["<data:> [[1,2]]"], 1]);
+});
+
+test("a script's body walks once it has taken over, and goes where the script puts it", async () => {
+  const { load, soon, lines, game } = await viewer();
+  const body = 'emit("meshShape", 1, "plane", [99, 0, 99]); emit("walkBody", 1, 0); emit("walkAt", 0, [0, 0, 0]);';
+  load(`${body} onFrame((_, eye) => eye && print("walks too early"));`);
+  await soon(() => lines("chat")).toEqual([expect.stringContaining("only after takeOver()")]);
+  await game.console.submit("!stop");
+  game.type("!");
+  game.type("\x7f");
+  load(`takeOver(); ${body} emit("controlDef", "generic.thrust", "", 1, -1, 1, 1); let isBack;
+    onFrame((_, eye) => {
+      if (eye?.position[2] < -5 && !isBack) isBack = !emit("walkAt", 0, [20, 0, 20]);
+      if (eye?.position[0] === 20) { print(eye.position[2] > 16); exit(); }
+    });`);
+  await soon(() => game.console.isSolo).toBe(true);
+  await soon(() => game.type("w") ?? lines("chat").slice(1)).toEqual(["<data:> true"]);
 });
 
 test("at most eight run, the same URL starts again, and all end with the stay", async () => {

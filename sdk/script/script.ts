@@ -1,8 +1,9 @@
 import type { Message } from "../../protocol/message.ts";
 import { Layer } from "../console/layer.ts";
 import { messageOf } from "../printable.ts";
+import type { Eye } from "../walk/pilot.ts";
 import { Inbox } from "./inbox.ts";
-import { type Order, type Reply, SCRIPT_LIMITS, type ScriptWorker } from "./limits.ts";
+import { lineIn, type Order, type Reply, SCRIPT_LIMITS, type ScriptWorker } from "./limits.ts";
 import { readEmitted, readSent } from "./requests.ts";
 
 /** What differs between a browser and a terminal. */
@@ -29,6 +30,8 @@ export interface Outside {
 /** The watchdog counts its own beats, so that a machine that sleeps is not taken for a script that hangs. */
 const BEAT_MS = 250;
 const MOST_BEATS = 12;
+const FOR_THE_FRONT = ["camera", "world", "control", "walk"];
+const LAST_LINES = 20;
 const LONGEST_FRAME_MS = 250;
 /** How many seconds' worth of outward messages can be saved up. */
 const BURST_SECONDS = 2;
@@ -71,9 +74,14 @@ export class Script {
   }
 
   /** A script that is still busy misses the frame, and the next is longer. */
-  frame(now: number): void {
+  frame(now: number, eye: Eye | undefined): void {
     if (this.phase !== "idle") return;
-    this.inbox.put("frame", Math.max(0, Math.min(LONGEST_FRAME_MS, now - (this.framedAt ?? now))) / 1000);
+    const seconds = Math.max(0, Math.min(LONGEST_FRAME_MS, now - (this.framedAt ?? now))) / 1000;
+    this.inbox.put(
+      "frame",
+      seconds,
+      eye && { position: eye.position, pitch: eye.rotation[0], heading: eye.rotation[1] },
+    );
     this.framedAt = now;
     this.giveTurn();
   }
@@ -108,9 +116,16 @@ export class Script {
 
   private receive(reply: Reply, load: Order): void {
     if (this.phase === "ended") return;
-    if ("failure" in reply) throw new Error(reply.failure);
-    if (this.phase === "starting") this.post("loading", load);
+    if ("failure" in reply) this.fail(reply.failure, reply.requests);
+    else if (this.phase === "starting") this.post("loading", load);
     else this.finishTurn(reply.requests);
+  }
+
+  private fail(failure: string, json = "[]"): void {
+    const requests: unknown = json.length <= SCRIPT_LIMITS.charactersPerTurn ? JSON.parse(json) : [];
+    const printed = Array.isArray(requests) ? requests.filter((request) => request?.[0] === "print") : [];
+    for (const [, text] of printed.slice(-LAST_LINES)) this.outside.print(String(text));
+    this.end(failure);
   }
 
   private finishTurn(json: string): void {
@@ -122,7 +137,12 @@ export class Script {
     if (requests.length > requestsPerTurn) throw new Error(`it has sent more than ${requestsPerTurn} messages at once`);
     this.phase = "idle";
     for (const [kind, ...values] of requests) if (this.phase === "idle") this.grant(kind, values);
-    if (phase === "loading") this.inbox.open(this.outside.scene());
+    if (phase !== "loading") return;
+    this.inbox.open(this.outside.scene());
+    const isIgnored =
+      !requests.some(([kind]) => kind === "takeOver") &&
+      FOR_THE_FRONT.some((family) => this.layer.scene.ids(family).length > 0);
+    if (isIgnored) this.outside.print("its camera, sky, fog, controls and body count only after takeOver()");
   }
 
   private grant(kind: string, [first, second, third]: unknown[]): void {
@@ -133,7 +153,7 @@ export class Script {
     else if (kind === "print") this.outside.print(String(first));
     else if (kind === "listen") this.inbox.listen(String(first).slice(0, 100));
     else if (kind === "takeOver") this.outside.takeOver();
-    else this.end(kind === "exit" ? undefined : String(first));
+    else this.end(kind === "exit" ? undefined : String(first) + lineIn(second));
   }
 
   private draw(message: Message): void {

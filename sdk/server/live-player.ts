@@ -174,6 +174,8 @@ export class LivePlayer extends LiveAudience implements Player {
     else if (name === "stateResend") this.room.resend(this);
     else if (name === "timeAsk")
       this.link.line?.post(this.context.packer.wrap(direct("timeNow", "dd", [values[0] as number, this.room.now()])));
+    else if (name === "walkStep" && values[0] === 1 && this.scene.get("walk", 0, "body") !== undefined)
+      this.context.log({ level: "warn", message: `${this.label} walks, but the game has no walkStep handler` });
     else if (name === "error")
       this.context.log({ level: "debug", message: `${this.label} reports ${values.join(": ")}` });
     else if (!vocabulary.has(name)) this.handleUnknown(message);

@@ -1,4 +1,5 @@
 import { randomBytes, timingSafeEqual } from "node:crypto";
+import { basename } from "node:path";
 import { HOST_LIMITS, resolveLimits } from "../limits.ts";
 import type { Carrier } from "../link/carrier.ts";
 import { listen } from "../node/listen.ts";
@@ -17,9 +18,14 @@ export interface Bridge extends Listener {
 
 /**
  * Serves the viewer, and carries it to servers and assets that a browser cannot reach by itself. A WebSocket's room is the
- * secret and a server's URL, and `/.zstar/asset` takes the secret and an asset's URL.
+ * secret and a server's URL, and `/.zstar/asset` takes the secret and an asset's URL. A `script` is offered in the folder
+ * that has the secret as its name.
  */
-export async function bridge(options: ListenOptions, upstream: Pick<UpstreamOptions, "tls">): Promise<Bridge> {
+export async function bridge(
+  options: ListenOptions,
+  upstream: Pick<UpstreamOptions, "tls">,
+  script?: string,
+): Promise<Bridge> {
   const secret = randomBytes(18).toString("base64url");
   const isSecret = (given: string): boolean =>
     Buffer.byteLength(given) === secret.length && timingSafeEqual(Buffer.from(given), Buffer.from(secret));
@@ -39,7 +45,8 @@ export async function bridge(options: ListenOptions, upstream: Pick<UpstreamOpti
       const isAllowed = pathname === "/.zstar/asset" && isSecret(searchParams.get("secret") ?? "");
       return isAllowed && url !== null && /^https?:$/.test(url.protocol) ? url : undefined;
     };
-    return { reception, relayedAsset, close: (reason = "zstar view is stopping") => reception.close(reason) };
+    const assets = script === undefined ? [] : [{ [`${secret}/${basename(script)}`]: script }];
+    return { reception, relayedAsset, assets, close: (reason = "zstar view is stopping") => reception.close(reason) };
   });
   return { ...listener, secret };
 }

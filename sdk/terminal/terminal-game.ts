@@ -44,6 +44,9 @@ export class TerminalGame {
       connect: host.connect,
       ended: host.ended,
       scripting: THREAD_SCRIPTING,
+      tookOver: () => {
+        this.line ||= undefined;
+      },
       print: (kind, text) => void this.overlay.print(kind, text, host.now()),
       confirm: (text) =>
         new Promise((answer) => {

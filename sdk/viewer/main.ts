@@ -37,6 +37,7 @@ const console: GameConsole = new GameConsole({
   confirm: ask,
   scripting: pageScripting(route.asset),
   print: (kind, text) => void chat.print(kind, text),
+  tookOver: () => chat.closeIfEmpty(),
   bound: () => keyChooser.save(),
   joined(url) {
     const { name } = console.client.server;
@@ -145,5 +146,6 @@ addEventListener("popstate", ({ state }) => (state === null ? location.reload() 
 addEventListener("pagehide", () => console.leaveNow());
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 requestAnimationFrame(frame);
-if (route.firstUrl === "") console.print("notice", NO_SERVER);
-else void console.go(route.firstUrl);
+if (route.firstUrl !== "") void console.go(route.firstUrl);
+else if (route.script === undefined) console.print("notice", NO_SERVER);
+if (route.script !== undefined) void console.submit(`!script ${route.script}`);

@@ -46,6 +46,10 @@ export class Avatar implements Body {
   private readonly terrain: Terrain;
   private readonly ids: Record<"mesh" | "eye" | "scale", number>;
   private ownGait: Gait;
+  /** Kept, so that what a small size has clamped comes back with a larger one. */
+  private wantedGait: Partial<Gait>;
+  /** Any other place is one that the game has set. */
+  private walkedTo: Vector | undefined;
   private lastStep = 0;
   private creditMs = SLACK_MS;
   private silentMs = 0;
@@ -55,7 +59,7 @@ export class Avatar implements Body {
   constructor(player: Pick<Player, "send" | "control">, terrain: Terrain, options: AvatarOptions) {
     const { mesh, position, heading = 0, gait, eye = 0, scale = 1 } = options;
     [this.player, this.terrain, this.ids, this.position] = [player, terrain, { mesh, eye, scale }, position];
-    this.ownGait = gaitOf(gait);
+    [this.wantedGait, this.ownGait] = [{ ...gait }, gaitOf(gait)];
     player.send("walkBody", ...bodyValues(this.ids, this.ownGait));
     this.face(heading);
     this.tell(0);
@@ -86,7 +90,8 @@ export class Avatar implements Body {
 
   /** Changes a part of its gait. Only a change is sent. */
   setGait(changes: Partial<Gait>): void {
-    const gait = gaitOf({ ...this.ownGait, ...changes });
+    const gait = gaitOf({ ...this.wantedGait, ...changes });
+    this.wantedGait = { ...this.wantedGait, ...changes };
     if (String(Object.values(gait)) === String(Object.values(this.ownGait))) return;
     this.ownGait = gait;
     this.player.send("walkBody", ...bodyValues(this.ids, gait));
@@ -105,6 +110,13 @@ export class Avatar implements Body {
     this.tell(0);
   }
 
+  /** Takes the body and the eye from the player, and frees its camera. Call nothing else afterwards. */
+  remove(): void {
+    this.player.send("walkRemove");
+    this.player.send("cameraParent", -1);
+    this.player.send("objectRemove", this.ids.eye);
+  }
+
   /** Takes the values of a `walkStep`. Time that has not passed is left out. */
   step(...step: Step): void {
     const [number, wanted, , , , heading, pitch, moment] = step;
@@ -112,16 +124,20 @@ export class Avatar implements Body {
     this.creditMs -= milliseconds;
     if (milliseconds > 0) this.silentMs = 0;
     [this.lastStep, this.heading, this.pitch, this.moment] = [number, wrapped(heading), tilted(pitch), moment];
+    this.isGrounded &&= this.position === this.walkedTo;
     takeStep(this.terrain, this, this.ownGait, step, milliseconds);
+    this.walkedTo = this.position;
   }
 
   /** Call it in each tick, after whatever else moves it. It tells the player where it is. */
   tick(seconds: number): void {
     this.creditMs = Math.min(SLACK_MS + 1000 * seconds, this.creditMs + TOLERANCE * 1000 * seconds);
     this.silentMs += 1000 * seconds;
+    this.isGrounded &&= this.position === this.walkedTo;
     if (this.moment === undefined) this.followControls(seconds);
     else if (this.silentMs > SLACK_MS + 1000 * seconds && !isResting(this))
       walk(this.terrain, this, {}, seconds, this.ownGait);
+    this.walkedTo = this.position;
     this.tell(seconds);
   }
 

@@ -11,5 +11,5 @@ export { type Step, WALK_CONTROLS } from "./step.ts";
 export { type Hit, Terrain } from "./terrain.ts";
 export { Track } from "./track.ts";
 export { type Pose, SHOWN_DELAY_MS } from "./trail.ts";
-export { type Body, type Intent, walk } from "./walk.ts";
+export { type Body, hasRoom, type Intent, walk } from "./walk.ts";
 export { type Zone, zoneAt, zonesAt } from "./zones.ts";

@@ -80,7 +80,9 @@ export class Pilot {
     const limited = velocity.map((part) => clamp(part, -MOST_SPEED, MOST_SPEED)) as unknown as Vector;
     const body: Body = { position, velocity: limited, isGrounded: grounded !== 0 };
     this.number = Math.max(this.number, confirmed);
-    this.pending = this.pending.filter(([number]) => number > confirmed);
+    // A count that goes back is a new body's, which the steps so far were not meant for.
+    const isNew = confirmed < ((this.place?.values[0] as number | undefined) ?? 0);
+    this.pending = this.pending.filter(([number]) => number > confirmed && !isNew);
     for (const step of this.pending) takeStep(terrain, body, gait, step);
     const drift = sum(sum(this.drift, this.body?.position ?? body.position), body.position, -1);
     this.drift = Math.hypot(...drift) < MEND.metres ? drift : [0, 0, 0];
@@ -92,22 +94,23 @@ export class Pilot {
   private turn(milliseconds: number): boolean {
     const { scene, steering } = this.layer;
     const face = scene.get("walk", 0, "face");
-    if (face !== steering.face && face !== undefined)
-      [steering.heading, steering.pitch] = face.values as [number, number];
+    const isTurned = face !== steering.face && face !== undefined;
+    if (isTurned) [steering.heading, steering.pitch] = face.values as [number, number];
     steering.face = face;
     const [[right, up], x, y] = [steering.takeLook(), steering.take("generic.turn.x"), steering.take("generic.turn.y")];
     this.turningMs = x === 0 && y === 0 ? 0 : this.turningMs + milliseconds;
     const seconds = (milliseconds / 1000) * Math.min(1, TURN_RAMP.start + this.turningMs / TURN_RAMP.ms);
     steering.heading = wrapped(steering.heading - right - x * TURN_RATE.heading * seconds);
     steering.pitch = tilted(steering.pitch + up + y * TURN_RATE.pitch * seconds);
-    return right !== 0 || up !== 0 || x !== 0 || y !== 0;
+    return isTurned || right !== 0 || up !== 0 || x !== 0 || y !== 0;
   }
 
   private send(action: [milliseconds: number, forward: number, sideways: number, jump: number]): Step {
     const { steering, owner } = this.layer;
     this.number = (this.number + 1) | 0;
     const step: Step = [this.number, ...action, steering.heading, steering.pitch, this.moment];
-    this.pending.push(step);
+    // With no server, nothing confirms a step, and nothing is on its way.
+    if (owner !== undefined) this.pending.push(step);
     let total = this.pending.reduce((all, [, milliseconds]) => all + milliseconds, 0);
     while (total > MOST_PENDING_MS || this.pending.length > MOST_PENDING) total -= (this.pending.shift() as Step)[1];
     owner?.sendMessage(direct("walkStep", "iiiiiffi", step));

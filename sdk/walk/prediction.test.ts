@@ -112,6 +112,41 @@ test("a small correction is smoothed, and a move is not", async () => {
   expect(screen.steering.heading).toBe(90);
 });
 
+test("what a game does to a player at rest reaches both sides", async () => {
+  const park = await world({ delayMs: 75 });
+  const screen = park.watch();
+  screen.steering.look(50, 0);
+  await screen.frames(1);
+  park.avatar.face(-120);
+  await screen.frames(60);
+  park.avatar.position = [0, 5, 8];
+  expect([(await screen.frames(120)).at(-1), park.avatar.eyes, park.avatar.heading]).toEqual([
+    [0, 1.625, 8],
+    [0, 1.625, 8],
+    -120,
+  ]);
+  for (const height of [0.8, 1.75]) park.avatar.setGait({ height });
+  expect(park.avatar.gait).toMatchObject({ eyes: 1.625, knee: 0.5 });
+  park.avatar.remove();
+  expect((await screen.frames(20)).at(-1)).toEqual([0, 0, 0]);
+});
+
+test("a new avatar does not take over the steps that an old one has left unanswered", async () => {
+  const park = await world({ delayMs: 75 });
+  const screen = park.watch();
+  screen.control("thrust", -100);
+  await screen.frames(30);
+  park.avatar.step = () => {};
+  await screen.frames(60);
+  screen.control("thrust", 0);
+  await screen.frames(60);
+  park.avatar = new Avatar([...park.server.room().players][0], new Terrain(VERTICES), {
+    mesh: 1,
+    position: [20, 0, 20],
+  });
+  expect((await screen.frames(60)).at(-1)).toEqual([20, 1.625, 20]);
+});
+
 test("a key that is up again before the frame still counts, and a client at rest is silent", async () => {
   const park = await world();
   const screen = park.watch();
@@ -187,4 +222,6 @@ test("the shown moment runs evenly through jitter, waits in a gap, and follows a
   timeline.note(500, 11_000);
   timeline.advance(11_010);
   expect(timeline.moment).toBe(410);
+  timeline.note(200, 11_010, true);
+  expect(timeline.moment).toBe(100);
 });

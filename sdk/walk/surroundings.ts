@@ -1,5 +1,5 @@
 import type { Vector } from "../scene/scene.ts";
-import { type Facet, nearestOf, slice } from "./facet.ts";
+import { nearestOf, slice } from "./facet.ts";
 import type { Gait } from "./gait.ts";
 import type { Terrain } from "./terrain.ts";
 
@@ -7,39 +7,45 @@ import type { Terrain } from "./terrain.ts";
 const SKIN = 0.002;
 const MOST_PUSHES = 8;
 
-/** The triangles around a body, for one move of up to half its radius, and the questions that the move asks of them. */
+/** The questions that a body of some gait asks of a terrain. */
 export class Surroundings {
   /** The tangent of the steepest ground. */
   readonly grade: number;
   private readonly gait: Gait;
-  private readonly floors: Facet[] = [];
-  private readonly walls: Facet[] = [];
+  private readonly terrain: Terrain;
   /** A wall is in the way from this height on. */
   private readonly knee: number;
   /** The same for a floor, which must not be in the way of its own slope. */
   private readonly reach: number;
 
-  constructor(terrain: Terrain, [x, y, z]: Vector, gait: Gait) {
+  constructor(terrain: Terrain, gait: Gait) {
     const { radius, height } = gait;
+    this.terrain = terrain;
     this.gait = gait;
     // A ramp that was built at the limit counts, however its corners were rounded.
     this.grade = Math.fround(Math.tan((gait.slope * Math.PI) / 180) + 0.001);
     this.knee = gait.knee + 5 * SKIN;
     this.reach = Math.max(this.knee, Math.min(0.75 * height, radius * Math.max(0.25, this.grade + 0.05)));
-    const [wide, tall] = [3 * radius, height + this.reach + radius];
-    for (const facet of terrain.near([x - wide, y - wide, z - wide], [x + wide, y + tall, z + wide]))
-      (facet.steepness <= this.grade ? this.floors : this.walls).push(facet);
   }
 
   /** The height at which the foot comes to rest, on the floors that the body can reach from here. */
   groundAt([x, y, z]: Vector): number {
+    const { grade, reach } = this;
+    const { radius } = this.gait;
+    // No move goes further down than this.
+    const lowest = y - radius * (1 + grade);
     let ground = Number.NEGATIVE_INFINITY;
-    for (const facet of this.floors) {
-      if (facet.bottom > y + this.reach || facet.top <= ground) continue;
-      const nearest = nearestOf(facet, facet.corners, x, z);
-      if (nearest.distance < this.gait.radius && nearest.y <= y + this.reach)
-        ground = Math.max(ground, nearest.y - nearest.distance * this.grade);
-    }
+    this.terrain.search(
+      x,
+      z,
+      (distance, bottom, top) =>
+        distance < radius && bottom <= y + reach && top - distance * grade > Math.max(lowest, ground),
+      (facet) => {
+        const nearest = facet.steepness <= grade ? nearestOf(facet, facet.corners, x, z) : undefined;
+        if (nearest !== undefined && nearest.distance < radius && nearest.y <= y + reach)
+          ground = Math.max(ground, nearest.y - nearest.distance * grade);
+      },
+    );
     return Math.fround(ground);
   }
 
@@ -64,14 +70,16 @@ export class Surroundings {
   private pushOfBody([x, y, z]: Vector): readonly [number, number] | undefined {
     const { radius, height } = this.gait;
     let deepest = { x, z, distance: radius };
-    for (const facets of [this.walls, this.floors]) {
-      const bottom = y + (facets === this.walls ? this.knee : this.reach);
-      for (const facet of facets) {
-        const corners = slice(facet, bottom, y + height);
+    this.terrain.search(
+      x,
+      z,
+      (distance, bottom, top) => distance < deepest.distance && bottom < y + height && top > y + this.knee,
+      (facet) => {
+        const corners = slice(facet, y + (facet.steepness <= this.grade ? this.reach : this.knee), y + height);
         const nearest = corners.length > 0 ? nearestOf(facet, corners, x, z) : deepest;
         if (nearest.distance < deepest.distance) deepest = nearest;
-      }
-    }
+      },
+    );
     if (deepest.distance === radius) return undefined;
     const factor = (radius + skinAt(x, z) - deepest.distance) / deepest.distance;
     return [(x - deepest.x) * factor, (z - deepest.z) * factor];
@@ -79,14 +87,20 @@ export class Surroundings {
 
   /** Steep ground that is below the knee all round can still be above the foot. */
   private pushOfFoot([x, y, z]: Vector): readonly [number, number] | undefined {
-    for (const facet of this.walls) {
-      if (facet.top <= y || facet.bottom > y + this.knee || !Number.isFinite(facet.steepness)) continue;
-      const nearest = nearestOf(facet, facet.corners, x, z);
-      if (nearest.distance > 0 || nearest.y <= y + SKIN || nearest.y > y + this.knee) continue;
-      const factor = -((nearest.y - y) / facet.steepness + skinAt(x, z) / 4) / facet.steepness;
-      return [facet.riseX * factor, facet.riseZ * factor];
-    }
-    return undefined;
+    let push: readonly [number, number] | undefined;
+    this.terrain.search(
+      x,
+      z,
+      (distance, bottom, top) => push === undefined && distance === 0 && top > y + SKIN && bottom <= y + this.knee,
+      (facet) => {
+        if (facet.steepness <= this.grade || !Number.isFinite(facet.steepness)) return;
+        const nearest = nearestOf(facet, facet.corners, x, z);
+        if (nearest.distance > 0 || nearest.y <= y + SKIN || nearest.y > y + this.knee) return;
+        const factor = -((nearest.y - y) / facet.steepness + skinAt(x, z) / 4) / facet.steepness;
+        push = [facet.riseX * factor, facet.riseZ * factor];
+      },
+    );
+    return push;
   }
 }
 

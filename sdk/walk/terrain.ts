@@ -22,7 +22,6 @@ export class Terrain {
   readonly max: Vector;
   private readonly tree: MeshBVH | undefined;
   private readonly facets: (Facet | undefined)[];
-  private readonly box = new Box3();
 
   /** Takes what `meshInline` does: x, y and z for each vertex, and three vertices for each triangle, by default in order. */
   constructor(vertices: ArrayLike<number>, triangles: ArrayLike<number> = []) {
@@ -52,24 +51,29 @@ export class Terrain {
   }
 
   /**
-   * At least the triangles that touch a box.
+   * Visits the triangles around a vertical line, the nearest first. `matters` is asked of each box of them, with its distance
+   * from the line and its heights, so that a search passes over what cannot beat its best.
    *
    * @internal
    */
-  near(min: Vector, max: Vector): Facet[] {
-    const { box, facets } = this;
-    const found: Facet[] = [];
-    box.min.fromArray(min);
-    box.max.fromArray(max);
+  search(
+    x: number,
+    z: number,
+    matters: (distance: number, bottom: number, top: number) => boolean,
+    visit: (facet: Facet) => void,
+  ): void {
+    const { facets } = this;
     this.tree?.shapecast({
-      intersectsBounds: (bounds) => bounds.intersectsBox(box),
+      boundsTraverseOrder: ({ min, max }) =>
+        Math.sqrt(Math.max(0, min.x - x, x - max.x) ** 2 + Math.max(0, min.z - z, z - max.z) ** 2),
+      intersectsBounds: ({ min, max }, _isLeaf, distance = 0) => matters(distance, min.y, max.y),
       intersectsTriangle({ a, b, c }, index) {
-        if (Math.max(a.x, b.x, c.x) < min[0] || Math.min(a.x, b.x, c.x) > max[0]) return;
-        if (Math.max(a.z, b.z, c.z) < min[2] || Math.min(a.z, b.z, c.z) > max[2]) return;
+        const awayX = Math.max(0, Math.min(a.x, b.x, c.x) - x, x - Math.max(a.x, b.x, c.x));
+        const awayZ = Math.max(0, Math.min(a.z, b.z, c.z) - z, z - Math.max(a.z, b.z, c.z));
+        if (!matters(Math.sqrt(awayX ** 2 + awayZ ** 2), Math.min(a.y, b.y, c.y), Math.max(a.y, b.y, c.y))) return;
         facets[index] ??= facetOf(a.toArray(), b.toArray(), c.toArray());
-        found.push(facets[index]);
+        visit(facets[index]);
       },
     });
-    return found;
   }
 }

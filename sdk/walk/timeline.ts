@@ -16,10 +16,11 @@ export class Timeline {
   private lead = 0;
   private shownAt = 0;
 
-  note(moment: number, now: number): void {
+  /** An old moment can also be that of an object which has stood still since. */
+  note(moment: number, now: number, hasGoneBack = false): void {
     const lead = moment - now;
     const { leads, newest } = this;
-    if (newest === undefined || moment < newest - 10 * SPAN_MS) {
+    if (newest === undefined || hasGoneBack || moment < newest - 10 * SPAN_MS) {
       this.leads = { since: now, now: lead, before: lead };
       [this.newest, this.moment, this.lead] = [moment, moment - SHOWN_DELAY_MS, lead];
     } else if (moment >= newest) {

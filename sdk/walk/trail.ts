@@ -26,13 +26,14 @@ export function poseOf(values: readonly Value[]): Pose {
 export class Trail {
   private samples: (Pose & { readonly moment: number })[] = [];
 
-  /** Takes the values of an `objectTrack`. */
-  add(values: readonly Value[]): void {
+  /** Takes the values of an `objectTrack`, and tells whether the server's time has gone back. */
+  add(values: readonly Value[]): boolean {
     const moment = values[4] as number;
     const last = this.samples.at(-1)?.moment ?? moment;
     if (moment < last) this.samples = [];
     else if (moment === last) this.samples.pop();
     if (this.samples.push({ ...poseOf(values), moment }) > MOST_SAMPLES) this.samples.shift();
+    return moment < last;
   }
 
   /** WALK-9. Undefined while there is no sample. */

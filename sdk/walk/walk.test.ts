@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { aimAt, directionOf, raycastBody, Terrain, walk, zoneAt, zonesAt } from "./index.ts";
+import { aimAt, directionOf, hasRoom, raycastBody, Terrain, walk, zoneAt, zonesAt } from "./index.ts";
 import { bodyAt, box, floor, quad, ramp, run, terrainOf } from "./walk.fixture.ts";
 
 const SCALE = Number(process.env.SCALE ?? 1);
@@ -121,6 +121,20 @@ test("a body that is put inside something comes out", () => {
     run(terrainOf(floor(), box(WIDE, [0, 3], [-3, -2])), body, {}, 1);
     expect([body.position[1], body.position[2] > -1.63, body.isGrounded]).toEqual([0, true, true]);
   }
+});
+
+test("a step looks at few triangles, however many stand near", () => {
+  const at = (around, up) => [0.3 * Math.sin(around / 25), up / 90, -1 + 0.3 * Math.cos(around / 25)];
+  const statue = Array.from({ length: 158 * 160 }, (_, cell) => [cell % 158, Math.floor(cell / 158)]).flatMap(
+    ([around, up]) => quad(at(around, up), at(around + 1, up), at(around + 1, up + 1), at(around, up + 1)),
+  );
+  const [terrain, body] = [terrainOf(floor(), statue), bodyAt([0, 0, 0])];
+  const search = terrain.search.bind(terrain);
+  let visits = 0;
+  terrain.search = (x, z, matters, visit) => search(x, z, matters, (facet) => ++visits && visit(facet));
+  run(terrain, body, { forward: 1 }, 0.5);
+  expect([body.position[2] > -0.5, visits / 30 < 2000]).toEqual([true, true]);
+  expect([hasRoom(terrain, [0, 0, -0.4]), hasRoom(terrain, [0, 0, -0.4], { radius: 0.2 })]).toEqual([false, true]);
 });
 
 test("pace slows a body's time", () => {

@@ -51,9 +51,9 @@ export function walk(terrain: Terrain, body: Body, intent: Intent, seconds: numb
   // A copy, since the body can be tracked state, where each change has a price.
   const { position, velocity, isGrounded } = body;
   const own: Body = { position: rounded(position), velocity: rounded(velocity), isGrounded };
+  const around = new Surroundings(terrain, gait);
   let left = seconds * gait.pace;
   for (let moves = 0; left > 1e-9 && moves < MOST_MOVES; moves++) {
-    const around = new Surroundings(terrain, own.position, gait);
     if (own.isGrounded && intent.jump && gait.jump > 0) own.velocity = [own.velocity[0], gait.jump, own.velocity[2]];
     const [x, y, z] = own.velocity;
     const fastest = Math.max(Math.sqrt(x * x + z * z), gait.speed, Math.abs(y) + gait.gravity * LONGEST_MOVE);
@@ -67,6 +67,11 @@ export function walk(terrain: Terrain, body: Body, intent: Intent, seconds: numb
   Object.assign(body, own, { velocity: rounded(own.velocity) });
 }
 
+/** Whether a body of this gait touches nothing above its knees there. Ask before you make one larger. */
+export function hasRoom(terrain: Terrain, feet: Vector, gait?: Partial<Gait>): boolean {
+  return new Surroundings(terrain, gaitOf(gait)).roomNear(feet, 0, "knee up") !== undefined;
+}
+
 function wishOf({ forward = 0, sideways = 0, heading = 0 }: Intent, speed: number): readonly [number, number] {
   const [ahead, right] = [clamp(forward, -1, 1), clamp(sideways, -1, 1)];
   const scale = speed / Math.max(1, Math.sqrt(ahead * ahead + right * right));
@@ -78,7 +83,7 @@ function wishOf({ forward = 0, sideways = 0, heading = 0 }: Intent, speed: numbe
   return [scale * (right * cosine - ahead * sine), -scale * (ahead * cosine + right * sine)];
 }
 
-/** A body that its game has put inside something is moved aside, or else rises a little in each call until it is free. */
+/** A body that its game has put into a triangle is moved aside, or else rises a little in each call until it is free. */
 function makeRoom(body: Body, around: Surroundings, { radius }: Gait): boolean {
   const [x, y, z] = body.position;
   const room = around.roomNear(body.position, radius + 0.01, "knee up");

@@ -50,6 +50,12 @@ browserTest(
     const page = await openViewer(server, SMALL);
     const said = () => page.textContent("#log");
     const run = (source) => type(page, `!script data:,${encodeURIComponent(source)}`);
+    const takeOver = async (line) => {
+      await page.keyboard.press("Enter");
+      await page.fill("#line", line);
+      await page.keyboard.press("Enter");
+      await page.waitForSelector("#say", { state: "hidden" });
+    };
     await run("for (;;);");
     await eventually(said).toContain("is stopped: it has run for more than 1000 ms");
     await run('globalThis.constructor.constructor("return fetch")()("/health")');
@@ -57,14 +63,14 @@ browserTest(
     await run('JSON.parse("[".repeat(500000))');
     await eventually(said).toContain("nested too deeply");
 
-    await type(page, "!script scripts/breakout.js");
+    await takeOver("!script scripts/breakout.js");
     await eventually(() => page.textContent("#hud")).toContain("Space serves");
     await page.keyboard.press("Space");
     await eventually(() => page.textContent("#hud")).toMatch(/score [1-9]/);
 
     await server.close();
     await page.waitForSelector("#trouble:not([hidden])");
-    await type(page, "!walkdemo");
+    await takeOver("!walkdemo");
     await eventually(() => colorAt(page, 0.5, 0.05)).toMatch(/cyan|white/);
     const sky = (await sceneOf(page)).at(0.5, 0.05);
     // The wall on the left comes between the eye and the sky.

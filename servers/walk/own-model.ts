@@ -15,18 +15,19 @@ const [UP, DOWN]: [Vector, Vector] = [
   [0, -1, 0],
 ];
 
+const rounded = (metres: number): number => Math.round(100 * metres) / 100;
+
 /** Throws an error for the user if there is nowhere to stand. */
 export function ownPlace(model: LoadedModel, name: string, scale = 1, given?: Vector): Place {
-  if (model.vertices.length === 0) throw new Error("it has no triangles");
   const terrain = new Terrain(model.vertices.map((part) => part * Math.fround(scale)));
   const { min, max } = terrain;
-  const size = `${max.map((edge, axis) => Number((edge - (min[axis] as number)).toPrecision(3))).join(" by ")} metres`;
+  const size = `${max.map((edge, axis) => rounded(edge - (min[axis] as number))).join(" by ")} metres`;
   const start = given ?? findStart(terrain);
   if (start === undefined)
-    throw new Error(`it is ${size}, with no level place to stand; up is +y, and --scale and --start can help`);
+    throw new Error(`it is ${size}, with no level place to stand; export it with y up, or try --scale or --start`);
   if (terrain.raycast([start[0], start[1] + 0.5, start[2]], DOWN) === undefined)
     throw new Error(
-      `there is no ground below the start; the model runs from ${min.map(Math.floor)} to ${max.map(Math.ceil)}`,
+      `there is no ground below the start; the model runs from ${min.map(rounded)} to ${max.map(rounded)}`,
     );
   const grown = (corner: Vector, by: number): Vector => [corner[0] + by, corner[1] + by, corner[2] + by];
   return {

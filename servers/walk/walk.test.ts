@@ -147,6 +147,7 @@ describe("a model of one's own", () => {
       ".": "it is no file",
       "old.wrl": "VRML",
       "beep.wav": "ends in none of",
+      "damaged.glb": "cut short",
       "lost.gltf": "it needs gone.bin",
     };
     for (const [name, cause] of Object.entries(causes))

@@ -10,6 +10,7 @@ const WRAPPINGS = { 33071: ClampToEdgeWrapping, 33648: MirroredRepeatWrapping } 
 const COMPRESSIONS = /draco|meshopt|basisu/;
 
 export async function read(file: ModelFile): Promise<Model> {
+  checkWhole(file.bytes);
   const loader = new GLTFLoader().register((parser) => ownFetching(parser, file));
   const { scene } = await loader.parseAsync(file.bytes.buffer, "");
   if (scene === undefined) throw new Error("it has no scene");
@@ -21,11 +22,22 @@ export async function read(file: ModelFile): Promise<Model> {
   return flatten(scene, file.workshop.mostVertices);
 }
 
+/** The loader's own words for these are those of an array or of JSON. */
+function checkWhole(bytes: Uint8Array): void {
+  const start = new TextDecoder().decode(bytes.subarray(0, 200)).trimStart();
+  if (start.startsWith("version https://git-lfs")) throw new Error("it is only a Git LFS pointer; run git lfs pull");
+  if (!/^(glTF|\{)/.test(start)) throw new Error(bytes.length === 0 ? "it is empty" : "it is no glTF file");
+  const isCut =
+    start.startsWith("glTF") && (bytes.length < 12 || new DataView(bytes.buffer).getUint32(8, true) > bytes.length);
+  if (isCut) throw new Error("it is cut short");
+}
+
 /** Keeps the loader from fetching anything by itself. */
 function ownFetching(parser: GLTFParser, { url, workshop }: ModelFile): GLTFLoaderPlugin {
   const { json } = parser;
   const compression = (json.extensionsRequired as string[] | undefined)?.find((name) => COMPRESSIONS.test(name));
-  if (compression !== undefined) throw new Error(`it needs the extension ${compression}`);
+  if (compression !== undefined)
+    throw new Error(`it needs the extension ${compression}; export it without that compression`);
   // An accessor needs no bytes in the file.
   const counts = ((json.accessors ?? []) as { count: number; bufferView?: number }[]).map(({ count, bufferView }) =>
     bufferView === undefined ? Math.abs(count) : 0,

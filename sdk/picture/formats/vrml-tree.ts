@@ -27,7 +27,7 @@ export function parseVrml(text: string): VrmlNode[] {
     );
   };
   const take = (): string => {
-    if (current === undefined) throw fault("more");
+    if (current === undefined) throw fault("a closing } or ]");
     const [word] = current;
     [current, following] = [following, read()];
     return word;

@@ -4,6 +4,7 @@ import {
   DirectionalLight,
   Float32BufferAttribute,
   type Mesh,
+  type MeshBasicMaterial,
   type Object3D,
   PointLight,
   Vector3,
@@ -30,6 +31,9 @@ export function read({ bytes, url, workshop }: ModelFile): Model {
   scene.traverse((object) => {
     const light = tidier.lights.get(object.name);
     if (light !== undefined) object.add(...lightsOf(light));
+    // The loader makes a shape with no Material black, where VRML has it white.
+    const material = (object as Mesh).material as MeshBasicMaterial | undefined;
+    if (material?.isMeshBasicMaterial) material.color.set(0xffffff);
     if ((object as Mesh).isMesh && !(object as Mesh).geometry.hasAttribute("uv"))
       spreadTexture((object as Mesh).geometry);
   });

@@ -47,6 +47,10 @@ export class Chat {
     this.show(false);
   }
 
+  closeIfEmpty(): void {
+    if (this.line.value === "") this.close();
+  }
+
   print(kind: LineKind, text: string): void {
     const shown = text.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS)}...` : text;
     const line = element("p", { className: kind }, shown);

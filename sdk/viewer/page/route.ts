@@ -9,6 +9,7 @@ export class Route {
   readonly name: string | undefined;
   /** For the first server only (CONN-33). */
   readonly token: string | undefined;
+  private readonly scriptName: string | undefined;
   private readonly secret: string | undefined;
   private hasArrived = false;
 
@@ -17,6 +18,7 @@ export class Route {
     this.secret = given.get("bridge") ?? undefined;
     this.name = given.get("name") ?? undefined;
     this.token = given.get("token") ?? undefined;
+    this.scriptName = (this.secret && given.get("script")) || undefined;
     const room = given.has("room") ? `/${encodeURIComponent(given.get("room") as string)}` : location.pathname;
     this.firstUrl = this.secret ? (given.get("url") ?? "") : this.own + room;
     if (this.token !== undefined) history.replaceState(null, "", this.addressOf(this.firstUrl));
@@ -43,6 +45,12 @@ export class Route {
     history[isNew ? "pushState" : "replaceState"]({ url, depth }, "", this.addressOf(url));
   }
 
+  /** The URL of the file that `zstar view --script` offers. */
+  get script(): string | undefined {
+    const parts = [this.secret ?? "", this.scriptName ?? ""].map(encodeURIComponent);
+    return this.scriptName && `${location.origin}/${parts.join("/")}`;
+  }
+
   get canGoBack(): boolean {
     return history.state?.depth > 0;
   }
@@ -60,7 +68,8 @@ export class Route {
 
   /** Another server never shows in it, so that no link can make this page connect elsewhere. */
   private addressOf(url: string): string {
-    if (this.secret !== undefined) return `/#${new URLSearchParams({ bridge: this.secret, url })}`;
+    if (this.secret !== undefined)
+      return `/#${new URLSearchParams({ bridge: this.secret, url, ...(this.scriptName && { script: this.scriptName }) })}`;
     const target = parseUrl(url);
     return siteOf(target)?.host === location.host
       ? `/${encodeURIComponent(target.room).replace(/(?<!^)%2F/g, "/")}`
