@@ -114,7 +114,9 @@ test("a port in use names the remedy", async () => {
 test.each([
   [[], 2, "Usage: zstar"],
   [["dance"], 2, "unknown command"],
-  [["serve", "chess"], 2, "nor a bundled game (arcade, clock, snowman, tank, tetris)"],
+  [["serve", "chess"], 2, "nor a bundled game (arcade, arena, clock, snowman, tank, tetris, walk)"],
+  [["serve", "walk", "--scale", "2"], 2, "goes with --model"],
+  [["serve", "walk", "--model", "package.json"], 1, "cannot read package.json: its name ends in none of"],
   [["serve", "clock", "--config", "x.json"], 2, "goes with the game arcade"],
   [["serve", "arcade", "--config", "package.json"], 1, "cannot use package.json: it must have the form"],
   [["serve", "clock", "--assets", "nowhere"], 1, "cannot offer the assets in nowhere"],

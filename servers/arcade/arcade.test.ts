@@ -29,6 +29,8 @@ test("it counts the players of its own games in all their rooms", async () => {
     "tetris 0",
     "tank 2",
     "snowman 0",
+    "arena 0",
+    "walk 0",
     "clock 0",
   ]);
   expect(client.scene.messages().map(({ values }) => values[1])).toContain("2 playing");
@@ -42,11 +44,11 @@ test("after a crash it keeps a player's choice, counts those who come back, and 
   await server.settle();
   await server.restart(createArcade({ servers: [PONG] }));
   await server.advance(3000);
-  expect(counts()).toEqual([0, 0, 0, 1, "unknown"]);
+  expect(counts()).toEqual([0, 0, 0, 0, 0, 1, "unknown"]);
   expect(client.scene.messages().map(({ values }) => values[1])).toContain(BUNDLED[1].description);
   await player.close();
   await server.advance(1000);
-  expect(counts()).toEqual([0, 0, 0, 0, "unknown"]);
+  expect(counts()).toEqual([0, 0, 0, 0, 0, 0, "unknown"]);
 });
 
 test("it asks other servers for their players, and tells one that is down from one that does not say", async () => {
