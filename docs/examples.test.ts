@@ -90,7 +90,7 @@ async function runCommand(command, output, secondPort) {
 test.each(pages.filter(({ blocks }) => blocks.length > 0))(
   "the examples of $path do what they say",
   async ({ blocks }) => {
-    let { port } = await zstarServe(["arcade"]);
+    let { port } = blocks.some(({ body }) => body.includes("7777")) ? await zstarServe(["arcade"]) : { port: 0 };
     if (python === undefined && blocks.some(({ language }) => language === "python")) return;
     let secondPort = "0";
     for (const block of blocks) {
