@@ -1,12 +1,13 @@
 // Compiles the package into dist/, unless that is up to date: npm also runs this before every `npx zstar` in a clone.
 import { spawnSync } from "node:child_process";
-import { chmodSync, readdirSync, rmSync, statSync } from "node:fs";
+import { chmodSync, copyFileSync, readdirSync, rmSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
 const COMMAND = "dist/client-cli/main.js";
+const DATA_FILES = ["servers/walk/barkeeper.xml"];
 const CONFIG = ".tools/tsconfig.build.json";
 
 // Folders count too, since that is where a deleted file shows.
@@ -16,7 +17,7 @@ const sources = ["spec/grammar", "protocol", "sdk", "conformance", "servers", "c
 const builtAt = statSync(COMMAND, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 if (
-  [...sources, CONFIG, ".tools/bundle.mjs", "tsconfig.json", "package-lock.json"].some(
+  [...sources, ...DATA_FILES, CONFIG, ".tools/bundle.mjs", "tsconfig.json", "package-lock.json"].some(
     (path) => statSync(path).mtimeMs > builtAt,
   )
 ) {
@@ -25,6 +26,7 @@ if (
   const compiler = createRequire(import.meta.url).resolve("typescript/bin/tsc");
   const { status } = spawnSync(process.execPath, [compiler, "-p", CONFIG], { stdio: ["ignore", 2, 2] });
   if (status !== 0) process.exit(1);
+  for (const path of DATA_FILES) copyFileSync(path, `dist/${path}`);
   await import("./bundle.mjs").catch((error) => {
     // Or the next run would take the build for whole.
     rmSync(COMMAND);

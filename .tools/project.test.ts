@@ -60,7 +60,7 @@ test("example servers use only public entry points", () => {
     expect(
       importsOf(file).filter(
         (path) =>
-          !/^(zstar(\/client|\/protocol|\/walk)?$|\.\.?\/)/.test(path) ||
+          !/^(node:|zstar(\/(client|protocol|walk|dialogue))?$|\.\.?\/)/.test(path) ||
           !normalize(join(dirname(file), path)).startsWith("servers/"),
       ),
       file,

@@ -10,8 +10,8 @@ export default defineConfig({
     // Self-imports would otherwise resolve to the build output, a second copy of every class.
     alias: [
       { find: /^zstar$/, replacement: `${root}sdk/index.ts` },
-      { find: /^zstar\/testing$/, replacement: `${root}sdk/testing/index.ts` },
-      { find: /^zstar\/walk$/, replacement: `${root}sdk/walk/index.ts` },
+      { find: /^zstar\/(testing|walk|dialogue)$/, replacement: `${root}sdk/$1/index.ts` },
+      { find: /^zstar\/protocol$/, replacement: `${root}protocol/index.ts` },
     ],
   },
   test: {

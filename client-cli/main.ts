@@ -7,6 +7,7 @@ import { addConvert } from "./convert.ts";
 import { complain, MISUSE, Misuse } from "./failure.ts";
 import { addHost } from "./host.ts";
 import { addLoad } from "./load.ts";
+import { addMud } from "./mud.ts";
 import { addMudProxy } from "./mud-proxy.ts";
 import { addPlay } from "./play.ts";
 import { addProxy } from "./proxy.ts";
@@ -45,6 +46,7 @@ for (const add of [
   addRecord,
   addReplay,
   addLoad,
+  addMud,
 ])
   add(program);
 

@@ -1,16 +1,9 @@
-import {
-  clearScreenDown,
-  createInterface,
-  cursorTo,
-  emitKeypressEvents,
-  type Interface,
-  type Key,
-  moveCursor,
-} from "node:readline";
+import { createInterface, emitKeypressEvents, type Interface, type Key } from "node:readline";
 import { PassThrough } from "node:stream";
 import { styleText } from "node:util";
 import type { GameConsole, LineKind } from "../sdk/console/game-console.ts";
 import { printable } from "../sdk/printable.ts";
+import { erasePrompt, printAbove } from "./line-editor.ts";
 
 const MARKS: Record<LineKind, string> = { chat: "", message: "< ", notice: "* ", error: "! " };
 const COLOURS = { message: "cyan", notice: "dim", error: "red" } as const;
@@ -52,16 +45,11 @@ export class Terminal {
   }
 
   print(line: string): void {
-    this.erasePrompt();
-    process.stdout.write(line);
-    if (this.isClosed) return;
-    // The editor will move up by the rows that it believes the cursor is down.
-    process.stdout.write("\n".repeat(this.editor.getCursorPos().rows));
-    this.editor.prompt(true);
+    printAbove(this.isClosed ? undefined : this.editor, line);
   }
 
   close(): void {
-    this.erasePrompt();
+    erasePrompt(this.isClosed ? undefined : this.editor);
     this.isClosed = true;
     process.stdin.setRawMode(false);
   }
@@ -91,11 +79,5 @@ export class Terminal {
     });
     // The whole job, as the terminal would: the shell waits for `npx` too.
     process.kill(0, "SIGTSTP");
-  }
-
-  private erasePrompt(): void {
-    moveCursor(process.stdout, 0, this.isClosed ? 0 : -this.editor.getCursorPos().rows);
-    cursorTo(process.stdout, 0);
-    clearScreenDown(process.stdout);
   }
 }

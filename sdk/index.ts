@@ -55,6 +55,7 @@ export type { HostLimits, ListenerLimits, ServerLimits } from "./limits.ts";
 export { type MudProxyOptions, mudProxy } from "./mud/mud-proxy.ts";
 export type { Listener, ListenOptions } from "./node/listener.ts";
 export { type ServeOptions, type Server, serve } from "./node/serve.ts";
+export { openPeers, type Peers, type PeersOptions } from "./peers/peers.ts";
 export { type Host, type HostOptions, host } from "./proxy/host.ts";
 export { type ProxyOptions, proxy } from "./proxy/proxy.ts";
 export type { UpstreamOptions } from "./proxy/upstream.ts";

@@ -50,7 +50,10 @@ for (const {
   warnings = {},
 } of servers) {
   const cwd = join(root, folder);
-  const fill = (command) => command.map((word) => word.replace("{build}", join(scratch, folder)));
+  const fill = (command) =>
+    command.map((word) =>
+      word === "{data}" ? mkdtempSync(join(scratch, "data-")) : word.replace("{build}", join(scratch, folder)),
+    );
   const execute = (command) => {
     const [file, ...args] = fill(command);
     return promisify(execFile)(file, args, { cwd, env: { ...process.env, ...env } }).then(

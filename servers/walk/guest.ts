@@ -3,6 +3,7 @@ import { Avatar, zoneAt } from "zstar/walk";
 import { box } from "../common/blocks.ts";
 import { meshOf, type Rgb } from "../common/faces.ts";
 import { COLORS, defineFigure, Figure } from "../common/figure.ts";
+import { Patron } from "./barkeeper.ts";
 import type { NamedRoom, Place } from "./place.ts";
 
 /** Each guest has so many object ids, and a mesh for its name, from `FIRST_ID` on. */
@@ -28,6 +29,7 @@ export function defineGuests(to: Sender): void {
 /** One player in the world. */
 export class Guest {
   readonly avatar: Avatar;
+  readonly patron: Patron | undefined;
   /** The lowest number that no other guest has. */
   readonly seat: number;
   private readonly room: Room;
@@ -41,6 +43,7 @@ export class Guest {
     const { terrain, mesh, scale, start } = place;
     this.avatar = new Avatar(player, terrain, { mesh, scale, position: start, gait: { speed: 3.5, jump: 4.4 } });
     this.figure = new Figure(room, FIRST_ID + IDS_EACH * seat, COLORS[seat % COLORS.length] as Rgb, player);
+    this.patron = place.hasBarkeeper ? new Patron(player, this.avatar) : undefined;
     this.showName();
     player.send("camera", [0, 0, 0], [0, 0, 0], 65);
     this.runScripts();
@@ -56,6 +59,7 @@ export class Guest {
     if (avatar.position[1] < place.terrain.min[1] - ABYSS) avatar.place(place.start);
     avatar.tick(seconds);
     this.figure.place(avatar, moment);
+    this.patron?.tick();
     const within = zoneAt(place.rooms, avatar.position, this.within);
     if (within === this.within || within === undefined) return;
     this.within = within;

@@ -97,6 +97,7 @@ export function buildInn(): Place {
     start: [0, 0, 16],
     rooms: ROOMS,
     assets: SCRIPT_FILES,
+    hasBarkeeper: true,
     scripts: [`scripts/fire.js?x=${x}&y=${y}&z=${z}&width=0.9`],
     draw(to) {
       draw(to);

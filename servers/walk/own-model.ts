@@ -39,6 +39,7 @@ export function ownPlace(model: LoadedModel, name: string, scale = 1, given?: Ve
     rooms: [{ name, description: `It measures ${size}.`, min: grown(min, -1000), max: grown(max, 1000) }],
     assets: { ...SCRIPT_FILES, ...model.assets },
     scripts: [],
+    hasBarkeeper: false,
     draw(to) {
       to.send("objectDef", model.url, this.mesh);
       if (this.mesh === BACKGROUND) return;

@@ -17,5 +17,6 @@ export interface Place {
   readonly assets: Readonly<Record<string, string | URL>>;
   /** The URLs of the scripts that each player is to run. */
   readonly scripts: readonly string[];
+  readonly hasBarkeeper: boolean;
   draw(to: Sender): void;
 }

@@ -12,7 +12,8 @@ import inn, { createWalk, ownPlace } from "./walk.ts";
 
 const avatarOf = (room, { server }) => room.state.company.guests.get(Number(server.options.get("id"))).avatar;
 const roomsOf = (client) => client.valuesOf("hudText").map(([, name]) => name);
-const bodiesOf = (client) => client.scene.objects().filter(({ mesh, scale }) => mesh === 2 && scale[0] > 0);
+const bodiesOf = (client) =>
+  client.scene.objects().filter(({ id, mesh, scale }) => mesh === 2 && scale[0] > 0 && id >= 1000);
 
 async function stroll(server, client, ...stops) {
   const avatar = avatarOf(server.room(), client);
@@ -67,6 +68,39 @@ test("players see each other and not themselves, chat, and leave nothing behind"
   void bob.close();
   await server.advance(100);
   expect(ada.scene.messages().length).toBe(before);
+});
+
+test("the barkeeper talks to whoever comes to the bar, serves an ale, and throws out the rude", async () => {
+  const server = createTestServer(inn);
+  const [ada, bob] = [await server.join(), await server.join()];
+  const choices = () => ada.scene.get("hud", 3, "content")?.values[1];
+  const answer = async (...numbers) => {
+    for (const number of numbers) {
+      ada.control("walk.answer", number);
+      await server.advance(100);
+    }
+  };
+  await stroll(server, ada, [0, 2], [1.1, -2.2]);
+  expect([chatOf(ada).at(-1), choices()]).toEqual([
+    expect.stringMatching(/^The barkeeper: Welcome/),
+    expect.stringContaining("1. An ale"),
+  ]);
+  await answer(1, 1, 1);
+  expect([chatOf(ada).at(-1), ada.scene.object(198).mesh]).toEqual([expect.stringContaining("have not touched"), 198]);
+  for (const line of ["7", "2", "3", "talk"]) ada.chat(line);
+  await server.settle();
+  expect([chatOf(ada).at(-3), chatOf(bob).at(-1)]).toEqual([
+    "Answer with a number from 1 to 2.",
+    expect.stringMatching(/: 3$/),
+  ]);
+  await answer(4, 2);
+  await server.advance(2000);
+  expect([roomsOf(ada).at(-1), choices(), ada.scene.controls().length, ada.scene.object(198).mesh]).toEqual([
+    "The yard",
+    undefined,
+    5,
+    -1,
+  ]);
 });
 
 test("a stored room goes on after a crash, without those who have not come back", async () => {

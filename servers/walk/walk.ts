@@ -1,6 +1,7 @@
 import { defineGame, field, type Game, type Player, type Room } from "zstar";
 import { WALK_CONTROLS } from "zstar/walk";
 import { closeIfEmpty, planClosing } from "../common/closing.ts";
+import { drawBarkeeper } from "./barkeeper.ts";
 import { defineGuests, Guest } from "./guest.ts";
 import { buildInn } from "./inn.ts";
 import type { Place } from "./place.ts";
@@ -42,6 +43,7 @@ export function createWalk(place: Place = buildInn()): Game<State> {
       room.state.company = company;
       place.draw(room);
       defineGuests(room);
+      if (place.hasBarkeeper) drawBarkeeper(room);
       for (const player of room.players) company.admit(room, player, place);
     },
     onJoin(room, player) {
@@ -61,6 +63,7 @@ export function createWalk(place: Place = buildInn()): Game<State> {
       const moment = (++company.ticks * 1000) / TICK_RATE;
       for (const guest of company.guests.values()) guest.tick(seconds, moment);
     },
+    onControl: (room, player, name, value) => name === "walk.answer" && guestOf(room, player)?.patron?.answer(value),
     tasks: { closeIfEmpty },
     on: {
       walkStep: (room, player, ...step) => guestOf(room, player)?.avatar.step(...step),
@@ -69,7 +72,7 @@ export function createWalk(place: Place = buildInn()): Game<State> {
         if (word === "look") guestOf(room, player)?.describe();
         else if (word === "who")
           for (const guest of room.state.company?.guests.values() ?? []) player.chat(guest.whereabouts);
-        else player.say(text, channel);
+        else if (!guestOf(room, player)?.patron?.hear(word)) player.say(text, channel);
       },
     },
   });

@@ -1,7 +1,7 @@
+import type { Screen } from "../../common/screen.ts";
 import type { Fighter } from "../rules/fighter.ts";
 import { FULL_HEALTH, WEAPON_NAMES, WEAPONS } from "../rules/kit.ts";
 import { KILLS_TO_WIN, type Match } from "../rules/match.ts";
-import type { Screen } from "./screen.ts";
 
 const [TINT, PANEL, BAR_BACK, BAR, HEALTH, AMMUNITION, INVENTORY, CROSSHAIR, SCORES, NOTICE, FEED] = [
   0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,

@@ -1,9 +1,9 @@
 // How the world looks to one player, by the weather, its glasses and a Pulse.
 import type { Rgb } from "../../common/faces.ts";
+import type { Screen } from "../../common/screen.ts";
 import type { Fighter } from "../rules/fighter.ts";
 import type { Match } from "../rules/match.ts";
 import { SIGHT } from "../rules/weather.ts";
-import type { Screen } from "./screen.ts";
 import { figureIdOf } from "./stage.ts";
 
 interface Look {

@@ -1,9 +1,9 @@
 import type { Player } from "zstar";
+import { Screen } from "../../common/screen.ts";
 import type { Fighter } from "../rules/fighter.ts";
 import type { Match, News } from "../rules/match.ts";
 import { shortName, showHud } from "./hud.ts";
 import { meshFor } from "./meshes.ts";
-import { Screen } from "./screen.ts";
 import { showSight } from "./sight.ts";
 import { play } from "./sounds.ts";
 import { figureIdOf } from "./stage.ts";

@@ -1,0 +1,88 @@
+import { createInterface, type Interface } from "node:readline";
+import { type Command, Option } from "commander";
+import { MAX_PORT } from "../protocol/message.ts";
+import { parseAddress } from "../sdk/peers/peers.ts";
+import { printable } from "../sdk/printable.ts";
+import { logToStandardError } from "../sdk/server/log.ts";
+import { DEFAULT_PORT } from "../sdk/url.ts";
+import type { Mud } from "../servers/mud/mud.ts";
+import { asMisuse, Misuse } from "./failure.ts";
+import { erasePrompt, printAbove } from "./line-editor.ts";
+import { runListener } from "./listening.ts";
+import { repeatable, wholeNumber } from "./options.ts";
+
+interface Flags {
+  name?: string;
+  data: string;
+  host?: string;
+  port: number;
+  peer?: string[];
+  discover?: boolean;
+  secret?: string;
+  stay?: boolean;
+}
+
+export function addMud(program: Command): void {
+  program
+    .command("mud")
+    .summary("play a MUD that has no server")
+    .description(
+      "Play a MUD among peers, by commands on standard input. Type help once it runs. Every peer is trusted.",
+    )
+    .option("--name <name>", "your character's name; a new character needs one")
+    .requiredOption("--data <folder>", "where your character and the worlds are kept")
+    .option(
+      "--port <port>",
+      "UDP for peers, and TCP on loopback for the viewer; 0 picks a free one",
+      wholeNumber(0, MAX_PORT),
+      DEFAULT_PORT,
+    )
+    .option("--peer <host:port>", "another player, whose group you can then join; can be repeated", repeatable)
+    .option("--discover", "find groups on the local network, by multicast")
+    .addOption(new Option("--secret <secret>", "hear only peers that have it too, and encrypt").env("ZSTAR_MUD_SECRET"))
+    .option(
+      "--host <address>",
+      "where peers reach you (default: 0.0.0.0 with --discover or a peer elsewhere, or else 127.0.0.1)",
+    )
+    .option("--stay", "go on when standard input ends")
+    .action(run);
+}
+
+async function run({ peer: seeds, stay, ...flags }: Flags): Promise<void> {
+  const { isName, NAME_RULE, startMud } = await import("../servers/mud/mud.ts");
+  const name = flags.name?.normalize();
+  if (name !== undefined && !isName(name)) throw new Misuse(`a name is ${NAME_RULE}`);
+  await asMisuse(() => seeds?.map(parseAddress));
+  let editor: Interface | undefined;
+  const print = (line: string): void => {
+    if (editor === undefined) process.stdout.write(`${printable(line)}\n`);
+    else printAbove(editor, `${printable(line)}\n`);
+  };
+
+  const play = async (mud: Mud): Promise<void> => {
+    const { stdin, stdout } = process;
+    const terminal = stdin.isTTY && stdout.isTTY;
+    await mud.begin();
+    const lines = createInterface({ input: stdin, output: terminal ? stdout : undefined, terminal, prompt: "> " });
+    editor = terminal ? lines.on("SIGINT", () => lines.close()) : undefined;
+    editor?.prompt();
+    for await (const line of lines) {
+      await mud.type(line);
+      // A script cannot watch for the end of a fight or a purchase, and its next line needs it.
+      if (terminal) editor?.prompt(true);
+      else await mud.idle();
+    }
+    if (terminal) erasePrompt(undefined);
+    editor = undefined;
+    if (terminal || !stay) await mud.type("quit");
+  };
+
+  await runListener({ host: flags.host ?? "127.0.0.1", port: flags.port }, async () => {
+    const mud = await startMud({ ...flags, name, seeds, print, log: logToStandardError("warn") });
+    // After the line that says where it listens.
+    const failed = new Promise<Error>((resolve) => setImmediate(() => play(mud).catch(resolve)));
+    return { ...mud, closed: Promise.race([mud.closed, failed]) };
+  });
+  if (editor !== undefined) erasePrompt(editor);
+  editor?.close();
+}

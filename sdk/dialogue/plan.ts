@@ -1,0 +1,87 @@
+import { excerpt } from "../../protocol/wire-error.ts";
+
+/** What a player can answer. Without `goto` it ends the conversation. */
+export interface Choice {
+  /** What the player says. */
+  readonly text: string;
+  /** The label of the dialogue that comes next. */
+  readonly goto?: string;
+  /** The name of something that the game then does, such as `give` or `attack`. */
+  readonly action?: string;
+  /** For the action, such as the item to give. */
+  readonly value?: string;
+}
+
+/** One thing that a character says, with the answers to it. With no choices it is the last word. */
+export interface Dialogue {
+  /** One paragraph. */
+  readonly text: string;
+  /** In the order in which they are offered. */
+  readonly choices?: readonly Choice[];
+}
+
+/** A conversation as plain data. */
+export interface ConversationPlan {
+  /** The label at which it begins. */
+  readonly start: string;
+  /** By their labels. */
+  readonly dialogues: Readonly<Record<string, Dialogue>>;
+}
+
+const NAME = /^[\p{L}\p{M}\p{N}_.:-]{1,64}$/u;
+/** What XML cannot hold, and what would steer a terminal. */
+const UNWRITABLE = /[\p{Cc}\p{Cs}\ufffd-\uffff]/u;
+
+/** Line breaks and indentation are the file's, and not the speaker's. */
+function paragraph(text: unknown, where: string): string {
+  if (typeof text !== "string") throw new TypeError(`${where} has no text`);
+  const words = text.replace(/[ \t\r\n\u2028\u2029]+/g, " ").trim();
+  if (words === "") throw new TypeError(`${where} has no text`);
+  if (UNWRITABLE.test(words)) throw new TypeError(`${where} has a control character or a broken one`);
+  return words;
+}
+
+function checkMembers(given: object, known: readonly string[], where: string): void {
+  const stray = Object.keys(given ?? {}).find((name) => !known.includes(name));
+  if (stray !== undefined) throw new TypeError(`${where} has no member ${stray}; it can have ${known.join(", ")}`);
+}
+
+function tidyChoice(choice: Choice, where: string): Choice {
+  checkMembers(choice, ["text", "goto", "action", "value"], where);
+  const { text, goto, action, value } = choice ?? {};
+  if (action !== undefined && !NAME.test(action))
+    throw new TypeError(`${where} has the action ${excerpt(String(action))}, which is no single word`);
+  if (value !== undefined && action === undefined) throw new TypeError(`${where} has a value but no action`);
+  return {
+    text: paragraph(text, where),
+    ...(goto === undefined ? {} : { goto }),
+    ...(action === undefined ? {} : { action }),
+    ...(value === undefined || value === "" ? {} : { value: paragraph(value, `the value of ${where}`) }),
+  };
+}
+
+/** Throws a `TypeError` that names every dangling label. `placeOf` says where a dialogue or its choice stands in a file. */
+export function checkPlan(
+  plan: ConversationPlan,
+  placeOf = (_label: string, _choice?: number): string => "",
+): Map<string, Required<Dialogue>> {
+  const dialogues = new Map<string, Required<Dialogue>>();
+  const links: [label: string | undefined, from: string][] = [[String(plan.start), "the start"]];
+  for (const [label, dialogue] of Object.entries(plan.dialogues ?? {})) {
+    const where = `the dialogue ${excerpt(label)}${placeOf(label)}`;
+    if (!NAME.test(label)) throw new TypeError(`${where} needs a label of up to 64 letters, digits, dots and dashes`);
+    checkMembers(dialogue, ["text", "choices"], where);
+    const choices = (dialogue?.choices ?? []).map((choice, at) => {
+      const own = `choice ${at + 1} of ${excerpt(label)}${placeOf(label, at)}`;
+      links.push([choice?.goto, own]);
+      return tidyChoice(choice, own);
+    });
+    dialogues.set(label, { text: paragraph(dialogue?.text, where), choices });
+  }
+  const dangling = links.filter(([label]) => label !== undefined && !dialogues.has(label));
+  if (dangling.length === 0) return dialogues;
+  const faults = dangling.slice(0, 20).map(([label, from]) => `${from} leads to ${excerpt(String(label))}`);
+  throw new TypeError(
+    `${faults.join(", and ")}, but no dialogue has ${dangling.length > 1 ? "those labels" : "that label"}`,
+  );
+}

@@ -1,0 +1,132 @@
+import { DOMImplementation, DOMParser, type Element, type Node, XMLSerializer } from "@xmldom/xmldom";
+import { excerpt } from "../../protocol/wire-error.ts";
+import { messageOf } from "../printable.ts";
+import { type Choice, type ConversationPlan, checkPlan, type Dialogue } from "./plan.ts";
+
+const MOST_CHARACTERS = 2 ** 20;
+const CHOICE_ATTRIBUTES = ["goto", "action", "value"] as const;
+
+const fault = (node: Node, cause: string): SyntaxError => new SyntaxError(`line ${node.lineNumber}: ${cause}`);
+
+function parse(xml: string): Element {
+  if (typeof xml !== "string") throw new TypeError('fromXml takes a string, as from readFile(path, "utf8")');
+  if (xml.length > MOST_CHARACTERS) throw new SyntaxError(`a conversation has at most ${MOST_CHARACTERS} characters`);
+  const unread = xml.search(/[\0\ufffd]/);
+  if (unread >= 0)
+    throw new SyntaxError(`line ${xml.slice(0, unread).split("\n").length}: this is not UTF-8; save the file as that`);
+  let first: SyntaxError | undefined;
+  const parser = new DOMParser({
+    // Also for what the library would only warn of and guess at.
+    onError(_level, message, { locator }) {
+      first ??= new SyntaxError(`line ${Math.max(1, locator?.lineNumber ?? 1)}: ${message.slice(0, 200)}`);
+      throw first;
+    },
+  });
+  try {
+    // The declaration has to come first, and the lines keep their numbers.
+    const tidied = xml.replace(/^\ufeff?(\s*)(<\?xml [^>]*>)?/, "$2$1");
+    return parser.parseFromString(tidied, "text/xml").documentElement as Element;
+  } catch (error) {
+    throw first ?? error;
+  }
+}
+
+/** A misspelt attribute or element would otherwise drop a part of the story in silence. */
+function open(element: Element, attributes: readonly string[], children: readonly string[]): Element[] {
+  const { tagName } = element;
+  for (const { name } of element.attributes) {
+    if (!attributes.includes(name) && !/^xml(ns|:)|^xsi:/.test(name))
+      throw fault(
+        element,
+        `<${tagName}> has no attribute ${excerpt(name)}${attributes.length > 0 ? `; it can have ${attributes.join(", ")}` : ""}`,
+      );
+  }
+  const allowed = children.length > 0 ? children.map((name) => `<${name}>`).join(" and ") : "text";
+  return [...element.childNodes].filter((child): child is Element => {
+    const isElement = child.nodeType === child.ELEMENT_NODE;
+    const isText =
+      [child.TEXT_NODE, child.CDATA_SECTION_NODE].includes(child.nodeType as 3) && child.nodeValue?.trim() !== "";
+    if (isElement ? !children.includes(child.nodeName) : isText && children.length > 0)
+      throw fault(
+        child,
+        `<${tagName}> holds only ${allowed}, and not ${isElement ? `<${child.nodeName}>` : excerpt(String(child.nodeValue).trim())}`,
+      );
+    return isElement;
+  });
+}
+
+function readChoice(element: Element): Choice {
+  open(element, CHOICE_ATTRIBUTES, []);
+  const given = CHOICE_ATTRIBUTES.filter((name) => element.hasAttribute(name));
+  return {
+    text: element.textContent ?? "",
+    ...Object.fromEntries(given.map((name) => [name, element.getAttribute(name)?.trim()])),
+  };
+}
+
+export function readXml(xml: string): ConversationPlan {
+  const root = parse(xml);
+  if (root.tagName !== "conversation")
+    throw fault(root, `the outermost element is <conversation>, and not <${root.tagName}>`);
+  const found = new Map<string, { dialogue: Dialogue; element: Element; choices: Element[] }>();
+  for (const element of open(root, ["start"], ["dialogue"])) {
+    const children = open(element, ["label"], ["text", "choice"]);
+    const [texts, choices] = ["text", "choice"].map((name) => children.filter(({ tagName }) => tagName === name)) as [
+      Element[],
+      Element[],
+    ];
+    const label = element.getAttribute("label")?.trim();
+    if (label === undefined) throw fault(element, "<dialogue> needs a label");
+    if (found.has(label))
+      throw fault(
+        element,
+        `the label ${excerpt(label)} is already that of line ${found.get(label)?.element.lineNumber}`,
+      );
+    if (texts[0] === undefined || texts.length > 1)
+      throw fault(element, `the dialogue ${excerpt(label)} needs one <text>`);
+    open(texts[0], [], []);
+    found.set(label, {
+      dialogue: { text: texts[0].textContent ?? "", choices: choices.map(readChoice) },
+      element,
+      choices,
+    });
+  }
+  const [first] = found.keys();
+  if (first === undefined) throw fault(root, "<conversation> needs a <dialogue>");
+  const dialogues = Object.fromEntries(Array.from(found, ([label, { dialogue }]) => [label, dialogue]));
+  const plan = { start: root.getAttribute("start")?.trim() ?? first, dialogues };
+  try {
+    checkPlan(
+      plan,
+      (label, at) =>
+        ` (line ${(at === undefined ? found.get(label)?.element : found.get(label)?.choices[at])?.lineNumber})`,
+    );
+  } catch (error) {
+    throw new SyntaxError(messageOf(error));
+  }
+  return plan;
+}
+
+export function writeXml(start: string, dialogues: ReadonlyMap<string, Required<Dialogue>>): string {
+  const document = new DOMImplementation().createDocument(null, "");
+  const make = (
+    name: string,
+    attributes: Record<string, string | undefined>,
+    content: string | Element[],
+    indent = "",
+  ): Element => {
+    const element = document.createElement(name);
+    for (const [key, value] of Object.entries(attributes)) if (value !== undefined) element.setAttribute(key, value);
+    const parts =
+      typeof content === "string"
+        ? [content]
+        : [...content.flatMap((child) => [`\n${indent}  `, child]), `\n${indent}`];
+    for (const part of parts) element.appendChild(typeof part === "string" ? document.createTextNode(part) : part);
+    return element;
+  };
+  const elements = Array.from(dialogues, ([label, { text, choices }]) => {
+    const answers = choices.map(({ text: own, ...attributes }) => make("choice", attributes, own));
+    return make("dialogue", { label }, [make("text", {}, text), ...answers], "  ");
+  });
+  return `<?xml version="1.0" encoding="UTF-8"?>\n${new XMLSerializer().serializeToString(make("conversation", { start }, elements))}\n`;
+}

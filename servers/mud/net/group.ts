@@ -1,0 +1,126 @@
+import type { Device } from "../device.ts";
+import { newGroupId } from "../saved.ts";
+import { listOf, Mistake } from "../words.ts";
+import { type Handlers, message } from "./messages.ts";
+import { TIMEOUT_BEATS } from "./presence.ts";
+
+const MOST_WORLDS = 32;
+const MOST_STRANGERS = 64;
+const ANNOUNCE_BEATS = 2;
+
+export interface Stranger {
+  readonly address: string;
+  readonly group: string;
+  readonly name: string;
+  readonly size: number;
+  silentBeats: number;
+}
+
+/** Hears other groups, and joins and leaves them when the player says so. */
+export class Group {
+  readonly strangers = new Map<string, Stranger>();
+  private readonly device: Device;
+  /** The group of one that this device has just given up, and for whom. */
+  private given: { readonly group: string; readonly via: string } | undefined;
+
+  constructor(device: Device) {
+    this.device = device;
+  }
+
+  readonly on: Handlers = {
+    "mud.group": (from, name, size, former, isAnswer) => {
+      const { device, strangers, given } = this;
+      const { address, group } = device.sender;
+      const own = device.saved.group;
+      if (!isAnswer) this.introduce(address, true);
+      if (group === own) {
+        if (!device.presence.members.has(from)) device.presence.remember(from, address);
+        return;
+      }
+      // Two who have joined each other at the same moment have only swapped. One of them swaps back.
+      if (given?.via === from && given.group === group && former === own && group < own)
+        this.enter(group, from, address);
+      else if (strangers.has(from) || strangers.size < MOST_STRANGERS) {
+        const isNews = ![...strangers.values()].some((stranger) => stranger.group === group);
+        strangers.set(from, { address, group, name, size, silentBeats: 0 });
+        if (isNews && this.isAlone) device.print(`You hear ${this.describe(group)}. Type join to play with them.`);
+      }
+    },
+  };
+
+  /** Those that are heard. */
+  get others(): string[] {
+    return [...new Set(Array.from(this.strangers.values(), ({ group }) => group))];
+  }
+
+  get isAlone(): boolean {
+    return this.device.roster.worlds.length === 1 && this.device.presence.members.size === 0;
+  }
+
+  describe(group: string): string {
+    const heard = [...this.strangers].filter(([, stranger]) => stranger.group === group);
+    const size = Math.max(...heard.map(([, stranger]) => stranger.size));
+    return `the group of ${listOf(heard.slice(0, 4).map(([id]) => this.device.names.of(id)))} (${size} world${size === 1 ? "" : "s"})`;
+  }
+
+  introduce(address: string, isAnswer = false): void {
+    this.device.post.toAddress(address, this.announcement(isAnswer));
+  }
+
+  tick(): void {
+    for (const [id, stranger] of this.strangers)
+      if (++stranger.silentBeats > 2 * TIMEOUT_BEATS) this.strangers.delete(id);
+    if (this.device.beats % ANNOUNCE_BEATS === 1) this.device.post.announce(this.announcement(false));
+  }
+
+  join(word: string): void {
+    const { device, strangers, others } = this;
+    if (!this.isAlone) throw new Mistake("You are in a group already. Type leave first, or who to see it.");
+    if (others.length === 0)
+      throw new Mistake("No group is heard. Wait a moment, or start again with --peer HOST:PORT or --discover.");
+    if (word === "" && others.length > 1)
+      throw new Mistake(
+        `You hear ${listOf(others.map((group) => this.describe(group)))}. Add a player's name, as in: join ${device.names.of([...strangers.keys()][0] as string)}`,
+      );
+    const via =
+      word === "" ? ([...strangers.keys()][0] as string) : device.names.find(word, [...strangers.keys()], "is heard");
+    const { group, address, size } = strangers.get(via) as Stranger;
+    if (size >= MOST_WORLDS)
+      throw new Mistake(`That group has its ${MOST_WORLDS} worlds. Ask a member to purge an inactive one.`);
+    device.print(`You join ${this.describe(group)}.`);
+    const former = device.saved.group;
+    this.enter(group, via, address);
+    this.given = { group: former, via };
+    device.travel.resumeLater(device.saved.left?.group === group ? device.saved.left.place : undefined);
+  }
+
+  leave(): void {
+    const { device } = this;
+    const { saved } = device;
+    if (this.isAlone && saved.addresses.size === 0)
+      throw new Mistake("You are in no group. Type join to enter one, or quit to stop playing.");
+    device.print("You leave the group, and take your own world along.");
+    saved.left = { group: saved.group, place: { ...saved.place } };
+    this.enter(newGroupId(saved.id, device.dice));
+  }
+
+  private enter(group: string, via?: string, address?: string): void {
+    const { saved, presence, post, control, roster } = this.device;
+    presence.sayBye();
+    // While the header still names the old group.
+    post.flush();
+    [saved.group, this.given] = [group, undefined];
+    saved.addresses.clear();
+    control.reset();
+    roster.clear();
+    if (via !== undefined && address !== undefined) presence.remember(via, address);
+    for (const [id, stranger] of this.strangers)
+      if (stranger.group === group && this.strangers.delete(id)) presence.remember(id, stranger.address);
+    presence.beat();
+  }
+
+  private announcement(isAnswer: boolean): ReturnType<typeof message> {
+    const { saved, roster } = this.device;
+    return message("mud.group", saved.name, roster.worlds.length, this.given?.group ?? "", Number(isAnswer));
+  }
+}

@@ -1,0 +1,124 @@
+import type { Device } from "../device.ts";
+import { levelOf } from "../play/character.ts";
+import { isSamePlace, type Place } from "../world/grid.ts";
+import { type Handlers, message } from "./messages.ts";
+
+/** All times are counted in a device's own beats. No clock is ever read, let alone compared. */
+export const BEAT_MS = 500;
+export const TIMEOUT_BEATS = 8;
+const MOST_KNOWN = 256;
+const ADDRESSES_A_BEAT = 4;
+
+export interface Member {
+  readonly name: string;
+  readonly level: number;
+  readonly place: Place;
+  /** The worlds that it claims, each with the beats for which it has held it. */
+  readonly holds: ReadonlyMap<string, number>;
+  readonly run: number;
+  readonly serial: number;
+  silentBeats: number;
+}
+
+/** Who else of the group is there, by their heartbeats. */
+export class Presence {
+  readonly members = new Map<string, Member>();
+  private readonly device: Device;
+  /** So that a beat which a `mud.bye` has overtaken does not bring its sender back. */
+  private readonly farewells = new Map<string, { readonly run: number; readonly serial: number }>();
+
+  constructor(device: Device) {
+    this.device = device;
+  }
+
+  readonly on: Handlers = {
+    "mud.beat": (from, name, level, world, tile, sum, held, tenures) => {
+      const { device, members } = this;
+      const { run, serial } = device.sender;
+      const known = members.get(from);
+      const last = known ?? this.farewells.get(from);
+      if (
+        (last?.run === run && ((serial - last.serial) | 0) <= 0) ||
+        (known === undefined && members.size >= MOST_KNOWN)
+      )
+        return;
+      if (known?.run !== run) this.remember(from, device.sender.address);
+      const holds = new Map(held.map((id, at) => [id, tenures[at] as number]));
+      const place = { world, tile };
+      members.set(from, { name, level, place, holds, run, serial, silentBeats: 0 });
+      device.gossip.compare(from, sum);
+      const [was, is] = [known?.place, place].map((one) => one !== undefined && isSamePlace(one, device.saved.place));
+      if (known === undefined)
+        device.print(`${device.names.of(from)} is in the game${is ? ", and here with you" : ""}.`);
+      else if (was !== is) device.print(`${device.names.of(from)} ${is ? "comes" : "goes"}.`);
+    },
+    "mud.bye": (from) => {
+      if (this.members.get(from)?.run !== this.device.sender.run) return;
+      this.lose(from, "has left the game");
+      this.farewells.set(from, this.device.sender);
+    },
+    "mud.address": (_from, id, address) => {
+      const { saved, sender, roster } = this.device;
+      // A member's own machine is not this one.
+      const reachable = sender.address.startsWith("127.")
+        ? address
+        : address.replace(/^127[^:]*/, sender.address.split(":")[0] as string);
+      if (id !== saved.id && !this.members.has(id) && roster.has(id)) this.remember(id, reachable);
+    },
+  };
+
+  at(place: Place): string[] {
+    return [...this.members].filter(([, member]) => isSamePlace(member.place, place)).map(([id]) => id);
+  }
+
+  in(world: string): string[] {
+    return [...this.members].filter(([, { place }]) => place.world === world).map(([id]) => id);
+  }
+
+  remember(id: string, address: string): void {
+    const { addresses } = this.device.saved;
+    if (addresses.get(id) !== address && (addresses.has(id) || addresses.size < MOST_KNOWN)) addresses.set(id, address);
+  }
+
+  tick(): void {
+    const { saved, post, beats } = this.device;
+    for (const [id, member] of this.members)
+      if (++member.silentBeats > TIMEOUT_BEATS) this.lose(id, "no longer answers");
+    this.beat();
+    const present = [...this.members.keys()];
+    for (let at = 0; at < Math.min(ADDRESSES_A_BEAT, present.length); at++) {
+      const id = present[(ADDRESSES_A_BEAT * beats + at) % present.length] as string;
+      for (const other of present)
+        if (other !== id && saved.addresses.has(id))
+          post.to(other, message("mud.address", id, saved.addresses.get(id) as string));
+    }
+  }
+
+  /** To the absent too, which is how a partition heals. */
+  beat(): void {
+    const { saved, post, gossip, control } = this.device;
+    const { name, character, place } = saved;
+    const beat = message(
+      "mud.beat",
+      name,
+      levelOf(character),
+      place.world,
+      place.tile,
+      gossip.sum,
+      [...control.held.keys()],
+      [...control.held.values()],
+    );
+    for (const address of new Set(saved.addresses.values())) post.toAddress(address, beat);
+  }
+
+  sayBye(): void {
+    for (const id of this.members.keys()) this.device.post.to(id, message("mud.bye"));
+    this.members.clear();
+    this.farewells.clear();
+  }
+
+  private lose(id: string, how: string): void {
+    this.device.print(`${this.device.names.of(id)} ${how}.`);
+    this.members.delete(id);
+  }
+}

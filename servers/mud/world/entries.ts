@@ -1,0 +1,44 @@
+// The keys that a sheet can have, and what each can hold. README.md says what they mean.
+import { WARES } from "../play/items.ts";
+import { MONSTER_KINDS } from "../play/monsters.ts";
+import { isLine, isName } from "../words.ts";
+import { CENTRE, isBorder, leavesWorld } from "./grid.ts";
+
+export const ROSTER = "roster";
+/** Leaves room to count on. */
+export const MOST_RANK = 2 ** 30;
+
+type Rule = readonly [key: RegExp, text: RegExp, fits?: (key: string[], text: (string | undefined)[]) => boolean];
+
+const [TILE, ID, WARE] = ["([1-9]?\\d)", "[0-9a-f]{16}", `(?:${WARES.join("|")})`];
+const whole = (pattern: string): RegExp => new RegExp(`^(?:${pattern})$`, "s");
+
+const ROSTER_RULES: readonly Rule[] = [[whole(ID), whole("(?:in|purged) (.*)"), (_, [name = ""]) => isName(name)]];
+
+const WORLD_RULES: readonly Rule[] = [
+  [
+    whole(`tile/${TILE}`),
+    whole("grass|water|forest|(open|private) (.*)"),
+    ([tile], [access, description = ""]) =>
+      access === undefined ||
+      (isLine(description) && (access === "open" || !(isBorder(Number(tile)) || Number(tile) === CENTRE))),
+  ],
+  [
+    whole(`exit/${TILE}/(east|south)`),
+    whole("open|closed"),
+    ([tile, way]) => !leavesWorld(Number(tile), way as "east"),
+  ],
+  [whole("monster/\\d"), whole(`|(?:${MONSTER_KINDS.join("|")}) ${TILE}`)],
+  [whole("life/\\d"), whole("")],
+  [whole("kill/\\d/(?:0|[1-9]\\d{0,8})"), whole(`${ID} (.*)`), (_, [name = ""]) => isName(name)],
+  [whole(`supply/${WARE}`), whole("")],
+  [whole(`sold/${WARE}/${ID}`), whole("")],
+];
+
+export function isValid(sheet: string, key: string, rank: number, text: string): boolean {
+  const fits = ([keyPattern, textPattern, check]: Rule): boolean => {
+    const [keyParts, textParts] = [keyPattern.exec(key), textPattern.exec(text)];
+    return keyParts !== null && textParts !== null && (check?.(keyParts.slice(1), textParts.slice(1)) ?? true);
+  };
+  return rank >= 0 && rank <= MOST_RANK && (sheet === ROSTER ? ROSTER_RULES : WORLD_RULES).some(fits);
+}
