@@ -75,7 +75,7 @@ export class View {
     this.screen = new Screen(room);
     const white: Rgb = [1, 1, 1];
     room.send("sky", [0.07, 0.09, 0.16]);
-    room.send("camera", [4.5, 12.5, 13.6], [-52, 0, 0], 45);
+    room.send("camera", [4.5, 12.5, 13.6], [-55.5, 0, 0], 42);
     room.send(
       "meshInline",
       PAWN,
