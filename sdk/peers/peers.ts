@@ -77,6 +77,8 @@ export async function openPeers(options: PeersOptions): Promise<Peers> {
   const transmit = (datagram: Uint8Array, to: string): void => {
     const address = parseAddress(to);
     if (closing !== undefined) return;
+    if (socket.address().address.startsWith("127.") && /^(?!127\.)[\d.]+$/.test(address.host))
+      complain("it is on another machine, and this peer's host is loopback", to);
     const sent = new Promise<void>((resolve) => {
       socket.send(datagram, address.port, address.host, (error) => {
         if (error && seeds.includes(to))

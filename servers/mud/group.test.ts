@@ -37,6 +37,71 @@ test("two who join each other at once end in one group", async () => {
   expect(party.peers.map((peer) => peer.type("who").split("\n").length)).toEqual([2, 2]);
 });
 
+test("a join can come before the group is heard, and follows one who joins another at that moment", async () => {
+  const party = createParty(["ada", "bob", "cy", "di"]);
+  const [ada, bob, , di] = party.peers;
+  await party.run(2);
+  ada.type("join bob");
+  bob.type("join cy");
+  await party.run(4);
+  di.start();
+  di.type("join");
+  await party.run(4);
+  expect(party.peers.map((peer) => peer.type("who").split("\n").length)).toEqual([4, 4, 4, 4]);
+});
+
+describe("with only a seed to announce to", () => {
+  async function seeded() {
+    const party = await createGroup(["ada", "bob", "cy"]);
+    const [ada, bob, cy] = party.peers;
+    party.seeds = [ada];
+    cy.walkTo(CENTRE, bob);
+    ada.crash();
+    await party.run(6);
+    return { party, bob, cy };
+  }
+
+  test("two who have purged each other meet again", async () => {
+    const { party, bob, cy } = await seeded();
+    party.split([bob], [cy]);
+    await party.run(6);
+    for (const peer of [bob, cy]) peer.type("purge *");
+    party.split();
+    await party.run(10);
+    expect([bob.device.roster.has(cy.id), sheetsOf(bob)]).toEqual([true, sheetsOf(cy)]);
+  });
+
+  test("an offer comes back from one who is no longer known, and blocks no duel meanwhile", async () => {
+    const { party, bob, cy } = await seeded();
+    party.split([bob], [cy]);
+    bob.type("trade cy 50 gold", "cancel");
+    expect(bob.device.deals.isOffering).toBe(false);
+    bob.type("leave");
+    await party.run(6);
+    cy.type("purge *", "leave");
+    party.split();
+    await party.run(4);
+    expect(bob.saved.character.gold).toBe(100);
+  });
+});
+
+test("after a purge, a world that comes back still pays for kills, and knows its sales", async () => {
+  const party = await createGroup(["ada", "bob"]);
+  const [ada, bob] = party.peers;
+  bob.saved.character.kills = 300;
+  ada.type("n", "spawn rat");
+  for (const isBack of [false, true]) {
+    if (isBack) ada.start();
+    else await party.run(1).then(ada.crash);
+    await party.run(6);
+    bob.walkTo(CENTRE, ada);
+    bob.type("buy 3 herbs", "n", "fight");
+    await party.run(6);
+    if (!isBack) bob.type("purge ada");
+  }
+  expect([bob.saved.character.kills, ada.device.world().stock("herb")]).toEqual([302, 4]);
+});
+
 test("when an owner stops answering, one member takes over, play goes on, and the owner takes it all back", async () => {
   const party = await createGroup(["ada", "bob", "cy"]);
   const [ada, bob, cy] = party.peers;
@@ -286,7 +351,7 @@ test("whatever a member sends, the device goes on, prints only lines, and keeps 
     "rat 99",
     "purged ada",
     "in \x07",
-    `${ada.id} ada`,
+    `${ada.id} ada rat`,
     "constructor",
     "won 99999",
     ...keys,

@@ -52,7 +52,7 @@ export function createParty(names, { seed = 1, skew = 0, ...conditions } = {}) {
       party.largest = Math.max(party.largest, bytes.length);
       if (to !== undefined && party.passes(peer, to, messages)) socket.send(bytes, to.socket.address);
     };
-    const announce = (messages) => party.peers.map(({ address }) => send(address, messages));
+    const announce = (messages) => (party.seeds ?? party.peers).map(({ address }) => send(address, messages));
     const beatMs = BEAT_MS * roll(dice, 1 - skew, 1 + skew);
     const beat = () => network.after(beatMs, beat) && peer.device?.tick();
     network.after(roll(dice, 0, beatMs), beat);

@@ -34,7 +34,7 @@ export interface Mud extends Listener {
   begin(): Promise<void>;
   /** Resolves when its result is stored and printed. */
   type(line: string): Promise<void>;
-  /** Resolves when no purchase or fight is under way. */
+  /** Resolves when no purchase, fight or join is under way. */
   idle(): Promise<void>;
 }
 

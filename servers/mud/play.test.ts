@@ -112,6 +112,29 @@ describe("alone", () => {
     ]);
   });
 
+  test("a monster keeps its wounds, and takes more from one who comes back", async () => {
+    const ada = alone();
+    Object.assign(ada.saved.character, { kills: 30 });
+    ada.type("n", "spawn troll", "spawn rat");
+    for (const [kind, seconds] of [
+      ["troll", 2],
+      ["rat", 0],
+      ["troll", 1],
+    ]) {
+      ada.type("e", "w", `fight ${kind}`);
+      await ada.run(seconds);
+    }
+    const blows = [...ada.read().matchAll(/hit the troll for (\d+)\. It has (\d+)/g)];
+    expect(blows.reduce((sum, [, damage]) => sum + Number(damage), Number(blows.at(-1)[2]))).toBe(90);
+  });
+
+  test("join listens for a while, and then says how to be heard", async () => {
+    const ada = alone();
+    ada.type("join");
+    await ada.run(5);
+    expect(ada.read()).toContain("--peer HOST:PORT");
+  });
+
   test("level N takes N kills, up to 20", () => {
     expect([0, 1, 2, 4, 5, 208, 209, 5000].map((kills) => levelOf({ kills }))).toEqual([1, 1, 2, 2, 3, 19, 20, 20]);
     expect(killsFor(20) - killsFor(19)).toBe(20);
@@ -169,7 +192,6 @@ describe("alone", () => {
     ["trade bob -5 gold", "one item"],
     ["duel bob", "Nobody else is on this tile"],
     ["accept", "Nobody is waiting"],
-    ["join", "--peer HOST:PORT"],
     ["leave", "in no group"],
   ])("%s is answered with %s", (lines, answer) => {
     const ada = alone();

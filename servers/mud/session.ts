@@ -52,7 +52,8 @@ export class Session {
         this.effects = [];
         event(device);
         if (room.players.size > 0) this.view.refresh(device);
-        if (!device.shop.isBusy && !device.fights.isOn) this.effects.push(...this.idlers.splice(0));
+        if (!device.shop.isBusy && !device.fights.isOn && !device.group.isBusy)
+          this.effects.push(...this.idlers.splice(0));
         return this.effects;
       });
       for (const effect of effects) effect();

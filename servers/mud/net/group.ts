@@ -23,6 +23,9 @@ export class Group {
   /** The group of one that this device has just given up, and for whom. */
   private given: { readonly group: string; readonly via: string } | undefined;
 
+  /** A `join` that came before any group was heard. */
+  private wish: { readonly word: string; beats: number } | undefined;
+
   constructor(device: Device) {
     this.device = device;
   }
@@ -37,9 +40,9 @@ export class Group {
         if (!device.presence.members.has(from)) device.presence.remember(from, address);
         return;
       }
-      // Two who have joined each other at the same moment have only swapped. One of them swaps back.
-      if (given?.via === from && given.group === group && former === own && group < own)
-        this.enter(group, from, address);
+      // The one that it has joined has joined another at the same moment, so it follows. Of two who have only swapped, one does.
+      const hasMovedOn = given?.via === from && former === own && this.isAlone;
+      if (hasMovedOn && (given.group !== group || group < own)) this.enter(group, from, address);
       else if (strangers.has(from) || strangers.size < MOST_STRANGERS) {
         const isNews = ![...strangers.values()].some((stranger) => stranger.group === group);
         strangers.set(from, { address, group, name, size, silentBeats: 0 });
@@ -51,6 +54,10 @@ export class Group {
   /** Those that are heard. */
   get others(): string[] {
     return [...new Set(Array.from(this.strangers.values(), ({ group }) => group))];
+  }
+
+  get isBusy(): boolean {
+    return this.wish !== undefined;
   }
 
   get isAlone(): boolean {
@@ -71,13 +78,24 @@ export class Group {
     for (const [id, stranger] of this.strangers)
       if (++stranger.silentBeats > 2 * TIMEOUT_BEATS) this.strangers.delete(id);
     if (this.device.beats % ANNOUNCE_BEATS === 1) this.device.post.announce(this.announcement(false));
+    const { wish } = this;
+    if (wish === undefined || (this.strangers.size === 0 && ++wish.beats < TIMEOUT_BEATS)) return;
+    this.wish = undefined;
+    if (this.strangers.size > 0) this.device.type(`join ${wish.word}`);
+    else
+      this.device.print(
+        "No group is heard. Start again with --peer HOST:PORT or --discover, and with the same --secret as they have.",
+      );
   }
 
   join(word: string): void {
     const { device, strangers, others } = this;
     if (!this.isAlone) throw new Mistake("You are in a group already. Type leave first, or who to see it.");
-    if (others.length === 0)
-      throw new Mistake("No group is heard. Wait a moment, or start again with --peer HOST:PORT or --discover.");
+    if (others.length === 0) {
+      this.wish = { word, beats: 0 };
+      device.print("You listen for a group.");
+      return;
+    }
     if (word === "" && others.length > 1)
       throw new Mistake(
         `You hear ${listOf(others.map((group) => this.describe(group)))}. Add a player's name, as in: join ${device.names.of([...strangers.keys()][0] as string)}`,
@@ -102,6 +120,7 @@ export class Group {
     device.print("You leave the group, and take your own world along.");
     saved.left = { group: saved.group, place: { ...saved.place } };
     this.enter(newGroupId(saved.id, device.dice));
+    if (saved.place.world !== saved.id) device.travel.sendHome("You go back to your bind spot.");
   }
 
   private enter(group: string, via?: string, address?: string): void {

@@ -21,7 +21,7 @@ const SIGNATURES = {
   "mud.receipt": "ii",
   "mud.buy": "ssi",
   "mud.sale": "ssii",
-  "mud.strike": "siiii",
+  "mud.strike": "siiiii",
   "mud.struck": "siiii",
   "mud.offer": "ssisisi[4ii",
   "mud.verdict": "issis",

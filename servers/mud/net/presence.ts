@@ -42,7 +42,10 @@ export class Presence {
         (known === undefined && members.size >= MOST_KNOWN)
       )
         return;
-      if (known?.run !== run) this.remember(from, device.sender.address);
+      if (known?.run !== run) {
+        this.remember(from, device.sender.address);
+        device.talk.askers.delete(from);
+      }
       const holds = new Map(held.map((id, at) => [id, tenures[at] as number]));
       const place = { world, tile };
       members.set(from, { name, level, place, holds, run, serial, silentBeats: 0 });
@@ -94,9 +97,9 @@ export class Presence {
     }
   }
 
-  /** To the absent too, which is how a partition heals. */
+  /** To the absent too, which is how a partition heals, and now and then to the purged. */
   beat(): void {
-    const { saved, post, gossip, control } = this.device;
+    const { saved, post, gossip, control, roster, beats } = this.device;
     const { name, character, place } = saved;
     const beat = message(
       "mud.beat",
@@ -108,7 +111,10 @@ export class Presence {
       [...control.held.keys()],
       [...control.held.values()],
     );
-    for (const address of new Set(saved.addresses.values())) post.toAddress(address, beat);
+    const isDue = (id: string): boolean =>
+      this.members.has(id) || roster.nameOf(id) === undefined || roster.has(id) || beats % TIMEOUT_BEATS === 0;
+    for (const address of new Set([...saved.addresses].flatMap(([id, address]) => (isDue(id) ? address : []))))
+      post.toAddress(address, beat);
   }
 
   sayBye(): void {
@@ -120,5 +126,6 @@ export class Presence {
   private lose(id: string, how: string): void {
     this.device.print(`${this.device.names.of(id)} ${how}.`);
     this.members.delete(id);
+    this.device.talk.askers.delete(id);
   }
 }

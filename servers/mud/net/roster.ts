@@ -15,7 +15,10 @@ export class Roster {
       const [was, is] = [before, after].map((entry) => entry?.text.split(" ")[0]);
       if (key === device.saved.id) this.enrol();
       else if (is === "purged") this.onPurged(key, was === "in");
-      else if (was !== "in") device.print(`${device.names.ofWorld(key)} ${was ? "is back on" : "is on"} the map.`);
+      else if (was !== "in") {
+        device.print(`${device.names.ofWorld(key)} ${was ? "is back on" : "is on"} the map.`);
+        device.shop.recall(key);
+      }
     });
   }
 
@@ -23,7 +26,7 @@ export class Roster {
   get worlds(): string[] {
     this.listed ??= this.device.sheets
       .entries(ROSTER)
-      .flatMap(([id, { text }]) => (text.startsWith("in ") ? id : []))
+      .flatMap(([id, { text }]) => (text.startsWith("in ") || id === this.device.saved.id ? id : []))
       .sort();
     return this.listed;
   }
@@ -77,13 +80,12 @@ export class Roster {
 
   /** One side of a partition can purge a world whose owner is playing on the other. The owner wins. */
   private onPurged(world: string, wasListed: boolean): void {
-    const { sheets, saved, names } = this.device;
+    const { sheets, names } = this.device;
     if (this.isActive(world)) {
       sheets.write(ROSTER, world, `in ${this.nameOf(world)}`);
       return;
     }
     sheets.drop(world);
-    saved.addresses.delete(world);
     if (wasListed) this.device.print(`${names.ofWorld(world)} has been purged.`);
   }
 }

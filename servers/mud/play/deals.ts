@@ -56,6 +56,7 @@ export class Deals {
         number,
         kind: kind as "trade",
         partner: saved.name,
+        address: "",
         gives,
         wants,
         prowess,
@@ -93,6 +94,10 @@ export class Deals {
       else this.tellDuel(name, word === "won", Number(rounds), word === "won" ? gold - stake.gold : stake.gold);
     },
   };
+
+  private get isOffering(): boolean {
+    return [...this.device.saved.offers.values()].some(({ isWithdrawn }) => !isWithdrawn);
+  }
 
   describe(from: string, { kind, gives, wants }: Offer): string {
     const name = this.device.names.of(from);
@@ -141,7 +146,7 @@ export class Deals {
       this.decide(from, { number, goods: wants, outcome: "traded" });
       this.device.print(`You give ${names.of(from)} ${describeGoods(wants)}, and get ${describeGoods(gives)}.`);
     } else {
-      if (saved.offers.size > 0) throw new Mistake("A duel is for all your gold, so end your own offer first: cancel");
+      if (this.isOffering) throw new Mistake("A duel is for all your gold, so end your own offer first: cancel");
       const { hasChallengerWon, rounds } = fightDuel(prowess, prowessOf(saved.character), dice);
       const purse = hasChallengerWon ? saved.character.gold : gives.gold;
       addGold(saved.character, hasChallengerWon ? -purse : purse);
@@ -160,7 +165,10 @@ export class Deals {
 
   tick(): void {
     for (const [id, asked] of this.asked) if (++asked.silentBeats > 2 * TIMEOUT_BEATS) this.asked.delete(id);
-    for (const id of this.device.saved.offers.keys()) {
+    const { saved, presence, group } = this.device;
+    for (const [id, { address }] of saved.offers) {
+      // The two may no longer be in one group, or in each other's lists.
+      if (address !== "" && !presence.members.has(id)) group.introduce(address);
       this.ages.set(id, (this.ages.get(id) ?? 0) + 1);
       if (this.ages.get(id) === OFFER_BEATS) this.withdraw(id);
       else this.sendOffer(id);
@@ -172,7 +180,7 @@ export class Deals {
     const id = names.find(name, presence.at(saved.place), "else is on this tile");
     if (saved.offers.has(id))
       throw new Mistake(`Your last offer to ${names.of(id)} is still open. Wait for the answer, or type cancel.`);
-    if (kind === "duel" && saved.offers.size > 0)
+    if (kind === "duel" && this.isOffering)
       throw new Mistake("A duel is for all your gold, so end your other offer first: cancel");
     this.pay(gives, wants);
     const [partner, prowess] = [names.given(id), prowessOf(saved.character)];
@@ -180,6 +188,7 @@ export class Deals {
       number: ++saved.offersMade,
       kind,
       partner,
+      address: saved.addresses.get(id) ?? "",
       gives,
       wants: { ...wants },
       prowess,

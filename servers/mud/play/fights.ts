@@ -1,14 +1,19 @@
+import { roll } from "../../common/random.ts";
 import type { Device } from "../device.ts";
 import { type Handlers, message } from "../net/messages.ts";
+import { TIMEOUT_BEATS } from "../net/presence.ts";
 import { choose, Mistake } from "../words.ts";
+import { MOST_RANK } from "../world/entries.ts";
 import type { Change } from "../world/sheets.ts";
 import type { Monster } from "../world/world.ts";
 import { addGold, blow, fullHealthOf, levelOf, prowessOf } from "./character.ts";
-import { MONSTERS } from "./monsters.ts";
+import { MONSTERS, type MonsterKind } from "./monsters.ts";
 
-const [ROUND_BEATS, HEALING_BEATS] = [2, 6];
+const [ROUND_BEATS, HEALING_BEATS, PATIENCE_BEATS] = [2, 6, 3 * TIMEOUT_BEATS];
 
 interface Fight {
+  /** Tells it from the player's earlier fights with the same monster. */
+  readonly id: number;
   readonly world: string;
   readonly monster: Monster;
   round: number;
@@ -17,12 +22,12 @@ interface Fight {
   /** Set while the controller has not answered it. */
   blow: number | undefined;
   isOn: boolean;
+  waitedBeats: number;
 }
 
 /** The player's side of fights with monsters. The world's controller decides when one dies. */
 export class Fights {
   private readonly device: Device;
-  /** Kept after the player has fled, since the monster keeps its wounds. */
   private fight: Fight | undefined;
 
   constructor(device: Device) {
@@ -48,7 +53,7 @@ export class Fights {
           ? `You miss the ${kind}.`
           : `You hit the ${kind} for ${fight.blow}. It has ${left} health left.`,
       );
-      fight.blow = undefined;
+      [fight.blow, fight.waitedBeats] = [undefined, 0];
       this.suffer(`The ${kind}`, blow(MONSTERS[kind], prowessOf(device.saved.character), device.dice));
     },
   };
@@ -66,11 +71,8 @@ export class Fights {
     const kind =
       word === "" ? here[0]?.kind : choose(word, [...new Set(here.map((one) => one.kind))], `fight ${here[0]?.kind}`);
     const monster = here.find((one) => one.kind === kind) as Monster;
-    const last = this.fight;
-    const isAgain = last?.world === world && last.monster.slot === monster.slot && last.monster.life === monster.life;
-    this.fight = isAgain
-      ? { ...last, isOn: true }
-      : { world, monster, round: 0, dealt: 0, blow: undefined, isOn: true };
+    const id = Math.floor(roll(this.device.dice, 0, MOST_RANK));
+    this.fight = { id, world, monster, round: 0, dealt: 0, blow: undefined, isOn: true, waitedBeats: 0 };
     this.device.print(`You attack the ${kind}. Walk away to flee.`);
     this.strike(this.fight, true);
   }
@@ -106,7 +108,9 @@ export class Fights {
       return;
     }
     const { slot, life, kind, tile } = fight.monster;
-    if (
+    if (++fight.waitedBeats > PATIENCE_BEATS && this.stop())
+      device.print("This world's controller does not answer, so the fight ends. Try again later.");
+    else if (
       device
         .world(fight.world)
         .livingAt(tile)
@@ -126,7 +130,7 @@ export class Fights {
     }
     post.to(
       control.of(fight.world),
-      message("mud.strike", fight.world, fight.monster.slot, fight.monster.life, fight.round, fight.dealt),
+      message("mud.strike", fight.world, fight.monster.slot, fight.monster.life, fight.round, fight.dealt, fight.id),
     );
   }
 
@@ -135,14 +139,14 @@ export class Fights {
     const { saved, names } = this.device;
     const [slot, life] = key.split("/").slice(1).map(Number) as [number, number];
     const [killer = "", earlier] = [after, before].map((entry) => entry?.text.split(" ")[0]);
-    const monster = this.device.world(sheet).monsters.find((one) => one.slot === slot);
-    const [kind, bounty] = monster === undefined ? ["monster", 0] : [monster.kind, MONSTERS[monster.kind].bounty];
+    const kind = (earlier === saved.id ? before : after)?.text.split(" ").at(-1) as MonsterKind;
+    const { bounty } = MONSTERS[kind];
     const wasFought =
       this.fight?.world === sheet &&
       this.fight.monster.slot === slot &&
       this.fight.monster.life === life &&
       this.stop();
-    if (killer === saved.id && life > (saved.trophies.get(`${sheet}/${slot}`) ?? -1)) {
+    if (killer === saved.id && (wasFought || life > (saved.trophies.get(`${sheet}/${slot}`) ?? -1))) {
       saved.trophies.set(`${sheet}/${slot}`, life);
       this.reward(1, bounty, `You kill the ${kind}, and find ${bounty} gold.`);
     } else if (earlier === saved.id && killer !== saved.id) {

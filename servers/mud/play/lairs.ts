@@ -8,7 +8,7 @@ const REST_BEATS = 60;
 
 interface Lair {
   readonly life: number;
-  /** What each player says it has dealt. */
+  /** What each player says it has dealt, in each of its fights. */
   readonly harm: Map<string, number>;
   deadBeats: number;
 }
@@ -23,13 +23,14 @@ export class Lairs {
   }
 
   readonly on: Handlers = {
-    "mud.strike": (from, id, slot, life, round, dealt) => {
+    "mud.strike": (from, id, slot, life, round, dealt, fight) => {
       const { control, post, names, saved, presence } = this.device;
       const world = this.device.world(id);
       const monster = world.monsters.find((one) => one.slot === slot && one.life === life && one.isAlive);
       if (monster === undefined || !control.isOwn(id) || !(from === saved.id || presence.members.has(from))) return;
       const { harm } = this.lairOf(id, monster);
-      harm.set(from, Math.max(dealt, harm.get(from) ?? 0));
+      const key = `${from} ${fight}`;
+      if (dealt > 0) harm.set(key, Math.max(dealt, harm.get(key) ?? 0));
       const left = [...harm.values()].reduce(
         (health, part) => Math.max(0, health - part),
         MONSTERS[monster.kind].health,

@@ -83,6 +83,15 @@ export class Shop {
     this.ask();
   }
 
+  /** For a world that is on the map again, whose sheet may have lost this player's purchases with a purge. */
+  recall(world: string): void {
+    const { saved } = this.device;
+    for (const ware of WARES) {
+      const count = saved.bought.get(`${world}/${ware}`);
+      if (count !== undefined) this.device.world(world).recordSale(ware, saved.id, count);
+    }
+  }
+
   tick(): void {
     const [order] = this.orders;
     if (order !== undefined && ++order.beats > PATIENCE_BEATS) {

@@ -12,7 +12,9 @@ export interface Goods {
 export interface Offer {
   readonly number: number;
   readonly kind: "trade" | "duel";
+  /** The other's name, and where it was heard. */
   readonly partner: string;
+  readonly address: string;
   readonly gives: Goods;
   readonly wants: Goods;
   readonly prowess: Prowess;

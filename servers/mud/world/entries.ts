@@ -30,7 +30,11 @@ const WORLD_RULES: readonly Rule[] = [
   ],
   [whole("monster/\\d"), whole(`|(?:${MONSTER_KINDS.join("|")}) ${TILE}`)],
   [whole("life/\\d"), whole("")],
-  [whole("kill/\\d/(?:0|[1-9]\\d{0,8})"), whole(`${ID} (.*)`), (_, [name = ""]) => isName(name)],
+  [
+    whole("kill/\\d/(?:0|[1-9]\\d{0,9})"),
+    whole(`${ID} (.*) (?:${MONSTER_KINDS.join("|")})`),
+    (_, [name = ""]) => isName(name),
+  ],
   [whole(`supply/${WARE}`), whole("")],
   [whole(`sold/${WARE}/${ID}`), whole("")],
 ];

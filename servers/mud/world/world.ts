@@ -98,8 +98,8 @@ export class World {
   }
 
   /** If both sides of a partition record one, the owner's own word outranks a stand-in's. */
-  recordKill({ slot, life }: Monster, killer: string, name: string, controller: string): void {
-    this.sheets.write(this.id, `kill/${slot}/${life}`, `${killer} ${name}`, Number(controller === this.id));
+  recordKill({ slot, life, kind }: Monster, killer: string, name: string, controller: string): void {
+    this.sheets.write(this.id, `kill/${slot}/${life}`, `${killer} ${name} ${kind}`, Number(controller === this.id));
   }
 
   /** Below 0 if both sides of a partition have sold the same wares. */
