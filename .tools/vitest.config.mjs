@@ -15,7 +15,7 @@ export default defineConfig({
     ],
   },
   test: {
-    include: ["{spec,protocol,sdk,conformance,servers,client-cli,docs}/**/*.test.ts", ".tools/*.test.ts"],
+    include: ["{spec,protocol,sdk,conformance,servers,client-cli,docs}/**/*.test.ts", ".tools/**/*.test.ts"],
     // The conformance tests mostly wait, so even two cores can run two files.
     maxWorkers: Math.max(2, availableParallelism() - 1),
     maxConcurrency: 8,

@@ -3,33 +3,14 @@ import assert from "node:assert/strict";
 import { FLOAT32_OPTIONS, isNativeAccelerationEnabled, Packr } from "msgpackr";
 import protobuf from "protobufjs";
 import { compareRates } from "./measure.js";
+import { BATCH, CONTROL, makeRows, OBJECT } from "./mix.js";
 
 /** @type {typeof import("zstar/protocol")} */
 const { createMessage, createReader, createWriter } = await import(
   new URL("../dist/protocol/index.js", import.meta.url).href
 );
 
-const BATCH = 1000;
-const [CHAT, CONTROL, OBJECT] = [5, 7, 8];
-
-/** @typedef {[kind: number, ...values: any[]]} Row */
-
-/** @returns {Row[]} 80% objects at random places, 15% controls and 5% chat lines of 40 characters, from a fixed seed */
-function makeRows() {
-  let seed = 2002;
-  const random = () => {
-    seed = (seed * 48271) % 0x7fffffff;
-    return seed / 0x7fffffff;
-  };
-  const below = (/** @type {number} */ limit) => Math.floor(random() * limit);
-  const coordinate = () => Math.fround(200 * random() - 100);
-  return Array.from({ length: BATCH }, () => {
-    const pick = random();
-    if (pick < 0.8) return [OBJECT, below(1000), below(16), coordinate(), coordinate(), coordinate()];
-    if (pick < 0.95) return [CONTROL, below(8), below(201) - 100];
-    return [CHAT, String.fromCharCode(...Array.from({ length: 40 }, () => 97 + below(26))), 0];
-  });
-}
+/** @typedef {import("./mix.js").Row} Row */
 
 /** @typedef {{ input: unknown[], encode(): Uint8Array | Uint8Array[], decode(bytes: Uint8Array): unknown[], plain?(decoded: any): unknown }} Side */
 

@@ -1,6 +1,6 @@
 // npm run -s bench -- [group] [--json]
 import { execSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { statSync } from "node:fs";
 import { parseArgs } from "node:util";
 
 /** @typedef {import("./measure.js").Result} Result */
@@ -8,6 +8,7 @@ import { parseArgs } from "node:util";
 /** @type {Record<string, () => Promise<{ run(): Result[] | Promise<Result[]> }>>} */
 const GROUPS = {
   codec: () => import("./codec.js"),
+  network: () => import("./network.js"),
   udp: () => import("./udp.js"),
   replication: () => import("./replication.js"),
   store: () => import("./store.js"),
@@ -20,7 +21,9 @@ if (unknown !== undefined) {
   console.error(`there is no group ${unknown}; the groups are ${Object.keys(GROUPS).join(", ")}`);
   process.exit(2);
 }
-if (!existsSync(new URL("node_modules", import.meta.url))) {
+const changedAt = (/** @type {string} */ path) =>
+  statSync(new URL(path, import.meta.url), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+if (changedAt("package-lock.json") > changedAt("node_modules/.package-lock.json")) {
   execSync("npm ci", { cwd: new URL(".", import.meta.url), stdio: ["ignore", 2, 2] });
 }
 

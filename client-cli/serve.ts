@@ -12,6 +12,8 @@ import { refuseFlags, seconds, wholeNumber } from "./options.ts";
 
 interface Flags extends ListenFlags, GameFlags {
   maxRooms?: number;
+  maxRate?: number;
+  maxByteRate?: number;
   playerBudget?: number;
   serverBudget?: number;
   resumeWindow?: number;
@@ -35,6 +37,8 @@ export function addServe(program: Command): void {
     )
     .argument("<game>", `a bundled game (${BUNDLED_NAMES}), or a module whose default export is a game`)
     .option("--max-rooms <count>", "how many rooms (default: 1024)", wholeNumber(1))
+    .option("--max-rate <count>", "messages a second from each player (default: no limit)", wholeNumber(1))
+    .option("--max-byte-rate <bytes>", "bytes a second from each player (default: no limit)", wholeNumber(1))
     .option("--player-budget <bytes>", "the most that each player is sent in a second", wholeNumber(1))
     .option("--server-budget <bytes>", "the most that all players together are sent in a second", wholeNumber(1))
     .option("--resume-window <seconds>", "how long a player whose connection broke is kept (default: 30)", seconds(0))
@@ -92,7 +96,17 @@ async function run(name: string, flags: Flags, command: Command): Promise<void> 
       serve(game, {
         ...options,
         ...{ gatherToken, data, redis, metrics, cluster: { advertise, port, leaseMs } },
-        limits: { ...options.limits, memoryMiB, emptyMs, rooms, playerBudget, serverBudget, resumeMs },
+        limits: {
+          ...options.limits,
+          messagesPerSecond: flags.maxRate,
+          bytesPerSecond: flags.maxByteRate,
+          memoryMiB,
+          emptyMs,
+          rooms,
+          playerBudget,
+          serverBudget,
+          resumeMs,
+        },
       }),
     (error) => new Error(messageOf(error) + whereThrown(error)),
     game.controls !== undefined ? (url) => `Open ${pageOf(url)} in a browser, or run: zstar play ${url}` : undefined,

@@ -15,7 +15,41 @@ export class BinaryWriter extends SlabWriter {
     if (preamble) this.writeBytes(PREAMBLE);
   }
 
-  protected put({ address, port, values }: Message, layout: Layout, start: number): number {
+  protected put(message: Message, layout: Layout, start: number): number {
+    const { ints, floats, code } = layout;
+    if (ints < 0 || message.address !== 0 || message.port !== 0) return this.putAny(message, layout, start);
+    this.reserve(start, 0x80);
+    const { bytes, view } = this;
+    const { values } = message;
+    let at = start + 2;
+    if (code > 0 && code < 0x40) bytes[start + 1] = code << 1;
+    else at = this.putRarerTag(layout, start + 1);
+    for (let index = 0; index < ints; index++) {
+      const value = values[index];
+      if (!isInt32(value)) return MISUSE;
+      let rest = ((value << 1) ^ (value >> 31)) >>> 0;
+      for (; rest >= 0x80; rest >>>= 7) bytes[at++] = rest | 0x80;
+      bytes[at++] = rest;
+    }
+    if (floats > 0) {
+      const array = values[ints];
+      if (!Array.isArray(array) || array.length !== floats) return MISUSE;
+      for (let index = 0; index < floats; index++, at += 4) {
+        const value: unknown = array[index];
+        if (!isFloat32(value)) return MISUSE;
+        view.setFloat32(at, value);
+      }
+    }
+    bytes[start] = at - start - 1;
+    return at;
+  }
+
+  private putRarerTag({ code, binaryLabel }: Layout, start: number): number {
+    const at = this.putVarint(code * 2, start);
+    return code === 0 ? this.putLabel(binaryLabel, at) : at;
+  }
+
+  private putAny({ address, port, values }: Message, layout: Layout, start: number): number {
     this.reserve(start, 16 + layout.binaryLabel.length);
     const routed = address !== 0 || port !== 0;
     let at = this.putVarint(layout.code * 2 + (routed ? 1 : 0), start + 1);

@@ -17,6 +17,8 @@ export class FrameParser {
   private view: DataView = NO_VIEW;
   private at = 0;
   private end = 0;
+  /** Messages come in runs. */
+  private lastLiteral: Layout | undefined;
 
   /** Sets the bytes that hold the next frames. */
   use(bytes: Uint8Array): void {
@@ -56,6 +58,19 @@ export class FrameParser {
   }
 
   private literal(): Layout | undefined {
+    const { bytes, at, lastLiteral } = this;
+    if (lastLiteral !== undefined && lastLiteral.binaryLabel.length <= this.end - at) {
+      const label = lastLiteral.binaryLabel;
+      let same = 0;
+      while (same < label.length && label[same] === bytes[at + same]) same++;
+      this.at += same === label.length ? same : 0;
+      if (same === label.length) return lastLiteral;
+    }
+    this.lastLiteral = this.anyLiteral();
+    return this.lastLiteral;
+  }
+
+  private anyLiteral(): Layout | undefined {
     const nameStart = this.delimited();
     if (nameStart < 0) return this.refuse(`the name ${this.cause}`);
     const nameEnd = this.at;

@@ -11,6 +11,12 @@ export interface Layout {
   readonly items: readonly Item[];
   /** The binary code, or 0 for the literal form. */
   readonly code: number;
+  /**
+   * Most of a game's traffic is a few `i`, perhaps followed by one short array of `f`. Then these are their counts, and the
+   * frame's length takes one byte. Otherwise `ints` is -1.
+   */
+  readonly ints: number;
+  readonly floats: number;
   /** The text header after its address and port, with the line feed. */
   readonly textLabel: Uint8Array;
   /** The name and signature of the literal form, each after its length. */
@@ -21,11 +27,15 @@ function compile(name: string, signature: string, code: number): Layout | undefi
   const items = parseSignature(signature);
   if (items === undefined || !isName(name)) return undefined;
   const signatureLength = signature.length < 0x80 ? [signature.length] : [signature.length, 1];
+  const [match, ints = "", floats = 0] = /^(i{0,6})(?:\[([1-4])f)?$/.exec(signature) ?? [];
+  const isPlain = match !== undefined;
   return {
     name,
     signature,
     items,
     code,
+    ints: isPlain ? ints.length : -1,
+    floats: Number(floats),
     textLabel: toUtf8(signature === "" ? `${name}\n` : `${name} ${signature}\n`),
     binaryLabel: Uint8Array.of(name.length, ...toUtf8(name), ...signatureLength, ...toUtf8(signature)),
   };

@@ -3,6 +3,9 @@ import { isUnsigned, MAX_ADDRESS, MAX_PORT, type Message } from "./message.ts";
 import { BYTES, COUNTED, FLOAT32, FLOAT64, INT32, INT64, SINGLE, STRING } from "./signature.ts";
 import { excerpt } from "./wire-error.ts";
 
+/** From here on, a number rounds to infinity as a float32. */
+const FLOAT32_OVERFLOW = 2 ** 128 - 2 ** 103;
+
 export function isInt32(value: unknown): value is number {
   return typeof value === "number" && (value | 0) === value;
 }
@@ -12,7 +15,7 @@ export function isInt64(value: unknown): value is bigint {
 }
 
 export function isFloat32(value: unknown): value is number {
-  return typeof value === "number" && Number.isFinite(Math.fround(value));
+  return typeof value === "number" && Math.abs(value) < FLOAT32_OVERFLOW;
 }
 
 export function isFloat64(value: unknown): value is number {

@@ -11,6 +11,15 @@ export interface Writer {
   take(): Uint8Array;
   /** How many bytes `take` would return. */
   readonly length: number;
+  /** Like `take`, but it makes no view. @internal */
+  takeSpan(): Span;
+}
+
+/** Some bytes of a buffer. A view costs several times as much to make and to keep. @internal */
+export interface Span {
+  readonly buffer: Uint8Array;
+  readonly start: number;
+  readonly end: number;
 }
 
 /** What `put` returns for a message that cannot be written. */
@@ -26,6 +35,7 @@ export abstract class SlabWriter implements Writer {
   private start = 0;
   private end = 0;
   private lastLayout: Layout = requireLayout("ping", "");
+  private layoutBefore = this.lastLayout;
 
   /** Writes a message at an offset, and returns the offset after it or `MISUSE`. */
   protected abstract put(message: Message, layout: Layout, at: number): number;
@@ -33,23 +43,37 @@ export abstract class SlabWriter implements Writer {
   write(message: Message): void {
     let layout = this.lastLayout;
     if (layout.name !== message.name || layout.signature !== message.signature) {
-      layout = this.lastLayout = requireLayout(message.name, message.signature);
+      // Two kinds of message often take turns.
+      const other = this.layoutBefore;
+      this.layoutBefore = layout;
+      layout =
+        other.name === message.name && other.signature === message.signature
+          ? other
+          : requireLayout(message.name, message.signature);
+      this.lastLayout = layout;
     }
+    const { address, port, values } = message;
     const fits =
-      isUnsigned(message.address, MAX_ADDRESS) &&
-      isUnsigned(message.port, MAX_PORT) &&
-      Array.isArray(message.values) &&
-      message.values.length === layout.items.length;
+      ((address === 0 && port === 0) || (isUnsigned(address, MAX_ADDRESS) && isUnsigned(port, MAX_PORT))) &&
+      Array.isArray(values) &&
+      values.length === layout.items.length;
     const end = fits ? this.put(message, layout, this.end) : MISUSE;
     if (end === MISUSE) throw new TypeError(explainMisuse(message, layout));
     this.end = end;
   }
 
   take(): Uint8Array {
-    const taken = this.bytes.subarray(this.start, this.end);
-    if (this.end + taken.length > SLAB - FIRST_SLAB || this.bytes.length > 8 * SLAB) {
-      // A caller that takes large batches gets a slab that holds the next one without growing.
-      this.use(new Uint8Array(Math.min(Math.max(SLAB, taken.length + FIRST_SLAB), 8 * SLAB)));
+    const { buffer, start, end } = this.takeSpan();
+    return buffer.subarray(start, end);
+  }
+
+  takeSpan(): Span {
+    const taken = { buffer: this.bytes, start: this.start, end: this.end };
+    const { length } = this;
+    const size = Math.max(SLAB, this.bytes.length);
+    if (this.end + length > size - FIRST_SLAB || size > 8 * SLAB) {
+      // A caller that takes large batches gets a slab that holds the next few without growing.
+      this.use(new Uint8Array(Math.min(Math.max(SLAB, 8 * length), 8 * SLAB)));
       this.end = 0;
     }
     this.start = this.end;

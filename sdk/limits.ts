@@ -38,6 +38,10 @@ export interface HostLimits extends ListenerLimits {
 
 /** What a server's clients can cost it. */
 export interface ServerLimits extends ListenerLimits {
+  /** How many of one player's messages reach the game in a second. One who sends more waits. Infinity by default. */
+  messagesPerSecond: number;
+  /** The same for their bytes, counted in binary. Infinity by default. */
+  bytesPerSecond: number;
   /** Rooms. At the limit, the room that has been empty longest makes way. 1,024 by default. */
   rooms: number;
   /** Milliseconds after which an empty room is unloaded, or without a store closed. 60,000 by default. */
@@ -84,6 +88,8 @@ export const HOST_LIMITS: Readonly<HostLimits> = { ...LISTENER_LIMITS, messagesP
 
 export const SERVER_LIMITS: Readonly<ServerLimits> = {
   ...LISTENER_LIMITS,
+  messagesPerSecond: Number.POSITIVE_INFINITY,
+  bytesPerSecond: Number.POSITIVE_INFINITY,
   rooms: 1024,
   emptyMs: 60_000,
   memoryMiB: Number.POSITIVE_INFINITY,

@@ -10,7 +10,7 @@ import type { Carrier } from "../link/carrier.ts";
 import { Connection } from "../link/connection.ts";
 import type { Endpoint } from "../link/endpoint.ts";
 import { countOf, Journal, uncountedNames } from "../link/journal.ts";
-import type { Outgoing } from "../link/packer.ts";
+import type { Outgoing } from "../link/outgoing.ts";
 
 import { SILENT, watchForSilence } from "./watchdog.ts";
 

@@ -26,6 +26,8 @@ export class Mailbox {
     const { first } = this;
     if (first === undefined) return undefined;
     this.first = first.next;
+    // Or one dead letter in V8's old generation would drag all later ones there.
+    first.next = undefined;
     if (this.first === undefined) this.last = undefined;
     this.size -= first.size;
     return first.message;

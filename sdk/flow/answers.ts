@@ -1,5 +1,5 @@
 import type { Clock } from "../clock.ts";
-import type { Outgoing } from "../link/packer.ts";
+import type { Outgoing } from "../link/outgoing.ts";
 import { Fifo } from "./fifo.ts";
 
 /** Calls back when something has been sent. */

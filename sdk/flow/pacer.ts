@@ -1,4 +1,4 @@
-import type { Outgoing } from "../link/packer.ts";
+import type { Outgoing } from "../link/outgoing.ts";
 import type { Bucket } from "./bucket.ts";
 import { Fifo } from "./fifo.ts";
 import { Removals } from "./removals.ts";

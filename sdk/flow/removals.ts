@@ -1,4 +1,4 @@
-import type { Outgoing } from "../link/packer.ts";
+import type { Outgoing } from "../link/outgoing.ts";
 import type { Key } from "../scene/key.ts";
 import type { Updates } from "./updates.ts";
 

@@ -1,5 +1,5 @@
 import type { Cancel, Clock } from "../clock.ts";
-import type { Outgoing } from "../link/packer.ts";
+import type { Outgoing } from "../link/outgoing.ts";
 import type { Key } from "../scene/key.ts";
 import { KeyedQueue } from "../scene/keyed-queue.ts";
 

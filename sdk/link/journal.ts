@@ -3,7 +3,8 @@ import { direct, type Message } from "../../protocol/message.ts";
 import type { Role } from "../../protocol/session.ts";
 import { coreVocabulary, isStateMessage, type Vocabulary } from "../../protocol/vocabulary.ts";
 import { KeyedQueue } from "../scene/keyed-queue.ts";
-import type { Outgoing, Packer } from "./packer.ts";
+import type { Outgoing } from "./outgoing.ts";
+import type { Packer } from "./packer.ts";
 
 const OF_ONE_CONNECTION = ["hello", "olleh", "bye", "error", "ping", "pong", "timeAsk", "timeNow"];
 const NEVER_COUNTED = new Set([
@@ -41,7 +42,7 @@ export class Journal {
   bytes = 0;
   private readonly role: Role;
   private readonly ownUncounted: ReadonlySet<string>;
-  private readonly peerUncounted: ReadonlySet<string>;
+  private readonly peerUncounted: ReadonlySet<string> | undefined;
   private kept: Outgoing[] = [];
   private sent = 0;
   /** How many counted messages came before the first that is kept. */
@@ -56,7 +57,7 @@ export class Journal {
   constructor(role: Role, ownUncounted: ReadonlySet<string>, peerUncounted: string | undefined) {
     this.role = role;
     this.ownUncounted = ownUncounted;
-    this.peerUncounted = new Set(peerUncounted?.split(","));
+    this.peerUncounted = peerUncounted ? new Set(peerUncounted.split(",")) : undefined;
   }
 
   get ack(): Message {
@@ -69,7 +70,11 @@ export class Journal {
   }
 
   get counts(): Omit<SavedJournal, "messages"> {
-    return { handled: this.handled - this.unfinished, floor: this.floor, uncounted: [...this.peerUncounted].join() };
+    return {
+      handled: this.handled - this.unfinished,
+      floor: this.floor,
+      uncounted: [...(this.peerUncounted ?? [])].join(),
+    };
   }
 
   /** What a store has to keep, each with its count. */
@@ -84,7 +89,7 @@ export class Journal {
 
   /** The state and the scene are sent anew by the next process. */
   lasts(outgoing: Outgoing): boolean {
-    const { name } = outgoing.message;
+    const { name } = outgoing;
     return this.isCounted(outgoing) && name !== "resumeAck" && !isStateMessage(name);
   }
 
@@ -106,7 +111,7 @@ export class Journal {
   /** For each of the peer's messages, faulty or not. Tells whether it counts. */
   note(name = ""): boolean {
     const counts =
-      !NEVER_COUNTED.has(name) && !this.peerUncounted.has(name) && (name !== "resumeAck" || this.role === "client");
+      !NEVER_COUNTED.has(name) && !this.peerUncounted?.has(name) && (name !== "resumeAck" || this.role === "client");
     if (counts) this.handled++;
     return counts;
   }
@@ -155,8 +160,11 @@ export class Journal {
     return true;
   }
 
-  private isCounted({ message: { name } }: Outgoing): boolean {
-    return !NEVER_COUNTED.has(name) && !this.ownUncounted.has(name) && (name !== "resumeAck" || this.role === "server");
+  private isCounted(outgoing: Outgoing): boolean {
+    const { name } = outgoing;
+    outgoing.isCounted ??=
+      !NEVER_COUNTED.has(name) && !this.ownUncounted.has(name) && (name !== "resumeAck" || this.role === "server");
+    return outgoing.isCounted;
   }
 
   /** Returns the last that it has dropped. */
@@ -172,7 +180,7 @@ export class Journal {
 }
 
 function weigh(outgoing: Outgoing): number {
-  return outgoing.bytes("binary").length + OVERHEAD;
+  return outgoing.size("binary") + OVERHEAD;
 }
 
 /** An option as a number, which is NaN for a bad or a missing one. */

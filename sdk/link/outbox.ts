@@ -1,12 +1,14 @@
 import { PREAMBLE } from "../../protocol/binary-writer.ts";
-import { concat } from "../../protocol/bytes.ts";
+import { concat, NO_BYTES } from "../../protocol/bytes.ts";
 import type { Encoding } from "../../protocol/codec.ts";
 import { MAX_UNRELIABLE_BYTES } from "../../protocol/datagram/composer.ts";
 import { type Message, PORTABLE_MESSAGE_BYTES } from "../../protocol/message.ts";
+import type { Span } from "../../protocol/writer.ts";
 import type { Clock } from "../clock.ts";
 import { type Entry, KeyedQueue } from "../scene/keyed-queue.ts";
 import type { Carrier } from "./carrier.ts";
-import type { Outgoing, Packer } from "./packer.ts";
+import type { Outgoing } from "./outgoing.ts";
+import type { Packer } from "./packer.ts";
 
 /** Flushes every outbox that has something to write, once the work at hand is done. */
 export class Flusher {
@@ -45,7 +47,11 @@ export class Outbox {
   private readonly encoding: Encoding;
   private readonly packer: Packer;
   private readonly flusher: Flusher;
-  private batch: Uint8Array[] = [];
+  /** What this turn has sent. Messages that lie side by side in a writer's slab, as most do, stay one piece: the last. */
+  private pieces: Uint8Array[] | undefined;
+  private lastBuffer = NO_BYTES;
+  private lastStart = 0;
+  private lastEnd = 0;
   private batchBytes = 0;
   private needsPreamble: boolean;
   /** Exists while the peer is behind. */
@@ -70,27 +76,29 @@ export class Outbox {
   push(outgoing: Outgoing): void {
     if (outgoing.isUnreliable && this.pushUnreliable(outgoing)) return;
     const { keyed } = outgoing;
-    if (this.backlog === undefined) this.makeRoomInBatch(outgoing.bytes(this.encoding));
+    if (this.backlog === undefined) this.makeRoomInBatch(outgoing.size(this.encoding));
     if (this.backlog !== undefined && keyed !== undefined && keyed.key.aspect !== null) {
       this.backlog.add({ key: keyed.key, size: 0, content: keyed.message });
     } else {
-      this.add(outgoing.bytes(this.encoding), keyed?.key);
+      this.add(outgoing.span(this.encoding), keyed?.key);
     }
   }
 
   pushBytes(bytes: Uint8Array): void {
-    this.makeRoomInBatch(bytes);
-    this.add(bytes, undefined);
+    this.makeRoomInBatch(bytes.length);
+    this.add(spanOf(bytes), undefined);
   }
 
   flush(): void {
-    const { batch } = this;
-    if (batch.length === 0) return;
-    this.batch = [];
+    if (this.lastBuffer === NO_BYTES) return;
+    const last = this.lastBuffer.subarray(this.lastStart, this.lastEnd);
+    const pieces = this.needsPreamble ? [PREAMBLE, ...(this.pieces ?? [])] : this.pieces;
+    this.pieces = undefined;
+    this.lastBuffer = NO_BYTES;
     this.batchBytes = 0;
-    if (this.needsPreamble) batch.unshift(PREAMBLE);
     this.needsPreamble = false;
-    if (!this.carrier.write(batch.length === 1 ? (batch[0] as Uint8Array) : concat(batch))) {
+    pieces?.push(last);
+    if (!this.carrier.write(pieces === undefined ? last : concat(pieces))) {
       this.backlog ??= new KeyedQueue();
     }
   }
@@ -103,13 +111,13 @@ export class Outbox {
     for (const waiting of backlog.entries) {
       const { content } = waiting;
       const bytes = content instanceof Uint8Array ? content : this.packer.encode(this.encoding, content);
-      this.makeRoomInBatch(bytes);
+      this.makeRoomInBatch(bytes.length);
       if (this.isBehind) {
         this.backlog = backlog;
         return;
       }
       backlog.delete(waiting);
-      this.add(bytes, undefined);
+      this.add(spanOf(bytes), undefined);
     }
     this.flush();
   }
@@ -129,17 +137,28 @@ export class Outbox {
   }
 
   /** CAR-10. After this the peer can be behind. */
-  private makeRoomInBatch(bytes: Uint8Array): void {
-    if (this.batchBytes + bytes.length > PORTABLE_MESSAGE_BYTES) this.flush();
+  private makeRoomInBatch(size: number): void {
+    if (this.batchBytes + size > PORTABLE_MESSAGE_BYTES) this.flush();
   }
 
-  private add(bytes: Uint8Array, key: Entry["key"]): void {
+  private add({ buffer, start, end }: Span, key: Entry["key"]): void {
     if (this.backlog !== undefined) {
       // A copy, since the bytes would keep their whole slab alive.
-      this.backlog.add({ key, size: bytes.length + OVERHEAD, content: new Uint8Array(bytes) });
+      this.backlog.add({ key, size: end - start + OVERHEAD, content: new Uint8Array(buffer.subarray(start, end)) });
       return;
     }
-    if (this.batch.push(bytes) === 1) this.flusher.add(this);
-    this.batchBytes += bytes.length;
+    if (buffer !== this.lastBuffer || start !== this.lastEnd) {
+      if (this.lastBuffer === NO_BYTES) this.flusher.add(this);
+      else {
+        this.pieces ??= [];
+        this.pieces.push(this.lastBuffer.subarray(this.lastStart, this.lastEnd));
+      }
+      this.lastBuffer = buffer;
+      this.lastStart = start;
+    }
+    this.lastEnd = end;
+    this.batchBytes += end - start;
   }
 }
+
+const spanOf = (buffer: Uint8Array): Span => ({ buffer, start: 0, end: buffer.length });

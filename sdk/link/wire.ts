@@ -7,7 +7,7 @@ import type { Carrier, CarrierEvents } from "./carrier.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { Inbox } from "./inbox.ts";
 import { Outbox } from "./outbox.ts";
-import type { Outgoing } from "./packer.ts";
+import type { Outgoing } from "./outgoing.ts";
 
 /** What takes a wire's messages. It calls `send` and `closed` on the wire, as a session does. */
 export type Rules = Pick<Session, "state" | "ready" | "receive" | "endInput" | "hold" | "release" | "fail" | "abandon">;

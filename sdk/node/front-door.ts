@@ -33,11 +33,18 @@ export class FrontDoor {
   /** How many of the newcomers are past the limit. */
   private refusing = 0;
 
+  /** One for all sockets. A closure for each would keep its newcomer alive. */
+  private readonly onClose: (this: Socket) => void;
+
   constructor(reception: Reception, http: HttpDoor, tls: TlsDoor | undefined, impairment: Impairment | undefined) {
     this.reception = reception;
     this.http = http;
     this.tls = tls;
     this.impairment = impairment;
+    const forget = this.forget.bind(this);
+    this.onClose = function () {
+      forget(this);
+    };
   }
 
   take(socket: Socket): void {
@@ -50,7 +57,7 @@ export class FrontDoor {
     }
     if (isRefused) this.refusing++;
     else this.reception.newcomers++;
-    socket.on("close", () => this.forget(socket));
+    socket.on("close", this.onClose);
     const patience = isRefused ? REFUSAL_MS : limits.greetingMs;
     const newcomer: Newcomer = {
       socket,
@@ -133,5 +140,6 @@ export class FrontDoor {
     if (newcomer.isRefused) this.refusing--;
     else this.reception.newcomers--;
     this.newcomers.delete(socket);
+    socket.off("close", this.onClose);
   }
 }

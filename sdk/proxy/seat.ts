@@ -1,14 +1,14 @@
 import { type Greeting, readGreeting, writeGreeting } from "../../protocol/greeting.ts";
 import { direct, type Message } from "../../protocol/message.ts";
 import type { Settling } from "../../protocol/session.ts";
+import { Rate } from "../flow/rate.ts";
 import type { Carrier } from "../link/carrier.ts";
-import type { Outgoing } from "../link/packer.ts";
+import type { Outgoing } from "../link/outgoing.ts";
 import { nthPair, type Pair } from "../link/pair.ts";
 import type { LivePlayer } from "../server/live-player.ts";
 import { cleanName } from "../server/player-name.ts";
 import type { Arrival } from "../server/reception.ts";
 import { Guest, LINGER_MS } from "./guest.ts";
-import { Rate } from "./rate.ts";
 import type { Switchboard } from "./switchboard.ts";
 
 /** More of a player's parting words could not be passed on in every encoding. */

@@ -1,5 +1,5 @@
 import type { Message } from "../../protocol/message.ts";
-import type { Outgoing } from "../link/packer.ts";
+import type { Outgoing } from "../link/outgoing.ts";
 import type { Key } from "../scene/key.ts";
 import { type Entry, KeyedQueue } from "../scene/keyed-queue.ts";
 import { SceneModel } from "../scene/scene-model.ts";

@@ -5,7 +5,7 @@ import { type Ending, Session, type SessionEvents, type Settling } from "../../p
 import type { WireError } from "../../protocol/wire-error.ts";
 import type { Cancel } from "../clock.ts";
 import type { Connection, ConnectionEvents } from "../link/connection.ts";
-import type { Outgoing } from "../link/packer.ts";
+import type { Outgoing } from "../link/outgoing.ts";
 import { type Pair, pairKey } from "../link/pair.ts";
 import { weigh } from "../messages.ts";
 import type { GameHost } from "./game-host.ts";

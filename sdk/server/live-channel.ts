@@ -1,5 +1,5 @@
 import { direct, type Message } from "../../protocol/message.ts";
-import type { Outgoing } from "../link/packer.ts";
+import type { Outgoing } from "../link/outgoing.ts";
 import type { Key } from "../scene/key.ts";
 import type { SavedChannel } from "../store/stored-players.ts";
 import { LiveAudience } from "./audience.ts";

@@ -1,6 +1,6 @@
 import type { Greeting } from "../../protocol/greeting.ts";
 import { direct, type Message } from "../../protocol/message.ts";
-import type { Outgoing } from "../link/packer.ts";
+import type { Outgoing } from "../link/outgoing.ts";
 import type { Key, Keyed } from "../scene/key.ts";
 import type { Place } from "../state/place.ts";
 import { LiveAudience } from "./audience.ts";
@@ -29,7 +29,6 @@ export class LivePlayer extends LiveAudience implements Player {
   readonly name: string;
   data: unknown;
   readonly room: LiveRoom;
-  readonly channels = new Set<LiveChannel>();
   readonly link: PlayerLink;
   viewpoint: Place | undefined;
   readonly seat: number | undefined;
@@ -39,6 +38,8 @@ export class LivePlayer extends LiveAudience implements Player {
   isToldAway = false;
   /** Is told when it has left. */
   onGone: (() => void) | undefined;
+  /** Made on first use. */
+  private ownChannels: Set<LiveChannel> | undefined;
   private hasLeft = false;
   private isKicked = false;
   /** While it handles a message that its journal counts. */
@@ -54,6 +55,11 @@ export class LivePlayer extends LiveAudience implements Player {
     this.name = name;
     this.data = mergeData(context.game.hooks.playerData?.(), data);
     this.seat = seat;
+  }
+
+  get channels(): Set<LiveChannel> {
+    this.ownChannels ??= new Set();
+    return this.ownChannels;
   }
 
   get connected(): boolean {

@@ -1,5 +1,5 @@
 import type { Cancel } from "../clock.ts";
-import type { Outgoing } from "../link/packer.ts";
+import type { Outgoing } from "../link/outgoing.ts";
 import type { Thing } from "../scene/thing.ts";
 import type { StateNode } from "../state/node.ts";
 import type { FieldShape } from "../state/shape.ts";

@@ -7,7 +7,7 @@ import { type Outlet, Pacer, type Source } from "../flow/pacer.ts";
 import { Repairs } from "../flow/repairs.ts";
 import type { Connection } from "../link/connection.ts";
 import { type Journal, UNSENT } from "../link/journal.ts";
-import type { Outgoing } from "../link/packer.ts";
+import type { Outgoing } from "../link/outgoing.ts";
 import type { ServerContext } from "./context.ts";
 
 /** What a game needs of a player's connection, which can be its own or a share of a gathered link. */
@@ -81,7 +81,7 @@ export class PlayerLink implements Outlet {
   }
 
   sizeOf(outgoing: Outgoing): number {
-    return outgoing.bytes(this.encoding).length;
+    return outgoing.size(this.encoding);
   }
 
   post(outgoing: Outgoing): void {
@@ -237,7 +237,7 @@ export class PlayerLink implements Outlet {
       journal.shrinkTo(resumeBytes * 0.75);
       this.revision++;
     }
-    if (outgoing.message.name === "resumeAck") return;
+    if (outgoing.name === "resumeAck") return;
     this.ackSoon(journal.bytes > this.ackedAtBytes + resumeBytes / 4 ? 0 : ACK_MS);
   }
 

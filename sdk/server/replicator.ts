@@ -1,5 +1,5 @@
 import { direct } from "../../protocol/message.ts";
-import type { Outgoing } from "../link/packer.ts";
+import type { Outgoing } from "../link/outgoing.ts";
 import { Feed, type Ration, type Sum, UNRATIONED } from "../state/feed.ts";
 import type { StateNode } from "../state/node.ts";
 import { PIECE_BYTES } from "../state/patch-writer.ts";

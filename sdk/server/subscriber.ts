@@ -1,7 +1,7 @@
 import { direct, type Message } from "../../protocol/message.ts";
 import { Fifo } from "../flow/fifo.ts";
 import type { Source } from "../flow/pacer.ts";
-import type { Outgoing } from "../link/packer.ts";
+import type { Outgoing } from "../link/outgoing.ts";
 import { Feed, type Ration, type Sum, UNRATIONED } from "../state/feed.ts";
 import { PIECE_BYTES } from "../state/patch-writer.ts";
 import type { Viewer } from "../state/viewer.ts";

@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import type { Outgoing } from "../link/packer.ts";
+import type { Outgoing } from "../link/outgoing.ts";
 import { UndoLog } from "../state/undo-log.ts";
 import { isThenable } from "./guard.ts";
 

@@ -1,8 +1,9 @@
 import type { Greeting } from "../../protocol/greeting.ts";
 import type { Message } from "../../protocol/message.ts";
 import type { Ending, Settling } from "../../protocol/session.ts";
-
 import type { WireError } from "../../protocol/wire-error.ts";
+import { type Cancel, MAX_DELAY } from "../clock.ts";
+import { Rate } from "../flow/rate.ts";
 import { Connection, type ConnectionEvents } from "../link/connection.ts";
 
 import type { Store } from "../store/store.ts";
@@ -24,7 +25,11 @@ export class Visitor implements ConnectionEvents, Caller {
   private readonly connection: PlayerLine;
   private readonly host: GameHost;
   private readonly arrival: Partial<Arrival>;
+  /** Kept only until the player is in, since it is the largest thing that an idle connection would hold. */
   private greeting: Greeting | undefined;
+  private wantsResume: boolean | undefined;
+  private rate: Rate | undefined;
+  private cancelPause: Cancel | undefined;
   private player: LivePlayer | undefined;
   /** In place of a player, if this is a proxy. */
   private link: GatheredLink | undefined;
@@ -43,6 +48,7 @@ export class Visitor implements ConnectionEvents, Caller {
     }
     // On a gathered link, a player's stay ends with its connection to the proxy.
     this.greeting = this.connection instanceof Connection ? greeting : undefined;
+    this.wantsResume = this.greeting?.options.has("resume");
     const room = options.get("room") || this.arrival.room || DEFAULT_ROOM;
     guard(
       () => this.admit(greeting, room),
@@ -85,7 +91,10 @@ export class Visitor implements ConnectionEvents, Caller {
   }
 
   deliver(message: Message): void {
-    this.player?.handle(message);
+    const { player } = this;
+    if (player === undefined) return;
+    this.charge(message);
+    player.handle(message);
   }
 
   isResumable(): boolean {
@@ -115,6 +124,7 @@ export class Visitor implements ConnectionEvents, Caller {
 
   closed({ by, reason, error }: Ending): void {
     const log = (entry: LogEntry): void => this.host.context.log({ ...entry, ...this.player?.subject });
+    this.cancelPause?.();
     const why = error === undefined ? reason : `${error.code}: ${reason}`;
     if (this.link !== undefined) {
       log({ level: "info", message: `the gathered link from ${this.place} has closed: ${why}` });
@@ -145,12 +155,23 @@ export class Visitor implements ConnectionEvents, Caller {
   }
 
   dismiss(reason: string): void {
-    if (this.greeting?.options.has("resume") ?? this.link === undefined) this.connection.session.abandon(reason);
+    if (this.wantsResume ?? this.link === undefined) this.connection.session.abandon(reason);
     else this.bye(reason);
   }
 
   destroy(): void {
     this.connection.destroy();
+  }
+
+  /** Makes a player who sends too fast wait before its next message. */
+  private charge(message: Message): void {
+    const { limits, clock, packer } = this.host.context;
+    if (Math.min(limits.messagesPerSecond, limits.bytesPerSecond) === Number.POSITIVE_INFINITY) return;
+    this.rate ??= new Rate(limits);
+    const waitMs = this.rate.spend(packer.wrap(message).size("binary"), clock.now());
+    if (waitMs === 0) return;
+    this.connection.hold();
+    this.cancelPause = clock.after(Math.min(MAX_DELAY, waitMs), () => this.connection.release());
   }
 
   private gather(token: string | undefined): void {
@@ -171,6 +192,7 @@ export class Visitor implements ConnectionEvents, Caller {
 
   private adopt(player: LivePlayer): void {
     this.player = player;
+    this.greeting = undefined;
     this.connection.session.vocabulary = player.context.vocabulary;
   }
 

@@ -1,5 +1,5 @@
 import type { SavedJournal } from "../link/journal.ts";
-import type { Outgoing } from "../link/packer.ts";
+import type { Outgoing } from "../link/outgoing.ts";
 import type { LivePlayer } from "../server/live-player.ts";
 import { decodeMessage, decodePlayerData, encodeMessage, encodePlayerData } from "./graph.ts";
 import type { Records } from "./store.ts";

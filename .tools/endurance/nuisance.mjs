@@ -1,0 +1,135 @@
+// Clients that treat the test's own server badly, on loopback. Each kind keeps so many connections going until the test ends.
+import { createSocket } from "node:dgram";
+import { connect } from "node:net";
+import { setPriority } from "node:os";
+import { obey, protocol } from "./commands.mjs";
+
+const { createMessage, encode, writePacket } = protocol;
+
+/** @typedef {import("node:net").Socket} Socket */
+/** @typedef {import("zstar/protocol").Message} Message */
+
+const HOST = "127.0.0.1";
+const UPGRADE =
+  "GET / HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n";
+let [serial, bytesSent, connections] = [0, 0, 0];
+
+const hello = (/** @type {string} */ room) => createMessage("hello", "s[*s", "", [`room=${room}`]);
+const times = (/** @type {number} */ count, /** @type {() => Message} */ make) => Array.from({ length: count }, make);
+const binary = (/** @type {number[]} */ ...bytes) =>
+  Buffer.concat([encode("binary", [hello("main")]), Buffer.from(bytes)]);
+
+/** @param {Socket} socket @param {Uint8Array | string} bytes */
+function write(socket, bytes) {
+  bytesSent += bytes.length;
+  return socket.write(bytes);
+}
+
+/** Writes as fast as the server takes it. @param {"text" | "binary"} format @param {string} room @param {() => Message[]} batch */
+const pouring = (format, room, batch, isFresh = false) => {
+  const next = () => encode(format, batch(), { preamble: false });
+  const same = next();
+  return (/** @type {Socket} */ socket) => {
+    const pour = () => !socket.destroyed && write(socket, isFresh ? next() : same) && setImmediate(pour);
+    write(
+      socket.on("drain", () => setImmediate(pour)),
+      encode(format, [hello(room)]),
+    );
+    pour();
+  };
+};
+
+const echoes = () => times(2000, () => createMessage("test.echo", "s", "x"));
+const pings = () => times(2000, () => createMessage("ping", "i", 1));
+const chat = () => times(500, () => createMessage("chatMSG", "si", "x".repeat(40), 0));
+const signatures = () =>
+  times(500, () => ({
+    ...createMessage(`new.n${serial++}`, ""),
+    signature: `[${1 + (serial % 3)}i`,
+    values: [Array(1 + (serial % 3)).fill(0)],
+  }));
+
+/** @param {Socket} socket */
+function dribble(socket) {
+  const bytes = encode(serial++ % 2 ? "text" : "binary", [
+    hello("main"),
+    ...times(200, () => createMessage("test.echo", "s", "é你🙂")),
+  ]);
+  let at = 0;
+  const timer = setInterval(() => (at < bytes.length ? write(socket, bytes.subarray(at, ++at)) : socket.end()), 20);
+  socket.on("close", () => clearInterval(timer));
+}
+
+const LENGTHS = [
+  binary(0xff, 0xff, 0xff, 0xff, 0x0f),
+  binary(0xf0, 0xff, 0x3f, 0x0a),
+  binary(12, 0, 1, 0x61, 3, 0x5b, 0x2a, 0x69, 0xff, 0xff, 0xff, 0xff, 0x0f),
+  Buffer.from("0 0 a [*s\n4294967295\n"),
+  Buffer.from("0 0 a [65535d[65535d[65535d\n"),
+  Buffer.concat([Buffer.from(UPGRADE), Buffer.from([0x82, 0xff, 0, 0, 1, 0, 0, 0, 0, 0, 1, 2, 3, 4])]),
+];
+const STARTS = ["", "0 0 hel", UPGRADE.slice(0, 60), UPGRADE, "\x16\x03\x01\x02", "\xfaz"].map((text) =>
+  Buffer.from(text, "latin1"),
+);
+
+/** @param {Buffer[]} choices */
+const abandoning = (choices) => (/** @type {Socket} */ socket) => {
+  write(socket, /** @type {Buffer} */ (choices[serial++ % choices.length]));
+  socket.setTimeout(200 + (serial % 1000), () => socket.resetAndDestroy());
+};
+
+/** @type {Record<string, [count: number, act: (socket: Socket) => unknown, isDeaf?: boolean][]>} */
+const KINDS = {
+  "dribbled bytes": [[200, dribble]],
+  floods: [
+    [1, pouring("text", "main", echoes)],
+    [1, pouring("binary", "main", echoes)],
+    [1, pouring("binary", "main", pings)],
+    [1, pouring("binary", "elsewhere", chat)],
+  ],
+  "floods of chat in the player's room": [[4, pouring("binary", "main", chat)]],
+  "new signatures": [
+    [1, pouring("text", "main", signatures, true)],
+    [1, pouring("binary", "main", signatures, true)],
+  ],
+  "new room names": [[10, (socket) => write(socket, encode("text", [hello(`room${serial++}`)])) && socket.end()]],
+  "huge declared lengths": [[200, abandoning(LENGTHS)]],
+  "clients that never read": [
+    [10, pouring("binary", "main", () => times(50, () => createMessage("test.echo", "s", "x".repeat(1000)))), true],
+  ],
+  "abandoned handshakes": [[500, abandoning(STARTS)]],
+};
+
+/** @param {number} port @param {(socket: Socket) => unknown} act @param {boolean} isDeaf */
+function keepUp(port, act, isDeaf) {
+  const socket = connect({ port, host: HOST, noDelay: true }, () => ++connections && act(socket));
+  socket.on("error", () => {}).on("close", () => setTimeout(keepUp, 5, port, act, isDeaf));
+  if (isDeaf) socket.pause();
+  else socket.resume();
+}
+
+/** Opens and never answers the cookie. @param {number} port */
+function knock(port) {
+  const socket = createSocket("udp4");
+  setInterval(() => {
+    for (let count = 0; count < 20; count++)
+      socket.send(
+        writePacket("binary", { kind: "open", id: (++serial).toString(16).padStart(16, "0"), cookie: "0".repeat(16) }),
+        port,
+        HOST,
+      );
+  }, 10);
+}
+
+// It stands for other machines, and so should not take the cores that the server and the player have.
+setPriority(19);
+obey({
+  start(port, wanted) {
+    for (const kind of wanted) {
+      for (const [count, act, isDeaf = false] of KINDS[kind] ?? [])
+        for (let made = 0; made < count; made++) keepUp(port, act, isDeaf);
+      if (kind === "abandoned handshakes") knock(port);
+    }
+  },
+  effort: () => ({ bytesSent, connections }),
+});

@@ -1,0 +1,23 @@
+// The messages that the codec and network benchmarks send.
+
+export const BATCH = 1000;
+export const [CHAT, CONTROL, OBJECT] = [5, 7, 8];
+
+/** @typedef {[kind: number, ...values: any[]]} Row */
+
+/** @returns {Row[]} 80% objects at random places, 15% controls and 5% chat lines of 40 characters, from a fixed seed */
+export function makeRows() {
+  let seed = 2002;
+  const random = () => {
+    seed = (seed * 48271) % 0x7fffffff;
+    return seed / 0x7fffffff;
+  };
+  const below = (/** @type {number} */ limit) => Math.floor(random() * limit);
+  const coordinate = () => Math.fround(200 * random() - 100);
+  return Array.from({ length: BATCH }, () => {
+    const pick = random();
+    if (pick < 0.8) return [OBJECT, below(1000), below(16), coordinate(), coordinate(), coordinate()];
+    if (pick < 0.95) return [CONTROL, below(8), below(201) - 100];
+    return [CHAT, String.fromCharCode(...Array.from({ length: 40 }, () => 97 + below(26))), 0];
+  });
+}

@@ -1,0 +1,94 @@
+import type { Encoding } from "../../protocol/codec.ts";
+import { FrameParser } from "../../protocol/frame-parser.ts";
+import type { Message } from "../../protocol/message.ts";
+import type { Span } from "../../protocol/writer.ts";
+import type { Keyed } from "../scene/key.ts";
+import type { Packer } from "./packer.ts";
+import type { Pair } from "./pair.ts";
+
+/** A message on its way out. It is encoded at most once for each encoding, however many peers get it. */
+export class Outgoing {
+  readonly name: string;
+  readonly keyed: Keyed | undefined;
+  isUnreliable = false;
+  /** Under a budget, how often it is sent compared with other keyed messages. */
+  priority = 1;
+  /** It is about an object that its receivers do not have yet. */
+  isDebut = false;
+  /** Whether its values are still those of its sender, who can go on to change them. It then has its frame. */
+  isLent = false;
+  /** The first journal to keep it works this out for all. */
+  isCounted: boolean | undefined;
+  private readonly packer: Packer;
+  private known: Message | undefined;
+  private text: Span | undefined;
+  private binary: Span | undefined;
+
+  constructor(packer: Packer, message: Message, keyed?: Keyed, binary?: Span) {
+    this.packer = packer;
+    this.name = message.name;
+    this.known = message;
+    this.keyed = keyed;
+    this.binary = binary;
+  }
+
+  get message(): Message {
+    this.known ??= readFrame(this.binary as Span);
+    return this.known;
+  }
+
+  get key(): Keyed["key"] | undefined {
+    return this.keyed?.key;
+  }
+
+  /** Comes before it waits anywhere. Its frame is the cheapest copy, and is seldom read back. */
+  detach(): void {
+    if (!this.isLent) return;
+    this.isLent = false;
+    this.known = undefined;
+  }
+
+  /** The same message, in the stream. */
+  reliably(): Outgoing {
+    if (!this.isUnreliable) return this;
+    this.detach();
+    const reliable = new Outgoing(this.packer, this.keyed?.message ?? this.message, this.keyed);
+    reliable.priority = this.priority;
+    reliable.isDebut = this.isDebut;
+    return reliable;
+  }
+
+  span(encoding: Encoding): Span {
+    if (encoding === "text") this.text ??= this.packer.encodeSpan(encoding, this.message);
+    else this.binary ??= this.packer.encodeSpan(encoding, this.message);
+    return (encoding === "text" ? this.text : this.binary) as Span;
+  }
+
+  size(encoding: Encoding): number {
+    const { start, end } = this.span(encoding);
+    return end - start;
+  }
+
+  bytes(encoding: Encoding): Uint8Array {
+    const { buffer, start, end } = this.span(encoding);
+    return buffer.subarray(start, end);
+  }
+
+  /** The same for one player of a gathered link, where it replaces only that player's messages. */
+  routedTo({ address, port }: Pair): Outgoing {
+    const { keyed } = this;
+    const message = { ...(keyed ?? this).message, address, port };
+    const key = keyed && { ...keyed.key, family: `${address} ${port} ${keyed.key.family}` };
+    const routed = new Outgoing(this.packer, message, key && { key, message });
+    routed.isUnreliable = this.isUnreliable;
+    return routed;
+  }
+}
+
+function readFrame({ buffer, start, end }: Span): Message {
+  const parser = new FrameParser();
+  let body = start + 1;
+  while ((buffer[body - 1] as number) >= 0x80) body++;
+  parser.use(buffer);
+  return parser.parse(body, end) as Message;
+}
