@@ -1,5 +1,6 @@
 // Writes the files that are derived from others. With --check it only reports those that are out of date.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { commandLineReport, entryPointReports } from "./api-report.mjs";
 import { coveragePage, serversPage } from "./conformance-pages.mjs";
 
 /**
@@ -124,3 +125,5 @@ emit("spec/catalogue.md", cataloguePage());
 if (!process.argv.includes("--check")) await import("./build.mjs");
 emit("docs/reference-servers.md", await serversPage());
 emit("docs/coverage.md", await coveragePage());
+for (const [name, text] of entryPointReports()) emit(`.ci/api/${name}.txt`, text);
+emit(".ci/api/command-line.txt", await commandLineReport());

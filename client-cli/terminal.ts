@@ -1,7 +1,8 @@
 import { createInterface, emitKeypressEvents, type Interface, type Key } from "node:readline";
 import { PassThrough } from "node:stream";
 import { styleText } from "node:util";
-import type { GameConsole, LineKind } from "../sdk/console/game-console.ts";
+import type { LineKind } from "../sdk/console/console-host.ts";
+import type { GameConsole } from "../sdk/console/game-console.ts";
 import { printable } from "../sdk/printable.ts";
 import { erasePrompt, printAbove } from "./line-editor.ts";
 

@@ -15,7 +15,7 @@ export interface Writer {
   takeSpan(): Span;
 }
 
-/** Some bytes of a buffer. A view costs several times as much to make and to keep. @internal */
+/** Some bytes of a buffer. A view costs several times as much to make and to keep. */
 export interface Span {
   readonly buffer: Uint8Array;
   readonly start: number;

@@ -7,49 +7,19 @@ import type { Cancel } from "../clock.ts";
 import { messageOf } from "../printable.ts";
 import type { Control } from "../scene/scene.ts";
 import type { SceneModel } from "../scene/scene-model.ts";
-import type { Scripting } from "../script/script.ts";
-import { isNearby, parseUrl, placeOf, resolveUrl } from "../url.ts";
+import { placeOf, resolveUrl } from "../url.ts";
 import { type Binding, restOf } from "./actions.ts";
 import { COMMANDS, UsageError } from "./commands.ts";
+import type { Cause, ConsoleHost, LineKind } from "./console-host.ts";
 import { Contacts } from "./contacts.ts";
 import { describeMessage } from "./describe.ts";
 import { describeChange, describeData } from "./describe-state.ts";
 import { Layer } from "./layer.ts";
+import { Referrals } from "./referrals.ts";
 import { Scripts } from "./scripts.ts";
-
-/** Who has named a URL: the user, or a server by `primary` or by `contact`. */
-export type Cause = "user" | "server" | "contact";
-
-export type LineKind = "chat" | "message" | "notice" | "error";
-
-/** What the console needs of a terminal or a page. */
-export interface ConsoleHost {
-  /** Only where the user has asked to go may it give a token (CONN-33). */
-  connect(url: string, cause: Cause): Promise<LiveClient>;
-  /** Asks the user. Only a front end that has this follows `contact`, or `primary` to another host. */
-  confirm?(question: string): Promise<boolean>;
-  /** A server has answered, whether it is the first or another. */
-  joined?(url: string): void;
-  /** Only a front end that has this runs scripts. */
-  readonly scripting?: Scripting;
-  /** A game of the console's own has taken the screen, and wants the keys. */
-  tookOver?(): void;
-  /** A key has been bound. */
-  bound?(): void;
-  /** True if the console stays open when its server has gone, as a page does. */
-  readonly outlivesServer?: boolean;
-  /** The text can come from a peer. The host must show it as text. The server waits for a promise. */
-  print(kind: LineKind, text: string): Promise<unknown> | undefined;
-  /** The user has quit, or the server has gone. */
-  ended(ending: Ending | undefined): void;
-}
 
 /** How long a command waits for earlier replies, which a server that is stuck never sends. */
 const CATCH_UP_MS = 5000;
-/** How often in a row servers can send the user on. */
-const MAX_REDIRECTS = 5;
-/** After this long with one server, it is no longer in a row. */
-const SETTLED_MS = 2000;
 const MOST_REMEMBERED = 50;
 
 /** The `!` console, with no terminal and no DOM, so that every front end has the same commands. */
@@ -61,19 +31,18 @@ export class GameConsole {
   /** Whether any error has been shown. */
   failed = false;
   readonly scripts: Scripts;
+  readonly contacts: Contacts;
+  /** A new object for each stay with a server. */
+  current: { readonly client: LiveClient; readonly url: string } | undefined;
   private readonly host: ConsoleHost;
-  private readonly contacts: Contacts;
+  private readonly referrals: Referrals;
   private layer = new Layer();
   /** A game of the console's own, which is shown in place of the server's. */
   private solo: Layer | undefined;
-  private joinedAt = 0;
-  private redirecting: object | undefined;
   /** Where it has been, and last where it is. */
   private trail: string[] = [];
-  private current: { client: LiveClient; url: string } | undefined;
   private unbound: Binding | undefined;
   private stopWatching: Cancel | undefined;
-  private redirects = 0;
   private isClosed = false;
   /** Lines and redirections run one at a time, in order. */
   private queue: Promise<void> = Promise.resolve();
@@ -81,6 +50,7 @@ export class GameConsole {
   constructor(host: ConsoleHost) {
     this.host = host;
     this.contacts = new Contacts(this, (url) => host.connect(url, "contact"));
+    this.referrals = new Referrals(this, host);
     this.scripts = new Scripts(this, host.scripting);
   }
 
@@ -127,7 +97,7 @@ export class GameConsole {
 
   /** Takes a line that the user typed. It resolves when the line is done, and never rejects. */
   submit(line: string): Promise<void> {
-    this.redirects = 0;
+    this.referrals.userActed();
     return this.enqueue(async () => {
       const [, name, rest = ""] = /^!(\S*)\s*(.*)$/s.exec(line) ?? [];
       if (name !== undefined) await this.runCommand(name, rest.trim());
@@ -204,7 +174,7 @@ export class GameConsole {
     const left = this.current?.client;
     this.current = { client, url };
     if (url !== this.trail.at(-1)) this.trail = [...this.trail.slice(-MOST_REMEMBERED), url];
-    this.joinedAt = performance.now();
+    this.referrals.joined();
     this.enter(new Layer(url, client.scene, client));
     this.controlPage = 0;
     void left?.close();
@@ -240,7 +210,7 @@ export class GameConsole {
 
   /** Opens a location for the user, behind any lines that are still running. It never rejects. */
   go(url: string): Promise<void> {
-    this.redirects = 0;
+    this.referrals.userActed();
     return this.enqueue(() => this.open(url));
   }
 
@@ -294,6 +264,11 @@ export class GameConsole {
     this.print("error", error instanceof WireError ? `${error.code}: ${error.message}` : messageOf(error));
   }
 
+  enqueue(task: () => void | Promise<void>): Promise<void> {
+    this.queue = this.queue.then(() => (this.isClosed ? undefined : task())).catch((error) => this.report(error));
+    return this.queue;
+  }
+
   /** CONN-33 */
   private enter(layer: Layer): void {
     this.layer = layer;
@@ -304,11 +279,6 @@ export class GameConsole {
     this.contacts.leave();
     this.scripts.stopAll();
     this.handBack();
-  }
-
-  private enqueue(task: () => void | Promise<void>): Promise<void> {
-    this.queue = this.queue.then(() => (this.isClosed ? undefined : task())).catch((error) => this.report(error));
-    return this.queue;
   }
 
   private async runCommand(name: string, rest: string): Promise<void> {
@@ -342,45 +312,14 @@ export class GameConsole {
     } else if (message.name === "bye") {
       this.print("notice", `the server said bye${first && `: ${first}`}`);
     } else if (message.name === "primary") {
-      this.redirect(resolveUrl(first as string, this.url));
+      this.referrals.redirect(resolveUrl(first as string, this.url));
     } else if (message.name === "contact" && draws) {
-      this.contact(resolveUrl(first as string, this.url));
+      this.referrals.contact(resolveUrl(first as string, this.url));
     } else if (message.name === "loadScript" && this.host.scripting !== undefined) {
       this.scripts.start(first as string, "server");
     } else if (this.tracing || (!draws && !coreVocabulary.get(message.name)?.key)) {
       this.print("message", describeMessage(message));
     }
-  }
-
-  /** CONN-35. One at a time, and only for as long as the user is with the server that has asked. */
-  private redirect(url: string): void {
-    const { current } = this;
-    if (current === undefined || this.redirecting === current) return;
-    this.redirecting = current;
-    this.redirects = performance.now() - this.joinedAt > SETTLED_MS ? 1 : this.redirects + 1;
-    const isNear = this.redirects <= MAX_REDIRECTS;
-    const follow = async (): Promise<void> => {
-      if (current !== this.current) return;
-      const { href } = parseUrl(url).url;
-      if ((isNear && isNearby(current.url, url)) || (await this.host.confirm?.(`Leave this server for ${href}?`)))
-        await this.open(url, "server");
-      else this.print("notice", `the server suggests another; to go there, type: !primary ${href}`);
-    };
-    void this.enqueue(() =>
-      follow().finally(() => this.redirecting === current && Object.assign(this, { redirecting: undefined })),
-    );
-  }
-
-  private contact(url: string): void {
-    const [from, { layer }] = [this.current?.url ?? url, this];
-    if (!this.contacts.isWelcome(url)) return;
-    void this.enqueue(async () => {
-      if (layer !== this.layer) return;
-      const question = `Also connect to ${parseUrl(url).url.href}, which can draw and chat?`;
-      // The user's own lines do not wait for it to answer.
-      if (isNearby(from, url) || (await this.host.confirm?.(question)))
-        this.contacts.add(url).catch((error) => this.report(error));
-    });
   }
 
   private onClosed(client: LiveClient, ending: Ending): void {

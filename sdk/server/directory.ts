@@ -3,7 +3,8 @@ import { createEndpoint } from "../link/endpoint.ts";
 import { Keeper } from "../store/keeper.ts";
 import { type CompiledGame, compileGame } from "./compile-game.ts";
 import type { ServerContext } from "./context.ts";
-import { LiveRoom, type RoomEvents, type Storing } from "./live-room.ts";
+import type { Storing } from "./lifetime.ts";
+import { LiveRoom, type RoomEvents } from "./live-room.ts";
 import { parseMatchName, queueGame } from "./queue-game.ts";
 import type { Sessions } from "./sessions.ts";
 
@@ -95,7 +96,7 @@ export class Directory implements RoomEvents {
     if (reached === undefined && this.keeper !== undefined && isRoomName(name))
       throw new RangeError(`there is no place for the room ${name}`);
     const room = this.keep(name);
-    await room.creating;
+    await room.life.creating;
     return room;
   }
 
@@ -134,7 +135,7 @@ export class Directory implements RoomEvents {
       const isNeeded = nextAt !== undefined && (room.stored === undefined || nextAt < clock.date() + limits.emptyMs);
       // Only once, since an async function may never end.
       hasWaited = !hasWaited && room.runner.isAwaiting;
-      if (isNeeded || hasWaited || room.runner.waiting > 0 || room.creating)
+      if (isNeeded || hasWaited || room.runner.waiting > 0 || room.life.creating)
         this.idle.set(room, clock.after(limits.emptyMs, expire));
       else this.retire(room);
     };
@@ -146,12 +147,12 @@ export class Directory implements RoomEvents {
   shed(): void {
     for (const room of this.idle.keys())
       if (room.stored !== undefined && room.match === undefined && !room.runner.isAwaiting && !room.runner.isStalled)
-        room.unload();
+        room.life.unload();
   }
 
   /** For a node that has lost its lease. */
   forgetAll(): void {
-    for (const room of [...this.rooms.values(), ...this.closing]) room.abandon();
+    for (const room of [...this.rooms.values(), ...this.closing]) room.life.abandon();
     this.keeper?.forgetAll();
   }
 
@@ -174,16 +175,16 @@ export class Directory implements RoomEvents {
     this.lastRooms ??= new Map(this.rooms);
     for (const room of this.rooms.values()) {
       if (this.keeper === undefined) room.close(reason);
-      else if (keepsPlayers) room.unload();
+      else if (keepsPlayers) room.life.unload();
       else for (const player of room.players) player.kick(reason);
     }
     await Promise.all(this.running);
-    for (const room of this.rooms.values()) room.unload();
+    for (const room of this.rooms.values()) room.life.unload();
   }
 
   /** A match that has been empty for so long is over. */
   private retire(room: LiveRoom): void {
     if (room.stored === undefined || room.match !== undefined) room.close();
-    else room.unload();
+    else room.life.unload();
   }
 }

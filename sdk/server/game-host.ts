@@ -66,7 +66,7 @@ export class GameHost implements Service {
     });
     this.ready =
       store === undefined
-        ? Promise.resolve(this.directory.keep(DEFAULT_ROOM).creating)
+        ? Promise.resolve(this.directory.keep(DEFAULT_ROOM).life.creating)
         : this.directory.keepSoon(DEFAULT_ROOM);
   }
 
@@ -101,7 +101,7 @@ export class GameHost implements Service {
     const roomsGone = this.directory.close(reason, othersGoOn);
     await this.reception.close(reason, othersGoOn);
     await this.atMost(roomsGone, "onLeave or onClose has not finished");
-    for (const room of this.directory.rooms.values()) room.unload();
+    for (const room of this.directory.rooms.values()) room.life.unload();
     named.giveUp();
     if (ledger !== undefined) await this.atMost(ledger.durable(), "the last changes have not reached the store");
     await this.crash();

@@ -2,20 +2,17 @@ import type { Cancel } from "../clock.ts";
 import type { Outgoing } from "../link/outgoing.ts";
 import type { Thing } from "../scene/thing.ts";
 import type { StateNode } from "../state/node.ts";
-import type { FieldShape } from "../state/shape.ts";
 import { Tracker } from "../state/tracker.ts";
-import type { SavedPlayer } from "../store/stored-players.ts";
 import type { StoredRoom } from "../store/stored-room.ts";
 import { LiveAudience } from "./audience.ts";
 import { Channels } from "./channels.ts";
 import type { ServerContext } from "./context.ts";
-import { guard, isThenable } from "./guard.ts";
+import { isThenable } from "./guard.ts";
+import { Lifetime, type Storing } from "./lifetime.ts";
 import type { LiveChannel } from "./live-channel.ts";
 import type { Identity, LivePlayer } from "./live-player.ts";
-import { NoSuchMatch, Seating } from "./match.ts";
 import type { NamedObjects } from "./named-objects.ts";
 import { Pulse } from "./pulse.ts";
-import { recordNameOf } from "./queue-game.ts";
 import type { Admission } from "./reception.ts";
 import { Replicator } from "./replicator.ts";
 import type { Match, Room, Schedule } from "./room.ts";
@@ -39,22 +36,6 @@ export interface RoomEvents {
   track(work: Promise<unknown>): void;
 }
 
-/** What a room that is loaded starts from. */
-export interface RoomOrigin {
-  readonly state: unknown;
-  readonly shapes: ReadonlyMap<object, FieldShape>;
-  readonly tasks: object | undefined;
-  readonly players: readonly SavedPlayer[];
-}
-
-/** How a store takes part in the making of a room. */
-export interface Storing {
-  /** Undefined for a new room. */
-  readonly origin: RoomOrigin | undefined;
-  /** Called in the same turn as the end of `onCreate`, so that one commit has both the room and what that has done. */
-  follow(room: LiveRoom): StoredRoom;
-}
-
 export class LiveRoom extends LiveAudience implements Room {
   readonly name: string;
   readonly wasLoaded: boolean;
@@ -72,23 +53,16 @@ export class LiveRoom extends LiveAudience implements Room {
   /** Made by the first `spawn`. */
   spawned: Things | undefined;
   stored: StoredRoom | undefined;
-  /** Also once it has been unloaded. */
-  isClosed = false;
-  /** Set while `onCreate` has not finished. If it rejects, the room has gone. */
-  creating: Promise<void> | undefined;
-  private readonly events: RoomEvents;
-  private readonly storing: Storing | undefined;
-  private seating: Seating | undefined;
-  private isCreatingAsync = false;
-  private hasBegun = false;
+  readonly life: Lifetime;
+  readonly events: RoomEvents;
 
   /** Throws if the game's `state` or `onCreate` does. */
   constructor(context: ServerContext, name: string, events: RoomEvents, storing?: Storing) {
     super(context);
-    const { hooks, controlDefinitions, shape } = context.game;
+    const { hooks, shape } = context.game;
     const origin = storing?.origin;
     this.name = name;
-    this.storing = storing;
+    this.life = new Lifetime(this, storing);
     this.events = events;
     this.wasLoaded = origin !== undefined;
     this.timers = new Timers(context.clock);
@@ -103,16 +77,11 @@ export class LiveRoom extends LiveAudience implements Room {
     this.root = state === undefined ? undefined : this.tracker.trackRoot(state, shape, origin?.shapes);
     this.replicator = this.root && new Replicator(context, this.root);
     this.tasks = new Tasks(this, origin?.tasks);
-    try {
-      for (const saved of origin?.players ?? []) this.revive(saved);
-      for (const definition of controlDefinitions) this.sendMessage(definition);
-      const created = context.transactions.apart(() => this.create());
-      if (isThenable(created)) this.creating = this.finishCreating(created);
-    } catch (error) {
-      this.stop();
-      throw error;
-    }
-    this.creating?.catch((error) => error instanceof NoSuchMatch || this.report("onCreate", error));
+    this.life.open();
+  }
+
+  get isClosed(): boolean {
+    return this.life.isOver;
   }
 
   get state(): unknown {
@@ -124,7 +93,7 @@ export class LiveRoom extends LiveAudience implements Room {
   }
 
   get match(): Match | undefined {
-    return this.seating?.match;
+    return this.life.seating?.match;
   }
 
   deliver(outgoing: Outgoing, except?: ReadonlySet<unknown>): void {
@@ -193,37 +162,7 @@ export class LiveRoom extends LiveAudience implements Room {
   }
 
   close(reason = "the room has closed"): void {
-    this.context.transactions.onCommit(() => {
-      if (this.isClosed) return;
-      this.begin();
-      this.stored?.markClosing(String(reason));
-      this.pulse.heartbeat.flush();
-      this.isClosed = true;
-      this.timers.stop();
-      this.channels.leaveHub();
-      for (const player of this.players) player.kick(reason);
-      this.events.left(this, this.runOnClose());
-    });
-  }
-
-  /** Hands it to the store as it is, with any players. */
-  unload(): void {
-    if (this.isClosed) return;
-    this.stored?.release(this.members.size > 0 ? 0 : this.tasks.nextAt);
-    this.abandon();
-  }
-
-  /** Lets go of it with no further change to the store. */
-  abandon(): void {
-    const { isClosed } = this;
-    this.stored?.abandon();
-    this.stop();
-    if (isClosed) return;
-    this.events.left(this, Promise.resolve());
-    guard(
-      () => this.stored && this.context.game.hooks.onUnload?.(this),
-      (error) => this.report("onUnload", error),
-    );
+    this.context.transactions.onCommit(() => this.life.close(reason));
   }
 
   /** From now on the players that it was loaded with can come back. */
@@ -249,8 +188,9 @@ export class LiveRoom extends LiveAudience implements Room {
 
   /** Who a client is here, or why it cannot come in. */
   seatFor(admission: Admission): Omit<Identity, "id"> | string {
+    const { seating } = this.life;
     const identity: Omit<Identity, "id"> | undefined =
-      this.seating === undefined ? admission : this.seating.holderOf(admission.ticket);
+      seating === undefined ? admission : seating.holderOf(admission.ticket);
     if (this.isClosed) return `the room ${this.name} has closed`;
     if (identity === undefined) return "a match takes only the players that its queue has sent";
     if (identity.seat !== undefined)
@@ -320,6 +260,20 @@ export class LiveRoom extends LiveAudience implements Room {
     });
   }
 
+  /** A player can leave in the middle of a broadcast, which must not be interrupted. Resolves when the hook has had its turn. */
+  runSoon(what: string, hook: unknown, task: () => unknown, onRan?: () => void): Promise<unknown> {
+    const hasRun = new Promise<[unknown]>((resolve) => {
+      queueMicrotask(() =>
+        this.run(what, hook, task, (pending) => {
+          onRan?.();
+          resolve([pending]);
+        }),
+      );
+    });
+    this.events.track(hasRun.then(([pending]) => pending));
+    return hasRun;
+  }
+
   report(what: string, error: unknown): void {
     this.context.log({ level: "error", message: `${what} failed in room ${this.name}`, error, room: this.name });
   }
@@ -333,92 +287,10 @@ export class LiveRoom extends LiveAudience implements Room {
   }
 
   private get namedObjects(): NamedObjects {
-    if (!this.hasBegun && this.isCreatingAsync)
+    if (this.life.isTentative)
       throw new TypeError(
         "a room has no named objects until its async onCreate has ended, since it can still fail: use a plain onCreate, or schedule a task",
       );
     return this.context.named;
-  }
-
-  private revive(saved: SavedPlayer): void {
-    const player = this.events.sessions.revive(this, saved);
-    this.players.add(player);
-    this.members.add(player);
-    for (const channel of saved.channels) this.channels.revive(channel).admit(player, channel.name);
-  }
-
-  private create(): unknown {
-    const { onCreate } = this.context.game.hooks;
-    const start = (): unknown => {
-      this.isCreatingAsync = isAsync(onCreate);
-      const result = onCreate?.(this);
-      this.isCreatingAsync = isThenable(result);
-      if (!this.isCreatingAsync) this.context.transactions.onCommit(() => this.begin());
-      return result;
-    };
-    // An async one can change the state as it likes, since its failure drops the whole room.
-    const create = (): unknown => (onCreate === undefined || isAsync(onCreate) ? start() : this.runner.call(start));
-    const seated = this.events.matchOf(this.name)
-      ? this.runner.call(() => Object.assign(this, { seating: new Seating(this) }))
-      : undefined;
-    return seated === undefined ? create() : seated.then(create);
-  }
-
-  private async finishCreating(created: PromiseLike<unknown>): Promise<void> {
-    try {
-      await created;
-      this.begin();
-    } catch (error) {
-      if (!this.isClosed) this.abandon();
-      throw error;
-    } finally {
-      this.creating = undefined;
-    }
-  }
-
-  /** It exists from here on: a store follows it, and its tasks run. */
-  private begin(): void {
-    if (this.hasBegun || this.isClosed) return;
-    this.hasBegun = true;
-    this.stored = this.storing?.follow(this);
-    this.tasks.start();
-  }
-
-  /** One commit has what `onClose` does and the room's deletion, so a crash neither loses nor repeats it. */
-  private runOnClose(): Promise<unknown> {
-    const { onClose } = this.context.game.hooks;
-    const endMatch = (): unknown => this.seating && this.deleteNamed(recordNameOf(this.name));
-    const last = (): unknown => {
-      endMatch();
-      return isAsync(onClose) ? undefined : onClose?.(this);
-    };
-    return Promise.all([
-      this.runSoon("onClose", undefined, last, () => this.stored?.erase()),
-      // A plain one that has thrown has undone the end of its match too.
-      this.runSoon("onClose", onClose, isAsync(onClose) ? () => onClose?.(this) : endMatch),
-    ]);
-  }
-
-  private stop(): void {
-    this.isClosed = true;
-    this.timers.stop();
-    this.runner.stop();
-    this.channels.leaveHub();
-    for (const player of this.players) player.forsake();
-    this.players.clear();
-  }
-
-  /** A player can leave in the middle of a broadcast, which must not be interrupted. Resolves when the hook has had its turn. */
-  private runSoon(what: string, hook: unknown, task: () => unknown, onRan?: () => void): Promise<unknown> {
-    const hasRun = new Promise<[unknown]>((resolve) => {
-      queueMicrotask(() =>
-        this.run(what, hook, task, (pending) => {
-          onRan?.();
-          resolve([pending]);
-        }),
-      );
-    });
-    this.events.track(hasRun.then(([pending]) => pending));
-    return hasRun;
   }
 }

@@ -27,9 +27,9 @@ export class Pulse {
 
   /** A room that only passes messages on needs no timer. */
   startIfNeeded(): void {
-    const { context, replicator, spawned, players, creating } = this.room;
+    const { context, replicator, spawned, players, life } = this.room;
     const isNeeded = context.game.hooks.onTick ?? replicator ?? spawned ?? this.sweeps.size > 0;
-    if (isNeeded && players.size > 0 && creating === undefined) this.heartbeat.start();
+    if (isNeeded && players.size > 0 && life.creating === undefined) this.heartbeat.start();
   }
 
   stop(): void {
@@ -120,7 +120,7 @@ export class Pulse {
       room.report("sending the changes", error);
       if (room.stored === undefined) room.close("the room has failed");
       else for (const player of room.players) player.kick("the room has failed");
-      room.unload();
+      room.life.unload();
       return false;
     }
   }

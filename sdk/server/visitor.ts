@@ -215,7 +215,7 @@ export class Visitor implements ConnectionEvents, Caller {
     if (host.context.ledger !== undefined) return this.enterStored(admission, host.context.ledger.store);
     const room = host.directory.open(admission.room);
     const seat = (): void => this.seat(room, admission, host.nextPlayerId());
-    return room?.creating === undefined ? void seat() : room.creating.catch(() => {}).then(seat);
+    return room?.life.creating === undefined ? void seat() : room.life.creating.catch(() => {}).then(seat);
   }
 
   private async enterStored(admission: Admission, store: Store): Promise<void> {

@@ -73,7 +73,7 @@ export class Keeper {
         return stored;
       };
       room = directory.create(name, { origin: loaded, follow });
-      await room?.creating;
+      await room?.life.creating;
     } finally {
       if (stored === undefined && epoch === this.epoch) this.giveBack(name, taken);
     }

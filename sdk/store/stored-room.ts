@@ -1,5 +1,6 @@
 import type { CompiledGame } from "../server/compile-game.ts";
-import type { LiveRoom, RoomOrigin } from "../server/live-room.ts";
+import type { RoomOrigin } from "../server/lifetime.ts";
+import type { LiveRoom } from "../server/live-room.ts";
 import { NODES } from "../state/node.ts";
 import type { FieldShape } from "../state/shape.ts";
 import { type Flat, unflatten } from "./graph.ts";

@@ -1,4 +1,4 @@
-import type { LineKind } from "../console/game-console.ts";
+import type { LineKind } from "../console/console-host.ts";
 import { type Cells, cellsOf } from "./cells.ts";
 
 const INKS: Record<LineKind, number> = { chat: 0xffffff, message: 0x8fd8ff, notice: 0xaab4cc, error: 0xff9a9a };

@@ -1,4 +1,5 @@
-import { type ConsoleHost, GameConsole } from "../console/game-console.ts";
+import type { ConsoleHost } from "../console/console-host.ts";
+import { GameConsole } from "../console/game-console.ts";
 import { Keypad } from "../console/keypad.ts";
 import { legendOf } from "../console/legend.ts";
 import { Painter } from "../picture/paint/painter.ts";

@@ -2,7 +2,8 @@
 import { openClient } from "../client/connect.ts";
 import type { LiveClient } from "../client/live-client.ts";
 import { NO_SERVER } from "../console/commands.ts";
-import { type Cause, GameConsole } from "../console/game-console.ts";
+import type { Cause } from "../console/console-host.ts";
+import { GameConsole } from "../console/game-console.ts";
 import { Keypad } from "../console/keypad.ts";
 import { messageOf } from "../printable.ts";
 import { Assets } from "../scene/assets.ts";

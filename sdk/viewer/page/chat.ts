@@ -1,4 +1,4 @@
-import type { LineKind } from "../../console/game-console.ts";
+import type { LineKind } from "../../console/console-host.ts";
 import { byId, element } from "./dom.ts";
 
 const MOST_LINES = 300;
