@@ -1,11 +1,19 @@
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { type Command, Option } from "commander";
-import type { ConformOptions, Report, Role, TestSubject, VariantName } from "../conformance/index.ts";
+import type { ConformOptions, Report, SubjectRole, TestSubject, VariantName } from "../conformance/index.ts";
 import { ROLE_FLAGS } from "../conformance/rerun.ts";
 import { explainFileFailure } from "../sdk/printable.ts";
 import { parseUrl } from "../sdk/url.ts";
 import { asMisuse, FAILURE, Misuse } from "./failure.ts";
-import { addJoinFlags, type ClientFlags, pairsOf, readFile, upstreamOptions, wholeNumber } from "./options.ts";
+import {
+  addJoinFlags,
+  type ClientFlags,
+  gatherTokenOption,
+  pairsOf,
+  readFile,
+  upstreamOptions,
+  wholeNumber,
+} from "./options.ts";
 import { interruption } from "./signals.ts";
 
 interface Flags
@@ -22,7 +30,7 @@ interface Flags
   quiet?: boolean;
 }
 
-const ROLE_HELP: Record<Role, string> = {
+const ROLE_HELP: Record<SubjectRole, string> = {
   server: "start the command as a server, which prints `listening on URL`",
   program: "test the command as a program for `zstar host`",
   client: "test the command as a client of the URL that replaces {url}",
@@ -40,9 +48,11 @@ export function addConform(program: Command): void {
     .showHelpAfterError("(put -- before a command that has flags of its own; --help shows the usage)")
     .summary("test a server, a hosted program, a client or a codec against the standard")
     .description("Test against the standard. Example: zstar conform --spawn -- python3 server.py --port 0")
-    .usage("[options] <url>\n       zstar conform [options] --spawn|--hosted|--client|--codec -- <command> [args...]")
+    .usage(
+      "[options] <url>\n       zstar conform [options] --spawn|--hosted|--client|--codec|--hosting|--gathering|--relay -- <command> [args...]",
+    )
     .argument("[subject...]", "a server's URL, or after -- a command that no shell reads");
-  for (const [role, flag] of Object.entries(ROLE_FLAGS)) command.option(flag, ROLE_HELP[role as Role]);
+  for (const [role, flag] of Object.entries(ROLE_FLAGS)) command.option(flag, ROLE_HELP[role as SubjectRole]);
   command
     .addOption(
       new Option("--all-variants", "also test each other variant that is offered").conflicts(["variant", "binary"]),
@@ -63,7 +73,7 @@ export function addConform(program: Command): void {
     .option("--html <file>", "write it as one page")
     .option("--list", "list the cases, and run none")
     .option("--quiet", "print only what is wrong, and the totals")
-    .addOption(new Option("--gather-token <token>", "also test a gathered link").env("ZSTAR_GATHER_TOKEN"));
+    .addOption(gatherTokenOption("also test a gathered link"));
   addJoinFlags(command, 5).action(run);
 }
 
@@ -106,13 +116,13 @@ async function run(words: string[], flags: Flags): Promise<void> {
   view.finish(report);
 }
 
-function roleOf(flags: Flags): Role | undefined {
+function roleOf(flags: Flags): SubjectRole | undefined {
   const given = Object.entries(ROLE_FLAGS).filter(([, flag]) => flag.slice(2) in flags);
   if (given.length > 1) throw new Misuse(`choose one of ${given.map(([, flag]) => flag).join(" and ")}`);
-  return given[0]?.[0] as Role | undefined;
+  return given[0]?.[0] as SubjectRole | undefined;
 }
 
-function subjectOf(role: Role | undefined, words: string[]): TestSubject {
+function subjectOf(role: SubjectRole | undefined, words: string[]): TestSubject {
   if (role === undefined && words.length === 1) return words[0] as string;
   if (role === undefined)
     throw new Misuse("give one URL, or a mode and a command, as in: zstar conform --spawn -- ./server --port 0");

@@ -31,6 +31,20 @@ export interface RelayFlags extends ListenFlags {
   maxByteRate?: number;
 }
 
+/** For a command that does not always listen. */
+export const LISTENING_ONLY = [
+  "host",
+  "port",
+  "no-udp",
+  "unix",
+  "tls-cert",
+  "tls-key",
+  "origin",
+  "assets",
+  "max-connections",
+  "greeting-timeout",
+];
+
 export function addListenFlags(command: Command): Command {
   return command
     .optionsGroup("Listening:")

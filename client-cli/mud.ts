@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { createInterface, type Interface } from "node:readline";
 import { type Command, Option } from "commander";
 import { MAX_PORT } from "../protocol/message.ts";
@@ -39,7 +40,9 @@ export function addMud(program: Command): void {
     )
     .option("--peer <host:port>", "another player, whose group you can then join; can be repeated", repeatable)
     .option("--discover", "find groups on the local network, by multicast")
-    .addOption(new Option("--secret <secret>", "hear only peers that have it too, and encrypt").env("ZSTAR_MUD_SECRET"))
+    .addOption(
+      new Option("--secret <secret>", "hear only peers that have it too, and encrypt").env("ZSTAR_PEER_SECRET"),
+    )
     .option(
       "--host <address>",
       "where peers reach you (default: 0.0.0.0 with --discover or a peer elsewhere, or else 127.0.0.1)",
@@ -52,6 +55,8 @@ async function run({ peer: seeds, stay, ...flags }: Flags): Promise<void> {
   const { isName, NAME_RULE, startMud } = await import("../servers/mud/mud.ts");
   const name = flags.name?.normalize();
   if (name !== undefined && !isName(name)) throw new Misuse(`a name is ${NAME_RULE}`);
+  if (name === undefined && !existsSync(flags.data))
+    throw new Misuse(`${flags.data} holds no character yet; name one with --name`);
   await asMisuse(() => seeds?.map(parseAddress));
   let editor: Interface | undefined;
   const print = (line: string): void => {

@@ -61,8 +61,12 @@ export function waitOption(description: string): Option {
   return new Option("--wait <seconds>", description).argParser(seconds(0)).default(0);
 }
 
-export function tokenOption(description: string, variable: string): Option {
-  return new Option("--token <token>", description).env(variable);
+export function tokenOption(): Option {
+  return new Option("--token <token>", "a credential for the server's login").env("ZSTAR_TOKEN");
+}
+
+export function gatherTokenOption(description: string): Option {
+  return new Option("--gather-token <token>", description).env("ZSTAR_GATHER_TOKEN");
 }
 
 export function addUpstreamFlags(command: Command): Command {
@@ -76,7 +80,7 @@ export function addUpstreamFlags(command: Command): Command {
 export function addJoinFlags(command: Command, timeoutSeconds = 10): Command {
   command
     .option("--name <name>", "the player's name")
-    .addOption(tokenOption("a credential for the server's login", "ZSTAR_TOKEN"))
+    .addOption(tokenOption())
     .option("--option <key=value>", "another option for the greeting; can be repeated", (pair, earlier?: string[]) => {
       if (!pair.includes("=")) throw new InvalidArgumentError("It must have the form key=value.");
       return repeatable(pair, earlier);

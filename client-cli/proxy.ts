@@ -3,8 +3,8 @@ import { MAX_DELAY_MS } from "../sdk/network/conditions.ts";
 import { addRelayFlags, type RelayFlags, relayOptions, runListener } from "./listening.ts";
 import {
   addUpstreamFlags,
+  gatherTokenOption,
   refuseFlags,
-  tokenOption,
   type UpstreamFlags,
   upstreamOptions,
   wholeNumber,
@@ -12,7 +12,7 @@ import {
 
 interface Flags extends RelayFlags, UpstreamFlags {
   gather?: boolean;
-  token?: string;
+  gatherToken?: string;
   delay?: number;
   jitter?: number;
   loss?: number;
@@ -26,7 +26,7 @@ export function addProxy(program: Command): void {
     .description("Offer a server on every variant. Example: zstar proxy zstar://localhost/ --port 7778 --delay 50")
     .argument("<url>", "the server; its room is for players who name none")
     .option("--gather", "put all players on one connection to the server")
-    .addOption(tokenOption("with --gather: the server's --gather-token", "ZSTAR_GATHER_TOKEN"))
+    .addOption(gatherTokenOption("with --gather: the one that the server was given"))
     .option("--delay <ms>", "add this delay each way", milliseconds)
     .option("--jitter <ms>", "add up to this much more, at random", milliseconds)
     .option("--loss <share>", "lose this share of packets each way, as 5% or 0.05", share)
@@ -35,8 +35,8 @@ export function addProxy(program: Command): void {
 }
 
 async function run(url: string, flags: Flags, command: Command): Promise<void> {
-  const { gather, token, delay, jitter, loss, seed } = flags;
-  if (!gather) refuseFlags(command, ["token", "max-rate", "max-byte-rate"], "goes with --gather");
+  const { gather, gatherToken: token, delay, jitter, loss, seed } = flags;
+  if (!gather) refuseFlags(command, ["gather-token", "max-rate", "max-byte-rate"], "goes with --gather");
   const options = {
     ...(await relayOptions(flags)),
     upstream: upstreamOptions(flags),

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { asMisuse, Misuse } from "./failure.ts";
-import { addListenFlags, type ListenFlags, listenOptions, runListener } from "./listening.ts";
+import { addListenFlags, LISTENING_ONLY, type ListenFlags, listenOptions, runListener } from "./listening.ts";
 import { addJoinFlags, type ClientFlags, connectOptions, refuseFlags, upstreamOptions } from "./options.ts";
 import { interruption } from "./signals.ts";
 
@@ -33,7 +33,7 @@ async function run(url: string, file: string, flags: Flags, command: Command): P
     const options = { ...(await listenOptions(flags)), upstream: upstreamOptions(flags), overwrite };
     return runListener(flags, () => record(url, file, options));
   }
-  refuseFlags(command, ["host", "port", "unix"], "is for listening, which --watch does not do");
+  refuseFlags(command, LISTENING_ONLY, "is for listening, which --watch does not do");
   const options = await asMisuse(() => connectOptions(url, flags));
   const recording = await watch(url, file, { ...options, overwrite, signal: interruption() });
   process.stdout.write(`recording to ${file}\n`);

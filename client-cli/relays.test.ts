@@ -141,7 +141,7 @@ test.each([
   [["proxy", "localhost", "--port", "0"], 2, "is no z* URL"],
   [["proxy", "URL", "--loss", "5"], 2, "as 5%"],
   [["proxy", "URL", "--delay", "1s"], 2, "milliseconds"],
-  [["proxy", "URL", "--token", "x"], 2, "--token goes with --gather"],
+  [["proxy", "URL", "--gather-token", "x"], 2, "--gather-token goes with --gather"],
   [["proxy", "URL", "--gather", "--port", "0"], 1, "takes no gathered link"],
   [["mud-proxy", "telnet://localhost", "--charset", "ebcdic"], 2, "is no character set"],
   [["record", "URL", "/no/such/folder", "--port", "0"], 1, "cannot write /no/such/folder"],

@@ -3,7 +3,7 @@ import { createWriter } from "../protocol/codec.ts";
 import { CLOSING_CODES } from "../protocol/session.ts";
 import { WireError } from "../protocol/wire-error.ts";
 import { asMisuse, complain } from "./failure.ts";
-import { addListenFlags, type ListenFlags, listenOptions, runListener } from "./listening.ts";
+import { addListenFlags, LISTENING_ONLY, type ListenFlags, listenOptions, runListener } from "./listening.ts";
 import { addJoinFlags, type ClientFlags, connectOptions, refuseFlags, waitOption, wholeNumber } from "./options.ts";
 import { pacedWriter } from "./output.ts";
 import { interruption } from "./signals.ts";
@@ -50,7 +50,7 @@ async function serve(file: string, flags: Flags, command: Command): Promise<void
 }
 
 async function play(file: string, url: string, flags: Flags, command: Command): Promise<void> {
-  refuseFlags(command, ["host", "port", "unix"], "is for listening; leave out the URL to serve the capture");
+  refuseFlags(command, LISTENING_ONLY, "is for listening; leave out the URL to serve the capture");
   const options = await asMisuse(() => connectOptions(url, flags));
   const { replay } = await import("../sdk/capture/replay.ts");
   const writer = createWriter(flags.json ? "json" : "text", { forTerminal: true });

@@ -1,14 +1,11 @@
-import { statSync } from "node:fs";
-import { fileURLToPath, pathToFileURL } from "node:url";
 import { type Command, Option } from "commander";
 import { MAX_PORT } from "../protocol/message.ts";
-import type { Game } from "../sdk/index.ts";
 import { messageOf } from "../sdk/printable.ts";
-import { compileGame } from "../sdk/server/compile-game.ts";
 import { addGameFlags, BUNDLED_NAMES, type GameFlags, loadBundled } from "./bundled.ts";
 import { Misuse } from "./failure.ts";
+import { loadModule, whereThrown } from "./game-module.ts";
 import { addListenFlags, type ListenFlags, listenOptions, pageOf, runListener } from "./listening.ts";
-import { refuseFlags, seconds, wholeNumber } from "./options.ts";
+import { gatherTokenOption, refuseFlags, seconds, wholeNumber } from "./options.ts";
 
 interface Flags extends ListenFlags, GameFlags {
   maxRooms?: number;
@@ -24,7 +21,7 @@ interface Flags extends ListenFlags, GameFlags {
   clusterPort?: number;
   lease?: number;
   metrics?: boolean;
-  maxMemory?: number;
+  lowMemory?: number;
   unloadAfter?: number;
 }
 
@@ -42,11 +39,7 @@ export function addServe(program: Command): void {
     .option("--player-budget <bytes>", "the most that each player is sent in a second", wholeNumber(1))
     .option("--server-budget <bytes>", "the most that all players together are sent in a second", wholeNumber(1))
     .option("--resume-window <seconds>", "how long a player whose connection broke is kept (default: 30)", seconds(0))
-    .addOption(
-      new Option("--gather-token <token>", "take a gathered link from a proxy that gives this").env(
-        "ZSTAR_GATHER_TOKEN",
-      ),
-    );
+    .addOption(gatherTokenOption("take a gathered link from a proxy that gives this"));
   addGameFlags(command);
   command
     .optionsGroup("Keeping and watching:")
@@ -68,7 +61,7 @@ export function addServe(program: Command): void {
       seconds(100),
     )
     .option("--unload-after <seconds>", "how long an empty room stays in memory (default: 60)", seconds(1))
-    .option("--max-memory <MiB>", "past this, the game is told that memory is short", wholeNumber(1))
+    .option("--low-memory <MiB>", "past this, the game is told that memory is short", wholeNumber(1))
     .option("--metrics", "offer Prometheus's metrics at /metrics");
   addListenFlags(command).action(run);
 }
@@ -81,26 +74,33 @@ async function run(name: string, flags: Flags, command: Command): Promise<void> 
     advertise,
     clusterPort: port,
     lease: leaseMs,
-    maxMemory: memoryMiB,
+    lowMemory: lowMemoryMiB,
     unloadAfter: emptyMs,
   } = flags;
   if (redis === undefined) refuseFlags(command, ["advertise", "cluster-port", "lease"], "goes with --redis");
   const { gatherToken, maxRooms: rooms, playerBudget, serverBudget, resumeWindow: resumeMs } = flags;
   if (gatherToken === "") throw new Misuse("the gather token is empty");
   const options = await listenOptions(flags);
-  const game = (await loadBundled(name, flags, command)) ?? (await loadModule(name));
-  const { serve } = await import("../sdk/node/serve.ts");
+  const bundled = await loadBundled(name, flags, command);
+  const { game, serve } =
+    bundled === undefined ? await loadModule(name) : { game: bundled, ...(await import("../sdk/node/serve.ts")) };
   await runListener(
     flags,
     () =>
       serve(game, {
         ...options,
-        ...{ gatherToken, data, redis, metrics, cluster: { advertise, port, leaseMs } },
+        ...{
+          gatherToken,
+          data,
+          redis,
+          metrics,
+          cluster: redis === undefined ? undefined : { advertise, port, leaseMs },
+        },
         limits: {
           ...options.limits,
           messagesPerSecond: flags.maxRate,
           bytesPerSecond: flags.maxByteRate,
-          memoryMiB,
+          lowMemoryMiB,
           emptyMs,
           rooms,
           playerBudget,
@@ -111,30 +111,4 @@ async function run(name: string, flags: Flags, command: Command): Promise<void> 
     (error) => new Error(messageOf(error) + whereThrown(error)),
     game.controls !== undefined ? (url) => `Open ${pageOf(url)} in a browser, or run: zstar play ${url}` : undefined,
   );
-}
-
-async function loadModule(name: string): Promise<Game> {
-  if (!statSync(name, { throwIfNoEntry: false })?.isFile())
-    throw new Misuse(`${name} is neither a file nor a bundled game (${BUNDLED_NAMES})`);
-  try {
-    const game = (await import(pathToFileURL(name).href)).default;
-    if (game === undefined) throw new Error("it has no default export; write `export default defineGame({ ... })`");
-    compileGame(game);
-    return game;
-  } catch (error) {
-    const isTypeScript = (error as { code?: string }).code === "ERR_UNKNOWN_FILE_EXTENSION" && /\.[cm]?ts$/.test(name);
-    const cause = isTypeScript
-      ? "this Node.js cannot run TypeScript; compile it, set NODE_OPTIONS='--import tsx', or use Node.js 22.18 or later"
-      : messageOf(error);
-    throw new Error(`cannot load ${name}: ${cause}${whereThrown(error)}`);
-  }
-}
-
-/** The innermost place in the game's own code, which is all of the stack that its author needs. */
-function whereThrown(error: unknown): string {
-  const ours = new URL("..", import.meta.url).href;
-  const places = (error instanceof Error && error.stack?.match(/file:\/\/\S+:\d+:\d+/g)) || [];
-  const place = places.find((url) => !url.startsWith(ours) && !/\/node_modules\/(commander|zstar)\//.test(url));
-  if (place !== undefined) return ` (${fileURLToPath(place)})`;
-  return error instanceof SyntaxError ? "; node --check shows where" : "";
 }

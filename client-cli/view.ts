@@ -32,7 +32,7 @@ export function addView(program: Command): void {
     .argument("[url]", "the server; without one, --script, !walkdemo or !primary starts something")
     .option("--script <file>", "run this JavaScript in the viewer's sandbox; reloading the page reads it again")
     .option("--name <name>", "the player's name")
-    .addOption(tokenOption("a credential for the server's login", "ZSTAR_TOKEN"))
+    .addOption(tokenOption())
     .option("--ca <file>", "trust this certificate, in PEM, over TLS")
     .option("--insecure", "do not check the server's certificate")
     .option("--host <address>", "the address to serve the viewer on", "127.0.0.1")

@@ -1,10 +1,11 @@
 import { MAX_DELAY } from "../sdk/clock.ts";
+import { checkOptions } from "../sdk/options.ts";
+import type { TlsTrust } from "../sdk/url.ts";
 import { parseUrl } from "../sdk/url.ts";
 import { CASES } from "./cases/index.ts";
 import { KnownFailures } from "./known-failures.ts";
 import { Ledger, OUTPUT_CASE, type Progress } from "./ledger.ts";
-import type { Trust } from "./link/dial.ts";
-import type { Report, Role } from "./report.ts";
+import type { Report, SubjectRole } from "./report.ts";
 import { ROLE_FLAGS, rerunCommand, shellWords } from "./rerun.ts";
 import { Run } from "./run.ts";
 import { Selection } from "./selection.ts";
@@ -56,7 +57,7 @@ export interface ConformOptions {
   readonly options?: Readonly<Record<string, string>> | undefined;
   /** The token with which the server takes a gathered link. */
   readonly gatherToken?: string | undefined;
-  readonly tls?: Trust | undefined;
+  readonly tls?: TlsTrust | undefined;
   /** The folder in which a command starts. */
   readonly cwd?: string | undefined;
   /** Changes to a command's environment. */
@@ -82,7 +83,7 @@ const DEFAULT_TIMEOUT_MS = 5000;
 
 /** The cases for a role, in the order in which they run. */
 export function listCases(
-  role: Role = "server",
+  role: SubjectRole = "server",
   { only = [], skip = [] }: Pick<ConformOptions, "only" | "skip"> = {},
 ): CaseInfo[] {
   if (!Object.hasOwn(CASES, role))
@@ -101,6 +102,26 @@ export function listCases(
  * with a `TypeError` for bad arguments.
  */
 export async function conform(subject: TestSubject, options: ConformOptions = {}): Promise<Report> {
+  checkOptions("conform", options, {
+    variants: true,
+    only: true,
+    skip: true,
+    slow: true,
+    strict: true,
+    knownFailures: true,
+    seed: true,
+    timeoutMs: true,
+    name: true,
+    token: true,
+    options: true,
+    gatherToken: true,
+    tls: true,
+    cwd: true,
+    env: true,
+    signal: true,
+    onProgress: true,
+    rerunFlags: true,
+  });
   const { seed = 1, timeoutMs = DEFAULT_TIMEOUT_MS, variants = [], token, gatherToken, signal } = options;
   if (!Number.isInteger(seed)) throw new TypeError("the seed must be a whole number");
   if (!(timeoutMs > 0 && timeoutMs * START_TIMEOUTS <= MAX_DELAY)) throw new TypeError("the timeout is out of range");
@@ -160,26 +181,26 @@ export async function conform(subject: TestSubject, options: ConformOptions = {}
     subject: secrets.mask(label),
     seed,
     ...ledger.total(),
-    milliseconds: Math.round(performance.now() - startedAt),
+    durationMs: Math.round(performance.now() - startedAt),
   };
 }
 
 type Source = string | Starter<never>;
 
-function splitSubject(subject: TestSubject): [Role, Source] {
+function splitSubject(subject: TestSubject): [SubjectRole, Source] {
   if (typeof subject === "string" || subject instanceof URL) return ["server", String(subject)];
   const [[role = "", source] = [], ...others] = Object.entries(subject ?? {});
   if (!Object.hasOwn(ROLE_FLAGS, role) || others.length > 0) {
     throw new TypeError(`give a URL, or an object with one of ${Object.keys(ROLE_FLAGS).join(", ")}`);
   }
   const isCommand = Array.isArray(source) && source[0] && source.every((word) => typeof word === "string");
-  if (isCommand || (typeof source === "function" && role !== "program")) return [role as Role, source];
+  if (isCommand || (typeof source === "function" && role !== "program")) return [role as SubjectRole, source];
   throw new TypeError(
     `${role} must be a list of a program and its arguments${role === "program" ? "" : ", or a function"}`,
   );
 }
 
-function createSubject(role: Role, source: Source, access: Access): Subject {
+function createSubject(role: SubjectRole, source: Source, access: Access): Subject {
   if (typeof source === "string") return new ServerSubject(parseUrl(source), access);
   if (role === "server") return new ServerSubject(source as Starter<void>, access);
   if (role === "program") return programSubject(source as Command, access);

@@ -4,10 +4,10 @@
  * @module zstar/conformance
  */
 
+export type { TlsTrust } from "../sdk/url.ts";
 export { type CaseInfo, type ConformOptions, conform, listCases, type TestSubject } from "./conform.ts";
 export type { Progress } from "./ledger.ts";
-export type { Trust } from "./link/dial.ts";
-export type { Finding, Report, Result, Role, Verdict } from "./report.ts";
+export type { Finding, Report, Result, SubjectRole, Verdict } from "./report.ts";
 export { htmlReport } from "./reports/html.ts";
 export { junitReport } from "./reports/junit.ts";
 export { type Paint, textReport } from "./reports/text.ts";
@@ -15,5 +15,5 @@ export type { Requirement } from "./standard/requirements.ts";
 export type { Command } from "./subjects/child.ts";
 export type { Adapter } from "./subjects/codec.ts";
 export type { Running, Starter } from "./subjects/launch.ts";
-export type { Step } from "./talk/transcript.ts";
+export type { ExchangeStep } from "./talk/transcript.ts";
 export type { VariantName } from "./variant.ts";

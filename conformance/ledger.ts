@@ -167,7 +167,7 @@ export class Ledger {
       ...(verdict === "not-applicable" && { reason }),
       isKnown,
       isUnexpected: isKnown ? verdict === "pass" : isBad,
-      milliseconds: Math.round(performance.now() - this.caseStart),
+      durationMs: Math.round(performance.now() - this.caseStart),
       standardError: this.options.secrets.mask(this.standardError.ofCase),
     };
     this.results.push(result);

@@ -1,9 +1,9 @@
 import type { Requirement } from "./standard/requirements.ts";
-import type { Step } from "./talk/transcript.ts";
+import type { ExchangeStep } from "./talk/transcript.ts";
 import type { VariantName } from "./variant.ts";
 
 /** What the runner can test. */
-export type Role = "server" | "program" | "client" | "codec" | "host" | "gatherer" | "relay";
+export type SubjectRole = "server" | "program" | "client" | "codec" | "host" | "gatherer" | "relay";
 
 /** `fail` breaks a MUST and `warning` a SHOULD. */
 export type Verdict = "pass" | "fail" | "warning" | "not-applicable";
@@ -16,7 +16,7 @@ export interface Finding {
   readonly expected: string;
   readonly actual: string;
   /** The last steps before it was seen. */
-  readonly exchange: readonly Step[];
+  readonly exchange: readonly ExchangeStep[];
   /** A command that runs just the case in which it was seen; or a call, if the subject is a function. */
   readonly rerun: string;
 }
@@ -37,7 +37,7 @@ export interface Result {
   readonly isKnown: boolean;
   /** Whether it makes the run fail: a failure that is not known, or a known one that passes. */
   readonly isUnexpected: boolean;
-  readonly milliseconds: number;
+  readonly durationMs: number;
   /** What a subject that the runner started wrote to its standard error meanwhile. It is not escaped. */
   readonly standardError: string;
 }
@@ -46,7 +46,7 @@ export interface Result {
 export interface Report {
   /** Rises if a member changes its meaning. New members can come without that. */
   readonly format: 1;
-  readonly role: Role;
+  readonly role: SubjectRole;
   /** The URL or the command. */
   readonly subject: string;
   readonly seed: number;
@@ -59,7 +59,7 @@ export interface Report {
   /** `notRun` counts the cases that a problem cut off, and `slow` the slow ones that were left out. */
   readonly counts: Readonly<Record<Verdict | "notRun" | "slow", number>>;
   readonly results: readonly Result[];
-  readonly milliseconds: number;
+  readonly durationMs: number;
   /** The end of all that the subject wrote to its standard error, up to its exit. It is not escaped. */
   readonly standardError: string;
 }

@@ -1,6 +1,6 @@
-import type { Role } from "./report.ts";
+import type { SubjectRole } from "./report.ts";
 
-export const ROLE_FLAGS: Readonly<Record<Role, string>> = {
+export const ROLE_FLAGS: Readonly<Record<SubjectRole, string>> = {
   server: "--spawn",
   program: "--hosted",
   client: "--client",
@@ -16,7 +16,7 @@ export function shellWords(words: readonly string[]): string {
 }
 
 export interface Invocation {
-  readonly role: Role;
+  readonly role: SubjectRole;
   /** A URL, a command, or nothing for a function. */
   readonly subject: string | readonly string[] | undefined;
   readonly seed: number;

@@ -22,7 +22,7 @@ export {
   type DatagramOptions,
   type DatagramState,
 } from "./datagram/connection.ts";
-export { DatagramListener, type ListenerEvents, type SocketAddress } from "./datagram/listener.ts";
+export { DatagramListener, type DatagramListenerEvents, type SocketAddress } from "./datagram/listener.ts";
 export type { Chunk, DataPacket, Packet } from "./datagram/packet.ts";
 export { readPacket, writePacket } from "./datagram/packet-codec.ts";
 export type { Greeting } from "./greeting.ts";

@@ -56,7 +56,7 @@ export interface SessionEvents {
    * those, call `hold` here, and `release` when they have been sent.
    */
   settle?(before: Settling): void;
-  /** Can take a `pong` or an `error` to send it later, after those replies. It then returns true. */
+  /** Can take a `pong` or an `error` to send it later, after those replies. It then returns true. @internal */
   answer?(message: Message): boolean;
   /** Write out what was sent, then close. No event follows. */
   closed(ending: Ending): void;
@@ -143,7 +143,7 @@ export class Session {
     this.run();
   }
 
-  /** Makes this a gathered link: a message whose address is not 0 is a player's, and goes to `onRouted` unchecked. */
+  /** Makes this a gathered link: a message whose address is not 0 is a player's, and goes to `onRouted` unchecked. @internal */
   gather(onRouted: (message: Message) => void): void {
     this.onRouted = onRouted;
   }

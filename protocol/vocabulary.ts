@@ -82,7 +82,10 @@ function ownEntry(name: string, signature: string, key: MessageDeclaration["key"
 }
 
 function keyRule(name: string, items: readonly Item[], key: NonNullable<MessageDeclaration["key"]>): KeyRule {
-  const { family = name, idItem, removes } = key;
+  const { family = name, idItem, removes, ...rest } = key;
+  const [stray] = Object.keys(rest);
+  if (stray !== undefined)
+    throw new TypeError(`the key of ${name} has no member ${stray}; it can have family, idItem and removes`);
   const aspect = removes ? null : name;
   if (idItem === undefined) return { family, id: 0, aspect };
   const item = items[idItem];

@@ -1,6 +1,6 @@
 // `zstar/client` in a browser. Its types are those of client-node.ts.
 import { dial } from "./client/browser-dial.ts";
-import { type OpenOptions, openClient } from "./client/connect.ts";
+import { connectBy } from "./client/connect.ts";
 import { matchmaking } from "./client/matchmaking.ts";
 import type * as entry from "./client-node.ts";
 
@@ -13,5 +13,4 @@ export { copyState } from "./state/compare.ts";
 
 export const matchmake = matchmaking((url, options) => connect(url, options));
 
-export const connect = ((url: string | URL, options: OpenOptions = {}) =>
-  openClient(dial, url, { ...options, resume: options.resume ?? true })) as typeof entry.connect;
+export const connect = ((url: string | URL, options = {}) => connectBy(dial, url, options)) as typeof entry.connect;

@@ -14,6 +14,7 @@ export { type ErrorCode, WireError } from "../protocol/wire-error.ts";
 export type {
   Abortable,
   Client,
+  ClientPlayer,
   ConnectOptions,
   JoinOptions,
   MessagesOf,
@@ -30,3 +31,4 @@ export type { Control, Scene, SceneObject, Vector } from "./scene/scene.ts";
 export type { StateChange } from "./state/changes.ts";
 export { copyState, type Divergence } from "./state/compare.ts";
 export type { Path } from "./state/path.ts";
+export type { TlsTrust } from "./url.ts";

@@ -13,6 +13,7 @@ export {
   type Client,
   type ClientEventName,
   type ClientLimits,
+  type ClientPlayer,
   type ConnectionLimits,
   type ConnectOptions,
   type Control,
@@ -44,6 +45,7 @@ export {
   type SendableName,
   type StateChange,
   type StateOf,
+  type TlsTrust,
   type Value,
   type Values,
   type ValuesOf,
@@ -62,6 +64,7 @@ export type { UpstreamOptions } from "./proxy/upstream.ts";
 export { type LoadedModel, readModel } from "./scene/read-model.ts";
 export type { Rgba, Thing, ThingOptions, Xyz } from "./scene/thing.ts";
 export {
+  type AnyGame,
   type ControlDeclaration,
   defineGame,
   type Game,
@@ -71,7 +74,7 @@ export {
   type Queue,
 } from "./server/game.ts";
 export type { Log, LogEntry } from "./server/log.ts";
-export type { Audience, Channel, Match, Player, Room, Schedule, Sender } from "./server/room.ts";
+export type { Audience, Channel, Match, Player, Room, Schedule, Seat, Sender } from "./server/room.ts";
 export type { Rooms } from "./server/rooms.ts";
 export type { Sweepable } from "./server/sweep.ts";
 export type { Place } from "./state/place.ts";

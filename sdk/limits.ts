@@ -47,7 +47,7 @@ export interface ServerLimits extends ListenerLimits {
   /** Milliseconds after which an empty room is unloaded, or without a store closed. 60,000 by default. */
   emptyMs: number;
   /** The MiB of memory past which the process counts as short of it. By default, nine tenths of what it may have. */
-  memoryMiB: number;
+  lowMemoryMiB: number;
   /** Milliseconds for which a player's later messages wait for an async handler. 10,000 by default. */
   handlerMs: number;
   /** The bytes that each player may be sent in a second, unless its `budget` is changed. Infinity by default. */
@@ -92,7 +92,7 @@ export const SERVER_LIMITS: Readonly<ServerLimits> = {
   bytesPerSecond: Number.POSITIVE_INFINITY,
   rooms: 1024,
   emptyMs: 60_000,
-  memoryMiB: Number.POSITIVE_INFINITY,
+  lowMemoryMiB: Number.POSITIVE_INFINITY,
   handlerMs: 10_000,
   playerBudget: Number.POSITIVE_INFINITY,
   serverBudget: Number.POSITIVE_INFINITY,

@@ -90,3 +90,11 @@ export function isNearby(fromUrl: string, toUrl: string): boolean {
 export function formatUrl(host: string, port: number): string {
   return `zstar://${host.includes(":") ? `[${host}]` : host}:${port}/`;
 }
+
+/** Whom a client trusts over TLS. */
+export interface TlsTrust {
+  /** Certificates in PEM, in place of the usual authorities. */
+  readonly ca?: string | Uint8Array | undefined;
+  /** False skips the check, so that anyone on the path can pose as the server. */
+  readonly rejectUnauthorized?: boolean | undefined;
+}

@@ -7,7 +7,7 @@ const { createMessage, encode } = protocol;
 const SCHEMES = ["zstar", "zstar+bin", "ws", "zstar+udp", "zstar+bin+udp"];
 const AT_ONCE = 100;
 
-/** @type {import("zstar").Client<typeof MESSAGES>[]} */
+/** @type {import("zstar").Client<unknown, typeof MESSAGES>[]} */
 const held = [];
 let visits = 0;
 
@@ -75,7 +75,7 @@ obey({
   },
 
   async echo(size, count) {
-    const [client] = /** @type {[import("zstar").Client<typeof MESSAGES>]} */ (held);
+    const [client] = /** @type {[import("zstar").Client<unknown, typeof MESSAGES>]} */ (held);
     const text = "x".repeat(size);
     for (let done = 0; done < count; done++) {
       client.send("test.echo", text);

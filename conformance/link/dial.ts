@@ -5,6 +5,7 @@ import { connect as connectTcp, isIP } from "node:net";
 import { connect as connectTls } from "node:tls";
 import { WebSocket } from "ws";
 import { explainDialFailure } from "../../sdk/client/reach.ts";
+import type { TlsTrust } from "../../sdk/url.ts";
 import { SUBPROTOCOLS, type Target } from "../../sdk/url.ts";
 import { NotApplicable, Unreachable, Violation } from "../talk/outcomes.ts";
 import type { Trial } from "../talk/trial.ts";
@@ -16,14 +17,6 @@ import { StreamLink } from "./stream-link.ts";
 import { type Arrival, UdpPort } from "./udp-port.ts";
 import { WebSocketLink } from "./websocket-link.ts";
 
-/** How the runner checks a server's certificate. */
-export interface Trust {
-  /** A certificate to trust, in PEM. */
-  readonly ca?: string | Uint8Array | undefined;
-  /** False takes any certificate. */
-  readonly rejectUnauthorized?: boolean | undefined;
-}
-
 const ASK_AGAIN_MS = 250;
 
 export const newId = (): string => randomBytes(8).toString("hex");
@@ -34,7 +27,7 @@ export class Dialer {
   readonly tls: { ca: Buffer | undefined; rejectUnauthorized: boolean };
   private readonly trial: Trial;
 
-  constructor(trial: Trial, target: Target, { ca, rejectUnauthorized = true }: Trust = {}) {
+  constructor(trial: Trial, target: Target, { ca, rejectUnauthorized = true }: TlsTrust = {}) {
     this.trial = trial;
     this.target = target;
     this.tls = { ca: ca === undefined ? undefined : Buffer.from(ca), rejectUnauthorized };

@@ -11,7 +11,7 @@ const isSkipped = ({ verdict, isKnown, isUnexpected }: Result): boolean =>
   !isUnexpected && (isKnown || verdict === "not-applicable");
 
 function testCase(result: Result): string {
-  const { id, variant, findings, milliseconds, reason } = result;
+  const { id, variant, findings, durationMs, reason } = result;
   const [first] = findings;
   const message =
     first === undefined
@@ -22,7 +22,7 @@ function testCase(result: Result): string {
     ? element("failure", { message, type: first?.requirement.id ?? "unexpected-pass" }, body)
     : (isSkipped(result) ? element("skipped", { message: reason ?? `known failure: ${message}` }) : "") +
       (body === "" ? "" : element("system-out", {}, body));
-  return element("testcase", { classname: variant ?? "codec", name: id, time: milliseconds / 1000 }, content);
+  return element("testcase", { classname: variant ?? "codec", name: id, time: durationMs / 1000 }, content);
 }
 
 function testSuite(name: string, results: readonly Result[]): string {
@@ -32,13 +32,13 @@ function testSuite(name: string, results: readonly Result[]): string {
     failures: results.filter(({ isUnexpected }) => isUnexpected).length,
     errors: 0,
     skipped: results.filter(isSkipped).length,
-    time: results.reduce((sum, { milliseconds }) => sum + milliseconds, 0) / 1000,
+    time: results.reduce((sum, { durationMs }) => sum + durationMs, 0) / 1000,
   };
   return element("testsuite", attributes, `\n${results.map(testCase).join("")}`);
 }
 
 /** JUnit XML: a suite for each variant. A warning passes, with its details as output, and a problem is an error. */
-export function junitReport({ results, problems, subject, standardError, milliseconds }: Report): string {
+export function junitReport({ results, problems, subject, standardError, durationMs }: Report): string {
   const variants = [...new Set(results.map(({ variant }) => variant))];
   const suites = variants.map((variant) =>
     testSuite(
@@ -64,7 +64,7 @@ export function junitReport({ results, problems, subject, standardError, millise
     tests: results.length + errors.length,
     failures: results.filter(({ isUnexpected }) => isUnexpected).length,
     errors: errors.length,
-    time: milliseconds / 1000,
+    time: durationMs / 1000,
   };
   return `<?xml version="1.0" encoding="UTF-8"?>\n${element("testsuites", totals, `\n${suites.join("")}`)}`;
 }

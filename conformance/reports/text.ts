@@ -1,6 +1,6 @@
 import { printable } from "../../sdk/printable.ts";
 import type { Finding, Report, Result } from "../report.ts";
-import type { Step } from "../talk/transcript.ts";
+import type { ExchangeStep } from "../talk/transcript.ts";
 import { count } from "../wire/describe.ts";
 
 /** Gives text a look, such as a terminal's colour. */
@@ -29,9 +29,9 @@ export function resultLine(result: Result, paint: Paint, columns = Number.POSITI
   return `  ${paint(lookOf(result), labelOf(result).padEnd(6))} ${id} ${paint("dim", comment)}`;
 }
 
-export function stepLine({ ms, connection, kind, shown }: Step): string {
+export function stepLine({ atMs, connection, kind, shown }: ExchangeStep): string {
   const said = kind === "note" ? `(${shown})` : shown;
-  return `${String(ms).padStart(5)} ms ${VERBS[kind]} ${connection === "" ? "" : `${connection}: `}${said}`;
+  return `${String(atMs).padStart(5)} ms ${VERBS[kind]} ${connection === "" ? "" : `${connection}: `}${said}`;
 }
 
 export const UNEXPECTED_PASS =
@@ -72,7 +72,7 @@ export function details(result: Result, paint = plain): string {
 
 const isStrictWarning = ({ verdict, isUnexpected }: Result): boolean => verdict === "warning" && isUnexpected;
 
-export function summary({ counts, results, milliseconds }: Report): string {
+export function summary({ counts, results, durationMs }: Report): string {
   const known = results.filter(({ isKnown, findings }) => isKnown && findings.length > 0).length;
   const surprises = results.filter(({ isKnown, isUnexpected }) => isKnown && isUnexpected).length;
   const parts = [
@@ -84,7 +84,7 @@ export function summary({ counts, results, milliseconds }: Report): string {
     ...(surprises > 0 ? [`${surprises} passed unexpectedly`] : []),
     ...(counts.notRun > 0 ? [`${counts.notRun} not run`] : []),
   ];
-  return `${parts.join(", ")} in ${(milliseconds / 1000).toFixed(1)} s`;
+  return `${parts.join(", ")} in ${(durationMs / 1000).toFixed(1)} s`;
 }
 
 /** Each failure and warning in full, and then the totals. */

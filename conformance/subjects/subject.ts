@@ -1,5 +1,5 @@
+import type { TlsTrust } from "../../sdk/url.ts";
 import type { Case } from "../case.ts";
-import type { Trust } from "../link/dial.ts";
 import type { Trial } from "../talk/trial.ts";
 import type { Variant } from "../variant.ts";
 import type { Surroundings } from "./child.ts";
@@ -10,7 +10,7 @@ export interface Access {
   /** For the greeting, each as `key=value`. */
   readonly options: readonly string[];
   readonly gatherToken: string | undefined;
-  readonly tls: Trust | undefined;
+  readonly tls: TlsTrust | undefined;
   readonly surroundings: Surroundings;
 }
 

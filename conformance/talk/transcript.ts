@@ -4,9 +4,9 @@ import type { Encoding } from "../wire/message.ts";
 import type { Secrets } from "./secrets.ts";
 
 /** One step of what was exchanged in a case. */
-export interface Step {
+export interface ExchangeStep {
   /** Since the case began. */
-  readonly ms: number;
+  readonly atMs: number;
   /** Which connection, such as `player 2`. Empty for the first. */
   readonly connection: string;
   readonly kind: "sent" | "received" | "note";
@@ -16,7 +16,7 @@ export interface Step {
   readonly hex: string;
 }
 
-interface Entry extends Pick<Step, "ms" | "connection" | "kind"> {
+interface Entry extends Pick<ExchangeStep, "atMs" | "connection" | "kind"> {
   readonly bytes: Uint8Array;
   /** Put off until it is needed, since most cases pass. */
   readonly show: () => string;
@@ -75,12 +75,12 @@ export class Transcript {
     this.entries = [];
   }
 
-  steps(): Step[] {
-    const steps = this.entries.map(({ ms, connection, kind, bytes, show }) => {
-      return { ms, connection, kind, shown: show(), hex: Buffer.from(bytes.subarray(0, KEPT_BYTES)).toString("hex") };
+  steps(): ExchangeStep[] {
+    const steps = this.entries.map(({ atMs, connection, kind, bytes, show }) => {
+      return { atMs, connection, kind, shown: show(), hex: Buffer.from(bytes.subarray(0, KEPT_BYTES)).toString("hex") };
     });
     const earlier = {
-      ms: 0,
+      atMs: 0,
       connection: "",
       kind: "note" as const,
       shown: count(this.dropped, "earlier step"),
@@ -89,8 +89,8 @@ export class Transcript {
     return this.dropped === 0 ? steps : [earlier, ...steps];
   }
 
-  private add(entry: Omit<Entry, "ms">): void {
-    this.entries.push({ ...entry, ms: Math.round(performance.now() - this.startedAt) });
+  private add(entry: Omit<Entry, "atMs">): void {
+    this.entries.push({ ...entry, atMs: Math.round(performance.now() - this.startedAt) });
     this.dropped += this.entries.splice(0, this.entries.length - KEPT_STEPS).length;
   }
 }

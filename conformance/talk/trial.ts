@@ -2,12 +2,12 @@ import { setImmediate } from "node:timers/promises";
 import { seededRandom } from "../../sdk/network/random.ts";
 import { Violation } from "./outcomes.ts";
 import type { Secrets } from "./secrets.ts";
-import { type Step, Transcript } from "./transcript.ts";
+import { type ExchangeStep, Transcript } from "./transcript.ts";
 
 /** A violation, with what led up to it. */
 export interface Sighting {
   readonly violation: Violation;
-  readonly exchange: readonly Step[];
+  readonly exchange: readonly ExchangeStep[];
   /** The row of the case's table, if it has one. */
   readonly row: string | undefined;
 }

@@ -88,12 +88,12 @@ export class DatagramConnection {
     return Math.max(0, this.outgoing.length - this.outgoing.next);
   }
 
-  /** How much of the stream has arrived. */
+  /** How much of the stream has arrived. @internal */
   get arrived(): number {
     return this.outgoing.acknowledged;
   }
 
-  /** When the peer was last heard. */
+  /** When the peer was last heard. @internal */
   get lastHeard(): number {
     return this.heardAt;
   }

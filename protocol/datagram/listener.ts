@@ -12,7 +12,7 @@ export interface SocketAddress {
 }
 
 /** What a {@link DatagramListener} asks of the code around it. */
-export interface ListenerEvents {
+export interface DatagramListenerEvents {
   /** Send this datagram. */
   transmit(datagram: Uint8Array, to: SocketAddress): void;
   /** At least 8 bytes of a hash of the text, such as HMAC-SHA-256, under a key that only this server knows. */
@@ -40,14 +40,14 @@ interface Route {
 
 /** A server's UDP port, with no I/O and no clock: it makes clients prove their addresses, and sorts their packets. */
 export class DatagramListener {
-  private readonly events: ListenerEvents;
+  private readonly events: DatagramListenerEvents;
   private readonly routes = new Map<string, Route>();
   private period = 0;
   private periodEnd = Number.NEGATIVE_INFINITY;
   /** The ids that closed in this period and in the last, whose cookies are still good (UDP-8). */
   private closed: [Set<string>, Set<string>] = [new Set(), new Set()];
 
-  constructor(events: ListenerEvents) {
+  constructor(events: DatagramListenerEvents) {
     this.events = events;
   }
 
@@ -93,7 +93,7 @@ export class DatagramListener {
   }
 
   private open(id: string, encoding: Encoding, peer: SocketAddress, now: number): DatagramConnection | undefined {
-    let user: ReturnType<ListenerEvents["accept"]>;
+    let user: ReturnType<DatagramListenerEvents["accept"]>;
     const events: DatagramEvents = {
       transmit: (datagram) => this.events.transmit(datagram, route.peer),
       stream: (bytes) => user?.stream(bytes),

@@ -3,13 +3,15 @@ import { direct } from "../../protocol/message.ts";
 import type { Decoded } from "../../protocol/reader.ts";
 import { WireError } from "../../protocol/wire-error.ts";
 import type { ConnectOptions } from "../client/client.ts";
-import { greetingOf, openClient } from "../client/connect.ts";
+import { greetingOf, JOIN_OPTIONS, openClient } from "../client/connect.ts";
 import type { LiveClient } from "../client/live-client.ts";
 import { deferred } from "../deferred.ts";
 import { LISTENER_LIMITS, type ListenerLimits, resolveLimits } from "../limits.ts";
 import { dial } from "../node/dial.ts";
 import { listen } from "../node/listen.ts";
 import type { Listener, ListenOptions } from "../node/listener.ts";
+import { LISTEN_OPTIONS } from "../node/listener.ts";
+import { checkOptions } from "../options.ts";
 import { relayContext } from "../proxy/context.ts";
 import { relayService } from "../proxy/proxy.ts";
 import { refuseLoop, type UpstreamOptions } from "../proxy/upstream.ts";
@@ -46,6 +48,7 @@ export async function record(
   file: string,
   options: RecordOptions = {},
 ): Promise<Listener & Recording> {
+  checkOptions("record", options, { ...LISTEN_OPTIONS, limits: true, overwrite: true, upstream: true });
   const { upstream = {}, overwrite = false } = options;
   const { label } = parseUrl(url, upstream.encoding);
   const limits = resolveLimits(LISTENER_LIMITS, options.limits);
@@ -66,6 +69,7 @@ export async function record(
 
 /** Joins the server at a URL as one player, and writes what it sends to a file, until either side closes. */
 export async function watch(url: string | URL, file: string, options: WatchOptions = {}): Promise<Recording> {
+  checkOptions("watch", options, { ...JOIN_OPTIONS, tls: true, overwrite: true });
   const target = parseUrl(url, options.encoding);
   const early: Decoded[] = [];
   let take = (decoded: Decoded): unknown => early.push(decoded);

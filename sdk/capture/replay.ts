@@ -1,7 +1,9 @@
 import { setMaxListeners } from "node:events";
 import type { Message } from "../../protocol/message.ts";
 import type { ConnectOptions } from "../client/client.ts";
+import { JOIN_OPTIONS } from "../client/connect.ts";
 import { CLIENT_LIMITS, resolveLimits } from "../limits.ts";
+import { checkOptions } from "../options.ts";
 import { parseUrl } from "../url.ts";
 import { Actor } from "./actor.ts";
 import { pacer, readCapture } from "./read-capture.ts";
@@ -28,6 +30,15 @@ export interface ReplayOptions extends Omit<ConnectOptions, "messages"> {
  * replied to all of it. Rejects if the file is no capture or the server cannot be reached.
  */
 export async function replay(file: string, url: string | URL, options: ReplayOptions = {}): Promise<void> {
+  checkOptions("replay", options, {
+    ...JOIN_OPTIONS,
+    tls: true,
+    connection: true,
+    speed: true,
+    waitMs: true,
+    onMessage: true,
+    onError: true,
+  });
   const stop = new AbortController();
   const signal = options.signal === undefined ? stop.signal : AbortSignal.any([options.signal, stop.signal]);
   // Every connection listens to it.

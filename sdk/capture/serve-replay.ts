@@ -9,6 +9,8 @@ import type { Carrier } from "../link/carrier.ts";
 import { asGreeting } from "../messages.ts";
 import { listen } from "../node/listen.ts";
 import type { Listener, ListenOptions } from "../node/listener.ts";
+import { LISTEN_OPTIONS } from "../node/listener.ts";
+import { checkOptions } from "../options.ts";
 import { messageOf } from "../printable.ts";
 import { relayContext } from "../proxy/context.ts";
 import { Guest } from "../proxy/guest.ts";
@@ -36,6 +38,7 @@ interface Playback {
  * the file are logged once and skipped. Rejects if the file is no capture.
  */
 export async function serveReplay(file: string, options: ServeReplayOptions = {}): Promise<Listener> {
+  checkOptions("serveReplay", options, { ...LISTEN_OPTIONS, limits: true, connection: true, speed: true });
   const { speed = 1, connection: wanted } = options;
   const limits = resolveLimits(LISTENER_LIMITS, options.limits);
   pacer(speed, undefined);

@@ -10,6 +10,7 @@ import type { ClientEventName, InputsOf, NoMessages, SendableName, ValuesOf } fr
 import type { Scene } from "../scene/scene.ts";
 import type { StateChange } from "../state/changes.ts";
 import type { Divergence } from "../state/compare.ts";
+import type { TlsTrust } from "../url.ts";
 
 /** A state as a client has it: the same data, which only the server changes. */
 export type Replicated<State> =
@@ -42,7 +43,7 @@ export interface JoinOptions {
   /** A credential for the game's `login`. */
   token?: string;
   /** More options for the greeting. */
-  options?: Readonly<Record<string, string>>;
+  options?: Readonly<Record<string, string>> | ReadonlyMap<string, string>;
   /** For a `ws` or `wss` URL; the others name theirs. Text by default. */
   encoding?: Encoding;
   /** False makes a connection that breaks the end. By default the client connects again, as the same player if it can. */
@@ -58,21 +59,28 @@ export interface ConnectOptions<Messages extends Declarations = NoMessages> exte
   /** The game's own messages, as in its definition. They give `send` and `on` their types. */
   messages?: Messages;
   /** Whom to trust over TLS. A browser decides that by itself. */
-  tls?: {
-    /** Certificates in PEM, in place of the usual authorities. */
-    ca?: string | Uint8Array;
-    /** False skips the check, so that anyone on the path can pose as the server. */
-    rejectUnauthorized?: boolean;
-  };
+  tls?: TlsTrust;
+}
+
+/** Who a client is to its server. A server that is not made with this SDK may not say. */
+export interface ClientPlayer {
+  /** The same as `player.id` on the server. It changes if the client comes back as a new player. */
+  readonly id: number | undefined;
+  /** The name that the server has given it. */
+  readonly name: string | undefined;
+  /** The room that it is in. */
+  readonly room: string | undefined;
 }
 
 /**
  * A connection to a server. Listeners that are added straight after `await connect(...)` miss nothing. What a
  * listener throws becomes an uncaught exception, and the other listeners still run.
  */
-export interface Client<Messages extends Declarations = NoMessages, State = unknown> extends AsyncIterable<Message> {
+export interface Client<State = unknown, Messages extends Declarations = NoMessages> extends AsyncIterable<Message> {
   /** The server's `olleh`: its name, and options such as `room`, `player` and `id`. */
   readonly server: Greeting;
+  /** Its own id, name and room. */
+  readonly player: ClientPlayer;
   /** What the server has described so far. After `await client.ping()` it holds all that was there on joining. */
   readonly scene: Scene;
   /**

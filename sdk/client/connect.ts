@@ -4,6 +4,7 @@ import { createVocabulary, type Declarations } from "../../protocol/vocabulary.t
 import { type Clock, systemClock } from "../clock.ts";
 import { CLIENT_LIMITS, resolveLimits } from "../limits.ts";
 import { createEndpoint } from "../link/endpoint.ts";
+import { checkOptions, type OptionNames } from "../options.ts";
 import { parseUrl, type Target } from "../url.ts";
 import type { ConnectOptions, JoinOptions } from "./client.ts";
 import type { Opening } from "./client-link.ts";
@@ -18,6 +19,27 @@ export interface OpenOptions extends ConnectOptions<Declarations> {
   isContact?: boolean | undefined;
   trace?: (decoded: Decoded) => void;
   traceSent?: Opening["traceSent"];
+}
+
+export const JOIN_OPTIONS: OptionNames<JoinOptions> = {
+  name: true,
+  room: true,
+  token: true,
+  options: true,
+  encoding: true,
+  resume: true,
+  limits: true,
+  signal: true,
+};
+
+/** What `connect` does, in Node.js and in a browser. */
+export async function connectBy(
+  dial: Dial,
+  url: string | URL,
+  options: ConnectOptions<Declarations>,
+): Promise<LiveClient> {
+  checkOptions("connect", options, { ...JOIN_OPTIONS, messages: true, tls: true });
+  return openClient(dial, url, { ...options, resume: options.resume ?? true });
 }
 
 export async function openClient(dial: Dial, url: string | URL, options: OpenOptions): Promise<LiveClient> {
@@ -69,5 +91,6 @@ export function greetingOf({ name = "", room, token, options }: JoinOptions, tar
   const pairs = Object.entries({ room: room || target.room || undefined, token }).filter(
     ([, value]) => value !== undefined,
   );
-  return { name, options: new Map([...Object.entries(options ?? {}), ...(pairs as [string, string][])]) };
+  const further = options instanceof Map ? options : Object.entries(options ?? {});
+  return { name, options: new Map([...further, ...(pairs as [string, string][])]) };
 }

@@ -13,7 +13,8 @@ import { compose } from "../messages.ts";
 import { SceneModel } from "../scene/scene-model.ts";
 import type { StateChange } from "../state/changes.ts";
 import type { Divergence } from "../state/compare.ts";
-import type { Abortable, Client } from "./client.ts";
+import type { Abortable, Client, ClientPlayer } from "./client.ts";
+import { ClientControls } from "./client-controls.ts";
 import { ClientLink, type Opening } from "./client-link.ts";
 import { ClientState } from "./client-state.ts";
 import { Listeners } from "./listeners.ts";
@@ -48,6 +49,7 @@ export class LiveClient implements Client {
   private readonly drains = new Listeners<void>();
   private readonly drops = new Listeners<string>();
   private readonly returns = new Listeners<boolean>();
+  private readonly controls: ClientControls;
   private readonly replica: ClientState;
   private readonly serverClock: ServerClock;
   private readonly endings = new Listeners<Ending>();
@@ -65,6 +67,7 @@ export class LiveClient implements Client {
     const released = deferred<Ending>();
     this.endpoint = endpoint;
     this.scene = new SceneModel(endpoint.vocabulary);
+    this.controls = new ClientControls(this.scene, (id, value) => this.send("control", id, value));
     this.serverClock = new ServerClock(endpoint.clock);
     this.replica = new ClientState(
       endpoint.limits.stateBytes,
@@ -110,6 +113,12 @@ export class LiveClient implements Client {
 
   get connection(): Connection {
     return this.link.connection;
+  }
+
+  get player(): ClientPlayer {
+    const { options } = this.server;
+    const id = options.get("id") ?? "";
+    return { id: /^\d+$/.test(id) ? Number(id) : undefined, name: options.get("player"), room: options.get("room") };
   }
 
   get away(): boolean {
@@ -197,11 +206,7 @@ export class LiveClient implements Client {
   }
 
   control(name: string, value: number): void {
-    const control = this.scene.controls().find((defined) => defined.name === name);
-    if (control === undefined) {
-      throw new TypeError(`the server has defined no control ${excerpt(name)}; after connecting, await ping() first`);
-    }
-    this.send("control", control.id, value);
+    this.controls.set(name, value);
   }
 
   on(name: string, listener: (...values: never) => void): Cancel {
@@ -282,6 +287,7 @@ export class LiveClient implements Client {
 
   private comeBack(isResumed: boolean): void {
     if (this.hasNewScene) {
+      this.controls.startOver(isResumed);
       // SCENE-3. The state stays until the new snapshot replaces it, so that listeners hear what has changed.
       this.scene.clear();
       this.replica.mirror.startOver();
@@ -312,6 +318,7 @@ export class LiveClient implements Client {
   private pass(message: Message): void {
     const { sceneBytes, unreadBytes, queueBytes } = this.endpoint.limits;
     this.scene.apply(message);
+    if (message.name === "controlDef") this.controls.defined(message.values[0] as string);
     this.mailbox.put(message);
     if (!this.looping) this.mailbox.trim(unreadBytes);
     this.arrivals.emit(message);

@@ -31,6 +31,7 @@ interface Introduction {
 
 const DEFAULT_LEASE_MS = 2000;
 const DIAL_MS = 1000;
+const MOST_STRANGERS = 1024;
 const REDIAL_MS = 100;
 
 /** A server's part in a cluster: its store, and the links by which players reach rooms on other nodes. */
@@ -40,6 +41,8 @@ export class ClusterNode {
   private readonly whereabouts: Whereabouts = { host: "", port: 0 };
   private readonly server = createServer((socket) => this.take(socket));
   private readonly incoming = new Set<Socket>();
+  /** Those of them that have not shown the secret yet. */
+  private readonly strangers = new Set<Socket>();
   /** Each with the node that it leads to. */
   private readonly outgoing = new Map<Tunnel, { readonly node: string; beats: number }>();
   private host: GameHost | undefined;
@@ -138,13 +141,22 @@ export class ClusterNode {
   private take(socket: Socket): void {
     const tunnel = new Tunnel(socket);
     this.incoming.add(socket.on("close", () => this.incoming.delete(socket)));
-    socket.setTimeout(10 * DIAL_MS, () => socket.destroy());
+    // A deadline and not an idle timeout, which a trickle would put off for ever.
+    const deadline = setTimeout(() => socket.destroy(), 10 * DIAL_MS).unref();
+    const forget = (): void => {
+      clearTimeout(deadline);
+      this.strangers.delete(socket);
+    };
+    this.strangers.add(socket.on("close", forget));
+    const [oldest = socket] = this.strangers;
+    if (this.strangers.size > MOST_STRANGERS && this.strangers.delete(oldest)) oldest.destroy();
     tunnel.onFirst((bytes) => {
       const introduction = this.read(bytes);
       if (introduction === undefined || this.host === undefined) return tunnel.destroy();
       const { encoding, address, room, admission } = introduction;
       const { reception, context } = this.host;
-      socket.setTimeout(0).setKeepAlive(true, 10 * DIAL_MS);
+      forget();
+      socket.setKeepAlive(true, 10 * DIAL_MS);
       reception.accept(tunnel.resemble(introduction), {
         ...{ encoding, address, room, deadline: context.clock.now() + context.limits.greetingMs },
         admission: admission && { ...admission, data: decodePlayerData(admission.data) },

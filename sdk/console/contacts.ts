@@ -3,7 +3,7 @@ import { parseUrl } from "../url.ts";
 import type { GameConsole } from "./game-console.ts";
 import { Layer } from "./layer.ts";
 
-/** How many a server can name in one stay. */
+/** How many a server can have at a time. */
 const MOST_CONTACTS = 8;
 
 /** The further servers that a console's server has brought in, which only draw and chat (CONN-34). */

@@ -29,7 +29,7 @@ test("a thing that came and went unsent costs no removal", async () => {
   const onTick = (room) => fire(room).map((bullet) => room.after(100, () => room.despawn(bullet)));
   const { server, client, player } = await budgeted({ onTick }, { playerBudget: 1000, queueBytes: 20_000 });
   await server.advance(20_000);
-  expect(player.connected).toBe(true);
+  expect(player.hasLeft).toBe(false);
   expect(client.valuesOf("objectRemove").length).toBeLessThanOrEqual(client.valuesOf("object").length);
   expect(client.scene.objects().length).toBeLessThan(30);
 });

@@ -42,7 +42,7 @@ export function warningsOf({ generator, actions }: LoadReport): string[] {
     const lag = generator.lagMs === null ? "" : `, and ${figure(generator.lagMs.p99)} ms late at p99`;
     warnings.push(
       `the load generator was a bottleneck: its event loop was ${Math.round(generator.busy * 100)}% busy${lag}. ` +
-        "The latencies include that; use fewer bots, or more processes or machines",
+        "The latencies include that; stop other work on this machine, or use fewer bots, or more processes or machines",
     );
   }
   if (actions.heldBack > 0) {

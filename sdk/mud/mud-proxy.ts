@@ -2,6 +2,8 @@ import { excerpt } from "../../protocol/wire-error.ts";
 import { HOST_LIMITS, type HostLimits, resolveLimits } from "../limits.ts";
 import { listen } from "../node/listen.ts";
 import type { Listener, ListenOptions } from "../node/listener.ts";
+import { LISTEN_OPTIONS } from "../node/listener.ts";
+import { checkOptions } from "../options.ts";
 import { relayContext } from "../proxy/context.ts";
 import { Reception } from "../server/reception.ts";
 import { loadCharset } from "./charset.ts";
@@ -28,6 +30,14 @@ const TELNET_PORT = 23;
 
 /** Offers the MUD at a `telnet://host:port` URL to z* clients. Rejects with a `TypeError` for a bad URL or option. */
 export async function mudProxy(url: string | URL, options: MudProxyOptions = {}): Promise<Listener> {
+  checkOptions("mudProxy", options, {
+    ...LISTEN_OPTIONS,
+    limits: true,
+    charset: true,
+    name: true,
+    secret: true,
+    unreliable: true,
+  });
   const { secret } = options;
   const parsed = URL.parse(String(url));
   if (parsed?.protocol !== "telnet:" || parsed.hostname === "") {

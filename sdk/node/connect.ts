@@ -1,6 +1,6 @@
 import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { Client, ConnectOptions, MessagesOf, StateOf } from "../client/client.ts";
-import { openClient } from "../client/connect.ts";
+import { connectBy } from "../client/connect.ts";
 import { matchmaking } from "../client/matchmaking.ts";
 import type { NoMessages } from "../messages.ts";
 import { dial } from "./dial.ts";
@@ -12,14 +12,16 @@ import { dial } from "./dial.ts";
 export function connect<const Messages extends Declarations = NoMessages>(
   url: string | URL,
   options?: ConnectOptions<Messages>,
-): Promise<Client<Messages>>;
+): Promise<Client<unknown, Messages>>;
 /** `connect<typeof game>(url, { messages })` gives the client's `state` its type too, and needs only a type import. */
 export function connect<TheGame extends { readonly name: string }>(
   url: string | URL,
-  options?: ConnectOptions<MessagesOf<TheGame>>,
-): Promise<Client<MessagesOf<TheGame>, StateOf<TheGame>>>;
+  ...options: keyof MessagesOf<TheGame> extends never
+    ? [options?: ConnectOptions]
+    : [options: ConnectOptions<MessagesOf<TheGame>> & { messages: MessagesOf<TheGame> }]
+): Promise<Client<StateOf<TheGame>, MessagesOf<TheGame>>>;
 export function connect(url: string | URL, options: ConnectOptions<Declarations> = {}): Promise<unknown> {
-  return openClient(dial, url, { ...options, resume: options.resume ?? true });
+  return connectBy(dial, url, options);
 }
 
 /**

@@ -1,3 +1,4 @@
+import type { OptionNames } from "../options.ts";
 import type { Log } from "../server/log.ts";
 
 /** Where and how a server, a proxy or a host listens. */
@@ -23,6 +24,17 @@ export interface ListenOptions {
   /** Takes the log. By default, errors and warnings go to standard error. */
   log?: Log;
 }
+
+export const LISTEN_OPTIONS: OptionNames<ListenOptions> = {
+  host: true,
+  port: true,
+  udp: true,
+  unix: true,
+  tls: true,
+  origins: true,
+  assets: true,
+  log: true,
+};
 
 /** Something that takes players on a port. */
 export interface Listener {

@@ -4,6 +4,7 @@ import type { ClusterOptions } from "../cluster/options.ts";
 import type { ServerLimits } from "../limits.ts";
 import type { NoMessages } from "../messages.ts";
 import { watchMemory } from "../operations/memory.ts";
+import { checkOptions } from "../options.ts";
 import { compileGame } from "../server/compile-game.ts";
 import type { Game } from "../server/game.ts";
 import { GameHost } from "../server/game-host.ts";
@@ -11,6 +12,7 @@ import { type Rooms, roomsOf } from "../server/rooms.ts";
 import { LocalStore } from "../store/local-store.ts";
 import { listen, serverClock } from "./listen.ts";
 import type { Listener, ListenOptions } from "./listener.ts";
+import { LISTEN_OPTIONS } from "./listener.ts";
 
 /** Options of {@link serve}. */
 export interface ServeOptions extends ListenOptions {
@@ -41,11 +43,22 @@ export async function serve<State, Messages extends Declarations, Data>(
   game: Game<State, Messages, Data>,
   options: ServeOptions = {},
 ): Promise<Server<State, Messages, Data>> {
+  checkOptions("serve", options, {
+    ...LISTEN_OPTIONS,
+    limits: true,
+    gatherToken: true,
+    data: true,
+    redis: true,
+    cluster: true,
+    metrics: true,
+  });
   const { data, redis, gatherToken } = options;
   if (data !== undefined && redis !== undefined)
     throw new TypeError("a server keeps its data in a folder or in Redis, not in both");
   if (redis !== undefined && gatherToken !== undefined)
     throw new TypeError("a node of a cluster takes no gathered link");
+  if (options.cluster !== undefined && redis === undefined) throw new TypeError("the option cluster goes with redis");
+  checkOptions("cluster", options.cluster ?? {}, { advertise: true, port: true, leaseMs: true });
   if (data === "") throw new TypeError("the name of the folder for the data is empty");
   let node: ClusterNode | undefined;
   const { service, listener } = await listen(options, async (log) => {

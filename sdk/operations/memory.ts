@@ -15,7 +15,7 @@ function isShortOfMemory(mostMiB: number): boolean {
 /** While the process is short of memory, unloads the empty rooms and tells the others. */
 export function watchMemory({ context: { clock, limits, log }, directory, closers }: GameHost): void {
   const look = (): void => {
-    const isShort = isShortOfMemory(limits.memoryMiB);
+    const isShort = isShortOfMemory(limits.lowMemoryMiB);
     cancel = clock.after(isShort ? QUIET_MS : LOOK_MS, look);
     if (!isShort) return;
     log({

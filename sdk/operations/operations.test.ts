@@ -46,7 +46,7 @@ test("when memory is short, empty rooms are unloaded and the others are told", a
   const tell = (what) => (room) => events.push(`${what} ${room.name}`);
   const server = createTestServer(
     { name: "g", onUnload: tell("unload"), onLowMemory: tell("low") },
-    { durable: true, limits: { memoryMiB: 1 } },
+    { durable: true, limits: { lowMemoryMiB: 1 } },
   );
   await (await server.join({ room: "den" })).close();
   await server.advance(12_000);

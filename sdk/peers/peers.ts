@@ -2,6 +2,7 @@ import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { MAX_PORT, type Message } from "../../protocol/message.ts";
 import { excerpt } from "../../protocol/wire-error.ts";
+import { checkOptions } from "../options.ts";
 import { messageOf } from "../printable.ts";
 import { DEFAULT_PORT } from "../url.ts";
 import { keyOf, pack, unpack } from "./envelope.ts";
@@ -52,6 +53,15 @@ export function parseAddress(text: string): { host: string; port: number } {
 
 /** Opens a port for a game that has no server. */
 export async function openPeers(options: PeersOptions): Promise<Peers> {
+  checkOptions("openPeers", options, {
+    host: true,
+    port: true,
+    seeds: true,
+    discover: true,
+    secret: true,
+    onMessages: true,
+    onTrouble: true,
+  });
   const { port = DEFAULT_PORT, seeds = [], discover, secret, onMessages, onTrouble } = options;
   if (secret === "") throw new TypeError("the secret is empty");
   const isLocal = seeds.map(parseAddress).every((seed) => /^(localhost$|127\.)/i.test(seed.host)) && !discover;

@@ -4,6 +4,8 @@ import { deferred } from "../deferred.ts";
 import { HOST_LIMITS, type HostLimits, resolveLimits } from "../limits.ts";
 import { listen } from "../node/listen.ts";
 import type { Listener, ListenOptions } from "../node/listener.ts";
+import { LISTEN_OPTIONS } from "../node/listener.ts";
+import { checkOptions } from "../options.ts";
 import { relayContext } from "./context.ts";
 import { ProgramHost } from "./program-host.ts";
 
@@ -38,6 +40,17 @@ export interface Host extends Listener {
  * and no shell reads it. Rejects if the program cannot be started.
  */
 export async function host(command: readonly string[], options: HostOptions = {}): Promise<Host> {
+  checkOptions("host", options, {
+    ...LISTEN_OPTIONS,
+    limits: true,
+    cwd: true,
+    encoding: true,
+    env: true,
+    name: true,
+    onStandardError: true,
+    restart: true,
+    unreliable: true,
+  });
   const { restart = false, encoding = "text", cwd, env, onStandardError } = options;
   const [file, ...args] = Array.isArray(command) ? command : [];
   if (typeof file !== "string" || file === "") throw new TypeError('the command is a list, such as ["sh", "game.sh"]');

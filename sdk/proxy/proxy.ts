@@ -3,6 +3,8 @@ import { HOST_LIMITS, type HostLimits, resolveLimits } from "../limits.ts";
 import { Impairment } from "../network/impairment.ts";
 import { listen, serverClock } from "../node/listen.ts";
 import type { Listener, ListenOptions } from "../node/listener.ts";
+import { LISTEN_OPTIONS } from "../node/listener.ts";
+import { checkOptions } from "../options.ts";
 import type { ListenerContext } from "../server/context.ts";
 import { Reception, type Service } from "../server/reception.ts";
 import { relayContext } from "./context.ts";
@@ -35,6 +37,17 @@ export interface ProxyOptions extends ListenOptions {
  * also if the server cannot be reached or refuses the link.
  */
 export async function proxy(url: string | URL, options: ProxyOptions = {}): Promise<Listener> {
+  checkOptions("proxy", options, {
+    ...LISTEN_OPTIONS,
+    limits: true,
+    gather: true,
+    upstream: true,
+    unreliable: true,
+    delayMs: true,
+    jitterMs: true,
+    loss: true,
+    seed: true,
+  });
   const { gather = false, upstream = {}, unreliable, delayMs, jitterMs, loss, seed = randomInt(2 ** 32) } = options;
   const impairment = new Impairment({ delayMs, jitterMs, loss }, seed, serverClock);
   const { listener } = await listen(

@@ -1,6 +1,5 @@
 import { lookup } from "node:dns/promises";
 import type { Encoding } from "../../protocol/codec.ts";
-import type { ConnectOptions } from "../client/client.ts";
 import { reach } from "../client/reach.ts";
 import { CLIENT_LIMITS } from "../limits.ts";
 import type { Carrier } from "../link/carrier.ts";
@@ -8,9 +7,9 @@ import { createEndpoint, type Endpoint } from "../link/endpoint.ts";
 import { PAIR_BYTES } from "../link/pair.ts";
 import { dial } from "../node/dial.ts";
 import type { Listener, ListenOptions } from "../node/listener.ts";
-
 import type { ListenerContext } from "../server/context.ts";
 import { isAssetPath } from "../site/media-types.ts";
+import type { TlsTrust } from "../url.ts";
 import { isLoopback, parseUrl, siteOf, type Target } from "../url.ts";
 
 /** How a proxy connects to its server. */
@@ -18,7 +17,7 @@ export interface UpstreamOptions {
   /** For a `ws` or `wss` URL; the others name theirs. Text by default. */
   encoding?: Encoding;
   /** Whom to trust over TLS, as for `connect`. */
-  tls?: ConnectOptions["tls"];
+  tls?: TlsTrust;
 }
 
 /** The server behind a proxy. */

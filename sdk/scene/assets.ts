@@ -1,7 +1,9 @@
 import { excerpt } from "../../protocol/wire-error.ts";
+import { Fifo } from "../flow/fifo.ts";
 
 const MOST_BYTES = 64 * 1024 * 1024;
 const CACHE_BYTES = 128 * 1024 * 1024;
+const AT_ONCE = 8;
 const PATIENCE_MS = 120_000;
 
 export type Bytes = Uint8Array<ArrayBuffer>;
@@ -24,6 +26,8 @@ export class Assets {
   private readonly route: (url: URL) => URL | string | Promise<string>;
   private readonly mostBytes: number;
   private readonly cache = new Map<string, { readonly bytes: Promise<Bytes>; size: number }>();
+  private readonly waiting = new Fifo<() => void>();
+  private running = 0;
 
   /** `route` says where to ask for a URL. */
   constructor(route: Assets["route"] = (url) => url, mostBytes = MOST_BYTES) {
@@ -34,7 +38,7 @@ export class Assets {
   /** A gzipped file comes unpacked. The bytes are shared, and must not be changed. */
   load(url: URL): Promise<Bytes> {
     const { cache } = this;
-    const entry = cache.get(url.href) ?? { bytes: this.download(url), size: url.href.length };
+    const entry = cache.get(url.href) ?? { bytes: this.downloadInTurn(url), size: url.href.length };
     cache.delete(url.href);
     cache.set(url.href, entry);
     entry.bytes.then(
@@ -45,6 +49,18 @@ export class Assets {
       () => cache.delete(url.href),
     );
     return entry.bytes;
+  }
+
+  /** Each download can hold `mostBytes` before the cache counts it. */
+  private async downloadInTurn(url: URL): Promise<Bytes> {
+    if (this.running < AT_ONCE) this.running++;
+    else await new Promise<void>((resolve) => this.waiting.push(resolve));
+    try {
+      return await this.download(url);
+    } finally {
+      if (this.waiting.length > 0) this.waiting.shift()?.();
+      else this.running--;
+    }
   }
 
   private async download(url: URL): Promise<Bytes> {

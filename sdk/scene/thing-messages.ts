@@ -1,4 +1,5 @@
 import { direct, type Message } from "../../protocol/message.ts";
+import { describeValue } from "../../protocol/validate.ts";
 import { field } from "../state/shape.ts";
 import type { Thing, ThingOptions, Xyz } from "./thing.ts";
 
@@ -24,6 +25,8 @@ const LINEAR = 1;
 export function thingFrom(id: number, { position, rotation, scale, color, ...rest }: ThingOptions): Thing {
   const fill = <T extends object>(defaults: T, given: object | undefined): T => {
     const names = Object.keys(defaults);
+    if (given !== undefined && typeof given !== "object")
+      throw new TypeError(`a thing needs { ${names.join(", ")} } or an array of numbers, not ${describeValue(given)}`);
     return {
       ...defaults,
       ...(Array.isArray(given) ? Object.fromEntries(given.map((value, at) => [names[at] ?? at, value])) : given),

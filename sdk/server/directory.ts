@@ -109,7 +109,7 @@ export class Directory implements RoomEvents {
   create(name: string, storing?: Storing): LiveRoom | undefined {
     if (this.lastRooms !== undefined) return undefined;
     if (this.rooms.size >= this.context.limits.rooms) {
-      const [longestEmpty] = this.idle.keys();
+      const longestEmpty = this.findDispensable();
       if (longestEmpty === undefined) return undefined;
       this.retire(longestEmpty);
     }
@@ -183,6 +183,12 @@ export class Directory implements RoomEvents {
   }
 
   /** A match that has been empty for so long is over. */
+  /** Without a store, a room's tasks would go with it. */
+  private findDispensable(): LiveRoom | undefined {
+    for (const room of this.idle.keys()) if (room.stored !== undefined || room.tasks.nextAt === undefined) return room;
+    return undefined;
+  }
+
   private retire(room: LiveRoom): void {
     if (room.stored === undefined || room.match !== undefined) room.close();
     else room.life.unload();

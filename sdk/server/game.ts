@@ -1,7 +1,7 @@
 import type { Message } from "../../protocol/message.ts";
 import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { NoMessages, OwnName, ValuesOf } from "../messages.ts";
-import type { Shape } from "../state/shape.ts";
+import type { FieldShape, Shape } from "../state/shape.ts";
 import { compileGame } from "./compile-game.ts";
 import type { Player, Room } from "./room.ts";
 
@@ -70,7 +70,7 @@ export interface Game<State = unknown, Messages extends Declarations = NoMessage
    */
   readonly state?: (room: string) => State;
   /** For parts of the state: their types on the wire, their precision, and who may see them. */
-  readonly shape?: Exclude<Shape, string>;
+  readonly shape?: FieldShape | { readonly [Name in keyof NoInfer<State>]?: Shape };
   /** Makes a new player's `data`, over which the `data` from `login` is then laid. */
   readonly playerData?: () => Data;
   /** The inputs, by name, such as `generic.fire`. */
@@ -88,8 +88,7 @@ export interface Game<State = unknown, Messages extends Declarations = NoMessage
    * Further games on the same port. The rooms `chess` and `chess/anything` run the game under the key `chess`. This game's
    * `login` is asked first, and then that one's.
    */
-  // biome-ignore lint/suspicious/noExplicitAny: each has a state, messages and data of its own
-  readonly games?: Readonly<Record<string, Game<any, any, any>>>;
+  readonly games?: Readonly<Record<string, AnyGame>>;
   /** Matchmaking. A room that is named as a key is a queue, which sends its players on to a new room, the match. */
   readonly queues?: Readonly<Record<string, Queue>>;
   /** The version of what the game stores, a whole number. 0 by default. */
@@ -144,3 +143,7 @@ export function defineGame<State = undefined, const Messages extends Declaration
   compileGame(game);
   return game;
 }
+
+/** A game of whatever types, as in a list of several. */
+// biome-ignore lint/suspicious/noExplicitAny: a game's hooks both take and give its types, so no other type covers all
+export type AnyGame = Game<any, any, any>;

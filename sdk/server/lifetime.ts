@@ -4,7 +4,7 @@ import type { StoredRoom } from "../store/stored-room.ts";
 import { guard, isThenable } from "./guard.ts";
 import type { LiveRoom } from "./live-room.ts";
 import { NoSuchMatch, Seating } from "./match.ts";
-import { recordNameOf } from "./queue-game.ts";
+import { deleteRecord } from "./queue-game.ts";
 import { isAsync } from "./transactions.ts";
 
 /** What a room that is loaded starts from. */
@@ -146,7 +146,7 @@ export class Lifetime {
   private runOnClose(): Promise<unknown> {
     const { room } = this;
     const { onClose } = room.context.game.hooks;
-    const endMatch = (): unknown => this.seating && room.deleteNamed(recordNameOf(room.name));
+    const endMatch = (): unknown => this.seating && deleteRecord(room, room.name);
     const last = (): unknown => {
       endMatch();
       return isAsync(onClose) ? undefined : onClose?.(room);

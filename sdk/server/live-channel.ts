@@ -64,7 +64,7 @@ export class LiveChannel extends LiveAudience implements Channel {
 
   /** `shownName` is the channel's name for this player. */
   admit(player: LivePlayer, shownName: string): void {
-    if (this.players.has(player) || !player.connected) return;
+    if (this.players.has(player) || player.hasLeft) return;
     this.link(player, true);
     this.context.transactions.undo.push(() => this.link(player, false));
     player.send("channelJoin", this.id, shownName);

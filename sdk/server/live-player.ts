@@ -36,12 +36,15 @@ export class LivePlayer extends LiveAudience implements Player {
   token: string | undefined;
   /** What the game has last been told. */
   isToldAway = false;
+  /** Its `onJoin` has been undone, so the game has never had it. */
+  isUnknownToGame = false;
   /** Is told when it has left. */
   onGone: (() => void) | undefined;
   /** Made on first use. */
   private ownChannels: Set<LiveChannel> | undefined;
-  private hasLeft = false;
+  private isOut = false;
   private isKicked = false;
+  private hasSentUnknown = false;
   /** While it handles a message that its journal counts. */
   private isCounting = false;
   /** Made on first use. */
@@ -62,12 +65,12 @@ export class LivePlayer extends LiveAudience implements Player {
     return this.ownChannels;
   }
 
-  get connected(): boolean {
-    return !this.hasLeft && !this.isKicked && this.link.line?.session.state !== "closed";
+  get hasLeft(): boolean {
+    return this.isOut || this.isKicked || this.link.line?.session.state === "closed";
   }
 
   get away(): boolean {
-    return !this.hasLeft && this.link.line === undefined;
+    return !this.isOut && this.link.line === undefined;
   }
 
   get budget(): number {
@@ -109,8 +112,8 @@ export class LivePlayer extends LiveAudience implements Player {
   }
 
   leave(reason: string): void {
-    if (this.hasLeft) return;
-    this.hasLeft = true;
+    if (this.isOut) return;
+    this.isOut = true;
     this.onGone?.();
     this.room.leave(this, reason);
   }
@@ -118,7 +121,7 @@ export class LivePlayer extends LiveAudience implements Player {
   /** Its room has left this process. It can resume wherever that goes, and the game hears nothing here. */
   forsake(): void {
     const { line, journal } = this.link;
-    this.hasLeft = true;
+    this.isOut = true;
     this.onGone?.();
     this.link.close();
     if (journal === undefined) line?.session.bye("the room has moved to another server");
@@ -189,13 +192,14 @@ export class LivePlayer extends LiveAudience implements Player {
   }
 
   /** Runs a hook for this player. Its later messages wait until that is done, which keeps `ping` a barrier. */
-  run(what: string, hook: unknown, task: () => unknown, onRan?: () => void): void {
+  run(what: string, hook: unknown, task: () => unknown, onRan?: () => void, onFailed?: () => void): void {
     const { link } = this;
     const journal = this.isCounting ? link.journal : undefined;
     let isQueued = false;
     const failed = (error: unknown): void => {
       this.context.log({ level: "error", message: `${what} failed for ${this.label}`, error, ...this.subject });
       this.send("error", "internal", `the server failed to handle ${what}`);
+      onFailed?.();
     };
     const ran = (pending: Promise<unknown> | undefined): void => {
       onRan?.();
@@ -230,7 +234,7 @@ export class LivePlayer extends LiveAudience implements Player {
   }
 
   protected override get isGone(): boolean {
-    return this.hasLeft;
+    return this.isOut;
   }
 
   protected wider(): LiveAudience[] {
@@ -245,7 +249,15 @@ export class LivePlayer extends LiveAudience implements Player {
     const { game, log } = this.context;
     if (game.hooks.onUnknown !== undefined)
       this.run(message.name, game.hooks.onUnknown, () => game.hooks.onUnknown?.(this.room, this, message));
-    else log({ level: "debug", message: `${this.label} sent ${message.name}, which the game does not know` });
+    else {
+      // The first one shows an author a misspelt name, and the others cannot fill the log.
+      log({
+        level: this.hasSentUnknown ? "debug" : "info",
+        message: `${this.label} sent ${message.name}, which the game does not know`,
+        ...this.subject,
+      });
+      this.hasSentUnknown = true;
+    }
   }
 
   private handleControl(id: number, given: number): void {

@@ -11,7 +11,7 @@ import { isThenable } from "./guard.ts";
 import { Lifetime, type Storing } from "./lifetime.ts";
 import type { LiveChannel } from "./live-channel.ts";
 import type { Identity, LivePlayer } from "./live-player.ts";
-import type { NamedObjects } from "./named-objects.ts";
+import { gamesOwn, type NamedObjects } from "./named-objects.ts";
 import { Pulse } from "./pulse.ts";
 import type { Admission } from "./reception.ts";
 import { Replicator } from "./replicator.ts";
@@ -139,11 +139,11 @@ export class LiveRoom extends LiveAudience implements Room {
   }
 
   named<T extends object>(name: string, make?: () => T): T {
-    return this.namedObjects.get(this.context.game, name, make) as T;
+    return this.namedObjects.get(this.context.game, gamesOwn(name), make) as T;
   }
 
   deleteNamed(name: string): void {
-    this.namedObjects.delete(this.context.game, name);
+    this.namedObjects.delete(this.context.game, gamesOwn(name));
   }
 
   atomically<T>(task: () => T): T {
@@ -214,7 +214,12 @@ export class LiveRoom extends LiveAudience implements Room {
       "onJoin",
       onJoin,
       () => onJoin?.(this, player),
-      () => this.members.add(player),
+      () => player.isUnknownToGame || this.members.add(player),
+      () => {
+        // Or every tick would meet a player of whom the state knows nothing.
+        player.isUnknownToGame = !isAsync(onJoin);
+        player.kick("the game has failed to take this player");
+      },
     );
   }
 
@@ -230,7 +235,7 @@ export class LiveRoom extends LiveAudience implements Room {
     void this.runSoon(
       "onLeave",
       onLeave,
-      () => onLeave?.(this, player, reason),
+      () => player.isUnknownToGame || onLeave?.(this, player, reason),
       () => this.members.delete(player),
     );
     if (this.players.size > 0) return;

@@ -4,7 +4,7 @@ import { guard } from "./guard.ts";
 
 /** Something that a server's operator may want to know. */
 export interface LogEntry {
-  /** `error` is a fault in the game, `warn` a refusal, `info` a player coming or going, `debug` a client's fault. */
+  /** `error` is a fault in the game, `warn` trouble outside it, `info` a player coming, going or refused, `debug` a client's fault. */
   readonly level: "error" | "warn" | "info" | "debug";
   /** One sentence. It can hold players' text, unescaped. */
   readonly message: string;

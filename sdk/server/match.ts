@@ -1,7 +1,7 @@
 import { copyState } from "../state/compare.ts";
 import { decodePlayerData } from "../store/graph.ts";
 import type { Identity } from "./live-player.ts";
-import { type MatchRecord, recordNameOf } from "./queue-game.ts";
+import { type MatchRecord, recordOf } from "./queue-game.ts";
 import type { Match, Room } from "./room.ts";
 
 /** A room is named as a match, and no queue has made that. */
@@ -18,7 +18,7 @@ export class Seating {
 
   /** In a transaction. */
   constructor(room: Room) {
-    const record = room.named<MatchRecord>(recordNameOf(room.name));
+    const record = recordOf(room, room.name);
     if (record === undefined) throw new NoSuchMatch();
     record.isClaimed = true;
     const { queue, seats, tickets } = copyState(record);

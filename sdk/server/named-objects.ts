@@ -18,6 +18,13 @@ const MOST_CACHED = 10_000;
 /** Names that start so are the SDK's, and a game's `migrate` does not get them. */
 const OWN_NAMES = "zstar.";
 
+/** A game that makes names of players' text must not reach a match's tickets. */
+export function gamesOwn(name: string): string {
+  if (typeof name === "string" && name.startsWith(OWN_NAMES))
+    throw new TypeError(`names that start with ${OWN_NAMES} are reserved, and ${describeValue(name)} does`);
+  return name;
+}
+
 class Entry {
   /** As the store has given it, until it is first used. */
   stored: string | undefined;

@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { field } from "../state/shape.ts";
 import { encodePlayerData } from "../store/graph.ts";
 import type { Game, Queue } from "./game.ts";
+import type { LiveRoom } from "./live-room.ts";
 import type { Match, Room } from "./room.ts";
 
 /** What a queue leaves for its match's room, as a named object. */
@@ -25,7 +26,18 @@ const HUD = 0;
 
 const random = (characters: number): string => randomBytes(characters).toString("base64url").slice(0, characters);
 
-export const recordNameOf = (room: string): string => `zstar.match/${room}`;
+const recordNameOf = (match: string): string => `zstar.match/${match}`;
+
+/** Like `room.named`, which keeps games from these names. */
+export function recordOf(room: Room<unknown>, match: string, make?: () => MatchRecord): MatchRecord | undefined {
+  const { named, game } = (room as LiveRoom).context;
+  return named.get(game, recordNameOf(match), make) as MatchRecord | undefined;
+}
+
+export function deleteRecord(room: Room<unknown>, match: string): void {
+  const { named, game } = (room as LiveRoom).context;
+  named.delete(game, recordNameOf(match));
+}
 
 /** Takes `queue.MATCH` or `queue.MATCH.TICKET`. */
 export function parseMatchName(name: string): { queue: string; room: string; ticket: string | undefined } | undefined {
@@ -67,7 +79,7 @@ export function queueGame(
     const { state } = room;
     const players = ids.map((id) => [...room.players].find((player) => player.id === id));
     const place = `${room.name}.${state.nextMatch}`;
-    const { tickets } = room.named<MatchRecord>(recordNameOf(place), () => ({
+    const record = recordOf(room, place, () => ({
       queue,
       seats: seatTeams.map((team, seat) => ({ team, name: players[seat]?.name ?? "", isBot: seat >= players.length })),
       tickets: seatTeams.map((_, seat) => ({
@@ -77,7 +89,7 @@ export function queueGame(
       isClaimed: false,
     }));
     for (const [seat, player] of players.entries())
-      player?.send("primary", `?room=${encodeURIComponent(`${place}.${tickets[seat]?.ticket}`)}`);
+      player?.send("primary", `?room=${encodeURIComponent(`${place}.${record?.tickets[seat]?.ticket}`)}`);
     for (const id of ids) remove(state, id);
     state.nextMatch = random(12);
     room.schedule("expire", { afterMs: UNCLAIMED_MS }, place);
@@ -98,8 +110,7 @@ export function queueGame(
     onLeave: (room, player) => remove(room.state, player.id),
     onTick: update,
     tasks: {
-      expire: (room, place: string) =>
-        room.named<MatchRecord>(recordNameOf(place))?.isClaimed || room.deleteNamed(recordNameOf(place)),
+      expire: (room, place: string) => recordOf(room, place)?.isClaimed || deleteRecord(room, place),
     },
   };
 }

@@ -44,7 +44,7 @@ describe("a player whose connection breaks", () => {
     const [player] = server.room("r").players;
     ada.drop();
     await server.settle();
-    expect([ada.away, player.away, player.connected]).toEqual([true, true, true]);
+    expect([ada.away, player.away, player.hasLeft]).toEqual([true, true, false]);
     await server.advance(100);
     ada.chat("back", "red");
     await server.settle();

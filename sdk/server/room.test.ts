@@ -97,7 +97,7 @@ describe("rooms", () => {
     const server = createTestServer({
       name: "g",
       messages: { quit: "" },
-      on: { quit: (_room, player) => events.push(`kicked ${player.kick("enough") ?? player.connected}`) },
+      on: { quit: (_room, player) => events.push(`kicked ${player.kick("enough") ?? !player.hasLeft}`) },
       onLeave: (_room, player, reason) => events.push(`${player.name}: ${reason}`),
       onClose: () => events.push("closed"),
     });

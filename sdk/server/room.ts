@@ -40,8 +40,8 @@ export interface Player<Messages extends Declarations = NoMessages, Data = unkno
   data: Data;
   /** In a match, its index in `room.match.seats`. */
   readonly seat: number | undefined;
-  /** False once the player has left. */
-  readonly connected: boolean;
+  /** True once the player has left or been kicked. */
+  readonly hasLeft: boolean;
   /** True from a break of its connection until it is back or has left. What it is sent meanwhile waits for it. */
   readonly away: boolean;
   /** The bytes that it may be sent in a second. It starts as the limit `playerBudget`. */
@@ -86,8 +86,18 @@ export interface Channel<Messages extends Declarations = NoMessages, Data = unkn
 export interface Match {
   /** The queue's key. */
   readonly queue: string;
-  /** One for each place in each team, which count from 0. A bot's has no name, and the game has to play it. */
-  readonly seats: readonly { readonly team: number; readonly name: string; readonly isBot: boolean }[];
+  /** One for each place in each team. */
+  readonly seats: readonly Seat[];
+}
+
+/** A place in a {@link Match}. */
+export interface Seat {
+  /** Its team's index in the queue's `teams`. */
+  readonly team: number;
+  /** Its player's name, or an empty one for a bot. */
+  readonly name: string;
+  /** Whether the game has to play it. */
+  readonly isBot: boolean;
 }
 
 /** When a task runs. */

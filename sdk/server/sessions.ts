@@ -57,7 +57,7 @@ export class Sessions {
   expect(player: LivePlayer): void {
     const reason = "its server stopped";
     if (player.token === undefined) player.leave(reason);
-    else if (player.connected) {
+    else if (!player.hasLeft) {
       this.list(player, player.token);
       this.park(player, reason);
     }

@@ -78,7 +78,7 @@ describe.each([false, true])("with a store: %s", (durable) => {
       "error internal",
       "chatMSG timer",
     ]);
-    expect([player.connected, [...player.channels], room.channel("red")]).toEqual([true, [channel], channel]);
+    expect([player.hasLeft, [...player.channels], room.channel("red")]).toEqual([false, [channel], channel]);
     expect(await room.transaction(() => copyState([room.named("gold"), room.named("new")]))).toEqual([
       { count: 1 },
       undefined,

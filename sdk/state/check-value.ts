@@ -31,7 +31,9 @@ export function scalarFault(value: unknown, shape: FieldShape): string | undefin
         : `is past ±${MAX_STEPS / shape.scale}, the range of its precision`;
     case "string":
       if (!value.isWellFormed()) return "cannot hold half of a surrogate pair";
-      return textBytes(value) <= MAX_STRING_BYTES ? undefined : `is a string of more than ${MAX_STRING_BYTES} bytes`;
+      return textBytes(value) <= MAX_STRING_BYTES
+        ? undefined
+        : `is a string of more than ${MAX_STRING_BYTES} bytes as JSON`;
     case "bigint":
       return value >= -MAX_BIGINT && value < MAX_BIGINT ? undefined : "is a bigint that does not fit 64 bits";
     case "function":
@@ -53,7 +55,7 @@ export function containerFault(value: object, shape: FieldShape): string | undef
     return "is a Set, whose members cannot be rounded: two could become one";
   if (shape.type === "any" || shape.type === "each") return undefined;
   if (!isObject || (shape.type !== "object" && shape.type !== "record"))
-    return `must be ${NEEDS[shape.type]}, not ${describeValue(value)}`;
+    return `must be ${NEEDS[shape.type]}, not ${describeValue(value)}${isObject ? "" : "; a collection's shape is field.each(...)"}`;
   if (shape.type === "object") {
     // A misspelt name would otherwise leave the real field public.
     const [absent] =
@@ -64,7 +66,8 @@ export function containerFault(value: object, shape: FieldShape): string | undef
   }
   const stray = Object.keys(value).find((key) => !shape.fields.has(key));
   const missing = [...shape.fields.keys()].find((key) => !Object.hasOwn(value, key));
-  if (stray !== undefined) return `has the field ${stray}, which its record does not declare`;
+  if (stray !== undefined)
+    return `has the field ${stray}, which its record does not declare; it has ${[...shape.fields.keys()].join(", ")}`;
   return missing === undefined ? undefined : `lacks the field ${missing}, which its record declares`;
 }
 

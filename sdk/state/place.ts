@@ -11,8 +11,8 @@ export function pointOf(value: unknown): Point | undefined {
   const place = isContainer(value) && "position" in value ? value.position : value;
   if (!isContainer(place)) return undefined;
   const given = Array.isArray(place) ? place : [place["x" as never], place["y" as never], place["z" as never]];
-
-  const [x, y = 0, z = 0] = given;
+  if (given.every((coordinate) => coordinate === undefined)) return undefined;
+  const [x = 0, y = 0, z = 0] = given;
   return typeof x === "number" && typeof y === "number" && typeof z === "number" ? [x, y, z] : undefined;
 }
 

@@ -7,6 +7,7 @@ export type Visibility = (player: Player<any, any>, subject: any) => boolean;
 
 /** Which entries of a collection a player gets. With both, an entry must pass both. */
 export interface EntryFilter {
+  /** Those for which this returns true. */
   readonly visibleTo?: Visibility;
   /** Those within this distance of the player's `viewpoint`, by their `position` or their `x`, `y` and `z`. */
   readonly near?: number;
@@ -20,6 +21,8 @@ export type Shape = "i" | "l" | "f" | "d" | "s" | "any" | FieldShape | { readonl
 
 /** A shape that {@link field} has made. */
 export class FieldShape {
+  /** The build strips the other members, and a class with none would take any value. */
+  declare private readonly brand: never;
   /** @internal */
   readonly type: "any" | "i" | "l" | "f" | "d" | "s" | "steps" | "object" | "record" | "each" | "local" = "any";
   /** @internal Steps in one unit. */
@@ -69,6 +72,10 @@ export function compileShape(shape: Shape): FieldShape {
   if (shape instanceof FieldShape) return shape;
   if (shape === "any") return ANY;
   if (typeof shape === "string" && /^[ilfds]$/.test(shape)) return new FieldShape({ type: shape });
+  if (shape?.constructor?.name === FieldShape.name)
+    throw new TypeError(
+      'a shape comes from a second copy of zstar: install only one, and load it as an ES module, with "type": "module" in package.json',
+    );
   return new FieldShape({ type: "object", fields: compileFields(shape) });
 }
 

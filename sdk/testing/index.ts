@@ -3,6 +3,7 @@
  *
  * @module zstar/testing
  */
+export type { SocketAddress } from "../../protocol/datagram/listener.ts";
 export type { NetworkConditions } from "../network/conditions.ts";
 export { createNetwork, type Network, type NetworkOptions, type NetworkSocket } from "./network.ts";
 export {

@@ -1,12 +1,13 @@
 import type { Message } from "../../protocol/message.ts";
 import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { Client, JoinOptions } from "../client/client.ts";
-import { openClient } from "../client/connect.ts";
+import { JOIN_OPTIONS, openClient } from "../client/connect.ts";
 import type { ServerLimits } from "../limits.ts";
 import type { ClientEventName, NoMessages, ValuesOf } from "../messages.ts";
 import { watchMemory } from "../operations/memory.ts";
+import { checkOptions } from "../options.ts";
 import type { Door } from "../server/datagram-door.ts";
-import type { Game } from "../server/game.ts";
+import type { AnyGame, Game } from "../server/game.ts";
 import { GameHost } from "../server/game-host.ts";
 import type { Log } from "../server/log.ts";
 import { type Rooms, roomsOf } from "../server/rooms.ts";
@@ -35,8 +36,8 @@ export interface TestJoinOptions extends JoinOptions {
 }
 
 /** A client that remembers what it got, on a link that a test can disturb. */
-export interface TestClient<Messages extends Declarations = NoMessages, State = unknown>
-  extends Client<Messages, State> {
+export interface TestClient<State = unknown, Messages extends Declarations = NoMessages>
+  extends Client<State, Messages> {
   /** Every message since `olleh`. A test can empty it. */
   readonly received: Message[];
   /** The values of the messages in `received` that have one name. */
@@ -58,7 +59,7 @@ export interface TestClient<Messages extends Declarations = NoMessages, State = 
 export interface TestServer<State = unknown, Messages extends Declarations = NoMessages, Data = unknown>
   extends Rooms<State, Messages, Data> {
   /** Connects a client, and resolves once it has the scene and all that `onJoin` sent. Rejects if it is refused. */
-  join(options?: TestJoinOptions): Promise<TestClient<Messages, State>>;
+  join(options?: TestJoinOptions): Promise<TestClient<State, Messages>>;
   /** Makes a simulated network on this server's clock. The clients that join over one network share its bandwidth. */
   createNetwork(options?: NetworkOptions): Network;
   /** Lets every message in flight be handled and every change be sent, with no time passing. */
@@ -66,7 +67,7 @@ export interface TestServer<State = unknown, Messages extends Declarations = NoM
   /** Moves the clock, running ticks and timers in order and settling after each. */
   advance(milliseconds: number): Promise<void>;
   /** With `durable`: crashes, and starts again from the store, as this game or a later version. Clients resume as the clock moves. */
-  restart(game?: Pick<Game, "name">): Promise<void>;
+  restart(game?: AnyGame): Promise<void>;
   /** Says `bye` to every player and closes every room. */
   close(reason?: string): Promise<void>;
 }
@@ -78,6 +79,7 @@ export function createTestServer<State, Messages extends Declarations, Data>(
   game: Game<State, Messages, Data>,
   options: TestServerOptions = {},
 ): TestServer<State, Messages, Data> {
+  checkOptions("createTestServer", options, { durable: true, limits: true, log: true, now: true });
   const clock = new FakeClock(options.now ?? Date.UTC(2000, 0));
   const thrown: unknown[] = [];
   const log: Log = options.log ?? ((entry) => entry.level === "error" && thrown.push(entry.error));
@@ -87,7 +89,7 @@ export function createTestServer<State, Messages extends Declarations, Data>(
       ...options,
       store: shelves && new LocalStore(shelves, clock),
     });
-    if (options.limits?.memoryMiB !== undefined) watchMemory(started);
+    if (options.limits?.lowMemoryMiB !== undefined) watchMemory(started);
     // Without a store, the log has the cause.
     started.ready.catch((error) => shelves && thrown.push(error));
     return started;
@@ -126,7 +128,9 @@ export function createTestServer<State, Messages extends Declarations, Data>(
     return promise;
   }
 
-  async function join({ network, ...joinOptions }: TestJoinOptions = {}): Promise<TestClient<Messages, State>> {
+  async function join(given: TestJoinOptions = {}): Promise<TestClient<State, Messages>> {
+    checkOptions("join", given, { ...JOIN_OPTIONS, network: true });
+    const { network, ...joinOptions } = given;
     const link = network === undefined ? memoryLink(reception) : networks.get(network)?.();
     if (link === undefined) throw new TypeError("the network must come from this server's createNetwork");
     const received: Message[] = [];
@@ -163,7 +167,7 @@ export function createTestServer<State, Messages extends Declarations, Data>(
         link.drop();
       },
       changePort: link.changePort,
-    }) as unknown as TestClient<Messages, State>;
+    }) as unknown as TestClient<State, Messages>;
   }
 
   async function close(reason?: string): Promise<void> {

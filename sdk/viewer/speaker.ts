@@ -5,15 +5,21 @@ import { unit } from "../picture/model.ts";
 import { explainFailure, Shelf } from "../picture/shelf.ts";
 import { type Assets, resolveAsset } from "../scene/assets.ts";
 import { recall, remember } from "./page/preferences.ts";
-import { synthesise } from "./tone.ts";
+import { MOST_SECONDS, synthesise } from "./tone.ts";
 
 const SAMPLE_RATE = 44_100;
 const MOST_VOICES = 32;
 /** Many sounds at once should not clip. */
 const LOUDNESS = 0.4;
 
-/** A tone is only worked out when it is first played. */
-type Sound = () => AudioBuffer;
+/** Of all of a scene's sounds together, at four bytes each. */
+const MOST_SAMPLES = 2 ** 26;
+
+interface Sound {
+  readonly samples: number;
+  /** A tone is only worked out when it is first played. */
+  buffer(): AudioBuffer;
+}
 
 /** Plays the layers' sounds, as they are heard from the camera. */
 export class Speaker {
@@ -57,6 +63,7 @@ export class Speaker {
     const sounds = new Shelf<Sound>("sound", {
       make: (definition) => this.make(definition, layer.base),
       fail: (definition, id, error) => void this.report(explainFailure("sound", id, definition, error)),
+      shareOf: ({ samples }) => samples / MOST_SAMPLES,
       free() {},
       changed() {},
     });
@@ -73,9 +80,12 @@ export class Speaker {
     if (name === "soundTone") {
       const samples = synthesise(...(values.slice(1) as [string, number, number, number]), SAMPLE_RATE);
       let buffer: AudioBuffer | undefined;
-      return () => {
-        buffer ??= bufferOf(samples());
-        return buffer;
+      return {
+        samples: Math.max(0, Math.min(values[4] as number, MOST_SECONDS)) * SAMPLE_RATE,
+        buffer() {
+          buffer ??= bufferOf(samples());
+          return buffer;
+        },
       };
     }
     return this.assets.load(resolveAsset(values[1] as string, base)).then(async (bytes) => {
@@ -84,14 +94,14 @@ export class Speaker {
       const buffer = await decoding.catch((cause) =>
         Promise.reject(new Error("it is no sound that this browser reads", { cause })),
       );
-      return () => buffer;
+      return { samples: buffer.length * buffer.numberOfChannels, buffer: () => buffer };
     });
   }
 
   private play(sound: Sound | undefined, volume: number, place?: readonly number[]): void {
     const { output, ear } = this;
     if (sound === undefined || output?.state !== "running" || this.isMuted || this.voices >= MOST_VOICES) return;
-    const source = new AudioBufferSourceNode(output, { buffer: sound() });
+    const source = new AudioBufferSourceNode(output, { buffer: sound.buffer() });
     let last: AudioNode = source.connect(new GainNode(output, { gain: LOUDNESS * unit(volume) }));
     if (place !== undefined && ear !== undefined) {
       // The listener stays at the origin. A panner's defaults are the catalogue's: inverse to distance from one metre on.

@@ -1,7 +1,7 @@
 import { excerpt } from "../../protocol/wire-error.ts";
 import { seededRandom } from "../network/random.ts";
 
-const MOST_SECONDS = 10;
+export const MOST_SECONDS = 10;
 /** A sound that starts at full strength clicks. */
 const ATTACK_SECONDS = 0.003;
 

@@ -4,6 +4,7 @@
  * @module zstar/walk
  */
 
+export type { Vector } from "../scene/scene.ts";
 export { aimAt, directionOf, raycastBody } from "./aim.ts";
 export { Avatar, type AvatarOptions } from "./avatar.ts";
 export type { Gait } from "./gait.ts";

@@ -25,7 +25,7 @@ async function world(conditions, { scale = 1, encoding } = {}) {
     onTick(room, seconds) {
       own.moment += 50;
       own.angle += own.moment % 700 < 450 ? 0.1 : 0;
-      own.track.place(
+      own.track.update(
         room,
         { position: [5 * Math.sin(own.angle), 0, 5 * Math.cos(own.angle)], heading: 0 },
         own.moment,

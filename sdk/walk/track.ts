@@ -20,7 +20,7 @@ export class Track {
    * Call it in each tick. It sends a sample if the pose has changed by a centimetre or a degree. `moment` is the game's time
    * in milliseconds, such as its ticks times 50, and is the same for all of its tracks.
    */
-  place(to: Pick<Sender, "send">, { position: [x, y, z], heading }: Pose, moment: number): void {
+  update(to: Pick<Sender, "send">, { position: [x, y, z], heading }: Pose, moment: number): void {
     const centimetres: [number, number, number] = [whole(100 * x), whole(100 * y), whole(100 * z)];
     const values = [this.id, this.mesh, centimetres, whole(wrapped(heading))] as const;
     if (String(values) === this.told) return;

@@ -55,7 +55,7 @@ export class Figure {
   }
 
   place(pose: Pose, moment: number): void {
-    this.track.place(this.others, pose, moment);
+    this.track.update(this.others, pose, moment);
   }
 
   remove(): void {
