@@ -44,7 +44,7 @@ export function entryPointReports() {
   mkdirSync(scratch, { recursive: true });
   /** @type {CompilerState | undefined} */
   let compilerState;
-  return entries.map(({ name, types }) => {
+  const reports = entries.map(({ name, types }) => {
     const file = name.replace("/", "-");
     const config = configure(file, types);
     compilerState ??= CompilerState.create(config, { additionalEntryPoints: entries.map((entry) => entry.types) });
@@ -57,8 +57,34 @@ export function entryPointReports() {
     const declarations = report
       .slice(report.indexOf("```ts\n") + 6, report.lastIndexOf("```"))
       .replace(/^\/\/ (@public|\(No @packageDocumentation.*)\n/gm, "");
-    return [file, `// ${name}\n\n${declarations.trim()}\n`];
+    return { name, file, declarations: declarations.trim().split("\n\n") };
   });
+  return withoutRepeats(reports);
+}
+
+/**
+ * Each declaration stands once, where it is first exported. Those that exports only refer to go to a file of their own.
+ * @param {{ name: string, file: string, declarations: string[] }[]} reports
+ * @returns {[name: string, text: string][]}
+ */
+function withoutRepeats(reports) {
+  const isExported = (/** @type {string} */ text) => /^export /m.test(text);
+  const bare = (/** @type {string} */ text) => text.replace(/^export (?!\{)|\n?^export \{.*|^ *\/\/.*\n/gm, "");
+  /** @type {Map<string, string>} */
+  const homes = new Map();
+  /** @type {[string, string][]} */
+  const files = reports.map(({ name, file, declarations }) => {
+    const own = declarations.filter(isExported).map((text) => {
+      const home = homes.get(bare(text));
+      if (home !== undefined)
+        return `export { ${/^(?:\w+ )+?(\w+)(?:[<(:]| [{=ei])/.exec(bare(text))?.[1]} } from "${home}";`;
+      homes.set(bare(text), name);
+      return text;
+    });
+    return [file, `// ${name}\n\n${own.join("\n\n")}\n`];
+  });
+  const all = new Set(reports.flatMap(({ declarations }) => declarations.map(bare)));
+  return [...files, ["unexported", `${[...all].filter((text) => !homes.has(text)).join("\n\n")}\n`]];
 }
 
 export async function commandLineReport() {

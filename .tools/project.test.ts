@@ -98,3 +98,9 @@ test("the generated files are up to date", () => {
     spawnSync(process.execPath, [join(root, ".tools/generate.mjs"), "--check"], { encoding: "utf8" }),
   ).toMatchObject({ status: 0, stderr: "" });
 });
+
+test("every export and each of its members has a doc comment", () => {
+  const reports = readdirSync(join(root, ".ci/api")).map((file) => read(`.ci/api/${file}`));
+  expect(reports.join("").match(/\(undocumented\)\n.*/g)).toBeNull();
+  expect(reports.join("")).toContain("export function defineGame");
+});

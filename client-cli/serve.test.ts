@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { cpSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { WebSocket } from "ws";
@@ -72,6 +72,7 @@ test.each([
     "export default { name: 'g', async onCreate() { await 0; throw new Error('no map'); } };",
     "no map",
   ],
+  ["CommonJS's marks", "export default { __esModule: true, default: { name: 'g' } };", "compiled to CommonJS"],
   ["a fault at the top", "\nexport default undefined.game;", "game.mjs:2:"],
 ])("a module with %s fails with its cause", async (_what, source, cause) => {
   const { status, stderr } = await zstar(["serve", moduleWith(source), "--port", "0"]);
@@ -136,4 +137,16 @@ test.each([
   const result = await zstar(args);
   expect(result).toMatchObject({ status, stdout: "", stderr: expect.stringContaining(cause) });
   expect(result.stderr).not.toMatch(/\bat .*:\d+:\d+/);
+});
+
+test("a game runs on the copy of the package that it imports, as under a global command", async () => {
+  const game = moduleWith(`import { field } from "zstar";
+    export default { name: "own", state: () => ({ secret: 1, open: 2 }), shape: { secret: field.hidden() } };`);
+  const copy = join(game, "../node_modules/zstar");
+  for (const part of ["package.json", "dist/protocol", "dist/sdk"])
+    cpSync(join(import.meta.dirname, "..", part), join(copy, part), { recursive: true });
+  symlinkSync(join(import.meta.dirname, "../node_modules"), join(copy, "node_modules"));
+  const client = await joinAt((await zstarServe([game])).url);
+  await client.ping();
+  expect(client.state).toEqual({ open: 2 });
 });

@@ -33,11 +33,13 @@ export type TestSubject =
   | { readonly gatherer: Starter<string> }
   | { readonly relay: Starter<string> };
 
+/** Options of {@link conform}. */
 export interface ConformOptions {
   /** These must be offered. By default it is the URL's, or `text/stream`. `"all"` adds every other that is offered. */
   readonly variants?: readonly VariantName[] | "all" | undefined;
   /** Case ids, groups or requirement ids, in which `*` stands for any text. */
   readonly only?: readonly string[] | undefined;
+  /** Cases to leave out, named as in `only`. */
   readonly skip?: readonly string[] | undefined;
   /** Also run the cases that wait out the standard's timers or move megabytes. */
   readonly slow?: boolean | undefined;
@@ -57,11 +59,13 @@ export interface ConformOptions {
   readonly options?: Readonly<Record<string, string>> | undefined;
   /** The token with which the server takes a gathered link. */
   readonly gatherToken?: string | undefined;
+  /** Whom to trust over TLS. */
   readonly tls?: TlsTrust | undefined;
   /** The folder in which a command starts. */
   readonly cwd?: string | undefined;
   /** Changes to a command's environment. */
   readonly env?: Readonly<Record<string, string | undefined>> | undefined;
+  /** Is told as each variant and case begins, and of each result. */
   readonly onProgress?: ((progress: Progress) => void) | undefined;
   /** Ends the run early, with a report of what was done. */
   readonly signal?: AbortSignal | undefined;
@@ -71,11 +75,15 @@ export interface ConformOptions {
 
 /** What a case is about. */
 export interface CaseInfo {
+  /** Such as `text/floats`. */
   readonly id: string;
+  /** What it shows, in one line. */
   readonly title: string;
+  /** The ids of the requirements that it cites. */
   readonly requirements: readonly string[];
   /** Empty for a codec. */
   readonly variants: readonly VariantName[];
+  /** Whether it runs only with `slow`. */
   readonly isSlow: boolean;
 }
 

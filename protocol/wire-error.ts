@@ -27,12 +27,17 @@ export interface FaultDetails {
 
 /** A fault in what a peer or a file sent, or an `error` from a peer. A caller's own mistake is a `TypeError`. */
 export class WireError extends Error implements FaultDetails {
+  /** Tells it from other errors where `instanceof` cannot. */
   override readonly name = "WireError";
   /** One of the standard's codes, unless a peer sent another. */
   readonly code: ErrorCode | (string & {});
+  /** In text or JSON: the line, counting from 1. */
   readonly line?: number;
+  /** In binary: the offset of the frame's first byte, counting from 0. */
   readonly offset?: number;
+  /** The name of the faulty message, when that much could be read. */
   readonly messageName?: string | undefined;
+  /** True when the reader cannot find the next message and has stopped. */
   readonly fatal: boolean;
 
   constructor(code: ErrorCode | (string & {}), cause: string, details: FaultDetails = {}) {

@@ -94,3 +94,9 @@ same<typeof cargo, readonly string[] | undefined>(true);
 sailor.send("boat.load", "tea");
 // @ts-expect-error only the server changes the state
 sailor.state.boats.clear();
+// @ts-expect-error a client needs the signatures at run time too
+await connect<typeof harbour>("zstar://localhost/");
+// @ts-expect-error the state has no such field
+defineGame({ name: "g", state: () => ({ hp: 1 }), shape: { hpp: "i" } });
+// @ts-expect-error there is no such type
+defineGame({ name: "g", state: () => ({ hp: 1 }), shape: { hp: "int" } });

@@ -4,7 +4,9 @@ import { chapterFiles, readSpec } from "./spec-files.ts";
 export interface Requirement {
   /** Such as `TEXT-4`. */
   readonly id: string;
+  /** The strongest of these words in its text. */
   readonly level: "MUST" | "SHOULD" | "MAY";
+  /** As the standard words it. */
   readonly text: string;
   /** The file that holds it, such as `spec/text.md`. */
   readonly chapter: string;

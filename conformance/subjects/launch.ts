@@ -9,6 +9,7 @@ import { Child, type Command, type Surroundings } from "./child.ts";
 export interface Running {
   /** Where it listens, if it does. */
   readonly url?: string;
+  /** Stops it. The runner waits for a promise. */
   close(): unknown;
 }
 

@@ -9,6 +9,7 @@ export interface ExchangeStep {
   readonly atMs: number;
   /** Which connection, such as `player 2`. Empty for the first. */
   readonly connection: string;
+  /** As the runner saw it. A `note` is its own remark. */
   readonly kind: "sent" | "received" | "note";
   /** One line for a person, safe to print: text in quotes with escapes, and binary in hexadecimal. */
   readonly shown: string;

@@ -127,7 +127,8 @@ test("a lone broadcast is encoded once, and leaves with no time passing", async 
   for (const connection of connections) connection.post(outgoing);
   await clock.advance(0);
   expect(connections[0].writes).toEqual([Uint8Array.of(2, 0x30, 14)]);
-  expect(connections[1].writes[0]).toBe(connections[0].writes[0]);
+  const [[first], [second]] = connections.map(({ writes }) => writes);
+  expect([second.buffer === first.buffer, second.byteOffset, second.length]).toEqual([true, first.byteOffset, 3]);
 });
 
 test("what one turn sends leaves in one write, in packets of at most 64 KiB", async () => {

@@ -1,15 +1,22 @@
 /** A position, a rotation in degrees, or a scale. */
 export interface Xyz {
+  /** To the right, or about that axis. */
   x: number;
+  /** Up, or about that axis. */
   y: number;
+  /** Towards the default camera, or about that axis. */
   z: number;
 }
 
-/** Each from 0 to 1. `a` is the opacity. */
+/** A colour, each part from 0 to 1. */
 export interface Rgba {
+  /** Red. */
   r: number;
+  /** Green. */
   g: number;
+  /** Blue. */
   b: number;
+  /** Opacity. */
   a: number;
 }
 
@@ -19,9 +26,13 @@ export interface Thing {
   readonly id: number;
   /** -1 for none. */
   mesh: number;
+  /** In metres, from its parent if it has one. */
   position: Xyz;
+  /** In degrees. */
   rotation: Xyz;
+  /** A factor for each axis. */
   scale: Xyz;
+  /** It multiplies the mesh's own. */
   color: Rgba;
   /** -1 for none. */
   texture: number;

@@ -21,6 +21,7 @@ describe("defineGame", () => {
     [{ messages: { "a b": "i" } }, "is no message name"],
     [{ messages: { object: "i" } }, "object is a core message"],
     [{ messages: { "a.b": { signature: "f", key: { idItem: 0 } } } }, "an i or s item"],
+    [{ messages: { "a.b": { signature: "i", key: { iditem: 0 } } } }, "the key of a.b has no member iditem"],
     [{ on: { "a.b"() {} } }, "the handler a.b has no message"],
     [{ on: new Handlers() }, "the handler chatMSG is inherited"],
     [{ controls: { fire: { description: "x", min: 2 } } }, "has a min of 2, above its max of 1"],
@@ -88,7 +89,7 @@ describe("handlers", () => {
 
   test("every hook can throw and the game goes on", async () => {
     const fail = () => JSON.parse("{");
-    const hooks = { onJoin: fail, onTick: fail, onLeave: fail, onClose: fail, onControl: fail };
+    const hooks = { onTick: fail, onLeave: fail, onClose: fail, onControl: fail };
     const server = logged({
       name: "g",
       controls: { go: { description: "" } },
@@ -101,7 +102,54 @@ describe("handlers", () => {
     await ada.ping();
     await server.close();
     const failed = server.logs.map(({ message }) => message.split(" failed")[0]);
-    expect(failed).toEqual(["onJoin", "go", "a timer", "onTick", "onTick", "onLeave", "onClose"]);
+    expect(failed).toEqual(["go", "a timer", "onTick", "onTick", "onLeave", "onClose"]);
+  });
+
+  test.each([
+    ["throws", (_room, { name }) => JSON.parse(name), []],
+    ["rejects", async (_room, { name }) => JSON.parse(name), ["{"]],
+  ])("a player whose onJoin %s is closed, and no tick meets it", async (_how, onJoin, leavers) => {
+    const [met, left] = [new Set(), []];
+    const server = logged({
+      name: "g",
+      onJoin,
+      onTick: (room) => [...room.players].map(({ name }) => met.add(name)),
+      onLeave: (_room, { name }) => left.push(name),
+    });
+    const [good, bad] = [await server.join({ name: "1" }), await server.join({ name: "{" })];
+    await server.advance(100);
+    expect(outline(bad.received).slice(-2)).toEqual(["internal", "bye"]);
+    expect([[...met], left, good.away, server.logs.length]).toEqual([["1"], leavers, false, 1]);
+  });
+
+  test("with no store, a room that has a task does not make way for another", async () => {
+    const ran = [];
+    const game = {
+      name: "g",
+      onJoin: (room) => room.schedule("x", { afterMs: 1000 }),
+      tasks: { x: (room) => ran.push(room.name) },
+    };
+    const server = createTestServer(game, { limits: { rooms: 2 } });
+    await (await server.join({ room: "one" })).close();
+    await expect(server.join({ room: "two" })).rejects.toMatchObject({ code: "refused" });
+    await server.advance(1000);
+    await server.join({ room: "two" });
+    expect(ran).toEqual(["one"]);
+  });
+
+  test("a game cannot reach the SDK's named objects", () => {
+    const room = createTestServer({ name: "g" }).room();
+    expect(() => room.atomically(() => room.named("zstar.match/x"))).toThrow("are reserved");
+    expect(() => room.atomically(() => room.deleteNamed("zstar.match/x"))).toThrow("are reserved");
+  });
+
+  test("a player's first unknown message is logged as info, and the others as debug", async () => {
+    const levels = [];
+    const log = ({ level, message }) => message.includes("does not know") && levels.push(level);
+    const client = await createTestServer({ name: "g" }, { log }).join();
+    for (const name of ["a.b", "a.c"]) client.sendMessage(createMessage(name, ""));
+    await client.ping();
+    expect(levels).toEqual(["info", "debug"]);
   });
 
   test("a player's later messages wait for an async handler, and other players do not", async () => {

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { field } from "../index.ts";
 import { createTestServer } from "../testing/index.ts";
+import { pointOf } from "./place.ts";
 import { overhear } from "./state.fixture.ts";
 
 const MARKER = "7e57-marker";
@@ -152,3 +153,9 @@ test.each([
 ])("a mistake in a shape is named: %#", (make, cause) => {
   expect(make).toThrow(cause);
 });
+
+test.each([
+  [{ z: 1 }, [0, 0, 1]],
+  [{ position: { y: 2 } }, [0, 2, 0]],
+  [{ name: "nowhere" }, undefined],
+])("the place of %o is %o", (value, point) => expect(pointOf(value)).toEqual(point));

@@ -1,0 +1,168 @@
+// What each release has sent and stored, against today's code.
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { Redis } from "ioredis";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { zstar } from "../../client-cli/cli.fixture.ts";
+import { readPacket, writePacket } from "../../protocol/index.ts";
+import { openClient } from "../../sdk/client/connect.ts";
+import { replay } from "../../sdk/index.ts";
+import { CLIENT_LIMITS } from "../../sdk/limits.ts";
+import { dial } from "../../sdk/node/dial.ts";
+import { joinAt, scratchFolder, start } from "../../sdk/sdk.fixture.ts";
+import { redisServer, startRedis } from "../../sdk/store/bank.fixture.ts";
+import { parseUrl } from "../../sdk/url.ts";
+import { game, messages, VALUES } from "./game.mjs";
+
+const RELEASES = readdirSync(import.meta.dirname).filter((name) => /^\d/.test(name));
+const VARIANTS = [
+  ["text", "stream", "zstar"],
+  ["binary", "stream", "zstar+bin"],
+  ["text", "datagram", "zstar+udp"],
+  ["binary", "datagram", "zstar+bin+udp"],
+  ["text", "websocket", "ws"],
+  ["binary", "websocket", "ws"],
+];
+
+function expectPlayed(state) {
+  expect(state).toMatchObject({
+    boats: new Map([[1, { x: 12.5, heading: 0.5, name: "ada" }]]),
+    values: [...VALUES.with(5, [0, 255]), null, true],
+    seen: new Set([VALUES[4]]),
+  });
+  expect(state.loop.self).toBe(state.loop);
+}
+
+/** The pieces of one side's stream. */
+function piecesOf(units, side, carrier) {
+  const own = units.filter(({ from }) => from === side).map(({ bytes }) => bytes);
+  if (carrier !== "datagram") return own;
+  const stream = Buffer.alloc(65_536);
+  const chunks = own.flatMap((packet) => readPacket(packet).chunks ?? []);
+  for (const { offset, bytes } of chunks) stream.set(bytes, offset);
+  return [stream.subarray(0, Math.max(...chunks.map(({ offset, bytes }) => offset + bytes.length)))];
+}
+
+/** Gives today's client a server's bytes, and checks what it makes of them. */
+async function expectUnderstood(pieces, url, encoding) {
+  const ignore = () => true;
+  const feed = async (_target, _options, onOpen) => {
+    const events = {};
+    const close = () => queueMicrotask(() => events.given.onClose());
+    const carrier = {
+      packets: url.startsWith("ws"),
+      write: ignore,
+      pause: ignore,
+      resume: ignore,
+      end: close,
+      destroy: close,
+    };
+    onOpen({ ...carrier, listen: (given) => Object.assign(events, { given }) });
+    for (const piece of pieces) events.given.onData(piece);
+    events.given.onEnd();
+  };
+  const client = await openClient(feed, url, { messages, encoding });
+  const heard = [];
+  client.onMessage(({ name, values }) => heard.push([name, ...values]));
+  client.onFault((fault) => heard.push(["fault", fault]));
+  await client.closed;
+  expect(heard.filter(([name]) => /^(keep|chat|fault|error)/.test(name))).toEqual([
+    ["keep.all", ...VALUES],
+    ["keep.kept", 1],
+    ["chatMSG", "ada: hi", 0],
+  ]);
+  expect(client.scene.object(1)).toMatchObject({ mesh: 1, position: [50, 0, -30] });
+  expectPlayed(client.state);
+  expect(client.state.secret).toBeUndefined();
+}
+
+async function expectWhole(server) {
+  const room = await server.open("main");
+  expectPlayed(room.state);
+  const [ada] = room.players;
+  expect([room.state.secret, ada.name, ada.away, ada.data]).toEqual(["hush", "ada", true, { gold: VALUES[1] }]);
+  expect([...ada.channels].map(({ name }) => name)).toEqual(["crew"]);
+  await expect.poll(() => room.state.harvested).toBe("wheat");
+  const bob = await joinAt(server.url, { messages });
+  bob.send("keep.all", ...VALUES);
+  expect(await bob.once("keep.kept")).toEqual([2]);
+}
+
+test("there is a release to test against", () => expect(RELEASES).toContain("0.1.0"));
+
+describe.each(RELEASES)("release %s", (release) => {
+  const pathOf = (file) => join(import.meta.dirname, release, file);
+  const linesOf = (file) => readFileSync(pathOf(file), "utf8").trim().split("\n");
+  const unitsOf = (encoding, carrier) =>
+    linesOf(`${encoding}-${carrier}.txt`).map((line) => ({
+      from: line.slice(0, 6),
+      bytes: Buffer.from(line.slice(7), "hex"),
+    }));
+  const unpack = (name) => {
+    const folder = scratchFolder();
+    writeFileSync(join(folder, "data.mdb"), gunzipSync(readFileSync(pathOf(`${name}.mdb.gz`))));
+    return folder;
+  };
+  /** The stored task is then due, however new the release. */
+  const skipADay = () => {
+    const { now } = Date;
+    vi.spyOn(Date, "now").mockImplementation(() => now() + 86_400_000);
+    onTestFinished(() => void vi.restoreAllMocks());
+  };
+
+  test.each(VARIANTS)("its server's %s %s is understood by today's client", (encoding, carrier, scheme) =>
+    expectUnderstood(piecesOf(unitsOf(encoding, carrier), "server", carrier), `${scheme}://localhost/`, encoding),
+  );
+
+  test.each(VARIANTS)("its client's %s %s gets the same from today's server", async (encoding, carrier, scheme) => {
+    const url = (await start(game)).url.replace("zstar", scheme);
+    const replies = [];
+    const options = { limits: CLIENT_LIMITS, signal: new AbortController().signal };
+    await new Promise((onClose, reject) => {
+      const onOpen = (link) => {
+        link.listen({
+          onData: (bytes) => replies.push(bytes),
+          onEnd: () => link.end(),
+          onClose,
+          onDrain() {},
+          onProgress() {},
+        });
+        for (const piece of piecesOf(unitsOf(encoding, carrier), "client", carrier)) link.write(piece);
+      };
+      dial(parseUrl(url, encoding), options, onOpen).catch(reject);
+    });
+    await expectUnderstood(replies, url, encoding);
+  });
+
+  test.each(["text", "binary"])("its %s packets are written the same today", (encoding) => {
+    const packets = unitsOf(encoding, "datagram").map(({ bytes }) => bytes);
+    expect(packets.map((packet) => Buffer.from(writePacket(encoding, readPacket(packet))))).toEqual(packets);
+    expect(new Set(packets.map((packet) => readPacket(packet).kind))).toEqual(new Set(["open", "test", "data"]));
+  });
+
+  test("its capture plays", async () => {
+    const server = await start(game);
+    await replay(pathOf("capture.zstar"), server.url, { speed: Number.POSITIVE_INFINITY });
+    expectPlayed(server.room().state);
+  });
+
+  test("its store opens whole", async () => {
+    skipADay();
+    await expectWhole(await start(game, { data: unpack("store") }));
+  });
+
+  test.skipIf(!redisServer)("its keys in Redis open whole", async () => {
+    const { url } = await startRedis();
+    const redis = new Redis(url);
+    for (const line of linesOf("redis.jsonl")) await redis.call(...JSON.parse(line));
+    redis.disconnect();
+    skipADay();
+    await expectWhole(await start(game, { redis: url, cluster: { leaseMs: 20_000 } }));
+  });
+
+  test("its MUD has its character and its world", async () => {
+    const { stdout, status } = await zstar(["mud", "--data", unpack("mud"), "--port", "0"], "stats\ninventory\nlook\n");
+    expect([status, stdout]).toEqual([0, expect.stringMatching(/ada \(id.*gold 70.*sword.*Ada's mill/s)]);
+  });
+});

@@ -1,0 +1,15 @@
+import { expect, test } from "vitest";
+import { deferred } from "../deferred.ts";
+import { Assets } from "./assets.ts";
+
+test("eight downloads run at once, and each that ends or fails lets another start", async () => {
+  const routes = [];
+  const assets = new Assets(() => routes[routes.push(deferred()) - 1].promise);
+  const loads = Array.from({ length: 11 }, (_, at) => assets.load(new URL(`http://localhost/${at}`)));
+  expect(routes).toHaveLength(8);
+  routes[0].resolve("data:,a");
+  routes[1].reject(new Error("no route"));
+  await expect(loads[1]).rejects.toThrow("no route");
+  expect([...(await loads[0])]).toEqual([97]);
+  expect(routes).toHaveLength(10);
+});
