@@ -23,6 +23,9 @@ export interface Layout {
   readonly binaryLabel: Uint8Array;
 }
 
+/** A property's name is the engine's one copy of its text, so comparing it with a program's literals reads no characters. */
+const interned = (text: string): string => Object.keys({ [text]: 0 })[0] as string;
+
 function compile(name: string, signature: string, code: number): Layout | undefined {
   const items = parseSignature(signature);
   if (items === undefined || !isName(name)) return undefined;
@@ -30,8 +33,8 @@ function compile(name: string, signature: string, code: number): Layout | undefi
   const [match, ints = "", floats = 0] = /^(i{0,6})(?:\[([1-4])f)?$/.exec(signature) ?? [];
   const isPlain = match !== undefined;
   return {
-    name,
-    signature,
+    name: interned(name),
+    signature: interned(signature),
     items,
     code,
     ints: isPlain ? ints.length : -1,

@@ -60,14 +60,18 @@ export function isBye({ name, signature }: Message): boolean {
 
 /** Roughly the memory that a message takes, in bytes. */
 export function weigh({ values }: Message): number {
-  return 128 + weighValue(values);
+  return 128 + weighAll(values);
 }
 
-function weighValue(value: Value | readonly Value[]): number {
-  if (typeof value === "string") return 16 + value.length;
-  if (typeof value !== "object") return 8;
-  if (value instanceof Uint8Array) return 128 + value.length;
+function weighAll(values: readonly Value[]): number {
   let weight = 32;
-  for (const element of value) weight += weighValue(element);
+  for (let index = 0; index < values.length; index++) {
+    const value = values[index];
+    if (typeof value === "string") weight += 16 + value.length;
+    else if (typeof value !== "object") weight += 8;
+    else if (!Array.isArray(value)) weight += 128 + value.length;
+    // An array holds one type.
+    else weight += typeof value[0] === "number" ? 32 + 8 * value.length : weighAll(value);
+  }
   return weight;
 }

@@ -24,5 +24,5 @@ export function createEndpoint<Limits extends ConnectionLimits>(
   textOptions?: WriterOptions,
 ): Endpoint<Limits> {
   const packer = new Packer(role, vocabulary, limits.messageBytes, textOptions);
-  return { role, vocabulary, limits, clock, packer, flusher: new Flusher(clock) };
+  return { role, vocabulary, limits, clock, packer, flusher: new Flusher(clock, role) };
 }

@@ -110,9 +110,9 @@ test("a client that closes its sending side gets every reply, however far behind
   expect((await socket.replies).filter(({ name }) => name === "pong")).toHaveLength(400);
 });
 
-function recordingConnections(count) {
+function recordingConnections(count, role = "server") {
   const clock = new FakeClock(0);
-  const endpoint = createEndpoint("server", createVocabulary(), SERVER_LIMITS, clock);
+  const endpoint = createEndpoint(role, createVocabulary(), SERVER_LIMITS, clock);
   const connections = Array.from({ length: count }, () => {
     const writes = [];
     const carrier = { packets: true, listen() {}, write: (bytes) => writes.push(bytes) > 0 };
@@ -129,6 +129,17 @@ test("a lone broadcast is encoded once, and leaves with no time passing", async 
   expect(connections[0].writes).toEqual([Uint8Array.of(2, 0x30, 14)]);
   const [[first], [second]] = connections.map(({ writes }) => writes);
   expect([second.buffer === first.buffer, second.byteOffset, second.length]).toEqual([true, first.byteOffset, 3]);
+});
+
+test("a client's first 1,200 bytes of a turn leave at once, and the rest in one write", async () => {
+  const { clock, packer, connections } = recordingConnections(1, "client");
+  const [{ writes }] = connections;
+  for (const turn of [0, 1]) {
+    for (let count = 0; count < 1000; count++) connections[0].post(packer.pack(createMessage("control", "ii", 1, 1)));
+    expect(writes).toHaveLength(2 * turn + 1);
+    await clock.advance(0);
+  }
+  expect(writes.map(({ length }) => length)).toEqual([1200, 2800, 1200, 2800]);
 });
 
 test("what one turn sends leaves in one write, in packets of at most 64 KiB", async () => {

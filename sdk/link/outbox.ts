@@ -2,7 +2,9 @@ import { PREAMBLE } from "../../protocol/binary-writer.ts";
 import { concat, NO_BYTES } from "../../protocol/bytes.ts";
 import type { Encoding } from "../../protocol/codec.ts";
 import { MAX_UNRELIABLE_BYTES } from "../../protocol/datagram/composer.ts";
+import { MAX_PACKET_BYTES } from "../../protocol/datagram/packet.ts";
 import { type Message, PORTABLE_MESSAGE_BYTES } from "../../protocol/message.ts";
+import type { Role } from "../../protocol/session.ts";
 import type { Span } from "../../protocol/writer.ts";
 import type { Clock } from "../clock.ts";
 import { type Entry, KeyedQueue } from "../scene/keyed-queue.ts";
@@ -12,11 +14,17 @@ import type { Packer } from "./packer.ts";
 
 /** Flushes every outbox that has something to write, once the work at hand is done. */
 export class Flusher {
+  /**
+   * A client's first packet's worth leaves at once, so that its server can start on a burst while the rest is written.
+   * A server would pay for that once for each player.
+   */
+  readonly leadBytes: number;
   private readonly clock: Clock;
   private due: Outbox[] = [];
 
-  constructor(clock: Clock) {
+  constructor(clock: Clock, role: Role) {
     this.clock = clock;
+    this.leadBytes = role === "client" ? MAX_PACKET_BYTES : Number.POSITIVE_INFINITY;
   }
 
   add(outbox: Outbox): void {
@@ -26,7 +34,7 @@ export class Flusher {
   private readonly flushAll = (): void => {
     const { due } = this;
     this.due = [];
-    for (const outbox of due) outbox.flush();
+    for (const outbox of due) outbox.endTurn();
   };
 }
 
@@ -53,6 +61,7 @@ export class Outbox {
   private lastStart = 0;
   private lastEnd = 0;
   private batchBytes = 0;
+  private hasLed = false;
   private needsPreamble: boolean;
   /** Exists while the peer is behind. */
   private backlog: KeyedQueue<Waiting> | undefined;
@@ -82,11 +91,19 @@ export class Outbox {
     } else {
       this.add(outgoing.span(this.encoding), keyed?.key);
     }
+    if (this.batchBytes < this.flusher.leadBytes || this.hasLed) return;
+    this.hasLed = true;
+    this.flush();
   }
 
   pushBytes(bytes: Uint8Array): void {
     this.makeRoomInBatch(bytes.length);
     this.add(spanOf(bytes), undefined);
+  }
+
+  endTurn(): void {
+    this.hasLed = false;
+    this.flush();
   }
 
   flush(): void {
