@@ -1,4 +1,4 @@
-import { fromUtf8Lossy, toUtf8 } from "./bytes.ts";
+import { fromUtf8Lossy } from "./bytes.ts";
 import { catalogue } from "./catalogue-data.ts";
 import { isName, NAME_RULE } from "./message.ts";
 import { type Item, parseSignature, SIGNATURE_RULE } from "./signature.ts";
@@ -24,12 +24,19 @@ export interface Layout {
 }
 
 /** A property's name is the engine's one copy of its text, so comparing it with a program's literals reads no characters. */
-const interned = (text: string): string => Object.keys({ [text]: 0 })[0] as string;
+const interned = (text: string): string => Object.keys({ __proto__: null, [text]: 0 })[0] as string;
+
+/** For a name or a signature, whose characters are bytes. An encoder would take most of the time that a new layout costs. */
+function bytesOf(label: string): Uint8Array {
+  const bytes = new Uint8Array(label.length);
+  for (let at = 0; at < label.length; at++) bytes[at] = label.charCodeAt(at);
+  return bytes;
+}
 
 function compile(name: string, signature: string, code: number): Layout | undefined {
   const items = parseSignature(signature);
   if (items === undefined || !isName(name)) return undefined;
-  const signatureLength = signature.length < 0x80 ? [signature.length] : [signature.length, 1];
+  const signatureLength = String.fromCharCode(signature.length) + (signature.length < 0x80 ? "" : "\x01");
   const [match, ints = "", floats = 0] = /^(i{0,6})(?:\[([1-4])f)?$/.exec(signature) ?? [];
   const isPlain = match !== undefined;
   return {
@@ -39,8 +46,8 @@ function compile(name: string, signature: string, code: number): Layout | undefi
     code,
     ints: isPlain ? ints.length : -1,
     floats: Number(floats),
-    textLabel: toUtf8(signature === "" ? `${name}\n` : `${name} ${signature}\n`),
-    binaryLabel: Uint8Array.of(name.length, ...toUtf8(name), ...signatureLength, ...toUtf8(signature)),
+    textLabel: bytesOf(signature === "" ? `${name}\n` : `${name} ${signature}\n`),
+    binaryLabel: bytesOf(String.fromCharCode(name.length) + name + signatureLength + signature),
   };
 }
 

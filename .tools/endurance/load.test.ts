@@ -33,7 +33,7 @@ test.each(IS_FULL ? CASES : [EVERYTHING])(
 
     // On a schedule, and not each after the last, so that a stall counts as often as a player would feel it.
     const trips = [];
-    while (trips.length < (IS_FULL ? 1000 : 100)) {
+    while (trips.length < (IS_FULL ? (kinds.length > 1 ? 3000 : 1000) : 100)) {
       player.send("test.move", trips.length, 0);
       trips.push(player.ping());
       player.received.length = 0;
@@ -47,7 +47,7 @@ test.each(IS_FULL ? CASES : [EVERYTHING])(
       await server("census"),
     ];
     report(
-      `${what}: median ${median.toFixed(1)} ms, p99 ${p99.toFixed(1)} ms, ${mebibytes(memory)}, under ${connections} connections and ${mebibytes(bytesSent)}`,
+      `${what}: median ${median.toFixed(1)} ms, p99 ${p99.toFixed(1)} ms, longest ${sorted.at(-1).toFixed(0)} ms, ${mebibytes(memory)}, under ${connections} connections and ${mebibytes(bytesSent)}`,
     );
 
     expect([errors, rooms <= 1024, memory < 200 * 2 ** 20]).toEqual([[], true, true]);

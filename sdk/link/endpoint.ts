@@ -5,6 +5,7 @@ import type { Clock } from "../clock.ts";
 import type { ConnectionLimits } from "../limits.ts";
 import { Flusher } from "./outbox.ts";
 import { Packer } from "./packer.ts";
+import { Rota } from "./rota.ts";
 
 /** What the connections of one server, or one client, share. */
 export interface Endpoint<Limits extends ConnectionLimits = ConnectionLimits> {
@@ -14,6 +15,7 @@ export interface Endpoint<Limits extends ConnectionLimits = ConnectionLimits> {
   readonly clock: Clock;
   readonly packer: Packer;
   readonly flusher: Flusher;
+  readonly rota: Rota;
 }
 
 export function createEndpoint<Limits extends ConnectionLimits>(
@@ -24,5 +26,5 @@ export function createEndpoint<Limits extends ConnectionLimits>(
   textOptions?: WriterOptions,
 ): Endpoint<Limits> {
   const packer = new Packer(role, vocabulary, limits.messageBytes, textOptions);
-  return { role, vocabulary, limits, clock, packer, flusher: new Flusher(clock, role) };
+  return { role, vocabulary, limits, clock, packer, flusher: new Flusher(clock, role), rota: new Rota(clock) };
 }

@@ -24,8 +24,8 @@ export interface WireEvents {
   isResumable?(): boolean;
 }
 
-/** After this many messages, other connections get their turn. */
-const TURN = 2000;
+/** After this many messages or this long, other connections get their turn. Only the count ends one on a fake clock. */
+const [TURN_MESSAGES, TURN_MS] = [2000, 1];
 /** How many times `closingMs` a client waits for a server that keeps sending. */
 const PATIENCE = 15;
 /** Unread bytes at which the carrier pauses. Below that it reads on, so that a close is noticed. */
@@ -47,7 +47,8 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
   private readonly outbox: Outbox;
   /** The deadline for opening, and later the one for closing. */
   private cancelTimer: Cancel | undefined;
-  private handledThisTurn = 0;
+  /** The share of its turn that it has used. */
+  private turnUsed = 0;
   private pumping = false;
   private paused = false;
   /** Set while the peer's own requests wait for it to read their replies. */
@@ -257,9 +258,12 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
 
   /** Returns false when there is nothing to read. */
   private readSlice(): boolean {
+    const { clock } = this.endpoint;
+    const start = this.inbox.size > 0 ? clock.now() : 0;
     const found = this.inbox.read();
     if (found !== undefined) {
       this.receive(found);
+      this.useTurn(Math.max(found.length / TURN_MESSAGES, (clock.now() - start) / TURN_MS));
     } else if (this.input === "ended") {
       this.input = "read";
       if (!this.events.isResumable?.()) this.receive(this.inbox.end());
@@ -271,11 +275,16 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
   private receive(found: Decoded[]): void {
     if (this.events.trace !== undefined) for (const decoded of found) this.events.trace(decoded);
     this.session.receive(found);
-    this.handledThisTurn += found.length;
-    if (this.handledThisTurn < TURN) return;
-    this.handledThisTurn = 0;
+  }
+
+  private useTurn(share: number): void {
+    this.turnUsed += share;
+    if (this.turnUsed < 1) return;
+    this.turnUsed = 0;
     this.hold();
-    this.endpoint.clock.defer(() => this.release());
+    // One that has merely caused much work does not queue behind floods.
+    if (this.inbox.size > 0) this.endpoint.rota.add(this);
+    else this.endpoint.clock.defer(() => this.release());
   }
 
   /** Applies the queue limit before a message joins the backlog. Returns false if that closed the connection. */

@@ -9,6 +9,7 @@ import { FULL, MAX_REFUSING, REFUSAL_MS, type Reception } from "../server/recept
 import type { HttpDoor } from "./http-door.ts";
 import { ignore, SocketCarrier } from "./socket-carrier.ts";
 import type { TlsDoor } from "./tls-door.ts";
+import { Turnstile } from "./turnstile.ts";
 
 /** A socket that has not yet shown what it speaks. */
 interface Newcomer {
@@ -29,6 +30,7 @@ export class FrontDoor {
   private readonly http: HttpDoor;
   private readonly tls: TlsDoor | undefined;
   private readonly impairment: Impairment | undefined;
+  private readonly turnstile: Turnstile;
   private readonly newcomers = new Map<Socket, Newcomer>();
   /** How many of the newcomers are past the limit. */
   private refusing = 0;
@@ -41,6 +43,7 @@ export class FrontDoor {
     this.http = http;
     this.tls = tls;
     this.impairment = impairment;
+    this.turnstile = new Turnstile(reception.context.clock);
     const forget = this.forget.bind(this);
     this.onClose = function () {
       forget(this);
@@ -83,16 +86,19 @@ export class FrontDoor {
     stream.once("data", (chunk: Buffer) => {
       stream.off("end", onEnd).pause().unshift(chunk);
       newcomer.silent = undefined;
-      const first = chunk[0] as number;
-      if (first === 0x16 && stream === newcomer.socket) {
-        this.startTls(newcomer);
-      } else if (first >= 0x41 && first <= 0x5a) {
-        newcomer.web = stream;
-        this.http.take(stream, (carrier, encoding, room) => this.hand(newcomer, carrier, encoding, room));
-      } else {
-        this.hand(newcomer, new SocketCarrier(stream), first === 0xfa ? "binary" : "text");
-      }
+      this.turnstile.pass(() => stream.destroyed || this.sort(stream, newcomer, chunk[0] as number));
     });
+  }
+
+  private sort(stream: Socket, newcomer: Newcomer, first: number): void {
+    if (first === 0x16 && stream === newcomer.socket) {
+      this.startTls(newcomer);
+    } else if (first >= 0x41 && first <= 0x5a) {
+      newcomer.web = stream;
+      this.http.take(stream, (carrier, encoding, room) => this.hand(newcomer, carrier, encoding, room));
+    } else {
+      this.hand(newcomer, new SocketCarrier(stream), first === 0xfa ? "binary" : "text");
+    }
   }
 
   private startTls(newcomer: Newcomer): void {

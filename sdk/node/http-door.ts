@@ -9,6 +9,7 @@ import type { Reception } from "../server/reception.ts";
 import type { Site } from "../site/site.ts";
 import { parseUrl, SUBPROTOCOLS } from "../url.ts";
 import type { OriginCheck } from "./origin.ts";
+import { ignore } from "./socket-carrier.ts";
 import { GuardedWebSocket, WebSocketCarrier } from "./websocket-carrier.ts";
 
 export type OnUpgrade = (carrier: Carrier, encoding: Encoding, room: string) => void;
@@ -72,6 +73,8 @@ export class HttpDoor {
       return;
     }
     this.webSockets.handleUpgrade(request, socket, head, (webSocket) => {
+      // `ws` has a listener of its own, and a second would cost each idle player an array.
+      socket.off("error", ignore);
       const encoding = webSocket.protocol === SUBPROTOCOLS.binary ? "binary" : "text";
       onUpgrade(new WebSocketCarrier(webSocket, socket, encoding), encoding, room);
     });

@@ -8,13 +8,32 @@ const MESSAGE_TOO_BIG = 1009;
 
 /** `ws` refuses a large message by calling `close`, before any event. This is the last moment to say `too-large`. */
 export class GuardedWebSocket extends WebSocket {
-  onTooLarge: (() => void) | undefined;
+  /** These are here so that all sockets can share their listeners. */
+  events: CarrierEvents | undefined;
+  cause: string | undefined;
+  isTooLarge = false;
 
   override close(code?: number, reason?: string | Buffer): void {
     // With a reason, it is only echoing the peer's close.
-    if (code === MESSAGE_TOO_BIG && reason === undefined) this.onTooLarge?.();
+    if (code === MESSAGE_TOO_BIG && reason === undefined && !this.isTooLarge) {
+      this.isTooLarge = true;
+      this.events?.onTooLarge();
+    }
     super.close(code, reason);
   }
+}
+
+function onMessage(this: WebSocket, bytes: unknown): void {
+  (this as GuardedWebSocket).events?.onData(bytes as Uint8Array);
+}
+
+function onError(this: WebSocket, error: Error): void {
+  (this as GuardedWebSocket).cause = `the connection broke: ${error.message}`;
+}
+
+function onClose(this: WebSocket): void {
+  const { events, cause } = this as GuardedWebSocket;
+  events?.onClose(cause);
 }
 
 export class WebSocketCarrier implements Carrier {
@@ -23,7 +42,7 @@ export class WebSocketCarrier implements Carrier {
   /** The socket under it, which alone tells when the peer has caught up. */
   private readonly socket: Socket;
   private readonly binary: boolean;
-  private closeCode = 1000;
+  private awaitsDrain = false;
 
   constructor(webSocket: GuardedWebSocket, socket: Socket, encoding: Encoding) {
     this.webSocket = webSocket;
@@ -32,24 +51,13 @@ export class WebSocketCarrier implements Carrier {
   }
 
   listen(events: CarrierEvents): void {
-    const { webSocket } = this;
-    let cause: string | undefined;
-    webSocket.onTooLarge = () => {
-      this.closeCode = MESSAGE_TOO_BIG;
-      webSocket.onTooLarge = undefined;
-      events.onTooLarge();
-    };
-    webSocket.on("message", (bytes) => events.onData(bytes as Uint8Array));
-    webSocket.on("error", (error) => {
-      cause = `the connection broke: ${error.message}`;
-    });
-    webSocket.on("close", () => events.onClose(cause));
-    this.socket.on("drain", () => events.onDrain());
+    this.webSocket.events = events;
+    this.webSocket.on("message", onMessage).on("error", onError).on("close", onClose);
   }
 
   write(bytes: Uint8Array): boolean {
     if (this.webSocket.readyState === WebSocket.OPEN) this.webSocket.send(bytes, { binary: this.binary });
-    return keepsUp(this.socket);
+    return keepsUp(this.socket) || this.awaitDrain();
   }
 
   pause(): void {
@@ -61,10 +69,20 @@ export class WebSocketCarrier implements Carrier {
   }
 
   end(): void {
-    this.webSocket.close(this.closeCode);
+    this.webSocket.close(this.webSocket.isTooLarge ? MESSAGE_TOO_BIG : 1000);
   }
 
   destroy(): void {
     this.webSocket.terminate();
+  }
+
+  private awaitDrain(): false {
+    if (this.awaitsDrain) return false;
+    this.awaitsDrain = true;
+    this.socket.once("drain", () => {
+      this.awaitsDrain = false;
+      this.webSocket.events?.onDrain();
+    });
+    return false;
   }
 }

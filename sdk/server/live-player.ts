@@ -38,8 +38,6 @@ export class LivePlayer extends LiveAudience implements Player {
   isToldAway = false;
   /** Its `onJoin` has been undone, so the game has never had it. */
   isUnknownToGame = false;
-  /** Is told when it has left. */
-  onGone: (() => void) | undefined;
   /** Made on first use. */
   private ownChannels: Set<LiveChannel> | undefined;
   private isOut = false;
@@ -114,7 +112,7 @@ export class LivePlayer extends LiveAudience implements Player {
   leave(reason: string): void {
     if (this.isOut) return;
     this.isOut = true;
-    this.onGone?.();
+    this.room.events.sessions.forget(this);
     this.room.leave(this, reason);
   }
 
@@ -122,7 +120,7 @@ export class LivePlayer extends LiveAudience implements Player {
   forsake(): void {
     const { line, journal } = this.link;
     this.isOut = true;
-    this.onGone?.();
+    this.room.events.sessions.forget(this);
     this.link.close();
     if (journal === undefined) line?.session.bye("the room has moved to another server");
     else line?.session.abandon("its room has left this server");

@@ -37,7 +37,7 @@ export class Sessions {
     // It tells another process which room to look in.
     const place = this.context.ledger === undefined ? "" : `.${Buffer.from(player.room.name).toString("base64url")}`;
     player.token = randomBytes(18).toString("base64url") + place;
-    this.list(player, player.token);
+    this.players.set(player.token, player);
     return this.optionsFor(player.token, player);
   }
 
@@ -58,9 +58,15 @@ export class Sessions {
     const reason = "its server stopped";
     if (player.token === undefined) player.leave(reason);
     else if (!player.hasLeft) {
-      this.list(player, player.token);
+      this.players.set(player.token, player);
       this.park(player, reason);
     }
+  }
+
+  /** For a player that has left, or whose room has left this process. */
+  forget(player: LivePlayer): void {
+    if (player.token !== undefined && this.players.get(player.token) === player) this.players.delete(player.token);
+    this.stopWaiting(player);
   }
 
   /** Keeps a player whose connection has broken. */
@@ -119,14 +125,6 @@ export class Sessions {
       player.link.attach(line);
     });
     return "resumed";
-  }
-
-  private list(player: LivePlayer, token: string): void {
-    this.players.set(token, player);
-    player.onGone = () => {
-      this.players.delete(token);
-      this.stopWaiting(player);
-    };
   }
 
   private uncountedIn(game: ServerContext): ReadonlySet<string> {

@@ -20,11 +20,14 @@ import { type PlayerLine, PlayerLink } from "./player-link.ts";
 import type { Admission, Arrival, Caller } from "./reception.ts";
 import { roomOfToken } from "./sessions.ts";
 
+const ARRIVED: Partial<Arrival> = {};
+
 /** One connection to a server: through the login, into a room, and out again. */
 export class Visitor implements ConnectionEvents, Caller {
   private readonly connection: PlayerLine;
   private readonly host: GameHost;
-  private readonly arrival: Partial<Arrival>;
+  private readonly address: string | undefined;
+  private arrival: Partial<Arrival>;
   /** Kept only until the player is in, since it is the largest thing that an idle connection would hold. */
   private greeting: Greeting | undefined;
   private wantsResume: boolean | undefined;
@@ -36,6 +39,7 @@ export class Visitor implements ConnectionEvents, Caller {
 
   constructor(host: GameHost, arrival: Partial<Arrival>, connect: (events: ConnectionEvents) => PlayerLine) {
     this.host = host;
+    this.address = arrival.address;
     this.arrival = arrival;
     this.connection = connect(this);
   }
@@ -193,6 +197,7 @@ export class Visitor implements ConnectionEvents, Caller {
   private adopt(player: LivePlayer): void {
     this.player = player;
     this.greeting = undefined;
+    this.arrival = ARRIVED;
     this.connection.session.vocabulary = player.context.vocabulary;
   }
 
@@ -202,7 +207,7 @@ export class Visitor implements ConnectionEvents, Caller {
   }
 
   private get place(): string {
-    return this.arrival.address ?? "a local socket";
+    return this.address ?? "a local socket";
   }
 
   private get label(): string {

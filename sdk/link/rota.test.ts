@@ -1,0 +1,37 @@
+import { expect, test } from "vitest";
+import { createMessage, encode } from "../../protocol/index.ts";
+import { createVocabulary } from "../../protocol/vocabulary.ts";
+import { SERVER_LIMITS } from "../limits.ts";
+import { Connection } from "./connection.ts";
+import { createEndpoint } from "./endpoint.ts";
+
+test("ten floods share a little of each pass, and a quiet player does not queue behind them", () => {
+  const [deferred, heard] = [[], []];
+  // Each message takes a millisecond.
+  const clock = { now: () => heard.length, after: () => () => {}, defer: (task) => deferred.push(task) };
+  const endpoint = createEndpoint("server", createVocabulary(), SERVER_LIMITS, clock);
+  const carrier = { packets: true, listen() {}, write: () => true };
+  const [hello, line] = [createMessage("hello", ""), createMessage("chatMSG", "si", "x", 0)].map((message) =>
+    encode("text", [message]),
+  );
+  const [quiet, ...floods] = Array.from({ length: 11 }, (_, number) => {
+    const events = { greeted: (greeting) => connection.accept(greeting), deliver: () => heard.push(number) };
+    const connection = new Connection(endpoint, carrier, "text", events, undefined);
+    connection.onData(hello);
+    return connection;
+  });
+  const pass = () => {
+    const before = heard.length;
+    for (const task of deferred.splice(0)) task();
+    return heard.slice(before);
+  };
+  for (const flood of floods) for (let count = 0; count < 50; count++) flood.onData(line);
+  pass();
+  for (let turn = 0; turn < 5; turn++) {
+    quiet.onData(line);
+    expect(heard.at(-1)).toBe(0);
+    expect(pass()).toEqual([2 * turn + 1, 2 * turn + 2]);
+  }
+  while (deferred.length > 0) pass();
+  expect(heard).toHaveLength(505);
+});
