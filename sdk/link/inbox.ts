@@ -5,7 +5,7 @@ import type { Decoded, Reader } from "../../protocol/reader.ts";
 import { WireError } from "../../protocol/wire-error.ts";
 
 // A reader gets this much at a time, which bounds the messages, or faults, that exist before any is handled.
-const SLICE = 4096;
+export const SLICE = 4096;
 // What a chunk costs beyond its bytes, so that empty packets cannot pile up for ever.
 const OVERHEAD = 64;
 

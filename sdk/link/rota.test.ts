@@ -10,9 +10,9 @@ test("ten floods share a little of each pass, and a quiet player does not queue 
   // Each message takes a millisecond.
   const clock = { now: () => heard.length, after: () => () => {}, defer: (task) => deferred.push(task) };
   const endpoint = createEndpoint("server", createVocabulary(), SERVER_LIMITS, clock);
-  const carrier = { packets: true, listen() {}, write: () => true };
-  const [hello, line] = [createMessage("hello", ""), createMessage("chatMSG", "si", "x", 0)].map((message) =>
-    encode("text", [message]),
+  const carrier = { packets: true, listen() {}, pause() {}, resume() {}, write: () => true };
+  const [hello, line] = [createMessage("hello", ""), createMessage("chatMSG", "si", "x".repeat(4050), 0)].map(
+    (message) => encode("text", [message]),
   );
   const [quiet, ...floods] = Array.from({ length: 11 }, (_, number) => {
     const events = { greeted: (greeting) => connection.accept(greeting), deliver: () => heard.push(number) };

@@ -5,7 +5,7 @@ import type { Ending, Session } from "../../protocol/session.ts";
 import type { Cancel } from "../clock.ts";
 import type { Carrier, CarrierEvents } from "./carrier.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { Inbox } from "./inbox.ts";
+import { Inbox, SLICE } from "./inbox.ts";
 import { Outbox } from "./outbox.ts";
 import type { Outgoing } from "./outgoing.ts";
 
@@ -47,8 +47,9 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
   private readonly outbox: Outbox;
   /** The deadline for opening, and later the one for closing. */
   private cancelTimer: Cancel | undefined;
-  /** The share of its turn that it has used. */
+  /** What it has used of its turn: the share, and roughly the bytes. */
   private turnUsed = 0;
+  private turnBytes = 0;
   private pumping = false;
   private paused = false;
   /** Set while the peer's own requests wait for it to read their replies. */
@@ -259,11 +260,12 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
   /** Returns false when there is nothing to read. */
   private readSlice(): boolean {
     const { clock } = this.endpoint;
-    const start = this.inbox.size > 0 ? clock.now() : 0;
+    const bytes = Math.min(this.inbox.size, SLICE);
+    const start = bytes > 0 ? clock.now() : 0;
     const found = this.inbox.read();
     if (found !== undefined) {
       this.receive(found);
-      this.useTurn(Math.max(found.length / TURN_MESSAGES, (clock.now() - start) / TURN_MS));
+      this.useTurn(Math.max(found.length / TURN_MESSAGES, (clock.now() - start) / TURN_MS), bytes);
     } else if (this.input === "ended") {
       this.input = "read";
       if (!this.events.isResumable?.()) this.receive(this.inbox.end());
@@ -277,10 +279,12 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
     this.session.receive(found);
   }
 
-  private useTurn(share: number): void {
+  private useTurn(share: number, bytes: number): void {
     this.turnUsed += share;
-    if (this.turnUsed < 1) return;
-    this.turnUsed = 0;
+    this.turnBytes += bytes;
+    // A few messages that happen to be slow, as a greeting is, still get their replies in one write.
+    if (this.turnUsed < 1 || this.turnBytes < SLICE) return;
+    this.turnUsed = this.turnBytes = 0;
     this.hold();
     // One that has merely caused much work does not queue behind floods.
     if (this.inbox.size > 0) this.endpoint.rota.add(this);
