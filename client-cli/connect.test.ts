@@ -59,3 +59,15 @@ test.skipIf(script === undefined || process.platform !== "linux")(
     expect(stdout).not.toMatch(/\[\d+m/);
   },
 );
+
+test("a piped command runs on the server that the line before it has led to", async () => {
+  const far = { name: "far", state: () => ({ place: "far" }) };
+  const near = {
+    name: "near",
+    state: () => ({ place: "near" }),
+    games: { far },
+    on: { chatMSG: (_room, player) => player.send("primary", "?room=far") },
+  };
+  const { stdout } = await zstar(["connect", (await start(near)).url], "go\n!state\n");
+  expect(stdout).toMatch(/joined far.*\n.*state.place = "far"/);
+});

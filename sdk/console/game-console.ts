@@ -46,6 +46,8 @@ export class GameConsole {
   private isClosed = false;
   /** Lines and redirections run one at a time, in order. */
   private queue: Promise<void> = Promise.resolve();
+  /** What the user has asked for, and is not yet in that queue. */
+  private turns: Promise<void> = Promise.resolve();
 
   constructor(host: ConsoleHost) {
     this.host = host;
@@ -97,9 +99,8 @@ export class GameConsole {
 
   /** Takes a line that the user typed. It resolves when the line is done, and never rejects. */
   submit(line: string): Promise<void> {
-    this.referrals.userActed();
-    return this.enqueue(async () => {
-      const [, name, rest = ""] = /^!(\S*)\s*(.*)$/s.exec(line) ?? [];
+    const [, name, rest = ""] = /^!(\S*)\s*(.*)$/s.exec(line) ?? [];
+    return this.takeTurn(name !== undefined, async () => {
       if (name !== undefined) await this.runCommand(name, rest.trim());
       else if (line.trim() !== "" || this.current?.client.server.options.get("chat") === "commands")
         this.client.chat(line);
@@ -210,8 +211,7 @@ export class GameConsole {
 
   /** Opens a location for the user, behind any lines that are still running. It never rejects. */
   go(url: string): Promise<void> {
-    this.referrals.userActed();
-    return this.enqueue(() => this.open(url));
+    return this.takeTurn(false, () => this.open(url));
   }
 
   /** Sends a message. One that only servers send acts here instead, as if the server had sent it. */
@@ -233,7 +233,7 @@ export class GameConsole {
 
   /** Leaves, once the lines so far have had their replies. */
   finish(): Promise<void> {
-    return this.enqueue(async () => {
+    return this.takeTurn(false, async () => {
       await this.catchUp();
       await this.close();
     });
@@ -281,11 +281,24 @@ export class GameConsole {
     this.handBack();
   }
 
+  /** With `catchesUp`, it follows all that earlier lines have caused: `!control` knows a new control, and `!state` a new server. */
+  private takeTurn(catchesUp: boolean, task: () => Promise<void>): Promise<void> {
+    this.referrals.userActed();
+    this.turns = this.turns.then(async () => {
+      for (let caughtUpWith: object | undefined; catchesUp && caughtUpWith !== this.current; ) {
+        caughtUpWith = this.current;
+        await this.enqueue(() => this.catchUp());
+        // A redirection that has come meanwhile is in the queue by now.
+        await this.queue;
+      }
+      await this.enqueue(task);
+    });
+    return this.turns;
+  }
+
   private async runCommand(name: string, rest: string): Promise<void> {
     const command = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
     if (command === undefined) throw new Error(`there is no command ${excerpt(`!${name}`)}; !help lists them`);
-    // So that `!control` knows a control that the line before it caused to be defined.
-    await this.catchUp();
     try {
       await command.run(this, rest);
     } catch (error) {
