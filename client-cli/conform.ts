@@ -2,6 +2,7 @@ import { closeSync, openSync, writeFileSync } from "node:fs";
 import { type Command, Option } from "commander";
 import type { ConformOptions, Report, SubjectRole, TestSubject, VariantName } from "../conformance/index.ts";
 import { ROLE_FLAGS } from "../conformance/rerun.ts";
+import { pairsOf } from "../sdk/options.ts";
 import { explainFileFailure } from "../sdk/printable.ts";
 import { parseUrl } from "../sdk/url.ts";
 import { asMisuse, FAILURE, Misuse } from "./failure.ts";
@@ -9,7 +10,6 @@ import {
   addJoinFlags,
   type ClientFlags,
   gatherTokenOption,
-  pairsOf,
   readFile,
   upstreamOptions,
   wholeNumber,

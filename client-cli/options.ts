@@ -4,6 +4,7 @@ import { PORTABLE_MESSAGE_BYTES } from "../protocol/message.ts";
 import type { ConnectOptions } from "../sdk/client/client.ts";
 import { MAX_DELAY } from "../sdk/clock.ts";
 import type { UpstreamOptions } from "../sdk/index.ts";
+import { pairsOf } from "../sdk/options.ts";
 import { parseUrl } from "../sdk/url.ts";
 import { cannotRead, Misuse } from "./failure.ts";
 
@@ -76,16 +77,19 @@ export function addUpstreamFlags(command: Command): Command {
     .option("--insecure", "do not check the server's certificate");
 }
 
-/** For a command that can also listen, and has its `--max-message` from that. */
-export function addJoinFlags(command: Command, timeoutSeconds = 10): Command {
-  command
+export function addGreetingFlags(command: Command): Command {
+  return command
     .option("--name <name>", "the player's name")
     .addOption(tokenOption())
     .option("--option <key=value>", "another option for the greeting; can be repeated", (pair, earlier?: string[]) => {
       if (!pair.includes("=")) throw new InvalidArgumentError("It must have the form key=value.");
       return repeatable(pair, earlier);
     });
-  return addUpstreamFlags(command).addOption(
+}
+
+/** For a command that can also listen, and has its `--max-message` from that. */
+export function addJoinFlags(command: Command, timeoutSeconds = 10): Command {
+  return addUpstreamFlags(addGreetingFlags(command)).addOption(
     new Option("--timeout <seconds>", "how long an answer may take")
       .argParser(seconds(1))
       .default(timeoutSeconds * 1000, String(timeoutSeconds)),
@@ -109,10 +113,6 @@ export function upstreamOptions({ binary, ca, insecure }: UpstreamFlags): Upstre
     encoding: binary ? "binary" : undefined,
     tls: { ca: ca === undefined ? undefined : readFile(ca), rejectUnauthorized: !insecure },
   };
-}
-
-export function pairsOf(options: readonly string[] = []): Record<string, string> {
-  return Object.fromEntries(options.map((pair) => pair.split(/=(.*)/s)));
 }
 
 /** Throws a `TypeError` for a bad URL. */

@@ -6,7 +6,7 @@ import { logToStandardError } from "../sdk/server/log.ts";
 import { parseUrl } from "../sdk/url.ts";
 import { asMisuse } from "./failure.ts";
 import { pageOf, runListener } from "./listening.ts";
-import { tokenOption, type UpstreamFlags, upstreamOptions, wholeNumber } from "./options.ts";
+import { addGreetingFlags, type UpstreamFlags, upstreamOptions, wholeNumber } from "./options.ts";
 
 /** Always the same where it can be, since a browser keeps bookmarks and keys for each port. */
 const USUAL_PORT = 7776;
@@ -20,19 +20,19 @@ interface Flags extends UpstreamFlags {
   port?: number;
   name?: string;
   token?: string;
+  option?: string[];
   script?: string;
   open: boolean;
 }
 
 export function addView(program: Command): void {
-  program
+  const command = program
     .command("view")
     .summary("play any server in the browser")
     .description("Open a server in the browser, over any carrier. It runs until SIGINT or SIGTERM.")
     .argument("[url]", "the server; without one, --script, !walkdemo or !primary starts something")
-    .option("--script <file>", "run this JavaScript in the viewer's sandbox; reloading the page reads it again")
-    .option("--name <name>", "the player's name")
-    .addOption(tokenOption())
+    .option("--script <file>", "run this JavaScript in the viewer's sandbox; reloading the page reads it again");
+  addGreetingFlags(command)
     .option("--ca <file>", "trust this certificate, in PEM, over TLS")
     .option("--insecure", "do not check the server's certificate")
     .option("--host <address>", "the address to serve the viewer on", "127.0.0.1")
@@ -63,7 +63,8 @@ async function run(url: string | undefined, flags: Flags): Promise<void> {
         token,
         script: flags.script && basename(flags.script),
       }).filter(([, value]) => value !== undefined);
-      page = `${pageOf(listener.url)}#${new URLSearchParams(given as [string, string][])}`;
+      const options = flags.option?.map((pair) => ["option", pair]) ?? [];
+      page = `${pageOf(listener.url)}#${new URLSearchParams([...given, ...options] as [string, string][])}`;
       if (flags.open && process.stdout.isTTY) openInBrowser(page);
       return listener;
     },

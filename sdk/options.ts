@@ -15,3 +15,8 @@ export function checkOptions<Options extends object>(
   if (stray !== undefined)
     throw new TypeError(`${owner} has no option ${stray}; its options are ${Object.keys(known).sort().join(", ")}`);
 }
+
+/** A greeting's options as people type them, each as `key=value`. */
+export function pairsOf(options: readonly string[] = []): Record<string, string> {
+  return Object.fromEntries(options.map((pair) => pair.split(/=(.*)/s)));
+}

@@ -1,4 +1,4 @@
-// The servers in other languages, as `zstar view` shows them.
+// `zstar view`, and the servers in other languages as it shows them.
 import { execFile, spawn } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -6,7 +6,7 @@ import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { expect, onTestFinished } from "vitest";
-import { findProgram, scratchFolder } from "../sdk/sdk.fixture.ts";
+import { findProgram, scratchFolder, start } from "../sdk/sdk.fixture.ts";
 import { browserTest, eventually, inspect, openViewer, sceneOf } from "../sdk/viewer/viewer.fixture.ts";
 
 const root = fileURLToPath(new URL(".", import.meta.url));
@@ -44,3 +44,12 @@ browserTest.each(servers)(
   },
   120_000,
 );
+
+browserTest("the flags of the greeting reach the server", async () => {
+  const greeted = [];
+  const login = ({ name, token, options }) => greeted.push([name, token, options.get("a"), options.get("b")]) > 0;
+  const { url } = await start({ name: "door", login });
+  const flags = "--name ada --token sesame --option a=1&b=2 --option b=#3 --port 0".split(" ");
+  await openViewer(await lastWordOf([...ZSTAR, "view", url, ...flags], /^Open/));
+  expect(greeted).toEqual([["ada", "sesame", "1&b=2", "#3"]]);
+});

@@ -78,7 +78,7 @@ function connect(url: string, cause: Cause): Promise<LiveClient> {
   const isOwn = cause === "user" && url === route.firstUrl;
   return openClient(inspector.meter(route.dial), url, {
     name: menu.name,
-    token: isOwn ? route.token : undefined,
+    ...(isOwn && { token: route.token, options: route.options }),
     encoding: route.encodingOf(url),
     resume: true,
     isContact: cause === "contact",

@@ -92,25 +92,29 @@ browserTest("a server's text is text, wherever it shows", async () => {
   expect(await page.locator("img, b").count()).toBe(0);
 });
 
-browserTest("it asks before it goes to another host, and the token stays behind", async () => {
+browserTest("it asks before it goes to another host, and the token and options stay behind", async () => {
   const tokens = [];
-  const login = ({ token }) => tokens.push(token) > 0;
+  const login = ({ token, options }) => tokens.push([token, options.get("team")]) > 0;
   const [home, away] = [await start({ name: "home", login }), await start({ name: "away", login }, { origins: ["*"] })];
   // A name for this machine that the page does not know to be one.
   const elsewhere = `ws://elsewhere.test:${away.port}/`;
-  const page = await openViewer(home, { path: "#token=secret" });
+  const page = await openViewer(home, { path: "?option=team=a=b#token=secret" });
   expect(page.url()).not.toContain("secret");
   home.room().send("primary", elsewhere);
   await eventually(() => page.textContent("#question[open]")).toContain(elsewhere);
   await page.keyboard.press("Space");
   await eventually(() => page.textContent("#log")).toContain("the server suggests another");
-  expect(tokens).toEqual(["secret"]);
+  expect(tokens).toEqual([["secret", "a=b"]]);
   home.room().send("primary", elsewhere);
   await page.getByRole("button", { name: "Yes" }).click();
   await eventually(() => page.textContent("#status")).toBe("away");
   await page.click("#back");
   await eventually(() => page.textContent("#status")).toBe("home");
-  expect(tokens).toEqual(["secret", undefined, "secret"]);
+  expect(tokens).toEqual([
+    ["secret", "a=b"],
+    [undefined, undefined],
+    ["secret", "a=b"],
+  ]);
 });
 
 browserTest("a server that does not allow this page is offered by its own", async () => {

@@ -1,5 +1,6 @@
 import { dial } from "../../client/browser-dial.ts";
 import type { Dial } from "../../client/reach.ts";
+import { pairsOf } from "../../options.ts";
 import { parseUrl, siteOf } from "../../url.ts";
 
 /** How this page reaches servers: by itself, or through the bridge of `zstar view`. It also keeps the address bar. */
@@ -9,6 +10,8 @@ export class Route {
   readonly name: string | undefined;
   /** For the first server only (CONN-33). */
   readonly token: string | undefined;
+  /** The same goes for these. */
+  readonly options: Record<string, string>;
   private readonly scriptName: string | undefined;
   private readonly secret: string | undefined;
   private hasArrived = false;
@@ -18,6 +21,7 @@ export class Route {
     this.secret = given.get("bridge") ?? undefined;
     this.name = given.get("name") ?? undefined;
     this.token = given.get("token") ?? undefined;
+    this.options = pairsOf(given.getAll("option").filter((pair) => pair.includes("=")));
     this.scriptName = (this.secret && given.get("script")) || undefined;
     const room = given.has("room") ? `/${encodeURIComponent(given.get("room") as string)}` : location.pathname;
     this.firstUrl = this.secret ? (given.get("url") ?? "") : this.own + room;
