@@ -26,12 +26,12 @@ test("players come and go, and leave nothing behind", async () => {
     samples.push(await server("memory"));
   }
   report(
-    `${visits} visits. After each half minute, in MiB: ${samples.map((bytes) => (bytes / 2 ** 20).toFixed(1)).join(" ")}`,
+    `${visits} visits. After each twentieth of them, in MiB: ${samples.map((bytes) => (bytes / 2 ** 20).toFixed(1)).join(" ")}`,
   );
   await expect.poll(() => server("census"), { timeout: 120_000 }).toEqual({ rooms: 1, players: 0, errors: [] });
   const mean = (some) => some.reduce((sum, bytes) => sum + bytes) / some.length;
   if (IS_FULL) expect(mean(samples.slice(-5)) / mean(samples.slice(5, 10))).toBeLessThan(1.03);
-}, 900_000);
+}, 1_200_000);
 
 /** Each sets its size up, and gives the work whose time counts. */
 const WORK = {

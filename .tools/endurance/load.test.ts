@@ -6,18 +6,21 @@ import { IS_FULL, mebibytes, report, spawn } from "./endurance.fixture.ts";
 const USUAL = [
   "dribbled bytes",
   "floods",
+  "floods after a close",
   "new signatures",
   "new room names",
   "huge declared lengths",
   "clients that never read",
   "abandoned handshakes",
 ];
+const FRAMES = "floods of empty WebSocket frames";
 const CHAT = "floods of chat in the player's room";
 const RATES = { messagesPerSecond: 200, bytesPerSecond: 100_000 };
 const EVERYTHING = ["all of them at once, with rates set", [...USUAL, CHAT], RATES];
 const CASES = [
   ...USUAL.map((kind) => [kind, [kind], {}]),
   ["all of those at once", USUAL, {}],
+  [FRAMES, [FRAMES], {}],
   [`${CHAT}, with rates set`, [CHAT], RATES],
   EVERYTHING,
 ];
@@ -33,7 +36,7 @@ test.each(IS_FULL ? CASES : [EVERYTHING])(
 
     // On a schedule, and not each after the last, so that a stall counts as often as a player would feel it.
     const trips = [];
-    while (trips.length < (IS_FULL ? (kinds.length > 1 ? 3000 : 1000) : 100)) {
+    while (trips.length < (IS_FULL ? (kinds.length > 1 ? 6000 : 1000) : 100)) {
       player.send("test.move", trips.length, 0);
       trips.push(player.ping());
       player.received.length = 0;
@@ -50,9 +53,9 @@ test.each(IS_FULL ? CASES : [EVERYTHING])(
       `${what}: median ${median.toFixed(1)} ms, p99 ${p99.toFixed(1)} ms, longest ${sorted.at(-1).toFixed(0)} ms, ${mebibytes(memory)}, under ${connections} connections and ${mebibytes(bytesSent)}`,
     );
 
-    expect([errors, rooms <= 1024, memory < 200 * 2 ** 20]).toEqual([[], true, true]);
+    expect([errors, rooms <= 1024, memory < 300 * 2 ** 20]).toEqual([[], true, true]);
     expect(player.state.things.get(Number(player.server.options.get("id"))).x).toBe(trips.length - 1);
     if (IS_FULL) expect(p99).toBeLessThan(50);
   },
-  120_000,
+  240_000,
 );

@@ -25,19 +25,29 @@ function write(socket, bytes) {
   return socket.write(bytes);
 }
 
-/** Writes as fast as the server takes it. @param {"text" | "binary"} format @param {string} room @param {() => Message[]} batch */
+/** Writes as fast as the server takes it. @param {Uint8Array | string} start @param {() => Uint8Array | string} next */
+const pouringBytes = (start, next) => (/** @type {Socket} */ socket) => {
+  const pour = () => !socket.destroyed && write(socket, next()) && setImmediate(pour);
+  write(
+    socket.on("drain", () => setImmediate(pour)),
+    start,
+  );
+  pour();
+};
+
+/** @param {"text" | "binary"} format @param {string} room @param {() => Message[]} batch */
 const pouring = (format, room, batch, isFresh = false) => {
   const next = () => encode(format, batch(), { preamble: false });
   const same = next();
-  return (/** @type {Socket} */ socket) => {
-    const pour = () => !socket.destroyed && write(socket, isFresh ? next() : same) && setImmediate(pour);
-    write(
-      socket.on("drain", () => setImmediate(pour)),
-      encode(format, [hello(room)]),
-    );
-    pour();
-  };
+  return pouringBytes(encode(format, [hello(room)]), isFresh ? next : () => same);
 };
+
+const RUBBISH = Buffer.alloc(65_536, 0xff);
+const EMPTY_FRAMES = Buffer.from("\x81\x80\0\0\0\0".repeat(10_000), "latin1");
+
+/** Takes no notice that the server has closed its side. @param {Uint8Array | string} start */
+const unwanted = (start) => (/** @type {Socket} */ socket) =>
+  pouringBytes(start, () => RUBBISH)(Object.assign(socket, { allowHalfOpen: true }));
 
 const echoes = () => times(2000, () => createMessage("test.echo", "s", "x"));
 const pings = () => times(2000, () => createMessage("ping", "i", 1));
@@ -88,6 +98,13 @@ const KINDS = {
     [1, pouring("binary", "elsewhere", chat)],
   ],
   "floods of chat in the player's room": [[4, pouring("binary", "main", chat)]],
+  "floods after a close": [
+    [5, unwanted("0 0 hello\n\n0 0 bye\n\n")],
+    [5, unwanted(UPGRADE)],
+    [5, unwanted(UPGRADE.replace("Host", "Origin: http://example.org\r\nHost"))],
+    [5, unwanted("\x16")],
+  ],
+  "floods of empty WebSocket frames": [[4, pouringBytes(UPGRADE, () => EMPTY_FRAMES)]],
   "new signatures": [
     [1, pouring("text", "main", signatures, true)],
     [1, pouring("binary", "main", signatures, true)],

@@ -6,6 +6,7 @@ import type { ConnectionLimits } from "../limits.ts";
 import { Flusher } from "./outbox.ts";
 import { Packer } from "./packer.ts";
 import { Rota } from "./rota.ts";
+import { Sink } from "./sink.ts";
 
 /** What the connections of one server, or one client, share. */
 export interface Endpoint<Limits extends ConnectionLimits = ConnectionLimits> {
@@ -16,6 +17,7 @@ export interface Endpoint<Limits extends ConnectionLimits = ConnectionLimits> {
   readonly packer: Packer;
   readonly flusher: Flusher;
   readonly rota: Rota;
+  readonly sink: Sink;
 }
 
 export function createEndpoint<Limits extends ConnectionLimits>(
@@ -26,5 +28,6 @@ export function createEndpoint<Limits extends ConnectionLimits>(
   textOptions?: WriterOptions,
 ): Endpoint<Limits> {
   const packer = new Packer(role, vocabulary, limits.messageBytes, textOptions);
-  return { role, vocabulary, limits, clock, packer, flusher: new Flusher(clock, role), rota: new Rota(clock) };
+  const [flusher, rota, sink] = [new Flusher(clock, role), new Rota(clock), new Sink(clock)];
+  return { role, vocabulary, limits, clock, packer, flusher, rota, sink };
 }

@@ -7,7 +7,7 @@ import { WireError } from "../../protocol/wire-error.ts";
 // A reader gets this much at a time, which bounds the messages, or faults, that exist before any is handled.
 export const SLICE = 4096;
 // What a chunk costs beyond its bytes, so that empty packets cannot pile up for ever.
-const OVERHEAD = 64;
+export const OVERHEAD = 64;
 
 interface Unreliable {
   readonly bytes: Uint8Array;

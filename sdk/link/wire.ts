@@ -5,7 +5,7 @@ import type { Ending, Session } from "../../protocol/session.ts";
 import type { Cancel } from "../clock.ts";
 import type { Carrier, CarrierEvents } from "./carrier.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { Inbox, SLICE } from "./inbox.ts";
+import { Inbox, OVERHEAD, SLICE } from "./inbox.ts";
 import { Outbox } from "./outbox.ts";
 import type { Outgoing } from "./outgoing.ts";
 
@@ -179,7 +179,10 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
     this.bytesHeard += bytes.length;
     // A server that still replies is still working through what was sent, which a reset would destroy.
     if (this.output !== "open" && this.endpoint.clock.now() < this.patientUntil) this.restartClosingTimer();
-    if (this.session.state === "closed") return;
+    if (this.session.state === "closed") {
+      this.discard(bytes);
+      return;
+    }
     // Only a carrier that cannot pause, which is a browser's WebSocket, gets this far.
     if (this.inbox.size > 2 * this.endpoint.limits.messageBytes + ON_ITS_WAY_BYTES + this.queueBytes) {
       this.session.fail("too-slow", "messages arrive faster than they are handled");
@@ -289,6 +292,13 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
     // One that has merely caused much work does not queue behind floods.
     if (this.inbox.size > 0) this.endpoint.rota.add(this);
     else this.endpoint.clock.defer(() => this.release());
+  }
+
+  private discard(bytes: Uint8Array): void {
+    this.turnBytes += bytes.length + OVERHEAD;
+    if (this.turnBytes < SLICE) return;
+    this.turnBytes = 0;
+    this.endpoint.sink.makeWait(this.carrier);
   }
 
   /** Applies the queue limit before a message joins the backlog. Returns false if that closed the connection. */

@@ -7,7 +7,7 @@ import type { Carrier } from "../link/carrier.ts";
 import type { Impairment } from "../network/impairment.ts";
 import { FULL, MAX_REFUSING, REFUSAL_MS, type Reception } from "../server/reception.ts";
 import type { HttpDoor } from "./http-door.ts";
-import { ignore, SocketCarrier } from "./socket-carrier.ts";
+import { discardInput, ignore, SocketCarrier } from "./socket-carrier.ts";
 import type { TlsDoor } from "./tls-door.ts";
 import { Turnstile } from "./turnstile.ts";
 
@@ -134,7 +134,7 @@ export class FrontDoor {
   /** Closes a stream whose encoding is not known, so with an error in text (CONN-1, CONN-26). */
   private dismiss(stream: Socket, newcomer: Newcomer, code: ErrorCode, explanation: string): void {
     stream.removeAllListeners("data");
-    stream.end(encode("text", [direct("error", "ss", [code, explanation])])).resume();
+    discardInput(stream.end(encode("text", [direct("error", "ss", [code, explanation])])));
     newcomer.cancelTimer();
     newcomer.cancelTimer = this.reception.context.clock.after(REFUSAL_MS, () => newcomer.socket.destroy());
   }

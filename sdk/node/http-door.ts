@@ -9,7 +9,7 @@ import type { Reception } from "../server/reception.ts";
 import type { Site } from "../site/site.ts";
 import { parseUrl, SUBPROTOCOLS } from "../url.ts";
 import type { OriginCheck } from "./origin.ts";
-import { ignore } from "./socket-carrier.ts";
+import { discardInput, ignore } from "./socket-carrier.ts";
 import { GuardedWebSocket, WebSocketCarrier } from "./websocket-carrier.ts";
 
 export type OnUpgrade = (carrier: Carrier, encoding: Encoding, room: string) => void;
@@ -34,9 +34,9 @@ export class HttpDoor {
       WebSocket: GuardedWebSocket,
       handleProtocols: (offered) => [...offered].find((protocol) => SPOKEN.includes(protocol)) ?? false,
     });
-    // A connection closes after its first answer, so any further request would hold its file open for nothing.
-    this.http = createServer(
-      (request, response) => this.waiting.delete(request.socket) && site.answer(request, response),
+    // A connection closes after its first answer, so a further one never leaves. As they pile up, Node.js stops reading.
+    this.http = createServer((request, response) =>
+      this.waiting.delete(request.socket) ? site.answer(request, response) : response.writeHead(503).end(),
     );
     this.http.on("upgrade", (request, socket, head) => this.upgrade(request, socket as Socket, head));
   }
@@ -84,5 +84,5 @@ export class HttpDoor {
 function refuse(socket: Socket, status: number, reason: string): void {
   const headers = `connection: close\r\ncontent-type: text/plain\r\ncontent-length: ${reason.length + 1}`;
   socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${headers}\r\n\r\n${reason}\n`);
-  socket.resume();
+  discardInput(socket);
 }

@@ -196,6 +196,29 @@ test("an HTTP request gets a page, and its body is never read as messages", asyn
   expect(ada.received).toEqual([]);
 });
 
+const UPGRADE = `GET / HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: ${"A".repeat(22)}==\r\n`;
+
+async function answerTo(...pieces) {
+  const socket = connectTcp({ port: (await start()).port, host: "127.0.0.1", allowHalfOpen: true });
+  const answer = [];
+  socket.on("data", (bytes) => answer.push(bytes)).end(Buffer.concat(pieces.map((piece) => Buffer.from(piece))));
+  await once(socket, "close");
+  return Buffer.concat(answer).toString("latin1");
+}
+
+test("of pipelined HTTP requests, only the first is answered", async () => {
+  const answer = await answerTo("GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n".repeat(5));
+  expect(answer.match(/HTTP\/1.1 \d+/g)).toEqual(["HTTP/1.1 200"]);
+});
+
+test.each([
+  ["a bye", "0 0 hello\n\n0 0 bye\n\n", "0 0 olleh"],
+  ["a bad WebSocket frame", `${UPGRADE}\r\n`, "\x88\x02\x03\xea"],
+  ["a refused origin", `${UPGRADE}Origin: https://evil.example\r\n\r\n`, "403"],
+])("megabytes that follow %s are read to their end, so no reset destroys the answer", async (_what, first, wanted) => {
+  expect(await answerTo(first, Buffer.alloc(2 ** 23, 0xff))).toContain(wanted);
+});
+
 describe("WebSocket", () => {
   async function open(port, path = "", protocols = [], options = {}) {
     const socket = new WebSocket(`ws://127.0.0.1:${port}/${path}`, protocols, options);

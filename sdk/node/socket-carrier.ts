@@ -1,5 +1,6 @@
 import type { Socket } from "node:net";
 import type { Carrier, CarrierEvents } from "../link/carrier.ts";
+import { Sink } from "../link/sink.ts";
 
 /** Options for every TCP socket. Messages are already coalesced, so Nagle's delay would only add latency. */
 export const SOCKET_OPTIONS = { allowHalfOpen: true, noDelay: true, keepAlive: true, keepAliveInitialDelay: 30_000 };
@@ -12,6 +13,14 @@ export function tune(socket: Socket): Socket {
 /** Not what `write` returns, which is false for any large write, even one that the kernel took at once. */
 export function keepsUp(socket: Socket): boolean {
   return socket.writableLength < socket.writableHighWaterMark;
+}
+
+/** One for the process, as the event loop is. */
+const sink = new Sink({ defer: setImmediate });
+
+/** Reads on and drops it all, for a socket that has had its last answer (CONN-26). */
+export function discardInput(socket: Socket): void {
+  socket.on("data", () => sink.makeWait(socket)).resume();
 }
 
 /** TCP, TLS or a local socket. */

@@ -2,7 +2,7 @@ import type { Socket } from "node:net";
 import { WebSocket } from "ws";
 import type { Encoding } from "../../protocol/codec.ts";
 import type { Carrier, CarrierEvents } from "../link/carrier.ts";
-import { keepsUp } from "./socket-carrier.ts";
+import { discardInput, keepsUp } from "./socket-carrier.ts";
 
 const MESSAGE_TOO_BIG = 1009;
 
@@ -10,6 +10,7 @@ const MESSAGE_TOO_BIG = 1009;
 export class GuardedWebSocket extends WebSocket {
   /** These are here so that all sockets can share their listeners. */
   events: CarrierEvents | undefined;
+  socket: Socket | undefined;
   cause: string | undefined;
   isTooLarge = false;
 
@@ -19,6 +20,8 @@ export class GuardedWebSocket extends WebSocket {
       this.isTooLarge = true;
       this.events?.onTooLarge();
     }
+    // After a bad frame or the peer's close, `ws` stops listening and lets the socket run at full speed.
+    if (this.socket?.listenerCount("data") === 0) discardInput(this.socket);
     super.close(code, reason);
   }
 }
@@ -52,6 +55,7 @@ export class WebSocketCarrier implements Carrier {
 
   listen(events: CarrierEvents): void {
     this.webSocket.events = events;
+    this.webSocket.socket = this.socket;
     this.webSocket.on("message", onMessage).on("error", onError).on("close", onClose);
   }
 
