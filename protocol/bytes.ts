@@ -9,9 +9,9 @@ export function toUtf8(text: string): Uint8Array {
   return encoder.encode(text);
 }
 
-/** Writes text at an offset, which needs room for 3 bytes a code unit. Returns the offset after it. */
-export function putUtf8(text: string, bytes: Uint8Array, at: number): number {
-  return at + encoder.encodeInto(text, bytes.subarray(at)).written;
+/** It needs room for 3 bytes a code unit, and returns how many it has used. */
+export function putUtf8(text: string, room: Uint8Array): number {
+  return encoder.encodeInto(text, room).written;
 }
 
 /** Undefined when the bytes are not UTF-8. */

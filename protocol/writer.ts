@@ -34,25 +34,23 @@ export abstract class SlabWriter implements Writer {
   protected view: DataView = new DataView(NO_BYTES.buffer);
   private start = 0;
   private end = 0;
-  private lastLayout: Layout = requireLayout("ping", "");
-  private layoutBefore = this.lastLayout;
+  /** That of `bytes`, whose own getter is slow. */
+  private buffer = NO_BYTES.buffer;
+  /** A few kinds of message are most of the traffic. Finding one here changes nothing, since that would cost more than it saves. */
+  private newest: Layout = requireLayout("ping", "");
+  private older = this.newest;
+  private oldest = this.newest;
 
   /** Writes a message at an offset, and returns the offset after it or `MISUSE`. */
   protected abstract put(message: Message, layout: Layout, at: number): number;
 
   write(message: Message): void {
-    let layout = this.lastLayout;
-    if (layout.name !== message.name || layout.signature !== message.signature) {
-      // Two kinds of message often take turns.
-      const other = this.layoutBefore;
-      this.layoutBefore = layout;
-      layout =
-        other.name === message.name && other.signature === message.signature
-          ? other
-          : requireLayout(message.name, message.signature);
-      this.lastLayout = layout;
+    const { name, signature, address, port, values } = message;
+    let layout = this.newest;
+    if (layout.name !== name || layout.signature !== signature) {
+      layout = this.older;
+      if (layout.name !== name || layout.signature !== signature) layout = this.findRarer(name, signature);
     }
-    const { address, port, values } = message;
     const fits =
       ((address === 0 && port === 0) || (isUnsigned(address, MAX_ADDRESS) && isUnsigned(port, MAX_PORT))) &&
       Array.isArray(values) &&
@@ -98,7 +96,7 @@ export abstract class SlabWriter implements Writer {
 
   protected putText(text: string, at: number): number {
     this.reserve(at, 3 * text.length + 8);
-    return putUtf8(text, this.bytes, at);
+    return at + putUtf8(text, new Uint8Array(this.buffer, at));
   }
 
   /** For a few bytes, where a loop beats `set`. The room must be reserved. */
@@ -106,6 +104,15 @@ export abstract class SlabWriter implements Writer {
     const { bytes } = this;
     for (let index = 0; index < label.length; index++) bytes[at + index] = label[index] as number;
     return at + label.length;
+  }
+
+  private findRarer(name: string, signature: string): Layout {
+    if (this.oldest.name === name && this.oldest.signature === signature) return this.oldest;
+    const layout = requireLayout(name, signature);
+    this.oldest = this.older;
+    this.older = this.newest;
+    this.newest = layout;
+    return layout;
   }
 
   private grow(at: number, size: number): void {
@@ -116,6 +123,7 @@ export abstract class SlabWriter implements Writer {
 
   private use(bytes: Uint8Array): void {
     this.bytes = bytes;
-    this.view = new DataView(bytes.buffer);
+    this.buffer = bytes.buffer;
+    this.view = new DataView(this.buffer);
   }
 }
