@@ -4,7 +4,7 @@ import { type Pose, Trail } from "./trail.ts";
 
 /** An object that moves by `objectTrack`. It remembers where it was shown, so that a hit can be judged as the shooter saw it. */
 export class Track {
-  /** The mesh that it is drawn with, from the next {@link place} on. */
+  /** The mesh that it is drawn with, from the next {@link update} on. */
   mesh: number;
   private readonly id: number;
   private readonly trail = new Trail();
@@ -29,7 +29,7 @@ export class Track {
     this.told = String(values);
   }
 
-  /** Where clients show it at a moment, within its last 128 samples. Undefined before the first {@link place}. */
+  /** Where clients show it at a moment, within its last 128 samples. Undefined before the first {@link update}. */
   at(moment: number): Pose | undefined {
     return this.trail.at(whole(moment));
   }
