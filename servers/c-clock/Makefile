@@ -30,8 +30,9 @@ fuzz: FUZZ_ROUNDS = 50000
 fuzz: $(BUILD)/test/fuzz
 	$< $(SPEC) $(FUZZ_ROUNDS) $(FUZZ_SEED)
 
+# A process for each file: the analyser's va_list check carries state between files, and then errs at random.
 lint:
-	$(CLANG_TIDY) --quiet $(SOURCES) -- $(BASE_FLAGS) $(CPPFLAGS)
+	printf '%s\n' $(SOURCES) | xargs -I {} $(CLANG_TIDY) --quiet {} -- $(BASE_FLAGS) $(CPPFLAGS)
 
 # Only what this file makes, since BUILD can name any folder.
 clean:
