@@ -9,7 +9,6 @@
   // The signature decides which bytes follow, so the value rules consult this state.
   let items, itemIndex, scalar;
 
-  const bytesOf = (string) => Uint8Array.from(string, (byte) => byte.charCodeAt(0));
   const view = (string) => new DataView(bytesOf(string).buffer);
   const unzigzag = (n) => (n % 2n === 0n ? n / 2n : -(n + 1n) / 2n);
   const leb128 = (string) => bytesOf(string).reduceRight((n, byte) => n * 128n + BigInt(byte & 0x7f), 0n);

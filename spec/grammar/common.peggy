@@ -3,6 +3,13 @@
 {
   // Peggy counts repetitions in 32 signed bits. A count past the input's length fails whatever it is.
   const repeats = (count) => Math.min(count, input.length + 1);
+
+  // A loop, since Uint8Array.from is many times slower on a string.
+  function bytesOf(string) {
+    const bytes = new Uint8Array(string.length);
+    for (let at = 0; at < string.length; at++) bytes[at] = string.charCodeAt(at);
+    return bytes;
+  }
 }
 
 Name

@@ -5,7 +5,6 @@
 // Output: a packet, or null for a datagram that a receiver ignores (UDP-2). Chunks hold their bytes unread.
 
 {
-  const bytesOf = (string) => Uint8Array.from(string, (byte) => byte.charCodeAt(0));
   const hexOf = (string) => Array.from(bytesOf(string), (byte) => byte.toString(16).padStart(2, "0")).join("");
   const leb128 = (string) => bytesOf(string).reduceRight((n, byte) => n * 128 + (byte & 0x7f), 0);
 }

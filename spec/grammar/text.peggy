@@ -120,7 +120,7 @@ CodeUnit
 Bytes
   = '""' { return new Uint8Array(); }
   / (Base64Digit|4|)* (Base64Digit|3| "=" / Base64Digit|2| "==")?
-    { return Uint8Array.from(atob(text()), (byte) => byte.charCodeAt(0)); }
+    { return bytesOf(atob(text())); }
 
 Base64Digit
   = [A-Za-z0-9+/]
