@@ -16,10 +16,12 @@ export interface ListenFlags {
   unix?: string;
   tlsCert?: string;
   tlsKey?: string;
+  allowPlain?: boolean;
   origin?: string[];
   assets?: string;
   maxConnections?: number;
   maxMessage?: number;
+  maxBuffers?: number;
   greetingTimeout?: number;
   logLevel: LogEntry["level"];
   logFormat: "text" | "json";
@@ -39,9 +41,11 @@ export const LISTENING_ONLY = [
   "unix",
   "tls-cert",
   "tls-key",
+  "allow-plain",
   "origin",
   "assets",
   "max-connections",
+  "max-buffers",
   "greeting-timeout",
 ];
 
@@ -52,12 +56,14 @@ export function addListenFlags(command: Command): Command {
     .option("--port <port>", "the TCP and UDP port; 0 picks a free one", wholeNumber(0, MAX_PORT), DEFAULT_PORT)
     .option("--no-udp", "leave the UDP port alone")
     .option("--unix <path>", "also listen on a local socket")
-    .option("--tls-cert <file>", "a certificate chain in PEM, to take TLS too")
+    .option("--tls-cert <file>", "a certificate chain in PEM; other machines must then use TLS")
     .option("--tls-key <file>", "its private key")
+    .option("--allow-plain", "with --tls-cert: still take TCP, UDP and HTTP without TLS from other machines")
     .option("--origin <origin>", "a page that may connect, or *; can be repeated", repeatable)
     .option("--assets <folder>", "offer its files over HTTP, for the scene's relative URLs")
     .option("--max-connections <count>", "how many connections (default: 16384)", wholeNumber(1))
     .addOption(maxMessageOption())
+    .option("--max-buffers <MiB>", "the memory that all clients together can hold (default: 256)", wholeNumber(1, 2047))
     .option("--greeting-timeout <seconds>", "how long a first message may take (default: 30)", seconds(1))
     .addOption(new Option("--log-level <level>", "what goes to standard error").choices(LOG_LEVELS).default("info"))
     .addOption(new Option("--log-format <format>", "how it is written").choices(["text", "json"]).default("text"));
@@ -73,8 +79,9 @@ export function addRelayFlags(command: Command): Command {
 }
 
 export async function listenOptions(flags: ListenFlags): Promise<ListenOptions & { limits: Partial<ListenerLimits> }> {
-  const { host, port, udp, unix, tlsCert, tlsKey } = flags;
+  const { host, port, udp, unix, tlsCert, tlsKey, allowPlain } = flags;
   if ((tlsCert === undefined) !== (tlsKey === undefined)) throw new Misuse("--tls-cert and --tls-key go together");
+  if (allowPlain && tlsCert === undefined) throw new Misuse("--allow-plain goes with --tls-cert");
   await asMisuse(() => flags.origin?.map(normaliseOrigin));
   return {
     host,
@@ -82,9 +89,15 @@ export async function listenOptions(flags: ListenFlags): Promise<ListenOptions &
     udp,
     unix,
     tls: tlsCert === undefined || tlsKey === undefined ? undefined : { cert: readFile(tlsCert), key: readFile(tlsKey) },
+    allowPlain,
     origins: flags.origin,
     assets: flags.assets,
-    limits: { connections: flags.maxConnections, messageBytes: flags.maxMessage, greetingMs: flags.greetingTimeout },
+    limits: {
+      connections: flags.maxConnections,
+      messageBytes: flags.maxMessage,
+      greetingMs: flags.greetingTimeout,
+      bufferBytes: flags.maxBuffers && flags.maxBuffers * 2 ** 20,
+    },
     log: (flags.logFormat === "json" ? (await import("../sdk/operations/json-log.ts")).logAsJson : logToStandardError)(
       flags.logLevel,
     ),

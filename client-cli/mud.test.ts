@@ -95,6 +95,8 @@ test("a folder or a port that is in use, and bad flags, are refused with the cau
     [["--data", scratchFolder(), "--name", "bob", "--port", port], 1, `port ${port} is in use`],
     [["--data", data, "--name", "Ada Lovelace"], 2, "a name is one word"],
     [["--data", data, "--peer", "localhost"], 2, "as in 192.168.1.20:7777"],
+    [["--data", data, "--discover"], 2, "the same --secret, or pass --trust-network"],
+    [["--data", data, "--host", "0.0.0.0"], 2, "the same --secret, or pass --trust-network"],
   ];
   for (const [flags, status, cause] of cases)
     expect(await zstar(["mud", ...flags])).toMatchObject({ status, stderr: expect.stringContaining(cause) });
@@ -137,9 +139,9 @@ test.skipIf(!hasNamespaces && !process.env.CI)(
         ]),
       );
     const [ada, bob, cy, deaf] = await Promise.all([
-      start(first, "ada", "--discover"),
-      start(second, "bob", "--discover"),
-      start(second, "cy", "--discover"),
+      start(first, "ada", "--discover", "--trust-network"),
+      start(second, "bob", "--discover", "--trust-network"),
+      start(second, "cy", "--discover", "--trust-network"),
       start(first, "di"),
     ]);
     for (const guest of [bob, cy]) {

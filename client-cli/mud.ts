@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import { createInterface, type Interface } from "node:readline";
 import { type Command, Option } from "commander";
 import { MAX_PORT } from "../protocol/message.ts";
-import { parseAddress } from "../sdk/peers/peers.ts";
+import { defaultHostOf, parseAddress } from "../sdk/peers/peers.ts";
 import { printable } from "../sdk/printable.ts";
 import { logToStandardError } from "../sdk/server/log.ts";
-import { DEFAULT_PORT } from "../sdk/url.ts";
+import { DEFAULT_PORT, isLoopback } from "../sdk/url.ts";
 import type { Mud } from "../servers/mud/mud.ts";
 import { asMisuse, Misuse } from "./failure.ts";
 import { erasePrompt, printAbove } from "./line-editor.ts";
@@ -20,6 +20,7 @@ interface Flags {
   peer?: string[];
   discover?: boolean;
   secret?: string;
+  trustNetwork?: boolean;
   stay?: boolean;
 }
 
@@ -43,6 +44,7 @@ export function addMud(program: Command): void {
     .addOption(
       new Option("--secret <secret>", "hear only peers that have it too, and encrypt").env("ZSTAR_PEER_SECRET"),
     )
+    .option("--trust-network", "play beyond this machine with no secret, so that anybody there can join and cheat")
     .option(
       "--host <address>",
       "where peers reach you (default: 0.0.0.0 with --discover or a peer elsewhere, or else 127.0.0.1)",
@@ -51,13 +53,17 @@ export function addMud(program: Command): void {
     .action(run);
 }
 
-async function run({ peer: seeds, stay, ...flags }: Flags): Promise<void> {
+async function run({ peer: seeds, stay, trustNetwork, ...flags }: Flags): Promise<void> {
   const { isName, NAME_RULE, startMud } = await import("../servers/mud/mud.ts");
   const name = flags.name?.normalize();
   if (name !== undefined && !isName(name)) throw new Misuse(`a name is ${NAME_RULE}`);
   if (name === undefined && !existsSync(flags.data))
     throw new Misuse(`${flags.data} holds no character yet; name one with --name`);
   await asMisuse(() => seeds?.map(parseAddress));
+  if (flags.secret === undefined && !trustNetwork && !isLoopback(flags.host ?? defaultHostOf({ ...flags, seeds })))
+    throw new Misuse(
+      "beyond this machine, anybody could join the group and change its worlds: give every player the same --secret, or pass --trust-network",
+    );
   let editor: Interface | undefined;
   const print = (line: string): void => {
     if (editor === undefined) process.stdout.write(`${printable(line)}\n`);

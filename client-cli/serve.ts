@@ -11,6 +11,7 @@ interface Flags extends ListenFlags, GameFlags {
   maxRooms?: number;
   maxRate?: number;
   maxByteRate?: number;
+  maxBroadcastRate?: number;
   playerBudget?: number;
   serverBudget?: number;
   resumeWindow?: number;
@@ -20,7 +21,9 @@ interface Flags extends ListenFlags, GameFlags {
   advertise?: string;
   clusterPort?: number;
   lease?: number;
+  acceptDataLoss?: boolean;
   metrics?: boolean;
+  metricsToken?: string;
   lowMemory?: number;
   unloadAfter?: number;
 }
@@ -36,6 +39,11 @@ export function addServe(program: Command): void {
     .option("--max-rooms <count>", "how many rooms (default: 1024)", wholeNumber(1))
     .option("--max-rate <count>", "messages a second from each player (default: no limit)", wholeNumber(1))
     .option("--max-byte-rate <bytes>", "bytes a second from each player (default: no limit)", wholeNumber(1))
+    .option(
+      "--max-broadcast-rate <bytes>",
+      "bytes a second that one player can cause to be sent to another (default: 1048576)",
+      wholeNumber(1),
+    )
     .option("--player-budget <bytes>", "the most that each player is sent in a second", wholeNumber(1))
     .option("--server-budget <bytes>", "the most that all players together are sent in a second", wholeNumber(1))
     .option("--resume-window <seconds>", "how long a player whose connection broke is kept (default: 30)", seconds(0))
@@ -60,9 +68,13 @@ export function addServe(program: Command): void {
       "with --redis: the silence after which others take its rooms (default: 2)",
       seconds(100),
     )
+    .option("--accept-data-loss", "with --redis: use one whose settings can lose acknowledged changes")
     .option("--unload-after <seconds>", "how long an empty room stays in memory (default: 60)", seconds(1))
     .option("--low-memory <MiB>", "past this, the game is told that memory is short", wholeNumber(1))
-    .option("--metrics", "offer Prometheus's metrics at /metrics");
+    .option("--metrics", "offer Prometheus's metrics at /metrics, to this machine")
+    .addOption(
+      new Option("--metrics-token <token>", "offer them to whoever gives this bearer token").env("ZSTAR_METRICS_TOKEN"),
+    );
   addListenFlags(command).action(run);
 }
 
@@ -70,16 +82,19 @@ async function run(name: string, flags: Flags, command: Command): Promise<void> 
   const {
     data,
     redis,
-    metrics,
+    metricsToken,
+    acceptDataLoss,
     advertise,
     clusterPort: port,
     lease: leaseMs,
     lowMemory: lowMemoryMiB,
     unloadAfter: emptyMs,
   } = flags;
-  if (redis === undefined) refuseFlags(command, ["advertise", "cluster-port", "lease"], "goes with --redis");
+  if (redis === undefined)
+    refuseFlags(command, ["advertise", "cluster-port", "lease", "accept-data-loss"], "goes with --redis");
   const { gatherToken, maxRooms: rooms, playerBudget, serverBudget, resumeWindow: resumeMs } = flags;
   if (gatherToken === "") throw new Misuse("the gather token is empty");
+  if (metricsToken === "") throw new Misuse("the token for the metrics is empty");
   const options = await listenOptions(flags);
   const bundled = await loadBundled(name, flags, command);
   const { game, serve } =
@@ -93,13 +108,14 @@ async function run(name: string, flags: Flags, command: Command): Promise<void> 
           gatherToken,
           data,
           redis,
-          metrics,
-          cluster: redis === undefined ? undefined : { advertise, port, leaseMs },
+          metrics: metricsToken === undefined ? flags.metrics : { token: metricsToken },
+          cluster: redis === undefined ? undefined : { advertise, port, leaseMs, acceptDataLoss },
         },
         limits: {
           ...options.limits,
           messagesPerSecond: flags.maxRate,
           bytesPerSecond: flags.maxByteRate,
+          broadcastBytesPerSecond: flags.maxBroadcastRate,
           lowMemoryMiB,
           emptyMs,
           rooms,

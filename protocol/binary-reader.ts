@@ -8,7 +8,7 @@ import { WireError } from "./wire-error.ts";
 export class BinaryReader implements Reader {
   private readonly source: Source;
   private readonly limit: number;
-  private readonly parser = new FrameParser();
+  private readonly parser: FrameParser;
   private readonly partial = new PartialBytes();
   private found: Decoded[] = [];
   private stopped = false;
@@ -21,7 +21,8 @@ export class BinaryReader implements Reader {
   /** How many bytes of the frame's body are still to come, or -1 while its length is being read. */
   private missing = -1;
 
-  constructor(source: Source, limit: number) {
+  constructor(source: Source, limit: number, maxObjects: number) {
+    this.parser = new FrameParser(maxObjects);
     this.source = source;
     this.limit = limit;
     this.preambleSeen = source === "packets" ? PREAMBLE.length : 0;
@@ -103,7 +104,7 @@ export class BinaryReader implements Reader {
   private readFrame(start: number, end: number): void {
     const { parser, offset } = this;
     this.found.push(
-      parser.parse(start, end) ?? new WireError("bad-frame", parser.cause, { offset, messageName: parser.name }),
+      parser.parse(start, end) ?? new WireError(parser.code, parser.cause, { offset, messageName: parser.name }),
     );
   }
 

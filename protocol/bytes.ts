@@ -43,6 +43,14 @@ export function fromBase64(text: string): Uint8Array | undefined {
   return bytes;
 }
 
+/** Not `slice`, which does not copy a Node.js Buffer. For a few bytes, a loop beats making a view. */
+export function copyOf(bytes: Uint8Array, start: number, end: number): Uint8Array {
+  if (end - start > 32) return new Uint8Array(bytes.subarray(start, end));
+  const copy = new Uint8Array(end - start);
+  for (let at = start; at < end; at++) copy[at - start] = bytes[at] as number;
+  return copy;
+}
+
 export function concat(parts: readonly Uint8Array[]): Uint8Array {
   let length = 0;
   for (const part of parts) length += part.length;

@@ -1,7 +1,8 @@
-import { fromUtf8, fromUtf8Lossy, NO_BYTES } from "./bytes.ts";
+import { copyOf, fromUtf8, fromUtf8Lossy, NO_BYTES } from "./bytes.ts";
 import { describeItem, explainLabel, findLayoutAt, type Layout, layoutsByCode } from "./layout.ts";
 import { isName, type Message, type Scalar, type Value } from "./message.ts";
-import { COUNTED, FLOAT32, FLOAT64, INT32, INT64, type Item, SINGLE, STRING } from "./signature.ts";
+import { explainTooMany } from "./reader.ts";
+import { COUNTED, FLOAT32, FLOAT64, INT32, INT64, type Item, isObjectType, SINGLE, STRING } from "./signature.ts";
 
 const NO_VIEW = new DataView(NO_BYTES.buffer);
 const PAST_THE_END = "runs past the end of the frame";
@@ -11,14 +12,22 @@ const NOT_FINITE = "is NaN or an infinity";
 export class FrameParser {
   /** Why the last frame was refused. */
   cause = "";
+  code: "bad-frame" | "too-large" = "bad-frame";
   /** The name of the last frame that was refused, if it has one. */
   name: string | undefined;
   private bytes = NO_BYTES;
   private view: DataView = NO_VIEW;
   private at = 0;
   private end = 0;
+  private readonly maxObjects: number;
+  private objects = 0;
   /** Messages come in runs. */
   private lastLiteral: Layout | undefined;
+
+  /** `maxObjects` limits the values in a frame's arrays that each take an object, which costs far more than their bytes. */
+  constructor(maxObjects = Number.POSITIVE_INFINITY) {
+    this.maxObjects = maxObjects;
+  }
 
   /** Sets the bytes that hold the next frames. */
   use(bytes: Uint8Array): void {
@@ -30,6 +39,7 @@ export class FrameParser {
   parse(start: number, end: number): Message | undefined {
     this.at = start;
     this.end = end;
+    this.objects = 0;
     const tag = this.varint();
     if (tag < 0) return this.refuse(`the tag ${this.cause}`);
     let address = 0;
@@ -92,6 +102,8 @@ export class FrameParser {
     // Each value takes a byte at least, so a false count allocates nothing (MSG-8).
     if (count > this.end - this.at) return this.fail(PAST_THE_END);
     if (scalar === FLOAT32) return this.floats(count);
+    if (isObjectType(scalar)) this.objects += count;
+    if (this.objects > this.maxObjects) return undefined;
     const array = new Array<Scalar>(count);
     for (let index = 0; index < count; index++) {
       const value = this.scalar(scalar);
@@ -129,8 +141,7 @@ export class FrameParser {
       return Number.isFinite(value) ? value : this.fail(NOT_FINITE);
     }
     if (scalar === STRING) return fromUtf8(this.bytes, start, this.at) ?? this.fail("is not UTF-8");
-    // Not `slice`, which does not copy a Node.js Buffer.
-    return new Uint8Array(this.bytes.subarray(start, this.at));
+    return copyOf(this.bytes, start, this.at);
   }
 
   /** A 32-bit varint, or -1. */
@@ -179,7 +190,9 @@ export class FrameParser {
   }
 
   private refuse(cause: string, name?: string): undefined {
-    this.cause = cause;
+    const hasTooMany = this.objects > this.maxObjects;
+    this.code = hasTooMany ? "too-large" : "bad-frame";
+    this.cause = hasTooMany ? explainTooMany(this.maxObjects) : cause;
     this.name = name;
   }
 }

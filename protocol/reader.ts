@@ -31,6 +31,10 @@ export function faultIn(message: Message, code: ErrorCode, cause: string): WireE
   return new WireError(code, cause, { line: lineOf(message), messageName: message.name });
 }
 
+export function explainTooMany(limit: number): string {
+  return `the message has more than ${Math.floor(limit)} strings, byte arrays and 64-bit integers`;
+}
+
 export function explainTooLarge(limit: number): string {
   return `the message is larger than the limit of ${limit} bytes`;
 }

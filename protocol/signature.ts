@@ -83,3 +83,8 @@ type ReadonlyArrays<T> = { [K in keyof T]: T[K] extends unknown[] ? Readonly<T[K
 
 /** Like {@link Values}, for a sender, whose arrays can be read-only. */
 export type Inputs<S extends string> = ReadonlyArrays<Values<S>>;
+
+/** Whether each value of a type takes an object in memory: a string, a byte array or a bigint. */
+export function isObjectType(scalar: number): boolean {
+  return scalar !== INT32 && scalar !== FLOAT32 && scalar !== FLOAT64;
+}

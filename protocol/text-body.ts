@@ -2,8 +2,8 @@ import { fromUtf8Lossy } from "./bytes.ts";
 import { describeItem, type Layout } from "./layout.ts";
 import { skipBlanks } from "./line-reader.ts";
 import { isUnsigned, MAX_COUNT, type Scalar, type Value } from "./message.ts";
-import type { Decoded } from "./reader.ts";
-import { COUNTED, SINGLE } from "./signature.ts";
+import { type Decoded, explainTooMany } from "./reader.ts";
+import { COUNTED, isObjectType, SINGLE } from "./signature.ts";
 import { explainScalar, readInteger, readScalar } from "./text-scalar.ts";
 import { type ErrorCode, excerpt, WireError } from "./wire-error.ts";
 
@@ -15,7 +15,13 @@ export interface Header {
 }
 
 /** Reads a message's values from its data lines, each of which ends in a bare LF. */
-export function readBody(header: Header, bytes: Uint8Array, length: number, emptyLine: number): Decoded {
+export function readBody(
+  header: Header,
+  bytes: Uint8Array,
+  length: number,
+  emptyLine: number,
+  maxObjects: number,
+): Decoded {
   const { address, port, layout } = header;
   const { name, signature } = layout;
   let { line } = header;
@@ -37,6 +43,7 @@ export function readBody(header: Header, bytes: Uint8Array, length: number, empt
   };
 
   const values: Value[] = [];
+  let objects = 0;
   for (const [index, item] of layout.items.entries()) {
     let count = item.length === SINGLE ? 1 : item.length;
     if (item.length === COUNTED) {
@@ -46,6 +53,9 @@ export function readBody(header: Header, bytes: Uint8Array, length: number, empt
         return fault("bad-value", `${describeItem(layout, index)} begins with a count, but ${found()} is none`);
       }
     }
+    // A count that is false stays the fault that it is. Each value takes two bytes at least.
+    if (item.length !== SINGLE && isObjectType(item.scalar)) objects += Math.min(count, (length - end) / 2);
+    if (objects > maxObjects) return fault("too-large", explainTooMany(maxObjects));
     const scalars: Scalar[] = [];
     while (scalars.length < count) {
       if (!nextLine()) return endsEarly(index, scalars.length);

@@ -13,6 +13,7 @@ const LINE_FEED = Uint8Array.of(0x0a);
 export class TextReader extends LineReader {
   private readonly shortcut = new TextShortcut();
   private readonly numbered: boolean;
+  private readonly maxObjects: number;
   private seenHeader = false;
   /** Of the open message, if that is good. */
   private header: Header | undefined;
@@ -21,8 +22,9 @@ export class TextReader extends LineReader {
   /** The open message's data lines. As values they could take sixty times the memory, for as long as a peer likes. */
   private readonly body = new PartialBytes();
 
-  constructor(source: Source, limit: number, numbered: boolean) {
+  constructor(source: Source, limit: number, numbered: boolean, maxObjects: number) {
     super(source, limit);
+    this.maxObjects = maxObjects;
     this.numbered = numbered;
   }
 
@@ -46,7 +48,9 @@ export class TextReader extends LineReader {
     }
     if (start === end) {
       const decoded =
-        header === undefined ? (fault as WireError) : readBody(header, body.bytes, body.length, this.line);
+        header === undefined
+          ? (fault as WireError)
+          : readBody(header, body.bytes, body.length, this.line, this.maxObjects);
       const isPlain = !this.numbered || decoded instanceof WireError;
       this.found.push(isPlain ? decoded : Object.assign(decoded, { line: header?.line }));
       this.abandon();

@@ -26,6 +26,11 @@ export interface ConnectionLimits {
 export interface ListenerLimits extends ConnectionLimits {
   /** Open connections, whether or not they have greeted. 16,384 by default. */
   connections: number;
+  /**
+   * The memory that all clients together can hold: input and output that wait, messages that are kept for a resume, and
+   * players who are away. Past it, the address that holds most gives way. 256 MiB by default.
+   */
+  bufferBytes: number;
 }
 
 /** What its players can cost a host, or a proxy that gathers them or fronts a MUD. A player who sends more waits. */
@@ -42,8 +47,15 @@ export interface ServerLimits extends ListenerLimits {
   messagesPerSecond: number;
   /** The same for their bytes, counted in binary. Infinity by default. */
   bytesPerSecond: number;
-  /** Rooms. At the limit, the room that has been empty longest makes way. 1,024 by default. */
+  /**
+   * The bytes a second that one player's messages can cause to be sent to any other player. One who causes more waits,
+   * and waits longer while a reader is behind. 1 MiB by default, and Infinity in a test server.
+   */
+  broadcastBytesPerSecond: number;
+  /** Rooms in memory. At the limit, one of the address that has most makes way. 1,024 by default. */
   rooms: number;
+  /** How many new rooms one address can leave in a store in an hour. Past it, it can enter only rooms that exist. 10,000 by default. */
+  storedRoomsPerHour: number;
   /** Milliseconds after which an empty room is unloaded, or without a store closed. 60,000 by default. */
   emptyMs: number;
   /** The MiB of memory past which the process counts as short of it. By default, nine tenths of what it may have. */
@@ -82,6 +94,7 @@ export const LISTENER_LIMITS: Readonly<ListenerLimits> = {
   greetingMs: 30_000,
   closingMs: 30_000,
   connections: 16_384,
+  bufferBytes: 256 * MIB,
 };
 
 export const HOST_LIMITS: Readonly<HostLimits> = { ...LISTENER_LIMITS, messagesPerSecond: 1000, bytesPerSecond: MIB };
@@ -90,7 +103,9 @@ export const SERVER_LIMITS: Readonly<ServerLimits> = {
   ...LISTENER_LIMITS,
   messagesPerSecond: Number.POSITIVE_INFINITY,
   bytesPerSecond: Number.POSITIVE_INFINITY,
+  broadcastBytesPerSecond: MIB,
   rooms: 1024,
+  storedRoomsPerHour: 10_000,
   emptyMs: 60_000,
   lowMemoryMiB: Number.POSITIVE_INFINITY,
   handlerMs: 10_000,

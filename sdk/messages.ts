@@ -67,9 +67,10 @@ function weighAll(values: readonly Value[]): number {
   let weight = 32;
   for (let index = 0; index < values.length; index++) {
     const value = values[index];
-    if (typeof value === "string") weight += 16 + value.length;
+    if (typeof value === "string") weight += 24 + value.length;
+    else if (typeof value === "bigint") weight += 32;
     else if (typeof value !== "object") weight += 8;
-    else if (!Array.isArray(value)) weight += 128 + value.length;
+    else if (!Array.isArray(value)) weight += 200 + value.length;
     // An array holds one type.
     else weight += typeof value[0] === "number" ? 32 + 8 * value.length : weighAll(value);
   }

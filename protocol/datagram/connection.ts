@@ -88,6 +88,11 @@ export class DatagramConnection {
     return Math.max(0, this.outgoing.length - this.outgoing.next);
   }
 
+  /** Roughly the memory of the bytes that wait for an acknowledgement, or behind a gap. @internal */
+  get heldBytes(): number {
+    return Math.max(0, this.outgoing.length - this.outgoing.acknowledged) + this.incoming.heldBytes;
+  }
+
   /** How much of the stream has arrived. @internal */
   get arrived(): number {
     return this.outgoing.acknowledged;

@@ -26,6 +26,11 @@ export class ReceiveStream {
     return this.delivered === this.finalLength;
   }
 
+  /** At most how many bytes wait behind a gap, with what each piece costs. */
+  get heldBytes(): number {
+    return this.pieces.length * MAX_PACKET_BYTES;
+  }
+
   /** The field `received`. */
   get received(): number {
     return this.delivered + Number(this.isDone);

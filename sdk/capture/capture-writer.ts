@@ -1,8 +1,10 @@
 import { once } from "node:events";
-import { createWriteStream, type WriteStream } from "node:fs";
+import type { WriteStream } from "node:fs";
+import { open } from "node:fs/promises";
 import { createWriter } from "../../protocol/codec.ts";
 import type { Message } from "../../protocol/message.ts";
 import { systemClock } from "../clock.ts";
+import { deferred } from "../deferred.ts";
 import { asGreeting } from "../messages.ts";
 import { explainFileFailure } from "../printable.ts";
 import type { Tap } from "../proxy/relay.ts";
@@ -10,6 +12,9 @@ import { type Entry, markFor, openingMark } from "./format.ts";
 
 /** Options of a greeting that would let a reader of the file pose as the player. */
 const CREDENTIAL = /^(token|resume)=/;
+
+/** A capture holds all that players have said to the server. */
+const FILE_MODE = 0o600;
 
 /** Writes a capture as the traffic happens, so that a crash loses only its end. */
 export class CaptureWriter {
@@ -22,20 +27,29 @@ export class CaptureWriter {
   private startedAt: number | undefined;
   private last: Entry | undefined;
   private connections = 0;
+  private bytesLeft: number;
+  private readonly onFull: () => void;
 
-  static async open(file: string, server: string, overwrite: boolean): Promise<CaptureWriter> {
-    const stream = createWriteStream(file, { flags: overwrite ? "w" : "wx", highWaterMark: 1024 * 1024 });
-    await once(stream, "open").catch((cause) => {
+  /** Past `maxBytes` the capture fails, and ends with a whole message. */
+  static async open(file: string, server: string, overwrite: boolean, maxBytes: number): Promise<CaptureWriter> {
+    const handle = await open(file, overwrite ? "w" : "wx", FILE_MODE).catch((cause) => {
       throw cannotWrite(file, cause);
     });
-    const capture = new CaptureWriter(file, stream);
+    // A file that is overwritten would keep its old mode. A device, or another user's file, has to keep it.
+    if ((await handle.stat()).isFile()) await handle.chmod(FILE_MODE).catch(() => {});
+    const capture = new CaptureWriter(file, handle.createWriteStream({ highWaterMark: 1024 * 1024 }), maxBytes);
     capture.write(openingMark(server, systemClock.date()));
     return capture;
   }
 
-  private constructor(file: string, stream: WriteStream) {
+  private constructor(file: string, stream: WriteStream, maxBytes: number) {
+    const { promise, resolve } = deferred<Error>();
     this.stream = stream;
-    this.failed = new Promise((resolve) => stream.on("error", (cause) => resolve(cannotWrite(file, cause))));
+    this.bytesLeft = maxBytes;
+    this.failed = promise;
+    this.onFull = () =>
+      resolve(new Error(`${file} has reached its limit of ${maxBytes} bytes; --max-size raises that`));
+    stream.on("error", (cause) => resolve(cannotWrite(file, cause)));
   }
 
   /** For one connection, which gets its number with its first message. */
@@ -54,7 +68,7 @@ export class CaptureWriter {
   /** Resolves to the cause if the file is not whole. */
   async close(): Promise<Error | undefined> {
     if (!this.stream.closed) await new Promise<void>((resolve) => this.stream.end().once("close", resolve));
-    return this.stream.errored ? this.failed : undefined;
+    return this.stream.errored || this.bytesLeft < 0 ? this.failed : undefined;
   }
 
   private seconds(): number {
@@ -75,7 +89,9 @@ export class CaptureWriter {
   private write(message: Message | undefined): Promise<unknown> | undefined {
     if (message !== undefined) this.writer.write(message);
     const bytes = this.writer.take();
-    if (!this.stream.writable || this.stream.write(bytes)) return undefined;
+    this.bytesLeft -= bytes.length;
+    if (this.bytesLeft < 0) this.onFull();
+    if (this.bytesLeft < 0 || !this.stream.writable || this.stream.write(bytes)) return undefined;
     const done = (): void => {
       this.draining = undefined;
     };

@@ -24,6 +24,8 @@ export interface RecordOptions extends ListenOptions {
   upstream?: UpstreamOptions;
   /** Replaces a file that exists. Without it, that is an error. */
   overwrite?: boolean;
+  /** The size at which the recording stops with an error, so that no peer can fill the disk. 4 GiB by default. */
+  maxBytes?: number;
   /** Changes to the default limits. */
   limits?: Partial<ListenerLimits>;
 }
@@ -32,6 +34,8 @@ export interface RecordOptions extends ListenOptions {
 export interface WatchOptions extends Omit<ConnectOptions, "messages"> {
   /** Replaces a file that exists. Without it, that is an error. */
   overwrite?: boolean;
+  /** The size at which the recording stops with an error, so that no peer can fill the disk. 4 GiB by default. */
+  maxBytes?: number;
 }
 
 /** A capture that is being written. */
@@ -48,8 +52,9 @@ export async function record(
   file: string,
   options: RecordOptions = {},
 ): Promise<Listener & Recording> {
-  checkOptions("record", options, { ...LISTEN_OPTIONS, limits: true, overwrite: true, upstream: true });
+  checkOptions("record", options, { ...LISTEN_OPTIONS, limits: true, overwrite: true, maxBytes: true, upstream: true });
   const { upstream = {}, overwrite = false } = options;
+  const maxBytes = maxBytesOf(options);
   const { label } = parseUrl(url, upstream.encoding);
   const limits = resolveLimits(LISTENER_LIMITS, options.limits);
   // The file is opened last, so that a port that is in use costs no earlier capture.
@@ -59,7 +64,7 @@ export async function record(
   );
   await refuseLoop(url, options, listener);
   try {
-    capture = await CaptureWriter.open(file, label, overwrite);
+    capture = await CaptureWriter.open(file, label, overwrite, maxBytes);
   } catch (error) {
     await listener.close();
     throw error;
@@ -69,16 +74,19 @@ export async function record(
 
 /** Joins the server at a URL as one player, and writes what it sends to a file, until either side closes. */
 export async function watch(url: string | URL, file: string, options: WatchOptions = {}): Promise<Recording> {
-  checkOptions("watch", options, { ...JOIN_OPTIONS, tls: true, overwrite: true });
+  checkOptions("watch", options, { ...JOIN_OPTIONS, tls: true, overwrite: true, maxBytes: true });
+  const maxBytes = maxBytesOf(options);
   const target = parseUrl(url, options.encoding);
   const early: Decoded[] = [];
   let take = (decoded: Decoded): unknown => early.push(decoded);
   const client: LiveClient = await openClient(dial, url, { ...options, trace: (decoded) => take(decoded) });
   client.connection.hold();
-  const capture = await CaptureWriter.open(file, target.label, options.overwrite ?? false).catch(async (error) => {
-    await client.close();
-    throw error;
-  });
+  const capture = await CaptureWriter.open(file, target.label, options.overwrite ?? false, maxBytes).catch(
+    async (error) => {
+      await client.close();
+      throw error;
+    },
+  );
 
   const tap = capture.tap();
   void tap.message("client", writeGreeting("hello", greetingOf(options, target)));
@@ -96,6 +104,11 @@ export async function watch(url: string | URL, file: string, options: WatchOptio
     return (await recording.closed) ?? error ?? (by === "lost" ? new Error(reason) : undefined);
   });
   return { closed, close: recording.close };
+}
+
+function maxBytesOf({ maxBytes = 4 * 2 ** 30 }: { maxBytes?: number }): number {
+  if (!(maxBytes >= 1)) throw new TypeError(`maxBytes must be at least 1, but is ${maxBytes}`);
+  return maxBytes;
 }
 
 function recordingOf(capture: CaptureWriter, stopTraffic: (reason?: string) => Promise<void>): Recording {

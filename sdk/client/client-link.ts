@@ -44,6 +44,7 @@ export interface LinkEvents {
   released(isInDoubt: boolean): void;
 }
 
+const FORGOTTEN = "the server has forgotten messages that it had confirmed";
 const FIRST_WAIT_MS = 100;
 const LONGEST_WAIT_MS = 5000;
 
@@ -66,6 +67,10 @@ export class ClientLink {
   private cancelPatience: Cancel | undefined;
   private stopWatching: Cancel | undefined;
   private holds = 0;
+  /** Whether unconfirmed messages have been given up for lack of room. */
+  private hasOverflowed = false;
+  /** Set when the session is beyond repair, until the server has given another. */
+  private wantsNewSession = false;
   /** The addresses at which the server has said that it can be reached. */
   private nodes: readonly string[] = [];
 
@@ -92,7 +97,10 @@ export class ClientLink {
     if (!this.isAway) this.connection.post(outgoing);
     if (journal === undefined || journal.bytes <= queueBytes) return;
     if (this.isAway) this.giveUp(tooMuch(queueBytes));
-    else journal.shrinkTo(queueBytes / 2);
+    else {
+      journal.shrinkTo(queueBytes / 2);
+      this.hasOverflowed = true;
+    }
   }
 
   /** These go on through a resume. */
@@ -144,8 +152,8 @@ export class ClientLink {
     const { greeting, redial } = this.opening;
     const options = new Map(greeting.options);
     if (redial !== undefined) {
-      options.set("resume", this.session?.token ?? "new");
-      if (this.session !== undefined) {
+      options.set("resume", (!this.wantsNewSession && this.session?.token) || "new");
+      if (this.session !== undefined && !this.wantsNewSession) {
         options.set("handled", String(this.session.journal.handled >>> 0));
         options.set("attempt", String(++this.greetings));
       }
@@ -159,7 +167,8 @@ export class ClientLink {
     const isResumed = status === "away" && server.options.get("resumed") === "1";
     const token = this.opening.redial && server.options.get("resume");
     if (isResumed && !session?.journal.confirm(countOf(server, "handled"))) {
-      this.giveUp(tooMuch(this.endpoint.limits.queueBytes));
+      if (this.hasOverflowed) this.giveUp(tooMuch(this.endpoint.limits.queueBytes));
+      else this.startAnew();
       return;
     }
     if (!isResumed)
@@ -167,6 +176,7 @@ export class ClientLink {
         ? { token, journal: new Journal("client", this.uncounted, server.options.get("uncounted")) }
         : undefined;
     this.status = "open";
+    this.wantsNewSession = false;
     this.nodes = server.options.get("nodes")?.split(",") ?? [];
     this.attempts = 0;
     this.cancelWait?.();
@@ -179,6 +189,12 @@ export class ClientLink {
     for (let count = 0; status === "away" && count < this.holds; count++) connection.hold();
     for (const outgoing of this.session?.journal.unconfirmed() ?? []) connection.post(outgoing);
     this.events.greeted(server, status === "first" ? "first" : isResumed ? "resumed" : "anew");
+  }
+
+  /** The server has forgotten messages that it had confirmed, as when its store is restored from a backup. */
+  private startAnew(): void {
+    this.wantsNewSession = true;
+    this.connection.session.bye(FORGOTTEN);
   }
 
   private deliver(message: Message): void {
@@ -194,7 +210,10 @@ export class ClientLink {
   /** Tries again if the connection broke, or if a new one got no answer. A `bye` or a refusal is final. */
   private survives(ending: Ending): boolean {
     const { clock, limits } = this.endpoint;
-    const isBreak = ending.by === "lost" || (this.isAway && ending.error?.code === "timeout");
+    const isBreak =
+      ending.by === "lost" ||
+      (this.wantsNewSession && ending.reason === FORGOTTEN) ||
+      (this.isAway && ending.error?.code === "timeout");
     if (this.session === undefined || !isBreak) return false;
     const isNews = !this.isAway;
     this.status = "away";

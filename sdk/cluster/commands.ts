@@ -1,32 +1,46 @@
-import type { Batch } from "../store/store.ts";
+import { type Batch, NAMED_HEAD } from "../store/store.ts";
 
 /** Lua can unpack only a few thousand values at once. It is even, so that no pair is cut. */
-const MOST_ARGUMENTS = 1000;
+const MAX_ARGUMENTS = 1000;
+
+/** What starts the names of a cluster's keys, and of its channels. */
+export interface Prefixes {
+  readonly keys: string;
+  readonly channels: string;
+}
 
 /** A batch as the `commit` script takes it. */
-export function commandsOf({ rooms, named, givenUp, broadcasts }: Batch, prefix: string, node: string): string[] {
+export function commandsOf({ rooms, named, givenUp, broadcasts }: Batch, prefixes: Prefixes, node: string): string[] {
   const flat: string[] = [];
   const add = (...words: string[]): void => void flat.push(`${words.length}`, ...words);
-  const change = (key: string, fields: ReadonlyMap<string, string | undefined>): void => {
+  const change = (key: string, fields: Iterable<readonly [string, string | undefined]>): void => {
     const words = { HDEL: [] as string[], HSET: [] as string[] };
     for (const [field, value] of fields) {
       if (value === undefined) words.HDEL.push(field);
       else words.HSET.push(field, value);
     }
     for (const [command, all] of Object.entries(words))
-      for (let at = 0; at < all.length; at += MOST_ARGUMENTS)
-        add(command, prefix + key, ...all.slice(at, at + MOST_ARGUMENTS));
+      for (let at = 0; at < all.length; at += MAX_ARGUMENTS)
+        add(command, prefixes.keys + key, ...all.slice(at, at + MAX_ARGUMENTS));
   };
   for (const [name, { records, isErased, release }] of rooms) {
-    if (isErased) add("DEL", `${prefix}room:${name}`);
+    if (isErased) add("DEL", `${prefixes.keys}room:${name}`);
     change(`room:${name}`, records);
-    if (release === undefined) continue;
-    add("HDEL", `${prefix}owners`, name);
-    add("SREM", `${prefix}rooms:${node}`, name);
-    if (release.wakeAt !== undefined) add("ZADD", `${prefix}due`, `${release.wakeAt}`, name);
+    if (release !== undefined)
+      add("RELEASE", node, name, ...(release.wakeAt === undefined ? [] : [`${release.wakeAt}`]));
   }
-  change("named", named);
-  for (const key of givenUp) add("GIVE", key);
-  for (const [channel, message] of broadcasts) add("PUBLISH", `${prefix}channel:${channel}`, `${node} ${message}`);
+  const heads = new Map<string, string | undefined>();
+  for (const [key, { records, isErased }] of named) {
+    if (isErased) add("DEL", `${prefixes.keys}named:${key}`);
+    if (isErased || records.has(NAMED_HEAD)) heads.set(key, records.get(NAMED_HEAD));
+    change(
+      `named:${key}`,
+      [...records].filter(([field]) => field !== NAMED_HEAD),
+    );
+  }
+  change("named", heads);
+  for (const key of givenUp) add("GIVE", node, key);
+  for (const [channel, message] of broadcasts)
+    add("PUBLISH", `${prefixes.channels}channel:${channel}`, `${node} ${message}`);
   return flat;
 }

@@ -1,4 +1,6 @@
+import type { Source } from "../flow/sources.ts";
 import type { Carrier, CarrierEvents } from "../link/carrier.ts";
+import type { MemoryBudget } from "../link/memory-budget.ts";
 import { WrappedCarrier } from "../link/wrapped-carrier.ts";
 import type { Caller } from "../server/reception.ts";
 import type { Tunnel } from "./tunnel.ts";
@@ -15,14 +17,15 @@ export class Junction extends WrappedCarrier {
   }
 
   /** Joins the client to another node. The connection here can then close, and the client hears nothing of that. */
-  divert(tunnel: Tunnel, onGone: () => void): Caller {
+  divert(tunnel: Tunnel, source: Source, memory: MemoryBudget, onGone: () => void): Caller {
+    const onGrowth = (byteCount: number): void => memory.noteGrowth(byteCount);
     const { inner, heard = [] } = this;
     [this.former, this.heard] = [this.events, undefined];
-    this.events = passingTo(tunnel, inner, () => {
+    this.events = passingTo(tunnel, inner, onGrowth, () => {
       tunnel.close();
       onGone();
     });
-    tunnel.listen(passingTo(inner, tunnel, () => inner.destroy()));
+    tunnel.listen(passingTo(inner, tunnel, onGrowth, () => inner.destroy()));
     inner.resume();
     for (const replay of heard) replay(this.events);
     // Its messages cannot be told apart here, so there is no place to put a `bye`.
@@ -30,7 +33,25 @@ export class Junction extends WrappedCarrier {
       tunnel.destroy();
       inner.destroy();
     };
-    return { refuse: cut, bye: cut, destroy: cut };
+    return {
+      source,
+      get ownBytes() {
+        return tunnel.heldBytes + (inner.bufferedBytes ?? 0);
+      },
+      sharedBytes: 0,
+      giveWay: cut,
+      evict() {
+        cut();
+        return true;
+      },
+      refuse: cut,
+      bye: cut,
+      destroy: cut,
+    };
+  }
+
+  override get bufferedBytes(): number {
+    return this.former === undefined ? super.bufferedBytes : 0;
   }
 
   override write(bytes: Uint8Array): boolean {
@@ -73,12 +94,21 @@ export class Junction extends WrappedCarrier {
   }
 }
 
-function passingTo(target: Carrier, source: Carrier, onClose: () => void): CarrierEvents {
+function passingTo(
+  target: Carrier,
+  source: Carrier,
+  onGrowth: (byteCount: number) => void,
+  onClose: () => void,
+): CarrierEvents {
   return {
-    onData: (bytes) => void (target.write(bytes) || source.pause()),
+    onData(bytes) {
+      onGrowth(bytes.length);
+      if (!target.write(bytes)) source.pause();
+    },
     onUnreliable: (bytes) => target.writeUnreliable?.(bytes),
     onEnd: () => target.end(),
     onDrain: () => target.resume(),
+    onPartial: onGrowth,
     onProgress() {},
     onTooLarge() {},
     onClose,

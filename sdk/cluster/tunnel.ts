@@ -5,8 +5,6 @@ import { ignore, keepsUp } from "../node/socket-carrier.ts";
 
 const [DATA, UNRELIABLE, END] = [0, 1, 2];
 const HEADER = 5;
-/** Before the other end has shown its secret. */
-const MOST_FIRST_BYTES = 4 * 1024 * 1024;
 
 export class Tunnel implements Carrier {
   packets = false;
@@ -16,13 +14,19 @@ export class Tunnel implements Carrier {
   private pieces: Buffer[] = [];
   private size = 0;
   private needed = HEADER;
-  private mostBytes = Number.POSITIVE_INFINITY;
 
   constructor(socket: Socket) {
     this.socket = socket.setNoDelay();
     socket.on("data", (piece: Buffer) => this.take(piece));
     socket.on("drain", () => this.events.onDrain?.());
-    socket.on("error", ignore).on("close", () => this.events.onClose?.("the link between two nodes has closed"));
+    // A TLS socket stays open after an error, unless it is told otherwise.
+    socket.on("error", () => socket.destroy());
+    socket.on("close", () => this.events.onClose?.("the link between two nodes has closed"));
+  }
+
+  /** The bytes that wait in it, in either direction. */
+  get heldBytes(): number {
+    return this.size + this.socket.writableLength;
   }
 
   /** Makes it like the carrier that it stands for. */
@@ -37,12 +41,10 @@ export class Tunnel implements Carrier {
   /** For the first frame, before anything listens. */
   onFirst(listener: (bytes: Uint8Array) => void): void {
     this.events = { onData: listener };
-    this.mostBytes = MOST_FIRST_BYTES;
   }
 
   listen(events: CarrierEvents): void {
     this.events = events;
-    this.mostBytes = Number.POSITIVE_INFINITY;
   }
 
   write(bytes: Uint8Array): boolean {
@@ -85,7 +87,6 @@ export class Tunnel implements Carrier {
     let bytes = Buffer.concat(this.pieces);
     for (this.needed = HEADER; bytes.length >= HEADER && !this.socket.destroyed; this.needed = HEADER) {
       this.needed = HEADER + bytes.readUInt32LE(1);
-      if (this.needed > this.mostBytes) this.destroy();
       if (bytes.length < this.needed) break;
       const [kind, content] = [bytes[0], bytes.subarray(HEADER, this.needed)];
       bytes = bytes.subarray(this.needed);

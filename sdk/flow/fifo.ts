@@ -31,6 +31,10 @@ export class Fifo<T> {
     return this.items.slice(this.head) as T[];
   }
 
+  newest(count: number): T[] {
+    return this.items.slice(Math.max(this.head, this.items.length - count)) as T[];
+  }
+
   takeAll(): T[] {
     const { all } = this;
     [this.items, this.head] = [[], 0];

@@ -1,3 +1,4 @@
+import type { MemoryBudget } from "../link/memory-budget.ts";
 import type { Outgoing } from "../link/outgoing.ts";
 import type { Bucket } from "./bucket.ts";
 import { Fifo } from "./fifo.ts";
@@ -27,6 +28,7 @@ const IN_ORDER = ["control", "channel"];
 /** When all compete: reliable messages, which cannot be merged, and then the scene and the state. */
 const SHARES = [8, 1, 1];
 const OVERHEAD = 32;
+const LONG_QUEUE = 16;
 
 /** Holds one player's messages back, and chooses which to send next. */
 export class Pacer {
@@ -36,6 +38,7 @@ export class Pacer {
   /** Its part of the server's budget so far, as the `Budget` counts it. */
   served = 0;
   private readonly outlet: Outlet;
+  private readonly memory: MemoryBudget;
   /** What a resumed player has missed. It goes before all else (RESUME-5). */
   private readonly repeats = new Fifo<Outgoing>();
   /** A function stands for a wait that ends there. */
@@ -45,7 +48,8 @@ export class Pacer {
   /** Each lane's bytes, divided by its share. */
   private readonly used = [0, 0, 0];
 
-  constructor(outlet: Outlet, bucket: Bucket) {
+  constructor(outlet: Outlet, bucket: Bucket, memory: MemoryBudget) {
+    this.memory = memory;
     this.outlet = outlet;
     this.bucket = bucket;
   }
@@ -66,6 +70,9 @@ export class Pacer {
     const { key } = outgoing;
     outgoing.detach();
     if (key !== undefined && !IN_ORDER.includes(key.family) && this.removals.take(outgoing, key)) return;
+    // Behind a long queue it will wait for long.
+    if (this.reliable.length >= LONG_QUEUE) outgoing.compact();
+    this.memory.retain(outgoing);
     this.reliable.push(outgoing);
     this.queuedBytes += this.outlet.sizeOf(outgoing) + OVERHEAD;
   }
@@ -121,6 +128,12 @@ export class Pacer {
     }
   }
 
+  /** Lets go of the reliable messages, for a player who has left. */
+  clear(): void {
+    for (const one of this.reliable.takeAll()) if (typeof one === "object") this.memory.release(one);
+    this.queuedBytes = 0;
+  }
+
   private busyLanes(): number[] {
     return [!this.hasReliable, this.updates.isEmpty, this.outlet.state?.isEmpty ?? true].flatMap((isEmpty, lane) =>
       isEmpty ? [] : [lane],
@@ -130,6 +143,7 @@ export class Pacer {
   private nextReliable(): Outgoing | undefined {
     const next = this.reliable.shift();
     if (typeof next !== "object") return void next?.();
+    this.memory.release(next);
     this.queuedBytes -= this.outlet.sizeOf(next) + OVERHEAD;
     return next;
   }

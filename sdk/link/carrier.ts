@@ -10,6 +10,8 @@ export interface CarrierEvents {
   onDrain(): void;
   /** The peer has taken more of what was written. Only a carrier that holds much itself says so. */
   onProgress(): void;
+  /** Bytes have come that complete no packet yet. Only a carrier that collects packets itself says so. */
+  onPartial?(byteCount: number): void;
   /** A packet was past the size limit. The carrier closes once this returns. */
   onTooLarge(): void;
   /** The carrier is gone. This is the last event, and it always comes. */
@@ -20,6 +22,8 @@ export interface CarrierEvents {
 export interface Carrier {
   /** True if each write and each `onData` is one packet of whole messages. */
   readonly packets: boolean;
+  /** The memory that it holds itself for this connection, beyond the last write, if that can be much. */
+  readonly bufferedBytes?: number;
   listen(events: CarrierEvents): void;
   /** Takes the bytes, and returns false if the peer is behind. */
   write(bytes: Uint8Array): boolean;

@@ -3,6 +3,7 @@ import type { Greeting } from "../../protocol/greeting.ts";
 import { direct, type Message } from "../../protocol/message.ts";
 import { Session, type SessionEvents, type Settling } from "../../protocol/session.ts";
 import type { WireError } from "../../protocol/wire-error.ts";
+import type { Source } from "../flow/sources.ts";
 import type { Carrier } from "./carrier.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { Wire, type WireEvents } from "./wire.ts";
@@ -20,8 +21,9 @@ export class Connection extends Wire<ConnectionEvents> implements SessionEvents 
     encoding: Encoding,
     events: ConnectionEvents,
     deadline: number | undefined,
+    source?: Source,
   ) {
-    super(endpoint, carrier, encoding, events);
+    super(endpoint, carrier, encoding, events, { source });
     this.session = new Session(endpoint.role, this, { vocabulary: endpoint.vocabulary, deadline });
     this.start(deadline, () => this.session.advance(deadline as number));
   }
@@ -34,8 +36,7 @@ export class Connection extends Wire<ConnectionEvents> implements SessionEvents 
   /** Answers the client's greeting. */
   accept(greeting: Greeting, onOpen: () => void): void {
     this.opened();
-    this.session.accept(greeting, onOpen);
-    this.pump();
+    this.pump(() => this.session.accept(greeting, onOpen));
   }
 
   greeted(greeting: Greeting): void {
@@ -45,9 +46,11 @@ export class Connection extends Wire<ConnectionEvents> implements SessionEvents 
 
   deliver(message: Message): void {
     this.events.deliver(message);
+    this.handled();
   }
 
   answer(message: Message): boolean {
+    this.handled();
     return this.events.answer?.(message) ?? false;
   }
 

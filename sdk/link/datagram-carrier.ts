@@ -25,6 +25,10 @@ export class DatagramCarrier implements Carrier, Omit<DatagramEvents, "transmit"
     this.onClosed = onClosed;
   }
 
+  get bufferedBytes(): number {
+    return this.connection.heldBytes;
+  }
+
   /** All that one turn writes and acknowledges then shares packets. */
   flushSoon(): void {
     if (this.isFlushDue) return;

@@ -2,7 +2,8 @@ import type { WriterOptions } from "../../protocol/codec.ts";
 import type { Role } from "../../protocol/session.ts";
 import type { Vocabulary } from "../../protocol/vocabulary.ts";
 import type { Clock } from "../clock.ts";
-import type { ConnectionLimits } from "../limits.ts";
+import type { ConnectionLimits, ListenerLimits } from "../limits.ts";
+import { MemoryBudget } from "./memory-budget.ts";
 import { Flusher } from "./outbox.ts";
 import { Packer } from "./packer.ts";
 import { Rota } from "./rota.ts";
@@ -18,6 +19,7 @@ export interface Endpoint<Limits extends ConnectionLimits = ConnectionLimits> {
   readonly flusher: Flusher;
   readonly rota: Rota;
   readonly sink: Sink;
+  readonly memory: MemoryBudget;
 }
 
 export function createEndpoint<Limits extends ConnectionLimits>(
@@ -29,5 +31,6 @@ export function createEndpoint<Limits extends ConnectionLimits>(
 ): Endpoint<Limits> {
   const packer = new Packer(role, vocabulary, limits.messageBytes, textOptions);
   const [flusher, rota, sink] = [new Flusher(clock, role), new Rota(clock), new Sink(clock)];
-  return { role, vocabulary, limits, clock, packer, flusher, rota, sink };
+  const memory = new MemoryBudget(clock, (limits as Partial<ListenerLimits>).bufferBytes ?? Number.POSITIVE_INFINITY);
+  return { role, vocabulary, limits, clock, packer, flusher, rota, sink, memory };
 }

@@ -16,6 +16,8 @@ interface Unreliable {
 /** One connection's bytes that have arrived and are not yet read. */
 export class Inbox {
   size = 0;
+  /** Roughly how many bytes the reader holds of a message whose end has not come. */
+  partialBytes = 0;
   private readonly reader: Reader;
   private readonly encoding: Encoding;
   private readonly packets: boolean;
@@ -62,11 +64,14 @@ export class Inbox {
     this.offset += SLICE;
     const found = this.reader.push(chunk.length > SLICE ? chunk.subarray(start, this.offset) : chunk);
     this.hasFound ||= found.length > 0;
+    this.partialBytes = found.length > 0 ? 0 : this.partialBytes + Math.min(SLICE, chunk.length - start);
     if (this.offset < chunk.length) return found;
     this.chunks.shift();
     this.size -= chunk.length + OVERHEAD;
     this.offset = 0;
-    if (this.packets) found.push(...this.reader.end());
+    if (!this.packets) return found;
+    this.partialBytes = 0;
+    found.push(...this.reader.end());
     return found;
   }
 
@@ -76,7 +81,9 @@ export class Inbox {
   }
 
   clear(): void {
-    this.chunks.length = this.size = this.offset = 0;
+    this.chunks.length = this.size = this.offset = this.partialBytes = 0;
+    // This frees the start of a message that the reader holds.
+    this.reader.end();
   }
 
   /** UDP-28 */

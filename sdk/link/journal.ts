@@ -3,8 +3,8 @@ import { direct, type Message } from "../../protocol/message.ts";
 import type { Role } from "../../protocol/session.ts";
 import { coreVocabulary, isStateMessage, type Vocabulary } from "../../protocol/vocabulary.ts";
 import { KeyedQueue } from "../scene/keyed-queue.ts";
+import { type MemoryBudget, REFERENCE_BYTES } from "./memory-budget.ts";
 import type { Outgoing } from "./outgoing.ts";
-import type { Packer } from "./packer.ts";
 
 const OF_ONE_CONNECTION = ["hello", "olleh", "bye", "error", "ping", "pong", "timeAsk", "timeNow"];
 const NEVER_COUNTED = new Set([
@@ -16,12 +16,18 @@ const OVERHEAD = 96;
 /** In place of the count of a message that the peer cannot have. */
 export const UNSENT = Number.MAX_SAFE_INTEGER;
 
-/** What another process needs to go on with a session. */
-export interface SavedJournal {
+/** With its messages, this is what another process needs to go on with a session. */
+export interface JournalCounts {
   readonly handled: number;
   readonly floor: number;
   readonly uncounted: string;
-  readonly messages: readonly (readonly [count: number, message: Message])[];
+}
+
+/** The unconfirmed messages of an earlier process: those that it has sent, with their counts, and those that waited. */
+export interface SavedMessages {
+  readonly sent: readonly Outgoing[];
+  readonly counts: readonly number[];
+  readonly unsent: readonly Outgoing[];
 }
 
 /** The option `uncounted`. Only a server merges keyed messages, so a client's count like any other. */
@@ -38,23 +44,28 @@ export class Journal {
   handled = 0;
   /** How many of those still wait for their turn, and so would be lost in a crash. */
   unfinished = 0;
-  /** Of the messages that are kept. */
+  /** Total bytes of the messages that are kept. */
   bytes = 0;
+  /** How many counted messages have been added. */
+  sent = 0;
+  /** The lowest count from which the peer can go on. */
+  floor = 0;
   private readonly role: Role;
   private readonly ownUncounted: ReadonlySet<string>;
   private readonly peerUncounted: ReadonlySet<string> | undefined;
+  private readonly memory: MemoryBudget | undefined;
   private kept: Outgoing[] = [];
-  private sent = 0;
+  /** How many of the kept messages no longer lie in a writer's slab. */
+  private compacted = 0;
   /** How many counted messages came before the first that is kept. */
   private before = 0;
-  /** The lowest count from which the peer can go on. */
-  private floor = 0;
   /** Set from loading until the peer has told its count, which can be past all that were stored. */
-  private inherited: [count: number, outgoing: Outgoing][] | undefined;
+  private inherited: SavedMessages | undefined;
   /** The count at which the scene started anew. */
   private sceneFrom: number | undefined;
 
-  constructor(role: Role, ownUncounted: ReadonlySet<string>, peerUncounted: string | undefined) {
+  constructor(role: Role, ownUncounted: ReadonlySet<string>, peerUncounted: string | undefined, memory?: MemoryBudget) {
+    this.memory = memory;
     this.role = role;
     this.ownUncounted = ownUncounted;
     this.peerUncounted = peerUncounted ? new Set(peerUncounted.split(",")) : undefined;
@@ -69,7 +80,7 @@ export class Journal {
     return this.sceneFrom === this.floor;
   }
 
-  get counts(): Omit<SavedJournal, "messages"> {
+  get counts(): JournalCounts {
     return {
       handled: this.handled - this.unfinished,
       floor: this.floor,
@@ -77,13 +88,18 @@ export class Journal {
     };
   }
 
-  /** What a store has to keep, each with its count. */
+  /** The memory of its references to messages. The messages themselves can be shared. */
+  get ownBytes(): number {
+    const { sent = [], unsent = [] } = this.inherited ?? {};
+    return (this.kept.length + sent.length + unsent.length) * REFERENCE_BYTES;
+  }
+
+  /** What a store has to keep, each with its count. What has been inherited is left out. */
   *lasting(): Iterable<[count: number, outgoing: Outgoing]> {
     let count = this.before;
-    yield* this.inherited ?? [];
     for (const outgoing of this.kept) {
       if (this.isCounted(outgoing)) count++;
-      if (this.lasts(outgoing)) yield [this.inherited === undefined ? count : UNSENT, outgoing];
+      if (this.lasts(outgoing)) yield [count, outgoing];
     }
   }
 
@@ -93,9 +109,10 @@ export class Journal {
     return this.isCounted(outgoing) && name !== "resumeAck" && !isStateMessage(name);
   }
 
-  inherit({ handled, floor, messages }: SavedJournal, packer: Packer): void {
-    [this.handled, this.floor] = [handled, floor];
-    this.inherited = messages.map(([count, message]) => [count, packer.wrap(message)]);
+  inherit({ handled, floor }: JournalCounts, messages: SavedMessages): void {
+    this.handled = handled;
+    this.floor = floor;
+    this.inherited = messages;
   }
 
   /** Tells whether it has kept the message. */
@@ -105,7 +122,20 @@ export class Journal {
     outgoing.detach();
     this.kept.push(outgoing);
     this.bytes += weigh(outgoing);
+    this.memory?.retain(outgoing);
     return true;
+  }
+
+  /** For a peer that does not confirm. A few small messages would otherwise keep many of the writers' slabs alive. */
+  compact(): void {
+    for (; this.compacted < this.kept.length; this.compacted++) (this.kept[this.compacted] as Outgoing).compact();
+  }
+
+  /** Lets go of all messages, for a session that has ended. */
+  clear(): void {
+    this.replaceKept([]);
+    this.inherited = undefined;
+    this.bytes = 0;
   }
 
   /** For each of the peer's messages, faulty or not. Tells whether it counts. */
@@ -140,7 +170,7 @@ export class Journal {
   shrinkTo(mostBytes: number): void {
     const newest = new KeyedQueue<{ key: Outgoing["key"]; size: number; outgoing: Outgoing }>();
     for (const outgoing of this.kept) newest.add({ key: outgoing.key, size: weigh(outgoing), outgoing });
-    this.kept = Array.from(newest.entries, ({ outgoing }) => outgoing);
+    this.replaceKept(Array.from(newest.entries, ({ outgoing }) => outgoing));
     this.bytes = newest.size;
     const last = this.dropWhile(() => this.bytes > mostBytes);
     if (last === undefined) return;
@@ -148,13 +178,20 @@ export class Journal {
       this.inherited === undefined ? Math.max(this.floor, this.before + Number(!this.isCounted(last))) : UNSENT;
   }
 
+  private replaceKept(kept: Outgoing[]): void {
+    for (const outgoing of kept) this.memory?.retain(outgoing);
+    for (const outgoing of this.kept) this.memory?.release(outgoing);
+    this.kept = kept;
+    this.compacted = 0;
+  }
+
   /** What the peer lacks follows its count at once, as if the messages that were not stored had never been. */
-  private countFrom(wrapped: number, inherited: [number, Outgoing][]): boolean {
+  private countFrom(wrapped: number, { sent, counts, unsent }: SavedMessages): boolean {
     const ahead = (wrapped - this.floor) | 0;
     if (!Number.isInteger(wrapped) || ahead < 0 || this.floor === UNSENT) return false;
     const count = this.floor + ahead;
-    const all = [...inherited.flatMap(([number, outgoing]) => (number > count ? outgoing : [])), ...this.kept];
-    [this.inherited, this.kept, this.bytes] = [undefined, [], 0];
+    const all = [...sent.filter((_, at) => (counts[at] as number) > count), ...unsent, ...this.kept];
+    this.clear();
     this.sent = this.before = this.floor = this.sceneFrom = count;
     for (const outgoing of all) this.add(outgoing);
     return true;
@@ -173,8 +210,10 @@ export class Journal {
     for (; count < this.kept.length && holds(); count++) {
       const outgoing = this.kept[count] as Outgoing;
       this.bytes -= weigh(outgoing);
+      this.memory?.release(outgoing);
       if (this.isCounted(outgoing)) this.before++;
     }
+    this.compacted = Math.max(0, this.compacted - count);
     return this.kept.splice(0, count).at(-1);
   }
 }

@@ -9,8 +9,9 @@ import type { Span } from "../../protocol/writer.ts";
 import type { Clock } from "../clock.ts";
 import { type Entry, KeyedQueue } from "../scene/keyed-queue.ts";
 import type { Carrier } from "./carrier.ts";
-import type { Outgoing } from "./outgoing.ts";
-import type { Packer } from "./packer.ts";
+import type { Endpoint } from "./endpoint.ts";
+import type { Shared } from "./memory-budget.ts";
+import { type Outgoing, SharedBytes } from "./outgoing.ts";
 
 /** Flushes every outbox that has something to write, once the work at hand is done. */
 export class Flusher {
@@ -40,11 +41,13 @@ export class Flusher {
 
 interface Waiting extends Entry {
   /** A message of the scene waits unencoded. The scene holds it anyway, so it has no size here. */
-  readonly content: Uint8Array | Message;
+  readonly content: SharedBytes | Message;
 }
 
 // What a waiting message costs beyond its bytes, so that tiny ones cannot pile up by the million.
 const OVERHEAD = 32;
+/** The memory of an entry in the backlog. */
+const ENTRY_BYTES = 128;
 
 /**
  * One connection's outgoing messages. While the peer keeps up, all that one turn sends leaves in one write. While it
@@ -53,8 +56,7 @@ const OVERHEAD = 32;
 export class Outbox {
   private readonly carrier: Carrier;
   private readonly encoding: Encoding;
-  private readonly packer: Packer;
-  private readonly flusher: Flusher;
+  private readonly endpoint: Endpoint;
   /** What this turn has sent. Messages that lie side by side in a writer's slab, as most do, stay one piece: the last. */
   private pieces: Uint8Array[] | undefined;
   private lastBuffer = NO_BYTES;
@@ -65,12 +67,13 @@ export class Outbox {
   private needsPreamble: boolean;
   /** Exists while the peer is behind. */
   private backlog: KeyedQueue<Waiting> | undefined;
+  /** While the peer is behind: the buffer of the write that the carrier still holds, and when that was made. */
+  private stuckWrite: { readonly buffer: Shared; readonly at: number } | undefined;
 
-  constructor(carrier: Carrier, encoding: Encoding, packer: Packer, flusher: Flusher) {
+  constructor(carrier: Carrier, encoding: Encoding, endpoint: Endpoint) {
     this.carrier = carrier;
     this.encoding = encoding;
-    this.packer = packer;
-    this.flusher = flusher;
+    this.endpoint = endpoint;
     this.needsPreamble = encoding === "binary" && !carrier.packets;
   }
 
@@ -82,23 +85,40 @@ export class Outbox {
     return this.backlog?.size ?? 0;
   }
 
+  /** Since when the peer has taken nothing. Undefined while it keeps up. */
+  get stuckSince(): number | undefined {
+    return this.stuckWrite?.at;
+  }
+
+  get ownBytes(): number {
+    return (this.backlog?.entries.size ?? 0) * ENTRY_BYTES;
+  }
+
+  get sharedBytes(): number {
+    return this.backlogBytes + (this.stuckWrite?.buffer.weight ?? 0);
+  }
+
   push(outgoing: Outgoing): void {
     if (outgoing.isUnreliable && this.pushUnreliable(outgoing)) return;
     const { keyed } = outgoing;
     if (this.backlog === undefined) this.makeRoomInBatch(outgoing.size(this.encoding));
-    if (this.backlog !== undefined && keyed !== undefined && keyed.key.aspect !== null) {
-      this.backlog.add({ key: keyed.key, size: 0, content: keyed.message });
-    } else {
-      this.add(outgoing.span(this.encoding), keyed?.key);
+    if (this.backlog === undefined) this.add(outgoing.span(this.encoding));
+    else if (keyed === undefined) this.enqueue(this.backlog, outgoing.copy(this.encoding));
+    else {
+      // A removal counts towards the limit, since the scene no longer holds what it is about.
+      const size = keyed.key.aspect === null ? outgoing.size(this.encoding) + OVERHEAD : 0;
+      this.backlog.add({ key: keyed.key, size, content: keyed.message });
+      this.endpoint.memory.noteGrowth(ENTRY_BYTES);
     }
-    if (this.batchBytes < this.flusher.leadBytes || this.hasLed) return;
+    if (this.batchBytes < this.endpoint.flusher.leadBytes || this.hasLed) return;
     this.hasLed = true;
     this.flush();
   }
 
   pushBytes(bytes: Uint8Array): void {
     this.makeRoomInBatch(bytes.length);
-    this.add(spanOf(bytes), undefined);
+    if (this.backlog === undefined) this.add(spanOf(bytes));
+    else this.enqueue(this.backlog, new SharedBytes(new Uint8Array(bytes)));
   }
 
   endTurn(): void {
@@ -115,9 +135,10 @@ export class Outbox {
     this.batchBytes = 0;
     this.needsPreamble = false;
     pieces?.push(last);
-    if (!this.carrier.write(pieces === undefined ? last : concat(pieces))) {
-      this.backlog ??= new KeyedQueue();
-    }
+    const bytes = pieces === undefined ? last : concat(pieces);
+    if (this.carrier.write(bytes)) return;
+    this.backlog ??= new KeyedQueue();
+    this.stuckWrite ??= { buffer: this.endpoint.memory.retainBuffer(bytes), at: this.endpoint.clock.now() };
   }
 
   /** Writes from the backlog until it is empty or the peer is behind again. */
@@ -125,22 +146,47 @@ export class Outbox {
     const { backlog } = this;
     if (backlog === undefined) return;
     this.backlog = undefined;
+    this.releaseStuckWrite();
     for (const waiting of backlog.entries) {
       const { content } = waiting;
-      const bytes = content instanceof Uint8Array ? content : this.packer.encode(this.encoding, content);
+      const bytes =
+        content instanceof SharedBytes ? content.bytes : this.endpoint.packer.encode(this.encoding, content);
       this.makeRoomInBatch(bytes.length);
       if (this.isBehind) {
         this.backlog = backlog;
         return;
       }
       backlog.delete(waiting);
-      this.add(spanOf(bytes), undefined);
+      if (content instanceof SharedBytes) this.endpoint.memory.release(content);
+      this.add(spanOf(bytes));
     }
     this.flush();
   }
 
   discardBacklog(): void {
-    if (this.backlog !== undefined) this.backlog = new KeyedQueue();
+    if (this.backlog === undefined) return;
+    for (const { content } of this.backlog.entries)
+      if (content instanceof SharedBytes) this.endpoint.memory.release(content);
+    this.backlog = new KeyedQueue();
+  }
+
+  /** Lets go of all memory, for a carrier that is gone. */
+  clear(): void {
+    this.pieces = undefined;
+    this.lastBuffer = NO_BYTES;
+    this.discardBacklog();
+    this.releaseStuckWrite();
+  }
+
+  private releaseStuckWrite(): void {
+    if (this.stuckWrite !== undefined) this.endpoint.memory.release(this.stuckWrite.buffer);
+    this.stuckWrite = undefined;
+  }
+
+  private enqueue(backlog: KeyedQueue<Waiting>, content: SharedBytes): void {
+    backlog.add({ key: undefined, size: content.bytes.length + OVERHEAD, content });
+    this.endpoint.memory.retain(content);
+    this.endpoint.memory.noteGrowth(ENTRY_BYTES);
   }
 
   /** It passes the backlog, which is what its sender asked for. Returns false if it has to go in the stream. */
@@ -158,14 +204,9 @@ export class Outbox {
     if (this.batchBytes + size > PORTABLE_MESSAGE_BYTES) this.flush();
   }
 
-  private add({ buffer, start, end }: Span, key: Entry["key"]): void {
-    if (this.backlog !== undefined) {
-      // A copy, since the bytes would keep their whole slab alive.
-      this.backlog.add({ key, size: end - start + OVERHEAD, content: new Uint8Array(buffer.subarray(start, end)) });
-      return;
-    }
+  private add({ buffer, start, end }: Span): void {
     if (buffer !== this.lastBuffer || start !== this.lastEnd) {
-      if (this.lastBuffer === NO_BYTES) this.flusher.add(this);
+      if (this.lastBuffer === NO_BYTES) this.endpoint.flusher.add(this);
       else {
         this.pieces ??= [];
         this.pieces.push(this.lastBuffer.subarray(this.lastStart, this.lastEnd));

@@ -3,11 +3,29 @@ import { FrameParser } from "../../protocol/frame-parser.ts";
 import type { Message } from "../../protocol/message.ts";
 import type { Span } from "../../protocol/writer.ts";
 import type { Keyed } from "../scene/key.ts";
+import type { Shared } from "./memory-budget.ts";
 import type { Packer } from "./packer.ts";
 import type { Pair } from "./pair.ts";
 
+/** What the objects around a message's bytes take. */
+const OVERHEAD = 256;
+
+/** A message's bytes in a buffer of their own, for the queues of slow readers. */
+export class SharedBytes implements Shared {
+  holders = 0;
+  readonly bytes: Uint8Array;
+
+  constructor(bytes: Uint8Array) {
+    this.bytes = bytes;
+  }
+
+  get weight(): number {
+    return this.bytes.length + OVERHEAD;
+  }
+}
+
 /** A message on its way out. It is encoded at most once for each encoding, however many peers get it. */
-export class Outgoing {
+export class Outgoing implements Shared {
   readonly name: string;
   readonly keyed: Keyed | undefined;
   isUnreliable = false;
@@ -19,10 +37,12 @@ export class Outgoing {
   isLent = false;
   /** The first journal to keep it works this out for all. */
   isCounted: boolean | undefined;
+  holders = 0;
   private readonly packer: Packer;
   private known: Message | undefined;
   private text: Span | undefined;
   private binary: Span | undefined;
+  private copies: Partial<Record<Encoding, SharedBytes>> | undefined;
 
   constructor(packer: Packer, message: Message, keyed?: Keyed, binary?: Span) {
     this.packer = packer;
@@ -39,6 +59,25 @@ export class Outgoing {
 
   get key(): Keyed["key"] | undefined {
     return this.keyed?.key;
+  }
+
+  /** Its frame, and as much again for its values or its text. */
+  get weight(): number {
+    return 2 * this.size("binary") + OVERHEAD;
+  }
+
+  /** Its bytes for a queue. They are copied once for all queues, since in a writer's slab they would keep all of that alive. */
+  copy(encoding: Encoding): SharedBytes {
+    this.copies ??= {};
+    this.copies[encoding] ??= new SharedBytes(this.bytes(encoding).slice());
+    return this.copies[encoding];
+  }
+
+  /** Lets go of the writers' slabs, for a message that is kept for long. */
+  compact(): void {
+    const buffer = this.copy("binary").bytes;
+    if (this.binary?.buffer !== buffer) this.binary = { buffer, start: 0, end: buffer.length };
+    this.text = undefined;
   }
 
   /** Comes before it waits anywhere. Its frame is the cheapest copy, and is seldom read back. */

@@ -1,11 +1,11 @@
 import type { Encoding } from "../../protocol/codec.ts";
 import type { Message } from "../../protocol/message.ts";
-import type { Decoded, Reader } from "../../protocol/reader.ts";
+import type { Decoded } from "../../protocol/reader.ts";
 import { type Ending, type SessionState, toMessage } from "../../protocol/session.ts";
 import { type ErrorCode, WireError } from "../../protocol/wire-error.ts";
 import type { Carrier } from "./carrier.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { type Rules, Wire, type WireEvents } from "./wire.ts";
+import { type Rules, Wire, type WireEvents, type WireOptions } from "./wire.ts";
 
 export interface PassageEvents extends WireEvents {
   /** Each message as it was sent, and each fault, which nobody has answered. */
@@ -14,11 +14,9 @@ export interface PassageEvents extends WireEvents {
   ended(cause: string | undefined): void;
 }
 
-export interface PassageOptions {
+export interface PassageOptions extends WireOptions {
   /** When the first message must have come. */
   readonly deadline?: number;
-  /** In place of a connection's usual reader. */
-  readonly reader?: Reader;
 }
 
 /** Messages on a carrier with none of a session's rules, for relays, whose two ends apply those. */
@@ -30,11 +28,11 @@ export class Passage extends Wire<PassageEvents> {
     carrier: Carrier,
     encoding: Encoding,
     events: PassageEvents,
-    { deadline, reader }: PassageOptions = {},
+    options: PassageOptions = {},
   ) {
-    super(endpoint, carrier, encoding, events, reader);
+    super(endpoint, carrier, encoding, events, options);
     this.session = new NoRules(this, events, () => this.opened());
-    this.start(deadline, () => this.session.fail("timeout", "no whole first message came in time"));
+    this.start(options.deadline, () => this.session.fail("timeout", "no whole first message came in time"));
   }
 
   /** Sends what waits, then the farewell, and closes. */
@@ -110,6 +108,7 @@ class NoRules implements Rules {
       for (let next = this.next(); next !== undefined; next = this.next()) {
         if ("endedBecause" in next) this.events.ended(next.endedBecause);
         else this.events.receive(next);
+        this.wire.handled();
       }
     } finally {
       this.running = false;

@@ -1,13 +1,18 @@
-import { createReader, type Encoding } from "../../protocol/codec.ts";
-import type { Message } from "../../protocol/message.ts";
+import { createReader, type Encoding, type ReaderOptions } from "../../protocol/codec.ts";
+import { type Message, PORTABLE_MESSAGE_BYTES } from "../../protocol/message.ts";
 import { type Decoded, explainTooLarge, type Reader } from "../../protocol/reader.ts";
 import type { Ending, Session } from "../../protocol/session.ts";
+import { type ErrorCode, WireError } from "../../protocol/wire-error.ts";
 import type { Cancel } from "../clock.ts";
+import { Source } from "../flow/sources.ts";
+import { weigh } from "../messages.ts";
 import type { Carrier, CarrierEvents } from "./carrier.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { Inbox, OVERHEAD, SLICE } from "./inbox.ts";
+import { type MemoryHolder, SHORT_OF_MEMORY } from "./memory-budget.ts";
 import { Outbox } from "./outbox.ts";
 import type { Outgoing } from "./outgoing.ts";
+import { TimeShare } from "./time-share.ts";
 
 /** What takes a wire's messages. It calls `send` and `closed` on the wire, as a session does. */
 export type Rules = Pick<Session, "state" | "ready" | "receive" | "endInput" | "hold" | "release" | "fail" | "abandon">;
@@ -24,20 +29,37 @@ export interface WireEvents {
   isResumable?(): boolean;
 }
 
+export interface WireOptions {
+  /** In place of a connection's usual reader. */
+  readonly reader?: Reader | undefined;
+  /** The client's address, on a listener's side. */
+  readonly source?: Source | undefined;
+}
+
 /** After this many messages or this long, other connections get their turn. Only the count ends one on a fake clock. */
 const [TURN_MESSAGES, TURN_MS] = [2000, 1];
 /** How many times `closingMs` a client waits for a server that keeps sending. */
 const PATIENCE = 15;
+/** Roughly the memory of an error with its stack. */
+const FAULT_BYTES = 1024;
 /** Unread bytes at which the carrier pauses. Below that it reads on, so that a close is noticed. */
 const PAUSE_BYTES = 64 * 1024;
 
 /** More than a carrier that has paused can still deliver, with what each piece costs. */
 const ON_ITS_WAY_BYTES = 1024 * 1024;
 
+/** A client's message has at most one string, byte array or 64-bit integer in an array for this many bytes of the size limit. */
+const BYTES_AN_OBJECT = 16;
+/** A reader is congested once this part of its queue is used, and for as long as it has taken anything this recently. */
+const CONGESTED_SHARE = 1 / 16;
+export const STALLED_MS = 10_000;
+
 /** Messages on a carrier, with flow control both ways and an orderly close. */
-export abstract class Wire<Events extends WireEvents = WireEvents> implements CarrierEvents {
+export abstract class Wire<Events extends WireEvents = WireEvents> implements CarrierEvents, MemoryHolder {
   abstract readonly session: Rules;
   readonly encoding: Encoding;
+  /** Who pays for it. */
+  readonly source: Source;
   /** The endpoint's limit, unless this wire carries many players. */
   queueBytes: number;
   protected readonly endpoint: Endpoint;
@@ -47,10 +69,12 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
   private readonly outbox: Outbox;
   /** The deadline for opening, and later the one for closing. */
   private cancelTimer: Cancel | undefined;
-  /** What it has used of its turn: the share, and roughly the bytes. */
-  private turnUsed = 0;
+  private readonly time: TimeShare;
+  /** The messages and roughly the bytes that it has read in this turn. */
+  private turnMessages = 0;
   private turnBytes = 0;
-  private pumping = false;
+  /** The memory of the messages that have been read and wait to be handled, or whose handler has not ended. */
+  private decodedBytes = 0;
   private paused = false;
   /** Set while the peer's own requests wait for it to read their replies. */
   private throttled = false;
@@ -64,17 +88,31 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
 
   bytesHeard = 0;
 
-  constructor(endpoint: Endpoint, carrier: Carrier, encoding: Encoding, events: Events, reader?: Reader) {
-    const { limits, packer, flusher } = endpoint;
+  constructor(
+    endpoint: Endpoint,
+    carrier: Carrier,
+    encoding: Encoding,
+    events: Events,
+    { reader, source }: WireOptions,
+  ) {
+    const { limits, role } = endpoint;
     const { packets } = carrier;
     this.endpoint = endpoint;
     this.carrier = carrier;
     this.encoding = encoding;
     this.events = events;
     this.queueBytes = limits.queueBytes;
-    const options = { source: packets ? "packets" : "connection", maxMessageBytes: limits.messageBytes } as const;
+    this.source = source ?? new Source("");
+    this.time = new TimeShare(endpoint, this);
+    const options: ReaderOptions = {
+      source: packets ? "packets" : "connection",
+      maxMessageBytes: limits.messageBytes,
+      // Every message of the portable size stays within this.
+      maxObjects:
+        role === "server" ? Math.max(PORTABLE_MESSAGE_BYTES, limits.messageBytes / BYTES_AN_OBJECT) : undefined,
+    };
     this.inbox = new Inbox(reader ?? createReader(encoding, options), encoding, packets);
-    this.outbox = new Outbox(carrier, encoding, packer, flusher);
+    this.outbox = new Outbox(carrier, encoding, endpoint);
   }
 
   get isOpen(): boolean {
@@ -100,6 +138,38 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
 
   get backlogBytes(): number {
     return this.outbox.backlogBytes;
+  }
+
+  /** Whether those who send to the peer should slow down. One that has stopped reading is left to reach its limit. */
+  get isCongested(): boolean {
+    const { backlogBytes, stuckSince = Number.NEGATIVE_INFINITY } = this.outbox;
+    return backlogBytes > this.queueBytes * CONGESTED_SHARE && this.endpoint.clock.now() - stuckSince < STALLED_MS;
+  }
+
+  get ownBytes(): number {
+    const { inbox, outbox, carrier } = this;
+    // A reader's buffer grows by doubling, and a message past the limit is not stored.
+    const partialBytes = Math.min(1.5 * inbox.partialBytes, this.endpoint.limits.messageBytes);
+    return (
+      inbox.size + partialBytes + this.decodedBytes + outbox.ownBytes + (this.gone ? 0 : (carrier.bufferedBytes ?? 0))
+    );
+  }
+
+  get sharedBytes(): number {
+    return this.outbox.sharedBytes;
+  }
+
+  giveWay(): void {
+    this.evict("too-slow", SHORT_OF_MEMORY);
+  }
+
+  /** Closes with an error, and does not wait for the peer to read it. */
+  evict(code: ErrorCode, explanation: string): void {
+    this.outbox.discardBacklog();
+    this.session.fail(code, explanation);
+    this.outbox.flush();
+    this.outbox.clear();
+    this.carrier.destroy();
   }
 
   post(outgoing: Outgoing): void {
@@ -140,8 +210,15 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
   }
 
   release(): void {
-    this.session.release();
-    this.pump();
+    this.pump(() => this.session.release());
+  }
+
+  /** The same, after a task whose time counts as this connection's. */
+  releaseAfter(task: () => void): void {
+    this.pump(() => {
+      task();
+      this.session.release();
+    });
   }
 
   /** For a promise that never rejects. */
@@ -166,6 +243,7 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
   closed(ending: Ending): void {
     if (this.output === "open") this.stopTimer();
     this.inbox.clear();
+    this.decodedBytes = 0;
     this.endOutput();
     // CONN-26
     if (!this.gone) this.carrier.resume();
@@ -189,7 +267,12 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
       return;
     }
     this.inbox.add(bytes);
+    this.endpoint.memory.noteGrowth(bytes.length + OVERHEAD);
     this.pump();
+  }
+
+  onPartial(byteCount: number): void {
+    this.endpoint.memory.noteGrowth(byteCount);
   }
 
   onUnreliable(bytes: Uint8Array): void {
@@ -221,6 +304,7 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
   onClose(cause?: string): void {
     this.gone = true;
     this.lostBecause = cause;
+    this.outbox.clear();
     if (this.session.state === "closed") {
       this.finish();
       return;
@@ -245,14 +329,26 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
     if (this.gone && this.endpoint.role === "server") this.limitAfterlife();
   }
 
-  protected pump(): void {
-    if (this.pumping) return;
-    this.pumping = true;
-    try {
-      while (this.session.ready && this.input !== "read" && this.readSlice());
-    } finally {
-      this.pumping = false;
+  /** Comes after each message. On a listener's side, the work that it has caused counts against its sender. */
+  handled(): void {
+    if (this.endpoint.role === "server") this.time.check();
+  }
+
+  /** Handles what has arrived, for as long as it is this connection's turn. `first` can set the session going again. */
+  protected pump(first?: () => void): void {
+    const { time, session } = this;
+    if (time.isWorking) {
+      first?.();
+      return;
     }
+    time.begin(session.state === "greeting", this.endpoint.role === "server");
+    try {
+      first?.();
+      while (session.ready && this.input !== "read" && this.readSlice());
+    } finally {
+      time.end();
+    }
+    if (session.ready) this.decodedBytes = 0;
     const pause = this.inbox.size > PAUSE_BYTES;
     if (pause === this.paused) return;
     this.paused = pause;
@@ -262,13 +358,11 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
 
   /** Returns false when there is nothing to read. */
   private readSlice(): boolean {
-    const { clock } = this.endpoint;
     const bytes = Math.min(this.inbox.size, SLICE);
-    const start = bytes > 0 ? clock.now() : 0;
     const found = this.inbox.read();
     if (found !== undefined) {
       this.receive(found);
-      this.useTurn(Math.max(found.length / TURN_MESSAGES, (clock.now() - start) / TURN_MS), bytes);
+      this.useTurn(found.length, bytes);
     } else if (this.input === "ended") {
       this.input = "read";
       if (!this.events.isResumable?.()) this.receive(this.inbox.end());
@@ -280,18 +374,19 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
   private receive(found: Decoded[]): void {
     if (this.events.trace !== undefined) for (const decoded of found) this.events.trace(decoded);
     this.session.receive(found);
+    this.decodedBytes = 0;
+    if (this.session.ready || this.session.state === "closed") return;
+    for (const decoded of found) this.decodedBytes += decoded instanceof WireError ? FAULT_BYTES : weigh(decoded);
+    this.endpoint.memory.noteGrowth(this.decodedBytes);
   }
 
-  private useTurn(share: number, bytes: number): void {
-    this.turnUsed += share;
+  private useTurn(messages: number, bytes: number): void {
+    this.turnMessages += messages;
     this.turnBytes += bytes;
     // A few messages that happen to be slow, as a greeting is, still get their replies in one write.
-    if (this.turnUsed < 1 || this.turnBytes < SLICE) return;
-    this.turnUsed = this.turnBytes = 0;
-    this.hold();
-    // One that has merely caused much work does not queue behind floods.
-    if (this.inbox.size > 0) this.endpoint.rota.add(this);
-    else this.endpoint.clock.defer(() => this.release());
+    if (this.turnBytes < SLICE || (this.turnMessages < TURN_MESSAGES && this.time.elapsedMs < TURN_MS)) return;
+    this.turnMessages = this.turnBytes = 0;
+    this.time.wait();
   }
 
   private discard(bytes: Uint8Array): void {

@@ -13,6 +13,10 @@ export class WrappedCarrier implements Carrier, CarrierEvents {
     this.writeUnreliable = inner.writeUnreliable && ((message) => this.writeLoosely(message));
   }
 
+  get bufferedBytes(): number {
+    return this.inner.bufferedBytes ?? 0;
+  }
+
   listen(events: CarrierEvents): void {
     this.events = events;
     this.inner.listen(this);
@@ -56,6 +60,10 @@ export class WrappedCarrier implements Carrier, CarrierEvents {
 
   onProgress(): void {
     this.events?.onProgress();
+  }
+
+  onPartial(byteCount: number): void {
+    this.events?.onPartial?.(byteCount);
   }
 
   onTooLarge(): void {

@@ -25,6 +25,10 @@ export class SlowCarrier implements Carrier {
     this.inward = new DelayLine(clock, () => this.updateReading());
   }
 
+  get bufferedBytes(): number {
+    return this.inner.bufferedBytes ?? 0;
+  }
+
   listen(events: CarrierEvents): void {
     const { inward } = this;
     this.events = events;
@@ -35,6 +39,7 @@ export class SlowCarrier implements Carrier {
       },
       onUnreliable: (bytes) => inward.add(this.nextDelay(), bytes.length, () => events.onUnreliable(bytes)),
       onEnd: () => inward.add(this.nextDelay(), 0, () => events.onEnd()),
+      onPartial: (byteCount) => events.onPartial?.(byteCount),
       onProgress: () => events.onProgress(),
       onTooLarge: () => events.onTooLarge(),
       onDrain: () => {

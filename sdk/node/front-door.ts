@@ -1,18 +1,19 @@
 import type { Socket } from "node:net";
-import { type Encoding, encode } from "../../protocol/codec.ts";
+import { encode } from "../../protocol/codec.ts";
 import { direct } from "../../protocol/message.ts";
 import type { ErrorCode } from "../../protocol/wire-error.ts";
 import type { Cancel } from "../clock.ts";
 import type { Carrier } from "../link/carrier.ts";
 import type { Impairment } from "../network/impairment.ts";
-import { FULL, MAX_REFUSING, REFUSAL_MS, type Reception } from "../server/reception.ts";
+import type { Occupant } from "../server/connection-limit.ts";
+import { type Arrival, FULL, MAX_REFUSING, type PlainCheck, REFUSAL_MS, type Reception } from "../server/reception.ts";
 import type { HttpDoor } from "./http-door.ts";
 import { discardInput, ignore, SocketCarrier } from "./socket-carrier.ts";
 import type { TlsDoor } from "./tls-door.ts";
 import { Turnstile } from "./turnstile.ts";
 
 /** A socket that has not yet shown what it speaks. */
-interface Newcomer {
+interface Newcomer extends Occupant {
   readonly socket: Socket;
   readonly address: string | undefined;
   readonly deadline: number;
@@ -30,6 +31,7 @@ export class FrontDoor {
   private readonly http: HttpDoor;
   private readonly tls: TlsDoor | undefined;
   private readonly impairment: Impairment | undefined;
+  private readonly refusalOfPlain: PlainCheck;
   private readonly turnstile: Turnstile;
   private readonly newcomers = new Map<Socket, Newcomer>();
   /** How many of the newcomers are past the limit. */
@@ -38,7 +40,14 @@ export class FrontDoor {
   /** One for all sockets. A closure for each would keep its newcomer alive. */
   private readonly onClose: (this: Socket) => void;
 
-  constructor(reception: Reception, http: HttpDoor, tls: TlsDoor | undefined, impairment: Impairment | undefined) {
+  constructor(
+    reception: Reception,
+    http: HttpDoor,
+    tls: TlsDoor | undefined,
+    impairment: Impairment | undefined,
+    refusalOfPlain: PlainCheck,
+  ) {
+    this.refusalOfPlain = refusalOfPlain;
     this.reception = reception;
     this.http = http;
     this.tls = tls;
@@ -53,23 +62,25 @@ export class FrontDoor {
   take(socket: Socket): void {
     const { clock, limits } = this.reception.context;
     socket.on("error", ignore);
-    const isRefused = this.reception.isFull;
+    const address = socket.remoteAddress;
+    const isRefused = !this.reception.makePlaceFor(address);
     if (isRefused && this.refusing >= MAX_REFUSING) {
       socket.destroy();
       return;
     }
-    if (isRefused) this.refusing++;
-    else this.reception.newcomers++;
     socket.on("close", this.onClose);
     const patience = isRefused ? REFUSAL_MS : limits.greetingMs;
     const newcomer: Newcomer = {
       socket,
-      address: socket.remoteAddress,
+      address,
       deadline: clock.now() + patience,
       isRefused,
       cancelTimer: clock.after(patience, () => this.expire(newcomer)),
       silent: socket,
+      evict: () => socket.destroy().destroyed,
     };
+    if (isRefused) this.refusing++;
+    else this.reception.limit.add(newcomer, this.reception.sourceOf(address));
     this.newcomers.set(socket, newcomer);
     this.sniff(socket, newcomer);
   }
@@ -91,13 +102,17 @@ export class FrontDoor {
   }
 
   private sort(stream: Socket, newcomer: Newcomer, first: number): void {
+    const plainRefusal = stream === newcomer.socket ? this.refusalOfPlain(newcomer.address) : undefined;
     if (first === 0x16 && stream === newcomer.socket) {
       this.startTls(newcomer);
     } else if (first >= 0x41 && first <= 0x5a) {
       newcomer.web = stream;
-      this.http.take(stream, (carrier, encoding, room) => this.hand(newcomer, carrier, encoding, room));
+      this.http.take(stream, plainRefusal, (carrier, encoding, room) =>
+        this.hand(newcomer, carrier, { encoding, room }),
+      );
     } else {
-      this.hand(newcomer, new SocketCarrier(stream), first === 0xfa ? "binary" : "text");
+      const encoding = first === 0xfa ? "binary" : "text";
+      this.hand(newcomer, new SocketCarrier(stream), { encoding, refusal: plainRefusal });
     }
   }
 
@@ -111,11 +126,10 @@ export class FrontDoor {
   private hand(
     { socket, address, deadline, isRefused }: Newcomer,
     carrier: Carrier,
-    encoding: Encoding,
-    room?: string,
+    { encoding, room, refusal }: Pick<Arrival, "encoding" | "room" | "refusal">,
   ): void {
     if (!isRefused) this.forget(socket);
-    const arrival = { encoding, deadline, address, room, refusal: isRefused ? FULL : undefined };
+    const arrival = { encoding, deadline, address, room, refusal: isRefused ? FULL : refusal };
     this.reception.accept(this.impairment?.stream(carrier) ?? carrier, arrival);
   }
 
@@ -144,7 +158,7 @@ export class FrontDoor {
     if (newcomer === undefined) return;
     newcomer.cancelTimer();
     if (newcomer.isRefused) this.refusing--;
-    else this.reception.newcomers--;
+    else this.reception.limit.remove(newcomer);
     this.newcomers.delete(socket);
     socket.off("close", this.onClose);
   }

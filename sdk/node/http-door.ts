@@ -9,10 +9,16 @@ import type { Reception } from "../server/reception.ts";
 import type { Site } from "../site/site.ts";
 import { parseUrl, SUBPROTOCOLS } from "../url.ts";
 import type { OriginCheck } from "./origin.ts";
+import { RequestHead } from "./request-head.ts";
 import { discardInput, ignore } from "./socket-carrier.ts";
 import { GuardedWebSocket, WebSocketCarrier } from "./websocket-carrier.ts";
 
 export type OnUpgrade = (carrier: Carrier, encoding: Encoding, room: string) => void;
+
+interface Waiting {
+  readonly plainRefusal: string | undefined;
+  readonly onUpgrade: OnUpgrade;
+}
 
 const SPOKEN: readonly string[] = Object.values(SUBPROTOCOLS);
 
@@ -22,7 +28,7 @@ export class HttpDoor {
   private readonly allows: OriginCheck;
   private readonly http: Server;
   private readonly webSockets: InstanceType<typeof WebSocketServer<typeof GuardedWebSocket>>;
-  private readonly waiting = new WeakMap<object, OnUpgrade>();
+  private readonly waiting = new WeakMap<object, Waiting>();
 
   constructor({ context }: Reception, allows: OriginCheck, site: Site) {
     this.context = context;
@@ -34,23 +40,29 @@ export class HttpDoor {
       WebSocket: GuardedWebSocket,
       handleProtocols: (offered) => [...offered].find((protocol) => SPOKEN.includes(protocol)) ?? false,
     });
-    // A connection closes after its first answer, so a further one never leaves. As they pile up, Node.js stops reading.
-    this.http = createServer((request, response) =>
-      this.waiting.delete(request.socket) ? site.answer(request, response) : response.writeHead(503).end(),
-    );
-    this.http.on("upgrade", (request, socket, head) => this.upgrade(request, socket as Socket, head));
+    this.http = createServer((request, response) => {
+      const { plainRefusal } = this.waiting.get(request.socket) as Waiting;
+      // A load balancer's check tells nothing, and often cannot speak TLS.
+      if (plainRefusal === undefined || request.url === "/health") void site.answer(request, response);
+      else response.writeHead(403, { connection: "close", "content-type": "text/plain" }).end(`${plainRefusal}\n`);
+    });
+    this.http.on("upgrade", (request, head) => this.upgrade(request, head as RequestHead));
   }
 
-  take(socket: Socket, onUpgrade: OnUpgrade): void {
-    this.waiting.set(socket, onUpgrade);
-    this.http.emit("connection", socket);
-    socket.resume();
+  /** `plainRefusal` is set if the socket lacks TLS and needs it. A connection gets one answer. */
+  take(socket: Socket, plainRefusal: string | undefined, onUpgrade: OnUpgrade): void {
+    const head = new RequestHead(socket).on("error", ignore);
+    this.waiting.set(head, { plainRefusal, onUpgrade });
+    this.http.emit("connection", head);
   }
 
-  private upgrade(request: IncomingMessage, socket: Socket, head: Buffer): void {
-    const onUpgrade = this.waiting.get(socket);
-    if (onUpgrade === undefined) return void socket.destroy();
-    this.waiting.delete(socket);
+  private upgrade(request: IncomingMessage, head: RequestHead): void {
+    const { plainRefusal, onUpgrade } = this.waiting.get(head) as Waiting;
+    const socket = head.detach();
+    if (plainRefusal !== undefined) {
+      refuse(socket, 403, plainRefusal);
+      return;
+    }
     const { origin, host, "sec-websocket-protocol": offered } = request.headers;
     if (!this.allows(origin, host)) {
       const remedy = "allow it with the option `origins`, or --origin";
@@ -72,11 +84,12 @@ export class HttpDoor {
       refuse(socket, 400, "The path has a bad percent escape.");
       return;
     }
-    this.webSockets.handleUpgrade(request, socket, head, (webSocket) => {
+    this.webSockets.handleUpgrade(request, socket, head.rest, (webSocket) => {
       // `ws` has a listener of its own, and a second would cost each idle player an array.
       socket.off("error", ignore);
       const encoding = webSocket.protocol === SUBPROTOCOLS.binary ? "binary" : "text";
-      onUpgrade(new WebSocketCarrier(webSocket, socket, encoding), encoding, room);
+      onUpgrade(new WebSocketCarrier(webSocket, socket, encoding).watchInput(), encoding, room);
+      socket.resume();
     });
   }
 }

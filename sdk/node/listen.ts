@@ -8,7 +8,7 @@ import { type Clock, systemClock } from "../clock.ts";
 import type { Impairment } from "../network/impairment.ts";
 import { DatagramDoor } from "../server/datagram-door.ts";
 import { harmless, type Log, logToStandardError } from "../server/log.ts";
-import type { Service } from "../server/reception.ts";
+import type { PlainCheck, Service } from "../server/reception.ts";
 import { openAssets } from "../site/asset-list.ts";
 import { Site } from "../site/site.ts";
 import { DEFAULT_PORT, formatUrl, isLoopback } from "../url.ts";
@@ -17,6 +17,7 @@ import { HttpDoor } from "./http-door.ts";
 import type { Listener, ListenOptions } from "./listener.ts";
 import { createOriginCheck } from "./origin.ts";
 import { SOCKET_OPTIONS } from "./socket-carrier.ts";
+import { removeStaleSocket } from "./stale-socket.ts";
 import { TlsDoor } from "./tls-door.ts";
 import { UdpSocket } from "./udp-socket.ts";
 
@@ -25,6 +26,7 @@ export const serverClock: Clock = { ...systemClock, defer: setImmediate };
 
 /** With port 0, how many free TCP ports are tried for one that is free in UDP too. */
 const PORT_TRIES = 20;
+const NEEDS_TLS = "this server takes only TLS from other machines; connect by zstar+tls://, wss:// or https://";
 
 /** Checks the options, makes the service and offers it on every carrier. If that fails, the service is closed. */
 export async function listen<S extends Service>(
@@ -32,7 +34,7 @@ export async function listen<S extends Service>(
   makeService: (log: Log) => S | Promise<S>,
   impairment?: Impairment,
 ): Promise<{ service: S; listener: Listener }> {
-  const { host = "127.0.0.1", port = DEFAULT_PORT, udp = true, unix, tls, origins = [] } = options;
+  const { host = "127.0.0.1", port = DEFAULT_PORT, udp = true, unix, tls, allowPlain = false, origins = [] } = options;
   if (!isUnsigned(port, MAX_PORT))
     throw new TypeError(`the port is a number from 0 to ${MAX_PORT}, but got ${describeValue(port)}`);
   if (host === "") throw new TypeError("the host is empty; :: stands for every address");
@@ -43,10 +45,10 @@ export async function listen<S extends Service>(
   const service = await makeService(harmless(options.log ?? logToStandardError("warn")));
   const { reception } = service;
   const site = new Site(service, assets, allows);
-  const ports = new Ports(
-    service,
-    new FrontDoor(reception, new HttpDoor(reception, allows, site), tlsDoor, impairment),
-  );
+  const refusalOfPlain: PlainCheck = (client) =>
+    tls === undefined || allowPlain || client === undefined || isLoopback(client) ? undefined : NEEDS_TLS;
+  const door = new FrontDoor(reception, new HttpDoor(reception, allows, site), tlsDoor, impairment, refusalOfPlain);
+  const ports = new Ports(service, door, refusalOfPlain);
 
   let closing: Promise<void> | undefined;
   const close = (reason?: string): Promise<void> => {
@@ -64,7 +66,10 @@ export async function listen<S extends Service>(
         await ports.closeStreams();
         continue;
       }
-      if (unix !== undefined) await ports.openStreams({ path: unix });
+      if (unix !== undefined) {
+        await removeStaleSocket(unix);
+        await ports.openStreams({ path: unix });
+      }
       return { service, listener: { url: formatUrl(address, bound), port: bound, close } };
     }
   } catch (error) {
@@ -77,10 +82,12 @@ export async function listen<S extends Service>(
 class Ports {
   private readonly service: Service;
   private readonly door: FrontDoor;
+  private readonly refusalOfPlain: PlainCheck;
   private readonly servers: NetServer[] = [];
   private datagrams: { door: DatagramDoor; socket: UdpSocket } | undefined;
 
-  constructor(service: Service, door: FrontDoor) {
+  constructor(service: Service, door: FrontDoor, refusalOfPlain: PlainCheck) {
+    this.refusalOfPlain = refusalOfPlain;
     this.service = service;
     this.door = door;
   }
@@ -98,7 +105,7 @@ class Ports {
   async openDatagrams(where: SocketAddress, impairment: Impairment | undefined): Promise<void> {
     const send = (datagram: Uint8Array, to: SocketAddress): void => socket.send(datagram, to);
     const take = (datagram: Uint8Array, from: SocketAddress): void => door.take(datagram, from);
-    const door = new DatagramDoor(this.service.reception, impairment?.datagrams(send) ?? send);
+    const door = new DatagramDoor(this.service.reception, impairment?.datagrams(send) ?? send, this.refusalOfPlain);
     const socket = new UdpSocket(where.address, impairment?.datagrams(take) ?? take);
     await socket.bind(where).catch(async (error) => {
       await socket.close();

@@ -11,8 +11,10 @@ export interface ListenOptions {
   udp?: boolean;
   /** The path of a local socket to listen on as well. */
   unix?: string;
-  /** A certificate chain and its private key, in PEM. With them the port also takes TLS. */
+  /** A certificate chain and its private key, in PEM. With them the port takes TLS, and from other machines nothing else. */
   tls?: { cert: string | Uint8Array; key: string | Uint8Array };
+  /** With `tls`, still takes TCP, UDP and HTTP without encryption from other machines. */
+  allowPlain?: boolean;
   /**
    * The pages that may open a WebSocket, such as `https://example.org`, or `*` for all. Always allowed are programs
    * that are no page, pages on this machine, and, unless `host` is a loopback address, pages from this server's own
@@ -31,6 +33,7 @@ export const LISTEN_OPTIONS: OptionNames<ListenOptions> = {
   udp: true,
   unix: true,
   tls: true,
+  allowPlain: true,
   origins: true,
   assets: true,
   log: true,

@@ -1,9 +1,9 @@
 import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { ClusterNode } from "../cluster/node.ts";
 import type { ClusterOptions } from "../cluster/options.ts";
-import type { ServerLimits } from "../limits.ts";
+import { resolveLimits, SERVER_LIMITS, type ServerLimits } from "../limits.ts";
 import type { NoMessages } from "../messages.ts";
-import { watchMemory } from "../operations/memory.ts";
+import { watchHeap, watchMemory } from "../operations/memory.ts";
 import { checkOptions } from "../options.ts";
 import { compileGame } from "../server/compile-game.ts";
 import type { Game } from "../server/game.ts";
@@ -26,8 +26,8 @@ export interface ServeOptions extends ListenOptions {
   redis?: string;
   /** With `redis`. */
   cluster?: ClusterOptions;
-  /** Offers Prometheus's metrics at `/metrics`, to anyone who can reach the port. */
-  metrics?: boolean;
+  /** Offers Prometheus's metrics at `/metrics`: to this machine, or with a `token` to whoever gives that as a bearer token. */
+  metrics?: boolean | { token: string };
 }
 
 /** A running server. Closing it closes every room, or hands it to the store. */
@@ -58,21 +58,22 @@ export async function serve<State, Messages extends Declarations, Data>(
   if (redis !== undefined && gatherToken !== undefined)
     throw new TypeError("a node of a cluster takes no gathered link");
   if (options.cluster !== undefined && redis === undefined) throw new TypeError("the option cluster goes with redis");
-  checkOptions("cluster", options.cluster ?? {}, { advertise: true, port: true, leaseMs: true });
+  checkOptions("cluster", options.cluster ?? {}, { advertise: true, port: true, leaseMs: true, acceptDataLoss: true });
   if (data === "") throw new TypeError("the name of the folder for the data is empty");
+  const metricsToken = typeof options.metrics === "object" ? options.metrics.token : undefined;
+  if (typeof options.metrics === "object" && (typeof metricsToken !== "string" || metricsToken === ""))
+    throw new TypeError("the token for the metrics must be a string that is not empty");
   let node: ClusterNode | undefined;
   const { service, listener } = await listen(options, async (log) => {
     const compiled = compileGame(game);
     // These are large, and are loaded only by those who use them.
     const { measure } = options.metrics ? await import("../operations/metrics.ts") : {};
-    if (redis !== undefined)
-      node = await (await import("../cluster/node.ts")).ClusterNode.join(
-        redis,
-        compiled,
-        options.host ?? "127.0.0.1",
-        options.cluster ?? {},
-        log,
-      );
+    if (redis !== undefined) {
+      const { ClusterNode } = await import("../cluster/node.ts");
+      const maxBlockedMs = resolveLimits(SERVER_LIMITS, options.limits).handlerMs;
+      const nodeOptions = { ...options.cluster, host: options.host ?? "127.0.0.1", maxBlockedMs };
+      node = await ClusterNode.join(redis, compiled, nodeOptions, log);
+    }
     const shelves =
       data === undefined
         ? undefined
@@ -82,7 +83,7 @@ export async function serve<State, Messages extends Declarations, Data>(
     try {
       host = new GameHost(game, serverClock, log, { ...options, store });
       node?.attach(host);
-      measure?.(host);
+      measure?.(host, metricsToken);
       await host.ready;
     } catch (error) {
       node?.close();
@@ -90,6 +91,7 @@ export async function serve<State, Messages extends Declarations, Data>(
       throw error;
     }
     watchMemory(host);
+    watchHeap(host);
     return host;
   });
   await node?.announce(listener.port);

@@ -2,9 +2,19 @@ import type { Socket } from "node:net";
 import { WebSocket } from "ws";
 import type { Encoding } from "../../protocol/codec.ts";
 import type { Carrier, CarrierEvents } from "../link/carrier.ts";
+import { Sink } from "../link/sink.ts";
 import { discardInput, keepsUp } from "./socket-carrier.ts";
 
 const MESSAGE_TOO_BIG = 1009;
+/** `ws` parses a read before any limit of ours applies, and one of this size can hold thousands of frames. */
+const LARGE_READ = 32 * 1024;
+
+/** All of a listener's WebSockets together get one large read in each pass of the event loop. */
+const largeReads = new Sink({ defer: setImmediate });
+const CARRIER = Symbol("carrier");
+
+/** A socket that knows its carrier, so that all sockets can share one listener. */
+type WatchedSocket = Socket & { [CARRIER]: WebSocketCarrier };
 
 /** `ws` refuses a large message by calling `close`, before any event. This is the last moment to say `too-large`. */
 export class GuardedWebSocket extends WebSocket {
@@ -13,6 +23,8 @@ export class GuardedWebSocket extends WebSocket {
   socket: Socket | undefined;
   cause: string | undefined;
   isTooLarge = false;
+  /** Roughly how many bytes have come since the last whole message. */
+  partialBytes = 0;
 
   override close(code?: number, reason?: string | Buffer): void {
     // With a reason, it is only echoing the peer's close.
@@ -21,13 +33,20 @@ export class GuardedWebSocket extends WebSocket {
       this.events?.onTooLarge();
     }
     // After a bad frame or the peer's close, `ws` stops listening and lets the socket run at full speed.
-    if (this.socket?.listenerCount("data") === 0) discardInput(this.socket);
+    if (this.socket?.listeners("data").every((listener) => listener === onSocketData))
+      discardInput(this.socket.off("data", onSocketData));
     super.close(code, reason);
   }
 }
 
 function onMessage(this: WebSocket, bytes: unknown): void {
-  (this as GuardedWebSocket).events?.onData(bytes as Uint8Array);
+  const webSocket = this as GuardedWebSocket;
+  webSocket.partialBytes = 0;
+  webSocket.events?.onData(bytes as Uint8Array);
+}
+
+function onSocketData(this: WatchedSocket, chunk: Buffer): void {
+  this[CARRIER].noteRead(chunk.length);
 }
 
 function onError(this: WebSocket, error: Error): void {
@@ -46,11 +65,32 @@ export class WebSocketCarrier implements Carrier {
   private readonly socket: Socket;
   private readonly binary: boolean;
   private awaitsDrain = false;
+  /** Set while its connection does not read. */
+  private isPaused = false;
 
   constructor(webSocket: GuardedWebSocket, socket: Socket, encoding: Encoding) {
     this.webSocket = webSocket;
     this.socket = socket;
     this.binary = encoding === "binary";
+  }
+
+  get bufferedBytes(): number {
+    return this.webSocket.partialBytes;
+  }
+
+  /** On a listener's side, counts and paces the bytes that `ws` takes in before they are a message. */
+  watchInput(): this {
+    (this.socket as WatchedSocket)[CARRIER] = this;
+    this.socket.prependListener("data", onSocketData);
+    return this;
+  }
+
+  noteRead(byteCount: number): void {
+    const { webSocket } = this;
+    webSocket.partialBytes += byteCount;
+    webSocket.events?.onPartial?.(byteCount);
+    if (byteCount < LARGE_READ) return;
+    largeReads.makeWait({ pause: () => webSocket.pause(), resume: () => this.isPaused || webSocket.resume() });
   }
 
   listen(events: CarrierEvents): void {
@@ -65,10 +105,12 @@ export class WebSocketCarrier implements Carrier {
   }
 
   pause(): void {
+    this.isPaused = true;
     this.webSocket.pause();
   }
 
   resume(): void {
+    this.isPaused = false;
     this.webSocket.resume();
   }
 

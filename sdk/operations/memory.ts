@@ -1,9 +1,11 @@
+import { constants, type PerformanceEntry, PerformanceObserver } from "node:perf_hooks";
 import { getHeapStatistics } from "node:v8";
 import type { GameHost } from "../server/game-host.ts";
 
 const LOOK_MS = 1000;
 const QUIET_MS = 10_000;
 const SHARE = 0.9;
+const ROOMS_SHARE = 2 / 3;
 const MIB = 2 ** 20;
 
 function isShortOfMemory(mostMiB: number): boolean {
@@ -30,4 +32,23 @@ export function watchMemory({ context: { clock, limits, log }, directory, closer
   };
   let cancel = clock.after(LOOK_MS, look);
   closers.push(() => cancel());
+}
+
+/** Stops the number of rooms from growing while what survives a full collection takes most of the heap. */
+export function watchHeap({ directory, closers }: GameHost): void {
+  const isHigh = (): boolean => {
+    const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
+    return used > ROOMS_SHARE * limit;
+  };
+  // Between two collections, the heap is mostly garbage.
+  let wasHigh = false;
+  const observer = new PerformanceObserver((list) => {
+    const kinds = list
+      .getEntries()
+      .map((entry) => (entry as PerformanceEntry & { detail: { kind: number } }).detail.kind);
+    if (kinds.includes(constants.NODE_PERFORMANCE_GC_MAJOR)) wasHigh = isHigh();
+  });
+  observer.observe({ entryTypes: ["gc"] });
+  directory.isMemoryShort = () => wasHigh && isHigh();
+  closers.push(() => observer.disconnect());
 }

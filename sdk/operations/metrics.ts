@@ -39,7 +39,7 @@ class Meter extends WrappedCarrier {
 }
 
 /** Starts measuring a server, and gives it the text for Prometheus. */
-export function measure(host: GameHost): void {
+export function measure(host: GameHost, token: string | undefined): void {
   const { context, directory, reception } = host;
   const register = new Registry();
   const registers = [register];
@@ -78,6 +78,11 @@ export function measure(host: GameHost): void {
     overRooms(({ players }) => [...players].reduce((sum, { link }) => sum + link.queuedBytes, 0)),
   );
   gauge(
+    "buffer_bytes",
+    "The memory that clients hold, which limits.bufferBytes bounds.",
+    () => context.memory.usedBytes,
+  );
+  gauge(
     "queued_transactions",
     "Transactions that wait for a named object or for the store.",
     overRooms(({ runner }) => runner.waiting),
@@ -89,5 +94,5 @@ export function measure(host: GameHost): void {
   if (context.ledger !== undefined)
     context.ledger.onCommit = timer("commit", "How long a batch takes to become durable.");
   collectDefaultMetrics({ register });
-  host.metrics = () => register.metrics();
+  host.metrics = { read: () => register.metrics(), token };
 }

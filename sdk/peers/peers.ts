@@ -64,7 +64,7 @@ export async function openPeers(options: PeersOptions): Promise<Peers> {
   });
   const { port = DEFAULT_PORT, seeds = [], discover, secret, onMessages, onTrouble } = options;
   if (secret === "") throw new TypeError("the secret is empty");
-  const isLocal = seeds.map(parseAddress).every((seed) => /^(localhost$|127\.)/i.test(seed.host)) && !discover;
+  const defaultHost = defaultHostOf(options);
   const key = secret === undefined ? undefined : await keyOf(secret);
   const socket = createSocket("udp4");
   const [troubles, leaving] = [new Set<string>(), new Set<Promise<void>>()];
@@ -102,7 +102,7 @@ export async function openPeers(options: PeersOptions): Promise<Peers> {
 
   let multicast: Multicast | undefined;
   try {
-    await once(socket.on("message", hear).bind(port, options.host ?? (isLocal ? "127.0.0.1" : "0.0.0.0")), "listening");
+    await once(socket.on("message", hear).bind(port, options.host ?? defaultHost), "listening");
     multicast = discover ? await Multicast.open(socket, socket.address().address, hear) : undefined;
   } catch (error) {
     socket.close();
@@ -127,4 +127,10 @@ export async function openPeers(options: PeersOptions): Promise<Peers> {
       return closing;
     },
   };
+}
+
+/** Loopback, unless the options lead to another machine. Throws a `TypeError` for a bad seed. @internal */
+export function defaultHostOf({ seeds = [], discover }: Pick<PeersOptions, "seeds" | "discover">): string {
+  const isLocal = seeds.map(parseAddress).every((seed) => /^(localhost$|127\.)/i.test(seed.host)) && !discover;
+  return isLocal ? "127.0.0.1" : "0.0.0.0";
 }

@@ -3,6 +3,7 @@ import type { Message } from "../../protocol/message.ts";
 import { CLOSING_CODES, type Ending, type Settling } from "../../protocol/session.ts";
 import type { WireError } from "../../protocol/wire-error.ts";
 import type { Cancel } from "../clock.ts";
+import type { Source } from "../flow/sources.ts";
 import type { Carrier } from "../link/carrier.ts";
 import { Connection, type ConnectionEvents } from "../link/connection.ts";
 import type { ListenerContext } from "../server/context.ts";
@@ -14,6 +15,7 @@ export const LINGER_MS = 2000;
 /** A player whose server is this process, while its game is another program. */
 export abstract class Guest implements ConnectionEvents, Caller {
   readonly connection: Connection;
+  readonly source: Source;
   protected readonly context: ListenerContext;
   protected readonly arrival: Arrival;
   private readonly reception: Reception;
@@ -24,7 +26,25 @@ export abstract class Guest implements ConnectionEvents, Caller {
     this.reception = reception;
     this.context = reception.context;
     this.arrival = arrival;
-    this.connection = new Connection(reception.context, carrier, arrival.encoding, this, arrival.deadline);
+    this.source = reception.sourceOf(arrival.address);
+    this.connection = new Connection(reception.context, carrier, arrival.encoding, this, arrival.deadline, this.source);
+  }
+
+  get ownBytes(): number {
+    return this.connection.ownBytes;
+  }
+
+  get sharedBytes(): number {
+    return this.connection.sharedBytes;
+  }
+
+  giveWay(): void {
+    this.connection.giveWay();
+  }
+
+  evict(reason: string): boolean {
+    this.connection.evict("refused", reason);
+    return true;
   }
 
   /** Must go on to `welcome` or `refuse`, now or later. */
@@ -39,6 +59,7 @@ export abstract class Guest implements ConnectionEvents, Caller {
   }
 
   greeted(greeting: Greeting): void {
+    this.reception.noteGreeting(this);
     // ROUTE-15
     if (greeting.options.has("gather")) this.refuse("only a game's own server takes a gathered link, and this is none");
     else this.admit(greeting);
@@ -90,10 +111,10 @@ export abstract class Guest implements ConnectionEvents, Caller {
     this.connection.accept(greeting, onOpen);
   }
 
-  /** Handles nothing of this player for a while. */
-  protected pause(milliseconds: number): void {
+  /** Handles nothing of this player for a while, and after that first runs `then`. */
+  protected pause(milliseconds: number, then = (): void => {}): void {
     this.connection.hold();
-    this.cancelPause = this.context.clock.after(milliseconds, () => this.connection.release());
+    this.cancelPause = this.context.clock.after(milliseconds, () => this.connection.releaseAfter(then));
   }
 
   private get place(): string {

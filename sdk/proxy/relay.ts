@@ -5,6 +5,7 @@ import type { Decoded } from "../../protocol/reader.ts";
 import { closes, isGreeting, type Role, toMessage } from "../../protocol/session.ts";
 import { WireError } from "../../protocol/wire-error.ts";
 import type { Cancel } from "../clock.ts";
+import type { Source } from "../flow/sources.ts";
 import type { Carrier } from "../link/carrier.ts";
 import { uncountedNames } from "../link/journal.ts";
 import { Passage } from "../link/passage.ts";
@@ -22,6 +23,7 @@ export interface Tap {
 
 /** One player's connection, joined to one of its own to the server. The two ends apply the rules to each other. */
 export class Relay implements Caller {
+  readonly source: Source;
   private readonly reception: Reception;
   private readonly upstream: Upstream;
   private readonly arrival: Arrival;
@@ -47,6 +49,7 @@ export class Relay implements Caller {
     this.upstream = upstream;
     this.arrival = arrival;
     this.tap = tap;
+    this.source = reception.sourceOf(arrival.address);
     this.player = new Passage(
       reception.context,
       carrier,
@@ -58,8 +61,27 @@ export class Relay implements Caller {
         closed: () => this.playerClosed(),
         released: () => this.release(),
       },
-      { deadline: arrival.deadline },
+      { deadline: arrival.deadline, source: this.source },
     );
+  }
+
+  get ownBytes(): number {
+    return this.player.ownBytes + (this.server?.ownBytes ?? 0);
+  }
+
+  get sharedBytes(): number {
+    return this.player.sharedBytes + (this.server?.sharedBytes ?? 0);
+  }
+
+  giveWay(): void {
+    this.player.giveWay();
+    this.server?.destroy();
+  }
+
+  evict(reason: string): boolean {
+    this.player.evict("refused", reason);
+    this.server?.destroy();
+    return true;
   }
 
   refuse(reason: string): void {
@@ -81,6 +103,7 @@ export class Relay implements Caller {
 
   /** The server is dialled only now, so that a silent socket costs it nothing. */
   private open(first: Decoded): void {
+    this.reception.noteGreeting(this);
     const greeting = first instanceof WireError ? undefined : asGreeting(first);
     if (first instanceof WireError && (closes(first) || isGreeting(first.messageName))) {
       this.player.session.fail(first.code, first.message);
@@ -104,13 +127,19 @@ export class Relay implements Caller {
 
   private attach(carrier: Carrier): void {
     this.unreleased++;
-    this.server = new Passage(this.upstream.endpoint, carrier, this.upstream.target.encoding, {
-      receive: (decoded) => this.fromServer(decoded),
-      ended: (cause) => this.serverEnded(cause),
-      drained: () => this.resume(this.player),
-      closed: () => {},
-      released: () => this.release(),
-    });
+    this.server = new Passage(
+      this.upstream.endpoint,
+      carrier,
+      this.upstream.target.encoding,
+      {
+        receive: (decoded) => this.fromServer(decoded),
+        ended: (cause) => this.serverEnded(cause),
+        drained: () => this.resume(this.player),
+        closed: () => {},
+        released: () => this.release(),
+      },
+      { source: this.source },
+    );
     this.log("info", "is connected to the server");
     if (this.player.session.state === "closed") this.server.close();
   }

@@ -1,6 +1,7 @@
 import { type Greeting, readGreeting, writeGreeting } from "../../protocol/greeting.ts";
 import { direct, type Message } from "../../protocol/message.ts";
 import type { Settling } from "../../protocol/session.ts";
+import { FloodControl } from "../flow/flood-control.ts";
 import { Rate } from "../flow/rate.ts";
 import type { Carrier } from "../link/carrier.ts";
 import type { Outgoing } from "../link/outgoing.ts";
@@ -26,6 +27,7 @@ export class Seat extends Guest {
   private readonly board: Switchboard;
   private readonly number: number;
   private readonly rate: Rate;
+  private readonly floodControl: FloodControl;
   private hello: Outgoing | undefined;
   /** Whether the program has had this player's `hello`, and no `bye` yet. */
   private isKnown = false;
@@ -39,6 +41,7 @@ export class Seat extends Guest {
     this.number = number;
     this.pair = nthPair(number);
     this.rate = new Rate(board.context.limits);
+    this.floodControl = new FloodControl(board.context.limits.bytesPerSecond, board.context.clock.now());
   }
 
   /** Until then the program cannot know this pair, and a guess at it reaches nobody. */
@@ -88,13 +91,24 @@ export class Seat extends Guest {
   deliver(message: Message): void {
     // The `bye` is passed on when the connection has ended, so that there is exactly one.
     if (message.name === "bye") return;
+    const floodWaitMs = this.floodControl.waitMs(this.source, this.context.clock.now(), message);
+    if (floodWaitMs > 0) {
+      this.pause(floodWaitMs, () => this.deliver(message));
+      return;
+    }
     // A control is checked only in its turn, by when its definition, or the program, can have changed.
     this.inTurn(() => {
       const allowed = message.name === "control" && !this.hasSession ? this.checkControl(message) : message;
       const outgoing = allowed && this.route(allowed, this.board.messageBytes);
       if (outgoing === undefined) return;
       this.post(outgoing);
-      const waitMs = this.rate.spend(this.board.sizeOf(outgoing), this.context.clock.now());
+      const size = this.board.sizeOf(outgoing);
+      const now = this.context.clock.now();
+      // Nothing tells which message has made the program send what. So while a reader is behind, all input counts as its cause.
+      const { congested } = this.board;
+      if (congested !== undefined && congested !== this.player?.link)
+        this.floodControl.chargeCongestion(size, congested, this.source, now);
+      const waitMs = this.rate.spend(size, now);
       if (waitMs > 0) this.pause(waitMs);
     });
   }

@@ -1,6 +1,7 @@
 import { MAX_PORT, type Message } from "../../protocol/message.ts";
 
 import { SERVER_LIMITS } from "../limits.ts";
+import { MemoryBudget } from "../link/memory-budget.ts";
 import { compileGame } from "../server/compile-game.ts";
 import { createContext, type ListenerContext, type ServerContext } from "../server/context.ts";
 import type { LiveChannel } from "../server/live-channel.ts";
@@ -22,7 +23,8 @@ export class Stage {
       { ...context, limits: { ...SERVER_LIMITS, ...context.limits } },
       compileGame({ name: "stage" }),
     );
-    const sessions = new Sessions(this.context);
+    // Nobody is ever away here, and a new stage must leave nothing in the listener's memory budget.
+    const sessions = new Sessions({ ...this.context, memory: new MemoryBudget(context.clock, 0) });
     this.room = new LiveRoom(this.context, "", {
       sessions,
       matchOf: nothing,

@@ -3,11 +3,13 @@ import { direct, type Message } from "../../protocol/message.ts";
 import { type Decoded, faultIn } from "../../protocol/reader.ts";
 import { canBeUnreliable, conform } from "../../protocol/vocabulary.ts";
 import { WireError } from "../../protocol/wire-error.ts";
+import type { Recipient } from "../flow/debt.ts";
 import type { HostLimits } from "../limits.ts";
 import type { Outgoing } from "../link/outgoing.ts";
 import type { Packer } from "../link/packer.ts";
 import { type Pair, pairKey } from "../link/pair.ts";
 import type { Passage } from "../link/passage.ts";
+import { weigh } from "../messages.ts";
 import type { ListenerContext } from "../server/context.ts";
 import { Reception } from "../server/reception.ts";
 import { Seat } from "./seat.ts";
@@ -28,6 +30,9 @@ export interface BoardOptions {
   /** A message has been posted to the link. */
   onPosted?(): void;
 }
+
+/** The players are searched for one who is congested each time that this much has been sent. */
+const SEARCH_BYTES = 16_384;
 
 const ADVICE: Record<string, string> = {
   "bad-header": ". All is skipped up to the next empty line; notes of your own belong on standard error",
@@ -53,6 +58,8 @@ export class Switchboard {
   private readonly standing = new Set<Seat>();
   private link: Passage | undefined;
   private lastNumber = 0;
+  private mostCongested: Recipient | undefined;
+  private bytesSinceSearch = 0;
   /** How often the link has been seen to have taken all that was posted. */
   private flushes = 0;
 
@@ -105,12 +112,20 @@ export class Switchboard {
   /** Takes the link's output. What is faulty is logged and skipped. */
   receive(decoded: Decoded): void {
     const fault = decoded instanceof WireError ? decoded : this.distribute(decoded);
-    if (fault === undefined) return;
+    if (fault === undefined) {
+      this.noteOutput(decoded as Message);
+      return;
+    }
     const message = `skipped bad output of ${this.options.farEnd}: ${fault.code}: ${fault.message}${ADVICE[fault.code] ?? ""}`;
     this.context.log({ level: "warn", message });
   }
 
   // For the seats
+
+  /** The player who is furthest behind, if any is congested. */
+  get congested(): Recipient | undefined {
+    return this.mostCongested?.isCongested ? this.mostCongested : undefined;
+  }
 
   route({ name, signature, values }: Message, { address, port }: Pair, cameUnreliably: boolean): Outgoing {
     return this.options.packer.relay({ address, port, name, signature, values }, cameUnreliably);
@@ -149,6 +164,15 @@ export class Switchboard {
     this.standing.delete(seat);
     this.turns.cancel(seat);
     seat.player?.room.leave(seat.player, "");
+  }
+
+  private noteOutput(message: Message): void {
+    this.bytesSinceSearch += weigh(message);
+    if (this.bytesSinceSearch < SEARCH_BYTES) return;
+    this.bytesSinceSearch = 0;
+    this.mostCongested = undefined;
+    for (const { link } of this.stage.room.players)
+      if (link.isCongested && link.queuedBytes > (this.mostCongested?.queuedBytes ?? 0)) this.mostCongested = link;
   }
 
   private distribute(given: Message): WireError | undefined {

@@ -30,16 +30,18 @@ export class Upstream {
   constructor(
     url: string | URL,
     options: UpstreamOptions,
-    { vocabulary, limits, clock }: ListenerContext,
+    { vocabulary, limits, clock, rota, memory }: ListenerContext,
     isGathered = false,
   ) {
     // Shorter than a player's own patience, so that it hears why.
     const greetingMs = Math.min(limits.greetingMs, CLIENT_LIMITS.greetingMs / 2);
     const messageBytes = limits.messageBytes + (isGathered ? PAIR_BYTES : 0);
     this.target = parseUrl(url, options.encoding);
-    this.endpoint = createEndpoint("client", vocabulary, { ...limits, greetingMs, messageBytes }, clock, {
+    const endpoint = createEndpoint("client", vocabulary, { ...limits, greetingMs, messageBytes }, clock, {
       forProgram: isGathered,
     });
+    // A player pays for its own connection to the server too. A gathered link is nobody's own.
+    this.endpoint = isGathered ? endpoint : { ...endpoint, rota, memory };
     this.tls = options.tls;
   }
 

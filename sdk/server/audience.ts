@@ -1,6 +1,6 @@
 import type { Message } from "../../protocol/message.ts";
 import type { Outgoing } from "../link/outgoing.ts";
-import type { Key } from "../scene/key.ts";
+import type { Key, Keyed } from "../scene/key.ts";
 import { type Entry, KeyedQueue } from "../scene/keyed-queue.ts";
 import { SceneModel } from "../scene/scene-model.ts";
 import type { Thing, ThingOptions } from "../scene/thing.ts";
@@ -8,6 +8,9 @@ import type { ServerContext } from "./context.ts";
 import type { LiveRoom } from "./live-room.ts";
 import type { Audience, Sender } from "./room.ts";
 import { LiveSender } from "./sender.ts";
+
+/** Each stored message is encoded once for all who join, and so is shared by all who keep it for a resume. */
+const REPLAYS = new WeakMap<Keyed, Outgoing>();
 
 /** What rooms, channels and players have in common: they are sent to, and keep the keyed messages. */
 export abstract class LiveAudience extends LiveSender implements Audience {
@@ -100,7 +103,11 @@ export abstract class LiveAudience extends LiveSender implements Audience {
     const stored = this.ownScene?.stored;
     if (stored === undefined) return [];
     const entries = thing === undefined ? stored.entries : stored.aspects(thing.family, thing.id);
-    return Array.from(entries, (keyed) => this.context.packer.wrap(keyed.message, keyed));
+    return Array.from(entries, (keyed) => {
+      const outgoing = REPLAYS.get(keyed) ?? this.context.packer.wrap(keyed.message, keyed);
+      REPLAYS.set(keyed, outgoing);
+      return outgoing;
+    });
   }
 
   /** Comes before a change to what a queue has of one thing. */

@@ -21,6 +21,7 @@ export interface CompiledGame {
   readonly shape: FieldShape;
   readonly tickRate: number;
   readonly maxPlayers: number;
+  readonly expireAfterMs: number;
 }
 
 const MEMBERS: Record<keyof Game, "string" | "number" | "object" | "function" | "path"> = {
@@ -35,6 +36,7 @@ const MEMBERS: Record<keyof Game, "string" | "number" | "object" | "function" | 
   assets: "path",
   games: "object",
   queues: "object",
+  expireAfterMs: "number",
   version: "number",
   migrate: "function",
   tasks: "object",
@@ -72,6 +74,8 @@ export function compileGame(given: unknown): CompiledGame {
     }
   }
   const { version = 0, tickRate = 20, maxPlayers = Number.POSITIVE_INFINITY } = game;
+  const { expireAfterMs = Number.POSITIVE_INFINITY } = game;
+  if (!(expireAfterMs >= 1)) throw new TypeError(`expireAfterMs must be at least 1, but is ${expireAfterMs}`);
   if (!(tickRate >= 0.001 && tickRate <= 1000))
     throw new TypeError(`tickRate runs from 0.001 to 1000, but is ${tickRate}`);
   if (!(maxPlayers >= 1)) throw new TypeError(`maxPlayers must be at least 1, but is ${maxPlayers}`);
@@ -94,11 +98,12 @@ export function compileGame(given: unknown): CompiledGame {
     controlDefinitions: Object.entries(game.controls ?? {}).map(defineControl),
     tickRate,
     maxPlayers,
+    expireAfterMs,
   };
 }
 
 function checkQueue(key: string, queue: Queue, { games = {}, maxPlayers = Number.POSITIVE_INFINITY }: Game): void {
-  const { teams, botsAfterMs = 0, ...rest } = queue ?? {};
+  const { teams, botsAfterMs = 0, expireAfterMs = 1, ...rest } = queue ?? {};
   const refuse = (cause: string): TypeError => new TypeError(`the queue ${key} ${cause}`);
   if (!/^[\w-]{1,16}$/.test(key) || Object.hasOwn(games, key))
     throw refuse("needs a key of up to 16 letters, digits and dashes that no further game has");
@@ -106,7 +111,8 @@ function checkQueue(key: string, queue: Queue, { games = {}, maxPlayers = Number
     throw refuse("needs teams, a list of sizes such as [2, 2]");
   if (teams.reduce((sum, size) => sum + size) > Math.min(1000, maxPlayers))
     throw refuse("has more seats than maxPlayers, or than 1,000");
-  if (!(botsAfterMs >= 0) || Object.keys(rest).length > 0) throw refuse("can have only teams, and botsAfterMs from 0");
+  if (!(botsAfterMs >= 0) || !(expireAfterMs >= 1 && Number.isFinite(expireAfterMs)) || Object.keys(rest).length > 0)
+    throw refuse("can have only teams, botsAfterMs from 0, and a finite expireAfterMs from 1");
 }
 
 function compileFurther([key, given]: [string, unknown]): [string, CompiledGame] {

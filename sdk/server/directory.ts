@@ -1,14 +1,18 @@
 import type { Cancel } from "../clock.ts";
-import { createEndpoint } from "../link/endpoint.ts";
+import type { Source } from "../flow/sources.ts";
+import { Packer } from "../link/packer.ts";
 import { Keeper } from "../store/keeper.ts";
 import { type CompiledGame, compileGame } from "./compile-game.ts";
 import type { ServerContext } from "./context.ts";
 import type { Storing } from "./lifetime.ts";
 import { LiveRoom, type RoomEvents } from "./live-room.ts";
 import { parseMatchName, queueGame } from "./queue-game.ts";
+import { chooseRoomToEvict } from "./room-eviction.ts";
 import type { Sessions } from "./sessions.ts";
 
 export const DEFAULT_ROOM = "main";
+
+const EVICTED = "the server has too many rooms, and this address has the most";
 
 export const ROOM_NAME_RULE = "a room's name has at most 64 characters, and no control characters";
 
@@ -24,6 +28,8 @@ export class Directory implements RoomEvents {
   readonly sessions: Sessions;
   /** Undefined without a store. */
   readonly keeper: Keeper | undefined;
+  /** While this holds, the rooms count as being at their limit. */
+  isMemoryShort: () => boolean = () => false;
   private readonly context: ServerContext;
   /** Those of the game's further games, by their keys, and of all queues, by their rooms. */
   private readonly further = new Map<string, ServerContext>();
@@ -34,16 +40,18 @@ export class Directory implements RoomEvents {
   private readonly kept = new Set([DEFAULT_ROOM]);
   /** They have left `rooms`, and can still have hooks to run. */
   private readonly closing = new Set<LiveRoom>();
+  /** They have made way, and are unloaded when their players' `onLeave` has run. */
+  private readonly evicted = new Set<LiveRoom>();
   private readonly running = new Set<Promise<unknown>>();
   /** Set when the server closes: the rooms that it had. */
   private lastRooms: Map<string, LiveRoom> | undefined;
 
   constructor(context: ServerContext, sessions: Sessions) {
-    const { limits, clock, flusher, ledger } = context;
+    const { limits, ledger } = context;
     const contextFor = (game: CompiledGame): ServerContext => ({
       ...context,
-      ...createEndpoint("server", game.vocabulary, limits, clock),
-      flusher,
+      vocabulary: game.vocabulary,
+      packer: new Packer("server", game.vocabulary, limits.messageBytes),
       game,
     });
     this.context = context;
@@ -101,19 +109,16 @@ export class Directory implements RoomEvents {
   }
 
   /** Without a store. */
-  open(name: string): LiveRoom | undefined {
-    return this.rooms.get(name) ?? this.create(name);
+  open(name: string, asker?: Source): LiveRoom | undefined {
+    return this.rooms.get(name) ?? this.create(name, asker);
   }
 
   /** Undefined if there is no place. Throws if the game cannot make the room. */
-  create(name: string, storing?: Storing): LiveRoom | undefined {
+  create(name: string, asker: Source | undefined, storing?: Storing): LiveRoom | undefined {
     if (this.lastRooms !== undefined) return undefined;
-    if (this.rooms.size >= this.context.limits.rooms) {
-      const longestEmpty = this.findDispensable();
-      if (longestEmpty === undefined) return undefined;
-      this.retire(longestEmpty);
-    }
-    const room = new LiveRoom(this.contextOf(name), name, this, storing);
+    const isFull = this.rooms.size - this.evicted.size >= this.context.limits.rooms;
+    if ((isFull || (asker !== undefined && this.isMemoryShort())) && !this.makePlaceFor(asker)) return undefined;
+    const room = new LiveRoom(this.contextOf(name), name, this, storing, asker);
     if (room.isClosed) return undefined;
     this.rooms.set(name, room);
     if (room.players.size === 0) this.emptied(room);
@@ -135,7 +140,7 @@ export class Directory implements RoomEvents {
       const isNeeded = nextAt !== undefined && (room.stored === undefined || nextAt < clock.date() + limits.emptyMs);
       // Only once, since an async function may never end.
       hasWaited = !hasWaited && room.runner.isAwaiting;
-      if (isNeeded || hasWaited || room.runner.waiting > 0 || room.life.creating)
+      if ((isNeeded && !this.hasExpired(room)) || hasWaited || room.runner.waiting > 0 || room.life.creating)
         this.idle.set(room, clock.after(limits.emptyMs, expire));
       else this.retire(room);
     };
@@ -150,6 +155,11 @@ export class Directory implements RoomEvents {
         room.life.unload();
   }
 
+  /** Whether a room has been empty for longer than its game keeps one. */
+  hasExpired(room: LiveRoom): boolean {
+    return !this.kept.has(room.name) && room.life.expiresAt <= this.context.clock.date();
+  }
+
   /** For a node that has lost its lease. */
   forgetAll(): void {
     for (const room of [...this.rooms.values(), ...this.closing]) room.life.abandon();
@@ -159,6 +169,7 @@ export class Directory implements RoomEvents {
   left(room: LiveRoom, gone: Promise<unknown>): void {
     if (this.rooms.get(room.name) === room) this.rooms.delete(room.name);
     this.occupied(room);
+    this.evicted.delete(room);
     if (room.name !== DEFAULT_ROOM && room.stored === undefined) this.kept.delete(room.name);
     this.keeper?.left(room.name, gone);
     this.closing.add(room);
@@ -182,15 +193,33 @@ export class Directory implements RoomEvents {
     for (const room of this.rooms.values()) room.life.unload();
   }
 
-  /** A match that has been empty for so long is over. */
-  /** Without a store, a room's tasks would go with it. */
-  private findDispensable(): LiveRoom | undefined {
-    for (const room of this.idle.keys()) if (room.stored !== undefined || room.tasks.nextAt === undefined) return room;
-    return undefined;
+  /** Tells whether a room has made way for a new one. */
+  private makePlaceFor(asker: Source | undefined): boolean {
+    const all = new Set([...this.idle.keys(), ...this.rooms.values()]);
+    const candidates = [...all].filter((room) => !this.kept.has(room.name) && !this.evicted.has(room));
+    const room = chooseRoomToEvict(candidates, asker);
+    if (room === undefined) return false;
+    if (room.players.size === 0 || room.stored === undefined || room.match !== undefined) this.retire(room, EVICTED);
+    else this.emptyAndUnload(room);
+    return true;
   }
 
-  private retire(room: LiveRoom): void {
-    if (room.stored === undefined || room.match !== undefined) room.close();
+  /** A store would load a room again at once if it still had players. */
+  private emptyAndUnload(room: LiveRoom): void {
+    this.evicted.add(room);
+    for (const player of room.players) player.kick(EVICTED);
+    void room
+      .runSoon("making way", undefined, () => {})
+      .then(() => {
+        this.evicted.delete(room);
+        // An async `onLeave` can still need the room, which then goes as any empty one does.
+        if (room.players.size === 0 && !room.runner.isAwaiting) room.life.unload();
+      });
+  }
+
+  /** A store keeps no match, which is over once it has been empty for a while. */
+  private retire(room: LiveRoom, reason?: string): void {
+    if (room.stored === undefined || room.match !== undefined || this.hasExpired(room)) room.close(reason);
     else room.life.unload();
   }
 }

@@ -20,6 +20,7 @@ import { Visitor } from "./visitor.ts";
 
 export interface GameHostOptions {
   readonly limits?: Partial<ServerLimits> | undefined;
+  readonly defaultLimits?: ServerLimits;
   readonly gatherToken?: string | undefined;
   readonly store?: Store | undefined;
 }
@@ -42,12 +43,13 @@ export class GameHost implements Service {
   private isClosing = false;
 
   /** Throws if the game is faulty, or without a store if it cannot make its default room. */
-  constructor(definition: unknown, clock: Clock, givenLog: Log, { limits, gatherToken, store }: GameHostOptions) {
+  constructor(definition: unknown, clock: Clock, givenLog: Log, options: GameHostOptions) {
+    const { limits, defaultLimits = SERVER_LIMITS, gatherToken, store } = options;
     if (gatherToken !== undefined && (typeof gatherToken !== "string" || gatherToken === "")) {
       throw new TypeError("the token for gathered links must be a string that is not empty");
     }
     const [game, log] = [compileGame(definition), harmless(givenLog)];
-    const endpoint = createEndpoint("server", game.vocabulary, resolveLimits(SERVER_LIMITS, limits), clock);
+    const endpoint = createEndpoint("server", game.vocabulary, resolveLimits(defaultLimits, limits), clock);
     this.context = createContext({ ...endpoint, log }, game, store);
     const { named, hub } = this.context;
     this.sessions = new Sessions(this.context);
@@ -110,7 +112,7 @@ export class GameHost implements Service {
   /** Stops with no word to anyone, and no further commit. */
   async crash(): Promise<void> {
     if (this.context.ledger !== undefined) this.forgetAll();
-    await Promise.all([...this.closers.splice(0).map((close) => close()), this.context.ledger?.store.close()]);
+    await Promise.all([...this.closers.splice(0).map((close) => close()), this.context.ledger?.close()]);
   }
 
   private admit(given: Carrier, givenArrival: Arrival): Visitor {
@@ -118,10 +120,11 @@ export class GameHost implements Service {
     let [inner, arrival] = [given, givenArrival];
     for (const wrap of this.wrappers) [inner, arrival] = wrap(inner, arrival);
     const carrier = context.ledger === undefined ? inner : new Gate(inner, context.ledger);
+    const source = this.reception.sourceOf(arrival.address);
     return new Visitor(
       this,
       arrival,
-      (events) => new Connection(context, carrier, arrival.encoding, events, arrival.deadline),
+      (events) => new Connection(context, carrier, arrival.encoding, events, arrival.deadline, source),
     );
   }
 

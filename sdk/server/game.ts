@@ -23,6 +23,8 @@ export interface Queue {
   readonly teams: readonly number[];
   /** When a player has waited this long, the match starts, with bots in its free seats. Never by default. */
   readonly botsAfterMs?: number;
+  /** A match that nobody has entered after this many milliseconds is forgotten. Ten minutes by default. */
+  readonly expireAfterMs?: number;
 }
 
 /** What a client asks for when it connects. All of it but `address` is the client's own word. */
@@ -91,6 +93,8 @@ export interface Game<State = unknown, Messages extends Declarations = NoMessage
   readonly games?: Readonly<Record<string, AnyGame>>;
   /** Matchmaking. A room that is named as a key is a queue, which sends its players on to a new room, the match. */
   readonly queues?: Readonly<Record<string, Queue>>;
+  /** A room that has had no player for this many milliseconds is closed, and so leaves the store. Never by default. */
+  readonly expireAfterMs?: number;
   /** The version of what the game stores, a whole number. 0 by default. */
   readonly version?: number;
   /** Brings a room's state, or the named object `named`, up from an earlier version. It changes it, or returns another. */
@@ -108,7 +112,7 @@ export interface Game<State = unknown, Messages extends Declarations = NoMessage
   readonly onDrop?: (room: Room<State, Messages, Data>, player: Player<Messages, Data>) => unknown;
   /** A player who was away is back, and has been sent what it missed. */
   readonly onResume?: (room: Room<State, Messages, Data>, player: Player<Messages, Data>) => unknown;
-  /** Runs `tickRate` times a second while the room has players. `seconds` is always `1 / tickRate`. */
+  /** Runs `tickRate` times a second while a player of the room is connected. `seconds` is always `1 / tickRate`. */
   readonly onTick?: (room: Room<State, Messages, Data>, seconds: number) => unknown;
   /** A player used a control that it has. The value is within the control's range. */
   readonly onControl?: (

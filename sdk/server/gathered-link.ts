@@ -1,13 +1,16 @@
-import { createHash, timingSafeEqual } from "node:crypto";
 import { type Greeting, readGreeting } from "../../protocol/greeting.ts";
 import type { Message } from "../../protocol/message.ts";
 import { type Ending, Session, type SessionEvents, type Settling } from "../../protocol/session.ts";
-import type { WireError } from "../../protocol/wire-error.ts";
+import type { ErrorCode, WireError } from "../../protocol/wire-error.ts";
 import type { Cancel } from "../clock.ts";
+import type { Source } from "../flow/sources.ts";
 import type { Connection, ConnectionEvents } from "../link/connection.ts";
+import { SHORT_OF_MEMORY } from "../link/memory-budget.ts";
 import type { Outgoing } from "../link/outgoing.ts";
 import { type Pair, pairKey } from "../link/pair.ts";
+import { TimeShare } from "../link/time-share.ts";
 import { weigh } from "../messages.ts";
+import { isSameSecret } from "../secret.ts";
 import type { GameHost } from "./game-host.ts";
 import type { PlayerLine } from "./player-link.ts";
 import { type Arrival, type Caller, FULL } from "./reception.ts";
@@ -21,8 +24,7 @@ export type MakeVisitor = (
 export function refusalOfLink(expected: string | undefined, given: string | undefined): string | undefined {
   if (expected === undefined) return "this server takes no gathered link; give it a gather token";
   if (given === undefined) return "a gathered link needs a token, and the proxy gave none";
-  const [one, other] = [expected, given].map((token) => createHash("sha256").update(token).digest());
-  return timingSafeEqual(one as Buffer, other as Buffer) ? undefined : "the token for a gathered link is wrong";
+  return isSameSecret(given, expected) ? undefined : "the token for a gathered link is wrong";
 }
 
 /** A proxy's connection that carries many players. To the game each is a player like any other. */
@@ -46,6 +48,11 @@ export class GatheredLink {
     connection.accept({ name: game.hooks.name, options }, () => {});
   }
 
+  /** The link has caught up, and so has each player on it. */
+  drained(): void {
+    for (const line of this.lines.values()) line.drained();
+  }
+
   close(reason: string): void {
     for (const line of this.lines.values()) line.session.abandon(`its gathered link has closed: ${reason}`);
   }
@@ -55,11 +62,13 @@ export class GatheredLink {
     if (!this.lines.has(key) && message.name === "hello") {
       const { reception, context } = this.host;
       const address = message.signature === "s[*s" ? readGreeting(message).options.get("address") : undefined;
-      const visitor = this.makeVisitor({ address }, (events) => new GatheredLine(this, message, events));
+      const refusal = reception.makePlaceFor(address) ? undefined : FULL;
+      const source = reception.sourceOf(address);
+      const visitor = this.makeVisitor({ address }, (events) => new GatheredLine(this, message, source, events));
       // Each player brings the queue that it would have had alone. It stays, since what was sent to it still waits.
       const { connection, lines } = this;
       connection.queueBytes = Math.max(connection.queueBytes, (lines.size + 1) * context.limits.queueBytes);
-      reception.add(visitor, reception.isFull ? FULL : undefined);
+      reception.add(visitor, refusal);
     }
     // ROUTE-3
     this.lines.get(key)?.receive(message);
@@ -69,18 +78,23 @@ export class GatheredLink {
 /** One player's session on a gathered link. */
 class GatheredLine implements PlayerLine, SessionEvents {
   readonly session: Session;
+  readonly source: Source;
+  readonly sharedBytes = 0;
+  /** The memory of the messages that have come since the session was last ready. */
+  ownBytes = 0;
+  private readonly time: TimeShare;
   private readonly link: GatheredLink;
   private readonly pair: Pair;
   private readonly events: ConnectionEvents;
   private readonly cancelTimer: Cancel;
-  /** Of the messages that have come since the session was last ready. */
-  private heldBytes = 0;
 
-  constructor(link: GatheredLink, { address, port }: Pair, events: ConnectionEvents) {
+  constructor(link: GatheredLink, { address, port }: Pair, source: Source, events: ConnectionEvents) {
     const { vocabulary, clock, limits } = link.host.context;
     const deadline = clock.now() + limits.greetingMs;
     this.link = link;
     this.pair = { address, port };
+    this.source = source;
+    this.time = new TimeShare(link.host.context, this);
     this.events = events;
     this.session = new Session("server", this, { vocabulary, deadline });
     this.cancelTimer = clock.after(limits.greetingMs, () => this.session.advance(deadline));
@@ -101,10 +115,27 @@ class GatheredLine implements PlayerLine, SessionEvents {
 
   /** The link cannot pause for one player, so what waits for the game has a limit instead. */
   receive(message: Message): void {
-    const { queueBytes } = this.link.host.context.limits;
-    this.heldBytes = this.session.ready ? 0 : this.heldBytes + weigh(message);
-    if (this.heldBytes <= queueBytes) this.session.receive([message]);
-    else this.session.fail("too-slow", "messages arrive faster than they are handled");
+    const { limits, memory } = this.link.host.context;
+    this.work(() => {
+      if (this.ownBytes <= limits.queueBytes) this.session.receive([message]);
+      else this.session.fail("too-slow", "messages arrive faster than they are handled");
+    });
+    if (this.session.ready) return;
+    const weight = weigh(message);
+    this.ownBytes += weight;
+    memory.noteGrowth(weight);
+  }
+
+  drained(): void {
+    this.events.drained?.();
+  }
+
+  giveWay(): void {
+    this.evict("too-slow", SHORT_OF_MEMORY);
+  }
+
+  evict(code: ErrorCode, explanation: string): void {
+    this.session.fail(code, explanation);
   }
 
   post(outgoing: Outgoing): void {
@@ -121,7 +152,14 @@ class GatheredLine implements PlayerLine, SessionEvents {
   }
 
   release(): void {
-    this.session.release();
+    this.work(() => this.session.release());
+  }
+
+  releaseAfter(task: () => void): void {
+    this.work(() => {
+      task();
+      this.session.release();
+    });
   }
 
   destroy(): void {
@@ -138,9 +176,11 @@ class GatheredLine implements PlayerLine, SessionEvents {
 
   deliver(message: Message): void {
     this.events.deliver(message);
+    this.time.check();
   }
 
   answer(message: Message): boolean {
+    this.time.check();
     return this.events.answer?.(message) ?? false;
   }
 
@@ -157,5 +197,20 @@ class GatheredLine implements PlayerLine, SessionEvents {
     this.link.lines.delete(pairKey(this.pair));
     this.events.closed(ending);
     this.events.released(false);
+  }
+
+  /** The time that the task takes counts against this player, and not against the others on its link. */
+  private work(task: () => void): void {
+    if (this.time.isWorking) {
+      task();
+      return;
+    }
+    this.time.begin();
+    try {
+      task();
+    } finally {
+      this.time.end();
+    }
+    if (this.session.ready) this.ownBytes = 0;
   }
 }

@@ -15,3 +15,15 @@ export function guard(task: () => unknown, onError: (error: unknown) => void): P
     return undefined;
   }
 }
+
+/** Returns the error for a promise where none may be. Nobody will await that promise, and its rejection would end the process. */
+export function refusePromise(promise: PromiseLike<unknown>, error: TypeError): TypeError {
+  promise.then(undefined, () => {});
+  return error;
+}
+
+/** Passes on the result of one of the game's functions that cannot be async. Throws a `TypeError` for a promise. */
+export function notAsync<T>(what: string, result: T): T {
+  if (isThenable(result)) throw refusePromise(result, new TypeError(`${what} cannot be async`));
+  return result;
+}

@@ -1,13 +1,25 @@
 import type { Cancel, Clock } from "../clock.ts";
-import type { Timers } from "./timers.ts";
+import type { Source } from "../flow/sources.ts";
+import { TimeShare, type Worker } from "../link/time-share.ts";
+import type { ListenerContext } from "./context.ts";
+import { MAX_CATCH_UP, type Timers } from "./timers.ts";
+
+/** What a heartbeat needs of its room. */
+interface Owner {
+  readonly context: Pick<ListenerContext, "clock" | "rota">;
+  readonly timers: Timers;
+  readonly source: Source;
+}
 
 /**
  * A room's ticks, and the sending of its changes. Those go out after each tick, and between ticks when a barrier asks for
- * them. In a quiet room without `onTick`, a lone change leaves at once.
+ * them. In a quiet room without `onTick`, a lone change leaves at once. While the process has more work than time, a
+ * room waits for its turn as a connection does.
  */
-export class Heartbeat {
+export class Heartbeat implements Worker {
   private readonly clock: Clock;
-  private readonly timers: Timers;
+  private readonly room: Owner;
+  private readonly time: TimeShare;
   private readonly periodMs: number;
   private readonly tick: () => boolean;
   private readonly send: () => boolean;
@@ -16,26 +28,43 @@ export class Heartbeat {
   /** Whether the game's code has run since the last sending. */
   private isStale = false;
   private isDeferred = false;
+  private dueTicks = 0;
+  private isHeld = false;
 
   /** Each function tells whether it had anything to do. */
-  constructor(clock: Clock, timers: Timers, periodMs: number, tick: () => boolean, send: () => boolean) {
-    this.clock = clock;
-    this.timers = timers;
+  constructor(room: Owner, periodMs: number, tick: () => boolean, send: () => boolean) {
+    this.clock = room.context.clock;
+    this.room = room;
+    this.time = new TimeShare(room.context, this);
     this.periodMs = periodMs;
     this.tick = tick;
     this.send = send;
   }
 
+  get source(): Source {
+    return this.room.source;
+  }
+
   start(): void {
-    this.stopTicking ??= this.timers.every(this.periodMs, () => {
-      if (this.tick()) this.busyAt = this.clock.now();
-      this.flush();
+    this.stopTicking ??= this.room.timers.every(this.periodMs, () => {
+      this.dueTicks = Math.min(MAX_CATCH_UP, this.dueTicks + 1);
+      this.work();
     });
+  }
+
+  hold(): void {
+    this.isHeld = true;
+  }
+
+  release(): void {
+    this.isHeld = false;
+    this.work();
   }
 
   stop(): void {
     this.stopTicking?.();
     this.stopTicking = undefined;
+    this.dueTicks = 0;
   }
 
   /** The game's code has run. `isUrgent` is for a player who waits for its first state. */
@@ -45,7 +74,7 @@ export class Heartbeat {
     this.isDeferred = true;
     this.clock.defer(() => {
       this.isDeferred = false;
-      this.catchUp();
+      if (this.isStale) this.work();
     });
   }
 
@@ -56,5 +85,22 @@ export class Heartbeat {
   flush(): void {
     this.isStale = false;
     if (this.send()) this.busyAt = this.clock.now();
+  }
+
+  private work(): void {
+    const { time } = this;
+    if (this.isHeld) return;
+    time.begin();
+    try {
+      if (!this.isHeld && this.dueTicks === 0) this.catchUp();
+      while (!this.isHeld && this.dueTicks > 0) {
+        this.dueTicks--;
+        if (this.tick()) this.busyAt = this.clock.now();
+        this.flush();
+        if (this.dueTicks > 0) time.check();
+      }
+    } finally {
+      time.end();
+    }
   }
 }

@@ -13,6 +13,7 @@ export interface RoomOrigin {
   readonly shapes: ReadonlyMap<object, FieldShape>;
   readonly tasks: object | undefined;
   readonly players: readonly SavedPlayer[];
+  readonly emptySince: number | undefined;
 }
 
 /** How a store takes part in the making of a room. */
@@ -31,6 +32,8 @@ export class Lifetime {
   isOver = false;
   /** Only a match has it. */
   seating: Seating | undefined;
+  /** The time since 1970 from which it has had no player. Undefined while it has one. */
+  emptySince: number | undefined;
   private readonly room: LiveRoom;
   private readonly storing: Storing | undefined;
   private isCreatingAsync = false;
@@ -39,6 +42,13 @@ export class Lifetime {
   constructor(room: LiveRoom, storing: Storing | undefined) {
     this.room = room;
     this.storing = storing;
+    const { players = [], emptySince = room.context.clock.date() } = storing?.origin ?? {};
+    this.emptySince = players.length > 0 ? undefined : emptySince;
+  }
+
+  /** When it is to be closed for having been empty too long. Infinity if never. */
+  get expiresAt(): number {
+    return (this.emptySince ?? Number.POSITIVE_INFINITY) + this.room.context.game.expireAfterMs;
   }
 
   /** An async `onCreate` is running, whose failure would drop the room. */
@@ -77,9 +87,8 @@ export class Lifetime {
 
   /** Hands the room to the store as it is, with any players. */
   unload(): void {
-    const { stored, members, tasks } = this.room;
     if (this.isOver) return;
-    stored?.release(members.size > 0 ? 0 : tasks.nextAt);
+    this.room.stored?.release();
     this.abandon();
   }
 

@@ -95,6 +95,7 @@ export class LiveChannel extends LiveAudience implements Channel {
   private link(player: LivePlayer, isMember: boolean): void {
     this.players[isMember ? "add" : "delete"](player);
     player.channels[isMember ? "add" : "delete"](this);
+    player.link.observer?.changed(true);
   }
 
   protected override get isGone(): boolean {

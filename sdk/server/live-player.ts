@@ -4,12 +4,16 @@ import type { Outgoing } from "../link/outgoing.ts";
 import type { Key, Keyed } from "../scene/key.ts";
 import type { Place } from "../state/place.ts";
 import { LiveAudience } from "./audience.ts";
+import { Cause } from "./cause.ts";
 import type { ServerContext } from "./context.ts";
 import { ControlSet } from "./control-set.ts";
+import { notAsync } from "./guard.ts";
 import type { LiveChannel } from "./live-channel.ts";
 import type { LiveRoom } from "./live-room.ts";
+import { PlayerData } from "./player-data.ts";
 import type { PlayerLink } from "./player-link.ts";
 import type { Player } from "./room.ts";
+import type { Job } from "./runner.ts";
 import { isAsync } from "./transactions.ts";
 import { removalOf } from "./undo.ts";
 
@@ -27,10 +31,9 @@ export interface Identity {
 export class LivePlayer extends LiveAudience implements Player {
   readonly id: number;
   readonly name: string;
-  data: unknown;
+  readonly ownData: PlayerData;
   readonly room: LiveRoom;
   readonly link: PlayerLink;
-  viewpoint: Place | undefined;
   readonly seat: number | undefined;
   /** With which it can be resumed. */
   token: string | undefined;
@@ -38,6 +41,9 @@ export class LivePlayer extends LiveAudience implements Player {
   isToldAway = false;
   /** Its `onJoin` has been undone, so the game has never had it. */
   isUnknownToGame = false;
+  /** It is in the room, or has been, and its `onJoin` has not had its turn. */
+  isJoining = false;
+  private ownViewpoint: Place | undefined;
   /** Made on first use. */
   private ownChannels: Set<LiveChannel> | undefined;
   private isOut = false;
@@ -54,8 +60,29 @@ export class LivePlayer extends LiveAudience implements Player {
     this.link = link;
     this.id = id;
     this.name = name;
-    this.data = mergeData(context.game.hooks.playerData?.(), data);
+    const initial = notAsync("playerData", context.game.hooks.playerData?.());
+    this.ownData = new PlayerData(context.transactions, mergeData(initial, data));
     this.seat = seat;
+  }
+
+  get data(): unknown {
+    return this.ownData.get();
+  }
+
+  set data(value: unknown) {
+    this.ownData.set(value);
+  }
+
+  get viewpoint(): Place | undefined {
+    return this.ownViewpoint;
+  }
+
+  set viewpoint(place: Place | undefined) {
+    const before = this.ownViewpoint;
+    this.context.transactions.undo.push(() => {
+      this.ownViewpoint = before;
+    });
+    this.ownViewpoint = place;
   }
 
   get channels(): Set<LiveChannel> {
@@ -77,6 +104,10 @@ export class LivePlayer extends LiveAudience implements Player {
 
   set budget(bytesPerSecond: number) {
     if (!(bytesPerSecond >= 1)) throw new TypeError(`a budget is at least 1 byte a second, not ${bytesPerSecond}`);
+    const before = this.link.budget;
+    this.context.transactions.undo.push(() => {
+      this.link.budget = before;
+    });
     this.link.budget = bytesPerSecond;
   }
 
@@ -148,6 +179,7 @@ export class LivePlayer extends LiveAudience implements Player {
       this.controls.track(outgoing.keyed);
     }
     this.link.post(outgoing);
+    this.context.transactions.currentCause?.charge(this.link, outgoing);
   }
 
   /** Delivers a message of a wider audience. */
@@ -170,6 +202,17 @@ export class LivePlayer extends LiveAudience implements Player {
 
   /** Passes a message from this player to the game. */
   handle(message: Message): void {
+    const { transactions, limits, clock } = this.context;
+    const { cause } = transactions;
+    transactions.cause = Number.isFinite(limits.broadcastBytesPerSecond) ? new Cause(this.link, clock) : undefined;
+    try {
+      this.dispatch(message);
+    } finally {
+      transactions.cause = cause;
+    }
+  }
+
+  private dispatch(message: Message): void {
     const { name, values } = message;
     const { handlers, vocabulary } = this.context.game;
     const handler = handlers.get(name);
@@ -204,10 +247,24 @@ export class LivePlayer extends LiveAudience implements Player {
       if (pending !== undefined) this.waitFor(what, pending);
       if (!isQueued) return;
       if (journal !== undefined) journal.unfinished--;
+      link.observer?.changed(true);
       // Not at once, or its next message would be handled in the middle of the runner's turn.
       queueMicrotask(() => link.release());
     };
-    if (this.room.runner.submit({ task, isAsync: isAsync(hook), failed, ran })) return;
+    const { transactions, ledger } = this.context;
+    const job: Job = {
+      task: () => {
+        // The game can have kept a reference to the data of the player whom this is about.
+        this.ownData.get();
+        return task();
+      },
+      isAsync: isAsync(hook),
+      cause: transactions.cause,
+      id: journal && ledger?.store.jobMonitor && [this.id, journal.handled],
+      failed,
+      ran,
+    };
+    if (this.room.runner.submit(job)) return;
     isQueued = true;
     if (journal !== undefined) journal.unfinished++;
     link.hold();

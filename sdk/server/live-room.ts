@@ -1,4 +1,5 @@
 import type { Cancel } from "../clock.ts";
+import { Source } from "../flow/sources.ts";
 import type { Outgoing } from "../link/outgoing.ts";
 import type { Thing } from "../scene/thing.ts";
 import type { StateNode } from "../state/node.ts";
@@ -7,7 +8,7 @@ import type { StoredRoom } from "../store/stored-room.ts";
 import { LiveAudience } from "./audience.ts";
 import { Channels } from "./channels.ts";
 import type { ServerContext } from "./context.ts";
-import { isThenable } from "./guard.ts";
+import { isThenable, refusePromise } from "./guard.ts";
 import { Lifetime, type Storing } from "./lifetime.ts";
 import type { LiveChannel } from "./live-channel.ts";
 import type { Identity, LivePlayer } from "./live-player.ts";
@@ -16,7 +17,7 @@ import { Pulse } from "./pulse.ts";
 import type { Admission } from "./reception.ts";
 import { Replicator } from "./replicator.ts";
 import type { Match, Room, Schedule } from "./room.ts";
-import { Runner } from "./runner.ts";
+import { RoomGone, Runner } from "./runner.ts";
 import type { Sessions } from "./sessions.ts";
 import type { Sweepable } from "./sweep.ts";
 import { Tasks } from "./tasks.ts";
@@ -55,10 +56,20 @@ export class LiveRoom extends LiveAudience implements Room {
   stored: StoredRoom | undefined;
   readonly life: Lifetime;
   readonly events: RoomEvents;
+  /** Who pays for it: the address of the client that has opened it, or has last brought it back to life. */
+  source: Source;
+  private awayCount = 0;
 
   /** Throws if the game's `state` or `onCreate` does. */
-  constructor(context: ServerContext, name: string, events: RoomEvents, storing?: Storing) {
+  constructor(
+    context: ServerContext,
+    name: string,
+    events: RoomEvents,
+    storing?: Storing,
+    source = new Source("server"),
+  ) {
     super(context);
+    this.source = source;
     const { hooks, shape } = context.game;
     const origin = storing?.origin;
     this.name = name;
@@ -73,7 +84,8 @@ export class LiveRoom extends LiveAudience implements Room {
       this.stored?.touch();
     });
     const state = origin === undefined ? hooks.state?.(name) : origin.state;
-    if (isThenable(state)) throw new TypeError("state cannot be async; load what it needs in an async onCreate");
+    if (isThenable(state))
+      throw refusePromise(state, new TypeError("state cannot be async; load what it needs in an async onCreate"));
     this.root = state === undefined ? undefined : this.tracker.trackRoot(state, shape, origin?.shapes);
     this.replicator = this.root && new Replicator(context, this.root);
     this.tasks = new Tasks(this, origin?.tasks);
@@ -82,6 +94,10 @@ export class LiveRoom extends LiveAudience implements Room {
 
   get isClosed(): boolean {
     return this.life.isOver;
+  }
+
+  get hasConnectedPlayers(): boolean {
+    return this.players.size > this.awayCount;
   }
 
   get state(): unknown {
@@ -150,14 +166,24 @@ export class LiveRoom extends LiveAudience implements Room {
     return this.context.transactions.nest(synchronous("atomically", task));
   }
 
-  async transaction<T>(given: () => T): Promise<T> {
+  transaction<T>(task: () => T): Promise<T> {
+    const outcome: Promise<T> = this.runTransaction(task).catch((error) => {
+      // A lost lease is no fault of the game's, and must not end the process if nobody awaits this.
+      if (error instanceof RoomGone) outcome.catch(() => {});
+      throw error;
+    });
+    return outcome;
+  }
+
+  private async runTransaction<T>(given: () => T): Promise<T> {
     const { transactions, ledger } = this.context;
     const task = synchronous("a transaction", given);
     const results: T[] = [];
     if (transactions.serial !== 0)
       throw new TypeError("this is a transaction already; room.atomically runs a part that can fail alone");
     await this.runner.call(() => results.push(task()));
-    await ledger?.durable();
+    if ((await ledger?.durable()) === false)
+      throw new RoomGone("the room has left this process before its commit was confirmed, so the store may lack it");
     return results.at(-1) as T;
   }
 
@@ -168,17 +194,22 @@ export class LiveRoom extends LiveAudience implements Room {
   /** From now on the players that it was loaded with can come back. */
   expectPlayers(): void {
     for (const player of this.players) {
-      player.link.onChange = this.stored?.touch;
       this.replicator?.add(player);
       this.events.occupied(this);
       this.events.sessions.expect(player);
     }
-    this.pulse.startIfNeeded();
+    this.pulse.update();
+  }
+
+  /** A player has gone away, or is no longer away. */
+  countAway(change: 1 | -1): void {
+    this.awayCount += change;
+    this.pulse.update();
   }
 
   openThings(): Things {
     this.spawned ??= new Things(this.context, this.tracker);
-    this.pulse.startIfNeeded();
+    this.pulse.update();
     return this.spawned;
   }
 
@@ -203,18 +234,24 @@ export class LiveRoom extends LiveAudience implements Room {
     const { onJoin } = this.context.game.hooks;
     // So that the stored scene has no thing that has just been removed or hidden.
     this.spawned?.flush(this.players);
+    if (!this.hasConnectedPlayers) this.source = player.link.source;
     this.players.add(player);
-    player.link.onChange = this.stored?.touch;
+    player.isJoining = true;
+    this.life.emptySince = undefined;
+    this.stored?.follow(player);
     this.events.occupied(this);
     for (const outgoing of this.replay()) player.deliver(outgoing);
     this.replicator?.add(player);
-    this.pulse.startIfNeeded();
+    this.pulse.update();
     this.pulse.heartbeat.touch(true);
     player.run(
       "onJoin",
       onJoin,
       () => onJoin?.(this, player),
-      () => player.isUnknownToGame || this.members.add(player),
+      () => {
+        player.isJoining = false;
+        if (!player.isUnknownToGame) this.members.add(player);
+      },
       () => {
         // Or every tick would meet a player of whom the state knows nothing.
         player.isUnknownToGame = !isAsync(onJoin);
@@ -238,8 +275,9 @@ export class LiveRoom extends LiveAudience implements Room {
       () => player.isUnknownToGame || onLeave?.(this, player, reason),
       () => this.members.delete(player),
     );
+    this.pulse.update();
     if (this.players.size > 0) return;
-    this.pulse.stop();
+    this.life.emptySince = this.now();
     if (!this.isClosed) this.events.emptied(this);
   }
 
@@ -250,7 +288,10 @@ export class LiveRoom extends LiveAudience implements Room {
       name,
       hook,
       () => hook?.(this, player),
-      () => Object.assign(player, { isToldAway: name === "onDrop" }),
+      () => {
+        player.isToldAway = name === "onDrop";
+        player.link.observer?.changed(true);
+      },
     );
   }
 

@@ -1,5 +1,5 @@
 import { copyState } from "../state/compare.ts";
-import { decodePlayerData } from "../store/graph.ts";
+import { decodePlayerData } from "../store/player-data.ts";
 import type { Identity } from "./live-player.ts";
 import { type MatchRecord, recordOf } from "./queue-game.ts";
 import type { Match, Room } from "./room.ts";

@@ -4,12 +4,12 @@ import type { StateNode } from "../state/node.ts";
 import { isContainer } from "../state/path.ts";
 import { ANY } from "../state/shape.ts";
 import { Tracker } from "../state/tracker.ts";
-import { decodeWhole, encodeWhole } from "../store/graph.ts";
 import type { Ledger, Writer } from "../store/ledger.ts";
-import type { Batch } from "../store/store.ts";
+import type { Batch, Records } from "../store/store.ts";
+import { loadNamed, StoredNamed } from "../store/stored-named.ts";
 import { upToDate } from "../store/versions.ts";
 import type { CompiledGame } from "./compile-game.ts";
-import { isThenable } from "./guard.ts";
+import { isThenable, notAsync } from "./guard.ts";
 import type { Transactions } from "./transactions.ts";
 
 /** With a store, this many stay in memory. */
@@ -27,7 +27,9 @@ export function gamesOwn(name: string): string {
 
 class Entry {
   /** As the store has given it, until it is first used. */
-  stored: string | undefined;
+  records: Records | undefined;
+  /** Made when it is first loaded or written. */
+  stored: StoredNamed | undefined;
   root: StateNode | undefined;
   version = 0;
   /** Set until the store has given it. */
@@ -60,23 +62,27 @@ export class NamedObjects implements Writer {
 
   get(game: CompiledGame, name: string, make: (() => unknown) | undefined): object | undefined {
     const [key, entry] = this.use(game, name);
-    if (entry.stored !== undefined) {
-      const [version, value] = decodeWhole(entry.stored) as [number, object];
-      const root = this.track(
+    if (entry.records !== undefined) {
+      const loaded = loadNamed(entry.records);
+      const { version, value } = loaded;
+      entry.root = this.track(
         key,
         entry,
         name,
         name.startsWith(OWN_NAMES) ? value : upToDate(game, version, value, name),
       );
-      [entry.root, entry.stored] = [root, undefined];
+      entry.records = undefined;
+      entry.stored = new StoredNamed().adopt(loaded, entry.root, game.version);
       if (version !== game.version) this.markChanged(key);
     }
-    if (entry.root === undefined && make !== undefined) this.replace(key, entry, this.track(key, entry, name, make()));
+    if (entry.root === undefined && make !== undefined)
+      this.replace(key, entry, this.track(key, entry, name, notAsync("the maker of a named object", make())));
     return entry.root?.face;
   }
 
   delete(game: CompiledGame, name: string): void {
-    this.replace(...this.use(game, name), undefined);
+    const [key, entry] = this.use(game, name);
+    if (entry.root !== undefined || entry.records !== undefined) this.replace(key, entry, undefined);
   }
 
   /** Brings them here, and keeps them until the result is called. All nodes go in one order, so none waits in a circle. */
@@ -111,8 +117,12 @@ export class NamedObjects implements Writer {
 
   write(batch: Batch): void {
     for (const key of this.changed) {
-      const { root, version, stored } = this.entries.get(key) as Entry;
-      batch.named.set(key, root === undefined ? stored : encodeWhole([version, root.face]));
+      const entry = this.entries.get(key) as Entry;
+      // Its deletion has been undone, and it is as the store has it.
+      if (entry.records !== undefined) continue;
+      entry.stored ??= new StoredNamed();
+      const write = entry.stored.write(entry.root, entry.version);
+      if (write.isErased || write.records.size > 0) batch.named.set(key, write);
     }
     this.changed.clear();
     for (const [key, { resolve }] of this.unwanted) {
@@ -148,13 +158,21 @@ export class NamedObjects implements Writer {
     const leaving = this.leaving.get(key);
     if (known === undefined && !canWait && (ledger?.store.isShared || leaving)) return undefined;
     const entry = known ?? new Entry();
+    // Without a store only objects that exist have an entry, so looking for a missing one keeps nothing.
+    if (ledger === undefined) return entry;
     entries.delete(key);
     entries.set(key, entry);
     if (known !== undefined) return known;
-    if (ledger === undefined) return entry;
+    const take = (records: Records | undefined): void => {
+      entry.records = records?.size ? records : undefined;
+      entry.loading = undefined;
+    };
     const taken = leaving?.then(() => ledger.store.takeNamed(key)) ?? ledger.store.takeNamed(key);
-    if (!isThenable(taken)) entry.stored = taken;
-    else entry.loading = taken.then((stored) => void Object.assign(entry, { stored, loading: undefined }));
+    if (!isThenable(taken)) take(taken);
+    else {
+      // It fails when the lease is lost. A transaction that waits for it then asks again.
+      entry.loading = taken.then(take, () => void (this.entries.get(key) === entry && this.entries.delete(key)));
+    }
     if (entries.size - this.unwanted.size > MOST_CACHED) this.giveUp([...entries.keys()].slice(0, MOST_CACHED / 10));
     return entry;
   }
@@ -174,10 +192,18 @@ export class NamedObjects implements Writer {
   }
 
   private replace(key: string, entry: Entry, root: StateNode | undefined): void {
-    const before = { root: entry.root, stored: entry.stored };
-    this.transactions.undo.push(() => Object.assign(entry, before));
-    Object.assign(entry, { root, stored: undefined });
+    const { root: rootBefore, records } = entry;
+    this.transactions.undo.push(() => this.setContents(key, entry, rootBefore, records));
+    this.setContents(key, entry, root, undefined);
     this.markChanged(key);
+  }
+
+  private setContents(key: string, entry: Entry, root: StateNode | undefined, records: Records | undefined): void {
+    entry.root = root;
+    entry.records = records;
+    if (this.ledger !== undefined) return;
+    if (root === undefined) this.entries.delete(key);
+    else this.entries.set(key, entry);
   }
 
   private markChanged(key: string): void {

@@ -3,34 +3,74 @@ import type { Message } from "../../protocol/message.ts";
 import type { Cancel } from "../clock.ts";
 import { Answers, type Wait } from "../flow/answers.ts";
 import { Bucket } from "../flow/bucket.ts";
-import { type Outlet, Pacer, type Source } from "../flow/pacer.ts";
+import { FloodControl } from "../flow/flood-control.ts";
+import { type Outlet, Pacer, type Source as Supply } from "../flow/pacer.ts";
 import { Repairs } from "../flow/repairs.ts";
+import { Source } from "../flow/sources.ts";
 import type { Connection } from "../link/connection.ts";
 import { type Journal, UNSENT } from "../link/journal.ts";
 import type { Outgoing } from "../link/outgoing.ts";
+import { STALLED_MS } from "../link/wire.ts";
+import type { Destination, Sender } from "./cause.ts";
 import type { ServerContext } from "./context.ts";
 
 /** What a game needs of a player's connection, which can be its own or a share of a gathered link. */
 export type PlayerLine = Pick<
   Connection,
-  "session" | "post" | "accept" | "hold" | "release" | "destroy" | "encoding" | "isBehind" | "isDatagram"
-> & { readonly backlogBytes?: number };
+  | "session"
+  | "post"
+  | "accept"
+  | "hold"
+  | "release"
+  | "destroy"
+  | "encoding"
+  | "isBehind"
+  | "isDatagram"
+  | "source"
+  | "releaseAfter"
+  | "evict"
+  | "ownBytes"
+  | "sharedBytes"
+  | "giveWay"
+> &
+  Partial<Pick<Connection, "backlogBytes" | "isCongested">>;
+
+/** A player's replica, which makes its messages when they can be sent. */
+export interface StateSupply extends Supply {
+  /** The bytes of the patches and snapshots that wait. */
+  readonly queuedBytes: number;
+  whenSent(callback: () => void): void;
+}
+
+/** Is told of each change that a store has to know of. */
+export interface LinkObserver {
+  /** The player's record has changed. Unless that `isUrgent`, it can wait for a commit that something else causes. */
+  changed(isUrgent: boolean): void;
+  /** A message has to be kept. `count` is `UNSENT` if it waits for the player or for its budget. */
+  added(outgoing: Outgoing, count: number): void;
+  /** The oldest message that waited for the budget no longer does. */
+  dequeued(): void;
+  /** None of the messages so far has to be kept. */
+  cleared(): void;
+}
 
 const ACK_MS = 1000;
 /** About what a datagram's own header and its chunk's take. */
 const PACKET_BYTES: Record<Encoding, number> = { text: 64, binary: 26 };
 
 /** The way to one player, which outlasts a connection: its budget, and the messages that it has not confirmed. */
-export class PlayerLink implements Outlet {
+export class PlayerLink implements Outlet, Sender, Destination {
   /** Undefined while the player is away. */
   line: PlayerLine | undefined;
-  state: (Source & { whenSent(callback: () => void): void }) | undefined;
+  state: StateSupply | undefined;
   readonly journal: Journal | undefined;
   /** Is told when more waits for a player who is away than can be kept. */
   onOverflow: (() => void) | undefined;
-  /** Is told of each change that a store has to know of, and `revision` counts those to its messages. */
-  onChange: (() => void) | undefined;
-  revision = 0;
+  observer: LinkObserver | undefined;
+  /** That of its last connection. */
+  source: Source;
+  causeSerial = 0;
+  causedBytes = 0;
   /** The highest `attempt` with which it has been resumed. */
   lastAttempt = 0;
   private readonly context: ServerContext;
@@ -38,6 +78,13 @@ export class PlayerLink implements Outlet {
   private pacer: Pacer | undefined;
   private answers: Answers | undefined;
   private repairs: Repairs | undefined;
+  private ownFloodControl: FloodControl | undefined;
+  /** When its connection was made, or while it is away when that broke. Whole milliseconds take no object. */
+  private changedAt: number;
+  /** How many counted messages had been sent when its connection broke. The client cannot have any later one. */
+  private sentAtBreak = 0;
+  /** Whether the client has left the last `resumeAck` unanswered. */
+  private isAckOpen = false;
   private holds = 0;
   private cancelAck: Cancel | undefined;
   private ackedAtBytes = 0;
@@ -46,6 +93,9 @@ export class PlayerLink implements Outlet {
   constructor(context: ServerContext, line: PlayerLine | undefined, journal?: Journal) {
     this.context = context;
     this.line = line;
+    this.source = line?.source ?? new Source("stored");
+    this.changedAt = Math.floor(context.clock.now());
+    this.sentAtBreak = line === undefined ? UNSENT - 1 : 0;
     this.encoding = line?.encoding ?? "binary";
     this.journal = journal;
     this.budget = context.limits.playerBudget;
@@ -58,7 +108,7 @@ export class PlayerLink implements Outlet {
   set budget(rate: number) {
     if (this.pacer !== undefined) this.pacer.bucket.rate = rate;
     else if (Math.min(rate, this.context.budget.rate) < Number.POSITIVE_INFINITY) {
-      this.pacer = new Pacer(this, new Bucket(rate, this.context.clock.now()));
+      this.pacer = new Pacer(this, new Bucket(rate, this.context.clock.now()), this.context.memory);
     }
   }
 
@@ -69,6 +119,31 @@ export class PlayerLink implements Outlet {
 
   get hasRoom(): boolean {
     return this.line?.session.state === "open" && !this.line.isBehind;
+  }
+
+  /** Made on first use, since many players never cause a message to another. */
+  get floodControl(): FloodControl {
+    this.ownFloodControl ??= new FloodControl(this.context.limits.broadcastBytesPerSecond, this.changedAt);
+    return this.ownFloodControl;
+  }
+
+  /** A player who has just dropped counts too, so that a flood does not cost it its session. */
+  get isCongested(): boolean {
+    const { line, pacer, context } = this;
+    const { queueBytes, resumeBytes } = context.limits;
+    if (this.isClosed) return false;
+    if (line !== undefined)
+      return line.isCongested === true || ((pacer?.queuedBytes ?? 0) > queueBytes / 4 && !line.isBehind);
+    return this.sharedBytes > resumeBytes / 2 && context.clock.now() - this.changedAt < STALLED_MS;
+  }
+
+  /** The memory of its references to messages, in the journal and as much again in a store's index. */
+  get ownBytes(): number {
+    return (this.journal?.ownBytes ?? 0) * (this.observer === undefined ? 1 : 2);
+  }
+
+  get sharedBytes(): number {
+    return (this.journal?.bytes ?? 0) + (this.pacer?.queuedBytes ?? 0) + (this.state?.queuedBytes ?? 0);
   }
 
   get packetBytes(): number {
@@ -92,11 +167,22 @@ export class PlayerLink implements Outlet {
     else this.pace(pacer, outgoing);
   }
 
-  /** What another process would have to send, each with its count. */
-  unconfirmed(): [count: number, outgoing: Outgoing][] {
-    const { journal, pacer } = this;
-    const queued = pacer?.queued.filter((outgoing) => journal?.lasts(outgoing)) ?? [];
-    return [...(journal?.lasting() ?? []), ...queued.map((outgoing): [number, Outgoing] => [UNSENT, outgoing])];
+  /** What a player who has been loaded, and so is away, has been sent since. */
+  addedSinceLoading(): Outgoing[] {
+    return [...Array.from(this.journal?.lasting() ?? [], ([, outgoing]) => outgoing), ...this.lastingInPacer()];
+  }
+
+  /** How long its next message has to wait for what earlier ones have caused. */
+  floodWaitMs(message: Message): number {
+    const { source, context } = this;
+    if (this.ownFloodControl === undefined && !source.debt.isOwed) return 0;
+    return this.floodControl.waitMs(source, context.clock.now(), message);
+  }
+
+  /** Gives up the messages that are kept for a resume, which then fails if the client has missed any. */
+  dropJournal(): void {
+    this.journal?.shrinkTo(0);
+    this.observer?.changed(false);
   }
 
   /** Bytes that wait for the player or its budget. */
@@ -104,15 +190,13 @@ export class PlayerLink implements Outlet {
     return (this.pacer?.queuedBytes ?? 0) + (this.line?.backlogBytes ?? 0);
   }
 
-  private revise(outgoing?: Outgoing): void {
-    if (this.onChange === undefined || (outgoing !== undefined && !this.journal?.lasts(outgoing))) return;
-    this.revision++;
-    this.onChange();
+  private lastingInPacer(): Outgoing[] {
+    return this.pacer?.queued.filter((outgoing) => this.journal?.lasts(outgoing)) ?? [];
   }
 
   private pace(pacer: Pacer, outgoing: Outgoing): void {
     pacer.add(outgoing);
-    this.revise(outgoing);
+    if (this.journal?.lasts(outgoing)) this.observer?.added(outgoing, UNSENT);
     this.context.budget.wake(pacer);
     const { queueBytes } = this.context.limits;
     if (pacer.queuedBytes <= queueBytes) return;
@@ -122,8 +206,7 @@ export class PlayerLink implements Outlet {
 
   transmit(outgoing: Outgoing): void {
     const { journal, line } = this;
-    if (journal?.add(outgoing)) this.keep(journal, outgoing);
-    this.revise(outgoing);
+    if (!this.isClosed && journal?.add(outgoing)) this.keep(journal, outgoing);
     line?.post(outgoing);
     if (!outgoing.isUnreliable || outgoing.key === undefined || !line?.isDatagram) return;
     this.repairs ??= new Repairs(this.context.clock, (repair) => this.post(repair));
@@ -185,19 +268,22 @@ export class PlayerLink implements Outlet {
   note(name: string | undefined): boolean {
     if (!this.journal?.note(name)) return false;
     this.ackSoon();
-    this.onChange?.();
+    this.observer?.changed(true);
     return true;
   }
 
   confirm(count: number): void {
     this.journal?.confirm(count);
     this.ackedAtBytes = 0;
-    // With the next commit, which this need not cause.
-    this.revision++;
+    this.isAckOpen = false;
+    this.observer?.changed(false);
   }
 
   detach(): void {
+    const wasConnected = this.line !== undefined;
     this.line = undefined;
+    this.changedAt = Math.floor(this.context.clock.now());
+    if (wasConnected) this.sentAtBreak = this.journal?.sent ?? 0;
     this.answers?.clear();
     this.stopAcking();
   }
@@ -205,13 +291,17 @@ export class PlayerLink implements Outlet {
   /** For a line that has just said `resumed=1`. */
   attach(line: PlayerLine): void {
     this.line = line;
+    this.source = line.source;
     this.encoding = line.encoding;
     for (let count = 0; count < this.holds; count++) line.hold();
     const missed = this.journal?.unconfirmed() ?? [];
+    // The messages that waited now have counts, by which another process can tell whether the client has them.
+    this.observer?.cleared();
+    for (const [count, outgoing] of this.journal?.lasting() ?? []) this.observer?.added(outgoing, count);
+    for (const outgoing of this.lastingInPacer()) this.observer?.added(outgoing, UNSENT);
     if (this.pacer === undefined) for (const outgoing of missed) line.post(outgoing);
     else this.pacer.repeatFirst(missed);
     this.ackSoon();
-    this.revise();
     this.wake();
   }
 
@@ -219,6 +309,8 @@ export class PlayerLink implements Outlet {
     this.isClosed = true;
     this.stopAcking();
     this.repairs?.stop();
+    this.journal?.clear();
+    this.pacer?.clear();
     if (this.pacer !== undefined) this.context.budget.forget(this.pacer);
   }
 
@@ -232,10 +324,19 @@ export class PlayerLink implements Outlet {
 
   private keep(journal: Journal, outgoing: Outgoing): void {
     const { resumeBytes } = this.context.limits;
-
+    const { observer, line } = this;
+    if (observer !== undefined && journal.lasts(outgoing)) {
+      if (this.pacer !== undefined) observer.dequeued();
+      observer.added(outgoing, line === undefined ? UNSENT : journal.sent);
+    }
     if (journal.bytes > resumeBytes) {
       journal.shrinkTo(resumeBytes * 0.75);
-      this.revision++;
+      observer?.changed(false);
+    }
+    if (line === undefined) {
+      journal.compact();
+      // The client has missed a message that is no longer kept, so it could not resume anyway.
+      if (journal.floor > this.sentAtBreak) this.onOverflow?.();
     }
     if (outgoing.name === "resumeAck") return;
     this.ackSoon(journal.bytes > this.ackedAtBytes + resumeBytes / 4 ? 0 : ACK_MS);
@@ -251,6 +352,8 @@ export class PlayerLink implements Outlet {
     }
     this.cancelAck ??= context.clock.after(milliseconds, () => {
       this.cancelAck = undefined;
+      if (this.isAckOpen || !this.hasRoom) journal.compact();
+      this.isAckOpen = true;
       // They would only pile up for a player who does not read.
       if (this.hasRoom) this.post(context.packer.wrap(journal.ack));
       else this.ackSoon();

@@ -1,4 +1,5 @@
 import type { Cancel } from "../clock.ts";
+import { isThenable } from "./guard.ts";
 import { Heartbeat } from "./heartbeat.ts";
 import type { LiveRoom } from "./live-room.ts";
 import { Sweep, type Sweepable } from "./sweep.ts";
@@ -14,27 +15,24 @@ export class Pulse {
   private hasFailed = false;
 
   constructor(room: LiveRoom) {
-    const { clock, game } = room.context;
+    const { game } = room.context;
     this.room = room;
     this.heartbeat = new Heartbeat(
-      clock,
-      room.timers,
+      room,
       1000 / game.tickRate,
       () => this.tick(),
       () => this.sendChanges(),
     );
   }
 
-  /** A room that only passes messages on needs no timer. */
-  startIfNeeded(): void {
-    const { context, replicator, spawned, players, life } = this.room;
+  /** Starts or stops the ticks. A room that only passes messages on needs none, and nor does one whose players are all away. */
+  update(): void {
+    const { context, replicator, spawned, hasConnectedPlayers, life } = this.room;
     const isNeeded = context.game.hooks.onTick ?? replicator ?? spawned ?? this.sweeps.size > 0;
-    if (isNeeded && players.size > 0 && life.creating === undefined) this.heartbeat.start();
-  }
-
-  stop(): void {
-    this.heartbeat.stop();
-    this.tickedAt = undefined;
+    if (!hasConnectedPlayers) {
+      this.heartbeat.stop();
+      this.tickedAt = undefined;
+    } else if (isNeeded && life.creating === undefined) this.heartbeat.start();
   }
 
   timer(kind: "after" | "every", milliseconds: number, task: () => unknown): Cancel {
@@ -67,13 +65,14 @@ export class Pulse {
     const { room } = this;
     const slice = (): void => {
       let [value, key]: [Value?, Key?] = [];
-      const latest = (): void => visit(value as Value, key as Key);
+      const latest = (): unknown => visit(value as Value, key as Key);
       try {
         // Each visit stands by itself, since the sweep cannot go back to one that has been undone.
         sweep.slice(budgetMs, (nextValue, nextKey) => {
           value = nextValue;
           key = nextKey;
-          room.context.transactions.run(latest);
+          const result = room.context.transactions.run(latest);
+          if (isThenable(result)) result.then(undefined, (error) => room.report("a sweep", error));
         });
       } catch (error) {
         if (error instanceof Conflict) room.run("a sweep", undefined, latest);
@@ -82,7 +81,7 @@ export class Pulse {
       room.stored?.touch();
     };
     this.sweeps.add(slice);
-    this.startIfNeeded();
+    this.update();
     return this.undoable(() => void this.sweeps.delete(slice));
   }
 
@@ -97,7 +96,7 @@ export class Pulse {
     const { room } = this;
     const { game, clock, meter } = room.context;
     const { onTick } = game.hooks;
-    if (room.runner.isStalled) return true;
+    if (room.runner.isStalled || room.isClosed) return true;
     const start = clock.now();
     if (onTick !== undefined) {
       this.tickedAt = room.now();

@@ -1,7 +1,7 @@
 // A matchmaking queue is a room with a small game of its own, so it is stored and shared like any other.
 import { randomBytes } from "node:crypto";
 import { field } from "../state/shape.ts";
-import { encodePlayerData } from "../store/graph.ts";
+import { encodePlayerData } from "../store/player-data.ts";
 import type { Game, Queue } from "./game.ts";
 import type { LiveRoom } from "./live-room.ts";
 import type { Match, Room } from "./room.ts";
@@ -19,9 +19,13 @@ interface State {
   readonly needed: number;
   /** Chosen beforehand, so that a transaction that runs again asks for the same name. */
   nextMatch: string;
+  /** The matches whose time to be entered has not run out, oldest first. A queue that format 1 has stored lacks this. */
+  recent?: string[];
 }
 
 const UNCLAIMED_MS = 600_000;
+/** Past this many recent matches, the oldest expires early unless somebody has entered it. */
+const MAX_RECENT = 1000;
 const HUD = 0;
 
 const random = (characters: number): string => randomBytes(characters).toString("base64url").slice(0, characters);
@@ -48,7 +52,7 @@ export function parseMatchName(name: string): { queue: string; room: string; tic
 export function queueGame(
   { name, version, migrate }: Game,
   queue: string,
-  { teams, botsAfterMs = Number.POSITIVE_INFINITY }: Queue,
+  { teams, botsAfterMs = Number.POSITIVE_INFINITY, expireAfterMs = UNCLAIMED_MS }: Queue,
 ): Game<State> {
   const needed = teams.reduce((sum, size) => sum + size, 0);
   // One from each team in turn, so that the bots are shared out.
@@ -92,7 +96,9 @@ export function queueGame(
       player?.send("primary", `?room=${encodeURIComponent(`${place}.${record?.tickets[seat]?.ticket}`)}`);
     for (const id of ids) remove(state, id);
     state.nextMatch = random(12);
-    room.schedule("expire", { afterMs: UNCLAIMED_MS }, place);
+    room.schedule("expire", { afterMs: expireAfterMs, id: place }, place);
+    state.recent ??= [];
+    if (state.recent.push(place) > MAX_RECENT) expire(room, state.recent[0] as string);
   }
 
   return {
@@ -101,7 +107,7 @@ export function queueGame(
     // A queue's own state does not change with the game's.
     migrate: migrate && ((data, from, named) => (named === undefined ? data : migrate(data, from, named))),
     state: () => ({ waiting: [], needed, nextMatch: random(12) }),
-    shape: { nextMatch: field.hidden() },
+    shape: { nextMatch: field.hidden(), recent: field.hidden() },
     tickRate: 4,
     onJoin(room, player) {
       room.state.waiting.push({ id: player.id, name: player.name, since: room.now() });
@@ -109,10 +115,15 @@ export function queueGame(
     },
     onLeave: (room, player) => remove(room.state, player.id),
     onTick: update,
-    tasks: {
-      expire: (room, place: string) => recordOf(room, place)?.isClaimed || deleteRecord(room, place),
-    },
+    tasks: { expire },
   };
+}
+
+function expire(room: Room<State>, place: string): void {
+  const { recent = [] } = room.state;
+  if (!recordOf(room, place)?.isClaimed) deleteRecord(room, place);
+  if (recent.includes(place)) recent.splice(recent.indexOf(place), 1);
+  room.unschedule(place);
 }
 
 function remove({ waiting }: State, id: number): void {

@@ -1,7 +1,10 @@
 import type { Encoding } from "../../protocol/codec.ts";
+import { type Source, Sources } from "../flow/sources.ts";
 import type { Carrier } from "../link/carrier.ts";
+import type { MemoryHolder } from "../link/memory-budget.ts";
 import type { AssetsOption } from "../site/asset-list.ts";
 import type { Elsewhere } from "../store/store.ts";
+import { ConnectionLimit, type Occupant } from "./connection-limit.ts";
 import type { ListenerContext } from "./context.ts";
 
 /** How long a client past the limit has to show its encoding, and how long a dismissed one has to close. */
@@ -11,6 +14,9 @@ export const MAX_REFUSING = 128;
 export const FULL = "the server has too many connections";
 /** How long a stopping server waits for its clients to take their `bye`. */
 const FAREWELL_MS = 1000;
+
+/** Why a client at an address may not connect without TLS, if it may not. */
+export type PlainCheck = (address: string | undefined) => string | undefined;
 
 /** Where a login lets a client in, and as whom. */
 export interface Admission {
@@ -37,8 +43,11 @@ export interface Arrival {
   readonly passOn?: (to: Elsewhere, admission: Admission | undefined) => Promise<boolean>;
 }
 
-/** One connection to a server or a proxy. It calls `release` on its reception when nothing of it is left. */
-export interface Caller {
+/**
+ * One connection to a server or a proxy. It calls `noteGreeting` on its reception when its client has greeted, and `release`
+ * when nothing of it is left.
+ */
+export interface Caller extends MemoryHolder, Occupant {
   refuse(reason: string): void;
   bye(reason: string): void;
   /** In place of `bye`, when other nodes go on. */
@@ -56,7 +65,7 @@ export interface Service {
   /** Why it cannot serve now, if it cannot. */
   readonly trouble?: string | undefined;
   /** In Prometheus's text format. */
-  metrics?: () => Promise<string>;
+  metrics?: { read(): Promise<string>; readonly token: string | undefined };
   /** Where to fetch a file that it does not have itself. */
   relayedAsset?(asked: URL): URL | undefined;
   close(reason?: string): Promise<void>;
@@ -67,8 +76,9 @@ export class Reception {
   readonly context: ListenerContext;
   /** For those who ask over HTTP. */
   readonly name: string;
-  /** Sockets that count towards the limit, but have not shown what they speak. */
-  newcomers = 0;
+  /** It also counts the sockets that have not shown what they speak. */
+  readonly limit: ConnectionLimit;
+  private readonly sources = new Sources();
   private readonly admit: (carrier: Carrier, arrival: Arrival) => Caller;
   private readonly callers = new Set<Caller>();
   private readonly refused = new Set<Caller>();
@@ -80,11 +90,22 @@ export class Reception {
     this.context = context;
     this.name = name;
     this.admit = admit;
+    this.limit = new ConnectionLimit(context.clock, context.limits.connections);
+    context.memory.registries.push(() => this.callers);
+    context.memory.onShortage = ({ key }) =>
+      context.log({
+        level: "warn",
+        message: `clients hold more than ${context.limits.bufferBytes} bytes, so ${key || "a local client"}, which holds the most, gives way`,
+      });
   }
 
-  /** A connection counts until its last message is handled, even if its socket is gone. */
-  get isFull(): boolean {
-    return this.newcomers + this.admitted >= this.context.limits.connections;
+  sourceOf(address: string | undefined): Source {
+    return this.sources.of(address, this.context.clock.now());
+  }
+
+  /** Tells whether one more connection from an address is within the limit, after closing another if that is fair. */
+  makePlaceFor(address: string | undefined): boolean {
+    return this.limit.makePlaceFor(this.sourceOf(address));
   }
 
   get admitted(): number {
@@ -98,14 +119,23 @@ export class Reception {
   add(caller: Caller, givenRefusal: string | undefined): void {
     this.callers.add(caller);
     const refusal = this.closeReason ?? givenRefusal;
-    if (refusal === undefined) return;
+    if (refusal === undefined) {
+      this.limit.add(caller, caller.source);
+      return;
+    }
     this.refused.add(caller);
     // A refusal would be final for a client that is trying to resume.
     if (this.othersGoOn) caller.destroy();
     else caller.refuse(refusal);
   }
 
+  noteGreeting(caller: Caller): void {
+    this.limit.noteGreeting(caller);
+  }
+
+  /** A connection counts until its last message is handled, even if its socket is gone. */
   release(caller: Caller): void {
+    this.limit.remove(caller);
     this.callers.delete(caller);
     this.refused.delete(caller);
     if (this.callers.size === 0) this.onEmpty?.();

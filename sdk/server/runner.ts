@@ -1,5 +1,7 @@
 import { deferred } from "../deferred.ts";
 import { Fifo } from "../flow/fifo.ts";
+import type { JobId } from "../store/store.ts";
+import type { Cause } from "./cause.ts";
 import type { ServerContext } from "./context.ts";
 import { isThenable } from "./guard.ts";
 import { Conflict } from "./transactions.ts";
@@ -9,12 +11,19 @@ export interface Job {
   readonly task: () => unknown;
   /** It is then no transaction itself. */
   readonly isAsync: boolean;
+  /** The player's message that it handles. */
+  readonly cause?: Cause | undefined;
+  /** Set in a cluster, for a job that another node would run again after this one's death. */
+  readonly id?: JobId | undefined;
   failed(error: unknown): void;
   /** It has had its turn. `pending` never rejects, and is there if the code is still running. */
   ran?(pending: Promise<unknown> | undefined): void;
   /** It will never run, since its room has left this process. */
   dropped?(): void;
 }
+
+/** The room of a transaction has left this process, or its server has stopped. */
+export class RoomGone extends Error {}
 
 /** A transaction that asks for other names each time would never end. */
 const MOST_ATTEMPTS = 100;
@@ -47,7 +56,7 @@ export class Runner {
 
   /** False if it has to wait. */
   submit(job: Job): boolean {
-    if (this.isStopped) {
+    if (this.isStopped || this.context.ledger?.isClosed) {
       job.dropped?.();
       return true;
     }
@@ -70,7 +79,7 @@ export class Runner {
       else outcome.later?.reject(outcome.failure[0] as Error);
     };
     const dropped = (): void => {
-      failed(new Error("the room is no longer in this process"));
+      failed(new RoomGone("the room is no longer in this process"));
       finish();
     };
     this.submit({
@@ -92,14 +101,21 @@ export class Runner {
 
   /** Returns the names that it lacks, if any. */
   private attempt(job: Job, beforeEnd?: () => void): ReadonlySet<string> | undefined {
-    const { transactions } = this.context;
+    const { transactions, ledger } = this.context;
+    const { cause } = transactions;
+    const monitor = job.id && ledger?.store.jobMonitor;
     let pending: Promise<unknown> | undefined;
+    transactions.cause = job.cause ?? cause;
     try {
+      monitor?.begin(job.id as JobId);
       const result = job.isAsync ? transactions.runAsync(job.task) : transactions.run(job.task);
       if (isThenable(result)) pending = Promise.resolve(result).catch((error) => job.failed(error));
     } catch (error) {
       if (error instanceof Conflict) return error.names;
       job.failed(error);
+    } finally {
+      monitor?.end();
+      transactions.cause = cause;
     }
     if (pending !== undefined) this.running++;
     void pending?.then(() => this.running--);
@@ -116,6 +132,7 @@ export class Runner {
     for (let isLast = false; !isLast; ) {
       if (context.ledger?.isStuck) await context.ledger.durable();
       const unpin = await context.named.pin([...names]);
+      if (context.ledger?.isClosed) this.stop();
       const job = queue.first;
       if (job === undefined) return unpin();
       const giveUp = (): never => {

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import type { Greeting } from "../../protocol/greeting.ts";
-import type { Cancel } from "../clock.ts";
 import { countOf, Journal, uncountedNames } from "../link/journal.ts";
 import type { SavedPlayer } from "../store/stored-players.ts";
+import { AwayPlayers } from "./away-players.ts";
 import type { ServerContext } from "./context.ts";
 import { LivePlayer } from "./live-player.ts";
 import type { LiveRoom } from "./live-room.ts";
@@ -19,17 +19,19 @@ export class Sessions {
   private readonly context: ServerContext;
   private readonly uncounted = new Map<ServerContext, ReadonlySet<string>>();
   private readonly players = new Map<string, LivePlayer>();
-  /** Those who are away, the longest first, each with the end of its wait. */
-  private readonly away = new Map<LivePlayer, Cancel>();
+  private readonly away: AwayPlayers;
 
   constructor(context: ServerContext) {
     this.context = context;
+    this.away = new AwayPlayers(context);
   }
 
   /** Undefined unless the client asks for a session that can be resumed. */
   journalFor(greeting: Greeting, game: ServerContext): Journal | undefined {
     const isWanted = greeting.options.has("resume") && this.context.limits.resumeMs > 0;
-    return isWanted ? new Journal("server", this.uncountedIn(game), greeting.options.get("uncounted")) : undefined;
+    return isWanted
+      ? new Journal("server", this.uncountedIn(game), greeting.options.get("uncounted"), game.memory)
+      : undefined;
   }
 
   /** Returns the options for its `olleh`. */
@@ -44,8 +46,9 @@ export class Sessions {
   /** Makes a player of a room that is being loaded. It is away. */
   revive(room: LiveRoom, { session, messages, ...saved }: SavedPlayer): LivePlayer {
     const { context } = room;
-    const journal = session && new Journal("server", this.uncountedIn(context), session.uncounted || undefined);
-    if (session !== undefined) journal?.inherit({ ...session, messages }, context.packer);
+    const journal =
+      session && new Journal("server", this.uncountedIn(context), session.uncounted || undefined, context.memory);
+    if (session !== undefined) journal?.inherit(session, messages);
     const link = Object.assign(new PlayerLink(context, undefined, journal), { lastAttempt: session?.attempt ?? 0 });
     return Object.assign(new LivePlayer(context, room, link, saved), {
       token: session?.token,
@@ -66,21 +69,16 @@ export class Sessions {
   /** For a player that has left, or whose room has left this process. */
   forget(player: LivePlayer): void {
     if (player.token !== undefined && this.players.get(player.token) === player) this.players.delete(player.token);
-    this.stopWaiting(player);
+    this.away.delete(player);
   }
 
   /** Keeps a player whose connection has broken. */
   park(player: LivePlayer, reason: string): void {
-    const { clock, limits } = this.context;
     player.link.detach();
+    player.link.journal?.compact();
     player.link.onOverflow = () => player.leave(reason);
-    this.away.set(
-      player,
-      clock.after(limits.resumeMs, () => player.leave(reason)),
-    );
     if (!player.isToldAway) player.room.announce("onDrop", player);
-    // They hold no connection, so they need a bound of their own.
-    if (this.away.size > limits.connections) this.away.keys().next().value?.leave(reason);
+    this.away.add(player, reason);
   }
 
   /** Resolves when the message that this client sent last has had its turn. `olleh` would else count one that a crash can lose. */
@@ -111,8 +109,7 @@ export class Sessions {
     const old = player.link.line;
     player.link.detach();
     old?.session.bye("the session has been resumed on another connection");
-    const wasAway = this.away.has(player);
-    this.stopWaiting(player);
+    const wasAway = this.away.delete(player);
     const resumed = Object.entries({
       resumed: "1",
       handled: String(journal.handled >>> 0),
@@ -143,10 +140,5 @@ export class Sessions {
       ...uncounted,
       ...(nodes.length > 1 && { nodes: nodes.join() }),
     });
-  }
-
-  private stopWaiting(player: LivePlayer): void {
-    this.away.get(player)?.();
-    this.away.delete(player);
   }
 }

@@ -1,12 +1,11 @@
 import { direct, type Message } from "../../protocol/message.ts";
 import { Fifo } from "../flow/fifo.ts";
-import type { Source } from "../flow/pacer.ts";
 import type { Outgoing } from "../link/outgoing.ts";
 import { Feed, type Ration, type Sum, UNRATIONED } from "../state/feed.ts";
 import { PIECE_BYTES } from "../state/patch-writer.ts";
 import type { Viewer } from "../state/viewer.ts";
 import type { ServerContext } from "./context.ts";
-import type { PlayerLink } from "./player-link.ts";
+import type { PlayerLink, StateSupply } from "./player-link.ts";
 
 /** What all of a room's players are sent for one moment. It is encoded once. */
 export interface Round {
@@ -22,9 +21,13 @@ interface Batch {
   readonly messages: readonly Outgoing[];
   readonly bytes: number;
   readonly onSent: (() => void)[];
+  /** Its size, once it has had to wait and so counts towards the server's memory. */
+  retainedBytes?: number;
 }
 
 const SUM_MS = 2000;
+/** For how many rounds a player who is away is followed. After that it gets a snapshot when it is back. */
+const AWAY_ROUNDS = 64;
 /** STATE-7 lets a server wait, so that a client cannot keep it making snapshots. */
 const RESEND_MS = 1000;
 
@@ -34,12 +37,14 @@ const sumMessage = ({ first, last, sum }: Sum): Message => direct("stateSum", "i
  * One player's replica. It follows the room's shared patches while it can. One that falls behind skips to a new snapshot,
  * or under a budget goes on at its own pace, with each change merged into the next patch that it can afford.
  */
-export class Subscriber implements Source {
+export class Subscriber implements StateSupply {
+  queuedBytes = 0;
   private readonly context: ServerContext;
   private readonly link: PlayerLink;
   private readonly viewer: Viewer;
   private readonly batches = new Fifo<Batch>();
   private position = 0;
+  private awayRounds = 0;
   /** Of the batches behind the first. */
   private backlogBytes = 0;
   private needs: "nothing" | "snapshot" | "snapshot only" = "snapshot only";
@@ -68,9 +73,13 @@ export class Subscriber implements Source {
 
   follow(round: Round): void {
     this.latestEnd = round.end;
+    this.awayRounds = this.link.line === undefined ? this.awayRounds + 1 : 0;
     if (this.ownFeed !== undefined) this.isOwnDue = true;
+    else if (this.awayRounds > AWAY_ROUNDS) this.suspend(round);
     else this.followShared(round);
     this.link.wake();
+    // A round adds at most a patch and a snapshot.
+    if (this.batches.length > 0) for (const batch of this.batches.newest(2)) this.retain(batch);
   }
 
   /** Tells whether the snapshot can leave at once. */
@@ -86,6 +95,7 @@ export class Subscriber implements Source {
     const outgoing = batch?.messages[this.position++];
     if (batch === undefined || this.position < batch.messages.length) return outgoing;
     this.batches.shift();
+    this.release(batch);
     this.position = 0;
     this.backlogBytes -= this.batches.first?.bytes ?? 0;
     for (const callback of batch.onSent) callback();
@@ -101,8 +111,21 @@ export class Subscriber implements Source {
   close(): void {
     this.privateFeed?.close();
     this.ownFeed?.close();
-    this.batches.takeAll();
+    for (const batch of this.batches.takeAll()) this.release(batch);
     this.isOwnDue = false;
+  }
+
+  private retain(batch: Batch): void {
+    if (batch.retainedBytes !== undefined) return;
+    batch.retainedBytes = this.sizeOf(batch.messages);
+    this.queuedBytes += batch.retainedBytes;
+    for (const outgoing of batch.messages) this.context.memory.retain(outgoing);
+  }
+
+  private release({ retainedBytes, messages }: Batch): void {
+    if (retainedBytes === undefined) return;
+    this.queuedBytes -= retainedBytes;
+    for (const outgoing of messages) this.context.memory.release(outgoing);
   }
 
   private get ration(): Ration {
@@ -130,6 +153,15 @@ export class Subscriber implements Source {
       if (Number.isFinite(allowance)) this.ownFeed = round.feed.clone();
       else this.skipToSnapshot();
     }
+  }
+
+  /** Makes a player who has been away for long cost neither memory nor time in each round. */
+  private suspend({ patch }: Round): void {
+    if (patch.length === 0 && this.privateFeed === undefined) return;
+    this.privateFeed?.close();
+    this.privateFeed = undefined;
+    if (this.batches.length > 1) this.skipToSnapshot();
+    this.needs = "snapshot only";
   }
 
   private makeOwnPatch(feed: Feed): void {
@@ -182,6 +214,7 @@ export class Subscriber implements Source {
   /** The batch under way is finished first, so that even a link that is always too slow gets whole states. */
   private skipToSnapshot(): void {
     const [first, ...skipped] = this.batches.takeAll() as [Batch, ...Batch[]];
+    for (const batch of skipped) this.release(batch);
     first.onSent.push(...skipped.flatMap(({ onSent }) => onSent));
     this.batches.push(first);
     this.backlogBytes = 0;

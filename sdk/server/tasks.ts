@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { crc32 } from "node:zlib";
 import { describeValue } from "../../protocol/validate.ts";
 import { type Cancel, MAX_DELAY } from "../clock.ts";
 import { copyState } from "../state/compare.ts";
@@ -96,7 +97,7 @@ export class Tasks {
   /** Its entry goes in the same transaction as its work, so a crash neither loses nor repeats it. */
   private run(id: string, task: Task): void {
     const { room, all } = this;
-    const { transactions, game } = room.context;
+    const { transactions, game, ledger } = room.context;
     const work = game.tasks.get(task.name);
     const advance = (): boolean => {
       const { at, everyMs } = task;
@@ -111,6 +112,8 @@ export class Tasks {
     };
     room.runner.submit({
       isAsync: isAsync(work),
+      // A player's id is positive, and so a negative number stands for a task.
+      id: ledger?.store.jobMonitor && [-1 - crc32(`${room.name}/${id}`), task.at],
       task: () => transactions.nest(advance) && call(),
       failed(error) {
         room.report(`the task ${task.name}`, error);

@@ -1,7 +1,7 @@
 import { type Cancel, type Clock, MAX_DELAY } from "../clock.ts";
 
 /** How many missed runs a repeating task makes up for. Beyond that, time is skipped. */
-const MAX_CATCH_UP = 5;
+export const MAX_CATCH_UP = 5;
 
 /** A room's timers, which all stop when it closes. */
 export class Timers {

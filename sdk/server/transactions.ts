@@ -1,11 +1,23 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { Outgoing } from "../link/outgoing.ts";
 import { UndoLog } from "../state/undo-log.ts";
-import { isThenable } from "./guard.ts";
+import type { Cause } from "./cause.ts";
+import { isThenable, refusePromise } from "./guard.ts";
 
 /** Takes a message once the transaction that has sent it stands. */
 export interface Recipient {
   receive(outgoing: Outgoing): void;
+}
+
+/** Data that no tracker watches. It logs how to restore all that it holds now. */
+export interface Untracked {
+  logUndo(): void;
+}
+
+/** An async function of the game, and the player's message that has started it, if any. */
+interface AsyncCall {
+  isPending: boolean;
+  readonly cause?: Cause | undefined;
 }
 
 /** A transaction has been undone because it needs named objects that are not here. It is to run again. */
@@ -31,9 +43,14 @@ export class Transactions {
   serial = 0;
   /** How many have stood, and how many were undone. */
   readonly counts = { committed: 0, failed: 0, retried: 0 };
+  /** The player's message that is being handled, outside any async function. */
+  cause: Cause | undefined;
   /** In pairs: a recipient and a message, or a function and nothing. */
   private readonly effects: (Recipient | Outgoing | (() => void) | undefined)[] = [];
-  private readonly asyncHook = new AsyncLocalStorage<{ isPending: boolean }>();
+  private readonly asyncHook = new AsyncLocalStorage<AsyncCall>();
+  private pendingCalls = 0;
+  /** The untracked data that the running transactions have reached. */
+  private readonly untracked: Untracked[] = [];
   private lastSerial = 0;
   /** The named objects that the running one has asked for. Undefined if it may use none. */
   private names: string[] | undefined;
@@ -45,11 +62,19 @@ export class Transactions {
     };
   }
 
+  /** The player's message that has led to the code which is running now, if any has. */
+  get currentCause(): Cause | undefined {
+    if (this.cause !== undefined || this.pendingCalls === 0) return this.cause;
+    const call = this.asyncHook.getStore();
+    return call?.isPending ? call.cause : undefined;
+  }
+
   /** Throws what the task throws, or a `Conflict`. Started from inside another, it still stands by itself. */
   run<T>(task: () => T, canRetry = true): T {
     const { undo, effects, serial, names, hasMissed } = this;
     const undoStart = undo.length;
     const effectStart = effects.length;
+    const untrackedStart = this.untracked.length;
     this.serial = ++this.lastSerial;
     this.names = canRetry ? NO_NAMES : undefined;
     this.hasMissed = false;
@@ -63,6 +88,7 @@ export class Transactions {
       if (effects.length > effectStart) perform(effects.splice(effectStart));
       return result;
     } finally {
+      if (this.untracked.length > untrackedStart) this.untracked.length = untrackedStart;
       this.serial = serial;
       this.names = names;
       this.hasMissed = hasMissed;
@@ -74,6 +100,8 @@ export class Transactions {
   nest<T>(task: () => T): T {
     if (this.serial === 0) return this.run(task, false);
     const [undoStart, effectStart] = [this.undo.length, this.effects.length];
+    // The part can change data that the transaction has already reached, and must be able to undo just that.
+    for (const data of this.untracked) data.logUndo();
     try {
       return task();
     } catch (error) {
@@ -85,10 +113,19 @@ export class Transactions {
 
   /** Runs an async function, which may then change nothing but through transactions of its own. */
   runAsync(task: () => unknown): Promise<unknown> {
-    const hook = { isPending: true };
-    return Promise.resolve(this.asyncHook.run(hook, task)).finally(() => {
-      hook.isPending = false;
+    const call = { isPending: true, cause: this.cause };
+    const running = Promise.resolve(this.asyncHook.run(call, task));
+    this.pendingCalls++;
+    return running.finally(() => {
+      call.isPending = false;
+      this.pendingCalls--;
     });
+  }
+
+  /** Lets the running transaction undo what it does to this data from now on. */
+  protect(data: Untracked): void {
+    this.untracked.push(data);
+    data.logUndo();
   }
 
   /** Runs code that does not belong to the async function that has caused it. */
@@ -157,7 +194,7 @@ export function synchronous<T>(what: string, task: () => T): () => T {
   if (isAsync(task)) throw refusal();
   return () => {
     const result = task();
-    if (isThenable(result)) throw refusal();
+    if (isThenable(result)) throw refusePromise(result, refusal());
     return result;
   };
 }

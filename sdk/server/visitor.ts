@@ -4,6 +4,7 @@ import type { Ending, Settling } from "../../protocol/session.ts";
 import type { WireError } from "../../protocol/wire-error.ts";
 import { type Cancel, MAX_DELAY } from "../clock.ts";
 import { Rate } from "../flow/rate.ts";
+import type { Source } from "../flow/sources.ts";
 import { Connection, type ConnectionEvents } from "../link/connection.ts";
 
 import type { Store } from "../store/store.ts";
@@ -21,6 +22,8 @@ import type { Admission, Arrival, Caller } from "./reception.ts";
 import { roomOfToken } from "./sessions.ts";
 
 const ARRIVED: Partial<Arrival> = {};
+/** These reach no handler, and so never wait for what the player has caused. */
+const NEVER_HELD = ["bye", "error", "resumeAck", "timeAsk"];
 
 /** One connection to a server: through the login, into a room, and out again. */
 export class Visitor implements ConnectionEvents, Caller {
@@ -44,8 +47,33 @@ export class Visitor implements ConnectionEvents, Caller {
     this.connection = connect(this);
   }
 
+  get source(): Source {
+    return this.connection.source;
+  }
+
+  get ownBytes(): number {
+    return this.connection.ownBytes + (this.playerLink?.ownBytes ?? 0);
+  }
+
+  get sharedBytes(): number {
+    return this.connection.sharedBytes + (this.playerLink?.sharedBytes ?? 0);
+  }
+
+  /** A player that holds mostly messages for a resume can do without those, and stays. */
+  giveWay(): void {
+    const link = this.playerLink;
+    if (link !== undefined && 2 * (link.journal?.bytes ?? 0) > this.ownBytes + this.sharedBytes) link.dropJournal();
+    else this.connection.giveWay();
+  }
+
+  evict(reason: string): boolean {
+    if (this.link === undefined) this.connection.evict("refused", reason);
+    return this.link === undefined;
+  }
+
   greeted(greeting: Greeting): void {
     const { options } = greeting;
+    this.host.reception.noteGreeting(this);
     if (options.has("gather")) {
       this.gather(options.get("token"));
       return;
@@ -97,8 +125,16 @@ export class Visitor implements ConnectionEvents, Caller {
   deliver(message: Message): void {
     const { player } = this;
     if (player === undefined) return;
-    this.charge(message);
-    player.handle(message);
+    const waitMs = player.link.floodWaitMs(message);
+    if (waitMs === 0 || NEVER_HELD.includes(message.name)) {
+      this.charge(message);
+      player.handle(message);
+      return;
+    }
+    this.connection.hold();
+    this.cancelPause = this.host.context.clock.after(Math.min(MAX_DELAY, waitMs), () =>
+      this.connection.releaseAfter(() => this.deliver(message)),
+    );
   }
 
   isResumable(): boolean {
@@ -107,6 +143,7 @@ export class Visitor implements ConnectionEvents, Caller {
 
   drained(): void {
     this.player?.link.wake();
+    this.link?.drained();
   }
 
   /** A pong, an error or a close follows the changes that earlier messages have made, and all that waits for a budget. */
@@ -206,6 +243,11 @@ export class Visitor implements ConnectionEvents, Caller {
     this.host.context.log({ level: "info", message: `${player.label} is back, from ${this.place}`, ...player.subject });
   }
 
+  /** Undefined once the player has gone away, or on to another connection. */
+  private get playerLink(): PlayerLink | undefined {
+    return this.player?.link.line === this.connection ? this.player.link : undefined;
+  }
+
   private get place(): string {
     return this.address ?? "a local socket";
   }
@@ -218,7 +260,7 @@ export class Visitor implements ConnectionEvents, Caller {
     const { host } = this;
     if (!isRoomName(admission.room)) return void this.refuse(ROOM_NAME_RULE);
     if (host.context.ledger !== undefined) return this.enterStored(admission, host.context.ledger.store);
-    const room = host.directory.open(admission.room);
+    const room = host.directory.open(admission.room, this.source);
     const seat = (): void => this.seat(room, admission, host.nextPlayerId());
     return room?.life.creating === undefined ? void seat() : room.life.creating.catch(() => {}).then(seat);
   }
@@ -233,7 +275,7 @@ export class Visitor implements ConnectionEvents, Caller {
   private async reach(name: string, admission: Admission | undefined): Promise<LiveRoom | undefined> {
     const { session } = this.connection;
     while (session.state !== "closed") {
-      const reached = await this.host.directory.keeper?.reach(name, admission === undefined);
+      const reached = await this.host.directory.keeper?.reach(name, admission === undefined, admission && this.source);
       if (reached === undefined || !("node" in reached)) return reached;
       if (await this.arrival.passOn?.(reached, admission)) session.abandon("it has been passed on to another node");
     }

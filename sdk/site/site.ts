@@ -6,10 +6,12 @@ import type { Service } from "../server/reception.ts";
 import type { FoundFile } from "./asset-folder.ts";
 import type { AssetSource } from "./asset-list.ts";
 import { assetTypeOf, isAssetPath } from "./media-types.ts";
+import { mayReadMetrics } from "./metrics-access.ts";
 import { ViewerFiles } from "./viewer-files.ts";
 
 /** No asset's path starts with a dot. */
 const OWN = "/.zstar/";
+const METRICS_ARE_LOCAL = "The metrics are only for this machine, unless the server is given --metrics-token.";
 
 /** What a listener offers over plain HTTP: the viewer, its number of players, and assets. */
 export class Site {
@@ -55,7 +57,10 @@ export class Site {
     if (path === "/health")
       return say(response, this.service.trouble === undefined ? 200 : 503, this.service.trouble ?? "ok");
     if (path === "/metrics" && this.service.metrics !== undefined) {
-      const text = await this.service.metrics();
+      const { token, read } = this.service.metrics;
+      if (!mayReadMetrics(request, token))
+        return say(response, 403, token === undefined ? METRICS_ARE_LOCAL : "The metrics need the right bearer token.");
+      const text = await read();
       return void response.setHeader("content-type", "text/plain; version=0.0.4; charset=utf-8").end(text);
     }
     if (path.startsWith(OWN) && (await this.sendOwn(request, response, path.slice(OWN.length)))) return;

@@ -46,7 +46,7 @@ export async function freePort() {
 }
 
 /** Resolves when the program has printed a line that matches, and rejects with its log if it ends first. */
-async function launch([file, ...args], pattern) {
+export async function launch([file, ...args], pattern) {
   const child = spawn(file, args, { stdio: ["ignore", "pipe", "pipe"] });
   const ended = once(child, "close");
   const handle = { child, log: "", stop: (signal) => child.kill(signal) && ended };
@@ -69,7 +69,9 @@ export function startBank(options, before = []) {
 
 export const redisServer = findProgram("redis-server");
 
-export async function startRedis(settings = ["--appendonly", "yes", "--appendfsync", "always"]) {
+export const DURABLE = ["--appendonly", "yes", "--appendfsync", "always"];
+
+export async function startRedis(settings = DURABLE) {
   const [port, folder] = [await freePort(), scratchFolder()];
   const run = () =>
     launch(
@@ -78,6 +80,8 @@ export async function startRedis(settings = ["--appendonly", "yes", "--appendfsy
     );
   const redis = {
     url: `redis://127.0.0.1:${port}`,
+    port,
+    folder,
     process: await run(),
     restart: async () => Object.assign(redis, { process: await run() }),
   };

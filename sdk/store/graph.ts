@@ -1,4 +1,6 @@
 // Plain data as JSON. Each container is a record of its own, so sharing and circles survive.
+import { types } from "node:util";
+import { deserialize, serialize } from "node:v8";
 import { createReader, createWriter } from "../../protocol/codec.ts";
 import type { Message } from "../../protocol/message.ts";
 import { faceOf, NODES } from "../state/node.ts";
@@ -9,7 +11,11 @@ export type Flat = [kind: Kind, shape: string, ...values: unknown[]];
 
 const MAKERS = { o: () => ({}), a: () => [], m: () => new Map(), s: () => new Set() };
 
-function kindOf(container: object): Kind | undefined {
+/** Gives a container the number of its record. */
+export type IdOf = (container: object) => number;
+
+/** Undefined for an instance of a class. */
+export function kindOf(container: object): Kind | undefined {
   const prototype = Object.getPrototypeOf(container);
   if (prototype === Object.prototype || prototype === null) return "o";
   return prototype === Array.prototype
@@ -21,9 +27,18 @@ function kindOf(container: object): Kind | undefined {
         : undefined;
 }
 
-/** What JSON lacks stands in an array: `[id]`, `[]` for undefined, `["n", bigint]` and `["d", number]`. */
-function encodeValue(value: unknown, idOf: (container: object) => number): unknown {
-  if (isContainer(value)) return [idOf(faceOf(value))];
+/** Dates and binary data. A state cannot hold them, but a player's data can. */
+export function isBuiltInValue(value: object): boolean {
+  return value instanceof Date || ArrayBuffer.isView(value) || types.isArrayBuffer(value);
+}
+
+/**
+ * What JSON lacks stands in an array: `[id]`, `[]` for undefined, `["n", bigint]`, `["d", number]`, and `["v", base64]` for
+ * a built-in value in V8's serialisation, which later versions of Node.js promise to read.
+ */
+export function encodeValue(value: unknown, idOf: IdOf): unknown {
+  if (isContainer(value))
+    return isBuiltInValue(value) ? ["v", serialize(value).toString("base64")] : [idOf(faceOf(value))];
   if (typeof value === "bigint") return ["n", `${value}`];
   if (typeof value === "function" || typeof value === "symbol")
     throw new TypeError(`a ${typeof value} cannot be stored`);
@@ -32,12 +47,7 @@ function encodeValue(value: unknown, idOf: (container: object) => number): unkno
   return value === undefined ? [] : value;
 }
 
-export function flatten(
-  kind: Kind,
-  shape: string,
-  entries: Iterable<readonly [unknown, unknown]>,
-  idOf: (container: object) => number,
-): Flat {
+export function flatten(kind: Kind, shape: string, entries: Iterable<readonly [unknown, unknown]>, idOf: IdOf): Flat {
   const flat: Flat = [kind, shape];
   for (const [key, value] of entries) {
     if (kind === "o" || kind === "m") flat.push(encodeValue(key, idOf));
@@ -60,13 +70,11 @@ export function unflatten(
   };
   const decode = (value: unknown): unknown => {
     if (!Array.isArray(value)) return value;
-    return value.length === 1
-      ? containerOf(value[0])
-      : value[0] === "n"
-        ? BigInt(value[1])
-        : value[0] === "d"
-          ? Number(value[1])
-          : undefined;
+    const [tag, text] = value;
+    if (value.length === 1) return containerOf(tag);
+    if (tag === "n") return BigInt(text);
+    if (tag === "d") return Number(text);
+    return tag === "v" ? deserialize(Buffer.from(text, "base64")) : undefined;
   };
   for (const id of roots) containerOf(id);
   // The map grows while it is read, so that depth costs no stack.
@@ -111,34 +119,6 @@ export function decodeWhole(text: string): unknown {
   const flats = JSON.parse(text) as Flat[];
   return unflatten([0], (id) => flats[id]).get(0)?.value;
 }
-
-/** A getter is the game's code, which must not run in a commit. */
-const hasGetter = (container: object): boolean =>
-  !NODES.has(container) &&
-  Object.values(Object.getOwnPropertyDescriptors(container)).some((field) => !("value" in field));
-
-function isPlain(value: unknown): boolean {
-  const found = new Set([value]);
-  for (const one of found) {
-    if (typeof one === "function" || typeof one === "symbol") return false;
-    if (!isContainer(one)) continue;
-    if (kindOf(faceOf(one)) === undefined || hasGetter(one)) return false;
-    for (const entry of storedEntries(one)) found.add(entry[0]).add(entry[1]);
-  }
-  return true;
-}
-
-/** As much of a player's data as is plain: a value, or those fields of an object that are plain throughout. */
-export function encodePlayerData(data: unknown): string {
-  if (isPlain(data)) return encodeWhole([data]);
-  if (!isContainer(data) || kindOf(faceOf(data)) !== "o") return encodeWhole([undefined]);
-  const fields = Object.entries(Object.getOwnPropertyDescriptors(data))
-    .filter(([, field]) => field.enumerable && "value" in field && isPlain(field.value))
-    .map(([key, { value }]) => [key, value]);
-  return encodeWhole([Object.fromEntries(fields)]);
-}
-
-export const decodePlayerData = (text: string): unknown => (decodeWhole(text) as unknown[])[0];
 
 const [writer, reader] = [
   createWriter("binary", { preamble: false }),

@@ -1,7 +1,11 @@
+import type { Source } from "../flow/sources.ts";
+import type { CompiledGame } from "../server/compile-game.ts";
 import type { ServerContext } from "../server/context.ts";
 import type { Directory } from "../server/directory.ts";
 import type { LiveRoom } from "../server/live-room.ts";
+import { BlankRooms } from "./blank-rooms.ts";
 import type { Ledger } from "./ledger.ts";
+import { RoomQuota } from "./room-quota.ts";
 import type { Elsewhere, Records } from "./store.ts";
 import { type Loaded, loadRoom, StoredRoom } from "./stored-room.ts";
 
@@ -16,6 +20,8 @@ export class Keeper {
   private readonly context: ServerContext;
   private readonly ledger: Ledger;
   private readonly directory: Directory;
+  private readonly quota: RoomQuota;
+  private readonly blankRooms = new Map<CompiledGame, BlankRooms>();
   private readonly loading = new Map<string, Promise<Reached>>();
   /** Those that have left this process in a commit that may not have reached the store. */
   private readonly leaving = new Map<string, Promise<void>>();
@@ -26,17 +32,18 @@ export class Keeper {
     this.context = context;
     this.ledger = ledger;
     this.directory = directory;
+    this.quota = new RoomQuota(context.clock, context.limits.storedRoomsPerHour);
   }
 
-  /** Rejects if the game cannot make or take the room. */
-  async reach(name: string, mustExist: boolean): Promise<Reached> {
+  /** `asker` is the client that wants it, if any. Rejects if the game cannot make or take the room. */
+  async reach(name: string, mustExist: boolean, asker?: Source): Promise<Reached> {
     for (let loading = this.loading.get(name); loading !== undefined; loading = this.loading.get(name)) {
       const reached = await loading;
       if (reached !== undefined && "node" in reached) return reached;
     }
     const known = this.directory.rooms.get(name);
     if (known !== undefined && !known.isClosed) return known;
-    const loading = this.load(name, mustExist).finally(
+    const loading = this.load(name, mustExist, asker).finally(
       () => this.loading.get(name) === loading && this.loading.delete(name),
     );
     this.loading.set(name, loading);
@@ -57,7 +64,7 @@ export class Keeper {
     this.leaving.clear();
   }
 
-  private async load(name: string, mustExist: boolean): Promise<Reached> {
+  private async load(name: string, mustExist: boolean, asker: Source | undefined): Promise<Reached> {
     const { epoch, directory } = this;
     await this.leaving.get(name);
     if (epoch !== this.epoch) return undefined;
@@ -67,25 +74,35 @@ export class Keeper {
     if (taken.size === 0 && mustExist) return undefined;
     let [room, stored, loaded]: [LiveRoom?, StoredRoom?, Loaded?] = [];
     try {
-      loaded = taken.size === 0 ? undefined : loadRoom(directory.contextOf(name).game, name, taken);
+      if (taken.size === 0 && asker !== undefined && !this.quota.allows(asker.key)) return undefined;
+      const context = directory.contextOf(name);
+      loaded = taken.size === 0 ? undefined : loadRoom(context, name, taken);
       const follow = (made: LiveRoom): StoredRoom => {
-        stored = new StoredRoom(made, this.ledger, loaded);
+        stored = new StoredRoom(made, this.ledger, this.blankRoomsOf(context.game), loaded);
+        if (loaded === undefined && asker !== undefined) stored.onLeftInStore = () => this.quota.charge(asker.key);
         return stored;
       };
-      room = directory.create(name, { origin: loaded, follow });
+      room = directory.create(name, asker, { origin: loaded, follow });
       await room?.life.creating;
     } finally {
       if (stored === undefined && epoch === this.epoch) this.giveBack(name, taken);
     }
     if (loaded?.closingFor !== undefined) room?.close(loaded.closingFor);
+    else if (room !== undefined && directory.hasExpired(room)) room.close();
     if (room === undefined || room.isClosed)
       // A stored room that has closed on loading leaves its name to a new one.
-      return stored && loaded && epoch === this.epoch ? this.load(name, mustExist) : undefined;
+      return stored && loaded && epoch === this.epoch ? this.load(name, mustExist, asker) : undefined;
     room.expectPlayers();
     return room;
   }
 
-  /** Untouched. */
+  private blankRoomsOf(game: CompiledGame): BlankRooms {
+    const blankRooms = this.blankRooms.get(game) ?? new BlankRooms(game);
+    this.blankRooms.set(game, blankRooms);
+    return blankRooms;
+  }
+
+  /** Releases a room without changing its stored records. */
   private giveBack(name: string, records: Records): void {
     const wakeAt = records.size === 0 ? undefined : this.context.clock.date() + AGAIN_MS;
     this.ledger.mark({ write: ({ rooms }) => rooms.set(name, { records: new Map(), release: { wakeAt } }) });

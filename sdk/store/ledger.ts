@@ -9,6 +9,13 @@ export interface Writer {
   write(batch: Batch): void;
 }
 
+/** Something that waits for the changes so far to be durable. */
+interface Waiter {
+  onDurable(): void;
+  /** The process has given its changes up, and cannot tell whether the store has them. */
+  onAbandoned?(): void;
+}
+
 const RETRY_MS = 250;
 /** After this long with one commit, the rooms stop, or what waits for it would pile up. */
 const STUCK_MS = 1000;
@@ -21,14 +28,16 @@ export class Ledger {
   readonly store: Store;
   /** True while the store fails, or is very slow. */
   isStuck = false;
+  /** Set when the server has stopped, after which nothing becomes durable. */
+  isClosed = false;
   /** Is told of each commit's milliseconds. */
   onCommit: ((milliseconds: number) => void) | undefined;
   private readonly clock: Clock;
   private readonly log: Log;
   private readonly writers = new Set<Writer>();
   /** They wait for the next batch, and for the one on its way. */
-  private next: (() => void)[] = [];
-  private flying: (() => void)[] | undefined;
+  private next: Waiter[] = [];
+  private flying: Waiter[] | undefined;
   private isDue = false;
   private cancelTimer: Cancel | undefined;
 
@@ -49,23 +58,41 @@ export class Ledger {
   }
 
   /** Calls back, in order, when all changes so far are durable. */
-  afterDurable(callback: () => void): void {
-    if (this.flying !== undefined && this.writers.size === 0 && this.next.length === 0) this.flying.push(callback);
+  afterDurable(onDurable: () => void, onAbandoned?: () => void): void {
+    const waiter = { onDurable, onAbandoned };
+    if (this.isClosed) onAbandoned?.();
+    else if (this.flying !== undefined && this.writers.size === 0 && this.next.length === 0) this.flying.push(waiter);
     else {
-      this.next.push(callback);
+      this.next.push(waiter);
       this.commitSoon();
     }
   }
 
-  durable(): Promise<void> {
-    return new Promise((resolve) => this.afterDurable(resolve));
+  /** Resolves to true when all changes so far are durable, and to false if they have been abandoned. */
+  durable(): Promise<boolean> {
+    return new Promise((resolve) =>
+      this.afterDurable(
+        () => resolve(true),
+        () => resolve(false),
+      ),
+    );
   }
 
-  /** Forgets all changes, and calls none of those who wait. */
+  /** Abandons all changes that are not known to be durable. */
   reset(): void {
+    const waiting = [...(this.flying ?? []), ...this.next];
     this.cancelTimer?.();
     this.writers.clear();
-    [this.next, this.flying, this.isStuck] = [[], undefined, false];
+    this.next = [];
+    this.flying = undefined;
+    this.isStuck = false;
+    for (const waiter of waiting) waiter.onAbandoned?.();
+  }
+
+  close(): Promise<void> {
+    this.isClosed = true;
+    this.reset();
+    return this.store.close();
   }
 
   private commitSoon(): void {
@@ -73,7 +100,7 @@ export class Ledger {
     this.isDue = true;
     this.clock.defer(() => {
       this.isDue = false;
-      void this.commit();
+      if (!this.isClosed) void this.commit();
     });
   }
 
@@ -81,7 +108,7 @@ export class Ledger {
     const { clock, store } = this;
     const { promise: written, resolve } = deferred<void>();
     const batch: Batch = { rooms: new Map(), named: new Map(), givenUp: [], broadcasts: [], written };
-    const waiting = [resolve, ...this.next];
+    const waiting: Waiter[] = [{ onDurable: resolve, onAbandoned: resolve }, ...this.next];
     const writers = [...this.writers];
     [this.flying, this.next] = [waiting, []];
     this.writers.clear();
@@ -94,7 +121,7 @@ export class Ledger {
     }
     if (this.flying !== waiting) return;
     // Those that come meanwhile are added to the end.
-    for (const callback of waiting) callback();
+    for (const waiter of waiting) waiter.onDurable();
     this.flying = undefined;
     if (this.writers.size + this.next.length > 0) this.commitSoon();
   }

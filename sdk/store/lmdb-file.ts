@@ -4,17 +4,21 @@ import { open, type RootDatabase } from "lmdb";
 
 export type Database = RootDatabase<Buffer, Buffer>;
 
+/** The files hold the players' resume tokens, so only their owner may read them. */
+export const FILE_MODE = 0o600;
+
 /** Without overlapping syncs, a commit is on the disk when it resolves. */
-export function openDatabase(path: string, readOnly: boolean): Database {
-  return open({
-    path,
-    readOnly,
-    noSubdir: false,
-    encoding: "binary",
-    keyEncoding: "binary",
-    overlappingSync: false,
-    eventTurnBatching: false,
-  });
+export const OPEN_OPTIONS = {
+  noSubdir: false,
+  encoding: "binary",
+  keyEncoding: "binary",
+  overlappingSync: false,
+  eventTurnBatching: false,
+  permissionsMode: FILE_MODE,
+} as const;
+
+export function openDatabase(path: string): Database {
+  return open({ ...OPEN_OPTIONS, path });
 }
 
 export function seal(key: Uint8Array, text: string): Buffer {

@@ -1,17 +1,16 @@
-import { execFile } from "node:child_process";
-import { mkdir, readdir, realpath, stat } from "node:fs/promises";
-import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
-import { promisify } from "node:util";
+import { access, chmod, constants, mkdir, realpath, rm, stat, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { explainFileFailure, messageOf } from "../printable.ts";
 import type { CompiledGame } from "../server/compile-game.ts";
-import { type Database, openDatabase, seal, unseal } from "./lmdb-file.ts";
+import { damaged, IN_USE, REMEDY, readInChildProcess, verifyRecords } from "./lmdb-check.ts";
+import { type Database, FILE_MODE, openDatabase, seal, unseal } from "./lmdb-file.ts";
 import type { Shelves } from "./local-store.ts";
 import type { Records } from "./store.ts";
 import { type Label, labelFor } from "./versions.ts";
 
 const LABEL = "label";
-const IN_USE = "another server is using it";
+/** This file exists while a new store is being made, so that one whose making was cut short is not taken for damaged. */
+const CREATING = "creating";
 
 /** LMDB's own locks are a process's, and so do not tell two servers in one process apart. */
 const OPEN_FOLDERS = new Set<string>();
@@ -23,7 +22,7 @@ export class LmdbShelves implements Shelves {
 
   private constructor(folder: string) {
     this.folder = folder;
-    this.database = openDatabase(folder, false);
+    this.database = openDatabase(folder);
   }
 
   /** Rejects, with the data as it was, if that is newer, damaged, another game's or in use. */
@@ -35,9 +34,10 @@ export class LmdbShelves implements Shelves {
       if (OPEN_FOLDERS.has(path)) throw new Error(IN_USE);
       OPEN_FOLDERS.add(path);
       folder = path;
-      await checkApart(folder);
+      await prepareFiles(folder);
       shelves = new LmdbShelves(folder);
       await shelves.claim(game);
+      await rm(join(folder, CREATING), { force: true });
       return shelves;
     } catch (error) {
       await shelves?.close();
@@ -83,31 +83,38 @@ export class LmdbShelves implements Shelves {
 
   /** Reading takes a place in LMDB's table of readers, which a process keeps until it ends, however it ends. */
   private async claim(game: CompiledGame): Promise<void> {
+    // A server in another container can have this process's id, so at first even that one counts.
+    if (this.readerIds().length > 0) throw new Error(IN_USE);
+    const isEmpty = this.database.getKeysCount({ limit: 1 }) === 0;
+    if (this.readerIds().some((id) => id !== process.pid)) throw new Error(IN_USE);
+    verifyRecords(this.database);
     const found = this.get(LABEL);
-    this.database.readerCheck();
-    const readers = Array.from(this.database.readerList().matchAll(/^\s*(\d+) /gm), ([, pid]) => Number(pid));
-    if (readers.some((pid) => pid !== process.pid)) throw new Error(IN_USE);
+    if (found === undefined && !isEmpty) throw damaged("it has no label");
     const label = JSON.stringify(labelFor(game, found === undefined ? undefined : (JSON.parse(found) as Label)));
     if (label !== found) await this.write(new Map([[LABEL, label]]));
   }
+
+  private readerIds(): number[] {
+    this.database.readerCheck();
+    return Array.from(this.database.readerList().matchAll(/^\s*(\d+) /gm), ([, id]) => Number(id));
+  }
 }
 
-/** LMDB maps its file into memory and trusts it, so a damaged one can crash whoever reads it. Another process goes first. */
-async function checkApart(folder: string): Promise<void> {
-  const files = await readdir(folder);
-  if (!files.includes("data.mdb") && !files.includes("lock.mdb")) return;
-  const remedy = "restore it from a backup, or move it away to start anew";
-  if (!files.includes("data.mdb") || (await stat(join(folder, "data.mdb"))).size === 0)
-    throw new Error(`its data.mdb is empty or missing; ${remedy}`);
-  const script = join(
-    dirname(createRequire(import.meta.url).resolve("zstar/package.json")),
-    "dist/sdk/store/lmdb-check.js",
+/** Makes a folder's files private, and rejects if they cannot be used. A folder with none is marked as a new store. */
+async function prepareFiles(folder: string): Promise<void> {
+  const names = ["data.mdb", "lock.mdb", CREATING];
+  const [data, lock, creating] = await Promise.all(
+    names.map((name) => stat(join(folder, name)).catch(() => undefined)),
   );
-  await promisify(execFile)(process.execPath, [script, folder], { env: { ...process.env, NODE_OPTIONS: "" } }).catch(
-    ({ stdout, signal, message }) => {
-      if (/^(Permission|Resource temporarily)/.test(stdout))
-        throw new Error(stdout.startsWith("P") ? "permission is denied" : IN_USE);
-      throw new Error(`it is damaged (${signal ? `reading it ends in ${signal}` : stdout || message}); ${remedy}`);
-    },
-  );
+  for (const [name, stats] of Object.entries({ "data.mdb": data, "lock.mdb": lock })) {
+    if (stats === undefined) continue;
+    await access(join(folder, name), constants.R_OK | constants.W_OK);
+    // Format 1 was written for all to read. The mode of a file that belongs to another user is that user's choice.
+    if (stats.uid === process.getuid?.() || process.getuid?.() === 0) await chmod(join(folder, name), FILE_MODE);
+  }
+  if (lock === undefined) await access(folder, constants.W_OK);
+  if (data?.size) await readInChildProcess(folder);
+  else if ((data ?? lock) !== undefined && creating === undefined)
+    throw new Error(`its data.mdb is empty or missing; ${REMEDY}`);
+  else await writeFile(join(folder, CREATING), "", { mode: FILE_MODE });
 }

@@ -72,13 +72,13 @@ test.skipIf(process.platform !== "linux")(
 describe("a store is refused, untouched, if it is", () => {
   const change = (edit) => (file) => writeFileSync(file, edit(readFileSync(file)));
   const relabel = async (_file, data) => {
-    const [database, key] = [openDatabase(data, false), Buffer.from("label")];
-    await database.put(key, seal(key, '{"format":2}'));
+    const [database, key] = [openDatabase(data), Buffer.from("label")];
+    await database.put(key, seal(key, '{"format":3}'));
     await database.close();
   };
 
   test.each([
-    ["of a later format", relabel, game, "it has format 2, and this zstar reads format 1"],
+    ["of a later format", relabel, game, "it has format 3, and this zstar reads formats up to 2"],
     ["of a later version", () => {}, { ...game, version: 0 }, "written by version 1 of g, and this is version 0"],
     ["older, with no migration", () => {}, { ...game, version: 2 }, "version 2 has no `migrate`"],
     ["another game's", () => {}, { ...game, name: "h" }, "it belongs to the game g"],

@@ -1,5 +1,5 @@
 import { type Cancel, type Clock, MAX_DELAY } from "../clock.ts";
-import type { Batch, Records, Store, StoreEvents } from "./store.ts";
+import { type Batch, type Changes, NAMED_HEAD, type Records, type Store, type StoreEvents } from "./store.ts";
 
 /** Texts by their keys, in one process. */
 export interface Shelves {
@@ -44,8 +44,9 @@ export class LocalStore implements Store {
     return this.shelves.under(`${ROOM}${name}\x01`);
   }
 
-  takeNamed(key: string): string | undefined {
-    return this.shelves.get(NAMED + key);
+  takeNamed(key: string): Records {
+    const head = this.shelves.get(NAMED + key);
+    return head === undefined ? new Map() : this.shelves.under(`${NAMED}${key}\x01`).set(NAMED_HEAD, head);
   }
 
   async nextPlayerId(): Promise<number> {
@@ -53,8 +54,12 @@ export class LocalStore implements Store {
   }
 
   async commit({ rooms, named }: Batch): Promise<void> {
-    const changes = new Map<string, string | undefined>([[LAST_PLAYER, `${this.lastPlayerId}`]]);
-    for (const [key, value] of named) changes.set(NAMED + key, value);
+    const changes: Changes = new Map([[LAST_PLAYER, `${this.lastPlayerId}`]]);
+    for (const [name, { records, isErased }] of named) {
+      const keyOf = (key: string): string => (key === NAMED_HEAD ? NAMED + name : `${NAMED}${name}\x01${key}`);
+      for (const key of isErased ? this.takeNamed(name).keys() : []) changes.set(keyOf(key), undefined);
+      for (const [key, value] of records) changes.set(keyOf(key), value);
+    }
     for (const [name, { records, isErased, release }] of rooms) {
       const prefix = `${ROOM}${name}\x01`;
       for (const key of isErased ? this.shelves.under(prefix).keys() : []) changes.set(prefix + key, undefined);

@@ -1,14 +1,23 @@
 /** The layout of all that is stored. A release that changes it raises this, and brings a migration. */
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 
-/** A room's records, by their keys. */
+/** The records of a room or of a named object, by their keys. */
 export type Records = Map<string, string>;
 
-export interface RoomWrite {
-  /** Undefined deletes one. */
-  readonly records: Map<string, string | undefined>;
+/** Changes to records, by their keys. Undefined deletes one. */
+export type Changes = Map<string, string | undefined>;
+
+/** The key of the record from which a named object's others are found. */
+export const NAMED_HEAD = "";
+
+/** What a commit does to the records of one room or named object. */
+export interface RecordsWrite {
+  readonly records: Changes;
   /** All its earlier records go first. */
   isErased?: boolean;
+}
+
+export interface RoomWrite extends RecordsWrite {
   /** It leaves this process, and is to be loaded again at this time since 1970, or else when a player comes. */
   release?: { readonly wakeAt: number | undefined };
 }
@@ -16,12 +25,11 @@ export interface RoomWrite {
 /** What one commit writes: all of it, or nothing. */
 export interface Batch {
   readonly rooms: Map<string, RoomWrite>;
-  /** Undefined deletes one. */
-  readonly named: Map<string, string | undefined>;
+  readonly named: Map<string, RecordsWrite>;
   /** The named objects that this process lets go of. */
   readonly givenUp: string[];
   broadcasts: [channel: string, message: string][];
-  /** Resolves when it is durable. */
+  /** Resolves when it is durable, or has been given up. */
   readonly written: Promise<void>;
 }
 
@@ -44,6 +52,16 @@ export interface StoreEvents {
   load(): number;
 }
 
+/** Names a job that a crash would make run again, in the same way on every node. The first number is not 0. */
+export type JobId = readonly [number, number];
+
+/** Is told which job runs, so that one which blocks its process is not run on one node after another. */
+export interface JobMonitor {
+  /** Throws if the job has blocked another node. */
+  begin(job: JobId): void;
+  end(): void;
+}
+
 /** Where rooms and named objects are kept. A process writes only those that it has taken. */
 export interface Store {
   /** Whether other nodes use it too. */
@@ -52,12 +70,16 @@ export interface Store {
   readonly isLeased: boolean;
   /** Where players can reach the nodes, as `host:port`. */
   readonly addresses?: readonly string[];
+  readonly jobMonitor?: JobMonitor;
   start(events: StoreEvents): void;
   /** It is given no more rooms. Tells whether there is another node to take those that it has. */
   retire?(): Promise<boolean>;
-  /** A new room has no records. With `mustExist`, it is then not taken. These three wait for a store that is away. */
+  /**
+   * A new room has no records. With `mustExist`, it is then not taken. These three wait for a store that is away,
+   * and reject if the lease is lost meanwhile.
+   */
   takeRoom(name: string, mustExist: boolean): Promise<Records | Elsewhere>;
-  takeNamed(key: string): string | undefined | Promise<string | undefined>;
+  takeNamed(key: string): Records | Promise<Records>;
   nextPlayerId(): Promise<number>;
   /** Rejects if it cannot tell that the batch is durable. It is then called again, with the same batch. */
   commit(batch: Batch): Promise<void>;

@@ -1,19 +1,54 @@
 import { NODES, type StateNode, type Watcher } from "../state/node.ts";
-import { entriesOf, isContainer } from "../state/path.ts";
 import type { FieldShape } from "../state/shape.ts";
-import { flatten, storedEntries } from "./graph.ts";
+import { applyDeltas, Delta } from "./deltas.ts";
+import { type Flat, flatten, storedEntries, unflatten } from "./graph.ts";
+import type { Changes, Records } from "./store.ts";
 
-export const keyOfNode = (id: number): string => `n${id}`;
+/** A container whose record is shorter than this is always written whole. */
+const LARGE_RECORD = 1024;
+/** What one more record costs a store beyond its text. */
+const RECORD_OVERHEAD = 48;
 
-/** What the store has of one container. */
-class Kept implements Watcher {
+/** A container's whole record is `n7`, and its deltas are `n7.1`, `n7.2` and so on. */
+const keyOf = (id: number, delta = 0): string => (delta === 0 ? `n${id}` : `n${id}.${delta}`);
+
+/** The containers of a room or a named object, as the store has given them. */
+export interface LoadedNodes {
+  readonly records: Records;
+  readonly containers: ReadonlyMap<number, { readonly value: object; readonly flat: Flat }>;
+}
+
+/** Makes all that the roots lead to. Throws if a record is missing. */
+export function loadNodes(records: Records, roots: readonly number[]): LoadedNodes {
+  const flatOf = (id: number): Flat | undefined => {
+    const whole = records.get(keyOf(id));
+    return whole === undefined ? undefined : applyDeltas(JSON.parse(whole), deltasOf(records, id));
+  };
+  return { records, containers: unflatten(roots, flatOf) };
+}
+
+function deltasOf(records: Records, id: number): string[] {
+  const deltas: string[] = [];
+  while (records.has(keyOf(id, deltas.length + 1))) deltas.push(records.get(keyOf(id, deltas.length + 1)) as string);
+  return deltas;
+}
+
+/** What the store has of one container, and what has changed since. */
+class StoredNode implements Watcher {
   readonly id: number;
   readonly node: StateNode;
-  record: string | undefined;
-  children: Kept[] = [];
-  private readonly onChange: (kept: Kept) => void;
+  /** The whole record for what the store has. Undefined once a delta has been added. */
+  text: string | undefined;
+  /** All that its records refer to. Until it is next written whole, that includes containers that it no longer has. */
+  children: StoredNode[] = [];
+  deltaCount = 0;
+  /** How many more bytes of deltas it can have before they outweigh its whole record. */
+  deltaAllowance = 0;
+  /** `whole` if it has to be written whole, and undefined if nothing has changed. */
+  pending: Delta | "whole" | undefined = "whole";
+  private readonly onChange: (stored: StoredNode) => void;
 
-  constructor(id: number, node: StateNode, onChange: (kept: Kept) => void) {
+  constructor(id: number, node: StateNode, onChange: (stored: StoredNode) => void) {
     this.id = id;
     this.node = node;
     this.onChange = onChange;
@@ -21,118 +56,140 @@ class Kept implements Watcher {
   }
 
   changed(key: unknown): void {
-    if (key === undefined || this.node.shape.of(key).isStored) this.onChange(this);
+    if (key === undefined) this.pending = "whole";
+    if (key === undefined || this.node.shape.of(key).isStored) this.openDelta()?.change(key);
   }
 
   moved(key: unknown): void {
-    this.changed(key);
+    if (this.node.shape.of(key).isStored) this.openDelta()?.move(key);
   }
 
-  spliced(): void {
+  spliced(index: number, removed: number, added: number): void {
+    const { node } = this;
+    this.openDelta()?.splice(
+      index,
+      removed,
+      Array.from({ length: added }, (_, at) => node.get(index + at)),
+    );
+  }
+
+  /** Reports a change, and returns where to note it unless the container will be written whole. */
+  private openDelta(): Delta | undefined {
     this.onChange(this);
+    this.pending ??= new Delta();
+    // An entry takes at least two bytes, so such a delta could not be written anyway.
+    if (this.pending !== "whole" && 2 * this.pending.size >= this.deltaAllowance) this.pending = "whole";
+    return this.pending === "whole" ? undefined : this.pending;
   }
 }
 
-/** Follows a room's containers, and writes a record for each that has changed. */
+/** Follows the containers of a room or a named object, and writes records for those that have changed. */
 export class StoredNodes {
   private readonly shapePaths: ReadonlyMap<FieldShape, string>;
-  private readonly all = new Map<StateNode, Kept>();
-  private readonly changed = new Set<Kept>();
-  private readonly roots = new Set<Kept>();
-  private readonly onChange: (kept: Kept) => void;
+  private readonly all = new Map<StateNode, StoredNode>();
+  private readonly changed = new Set<StoredNode>();
+  private readonly roots = new Set<StoredNode>();
+  private readonly onChange: (stored: StoredNode) => void;
   private lastId = 0;
   /** How many references have gone since the last search for what nothing refers to. */
   private losses = 0;
 
   constructor(shapePaths: ReadonlyMap<FieldShape, string>, onChange: () => void) {
     this.shapePaths = shapePaths;
-    this.onChange = (kept) => {
-      this.changed.add(kept);
+    this.onChange = (stored) => {
+      this.changed.add(stored);
       onChange();
     };
   }
 
-  /** For one that has been loaded. It is written again only if it differs. */
-  adopt(id: number, node: StateNode, record: string): void {
-    this.lastId = Math.max(this.lastId, id);
-    this.keep(node, id).record = record;
+  /** Follows the loaded containers that are in use, each of which is written again only if it differs. It deletes the rest. */
+  adopt({ records, containers }: LoadedNodes, changes: Changes): void {
+    for (const key of records.keys()) if (key.startsWith("n")) changes.set(key, undefined);
+    for (const [id, { value, flat }] of containers) {
+      const node = NODES.get(value);
+      if (node === undefined) continue;
+      const whole = records.get(keyOf(id)) as string;
+      const deltas = deltasOf(records, id);
+      const stored = this.follow(node, id);
+      stored.text = deltas.length === 0 ? whole : JSON.stringify(flat);
+      stored.deltaCount = deltas.length;
+      stored.deltaAllowance = deltas.reduce((left, { length }) => left - length - RECORD_OVERHEAD, allowanceOf(whole));
+      for (let delta = 0; delta <= deltas.length; delta++) changes.delete(keyOf(id, delta));
+      this.lastId = Math.max(this.lastId, id);
+    }
   }
 
   addRoot(node: StateNode): number {
-    const kept = this.keep(node);
-    this.roots.add(kept);
-    return kept.id;
+    const stored = this.follow(node);
+    this.roots.add(stored);
+    return stored.id;
   }
 
-  write(records: Map<string, string | undefined>): void {
+  write(changes: Changes): void {
     // The set grows while it is read, by the containers that are new.
-    for (const kept of this.changed) {
-      const { node, children: before } = kept;
-      const { shape } = node;
-      kept.children = [];
-      const idOf = (container: object): number =>
-        kept.children[kept.children.push(this.keep(NODES.get(container) as StateNode)) - 1]?.id as number;
-      const record = JSON.stringify(
-        flatten(node.kind, this.shapePaths.get(shape) ?? "", storedEntries(node.face), idOf),
-      );
-      if (record === kept.record) continue;
-      kept.record = record;
-      records.set(keyOfNode(kept.id), record);
-      this.losses += before.filter((child, at) => child !== kept.children[at]).length;
+    for (const stored of this.changed) {
+      const { pending } = stored;
+      stored.pending = undefined;
+      if (!(pending instanceof Delta && this.writeDelta(stored, pending, changes))) this.writeWhole(stored, changes);
     }
     this.changed.clear();
-    if (this.losses > 16 + this.all.size / 4) this.collect(records);
+    if (this.losses > 16 + this.all.size / 4) this.collect(changes);
   }
 
   /** Deletes what can no longer be reached. Until then it does no harm, since loading passes it by. */
-  collect(records: Map<string, string | undefined>): void {
+  collect(changes: Changes): void {
     const reached = new Set(this.roots);
     for (const { children } of reached) for (const child of children) reached.add(child);
-    for (const [node, kept] of this.all) {
-      if (reached.has(kept)) continue;
-      node.unwatch(kept);
+    for (const [node, stored] of this.all) {
+      if (reached.has(stored)) continue;
+      node.unwatch(stored);
       this.all.delete(node);
-      records.set(keyOfNode(kept.id), undefined);
+      for (let delta = 0; delta <= stored.deltaCount; delta++) changes.set(keyOf(stored.id, delta), undefined);
     }
     this.losses = 0;
   }
 
-  private keep(node: StateNode, id?: number): Kept {
-    let kept = this.all.get(node);
-    if (kept === undefined) {
-      kept = new Kept(id ?? ++this.lastId, node, this.onChange);
-      this.all.set(node, kept);
-      this.changed.add(kept);
+  /** False if the deltas would outweigh the whole record, which is then due. So all writes cost at most twice their changes. */
+  private writeDelta(stored: StoredNode, delta: Delta, changes: Changes): boolean {
+    const text = delta.encode(stored.node, (container) => this.addChild(stored, container));
+    const cost = text.length + RECORD_OVERHEAD;
+    if (cost > stored.deltaAllowance) return false;
+    stored.deltaAllowance -= cost;
+    stored.text = undefined;
+    changes.set(keyOf(stored.id, ++stored.deltaCount), text);
+    return true;
+  }
+
+  private writeWhole(stored: StoredNode, changes: Changes): void {
+    const { node, children: before } = stored;
+    stored.children = [];
+    const shape = this.shapePaths.get(node.shape) ?? "";
+    const flat = flatten(node.kind, shape, storedEntries(node.face), (container) => this.addChild(stored, container));
+    const text = JSON.stringify(flat);
+    this.losses += before.filter((child, at) => child !== stored.children[at]).length;
+    if (text === stored.text) return;
+    for (let delta = 1; delta <= stored.deltaCount; delta++) changes.set(keyOf(stored.id, delta), undefined);
+    changes.set(keyOf(stored.id), text);
+    stored.text = text;
+    stored.deltaCount = 0;
+    stored.deltaAllowance = allowanceOf(text);
+  }
+
+  private addChild(parent: StoredNode, container: object): number {
+    const child = this.follow(NODES.get(container) as StateNode);
+    parent.children.push(child);
+    return child.id;
+  }
+
+  private follow(node: StateNode, id?: number): StoredNode {
+    let stored = this.all.get(node);
+    if (stored === undefined) {
+      stored = new StoredNode(id ?? ++this.lastId, node, this.onChange);
+      this.all.set(node, stored);
+      this.changed.add(stored);
     }
-    return kept;
+    return stored;
   }
 }
 
-/** Names each declared container's shape by where it stands, such as `.seats.*`. */
-export function pathsOfShapes(root: FieldShape): Map<FieldShape, string> {
-  const paths = new Map([[root, "."]]);
-  for (const [shape, path] of paths) {
-    for (const [key, inner] of shape.element === undefined ? shape.fields : [["*", shape.element] as const])
-      if (!paths.has(inner) && (inner.element !== undefined || inner.fields.size > 0))
-        paths.set(inner, `${path === "." ? "" : path}.${key}`);
-  }
-  if (root.type === "any") paths.delete(root);
-  return paths;
-}
-
-const BLANKS: Readonly<Record<string, unknown>> = { i: 0, f: 0, d: 0, steps: 0, l: 0n, s: "" };
-
-/** Gives the fields that are not stored what a new state has at the same place, or else a blank. */
-export function fillUnstored(value: unknown, shape: FieldShape, fresh?: unknown): void {
-  if (!isContainer(value)) return;
-  const [own, other] = [value, isContainer(fresh) ? fresh : {}] as Record<string, unknown>[] as [
-    Record<string, unknown>,
-    Record<string, unknown>,
-  ];
-  for (const [key, inner] of shape.fields) {
-    if (inner.isStored) fillUnstored(own[key], inner, other[key]);
-    else if (Object.hasOwn(other, key) || !Object.hasOwn(own, key))
-      own[key] = Object.hasOwn(other, key) ? other[key] : BLANKS[inner.type];
-  }
-  if (shape.element !== undefined) for (const [, entry] of entriesOf(value)) fillUnstored(entry, shape.element);
-}
+const allowanceOf = (whole: string): number => (whole.length < LARGE_RECORD ? 0 : whole.length);

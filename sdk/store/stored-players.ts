@@ -1,8 +1,12 @@
-import type { SavedJournal } from "../link/journal.ts";
+import { type JournalCounts, type SavedMessages, UNSENT } from "../link/journal.ts";
 import type { Outgoing } from "../link/outgoing.ts";
+import type { Packer } from "../link/packer.ts";
+import type { DataSnapshot } from "../server/data-snapshot.ts";
 import type { LivePlayer } from "../server/live-player.ts";
-import { decodeMessage, decodePlayerData, encodeMessage, encodePlayerData } from "./graph.ts";
-import type { Records } from "./store.ts";
+import type { LinkObserver } from "../server/player-link.ts";
+import { decodePlayerData, encodePlayerData } from "./player-data.ts";
+import type { Changes, Records } from "./store.ts";
+import { type Cursors, MessageQueue, StoredMessages } from "./stored-messages.ts";
 
 export interface SavedChannel {
   readonly name: string;
@@ -10,101 +14,173 @@ export interface SavedChannel {
   readonly isEverywhere: boolean;
 }
 
-interface PlayerRecord {
+/** The record `p<id>`. The player's data is in `d<id>`, so that it is not written again with each message. */
+interface PlayerRecord extends Partial<Cursors> {
   readonly id: number;
   readonly name: string;
-  readonly data: string;
+  /** Only format 1 has the data here. */
+  readonly data?: string;
   readonly seat: number | undefined;
   readonly channels: SavedChannel[];
   /** Whether the game has been told that it is away. */
   readonly isAway: boolean;
   /** Without one, it leaves as soon as it is loaded. */
-  readonly session: (Omit<SavedJournal, "messages"> & { readonly token: string; readonly attempt: number }) | undefined;
+  readonly session: (JournalCounts & { readonly token: string; readonly attempt: number }) | undefined;
 }
 
 export interface SavedPlayer extends Omit<PlayerRecord, "data"> {
   readonly data: unknown;
-  readonly messages: SavedJournal["messages"];
+  readonly messages: SavedMessages;
 }
 
-/** What the store has of one player. Each message that it has not confirmed is a record, which is written once. */
-interface Kept {
-  record: string;
-  messages: Map<Outgoing, { readonly key: string; readonly count: number }>;
-  revision: number;
+/** A room's players as the store has given them. */
+export interface LoadedPlayers {
+  /** In the order in which they joined. */
+  readonly players: readonly SavedPlayer[];
+  readonly queues: ReadonlyMap<number, MessageQueue>;
+  readonly messages: StoredMessages;
 }
 
+export function loadPlayers(records: Records, packer: Packer): LoadedPlayers {
+  const found = [...records]
+    .filter(([key]) => key.startsWith("p"))
+    .map(([, text]) => JSON.parse(text) as PlayerRecord)
+    .sort((one, other) => one.id - other.id)
+    .map((record) => {
+      const queue = new MessageQueue();
+      queue.from = record.from ?? 0;
+      queue.unsentFrom = record.unsentFrom ?? 0;
+      return { record, queue, floor: record.session?.floor ?? UNSENT };
+    });
+  const messages = new StoredMessages();
+  const loaded = messages.load(records, new Map(found.map((player) => [player.record.id, player])), packer);
+  const players = found.map(({ record, queue }) => ({
+    ...record,
+    data: decodePlayerData(record.data ?? (records.get(`d${record.id}`) as string)),
+    messages: {
+      sent: queue.sent.all.map((message) => loaded.get(message) as Outgoing),
+      counts: queue.counts.all,
+      unsent: queue.unsent.all.map((message) => loaded.get(message) as Outgoing),
+    },
+  }));
+  return { players, queues: new Map(found.map(({ record, queue }) => [record.id, queue])), messages };
+}
+
+/** Keeps the store's copy of one player up to date. */
+class StoredPlayer implements LinkObserver {
+  private readonly player: LivePlayer;
+  private readonly queue: MessageQueue;
+  private readonly messages: StoredMessages;
+  private readonly onChange: () => void;
+  private isChanged = true;
+  /** The two records as the store has them, and the snapshot from which the second was made. */
+  private record: string | undefined;
+  private data: string | undefined;
+  private snapshot: DataSnapshot | undefined;
+
+  constructor(player: LivePlayer, queue: MessageQueue, messages: StoredMessages, onChange: () => void) {
+    this.player = player;
+    this.queue = queue;
+    this.messages = messages;
+    this.onChange = onChange;
+  }
+
+  changed(isUrgent: boolean): void {
+    this.isChanged = true;
+    if (isUrgent) this.onChange();
+  }
+
+  added(outgoing: Outgoing, count: number): void {
+    this.messages.add(this.queue, this.player.id, outgoing, count);
+    this.onChange();
+  }
+
+  dequeued(): void {
+    this.messages.dropUnsent(this.queue);
+    this.changed(true);
+  }
+
+  cleared(): void {
+    this.messages.clear(this.queue);
+    this.changed(true);
+  }
+
+  write(changes: Changes): void {
+    const { player, queue } = this;
+    // The game can change the data through a reference that it has kept, so only a comparison finds every change.
+    const snapshot = player.ownData.snapshot();
+    if (snapshot !== this.snapshot || snapshot.hasTrackedParts) {
+      const data = encodePlayerData(snapshot.value);
+      if (data !== this.data) changes.set(`d${player.id}`, data);
+      this.data = data;
+      this.snapshot = snapshot;
+    }
+    if (!this.isChanged) return;
+    this.isChanged = false;
+    const record = recordOf(player, queue);
+    const text = JSON.stringify(record);
+    if (text !== this.record) changes.set(`p${player.id}`, text);
+    this.record = text;
+    this.messages.confirm(queue, record.session?.floor ?? UNSENT);
+  }
+
+  erase(changes: Changes): void {
+    const { id, link } = this.player;
+    link.observer = undefined;
+    this.messages.clear(this.queue);
+    changes.set(`p${id}`, undefined).set(`d${id}`, undefined);
+  }
+}
+
+/** Keeps the store's copy of one room's players up to date. */
 export class StoredPlayers {
-  private readonly all = new Map<LivePlayer, Kept>();
-  private lastMessage = 0;
+  private readonly all = new Map<LivePlayer, StoredPlayer>();
+  private readonly messages: StoredMessages;
+  private readonly onChange: () => void;
 
-  write(players: ReadonlySet<LivePlayer>, records: Map<string, string | undefined>): void {
-    for (const [player, { messages }] of this.all) {
-      if (players.has(player)) continue;
-      this.all.delete(player);
-      for (const key of [`p${player.id}`, ...Array.from(messages.values(), (kept) => kept.key)])
-        records.set(key, undefined);
-    }
-    for (const player of players) {
-      const kept = this.all.get(player) ?? { record: "", messages: new Map(), revision: -1 };
-      this.all.set(player, kept);
-      const record = JSON.stringify(recordOf(player));
-      if (record !== kept.record) records.set(`p${player.id}`, record);
-      kept.record = record;
-      if (kept.revision !== player.link.revision) this.writeMessages(player, kept, records);
+  /** `present` are the players of a room that has been loaded. */
+  constructor(present: Iterable<LivePlayer>, loaded: LoadedPlayers | undefined, onChange: () => void) {
+    this.messages = loaded?.messages ?? new StoredMessages();
+    this.onChange = onChange;
+    for (const player of present) {
+      const stored = this.follow(player, loaded?.queues.get(player.id));
+      // The room's `onCreate` has run by now, and can have sent more.
+      for (const outgoing of player.link.addedSinceLoading()) stored.added(outgoing, UNSENT);
     }
   }
 
-  private writeMessages({ id, link }: LivePlayer, kept: Kept, records: Map<string, string | undefined>): void {
-    const earlier = kept.messages;
-    [kept.messages, kept.revision] = [new Map(), link.revision];
-    for (const [count, outgoing] of link.unconfirmed()) {
-      const before = earlier.get(outgoing);
-      const key = before?.key ?? `m${id}.${++this.lastMessage}`;
-      if (before?.count !== count) records.set(key, `${count} ${encodeMessage(outgoing.message)}`);
-      earlier.delete(outgoing);
-      kept.messages.set(outgoing, { key, count });
+  /** Comes before anything is sent to the player. */
+  follow(player: LivePlayer, queue = new MessageQueue()): LinkObserver {
+    const stored = new StoredPlayer(player, queue, this.messages, this.onChange);
+    this.all.set(player, stored);
+    player.link.observer = stored;
+    return stored;
+  }
+
+  /** The store keeps the `members`, whose `onJoin` has run and whose `onLeave` has not. `present` are all in the room. */
+  write(members: ReadonlySet<LivePlayer>, present: ReadonlySet<LivePlayer>, changes: Changes): void {
+    for (const [player, stored] of this.all) {
+      if (members.has(player)) stored.write(changes);
+      else if (!present.has(player) && !player.isJoining) {
+        stored.erase(changes);
+        this.all.delete(player);
+      }
     }
-    for (const { key } of earlier.values()) records.set(key, undefined);
+    this.messages.write(changes);
   }
 }
 
-function recordOf({ id, name, data, seat, channels, isToldAway, token, link }: LivePlayer): PlayerRecord {
+function recordOf(player: LivePlayer, { from, unsentFrom }: Cursors): PlayerRecord {
+  const { id, name, seat, token, link } = player;
   const { journal, lastAttempt: attempt } = link;
   return {
     id,
     name,
-    data: encodePlayerData(data),
     seat,
-    channels: Array.from(channels, (channel) => ({
-      name: channel.name,
-      id: channel.id,
-      isEverywhere: channel.isEverywhere,
-    })),
-    isAway: isToldAway,
+    channels: Array.from(player.channels, ({ name, id, isEverywhere }) => ({ name, id, isEverywhere })),
+    isAway: player.isToldAway,
     session: journal === undefined || token === undefined ? undefined : { ...journal.counts, token, attempt },
+    from,
+    unsentFrom,
   };
-}
-
-/** In the order in which they joined. */
-export function readPlayers(records: Records): SavedPlayer[] {
-  const messages = new Map<number, [number, number, string][]>();
-  for (const [key, record] of records) {
-    const [, id, serial] = /^m(\d+)\.(\d+)$/.exec(key)?.map(Number) ?? [];
-    const [count, frame = ""] = id === undefined ? [] : record.split(" ");
-    if (id !== undefined)
-      (messages.get(id) ?? messages.set(id, []).get(id))?.push([serial as number, Number(count), frame]);
-  }
-  const players = [...records]
-    .filter(([key]) => key.startsWith("p"))
-    .map(([, record]) => JSON.parse(record) as PlayerRecord);
-  return players
-    .sort((one, other) => one.id - other.id)
-    .map((player) => ({
-      ...player,
-      data: decodePlayerData(player.data),
-      messages: (messages.get(player.id) ?? [])
-        .sort(([one], [other]) => one - other)
-        .map(([, count, frame]) => [count, decodeMessage(frame)]),
-    }));
 }

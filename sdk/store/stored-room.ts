@@ -1,18 +1,22 @@
-import type { CompiledGame } from "../server/compile-game.ts";
+import type { ServerContext } from "../server/context.ts";
+import { notAsync } from "../server/guard.ts";
 import type { RoomOrigin } from "../server/lifetime.ts";
+import type { LivePlayer } from "../server/live-player.ts";
 import type { LiveRoom } from "../server/live-room.ts";
-import { NODES } from "../state/node.ts";
 import type { FieldShape } from "../state/shape.ts";
-import { type Flat, unflatten } from "./graph.ts";
+import type { BlankRooms } from "./blank-rooms.ts";
 import type { Ledger, Writer } from "./ledger.ts";
 import type { Batch, Records, RoomWrite } from "./store.ts";
-import { fillUnstored, keyOfNode, pathsOfShapes, StoredNodes } from "./stored-nodes.ts";
-import { readPlayers, StoredPlayers } from "./stored-players.ts";
+import { type LoadedNodes, loadNodes, StoredNodes } from "./stored-nodes.ts";
+import { type LoadedPlayers, loadPlayers, StoredPlayers } from "./stored-players.ts";
+import { fillUnstored, pathsOfShapes } from "./stored-shapes.ts";
 import { upToDate } from "./versions.ts";
 
 const HEAD = "room";
 /** Holds the reason, from `room.close()` until `onClose` has run. */
 const CLOSING = "closing";
+/** Holds the time since 1970 at which the room's last player left, while it has none. */
+const EMPTY_SINCE = "empty";
 
 /** The record from which a room's others are found. */
 interface Head {
@@ -22,21 +26,15 @@ interface Head {
 }
 
 /** A room as the store has given it. */
-export interface Loaded extends RoomOrigin {
-  readonly records: Records;
+export interface Loaded extends RoomOrigin, LoadedNodes, LoadedPlayers {
   readonly closingFor: string | undefined;
-  readonly containers: ReadonlyMap<number, { readonly value: object }>;
 }
 
 /** Throws if the game cannot take it. */
-export function loadRoom(game: CompiledGame, name: string, records: Records): Loaded {
+export function loadRoom({ game, packer }: ServerContext, name: string, records: Records): Loaded {
   const head = JSON.parse(records.get(HEAD) ?? "") as Head;
-  const roots = [head.tasks, ...(head.state === undefined ? [] : [head.state])];
-  const containers = unflatten(
-    roots,
-    (id) => (JSON.parse(records.get(keyOfNode(id)) ?? "null") as Flat | undefined) ?? undefined,
-  );
-  const fresh = game.hooks.state?.(name);
+  const { containers } = loadNodes(records, head.state === undefined ? [head.tasks] : [head.tasks, head.state]);
+  const fresh = notAsync("state", game.hooks.state?.(name));
   const stored = containers.get(head.state as number)?.value;
   const state = stored === undefined || !game.shape.isStored ? fresh : upToDate(game, head.version, stored);
   // A container keeps its shape wherever it has been put, so that what was hidden stays hidden.
@@ -55,36 +53,40 @@ export function loadRoom(game: CompiledGame, name: string, records: Records): Lo
     state,
     shapes,
     tasks: containers.get(head.tasks)?.value,
-    players: readPlayers(records),
+    emptySince: records.has(EMPTY_SINCE) ? Number(records.get(EMPTY_SINCE)) : undefined,
+    ...loadPlayers(records, packer),
   };
 }
 
 /** Keeps the store's copy of one room up to date. */
 export class StoredRoom implements Writer {
+  /** Is told when the room leaves this process and stays in the store. */
+  onLeftInStore: (() => void) | undefined;
   private readonly room: LiveRoom;
   private readonly ledger: Ledger;
   private readonly nodes: StoredNodes;
-  private readonly players = new StoredPlayers();
+  private readonly players: StoredPlayers;
+  private readonly blankRooms: BlankRooms;
   /** For the next batch. */
   private pending: RoomWrite = { records: new Map() };
+  private storedEmptySince: number | undefined;
   private hasEnded = false;
 
-  constructor(room: LiveRoom, ledger: Ledger, loaded: Loaded | undefined) {
+  constructor(room: LiveRoom, ledger: Ledger, blankRooms: BlankRooms, loaded: Loaded | undefined) {
     const { shape, version } = room.context.game;
     const { records } = this.pending;
     this.room = room;
     this.ledger = ledger;
+    this.blankRooms = blankRooms;
+    this.storedEmptySince = loaded?.emptySince;
     this.nodes = new StoredNodes(pathsOfShapes(shape), this.touch);
-    // Whatever is still in use is written over these.
-    for (const key of loaded?.records.keys() ?? []) if (key !== CLOSING) records.set(key, undefined);
-    for (const [id, { value }] of loaded?.containers ?? []) {
-      const node = NODES.get(value);
-      if (node === undefined) continue;
-      records.delete(keyOfNode(id));
-      this.nodes.adopt(id, node, loaded?.records.get(keyOfNode(id)) as string);
-    }
+    this.players = new StoredPlayers(room.members, loaded, this.touch);
+    if (loaded === undefined) blankRooms.noteStart(room.state);
+    else this.nodes.adopt(loaded, records);
     const state = room.root !== undefined && shape.isStored ? this.nodes.addRoot(room.root) : undefined;
     records.set(HEAD, JSON.stringify({ version, state, tasks: this.nodes.addRoot(room.tasks.node) } satisfies Head));
+    // Each container is compared with its record now, so that its next change can be a delta.
+    this.nodes.write(records);
     this.touch();
   }
 
@@ -92,12 +94,30 @@ export class StoredRoom implements Writer {
     if (!this.hasEnded) this.ledger.mark(this);
   };
 
-  /** The room leaves this process as it is now. */
-  release(wakeAt: number | undefined): void {
+  /** Comes before anything is sent to a player who joins. */
+  follow(player: LivePlayer): void {
+    this.players.follow(player);
+  }
+
+  /** The room leaves this process as it is now. If nothing has happened in it, it leaves the store too. */
+  release(): void {
+    const { name, state, members, tasks, life } = this.room;
     if (this.hasEnded) return;
+    const taskAt = tasks.nextAt;
+    if (
+      members.size === 0 &&
+      taskAt === undefined &&
+      this.room.match === undefined &&
+      this.blankRooms.isBlank(name, state)
+    ) {
+      this.erase();
+      return;
+    }
+    this.onLeftInStore?.();
     this.gather();
     this.nodes.collect(this.pending.records);
-    this.end({ ...this.pending, release: { wakeAt } });
+    const wakeAt = members.size > 0 ? 0 : Math.min(taskAt ?? Number.POSITIVE_INFINITY, life.expiresAt);
+    this.end({ ...this.pending, release: { wakeAt: Number.isFinite(wakeAt) ? wakeAt : undefined } });
   }
 
   markClosing(reason: string): void {
@@ -121,8 +141,12 @@ export class StoredRoom implements Writer {
   }
 
   private gather(): void {
-    this.nodes.write(this.pending.records);
-    this.players.write(this.room.members, this.pending.records);
+    const { members, players, life } = this.room;
+    const { records } = this.pending;
+    this.nodes.write(records);
+    this.players.write(members, players, records);
+    if (life.emptySince !== this.storedEmptySince) records.set(EMPTY_SINCE, life.emptySince?.toString());
+    this.storedEmptySince = life.emptySince;
   }
 
   private end(last: RoomWrite): void {

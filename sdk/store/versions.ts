@@ -1,4 +1,5 @@
 import type { CompiledGame } from "../server/compile-game.ts";
+import { notAsync } from "../server/guard.ts";
 import { FORMAT_VERSION } from "./store.ts";
 
 /** What a store says of itself. */
@@ -13,9 +14,9 @@ export interface Label {
 export function labelFor(game: CompiledGame, found: Label | undefined): Label {
   const all = [game, ...game.games.values()];
   const { name } = game.hooks;
-  if (found !== undefined && found.format !== FORMAT_VERSION)
+  if (found !== undefined && !(found.format <= FORMAT_VERSION))
     throw new Error(
-      `it has format ${found.format}, and this zstar reads format ${FORMAT_VERSION}; use the release that wrote it, or a later one`,
+      `it has format ${found.format}, and this zstar reads formats up to ${FORMAT_VERSION}; use the release that wrote it, or a later one`,
     );
   if (found !== undefined && found.game !== name)
     throw new Error(`it belongs to the game ${found.game}, not to ${name}`);
@@ -34,7 +35,7 @@ export function labelFor(game: CompiledGame, found: Label | undefined): Label {
 /** A room's state or a named object, as this version of the game has it. */
 export function upToDate(game: CompiledGame, stored: number, value: unknown, named?: string): unknown {
   checkVersion(game, stored);
-  return stored === game.version ? value : (game.hooks.migrate?.(value, stored, named) ?? value);
+  return stored === game.version ? value : (notAsync("migrate", game.hooks.migrate?.(value, stored, named)) ?? value);
 }
 
 function checkVersion({ hooks, version }: CompiledGame, stored: number): void {

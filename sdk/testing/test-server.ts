@@ -2,7 +2,7 @@ import type { Message } from "../../protocol/message.ts";
 import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { Client, JoinOptions } from "../client/client.ts";
 import { JOIN_OPTIONS, openClient } from "../client/connect.ts";
-import type { ServerLimits } from "../limits.ts";
+import { SERVER_LIMITS, type ServerLimits } from "../limits.ts";
 import type { ClientEventName, NoMessages, ValuesOf } from "../messages.ts";
 import { watchMemory } from "../operations/memory.ts";
 import { checkOptions } from "../options.ts";
@@ -86,7 +86,9 @@ export function createTestServer<State, Messages extends Declarations, Data>(
   const shelves = options.durable ? new MemoryShelves() : undefined;
   const startHost = (definition: unknown): GameHost => {
     const started = new GameHost(definition, clock, log, {
-      ...options,
+      // A test's clock stands still while its clients send, so a rate would hold them for ever.
+      defaultLimits: { ...SERVER_LIMITS, broadcastBytesPerSecond: Number.POSITIVE_INFINITY },
+      limits: options.limits,
       store: shelves && new LocalStore(shelves, clock),
     });
     if (options.limits?.lowMemoryMiB !== undefined) watchMemory(started);
@@ -98,9 +100,7 @@ export function createTestServer<State, Messages extends Declarations, Data>(
   // Clients keep their way to it through a restart.
   const reception: Door = {
     context: host.context,
-    get isFull() {
-      return host.reception.isFull;
-    },
+    makePlaceFor: (address) => host.reception.makePlaceFor(address),
     accept: (carrier, arrival) => host.reception.accept(carrier, arrival),
   };
   const networks = new Map<Network, () => TestLink>();

@@ -1,0 +1,62 @@
+import type { Clock } from "../clock.ts";
+import type { Recipient } from "../flow/debt.ts";
+import type { FloodControl } from "../flow/flood-control.ts";
+import type { Source } from "../flow/sources.ts";
+import type { Outgoing } from "../link/outgoing.ts";
+
+/** What a waiting message costs beyond its bytes. */
+const OVERHEAD = 32;
+
+/** The link of a player who sends. */
+export interface Sender {
+  readonly floodControl: FloodControl;
+  readonly source: Source;
+}
+
+/** The link of a player who is sent something. It keeps the bytes that it has had from the last cause. */
+export interface Destination extends Recipient {
+  causeSerial: number;
+  causedBytes: number;
+  sizeOf(outgoing: Outgoing): number;
+}
+
+let lastSerial = 0;
+
+/** One message of a player. It charges that player for what the game sends to others while it handles the message. */
+export class Cause {
+  private readonly sender: Sender;
+  private readonly clock: Clock;
+  /** 0 until something has been sent to another player. */
+  private serial = 0;
+  /** The most that any one player has got so far, and the same among those who are congested. */
+  private mostBytes = 0;
+  private mostCongestedBytes = 0;
+
+  constructor(sender: Sender, clock: Clock) {
+    this.sender = sender;
+    this.clock = clock;
+  }
+
+  charge(destination: Destination, outgoing: Outgoing): void {
+    if ((destination as unknown) === this.sender) return;
+    const { floodControl, source } = this.sender;
+    if (this.serial === 0) {
+      this.serial = ++lastSerial;
+      floodControl.chargeMessage(this.clock.now());
+    }
+    // Only the newest message of each key waits for a slow reader, so keyed messages cannot pile up.
+    if (outgoing.keyed !== undefined) return;
+    const earlier = destination.causeSerial === this.serial ? destination.causedBytes : 0;
+    const bytes = earlier + destination.sizeOf(outgoing) + OVERHEAD;
+    destination.causeSerial = this.serial;
+    destination.causedBytes = bytes;
+    if (bytes > this.mostBytes) {
+      floodControl.charge(bytes - this.mostBytes, this.clock.now());
+      this.mostBytes = bytes;
+    }
+    if (bytes > this.mostCongestedBytes && destination.isCongested) {
+      floodControl.chargeCongestion(bytes - this.mostCongestedBytes, destination, source, this.clock.now());
+      this.mostCongestedBytes = bytes;
+    }
+  }
+}

@@ -1,0 +1,63 @@
+// Chooses the room that makes way when a server can hold no more.
+import type { Source } from "../flow/sources.ts";
+import type { LiveRoom } from "./live-room.ts";
+
+/** What it costs to give a room up, from least to most. */
+const FREE = 0;
+/** It is empty, but no store has its state. */
+const STATE = 1;
+/** All its players are away. */
+const SESSIONS = 2;
+/** It has players who are connected, or work that would be cut off. */
+const GAME = 3;
+
+interface Candidate {
+  readonly room: LiveRoom;
+  readonly cost: number;
+  /** How many rooms the lightest address in it has. */
+  readonly weight: number;
+}
+
+/**
+ * `rooms` are those that may go, the longest empty first. `asker` wants a new one, and is undefined for the server itself.
+ *
+ * A room goes only if all addresses in it have at least as many rooms as the asker, unless losing it costs nothing. A game
+ * that is under way goes last, and only for an asker that has less than half as many.
+ */
+export function chooseRoomToEvict(rooms: Iterable<LiveRoom>, asker: Source | undefined): LiveRoom | undefined {
+  const holders = new Map(Array.from(rooms, (room) => [room, holdersOf(room)]));
+  const counts = new Map<string, number>();
+  for (const keys of holders.values()) for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1);
+  const askerWeight = asker === undefined ? 0 : (counts.get(asker.key) ?? 0);
+  let best: Candidate | undefined;
+  for (const [room, keys] of holders) {
+    // Players wait for the room's making and for its queued transactions, so neither is cut off.
+    if (room.life.creating !== undefined || room.runner.waiting > 0) continue;
+    let weight = Number.POSITIVE_INFINITY;
+    for (const key of keys) weight = Math.min(weight, counts.get(key) as number);
+    const candidate = { room, cost: costOf(room), weight };
+    const leastWeight = candidate.cost === GAME ? 2 * (askerWeight + 1) : candidate.cost === FREE ? 0 : askerWeight;
+    const isAllowed = weight >= leastWeight && (asker !== undefined || candidate.cost <= STATE);
+    if (isAllowed && (best === undefined || isBetter(candidate, best))) best = candidate;
+  }
+  return best?.room;
+}
+
+function holdersOf({ players, source }: LiveRoom): Set<string> {
+  const keys = new Set<string>();
+  for (const { link } of players) keys.add(link.source.key);
+  return keys.size === 0 ? keys.add(source.key) : keys;
+}
+
+function costOf(room: LiveRoom): number {
+  const isKept = room.stored !== undefined && room.match === undefined;
+  if (room.hasConnectedPlayers) return GAME;
+  if (room.players.size > 0) return SESSIONS;
+  if (room.runner.isAwaiting || (!isKept && room.tasks.nextAt !== undefined)) return GAME;
+  return isKept ? FREE : STATE;
+}
+
+function isBetter(one: Candidate, other: Candidate): boolean {
+  if ((one.cost === GAME) !== (other.cost === GAME)) return other.cost === GAME;
+  return one.weight === other.weight ? one.cost < other.cost : one.weight > other.weight;
+}
