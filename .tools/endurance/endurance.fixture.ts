@@ -11,7 +11,7 @@ export const mebibytes = (bytes) => `${(bytes / 2 ** 20).toFixed(1)} MiB`;
 
 /** Runs one of this folder's programs for the rest of the test. The result calls its commands, one at a time. */
 export async function spawn(file) {
-  const child = fork(new URL(file, import.meta.url), { execArgv: ["--expose-gc"] });
+  const child = fork(new URL(file, import.meta.url), { execArgv: ["--expose-gc", "--max-old-space-size=512"] });
   onTestFinished(() => void child.kill("SIGKILL"));
   const died = once(child, "exit").then(([status]) => Promise.reject(new Error(`${file} has ended with ${status}`)));
   died.catch(() => {});

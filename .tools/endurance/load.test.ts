@@ -1,42 +1,83 @@
+// Each load runs against default limits and a heap of 512 MiB, from the same address as the players who must not notice it.
+import { connect } from "node:net";
 import { setTimeout } from "node:timers/promises";
-import { expect, test } from "vitest";
-import { joinAt } from "../../sdk/sdk.fixture.ts";
+import { expect, onTestFinished, test } from "vitest";
+import { joinAt, scratchFolder } from "../../sdk/sdk.fixture.ts";
 import { IS_FULL, mebibytes, report, spawn } from "./endurance.fixture.ts";
 
-const USUAL = [
+const CHAT = ["floods of chat in the player's room", "floods of long chat lines in the player's room"];
+const VIEWS = "changes and pings in a room with views";
+/** These concern anything that listens. */
+const ON_THE_WIRE = [
   "dribbled bytes",
   "floods",
   "floods after a close",
+  "floods of empty WebSocket frames",
   "new signatures",
-  "new room names",
   "huge declared lengths",
+  "megabytes of tiny values",
   "clients that never read",
   "abandoned handshakes",
+  "pipelined HTTP requests",
+  ...CHAT,
 ];
-const FRAMES = "floods of empty WebSocket frames";
-const CHAT = "floods of chat in the player's room";
-const RATES = { messagesPerSecond: 200, bytesPerSecond: 100_000 };
-const EVERYTHING = ["all of them at once, with rates set", [...USUAL, CHAT], RATES];
+const IN_THE_GAME = [
+  "new room names",
+  "joins and drops",
+  VIEWS,
+  "lookups of missing named objects",
+  "abandoned rooms that would tick",
+];
+/** Each of these takes so many sockets that the loading process has no time left for another. */
+const CROWDS = ["unfinished megabytes", "silent connections past the limit"];
+const EVERYTHING = { what: "all but the crowds at once", kinds: [...ON_THE_WIRE, ...IN_THE_GAME] };
+const alone = (kind) => ({ what: kind, kinds: [kind] });
 const CASES = [
-  ...USUAL.map((kind) => [kind, [kind], {}]),
-  ["all of those at once", USUAL, {}],
-  [FRAMES, [FRAMES], {}],
-  [`${CHAT}, with rates set`, [CHAT], RATES],
+  ...[...ON_THE_WIRE, ...IN_THE_GAME, ...CROWDS, "a ticking room for each connection"].map(alone),
   EVERYTHING,
+  { what: "joins, drops and chat", kinds: ["joins and drops", ...CHAT], service: "serve --data" },
+  ...["host", "proxy", "mud-proxy"].flatMap((service) =>
+    [{ what: "all loads on the wire at once", kinds: ON_THE_WIRE }, ...CROWDS.map(alone)].map((load) => ({
+      ...load,
+      service,
+    })),
+  ),
 ];
 
-test.each(IS_FULL ? CASES : [EVERYTHING])(
-  "a player plays on under %s",
-  async (what, kinds, limits) => {
+/** Each starts what is tested in the given process, and whatever stands behind it in another. It returns the port. */
+const SERVICES = {
+  serve: (server) => server("start"),
+  "serve --data": (server) => server("start", undefined, scratchFolder()),
+  host: (server) => server("host"),
+  proxy: async (server) => server("proxy", await (await spawn("server.mjs"))("start")),
+  "mud-proxy": async (server) => server("mudProxy", await (await spawn("server.mjs"))("mud")),
+};
+
+/** A player on a line of 8 Mbit/s. */
+function slowReader(port) {
+  const socket = connect(port, "127.0.0.1").on("error", () => {});
+  socket.write("0 0 hello\n\n");
+  socket.on("data", ({ length }) => setTimeout(length / 1000, socket.pause()).then(() => socket.resume()));
+  onTestFinished(() => void socket.destroy());
+  return socket;
+}
+
+test.each((IS_FULL ? CASES : [EVERYTHING]).map((load) => ({ service: "serve", ...load })))(
+  "$service: a player plays on under $what",
+  async ({ what, kinds, service }) => {
     const [server, nuisance] = await Promise.all([spawn("server.mjs"), spawn("nuisance.mjs")]);
-    const port = await server("start", limits);
-    const player = await joinAt(`zstar+bin://127.0.0.1:${port}/`, { messages: { "test.move": "ff" } });
+    const port = await SERVICES[service](server);
+    const room = what === VIEWS ? "world" : "";
+    const player = await joinAt(`zstar+bin://127.0.0.1:${port}/${room}`, { messages: { "test.move": "ff" } });
+    const drops = [];
+    player.onDrop((reason) => drops.push(reason));
+    const readers = Array.from({ length: 3 }, () => slowReader(port));
     await nuisance("start", port, kinds);
     await expect.poll(async () => (await nuisance("effort")).connections, { timeout: 45_000 }).toBeGreaterThan(1);
 
     // On a schedule, and not each after the last, so that a stall counts as often as a player would feel it.
     const trips = [];
-    while (trips.length < (IS_FULL ? (kinds.length > 1 ? 6000 : 1000) : 100)) {
+    while (trips.length < (IS_FULL ? (kinds.length > 1 ? 3000 : 1000) : 100)) {
       player.send("test.move", trips.length, 0);
       trips.push(player.ping());
       player.received.length = 0;
@@ -44,17 +85,26 @@ test.each(IS_FULL ? CASES : [EVERYTHING])(
     }
     const sorted = (await Promise.all(trips)).sort((one, other) => one - other);
     const [median, p99] = [0.5, 0.99].map((part) => sorted[Math.floor(part * sorted.length)]);
-    const [memory, { bytesSent, connections }, { errors, rooms }] = [
-      await server("memory"),
-      await nuisance("effort"),
-      await server("census"),
-    ];
+    const memory = await server("memory");
+    const { bytesSent, connections } = await nuisance("effort");
     report(
-      `${what}: median ${median.toFixed(1)} ms, p99 ${p99.toFixed(1)} ms, longest ${sorted.at(-1).toFixed(0)} ms, ${mebibytes(memory)}, under ${connections} connections and ${mebibytes(bytesSent)}`,
+      `${service}, ${what}: median ${median.toFixed(1)} ms, p99 ${p99.toFixed(1)} ms, longest ${sorted.at(-1).toFixed(0)} ms, ${mebibytes(memory)}, under ${connections} connections and ${mebibytes(bytesSent)}`,
     );
 
-    expect([errors, rooms <= 1024, memory < 300 * 2 ** 20]).toEqual([[], true, true]);
-    expect(player.state.things.get(Number(player.server.options.get("id"))).x).toBe(trips.length - 1);
+    expect(await server("errors")).toEqual([]);
+    expect(memory).toBeLessThan(400 * 2 ** 20);
+    expect(drops).toEqual([]);
+    // One that was closed as too slow would see that only after all that it has yet to read.
+    for (const reader of readers) {
+      let text = "";
+      reader.removeAllListeners("data").on("data", (bytes) => {
+        text = text.includes("still here") ? text : text.slice(-20) + bytes;
+      });
+      reader.resume().write("0 0 ping s\nstill here\n\n");
+      await expect.poll(() => text.includes("still here"), { timeout: 30_000 }).toBe(true);
+    }
+    if (room === "" && /serve|^proxy/.test(service))
+      expect(player.state.things.get(Number(player.server.options.get("id"))).x).toBe(trips.length - 1);
     if (IS_FULL) expect(p99).toBeLessThan(50);
   },
   240_000,

@@ -88,6 +88,42 @@ const abandoning = (choices) => (/** @type {Socket} */ socket) => {
   socket.setTimeout(200 + (serial % 1000), () => socket.resetAndDestroy());
 };
 
+const longChat = () => [createMessage("chatMSG", "si", "x".repeat(60_000), 0)];
+const lookups = () => times(500, () => createMessage("test.look", "s", `${serial++}`.padEnd(150, "x")));
+const movesAndPings = () =>
+  times(500, () => (serial++ % 2 ? createMessage("ping", "") : createMessage("test.move", "ff", serial % 50, 0)));
+
+/** One message of an array, with no greeting before it. @param {"text" | "binary"} format @param {string} signature @param {unknown} value @param {number} count */
+function pouringArray(format, signature, value, count) {
+  /** @type {Uint8Array | undefined} */
+  let bytes;
+  const next = () => {
+    const message = { ...createMessage("x.y", ""), signature, values: [Array(count).fill(value)] };
+    bytes ??= encode(format, [message], { preamble: false });
+    return bytes;
+  };
+  return pouringBytes(format === "text" ? "" : encode("binary", []), next);
+}
+
+/** Joins so that it can resume, and breaks the connection at the first reply. @param {() => string} room */
+const dropping = (room) => (/** @type {Socket} */ socket) => {
+  write(socket, encode("text", [createMessage("hello", "s[*s", "", [`room=${room()}`, "resume=new"])]));
+  socket.once("data", () => socket.resetAndDestroy());
+};
+
+/** Sends all but the end of a message of 1 MiB. @param {Buffer} start */
+const unfinished = (start) => (/** @type {Socket} */ socket) => {
+  write(socket, start);
+  write(socket, NEARLY_A_MEBIBYTE);
+};
+const NEARLY_A_MEBIBYTE = Buffer.alloc(1_040_000, 0x61);
+const LONG_FRAME = Buffer.concat([
+  Buffer.from(UPGRADE),
+  Buffer.from([0x82, 0xff, 0, 0, 0, 0, 0, 0x0f, 0xff, 0, 0, 0, 0, 0]),
+]);
+const PONG_FRAMES = Buffer.from("\x8a\x80\0\0\0\0".repeat(10_000), "latin1");
+const REQUESTS = "GET /health HTTP/1.1\r\nHost: a\r\n\r\n".repeat(2000);
+
 /** @type {Record<string, [count: number, act: (socket: Socket) => unknown, isDeaf?: boolean][]>} */
 const KINDS = {
   "dribbled bytes": [[200, dribble]],
@@ -98,13 +134,38 @@ const KINDS = {
     [1, pouring("binary", "elsewhere", chat)],
   ],
   "floods of chat in the player's room": [[4, pouring("binary", "main", chat)]],
+  "floods of long chat lines in the player's room": [[20, pouring("binary", "main", longChat)]],
+  "megabytes of tiny values": [
+    [4, pouringArray("binary", "[*b", new Uint8Array(), 1_048_000)],
+    [2, pouringArray("binary", "[*b", new Uint8Array(), 65_000)],
+    [2, pouringArray("binary", "[*s", "é", 65_000)],
+    [2, pouringArray("binary", "[*i", 0, 1_048_000)],
+    [2, pouringArray("text", "[*i", 0, 500_000)],
+    [2, pouringArray("text", "[*s", "a", 65_000)],
+  ],
+  "unfinished megabytes": [
+    [400, unfinished(binary(0xf0, 0xff, 0x3f))],
+    [400, unfinished(LONG_FRAME)],
+  ],
+  "joins and drops": [[32, dropping(() => "main")]],
+  "changes and pings in a room with views": [[4, pouring("binary", "world", movesAndPings)]],
+  "lookups of missing named objects": [[2, pouring("binary", "main", lookups, true)]],
+  "silent connections past the limit": [[17_000, () => {}]],
+  "abandoned rooms that would tick": [[8, dropping(() => `busy/${serial++}`)]],
+  "a ticking room for each connection": [
+    [1100, (socket) => write(socket, encode("text", [hello(`busy/${serial++}`)]))],
+  ],
+  "pipelined HTTP requests": [[10, pouringBytes("", () => REQUESTS)]],
   "floods after a close": [
     [5, unwanted("0 0 hello\n\n0 0 bye\n\n")],
     [5, unwanted(UPGRADE)],
     [5, unwanted(UPGRADE.replace("Host", "Origin: http://example.org\r\nHost"))],
     [5, unwanted("\x16")],
   ],
-  "floods of empty WebSocket frames": [[4, pouringBytes(UPGRADE, () => EMPTY_FRAMES)]],
+  "floods of empty WebSocket frames": [
+    [4, pouringBytes(UPGRADE, () => EMPTY_FRAMES)],
+    [4, pouringBytes(UPGRADE, () => PONG_FRAMES)],
+  ],
   "new signatures": [
     [1, pouring("text", "main", signatures, true)],
     [1, pouring("binary", "main", signatures, true)],
@@ -143,8 +204,9 @@ setPriority(19);
 obey({
   start(port, wanted) {
     for (const kind of wanted) {
+      // In waves, so that the queue of the listening socket does not overflow.
       for (const [count, act, isDeaf = false] of KINDS[kind] ?? [])
-        for (let made = 0; made < count; made++) keepUp(port, act, isDeaf);
+        for (let made = 0; made < count; made++) setTimeout(keepUp, made / 4, port, act, isDeaf);
       if (kind === "abandoned handshakes") knock(port);
     }
   },

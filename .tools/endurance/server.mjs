@@ -1,15 +1,50 @@
 // An ordinary game, in a process of its own so that its memory and its time can be read.
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { MESSAGES, obey, zstar } from "./commands.mjs";
 
-const { defineGame, field, serve } = zstar;
+const { defineGame, field, host, mudProxy, proxy, serve } = zstar;
+
+/** Each player sees only what is near it, which makes sending a change cost the server some milliseconds. */
+const world = defineGame({
+  name: "world",
+  messages: MESSAGES,
+  state: () => ({ things: new Map(Array.from({ length: 2000 }, (_, id) => [id, { x: id % 50, y: 0, z: id / 50 }])) }),
+  shape: { things: field.each(field.record({ x: "f", y: "f", z: "f" }), { near: 3 }) },
+  onJoin(_room, player) {
+    player.viewpoint = [player.id % 50, 0, 20];
+  },
+  on: { "test.move": (room, player, x) => room.state.things.set(-player.id, { x, y: 0, z: 0 }) },
+});
+
+/** A room that has a thousand objects to move in each tick. */
+const busy = defineGame({
+  name: "busy",
+  state: () => ({ angles: Array.from({ length: 1000 }, () => 0) }),
+  shape: { angles: field.transient() },
+  onTick({ state: { angles } }, seconds) {
+    for (const [at, angle] of angles.entries()) angles[at] = angle + seconds;
+  },
+});
+
+/** A hosted program that sends every chat line to all players. */
+const CHAT_PROGRAM = [
+  "sed",
+  "-u",
+  "-n",
+  "-E",
+  "/^[0-9]+ [0-9]+ chatMSG si$/,/^$/{s/^[0-9]+ [0-9]+ chatMSG si$/0 0 chatMSG si/;p}",
+];
 
 const game = defineGame({
   name: "endurance",
   messages: MESSAGES,
+  games: { world, busy },
   state: () => ({ things: /** @type {Map<number, { x: number, z: number }>} */ (new Map()) }),
   shape: { things: field.each(field.record({ x: "f", z: "f" })) },
   on: {
     "test.echo": (_room, player, text) => player.send("test.echo", text),
+    "test.look": (room, _player, name) => room.named(`account/${name}`),
     "test.move"(room, player, x, z) {
       room.state.things.set(player.id, { x, z });
       room.send("object", player.id, 1, [x, 0, z]);
@@ -25,15 +60,27 @@ let server;
 /** @type {string[]} */
 const errors = [];
 
+/** @type {import("zstar").Log} */
+const log = ({ level, message, error }) => level === "error" && errors.push(`${message}: ${error}`);
+
 obey({
-  async start(limits) {
-    server = await serve(game, {
-      port: 0,
-      limits,
-      log: ({ level, message, error }) => level === "error" && errors.push(`${message}: ${error}`),
-    });
+  async start(limits, data) {
+    server = await serve(game, { port: 0, limits: limits ?? undefined, data: data ?? undefined, log });
     return server.port;
   },
+
+  host: async () => (await host(CHAT_PROGRAM, { port: 0, log })).port,
+  proxy: async (port) => (await proxy(`zstar+bin://127.0.0.1:${port}/`, { port: 0, log })).port,
+  mudProxy: async (port) => (await mudProxy(`telnet://127.0.0.1:${port}`, { port: 0, log })).port,
+
+  /** A MUD that says back what it is told. */
+  async mud() {
+    const mud = createServer((socket) => socket.on("error", () => {}).pipe(socket));
+    await once(mud.listen(0, "127.0.0.1"), "listening");
+    return /** @type {import("node:net").AddressInfo} */ (mud.address()).port;
+  },
+
+  errors: () => errors.slice(0, 5),
 
   async memory() {
     // Buffers are freed a while after the collection that has found them.

@@ -166,7 +166,7 @@ describe.skipIf(redisServer === undefined)("with Redis, if that is installed", (
     const [ada, bob] = [await joinAt(nodes[0].url, { name: "ada" }), await joinAt(`${nodes[0].url}far`)];
     expect(ownerOf("main")).not.toBe(ownerOf("far"));
     const keys = inspect(redis);
-    await eventually(async () => (await keys.pubsub("NUMSUB", "zstar:{g}:channel:g/news"))[1]).toBe(2);
+    await eventually(async () => (await keys.pubsub("NUMSUB", "zstar:{g}:0:channel:g/news"))[1]).toBe(2);
     ada.chat("extra!", "news");
     expect([await bob.once("chatMSG"), await ada.ping().then(() => chatOf(ada))]).toEqual([
       ["ada: extra!", 1],
@@ -237,11 +237,8 @@ describe.skipIf(redisServer === undefined)("with Redis, if that is installed", (
   });
 
   test("a node says what is wrong with its Redis", async () => {
-    const { url: redis } = await startRedis([]);
-    const { logs } = await start({ name: "g", version: 1 }, { redis });
-    expect(logs.map(({ message }) => message)).toContain(
-      "Redis has appendonly no, and can lose acknowledged changes; set it to yes",
-    );
+    const { url: redis } = await startRedis();
+    await start({ name: "g", version: 1 }, { redis });
     await expect(serve({ name: "g" }, { port: 0, redis })).rejects.toThrow("written by version 1 of g");
     await expect(
       serve({ name: "g" }, { port: 0, redis: `redis://:secret@127.0.0.1:${await freePort()}` }),

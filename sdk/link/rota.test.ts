@@ -27,11 +27,14 @@ test("ten floods share a little of each pass, and a quiet player does not queue 
   };
   for (const flood of floods) for (let count = 0; count < 50; count++) flood.onData(line);
   pass();
+  const served = [];
   for (let turn = 0; turn < 5; turn++) {
     quiet.onData(line);
     expect(heard.at(-1)).toBe(0);
-    expect(pass()).toEqual([2 * turn + 1, 2 * turn + 2]);
+    served.push(pass().filter((number) => number !== 0));
   }
+  expect(served.map(({ length }) => length)).toEqual([2, 2, 2, 2, 2]);
+  expect(new Set(served.flat()).size).toBe(10);
   while (deferred.length > 0) pass();
   expect(heard).toHaveLength(505);
 });

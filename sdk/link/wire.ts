@@ -385,6 +385,8 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
     this.turnBytes += bytes;
     // A few messages that happen to be slow, as a greeting is, still get their replies in one write.
     if (this.turnBytes < SLICE || (this.turnMessages < TURN_MESSAGES && this.time.elapsedMs < TURN_MS)) return;
+    // With no input left there is nothing to put off.
+    if (this.inbox.size === 0) return;
     this.turnMessages = this.turnBytes = 0;
     this.time.wait();
   }

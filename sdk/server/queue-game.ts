@@ -19,8 +19,6 @@ interface State {
   readonly needed: number;
   /** Chosen beforehand, so that a transaction that runs again asks for the same name. */
   nextMatch: string;
-  /** The matches whose time to be entered has not run out, oldest first. A queue that format 1 has stored lacks this. */
-  recent?: string[];
 }
 
 const UNCLAIMED_MS = 600_000;
@@ -62,9 +60,8 @@ export function queueGame(
 
   function update(room: Room<State>): void {
     const { waiting } = room.state;
-    const ready = waiting
-      .filter(({ id }) => [...room.players].some((player) => player.id === id && !player.away))
-      .slice(0, needed);
+    const connected = new Set(Array.from(room.players, (player) => !player.away && player.id));
+    const ready = waiting.filter(({ id }) => connected.has(id)).slice(0, needed);
     const left = ready[0] === undefined ? Number.POSITIVE_INFINITY : ready[0].since + botsAfterMs - room.now();
     if (ready.length === needed || left <= 0) {
       startMatch(
@@ -96,9 +93,10 @@ export function queueGame(
       player?.send("primary", `?room=${encodeURIComponent(`${place}.${record?.tickets[seat]?.ticket}`)}`);
     for (const id of ids) remove(state, id);
     state.nextMatch = random(12);
-    room.schedule("expire", { afterMs: expireAfterMs, id: place }, place);
-    state.recent ??= [];
-    if (state.recent.push(place) > MAX_RECENT) expire(room, state.recent[0] as string);
+    room.schedule("expire", { afterMs: expireAfterMs }, place);
+    // A queue has no other tasks than these.
+    const { tasks } = room as unknown as LiveRoom;
+    if (tasks.size > MAX_RECENT) expire(room, tasks.cancelOldest()[0] as string);
   }
 
   return {
@@ -107,7 +105,7 @@ export function queueGame(
     // A queue's own state does not change with the game's.
     migrate: migrate && ((data, from, named) => (named === undefined ? data : migrate(data, from, named))),
     state: () => ({ waiting: [], needed, nextMatch: random(12) }),
-    shape: { nextMatch: field.hidden(), recent: field.hidden() },
+    shape: { nextMatch: field.hidden() },
     tickRate: 4,
     onJoin(room, player) {
       room.state.waiting.push({ id: player.id, name: player.name, since: room.now() });
@@ -120,10 +118,7 @@ export function queueGame(
 }
 
 function expire(room: Room<State>, place: string): void {
-  const { recent = [] } = room.state;
   if (!recordOf(room, place)?.isClaimed) deleteRecord(room, place);
-  if (recent.includes(place)) recent.splice(recent.indexOf(place), 1);
-  room.unschedule(place);
 }
 
 function remove({ waiting }: State, id: number): void {

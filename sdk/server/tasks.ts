@@ -39,6 +39,10 @@ export class Tasks {
     for (const id of this.all.keys()) note(id);
   }
 
+  get size(): number {
+    return this.all.size;
+  }
+
   /** Undefined if there is none. */
   get nextAt(): number | undefined {
     return this.all.size === 0
@@ -74,6 +78,13 @@ export class Tasks {
 
   cancel(id: string): boolean {
     return this.all.delete(id);
+  }
+
+  /** Cancels the task that was scheduled first, and returns its values. */
+  cancelOldest(): unknown[] {
+    const [id, { values }] = this.all.entries().next().value as [string, Task];
+    this.cancel(id);
+    return values;
   }
 
   private setTimers(): void {

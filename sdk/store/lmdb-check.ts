@@ -13,16 +13,22 @@ const CORRUPTION =
   /MDB_(CORRUPTED|INVALID|PAGE_NOTFOUND|PANIC|CURSOR_FULL|PAGE_FULL|BAD_|INCOMPATIBLE|VERSION|PROBLEM)/;
 
 /**
- * Reads every record, and prints why if it cannot. It is text, since a server that has been bundled has no file of it.
+ * Reads every record, and tries a write that it takes back, since only a write reads the list of free pages. It prints why
+ * if it cannot. It is text, since a server that has been bundled has no file of it.
  * It looks for other readers first, since lmdb-js waits ten seconds for one that has the same process id in another container.
  */
 const PROGRAM = String.raw`
 const [library, options] = process.argv.slice(1);
 try {
-  const database = require(library).open(JSON.parse(options));
+  const { ABORT, open } = require(library);
+  const database = open(JSON.parse(options));
   database.readerCheck();
   if (/^\s*\d+ /m.test(database.readerList())) throw new Error(${JSON.stringify(IN_USE)});
-  for (const record of database.getRange({ snapshot: true }));
+  for (const record of database.getRange());
+  database.transactionSync(() => {
+    database.putSync(Buffer.from("probe"), Buffer.alloc(0));
+    return ABORT;
+  });
 } catch (error) {
   process.stdout.write(error.message);
   process.exitCode = 1;

@@ -100,10 +100,12 @@ describe("a store is refused, untouched, if it is", () => {
   ])("%s", async (_what, spoil, next, cause) => {
     const data = scratchFolder();
     const file = join(data, "data.mdb");
-    await (await start(game, { data })).close();
+    const first = await start(game, { data });
+    await first.room().transaction(() => first.room().state.lines.push(["something has happened"]));
+    await first.close();
     await spoil(file, data);
     const before = readFileSync(file);
-    await expect(serve(next, { port: 0, data })).rejects.toThrow(cause);
+    await expect(serve(next, { port: 0, data }).then((server) => server.close())).rejects.toThrow(cause);
     expect(readFileSync(file).equals(before)).toBe(true);
   });
 

@@ -78,14 +78,14 @@ describe("a crash keeps", () => {
     const { server, client, room, restart } = await durable({
       messages: { n: "i" },
       state: () => ({ got: [] }),
-      playerData: () => ({ gold: 0, since: new Date(0) }),
+      playerData: () => ({ gold: 0, since: new Date(0), page: new URL("x:new") }),
       onCreate: (own) => own.send("hudText", Number(own.wasLoaded), `${own.players.size}`),
       onJoin: (own, player) => own.channel("blue") && own.channel("red").add(player),
       ...{ onDrop: tell("drop"), onResume: tell("resume"), onLeave: tell("leave") },
       on: { n: (own, player, n) => player.send("n", own.state.got.push(n) && n) },
     });
     await server.join({ resume: false });
-    Object.assign([...room.players][0].data, { gold: 5, since: new Date(9) });
+    Object.assign([...room.players][0].data, { gold: 5, since: new Date(9), page: new URL("x:old") });
     client.send("n", 1);
     await server.settle();
     client.stall();
@@ -107,7 +107,7 @@ describe("a crash keeps", () => {
     ]);
     expect([player.name, player.data, [...player.channels].map(({ name }) => name)]).toEqual([
       "ada",
-      { gold: 5, since: new Date(0) },
+      { gold: 5, since: new Date(9), page: new URL("x:new") },
       ["red"],
     ]);
     expect([client.scene.ids("hud"), events]).toEqual([[1], ["drop 1", "leave 2", "resume 1", "drop 1", "resume 1"]]);

@@ -1,4 +1,5 @@
 import { NODES, type StateNode, type Watcher } from "../state/node.ts";
+import { isContainer } from "../state/path.ts";
 import type { FieldShape } from "../state/shape.ts";
 import { applyDeltas, Delta } from "./deltas.ts";
 import { type Flat, flatten, storedEntries, unflatten } from "./graph.ts";
@@ -39,9 +40,11 @@ class StoredNode implements Watcher {
   readonly node: StateNode;
   /** The whole record for what the store has. Undefined once a delta has been added. */
   text: string | undefined;
-  /** All that its records refer to. Until it is next written whole, that includes containers that it no longer has. */
+  /** The containers that it holds. After a delta, this can include some that it no longer does. */
   children: StoredNode[] = [];
   deltaCount = 0;
+  /** How many entries that can have been containers have gone since its last write. */
+  removals = 0;
   /** How many more bytes of deltas it can have before they outweigh its whole record. */
   deltaAllowance = 0;
   /** `whole` if it has to be written whole, and undefined if nothing has changed. */
@@ -55,17 +58,20 @@ class StoredNode implements Watcher {
     node.watch(this);
   }
 
-  changed(key: unknown): void {
+  changed(key: unknown, isStructural: boolean): void {
+    this.removals += Number(isStructural);
     if (key === undefined) this.pending = "whole";
     if (key === undefined || this.node.shape.of(key).isStored) this.openDelta()?.change(key);
   }
 
   moved(key: unknown): void {
+    this.removals += Number(!this.node.has(key));
     if (this.node.shape.of(key).isStored) this.openDelta()?.move(key);
   }
 
   spliced(index: number, removed: number, added: number): void {
     const { node } = this;
+    this.removals += removed;
     this.openDelta()?.splice(
       index,
       removed,
@@ -93,6 +99,8 @@ export class StoredNodes {
   private lastId = 0;
   /** How many references have gone since the last search for what nothing refers to. */
   private losses = 0;
+  /** How many entries that search had to read. The next one waits until it is worth as much. */
+  private searchCost = 0;
 
   constructor(shapePaths: ReadonlyMap<FieldShape, string>, onChange: () => void) {
     this.shapePaths = shapePaths;
@@ -131,15 +139,20 @@ export class StoredNodes {
       const { pending } = stored;
       stored.pending = undefined;
       if (!(pending instanceof Delta && this.writeDelta(stored, pending, changes))) this.writeWhole(stored, changes);
+      stored.removals = 0;
     }
     this.changed.clear();
-    if (this.losses > 16 + this.all.size / 4) this.collect(changes);
+    if (this.losses > 16 + Math.max(this.all.size, this.searchCost) / 4) this.collect(changes);
   }
 
   /** Deletes what can no longer be reached. Until then it does no harm, since loading passes it by. */
   collect(changes: Changes): void {
     const reached = new Set(this.roots);
-    for (const { children } of reached) for (const child of children) reached.add(child);
+    this.searchCost = 0;
+    for (const stored of reached) {
+      if (stored.deltaCount > 0 && stored.children.length > 0) this.findChildren(stored);
+      for (const child of stored.children) reached.add(child);
+    }
     for (const [node, stored] of this.all) {
       if (reached.has(stored)) continue;
       node.unwatch(stored);
@@ -154,6 +167,7 @@ export class StoredNodes {
     const text = delta.encode(stored.node, (container) => this.addChild(stored, container));
     const cost = text.length + RECORD_OVERHEAD;
     if (cost > stored.deltaAllowance) return false;
+    this.losses += Math.min(stored.removals, stored.children.length);
     stored.deltaAllowance -= cost;
     stored.text = undefined;
     changes.set(keyOf(stored.id, ++stored.deltaCount), text);
@@ -173,6 +187,14 @@ export class StoredNodes {
     stored.text = text;
     stored.deltaCount = 0;
     stored.deltaAllowance = allowanceOf(text);
+  }
+
+  private findChildren(stored: StoredNode): void {
+    stored.children = [];
+    for (const [, value] of storedEntries(stored.node.face)) {
+      this.searchCost++;
+      if (isContainer(value)) this.addChild(stored, value);
+    }
   }
 
   private addChild(parent: StoredNode, container: object): number {
