@@ -1,13 +1,22 @@
 import { PREAMBLE } from "./binary-writer.ts";
 import { NO_BYTES, PartialBytes } from "./bytes.ts";
 import { FrameParser } from "./frame-parser.ts";
-import { type Decoded, explainTooLarge, type Reader, type Source } from "./reader.ts";
+import {
+  type Decoded,
+  type Decoding,
+  decodeNowOrLater,
+  explainTooLarge,
+  type Protection,
+  type Reader,
+  type Source,
+} from "./reader.ts";
 import { WireError } from "./wire-error.ts";
 
 /** Cuts a binary stream into frames, under a size limit. */
 export class BinaryReader implements Reader {
   private readonly source: Source;
   private readonly limit: number;
+  private readonly protection: Protection;
   private readonly parser: FrameParser;
   private readonly partial = new PartialBytes();
   private found: Decoded[] = [];
@@ -21,8 +30,9 @@ export class BinaryReader implements Reader {
   /** How many bytes of the frame's body are still to come, or -1 while its length is being read. */
   private missing = -1;
 
-  constructor(source: Source, limit: number, maxObjects: number) {
-    this.parser = new FrameParser(maxObjects);
+  constructor(source: Source, limit: number, protection: Protection) {
+    this.protection = protection;
+    this.parser = new FrameParser(protection.maxArrayWeight);
     this.source = source;
     this.limit = limit;
     this.preambleSeen = source === "packets" ? PREAMBLE.length : 0;
@@ -93,7 +103,10 @@ export class BinaryReader implements Reader {
       return end;
     }
     this.partial.append(chunk, start, end);
-    if (this.missing === 0) {
+    if (this.missing === 0 && this.protection.inSteps) {
+      const decoding = decodeFrame(this.partial.bytes.subarray(0, this.length), this.offset, this.protection);
+      this.found.push(decodeNowOrLater(decoding, this.length, true));
+    } else if (this.missing === 0) {
       this.parser.use(this.partial.bytes);
       this.readFrame(0, this.length);
       this.parser.use(chunk);
@@ -103,9 +116,7 @@ export class BinaryReader implements Reader {
 
   private readFrame(start: number, end: number): void {
     const { parser, offset } = this;
-    this.found.push(
-      parser.parse(start, end) ?? new WireError(parser.code, parser.cause, { offset, messageName: parser.name }),
-    );
+    this.found.push(parser.parse(start, end) ?? faultOf(parser, offset));
   }
 
   private get tooLarge(): boolean {
@@ -132,4 +143,15 @@ export class BinaryReader implements Reader {
     if (!this.stopped) this.found.push(new WireError("bad-frame", cause, { offset: this.offset, fatal: true }));
     this.stopped = true;
   }
+}
+
+function faultOf({ code, cause, name }: FrameParser, offset: number): WireError {
+  return new WireError(code, cause, { offset, messageName: name });
+}
+
+/** It has a parser of its own, since the reader's goes on to the next frames meanwhile. */
+function* decodeFrame(body: Uint8Array, offset: number, { maxArrayWeight }: Protection): Decoding {
+  const parser = new FrameParser(maxArrayWeight);
+  parser.use(body);
+  return (yield* parser.parseInSteps(0, body.length)) ?? faultOf(parser, offset);
 }

@@ -3,7 +3,7 @@ import { BinaryWriter } from "./binary-writer.ts";
 import { JsonReader } from "./json-reader.ts";
 import { JsonWriter } from "./json-writer.ts";
 import { DEFAULT_MESSAGE_BYTES, type Message } from "./message.ts";
-import type { Reader, Source } from "./reader.ts";
+import { type Protection, type Reader, type Source, UNPROTECTED } from "./reader.ts";
 import { TextReader } from "./text-reader.ts";
 import { TextWriter } from "./text-writer.ts";
 import { WireError } from "./wire-error.ts";
@@ -21,8 +21,8 @@ export interface ReaderOptions {
   source?: Source;
   /** A larger message is the fault `too-large`, and is skipped without being stored. 1 MiB by default. */
   maxMessageBytes?: number;
-  /** @internal In text and binary, a message whose arrays hold more strings, byte arrays and 64-bit integers is `too-large`. */
-  maxObjects?: number | undefined;
+  /** @internal For text and binary. */
+  protection?: Protection | undefined;
   /** @internal Gives each text message a `line`, that of its header. */
   numbered?: boolean;
 }
@@ -48,10 +48,10 @@ export const TERMINAL_HAZARDS = /[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
 
 /** Makes an incremental reader. */
 export function createReader(format: Format, options: ReaderOptions = {}): Reader {
-  const { source = "file", maxMessageBytes = DEFAULT_MESSAGE_BYTES, maxObjects = Number.POSITIVE_INFINITY } = options;
+  const { source = "file", maxMessageBytes = DEFAULT_MESSAGE_BYTES, protection = UNPROTECTED } = options;
   if (!(maxMessageBytes > 0)) throw new TypeError(`maxMessageBytes must be above 0, but is ${maxMessageBytes}`);
-  if (format === "text") return new TextReader(source, maxMessageBytes, options.numbered === true, maxObjects);
-  if (format === "binary") return new BinaryReader(source, maxMessageBytes, maxObjects);
+  if (format === "text") return new TextReader(source, maxMessageBytes, options.numbered === true, protection);
+  if (format === "binary") return new BinaryReader(source, maxMessageBytes, protection);
   if (format === "json") return new JsonReader(source, maxMessageBytes);
   throw unknownFormat(format);
 }

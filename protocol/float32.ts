@@ -40,7 +40,26 @@ export function digitsAt(size: number, places: number): number {
   return Math.fround(digits / scale) === size ? digits : 0;
 }
 
+/** The results for the values that take the slow search. There are only a few hundred powers of two. */
+const POWERS_OF_TWO = new Map<number, number>();
+
 function searchByDigits(size: number): number {
+  if (Number.isInteger(Math.log2(size))) {
+    if (!POWERS_OF_TWO.has(size)) POWERS_OF_TWO.set(size, searchBothNeighbours(size));
+    return POWERS_OF_TWO.get(size) as number;
+  }
+  // A subnormal has fewer than six digits of precision, so its search starts at one.
+  for (let length = size < 2 ** -126 ? 1 : 6; ; length++) {
+    const nearest = Number(size.toPrecision(length));
+    if (Math.fround(nearest) !== size) continue;
+    // `toPrecision` rounds a tie up, where the even digit is wanted. A tie is exact with one more digit.
+    const isTie = nearest > size && Number(size.toPrecision(length + 1)) === size;
+    return isTie ? searchBothNeighbours(size) : nearest;
+  }
+}
+
+/** At a power of two the gap below is half the gap above, so the farther decimal can be the one that reads back. */
+function searchBothNeighbours(size: number): number {
   const [mantissa = "", exponent] = size.toExponential(40).split("e");
   const exact = mantissa.replace(".", "");
   // A subnormal has fewer than six digits of precision, so its search starts at one.

@@ -1,8 +1,8 @@
 import { copyOf, fromUtf8, fromUtf8Lossy, NO_BYTES } from "./bytes.ts";
 import { describeItem, explainLabel, findLayoutAt, type Layout, layoutsByCode } from "./layout.ts";
 import { isName, type Message, type Scalar, type Value } from "./message.ts";
-import { explainTooMany } from "./reader.ts";
-import { COUNTED, FLOAT32, FLOAT64, INT32, INT64, type Item, isObjectType, SINGLE, STRING } from "./signature.ts";
+import { explainTooMany, STEP_VALUES } from "./reader.ts";
+import { COUNTED, FLOAT32, FLOAT64, INT32, INT64, type Item, SINGLE, STRING, weightOf } from "./signature.ts";
 
 const NO_VIEW = new DataView(NO_BYTES.buffer);
 const PAST_THE_END = "runs past the end of the frame";
@@ -19,14 +19,15 @@ export class FrameParser {
   private view: DataView = NO_VIEW;
   private at = 0;
   private end = 0;
-  private readonly maxObjects: number;
-  private objects = 0;
+  private address = 0;
+  private port = 0;
+  private readonly maxArrayWeight: number;
+  private arrayWeight = 0;
   /** Messages come in runs. */
   private lastLiteral: Layout | undefined;
 
-  /** `maxObjects` limits the values in a frame's arrays that each take an object, which costs far more than their bytes. */
-  constructor(maxObjects = Number.POSITIVE_INFINITY) {
-    this.maxObjects = maxObjects;
+  constructor(maxArrayWeight = Number.POSITIVE_INFINITY) {
+    this.maxArrayWeight = maxArrayWeight;
   }
 
   /** Sets the bytes that hold the next frames. */
@@ -37,34 +38,65 @@ export class FrameParser {
 
   /** Undefined for a faulty frame. */
   parse(start: number, end: number): Message | undefined {
-    this.at = start;
-    this.end = end;
-    this.objects = 0;
-    const tag = this.varint();
-    if (tag < 0) return this.refuse(`the tag ${this.cause}`);
-    let address = 0;
-    let port = 0;
-    if ((tag & 1) === 1) {
-      const route = this.skip(6);
-      if (route < 0) return this.refuse(`the route ${PAST_THE_END}`);
-      address = this.view.getUint32(route);
-      port = this.view.getUint16(route + 4);
-    }
-    const code = tag >>> 1;
-    const layout =
-      code === 0 ? this.literal() : (layoutsByCode[code] ?? this.refuse(`no message has the code ${code}`));
+    const layout = this.head(start, end);
     if (layout === undefined) return undefined;
-
-    const { name, signature, items } = layout;
+    const { items } = layout;
     const values = new Array<Value>(items.length);
     for (let index = 0; index < items.length; index++) {
       const item = items[index] as Item;
       const value = item.length === SINGLE ? this.scalar(item.scalar) : this.array(item);
-      if (value === undefined) return this.refuse(`${describeItem(layout, index)} ${this.cause}`, name);
+      if (value === undefined) return this.refuseItem(layout, index);
       values[index] = value;
     }
-    if (this.at < end) return this.refuse(`${end - this.at} bytes are left after the values of ${name}`, name);
+    return this.finish(layout, values);
+  }
+
+  /** The same, but it can stop after every few thousand values. */
+  *parseInSteps(start: number, end: number): Generator<void, Message | undefined, void> {
+    const layout = this.head(start, end);
+    if (layout === undefined) return undefined;
+    const values: Value[] = [];
+    let decoded = 0;
+    for (const [index, { scalar, length }] of layout.items.entries()) {
+      const count = length === SINGLE ? 1 : this.count(scalar, length);
+      if (count < 0) return this.refuseItem(layout, index);
+      const array = new Array<Scalar>(count);
+      for (let at = 0; at < count; at++) {
+        const value = this.scalar(scalar);
+        if (value === undefined) return this.refuseItem(layout, index);
+        array[at] = value;
+        if (++decoded % STEP_VALUES === 0) yield;
+      }
+      values.push(length === SINGLE ? (array[0] as Scalar) : array);
+    }
+    return this.finish(layout, values);
+  }
+
+  /** Reads all that comes before the values. */
+  private head(start: number, end: number): Layout | undefined {
+    this.at = start;
+    this.end = end;
+    this.arrayWeight = this.address = this.port = 0;
+    const tag = this.varint();
+    if (tag < 0) return this.refuse(`the tag ${this.cause}`);
+    if ((tag & 1) === 1) {
+      const route = this.skip(6);
+      if (route < 0) return this.refuse(`the route ${PAST_THE_END}`);
+      this.address = this.view.getUint32(route);
+      this.port = this.view.getUint16(route + 4);
+    }
+    const code = tag >>> 1;
+    return code === 0 ? this.literal() : (layoutsByCode[code] ?? this.refuse(`no message has the code ${code}`));
+  }
+
+  private finish({ name, signature }: Layout, values: Value[]): Message | undefined {
+    const { at, end, address, port } = this;
+    if (at < end) return this.refuse(`${end - at} bytes are left after the values of ${name}`, name);
     return { address, port, name, signature, values };
+  }
+
+  private refuseItem(layout: Layout, index: number): undefined {
+    return this.refuse(`${describeItem(layout, index)} ${this.cause}`, layout.name);
   }
 
   private literal(): Layout | undefined {
@@ -96,14 +128,20 @@ export class FrameParser {
     return this.refuse(cause, isName(name) ? name : undefined);
   }
 
-  private array({ scalar, length }: Item): Scalar[] | undefined {
+  /** How many values an array has, or -1. */
+  private count(scalar: number, length: number): number {
     const count = length === COUNTED ? this.varint() : length;
-    if (count < 0) return undefined;
+    if (count < 0) return -1;
     // Each value takes a byte at least, so a false count allocates nothing (MSG-8).
-    if (count > this.end - this.at) return this.fail(PAST_THE_END);
+    if (count > this.end - this.at) return this.fail(PAST_THE_END) ?? -1;
+    this.arrayWeight += count * weightOf(scalar);
+    return this.arrayWeight > this.maxArrayWeight ? -1 : count;
+  }
+
+  private array({ scalar, length }: Item): Scalar[] | undefined {
+    const count = this.count(scalar, length);
+    if (count < 0) return undefined;
     if (scalar === FLOAT32) return this.floats(count);
-    if (isObjectType(scalar)) this.objects += count;
-    if (this.objects > this.maxObjects) return undefined;
     const array = new Array<Scalar>(count);
     for (let index = 0; index < count; index++) {
       const value = this.scalar(scalar);
@@ -190,9 +228,9 @@ export class FrameParser {
   }
 
   private refuse(cause: string, name?: string): undefined {
-    const hasTooMany = this.objects > this.maxObjects;
+    const hasTooMany = this.arrayWeight > this.maxArrayWeight;
     this.code = hasTooMany ? "too-large" : "bad-frame";
-    this.cause = hasTooMany ? explainTooMany(this.maxObjects) : cause;
+    this.cause = hasTooMany ? explainTooMany(this.maxArrayWeight) : cause;
     this.name = name;
   }
 }

@@ -84,7 +84,10 @@ type ReadonlyArrays<T> = { [K in keyof T]: T[K] extends unknown[] ? Readonly<T[K
 /** Like {@link Values}, for a sender, whose arrays can be read-only. */
 export type Inputs<S extends string> = ReadonlyArrays<Values<S>>;
 
-/** Whether each value of a type takes an object in memory: a string, a byte array or a bigint. */
-export function isObjectType(scalar: number): boolean {
-  return scalar !== INT32 && scalar !== FLOAT32 && scalar !== FLOAT64;
+/**
+ * The least that a value in an array counts towards a size limit, in bytes. Decoding takes time and memory for each value
+ * however short it is, and most for those that become objects: strings, byte arrays and bigints.
+ */
+export function weightOf(scalar: number): number {
+  return scalar === INT32 || scalar === FLOAT32 || scalar === FLOAT64 ? 4 : 16;
 }

@@ -2,8 +2,8 @@ import { fromUtf8Lossy } from "./bytes.ts";
 import { describeItem, type Layout } from "./layout.ts";
 import { skipBlanks } from "./line-reader.ts";
 import { isUnsigned, MAX_COUNT, type Scalar, type Value } from "./message.ts";
-import { type Decoded, explainTooMany } from "./reader.ts";
-import { COUNTED, isObjectType, SINGLE } from "./signature.ts";
+import { type Decoding, explainTooMany, STEP_VALUES } from "./reader.ts";
+import { COUNTED, SINGLE, weightOf } from "./signature.ts";
 import { explainScalar, readInteger, readScalar } from "./text-scalar.ts";
 import { type ErrorCode, excerpt, WireError } from "./wire-error.ts";
 
@@ -15,13 +15,13 @@ export interface Header {
 }
 
 /** Reads a message's values from its data lines, each of which ends in a bare LF. */
-export function readBody(
+export function* readBody(
   header: Header,
   bytes: Uint8Array,
   length: number,
   emptyLine: number,
-  maxObjects: number,
-): Decoded {
+  maxArrayWeight: number,
+): Decoding {
   const { address, port, layout } = header;
   const { name, signature } = layout;
   let { line } = header;
@@ -43,7 +43,7 @@ export function readBody(
   };
 
   const values: Value[] = [];
-  let objects = 0;
+  let arrayWeight = 0;
   for (const [index, item] of layout.items.entries()) {
     let count = item.length === SINGLE ? 1 : item.length;
     if (item.length === COUNTED) {
@@ -54,8 +54,8 @@ export function readBody(
       }
     }
     // A count that is false stays the fault that it is. Each value takes two bytes at least.
-    if (item.length !== SINGLE && isObjectType(item.scalar)) objects += Math.min(count, (length - end) / 2);
-    if (objects > maxObjects) return fault("too-large", explainTooMany(maxObjects));
+    if (item.length !== SINGLE) arrayWeight += Math.min(count, (length - end) / 2) * weightOf(item.scalar);
+    if (arrayWeight > maxArrayWeight) return fault("too-large", explainTooMany(maxArrayWeight));
     const scalars: Scalar[] = [];
     while (scalars.length < count) {
       if (!nextLine()) return endsEarly(index, scalars.length);
@@ -64,6 +64,7 @@ export function readBody(
         return fault("bad-value", `${describeItem(layout, index)}: ${explainScalar(item.scalar, bytes, start, end)}`);
       }
       scalars.push(value);
+      if ((line - header.line) % STEP_VALUES === 0) yield;
     }
     values.push(item.length === SINGLE ? (scalars[0] as Scalar) : scalars);
   }

@@ -2,7 +2,7 @@ import { fromUtf8Lossy, PartialBytes } from "./bytes.ts";
 import { explainLabel, findLayoutAt } from "./layout.ts";
 import { explainForeign, isBlank, LineReader, skipBlanks } from "./line-reader.ts";
 import { isName, isUnsigned, MAX_ADDRESS, MAX_PORT } from "./message.ts";
-import type { Source } from "./reader.ts";
+import { type Decoded, decodeNowOrLater, type Protection, type Source } from "./reader.ts";
 import { type Header, readBody } from "./text-body.ts";
 import { readInteger } from "./text-scalar.ts";
 import { TextShortcut } from "./text-shortcut.ts";
@@ -13,7 +13,7 @@ const LINE_FEED = Uint8Array.of(0x0a);
 export class TextReader extends LineReader {
   private readonly shortcut = new TextShortcut();
   private readonly numbered: boolean;
-  private readonly maxObjects: number;
+  private readonly protection: Protection;
   private seenHeader = false;
   /** Of the open message, if that is good. */
   private header: Header | undefined;
@@ -22,9 +22,9 @@ export class TextReader extends LineReader {
   /** The open message's data lines. As values they could take sixty times the memory, for as long as a peer likes. */
   private readonly body = new PartialBytes();
 
-  constructor(source: Source, limit: number, numbered: boolean, maxObjects: number) {
+  constructor(source: Source, limit: number, numbered: boolean, protection: Protection) {
     super(source, limit);
-    this.maxObjects = maxObjects;
+    this.protection = protection;
     this.numbered = numbered;
   }
 
@@ -47,10 +47,7 @@ export class TextReader extends LineReader {
       return first === end;
     }
     if (start === end) {
-      const decoded =
-        header === undefined
-          ? (fault as WireError)
-          : readBody(header, body.bytes, body.length, this.line, this.maxObjects);
+      const decoded = header === undefined ? (fault as WireError) : this.decode(header);
       const isPlain = !this.numbered || decoded instanceof WireError;
       this.found.push(isPlain ? decoded : Object.assign(decoded, { line: header?.line }));
       this.abandon();
@@ -59,6 +56,12 @@ export class TextReader extends LineReader {
       body.append(LINE_FEED, 0, 1);
     }
     return start === end;
+  }
+
+  private decode(header: Header): Decoded {
+    const { body, protection } = this;
+    const decoding = readBody(header, body.bytes, body.length, this.line, protection.maxArrayWeight);
+    return decodeNowOrLater(decoding, body.length, protection.inSteps);
   }
 
   protected isLastLine(isEmpty: boolean): boolean {

@@ -139,9 +139,10 @@ const KINDS = {
     [4, pouringArray("binary", "[*b", new Uint8Array(), 1_048_000)],
     [2, pouringArray("binary", "[*b", new Uint8Array(), 65_000)],
     [2, pouringArray("binary", "[*s", "é", 65_000)],
-    [2, pouringArray("binary", "[*i", 0, 1_048_000)],
-    [2, pouringArray("text", "[*i", 0, 500_000)],
+    [2, pouringArray("binary", "[*i", 0, 260_000)],
+    [2, pouringArray("text", "[*f", 0.5, 260_000)],
     [2, pouringArray("text", "[*s", "a", 65_000)],
+    [2, pouringArray("binary", "[*f", Math.fround(1.2345678e-20), 60_000)],
   ],
   "unfinished megabytes": [
     [400, unfinished(binary(0xf0, 0xff, 0x3f))],

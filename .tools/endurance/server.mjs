@@ -29,11 +29,16 @@ const busy = defineGame({
 
 /** A hosted program that sends every chat line to all players. */
 const CHAT_PROGRAM = [
-  "sed",
-  "-u",
-  "-n",
-  "-E",
-  "/^[0-9]+ [0-9]+ chatMSG si$/,/^$/{s/^[0-9]+ [0-9]+ chatMSG si$/0 0 chatMSG si/;p}",
+  process.execPath,
+  "-e",
+  String.raw`
+    let rest = "";
+    process.stdin.setEncoding("utf8").on("data", (text) => {
+      const messages = (rest + text).split("\n\n");
+      rest = messages.pop();
+      const lines = messages.filter((message) => /^\d+ \d+ chatMSG /.test(message));
+      process.stdout.write(lines.map((line) => line.replace(/^\d+ \d+/, "0 0") + "\n\n").join(""));
+    });`,
 ];
 
 const game = defineGame({
@@ -61,7 +66,9 @@ let server;
 const errors = [];
 
 /** @type {import("zstar").Log} */
-const log = ({ level, message, error }) => level === "error" && errors.push(`${message}: ${error}`);
+const log = ({ level, message, error }) => {
+  if (level === "error") errors.push(`${message}: ${error}`);
+};
 
 obey({
   async start(limits, data) {

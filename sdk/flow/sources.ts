@@ -1,13 +1,13 @@
 import { Debt } from "./debt.ts";
-import { LoadAverage } from "./load-average.ts";
 
 /** All the clients at one network address. When something is scarce, the source that uses most gives way. */
 export class Source {
   readonly key: string;
   /** Open connections, whether or not they have greeted. */
   connections = 0;
-  readonly load = new LoadAverage();
   readonly debt = new Debt();
+  /** Until when its messages with very many values wait, for the time that earlier ones have taken. */
+  restsUntil = Number.NEGATIVE_INFINITY;
 
   constructor(key: string) {
     this.key = key;
@@ -43,7 +43,7 @@ export class Sources {
 
   private sweep(now: number): void {
     for (const [key, source] of this.all)
-      if (source.connections === 0 && source.debt.waitMs(now) === 0) this.all.delete(key);
+      if (source.connections === 0 && source.debt.waitMs(now) === 0 && source.restsUntil < now) this.all.delete(key);
     this.sweepAt = FIRST_SWEEP + 2 * this.all.size;
   }
 }

@@ -30,7 +30,9 @@ export function createEndpoint<Limits extends ConnectionLimits>(
   textOptions?: WriterOptions,
 ): Endpoint<Limits> {
   const packer = new Packer(role, vocabulary, limits.messageBytes, textOptions);
-  const [flusher, rota, sink] = [new Flusher(clock, role), new Rota(clock), new Sink(clock)];
+  const flusher = new Flusher(clock, role);
+  const rota = new Rota(clock, flusher.flushAll);
+  const sink = new Sink(clock);
   const memory = new MemoryBudget(clock, (limits as Partial<ListenerLimits>).bufferBytes ?? Number.POSITIVE_INFINITY);
   return { role, vocabulary, limits, clock, packer, flusher, rota, sink, memory };
 }

@@ -1,13 +1,16 @@
 import { concat } from "../../protocol/bytes.ts";
 import { createReader, type Encoding } from "../../protocol/codec.ts";
 import type { Message } from "../../protocol/message.ts";
-import type { Decoded, Reader } from "../../protocol/reader.ts";
+import { type Decoded, type Reader, STEP_VALUES, Undecoded } from "../../protocol/reader.ts";
 import { WireError } from "../../protocol/wire-error.ts";
 
 // A reader gets this much at a time, which bounds the messages, or faults, that exist before any is handled.
 export const SLICE = 4096;
 // What a chunk costs beyond its bytes, so that empty packets cannot pile up for ever.
 export const OVERHEAD = 64;
+
+/** The memory of a decoded value, which is 8 bytes for a number and some 200 for a byte array. */
+const VALUE_BYTES = 64;
 
 interface Unreliable {
   readonly bytes: Uint8Array;
@@ -18,12 +21,16 @@ export class Inbox {
   size = 0;
   /** Roughly how many bytes the reader holds of a message whose end has not come. */
   partialBytes = 0;
+  /** Roughly how many values it has decoded of a large message that is not finished. */
+  decodedValues = 0;
   private readonly reader: Reader;
   private readonly encoding: Encoding;
   private readonly packets: boolean;
   private readonly chunks: (Uint8Array | Unreliable)[] = [];
   private offset = 0;
   private hasFound = false;
+  /** What the last slice has completed, while a large message in it is still being decoded. */
+  private unfinished: (Decoded | Undecoded)[] | undefined;
   /** These are made on first use, since only datagrams have such messages. */
   private unreliableReader: Reader | undefined;
   private unreliableMessages: WeakSet<Message> | undefined;
@@ -32,6 +39,13 @@ export class Inbox {
     this.reader = reader;
     this.encoding = encoding;
     this.packets = packets;
+  }
+
+  /** Roughly the memory of a large message that is being decoded. It is 0 if there is none. */
+  get decodingBytes(): number {
+    return this.unfinished === undefined
+      ? 0
+      : (this.unfinished[0] as Undecoded).byteCount + this.decodedValues * VALUE_BYTES;
   }
 
   add(chunk: Uint8Array): void {
@@ -55,8 +69,27 @@ export class Inbox {
     return this.unreliableMessages?.has(message) ?? false;
   }
 
-  /** What the next bytes complete, or undefined when there are none. */
+  /** What the next bytes complete, or undefined when there are none. A large message takes several calls. */
   read(): Decoded[] | undefined {
+    if (this.unfinished !== undefined) return this.decodeStep(this.unfinished);
+    const found = this.readSlice();
+    // A large message began in an earlier slice, and so it is the first that this one completes.
+    if (!(found?.[0] instanceof Undecoded)) return found;
+    this.unfinished = found;
+    return [];
+  }
+
+  private decodeStep(found: (Decoded | Undecoded)[]): Decoded[] {
+    const step = (found[0] as Undecoded).decoding.next();
+    this.decodedValues += STEP_VALUES;
+    if (!step.done) return [];
+    found[0] = step.value;
+    this.unfinished = undefined;
+    this.decodedValues = 0;
+    return found as Decoded[];
+  }
+
+  private readSlice(): Decoded[] | undefined {
     const chunk = this.chunks[0];
     if (chunk === undefined) return undefined;
     if (!(chunk instanceof Uint8Array)) return this.readUnreliable(chunk);
@@ -81,7 +114,8 @@ export class Inbox {
   }
 
   clear(): void {
-    this.chunks.length = this.size = this.offset = this.partialBytes = 0;
+    this.chunks.length = this.size = this.offset = this.partialBytes = this.decodedValues = 0;
+    this.unfinished = undefined;
     // This frees the start of a message that the reader holds.
     this.reader.end();
   }

@@ -218,7 +218,8 @@ export class Journal {
   }
 }
 
-function weigh(outgoing: Outgoing): number {
+/** What a message counts towards the limit of a journal. */
+export function weigh(outgoing: Outgoing): number {
   return outgoing.size("binary") + OVERHEAD;
 }
 

@@ -32,7 +32,7 @@ export class Flusher {
     if (this.due.push(outbox) === 1) this.clock.defer(this.flushAll);
   }
 
-  private readonly flushAll = (): void => {
+  readonly flushAll = (): void => {
     const { due } = this;
     this.due = [];
     for (const outbox of due) outbox.endTurn();

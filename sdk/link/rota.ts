@@ -5,10 +5,21 @@ import type { Source } from "../flow/sources.ts";
 /** The time that busy connections and rooms get together in one pass of the event loop. */
 const LEAST_ROUND_MS = 2;
 const LONGEST_ROUND_MS = 8;
+const QUANTUM_MS = 1;
+/** After that, the light work of one source still gets this much in the pass. */
+const LIGHT_MS = 8;
 
-/** Something that waits for its turn. Within one source, the lowest rank goes first. */
+/**
+ * Each source has a queue for each kind of work, so that no kind can crowd out another: connections with a little input,
+ * connections with much, those that have not greeted, and the ticks of rooms.
+ */
+export type Lane = "interactive" | "bulk" | "newcomers" | "rooms";
+
+/** Something that waits for its turn. Within one queue, the lowest rank goes first. */
 export interface Turn {
   readonly rank: number;
+  /** Its turn can take long. */
+  readonly isHeavy: boolean;
   takeTurn(): void;
 }
 
@@ -18,14 +29,20 @@ export interface Turn {
  */
 export class Rota {
   private readonly clock: Clock;
-  /** The source that has waited longest comes first. */
-  private readonly waiting = new Map<Source, PriorityQueue<Turn>>();
+  private readonly flush: () => void;
+  /** The source that has waited longest comes first, and so does its lane. */
+  private readonly waiting = new Map<Source, Map<Lane, PriorityQueue<Turn>>>();
+  private length = 0;
   private spentMs = 0;
+  /** What each source has spent since the pass's time was used up. */
+  private readonly overtime = new Map<Source, number>();
   private isDue = false;
   /** When the last round ended, if it left anything waiting. */
   private cutAt: number | undefined;
 
-  constructor(clock: Clock) {
+  /** `flush` writes out what all connections have been sent so far. */
+  constructor(clock: Clock, flush: () => void) {
+    this.flush = flush;
     this.clock = clock;
   }
 
@@ -34,15 +51,22 @@ export class Rota {
     return this.isDue;
   }
 
-  spend(milliseconds: number): void {
+  hasTimeForLightWork(source: Source): boolean {
+    return (this.overtime.get(source) ?? 0) < LIGHT_MS;
+  }
+
+  spend(source: Source, milliseconds: number): void {
+    if (this.isDue) this.overtime.set(source, (this.overtime.get(source) ?? 0) + milliseconds);
     this.spentMs += milliseconds;
     if (this.spentMs >= LEAST_ROUND_MS) this.schedule();
   }
 
-  add(source: Source, turn: Turn): void {
-    const queue = this.waiting.get(source) ?? new PriorityQueue();
+  add(source: Source, lane: Lane, turn: Turn): void {
+    const lanes = this.waiting.get(source) ?? new Map();
+    const queue = lanes.get(lane) ?? new PriorityQueue();
     queue.push(turn);
-    this.waiting.set(source, queue);
+    this.length++;
+    this.waiting.set(source, lanes.set(lane, queue));
     this.schedule();
   }
 
@@ -55,28 +79,52 @@ export class Rota {
   private readonly goRound = (): void => {
     const { clock, waiting } = this;
     const start = clock.now();
+    const overheadMs = start - (this.cutAt ?? start) - this.spentMs;
     // Each round is followed by a write to every player that it has reached. Short rounds would multiply those writes.
-    const end = start + Math.min(LONGEST_ROUND_MS, Math.max(LEAST_ROUND_MS, start - (this.cutAt ?? start)));
-    let left = 0;
-    for (const queue of waiting.values()) left += queue.length;
+    const end = start + Math.min(LONGEST_ROUND_MS, Math.max(LEAST_ROUND_MS, overheadMs));
+    // One that waits again in this round has its next turn in the next, after the sockets have been read.
+    const round = { turnsLeft: this.length, hasFlushed: false };
     try {
-      while (left-- > 0) {
-        this.next().takeTurn();
-        if (clock.now() >= end) break;
-      }
+      do this.serveNextQueue(round);
+      while (round.turnsLeft > 0 && clock.now() < end);
     } finally {
       this.spentMs = 0;
+      this.overtime.clear();
       this.isDue = false;
       this.cutAt = waiting.size > 0 ? clock.now() : undefined;
       if (waiting.size > 0) this.schedule();
     }
   };
 
-  private next(): Turn {
-    const [source, queue] = this.waiting.entries().next().value as [Source, PriorityQueue<Turn>];
-    const turn = queue.shift() as Turn;
-    this.waiting.delete(source);
-    if (queue.length > 0) this.waiting.set(source, queue);
-    return turn;
+  /** A queue gives turns for a stretch of time, so that one of many cheap turns keeps up with one of a few long ones. */
+  private serveNextQueue(round: { turnsLeft: number; hasFlushed: boolean }): void {
+    const { clock, waiting } = this;
+    if (round.turnsLeft === 0) return;
+    const [source, lanes] = moveFirstToEnd(waiting);
+    const [lane, queue] = moveFirstToEnd(lanes);
+    const end = clock.now() + QUANTUM_MS;
+    try {
+      do {
+        const turn = queue.shift() as Turn;
+        this.length--;
+        round.turnsLeft--;
+        // The replies to quiet players should not wait for a turn that can take long.
+        if (!round.hasFlushed && turn.isHeavy) {
+          round.hasFlushed = true;
+          this.flush();
+        }
+        turn.takeTurn();
+      } while (queue.length > 0 && round.turnsLeft > 0 && clock.now() < end);
+    } finally {
+      if (queue.length === 0) lanes.delete(lane);
+      if (lanes.size === 0) waiting.delete(source);
+    }
   }
+}
+
+function moveFirstToEnd<Key, Value>(map: Map<Key, Value>): [Key, Value] {
+  const first = map.entries().next().value as [Key, Value];
+  map.delete(first[0]);
+  map.set(...first);
+  return first;
 }

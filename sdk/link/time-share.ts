@@ -1,17 +1,17 @@
 import type { Clock } from "../clock.ts";
 import { LoadAverage } from "../flow/load-average.ts";
 import type { Source } from "../flow/sources.ts";
-import type { Rota, Turn } from "./rota.ts";
+import type { Lane, Rota, Turn } from "./rota.ts";
 
-/** Work below these loads, in milliseconds a second, never waits: for one connection or room, and for its source. */
+/** An interactive connection that takes fewer milliseconds a second than this is light, and can pass the queue. */
 const LIGHT_LOAD = 20;
-const LIGHT_SOURCE_LOAD = 500;
 /** Work that has taken this long at a stretch stops at the next message. Until then its replies leave in one write. */
 const LONGEST_TURN_MS = 4;
 
 /** A connection or a room, whose work can be put off. */
 export interface Worker {
   readonly source: Source;
+  readonly lane: Lane;
   /** Does no more work until `release`. */
   hold(): void;
   release(): void;
@@ -24,12 +24,17 @@ export class TimeShare extends LoadAverage implements Turn {
   private readonly worker: Worker;
   private state: "idle" | "working" | "called" = "idle";
   private isWaiting = false;
+  private isJoining = false;
   private startedAt = 0;
 
   constructor(shared: { readonly clock: Clock; readonly rota: Rota }, worker: Worker) {
     super();
     this.shared = shared;
     this.worker = worker;
+  }
+
+  get isHeavy(): boolean {
+    return this.worker.lane !== "interactive" || this.at(this.shared.clock.now()) >= LIGHT_LOAD;
   }
 
   get isWorking(): boolean {
@@ -42,16 +47,17 @@ export class TimeShare extends LoadAverage implements Turn {
   }
 
   /**
-   * Starts a stretch of work, which `end` must follow. If it has to wait, the worker is held first. One that `isNew` has
-   * no load by which to judge it, and is not taken for light.
+   * Starts a stretch of work, which `end` must follow. If it has to wait, the worker is held first. A client has no other
+   * connections to be fair to, and gives false for `canWait`.
    */
-  begin(isNew = false, canWait = true): void {
+  begin(canWait = true): void {
     const now = this.shared.clock.now();
     const mayWait = canWait && this.state !== "called" && this.shared.rota.isBusy;
     this.state = "working";
     this.startedAt = now;
-    if (mayWait && (isNew || this.at(now) >= LIGHT_LOAD || this.worker.source.load.at(now) >= LIGHT_SOURCE_LOAD))
-      this.wait(isNew ? LIGHT_LOAD : 0);
+    this.isJoining = this.worker.lane === "newcomers";
+    if (!mayWait) return;
+    if (this.isHeavy || !this.shared.rota.hasTimeForLightWork(this.worker.source)) this.wait();
   }
 
   /** Comes after each message. */
@@ -63,20 +69,20 @@ export class TimeShare extends LoadAverage implements Turn {
     const now = this.shared.clock.now();
     const spent = now - this.startedAt;
     this.state = "idle";
-    this.add(spent, now);
-    this.worker.source.load.add(spent, now);
-    this.shared.rota.spend(spent);
+    // Joining can be costly, and says nothing of how a player will behave.
+    if (!this.isJoining) this.add(spent, now);
+    this.shared.rota.spend(this.worker.source, spent);
   }
 
   /** Holds the worker until its next turn. */
-  wait(leastLoad = 0): void {
+  wait(): void {
     if (this.isWaiting) return;
     const now = this.shared.clock.now();
     this.isWaiting = true;
     // The small term keeps the order of arrival among those with no load.
-    this.rank = LoadAverage.rank(Math.max(leastLoad, this.at(now) + now - this.startedAt) + 0.01, now);
+    this.rank = LoadAverage.rank(this.at(now) + (this.isWorking ? now - this.startedAt : 0) + 0.01, now);
     this.worker.hold();
-    this.shared.rota.add(this.worker.source, this);
+    this.shared.rota.add(this.worker.source, this.worker.lane, this);
   }
 
   takeTurn(): void {

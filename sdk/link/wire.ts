@@ -1,5 +1,5 @@
 import { createReader, type Encoding, type ReaderOptions } from "../../protocol/codec.ts";
-import { type Message, PORTABLE_MESSAGE_BYTES } from "../../protocol/message.ts";
+import { DEFAULT_MESSAGE_BYTES, type Message } from "../../protocol/message.ts";
 import { type Decoded, explainTooLarge, type Reader } from "../../protocol/reader.ts";
 import type { Ending, Session } from "../../protocol/session.ts";
 import { type ErrorCode, WireError } from "../../protocol/wire-error.ts";
@@ -12,6 +12,7 @@ import { Inbox, OVERHEAD, SLICE } from "./inbox.ts";
 import { type MemoryHolder, SHORT_OF_MEMORY } from "./memory-budget.ts";
 import { Outbox } from "./outbox.ts";
 import type { Outgoing } from "./outgoing.ts";
+import type { Lane } from "./rota.ts";
 import { TimeShare } from "./time-share.ts";
 
 /** What takes a wire's messages. It calls `send` and `closed` on the wire, as a session does. */
@@ -48,8 +49,13 @@ const PAUSE_BYTES = 64 * 1024;
 /** More than a carrier that has paused can still deliver, with what each piece costs. */
 const ON_ITS_WAY_BYTES = 1024 * 1024;
 
-/** A client's message has at most one string, byte array or 64-bit integer in an array for this many bytes of the size limit. */
-const BYTES_AN_OBJECT = 16;
+/** A message counts as having very many values from here. Its source rests for these multiples of the time that it takes. */
+const MANY_VALUES = 16_384;
+const REST_FOR_WORK = 9;
+const REST_FOR_PAUSE = 100;
+const HARMLESS_PAUSE_MS = 10;
+const LEAST_REST_MS = 50;
+const LOOK_AGAIN_MS = 250;
 /** A reader is congested once this part of its queue is used, and for as long as it has taken anything this recently. */
 const CONGESTED_SHARE = 1 / 16;
 export const STALLED_MS = 10_000;
@@ -107,12 +113,19 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
     const options: ReaderOptions = {
       source: packets ? "packets" : "connection",
       maxMessageBytes: limits.messageBytes,
-      // Every message of the portable size stays within this.
-      maxObjects:
-        role === "server" ? Math.max(PORTABLE_MESSAGE_BYTES, limits.messageBytes / BYTES_AN_OBJECT) : undefined,
+      // Every message of the portable size stays within the default weight.
+      protection:
+        role === "server"
+          ? { maxArrayWeight: Math.max(DEFAULT_MESSAGE_BYTES, limits.messageBytes), inSteps: true }
+          : undefined,
     };
     this.inbox = new Inbox(reader ?? createReader(encoding, options), encoding, packets);
     this.outbox = new Outbox(carrier, encoding, endpoint);
+  }
+
+  get lane(): Lane {
+    if (this.inbox.size + this.inbox.partialBytes + this.inbox.decodingBytes > 2 * SLICE) return "bulk";
+    return this.session.state === "greeting" ? "newcomers" : "interactive";
   }
 
   get isOpen(): boolean {
@@ -151,7 +164,12 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
     // A reader's buffer grows by doubling, and a message past the limit is not stored.
     const partialBytes = Math.min(1.5 * inbox.partialBytes, this.endpoint.limits.messageBytes);
     return (
-      inbox.size + partialBytes + this.decodedBytes + outbox.ownBytes + (this.gone ? 0 : (carrier.bufferedBytes ?? 0))
+      inbox.size +
+      inbox.decodingBytes +
+      partialBytes +
+      this.decodedBytes +
+      outbox.ownBytes +
+      (this.gone ? 0 : (carrier.bufferedBytes ?? 0))
     );
   }
 
@@ -341,10 +359,14 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
       first?.();
       return;
     }
-    time.begin(session.state === "greeting", this.endpoint.role === "server");
+    time.begin(this.endpoint.role === "server");
     try {
       first?.();
-      while (session.ready && this.input !== "read" && this.readSlice());
+      while (
+        session.ready &&
+        this.input !== "read" &&
+        (this.inbox.decodedValues < MANY_VALUES ? this.readSlice() : this.readManyValues())
+      );
     } finally {
       time.end();
     }
@@ -358,8 +380,11 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
 
   /** Returns false when there is nothing to read. */
   private readSlice(): boolean {
-    const bytes = Math.min(this.inbox.size, SLICE);
+    const bytes = Math.min(this.inbox.size + this.inbox.decodingBytes, SLICE);
+    const { decodingBytes } = this.inbox;
     const found = this.inbox.read();
+    if (this.inbox.decodingBytes > decodingBytes)
+      this.endpoint.memory.noteGrowth(this.inbox.decodingBytes - decodingBytes);
     if (found !== undefined) {
       this.receive(found);
       this.useTurn(found.length, bytes);
@@ -369,6 +394,27 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
       this.session.endInput(this.lostBecause);
     }
     return found !== undefined;
+  }
+
+  /**
+   * Handling a message cannot be interrupted, and with very many values it can take long, as when a proxy writes them
+   * anew. So its source then rests for long enough that such pauses stay rare. Returns false while it does.
+   */
+  private readManyValues(): boolean {
+    const { source } = this;
+    const { clock } = this.endpoint;
+    const start = clock.now();
+    if (source.restsUntil > start + LEAST_REST_MS) {
+      this.hold();
+      // It looks again in good time, so that no timer outlasts a closed connection by much.
+      clock.after(Math.min(source.restsUntil - start, LOOK_AGAIN_MS), () => this.release());
+      return false;
+    }
+    this.readSlice();
+    const now = clock.now();
+    const pauseMs = this.inbox.decodingBytes === 0 ? Math.max(0, now - start - HARMLESS_PAUSE_MS) : 0;
+    source.restsUntil = Math.max(source.restsUntil, now) + (now - start) * REST_FOR_WORK + pauseMs * REST_FOR_PAUSE;
+    return true;
   }
 
   private receive(found: Decoded[]): void {
@@ -386,7 +432,7 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
     // A few messages that happen to be slow, as a greeting is, still get their replies in one write.
     if (this.turnBytes < SLICE || (this.turnMessages < TURN_MESSAGES && this.time.elapsedMs < TURN_MS)) return;
     // With no input left there is nothing to put off.
-    if (this.inbox.size === 0) return;
+    if (this.inbox.size + this.inbox.decodingBytes === 0) return;
     this.turnMessages = this.turnBytes = 0;
     this.time.wait();
   }

@@ -4,7 +4,6 @@ import { WebSocketServer } from "ws";
 import type { Encoding } from "../../protocol/codec.ts";
 import { excerpt } from "../../protocol/wire-error.ts";
 import type { Carrier } from "../link/carrier.ts";
-import type { ListenerContext } from "../server/context.ts";
 import type { Reception } from "../server/reception.ts";
 import type { Site } from "../site/site.ts";
 import { parseUrl, SUBPROTOCOLS } from "../url.ts";
@@ -24,19 +23,19 @@ const SPOKEN: readonly string[] = Object.values(SUBPROTOCOLS);
 
 /** Takes the sockets that open with HTTP: it upgrades WebSockets, and passes other requests to the site. */
 export class HttpDoor {
-  private readonly context: ListenerContext;
+  private readonly reception: Reception;
   private readonly allows: OriginCheck;
   private readonly http: Server;
   private readonly webSockets: InstanceType<typeof WebSocketServer<typeof GuardedWebSocket>>;
   private readonly waiting = new WeakMap<object, Waiting>();
 
-  constructor({ context }: Reception, allows: OriginCheck, site: Site) {
-    this.context = context;
+  constructor(reception: Reception, allows: OriginCheck, site: Site) {
+    this.reception = reception;
     this.allows = allows;
     this.webSockets = new WebSocketServer({
       noServer: true,
       clientTracking: false,
-      maxPayload: context.limits.messageBytes,
+      maxPayload: reception.context.limits.messageBytes,
       WebSocket: GuardedWebSocket,
       handleProtocols: (offered) => [...offered].find((protocol) => SPOKEN.includes(protocol)) ?? false,
     });
@@ -66,7 +65,7 @@ export class HttpDoor {
     const { origin, host, "sec-websocket-protocol": offered } = request.headers;
     if (!this.allows(origin, host)) {
       const remedy = "allow it with the option `origins`, or --origin";
-      this.context.log({
+      this.reception.context.log({
         level: "warn",
         message: `refused a WebSocket from the page ${excerpt(origin ?? "")}: ${remedy}`,
       });
@@ -88,8 +87,7 @@ export class HttpDoor {
       // `ws` has a listener of its own, and a second would cost each idle player an array.
       socket.off("error", ignore);
       const encoding = webSocket.protocol === SUBPROTOCOLS.binary ? "binary" : "text";
-      onUpgrade(new WebSocketCarrier(webSocket, socket, encoding).watchInput(), encoding, room);
-      socket.resume();
+      onUpgrade(new WebSocketCarrier(webSocket, socket, encoding).watchInput(this.reception), encoding, room);
     });
   }
 }

@@ -1,19 +1,15 @@
-import type { Socket } from "node:net";
+import { Socket } from "node:net";
 import { WebSocket } from "ws";
 import type { Encoding } from "../../protocol/codec.ts";
 import type { Carrier, CarrierEvents } from "../link/carrier.ts";
-import { Sink } from "../link/sink.ts";
+import type { Reception } from "../server/reception.ts";
+import { PacedInput, SLICE_BYTES } from "./paced-input.ts";
 import { discardInput, keepsUp } from "./socket-carrier.ts";
 
 const MESSAGE_TOO_BIG = 1009;
-/** `ws` parses a read before any limit of ours applies, and one of this size can hold thousands of frames. */
-const LARGE_READ = 32 * 1024;
-
-/** All of a listener's WebSockets together get one large read in each pass of the event loop. */
-const largeReads = new Sink({ defer: setImmediate });
 const CARRIER = Symbol("carrier");
 
-/** A socket that knows its carrier, so that all sockets can share one listener. */
+/** A socket that knows its carrier, so that all sockets can share one function. */
 type WatchedSocket = Socket & { [CARRIER]: WebSocketCarrier };
 
 /** `ws` refuses a large message by calling `close`, before any event. This is the last moment to say `too-large`. */
@@ -33,8 +29,8 @@ export class GuardedWebSocket extends WebSocket {
       this.events?.onTooLarge();
     }
     // After a bad frame or the peer's close, `ws` stops listening and lets the socket run at full speed.
-    if (this.socket?.listeners("data").every((listener) => listener === onSocketData))
-      discardInput(this.socket.off("data", onSocketData));
+    if (this.socket?.listenerCount("data") === 0)
+      discardInput(Object.assign(this.socket, { push: Socket.prototype.push }));
     super.close(code, reason);
   }
 }
@@ -45,8 +41,10 @@ function onMessage(this: WebSocket, bytes: unknown): void {
   webSocket.events?.onData(bytes as Uint8Array);
 }
 
-function onSocketData(this: WatchedSocket, chunk: Buffer): void {
-  this[CARRIER].noteRead(chunk.length);
+/** Stands in for a socket's `push`, by which Node.js hands it each read. */
+function watchedPush(this: WatchedSocket, chunk: Buffer | null): boolean {
+  if (chunk !== null) this[CARRIER].noteRead(chunk.length);
+  return Socket.prototype.push.call(this, chunk);
 }
 
 function onError(this: WebSocket, error: Error): void {
@@ -67,6 +65,9 @@ export class WebSocketCarrier implements Carrier {
   private awaitsDrain = false;
   /** Set while its connection does not read. */
   private isPaused = false;
+  private reception: Reception | undefined;
+  /** Made at the first large read. */
+  private pacedInput: PacedInput | undefined;
 
   constructor(webSocket: GuardedWebSocket, socket: Socket, encoding: Encoding) {
     this.webSocket = webSocket;
@@ -79,18 +80,21 @@ export class WebSocketCarrier implements Carrier {
   }
 
   /** On a listener's side, counts and paces the bytes that `ws` takes in before they are a message. */
-  watchInput(): this {
-    (this.socket as WatchedSocket)[CARRIER] = this;
-    this.socket.prependListener("data", onSocketData);
+  watchInput(reception: Reception): this {
+    const socket = this.socket as WatchedSocket;
+    this.reception = reception;
+    socket[CARRIER] = this;
+    socket.push = watchedPush;
+    // What has come with the upgrade waits in the socket already.
+    if (socket.readableLength > SLICE_BYTES) this.pace();
+    else socket.resume();
     return this;
   }
 
   noteRead(byteCount: number): void {
-    const { webSocket } = this;
-    webSocket.partialBytes += byteCount;
-    webSocket.events?.onPartial?.(byteCount);
-    if (byteCount < LARGE_READ) return;
-    largeReads.makeWait({ pause: () => webSocket.pause(), resume: () => this.isPaused || webSocket.resume() });
+    this.webSocket.partialBytes += byteCount;
+    this.webSocket.events?.onPartial?.(byteCount);
+    if (byteCount > SLICE_BYTES) this.pace();
   }
 
   listen(events: CarrierEvents): void {
@@ -111,7 +115,8 @@ export class WebSocketCarrier implements Carrier {
 
   resume(): void {
     this.isPaused = false;
-    this.webSocket.resume();
+    if (this.pacedInput?.isActive) this.pacedInput.wake();
+    else this.webSocket.resume();
   }
 
   end(): void {
@@ -120,6 +125,18 @@ export class WebSocketCarrier implements Carrier {
 
   destroy(): void {
     this.webSocket.terminate();
+  }
+
+  private pace(): void {
+    const { socket } = this;
+    const reception = this.reception as Reception;
+    this.pacedInput ??= new PacedInput(
+      socket,
+      reception.context,
+      reception.sourceOf(socket.remoteAddress),
+      () => !this.isPaused,
+    );
+    this.pacedInput.start();
   }
 
   private awaitDrain(): false {

@@ -6,6 +6,7 @@ import { Rate } from "../flow/rate.ts";
 import type { Carrier } from "../link/carrier.ts";
 import type { Outgoing } from "../link/outgoing.ts";
 import { nthPair, type Pair } from "../link/pair.ts";
+import { weigh } from "../messages.ts";
 import type { LivePlayer } from "../server/live-player.ts";
 import { cleanName } from "../server/player-name.ts";
 import type { Arrival } from "../server/reception.ts";
@@ -16,6 +17,7 @@ import type { Switchboard } from "./switchboard.ts";
 const MAX_REASON = 1000;
 /** A new connection has a new allowance, so a greeting must cost little. */
 const MAX_GREETING_BYTES = 16_384;
+const SHORT_MESSAGE = 256;
 
 /** One player of a gathered link. */
 export class Seat extends Guest {
@@ -41,7 +43,10 @@ export class Seat extends Guest {
     this.number = number;
     this.pair = nthPair(number);
     this.rate = new Rate(board.context.limits);
-    this.floodControl = new FloodControl(board.context.limits.bytesPerSecond, board.context.clock.now());
+    this.floodControl = new FloodControl(
+      board.context.limits.bytesPerSecond,
+      this.source.debt.isOwed ? board.context.clock.now() : undefined,
+    );
   }
 
   /** Until then the program cannot know this pair, and a guess at it reaches nobody. */
@@ -50,7 +55,7 @@ export class Seat extends Guest {
   }
 
   protected admit(greeting: Greeting): void {
-    this.inTurn(() => {
+    this.inTurn(undefined, () => {
       const { board } = this;
       this.hasSession = board.hasSessions;
       const name = this.hasSession ? greeting.name : plainName(greeting.name) || `guest${this.number}`;
@@ -91,24 +96,27 @@ export class Seat extends Guest {
   deliver(message: Message): void {
     // The `bye` is passed on when the connection has ended, so that there is exactly one.
     if (message.name === "bye") return;
-    const floodWaitMs = this.floodControl.waitMs(this.source, this.context.clock.now(), message);
+    const { floodControl, source, board } = this;
+    const now = this.context.clock.now();
+    const floodWaitMs = floodControl.waitMs(source, now, message);
     if (floodWaitMs > 0) {
       this.pause(floodWaitMs, () => this.deliver(message));
       return;
     }
+    if (board.congestion.isCongested)
+      floodControl.chargeCongestion(
+        board.sizeOf(board.route(message, this.pair, false)),
+        board.congestion,
+        source,
+        now,
+      );
     // A control is checked only in its turn, by when its definition, or the program, can have changed.
-    this.inTurn(() => {
+    this.inTurn(message, () => {
       const allowed = message.name === "control" && !this.hasSession ? this.checkControl(message) : message;
       const outgoing = allowed && this.route(allowed, this.board.messageBytes);
       if (outgoing === undefined) return;
       this.post(outgoing);
-      const size = this.board.sizeOf(outgoing);
-      const now = this.context.clock.now();
-      // Nothing tells which message has made the program send what. So while a reader is behind, all input counts as its cause.
-      const { congested } = this.board;
-      if (congested !== undefined && congested !== this.player?.link)
-        this.floodControl.chargeCongestion(size, congested, this.source, now);
-      const waitMs = this.rate.spend(size, now);
+      const waitMs = this.rate.spend(this.board.sizeOf(outgoing), this.context.clock.now());
       if (waitMs > 0) this.pause(waitMs);
     });
   }
@@ -118,7 +126,7 @@ export class Seat extends Guest {
     if (this.hasSession) {
       this.awaitsPong = true;
       this.connection.hold();
-      this.inTurn(() => this.post(this.board.route(direct("ping", "", []), this.pair, false)));
+      this.inTurn(undefined, () => this.post(this.board.route(direct("ping", "", []), this.pair, false)));
     } else if (before === "end") {
       this.takeLeave("the client closed the connection");
       this.pause(LINGER_MS);
@@ -182,14 +190,15 @@ export class Seat extends Guest {
     this.postedAt = this.board.post(outgoing);
   }
 
-  private inTurn(step: () => void): void {
+  /** Without a message, the step writes a short one of its own. */
+  private inTurn(message: Message | undefined, step: () => void): void {
     const { connection, board } = this;
     if (board.turns.isFree) {
       step();
       return;
     }
     connection.hold();
-    board.turns.wait(this, () => {
+    board.turns.wait(this, message === undefined ? SHORT_MESSAGE : weigh(message), () => {
       step();
       connection.release();
     });

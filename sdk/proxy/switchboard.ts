@@ -3,7 +3,6 @@ import { direct, type Message } from "../../protocol/message.ts";
 import { type Decoded, faultIn } from "../../protocol/reader.ts";
 import { canBeUnreliable, conform } from "../../protocol/vocabulary.ts";
 import { WireError } from "../../protocol/wire-error.ts";
-import type { Recipient } from "../flow/debt.ts";
 import type { HostLimits } from "../limits.ts";
 import type { Outgoing } from "../link/outgoing.ts";
 import type { Packer } from "../link/packer.ts";
@@ -12,6 +11,7 @@ import type { Passage } from "../link/passage.ts";
 import { weigh } from "../messages.ts";
 import type { ListenerContext } from "../server/context.ts";
 import { Reception } from "../server/reception.ts";
+import { CongestionWatch } from "./congestion-watch.ts";
 import { Seat } from "./seat.ts";
 import { Stage } from "./stage.ts";
 import { Turns } from "./turns.ts";
@@ -31,9 +31,6 @@ export interface BoardOptions {
   onPosted?(): void;
 }
 
-/** The players are searched for one who is congested each time that this much has been sent. */
-const SEARCH_BYTES = 16_384;
-
 const ADVICE: Record<string, string> = {
   "bad-header": ". All is skipped up to the next empty line; notes of your own belong on standard error",
   "bad-count": '. An empty line ends a message, so an empty string is written ""',
@@ -45,6 +42,7 @@ export class Switchboard {
   readonly reception: Reception;
   readonly defaultRoom: string | undefined;
   readonly turns = new Turns(() => this.link !== undefined && !this.link.isBehind);
+  readonly congestion: CongestionWatch;
   stage: Stage;
   /** These three can change with each link. */
   name: string;
@@ -58,8 +56,6 @@ export class Switchboard {
   private readonly standing = new Set<Seat>();
   private link: Passage | undefined;
   private lastNumber = 0;
-  private mostCongested: Recipient | undefined;
-  private bytesSinceSearch = 0;
   /** How often the link has been seen to have taken all that was posted. */
   private flushes = 0;
 
@@ -70,6 +66,7 @@ export class Switchboard {
     this.defaultRoom = options.defaultRoom;
     this.messageBytes = context.limits.messageBytes;
     this.stage = new Stage(context);
+    this.congestion = new CongestionWatch(context.clock, context.limits.bytesPerSecond, () => this.stage.room.players);
     this.reception = new Reception(context, options.name, (carrier, arrival) => {
       const seat = new Seat(this, ++this.lastNumber, carrier, arrival);
       this.seats.set(pairKey(seat.pair), seat);
@@ -112,20 +109,12 @@ export class Switchboard {
   /** Takes the link's output. What is faulty is logged and skipped. */
   receive(decoded: Decoded): void {
     const fault = decoded instanceof WireError ? decoded : this.distribute(decoded);
-    if (fault === undefined) {
-      this.noteOutput(decoded as Message);
-      return;
-    }
+    if (fault === undefined) return;
     const message = `skipped bad output of ${this.options.farEnd}: ${fault.code}: ${fault.message}${ADVICE[fault.code] ?? ""}`;
     this.context.log({ level: "warn", message });
   }
 
   // For the seats
-
-  /** The player who is furthest behind, if any is congested. */
-  get congested(): Recipient | undefined {
-    return this.mostCongested?.isCongested ? this.mostCongested : undefined;
-  }
 
   route({ name, signature, values }: Message, { address, port }: Pair, cameUnreliably: boolean): Outgoing {
     return this.options.packer.relay({ address, port, name, signature, values }, cameUnreliably);
@@ -166,15 +155,6 @@ export class Switchboard {
     seat.player?.room.leave(seat.player, "");
   }
 
-  private noteOutput(message: Message): void {
-    this.bytesSinceSearch += weigh(message);
-    if (this.bytesSinceSearch < SEARCH_BYTES) return;
-    this.bytesSinceSearch = 0;
-    this.mostCongested = undefined;
-    for (const { link } of this.stage.room.players)
-      if (link.isCongested && link.queuedBytes > (this.mostCongested?.queuedBytes ?? 0)) this.mostCongested = link;
-  }
-
   private distribute(given: Message): WireError | undefined {
     const { name, signature, address } = given;
     const entry = this.context.vocabulary.get(name);
@@ -190,6 +170,7 @@ export class Switchboard {
       else if (this.seats.has(pairKey(given))) this.sendToOne(message, given);
       else
         this.context.log({ level: "debug", message: `dropped ${name} for ${address} ${given.port}, who is not here` });
+      if (!entry?.key) this.congestion.noteOutput(weigh(message), address === 0);
       return undefined;
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;

@@ -6,6 +6,11 @@ import type { LivePlayer } from "./live-player.ts";
 
 /** Roughly what a player takes apart from its messages. */
 const PLAYER_BYTES = 8192;
+/**
+ * How many players one source can have away that broke off right after joining. Each costs time with every broadcast, and
+ * a client can make thousands with one socket at a time.
+ */
+const MAX_BRIEF = 1024;
 
 /** One player's wait for its client to come back. */
 class Absence implements MemoryHolder {
@@ -34,12 +39,33 @@ class Absence implements MemoryHolder {
   }
 }
 
+/** Absences by their source, the longest first. */
+class Groups {
+  private readonly groups = new Map<string, Set<Absence>>();
+
+  /** Returns its group. */
+  add(absence: Absence): Set<Absence> {
+    const group = (this.groups.get(absence.source.key) ?? new Set()).add(absence);
+    this.groups.set(absence.source.key, group);
+    return group;
+  }
+
+  delete(absence: Absence): void {
+    const group = this.groups.get(absence.source.key);
+    if (group?.delete(absence) && group.size === 0) this.groups.delete(absence.source.key);
+  }
+
+  largest(): Set<Absence> {
+    return [...this.groups.values()].reduce((largest, group) => (group.size > largest.size ? group : largest));
+  }
+}
+
 /** The players whose connections have broken. They hold no connection, so they need bounds of their own. */
 export class AwayPlayers {
   private readonly context: ServerContext;
   private readonly absences = new Map<LivePlayer, Absence>();
-  /** By the key of their source, the longest away first. */
-  private readonly bySource = new Map<string, Set<Absence>>();
+  private readonly bySource = new Groups();
+  private readonly briefBySource = new Groups();
 
   constructor(context: ServerContext) {
     this.context = context;
@@ -50,25 +76,28 @@ export class AwayPlayers {
   add(player: LivePlayer, reason: string): void {
     const { context, absences, bySource } = this;
     const absence = new Absence(context, player, reason);
-    const { key } = absence.source;
     absences.set(player, absence);
-    bySource.set(key, (bySource.get(key) ?? new Set()).add(absence));
+    bySource.add(absence);
     player.room.countAway(1);
     context.memory.noteGrowth(absence.ownBytes);
-    if (absences.size <= context.limits.connections) return;
-    const [longestAway] = [...bySource.values()].reduce((most, own) => (own.size > most.size ? own : most));
-    longestAway?.giveWay();
+    const brief = player.link.wasBrief ? this.briefBySource.add(absence) : undefined;
+    if (brief !== undefined && brief.size > MAX_BRIEF) endLongest(brief);
+    else if (absences.size > context.limits.connections) endLongest(bySource.largest());
   }
 
   /** Tells whether the player was away. */
   delete(player: LivePlayer): boolean {
     const absence = this.absences.get(player);
     if (absence === undefined) return false;
-    const own = this.bySource.get(absence.source.key);
     absence.cancelTimer();
     this.absences.delete(player);
-    if (own?.delete(absence) && own.size === 0) this.bySource.delete(absence.source.key);
+    this.bySource.delete(absence);
+    this.briefBySource.delete(absence);
     player.room.countAway(-1);
     return true;
   }
+}
+
+function endLongest([longest]: Set<Absence>): void {
+  longest?.giveWay();
 }

@@ -5,7 +5,9 @@ import type { Source } from "../flow/sources.ts";
 import type { Outgoing } from "../link/outgoing.ts";
 
 /** What a waiting message costs beyond its bytes. */
-const OVERHEAD = 32;
+const OVERHEAD = 64;
+/** What each further recipient adds to the cost of a message, in bytes. */
+const DELIVERY_COST = 8;
 
 /** The link of a player who sends. */
 export interface Sender {
@@ -18,6 +20,8 @@ export interface Destination extends Recipient {
   causeSerial: number;
   causedBytes: number;
   sizeOf(outgoing: Outgoing): number;
+  /** Counts bytes that another player has caused, and tells whether it is congested now. */
+  addInflow(bytes: number, now: number): boolean;
 }
 
 let lastSerial = 0;
@@ -28,6 +32,7 @@ export class Cause {
   private readonly clock: Clock;
   /** 0 until something has been sent to another player. */
   private serial = 0;
+  private startedAt = 0;
   /** The most that any one player has got so far, and the same among those who are congested. */
   private mostBytes = 0;
   private mostCongestedBytes = 0;
@@ -42,19 +47,23 @@ export class Cause {
     const { floodControl, source } = this.sender;
     if (this.serial === 0) {
       this.serial = ++lastSerial;
-      floodControl.chargeMessage(this.clock.now());
+      this.startedAt = this.clock.now();
+      floodControl.chargeMessage(this.startedAt);
     }
     // Only the newest message of each key waits for a slow reader, so keyed messages cannot pile up.
     if (outgoing.keyed !== undefined) return;
+    floodControl.charge(DELIVERY_COST, this.startedAt);
     const earlier = destination.causeSerial === this.serial ? destination.causedBytes : 0;
-    const bytes = earlier + destination.sizeOf(outgoing) + OVERHEAD;
+    const size = destination.sizeOf(outgoing) + OVERHEAD;
+    const bytes = earlier + size;
+    const isCongested = destination.addInflow(size, this.startedAt);
     destination.causeSerial = this.serial;
     destination.causedBytes = bytes;
     if (bytes > this.mostBytes) {
       floodControl.charge(bytes - this.mostBytes, this.clock.now());
       this.mostBytes = bytes;
     }
-    if (bytes > this.mostCongestedBytes && destination.isCongested) {
+    if (bytes > this.mostCongestedBytes && isCongested) {
       floodControl.chargeCongestion(bytes - this.mostCongestedBytes, destination, source, this.clock.now());
       this.mostCongestedBytes = bytes;
     }

@@ -195,9 +195,13 @@ export class Directory implements RoomEvents {
 
   /** Tells whether a room has made way for a new one. */
   private makePlaceFor(asker: Source | undefined): boolean {
-    const all = new Set([...this.idle.keys(), ...this.rooms.values()]);
-    const candidates = [...all].filter((room) => !this.kept.has(room.name) && !this.evicted.has(room));
-    const room = chooseRoomToEvict(candidates, asker);
+    const candidates = [...this.idle.keys()];
+    for (const room of this.rooms.values())
+      if (room.players.size > 0 && !this.kept.has(room.name)) candidates.push(room);
+    const room = chooseRoomToEvict(
+      candidates.filter((one) => !this.evicted.has(one)),
+      asker,
+    );
     if (room === undefined) return false;
     if (room.players.size === 0 || room.stored === undefined || room.match !== undefined) this.retire(room, EVICTED);
     else this.emptyAndUnload(room);

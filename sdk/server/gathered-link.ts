@@ -79,6 +79,7 @@ export class GatheredLink {
 class GatheredLine implements PlayerLine, SessionEvents {
   readonly session: Session;
   readonly source: Source;
+  readonly lane = "interactive";
   readonly sharedBytes = 0;
   /** The memory of the messages that have come since the session was last ready. */
   ownBytes = 0;

@@ -1,8 +1,11 @@
 import type { Cancel, Clock } from "../clock.ts";
 import type { Source } from "../flow/sources.ts";
 import { TimeShare, type Worker } from "../link/time-share.ts";
+import { BarrierFlush } from "./barrier-flush.ts";
 import type { ListenerContext } from "./context.ts";
 import { MAX_CATCH_UP, type Timers } from "./timers.ts";
+
+const COSTLY_MS = 1;
 
 /** What a heartbeat needs of its room. */
 interface Owner {
@@ -17,6 +20,7 @@ interface Owner {
  * room waits for its turn as a connection does.
  */
 export class Heartbeat implements Worker {
+  readonly lane = "rooms";
   private readonly clock: Clock;
   private readonly room: Owner;
   private readonly time: TimeShare;
@@ -30,6 +34,9 @@ export class Heartbeat implements Worker {
   private isDeferred = false;
   private dueTicks = 0;
   private isHeld = false;
+  /** How long the last sending took. */
+  private flushMs = 0;
+  private barrierFlush: BarrierFlush | undefined;
 
   /** Each function tells whether it had anything to do. */
   constructor(room: Owner, periodMs: number, tick: () => boolean, send: () => boolean) {
@@ -78,13 +85,28 @@ export class Heartbeat implements Worker {
     });
   }
 
+  /** Whether `catchUp` would take so long that several barriers should share one. */
+  get isCostly(): boolean {
+    return this.isStale && this.flushMs >= COSTLY_MS;
+  }
+
+  /** Catches up in a later turn, and then calls back. */
+  catchUpSoon(source: Source, onFlushed: () => void): void {
+    this.barrierFlush ??= new BarrierFlush(this.room.context, source, () => this.catchUp());
+    this.barrierFlush.request(source, onFlushed);
+  }
+
   catchUp(): void {
     if (this.isStale) this.flush();
   }
 
   flush(): void {
+    const start = this.clock.now();
     this.isStale = false;
-    if (this.send()) this.busyAt = this.clock.now();
+    const hasSent = this.send();
+    const end = this.clock.now();
+    this.flushMs = end - start;
+    if (hasSent) this.busyAt = end;
   }
 
   private work(): void {

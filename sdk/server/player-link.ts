@@ -4,11 +4,12 @@ import type { Cancel } from "../clock.ts";
 import { Answers, type Wait } from "../flow/answers.ts";
 import { Bucket } from "../flow/bucket.ts";
 import { FloodControl } from "../flow/flood-control.ts";
+import { Inflow } from "../flow/inflow.ts";
 import { type Outlet, Pacer, type Source as Supply } from "../flow/pacer.ts";
 import { Repairs } from "../flow/repairs.ts";
 import { Source } from "../flow/sources.ts";
 import type { Connection } from "../link/connection.ts";
-import { type Journal, UNSENT } from "../link/journal.ts";
+import { type Journal, UNSENT, weigh } from "../link/journal.ts";
 import type { Outgoing } from "../link/outgoing.ts";
 import { STALLED_MS } from "../link/wire.ts";
 import type { Destination, Sender } from "./cause.ts";
@@ -55,6 +56,8 @@ export interface LinkObserver {
 }
 
 const ACK_MS = 1000;
+/** A connection that breaks sooner than this counts as brief. */
+const BRIEF_MS = 5000;
 /** About what a datagram's own header and its chunk's take. */
 const PACKET_BYTES: Record<Encoding, number> = { text: 64, binary: 26 };
 
@@ -73,6 +76,8 @@ export class PlayerLink implements Outlet, Sender, Destination {
   causedBytes = 0;
   /** The highest `attempt` with which it has been resumed. */
   lastAttempt = 0;
+  /** Whether its first connection broke soon after it was made. */
+  wasBrief = false;
   private readonly context: ServerContext;
   private encoding: Encoding;
   private pacer: Pacer | undefined;
@@ -85,6 +90,9 @@ export class PlayerLink implements Outlet, Sender, Destination {
   private sentAtBreak = 0;
   /** Whether the client has left the last `resumeAck` unanswered. */
   private isAckOpen = false;
+  private inflow: Inflow | undefined;
+  /** The bytes of the counted messages that it has been sent while away. */
+  private missedBytes = 0;
   private holds = 0;
   private cancelAck: Cancel | undefined;
   private ackedAtBytes = 0;
@@ -95,6 +103,8 @@ export class PlayerLink implements Outlet, Sender, Destination {
     this.line = line;
     this.source = line?.source ?? new Source("stored");
     this.changedAt = Math.floor(context.clock.now());
+    if (this.source.debt.isOwed)
+      this.ownFloodControl = new FloodControl(context.limits.broadcastBytesPerSecond, this.changedAt);
     this.sentAtBreak = line === undefined ? UNSENT - 1 : 0;
     this.encoding = line?.encoding ?? "binary";
     this.journal = journal;
@@ -123,18 +133,18 @@ export class PlayerLink implements Outlet, Sender, Destination {
 
   /** Made on first use, since many players never cause a message to another. */
   get floodControl(): FloodControl {
-    this.ownFloodControl ??= new FloodControl(this.context.limits.broadcastBytesPerSecond, this.changedAt);
+    this.ownFloodControl ??= new FloodControl(this.context.limits.broadcastBytesPerSecond);
     return this.ownFloodControl;
   }
 
-  /** A player who has just dropped counts too, so that a flood does not cost it its session. */
   get isCongested(): boolean {
-    const { line, pacer, context } = this;
-    const { queueBytes, resumeBytes } = context.limits;
-    if (this.isClosed) return false;
-    if (line !== undefined)
-      return line.isCongested === true || ((pacer?.queuedBytes ?? 0) > queueBytes / 4 && !line.isBehind);
-    return this.sharedBytes > resumeBytes / 2 && context.clock.now() - this.changedAt < STALLED_MS;
+    return this.isCongestedAt(this.context.clock.now());
+  }
+
+  addInflow(bytes: number, now: number): boolean {
+    this.inflow ??= new Inflow(this.context.limits.broadcastBytesPerSecond);
+    this.inflow.add(bytes, now);
+    return this.isCongestedAt(now);
   }
 
   /** The memory of its references to messages, in the journal and as much again in a store's index. */
@@ -188,6 +198,16 @@ export class PlayerLink implements Outlet, Sender, Destination {
   /** Bytes that wait for the player or its budget. */
   get queuedBytes(): number {
     return (this.pacer?.queuedBytes ?? 0) + (this.line?.backlogBytes ?? 0);
+  }
+
+  /** A player who has just dropped counts too, so that a flood does not cost it its session. */
+  private isCongestedAt(now: number): boolean {
+    const { line, pacer, inflow } = this;
+    const { queueBytes, resumeBytes } = this.context.limits;
+    if (this.isClosed) return false;
+    if (inflow?.isExcessive(now)) return true;
+    if (line === undefined) return this.sharedBytes > resumeBytes / 2 && now - this.changedAt < STALLED_MS;
+    return line.isCongested === true || ((pacer?.queuedBytes ?? 0) > queueBytes / 4 && !line.isBehind);
   }
 
   private lastingInPacer(): Outgoing[] {
@@ -282,8 +302,13 @@ export class PlayerLink implements Outlet, Sender, Destination {
   detach(): void {
     const wasConnected = this.line !== undefined;
     this.line = undefined;
-    this.changedAt = Math.floor(this.context.clock.now());
-    if (wasConnected) this.sentAtBreak = this.journal?.sent ?? 0;
+    if (wasConnected) {
+      const now = Math.floor(this.context.clock.now());
+      this.wasBrief = this.lastAttempt === 0 && now - this.changedAt < BRIEF_MS;
+      this.changedAt = now;
+      this.sentAtBreak = this.journal?.sent ?? 0;
+      this.missedBytes = 0;
+    }
     this.answers?.clear();
     this.stopAcking();
   }
@@ -329,6 +354,9 @@ export class PlayerLink implements Outlet, Sender, Destination {
       if (this.pacer !== undefined) observer.dequeued();
       observer.added(outgoing, line === undefined ? UNSENT : journal.sent);
     }
+    if (line === undefined && outgoing.isCounted) this.missedBytes += weigh(outgoing);
+    // Shrinking would give up a message that the client lacks, and takes long for many players at once.
+    if (journal.bytes > resumeBytes && line === undefined && this.missedBytes > resumeBytes * 0.75) this.onOverflow?.();
     if (journal.bytes > resumeBytes) {
       journal.shrinkTo(resumeBytes * 0.75);
       observer?.changed(false);

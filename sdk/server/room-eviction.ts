@@ -24,36 +24,38 @@ interface Candidate {
  * A room goes only if all addresses in it have at least as many rooms as the asker, unless losing it costs nothing. A game
  * that is under way goes last, and only for an asker that has less than half as many.
  */
-export function chooseRoomToEvict(rooms: Iterable<LiveRoom>, asker: Source | undefined): LiveRoom | undefined {
-  const holders = new Map(Array.from(rooms, (room) => [room, holdersOf(room)]));
+export function chooseRoomToEvict(rooms: readonly LiveRoom[], asker: Source | undefined): LiveRoom | undefined {
+  const holders = rooms.map(holdersOf);
   const counts = new Map<string, number>();
-  for (const keys of holders.values()) for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1);
+  for (const keys of holders) for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1);
   const askerWeight = asker === undefined ? 0 : (counts.get(asker.key) ?? 0);
   let best: Candidate | undefined;
-  for (const [room, keys] of holders) {
+  for (const [at, room] of rooms.entries()) {
     // Players wait for the room's making and for its queued transactions, so neither is cut off.
     if (room.life.creating !== undefined || room.runner.waiting > 0) continue;
     let weight = Number.POSITIVE_INFINITY;
-    for (const key of keys) weight = Math.min(weight, counts.get(key) as number);
-    const candidate = { room, cost: costOf(room), weight };
-    const leastWeight = candidate.cost === GAME ? 2 * (askerWeight + 1) : candidate.cost === FREE ? 0 : askerWeight;
-    const isAllowed = weight >= leastWeight && (asker !== undefined || candidate.cost <= STATE);
-    if (isAllowed && (best === undefined || isBetter(candidate, best))) best = candidate;
+    for (const key of holders[at] as Iterable<string>) weight = Math.min(weight, counts.get(key) as number);
+    const cost = costOf(room);
+    const leastWeight = cost === GAME ? 2 * (askerWeight + 1) : cost === FREE ? 0 : askerWeight;
+    if (weight < leastWeight || (asker === undefined && cost > STATE)) continue;
+    const candidate = { room, cost, weight };
+    if (best === undefined || isBetter(candidate, best)) best = candidate;
   }
   return best?.room;
 }
 
-function holdersOf({ players, source }: LiveRoom): Set<string> {
-  const keys = new Set<string>();
-  for (const { link } of players) keys.add(link.source.key);
-  return keys.size === 0 ? keys.add(source.key) : keys;
+/** The keys of the sources in a room, or of the one that has left it empty. */
+function holdersOf({ players, source }: LiveRoom): Iterable<string> {
+  if (players.size > 1) return new Set(Array.from(players, ({ link }) => link.source.key));
+  const [only] = players;
+  return [(only?.link.source ?? source).key];
 }
 
 function costOf(room: LiveRoom): number {
   const isKept = room.stored !== undefined && room.match === undefined;
   if (room.hasConnectedPlayers) return GAME;
   if (room.players.size > 0) return SESSIONS;
-  if (room.runner.isAwaiting || (!isKept && room.tasks.nextAt !== undefined)) return GAME;
+  if (room.runner.isAwaiting || (!isKept && room.tasks.size > 0)) return GAME;
   return isKept ? FREE : STATE;
 }
 

@@ -150,8 +150,21 @@ export class Visitor implements ConnectionEvents, Caller {
   settle(before: Settling): void {
     const { player } = this;
     if (player === undefined || (before === "end" && player.link.journal !== undefined)) return;
-    player.room.pulse.heartbeat.catchUp();
-    if (before === "answer" ? !player.link.canPutOffAnswer : player.link.hasRoom) player.link.holdUntilSent();
+    const { link } = player;
+    const { heartbeat } = player.room.pulse;
+    const awaitOutput = (): void => {
+      if (before === "answer" ? !link.canPutOffAnswer : link.hasRoom) link.holdUntilSent();
+    };
+    if (!heartbeat.isCostly) {
+      heartbeat.catchUp();
+      awaitOutput();
+      return;
+    }
+    this.connection.hold();
+    heartbeat.catchUpSoon(this.source, () => {
+      if (this.playerLink !== undefined) awaitOutput();
+      this.connection.release();
+    });
   }
 
   answer(message: Message): boolean {

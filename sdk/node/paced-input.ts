@@ -1,0 +1,63 @@
+import type { Socket } from "node:net";
+import type { Source } from "../flow/sources.ts";
+import type { Endpoint } from "../link/endpoint.ts";
+import { TimeShare, type Worker } from "../link/time-share.ts";
+
+/** A read past this size is given out in slices of it. */
+export const SLICE_BYTES = 4096;
+
+/**
+ * Gives a socket's large reads to its listeners a slice at a time, in its source's turn. `ws` parses all that it is given
+ * in one go, before any limit of ours applies, and a single read can hold ten thousand frames.
+ */
+export class PacedInput implements Worker {
+  readonly lane = "bulk";
+  readonly source: Source;
+  /** True from a large read until all that has come is given out. The socket stays paused meanwhile. */
+  isActive = false;
+  private readonly socket: Socket;
+  private readonly time: TimeShare;
+  private readonly isWanted: () => boolean;
+  private isHeld = false;
+
+  /** `isWanted` is false while the connection does not read. */
+  constructor(socket: Socket, endpoint: Pick<Endpoint, "clock" | "rota">, source: Source, isWanted: () => boolean) {
+    this.socket = socket;
+    this.source = source;
+    this.time = new TimeShare(endpoint, this);
+    this.isWanted = isWanted;
+  }
+
+  /** Comes before a large read is put into the socket's buffer. */
+  start(): void {
+    this.isActive = true;
+    this.socket.pause();
+    this.time.wait();
+  }
+
+  /** The connection reads again. */
+  wake(): void {
+    if (!this.time.isWorking) this.time.wait();
+  }
+
+  hold(): void {
+    this.isHeld = true;
+  }
+
+  release(): void {
+    const { socket, time } = this;
+    this.isHeld = false;
+    time.begin();
+    try {
+      while (!this.isHeld && this.isWanted() && socket.readableLength > 0 && !socket.destroyed) {
+        socket.read(Math.min(SLICE_BYTES, socket.readableLength));
+        time.check();
+      }
+    } finally {
+      time.end();
+    }
+    if (this.isHeld || !this.isWanted()) return;
+    this.isActive = false;
+    socket.resume();
+  }
+}
