@@ -10,6 +10,7 @@ const root = fileURLToPath(new URL("..", import.meta.url));
 const read = (path) => readFileSync(join(root, path), "utf8");
 const files = [
   "README.md",
+  "CHANGELOG.md",
   ...[...LAYERS, "docs"].flatMap((folder) =>
     readdirSync(join(root, folder), { recursive: true }).map((file) => `${folder}/${file}`),
   ),

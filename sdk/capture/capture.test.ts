@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { decode } from "../../protocol/index.ts";
@@ -225,4 +225,22 @@ test("an earlier capture is never lost by mistake", async () => {
 test.skipIf(!existsSync("/dev/full"))("a full disk ends the recording with its cause", async () => {
   const recorder = await launchWith(record, (await start()).url, "/dev/full", { overwrite: true });
   expect((await recorder.closed).message).toBe("cannot write /dev/full: the disk is full");
+});
+
+test("a capture is for its owner alone, also in place of a file that was not", async () => {
+  const { url } = await start();
+  const [fresh, old] = [newFile(), fileWith("")];
+  chmodSync(old, 0o644);
+  for (const file of [fresh, old]) await (await watch(url, file, { overwrite: true })).close();
+  expect([fresh, old].map((file) => statSync(file).mode & 0o777)).toEqual([0o600, 0o600]);
+});
+
+test("a recording stops at its size limit, with a whole message", async () => {
+  const file = newFile();
+  const recorder = await record((await start()).url, file, { port: 0, maxBytes: 5000, log() {} });
+  const client = await joinAt(recorder.url, { resume: false });
+  for (let count = 0; count < 10; count++) client.chat("x".repeat(1000));
+  expect((await recorder.closed).message).toContain("has reached its limit of 5000 bytes");
+  expect(statSync(file).size).toBeLessThanOrEqual(5000);
+  expect(decode("text", readFileSync(file)).filter(({ name }) => name === "chatMSG").length).toBeGreaterThan(2);
 });

@@ -221,6 +221,33 @@ describe.skipIf(redisServer === undefined)("with Redis, if that is installed", (
     expect(events).toEqual(["onJoin", "onUnload", "onResume"]);
   });
 
+  test("a login's data and a transaction that runs again give the same result on every node", async () => {
+    class Purse {
+      gold = 7;
+      count = () => this.gold;
+    }
+    const { nodes, ownerOf } = await cluster({
+      name: "g",
+      login: ({ name }) => ({ data: { bag: [], since: new Date(5), ...(name === "rich" && { purse: new Purse() }) } }),
+      on: {
+        chatMSG(room, { data, id }) {
+          data.bag.push("coin");
+          room.named(`bank/${id}`, () => ({}));
+          room.chat(`${data.bag} ${data.since.getTime()} ${data.purse?.count()}`);
+        },
+      },
+    });
+    expect(ownerOf("main")).toBeDefined();
+    for (const { url } of nodes) {
+      for (const [name, expected] of Object.entries({ poor: "coin 5 undefined", rich: "coin 5 7" })) {
+        const client = await joinAt(url, { name });
+        client.chat("pay");
+        await client.ping();
+        expect(chatOf(client)).toEqual([expected]);
+      }
+    }
+  });
+
   test("the link between nodes takes nobody who lacks the secret", async () => {
     const { redis, nodes } = await cluster({ name: "g" }, 1);
     const [{ port }] = (await inspect(redis).hvals("zstar:{g}:nodes")).map((entry) => JSON.parse(entry));

@@ -62,7 +62,10 @@ async function workOnEveryNode({ nodes }, round, history, below) {
 async function readStored(url, rooms) {
   const stored = { rooms: new Map(), named: Array.from({ length: NAMED_LOGS }, () => []) };
   for (const room of rooms) {
-    const client = await connect(url + room, { messages });
+    const client = await connect(url + room, { messages }).catch(() => undefined);
+    // The checker then reports all that the room has lost.
+    stored.rooms.set(room, { operations: [], tasks: [] });
+    if (client === undefined) continue;
     await client.ping();
     await eventually(() => client.state.operations.length - client.state.tasks.length).toBeLessThanOrEqual(0);
     stored.rooms.set(room, client.state);

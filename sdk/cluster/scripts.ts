@@ -3,7 +3,7 @@
 //   label, secret, last-player   strings
 //   nodes        node -> { expires, load, host, port, address }. A node is alive for as long as it is here
 //   commits      node -> the number of its last commit, a space, and how many of its scripts have run. It also has:
-//     #epoch       a random text that changes when Redis is found to have lost data
+//     #epoch       a text that changes when Redis is found to have lost data
 //     #joins       how many nodes have joined
 //     #unfinished  the remaining commands of a commit that has failed half way, as JSON
 //     #stalled     the ids of the last jobs that have blocked a node for too long
@@ -104,7 +104,7 @@ local lastCommit, steps = string.match(own or '0 0', '(%d+) (%d+)')
 if epoch ~= ARGV[4] then return 'behind' end
 if tonumber(joins) < tonumber(ARGV[5]) or (own and tonumber(steps) < tonumber(ARGV[6])) then
   -- Any node can hold data that Redis no longer has, so all of them must start again from what is left.
-  redis.call('HSET', p .. 'commits', '#epoch', me)
+  redis.call('HSET', p .. 'commits', '#epoch', 'noticed by ' .. me)
   readNodes()
   for id in pairs(nodes) do remove(id) end
   return 'behind'

@@ -31,7 +31,7 @@ export function createEndpoint<Limits extends ConnectionLimits>(
 ): Endpoint<Limits> {
   const packer = new Packer(role, vocabulary, limits.messageBytes, textOptions);
   const flusher = new Flusher(clock, role);
-  const rota = new Rota(clock, flusher.flushAll);
+  const rota = new Rota(clock, flusher);
   const sink = new Sink(clock);
   const memory = new MemoryBudget(clock, (limits as Partial<ListenerLimits>).bufferBytes ?? Number.POSITIVE_INFINITY);
   return { role, vocabulary, limits, clock, packer, flusher, rota, sink, memory };

@@ -16,7 +16,11 @@ export interface MemoryHolder {
   readonly ownBytes: number;
   /** The shared memory that it holds, as if nobody else did. */
   readonly sharedBytes: number;
-  /** Lets go of most of both, if need be by closing. */
+  /** Whether `trim` would free much of what it holds. */
+  readonly canTrim?: boolean;
+  /** Lets go of what it can do without. */
+  trim?(): void;
+  /** Lets go of all, by closing. */
   giveWay(): void;
 }
 
@@ -90,9 +94,14 @@ export class MemoryBudget {
       const largest = heaviest?.holders.shift();
       if (heaviest === undefined || largest === undefined) return;
       if (isFirst) this.onShortage?.(largest.holder.source);
-      ownBytes -= largest.holder.ownBytes;
-      largest.holder.giveWay();
-      heaviest.rank -= largest.rank;
+      const { holder } = largest;
+      ownBytes -= holder.ownBytes;
+      heaviest.rank += largest.bytes;
+      if (holder.canTrim) {
+        holder.trim?.();
+        ownBytes += holder.ownBytes;
+        addHolder(heaviest, holder);
+      } else holder.giveWay();
       if (heaviest.holders.length > 0) sources.push(heaviest);
     }
   }
@@ -103,12 +112,8 @@ export class MemoryBudget {
     for (const list of this.registries) {
       for (const holder of list()) {
         const ranked = byKey.get(holder.source.key) ?? { rank: 0, holders: new PriorityQueue() };
-        const rank = -(holder.ownBytes + holder.sharedBytes);
-        // Closing one that holds next to nothing would free nothing.
-        if (-rank < LEAST_BYTES) continue;
-        ranked.rank += rank;
-        ranked.holders.push({ rank, holder });
-        byKey.set(holder.source.key, ranked);
+        addHolder(ranked, holder);
+        if (ranked.holders.length > 0) byKey.set(holder.source.key, ranked);
       }
     }
     const sources = new PriorityQueue<RankedSource>();
@@ -119,5 +124,14 @@ export class MemoryBudget {
 
 interface RankedSource {
   rank: number;
-  readonly holders: PriorityQueue<{ readonly rank: number; readonly holder: MemoryHolder }>;
+  readonly holders: PriorityQueue<{ readonly rank: number; readonly bytes: number; readonly holder: MemoryHolder }>;
+}
+
+function addHolder(source: RankedSource, holder: MemoryHolder): void {
+  const bytes = holder.ownBytes + holder.sharedBytes;
+  // Closing one that holds next to nothing would free nothing.
+  if (bytes < LEAST_BYTES) return;
+  source.rank -= bytes;
+  // All that can be trimmed go before any is closed.
+  source.holders.push({ rank: holder.canTrim ? -bytes : 1 / bytes, bytes, holder });
 }

@@ -13,6 +13,8 @@ import type { Endpoint } from "./endpoint.ts";
 import type { Shared } from "./memory-budget.ts";
 import { type Outgoing, SharedBytes } from "./outgoing.ts";
 
+const MANY_WRITES = 16;
+
 /** Flushes every outbox that has something to write, once the work at hand is done. */
 export class Flusher {
   /**
@@ -20,6 +22,8 @@ export class Flusher {
    * A server would pay for that once for each player.
    */
   readonly leadBytes: number;
+  /** Roughly how long the last few flushes have taken at most. */
+  recentMs = 0;
   private readonly clock: Clock;
   private due: Outbox[] = [];
 
@@ -34,8 +38,12 @@ export class Flusher {
 
   readonly flushAll = (): void => {
     const { due } = this;
+    if (due.length === 0) return;
+    // A few writes take no time that is worth two looks at the clock.
+    const start = due.length >= MANY_WRITES ? this.clock.now() : undefined;
     this.due = [];
     for (const outbox of due) outbox.endTurn();
+    this.recentMs = Math.max(this.recentMs / 2, start === undefined ? 0 : this.clock.now() - start);
   };
 }
 

@@ -13,10 +13,14 @@ const OVERHEAD = 256;
 /** A message's bytes in a buffer of their own, for the queues of slow readers. */
 export class SharedBytes implements Shared {
   holders = 0;
-  readonly bytes: Uint8Array;
+  readonly span: Span;
 
-  constructor(bytes: Uint8Array) {
-    this.bytes = bytes;
+  constructor(buffer: Uint8Array) {
+    this.span = { buffer, start: 0, end: buffer.length };
+  }
+
+  get bytes(): Uint8Array {
+    return this.span.buffer;
   }
 
   get weight(): number {
@@ -75,9 +79,8 @@ export class Outgoing implements Shared {
 
   /** Lets go of the writers' slabs, for a message that is kept for long. */
   compact(): void {
-    const buffer = this.copy("binary").bytes;
-    if (this.binary?.buffer !== buffer) this.binary = { buffer, start: 0, end: buffer.length };
-    this.text = undefined;
+    this.binary = this.copy("binary").span;
+    this.text &&= this.copy("text").span;
   }
 
   /** Comes before it waits anywhere. Its frame is the cheapest copy, and is seldom read back. */

@@ -1,13 +1,18 @@
 import type { Clock } from "../clock.ts";
 import { PriorityQueue } from "../flow/priority-queue.ts";
 import type { Source } from "../flow/sources.ts";
+import type { Flusher } from "./outbox.ts";
 
 /** The time that busy connections and rooms get together in one pass of the event loop. */
 const LEAST_ROUND_MS = 2;
-const LONGEST_ROUND_MS = 8;
+const LONGEST_ROUND_MS = 4;
 const QUANTUM_MS = 1;
-/** After that, the light work of one source still gets this much in the pass. */
-const LIGHT_MS = 8;
+/**
+ * After that, the light work of one source still gets this much in the pass, or this multiple of the time that the last
+ * pass's writes took. A pass ends with a write to every player that it has reached, so a crowd needs long passes.
+ */
+const LIGHT_MS = 4;
+const LIGHT_FOR_WRITES = 8;
 
 /**
  * Each source has a queue for each kind of work, so that no kind can crowd out another: connections with a little input,
@@ -29,7 +34,7 @@ export interface Turn {
  */
 export class Rota {
   private readonly clock: Clock;
-  private readonly flush: () => void;
+  private readonly flusher: Flusher;
   /** The source that has waited longest comes first, and so does its lane. */
   private readonly waiting = new Map<Source, Map<Lane, PriorityQueue<Turn>>>();
   private length = 0;
@@ -37,12 +42,9 @@ export class Rota {
   /** What each source has spent since the pass's time was used up. */
   private readonly overtime = new Map<Source, number>();
   private isDue = false;
-  /** When the last round ended, if it left anything waiting. */
-  private cutAt: number | undefined;
 
-  /** `flush` writes out what all connections have been sent so far. */
-  constructor(clock: Clock, flush: () => void) {
-    this.flush = flush;
+  constructor(clock: Clock, flusher: Flusher) {
+    this.flusher = flusher;
     this.clock = clock;
   }
 
@@ -52,7 +54,7 @@ export class Rota {
   }
 
   hasTimeForLightWork(source: Source): boolean {
-    return (this.overtime.get(source) ?? 0) < LIGHT_MS;
+    return (this.overtime.get(source) ?? 0) < Math.max(LIGHT_MS, LIGHT_FOR_WRITES * this.flusher.recentMs);
   }
 
   spend(source: Source, milliseconds: number): void {
@@ -79,47 +81,54 @@ export class Rota {
   private readonly goRound = (): void => {
     const { clock, waiting } = this;
     const start = clock.now();
-    const overheadMs = start - (this.cutAt ?? start) - this.spentMs;
-    // Each round is followed by a write to every player that it has reached. Short rounds would multiply those writes.
-    const end = start + Math.min(LONGEST_ROUND_MS, Math.max(LEAST_ROUND_MS, overheadMs));
+    const end = start + Math.min(LONGEST_ROUND_MS, Math.max(LEAST_ROUND_MS, this.flusher.recentMs));
     // One that waits again in this round has its next turn in the next, after the sockets have been read.
     const round = { turnsLeft: this.length, hasFlushed: false };
     try {
-      do this.serveNextQueue(round);
-      while (round.turnsLeft > 0 && clock.now() < end);
+      while (round.turnsLeft > 0) {
+        this.serveNextSource(round);
+        if (clock.now() >= end) break;
+      }
     } finally {
       this.spentMs = 0;
       this.overtime.clear();
       this.isDue = false;
-      this.cutAt = waiting.size > 0 ? clock.now() : undefined;
       if (waiting.size > 0) this.schedule();
     }
   };
 
-  /** A queue gives turns for a stretch of time, so that one of many cheap turns keeps up with one of a few long ones. */
-  private serveNextQueue(round: { turnsLeft: number; hasFlushed: boolean }): void {
-    const { clock, waiting } = this;
-    if (round.turnsLeft === 0) return;
-    const [source, lanes] = moveFirstToEnd(waiting);
-    const [lane, queue] = moveFirstToEnd(lanes);
-    const end = clock.now() + QUANTUM_MS;
-    try {
-      do {
-        const turn = queue.shift() as Turn;
-        this.length--;
-        round.turnsLeft--;
-        // The replies to quiet players should not wait for a turn that can take long.
-        if (!round.hasFlushed && turn.isHeavy) {
-          round.hasFlushed = true;
-          this.flush();
-        }
-        turn.takeTurn();
-      } while (queue.length > 0 && round.turnsLeft > 0 && clock.now() < end);
-    } finally {
-      if (queue.length === 0) lanes.delete(lane);
-      if (lanes.size === 0) waiting.delete(source);
-    }
+  /** Sources and lanes are served by time, so that one with many cheap turns keeps up with one that has a few long ones. */
+  private serveNextSource(round: Round): void {
+    const [source, lanes] = moveFirstToEnd(this.waiting);
+    const end = this.clock.now() + QUANTUM_MS;
+    const goesOn = (): boolean => round.turnsLeft > 0 && this.clock.now() < end;
+    do {
+      const [lane, queue] = moveFirstToEnd(lanes);
+      try {
+        do this.giveTurn(queue.shift() as Turn, round);
+        while (queue.length > 0 && goesOn());
+      } finally {
+        if (queue.length === 0) lanes.delete(lane);
+        if (lanes.size === 0) this.waiting.delete(source);
+      }
+    } while (lanes.size > 0 && goesOn());
   }
+
+  private giveTurn(turn: Turn, round: Round): void {
+    this.length--;
+    round.turnsLeft--;
+    // The replies to quiet players should not wait for a turn that can take long.
+    if (!round.hasFlushed && turn.isHeavy) {
+      round.hasFlushed = true;
+      this.flusher.flushAll();
+    }
+    turn.takeTurn();
+  }
+}
+
+interface Round {
+  turnsLeft: number;
+  hasFlushed: boolean;
 }
 
 function moveFirstToEnd<Key, Value>(map: Map<Key, Value>): [Key, Value] {

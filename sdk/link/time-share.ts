@@ -4,7 +4,7 @@ import type { Source } from "../flow/sources.ts";
 import type { Lane, Rota, Turn } from "./rota.ts";
 
 /** An interactive connection that takes fewer milliseconds a second than this is light, and can pass the queue. */
-const LIGHT_LOAD = 20;
+const LIGHT_LOAD = 50;
 /** Work that has taken this long at a stretch stops at the next message. Until then its replies leave in one write. */
 const LONGEST_TURN_MS = 4;
 

@@ -155,6 +155,7 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
 
   /** Whether those who send to the peer should slow down. One that has stopped reading is left to reach its limit. */
   get isCongested(): boolean {
+    if (!this.outbox.isBehind) return false;
     const { backlogBytes, stuckSince = Number.NEGATIVE_INFINITY } = this.outbox;
     return backlogBytes > this.queueBytes * CONGESTED_SHARE && this.endpoint.clock.now() - stuckSince < STALLED_MS;
   }

@@ -4,6 +4,8 @@ import { Fifo } from "../flow/fifo.ts";
 const MOST_BYTES = 64 * 1024 * 1024;
 const CACHE_BYTES = 128 * 1024 * 1024;
 const AT_ONCE = 8;
+/** Each load that waits counts as its URL and this much more, and together they may be as large as the cache. */
+const WAITING_BYTES = 4096;
 const PATIENCE_MS = 120_000;
 
 export type Bytes = Uint8Array<ArrayBuffer>;
@@ -28,6 +30,7 @@ export class Assets {
   private readonly cache = new Map<string, { readonly bytes: Promise<Bytes>; size: number }>();
   private readonly waiting = new Fifo<() => void>();
   private running = 0;
+  private waitingBytes = 0;
 
   /** `route` says where to ask for a URL. */
   constructor(route: Assets["route"] = (url) => url, mostBytes = MOST_BYTES) {
@@ -38,15 +41,23 @@ export class Assets {
   /** A gzipped file comes unpacked. The bytes are shared, and must not be changed. */
   load(url: URL): Promise<Bytes> {
     const { cache } = this;
+    const weight = url.href.length + WAITING_BYTES;
+    if (this.waitingBytes + weight > CACHE_BYTES)
+      return Promise.reject(new Error("too many files wait to be downloaded"));
+    this.waitingBytes += weight;
     const entry = cache.get(url.href) ?? { bytes: this.downloadInTurn(url), size: url.href.length };
     cache.delete(url.href);
     cache.set(url.href, entry);
     entry.bytes.then(
       ({ length }) => {
+        this.waitingBytes -= weight;
         entry.size = url.href.length + length;
         this.trim();
       },
-      () => cache.delete(url.href),
+      () => {
+        this.waitingBytes -= weight;
+        cache.delete(url.href);
+      },
     );
     return entry.bytes;
   }

@@ -8,6 +8,7 @@ import type { Outgoing } from "../link/outgoing.ts";
 const OVERHEAD = 64;
 /** What each further recipient adds to the cost of a message, in bytes. */
 const DELIVERY_COST = 8;
+const DELIVERY_BATCH = 16;
 
 /** The link of a player who sends. */
 export interface Sender {
@@ -33,6 +34,7 @@ export class Cause {
   /** 0 until something has been sent to another player. */
   private serial = 0;
   private startedAt = 0;
+  private deliveries = 0;
   /** The most that any one player has got so far, and the same among those who are congested. */
   private mostBytes = 0;
   private mostCongestedBytes = 0;
@@ -52,7 +54,8 @@ export class Cause {
     }
     // Only the newest message of each key waits for a slow reader, so keyed messages cannot pile up.
     if (outgoing.keyed !== undefined) return;
-    floodControl.charge(DELIVERY_COST, this.startedAt);
+    // In batches, since this runs for each recipient.
+    if (++this.deliveries % DELIVERY_BATCH === 0) floodControl.charge(DELIVERY_BATCH * DELIVERY_COST, this.startedAt);
     const earlier = destination.causeSerial === this.serial ? destination.causedBytes : 0;
     const size = destination.sizeOf(outgoing) + OVERHEAD;
     const bytes = earlier + size;

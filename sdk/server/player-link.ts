@@ -203,9 +203,10 @@ export class PlayerLink implements Outlet, Sender, Destination {
   /** A player who has just dropped counts too, so that a flood does not cost it its session. */
   private isCongestedAt(now: number): boolean {
     const { line, pacer, inflow } = this;
+    if (inflow?.isExcessive(now)) return !this.isClosed;
+    // This is asked for each message that each player is sent, and most keep up.
+    if (this.isClosed || (line?.isBehind === false && pacer === undefined)) return false;
     const { queueBytes, resumeBytes } = this.context.limits;
-    if (this.isClosed) return false;
-    if (inflow?.isExcessive(now)) return true;
     if (line === undefined) return this.sharedBytes > resumeBytes / 2 && now - this.changedAt < STALLED_MS;
     return line.isCongested === true || ((pacer?.queuedBytes ?? 0) > queueBytes / 4 && !line.isBehind);
   }

@@ -73,6 +73,16 @@ describe.each([false, true])("with a store: %s", (durable) => {
     await server.advance(601_000);
     await expect(enter(clients[0])).rejects.toThrow("no such match");
   });
+
+  test("a ticket runs out at the queue's own time, or when a thousand more matches have been made", async () => {
+    const solo = { ...game, queues: { duel: { teams: [1], expireAfterMs: 5000 } } };
+    const { server, clients, enter } = await queue(["a", "b", "c"], solo);
+    for (let count = 0; count < 998; count++) await (await server.join({ room: "duel", token: "t" })).close();
+    await expect(enter(clients[0])).rejects.toThrow("no such match");
+    expect((await enter(clients[1])).room.match.seats[0].name).toBe("b");
+    await server.advance(5001);
+    await expect(enter(clients[2])).rejects.toThrow("no such match");
+  });
 });
 
 test("a match and its seats outlast a crash", async () => {

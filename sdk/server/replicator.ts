@@ -74,6 +74,8 @@ export class Replicator {
     };
     this.grids.clear();
     for (const subscriber of this.subscribers.values()) subscriber.follow(round);
+    // Grids that lived until the next round would outlast collections, and make those slow.
+    this.grids.clear();
     return patch.length > 0;
   }
 

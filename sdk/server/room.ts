@@ -36,7 +36,7 @@ export interface Player<Messages extends Declarations = NoMessages, Data = unkno
   readonly id: number;
   /** Not empty, with no control characters, and at most 64 characters. Two players can have the same one. */
   readonly name: string;
-  /** The game's own data about this player. */
+  /** The game's own data about this player. A transaction that fails takes back its changes to the plain parts. */
   data: Data;
   /** In a match, its index in `room.match.seats`. */
   readonly seat: number | undefined;
@@ -154,7 +154,7 @@ export interface Room<State = unknown, Messages extends Declarations = NoMessage
   atomically<T>(task: () => T): T;
   /**
    * Runs a transaction, for async code and for code outside the game. It resolves when its changes are durable. The task
-   * cannot be async, and can be run more than once.
+   * cannot be async, and can be run more than once. It rejects if the room leaves this process first.
    */
   transaction<T>(task: () => T): Promise<T>;
   /**

@@ -59,11 +59,17 @@ export class Visitor implements ConnectionEvents, Caller {
     return this.connection.sharedBytes + (this.playerLink?.sharedBytes ?? 0);
   }
 
-  /** A player that holds mostly messages for a resume can do without those, and stays. */
+  /** A connected player can do without the messages that are kept for a resume. */
+  get canTrim(): boolean {
+    return 4 * (this.playerLink?.journal?.bytes ?? 0) > this.ownBytes + this.sharedBytes;
+  }
+
+  trim(): void {
+    this.playerLink?.dropJournal();
+  }
+
   giveWay(): void {
-    const link = this.playerLink;
-    if (link !== undefined && 2 * (link.journal?.bytes ?? 0) > this.ownBytes + this.sharedBytes) link.dropJournal();
-    else this.connection.giveWay();
+    this.connection.giveWay();
   }
 
   evict(reason: string): boolean {

@@ -16,10 +16,11 @@ export async function durable(game, options = {}) {
 /** Lets a test see the store's writes, and hold them up or fail them. */
 export function disk() {
   const write = MemoryShelves.prototype.write;
-  const seen = { keys: [], before: undefined, shelves: undefined };
+  const seen = { keys: [], bytes: 0, before: undefined, shelves: undefined };
   vi.spyOn(MemoryShelves.prototype, "write").mockImplementation(async function (changes) {
     await seen.before?.();
     seen.shelves = this;
+    for (const text of changes.values()) seen.bytes += text?.length ?? 0;
     seen.keys.push(
       ...[...changes.keys()].filter((key) => key.startsWith("room")).map((key) => key.slice("room main ".length)),
     );

@@ -1,8 +1,20 @@
-import { readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import {
+  chmodSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { serve } from "../index.ts";
-import { joinAt, scratchFolder, start } from "../sdk.fixture.ts";
+import { findProgram, joinAt, scratchFolder, start } from "../sdk.fixture.ts";
 import { dice } from "../state/mutations.fixture.ts";
 import { freePort, joinBank, KILLS, openForBusiness, startBank } from "./bank.fixture.ts";
 import { openDatabase, seal } from "./lmdb-file.ts";
@@ -118,4 +130,77 @@ describe("a store is refused, untouched, if it is", () => {
     await expect(startBank({ data: own })).rejects.toThrow("another server is using it");
     await (await joinBank(other.url)).ping();
   });
+});
+
+const hasPidNamespaces = findProgram("unshare") !== undefined && spawnSync("unshare", ["-rpf", "true"]).status === 0;
+
+test.skipIf(!hasPidNamespaces && !process.env.CI)(
+  "a second container with the same process id finds the store in use, however often it tries",
+  async () => {
+    const data = scratchFolder();
+    const container = ["unshare", "-rpf", "--kill-child"];
+    const first = await startBank({ data }, container);
+    for (const _ of [1, 2]) await expect(startBank({ data }, container)).rejects.toThrow("another server is using it");
+    await (await joinBank(first.url)).ping();
+  },
+);
+
+test("a check that is interrupted is not called damage", async () => {
+  const data = scratchFolder();
+  await (await start(game, { data })).close();
+  const { execPath } = process;
+  onTestFinished(() => void Object.assign(process, { execPath }));
+  process.execPath = join(scratchFolder(), "interrupted");
+  writeFileSync(process.execPath, "#!/bin/sh\nkill -TERM $$\n", { mode: 0o700 });
+  await expect(serve(game, { port: 0, data })).rejects.toThrow(
+    /: its check was interrupted by SIGTERM, and nothing was changed$/,
+  );
+});
+
+test("a first start that was killed while it made the files is taken up again", async () => {
+  const data = scratchFolder();
+  for (const name of ["creating", "lock.mdb", "data.mdb"]) writeFileSync(join(data, name), "");
+  await start(game, { data });
+  expect(readdirSync(data)).toEqual(["data.mdb", "lock.mdb"]);
+});
+
+test("the files are for their owner alone, also in a folder that exists and from an earlier release", async () => {
+  const data = scratchFolder();
+  const modes = () => readdirSync(data).map((name) => statSync(join(data, name)).mode & 0o777);
+  await (await start(game, { data })).close();
+  expect(modes()).toEqual([0o600, 0o600]);
+  for (const name of readdirSync(data)) chmodSync(join(data, name), 0o664);
+  await start(game, { data });
+  expect(modes()).toEqual([0o600, 0o600]);
+});
+
+test.each(["esm", "cjs"])("a server that esbuild has bundled as %s starts a second time", async (format) => {
+  const folder = scratchFolder();
+  const outfile = join(folder, format === "esm" ? "server.mjs" : "server.cjs");
+  const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+  // Only the native module is installed beside the bundle.
+  mkdirSync(join(folder, "node_modules"));
+  symlinkSync(here("../../node_modules/lmdb"), join(folder, "node_modules/lmdb"));
+  const contents = `import { serve } from "../../dist/sdk/index.js";
+    serve({ name: "g", state: () => ({ starts: 0 }) }, { port: 0, data: "data" }).then(async (server) => {
+      console.log(await server.room().transaction(() => ++server.room().state.starts));
+      await server.close();
+    });`;
+  const banner =
+    format === "esm"
+      ? 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);'
+      : "";
+  await build({
+    stdin: { contents, resolveDir: here(".") },
+    outfile,
+    format,
+    banner: { js: banner },
+    bundle: true,
+    platform: "node",
+    external: ["lmdb"],
+    logLevel: "silent",
+  });
+  const run = () => spawnSync(process.execPath, [outfile], { cwd: folder, encoding: "utf8" });
+  expect(run()).toMatchObject({ stdout: "1\n", stderr: "" });
+  expect(run()).toMatchObject({ stdout: "2\n", stderr: "" });
 });

@@ -2,8 +2,8 @@
 import type { Player, Room } from "zstar";
 
 /**
- * Anyone can make up names, so they cannot each have a named object. They share a few, since one for all would be written
- * whole at each change, and wanted by every node. A full page forgets the name that it wrote longest ago.
+ * Anyone can make up names, so they cannot each have a named object. They share a few, since one for all would be wanted by
+ * every node. A full page forgets the name that it wrote longest ago.
  */
 export const PAGES = 64;
 export const NAMES_A_PAGE = 64;
