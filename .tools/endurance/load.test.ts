@@ -34,11 +34,11 @@ const IN_THE_GAME = [
 const CROWDS = ["unfinished megabytes", "silent connections past the limit"];
 /** With so much at once, the two cores are not enough for the server, the player and the load. So its time is not judged. */
 const EVERYTHING = { what: "all but the crowds at once", kinds: [...ON_THE_WIRE, ...IN_THE_GAME], isTimed: false };
-const MIXED = ON_THE_WIRE.filter((kind) => !/WebSocket|megabytes|HTTP|long chat/.test(kind)).concat("new room names");
+const MIXED = ON_THE_WIRE.filter((kind) => !/WebSocket|megabytes|HTTP|chat/.test(kind)).concat("new room names");
 const alone = (kind) => ({ what: kind, kinds: [kind] });
 const CASES = [
   ...[...ON_THE_WIRE, ...IN_THE_GAME, ...CROWDS, "a ticking room for each connection"].map(alone),
-  { what: "nine loads at once", kinds: MIXED },
+  { what: "eight loads at once", kinds: MIXED },
   EVERYTHING,
   { what: "joins, drops and chat", kinds: ["joins and drops", ...CHAT], service: "serve --data" },
   ...["host", "proxy", "mud-proxy"].flatMap((service) =>

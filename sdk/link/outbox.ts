@@ -36,9 +36,8 @@ export class Flusher {
     if (this.due.push(outbox) === 1) this.clock.defer(this.flushAll);
   }
 
-  readonly flushAll = (): void => {
+  private readonly flushAll = (): void => {
     const { due } = this;
-    if (due.length === 0) return;
     // A few writes take no time that is worth two looks at the clock.
     const start = due.length >= MANY_WRITES ? this.clock.now() : undefined;
     this.due = [];

@@ -34,7 +34,9 @@ test("ten floods share a little of each pass, and a quiet player does not queue 
     served.push(pass().filter((number) => number !== 0));
   }
   expect(served.map(({ length }) => length)).toEqual([2, 2, 2, 2, 2]);
-  expect(new Set(served.flat()).size).toBe(10);
+  for (let count = 0; count < 100; count++) pass();
+  const shares = floods.map((_, at) => heard.filter((number) => number === at + 1).length);
+  expect(Math.max(...shares) - Math.min(...shares)).toBeLessThanOrEqual(3);
   while (deferred.length > 0) pass();
   expect(heard).toHaveLength(505);
 });

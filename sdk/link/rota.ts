@@ -23,8 +23,6 @@ export type Lane = "interactive" | "bulk" | "newcomers" | "rooms";
 /** Something that waits for its turn. Within one queue, the lowest rank goes first. */
 export interface Turn {
   readonly rank: number;
-  /** Its turn can take long. */
-  readonly isHeavy: boolean;
   takeTurn(): void;
 }
 
@@ -34,16 +32,16 @@ export interface Turn {
  */
 export class Rota {
   private readonly clock: Clock;
-  private readonly flusher: Flusher;
+  private readonly flusher: Pick<Flusher, "recentMs">;
   /** The source that has waited longest comes first, and so does its lane. */
-  private readonly waiting = new Map<Source, Map<Lane, PriorityQueue<Turn>>>();
+  private readonly waiting = new Map<Source, Lanes>();
   private length = 0;
   private spentMs = 0;
   /** What each source has spent since the pass's time was used up. */
   private readonly overtime = new Map<Source, number>();
   private isDue = false;
 
-  constructor(clock: Clock, flusher: Flusher) {
+  constructor(clock: Clock, flusher: Pick<Flusher, "recentMs">) {
     this.flusher = flusher;
     this.clock = clock;
   }
@@ -83,7 +81,7 @@ export class Rota {
     const start = clock.now();
     const end = start + Math.min(LONGEST_ROUND_MS, Math.max(LEAST_ROUND_MS, this.flusher.recentMs));
     // One that waits again in this round has its next turn in the next, after the sockets have been read.
-    const round = { turnsLeft: this.length, hasFlushed: false };
+    const round = { turnsLeft: this.length };
     try {
       while (round.turnsLeft > 0) {
         this.serveNextSource(round);
@@ -97,39 +95,44 @@ export class Rota {
     }
   };
 
-  /** Sources and lanes are served by time, so that one with many cheap turns keeps up with one that has a few long ones. */
+  /** A source's interactive lane is served on each visit, since players wait for its replies. Its other lanes take turns. */
   private serveNextSource(round: Round): void {
     const [source, lanes] = moveFirstToEnd(this.waiting);
-    const end = this.clock.now() + QUANTUM_MS;
-    const goesOn = (): boolean => round.turnsLeft > 0 && this.clock.now() < end;
-    do {
-      const [lane, queue] = moveFirstToEnd(lanes);
-      try {
-        do this.giveTurn(queue.shift() as Turn, round);
-        while (queue.length > 0 && goesOn());
-      } finally {
-        if (queue.length === 0) lanes.delete(lane);
-        if (lanes.size === 0) this.waiting.delete(source);
+    try {
+      if (lanes.has("interactive")) this.serveLane(lanes, "interactive", round);
+      const end = this.clock.now() + QUANTUM_MS;
+      for (const lane of [...lanes.keys()]) {
+        if (lane === "interactive" || round.turnsLeft === 0) continue;
+        this.serveLane(lanes, lane, round);
+        if (this.clock.now() >= end) break;
       }
-    } while (lanes.size > 0 && goesOn());
+    } finally {
+      if (lanes.size === 0) this.waiting.delete(source);
+    }
   }
 
-  private giveTurn(turn: Turn, round: Round): void {
-    this.length--;
-    round.turnsLeft--;
-    // The replies to quiet players should not wait for a turn that can take long.
-    if (!round.hasFlushed && turn.isHeavy) {
-      round.hasFlushed = true;
-      this.flusher.flushAll();
+  /** A lane is served by time, so that one with many cheap turns keeps up with one that has a few long ones. */
+  private serveLane(lanes: Lanes, lane: Lane, round: Round): void {
+    const queue = lanes.get(lane) as PriorityQueue<Turn>;
+    const end = this.clock.now() + QUANTUM_MS;
+    try {
+      do {
+        this.length--;
+        round.turnsLeft--;
+        queue.shift()?.takeTurn();
+      } while (queue.length > 0 && round.turnsLeft > 0 && this.clock.now() < end);
+    } finally {
+      lanes.delete(lane);
+      if (queue.length > 0) lanes.set(lane, queue);
     }
-    turn.takeTurn();
   }
 }
 
 interface Round {
   turnsLeft: number;
-  hasFlushed: boolean;
 }
+
+type Lanes = Map<Lane, PriorityQueue<Turn>>;
 
 function moveFirstToEnd<Key, Value>(map: Map<Key, Value>): [Key, Value] {
   const first = map.entries().next().value as [Key, Value];

@@ -33,10 +33,6 @@ export class TimeShare extends LoadAverage implements Turn {
     this.worker = worker;
   }
 
-  get isHeavy(): boolean {
-    return this.worker.lane !== "interactive" || this.at(this.shared.clock.now()) >= LIGHT_LOAD;
-  }
-
   get isWorking(): boolean {
     return this.state === "working";
   }
@@ -57,7 +53,9 @@ export class TimeShare extends LoadAverage implements Turn {
     this.startedAt = now;
     this.isJoining = this.worker.lane === "newcomers";
     if (!mayWait) return;
-    if (this.isHeavy || !this.shared.rota.hasTimeForLightWork(this.worker.source)) this.wait();
+    const { lane, source } = this.worker;
+    const isLight = lane === "interactive" && this.at(now) < LIGHT_LOAD;
+    if (!isLight || !this.shared.rota.hasTimeForLightWork(source)) this.wait();
   }
 
   /** Comes after each message. */

@@ -81,6 +81,8 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
   private turnBytes = 0;
   /** The memory of the messages that have been read and wait to be handled, or whose handler has not ended. */
   private decodedBytes = 0;
+  /** Whether it has handled a message in this stretch of work. */
+  private hasHandled = false;
   private paused = false;
   /** Set while the peer's own requests wait for it to read their replies. */
   private throttled = false;
@@ -350,7 +352,9 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
 
   /** Comes after each message. On a listener's side, the work that it has caused counts against its sender. */
   handled(): void {
-    if (this.endpoint.role === "server") this.time.check();
+    if (this.endpoint.role === "client") return;
+    this.hasHandled = true;
+    this.time.check();
   }
 
   /** Handles what has arrived, for as long as it is this connection's turn. `first` can set the session going again. */
@@ -371,6 +375,9 @@ export abstract class Wire<Events extends WireEvents = WireEvents> implements Ca
     } finally {
       time.end();
     }
+    // While others keep the process busy, a player's replies should not wait for their turns, nor for all other writes.
+    if (this.hasHandled && this.endpoint.rota.isBusy && this.lane === "interactive") this.outbox.flush();
+    this.hasHandled = false;
     if (session.ready) this.decodedBytes = 0;
     const pause = this.inbox.size > PAUSE_BYTES;
     if (pause === this.paused) return;

@@ -30,7 +30,7 @@ export class Upstream {
   constructor(
     url: string | URL,
     options: UpstreamOptions,
-    { vocabulary, limits, clock, flusher, rota, memory }: ListenerContext,
+    { vocabulary, limits, clock, rota, memory }: ListenerContext,
     isGathered = false,
   ) {
     // Shorter than a player's own patience, so that it hears why.
@@ -41,7 +41,7 @@ export class Upstream {
       forProgram: isGathered,
     });
     // A player pays for its own connection to the server too. A gathered link is nobody's own.
-    this.endpoint = isGathered ? endpoint : { ...endpoint, flusher, rota, memory };
+    this.endpoint = isGathered ? endpoint : { ...endpoint, rota, memory };
     this.tls = options.tls;
   }
 
