@@ -115,6 +115,11 @@ export class Session {
     return this.holds === 0 && (this.current === "open" || this.current === "greeting");
   }
 
+  /** How many of the messages and faults that it has received wait to be handled. */
+  get waiting(): number {
+    return this.inbox.length - this.next;
+  }
+
   /** When to call `advance`, if at all. */
   get deadline(): number | undefined {
     return this.current === "greeting" || this.current === "admitting" ? this.openBy : undefined;

@@ -1,4 +1,5 @@
 import { Debt } from "./debt.ts";
+import type { DecodingQueue } from "./decoding-queue.ts";
 
 /** All the clients at one network address. When something is scarce, the source that uses most gives way. */
 export class Source {
@@ -6,8 +7,8 @@ export class Source {
   /** Open connections, whether or not they have greeted. */
   connections = 0;
   readonly debt = new Debt();
-  /** Until when its messages with very many values wait, for the time that earlier ones have taken. */
-  restsUntil = Number.NEGATIVE_INFINITY;
+  /** Made for its first message of many values. */
+  decodingQueue: DecodingQueue | undefined;
 
   constructor(key: string) {
     this.key = key;
@@ -43,7 +44,8 @@ export class Sources {
 
   private sweep(now: number): void {
     for (const [key, source] of this.all)
-      if (source.connections === 0 && source.debt.waitMs(now) === 0 && source.restsUntil < now) this.all.delete(key);
+      if (source.connections === 0 && source.debt.waitMs(now) === 0 && source.decodingQueue?.isIdle !== false)
+        this.all.delete(key);
     this.sweepAt = FIRST_SWEEP + 2 * this.all.size;
   }
 }

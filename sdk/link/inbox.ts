@@ -9,8 +9,10 @@ export const SLICE = 4096;
 // What a chunk costs beyond its bytes, so that empty packets cannot pile up for ever.
 export const OVERHEAD = 64;
 
-/** The memory of a decoded value, which is 8 bytes for a number and some 200 for a byte array. */
-const VALUE_BYTES = 64;
+/** A decoded value takes this much memory if it is a number, and at most that much if it is a string or an array. */
+const [NUMBER_BYTES, OBJECT_BYTES] = [8, 200];
+/** About how many strings and arrays the default weight allows in one message. */
+const MOST_OBJECTS = 65_536;
 
 interface Unreliable {
   readonly bytes: Uint8Array;
@@ -43,9 +45,9 @@ export class Inbox {
 
   /** Roughly the memory of a large message that is being decoded. It is 0 if there is none. */
   get decodingBytes(): number {
-    return this.unfinished === undefined
-      ? 0
-      : (this.unfinished[0] as Undecoded).byteCount + this.decodedValues * VALUE_BYTES;
+    if (this.unfinished === undefined) return 0;
+    const { byteCount } = this.unfinished[0] as Undecoded;
+    return byteCount + this.decodedValues * NUMBER_BYTES + Math.min(this.decodedValues, MOST_OBJECTS) * OBJECT_BYTES;
   }
 
   add(chunk: Uint8Array): void {

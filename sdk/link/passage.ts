@@ -5,7 +5,8 @@ import { type Ending, type SessionState, toMessage } from "../../protocol/sessio
 import { type ErrorCode, WireError } from "../../protocol/wire-error.ts";
 import type { Carrier } from "./carrier.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { type Rules, Wire, type WireEvents, type WireOptions } from "./wire.ts";
+import type { Rules } from "./intake.ts";
+import { Wire, type WireEvents, type WireOptions } from "./wire.ts";
 
 export interface PassageEvents extends WireEvents {
   /** Each message as it was sent, and each fault, which nobody has answered. */

@@ -12,7 +12,10 @@ const CARRIER = Symbol("carrier");
 /** A socket that knows its carrier, so that all sockets can share one function. */
 type WatchedSocket = Socket & { [CARRIER]: WebSocketCarrier };
 
-/** `ws` refuses a large message by calling `close`, before any event. This is the last moment to say `too-large`. */
+/**
+ * `ws` refuses a large message by calling `close`, before any event. That close is left to the connection, which
+ * first handles the earlier messages and says `too-large`.
+ */
 export class GuardedWebSocket extends WebSocket {
   /** These are here so that all sockets can share their listeners. */
   events: CarrierEvents | undefined;
@@ -24,14 +27,13 @@ export class GuardedWebSocket extends WebSocket {
 
   override close(code?: number, reason?: string | Buffer): void {
     // With a reason, it is only echoing the peer's close.
-    if (code === MESSAGE_TOO_BIG && reason === undefined && !this.isTooLarge) {
-      this.isTooLarge = true;
-      this.events?.onTooLarge();
-    }
+    const isRefusal = code === MESSAGE_TOO_BIG && reason === undefined && !this.isTooLarge;
     // After a bad frame or the peer's close, `ws` stops listening and lets the socket run at full speed.
     if (this.socket?.listenerCount("data") === 0)
       discardInput(Object.assign(this.socket, { push: Socket.prototype.push }));
-    super.close(code, reason);
+    this.isTooLarge ||= isRefusal;
+    if (isRefusal && this.events !== undefined) this.events.onTooLarge();
+    else super.close(code, reason);
   }
 }
 

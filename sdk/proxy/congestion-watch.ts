@@ -2,6 +2,8 @@ import type { Clock } from "../clock.ts";
 import type { Recipient } from "../flow/debt.ts";
 import { Inflow } from "../flow/inflow.ts";
 
+type Link = Recipient & { readonly isBacklogged: boolean };
+
 /** The players are searched for those who are congested each time that this much has been sent. */
 const SEARCH_BYTES = 16_384;
 
@@ -12,19 +14,23 @@ const SEARCH_BYTES = 16_384;
 export class CongestionWatch implements Recipient {
   readonly queuedBytes = 0;
   private readonly clock: Clock;
-  private readonly players: () => Iterable<{ readonly link: Recipient }>;
+  private readonly players: () => Iterable<{ readonly link: Link }>;
   private readonly broadcasts: Inflow;
-  private congested: Recipient[] = [];
+  private congested: Link[] = [];
   private bytesSinceSearch = 0;
 
-  constructor(clock: Clock, bytesPerSecond: number, players: () => Iterable<{ readonly link: Recipient }>) {
+  constructor(clock: Clock, bytesPerSecond: number, players: () => Iterable<{ readonly link: Link }>) {
     this.clock = clock;
     this.players = players;
     this.broadcasts = new Inflow(bytesPerSecond);
   }
 
   get isCongested(): boolean {
-    return this.broadcasts.isExcessive(this.clock.now()) || this.congested.some((link) => link.isCongested);
+    return this.isOverwhelmed || this.congested.some((link) => this.holdsUp(link));
+  }
+
+  get isOverwhelmed(): boolean {
+    return this.broadcasts.isExcessive(this.clock.now());
   }
 
   /** Counts a message of the program's that has no key, and so can pile up. */
@@ -33,6 +39,10 @@ export class CongestionWatch implements Recipient {
     this.bytesSinceSearch += bytes;
     if (this.bytesSinceSearch < SEARCH_BYTES) return;
     this.bytesSinceSearch = 0;
-    this.congested = Array.from(this.players(), ({ link }) => link).filter((link) => link.isCongested);
+    this.congested = Array.from(this.players(), ({ link }) => link).filter((link) => this.holdsUp(link));
+  }
+
+  private holdsUp(link: Link): boolean {
+    return link.isCongested || (link.isBacklogged && this.broadcasts.wasExcessiveLately(this.clock.now()));
   }
 }

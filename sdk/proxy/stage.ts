@@ -7,7 +7,8 @@ import { createContext, type ListenerContext, type ServerContext } from "../serv
 import type { LiveChannel } from "../server/live-channel.ts";
 import { LivePlayer } from "../server/live-player.ts";
 import { LiveRoom } from "../server/live-room.ts";
-import { type PlayerLine, PlayerLink } from "../server/player-link.ts";
+import type { PlayerLine } from "../server/player-line.ts";
+import { PlayerLink } from "../server/player-link.ts";
 import { Sessions } from "../server/sessions.ts";
 import { removalOf, resetOf } from "../server/undo.ts";
 

@@ -9,6 +9,8 @@ export interface Occupant {
 
 /** A connection has this long to greet before a newer one from the same address can take its place. */
 const GRACE_MS = 1000;
+/** A player makes way only for a newcomer who has greeted. Until then, this many newcomers can be past the limit. */
+const SPARE_PLACES = 64;
 const EVICTED = "the server has too many connections, and this address has the most";
 
 /** Counts a listener's connections. At the limit, the address that has most gives one up, a silent one first. */
@@ -32,43 +34,62 @@ export class ConnectionLimit {
   }
 
   noteGreeting(occupant: Occupant): void {
-    const source = this.occupants.get(occupant) as Source;
-    const silent = this.silent.get(source);
-    if (silent?.delete(occupant) && silent.size === 0) this.silent.delete(source);
+    const source = this.occupants.get(occupant);
+    if (source === undefined) return;
+    this.endSilence(occupant, source);
+    if (this.occupants.size <= this.limit) return;
+    const others = source.connections - 1;
+    if (!this.evictSilent(others)) this.evictPlayer(this.heavierThan(others));
   }
 
   remove(occupant: Occupant): void {
     const source = this.occupants.get(occupant);
     if (source === undefined) return;
-    this.noteGreeting(occupant);
+    this.endSilence(occupant, source);
     this.occupants.delete(occupant);
     source.connections--;
   }
 
   /** Tells whether there is a place for one more connection from a source, after making one if that is fair. */
-  makePlaceFor(source: Source): boolean {
-    if (this.occupants.size < this.limit) return true;
-    for (const occupant of this.candidates(source)) {
-      if (!occupant.evict(EVICTED)) continue;
-      this.remove(occupant);
-      return true;
-    }
-    return false;
+  makePlaceFor({ connections }: Source): boolean {
+    const { size } = this.occupants;
+    if (size < this.limit || this.evictSilent(connections)) return true;
+    return size < this.limit + SPARE_PLACES && this.heavierThan(connections) !== undefined;
   }
 
-  private *candidates(asker: Source): Iterable<Occupant> {
-    const mostSilent = heaviestOf(this.silent.keys());
-    if (mostSilent !== undefined && mostSilent.connections >= asker.connections) {
-      const arrivals = this.silent.get(mostSilent) as Map<Occupant, number>;
-      const [occupant, arrivedAt] = arrivals.entries().next().value as [Occupant, number];
-      if (mostSilent.connections > asker.connections + 1 || this.clock.now() - arrivedAt >= GRACE_MS) yield occupant;
-    }
-    // A player is closed only for a clearly lighter address, or two addresses would take one place from each other in turn.
-    if (2 * (asker.connections + 1) > this.limit) return;
-    const heaviest = heaviestOf(this.occupants.values());
-    if (heaviest === undefined || heaviest.connections < 2 * (asker.connections + 1)) return;
-    // The newest has the least to lose.
-    for (const [occupant, source] of [...this.occupants].reverse()) if (source === heaviest) yield occupant;
+  private endSilence(occupant: Occupant, source: Source): void {
+    const silent = this.silent.get(source);
+    if (silent?.delete(occupant) && silent.size === 0) this.silent.delete(source);
+  }
+
+  /** `connections` are the other ones of the address that needs the place. */
+  private evictSilent(connections: number): boolean {
+    const source = heaviestOf(this.silent.keys());
+    if (source === undefined || source.connections < connections) return false;
+    const arrivals = this.silent.get(source) as Map<Occupant, number>;
+    const [occupant, arrivedAt] = arrivals.entries().next().value as [Occupant, number];
+    const hasHadItsTime = source.connections > connections + 1 || this.clock.now() - arrivedAt >= GRACE_MS;
+    return hasHadItsTime && this.evict(occupant);
+  }
+
+  /** A player is closed only for a clearly lighter address, or two addresses would take one place from each other in turn. */
+  private heavierThan(connections: number): Source | undefined {
+    const least = 2 * (connections + 1);
+    const heaviest = least > this.limit ? undefined : heaviestOf(this.occupants.values());
+    return heaviest !== undefined && heaviest.connections >= least ? heaviest : undefined;
+  }
+
+  /** The newest has the least to lose. */
+  private evictPlayer(heaviest: Source | undefined): void {
+    if (heaviest === undefined) return;
+    for (const [occupant, source] of [...this.occupants].reverse())
+      if (source === heaviest && this.evict(occupant)) return;
+  }
+
+  private evict(occupant: Occupant): boolean {
+    const isEvicted = occupant.evict(EVICTED);
+    if (isEvicted) this.remove(occupant);
+    return isEvicted;
   }
 }
 

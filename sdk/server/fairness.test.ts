@@ -50,6 +50,16 @@ describe("at the limit of connections", () => {
     expect(silent.map(({ isClosed }) => isClosed)).toEqual([true, false]);
   });
 
+  test("a player makes way only for a newcomer who has greeted", async () => {
+    const { open, join, advance } = await crowdedServer({}, { connections: 20 });
+    const players = [];
+    for (const _ of upTo(20)) players.push(await join(ADA));
+    const silent = upTo(100).map(() => open(HOG));
+    await advance();
+    expect(players.filter(({ isClosed }) => isClosed)).toEqual([]);
+    expect(silent.filter(({ isClosed }) => !isClosed).length).toBeLessThanOrEqual(10);
+  });
+
   test("the players who are away are bounded too, at the cost of the address that has most", async () => {
     const { host, join, advance } = await crowdedServer({}, { connections: 4 });
     for (const address of [ADA, ...upTo(20).map(() => HOG)]) {
@@ -176,6 +186,19 @@ describe("the memory that clients hold", () => {
     expect(host.context.memory.usedBytes).toBe(0);
   });
 
+  test("is not what a gathered player has sent in all, when it is always a little behind", async () => {
+    const on = { chatMSG: (room) => new Promise((resolve) => room.after(10, resolve)) };
+    const { host, join, advance } = await crowdedServer({ on }, { queueBytes: 100_000 }, { gatherToken: "secret" });
+    const proxy = await join(ADA, "gather=1", "token=secret");
+    const routed = chatLine(5000).replace("0 0", "1 1");
+    proxy.write(`1 1 hello\n\n${routed.repeat(3)}`);
+    for (const _ of upTo(50)) {
+      proxy.write(routed);
+      await advance(10);
+    }
+    expect([host.players, proxy.error()]).toEqual([1, undefined]);
+  });
+
   test("is first won back from what is kept for a resume, which closes nobody", async () => {
     const { host, join, advance } = await crowdedServer(echo, limits);
     for (const _ of upTo(20)) {
@@ -268,12 +291,39 @@ describe("a flood of chat", () => {
     }
   });
 
-  test("goes on at its full rate once a reader has taken nothing for ten seconds, and that reader is closed", async () => {
+  test.each([
+    ["two players who send 40 KB a second each", 2, 1600],
+    ["thirty bots at one address", 30, 100],
+  ])("is not made of %s by a client that fills its own queue", async (_who, count, size) => {
+    const { join, advance } = await crowdedServer();
+    const players = [];
+    for (const _ of upTo(count)) players.push(await join(ADA));
+    const hog = await join(HOG);
+    hog.stall();
+    hog.write(`0 0 ping s\n${"p".repeat(60_000)}\n\n`.repeat(20));
+    for (const round of upTo(200)) {
+      for (const client of players) client.write(chatLine(size));
+      await advance();
+      expect(players[0].count("chatMSG")).toBe(count * (round + 1));
+      await advance(40);
+    }
+  });
+
+  test("closes no reader whose progress the kernel's buffers hide for most of a minute", async () => {
+    const { host, join, advance } = await crowdedServer();
+    const reader = await join(ADA);
+    reader.stall();
+    (await join(HOG)).write(chatLine(60_000).repeat(100));
+    await advance(25_000);
+    expect(host.players).toBe(2);
+  });
+
+  test("goes on once a reader that takes nothing has filled its queue, and has been closed", async () => {
     const { host, join, advance } = await crowdedServer();
     (await join(ADA)).stall();
     const flood = await join(HOG);
     flood.write(chatLine(60_000).repeat(100));
-    await advance(20_000);
+    for (const _ of upTo(24)) await advance(10_000);
     expect(flood.count("chatMSG")).toBe(100);
     expect(host.players).toBe(1);
   });
@@ -315,6 +365,16 @@ describe("the time that a message takes", () => {
       expect(await work.pass()).toBe(10);
       expect(polite.count("pong")).toBe(round + 1);
     }
+  });
+
+  test("is the game's own, and makes no other large message wait, where its values cannot explain it", async () => {
+    const { clock, work } = workClock();
+    const on = { "g.upload": () => Object.assign(work, { ms: work.ms + 150 }) };
+    const { join, advance } = await crowdedServer({ messages: { "g.upload": "[*i" }, on }, {}, { clock });
+    const players = [await join(ADA), await join(ADA)];
+    for (const player of players) player.write(`0 0 g.upload [*i\n20000\n${"1\n".repeat(20_000)}\n0 0 ping\n\n`);
+    for (const _ of upTo(10)) await advance(1);
+    expect(players.map((player) => player.count("pong"))).toEqual([1, 1]);
   });
 
   test("is shared evenly between addresses, whatever their numbers of connections", async () => {

@@ -3,6 +3,7 @@ import type { Message } from "../../protocol/message.ts";
 import { type Ending, Session, type SessionEvents, type Settling } from "../../protocol/session.ts";
 import type { ErrorCode, WireError } from "../../protocol/wire-error.ts";
 import type { Cancel } from "../clock.ts";
+import { Fifo } from "../flow/fifo.ts";
 import type { Source } from "../flow/sources.ts";
 import type { Connection, ConnectionEvents } from "../link/connection.ts";
 import { SHORT_OF_MEMORY } from "../link/memory-budget.ts";
@@ -12,7 +13,7 @@ import { TimeShare } from "../link/time-share.ts";
 import { weigh } from "../messages.ts";
 import { isSameSecret } from "../secret.ts";
 import type { GameHost } from "./game-host.ts";
-import type { PlayerLine } from "./player-link.ts";
+import type { PlayerLine } from "./player-line.ts";
 import { type Arrival, type Caller, FULL } from "./reception.ts";
 
 export type MakeVisitor = (
@@ -81,8 +82,9 @@ class GatheredLine implements PlayerLine, SessionEvents {
   readonly source: Source;
   readonly lane = "interactive";
   readonly sharedBytes = 0;
-  /** The memory of the messages that have come since the session was last ready. */
+  /** The memory of the messages that wait to be handled, and that of each of them. */
   ownBytes = 0;
+  private weights: Fifo<number> | undefined;
   private readonly time: TimeShare;
   private readonly link: GatheredLink;
   private readonly pair: Pair;
@@ -121,8 +123,10 @@ class GatheredLine implements PlayerLine, SessionEvents {
       if (this.ownBytes <= limits.queueBytes) this.session.receive([message]);
       else this.session.fail("too-slow", "messages arrive faster than they are handled");
     });
-    if (this.session.ready) return;
+    if (this.session.waiting === 0) return;
     const weight = weigh(message);
+    this.weights ??= new Fifo();
+    this.weights.push(weight);
     this.ownBytes += weight;
     memory.noteGrowth(weight);
   }
@@ -212,6 +216,7 @@ class GatheredLine implements PlayerLine, SessionEvents {
     } finally {
       this.time.end();
     }
-    if (this.session.ready) this.ownBytes = 0;
+    const { weights, session } = this;
+    while (weights !== undefined && weights.length > session.waiting) this.ownBytes -= weights.shift() as number;
   }
 }

@@ -8,33 +8,11 @@ import { Inflow } from "../flow/inflow.ts";
 import { type Outlet, Pacer, type Source as Supply } from "../flow/pacer.ts";
 import { Repairs } from "../flow/repairs.ts";
 import { Source } from "../flow/sources.ts";
-import type { Connection } from "../link/connection.ts";
 import { type Journal, UNSENT, weigh } from "../link/journal.ts";
 import type { Outgoing } from "../link/outgoing.ts";
-import { STALLED_MS } from "../link/wire.ts";
 import type { Destination, Sender } from "./cause.ts";
 import type { ServerContext } from "./context.ts";
-
-/** What a game needs of a player's connection, which can be its own or a share of a gathered link. */
-export type PlayerLine = Pick<
-  Connection,
-  | "session"
-  | "post"
-  | "accept"
-  | "hold"
-  | "release"
-  | "destroy"
-  | "encoding"
-  | "isBehind"
-  | "isDatagram"
-  | "source"
-  | "releaseAfter"
-  | "evict"
-  | "ownBytes"
-  | "sharedBytes"
-  | "giveWay"
-> &
-  Partial<Pick<Connection, "backlogBytes" | "isCongested">>;
+import type { PlayerLine } from "./player-line.ts";
 
 /** A player's replica, which makes its messages when they can be sent. */
 export interface StateSupply extends Supply {
@@ -56,6 +34,9 @@ export interface LinkObserver {
 }
 
 const ACK_MS = 1000;
+/** A player is congested once this part of its queue is used, unless it has taken nothing for this long. */
+const CONGESTED_SHARE = 1 / 16;
+const STALLED_MS = 10_000;
 /** A connection that breaks sooner than this counts as brief. */
 const BRIEF_MS = 5000;
 /** About what a datagram's own header and its chunk's take. */
@@ -141,6 +122,15 @@ export class PlayerLink implements Outlet, Sender, Destination {
     return this.isCongestedAt(this.context.clock.now());
   }
 
+  get isOverwhelmed(): boolean {
+    return this.inflow?.isExcessive(this.context.clock.now()) ?? false;
+  }
+
+  /** Whether much waits for it to read. */
+  get isBacklogged(): boolean {
+    return (this.line?.backlogBytes ?? 0) > this.context.limits.queueBytes * CONGESTED_SHARE;
+  }
+
   addInflow(bytes: number, now: number): boolean {
     this.inflow ??= new Inflow(this.context.limits.broadcastBytesPerSecond);
     this.inflow.add(bytes, now);
@@ -208,7 +198,9 @@ export class PlayerLink implements Outlet, Sender, Destination {
     if (this.isClosed || (line?.isBehind === false && pacer === undefined)) return false;
     const { queueBytes, resumeBytes } = this.context.limits;
     if (line === undefined) return this.sharedBytes > resumeBytes / 2 && now - this.changedAt < STALLED_MS;
-    return line.isCongested === true || ((pacer?.queuedBytes ?? 0) > queueBytes / 4 && !line.isBehind);
+    if (!line.isBehind) return (pacer?.queuedBytes ?? 0) > queueBytes / 4;
+    const isReading = now - (line.stuckSince ?? Number.NEGATIVE_INFINITY) < STALLED_MS;
+    return this.isBacklogged && (isReading || inflow?.wasExcessiveLately(now) === true);
   }
 
   private lastingInPacer(): Outgoing[] {

@@ -6,7 +6,8 @@ import { AwayPlayers } from "./away-players.ts";
 import type { ServerContext } from "./context.ts";
 import { LivePlayer } from "./live-player.ts";
 import type { LiveRoom } from "./live-room.ts";
-import { type PlayerLine, PlayerLink } from "./player-link.ts";
+import type { PlayerLine } from "./player-line.ts";
+import { PlayerLink } from "./player-link.ts";
 
 /** The room of a token that a server with a store has given. */
 export function roomOfToken(token = ""): string | undefined {

@@ -17,7 +17,8 @@ import type { LiveRoom } from "./live-room.ts";
 import type { LogEntry } from "./log.ts";
 import { logIn } from "./login.ts";
 import { NoSuchMatch } from "./match.ts";
-import { type PlayerLine, PlayerLink } from "./player-link.ts";
+import type { PlayerLine } from "./player-line.ts";
+import { PlayerLink } from "./player-link.ts";
 import type { Admission, Arrival, Caller } from "./reception.ts";
 import { roomOfToken } from "./sessions.ts";
 
