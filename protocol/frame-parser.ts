@@ -60,11 +60,12 @@ export class FrameParser {
     for (const [index, { scalar, length }] of layout.items.entries()) {
       const count = length === SINGLE ? 1 : this.count(scalar, length);
       if (count < 0) return this.refuseItem(layout, index);
-      const array = new Array<Scalar>(count);
-      for (let at = 0; at < count; at++) {
+      // The array grows with the steps, so that a message that waits for its next one takes little memory.
+      const array: Scalar[] = [];
+      while (array.length < count) {
         const value = this.scalar(scalar);
         if (value === undefined) return this.refuseItem(layout, index);
-        array[at] = value;
+        array.push(value);
         if (++decoded % STEP_VALUES === 0) yield;
       }
       values.push(length === SINGLE ? (array[0] as Scalar) : array);
