@@ -31,7 +31,7 @@ const IN_THE_GAME = [
   "abandoned rooms that would tick",
 ];
 /** Each of these takes so many sockets that the loading process has no time left for another. */
-const CROWDS = ["unfinished megabytes", "silent connections past the limit"];
+const CROWDS = ["empty byte arrays on many connections", "unfinished megabytes", "silent connections past the limit"];
 /** With so much at once, the two cores are not enough for the server, the player and the load. So its time is not judged. */
 const EVERYTHING = { what: "all but the crowds at once", kinds: [...ON_THE_WIRE, ...IN_THE_GAME], isTimed: false };
 const MIXED = ON_THE_WIRE.filter((kind) => !/WebSocket|megabytes|HTTP|chat/.test(kind)).concat("new room names");

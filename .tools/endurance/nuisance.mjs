@@ -144,6 +144,7 @@ const KINDS = {
     [2, pouringArray("text", "[*s", "a", 65_000)],
     [2, pouringArray("binary", "[*f", Math.fround(1.2345678e-20), 60_000)],
   ],
+  "empty byte arrays on many connections": [[400, pouringArray("binary", "[*b", new Uint8Array(), 65_000)]],
   "unfinished megabytes": [
     [400, unfinished(binary(0xf0, 0xff, 0x3f))],
     [400, unfinished(LONG_FRAME)],
