@@ -1,7 +1,7 @@
 import { copyOf, fromUtf8, fromUtf8Lossy, NO_BYTES } from "./bytes.ts";
 import { describeItem, explainLabel, findLayoutAt, type Layout, layoutsByCode } from "./layout.ts";
 import { isName, type Message, type Scalar, type Value } from "./message.ts";
-import { explainTooMany, STEP_VALUES } from "./reader.ts";
+import { explainTooMany, FIRST_STEP_VALUES, STEP_VALUES } from "./reader.ts";
 import { COUNTED, FLOAT32, FLOAT64, INT32, INT64, type Item, SINGLE, STRING, weightOf } from "./signature.ts";
 
 const NO_VIEW = new DataView(NO_BYTES.buffer);
@@ -66,7 +66,7 @@ export class FrameParser {
         const value = this.scalar(scalar);
         if (value === undefined) return this.refuseItem(layout, index);
         array.push(value);
-        if (++decoded % STEP_VALUES === 0) yield;
+        if (++decoded % STEP_VALUES === FIRST_STEP_VALUES) yield;
       }
       values.push(length === SINGLE ? (array[0] as Scalar) : array);
     }

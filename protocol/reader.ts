@@ -23,6 +23,8 @@ export interface Reader {
 
 /** How many values a large message decodes in one step. */
 export const STEP_VALUES = 2048;
+/** The first step is short, so that a message that has to wait for its second takes little more memory than its bytes. */
+export const FIRST_STEP_VALUES = 256;
 
 /** The decoding of a message, which can stop after each step. */
 export type Decoding = Generator<void, Decoded, void>;

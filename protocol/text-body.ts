@@ -2,7 +2,7 @@ import { fromUtf8Lossy } from "./bytes.ts";
 import { describeItem, type Layout } from "./layout.ts";
 import { skipBlanks } from "./line-reader.ts";
 import { isUnsigned, MAX_COUNT, type Scalar, type Value } from "./message.ts";
-import { type Decoding, explainTooMany, STEP_VALUES } from "./reader.ts";
+import { type Decoding, explainTooMany, FIRST_STEP_VALUES, STEP_VALUES } from "./reader.ts";
 import { COUNTED, SINGLE, weightOf } from "./signature.ts";
 import { explainScalar, readInteger, readScalar } from "./text-scalar.ts";
 import { type ErrorCode, excerpt, WireError } from "./wire-error.ts";
@@ -44,6 +44,7 @@ export function* readBody(
 
   const values: Value[] = [];
   let arrayWeight = 0;
+  let decoded = 0;
   for (const [index, item] of layout.items.entries()) {
     let count = item.length === SINGLE ? 1 : item.length;
     if (item.length === COUNTED) {
@@ -64,7 +65,7 @@ export function* readBody(
         return fault("bad-value", `${describeItem(layout, index)}: ${explainScalar(item.scalar, bytes, start, end)}`);
       }
       scalars.push(value);
-      if ((line - header.line) % STEP_VALUES === 0) yield;
+      if (++decoded % STEP_VALUES === FIRST_STEP_VALUES) yield;
     }
     values.push(item.length === SINGLE ? (scalars[0] as Scalar) : scalars);
   }

@@ -1,7 +1,7 @@
 import { concat } from "../../protocol/bytes.ts";
 import { createReader, type Encoding } from "../../protocol/codec.ts";
 import type { Message } from "../../protocol/message.ts";
-import { type Decoded, type Reader, STEP_VALUES, Undecoded } from "../../protocol/reader.ts";
+import { type Decoded, FIRST_STEP_VALUES, type Reader, STEP_VALUES, Undecoded } from "../../protocol/reader.ts";
 import { WireError } from "../../protocol/wire-error.ts";
 
 // A reader gets this much at a time, which bounds the messages, or faults, that exist before any is handled.
@@ -83,7 +83,7 @@ export class Inbox {
 
   private decodeStep(found: (Decoded | Undecoded)[]): Decoded[] {
     const step = (found[0] as Undecoded).decoding.next();
-    this.decodedValues += STEP_VALUES;
+    this.decodedValues += this.decodedValues === 0 ? FIRST_STEP_VALUES : STEP_VALUES;
     if (!step.done) return [];
     found[0] = step.value;
     this.unfinished = undefined;
