@@ -274,3 +274,21 @@ describe("a room", () => {
     );
   });
 });
+
+test("a player who is kicked during an async onCreate leaves the store, with its messages", async () => {
+  using writes = disk();
+  const { server, client, room, restart } = await durable({
+    state: () => ({ refunds: 0 }),
+    async onCreate(room) {
+      for (const player of room.players) player.kick("the round is void");
+      for (const _ of upTo(20)) await null;
+    },
+    onLeave: (room) => room.state.refunds++,
+  });
+  client.drop(1e9);
+  room.chat("never read");
+  await server.settle();
+  for (const _ of upTo(3)) expect((await restart()).state.refunds).toBe(1);
+  const keys = [...writes.shelves.under("room\x01main\x01").keys()];
+  expect(keys.filter((key) => !/^(n\d|room|empty)/.test(key))).toEqual([]);
+});

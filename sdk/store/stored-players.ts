@@ -127,8 +127,7 @@ class StoredPlayer implements LinkObserver {
   erase(changes: Changes): void {
     const { id, link } = this.player;
     link.observer = undefined;
-    this.messages.clear(this.queue);
-    changes.set(`p${id}`, undefined).set(`d${id}`, undefined);
+    erasePlayer(id, this.queue, this.messages, changes);
   }
 }
 
@@ -137,12 +136,16 @@ export class StoredPlayers {
   private readonly all = new Map<LivePlayer, StoredPlayer>();
   private readonly messages: StoredMessages;
   private readonly onChange: () => void;
+  /** The loaded players who left during an async `onCreate`. Their records go with the next write. */
+  private readonly departed: Map<number, MessageQueue>;
 
   /** `present` are the players of a room that has been loaded. */
   constructor(present: Iterable<LivePlayer>, loaded: LoadedPlayers | undefined, onChange: () => void) {
     this.messages = loaded?.messages ?? new StoredMessages();
     this.onChange = onChange;
+    this.departed = new Map(loaded?.queues);
     for (const player of present) {
+      this.departed.delete(player.id);
       const stored = this.follow(player, loaded?.queues.get(player.id));
       // The room's `onCreate` has run by now, and can have sent more.
       for (const outgoing of player.link.addedSinceLoading()) stored.added(outgoing, UNSENT);
@@ -166,8 +169,15 @@ export class StoredPlayers {
         this.all.delete(player);
       }
     }
+    for (const [id, queue] of this.departed) erasePlayer(id, queue, this.messages, changes);
+    this.departed.clear();
     this.messages.write(changes);
   }
+}
+
+function erasePlayer(id: number, queue: MessageQueue, messages: StoredMessages, changes: Changes): void {
+  messages.clear(queue);
+  changes.set(`p${id}`, undefined).set(`d${id}`, undefined);
 }
 
 function recordOf(player: LivePlayer, { from, unsentFrom }: Cursors): PlayerRecord {
