@@ -61,7 +61,7 @@ export class LivePlayer extends LiveAudience implements Player {
     this.id = id;
     this.name = name;
     const initial = notAsync("playerData", context.game.hooks.playerData?.());
-    this.ownData = new PlayerData(context.transactions, mergeData(initial, data));
+    this.ownData = new PlayerData(context.transactions, mergeData(initial, data), () => room.stored?.touch());
     this.seat = seat;
   }
 

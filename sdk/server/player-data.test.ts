@@ -97,3 +97,20 @@ test("dates and binary data are stored, and so is a change through a kept refere
   await server.restart();
   expect([...server.room().players][0].data).toEqual({ ...fresh(), since: new Date(9), bytes: Uint8Array.of(7, 2) });
 });
+
+test.each([
+  ["changes", (player) => player.data.gold++],
+  ["replaces", (player) => Object.assign(player, { data: { ...fresh(), gold: 2 } })],
+])("a transaction that %s the data of a player in another room is stored whole", async (_what, pay) => {
+  const { server, room, player } = await playerWith({}, { durable: true });
+  await server.join({ room: "other" });
+  await server.advance(5000);
+  const playerIn = (name) => [...server.room(name).players][0];
+  await room.transaction(() => {
+    player.data.gold--;
+    pay(playerIn("other"));
+  });
+  await server.restart();
+  await server.advance(1000);
+  expect([playerIn("main").data.gold, playerIn("other").data.gold]).toEqual([0, 2]);
+});

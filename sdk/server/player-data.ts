@@ -5,12 +5,15 @@ import type { Transactions, Untracked } from "./transactions.ts";
 /** Holds `player.data`, and lets a transaction that fails or runs again take back its changes to it. */
 export class PlayerData implements Untracked {
   private readonly transactions: Transactions;
+  private readonly onAccess: () => void;
   private value: unknown;
   private latest: DataSnapshot | undefined;
   /** The last transaction that has logged how to restore the data. */
   private protectedIn = 0;
 
-  constructor(transactions: Transactions, value: unknown) {
+  /** `onAccess` tells the player's room that the data can change, since the code that runs can be another room's. */
+  constructor(transactions: Transactions, value: unknown, onAccess: () => void) {
+    this.onAccess = onAccess;
     this.transactions = transactions;
     this.value = value;
   }
@@ -18,6 +21,7 @@ export class PlayerData implements Untracked {
   /** Whoever gets the data can change it, so a transaction's first look logs what it held. */
   get(): unknown {
     const { serial } = this.transactions;
+    this.onAccess();
     if (serial !== 0 && serial !== this.protectedIn && isContainer(this.value)) {
       this.protectedIn = serial;
       this.transactions.protect(this);
@@ -27,6 +31,7 @@ export class PlayerData implements Untracked {
 
   set(value: unknown): void {
     const before = this.value;
+    this.onAccess();
     this.transactions.undo.push(() => {
       this.value = before;
     });
