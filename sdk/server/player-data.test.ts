@@ -114,3 +114,18 @@ test.each([
   await server.advance(1000);
   expect([playerIn("main").data.gold, playerIn("other").data.gold]).toEqual([0, 2]);
 });
+
+test("data that a failed part has reached first is still taken back with the whole transaction", async () => {
+  const { room, player } = await playerWith();
+  await fail(room, () => {
+    let data = fresh();
+    const inner = () => {
+      data = player.data;
+      throw new Error("poor");
+    };
+    expect(() => room.atomically(() => room.atomically(inner))).toThrow("poor");
+    data.gold += 10;
+    player.data.gold += 100;
+  });
+  expect(player.data.gold).toBe(1);
+});

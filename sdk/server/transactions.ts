@@ -102,10 +102,13 @@ export class Transactions {
     const [undoStart, effectStart] = [this.undo.length, this.effects.length];
     // The part can change data that the transaction has already reached, and must be able to undo just that.
     for (const data of this.untracked) data.logUndo();
+    const untrackedStart = this.untracked.length;
     try {
       return task();
     } catch (error) {
       this.undo.rollBack(undoStart);
+      // That has used up the only undo step of the data which the part reached first, and the rest can still change it.
+      for (const data of this.untracked.slice(untrackedStart)) data.logUndo();
       this.effects.length = effectStart;
       throw error;
     }
