@@ -1,9 +1,12 @@
+import { types } from "node:util";
 import { faceOf, NODES } from "../state/node.ts";
 import { isContainer } from "../state/path.ts";
 import { kindOf } from "../store/graph.ts";
 
 /** Stands for the value of a getter, which is the game's code and is not run. */
 const GETTER = Symbol("getter");
+
+type ResizableBuffer = ArrayBufferLike & { resizable?: boolean; detached?: boolean; resize?(length: number): void };
 
 /** The contents of one object at one moment. */
 interface Contents {
@@ -51,15 +54,31 @@ function contentsOf(object: object): Contents | undefined {
     const time = object.getTime();
     return { values: [], isCurrent: () => Object.is(object.getTime(), time), restore: () => object.setTime(time) };
   }
-  if (ArrayBuffer.isView(object)) {
-    const bytes = Buffer.from(object.buffer, object.byteOffset, object.byteLength);
-    const copy = Buffer.from(bytes);
-    return { values: [], isCurrent: () => bytes.equals(copy), restore: () => bytes.set(copy) };
-  }
+  if (ArrayBuffer.isView(object) || types.isAnyArrayBuffer(object)) return bytesOf(object);
   const kind = kindOf(object);
   if (kind === "o") return fieldsOf(object as Record<string, unknown>);
   if (kind === "a") return itemsOf(object as unknown[]);
   return kind === undefined ? undefined : entriesOf(object as Map<unknown, unknown> | Set<unknown>);
+}
+
+function bytesOf(binary: ArrayBufferView | ArrayBufferLike): Contents {
+  const buffer = (ArrayBuffer.isView(binary) ? binary.buffer : binary) as ResizableBuffer;
+  // A buffer can be resized or transferred, so the bytes are looked up each time.
+  const read = (): Uint8Array => {
+    if (buffer.byteLength === 0) return new Uint8Array();
+    if (!ArrayBuffer.isView(binary) || buffer.resizable) return new Uint8Array(buffer);
+    return new Uint8Array(buffer, binary.byteOffset, binary.byteLength);
+  };
+  const copy = Buffer.from(read());
+  return {
+    values: [],
+    isCurrent: () => copy.equals(read()),
+    restore() {
+      if (buffer.resizable && !buffer.detached) buffer.resize?.(copy.length);
+      const bytes = read();
+      bytes.set(copy.subarray(0, bytes.length));
+    },
+  };
 }
 
 function fieldsOf(object: Record<string, unknown>): Contents {

@@ -129,3 +129,21 @@ test("data that a failed part has reached first is still taken back with the who
   });
   expect(player.data.gold).toBe(1);
 });
+
+const growing = () => new ArrayBuffer(2, { maxByteLength: 8 });
+
+test.each([
+  ["an ArrayBuffer", () => new ArrayBuffer(2), (buffer) => new Uint8Array(buffer).fill(7)],
+  ["an ArrayBuffer that grows", growing, (buffer) => buffer.resize(4)],
+  ["an array whose buffer grows", () => new Uint8Array(growing()), ({ buffer }) => buffer.resize(4)],
+  ["a DataView", () => new DataView(new ArrayBuffer(4), 1, 2), (view) => view.setUint8(1, 7)],
+])("a change to %s is taken back, and is stored", async (_what, make, change) => {
+  const { server, room, player } = await playerWith({ playerData: () => ({ binary: make() }) }, { durable: true });
+  const bytesOf = (binary) => [...new Uint8Array(binary.buffer ?? binary, binary.byteOffset, binary.byteLength)];
+  await fail(room, () => change(player.data.binary));
+  expect(bytesOf(player.data.binary)).toEqual([0, 0]);
+  await room.transaction(() => change(player.data.binary));
+  const changed = bytesOf(player.data.binary);
+  await server.restart();
+  expect(bytesOf([...server.room().players][0].data.binary)).toEqual(changed);
+});
