@@ -10,7 +10,7 @@ import { ControlSet } from "./control-set.ts";
 import { notAsync } from "./guard.ts";
 import type { LiveChannel } from "./live-channel.ts";
 import type { LiveRoom } from "./live-room.ts";
-import { PlayerData } from "./player-data.ts";
+import { type GivenData, PlayerData } from "./player-data.ts";
 import type { PlayerLink } from "./player-link.ts";
 import type { Player } from "./room.ts";
 import type { Job } from "./runner.ts";
@@ -20,11 +20,9 @@ import { removalOf } from "./undo.ts";
 /** Fits any message that a reader must take. A longer line could fill the other players' queues all by itself. */
 const MAX_SAID = 65_536;
 
-export interface Identity {
+export interface Identity extends GivenData {
   readonly id: number;
   readonly name: string;
-  /** From a login or a store. It is laid over what the game's `playerData` makes. */
-  readonly data?: unknown;
   readonly seat?: number | undefined;
 }
 
@@ -54,14 +52,15 @@ export class LivePlayer extends LiveAudience implements Player {
   /** Made on first use. */
   controls: ControlSet | undefined;
 
-  constructor(context: ServerContext, room: LiveRoom, link: PlayerLink, { id, name, data, seat }: Identity) {
+  constructor(context: ServerContext, room: LiveRoom, link: PlayerLink, identity: Identity) {
     super(context);
+    const { id, name, seat } = identity;
     this.room = room;
     this.link = link;
     this.id = id;
     this.name = name;
     const initial = notAsync("playerData", context.game.hooks.playerData?.());
-    this.ownData = new PlayerData(context.transactions, mergeData(initial, data), () => room.stored?.touch());
+    this.ownData = new PlayerData(context.transactions, initial, identity, () => room.stored?.touch());
     this.seat = seat;
   }
 
@@ -321,9 +320,4 @@ export class LivePlayer extends LiveAudience implements Player {
     const { hooks } = this.context.game;
     this.run(used.name, hooks.onControl, () => hooks.onControl?.(this.room, this, used.name, used.value));
   }
-}
-
-function mergeData(initial: unknown, given: unknown): unknown {
-  const hasFields = typeof initial === "object" && initial !== null && !(Symbol.iterator in initial);
-  return hasFields ? Object.assign(initial, given) : (given ?? initial);
 }

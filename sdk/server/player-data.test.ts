@@ -147,3 +147,24 @@ test.each([
   await server.restart();
   expect(bytesOf([...server.room().players][0].data.binary)).toEqual(changed);
 });
+
+test("a deleted field stays deleted after restarts, while a new one and one that cannot be stored are made anew", async () => {
+  const playerData = () => ({ coupon: 1, page: new URL("x:new") });
+  const { server, room, player } = await playerWith({ playerData }, { durable: true });
+  await room.transaction(() => delete player.data.coupon);
+  for (const _ of [1, 2]) {
+    await server.restart({ name: "g", playerData: () => ({ ...playerData(), added: 2 }) });
+    await server.advance(1000);
+    expect([...server.room().players][0].data).toEqual({ page: new URL("x:new"), added: 2 });
+  }
+});
+
+test.each([[null], [undefined], [7], [["a"]], [{ other: 1 }]])(
+  "data that is replaced by %j is loaded as that",
+  async (data) => {
+    const { server, room, player } = await playerWith({}, { durable: true });
+    await room.transaction(() => Object.assign(player, { data }));
+    await server.restart();
+    expect([...server.room().players][0].data).toEqual(data);
+  },
+);

@@ -20,14 +20,26 @@ export function isStorable(value: unknown): boolean {
   return true;
 }
 
+/** What the game has taken away from the data that `playerData` made: these fields, or the whole of it. */
+export type Removed = readonly string[] | "all";
+
 /** Encodes all of the data if it can be stored, and otherwise those fields of an object that can. */
-export function encodePlayerData(data: unknown): string {
-  if (isStorable(data)) return encodeWhole([data]);
-  if (!isContainer(data) || kindOf(faceOf(data)) !== "o") return encodeWhole([undefined]);
+export function encodePlayerData(data: unknown, removed?: Removed): string {
+  return encodeWhole(removed === undefined ? [storablePart(data)] : [storablePart(data), removed]);
+}
+
+function storablePart(data: unknown): unknown {
+  if (isStorable(data)) return data;
+  if (!isContainer(data) || kindOf(faceOf(data)) !== "o") return undefined;
   const fields = Object.entries(Object.getOwnPropertyDescriptors(data))
     .filter(([, field]) => field.enumerable && "value" in field && isStorable(field.value))
     .map(([key, { value }]) => [key, value]);
-  return encodeWhole([Object.fromEntries(fields)]);
+  return Object.fromEntries(fields);
 }
 
-export const decodePlayerData = (text: string): unknown => (decodeWhole(text) as unknown[])[0];
+export function decodeStoredData(text: string): { data: unknown; removed: Removed | undefined } {
+  const [data, removed] = decodeWhole(text) as [unknown, Removed?];
+  return { data, removed };
+}
+
+export const decodePlayerData = (text: string): unknown => decodeStoredData(text).data;

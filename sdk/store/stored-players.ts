@@ -4,7 +4,7 @@ import type { Packer } from "../link/packer.ts";
 import type { DataSnapshot } from "../server/data-snapshot.ts";
 import type { LivePlayer } from "../server/live-player.ts";
 import type { LinkObserver } from "../server/player-link.ts";
-import { decodePlayerData, encodePlayerData } from "./player-data.ts";
+import { decodeStoredData, encodePlayerData, type Removed } from "./player-data.ts";
 import type { Changes, Records } from "./store.ts";
 import { type Cursors, MessageQueue, StoredMessages } from "./stored-messages.ts";
 
@@ -30,6 +30,7 @@ interface PlayerRecord extends Partial<Cursors> {
 
 export interface SavedPlayer extends Omit<PlayerRecord, "data"> {
   readonly data: unknown;
+  readonly removed: Removed | undefined;
   readonly messages: SavedMessages;
 }
 
@@ -56,7 +57,7 @@ export function loadPlayers(records: Records, packer: Packer): LoadedPlayers {
   const loaded = messages.load(records, new Map(found.map((player) => [player.record.id, player])), packer);
   const players = found.map(({ record, queue }) => ({
     ...record,
-    data: decodePlayerData(record.data ?? (records.get(`d${record.id}`) as string)),
+    ...decodeStoredData(record.data ?? (records.get(`d${record.id}`) as string)),
     messages: {
       sent: queue.sent.all.map((message) => loaded.get(message) as Outgoing),
       counts: queue.counts.all,
@@ -110,7 +111,7 @@ class StoredPlayer implements LinkObserver {
     // The game can change the data through a reference that it has kept, so only a comparison finds every change.
     const snapshot = player.ownData.snapshot();
     if (snapshot !== this.snapshot || snapshot.hasTrackedParts) {
-      const data = encodePlayerData(snapshot.value);
+      const data = encodePlayerData(snapshot.value, player.ownData.removed);
       if (data !== this.data) changes.set(`d${player.id}`, data);
       this.data = data;
       this.snapshot = snapshot;
