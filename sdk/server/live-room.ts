@@ -39,7 +39,8 @@ export interface RoomEvents {
 
 export class LiveRoom extends LiveAudience implements Room {
   readonly name: string;
-  readonly wasLoaded: boolean;
+  /** A game that has asked can treat a new room differently from a loaded one, so a store must not forget this room. */
+  hasReadWasLoaded = false;
   readonly players = new Set<LivePlayer>();
   /** Those whose `onJoin` has run, and whose `onLeave` has not. A store keeps these. */
   readonly members = new Set<LivePlayer>();
@@ -58,6 +59,7 @@ export class LiveRoom extends LiveAudience implements Room {
   readonly events: RoomEvents;
   /** Who pays for it: the address of the client that has opened it, or has last brought it back to life. */
   source: Source;
+  private readonly isLoaded: boolean;
   private awayCount = 0;
 
   /** Throws if the game's `state` or `onCreate` does. */
@@ -75,7 +77,7 @@ export class LiveRoom extends LiveAudience implements Room {
     this.name = name;
     this.life = new Lifetime(this, storing);
     this.events = events;
-    this.wasLoaded = origin !== undefined;
+    this.isLoaded = origin !== undefined;
     this.timers = new Timers(context.clock);
     this.tracker = new Tracker(context.transactions.undo);
     this.pulse = new Pulse(this);
@@ -90,6 +92,11 @@ export class LiveRoom extends LiveAudience implements Room {
     this.replicator = this.root && new Replicator(context, this.root);
     this.tasks = new Tasks(this, origin?.tasks);
     this.life.open();
+  }
+
+  get wasLoaded(): boolean {
+    this.hasReadWasLoaded = true;
+    return this.isLoaded;
   }
 
   get isClosed(): boolean {

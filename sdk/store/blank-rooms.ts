@@ -5,48 +5,45 @@ import { isContainer } from "../state/path.ts";
 import { Tracker } from "../state/tracker.ts";
 import { encodeWhole } from "./graph.ts";
 
+/** How often a game's `state` is called before the first of its rooms is deleted. */
+const FIRST_SAMPLES = 24;
+
 /**
- * Recognises a room in which nothing has happened: one whose state a new room would have too. A store need not keep it,
- * and so a client cannot fill the store by asking for new names. A state that starts at random is never blank, since its
- * players have seen something that would not come again.
+ * Recognises a room in which nothing has happened, so that a client cannot fill the store by asking for new names. Such a
+ * room has the state that `state` makes, both after its first `onCreate` and now. Loading it would run `onCreate` on the
+ * same state as making it anew does, and so only `room.wasLoaded` can tell the two apart.
  */
 export class BlankRooms {
   private readonly game: CompiledGame;
-  /** The digest of the state with which the last new room came out of `onCreate`. */
-  private lastStart: string | undefined;
-  /** The digest that two new rooms in a row have had, which shows that `onCreate` always gives it. */
-  private usualStart: string | undefined;
+  /** Whether `state` has given the same each time for one name. Undefined until a room could be deleted. */
+  private isRepeatable: boolean | undefined;
 
   constructor(game: CompiledGame) {
     this.game = game;
   }
 
-  /** Takes the state of a new room whose `onCreate` has just ended. */
-  noteStart(state: unknown): void {
-    if (this.usualStart !== undefined || this.game.hooks.onCreate === undefined) return;
-    const digest = this.digestOf(state);
-    if (digest === this.lastStart) this.usualStart = digest;
-    this.lastStart = digest;
-  }
-
-  isBlank(room: string, state: unknown): boolean {
-    const digest = this.digestOf(state);
-    if (digest === this.usualStart) return true;
+  /** `start` is the digest of the state with which the room came out of its first `onCreate`. */
+  isBlank(room: string, state: unknown, start: string): boolean {
+    if (this.isRepeatable === false || this.digestOf(state) !== start) return false;
+    const sample = (): string => this.digestOf(this.track(this.game.hooks.state?.(room)));
     try {
-      return digest === this.digestOf(this.track(this.game.hooks.state?.(room)));
+      if (sample() !== start) return false;
+      // A `state` that picks one of a few starts at random can have given the same twice.
+      this.isRepeatable ??= Array.from({ length: FIRST_SAMPLES }).every(() => sample() === start);
+      return this.isRepeatable;
     } catch {
       // The game's `state` has failed, so a new room might not be possible at all.
       return false;
     }
   }
 
+  digestOf(state: unknown): string {
+    if (!isContainer(state) || !this.game.shape.isStored) return "";
+    return createHash("sha256").update(encodeWhole(state)).digest("base64");
+  }
+
   /** Tracking rounds the numbers that have a precision, and marks the fields that are not stored. */
   private track(state: unknown): unknown {
     return isContainer(state) ? new Tracker().trackRoot(copyState(state), this.game.shape).face : state;
-  }
-
-  private digestOf(state: unknown): string {
-    if (!isContainer(state) || !this.game.shape.isStored) return "";
-    return createHash("sha256").update(encodeWhole(state)).digest("base64");
   }
 }

@@ -179,8 +179,8 @@ describe("a room", () => {
     ["a constant state", { state: () => ({ lines: [] }) }],
     ["its name in its state", { state: (name) => ({ name, lines: [] }) }],
     [
-      "a state that onCreate fills",
-      { state: () => ({ lines: [] }), onCreate: (room) => room.wasLoaded || room.state.lines.push("board") },
+      "an onCreate that only draws",
+      { state: () => ({ lines: [] }), onCreate: (room) => room.send("meshShape", 1, "box") },
     ],
     [
       "players who come and go in its state",
@@ -205,6 +205,60 @@ describe("a room", () => {
     await client.close();
     await server.advance(61_000);
     expect((await server.join({ room: "a" })).state).toEqual(client.state);
+  });
+
+  test("that was only visited is deleted also after a crash", async () => {
+    using writes = disk();
+    const server = createTestServer({ name: "g", state: () => ({ lines: [] }) }, { durable: true });
+    (await server.join({ room: "a" })).drop(1e9);
+    await server.restart();
+    await server.advance(600_000);
+    expect(storedRooms(writes)).toEqual(["main"]);
+  });
+
+  test.each([false, true])("that onCreate has filled stays empty once it is emptied (crash: %s)", async (crashes) => {
+    const game = {
+      name: "g",
+      state: () => ({ chest: 0 }),
+      onCreate: ({ state, wasLoaded }) => wasLoaded || Object.assign(state, { chest: 100 }),
+      on: { chatMSG: ({ state }) => Object.assign(state, { chest: 0 }) },
+    };
+    const server = createTestServer(game, { durable: true });
+    await visit(server, "cave", "take");
+    if (crashes) await server.restart();
+    for (const _ of upTo(2)) {
+      await server.advance(61_000);
+      const client = await server.join({ room: "cave" });
+      expect(client.state.chest).toBe(0);
+      await client.close();
+    }
+  });
+
+  const onlyIfNew = (flip) => (room) => !room.wasLoaded && flip() === 1 && Object.assign(room.state, { side: 1 });
+  test.each([
+    [
+      "onCreate",
+      (flip) => ({
+        state: () => ({ side: -1 }),
+        onCreate: ({ state }) => state.side < 0 && Object.assign(state, { side: flip() }),
+      }),
+    ],
+    ["an onCreate that can leave it alone", (flip) => ({ state: () => ({ side: 0 }), onCreate: onlyIfNew(flip) })],
+    ["state", (flip) => ({ state: () => ({ side: flip() }) })],
+  ])("whose state comes from a coin in %s is kept, though many start alike", async (_where, make) => {
+    const below = dice(1);
+    const server = createTestServer({ name: "g", ...make(() => below(2)) }, { durable: true });
+    const look = async () => {
+      const sides = [];
+      for (const n of upTo(20)) {
+        const client = await server.join({ room: `r${n}` });
+        sides.push(client.state.side);
+        await client.close();
+      }
+      await server.advance(61_000);
+      return sides;
+    };
+    expect(await look()).toEqual(await look());
   });
 
   test("expires when it has been empty for long, also across a restart and with a periodic task", async () => {

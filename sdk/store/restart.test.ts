@@ -290,5 +290,5 @@ test("a player who is kicked during an async onCreate leaves the store, with its
   await server.settle();
   for (const _ of upTo(3)) expect((await restart()).state.refunds).toBe(1);
   const keys = [...writes.shelves.under("room\x01main\x01").keys()];
-  expect(keys.filter((key) => !/^(n\d|room|empty)/.test(key))).toEqual([]);
+  expect(keys.filter((key) => !/^(n\d|room|start|empty)/.test(key))).toEqual([]);
 });

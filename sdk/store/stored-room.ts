@@ -17,6 +17,8 @@ const HEAD = "room";
 const CLOSING = "closing";
 /** Holds the time since 1970 at which the room's last player left, while it has none. */
 const EMPTY_SINCE = "empty";
+/** Holds the digest of the state after the first `onCreate`, while the room can still turn out to be blank. */
+const START = "start";
 
 /** The record from which a room's others are found. */
 interface Head {
@@ -70,6 +72,8 @@ export class StoredRoom implements Writer {
   /** For the next batch. */
   private pending: RoomWrite = { records: new Map() };
   private storedEmptySince: number | undefined;
+  /** Undefined for a room that is kept whatever its state becomes. */
+  private start: string | undefined;
   private hasEnded = false;
 
   constructor(room: LiveRoom, ledger: Ledger, blankRooms: BlankRooms, loaded: Loaded | undefined) {
@@ -81,8 +85,13 @@ export class StoredRoom implements Writer {
     this.storedEmptySince = loaded?.emptySince;
     this.nodes = new StoredNodes(pathsOfShapes(shape), this.touch);
     this.players = new StoredPlayers(room.members, loaded, this.touch);
-    if (loaded === undefined) blankRooms.noteStart(room.state);
-    else this.nodes.adopt(loaded, records);
+    if (loaded !== undefined) {
+      this.nodes.adopt(loaded, records);
+      this.start = loaded.records.get(START);
+    } else if (!room.hasReadWasLoaded) {
+      this.start = blankRooms.digestOf(room.state);
+      records.set(START, this.start);
+    }
     const state = room.root !== undefined && shape.isStored ? this.nodes.addRoot(room.root) : undefined;
     records.set(HEAD, JSON.stringify({ version, state, tasks: this.nodes.addRoot(room.tasks.node) } satisfies Head));
     // Each container is compared with its record now, so that its next change can be a delta.
@@ -101,17 +110,15 @@ export class StoredRoom implements Writer {
 
   /** The room leaves this process as it is now. If nothing has happened in it, it leaves the store too. */
   release(): void {
-    const { name, state, members, tasks, life } = this.room;
+    const { members, tasks, life } = this.room;
     if (this.hasEnded) return;
     const taskAt = tasks.nextAt;
-    if (
-      members.size === 0 &&
-      taskAt === undefined &&
-      this.room.match === undefined &&
-      this.blankRooms.isBlank(name, state)
-    ) {
-      this.erase();
-      return;
+    if (members.size === 0 && taskAt === undefined) {
+      if (this.isBlank()) {
+        this.erase();
+        return;
+      }
+      this.keepForGood();
     }
     this.onLeftInStore?.();
     this.gather();
@@ -140,9 +147,21 @@ export class StoredRoom implements Writer {
     this.pending = { records: new Map() };
   }
 
+  private isBlank(): boolean {
+    const { name, state, match, hasReadWasLoaded } = this.room;
+    if (this.start === undefined || hasReadWasLoaded || match !== undefined) return false;
+    return this.blankRooms.isBlank(name, state, this.start);
+  }
+
+  private keepForGood(): void {
+    if (this.start !== undefined) this.pending.records.set(START, undefined);
+    this.start = undefined;
+  }
+
   private gather(): void {
     const { members, players, life } = this.room;
     const { records } = this.pending;
+    if (this.room.hasReadWasLoaded) this.keepForGood();
     this.nodes.write(records);
     this.players.write(members, players, records);
     if (life.emptySince !== this.storedEmptySince) records.set(EMPTY_SINCE, life.emptySince?.toString());
