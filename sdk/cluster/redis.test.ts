@@ -228,13 +228,31 @@ describe.skipIf(redisServer === undefined)("with Redis, if that is installed", (
   });
 
   describe("code that blocks its node", () => {
+    const KINDS = ["message", "task", "continuation", "callback", "hook", "timer", "promptTask"];
+    const BLOCKING = Object.fromEntries(KINDS.map((kind) => [kind, "i"]));
     const SERVER = `
+      import { Socket } from "node:net";
       import { serve } from ${JSON.stringify(new URL("../../dist/sdk/index.js", import.meta.url).href)};
       const block = (ms) => (console.error("blocking;"), Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms));
+      // The commit then stays in this process, as it does while an earlier one is on its way.
+      const stopSending = () => {
+        const { write } = Socket.prototype;
+        Socket.prototype.write = function (...values) { return this.remotePort !== undefined || write.apply(this, values); };
+      };
       const server = await serve({
         name: "g",
-        messages: { message: "i", task: "i" },
-        on: { message: (room, player, ms) => block(ms), task: (room, player, ms) => room.schedule("block", { afterMs: 500 }, ms) },
+        messages: ${JSON.stringify(BLOCKING)},
+        on: {
+          message: (room, player, ms) => block(ms),
+          task: (room, player, ms) => room.schedule("block", { afterMs: 500 }, ms),
+          async continuation(room, player, ms) { await null; block(ms); },
+          callback: (room, player, ms) => void Promise.resolve().then(() => block(ms)),
+          hook: (room, player, ms) => { room.state.ms = ms; room.close(); },
+          timer: (room, player, ms) => { stopSending(); room.after(0, () => block(ms)); },
+          promptTask: (room, player, ms) => { stopSending(); room.schedule("block", { afterMs: 0 }, ms); },
+        },
+        state: () => ({ ms: 0 }),
+        onClose: (room) => block(room.state.ms),
         tasks: { block: (room, ms) => block(ms) },
       }, { port: 0, udp: false, ...JSON.parse(process.argv[2]) });
       console.log(server.url);`;
@@ -250,7 +268,7 @@ describe.skipIf(redisServer === undefined)("with Redis, if that is installed", (
       });
       const nodes = [];
       for (const _ of [0, 1, 2]) nodes.push(await launch([process.execPath, file, options], /^zstar/));
-      const client = await joinAt(nodes[1].url, { messages: { message: "i", task: "i" } });
+      const client = await joinAt(nodes[1].url, { messages: BLOCKING });
       const resumes = [];
       client.onReconnect((isResumed) => resumes.push(isResumed));
       return { client, resumes, log: () => nodes.map(({ log }) => log).join("") };
@@ -263,7 +281,7 @@ describe.skipIf(redisServer === undefined)("with Redis, if that is installed", (
       expect(log()).toBe("blocking;\n");
     });
 
-    test.each(["message", "task"])("for ever in a %s costs one, and is not run again", async (kind) => {
+    test.each(KINDS)("for ever in a %s costs one, and is not run again", async (kind) => {
       const { client, resumes, log } = await startThree(1500);
       client.send(kind, 600_000);
       await eventually(log).toContain("it is not run again");

@@ -1,9 +1,12 @@
+import { promiseHooks } from "node:v8";
 import { Worker } from "node:worker_threads";
 import { messageOf } from "../printable.ts";
 import type { Log } from "../server/log.ts";
-import type { JobId, JobMonitor } from "../store/store.ts";
+import type { Blame, JobId, JobMonitor } from "../store/store.ts";
 import type { RedisTarget } from "./redis-url.ts";
 import { SCRIPTS } from "./scripts.ts";
+
+const NO_JOB: JobId = [0, 0];
 
 /**
  * The thread's program. It is text that needs only Node.js, so that it also runs in a server that has been bundled. It
@@ -29,7 +32,8 @@ parentPort.on("message", (message) => {
   silentTicks = 0;
 });
 setInterval(() => {
-  const running = runningJob.join(":");
+  const [first, second, ...origin] = runningJob;
+  const running = first + ":" + second + (origin[0] === 0 ? "" : " " + origin.join(":"));
   jobTicks = job === running && runningJob[0] !== 0 ? jobTicks + 1 : 0;
   job = running;
   silentTicks++;
@@ -42,14 +46,17 @@ setInterval(() => {
 /**
  * A thread that renews a node's lease while the game's code blocks the main thread, so that a slow handler costs no
  * failover. After `maxBlockedMs` it lets the lease run out, and first records the job that is running. The node that
- * takes the room over then skips that job, which would otherwise block one node after another.
+ * takes the room over then skips that job, which would otherwise block one node after another. A job also answers for
+ * what it has left to run later, since that can block the node before the job's commit, and the job then comes again.
  */
 export class Watchdog implements JobMonitor {
   /** The jobs that have blocked a node for too long, as Redis has last listed them. */
   stalledJobs: ReadonlySet<string> = new Set();
-  /** Both threads see this id. Its first number is 0 between jobs. */
-  private readonly runningJob = new Float64Array(new SharedArrayBuffer(2 * Float64Array.BYTES_PER_ELEMENT));
+  /** Both threads see the two ids of the blame. The first number of one that is missing is 0. */
+  private readonly runningJob = new Float64Array(new SharedArrayBuffer(4 * Float64Array.BYTES_PER_ELEMENT));
   private readonly worker: Worker;
+  private readonly stopFollowingPromises: () => void;
+  private currentBlame: Blame | undefined;
 
   constructor(periodMs: number, maxBlockedMs: number, log: Log) {
     const workerData = {
@@ -67,6 +74,18 @@ export class Watchdog implements JobMonitor {
       log({ level: "error", message: `the watchdog has failed: ${messageOf(error)}` }),
     );
     this.worker.unref();
+    this.stopFollowingPromises = this.followPromises();
+  }
+
+  get blame(): Blame | undefined {
+    return this.currentBlame;
+  }
+
+  set blame(blame: Blame | undefined) {
+    if (blame === this.currentBlame) return;
+    this.currentBlame = blame;
+    this.runningJob.set(blame?.[0] ?? NO_JOB);
+    this.runningJob.set(blame?.[1] ?? NO_JOB, 2);
   }
 
   /** Shows that the main thread runs, and says which lease to keep. Every script starts with `scriptArguments`. */
@@ -77,17 +96,29 @@ export class Watchdog implements JobMonitor {
     this.worker.postMessage({ host, port, tls, login, script: ["EVAL", SCRIPTS.blocked, "0", ...scriptArguments] });
   }
 
-  begin(job: JobId): void {
+  check(job: JobId): void {
     if (this.stalledJobs.size > 0 && this.stalledJobs.has(job.join(":")))
       throw new Error("this has blocked another node until it lost its lease, and so it is not run again");
-    this.runningJob.set(job);
-  }
-
-  end(): void {
-    this.runningJob[0] = 0;
   }
 
   async close(): Promise<void> {
+    this.stopFollowingPromises();
     await this.worker.terminate();
+  }
+
+  /** Keeps the blame across each `await`. The thread cannot read an `AsyncLocalStorage`, so this has to be told at once. */
+  private followPromises(): () => void {
+    const blames = new WeakMap<Promise<unknown>, Blame>();
+    return promiseHooks.createHook({
+      init: (promise) => {
+        if (this.currentBlame !== undefined) blames.set(promise, this.currentBlame);
+      },
+      before: (promise) => {
+        this.blame = blames.get(promise);
+      },
+      after: () => {
+        this.blame = undefined;
+      },
+    }) as () => void;
   }
 }

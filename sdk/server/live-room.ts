@@ -316,12 +316,12 @@ export class LiveRoom extends LiveAudience implements Room {
   /** A player can leave in the middle of a broadcast, which must not be interrupted. Resolves when the hook has had its turn. */
   runSoon(what: string, hook: unknown, task: () => unknown, onRan?: () => void): Promise<unknown> {
     const hasRun = new Promise<[unknown]>((resolve) => {
-      queueMicrotask(() =>
+      const run = (): void =>
         this.run(what, hook, task, (pending) => {
           onRan?.();
           resolve([pending]);
-        }),
-      );
+        });
+      queueMicrotask(this.runner.keepBlame(run));
     });
     this.events.track(hasRun.then(([pending]) => pending));
     return hasRun;

@@ -38,7 +38,7 @@ export class Pulse {
   timer(kind: "after" | "every", milliseconds: number, task: () => unknown): Cancel {
     const { room } = this;
     const timer = { isCancelled: false, isWaiting: false };
-    const stop = room.timers[kind](milliseconds, () => {
+    const run = (): void => {
       // Its runs do not pile up behind a room that stands still.
       if (timer.isWaiting) return;
       timer.isWaiting = true;
@@ -48,7 +48,8 @@ export class Pulse {
         () => timer.isCancelled || task(),
         () => Object.assign(timer, { isWaiting: false }),
       );
-    });
+    };
+    const stop = room.timers[kind](milliseconds, room.runner.keepBlame(run));
     return this.undoable(() => {
       timer.isCancelled = true;
       stop();

@@ -1,6 +1,6 @@
 import { deferred } from "../deferred.ts";
 import { Fifo } from "../flow/fifo.ts";
-import type { JobId } from "../store/store.ts";
+import type { Blame, JobId } from "../store/store.ts";
 import type { Cause } from "./cause.ts";
 import type { ServerContext } from "./context.ts";
 import { isThenable } from "./guard.ts";
@@ -15,6 +15,8 @@ export interface Job {
   readonly cause?: Cause | undefined;
   /** Set in a cluster, for a job that another node would run again after this one's death. */
   readonly id?: JobId | undefined;
+  /** The job that has scheduled this one, and would do so again if its commit were lost. */
+  readonly origin?: JobId | undefined;
   failed(error: unknown): void;
   /** It has had its turn. `pending` never rejects, and is there if the code is still running. */
   ran?(pending: Promise<unknown> | undefined): void;
@@ -32,7 +34,7 @@ const MOST_ATTEMPTS = 100;
 export class Runner {
   private readonly context: ServerContext;
   private readonly onRan: () => void;
-  private readonly queue = new Fifo<Job>();
+  private readonly queue = new Fifo<{ job: Job; blame: Blame | undefined }>();
   private isStopped = false;
   private running = 0;
 
@@ -60,9 +62,10 @@ export class Runner {
       job.dropped?.();
       return true;
     }
-    const names = this.isStalled ? new Set<string>() : this.attempt(job);
+    const blame: Blame | undefined = job.id ? [job.id, job.origin] : this.context.ledger?.store.jobMonitor?.blame;
+    const names = this.isStalled ? new Set<string>() : this.attempt(job, blame);
     if (names === undefined) return true;
-    this.queue.push(job);
+    this.queue.push({ job, blame });
     if (this.queue.length === 1) void this.drain(names);
     return false;
   }
@@ -94,27 +97,45 @@ export class Runner {
     return outcome.later?.promise;
   }
 
+  /** Makes the job that is running answer for a callback that runs later. */
+  keepBlame(callback: () => void): () => void {
+    const monitor = this.context.ledger?.store.jobMonitor;
+    const blame = monitor?.blame;
+    if (monitor === undefined || blame === undefined) return callback;
+    return () => {
+      const outer = monitor.blame;
+      monitor.blame = blame;
+      try {
+        callback();
+      } finally {
+        monitor.blame = outer;
+      }
+    };
+  }
+
   stop(): void {
     this.isStopped = true;
-    for (const job of this.queue.takeAll()) job.dropped?.();
+    for (const { job } of this.queue.takeAll()) job.dropped?.();
   }
 
   /** Returns the names that it lacks, if any. */
-  private attempt(job: Job, beforeEnd?: () => void): ReadonlySet<string> | undefined {
+  private attempt(job: Job, blame: Blame | undefined, beforeEnd?: () => void): ReadonlySet<string> | undefined {
     const { transactions, ledger } = this.context;
     const { cause } = transactions;
-    const monitor = job.id && ledger?.store.jobMonitor;
+    const monitor = ledger?.store.jobMonitor;
+    const outer = monitor?.blame;
     let pending: Promise<unknown> | undefined;
     transactions.cause = job.cause ?? cause;
     try {
-      monitor?.begin(job.id as JobId);
+      if (job.id !== undefined) monitor?.check(job.id);
+      if (monitor !== undefined) monitor.blame = blame;
       const result = job.isAsync ? transactions.runAsync(job.task) : transactions.run(job.task);
       if (isThenable(result)) pending = Promise.resolve(result).catch((error) => job.failed(error));
     } catch (error) {
       if (error instanceof Conflict) return error.names;
       job.failed(error);
     } finally {
-      monitor?.end();
+      if (monitor !== undefined) monitor.blame = outer;
       transactions.cause = cause;
     }
     if (pending !== undefined) this.running++;
@@ -133,12 +154,12 @@ export class Runner {
       if (context.ledger?.isStuck) await context.ledger.durable();
       const unpin = await context.named.pin([...names]);
       if (context.ledger?.isClosed) this.stop();
-      const job = queue.first;
-      if (job === undefined) return unpin();
+      if (queue.first === undefined) return unpin();
+      const { job, blame } = queue.first;
       const giveUp = (): never => {
         throw new Error(`a transaction asked for other named objects on each of ${MOST_ATTEMPTS} attempts`);
       };
-      const lacking = this.attempt(strays >= MOST_ATTEMPTS ? { ...job, task: giveUp } : job, () => {
+      const lacking = this.attempt(strays >= MOST_ATTEMPTS ? { ...job, task: giveUp } : job, blame, () => {
         queue.shift();
         isLast = queue.length === 0;
       });

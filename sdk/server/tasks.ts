@@ -6,6 +6,7 @@ import { copyState } from "../state/compare.ts";
 import type { StateNode } from "../state/node.ts";
 import { formatPath } from "../state/path.ts";
 import { ANY } from "../state/shape.ts";
+import type { JobId } from "../store/store.ts";
 import type { LiveRoom } from "./live-room.ts";
 import type { Schedule } from "./room.ts";
 import { isAsync } from "./transactions.ts";
@@ -25,6 +26,8 @@ export class Tasks {
   private readonly all: Map<string, Task>;
   private readonly timers = new Map<string, Cancel>();
   private readonly changed = new Set<string>();
+  /** In a cluster, the job that has scheduled each task in this process. */
+  private readonly origins = new WeakMap<Task, JobId>();
   private hasStarted = false;
 
   constructor(room: LiveRoom, loaded: object = new Map()) {
@@ -69,10 +72,10 @@ export class Tasks {
         "a task needs { afterMs } from 0, { everyMs } from 1, or both, and can have a string as its id",
       );
     const task = { name, at: this.room.now() + (delay as number), everyMs, values: copyState(values) };
-    this.all.set(
-      id,
-      this.room.tracker.track(task, ANY, (path) => formatPath(path).replace("state", `the task ${name}`)).face as Task,
-    );
+    const node = this.room.tracker.track(task, ANY, (path) => formatPath(path).replace("state", `the task ${name}`));
+    const blame = this.room.context.ledger?.store.jobMonitor?.blame;
+    if (blame !== undefined) this.origins.set(node.face as Task, blame[1] ?? blame[0]);
+    this.all.set(id, node.face as Task);
     return id;
   }
 
@@ -125,6 +128,7 @@ export class Tasks {
       isAsync: isAsync(work),
       // A player's id is positive, and so a negative number stands for a task.
       id: ledger?.store.jobMonitor && [-1 - crc32(`${room.name}/${id}`), task.at],
+      origin: this.origins.get(task),
       task: () => transactions.nest(advance) && call(),
       failed(error) {
         room.report(`the task ${task.name}`, error);

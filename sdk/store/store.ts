@@ -55,11 +55,15 @@ export interface StoreEvents {
 /** Names a job that a crash would make run again, in the same way on every node. The first number is not 0. */
 export type JobId = readonly [number, number];
 
+/** The jobs that answer for some code: the one that has started it, and for a task also the one that has scheduled that. */
+export type Blame = readonly [job: JobId, origin?: JobId | undefined];
+
 /** Is told which job runs, so that one which blocks its process is not run on one node after another. */
 export interface JobMonitor {
+  /** Who answers for the code that runs now. The callbacks of a promise get the blame under which they were added. */
+  blame: Blame | undefined;
   /** Throws if the job has blocked another node. */
-  begin(job: JobId): void;
-  end(): void;
+  check(job: JobId): void;
 }
 
 /** Where rooms and named objects are kept. A process writes only those that it has taken. */
