@@ -35,11 +35,14 @@ browserTest(
     await first.waitForFunction(() => document.pointerLockElement !== null);
     const turnBy = (movementX) =>
       first.evaluate((init) => dispatchEvent(new PointerEvent("pointermove", init)), { movementX });
-    ada.avatar.face(-90);
+    // The server's own copy of the heading is overwritten, so that only a step from the page can bring the new one back.
+    // If the mouse moved before the page had turned, that turn would undo the movement.
+    ada.avatar.face(-60);
+    ada.avatar.heading = 0;
     await eventually(() => first.keyboard.press("g").then(() => [ada.avatar.heading, ada.avatar.pitch])).toEqual([
-      -90, 0,
+      -60, 0,
     ]);
-    await turnBy(250);
+    await turnBy(500);
     await eventually(() => ada.avatar.heading).toBeCloseTo(-120);
     const click = () => first.mouse.down().then(() => first.mouse.up());
     await click();
