@@ -23,8 +23,15 @@ export interface Layout {
   readonly binaryLabel: Uint8Array;
 }
 
-/** A property's name is the engine's one copy of its text, so comparing it with a program's literals reads no characters. */
-const interned = (text: string): string => Object.keys({ __proto__: null, [text]: 0 })[0] as string;
+/** Whether the cache of layouts has ever been full, which means that a peer makes names up. */
+let hasOverflowed = false;
+
+/**
+ * A property's name is the engine's one copy of its text, so comparing it with a program's literals reads no characters.
+ * Such copies are slow to make and to collect, so they stop once names come in floods.
+ */
+const interned = (text: string): string =>
+  hasOverflowed ? text : (Object.keys({ __proto__: null, [text]: 0 })[0] as string);
 
 /** For a name or a signature, whose characters are bytes. An encoder would take most of the time that a new layout costs. */
 function bytesOf(label: string): Uint8Array {
@@ -62,7 +69,7 @@ for (const { name, signature, code } of catalogue) {
 
 // Peers choose names and signatures, so both caches have a fixed size.
 const CACHE_SIZE = 512;
-const literalByName = new Map<string, Map<string, Layout>>();
+let literalByName = new Map<string, Map<string, Layout>>();
 let literalCount = 0;
 const byHash = new Array<Layout | undefined>(CACHE_SIZE).fill(undefined);
 
@@ -77,8 +84,10 @@ function compileLiteral(name: string, signature: string): Layout | undefined {
   const layout = compile(name, signature, 0);
   if (layout === undefined) return undefined;
   if (++literalCount > CACHE_SIZE) {
-    literalByName.clear();
+    // V8 links a cleared table to its successor, so with `clear` one old table would keep each later layout alive for long.
+    literalByName = new Map();
     literalCount = 1;
+    hasOverflowed = true;
   }
   literalByName.set(name, (literalByName.get(name) ?? new Map<string, Layout>()).set(signature, layout));
   return layout;

@@ -93,8 +93,11 @@ const lookups = () => times(500, () => createMessage("test.look", "s", `${serial
 const movesAndPings = () =>
   times(500, () => (serial++ % 2 ? createMessage("ping", "") : createMessage("test.move", "ff", serial % 50, 0)));
 
-/** One message of an array, with no greeting before it. @param {"text" | "binary"} format @param {string} signature @param {unknown} value @param {number} count */
-function pouringArray(format, signature, value, count) {
+/** The crowds join a room of their own. In the player's, most of the time would go to sending its moves to hundreds. */
+const CROWD_HELLO = encode("binary", [hello("crowd")]);
+
+/** One message of an array, again and again. @param {"text" | "binary"} format @param {string} signature @param {unknown} value @param {number} count */
+function pouringArray(format, signature, value, count, start = format === "text" ? "" : encode("binary", [])) {
   /** @type {Uint8Array | undefined} */
   let bytes;
   const next = () => {
@@ -102,7 +105,7 @@ function pouringArray(format, signature, value, count) {
     bytes ??= encode(format, [message], { preamble: false });
     return bytes;
   };
-  return pouringBytes(format === "text" ? "" : encode("binary", []), next);
+  return pouringBytes(start, next);
 }
 
 /** Joins so that it can resume, and breaks the connection at the first reply. @param {() => string} room */
@@ -144,9 +147,11 @@ const KINDS = {
     [2, pouringArray("text", "[*s", "a", 65_000)],
     [2, pouringArray("binary", "[*f", Math.fround(1.2345678e-20), 60_000)],
   ],
-  "empty byte arrays on many connections": [[400, pouringArray("binary", "[*b", new Uint8Array(), 65_000)]],
+  "empty byte arrays on many connections": [
+    [400, pouringArray("binary", "[*b", new Uint8Array(), 65_000, CROWD_HELLO)],
+  ],
   "unfinished megabytes": [
-    [400, unfinished(binary(0xf0, 0xff, 0x3f))],
+    [400, unfinished(Buffer.from([...CROWD_HELLO, 0xf0, 0xff, 0x3f]))],
     [400, unfinished(LONG_FRAME)],
   ],
   "joins and drops": [[32, dropping(() => "main")]],

@@ -38,7 +38,7 @@ test("one that is held in the middle of its message keeps the next waiting for a
 test("a pause of 40 ms for 65,536 values makes the next message wait 1,360 ms", async () => {
   const { clock, queue, decoders } = setUp();
   queue.mayDecode(decoders[0]);
-  queue.charge(40, 65_536, true);
+  queue.charge(40, 65_536);
   queue.leave(decoders[0]);
   expect(queue.mayDecode(decoders[1])).toBe(false);
   await clock.advance(1359);

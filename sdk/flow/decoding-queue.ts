@@ -54,11 +54,14 @@ export class DecodingQueue {
     return false;
   }
 
-  /** Counts a step, after which `values` have been decoded. The last step includes handling the message. */
-  charge(milliseconds: number, values: number, isLast: boolean): void {
+  /**
+   * Counts a step, after which `values` have been decoded. Any step can include a garbage collection of those values, and
+   * the last one includes handling the message.
+   */
+  charge(milliseconds: number, values: number): void {
     if (values <= MANY_VALUES) return;
     const workMs = Math.min(milliseconds, values * MS_PER_VALUE);
-    const pauseMs = isLast ? Math.max(0, workMs - HARMLESS_PAUSE_MS) : 0;
+    const pauseMs = Math.max(0, workMs - HARMLESS_PAUSE_MS);
     this.paidAt = Math.max(this.paidAt, this.clock.now()) + workMs * WAIT_FOR_WORK + pauseMs * WAIT_FOR_PAUSE;
   }
 

@@ -1,17 +1,26 @@
 import { Debt } from "./debt.ts";
 import type { DecodingQueue } from "./decoding-queue.ts";
 
+const SHORTAGE_MS = 10_000;
+
 /** All the clients at one network address. When something is scarce, the source that uses most gives way. */
 export class Source {
   readonly key: string;
   /** Open connections, whether or not they have greeted. */
   connections = 0;
   readonly debt = new Debt();
+  /** When one of its clients last had to give up memory. */
+  gaveWayAt = Number.NEGATIVE_INFINITY;
   /** Made for its first message of many values. */
   decodingQueue: DecodingQueue | undefined;
 
   constructor(key: string) {
     this.key = key;
+  }
+
+  /** Whether it has lately been the address that held too much memory. */
+  isShortOfMemory(now: number): boolean {
+    return now - this.gaveWayAt < SHORTAGE_MS;
   }
 }
 

@@ -7,7 +7,7 @@ import { weigh } from "../messages.ts";
 import type { Carrier } from "./carrier.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { type Inbox, OVERHEAD, SLICE } from "./inbox.ts";
-import type { Lane } from "./rota.ts";
+import { type Lane, laneForBulk } from "./rota.ts";
 import { TimeShare, type Worker } from "./time-share.ts";
 
 /** What takes a wire's messages. It calls `send` and `closed` on the wire, as a session does. */
@@ -66,7 +66,8 @@ export class Intake {
 
   get lane(): Lane {
     const { size, partialBytes, decodingBytes } = this.inbox;
-    if (size + partialBytes + decodingBytes > 2 * SLICE) return "bulk";
+    if (size + partialBytes + decodingBytes > 2 * SLICE)
+      return laneForBulk(this.owner.source, partialBytes, this.endpoint.clock);
     return this.owner.session.state === "greeting" ? "newcomers" : "interactive";
   }
 
@@ -173,7 +174,7 @@ export class Intake {
     const [start, values] = [clock.now(), inbox.decodedValues];
     this.read();
     const isDone = inbox.decodedValues === 0;
-    queue.charge(clock.now() - start, values, isDone);
+    queue.charge(clock.now() - start, values);
     if (isDone) queue.leave(owner);
     return true;
   }

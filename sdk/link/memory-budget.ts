@@ -38,14 +38,14 @@ export class MemoryBudget {
   /** Each lists some of the holders. */
   readonly registries: (() => Iterable<MemoryHolder>)[] = [];
   onShortage: ((source: Source) => void) | undefined;
-  private readonly clock: Pick<Clock, "defer">;
+  private readonly clock: Pick<Clock, "defer" | "now">;
   private readonly limit: number;
   private readonly buffers = new WeakMap<ArrayBufferLike, Shared>();
   private sharedBytes = 0;
   private growth = 0;
   private isAuditDue = false;
 
-  constructor(clock: Pick<Clock, "defer">, limit: number) {
+  constructor(clock: Pick<Clock, "defer" | "now">, limit: number) {
     this.clock = clock;
     this.limit = limit;
   }
@@ -101,7 +101,10 @@ export class MemoryBudget {
         holder.trim?.();
         ownBytes += holder.ownBytes;
         addHolder(heaviest, holder);
-      } else holder.giveWay();
+      } else {
+        holder.source.gaveWayAt = this.clock.now();
+        holder.giveWay();
+      }
       if (heaviest.holders.length > 0) sources.push(heaviest);
     }
   }

@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
 import { createMessage, encode } from "../../protocol/index.ts";
 import { createVocabulary } from "../../protocol/vocabulary.ts";
+import { Source } from "../flow/sources.ts";
 import { SERVER_LIMITS } from "../limits.ts";
+import { FakeClock } from "../testing/fake-clock.ts";
 import { Connection } from "./connection.ts";
 import { createEndpoint } from "./endpoint.ts";
 
@@ -39,4 +41,28 @@ test("ten floods share a little of each pass, and a quiet player does not queue 
   expect(Math.max(...shares) - Math.min(...shares)).toBeLessThanOrEqual(3);
   while (deferred.length > 0) pass();
   expect(heard).toHaveLength(505);
+});
+
+test("an address that has given up memory gets one read of its large messages in 5 ms, for 10 seconds", async () => {
+  const clock = new FakeClock(0);
+  const endpoint = createEndpoint("server", createVocabulary(), SERVER_LIMITS, clock);
+  const carrier = { packets: false, listen() {}, pause() {}, resume() {}, write: () => true };
+  const message = encode("text", [createMessage("chatMSG", "si", "x".repeat(100_000), 0)]);
+  const heard = [];
+  const sendLarge = (source) => {
+    const events = { greeted: (greeting) => connection.accept(greeting), deliver: () => heard.push(source.key) };
+    const connection = new Connection(endpoint, carrier, "text", events, undefined, source);
+    source.connections++;
+    for (const bytes of [message.subarray(0, 90_000), message.subarray(90_000)]) connection.onData(bytes);
+  };
+  const [heavy, other] = [new Source("heavy"), new Source("other")];
+  heavy.gaveWayAt = 0;
+  for (const source of [heavy, heavy, other]) sendLarge(source);
+  await clock.advance(4);
+  expect(heard).toEqual(["other"]);
+  await clock.advance(1);
+  expect(heard).toEqual(["other", "heavy"]);
+  await clock.advance(10_000);
+  sendLarge(heavy);
+  expect(heard).toEqual(["other", "heavy", "heavy", "heavy"]);
 });

@@ -13,12 +13,23 @@ const QUANTUM_MS = 1;
  */
 const LIGHT_MS = 4;
 const LIGHT_FOR_WRITES = 8;
+const LARGE_MESSAGE_BYTES = 64 * 1024;
+/** All throttled connections together get one turn in this time. */
+const THROTTLE_MS = 5;
 
 /**
  * Each source has a queue for each kind of work, so that no kind can crowd out another: connections with a little input,
  * connections with much, those that have not greeted, and the ticks of rooms.
  */
-export type Lane = "interactive" | "bulk" | "newcomers" | "rooms";
+export type Lane = "interactive" | "bulk" | "throttled" | "newcomers" | "rooms";
+
+/**
+ * The lane of a connection with much input, which holds `partialBytes` of an unfinished message. An address that has had to
+ * give up memory gets its large messages read slowly. Refilling at full speed would keep the garbage collector busy.
+ */
+export function laneForBulk(source: Source, partialBytes: number, clock: Clock): Lane {
+  return partialBytes > LARGE_MESSAGE_BYTES && source.isShortOfMemory(clock.now()) ? "throttled" : "bulk";
+}
 
 /** Something that waits for its turn. Within one queue, the lowest rank goes first. */
 export interface Turn {
@@ -35,6 +46,7 @@ export class Rota {
   private readonly flusher: Pick<Flusher, "recentMs">;
   /** The source that has waited longest comes first, and so does its lane. */
   private readonly waiting = new Map<Source, Lanes>();
+  private readonly throttled = new Set<{ readonly source: Source; readonly turn: Turn }>();
   private length = 0;
   private spentMs = 0;
   /** What each source has spent since the pass's time was used up. */
@@ -62,6 +74,11 @@ export class Rota {
   }
 
   add(source: Source, lane: Lane, turn: Turn): void {
+    if (lane === "throttled") {
+      if (this.throttled.size === 0) this.clock.after(THROTTLE_MS, this.admitThrottled);
+      this.throttled.add({ source, turn });
+      return;
+    }
     const lanes = this.waiting.get(source) ?? new Map();
     const queue = lanes.get(lane) ?? new PriorityQueue();
     queue.push(turn);
@@ -69,6 +86,17 @@ export class Rota {
     this.waiting.set(source, lanes.set(lane, queue));
     this.schedule();
   }
+
+  /** Lets one throttled connection queue for a turn, and any before it that has no more reason to wait. */
+  private readonly admitThrottled = (): void => {
+    for (const entry of this.throttled) {
+      const { source, turn } = entry;
+      this.throttled.delete(entry);
+      this.add(source, "bulk", turn);
+      if (source.connections > 0 && source.isShortOfMemory(this.clock.now())) break;
+    }
+    if (this.throttled.size > 0) this.clock.after(THROTTLE_MS, this.admitThrottled);
+  };
 
   private schedule(): void {
     if (this.isDue) return;

@@ -48,12 +48,12 @@ export class TimeShare extends LoadAverage implements Turn {
    */
   begin(canWait = true): void {
     const now = this.shared.clock.now();
-    const mayWait = canWait && this.state !== "called" && this.shared.rota.isBusy;
+    const { lane, source } = this.worker;
+    const mayWait = canWait && this.state !== "called" && (this.shared.rota.isBusy || lane === "throttled");
     this.state = "working";
     this.startedAt = now;
-    this.isJoining = this.worker.lane === "newcomers";
+    this.isJoining = lane === "newcomers";
     if (!mayWait) return;
-    const { lane, source } = this.worker;
     const isLight = lane === "interactive" && this.at(now) < LIGHT_LOAD;
     if (!isLight || !this.shared.rota.hasTimeForLightWork(source)) this.wait();
   }

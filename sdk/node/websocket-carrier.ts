@@ -60,13 +60,13 @@ function onClose(this: WebSocket): void {
 
 export class WebSocketCarrier implements Carrier {
   readonly packets = true;
+  /** Set while its connection does not read. */
+  isPaused = false;
   private readonly webSocket: GuardedWebSocket;
   /** The socket under it, which alone tells when the peer has caught up. */
   private readonly socket: Socket;
   private readonly binary: boolean;
   private awaitsDrain = false;
-  /** Set while its connection does not read. */
-  private isPaused = false;
   private reception: Reception | undefined;
   /** Made at the first large read. */
   private pacedInput: PacedInput | undefined;
@@ -132,12 +132,7 @@ export class WebSocketCarrier implements Carrier {
   private pace(): void {
     const { socket } = this;
     const reception = this.reception as Reception;
-    this.pacedInput ??= new PacedInput(
-      socket,
-      reception.context,
-      reception.sourceOf(socket.remoteAddress),
-      () => !this.isPaused,
-    );
+    this.pacedInput ??= new PacedInput(socket, reception.context, reception.sourceOf(socket.remoteAddress), this);
     this.pacedInput.start();
   }
 
