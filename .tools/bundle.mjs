@@ -21,31 +21,40 @@ const forNode = /** @type {const} */ ({
     js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
   },
 });
-const guest = await build({ ...common, entryPoints: ["sdk/script/guest.ts"], format: "esm", write: false });
+const guest = await build({ ...common, entryPoints: ["sdk/viewer/script/guest.ts"], format: "esm", write: false });
 const sandbox = /** @type {const} */ ({
   ...common,
   format: "esm",
   define: { GUEST_MODULE: JSON.stringify(guest.outputFiles[0]?.text) },
 });
 
-rmSync("dist/sdk/picture", { recursive: true });
+rmSync("dist/sdk/viewer/picture", { recursive: true });
 for (const name of ["guest", "sandbox"])
-  for (const ending of ["js", "d.ts"]) rmSync(`dist/sdk/script/${name}.${ending}`);
+  for (const ending of ["js", "d.ts"]) rmSync(`dist/sdk/viewer/script/${name}.${ending}`);
 const results = await Promise.all([
-  build({ ...split, entryPoints: ["sdk/viewer/main.ts", "sdk/viewer/viewer.css"], outdir: "dist/viewer" }),
-  build({ ...common, entryPoints: ["sdk/viewer/assimp-worker.ts"], outdir: "dist/viewer" }),
-  build({ ...sandbox, entryPoints: ["sdk/viewer/script-worker.ts"], outdir: "dist/viewer" }),
-  build({ ...sandbox, ...forNode, entryPoints: ["sdk/script/thread-worker.ts"], outdir: "dist/sdk/script" }),
+  build({
+    ...split,
+    entryPoints: ["sdk/viewer/browser/main.ts", "sdk/viewer/browser/viewer.css"],
+    outdir: "dist/viewer",
+  }),
+  build({ ...common, entryPoints: ["sdk/viewer/browser/assimp-worker.ts"], outdir: "dist/viewer" }),
+  build({ ...sandbox, entryPoints: ["sdk/viewer/browser/script-worker.ts"], outdir: "dist/viewer" }),
+  build({
+    ...sandbox,
+    ...forNode,
+    entryPoints: ["sdk/viewer/script/thread-worker.ts"],
+    outdir: "dist/sdk/viewer/script",
+  }),
   build({
     ...split,
     ...forNode,
-    entryPoints: ["sdk/picture/paint/painter.ts", "sdk/picture/read-file.ts"],
-    outdir: "dist/sdk/picture",
+    entryPoints: ["sdk/viewer/picture/paint/painter.ts", "sdk/viewer/picture/read-file.ts"],
+    outdir: "dist/sdk/viewer/picture",
   }),
   // On its own, so that it needs nothing of Node.js.
   build({ ...common, format: "esm", entryPoints: ["sdk/walk/terrain.ts"], outdir: "dist/sdk/walk" }),
 ]);
-copyFileSync("sdk/viewer/index.html", "dist/viewer/index.html");
+copyFileSync("sdk/viewer/browser/index.html", "dist/viewer/index.html");
 copyFileSync(
   createRequire(import.meta.url).resolve("@jitl/quickjs-wasmfile-release-sync/wasm"),
   "dist/viewer/quickjs.wasm",

@@ -6,6 +6,21 @@ import { expect, test } from "vitest";
 import { requirements } from "../spec/spec.fixture.ts";
 
 const LAYERS = ["spec", "protocol", "sdk", "conformance", "servers", "client-cli"];
+const SDK_ROWS = [
+  ["core"],
+  ["state"],
+  ["scene"],
+  ["connection"],
+  ["transport"],
+  ["client"],
+  ["store"],
+  ["server"],
+  ["walk", "dialogue", "peers"],
+  ["proxy"],
+  ["tools"],
+  ["testing"],
+  ["viewer"],
+];
 const root = fileURLToPath(new URL("..", import.meta.url));
 const read = (path) => readFileSync(join(root, path), "utf8");
 const files = [
@@ -19,7 +34,7 @@ const code = files.filter((file) => file.endsWith(".ts") && !file.startsWith("do
 const isSource = (file) => !/\.(test|fixture)\.ts$/.test(file);
 const importsOf = (file) =>
   Array.from(
-    read(file).matchAll(/(?:^import |^(?:import|export|\}) [^"\n]*from |\bimport\()"([^"]+)"/gm),
+    read(file).matchAll(/(?:^import |^(?:(?:import|export) [^"\n]*|\} )from |\bimport\()"([^"]+)"/gm),
     ([, path]) => path,
   );
 const layerOf = (path) => LAYERS.indexOf(path.split("/")[0]);
@@ -31,7 +46,23 @@ test("imports point only up the list of layers", () => {
       .map((path) => `${file} imports ${path}`),
   );
   expect(downward).toEqual([]);
-  expect(importsOf("sdk/url.ts")).toContain("../protocol/codec.ts");
+  expect(importsOf("sdk/core/url.ts")).toContain("../../protocol/codec.ts");
+});
+
+test("inside sdk/, a folder imports only from the rows above its own, types included", () => {
+  const rowOf = (path) => SDK_ROWS.findIndex((row) => row.includes(path.split("/")[1]));
+  // The entry points stand directly in sdk/, and can import from any folder.
+  const inFolders = code.filter((file) => /^sdk\/.+\//.test(file) && isSource(file));
+  const wrongWay = inFolders.flatMap((file) =>
+    importsOf(file)
+      .filter((path) => path.startsWith("."))
+      .map((path) => join(dirname(file), path))
+      .filter((target) => target.startsWith("sdk/") && target.split("/")[1] !== file.split("/")[1])
+      .filter((target) => rowOf(target) === -1 || rowOf(target) >= rowOf(file))
+      .map((target) => `${file} imports ${target}`),
+  );
+  expect(inFolders.filter((file) => rowOf(file) === -1)).toEqual([]);
+  expect(wrongWay).toEqual([]);
 });
 
 test("protocol/ has no dependency, clock, timer or Node.js global", () => {
@@ -48,7 +79,7 @@ test("protocol/ has no dependency, clock, timer or Node.js global", () => {
 
 test("the conformance runner takes no code from the SDK's codec", () => {
   const HELPERS =
-    /\/sdk\/(url|clock|options|printable|client\/reach|network\/random|node\/self-signed|proxy\/(start-failure|process-group))\.ts$/;
+    /\/sdk\/(core\/(url|clock|options|printable|random)|transport\/(reach|self-signed)|proxy\/host\/(start-failure|process-group))\.ts$/;
   for (const file of code.filter((file) => file.startsWith("conformance/") && isSource(file))) {
     const outside = importsOf(file).filter((path) => /\/(protocol|sdk)\//.test(path) && !HELPERS.test(path));
     const values = outside.filter((path) => !new RegExp(`^import type [^;]*"${path}";`, "m").test(read(file)));

@@ -1,9 +1,9 @@
 // The games that `zstar serve` has built in, and the flags that go with one of them.
 import { basename } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
+import { messageOf, printable } from "../sdk/core/printable.ts";
 import type { Game, Vector } from "../sdk/index.ts";
-import { messageOf, printable } from "../sdk/printable.ts";
-import { readModel } from "../sdk/scene/read-model.ts";
+import { readModel } from "../sdk/viewer/assets/read-model.ts";
 import { readFile, refuseFlags, wholeNumber } from "./options.ts";
 
 export interface GameFlags {

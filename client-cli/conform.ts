@@ -2,9 +2,9 @@ import { closeSync, openSync, writeFileSync } from "node:fs";
 import { type Command, Option } from "commander";
 import type { ConformOptions, Report, SubjectRole, TestSubject, VariantName } from "../conformance/index.ts";
 import { ROLE_FLAGS } from "../conformance/rerun.ts";
-import { pairsOf } from "../sdk/options.ts";
-import { explainFileFailure } from "../sdk/printable.ts";
-import { parseUrl } from "../sdk/url.ts";
+import { pairsOf } from "../sdk/core/options.ts";
+import { explainFileFailure } from "../sdk/core/printable.ts";
+import { parseUrl } from "../sdk/core/url.ts";
 import { asMisuse, FAILURE, Misuse } from "./failure.ts";
 import {
   addJoinFlags,

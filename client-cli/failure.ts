@@ -1,5 +1,5 @@
 import { WireError } from "../protocol/wire-error.ts";
-import { explainFileFailure, messageOf, printable } from "../sdk/printable.ts";
+import { explainFileFailure, messageOf, printable } from "../sdk/core/printable.ts";
 import { pacedWriter } from "./output.ts";
 
 export const FAILURE = 1;

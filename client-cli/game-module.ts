@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { messageOf } from "../sdk/core/printable.ts";
 import type * as Sdk from "../sdk/index.ts";
-import { messageOf } from "../sdk/printable.ts";
 import { BUNDLED_NAMES } from "./bundled.ts";
 import { Misuse } from "./failure.ts";
 

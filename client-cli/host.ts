@@ -25,7 +25,7 @@ export function addHost(program: Command): void {
 async function run(file: string, args: string[], flags: Flags): Promise<void> {
   const { name, restart, binary } = flags;
   const options = await relayOptions(flags);
-  const { host } = await import("../sdk/proxy/host.ts");
+  const { host } = await import("../sdk/proxy/host/host.ts");
   // The program is in a session of its own, where a terminal that closes would not reach it.
   process.on("SIGHUP", () => process.kill(process.pid, "SIGTERM"));
   await runListener(flags, () =>

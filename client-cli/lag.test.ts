@@ -1,8 +1,8 @@
 // The arena through a real proxy. The test gives the game its ticks and the screen its time, so a slow machine plays alike.
 import { expect, test } from "vitest";
 import { joinAt, start } from "../sdk/sdk.fixture.ts";
+import { screenOf } from "../sdk/viewer/prediction/screen.fixture.ts";
 import { aimAt, directionOf, raycastBody } from "../sdk/walk/index.ts";
-import { screenOf } from "../sdk/walk/screen.fixture.ts";
 import { LANE, personOf } from "../servers/arena/arena.fixture.ts";
 import { createArena } from "../servers/arena/arena.ts";
 import { zstarListening } from "./cli.fixture.ts";

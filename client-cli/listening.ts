@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { type Command, Option } from "commander";
 import { MAX_PORT } from "../protocol/message.ts";
+import { LOG_LEVELS, logToStandardError } from "../sdk/core/log.ts";
+import { DEFAULT_PORT } from "../sdk/core/url.ts";
 import type { HostLimits, Listener, ListenerLimits, ListenOptions, LogEntry } from "../sdk/index.ts";
-import { normaliseOrigin } from "../sdk/node/origin.ts";
-import { LOG_LEVELS, logToStandardError } from "../sdk/server/log.ts";
-import { DEFAULT_PORT } from "../sdk/url.ts";
+import { normaliseOrigin } from "../sdk/transport/http/origin.ts";
 import { asMisuse, Misuse } from "./failure.ts";
 import { maxMessageOption, readFile, repeatable, seconds, wholeNumber } from "./options.ts";
 import { interruption } from "./signals.ts";
@@ -98,9 +98,9 @@ export async function listenOptions(flags: ListenFlags): Promise<ListenOptions &
       greetingMs: flags.greetingTimeout,
       bufferBytes: flags.maxBuffers && flags.maxBuffers * 2 ** 20,
     },
-    log: (flags.logFormat === "json" ? (await import("../sdk/operations/json-log.ts")).logAsJson : logToStandardError)(
-      flags.logLevel,
-    ),
+    log: (flags.logFormat === "json"
+      ? (await import("../sdk/server/operations/json-log.ts")).logAsJson
+      : logToStandardError)(flags.logLevel),
   };
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { deferred } from "../sdk/deferred.ts";
+import { deferred } from "../sdk/core/deferred.ts";
 import { start } from "../sdk/sdk.fixture.ts";
 import { launchZstar, zstar } from "./cli.fixture.ts";
 

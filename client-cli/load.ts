@@ -1,11 +1,11 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Message } from "../protocol/message.ts";
-import { describeProgress, describeReport, warningsOf } from "../sdk/load/describe.ts";
-import { checkPlan, type Plan } from "../sdk/load/plan.ts";
-import type { LoadReport } from "../sdk/load/report.ts";
-import { dial } from "../sdk/node/dial.ts";
-import { messageOf, printable } from "../sdk/printable.ts";
+import { messageOf, printable } from "../sdk/core/printable.ts";
+import { describeProgress, describeReport, warningsOf } from "../sdk/tools/load/describe.ts";
+import { checkPlan, type Plan } from "../sdk/tools/load/plan.ts";
+import type { LoadReport } from "../sdk/tools/load/report.ts";
 import { messageFromWords, splitWords } from "../sdk/tools/words.ts";
+import { dial } from "../sdk/transport/dial.ts";
 import { asMisuse, complain } from "./failure.ts";
 import { addClientFlags, type ClientFlags, connectOptions, seconds, wholeNumber } from "./options.ts";
 import { interruption } from "./signals.ts";
@@ -44,7 +44,7 @@ export function addLoad(program: Command): void {
 
 async function run(urls: string[], flags: Flags): Promise<void> {
   const plan = await asMisuse(() => planOf(urls, flags));
-  const { load } = await import("../sdk/load/load.ts");
+  const { load } = await import("../sdk/tools/load/load.ts");
   const isLive = process.stderr.isTTY && process.env.TERM !== "dumb";
   const report = await load(dial, plan, { signal: interruption(), onProgress: isLive ? showProgress : undefined });
   if (isLive) process.stderr.write(CLEAR_LINE);

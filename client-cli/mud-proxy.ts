@@ -24,6 +24,6 @@ export function addMudProxy(program: Command): void {
 async function run(url: string, flags: Flags): Promise<void> {
   const { name, charset, secret } = flags;
   const options = await relayOptions(flags);
-  const { mudProxy } = await import("../sdk/mud/mud-proxy.ts");
+  const { mudProxy } = await import("../sdk/proxy/mud/mud-proxy.ts");
   await runListener(flags, () => mudProxy(url, { ...options, name, charset, secret }));
 }

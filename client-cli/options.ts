@@ -2,10 +2,10 @@ import { readFileSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { PORTABLE_MESSAGE_BYTES } from "../protocol/message.ts";
 import type { ConnectOptions } from "../sdk/client/client.ts";
-import { MAX_DELAY } from "../sdk/clock.ts";
+import { MAX_DELAY } from "../sdk/core/clock.ts";
+import { pairsOf } from "../sdk/core/options.ts";
+import { parseUrl } from "../sdk/core/url.ts";
 import type { UpstreamOptions } from "../sdk/index.ts";
-import { pairsOf } from "../sdk/options.ts";
-import { parseUrl } from "../sdk/url.ts";
 import { cannotRead, Misuse } from "./failure.ts";
 
 export function wholeNumber(least: number, most: number = MAX_DELAY): (text: string) => number {

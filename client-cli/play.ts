@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import type { Ending } from "../protocol/session.ts";
-import { NO_SERVER } from "../sdk/console/commands.ts";
-import { deferred } from "../sdk/deferred.ts";
-import { printable } from "../sdk/printable.ts";
-import { Display, type Palette } from "../sdk/terminal/display.ts";
+import { deferred } from "../sdk/core/deferred.ts";
+import { printable } from "../sdk/core/printable.ts";
+import { NO_SERVER } from "../sdk/viewer/console/commands.ts";
+import { Display, type Palette } from "../sdk/viewer/terminal/display.ts";
 import { connector } from "./connect.ts";
 import { asMisuse, Misuse } from "./failure.ts";
 import { FullScreen } from "./full-screen.ts";
@@ -40,7 +40,7 @@ async function run(url: string | undefined, flags: Flags): Promise<void> {
   if (url !== undefined) await asMisuse(() => connectOptions(url, flags));
   if (!stdin.isTTY || !stdout.isTTY)
     throw new Misuse("play needs a terminal; over ssh, add -t. For a script, use zstar connect");
-  const { TerminalGame } = await import("../sdk/terminal/terminal-game.ts");
+  const { TerminalGame } = await import("../sdk/viewer/terminal/terminal-game.ts");
   const ended = deferred<Ending | undefined>();
   const game = new TerminalGame({
     connect: connector(flags, true),

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { MAX_DELAY_MS } from "../sdk/network/conditions.ts";
+import { MAX_DELAY_MS } from "../sdk/connection/simulation/conditions.ts";
 import { addRelayFlags, type RelayFlags, relayOptions, runListener } from "./listening.ts";
 import {
   addUpstreamFlags,

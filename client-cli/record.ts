@@ -37,7 +37,7 @@ async function run(url: string, file: string, flags: Flags, command: Command): P
   const { overwrite } = flags;
   const maxBytes = flags.maxSize && flags.maxSize * 2 ** 20;
   if (file === "-") throw new Misuse("a capture needs a file, since standard output says where the command listens");
-  const { record, watch } = await import("../sdk/capture/record.ts");
+  const { record, watch } = await import("../sdk/tools/capture/record.ts");
   if (!flags.watch) {
     refuseFlags(command, ["name", "token", "option", "timeout"], "goes with --watch");
     const options = { ...(await listenOptions(flags)), upstream: upstreamOptions(flags), overwrite, maxBytes };

@@ -45,14 +45,14 @@ async function serve(file: string, flags: Flags, command: Command): Promise<void
     "needs a URL",
   );
   const options = { ...(await listenOptions(flags)), speed: flags.speed, connection: flags.connection };
-  const { serveReplay } = await import("../sdk/capture/serve-replay.ts");
+  const { serveReplay } = await import("../sdk/tools/capture/serve-replay.ts");
   await runListener(flags, () => serveReplay(file, options));
 }
 
 async function play(file: string, url: string, flags: Flags, command: Command): Promise<void> {
   refuseFlags(command, LISTENING_ONLY, "is for listening; leave out the URL to serve the capture");
   const options = await asMisuse(() => connectOptions(url, flags));
-  const { replay } = await import("../sdk/capture/replay.ts");
+  const { replay } = await import("../sdk/tools/capture/replay.ts");
   const writer = createWriter(flags.json ? "json" : "text", { forTerminal: true });
   const print = pacedWriter(process.stdout);
   await replay(file, url, {

@@ -2,7 +2,7 @@ import { Redis } from "ioredis";
 import { expect, onTestFinished, test } from "vitest";
 import { matchmake } from "../sdk/index.ts";
 import { joinAt, scratchFolder } from "../sdk/sdk.fixture.ts";
-import { redisServer, startRedis } from "../sdk/store/bank.fixture.ts";
+import { redisServer, startRedis } from "../sdk/server/persistence/bank.fixture.ts";
 import { zstar, zstarServe } from "./cli.fixture.ts";
 
 const eventually = (read) => expect.poll(read, { timeout: 30_000 });

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { MAX_PORT } from "../protocol/message.ts";
-import { messageOf } from "../sdk/printable.ts";
+import { messageOf } from "../sdk/core/printable.ts";
 import { addGameFlags, BUNDLED_NAMES, type GameFlags, loadBundled } from "./bundled.ts";
 import { Misuse } from "./failure.ts";
 import { loadModule, whereThrown } from "./game-module.ts";
@@ -98,7 +98,7 @@ async function run(name: string, flags: Flags, command: Command): Promise<void> 
   const options = await listenOptions(flags);
   const bundled = await loadBundled(name, flags, command);
   const { game, serve } =
-    bundled === undefined ? await loadModule(name) : { game: bundled, ...(await import("../sdk/node/serve.ts")) };
+    bundled === undefined ? await loadModule(name) : { game: bundled, ...(await import("../sdk/server/serve.ts")) };
   await runListener(
     flags,
     () =>

@@ -1,9 +1,9 @@
 import { createInterface, emitKeypressEvents, type Interface, type Key } from "node:readline";
 import { PassThrough } from "node:stream";
 import { styleText } from "node:util";
-import type { LineKind } from "../sdk/console/console-host.ts";
-import type { GameConsole } from "../sdk/console/game-console.ts";
-import { printable } from "../sdk/printable.ts";
+import { printable } from "../sdk/core/printable.ts";
+import type { LineKind } from "../sdk/viewer/console/console-host.ts";
+import type { GameConsole } from "../sdk/viewer/console/game-console.ts";
 import { erasePrompt, printAbove } from "./line-editor.ts";
 
 const MARKS: Record<LineKind, string> = { chat: "", message: "< ", notice: "* ", error: "! " };

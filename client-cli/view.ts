@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { basename } from "node:path";
 import type { Command } from "commander";
 import { MAX_PORT } from "../protocol/message.ts";
-import { logToStandardError } from "../sdk/server/log.ts";
-import { parseUrl } from "../sdk/url.ts";
+import { logToStandardError } from "../sdk/core/log.ts";
+import { parseUrl } from "../sdk/core/url.ts";
 import { asMisuse } from "./failure.ts";
 import { pageOf, runListener } from "./listening.ts";
 import { addGreetingFlags, type UpstreamFlags, upstreamOptions, wholeNumber } from "./options.ts";
@@ -48,7 +48,7 @@ export function addView(program: Command): void {
 async function run(url: string | undefined, flags: Flags): Promise<void> {
   const { host, port, name, token } = flags;
   if (url !== undefined) await asMisuse(() => parseUrl(url));
-  const { bridge } = await import("../sdk/site/bridge.ts");
+  const { bridge } = await import("../sdk/proxy/bridge.ts");
   const listen = (on: number): ReturnType<typeof bridge> =>
     bridge({ host, port: on, log: logToStandardError("warn") }, upstreamOptions(flags), flags.script);
   let page = "";

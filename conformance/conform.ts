@@ -1,7 +1,7 @@
-import { MAX_DELAY } from "../sdk/clock.ts";
-import { checkOptions } from "../sdk/options.ts";
-import type { TlsTrust } from "../sdk/url.ts";
-import { parseUrl } from "../sdk/url.ts";
+import { MAX_DELAY } from "../sdk/core/clock.ts";
+import { checkOptions } from "../sdk/core/options.ts";
+import type { TlsTrust } from "../sdk/core/url.ts";
+import { parseUrl } from "../sdk/core/url.ts";
 import { CASES } from "./cases/index.ts";
 import { KnownFailures } from "./known-failures.ts";
 import { Ledger, OUTPUT_CASE, type Progress } from "./ledger.ts";

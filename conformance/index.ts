@@ -4,7 +4,7 @@
  * @module zstar/conformance
  */
 
-export type { TlsTrust } from "../sdk/url.ts";
+export type { TlsTrust } from "../sdk/core/url.ts";
 export { type CaseInfo, type ConformOptions, conform, listCases, type TestSubject } from "./conform.ts";
 export type { Progress } from "./ledger.ts";
 export type { Finding, Report, Result, SubjectRole, Verdict } from "./report.ts";

@@ -1,4 +1,4 @@
-import { printable } from "../sdk/printable.ts";
+import { printable } from "../sdk/core/printable.ts";
 import type { Outcome } from "./attempt.ts";
 import type { Case } from "./case.ts";
 import type { KnownFailures } from "./known-failures.ts";

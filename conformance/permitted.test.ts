@@ -1,8 +1,8 @@
 // The other half of trust: whatever the standard permits must pass.
 import { connect as connectTcp } from "node:net";
 import { test } from "vitest";
+import { seededRandom } from "../sdk/core/random.ts";
 import { connect, host, proxy, serve } from "../sdk/index.ts";
-import { seededRandom } from "../sdk/network/random.ts";
 import { selfSigned } from "../sdk/sdk.fixture.ts";
 import { sdkAdapter } from "./broken/adapter.fixture.ts";
 import { tappedServer } from "./broken/broken.fixture.ts";

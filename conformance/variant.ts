@@ -1,4 +1,4 @@
-import type { Target } from "../sdk/url.ts";
+import type { Target } from "../sdk/core/url.ts";
 import type { Encoding } from "./wire/message.ts";
 
 /** An encoding and a kind of carrier. A stream is TCP, TLS or a local socket. */

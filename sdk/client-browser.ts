@@ -1,14 +1,15 @@
 // `zstar/client` in a browser. Its types are those of client-node.ts.
-import { dial } from "./client/browser-dial.ts";
+
 import { connectBy } from "./client/connect.ts";
 import { matchmaking } from "./client/matchmaking.ts";
 import type * as entry from "./client-node.ts";
+import { dial } from "./transport/browser-dial.ts";
 
 export { createMessage } from "../protocol/create-message.ts";
 export { WireError } from "../protocol/wire-error.ts";
 
-export { Interpolator } from "./helpers/interpolator.ts";
-export { Predictor } from "./helpers/predictor.ts";
+export { Interpolator } from "./client/interpolator.ts";
+export { Predictor } from "./client/predictor.ts";
 export { copyState } from "./state/compare.ts";
 
 export const matchmake = matchmaking((url, options) => connect(url, options));

@@ -21,14 +21,14 @@ export type {
   Replicated,
   StateOf,
 } from "./client/client.ts";
-export type { Cancel } from "./clock.ts";
-export { Interpolator, type InterpolatorOptions } from "./helpers/interpolator.ts";
-export { Predictor } from "./helpers/predictor.ts";
-export type { ClientLimits, ConnectionLimits } from "./limits.ts";
-export type { ClientEventName, InputsOf, NoMessages, SendableName, ValuesOf } from "./messages.ts";
-export { connect, matchmake } from "./node/connect.ts";
-export type { Control, Scene, SceneObject, Vector } from "./scene/scene.ts";
-export type { StateChange } from "./state/changes.ts";
+export { connect, matchmake } from "./client/connect-node.ts";
+export { Interpolator, type InterpolatorOptions } from "./client/interpolator.ts";
+export { Predictor } from "./client/predictor.ts";
+export type { Control, Scene, SceneObject, Vector } from "./core/api/scene.ts";
+export type { Cancel } from "./core/clock.ts";
+export type { ClientLimits, ConnectionLimits } from "./core/limits.ts";
+export type { ClientEventName, InputsOf, NoMessages, SendableName, ValuesOf } from "./core/messages.ts";
+export type { TlsTrust } from "./core/url.ts";
 export { copyState, type Divergence } from "./state/compare.ts";
 export type { Path } from "./state/path.ts";
-export type { TlsTrust } from "./url.ts";
+export type { StateChange } from "./state/replica/changes.ts";

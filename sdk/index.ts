@@ -4,9 +4,6 @@
  * @module zstar
  */
 
-export { type Recording, type RecordOptions, record, type WatchOptions, watch } from "./capture/record.ts";
-export { type ReplayOptions, replay } from "./capture/replay.ts";
-export { type ServeReplayOptions, serveReplay } from "./capture/serve-replay.ts";
 export {
   type Abortable,
   type Cancel,
@@ -52,17 +49,27 @@ export {
   type Vector,
   WireError,
 } from "./client-node.ts";
-export type { ClusterOptions } from "./cluster/options.ts";
-export type { HostLimits, ListenerLimits, ServerLimits } from "./limits.ts";
-export { type MudProxyOptions, mudProxy } from "./mud/mud-proxy.ts";
-export type { Listener, ListenOptions } from "./node/listener.ts";
-export { type ServeOptions, type Server, serve } from "./node/serve.ts";
+export type {
+  Audience,
+  Channel,
+  Match,
+  Place,
+  Player,
+  Room,
+  Schedule,
+  Seat,
+  Sender,
+  Sweepable,
+} from "./core/api/room.ts";
+export type { Rgba, Thing, ThingOptions, Xyz } from "./core/api/thing.ts";
+export type { HostLimits, ListenerLimits, ServerLimits } from "./core/limits.ts";
+export type { Log, LogEntry } from "./core/log.ts";
 export { openPeers, type Peers, type PeersOptions } from "./peers/peers.ts";
-export { type Host, type HostOptions, host } from "./proxy/host.ts";
+export { type Host, type HostOptions, host } from "./proxy/host/host.ts";
+export { type MudProxyOptions, mudProxy } from "./proxy/mud/mud-proxy.ts";
 export { type ProxyOptions, proxy } from "./proxy/proxy.ts";
 export type { UpstreamOptions } from "./proxy/upstream.ts";
-export { type LoadedModel, readModel } from "./scene/read-model.ts";
-export type { Rgba, Thing, ThingOptions, Xyz } from "./scene/thing.ts";
+export type { ClusterOptions } from "./server/cluster/options.ts";
 export {
   type AnyGame,
   type ControlDeclaration,
@@ -73,9 +80,11 @@ export {
   type LoginResult,
   type Queue,
 } from "./server/game.ts";
-export type { Log, LogEntry } from "./server/log.ts";
-export type { Audience, Channel, Match, Player, Room, Schedule, Seat, Sender } from "./server/room.ts";
-export type { Rooms } from "./server/rooms.ts";
-export type { Sweepable } from "./server/sweep.ts";
-export type { Place } from "./state/place.ts";
+export type { Rooms } from "./server/rooms/rooms.ts";
+export { type ServeOptions, type Server, serve } from "./server/serve.ts";
 export { type EntryFilter, type FieldShape, field, type Shape, type Visibility } from "./state/shape.ts";
+export { type Recording, type RecordOptions, record, type WatchOptions, watch } from "./tools/capture/record.ts";
+export { type ReplayOptions, replay } from "./tools/capture/replay.ts";
+export { type ServeReplayOptions, serveReplay } from "./tools/capture/serve-replay.ts";
+export type { Listener, ListenOptions } from "./transport/listener.ts";
+export { type LoadedModel, readModel } from "./viewer/assets/read-model.ts";

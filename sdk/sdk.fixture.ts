@@ -7,7 +7,7 @@ import { onTestFinished } from "vitest";
 import { createReader } from "../protocol/index.ts";
 import { connect, serve } from "./index.ts";
 
-export { selfSigned } from "./node/self-signed.ts";
+export { selfSigned } from "./transport/self-signed.ts";
 
 export const lobby = { name: "lobby" };
 

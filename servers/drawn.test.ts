@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { expect, onTestFinished } from "vitest";
 import { findProgram, scratchFolder, start } from "../sdk/sdk.fixture.ts";
-import { browserTest, eventually, inspect, openViewer, sceneOf } from "../sdk/viewer/viewer.fixture.ts";
+import { browserTest, eventually, inspect, openViewer, sceneOf } from "../sdk/viewer/browser/viewer.fixture.ts";
 
 const root = fileURLToPath(new URL(".", import.meta.url));
 const ZSTAR = [process.execPath, join(root, "../dist/client-cli/main.js")];

@@ -7,12 +7,12 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { zstar } from "../../client-cli/cli.fixture.ts";
 import { readPacket, writePacket } from "../../protocol/index.ts";
 import { openClient } from "../../sdk/client/connect.ts";
+import { CLIENT_LIMITS } from "../../sdk/core/limits.ts";
+import { parseUrl } from "../../sdk/core/url.ts";
 import { replay } from "../../sdk/index.ts";
-import { CLIENT_LIMITS } from "../../sdk/limits.ts";
-import { dial } from "../../sdk/node/dial.ts";
 import { joinAt, scratchFolder, start } from "../../sdk/sdk.fixture.ts";
-import { redisServer, startRedis } from "../../sdk/store/bank.fixture.ts";
-import { parseUrl } from "../../sdk/url.ts";
+import { redisServer, startRedis } from "../../sdk/server/persistence/bank.fixture.ts";
+import { dial } from "../../sdk/transport/dial.ts";
 import { game, messages, VALUES } from "./game.mjs";
 
 const RELEASES = readdirSync(import.meta.dirname).filter((name) => /^\d/.test(name));

@@ -21,12 +21,12 @@ const { direct } = await load("protocol/message");
 const { conform, coreVocabulary } = await load("protocol/vocabulary");
 /** @type {typeof import("../../sdk/client/client-state.ts")} */
 const { ClientState } = await load("sdk/client/client-state");
-/** @type {typeof import("../../sdk/state/feed.ts")} */
-const { Feed } = await load("sdk/state/feed");
+/** @type {typeof import("../../sdk/state/encoding/feed.ts")} */
+const { Feed } = await load("sdk/state/encoding/feed");
 /** @type {typeof import("../../sdk/state/shape.ts")} */
 const { compileShape } = await load("sdk/state/shape");
-/** @type {typeof import("../../sdk/state/tracker.ts")} */
-const { Tracker } = await load("sdk/state/tracker");
+/** @type {typeof import("../../sdk/state/tracking/tracker.ts")} */
+const { Tracker } = await load("sdk/state/tracking/tracker");
 
 /** A server at 20 ticks a second sends a checksum this often. */
 const TICKS_A_SUM = 20;

@@ -1,6 +1,6 @@
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
-import { seededRandom } from "../../dist/sdk/network/random.js";
+import { seededRandom } from "../../dist/sdk/core/random.js";
 
 /** UDP's and IPv4's. */
 const HEADER_BYTES = 28;

@@ -1,7 +1,7 @@
 import { createReader, decode, encode, readPacket, WireError, writePacket } from "../../protocol/index.ts";
 import { parseSignature } from "../../protocol/signature.ts";
 import { conform, coreVocabulary } from "../../protocol/vocabulary.ts";
-import { Mirror } from "../../sdk/state/mirror.ts";
+import { Mirror } from "../../sdk/state/replica/mirror.ts";
 
 const toHex = (bytes) => Buffer.from(bytes).toString("hex");
 const fromHex = (hex) => Buffer.from(hex, "hex");

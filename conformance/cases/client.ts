@@ -2,7 +2,7 @@ import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import type { AddressInfo } from "node:net";
 import { createServer as createTlsServer } from "node:tls";
-import { selfSigned } from "../../sdk/node/self-signed.ts";
+import { selfSigned } from "../../sdk/transport/self-signed.ts";
 import { all, type Case, notWebSocket, stream, text } from "../case.ts";
 import { Acceptor } from "../link/acceptor.ts";
 import type { ClientStage } from "../subjects/client.ts";

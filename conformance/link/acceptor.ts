@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer as createHttpServer } from "node:http";
 import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
 import { WebSocketServer } from "ws";
-import { SUBPROTOCOLS } from "../../sdk/url.ts";
+import { SUBPROTOCOLS } from "../../sdk/core/url.ts";
 import type { Trial } from "../talk/trial.ts";
 import type { Variant } from "../variant.ts";
 import { DatagramLink } from "./datagram-link.ts";

@@ -1,4 +1,4 @@
-import { printable } from "../../sdk/printable.ts";
+import { printable } from "../../sdk/core/printable.ts";
 
 /** Text for HTML or XML, in an element or an attribute. XML has no way to hold control characters or U+FFFF. */
 export function escapeMarkup(text: string): string {

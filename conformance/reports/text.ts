@@ -1,4 +1,4 @@
-import { printable } from "../../sdk/printable.ts";
+import { printable } from "../../sdk/core/printable.ts";
 import type { Finding, Report, Result } from "../report.ts";
 import type { ExchangeStep } from "../talk/transcript.ts";
 import { count } from "../wire/describe.ts";

@@ -1,8 +1,8 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout } from "node:timers/promises";
-import { signalGroup } from "../../sdk/proxy/process-group.ts";
-import { explainStartFailure } from "../../sdk/proxy/start-failure.ts";
+import { signalGroup } from "../../sdk/proxy/host/process-group.ts";
+import { explainStartFailure } from "../../sdk/proxy/host/start-failure.ts";
 import { Unreachable } from "../talk/outcomes.ts";
 
 /** A program and its arguments. No shell reads them. */

@@ -1,4 +1,4 @@
-import { messageOf } from "../../sdk/printable.ts";
+import { messageOf } from "../../sdk/core/printable.ts";
 import { codecCases } from "../cases/codec.ts";
 import { NotApplicable, Unreachable, Violation } from "../talk/outcomes.ts";
 import { START_TIMEOUTS, type Trial } from "../talk/trial.ts";

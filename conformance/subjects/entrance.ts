@@ -1,4 +1,4 @@
-import type { Target } from "../../sdk/url.ts";
+import type { Target } from "../../sdk/core/url.ts";
 import { Dialer } from "../link/dial.ts";
 import type { Sender } from "../talk/monitor.ts";
 import { check, NotApplicable, Unreachable, Violation } from "../talk/outcomes.ts";

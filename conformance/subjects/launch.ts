@@ -1,5 +1,5 @@
-import { messageOf } from "../../sdk/printable.ts";
-import { parseUrl, type Target } from "../../sdk/url.ts";
+import { messageOf } from "../../sdk/core/printable.ts";
+import { parseUrl, type Target } from "../../sdk/core/url.ts";
 import { Unreachable } from "../talk/outcomes.ts";
 import { START_TIMEOUTS, type Trial } from "../talk/trial.ts";
 import { quote } from "../wire/describe.ts";

@@ -1,4 +1,4 @@
-import type { Target } from "../../sdk/url.ts";
+import type { Target } from "../../sdk/core/url.ts";
 import { signOfLife } from "../cases/greeting.ts";
 import { CASES } from "../cases/index.ts";
 import type { Trial } from "../talk/trial.ts";

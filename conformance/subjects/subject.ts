@@ -1,4 +1,4 @@
-import type { TlsTrust } from "../../sdk/url.ts";
+import type { TlsTrust } from "../../sdk/core/url.ts";
 import type { Case } from "../case.ts";
 import type { Trial } from "../talk/trial.ts";
 import type { Variant } from "../variant.ts";

@@ -1,4 +1,4 @@
-import { printable } from "../../sdk/printable.ts";
+import { printable } from "../../sdk/core/printable.ts";
 import { count, describeBytes } from "../wire/describe.ts";
 import type { Encoding } from "../wire/message.ts";
 import type { Secrets } from "./secrets.ts";

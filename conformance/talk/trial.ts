@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { seededRandom } from "../../sdk/network/random.ts";
+import { seededRandom } from "../../sdk/core/random.ts";
 import { Violation } from "./outcomes.ts";
 import type { Secrets } from "./secrets.ts";
 import { type ExchangeStep, Transcript } from "./transcript.ts";

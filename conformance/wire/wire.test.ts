@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { encode } from "../../protocol/index.ts";
-import { seededRandom } from "../../sdk/network/random.ts";
+import { seededRandom } from "../../sdk/core/random.ts";
 import { randomPing } from "../cases/values.ts";
 import { fromHex, fromJson, vectors } from "../standard/vectors.ts";
 import { writeFrame } from "./binary.ts";

@@ -72,7 +72,7 @@ test.skipIf(executablePath === undefined)(
 );
 
 test("the console's commands bundle for a browser too", async () => {
-  const entryPoints = [fileURLToPath(new URL("../console/game-console.ts", import.meta.url))];
+  const entryPoints = [fileURLToPath(new URL("../viewer/console/game-console.ts", import.meta.url))];
   const { outputFiles } = await build({ entryPoints, bundle: true, platform: "browser", minify: true, write: false });
   expect(outputFiles[0].text).toContain("zs_emit");
   expect(outputFiles[0].text).not.toMatch(/\b(Buffer|process|setImmediate|require)\b[.(]/);

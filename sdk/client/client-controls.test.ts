@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { durable } from "../store/durable.fixture.ts";
+import { durable } from "../server/persistence/durable.fixture.ts";
 
 const controls = { go: { description: "", min: -9, max: 9, continuous: true }, fire: { description: "" } };
 

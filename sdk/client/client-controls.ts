@@ -1,5 +1,5 @@
 import { excerpt } from "../../protocol/wire-error.ts";
-import type { Scene } from "../scene/scene.ts";
+import type { Scene } from "../core/api/scene.ts";
 
 const MOST_NAMED = 20;
 

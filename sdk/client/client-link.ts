@@ -4,13 +4,13 @@ import type { Message } from "../../protocol/message.ts";
 import type { Decoded } from "../../protocol/reader.ts";
 import type { Ending } from "../../protocol/session.ts";
 import { WireError } from "../../protocol/wire-error.ts";
-import type { Cancel } from "../clock.ts";
-import type { ClientLimits } from "../limits.ts";
-import type { Carrier } from "../link/carrier.ts";
-import { Connection } from "../link/connection.ts";
-import type { Endpoint } from "../link/endpoint.ts";
-import { countOf, Journal, uncountedNames } from "../link/journal.ts";
-import type { Outgoing } from "../link/outgoing.ts";
+import type { Carrier } from "../connection/carriers/carrier.ts";
+import { Connection } from "../connection/connection.ts";
+import type { Endpoint } from "../connection/endpoint.ts";
+import { countOf, Journal, uncountedNames } from "../connection/journal.ts";
+import type { Outgoing } from "../connection/outgoing.ts";
+import type { Cancel } from "../core/clock.ts";
+import type { ClientLimits } from "../core/limits.ts";
 
 import { SILENT, watchForSilence } from "./watchdog.ts";
 

@@ -1,9 +1,9 @@
 import { direct, type Message } from "../../protocol/message.ts";
-import type { Cancel } from "../clock.ts";
-import type { StateChange } from "../state/changes.ts";
+import type { Cancel } from "../core/clock.ts";
 import type { Divergence } from "../state/compare.ts";
-import { Mirror } from "../state/mirror.ts";
-import { type EntriesBefore, Pattern } from "../state/pattern.ts";
+import type { StateChange } from "../state/replica/changes.ts";
+import { Mirror } from "../state/replica/mirror.ts";
+import { type EntriesBefore, Pattern } from "../state/replica/pattern.ts";
 import { Listeners } from "./listeners.ts";
 
 /** A client's replica, and those who listen to it. */

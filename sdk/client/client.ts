@@ -4,13 +4,13 @@ import type { Message } from "../../protocol/message.ts";
 import type { Ending } from "../../protocol/session.ts";
 import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { WireError } from "../../protocol/wire-error.ts";
-import type { Cancel } from "../clock.ts";
-import type { ClientLimits } from "../limits.ts";
-import type { ClientEventName, InputsOf, NoMessages, SendableName, ValuesOf } from "../messages.ts";
-import type { Scene } from "../scene/scene.ts";
-import type { StateChange } from "../state/changes.ts";
+import type { Scene } from "../core/api/scene.ts";
+import type { Cancel } from "../core/clock.ts";
+import type { ClientLimits } from "../core/limits.ts";
+import type { ClientEventName, InputsOf, NoMessages, SendableName, ValuesOf } from "../core/messages.ts";
+import type { TlsTrust } from "../core/url.ts";
 import type { Divergence } from "../state/compare.ts";
-import type { TlsTrust } from "../url.ts";
+import type { StateChange } from "../state/replica/changes.ts";
 
 /** A state as a client has it: the same data, which only the server changes. */
 export type Replicated<State> =

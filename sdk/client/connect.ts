@@ -1,15 +1,15 @@
 import { type Greeting, writeGreeting } from "../../protocol/greeting.ts";
 import type { Decoded } from "../../protocol/reader.ts";
 import { createVocabulary, type Declarations } from "../../protocol/vocabulary.ts";
-import { type Clock, systemClock } from "../clock.ts";
-import { CLIENT_LIMITS, resolveLimits } from "../limits.ts";
-import { createEndpoint } from "../link/endpoint.ts";
-import { checkOptions, type OptionNames } from "../options.ts";
-import { parseUrl, type Target } from "../url.ts";
+import { createEndpoint } from "../connection/endpoint.ts";
+import { type Clock, systemClock } from "../core/clock.ts";
+import { CLIENT_LIMITS, resolveLimits } from "../core/limits.ts";
+import { checkOptions, type OptionNames } from "../core/options.ts";
+import { parseUrl, type Target } from "../core/url.ts";
+import { type Dial, reach } from "../transport/reach.ts";
 import type { ConnectOptions, JoinOptions } from "./client.ts";
 import type { Opening } from "./client-link.ts";
 import { LiveClient } from "./live-client.ts";
-import { type Dial, reach } from "./reach.ts";
 import { rotation } from "./rotation.ts";
 
 /** What only the SDK's own tools pass. They resume only if they ask to. */

@@ -1,4 +1,4 @@
-import type { Cancel } from "../clock.ts";
+import type { Cancel } from "../core/clock.ts";
 
 /** Functions to call with each value. One that is added during a call hears from the next value on. */
 export class Listeners<T> {

@@ -1,5 +1,5 @@
 import type { Message } from "../../protocol/message.ts";
-import { weigh } from "../messages.ts";
+import { weigh } from "../core/messages.ts";
 
 interface Letter {
   readonly message: Message;

@@ -1,4 +1,4 @@
-import { resolveUrl } from "../url.ts";
+import { resolveUrl } from "../core/url.ts";
 import type { Client, ConnectOptions } from "./client.ts";
 
 type Connect = (url: string | URL, options?: ConnectOptions) => Promise<Client>;

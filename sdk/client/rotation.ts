@@ -1,4 +1,4 @@
-import { isLoopback, parseUrl, type Target } from "../url.ts";
+import { isLoopback, parseUrl, type Target } from "../core/url.ts";
 
 /**
  * Chooses where to try next after a break: each of a cluster's nodes in turn. A client that has come by another address, as

@@ -1,4 +1,4 @@
-import type { Clock } from "../clock.ts";
+import type { Clock } from "../core/clock.ts";
 
 /** Of this many last samples the quickest counts, since a slow one has waited in one direction or the other. */
 const KEPT_SAMPLES = 8;

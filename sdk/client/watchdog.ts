@@ -1,5 +1,5 @@
-import type { Cancel, Clock } from "../clock.ts";
-import type { Connection } from "../link/connection.ts";
+import type { Connection } from "../connection/connection.ts";
+import type { Cancel, Clock } from "../core/clock.ts";
 
 const CHECKS_A_PERIOD = 4;
 export const SILENT = "the server has stopped answering";

@@ -1,6 +1,6 @@
 import { DOMImplementation, DOMParser, type Element, type Node, XMLSerializer } from "@xmldom/xmldom";
 import { excerpt } from "../../protocol/wire-error.ts";
-import { messageOf } from "../printable.ts";
+import { messageOf } from "../core/printable.ts";
 import { type Choice, type ConversationPlan, checkPlan, type Dialogue } from "./plan.ts";
 
 const MOST_CHARACTERS = 2 ** 20;

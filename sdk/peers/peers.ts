@@ -2,9 +2,9 @@ import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { MAX_PORT, type Message } from "../../protocol/message.ts";
 import { excerpt } from "../../protocol/wire-error.ts";
-import { checkOptions } from "../options.ts";
-import { messageOf } from "../printable.ts";
-import { DEFAULT_PORT } from "../url.ts";
+import { checkOptions } from "../core/options.ts";
+import { messageOf } from "../core/printable.ts";
+import { DEFAULT_PORT } from "../core/url.ts";
 import { keyOf, pack, unpack } from "./envelope.ts";
 import { Multicast } from "./multicast.ts";
 

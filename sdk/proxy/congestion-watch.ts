@@ -1,6 +1,6 @@
-import type { Clock } from "../clock.ts";
-import type { Recipient } from "../flow/debt.ts";
-import { Inflow } from "../flow/inflow.ts";
+import type { Recipient } from "../connection/fairness/debt.ts";
+import { Inflow } from "../connection/fairness/inflow.ts";
+import type { Clock } from "../core/clock.ts";
 
 type Link = Recipient & { readonly isBacklogged: boolean };
 

@@ -1,9 +1,9 @@
 import { coreVocabulary, createVocabulary, type Vocabulary } from "../../protocol/vocabulary.ts";
-import type { ListenerLimits } from "../limits.ts";
-import { createEndpoint } from "../link/endpoint.ts";
-import { serverClock } from "../node/listen.ts";
-import type { ListenerContext } from "../server/context.ts";
-import type { Log } from "../server/log.ts";
+import { createEndpoint } from "../connection/endpoint.ts";
+import type { ListenerLimits } from "../core/limits.ts";
+import type { Log } from "../core/log.ts";
+import { serverClock } from "../transport/listen.ts";
+import type { ListenerContext } from "../transport/listener-context.ts";
 
 /** For anything that listens on behalf of another program. Throws a `TypeError` for a name that cannot be unreliable. */
 export function relayContext<Limits extends ListenerLimits>(

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { createMessage, createReader } from "../../protocol/index.ts";
 import { coreVocabulary } from "../../protocol/vocabulary.ts";
-import { HOST_LIMITS } from "../limits.ts";
-import { createEndpoint } from "../link/endpoint.ts";
-import { Passage } from "../link/passage.ts";
+import { createEndpoint } from "../connection/endpoint.ts";
+import { Passage } from "../connection/passage.ts";
+import { HOST_LIMITS } from "../core/limits.ts";
 import { chatLine, connectInMemory, crowdedServer, upTo } from "../server/fairness.fixture.ts";
 import { FakeClock } from "../testing/fake-clock.ts";
 import { MemoryCarrier } from "../testing/memory-carrier.ts";

@@ -1,7 +1,7 @@
-import type { HostLimits } from "../limits.ts";
-import { messageOf } from "../printable.ts";
-import type { ListenerContext } from "../server/context.ts";
-import type { Reception, Service } from "../server/reception.ts";
+import type { HostLimits } from "../core/limits.ts";
+import { messageOf } from "../core/printable.ts";
+import type { ListenerContext } from "../transport/listener-context.ts";
+import type { Reception, Service } from "../transport/reception.ts";
 import { Switchboard } from "./switchboard.ts";
 import { Uplink } from "./uplink.ts";
 import type { Upstream } from "./upstream.ts";

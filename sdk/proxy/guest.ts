@@ -2,12 +2,12 @@ import type { Greeting } from "../../protocol/greeting.ts";
 import type { Message } from "../../protocol/message.ts";
 import { CLOSING_CODES, type Ending, type Settling } from "../../protocol/session.ts";
 import type { WireError } from "../../protocol/wire-error.ts";
-import type { Cancel } from "../clock.ts";
-import type { Source } from "../flow/sources.ts";
-import type { Carrier } from "../link/carrier.ts";
-import { Connection, type ConnectionEvents } from "../link/connection.ts";
-import type { ListenerContext } from "../server/context.ts";
-import type { Arrival, Caller, Reception } from "../server/reception.ts";
+import type { Carrier } from "../connection/carriers/carrier.ts";
+import { Connection, type ConnectionEvents } from "../connection/connection.ts";
+import type { Source } from "../connection/fairness/sources.ts";
+import type { Cancel } from "../core/clock.ts";
+import type { ListenerContext } from "../transport/listener-context.ts";
+import type { Arrival, Caller, Reception } from "../transport/reception.ts";
 
 /** How long replies are still delivered to a player that has closed its sending side (ROUTE-14). */
 export const LINGER_MS = 2000;

@@ -4,15 +4,15 @@ import { direct, type Message } from "../../protocol/message.ts";
 import type { Decoded } from "../../protocol/reader.ts";
 import { closes, isGreeting, type Role, toMessage } from "../../protocol/session.ts";
 import { WireError } from "../../protocol/wire-error.ts";
-import type { Cancel } from "../clock.ts";
-import type { Source } from "../flow/sources.ts";
-import type { Carrier } from "../link/carrier.ts";
-import { uncountedNames } from "../link/journal.ts";
-import { Passage } from "../link/passage.ts";
-import { asGreeting, isBye } from "../messages.ts";
-import { messageOf } from "../printable.ts";
-import { cleanName } from "../server/player-name.ts";
-import type { Arrival, Caller, Reception } from "../server/reception.ts";
+import type { Carrier } from "../connection/carriers/carrier.ts";
+import type { Source } from "../connection/fairness/sources.ts";
+import { uncountedNames } from "../connection/journal.ts";
+import { Passage } from "../connection/passage.ts";
+import type { Cancel } from "../core/clock.ts";
+import { asGreeting, isBye } from "../core/messages.ts";
+import { cleanName } from "../core/player-name.ts";
+import { messageOf } from "../core/printable.ts";
+import type { Arrival, Caller, Reception } from "../transport/reception.ts";
 import type { Upstream } from "./upstream.ts";
 
 /** Sees one connection's messages. Their sender waits for a promise. */

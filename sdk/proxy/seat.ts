@@ -1,15 +1,15 @@
 import { type Greeting, readGreeting, writeGreeting } from "../../protocol/greeting.ts";
 import { direct, type Message } from "../../protocol/message.ts";
 import type { Settling } from "../../protocol/session.ts";
-import { FloodControl } from "../flow/flood-control.ts";
-import { Rate } from "../flow/rate.ts";
-import type { Carrier } from "../link/carrier.ts";
-import type { Outgoing } from "../link/outgoing.ts";
-import { nthPair, type Pair } from "../link/pair.ts";
-import { weigh } from "../messages.ts";
-import type { LivePlayer } from "../server/live-player.ts";
-import { cleanName } from "../server/player-name.ts";
-import type { Arrival } from "../server/reception.ts";
+import type { Carrier } from "../connection/carriers/carrier.ts";
+import { FloodControl } from "../connection/fairness/flood-control.ts";
+import { Rate } from "../connection/fairness/rate.ts";
+import type { Outgoing } from "../connection/outgoing.ts";
+import { nthPair, type Pair } from "../connection/pair.ts";
+import { weigh } from "../core/messages.ts";
+import { cleanName } from "../core/player-name.ts";
+import type { LivePlayer } from "../server/players/live-player.ts";
+import type { Arrival } from "../transport/reception.ts";
 import { Guest, LINGER_MS } from "./guest.ts";
 import type { Switchboard } from "./switchboard.ts";
 

@@ -1,16 +1,16 @@
 import { MAX_PORT, type Message } from "../../protocol/message.ts";
-
-import { SERVER_LIMITS } from "../limits.ts";
-import { MemoryBudget } from "../link/memory-budget.ts";
+import { MemoryBudget } from "../connection/fairness/memory-budget.ts";
+import { SERVER_LIMITS } from "../core/limits.ts";
+import type { PlayerLine } from "../server/admission/player-line.ts";
+import { Sessions } from "../server/admission/sessions.ts";
 import { compileGame } from "../server/compile-game.ts";
-import { createContext, type ListenerContext, type ServerContext } from "../server/context.ts";
-import type { LiveChannel } from "../server/live-channel.ts";
-import { LivePlayer } from "../server/live-player.ts";
-import { LiveRoom } from "../server/live-room.ts";
-import type { PlayerLine } from "../server/player-line.ts";
-import { PlayerLink } from "../server/player-link.ts";
-import { Sessions } from "../server/sessions.ts";
-import { removalOf, resetOf } from "../server/undo.ts";
+import { createContext, type ServerContext } from "../server/context.ts";
+import type { LiveChannel } from "../server/messaging/live-channel.ts";
+import { LivePlayer } from "../server/players/live-player.ts";
+import { PlayerLink } from "../server/players/player-link.ts";
+import { LiveRoom } from "../server/rooms/live-room.ts";
+import { removalOf, resetOf } from "../server/transactions/undo.ts";
+import type { ListenerContext } from "../transport/listener-context.ts";
 
 const nothing = (): void => {};
 

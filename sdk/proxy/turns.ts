@@ -1,4 +1,4 @@
-import { PriorityQueue } from "../flow/priority-queue.ts";
+import { PriorityQueue } from "../core/priority-queue.ts";
 
 interface Waiting {
   readonly player: object;

@@ -3,11 +3,11 @@ import { direct, type Message, PORTABLE_MESSAGE_BYTES } from "../../protocol/mes
 import type { Decoded } from "../../protocol/reader.ts";
 import type { Ending } from "../../protocol/session.ts";
 import { WireError } from "../../protocol/wire-error.ts";
-import type { Cancel } from "../clock.ts";
-import { deferred } from "../deferred.ts";
-import type { Carrier } from "../link/carrier.ts";
-import { Passage, type PassageEvents } from "../link/passage.ts";
-import { asGreeting, isBye } from "../messages.ts";
+import type { Carrier } from "../connection/carriers/carrier.ts";
+import { Passage, type PassageEvents } from "../connection/passage.ts";
+import type { Cancel } from "../core/clock.ts";
+import { deferred } from "../core/deferred.ts";
+import { asGreeting, isBye } from "../core/messages.ts";
 import type { Switchboard } from "./switchboard.ts";
 import type { Upstream } from "./upstream.ts";
 

@@ -1,16 +1,16 @@
 import { lookup } from "node:dns/promises";
 import type { Encoding } from "../../protocol/codec.ts";
-import { reach } from "../client/reach.ts";
-import { CLIENT_LIMITS } from "../limits.ts";
-import type { Carrier } from "../link/carrier.ts";
-import { createEndpoint, type Endpoint } from "../link/endpoint.ts";
-import { PAIR_BYTES } from "../link/pair.ts";
-import { dial } from "../node/dial.ts";
-import type { Listener, ListenOptions } from "../node/listener.ts";
-import type { ListenerContext } from "../server/context.ts";
-import { isAssetPath } from "../site/media-types.ts";
-import type { TlsTrust } from "../url.ts";
-import { isLoopback, parseUrl, siteOf, type Target } from "../url.ts";
+import type { Carrier } from "../connection/carriers/carrier.ts";
+import { createEndpoint, type Endpoint } from "../connection/endpoint.ts";
+import { PAIR_BYTES } from "../connection/pair.ts";
+import { CLIENT_LIMITS } from "../core/limits.ts";
+import type { TlsTrust } from "../core/url.ts";
+import { isLoopback, parseUrl, siteOf, type Target } from "../core/url.ts";
+import { dial } from "../transport/dial.ts";
+import { isAssetPath } from "../transport/http/media-types.ts";
+import type { Listener, ListenOptions } from "../transport/listener.ts";
+import type { ListenerContext } from "../transport/listener-context.ts";
+import { reach } from "../transport/reach.ts";
 
 /** How a proxy connects to its server. */
 export interface UpstreamOptions {

@@ -1,10 +1,10 @@
 import type { Message, Value } from "../../protocol/message.ts";
 import { coreVocabulary, type Vocabulary } from "../../protocol/vocabulary.ts";
-import { weigh } from "../messages.ts";
-import { poseOf } from "../walk/trail.ts";
+import type { Control, Scene, SceneObject, Vector } from "../core/api/scene.ts";
+import { weigh } from "../core/messages.ts";
 import { type Keyed, toKeyed } from "./key.ts";
 import { KeyedQueue } from "./keyed-queue.ts";
-import type { Control, Scene, SceneObject, Vector } from "./scene.ts";
+import { poseOf } from "./pose.ts";
 
 export interface Stored extends Keyed {
   readonly size: number;

@@ -1,9 +1,9 @@
 import { direct, type Message, type Value } from "../../protocol/message.ts";
 import { describeValue, isInt32, isString } from "../../protocol/validate.ts";
 import { coreVocabulary, createVocabulary, type Vocabulary } from "../../protocol/vocabulary.ts";
+import type { Player, Room } from "../core/api/room.ts";
 import { compileShape, type FieldShape } from "../state/shape.ts";
 import type { ControlDeclaration, Game, Queue } from "./game.ts";
-import type { Player, Room } from "./room.ts";
 
 type Handler = (room: Room, player: Player, ...values: readonly Value[]) => unknown;
 

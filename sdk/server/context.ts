@@ -1,18 +1,12 @@
-import { Budget } from "../flow/budget.ts";
-import type { ListenerLimits, ServerLimits } from "../limits.ts";
-import type { Endpoint } from "../link/endpoint.ts";
+import { Budget } from "../connection/bandwidth/budget.ts";
+import type { ServerLimits } from "../core/limits.ts";
 import { Ledger } from "../store/ledger.ts";
 import type { Store } from "../store/store.ts";
+import type { ListenerContext } from "../transport/listener-context.ts";
 import type { CompiledGame } from "./compile-game.ts";
-import { Hub } from "./hub.ts";
-import type { Log } from "./log.ts";
-import { NamedObjects } from "./named-objects.ts";
-import { Transactions } from "./transactions.ts";
-
-/** What all parts of a server or a proxy share. */
-export interface ListenerContext<Limits extends ListenerLimits = ListenerLimits> extends Endpoint<Limits> {
-  readonly log: Log;
-}
+import { Hub } from "./messaging/hub.ts";
+import { NamedObjects } from "./transactions/named-objects.ts";
+import { Transactions } from "./transactions/transactions.ts";
 
 /** What all parts of a game's server share. */
 export interface ServerContext extends ListenerContext<ServerLimits> {

@@ -4,8 +4,8 @@ import { LocalStore } from "../store/local-store.ts";
 import { FakeClock } from "../testing/fake-clock.ts";
 import { MemoryCarrier } from "../testing/memory-carrier.ts";
 import { MemoryShelves } from "../testing/memory-shelves.ts";
+import { FULL } from "../transport/reception.ts";
 import { GameHost } from "./game-host.ts";
-import { FULL } from "./reception.ts";
 
 export const upTo = (count) => Array.from({ length: count }, (_, n) => n);
 export const chatLine = (size) => `0 0 chatMSG si\n${"x".repeat(size)}\n0\n\n`;

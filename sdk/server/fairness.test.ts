@@ -1,7 +1,7 @@
 // When something is scarce, whoever uses most gives way, and the others do not notice.
 import { describe, expect, test } from "vitest";
-import { deferred } from "../deferred.ts";
-import { sourceKeyOf } from "../flow/sources.ts";
+import { sourceKeyOf } from "../connection/fairness/sources.ts";
+import { deferred } from "../core/deferred.ts";
 import { FakeClock } from "../testing/fake-clock.ts";
 import { chatLine, crowdedServer, upTo } from "./fairness.fixture.ts";
 

@@ -1,22 +1,19 @@
-import type { Clock } from "../clock.ts";
-import { resolveLimits, SERVER_LIMITS, type ServerLimits } from "../limits.ts";
-import type { Carrier } from "../link/carrier.ts";
-import { Connection } from "../link/connection.ts";
-import { createEndpoint } from "../link/endpoint.ts";
-import type { AssetsOption } from "../site/asset-list.ts";
+import type { Carrier } from "../connection/carriers/carrier.ts";
+import { Connection } from "../connection/connection.ts";
+import { createEndpoint } from "../connection/endpoint.ts";
+import type { Clock } from "../core/clock.ts";
+import { resolveLimits, SERVER_LIMITS, type ServerLimits } from "../core/limits.ts";
+import { harmless, type Log } from "../core/log.ts";
 import { Gate } from "../store/gate.ts";
 
 import type { Store } from "../store/store.ts";
+import type { AssetsOption } from "../transport/http/asset-list.ts";
+import { type Arrival, Reception, type Service } from "../transport/reception.ts";
+import { Sessions } from "./admission/sessions.ts";
+import { Visitor } from "./admission/visitor.ts";
 import { compileGame } from "./compile-game.ts";
 import { createContext, type ServerContext } from "./context.ts";
-import { DEFAULT_ROOM, Directory } from "./directory.ts";
-
-import { harmless, type Log } from "./log.ts";
-
-import { type Arrival, Reception, type Service } from "./reception.ts";
-import { Sessions } from "./sessions.ts";
-
-import { Visitor } from "./visitor.ts";
+import { DEFAULT_ROOM, Directory } from "./rooms/directory.ts";
 
 export interface GameHostOptions {
   readonly limits?: Partial<ServerLimits> | undefined;

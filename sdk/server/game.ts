@@ -1,9 +1,9 @@
 import type { Message } from "../../protocol/message.ts";
 import type { Declarations } from "../../protocol/vocabulary.ts";
-import type { NoMessages, OwnName, ValuesOf } from "../messages.ts";
+import type { Player, Room } from "../core/api/room.ts";
+import type { NoMessages, OwnName, ValuesOf } from "../core/messages.ts";
 import type { FieldShape, Shape } from "../state/shape.ts";
 import { compileGame } from "./compile-game.ts";
-import type { Player, Room } from "./room.ts";
 
 /** An input that every player has. Clients bind it to a key. */
 export interface ControlDeclaration {

@@ -1,5 +1,5 @@
-import { faceOf } from "./node.ts";
 import { emptyLike, entriesOf, formatPath, isContainer, refill } from "./path.ts";
+import { faceOf } from "./tracking/node.ts";
 
 /** The first place at which a client's state was not the server's. */
 export interface Divergence {

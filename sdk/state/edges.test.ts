@@ -2,10 +2,10 @@ import { describe, expect, test } from "vitest";
 import { createMessage, field } from "../index.ts";
 import { createTestServer } from "../testing/index.ts";
 import { findDivergence } from "./compare.ts";
-import { Mirror } from "./mirror.ts";
+import { markStretch } from "./encoding/stretches.ts";
 import { dice } from "./mutations.fixture.ts";
+import { Mirror } from "./replica/mirror.ts";
 import { overhear, replicated } from "./state.fixture.ts";
-import { markStretch } from "./stretches.ts";
 
 const upTo = (count) => Array.from({ length: count }, (_, n) => n);
 const undone = (room, task) =>

@@ -1,6 +1,6 @@
 // Random changes that can be made to a tracked state and to a plain one alike, and a way to compare the two.
 
-import { seededRandom } from "../network/random.ts";
+import { seededRandom } from "../core/random.ts";
 
 const isContainer = (value) => typeof value === "object" && value !== null;
 const isPlainObject = (value) => isContainer(value) && Object.getPrototypeOf(value) === Object.prototype;

@@ -3,8 +3,8 @@ import { describe, expect, test } from "vitest";
 import { conform, coreVocabulary } from "../../protocol/vocabulary.ts";
 import { createMessage, field } from "../index.ts";
 import { createTestServer } from "../testing/index.ts";
-import { Mirror } from "./mirror.ts";
 import { entriesOf } from "./path.ts";
+import { Mirror } from "./replica/mirror.ts";
 import { followChanges, overhear, replicated } from "./state.fixture.ts";
 
 const playerOf = (room) => [...room.players].at(-1);

@@ -1,5 +1,5 @@
 import { describeValue } from "../../protocol/validate.ts";
-import type { Player } from "../server/room.ts";
+import type { Player } from "../core/api/room.ts";
 
 /** Whether a player may see something. For a field it gets the object that holds it, and for an entry the entry. */
 // biome-ignore lint/suspicious/noExplicitAny: a shape is declared apart from the state's type, so the caller names both

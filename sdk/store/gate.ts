@@ -1,5 +1,5 @@
-import type { Carrier } from "../link/carrier.ts";
-import { WrappedCarrier } from "../link/wrapped-carrier.ts";
+import type { Carrier } from "../connection/carriers/carrier.ts";
+import { WrappedCarrier } from "../connection/carriers/wrapped-carrier.ts";
 import type { Ledger } from "./ledger.ts";
 
 /** Past this, the peer counts as behind, and the connection's own limits apply. */

@@ -1,7 +1,7 @@
-import type { Cancel, Clock } from "../clock.ts";
-import { deferred } from "../deferred.ts";
-import { messageOf } from "../printable.ts";
-import type { Log } from "../server/log.ts";
+import type { Cancel, Clock } from "../core/clock.ts";
+import { deferred } from "../core/deferred.ts";
+import type { Log } from "../core/log.ts";
+import { messageOf } from "../core/printable.ts";
 import type { Batch, Store } from "./store.ts";
 
 /** Has changes for the store. */

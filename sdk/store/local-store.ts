@@ -1,4 +1,4 @@
-import { type Cancel, type Clock, MAX_DELAY } from "../clock.ts";
+import { type Cancel, type Clock, MAX_DELAY } from "../core/clock.ts";
 import { type Batch, type Changes, NAMED_HEAD, type Records, type Store, type StoreEvents } from "./store.ts";
 
 /** Texts by their keys, in one process. */

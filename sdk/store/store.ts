@@ -1,3 +1,5 @@
+import type { Elsewhere } from "../core/node-address.ts";
+
 /** The layout of all that is stored. A release that changes it raises this, and brings a migration. */
 export const FORMAT_VERSION = 2;
 
@@ -31,13 +33,6 @@ export interface Batch {
   broadcasts: [channel: string, message: string][];
   /** Resolves when it is durable, or has been given up. */
   readonly written: Promise<void>;
-}
-
-/** A room that another node has. */
-export interface Elsewhere {
-  readonly node: string;
-  readonly host: string;
-  readonly port: number;
 }
 
 export interface StoreEvents {

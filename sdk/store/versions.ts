@@ -1,6 +1,13 @@
-import type { CompiledGame } from "../server/compile-game.ts";
-import { notAsync } from "../server/guard.ts";
+import { notAsync } from "../core/guard.ts";
 import { FORMAT_VERSION } from "./store.ts";
+
+/** The part of a game that decides whether it may use a store, and how old data is migrated. */
+export interface VersionedGame {
+  readonly hooks: { readonly name: string; migrate?(value: unknown, version: number, named?: string): unknown };
+  readonly version: number;
+  /** Its inner games. */
+  readonly games: ReadonlyMap<string, VersionedGame>;
+}
 
 /** What a store says of itself. */
 export interface Label {
@@ -11,7 +18,7 @@ export interface Label {
 }
 
 /** The label that a store gets from this game. Throws if the game may not use a store that has `found`. */
-export function labelFor(game: CompiledGame, found: Label | undefined): Label {
+export function labelFor(game: VersionedGame, found: Label | undefined): Label {
   const all = [game, ...game.games.values()];
   const { name } = game.hooks;
   if (found !== undefined && !(found.format <= FORMAT_VERSION))
@@ -33,12 +40,12 @@ export function labelFor(game: CompiledGame, found: Label | undefined): Label {
 }
 
 /** A room's state or a named object, as this version of the game has it. */
-export function upToDate(game: CompiledGame, stored: number, value: unknown, named?: string): unknown {
+export function upToDate(game: VersionedGame, stored: number, value: unknown, named?: string): unknown {
   checkVersion(game, stored);
   return stored === game.version ? value : (notAsync("migrate", game.hooks.migrate?.(value, stored, named)) ?? value);
 }
 
-function checkVersion({ hooks, version }: CompiledGame, stored: number): void {
+function checkVersion({ hooks, version }: VersionedGame, stored: number): void {
   if (stored > version)
     throw new Error(`it was written by version ${stored} of ${hooks.name}, and this is version ${version}`);
   if (stored < version && hooks.migrate === undefined)

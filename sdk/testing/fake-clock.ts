@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import type { Cancel, Clock } from "../clock.ts";
+import type { Cancel, Clock } from "../core/clock.ts";
 
 interface Timer {
   readonly due: number;

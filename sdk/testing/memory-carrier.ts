@@ -1,4 +1,4 @@
-import type { Carrier, CarrierEvents } from "../link/carrier.ts";
+import type { Carrier, CarrierEvents } from "../connection/carriers/carrier.ts";
 
 /** How much can be in flight before the writer is told to wait, like a socket's buffers. */
 const WINDOW_BYTES = 64 * 1024;

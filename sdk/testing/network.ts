@@ -1,8 +1,8 @@
 import type { SocketAddress } from "../../protocol/datagram/listener.ts";
-import type { Cancel } from "../clock.ts";
-import { changeConditions, type NetworkConditions, PERFECT } from "../network/conditions.ts";
-import { HEADER_BYTES, Lane } from "../network/lane.ts";
-import { seededRandom } from "../network/random.ts";
+import { changeConditions, type NetworkConditions, PERFECT } from "../connection/simulation/conditions.ts";
+import { HEADER_BYTES, Lane } from "../connection/simulation/lane.ts";
+import type { Cancel } from "../core/clock.ts";
+import { seededRandom } from "../core/random.ts";
 import { FakeClock } from "./fake-clock.ts";
 
 /** Options of {@link createNetwork}. */

@@ -1,6 +1,6 @@
-import type { Dial } from "../client/reach.ts";
-import { DatagramDialer } from "../link/datagram-dialer.ts";
-import { DatagramDoor, type Door } from "../server/datagram-door.ts";
+import { DatagramDialer } from "../connection/carriers/datagram-dialer.ts";
+import { DatagramDoor, type Door } from "../transport/datagram-door.ts";
+import type { Dial } from "../transport/reach.ts";
 
 import { MemoryCarrier } from "./memory-carrier.ts";
 import type { Network, NetworkSocket } from "./network.ts";

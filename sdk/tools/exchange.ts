@@ -3,9 +3,9 @@ import type { Decoded } from "../../protocol/reader.ts";
 import { WireError } from "../../protocol/wire-error.ts";
 import { type OpenOptions, openClient } from "../client/connect.ts";
 import { isBarrier, type LiveClient } from "../client/live-client.ts";
-import type { Dial } from "../client/reach.ts";
-import { systemClock } from "../clock.ts";
-import { isBye } from "../messages.ts";
+import { systemClock } from "../core/clock.ts";
+import { isBye } from "../core/messages.ts";
+import type { Dial } from "../transport/reach.ts";
 
 export interface ExchangeOptions extends OpenOptions {
   /** Messages, or bytes to send unchecked. */

@@ -1,4 +1,4 @@
-import type { Vector } from "../scene/scene.ts";
+import type { Vector } from "../core/api/scene.ts";
 import { type Gait, gaitOf } from "./gait.ts";
 
 /** The direction, of length 1, in which something looks. Both angles are in degrees, and a positive pitch is up. */

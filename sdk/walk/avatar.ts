@@ -1,5 +1,5 @@
-import type { Vector } from "../scene/scene.ts";
-import type { Player } from "../server/room.ts";
+import type { Player } from "../core/api/room.ts";
+import type { Vector } from "../core/api/scene.ts";
 import { bodyValues, clamp, type Gait, gaitOf } from "./gait.ts";
 import { LONGEST_STEP_MS, type Step, TURN_RATE, takeStep, tilted, wrapped } from "./step.ts";
 import type { Terrain } from "./terrain.ts";

@@ -1,5 +1,5 @@
 // What a body needs to know of one triangle. Seen from above, a body is a circle, so most of it is plane geometry.
-import type { Vector } from "../scene/scene.ts";
+import type { Vector } from "../core/api/scene.ts";
 
 export interface Facet {
   readonly corners: readonly Vector[];

@@ -4,13 +4,14 @@
  * @module zstar/walk
  */
 
-export type { Vector } from "../scene/scene.ts";
+export type { Vector } from "../core/api/scene.ts";
+export type { Pose } from "../scene/pose.ts";
 export { aimAt, directionOf, raycastBody } from "./aim.ts";
 export { Avatar, type AvatarOptions } from "./avatar.ts";
 export type { Gait } from "./gait.ts";
 export { type Step, WALK_CONTROLS } from "./step.ts";
 export { type Hit, Terrain } from "./terrain.ts";
 export { Track } from "./track.ts";
-export { type Pose, SHOWN_DELAY_MS } from "./trail.ts";
+export { SHOWN_DELAY_MS } from "./trail.ts";
 export { type Body, hasRoom, type Intent, walk } from "./walk.ts";
 export { type Zone, zoneAt, zonesAt } from "./zones.ts";

@@ -1,4 +1,4 @@
-import type { Vector } from "../scene/scene.ts";
+import type { Vector } from "../core/api/scene.ts";
 import { nearestOf, slice } from "./facet.ts";
 import type { Gait } from "./gait.ts";
 import type { Terrain } from "./terrain.ts";

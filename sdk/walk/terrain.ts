@@ -1,7 +1,7 @@
 // The build bundles this file with three.js and three-mesh-bvh.
 import { Box3, BufferAttribute, BufferGeometry, DoubleSide, Ray, Vector3 } from "three";
 import { MeshBVH } from "three-mesh-bvh";
-import type { Vector } from "../scene/scene.ts";
+import type { Vector } from "../core/api/scene.ts";
 import { type Facet, facetOf } from "./facet.ts";
 
 /** Where a ray meets a terrain. */

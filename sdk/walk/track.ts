@@ -1,6 +1,7 @@
-import type { Sender } from "../server/room.ts";
+import type { Sender } from "../core/api/room.ts";
+import type { Pose } from "../scene/pose.ts";
 import { wrapped } from "./step.ts";
-import { type Pose, Trail } from "./trail.ts";
+import { Trail } from "./trail.ts";
 
 /** An object that moves by `objectTrack`. It remembers where it was shown, so that a hit can be judged as the shooter saw it. */
 export class Track {

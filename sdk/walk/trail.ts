@@ -1,13 +1,5 @@
 import type { Value } from "../../protocol/message.ts";
-import type { Vector } from "../scene/scene.ts";
-
-/** Where something is, and which way it faces. */
-export interface Pose {
-  /** In metres. */
-  readonly position: Vector;
-  /** A y angle in degrees: 0 faces -z, and 90 faces -x. */
-  readonly heading: number;
-}
+import { type Pose, poseOf } from "../scene/pose.ts";
 
 /** How many milliseconds clients show tracked objects behind everything else. */
 export const SHOWN_DELAY_MS = 100;
@@ -15,12 +7,6 @@ const MOST_SAMPLES = 128;
 
 /** The turn from one heading to another, the short way round. */
 export const turnBetween = (from: number, to: number): number => to - from - 360 * Math.round((to - from) / 360);
-
-/** Reads the values of an `objectTrack`. */
-export function poseOf(values: readonly Value[]): Pose {
-  const [x, y, z] = values[2] as Vector;
-  return { position: [x / 100, y / 100, z / 100], heading: values[3] as number };
-}
 
 /** One object's recent samples. Clients draw by it and servers rewind by it, so that both get the same place. */
 export class Trail {

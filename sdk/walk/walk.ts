@@ -1,5 +1,5 @@
 // A body only ever moves from one place where it has room to another, by less than its radius. So it passes through nothing.
-import type { Vector } from "../scene/scene.ts";
+import type { Vector } from "../core/api/scene.ts";
 import { clamp, type Gait, gaitOf } from "./gait.ts";
 import { Surroundings } from "./surroundings.ts";
 import type { Terrain } from "./terrain.ts";

@@ -1,4 +1,4 @@
-import type { Vector } from "../scene/scene.ts";
+import type { Vector } from "../core/api/scene.ts";
 
 /** A box along the axes, such as a room of a house. Give it what else your game needs, such as a name. */
 export interface Zone {

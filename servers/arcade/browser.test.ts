@@ -1,7 +1,7 @@
 // From the arcade into each game, by keys alone. The test gives the games their ticks, so a slow machine plays alike.
 import { expect } from "vitest";
 import { start } from "../../sdk/sdk.fixture.ts";
-import { browserTest, eventually, openViewer, sceneOf } from "../../sdk/viewer/viewer.fixture.ts";
+import { browserTest, eventually, openViewer, sceneOf } from "../../sdk/viewer/browser/viewer.fixture.ts";
 import { isOpenBetween } from "../tank/arena.ts";
 import { bearing, turnBetween } from "../tank/geometry.ts";
 import { nextStop } from "../tank/route.ts";

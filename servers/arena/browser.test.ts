@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { start } from "../../sdk/sdk.fixture.ts";
-import { browserTest, eventually, openViewer, sceneOf } from "../../sdk/viewer/viewer.fixture.ts";
+import { browserTest, eventually, openViewer, sceneOf } from "../../sdk/viewer/browser/viewer.fixture.ts";
 import { confront, personOf } from "./arena.fixture.ts";
 import { createArena } from "./arena.ts";
 

@@ -8,7 +8,7 @@ import {
   openViewer,
   sceneOf,
   type,
-} from "../../sdk/viewer/viewer.fixture.ts";
+} from "../../sdk/viewer/browser/viewer.fixture.ts";
 import inn from "./walk.ts";
 
 const SMALL = { viewport: { width: 400, height: 260 } };

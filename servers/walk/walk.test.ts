@@ -4,9 +4,9 @@ import { describe, expect, test } from "vitest";
 import { readModel } from "zstar";
 import { createTestServer } from "zstar/testing";
 import { aimAt } from "zstar/walk";
-import { assetFolder } from "../../sdk/picture/models.fixture.ts";
 import { chatOf, scratchFolder, start } from "../../sdk/sdk.fixture.ts";
-import { openTerminal } from "../../sdk/terminal/terminal.fixture.ts";
+import { assetFolder } from "../../sdk/viewer/picture/models.fixture.ts";
+import { openTerminal } from "../../sdk/viewer/terminal/terminal.fixture.ts";
 import { box, floor } from "../../sdk/walk/walk.fixture.ts";
 import inn, { createWalk, ownPlace } from "./walk.ts";
 

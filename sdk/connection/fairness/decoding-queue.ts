@@ -1,0 +1,98 @@
+import type { Cancel, Clock } from "../../core/clock.ts";
+
+/** A connection that has a large message to decode. */
+export interface Decoder {
+  hold(): void;
+  release(): void;
+}
+
+/** Fewer values than this cost no wait. */
+const MANY_VALUES = 16_384;
+/** The next message waits for these multiples of the work that one has caused, and of how long it has held others up. */
+const WAIT_FOR_WORK = 9;
+const WAIT_FOR_PAUSE = 100;
+const HARMLESS_PAUSE_MS = 10;
+/** Handling takes about this long for each value at most. Any more is the game's own work, as with a short message. */
+const MS_PER_VALUE = 0.001;
+/** This much waiting can be owed before any is done, so that a few large messages at once do not wait. */
+const BURST_MS = 2000;
+/** A connection that is held for this long in the middle of its message no longer keeps the others waiting. */
+const PATIENCE_MS = 1000;
+
+/**
+ * Lets the connections of one address decode their messages of many values one at a time, since decoded values can take
+ * 200 times their bytes. Handling such a message cannot be interrupted, and can take long, as when a proxy writes it
+ * anew. So the next one waits for long enough that such pauses stay rare.
+ */
+export class DecodingQueue {
+  private readonly clock: Clock;
+  private readonly waiting = new Set<Decoder>();
+  private current: Decoder | undefined;
+  private lastStepAt = 0;
+  private paidAt = Number.NEGATIVE_INFINITY;
+  private cancelTimer: Cancel | undefined;
+
+  constructor(clock: Clock) {
+    this.clock = clock;
+  }
+
+  get isIdle(): boolean {
+    return this.current === undefined && this.paidAt < this.clock.now();
+  }
+
+  /** Comes before each step. It returns false, and holds the connection until its turn, if that has to wait. */
+  mayDecode(decoder: Decoder): boolean {
+    const now = this.clock.now();
+    if (this.waiting.size === 0 && this.nextTurnAt <= now) this.current = decoder;
+    if (this.current === decoder) {
+      this.lastStepAt = now;
+      return true;
+    }
+    decoder.hold();
+    this.waiting.add(decoder);
+    this.schedule();
+    return false;
+  }
+
+  /**
+   * Counts a step, after which `values` have been decoded. Any step can include a garbage collection of those values, and
+   * the last one includes handling the message.
+   */
+  charge(milliseconds: number, values: number): void {
+    if (values <= MANY_VALUES) return;
+    const workMs = Math.min(milliseconds, values * MS_PER_VALUE);
+    const pauseMs = Math.max(0, workMs - HARMLESS_PAUSE_MS);
+    this.paidAt = Math.max(this.paidAt, this.clock.now()) + workMs * WAIT_FOR_WORK + pauseMs * WAIT_FOR_PAUSE;
+  }
+
+  /** For a connection whose message is done, or that has closed. */
+  leave(decoder: Decoder): void {
+    if (this.current === decoder) this.current = undefined;
+    else if (!this.waiting.delete(decoder)) return;
+    this.schedule();
+  }
+
+  private get nextTurnAt(): number {
+    const paidAt = this.paidAt - BURST_MS;
+    return this.current === undefined ? paidAt : Math.max(paidAt, this.lastStepAt + PATIENCE_MS);
+  }
+
+  private schedule(): void {
+    this.cancelTimer?.();
+    this.cancelTimer = undefined;
+    if (this.waiting.size === 0) return;
+    this.cancelTimer = this.clock.after(Math.max(0, this.nextTurnAt - this.clock.now()), () => this.callNext());
+  }
+
+  private callNext(): void {
+    const now = this.clock.now();
+    const [next] = this.nextTurnAt <= now ? this.waiting : [];
+    if (next !== undefined) {
+      this.waiting.delete(next);
+      this.current = next;
+      this.lastStepAt = now;
+    }
+    this.schedule();
+    next?.release();
+  }
+}

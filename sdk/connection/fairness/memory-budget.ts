@@ -1,0 +1,140 @@
+import type { Clock } from "../../core/clock.ts";
+import { PriorityQueue } from "../../core/priority-queue.ts";
+import type { Source } from "./sources.ts";
+
+/** Memory that several clients can keep alive at once, such as a broadcast. It is counted once. */
+export interface Shared {
+  holders: number;
+  /** In bytes. It must not change while anybody holds it. */
+  readonly weight: number;
+}
+
+/** A connection, or a player who is away. */
+export interface MemoryHolder {
+  readonly source: Source;
+  /** The memory that only it keeps alive. */
+  readonly ownBytes: number;
+  /** The shared memory that it holds, as if nobody else did. */
+  readonly sharedBytes: number;
+  /** Whether `trim` would free much of what it holds. */
+  readonly canTrim?: boolean;
+  /** Lets go of what it can do without. */
+  trim?(): void;
+  /** Lets go of all, by closing. */
+  giveWay(): void;
+}
+
+/** What a holder's reference to shared memory costs by itself. */
+export const REFERENCE_BYTES = 16;
+export const SHORT_OF_MEMORY = "the server is short of memory, and this address holds the most";
+const LEAST_BYTES = 4096;
+/** The holders are added up each time that they can have grown by this part of the limit. */
+const AUDIT_SHARE = 1 / 16;
+/** Once the limit is passed, they give way until they hold this part of it. */
+const RELIEF_SHARE = 3 / 4;
+
+/** Bounds the memory that all clients of a process hold together. Past the limit, the source that holds most gives way. */
+export class MemoryBudget {
+  /** Each lists some of the holders. */
+  readonly registries: (() => Iterable<MemoryHolder>)[] = [];
+  onShortage: ((source: Source) => void) | undefined;
+  private readonly clock: Pick<Clock, "defer" | "now">;
+  private readonly limit: number;
+  private readonly buffers = new WeakMap<ArrayBufferLike, Shared>();
+  private sharedBytes = 0;
+  private growth = 0;
+  private isAuditDue = false;
+
+  constructor(clock: Pick<Clock, "defer" | "now">, limit: number) {
+    this.clock = clock;
+    this.limit = limit;
+  }
+
+  get usedBytes(): number {
+    let total = this.sharedBytes;
+    for (const list of this.registries) for (const { ownBytes } of list()) total += ownBytes;
+    return total;
+  }
+
+  /** A holder's own memory can have grown by this much. */
+  noteGrowth(bytes: number): void {
+    this.growth += bytes;
+    if (this.growth < this.limit * AUDIT_SHARE || this.isAuditDue) return;
+    this.isAuditDue = true;
+    this.clock.defer(() => this.audit());
+  }
+
+  retain(shared: Shared): void {
+    const added = shared.holders++ === 0 ? shared.weight : 0;
+    this.sharedBytes += added;
+    this.noteGrowth(added + REFERENCE_BYTES);
+  }
+
+  release(shared: Shared): void {
+    if (--shared.holders === 0) this.sharedBytes -= shared.weight;
+  }
+
+  /** Retains the whole buffer that some bytes lie in, and returns what to release. */
+  retainBuffer({ buffer }: Uint8Array): Shared {
+    const shared = this.buffers.get(buffer) ?? { holders: 0, weight: buffer.byteLength };
+    this.buffers.set(buffer, shared);
+    this.retain(shared);
+    return shared;
+  }
+
+  private audit(): void {
+    this.growth = 0;
+    this.isAuditDue = false;
+    const used = this.usedBytes;
+    if (used <= this.limit) return;
+    let ownBytes = used - this.sharedBytes;
+    const sources = this.rankSources();
+    for (let isFirst = true; ownBytes + this.sharedBytes > this.limit * RELIEF_SHARE; isFirst = false) {
+      const heaviest = sources.shift();
+      const largest = heaviest?.holders.shift();
+      if (heaviest === undefined || largest === undefined) return;
+      if (isFirst) this.onShortage?.(largest.holder.source);
+      const { holder } = largest;
+      ownBytes -= holder.ownBytes;
+      heaviest.rank += largest.bytes;
+      if (holder.canTrim) {
+        holder.trim?.();
+        ownBytes += holder.ownBytes;
+        addHolder(heaviest, holder);
+      } else {
+        holder.source.gaveWayAt = this.clock.now();
+        holder.giveWay();
+      }
+      if (heaviest.holders.length > 0) sources.push(heaviest);
+    }
+  }
+
+  /** A rank is minus the bytes held, so that the heaviest comes first. */
+  private rankSources(): PriorityQueue<RankedSource> {
+    const byKey = new Map<string, RankedSource>();
+    for (const list of this.registries) {
+      for (const holder of list()) {
+        const ranked = byKey.get(holder.source.key) ?? { rank: 0, holders: new PriorityQueue() };
+        addHolder(ranked, holder);
+        if (ranked.holders.length > 0) byKey.set(holder.source.key, ranked);
+      }
+    }
+    const sources = new PriorityQueue<RankedSource>();
+    for (const ranked of byKey.values()) sources.push(ranked);
+    return sources;
+  }
+}
+
+interface RankedSource {
+  rank: number;
+  readonly holders: PriorityQueue<{ readonly rank: number; readonly bytes: number; readonly holder: MemoryHolder }>;
+}
+
+function addHolder(source: RankedSource, holder: MemoryHolder): void {
+  const bytes = holder.ownBytes + holder.sharedBytes;
+  // Closing one that holds next to nothing would free nothing.
+  if (bytes < LEAST_BYTES) return;
+  source.rank -= bytes;
+  // All that can be trimmed go before any is closed.
+  source.holders.push({ rank: holder.canTrim ? -bytes : 1 / bytes, bytes, holder });
+}

@@ -1,0 +1,95 @@
+import type { Clock } from "../../core/clock.ts";
+import { LoadAverage } from "./load-average.ts";
+import type { Lane, Rota, Turn } from "./rota.ts";
+import type { Source } from "./sources.ts";
+
+/** An interactive connection that takes fewer milliseconds a second than this is light, and can pass the queue. */
+const LIGHT_LOAD = 50;
+/** Work that has taken this long at a stretch stops at the next message. Until then its replies leave in one write. */
+const LONGEST_TURN_MS = 4;
+
+/** A connection or a room, whose work can be put off. */
+export interface Worker {
+  readonly source: Source;
+  readonly lane: Lane;
+  /** Does no more work until `release`. */
+  hold(): void;
+  release(): void;
+}
+
+/** Measures the time that one connection or room takes, and makes it wait in the rota while it takes more than its share. */
+export class TimeShare extends LoadAverage implements Turn {
+  rank = 0;
+  private readonly shared: { readonly clock: Clock; readonly rota: Rota };
+  private readonly worker: Worker;
+  private state: "idle" | "working" | "called" = "idle";
+  private isWaiting = false;
+  private isJoining = false;
+  private startedAt = 0;
+
+  constructor(shared: { readonly clock: Clock; readonly rota: Rota }, worker: Worker) {
+    super();
+    this.shared = shared;
+    this.worker = worker;
+  }
+
+  get isWorking(): boolean {
+    return this.state === "working";
+  }
+
+  /** How long the present stretch of work has taken. */
+  get elapsedMs(): number {
+    return this.shared.clock.now() - this.startedAt;
+  }
+
+  /**
+   * Starts a stretch of work, which `end` must follow. If it has to wait, the worker is held first. A client has no other
+   * connections to be fair to, and gives false for `canWait`.
+   */
+  begin(canWait = true): void {
+    const now = this.shared.clock.now();
+    const { lane, source } = this.worker;
+    const mayWait = canWait && this.state !== "called" && (this.shared.rota.isBusy || lane === "throttled");
+    this.state = "working";
+    this.startedAt = now;
+    this.isJoining = lane === "newcomers";
+    if (!mayWait) return;
+    const isLight = lane === "interactive" && this.at(now) < LIGHT_LOAD;
+    if (!isLight || !this.shared.rota.hasTimeForLightWork(source)) this.wait();
+  }
+
+  /** Comes after each message. */
+  check(): void {
+    if (this.state === "working" && this.elapsedMs >= LONGEST_TURN_MS) this.wait();
+  }
+
+  end(): void {
+    const now = this.shared.clock.now();
+    const spent = now - this.startedAt;
+    this.state = "idle";
+    // Joining can be costly, and says nothing of how a player will behave.
+    if (!this.isJoining) this.add(spent, now);
+    this.shared.rota.spend(this.worker.source, spent);
+  }
+
+  /** Holds the worker until its next turn. */
+  wait(): void {
+    if (this.isWaiting) return;
+    const now = this.shared.clock.now();
+    this.isWaiting = true;
+    // The small term keeps the order of arrival among those with no load.
+    this.rank = LoadAverage.rank(this.at(now) + (this.isWorking ? now - this.startedAt : 0) + 0.01, now);
+    this.worker.hold();
+    this.shared.rota.add(this.worker.source, this.worker.lane, this);
+  }
+
+  takeTurn(): void {
+    this.isWaiting = false;
+    this.state = "called";
+    try {
+      this.worker.release();
+    } finally {
+      this.state = "idle";
+    }
+  }
+}

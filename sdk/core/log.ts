@@ -1,0 +1,41 @@
+import { inspect } from "node:util";
+import { guard } from "./guard.ts";
+import { printable } from "./printable.ts";
+
+/** Something that a server's operator may want to know. */
+export interface LogEntry {
+  /** `error` is a fault in the game, `warn` trouble outside it, `info` a player coming, going or refused, `debug` a client's fault. */
+  readonly level: "error" | "warn" | "info" | "debug";
+  /** One sentence. It can hold players' text, unescaped. */
+  readonly message: string;
+  /** What was thrown, if anything. */
+  readonly error?: unknown;
+  /** The name of the room that it is about, if any. */
+  readonly room?: string;
+  /** The id of the player that it is about, if any. */
+  readonly player?: number;
+}
+
+/** Takes a server's log entries. */
+export type Log = (entry: LogEntry) => void;
+
+export const LOG_LEVELS: readonly LogEntry["level"][] = ["error", "warn", "info", "debug"];
+
+/** A user's log that throws must not take the server with it. @internal */
+export function harmless(log: Log): Log {
+  const fallback = logToStandardError("error");
+  return (entry) =>
+    void guard(
+      () => log(entry),
+      (error) => fallback({ level: "error", message: `the log failed to take: ${entry.message}`, error }),
+    );
+}
+
+/** Writes the entries of a level, and those more serious, to standard error. */
+export function logToStandardError(lowest: LogEntry["level"]): Log {
+  return (entry) => {
+    if (LOG_LEVELS.indexOf(entry.level) > LOG_LEVELS.indexOf(lowest)) return;
+    const thrown = "error" in entry ? `\n${inspect(entry.error)}` : "";
+    console.error("%s", `${new Date().toISOString()} ${entry.level} ${printable(entry.message + thrown)}`);
+  };
+}

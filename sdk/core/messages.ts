@@ -1,0 +1,84 @@
+import type { CoreMessages } from "../../protocol/catalogue-data.ts";
+import type { CatalogueEntry } from "../../protocol/catalogue-entry.ts";
+import { direct, type Message, type Value } from "../../protocol/message.ts";
+import { isGreeting, type Role } from "../../protocol/session.ts";
+import type { Inputs, Values } from "../../protocol/signature.ts";
+import {
+  conform,
+  coreVocabulary,
+  type Declarations,
+  type Vocabulary,
+  withDefaults,
+} from "../../protocol/vocabulary.ts";
+import { excerpt } from "../../protocol/wire-error.ts";
+
+/** The declarations of a game that has no messages of its own. */
+export type NoMessages = Record<never, never>;
+
+type SignatureOf<D> = D extends { signature: infer S extends string } ? S : D extends string ? D : never;
+
+type CoreName<From extends Role> = {
+  [N in keyof CoreMessages]: CoreMessages[N]["direction"] extends From | "both" ? N : never;
+}[keyof CoreMessages];
+
+/** A core message that is declared is only marked unreliable. */
+export type OwnName<M> = Exclude<keyof M & string, keyof CoreMessages>;
+
+type List<T> = T extends readonly unknown[] ? T : never;
+
+/** The names that one side can pass to `send`: the catalogue's for that side, and the game's. */
+export type SendableName<M extends Declarations, From extends Role> =
+  Exclude<CoreName<From>, "hello" | "olleh" | "bye" | "resumeAck" | `state${string}` | `time${string}`> | OwnName<M>;
+
+/** The names that a client can listen for. */
+export type ClientEventName<M extends Declarations> = SendableName<M, "server"> | "bye";
+
+/** The values that a sender gives for a message. */
+export type InputsOf<M extends Declarations, N> = List<
+  N extends keyof CoreMessages ? CoreMessages[N]["inputs"] : N extends keyof M ? Inputs<SignatureOf<M[N]>> : never
+>;
+
+/** The values that a handler gets for a message. */
+export type ValuesOf<M extends Declarations, N> = List<
+  N extends keyof CoreMessages ? CoreMessages[N]["values"] : N extends keyof M ? Values<SignatureOf<M[N]>> : never
+>;
+
+/** Makes the message for a `send`. The writer checks its values. */
+export function compose(vocabulary: Vocabulary, name: string, values: readonly unknown[]): Message {
+  const entry = vocabulary.get(name);
+  if (entry === undefined || entry.signature === null) {
+    throw new TypeError(
+      `${excerpt(String(name))} has no known signature: declare it in \`messages\`, or use sendMessage`,
+    );
+  }
+  return direct(name, entry.signature, withDefaults(values as readonly Value[], entry));
+}
+
+/** A `hello` or an `olleh` with its full signature, or undefined for any other message and for a wrong signature. */
+export function asGreeting(message: Message): Message | undefined {
+  return isGreeting(message.name) ? conform(message, coreVocabulary.get("hello") as CatalogueEntry) : undefined;
+}
+
+/** One with a wrong signature closes nothing. */
+export function isBye({ name, signature }: Message): boolean {
+  return name === "bye" && /^(s|$)/.test(signature);
+}
+
+/** Roughly the memory that a message takes, in bytes. */
+export function weigh({ values }: Message): number {
+  return 128 + weighAll(values);
+}
+
+function weighAll(values: readonly Value[]): number {
+  let weight = 32;
+  for (let index = 0; index < values.length; index++) {
+    const value = values[index];
+    if (typeof value === "string") weight += 24 + value.length;
+    else if (typeof value === "bigint") weight += 32;
+    else if (typeof value !== "object") weight += 8;
+    else if (!Array.isArray(value)) weight += 200 + value.length;
+    // An array holds one type.
+    else weight += typeof value[0] === "number" ? 32 + 8 * value.length : weighAll(value);
+  }
+  return weight;
+}

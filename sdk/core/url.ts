@@ -1,0 +1,100 @@
+import type { Encoding } from "../../protocol/codec.ts";
+import { excerpt } from "../../protocol/wire-error.ts";
+
+export const DEFAULT_PORT = 7777;
+
+export const SUBPROTOCOLS: Readonly<Record<Encoding, string>> = { text: "zstar.text", binary: "zstar.bin" };
+
+/** What a URL says (spec/carriers.md). */
+export interface Target {
+  /** Without its query or credentials, for messages. */
+  readonly label: string;
+  readonly url: URL;
+  readonly carrier: "tcp" | "udp" | "unix" | "websocket";
+  readonly secure: boolean;
+  readonly encoding: Encoding;
+  /** With no brackets around an IPv6 address. For a local socket, its path. */
+  readonly host: string;
+  readonly port: number;
+  readonly room: string;
+}
+
+/** `encoding` is for WebSocket URLs, which do not name one. Throws a `TypeError` for a bad URL. */
+export function parseUrl(text: string | URL, encoding?: Encoding): Target {
+  const refuse = (cause: string): TypeError => new TypeError(`${excerpt(String(text))} ${cause}`);
+  const scheme = /^(?:zstar(\+bin)?(\+tls|\+udp|\+unix)?|(ws)(s)?):\/\//i.exec(String(text).toLowerCase());
+  if (scheme === null) {
+    const schemes = "zstar or zstar+bin, each also with +udp, +tls or +unix, or ws or wss";
+    throw refuse(`is no z* URL: write it as zstar://host:port/room, with the scheme ${schemes}`);
+  }
+  const [, binary, layer, webSocket, secureWebSocket] = scheme;
+  const carrier = webSocket ? "websocket" : layer === "+unix" ? "unix" : layer === "+udp" ? "udp" : "tcp";
+  const secure = layer === "+tls" || secureWebSocket !== undefined;
+  const named = webSocket ? encoding : binary ? "binary" : "text";
+  if (encoding !== undefined && (encoding !== named || !Object.hasOwn(SUBPROTOCOLS, encoding))) {
+    throw refuse(`cannot have the encoding ${encoding}; zstar:// is text and zstar+bin:// is binary`);
+  }
+
+  let url: URL;
+  let path: string;
+  try {
+    url = new URL(text);
+    path = decodeURIComponent(url.pathname);
+  } catch {
+    throw refuse("has a bad host, port or percent escape");
+  }
+  if (carrier === "unix" ? url.host !== "" || path.length < 2 : url.hostname === "") {
+    throw refuse(
+      carrier === "unix" ? "needs three slashes and a path, as in zstar+unix:///run/game.sock" : "has no host",
+    );
+  }
+  return {
+    label: `${url.protocol}//${url.host}${url.pathname}`,
+    url,
+    carrier,
+    secure,
+    encoding: named ?? "text",
+    host: carrier === "unix" ? path : url.hostname.replace(/^\[|\]$/g, ""),
+    port: Number(url.port || (webSocket ? (secure ? 443 : 80) : DEFAULT_PORT)),
+    room: url.searchParams.get("room") ?? (carrier === "unix" ? "" : path.slice(1)),
+  };
+}
+
+/** Where a server's relative asset URLs lead (SCENE-13). */
+export function siteOf({ carrier, secure, url, port }: Target): URL | undefined {
+  return carrier === "unix" ? undefined : new URL(`http${secure ? "s" : ""}://${url.hostname}:${port}/`);
+}
+
+/** CONN-42. An absolute URL, and one that cannot be resolved, stays as it is written. */
+export function resolveUrl(url: string, from: string | undefined): string {
+  return /^[/?]/.test(url) ? (URL.parse(url, from)?.href ?? url) : url;
+}
+
+/** For a person: with its room, and with no other part of a query, which can be secret. */
+export function placeOf(text: string): string {
+  const { label, url, room } = parseUrl(text);
+  return url.searchParams.has("room") ? `${label}?room=${room}` : label;
+}
+
+export function isLoopback(hostname: string): boolean {
+  return /^(localhost|.+\.localhost|(::ffff:)?127(\.\d+){3}|\[?::1\]?)$/.test(hostname);
+}
+
+/** Whether a client may go from one URL to the other without asking its user (CONN-35). */
+export function isNearby(fromUrl: string, toUrl: string): boolean {
+  const [from, to] = [parseUrl(fromUrl), parseUrl(toUrl)];
+  const isSameHost = to.host === from.host || (isLoopback(to.host) && isLoopback(from.host));
+  return isSameHost && (to.secure || !from.secure);
+}
+
+export function formatUrl(host: string, port: number): string {
+  return `zstar://${host.includes(":") ? `[${host}]` : host}:${port}/`;
+}
+
+/** Whom a client trusts over TLS. */
+export interface TlsTrust {
+  /** Certificates in PEM, in place of the usual authorities. */
+  readonly ca?: string | Uint8Array | undefined;
+  /** False skips the check, so that anyone on the path can pose as the server. */
+  readonly rejectUnauthorized?: boolean | undefined;
+}

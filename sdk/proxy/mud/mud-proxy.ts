@@ -1,0 +1,65 @@
+import { excerpt } from "../../../protocol/wire-error.ts";
+import { HOST_LIMITS, type HostLimits, resolveLimits } from "../../core/limits.ts";
+import { checkOptions } from "../../core/options.ts";
+import { listen } from "../../transport/listen.ts";
+import type { Listener, ListenOptions } from "../../transport/listener.ts";
+import { LISTEN_OPTIONS } from "../../transport/listener.ts";
+import { Reception } from "../../transport/reception.ts";
+import { relayContext } from "../context.ts";
+import { loadCharset } from "./charset.ts";
+import { MudGuest } from "./mud-guest.ts";
+
+/** Options of {@link mudProxy}. */
+export interface MudProxyOptions extends ListenOptions {
+  /** The server's name, which players see. The MUD's host by default. */
+  name?: string;
+  /** The MUD's character set, such as `latin1`, `cp437` or `gbk`. UTF-8 by default. */
+  charset?: string;
+  /**
+   * What the MUD's messages start with in place of `%%`: at least 8 visible ASCII characters that players never see.
+   * With it the MUD can also send `primary`, `contact`, `loadScript` and `bye`.
+   */
+  secret?: string;
+  /** The names of messages to send as unreliable over UDP. */
+  unreliable?: readonly string[];
+  /** Changes to the default limits. */
+  limits?: Partial<HostLimits>;
+}
+
+const TELNET_PORT = 23;
+
+/** Offers the MUD at a `telnet://host:port` URL to z* clients. Rejects with a `TypeError` for a bad URL or option. */
+export async function mudProxy(url: string | URL, options: MudProxyOptions = {}): Promise<Listener> {
+  checkOptions("mudProxy", options, {
+    ...LISTEN_OPTIONS,
+    limits: true,
+    charset: true,
+    name: true,
+    secret: true,
+    unreliable: true,
+  });
+  const { secret } = options;
+  const parsed = URL.parse(String(url));
+  if (parsed?.protocol !== "telnet:" || parsed.hostname === "") {
+    throw new TypeError(`${excerpt(String(url))} is no MUD's URL: write it as telnet://host:port`);
+  }
+  if (secret !== undefined && !/^[!-~]{8,}$/.test(secret)) {
+    throw new TypeError("the secret needs at least 8 characters, all of them visible ASCII");
+  }
+  const mud = {
+    host: parsed.hostname.replace(/^\[|\]$/g, ""),
+    port: Number(parsed.port || TELNET_PORT),
+    charset: await loadCharset(options.charset ?? "utf-8"),
+    secret,
+    limits: resolveLimits(HOST_LIMITS, options.limits),
+  };
+  const { listener } = await listen(options, (log) => {
+    const reception: Reception = new Reception(
+      relayContext(mud.limits, log, options.unreliable),
+      (options.name ?? mud.host).toWellFormed(),
+      (carrier, arrival) => new MudGuest(reception, mud, carrier, arrival),
+    );
+    return { reception, close: (reason = "the proxy is stopping") => reception.close(reason) };
+  });
+  return listener;
+}

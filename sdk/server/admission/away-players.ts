@@ -1,0 +1,103 @@
+import type { MemoryHolder } from "../../connection/fairness/memory-budget.ts";
+import type { Source } from "../../connection/fairness/sources.ts";
+import type { Cancel } from "../../core/clock.ts";
+import type { ServerContext } from "../context.ts";
+import type { LivePlayer } from "../players/live-player.ts";
+
+/** Roughly what a player takes apart from its messages. */
+const PLAYER_BYTES = 8192;
+/**
+ * How many players one source can have away that broke off right after joining. Each costs time with every broadcast, and
+ * a client can make thousands with one socket at a time.
+ */
+const MAX_BRIEF = 1024;
+
+/** One player's wait for its client to come back. */
+class Absence implements MemoryHolder {
+  readonly source: Source;
+  readonly player: LivePlayer;
+  readonly cancelTimer: Cancel;
+  private readonly reason: string;
+
+  constructor({ clock, limits }: ServerContext, player: LivePlayer, reason: string) {
+    this.source = player.link.source;
+    this.player = player;
+    this.reason = reason;
+    this.cancelTimer = clock.after(limits.resumeMs, () => this.giveWay());
+  }
+
+  get ownBytes(): number {
+    return PLAYER_BYTES + this.player.link.ownBytes;
+  }
+
+  get sharedBytes(): number {
+    return this.player.link.sharedBytes;
+  }
+
+  giveWay(): void {
+    this.player.leave(this.reason);
+  }
+}
+
+/** Absences by their source, the longest first. */
+class Groups {
+  private readonly groups = new Map<string, Set<Absence>>();
+
+  /** Returns its group. */
+  add(absence: Absence): Set<Absence> {
+    const group = (this.groups.get(absence.source.key) ?? new Set()).add(absence);
+    this.groups.set(absence.source.key, group);
+    return group;
+  }
+
+  delete(absence: Absence): void {
+    const group = this.groups.get(absence.source.key);
+    if (group?.delete(absence) && group.size === 0) this.groups.delete(absence.source.key);
+  }
+
+  largest(): Set<Absence> {
+    return [...this.groups.values()].reduce((largest, group) => (group.size > largest.size ? group : largest));
+  }
+}
+
+/** The players whose connections have broken. They hold no connection, so they need bounds of their own. */
+export class AwayPlayers {
+  private readonly context: ServerContext;
+  private readonly absences = new Map<LivePlayer, Absence>();
+  private readonly bySource = new Groups();
+  private readonly briefBySource = new Groups();
+
+  constructor(context: ServerContext) {
+    this.context = context;
+    context.memory.registries.push(() => this.absences.values());
+  }
+
+  /** The player leaves, for `reason`, if it is not back in time or has to make way. */
+  add(player: LivePlayer, reason: string): void {
+    const { context, absences, bySource } = this;
+    const absence = new Absence(context, player, reason);
+    absences.set(player, absence);
+    bySource.add(absence);
+    player.room.countAway(1);
+    context.memory.noteGrowth(absence.ownBytes);
+    const brief = player.link.wasBrief ? this.briefBySource.add(absence) : undefined;
+    if (brief !== undefined && brief.size > MAX_BRIEF) endLongest(brief);
+    else if (absences.size > context.limits.connections) endLongest(bySource.largest());
+  }
+
+  /** Tells whether the player was away. */
+  delete(player: LivePlayer): boolean {
+    const absence = this.absences.get(player);
+    if (absence === undefined) return false;
+    absence.cancelTimer();
+    this.absences.delete(player);
+    this.bySource.delete(absence);
+    this.briefBySource.delete(absence);
+    player.room.countAway(-1);
+    return true;
+  }
+}
+
+function endLongest([longest]: Set<Absence>): void {
+  longest?.giveWay();
+}

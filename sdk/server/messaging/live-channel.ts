@@ -1,0 +1,112 @@
+import { direct, type Message } from "../../../protocol/message.ts";
+import type { Outgoing } from "../../connection/outgoing.ts";
+import type { Channel, Player } from "../../core/api/room.ts";
+import type { Key } from "../../scene/key.ts";
+import type { ServerContext } from "../context.ts";
+import type { SavedChannel } from "../persistence/stored-players.ts";
+import { LivePlayer } from "../players/live-player.ts";
+import type { LiveRoom } from "../rooms/live-room.ts";
+import { resetOf } from "../transactions/undo.ts";
+import { LiveAudience } from "./audience.ts";
+
+export class LiveChannel extends LiveAudience implements Channel {
+  readonly id: number;
+  readonly name: string;
+  readonly isEverywhere: boolean;
+  readonly players = new Set<LivePlayer>();
+  private readonly room: LiveRoom;
+
+  constructor(context: ServerContext, room: LiveRoom, { id, name, isEverywhere }: SavedChannel) {
+    super(context);
+    this.room = room;
+    this.id = id;
+    this.name = name;
+    this.isEverywhere = isEverywhere;
+  }
+
+  override get chatChannel(): number {
+    return this.id;
+  }
+
+  deliver(outgoing: Outgoing, except?: ReadonlySet<unknown>): void {
+    for (const player of this.players) if (!except?.has(player)) player.share(outgoing);
+  }
+
+  /** Its name in the hub. */
+  get fullName(): string {
+    return `${this.context.game.hooks.name}/${this.name}`;
+  }
+
+  override sendTo(message: Message, except: ReadonlySet<unknown> | undefined): void {
+    const { packer, transactions, hub } = this.context;
+    const outgoing = packer.pack(message);
+    this.publish(outgoing, except);
+    if (!this.isEverywhere) return;
+    outgoing.detach();
+    transactions.onCommit(() => hub.publish(this.fullName, outgoing.message, this));
+  }
+
+  hear(message: Message): void {
+    const { name, values } = message;
+    // A channel has another number in each room.
+    this.publish(
+      this.context.packer.pack(name === "chatMSG" ? direct(name, "si", [values[0] as string, this.id]) : message),
+    );
+  }
+
+  add(player: Player): void {
+    if (!(player instanceof LivePlayer) || player.room !== this.room) {
+      throw new TypeError(`the channel ${this.name} takes only players of its own room`);
+    }
+    if (this.isGone) throw new TypeError(`the channel ${this.name} is closed`);
+    this.admit(player, this.name);
+  }
+
+  /** `shownName` is the channel's name for this player. */
+  admit(player: LivePlayer, shownName: string): void {
+    if (this.players.has(player) || player.hasLeft) return;
+    this.link(player, true);
+    this.context.transactions.undo.push(() => this.link(player, false));
+    player.send("channelJoin", this.id, shownName);
+    for (const outgoing of this.replay())
+      if (!this.room.spawned?.isLeaving(outgoing.key as Key)) player.share(outgoing);
+    for (const thing of this.things(false)) player.refresh(thing);
+  }
+
+  remove(given: Player): void {
+    const player = given as LivePlayer;
+    if (!this.players.has(player)) return;
+    this.link(player, false);
+    this.context.transactions.undo.push(() => this.link(player, true));
+    for (const { key } of this.scene.stored.entries) {
+      const reset = resetOf(key);
+      if (reset !== undefined) player.deliver(this.context.packer.pack(reset));
+    }
+    for (const thing of this.things(true)) player.refresh(thing);
+    player.send("channelLeave", this.id);
+  }
+
+  close(): void {
+    for (const player of this.players) this.remove(player);
+    this.room.spawned?.forget(this);
+    if (!this.isGone) this.room.channels.delete(this);
+  }
+
+  private link(player: LivePlayer, isMember: boolean): void {
+    this.players[isMember ? "add" : "delete"](player);
+    player.channels[isMember ? "add" : "delete"](this);
+    player.link.observer?.changed(true);
+  }
+
+  protected override get isGone(): boolean {
+    return this.room.channels.get(this.name) !== this;
+  }
+
+  protected wider(): LiveAudience[] {
+    return [this.room];
+  }
+
+  protected get home(): LiveRoom {
+    return this.room;
+  }
+}

@@ -1,0 +1,147 @@
+// A bank whose servers are real processes, and its customers.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { expect, onTestFinished } from "vitest";
+import { connect } from "../../index.ts";
+import { findProgram, scratchFolder } from "../../sdk.fixture.ts";
+import { dice } from "../../state/mutations.fixture.ts";
+
+const upTo = (count) => Array.from({ length: count }, (_, n) => n);
+const ACCOUNTS = 6;
+const PURSE = 1000;
+const messages = { move: "iiii", moved: "i", audit: "", balances: "[*i", pad: "s" };
+
+const SERVER = `
+import { serve } from ${JSON.stringify(new URL("../../../dist/sdk/index.js", import.meta.url).href)};
+const account = (room, n) => room.named("account/" + n, () => ({ gold: ${PURSE} }));
+const server = await serve({
+  name: "bank",
+  messages: ${JSON.stringify(messages)},
+  state: () => ({ moves: 0, padding: [] }),
+  on: {
+    move(room, player, serial, from, to, gold) {
+      account(room, from).gold -= gold;
+      room.state.moves++;
+      account(room, to).gold += gold;
+      player.send("moved", serial);
+    },
+    audit: (room, player) => player.send("balances", ${JSON.stringify(upTo(ACCOUNTS))}.map((n) => account(room, n).gold)),
+    pad: (room, player, text) => room.state.padding.push([text]),
+  },
+}, { udp: false, ...JSON.parse(process.argv[2]) });
+process.on("SIGTERM", () => server.close().then(() => process.exit()));
+console.log(server.url);
+`;
+
+export async function freePort() {
+  const server = createServer();
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
+/** Resolves when the program has printed a line that matches, and rejects with its log if it ends first. */
+export async function launch([file, ...args], pattern) {
+  const child = spawn(file, args, { stdio: ["ignore", "pipe", "pipe"] });
+  const ended = once(child, "close");
+  const handle = { child, log: "", stop: (signal) => child.kill(signal) && ended };
+  child.stderr.on("data", (bytes) => {
+    handle.log += bytes;
+  });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  for await (const url of createInterface({ input: child.stdout }))
+    if (pattern.test(url)) return child.stdout.resume() && Object.assign(handle, { url });
+  await ended;
+  throw new Error(handle.log);
+}
+
+/** `before` is a command that runs the rest, such as a shell that sets a limit. */
+export function startBank(options, before = []) {
+  const file = join(scratchFolder(), "bank.mjs");
+  writeFileSync(file, SERVER);
+  return launch([...before, process.execPath, file, JSON.stringify({ port: 0, ...options })], /^zstar/);
+}
+
+export const redisServer = findProgram("redis-server");
+
+export const DURABLE = ["--appendonly", "yes", "--appendfsync", "always"];
+
+export async function startRedis(settings = DURABLE) {
+  const [port, folder] = [await freePort(), scratchFolder()];
+  const run = () =>
+    launch(
+      [redisServer, "--bind", "127.0.0.1", "--port", `${port}`, "--dir", folder, "--save", "", ...settings],
+      /Ready to accept/,
+    );
+  const redis = {
+    url: `redis://127.0.0.1:${port}`,
+    port,
+    folder,
+    process: await run(),
+    restart: async () => Object.assign(redis, { process: await run() }),
+  };
+  return redis;
+}
+
+export async function joinBank(url, options) {
+  const client = await connect(url, { messages, ...options });
+  // Its server may be gone by then, and is not waited for.
+  onTestFinished(() => void client.close());
+  return client;
+}
+
+/** Each moves gold without end, from a room of its own, with a few moves on their way at any time. */
+export async function openForBusiness(urls) {
+  const expected = Array(ACCOUNTS).fill(PURSE);
+  const customers = await Promise.all(
+    upTo(4).map((n) => joinBank(`${urls[n % urls.length]}room${n}`, { limits: { reconnectMs: 600_000 } })),
+  );
+  const [sent, receipts, resumes] = [customers.map(() => 0), customers.map(() => []), []];
+  let isOpen = true;
+  for (const [n, client] of customers.entries()) {
+    const below = dice(n);
+    const move = () => {
+      const [from, to, gold] = [below(ACCOUNTS), below(ACCOUNTS), below(50)];
+      expected[from] -= gold;
+      expected[to] += gold;
+      client.send("move", sent[n]++, from, to, gold);
+    };
+    client.on("moved", (serial) => receipts[n].push(serial) && isOpen && move());
+    client.onReconnect((isResumed) => resumes.push(isResumed));
+    for (const _ of upTo(3)) move();
+  }
+  const balances = async () => {
+    customers[0].send("audit");
+    return (await customers[0].once("balances"))[0];
+  };
+  return {
+    customers,
+    receipts,
+    resumes,
+    /** Resolves when every customer has had so many more receipts. */
+    progress: (count) =>
+      Promise.all(
+        customers.map(async (client) => {
+          for (const _ of upTo(count)) await client.once("moved");
+        }),
+      ),
+    async audit() {
+      expect((await balances()).reduce((sum, gold) => sum + gold)).toBe(ACCOUNTS * PURSE);
+    },
+    /** Every move has happened exactly once, and has had exactly one receipt. */
+    async close() {
+      isOpen = false;
+      for (const client of customers) await client.ping();
+      expect([await balances(), receipts, resumes.includes(false)]).toEqual([expected, sent.map(upTo), false]);
+      expect(customers.map(({ state }) => state.moves)).toEqual(sent);
+    },
+  };
+}
+
+/** How often a server is killed. */
+export const KILLS = Number(process.env.KILLS ?? 3);

@@ -1,0 +1,197 @@
+import { type JournalCounts, type SavedMessages, UNSENT } from "../../connection/journal.ts";
+import type { Outgoing } from "../../connection/outgoing.ts";
+import type { Packer } from "../../connection/packer.ts";
+import type { Changes, Records } from "../../store/store.ts";
+import type { DataSnapshot } from "../players/data-snapshot.ts";
+import type { LivePlayer } from "../players/live-player.ts";
+import type { LinkObserver } from "../players/player-link.ts";
+import { decodeStoredData, encodePlayerData, type Removed } from "./player-data.ts";
+import { type Cursors, MessageQueue, StoredMessages } from "./stored-messages.ts";
+
+export interface SavedChannel {
+  readonly name: string;
+  readonly id: number;
+  readonly isEverywhere: boolean;
+}
+
+/** The record `p<id>`. The player's data is in `d<id>`, so that it is not written again with each message. */
+interface PlayerRecord extends Partial<Cursors> {
+  readonly id: number;
+  readonly name: string;
+  /** Only format 1 has the data here. */
+  readonly data?: string;
+  readonly seat: number | undefined;
+  readonly channels: SavedChannel[];
+  /** Whether the game has been told that it is away. */
+  readonly isAway: boolean;
+  /** Without one, it leaves as soon as it is loaded. */
+  readonly session: (JournalCounts & { readonly token: string; readonly attempt: number }) | undefined;
+}
+
+export interface SavedPlayer extends Omit<PlayerRecord, "data"> {
+  readonly data: unknown;
+  readonly removed: Removed | undefined;
+  readonly messages: SavedMessages;
+}
+
+/** A room's players as the store has given them. */
+export interface LoadedPlayers {
+  /** In the order in which they joined. */
+  readonly players: readonly SavedPlayer[];
+  readonly queues: ReadonlyMap<number, MessageQueue>;
+  readonly messages: StoredMessages;
+}
+
+export function loadPlayers(records: Records, packer: Packer): LoadedPlayers {
+  const found = [...records]
+    .filter(([key]) => key.startsWith("p"))
+    .map(([, text]) => JSON.parse(text) as PlayerRecord)
+    .sort((one, other) => one.id - other.id)
+    .map((record) => {
+      const queue = new MessageQueue();
+      queue.from = record.from ?? 0;
+      queue.unsentFrom = record.unsentFrom ?? 0;
+      return { record, queue, floor: record.session?.floor ?? UNSENT };
+    });
+  const messages = new StoredMessages();
+  const loaded = messages.load(records, new Map(found.map((player) => [player.record.id, player])), packer);
+  const players = found.map(({ record, queue }) => ({
+    ...record,
+    ...decodeStoredData(record.data ?? (records.get(`d${record.id}`) as string)),
+    messages: {
+      sent: queue.sent.all.map((message) => loaded.get(message) as Outgoing),
+      counts: queue.counts.all,
+      unsent: queue.unsent.all.map((message) => loaded.get(message) as Outgoing),
+    },
+  }));
+  return { players, queues: new Map(found.map(({ record, queue }) => [record.id, queue])), messages };
+}
+
+/** Keeps the store's copy of one player up to date. */
+class StoredPlayer implements LinkObserver {
+  private readonly player: LivePlayer;
+  private readonly queue: MessageQueue;
+  private readonly messages: StoredMessages;
+  private readonly onChange: () => void;
+  private isChanged = true;
+  /** The two records as the store has them, and the snapshot from which the second was made. */
+  private record: string | undefined;
+  private data: string | undefined;
+  private snapshot: DataSnapshot | undefined;
+
+  constructor(player: LivePlayer, queue: MessageQueue, messages: StoredMessages, onChange: () => void) {
+    this.player = player;
+    this.queue = queue;
+    this.messages = messages;
+    this.onChange = onChange;
+  }
+
+  changed(isUrgent: boolean): void {
+    this.isChanged = true;
+    if (isUrgent) this.onChange();
+  }
+
+  added(outgoing: Outgoing, count: number): void {
+    this.messages.add(this.queue, this.player.id, outgoing, count);
+    this.onChange();
+  }
+
+  dequeued(): void {
+    this.messages.dropUnsent(this.queue);
+    this.changed(true);
+  }
+
+  cleared(): void {
+    this.messages.clear(this.queue);
+    this.changed(true);
+  }
+
+  write(changes: Changes): void {
+    const { player, queue } = this;
+    // The game can change the data through a reference that it has kept, so only a comparison finds every change.
+    const snapshot = player.ownData.snapshot();
+    if (snapshot !== this.snapshot || snapshot.hasTrackedParts) {
+      const data = encodePlayerData(snapshot.value, player.ownData.removed);
+      if (data !== this.data) changes.set(`d${player.id}`, data);
+      this.data = data;
+      this.snapshot = snapshot;
+    }
+    if (!this.isChanged) return;
+    this.isChanged = false;
+    const record = recordOf(player, queue);
+    const text = JSON.stringify(record);
+    if (text !== this.record) changes.set(`p${player.id}`, text);
+    this.record = text;
+    this.messages.confirm(queue, record.session?.floor ?? UNSENT);
+  }
+
+  erase(changes: Changes): void {
+    const { id, link } = this.player;
+    link.observer = undefined;
+    erasePlayer(id, this.queue, this.messages, changes);
+  }
+}
+
+/** Keeps the store's copy of one room's players up to date. */
+export class StoredPlayers {
+  private readonly all = new Map<LivePlayer, StoredPlayer>();
+  private readonly messages: StoredMessages;
+  private readonly onChange: () => void;
+  /** The loaded players who left during an async `onCreate`. Their records go with the next write. */
+  private readonly departed: Map<number, MessageQueue>;
+
+  /** `present` are the players of a room that has been loaded. */
+  constructor(present: Iterable<LivePlayer>, loaded: LoadedPlayers | undefined, onChange: () => void) {
+    this.messages = loaded?.messages ?? new StoredMessages();
+    this.onChange = onChange;
+    this.departed = new Map(loaded?.queues);
+    for (const player of present) {
+      this.departed.delete(player.id);
+      const stored = this.follow(player, loaded?.queues.get(player.id));
+      // The room's `onCreate` has run by now, and can have sent more.
+      for (const outgoing of player.link.addedSinceLoading()) stored.added(outgoing, UNSENT);
+    }
+  }
+
+  /** Comes before anything is sent to the player. */
+  follow(player: LivePlayer, queue = new MessageQueue()): LinkObserver {
+    const stored = new StoredPlayer(player, queue, this.messages, this.onChange);
+    this.all.set(player, stored);
+    player.link.observer = stored;
+    return stored;
+  }
+
+  /** The store keeps the `members`, whose `onJoin` has run and whose `onLeave` has not. `present` are all in the room. */
+  write(members: ReadonlySet<LivePlayer>, present: ReadonlySet<LivePlayer>, changes: Changes): void {
+    for (const [player, stored] of this.all) {
+      if (members.has(player)) stored.write(changes);
+      else if (!present.has(player) && !player.isJoining) {
+        stored.erase(changes);
+        this.all.delete(player);
+      }
+    }
+    for (const [id, queue] of this.departed) erasePlayer(id, queue, this.messages, changes);
+    this.departed.clear();
+    this.messages.write(changes);
+  }
+}
+
+function erasePlayer(id: number, queue: MessageQueue, messages: StoredMessages, changes: Changes): void {
+  messages.clear(queue);
+  changes.set(`p${id}`, undefined).set(`d${id}`, undefined);
+}
+
+function recordOf(player: LivePlayer, { from, unsentFrom }: Cursors): PlayerRecord {
+  const { id, name, seat, token, link } = player;
+  const { journal, lastAttempt: attempt } = link;
+  return {
+    id,
+    name,
+    seat,
+    channels: Array.from(player.channels, ({ name, id, isEverywhere }) => ({ name, id, isEverywhere })),
+    isAway: player.isToldAway,
+    session: journal === undefined || token === undefined ? undefined : { ...journal.counts, token, attempt },
+    from,
+    unsentFrom,
+  };
+}

@@ -1,0 +1,147 @@
+import { types } from "node:util";
+import { isContainer } from "../../state/path.ts";
+import { faceOf, NODES } from "../../state/tracking/node.ts";
+import { kindOf } from "../persistence/graph.ts";
+
+/** Stands for the value of a getter, which is the game's code and is not run. */
+const GETTER = Symbol("getter");
+
+type ResizableBuffer = ArrayBufferLike & { resizable?: boolean; detached?: boolean; resize?(length: number): void };
+
+/** The contents of one object at one moment. */
+interface Contents {
+  /** The values that can lead to further objects. */
+  readonly values: readonly unknown[];
+  isCurrent(): boolean;
+  restore(): void;
+}
+
+/**
+ * What a player's plain data held at one moment. It tells whether that has changed, and puts it back in the same objects.
+ * The data belongs to the game and is not tracked, so comparing is the only way to know. Instances of classes are not
+ * looked into, since one can lead to a socket or to the whole server.
+ */
+export class DataSnapshot {
+  readonly value: unknown;
+  /** Whether the data holds a part of a state. The state's tracker undoes that part, and this does not see it change. */
+  readonly hasTrackedParts: boolean = false;
+  private readonly parts: Contents[] = [];
+
+  constructor(value: unknown) {
+    this.value = value;
+    const found = new Set([value].filter(isContainer));
+    for (const object of found) {
+      const contents = NODES.has(object) ? undefined : contentsOf(object);
+      this.hasTrackedParts ||= NODES.has(object);
+      if (contents === undefined) continue;
+      this.parts.push(contents);
+      for (const inner of contents.values) if (isContainer(inner)) found.add(inner);
+    }
+  }
+
+  isCurrent(): boolean {
+    for (const part of this.parts) if (!part.isCurrent()) return false;
+    return true;
+  }
+
+  restore(): void {
+    for (const part of this.parts) if (!part.isCurrent()) part.restore();
+  }
+}
+
+function contentsOf(object: object): Contents | undefined {
+  if (object instanceof Date) {
+    const time = object.getTime();
+    return { values: [], isCurrent: () => Object.is(object.getTime(), time), restore: () => object.setTime(time) };
+  }
+  if (ArrayBuffer.isView(object) || types.isAnyArrayBuffer(object)) return bytesOf(object);
+  const kind = kindOf(object);
+  if (kind === "o") return fieldsOf(object as Record<string, unknown>);
+  if (kind === "a") return itemsOf(object as unknown[]);
+  return kind === undefined ? undefined : entriesOf(object as Map<unknown, unknown> | Set<unknown>);
+}
+
+function bytesOf(binary: ArrayBufferView | ArrayBufferLike): Contents {
+  const buffer = (ArrayBuffer.isView(binary) ? binary.buffer : binary) as ResizableBuffer;
+  // A buffer can be resized or transferred, so the bytes are looked up each time.
+  const read = (): Uint8Array => {
+    if (buffer.byteLength === 0) return new Uint8Array();
+    if (!ArrayBuffer.isView(binary) || buffer.resizable) return new Uint8Array(buffer);
+    return new Uint8Array(buffer, binary.byteOffset, binary.byteLength);
+  };
+  const copy = Buffer.from(read());
+  return {
+    values: [],
+    isCurrent: () => copy.equals(read()),
+    restore() {
+      if (buffer.resizable && !buffer.detached) buffer.resize?.(copy.length);
+      const bytes = read();
+      bytes.set(copy.subarray(0, bytes.length));
+    },
+  };
+}
+
+function fieldsOf(object: Record<string, unknown>): Contents {
+  const keys = Object.keys(object);
+  const values = keys.map((key) => {
+    const field = Object.getOwnPropertyDescriptor(object, key) as PropertyDescriptor;
+    return "value" in field ? field.value : GETTER;
+  });
+  return {
+    values,
+    isCurrent() {
+      let at = 0;
+      for (const key in object) {
+        if (key !== keys[at] || (values[at] !== GETTER && !Object.is(object[key], values[at]))) return false;
+        at++;
+      }
+      return at === keys.length;
+    },
+    restore() {
+      // The transaction can have put the object into a state, where its tracked form stands for it.
+      const target = faceOf(object);
+      const wanted = new Set(keys);
+      for (const key of Object.keys(target)) if (!wanted.has(key)) Reflect.deleteProperty(target, key);
+      const isInOrder = Object.keys(target).every((key, at) => key === keys[at]);
+      for (const [at, key] of keys.entries()) {
+        if (values[at] === GETTER) continue;
+        if (!isInOrder) Reflect.deleteProperty(target, key);
+        Reflect.set(target, key, values[at]);
+      }
+    },
+  };
+}
+
+function itemsOf(array: unknown[]): Contents {
+  const values = [...array];
+  return {
+    values,
+    isCurrent: () => array.length === values.length && values.every((value, at) => Object.is(array[at], value)),
+    restore() {
+      const target = faceOf(array);
+      Reflect.set(target, "length", 0);
+      for (const [at, value] of values.entries()) Reflect.set(target, at, value);
+    },
+  };
+}
+
+function entriesOf(collection: Map<unknown, unknown> | Set<unknown>): Contents {
+  const values = [...collection.entries()].flat();
+  return {
+    values,
+    isCurrent() {
+      if (2 * collection.size !== values.length) return false;
+      let at = 0;
+      for (const [key, value] of collection.entries())
+        if (!Object.is(key, values[at++]) || !Object.is(value, values[at++])) return false;
+      return true;
+    },
+    restore() {
+      collection.clear();
+      for (let at = 0; at < values.length; at += 2) {
+        if (collection instanceof Map) collection.set(values[at], values[at + 1]);
+        else collection.add(values[at]);
+      }
+    },
+  };
+}

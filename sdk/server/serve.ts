@@ -1,0 +1,102 @@
+import type { Declarations } from "../../protocol/vocabulary.ts";
+import { resolveLimits, SERVER_LIMITS, type ServerLimits } from "../core/limits.ts";
+import type { NoMessages } from "../core/messages.ts";
+import { checkOptions } from "../core/options.ts";
+import { LocalStore } from "../store/local-store.ts";
+import { listen, serverClock } from "../transport/listen.ts";
+import type { Listener, ListenOptions } from "../transport/listener.ts";
+import { LISTEN_OPTIONS } from "../transport/listener.ts";
+import type { ClusterNode } from "./cluster/node.ts";
+import type { ClusterOptions } from "./cluster/options.ts";
+import { compileGame } from "./compile-game.ts";
+import type { Game } from "./game.ts";
+import { GameHost } from "./game-host.ts";
+import { watchHeap, watchMemory } from "./operations/memory.ts";
+import { type Rooms, roomsOf } from "./rooms/rooms.ts";
+
+/** Options of {@link serve}. */
+export interface ServeOptions extends ListenOptions {
+  /** Changes to the default limits. */
+  limits?: Partial<ServerLimits>;
+  /** A proxy that gives this token can gather its players onto one connection, and is believed about their addresses. */
+  gatherToken?: string;
+  /** A folder in which the rooms and the named objects outlast the process. It is made if need be. */
+  data?: string;
+  /** In place of `data`: the URL of a Redis or a Valkey. All servers of this game that use it are one cluster. */
+  redis?: string;
+  /** With `redis`. */
+  cluster?: ClusterOptions;
+  /** Offers Prometheus's metrics at `/metrics`: to this machine, or with a `token` to whoever gives that as a bearer token. */
+  metrics?: boolean | { token: string };
+}
+
+/** A running server. Closing it closes every room, or hands it to the store. */
+export interface Server<State = unknown, Messages extends Declarations = NoMessages, Data = unknown>
+  extends Listener,
+    Rooms<State, Messages, Data> {}
+
+/**
+ * Runs a game, in text and binary, over TCP, UDP, TLS and WebSocket on one port number.
+ * Rejects with Node's error, such as `EADDRINUSE`, if it cannot listen.
+ */
+export async function serve<State, Messages extends Declarations, Data>(
+  game: Game<State, Messages, Data>,
+  options: ServeOptions = {},
+): Promise<Server<State, Messages, Data>> {
+  checkOptions("serve", options, {
+    ...LISTEN_OPTIONS,
+    limits: true,
+    gatherToken: true,
+    data: true,
+    redis: true,
+    cluster: true,
+    metrics: true,
+  });
+  const { data, redis, gatherToken } = options;
+  if (data !== undefined && redis !== undefined)
+    throw new TypeError("a server keeps its data in a folder or in Redis, not in both");
+  if (redis !== undefined && gatherToken !== undefined)
+    throw new TypeError("a node of a cluster takes no gathered link");
+  if (options.cluster !== undefined && redis === undefined) throw new TypeError("the option cluster goes with redis");
+  checkOptions("cluster", options.cluster ?? {}, { advertise: true, port: true, leaseMs: true, acceptDataLoss: true });
+  if (data === "") throw new TypeError("the name of the folder for the data is empty");
+  const metricsToken = typeof options.metrics === "object" ? options.metrics.token : undefined;
+  if (typeof options.metrics === "object" && (typeof metricsToken !== "string" || metricsToken === ""))
+    throw new TypeError("the token for the metrics must be a string that is not empty");
+  let node: ClusterNode | undefined;
+  const { service, listener } = await listen(options, async (log) => {
+    const compiled = compileGame(game);
+    // These are large, and are loaded only by those who use them.
+    const { measure } = options.metrics ? await import("./operations/metrics.ts") : {};
+    if (redis !== undefined) {
+      const { ClusterNode } = await import("./cluster/node.ts");
+      const maxBlockedMs = resolveLimits(SERVER_LIMITS, options.limits).handlerMs;
+      const nodeOptions = { ...options.cluster, host: options.host ?? "127.0.0.1", maxBlockedMs };
+      node = await ClusterNode.join(redis, compiled, nodeOptions, log);
+    }
+    const shelves =
+      data === undefined
+        ? undefined
+        : await (await import("../store/lmdb/lmdb-shelves.ts")).LmdbShelves.open(data, compiled);
+    const store = node?.store ?? (shelves && new LocalStore(shelves, serverClock));
+    let host: GameHost | undefined;
+    try {
+      host = new GameHost(game, serverClock, log, { ...options, store });
+      node?.attach(host);
+      measure?.(host, metricsToken);
+      await host.ready;
+    } catch (error) {
+      node?.close();
+      await (host ?? store)?.close();
+      throw error;
+    }
+    watchMemory(host);
+    watchHeap(host);
+    return host;
+  });
+  await node?.announce(listener.port);
+  return Object.assign(
+    roomsOf<State, Messages, Data>(() => service),
+    listener,
+  );
+}

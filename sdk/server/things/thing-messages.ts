@@ -1,0 +1,116 @@
+import { direct, type Message } from "../../../protocol/message.ts";
+import { describeValue } from "../../../protocol/validate.ts";
+import type { Thing, ThingOptions, Xyz } from "../../core/api/thing.ts";
+import { field } from "../../state/shape.ts";
+
+const XYZ = field.record({ x: "f", y: "f", z: "f" });
+
+export const THING_SHAPE = field.record({
+  id: "i",
+  mesh: "i",
+  position: XYZ,
+  rotation: XYZ,
+  scale: XYZ,
+  color: field.record({ r: "f", g: "f", b: "f", a: "f" }),
+  texture: "i",
+  glow: "f",
+  parent: "i",
+  smooth: "f",
+  priority: "f",
+  range: "f",
+});
+
+const LINEAR = 1;
+
+export function thingFrom(id: number, { position, rotation, scale, color, ...rest }: ThingOptions): Thing {
+  const fill = <T extends object>(defaults: T, given: object | undefined): T => {
+    const names = Object.keys(defaults);
+    if (given !== undefined && typeof given !== "object")
+      throw new TypeError(`a thing needs { ${names.join(", ")} } or an array of numbers, not ${describeValue(given)}`);
+    return {
+      ...defaults,
+      ...(Array.isArray(given) ? Object.fromEntries(given.map((value, at) => [names[at] ?? at, value])) : given),
+    };
+  };
+  if (typeof rest.parent === "object") throw new TypeError("a thing's parent is an id: write parent: other.id");
+  const given = Object.entries(rest).filter(([, value]) => value !== undefined);
+  return {
+    ...{
+      mesh: -1,
+      texture: -1,
+      glow: 0,
+      parent: -1,
+      smooth: 0,
+      priority: 1,
+      range: 0,
+      ...Object.fromEntries(given),
+      id,
+    },
+    position: fill({ x: 0, y: 0, z: 0 }, position),
+    rotation: fill({ x: 0, y: 0, z: 0 }, rotation),
+    scale: fill({ x: 1, y: 1, z: 1 }, scale),
+    color: fill({ r: 1, g: 1, b: 1, a: 1 }, color),
+  };
+}
+
+const numbersOf = (vector: Xyz | undefined, otherwise: number): number[] =>
+  vector ? [Math.fround(vector.x), Math.fround(vector.y), Math.fround(vector.z)] : [otherwise, otherwise, otherwise];
+
+interface Aspect {
+  /** What a client has before it is told. The position has none. */
+  readonly initial: readonly number[];
+  read(thing: Thing): number[];
+  write(id: number, numbers: number[], seconds: number): Message;
+}
+
+/** The position is last, so that a new object is whole when it is first drawn. */
+const ASPECTS: readonly Aspect[] = [
+  {
+    initial: [0, 0, 0],
+    read: ({ rotation }) => numbersOf(rotation, 0),
+    write: (id, angles, seconds) =>
+      seconds > 0
+        ? direct("objectTurn", "i[3ffi", [id, angles, seconds, LINEAR])
+        : direct("objectRotation", "i[3f", [id, angles]),
+  },
+  {
+    initial: [1, 1, 1],
+    read: ({ scale }) => numbersOf(scale, 1),
+    write: (id, factors, seconds) => direct("objectScale", "i[3ffi", [id, factors, seconds, LINEAR]),
+  },
+  {
+    initial: [1, 1, 1, 1],
+    read: ({ color }) => (color ? [color.r, color.g, color.b, color.a].map(Math.fround) : [1, 1, 1, 1]),
+    write: (id, color, seconds) => direct("objectColor", "i[4ffi", [id, color, seconds, LINEAR]),
+  },
+  {
+    initial: [-1, 0],
+    read: ({ texture, glow }) => [texture, Math.fround(glow)],
+    write: (id, material) => direct("objectMaterial", "iif", [id, ...material]),
+  },
+  {
+    initial: [-1],
+    read: ({ parent }) => [parent],
+    write: (id, parent) => direct("objectParent", "ii", [id, ...parent]),
+  },
+  {
+    initial: [],
+    read: ({ mesh, position }) => [mesh, ...numbersOf(position, 0)],
+    write: (id, [mesh = -1, ...position], seconds) =>
+      seconds > 0
+        ? direct("objectMove", "ii[3ffi", [id, mesh, position, seconds, LINEAR])
+        : direct("object", "ii[3f", [id, mesh, position]),
+  },
+];
+
+/** The messages that take a client from `held`, which they bring up to date, to the thing as it is. */
+export function changesOf(id: number, thing: Thing, held: (readonly number[])[], seconds: number): Message[] {
+  const messages: Message[] = [];
+  for (const [index, aspect] of ASPECTS.entries()) {
+    const [before, now] = [held[index] ?? aspect.initial, aspect.read(thing)];
+    if (now.every((number, at) => number === before[at])) continue;
+    held[index] = now;
+    messages.push(aspect.write(id, now, seconds));
+  }
+  return messages;
+}

@@ -1,0 +1,99 @@
+// Changes to values that are no containers, under keys that stay.
+
+import { type FieldShape, toSteps, toWire } from "../shape.ts";
+import { MOST_NUMBERS } from "../tracking/record-layout.ts";
+import { RecordNode } from "../tracking/record-node.ts";
+import { ABSENT, type Copy } from "./copy.ts";
+import type { PatchWriter } from "./patch-writer.ts";
+import { NUMBER_BYTES } from "./value-list.ts";
+
+/** Collects one object's changed numbers of one sort, and hands them to the group of objects with the same fields. */
+class Row {
+  private readonly names: string[] = [];
+  private readonly numbers: number[] = [];
+  private readonly areFloats: boolean[] = [];
+  private count = 0;
+  private scale = 0;
+
+  add(writer: PatchWriter, id: number, name: string, number: number, scale: number, isFloat: boolean): void {
+    if (scale !== this.scale || this.count === MOST_NUMBERS) this.end(writer, id);
+    this.scale = scale;
+    this.names[this.count] = name;
+    this.areFloats[this.count] = isFloat;
+    this.numbers[this.count++] = number;
+  }
+
+  end(writer: PatchWriter, id: number): void {
+    const { count, numbers, scale } = this;
+    if (count === 0) return;
+    const group = writer.group(this.names, count, scale);
+    group.begin(id, count * NUMBER_BYTES);
+    for (let at = 0; at < count; at++) {
+      if (scale === 0) group.values.add(numbers[at], this.areFloats[at]);
+      else group.differences.push((numbers[at] as number) | 0);
+    }
+    this.count = 0;
+  }
+}
+
+export class ValueWriter {
+  private readonly plain = new Row();
+  private readonly steps = new Row();
+
+  /** Brings the copy up to date, and writes what has changed. It touches only keys that the copy holds. */
+  write(writer: PatchWriter, copy: Copy): void {
+    if (copy.node instanceof RecordNode) this.writeRecord(writer, copy, copy.node);
+    else if (copy.changedKeys !== undefined) this.writeKeys(writer, copy, copy.changedKeys);
+    this.plain.end(writer, copy.id);
+    this.steps.end(writer, copy.id);
+  }
+
+  private writeRecord(writer: PatchWriter, copy: Copy, node: RecordNode): void {
+    const { layout } = node;
+    for (let slot = 0; slot < layout.names.length; slot++) {
+      if (copy.isShared && node.isColumn(slot)) continue;
+      const given = node.at(slot);
+      const before = copy.heldAt(slot);
+      if (before === ABSENT || (given === before && given !== 0) || (typeof given === "object" && given !== null))
+        continue;
+      const shape = layout.shapes[slot] as FieldShape;
+      const value = toWire(given, shape);
+      if (Object.is(value, before)) continue;
+      copy.holdAt(slot, value);
+      this.writeField(writer, copy.id, layout.names[slot] as string, value, before, shape);
+    }
+  }
+
+  private writeKeys(writer: PatchWriter, copy: Copy, keys: readonly unknown[]): void {
+    const { id, node, map } = copy;
+    const held = map as Map<unknown, unknown>;
+    let pairs: unknown[] | undefined;
+    for (const key of copy.isTallied ? new Set(keys) : keys) {
+      const given = node.get(key);
+      const before = held.get(key);
+      if ((before === undefined && !held.has(key)) || (typeof given === "object" && given !== null)) continue;
+      const shape = node.shape.of(key);
+      const value = toWire(given, shape);
+      if (copy.isSent(value, before)) continue;
+      held.set(key, value);
+      if (node.kind === "o" && held.size <= 2 * MOST_NUMBERS)
+        this.writeField(writer, id, key as string, value, before, shape);
+      else if (pairs === undefined) pairs = [key, value];
+      else pairs.push(key, value);
+    }
+    if (pairs !== undefined) writer.list("stateEntries", id, pairs, 2);
+  }
+
+  private writeField(
+    writer: PatchWriter,
+    id: number,
+    name: string,
+    value: unknown,
+    before: unknown,
+    { scale, type }: FieldShape,
+  ): void {
+    if (typeof value !== "number") writer.fields(id, [name], [value]);
+    else if (scale === 0) this.plain.add(writer, id, name, value, 0, type === "f");
+    else this.steps.add(writer, id, name, toSteps(value, scale) - toSteps(before as number, scale), scale, false);
+  }
+}

@@ -1,0 +1,111 @@
+import { once } from "node:events";
+import type { WriteStream } from "node:fs";
+import { open } from "node:fs/promises";
+import { createWriter } from "../../../protocol/codec.ts";
+import type { Message } from "../../../protocol/message.ts";
+import { systemClock } from "../../core/clock.ts";
+import { deferred } from "../../core/deferred.ts";
+import { asGreeting } from "../../core/messages.ts";
+import { explainFileFailure } from "../../core/printable.ts";
+import type { Tap } from "../../proxy/relay.ts";
+import { type Entry, markFor, openingMark } from "./format.ts";
+
+/** Options of a greeting that would let a reader of the file pose as the player. */
+const CREDENTIAL = /^(token|resume)=/;
+
+/** A capture holds all that players have said to the server. */
+const FILE_MODE = 0o600;
+
+/** Writes a capture as the traffic happens, so that a crash loses only its end. */
+export class CaptureWriter {
+  /** Resolves if the file can take no more, as on a full disk. */
+  readonly failed: Promise<Error>;
+  private readonly stream: WriteStream;
+  // People read captures in a terminal.
+  private readonly writer = createWriter("text", { forTerminal: true });
+  private draining: Promise<unknown> | undefined;
+  private startedAt: number | undefined;
+  private last: Entry | undefined;
+  private connections = 0;
+  private bytesLeft: number;
+  private readonly onFull: () => void;
+
+  /** Past `maxBytes` the capture fails, and ends with a whole message. */
+  static async open(file: string, server: string, overwrite: boolean, maxBytes: number): Promise<CaptureWriter> {
+    const handle = await open(file, overwrite ? "w" : "wx", FILE_MODE).catch((cause) => {
+      throw cannotWrite(file, cause);
+    });
+    // A file that is overwritten would keep its old mode. A device, or another user's file, has to keep it.
+    if ((await handle.stat()).isFile()) await handle.chmod(FILE_MODE).catch(() => {});
+    const capture = new CaptureWriter(file, handle.createWriteStream({ highWaterMark: 1024 * 1024 }), maxBytes);
+    capture.write(openingMark(server, systemClock.date()));
+    return capture;
+  }
+
+  private constructor(file: string, stream: WriteStream, maxBytes: number) {
+    const { promise, resolve } = deferred<Error>();
+    this.stream = stream;
+    this.bytesLeft = maxBytes;
+    this.failed = promise;
+    this.onFull = () =>
+      resolve(new Error(`${file} has reached its limit of ${maxBytes} bytes; --max-size raises that`));
+    stream.on("error", (cause) => resolve(cannotWrite(file, cause)));
+  }
+
+  /** For one connection, which gets its number with its first message. */
+  tap(): Tap {
+    let connection: number | undefined;
+    return {
+      message: (from, message) => {
+        connection ??= ++this.connections;
+        return this.add({ connection, seconds: this.seconds(), from, message });
+      },
+      closed: () =>
+        void (connection !== undefined && this.add({ connection, seconds: this.seconds(), from: "closed" })),
+    };
+  }
+
+  /** Resolves to the cause if the file is not whole. */
+  async close(): Promise<Error | undefined> {
+    if (!this.stream.closed) await new Promise<void>((resolve) => this.stream.end().once("close", resolve));
+    return this.stream.errored || this.bytesLeft < 0 ? this.failed : undefined;
+  }
+
+  private seconds(): number {
+    const now = systemClock.now();
+    this.startedAt ??= now;
+    return Math.round(now - this.startedAt) / 1000;
+  }
+
+  private add(entry: Entry): Promise<unknown> | undefined {
+    const { last } = this;
+    const { connection, from, seconds, message } = entry;
+    this.last = entry;
+    const isMarked = last?.connection === connection && last.from === from && last.seconds === seconds;
+    if (!isMarked) this.writer.write(markFor(entry));
+    return this.write(message && withoutCredentials(message));
+  }
+
+  private write(message: Message | undefined): Promise<unknown> | undefined {
+    if (message !== undefined) this.writer.write(message);
+    const bytes = this.writer.take();
+    this.bytesLeft -= bytes.length;
+    if (this.bytesLeft < 0) this.onFull();
+    if (this.bytesLeft < 0 || !this.stream.writable || this.stream.write(bytes)) return undefined;
+    const done = (): void => {
+      this.draining = undefined;
+    };
+    this.draining ??= once(this.stream, "drain").then(done, done);
+    return this.draining;
+  }
+}
+
+function withoutCredentials(message: Message): Message {
+  if (asGreeting(message) === undefined || message.values.length < 2) return message;
+  const options = (message.values[1] as string[]).filter((option) => !CREDENTIAL.test(option));
+  return { ...message, values: message.values.with(1, options) };
+}
+
+function cannotWrite(file: string, cause: unknown): Error {
+  return new Error(`cannot write ${file}: ${explainFileFailure(cause)}`, { cause });
+}

@@ -1,0 +1,94 @@
+import { createReadStream } from "node:fs";
+import { setTimeout } from "node:timers/promises";
+import { direct, type Message } from "../../../protocol/message.ts";
+import { type Decoded, faultIn, lineOf } from "../../../protocol/reader.ts";
+import { WireError } from "../../../protocol/wire-error.ts";
+import { MAX_DELAY, systemClock } from "../../core/clock.ts";
+import { explainFileFailure } from "../../core/printable.ts";
+import { readChunks } from "../convert.ts";
+import { CAPTURE_VERSION, type Entry, MARKS } from "./format.ts";
+
+type Mark = Pick<Entry, "connection" | "seconds" | "from">;
+
+/** Text can be six times as long as the binary message that was captured. */
+const TEXT_FACTOR = 6;
+
+/** A capture's events, one at a time. Throws if the file cannot be read or is no capture. */
+export async function* readCapture(
+  file: string,
+  messageBytes: number,
+  onFault: (fault: WireError) => unknown,
+): AsyncGenerator<Entry> {
+  let isOpened = false;
+  let mark: Mark | undefined;
+  for await (const found of readChunks(bytesOf(file), "text", {
+    maxMessageBytes: TEXT_FACTOR * messageBytes,
+    numbered: true,
+  })) {
+    for (const decoded of found) {
+      if (!isOpened) {
+        checkOpening(file, decoded);
+        isOpened = true;
+        continue;
+      }
+      const read = decoded instanceof WireError || decoded.address + decoded.port === 0 ? decoded : readMark(decoded);
+      if (read instanceof WireError) {
+        // What follows a damaged mark must not go to the connection or the side before it.
+        if (read.messageName === undefined || Object.values<string>(MARKS).includes(read.messageName)) mark = undefined;
+        await onFault(read);
+      } else if ("connection" in read) {
+        mark = read;
+        if (read.from === "closed") yield { ...read, from: "closed" };
+      } else if (mark === undefined || mark.from === "closed") {
+        await onFault(faultIn(read, "bad-header", `no good mark says who sent this ${read.name}`));
+      } else {
+        yield { ...mark, from: mark.from, message: direct(read.name, read.signature, read.values) };
+      }
+    }
+  }
+  if (!isOpened) throw new Error(`${file} is empty`);
+}
+
+async function* bytesOf(file: string): AsyncGenerator<Uint8Array> {
+  try {
+    yield* createReadStream(file);
+  } catch (cause) {
+    throw new Error(`cannot read ${file}: ${explainFileFailure(cause)}`, { cause });
+  }
+}
+
+function checkOpening(file: string, first: Decoded): void {
+  if (first instanceof WireError || first.name !== "capture" || !first.signature.startsWith("i")) {
+    const cause = first instanceof WireError ? first.message : 'it does not start with "0 1 capture"';
+    throw new Error(`${file} is no capture from \`zstar record\`: ${cause}`);
+  }
+  if (first.values[0] !== CAPTURE_VERSION) {
+    throw new Error(
+      `${file} has the format ${first.values[0]}, and this zstar reads ${CAPTURE_VERSION}; use a newer one`,
+    );
+  }
+}
+
+function readMark(message: Message): Mark | WireError {
+  const { address, name, signature, values } = message;
+  const from = (["client", "server", "closed"] as const).find((side) => MARKS[side] === name);
+  if (from !== undefined && address > 0 && signature === "d")
+    return { connection: address, from, seconds: values[0] as number };
+  const cause = `a mark is written as "1 0 fromClient d", with fromServer or closed, and traffic has the header "0 0"`;
+  return new WireError("bad-header", cause, { line: lineOf(message) });
+}
+
+/** Waits for a time of the capture, or until `skip` aborts. */
+export type Pace = (seconds: number, skip?: AbortSignal) => Promise<void>;
+
+/** The first time that the result is given is now. It rejects once the signal has aborted. */
+export function pacer(speed: number, signal: AbortSignal | undefined): Pace {
+  if (typeof speed !== "number" || !(speed > 0)) throw new TypeError(`the speed must be above 0, but is ${speed}`);
+  let origin: { seconds: number; now: number } | undefined;
+  return async (seconds, skip = signal) => {
+    origin ??= { seconds, now: systemClock.now() };
+    const wait = origin.now + (1000 * (seconds - origin.seconds)) / speed - systemClock.now();
+    if (wait >= 1) await setTimeout(Math.min(wait, MAX_DELAY), undefined, { signal: skip }).catch(() => {});
+    signal?.throwIfAborted();
+  };
+}

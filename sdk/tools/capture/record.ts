@@ -1,0 +1,125 @@
+import { writeGreeting } from "../../../protocol/greeting.ts";
+import { direct } from "../../../protocol/message.ts";
+import type { Decoded } from "../../../protocol/reader.ts";
+import { WireError } from "../../../protocol/wire-error.ts";
+import type { ConnectOptions } from "../../client/client.ts";
+import { greetingOf, JOIN_OPTIONS, openClient } from "../../client/connect.ts";
+import type { LiveClient } from "../../client/live-client.ts";
+import { deferred } from "../../core/deferred.ts";
+import { LISTENER_LIMITS, type ListenerLimits, resolveLimits } from "../../core/limits.ts";
+import { checkOptions } from "../../core/options.ts";
+import { parseUrl } from "../../core/url.ts";
+import { relayContext } from "../../proxy/context.ts";
+import { relayService } from "../../proxy/proxy.ts";
+import { refuseLoop, type UpstreamOptions } from "../../proxy/upstream.ts";
+import { dial } from "../../transport/dial.ts";
+import { listen } from "../../transport/listen.ts";
+import type { Listener, ListenOptions } from "../../transport/listener.ts";
+import { LISTEN_OPTIONS } from "../../transport/listener.ts";
+import { CaptureWriter } from "./capture-writer.ts";
+
+/** Options of {@link record}. */
+export interface RecordOptions extends ListenOptions {
+  /** How to connect to the server. */
+  upstream?: UpstreamOptions;
+  /** Replaces a file that exists. Without it, that is an error. */
+  overwrite?: boolean;
+  /** The size at which the recording stops with an error, so that no peer can fill the disk. 4 GiB by default. */
+  maxBytes?: number;
+  /** Changes to the default limits. */
+  limits?: Partial<ListenerLimits>;
+}
+
+/** Options of {@link watch}. */
+export interface WatchOptions extends Omit<ConnectOptions, "messages"> {
+  /** Replaces a file that exists. Without it, that is an error. */
+  overwrite?: boolean;
+  /** The size at which the recording stops with an error, so that no peer can fill the disk. 4 GiB by default. */
+  maxBytes?: number;
+}
+
+/** A capture that is being written. */
+export interface Recording {
+  /** Resolves when the file is closed: to an error if the recording broke off. It never rejects. */
+  readonly closed: Promise<Error | undefined>;
+  /** Ends the recording, and resolves when the file is closed. */
+  close(reason?: string): Promise<void>;
+}
+
+/** A proxy for the server at a URL, which writes all that passes through it, both ways, to a file. */
+export async function record(
+  url: string | URL,
+  file: string,
+  options: RecordOptions = {},
+): Promise<Listener & Recording> {
+  checkOptions("record", options, { ...LISTEN_OPTIONS, limits: true, overwrite: true, maxBytes: true, upstream: true });
+  const { upstream = {}, overwrite = false } = options;
+  const maxBytes = maxBytesOf(options);
+  const { label } = parseUrl(url, upstream.encoding);
+  const limits = resolveLimits(LISTENER_LIMITS, options.limits);
+  // The file is opened last, so that a port that is in use costs no earlier capture.
+  let capture: CaptureWriter | undefined;
+  const { listener } = await listen(options, (log) =>
+    relayService(url, upstream, relayContext(limits, log), () => capture?.tap()),
+  );
+  await refuseLoop(url, options, listener);
+  try {
+    capture = await CaptureWriter.open(file, label, overwrite, maxBytes);
+  } catch (error) {
+    await listener.close();
+    throw error;
+  }
+  return { ...listener, ...recordingOf(capture, listener.close) };
+}
+
+/** Joins the server at a URL as one player, and writes what it sends to a file, until either side closes. */
+export async function watch(url: string | URL, file: string, options: WatchOptions = {}): Promise<Recording> {
+  checkOptions("watch", options, { ...JOIN_OPTIONS, tls: true, overwrite: true, maxBytes: true });
+  const maxBytes = maxBytesOf(options);
+  const target = parseUrl(url, options.encoding);
+  const early: Decoded[] = [];
+  let take = (decoded: Decoded): unknown => early.push(decoded);
+  const client: LiveClient = await openClient(dial, url, { ...options, trace: (decoded) => take(decoded) });
+  client.connection.hold();
+  const capture = await CaptureWriter.open(file, target.label, options.overwrite ?? false, maxBytes).catch(
+    async (error) => {
+      await client.close();
+      throw error;
+    },
+  );
+
+  const tap = capture.tap();
+  void tap.message("client", writeGreeting("hello", greetingOf(options, target)));
+  take = (decoded) => {
+    if (decoded instanceof WireError) return;
+    const writing = tap.message("server", direct(decoded.name, decoded.signature, decoded.values));
+    if (writing !== undefined) client.connection.holdUntil(writing);
+  };
+  for (const decoded of early) take(decoded);
+  client.connection.release();
+
+  const recording = recordingOf(capture, (reason) => client.close(reason).then(tap.closed));
+  const closed = client.closed.then(async ({ by, reason, error }) => {
+    await recording.close();
+    return (await recording.closed) ?? error ?? (by === "lost" ? new Error(reason) : undefined);
+  });
+  return { closed, close: recording.close };
+}
+
+function maxBytesOf({ maxBytes = 4 * 2 ** 30 }: { maxBytes?: number }): number {
+  if (!(maxBytes >= 1)) throw new TypeError(`maxBytes must be at least 1, but is ${maxBytes}`);
+  return maxBytes;
+}
+
+function recordingOf(capture: CaptureWriter, stopTraffic: (reason?: string) => Promise<void>): Recording {
+  const { promise: stopped, resolve: stop } = deferred<string | undefined>();
+  const closed = stopped.then(stopTraffic).then(() => capture.close());
+  void capture.failed.then(() => stop("the recording has failed"));
+  return {
+    closed,
+    async close(reason) {
+      stop(reason);
+      await closed;
+    },
+  };
+}

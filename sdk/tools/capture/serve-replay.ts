@@ -1,0 +1,131 @@
+import { basename } from "node:path";
+import { type Greeting, readGreeting } from "../../../protocol/greeting.ts";
+import type { Message } from "../../../protocol/message.ts";
+import type { Settling } from "../../../protocol/session.ts";
+import { conform } from "../../../protocol/vocabulary.ts";
+import type { WireError } from "../../../protocol/wire-error.ts";
+import type { Carrier } from "../../connection/carriers/carrier.ts";
+import { LISTENER_LIMITS, type ListenerLimits, resolveLimits } from "../../core/limits.ts";
+import { asGreeting } from "../../core/messages.ts";
+import { checkOptions } from "../../core/options.ts";
+import { messageOf } from "../../core/printable.ts";
+import { relayContext } from "../../proxy/context.ts";
+import { Guest } from "../../proxy/guest.ts";
+import { listen } from "../../transport/listen.ts";
+import type { Listener, ListenOptions } from "../../transport/listener.ts";
+import { LISTEN_OPTIONS } from "../../transport/listener.ts";
+import { type Arrival, Reception } from "../../transport/reception.ts";
+import { pacer, readCapture } from "./read-capture.ts";
+
+/** Options of {@link serveReplay}. */
+export interface ServeReplayOptions extends ListenOptions {
+  /** How many times as fast as it was recorded. 1 by default; `Infinity` waits for nothing. */
+  speed?: number;
+  /** Which connection of the capture to serve, counting from 1. The first that got a message by default. */
+  connection?: number;
+  /** Changes to the default limits. */
+  limits?: Partial<ListenerLimits>;
+}
+
+interface Playback {
+  readonly file: string;
+  readonly connection: number;
+  readonly speed: number;
+}
+
+/**
+ * A server that sends each client what one connection of a capture got, from its start, and then says `bye`. Faults in
+ * the file are logged once and skipped. Rejects if the file is no capture.
+ */
+export async function serveReplay(file: string, options: ServeReplayOptions = {}): Promise<Listener> {
+  checkOptions("serveReplay", options, { ...LISTEN_OPTIONS, limits: true, connection: true, speed: true });
+  const { speed = 1, connection: wanted } = options;
+  const limits = resolveLimits(LISTENER_LIMITS, options.limits);
+  pacer(speed, undefined);
+  const { listener } = await listen(options, async (log) => {
+    const onFault = ({ code, message }: WireError): void =>
+      log({ level: "warn", message: `${file}: ${code}: ${message}` });
+    let found: number | undefined;
+    for await (const { connection, from } of readCapture(file, limits.messageBytes, onFault)) {
+      if (from === "server" && connection === (wanted ?? connection)) found ??= connection;
+    }
+    if (found === undefined) {
+      throw new Error(`${file} holds nothing from the server${wanted === undefined ? "" : ` to connection ${wanted}`}`);
+    }
+    const playback = { file, connection: found, speed };
+    const reception: Reception = new Reception(
+      relayContext(limits, log),
+      `a replay of ${basename(file)}`,
+      (carrier, arrival) => new Spectator(reception, playback, carrier, arrival),
+    );
+    return { reception, close: (reason = "the replay is stopping") => reception.close(reason) };
+  });
+  return listener;
+}
+
+/** One client of a replay. Each reads the file by itself, so that none holds it in memory. */
+class Spectator extends Guest {
+  private readonly playback: Playback;
+  private readonly leaving = new AbortController();
+  private onDrained = (): void => {};
+
+  constructor(reception: Reception, playback: Playback, carrier: Carrier, arrival: Arrival) {
+    super(reception, carrier, arrival);
+    this.playback = playback;
+  }
+
+  protected admit(): void {
+    this.play().then(
+      () => this.bye("the capture has ended"),
+      (error) => {
+        if (!this.isClosed) this.context.log({ level: "error", message: messageOf(error) });
+        this.bye("the capture cannot be read");
+      },
+    );
+  }
+
+  /** A recording cannot answer. */
+  deliver(): void {}
+
+  /** A client that has only stopped sending, as `nc` does, still gets it all. */
+  settle(before: Settling): void {
+    if (before === "end" && this.connection.isOpen) this.connection.hold();
+  }
+
+  drained(): void {
+    this.onDrained();
+  }
+
+  protected left(): void {
+    this.leaving.abort();
+    this.onDrained();
+  }
+
+  private async play(): Promise<void> {
+    const { file, connection, speed } = this.playback;
+    const waitFor = pacer(speed, this.leaving.signal);
+    for await (const entry of readCapture(file, this.context.limits.messageBytes, () => {})) {
+      if (entry.connection !== connection || entry.from === "client") continue;
+      await waitFor(entry.seconds);
+      if (entry.message === undefined) return;
+      this.send(entry.message);
+      if (!this.connection.isBehind) continue;
+      await new Promise<void>((resolve) => {
+        this.onDrained = resolve;
+        if (this.isClosed) resolve();
+      });
+    }
+  }
+
+  private send(message: Message): void {
+    const entry = this.context.vocabulary.get(message.name);
+    const full = entry && conform(message, entry);
+    // The recorded `bye` or refusal is this client's too. The recorded pongs answered someone else.
+    if ((full !== undefined && this.endsWith(full)) || message.name === "pong") return;
+    const olleh = asGreeting(message);
+    if (!this.connection.isOpen) this.welcome("a spectator", olleh === undefined ? UNNAMED : readGreeting(olleh));
+    if (olleh === undefined) this.connection.send(message);
+  }
+}
+
+const UNNAMED: Greeting = { name: "replay", options: new Map() };

@@ -1,0 +1,50 @@
+import { once } from "node:events";
+import { connect as connectTcp, isIP, type Socket } from "node:net";
+import { connect as connectTls } from "node:tls";
+import type { Carrier } from "../connection/carriers/carrier.ts";
+import { SUBPROTOCOLS, type Target } from "../core/url.ts";
+import type { Dial } from "./reach.ts";
+import { ignore, SOCKET_OPTIONS, SocketCarrier, tune } from "./socket-carrier.ts";
+
+export const dial: Dial = async (target, { tls = {}, limits, signal }, onOpen) => {
+  const { carrier, secure, host, port } = target;
+  if (carrier === "udp") return (await import("./dial-udp.ts")).dialUdp(target, signal, onOpen);
+  const ca = tls.ca === undefined ? undefined : Buffer.from(tls.ca);
+  const trust = { ca, rejectUnauthorized: tls.rejectUnauthorized ?? true };
+  if (carrier === "websocket")
+    return dialWebSocket(target, { ...trust, maxPayload: limits.messageBytes }, signal, onOpen);
+
+  const where = { ...SOCKET_OPTIONS, ...(carrier === "unix" ? { path: host } : { host, port }) };
+  const socket = secure
+    ? connectTls({ ...where, ...trust, servername: isIP(host) ? undefined : host })
+    : connectTcp(where);
+  socket.on("error", ignore);
+  try {
+    await once(socket, secure ? "secureConnect" : "connect", { signal });
+  } catch (error) {
+    socket.destroy();
+    throw error;
+  }
+  onOpen(new SocketCarrier(secure ? tune(socket) : socket));
+};
+
+async function dialWebSocket(
+  { url, encoding }: Target,
+  options: object,
+  signal: AbortSignal,
+  onOpen: (carrier: Carrier) => void,
+): Promise<void> {
+  const { GuardedWebSocket, WebSocketCarrier } = await import("./websocket-carrier.ts");
+  const webSocket = new GuardedWebSocket(url, SUBPROTOCOLS[encoding], { ...options, perMessageDeflate: false });
+  webSocket.on("error", ignore);
+  webSocket.once("upgrade", ({ socket }: { socket: Socket }) => {
+    // Not after the `await`: a message that came with the upgrade would be emitted before that.
+    webSocket.once("open", () => onOpen(new WebSocketCarrier(webSocket, tune(socket), encoding)));
+  });
+  try {
+    await once(webSocket, "open", { signal });
+  } catch (error) {
+    webSocket.terminate();
+    throw error;
+  }
+}

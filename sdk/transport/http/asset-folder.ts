@@ -1,0 +1,41 @@
+import type { Stats } from "node:fs";
+import { realpath, stat } from "node:fs/promises";
+import { join, relative, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+import { explainFileFailure } from "../../core/printable.ts";
+
+export interface FoundFile {
+  readonly path: string;
+  readonly stats: Stats;
+}
+
+/** A folder whose files anybody may have, but for the hidden ones. */
+export class AssetFolder {
+  private readonly root: string;
+
+  private constructor(root: string) {
+    this.root = root;
+  }
+
+  static async open(folder: string | URL): Promise<AssetFolder> {
+    const path = folder instanceof URL ? fileURLToPath(folder) : folder;
+    const refusal = (cause: string): TypeError => new TypeError(`cannot offer the assets in ${path}: ${cause}`);
+    const root = await realpath(path).catch((error) => Promise.reject(refusal(explainFileFailure(error))));
+    if (!(await stat(root)).isDirectory()) throw refusal("it is no folder");
+    return new AssetFolder(root);
+  }
+
+  /** It judges the real path, so that neither `..` nor a link leads out. */
+  async find(asked: string): Promise<FoundFile | undefined> {
+    const isHidden = (path: string): boolean => path.split(/[/\\]/).some((part) => part.startsWith("."));
+    if (isHidden(asked)) return undefined;
+    try {
+      const path = await realpath(join(this.root, asked));
+      const isInside = path.startsWith(join(this.root, sep)) && !isHidden(relative(this.root, path));
+      const stats = await stat(path);
+      return isInside && stats.isFile() ? { path, stats } : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+}

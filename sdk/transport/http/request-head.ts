@@ -1,0 +1,68 @@
+import type { Socket } from "node:net";
+import { Duplex } from "node:stream";
+import { discardInput } from "../socket-carrier.ts";
+
+const BLANK_LINE = /\n\r?\n/;
+
+/**
+ * Shows Node's HTTP server a socket's first request up to its blank line, and nothing after it. That server parses all
+ * that it is given in one go, and a single read can hold thousands of pipelined requests.
+ */
+export class RequestHead extends Duplex {
+  readonly socket: Socket;
+  /** What has come after the blank line. */
+  rest: Buffer = Buffer.alloc(0);
+  /** The last two characters, in which a blank line can have started. */
+  private tail = "";
+
+  constructor(socket: Socket) {
+    super();
+    this.socket = socket;
+    socket.on("data", this.onData).on("end", this.onEnd).on("close", this.onClose).resume();
+  }
+
+  get remoteAddress(): string | undefined {
+    return this.socket.remoteAddress;
+  }
+
+  /** Hands the socket over, for a request that upgrades it. */
+  detach(): Socket {
+    return this.socket.off("data", this.onData).off("end", this.onEnd).off("close", this.onClose);
+  }
+
+  override _read(): void {}
+
+  override _write(chunk: Buffer, _encoding: string, done: (error?: Error | null) => void): void {
+    this.socket.write(chunk, done);
+  }
+
+  override _final(done: () => void): void {
+    // Closing a socket that has unread input resets it, which can cut the answer short.
+    discardInput(this.socket.off("data", this.onData));
+    this.socket.end(() => {
+      done();
+      this.destroy();
+    });
+  }
+
+  override _destroy(error: Error | null, done: (error: Error | null) => void): void {
+    this.socket.destroy();
+    done(error);
+  }
+
+  private readonly onData = (chunk: Buffer): void => {
+    const text = this.tail + chunk.toString("latin1");
+    const found = BLANK_LINE.exec(text);
+    const end = found === null ? chunk.length : found.index + found[0].length - this.tail.length;
+    this.tail = text.slice(-2);
+    if (found !== null) {
+      this.rest = chunk.subarray(end);
+      this.socket.off("data", this.onData).off("end", this.onEnd).pause();
+    }
+    this.push(chunk.subarray(0, end));
+  };
+
+  private readonly onEnd = (): void => void this.push(null);
+
+  private readonly onClose = (): void => void this.destroy();
+}

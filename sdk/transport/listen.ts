@@ -1,0 +1,129 @@
+import { lookup } from "node:dns/promises";
+import { once } from "node:events";
+import { type AddressInfo, createServer, type Server as NetServer, type ListenOptions as Where } from "node:net";
+import type { SocketAddress } from "../../protocol/datagram/listener.ts";
+import { isUnsigned, MAX_PORT } from "../../protocol/message.ts";
+import { describeValue } from "../../protocol/validate.ts";
+import type { Impairment } from "../connection/simulation/impairment.ts";
+import { type Clock, systemClock } from "../core/clock.ts";
+import { harmless, type Log, logToStandardError } from "../core/log.ts";
+import { DEFAULT_PORT, formatUrl, isLoopback } from "../core/url.ts";
+import { DatagramDoor } from "./datagram-door.ts";
+import { FrontDoor } from "./front-door.ts";
+import { openAssets } from "./http/asset-list.ts";
+import { HttpDoor } from "./http/http-door.ts";
+import { createOriginCheck } from "./http/origin.ts";
+import { Site } from "./http/site.ts";
+import type { Listener, ListenOptions } from "./listener.ts";
+import type { PlainCheck, Service } from "./reception.ts";
+import { SOCKET_OPTIONS } from "./socket-carrier.ts";
+import { removeStaleSocket } from "./stale-socket.ts";
+import { TlsDoor } from "./tls-door.ts";
+import { UdpSocket } from "./udp-socket.ts";
+
+/** `setImmediate` waits for every socket that is ready, so all that they cause leaves in one write for each player. */
+export const serverClock: Clock = { ...systemClock, defer: setImmediate };
+
+/** With port 0, how many free TCP ports are tried for one that is free in UDP too. */
+const PORT_TRIES = 20;
+const NEEDS_TLS = "this server takes only TLS from other machines; connect by zstar+tls://, wss:// or https://";
+
+/** Checks the options, makes the service and offers it on every carrier. If that fails, the service is closed. */
+export async function listen<S extends Service>(
+  options: ListenOptions,
+  makeService: (log: Log) => S | Promise<S>,
+  impairment?: Impairment,
+): Promise<{ service: S; listener: Listener }> {
+  const { host = "127.0.0.1", port = DEFAULT_PORT, udp = true, unix, tls, allowPlain = false, origins = [] } = options;
+  if (!isUnsigned(port, MAX_PORT))
+    throw new TypeError(`the port is a number from 0 to ${MAX_PORT}, but got ${describeValue(port)}`);
+  if (host === "") throw new TypeError("the host is empty; :: stands for every address");
+  const tlsDoor = tls && new TlsDoor(tls);
+  const { address } = await lookup(host);
+  const allows = createOriginCheck(origins, isLoopback(address));
+  const assets = options.assets === undefined ? [] : [await openAssets(options.assets)];
+  const service = await makeService(harmless(options.log ?? logToStandardError("warn")));
+  const { reception } = service;
+  const site = new Site(service, assets, allows);
+  const refusalOfPlain: PlainCheck = (client) =>
+    tls === undefined || allowPlain || client === undefined || isLoopback(client) ? undefined : NEEDS_TLS;
+  const door = new FrontDoor(reception, new HttpDoor(reception, allows, site), tlsDoor, impairment, refusalOfPlain);
+  const ports = new Ports(service, door, refusalOfPlain);
+
+  let closing: Promise<void> | undefined;
+  const close = (reason?: string): Promise<void> => {
+    closing ??= ports.close(reason).then(() => impairment?.close());
+    return closing;
+  };
+  try {
+    for (const own of service.assets ?? []) assets.push(await openAssets(own));
+    for (let tries = 1; ; tries++) {
+      const bound = ((await ports.openStreams({ host: address, port })) as AddressInfo).port;
+      try {
+        if (udp) await ports.openDatagrams({ address, port: bound }, impairment);
+      } catch (error) {
+        if (port !== 0 || tries === PORT_TRIES) throw error;
+        await ports.closeStreams();
+        continue;
+      }
+      if (unix !== undefined) {
+        await removeStaleSocket(unix);
+        await ports.openStreams({ path: unix });
+      }
+      return { service, listener: { url: formatUrl(address, bound), port: bound, close } };
+    }
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+/** The sockets on which one service listens. */
+class Ports {
+  private readonly service: Service;
+  private readonly door: FrontDoor;
+  private readonly refusalOfPlain: PlainCheck;
+  private readonly servers: NetServer[] = [];
+  private datagrams: { door: DatagramDoor; socket: UdpSocket } | undefined;
+
+  constructor(service: Service, door: FrontDoor, refusalOfPlain: PlainCheck) {
+    this.refusalOfPlain = refusalOfPlain;
+    this.service = service;
+    this.door = door;
+  }
+
+  async openStreams(where: Where): Promise<unknown> {
+    const server = createServer(SOCKET_OPTIONS, (socket) => this.door.take(socket));
+    await once(server.listen(where), "listening");
+    server.on("error", (error) =>
+      this.service.reception.context.log({ level: "error", message: "could not accept a connection", error }),
+    );
+    this.servers.push(server);
+    return server.address();
+  }
+
+  async openDatagrams(where: SocketAddress, impairment: Impairment | undefined): Promise<void> {
+    const send = (datagram: Uint8Array, to: SocketAddress): void => socket.send(datagram, to);
+    const take = (datagram: Uint8Array, from: SocketAddress): void => door.take(datagram, from);
+    const door = new DatagramDoor(this.service.reception, impairment?.datagrams(send) ?? send, this.refusalOfPlain);
+    const socket = new UdpSocket(where.address, impairment?.datagrams(take) ?? take);
+    await socket.bind(where).catch(async (error) => {
+      await socket.close();
+      throw error;
+    });
+    this.datagrams = { door, socket };
+  }
+
+  closeStreams(): Promise<unknown> {
+    return Promise.all(this.servers.splice(0).map((server) => once(server.close(), "close")));
+  }
+
+  async close(reason: string | undefined): Promise<void> {
+    const stopped = this.closeStreams();
+    this.door.close();
+    await Promise.all([this.service.close(reason), stopped]);
+    // Last, since every connection over UDP needs it to take its `bye`.
+    this.datagrams?.door.close();
+    await this.datagrams?.socket.close();
+  }
+}

@@ -1,0 +1,76 @@
+import type { Socket } from "node:net";
+import type { Endpoint } from "../connection/endpoint.ts";
+import { type Lane, laneForBulk } from "../connection/fairness/rota.ts";
+import type { Source } from "../connection/fairness/sources.ts";
+import { TimeShare, type Worker } from "../connection/fairness/time-share.ts";
+import type { Clock } from "../core/clock.ts";
+
+/** A read past this size is given out in slices of it. */
+export const SLICE_BYTES = 4096;
+
+/** The connection that the socket's bytes are for. */
+interface PacedReader {
+  readonly isPaused: boolean;
+  /** How much it holds of an unfinished message. */
+  readonly bufferedBytes: number;
+}
+
+/**
+ * Gives a socket's large reads to its listeners a slice at a time, in its source's turn. `ws` parses all that it is given
+ * in one go, before any limit of ours applies, and a single read can hold ten thousand frames.
+ */
+export class PacedInput implements Worker {
+  readonly source: Source;
+  /** True from a large read until all that has come is given out. The socket stays paused meanwhile. */
+  isActive = false;
+  private readonly socket: Socket;
+  private readonly time: TimeShare;
+  private readonly clock: Clock;
+  private readonly reader: PacedReader;
+  private isHeld = false;
+
+  constructor(socket: Socket, endpoint: Pick<Endpoint, "clock" | "rota">, source: Source, reader: PacedReader) {
+    this.socket = socket;
+    this.source = source;
+    this.time = new TimeShare(endpoint, this);
+    this.clock = endpoint.clock;
+    this.reader = reader;
+  }
+
+  get lane(): Lane {
+    return laneForBulk(this.source, this.reader.bufferedBytes, this.clock);
+  }
+
+  /** Comes before a large read is put into the socket's buffer. */
+  start(): void {
+    this.isActive = true;
+    this.socket.pause();
+    this.time.wait();
+  }
+
+  /** The connection reads again. */
+  wake(): void {
+    if (!this.time.isWorking) this.time.wait();
+  }
+
+  hold(): void {
+    this.isHeld = true;
+  }
+
+  release(): void {
+    const { socket, time } = this;
+    this.isHeld = false;
+    time.begin();
+    try {
+      while (!this.isHeld && !this.reader.isPaused && socket.readableLength > 0 && !socket.destroyed) {
+        socket.read(Math.min(SLICE_BYTES, socket.readableLength));
+        time.check();
+      }
+    } finally {
+      time.end();
+    }
+    if (this.isHeld || this.reader.isPaused) return;
+    this.isActive = false;
+    socket.resume();
+  }
+}

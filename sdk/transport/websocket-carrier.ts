@@ -1,0 +1,148 @@
+import { Socket } from "node:net";
+import { WebSocket } from "ws";
+import type { Encoding } from "../../protocol/codec.ts";
+import type { Carrier, CarrierEvents } from "../connection/carriers/carrier.ts";
+import { PacedInput, SLICE_BYTES } from "./paced-input.ts";
+import type { Reception } from "./reception.ts";
+import { discardInput, keepsUp } from "./socket-carrier.ts";
+
+const MESSAGE_TOO_BIG = 1009;
+const CARRIER = Symbol("carrier");
+
+/** A socket that knows its carrier, so that all sockets can share one function. */
+type WatchedSocket = Socket & { [CARRIER]: WebSocketCarrier };
+
+/**
+ * `ws` refuses a large message by calling `close`, before any event. That close is left to the connection, which
+ * first handles the earlier messages and says `too-large`.
+ */
+export class GuardedWebSocket extends WebSocket {
+  /** These are here so that all sockets can share their listeners. */
+  events: CarrierEvents | undefined;
+  socket: Socket | undefined;
+  cause: string | undefined;
+  isTooLarge = false;
+  /** Roughly how many bytes have come since the last whole message. */
+  partialBytes = 0;
+
+  override close(code?: number, reason?: string | Buffer): void {
+    // With a reason, it is only echoing the peer's close.
+    const isRefusal = code === MESSAGE_TOO_BIG && reason === undefined && !this.isTooLarge;
+    // After a bad frame or the peer's close, `ws` stops listening and lets the socket run at full speed.
+    if (this.socket?.listenerCount("data") === 0)
+      discardInput(Object.assign(this.socket, { push: Socket.prototype.push }));
+    this.isTooLarge ||= isRefusal;
+    if (isRefusal && this.events !== undefined) this.events.onTooLarge();
+    else super.close(code, reason);
+  }
+}
+
+function onMessage(this: WebSocket, bytes: unknown): void {
+  const webSocket = this as GuardedWebSocket;
+  webSocket.partialBytes = 0;
+  webSocket.events?.onData(bytes as Uint8Array);
+}
+
+/** Stands in for a socket's `push`, by which Node.js hands it each read. */
+function watchedPush(this: WatchedSocket, chunk: Buffer | null): boolean {
+  if (chunk !== null) this[CARRIER].noteRead(chunk.length);
+  return Socket.prototype.push.call(this, chunk);
+}
+
+function onError(this: WebSocket, error: Error): void {
+  (this as GuardedWebSocket).cause = `the connection broke: ${error.message}`;
+}
+
+function onClose(this: WebSocket): void {
+  const { events, cause } = this as GuardedWebSocket;
+  events?.onClose(cause);
+}
+
+export class WebSocketCarrier implements Carrier {
+  readonly packets = true;
+  /** Set while its connection does not read. */
+  isPaused = false;
+  private readonly webSocket: GuardedWebSocket;
+  /** The socket under it, which alone tells when the peer has caught up. */
+  private readonly socket: Socket;
+  private readonly binary: boolean;
+  private awaitsDrain = false;
+  private reception: Reception | undefined;
+  /** Made at the first large read. */
+  private pacedInput: PacedInput | undefined;
+
+  constructor(webSocket: GuardedWebSocket, socket: Socket, encoding: Encoding) {
+    this.webSocket = webSocket;
+    this.socket = socket;
+    this.binary = encoding === "binary";
+  }
+
+  get bufferedBytes(): number {
+    return this.webSocket.partialBytes;
+  }
+
+  /** On a listener's side, counts and paces the bytes that `ws` takes in before they are a message. */
+  watchInput(reception: Reception): this {
+    const socket = this.socket as WatchedSocket;
+    this.reception = reception;
+    socket[CARRIER] = this;
+    socket.push = watchedPush;
+    // What has come with the upgrade waits in the socket already.
+    if (socket.readableLength > SLICE_BYTES) this.pace();
+    else socket.resume();
+    return this;
+  }
+
+  noteRead(byteCount: number): void {
+    this.webSocket.partialBytes += byteCount;
+    this.webSocket.events?.onPartial?.(byteCount);
+    if (byteCount > SLICE_BYTES) this.pace();
+  }
+
+  listen(events: CarrierEvents): void {
+    this.webSocket.events = events;
+    this.webSocket.socket = this.socket;
+    this.webSocket.on("message", onMessage).on("error", onError).on("close", onClose);
+  }
+
+  write(bytes: Uint8Array): boolean {
+    if (this.webSocket.readyState === WebSocket.OPEN) this.webSocket.send(bytes, { binary: this.binary });
+    return keepsUp(this.socket) || this.awaitDrain();
+  }
+
+  pause(): void {
+    this.isPaused = true;
+    this.webSocket.pause();
+  }
+
+  resume(): void {
+    this.isPaused = false;
+    if (this.pacedInput?.isActive) this.pacedInput.wake();
+    else this.webSocket.resume();
+  }
+
+  end(): void {
+    this.webSocket.close(this.webSocket.isTooLarge ? MESSAGE_TOO_BIG : 1000);
+  }
+
+  destroy(): void {
+    this.webSocket.terminate();
+  }
+
+  private pace(): void {
+    const { socket } = this;
+    const reception = this.reception as Reception;
+    this.pacedInput ??= new PacedInput(socket, reception.context, reception.sourceOf(socket.remoteAddress), this);
+    this.pacedInput.start();
+  }
+
+  private awaitDrain(): false {
+    if (this.awaitsDrain) return false;
+    this.awaitsDrain = true;
+    this.socket.once("drain", () => {
+      this.awaitsDrain = false;
+      this.webSocket.events?.onDrain();
+    });
+    return false;
+  }
+}

@@ -1,0 +1,61 @@
+import type { Control } from "../../../core/api/scene.ts";
+import type { Action } from "../../console/actions.ts";
+import type { Keypad } from "../../console/keypad.ts";
+import { byId, element } from "../page/dom.ts";
+import { Axis, layoutOf } from "./stick.ts";
+
+const MOST_BUTTONS = 12;
+const REPEAT_MS = 80;
+
+/** A stick and buttons for fingers. The style sheet shows them on a touch screen only. */
+export function showTouchControls(keypad: Keypad, controls: readonly Control[], actions: readonly Action[]): void {
+  const { x, y, others } = layoutOf(controls, actions);
+  const buttons = others.slice(0, MOST_BUTTONS).map((action) => buttonOf(keypad, action));
+  const stick = (x ?? y) ? [stickOf(keypad, x, y)] : [];
+  // A button that is taken away under a finger would never be released.
+  for (const old of byId("touch").querySelectorAll("button, #stick"))
+    old.dispatchEvent(new Event("lostpointercapture"));
+  byId("touch").replaceChildren(...stick, element("div", { className: "buttons" }, ...buttons));
+}
+
+function whileTouched(target: HTMLElement, start: (event: PointerEvent) => void, end: () => void): HTMLElement {
+  target.onpointerdown = (event) => {
+    event.preventDefault();
+    target.setPointerCapture(event.pointerId);
+    start(event);
+  };
+  target.onlostpointercapture = end;
+  target.oncontextmenu = (event) => event.preventDefault();
+  return target;
+}
+
+function buttonOf(keypad: Keypad, action: Action): HTMLElement {
+  const label = `${action.control.slice(action.control.lastIndexOf(".") + 1)} ${action.sign}`.trim();
+  const source = `finger ${action.control} ${action.sign}`;
+  let repeating: ReturnType<typeof setInterval> | undefined;
+  return whileTouched(
+    element("button", {}, label),
+    () => {
+      keypad.press(source, action);
+      if (action.isStep) repeating ??= setInterval(() => keypad.press(source, action), REPEAT_MS);
+    },
+    () => {
+      clearInterval(repeating);
+      repeating = undefined;
+      keypad.release(source);
+    },
+  );
+}
+
+function stickOf(keypad: Keypad, x: Control | undefined, y: Control | undefined): HTMLElement {
+  const stick = element("div", { id: "stick" }, "✥");
+  const [sideways, upwards] = [new Axis(keypad, "finger x"), new Axis(keypad, "finger y")];
+  const push = (right: number, up: number): void => {
+    sideways.move(x, right);
+    upwards.move(y, up);
+  };
+  const follow = ({ offsetX, offsetY }: PointerEvent): void =>
+    push((3 * offsetX) / stick.clientWidth - 1.5, 1.5 - (3 * offsetY) / stick.clientHeight);
+  stick.onpointermove = (event) => stick.hasPointerCapture(event.pointerId) && follow(event);
+  return whileTouched(stick, follow, () => push(0, 0));
+}

@@ -1,0 +1,100 @@
+import type { Decoded } from "../../../../protocol/reader.ts";
+import { WireError } from "../../../../protocol/wire-error.ts";
+import type { Carrier } from "../../../connection/carriers/carrier.ts";
+import { messageOf } from "../../../core/printable.ts";
+import type { Dial } from "../../../transport/reach.ts";
+import { describeMessage } from "../../console/describe.ts";
+import { describeState } from "../../console/describe-state.ts";
+import type { GameConsole } from "../../console/game-console.ts";
+import type { Renderer } from "../draw/renderer.ts";
+import { byId, setText } from "./dom.ts";
+
+const MOST_MESSAGES = 200;
+const MOST_CHARACTERS = 300;
+const REFRESH_MS = 250;
+const RATE_MS = 1000;
+
+/** Shows the live messages, the state, and what they cost. */
+export class Inspector {
+  private readonly console: GameConsole;
+  private readonly renderer: Renderer | undefined;
+  private readonly panel = byId("inspector");
+  private readonly filter = byId<HTMLInputElement>("filter");
+  private lines: string[] = [];
+  private counted = { messages: 0, received: 0, sent: 0, since: 0 };
+  private rates = "";
+  private refreshedAt = 0;
+
+  constructor(console: GameConsole, renderer: Renderer | undefined) {
+    this.console = console;
+    this.renderer = renderer;
+    this.filter.oninput = () => this.lines.splice(0);
+  }
+
+  get isOn(): boolean {
+    return !this.panel.hidden;
+  }
+
+  set isOn(isOn: boolean) {
+    this.panel.hidden = !isOn;
+  }
+
+  /** Counts the bytes of the messages on every connection that it makes. */
+  meter(dial: Dial): Dial {
+    const counting = (carrier: Carrier): Carrier => {
+      const [listen, write] = [carrier.listen.bind(carrier), carrier.write.bind(carrier)];
+      carrier.write = (bytes) => {
+        this.counted.sent += bytes.length;
+        return write(bytes);
+      };
+      carrier.listen = (events) => {
+        const onData = events.onData.bind(events);
+        events.onData = (bytes) => {
+          this.counted.received += bytes.length;
+          onData(bytes);
+        };
+        listen(events);
+      };
+      return carrier;
+    };
+    return (target, options, onOpen) => dial(target, options, (carrier) => onOpen(counting(carrier)));
+  }
+
+  note(arrow: "←" | "→", decoded: Decoded): void {
+    this.counted.messages++;
+    if (!this.isOn) return;
+    const text = decoded instanceof WireError ? `a fault: ${decoded.message}` : describeMessage(decoded);
+    const line = `${arrow} ${text.slice(0, MOST_CHARACTERS)}`;
+    if (line.includes(this.filter.value) && this.lines.push(line) > 2 * MOST_MESSAGES)
+      this.lines = this.lines.slice(-MOST_MESSAGES);
+  }
+
+  update(now: number): void {
+    const { messages, received, sent, since } = this.counted;
+    if (now - since >= RATE_MS) {
+      const rate = (count: number): number => Math.round((1000 * count) / (now - since));
+      this.rates = `${rate(received)} B/s in, ${rate(sent)} B/s out, ${rate(messages)} messages/s`;
+      this.counted = { messages: 0, received: 0, sent: 0, since: now };
+    }
+    if (!this.isOn || now - this.refreshedAt < REFRESH_MS) return;
+    this.refreshedAt = now;
+    setText(byId("traffic"), `${this.rates}\n${this.renderer?.summary ?? ""}`);
+    setText(byId("state"), this.describeState());
+    const list = byId("messages");
+    // It holds still under the pointer, to be read.
+    if (list.matches(":hover")) return;
+    setText(list, this.lines.slice(-MOST_MESSAGES).join("\n"));
+    list.scrollTop = list.scrollHeight;
+  }
+
+  private describeState(): string {
+    try {
+      const { state } = this.console.client;
+      return state === undefined
+        ? "This server sends no state."
+        : describeState(state, byId<HTMLInputElement>("path").value.trim()).join("\n");
+    } catch (error) {
+      return messageOf(error);
+    }
+  }
+}

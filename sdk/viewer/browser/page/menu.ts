@@ -1,0 +1,110 @@
+import { placeOf } from "../../../core/url.ts";
+import type { GameConsole } from "../../console/game-console.ts";
+import { byId, element } from "./dom.ts";
+import type { KeyChooser } from "./key-chooser.ts";
+import { type Bookmark, recall, remember } from "./preferences.ts";
+import { tidyLocation } from "./route.ts";
+
+/** What the menu can turn on and off. */
+export interface Switch {
+  isOn: boolean;
+}
+
+/** What Escape opens. */
+export class Menu {
+  private readonly dialog = byId<HTMLDialogElement>("menu");
+  private readonly location = byId<HTMLInputElement>("location");
+  private readonly nameField = byId<HTMLInputElement>("name");
+  private readonly console: GameConsole;
+  private readonly keys: KeyChooser;
+  private readonly switches: Record<string, Switch>;
+
+  /** `switches` has the ids of their buttons as its keys. */
+  constructor(console: GameConsole, keys: KeyChooser, switches: Record<string, Switch>, name: string | undefined) {
+    this.console = console;
+    this.keys = keys;
+    this.switches = switches;
+    this.nameField.value = name ?? recall("name") ?? "";
+    if (name !== undefined) remember("name", this.name);
+    this.nameField.onchange = () => remember("name", this.name);
+    this.dialog.onclose = () => keys.cancel();
+    byId("open-menu").onclick = () => this.open();
+    byId("close-menu").onclick = () => this.close();
+
+    byId("fullscreen").onclick = () =>
+      this.leaveBy(
+        document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen(),
+      );
+    byId("go").onsubmit = (event) => {
+      event.preventDefault();
+      this.leaveBy(console.go(tidyLocation(this.location.value)));
+    };
+    byId("add-bookmark").onclick = () => {
+      const url = console.url as string;
+      this.store([...this.bookmarksBut(url), { name: console.client.server.name.slice(0, 60), url }]);
+    };
+    for (const [id, one] of Object.entries(switches)) {
+      byId(id).onclick = () => {
+        one.isOn = !one.isOn;
+        this.refresh();
+      };
+    }
+  }
+
+  get name(): string {
+    return this.nameField.value.toWellFormed();
+  }
+
+  get isOpen(): boolean {
+    return this.dialog.open;
+  }
+
+  open(): void {
+    this.location.value = this.console.url ?? this.location.value;
+    this.refresh();
+    this.dialog.showModal();
+  }
+
+  close(): void {
+    this.dialog.close();
+    // Or Space would press the button that has opened it.
+    (document.activeElement as HTMLElement | null)?.blur();
+  }
+
+  private leaveBy(work: Promise<unknown>): void {
+    this.close();
+    work.catch((error) => this.console.report(error));
+  }
+
+  private refresh(): void {
+    const { console } = this;
+    const server = console.isConnected ? console.client.server : undefined;
+    const player = server?.options.has("player") ? `, as ${server.options.get("player")}` : "";
+    byId("whereabouts").textContent =
+      server === undefined ? "Not connected" : `${server.name || "A server"}${player}`.slice(0, 200);
+
+    byId<HTMLButtonElement>("add-bookmark").disabled = server === undefined;
+    for (const [id, { isOn }] of Object.entries(this.switches)) byId(id).ariaPressed = String(isOn);
+    byId("bookmarks").replaceChildren(...this.bookmarksBut().map((bookmark) => this.rowOf(bookmark)));
+    this.keys.refresh();
+  }
+
+  private rowOf({ name, url }: Bookmark): HTMLElement {
+    return element(
+      "li",
+      {},
+      element("button", { onclick: () => this.leaveBy(this.console.go(url)) }, `${name} at ${placeOf(url)}`),
+      element("button", { ariaLabel: `Remove ${name}`, onclick: () => this.store(this.bookmarksBut(url)) }, "Remove"),
+    );
+  }
+
+  private bookmarksBut(url?: string): Bookmark[] {
+    return (recall("bookmarks") ?? []).filter((bookmark) => bookmark.url !== url);
+  }
+
+  private store(bookmarks: Bookmark[]): void {
+    if (!remember("bookmarks", bookmarks))
+      this.console.print("error", "this browser does not let the page store bookmarks");
+    this.refresh();
+  }
+}

@@ -1,0 +1,10 @@
+import { messageOf } from "../../core/printable.ts";
+import { openSandbox } from "../script/sandbox.ts";
+
+try {
+  const sandbox = await openSandbox(await (await fetch("quickjs.wasm")).arrayBuffer());
+  self.onmessage = ({ data }) => postMessage(sandbox.take(data));
+  postMessage({ requests: "[]" });
+} catch (error) {
+  postMessage({ failure: `its sandbox could not be started: ${messageOf(error)}` });
+}

@@ -1,0 +1,122 @@
+import { type Matrix4, Vector3 } from "three";
+import type { Message } from "../../../protocol/message.ts";
+import { type Assets, resolveAsset } from "../assets/assets.ts";
+import type { Layer } from "../console/layer.ts";
+import { unit } from "../picture/model.ts";
+import { explainFailure, Shelf } from "../picture/shelf.ts";
+import { recall, remember } from "./page/preferences.ts";
+import { MOST_SECONDS, synthesise } from "./tone.ts";
+
+const SAMPLE_RATE = 44_100;
+const MOST_VOICES = 32;
+/** Many sounds at once should not clip. */
+const LOUDNESS = 0.4;
+
+/** Of all of a scene's sounds together, at four bytes each. */
+const MOST_SAMPLES = 2 ** 26;
+
+interface Sound {
+  readonly samples: number;
+  /** A tone is only worked out when it is first played. */
+  buffer(): AudioBuffer;
+}
+
+/** Plays the layers' sounds, as they are heard from the camera. */
+export class Speaker {
+  private readonly assets: Assets;
+  private readonly report: (problem: string) => void;
+  private readonly followed = new Map<Layer, () => void>();
+  /** A browser allows none before the user has done something. */
+  private output: AudioContext | undefined;
+  private isMuted = recall("isMuted") ?? false;
+  private voices = 0;
+  private ear: Matrix4 | undefined;
+
+  constructor(assets: Assets, report: (problem: string) => void) {
+    this.assets = assets;
+    this.report = report;
+    for (const name of ["keydown", "pointerup"]) {
+      addEventListener(name, () => {
+        this.output ??= new AudioContext();
+        void this.output.resume();
+      });
+    }
+  }
+
+  get isOn(): boolean {
+    return !this.isMuted;
+  }
+
+  set isOn(isOn: boolean) {
+    this.isMuted = !isOn;
+    remember("isMuted", this.isMuted);
+  }
+
+  /** `ear` leads from the world to the listener's space. */
+  update(layers: readonly Layer[], ear: Matrix4 | undefined): void {
+    this.ear = ear;
+    for (const [layer, stop] of this.followed) if (!layers.includes(layer) && this.followed.delete(layer)) stop();
+    for (const layer of layers) if (!this.followed.has(layer)) this.followed.set(layer, this.follow(layer));
+  }
+
+  private follow(layer: Layer): () => void {
+    const sounds = new Shelf<Sound>("sound", {
+      make: (definition) => this.make(definition, layer.base),
+      fail: (definition, id, error) => void this.report(explainFailure("sound", id, definition, error)),
+      shareOf: ({ samples }) => samples / MOST_SAMPLES,
+      free() {},
+      changed() {},
+    });
+    for (const id of layer.scene.ids("sound")) sounds.followOne(layer.scene, id as number);
+    return layer.messages.add(({ name, values }) => {
+      const id = values[0] as number;
+      if (name === "soundPlay") this.play(sounds.get(id), values[1] as number);
+      else if (name === "soundAt") this.play(sounds.get(id), values[2] as number, values[1] as number[]);
+      else if (name.startsWith("sound")) sounds.followOne(layer.scene, id);
+    });
+  }
+
+  private make({ name, values }: Message, base: URL | undefined): Sound | Promise<Sound> {
+    if (name === "soundTone") {
+      const samples = synthesise(...(values.slice(1) as [string, number, number, number]), SAMPLE_RATE);
+      let buffer: AudioBuffer | undefined;
+      return {
+        samples: Math.max(0, Math.min(values[4] as number, MOST_SECONDS)) * SAMPLE_RATE,
+        buffer() {
+          buffer ??= bufferOf(samples());
+          return buffer;
+        },
+      };
+    }
+    return this.assets.load(resolveAsset(values[1] as string, base)).then(async (bytes) => {
+      // Decoding takes the bytes away, and they are shared.
+      const decoding = new OfflineAudioContext(1, 1, SAMPLE_RATE).decodeAudioData(bytes.slice().buffer);
+      const buffer = await decoding.catch((cause) =>
+        Promise.reject(new Error("it is no sound that this browser reads", { cause })),
+      );
+      return { samples: buffer.length * buffer.numberOfChannels, buffer: () => buffer };
+    });
+  }
+
+  private play(sound: Sound | undefined, volume: number, place?: readonly number[]): void {
+    const { output, ear } = this;
+    if (sound === undefined || output?.state !== "running" || this.isMuted || this.voices >= MOST_VOICES) return;
+    const source = new AudioBufferSourceNode(output, { buffer: sound.buffer() });
+    let last: AudioNode = source.connect(new GainNode(output, { gain: LOUDNESS * unit(volume) }));
+    if (place !== undefined && ear !== undefined) {
+      // The listener stays at the origin. A panner's defaults are the catalogue's: inverse to distance from one metre on.
+      const { x, y, z } = new Vector3().fromArray(place).applyMatrix4(ear).clampScalar(-1e9, 1e9);
+      last = last.connect(new PannerNode(output, { positionX: x || 0, positionY: y || 0, positionZ: z || 0 }));
+    }
+    last.connect(output.destination);
+    this.voices++;
+    source.onended = () => this.voices--;
+    source.start();
+  }
+}
+
+function bufferOf(samples: Float32Array<ArrayBuffer>): AudioBuffer {
+  const buffer = new AudioBuffer({ length: samples.length, sampleRate: SAMPLE_RATE });
+  buffer.copyToChannel(samples, 0);
+  return buffer;
+}

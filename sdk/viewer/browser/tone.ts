@@ -1,0 +1,39 @@
+import { excerpt } from "../../../protocol/wire-error.ts";
+import { seededRandom } from "../../core/random.ts";
+
+export const MOST_SECONDS = 10;
+/** A sound that starts at full strength clicks. */
+const ATTACK_SECONDS = 0.003;
+
+/** Each takes the part of a period that has passed, and a random number that changes with each half. */
+const WAVES: Readonly<Record<string, (part: number, random: number) => number>> = {
+  sine: (part) => Math.sin(2 * Math.PI * part),
+  square: (part) => (part < 0.5 ? 1 : -1),
+  sawtooth: (part) => 2 * part - 1,
+  triangle: (part) => 4 * Math.abs(part - 0.5) - 1,
+  noise: (_part, random) => 2 * random - 1,
+};
+
+/** Checks a `soundTone`, and returns what makes its samples. */
+export function synthesise(
+  wave: string,
+  from: number,
+  to: number,
+  seconds: number,
+  rate: number,
+): () => Float32Array<ArrayBuffer> {
+  const shape = Object.hasOwn(WAVES, wave) ? WAVES[wave] : undefined;
+  if (shape === undefined) throw new Error(`there is no wave ${excerpt(wave)}`);
+  const [first = 0, last = 0] = [from, to].map((pitch) => Math.min(rate / 2, Math.max(0, pitch)));
+  const length = Math.max(1, Math.round(Math.min(MOST_SECONDS, seconds) * rate));
+  return () => {
+    const random = seededRandom(1);
+    let [phase, level] = [0, random()];
+    return new Float32Array(length).map((_, at) => {
+      const half = Math.floor(2 * phase);
+      phase += (first + ((last - first) * at) / length) / rate;
+      if (Math.floor(2 * phase) !== half) level = random();
+      return shape(phase % 1, level) * (1 - at / length) * Math.min(1, at / (ATTACK_SECONDS * rate));
+    });
+  };
+}

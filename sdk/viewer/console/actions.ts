@@ -1,0 +1,122 @@
+// What a player can do with a server's controls, and the keys that do it unless the player has chosen others.
+import type { Control } from "../../core/api/scene.ts";
+import { clampToControl } from "../../scene/scene-model.ts";
+
+/** What a key does. */
+export interface Binding {
+  readonly control: string;
+  readonly value: number;
+  /** It moves the control a step towards the value, where it then stays. */
+  readonly isStep?: boolean | undefined;
+}
+
+export interface Action extends Binding {
+  /** Tells it from the control's other actions: `-`, `+`, a number, or nothing. */
+  readonly sign: string;
+  readonly keys: string[];
+}
+
+/** For each, the keys of its lowest and its highest value (CONN-32). */
+const GENERIC: Readonly<Record<string, string[][]>> = {
+  "generic.turn.x": [
+    ["left", "a"],
+    ["right", "d"],
+  ],
+  "generic.thrust": [
+    ["down", "s"],
+    ["up", "w"],
+  ],
+  "generic.turn.y": [
+    ["pagedown", "f"],
+    ["pageup", "r"],
+  ],
+  "generic.fire": [[], ["space"]],
+  "generic.strafe": [["a"], ["d"]],
+  "generic.jump": [[], ["space"]],
+};
+/** For a control, the other one whose presence changes its keys, and the keys that it then has. */
+const BESIDE: Readonly<Record<string, [other: string, keys: string[][]]>> = {
+  "generic.thrust": [
+    "generic.strafe",
+    [
+      ["s", "down"],
+      ["w", "up"],
+    ],
+  ],
+  "generic.turn.x": ["generic.strafe", [["left"], ["right"]]],
+  "generic.turn.y": ["generic.strafe", [["pagedown"], ["pageup"]]],
+  "generic.fire": ["generic.jump", [[], ["f"]]],
+};
+const PAIRS = ["qe", "zx", "jl", "ki", ",.", "[]", "uo", "cv", "bn", "-="];
+const SPARE = "abcdefghijklmnopqrstuvwxyz1234567890";
+const MOST_CHOICES = 9;
+/** There are no more keys than this. */
+const MOST_CONTROLS = 100;
+
+/** A gamepad's button is bound like a key, and beside it. */
+export const isPadKey = (key: string): boolean => key.startsWith("pad ");
+
+export const restOf = (control: Control): number => clampToControl(0, control);
+
+export const isSameAction = (one: Binding, other: Binding): boolean =>
+  one.control === other.control && one.value === other.value && !one.isStep === !other.isStep;
+
+/** `chosen` has the player's own keys. Each takes the place of its action's usual keys, and of any other use. */
+export function actionsOf(all: readonly Control[], chosen: ReadonlyMap<string, Binding>): Action[] {
+  const isGeneric = ({ name }: Control): boolean => Object.hasOwn(GENERIC, name);
+  const controls = [...all.filter(isGeneric), ...all.filter((control) => !isGeneric(control))].slice(0, MOST_CONTROLS);
+  const own = [...chosen].filter(([, binding]) => controls.some(({ name }) => name === binding.control));
+  const taken = new Set(own.map(([key]) => key));
+  const names = new Set(controls.map(({ name }) => name));
+  return controls.flatMap((control) => {
+    const actions = usualActions(control, taken, names);
+    for (const { keys } of actions) for (const key of keys) taken.add(key);
+    for (const [, binding] of own) {
+      const isFurther = binding.control === control.name && !actions.some((action) => isSameAction(action, binding));
+      if (isFurther) actions.push({ ...binding, sign: String(binding.value), keys: [] });
+    }
+    return actions.map((action) => {
+      const keys = own.filter(([, binding]) => isSameAction(action, binding)).map(([key]) => key);
+      const usual = keys.every(isPadKey) ? action.keys : [];
+      return {
+        ...action,
+        keys: [...usual, ...keys],
+      };
+    });
+  });
+}
+
+function usualActions(control: Control, taken: ReadonlySet<string>, names: ReadonlySet<string>): Action[] {
+  const { name, min, max, continuous } = control;
+  const action = (value: number, sign: string, keys: readonly (string | undefined)[], isStep?: boolean): Action => ({
+    control: name,
+    value,
+    sign,
+    isStep,
+    keys: keys.filter((key) => key !== undefined && !taken.has(key)) as string[],
+  });
+  const isAxis = min < 0 && max > 0;
+  if (Object.hasOwn(GENERIC, name)) {
+    const [other = "", beside] = BESIDE[name] ?? [];
+    const usual = GENERIC[name === "generic.turn.y" && !names.has("generic.thrust") ? "generic.thrust" : name];
+    const [low = [], high = []] = (names.has(other) ? beside : usual) ?? [];
+    return min < 0 ? [action(min, "-", low), action(max, "+", high)] : [action(max, "", high)];
+  }
+  const isDial = continuous && !isAxis && max - min > 1;
+  if (isAxis || isDial) {
+    const [low, high] = PAIRS.find((pair) => [...pair].every((key) => !taken.has(key))) ?? "";
+    return [action(min, "-", [low], isDial), action(max, "+", [high], isDial)];
+  }
+  if (min >= 0 && max > 1 && max <= MOST_CHOICES && max > min) {
+    return Array.from({ length: max - min + 1 }, (_, at) => action(min + at, `${min + at}`, [`${min + at}`]));
+  }
+  const letters = [
+    ...name
+      .slice(name.lastIndexOf(".") + 1)
+      .toLowerCase()
+      .slice(0, 32),
+    ...SPARE,
+  ];
+  const key = letters.find((letter) => SPARE.includes(letter) && !taken.has(letter));
+  return [action(clampToControl(max > 0 ? 1 : -1, control), "", [key])];
+}

@@ -1,0 +1,63 @@
+import { direct, type Message } from "../../../protocol/message.ts";
+import { coreVocabulary } from "../../../protocol/vocabulary.ts";
+import { Listeners } from "../../client/listeners.ts";
+import type { Control } from "../../core/api/scene.ts";
+import { parseUrl, siteOf } from "../../core/url.ts";
+import { clampToControl, SceneModel } from "../../scene/scene-model.ts";
+import { Steering } from "./steering.ts";
+
+/** CONN-34 */
+const NOT_FOR_CONTACTS = ["control", "camera", "walk", "world"];
+
+/** The server to which a layer's controls and steps go. */
+interface Owner {
+  readonly away: boolean;
+  sendMessage(message: Message): void;
+}
+
+/** What one server or script draws and plays. A front end shows all the layers of its console together. */
+export class Layer {
+  readonly scene: SceneModel;
+  /** Each message for the scene, after the scene has it, and each sound. */
+  readonly messages = new Listeners<Message>();
+  /** What a relative asset URL is resolved against (SCENE-13). */
+  readonly base: URL | undefined;
+  readonly steering = new Steering();
+  readonly owner: Owner | undefined;
+  private readonly isContact: boolean;
+
+  /** The main layer shares its client's scene. A contact's has one of its own, without what a contact may not say. */
+  constructor(url?: string, shared?: SceneModel, owner?: Owner) {
+    const target = url === undefined ? undefined : parseUrl(url);
+    this.scene = shared ?? new SceneModel();
+    this.isContact = url !== undefined && shared === undefined;
+    this.owner = owner;
+    this.base = target && siteOf(target);
+  }
+
+  /** For a message that has not come through the layer's client. False if it is no part of a scene. */
+  apply(message: Message): boolean {
+    const isApplied = this.scene.apply(message);
+    this.take(message);
+    return isApplied;
+  }
+
+  control(control: Control, wanted: number): void {
+    const value = clampToControl(wanted, control);
+    this.steering.beforeControl?.();
+    this.steering.use(control, value);
+    this.owner?.sendMessage(direct("control", "ii", [control.id, value]));
+  }
+
+  /** For a message that has its full signature. */
+  take(message: Message): void {
+    const { name, values } = message;
+    const key = coreVocabulary.get(name)?.key;
+    if (this.isContact && key) {
+      const isBackground = key.family === "mesh" && (key.idItem === undefined || values[key.idItem] === -1);
+      if (isBackground || NOT_FOR_CONTACTS.includes(key.family)) return;
+      this.scene.apply(message);
+    }
+    if (key || name === "soundPlay" || name === "soundAt") this.messages.emit(message);
+  }
+}

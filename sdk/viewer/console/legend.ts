@@ -1,0 +1,27 @@
+import type { Control } from "../../core/api/scene.ts";
+import type { Action } from "./actions.ts";
+
+const LABELS: Readonly<Record<string, string>> = {
+  left: "←",
+  right: "→",
+  up: "↑",
+  down: "↓",
+  space: "Space",
+  pageup: "PgUp",
+  pagedown: "PgDn",
+};
+const MOST_CHARACTERS = 40;
+
+export function labelOf(key: string): string {
+  return Object.hasOwn(LABELS, key) ? (LABELS[key] as string) : key.length === 1 ? key.toUpperCase() : key;
+}
+
+/** For each control that has a key: the first key of each of its actions, and what it does. */
+export function legendOf(controls: readonly Control[], actions: readonly Action[]): { keys: string[]; text: string }[] {
+  return [...new Set(actions.map(({ control }) => control))].flatMap((name) => {
+    const keys = actions.flatMap((action) => (action.control === name ? action.keys.slice(0, 1) : [])).map(labelOf);
+    const text = (controls.find((control) => control.name === name)?.description || name).slice(0, MOST_CHARACTERS);
+    const isRun = keys.length > 2 && keys.every((key, at) => Number(key) === Number(keys[0]) + at);
+    return keys.length === 0 ? [] : { keys: isRun ? [`${keys[0]}-${keys.at(-1)}`] : keys, text };
+  });
+}

@@ -1,0 +1,9 @@
+// A sandbox in a thread of Node.js. The build bundles this file with QuickJS.
+import { readFile } from "node:fs/promises";
+import { parentPort } from "node:worker_threads";
+import { openSandbox } from "./sandbox.ts";
+
+const wasm = await readFile(new URL("../../../viewer/quickjs.wasm", import.meta.url));
+const sandbox = await openSandbox(new Uint8Array(wasm).buffer);
+parentPort?.on("message", (order) => parentPort?.postMessage(sandbox.take(order)));
+parentPort?.postMessage({ requests: "[]" });
