@@ -10,7 +10,7 @@ import { MudLines } from "../../sdk/proxy/mud/mud-lines.ts";
 import { readMudMessage } from "../../sdk/proxy/mud/mud-messages.ts";
 import { Telnet } from "../../sdk/proxy/mud/telnet.ts";
 import { dice, mutate } from "../../sdk/state/mutations.fixture.ts";
-import { Mirror } from "../../sdk/state/replica/mirror.ts";
+import { StateReceiver } from "../../sdk/state/replica/state-receiver.ts";
 import { field } from "../../sdk/state/shape.ts";
 import { overhear, replicated } from "../../sdk/state/state.fixture.ts";
 import { judgeBinary, judgeDatagram, judgeText } from "../../spec/spec.fixture.ts";
@@ -158,7 +158,7 @@ test(
     fuzz("replication", ["applied", "refused"], () => {
       const seen = { hasAsked: false };
       const resend = () => Object.assign(seen, { hasAsked: true });
-      const mirror = new Mirror(
+      const mirror = new StateReceiver(
         { wantsChanges: () => true, changed() {}, patched() {}, resend, compared() {} },
         2 ** 20,
       );

@@ -21,8 +21,8 @@ const { direct } = await load("protocol/message");
 const { conform, coreVocabulary } = await load("protocol/vocabulary");
 /** @type {typeof import("../../sdk/client/client-state.ts")} */
 const { ClientState } = await load("sdk/client/client-state");
-/** @type {typeof import("../../sdk/state/encoding/feed.ts")} */
-const { Feed } = await load("sdk/state/encoding/feed");
+/** @type {typeof import("../../sdk/state/encoding/delta-encoder.ts")} */
+const { DeltaEncoder } = await load("sdk/state/encoding/delta-encoder");
 /** @type {typeof import("../../sdk/state/shape.ts")} */
 const { compileShape } = await load("sdk/state/shape");
 /** @type {typeof import("../../sdk/state/tracking/tracker.ts")} */
@@ -40,7 +40,7 @@ export function zstar(initial, kind) {
   // Every change is logged for undoing, as in a tick.
   tracker.undo.isOpen = true;
   const root = tracker.trackRoot(state, compileShape(kind === "plain" ? {} : { entities: field.each(entity) }));
-  const feed = Feed.shared(root);
+  const feed = DeltaEncoder.shared(root);
   const writer = createWriter("binary", { preamble: false });
   let ticks = 0;
   const pack = (/** @type {import("zstar").Message[]} */ messages) => {

@@ -1,7 +1,7 @@
 import { createReader, decode, encode, readPacket, WireError, writePacket } from "../../protocol/index.ts";
 import { parseSignature } from "../../protocol/signature.ts";
 import { conform, coreVocabulary } from "../../protocol/vocabulary.ts";
-import { Mirror } from "../../sdk/state/replica/mirror.ts";
+import { StateReceiver } from "../../sdk/state/replica/state-receiver.ts";
 
 const toHex = (bytes) => Buffer.from(bytes).toString("hex");
 const fromHex = (hex) => Buffer.from(hex, "hex");
@@ -50,7 +50,7 @@ const OPERATIONS = {
   replicate({ messages }) {
     let resends = 0;
     const events = { wantsChanges: () => false, changed() {}, patched() {}, resend: () => resends++, compared() {} };
-    const mirror = new Mirror(events, 1 << 20);
+    const mirror = new StateReceiver(events, 1 << 20);
     for (const message of messages) mirror.take(conform(message, coreVocabulary.get(message.name)));
     return { nodes: mirror.replica ? nodesOf(mirror.replica) : null, resends };
   },

@@ -18,7 +18,7 @@ export interface Talk {
 
 export type Row = readonly [name: string, inputs: Input[], replies: Reply[]];
 
-const MOST_FAILED_ROWS = 5;
+const MAX_FAILED_ROWS = 5;
 
 export function echo(name: string, sent: Message): Row {
   return [name, [sent], [pongOf(sent)]];
@@ -51,7 +51,7 @@ async function rowByRow(stage: Talk, requirement: string, rows: readonly Row[], 
   let isFresh = false;
   let needsNew = true;
   let failures = 0;
-  for (let index = 0; index < rows.length && failures < MOST_FAILED_ROWS; index++) {
+  for (let index = 0; index < rows.length && failures < MAX_FAILED_ROWS; index++) {
     const [name, inputs, replies] = rows[index] as Row;
     if (needsNew) {
       peer.leave();
@@ -70,7 +70,7 @@ async function rowByRow(stage: Talk, requirement: string, rows: readonly Row[], 
     if (end instanceof Dismissed) index--;
     if (!(end instanceof Violation)) continue;
     trial.note(end, name);
-    failures += performance.now() - startedAt >= trial.timeoutMs ? MOST_FAILED_ROWS : 1;
+    failures += performance.now() - startedAt >= trial.timeoutMs ? MAX_FAILED_ROWS : 1;
   }
   peer.leave();
   trial.resume();

@@ -1,9 +1,9 @@
 import { count, quote } from "../wire/describe.ts";
 
 /** A number can be a few digits short of its 128 bits by chance. */
-const LEAST_BITS = 120;
+const MIN_BITS = 120;
 /** Places can agree by chance too, but not half of them. */
-const LEAST_VARYING_BITS = 64;
+const MIN_VARYING_BITS = 64;
 const RANDOM_UUID = /^[\da-f]{8}-[\da-f]{4}-4[\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/i;
 const ALPHABETS: [pattern: RegExp, size: number][] = [
   [/^\d*$/, 10],
@@ -21,9 +21,9 @@ export function findWeakness(tokens: readonly string[]): string | undefined {
   const spelled = tokens.map((token) => Buffer.from(token));
   const longest = spelled.reduce((one, other) => (other.length > one.length ? other : one));
   const bits = Math.floor(longest.length * placeBits);
-  if (bits < LEAST_BITS) return `tokens with room for ${count(bits, "bit")}: ${shown}`;
+  if (bits < MIN_BITS) return `tokens with room for ${count(bits, "bit")}: ${shown}`;
   const varying = longest.filter((byte, at) => spelled.some((other) => other[at] !== byte)).length;
-  return varying * placeBits < LEAST_VARYING_BITS
+  return varying * placeBits < MIN_VARYING_BITS
     ? `tokens that differ in ${count(varying, "place")}: ${shown}`
     : undefined;
 }

@@ -6,7 +6,7 @@ import { connect as connectTls } from "node:tls";
 import { WebSocket } from "ws";
 import type { TlsTrust } from "../../sdk/core/url.ts";
 import { SUBPROTOCOLS, type Target } from "../../sdk/core/url.ts";
-import { explainDialFailure } from "../../sdk/transport/reach.ts";
+import { explainDialFailure } from "../../sdk/transport/dial-with-timeout.ts";
 import { NotApplicable, Unreachable, Violation } from "../talk/outcomes.ts";
 import type { Trial } from "../talk/trial.ts";
 import { describePackets } from "../wire/describe.ts";

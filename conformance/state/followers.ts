@@ -4,7 +4,7 @@ import { Follower } from "./follower.ts";
 import { isOfPatch } from "./replica.ts";
 
 /** No case seats more on one link, and each can take a replica's worth of memory. */
-const MOST_PLAYERS = 2;
+const MAX_PLAYERS = 2;
 
 /** The followers of one connection: that of its player, or on a gathered link one for each pair. */
 export class Followers {
@@ -31,7 +31,7 @@ export class Followers {
     if (!isOfPatch(message)) return [];
     // Only a proxy knows who gets what is sent to everyone or to a channel.
     this.hasLostTrack ||= this.isGathered && message.address === 0;
-    if (!this.byPair.has(pair) && this.byPair.size < MOST_PLAYERS) this.byPair.set(pair, new Follower());
+    if (!this.byPair.has(pair) && this.byPair.size < MAX_PLAYERS) this.byPair.set(pair, new Follower());
     return this.hasLostTrack ? [] : (this.byPair.get(pair)?.check(message) ?? []);
   }
 }

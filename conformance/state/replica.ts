@@ -6,7 +6,7 @@ import { describeHeld, type Held, Node } from "./node.ts";
 import { checkKinds, idsOf, type Packed, unpack } from "./values.ts";
 
 /** A few bytes of `stateFields` can set millions of entries, so the limit on a connection's bytes is no bound. */
-export const MOST_SIZE = 1_000_000;
+export const MAX_SIZE = 1_000_000;
 /** An empty node takes about as much memory as this many entries. */
 const NODE_SIZE = 5;
 const KIND_NAMES: Record<string, string> = { o: "an object", m: "a map", s: "a set", a: "an array" };
@@ -145,7 +145,7 @@ export class Replica {
       // Only its count of holders is still needed, and a patch can fill and drop nodes without end.
       node.entries.clear();
       node.items.length = 0;
-      if (this.patch.dropped.set(id, node).size * NODE_SIZE > MOST_SIZE) throw new TooLarge();
+      if (this.patch.dropped.set(id, node).size * NODE_SIZE > MAX_SIZE) throw new TooLarge();
     }
   }
 
@@ -169,7 +169,7 @@ export class Replica {
   }
 
   private unpack(packed: Packed, amount = packed[0].length): Held[] {
-    if (amount > MOST_SIZE) throw new TooLarge();
+    if (amount > MAX_SIZE) throw new TooLarge();
     return unpack(packed, (id) => this.find(id), amount);
   }
 
@@ -181,7 +181,7 @@ export class Replica {
 
   private grow(amount: number): void {
     this.size += amount;
-    if (this.size > MOST_SIZE) throw new TooLarge();
+    if (this.size > MAX_SIZE) throw new TooLarge();
   }
 }
 

@@ -13,8 +13,8 @@ import type { Trial } from "./trial.ts";
 export type Received = Message & { readonly bytes: Buffer };
 
 /** Past either, the runner gives up on a connection, so that a flood cannot exhaust its memory. */
-const MOST_BYTES = 64 << 20;
-const MOST_MESSAGES = 300_000;
+const MAX_BYTES = 64 << 20;
+const MAX_MESSAGES = 300_000;
 
 const TALK_GROUPS = ["Connection", "Resuming and time"];
 
@@ -54,7 +54,7 @@ export class Hearing {
     this.bytes += bytes.length;
     let pieces: Piece[] | undefined;
     try {
-      if (this.bytes > MOST_BYTES || this.received.length > MOST_MESSAGES) {
+      if (this.bytes > MAX_BYTES || this.received.length > MAX_MESSAGES) {
         throw new Unreachable(`it has sent ${count(this.bytes, "byte")} on one connection, more than the runner keeps`);
       }
       pieces = kind === undefined ? intake.pushStream(bytes) : intake.pushWhole(bytes, kind);

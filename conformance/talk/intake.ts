@@ -5,7 +5,7 @@ import { type Piece, Splitter } from "../wire/splitter.ts";
 import { Unreachable, Violation } from "./outcomes.ts";
 
 /** Past this the runner gives up on a message, so that a subject cannot exhaust its memory. */
-const MOST_UNFINISHED_BYTES = 8 << 20;
+const MAX_UNFINISHED_BYTES = 8 << 20;
 
 /** Turns what comes over one connection into pieces. It throws a `Violation` where no message can be found. */
 export class Intake {
@@ -32,7 +32,7 @@ export class Intake {
     // Opening can replace the splitter.
     const body = this.opening === undefined ? bytes : this.open(bytes);
     const pieces = this.splitter.push(body);
-    if (this.splitter.rest.length <= MOST_UNFINISHED_BYTES) return pieces;
+    if (this.splitter.rest.length <= MAX_UNFINISHED_BYTES) return pieces;
     throw new Unreachable(
       `it has sent ${count(this.splitter.rest.length, "byte")} with no end of a message, more than the runner reads`,
     );

@@ -16,7 +16,7 @@ export type Input = Message | Buffer | string;
 
 const SLICES = 20;
 /** A busy game often has a few bytes of a message under way, which shows nothing. */
-const LEAST_PROGRESS = 500;
+const MIN_PROGRESS = 500;
 
 /** The other end of one connection: what a case says to it, and all that it has said. */
 export class Peer<Carrier extends Link = Link> {
@@ -161,7 +161,7 @@ export class Peer<Carrier extends Link = Link> {
       const before = progress();
       const found = await this.trial.waitFor(look, this.trial.timeoutMs / SLICES);
       if (found !== undefined) return found;
-      if (progress() > before + LEAST_PROGRESS) idle = 0;
+      if (progress() > before + MIN_PROGRESS) idle = 0;
     }
     return undefined;
   }

@@ -1,4 +1,4 @@
-const MOST_CHARACTERS = 4 << 20;
+const MAX_CHARACTERS = 4 << 20;
 
 /**
  * Keeps the results of a pure function. A server sends the same scene on each of a run's hundred connections, and the
@@ -10,7 +10,7 @@ export function remember<T>(compute: (input: string) => T): (input: string) => T
   return (input) => {
     if (known.has(input)) return known.get(input) as T;
     characters += input.length;
-    if (characters > MOST_CHARACTERS) {
+    if (characters > MAX_CHARACTERS) {
       known.clear();
       characters = input.length;
     }

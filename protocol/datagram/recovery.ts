@@ -4,7 +4,7 @@ import type { Range } from "./send-stream.ts";
 
 const FIRST_WINDOW = 10 * MAX_PACKET_BYTES;
 /** Twice TCP's, so that a game of a packet a tick is not held back by loss that it did not cause. */
-const LEAST_WINDOW = 4 * MAX_PACKET_BYTES;
+const MIN_WINDOW = 4 * MAX_PACKET_BYTES;
 const FIRST_ROUND_TRIP_MS = 200;
 /** The timeout doubles up to this. */
 const LONGEST_BACKOFF_MS = 1000;
@@ -96,7 +96,7 @@ export class Recovery {
       oldest.ranges = [];
     }
     this.mustProbe = true;
-    if (++this.timeouts >= 3) this.window = LEAST_WINDOW;
+    if (++this.timeouts >= 3) this.window = MIN_WINDOW;
   }
 
   /** Starts anew on a path of which nothing is known. */
@@ -145,6 +145,6 @@ export class Recovery {
     }
     this.undo = { window: this.window, slowStartEnd: this.slowStartEnd, lost: [number] };
     this.cutAfter = this.lastNumber;
-    this.window = this.slowStartEnd = Math.max(LEAST_WINDOW, this.window / 2);
+    this.window = this.slowStartEnd = Math.max(MIN_WINDOW, this.window / 2);
   }
 }

@@ -1,7 +1,7 @@
 import { excerpt } from "../../protocol/wire-error.ts";
 import type { Scene } from "../core/api/scene.ts";
 
-const MOST_NAMED = 20;
+const MAX_NAMED = 20;
 
 /** A client's controls by their names. A server that has restarted has forgotten which are held, and is told again. */
 export class ClientControls {
@@ -20,7 +20,7 @@ export class ClientControls {
     const controls = this.scene.controls();
     const control = controls.find((defined) => defined.name === name);
     if (control === undefined && !this.awaited.has(name)) {
-      const names = controls.slice(0, MOST_NAMED).map((defined) => excerpt(defined.name));
+      const names = controls.slice(0, MAX_NAMED).map((defined) => excerpt(defined.name));
       const remedy = names.length === 0 ? "after connecting, await ping() first" : `it has ${names.join(", ")}`;
       throw new TypeError(`the server has defined no control ${excerpt(name)}; ${remedy}`);
     }

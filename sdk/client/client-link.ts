@@ -12,7 +12,7 @@ import type { Outgoing } from "../connection/outgoing.ts";
 import type { Cancel } from "../core/clock.ts";
 import type { ClientLimits } from "../core/limits.ts";
 
-import { SILENT, watchForSilence } from "./watchdog.ts";
+import { SILENT, watchForSilence } from "./silence-timeout.ts";
 
 export interface Opening {
   readonly carrier: Carrier;
@@ -203,7 +203,7 @@ export class ClientLink {
     if (message.name !== "resumeAck") this.events.deliver(message);
     else if (journal !== undefined) {
       journal.confirm(message.values[0] as number);
-      this.connection.post(this.endpoint.packer.wrap(journal.ack));
+      this.connection.post(this.endpoint.encoder.wrap(journal.ack));
     }
   }
 

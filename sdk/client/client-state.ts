@@ -2,13 +2,13 @@ import { direct, type Message } from "../../protocol/message.ts";
 import type { Cancel } from "../core/clock.ts";
 import type { Divergence } from "../state/compare.ts";
 import type { StateChange } from "../state/replica/changes.ts";
-import { Mirror } from "../state/replica/mirror.ts";
 import { type EntriesBefore, Pattern } from "../state/replica/pattern.ts";
+import { StateReceiver } from "../state/replica/state-receiver.ts";
 import { Listeners } from "./listeners.ts";
 
 /** A client's replica, and those who listen to it. */
 export class ClientState {
-  readonly mirror: Mirror;
+  readonly mirror: StateReceiver;
   readonly patches = new Listeners<number>();
   /** Each answer to `stateResend`. */
   readonly comparisons = new Listeners<Divergence | undefined>();
@@ -18,7 +18,7 @@ export class ClientState {
   private batch: { readonly entriesBefore: EntriesBefore | undefined } | undefined;
 
   constructor(mostBytes: number, send: (message: Message) => void, onTime: (time: number) => void) {
-    this.mirror = new Mirror(
+    this.mirror = new StateReceiver(
       {
         wantsChanges: () => !this.changes.isEmpty,
         changed: (changes, entriesBefore) => {

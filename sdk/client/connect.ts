@@ -6,7 +6,7 @@ import { type Clock, systemClock } from "../core/clock.ts";
 import { CLIENT_LIMITS, resolveLimits } from "../core/limits.ts";
 import { checkOptions, type OptionNames } from "../core/options.ts";
 import { parseUrl, type Target } from "../core/url.ts";
-import { type Dial, reach } from "../transport/reach.ts";
+import { type Dial, dialWithTimeout } from "../transport/dial-with-timeout.ts";
 import type { ConnectOptions, JoinOptions } from "./client.ts";
 import type { Opening } from "./client-link.ts";
 import { LiveClient } from "./live-client.ts";
@@ -49,16 +49,16 @@ export async function openClient(dial: Dial, url: string | URL, options: OpenOpt
   const endpoint = createEndpoint("client", createVocabulary(options.messages), limits, clock);
   const greeting = greetingOf(options, target);
   // A bad name or option throws here, before there is a socket to clean up.
-  endpoint.packer.encode("binary", writeGreeting("hello", greeting));
+  endpoint.encoder.encode("binary", writeGreeting("hello", greeting));
   signal?.throwIfAborted();
 
   const deadline = clock.now() + limits.greetingMs;
   const nextNode = rotation(target);
   const opening: { client?: LiveClient } = {};
   const redial: Opening["redial"] = options.resume
-    ? (stop, onOpen, nodes) => reach(dial, nextNode(nodes), { tls, limits, signal: stop, clock }, onOpen)
+    ? (stop, onOpen, nodes) => dialWithTimeout(dial, nextNode(nodes), { tls, limits, signal: stop, clock }, onOpen)
     : undefined;
-  await reach(dial, target, { tls, limits, signal, clock }, (carrier) => {
+  await dialWithTimeout(dial, target, { tls, limits, signal, clock }, (carrier) => {
     opening.client = new LiveClient(endpoint, {
       carrier,
       encoding: target.encoding,

@@ -9,7 +9,7 @@ export interface InterpolatorOptions {
   angles?: readonly string[];
 }
 
-const MOST_SAMPLES = 256;
+const MAX_SAMPLES = 256;
 /** A sample that is this many steps late was held up, and does not follow a pause. */
 const PAUSE_STEPS = 3;
 
@@ -34,7 +34,7 @@ export class Interpolator<Value> {
     else if (last !== undefined && time - last.time > PAUSE_STEPS * stepMs)
       samples.push({ time: time - stepMs, value: last.value });
     samples.push({ time, value: structuredClone(value) });
-    samples.splice(0, samples.length - MOST_SAMPLES);
+    samples.splice(0, samples.length - MAX_SAMPLES);
   }
 
   /** Before the first sample and after the last, that sample. Undefined while there is none. */

@@ -187,14 +187,14 @@ export class LiveClient implements Client {
   }
 
   sendMessage(message: Message): void {
-    const outgoing = this.endpoint.packer.pack(message);
-    this.endpoint.packer.checkSize(outgoing, this.connection.encoding);
+    const outgoing = this.endpoint.encoder.pack(message);
+    this.endpoint.encoder.checkSize(outgoing, this.connection.encoding);
     this.link.post(outgoing);
   }
 
   /** For the tools, which also send what the rules forbid. */
   postAny({ name, signature, values }: Message): void {
-    this.link.post(this.endpoint.packer.wrap(direct(name, signature, values)));
+    this.link.post(this.endpoint.encoder.wrap(direct(name, signature, values)));
   }
 
   chat(text: string, channel: number | string = 0): void {

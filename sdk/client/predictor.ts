@@ -1,5 +1,5 @@
 /** At 60 inputs a second, this is more than any round trip that can be played over. */
-const MOST_PENDING = 1024;
+const MAX_PENDING = 1024;
 
 /**
  * Shows a player's own inputs at once, and mends the result when the server's word comes. The server runs the same `step`,
@@ -30,7 +30,7 @@ export class Predictor<State, Input> {
   /** Applies an input, and returns its number, from 1, to send along with it. */
   apply(input: Input): number {
     this.step(this.current, input);
-    if (this.pending.push({ number: ++this.lastNumber, input: structuredClone(input) }) > MOST_PENDING)
+    if (this.pending.push({ number: ++this.lastNumber, input: structuredClone(input) }) > MAX_PENDING)
       this.pending.shift();
     return this.lastNumber;
   }

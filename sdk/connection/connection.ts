@@ -6,13 +6,13 @@ import type { WireError } from "../../protocol/wire-error.ts";
 import type { Carrier } from "./carriers/carrier.ts";
 import type { Endpoint } from "./endpoint.ts";
 import type { Source } from "./fairness/sources.ts";
-import { Wire, type WireEvents } from "./wire.ts";
+import { MessageStream, type MessageStreamEvents } from "./message-stream.ts";
 
 /** The session's events, but for sending. */
-export interface ConnectionEvents extends WireEvents, Omit<SessionEvents, "send"> {}
+export interface ConnectionEvents extends MessageStreamEvents, Omit<SessionEvents, "send"> {}
 
 /** A session on a carrier. Servers and clients see only messages. */
-export class Connection extends Wire<ConnectionEvents> implements SessionEvents {
+export class Connection extends MessageStream<ConnectionEvents> implements SessionEvents {
   readonly session: Session;
 
   constructor(
@@ -30,7 +30,7 @@ export class Connection extends Wire<ConnectionEvents> implements SessionEvents 
 
   /** Sends a well-formed message whatever its direction, for testing how a peer takes it. */
   postAny({ name, signature, values }: Message): void {
-    this.post(this.endpoint.packer.wrap(direct(name, signature, values)));
+    this.post(this.endpoint.encoder.wrap(direct(name, signature, values)));
   }
 
   /** Answers the client's greeting. */

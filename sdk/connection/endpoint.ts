@@ -3,11 +3,11 @@ import type { Role } from "../../protocol/session.ts";
 import type { Vocabulary } from "../../protocol/vocabulary.ts";
 import type { Clock } from "../core/clock.ts";
 import type { ConnectionLimits, ListenerLimits } from "../core/limits.ts";
+import { DiscardThrottle } from "./fairness/discard-throttle.ts";
 import { MemoryBudget } from "./fairness/memory-budget.ts";
-import { Rota } from "./fairness/rota.ts";
-import { Sink } from "./fairness/sink.ts";
+import { Scheduler } from "./fairness/scheduler.ts";
+import { MessageEncoder } from "./message-encoder.ts";
 import { Flusher } from "./outbox.ts";
-import { Packer } from "./packer.ts";
 
 /** What the connections of one server, or one client, share. */
 export interface Endpoint<Limits extends ConnectionLimits = ConnectionLimits> {
@@ -15,10 +15,10 @@ export interface Endpoint<Limits extends ConnectionLimits = ConnectionLimits> {
   readonly vocabulary: Vocabulary;
   readonly limits: Limits;
   readonly clock: Clock;
-  readonly packer: Packer;
+  readonly encoder: MessageEncoder;
   readonly flusher: Flusher;
-  readonly rota: Rota;
-  readonly sink: Sink;
+  readonly scheduler: Scheduler;
+  readonly discardThrottle: DiscardThrottle;
   readonly memory: MemoryBudget;
 }
 
@@ -29,10 +29,10 @@ export function createEndpoint<Limits extends ConnectionLimits>(
   clock: Clock,
   textOptions?: WriterOptions,
 ): Endpoint<Limits> {
-  const packer = new Packer(role, vocabulary, limits.messageBytes, textOptions);
+  const encoder = new MessageEncoder(role, vocabulary, limits.messageBytes, textOptions);
   const flusher = new Flusher(clock, role);
-  const rota = new Rota(clock, flusher);
-  const sink = new Sink(clock);
+  const scheduler = new Scheduler(clock, flusher);
+  const discardThrottle = new DiscardThrottle(clock);
   const memory = new MemoryBudget(clock, (limits as Partial<ListenerLimits>).bufferBytes ?? Number.POSITIVE_INFINITY);
-  return { role, vocabulary, limits, clock, packer, flusher, rota, sink, memory };
+  return { role, vocabulary, limits, clock, encoder, flusher, scheduler, discardThrottle, memory };
 }

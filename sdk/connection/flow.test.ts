@@ -118,12 +118,12 @@ function recordingConnections(count, role = "server") {
     const carrier = { packets: true, listen() {}, write: (bytes) => writes.push(bytes) > 0 };
     return Object.assign(new Connection(endpoint, carrier, "binary", {}, 1000), { writes });
   });
-  return { clock, packer: endpoint.packer, connections };
+  return { clock, encoder: endpoint.encoder, connections };
 }
 
 test("a lone broadcast is encoded once, and leaves with no time passing", async () => {
-  const { clock, packer, connections } = recordingConnections(2);
-  const outgoing = packer.pack(createMessage("objectRemove", "i", 7));
+  const { clock, encoder, connections } = recordingConnections(2);
+  const outgoing = encoder.pack(createMessage("objectRemove", "i", 7));
   for (const connection of connections) connection.post(outgoing);
   await clock.advance(0);
   expect(connections[0].writes).toEqual([Uint8Array.of(2, 0x30, 14)]);
@@ -132,10 +132,10 @@ test("a lone broadcast is encoded once, and leaves with no time passing", async 
 });
 
 test("a client's first 1,200 bytes of a turn leave at once, and the rest in one write", async () => {
-  const { clock, packer, connections } = recordingConnections(1, "client");
+  const { clock, encoder, connections } = recordingConnections(1, "client");
   const [{ writes }] = connections;
   for (const turn of [0, 1]) {
-    for (let count = 0; count < 1000; count++) connections[0].post(packer.pack(createMessage("control", "ii", 1, 1)));
+    for (let count = 0; count < 1000; count++) connections[0].post(encoder.pack(createMessage("control", "ii", 1, 1)));
     expect(writes).toHaveLength(2 * turn + 1);
     await clock.advance(0);
   }
@@ -145,10 +145,10 @@ test("a client's first 1,200 bytes of a turn leave at once, and the rest in one 
 test("what one turn sends leaves in one write, in packets of at most 64 KiB", async () => {
   const {
     clock,
-    packer,
+    encoder,
     connections: [connection],
   } = recordingConnections(1);
-  for (let id = 0; id < 5000; id++) connection.post(packer.pack(createMessage("object", "ii[3f", 1, 0, [id, 0, 0])));
+  for (let id = 0; id < 5000; id++) connection.post(encoder.pack(createMessage("object", "ii[3f", 1, 0, [id, 0, 0])));
   await clock.advance(0);
   expect(connection.writes.map(({ length }) => length)).toEqual([65536, 5000 * 16 - 65536]);
 });

@@ -12,7 +12,7 @@ export const OVERHEAD = 64;
 /** A decoded value takes this much memory if it is a number, and at most that much if it is a string or an array. */
 const [NUMBER_BYTES, OBJECT_BYTES] = [8, 200];
 /** About how many strings and arrays the default weight allows in one message. */
-const MOST_OBJECTS = 65_536;
+const MAX_OBJECTS = 65_536;
 
 interface Unreliable {
   readonly bytes: Uint8Array;
@@ -47,7 +47,7 @@ export class Inbox {
   get decodingBytes(): number {
     if (this.unfinished === undefined) return 0;
     const { byteCount } = this.unfinished[0] as Undecoded;
-    return byteCount + this.decodedValues * NUMBER_BYTES + Math.min(this.decodedValues, MOST_OBJECTS) * OBJECT_BYTES;
+    return byteCount + this.decodedValues * NUMBER_BYTES + Math.min(this.decodedValues, MAX_OBJECTS) * OBJECT_BYTES;
   }
 
   add(chunk: Uint8Array): void {

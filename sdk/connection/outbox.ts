@@ -157,7 +157,7 @@ export class Outbox {
     for (const waiting of backlog.entries) {
       const { content } = waiting;
       const bytes =
-        content instanceof SharedBytes ? content.bytes : this.endpoint.packer.encode(this.encoding, content);
+        content instanceof SharedBytes ? content.bytes : this.endpoint.encoder.encode(this.encoding, content);
       this.makeRoomInBatch(bytes.length);
       if (this.isBehind) {
         this.backlog = backlog;

@@ -4,7 +4,7 @@ import type { Message } from "../../protocol/message.ts";
 import type { Span } from "../../protocol/writer.ts";
 import type { Keyed } from "../scene/key.ts";
 import type { Shared } from "./fairness/memory-budget.ts";
-import type { Packer } from "./packer.ts";
+import type { MessageEncoder } from "./message-encoder.ts";
 import type { Pair } from "./pair.ts";
 
 /** What the objects around a message's bytes take. */
@@ -42,14 +42,14 @@ export class Outgoing implements Shared {
   /** The first journal to keep it works this out for all. */
   isCounted: boolean | undefined;
   holders = 0;
-  private readonly packer: Packer;
+  private readonly encoder: MessageEncoder;
   private known: Message | undefined;
   private text: Span | undefined;
   private binary: Span | undefined;
   private copies: Partial<Record<Encoding, SharedBytes>> | undefined;
 
-  constructor(packer: Packer, message: Message, keyed?: Keyed, binary?: Span) {
-    this.packer = packer;
+  constructor(encoder: MessageEncoder, message: Message, keyed?: Keyed, binary?: Span) {
+    this.encoder = encoder;
     this.name = message.name;
     this.known = message;
     this.keyed = keyed;
@@ -94,15 +94,15 @@ export class Outgoing implements Shared {
   reliably(): Outgoing {
     if (!this.isUnreliable) return this;
     this.detach();
-    const reliable = new Outgoing(this.packer, this.keyed?.message ?? this.message, this.keyed);
+    const reliable = new Outgoing(this.encoder, this.keyed?.message ?? this.message, this.keyed);
     reliable.priority = this.priority;
     reliable.isDebut = this.isDebut;
     return reliable;
   }
 
   span(encoding: Encoding): Span {
-    if (encoding === "text") this.text ??= this.packer.encodeSpan(encoding, this.message);
-    else this.binary ??= this.packer.encodeSpan(encoding, this.message);
+    if (encoding === "text") this.text ??= this.encoder.encodeSpan(encoding, this.message);
+    else this.binary ??= this.encoder.encodeSpan(encoding, this.message);
     return (encoding === "text" ? this.text : this.binary) as Span;
   }
 
@@ -121,7 +121,7 @@ export class Outgoing implements Shared {
     const { keyed } = this;
     const message = { ...(keyed ?? this).message, address, port };
     const key = keyed && { ...keyed.key, family: `${address} ${port} ${keyed.key.family}` };
-    const routed = new Outgoing(this.packer, message, key && { key, message });
+    const routed = new Outgoing(this.encoder, message, key && { key, message });
     routed.isUnreliable = this.isUnreliable;
     return routed;
   }

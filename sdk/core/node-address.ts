@@ -1,5 +1,5 @@
 /** A room that another node has. */
-export interface Elsewhere {
+export interface NodeAddress {
   readonly node: string;
   readonly host: string;
   readonly port: number;

@@ -3,14 +3,14 @@ import { excerpt } from "../../protocol/wire-error.ts";
 import { messageOf } from "../core/printable.ts";
 import { type Choice, type ConversationPlan, checkPlan, type Dialogue } from "./plan.ts";
 
-const MOST_CHARACTERS = 2 ** 20;
+const MAX_CHARACTERS = 2 ** 20;
 const CHOICE_ATTRIBUTES = ["goto", "action", "value"] as const;
 
 const fault = (node: Node, cause: string): SyntaxError => new SyntaxError(`line ${node.lineNumber}: ${cause}`);
 
 function parse(xml: string): Element {
   if (typeof xml !== "string") throw new TypeError('fromXml takes a string, as from readFile(path, "utf8")');
-  if (xml.length > MOST_CHARACTERS) throw new SyntaxError(`a conversation has at most ${MOST_CHARACTERS} characters`);
+  if (xml.length > MAX_CHARACTERS) throw new SyntaxError(`a conversation has at most ${MAX_CHARACTERS} characters`);
   const unread = xml.search(/[\0\ufffd]/);
   if (unread >= 0)
     throw new SyntaxError(`line ${xml.slice(0, unread).split("\n").length}: this is not UTF-8; save the file as that`);

@@ -40,7 +40,7 @@ export interface Peers {
   close(): Promise<void>;
 }
 
-const MOST_TROUBLES = 64;
+const MAX_TROUBLES = 64;
 
 export function parseAddress(text: string): { host: string; port: number } {
   const [, host, port] = /^([\w.-]{1,253}):(\d{1,5})$/.exec(text) ?? [];
@@ -72,7 +72,7 @@ export async function openPeers(options: PeersOptions): Promise<Peers> {
 
   const complain = (cause: string, address: string): void => {
     const known = troubles.size;
-    if (known < MOST_TROUBLES && troubles.add(`${address} ${cause}`).size > known) onTrouble?.(cause, address);
+    if (known < MAX_TROUBLES && troubles.add(`${address} ${cause}`).size > known) onTrouble?.(cause, address);
   };
   const hear = (datagram: Uint8Array, from: { address: string; port: number }): void => {
     const address = `${from.address}:${from.port}`;

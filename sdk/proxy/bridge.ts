@@ -3,11 +3,11 @@ import { basename } from "node:path";
 import type { Carrier } from "../connection/carriers/carrier.ts";
 import { HOST_LIMITS, resolveLimits } from "../core/limits.ts";
 import { messageOf } from "../core/printable.ts";
+import { type ConnectionInfo, ConnectionRegistry } from "../transport/connection-registry.ts";
 import { listen } from "../transport/listen.ts";
 import type { Listener, ListenOptions } from "../transport/listener.ts";
-import { type Arrival, Reception } from "../transport/reception.ts";
 import { relayContext } from "./context.ts";
-import { Guest } from "./guest.ts";
+import { ProxiedPlayer } from "./proxied-player.ts";
 import { Relay } from "./relay.ts";
 import { Upstream, type UpstreamOptions } from "./upstream.ts";
 
@@ -31,13 +31,13 @@ export async function bridge(
     Buffer.byteLength(given) === secret.length && timingSafeEqual(Buffer.from(given), Buffer.from(secret));
   const { listener } = await listen({ ...options, udp: false }, (log) => {
     const context = relayContext(resolveLimits(HOST_LIMITS, undefined), log);
-    const reception: Reception = new Reception(context, "zstar view", (carrier, arrival) => {
-      const [given, url] = [arrival.room?.slice(0, secret.length) ?? "", arrival.room?.slice(secret.length) ?? ""];
+    const registry: ConnectionRegistry = new ConnectionRegistry(context, "zstar view", (carrier, info) => {
+      const [given, url] = [info.room?.slice(0, secret.length) ?? "", info.room?.slice(secret.length) ?? ""];
       try {
         if (!isSecret(given)) throw new Error("open the address that zstar view has printed");
-        return new Relay(reception, new Upstream(url, upstream, context), carrier, { ...arrival, room: undefined });
+        return new Relay(registry, new Upstream(url, upstream, context), carrier, { ...info, room: undefined });
       } catch (error) {
-        return new Unwelcome(reception, carrier, arrival, messageOf(error));
+        return new Unwelcome(registry, carrier, info, messageOf(error));
       }
     });
     const relayedAsset = ({ pathname, searchParams }: URL): URL | undefined => {
@@ -46,16 +46,16 @@ export async function bridge(
       return isAllowed && url !== null && /^https?:$/.test(url.protocol) ? url : undefined;
     };
     const assets = script === undefined ? [] : [{ [`${secret}/${basename(script)}`]: script }];
-    return { reception, relayedAsset, assets, close: (reason = "zstar view is stopping") => reception.close(reason) };
+    return { registry, relayedAsset, assets, close: (reason = "zstar view is stopping") => registry.close(reason) };
   });
   return { ...listener, secret };
 }
 
-class Unwelcome extends Guest {
+class Unwelcome extends ProxiedPlayer {
   private readonly why: string;
 
-  constructor(reception: Reception, carrier: Carrier, arrival: Arrival, why: string) {
-    super(reception, carrier, arrival);
+  constructor(registry: ConnectionRegistry, carrier: Carrier, info: ConnectionInfo, why: string) {
+    super(registry, carrier, info);
     this.why = why;
   }
 

@@ -1,5 +1,5 @@
 import type { Recipient } from "../connection/fairness/debt.ts";
-import { Inflow } from "../connection/fairness/inflow.ts";
+import { InflowMeter } from "../connection/fairness/inflow-meter.ts";
 import type { Clock } from "../core/clock.ts";
 
 type Link = Recipient & { readonly isBacklogged: boolean };
@@ -15,14 +15,14 @@ export class CongestionWatch implements Recipient {
   readonly queuedBytes = 0;
   private readonly clock: Clock;
   private readonly players: () => Iterable<{ readonly link: Link }>;
-  private readonly broadcasts: Inflow;
+  private readonly broadcasts: InflowMeter;
   private congested: Link[] = [];
   private bytesSinceSearch = 0;
 
   constructor(clock: Clock, bytesPerSecond: number, players: () => Iterable<{ readonly link: Link }>) {
     this.clock = clock;
     this.players = players;
-    this.broadcasts = new Inflow(bytesPerSecond);
+    this.broadcasts = new InflowMeter(bytesPerSecond);
   }
 
   get isCongested(): boolean {

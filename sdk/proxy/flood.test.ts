@@ -2,23 +2,23 @@ import { expect, test } from "vitest";
 import { createMessage, createReader } from "../../protocol/index.ts";
 import { coreVocabulary } from "../../protocol/vocabulary.ts";
 import { createEndpoint } from "../connection/endpoint.ts";
-import { Passage } from "../connection/passage.ts";
+import { RawMessageStream } from "../connection/raw-message-stream.ts";
 import { HOST_LIMITS } from "../core/limits.ts";
 import { chatLine, connectInMemory, crowdedServer, upTo } from "../server/fairness.fixture.ts";
 import { FakeClock } from "../testing/fake-clock.ts";
 import { MemoryCarrier } from "../testing/memory-carrier.ts";
-import { Switchboard } from "./switchboard.ts";
-import { Turns } from "./turns.ts";
+import { FairQueue } from "./fair-queue.ts";
+import { Multiplexer } from "./multiplexer.ts";
 
 /** A host in memory, whose program sends every chat line to all. */
 function chatHost() {
   const clock = new FakeClock(0);
   const context = { ...createEndpoint("server", coreVocabulary, HOST_LIMITS, clock), log() {} };
   const endpoint = createEndpoint("client", coreVocabulary, HOST_LIMITS, clock);
-  const board = new Switchboard(context, {
+  const multiplexer = new Multiplexer(context, {
     name: "g",
     farEnd: "the program",
-    packer: endpoint.packer,
+    encoder: endpoint.encoder,
     encoding: "text",
   });
   const [near, far] = MemoryCarrier.pair();
@@ -26,14 +26,17 @@ function chatHost() {
   far.listen({
     onData(bytes) {
       for (const { name, values } of reader.push(bytes))
-        if (name === "chatMSG") far.write(endpoint.packer.encode("text", createMessage(name, "si", ...values)));
+        if (name === "chatMSG") far.write(endpoint.encoder.encode("text", createMessage(name, "si", ...values)));
     },
     onDrain() {},
   });
-  board.connect(
-    new Passage(endpoint, near, "text", { receive: (one) => board.receive(one), drained: () => board.drained() }),
+  multiplexer.connect(
+    new RawMessageStream(endpoint, near, "text", {
+      receive: (one) => multiplexer.receive(one),
+      drained: () => multiplexer.drained(),
+    }),
   );
-  return connectInMemory(board.reception, clock);
+  return connectInMemory(multiplexer.registry, clock);
 }
 
 test("a host slows a flood that its program passes on, and neither closes a slow reader nor delays a polite player", async () => {
@@ -56,7 +59,7 @@ test("a host slows a flood that its program passes on, and neither closes a slow
 test("on a full link, short messages pass long ones, which still get their turn", () => {
   let room = 0;
   const order = [];
-  const turns = new Turns(() => room > 0);
+  const turns = new FairQueue(() => room > 0);
   const wait = (name, size) => turns.wait(name, size, () => order.push(name) && room--);
   wait("long", 1000);
   wait("cancelled", 1);
@@ -75,7 +78,7 @@ test("a gathered player with a budget gets all its messages after its link has b
   link.write("1 0 hello s[*s\nada\n0\n\n");
   await advance();
   link.stall();
-  for (const _ of upTo(40)) host.directory.rooms.get("main").chat("x".repeat(60_000));
+  for (const _ of upTo(40)) host.roomRegistry.rooms.get("main").chat("x".repeat(60_000));
   await advance(1000);
   link.stall(false);
   await advance(1000);

@@ -1,18 +1,18 @@
 import type { HostLimits } from "../core/limits.ts";
 import { messageOf } from "../core/printable.ts";
+import type { ConnectionRegistry, Service } from "../transport/connection-registry.ts";
 import type { ListenerContext } from "../transport/listener-context.ts";
-import type { Reception, Service } from "../transport/reception.ts";
-import { Switchboard } from "./switchboard.ts";
+import { Multiplexer } from "./multiplexer.ts";
 import { Uplink } from "./uplink.ts";
 import type { Upstream } from "./upstream.ts";
 
 /** A proxy with one connection to its server. When that is lost, the next player brings a new one. */
 export class Gatherer implements Service {
-  readonly reception: Reception;
+  readonly registry: ConnectionRegistry;
   private readonly context: ListenerContext<HostLimits>;
   private readonly upstream: Upstream;
   private readonly token: string | undefined;
-  private readonly board: Switchboard;
+  private readonly multiplexer: Multiplexer;
   private readonly stopping = new AbortController();
   private link: Uplink | undefined;
   private isLinking = false;
@@ -21,15 +21,15 @@ export class Gatherer implements Service {
     this.context = context;
     this.upstream = upstream;
     this.token = token;
-    this.board = new Switchboard(context, {
+    this.multiplexer = new Multiplexer(context, {
       name: "a proxy",
       farEnd: "the server",
-      packer: upstream.endpoint.packer,
+      encoder: upstream.endpoint.encoder,
       encoding: upstream.target.encoding,
       defaultRoom: upstream.target.room,
       onWanted: () => void this.relink(),
     });
-    this.reception = this.board.reception;
+    this.registry = this.multiplexer.registry;
   }
 
   /** The first link is made at once, so that a wrong URL or token shows when the proxy starts. */
@@ -47,7 +47,7 @@ export class Gatherer implements Service {
 
   async close(reason = "the proxy is stopping"): Promise<void> {
     this.stopping.abort();
-    await this.reception.close(reason);
+    await this.registry.close(reason);
     await this.link?.close(reason);
   }
 
@@ -58,7 +58,7 @@ export class Gatherer implements Service {
       await this.open();
     } catch (error) {
       if (!this.stopping.signal.aborted) this.context.log({ level: "warn", message: messageOf(error) });
-      this.board.dismiss("the proxy cannot reach its server");
+      this.multiplexer.dismiss("the proxy cannot reach its server");
     } finally {
       this.isLinking = false;
     }
@@ -66,7 +66,7 @@ export class Gatherer implements Service {
 
   private async open(): Promise<void> {
     await this.upstream.dial(this.stopping.signal, (carrier) => {
-      this.link = new Uplink(this.board, this.upstream, carrier, this.token);
+      this.link = new Uplink(this.multiplexer, this.upstream, carrier, this.token);
     });
     await this.link?.ready;
   }

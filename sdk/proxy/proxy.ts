@@ -2,14 +2,14 @@ import { randomInt } from "node:crypto";
 import { Impairment } from "../connection/simulation/impairment.ts";
 import { HOST_LIMITS, type HostLimits, resolveLimits } from "../core/limits.ts";
 import { checkOptions } from "../core/options.ts";
+import { ConnectionRegistry, type Service } from "../transport/connection-registry.ts";
 import { listen, serverClock } from "../transport/listen.ts";
 import type { Listener, ListenOptions } from "../transport/listener.ts";
 import { LISTEN_OPTIONS } from "../transport/listener.ts";
 import type { ListenerContext } from "../transport/listener-context.ts";
-import { Reception, type Service } from "../transport/reception.ts";
 import { relayContext } from "./context.ts";
 import { Gatherer } from "./gatherer.ts";
-import { Relay, type Tap } from "./relay.ts";
+import { Relay, type RelayObserver } from "./relay.ts";
 import { refuseLoop, Upstream, type UpstreamOptions } from "./upstream.ts";
 
 /** Options of {@link proxy}. */
@@ -68,17 +68,17 @@ export function relayService(
   url: string | URL,
   options: UpstreamOptions,
   context: ListenerContext,
-  makeTap?: () => Tap | undefined,
+  makeTap?: () => RelayObserver | undefined,
 ): Service {
   const upstream = new Upstream(url, options, context);
-  const reception: Reception = new Reception(
+  const registry: ConnectionRegistry = new ConnectionRegistry(
     context,
     "a proxy",
-    (carrier, arrival) => new Relay(reception, upstream, carrier, arrival, makeTap?.()),
+    (carrier, info) => new Relay(registry, upstream, carrier, info, makeTap?.()),
   );
   return {
-    reception,
+    registry,
     relayedAsset: (asked) => upstream.relayedAsset(asked),
-    close: (reason = "the proxy is stopping") => reception.close(reason),
+    close: (reason = "the proxy is stopping") => registry.close(reason),
   };
 }

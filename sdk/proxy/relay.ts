@@ -7,33 +7,33 @@ import { WireError } from "../../protocol/wire-error.ts";
 import type { Carrier } from "../connection/carriers/carrier.ts";
 import type { Source } from "../connection/fairness/sources.ts";
 import { uncountedNames } from "../connection/journal.ts";
-import { Passage } from "../connection/passage.ts";
+import { RawMessageStream } from "../connection/raw-message-stream.ts";
 import type { Cancel } from "../core/clock.ts";
 import { asGreeting, isBye } from "../core/messages.ts";
 import { cleanName } from "../core/player-name.ts";
 import { messageOf } from "../core/printable.ts";
-import type { Arrival, Caller, Reception } from "../transport/reception.ts";
+import type { AcceptedConnection, ConnectionInfo, ConnectionRegistry } from "../transport/connection-registry.ts";
 import type { Upstream } from "./upstream.ts";
 
 /** Sees one connection's messages. Their sender waits for a promise. */
-export interface Tap {
+export interface RelayObserver {
   message(from: Role, message: Message): Promise<unknown> | undefined;
   closed(): void;
 }
 
 /** One player's connection, joined to one of its own to the server. The two ends apply the rules to each other. */
-export class Relay implements Caller {
+export class Relay implements AcceptedConnection {
   readonly source: Source;
-  private readonly reception: Reception;
+  private readonly registry: ConnectionRegistry;
   private readonly upstream: Upstream;
-  private readonly arrival: Arrival;
-  private readonly tap: Tap | undefined;
-  private readonly player: Passage;
-  private server: Passage | undefined;
+  private readonly info: ConnectionInfo;
+  private readonly tap: RelayObserver | undefined;
+  private readonly player: RawMessageStream;
+  private server: RawMessageStream | undefined;
   private name: string | undefined;
   private dialling: AbortController | undefined;
   /** The sides that are not read until the other has caught up. */
-  private readonly held = new Set<Passage>();
+  private readonly held = new Set<RawMessageStream>();
   /** Tells the relay's own pings from the player's. */
   private marker: string | undefined;
   private barriers = 0;
@@ -44,16 +44,22 @@ export class Relay implements Caller {
   private hasPlayerFinished = false;
   private unreleased = 1;
 
-  constructor(reception: Reception, upstream: Upstream, carrier: Carrier, arrival: Arrival, tap?: Tap) {
-    this.reception = reception;
+  constructor(
+    registry: ConnectionRegistry,
+    upstream: Upstream,
+    carrier: Carrier,
+    info: ConnectionInfo,
+    tap?: RelayObserver,
+  ) {
+    this.registry = registry;
     this.upstream = upstream;
-    this.arrival = arrival;
+    this.info = info;
     this.tap = tap;
-    this.source = reception.sourceOf(arrival.address);
-    this.player = new Passage(
-      reception.context,
+    this.source = registry.sourceOf(info.address);
+    this.player = new RawMessageStream(
+      registry.context,
       carrier,
-      arrival.encoding,
+      info.encoding,
       {
         receive: (decoded) => (this.dialling === undefined ? this.open(decoded) : this.fromPlayer(decoded)),
         ended: (cause) => (cause === undefined ? this.finishSending() : this.player.close()),
@@ -61,7 +67,7 @@ export class Relay implements Caller {
         closed: () => this.playerClosed(),
         released: () => this.release(),
       },
-      { deadline: arrival.deadline, source: this.source },
+      { deadline: info.deadline, source: this.source },
     );
   }
 
@@ -103,7 +109,7 @@ export class Relay implements Caller {
 
   /** The server is dialled only now, so that a silent socket costs it nothing. */
   private open(first: Decoded): void {
-    this.reception.noteGreeting(this);
+    this.registry.noteGreeting(this);
     const greeting = first instanceof WireError ? undefined : asGreeting(first);
     if (first instanceof WireError && (closes(first) || isGreeting(first.messageName))) {
       this.player.session.fail(first.code, first.message);
@@ -127,7 +133,7 @@ export class Relay implements Caller {
 
   private attach(carrier: Carrier): void {
     this.unreleased++;
-    this.server = new Passage(
+    this.server = new RawMessageStream(
       this.upstream.endpoint,
       carrier,
       this.upstream.target.encoding,
@@ -148,10 +154,10 @@ export class Relay implements Caller {
   private opening(given: Decoded, givenGreeting: Message | undefined): Decoded[] {
     // Once counted messages can be lost here, the two ends no longer count alike.
     const isLossy =
-      givenGreeting !== undefined && uncountedNames("server", this.reception.context.vocabulary).length > 0;
+      givenGreeting !== undefined && uncountedNames("server", this.registry.context.vocabulary).length > 0;
     const greeting = isLossy ? withoutResume(givenGreeting) : givenGreeting;
     const first = isLossy ? (greeting as Message) : given;
-    const room = this.arrival.room || this.upstream.target.room;
+    const room = this.info.room || this.upstream.target.room;
     const option = `room=${room}`;
     const isNamed = greeting !== undefined && Boolean(readGreeting(greeting).options.get("room"));
     if (room === "" || isNamed) return [first];
@@ -166,7 +172,7 @@ export class Relay implements Caller {
   private fromPlayer(decoded: Decoded): void {
     const { player } = this;
     if (this.hasPlayerFinished) return;
-    const fault = decoded instanceof WireError ? decoded : this.pass(decoded, player, this.server as Passage);
+    const fault = decoded instanceof WireError ? decoded : this.pass(decoded, player, this.server as RawMessageStream);
     if (fault !== undefined) {
       // CONN-15: the error takes the message's place among the server's replies.
       this.afterReplies(() => answer(player, fault));
@@ -176,7 +182,7 @@ export class Relay implements Caller {
   }
 
   private fromServer(decoded: Decoded): void {
-    const server = this.server as Passage;
+    const server = this.server as RawMessageStream;
     if (
       !(decoded instanceof WireError) &&
       decoded.name === "pong" &&
@@ -198,10 +204,10 @@ export class Relay implements Caller {
   }
 
   /** Returns the fault of a message that cannot be passed on. */
-  private pass(message: Message, from: Passage, to: Passage): WireError | undefined {
-    const { packer, limits } = this.reception.context;
+  private pass(message: Message, from: RawMessageStream, to: RawMessageStream): WireError | undefined {
+    const { encoder, limits } = this.registry.context;
     const plain = direct(message.name, message.signature, message.values);
-    const outgoing = packer.relay(plain, from.cameUnreliably(message));
+    const outgoing = encoder.relay(plain, from.cameUnreliably(message));
     if (outgoing.bytes(to.encoding).length > limits.messageBytes) {
       const cause = `in ${to.encoding}, ${message.name} is larger than the limit of ${limits.messageBytes} bytes`;
       return new WireError("too-large", cause);
@@ -216,13 +222,13 @@ export class Relay implements Caller {
     return undefined;
   }
 
-  private resume(side: Passage | undefined): void {
+  private resume(side: RawMessageStream | undefined): void {
     if (side !== undefined && this.held.delete(side)) side.release();
   }
 
   /** Holds the player until the server has replied to all that it sent. */
   private afterReplies(onPassed: () => void): void {
-    const { clock, limits } = this.reception.context;
+    const { clock, limits } = this.registry.context;
     const pass = (): void => {
       cancel();
       this.barrier = undefined;
@@ -240,7 +246,7 @@ export class Relay implements Caller {
   /** The replies still come, until the server closes (CONN-24, CONN-25). */
   private finishSending(saidBye = false): void {
     const { server, player } = this;
-    const { clock, limits } = this.reception.context;
+    const { clock, limits } = this.registry.context;
     if (this.hasPlayerFinished) return;
     this.hasPlayerFinished = true;
     if (server === undefined) {
@@ -278,12 +284,12 @@ export class Relay implements Caller {
   }
 
   private release(): void {
-    if (--this.unreleased === 0) this.reception.release(this);
+    if (--this.unreleased === 0) this.registry.release(this);
   }
 
   private log(level: "warn" | "info", event: string): void {
-    const who = `${this.name || "a client"} at ${this.arrival.address ?? "a local socket"}`;
-    this.reception.context.log({ level, message: `${who} ${event}` });
+    const who = `${this.name || "a client"} at ${this.info.address ?? "a local socket"}`;
+    this.registry.context.log({ level, message: `${who} ${event}` });
   }
 }
 
@@ -292,7 +298,7 @@ function withoutResume(greeting: Message): Message {
   return { ...greeting, values: [name, options.filter((option) => !/^resume(=|$)/.test(option))] };
 }
 
-function answer(sender: Passage, fault: WireError): void {
+function answer(sender: RawMessageStream, fault: WireError): void {
   if (closes(fault)) sender.session.fail(fault.code, fault.message);
   // CONN-18
   else if (fault.messageName !== "error") sender.send(toMessage(fault));

@@ -4,11 +4,11 @@ import type { Decoded } from "../../protocol/reader.ts";
 import type { Ending } from "../../protocol/session.ts";
 import { WireError } from "../../protocol/wire-error.ts";
 import type { Carrier } from "../connection/carriers/carrier.ts";
-import { Passage, type PassageEvents } from "../connection/passage.ts";
+import { RawMessageStream, type RawStreamEvents } from "../connection/raw-message-stream.ts";
 import type { Cancel } from "../core/clock.ts";
 import { deferred } from "../core/deferred.ts";
 import { asGreeting, isBye } from "../core/messages.ts";
-import type { Switchboard } from "./switchboard.ts";
+import type { Multiplexer } from "./multiplexer.ts";
 import type { Upstream } from "./upstream.ts";
 
 /** A program behind `inetd` or `socat` never greets, so the proxy waits only this long (ROUTE-16). */
@@ -16,26 +16,26 @@ const GREETING_MS = 2000;
 const FAREWELL_MS = 1000;
 
 /** One gathered link from a proxy to its server: it handles what concerns the link, and gives the rest to the board. */
-export class Uplink implements PassageEvents {
+export class Uplink implements RawStreamEvents {
   /** Resolves when players can use it, and rejects if the server does not take it. */
   readonly ready: Promise<void>;
   private readonly readiness = deferred<void>();
   private readonly gone = deferred<void>();
-  private readonly board: Switchboard;
+  private readonly multiplexer: Multiplexer;
   private readonly label: string;
-  private readonly passage: Passage;
+  private readonly passage: RawMessageStream;
   private readonly cancelTimer: Cancel;
   private state: "greeting" | "program" | "server" | "stopping" = "greeting";
   private lastWords = "it closed the connection";
 
-  constructor(board: Switchboard, { endpoint, target }: Upstream, carrier: Carrier, token: string | undefined) {
-    this.board = board;
+  constructor(multiplexer: Multiplexer, { endpoint, target }: Upstream, carrier: Carrier, token: string | undefined) {
+    this.multiplexer = multiplexer;
     this.label = target.label;
     this.ready = this.readiness.promise;
     // It can be refused before its owner has begun to wait.
     this.ready.catch(() => {});
     this.cancelTimer = endpoint.clock.after(GREETING_MS, () => this.begin(undefined));
-    this.passage = new Passage(endpoint, carrier, target.encoding, this);
+    this.passage = new RawMessageStream(endpoint, carrier, target.encoding, this);
     const options = new Map([["gather", "1"]]);
     if (token !== undefined) options.set("token", token);
     this.passage.send(writeGreeting("hello", { name: "proxy", options }));
@@ -44,7 +44,7 @@ export class Uplink implements PassageEvents {
   async close(reason: string): Promise<void> {
     this.state = "stopping";
     this.passage.close(direct("bye", "s", [reason.toWellFormed()]));
-    const cancelTimer = this.board.context.clock.after(FAREWELL_MS, () => this.passage.destroy());
+    const cancelTimer = this.multiplexer.context.clock.after(FAREWELL_MS, () => this.passage.destroy());
     await this.gone.promise;
     cancelTimer();
   }
@@ -54,12 +54,12 @@ export class Uplink implements PassageEvents {
       this.ended(`it does not speak z*: ${decoded.message}`);
     } else if (decoded instanceof WireError || decoded.address + decoded.port > 0 || !this.takesForLink(decoded)) {
       if (this.state === "greeting") this.begin(undefined);
-      this.board.receive(decoded);
+      this.multiplexer.receive(decoded);
     }
   }
 
   drained(): void {
-    this.board.drained();
+    this.multiplexer.drained();
   }
 
   ended(cause: string | undefined): void {
@@ -73,8 +73,8 @@ export class Uplink implements PassageEvents {
     this.readiness.reject(new Error(`${this.label} has not taken the gathered link: ${why}`));
     if (this.state === "greeting" || this.state === "stopping") return;
     this.warn(`the gathered link to ${this.label} has ended: ${why}`);
-    this.board.dismiss("the proxy has lost its server");
-    this.board.disconnect();
+    this.multiplexer.dismiss("the proxy has lost its server");
+    this.multiplexer.disconnect();
   }
 
   released(): void {
@@ -94,7 +94,7 @@ export class Uplink implements PassageEvents {
     } else if (this.state !== "server") {
       return false;
     } else if (isBye(message)) {
-      this.board.receive(message);
+      this.multiplexer.receive(message);
       this.ended(`it said bye: ${values[0] ?? ""}`);
     } else if (name === "ping") {
       this.passage.send(direct("pong", signature, values));
@@ -105,16 +105,16 @@ export class Uplink implements PassageEvents {
   }
 
   private begin(greeting: Greeting | undefined): void {
-    const { board, state } = this;
+    const { multiplexer, state } = this;
     // A program's `olleh` to everyone, in answer to each player, is not the link's.
     if (state === "server") return;
-    const { messageBytes } = board.context.limits;
+    const { messageBytes } = multiplexer.context.limits;
     const limit = Number(greeting?.options.get("limit")) || 0;
     this.cancelTimer();
     this.state = greeting === undefined ? "program" : "server";
-    board.name = greeting?.name || board.name;
-    board.hasSessions = greeting?.options.get("gather") === "sessions";
-    board.messageBytes = Math.min(messageBytes, Math.max(PORTABLE_MESSAGE_BYTES, limit));
+    multiplexer.name = greeting?.name || multiplexer.name;
+    multiplexer.hasSessions = greeting?.options.get("gather") === "sessions";
+    multiplexer.messageBytes = Math.min(messageBytes, Math.max(PORTABLE_MESSAGE_BYTES, limit));
     if (state !== "greeting") return;
     if (!greeting?.options.has("gather")) {
       this.warn(
@@ -123,11 +123,11 @@ export class Uplink implements PassageEvents {
     }
     if (limit > messageBytes)
       this.warn(`the server's messages can have ${limit} bytes, and this proxy takes ${messageBytes}`);
-    board.connect(this.passage);
+    multiplexer.connect(this.passage);
     this.readiness.resolve();
   }
 
   private warn(message: string): void {
-    this.board.context.log({ level: "warn", message });
+    this.multiplexer.context.log({ level: "warn", message });
   }
 }

@@ -7,10 +7,10 @@ import { CLIENT_LIMITS } from "../core/limits.ts";
 import type { TlsTrust } from "../core/url.ts";
 import { isLoopback, parseUrl, siteOf, type Target } from "../core/url.ts";
 import { dial } from "../transport/dial.ts";
+import { dialWithTimeout } from "../transport/dial-with-timeout.ts";
 import { isAssetPath } from "../transport/http/media-types.ts";
 import type { Listener, ListenOptions } from "../transport/listener.ts";
 import type { ListenerContext } from "../transport/listener-context.ts";
-import { reach } from "../transport/reach.ts";
 
 /** How a proxy connects to its server. */
 export interface UpstreamOptions {
@@ -30,7 +30,7 @@ export class Upstream {
   constructor(
     url: string | URL,
     options: UpstreamOptions,
-    { vocabulary, limits, clock, rota, memory }: ListenerContext,
+    { vocabulary, limits, clock, scheduler, memory }: ListenerContext,
     isGathered = false,
   ) {
     // Shorter than a player's own patience, so that it hears why.
@@ -41,7 +41,7 @@ export class Upstream {
       forProgram: isGathered,
     });
     // A player pays for its own connection to the server too. A gathered link is nobody's own.
-    this.endpoint = isGathered ? endpoint : { ...endpoint, rota, memory };
+    this.endpoint = isGathered ? endpoint : { ...endpoint, scheduler, memory };
     this.tls = options.tls;
   }
 
@@ -55,7 +55,7 @@ export class Upstream {
 
   dial(signal: AbortSignal, onOpen: (carrier: Carrier) => void): Promise<void> {
     const { limits, clock } = this.endpoint;
-    return reach(dial, this.target, { tls: this.tls, limits, signal, clock }, onOpen);
+    return dialWithTimeout(dial, this.target, { tls: this.tls, limits, signal, clock }, onOpen);
   }
 }
 

@@ -3,8 +3,8 @@ import { createReader } from "../../protocol/index.ts";
 import { LocalStore } from "../store/local-store.ts";
 import { FakeClock } from "../testing/fake-clock.ts";
 import { MemoryCarrier } from "../testing/memory-carrier.ts";
-import { MemoryShelves } from "../testing/memory-shelves.ts";
-import { FULL } from "../transport/reception.ts";
+import { MemoryKeyValueStore } from "../testing/memory-key-value-store.ts";
+import { FULL } from "../transport/connection-registry.ts";
 import { GameHost } from "./game-host.ts";
 
 export const upTo = (count) => Array.from({ length: count }, (_, n) => n);
@@ -16,13 +16,13 @@ export async function crowdedServer(
   { isDurable = false, clock = new FakeClock(0), gatherToken } = {},
 ) {
   const logs = [];
-  const store = isDurable ? new LocalStore(new MemoryShelves(), clock) : undefined;
+  const store = isDurable ? new LocalStore(new MemoryKeyValueStore(), clock) : undefined;
   const host = new GameHost({ name: "g", ...game }, clock, (entry) => logs.push(entry), { limits, store, gatherToken });
   await host.ready;
-  return { host, logs, rooms: () => [...host.directory.rooms.keys()], ...connectInMemory(host.reception, clock) };
+  return { host, logs, rooms: () => [...host.roomRegistry.rooms.keys()], ...connectInMemory(host.registry, clock) };
 }
 
-export function connectInMemory(reception, clock) {
+export function connectInMemory(registry, clock) {
   /** A client that has not said anything yet. */
   function open(address) {
     const [near, far] = MemoryCarrier.pair();
@@ -49,8 +49,8 @@ export function connectInMemory(reception, clock) {
       onDrain() {},
       onClose: () => Object.assign(client, { isClosed: true }),
     });
-    const refusal = reception.makePlaceFor(address) ? undefined : FULL;
-    reception.accept(far, { encoding: "text", deadline: clock.now() + 30_000, address, refusal });
+    const refusal = registry.makePlaceFor(address) ? undefined : FULL;
+    registry.accept(far, { encoding: "text", deadline: clock.now() + 30_000, address, refusal });
     return client;
   }
 

@@ -66,7 +66,7 @@ describe("at the limit of connections", () => {
       (await join(address, "resume=new")).drop();
       await advance();
     }
-    expect(Array.from(host.directory.rooms.get("main").players, ({ id }) => id)).toEqual([1, 19, 20, 21]);
+    expect(Array.from(host.roomRegistry.rooms.get("main").players, ({ id }) => id)).toEqual([1, 19, 20, 21]);
   });
 });
 
@@ -119,7 +119,7 @@ describe.each([false, true])("at the limit of rooms, with a store: %s", (isDurab
 test("while the heap is short, a new room needs another to make way", async () => {
   const { host, join, rooms } = await crowdedServer();
   for (const n of upTo(3)) await join(HOG, `room=busy${n}`);
-  host.directory.isMemoryShort = () => true;
+  host.roomRegistry.isMemoryShort = () => true;
   expect((await join(HOG, "room=more")).error()).toContain("no place for another room");
   await join(ADA, "room=adas");
   expect(rooms()).toEqual(["main", "busy1", "busy2", "adas"]);
@@ -162,7 +162,7 @@ describe("the memory that clients hold", () => {
       await advance();
       expect(host.context.memory.usedBytes).toBeLessThan(9 * MIB);
     }
-    const players = [...host.directory.rooms.get("main").players];
+    const players = [...host.roomRegistry.rooms.get("main").players];
     expect(players[0].id).toBe(1);
     expect(players.length).toBeLessThan(12);
     expect(logs.find(({ level }) => level === "warn").message).toContain(`${HOG}, which holds the most`);
@@ -176,7 +176,7 @@ describe("the memory that clients hold", () => {
     const { host, join, advance } = await crowdedServer({ onCreate }, { bufferBytes: 16 * MIB });
     for (const n of upTo(200)) (await join(HOG, "resume=new"))[n % 2 ? "drop" : "stall"]();
     await advance();
-    const room = host.directory.rooms.get("main");
+    const room = host.roomRegistry.rooms.get("main");
     for (const _ of upTo(8)) room.chat("x".repeat(50_000));
     await advance();
     expect(host.context.memory.usedBytes).toBeLessThan(12 * MIB);
@@ -218,7 +218,7 @@ describe("the memory that clients hold", () => {
 
   test("does not grow with lookups of named objects that are missing, or deleted", async () => {
     const { host } = await crowdedServer();
-    const room = host.directory.rooms.get("main");
+    const room = host.roomRegistry.rooms.get("main");
     for (const n of upTo(50)) {
       await room.transaction(() => room.named(`missing/${n}`));
       await room.transaction(() => room.named(`deleted/${n}`, () => ({})) && room.deleteNamed(`deleted/${n}`));
@@ -401,7 +401,7 @@ describe("the time that a message takes", () => {
     const { host, join } = await crowdedServer(game, {}, { clock });
     const clients = [];
     for (const _ of upTo(10)) clients.push(await join(HOG));
-    const { replicator } = host.directory.rooms.get("main");
+    const { replicator } = host.roomRegistry.rooms.get("main");
     const flush = replicator.flush.bind(replicator);
     replicator.flush = (time) => Object.assign(work, { ms: work.ms + 10 }) && flush(time);
     work.isManual = true;

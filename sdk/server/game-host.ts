@@ -4,16 +4,16 @@ import { createEndpoint } from "../connection/endpoint.ts";
 import type { Clock } from "../core/clock.ts";
 import { resolveLimits, SERVER_LIMITS, type ServerLimits } from "../core/limits.ts";
 import { harmless, type Log } from "../core/log.ts";
-import { Gate } from "../store/gate.ts";
+import { OutputGate } from "../store/output-gate.ts";
 
 import type { Store } from "../store/store.ts";
+import { type ConnectionInfo, ConnectionRegistry, type Service } from "../transport/connection-registry.ts";
 import type { AssetsOption } from "../transport/http/asset-list.ts";
-import { type Arrival, Reception, type Service } from "../transport/reception.ts";
+import { PlayerConnection } from "./admission/player-connection.ts";
 import { Sessions } from "./admission/sessions.ts";
-import { Visitor } from "./admission/visitor.ts";
 import { compileGame } from "./compile-game.ts";
 import { createContext, type ServerContext } from "./context.ts";
-import { DEFAULT_ROOM, Directory } from "./rooms/directory.ts";
+import { DEFAULT_ROOM, RoomRegistry } from "./rooms/room-registry.ts";
 
 export interface GameHostOptions {
   readonly limits?: Partial<ServerLimits> | undefined;
@@ -25,14 +25,14 @@ export interface GameHostOptions {
 /** A server without its sockets: it runs a game for whatever carriers its reception is given. */
 export class GameHost implements Service {
   readonly context: ServerContext;
-  readonly directory: Directory;
-  readonly reception: Reception;
+  readonly roomRegistry: RoomRegistry;
+  readonly registry: ConnectionRegistry;
   readonly sessions: Sessions;
   readonly gatherToken: string | undefined;
   /** Resolves when the default room is there, here or on another node. */
   readonly ready: Promise<unknown>;
   /** Each wraps a new connection's carrier, the innermost first. */
-  readonly wrappers: ((carrier: Carrier, arrival: Arrival) => [Carrier, Arrival])[] = [];
+  readonly wrappers: ((carrier: Carrier, info: ConnectionInfo) => [Carrier, ConnectionInfo])[] = [];
   /** What has to end with it. */
   readonly closers: (() => unknown)[] = [];
   metrics: Service["metrics"];
@@ -48,25 +48,25 @@ export class GameHost implements Service {
     const [game, log] = [compileGame(definition), harmless(givenLog)];
     const endpoint = createEndpoint("server", game.vocabulary, resolveLimits(defaultLimits, limits), clock);
     this.context = createContext({ ...endpoint, log }, game, store);
-    const { named, hub } = this.context;
+    const { named, channelRouter } = this.context;
     this.sessions = new Sessions(this.context);
     this.gatherToken = gatherToken;
-    this.reception = new Reception(this.context, game.hooks.name, (carrier, arrival) => this.admit(carrier, arrival));
-    this.directory = new Directory(this.context, this.sessions);
+    this.registry = new ConnectionRegistry(this.context, game.hooks.name, (carrier, info) => this.admit(carrier, info));
+    this.roomRegistry = new RoomRegistry(this.context, this.sessions);
     store?.start({
       due: (room) =>
-        void this.directory.keeper
+        void this.roomRegistry.loader
           ?.reach(room, true)
           .catch((error) => log({ level: "error", message: `could not load room ${room}`, error, room })),
       wanted: (key) => named.giveUp([key]),
-      heard: (channel, message) => hub.hear(channel, message),
+      heard: (channel, message) => channelRouter.hear(channel, message),
       lost: () => this.forgetAll(),
-      load: () => this.players + this.directory.rooms.size,
+      load: () => this.players + this.roomRegistry.rooms.size,
     });
     this.ready =
       store === undefined
-        ? Promise.resolve(this.directory.keep(DEFAULT_ROOM).life.creating)
-        : this.directory.keepSoon(DEFAULT_ROOM);
+        ? Promise.resolve(this.roomRegistry.keep(DEFAULT_ROOM).life.creating)
+        : this.roomRegistry.keepSoon(DEFAULT_ROOM);
   }
 
   get assets(): AssetsOption[] {
@@ -75,15 +75,15 @@ export class GameHost implements Service {
   }
 
   get players(): number {
-    return [...this.directory.rooms.values()].reduce((sum, { players }) => sum + players.size, 0);
+    return [...this.roomRegistry.rooms.values()].reduce((sum, { players }) => sum + players.size, 0);
   }
 
   get trouble(): string | undefined {
-    const { ledger } = this.context;
+    const { groupCommit } = this.context;
     if (this.isClosing) return "the server is stopping";
-    return ledger?.isStuck
+    return groupCommit?.isStuck
       ? "the store takes no commits"
-      : ledger?.store.isLeased === false
+      : groupCommit?.store.isLeased === false
         ? "Redis cannot be reached"
         : undefined;
   }
@@ -94,43 +94,44 @@ export class GameHost implements Service {
   }
 
   async close(reason = "the server is stopping"): Promise<void> {
-    const { ledger, named } = this.context;
+    const { groupCommit, named } = this.context;
     this.isClosing = true;
-    const othersGoOn = ledger?.store.retire === undefined ? false : await ledger.store.retire();
-    const roomsGone = this.directory.close(reason, othersGoOn);
-    await this.reception.close(reason, othersGoOn);
+    const othersGoOn = groupCommit?.store.retire === undefined ? false : await groupCommit.store.retire();
+    const roomsGone = this.roomRegistry.close(reason, othersGoOn);
+    await this.registry.close(reason, othersGoOn);
     await this.atMost(roomsGone, "onLeave or onClose has not finished");
-    for (const room of this.directory.rooms.values()) room.life.unload();
+    for (const room of this.roomRegistry.rooms.values()) room.life.unload();
     named.giveUp();
-    if (ledger !== undefined) await this.atMost(ledger.durable(), "the last changes have not reached the store");
+    if (groupCommit !== undefined)
+      await this.atMost(groupCommit.durable(), "the last changes have not reached the store");
     await this.crash();
   }
 
   /** Stops with no word to anyone, and no further commit. */
   async crash(): Promise<void> {
-    if (this.context.ledger !== undefined) this.forgetAll();
-    await Promise.all([...this.closers.splice(0).map((close) => close()), this.context.ledger?.close()]);
+    if (this.context.groupCommit !== undefined) this.forgetAll();
+    await Promise.all([...this.closers.splice(0).map((close) => close()), this.context.groupCommit?.close()]);
   }
 
-  private admit(given: Carrier, givenArrival: Arrival): Visitor {
+  private admit(given: Carrier, givenInfo: ConnectionInfo): PlayerConnection {
     const { context } = this;
-    let [inner, arrival] = [given, givenArrival];
-    for (const wrap of this.wrappers) [inner, arrival] = wrap(inner, arrival);
-    const carrier = context.ledger === undefined ? inner : new Gate(inner, context.ledger);
-    const source = this.reception.sourceOf(arrival.address);
-    return new Visitor(
+    let [inner, info] = [given, givenInfo];
+    for (const wrap of this.wrappers) [inner, info] = wrap(inner, info);
+    const carrier = context.groupCommit === undefined ? inner : new OutputGate(inner, context.groupCommit);
+    const source = this.registry.sourceOf(info.address);
+    return new PlayerConnection(
       this,
-      arrival,
-      (events) => new Connection(context, carrier, arrival.encoding, events, arrival.deadline, source),
+      info,
+      (events) => new Connection(context, carrier, info.encoding, events, info.deadline, source),
     );
   }
 
   /** The connections go first, so that nothing that was waiting for a commit can reach them. */
   private forgetAll(): void {
-    const { ledger, named, hub } = this.context;
-    this.reception.destroyAll();
-    for (const part of [this.directory, named, hub]) part?.forgetAll();
-    ledger?.reset();
+    const { groupCommit, named, channelRouter } = this.context;
+    this.registry.destroyAll();
+    for (const part of [this.roomRegistry, named, channelRouter]) part?.forgetAll();
+    groupCommit?.reset();
   }
 
   private atMost(work: Promise<unknown>, failure: string): Promise<void> {

@@ -74,11 +74,11 @@ export async function serve<State, Messages extends Declarations, Data>(
       const nodeOptions = { ...options.cluster, host: options.host ?? "127.0.0.1", maxBlockedMs };
       node = await ClusterNode.join(redis, compiled, nodeOptions, log);
     }
-    const shelves =
+    const keyValues =
       data === undefined
         ? undefined
-        : await (await import("../store/lmdb/lmdb-shelves.ts")).LmdbShelves.open(data, compiled);
-    const store = node?.store ?? (shelves && new LocalStore(shelves, serverClock));
+        : await (await import("../store/lmdb/lmdb-key-value-store.ts")).LmdbKeyValueStore.open(data, compiled);
+    const store = node?.store ?? (keyValues && new LocalStore(keyValues, serverClock));
     let host: GameHost | undefined;
     try {
       host = new GameHost(game, serverClock, log, { ...options, store });

@@ -2,9 +2,9 @@ import { describe, expect, test } from "vitest";
 import { createMessage, field } from "../index.ts";
 import { createTestServer } from "../testing/index.ts";
 import { findDivergence } from "./compare.ts";
-import { markStretch } from "./encoding/stretches.ts";
+import { markDirtyRange } from "./encoding/dirty-ranges.ts";
 import { dice } from "./mutations.fixture.ts";
-import { Mirror } from "./replica/mirror.ts";
+import { StateReceiver } from "./replica/state-receiver.ts";
 import { overhear, replicated } from "./state.fixture.ts";
 
 const upTo = (count) => Array.from({ length: count }, (_, n) => n);
@@ -128,7 +128,7 @@ describe("a long array", () => {
     for (const n of upTo(count)) {
       const [index, removed, added] = [below(after.length - 3), below(3), Array(below(3)).fill(-n)];
       after.splice(index, removed, ...added);
-      markStretch(stretches, index, removed, added.length);
+      markDirtyRange(stretches, index, removed, added.length);
     }
     for (const { start, end, growth } of stretches)
       before.splice(start, end - start - growth, ...after.slice(start, end));
@@ -229,7 +229,7 @@ describe("a mirror", () => {
   function mirrorWith(mostBytes) {
     const changes = [];
     const changed = (some) => changes.push(...some.map(({ value }) => value));
-    const mirror = new Mirror({ wantsChanges: () => true, changed, patched() {}, resend() {} }, mostBytes);
+    const mirror = new StateReceiver({ wantsChanges: () => true, changed, patched() {}, resend() {} }, mostBytes);
     const take = (...messages) => {
       for (const message of [...messages, ["stateEnd", "d", 0]]) mirror.take(createMessage(...message));
     };

@@ -4,7 +4,7 @@ import { conform, coreVocabulary } from "../../protocol/vocabulary.ts";
 import { createMessage, field } from "../index.ts";
 import { createTestServer } from "../testing/index.ts";
 import { entriesOf } from "./path.ts";
-import { Mirror } from "./replica/mirror.ts";
+import { StateReceiver } from "./replica/state-receiver.ts";
 import { followChanges, overhear, replicated } from "./state.fixture.ts";
 
 const playerOf = (room) => [...room.players].at(-1);
@@ -239,7 +239,7 @@ describe("divergence", () => {
   test("a faulty message in a patch gets a new snapshot", async () => {
     const { server, room, state, client } = await replicated(() => ({ a: 1 }));
     const sent = overhear(playerOf(room));
-    playerOf(room).link.transmit(room.context.packer.wrap(createMessage("stateDrop", "s", "x")));
+    playerOf(room).link.transmit(room.context.encoder.wrap(createMessage("stateDrop", "s", "x")));
     state.a = 2;
     await server.advance(100);
     expect([client.state, sent.some(({ name }) => name === "stateReset")]).toEqual([{ a: 2 }, true]);
@@ -260,7 +260,7 @@ test.each(JSON.parse(readFileSync(new URL("../../spec/vectors/state.json", impor
   "the vector $name",
   ({ messages, nodes, resends }) => {
     let asked = 0;
-    const mirror = new Mirror(
+    const mirror = new StateReceiver(
       { wantsChanges: () => true, changed() {}, patched() {}, resend: () => asked++, compared() {} },
       2 ** 24,
     );

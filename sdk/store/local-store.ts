@@ -2,7 +2,7 @@ import { type Cancel, type Clock, MAX_DELAY } from "../core/clock.ts";
 import { type Batch, type Changes, NAMED_HEAD, type Records, type Store, type StoreEvents } from "./store.ts";
 
 /** Texts by their keys, in one process. */
-export interface Shelves {
+export interface KeyValueStore {
   get(key: string): string | undefined;
   /** With the prefix taken off their keys. */
   under(prefix: string): Records;
@@ -20,7 +20,7 @@ const AGAIN_MS = 5000;
 export class LocalStore implements Store {
   readonly isShared = false;
   readonly isLeased = true;
-  private readonly shelves: Shelves;
+  private readonly keyValues: KeyValueStore;
   private readonly clock: Clock;
   private readonly timers = new Map<string, Cancel>();
   /** The rooms that have been taken, and that a restart has to load. */
@@ -28,25 +28,25 @@ export class LocalStore implements Store {
   private events: StoreEvents | undefined;
   private lastPlayerId: number;
 
-  constructor(shelves: Shelves, clock: Clock) {
-    this.shelves = shelves;
+  constructor(keyValues: KeyValueStore, clock: Clock) {
+    this.keyValues = keyValues;
     this.clock = clock;
-    this.lastPlayerId = Number(shelves.get(LAST_PLAYER) ?? 0);
+    this.lastPlayerId = Number(keyValues.get(LAST_PLAYER) ?? 0);
   }
 
   start(events: StoreEvents): void {
     this.events = events;
-    for (const [room, at] of this.shelves.under(WAKE)) this.wake(room, Number(at));
+    for (const [room, at] of this.keyValues.under(WAKE)) this.wake(room, Number(at));
   }
 
   async takeRoom(name: string): Promise<Records> {
     this.wake(name, undefined);
-    return this.shelves.under(`${ROOM}${name}\x01`);
+    return this.keyValues.under(`${ROOM}${name}\x01`);
   }
 
   takeNamed(key: string): Records {
-    const head = this.shelves.get(NAMED + key);
-    return head === undefined ? new Map() : this.shelves.under(`${NAMED}${key}\x01`).set(NAMED_HEAD, head);
+    const head = this.keyValues.get(NAMED + key);
+    return head === undefined ? new Map() : this.keyValues.under(`${NAMED}${key}\x01`).set(NAMED_HEAD, head);
   }
 
   async nextPlayerId(): Promise<number> {
@@ -62,12 +62,12 @@ export class LocalStore implements Store {
     }
     for (const [name, { records, isErased, release }] of rooms) {
       const prefix = `${ROOM}${name}\x01`;
-      for (const key of isErased ? this.shelves.under(prefix).keys() : []) changes.set(prefix + key, undefined);
+      for (const key of isErased ? this.keyValues.under(prefix).keys() : []) changes.set(prefix + key, undefined);
       for (const [key, value] of records) changes.set(prefix + key, value);
       if (release !== undefined) changes.set(WAKE + name, release.wakeAt?.toString());
       else if (!this.marked.has(name)) changes.set(WAKE + name, "0");
     }
-    await this.shelves.write(changes);
+    await this.keyValues.write(changes);
     for (const [name, { release }] of rooms) {
       this.marked[release === undefined ? "add" : "delete"](name);
       if (release !== undefined) this.wake(name, release.wakeAt);
@@ -77,7 +77,7 @@ export class LocalStore implements Store {
   close(): Promise<void> {
     for (const cancel of this.timers.values()) cancel();
     this.events = undefined;
-    return this.shelves.close();
+    return this.keyValues.close();
   }
 
   private wake(room: string, at: number | undefined): void {

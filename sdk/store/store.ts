@@ -1,4 +1,4 @@
-import type { Elsewhere } from "../core/node-address.ts";
+import type { NodeAddress } from "../core/node-address.ts";
 
 /** The layout of all that is stored. A release that changes it raises this, and brings a migration. */
 export const FORMAT_VERSION = 2;
@@ -77,7 +77,7 @@ export interface Store {
    * A new room has no records. With `mustExist`, it is then not taken. These three wait for a store that is away,
    * and reject if the lease is lost meanwhile.
    */
-  takeRoom(name: string, mustExist: boolean): Promise<Records | Elsewhere>;
+  takeRoom(name: string, mustExist: boolean): Promise<Records | NodeAddress>;
   takeNamed(key: string): Records | Promise<Records>;
   nextPlayerId(): Promise<number>;
   /** Rejects if it cannot tell that the batch is durable. It is then called again, with the same batch. */

@@ -10,7 +10,7 @@ export interface VersionedGame {
 }
 
 /** What a store says of itself. */
-export interface Label {
+export interface StoreMetadata {
   readonly format: number;
   readonly game: string;
   /** By the games' names, the highest that has used it. */
@@ -18,7 +18,7 @@ export interface Label {
 }
 
 /** The label that a store gets from this game. Throws if the game may not use a store that has `found`. */
-export function labelFor(game: VersionedGame, found: Label | undefined): Label {
+export function metadataFor(game: VersionedGame, found: StoreMetadata | undefined): StoreMetadata {
   const all = [game, ...game.games.values()];
   const { name } = game.hooks;
   if (found !== undefined && !(found.format <= FORMAT_VERSION))
@@ -40,7 +40,7 @@ export function labelFor(game: VersionedGame, found: Label | undefined): Label {
 }
 
 /** A room's state or a named object, as this version of the game has it. */
-export function upToDate(game: VersionedGame, stored: number, value: unknown, named?: string): unknown {
+export function migrateValue(game: VersionedGame, stored: number, value: unknown, named?: string): unknown {
   checkVersion(game, stored);
   return stored === game.version ? value : (notAsync("migrate", game.hooks.migrate?.(value, stored, named)) ?? value);
 }

@@ -1,6 +1,6 @@
 import type { SocketAddress } from "../../protocol/datagram/listener.ts";
 import { changeConditions, type NetworkConditions, PERFECT } from "../connection/simulation/conditions.ts";
-import { HEADER_BYTES, Lane } from "../connection/simulation/lane.ts";
+import { HEADER_BYTES, SimulatedPath } from "../connection/simulation/simulated-path.ts";
 import type { Cancel } from "../core/clock.ts";
 import { seededRandom } from "../core/random.ts";
 import { FakeClock } from "./fake-clock.ts";
@@ -51,14 +51,14 @@ export function networkOn(clock: FakeClock, { seed = 1, ...initial }: NetworkOpt
   changeConditions(conditions, initial);
   const random = seededRandom(seed);
   const counts = { packets: 0, lost: 0, bytes: 0 };
-  const lanes = new Map<string, Lane>();
+  const lanes = new Map<string, SimulatedPath>();
   const receivers = new Map<string, Parameters<Network["socket"]>[1]>();
   const keyOf = ({ address, port }: SocketAddress): string => `${port} ${address}`;
   let lastPort = 0;
 
   function carry(datagram: Uint8Array, from: SocketAddress, to: SocketAddress): void {
     const path = JSON.stringify([from.address, to.address]);
-    const lane = lanes.get(path) ?? new Lane(conditions, random, clock);
+    const lane = lanes.get(path) ?? new SimulatedPath(conditions, random, clock);
     lanes.set(path, lane);
     const copy = new Uint8Array(datagram);
     counts.packets++;

@@ -1,6 +1,6 @@
 import { DatagramDialer } from "../connection/carriers/datagram-dialer.ts";
-import { DatagramDoor, type Door } from "../transport/datagram-door.ts";
-import type { Dial } from "../transport/reach.ts";
+import { DatagramAcceptor, type Door } from "../transport/datagram-acceptor.ts";
+import type { Dial } from "../transport/dial-with-timeout.ts";
 
 import { MemoryCarrier } from "./memory-carrier.ts";
 import type { Network, NetworkSocket } from "./network.ts";
@@ -16,14 +16,14 @@ export interface TestLink {
 
 const LOOPBACK = "127.0.0.1";
 
-export function memoryLink(reception: Door): TestLink {
-  const { clock, limits } = reception.context;
+export function memoryLink(registry: Door): TestLink {
+  const { clock, limits } = registry.context;
   let near: MemoryCarrier | undefined;
   return {
     dial: async ({ encoding }, _options, onOpen) => {
       const [own, far] = MemoryCarrier.pair();
       near = own;
-      reception.accept(far, { encoding, deadline: clock.now() + limits.greetingMs, address: LOOPBACK });
+      registry.accept(far, { encoding, deadline: clock.now() + limits.greetingMs, address: LOOPBACK });
       onOpen(own);
     },
     stall: (stalled) => near?.stall(stalled),
@@ -35,8 +35,8 @@ export function memoryLink(reception: Door): TestLink {
 }
 
 /** Puts the server on a network, and returns a function that links one more client to it. */
-export function networkLinks(reception: Door, network: Network): () => TestLink {
-  const door = new DatagramDoor(reception, (datagram, to) => server.send(datagram, to));
+export function networkLinks(registry: Door, network: Network): () => TestLink {
+  const door = new DatagramAcceptor(registry, (datagram, to) => server.send(datagram, to));
   const server = network.socket("server", (datagram, from) => door.take(datagram, from));
   return () => {
     let newest: NetworkSocket | undefined;
@@ -47,7 +47,7 @@ export function networkLinks(reception: Door, network: Network): () => TestLink 
         const dialer: DatagramDialer = new DatagramDialer({
           id: socket.address.port.toString(16).padStart(16, "0"),
           encoding,
-          clock: reception.context.clock,
+          clock: registry.context.clock,
           signal,
           transmit: (datagram) => socket.send(datagram, server.address),
           onOpen,

@@ -11,9 +11,9 @@ import { GameHost } from "../server/game-host.ts";
 import { watchMemory } from "../server/operations/memory.ts";
 import { type Rooms, roomsOf } from "../server/rooms/rooms.ts";
 import { LocalStore } from "../store/local-store.ts";
-import type { Door } from "../transport/datagram-door.ts";
+import type { Door } from "../transport/datagram-acceptor.ts";
 import { FakeClock } from "./fake-clock.ts";
-import { MemoryShelves } from "./memory-shelves.ts";
+import { MemoryKeyValueStore } from "./memory-key-value-store.ts";
 import { type Network, type NetworkOptions, networkOn } from "./network.ts";
 import { memoryLink, networkLinks, type TestLink } from "./test-link.ts";
 
@@ -83,38 +83,38 @@ export function createTestServer<State, Messages extends Declarations, Data>(
   const clock = new FakeClock(options.now ?? Date.UTC(2000, 0));
   const thrown: unknown[] = [];
   const log: Log = options.log ?? ((entry) => entry.level === "error" && thrown.push(entry.error));
-  const shelves = options.durable ? new MemoryShelves() : undefined;
+  const keyValues = options.durable ? new MemoryKeyValueStore() : undefined;
   const startHost = (definition: unknown): GameHost => {
     const started = new GameHost(definition, clock, log, {
       // A test's clock stands still while its clients send, so a rate would hold them for ever.
       defaultLimits: { ...SERVER_LIMITS, broadcastBytesPerSecond: Number.POSITIVE_INFINITY },
       limits: options.limits,
-      store: shelves && new LocalStore(shelves, clock),
+      store: keyValues && new LocalStore(keyValues, clock),
     });
     if (options.limits?.lowMemoryMiB !== undefined) watchMemory(started);
     // Without a store, the log has the cause.
-    started.ready.catch((error) => shelves && thrown.push(error));
+    started.ready.catch((error) => keyValues && thrown.push(error));
     return started;
   };
   let host = startHost(game);
   // Clients keep their way to it through a restart.
-  const reception: Door = {
+  const registry: Door = {
     context: host.context,
-    makePlaceFor: (address) => host.reception.makePlaceFor(address),
-    accept: (carrier, arrival) => host.reception.accept(carrier, arrival),
+    makePlaceFor: (address) => host.registry.makePlaceFor(address),
+    accept: (carrier, info) => host.registry.accept(carrier, info),
   };
   const networks = new Map<Network, () => TestLink>();
 
   async function advance(milliseconds: number): Promise<void> {
     await clock.advance(milliseconds);
-    for (const room of host.directory.rooms.values()) room.pulse.heartbeat.flush();
+    for (const room of host.roomRegistry.rooms.values()) room.pulse.heartbeat.flush();
     await clock.advance(0);
     if (thrown.length > 0) throw thrown.splice(0)[0];
   }
 
   function createNetwork(networkOptions: NetworkOptions = {}): Network {
     const network = networkOn(clock, networkOptions);
-    networks.set(network, networkLinks(reception, network));
+    networks.set(network, networkLinks(registry, network));
     return network;
   }
 
@@ -131,7 +131,7 @@ export function createTestServer<State, Messages extends Declarations, Data>(
   async function join(given: TestJoinOptions = {}): Promise<TestClient<State, Messages>> {
     checkOptions("join", given, { ...JOIN_OPTIONS, network: true });
     const { network, ...joinOptions } = given;
-    const link = network === undefined ? memoryLink(reception) : networks.get(network)?.();
+    const link = network === undefined ? memoryLink(registry) : networks.get(network)?.();
     if (link === undefined) throw new TypeError("the network must come from this server's createNetwork");
     const received: Message[] = [];
     const url =
@@ -181,7 +181,7 @@ export function createTestServer<State, Messages extends Declarations, Data>(
   }
 
   async function restart(next: unknown = game): Promise<void> {
-    if (shelves === undefined) throw new TypeError("only a test server with { durable: true } can be restarted");
+    if (keyValues === undefined) throw new TypeError("only a test server with { durable: true } can be restarted");
     await host.crash();
     host = startHost(next);
     await advance(0);

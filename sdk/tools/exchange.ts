@@ -5,7 +5,7 @@ import { type OpenOptions, openClient } from "../client/connect.ts";
 import { isBarrier, type LiveClient } from "../client/live-client.ts";
 import { systemClock } from "../core/clock.ts";
 import { isBye } from "../core/messages.ts";
-import type { Dial } from "../transport/reach.ts";
+import type { Dial } from "../transport/dial-with-timeout.ts";
 
 export interface ExchangeOptions extends OpenOptions {
   /** Messages, or bytes to send unchecked. */

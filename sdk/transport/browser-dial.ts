@@ -2,7 +2,7 @@ import { fromUtf8Lossy, toUtf8 } from "../../protocol/bytes.ts";
 import type { Encoding } from "../../protocol/codec.ts";
 import type { Carrier, CarrierEvents } from "../connection/carriers/carrier.ts";
 import { SUBPROTOCOLS } from "../core/url.ts";
-import type { Dial } from "./reach.ts";
+import type { Dial } from "./dial-with-timeout.ts";
 
 const BEHIND_BYTES = 256 * 1024;
 /** A browser has no event for a buffer that empties. */

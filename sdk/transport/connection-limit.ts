@@ -2,7 +2,7 @@ import type { Source } from "../connection/fairness/sources.ts";
 import type { Clock } from "../core/clock.ts";
 
 /** A socket or a connection that counts towards the limit. */
-export interface Occupant {
+export interface Evictable {
   /** Closes it at once. Returns false if it must stay, as a proxy's link with many players must. */
   evict(reason: string): boolean;
 }
@@ -18,22 +18,22 @@ export class ConnectionLimit {
   private readonly clock: Clock;
   private readonly limit: number;
   /** Oldest first. */
-  private readonly occupants = new Map<Occupant, Source>();
+  private readonly occupants = new Map<Evictable, Source>();
   /** Those that have not greeted, oldest first, each with the time of its arrival. */
-  private readonly silent = new Map<Source, Map<Occupant, number>>();
+  private readonly silent = new Map<Source, Map<Evictable, number>>();
 
   constructor(clock: Clock, limit: number) {
     this.clock = clock;
     this.limit = limit;
   }
 
-  add(occupant: Occupant, source: Source): void {
+  add(occupant: Evictable, source: Source): void {
     source.connections++;
     this.occupants.set(occupant, source);
     this.silent.set(source, (this.silent.get(source) ?? new Map()).set(occupant, this.clock.now()));
   }
 
-  noteGreeting(occupant: Occupant): void {
+  noteGreeting(occupant: Evictable): void {
     const source = this.occupants.get(occupant);
     if (source === undefined) return;
     this.endSilence(occupant, source);
@@ -42,7 +42,7 @@ export class ConnectionLimit {
     if (!this.evictSilent(others)) this.evictPlayer(this.heavierThan(others));
   }
 
-  remove(occupant: Occupant): void {
+  remove(occupant: Evictable): void {
     const source = this.occupants.get(occupant);
     if (source === undefined) return;
     this.endSilence(occupant, source);
@@ -57,7 +57,7 @@ export class ConnectionLimit {
     return size < this.limit + SPARE_PLACES && this.heavierThan(connections) !== undefined;
   }
 
-  private endSilence(occupant: Occupant, source: Source): void {
+  private endSilence(occupant: Evictable, source: Source): void {
     const silent = this.silent.get(source);
     if (silent?.delete(occupant) && silent.size === 0) this.silent.delete(source);
   }
@@ -66,8 +66,8 @@ export class ConnectionLimit {
   private evictSilent(connections: number): boolean {
     const source = heaviestOf(this.silent.keys());
     if (source === undefined || source.connections < connections) return false;
-    const arrivals = this.silent.get(source) as Map<Occupant, number>;
-    const [occupant, arrivedAt] = arrivals.entries().next().value as [Occupant, number];
+    const arrivals = this.silent.get(source) as Map<Evictable, number>;
+    const [occupant, arrivedAt] = arrivals.entries().next().value as [Evictable, number];
     const hasHadItsTime = source.connections > connections + 1 || this.clock.now() - arrivedAt >= GRACE_MS;
     return hasHadItsTime && this.evict(occupant);
   }
@@ -86,7 +86,7 @@ export class ConnectionLimit {
       if (source === heaviest && this.evict(occupant)) return;
   }
 
-  private evict(occupant: Occupant): boolean {
+  private evict(occupant: Evictable): boolean {
     const isEvicted = occupant.evict(EVICTED);
     if (isEvicted) this.remove(occupant);
     return isEvicted;

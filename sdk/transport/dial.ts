@@ -3,7 +3,7 @@ import { connect as connectTcp, isIP, type Socket } from "node:net";
 import { connect as connectTls } from "node:tls";
 import type { Carrier } from "../connection/carriers/carrier.ts";
 import { SUBPROTOCOLS, type Target } from "../core/url.ts";
-import type { Dial } from "./reach.ts";
+import type { Dial } from "./dial-with-timeout.ts";
 import { ignore, SOCKET_OPTIONS, SocketCarrier, tune } from "./socket-carrier.ts";
 
 export const dial: Dial = async (target, { tls = {}, limits, signal }, onOpen) => {

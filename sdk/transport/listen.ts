@@ -8,17 +8,17 @@ import type { Impairment } from "../connection/simulation/impairment.ts";
 import { type Clock, systemClock } from "../core/clock.ts";
 import { harmless, type Log, logToStandardError } from "../core/log.ts";
 import { DEFAULT_PORT, formatUrl, isLoopback } from "../core/url.ts";
-import { DatagramDoor } from "./datagram-door.ts";
-import { FrontDoor } from "./front-door.ts";
+import type { PlainCheck, Service } from "./connection-registry.ts";
+import { DatagramAcceptor } from "./datagram-acceptor.ts";
 import { openAssets } from "./http/asset-list.ts";
-import { HttpDoor } from "./http/http-door.ts";
+import { HttpAcceptor } from "./http/http-acceptor.ts";
 import { createOriginCheck } from "./http/origin.ts";
 import { Site } from "./http/site.ts";
 import type { Listener, ListenOptions } from "./listener.ts";
-import type { PlainCheck, Service } from "./reception.ts";
+import { ProtocolSniffer } from "./protocol-sniffer.ts";
 import { SOCKET_OPTIONS } from "./socket-carrier.ts";
 import { removeStaleSocket } from "./stale-socket.ts";
-import { TlsDoor } from "./tls-door.ts";
+import { TlsAcceptor } from "./tls-acceptor.ts";
 import { UdpSocket } from "./udp-socket.ts";
 
 /** `setImmediate` waits for every socket that is ready, so all that they cause leaves in one write for each player. */
@@ -38,16 +38,22 @@ export async function listen<S extends Service>(
   if (!isUnsigned(port, MAX_PORT))
     throw new TypeError(`the port is a number from 0 to ${MAX_PORT}, but got ${describeValue(port)}`);
   if (host === "") throw new TypeError("the host is empty; :: stands for every address");
-  const tlsDoor = tls && new TlsDoor(tls);
+  const tlsDoor = tls && new TlsAcceptor(tls);
   const { address } = await lookup(host);
   const allows = createOriginCheck(origins, isLoopback(address));
   const assets = options.assets === undefined ? [] : [await openAssets(options.assets)];
   const service = await makeService(harmless(options.log ?? logToStandardError("warn")));
-  const { reception } = service;
+  const { registry } = service;
   const site = new Site(service, assets, allows);
   const refusalOfPlain: PlainCheck = (client) =>
     tls === undefined || allowPlain || client === undefined || isLoopback(client) ? undefined : NEEDS_TLS;
-  const door = new FrontDoor(reception, new HttpDoor(reception, allows, site), tlsDoor, impairment, refusalOfPlain);
+  const door = new ProtocolSniffer(
+    registry,
+    new HttpAcceptor(registry, allows, site),
+    tlsDoor,
+    impairment,
+    refusalOfPlain,
+  );
   const ports = new Ports(service, door, refusalOfPlain);
 
   let closing: Promise<void> | undefined;
@@ -81,12 +87,12 @@ export async function listen<S extends Service>(
 /** The sockets on which one service listens. */
 class Ports {
   private readonly service: Service;
-  private readonly door: FrontDoor;
+  private readonly door: ProtocolSniffer;
   private readonly refusalOfPlain: PlainCheck;
   private readonly servers: NetServer[] = [];
-  private datagrams: { door: DatagramDoor; socket: UdpSocket } | undefined;
+  private datagrams: { door: DatagramAcceptor; socket: UdpSocket } | undefined;
 
-  constructor(service: Service, door: FrontDoor, refusalOfPlain: PlainCheck) {
+  constructor(service: Service, door: ProtocolSniffer, refusalOfPlain: PlainCheck) {
     this.refusalOfPlain = refusalOfPlain;
     this.service = service;
     this.door = door;
@@ -96,7 +102,7 @@ class Ports {
     const server = createServer(SOCKET_OPTIONS, (socket) => this.door.take(socket));
     await once(server.listen(where), "listening");
     server.on("error", (error) =>
-      this.service.reception.context.log({ level: "error", message: "could not accept a connection", error }),
+      this.service.registry.context.log({ level: "error", message: "could not accept a connection", error }),
     );
     this.servers.push(server);
     return server.address();
@@ -105,7 +111,7 @@ class Ports {
   async openDatagrams(where: SocketAddress, impairment: Impairment | undefined): Promise<void> {
     const send = (datagram: Uint8Array, to: SocketAddress): void => socket.send(datagram, to);
     const take = (datagram: Uint8Array, from: SocketAddress): void => door.take(datagram, from);
-    const door = new DatagramDoor(this.service.reception, impairment?.datagrams(send) ?? send, this.refusalOfPlain);
+    const door = new DatagramAcceptor(this.service.registry, impairment?.datagrams(send) ?? send, this.refusalOfPlain);
     const socket = new UdpSocket(where.address, impairment?.datagrams(take) ?? take);
     await socket.bind(where).catch(async (error) => {
       await socket.close();

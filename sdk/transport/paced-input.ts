@@ -1,8 +1,8 @@
 import type { Socket } from "node:net";
 import type { Endpoint } from "../connection/endpoint.ts";
-import { type Lane, laneForBulk } from "../connection/fairness/rota.ts";
+import { laneForBulk, type WorkClass } from "../connection/fairness/scheduler.ts";
 import type { Source } from "../connection/fairness/sources.ts";
-import { TimeShare, type Worker } from "../connection/fairness/time-share.ts";
+import { type Schedulable, TimeShare } from "../connection/fairness/time-share.ts";
 import type { Clock } from "../core/clock.ts";
 
 /** A read past this size is given out in slices of it. */
@@ -19,7 +19,7 @@ interface PacedReader {
  * Gives a socket's large reads to its listeners a slice at a time, in its source's turn. `ws` parses all that it is given
  * in one go, before any limit of ours applies, and a single read can hold ten thousand frames.
  */
-export class PacedInput implements Worker {
+export class PacedInput implements Schedulable {
   readonly source: Source;
   /** True from a large read until all that has come is given out. The socket stays paused meanwhile. */
   isActive = false;
@@ -29,7 +29,7 @@ export class PacedInput implements Worker {
   private readonly reader: PacedReader;
   private isHeld = false;
 
-  constructor(socket: Socket, endpoint: Pick<Endpoint, "clock" | "rota">, source: Source, reader: PacedReader) {
+  constructor(socket: Socket, endpoint: Pick<Endpoint, "clock" | "scheduler">, source: Source, reader: PacedReader) {
     this.socket = socket;
     this.source = source;
     this.time = new TimeShare(endpoint, this);
@@ -37,7 +37,7 @@ export class PacedInput implements Worker {
     this.reader = reader;
   }
 
-  get lane(): Lane {
+  get lane(): WorkClass {
     return laneForBulk(this.source, this.reader.bufferedBytes, this.clock);
   }
 

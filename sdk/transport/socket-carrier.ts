@@ -1,6 +1,6 @@
 import type { Socket } from "node:net";
 import type { Carrier, CarrierEvents } from "../connection/carriers/carrier.ts";
-import { Sink } from "../connection/fairness/sink.ts";
+import { DiscardThrottle } from "../connection/fairness/discard-throttle.ts";
 
 /** Options for every TCP socket. Messages are already coalesced, so Nagle's delay would only add latency. */
 export const SOCKET_OPTIONS = { allowHalfOpen: true, noDelay: true, keepAlive: true, keepAliveInitialDelay: 30_000 };
@@ -16,11 +16,11 @@ export function keepsUp(socket: Socket): boolean {
 }
 
 /** One for the process, as the event loop is. */
-const sink = new Sink({ defer: setImmediate });
+const discardThrottle = new DiscardThrottle({ defer: setImmediate });
 
 /** Reads on and drops it all, for a socket that has had its last answer (CONN-26). */
 export function discardInput(socket: Socket): void {
-  socket.on("data", () => sink.makeWait(socket)).resume();
+  socket.on("data", () => discardThrottle.makeWait(socket)).resume();
 }
 
 /** TCP, TLS or a local socket. */

@@ -2,8 +2,8 @@ import { Socket } from "node:net";
 import { WebSocket } from "ws";
 import type { Encoding } from "../../protocol/codec.ts";
 import type { Carrier, CarrierEvents } from "../connection/carriers/carrier.ts";
+import type { ConnectionRegistry } from "./connection-registry.ts";
 import { PacedInput, SLICE_BYTES } from "./paced-input.ts";
-import type { Reception } from "./reception.ts";
 import { discardInput, keepsUp } from "./socket-carrier.ts";
 
 const MESSAGE_TOO_BIG = 1009;
@@ -67,7 +67,7 @@ export class WebSocketCarrier implements Carrier {
   private readonly socket: Socket;
   private readonly binary: boolean;
   private awaitsDrain = false;
-  private reception: Reception | undefined;
+  private registry: ConnectionRegistry | undefined;
   /** Made at the first large read. */
   private pacedInput: PacedInput | undefined;
 
@@ -82,9 +82,9 @@ export class WebSocketCarrier implements Carrier {
   }
 
   /** On a listener's side, counts and paces the bytes that `ws` takes in before they are a message. */
-  watchInput(reception: Reception): this {
+  watchInput(registry: ConnectionRegistry): this {
     const socket = this.socket as WatchedSocket;
-    this.reception = reception;
+    this.registry = registry;
     socket[CARRIER] = this;
     socket.push = watchedPush;
     // What has come with the upgrade waits in the socket already.
@@ -131,8 +131,8 @@ export class WebSocketCarrier implements Carrier {
 
   private pace(): void {
     const { socket } = this;
-    const reception = this.reception as Reception;
-    this.pacedInput ??= new PacedInput(socket, reception.context, reception.sourceOf(socket.remoteAddress), this);
+    const registry = this.registry as ConnectionRegistry;
+    this.pacedInput ??= new PacedInput(socket, registry.context, registry.sourceOf(socket.remoteAddress), this);
     this.pacedInput.start();
   }
 

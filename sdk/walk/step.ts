@@ -8,7 +8,7 @@ import { type Body, walk } from "./walk.ts";
 export type Step = CoreMessages["walkStep"]["values"];
 
 export const LONGEST_STEP_MS = 250;
-export const MOST_PITCH = 89;
+export const MAX_PITCH = 89;
 /** Degrees a second, for a turning control at its end. */
 export const TURN_RATE = { heading: 150, pitch: 75 };
 
@@ -25,7 +25,7 @@ export const WALK_CONTROLS = {
 
 export const wrapped = (heading: number): number => Math.fround(heading - 360 * Math.round(heading / 360));
 
-export const tilted = (pitch: number): number => Math.fround(clamp(pitch, -MOST_PITCH, MOST_PITCH));
+export const tilted = (pitch: number): number => Math.fround(clamp(pitch, -MAX_PITCH, MAX_PITCH));
 
 export function takeStep(terrain: Terrain, body: Body, gait: Gait, step: Step, milliseconds = step[1]): void {
   const [, , forward, sideways, jump, heading] = step;

@@ -5,7 +5,7 @@ import type { Terrain } from "./terrain.ts";
 
 /** A body is pushed this much further than it has to be, so that rounding does not put it back. */
 const SKIN = 0.002;
-const MOST_PUSHES = 8;
+const MAX_PUSHES = 8;
 
 /** The questions that a body of some gait asks of a terrain. */
 export class Surroundings {
@@ -52,7 +52,7 @@ export class Surroundings {
   /** The nearest place beside this one where the body has room, if that is within `leeway`. */
   roomNear([startX, startY, startZ]: Vector, leeway: number, minds: "all" | "knee up" = "all"): Vector | undefined {
     let place: Vector = [Math.fround(startX), Math.fround(startY), Math.fround(startZ)];
-    for (let pushes = 0; pushes < MOST_PUSHES; pushes++) {
+    for (let pushes = 0; pushes < MAX_PUSHES; pushes++) {
       const push = this.pushOfBody(place) ?? (minds === "all" ? this.pushOfFoot(place) : undefined);
       // A push can end over a floor that is a little higher.
       const ground = push === undefined && pushes > 0 && minds === "all" ? this.groundAt(place) : place[1];

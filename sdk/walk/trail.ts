@@ -3,7 +3,7 @@ import { type Pose, poseOf } from "../scene/pose.ts";
 
 /** How many milliseconds clients show tracked objects behind everything else. */
 export const SHOWN_DELAY_MS = 100;
-const MOST_SAMPLES = 128;
+const MAX_SAMPLES = 128;
 
 /** The turn from one heading to another, the short way round. */
 export const turnBetween = (from: number, to: number): number => to - from - 360 * Math.round((to - from) / 360);
@@ -18,7 +18,7 @@ export class Trail {
     const last = this.samples.at(-1)?.moment ?? moment;
     if (moment < last) this.samples = [];
     else if (moment === last) this.samples.pop();
-    if (this.samples.push({ ...poseOf(values), moment }) > MOST_SAMPLES) this.samples.shift();
+    if (this.samples.push({ ...poseOf(values), moment }) > MAX_SAMPLES) this.samples.shift();
     return moment < last;
   }
 

@@ -28,7 +28,7 @@ export interface Intent {
 
 const LONGEST_MOVE = 1 / 60;
 /** Bounds the work of one call. The time past it is dropped. */
-const MOST_MOVES = 10_000;
+const MAX_MOVES = 10_000;
 const GRIP = { ground: 12, air: 2 };
 const TERMINAL_SPEED = 60;
 /** A body that is slower than this, and wants nothing, stops. */
@@ -53,7 +53,7 @@ export function walk(terrain: Terrain, body: Body, intent: Intent, seconds: numb
   const own: Body = { position: rounded(position), velocity: rounded(velocity), isGrounded };
   const around = new Surroundings(terrain, gait);
   let left = seconds * gait.pace;
-  for (let moves = 0; left > 1e-9 && moves < MOST_MOVES; moves++) {
+  for (let moves = 0; left > 1e-9 && moves < MAX_MOVES; moves++) {
     if (own.isGrounded && intent.jump && gait.jump > 0) own.velocity = [own.velocity[0], gait.jump, own.velocity[2]];
     const [x, y, z] = own.velocity;
     const fastest = Math.max(Math.sqrt(x * x + z * z), gait.speed, Math.abs(y) + gait.gravity * LONGEST_MOVE);

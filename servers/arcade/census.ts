@@ -10,7 +10,7 @@ const FRESH_MS = 5000;
 const PATIENCE_MS = 3000;
 /** A server with no HTTP takes the question for a player with a fault, so it is seldom troubled. */
 const UNKNOWN_MS = 600_000;
-const MOST_BYTES = 10_000;
+const MAX_BYTES = 10_000;
 
 /** The same game, and how many play it in this process. It counts by rooms, since a loaded one's players do not join. */
 export function counted(game: Game): [Game, Census] {
@@ -50,7 +50,7 @@ export function remote(url: string): Census {
 async function ask(url: string): Promise<Count> {
   try {
     const response = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS), redirect: "error" });
-    const isShort = Number(response.headers.get("content-length") ?? Number.NaN) < MOST_BYTES;
+    const isShort = Number(response.headers.get("content-length") ?? Number.NaN) < MAX_BYTES;
     const { players } = isShort ? await response.json() : { players: await response.body?.cancel() };
     return Number.isSafeInteger(players) && players >= 0 ? players : "unknown";
   } catch (error) {

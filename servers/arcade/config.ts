@@ -9,8 +9,8 @@ export interface ArcadeConfig {
   readonly servers?: readonly Listed[];
 }
 
-const MOST_SERVERS = 100;
-const MOST_CHARACTERS = { name: 24, url: 2000, description: 70 };
+const MAX_SERVERS = 100;
+const MAX_CHARACTERS = { name: 24, url: 2000, description: 70 };
 const EXAMPLE = '{ "servers": [{ "name": "pong", "url": "zstar://example.org:7777/" }] }';
 
 /** Reads the JSON of `--config`. Throws an error that names what is wrong. */
@@ -18,7 +18,7 @@ export function readConfig(text: string): ArcadeConfig {
   if (text.includes("\0")) throw new Error("it seems to be UTF-16; save it as UTF-8");
   const { servers, ...rest } = JSON.parse(text) ?? {};
   if (!Array.isArray(servers) || Object.keys(rest).length > 0) throw new Error(`it must have the form ${EXAMPLE}`);
-  if (servers.length > MOST_SERVERS) throw new Error(`it names more than ${MOST_SERVERS} servers`);
+  if (servers.length > MAX_SERVERS) throw new Error(`it names more than ${MAX_SERVERS} servers`);
   for (const [index, server] of servers.entries()) {
     const fault = faultOf({ description: "", ...server });
     if (fault !== undefined) throw new Error(`server ${index + 1} ${fault}`);
@@ -28,9 +28,9 @@ export function readConfig(text: string): ArcadeConfig {
 }
 
 function faultOf(server: Record<string, unknown>): string | undefined {
-  const stray = Object.keys(server).find((key) => !Object.hasOwn(MOST_CHARACTERS, key));
+  const stray = Object.keys(server).find((key) => !Object.hasOwn(MAX_CHARACTERS, key));
   if (stray !== undefined) return `has ${JSON.stringify(stray)}, but can have only name, url and description`;
-  for (const [key, most] of Object.entries(MOST_CHARACTERS)) {
+  for (const [key, most] of Object.entries(MAX_CHARACTERS)) {
     const value = server[key];
     const isText = typeof value === "string" && value.isWellFormed() && (value !== "" || key === "description");
     if (!isText || value.length > most) return `needs a ${key} that is text of at most ${most} characters`;

@@ -9,7 +9,7 @@ import { DIRECTIONS } from "./world/grid.ts";
 type Run = (device: Device, words: { all: string; first: string; rest: string }) => void;
 type Command = readonly [usage: string, shortcuts: string, summary: string, run: Run];
 
-const MOST_LINE = 1000;
+const MAX_LINE = 1000;
 
 const TOPICS: Readonly<Record<string, readonly Command[]>> = {
   moving: [
@@ -101,7 +101,7 @@ const nameOf = ([usage]: Command): string => usage.split(" ")[0] as string;
 
 /** Throws a {@link Mistake} for the player. */
 export function runCommand(device: Device, typed: string): void {
-  if (typed.length > MOST_LINE) throw new Mistake(`That line is too long. Keep it to ${MOST_LINE} characters.`);
+  if (typed.length > MAX_LINE) throw new Mistake(`That line is too long. Keep it to ${MAX_LINE} characters.`);
   const line = typed.normalize().toWellFormed().replace(/\s+/g, " ").trim().replace(/^' ?/, "say ").trim();
   const [word = "", first = "", ...others] = line.split(" ");
   if (/^\d+\.?$/.test(line)) device.merchant.choose(Number(line));

@@ -5,7 +5,7 @@ import type { Saved } from "./saved.ts";
 import { View } from "./view.ts";
 
 /** Past so many events that wait for the disk, datagrams are dropped, as a busy network would. */
-const MOST_WAITING = 2000;
+const MAX_WAITING = 2000;
 
 /** Runs each of a device's events as a transaction, and lets nothing out before that is on the disk. */
 export class Session {
@@ -40,7 +40,7 @@ export class Session {
   }
 
   get isFree(): boolean {
-    return this.waiting < MOST_WAITING;
+    return this.waiting < MAX_WAITING;
   }
 
   /** Never rejects. */

@@ -10,7 +10,7 @@ import { MONSTER_KINDS } from "./play/monsters.ts";
 import { describePlace } from "./play/sights.ts";
 import { hashOf } from "./words.ts";
 import { CENTRE, DIRECTIONS, SIDE, worldBeside, xOf, yOf } from "./world/grid.ts";
-import { MOST_MONSTERS, MOST_PLAYERS, type World } from "./world/world.ts";
+import { MAX_MONSTERS, MAX_PLAYERS, type World } from "./world/world.ts";
 
 /** Each row of tiles is a mesh and an object, with its number as their id. */
 const [PAWN, BEAST, OWN, FIRST_BEAST, FIRST_OTHER, FIRST_SIGN] = [20, 21, 30, 40, 60, 90];
@@ -109,7 +109,7 @@ export class View {
 
     this.place(OWN, PAWN, saved.place.tile, [0, 0.2], [1, 1, 1]);
     const [living, others] = [world.monsters.filter(({ isAlive }) => isAlive), presence.in(world.id)];
-    for (let slot = 0; slot < MOST_MONSTERS; slot++) {
+    for (let slot = 0; slot < MAX_MONSTERS; slot++) {
       const monster = living.find((one) => one.slot === slot);
       this.place(
         FIRST_BEAST + slot,
@@ -119,7 +119,7 @@ export class View {
         FURS[MONSTER_KINDS.indexOf(monster?.kind ?? "rat")] as Rgb,
       );
     }
-    for (let at = 0; at < MOST_PLAYERS; at++) {
+    for (let at = 0; at < MAX_PLAYERS; at++) {
       const id = others[at] ?? "";
       this.place(
         FIRST_OTHER + at,

@@ -1,7 +1,7 @@
 /** The player has asked for something that cannot be. Its message says how to put that right. It is thrown before any change. */
 export class Mistake extends Error {}
 
-export const MOST_CHARACTERS = 200;
+export const MAX_CHARACTERS = 200;
 
 export const isId = (text: string): boolean => /^[0-9a-f]{16}$/.test(text);
 export const isName = (text: string): boolean => /^\p{L}[\p{L}\p{M}\p{N}_'-]{0,19}$/u.test(text);
@@ -10,13 +10,13 @@ export const NAME_RULE = "one word of up to 20 letters and digits that starts wi
 /** One line that cannot steer a terminal or turn the writing round. */
 export const isLine = (text: string): boolean =>
   text !== "" &&
-  [...text].length <= MOST_CHARACTERS &&
+  [...text].length <= MAX_CHARACTERS &&
   !/[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/u.test(text);
 
 export function lineOf(text: string, usage: string): string {
   if (text === "") throw new Mistake(`Add the words, as in: ${usage}`);
-  if ([...text].length > MOST_CHARACTERS)
-    throw new Mistake(`That is too long. Keep it to ${MOST_CHARACTERS} characters.`);
+  if ([...text].length > MAX_CHARACTERS)
+    throw new Mistake(`That is too long. Keep it to ${MAX_CHARACTERS} characters.`);
   if (!isLine(text)) throw new Mistake("That has a control character in it. Type it again without.");
   return text;
 }

@@ -9,7 +9,7 @@ const HEADROOM = 1.9;
 /** Of a floor that can be stood on, the least upward part of its normal. */
 const LEVEL = 0.8;
 const ELBOW_ROOM = 0.4;
-const MOST_FLOORS = 64;
+const MAX_FLOORS = 64;
 const [UP, DOWN]: [Vector, Vector] = [
   [0, 1, 0],
   [0, -1, 0],
@@ -67,7 +67,7 @@ function findStart(terrain: Terrain): Vector | undefined {
 function floorsAt(terrain: Terrain, x: number, z: number): Vector[] {
   const floors: Vector[] = [];
   let hit = terrain.raycast([x, terrain.max[1] + 1, z], DOWN);
-  for (let count = 0; hit !== undefined && count < MOST_FLOORS; count++) {
+  for (let count = 0; hit !== undefined && count < MAX_FLOORS; count++) {
     if (hit.normal[1] > LEVEL) floors.push(hit.point);
     hit = terrain.raycast([x, hit.point[1] - 0.01, z], DOWN);
   }

@@ -1,9 +1,9 @@
 import { Fifo } from "../../core/fifo.ts";
 import type { MemoryBudget } from "../fairness/memory-budget.ts";
 import type { Outgoing } from "../outgoing.ts";
-import type { Bucket } from "./bucket.ts";
-import { Removals } from "./removals.ts";
-import { Updates } from "./updates.ts";
+import { RemovalOrder } from "./removal-order.ts";
+import type { TokenBucket } from "./token-bucket.ts";
+import { UpdateQueue } from "./update-queue.ts";
 
 /** Something that has messages for a player, and makes them only when they can be sent. */
 export interface Source {
@@ -12,7 +12,7 @@ export interface Source {
 }
 
 /** Where paced messages go. */
-export interface Outlet {
+export interface PacerOutput {
   readonly hasRoom: boolean;
   /** What one write costs beyond its messages. */
   readonly packetBytes: number;
@@ -32,23 +32,23 @@ const LONG_QUEUE = 16;
 
 /** Holds one player's messages back, and chooses which to send next. */
 export class Pacer {
-  readonly bucket: Bucket;
+  readonly bucket: TokenBucket;
   /** Of the reliable messages that wait. */
   queuedBytes = 0;
   /** Its part of the server's budget so far, as the `Budget` counts it. */
   served = 0;
-  private readonly outlet: Outlet;
+  private readonly outlet: PacerOutput;
   private readonly memory: MemoryBudget;
   /** What a resumed player has missed. It goes before all else (RESUME-5). */
   private readonly repeats = new Fifo<Outgoing>();
   /** A function stands for a wait that ends there. */
   private readonly reliable = new Fifo<Outgoing | (() => void)>();
-  private readonly updates = new Updates();
-  private readonly removals = new Removals(this.updates);
+  private readonly updates = new UpdateQueue();
+  private readonly removals = new RemovalOrder(this.updates);
   /** Each lane's bytes, divided by its share. */
   private readonly used = [0, 0, 0];
 
-  constructor(outlet: Outlet, bucket: Bucket, memory: MemoryBudget) {
+  constructor(outlet: PacerOutput, bucket: TokenBucket, memory: MemoryBudget) {
     this.memory = memory;
     this.outlet = outlet;
     this.bucket = bucket;

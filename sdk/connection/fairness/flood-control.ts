@@ -9,12 +9,12 @@ const MESSAGE_COST = 256;
 const SENDER_SHARE = 1 / 64;
 const SOURCE_SHARE = 1 / 16;
 /** A sender that stays within a light rate is not held up for what others at its address send. It is at least this. */
-const LEAST_LIGHT_BYTES_A_MS = 0.256;
+const MIN_LIGHT_BYTES_A_MS = 0.256;
 const LIGHT_BURST_MS = 4000;
 /** A debt can be forgiven at any moment, so a sender that waits for one looks again after this long. */
 const LOOK_AGAIN_MS = 100;
 /** A shorter wait is put off, since a timer for every message would cost more than the message. */
-const LEAST_WAIT_MS = 10;
+const MIN_WAIT_MS = 10;
 
 /**
  * Makes a player pay for what its messages cause to be sent to other players, so that a flood slows its sender and does
@@ -63,12 +63,12 @@ export class FloodControl {
       if (lightPaidAt > now + LIGHT_BURST_MS) return LOOK_AGAIN_MS;
     }
     const wait = this.paidAt - now - BURST_MS;
-    return wait < LEAST_WAIT_MS ? 0 : wait;
+    return wait < MIN_WAIT_MS ? 0 : wait;
   }
 
   /** In bytes a millisecond: an even part of what its address may send, and never as much as one sender may. */
   private lightRate({ connections }: Source): number {
     const evenPart = (this.bytesPerMs * SOURCE_SHARE) / Math.max(16, connections);
-    return Math.max(LEAST_LIGHT_BYTES_A_MS, evenPart);
+    return Math.max(MIN_LIGHT_BYTES_A_MS, evenPart);
   }
 }

@@ -27,7 +27,7 @@ export interface MemoryHolder {
 /** What a holder's reference to shared memory costs by itself. */
 export const REFERENCE_BYTES = 16;
 export const SHORT_OF_MEMORY = "the server is short of memory, and this address holds the most";
-const LEAST_BYTES = 4096;
+const MIN_BYTES = 4096;
 /** The holders are added up each time that they can have grown by this part of the limit. */
 const AUDIT_SHARE = 1 / 16;
 /** Once the limit is passed, they give way until they hold this part of it. */
@@ -133,7 +133,7 @@ interface RankedSource {
 function addHolder(source: RankedSource, holder: MemoryHolder): void {
   const bytes = holder.ownBytes + holder.sharedBytes;
   // Closing one that holds next to nothing would free nothing.
-  if (bytes < LEAST_BYTES) return;
+  if (bytes < MIN_BYTES) return;
   source.rank -= bytes;
   // All that can be trimmed go before any is closed.
   source.holders.push({ rank: holder.canTrim ? -bytes : 1 / bytes, bytes, holder });

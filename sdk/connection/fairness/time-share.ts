@@ -1,6 +1,6 @@
 import type { Clock } from "../../core/clock.ts";
 import { LoadAverage } from "./load-average.ts";
-import type { Lane, Rota, Turn } from "./rota.ts";
+import type { Scheduler, Turn, WorkClass } from "./scheduler.ts";
 import type { Source } from "./sources.ts";
 
 /** An interactive connection that takes fewer milliseconds a second than this is light, and can pass the queue. */
@@ -9,9 +9,9 @@ const LIGHT_LOAD = 50;
 const LONGEST_TURN_MS = 4;
 
 /** A connection or a room, whose work can be put off. */
-export interface Worker {
+export interface Schedulable {
   readonly source: Source;
-  readonly lane: Lane;
+  readonly lane: WorkClass;
   /** Does no more work until `release`. */
   hold(): void;
   release(): void;
@@ -20,14 +20,14 @@ export interface Worker {
 /** Measures the time that one connection or room takes, and makes it wait in the rota while it takes more than its share. */
 export class TimeShare extends LoadAverage implements Turn {
   rank = 0;
-  private readonly shared: { readonly clock: Clock; readonly rota: Rota };
-  private readonly worker: Worker;
+  private readonly shared: { readonly clock: Clock; readonly scheduler: Scheduler };
+  private readonly worker: Schedulable;
   private state: "idle" | "working" | "called" = "idle";
   private isWaiting = false;
   private isJoining = false;
   private startedAt = 0;
 
-  constructor(shared: { readonly clock: Clock; readonly rota: Rota }, worker: Worker) {
+  constructor(shared: { readonly clock: Clock; readonly scheduler: Scheduler }, worker: Schedulable) {
     super();
     this.shared = shared;
     this.worker = worker;
@@ -49,13 +49,13 @@ export class TimeShare extends LoadAverage implements Turn {
   begin(canWait = true): void {
     const now = this.shared.clock.now();
     const { lane, source } = this.worker;
-    const mayWait = canWait && this.state !== "called" && (this.shared.rota.isBusy || lane === "throttled");
+    const mayWait = canWait && this.state !== "called" && (this.shared.scheduler.isBusy || lane === "throttled");
     this.state = "working";
     this.startedAt = now;
     this.isJoining = lane === "newcomers";
     if (!mayWait) return;
     const isLight = lane === "interactive" && this.at(now) < LIGHT_LOAD;
-    if (!isLight || !this.shared.rota.hasTimeForLightWork(source)) this.wait();
+    if (!isLight || !this.shared.scheduler.hasTimeForLightWork(source)) this.wait();
   }
 
   /** Comes after each message. */
@@ -69,7 +69,7 @@ export class TimeShare extends LoadAverage implements Turn {
     this.state = "idle";
     // Joining can be costly, and says nothing of how a player will behave.
     if (!this.isJoining) this.add(spent, now);
-    this.shared.rota.spend(this.worker.source, spent);
+    this.shared.scheduler.spend(this.worker.source, spent);
   }
 
   /** Holds the worker until its next turn. */
@@ -80,7 +80,7 @@ export class TimeShare extends LoadAverage implements Turn {
     // The small term keeps the order of arrival among those with no load.
     this.rank = LoadAverage.rank(this.at(now) + (this.isWorking ? now - this.startedAt : 0) + 0.01, now);
     this.worker.hold();
-    this.shared.rota.add(this.worker.source, this.worker.lane, this);
+    this.shared.scheduler.add(this.worker.source, this.worker.lane, this);
   }
 
   takeTurn(): void {

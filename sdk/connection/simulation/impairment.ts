@@ -3,7 +3,7 @@ import type { Clock } from "../../core/clock.ts";
 import { seededRandom } from "../../core/random.ts";
 import type { Carrier } from "../carriers/carrier.ts";
 import { changeConditions, type NetworkConditions, PERFECT } from "./conditions.ts";
-import { Lane } from "./lane.ts";
+import { SimulatedPath } from "./simulated-path.ts";
 import { SlowCarrier } from "./slow-carrier.ts";
 
 type Pass = (datagram: Uint8Array, peer: SocketAddress) => void;
@@ -16,7 +16,7 @@ const MAX_RESENDS = 8;
 /** A bad network between a proxy and its players. */
 export class Impairment {
   private readonly conditions = { ...PERFECT };
-  private readonly lanes: Lane[] = [];
+  private readonly lanes: SimulatedPath[] = [];
   private readonly random: () => number;
   private readonly clock: Clock;
 
@@ -28,7 +28,7 @@ export class Impairment {
 
   /** For one direction of a UDP socket. */
   datagrams(pass: Pass): Pass {
-    const lane = new Lane(this.conditions, this.random, this.clock);
+    const lane = new SimulatedPath(this.conditions, this.random, this.clock);
     this.lanes.push(lane);
     return (datagram, peer) => lane.carry(datagram.length, () => pass(datagram, peer));
   }

@@ -2,14 +2,14 @@ import { createReader, type Encoding } from "../../../protocol/codec.ts";
 import type { Decoded } from "../../../protocol/reader.ts";
 import { WireError } from "../../../protocol/wire-error.ts";
 import { createEndpoint, type Endpoint } from "../../connection/endpoint.ts";
-import { Passage } from "../../connection/passage.ts";
+import { RawMessageStream } from "../../connection/raw-message-stream.ts";
 import type { Cancel } from "../../core/clock.ts";
 import { deferred } from "../../core/deferred.ts";
 import type { HostLimits } from "../../core/limits.ts";
 import { messageOf } from "../../core/printable.ts";
+import type { ConnectionRegistry, Service } from "../../transport/connection-registry.ts";
 import type { ListenerContext } from "../../transport/listener-context.ts";
-import type { Reception, Service } from "../../transport/reception.ts";
-import { Switchboard } from "../switchboard.ts";
+import { Multiplexer } from "../multiplexer.ts";
 import { type Command, Program } from "./program.ts";
 
 export interface Hosting {
@@ -32,14 +32,14 @@ const STEADY_MS = 10_000;
 
 /** Runs a program at the far end of a switchboard, and again if asked to. */
 export class ProgramHost implements Service {
-  readonly reception: Reception;
+  readonly registry: ConnectionRegistry;
   /** Resolves, to the cause, when the program has ended by itself and will not be started again. */
   readonly failure = deferred<string>();
   private readonly context: ListenerContext<HostLimits>;
   private readonly hosting: Hosting;
   private readonly endpoint: Endpoint;
-  private readonly board: Switchboard;
-  private running: { program: Program; link: Passage; gone: Promise<void> } | undefined;
+  private readonly multiplexer: Multiplexer;
+  private running: { program: Program; link: RawMessageStream; gone: Promise<void> } | undefined;
   private starting: Promise<void> = Promise.resolve();
   private cancelRestart: Cancel | undefined;
   /** Undefined until the program has had input, and harmless from the first message after that. */
@@ -53,16 +53,16 @@ export class ProgramHost implements Service {
     this.context = context;
     this.hosting = hosting;
     this.endpoint = createEndpoint("client", vocabulary, limits, clock, { forProgram: true });
-    this.board = new Switchboard(context, {
+    this.multiplexer = new Multiplexer(context, {
       name: hosting.name,
       farEnd: "the program",
-      packer: this.endpoint.packer,
+      encoder: this.endpoint.encoder,
       encoding: hosting.encoding,
       onPosted: () => {
         this.cancelHint ??= clock.after(HINT_MS, () => log({ level: "warn", message: FLUSH_HINT }));
       },
     });
-    this.reception = this.board.reception;
+    this.registry = this.multiplexer.registry;
   }
 
   async start(): Promise<void> {
@@ -75,17 +75,17 @@ export class ProgramHost implements Service {
     const { promise: gone, resolve: onGone } = deferred<void>();
     const events = {
       receive: (decoded: Decoded) => this.receive(decoded, program),
-      drained: () => this.board.drained(),
+      drained: () => this.multiplexer.drained(),
       ended: () => link.close(),
       closed: () => {},
       released: () => onGone(),
     };
-    const link: Passage = new Passage(this.endpoint, program, encoding, events, { reader });
+    const link: RawMessageStream = new RawMessageStream(this.endpoint, program, encoding, events, { reader });
     this.running = { program, link, gone };
     void gone.then(async () =>
       this.ended(`the program ${this.unreadable ?? (await program.finished)}`, clock.now() - startedAt),
     );
-    this.board.connect(link);
+    this.multiplexer.connect(link);
   }
 
   async close(reason = "the host is stopping"): Promise<void> {
@@ -93,7 +93,7 @@ export class ProgramHost implements Service {
     this.cancelRestart?.();
     await this.starting;
     // Every player's `bye` is on its way to the program when this call returns, ahead of the end of its input.
-    const playersGone = this.reception.close(reason);
+    const playersGone = this.registry.close(reason);
     this.running?.link.endOutput();
     this.running?.program.destroy();
     await Promise.all([playersGone, this.running?.gone]);
@@ -103,7 +103,7 @@ export class ProgramHost implements Service {
   private receive(decoded: Decoded, program: Program): void {
     this.cancelHint?.();
     if (!(decoded instanceof WireError && decoded.fatal)) {
-      this.board.receive(decoded);
+      this.multiplexer.receive(decoded);
       return;
     }
     // Binary output that cannot be framed has no next message to go on with.
@@ -122,8 +122,8 @@ export class ProgramHost implements Service {
     }
     if (ranMs >= STEADY_MS) this.pauseMs = FIRST_PAUSE_MS;
     log({ level: "warn", message: `${cause}; starting it again in ${this.pauseMs / 1000} s` });
-    this.board.stage.room.chat("The game has stopped, and is starting again.");
-    this.board.disconnect();
+    this.multiplexer.stage.room.chat("The game has stopped, and is starting again.");
+    this.multiplexer.disconnect();
     this.cancelRestart = clock.after(this.pauseMs, () => {
       this.starting = this.start().catch((error) => this.ended(messageOf(error), 0));
     });

@@ -1,13 +1,13 @@
 import { excerpt } from "../../../protocol/wire-error.ts";
 import { HOST_LIMITS, type HostLimits, resolveLimits } from "../../core/limits.ts";
 import { checkOptions } from "../../core/options.ts";
+import { ConnectionRegistry } from "../../transport/connection-registry.ts";
 import { listen } from "../../transport/listen.ts";
 import type { Listener, ListenOptions } from "../../transport/listener.ts";
 import { LISTEN_OPTIONS } from "../../transport/listener.ts";
-import { Reception } from "../../transport/reception.ts";
 import { relayContext } from "../context.ts";
 import { loadCharset } from "./charset.ts";
-import { MudGuest } from "./mud-guest.ts";
+import { MudPlayer } from "./mud-player.ts";
 
 /** Options of {@link mudProxy}. */
 export interface MudProxyOptions extends ListenOptions {
@@ -54,12 +54,12 @@ export async function mudProxy(url: string | URL, options: MudProxyOptions = {})
     limits: resolveLimits(HOST_LIMITS, options.limits),
   };
   const { listener } = await listen(options, (log) => {
-    const reception: Reception = new Reception(
+    const registry: ConnectionRegistry = new ConnectionRegistry(
       relayContext(mud.limits, log, options.unreliable),
       (options.name ?? mud.host).toWellFormed(),
-      (carrier, arrival) => new MudGuest(reception, mud, carrier, arrival),
+      (carrier, info) => new MudPlayer(registry, mud, carrier, info),
     );
-    return { reception, close: (reason = "the proxy is stopping") => reception.close(reason) };
+    return { registry, close: (reason = "the proxy is stopping") => registry.close(reason) };
   });
   return listener;
 }

@@ -12,14 +12,14 @@ import type { Cancel } from "../../core/clock.ts";
 import { Fifo } from "../../core/fifo.ts";
 import { weigh } from "../../core/messages.ts";
 import { isSameSecret } from "../../core/secret.ts";
-import { type Arrival, type Caller, FULL } from "../../transport/reception.ts";
+import { type AcceptedConnection, type ConnectionInfo, FULL } from "../../transport/connection-registry.ts";
 import type { GameHost } from "../game-host.ts";
-import type { PlayerLine } from "./player-line.ts";
+import type { PlayerStream } from "./player-stream.ts";
 
-export type MakeVisitor = (
-  arrival: Pick<Arrival, "address">,
-  connect: (events: ConnectionEvents) => PlayerLine,
-) => Caller;
+export type MakePlayerConnection = (
+  info: Pick<ConnectionInfo, "address">,
+  connect: (events: ConnectionEvents) => PlayerStream,
+) => AcceptedConnection;
 
 /** Why a proxy's greeting is refused, if it is (ROUTE-15). */
 export function refusalOfLink(expected: string | undefined, given: string | undefined): string | undefined {
@@ -32,10 +32,10 @@ export function refusalOfLink(expected: string | undefined, given: string | unde
 export class GatheredLink {
   readonly connection: Connection;
   readonly host: GameHost;
-  readonly lines = new Map<number, GatheredLine>();
-  private readonly makeVisitor: MakeVisitor;
+  readonly lines = new Map<number, MuxedStream>();
+  private readonly makeVisitor: MakePlayerConnection;
 
-  constructor(host: GameHost, connection: Connection, makeVisitor: MakeVisitor) {
+  constructor(host: GameHost, connection: Connection, makeVisitor: MakePlayerConnection) {
     this.host = host;
     this.connection = connection;
     this.makeVisitor = makeVisitor;
@@ -61,15 +61,15 @@ export class GatheredLink {
   private receive(message: Message): void {
     const key = pairKey(message);
     if (!this.lines.has(key) && message.name === "hello") {
-      const { reception, context } = this.host;
+      const { registry, context } = this.host;
       const address = message.signature === "s[*s" ? readGreeting(message).options.get("address") : undefined;
-      const refusal = reception.makePlaceFor(address) ? undefined : FULL;
-      const source = reception.sourceOf(address);
-      const visitor = this.makeVisitor({ address }, (events) => new GatheredLine(this, message, source, events));
+      const refusal = registry.makePlaceFor(address) ? undefined : FULL;
+      const source = registry.sourceOf(address);
+      const visitor = this.makeVisitor({ address }, (events) => new MuxedStream(this, message, source, events));
       // Each player brings the queue that it would have had alone. It stays, since what was sent to it still waits.
       const { connection, lines } = this;
       connection.queueBytes = Math.max(connection.queueBytes, (lines.size + 1) * context.limits.queueBytes);
-      reception.add(visitor, refusal);
+      registry.add(visitor, refusal);
     }
     // ROUTE-3
     this.lines.get(key)?.receive(message);
@@ -77,7 +77,7 @@ export class GatheredLink {
 }
 
 /** One player's session on a gathered link. */
-class GatheredLine implements PlayerLine, SessionEvents {
+class MuxedStream implements PlayerStream, SessionEvents {
   readonly session: Session;
   readonly source: Source;
   readonly lane = "interactive";
@@ -172,7 +172,7 @@ class GatheredLine implements PlayerLine, SessionEvents {
   }
 
   send(message: Message): void {
-    this.link.connection.post(this.link.host.context.packer.wrap({ ...message, ...this.pair }));
+    this.link.connection.post(this.link.host.context.encoder.wrap({ ...message, ...this.pair }));
   }
 
   greeted(greeting: Greeting): void {

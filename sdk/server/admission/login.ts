@@ -2,10 +2,10 @@ import type { Greeting } from "../../../protocol/greeting.ts";
 import { describeValue } from "../../../protocol/validate.ts";
 import { isThenable } from "../../core/guard.ts";
 import { cleanName } from "../../core/player-name.ts";
-import type { Admission } from "../../transport/reception.ts";
+import type { Admission } from "../../transport/connection-registry.ts";
 import type { ServerContext } from "../context.ts";
 import type { LoginResult } from "../game.ts";
-import { DEFAULT_ROOM, type Directory, gameKeyOf } from "../rooms/directory.ts";
+import { DEFAULT_ROOM, gameKeyOf, type RoomRegistry } from "../rooms/room-registry.ts";
 
 export interface Applicant {
   isGone(): boolean;
@@ -17,7 +17,7 @@ type Next = (admitted: Admission) => unknown;
 
 /** Asks the games' logins, and ends in `enter` or `refuse`. Throws or rejects if one of them does. */
 export function logIn(
-  directory: Directory,
+  roomRegistry: RoomRegistry,
   { name, options }: Greeting,
   { room, address }: { room: string; address: string | undefined },
   applicant: Applicant,
@@ -36,11 +36,11 @@ export function logIn(
     return isThenable(verdict) ? verdict.then((result) => decide(result, asked, next)) : decide(verdict, asked, next);
   };
   // A ticket stands for the login that its queue has had.
-  const match = directory.matchOf(room);
+  const match = roomRegistry.matchOf(room);
   if (match?.ticket !== undefined) return applicant.enter({ name: "", room: match.room, ticket: match.ticket });
-  const outer = directory.gameOf(DEFAULT_ROOM);
+  const outer = roomRegistry.gameOf(DEFAULT_ROOM);
   return ask(outer, { name: cleanName(name), room }, (admitted) => {
-    const [inner, key] = [directory.gameOf(admitted.room), gameKeyOf(admitted.room)];
+    const [inner, key] = [roomRegistry.gameOf(admitted.room), gameKeyOf(admitted.room)];
     if (inner === outer) return applicant.enter(admitted);
     // That game's login chooses among its own rooms.
     return ask(inner, admitted, (last) =>

@@ -7,7 +7,7 @@ import { LivePlayer } from "../players/live-player.ts";
 import { PlayerLink } from "../players/player-link.ts";
 import type { LiveRoom } from "../rooms/live-room.ts";
 import { AwayPlayers } from "./away-players.ts";
-import type { PlayerLine } from "./player-line.ts";
+import type { PlayerStream } from "./player-stream.ts";
 
 /** The room of a token that a server with a store has given. */
 export function roomOfToken(token = ""): string | undefined {
@@ -38,7 +38,8 @@ export class Sessions {
   /** Returns the options for its `olleh`. */
   register(player: LivePlayer): [string, string][] {
     // It tells another process which room to look in.
-    const place = this.context.ledger === undefined ? "" : `.${Buffer.from(player.room.name).toString("base64url")}`;
+    const place =
+      this.context.groupCommit === undefined ? "" : `.${Buffer.from(player.room.name).toString("base64url")}`;
     player.token = randomBytes(18).toString("base64url") + place;
     this.players.set(player.token, player);
     return this.optionsFor(player.token, player);
@@ -92,7 +93,7 @@ export class Sessions {
   /** Gives the line to the player that the greeting's token names. Otherwise the client has to start anew. */
   resume(
     greeting: Greeting,
-    line: PlayerLine,
+    line: PlayerStream,
     onOpen: (player: LivePlayer) => void,
   ): "resumed" | "unknown" | "evicted" | "outdated" {
     const token = greeting.options.get("resume") ?? "";
@@ -133,7 +134,7 @@ export class Sessions {
 
   private optionsFor(token: string, player: LivePlayer): [string, string][] {
     const names = this.uncountedIn(player.context);
-    const nodes = this.context.ledger?.store.addresses ?? [];
+    const nodes = this.context.groupCommit?.store.addresses ?? [];
     const uncounted = names.size === 0 ? {} : { uncounted: [...names].join() };
     return Object.entries({
       resume: token,

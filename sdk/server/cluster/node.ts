@@ -4,17 +4,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Encoding } from "../../../protocol/codec.ts";
 import type { Carrier } from "../../connection/carriers/carrier.ts";
 import type { Log } from "../../core/log.ts";
-import type { Elsewhere } from "../../core/node-address.ts";
+import type { NodeAddress } from "../../core/node-address.ts";
 import { messageOf } from "../../core/printable.ts";
-import { RedisLink } from "../../store/redis/redis-link.ts";
+import { RedisConnection } from "../../store/redis/redis-connection.ts";
 import { type LeaseTimes, RedisStore, type Whereabouts } from "../../store/redis/redis-store.ts";
 import { parseRedisUrl } from "../../store/redis/redis-url.ts";
-import { type Admission, type Arrival, FULL } from "../../transport/reception.ts";
+import { type Admission, type ConnectionInfo, FULL } from "../../transport/connection-registry.ts";
 import { ignore } from "../../transport/socket-carrier.ts";
 import type { CompiledGame } from "../compile-game.ts";
 import type { GameHost } from "../game-host.ts";
 import { decodePlayerData, encodePlayerData, isStorable } from "../persistence/player-data.ts";
-import { Junction } from "./junction.ts";
+import { HandoffCarrier } from "./handoff-carrier.ts";
 import type { ClusterOptions } from "./options.ts";
 import { Tunnel } from "./tunnel.ts";
 import { createTunnelServer, dialTunnel } from "./tunnel-tls.ts";
@@ -57,7 +57,7 @@ export class ClusterNode {
   private readonly outgoing = new Map<Tunnel, { readonly node: string; beats: number }>();
   private host: GameHost | undefined;
 
-  private constructor(link: RedisLink, game: CompiledGame, times: LeaseTimes, log: Log) {
+  private constructor(link: RedisConnection, game: CompiledGame, times: LeaseTimes, log: Log) {
     this.store = new RedisStore(link, game, this.whereabouts, times, log);
     this.server.prependListener("connection", (socket: Socket) => this.limitHandshake(socket));
     // One that has only frozen keeps its sockets open. A heartbeat that was on its way may not know a new one.
@@ -70,7 +70,7 @@ export class ClusterNode {
     const { host, advertise, port = 0, leaseMs = DEFAULT_LEASE_MS, maxBlockedMs } = options;
     if (!(leaseMs >= 100 && leaseMs <= 3_600_000))
       throw new TypeError(`a lease lasts from 100 to 3600000 ms, not ${leaseMs}`);
-    const link = new RedisLink(parseRedisUrl(url), options.acceptDataLoss === true, log);
+    const link = new RedisConnection(parseRedisUrl(url), options.acceptDataLoss === true, log);
     await link.open();
     const node = new ClusterNode(link, game, { leaseMs, maxBlockedMs }, log);
     try {
@@ -96,7 +96,7 @@ export class ClusterNode {
 
   attach(host: GameHost): void {
     this.host = host;
-    host.wrappers.push((carrier, arrival) => this.wrap(host, carrier, arrival));
+    host.wrappers.push((carrier, info) => this.wrap(host, carrier, info));
     host.closers.push(() => this.close());
   }
 
@@ -112,16 +112,16 @@ export class ClusterNode {
     for (const socket of this.incoming) socket.destroy();
   }
 
-  private wrap({ reception, context }: GameHost, carrier: Carrier, arrival: Arrival): [Carrier, Arrival] {
-    const junction = new Junction(carrier);
-    const passOn = async (to: Elsewhere, admission: Admission | undefined): Promise<boolean> => {
+  private wrap({ registry, context }: GameHost, carrier: Carrier, info: ConnectionInfo): [Carrier, ConnectionInfo] {
+    const handoff = new HandoffCarrier(carrier);
+    const passOn = async (to: NodeAddress, admission: Admission | undefined): Promise<boolean> => {
       const socket = dialTunnel(to, this.store.secret).on("error", ignore);
       const isOpen = await once(socket, "secureConnect", { signal: AbortSignal.timeout(DIAL_MS) }).catch(ignore);
-      if (!isOpen || !junction.canDivert) {
+      if (!isOpen || !handoff.canDivert) {
         socket.destroy();
         return sleep(REDIAL_MS, false);
       }
-      const { encoding, address, room } = arrival;
+      const { encoding, address, room } = info;
       const kind = { packets: carrier.packets, isDatagram: carrier.writeUnreliable !== undefined };
       const tunnel = new Tunnel(socket).resemble(kind);
       // Data such as an instance of a class cannot travel. The other node then runs the login itself to make it.
@@ -137,14 +137,12 @@ export class ClusterNode {
       tunnel.write(Buffer.from(JSON.stringify(introduction)));
       this.outgoing.set(tunnel, { node: to.node, beats: 0 });
       socket.on("close", () => this.outgoing.delete(tunnel));
-      const caller = junction.divert(tunnel, reception.sourceOf(address), context.memory, () =>
-        reception.release(caller),
-      );
-      reception.add(caller, undefined);
-      reception.noteGreeting(caller);
+      const caller = handoff.divert(tunnel, registry.sourceOf(address), context.memory, () => registry.release(caller));
+      registry.add(caller, undefined);
+      registry.noteGreeting(caller);
       return true;
     };
-    return [junction, { ...arrival, passOn }];
+    return [handoff, { ...info, passOn }];
   }
 
   /** Bounds the connections that have not shown the secret, in number and in time. */
@@ -178,11 +176,11 @@ export class ClusterNode {
       if (this.host === undefined) return tunnel.destroy();
       const introduction = JSON.parse(new TextDecoder().decode(bytes)) as Introduction;
       const { encoding, address, room, admission } = introduction;
-      const { reception, context } = this.host;
-      reception.accept(tunnel.resemble(introduction), {
+      const { registry, context } = this.host;
+      registry.accept(tunnel.resemble(introduction), {
         ...{ encoding, address, room, deadline: context.clock.now() + context.limits.greetingMs },
         admission: admission && { ...admission, data: decodePlayerData(admission.data) },
-        refusal: reception.makePlaceFor(address) ? undefined : FULL,
+        refusal: registry.makePlaceFor(address) ? undefined : FULL,
       });
     });
   }

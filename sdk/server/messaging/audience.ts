@@ -56,7 +56,7 @@ export abstract class LiveAudience extends LiveSender implements Audience {
   }
 
   sendTo(message: Message, except: ReadonlySet<unknown> | undefined): void {
-    this.publish(this.context.packer.pack(message), except);
+    this.publish(this.context.encoder.pack(message), except);
   }
 
   publish(outgoing: Outgoing, except?: ReadonlySet<unknown>): void {
@@ -75,7 +75,7 @@ export abstract class LiveAudience extends LiveSender implements Audience {
   }
 
   except(...players: readonly unknown[]): Sender {
-    return new Remainder(this.context, this, new Set(players));
+    return new FilteredAudience(this.context, this, new Set(players));
   }
 
   /** Drops what a message to a wider audience has replaced. */
@@ -104,7 +104,7 @@ export abstract class LiveAudience extends LiveSender implements Audience {
     if (stored === undefined) return [];
     const entries = thing === undefined ? stored.entries : stored.aspects(thing.family, thing.id);
     return Array.from(entries, (keyed) => {
-      const outgoing = REPLAYS.get(keyed) ?? this.context.packer.wrap(keyed.message, keyed);
+      const outgoing = REPLAYS.get(keyed) ?? this.context.encoder.wrap(keyed.message, keyed);
       REPLAYS.set(keyed, outgoing);
       return outgoing;
     });
@@ -133,7 +133,7 @@ export abstract class LiveAudience extends LiveSender implements Audience {
 }
 
 /** An audience without some of its members. */
-class Remainder extends LiveSender {
+class FilteredAudience extends LiveSender {
   readonly chatChannel: number;
   private readonly audience: LiveAudience;
   private readonly without: ReadonlySet<unknown>;

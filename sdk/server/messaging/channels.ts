@@ -42,8 +42,8 @@ export class Channels {
   }
 
   /** For a room that has gone. */
-  leaveHub(): void {
-    for (const channel of this.all.values()) this.room.context.hub.leave(channel.fullName, channel);
+  leaveChannelRouter(): void {
+    for (const channel of this.all.values()) this.room.context.channelRouter.leave(channel.fullName, channel);
   }
 
   private create(saved: SavedChannel): LiveChannel {
@@ -58,7 +58,7 @@ export class Channels {
     if (isListed) this.all.set(channel.name, channel);
     else this.all.delete(channel.name);
     if (channel.isEverywhere && !this.room.isClosed)
-      this.room.context.hub[isListed ? "join" : "leave"](channel.fullName, channel);
+      this.room.context.channelRouter[isListed ? "join" : "leave"](channel.fullName, channel);
   }
 
   private nextId(): number {

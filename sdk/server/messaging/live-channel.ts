@@ -38,19 +38,19 @@ export class LiveChannel extends LiveAudience implements Channel {
   }
 
   override sendTo(message: Message, except: ReadonlySet<unknown> | undefined): void {
-    const { packer, transactions, hub } = this.context;
-    const outgoing = packer.pack(message);
+    const { encoder, transactions, channelRouter } = this.context;
+    const outgoing = encoder.pack(message);
     this.publish(outgoing, except);
     if (!this.isEverywhere) return;
     outgoing.detach();
-    transactions.onCommit(() => hub.publish(this.fullName, outgoing.message, this));
+    transactions.onCommit(() => channelRouter.publish(this.fullName, outgoing.message, this));
   }
 
   hear(message: Message): void {
     const { name, values } = message;
     // A channel has another number in each room.
     this.publish(
-      this.context.packer.pack(name === "chatMSG" ? direct(name, "si", [values[0] as string, this.id]) : message),
+      this.context.encoder.pack(name === "chatMSG" ? direct(name, "si", [values[0] as string, this.id]) : message),
     );
   }
 
@@ -80,7 +80,7 @@ export class LiveChannel extends LiveAudience implements Channel {
     this.context.transactions.undo.push(() => this.link(player, true));
     for (const { key } of this.scene.stored.entries) {
       const reset = resetOf(key);
-      if (reset !== undefined) player.deliver(this.context.packer.pack(reset));
+      if (reset !== undefined) player.deliver(this.context.encoder.pack(reset));
     }
     for (const thing of this.things(true)) player.refresh(thing);
     player.send("channelLeave", this.id);

@@ -1,5 +1,5 @@
 import { direct, type Message, PORTABLE_MESSAGE_BYTES } from "../../../protocol/message.ts";
-import type { Packer } from "../../connection/packer.ts";
+import type { MessageEncoder } from "../../connection/message-encoder.ts";
 import type { Sender } from "../../core/api/room.ts";
 import { compose } from "../../core/messages.ts";
 import type { ServerContext } from "../context.ts";
@@ -30,15 +30,15 @@ export abstract class LiveSender implements Sender {
   }
 
   chatAs(prefix: string, text: string): void {
-    for (const piece of chatPieces(this.context.packer, prefix, text, this.chatChannel)) this.sendMessage(piece);
+    for (const piece of chatPieces(this.context.encoder, prefix, text, this.chatChannel)) this.sendMessage(piece);
   }
 }
 
 /** A chat line as messages that every reader takes. Each has the prefix, so that none can pass for someone else's (CONN-39). */
-export function chatPieces(packer: Packer, prefix: string, text: string, channel: number): Message[] {
+export function chatPieces(encoder: MessageEncoder, prefix: string, text: string, channel: number): Message[] {
   // Cutting a string can leave half a character, which should not cost the line.
   const toMessage = (piece: string): Message => direct("chatMSG", "si", [(prefix + piece).toWellFormed(), channel]);
   const whole = toMessage(text);
-  if (text.length <= SAFE_CHAT_LENGTH || packer.encode("text", whole).length <= PORTABLE_MESSAGE_BYTES) return [whole];
+  if (text.length <= SAFE_CHAT_LENGTH || encoder.encode("text", whole).length <= PORTABLE_MESSAGE_BYTES) return [whole];
   return (text.match(new RegExp(`.{1,${SAFE_CHAT_LENGTH}}`, "gsu")) ?? []).map(toMessage);
 }

@@ -15,7 +15,7 @@ function isShortOfMemory(mostMiB: number): boolean {
 }
 
 /** While the process is short of memory, unloads the empty rooms and tells the others. */
-export function watchMemory({ context: { clock, limits, log }, directory, closers }: GameHost): void {
+export function watchMemory({ context: { clock, limits, log }, roomRegistry, closers }: GameHost): void {
   const look = (): void => {
     const isShort = isShortOfMemory(limits.lowMemoryMiB);
     cancel = clock.after(isShort ? QUIET_MS : LOOK_MS, look);
@@ -24,8 +24,8 @@ export function watchMemory({ context: { clock, limits, log }, directory, closer
       level: "warn",
       message: `memory is short: the process has ${Math.round(process.memoryUsage.rss() / MIB)} MiB`,
     });
-    directory.shed();
-    for (const room of directory.rooms.values()) {
+    roomRegistry.shed();
+    for (const room of roomRegistry.rooms.values()) {
       const { onLowMemory } = room.context.game.hooks;
       if (onLowMemory !== undefined) room.run("onLowMemory", onLowMemory, () => onLowMemory(room));
     }
@@ -35,7 +35,7 @@ export function watchMemory({ context: { clock, limits, log }, directory, closer
 }
 
 /** Stops the number of rooms from growing while what survives a full collection takes most of the heap. */
-export function watchHeap({ directory, closers }: GameHost): void {
+export function watchHeap({ roomRegistry, closers }: GameHost): void {
   const isHigh = (): boolean => {
     const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
     return used > ROOMS_SHARE * limit;
@@ -49,6 +49,6 @@ export function watchHeap({ directory, closers }: GameHost): void {
     if (kinds.includes(constants.NODE_PERFORMANCE_GC_MAJOR)) wasHigh = isHigh();
   });
   observer.observe({ entryTypes: ["gc"] });
-  directory.isMemoryShort = () => wasHigh && isHigh();
+  roomRegistry.isMemoryShort = () => wasHigh && isHigh();
   closers.push(() => observer.disconnect());
 }

@@ -40,7 +40,7 @@ class Meter extends WrappedCarrier {
 
 /** Starts measuring a server, and gives it the text for Prometheus. */
 export function measure(host: GameHost, token: string | undefined): void {
-  const { context, directory, reception } = host;
+  const { context, roomRegistry, registry } = host;
   const register = new Registry();
   const registers = [register];
   const gauge = (name: string, help: string, read: () => number): Gauge =>
@@ -65,13 +65,13 @@ export function measure(host: GameHost, token: string | undefined): void {
     return (milliseconds) => histogram.observe(milliseconds / 1000);
   };
   const overRooms = (read: (room: LiveRoom) => number) => (): number =>
-    [...directory.rooms.values()].reduce((sum, room) => sum + read(room), 0);
+    [...roomRegistry.rooms.values()].reduce((sum, room) => sum + read(room), 0);
 
   const traffic: Traffic = { in: 0, out: 0 };
-  host.wrappers.unshift((carrier, arrival) => [new Meter(carrier, traffic), arrival]);
+  host.wrappers.unshift((carrier, info) => [new Meter(carrier, traffic), info]);
   gauge("players", "Players in this node's rooms, with those who are away.", () => host.players);
-  gauge("connections", "Open connections.", () => reception.admitted);
-  gauge("rooms", "Rooms in memory.", () => directory.rooms.size);
+  gauge("connections", "Open connections.", () => registry.admitted);
+  gauge("rooms", "Rooms in memory.", () => roomRegistry.rooms.size);
   gauge(
     "queued_bytes",
     "Bytes that wait for slow players or for budgets.",
@@ -91,8 +91,8 @@ export function measure(host: GameHost, token: string | undefined): void {
   counter("bytes", "Bytes of messages.", "direction", traffic);
   counter("transactions", "Transactions, by how they ended.", "outcome", context.transactions.counts);
   context.meter.onTick = timer("tick", "How long a room's tick takes.");
-  if (context.ledger !== undefined)
-    context.ledger.onCommit = timer("commit", "How long a batch takes to become durable.");
+  if (context.groupCommit !== undefined)
+    context.groupCommit.onCommit = timer("commit", "How long a batch takes to become durable.");
   collectDefaultMetrics({ register });
   host.metrics = { read: () => register.metrics(), token };
 }

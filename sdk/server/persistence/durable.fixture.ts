@@ -1,6 +1,6 @@
 import { vi } from "vitest";
 import { createTestServer } from "../../testing/index.ts";
-import { MemoryShelves } from "../../testing/memory-shelves.ts";
+import { MemoryKeyValueStore } from "../../testing/memory-key-value-store.ts";
 
 export async function durable(game, options = {}) {
   const server = createTestServer({ name: "g", ...game }, { durable: true, ...options });
@@ -15,11 +15,11 @@ export async function durable(game, options = {}) {
 
 /** Lets a test see the store's writes, and hold them up or fail them. */
 export function disk() {
-  const write = MemoryShelves.prototype.write;
-  const seen = { keys: [], bytes: 0, before: undefined, shelves: undefined };
-  vi.spyOn(MemoryShelves.prototype, "write").mockImplementation(async function (changes) {
+  const write = MemoryKeyValueStore.prototype.write;
+  const seen = { keys: [], bytes: 0, before: undefined, keyValues: undefined };
+  vi.spyOn(MemoryKeyValueStore.prototype, "write").mockImplementation(async function (changes) {
     await seen.before?.();
-    seen.shelves = this;
+    seen.keyValues = this;
     for (const text of changes.values()) seen.bytes += text?.length ?? 0;
     seen.keys.push(
       ...[...changes.keys()].filter((key) => key.startsWith("room")).map((key) => key.slice("room main ".length)),

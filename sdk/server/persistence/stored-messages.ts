@@ -2,8 +2,8 @@
 // written once. A player's own record says which of those that name it still count.
 
 import { UNSENT } from "../../connection/journal.ts";
+import type { MessageEncoder } from "../../connection/message-encoder.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
-import type { Packer } from "../../connection/packer.ts";
 import { Fifo } from "../../core/fifo.ts";
 import type { Changes, Records } from "../../store/store.ts";
 import { decodeMessage, encodeMessage } from "./graph.ts";
@@ -69,7 +69,7 @@ export class StoredMessages {
   load(
     records: Records,
     players: ReadonlyMap<number, { readonly queue: MessageQueue; readonly floor: number }>,
-    packer: Packer,
+    encoder: MessageEncoder,
   ): Map<StoredMessage, Outgoing> {
     const found = [...records].flatMap(([key, text]) => readRecord(key, text) ?? []);
     const loaded = new Map<StoredMessage, Outgoing>();
@@ -83,7 +83,7 @@ export class StoredMessages {
           player.queue.push(message, count);
       }
       if (message.holders === 0) this.unneededKeys.push(key);
-      else loaded.set(message, packer.wrap(decodeMessage(record[0])));
+      else loaded.set(message, encoder.wrap(decodeMessage(record[0])));
       this.lastSerial = Math.max(this.lastSerial, serial);
     }
     return loaded;

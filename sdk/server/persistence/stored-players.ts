@@ -1,6 +1,6 @@
 import { type JournalCounts, type SavedMessages, UNSENT } from "../../connection/journal.ts";
+import type { MessageEncoder } from "../../connection/message-encoder.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
-import type { Packer } from "../../connection/packer.ts";
 import type { Changes, Records } from "../../store/store.ts";
 import type { DataSnapshot } from "../players/data-snapshot.ts";
 import type { LivePlayer } from "../players/live-player.ts";
@@ -42,7 +42,7 @@ export interface LoadedPlayers {
   readonly messages: StoredMessages;
 }
 
-export function loadPlayers(records: Records, packer: Packer): LoadedPlayers {
+export function loadPlayers(records: Records, encoder: MessageEncoder): LoadedPlayers {
   const found = [...records]
     .filter(([key]) => key.startsWith("p"))
     .map(([, text]) => JSON.parse(text) as PlayerRecord)
@@ -54,7 +54,7 @@ export function loadPlayers(records: Records, packer: Packer): LoadedPlayers {
       return { record, queue, floor: record.session?.floor ?? UNSENT };
     });
   const messages = new StoredMessages();
-  const loaded = messages.load(records, new Map(found.map((player) => [player.record.id, player])), packer);
+  const loaded = messages.load(records, new Map(found.map((player) => [player.record.id, player])), encoder);
   const players = found.map(({ record, queue }) => ({
     ...record,
     ...decodeStoredData(record.data ?? (records.get(`d${record.id}`) as string)),

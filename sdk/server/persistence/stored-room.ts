@@ -1,12 +1,12 @@
 import { notAsync } from "../../core/guard.ts";
 import type { FieldShape } from "../../state/shape.ts";
-import type { Ledger, Writer } from "../../store/ledger.ts";
+import type { GroupCommit, Writer } from "../../store/group-commit.ts";
 import type { Batch, Records, RoomWrite } from "../../store/store.ts";
-import { upToDate } from "../../store/versions.ts";
+import { migrateValue } from "../../store/versions.ts";
 import type { ServerContext } from "../context.ts";
 import type { LivePlayer } from "../players/live-player.ts";
-import type { RoomOrigin } from "../rooms/lifetime.ts";
 import type { LiveRoom } from "../rooms/live-room.ts";
+import type { RoomOrigin } from "../rooms/room-lifecycle.ts";
 import type { BlankRooms } from "./blank-rooms.ts";
 import { type LoadedNodes, loadNodes, StoredNodes } from "./stored-nodes.ts";
 import { type LoadedPlayers, loadPlayers, StoredPlayers } from "./stored-players.ts";
@@ -33,12 +33,12 @@ export interface Loaded extends RoomOrigin, LoadedNodes, LoadedPlayers {
 }
 
 /** Throws if the game cannot take it. */
-export function loadRoom({ game, packer }: ServerContext, name: string, records: Records): Loaded {
+export function loadRoom({ game, encoder }: ServerContext, name: string, records: Records): Loaded {
   const head = JSON.parse(records.get(HEAD) ?? "") as Head;
   const { containers } = loadNodes(records, head.state === undefined ? [head.tasks] : [head.tasks, head.state]);
   const fresh = notAsync("state", game.hooks.state?.(name));
   const stored = containers.get(head.state as number)?.value;
-  const state = stored === undefined || !game.shape.isStored ? fresh : upToDate(game, head.version, stored);
+  const state = stored === undefined || !game.shape.isStored ? fresh : migrateValue(game, head.version, stored);
   // A container keeps its shape wherever it has been put, so that what was hidden stays hidden.
   const byPath = new Map(Array.from(pathsOfShapes(game.shape), ([shape, path]) => [path, shape]));
   const shapes = new Map<object, FieldShape>();
@@ -56,7 +56,7 @@ export function loadRoom({ game, packer }: ServerContext, name: string, records:
     shapes,
     tasks: containers.get(head.tasks)?.value,
     emptySince: records.has(EMPTY_SINCE) ? Number(records.get(EMPTY_SINCE)) : undefined,
-    ...loadPlayers(records, packer),
+    ...loadPlayers(records, encoder),
   };
 }
 
@@ -65,7 +65,7 @@ export class StoredRoom implements Writer {
   /** Is told when the room leaves this process and stays in the store. */
   onLeftInStore: (() => void) | undefined;
   private readonly room: LiveRoom;
-  private readonly ledger: Ledger;
+  private readonly groupCommit: GroupCommit;
   private readonly nodes: StoredNodes;
   private readonly players: StoredPlayers;
   private readonly blankRooms: BlankRooms;
@@ -76,11 +76,11 @@ export class StoredRoom implements Writer {
   private start: string | undefined;
   private hasEnded = false;
 
-  constructor(room: LiveRoom, ledger: Ledger, blankRooms: BlankRooms, loaded: Loaded | undefined) {
+  constructor(room: LiveRoom, groupCommit: GroupCommit, blankRooms: BlankRooms, loaded: Loaded | undefined) {
     const { shape, version } = room.context.game;
     const { records } = this.pending;
     this.room = room;
-    this.ledger = ledger;
+    this.groupCommit = groupCommit;
     this.blankRooms = blankRooms;
     this.storedEmptySince = loaded?.emptySince;
     this.nodes = new StoredNodes(pathsOfShapes(shape), this.touch);
@@ -100,7 +100,7 @@ export class StoredRoom implements Writer {
   }
 
   readonly touch = (): void => {
-    if (!this.hasEnded) this.ledger.mark(this);
+    if (!this.hasEnded) this.groupCommit.mark(this);
   };
 
   /** Comes before anything is sent to a player who joins. */

@@ -8,11 +8,11 @@ import type { ServerContext } from "../context.ts";
 import { LiveAudience } from "../messaging/audience.ts";
 import type { LiveChannel } from "../messaging/live-channel.ts";
 import type { LiveRoom } from "../rooms/live-room.ts";
-import type { Job } from "../transactions/runner.ts";
+import type { Job } from "../transactions/job-queue.ts";
 import { isAsync } from "../transactions/transactions.ts";
 import { removalOf } from "../transactions/undo.ts";
-import { Cause } from "./cause.ts";
 import { ControlSet } from "./control-set.ts";
+import { MessageCharge } from "./message-charge.ts";
 import { type GivenData, PlayerData } from "./player-data.ts";
 import type { PlayerLink } from "./player-link.ts";
 
@@ -146,7 +146,7 @@ export class LivePlayer extends LiveAudience implements Player {
   }
 
   /** Its room has left this process. It can resume wherever that goes, and the game hears nothing here. */
-  forsake(): void {
+  detach(): void {
     const { line, journal } = this.link;
     this.isOut = true;
     this.room.events.sessions.forget(this);
@@ -189,7 +189,7 @@ export class LivePlayer extends LiveAudience implements Player {
   /** Sends a thing anew after the player's channels have changed (SCENE-6). */
   refresh(thing: Key): void {
     const removal = removalOf(this.context.game, thing);
-    if (removal !== undefined) this.deliver(this.context.packer.pack(removal));
+    if (removal !== undefined) this.deliver(this.context.encoder.pack(removal));
     for (const audience of [...this.wider(), this]) {
       const narrower = audience === this ? [] : audience === this.room ? [...this.channels, this] : [this];
       for (const outgoing of audience.replay(thing)) {
@@ -202,7 +202,9 @@ export class LivePlayer extends LiveAudience implements Player {
   handle(message: Message): void {
     const { transactions, limits, clock } = this.context;
     const { cause } = transactions;
-    transactions.cause = Number.isFinite(limits.broadcastBytesPerSecond) ? new Cause(this.link, clock) : undefined;
+    transactions.cause = Number.isFinite(limits.broadcastBytesPerSecond)
+      ? new MessageCharge(this.link, clock)
+      : undefined;
     try {
       this.dispatch(message);
     } finally {
@@ -221,7 +223,7 @@ export class LivePlayer extends LiveAudience implements Player {
     else if (name === "resumeAck") this.link.confirm(values[0] as number);
     else if (name === "stateResend") this.room.resend(this);
     else if (name === "timeAsk")
-      this.link.line?.post(this.context.packer.wrap(direct("timeNow", "dd", [values[0] as number, this.room.now()])));
+      this.link.line?.post(this.context.encoder.wrap(direct("timeNow", "dd", [values[0] as number, this.room.now()])));
     else if (name === "walkStep" && values[0] === 1 && this.scene.get("walk", 0, "body") !== undefined)
       this.context.log({ level: "warn", message: `${this.label} walks, but the game has no walkStep handler` });
     else if (name === "error")
@@ -249,7 +251,7 @@ export class LivePlayer extends LiveAudience implements Player {
       // Not at once, or its next message would be handled in the middle of the runner's turn.
       queueMicrotask(() => link.release());
     };
-    const { transactions, ledger } = this.context;
+    const { transactions, groupCommit } = this.context;
     const job: Job = {
       task: () => {
         // The game can have kept a reference to the data of the player whom this is about.
@@ -258,7 +260,7 @@ export class LivePlayer extends LiveAudience implements Player {
       },
       isAsync: isAsync(hook),
       cause: transactions.cause,
-      id: journal && ledger?.store.jobMonitor && [this.id, journal.handled],
+      id: journal && groupCommit?.store.jobMonitor && [this.id, journal.handled],
       failed,
       ran,
     };

@@ -1,18 +1,18 @@
 import type { Encoding } from "../../../protocol/codec.ts";
 import type { Message } from "../../../protocol/message.ts";
-import { Answers, type Wait } from "../../connection/bandwidth/answers.ts";
-import { Bucket } from "../../connection/bandwidth/bucket.ts";
-import { type Outlet, Pacer, type Source as Supply } from "../../connection/bandwidth/pacer.ts";
-import { Repairs } from "../../connection/bandwidth/repairs.ts";
+import { DeferredReplies, type Wait } from "../../connection/bandwidth/deferred-replies.ts";
+import { Pacer, type PacerOutput, type Source as Supply } from "../../connection/bandwidth/pacer.ts";
+import { ReliableResend } from "../../connection/bandwidth/reliable-resend.ts";
+import { TokenBucket } from "../../connection/bandwidth/token-bucket.ts";
 import { FloodControl } from "../../connection/fairness/flood-control.ts";
-import { Inflow } from "../../connection/fairness/inflow.ts";
+import { InflowMeter } from "../../connection/fairness/inflow-meter.ts";
 import { Source } from "../../connection/fairness/sources.ts";
 import { type Journal, UNSENT, weigh } from "../../connection/journal.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
 import type { Cancel } from "../../core/clock.ts";
-import type { PlayerLine } from "../admission/player-line.ts";
+import type { PlayerStream } from "../admission/player-stream.ts";
 import type { ServerContext } from "../context.ts";
-import type { Destination, Sender } from "./cause.ts";
+import type { Destination, Sender } from "./message-charge.ts";
 
 /** A player's replica, which makes its messages when they can be sent. */
 export interface StateSupply extends Supply {
@@ -43,9 +43,9 @@ const BRIEF_MS = 5000;
 const PACKET_BYTES: Record<Encoding, number> = { text: 64, binary: 26 };
 
 /** The way to one player, which outlasts a connection: its budget, and the messages that it has not confirmed. */
-export class PlayerLink implements Outlet, Sender, Destination {
+export class PlayerLink implements PacerOutput, Sender, Destination {
   /** Undefined while the player is away. */
-  line: PlayerLine | undefined;
+  line: PlayerStream | undefined;
   state: StateSupply | undefined;
   readonly journal: Journal | undefined;
   /** Is told when more waits for a player who is away than can be kept. */
@@ -62,8 +62,8 @@ export class PlayerLink implements Outlet, Sender, Destination {
   private readonly context: ServerContext;
   private encoding: Encoding;
   private pacer: Pacer | undefined;
-  private answers: Answers | undefined;
-  private repairs: Repairs | undefined;
+  private answers: DeferredReplies | undefined;
+  private repairs: ReliableResend | undefined;
   private ownFloodControl: FloodControl | undefined;
   /** When its connection was made, or while it is away when that broke. Whole milliseconds take no object. */
   private changedAt: number;
@@ -71,7 +71,7 @@ export class PlayerLink implements Outlet, Sender, Destination {
   private sentAtBreak = 0;
   /** Whether the client has left the last `resumeAck` unanswered. */
   private isAckOpen = false;
-  private inflow: Inflow | undefined;
+  private inflow: InflowMeter | undefined;
   /** The bytes of the counted messages that it has been sent while away. */
   private missedBytes = 0;
   private holds = 0;
@@ -79,7 +79,7 @@ export class PlayerLink implements Outlet, Sender, Destination {
   private ackedAtBytes = 0;
   private isClosed = false;
 
-  constructor(context: ServerContext, line: PlayerLine | undefined, journal?: Journal) {
+  constructor(context: ServerContext, line: PlayerStream | undefined, journal?: Journal) {
     this.context = context;
     this.line = line;
     this.source = line?.source ?? new Source("stored");
@@ -99,7 +99,7 @@ export class PlayerLink implements Outlet, Sender, Destination {
   set budget(rate: number) {
     if (this.pacer !== undefined) this.pacer.bucket.rate = rate;
     else if (Math.min(rate, this.context.budget.rate) < Number.POSITIVE_INFINITY) {
-      this.pacer = new Pacer(this, new Bucket(rate, this.context.clock.now()), this.context.memory);
+      this.pacer = new Pacer(this, new TokenBucket(rate, this.context.clock.now()), this.context.memory);
     }
   }
 
@@ -132,7 +132,7 @@ export class PlayerLink implements Outlet, Sender, Destination {
   }
 
   addInflow(bytes: number, now: number): boolean {
-    this.inflow ??= new Inflow(this.context.limits.broadcastBytesPerSecond);
+    this.inflow ??= new InflowMeter(this.context.limits.broadcastBytesPerSecond);
     this.inflow.add(bytes, now);
     return this.isCongestedAt(now);
   }
@@ -222,7 +222,7 @@ export class PlayerLink implements Outlet, Sender, Destination {
     if (!this.isClosed && journal?.add(outgoing)) this.keep(journal, outgoing);
     line?.post(outgoing);
     if (!outgoing.isUnreliable || outgoing.key === undefined || !line?.isDatagram) return;
-    this.repairs ??= new Repairs(this.context.clock, (repair) => this.post(repair));
+    this.repairs ??= new ReliableResend(this.context.clock, (repair) => this.post(repair));
     this.repairs.sent(outgoing, outgoing.key);
   }
 
@@ -256,8 +256,8 @@ export class PlayerLink implements Outlet, Sender, Destination {
     if (this.pacer === undefined) return false;
     const waits = this.waits();
     if (waits.length === 0 && this.answers?.isEmpty !== false) return false;
-    this.answers ??= new Answers(this.context.clock, (answer) => this.repeat(answer));
-    this.answers.add(this.context.packer.wrap(message), waits);
+    this.answers ??= new DeferredReplies(this.context.clock, (answer) => this.repeat(answer));
+    this.answers.add(this.context.encoder.wrap(message), waits);
     return true;
   }
 
@@ -307,7 +307,7 @@ export class PlayerLink implements Outlet, Sender, Destination {
   }
 
   /** For a line that has just said `resumed=1`. */
-  attach(line: PlayerLine): void {
+  attach(line: PlayerStream): void {
     this.line = line;
     this.source = line.source;
     this.encoding = line.encoding;
@@ -376,7 +376,7 @@ export class PlayerLink implements Outlet, Sender, Destination {
       if (this.isAckOpen || !this.hasRoom) journal.compact();
       this.isAckOpen = true;
       // They would only pile up for a player who does not read.
-      if (this.hasRoom) this.post(context.packer.wrap(journal.ack));
+      if (this.hasRoom) this.post(context.encoder.wrap(journal.ack));
       else this.ackSoon();
     });
   }

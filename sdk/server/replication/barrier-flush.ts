@@ -1,12 +1,12 @@
 import type { Source } from "../../connection/fairness/sources.ts";
-import { TimeShare, type Worker } from "../../connection/fairness/time-share.ts";
+import { type Schedulable, TimeShare } from "../../connection/fairness/time-share.ts";
 import type { ListenerContext } from "../../transport/listener-context.ts";
 
 /**
  * Sends a room's changes once for all the pings that wait for them, in a turn like a connection's. A room whose sending
  * takes long would otherwise do it for each ping, and a client could keep it doing nothing else.
  */
-export class BarrierFlush implements Worker {
+export class BarrierFlush implements Schedulable {
   readonly lane = "interactive";
   /** That of the first who waits. */
   source: Source;
@@ -14,7 +14,7 @@ export class BarrierFlush implements Worker {
   private readonly flush: () => void;
   private waiting: (() => void)[] = [];
 
-  constructor(context: Pick<ListenerContext, "clock" | "rota">, source: Source, flush: () => void) {
+  constructor(context: Pick<ListenerContext, "clock" | "scheduler">, source: Source, flush: () => void) {
     this.source = source;
     this.time = new TimeShare(context, this);
     this.flush = flush;

@@ -1,8 +1,8 @@
 import { direct } from "../../../protocol/message.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
-import { Feed, type Ration, type Sum, UNRATIONED } from "../../state/encoding/feed.ts";
+import { DeltaEncoder, NO_BUDGET, type PatchBudget, type Sum } from "../../state/encoding/delta-encoder.ts";
 import { PIECE_BYTES } from "../../state/encoding/patch-writer.ts";
-import { Grids, Viewer } from "../../state/encoding/viewer.ts";
+import { Grids, ViewFilter } from "../../state/encoding/view-filter.ts";
 import type { StateNode } from "../../state/tracking/node.ts";
 import type { ServerContext } from "../context.ts";
 import type { LivePlayer } from "../players/live-player.ts";
@@ -17,7 +17,7 @@ export class Replicator {
   private readonly subscribers = new Map<LivePlayer, Subscriber>();
   private readonly grids = new Grids();
   /** Exists while anybody is there to follow it. */
-  private feed: Feed | undefined;
+  private feed: DeltaEncoder | undefined;
   /** Until the next change, for all who join meanwhile. */
   private snapshot: Outgoing[] | undefined;
   private summedAt = 0;
@@ -32,7 +32,7 @@ export class Replicator {
     const subscriber = new Subscriber(
       this.context,
       player.link,
-      new Viewer(player, this.grids, (error) => this.report(error)),
+      new ViewFilter(player, this.grids, (error) => this.report(error)),
     );
     this.subscribers.set(player, subscriber);
     player.link.state = subscriber;
@@ -53,22 +53,22 @@ export class Replicator {
   /** Sends what has changed, and tells whether anything had. */
   flush(time: number): boolean {
     if (this.subscribers.size === 0) return false;
-    const { packer, clock } = this.context;
-    this.feed ??= Feed.shared(this.root);
+    const { encoder, clock } = this.context;
+    this.feed ??= DeltaEncoder.shared(this.root);
     const { feed } = this;
-    const patch = feed.hasPending ? feed.patch(this.ration()).map((message) => packer.wrap(message)) : [];
+    const patch = feed.hasPending ? feed.patch(this.ration()).map((message) => encoder.wrap(message)) : [];
     if (patch.length > 0) this.snapshot = undefined;
     let sum: Sum | undefined;
     const round = {
       feed,
       patch,
-      end: packer.wrap(direct("stateEnd", "d", [time])),
+      end: encoder.wrap(direct("stateEnd", "d", [time])),
       sum: (): Sum | undefined => {
         if (clock.now() - this.summedAt >= SUM_MS) [sum, this.summedAt] = [feed.nextSum(), clock.now()];
         return sum;
       },
       snapshot: (): Outgoing[] => {
-        this.snapshot ??= feed.snapshot(PIECE_BYTES).map((message) => packer.wrap(message));
+        this.snapshot ??= feed.snapshot(PIECE_BYTES).map((message) => encoder.wrap(message));
         return this.snapshot;
       },
     };
@@ -80,10 +80,10 @@ export class Replicator {
   }
 
   /** A message is never cut, so each has to be small enough for the tightest budget. */
-  private ration(): Ration {
-    let { pieceBytes } = UNRATIONED;
+  private ration(): PatchBudget {
+    let { pieceBytes } = NO_BUDGET;
     for (const subscriber of this.subscribers.values()) pieceBytes = Math.min(pieceBytes, subscriber.sharedPieceBytes);
-    return { ...UNRATIONED, pieceBytes };
+    return { ...NO_BUDGET, pieceBytes };
   }
 
   /** Once, since a rule is asked again every tick. */

@@ -1,15 +1,15 @@
 import { direct, type Message } from "../../../protocol/message.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
 import { Fifo } from "../../core/fifo.ts";
-import { Feed, type Ration, type Sum, UNRATIONED } from "../../state/encoding/feed.ts";
+import { DeltaEncoder, NO_BUDGET, type PatchBudget, type Sum } from "../../state/encoding/delta-encoder.ts";
 import { PIECE_BYTES } from "../../state/encoding/patch-writer.ts";
-import type { Viewer } from "../../state/encoding/viewer.ts";
+import type { ViewFilter } from "../../state/encoding/view-filter.ts";
 import type { ServerContext } from "../context.ts";
 import type { PlayerLink, StateSupply } from "../players/player-link.ts";
 
 /** What all of a room's players are sent for one moment. It is encoded once. */
 export interface Round {
-  readonly feed: Feed;
+  readonly feed: DeltaEncoder;
   readonly patch: readonly Outgoing[];
   readonly end: Outgoing;
   /** Undefined in most rounds. */
@@ -41,7 +41,7 @@ export class Subscriber implements StateSupply {
   queuedBytes = 0;
   private readonly context: ServerContext;
   private readonly link: PlayerLink;
-  private readonly viewer: Viewer;
+  private readonly viewer: ViewFilter;
   private readonly batches = new Fifo<Batch>();
   private position = 0;
   private awayRounds = 0;
@@ -49,15 +49,15 @@ export class Subscriber implements StateSupply {
   private backlogBytes = 0;
   private needs: "nothing" | "snapshot" | "snapshot only" = "snapshot only";
   private resentAt = Number.NEGATIVE_INFINITY;
-  private privateFeed: Feed | undefined;
-  private ownFeed: Feed | undefined;
+  private privateFeed: DeltaEncoder | undefined;
+  private ownFeed: DeltaEncoder | undefined;
   private isOwnDue = false;
   private summedAt = 0;
   /** The `stateEnd` of the newest round, and the last that has been queued. */
   private latestEnd: Outgoing | undefined;
   private queuedEnd: Outgoing | undefined;
 
-  constructor(context: ServerContext, link: PlayerLink, viewer: Viewer) {
+  constructor(context: ServerContext, link: PlayerLink, viewer: ViewFilter) {
     this.context = context;
     this.link = link;
     this.viewer = viewer;
@@ -128,14 +128,14 @@ export class Subscriber implements StateSupply {
     for (const outgoing of messages) this.context.memory.release(outgoing);
   }
 
-  private get ration(): Ration {
+  private get ration(): PatchBudget {
     const { allowance } = this.link;
     return { nodes: Math.ceil(allowance / 50), pieceBytes: Math.min(PIECE_BYTES, Math.max(600, allowance / 2)) };
   }
 
   private followShared(round: Round): void {
     const { allowance } = this.link;
-    const own = this.privatePatch(round.feed, { ...UNRATIONED, pieceBytes: this.ration.pieceBytes });
+    const own = this.privatePatch(round.feed, { ...NO_BUDGET, pieceBytes: this.ration.pieceBytes });
     let isTooLarge = false;
     if (this.needs !== "snapshot only" && round.patch.length + own.length > 0) {
       const sums = this.sumsFor(round.sum());
@@ -164,7 +164,7 @@ export class Subscriber implements StateSupply {
     this.needs = "snapshot only";
   }
 
-  private makeOwnPatch(feed: Feed): void {
+  private makeOwnPatch(feed: DeltaEncoder): void {
     const { clock, budget } = this.context;
     const ration = { ...this.ration, favoured: this.viewer.ownNodes };
     const end = this.latestEnd as Outgoing;
@@ -181,8 +181,8 @@ export class Subscriber implements StateSupply {
     this.enqueue([...this.wrap([...patch, ...this.sumsFor(isSumDue ? feed.nextSum() : undefined)]), end]);
   }
 
-  private privatePatch(publicFeed: Feed, ration: Ration): Message[] {
-    if (publicFeed.hasRules) this.privateFeed ??= new Feed(this.viewer);
+  private privatePatch(publicFeed: DeltaEncoder, ration: PatchBudget): Message[] {
+    if (publicFeed.hasRules) this.privateFeed ??= new DeltaEncoder(this.viewer);
     this.privateFeed?.look(publicFeed);
     return this.privateFeed?.patch(ration) ?? [];
   }
@@ -234,6 +234,6 @@ export class Subscriber implements StateSupply {
   }
 
   private wrap(messages: readonly Message[]): Outgoing[] {
-    return messages.map((message) => this.context.packer.wrap(message));
+    return messages.map((message) => this.context.encoder.wrap(message));
   }
 }

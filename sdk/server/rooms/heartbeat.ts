@@ -1,5 +1,5 @@
 import type { Source } from "../../connection/fairness/sources.ts";
-import { TimeShare, type Worker } from "../../connection/fairness/time-share.ts";
+import { type Schedulable, TimeShare } from "../../connection/fairness/time-share.ts";
 import type { Cancel, Clock } from "../../core/clock.ts";
 import type { ListenerContext } from "../../transport/listener-context.ts";
 import { BarrierFlush } from "../replication/barrier-flush.ts";
@@ -9,7 +9,7 @@ const COSTLY_MS = 1;
 
 /** What a heartbeat needs of its room. */
 interface Owner {
-  readonly context: Pick<ListenerContext, "clock" | "rota">;
+  readonly context: Pick<ListenerContext, "clock" | "scheduler">;
   readonly timers: Timers;
   readonly source: Source;
 }
@@ -19,7 +19,7 @@ interface Owner {
  * them. In a quiet room without `onTick`, a lone change leaves at once. While the process has more work than time, a
  * room waits for its turn as a connection does.
  */
-export class Heartbeat implements Worker {
+export class Heartbeat implements Schedulable {
   readonly lane = "rooms";
   private readonly clock: Clock;
   private readonly room: Owner;

@@ -6,7 +6,7 @@ import type { Cancel } from "../../core/clock.ts";
 import { isThenable, refusePromise } from "../../core/guard.ts";
 import type { StateNode } from "../../state/tracking/node.ts";
 import { Tracker } from "../../state/tracking/tracker.ts";
-import type { Admission } from "../../transport/reception.ts";
+import type { Admission } from "../../transport/connection-registry.ts";
 import type { Sessions } from "../admission/sessions.ts";
 import type { ServerContext } from "../context.ts";
 import { LiveAudience } from "../messaging/audience.ts";
@@ -16,11 +16,11 @@ import type { StoredRoom } from "../persistence/stored-room.ts";
 import type { Identity, LivePlayer } from "../players/live-player.ts";
 import { Replicator } from "../replication/replicator.ts";
 import { Things } from "../things/things.ts";
+import { JobQueue, RoomGone } from "../transactions/job-queue.ts";
 import { gamesOwn, type NamedObjects } from "../transactions/named-objects.ts";
-import { RoomGone, Runner } from "../transactions/runner.ts";
 import { isAsync, synchronous } from "../transactions/transactions.ts";
-import { Lifetime, type Storing } from "./lifetime.ts";
 import { Pulse } from "./pulse.ts";
+import { RoomLifecycle, type RoomStorage } from "./room-lifecycle.ts";
 import { Tasks } from "./tasks.ts";
 import { Timers } from "./timers.ts";
 
@@ -48,13 +48,13 @@ export class LiveRoom extends LiveAudience implements Room {
   readonly tracker: Tracker;
   readonly root: StateNode | undefined;
   readonly replicator: Replicator | undefined;
-  readonly runner: Runner;
+  readonly runner: JobQueue;
   readonly pulse: Pulse;
   readonly tasks: Tasks;
   /** Made by the first `spawn`. */
   spawned: Things | undefined;
   stored: StoredRoom | undefined;
-  readonly life: Lifetime;
+  readonly life: RoomLifecycle;
   readonly events: RoomEvents;
   /** Who pays for it: the address of the client that has opened it, or has last brought it back to life. */
   source: Source;
@@ -66,7 +66,7 @@ export class LiveRoom extends LiveAudience implements Room {
     context: ServerContext,
     name: string,
     events: RoomEvents,
-    storing?: Storing,
+    storing?: RoomStorage,
     source = new Source("server"),
   ) {
     super(context);
@@ -74,13 +74,13 @@ export class LiveRoom extends LiveAudience implements Room {
     const { hooks, shape } = context.game;
     const origin = storing?.origin;
     this.name = name;
-    this.life = new Lifetime(this, storing);
+    this.life = new RoomLifecycle(this, storing);
     this.events = events;
     this.isLoaded = origin !== undefined;
     this.timers = new Timers(context.clock);
     this.tracker = new Tracker(context.transactions.undo);
     this.pulse = new Pulse(this);
-    this.runner = new Runner(context, () => {
+    this.runner = new JobQueue(context, () => {
       this.pulse.heartbeat.touch();
       this.stored?.touch();
     });
@@ -182,13 +182,13 @@ export class LiveRoom extends LiveAudience implements Room {
   }
 
   private async runTransaction<T>(given: () => T): Promise<T> {
-    const { transactions, ledger } = this.context;
+    const { transactions, groupCommit } = this.context;
     const task = synchronous("a transaction", given);
     const results: T[] = [];
     if (transactions.serial !== 0)
       throw new TypeError("this is a transaction already; room.atomically runs a part that can fail alone");
     await this.runner.call(() => results.push(task()));
-    if ((await ledger?.durable()) === false)
+    if ((await groupCommit?.durable()) === false)
       throw new RoomGone("the room has left this process before its commit was confirmed, so the store may lack it");
     return results.at(-1) as T;
   }

@@ -2,7 +2,7 @@ import type { Declarations } from "../../../protocol/vocabulary.ts";
 import type { Room } from "../../core/api/room.ts";
 import type { NoMessages } from "../../core/messages.ts";
 import type { GameHost } from "../game-host.ts";
-import { DEFAULT_ROOM } from "./directory.ts";
+import { DEFAULT_ROOM } from "./room-registry.ts";
 
 /** A server's rooms, for code outside the game. */
 export interface Rooms<State = unknown, Messages extends Declarations = NoMessages, Data = unknown> {
@@ -20,10 +20,10 @@ export function roomsOf<State, Messages extends Declarations, Data>(
 ): Rooms<State, Messages, Data> {
   const rooms: Rooms = {
     get rooms() {
-      return host().directory.rooms;
+      return host().roomRegistry.rooms;
     },
-    room: (name = DEFAULT_ROOM) => host().directory.keep(name),
-    open: (name = DEFAULT_ROOM) => host().directory.keepSoon(name),
+    room: (name = DEFAULT_ROOM) => host().roomRegistry.keep(name),
+    open: (name = DEFAULT_ROOM) => host().roomRegistry.keepSoon(name),
   };
   // The live classes are untyped inside; the game's own functions made the state and the data.
   return rooms as unknown as Rooms<State, Messages, Data>;

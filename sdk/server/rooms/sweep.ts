@@ -2,7 +2,7 @@ import type { Sweepable } from "../../core/api/room.ts";
 
 /** Between two looks at the clock, the visits should take about this part of the budget. */
 const STRIDE_SHARE = 1 / 50;
-const MOST_STRIDE = 256;
+const MAX_STRIDE = 256;
 
 /** Visits a large collection round and round, a slice at a time, each from where the last one stopped. */
 export class Sweep<Value, Key> {
@@ -40,7 +40,7 @@ export class Sweep<Value, Key> {
       const now = this.now();
       const took = now - lookedAt;
       if (now - startedAt + took > budgetMs) break;
-      stride = took < budgetMs * STRIDE_SHARE ? Math.min(2 * stride, MOST_STRIDE) : Math.ceil(stride / 2);
+      stride = took < budgetMs * STRIDE_SHARE ? Math.min(2 * stride, MAX_STRIDE) : Math.ceil(stride / 2);
       [lookAt, lookedAt] = [visited + stride, now];
     }
     return visited;

@@ -73,7 +73,7 @@ export class Tasks {
       );
     const task = { name, at: this.room.now() + (delay as number), everyMs, values: copyState(values) };
     const node = this.room.tracker.track(task, ANY, (path) => formatPath(path).replace("state", `the task ${name}`));
-    const blame = this.room.context.ledger?.store.jobMonitor?.blame;
+    const blame = this.room.context.groupCommit?.store.jobMonitor?.blame;
     if (blame !== undefined) this.origins.set(node.face as Task, blame[1] ?? blame[0]);
     this.all.set(id, node.face as Task);
     return id;
@@ -111,7 +111,7 @@ export class Tasks {
   /** Its entry goes in the same transaction as its work, so a crash neither loses nor repeats it. */
   private run(id: string, task: Task): void {
     const { room, all } = this;
-    const { transactions, game, ledger } = room.context;
+    const { transactions, game, groupCommit } = room.context;
     const work = game.tasks.get(task.name);
     const advance = (): boolean => {
       const { at, everyMs } = task;
@@ -127,7 +127,7 @@ export class Tasks {
     room.runner.submit({
       isAsync: isAsync(work),
       // A player's id is positive, and so a negative number stands for a task.
-      id: ledger?.store.jobMonitor && [-1 - crc32(`${room.name}/${id}`), task.at],
+      id: groupCommit?.store.jobMonitor && [-1 - crc32(`${room.name}/${id}`), task.at],
       origin: this.origins.get(task),
       task: () => transactions.nest(advance) && call(),
       failed(error) {

@@ -11,8 +11,8 @@ import type { LiveAudience } from "../messaging/audience.ts";
 import type { LivePlayer } from "../players/live-player.ts";
 import { changesOf, THING_SHAPE, thingFrom } from "./thing-messages.ts";
 
-const LEAST_PRIORITY = 0.001;
-const MOST_ANCESTORS = 16;
+const MIN_PRIORITY = 0.001;
+const MAX_ANCESTORS = 16;
 
 /** One thing as its players have it. */
 class Shown implements Watcher {
@@ -191,7 +191,7 @@ export class Things {
 
   private anchorOf(thing: Thing): Thing {
     let anchor = thing;
-    for (let depth = 0; depth < MOST_ANCESTORS && anchor.parent !== -1; depth++)
+    for (let depth = 0; depth < MAX_ANCESTORS && anchor.parent !== -1; depth++)
       anchor = this.living.get(anchor.parent) ?? anchor;
     return anchor;
   }
@@ -202,8 +202,8 @@ export class Things {
     to: Iterable<LivePlayer> | undefined,
     isFirst = false,
   ): void {
-    const outgoing = this.context.packer.pack(message);
-    outgoing.priority = Math.max(LEAST_PRIORITY, thing.priority);
+    const outgoing = this.context.encoder.pack(message);
+    outgoing.priority = Math.max(MIN_PRIORITY, thing.priority);
     outgoing.isDebut = isFirst;
     if (to === undefined) audience.publish(outgoing);
     else for (const player of to) player.deliver(isFirst ? outgoing.reliably() : outgoing);

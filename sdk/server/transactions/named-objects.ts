@@ -5,15 +5,15 @@ import { isContainer } from "../../state/path.ts";
 import { ANY } from "../../state/shape.ts";
 import type { StateNode } from "../../state/tracking/node.ts";
 import { Tracker } from "../../state/tracking/tracker.ts";
-import type { Ledger, Writer } from "../../store/ledger.ts";
+import type { GroupCommit, Writer } from "../../store/group-commit.ts";
 import type { Batch, Records } from "../../store/store.ts";
-import { upToDate } from "../../store/versions.ts";
+import { migrateValue } from "../../store/versions.ts";
 import type { CompiledGame } from "../compile-game.ts";
 import { loadNamed, StoredNamed } from "../persistence/stored-named.ts";
 import type { Transactions } from "./transactions.ts";
 
 /** With a store, this many stay in memory. */
-const MOST_CACHED = 10_000;
+const MAX_CACHED = 10_000;
 
 /** Names that start so are the SDK's, and a game's `migrate` does not get them. */
 const OWN_NAMES = "zstar.";
@@ -46,7 +46,7 @@ class Entry {
  */
 export class NamedObjects implements Writer {
   private readonly transactions: Transactions;
-  private readonly ledger: Ledger | undefined;
+  private readonly groupCommit: GroupCommit | undefined;
   /** The longest unused first. */
   private entries = new Map<string, Entry>();
   private readonly changed = new Set<string>();
@@ -55,9 +55,9 @@ export class NamedObjects implements Writer {
   /** Given up in a commit that may not have reached the store. */
   private readonly leaving = new Map<string, Promise<void>>();
 
-  constructor(transactions: Transactions, ledger: Ledger | undefined) {
+  constructor(transactions: Transactions, groupCommit: GroupCommit | undefined) {
     this.transactions = transactions;
-    this.ledger = ledger;
+    this.groupCommit = groupCommit;
   }
 
   get(game: CompiledGame, name: string, make: (() => unknown) | undefined): object | undefined {
@@ -69,7 +69,7 @@ export class NamedObjects implements Writer {
         key,
         entry,
         name,
-        name.startsWith(OWN_NAMES) ? value : upToDate(game, version, value, name),
+        name.startsWith(OWN_NAMES) ? value : migrateValue(game, version, value, name),
       );
       entry.records = undefined;
       entry.stored = new StoredNamed().adopt(loaded, entry.root, game.version);
@@ -98,14 +98,14 @@ export class NamedObjects implements Writer {
     }
     return () => {
       for (const entry of pinned) entry.pins--;
-      if (this.unwanted.size > 0) this.ledger?.mark(this);
+      if (this.unwanted.size > 0) this.groupCommit?.mark(this);
     };
   }
 
   /** Another node asks for one, or this one stops and gives up all. */
   giveUp(keys: Iterable<string> = this.entries.keys()): void {
     for (const key of keys) if (!this.unwanted.has(key)) this.unwanted.set(key, deferred());
-    this.ledger?.mark(this);
+    this.groupCommit?.mark(this);
   }
 
   /** For a node that has lost its lease. */
@@ -153,13 +153,13 @@ export class NamedObjects implements Writer {
   private entryOf(key: string, canWait?: true): Entry;
   private entryOf(key: string, canWait: false): Entry | undefined;
   private entryOf(key: string, canWait = true): Entry | undefined {
-    const { entries, ledger } = this;
+    const { entries, groupCommit } = this;
     const known = entries.get(key);
     const leaving = this.leaving.get(key);
-    if (known === undefined && !canWait && (ledger?.store.isShared || leaving)) return undefined;
+    if (known === undefined && !canWait && (groupCommit?.store.isShared || leaving)) return undefined;
     const entry = known ?? new Entry();
     // Without a store only objects that exist have an entry, so looking for a missing one keeps nothing.
-    if (ledger === undefined) return entry;
+    if (groupCommit === undefined) return entry;
     entries.delete(key);
     entries.set(key, entry);
     if (known !== undefined) return known;
@@ -167,13 +167,13 @@ export class NamedObjects implements Writer {
       entry.records = records?.size ? records : undefined;
       entry.loading = undefined;
     };
-    const taken = leaving?.then(() => ledger.store.takeNamed(key)) ?? ledger.store.takeNamed(key);
+    const taken = leaving?.then(() => groupCommit.store.takeNamed(key)) ?? groupCommit.store.takeNamed(key);
     if (!isThenable(taken)) take(taken);
     else {
       // It fails when the lease is lost. A transaction that waits for it then asks again.
       entry.loading = taken.then(take, () => void (this.entries.get(key) === entry && this.entries.delete(key)));
     }
-    if (entries.size - this.unwanted.size > MOST_CACHED) this.giveUp([...entries.keys()].slice(0, MOST_CACHED / 10));
+    if (entries.size - this.unwanted.size > MAX_CACHED) this.giveUp([...entries.keys()].slice(0, MAX_CACHED / 10));
     return entry;
   }
 
@@ -201,14 +201,14 @@ export class NamedObjects implements Writer {
   private setContents(key: string, entry: Entry, root: StateNode | undefined, records: Records | undefined): void {
     entry.root = root;
     entry.records = records;
-    if (this.ledger !== undefined) return;
+    if (this.groupCommit !== undefined) return;
     if (root === undefined) this.entries.delete(key);
     else this.entries.set(key, entry);
   }
 
   private markChanged(key: string): void {
-    if (this.ledger === undefined) return;
+    if (this.groupCommit === undefined) return;
     this.changed.add(key);
-    this.ledger.mark(this);
+    this.groupCommit.mark(this);
   }
 }

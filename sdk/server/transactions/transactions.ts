@@ -2,7 +2,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import type { Outgoing } from "../../connection/outgoing.ts";
 import { isThenable, refusePromise } from "../../core/guard.ts";
 import { UndoLog } from "../../state/tracking/undo-log.ts";
-import type { Cause } from "../players/cause.ts";
+import type { MessageCharge } from "../players/message-charge.ts";
 
 /** Takes a message once the transaction that has sent it stands. */
 export interface Recipient {
@@ -17,7 +17,7 @@ export interface Untracked {
 /** An async function of the game, and the player's message that has started it, if any. */
 interface AsyncCall {
   isPending: boolean;
-  readonly cause?: Cause | undefined;
+  readonly cause?: MessageCharge | undefined;
 }
 
 /** A transaction has been undone because it needs named objects that are not here. It is to run again. */
@@ -44,7 +44,7 @@ export class Transactions {
   /** How many have stood, and how many were undone. */
   readonly counts = { committed: 0, failed: 0, retried: 0 };
   /** The player's message that is being handled, outside any async function. */
-  cause: Cause | undefined;
+  cause: MessageCharge | undefined;
   /** In pairs: a recipient and a message, or a function and nothing. */
   private readonly effects: (Recipient | Outgoing | (() => void) | undefined)[] = [];
   private readonly asyncHook = new AsyncLocalStorage<AsyncCall>();
@@ -63,7 +63,7 @@ export class Transactions {
   }
 
   /** The player's message that has led to the code which is running now, if any has. */
-  get currentCause(): Cause | undefined {
+  get currentCause(): MessageCharge | undefined {
     if (this.cause !== undefined || this.pendingCalls === 0) return this.cause;
     const call = this.asyncHook.getStore();
     return call?.isPending ? call.cause : undefined;

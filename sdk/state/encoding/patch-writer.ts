@@ -1,13 +1,13 @@
 import { direct, type Message } from "../../../protocol/message.ts";
 import type { Splice } from "../splices.ts";
-import type { Copy } from "./copy.ts";
+import type { Baseline } from "./baseline.ts";
 import { ValueList, weighOnWire } from "./value-list.ts";
 
 /** Bytes of text that one message may reach. A single value, with its key, can take it to just below 65,536. */
 export const PIECE_BYTES = 60_000;
 export const ID_BYTES = 13;
 /** An object with more fields is likely a dictionary, whose keys no other object shares. */
-const MOST_NAMES = 32;
+const MAX_NAMES = 32;
 const VALUES = "s[*i[*f[*d[*s";
 
 /** Objects whose same fields have changed. */
@@ -63,7 +63,7 @@ export class PatchWriter {
   }
 
   /** Tells of new nodes, and of all that they hold. An overlay exists already. */
-  create(copies: readonly Copy[]): void {
+  create(copies: readonly Baseline[]): void {
     this.inPieces(
       copies.filter(({ isOverlay }) => !isOverlay),
       (piece, gaps) => {
@@ -73,7 +73,7 @@ export class PatchWriter {
     );
   }
 
-  fill(copy: Copy): void {
+  fill(copy: Baseline): void {
     const { id, node } = copy;
     if (node.kind === "a") {
       this.splice(id, { index: 0, count: 0, added: copy.list as unknown[] });
@@ -100,7 +100,7 @@ export class PatchWriter {
     if (count === 0) return;
     let bytes = 0;
     for (let at = 0; at < count; at++) bytes += weighOnWire(values[at]) + 6 * (names[at] as string).length;
-    if (count > MOST_NAMES || bytes > PIECE_BYTES - 500) {
+    if (count > MAX_NAMES || bytes > PIECE_BYTES - 500) {
       this.list(
         "stateEntries",
         id,
@@ -143,13 +143,13 @@ export class PatchWriter {
     }
   }
 
-  finish(dropped: readonly Copy[] = []): Message[] {
+  finish(dropped: readonly Baseline[] = []): Message[] {
     for (const group of this.groups.values()) group.flush();
     this.inPieces(dropped, (_piece, gaps) => direct("stateDrop", "[*i", [gaps]));
     return this.messages;
   }
 
-  private inPieces(copies: readonly Copy[], make: (piece: Copy[], gaps: number[]) => Message): void {
+  private inPieces(copies: readonly Baseline[], make: (piece: Baseline[], gaps: number[]) => Message): void {
     const sorted = copies.toSorted((one, other) => Math.abs(one.id) - Math.abs(other.id));
     const length = Math.ceil(this.pieceBytes / ID_BYTES);
     for (let at = 0; at < sorted.length; at += length) {

@@ -3,26 +3,26 @@ import { toWire } from "../shape.ts";
 import { findSplices, replaceRange, type Splice } from "../splices.ts";
 import { NODES, type StateNode } from "../tracking/node.ts";
 import { RecordNode } from "../tracking/record-node.ts";
-import type { Copies } from "./copies.ts";
-import { ABSENT, type Copy } from "./copy.ts";
+import { ABSENT, type Baseline } from "./baseline.ts";
+import type { Baselines } from "./baselines.ts";
 import type { PatchWriter } from "./patch-writer.ts";
-import type { Viewer } from "./viewer.ts";
+import type { ViewFilter } from "./view-filter.ts";
 
 /** Writes a change. It is called only if the copy is still within reach when all changes are known. */
 export type Edit = (writer: PatchWriter) => void;
 
 /** Brings copies up to date with changes that can add or drop nodes. Without a viewer it sees only what is public. */
 export class Structure {
-  private readonly copies: Copies;
-  private readonly viewer: Viewer | undefined;
+  private readonly copies: Baselines;
+  private readonly viewer: ViewFilter | undefined;
 
-  constructor(copies: Copies, viewer: Viewer | undefined) {
+  constructor(copies: Baselines, viewer: ViewFilter | undefined) {
     this.copies = copies;
     this.viewer = viewer;
   }
 
   /** For a fresh copy, this reads all of its node. */
-  update(copy: Copy): Edit | undefined {
+  update(copy: Baseline): Edit | undefined {
     const { node } = copy;
     if (node.shape.isRuled && !copy.isOverlay) this.copies.ruled.set(node, copy);
     if (node instanceof RecordNode) return this.updateRecord(copy, node);
@@ -30,7 +30,7 @@ export class Structure {
   }
 
   /** Marks what has come into view or gone out of it. */
-  poll(copy: Copy): void {
+  poll(copy: Baseline): void {
     const { node, map, list } = copy;
     const { filter, ruledFields } = node.shape;
     if (filter !== undefined && node.kind === "a") copy.changed(undefined, true);
@@ -48,7 +48,7 @@ export class Structure {
     }
   }
 
-  sees({ node, isOverlay }: Pick<Copy, "node" | "isOverlay">, key: unknown, value: unknown): boolean {
+  sees({ node, isOverlay }: Pick<Baseline, "node" | "isOverlay">, key: unknown, value: unknown): boolean {
     const { viewer } = this;
     const { shape } = node;
     if (shape.filter !== undefined) return viewer?.passes(shape.filter, value) ?? false;
@@ -57,7 +57,7 @@ export class Structure {
   }
 
   /** A value as the clients are to hold it. */
-  private take(copy: Copy, key: unknown, value: unknown): unknown {
+  private take(copy: Baseline, key: unknown, value: unknown): unknown {
     if (!isContainer(value)) return toWire(value, copy.node.shape.of(key));
     const child = this.copies.of(NODES.get(value) as StateNode);
     child.link(copy);
@@ -65,14 +65,14 @@ export class Structure {
   }
 
   /** Puts the node's value in place of the one that was held. */
-  private exchange(copy: Copy, key: unknown, before: unknown): unknown {
+  private exchange(copy: Baseline, key: unknown, before: unknown): unknown {
     const { node } = copy;
     const given = node.get(key);
     this.copies.release(before, copy);
     return node.has(key) && this.sees(copy, key, given) ? this.take(copy, key, given) : ABSENT;
   }
 
-  private updateRecord(copy: Copy, { layout }: RecordNode): Edit {
+  private updateRecord(copy: Baseline, { layout }: RecordNode): Edit {
     const [deleted, entries]: [unknown[], unknown[]] = [[], []];
     for (const [slot, name] of layout.names.entries()) {
       const before = copy.heldAt(slot);
@@ -85,7 +85,7 @@ export class Structure {
     return editOf(copy, deleted, entries);
   }
 
-  private updateKeys(copy: Copy): Edit {
+  private updateKeys(copy: Baseline): Edit {
     const { node, isNew } = copy;
     const held = copy.map as Map<unknown, unknown>;
     const [deleted, entries]: [unknown[], unknown[]] = [[], []];
@@ -109,7 +109,7 @@ export class Structure {
     return editOf(copy, deleted, entries);
   }
 
-  private updateArray(copy: Copy): Edit {
+  private updateArray(copy: Baseline): Edit {
     const { node } = copy;
     const held = copy.list as unknown[];
     const splices: (() => Splice[])[] = [];
@@ -134,7 +134,7 @@ export class Structure {
   }
 
   /** Tells the moved keys that are still in their old order, as after an undo. It looks only where that is cheap. */
-  private findInPlace(copy: Copy): (key: unknown) => boolean {
+  private findInPlace(copy: Baseline): (key: unknown) => boolean {
     const { node, map, movedKeys } = copy;
     // What a filter lets through comes in no set order anyway.
     if (node.shape.filter !== undefined) return () => true;
@@ -159,7 +159,7 @@ export class Structure {
   }
 }
 
-function editOf({ id, node }: Copy, deleted: unknown[], entries: unknown[]): Edit {
+function editOf({ id, node }: Baseline, deleted: unknown[], entries: unknown[]): Edit {
   return (writer) => {
     writer.list("stateDelete", id, deleted, 1);
     writer.list("stateEntries", id, entries, node.kind === "s" ? 1 : 2);

@@ -1,9 +1,9 @@
 // Changes to values that are no containers, under keys that stay.
 
 import { type FieldShape, toSteps, toWire } from "../shape.ts";
-import { MOST_NUMBERS } from "../tracking/record-layout.ts";
+import { MAX_NUMBERS } from "../tracking/record-layout.ts";
 import { RecordNode } from "../tracking/record-node.ts";
-import { ABSENT, type Copy } from "./copy.ts";
+import { ABSENT, type Baseline } from "./baseline.ts";
 import type { PatchWriter } from "./patch-writer.ts";
 import { NUMBER_BYTES } from "./value-list.ts";
 
@@ -16,7 +16,7 @@ class Row {
   private scale = 0;
 
   add(writer: PatchWriter, id: number, name: string, number: number, scale: number, isFloat: boolean): void {
-    if (scale !== this.scale || this.count === MOST_NUMBERS) this.end(writer, id);
+    if (scale !== this.scale || this.count === MAX_NUMBERS) this.end(writer, id);
     this.scale = scale;
     this.names[this.count] = name;
     this.areFloats[this.count] = isFloat;
@@ -41,14 +41,14 @@ export class ValueWriter {
   private readonly steps = new Row();
 
   /** Brings the copy up to date, and writes what has changed. It touches only keys that the copy holds. */
-  write(writer: PatchWriter, copy: Copy): void {
+  write(writer: PatchWriter, copy: Baseline): void {
     if (copy.node instanceof RecordNode) this.writeRecord(writer, copy, copy.node);
     else if (copy.changedKeys !== undefined) this.writeKeys(writer, copy, copy.changedKeys);
     this.plain.end(writer, copy.id);
     this.steps.end(writer, copy.id);
   }
 
-  private writeRecord(writer: PatchWriter, copy: Copy, node: RecordNode): void {
+  private writeRecord(writer: PatchWriter, copy: Baseline, node: RecordNode): void {
     const { layout } = node;
     for (let slot = 0; slot < layout.names.length; slot++) {
       if (copy.isShared && node.isColumn(slot)) continue;
@@ -64,7 +64,7 @@ export class ValueWriter {
     }
   }
 
-  private writeKeys(writer: PatchWriter, copy: Copy, keys: readonly unknown[]): void {
+  private writeKeys(writer: PatchWriter, copy: Baseline, keys: readonly unknown[]): void {
     const { id, node, map } = copy;
     const held = map as Map<unknown, unknown>;
     let pairs: unknown[] | undefined;
@@ -76,7 +76,7 @@ export class ValueWriter {
       const value = toWire(given, shape);
       if (copy.isSent(value, before)) continue;
       held.set(key, value);
-      if (node.kind === "o" && held.size <= 2 * MOST_NUMBERS)
+      if (node.kind === "o" && held.size <= 2 * MAX_NUMBERS)
         this.writeField(writer, id, key as string, value, before, shape);
       else if (pairs === undefined) pairs = [key, value];
       else pairs.push(key, value);

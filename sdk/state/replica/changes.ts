@@ -20,7 +20,7 @@ export type StateChange =
     };
 
 /** An object can be reached in more ways than anyone could be told of. */
-const MOST_PATHS = 64;
+const MAX_PATHS = 64;
 
 /** The last step of a path from the root. */
 interface Step {
@@ -55,7 +55,7 @@ export class ChangeLog {
   /** Breadth first, so that a parent's come before its children's. No path passes a node twice. */
   changes(root: ReplicaNode): StateChange[] {
     const ways = this.waysDown();
-    const visits = new Map<ReplicaNode, number>([[root, MOST_PATHS]]);
+    const visits = new Map<ReplicaNode, number>([[root, MAX_PATHS]]);
     const steps: Step[] = [{ node: root, key: undefined, from: undefined, depth: 0 }];
     const changes: StateChange[] = [];
     for (const step of steps) {
@@ -63,7 +63,7 @@ export class ChangeLog {
       for (const [key, node] of ways.get(step.node) ?? []) {
         if (node === root || node.isShared) {
           const count = visits.get(node) ?? 0;
-          if (count >= MOST_PATHS || (count > 0 && passes(step, node))) continue;
+          if (count >= MAX_PATHS || (count > 0 && passes(step, node))) continue;
           visits.set(node, count + 1);
         }
         steps.push({ node, key, from: step, depth: step.depth + 1 });

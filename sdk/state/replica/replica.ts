@@ -5,10 +5,10 @@ import type { ChangeLog } from "./changes.ts";
 import { need, ValueReader } from "./read-values.ts";
 import { isKind, ReplicaNode } from "./replica-node.ts";
 
-const MOST_SUMMED = 65_536;
+const MAX_SUMMED = 65_536;
 const RECENT_NAMES = 16;
 /** More in one patch are not checked, since each can cover the whole state. */
-const MOST_SUMS = 8;
+const MAX_SUMS = 8;
 /** Roughly the memory of a node, of an entry, and of a change that waits to be told. */
 const NODE_BYTES = 400;
 const ENTRY_BYTES = 40;
@@ -61,7 +61,7 @@ export class Replica {
       }
       this.dropped = new Map();
     }
-    const sums = patch.filter(({ name }) => name === "stateSum").slice(0, MOST_SUMS);
+    const sums = patch.filter(({ name }) => name === "stateSum").slice(0, MAX_SUMS);
     return sums.every(({ values }) => this.hasSum(...(values as [number, number, number])));
   }
 
@@ -269,7 +269,7 @@ export class Replica {
   }
 
   private hasSum(first: number, last: number, expected: number): boolean {
-    need(last >= first && last - first < MOST_SUMMED, "a sum's range is wrong");
+    need(last >= first && last - first < MAX_SUMMED, "a sum's range is wrong");
     let sum = 0;
     for (let id = first; id <= last; id++) sum = (sum + (this.find(id)?.checksum(this.nodeOf) ?? 0)) | 0;
     return sum === expected;

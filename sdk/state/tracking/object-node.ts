@@ -1,8 +1,8 @@
 import { keyFault } from "../check-value.ts";
 import type { FieldShape } from "../shape.ts";
+import type { Account, KeyList } from "./dirty-numbers.ts";
 import { KeyedNode } from "./keyed-nodes.ts";
 import type { Watcher } from "./node.ts";
-import type { Account, KeyList } from "./tally.ts";
 import type { Tracker } from "./tracker.ts";
 
 export class ObjectNode extends KeyedNode {

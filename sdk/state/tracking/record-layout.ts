@@ -1,7 +1,7 @@
 import type { FieldShape } from "../shape.ts";
 
 /** With any more, one object's numbers might not fit in a message. */
-export const MOST_NUMBERS = 16;
+export const MAX_NUMBERS = 16;
 
 /** Some of a record's columns that travel alike. */
 export interface Band {
@@ -37,7 +37,7 @@ export class RecordLayout {
       .sort(([, one], [, other]) => one.type.localeCompare(other.type) || one.scale - other.scale);
     for (const [column, [name, { type, scale }]] of numbers.entries()) {
       const band = this.bands.at(-1);
-      if (band?.type === type && band.scale === scale && band.names.length < MOST_NUMBERS) band.names.push(name);
+      if (band?.type === type && band.scale === scale && band.names.length < MAX_NUMBERS) band.names.push(name);
       else this.bands.push({ type, scale, firstColumn: column, names: [name] });
     }
     this.columns = this.names.map((name) => numbers.findIndex(([other]) => other === name));

@@ -1,7 +1,7 @@
 import { isContainer } from "../path.ts";
 import type { FieldShape } from "../shape.ts";
 import { StateNode, showValues, type Watcher } from "./node.ts";
-import { type Page, rowLength } from "./page.ts";
+import { type RecordBlock, rowLength } from "./record-block.ts";
 import { RecordLayout } from "./record-layout.ts";
 import type { Tracker } from "./tracker.ts";
 
@@ -9,7 +9,7 @@ const NODE = Symbol("zstar.node");
 const PAGE = Symbol("zstar.page");
 const ROW = Symbol("zstar.row");
 
-type Face = { [NODE]: RecordNode; [PAGE]: Page; [ROW]: number };
+type Face = { [NODE]: RecordNode; [PAGE]: RecordBlock; [ROW]: number };
 
 interface FaceKind {
   readonly Blank: new () => object;
@@ -74,7 +74,7 @@ export class RecordNode extends StateNode {
   readonly kind = "o";
   readonly face: object;
   readonly layout: RecordLayout;
-  private readonly page: Page;
+  private readonly page: RecordBlock;
   private readonly row: number;
   /** Of the slots that are no columns. */
   private readonly values: unknown[];

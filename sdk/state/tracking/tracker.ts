@@ -2,10 +2,10 @@ import { scalarFault } from "../check-value.ts";
 import { formatPath, isContainer, type Path } from "../path.ts";
 import type { FieldShape } from "../shape.ts";
 import { Adoption } from "./adoption.ts";
+import { DirtyNumbers } from "./dirty-numbers.ts";
 import { NODES, type StateNode } from "./node.ts";
-import { PAGE_ROWS, Page } from "./page.ts";
+import { BLOCK_ROWS, RecordBlock } from "./record-block.ts";
 import type { RecordLayout } from "./record-layout.ts";
-import { Tally } from "./tally.ts";
 import { UndoLog } from "./undo-log.ts";
 
 /** Watches plain data for changes. It checks each as it is made, tells the watchers, and can undo it. */
@@ -14,9 +14,9 @@ export class Tracker {
   /** Throws if this data may not be changed now. */
   beforeChange: (() => void) | undefined;
   /** Those with changes that the shared feed has not sent. */
-  changedPages: Page[] = [];
-  readonly tally = new Tally();
-  private readonly openPages = new Map<RecordLayout, Page>();
+  changedPages: RecordBlock[] = [];
+  readonly tally = new DirtyNumbers();
+  private readonly openPages = new Map<RecordLayout, RecordBlock>();
   private root: StateNode | undefined;
 
   private readonly label: string;
@@ -67,9 +67,9 @@ export class Tracker {
   }
 
   /** One with a free row. */
-  openPage(layout: RecordLayout): Page {
+  openPage(layout: RecordLayout): RecordBlock {
     const open = this.openPages.get(layout);
-    const page = open !== undefined && open.usedRows < PAGE_ROWS ? open : new Page(this, layout);
+    const page = open !== undefined && open.usedRows < BLOCK_ROWS ? open : new RecordBlock(this, layout);
     this.openPages.set(layout, page);
     return page;
   }

@@ -1,14 +1,14 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Log } from "../../core/log.ts";
-import type { Elsewhere } from "../../core/node-address.ts";
+import type { NodeAddress } from "../../core/node-address.ts";
 import { messageOf } from "../../core/printable.ts";
 import { type Batch, FORMAT_VERSION, NAMED_HEAD, type Records, type Store, type StoreEvents } from "../store.ts";
-import { type Label, labelFor, type VersionedGame } from "../versions.ts";
+import { metadataFor, type StoreMetadata, type VersionedGame } from "../versions.ts";
 import { commandsOf, type Prefixes } from "./commands.ts";
-import type { RedisLink } from "./redis-link.ts";
+import { LeaseWatchdog } from "./lease-watchdog.ts";
+import type { RedisConnection } from "./redis-connection.ts";
 import type { ScriptName } from "./scripts.ts";
-import { Watchdog } from "./watchdog.ts";
 
 /** Where a node can be reached: by other nodes, and by players. */
 export interface Whereabouts {
@@ -54,13 +54,13 @@ const randomId = (): string => randomBytes(12).toString("base64url");
 /** One node's side of the store that a cluster shares. It has a new id after each loss of its lease, so an old one stays dead. */
 export class RedisStore implements Store {
   readonly isShared = true;
-  readonly jobMonitor: Watchdog;
+  readonly jobMonitor: LeaseWatchdog;
   /** For the links between nodes. */
   secret = "";
   /** The living nodes, as of the last heartbeat. */
   nodes = new Map<string, Whereabouts & { readonly load: number }>();
   onBeat: (() => void) | undefined;
-  private readonly link: RedisLink;
+  private readonly link: RedisConnection;
   private readonly game: VersionedGame;
   private readonly whereabouts: Whereabouts;
   private readonly leaseMs: number;
@@ -76,7 +76,7 @@ export class RedisStore implements Store {
   private isRetired = false;
   private isClosed = false;
 
-  constructor(link: RedisLink, game: VersionedGame, whereabouts: Whereabouts, times: LeaseTimes, log: Log) {
+  constructor(link: RedisConnection, game: VersionedGame, whereabouts: Whereabouts, times: LeaseTimes, log: Log) {
     const keys = `zstar:{${game.hooks.name}}:`;
     this.link = link;
     this.game = game;
@@ -85,7 +85,7 @@ export class RedisStore implements Store {
     this.log = log;
     // All databases of a Redis share its channels.
     this.prefixes = { keys, channels: `${keys}${link.target.database}:` };
-    this.jobMonitor = new Watchdog(times.leaseMs / BEATS_A_LEASE, times.maxBlockedMs, log);
+    this.jobMonitor = new LeaseWatchdog(times.leaseMs / BEATS_A_LEASE, times.maxBlockedMs, log);
     link.onMessage = (channel, text) => this.hear(channel.slice(this.prefixes.channels.length), text);
   }
 
@@ -105,13 +105,13 @@ export class RedisStore implements Store {
     const id = randomId();
     const start = performance.now();
     const text = (await link.run("label", [prefixes.keys])) as string | null;
-    const found = text === null ? undefined : (JSON.parse(text) as Label);
+    const found = text === null ? undefined : (JSON.parse(text) as StoreMetadata);
     const isOlder = found !== undefined && found.format < FORMAT_VERSION;
     const answer = await link.run("join", [
       ...this.scriptArguments(id),
       this.entry,
       text ?? "",
-      JSON.stringify(labelFor(this.game, found)),
+      JSON.stringify(metadataFor(this.game, found)),
       randomId() + randomId(),
       `${this.highestPlayerId}`,
       `${Number(isOlder)}`,
@@ -151,7 +151,7 @@ export class RedisStore implements Store {
     return [...this.nodes].some(([id, { load }]) => id !== this.lease?.id && load < RETIRED);
   }
 
-  async takeRoom(name: string, mustExist: boolean): Promise<Records | Elsewhere> {
+  async takeRoom(name: string, mustExist: boolean): Promise<Records | NodeAddress> {
     const answer = (await this.runWithRetry(await this.nextLease(), "takeRoom", [name, `${Number(mustExist)}`])) as
       | ["elsewhere", node: string, entry: string]
       | ["here", records: string[], stalledJobs: string];

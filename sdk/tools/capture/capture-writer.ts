@@ -7,7 +7,7 @@ import { systemClock } from "../../core/clock.ts";
 import { deferred } from "../../core/deferred.ts";
 import { asGreeting } from "../../core/messages.ts";
 import { explainFileFailure } from "../../core/printable.ts";
-import type { Tap } from "../../proxy/relay.ts";
+import type { RelayObserver } from "../../proxy/relay.ts";
 import { type Entry, markFor, openingMark } from "./format.ts";
 
 /** Options of a greeting that would let a reader of the file pose as the player. */
@@ -53,7 +53,7 @@ export class CaptureWriter {
   }
 
   /** For one connection, which gets its number with its first message. */
-  tap(): Tap {
+  tap(): RelayObserver {
     let connection: number | undefined;
     return {
       message: (from, message) => {

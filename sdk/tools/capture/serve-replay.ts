@@ -10,11 +10,11 @@ import { asGreeting } from "../../core/messages.ts";
 import { checkOptions } from "../../core/options.ts";
 import { messageOf } from "../../core/printable.ts";
 import { relayContext } from "../../proxy/context.ts";
-import { Guest } from "../../proxy/guest.ts";
+import { ProxiedPlayer } from "../../proxy/proxied-player.ts";
+import { type ConnectionInfo, ConnectionRegistry } from "../../transport/connection-registry.ts";
 import { listen } from "../../transport/listen.ts";
 import type { Listener, ListenOptions } from "../../transport/listener.ts";
 import { LISTEN_OPTIONS } from "../../transport/listener.ts";
-import { type Arrival, Reception } from "../../transport/reception.ts";
 import { pacer, readCapture } from "./read-capture.ts";
 
 /** Options of {@link serveReplay}. */
@@ -53,24 +53,24 @@ export async function serveReplay(file: string, options: ServeReplayOptions = {}
       throw new Error(`${file} holds nothing from the server${wanted === undefined ? "" : ` to connection ${wanted}`}`);
     }
     const playback = { file, connection: found, speed };
-    const reception: Reception = new Reception(
+    const registry: ConnectionRegistry = new ConnectionRegistry(
       relayContext(limits, log),
       `a replay of ${basename(file)}`,
-      (carrier, arrival) => new Spectator(reception, playback, carrier, arrival),
+      (carrier, info) => new Spectator(registry, playback, carrier, info),
     );
-    return { reception, close: (reason = "the replay is stopping") => reception.close(reason) };
+    return { registry, close: (reason = "the replay is stopping") => registry.close(reason) };
   });
   return listener;
 }
 
 /** One client of a replay. Each reads the file by itself, so that none holds it in memory. */
-class Spectator extends Guest {
+class Spectator extends ProxiedPlayer {
   private readonly playback: Playback;
   private readonly leaving = new AbortController();
   private onDrained = (): void => {};
 
-  constructor(reception: Reception, playback: Playback, carrier: Carrier, arrival: Arrival) {
-    super(reception, carrier, arrival);
+  constructor(registry: ConnectionRegistry, playback: Playback, carrier: Carrier, info: ConnectionInfo) {
+    super(registry, carrier, info);
     this.playback = playback;
   }
 

@@ -5,7 +5,7 @@ import type { LiveClient } from "../../client/live-client.ts";
 import type { Cancel, Clock } from "../../core/clock.ts";
 import { deferred } from "../../core/deferred.ts";
 import { messageOf } from "../../core/printable.ts";
-import type { Dial } from "../../transport/reach.ts";
+import type { Dial } from "../../transport/dial-with-timeout.ts";
 import { actionsOf } from "./actions.ts";
 import { OpenLoop } from "./open-loop.ts";
 import type { Plan, Seat } from "./plan.ts";

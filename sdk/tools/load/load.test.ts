@@ -27,7 +27,7 @@ const PLAN = {
 function begin(game, changes = {}, limits = {}) {
   const clock = new FakeClock(0);
   const host = new GameHost({ name: "test", ...game }, clock, () => {}, { limits });
-  const link = memoryLink(host.reception);
+  const link = memoryLink(host.registry);
   const stop = new AbortController();
   const running = load(link.dial, { ...PLAN, ...changes }, { clock, signal: stop.signal });
   return { clock, host, link, stop, report: () => clock.advance(10_000).then(() => running) };

@@ -2,7 +2,7 @@ import { type EventLoopUtilization, performance } from "node:perf_hooks";
 import { type Cancel, type Clock, systemClock } from "../../core/clock.ts";
 import { deferred } from "../../core/deferred.ts";
 import { seededRandom } from "../../core/random.ts";
-import type { Dial } from "../../transport/reach.ts";
+import type { Dial } from "../../transport/dial-with-timeout.ts";
 import { Bot, type Run } from "./bot.ts";
 import { meteredDial } from "./metered-dial.ts";
 import { checkPlan, type Plan, seatOf } from "./plan.ts";

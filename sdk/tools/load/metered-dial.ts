@@ -1,5 +1,5 @@
 import type { CarrierEvents } from "../../connection/carriers/carrier.ts";
-import type { Dial } from "../../transport/reach.ts";
+import type { Dial } from "../../transport/dial-with-timeout.ts";
 
 /** Counts the bytes that arrive on every carrier, those outside the stream and those after a resume included. */
 export function meteredDial(dial: Dial, count: (bytes: number) => void): Dial {

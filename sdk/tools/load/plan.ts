@@ -1,7 +1,7 @@
 import type { Message } from "../../../protocol/message.ts";
 import { coreVocabulary } from "../../../protocol/vocabulary.ts";
 import type { ConnectOptions } from "../../client/client.ts";
-import { Packer } from "../../connection/packer.ts";
+import { MessageEncoder } from "../../connection/message-encoder.ts";
 import { MAX_DELAY } from "../../core/clock.ts";
 import { CLIENT_LIMITS, resolveLimits } from "../../core/limits.ts";
 import { parseUrl } from "../../core/url.ts";
@@ -42,11 +42,11 @@ export function checkPlan({ urls, bots, rooms, rampMs, durationMs, send, join }:
   if (rooms > bots) throw new TypeError(`${rooms} rooms need at least as many bots, not ${bots}`);
   if (urls.length > bots) throw new TypeError(`${urls.length} URLs need at least as many bots, not ${bots}`);
   if (rampMs + durationMs > MAX_DELAY) throw new TypeError("the ramp and the duration must be under 24 days together");
-  const packer = new Packer("client", coreVocabulary, resolveLimits(CLIENT_LIMITS, join.limits).messageBytes);
+  const encoder = new MessageEncoder("client", coreVocabulary, resolveLimits(CLIENT_LIMITS, join.limits).messageBytes);
   try {
     for (const url of urls) {
       const { encoding } = parseUrl(url, join.encoding);
-      for (const message of send) packer.checkSize(packer.pack(message), encoding);
+      for (const message of send) encoder.checkSize(encoder.pack(message), encoding);
     }
   } catch (error) {
     throw error instanceof RangeError ? new TypeError(error.message) : error;

@@ -1,4 +1,4 @@
-const MOST_REASONS = 20;
+const MAX_REASONS = 20;
 const LONGEST_REASON = 200;
 const OTHERS = "(others)";
 
@@ -9,7 +9,7 @@ export class Reasons {
 
   add(reason: string): void {
     const short = reason.slice(0, LONGEST_REASON).toWellFormed();
-    const key = this.counts.has(short) || this.counts.size < MOST_REASONS ? short : OTHERS;
+    const key = this.counts.has(short) || this.counts.size < MAX_REASONS ? short : OTHERS;
     this.counts.set(key, (this.counts.get(key) ?? 0) + 1);
     this.total++;
   }

@@ -18,7 +18,7 @@ export interface LoadReport {
   readonly generator: { readonly busy: number; readonly lagMs: Percentiles | null; readonly isBottleneck: boolean };
 }
 
-const MOST_BUSY = 0.9;
+const MAX_BUSY = 0.9;
 /** Below this, lag is the timers' own coarseness. */
 const NOTABLE_LAG_MS = 10;
 const NOTABLE_LAG_SHARE = 0.25;
@@ -42,7 +42,7 @@ export function reportOf(tally: Tally, planned: number, busy: number): LoadRepor
     losses: tally.losses.toRecord(),
     errors: tally.errors.toRecord(),
     faults: tally.faults.toRecord(),
-    generator: { busy: rounded(busy), lagMs, isBottleneck: tally.bots.joined > 0 && (busy > MOST_BUSY || isLate) },
+    generator: { busy: rounded(busy), lagMs, isBottleneck: tally.bots.joined > 0 && (busy > MAX_BUSY || isLate) },
   };
 }
 

@@ -1,7 +1,7 @@
 import { open } from "node:fs/promises";
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
-import type { Service } from "../reception.ts";
+import type { Service } from "../connection-registry.ts";
 import type { FoundFile } from "./asset-folder.ts";
 import type { AssetSource } from "./asset-list.ts";
 import { assetTypeOf, isAssetPath } from "./media-types.ts";
@@ -38,21 +38,21 @@ export class Site {
       if (response.headersSent) response.destroy();
       else if (error instanceof URIError) say(response, 400, "The path has a bad percent escape.");
       else {
-        this.service.reception.context.log({ level: "error", message: "could not answer over HTTP", error });
+        this.service.registry.context.log({ level: "error", message: "could not answer over HTTP", error });
         say(response, 500, "The server has failed.");
       }
     }
   }
 
   private async route(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { reception, players = reception.admitted } = this.service;
+    const { registry, players = registry.admitted } = this.service;
     const url = URL.parse(`http://host${request.url?.startsWith("/") ? request.url : "/"}`) ?? new URL("http://host");
     const path = decodeURIComponent(url.pathname);
-    const introduction = `This is ${reception.name}, a z* server. Open it in a browser, or join it on this port by zstar:// or WebSocket.`;
+    const introduction = `This is ${registry.name}, a z* server. Open it in a browser, or join it on this port by zstar:// or WebSocket.`;
     if (request.method !== "GET" && request.method !== "HEAD") return say(response, 404, introduction);
     if (path === `${OWN}status`) {
       response.setHeader("content-type", "application/json");
-      return void response.end(`${JSON.stringify({ name: reception.name, players })}\n`);
+      return void response.end(`${JSON.stringify({ name: registry.name, players })}\n`);
     }
     if (path === "/health")
       return say(response, this.service.trouble === undefined ? 200 : 503, this.service.trouble ?? "ok");

@@ -1,7 +1,7 @@
 import { excerpt } from "../../../protocol/wire-error.ts";
 import { Fifo } from "../../core/fifo.ts";
 
-const MOST_BYTES = 64 * 1024 * 1024;
+const MAX_BYTES = 64 * 1024 * 1024;
 const CACHE_BYTES = 128 * 1024 * 1024;
 const AT_ONCE = 8;
 /** Each load that waits counts as its URL and this much more, and together they may be as large as the cache. */
@@ -33,7 +33,7 @@ export class Assets {
   private waitingBytes = 0;
 
   /** `route` says where to ask for a URL. */
-  constructor(route: Assets["route"] = (url) => url, mostBytes = MOST_BYTES) {
+  constructor(route: Assets["route"] = (url) => url, mostBytes = MAX_BYTES) {
     this.route = route;
     this.mostBytes = mostBytes;
   }

@@ -5,15 +5,15 @@ import type { Layer } from "../console/layer.ts";
 import { unit } from "../picture/model.ts";
 import { explainFailure, Shelf } from "../picture/shelf.ts";
 import { recall, remember } from "./page/preferences.ts";
-import { MOST_SECONDS, synthesise } from "./tone.ts";
+import { MAX_SECONDS, synthesise } from "./tone.ts";
 
 const SAMPLE_RATE = 44_100;
-const MOST_VOICES = 32;
+const MAX_VOICES = 32;
 /** Many sounds at once should not clip. */
 const LOUDNESS = 0.4;
 
 /** Of all of a scene's sounds together, at four bytes each. */
-const MOST_SAMPLES = 2 ** 26;
+const MAX_SAMPLES = 2 ** 26;
 
 interface Sound {
   readonly samples: number;
@@ -63,7 +63,7 @@ export class Speaker {
     const sounds = new Shelf<Sound>("sound", {
       make: (definition) => this.make(definition, layer.base),
       fail: (definition, id, error) => void this.report(explainFailure("sound", id, definition, error)),
-      shareOf: ({ samples }) => samples / MOST_SAMPLES,
+      shareOf: ({ samples }) => samples / MAX_SAMPLES,
       free() {},
       changed() {},
     });
@@ -81,7 +81,7 @@ export class Speaker {
       const samples = synthesise(...(values.slice(1) as [string, number, number, number]), SAMPLE_RATE);
       let buffer: AudioBuffer | undefined;
       return {
-        samples: Math.max(0, Math.min(values[4] as number, MOST_SECONDS)) * SAMPLE_RATE,
+        samples: Math.max(0, Math.min(values[4] as number, MAX_SECONDS)) * SAMPLE_RATE,
         buffer() {
           buffer ??= bufferOf(samples());
           return buffer;
@@ -100,7 +100,7 @@ export class Speaker {
 
   private play(sound: Sound | undefined, volume: number, place?: readonly number[]): void {
     const { output, ear } = this;
-    if (sound === undefined || output?.state !== "running" || this.isMuted || this.voices >= MOST_VOICES) return;
+    if (sound === undefined || output?.state !== "running" || this.isMuted || this.voices >= MAX_VOICES) return;
     const source = new AudioBufferSourceNode(output, { buffer: sound.buffer() });
     let last: AudioNode = source.connect(new GainNode(output, { gain: LOUDNESS * unit(volume) }));
     if (place !== undefined && ear !== undefined) {

@@ -1,7 +1,7 @@
 import { excerpt } from "../../../protocol/wire-error.ts";
 import { seededRandom } from "../../core/random.ts";
 
-export const MOST_SECONDS = 10;
+export const MAX_SECONDS = 10;
 /** A sound that starts at full strength clicks. */
 const ATTACK_SECONDS = 0.003;
 
@@ -25,7 +25,7 @@ export function synthesise(
   const shape = Object.hasOwn(WAVES, wave) ? WAVES[wave] : undefined;
   if (shape === undefined) throw new Error(`there is no wave ${excerpt(wave)}`);
   const [first = 0, last = 0] = [from, to].map((pitch) => Math.min(rate / 2, Math.max(0, pitch)));
-  const length = Math.max(1, Math.round(Math.min(MOST_SECONDS, seconds) * rate));
+  const length = Math.max(1, Math.round(Math.min(MAX_SECONDS, seconds) * rate));
   return () => {
     const random = seededRandom(1);
     let [phase, level] = [0, random()];

@@ -49,9 +49,9 @@ const BESIDE: Readonly<Record<string, [other: string, keys: string[][]]>> = {
 };
 const PAIRS = ["qe", "zx", "jl", "ki", ",.", "[]", "uo", "cv", "bn", "-="];
 const SPARE = "abcdefghijklmnopqrstuvwxyz1234567890";
-const MOST_CHOICES = 9;
+const MAX_CHOICES = 9;
 /** There are no more keys than this. */
-const MOST_CONTROLS = 100;
+const MAX_CONTROLS = 100;
 
 /** A gamepad's button is bound like a key, and beside it. */
 export const isPadKey = (key: string): boolean => key.startsWith("pad ");
@@ -64,7 +64,7 @@ export const isSameAction = (one: Binding, other: Binding): boolean =>
 /** `chosen` has the player's own keys. Each takes the place of its action's usual keys, and of any other use. */
 export function actionsOf(all: readonly Control[], chosen: ReadonlyMap<string, Binding>): Action[] {
   const isGeneric = ({ name }: Control): boolean => Object.hasOwn(GENERIC, name);
-  const controls = [...all.filter(isGeneric), ...all.filter((control) => !isGeneric(control))].slice(0, MOST_CONTROLS);
+  const controls = [...all.filter(isGeneric), ...all.filter((control) => !isGeneric(control))].slice(0, MAX_CONTROLS);
   const own = [...chosen].filter(([, binding]) => controls.some(({ name }) => name === binding.control));
   const taken = new Set(own.map(([key]) => key));
   const names = new Set(controls.map(({ name }) => name));
@@ -107,7 +107,7 @@ function usualActions(control: Control, taken: ReadonlySet<string>, names: Reado
     const [low, high] = PAIRS.find((pair) => [...pair].every((key) => !taken.has(key))) ?? "";
     return [action(min, "-", [low], isDial), action(max, "+", [high], isDial)];
   }
-  if (min >= 0 && max > 1 && max <= MOST_CHOICES && max > min) {
+  if (min >= 0 && max > 1 && max <= MAX_CHOICES && max > min) {
     return Array.from({ length: max - min + 1 }, (_, at) => action(min + at, `${min + at}`, [`${min + at}`]));
   }
   const letters = [

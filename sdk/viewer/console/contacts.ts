@@ -4,7 +4,7 @@ import type { GameConsole } from "./game-console.ts";
 import { Layer } from "./layer.ts";
 
 /** How many a server can have at a time. */
-const MOST_CONTACTS = 8;
+const MAX_CONTACTS = 8;
 
 /** The further servers that a console's server has brought in, which only draw and chat (CONN-34). */
 export class Contacts {
@@ -24,7 +24,7 @@ export class Contacts {
 
   /** False for one that the server has named before, and past the limit. */
   isWelcome(url: string): boolean {
-    return this.named.size < MOST_CONTACTS && !this.named.has(url) && this.named.add(url).size > 0;
+    return this.named.size < MAX_CONTACTS && !this.named.has(url) && this.named.add(url).size > 0;
   }
 
   async add(url: string): Promise<void> {

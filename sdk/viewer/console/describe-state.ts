@@ -4,9 +4,9 @@ import { entriesOf, formatPath, isContainer, parsePath, pathOf } from "../../sta
 import type { StateChange } from "../../state/replica/changes.ts";
 import { Pattern } from "../../state/replica/pattern.ts";
 
-const MOST_LINES = 100;
+const MAX_LINES = 100;
 /** Of one value. What lies beyond it can be shown by its own path. */
-const MOST_CHARACTERS = 200;
+const MAX_CHARACTERS = 200;
 
 /** A line for a scalar, and for a container a line for each entry. */
 export function describeState(state: unknown, text: string): string[] {
@@ -17,21 +17,21 @@ export function describeState(state: unknown, text: string): string[] {
   const entries = isContainer(value) ? [...entriesOf(value)] : [];
   if (entries.length === 0) return [`${formatPath(path)} = ${describeData(value)}`];
   const lines = entries
-    .slice(0, MOST_LINES)
+    .slice(0, MAX_LINES)
     .map(([key, one]) =>
       value instanceof Set
         ? `${formatPath(path)} has ${describeData(one)}`
         : `${formatPath([...path, key])} = ${describeData(one)}`,
     );
-  return entries.length > MOST_LINES ? [...lines, `and ${entries.length - MOST_LINES} more`] : lines;
+  return entries.length > MAX_LINES ? [...lines, `and ${entries.length - MAX_LINES} more`] : lines;
 }
 
 function describeMatches(state: unknown, pattern: string): string[] {
   const found: StateChange[] = [];
   new Pattern(pattern).select({ kind: "add", path: [], value: state }, (change) => found.push(change));
   if (found.length === 0) throw new Error(`nothing matches ${pattern}`);
-  const lines = found.slice(0, MOST_LINES).map(describeChange);
-  return found.length > MOST_LINES ? [...lines, `and ${found.length - MOST_LINES} more`] : lines;
+  const lines = found.slice(0, MAX_LINES).map(describeChange);
+  return found.length > MAX_LINES ? [...lines, `and ${found.length - MAX_LINES} more`] : lines;
 }
 
 export function describeChange(change: StateChange): string {
@@ -46,7 +46,7 @@ export function describeData(value: unknown): string {
   let text = "";
   for (const part of partsOf(value)) {
     text += part;
-    if (text.length > MOST_CHARACTERS) return `${text.slice(0, MOST_CHARACTERS).toWellFormed()}...`;
+    if (text.length > MAX_CHARACTERS) return `${text.slice(0, MAX_CHARACTERS).toWellFormed()}...`;
   }
   return text;
 }

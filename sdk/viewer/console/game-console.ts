@@ -20,7 +20,7 @@ import { Scripts } from "./scripts.ts";
 
 /** How long a command waits for earlier replies, which a server that is stuck never sends. */
 const CATCH_UP_MS = 5000;
-const MOST_REMEMBERED = 50;
+const MAX_REMEMBERED = 50;
 
 /** The `!` console, with no terminal and no DOM, so that every front end has the same commands. */
 export class GameConsole {
@@ -174,7 +174,7 @@ export class GameConsole {
     const client = await this.host.connect(url, cause);
     const left = this.current?.client;
     this.current = { client, url };
-    if (url !== this.trail.at(-1)) this.trail = [...this.trail.slice(-MOST_REMEMBERED), url];
+    if (url !== this.trail.at(-1)) this.trail = [...this.trail.slice(-MAX_REMEMBERED), url];
     this.referrals.joined();
     this.enter(new Layer(url, client.scene, client));
     this.controlPage = 0;

@@ -10,7 +10,7 @@ const LABELS: Readonly<Record<string, string>> = {
   pageup: "PgUp",
   pagedown: "PgDn",
 };
-const MOST_CHARACTERS = 40;
+const MAX_CHARACTERS = 40;
 
 export function labelOf(key: string): string {
   return Object.hasOwn(LABELS, key) ? (LABELS[key] as string) : key.length === 1 ? key.toUpperCase() : key;
@@ -20,7 +20,7 @@ export function labelOf(key: string): string {
 export function legendOf(controls: readonly Control[], actions: readonly Action[]): { keys: string[]; text: string }[] {
   return [...new Set(actions.map(({ control }) => control))].flatMap((name) => {
     const keys = actions.flatMap((action) => (action.control === name ? action.keys.slice(0, 1) : [])).map(labelOf);
-    const text = (controls.find((control) => control.name === name)?.description || name).slice(0, MOST_CHARACTERS);
+    const text = (controls.find((control) => control.name === name)?.description || name).slice(0, MAX_CHARACTERS);
     const isRun = keys.length > 2 && keys.every((key, at) => Number(key) === Number(keys[0]) + at);
     return keys.length === 0 ? [] : { keys: isRun ? [`${keys[0]}-${keys.at(-1)}`] : keys, text };
   });

@@ -8,7 +8,7 @@ import { type Outside, Script, type Scripting } from "../script/script.ts";
 import type { GameConsole } from "./game-console.ts";
 import type { Layer } from "./layer.ts";
 
-const MOST_SCRIPTS = 8;
+const MAX_SCRIPTS = 8;
 /** Each start costs a download and a thread, so a server cannot ask for them without end. */
 const STARTS = { most: 32, withinMs: 10_000 };
 
@@ -44,8 +44,8 @@ export class Scripts {
     this.startedAt.push(now);
     const { name, parameters, read } = this.locate(url, scripting, cause);
     this.stop(url);
-    if (running.size >= MOST_SCRIPTS) {
-      this.fail(url, `the script ${name} is not run, since ${MOST_SCRIPTS} already are`);
+    if (running.size >= MAX_SCRIPTS) {
+      this.fail(url, `the script ${name} is not run, since ${MAX_SCRIPTS} already are`);
       return;
     }
     const script: Script = new Script(this.outsideOf(url, name, () => script));

@@ -13,7 +13,7 @@ const WHITE = still([1, 1, 1, 1]);
 /** Its position, rotation and field of view. */
 const DEFAULT_VIEW = still([0, 0, 0, 0, 0, 0, 60]);
 /** So that a chain of parents cannot overflow the stack. */
-const MOST_ANCESTORS = 256;
+const MAX_ANCESTORS = 256;
 
 /** One object of a scene, as it shows at some moment. */
 export class Actor {
@@ -125,7 +125,7 @@ export class Animation {
 
   /** SCENE-9. An object in a loop meets itself while it has no place yet. */
   private locate(actor: Actor | undefined, now: number, depth: number): boolean {
-    if (actor === undefined || depth > MOST_ANCESTORS) return false;
+    if (actor === undefined || depth > MAX_ANCESTORS) return false;
     if (actor.frame === this.frame) return actor.isPlaced;
     [actor.frame, actor.isPlaced] = [this.frame, false];
     const pose = this.poseOf(actor, now);

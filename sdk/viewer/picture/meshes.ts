@@ -39,7 +39,7 @@ const BY_ENDING: readonly [RegExp, Format][] = [
   [/\.ac(\.gz)?$/i, "ac3d"],
   [/\.3ds(\.gz)?$/i, "tds"],
 ];
-const MOST_LETTERS = 256;
+const MAX_LETTERS = 256;
 
 export function makeModel(
   { name, values }: Message,
@@ -49,7 +49,7 @@ export function makeModel(
   if (name === "meshShape") return shapeModel(values[1] as string, values[2] as number[], workshop.sides);
   if (name === "meshInline") return inlineModel(values.slice(1) as number[][]);
   if (name === "meshText") {
-    const letters = (values[1] as string).slice(0, MOST_LETTERS).replace(/\p{Cc}/gu, " ");
+    const letters = (values[1] as string).slice(0, MAX_LETTERS).replace(/\p{Cc}/gu, " ");
     return workshop.text(letters, Math.max(1e-6, values[2] as number), Math.max(1e-6, values[3] as number));
   }
   const url = resolveAsset(values[0] as string, base);

@@ -14,7 +14,7 @@ import { trianglesOf } from "./model.ts";
 import { nodeWorkshop } from "./node-workshop.ts";
 
 /** As many as the browser viewer takes. */
-const MOST_VERTICES = 5_000_000;
+const MAX_VERTICES = 5_000_000;
 /** Stands for the model's folder. Nothing is fetched from it. */
 const FOLDER = "http://model.invalid/model/";
 
@@ -46,7 +46,7 @@ export async function readModelFile(path: string): Promise<LoadedModel> {
   };
 
   try {
-    const workshop = nodeWorkshop(new Assets(route), MOST_VERTICES);
+    const workshop = nodeWorkshop(new Assets(route), MAX_VERTICES);
     const model = await makeModel(direct("objectDef", "si", [url, 0]), new URL("..", FOLDER), workshop);
     if (model.parts.length === 0)
       throw new Error(

@@ -16,7 +16,7 @@ const BACKGROUND = -1;
 /** A scene can have as many vertices as so many of the largest models. */
 const MODELS_WORTH = 4;
 /** Each light costs every pixel. */
-const MOST_LAMPS = 16;
+const MAX_LAMPS = 16;
 /** SCENE-11 */
 const DEFAULT_LAMPS = [
   lampOf("ambient", new Color(0.3, 0.3, 0.32)),
@@ -229,7 +229,7 @@ export function airOf(stages: readonly Pick<Stage, "layer" | "models">[]): Air {
   const [color, near, far] = (world("fog") ?? []) as [number[]?, number?, number?];
   const haze =
     color === undefined ? background?.haze : { color: colorOf(color), near: near as number, far: far as number };
-  const lamps = [...stages.flatMap(lampsOf), ...(background?.lamps ?? [])].slice(0, MOST_LAMPS);
+  const lamps = [...stages.flatMap(lampsOf), ...(background?.lamps ?? [])].slice(0, MAX_LAMPS);
   return {
     sky: sky === undefined ? (background?.sky ?? new Color(0)) : colorOf(sky),
     haze: haze !== undefined && haze.far > haze.near ? haze : undefined,
@@ -240,7 +240,7 @@ export function airOf(stages: readonly Pick<Stage, "layer" | "models">[]): Air {
 function lampsOf({ layer: { scene } }: Pick<Stage, "layer">): Lamp[] {
   return scene
     .ids("light")
-    .slice(0, MOST_LAMPS)
+    .slice(0, MAX_LAMPS)
     .flatMap((id) => {
       const values = scene.get("light", id, "source")?.values ?? [];
       const [, kind, color, intensity, position, range] = values as [

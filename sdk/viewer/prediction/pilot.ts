@@ -14,9 +14,9 @@ export interface Eye {
 }
 
 /** Steps that have gone unanswered for longer are not played again. */
-const MOST_PENDING_MS = 3000;
-const MOST_PENDING = 1024;
-const MOST_SPEED = 1000;
+const MAX_PENDING_MS = 3000;
+const MAX_PENDING = 1024;
+const MAX_SPEED = 1000;
 /** A correction fades by the factor e in this time. A larger one is a move, and shows at once. */
 const MEND = { ms: 80, metres: 1.5 };
 /** A key turns slowly at first, so that a tap can aim. */
@@ -77,7 +77,7 @@ export class Pilot {
 
   private startFrom(place: Message, terrain: Terrain, gait: Gait): Body {
     const [confirmed, position, velocity, grounded] = place.values as [number, Vector, Vector, number];
-    const limited = velocity.map((part) => clamp(part, -MOST_SPEED, MOST_SPEED)) as unknown as Vector;
+    const limited = velocity.map((part) => clamp(part, -MAX_SPEED, MAX_SPEED)) as unknown as Vector;
     const body: Body = { position, velocity: limited, isGrounded: grounded !== 0 };
     this.number = Math.max(this.number, confirmed);
     // A count that goes back is a new body's, which the steps so far were not meant for.
@@ -112,7 +112,7 @@ export class Pilot {
     // With no server, nothing confirms a step, and nothing is on its way.
     if (owner !== undefined) this.pending.push(step);
     let total = this.pending.reduce((all, [, milliseconds]) => all + milliseconds, 0);
-    while (total > MOST_PENDING_MS || this.pending.length > MOST_PENDING) total -= (this.pending.shift() as Step)[1];
+    while (total > MAX_PENDING_MS || this.pending.length > MAX_PENDING) total -= (this.pending.shift() as Step)[1];
     owner?.sendMessage(direct("walkStep", "iiiiiffi", step));
     return step;
   }

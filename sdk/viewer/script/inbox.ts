@@ -3,7 +3,7 @@ import type { Message } from "../../../protocol/message.ts";
 import { weigh } from "../../core/messages.ts";
 import { SCRIPT_LIMITS } from "./limits.ts";
 
-const MOST_TOPICS = 1000;
+const MAX_TOPICS = 1000;
 
 /** What waits for a script's next turn. Only what it listens for is written out. */
 export class Inbox {
@@ -24,8 +24,8 @@ export class Inbox {
   }
 
   listen(topic: string): void {
-    if (this.topics.add(topic).size > MOST_TOPICS)
-      throw new Error(`it listens for more than ${MOST_TOPICS} kinds of message`);
+    if (this.topics.add(topic).size > MAX_TOPICS)
+      throw new Error(`it listens for more than ${MAX_TOPICS} kinds of message`);
   }
 
   /** Ends the loading. `scene` is the server's, as it is now. */

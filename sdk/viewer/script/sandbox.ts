@@ -18,9 +18,9 @@ const PAGE_BYTES = 65_536;
 /** The least that this build of QuickJS starts with. */
 const FIRST_PAGES = 256;
 /** QuickJS asks after each 10,000 jumps and calls. A turn with less work was only kept waiting by a busy machine. */
-const LEAST_POLLS = 20;
+const MIN_POLLS = 20;
 /** So many in a row are no accident, however few jumps they had: their time has gone into built-in functions. */
-const MOST_LATE_TURNS = 8;
+const MAX_LATE_TURNS = 8;
 const JOBS_A_POLL = 1000;
 
 export async function openSandbox(wasmBinary: ArrayBuffer): Promise<Sandbox> {
@@ -66,7 +66,7 @@ export class Sandbox {
       } else this.call("deliver", order.happenings);
       this.runJobs();
       this.lateTurns = performance.now() - this.turn.startedAt > allowedMs ? this.lateTurns + 1 : 0;
-      this.turn.isOverdue = this.lateTurns >= MOST_LATE_TURNS;
+      this.turn.isOverdue = this.lateTurns >= MAX_LATE_TURNS;
       if (this.turn.isOverdue) throw new Error("overdue");
       return { requests: this.call("collect", "") };
     } catch (error) {
@@ -85,7 +85,7 @@ export class Sandbox {
 
   private poll(): boolean {
     const { turn } = this;
-    turn.isOverdue ||= ++turn.polls > LEAST_POLLS && performance.now() - turn.startedAt > turn.allowedMs;
+    turn.isOverdue ||= ++turn.polls > MIN_POLLS && performance.now() - turn.startedAt > turn.allowedMs;
     return turn.isOverdue;
   }
 

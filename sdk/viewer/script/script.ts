@@ -29,7 +29,7 @@ export interface Outside {
 
 /** The watchdog counts its own beats, so that a machine that sleeps is not taken for a script that hangs. */
 const BEAT_MS = 250;
-const MOST_BEATS = 12;
+const MAX_BEATS = 12;
 const FOR_THE_FRONT = ["camera", "world", "control", "walk"];
 const LAST_LINES = 20;
 const LONGEST_FRAME_MS = 250;
@@ -101,8 +101,8 @@ export class Script {
   /** A page that is hidden has no frames, and its messages should not pile up. */
   private beat(): void {
     if (this.phase === "idle") this.giveTurn();
-    else if (this.phase !== "starting" && ++this.beats > MOST_BEATS)
-      this.end(`it has not answered for ${(MOST_BEATS * BEAT_MS) / 1000} seconds`);
+    else if (this.phase !== "starting" && ++this.beats > MAX_BEATS)
+      this.end(`it has not answered for ${(MAX_BEATS * BEAT_MS) / 1000} seconds`);
   }
 
   private giveTurn(): void {

@@ -6,8 +6,8 @@ const INKS: Record<LineKind, number> = { chat: 0xffffff, message: 0x8fd8ff, noti
 const MARKS: Record<LineKind, string> = { chat: "", message: "< ", notice: "* ", error: "! " };
 const SHOWN_MS: Record<LineKind, number> = { chat: 10_000, message: 10_000, notice: 3000, error: 15_000 };
 const [ACCENT, PANEL] = [0xffc83d, 0x131a2b];
-const MOST_LINES = 200;
-const MOST_CHARACTERS = 2000;
+const MAX_LINES = 200;
+const MAX_CHARACTERS = 2000;
 const FEW_ROWS = 4;
 
 interface Line {
@@ -25,10 +25,10 @@ export class Overlay {
   private lines: Line[] = [];
 
   print(kind: LineKind, text: string, now: number): void {
-    const lines = text.slice(0, MOST_CHARACTERS).split("\n", MOST_LINES);
+    const lines = text.slice(0, MAX_CHARACTERS).split("\n", MAX_LINES);
     for (const [at, line] of lines.entries())
       this.lines.push({ kind, text: (at === 0 ? MARKS[kind] : "  | ") + line, until: now + SHOWN_MS[kind] });
-    if (this.lines.length > 2 * MOST_LINES) this.lines = this.lines.slice(-MOST_LINES);
+    if (this.lines.length > 2 * MAX_LINES) this.lines = this.lines.slice(-MAX_LINES);
   }
 
   /** The newest few, or with `showsAll` as many as fit. */
@@ -46,7 +46,7 @@ export class Overlay {
 
   /** In a box of its own, which no line of a server's can push away or pass for. */
   drawQuestion(cells: Cells, question: string): void {
-    const rows = wrap(cellsOf(question.slice(0, MOST_CHARACTERS)), Math.max(1, cells.columns - 4)).slice(
+    const rows = wrap(cellsOf(question.slice(0, MAX_CHARACTERS)), Math.max(1, cells.columns - 4)).slice(
       0,
       Math.max(1, cells.rows - 4),
     );

@@ -8,7 +8,7 @@ const [TINT, PANEL, BAR_BACK, BAR, HEALTH, AMMUNITION, INVENTORY, CROSSHAIR, SCO
 ];
 const WHITE = [1, 1, 1, 1] as const;
 const GOLD = [1, 0.85, 0.3, 1] as const;
-const MOST_SCORES = 5;
+const MAX_SCORES = 5;
 const NAME_LETTERS = 13;
 
 /** What is shown for a short while. */
@@ -58,7 +58,7 @@ function inventoryOf({ kit }: Fighter): string {
 function scoresOf({ fighters }: Match, own: Fighter): string {
   const ranked = [...fighters].sort((one, other) => other.kills - one.kills);
   const shown = ranked.filter(
-    (fighter, at) => fighter === own || at < MOST_SCORES - Number(ranked.indexOf(own) >= MOST_SCORES),
+    (fighter, at) => fighter === own || at < MAX_SCORES - Number(ranked.indexOf(own) >= MAX_SCORES),
   );
   const lines = shown.map(
     (fighter) =>

@@ -7,7 +7,7 @@ const [SPARK, BALL] = [1, 2];
 const SPARKS = 36;
 const LIFE_SECONDS = 0.8;
 /** Bounds a turn's work, as after a time in which the page was hidden. */
-const MOST_BURSTS = 6;
+const MAX_BURSTS = 6;
 
 /** @type {{ first: number, color: Triple, size: number, age: number }[]} */
 let bursts = [];
@@ -35,7 +35,7 @@ emit("meshShape", SPARK, "box", [0.11, 0.11, 0.11]);
 emit("meshShape", BALL, "sphere", [0.5, 0.5, 0.5]);
 
 on("sparks.at", (/** @type {Triple} */ place, /** @type {Triple} */ color, /** @type {number} */ size) => {
-  waiting = [...waiting.slice(1 - MOST_BURSTS), [place, color, size]];
+  waiting = [...waiting.slice(1 - MAX_BURSTS), [place, color, size]];
 });
 
 onFrame((seconds) => {
@@ -51,5 +51,5 @@ onFrame((seconds) => {
     if (one.age > LIFE_SECONDS) for (let id = first; id <= first + SPARKS; id++) emit("objectRemove", id);
   }
   bursts = bursts.filter(({ age }) => age <= LIFE_SECONDS);
-  for (const values of waiting.splice(0).slice(0, Math.max(0, 2 * MOST_BURSTS - bursts.length))) burst(...values);
+  for (const values of waiting.splice(0).slice(0, Math.max(0, 2 * MAX_BURSTS - bursts.length))) burst(...values);
 });

@@ -1,6 +1,6 @@
 import type { Device } from "../device.ts";
 import { hashOf } from "../words.ts";
-import { MOST_RANK } from "../world/entries.ts";
+import { MAX_RANK } from "../world/entries.ts";
 import { TIMEOUT_BEATS } from "./presence.ts";
 
 type Claim = readonly [holder: string, beats: number];
@@ -79,6 +79,6 @@ export class Control {
         `${names.of(controller)} ${controller === world ? "is back, and " : ""}now controls ${names.ofWorld(world)}.`,
       );
     } else if (this.claimsTo(world).length === 1)
-      this.held.set(world, Math.min(MOST_RANK, (this.held.get(world) as number) + 1));
+      this.held.set(world, Math.min(MAX_RANK, (this.held.get(world) as number) + 1));
   }
 }

@@ -4,8 +4,8 @@ import { listOf, Mistake } from "../words.ts";
 import { type Handlers, message } from "./messages.ts";
 import { TIMEOUT_BEATS } from "./presence.ts";
 
-const MOST_WORLDS = 32;
-const MOST_STRANGERS = 64;
+const MAX_WORLDS = 32;
+const MAX_STRANGERS = 64;
 const ANNOUNCE_BEATS = 2;
 
 export interface Stranger {
@@ -43,7 +43,7 @@ export class Group {
       // The one that it has joined has joined another at the same moment, so it follows. Of two who have only swapped, one does.
       const hasMovedOn = given?.via === from && former === own && this.isAlone;
       if (hasMovedOn && (given.group !== group || group < own)) this.enter(group, from, address);
-      else if (strangers.has(from) || strangers.size < MOST_STRANGERS) {
+      else if (strangers.has(from) || strangers.size < MAX_STRANGERS) {
         const isNews = ![...strangers.values()].some((stranger) => stranger.group === group);
         strangers.set(from, { address, group, name, size, silentBeats: 0 });
         if (isNews && this.isAlone) device.print(`You hear ${this.describe(group)}. Type join to play with them.`);
@@ -103,8 +103,8 @@ export class Group {
     const via =
       word === "" ? ([...strangers.keys()][0] as string) : device.names.find(word, [...strangers.keys()], "is heard");
     const { group, address, size } = strangers.get(via) as Stranger;
-    if (size >= MOST_WORLDS)
-      throw new Mistake(`That group has its ${MOST_WORLDS} worlds. Ask a member to purge an inactive one.`);
+    if (size >= MAX_WORLDS)
+      throw new Mistake(`That group has its ${MAX_WORLDS} worlds. Ask a member to purge an inactive one.`);
     device.print(`You join ${this.describe(group)}.`);
     const former = device.saved.group;
     this.enter(group, via, address);

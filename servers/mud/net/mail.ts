@@ -12,7 +12,7 @@ interface Letter {
   beats: number;
 }
 
-const MOST_WAITING = 64;
+const MAX_WAITING = 64;
 const PATIENCE_BEATS = 2 * TIMEOUT_BEATS;
 
 /** Words between players. Each is repeated until it is confirmed, and is read once and in order. */
@@ -44,14 +44,14 @@ export class Mail {
 
   /** For the player's own words. An answer of the device's is small, and is dropped instead. */
   checkRoom(ids: readonly string[]): void {
-    if (ids.some((id) => (this.outboxes.get(id)?.letters.length ?? 0) >= MOST_WAITING))
+    if (ids.some((id) => (this.outboxes.get(id)?.letters.length ?? 0) >= MAX_WAITING))
       throw new Mistake("Your earlier words are still on their way. Wait a moment, and say it again.");
   }
 
   send(to: string, kind: LetterKind, text: string): void {
     const outbox = this.outboxes.get(to) ?? { next: 0, letters: [] };
     this.outboxes.set(to, outbox);
-    if (outbox.letters.length > MOST_WAITING) return;
+    if (outbox.letters.length > MAX_WAITING) return;
     const letter = { number: outbox.next++, kind, text, beats: 0 };
     outbox.letters.push(letter);
     this.post(to, letter, outbox.letters);

@@ -1,12 +1,12 @@
 // What peers say to each other, and the check that each message has to pass. README.md says what they mean.
 import type { Message } from "zstar";
 import { createMessage, type Inputs, type Values } from "zstar/protocol";
-import { MOST_GOLD, MOST_LEVEL } from "../play/character.ts";
+import { MAX_GOLD, MAX_LEVEL } from "../play/character.ts";
 import { isWare } from "../play/items.ts";
 import { isId, isLine, isName } from "../words.ts";
-import { MOST_RANK, ROSTER } from "../world/entries.ts";
+import { MAX_RANK, ROSTER } from "../world/entries.ts";
 import { isTile } from "../world/grid.ts";
-import { MOST_MONSTERS } from "../world/world.ts";
+import { MAX_MONSTERS } from "../world/world.ts";
 
 const SIGNATURES = {
   "mud.from": "ssii",
@@ -31,13 +31,13 @@ export type Name = keyof typeof SIGNATURES;
 export type Handlers = { readonly [Own in Name]?: (from: string, ...values: Values<(typeof SIGNATURES)[Own]>) => void };
 
 const within = (number: number, least: number, most: number): boolean => number >= least && number <= most;
-const isCount = (number: number): boolean => within(number, 0, MOST_RANK);
+const isCount = (number: number): boolean => within(number, 0, MAX_RANK);
 const isSheet = (text: string): boolean => text === ROSTER || isId(text);
-const areGoods = (item: string, gold: number): boolean => (item === "" || isWare(item)) && within(gold, 0, MOST_GOLD);
+const areGoods = (item: string, gold: number): boolean => (item === "" || isWare(item)) && within(gold, 0, MAX_GOLD);
 const arePaired = (ids: string[], numbers: number[]): boolean =>
   ids.length === numbers.length && ids.length <= 257 && ids.every(isSheet);
 const isBlow = (world: string, slot: number, ...counts: number[]): boolean =>
-  isId(world) && within(slot, 0, MOST_MONSTERS - 1) && counts.every(isCount);
+  isId(world) && within(slot, 0, MAX_MONSTERS - 1) && counts.every(isCount);
 
 function isAddress(text: string): boolean {
   const numbers = /^(\d{1,3})\.(\d{1,3})\.(\d{1,3})\.(\d{1,3}):(\d{1,5})$/.exec(text)?.slice(1).map(Number) ?? [];
@@ -54,7 +54,7 @@ const CHECKS: { readonly [Own in Name]: (...values: Values<(typeof SIGNATURES)[O
   "mud.group": (name, size, former) => isName(name) && within(size, 1, 256) && (former === "" || isId(former)),
   "mud.beat": (name, level, world, tile, _sum, held, tenures) =>
     isName(name) &&
-    within(level, 1, MOST_LEVEL) &&
+    within(level, 1, MAX_LEVEL) &&
     isId(world) &&
     isTile(tile) &&
     arePaired(held, tenures) &&

@@ -6,7 +6,7 @@ import { type Handlers, message } from "./messages.ts";
 /** All times are counted in a device's own beats. No clock is ever read, let alone compared. */
 export const BEAT_MS = 500;
 export const TIMEOUT_BEATS = 8;
-const MOST_KNOWN = 256;
+const MAX_KNOWN = 256;
 const ADDRESSES_A_BEAT = 4;
 
 export interface Member {
@@ -39,7 +39,7 @@ export class Presence {
       const last = known ?? this.farewells.get(from);
       if (
         (last?.run === run && ((serial - last.serial) | 0) <= 0) ||
-        (known === undefined && members.size >= MOST_KNOWN)
+        (known === undefined && members.size >= MAX_KNOWN)
       )
         return;
       if (known?.run !== run) {
@@ -80,7 +80,7 @@ export class Presence {
 
   remember(id: string, address: string): void {
     const { addresses } = this.device.saved;
-    if (addresses.get(id) !== address && (addresses.has(id) || addresses.size < MOST_KNOWN)) addresses.set(id, address);
+    if (addresses.get(id) !== address && (addresses.has(id) || addresses.size < MAX_KNOWN)) addresses.set(id, address);
   }
 
   tick(): void {

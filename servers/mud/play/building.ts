@@ -2,7 +2,7 @@
 import type { Device } from "../device.ts";
 import { choose, lineOf, Mistake } from "../words.ts";
 import { CENTRE, DIRECTIONS, isBorder, leavesWorld } from "../world/grid.ts";
-import { FULL_STOCK, MOST_MONSTERS, type World } from "../world/world.ts";
+import { FULL_STOCK, MAX_MONSTERS, type World } from "../world/world.ts";
 import { WARES } from "./items.ts";
 import { MONSTER_KINDS } from "./monsters.ts";
 
@@ -55,11 +55,11 @@ export function spawn(device: Device, word: string): void {
   const [world, tile] = site(device);
   const kind = choose(word, MONSTER_KINDS, "spawn wolf");
   const taken = world.monsters.map(({ slot }) => slot);
-  const slot = [...Array(MOST_MONSTERS).keys()].find((one) => !taken.includes(one));
+  const slot = [...Array(MAX_MONSTERS).keys()].find((one) => !taken.includes(one));
   if (tile === CENTRE) throw new Mistake("The merchant will have no monster at the centre. Take a step first.");
-  if (slot === undefined) throw new Mistake(`Your world has its ${MOST_MONSTERS} monsters. Go to one and type banish.`);
+  if (slot === undefined) throw new Mistake(`Your world has its ${MAX_MONSTERS} monsters. Go to one and type banish.`);
   world.setMonster(slot, tile, kind);
-  device.print(`A ${kind} now lives here (${taken.length + 1} of ${MOST_MONSTERS} monsters).`);
+  device.print(`A ${kind} now lives here (${taken.length + 1} of ${MAX_MONSTERS} monsters).`);
 }
 
 export function banish(device: Device, word: string): void {

@@ -1,8 +1,8 @@
 import { type Dice, roll } from "../../common/random.ts";
 import type { Ware } from "./items.ts";
 
-export const MOST_LEVEL = 20;
-export const MOST_GOLD = 1_000_000_000;
+export const MAX_LEVEL = 20;
+export const MAX_GOLD = 1_000_000_000;
 export const PACK_SLOTS = 10;
 export const SLOTS = ["right", "left", "body"] as const;
 export const TRAITS = ["strength", "constitution", "agility", "intelligence"] as const;
@@ -52,7 +52,7 @@ export const killsFor = (level: number): number => (level * (level + 1)) / 2 - 1
 
 export function levelOf({ kills }: Character): number {
   let level = 1;
-  while (level < MOST_LEVEL && kills >= killsFor(level + 1)) level++;
+  while (level < MAX_LEVEL && kills >= killsFor(level + 1)) level++;
   return level;
 }
 
@@ -79,5 +79,5 @@ export function blow(from: Prowess, to: Prowess, dice: Dice): number {
 }
 
 export function addGold(character: Character, gold: number): void {
-  character.gold = Math.max(0, Math.min(MOST_GOLD, character.gold + gold));
+  character.gold = Math.max(0, Math.min(MAX_GOLD, character.gold + gold));
 }

@@ -2,7 +2,7 @@ import type { Device } from "../device.ts";
 import { type Handlers, message } from "../net/messages.ts";
 import { TIMEOUT_BEATS } from "../net/presence.ts";
 import { Mistake } from "../words.ts";
-import { addGold, MOST_GOLD, prowessOf } from "./character.ts";
+import { addGold, MAX_GOLD, prowessOf } from "./character.ts";
 import type { Ware } from "./items.ts";
 import {
   describeGoods,
@@ -150,7 +150,7 @@ export class Deals {
       const { hasChallengerWon, rounds } = fightDuel(prowess, prowessOf(saved.character), dice);
       const purse = hasChallengerWon ? saved.character.gold : gives.gold;
       addGold(saved.character, hasChallengerWon ? -purse : purse);
-      const goods = hasChallengerWon ? { item: "" as const, gold: Math.min(MOST_GOLD, purse + gives.gold) } : NOTHING;
+      const goods = hasChallengerWon ? { item: "" as const, gold: Math.min(MAX_GOLD, purse + gives.gold) } : NOTHING;
       this.decide(from, { number, goods, outcome: `${hasChallengerWon ? "won" : "lost"} ${rounds}` });
       this.tellDuel(names.of(from), !hasChallengerWon, rounds, purse);
     }

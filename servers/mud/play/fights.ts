@@ -3,7 +3,7 @@ import type { Device } from "../device.ts";
 import { type Handlers, message } from "../net/messages.ts";
 import { TIMEOUT_BEATS } from "../net/presence.ts";
 import { choose, Mistake } from "../words.ts";
-import { MOST_RANK } from "../world/entries.ts";
+import { MAX_RANK } from "../world/entries.ts";
 import type { Change } from "../world/sheets.ts";
 import type { Monster } from "../world/world.ts";
 import { addGold, blow, fullHealthOf, levelOf, prowessOf } from "./character.ts";
@@ -71,7 +71,7 @@ export class Fights {
     const kind =
       word === "" ? here[0]?.kind : choose(word, [...new Set(here.map((one) => one.kind))], `fight ${here[0]?.kind}`);
     const monster = here.find((one) => one.kind === kind) as Monster;
-    const id = Math.floor(roll(this.device.dice, 0, MOST_RANK));
+    const id = Math.floor(roll(this.device.dice, 0, MAX_RANK));
     this.fight = { id, world, monster, round: 0, dealt: 0, blow: undefined, isOn: true, waitedBeats: 0 };
     this.device.print(`You attack the ${kind}. Walk away to flee.`);
     this.strike(this.fight, true);

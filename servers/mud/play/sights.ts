@@ -3,7 +3,7 @@ import type { Device } from "../device.ts";
 import { capitalised, listOf } from "../words.ts";
 import { CENTRE, coordinatesOf, DIRECTIONS, leavesWorld, type Place, SIDE, worldBeside } from "../world/grid.ts";
 import type { Tile } from "../world/world.ts";
-import { fullHealthOf, killsFor, levelOf, MOST_LEVEL, prowessOf, TRAITS, traitOf } from "./character.ts";
+import { fullHealthOf, killsFor, levelOf, MAX_LEVEL, prowessOf, TRAITS, traitOf } from "./character.ts";
 
 const SCENERY = {
   grass: "Long grass sways around you.",
@@ -95,7 +95,7 @@ export function showGroups(device: Device): void {
 export function showCharacter(device: Device): void {
   const { name, id, character } = device.saved;
   const [level, { health, damage, armour }] = [levelOf(character), prowessOf(character)];
-  const next = level < MOST_LEVEL ? `, ${killsFor(level + 1) - character.kills} more to the next level` : "";
+  const next = level < MAX_LEVEL ? `, ${killsFor(level + 1) - character.kills} more to the next level` : "";
   device.print(`${name} (id ${id}), level ${level}. Kills: ${character.kills}${next}.`);
   device.print(`${capitalised(TRAITS.map((trait) => `${trait} ${traitOf(character, trait)}`).join(", "))}.`);
   device.print(

@@ -2,7 +2,7 @@ import type { Device } from "../device.ts";
 import type { LetterKind } from "../net/mail.ts";
 import { isName, lineOf, listOf, Mistake, NAME_RULE } from "../words.ts";
 
-const MOST_FRIENDS = 20;
+const MAX_FRIENDS = 20;
 
 /** Speech on a tile, friends, and messages to them. */
 export class Talk {
@@ -73,7 +73,7 @@ export class Talk {
     this.device.print(
       all.length === 0
         ? "You have no friends yet. Ask someone with: friend NAME"
-        : `Your friends (${all.length} of ${MOST_FRIENDS}): ${listOf(all)}.`,
+        : `Your friends (${all.length} of ${MAX_FRIENDS}): ${listOf(all)}.`,
     );
   }
 
@@ -95,13 +95,13 @@ export class Talk {
 
   /** A friendship that only one side would have is ended at once. */
   private onYes(from: string): void {
-    if (this.asked.delete(from) && this.device.saved.friends.size < MOST_FRIENDS) this.befriend(from);
+    if (this.asked.delete(from) && this.device.saved.friends.size < MAX_FRIENDS) this.befriend(from);
     else this.device.mail.send(from, "friend", "end");
   }
 
   private checkRoom(): void {
-    if (this.device.saved.friends.size >= MOST_FRIENDS)
-      throw new Mistake(`You have ${MOST_FRIENDS} friends. Make room with: unfriend NAME`);
+    if (this.device.saved.friends.size >= MAX_FRIENDS)
+      throw new Mistake(`You have ${MAX_FRIENDS} friends. Make room with: unfriend NAME`);
   }
 
   private friendNamed(name: string): string {

@@ -1,6 +1,6 @@
 import { type Dice, roll } from "../../common/random.ts";
 import { Mistake } from "../words.ts";
-import { blow, MOST_GOLD, type Prowess } from "./character.ts";
+import { blow, MAX_GOLD, type Prowess } from "./character.ts";
 import { ITEMS, type Ware, wareOf } from "./items.ts";
 
 export interface Goods {
@@ -31,7 +31,7 @@ export interface Verdict {
 
 export const NOTHING: Goods = { item: "", gold: 0 };
 export const TRADE_USAGE = "trade bob sword for 25 gold";
-const MOST_ROUNDS = 999;
+const MAX_ROUNDS = 999;
 
 export const describeGoods = ({ item, gold }: Goods): string =>
   [item && ITEMS[item].label, gold > 0 && `${gold} gold`].filter(Boolean).join(" and ") || "nothing";
@@ -41,7 +41,7 @@ export function goodsOf(words: string): Goods {
   const parts = /^(nothing)?$/i.test(words) ? [] : words.split(/ and | ?[+,] ?/i);
   const sums = parts.filter((part) => /^\d+( ?g(old)?)?$/i.test(part)).map((part) => Number.parseInt(part, 10));
   const names = parts.filter((part) => !/^\d+( ?g(old)?)?$/i.test(part));
-  if (sums.length > 1 || names.length > 1 || names.some((name) => /\d/.test(name)) || (sums[0] ?? 0) > MOST_GOLD)
+  if (sums.length > 1 || names.length > 1 || names.some((name) => /\d/.test(name)) || (sums[0] ?? 0) > MAX_GOLD)
     throw new Mistake(`Each side gives one item, a whole sum of gold, or both, as in: ${TRADE_USAGE}`);
   return { item: names[0] === undefined ? "" : wareOf(names[0], TRADE_USAGE), gold: sums[0] ?? 0 };
 }
@@ -53,7 +53,7 @@ export function fightDuel(
   dice: Dice,
 ): { hasChallengerWon: boolean; rounds: number } {
   let [first, second, rounds] = [challenger.health, other.health, 0];
-  for (; rounds === 0 || (first > 0 && second > 0 && rounds < MOST_ROUNDS); rounds++) {
+  for (; rounds === 0 || (first > 0 && second > 0 && rounds < MAX_ROUNDS); rounds++) {
     second -= blow(challenger, other, dice);
     first -= blow(other, challenger, dice);
   }

@@ -11,7 +11,7 @@ import {
   tileBeside,
   worldBeside,
 } from "../world/grid.ts";
-import { MOST_PLAYERS } from "../world/world.ts";
+import { MAX_PLAYERS } from "../world/world.ts";
 import { look } from "./sights.ts";
 
 /** Moving needs only the device's own copy of the map, so it never waits for a controller or a merge. */
@@ -42,9 +42,9 @@ export class Travel {
     };
     if (!this.device.world(to.world).admits(to.tile, saved.id))
       throw new Mistake(`That house is private, and only ${names.of(to.world)} can enter. Go round it.`);
-    if (to.world !== world && to.world !== saved.id && presence.in(to.world).length >= MOST_PLAYERS)
+    if (to.world !== world && to.world !== saved.id && presence.in(to.world).length >= MAX_PLAYERS)
       throw new Mistake(
-        `${names.ofWorld(to.world)} has its ${MOST_PLAYERS} players. Wait until one leaves, or take another border.`,
+        `${names.ofWorld(to.world)} has its ${MAX_PLAYERS} players. Wait until one leaves, or take another border.`,
       );
     this.arrive(to);
   }
@@ -84,8 +84,8 @@ export class Travel {
     const ahead = presence.in(world).filter((id) => id === world || id < saved.id);
     if (!roster.has(world))
       this.sendHome("The world that you were in is no longer on the map, so you are at your bind spot.");
-    else if (world !== saved.id && ahead.length >= MOST_PLAYERS)
-      this.sendHome(`More than ${MOST_PLAYERS} have come into ${names.ofWorld(world)}, so you are at your bind spot.`);
+    else if (world !== saved.id && ahead.length >= MAX_PLAYERS)
+      this.sendHome(`More than ${MAX_PLAYERS} have come into ${names.ofWorld(world)}, so you are at your bind spot.`);
     else if (!this.device.world().admits(tile, saved.id)) {
       this.device.print(`${names.of(world)} has made this a private house, so you are shown to the centre.`);
       this.arrive({ world, tile: CENTRE });

@@ -6,7 +6,7 @@ import { CENTRE, isBorder, leavesWorld } from "./grid.ts";
 
 export const ROSTER = "roster";
 /** Leaves room to count on. */
-export const MOST_RANK = 2 ** 30;
+export const MAX_RANK = 2 ** 30;
 
 type Rule = readonly [key: RegExp, text: RegExp, fits?: (key: string[], text: (string | undefined)[]) => boolean];
 
@@ -44,5 +44,5 @@ export function isValid(sheet: string, key: string, rank: number, text: string):
     const [keyParts, textParts] = [keyPattern.exec(key), textPattern.exec(text)];
     return keyParts !== null && textParts !== null && (check?.(keyParts.slice(1), textParts.slice(1)) ?? true);
   };
-  return rank >= 0 && rank <= MOST_RANK && (sheet === ROSTER ? ROSTER_RULES : WORLD_RULES).some(fits);
+  return rank >= 0 && rank <= MAX_RANK && (sheet === ROSTER ? ROSTER_RULES : WORLD_RULES).some(fits);
 }

@@ -16,7 +16,7 @@ export interface Change {
 }
 
 export const BUCKETS = 16;
-const MOST_KEYS = { roster: 256, world: 2048 };
+const MAX_KEYS = { roster: 256, world: 2048 };
 /** Of each monster. Two claims to one kill are settled if they meet within so many of its lives. */
 const KEPT_KILLS = 16;
 
@@ -53,7 +53,7 @@ export class Sheets {
     const wins =
       before === undefined || after.rank > before.rank || (after.rank === before.rank && after.text > before.text);
     const isFull =
-      before === undefined && (this.all.get(sheet)?.size ?? 0) >= MOST_KEYS[sheet === ROSTER ? "roster" : "world"];
+      before === undefined && (this.all.get(sheet)?.size ?? 0) >= MAX_KEYS[sheet === ROSTER ? "roster" : "world"];
     if (!wins || isFull || !isValid(sheet, key, after.rank, after.text) || this.isForgotten(sheet, key)) return;
     if (!this.all.has(sheet)) this.all.set(sheet, new Map());
     this.all.get(sheet)?.set(key, after);

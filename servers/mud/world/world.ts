@@ -4,8 +4,8 @@ import { type Direction, leavesWorld, tileBeside } from "./grid.ts";
 import type { Sheets } from "./sheets.ts";
 
 export const FULL_STOCK = 10;
-export const MOST_MONSTERS = 10;
-export const MOST_PLAYERS = 20;
+export const MAX_MONSTERS = 10;
+export const MAX_PLAYERS = 20;
 
 export type Tile =
   | { readonly kind: "grass" | "water" | "forest" }
@@ -68,7 +68,7 @@ export class World {
 
   /** The dead among them come back after a while. */
   get monsters(): Monster[] {
-    return Array.from({ length: MOST_MONSTERS }, (_, slot) => slot).flatMap((slot) => {
+    return Array.from({ length: MAX_MONSTERS }, (_, slot) => slot).flatMap((slot) => {
       const [kind, tile] = this.text(`monster/${slot}`).split(" ");
       const life = this.rank(`life/${slot}`);
       return kind

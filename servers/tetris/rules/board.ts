@@ -9,7 +9,7 @@ import { fits, HEIGHT, isFull, type Well, WIDTH, withGarbage, withPiece } from "
 
 export const PREVIEWS = 3;
 export const CLEAR_TICKS = ticks(0.3);
-const MOST_GARBAGE_AT_ONCE = 8;
+const MAX_GARBAGE_AT_ONCE = 8;
 
 /** One player's game. */
 export interface Board {
@@ -158,7 +158,7 @@ function collapse(board: Board): BoardEvent[] {
 }
 
 function raiseGarbage(board: Board): BoardEvent[] {
-  const count = Math.min(board.incoming, MOST_GARBAGE_AT_ONCE);
+  const count = Math.min(board.incoming, MAX_GARBAGE_AT_ONCE);
   if (count === 0) return [];
   board.incoming -= count;
   board.well = withGarbage(board.well, count, randomBelow(board.secret.holes, WIDTH));

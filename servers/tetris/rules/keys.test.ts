@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Keys, MOST_ACTIONS } from "./keys.ts";
+import { Keys, MAX_ACTIONS } from "./keys.ts";
 import { TICK_RATE } from "./time.ts";
 
 /** The times at which something happens in the next 300 ms. */
@@ -40,5 +40,5 @@ test("the opposite key starts the delay again", () => {
 test("a flood is cut short", () => {
   const keys = new Keys();
   for (let count = 0; count < 1000; count++) keys.tap("hold");
-  expect([keys.take().length, keys.take()]).toEqual([MOST_ACTIONS, []]);
+  expect([keys.take().length, keys.take()]).toEqual([MAX_ACTIONS, []]);
 });

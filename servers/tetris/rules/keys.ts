@@ -9,7 +9,7 @@ export const REPEAT_DELAY = ticks(0.18);
 export const REPEAT_INTERVAL = ticks(0.04);
 
 /** More than fingers can do in a tick, with room for presses that the network has bunched up. */
-export const MOST_ACTIONS = 16;
+export const MAX_ACTIONS = 16;
 
 const REPEATING: ReadonlySet<Action> = new Set(["left", "right", "down"]);
 
@@ -19,7 +19,7 @@ export class Keys {
   private pressed: Action[] = [];
 
   tap(action: Action): void {
-    if (this.pressed.length < MOST_ACTIONS) this.pressed.push(action);
+    if (this.pressed.length < MAX_ACTIONS) this.pressed.push(action);
   }
 
   /** The press counts now and not at the tick, by when the key may be up again. */

@@ -6,7 +6,7 @@ import { CHECKS, CHECKS_ACROSS } from "../../picture/shapes.ts";
 import { type Imaging, Stage } from "../../picture/stage.ts";
 import { Batch } from "./batch.ts";
 
-const MOST_PIXELS = 8192;
+const MAX_PIXELS = 8192;
 
 /** The browser decodes an image, and the GPU holds it. */
 const IMAGING: Imaging<Texture> = {
@@ -15,9 +15,9 @@ const IMAGING: Imaging<Texture> = {
     const image = await createImageBitmap(new Blob([bytes]), options).catch((cause) => {
       throw new Error("it is no image that this browser reads", { cause });
     });
-    if (Math.max(image.width, image.height) > MOST_PIXELS) {
+    if (Math.max(image.width, image.height) > MAX_PIXELS) {
       image.close();
-      throw new Error(`it is more than ${MOST_PIXELS} pixels across`);
+      throw new Error(`it is more than ${MAX_PIXELS} pixels across`);
     }
     return Object.assign(settings.clone(), {
       source: new Source(image),
@@ -27,7 +27,7 @@ const IMAGING: Imaging<Texture> = {
     });
   },
   placeholder: () => Object.assign(new DataTexture(CHECKS, CHECKS_ACROSS, CHECKS_ACROSS), { needsUpdate: true }),
-  shareOf: ({ width, height }) => (width * height) / (2 * MOST_PIXELS ** 2),
+  shareOf: ({ width, height }) => (width * height) / (2 * MAX_PIXELS ** 2),
   free(texture) {
     texture.dispose();
     if (texture.image instanceof ImageBitmap) texture.image.close();

@@ -1,5 +1,5 @@
 import type { Message } from "../../../../protocol/message.ts";
-import { hudOf, MOST_HUD_CHARACTERS } from "../../console/hud.ts";
+import { hudOf, MAX_HUD_CHARACTERS } from "../../console/hud.ts";
 import type { Layer } from "../../console/layer.ts";
 import { unit } from "../../picture/model.ts";
 import { byId, element } from "../page/dom.ts";
@@ -26,7 +26,7 @@ export class Hud {
 function elementOf({ name, values }: Message): HTMLElement {
   const [red, green, blue, opacity] = (values.at(-1) as number[]).map(unit);
   const color = `rgb(${percent(red)} ${percent(green)} ${percent(blue)})`;
-  const made = element("div", {}, name === "hudText" ? (values[1] as string).slice(0, MOST_HUD_CHARACTERS) : "");
+  const made = element("div", {}, name === "hudText" ? (values[1] as string).slice(0, MAX_HUD_CHARACTERS) : "");
   const [x = 0, y = 0] = values[name === "hudText" ? 2 : 1] as number[];
   Object.assign(made.style, { left: percent(x), top: percent(y), opacity });
   if (name === "hudText") {

@@ -7,13 +7,13 @@ import { traceOutlines } from "./outlines.ts";
 const ASSIMP_MS = 60_000;
 /** The files that wait for Assimp can have this many bytes together, and each counts as this much at least. */
 const ASSIMP_QUEUE_BYTES = 128 * 2 ** 20;
-const LEAST_FILE_BYTES = 4096;
+const MIN_FILE_BYTES = 4096;
 
 export function webWorkshop(assets: Assets): Workshop {
   let queue: Promise<unknown> = Promise.resolve();
   let queuedBytes = 0;
   const assimp = (file: Bytes): Promise<string> => {
-    const weight = Math.max(file.length, LEAST_FILE_BYTES);
+    const weight = Math.max(file.length, MIN_FILE_BYTES);
     if (queuedBytes + weight > ASSIMP_QUEUE_BYTES) return Promise.reject(new Error("too many files wait to be read"));
     queuedBytes += weight;
     // One at a time, since each worker has a heap of its own.

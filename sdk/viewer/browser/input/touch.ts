@@ -4,13 +4,13 @@ import type { Keypad } from "../../console/keypad.ts";
 import { byId, element } from "../page/dom.ts";
 import { Axis, layoutOf } from "./stick.ts";
 
-const MOST_BUTTONS = 12;
+const MAX_BUTTONS = 12;
 const REPEAT_MS = 80;
 
 /** A stick and buttons for fingers. The style sheet shows them on a touch screen only. */
 export function showTouchControls(keypad: Keypad, controls: readonly Control[], actions: readonly Action[]): void {
   const { x, y, others } = layoutOf(controls, actions);
-  const buttons = others.slice(0, MOST_BUTTONS).map((action) => buttonOf(keypad, action));
+  const buttons = others.slice(0, MAX_BUTTONS).map((action) => buttonOf(keypad, action));
   const stick = (x ?? y) ? [stickOf(keypad, x, y)] : [];
   // A button that is taken away under a finger would never be released.
   for (const old of byId("touch").querySelectorAll("button, #stick"))

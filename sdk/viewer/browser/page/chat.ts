@@ -1,8 +1,8 @@
 import type { LineKind } from "../../console/console-host.ts";
 import { byId, element } from "./dom.ts";
 
-const MOST_LINES = 300;
-const MOST_CHARACTERS = 4000;
+const MAX_LINES = 300;
+const MAX_CHARACTERS = 4000;
 const SHOWN_MS: Record<LineKind, number> = { chat: 10_000, message: 10_000, notice: 4000, error: 20_000 };
 
 /** The console's lines, and the field for chat and commands. */
@@ -52,10 +52,10 @@ export class Chat {
   }
 
   print(kind: LineKind, text: string): void {
-    const shown = text.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS)}...` : text;
+    const shown = text.length > MAX_CHARACTERS ? `${text.slice(0, MAX_CHARACTERS)}...` : text;
     const line = element("p", { className: kind }, shown);
     this.log.append(line);
-    if (this.log.childElementCount > MOST_LINES) this.log.firstElementChild?.remove();
+    if (this.log.childElementCount > MAX_LINES) this.log.firstElementChild?.remove();
     setTimeout(() => line.classList.add("old"), SHOWN_MS[kind]);
     this.hasNews = true;
   }

@@ -2,15 +2,15 @@ import type { Decoded } from "../../../../protocol/reader.ts";
 import { WireError } from "../../../../protocol/wire-error.ts";
 import type { Carrier } from "../../../connection/carriers/carrier.ts";
 import { messageOf } from "../../../core/printable.ts";
-import type { Dial } from "../../../transport/reach.ts";
+import type { Dial } from "../../../transport/dial-with-timeout.ts";
 import { describeMessage } from "../../console/describe.ts";
 import { describeState } from "../../console/describe-state.ts";
 import type { GameConsole } from "../../console/game-console.ts";
 import type { Renderer } from "../draw/renderer.ts";
 import { byId, setText } from "./dom.ts";
 
-const MOST_MESSAGES = 200;
-const MOST_CHARACTERS = 300;
+const MAX_MESSAGES = 200;
+const MAX_CHARACTERS = 300;
 const REFRESH_MS = 250;
 const RATE_MS = 1000;
 
@@ -64,9 +64,9 @@ export class Inspector {
     this.counted.messages++;
     if (!this.isOn) return;
     const text = decoded instanceof WireError ? `a fault: ${decoded.message}` : describeMessage(decoded);
-    const line = `${arrow} ${text.slice(0, MOST_CHARACTERS)}`;
-    if (line.includes(this.filter.value) && this.lines.push(line) > 2 * MOST_MESSAGES)
-      this.lines = this.lines.slice(-MOST_MESSAGES);
+    const line = `${arrow} ${text.slice(0, MAX_CHARACTERS)}`;
+    if (line.includes(this.filter.value) && this.lines.push(line) > 2 * MAX_MESSAGES)
+      this.lines = this.lines.slice(-MAX_MESSAGES);
   }
 
   update(now: number): void {
@@ -83,7 +83,7 @@ export class Inspector {
     const list = byId("messages");
     // It holds still under the pointer, to be read.
     if (list.matches(":hover")) return;
-    setText(list, this.lines.slice(-MOST_MESSAGES).join("\n"));
+    setText(list, this.lines.slice(-MAX_MESSAGES).join("\n"));
     list.scrollTop = list.scrollHeight;
   }
 

@@ -1,7 +1,7 @@
 import { pairsOf } from "../../../core/options.ts";
 import { parseUrl, siteOf } from "../../../core/url.ts";
 import { dial } from "../../../transport/browser-dial.ts";
-import type { Dial } from "../../../transport/reach.ts";
+import type { Dial } from "../../../transport/dial-with-timeout.ts";
 
 /** How this page reaches servers: by itself, or through the bridge of `zstar view`. It also keeps the address bar. */
 export class Route {

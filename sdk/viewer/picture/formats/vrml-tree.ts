@@ -9,7 +9,7 @@ export interface VrmlNode {
 
 const TOKEN = /#[^\r\n]*|"(?:[^"\\]|\\.)*"|[[\]{}]|[^\s,[\]{}"#]+|"/gs;
 const NUMBER = /^[-+]?(\.?\d)/;
-const MOST_DEPTH = 200;
+const MAX_DEPTH = 200;
 
 /** Throws an error that names the line. */
 export function parseVrml(text: string): VrmlNode[] {
@@ -47,7 +47,7 @@ export function parseVrml(text: string): VrmlNode[] {
   const startsNode = (): boolean => peek() === "DEF" || peek() === "USE" || following?.[0] === "{";
 
   function readNode(depth: number): VrmlNode {
-    if (!startsNode() || depth > MOST_DEPTH) throw fault(depth > MOST_DEPTH ? "an end to the nesting" : "a node");
+    if (!startsNode() || depth > MAX_DEPTH) throw fault(depth > MAX_DEPTH ? "an end to the nesting" : "a node");
     if (peek() === "USE") {
       take();
       if (!named.has(peek())) throw fault("a name that DEF has given");

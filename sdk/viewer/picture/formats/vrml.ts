@@ -16,7 +16,7 @@ import { flatten } from "./flatten.ts";
 import { parseVrml, type VrmlNode } from "./vrml-tree.ts";
 
 /** A few lines of `USE` can stand for millions of nodes. */
-const MOST_NODES = 100_000;
+const MAX_NODES = 100_000;
 const GROUPS = /^(Group|Transform|Anchor|Billboard|Collision|LOD|Switch)$/;
 const PARTS =
   /^(Shape|Appearance|Material|(Image|Pixel)Texture|TextureTransform|IndexedFaceSet|Box|Cone|Cylinder|Sphere|ElevationGrid|Extrusion|Color|Coordinate|Normal|TextureCoordinate)$/;
@@ -63,7 +63,7 @@ class Tidier {
     const known = this.written.get(node);
     const before = this.count;
     this.count += known?.count ?? 1;
-    if (this.count > MOST_NODES) throw new Error(`it has more than ${MOST_NODES} nodes`);
+    if (this.count > MAX_NODES) throw new Error(`it has more than ${MAX_NODES} nodes`);
     if (known !== undefined) return known.use;
     if (!this.first.has(node.type)) this.first.set(node.type, node);
     const name = `node${before}`;

@@ -2,7 +2,7 @@ import { ClampToEdgeWrapping, MirroredRepeatWrapping, Texture, type Wrapping } f
 import { CHECKS, CHECKS_ACROSS } from "../shapes.ts";
 import type { Imaging } from "../stage.ts";
 
-const MOST_MEGAPIXELS = 17;
+const MAX_MEGAPIXELS = 17;
 
 export interface Bitmap {
   readonly width: number;
@@ -17,17 +17,17 @@ export const BITMAPS: Imaging<Bitmap> = {
     const file = Buffer.from(bytes);
     if (file[0] === 0xff && file[1] === 0xd8) {
       const { decode } = (await import("jpeg-js")).default;
-      return { ...decode(file, { useTArray: true, maxResolutionInMP: MOST_MEGAPIXELS }), settings };
+      return { ...decode(file, { useTArray: true, maxResolutionInMP: MAX_MEGAPIXELS }), settings };
     }
     if (file.toString("latin1", 1, 4) !== "PNG" || file.length < 24)
       throw new Error("it is neither a PNG nor a JPEG image");
-    if (file.readUInt32BE(16) * file.readUInt32BE(20) > MOST_MEGAPIXELS * 1e6)
-      throw new Error(`it has more than ${MOST_MEGAPIXELS} million pixels`);
+    if (file.readUInt32BE(16) * file.readUInt32BE(20) > MAX_MEGAPIXELS * 1e6)
+      throw new Error(`it has more than ${MAX_MEGAPIXELS} million pixels`);
     return { ...(await import("pngjs")).default.PNG.sync.read(file), settings };
   },
   placeholder: () => ({ width: CHECKS_ACROSS, height: CHECKS_ACROSS, data: CHECKS, settings: new Texture() }),
   free() {},
-  shareOf: ({ width, height }) => (width * height) / (2e6 * MOST_MEGAPIXELS),
+  shareOf: ({ width, height }) => (width * height) / (2e6 * MAX_MEGAPIXELS),
 };
 
 /** Where the nearest pixel starts in `data`. */

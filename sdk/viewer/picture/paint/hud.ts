@@ -1,5 +1,5 @@
 import type { Message } from "../../../../protocol/message.ts";
-import { MOST_HUD_CHARACTERS } from "../../console/hud.ts";
+import { MAX_HUD_CHARACTERS } from "../../console/hud.ts";
 import { type Cells, cellsOf } from "../../terminal/cells.ts";
 import { colorOf, unit } from "../model.ts";
 import { hasGlyphs, LETTER_HEIGHT, LETTER_WIDTH, stamp } from "./font.ts";
@@ -7,10 +7,10 @@ import { hasGlyphs, LETTER_HEIGHT, LETTER_WIDTH, stamp } from "./font.ts";
 const LINE_HEIGHT = LETTER_HEIGHT + 1;
 
 /** So many screens' worth of text is drawn at most. */
-const MOST_SCREENS = 2;
+const MAX_SCREENS = 2;
 
 export function paintHud(cells: Cells, messages: readonly Message[]): void {
-  let left = MOST_SCREENS * cells.characters.length;
+  let left = MAX_SCREENS * cells.characters.length;
   for (const message of messages) if (left > 0) left -= paintElement(cells, message);
 }
 
@@ -30,7 +30,7 @@ function paintElement(cells: Cells, { name, values }: Message): number {
   }
   const [, text, [x = 0, y = 0], size] = values as [number, string, number[], number];
   const lines = text
-    .slice(0, MOST_HUD_CHARACTERS)
+    .slice(0, MAX_HUD_CHARACTERS)
     .split("\n", cells.rows)
     .map((line) => line.slice(0, 2 * width));
   const count = lines.join("").length;

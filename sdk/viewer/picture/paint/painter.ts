@@ -14,8 +14,8 @@ import { Raster } from "./raster.ts";
 import { Shading } from "./shading.ts";
 
 /** Each pixel is the mean of up to nine samples, as many as this allows. */
-const MOST_SAMPLES = 60_000;
-const MOST_VERTICES = 500_000;
+const MAX_SAMPLES = 60_000;
+const MAX_VERTICES = 500_000;
 
 /** An object in the camera's space. */
 interface Seen {
@@ -33,7 +33,7 @@ export class Painter {
   private raster = new Raster(0, 0);
 
   constructor(now: () => number, report: (problem: string) => void) {
-    const workshop = nodeWorkshop(new Assets(), MOST_VERTICES);
+    const workshop = nodeWorkshop(new Assets(), MAX_VERTICES);
     this.now = now;
     this.makeStage = (layer) => new Stage(layer, workshop, BITMAPS, now, report);
   }
@@ -42,7 +42,7 @@ export class Painter {
   paint(layers: readonly Layer[], columns: number, rows: number): Cells {
     const isResized = columns !== this.cells.columns || rows !== this.cells.rows;
     if (!followLayers(this.stages, layers, this.makeStage) && !isResized) return this.cells;
-    const side = Math.max(1, Math.min(3, Math.floor(Math.sqrt(MOST_SAMPLES / (2 * columns * rows)))));
+    const side = Math.max(1, Math.min(3, Math.floor(Math.sqrt(MAX_SAMPLES / (2 * columns * rows)))));
     if (isResized) this.raster = new Raster(side * columns, side * 2 * rows);
     const cells = new Cells(columns, rows);
     const labels = this.drawObjects(

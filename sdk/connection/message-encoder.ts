@@ -1,0 +1,81 @@
+import { createWriter, type Encoding, type WriterOptions } from "../../protocol/codec.ts";
+import { direct, type Message } from "../../protocol/message.ts";
+import type { Role } from "../../protocol/session.ts";
+import { canBeUnreliable, type Vocabulary } from "../../protocol/vocabulary.ts";
+import type { Span, Writer } from "../../protocol/writer.ts";
+import { type Keyed, toKeyed } from "../scene/key.ts";
+import { Outgoing } from "./outgoing.ts";
+
+/** Checks and encodes the messages of one server or client. */
+export class MessageEncoder {
+  private readonly writers: Record<Encoding, Writer>;
+  private readonly role: Role;
+  private readonly vocabulary: Vocabulary;
+  private readonly messageBytes: number;
+
+  constructor(role: Role, vocabulary: Vocabulary, messageBytes: number, textOptions?: WriterOptions) {
+    this.writers = { text: createWriter("text", textOptions), binary: createWriter("binary", { preamble: false }) };
+    this.role = role;
+    this.vocabulary = vocabulary;
+    this.messageBytes = messageBytes;
+  }
+
+  /** For a user's message. Throws here, in the caller's stack, whether or not anyone is there to receive it. */
+  pack(given: Message): Outgoing {
+    const { name, signature } = given;
+    // CONN-11
+    const message = given.address === 0 && given.port === 0 ? given : direct(name, signature, given.values);
+    const binary = this.encodeSpan("binary", message);
+    const entry = this.vocabulary.get(name);
+    if (entry !== undefined) {
+      if (name === "hello" || name === "olleh" || name === "bye")
+        throw new TypeError(`${name} is sent for you, on connecting or closing`);
+      if (entry.direction !== "both" && entry.direction !== this.role)
+        throw new TypeError(`only a ${entry.direction} sends ${name}`);
+    }
+    const keyed = this.role === "server" && entry?.key ? toKeyed(message, this.vocabulary) : undefined;
+    const outgoing = new Outgoing(this, message, keyed, binary);
+    outgoing.isUnreliable = entry?.unreliable === true;
+    outgoing.isLent = true;
+    // A server's message can go out in either encoding, and one that is too large would disconnect its readers.
+    if (this.role === "server") this.checkSize(outgoing, "text");
+    return outgoing;
+  }
+
+  /** For a message that is known to be good. */
+  wrap(message: Message, keyed?: Keyed): Outgoing {
+    return new Outgoing(this, message, keyed);
+  }
+
+  /** For a good message that is passed on. It keeps the class in which it came, or gets the one that is declared here. */
+  relay(message: Message, cameUnreliably: boolean): Outgoing {
+    const outgoing = new Outgoing(this, message);
+    const entry = this.vocabulary.get(message.name);
+    outgoing.isUnreliable = entry?.unreliable === true || (cameUnreliably && canBeUnreliable(entry));
+    return outgoing;
+  }
+
+  checkSize(outgoing: Outgoing, encoding: Encoding): void {
+    if (!fitsIn(outgoing, encoding, this.messageBytes)) {
+      throw new RangeError(`${outgoing.name} is larger than the limit of ${this.messageBytes} bytes`);
+    }
+  }
+
+  encode(encoding: Encoding, message: Message): Uint8Array {
+    const writer = this.writers[encoding];
+    writer.write(message);
+    return writer.take();
+  }
+
+  encodeSpan(encoding: Encoding, message: Message): Span {
+    const writer = encoding === "binary" ? this.writers.binary : this.writers.text;
+    writer.write(message);
+    return writer.takeSpan();
+  }
+}
+
+/** For text, the frame must fit too. Text is rarely made for this: it is at most a header and six bytes a byte. */
+function fitsIn(outgoing: Outgoing, encoding: Encoding, limit: number): boolean {
+  const frame = outgoing.size("binary");
+  return frame <= limit && (encoding === "binary" || 6 * frame + 400 <= limit || outgoing.size("text") <= limit);
+}

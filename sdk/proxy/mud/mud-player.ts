@@ -1,0 +1,167 @@
+import { connect, type Socket } from "node:net";
+import type { Greeting } from "../../../protocol/greeting.ts";
+import { direct, type Message } from "../../../protocol/message.ts";
+import type { Settling } from "../../../protocol/session.ts";
+import { excerpt } from "../../../protocol/wire-error.ts";
+import type { Carrier } from "../../connection/carriers/carrier.ts";
+import { RateLimiter } from "../../connection/fairness/rate-limiter.ts";
+import type { Cancel } from "../../core/clock.ts";
+import { CLIENT_LIMITS, type HostLimits } from "../../core/limits.ts";
+import { cleanName } from "../../core/player-name.ts";
+import { chatPieces } from "../../server/messaging/sender.ts";
+import { ControlSet } from "../../server/players/control-set.ts";
+import type { ConnectionInfo, ConnectionRegistry } from "../../transport/connection-registry.ts";
+import { SOCKET_OPTIONS } from "../../transport/socket-carrier.ts";
+import { LINGER_MS, ProxiedPlayer } from "../proxied-player.ts";
+import type { Charset } from "./charset.ts";
+import { MudLines } from "./mud-lines.ts";
+import { controlLine, defuse, NEEDS_SECRET, OPEN_PREFIX, readMudMessage } from "./mud-messages.ts";
+import { escapeTelnet, MAX_SUBNEGOTIATION, Telnet } from "./telnet.ts";
+
+export interface Mud {
+  readonly host: string;
+  readonly port: number;
+  readonly charset: Charset;
+  readonly secret: string | undefined;
+  readonly limits: HostLimits;
+}
+
+/** Text with no line end counts as a prompt after this much silence. */
+const PROMPT_MS = 200;
+/** Shorter than a player's own patience, so that it hears why. */
+const CONNECT_MS = CLIENT_LIMITS.greetingMs / 2;
+
+/** One player, and its own telnet connection. */
+export class MudPlayer extends ProxiedPlayer {
+  private readonly mud: Mud;
+  private readonly serverName: string;
+  private readonly lines: MudLines;
+  private readonly controls = new ControlSet();
+  private readonly rate: RateLimiter;
+  private socket: Socket | undefined;
+  /** The deadline for connecting, and later the wait for the rest of a line. */
+  private cancelTimer: Cancel | undefined;
+
+  constructor(registry: ConnectionRegistry, mud: Mud, carrier: Carrier, info: ConnectionInfo) {
+    super(registry, carrier, info);
+    this.mud = mud;
+    this.serverName = registry.name;
+    this.rate = new RateLimiter(mud.limits);
+    this.lines = new MudLines(mud.secret ?? OPEN_PREFIX, mud.limits.messageBytes, (text, isWhole) =>
+      this.takeLine(text, isWhole),
+    );
+  }
+
+  protected admit({ name }: Greeting): void {
+    const { host, port } = this.mud;
+    const socket = connect({ ...SOCKET_OPTIONS, allowHalfOpen: false, host, port });
+    this.socket = socket;
+    this.cancelTimer = this.context.clock.after(CONNECT_MS, () => socket.destroy(new Error("it does not answer")));
+    socket.on("error", (error: NodeJS.ErrnoException) => {
+      const message = `the connection to the MUD at ${host}:${port} failed: ${error.message || error.code}`;
+      if (!this.isClosed) this.context.log({ level: "warn", message });
+    });
+    socket.on("close", () => {
+      this.lines.endPrompt();
+      this.bye(this.connection.isOpen ? "the MUD has closed the connection" : "the proxy cannot reach the MUD");
+    });
+    socket.on("connect", () => {
+      this.cancelTimer?.();
+      this.read(socket);
+      this.welcome(cleanName(name) || "a guest", { name: this.serverName, options: new Map([["chat", "commands"]]) });
+    });
+  }
+
+  deliver({ name, values }: Message): void {
+    if (name === "chatMSG") this.write(defuse(values[0] as string));
+    const used = name === "control" ? this.controls.use(values[0] as number, values[1] as number) : undefined;
+    if (used !== undefined) this.write(controlLine(used.name, used.value));
+  }
+
+  settle(before: Settling): void {
+    if (before === "end" && this.connection.isOpen) this.pause(LINGER_MS);
+  }
+
+  drained(): void {
+    this.updateReading();
+  }
+
+  protected left(): void {
+    this.cancelTimer?.();
+    // The player waits for each line to be written, so none is lost here.
+    this.socket?.destroy();
+  }
+
+  private read(socket: Socket): void {
+    const { charset } = this.mud;
+    const decode = charset.decoder();
+    const telnet = new Telnet({
+      text: (bytes) => this.lines.push(decode(bytes)),
+      prompt: () => this.lines.endPrompt(),
+      reply: (bytes) => socket.write(bytes),
+      overflow: () => socket.destroy(new Error(`it sent a subnegotiation of more than ${MAX_SUBNEGOTIATION} bytes`)),
+      isOurCharset: charset.hasName,
+    });
+    socket.on("drain", () => this.updateReading());
+    socket.on("data", (bytes) => {
+      telnet.push(bytes);
+      this.updateReading();
+    });
+  }
+
+  /** The MUD waits while the player is behind, and while it takes none of the answers to its own negotiation. */
+  private updateReading(): void {
+    const { socket, lines } = this;
+    if (socket === undefined || this.isClosed) return;
+    const mustWait = this.connection.isBehind || socket.writableLength > 4 * this.mud.limits.messageBytes;
+    this.cancelTimer?.();
+    if (mustWait) socket.pause();
+    else socket.resume();
+    if (!mustWait && lines.hasPartial) this.cancelTimer = this.context.clock.after(PROMPT_MS, () => lines.quiet());
+  }
+
+  private write(line: string): void {
+    const { connection } = this;
+    const bytes = escapeTelnet(this.mud.charset.encode(`${line}\r\n`));
+    const waitMs = this.rate.spend(bytes.length, this.context.clock.now());
+    if (waitMs > 0) this.pause(waitMs);
+    this.lines.answered();
+    connection.hold();
+    this.socket?.write(bytes, () => connection.release());
+  }
+
+  private takeLine(text: string, isWhole: boolean): void {
+    const { secret, limits } = this.mud;
+    const prefix = secret ?? OPEN_PREFIX;
+    if (isWhole && text.startsWith(prefix)) {
+      const message = readMudMessage(text.slice(prefix.length), limits.messageBytes);
+      const whyNot = typeof message === "string" ? message : this.passOn(message);
+      if (whyNot === undefined) return;
+      this.context.log({ level: "debug", message: `a line of the MUD is no message: ${whyNot}` });
+    }
+    if (secret !== undefined && text.includes(secret)) {
+      this.context.log({ level: "warn", message: "dropped a line of the MUD that holds the secret and is no message" });
+      return;
+    }
+    for (const piece of chatPieces(this.context.encoder, "", text, 0)) this.connection.send(piece);
+  }
+
+  /** Returns why the line is chat after all. */
+  private passOn(message: Message): string | undefined {
+    const { log, encoder } = this.context;
+    if (this.mud.secret === undefined && NEEDS_SECRET.includes(message.name)) {
+      log({ level: "warn", message: `dropped ${excerpt(message.name)} from the MUD, which needs a secret prefix` });
+      return undefined;
+    }
+    if (this.endsWith(message)) return undefined;
+    try {
+      const outgoing = encoder.pack(direct(message.name, message.signature, message.values));
+      if (outgoing.keyed?.key.family === "control") this.controls.track(outgoing.keyed);
+      this.connection.post(outgoing);
+      return undefined;
+    } catch (error) {
+      if (error instanceof RangeError) return error.message;
+      throw error;
+    }
+  }
+}

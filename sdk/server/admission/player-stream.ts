@@ -1,0 +1,22 @@
+import type { Connection } from "../../connection/connection.ts";
+
+/** What a game needs of a player's connection, which can be its own or a share of a gathered link. */
+export type PlayerStream = Pick<
+  Connection,
+  | "session"
+  | "post"
+  | "accept"
+  | "hold"
+  | "release"
+  | "destroy"
+  | "encoding"
+  | "isBehind"
+  | "isDatagram"
+  | "source"
+  | "releaseAfter"
+  | "evict"
+  | "ownBytes"
+  | "sharedBytes"
+  | "giveWay"
+> &
+  Partial<Pick<Connection, "backlogBytes" | "stuckSince">>;

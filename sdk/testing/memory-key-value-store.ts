@@ -1,0 +1,26 @@
+import type { KeyValueStore } from "../store/local-store.ts";
+import type { Records } from "../store/store.ts";
+
+/** A store's texts that outlast a test server's restart, and nothing else. */
+export class MemoryKeyValueStore implements KeyValueStore {
+  private readonly texts = new Map<string, string>();
+
+  get(key: string): string | undefined {
+    return this.texts.get(key);
+  }
+
+  under(prefix: string): Records {
+    return new Map(
+      [...this.texts].filter(([key]) => key.startsWith(prefix)).map(([key, text]) => [key.slice(prefix.length), text]),
+    );
+  }
+
+  async write(changes: ReadonlyMap<string, string | undefined>): Promise<void> {
+    for (const [key, text] of changes) {
+      if (text === undefined) this.texts.delete(key);
+      else this.texts.set(key, text);
+    }
+  }
+
+  async close(): Promise<void> {}
+}

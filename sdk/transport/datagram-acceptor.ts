@@ -1,0 +1,70 @@
+import { createHmac, randomBytes } from "node:crypto";
+import type { Encoding } from "../../protocol/codec.ts";
+import type { DatagramConnection } from "../../protocol/datagram/connection.ts";
+import { DatagramListener, type SocketAddress } from "../../protocol/datagram/listener.ts";
+import { MAX_PACKET_BYTES } from "../../protocol/datagram/packet.ts";
+import { DatagramCarrier } from "../connection/carriers/datagram-carrier.ts";
+import { type ConnectionRegistry, FULL, MAX_REFUSING, type PlainCheck, REFUSAL_MS } from "./connection-registry.ts";
+
+export type Door = Pick<ConnectionRegistry, "context" | "makePlaceFor" | "accept">;
+
+/** Turns a UDP port's datagrams into carriers. It knows no socket, so real and simulated networks share it. */
+export class DatagramAcceptor {
+  private readonly registry: Door;
+  private readonly listener: DatagramListener;
+  private readonly carriers = new Map<DatagramConnection, DatagramCarrier>();
+  private readonly refusalOfPlain: PlainCheck | undefined;
+  private refusing = 0;
+  private isClosed = false;
+
+  constructor(
+    registry: Door,
+    transmit: (datagram: Uint8Array, to: SocketAddress) => void,
+    refusalOfPlain?: PlainCheck,
+  ) {
+    this.refusalOfPlain = refusalOfPlain;
+    const key = randomBytes(32);
+    this.registry = registry;
+    this.listener = new DatagramListener({
+      transmit,
+      sign: (text) => createHmac("sha256", key).update(text).digest(),
+      accept: (connection, from, encoding) => this.accept(connection, from, encoding),
+    });
+  }
+
+  take(datagram: Uint8Array, from: SocketAddress): void {
+    if (this.isClosed) return;
+    const connection = this.listener.receive(datagram, from, this.registry.context.clock.now());
+    if (connection === undefined) return;
+    this.registry.context.memory.noteGrowth(MAX_PACKET_BYTES);
+    this.carriers.get(connection)?.flushSoon();
+  }
+
+  /** Drops the connections that are left. */
+  close(): void {
+    this.isClosed = true;
+    for (const carrier of this.carriers.values()) carrier.destroy();
+  }
+
+  private accept(
+    connection: DatagramConnection,
+    { address }: SocketAddress,
+    encoding: Encoding,
+  ): DatagramCarrier | undefined {
+    const { clock, limits } = this.registry.context;
+    const refusal = this.refusalOfPlain?.(address) ?? (this.registry.makePlaceFor(address) ? undefined : FULL);
+    const isRefused = refusal !== undefined;
+    if (isRefused && this.refusing >= MAX_REFUSING) return undefined;
+    this.refusing += Number(isRefused);
+    const cancelTimer = isRefused ? clock.after(REFUSAL_MS, () => carrier.destroy()) : undefined;
+    const carrier = new DatagramCarrier(connection, clock, () => {
+      this.carriers.delete(connection);
+      this.refusing -= Number(isRefused);
+      cancelTimer?.();
+    });
+    this.carriers.set(connection, carrier);
+    const deadline = clock.now() + limits.greetingMs;
+    this.registry.accept(carrier, { encoding, deadline, address, refusal });
+    return carrier;
+  }
+}

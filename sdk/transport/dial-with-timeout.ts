@@ -1,0 +1,50 @@
+import type { Carrier } from "../connection/carriers/carrier.ts";
+import type { Clock } from "../core/clock.ts";
+import type { ConnectionLimits } from "../core/limits.ts";
+import { messageOf } from "../core/printable.ts";
+import type { Target, TlsTrust } from "../core/url.ts";
+
+interface DialOptions {
+  readonly tls: TlsTrust | undefined;
+  readonly limits: ConnectionLimits;
+}
+
+/** Opens a carrier, and calls `onOpen` before any byte can arrive on it. */
+export type Dial = (
+  target: Target,
+  options: DialOptions & { signal: AbortSignal },
+  onOpen: (carrier: Carrier) => void,
+) => Promise<void>;
+
+/** Dials within the time for a greeting. Rejects with the signal's reason, or with an error that names the cause. */
+export async function dialWithTimeout(
+  dial: Dial,
+  target: Target,
+  { tls, limits, signal, clock }: DialOptions & { signal?: AbortSignal | undefined; clock: Clock },
+  onOpen: (carrier: Carrier) => void,
+): Promise<void> {
+  const timeout = new AbortController();
+  const cancelTimer = clock.after(limits.greetingMs, () => timeout.abort());
+  const dialSignal = signal === undefined ? timeout.signal : AbortSignal.any([signal, timeout.signal]);
+  try {
+    await dial(target, { tls, limits, signal: dialSignal }, onOpen);
+  } catch (cause) {
+    signal?.throwIfAborted();
+    const why = timeout.signal.aborted ? `no answer in ${limits.greetingMs} ms` : explainDialFailure(cause);
+    throw new Error(`cannot connect to ${target.label}: ${why}`, { cause });
+  } finally {
+    cancelTimer();
+  }
+}
+
+const DIAL_FAILURES: Record<string, string> = {
+  ECONNREFUSED: "nothing is listening there; is the server running?",
+  ENOENT: "there is no such socket; is the server running?",
+  ENOTFOUND: "there is no such host",
+  ERR_SSL_WRONG_VERSION_NUMBER: "the server does not speak TLS; give it a certificate, or use a URL without TLS",
+  DEPTH_ZERO_SELF_SIGNED_CERT: "its certificate is self-signed; to trust it, pass it as the ca (--ca)",
+};
+
+export function explainDialFailure(cause: unknown): string {
+  return DIAL_FAILURES[(cause as { code?: string }).code ?? ""] ?? messageOf(cause).trim();
+}

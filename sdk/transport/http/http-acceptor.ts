@@ -1,0 +1,99 @@
+import { createServer, type IncomingMessage, type Server, STATUS_CODES } from "node:http";
+import type { Socket } from "node:net";
+import { WebSocketServer } from "ws";
+import type { Encoding } from "../../../protocol/codec.ts";
+import { excerpt } from "../../../protocol/wire-error.ts";
+import type { Carrier } from "../../connection/carriers/carrier.ts";
+import { parseUrl, SUBPROTOCOLS } from "../../core/url.ts";
+import type { ConnectionRegistry } from "../connection-registry.ts";
+import { discardInput, ignore } from "../socket-carrier.ts";
+import { GuardedWebSocket, WebSocketCarrier } from "../websocket-carrier.ts";
+import type { OriginCheck } from "./origin.ts";
+import { RequestHead } from "./request-head.ts";
+import type { Site } from "./site.ts";
+
+export type OnUpgrade = (carrier: Carrier, encoding: Encoding, room: string) => void;
+
+interface Waiting {
+  readonly plainRefusal: string | undefined;
+  readonly onUpgrade: OnUpgrade;
+}
+
+const SPOKEN: readonly string[] = Object.values(SUBPROTOCOLS);
+
+/** Takes the sockets that open with HTTP: it upgrades WebSockets, and passes other requests to the site. */
+export class HttpAcceptor {
+  private readonly registry: ConnectionRegistry;
+  private readonly allows: OriginCheck;
+  private readonly http: Server;
+  private readonly webSockets: InstanceType<typeof WebSocketServer<typeof GuardedWebSocket>>;
+  private readonly waiting = new WeakMap<object, Waiting>();
+
+  constructor(registry: ConnectionRegistry, allows: OriginCheck, site: Site) {
+    this.registry = registry;
+    this.allows = allows;
+    this.webSockets = new WebSocketServer({
+      noServer: true,
+      clientTracking: false,
+      maxPayload: registry.context.limits.messageBytes,
+      WebSocket: GuardedWebSocket,
+      handleProtocols: (offered) => [...offered].find((protocol) => SPOKEN.includes(protocol)) ?? false,
+    });
+    this.http = createServer((request, response) => {
+      const { plainRefusal } = this.waiting.get(request.socket) as Waiting;
+      // A load balancer's check tells nothing, and often cannot speak TLS.
+      if (plainRefusal === undefined || request.url === "/health") void site.answer(request, response);
+      else response.writeHead(403, { connection: "close", "content-type": "text/plain" }).end(`${plainRefusal}\n`);
+    });
+    this.http.on("upgrade", (request, head) => this.upgrade(request, head as RequestHead));
+  }
+
+  /** `plainRefusal` is set if the socket lacks TLS and needs it. A connection gets one answer. */
+  take(socket: Socket, plainRefusal: string | undefined, onUpgrade: OnUpgrade): void {
+    const head = new RequestHead(socket).on("error", ignore);
+    this.waiting.set(head, { plainRefusal, onUpgrade });
+    this.http.emit("connection", head);
+  }
+
+  private upgrade(request: IncomingMessage, head: RequestHead): void {
+    const { plainRefusal, onUpgrade } = this.waiting.get(head) as Waiting;
+    const socket = head.detach();
+    if (plainRefusal !== undefined) {
+      refuse(socket, 403, plainRefusal);
+      return;
+    }
+    const { origin, host, "sec-websocket-protocol": offered } = request.headers;
+    if (!this.allows(origin, host)) {
+      const remedy = "allow it with the option `origins`, or --origin";
+      this.registry.context.log({
+        level: "warn",
+        message: `refused a WebSocket from the page ${excerpt(origin ?? "")}: ${remedy}`,
+      });
+      refuse(socket, 403, "This page's origin is not allowed.");
+      return;
+    }
+    if (offered !== undefined && !offered.split(",").some((protocol) => SPOKEN.includes(protocol.trim()))) {
+      refuse(socket, 400, `Ask for the subprotocol ${SPOKEN.join(" or ")}.`);
+      return;
+    }
+    let room: string;
+    try {
+      room = parseUrl(`ws://host${request.url?.startsWith("/") ? request.url : "/"}`).room;
+    } catch {
+      refuse(socket, 400, "The path has a bad percent escape.");
+      return;
+    }
+    this.webSockets.handleUpgrade(request, socket, head.rest, (webSocket) => {
+      // `ws` has a listener of its own, and a second would cost each idle player an array.
+      socket.off("error", ignore);
+      const encoding = webSocket.protocol === SUBPROTOCOLS.binary ? "binary" : "text";
+      onUpgrade(new WebSocketCarrier(webSocket, socket, encoding).watchInput(this.registry), encoding, room);
+    });
+  }
+}
+
+function refuse(socket: Socket, status: number, reason: string): void {
+  const headers = `connection: close\r\ncontent-type: text/plain\r\ncontent-length: ${reason.length + 1}`;
+  socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${headers}\r\n\r\n${reason}\n`);
+  discardInput(socket);
+}
