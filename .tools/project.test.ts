@@ -81,7 +81,9 @@ test("the conformance runner takes no code from the SDK's codec", () => {
   const HELPERS =
     /\/sdk\/(core\/(url|clock|options|printable|random)|transport\/(dial-with-timeout|self-signed)|proxy\/host\/(start-failure|process-group))\.ts$/;
   for (const file of code.filter((file) => file.startsWith("conformance/") && isSource(file))) {
-    const outside = importsOf(file).filter((path) => /\/(protocol|sdk)\//.test(path) && !HELPERS.test(path));
+    const outside = importsOf(file).filter(
+      (path) => /\/(protocol\/(?!errors)|sdk\/)/.test(path) && !HELPERS.test(path),
+    );
     const values = outside.filter((path) => !new RegExp(`^import type [^;]*"${path}";`, "m").test(read(file)));
     expect(values, file).toEqual([]);
   }

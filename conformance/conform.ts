@@ -1,3 +1,4 @@
+import { invalidArgument } from "../protocol/errors.ts";
 import { MAX_DELAY } from "../sdk/core/clock.ts";
 import { checkOptions } from "../sdk/core/options.ts";
 import type { TlsTrust } from "../sdk/core/url.ts";
@@ -95,7 +96,7 @@ export function listCases(
   { only = [], skip = [] }: Pick<ConformOptions, "only" | "skip"> = {},
 ): CaseInfo[] {
   if (!Object.hasOwn(CASES, role))
-    throw new TypeError(`there is no role ${role}; choose from ${Object.keys(CASES).join(", ")}`);
+    throw invalidArgument(`there is no role ${role}; choose from ${Object.keys(CASES).join(", ")}`);
   const possible = role === "codec" ? [] : role === "program" ? VARIANTS.slice(0, 2) : VARIANTS;
   const cases = CASES[role].map(({ id, title, requirements, on = () => true, isSlow = false }) => {
     return { id, title, requirements, variants: possible.filter(on).map(({ name }) => name), isSlow };
@@ -131,19 +132,19 @@ export async function conform(subject: TestSubject, options: ConformOptions = {}
     rerunFlags: true,
   });
   const { seed = 1, timeoutMs = DEFAULT_TIMEOUT_MS, variants = [], token, gatherToken, signal } = options;
-  if (!Number.isInteger(seed)) throw new TypeError("the seed must be a whole number");
-  if (!(timeoutMs > 0 && timeoutMs * START_TIMEOUTS <= MAX_DELAY)) throw new TypeError("the timeout is out of range");
+  if (!Number.isInteger(seed)) throw invalidArgument("the seed must be a whole number");
+  if (!(timeoutMs > 0 && timeoutMs * START_TIMEOUTS <= MAX_DELAY)) throw invalidArgument("the timeout is out of range");
   for (const name of ["only", "skip", "knownFailures", "variants"] as const) {
     const list = options[name] ?? [];
     if (!Array.isArray(list) && !(name === "variants" && list === "all"))
-      throw new TypeError(`${name} must be a list of strings`);
+      throw invalidArgument(`${name} must be a list of strings`);
   }
   const [role, source] = splitSubject(subject);
   const secrets = new Secrets([token, gatherToken]);
   const cases = listCases(role);
   const named = variants === "all" ? [] : [...new Set(variants)].map(variantNamed);
   const unfit = named.find(({ name }) => !cases[0]?.variants.includes(name));
-  if (unfit !== undefined) throw new TypeError(`a ${role} cannot be tested on ${unfit.name}`);
+  if (unfit !== undefined) throw invalidArgument(`a ${role} cannot be tested on ${unfit.name}`);
 
   const selection = new Selection(cases, options.only ?? [], options.skip ?? [], options.slow ?? false);
   const invocation = {
@@ -199,11 +200,11 @@ function splitSubject(subject: TestSubject): [SubjectRole, Source] {
   if (typeof subject === "string" || subject instanceof URL) return ["server", String(subject)];
   const [[role = "", source] = [], ...others] = Object.entries(subject ?? {});
   if (!Object.hasOwn(ROLE_FLAGS, role) || others.length > 0) {
-    throw new TypeError(`give a URL, or an object with one of ${Object.keys(ROLE_FLAGS).join(", ")}`);
+    throw invalidArgument(`give a URL, or an object with one of ${Object.keys(ROLE_FLAGS).join(", ")}`);
   }
   const isCommand = Array.isArray(source) && source[0] && source.every((word) => typeof word === "string");
   if (isCommand || (typeof source === "function" && role !== "program")) return [role as SubjectRole, source];
-  throw new TypeError(
+  throw invalidArgument(
     `${role} must be a list of a program and its arguments${role === "program" ? "" : ", or a function"}`,
   );
 }

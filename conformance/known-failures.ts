@@ -1,3 +1,4 @@
+import { invalidArgument } from "../protocol/errors.ts";
 import { requirements } from "./standard/requirements.ts";
 import { VARIANTS, type VariantName } from "./variant.ts";
 import { quote } from "./wire/describe.ts";
@@ -20,7 +21,7 @@ export class KnownFailures {
       const variant = VARIANTS.some(({ name }) => name === words[0]) && words.length > 1 ? words[0] : undefined;
       const [id, ...excused] = words.slice(variant === undefined ? 0 : 1);
       if (id === undefined) continue;
-      const refuse = (cause: string): TypeError => new TypeError(`line ${index + 1} of the known failures ${cause}`);
+      const refuse = (cause: string): TypeError => invalidArgument(`line ${index + 1} of the known failures ${cause}`);
       if (!ids.includes(id)) throw refuse(`names ${quote(id)}, which is no case's whole id; --list shows them`);
       const stray = excused.find((word) => !requirements.has(word));
       if (stray !== undefined) throw refuse(`has ${quote(stray)} behind its case, which is no requirement's id`);

@@ -1,3 +1,4 @@
+import { invalidArgument } from "../protocol/errors.ts";
 import type { Case } from "./case.ts";
 import { requirements } from "./standard/requirements.ts";
 import { quote } from "./wire/describe.ts";
@@ -25,7 +26,7 @@ export class Selection {
     const idle = [...only, ...skip].find((pattern) => !cases.some((one) => matches(pattern, one)));
     if (idle !== undefined) {
       const hint = requirements.has(idle.toUpperCase()) ? " for this kind of subject" : "";
-      throw new TypeError(`the filter ${quote(idle)} matches no case${hint}; --list shows them`);
+      throw invalidArgument(`the filter ${quote(idle)} matches no case${hint}; --list shows them`);
     }
     // The output can be judged only in other cases.
     const selected = cases.filter((one) => only.some((pattern) => matches(pattern, one)));

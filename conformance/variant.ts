@@ -1,3 +1,4 @@
+import { invalidArgument } from "../protocol/errors.ts";
 import type { Target } from "../sdk/core/url.ts";
 import type { Encoding } from "./wire/message.ts";
 
@@ -17,7 +18,9 @@ export const VARIANTS: readonly Variant[] = (["stream", "datagram", "websocket"]
 export function variantNamed(name: string): Variant {
   const found = VARIANTS.find((variant) => variant.name === name);
   if (found !== undefined) return found;
-  throw new TypeError(`there is no variant ${name}; choose from ${VARIANTS.map((variant) => variant.name).join(", ")}`);
+  throw invalidArgument(
+    `there is no variant ${name}; choose from ${VARIANTS.map((variant) => variant.name).join(", ")}`,
+  );
 }
 
 const CARRIERS = { tcp: "stream", unix: "stream", udp: "datagram", websocket: "websocket" };

@@ -1,5 +1,6 @@
 import { BinaryReader } from "./binary-reader.ts";
 import { BinaryWriter } from "./binary-writer.ts";
+import { invalidArgument } from "./errors.ts";
 import { JsonReader } from "./json-reader.ts";
 import { JsonWriter } from "./json-writer.ts";
 import { DEFAULT_MESSAGE_BYTES, type Message } from "./message.ts";
@@ -49,7 +50,7 @@ export const TERMINAL_HAZARDS = /[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
 /** Makes an incremental reader. */
 export function createReader(format: Format, options: ReaderOptions = {}): Reader {
   const { source = "file", maxMessageBytes = DEFAULT_MESSAGE_BYTES, protection = UNPROTECTED } = options;
-  if (!(maxMessageBytes > 0)) throw new TypeError(`maxMessageBytes must be above 0, but is ${maxMessageBytes}`);
+  if (!(maxMessageBytes > 0)) throw invalidArgument(`maxMessageBytes must be above 0, but is ${maxMessageBytes}`);
   if (format === "text") return new TextReader(source, maxMessageBytes, options.numbered === true, protection);
   if (format === "binary") return new BinaryReader(source, maxMessageBytes, protection);
   if (format === "json") return new JsonReader(source, maxMessageBytes);
@@ -85,5 +86,5 @@ export function decode(format: Format, bytes: Uint8Array, options?: ReaderOption
 }
 
 function unknownFormat(format: unknown): TypeError {
-  return new TypeError(`the format must be "text", "binary" or "json", but is ${String(format)}`);
+  return invalidArgument(`the format must be "text", "binary" or "json", but is ${String(format)}`);
 }

@@ -1,3 +1,4 @@
+import { invalidArgument } from "./errors.ts";
 import { direct, type Message } from "./message.ts";
 
 /** The version of the standard that this package speaks. */
@@ -26,7 +27,7 @@ export function readGreeting(message: Message): Greeting {
 export function writeGreeting(messageName: "hello" | "olleh", { name, options }: Greeting): Message {
   const pairs = [`version=${VERSION}`];
   for (const [key, value] of options) {
-    if (key.includes("=")) throw new TypeError(`the option key ${key} cannot hold "="`);
+    if (key.includes("=")) throw invalidArgument(`the option key ${key} cannot hold "="`);
     if (key !== "version") pairs.push(`${key}=${value}`);
   }
   return direct(messageName, "s[*s", [name, pairs]);

@@ -25,6 +25,7 @@ export {
 export { DatagramListener, type DatagramListenerEvents, type SocketAddress } from "./datagram/listener.ts";
 export type { Chunk, DataPacket, Packet } from "./datagram/packet.ts";
 export { readPacket, writePacket } from "./datagram/packet-codec.ts";
+export type { FailureCode } from "./errors.ts";
 export type { Greeting } from "./greeting.ts";
 export type { Message, Scalar, Value } from "./message.ts";
 export type { Decoded, Reader, Source } from "./reader.ts";

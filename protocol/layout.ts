@@ -1,5 +1,6 @@
 import { fromUtf8Lossy } from "./bytes.ts";
 import { catalogue } from "./catalogue-data.ts";
+import { invalidArgument } from "./errors.ts";
 import { isName, NAME_RULE } from "./message.ts";
 import { type Item, parseSignature, SIGNATURE_RULE } from "./signature.ts";
 import { excerpt } from "./wire-error.ts";
@@ -96,7 +97,7 @@ function compileLiteral(name: string, signature: string): Layout | undefined {
 /** For a caller's own name and signature, where a bad one is misuse. */
 export function requireLayout(name: string, signature: string): Layout {
   const layout = findLayout(name, signature);
-  if (layout === undefined) throw new TypeError(explainLabel(name, signature));
+  if (layout === undefined) throw invalidArgument(explainLabel(name, signature));
   return layout;
 }
 

@@ -1,3 +1,4 @@
+import { invalidArgument } from "./errors.ts";
 import { type Greeting, readGreeting, writeGreeting } from "./greeting.ts";
 import { direct, type Message } from "./message.ts";
 import type { Decoded } from "./reader.ts";
@@ -329,7 +330,7 @@ export class Session {
 
   private step(step: Step): void {
     const state = TRANSITIONS[this.role][this.current][step];
-    if (state === undefined) throw new TypeError(`a ${this.role} cannot ${step} while it is ${this.current}`);
+    if (state === undefined) throw invalidArgument(`a ${this.role} cannot ${step} while it is ${this.current}`);
     this.current = state;
   }
 

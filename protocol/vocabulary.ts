@@ -1,5 +1,6 @@
 import { catalogue } from "./catalogue-data.ts";
 import type { CatalogueEntry, KeyRule } from "./catalogue-entry.ts";
+import { invalidArgument } from "./errors.ts";
 import { findLayout, requireLayout } from "./layout.ts";
 import type { Message, Value } from "./message.ts";
 import { INT32, type Item, SINGLE, STRING } from "./signature.ts";
@@ -63,15 +64,16 @@ function entryFor(name: string, declaration: MessageDeclaration): CatalogueEntry
   const { signature, key, unreliable, ...rest } = declaration ?? {};
   const [stray] = Object.keys(rest);
   if (stray !== undefined)
-    throw new TypeError(`${name} has no member ${stray}; it can have signature, key and unreliable`);
+    throw invalidArgument(`${name} has no member ${stray}; it can have signature, key and unreliable`);
   const core = coreVocabulary.get(name);
   if (core !== undefined && (signature !== undefined || key !== undefined)) {
-    throw new TypeError(`${name} is a core message and cannot be declared again, only marked { unreliable: true }`);
+    throw invalidArgument(`${name} is a core message and cannot be declared again, only marked { unreliable: true }`);
   }
   if (core === undefined && signature === undefined)
-    throw new TypeError(`${name} is no core message, and needs a signature`);
+    throw invalidArgument(`${name} is no core message, and needs a signature`);
   const entry = { ...(core ?? ownEntry(name, signature as string, key)), unreliable: unreliable === true };
-  if (entry.unreliable && !canBeUnreliable(entry)) throw new TypeError(`${name} must arrive, and cannot be unreliable`);
+  if (entry.unreliable && !canBeUnreliable(entry))
+    throw invalidArgument(`${name} must arrive, and cannot be unreliable`);
   return entry;
 }
 
@@ -85,12 +87,12 @@ function keyRule(name: string, items: readonly Item[], key: NonNullable<MessageD
   const { family = name, idItem, removes, ...rest } = key;
   const [stray] = Object.keys(rest);
   if (stray !== undefined)
-    throw new TypeError(`the key of ${name} has no member ${stray}; it can have family, idItem and removes`);
+    throw invalidArgument(`the key of ${name} has no member ${stray}; it can have family, idItem and removes`);
   const aspect = removes ? null : name;
   if (idItem === undefined) return { family, id: 0, aspect };
   const item = items[idItem];
   if (item?.length !== SINGLE || (item.scalar !== INT32 && item.scalar !== STRING)) {
-    throw new TypeError(`the key of ${name} needs idItem to be the index of an i or s item`);
+    throw invalidArgument(`the key of ${name} needs idItem to be the index of an i or s item`);
   }
   return { family, idItem, aspect };
 }

@@ -1,4 +1,5 @@
 import { NO_BYTES, putUtf8 } from "./bytes.ts";
+import { invalidArgument } from "./errors.ts";
 import { type Layout, requireLayout } from "./layout.ts";
 import { isUnsigned, MAX_ADDRESS, MAX_PORT, type Message } from "./message.ts";
 import { explainMisuse } from "./validate.ts";
@@ -56,7 +57,7 @@ export abstract class SlabWriter implements Writer {
       Array.isArray(values) &&
       values.length === layout.items.length;
     const end = fits ? this.put(message, layout, this.end) : MISUSE;
-    if (end === MISUSE) throw new TypeError(explainMisuse(message, layout));
+    if (end === MISUSE) throw invalidArgument(explainMisuse(message, layout) ?? `${message.name} cannot be written`);
     this.end = end;
   }
 

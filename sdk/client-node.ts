@@ -5,6 +5,7 @@
  */
 export type { Encoding } from "../protocol/codec.ts";
 export { createMessage } from "../protocol/create-message.ts";
+export type { FailureCode } from "../protocol/errors.ts";
 export type { Greeting } from "../protocol/greeting.ts";
 export type { Message, Scalar, Value } from "../protocol/message.ts";
 export type { Ending } from "../protocol/session.ts";

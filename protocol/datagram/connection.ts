@@ -1,5 +1,6 @@
 import { NO_BYTES } from "../bytes.ts";
 import type { Encoding } from "../codec.ts";
+import { invalidArgument } from "../errors.ts";
 import type { Role } from "../session.ts";
 import { Acknowledger } from "./acknowledger.ts";
 import { Composer, MAX_UNRELIABLE_BYTES } from "./composer.ts";
@@ -69,7 +70,7 @@ export class DatagramConnection {
   private askedAt = Number.NEGATIVE_INFINITY;
 
   constructor(options: DatagramOptions, events: DatagramEvents, now: number) {
-    if (!/^[0-9a-f]{16}$/.test(options.id)) throw new TypeError("an id is 16 hexadecimal digits in lower case");
+    if (!/^[0-9a-f]{16}$/.test(options.id)) throw invalidArgument("an id is 16 hexadecimal digits in lower case");
     this.options = options;
     this.events = events;
     this.composer = new Composer(this.outgoing, options.encoding);

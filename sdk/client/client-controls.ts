@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../protocol/errors.ts";
 import { excerpt } from "../../protocol/wire-error.ts";
 import type { Scene } from "../core/api/scene.ts";
 
@@ -22,11 +23,11 @@ export class ClientControls {
     if (control === undefined && !this.awaited.has(name)) {
       const names = controls.slice(0, MAX_NAMED).map((defined) => excerpt(defined.name));
       const remedy = names.length === 0 ? "after connecting, await ping() first" : `it has ${names.join(", ")}`;
-      throw new TypeError(`the server has defined no control ${excerpt(name)}; ${remedy}`);
+      throw invalidArgument(`the server has defined no control ${excerpt(name)}; ${remedy}`);
     }
     if (!Number.isInteger(value)) {
       const range = control === undefined ? "" : ` from ${control.min} to ${control.max}`;
-      throw new TypeError(`the control ${excerpt(name)} takes a whole number${range}, not ${value}`);
+      throw invalidArgument(`the control ${excerpt(name)} takes a whole number${range}, not ${value}`);
     }
     if (control === undefined) this.awaited.set(name, value);
     else this.send(control.id, value);

@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../protocol/errors.ts";
 import { direct, type Message } from "../../protocol/message.ts";
 import type { Cancel } from "../core/clock.ts";
 import type { Divergence } from "../state/compare.ts";
@@ -39,7 +40,7 @@ export class ClientState {
 
   /** A listener that comes late first hears of what is there, so that it too can build all of it. */
   onChange(pattern: string, listener: (change: StateChange) => void): Cancel {
-    if (typeof listener !== "function") throw new TypeError("a listener must be a function");
+    if (typeof listener !== "function") throw invalidArgument("a listener must be a function");
     const selector = new Pattern(pattern);
     const { batch: known, mirror } = this;
     if (mirror.state !== undefined) selector.select({ kind: "add", path: [], value: mirror.state }, listener);

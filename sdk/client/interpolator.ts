@@ -1,3 +1,5 @@
+import { invalidArgument } from "../../protocol/errors.ts";
+
 /** Options of an {@link Interpolator}. */
 export interface InterpolatorOptions {
   /**
@@ -28,7 +30,7 @@ export class Interpolator<Value> {
   add(time: number, value: Value): void {
     const { samples, stepMs } = this;
     const last = samples.at(-1);
-    if (!Number.isFinite(time)) throw new TypeError(`a sample's time is a number of milliseconds, not ${time}`);
+    if (!Number.isFinite(time)) throw invalidArgument(`a sample's time is a number of milliseconds, not ${time}`);
     if (last !== undefined && time < last.time) return;
     if (last?.time === time) samples.pop();
     else if (last !== undefined && time - last.time > PAUSE_STEPS * stepMs)

@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../protocol/errors.ts";
 import type { Cancel } from "../core/clock.ts";
 
 /** Functions to call with each value. One that is added during a call hears from the next value on. */
@@ -9,7 +10,7 @@ export class Listeners<T> {
   }
 
   add(call: (value: T) => void): Cancel {
-    if (typeof call !== "function") throw new TypeError("a listener must be a function");
+    if (typeof call !== "function") throw invalidArgument("a listener must be a function");
     const listener: (typeof this.all)[number] = { call };
     this.all = [...this.all, listener];
     return () => {

@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../protocol/errors.ts";
 import type { Greeting } from "../../protocol/greeting.ts";
 import { direct, type Message } from "../../protocol/message.ts";
 
@@ -201,7 +202,7 @@ export class LiveClient implements Client {
     const isNamed = (id: number | string): boolean =>
       this.scene.get("channel", id, "membership")?.values[1] === channel;
     const id = typeof channel === "string" ? this.scene.ids("channel").find(isNamed) : channel;
-    if (id === undefined) throw new TypeError(`the player is in no channel ${excerpt(String(channel))}`);
+    if (id === undefined) throw invalidArgument(`the player is in no channel ${excerpt(String(channel))}`);
     this.send("chatMSG", text, id);
   }
 
@@ -250,7 +251,7 @@ export class LiveClient implements Client {
   }
 
   async *messages({ signal }: Abortable = {}): AsyncIterableIterator<Message> {
-    if (this.looping) throw new TypeError("another loop is reading this client's messages");
+    if (this.looping) throw invalidArgument("another loop is reading this client's messages");
     this.looping = true;
     try {
       for (;;) {
@@ -372,8 +373,10 @@ export class LiveClient implements Client {
 
   private requireKnown(name: string): void {
     if (!this.endpoint.vocabulary.has(name)) {
-      if (name === "close") throw new TypeError("there is no close event: await client.closed");
-      throw new TypeError(`${excerpt(String(name))} is no known message: declare it in \`messages\`, or use onMessage`);
+      if (name === "close") throw invalidArgument("there is no close event: await client.closed");
+      throw invalidArgument(
+        `${excerpt(String(name))} is no known message: declare it in \`messages\`, or use onMessage`,
+      );
     }
   }
 }

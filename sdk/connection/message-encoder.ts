@@ -1,4 +1,5 @@
 import { createWriter, type Encoding, type WriterOptions } from "../../protocol/codec.ts";
+import { invalidArgument } from "../../protocol/errors.ts";
 import { direct, type Message } from "../../protocol/message.ts";
 import type { Role } from "../../protocol/session.ts";
 import { canBeUnreliable, type Vocabulary } from "../../protocol/vocabulary.ts";
@@ -29,9 +30,9 @@ export class MessageEncoder {
     const entry = this.vocabulary.get(name);
     if (entry !== undefined) {
       if (name === "hello" || name === "olleh" || name === "bye")
-        throw new TypeError(`${name} is sent for you, on connecting or closing`);
+        throw invalidArgument(`${name} is sent for you, on connecting or closing`);
       if (entry.direction !== "both" && entry.direction !== this.role)
-        throw new TypeError(`only a ${entry.direction} sends ${name}`);
+        throw invalidArgument(`only a ${entry.direction} sends ${name}`);
     }
     const keyed = this.role === "server" && entry?.key ? toKeyed(message, this.vocabulary) : undefined;
     const outgoing = new Outgoing(this, message, keyed, binary);

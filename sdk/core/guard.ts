@@ -1,3 +1,5 @@
+import { invalidArgument } from "../../protocol/errors.ts";
+
 export function isThenable(value: unknown): value is PromiseLike<unknown> {
   return typeof (value as PromiseLike<unknown> | undefined)?.then === "function";
 }
@@ -24,6 +26,6 @@ export function refusePromise(promise: PromiseLike<unknown>, error: TypeError): 
 
 /** Passes on the result of one of the game's functions that cannot be async. Throws a `TypeError` for a promise. */
 export function notAsync<T>(what: string, result: T): T {
-  if (isThenable(result)) throw refusePromise(result, new TypeError(`${what} cannot be async`));
+  if (isThenable(result)) throw refusePromise(result, invalidArgument(`${what} cannot be async`));
   return result;
 }

@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../protocol/errors.ts";
 import { DEFAULT_MESSAGE_BYTES, PORTABLE_MESSAGE_BYTES } from "../../protocol/message.ts";
 import { MAX_DELAY } from "./clock.ts";
 
@@ -131,12 +132,12 @@ export function resolveLimits<L extends ConnectionLimits>(defaults: Readonly<L>,
   const limits = { ...defaults };
   for (const [name, value] of Object.entries(given)) {
     if (!Object.hasOwn(defaults, name)) {
-      throw new TypeError(`there is no limit ${name}; the limits are ${Object.keys(defaults).join(", ")}`);
+      throw invalidArgument(`there is no limit ${name}; the limits are ${Object.keys(defaults).join(", ")}`);
     }
     if (value === undefined || value === defaults[name as keyof L]) continue;
     const least = name === "messageBytes" ? PORTABLE_MESSAGE_BYTES : name === "resumeMs" ? 0 : 1;
     if (!Number.isInteger(value) || value < least || value > MAX_DELAY) {
-      throw new TypeError(`the limit ${name} must be a whole number from ${least} to ${MAX_DELAY}, but is ${value}`);
+      throw invalidArgument(`the limit ${name} must be a whole number from ${least} to ${MAX_DELAY}, but is ${value}`);
     }
     Object.assign(limits, { [name]: value });
   }

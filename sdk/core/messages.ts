@@ -1,5 +1,6 @@
 import type { CoreMessages } from "../../protocol/catalogue-data.ts";
 import type { CatalogueEntry } from "../../protocol/catalogue-entry.ts";
+import { invalidArgument } from "../../protocol/errors.ts";
 import { direct, type Message, type Value } from "../../protocol/message.ts";
 import { isGreeting, type Role } from "../../protocol/session.ts";
 import type { Inputs, Values } from "../../protocol/signature.ts";
@@ -47,7 +48,7 @@ export type ValuesOf<M extends Declarations, N> = List<
 export function compose(vocabulary: Vocabulary, name: string, values: readonly unknown[]): Message {
   const entry = vocabulary.get(name);
   if (entry === undefined || entry.signature === null) {
-    throw new TypeError(
+    throw invalidArgument(
       `${excerpt(String(name))} has no known signature: declare it in \`messages\`, or use sendMessage`,
     );
   }

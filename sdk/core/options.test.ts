@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { invalidArgument } from "../../protocol/errors.ts";
 import { connect, host, mudProxy, openPeers, proxy, record, replay, serve, serveReplay, watch } from "../index.ts";
 import { createTestServer } from "../testing/index.ts";
 
@@ -23,7 +24,7 @@ test.each(Object.entries(TAKERS))(
   "%s refuses a misspelt option, and options that are no object",
   async (name, take) => {
     await expect(take({ dataDir: "x" })).rejects.toThrow(`${name} has no option dataDir; its options are `);
-    await expect(take(7811)).rejects.toThrow(new TypeError(`${name} takes its options as an object, but got 7811`));
+    await expect(take(7811)).rejects.toThrow(invalidArgument(`${name} takes its options as an object, but got 7811`));
   },
 );
 

@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../protocol/errors.ts";
 import { describeValue } from "../../protocol/validate.ts";
 
 /** The type makes the compiler notice an option that is missing here. */
@@ -10,10 +11,10 @@ export function checkOptions<Options extends object>(
   known: OptionNames<NoInfer<Options>>,
 ): void {
   if (typeof given !== "object" || given === null)
-    throw new TypeError(`${owner} takes its options as an object, but got ${describeValue(given)}`);
+    throw invalidArgument(`${owner} takes its options as an object, but got ${describeValue(given)}`);
   const stray = Object.keys(given).find((name) => !Object.hasOwn(known, name));
   if (stray !== undefined)
-    throw new TypeError(`${owner} has no option ${stray}; its options are ${Object.keys(known).sort().join(", ")}`);
+    throw invalidArgument(`${owner} has no option ${stray}; its options are ${Object.keys(known).sort().join(", ")}`);
 }
 
 /** A greeting's options as people type them, each as `key=value`. */

@@ -1,4 +1,5 @@
 import type { Encoding } from "../../protocol/codec.ts";
+import { invalidArgument } from "../../protocol/errors.ts";
 import { excerpt } from "../../protocol/wire-error.ts";
 
 export const DEFAULT_PORT = 7777;
@@ -21,7 +22,7 @@ export interface Target {
 
 /** `encoding` is for WebSocket URLs, which do not name one. Throws a `TypeError` for a bad URL. */
 export function parseUrl(text: string | URL, encoding?: Encoding): Target {
-  const refuse = (cause: string): TypeError => new TypeError(`${excerpt(String(text))} ${cause}`);
+  const refuse = (cause: string): TypeError => invalidArgument(`${excerpt(String(text))} ${cause}`);
   const scheme = /^(?:zstar(\+bin)?(\+tls|\+udp|\+unix)?|(ws)(s)?):\/\//i.exec(String(text).toLowerCase());
   if (scheme === null) {
     const schemes = "zstar or zstar+bin, each also with +udp, +tls or +unix, or ws or wss";

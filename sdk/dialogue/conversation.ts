@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../protocol/errors.ts";
 import { type ConversationPlan, checkPlan, type Dialogue } from "./plan.ts";
 import { type Actions, Talk } from "./talk.ts";
 import { readXml, writeXml } from "./xml.ts";
@@ -32,7 +33,7 @@ export class Conversation {
       needed.filter((name) => !Object.hasOwn(actions, name) || typeof actions[name] !== "function"),
     );
     if (missing.size > 0)
-      throw new TypeError(`the conversation needs a function for the action ${[...missing].join(", and for ")}`);
+      throw invalidArgument(`the conversation needs a function for the action ${[...missing].join(", and for ")}`);
     return new Talk(this.dialogues, actions, label);
   }
 }

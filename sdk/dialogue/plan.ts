@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../protocol/errors.ts";
 import { excerpt } from "../../protocol/wire-error.ts";
 
 /** What a player can answer. Without `goto` it ends the conversation. */
@@ -34,24 +35,24 @@ const UNWRITABLE = /[\p{Cc}\p{Cs}\ufffd-\uffff]/u;
 
 /** Line breaks and indentation are the file's, and not the speaker's. */
 function paragraph(text: unknown, where: string): string {
-  if (typeof text !== "string") throw new TypeError(`${where} has no text`);
+  if (typeof text !== "string") throw invalidArgument(`${where} has no text`);
   const words = text.replace(/[ \t\r\n\u2028\u2029]+/g, " ").trim();
-  if (words === "") throw new TypeError(`${where} has no text`);
-  if (UNWRITABLE.test(words)) throw new TypeError(`${where} has a control character or a broken one`);
+  if (words === "") throw invalidArgument(`${where} has no text`);
+  if (UNWRITABLE.test(words)) throw invalidArgument(`${where} has a control character or a broken one`);
   return words;
 }
 
 function checkMembers(given: object, known: readonly string[], where: string): void {
   const stray = Object.keys(given ?? {}).find((name) => !known.includes(name));
-  if (stray !== undefined) throw new TypeError(`${where} has no member ${stray}; it can have ${known.join(", ")}`);
+  if (stray !== undefined) throw invalidArgument(`${where} has no member ${stray}; it can have ${known.join(", ")}`);
 }
 
 function tidyChoice(choice: Choice, where: string): Choice {
   checkMembers(choice, ["text", "goto", "action", "value"], where);
   const { text, goto, action, value } = choice ?? {};
   if (action !== undefined && !NAME.test(action))
-    throw new TypeError(`${where} has the action ${excerpt(String(action))}, which is no single word`);
-  if (value !== undefined && action === undefined) throw new TypeError(`${where} has a value but no action`);
+    throw invalidArgument(`${where} has the action ${excerpt(String(action))}, which is no single word`);
+  if (value !== undefined && action === undefined) throw invalidArgument(`${where} has a value but no action`);
   return {
     text: paragraph(text, where),
     ...(goto === undefined ? {} : { goto }),
@@ -69,7 +70,7 @@ export function checkPlan(
   const links: [label: string | undefined, from: string][] = [[String(plan.start), "the start"]];
   for (const [label, dialogue] of Object.entries(plan.dialogues ?? {})) {
     const where = `the dialogue ${excerpt(label)}${placeOf(label)}`;
-    if (!NAME.test(label)) throw new TypeError(`${where} needs a label of up to 64 letters, digits, dots and dashes`);
+    if (!NAME.test(label)) throw invalidArgument(`${where} needs a label of up to 64 letters, digits, dots and dashes`);
     checkMembers(dialogue, ["text", "choices"], where);
     const choices = (dialogue?.choices ?? []).map((choice, at) => {
       const own = `choice ${at + 1} of ${excerpt(label)}${placeOf(label, at)}`;
@@ -81,7 +82,7 @@ export function checkPlan(
   const dangling = links.filter(([label]) => label !== undefined && !dialogues.has(label));
   if (dangling.length === 0) return dialogues;
   const faults = dangling.slice(0, 20).map(([label, from]) => `${from} leads to ${excerpt(String(label))}`);
-  throw new TypeError(
+  throw invalidArgument(
     `${faults.join(", and ")}, but no dialogue has ${dangling.length > 1 ? "those labels" : "that label"}`,
   );
 }

@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../protocol/errors.ts";
 import { excerpt } from "../../protocol/wire-error.ts";
 import type { Choice, Dialogue } from "./plan.ts";
 
@@ -54,7 +55,7 @@ export class Talk {
 
   private goTo(label: string | undefined): void {
     if (label !== undefined && !this.dialogues.has(label))
-      throw new TypeError(`no dialogue has the label ${excerpt(label)}`);
+      throw invalidArgument(`no dialogue has the label ${excerpt(label)}`);
     this.current = label;
   }
 }

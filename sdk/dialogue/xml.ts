@@ -1,4 +1,5 @@
 import { DOMImplementation, DOMParser, type Element, type Node, XMLSerializer } from "@xmldom/xmldom";
+import { invalidArgument } from "../../protocol/errors.ts";
 import { excerpt } from "../../protocol/wire-error.ts";
 import { messageOf } from "../core/printable.ts";
 import { type Choice, type ConversationPlan, checkPlan, type Dialogue } from "./plan.ts";
@@ -9,7 +10,7 @@ const CHOICE_ATTRIBUTES = ["goto", "action", "value"] as const;
 const fault = (node: Node, cause: string): SyntaxError => new SyntaxError(`line ${node.lineNumber}: ${cause}`);
 
 function parse(xml: string): Element {
-  if (typeof xml !== "string") throw new TypeError('fromXml takes a string, as from readFile(path, "utf8")');
+  if (typeof xml !== "string") throw invalidArgument('fromXml takes a string, as from readFile(path, "utf8")');
   if (xml.length > MAX_CHARACTERS) throw new SyntaxError(`a conversation has at most ${MAX_CHARACTERS} characters`);
   const unread = xml.search(/[\0\ufffd]/);
   if (unread >= 0)

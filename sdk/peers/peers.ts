@@ -1,5 +1,6 @@
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
+import { invalidArgument } from "../../protocol/errors.ts";
 import { MAX_PORT, type Message } from "../../protocol/message.ts";
 import { excerpt } from "../../protocol/wire-error.ts";
 import { checkOptions } from "../core/options.ts";
@@ -45,7 +46,7 @@ const MAX_TROUBLES = 64;
 export function parseAddress(text: string): { host: string; port: number } {
   const [, host, port] = /^([\w.-]{1,253}):(\d{1,5})$/.exec(text) ?? [];
   if (host === undefined || Number(port) < 1 || Number(port) > MAX_PORT)
-    throw new TypeError(
+    throw invalidArgument(
       `${excerpt(String(text))} is no peer's address: give a name or an IPv4 address and a port, as in 192.168.1.20:7777`,
     );
   return { host, port: Number(port) };
@@ -63,7 +64,7 @@ export async function openPeers(options: PeersOptions): Promise<Peers> {
     onTrouble: true,
   });
   const { port = DEFAULT_PORT, seeds = [], discover, secret, onMessages, onTrouble } = options;
-  if (secret === "") throw new TypeError("the secret is empty");
+  if (secret === "") throw invalidArgument("the secret is empty");
   const defaultHost = defaultHostOf(options);
   const key = secret === undefined ? undefined : await keyOf(secret);
   const socket = createSocket("udp4");

@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../protocol/errors.ts";
 import { coreVocabulary, createVocabulary, type Vocabulary } from "../../protocol/vocabulary.ts";
 import { createEndpoint } from "../connection/endpoint.ts";
 import type { ListenerLimits } from "../core/limits.ts";
@@ -16,10 +17,10 @@ export function relayContext<Limits extends ListenerLimits>(
 
 /** The catalogue, with some names marked unreliable. A relay needs no signature to pass a message on. */
 function relayVocabulary(unreliable: readonly string[]): Vocabulary {
-  if (!Array.isArray(unreliable)) throw new TypeError("`unreliable` is a list of names");
+  if (!Array.isArray(unreliable)) throw invalidArgument("`unreliable` is a list of names");
   for (const name of unreliable) {
     const meant = [...coreVocabulary.keys()].find((core) => core !== name && core.toLowerCase() === name.toLowerCase());
-    if (meant !== undefined) throw new TypeError(`there is no message ${name}; it is spelled ${meant}`);
+    if (meant !== undefined) throw invalidArgument(`there is no message ${name}; it is spelled ${meant}`);
   }
   const declarations = unreliable.map((name) => [
     name,

@@ -1,5 +1,6 @@
 import { lookup } from "node:dns/promises";
 import type { Encoding } from "../../protocol/codec.ts";
+import { invalidArgument } from "../../protocol/errors.ts";
 import type { Carrier } from "../connection/carriers/carrier.ts";
 import { createEndpoint, type Endpoint } from "../connection/endpoint.ts";
 import { PAIR_BYTES } from "../connection/pair.ts";
@@ -68,5 +69,5 @@ export async function refuseLoop(url: string | URL, { udp }: ListenOptions, list
   if (!addresses.some(({ address }) => address === own || (/^(0\.0\.0\.0|::)$/.test(own) && isLoopback(address))))
     return;
   await listener.close();
-  throw new TypeError(`${label} is this proxy itself; start the server, and give the proxy another port`);
+  throw invalidArgument(`${label} is this proxy itself; start the server, and give the proxy another port`);
 }

@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../protocol/errors.ts";
 import { direct, type Message, type Value } from "../../protocol/message.ts";
 import { describeValue, isInt32, isString } from "../../protocol/validate.ts";
 import { coreVocabulary, createVocabulary, type Vocabulary } from "../../protocol/vocabulary.ts";
@@ -59,31 +60,31 @@ const MEMBERS: Record<keyof Game, "string" | "number" | "object" | "function" | 
 export function compileGame(given: unknown): CompiledGame {
   const game = given as Game;
   if (typeof given !== "object" || given === null || !isString(game.name) || game.name === "") {
-    throw new TypeError("a game is an object with a name, as defineGame returns");
+    throw invalidArgument("a game is an object with a name, as defineGame returns");
   }
   for (const [member, value] of Object.entries(game)) {
     // A misspelt `login` would let everyone in.
     if (!Object.hasOwn(MEMBERS, member)) {
-      throw new TypeError(`a game has no member ${member}; it can have ${Object.keys(MEMBERS).join(", ")}`);
+      throw invalidArgument(`a game has no member ${member}; it can have ${Object.keys(MEMBERS).join(", ")}`);
     }
     const type = MEMBERS[member as keyof Game];
     const fits =
       type === "path" ? /^(string|object)$/.test(typeof value) && !Array.isArray(value) : typeof value === type;
     if (value !== undefined && (!fits || value === null)) {
-      throw new TypeError(`the game's ${member} must be of type ${type}, but is ${describeValue(value)}`);
+      throw invalidArgument(`the game's ${member} must be of type ${type}, but is ${describeValue(value)}`);
     }
   }
   const { version = 0, tickRate = 20, maxPlayers = Number.POSITIVE_INFINITY } = game;
   const { expireAfterMs = Number.POSITIVE_INFINITY } = game;
-  if (!(expireAfterMs >= 1)) throw new TypeError(`expireAfterMs must be at least 1, but is ${expireAfterMs}`);
+  if (!(expireAfterMs >= 1)) throw invalidArgument(`expireAfterMs must be at least 1, but is ${expireAfterMs}`);
   if (!(tickRate >= 0.001 && tickRate <= 1000))
-    throw new TypeError(`tickRate runs from 0.001 to 1000, but is ${tickRate}`);
-  if (!(maxPlayers >= 1)) throw new TypeError(`maxPlayers must be at least 1, but is ${maxPlayers}`);
-  if (!isInt32(version) || version < 0) throw new TypeError(`version is a whole number from 0, but is ${version}`);
+    throw invalidArgument(`tickRate runs from 0.001 to 1000, but is ${tickRate}`);
+  if (!(maxPlayers >= 1)) throw invalidArgument(`maxPlayers must be at least 1, but is ${maxPlayers}`);
+  if (!isInt32(version) || version < 0) throw invalidArgument(`version is a whole number from 0, but is ${version}`);
   for (const [key, queue] of Object.entries(game.queues ?? {})) checkQueue(key, queue, game);
   const tasks = new Map(Object.entries(game.tasks ?? {}));
   for (const [name, task] of tasks)
-    if (typeof task !== "function") throw new TypeError(`the task ${name} is no function`);
+    if (typeof task !== "function") throw invalidArgument(`the task ${name} is no function`);
   const vocabulary = createVocabulary(game.messages);
   const ownNames = [...vocabulary.keys()].filter((name) => !coreVocabulary.has(name));
   return {
@@ -104,7 +105,7 @@ export function compileGame(given: unknown): CompiledGame {
 
 function checkQueue(key: string, queue: Queue, { games = {}, maxPlayers = Number.POSITIVE_INFINITY }: Game): void {
   const { teams, botsAfterMs = 0, expireAfterMs = 1, ...rest } = queue ?? {};
-  const refuse = (cause: string): TypeError => new TypeError(`the queue ${key} ${cause}`);
+  const refuse = (cause: string): TypeError => invalidArgument(`the queue ${key} ${cause}`);
   if (!/^[\w-]{1,16}$/.test(key) || Object.hasOwn(games, key))
     throw refuse("needs a key of up to 16 letters, digits and dashes that no further game has");
   if (!Array.isArray(teams) || teams.length === 0 || !teams.every((size) => isInt32(size) && size >= 1))
@@ -117,11 +118,11 @@ function checkQueue(key: string, queue: Queue, { games = {}, maxPlayers = Number
 
 function compileFurther([key, given]: [string, unknown]): [string, CompiledGame] {
   if (!/^[\w.-]{1,32}$/.test(key) || key === "main")
-    throw new TypeError(
+    throw invalidArgument(
       `a key in games has up to 32 letters, digits, dots and dashes, and is not main, but one is ${describeValue(key)}`,
     );
   const game = compileGame(given);
-  if (game.games.size > 0) throw new TypeError(`the game under ${key} cannot have games of its own`);
+  if (game.games.size > 0) throw invalidArgument(`the game under ${key} cannot have games of its own`);
   return [key, game];
 }
 
@@ -129,7 +130,7 @@ function compileFurther([key, given]: [string, unknown]): [string, CompiledGame]
 function findHandlers(on: Record<string, unknown>, names: readonly string[]): Map<string, Handler> {
   for (const [name, value] of Object.entries(on)) {
     if (typeof value === "function" && !names.includes(name)) {
-      throw new TypeError(`the handler ${name} has no message: declare its signature in \`messages\``);
+      throw invalidArgument(`the handler ${name} has no message: declare its signature in \`messages\``);
     }
   }
   const handlers = new Map<string, Handler>();
@@ -137,9 +138,9 @@ function findHandlers(on: Record<string, unknown>, names: readonly string[]): Ma
     const handler = on[name];
     if (handler === undefined || (name in Object.prototype && !Object.hasOwn(on, name))) continue;
     if (!Object.hasOwn(on, name)) {
-      throw new TypeError(`the handler ${name} is inherited; only a plain object's own methods are handlers`);
+      throw invalidArgument(`the handler ${name} is inherited; only a plain object's own methods are handlers`);
     }
-    if (typeof handler !== "function") throw new TypeError(`the handler ${name} is no function`);
+    if (typeof handler !== "function") throw invalidArgument(`the handler ${name} is no function`);
     handlers.set(name, handler.bind(on));
   }
   return handlers;
@@ -156,7 +157,7 @@ function findRemovals(vocabulary: Vocabulary): CompiledGame["removals"] {
 
 function defineControl([name, control]: [string, ControlDeclaration], index: number): Message {
   const { description, min = 0, max = 1, continuous, ...rest } = control ?? {};
-  const refuse = (cause: string): TypeError => new TypeError(`the control ${name} ${cause}`);
+  const refuse = (cause: string): TypeError => invalidArgument(`the control ${name} ${cause}`);
   const [stray] = Object.keys(rest);
   if (stray !== undefined) throw refuse(`has no member ${stray}; it can have description, min, max and continuous`);
   if (!isString(description)) throw refuse("needs a description");

@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../protocol/errors.ts";
 import type { Carrier } from "../connection/carriers/carrier.ts";
 import { Connection } from "../connection/connection.ts";
 import { createEndpoint } from "../connection/endpoint.ts";
@@ -43,7 +44,7 @@ export class GameHost implements Service {
   constructor(definition: unknown, clock: Clock, givenLog: Log, options: GameHostOptions) {
     const { limits, defaultLimits = SERVER_LIMITS, gatherToken, store } = options;
     if (gatherToken !== undefined && (typeof gatherToken !== "string" || gatherToken === "")) {
-      throw new TypeError("the token for gathered links must be a string that is not empty");
+      throw invalidArgument("the token for gathered links must be a string that is not empty");
     }
     const [game, log] = [compileGame(definition), harmless(givenLog)];
     const endpoint = createEndpoint("server", game.vocabulary, resolveLimits(defaultLimits, limits), clock);

@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../protocol/errors.ts";
 import type { Declarations } from "../../protocol/vocabulary.ts";
 import { resolveLimits, SERVER_LIMITS, type ServerLimits } from "../core/limits.ts";
 import type { NoMessages } from "../core/messages.ts";
@@ -54,15 +55,15 @@ export async function serve<State, Messages extends Declarations, Data>(
   });
   const { data, redis, gatherToken } = options;
   if (data !== undefined && redis !== undefined)
-    throw new TypeError("a server keeps its data in a folder or in Redis, not in both");
+    throw invalidArgument("a server keeps its data in a folder or in Redis, not in both");
   if (redis !== undefined && gatherToken !== undefined)
-    throw new TypeError("a node of a cluster takes no gathered link");
-  if (options.cluster !== undefined && redis === undefined) throw new TypeError("the option cluster goes with redis");
+    throw invalidArgument("a node of a cluster takes no gathered link");
+  if (options.cluster !== undefined && redis === undefined) throw invalidArgument("the option cluster goes with redis");
   checkOptions("cluster", options.cluster ?? {}, { advertise: true, port: true, leaseMs: true, acceptDataLoss: true });
-  if (data === "") throw new TypeError("the name of the folder for the data is empty");
+  if (data === "") throw invalidArgument("the name of the folder for the data is empty");
   const metricsToken = typeof options.metrics === "object" ? options.metrics.token : undefined;
   if (typeof options.metrics === "object" && (typeof metricsToken !== "string" || metricsToken === ""))
-    throw new TypeError("the token for the metrics must be a string that is not empty");
+    throw invalidArgument("the token for the metrics must be a string that is not empty");
   let node: ClusterNode | undefined;
   const { service, listener } = await listen(options, async (log) => {
     const compiled = compileGame(game);

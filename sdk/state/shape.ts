@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../protocol/errors.ts";
 import { describeValue } from "../../protocol/validate.ts";
 import type { Player } from "../core/api/room.ts";
 
@@ -73,7 +74,7 @@ export function compileShape(shape: Shape): FieldShape {
   if (shape === "any") return ANY;
   if (typeof shape === "string" && /^[ilfds]$/.test(shape)) return new FieldShape({ type: shape });
   if (shape?.constructor?.name === FieldShape.name)
-    throw new TypeError(
+    throw invalidArgument(
       'a shape comes from a second copy of zstar: install only one, and load it as an ES module, with "type": "module" in package.json',
     );
   return new FieldShape({ type: "object", fields: compileFields(shape) });
@@ -82,24 +83,24 @@ export function compileShape(shape: Shape): FieldShape {
 function compileFields(shapes: unknown): Map<string, FieldShape> {
   if (typeof shapes !== "object" || shapes === null || Object.getPrototypeOf(shapes) !== Object.prototype) {
     const forms = '"i", "l", "f", "d", "s", "any", an object of shapes, or something from `field`';
-    throw new TypeError(`a shape is ${forms}, not ${describeValue(shapes)}`);
+    throw invalidArgument(`a shape is ${forms}, not ${describeValue(shapes)}`);
   }
   return new Map(Object.entries(shapes).map(([name, shape]) => [name, compileShape(shape)]));
 }
 
 function withAudience(audience: Visibility | null, shape: Shape): FieldShape {
   const inner = compileShape(shape);
-  if (inner.audience !== undefined) throw new TypeError("a field can have only one rule of who sees it");
+  if (inner.audience !== undefined) throw invalidArgument("a field can have only one rule of who sees it");
   return new FieldShape({ ...inner, audience });
 }
 
 function requireFunction(rule: unknown): void {
-  if (typeof rule !== "function") throw new TypeError(`visibleTo needs a function, not ${describeValue(rule)}`);
+  if (typeof rule !== "function") throw invalidArgument(`visibleTo needs a function, not ${describeValue(rule)}`);
 }
 
 function requirePositive(name: string, value: unknown): void {
   if (!(typeof value === "number" && value > 0 && Number.isFinite(value) && Number.isFinite(1 / value))) {
-    throw new TypeError(`${name} needs a number above 0, not ${describeValue(value)}`);
+    throw invalidArgument(`${name} needs a number above 0, not ${describeValue(value)}`);
   }
 }
 
@@ -120,12 +121,12 @@ export const field = {
   each(shape: Shape, filter: EntryFilter = {}): FieldShape {
     const { visibleTo, near, ...rest } = filter;
     const [stray] = Object.keys(rest);
-    if (stray !== undefined) throw new TypeError(`each has no option ${stray}; it can have visibleTo and near`);
+    if (stray !== undefined) throw invalidArgument(`each has no option ${stray}; it can have visibleTo and near`);
     if (visibleTo !== undefined) requireFunction(visibleTo);
     if (near !== undefined) requirePositive("near", near);
     const element = compileShape(shape);
     if (element.audience !== undefined) {
-      throw new TypeError(
+      throw invalidArgument(
         "to hide some entries write each(shape, { visibleTo }), and to hide all put the rule around each",
       );
     }

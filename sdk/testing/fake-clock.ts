@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { invalidArgument } from "../../protocol/errors.ts";
 import type { Cancel, Clock } from "../core/clock.ts";
 
 interface Timer {
@@ -38,7 +39,7 @@ export class FakeClock implements Clock {
   /** Runs the timers that fall due, in order. After each, all that it set off runs to its end. */
   async advance(milliseconds: number): Promise<void> {
     if (!(milliseconds >= 0 && Number.isFinite(milliseconds))) {
-      throw new TypeError(`time advances by a finite number of milliseconds from 0, not ${milliseconds}`);
+      throw invalidArgument(`time advances by a finite number of milliseconds from 0, not ${milliseconds}`);
     }
     // The margin keeps the rounding of periods such as 1000 / 60 from losing the last tick.
     const end = this.elapsed + milliseconds;

@@ -1,4 +1,5 @@
 import type { SocketAddress } from "../../protocol/datagram/listener.ts";
+import { invalidArgument } from "../../protocol/errors.ts";
 import { changeConditions, type NetworkConditions, PERFECT } from "../connection/simulation/conditions.ts";
 import { HEADER_BYTES, SimulatedPath } from "../connection/simulation/simulated-path.ts";
 import type { Cancel } from "../core/clock.ts";
@@ -46,7 +47,7 @@ export function createNetwork(options: NetworkOptions = {}): Network {
 
 /** @internal */
 export function networkOn(clock: FakeClock, { seed = 1, ...initial }: NetworkOptions): Network {
-  if (!Number.isSafeInteger(seed)) throw new TypeError(`a seed is a whole number, not ${seed}`);
+  if (!Number.isSafeInteger(seed)) throw invalidArgument(`a seed is a whole number, not ${seed}`);
   const conditions = { ...PERFECT };
   changeConditions(conditions, initial);
   const random = seededRandom(seed);

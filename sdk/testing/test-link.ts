@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../protocol/errors.ts";
 import { DatagramDialer } from "../connection/carriers/datagram-dialer.ts";
 import { DatagramAcceptor, type Door } from "../transport/datagram-acceptor.ts";
 import type { Dial } from "../transport/dial-with-timeout.ts";
@@ -29,7 +30,7 @@ export function memoryLink(registry: Door): TestLink {
     stall: (stalled) => near?.stall(stalled),
     drop: () => near?.destroy(),
     changePort() {
-      throw new TypeError("only a client that joined over a network has a port");
+      throw invalidArgument("only a client that joined over a network has a port");
     },
   };
 }

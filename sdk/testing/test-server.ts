@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../protocol/errors.ts";
 import type { Message } from "../../protocol/message.ts";
 import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { Client, JoinOptions } from "../client/client.ts";
@@ -132,7 +133,7 @@ export function createTestServer<State, Messages extends Declarations, Data>(
     checkOptions("join", given, { ...JOIN_OPTIONS, network: true });
     const { network, ...joinOptions } = given;
     const link = network === undefined ? memoryLink(registry) : networks.get(network)?.();
-    if (link === undefined) throw new TypeError("the network must come from this server's createNetwork");
+    if (link === undefined) throw invalidArgument("the network must come from this server's createNetwork");
     const received: Message[] = [];
     const url =
       network === undefined ? "ws://memory/" : `zstar${joinOptions.encoding === "binary" ? "+bin" : ""}+udp://server/`;
@@ -181,7 +182,7 @@ export function createTestServer<State, Messages extends Declarations, Data>(
   }
 
   async function restart(next: unknown = game): Promise<void> {
-    if (keyValues === undefined) throw new TypeError("only a test server with { durable: true } can be restarted");
+    if (keyValues === undefined) throw invalidArgument("only a test server with { durable: true } can be restarted");
     await host.crash();
     host = startHost(next);
     await advance(0);

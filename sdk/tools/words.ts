@@ -1,5 +1,6 @@
 // Messages as people type them on one line, for the command line and the console.
 import { concat, toUtf8 } from "../../protocol/bytes.ts";
+import { invalidArgument } from "../../protocol/errors.ts";
 import { describeItem, explainLabel, findLayout } from "../../protocol/layout.ts";
 import { direct, isName, isUnsigned, MAX_COUNT, type Message, type Scalar } from "../../protocol/message.ts";
 import { BYTES, COUNTED, SINGLE, STRING } from "../../protocol/signature.ts";
@@ -32,7 +33,7 @@ export interface Word {
 export function splitWords(line: string): Word[] {
   return Array.from(line.matchAll(/"((?:[^"\\]|\\.)*)"|\{([^}]*)\}|(\S+)/gs), ([, quoted, braced, bare]) => {
     if (bare !== undefined && /^["{]/.test(bare))
-      throw new TypeError(`the ${bare[0]} at ${excerpt(bare)} is not closed`);
+      throw invalidArgument(`the ${bare[0]} at ${excerpt(bare)} is not closed`);
     return { text: quoted ?? braced ?? bare ?? "", literal: braced !== undefined };
   });
 }

@@ -2,6 +2,7 @@ import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Server as NetServer, type ListenOptions as Where } from "node:net";
 import type { SocketAddress } from "../../protocol/datagram/listener.ts";
+import { invalidArgument } from "../../protocol/errors.ts";
 import { isUnsigned, MAX_PORT } from "../../protocol/message.ts";
 import { describeValue } from "../../protocol/validate.ts";
 import type { Impairment } from "../connection/simulation/impairment.ts";
@@ -36,8 +37,8 @@ export async function listen<S extends Service>(
 ): Promise<{ service: S; listener: Listener }> {
   const { host = "127.0.0.1", port = DEFAULT_PORT, udp = true, unix, tls, allowPlain = false, origins = [] } = options;
   if (!isUnsigned(port, MAX_PORT))
-    throw new TypeError(`the port is a number from 0 to ${MAX_PORT}, but got ${describeValue(port)}`);
-  if (host === "") throw new TypeError("the host is empty; :: stands for every address");
+    throw invalidArgument(`the port is a number from 0 to ${MAX_PORT}, but got ${describeValue(port)}`);
+  if (host === "") throw invalidArgument("the host is empty; :: stands for every address");
   const tlsDoor = tls && new TlsAcceptor(tls);
   const { address } = await lookup(host);
   const allows = createOriginCheck(origins, isLoopback(address));

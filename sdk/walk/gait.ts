@@ -1,4 +1,5 @@
 import type { CoreMessages } from "../../protocol/catalogue-data.ts";
+import { invalidArgument } from "../../protocol/errors.ts";
 
 /** A body's size and how it moves. Lengths are in metres. */
 export interface Gait {
@@ -30,7 +31,7 @@ export const clamp = (number: number, least: number, most: number): number => Ma
 export function gaitOf(given: Partial<Gait> = {}): Gait {
   const read = (name: keyof Gait, usual: number, least: number, most: number): number => {
     const number = given[name] ?? usual;
-    if (!Number.isFinite(number)) throw new TypeError(`a gait's ${name} is a number, not ${String(number)}`);
+    if (!Number.isFinite(number)) throw invalidArgument(`a gait's ${name} is a number, not ${String(number)}`);
     return Math.fround(clamp(number, least, most));
   };
   const radius = read("radius", 0.375, 0.05, 10);

@@ -1,6 +1,7 @@
 // The build bundles this file with three.js and three-mesh-bvh.
 import { Box3, BufferAttribute, BufferGeometry, DoubleSide, Ray, Vector3 } from "three";
 import { MeshBVH } from "three-mesh-bvh";
+import { invalidArgument } from "../../protocol/errors.ts";
 import type { Vector } from "../core/api/scene.ts";
 import { type Facet, facetOf } from "./facet.ts";
 
@@ -28,11 +29,11 @@ export class Terrain {
     const places = Float32Array.from(vertices);
     const count = places.length / 3;
     if (!Number.isInteger(count) || !places.every(Number.isFinite))
-      throw new TypeError("a terrain needs three finite numbers for each vertex");
+      throw invalidArgument("a terrain needs three finite numbers for each vertex");
     const corners = triangles.length > 0 ? Array.from(triangles) : Array.from({ length: count }, (_, index) => index);
-    if (corners.length % 3 !== 0) throw new TypeError("a terrain needs three vertices for each triangle");
+    if (corners.length % 3 !== 0) throw invalidArgument("a terrain needs three vertices for each triangle");
     const stray = corners.findIndex((index) => !Number.isInteger(index) || index < 0 || index >= count);
-    if (stray >= 0) throw new TypeError(`a triangle has the vertex ${corners[stray]}, of ${count}`);
+    if (stray >= 0) throw invalidArgument(`a triangle has the vertex ${corners[stray]}, of ${count}`);
     const geometry = new BufferGeometry().setAttribute("position", new BufferAttribute(places, 3)).setIndex(corners);
     this.tree = corners.length === 0 ? undefined : new MeshBVH(geometry, { verbose: false });
     this.facets = new Array(corners.length / 3);

@@ -1,4 +1,6 @@
 // A body only ever moves from one place where it has room to another, by less than its radius. So it passes through nothing.
+
+import { invalidArgument } from "../../protocol/errors.ts";
 import type { Vector } from "../core/api/scene.ts";
 import { clamp, type Gait, gaitOf } from "./gait.ts";
 import { Surroundings } from "./surroundings.ts";
@@ -47,7 +49,7 @@ export function walk(terrain: Terrain, body: Body, intent: Intent, seconds: numb
   const gait = gaitOf(given);
   const wish = wishOf(intent, gait.speed);
   if (![seconds, ...wish, ...body.position, ...body.velocity].every(Number.isFinite))
-    throw new TypeError("walk needs finite numbers for the body, the intent and the seconds");
+    throw invalidArgument("walk needs finite numbers for the body, the intent and the seconds");
   // A copy, since the body can be tracked state, where each change has a price.
   const { position, velocity, isGrounded } = body;
   const own: Body = { position: rounded(position), velocity: rounded(velocity), isGrounded };

@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../../protocol/errors.ts";
 import { describeValue } from "../../../protocol/validate.ts";
 
 /** What a network does to packets, in each direction. By default it does nothing. */
@@ -38,13 +39,13 @@ export function changeConditions(conditions: Required<NetworkConditions>, change
   const given = Object.entries(changes).filter(([, value]) => value !== undefined);
   for (const [name, value] of given) {
     if (!Object.hasOwn(PERFECT, name)) {
-      throw new TypeError(`a network has no ${name}; it has ${Object.keys(PERFECT).join(", ")}`);
+      throw invalidArgument(`a network has no ${name}; it has ${Object.keys(PERFECT).join(", ")}`);
     }
     const isShare = ["loss", "duplication", "reordering"].includes(name);
     const least = name === "bytesPerSecond" ? 1 : 0;
     const most = isShare ? 1 : name.endsWith("Ms") ? MAX_DELAY_MS : Number.POSITIVE_INFINITY;
     if (typeof value !== "number" || !(value >= least && value <= most)) {
-      throw new TypeError(`${name} runs from ${least} to ${most}, but is ${describeValue(value)}`);
+      throw invalidArgument(`${name} runs from ${least} to ${most}, but is ${describeValue(value)}`);
     }
   }
   Object.assign(conditions, Object.fromEntries(given));

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import type { Encoding } from "../../../protocol/codec.ts";
+import { invalidArgument } from "../../../protocol/errors.ts";
 import { deferred } from "../../core/deferred.ts";
 import { HOST_LIMITS, type HostLimits, resolveLimits } from "../../core/limits.ts";
 import { checkOptions } from "../../core/options.ts";
@@ -53,8 +54,9 @@ export async function host(command: readonly string[], options: HostOptions = {}
   });
   const { restart = false, encoding = "text", cwd, env, onStandardError } = options;
   const [file, ...args] = Array.isArray(command) ? command : [];
-  if (typeof file !== "string" || file === "") throw new TypeError('the command is a list, such as ["sh", "game.sh"]');
-  if (encoding !== "text" && encoding !== "binary") throw new TypeError('the encoding is "text" or "binary"');
+  if (typeof file !== "string" || file === "")
+    throw invalidArgument('the command is a list, such as ["sh", "game.sh"]');
+  if (encoding !== "text" && encoding !== "binary") throw invalidArgument('the encoding is "text" or "binary"');
   const name = (options.name ?? basename(args.find((word) => /^[\w./-]+\.[a-z]+$/.test(word)) ?? file)).toWellFormed();
 
   const { service, listener } = await listen(options, async (log) => {

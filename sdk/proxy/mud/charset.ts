@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../../protocol/errors.ts";
 import { excerpt } from "../../../protocol/wire-error.ts";
 
 /** A MUD's character set. */
@@ -19,7 +20,9 @@ export async function loadCharset(name: string): Promise<Charset> {
   const spell = (text: string): string => iconv.encode(text, name).toString("latin1");
   // `binary` keeps each character's low byte, which would turn U+010A into a line feed.
   if (!iconv.encodingExists(name) || spell(ASCII_SAMPLE) !== ASCII_SAMPLE || spell("\u010a") === "\n") {
-    throw new TypeError(`${shown} is no character set for a MUD; some are utf-8, latin1, cp437, koi8-r, gbk and big5`);
+    throw invalidArgument(
+      `${shown} is no character set for a MUD; some are utf-8, latin1, cp437, koi8-r, gbk and big5`,
+    );
   }
   return {
     encode: (text) => iconv.encode(text, name),

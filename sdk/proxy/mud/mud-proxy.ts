@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../../protocol/errors.ts";
 import { excerpt } from "../../../protocol/wire-error.ts";
 import { HOST_LIMITS, type HostLimits, resolveLimits } from "../../core/limits.ts";
 import { checkOptions } from "../../core/options.ts";
@@ -41,10 +42,10 @@ export async function mudProxy(url: string | URL, options: MudProxyOptions = {})
   const { secret } = options;
   const parsed = URL.parse(String(url));
   if (parsed?.protocol !== "telnet:" || parsed.hostname === "") {
-    throw new TypeError(`${excerpt(String(url))} is no MUD's URL: write it as telnet://host:port`);
+    throw invalidArgument(`${excerpt(String(url))} is no MUD's URL: write it as telnet://host:port`);
   }
   if (secret !== undefined && !/^[!-~]{8,}$/.test(secret)) {
-    throw new TypeError("the secret needs at least 8 characters, all of them visible ASCII");
+    throw invalidArgument("the secret needs at least 8 characters, all of them visible ASCII");
   }
   const mud = {
     host: parsed.hostname.replace(/^\[|\]$/g, ""),

@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../../protocol/errors.ts";
 import type { Greeting } from "../../../protocol/greeting.ts";
 import { describeValue } from "../../../protocol/validate.ts";
 import { isThenable } from "../../core/guard.ts";
@@ -55,5 +56,5 @@ function checkVerdict(verdict: object): void {
   const stray = Object.keys(verdict).find((key) => !["name", "room", "data", "refuse"].includes(key));
   if (isPlain && stray === undefined) return;
   const found = isPlain ? `an object with ${stray}` : describeValue(verdict);
-  throw new TypeError(`login returns true, false, { refuse } or { name, room, data }, but returned ${found}`);
+  throw invalidArgument(`login returns true, false, { refuse } or { name, room, data }, but returned ${found}`);
 }

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { type AddressInfo, isIPv6, type Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Encoding } from "../../../protocol/codec.ts";
+import { invalidArgument } from "../../../protocol/errors.ts";
 import type { Carrier } from "../../connection/carriers/carrier.ts";
 import type { Log } from "../../core/log.ts";
 import type { NodeAddress } from "../../core/node-address.ts";
@@ -69,7 +70,7 @@ export class ClusterNode {
   static async join(url: string, game: CompiledGame, options: NodeOptions, log: Log): Promise<ClusterNode> {
     const { host, advertise, port = 0, leaseMs = DEFAULT_LEASE_MS, maxBlockedMs } = options;
     if (!(leaseMs >= 100 && leaseMs <= 3_600_000))
-      throw new TypeError(`a lease lasts from 100 to 3600000 ms, not ${leaseMs}`);
+      throw invalidArgument(`a lease lasts from 100 to 3600000 ms, not ${leaseMs}`);
     const link = new RedisConnection(parseRedisUrl(url), options.acceptDataLoss === true, log);
     await link.open();
     const node = new ClusterNode(link, game, { leaseMs, maxBlockedMs }, log);

@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../../protocol/errors.ts";
 import { MAX_PORT } from "../../../protocol/message.ts";
 import { isString } from "../../../protocol/validate.ts";
 import type { SavedChannel } from "../persistence/stored-players.ts";
@@ -23,10 +24,10 @@ export class Channels {
   }
 
   open(name: string, isEverywhere: boolean | undefined): LiveChannel {
-    if (!isString(name)) throw new TypeError("a channel's name is a string");
+    if (!isString(name)) throw invalidArgument("a channel's name is a string");
     const channel = this.all.get(name) ?? this.create({ name, id: this.nextId(), isEverywhere: isEverywhere === true });
     if (isEverywhere !== undefined && isEverywhere !== channel.isEverywhere)
-      throw new TypeError(`the channel ${name} exists, and ${channel.isEverywhere ? "is" : "is not"} everywhere`);
+      throw invalidArgument(`the channel ${name} exists, and ${channel.isEverywhere ? "is" : "is not"} everywhere`);
     return channel;
   }
 

@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../../protocol/errors.ts";
 import { direct, type Message } from "../../../protocol/message.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
 import type { Channel, Player } from "../../core/api/room.ts";
@@ -56,9 +57,9 @@ export class LiveChannel extends LiveAudience implements Channel {
 
   add(player: Player): void {
     if (!(player instanceof LivePlayer) || player.room !== this.room) {
-      throw new TypeError(`the channel ${this.name} takes only players of its own room`);
+      throw invalidArgument(`the channel ${this.name} takes only players of its own room`);
     }
-    if (this.isGone) throw new TypeError(`the channel ${this.name} is closed`);
+    if (this.isGone) throw invalidArgument(`the channel ${this.name} is closed`);
     this.admit(player, this.name);
   }
 

@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../../protocol/errors.ts";
 import { direct, type Message, PORTABLE_MESSAGE_BYTES } from "../../../protocol/message.ts";
 import type { MessageEncoder } from "../../connection/message-encoder.ts";
 import type { Sender } from "../../core/api/room.ts";
@@ -25,7 +26,7 @@ export abstract class LiveSender implements Sender {
   }
 
   chat(text: string): void {
-    if (typeof text !== "string") throw new TypeError(`chat needs a string, but got ${typeof text}`);
+    if (typeof text !== "string") throw invalidArgument(`chat needs a string, but got ${typeof text}`);
     this.chatAs("", text);
   }
 

@@ -2,6 +2,7 @@
 import { types } from "node:util";
 import { deserialize, serialize } from "node:v8";
 import { createReader, createWriter } from "../../../protocol/codec.ts";
+import { invalidData } from "../../../protocol/errors.ts";
 import type { Message } from "../../../protocol/message.ts";
 import { entriesOf, isContainer, type Kind } from "../../state/path.ts";
 import { faceOf, NODES } from "../../state/tracking/node.ts";
@@ -40,8 +41,7 @@ export function encodeValue(value: unknown, idOf: IdOf): unknown {
   if (isContainer(value))
     return isBuiltInValue(value) ? ["v", serialize(value).toString("base64")] : [idOf(faceOf(value))];
   if (typeof value === "bigint") return ["n", `${value}`];
-  if (typeof value === "function" || typeof value === "symbol")
-    throw new TypeError(`a ${typeof value} cannot be stored`);
+  if (typeof value === "function" || typeof value === "symbol") throw invalidData(`a ${typeof value} cannot be stored`);
   if (typeof value === "number" && (Object.is(value, -0) || !Number.isFinite(value)))
     return ["d", Object.is(value, -0) ? "-0" : `${value}`];
   return value === undefined ? [] : value;
@@ -109,7 +109,7 @@ export function encodeWhole(root: object): string {
   const idOf = (container: object): number => ids.get(container) ?? ids.set(container, ids.size).size - 1;
   const flats = Array.from(ids.keys(), (container) => {
     const kind = kindOf(container);
-    if (kind === undefined) throw new TypeError("an instance of a class cannot be stored");
+    if (kind === undefined) throw invalidData("an instance of a class cannot be stored");
     return flatten(kind, "", storedEntries(container), idOf);
   });
   return JSON.stringify(flats);

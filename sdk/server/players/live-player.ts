@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../../protocol/errors.ts";
 import type { Greeting } from "../../../protocol/greeting.ts";
 import { direct, type Message } from "../../../protocol/message.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
@@ -101,7 +102,7 @@ export class LivePlayer extends LiveAudience implements Player {
   }
 
   set budget(bytesPerSecond: number) {
-    if (!(bytesPerSecond >= 1)) throw new TypeError(`a budget is at least 1 byte a second, not ${bytesPerSecond}`);
+    if (!(bytesPerSecond >= 1)) throw invalidArgument(`a budget is at least 1 byte a second, not ${bytesPerSecond}`);
     const before = this.link.budget;
     this.context.transactions.undo.push(() => {
       this.link.budget = before;

@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../../protocol/errors.ts";
 import { Source } from "../../connection/fairness/sources.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
 import type { Match, Room, Schedule, Sweepable } from "../../core/api/room.ts";
@@ -86,7 +87,7 @@ export class LiveRoom extends LiveAudience implements Room {
     });
     const state = origin === undefined ? hooks.state?.(name) : origin.state;
     if (isThenable(state))
-      throw refusePromise(state, new TypeError("state cannot be async; load what it needs in an async onCreate"));
+      throw refusePromise(state, invalidArgument("state cannot be async; load what it needs in an async onCreate"));
     this.root = state === undefined ? undefined : this.tracker.trackRoot(state, shape, origin?.shapes);
     this.replicator = this.root && new Replicator(context, this.root);
     this.tasks = new Tasks(this, origin?.tasks);
@@ -111,7 +112,7 @@ export class LiveRoom extends LiveAudience implements Room {
   }
 
   set state(_value: unknown) {
-    throw new TypeError("room.state cannot be replaced: change its fields, as with Object.assign(room.state, fresh)");
+    throw invalidArgument("room.state cannot be replaced: change its fields, as with Object.assign(room.state, fresh)");
   }
 
   get match(): Match | undefined {
@@ -186,7 +187,7 @@ export class LiveRoom extends LiveAudience implements Room {
     const task = synchronous("a transaction", given);
     const results: T[] = [];
     if (transactions.serial !== 0)
-      throw new TypeError("this is a transaction already; room.atomically runs a part that can fail alone");
+      throw invalidArgument("this is a transaction already; room.atomically runs a part that can fail alone");
     await this.runner.call(() => results.push(task()));
     if ((await groupCommit?.durable()) === false)
       throw new RoomGone("the room has left this process before its commit was confirmed, so the store may lack it");
@@ -340,7 +341,7 @@ export class LiveRoom extends LiveAudience implements Room {
 
   private get namedObjects(): NamedObjects {
     if (this.life.isTentative)
-      throw new TypeError(
+      throw invalidArgument(
         "a room has no named objects until its async onCreate has ended, since it can still fail: use a plain onCreate, or schedule a task",
       );
     return this.context.named;

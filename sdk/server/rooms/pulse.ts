@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../../protocol/errors.ts";
 import type { Sweepable } from "../../core/api/room.ts";
 import type { Cancel } from "../../core/clock.ts";
 import { isThenable } from "../../core/guard.ts";
@@ -62,7 +63,7 @@ export class Pulse {
     budgetMs: number,
     visit: (value: Value, key: Key) => void,
   ): Cancel {
-    if (!(budgetMs > 0)) throw new TypeError(`a sweep needs a budget in milliseconds, but got ${budgetMs}`);
+    if (!(budgetMs > 0)) throw invalidArgument(`a sweep needs a budget in milliseconds, but got ${budgetMs}`);
     const sweep = new Sweep(collection);
     const { room } = this;
     const slice = (): void => {

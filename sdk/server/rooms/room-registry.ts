@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../../protocol/errors.ts";
 import type { Source } from "../../connection/fairness/sources.ts";
 import { MessageEncoder } from "../../connection/message-encoder.ts";
 import type { Cancel } from "../../core/clock.ts";
@@ -83,7 +84,7 @@ export class RoomRegistry implements RoomEvents {
 
   /** For the server's own code. Throws if there is no place, or if the game cannot make the room. */
   keep(name: string): LiveRoom {
-    if (!isRoomName(name)) throw new TypeError(ROOM_NAME_RULE);
+    if (!isRoomName(name)) throw invalidArgument(ROOM_NAME_RULE);
     // So that `onLeave` can still reach another room while the server stops, and cannot bring one back to life.
     const last = this.lastRooms?.get(name);
     if (last !== undefined) return last;

@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../../protocol/errors.ts";
 import type { Sweepable } from "../../core/api/room.ts";
 
 /** Between two looks at the clock, the visits should take about this part of the budget. */
@@ -15,7 +16,7 @@ export class Sweep<Value, Key> {
   /** `now` is for CPU time, so it is the real clock even where a room's is not. */
   constructor(collection: Sweepable<Value, Key>, now = (): number => performance.now()) {
     if (!(Array.isArray(collection) || collection instanceof Map || collection instanceof Set)) {
-      throw new TypeError("a sweep goes through an array, a Map or a Set");
+      throw invalidArgument("a sweep goes through an array, a Map or a Set");
     }
     this.collection = collection;
     this.now = now;

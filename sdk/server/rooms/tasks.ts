@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { crc32 } from "node:zlib";
+import { invalidArgument } from "../../../protocol/errors.ts";
 import { describeValue } from "../../../protocol/validate.ts";
 import type { Schedule } from "../../core/api/room.ts";
 import { type Cancel, MAX_DELAY } from "../../core/clock.ts";
@@ -62,13 +63,13 @@ export class Tasks {
   schedule(name: string, { afterMs, everyMs, id = randomUUID(), ...rest }: Schedule, values: unknown[]): string {
     const delay = afterMs ?? everyMs;
     if (!this.room.context.game.tasks.has(name))
-      throw new TypeError(`the game has no task ${describeValue(name)}; add it to \`tasks\``);
+      throw invalidArgument(`the game has no task ${describeValue(name)}; add it to \`tasks\``);
     const isSensible =
       Number.isFinite(delay) &&
       (delay as number) >= 0 &&
       (everyMs === undefined || (Number.isFinite(everyMs) && everyMs >= 1));
     if (!isSensible || Object.keys(rest).length > 0 || typeof id !== "string")
-      throw new TypeError(
+      throw invalidArgument(
         "a task needs { afterMs } from 0, { everyMs } from 1, or both, and can have a string as its id",
       );
     const task = { name, at: this.room.now() + (delay as number), everyMs, values: copyState(values) };

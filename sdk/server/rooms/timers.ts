@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../../protocol/errors.ts";
 import { type Cancel, type Clock, MAX_DELAY } from "../../core/clock.ts";
 
 /** How many missed runs a repeating task makes up for. Beyond that, time is skipped. */
@@ -54,6 +55,6 @@ export class Timers {
 
 function checkDelay(milliseconds: number, least: number): void {
   if (typeof milliseconds !== "number" || !(milliseconds >= least && milliseconds <= MAX_DELAY)) {
-    throw new TypeError(`a timer takes ${least} to ${MAX_DELAY} milliseconds, but got ${milliseconds}`);
+    throw invalidArgument(`a timer takes ${least} to ${MAX_DELAY} milliseconds, but got ${milliseconds}`);
   }
 }

@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../../protocol/errors.ts";
 import { direct, type Message } from "../../../protocol/message.ts";
 import { describeValue } from "../../../protocol/validate.ts";
 import type { Thing, ThingOptions, Xyz } from "../../core/api/thing.ts";
@@ -26,13 +27,15 @@ export function thingFrom(id: number, { position, rotation, scale, color, ...res
   const fill = <T extends object>(defaults: T, given: object | undefined): T => {
     const names = Object.keys(defaults);
     if (given !== undefined && typeof given !== "object")
-      throw new TypeError(`a thing needs { ${names.join(", ")} } or an array of numbers, not ${describeValue(given)}`);
+      throw invalidArgument(
+        `a thing needs { ${names.join(", ")} } or an array of numbers, not ${describeValue(given)}`,
+      );
     return {
       ...defaults,
       ...(Array.isArray(given) ? Object.fromEntries(given.map((value, at) => [names[at] ?? at, value])) : given),
     };
   };
-  if (typeof rest.parent === "object") throw new TypeError("a thing's parent is an id: write parent: other.id");
+  if (typeof rest.parent === "object") throw invalidArgument("a thing's parent is an id: write parent: other.id");
   const given = Object.entries(rest).filter(([, value]) => value !== undefined);
   return {
     ...{

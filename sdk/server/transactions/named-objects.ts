@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../../protocol/errors.ts";
 import { describeValue } from "../../../protocol/validate.ts";
 import { deferred } from "../../core/deferred.ts";
 import { isThenable, notAsync } from "../../core/guard.ts";
@@ -21,7 +22,7 @@ const OWN_NAMES = "zstar.";
 /** A game that makes names of players' text must not reach a match's tickets. */
 export function gamesOwn(name: string): string {
   if (typeof name === "string" && name.startsWith(OWN_NAMES))
-    throw new TypeError(`names that start with ${OWN_NAMES} are reserved, and ${describeValue(name)} does`);
+    throw invalidArgument(`names that start with ${OWN_NAMES} are reserved, and ${describeValue(name)} does`);
   return name;
 }
 
@@ -139,7 +140,7 @@ export class NamedObjects implements Writer {
 
   private use(game: CompiledGame, name: string): [key: string, entry: Entry] {
     if (typeof name !== "string" || !/^[^\p{Cc}\p{Cs}]{1,200}$/u.test(name))
-      throw new TypeError(
+      throw invalidArgument(
         `a named object's name has 1 to 200 characters and no control characters, unlike ${describeValue(name)}`,
       );
     const key = `${game.hooks.name}/${name}`;
@@ -179,13 +180,13 @@ export class NamedObjects implements Writer {
 
   private track(key: string, entry: Entry, name: string, value: unknown): StateNode {
     if (!isContainer(value))
-      throw new TypeError(`the named object ${name} must be an object, an array, a Map or a Set`);
+      throw invalidArgument(`the named object ${name} must be an object, an array, a Map or a Set`);
     const label = `named(${JSON.stringify(name)})`;
     const tracker = new Tracker(this.transactions.undo, label);
     const root = tracker.trackRoot(value, ANY);
     tracker.beforeChange = () => {
       if (entry.usedIn !== this.transactions.serial)
-        throw new TypeError(`${label} was kept from an earlier transaction: ask room.named for it in each`);
+        throw invalidArgument(`${label} was kept from an earlier transaction: ask room.named for it in each`);
       this.markChanged(key);
     };
     return root;

@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import { invalidArgument } from "../../../protocol/errors.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
 import { isThenable, refusePromise } from "../../core/guard.ts";
 import { UndoLog } from "../../state/tracking/undo-log.ts";
@@ -58,7 +59,7 @@ export class Transactions {
 
   constructor() {
     this.undo.checkUnlogged = () => {
-      if (this.asyncHook.getStore()?.isPending) throw new TypeError(IN_ASYNC);
+      if (this.asyncHook.getStore()?.isPending) throw invalidArgument(IN_ASYNC);
     };
   }
 
@@ -153,7 +154,7 @@ export class Transactions {
   /** Throws if the running code may not use a named object, or if that is not here. */
   need(name: string, isHere: boolean): void {
     if (this.names === undefined || this.serial === 0)
-      throw new TypeError(
+      throw invalidArgument(
         "a named object needs a transaction that can wait for it: a handler that is not async, or await room.transaction(() => { ... })",
       );
     if (this.names === NO_NAMES) this.names = [];
@@ -193,7 +194,7 @@ export function isAsync(hook: unknown): boolean {
 /** Makes a task refuse to be async, whose later changes could not be undone. */
 export function synchronous<T>(what: string, task: () => T): () => T {
   const refusal = (): TypeError =>
-    new TypeError(`the task of ${what} cannot be async: await first, and then make the changes`);
+    invalidArgument(`the task of ${what} cannot be async: await first, and then make the changes`);
   if (isAsync(task)) throw refusal();
   return () => {
     const result = task();

@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../../protocol/errors.ts";
 import { entriesOf, isContainer, type Path, parsePath } from "../path.ts";
 import type { StateChange } from "./changes.ts";
 
@@ -14,7 +15,7 @@ export class Pattern {
   private readonly isOpen: boolean;
 
   constructor(text: string) {
-    if (typeof text !== "string") throw new TypeError('a pattern is a string, such as "players.*.hp"');
+    if (typeof text !== "string") throw invalidArgument('a pattern is a string, such as "players.*.hp"');
     this.keys = parsePath(text);
     this.isOpen = this.keys.at(-1) === "**";
     if (this.isOpen) this.keys.pop();

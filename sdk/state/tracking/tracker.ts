@@ -1,3 +1,4 @@
+import { invalidData } from "../../../protocol/errors.ts";
 import { scalarFault } from "../check-value.ts";
 import { formatPath, isContainer, type Path } from "../path.ts";
 import type { FieldShape } from "../shape.ts";
@@ -32,8 +33,8 @@ export class Tracker {
    * containers within it that have brought theirs from another place.
    */
   trackRoot(value: unknown, shape: FieldShape, shapes?: ReadonlyMap<object, FieldShape>): StateNode {
-    if (!isContainer(value)) throw new TypeError("a state is an object, an array, a Map or a Set");
-    if (shape.audience !== undefined) throw new TypeError("a rule cannot hide the whole state: put it on a field");
+    if (!isContainer(value)) throw invalidData("a state is an object, an array, a Map or a Set");
+    if (shape.audience !== undefined) throw invalidData("a rule cannot hide the whole state: put it on a field");
     this.root = this.track(value, shape, (path) => this.nameOf(path), shapes);
     return this.root;
   }
@@ -48,7 +49,7 @@ export class Tracker {
     const adoption = new Adoption(
       this,
       (fault, path) => {
-        throw new TypeError(`${name(path.slice(1))} ${fault}`);
+        throw invalidData(`${name(path.slice(1))} ${fault}`);
       },
       shapes,
     );
@@ -99,7 +100,7 @@ export class Tracker {
       path === undefined
         ? formatPath(rest).replace("state", "(an object outside the state)")
         : this.nameOf([...path, ...rest]);
-    throw new TypeError(`${name} ${fault}`);
+    throw invalidData(`${name} ${fault}`);
   }
 
   private nameOf(path: Path): string {

@@ -1,4 +1,5 @@
 import { isIP } from "node:net";
+import { invalidArgument } from "../../../protocol/errors.ts";
 import { excerpt } from "../../../protocol/wire-error.ts";
 
 /** A Redis server, and how to log in to it. */
@@ -18,14 +19,15 @@ const DEFAULT_PORT = 6379;
 export function parseRedisUrl(text: string): RedisTarget {
   const url = URL.parse(text);
   if (url === null || !/^rediss?:$/.test(url.protocol) || url.hostname === "" || url.hash !== "") {
-    throw new TypeError(
+    throw invalidArgument(
       "a Redis URL has the form redis://user:password@host:6379/0, or rediss:// for TLS. In a password, write # / ? and % as percent escapes",
     );
   }
   const stray = [...url.searchParams.keys()].find((name) => name !== "db");
-  if (stray !== undefined) throw new TypeError(`a Redis URL has no parameter ${excerpt(stray)}`);
+  if (stray !== undefined) throw invalidArgument(`a Redis URL has no parameter ${excerpt(stray)}`);
   const database = url.pathname.replace(/^\/|\/$/g, "") || (url.searchParams.get("db") ?? "0");
-  if (!/^\d{1,9}$/.test(database)) throw new TypeError("the path of a Redis URL must be a database number, such as /0");
+  if (!/^\d{1,9}$/.test(database))
+    throw invalidArgument("the path of a Redis URL must be a database number, such as /0");
   const host = url.hostname.replace(/^\[|\]$/g, "");
   return {
     host,
@@ -41,6 +43,6 @@ function decode(credential: string): string | undefined {
   try {
     return decodeURIComponent(credential) || undefined;
   } catch {
-    throw new TypeError("the user or the password in the Redis URL has a bad percent escape; write % as %25");
+    throw invalidArgument("the user or the password in the Redis URL has a bad percent escape; write % as %25");
   }
 }

@@ -1,5 +1,6 @@
 import { createReadStream } from "node:fs";
 import { setTimeout } from "node:timers/promises";
+import { invalidArgument } from "../../../protocol/errors.ts";
 import { direct, type Message } from "../../../protocol/message.ts";
 import { type Decoded, faultIn, lineOf } from "../../../protocol/reader.ts";
 import { WireError } from "../../../protocol/wire-error.ts";
@@ -83,7 +84,7 @@ export type Pace = (seconds: number, skip?: AbortSignal) => Promise<void>;
 
 /** The first time that the result is given is now. It rejects once the signal has aborted. */
 export function pacer(speed: number, signal: AbortSignal | undefined): Pace {
-  if (typeof speed !== "number" || !(speed > 0)) throw new TypeError(`the speed must be above 0, but is ${speed}`);
+  if (typeof speed !== "number" || !(speed > 0)) throw invalidArgument(`the speed must be above 0, but is ${speed}`);
   let origin: { seconds: number; now: number } | undefined;
   return async (seconds, skip = signal) => {
     origin ??= { seconds, now: systemClock.now() };

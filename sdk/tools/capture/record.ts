@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../../protocol/errors.ts";
 import { writeGreeting } from "../../../protocol/greeting.ts";
 import { direct } from "../../../protocol/message.ts";
 import type { Decoded } from "../../../protocol/reader.ts";
@@ -107,7 +108,7 @@ export async function watch(url: string | URL, file: string, options: WatchOptio
 }
 
 function maxBytesOf({ maxBytes = 4 * 2 ** 30 }: { maxBytes?: number }): number {
-  if (!(maxBytes >= 1)) throw new TypeError(`maxBytes must be at least 1, but is ${maxBytes}`);
+  if (!(maxBytes >= 1)) throw invalidArgument(`maxBytes must be at least 1, but is ${maxBytes}`);
   return maxBytes;
 }
 

@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../../protocol/errors.ts";
 import type { Message } from "../../../protocol/message.ts";
 import { coreVocabulary } from "../../../protocol/vocabulary.ts";
 import type { ConnectOptions } from "../../client/client.ts";
@@ -39,9 +40,10 @@ export interface Seat {
 
 /** Throws a `TypeError` for what would otherwise fail in every bot, once the server is already loaded. */
 export function checkPlan({ urls, bots, rooms, rampMs, durationMs, send, join }: Plan): void {
-  if (rooms > bots) throw new TypeError(`${rooms} rooms need at least as many bots, not ${bots}`);
-  if (urls.length > bots) throw new TypeError(`${urls.length} URLs need at least as many bots, not ${bots}`);
-  if (rampMs + durationMs > MAX_DELAY) throw new TypeError("the ramp and the duration must be under 24 days together");
+  if (rooms > bots) throw invalidArgument(`${rooms} rooms need at least as many bots, not ${bots}`);
+  if (urls.length > bots) throw invalidArgument(`${urls.length} URLs need at least as many bots, not ${bots}`);
+  if (rampMs + durationMs > MAX_DELAY)
+    throw invalidArgument("the ramp and the duration must be under 24 days together");
   const encoder = new MessageEncoder("client", coreVocabulary, resolveLimits(CLIENT_LIMITS, join.limits).messageBytes);
   try {
     for (const url of urls) {
@@ -49,7 +51,7 @@ export function checkPlan({ urls, bots, rooms, rampMs, durationMs, send, join }:
       for (const message of send) encoder.checkSize(encoder.pack(message), encoding);
     }
   } catch (error) {
-    throw error instanceof RangeError ? new TypeError(error.message) : error;
+    throw error instanceof RangeError ? invalidArgument(error.message) : error;
   }
 }
 

@@ -2,6 +2,7 @@ import type { Stats } from "node:fs";
 import { realpath, stat } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
+import { invalidArgument } from "../../../protocol/errors.ts";
 import { explainFileFailure } from "../../core/printable.ts";
 
 export interface FoundFile {
@@ -19,7 +20,7 @@ export class AssetFolder {
 
   static async open(folder: string | URL): Promise<AssetFolder> {
     const path = folder instanceof URL ? fileURLToPath(folder) : folder;
-    const refusal = (cause: string): TypeError => new TypeError(`cannot offer the assets in ${path}: ${cause}`);
+    const refusal = (cause: string): TypeError => invalidArgument(`cannot offer the assets in ${path}: ${cause}`);
     const root = await realpath(path).catch((error) => Promise.reject(refusal(explainFileFailure(error))));
     if (!(await stat(root)).isDirectory()) throw refusal("it is no folder");
     return new AssetFolder(root);

@@ -1,5 +1,6 @@
 import { stat } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
+import { invalidArgument } from "../../../protocol/errors.ts";
 import { explainFileFailure } from "../../core/printable.ts";
 import { AssetFolder, type FoundFile } from "./asset-folder.ts";
 
@@ -16,7 +17,7 @@ export async function openAssets(given: AssetsOption): Promise<AssetSource> {
   const files = new Map<string, string>();
   for (const [name, file] of Object.entries(given)) {
     const path = file instanceof URL ? fileURLToPath(file) : file;
-    const refusal = (cause: string): TypeError => new TypeError(`cannot offer ${path} as an asset: ${cause}`);
+    const refusal = (cause: string): TypeError => invalidArgument(`cannot offer ${path} as an asset: ${cause}`);
     const stats = await stat(path).catch((error) => Promise.reject(refusal(explainFileFailure(error))));
     if (!stats.isFile()) throw refusal("it is no file");
     files.set(name.replace(/^\/?/, "/"), path);

@@ -1,3 +1,4 @@
+import { invalidArgument } from "../../../protocol/errors.ts";
 import { isLoopback } from "../../core/url.ts";
 
 /** Decides whether a page may open a WebSocket, from the request's `Origin` and `Host` (CAR-13). */
@@ -21,7 +22,7 @@ export function normaliseOrigin(origin: string): string {
   if (origin === "*" || origin === "null") return origin;
   const url = URL.parse(origin);
   if (url === null || url.host === "" || url.host.includes("*")) {
-    throw new TypeError(`${origin} is no origin: write it as https://example.org, or * for every page`);
+    throw invalidArgument(`${origin} is no origin: write it as https://example.org, or * for every page`);
   }
   return `${url.protocol}//${url.host}`;
 }

@@ -1,0 +1,54 @@
+// The codes of the errors that zstar throws at a program. A fault on the wire is a WireError, with the standard's codes.
+
+/** The `code` of an error that zstar throws or rejects with, unless that is a {@link WireError}. */
+export type FailureCode =
+  // A mistake in the calling program. These are TypeErrors.
+  | "invalid-argument"
+  | "invalid-call"
+  | "invalid-data"
+  // Input past a limit, which is a RangeError, and text that cannot be parsed, which is a SyntaxError.
+  | "too-large"
+  | "limit-reached"
+  | "bad-syntax"
+  // Connections
+  | "connect-failed"
+  | "connection-lost"
+  | "closed"
+  | "not-resumed"
+  | "timeout"
+  | "unsupported"
+  // Servers, rooms and hosted programs
+  | "listen-failed"
+  | "program-failed"
+  | "room-not-loaded"
+  | "room-gone"
+  | "conflict"
+  // Stores
+  | "store-unavailable"
+  | "store-in-use"
+  | "store-damaged"
+  | "store-incompatible"
+  | "store-unsafe"
+  // Files
+  | "file-failed"
+  | "bad-capture";
+
+/** Gives an error its code, so that a program need not read the message. */
+export function withCode<Failure extends Error>(code: FailureCode, error: Failure): Failure & { code: FailureCode } {
+  return Object.assign(error, { code });
+}
+
+/** Makes the error for an argument, an option or a game's definition that is wrong. */
+export function invalidArgument(message: string): TypeError {
+  return withCode("invalid-argument", new TypeError(message));
+}
+
+/** Makes the error for a call that is not allowed at this time or in this place, whatever its arguments are. */
+export function invalidCall(message: string): TypeError {
+  return withCode("invalid-call", new TypeError(message));
+}
+
+/** Makes the error for a value that cannot be part of a state, or cannot be stored. */
+export function invalidData(message: string): TypeError {
+  return withCode("invalid-data", new TypeError(message));
+}
