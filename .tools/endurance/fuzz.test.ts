@@ -159,21 +159,21 @@ test(
       const seen = { hasAsked: false };
       const resend = () => Object.assign(seen, { hasAsked: true });
       const mirror = new StateReceiver(
-        { wantsChanges: () => true, changed() {}, patched() {}, resend, compared() {} },
+        { wantsChanges: () => true, onChanges() {}, onPatch() {}, sendResend: resend, onCompared() {} },
         2 ** 20,
       );
       const [story, stop] = [pick(stories), below(4)];
-      for (const message of story.slice(0, stop).flat()) mirror.take(message);
+      for (const message of story.slice(0, stop).flat()) mirror.receive(message);
       const bytes = damage(frames.get(story[stop]), corpus);
       for (const found of createReader("binary", { source: "packets" }).push(bytes)) {
         const isState =
           !(found instanceof WireError) && /^state(?!Resend)/.test(found.name) && coreVocabulary.has(found.name);
         const message = isState ? conform(found, coreVocabulary.get(found.name)) : undefined;
-        if (message !== undefined) mirror.take(message);
+        if (message !== undefined) mirror.receive(message);
       }
-      mirror.take(story[0].at(-1));
+      mirror.receive(story[0].at(-1));
       const outcome = seen.hasAsked ? "refused" : "applied";
-      for (const message of story[0]) mirror.take(message);
+      for (const message of story[0]) mirror.receive(message);
       expectSame([mirror.state.ships.get(2), mirror.state.loose.list], [{ x: 1, y: 2 }, [1, 2.5, "a"]], bytes);
       return outcome;
     });

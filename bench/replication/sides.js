@@ -65,7 +65,7 @@ export function zstar(initial, kind) {
       const client = new ClientState(2 ** 30, diverged, () => {});
       const decode = (/** @type {Uint8Array} */ bytes) => {
         for (const message of /** @type {any[]} */ (reader.push(bytes))) {
-          client.mirror.take(
+          client.mirror.receive(
             /** @type {any} */ (conform(message, /** @type {any} */ (coreVocabulary.get(message.name)))),
           );
         }

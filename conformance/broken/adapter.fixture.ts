@@ -49,9 +49,15 @@ const OPERATIONS = {
   },
   replicate({ messages }) {
     let resends = 0;
-    const events = { wantsChanges: () => false, changed() {}, patched() {}, resend: () => resends++, compared() {} };
+    const events = {
+      wantsChanges: () => false,
+      onChanges() {},
+      onPatch() {},
+      sendResend: () => resends++,
+      onCompared() {},
+    };
     const mirror = new StateReceiver(events, 1 << 20);
-    for (const message of messages) mirror.take(conform(message, coreVocabulary.get(message.name)));
+    for (const message of messages) mirror.receive(conform(message, coreVocabulary.get(message.name)));
     return { nodes: mirror.replica ? nodesOf(mirror.replica) : null, resends };
   },
   split: ({ signature }) => ({ items: parseSignature(signature)?.map(({ text }) => text) ?? null }),

@@ -22,17 +22,17 @@ export class ClientState {
     this.mirror = new StateReceiver(
       {
         wantsChanges: () => !this.changes.isEmpty,
-        changed: (changes, entriesBefore) => {
+        onChanges: (changes, entriesBefore) => {
           this.batch = { entriesBefore };
           for (const change of changes) this.changes.emit(change);
           this.batch = undefined;
         },
-        patched: (time) => {
+        onPatch: (time) => {
           onTime(time);
           this.patches.emit(time);
         },
-        resend: () => send(direct("stateResend", "", [])),
-        compared: (divergence) => this.comparisons.emit(divergence),
+        sendResend: () => send(direct("stateResend", "", [])),
+        onCompared: (divergence) => this.comparisons.emit(divergence),
       },
       mostBytes,
     );

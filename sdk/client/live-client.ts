@@ -89,7 +89,7 @@ export class LiveClient implements Client {
       deliver: (message) => this.deliver(message),
       fault: (error) => {
         if (error.messageName !== undefined && isStateMessage(error.messageName))
-          this.replica.mirror.spoil(error.messageName);
+          this.replica.mirror.receiveFaulty(error.messageName);
         this.faults.emit(error);
       },
       drained: () => this.drains.emit(),
@@ -156,7 +156,7 @@ export class LiveClient implements Client {
         this.replica.comparisons.add(resolve),
         this.returns.add(() => this.hasNewScene && resolve(undefined)),
       ];
-      this.replica.mirror.ask();
+      this.replica.mirror.requestSnapshot();
       return () => stops.map((stop) => stop());
     });
   }
@@ -291,7 +291,7 @@ export class LiveClient implements Client {
       this.controls.startOver(isResumed);
       // SCENE-3. The state stays until the new snapshot replaces it, so that listeners hear what has changed.
       this.scene.clear();
-      this.replica.mirror.startOver();
+      this.replica.mirror.resetForNewSession();
       this.serverClock.reset();
     }
     for (const end of isResumed ? [] : this.pings.values()) end(false);
@@ -302,7 +302,7 @@ export class LiveClient implements Client {
 
   private takeState(message: Message): void {
     try {
-      this.replica.mirror.take(message);
+      this.replica.mirror.receive(message);
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;
       this.connection.session.fail("too-large", error.message);

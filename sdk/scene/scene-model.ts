@@ -22,11 +22,11 @@ export class SceneModel implements Scene {
   /** Returns false for a message that is no part of a scene. */
   apply(message: Message): boolean {
     const keyed = toKeyed(message, this.vocabulary);
-    if (keyed !== undefined) this.keep(keyed);
+    if (keyed !== undefined) this.applyKeyed(keyed);
     return keyed !== undefined;
   }
 
-  keep({ key, message }: Keyed): void {
+  applyKeyed({ key, message }: Keyed): void {
     if (key.aspect === null) this.stored.erase(key);
     else this.stored.add({ key, message, size: weigh(message) });
   }

@@ -55,13 +55,13 @@ export class GameHost implements Service {
     this.registry = new ConnectionRegistry(this.context, game.hooks.name, (carrier, info) => this.admit(carrier, info));
     this.roomRegistry = new RoomRegistry(this.context, this.sessions);
     store?.start({
-      due: (room) =>
+      onRoomDue: (room) =>
         void this.roomRegistry.loader
           ?.reach(room, true)
           .catch((error) => log({ level: "error", message: `could not load room ${room}`, error, room })),
-      wanted: (key) => named.giveUp([key]),
-      heard: (channel, message) => channelRouter.hear(channel, message),
-      lost: () => this.forgetAll(),
+      onNamedWanted: (key) => named.giveUp([key]),
+      onBroadcast: (channel, message) => channelRouter.hear(channel, message),
+      onLeaseLost: () => this.forgetAll(),
       load: () => this.players + this.roomRegistry.rooms.size,
     });
     this.ready =

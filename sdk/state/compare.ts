@@ -1,5 +1,5 @@
 import { emptyLike, entriesOf, formatPath, isContainer, refill } from "./path.ts";
-import { faceOf } from "./tracking/node.ts";
+import { toTracked } from "./tracking/node.ts";
 
 /** The first place at which a client's state was not the server's. */
 export interface Divergence {
@@ -69,7 +69,7 @@ export function findDivergence(local: unknown, remote: unknown): Divergence | un
 export function copyState<T>(value: T): T {
   const copies = new Map<object, object>();
   const copyOf = (given: unknown): unknown => {
-    const one = faceOf(given);
+    const one = toTracked(given);
     if (!isContainer(one) || !isPlain(one)) return one;
     if (!copies.has(one)) copies.set(one, emptyLike(one));
     return copies.get(one);

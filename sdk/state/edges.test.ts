@@ -210,7 +210,7 @@ describe("checkState", () => {
     client.onDivergence(({ path }) => found.push(path));
     client.stall();
     await server.advance(5000);
-    client.replica.mirror.ask();
+    client.replica.mirror.requestSnapshot();
     client.unstall();
     await server.advance(2000);
     expect([found, client.state.count]).toEqual([[], 140]);
@@ -229,9 +229,12 @@ describe("a mirror", () => {
   function mirrorWith(mostBytes) {
     const changes = [];
     const changed = (some) => changes.push(...some.map(({ value }) => value));
-    const mirror = new StateReceiver({ wantsChanges: () => true, changed, patched() {}, resend() {} }, mostBytes);
+    const mirror = new StateReceiver(
+      { wantsChanges: () => true, onChanges: changed, onPatch() {}, sendResend() {} },
+      mostBytes,
+    );
     const take = (...messages) => {
-      for (const message of [...messages, ["stateEnd", "d", 0]]) mirror.take(createMessage(...message));
+      for (const message of [...messages, ["stateEnd", "d", 0]]) mirror.receive(createMessage(...message));
     };
     take(["stateReset", ""], ["stateNew", "[*is", [0], "o"], setHp(1));
     changes.length = 0;

@@ -261,10 +261,10 @@ test.each(JSON.parse(readFileSync(new URL("../../spec/vectors/state.json", impor
   ({ messages, nodes, resends }) => {
     let asked = 0;
     const mirror = new StateReceiver(
-      { wantsChanges: () => true, changed() {}, patched() {}, resend: () => asked++, compared() {} },
+      { wantsChanges: () => true, onChanges() {}, onPatch() {}, sendResend: () => asked++, onCompared() {} },
       2 ** 24,
     );
-    for (const message of messages) mirror.take(conform(message, coreVocabulary.get(message.name)));
+    for (const message of messages) mirror.receive(conform(message, coreVocabulary.get(message.name)));
     const { replica } = mirror;
     const spell = (value) => {
       if (value === undefined) return { u: true };

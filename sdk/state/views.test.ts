@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { field } from "../index.ts";
 import { createTestServer } from "../testing/index.ts";
-import { pointOf } from "./encoding/place.ts";
+import { pointOf } from "./encoding/spatial-grid.ts";
 import { overhear } from "./state.fixture.ts";
 
 const MARKER = "7e57-marker";

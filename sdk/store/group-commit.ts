@@ -48,11 +48,11 @@ export class GroupCommit {
   }
 
   /** Whether anything that this process says now is backed by the store. */
-  get isClear(): boolean {
+  get isAllDurable(): boolean {
     return this.writers.size === 0 && this.inFlight === undefined && this.next.length === 0 && this.store.isLeased;
   }
 
-  mark(writer: Writer): void {
+  markDirty(writer: Writer): void {
     this.writers.add(writer);
     this.commitSoon();
   }
@@ -108,14 +108,17 @@ export class GroupCommit {
   private async commit(): Promise<void> {
     const { clock, store } = this;
     const { promise: written, resolve } = deferred<void>();
-    const batch: Batch = { rooms: new Map(), named: new Map(), givenUp: [], broadcasts: [], written };
+    const batch: Batch = { rooms: new Map(), named: new Map(), releasedNamed: [], broadcasts: [], written };
     const waiting: Waiter[] = [{ onDurable: resolve, onAbandoned: resolve }, ...this.next];
     const writers = [...this.writers];
     [this.inFlight, this.next] = [waiting, []];
     this.writers.clear();
     for (const writer of writers) writer.write(batch);
     // An empty one still asks the store whether this node counts as alive.
-    if (batch.rooms.size + batch.named.size + batch.givenUp.length + batch.broadcasts.length > 0 || !store.isLeased) {
+    if (
+      batch.rooms.size + batch.named.size + batch.releasedNamed.length + batch.broadcasts.length > 0 ||
+      !store.isLeased
+    ) {
       const start = clock.now();
       await this.commitWithRetry(batch, waiting);
       this.onCommit?.(clock.now() - start);

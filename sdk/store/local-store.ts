@@ -5,7 +5,7 @@ import { type Batch, type Changes, NAMED_HEAD, type Records, type Store, type St
 export interface KeyValueStore {
   get(key: string): string | undefined;
   /** With the prefix taken off their keys. */
-  under(prefix: string): Records;
+  getByPrefix(prefix: string): Records;
   /** All or nothing, and durable when it resolves. Undefined deletes. */
   write(changes: ReadonlyMap<string, string | undefined>): Promise<void>;
   close(): Promise<void>;
@@ -36,17 +36,17 @@ export class LocalStore implements Store {
 
   start(events: StoreEvents): void {
     this.events = events;
-    for (const [room, at] of this.keyValues.under(WAKE)) this.wake(room, Number(at));
+    for (const [room, at] of this.keyValues.getByPrefix(WAKE)) this.wake(room, Number(at));
   }
 
   async takeRoom(name: string): Promise<Records> {
     this.wake(name, undefined);
-    return this.keyValues.under(`${ROOM}${name}\x01`);
+    return this.keyValues.getByPrefix(`${ROOM}${name}\x01`);
   }
 
   takeNamed(key: string): Records {
     const head = this.keyValues.get(NAMED + key);
-    return head === undefined ? new Map() : this.keyValues.under(`${NAMED}${key}\x01`).set(NAMED_HEAD, head);
+    return head === undefined ? new Map() : this.keyValues.getByPrefix(`${NAMED}${key}\x01`).set(NAMED_HEAD, head);
   }
 
   async nextPlayerId(): Promise<number> {
@@ -62,7 +62,7 @@ export class LocalStore implements Store {
     }
     for (const [name, { records, isErased, release }] of rooms) {
       const prefix = `${ROOM}${name}\x01`;
-      for (const key of isErased ? this.keyValues.under(prefix).keys() : []) changes.set(prefix + key, undefined);
+      for (const key of isErased ? this.keyValues.getByPrefix(prefix).keys() : []) changes.set(prefix + key, undefined);
       for (const [key, value] of records) changes.set(prefix + key, value);
       if (release !== undefined) changes.set(WAKE + name, release.wakeAt?.toString());
       else if (!this.marked.has(name)) changes.set(WAKE + name, "0");
@@ -88,7 +88,7 @@ export class LocalStore implements Store {
     const wait = Math.max(0, at - clock.date());
     const ring = (): void => {
       this.wake(room, Math.max(at, clock.date() + AGAIN_MS));
-      if (wait <= MAX_DELAY) events.due(room);
+      if (wait <= MAX_DELAY) events.onRoomDue(room);
     };
     timers.set(room, clock.after(Math.min(MAX_DELAY, wait), ring));
   }

@@ -43,7 +43,7 @@ export class OutputGate extends WrappedCarrier {
   }
 
   private pass(size: number, action: () => void): void {
-    if (this.groupCommit.isClear) {
+    if (this.groupCommit.isAllDurable) {
       action();
       return;
     }

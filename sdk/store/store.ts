@@ -29,7 +29,7 @@ export interface Batch {
   readonly rooms: Map<string, RoomWrite>;
   readonly named: Map<string, RecordsWrite>;
   /** The named objects that this process lets go of. */
-  readonly givenUp: string[];
+  readonly releasedNamed: string[];
   broadcasts: [channel: string, message: string][];
   /** Resolves when it is durable, or has been given up. */
   readonly written: Promise<void>;
@@ -37,12 +37,12 @@ export interface Batch {
 
 export interface StoreEvents {
   /** A room that is not loaded has a task to run, or was left by a process that has died. */
-  due(room: string): void;
+  onRoomDue(room: string): void;
   /** Another node asks for a named object. */
-  wanted(key: string): void;
-  heard(channel: string, message: string): void;
+  onNamedWanted(key: string): void;
+  onBroadcast(channel: string, message: string): void;
   /** Other nodes have taken this one for dead. Nothing that it holds in memory counts any more. */
-  lost(): void;
+  onLeaseLost(): void;
   /** How busy this node is. */
   load(): number;
 }
@@ -82,6 +82,6 @@ export interface Store {
   nextPlayerId(): Promise<number>;
   /** Rejects if it cannot tell that the batch is durable. It is then called again, with the same batch. */
   commit(batch: Batch): Promise<void>;
-  listenTo?(channel: string, isWanted: boolean): void;
+  setSubscribed?(channel: string, isWanted: boolean): void;
   close(): Promise<void>;
 }

@@ -9,7 +9,7 @@ export class MemoryKeyValueStore implements KeyValueStore {
     return this.texts.get(key);
   }
 
-  under(prefix: string): Records {
+  getByPrefix(prefix: string): Records {
     return new Map(
       [...this.texts].filter(([key]) => key.startsWith(prefix)).map(([key, text]) => [key.slice(prefix.length), text]),
     );

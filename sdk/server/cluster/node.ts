@@ -8,7 +8,7 @@ import type { Log } from "../../core/log.ts";
 import type { NodeAddress } from "../../core/node-address.ts";
 import { messageOf } from "../../core/printable.ts";
 import { RedisConnection } from "../../store/redis/redis-connection.ts";
-import { type LeaseTimes, RedisStore, type Whereabouts } from "../../store/redis/redis-store.ts";
+import { type LeaseTimes, type NodeEndpoint, RedisStore } from "../../store/redis/redis-store.ts";
 import { parseRedisUrl } from "../../store/redis/redis-url.ts";
 import { type Admission, type ConnectionInfo, FULL } from "../../transport/connection-registry.ts";
 import { ignore } from "../../transport/socket-carrier.ts";
@@ -46,7 +46,7 @@ const REDIAL_MS = 100;
 /** A server's part in a cluster: its store, and the links by which players reach rooms on other nodes. */
 export class ClusterNode {
   readonly store: RedisStore;
-  private readonly whereabouts: Whereabouts = { host: "", port: 0 };
+  private readonly whereabouts: NodeEndpoint = { host: "", port: 0 };
   private readonly server = createTunnelServer(
     () => this.store.secret,
     (socket) => this.take(socket),

@@ -68,7 +68,7 @@ export abstract class LiveAudience extends LiveSender implements Audience {
     }
     if (keyed !== undefined) {
       this.logUndo(this.scene.stored, keyed.key);
-      this.scene.keep(keyed);
+      this.scene.applyKeyed(keyed);
     }
     if (keyed?.key.aspect === null) this.hide(keyed.key);
     this.deliver(outgoing, except);

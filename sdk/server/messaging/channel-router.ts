@@ -20,7 +20,7 @@ export class ChannelRouter implements Writer {
 
   join(name: string, member: Member): void {
     const members = this.members.get(name) ?? new Set();
-    if (members.size === 0) this.groupCommit?.store.listenTo?.(name, true);
+    if (members.size === 0) this.groupCommit?.store.setSubscribed?.(name, true);
     this.members.set(name, members.add(member));
   }
 
@@ -28,7 +28,7 @@ export class ChannelRouter implements Writer {
     const members = this.members.get(name);
     if (!members?.delete(member) || members.size > 0) return;
     this.members.delete(name);
-    this.groupCommit?.store.listenTo?.(name, false);
+    this.groupCommit?.store.setSubscribed?.(name, false);
   }
 
   /** Other nodes get it with the next commit, and so only if that stands. */
@@ -36,7 +36,7 @@ export class ChannelRouter implements Writer {
     for (const member of this.members.get(name) ?? []) if (member !== from) member.hear(message);
     if (!this.groupCommit?.store.isShared) return;
     this.outgoing.push([name, encodeMessage(message)]);
-    this.groupCommit.mark(this);
+    this.groupCommit.markDirty(this);
   }
 
   /** From another node. */

@@ -44,6 +44,6 @@ export class BlankRooms {
 
   /** Tracking rounds the numbers that have a precision, and marks the fields that are not stored. */
   private track(state: unknown): unknown {
-    return isContainer(state) ? new Tracker().trackRoot(copyState(state), this.game.shape).face : state;
+    return isContainer(state) ? new Tracker().trackRoot(copyState(state), this.game.shape).container : state;
   }
 }

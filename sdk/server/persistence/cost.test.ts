@@ -7,9 +7,9 @@ import { createTestServer } from "../../testing/index.ts";
 import { disk, durable } from "./durable.fixture.ts";
 
 const upTo = (count) => Array.from({ length: count }, (_, n) => n);
-const storedBytes = ({ keyValues }, prefix) => [...keyValues.under(prefix).values()].join("").length;
+const storedBytes = ({ keyValues }, prefix) => [...keyValues.getByPrefix(prefix).values()].join("").length;
 const storedRooms = ({ keyValues }) => [
-  ...new Set([...keyValues.under("room\x01").keys()].map((key) => key.split("\x01")[0])),
+  ...new Set([...keyValues.getByPrefix("room\x01").keys()].map((key) => key.split("\x01")[0])),
 ];
 
 const makeLarge = (count) => ({

@@ -5,7 +5,7 @@ import { createReader, createWriter } from "../../../protocol/codec.ts";
 import { invalidData } from "../../../protocol/errors.ts";
 import type { Message } from "../../../protocol/message.ts";
 import { entriesOf, isContainer, type Kind } from "../../state/path.ts";
-import { faceOf, NODES } from "../../state/tracking/node.ts";
+import { NODES, toTracked } from "../../state/tracking/node.ts";
 
 /** Its kind, the path of its shape or an empty string, and then its items, its members, or its keys and values. */
 export type Flat = [kind: Kind, shape: string, ...values: unknown[]];
@@ -39,7 +39,7 @@ export function isBuiltInValue(value: object): boolean {
  */
 export function encodeValue(value: unknown, idOf: IdOf): unknown {
   if (isContainer(value))
-    return isBuiltInValue(value) ? ["v", serialize(value).toString("base64")] : [idOf(faceOf(value))];
+    return isBuiltInValue(value) ? ["v", serialize(value).toString("base64")] : [idOf(toTracked(value))];
   if (typeof value === "bigint") return ["n", `${value}`];
   if (typeof value === "function" || typeof value === "symbol") throw invalidData(`a ${typeof value} cannot be stored`);
   if (typeof value === "number" && (Object.is(value, -0) || !Number.isFinite(value)))

@@ -1,7 +1,7 @@
 // The part of a player's data that can be stored, or sent to another node.
 
 import { isContainer } from "../../state/path.ts";
-import { faceOf, NODES } from "../../state/tracking/node.ts";
+import { NODES, toTracked } from "../../state/tracking/node.ts";
 import { decodeWhole, encodeWhole, isBuiltInValue, kindOf, storedEntries } from "./graph.ts";
 
 /** A getter is the game's code, which must not run in a commit. */
@@ -15,7 +15,7 @@ export function isStorable(value: unknown): boolean {
   for (const one of found) {
     if (typeof one === "function" || typeof one === "symbol") return false;
     if (!isContainer(one) || isBuiltInValue(one)) continue;
-    if (kindOf(faceOf(one)) === undefined || hasGetter(one)) return false;
+    if (kindOf(toTracked(one)) === undefined || hasGetter(one)) return false;
     for (const entry of storedEntries(one)) found.add(entry[0]).add(entry[1]);
   }
   return true;
@@ -31,7 +31,7 @@ export function encodePlayerData(data: unknown, removed?: Removed): string {
 
 function storablePart(data: unknown): unknown {
   if (isStorable(data)) return data;
-  if (!isContainer(data) || kindOf(faceOf(data)) !== "o") return undefined;
+  if (!isContainer(data) || kindOf(toTracked(data)) !== "o") return undefined;
   const fields = Object.entries(Object.getOwnPropertyDescriptors(data))
     .filter(([, field]) => field.enumerable && "value" in field && isStorable(field.value))
     .map(([key, { value }]) => [key, value]);

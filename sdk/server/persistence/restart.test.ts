@@ -166,7 +166,7 @@ describe("the store", () => {
     await room.transaction(() => room.state[500].n++);
     expect(writes.keys).toHaveLength(1);
     await room.transaction(() => room.state.splice(1));
-    expect(writes.keyValues.under("room").size).toBeLessThan(10);
+    expect(writes.keyValues.getByPrefix("room").size).toBeLessThan(10);
   });
 
   test("has a change before any player hears of it, and takes several in one commit", async () => {
@@ -289,6 +289,6 @@ test("a player who is kicked during an async onCreate leaves the store, with its
   room.chat("never read");
   await server.settle();
   for (const _ of upTo(3)) expect((await restart()).state.refunds).toBe(1);
-  const keys = [...writes.keyValues.under("room\x01main\x01").keys()];
+  const keys = [...writes.keyValues.getByPrefix("room\x01main\x01").keys()];
   expect(keys.filter((key) => !/^(n\d|room|start|empty)/.test(key))).toEqual([]);
 });

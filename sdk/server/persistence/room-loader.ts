@@ -106,7 +106,7 @@ export class RoomLoader {
   /** Releases a room without changing its stored records. */
   private giveBack(name: string, records: Records): void {
     const wakeAt = records.size === 0 ? undefined : this.context.clock.date() + AGAIN_MS;
-    this.groupCommit.mark({ write: ({ rooms }) => rooms.set(name, { records: new Map(), release: { wakeAt } }) });
+    this.groupCommit.markDirty({ write: ({ rooms }) => rooms.set(name, { records: new Map(), release: { wakeAt } }) });
     this.left(name, Promise.resolve());
   }
 }

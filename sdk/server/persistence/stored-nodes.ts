@@ -58,18 +58,18 @@ class StoredNode implements Watcher {
     node.watch(this);
   }
 
-  changed(key: unknown, isStructural: boolean): void {
+  onChange(key: unknown, isStructural: boolean): void {
     this.removals += Number(isStructural);
     if (key === undefined) this.pending = "whole";
     if (key === undefined || this.node.shape.of(key).isStored) this.openDelta()?.change(key);
   }
 
-  moved(key: unknown): void {
+  onMove(key: unknown): void {
     this.removals += Number(!this.node.has(key));
     if (this.node.shape.of(key).isStored) this.openDelta()?.move(key);
   }
 
-  spliced(index: number, removed: number, added: number): void {
+  onSplice(index: number, removed: number, added: number): void {
     const { node } = this;
     this.removals += removed;
     this.openDelta()?.splice(
@@ -178,7 +178,9 @@ export class StoredNodes {
     const { node, children: before } = stored;
     stored.children = [];
     const shape = this.shapePaths.get(node.shape) ?? "";
-    const flat = flatten(node.kind, shape, storedEntries(node.face), (container) => this.addChild(stored, container));
+    const flat = flatten(node.kind, shape, storedEntries(node.container), (container) =>
+      this.addChild(stored, container),
+    );
     const text = JSON.stringify(flat);
     this.losses += before.filter((child, at) => child !== stored.children[at]).length;
     if (text === stored.text) return;
@@ -191,7 +193,7 @@ export class StoredNodes {
 
   private findChildren(stored: StoredNode): void {
     stored.children = [];
-    for (const [, value] of storedEntries(stored.node.face)) {
+    for (const [, value] of storedEntries(stored.node.container)) {
       this.searchCost++;
       if (isContainer(value)) this.addChild(stored, value);
     }

@@ -100,7 +100,7 @@ export class StoredRoom implements Writer {
   }
 
   readonly touch = (): void => {
-    if (!this.hasEnded) this.groupCommit.mark(this);
+    if (!this.hasEnded) this.groupCommit.markDirty(this);
   };
 
   /** Comes before anything is sent to a player who joins. */

@@ -1,6 +1,6 @@
 import { types } from "node:util";
 import { isContainer } from "../../state/path.ts";
-import { faceOf, NODES } from "../../state/tracking/node.ts";
+import { NODES, toTracked } from "../../state/tracking/node.ts";
 import { kindOf } from "../persistence/graph.ts";
 
 /** Stands for the value of a getter, which is the game's code and is not run. */
@@ -99,7 +99,7 @@ function fieldsOf(object: Record<string, unknown>): Contents {
     },
     restore() {
       // The transaction can have put the object into a state, where its tracked form stands for it.
-      const target = faceOf(object);
+      const target = toTracked(object);
       const wanted = new Set(keys);
       for (const key of Object.keys(target)) if (!wanted.has(key)) Reflect.deleteProperty(target, key);
       const isInOrder = Object.keys(target).every((key, at) => key === keys[at]);
@@ -118,7 +118,7 @@ function itemsOf(array: unknown[]): Contents {
     values,
     isCurrent: () => array.length === values.length && values.every((value, at) => Object.is(array[at], value)),
     restore() {
-      const target = faceOf(array);
+      const target = toTracked(array);
       Reflect.set(target, "length", 0);
       for (const [at, value] of values.entries()) Reflect.set(target, at, value);
     },

@@ -166,13 +166,13 @@ export class Subscriber implements StateSupply {
 
   private makeOwnPatch(feed: DeltaEncoder): void {
     const { clock, budget } = this.context;
-    const ration = { ...this.ration, favoured: this.viewer.ownNodes };
+    const ration = { ...this.ration, priorityNodes: this.viewer.ownNodes };
     const end = this.latestEnd as Outgoing;
     if (this.isSnapshotDue()) {
       this.enqueueSnapshot(this.wrap(feed.snapshot(ration.pieceBytes)), end);
       return;
     }
-    this.viewer.forgetPlacesBefore(budget.turn);
+    this.viewer.dropGridsBefore(budget.turn);
     const patch = [...feed.patch(ration), ...this.privatePatch(feed, ration)];
     this.isOwnDue = feed.hasPending || this.privateFeed?.hasPending === true;
     if (patch.length === 0) return;
@@ -183,14 +183,14 @@ export class Subscriber implements StateSupply {
 
   private privatePatch(publicFeed: DeltaEncoder, ration: PatchBudget): Message[] {
     if (publicFeed.hasRules) this.privateFeed ??= new DeltaEncoder(this.viewer);
-    this.privateFeed?.look(publicFeed);
+    this.privateFeed?.updateVisibility(publicFeed);
     return this.privateFeed?.patch(ration) ?? [];
   }
 
   private sumsFor(shared: Sum | undefined): Message[] {
     const { privateFeed } = this;
     if (shared === undefined) return [];
-    const sums = privateFeed === undefined ? [shared] : [privateFeed.complete(shared), privateFeed.nextSum()];
+    const sums = privateFeed === undefined ? [shared] : [privateFeed.addOverlaysToSum(shared), privateFeed.nextSum()];
     return sums.filter((sum) => sum !== undefined).map(sumMessage);
   }
 

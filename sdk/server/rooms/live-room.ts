@@ -108,7 +108,7 @@ export class LiveRoom extends LiveAudience implements Room {
   }
 
   get state(): unknown {
-    return this.root?.face;
+    return this.root?.container;
   }
 
   set state(_value: unknown) {

@@ -38,8 +38,8 @@ export class Tasks {
     };
     this.room = room;
     this.node = room.tracker.track(loaded, ANY, formatPath);
-    this.all = this.node.face as Map<string, Task>;
-    this.node.watch({ changed: note, moved: note, spliced: note });
+    this.all = this.node.container as Map<string, Task>;
+    this.node.watch({ onChange: note, onMove: note, onSplice: note });
     for (const id of this.all.keys()) note(id);
   }
 
@@ -75,8 +75,8 @@ export class Tasks {
     const task = { name, at: this.room.now() + (delay as number), everyMs, values: copyState(values) };
     const node = this.room.tracker.track(task, ANY, (path) => formatPath(path).replace("state", `the task ${name}`));
     const blame = this.room.context.groupCommit?.store.jobMonitor?.blame;
-    if (blame !== undefined) this.origins.set(node.face as Task, blame[1] ?? blame[0]);
-    this.all.set(id, node.face as Task);
+    if (blame !== undefined) this.origins.set(node.container as Task, blame[1] ?? blame[0]);
+    this.all.set(id, node.container as Task);
     return id;
   }
 

@@ -1,7 +1,7 @@
 import { direct, type Message } from "../../../protocol/message.ts";
 import type { Thing, ThingOptions } from "../../core/api/thing.ts";
 import type { Key } from "../../scene/key.ts";
-import { Grid, pointOf } from "../../state/encoding/place.ts";
+import { Grid, pointOf } from "../../state/encoding/spatial-grid.ts";
 import { formatPath } from "../../state/path.ts";
 import { ANY } from "../../state/shape.ts";
 import { NODES, type StateNode, type Watcher } from "../../state/tracking/node.ts";
@@ -33,16 +33,16 @@ class Shown implements Watcher {
     this.dirty = dirty.add(this);
   }
 
-  changed(_key: unknown, isStructural: boolean): void {
+  onChange(_key: unknown, isStructural: boolean): void {
     this.isRewired ||= isStructural;
     this.dirty.add(this);
   }
 
-  moved(): void {
+  onMove(): void {
     this.dirty.add(this);
   }
 
-  spliced(): void {
+  onSplice(): void {
     this.dirty.add(this);
   }
 
@@ -80,13 +80,13 @@ export class Things {
     this.context = context;
     this.tracker = tracker;
     const note = (id: unknown): void => void this.comings.add(id as number);
-    tracker.track(this.living, ANY, formatPath).watch({ changed: note, moved: note, spliced: note });
+    tracker.track(this.living, ANY, formatPath).watch({ onChange: note, onMove: note, onSplice: note });
   }
 
   spawn(audience: LiveAudience, options: ThingOptions): Thing {
     const id = this.lastId > -(2 ** 31) ? this.lastId - 1 : -2;
     const name = (path: readonly unknown[]): string => formatPath(path).replace("state", "the new thing");
-    const thing = this.tracker.track(thingFrom(id, options), THING_SHAPE, name).face as Thing;
+    const thing = this.tracker.track(thingFrom(id, options), THING_SHAPE, name).container as Thing;
     this.lastId = id;
     this.owners.set(thing, { id, audience });
     this.living.set(id, thing);

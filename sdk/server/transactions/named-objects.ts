@@ -78,7 +78,7 @@ export class NamedObjects implements Writer {
     }
     if (entry.root === undefined && make !== undefined)
       this.replace(key, entry, this.track(key, entry, name, notAsync("the maker of a named object", make())));
-    return entry.root?.face;
+    return entry.root?.container;
   }
 
   delete(game: CompiledGame, name: string): void {
@@ -99,14 +99,14 @@ export class NamedObjects implements Writer {
     }
     return () => {
       for (const entry of pinned) entry.pins--;
-      if (this.unwanted.size > 0) this.groupCommit?.mark(this);
+      if (this.unwanted.size > 0) this.groupCommit?.markDirty(this);
     };
   }
 
   /** Another node asks for one, or this one stops and gives up all. */
   giveUp(keys: Iterable<string> = this.entries.keys()): void {
     for (const key of keys) if (!this.unwanted.has(key)) this.unwanted.set(key, deferred());
-    this.groupCommit?.mark(this);
+    this.groupCommit?.markDirty(this);
   }
 
   /** For a node that has lost its lease. */
@@ -133,7 +133,7 @@ export class NamedObjects implements Writer {
       this.unwanted.delete(key);
       this.leaving.set(key, batch.written);
       void batch.written.then(() => this.leaving.get(key) === batch.written && this.leaving.delete(key));
-      batch.givenUp.push(key);
+      batch.releasedNamed.push(key);
       resolve();
     }
   }
@@ -210,6 +210,6 @@ export class NamedObjects implements Writer {
   private markChanged(key: string): void {
     if (this.groupCommit === undefined) return;
     this.changed.add(key);
-    this.groupCommit.mark(this);
+    this.groupCommit.markDirty(this);
   }
 }

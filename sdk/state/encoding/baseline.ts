@@ -80,7 +80,7 @@ export class Baseline implements Watcher {
     return Object.is(value, held) && !(this.isTallied && typeof value === "number");
   }
 
-  changed(key: unknown, isStructural: boolean): void {
+  onChange(key: unknown, isStructural: boolean): void {
     if (this.map !== undefined) {
       if (this.changedKeys === undefined) this.changedKeys = [key];
       else if (this.changedKeys.push(key) > 2 * this.map.size + 64)
@@ -89,7 +89,7 @@ export class Baseline implements Watcher {
     this.wake(isStructural);
   }
 
-  moved(key: unknown): void {
+  onMove(key: unknown): void {
     this.movedKeys ??= new Set();
     this.movedKeys.delete(key);
     // One that came and went unseen is forgotten, so that this cannot outgrow the node and the copy.
@@ -97,7 +97,7 @@ export class Baseline implements Watcher {
     this.wake(true);
   }
 
-  spliced(index: number, removed: number, added: number): void {
+  onSplice(index: number, removed: number, added: number): void {
     this.stretches ??= [];
     markDirtyRange(this.stretches, index, removed, added);
     this.wake(true);

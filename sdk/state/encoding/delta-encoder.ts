@@ -25,7 +25,7 @@ export interface PatchBudget {
   readonly nodes: number;
   readonly pieceBytes: number;
   /** These do not wait for their turn. */
-  readonly favoured?: readonly StateNode[];
+  readonly priorityNodes?: readonly StateNode[];
 }
 
 export const NO_BUDGET: PatchBudget = { nodes: Number.POSITIVE_INFINITY, pieceBytes: PIECE_BYTES };
@@ -80,7 +80,7 @@ export class DeltaEncoder {
   }
 
   /** For a private feed, just after the public one has made its patch: finds what has come into view or gone. */
-  look({ copies: shared }: DeltaEncoder): void {
+  updateVisibility({ copies: shared }: DeltaEncoder): void {
     const { copies, structure } = this;
     for (const overlay of copies.overlays.values()) {
       if (shared.ruled.get(overlay.node)?.id === overlay.id) structure.poll(overlay);
@@ -159,7 +159,7 @@ export class DeltaEncoder {
   }
 
   /** A public feed's sum, with what this private one adds to those nodes. */
-  complete(shared: Sum): Sum {
+  addOverlaysToSum(shared: Sum): Sum {
     const add = (sum: number, node: StateNode): number => (sum + (this.copies.overlays.get(node)?.checksum() ?? 0)) | 0;
     return { ...shared, sum: shared.ruled.reduce(add, shared.sum) };
   }
@@ -187,7 +187,11 @@ export class DeltaEncoder {
   }
 
   /** The longest waiting are chosen, and then written by id, which keeps the gaps small. */
-  private writeValues(writer: PatchWriter, waiting: readonly Baseline[], { nodes, favoured = [] }: PatchBudget): void {
+  private writeValues(
+    writer: PatchWriter,
+    waiting: readonly Baseline[],
+    { nodes, priorityNodes: favoured = [] }: PatchBudget,
+  ): void {
     const { copies, values } = this;
     const slots = new Int32Array(Math.min(nodes + favoured.length, waiting.length));
     let count = 0;

@@ -33,18 +33,18 @@ export class Structure {
   poll(copy: Baseline): void {
     const { node, map, list } = copy;
     const { filter, ruledFields } = node.shape;
-    if (filter !== undefined && node.kind === "a") copy.changed(undefined, true);
+    if (filter !== undefined && node.kind === "a") copy.onChange(undefined, true);
     else if (filter !== undefined) {
       const visible = new Set(this.viewer?.visibleKeys(node, filter));
-      for (const key of [...(map?.keys() ?? [])]) if (!visible.delete(key)) copy.moved(key);
-      for (const key of visible) copy.moved(key);
+      for (const key of [...(map?.keys() ?? [])]) if (!visible.delete(key)) copy.onMove(key);
+      for (const key of visible) copy.onMove(key);
     }
     for (const name of ruledFields) {
       const isHeld =
         node instanceof RecordNode ? list?.[node.layout.slots.get(name) as number] !== ABSENT : map?.has(name);
       if (isHeld === (node.has(name) && this.sees(copy, name, undefined))) continue;
-      if (map === undefined) copy.changed(name, true);
-      else copy.moved(name);
+      if (map === undefined) copy.onChange(name, true);
+      else copy.onMove(name);
     }
   }
 
@@ -53,7 +53,9 @@ export class Structure {
     const { shape } = node;
     if (shape.filter !== undefined) return viewer?.passes(shape.filter, value) ?? false;
     const { audience } = shape.of(key);
-    return audience === undefined ? !isOverlay : audience !== null && (viewer?.allows(audience, node.face) ?? false);
+    return audience === undefined
+      ? !isOverlay
+      : audience !== null && (viewer?.allows(audience, node.container) ?? false);
   }
 
   /** A value as the clients are to hold it. */

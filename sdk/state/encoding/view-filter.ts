@@ -1,7 +1,7 @@
 import type { Player } from "../../core/api/room.ts";
 import type { EntryFilter, Visibility } from "../shape.ts";
 import { NODES, type StateNode } from "../tracking/node.ts";
-import { Grid, isWithin, pointOf } from "./place.ts";
+import { Grid, isWithin, pointOf } from "./spatial-grid.ts";
 
 /** The grids of one moment, which all players share. */
 export class Grids extends Map<StateNode, Grid<unknown>> {
@@ -28,7 +28,7 @@ export class ViewFilter {
   }
 
   /** Things may have moved since the grids of an earlier turn were made. */
-  forgetPlacesBefore(turn: number): void {
+  dropGridsBefore(turn: number): void {
     if (this.grids.turn !== turn) this.grids.clear();
     this.grids.turn = turn;
   }

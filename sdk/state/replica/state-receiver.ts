@@ -10,12 +10,12 @@ import { Replica } from "./replica.ts";
 export interface StateReceiverEvents {
   /** Whether anybody listens for changes. Working out their paths is the dearest part of a patch. */
   wantsChanges(): boolean;
-  changed(changes: readonly StateChange[], entriesBefore?: EntriesBefore): void;
-  patched(time: number): void;
+  onChanges(changes: readonly StateChange[], entriesBefore?: EntriesBefore): void;
+  onPatch(time: number): void;
   /** Send `stateResend`. */
-  resend(): void;
+  sendResend(): void;
   /** The snapshot that was asked for has come. `divergence` is undefined if it changed nothing. */
-  compared(divergence: Divergence | undefined): void;
+  onCompared(divergence: Divergence | undefined): void;
 }
 
 /** A client's side of spec/state.md, with no I/O: messages go in, and a state and events come out. */
@@ -41,7 +41,7 @@ export class StateReceiver {
   }
 
   /** For a state message with its full signature. Throws a `RangeError` past the limit. */
-  take(message: Message): void {
+  receive(message: Message): void {
     if (message.name === "stateReset") {
       this.restart();
       this.isSnapshot = true;
@@ -58,21 +58,21 @@ export class StateReceiver {
   }
 
   /** For a state message that broke a rule, and was skipped. */
-  spoil(name: string): void {
-    if (name === "stateReset") this.take(direct(name, "", []));
+  receiveFaulty(name: string): void {
+    if (name === "stateReset") this.receive(direct(name, "", []));
     this.isSpoiled = true;
-    if (name === "stateEnd") this.take(direct(name, "d", [0]));
+    if (name === "stateEnd") this.receive(direct(name, "d", [0]));
   }
 
   /** STATE-6 */
-  ask(): void {
+  requestSnapshot(): void {
     if (this.hasAsked) return;
     this.hasAsked = true;
-    this.events.resend();
+    this.events.sendResend();
   }
 
   /** For a new session, whose first snapshot answers no question. */
-  startOver(): void {
+  resetForNewSession(): void {
     this.restart();
     [this.isBroken, this.hasAsked] = [true, false];
   }
@@ -84,7 +84,7 @@ export class StateReceiver {
   private end(patch: Message[] | undefined, isSnapshot: boolean, time: number): void {
     const replica = isSnapshot ? new Replica() : this.isBroken ? undefined : this.replica;
     if (replica === undefined) {
-      this.ask();
+      this.requestSnapshot();
       return;
     }
     const log = !isSnapshot && this.events.wantsChanges() ? new ChangeLog() : undefined;
@@ -100,21 +100,21 @@ export class StateReceiver {
       // What it did change stays changed until the snapshot, which tells only of differences.
       this.tell(log);
       if (isSnapshot) this.hasAsked = false;
-      this.ask();
+      this.requestSnapshot();
       return;
     }
     if (isSnapshot) this.replace(replica, time);
     else {
       this.tell(log);
-      this.events.patched(time);
+      this.events.onPatch(time);
     }
     this.lastTime = time;
-    if (!isRight) this.ask();
+    if (!isRight) this.requestSnapshot();
   }
 
   private tell(log: ChangeLog | undefined): void {
     const root = this.replica?.find(0);
-    if (log !== undefined && root !== undefined) this.events.changed(log.changes(root), log.entriesBefore);
+    if (log !== undefined && root !== undefined) this.events.onChanges(log.changes(root), log.entriesBefore);
     log?.close();
   }
 
@@ -123,7 +123,7 @@ export class StateReceiver {
     if (hasAsked && !this.isBroken && this.replica?.equals(replica)) {
       // So that the user's references stay good.
       this.hasAsked = false;
-      this.events.compared(undefined);
+      this.events.onCompared(undefined);
       return;
     }
     const previous = root && refill(emptyLike(root), root);
@@ -133,10 +133,10 @@ export class StateReceiver {
     if (root !== undefined && Object.isExtensible(root)) replica.moveInto(root);
     [this.replica, this.isBroken, this.hasAsked] = [replica, false, false];
     const value = this.state;
-    this.events.changed([
+    this.events.onChanges([
       previous === undefined ? { kind: "add", path: [], value } : { kind: "change", path: [], value, previous },
     ]);
-    this.events.patched(time);
-    if (hasAsked) this.events.compared(divergence);
+    this.events.onPatch(time);
+    if (hasAsked) this.events.onCompared(divergence);
   }
 }

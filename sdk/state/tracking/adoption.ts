@@ -62,7 +62,7 @@ export class Adoption {
     for (const find of fresh) find.node = this.createNode(find);
     for (const { source, shape, entries, node } of fresh) {
       for (const [key, value] of entries) node?.fill(key, shape.of(key).type === "local" ? value : this.tracked(value));
-      if (node?.face !== source && isUnclaimed(source)) claim(source, node as StateNode);
+      if (node?.container !== source && isUnclaimed(source)) claim(source, node as StateNode);
     }
   }
 
@@ -70,7 +70,7 @@ export class Adoption {
   tracked(value: unknown): unknown {
     if (!isContainer(value)) return value;
     const node = NODES.get(value);
-    return (node?.tracker === this.tracker ? node : this.finds.get(node?.face ?? value)?.node)?.face;
+    return (node?.tracker === this.tracker ? node : this.finds.get(node?.container ?? value)?.node)?.container;
   }
 
   private visit(value: unknown, shape: FieldShape, parent: Find | undefined, key: unknown): void {
@@ -80,7 +80,7 @@ export class Adoption {
       return;
     }
     const known = NODES.get(value);
-    const source = known?.face ?? value;
+    const source = known?.container ?? value;
     const node = known?.tracker === this.tracker ? known : undefined;
     const earlier = this.finds.get(source);
     const held = earlier?.shape ?? known?.shape ?? ANY;
@@ -121,7 +121,7 @@ export class Adoption {
           : shape.type === "record"
             ? new RecordNode(tracker, shape)
             : new ObjectNode(tracker, shape, Object.getPrototypeOf(source));
-    NODES.set(node.face, node);
+    NODES.set(node.container, node);
     return node;
   }
 }

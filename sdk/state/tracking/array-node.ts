@@ -1,6 +1,6 @@
 import type { FieldShape } from "../shape.ts";
 import { replaceRange } from "../splices.ts";
-import { faceOf, NODES, StateNode } from "./node.ts";
+import { NODES, StateNode, toTracked } from "./node.ts";
 import type { Tracker } from "./tracker.ts";
 
 /** So that a stray index cannot fill the memory with holes. */
@@ -9,11 +9,11 @@ const MAX_GAP = 1_000_000;
 export class ArrayNode extends StateNode {
   readonly kind = "a";
   readonly items: unknown[] = [];
-  readonly face: unknown[];
+  readonly container: unknown[];
 
   constructor(tracker: Tracker, shape: FieldShape) {
     super(tracker, shape);
-    this.face = new Proxy(this.items, new ArrayTraps(this));
+    this.container = new Proxy(this.items, new ArrayTraps(this));
   }
 
   entries(): Iterable<[number, unknown]> {
@@ -34,7 +34,7 @@ export class ArrayNode extends StateNode {
 
   touchAll(): void {
     const { length } = this.items;
-    for (const watcher of this.watchers) watcher.spliced(0, length, length);
+    for (const watcher of this.watchers) watcher.onSplice(0, length, length);
   }
 
   /** Every change is one of these. It changes nothing unless all the new items can be replicated. */
@@ -48,7 +48,7 @@ export class ArrayNode extends StateNode {
     const removed = replaceRange(this.items, index, count, added);
     if (isLogged) this.tracker.undo.push(() => this.replace(index, added.length, removed));
 
-    for (const watcher of this.watchers) watcher.spliced(index, removed.length, added.length);
+    for (const watcher of this.watchers) watcher.onSplice(index, removed.length, added.length);
     return removed;
   }
 
@@ -71,14 +71,14 @@ const rearranging =
   (name: "sort" | "reverse" | "copyWithin"): Method =>
   (node, ...args) => {
     node.replace(0, node.items.length, Reflect.apply(Array.prototype[name], node.items.slice(), args));
-    return node.face;
+    return node.container;
   };
 
 /** So that the object that was pushed is found, and not only its tracked form. */
 const searching =
   (name: "includes" | "indexOf" | "lastIndexOf"): Method =>
   (node, wanted, ...rest) =>
-    Reflect.apply(Array.prototype[name], node.items, [faceOf(wanted), ...rest]);
+    Reflect.apply(Array.prototype[name], node.items, [toTracked(wanted), ...rest]);
 
 /** The built-in ones would move the items one by one through the Proxy, and could fail halfway. */
 const METHODS: Record<string, Method> = {

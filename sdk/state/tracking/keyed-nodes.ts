@@ -2,7 +2,7 @@
 import { keyFault } from "../check-value.ts";
 import { isContainer } from "../path.ts";
 import type { FieldShape } from "../shape.ts";
-import { faceOf, NODES, StateNode } from "./node.ts";
+import { NODES, StateNode, toTracked } from "./node.ts";
 import type { Tracker } from "./tracker.ts";
 
 export abstract class KeyedNode extends StateNode {
@@ -30,7 +30,7 @@ export abstract class KeyedNode extends StateNode {
 
   protected tellChanged(key: unknown, previous: unknown, value: unknown): void {
     const isStructural = isContainer(value) || isContainer(previous);
-    for (const watcher of this.watchers) watcher.changed(key, isStructural);
+    for (const watcher of this.watchers) watcher.onChange(key, isStructural);
   }
 
   protected drop(key: unknown): boolean {
@@ -56,7 +56,7 @@ export abstract class KeyedNode extends StateNode {
   }
 
   protected tellMoved(key: unknown): void {
-    for (const watcher of this.watchers) watcher.moved(key);
+    for (const watcher of this.watchers) watcher.onMove(key);
   }
 
   restoreOrder(): void {
@@ -95,32 +95,32 @@ export class MapNode extends KeyedNode {
   });
 
   readonly kind = "m";
-  readonly face: Map<unknown, unknown>;
+  readonly container: Map<unknown, unknown>;
 
   constructor(tracker: Tracker, shape: FieldShape, face: Map<unknown, unknown>) {
     super(tracker, shape);
     face.clear();
-    this.face = Object.defineProperties(face, MapNode.METHODS);
+    this.container = Object.defineProperties(face, MapNode.METHODS);
   }
 
   entries(): Iterable<[unknown, unknown]> {
-    return this.face;
+    return this.container;
   }
 
   has(key: unknown): boolean {
-    return this.face.has(key);
+    return this.container.has(key);
   }
 
   get(key: unknown): unknown {
-    return this.face.get(key);
+    return this.container.get(key);
   }
 
   fill(key: unknown, value: unknown): void {
-    mapSet.call(this.face, key, value);
+    mapSet.call(this.container, key, value);
   }
 
   protected remove(key: unknown): void {
-    mapDelete.call(this.face, key);
+    mapDelete.call(this.container, key);
   }
 }
 
@@ -133,10 +133,10 @@ export class SetNode extends KeyedNode {
       return this;
     },
     has(this: object, member: unknown): boolean {
-      return nodeOf<SetNode>(this).has(faceOf(member));
+      return nodeOf<SetNode>(this).has(toTracked(member));
     },
     delete(this: object, member: unknown): boolean {
-      return nodeOf<SetNode>(this).drop(faceOf(member));
+      return nodeOf<SetNode>(this).drop(toTracked(member));
     },
     clear(this: object): void {
       nodeOf<SetNode>(this).dropAll();
@@ -144,20 +144,20 @@ export class SetNode extends KeyedNode {
   });
 
   readonly kind = "s";
-  readonly face: Set<unknown>;
+  readonly container: Set<unknown>;
 
   constructor(tracker: Tracker, shape: FieldShape, face: Set<unknown>) {
     super(tracker, shape);
     face.clear();
-    this.face = Object.defineProperties(face, SetNode.METHODS);
+    this.container = Object.defineProperties(face, SetNode.METHODS);
   }
 
   entries(): Iterable<[unknown, unknown]> {
-    return this.face.entries();
+    return this.container.entries();
   }
 
   has(member: unknown): boolean {
-    return setHas.call(this.face, member);
+    return setHas.call(this.container, member);
   }
 
   get(member: unknown): unknown {
@@ -165,10 +165,10 @@ export class SetNode extends KeyedNode {
   }
 
   fill(_key: unknown, member: unknown): void {
-    setAdd.call(this.face, member);
+    setAdd.call(this.container, member);
   }
 
   protected remove(member: unknown): void {
-    setDelete.call(this.face, member);
+    setDelete.call(this.container, member);
   }
 }

@@ -7,26 +7,26 @@ export interface Watcher {
   /** Set in the room's shared feed, which finds most changes to numbers in the pages and the tally instead. */
   readonly sharedId?: number | undefined;
   /** The value of a key that stays where it was has changed. `isStructural` if it was or is a container. */
-  changed(key: unknown, isStructural: boolean): void;
+  onChange(key: unknown, isStructural: boolean): void;
   /** A key has been deleted, or added at the end. */
-  moved(key: unknown): void;
+  onMove(key: unknown): void;
   /** At an index of an array, so many items have given way to so many others. */
-  spliced(index: number, removed: number, added: number): void;
+  onSplice(index: number, removed: number, added: number): void;
 }
 
 /** Each tracked container, and the object that it was made from, to its node. */
 export const NODES = new WeakMap<object, StateNode>();
 
 /** The tracked container for an object that has been put into a state, and otherwise the value itself. */
-export function faceOf<T>(value: T): T {
-  return ((typeof value === "object" && value !== null && NODES.get(value)?.face) || value) as T;
+export function toTracked<T>(value: T): T {
+  return ((typeof value === "object" && value !== null && NODES.get(value)?.container) || value) as T;
 }
 
 /** One object, array, Map or Set of a state. */
 export abstract class StateNode {
   abstract readonly kind: Kind;
   /** What the game holds and changes. */
-  abstract readonly face: object;
+  abstract readonly container: object;
   readonly tracker: Tracker;
   shape: FieldShape;
   protected readonly watchers: Watcher[] = [];

@@ -8,15 +8,15 @@ import type { Tracker } from "./tracker.ts";
 export class ObjectNode extends KeyedNode {
   readonly kind = "o";
   readonly target: Record<string, unknown>;
-  readonly face: object;
+  readonly container: object;
   private readonly traps: ObjectTraps;
 
   constructor(tracker: Tracker, shape: FieldShape, prototype: object | null) {
     super(tracker, shape);
     this.target = Object.create(prototype);
     this.traps = new ObjectTraps(this);
-    this.face = new Proxy(this.target, this.traps);
-    this.traps.face = this.face;
+    this.container = new Proxy(this.target, this.traps);
+    this.traps.face = this.container;
   }
 
   entries(): [string, unknown][] {
@@ -78,7 +78,7 @@ export class ObjectNode extends KeyedNode {
       typeof value === "number" &&
       this.tracker.tally.note(traps, key as string, previous, value);
     if (isTallied) {
-      for (const watcher of this.watchers) if (watcher.sharedId === undefined) watcher.changed(key, false);
+      for (const watcher of this.watchers) if (watcher.sharedId === undefined) watcher.onChange(key, false);
       return;
     }
     this.leaveTally();
@@ -94,7 +94,7 @@ export class ObjectNode extends KeyedNode {
   private leaveTally(): void {
     if (this.traps.changed === undefined) return;
     const shared = this.watchers.find(({ sharedId }) => sharedId !== undefined);
-    for (const key of this.tracker.tally.withdraw(this.traps)) shared?.changed(key, false);
+    for (const key of this.tracker.tally.withdraw(this.traps)) shared?.onChange(key, false);
   }
 
   private markWatchers(): void {

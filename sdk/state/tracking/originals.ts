@@ -1,12 +1,12 @@
 // What becomes of the objects and arrays that a game has put into a state, in whose place tracked ones stand.
-import { faceOf, NODES, type StateNode, showValues } from "./node.ts";
+import { NODES, type StateNode, showValues, toTracked } from "./node.ts";
 
 /** Passes on the fields that an original does not have itself, as for `(state.scores.ada ??= {}).wins = 1`. */
 const FORWARDING = new Proxy(
   {},
   {
-    get: (target, key, original) => Reflect.get(NODES.get(original)?.face ?? target, key),
-    set: (_target, key, value, original) => NODES.has(original) && Reflect.set(faceOf(original), key, value),
+    get: (target, key, original) => Reflect.get(NODES.get(original)?.container ?? target, key),
+    set: (_target, key, value, original) => NODES.has(original) && Reflect.set(toTracked(original), key, value),
   },
 );
 
@@ -34,7 +34,7 @@ export function claim(original: object, node: StateNode): void {
     Object.freeze(Object.setPrototypeOf(original, REFUSING));
     return;
   }
-  const face = node.face as Record<string, unknown>;
+  const face = node.container as Record<string, unknown>;
   for (const key of Object.keys(original)) {
     Object.defineProperty(original, key, {
       get: () => face[key],

@@ -72,7 +72,7 @@ function accessorFor(layout: RecordLayout, slot: number): PropertyDescriptor {
 /** An object with fixed fields, behind accessors. It needs no Proxy. */
 export class RecordNode extends StateNode {
   readonly kind = "o";
-  readonly face: object;
+  readonly container: object;
   readonly layout: RecordLayout;
   private readonly page: RecordBlock;
   private readonly row: number;
@@ -93,7 +93,7 @@ export class RecordNode extends StateNode {
     Object.defineProperty(face, NODE, { value: this });
     for (const [slot, name] of layout.names.entries()) Object.defineProperty(face, name, accessors[slot] as object);
     showValues(face);
-    this.face = Object.preventExtensions(face);
+    this.container = Object.preventExtensions(face);
   }
 
   entries(): [string, unknown][] {
@@ -117,7 +117,7 @@ export class RecordNode extends StateNode {
   }
 
   touchAll(): void {
-    for (const watcher of this.watchers) watcher.changed(undefined, true);
+    for (const watcher of this.watchers) watcher.onChange(undefined, true);
   }
 
   /** Its watchers get no key. */
@@ -130,7 +130,7 @@ export class RecordNode extends StateNode {
     for (const watcher of this.watchers) {
       if (watcher.sharedId !== undefined && this.isColumn(slot))
         this.page.markChanged(this.row, this.layout.columns[slot] as number);
-      else watcher.changed(undefined, isStructural);
+      else watcher.onChange(undefined, isStructural);
     }
   }
 

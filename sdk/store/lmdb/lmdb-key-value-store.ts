@@ -52,7 +52,7 @@ export class LmdbKeyValueStore implements KeyValueStore {
     return value && unseal(bytes, value);
   }
 
-  under(prefix: string): Records {
+  getByPrefix(prefix: string): Records {
     const start = Buffer.from(prefix);
     // UTF-8 has no such byte.
     const range = this.database.getRange({ start, end: Buffer.concat([start, Buffer.of(0xff)]) });

@@ -10,7 +10,11 @@ export interface Prefixes {
 }
 
 /** A batch as the `commit` script takes it. */
-export function commandsOf({ rooms, named, givenUp, broadcasts }: Batch, prefixes: Prefixes, node: string): string[] {
+export function commandsOf(
+  { rooms, named, releasedNamed: givenUp, broadcasts }: Batch,
+  prefixes: Prefixes,
+  node: string,
+): string[] {
   const flat: string[] = [];
   const add = (...words: string[]): void => void flat.push(`${words.length}`, ...words);
   const change = (key: string, fields: Iterable<readonly [string, string | undefined]>): void => {

@@ -11,7 +11,7 @@ import type { RedisConnection } from "./redis-connection.ts";
 import type { ScriptName } from "./scripts.ts";
 
 /** Where a node can be reached: by other nodes, and by players. */
-export interface Whereabouts {
+export interface NodeEndpoint {
   host: string;
   port: number;
   address?: string;
@@ -58,11 +58,11 @@ export class RedisStore implements Store {
   /** For the links between nodes. */
   secret = "";
   /** The living nodes, as of the last heartbeat. */
-  nodes = new Map<string, Whereabouts & { readonly load: number }>();
+  nodes = new Map<string, NodeEndpoint & { readonly load: number }>();
   onBeat: (() => void) | undefined;
   private readonly link: RedisConnection;
   private readonly game: VersionedGame;
-  private readonly whereabouts: Whereabouts;
+  private readonly whereabouts: NodeEndpoint;
   private readonly leaseMs: number;
   private readonly log: Log;
   private readonly prefixes: Prefixes;
@@ -76,7 +76,7 @@ export class RedisStore implements Store {
   private isRetired = false;
   private isClosed = false;
 
-  constructor(link: RedisConnection, game: VersionedGame, whereabouts: Whereabouts, times: LeaseTimes, log: Log) {
+  constructor(link: RedisConnection, game: VersionedGame, whereabouts: NodeEndpoint, times: LeaseTimes, log: Log) {
     const keys = `zstar:{${game.hooks.name}}:`;
     this.link = link;
     this.game = game;
@@ -142,7 +142,7 @@ export class RedisStore implements Store {
     (lease as Lease).validUntil = start + this.leaseMs;
     this.nodes = new Map(Object.entries(JSON.parse(nodes)));
     this.onBeat?.();
-    for (const room of this.isRetired ? [] : due) this.events?.due(room);
+    for (const room of this.isRetired ? [] : due) this.events?.onRoomDue(room);
   }
 
   async retire(): Promise<boolean> {
@@ -155,7 +155,7 @@ export class RedisStore implements Store {
     const answer = (await this.runWithRetry(await this.nextLease(), "takeRoom", [name, `${Number(mustExist)}`])) as
       | ["elsewhere", node: string, entry: string]
       | ["here", records: string[], stalledJobs: string];
-    if (answer[0] === "elsewhere") return { ...(JSON.parse(answer[2]) as Whereabouts), node: answer[1] };
+    if (answer[0] === "elsewhere") return { ...(JSON.parse(answer[2]) as NodeEndpoint), node: answer[1] };
     if (answer[2] !== "") this.jobMonitor.stalledJobs = new Set(answer[2].split(" "));
     return recordsOf(answer[1]);
   }
@@ -172,7 +172,7 @@ export class RedisStore implements Store {
       }
       const [head, records, othersWaiting] = taken;
       this.awaited.delete(key);
-      if (othersWaiting > 0) this.events?.wanted(key);
+      if (othersWaiting > 0) this.events?.onNamedWanted(key);
       return head === null ? new Map() : recordsOf(records).set(NAMED_HEAD, head);
     }
   }
@@ -191,7 +191,7 @@ export class RedisStore implements Store {
     lease.lastCommit = number;
   }
 
-  listenTo(channel: string, isWanted: boolean): void {
+  setSubscribed(channel: string, isWanted: boolean): void {
     this.link.setSubscribed(`${this.prefixes.channels}channel:${channel}`, isWanted).catch(() => {});
   }
 
@@ -261,7 +261,7 @@ export class RedisStore implements Store {
     this.log({ level: "error", message });
     this.awaited.clear();
     this.link.setSubscribed(`${this.prefixes.channels}node:${lease.id}`, false).catch(() => {});
-    this.events?.lost();
+    this.events?.onLeaseLost();
   }
 
   private feedWatchdog(): void {
@@ -293,10 +293,10 @@ export class RedisStore implements Store {
   private hear(channel: string, text: string): void {
     const [first, rest] = text.split(/ (.*)/s) as [string, string];
     if (channel.startsWith("channel:")) {
-      if (first !== this.lease?.id) this.events?.heard(channel.slice("channel:".length), rest);
+      if (first !== this.lease?.id) this.events?.onBroadcast(channel.slice("channel:".length), rest);
     } else if (first === "given" && this.awaited.has(rest)) this.awaited.get(rest)?.();
     // Also one that has been given to this node after it stopped waiting.
-    else this.events?.wanted(rest);
+    else this.events?.onNamedWanted(rest);
   }
 }
 
