@@ -44,7 +44,7 @@ describe.skipIf(script === undefined || process.platform !== "linux")(
       ["Ctrl-C", ({ terminal }) => terminal.stdin.write("\x03"), "status 0"],
       ["its menu", ({ terminal }) => terminal.stdin.write("\x1bq"), "status 0"],
       ["a bye", ({ server }) => server.close("closing time"), "The server said bye: closing time"],
-      ["an error", ({ server }) => [...server.room().players][0].link.line.session.fail("refused", "go"), "status 1"],
+      ["an error", ({ server }) => [...server.room().players][0].link.stream.session.fail("refused", "go"), "status 1"],
       ["SIGTERM", ({ signal }) => signal("SIGTERM"), "status 0"],
       ["SIGHUP", ({ signal }) => signal("SIGHUP"), "status 129"],
       ["SIGQUIT", ({ signal }) => signal("SIGQUIT"), "status 131"],

@@ -15,7 +15,7 @@ const ticking = (onTick) => ({
   state: () => ({ tick: 0 }),
   onTick: (room) => onTick(room, ++room.state.tick),
 });
-const backlogOf = (player) => player.link.line.outbox.backlog;
+const backlogOf = (player) => player.link.stream.outbox.backlog;
 
 test("a client that stops reading for 10,000 ticks of movement costs one message a key, and catches up", async () => {
   const server = createTestServer(

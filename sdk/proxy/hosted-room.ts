@@ -63,7 +63,7 @@ export class HostedRoom {
           undoing.set(`${key.family} ${reset === undefined ? key.id : key.aspect}`, reset ?? removalOf(game, key));
         }
       }
-      for (const message of undoing.values()) if (message !== undefined) player.deliver(encoder.pack(message));
+      for (const message of undoing.values()) if (message !== undefined) player.sendOutgoing(encoder.pack(message));
     }
   }
 }

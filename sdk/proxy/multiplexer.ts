@@ -190,7 +190,7 @@ export class Multiplexer {
       const outgoing = this.context.encoder.pack(message);
       outgoing.isUnreliable ||=
         this.link?.cameUnreliably(given) === true && canBeUnreliable(this.context.vocabulary.get(name));
-      seat.player?.share(outgoing);
+      seat.player?.sendBroadcast(outgoing);
     }
   }
 

@@ -239,7 +239,7 @@ describe("divergence", () => {
   test("a faulty message in a patch gets a new snapshot", async () => {
     const { server, room, state, client } = await replicated(() => ({ a: 1 }));
     const sent = overhear(playerOf(room));
-    playerOf(room).link.transmit(room.context.encoder.wrap(createMessage("stateDrop", "s", "x")));
+    playerOf(room).link.write(room.context.encoder.wrap(createMessage("stateDrop", "s", "x")));
     state.a = 2;
     await server.advance(100);
     expect([client.state, sent.some(({ name }) => name === "stateReset")]).toEqual([{ a: 2 }, true]);

@@ -11,10 +11,10 @@ export async function replicated(state, rest = {}, options = {}) {
 export function overhear(player) {
   const sent = [];
   const { link } = player;
-  const transmit = link.transmit.bind(link);
-  link.transmit = (outgoing) => {
+  const write = link.write.bind(link);
+  link.write = (outgoing) => {
     sent.push(outgoing.message);
-    transmit(outgoing);
+    write(outgoing);
   };
   return sent;
 }

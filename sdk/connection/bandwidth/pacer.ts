@@ -18,9 +18,9 @@ export interface PacerOutput {
   readonly packetBytes: number;
   readonly state: Source | undefined;
   sizeOf(outgoing: Outgoing): number;
-  transmit(outgoing: Outgoing): void;
+  write(outgoing: Outgoing): void;
   /** For one that has been transmitted on an earlier connection. */
-  repeat(outgoing: Outgoing): void;
+  writeDirect(outgoing: Outgoing): void;
 }
 
 /** Their order among reliable messages matters: a control must be known before the game asks for it. */
@@ -95,7 +95,7 @@ export class Pacer {
     while (spent < allowance && this.repeats.length > 0 && outlet.hasRoom) {
       const outgoing = this.repeats.shift() as Outgoing;
       spent += outlet.sizeOf(outgoing) + (spent === 0 ? outlet.packetBytes : 0);
-      outlet.repeat(outgoing);
+      outlet.writeDirect(outgoing);
     }
     if (this.repeats.length > 0) return spent;
     for (
@@ -113,7 +113,7 @@ export class Pacer {
       used[lane] = size / (SHARES[lane] as number);
       spent += size + (spent === 0 ? outlet.packetBytes : 0);
       if (outgoing.key !== undefined) this.removals.sent(outgoing.key);
-      outlet.transmit(outgoing);
+      outlet.write(outgoing);
     }
     while (typeof this.reliable.first === "function") this.nextReliable();
     return spent;
@@ -121,10 +121,10 @@ export class Pacer {
 
   /** Sends the reliable messages whatever the budget, since the connection is about to close. */
   flushReliable(): void {
-    for (const outgoing of this.repeats.takeAll()) this.outlet.repeat(outgoing);
+    for (const outgoing of this.repeats.takeAll()) this.outlet.writeDirect(outgoing);
     while (this.reliable.length > 0) {
       const outgoing = this.nextReliable();
-      if (outgoing !== undefined) this.outlet.transmit(outgoing);
+      if (outgoing !== undefined) this.outlet.write(outgoing);
     }
   }
 

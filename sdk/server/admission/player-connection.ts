@@ -159,7 +159,7 @@ export class PlayerConnection implements ConnectionEvents, AcceptedConnection {
     const { link } = player;
     const { heartbeat } = player.room.pulse;
     const awaitOutput = (): void => {
-      if (before === "answer" ? !link.canPutOffAnswer : link.hasRoom) link.holdUntilSent();
+      if (before === "answer" ? !link.canDeferReply : link.hasRoom) link.holdUntilSent();
     };
     if (!heartbeat.isCostly) {
       heartbeat.catchUp();
@@ -174,7 +174,7 @@ export class PlayerConnection implements ConnectionEvents, AcceptedConnection {
   }
 
   answer(message: Message): boolean {
-    return this.player?.link.putOff(message) ?? false;
+    return this.player?.link.deferReply(message) ?? false;
   }
 
   fault(error: WireError): void {
@@ -191,7 +191,7 @@ export class PlayerConnection implements ConnectionEvents, AcceptedConnection {
       this.link.close(why);
     } else if (this.player === undefined) {
       log({ level: error?.code === "refused" ? "info" : "debug", message: `${this.label} did not join: ${why}` });
-    } else if (this.player.link.line !== this.connection) {
+    } else if (this.player.link.stream !== this.connection) {
       log({ level: "debug", message: `${this.label} has gone on to another connection` });
     } else if (by === "lost" && this.player.link.journal !== undefined && !this.player.room.isClosed) {
       log({ level: "info", message: `${this.label} is away: ${why.slice(0, 200)}` });
@@ -264,7 +264,7 @@ export class PlayerConnection implements ConnectionEvents, AcceptedConnection {
 
   /** Undefined once the player has gone away, or on to another connection. */
   private get playerLink(): PlayerLink | undefined {
-    return this.player?.link.line === this.connection ? this.player.link : undefined;
+    return this.player?.link.stream === this.connection ? this.player.link : undefined;
   }
 
   private get place(): string {

@@ -280,7 +280,7 @@ describe("a break", () => {
     const client = await server.join();
     await server.advance(3100);
     client.connection.carrier.stall(true);
-    [...server.room().players][0].link.line.session.abandon();
+    [...server.room().players][0].link.stream.session.abandon();
     await server.advance(25_000);
     expect(events).toEqual(["join 1", "drop 1", "resume 1"]);
   });

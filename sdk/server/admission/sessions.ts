@@ -108,7 +108,7 @@ export class Sessions {
       player.kick("the session could not be resumed");
       return "evicted";
     }
-    const old = player.link.line;
+    const old = player.link.stream;
     player.link.detach();
     old?.session.bye("the session has been resumed on another connection");
     const wasAway = this.away.delete(player);

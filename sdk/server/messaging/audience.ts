@@ -24,7 +24,7 @@ export abstract class LiveAudience extends LiveSender implements Audience {
   protected abstract readonly home: LiveRoom;
 
   /** Hands a message to each member. */
-  abstract deliver(outgoing: Outgoing, except?: ReadonlySet<unknown>): void;
+  abstract sendOutgoing(outgoing: Outgoing, except?: ReadonlySet<unknown>): void;
 
   /** The audiences that every member of this one is in too. */
   protected abstract wider(): LiveAudience[];
@@ -71,7 +71,7 @@ export abstract class LiveAudience extends LiveSender implements Audience {
       this.scene.applyKeyed(keyed);
     }
     if (keyed?.key.aspect === null) this.hide(keyed.key);
-    this.deliver(outgoing, except);
+    this.sendOutgoing(outgoing, except);
   }
 
   except(...players: readonly unknown[]): Sender {

@@ -29,8 +29,8 @@ export class LiveChannel extends LiveAudience implements Channel {
     return this.id;
   }
 
-  deliver(outgoing: Outgoing, except?: ReadonlySet<unknown>): void {
-    for (const player of this.players) if (!except?.has(player)) player.share(outgoing);
+  sendOutgoing(outgoing: Outgoing, except?: ReadonlySet<unknown>): void {
+    for (const player of this.players) if (!except?.has(player)) player.sendBroadcast(outgoing);
   }
 
   /** Its name in the hub. */
@@ -70,8 +70,8 @@ export class LiveChannel extends LiveAudience implements Channel {
     this.context.transactions.undo.push(() => this.link(player, false));
     player.send("channelJoin", this.id, shownName);
     for (const outgoing of this.replay())
-      if (!this.room.spawned?.isLeaving(outgoing.key as Key)) player.share(outgoing);
-    for (const thing of this.things(false)) player.refresh(thing);
+      if (!this.room.spawned?.isLeaving(outgoing.key as Key)) player.sendBroadcast(outgoing);
+    for (const thing of this.things(false)) player.resendThing(thing);
   }
 
   remove(given: Player): void {
@@ -81,9 +81,9 @@ export class LiveChannel extends LiveAudience implements Channel {
     this.context.transactions.undo.push(() => this.link(player, true));
     for (const { key } of this.scene.stored.entries) {
       const reset = resetOf(key);
-      if (reset !== undefined) player.deliver(this.context.encoder.pack(reset));
+      if (reset !== undefined) player.sendOutgoing(this.context.encoder.pack(reset));
     }
-    for (const thing of this.things(true)) player.refresh(thing);
+    for (const thing of this.things(true)) player.resendThing(thing);
     player.send("channelLeave", this.id);
   }
 

@@ -90,11 +90,11 @@ export class LivePlayer extends LiveAudience implements Player {
   }
 
   get hasLeft(): boolean {
-    return this.isOut || this.isKicked || this.link.line?.session.state === "closed";
+    return this.isOut || this.isKicked || this.link.stream?.session.state === "closed";
   }
 
   get away(): boolean {
-    return !this.isOut && this.link.line === undefined;
+    return !this.isOut && this.link.stream === undefined;
   }
 
   get budget(): number {
@@ -148,12 +148,12 @@ export class LivePlayer extends LiveAudience implements Player {
 
   /** Its room has left this process. It can resume wherever that goes, and the game hears nothing here. */
   detach(): void {
-    const { line, journal } = this.link;
+    const { stream, journal } = this.link;
     this.isOut = true;
     this.room.events.sessions.forget(this);
     this.link.close();
-    if (journal === undefined) line?.session.bye("the room has moved to another server");
-    else line?.session.abandon("its room has left this server");
+    if (journal === undefined) stream?.session.bye("the room has moved to another server");
+    else stream?.session.abandon("its room has left this server");
   }
 
   olleh(more: [string, string][]): Greeting {
@@ -168,33 +168,33 @@ export class LivePlayer extends LiveAudience implements Player {
     return audience === this || audience === this.room || this.channels.has(audience as LiveChannel);
   }
 
-  deliver(outgoing: Outgoing): void {
+  sendOutgoing(outgoing: Outgoing): void {
     this.context.transactions.send(this, outgoing);
   }
 
-  receive(outgoing: Outgoing): void {
+  enqueue(outgoing: Outgoing): void {
     if (outgoing.keyed?.key.family === "control") {
       this.controls ??= new ControlSet();
       this.controls.track(outgoing.keyed);
     }
-    this.link.post(outgoing);
+    this.link.enqueue(outgoing);
     this.context.transactions.currentCause?.charge(this.link, outgoing);
   }
 
   /** Delivers a message of a wider audience. */
-  share(outgoing: Outgoing): void {
+  sendBroadcast(outgoing: Outgoing): void {
     if (outgoing.keyed !== undefined) this.forget(outgoing.keyed.key);
-    this.deliver(outgoing);
+    this.sendOutgoing(outgoing);
   }
 
   /** Sends a thing anew after the player's channels have changed (SCENE-6). */
-  refresh(thing: Key): void {
+  resendThing(thing: Key): void {
     const removal = removalOf(this.context.game, thing);
-    if (removal !== undefined) this.deliver(this.context.encoder.pack(removal));
+    if (removal !== undefined) this.sendOutgoing(this.context.encoder.pack(removal));
     for (const audience of [...this.wider(), this]) {
       const narrower = audience === this ? [] : audience === this.room ? [...this.channels, this] : [this];
       for (const outgoing of audience.replay(thing)) {
-        if (!narrower.some((other) => other.hides((outgoing.keyed as Keyed).key))) this.deliver(outgoing);
+        if (!narrower.some((other) => other.hides((outgoing.keyed as Keyed).key))) this.sendOutgoing(outgoing);
       }
     }
   }
@@ -224,7 +224,9 @@ export class LivePlayer extends LiveAudience implements Player {
     else if (name === "resumeAck") this.link.confirm(values[0] as number);
     else if (name === "stateResend") this.room.resend(this);
     else if (name === "timeAsk")
-      this.link.line?.post(this.context.encoder.wrap(direct("timeNow", "dd", [values[0] as number, this.room.now()])));
+      this.link.stream?.post(
+        this.context.encoder.wrap(direct("timeNow", "dd", [values[0] as number, this.room.now()])),
+      );
     else if (name === "walkStep" && values[0] === 1 && this.scene.get("walk", 0, "body") !== undefined)
       this.context.log({ level: "warn", message: `${this.label} walks, but the game has no walkStep handler` });
     else if (name === "error")

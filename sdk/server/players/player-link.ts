@@ -45,7 +45,7 @@ const PACKET_BYTES: Record<Encoding, number> = { text: 64, binary: 26 };
 /** The way to one player, which outlasts a connection: its budget, and the messages that it has not confirmed. */
 export class PlayerLink implements PacerOutput, Sender, Destination {
   /** Undefined while the player is away. */
-  line: PlayerStream | undefined;
+  stream: PlayerStream | undefined;
   state: StateSupply | undefined;
   readonly journal: Journal | undefined;
   /** Is told when more waits for a player who is away than can be kept. */
@@ -79,15 +79,15 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   private ackedAtBytes = 0;
   private isClosed = false;
 
-  constructor(context: ServerContext, line: PlayerStream | undefined, journal?: Journal) {
+  constructor(context: ServerContext, stream: PlayerStream | undefined, journal?: Journal) {
     this.context = context;
-    this.line = line;
-    this.source = line?.source ?? new Source("stored");
+    this.stream = stream;
+    this.source = stream?.source ?? new Source("stored");
     this.changedAt = Math.floor(context.clock.now());
     if (this.source.debt.isOwed)
       this.ownFloodControl = new FloodControl(context.limits.broadcastBytesPerSecond, this.changedAt);
-    this.sentAtBreak = line === undefined ? UNSENT - 1 : 0;
-    this.encoding = line?.encoding ?? "binary";
+    this.sentAtBreak = stream === undefined ? UNSENT - 1 : 0;
+    this.encoding = stream?.encoding ?? "binary";
     this.journal = journal;
     this.budget = context.limits.playerBudget;
   }
@@ -109,7 +109,7 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   }
 
   get hasRoom(): boolean {
-    return this.line?.session.state === "open" && !this.line.isBehind;
+    return this.stream?.session.state === "open" && !this.stream.isBehind;
   }
 
   /** Made on first use, since many players never cause a message to another. */
@@ -128,7 +128,7 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
 
   /** Whether much waits for it to read. */
   get isBacklogged(): boolean {
-    return (this.line?.backlogBytes ?? 0) > this.context.limits.queueBytes * CONGESTED_SHARE;
+    return (this.stream?.backlogBytes ?? 0) > this.context.limits.queueBytes * CONGESTED_SHARE;
   }
 
   addInflow(bytes: number, now: number): boolean {
@@ -147,11 +147,11 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   }
 
   get packetBytes(): number {
-    return this.line?.isDatagram ? PACKET_BYTES[this.encoding] : 0;
+    return this.stream?.isDatagram ? PACKET_BYTES[this.encoding] : 0;
   }
 
   /** Under a budget an answer can wait for long, and the player's input should not wait with it. */
-  get canPutOffAnswer(): boolean {
+  get canDeferReply(): boolean {
     return this.pacer !== undefined && this.answers?.isFull !== true;
   }
 
@@ -159,11 +159,11 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     return outgoing.size(this.encoding);
   }
 
-  post(outgoing: Outgoing): void {
+  enqueue(outgoing: Outgoing): void {
     const { pacer } = this;
     if (this.isClosed) return;
     if (outgoing.key !== undefined) this.repairs?.supersede(outgoing.key);
-    if (pacer === undefined) this.transmit(outgoing);
+    if (pacer === undefined) this.write(outgoing);
     else this.pace(pacer, outgoing);
   }
 
@@ -187,19 +187,19 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
 
   /** Bytes that wait for the player or its budget. */
   get queuedBytes(): number {
-    return (this.pacer?.queuedBytes ?? 0) + (this.line?.backlogBytes ?? 0);
+    return (this.pacer?.queuedBytes ?? 0) + (this.stream?.backlogBytes ?? 0);
   }
 
   /** A player who has just dropped counts too, so that a flood does not cost it its session. */
   private isCongestedAt(now: number): boolean {
-    const { line, pacer, inflow } = this;
+    const { stream, pacer, inflow } = this;
     if (inflow?.isExcessive(now)) return !this.isClosed;
     // This is asked for each message that each player is sent, and most keep up.
-    if (this.isClosed || (line?.isBehind === false && pacer === undefined)) return false;
+    if (this.isClosed || (stream?.isBehind === false && pacer === undefined)) return false;
     const { queueBytes, resumeBytes } = this.context.limits;
-    if (line === undefined) return this.sharedBytes > resumeBytes / 2 && now - this.changedAt < STALLED_MS;
-    if (!line.isBehind) return (pacer?.queuedBytes ?? 0) > queueBytes / 4;
-    const isReading = now - (line.stuckSince ?? Number.NEGATIVE_INFINITY) < STALLED_MS;
+    if (stream === undefined) return this.sharedBytes > resumeBytes / 2 && now - this.changedAt < STALLED_MS;
+    if (!stream.isBehind) return (pacer?.queuedBytes ?? 0) > queueBytes / 4;
+    const isReading = now - (stream.stuckSince ?? Number.NEGATIVE_INFINITY) < STALLED_MS;
     return this.isBacklogged && (isReading || inflow?.wasExcessiveLately(now) === true);
   }
 
@@ -213,21 +213,21 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     this.context.budget.wake(pacer);
     const { queueBytes } = this.context.limits;
     if (pacer.queuedBytes <= queueBytes) return;
-    if (this.line === undefined) this.onOverflow?.();
-    else this.line.session.fail("too-slow", `more than ${queueBytes} bytes were waiting for the bandwidth budget`);
+    if (this.stream === undefined) this.onOverflow?.();
+    else this.stream.session.fail("too-slow", `more than ${queueBytes} bytes were waiting for the bandwidth budget`);
   }
 
-  transmit(outgoing: Outgoing): void {
-    const { journal, line } = this;
+  write(outgoing: Outgoing): void {
+    const { journal, stream } = this;
     if (!this.isClosed && journal?.add(outgoing)) this.keep(journal, outgoing);
-    line?.post(outgoing);
-    if (!outgoing.isUnreliable || outgoing.key === undefined || !line?.isDatagram) return;
-    this.repairs ??= new ReliableResend(this.context.clock, (repair) => this.post(repair));
+    stream?.post(outgoing);
+    if (!outgoing.isUnreliable || outgoing.key === undefined || !stream?.isDatagram) return;
+    this.repairs ??= new ReliableResend(this.context.clock, (repair) => this.enqueue(repair));
     this.repairs.sent(outgoing, outgoing.key);
   }
 
-  repeat(outgoing: Outgoing): void {
-    this.line?.post(outgoing);
+  writeDirect(outgoing: Outgoing): void {
+    this.stream?.post(outgoing);
   }
 
   /** There may be room again, or more state to send. */
@@ -235,16 +235,16 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     if (this.pacer !== undefined) this.context.budget.wake(this.pacer);
     while (this.pacer === undefined && this.hasRoom && this.state?.isEmpty === false) {
       const outgoing = this.state.next();
-      if (outgoing !== undefined) this.transmit(outgoing);
+      if (outgoing !== undefined) this.write(outgoing);
     }
   }
 
   /** Handles no more of the player's messages until all that is due to it so far has been sent (CONN-21). */
   holdUntilSent(): void {
-    const { line } = this;
+    const { stream } = this;
     const wait = (until: Wait): void => {
-      line?.hold();
-      until(() => this.context.clock.defer(() => line?.release()));
+      stream?.hold();
+      until(() => this.context.clock.defer(() => stream?.release()));
     };
     for (const until of this.waits()) wait(until);
     // So that the answers that are due leave first.
@@ -252,11 +252,11 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   }
 
   /** Takes an answer that has to follow what waits for the budget. False if it can leave now. */
-  putOff(message: Message): boolean {
+  deferReply(message: Message): boolean {
     if (this.pacer === undefined) return false;
     const waits = this.waits();
     if (waits.length === 0 && this.answers?.isEmpty !== false) return false;
-    this.answers ??= new DeferredReplies(this.context.clock, (answer) => this.repeat(answer));
+    this.answers ??= new DeferredReplies(this.context.clock, (answer) => this.writeDirect(answer));
     this.answers.add(this.context.encoder.wrap(message), waits);
     return true;
   }
@@ -264,17 +264,17 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   /** For the game's own waits, which go on through a resume. */
   hold(): void {
     this.holds++;
-    this.line?.hold();
+    this.stream?.hold();
   }
 
   release(): void {
     this.holds--;
-    this.line?.release();
+    this.stream?.release();
   }
 
   bye(reason: string): void {
     this.pacer?.flushReliable();
-    this.line?.session.bye(reason);
+    this.stream?.session.bye(reason);
   }
 
   /** A message of the player's has been handled, or was faulty. Tells whether it counts. */
@@ -293,8 +293,8 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   }
 
   detach(): void {
-    const wasConnected = this.line !== undefined;
-    this.line = undefined;
+    const wasConnected = this.stream !== undefined;
+    this.stream = undefined;
     if (wasConnected) {
       const now = Math.floor(this.context.clock.now());
       this.wasBrief = this.lastAttempt === 0 && now - this.changedAt < BRIEF_MS;
@@ -306,18 +306,18 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     this.stopAcking();
   }
 
-  /** For a line that has just said `resumed=1`. */
-  attach(line: PlayerStream): void {
-    this.line = line;
-    this.source = line.source;
-    this.encoding = line.encoding;
-    for (let count = 0; count < this.holds; count++) line.hold();
+  /** For a stream that has just said `resumed=1`. */
+  attach(stream: PlayerStream): void {
+    this.stream = stream;
+    this.source = stream.source;
+    this.encoding = stream.encoding;
+    for (let count = 0; count < this.holds; count++) stream.hold();
     const missed = this.journal?.unconfirmed() ?? [];
     // The messages that waited now have counts, by which another process can tell whether the client has them.
     this.observer?.cleared();
     for (const [count, outgoing] of this.journal?.lasting() ?? []) this.observer?.added(outgoing, count);
     for (const outgoing of this.lastingInPacer()) this.observer?.added(outgoing, UNSENT);
-    if (this.pacer === undefined) for (const outgoing of missed) line.post(outgoing);
+    if (this.pacer === undefined) for (const outgoing of missed) stream.post(outgoing);
     else this.pacer.repeatFirst(missed);
     this.ackSoon();
     this.wake();
@@ -342,19 +342,20 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
 
   private keep(journal: Journal, outgoing: Outgoing): void {
     const { resumeBytes } = this.context.limits;
-    const { observer, line } = this;
+    const { observer, stream } = this;
     if (observer !== undefined && journal.lasts(outgoing)) {
       if (this.pacer !== undefined) observer.dequeued();
-      observer.added(outgoing, line === undefined ? UNSENT : journal.sent);
+      observer.added(outgoing, stream === undefined ? UNSENT : journal.sent);
     }
-    if (line === undefined && outgoing.isCounted) this.missedBytes += weigh(outgoing);
+    if (stream === undefined && outgoing.isCounted) this.missedBytes += weigh(outgoing);
     // Shrinking would give up a message that the client lacks, and takes long for many players at once.
-    if (journal.bytes > resumeBytes && line === undefined && this.missedBytes > resumeBytes * 0.75) this.onOverflow?.();
+    if (journal.bytes > resumeBytes && stream === undefined && this.missedBytes > resumeBytes * 0.75)
+      this.onOverflow?.();
     if (journal.bytes > resumeBytes) {
       journal.shrinkTo(resumeBytes * 0.75);
       observer?.changed(false);
     }
-    if (line === undefined) {
+    if (stream === undefined) {
       journal.compact();
       // The client has missed a message that is no longer kept, so it could not resume anyway.
       if (journal.floor > this.sentAtBreak) this.onOverflow?.();
@@ -366,7 +367,7 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   /** RESUME-7 */
   private ackSoon(milliseconds = ACK_MS): void {
     const { journal, context } = this;
-    if (journal === undefined || this.line === undefined || this.isClosed) return;
+    if (journal === undefined || this.stream === undefined || this.isClosed) return;
     if (milliseconds === 0) {
       this.stopAcking();
       this.ackedAtBytes = journal.bytes;
@@ -376,7 +377,7 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
       if (this.isAckOpen || !this.hasRoom) journal.compact();
       this.isAckOpen = true;
       // They would only pile up for a player who does not read.
-      if (this.hasRoom) this.post(context.encoder.wrap(journal.ack));
+      if (this.hasRoom) this.enqueue(context.encoder.wrap(journal.ack));
       else this.ackSoon();
     });
   }

@@ -73,7 +73,7 @@ export class Subscriber implements StateSupply {
 
   follow(round: Round): void {
     this.latestEnd = round.end;
-    this.awayRounds = this.link.line === undefined ? this.awayRounds + 1 : 0;
+    this.awayRounds = this.link.stream === undefined ? this.awayRounds + 1 : 0;
     if (this.ownFeed !== undefined) this.isOwnDue = true;
     else if (this.awayRounds > AWAY_ROUNDS) this.suspend(round);
     else this.followShared(round);

@@ -119,10 +119,10 @@ export class LiveRoom extends LiveAudience implements Room {
     return this.life.seating?.match;
   }
 
-  deliver(outgoing: Outgoing, except?: ReadonlySet<unknown>): void {
+  sendOutgoing(outgoing: Outgoing, except?: ReadonlySet<unknown>): void {
     const key = outgoing.keyed?.key;
     if (key !== undefined) for (const channel of this.channels.values()) channel.forget(key);
-    for (const player of this.players) if (!except?.has(player)) player.share(outgoing);
+    for (const player of this.players) if (!except?.has(player)) player.sendBroadcast(outgoing);
   }
 
   channel(name: string, options?: { readonly everywhere?: boolean }): LiveChannel {
@@ -247,7 +247,7 @@ export class LiveRoom extends LiveAudience implements Room {
     this.life.emptySince = undefined;
     this.stored?.follow(player);
     this.events.occupied(this);
-    for (const outgoing of this.replay()) player.deliver(outgoing);
+    for (const outgoing of this.replay()) player.sendOutgoing(outgoing);
     this.replicator?.add(player);
     this.pulse.update();
     this.pulse.heartbeat.touch(true);

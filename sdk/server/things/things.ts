@@ -206,6 +206,6 @@ export class Things {
     outgoing.priority = Math.max(MIN_PRIORITY, thing.priority);
     outgoing.isDebut = isFirst;
     if (to === undefined) audience.publish(outgoing);
-    else for (const player of to) player.deliver(isFirst ? outgoing.reliably() : outgoing);
+    else for (const player of to) player.sendOutgoing(isFirst ? outgoing.reliably() : outgoing);
   }
 }

@@ -7,7 +7,7 @@ import type { MessageCharge } from "../players/message-charge.ts";
 
 /** Takes a message once the transaction that has sent it stands. */
 export interface Recipient {
-  receive(outgoing: Outgoing): void;
+  enqueue(outgoing: Outgoing): void;
 }
 
 /** Data that no tracker watches. It logs how to restore all that it holds now. */
@@ -138,7 +138,7 @@ export class Transactions {
   }
 
   send(recipient: Recipient, outgoing: Outgoing): void {
-    if (this.serial === 0) recipient.receive(outgoing);
+    if (this.serial === 0) recipient.enqueue(outgoing);
     else {
       outgoing.detach();
       this.effects.push(recipient, outgoing);
@@ -183,7 +183,7 @@ function perform(effects: readonly unknown[]): void {
   for (let at = 0; at < effects.length; at += 2) {
     const outgoing = effects[at + 1] as Outgoing | undefined;
     if (outgoing === undefined) (effects[at] as () => void)();
-    else (effects[at] as Recipient).receive(outgoing);
+    else (effects[at] as Recipient).enqueue(outgoing);
   }
 }
 

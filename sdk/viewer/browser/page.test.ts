@@ -160,7 +160,7 @@ browserTest("it resumes after a break, says bye when it is left, and offers to c
   ]);
   const server = await start({ ...lobby, ...Object.fromEntries(hooks) });
   const page = await openViewer(server);
-  [...server.room().players][0].link.line.destroy();
+  [...server.room().players][0].link.stream.destroy();
   await eventually(() => page.textContent("#log")).toContain("connected again");
   [...server.room().players][0].kick("tea time");
   await eventually(() => page.textContent("#trouble")).toContain("tea time");
