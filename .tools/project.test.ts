@@ -1,8 +1,9 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, normalize } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
+import { scratchFolder } from "../sdk/sdk.fixture.ts";
 import { requirements } from "../spec/spec.fixture.ts";
 
 const LAYERS = ["spec", "protocol", "sdk", "conformance", "servers", "client-cli"];
@@ -65,16 +66,27 @@ test("inside sdk/, a folder imports only from the rows above its own, types incl
   expect(wrongWay).toEqual([]);
 });
 
-test("protocol/ has no dependency, clock, timer or Node.js global", () => {
+test("protocol/ imports nothing from outside itself", () => {
   for (const file of code.filter((file) => file.startsWith("protocol/") && isSource(file))) {
     expect(
       importsOf(file).filter((path) => !/^\.\.?\//.test(path) || layerOf(join(dirname(file), path)) !== 1),
       file,
     ).toEqual([]);
-    expect(read(file), file).not.toMatch(
-      /\b(Date|performance|process|Buffer|set(Timeout|Interval|Immediate)|eval|Function)[.(]\w/,
-    );
   }
+});
+
+test("the linter refuses a clock, a timer or a host's global in protocol/", () => {
+  const project = scratchFolder();
+  const uses = ["setTimeout(() => {}, 1)", "new Date()", "Date.now()", "performance.now()", "globalThis.process"];
+  mkdirSync(join(project, "protocol"));
+  writeFileSync(join(project, "biome.json"), JSON.stringify({ ...JSON.parse(read("biome.json")), vcs: undefined }));
+  writeFileSync(join(project, "protocol/clock.ts"), uses.join(";\n"));
+  const biome = join(root, "node_modules/@biomejs/biome/bin/biome");
+  const { stdout } = spawnSync(process.execPath, [biome, "lint", "--reporter=github"], {
+    cwd: project,
+    encoding: "utf8",
+  });
+  expect(stdout.match(/noRestrictedGlobals/g)).toHaveLength(uses.length);
 });
 
 test("the conformance runner takes no code from the SDK's codec", () => {
@@ -127,7 +139,7 @@ test("every link between documents leads to a file and a heading", () => {
   }
 });
 
-test("the generated files are up to date", () => {
+test("the generated files are up to date", { tags: ["slow"] }, () => {
   expect(
     spawnSync(process.execPath, [join(root, ".tools/generate.mjs"), "--check"], { encoding: "utf8" }),
   ).toMatchObject({ status: 0, stderr: "" });

@@ -16,6 +16,7 @@ export default defineConfig({
   },
   test: {
     include: ["{spec,protocol,sdk,conformance,servers,client-cli,docs}/**/*.test.ts", ".tools/**/*.test.ts"],
+    tags: [{ name: "slow", description: "A long run, which `npm test` leaves to `npm run test:all`." }],
     // The conformance tests mostly wait, so even two cores can run two files.
     maxWorkers: Math.max(2, availableParallelism() - 1),
     maxConcurrency: 8,

@@ -1,7 +1,8 @@
+// @module-tag slow
 import { execFileSync, spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { chatOf, findProgram, joinAt, scratchFolder } from "../sdk/sdk.fixture.ts";
+import { chatOf, findProgram, joinAt, REQUIRES_TOOLS, scratchFolder } from "../sdk/sdk.fixture.ts";
 import { launch, launchZstar, MAIN, zstar } from "./cli.fixture.ts";
 
 const soon = (read) => expect.poll(read, { timeout: 45_000, interval: 50 });
@@ -105,7 +106,7 @@ test("a folder or a port that is in use, and bad flags, are refused with the cau
 const hasNamespaces =
   ["unshare", "nsenter"].every(findProgram) && spawnSync("unshare", ["-rn", "ip", "link"]).status === 0;
 
-test.skipIf(!hasNamespaces && !process.env.CI)(
+test.skipIf(!hasNamespaces && !REQUIRES_TOOLS)(
   "players on two hosts find each other by multicast, in namespaces of the test's own",
   async () => {
     // Each `cat` holds a network that has no way out.

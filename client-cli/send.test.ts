@@ -132,7 +132,7 @@ describe("emit", () => {
     expect([result.status, outline(replies(result))]).toEqual([1, ["olleh", code]]);
   });
 
-  test("streams more than any queue holds", async () => {
+  test("streams more than any queue holds", { tags: ["slow"] }, async () => {
     const result = await zstar(["emit", (await start()).url], `0 0 ping s\n${"x".repeat(1000)}\n\n`.repeat(20_000));
     expect([result.status, replies(result).length]).toEqual([0, 20_001]);
   });

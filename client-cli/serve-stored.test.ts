@@ -1,3 +1,4 @@
+// @module-tag slow
 import { Redis } from "ioredis";
 import { expect, onTestFinished, test } from "vitest";
 import { matchmake } from "../sdk/index.ts";

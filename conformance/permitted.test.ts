@@ -1,4 +1,5 @@
 // The other half of trust: whatever the standard permits must pass.
+// @module-tag slow
 import { connect as connectTcp } from "node:net";
 import { test } from "vitest";
 import { seededRandom } from "../sdk/core/random.ts";

@@ -1,4 +1,5 @@
 // Why the runner can be trusted: it covers every MUST, and each of its cases catches something.
+// @module-tag slow
 import { describe, expect, test } from "vitest";
 import { broken } from "./broken/broken.fixture.ts";
 import { conform, listCases, textReport } from "./index.ts";

@@ -121,7 +121,7 @@ test("a table shows each row that fails, with that row's bytes", async () => {
   expect(Buffer.from(sent.hex, "hex").toString()).toBe("0 0 ping i\n3.0\n\n0 0 ping\n\n");
 });
 
-test("a server that never frees a place is stopped at, not excused", async () => {
+test("a server that never frees a place is stopped at, not excused", { tags: ["slow"] }, async () => {
   let places = 4;
   const { url } = await start({ name: "inn", login: () => places-- > 0 });
   const report = await conform(url, { timeoutMs: 2000 });
@@ -135,7 +135,7 @@ test.each([
   expect((await conform({ program }, { timeoutMs: 1000 })).ok).toBe(false);
 });
 
-test("endless empty lines end in a report", async () => {
+test("endless empty lines end in a report", { tags: ["slow"] }, async () => {
   const { url } = await listening((socket) => socket.end("\n".repeat(9 << 20)));
   expect(await conform(url)).toMatchObject({
     ok: false,

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
@@ -87,11 +88,12 @@ async function runCommand(command, output, secondPort) {
   return new URL(line.replace("listening on ", "")).port;
 }
 
-test.each(pages.filter(({ blocks }) => blocks.length > 0))(
+test.for(pages.filter(({ blocks }) => blocks.length > 0))(
   "the examples of $path do what they say",
-  async ({ blocks }) => {
+  async ({ blocks }, { skip }) => {
+    skip(python === undefined && blocks.some(({ language }) => language === "python"), "python3 is not installed");
+    skip(nc === undefined && blocks.some(({ body }) => body.includes("| nc ")), "OpenBSD's nc is not installed");
     let { port } = blocks.some(({ body }) => body.includes("7777")) ? await zstarServe(["arcade"]) : { port: 0 };
-    if (python === undefined && blocks.some(({ language }) => language === "python")) return;
     let secondPort = "0";
     for (const block of blocks) {
       // Of the others, the commands run the scripts, and .ci/run installs, starts and tests the package.
@@ -107,7 +109,6 @@ test.each(pages.filter(({ blocks }) => blocks.length > 0))(
         for (const [, command, output] of block.body
           .replaceAll("7777", port)
           .matchAll(/^\$ (.*)\n((?:(?!\$ ).*\n)*)/gm)) {
-          if (nc === undefined && command.includes("| nc ")) continue;
           secondPort = await runCommand(command, output, secondPort);
         }
       }

@@ -62,11 +62,14 @@ export function scratchFolder() {
   return folder;
 }
 
-/** The path of a program that some tests need. Without it they are skipped, but not in CI. */
+/** .ci/run installs every tool and sets this, so that a test that lacks one fails there, where it would otherwise be skipped. */
+export const REQUIRES_TOOLS = process.env.REQUIRE_TOOLS === "1";
+
+/** Returns the path of a program that some tests need, or undefined if those tests have to be skipped. */
 export function findProgram(name) {
   const path = process.env.PATH.split(":")
     .map((folder) => join(folder, name))
     .find((file) => existsSync(file));
-  if (path === undefined && process.env.CI) throw new Error(`${name} is not installed`);
+  if (path === undefined && REQUIRES_TOOLS) throw new Error(`${name} is not installed`);
   return path;
 }

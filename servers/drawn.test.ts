@@ -1,4 +1,5 @@
 // `zstar view`, and the servers in other languages as it shows them.
+// @module-tag slow
 import { execFile, spawn } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -12,7 +13,7 @@ import { browserTest, eventually, inspect, openViewer, sceneOf } from "../sdk/vi
 const root = fileURLToPath(new URL(".", import.meta.url));
 const ZSTAR = [process.execPath, join(root, "../dist/client-cli/main.js")];
 const servers = JSON.parse(readFileSync(join(root, "servers.json"), "utf8")).filter(
-  ({ language, needs }) => language !== "TypeScript" && needs.every(findProgram),
+  ({ language }) => language !== "TypeScript",
 );
 
 /** Runs a command for the rest of the test, and reads a line of its output. */
@@ -28,9 +29,11 @@ async function lastWordOf([file, ...args], pattern, cwd) {
   throw new Error(`${file} has ended`);
 }
 
-browserTest.each(servers)(
+browserTest.for(servers)(
   "$folder is drawn",
-  async ({ folder, build, run, hosted }) => {
+  { timeout: 120_000 },
+  async ({ folder, needs, build, run, hosted }, { skip }) => {
+    skip(!needs.every(findProgram), `it needs ${needs.join(" and ")}`);
     const [cwd, scratch] = [join(root, folder), scratchFolder()];
     const fill = (command) =>
       command.filter((word) => !word.startsWith("CFLAGS=")).map((word) => word.replace("{build}", scratch));
@@ -42,7 +45,6 @@ browserTest.each(servers)(
     await eventually(() => count("triangles")).toBeGreaterThan(10);
     expect(await page.locator("#log .error").allTextContents()).toEqual([]);
   },
-  120_000,
 );
 
 browserTest("the flags of the greeting reach the server", async () => {

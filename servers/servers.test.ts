@@ -1,4 +1,5 @@
 // Holds every server to what servers.json claims for it, from which the table in the docs is made too.
+// @module-tag slow
 import { execFile } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -8,7 +9,7 @@ import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { conform, textReport } from "../conformance/index.ts";
-import { findProgram } from "../sdk/sdk.fixture.ts";
+import { findProgram, REQUIRES_TOOLS } from "../sdk/sdk.fixture.ts";
 
 const root = fileURLToPath(new URL(".", import.meta.url));
 const servers = JSON.parse(readFileSync(join(root, "servers.json"), "utf8"));
@@ -24,7 +25,7 @@ beforeAll(async () => {
   await made.then(
     () => Object.assign(env, { LOCPATH: scratch, LC_ALL: "de_DE.UTF-8" }),
     (error) =>
-      process.env.CI ? Promise.reject(error) : console.warn("There is no German locale to run the servers in."),
+      REQUIRES_TOOLS ? Promise.reject(error) : console.warn("There is no German locale to run the servers in."),
   );
 });
 

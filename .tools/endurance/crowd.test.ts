@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect, test } from "vitest";
 import { IS_FULL, mebibytes, report, spawn } from "./endurance.fixture.ts";
 

@@ -1,4 +1,5 @@
 // Sound inputs, damaged at random. The property tests do the same with more care, and these with more speed.
+// @module-tag slow
 import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { expect, test } from "vitest";

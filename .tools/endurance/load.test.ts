@@ -1,4 +1,5 @@
 // Each load runs against default limits and a heap of 512 MiB, from the same address as the players who must not notice it.
+// @module-tag slow
 import { connect } from "node:net";
 import { setTimeout } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";

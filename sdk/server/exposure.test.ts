@@ -9,13 +9,22 @@ import { describe, expect, test } from "vitest";
 import { WebSocket } from "ws";
 import { createMessage, encode } from "../../protocol/index.ts";
 import { serve } from "../index.ts";
-import { exchangeRaw, findProgram, joinAt, lobby, outline, scratchFolder, start } from "../sdk.fixture.ts";
+import {
+  exchangeRaw,
+  findProgram,
+  joinAt,
+  lobby,
+  outline,
+  REQUIRES_TOOLS,
+  scratchFolder,
+  start,
+} from "../sdk.fixture.ts";
 import { mayReadMetrics } from "../transport/http/metrics-access.ts";
 
 const built = (file) => JSON.stringify(new URL(`../../dist/sdk/${file}`, import.meta.url).href);
 const hasNamespaces = findProgram("unshare") !== undefined && spawnSync("unshare", ["-rn", "ip", "link"]).status === 0;
 
-test.skipIf(!hasNamespaces && !process.env.CI)(
+test.skipIf(!hasNamespaces && !REQUIRES_TOOLS)(
   "with a certificate, other machines need TLS unless that is waived",
   () => {
     const file = join(scratchFolder(), "try.mjs");

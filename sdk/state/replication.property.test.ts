@@ -143,17 +143,23 @@ async function play(seed, { encoding, isUdp }) {
   return checks;
 }
 
-test.each([
+const VARIANTS = [
   { encoding: "text", isUdp: false },
   { encoding: "binary", isUdp: false },
   { encoding: "text", isUdp: true },
   { encoding: "binary", isUdp: true },
-])(
+];
+
+test.each(VARIANTS)("for one seed, every replica follows a plain model: %j", async (variant) => {
+  expect(await play(FIRST_SEED, variant)).toBeGreaterThan(0);
+});
+
+test.each(VARIANTS)(
   "with random changes, undos, joins, views and resumes, every replica follows a plain model: %j",
+  { tags: ["slow"], timeout: 600_000 },
   async (variant) => {
     let checks = 0;
     for (let seed = FIRST_SEED; seed < FIRST_SEED + SEEDS; seed++) checks += await play(seed, variant);
     expect(checks).toBeGreaterThan(100 * SEEDS);
   },
-  600_000,
 );

@@ -91,7 +91,10 @@ describe("a game over UDP", () => {
   }
   const isRising = (numbers) => numbers.every((number, at) => at === 0 || number > numbers[at - 1]);
 
-  test("over 1,000 seeds with up to 30% loss, duplication and reordering, reliable messages arrive once and in order", async () => {
+  test("over 1,000 seeds with up to 30% loss, duplication and reordering, reliable messages arrive once and in order", {
+    tags: ["slow"],
+    timeout: 300_000,
+  }, async () => {
     const first = Number(process.env.SEED ?? 0);
     let lost = 0;
     for (let seed = first; seed < first + 1000 * Number(process.env.SCALE ?? 1); seed++) {
@@ -128,59 +131,67 @@ describe("a game over UDP", () => {
       lost += network.counts.lost;
     }
     expect(lost).toBeGreaterThan(10_000);
-  }, 300_000);
+  });
 
   test.each([
     { seed: 1, bytesPerSecond: 250_000, queueBytes: 20_000, delayMs: 40, lateMs: 0 },
     { seed: 2, bytesPerSecond: 250_000, queueBytes: 65_536, delayMs: 10, lateMs: 3000 },
     { seed: 3, bytesPerSecond: 60_000, queueBytes: 12_000, delayMs: 50, lateMs: 3000 },
     { seed: 4, bytesPerSecond: 1_000_000, queueBytes: 40_000, delayMs: 20, jitterMs: 1, lateMs: 1000 },
-  ])("two flows each get a third of a bottleneck at least: %j", async ({ lateMs, ...conditions }) => {
-    const bulk = {
-      name: "bulk",
-      messages: { "t.bulk": "b" },
-      playerData: () => ({ bytes: 0 }),
-      on: {
-        "t.bulk": (_room, player, bytes) => Object.assign(player.data, { bytes: player.data.bytes + bytes.length }),
-      },
-    };
-    const { server, network, client } = await joinOver(conditions, bulk, { encoding: "binary" });
-    const flood = async (sender) => {
-      while (sender.connection.isOpen) {
-        for (let count = 0; count < 32; count++) sender.send("t.bulk", new Uint8Array(2000));
-        await sender.drained();
-      }
-    };
-    const other = await server.join({ network, encoding: "binary" });
-    void flood(client);
-    await server.advance(lateMs);
-    void flood(other);
-    for (const player of server.room().players) player.data.bytes = 0;
-    await server.advance(30_000);
-    const shares = [...server.room().players].map(({ data }) => data.bytes / (30 * conditions.bytesPerSecond));
-    expect(Math.min(...shares)).toBeGreaterThan(1 / 3);
-    expect([shares.length, network.counts.lost / network.counts.packets < 0.05]).toEqual([2, true]);
-  });
+  ])(
+    "two flows each get a third of a bottleneck at least: %j",
+    { tags: ["slow"] },
+    async ({ lateMs, ...conditions }) => {
+      const bulk = {
+        name: "bulk",
+        messages: { "t.bulk": "b" },
+        playerData: () => ({ bytes: 0 }),
+        on: {
+          "t.bulk": (_room, player, bytes) => Object.assign(player.data, { bytes: player.data.bytes + bytes.length }),
+        },
+      };
+      const { server, network, client } = await joinOver(conditions, bulk, { encoding: "binary" });
+      const flood = async (sender) => {
+        while (sender.connection.isOpen) {
+          for (let count = 0; count < 32; count++) sender.send("t.bulk", new Uint8Array(2000));
+          await sender.drained();
+        }
+      };
+      const other = await server.join({ network, encoding: "binary" });
+      void flood(client);
+      await server.advance(lateMs);
+      void flood(other);
+      for (const player of server.room().players) player.data.bytes = 0;
+      await server.advance(30_000);
+      const shares = [...server.room().players].map(({ data }) => data.bytes / (30 * conditions.bytesPerSecond));
+      expect(Math.min(...shares)).toBeGreaterThan(1 / 3);
+      expect([shares.length, network.counts.lost / network.counts.packets < 0.05]).toEqual([2, true]);
+    },
+  );
 
   test.each([
     ["all at once", 70_000],
     ["one to a packet", 1],
-  ])("one reliable message, 70,000 unreliable %s, one reliable, with loss", async (_how, perTick) => {
-    const { server, network, client } = await joinOver({ loss: 0.1, delayMs: 2, duplication: 0.05 }, echo, {
-      encoding: "binary",
-    });
-    client.send("t.sure", 1, "");
-    for (let n = 1; n <= 70_000; n++) {
-      client.send("t.maybe", n);
-      if (n % perTick === 0) await server.advance(1);
-    }
-    client.send("t.sure", 2, "");
-    await server.advance(10_000);
-    expect(client.valuesOf("t.sure").map(([n]) => n)).toEqual([1, 2]);
-    const { state } = server.room();
-    expect([isRising(state), state.length > 1000, state.length < 70_000]).toEqual([true, true, true]);
-    if (perTick === 1) expect(network.counts.packets).toBeGreaterThan(70_000);
-  });
+  ])(
+    "one reliable message, 70,000 unreliable %s, one reliable, with loss",
+    { tags: ["slow"] },
+    async (_how, perTick) => {
+      const { server, network, client } = await joinOver({ loss: 0.1, delayMs: 2, duplication: 0.05 }, echo, {
+        encoding: "binary",
+      });
+      client.send("t.sure", 1, "");
+      for (let n = 1; n <= 70_000; n++) {
+        client.send("t.maybe", n);
+        if (n % perTick === 0) await server.advance(1);
+      }
+      client.send("t.sure", 2, "");
+      await server.advance(10_000);
+      expect(client.valuesOf("t.sure").map(([n]) => n)).toEqual([1, 2]);
+      const { state } = server.room();
+      expect([isRising(state), state.length > 1000, state.length < 70_000]).toEqual([true, true, true]);
+      if (perTick === 1) expect(network.counts.packets).toBeGreaterThan(70_000);
+    },
+  );
 
   test.each(["text", "binary"])(
     "a message of 100 KB passes a path that drops packets above 1,200 bytes, in %s",

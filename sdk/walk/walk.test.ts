@@ -168,7 +168,9 @@ test("no speed and no length of step takes a body through a floor", () => {
   );
 });
 
-test("nothing that a body does takes it out of a closed room, however cluttered and however far from the origin", () => {
+test("nothing that a body does takes it out of a closed room, however cluttered and however far from the origin", {
+  tags: ["slow"],
+}, () => {
   const moves = fc.record({
     heading: between(-180, 180),
     jump: fc.boolean(),

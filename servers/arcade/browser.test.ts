@@ -1,4 +1,5 @@
 // From the arcade into each game, by keys alone. The test gives the games their ticks, so a slow machine plays alike.
+// @module-tag slow
 import { expect } from "vitest";
 import { start } from "../../sdk/sdk.fixture.ts";
 import { browserTest, eventually, openViewer, sceneOf } from "../../sdk/viewer/browser/viewer.fixture.ts";

@@ -227,7 +227,9 @@ test("bots can get from every waypoint to every other", () => {
   }
 });
 
-test("ten bots fight with every weapon, stay in the arena, and cost a client under 6 KB a second", async () => {
+test("ten bots fight with every weapon, stay in the arena, and cost a client under 6 KB a second", {
+  tags: ["slow"],
+}, async () => {
   const server = createTestServer(createArena({ seed: 1, bots: 10 }));
   const client = await server.join({ encoding: "binary" });
   const { fighters } = server.room().state.venue.match;

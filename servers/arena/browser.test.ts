@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect } from "vitest";
 import { start } from "../../sdk/sdk.fixture.ts";
 import { browserTest, eventually, openViewer, sceneOf } from "../../sdk/viewer/browser/viewer.fixture.ts";

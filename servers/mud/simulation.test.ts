@@ -1,4 +1,5 @@
-// SEED=7 SCALE=20 npm test -- mud/simulation runs more of them.
+// SEED=7 SCALE=20 npm run test:all -- mud/simulation runs more of them.
+// @module-tag slow
 import { expect, test } from "vitest";
 import { pick, roll } from "../common/random.ts";
 import { createGroup, sheetsOf } from "./mud.fixture.ts";

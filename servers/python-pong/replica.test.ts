@@ -1,4 +1,5 @@
 // The Python library was written from the standard alone. Here it follows a server of this SDK.
+// @module-tag slow
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";

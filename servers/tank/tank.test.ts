@@ -129,7 +129,7 @@ test("after everyone has left a fight, the next player finds a new round and no 
   expect(bob.scene.objects().filter(({ mesh }) => mesh !== MESH.disc)).toHaveLength(atStart);
 });
 
-test("the same seed and inputs give the same game", async () => {
+test("the same seed and inputs give the same game", { tags: ["slow"] }, async () => {
   const outcome = async (seed) => {
     const server = createTestServer(createTank({ seed }));
     const ada = await server.join();

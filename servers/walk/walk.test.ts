@@ -135,7 +135,7 @@ describe("a model of one's own", () => {
     },
   );
 
-  test.each([1, 0.01])("is walked in a viewer as on the server, at scale %f", async (scale) => {
+  test.each([1, 0.01])("is walked in a viewer as on the server, at scale %f", { tags: ["slow"] }, async (scale) => {
     const file = join(scratchFolder(), "my h\u00f4use #1.WRL");
     writeFileSync(file, vrml(HOUSE.map((part) => part / scale)));
     const server = await start(createWalk(ownPlace(await readModel(file), "house", scale)));

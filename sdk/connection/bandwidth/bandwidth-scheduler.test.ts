@@ -58,6 +58,7 @@ const ratesOver5s = (totals) => totals.slice(100).map((total, at) => (total - to
 
 test.each(Object.keys(WORLDS).flatMap((name) => ["text", "binary"].map((encoding) => [name, encoding])))(
   "500 moving %s at 1 KB/s in %s: within a tenth over any 5 s, with every chat line, and converging",
+  { tags: ["slow"] },
   async (name, encoding) => {
     const { server, load } = busyServer(WORLDS[name], { limits: { playerBudget: 1000 } });
     const client = await server.join({ encoding });

@@ -226,7 +226,9 @@ describe("flow", () => {
   const FAST = { messagesPerSecond: 1e9, bytesPerSecond: 2e9 };
   const BIG = Buffer.from(`0 0 big.one s\n${"x".repeat(50_000)}\n\n`);
 
-  test("while its input is full, players wait, its output is read, and then all goes on in turn", async () => {
+  test("while its input is full, players wait, its output is read, and then all goes on in turn", {
+    tags: ["slow"],
+  }, async () => {
     const { hosted, program } = await puppet({ limits: FAST });
     const [flooder, polite, idle] = [await rawSocket(hosted.port), await joinAt(hosted.url), await joinAt(hosted.url)];
     program.pause();

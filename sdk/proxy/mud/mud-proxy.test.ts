@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished, test } from "vitest";
 import { connect, mudProxy } from "../../index.ts";
-import { chatOf, joinAt, outline, rawSocket, scratchFolder } from "../../sdk.fixture.ts";
+import { chatOf, joinAt, outline, REQUIRES_TOOLS, rawSocket, scratchFolder } from "../../sdk.fixture.ts";
 import { bareServer, floodUntilStalled, launchWith, trickle, untilReceived } from "../proxy.fixture.ts";
 
 async function fakeMud(options = {}) {
@@ -152,7 +152,7 @@ async function startTinyMux() {
   return `telnet://127.0.0.1:${spare.port}`;
 }
 
-test.skipIf(!process.env.CI && !existsSync(BIN))(
+test.skipIf(!REQUIRES_TOOLS && !existsSync(BIN))(
   "two players in TinyMUX talk, get a scene and fire a control",
   async () => {
     const via = await launchWith(mudProxy, await startTinyMux(), {});

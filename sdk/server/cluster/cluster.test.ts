@@ -1,3 +1,4 @@
+// @module-tag slow
 import { once } from "node:events";
 import { connect as connectTcp } from "node:net";
 import { Redis } from "ioredis";

@@ -1,5 +1,6 @@
 // Players write without pause while the cluster suffers a seeded schedule of faults. What they were told is then held
 // against what a new node reads from Redis.
+// @module-tag slow
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../index.ts";

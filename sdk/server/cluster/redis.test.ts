@@ -1,4 +1,5 @@
 // What a node asks of its Redis, and what it does when that lets it down.
+// @module-tag slow
 import { once } from "node:events";
 import { cpSync, writeFileSync } from "node:fs";
 import { connect as connectTcp, createServer } from "node:net";

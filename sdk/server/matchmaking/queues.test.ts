@@ -74,7 +74,9 @@ describe.each([false, true])("with a store: %s", (durable) => {
     await expect(enter(clients[0])).rejects.toThrow("no such match");
   });
 
-  test("a ticket runs out at the queue's own time, or when a thousand more matches have been made", async () => {
+  test("a ticket runs out at the queue's own time, or when a thousand more matches have been made", {
+    tags: ["slow"],
+  }, async () => {
     const solo = { ...game, queues: { duel: { teams: [1], expireAfterMs: 5000 } } };
     const { server, clients, enter } = await queue(["a", "b", "c"], solo);
     for (let count = 0; count < 998; count++) await (await server.join({ room: "duel", token: "t" })).close();

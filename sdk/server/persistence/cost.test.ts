@@ -33,7 +33,7 @@ describe.each([
   ["a state", (room) => room.state.large],
   ["a named object", (room) => room.named("large")],
 ])("in %s with 20,000 entries", (_where, find) => {
-  test("each small change writes little, also right after loading", async () => {
+  test("each small change writes little, also right after loading", { tags: ["slow"] }, async () => {
     using writes = disk();
     const { room: first, restart } = await durable({ state: () => ({ large: null }) });
     await first.transaction(() => {
@@ -56,6 +56,7 @@ describe.each([
 
 test.each(upTo(8))(
   "random changes to large containers come back in order, and leave no garbage: seed %i",
+  { tags: ["slow"] },
   async (seed) => {
     using writes = disk();
     const below = dice(seed);

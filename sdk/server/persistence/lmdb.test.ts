@@ -14,7 +14,7 @@ import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { serve } from "../../index.ts";
-import { findProgram, joinAt, scratchFolder, start } from "../../sdk.fixture.ts";
+import { findProgram, joinAt, REQUIRES_TOOLS, scratchFolder, start } from "../../sdk.fixture.ts";
 import { dice } from "../../state/mutations.fixture.ts";
 import { openDatabase, seal } from "../../store/lmdb/lmdb-file.ts";
 import { freePort, joinBank, KILLS, openForBusiness, startBank } from "./bank.fixture.ts";
@@ -26,6 +26,7 @@ const game = {
 };
 
 test("gold is neither made nor lost while the server is killed at random moments", {
+  tags: ["slow"],
   timeout: 20_000 * KILLS + 30_000,
 }, async () => {
   const [options, below] = [{ data: scratchFolder(), port: await freePort() }, dice(1)];
@@ -134,8 +135,9 @@ describe("a store is refused, untouched, if it is", () => {
 
 const hasPidNamespaces = findProgram("unshare") !== undefined && spawnSync("unshare", ["-rpf", "true"]).status === 0;
 
-test.skipIf(!hasPidNamespaces && !process.env.CI)(
+test.skipIf(!hasPidNamespaces && !REQUIRES_TOOLS)(
   "a second container with the same process id finds the store in use, however often it tries",
+  { tags: ["slow"] },
   async () => {
     const data = scratchFolder();
     const container = ["unshare", "-rpf", "--kill-child"];
@@ -174,33 +176,37 @@ test("the files are for their owner alone, also in a folder that exists and from
   expect(modes()).toEqual([0o600, 0o600]);
 });
 
-test.each(["esm", "cjs"])("a server that esbuild has bundled as %s starts a second time", async (format) => {
-  const folder = scratchFolder();
-  const outfile = join(folder, format === "esm" ? "server.mjs" : "server.cjs");
-  const here = (path) => fileURLToPath(new URL(path, import.meta.url));
-  // Only the native module is installed beside the bundle.
-  mkdirSync(join(folder, "node_modules"));
-  symlinkSync(here("../../../node_modules/lmdb"), join(folder, "node_modules/lmdb"));
-  const contents = `import { serve } from "../../../dist/sdk/index.js";
+test.each(["esm", "cjs"])(
+  "a server that esbuild has bundled as %s starts a second time",
+  { tags: ["slow"] },
+  async (format) => {
+    const folder = scratchFolder();
+    const outfile = join(folder, format === "esm" ? "server.mjs" : "server.cjs");
+    const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+    // Only the native module is installed beside the bundle.
+    mkdirSync(join(folder, "node_modules"));
+    symlinkSync(here("../../../node_modules/lmdb"), join(folder, "node_modules/lmdb"));
+    const contents = `import { serve } from "../../../dist/sdk/index.js";
     serve({ name: "g", state: () => ({ starts: 0 }) }, { port: 0, data: "data" }).then(async (server) => {
       console.log(await server.room().transaction(() => ++server.room().state.starts));
       await server.close();
     });`;
-  const banner =
-    format === "esm"
-      ? 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);'
-      : "";
-  await build({
-    stdin: { contents, resolveDir: here(".") },
-    outfile,
-    format,
-    banner: { js: banner },
-    bundle: true,
-    platform: "node",
-    external: ["lmdb"],
-    logLevel: "silent",
-  });
-  const run = () => spawnSync(process.execPath, [outfile], { cwd: folder, encoding: "utf8" });
-  expect(run()).toMatchObject({ stdout: "1\n", stderr: "" });
-  expect(run()).toMatchObject({ stdout: "2\n", stderr: "" });
-});
+    const banner =
+      format === "esm"
+        ? 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);'
+        : "";
+    await build({
+      stdin: { contents, resolveDir: here(".") },
+      outfile,
+      format,
+      banner: { js: banner },
+      bundle: true,
+      platform: "node",
+      external: ["lmdb"],
+      logLevel: "silent",
+    });
+    const run = () => spawnSync(process.execPath, [outfile], { cwd: folder, encoding: "utf8" });
+    expect(run()).toMatchObject({ stdout: "1\n", stderr: "" });
+    expect(run()).toMatchObject({ stdout: "2\n", stderr: "" });
+  },
+);

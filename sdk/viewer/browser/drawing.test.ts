@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect } from "vitest";
 import { lobby, start } from "../../sdk.fixture.ts";
 import { assetFolder, gallery, PROBES, SCENES } from "../picture/models.fixture.ts";

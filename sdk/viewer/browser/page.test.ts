@@ -1,3 +1,4 @@
+// @module-tag slow
 import { describe, expect } from "vitest";
 import { lobby, start } from "../../sdk.fixture.ts";
 import { browserTest, colorAt, eventually, inspect, openViewer, type } from "./viewer.fixture.ts";
