@@ -288,14 +288,17 @@ describe("ending", () => {
     await expect(connect(hosted.url)).rejects.toThrow("nothing is listening");
   });
 
-  test("a script that starts sleep and ignores SIGTERM is gone with its whole group", async () => {
-    const hosted = await hostShell(`trap '' TERM; sleep 600 & printf '0 0 hudText is\\n1\\n%s %s\\n\\n' $$ $!; wait`);
-    const { values } = await untilReceived(await joinAt(hosted.url), ({ name }) => name === "hudText");
-    const pids = values[1].split(" ");
-    expect(pids.map(isAlive)).toEqual([true, true]);
-    await hosted.close();
-    expect([pids.map(isAlive), await hosted.closed]).toEqual([[false, false], undefined]);
-  });
+  test.skipIf(findProgram("ps") === undefined)(
+    "a script that starts sleep and ignores SIGTERM is gone with its whole group",
+    async () => {
+      const hosted = await hostShell(`trap '' TERM; sleep 600 & printf '0 0 hudText is\\n1\\n%s %s\\n\\n' $$ $!; wait`);
+      const { values } = await untilReceived(await joinAt(hosted.url), ({ name }) => name === "hudText");
+      const pids = values[1].split(" ");
+      expect(pids.map(isAlive)).toEqual([true, true]);
+      await hosted.close();
+      expect([pids.map(isAlive), await hosted.closed]).toEqual([[false, false], undefined]);
+    },
+  );
 
   test("a program that ends with its input has time to save", async () => {
     const file = join(scratchFolder(), "saved");
