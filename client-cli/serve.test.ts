@@ -32,7 +32,10 @@ test.each(["SIGINT", "SIGTERM"])("%s says bye and stops cleanly, whatever timers
   expect(server.firstLine).toMatch(/^listening on zstar:\/\/127\.0\.0\.1:\d+\/$/);
   const ada = await joinAt(server.url);
   server.kill(signal);
-  expect([ada.server.name, await ada.closed]).toEqual(["mine", { by: "peer", reason: "the server is stopping" }]);
+  expect([ada.server.name, await ada.closed]).toEqual([
+    "mine",
+    { by: "peer", code: "bye", reason: "the server is stopping" },
+  ]);
   expect(await server.done).toMatchObject({ status: 0, stdout: `${server.firstLine}\n` });
 });
 

@@ -10,10 +10,14 @@ export type FailureCode =
   | "too-large"
   | "limit-reached"
   | "bad-syntax"
-  // Connections
+  // Connections. `EndingCode` explains those with which a client can end, from "closed" to "server-silent".
   | "connect-failed"
-  | "connection-lost"
   | "closed"
+  | "close-unconfirmed"
+  | "bye"
+  | "connection-lost"
+  | "resume-failed"
+  | "server-silent"
   | "not-resumed"
   | "timeout"
   | "unsupported"

@@ -23,6 +23,7 @@ export type {
   StateOf,
 } from "./client/client.ts";
 export { connect, matchmake } from "./client/connect-node.ts";
+export type { ClientEnding, EndingCode } from "./client/ending.ts";
 export { Interpolator, type InterpolatorOptions } from "./client/interpolator.ts";
 export { Predictor } from "./client/predictor.ts";
 export type { Control, Scene, SceneObject, Vector } from "./core/api/scene.ts";

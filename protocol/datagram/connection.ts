@@ -4,6 +4,7 @@ import { invalidArgument } from "../errors.ts";
 import type { Role } from "../session.ts";
 import { Acknowledger } from "./acknowledger.ts";
 import { Composer, MAX_UNRELIABLE_BYTES } from "./composer.ts";
+import { IDLE_MS, idleCause } from "./idle-timeout.ts";
 import { type Chunk, type DataPacket, MAX_COUNTER, NO_COOKIE, type Packet } from "./packet.ts";
 import { encodingOf, readPacket, writePacket } from "./packet-codec.ts";
 import { ReceiveStream } from "./receive-stream.ts";
@@ -44,7 +45,6 @@ const ANSWER_MS = 100;
 /** The client's is the shorter, since only its packets can show a change of its address. */
 const KEEPALIVE_MS: Record<Role, number> = { client: 2000, server: 10_000 };
 const POLL_MS = 1000;
-const IDLE_MS = 30_000;
 
 /**
  * One end of a connection over UDP (spec/datagrams.md), with no I/O and no clock. Call `flush` after any other
@@ -158,7 +158,7 @@ export class DatagramConnection {
   flush(now: number): void {
     if (this.current === "closed") return;
     if (now >= this.heardAt + IDLE_MS) {
-      this.abort(`nothing has come from the ${this.peer} for ${IDLE_MS / 1000} s`);
+      this.abort(idleCause(this.peer));
     } else if (this.current !== "asking") {
       this.sendDue(now);
     } else if (now >= this.askedAt + OPEN_AGAIN_MS) {

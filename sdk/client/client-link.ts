@@ -12,7 +12,8 @@ import type { Outgoing } from "../connection/outgoing.ts";
 import type { Cancel } from "../core/clock.ts";
 import type { ClientLimits } from "../core/limits.ts";
 
-import { SILENT, watchForSilence } from "./silence-timeout.ts";
+import { type ClientEnding, finalEnding, reconnectFailed } from "./ending.ts";
+import { SERVER_SILENT, watchForSilence } from "./silence-timeout.ts";
 
 export interface Opening {
   readonly carrier: Carrier;
@@ -39,7 +40,7 @@ export interface LinkEvents {
   /** The connection has broken, and another is being tried. */
   dropped(reason: string): void;
   /** For good. */
-  closed(ending: Ending): void;
+  closed(ending: ClientEnding): void;
   /** Nothing of it is left. It comes once, after `closed`. `isInDoubt` if the server may lack the last messages. */
   released(isInDoubt: boolean): void;
 }
@@ -115,7 +116,7 @@ export class ClientLink {
   }
 
   close(reason: string): void {
-    if (this.isAway) this.giveUp({ by: "self", reason });
+    if (this.isAway) this.giveUp({ by: "self", reason, code: "closed" });
     else this.connection.session.bye(reason);
   }
 
@@ -139,7 +140,7 @@ export class ClientLink {
         closed: (ending) => {
           this.stopWatching?.();
           isLast = this.status !== "closed" && !this.survives(ending);
-          if (isLast) this.end(ending);
+          if (isLast) this.end(finalEnding(ending));
         },
         released: (timedOut) => isLast && events.released(timedOut),
       },
@@ -221,7 +222,7 @@ export class ClientLink {
     this.retry();
     if (isNews) {
       this.lastLoss = ending;
-      this.cancelPatience = clock.after(limits.reconnectMs, () => this.giveUp(this.lastLoss));
+      this.cancelPatience = clock.after(limits.reconnectMs, () => this.giveUp(reconnectFailed(this.lastLoss)));
       this.events.dropped(ending.reason);
     }
     return true;
@@ -251,20 +252,20 @@ export class ClientLink {
         .redial?.(
           this.stopDialling.signal,
           onOpen,
-          this.attempts > 1 || this.lastLoss.reason === SILENT ? this.nodes : [],
+          this.attempts > 1 || this.lastLoss.reason === SERVER_SILENT ? this.nodes : [],
         )
         .catch(() => this.isAway && this.retry());
     });
   }
 
-  private giveUp(ending: Ending): void {
+  private giveUp(ending: ClientEnding): void {
     this.end(ending);
     // If the server has just taken it back, this frees its place at once.
     this.connection.session.bye(ending.reason);
     this.events.released(this.session?.journal.hasUnconfirmed ?? false);
   }
 
-  private end(ending: Ending): void {
+  private end(ending: ClientEnding): void {
     this.status = "closed";
     this.cancelWait?.();
     this.cancelPatience?.();
@@ -273,7 +274,7 @@ export class ClientLink {
   }
 }
 
-function tooMuch(limit: number): Ending {
+function tooMuch(limit: number): ClientEnding {
   const error = new WireError("too-slow", `more than ${limit} bytes were waiting for the server to confirm them`);
-  return { by: "self", reason: error.message, error };
+  return { by: "self", reason: error.message, error, code: error.code };
 }

@@ -89,7 +89,7 @@ test("a signal stops the connecting, and later closes the client", async () => {
   const late = new AbortController();
   const client = await connect((await start()).url, { signal: late.signal });
   late.abort();
-  expect(await client.closed).toEqual({ by: "self", reason: "" });
+  expect(await client.closed).toEqual({ by: "self", code: "closed", reason: "" });
 });
 
 test("a listener can be removed, and a misspelt name is refused", async () => {

@@ -1,7 +1,7 @@
 import type { Encoding } from "../../protocol/codec.ts";
 import type { Greeting } from "../../protocol/greeting.ts";
 import type { Message } from "../../protocol/message.ts";
-import type { Ending } from "../../protocol/session.ts";
+
 import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { WireError } from "../../protocol/wire-error.ts";
 import type { Scene } from "../core/api/scene.ts";
@@ -11,6 +11,7 @@ import type { ClientEventName, InputsOf, NoMessages, SendableName, ValuesOf } fr
 import type { TlsTrust } from "../core/url.ts";
 import type { Divergence } from "../state/compare.ts";
 import type { StateChange } from "../state/replica/changes.ts";
+import type { ClientEnding } from "./ending.ts";
 
 /** A state as a client has it: the same data, which only the server changes. */
 export type Replicated<State> =
@@ -114,8 +115,22 @@ export interface Client<State = unknown, Messages extends Declarations = NoMessa
   serverNow(): number;
   /** Measures the server's clock over a few round trips. Resolves to the most milliseconds by which it can be off. */
   syncClock(options?: Abortable): Promise<number>;
-  /** Resolves when the connection has ended for good, for whatever reason. It never rejects. */
-  readonly closed: Promise<Ending>;
+  /**
+   * Resolves when the client has ended for good, for whatever reason. It never rejects. The `code` tells the endings
+   * apart, and {@link EndingCode} lists them.
+   *
+   * From the end on, `once`, `ping`, `syncClock` and `checkState` reject with an error that has the same `code`, and so
+   * do the calls that were pending. After `close()` that code is always `closed`, because the calls do not wait to
+   * learn whether the server confirms the close.
+   *
+   * @example
+   * ```ts
+   * const { code, reason } = await client.closed;
+   * if (code === "bye") console.log(`The server said: ${reason}`);
+   * else if (code !== "closed") console.log("The connection has failed.");
+   * ```
+   */
+  readonly closed: Promise<ClientEnding>;
   /**
    * Sends a message of the catalogue or of the game. Throws a `TypeError` if the values do not fit, and a
    * `RangeError` if the message is past the size limit. Once the connection has ended, it does nothing.

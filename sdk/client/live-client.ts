@@ -1,8 +1,7 @@
-import { invalidArgument } from "../../protocol/errors.ts";
+import { invalidArgument, invalidCall, withCode } from "../../protocol/errors.ts";
 import type { Greeting } from "../../protocol/greeting.ts";
 import { direct, type Message } from "../../protocol/message.ts";
 
-import type { Ending } from "../../protocol/session.ts";
 import { isStateMessage } from "../../protocol/vocabulary.ts";
 import { excerpt, type WireError } from "../../protocol/wire-error.ts";
 import type { Connection } from "../connection/connection.ts";
@@ -18,6 +17,7 @@ import type { Abortable, Client, ClientPlayer } from "./client.ts";
 import { ClientControls } from "./client-controls.ts";
 import { ClientLink, type Opening } from "./client-link.ts";
 import { ClientState } from "./client-state.ts";
+import { type ClientEnding, closeUnconfirmed, errorOf } from "./ending.ts";
 import { Listeners } from "./listeners.ts";
 import { Mailbox } from "./mailbox.ts";
 import { ServerClock } from "./server-clock.ts";
@@ -29,7 +29,6 @@ const CLOCK_SAMPLES = 5;
 /** Marks the pings of `ping()`, whose pongs are not delivered. */
 const BARRIER = "zstar.barrier";
 
-const UNCONFIRMED = "the server did not confirm the close, and may not have handled the last messages";
 const NOT_RESUMED = "the client has come back as a new player, and its earlier messages may be lost";
 
 /** Whether this is the `ping` of a call to `ping()`, or its `pong`. */
@@ -43,7 +42,7 @@ export class LiveClient implements Client {
   readonly link: ClientLink;
   /** Resolves on `olleh`, and rejects if the connection ends before. */
   readonly opened: Promise<void>;
-  readonly closed: Promise<Ending>;
+  readonly closed: Promise<ClientEnding>;
   private readonly endpoint: Endpoint<ClientLimits>;
   private readonly arrivals = new Listeners<Message>();
   private readonly faults = new Listeners<WireError>();
@@ -53,11 +52,11 @@ export class LiveClient implements Client {
   private readonly controls: ClientControls;
   private readonly replica: ClientState;
   private readonly serverClock: ServerClock;
-  private readonly endings = new Listeners<Ending>();
+  private readonly endings = new Listeners<ClientEnding>();
   /** Each pending `ping()` by its number. */
   private readonly pings = new Map<number, (isAnswered: boolean) => void>();
   private readonly mailbox = new Mailbox();
-  private ending: Ending | undefined;
+  private ending: ClientEnding | undefined;
   private pingsSent = 0;
   private waits = 0;
   private looping = false;
@@ -65,7 +64,7 @@ export class LiveClient implements Client {
 
   constructor(endpoint: Endpoint<ClientLimits>, opening: Opening) {
     const opened = deferred<void>();
-    const released = deferred<Ending>();
+    const released = deferred<ClientEnding>();
     this.endpoint = endpoint;
     this.scene = new SceneModel(endpoint.vocabulary);
     this.controls = new ClientControls(this.scene, (id, value) => this.send("control", id, value));
@@ -101,13 +100,13 @@ export class LiveClient implements Client {
       dropped: (reason) => this.drops.emit(reason),
       closed: (ending) => {
         this.ending = ending;
-        opened.reject(failureOf(ending));
+        opened.reject(errorOf(ending));
         this.endings.emit(ending);
       },
       released: (isInDoubt) => {
-        const ending = this.ending as Ending;
+        const ending = this.ending as ClientEnding;
         const hasFailed = isInDoubt && ending.by === "self" && ending.error === undefined;
-        released.resolve(hasFailed ? { by: "lost", reason: UNCONFIRMED } : ending);
+        released.resolve(hasFailed ? closeUnconfirmed(ending) : ending);
       },
     });
   }
@@ -179,7 +178,7 @@ export class LiveClient implements Client {
       await this.ping({ signal });
     }
     const { uncertainty } = this.serverClock;
-    if (uncertainty === undefined) throw new Error("the server does not tell its time");
+    if (uncertainty === undefined) throw withCode("unsupported", new Error("the server does not tell its time"));
     return uncertainty;
   }
 
@@ -240,7 +239,7 @@ export class LiveClient implements Client {
       if (!this.away) this.sendBarrier(number);
       return () => this.pings.delete(number);
     });
-    if (roundTrip === undefined) throw new Error(NOT_RESUMED);
+    if (roundTrip === undefined) throw withCode("not-resumed", new Error(NOT_RESUMED));
     return roundTrip;
   }
 
@@ -251,7 +250,7 @@ export class LiveClient implements Client {
   }
 
   async *messages({ signal }: Abortable = {}): AsyncIterableIterator<Message> {
-    if (this.looping) throw invalidArgument("another loop is reading this client's messages");
+    if (this.looping) throw invalidCall("another loop is reading this client's messages");
     this.looping = true;
     try {
       for (;;) {
@@ -260,7 +259,7 @@ export class LiveClient implements Client {
         this.updateFlow();
         if (message !== undefined) yield message;
         else if (this.ending === undefined) await this.nextArrival(signal);
-        else if (this.ending.by === "lost" || this.ending.error !== undefined) throw failureOf(this.ending);
+        else if (this.ending.by === "lost" || this.ending.error !== undefined) throw errorOf(this.ending);
         else return;
       }
     } finally {
@@ -349,7 +348,7 @@ export class LiveClient implements Client {
   private wait<T>(signal: AbortSignal | undefined, subscribe: (resolve: (value: T) => void) => Cancel): Promise<T> {
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted();
-      if (this.ending !== undefined) throw failureOf(this.ending);
+      if (this.ending !== undefined) throw errorOf(this.ending);
       const settle =
         <V>(how: (value: V) => void) =>
         (value: V): void => {
@@ -360,7 +359,7 @@ export class LiveClient implements Client {
           how(value);
         };
       const unsubscribe = subscribe(settle(resolve));
-      const onEnd = settle<Ending>((ending) => reject(failureOf(ending)));
+      const onEnd = settle<ClientEnding>((ending) => reject(errorOf(ending)));
       const stopWatching = this.endings.add(onEnd);
       const onAbort = settle<Event>(() => reject(signal?.reason));
       signal?.addEventListener("abort", onAbort);
@@ -379,10 +378,4 @@ export class LiveClient implements Client {
       );
     }
   }
-}
-
-function failureOf({ by, reason, error }: Ending): Error {
-  if (error !== undefined) return error;
-  if (by === "lost") return new Error(reason);
-  return new Error(`${by === "self" ? "the client has closed" : "the server said bye"}${reason && `: ${reason}`}`);
 }

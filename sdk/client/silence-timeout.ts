@@ -2,7 +2,7 @@ import type { Connection } from "../connection/connection.ts";
 import type { Cancel, Clock } from "../core/clock.ts";
 
 const CHECKS_A_PERIOD = 4;
-export const SILENT = "the server has stopped answering";
+export const SERVER_SILENT = "the server has stopped answering";
 
 /**
  * Breaks a connection that has gone dead with no word, as after a change of network, so that the client can resume. It
@@ -16,7 +16,7 @@ export function watchForSilence(connection: Connection, clock: Clock, periodMs: 
     silentChecks = connection.bytesHeard === heard && !connection.isHeld ? silentChecks + 1 : 0;
     heard = connection.bytesHeard;
     if (silentChecks === 2 * CHECKS_A_PERIOD) {
-      connection.session.abandon(SILENT);
+      connection.session.abandon(SERVER_SILENT);
       connection.destroy();
       return;
     }

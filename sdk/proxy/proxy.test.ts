@@ -44,7 +44,7 @@ describe.each([
     await server.close("the end");
     const all = SCHEMES.flatMap((scheme) => [createMessage("chatMSG", "si", `${scheme}: é你🙂`, 0), STRANGE]);
     for (const client of clients) {
-      expect(await client.closed).toEqual({ by: "peer", reason: "the end" });
+      expect(await client.closed).toEqual({ by: "peer", code: "bye", reason: "the end" });
       expect(client.received).toEqual([...all, createMessage("bye", "s", "the end")]);
     }
   });
@@ -133,7 +133,7 @@ describe.each([
     });
     const client = await joinAt(via.as("zstar+udp"));
     await via.close("lunch");
-    expect([await client.closed, left]).toEqual([{ by: "peer", reason: "lunch" }, ["lunch"]]);
+    expect([await client.closed, left]).toEqual([{ by: "peer", code: "bye", reason: "lunch" }, ["lunch"]]);
   });
 
   test("refuses players while its server is down, and serves them again when it is back", async () => {
@@ -338,7 +338,7 @@ describe("a gathering proxy", () => {
     expect(`${server.bytes}`).toMatch(/\n"a\\u005cn"\n0\n\n0 0 pong i\n7\n\n/);
     expect([client.server.name, await client.closed, outline(client.received)]).toEqual([
       "far",
-      { by: "peer", reason: "down" },
+      { by: "peer", code: "bye", reason: "down" },
       ["bye"],
     ]);
   });

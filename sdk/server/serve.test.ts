@@ -58,7 +58,7 @@ test("clients on every carrier and encoding share one room on one port, and all 
   await server.close("the end");
 
   for (const client of clients) {
-    expect(await client.closed).toEqual({ by: "peer", reason: "the end" });
+    expect(await client.closed).toEqual({ by: "peer", code: "bye", reason: "the end" });
     expect(chatOf(client)).toEqual(ways.map((_, index) => `${index}: é你🙂\n\n`));
     expect([client.received.at(-2), client.received]).toEqual([all, clients[0].received]);
   }

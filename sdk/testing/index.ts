@@ -4,6 +4,7 @@
  * @module zstar/testing
  */
 export type { SocketAddress } from "../../protocol/datagram/listener.ts";
+export type { FailureCode } from "../../protocol/errors.ts";
 export type { NetworkConditions } from "../connection/simulation/conditions.ts";
 export { createNetwork, type Network, type NetworkOptions, type NetworkSocket } from "./network.ts";
 export {

@@ -51,7 +51,7 @@ describe("the program reads", () => {
     (await joinAt(hosted.url)).connection.destroy();
     const kicked = await joinAt(hosted.url);
     program.write("3 0 bye s\ngo away\n\n3 0 chatMSG si\nlate\n0\n\n99 0 bye\n\n");
-    expect([await kicked.closed, chatOf(kicked)]).toEqual([{ by: "peer", reason: "go away" }, []]);
+    expect([await kicked.closed, chatOf(kicked)]).toEqual([{ by: "peer", code: "bye", reason: "go away" }, []]);
     await exchangeRaw(hosted.port, `${CHAT}0 0 ping s\n${"x".repeat(1_100_000)}`);
     await exchangeRaw(hosted.port, "no header\n");
     const refused = await joinAt(hosted.url);

@@ -86,7 +86,7 @@ test("with a secret, only its lines are messages, they can be any, and it is nev
   mud.write(
     "%%hudText is%0a1%0ax\nzs:s3cret:primary s%0azstar://there/\nzs:s3cret:oops i\nsee zs:s3cret:bye\nzs:s3cret:bye s%0adone\n",
   );
-  expect(await client.closed).toEqual({ by: "peer", reason: "done" });
+  expect(await client.closed).toEqual({ by: "peer", code: "bye", reason: "done" });
   expect(client.received.map(({ values }) => values[0])).toEqual(["%%hudText is%0a1%0ax", "zstar://there/", "done"]);
   expect(via.logs.join()).not.toContain("s3cret");
 });

@@ -123,7 +123,7 @@ describe("a player whose connection breaks", () => {
       true,
       true,
     ]);
-    expect(await ada.closed).toEqual({ by: "lost", reason: "the connection broke" });
+    expect(await ada.closed).toEqual({ by: "lost", code: "resume-failed", reason: "the connection broke" });
   });
 
   test("does not come back after a kick, nor with resuming turned off", async () => {

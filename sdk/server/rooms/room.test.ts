@@ -117,8 +117,8 @@ describe("rooms", () => {
       "closed",
     ]);
     expect([await c.closed, await d.closed]).toEqual([
-      { by: "peer", reason: "enough" },
-      { by: "peer", reason: "maintenance" },
+      { by: "peer", code: "bye", reason: "enough" },
+      { by: "peer", code: "bye", reason: "maintenance" },
     ]);
   });
 });
