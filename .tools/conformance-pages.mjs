@@ -16,7 +16,7 @@ export async function serversPage() {
   /** @type {typeof import("../conformance/variant.ts")} */
   const { VARIANTS } = await load("variant");
   const rows = servers.map(({ folder, language, shows, variants }) => [
-    `[${folder}](../servers/${folder}/README.md)`,
+    `[${folder}](../../servers/${folder}/README.md)`,
     language,
     shows,
     ...VARIANTS.map(({ name }) => (variants === undefined ? "hosted" : variants.includes(name) ? "passes" : "")),
@@ -26,12 +26,12 @@ export async function serversPage() {
   );
   return `# Reference servers
 
-Generated from [servers.json](../servers/servers.json), to which the tests hold each server.
+Generated from [servers.json](../../servers/servers.json), to which the tests hold each server.
 
 ${table(["server", "language", "shows", ...VARIANTS.map(({ name }) => name.replace("/", " "))], rows)}
-- "passes": it passes [the runner](conformance.md) on its own socket, in a German locale, with no warning but any listed here. The
+- "passes": it passes [the runner](../tools/conformance.md) on its own socket, in a German locale, with no warning but any listed here. The
   C server is built with AddressSanitizer and UndefinedBehaviorSanitizer for that.
-- "hosted": it is a program for [\`zstar host\`](hosting.md), which offers it on every variant. It passes the runner as a
+- "hosted": it is a program for [\`zstar host\`](../guides/hosting.md), which offers it on every variant. It passes the runner as a
   program, and behind the host on text stream.
 ${warnings.join("")}
 Each uses only its language's standard library, but for the TypeScript one, which uses the SDK. \`zstar proxy\` gives any
@@ -56,7 +56,7 @@ export async function coveragePage() {
       const ids = [...new Set(scripts.filter(cites).map((one) => `\`${one.id}\``))];
       const amount = vectors.filter(cites).length;
       const cases = [...ids, ...(amount > 0 ? [`${amount} for a codec`] : [])].join(", ");
-      return [`[${id}](../${chapter})`, level, cases || UNOBSERVABLE[id] || ""];
+      return [`[${id}](../../${chapter})`, level, cases || UNOBSERVABLE[id] || ""];
     });
   const count = (/** @type {string} */ level) => {
     const own = rows.filter((cells) => cells[1] === level);
@@ -64,7 +64,7 @@ export async function coveragePage() {
   };
   return `# What the runner covers
 
-Generated from the standard and [the runner's](conformance.md) cases. ${count("MUST")} MUSTs have a case, and so do
+Generated from the standard and [the runner's](../tools/conformance.md) cases. ${count("MUST")} MUSTs have a case, and so do
 ${count("SHOULD")} SHOULDs. Each other MUST has the reason why it cannot be seen from outside. A case shows what can be
 seen of its requirement, which is not always every clause.
 

@@ -123,7 +123,7 @@ emit("protocol/catalogue-data.ts", catalogueModule());
 emit("spec/catalogue.md", cataloguePage());
 // Only now, since the build holds the catalogue.
 if (!process.argv.includes("--check")) await import("./build.mjs");
-emit("docs/reference-servers.md", await serversPage());
-emit("docs/coverage.md", await coveragePage());
+emit("docs/reference/reference-servers.md", await serversPage());
+emit("docs/reference/coverage.md", await coveragePage());
 for (const [name, text] of entryPointReports()) emit(`.ci/api/${name}.txt`, text);
 emit(".ci/api/command-line.txt", await commandLineReport());

@@ -16,7 +16,7 @@ const project = mkdtempSync(join(tmpdir(), "zstar-docs-"));
 const nc = findProgram("nc.openbsd");
 const python = findProgram("python3");
 
-const paths = ["README.md", ...readdirSync(join(root, "docs")).map((file) => `docs/${file}`)];
+const paths = ["README.md", ...readdirSync(join(root, "docs"), { recursive: true }).map((file) => `docs/${file}`)];
 const pages = paths
   .filter((path) => path.endsWith(".md"))
   .map((path) => ({

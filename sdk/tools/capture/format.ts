@@ -1,4 +1,4 @@
-// A capture is z* text. Messages with the header `0 0` are the traffic, and all others are marks (docs/captures.md).
+// A capture is z* text. Messages with the header `0 0` are the traffic, and all others are marks (docs/tools/captures.md).
 import { direct, type Message } from "../../../protocol/message.ts";
 import type { Role } from "../../../protocol/session.ts";
 

@@ -3,7 +3,7 @@ import type { Tally } from "./tally.ts";
 
 export type Counts = Readonly<Record<string, number>>;
 
-/** The result of a run, as plain data. docs/load.md explains each figure. */
+/** The result of a run, as plain data. docs/tools/load.md explains each figure. */
 export interface LoadReport {
   readonly seconds: number;
   readonly bots: Readonly<Record<"planned" | "refused" | "lost" | keyof Tally["bots"], number>>;
