@@ -6,10 +6,10 @@ import { Sessions } from "../server/admission/sessions.ts";
 import { compileGame } from "../server/compile-game.ts";
 import { createContext, type ServerContext } from "../server/context.ts";
 import type { LiveChannel } from "../server/messaging/live-channel.ts";
+import { removalOf, resetOf } from "../server/messaging/scene-removal.ts";
 import { LivePlayer } from "../server/players/live-player.ts";
 import { PlayerLink } from "../server/players/player-link.ts";
 import { LiveRoom } from "../server/rooms/live-room.ts";
-import { removalOf, resetOf } from "../server/transactions/undo.ts";
 import type { ListenerContext } from "../transport/listener-context.ts";
 
 const nothing = (): void => {};
@@ -49,7 +49,7 @@ export class HostedRoom {
 
   channel(id: number): LiveChannel {
     if (id < 1 || id > MAX_PORT) throw new RangeError(`a channel's id runs from 1 to ${MAX_PORT}, but is ${id}`);
-    return this.room.channels.revive({ id, name: `${id}`, isEverywhere: false });
+    return this.room.channels.restore({ id, name: `${id}`, isEverywhere: false });
   }
 
   /** Takes all that is stored out of the players' scenes. A second `olleh`, which would do that, is not allowed. */

@@ -211,7 +211,7 @@ export class Multiplexer {
     if (name !== "channelJoin" && name !== "channelLeave") return seat.endsWith(message);
     const channel = this.stage.channel(values[0] as number);
     if (seat.player === undefined) return true;
-    if (name === "channelJoin") channel.admit(seat.player, values[1] as string);
+    if (name === "channelJoin") channel.addMember(seat.player, values[1] as string);
     else channel.remove(seat.player);
     return true;
   }

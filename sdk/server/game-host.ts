@@ -57,17 +57,17 @@ export class GameHost implements Service {
     store?.start({
       onRoomDue: (room) =>
         void this.roomRegistry.loader
-          ?.reach(room, true)
+          ?.locate(room, true)
           .catch((error) => log({ level: "error", message: `could not load room ${room}`, error, room })),
-      onNamedWanted: (key) => named.giveUp([key]),
-      onBroadcast: (channel, message) => channelRouter.hear(channel, message),
+      onNamedWanted: (key) => named.release([key]),
+      onBroadcast: (channel, message) => channelRouter.receiveFromNode(channel, message),
       onLeaseLost: () => this.forgetAll(),
       load: () => this.players + this.roomRegistry.rooms.size,
     });
     this.ready =
       store === undefined
-        ? Promise.resolve(this.roomRegistry.keep(DEFAULT_ROOM).life.creating)
-        : this.roomRegistry.keepSoon(DEFAULT_ROOM);
+        ? Promise.resolve(this.roomRegistry.pin(DEFAULT_ROOM).lifecycle.creating)
+        : this.roomRegistry.loadAndPin(DEFAULT_ROOM);
   }
 
   get assets(): AssetsOption[] {
@@ -101,8 +101,8 @@ export class GameHost implements Service {
     const roomsGone = this.roomRegistry.close(reason, othersGoOn);
     await this.registry.close(reason, othersGoOn);
     await this.atMost(roomsGone, "onLeave or onClose has not finished");
-    for (const room of this.roomRegistry.rooms.values()) room.life.unload();
-    named.giveUp();
+    for (const room of this.roomRegistry.rooms.values()) room.lifecycle.unload();
+    named.release();
     if (groupCommit !== undefined)
       await this.atMost(groupCommit.durable(), "the last changes have not reached the store");
     await this.crash();

@@ -108,7 +108,7 @@ export function createTestServer<State, Messages extends Declarations, Data>(
 
   async function advance(milliseconds: number): Promise<void> {
     await clock.advance(milliseconds);
-    for (const room of host.roomRegistry.rooms.values()) room.pulse.heartbeat.flush();
+    for (const room of host.roomRegistry.rooms.values()) room.tickLoop.flush();
     await clock.advance(0);
     if (thrown.length > 0) throw thrown.splice(0)[0];
   }

@@ -40,7 +40,7 @@ test.skipIf(python === undefined).each(["zstar", "zstar+bin"])(
       state.mine.gold += 2;
       // A checksum with every patch, and no wait for the tick.
       room.replicator.summedAt = Number.NEGATIVE_INFINITY;
-      room.pulse.heartbeat.flush();
+      room.tickLoop.flush();
     }
     const { loose: _loose, ...rest } = last;
     expect([rest, complaints]).toEqual([{ tick: TICKS, ship: { x: 111, y: 75 }, mine: { gold: 600 } }, ""]);

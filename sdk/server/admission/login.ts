@@ -39,9 +39,9 @@ export function logIn(
   // A ticket stands for the login that its queue has had.
   const match = roomRegistry.matchOf(room);
   if (match?.ticket !== undefined) return applicant.enter({ name: "", room: match.room, ticket: match.ticket });
-  const outer = roomRegistry.gameOf(DEFAULT_ROOM);
+  const outer = roomRegistry.gameContextOf(DEFAULT_ROOM);
   return ask(outer, { name: cleanName(name), room }, (admitted) => {
-    const [inner, key] = [roomRegistry.gameOf(admitted.room), gameKeyOf(admitted.room)];
+    const [inner, key] = [roomRegistry.gameContextOf(admitted.room), gameKeyOf(admitted.room)];
     if (inner === outer) return applicant.enter(admitted);
     // That game's login chooses among its own rooms.
     return ask(inner, admitted, (last) =>

@@ -157,17 +157,17 @@ export class PlayerConnection implements ConnectionEvents, AcceptedConnection {
     const { player } = this;
     if (player === undefined || (before === "end" && player.link.journal !== undefined)) return;
     const { link } = player;
-    const { heartbeat } = player.room.pulse;
+    const { tickLoop } = player.room;
     const awaitOutput = (): void => {
       if (before === "answer" ? !link.canDeferReply : link.hasRoom) link.holdUntilSent();
     };
-    if (!heartbeat.isCostly) {
-      heartbeat.catchUp();
+    if (!tickLoop.isFlushCostly) {
+      tickLoop.flushIfChanged();
       awaitOutput();
       return;
     }
     this.connection.hold();
-    heartbeat.catchUpSoon(this.source, () => {
+    tickLoop.flushSoon(this.source, () => {
       if (this.playerLink !== undefined) awaitOutput();
       this.connection.release();
     });
@@ -281,7 +281,7 @@ export class PlayerConnection implements ConnectionEvents, AcceptedConnection {
     if (host.context.groupCommit !== undefined) return this.enterStored(admission, host.context.groupCommit.store);
     const room = host.roomRegistry.open(admission.room, this.source);
     const seat = (): void => this.seat(room, admission, host.nextPlayerId());
-    return room?.life.creating === undefined ? void seat() : room.life.creating.catch(() => {}).then(seat);
+    return room?.lifecycle.creating === undefined ? void seat() : room.lifecycle.creating.catch(() => {}).then(seat);
   }
 
   private async enterStored(admission: Admission, store: Store): Promise<void> {
@@ -294,7 +294,7 @@ export class PlayerConnection implements ConnectionEvents, AcceptedConnection {
   private async reach(name: string, admission: Admission | undefined): Promise<LiveRoom | undefined> {
     const { session } = this.connection;
     while (session.state !== "closed") {
-      const reached = await this.host.roomRegistry.loader?.reach(
+      const reached = await this.host.roomRegistry.loader?.locate(
         name,
         admission === undefined,
         admission && this.source,

@@ -3,9 +3,8 @@ import type { Greeting } from "../../../protocol/greeting.ts";
 import { countOf, Journal, uncountedNames } from "../../connection/journal.ts";
 import type { ServerContext } from "../context.ts";
 import type { SavedPlayer } from "../persistence/stored-players.ts";
-import { LivePlayer } from "../players/live-player.ts";
+import { LivePlayer, type PlayerRoom } from "../players/live-player.ts";
 import { PlayerLink } from "../players/player-link.ts";
-import type { LiveRoom } from "../rooms/live-room.ts";
 import { AwayPlayers } from "./away-players.ts";
 import type { PlayerStream } from "./player-stream.ts";
 
@@ -46,7 +45,7 @@ export class Sessions {
   }
 
   /** Makes a player of a room that is being loaded. It is away. */
-  revive(room: LiveRoom, { session, messages, ...saved }: SavedPlayer): LivePlayer {
+  revive(room: PlayerRoom, { session, messages, ...saved }: SavedPlayer): LivePlayer {
     const { context } = room;
     const journal =
       session && new Journal("server", this.uncountedIn(context), session.uncounted || undefined, context.memory);

@@ -6,11 +6,18 @@ import type { Key, Keyed } from "../../scene/key.ts";
 import { type Entry, KeyedQueue } from "../../scene/keyed-queue.ts";
 import { SceneModel } from "../../scene/scene-model.ts";
 import type { ServerContext } from "../context.ts";
-import type { LiveRoom } from "../rooms/live-room.ts";
 import { LiveSender } from "./sender.ts";
 
 /** Each stored message is encoded once for all who join, and so is shared by all who keep it for a resume. */
 const REPLAYS = new WeakMap<Keyed, Outgoing>();
+
+/** The room of an audience, which holds the things that any of its audiences has spawned. */
+export interface ThingHost {
+  openThings(): {
+    spawn(audience: LiveAudience, options: ThingOptions): Thing;
+    despawn(thing: Thing): void;
+  };
+}
 
 /** What rooms, channels and players have in common: they are sent to, and keep the keyed messages. */
 export abstract class LiveAudience extends LiveSender implements Audience {
@@ -21,7 +28,7 @@ export abstract class LiveAudience extends LiveSender implements Audience {
 
   hasSpawned = false;
 
-  protected abstract readonly home: LiveRoom;
+  protected abstract readonly home: ThingHost;
 
   /** Hands a message to each member. */
   abstract sendOutgoing(outgoing: Outgoing, except?: ReadonlySet<unknown>): void;
@@ -93,7 +100,7 @@ export abstract class LiveAudience extends LiveSender implements Audience {
   }
 
   /** One key for each thing that this audience hides, and with `andHolds` for each that it has messages about. */
-  protected things(andHolds: boolean): Iterable<Key> {
+  protected thingKeys(andHolds: boolean): Iterable<Key> {
     const entries = [...(this.hidden?.entries ?? []), ...(andHolds ? this.scene.stored.entries : [])];
     return new Map(entries.map(({ key }) => [`${key?.family} ${key?.id}`, key as Key])).values();
   }

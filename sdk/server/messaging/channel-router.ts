@@ -40,7 +40,7 @@ export class ChannelRouter implements Writer {
   }
 
   /** From another node. */
-  hear(name: string, encoded: string): void {
+  receiveFromNode(name: string, encoded: string): void {
     for (const member of this.members.get(name) ?? []) member.hear(decodeMessage(encoded));
   }
 

@@ -32,7 +32,7 @@ export class Channels {
   }
 
   /** It keeps its number, which a player's unconfirmed chat can name. */
-  revive(saved: SavedChannel): LiveChannel {
+  restore(saved: SavedChannel): LiveChannel {
     this.lastId = Math.max(this.lastId, saved.id);
     return this.all.get(saved.name) ?? this.create(saved);
   }

@@ -7,8 +7,8 @@ import type { ServerContext } from "../context.ts";
 import type { SavedChannel } from "../persistence/stored-players.ts";
 import { LivePlayer } from "../players/live-player.ts";
 import type { LiveRoom } from "../rooms/live-room.ts";
-import { resetOf } from "../transactions/undo.ts";
 import { LiveAudience } from "./audience.ts";
+import { resetOf } from "./scene-removal.ts";
 
 export class LiveChannel extends LiveAudience implements Channel {
   readonly id: number;
@@ -60,18 +60,18 @@ export class LiveChannel extends LiveAudience implements Channel {
       throw invalidArgument(`the channel ${this.name} takes only players of its own room`);
     }
     if (this.isGone) throw invalidArgument(`the channel ${this.name} is closed`);
-    this.admit(player, this.name);
+    this.addMember(player, this.name);
   }
 
   /** `shownName` is the channel's name for this player. */
-  admit(player: LivePlayer, shownName: string): void {
+  addMember(player: LivePlayer, shownName: string): void {
     if (this.players.has(player) || player.hasLeft) return;
     this.link(player, true);
     this.context.transactions.undo.push(() => this.link(player, false));
     player.send("channelJoin", this.id, shownName);
     for (const outgoing of this.replay())
-      if (!this.room.spawned?.isLeaving(outgoing.key as Key)) player.sendBroadcast(outgoing);
-    for (const thing of this.things(false)) player.resendThing(thing);
+      if (!this.room.things?.isLeaving(outgoing.key as Key)) player.sendBroadcast(outgoing);
+    for (const thing of this.thingKeys(false)) player.resendThing(thing);
   }
 
   remove(given: Player): void {
@@ -83,13 +83,13 @@ export class LiveChannel extends LiveAudience implements Channel {
       const reset = resetOf(key);
       if (reset !== undefined) player.sendOutgoing(this.context.encoder.pack(reset));
     }
-    for (const thing of this.things(true)) player.resendThing(thing);
+    for (const thing of this.thingKeys(true)) player.resendThing(thing);
     player.send("channelLeave", this.id);
   }
 
   close(): void {
     for (const player of this.players) this.remove(player);
-    this.room.spawned?.forget(this);
+    this.room.things?.forget(this);
     if (!this.isGone) this.room.channels.delete(this);
   }
 

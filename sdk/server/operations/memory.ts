@@ -24,7 +24,7 @@ export function watchMemory({ context: { clock, limits, log }, roomRegistry, clo
       level: "warn",
       message: `memory is short: the process has ${Math.round(process.memoryUsage.rss() / MIB)} MiB`,
     });
-    roomRegistry.shed();
+    roomRegistry.unloadIdleRooms();
     for (const room of roomRegistry.rooms.values()) {
       const { onLowMemory } = room.context.game.hooks;
       if (onLowMemory !== undefined) room.run("onLowMemory", onLowMemory, () => onLowMemory(room));

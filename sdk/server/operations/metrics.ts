@@ -85,7 +85,7 @@ export function measure(host: GameHost, token: string | undefined): void {
   gauge(
     "queued_transactions",
     "Transactions that wait for a named object or for the store.",
-    overRooms(({ runner }) => runner.waiting),
+    overRooms(({ jobs: runner }) => runner.waiting),
   );
   gauge("healthy", "1 while /health answers 200.", () => Number(host.trouble === undefined));
   counter("bytes", "Bytes of messages.", "direction", traffic);

@@ -213,7 +213,7 @@ describe("the store", () => {
     const { ticks } = room.state;
     for (const text of ["a", "b"]) client.chat(text);
     await server.advance(15_000);
-    expect([room.state.ticks, client.state.ticks, chatOf(client), room.runner.waiting]).toEqual([ticks, 0, [], 2]);
+    expect([room.state.ticks, client.state.ticks, chatOf(client), room.jobs.waiting]).toEqual([ticks, 0, [], 2]);
     writes.before = undefined;
     await server.advance(500);
     expect([chatOf(client), client.state.ticks > ticks]).toEqual([["a", "b"], true]);

@@ -14,7 +14,7 @@ import { type Loaded, loadRoom, StoredRoom } from "./stored-room.ts";
 const AGAIN_MS = 60_000;
 
 /** Undefined if there is no place for it, or if it had to exist and does not. */
-export type Reached = LiveRoom | NodeAddress | undefined;
+export type RoomLocation = LiveRoom | NodeAddress | undefined;
 
 /** Brings rooms from the store into a directory. */
 export class RoomLoader {
@@ -23,7 +23,7 @@ export class RoomLoader {
   private readonly roomRegistry: RoomRegistry;
   private readonly quota: RoomQuota;
   private readonly blankRooms = new Map<CompiledGame, BlankRooms>();
-  private readonly loading = new Map<string, Promise<Reached>>();
+  private readonly loading = new Map<string, Promise<RoomLocation>>();
   /** Those that have left this process in a commit that may not have reached the store. */
   private readonly leaving = new Map<string, Promise<void>>();
   /** Goes up when the lease is lost, which voids whatever was being loaded. */
@@ -37,7 +37,7 @@ export class RoomLoader {
   }
 
   /** `asker` is the client that wants it, if any. Rejects if the game cannot make or take the room. */
-  async reach(name: string, mustExist: boolean, asker?: Source): Promise<Reached> {
+  async locate(name: string, mustExist: boolean, asker?: Source): Promise<RoomLocation> {
     for (let loading = this.loading.get(name); loading !== undefined; loading = this.loading.get(name)) {
       const reached = await loading;
       if (reached !== undefined && "node" in reached) return reached;
@@ -65,7 +65,7 @@ export class RoomLoader {
     this.leaving.clear();
   }
 
-  private async load(name: string, mustExist: boolean, asker: Source | undefined): Promise<Reached> {
+  private async load(name: string, mustExist: boolean, asker: Source | undefined): Promise<RoomLocation> {
     const { epoch, roomRegistry } = this;
     await this.leaving.get(name);
     if (epoch !== this.epoch) return undefined;
@@ -76,7 +76,7 @@ export class RoomLoader {
     let [room, stored, loaded]: [LiveRoom?, StoredRoom?, Loaded?] = [];
     try {
       if (taken.size === 0 && asker !== undefined && !this.quota.allows(asker.key)) return undefined;
-      const context = roomRegistry.contextOf(name);
+      const context = roomRegistry.roomContextOf(name);
       loaded = taken.size === 0 ? undefined : loadRoom(context, name, taken);
       const follow = (made: LiveRoom): StoredRoom => {
         stored = new StoredRoom(made, this.groupCommit, this.blankRoomsOf(context.game), loaded);
@@ -84,7 +84,7 @@ export class RoomLoader {
         return stored;
       };
       room = roomRegistry.create(name, asker, { origin: loaded, follow });
-      await room?.life.creating;
+      await room?.lifecycle.creating;
     } finally {
       if (stored === undefined && epoch === this.epoch) this.giveBack(name, taken);
     }

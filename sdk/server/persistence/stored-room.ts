@@ -83,8 +83,8 @@ export class StoredRoom implements Writer {
     this.groupCommit = groupCommit;
     this.blankRooms = blankRooms;
     this.storedEmptySince = loaded?.emptySince;
-    this.nodes = new StoredNodes(pathsOfShapes(shape), this.touch);
-    this.players = new StoredPlayers(room.members, loaded, this.touch);
+    this.nodes = new StoredNodes(pathsOfShapes(shape), this.markDirty);
+    this.players = new StoredPlayers(room.members, loaded, this.markDirty);
     if (loaded !== undefined) {
       this.nodes.adopt(loaded, records);
       this.start = loaded.records.get(START);
@@ -96,10 +96,10 @@ export class StoredRoom implements Writer {
     records.set(HEAD, JSON.stringify({ version, state, tasks: this.nodes.addRoot(room.tasks.node) } satisfies Head));
     // Each container is compared with its record now, so that its next change can be a delta.
     this.nodes.write(records);
-    this.touch();
+    this.markDirty();
   }
 
-  readonly touch = (): void => {
+  readonly markDirty = (): void => {
     if (!this.hasEnded) this.groupCommit.markDirty(this);
   };
 
@@ -110,7 +110,7 @@ export class StoredRoom implements Writer {
 
   /** The room leaves this process as it is now. If nothing has happened in it, it leaves the store too. */
   release(): void {
-    const { members, tasks, life } = this.room;
+    const { members, tasks, lifecycle: life } = this.room;
     if (this.hasEnded) return;
     const taskAt = tasks.nextAt;
     if (members.size === 0 && taskAt === undefined) {
@@ -129,7 +129,7 @@ export class StoredRoom implements Writer {
 
   markClosing(reason: string): void {
     this.pending.records.set(CLOSING, JSON.stringify(reason));
-    this.touch();
+    this.markDirty();
   }
 
   erase(): void {
@@ -159,7 +159,7 @@ export class StoredRoom implements Writer {
   }
 
   private gather(): void {
-    const { members, players, life } = this.room;
+    const { members, players, lifecycle: life } = this.room;
     const { records } = this.pending;
     if (this.room.hasReadWasLoaded) this.keepForGood();
     this.nodes.write(records);
@@ -169,7 +169,7 @@ export class StoredRoom implements Writer {
   }
 
   private end(last: RoomWrite): void {
-    this.touch();
+    this.markDirty();
     [this.pending, this.hasEnded] = [last, true];
   }
 }

@@ -2,16 +2,17 @@ import { invalidArgument } from "../../../protocol/errors.ts";
 import type { Greeting } from "../../../protocol/greeting.ts";
 import { direct, type Message } from "../../../protocol/message.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
-import type { Place, Player } from "../../core/api/room.ts";
+import type { Place, Player, Room } from "../../core/api/room.ts";
 import { notAsync } from "../../core/guard.ts";
 import type { Key, Keyed } from "../../scene/key.ts";
 import type { ServerContext } from "../context.ts";
-import { LiveAudience } from "../messaging/audience.ts";
+import { LiveAudience, type ThingHost } from "../messaging/audience.ts";
 import type { LiveChannel } from "../messaging/live-channel.ts";
-import type { LiveRoom } from "../rooms/live-room.ts";
-import type { Job } from "../transactions/job-queue.ts";
+import { removalOf } from "../messaging/scene-removal.ts";
+import type { Heartbeat } from "../rooms/heartbeat.ts";
+import type { Timers } from "../rooms/timers.ts";
+import type { Job, JobQueue } from "../transactions/job-queue.ts";
 import { isAsync } from "../transactions/transactions.ts";
-import { removalOf } from "../transactions/undo.ts";
 import { ControlSet } from "./control-set.ts";
 import { MessageCharge } from "./message-charge.ts";
 import { type GivenData, PlayerData } from "./player-data.ts";
@@ -19,6 +20,22 @@ import type { PlayerLink } from "./player-link.ts";
 
 /** Fits any message that a reader must take. A longer line could fill the other players' queues all by itself. */
 const MAX_SAID = 65_536;
+
+/** What a player, and the code that connects it, uses of its room. `LiveRoom` implements it and describes each member. */
+export interface PlayerRoom extends LiveAudience, ThingHost, Omit<Room, keyof LiveAudience> {
+  readonly isClosed: boolean;
+  readonly jobs: Pick<JobQueue, "submit">;
+  readonly timers: Pick<Timers, "after">;
+  readonly tickLoop: Pick<Heartbeat, "markChanged" | "isFlushCostly" | "flushIfChanged" | "flushSoon">;
+  readonly stored: { markDirty(): void } | undefined;
+  readonly sessions: { forget(player: LivePlayer): void };
+  join(player: LivePlayer): void;
+  leave(player: LivePlayer, reason: string): void;
+  resend(player: LivePlayer): void;
+  announce(name: "onDrop" | "onResume", player: LivePlayer): void;
+  countAway(change: 1 | -1): void;
+  run(what: string, hook: unknown, task: () => unknown, onEnd?: (pending?: Promise<unknown>) => void): void;
+}
 
 export interface Identity extends GivenData {
   readonly id: number;
@@ -30,7 +47,7 @@ export class LivePlayer extends LiveAudience implements Player {
   readonly id: number;
   readonly name: string;
   readonly ownData: PlayerData;
-  readonly room: LiveRoom;
+  readonly room: PlayerRoom;
   readonly link: PlayerLink;
   readonly seat: number | undefined;
   /** With which it can be resumed. */
@@ -52,7 +69,7 @@ export class LivePlayer extends LiveAudience implements Player {
   /** Made on first use. */
   controls: ControlSet | undefined;
 
-  constructor(context: ServerContext, room: LiveRoom, link: PlayerLink, identity: Identity) {
+  constructor(context: ServerContext, room: PlayerRoom, link: PlayerLink, identity: Identity) {
     super(context);
     const { id, name, seat } = identity;
     this.room = room;
@@ -60,7 +77,7 @@ export class LivePlayer extends LiveAudience implements Player {
     this.id = id;
     this.name = name;
     const initial = notAsync("playerData", context.game.hooks.playerData?.());
-    this.ownData = new PlayerData(context.transactions, initial, identity, () => room.stored?.touch());
+    this.ownData = new PlayerData(context.transactions, initial, identity, () => room.stored?.markDirty());
     this.seat = seat;
   }
 
@@ -142,7 +159,7 @@ export class LivePlayer extends LiveAudience implements Player {
   leave(reason: string): void {
     if (this.isOut) return;
     this.isOut = true;
-    this.room.events.sessions.forget(this);
+    this.room.sessions.forget(this);
     this.room.leave(this, reason);
   }
 
@@ -150,7 +167,7 @@ export class LivePlayer extends LiveAudience implements Player {
   detach(): void {
     const { stream, journal } = this.link;
     this.isOut = true;
-    this.room.events.sessions.forget(this);
+    this.room.sessions.forget(this);
     this.link.close();
     if (journal === undefined) stream?.session.bye("the room has moved to another server");
     else stream?.session.abandon("its room has left this server");
@@ -267,7 +284,7 @@ export class LivePlayer extends LiveAudience implements Player {
       failed,
       ran,
     };
-    if (this.room.runner.submit(job)) return;
+    if (this.room.jobs.submit(job)) return;
     isQueued = true;
     if (journal !== undefined) journal.unfinished++;
     link.hold();
@@ -281,7 +298,7 @@ export class LivePlayer extends LiveAudience implements Player {
       cancelTimer();
       if (!waiting) return;
       waiting = false;
-      this.room.pulse.heartbeat.touch();
+      this.room.tickLoop.markChanged();
       this.link.release();
     };
     const cancelTimer = this.room.timers.after(limits.handlerMs, () => {
@@ -299,7 +316,7 @@ export class LivePlayer extends LiveAudience implements Player {
     return [this.room, ...this.channels];
   }
 
-  protected get home(): LiveRoom {
+  protected get home(): PlayerRoom {
     return this.room;
   }
 

@@ -75,7 +75,7 @@ export class Heartbeat implements Schedulable {
   }
 
   /** The game's code has run. `isUrgent` is for a player who waits for its first state. */
-  touch(isUrgent = false): void {
+  markChanged(isUrgent = false): void {
     this.isStale = true;
     if (this.isDeferred || (!isUrgent && this.clock.now() - this.busyAt < this.periodMs)) return;
     this.isDeferred = true;
@@ -86,17 +86,17 @@ export class Heartbeat implements Schedulable {
   }
 
   /** Whether `catchUp` would take so long that several barriers should share one. */
-  get isCostly(): boolean {
+  get isFlushCostly(): boolean {
     return this.isStale && this.flushMs >= COSTLY_MS;
   }
 
   /** Catches up in a later turn, and then calls back. */
-  catchUpSoon(source: Source, onFlushed: () => void): void {
-    this.barrierFlush ??= new BarrierFlush(this.room.context, source, () => this.catchUp());
+  flushSoon(source: Source, onFlushed: () => void): void {
+    this.barrierFlush ??= new BarrierFlush(this.room.context, source, () => this.flushIfChanged());
     this.barrierFlush.request(source, onFlushed);
   }
 
-  catchUp(): void {
+  flushIfChanged(): void {
     if (this.isStale) this.flush();
   }
 
@@ -114,7 +114,7 @@ export class Heartbeat implements Schedulable {
     if (this.isHeld) return;
     time.begin();
     try {
-      if (!this.isHeld && this.dueTicks === 0) this.catchUp();
+      if (!this.isHeld && this.dueTicks === 0) this.flushIfChanged();
       while (!this.isHeld && this.dueTicks > 0) {
         this.dueTicks--;
         if (this.tick()) this.busyAt = this.clock.now();

@@ -49,13 +49,13 @@ export class LiveRoom extends LiveAudience implements Room {
   readonly tracker: Tracker;
   readonly root: StateNode | undefined;
   readonly replicator: Replicator | undefined;
-  readonly runner: JobQueue;
+  readonly jobs: JobQueue;
   readonly pulse: Pulse;
   readonly tasks: Tasks;
   /** Made by the first `spawn`. */
-  spawned: Things | undefined;
+  things: Things | undefined;
   stored: StoredRoom | undefined;
-  readonly life: RoomLifecycle;
+  readonly lifecycle: RoomLifecycle;
   readonly events: RoomEvents;
   /** Who pays for it: the address of the client that has opened it, or has last brought it back to life. */
   source: Source;
@@ -75,15 +75,15 @@ export class LiveRoom extends LiveAudience implements Room {
     const { hooks, shape } = context.game;
     const origin = storing?.origin;
     this.name = name;
-    this.life = new RoomLifecycle(this, storing);
+    this.lifecycle = new RoomLifecycle(this, storing);
     this.events = events;
     this.isLoaded = origin !== undefined;
     this.timers = new Timers(context.clock);
     this.tracker = new Tracker(context.transactions.undo);
     this.pulse = new Pulse(this);
-    this.runner = new JobQueue(context, () => {
-      this.pulse.heartbeat.touch();
-      this.stored?.touch();
+    this.jobs = new JobQueue(context, () => {
+      this.tickLoop.markChanged();
+      this.stored?.markDirty();
     });
     const state = origin === undefined ? hooks.state?.(name) : origin.state;
     if (isThenable(state))
@@ -91,7 +91,15 @@ export class LiveRoom extends LiveAudience implements Room {
     this.root = state === undefined ? undefined : this.tracker.trackRoot(state, shape, origin?.shapes);
     this.replicator = this.root && new Replicator(context, this.root);
     this.tasks = new Tasks(this, origin?.tasks);
-    this.life.open();
+    this.lifecycle.open();
+  }
+
+  get tickLoop(): Pulse["heartbeat"] {
+    return this.pulse.heartbeat;
+  }
+
+  get sessions(): Sessions {
+    return this.events.sessions;
   }
 
   get wasLoaded(): boolean {
@@ -100,7 +108,7 @@ export class LiveRoom extends LiveAudience implements Room {
   }
 
   get isClosed(): boolean {
-    return this.life.isOver;
+    return this.lifecycle.isOver;
   }
 
   get hasConnectedPlayers(): boolean {
@@ -116,7 +124,7 @@ export class LiveRoom extends LiveAudience implements Room {
   }
 
   get match(): Match | undefined {
-    return this.life.seating?.match;
+    return this.lifecycle.seating?.match;
   }
 
   sendOutgoing(outgoing: Outgoing, except?: ReadonlySet<unknown>): void {
@@ -158,7 +166,7 @@ export class LiveRoom extends LiveAudience implements Room {
   }
 
   despawn(thing: Thing): void {
-    this.spawned?.despawn(thing);
+    this.things?.despawn(thing);
   }
 
   named<T extends object>(name: string, make?: () => T): T {
@@ -188,14 +196,14 @@ export class LiveRoom extends LiveAudience implements Room {
     const results: T[] = [];
     if (transactions.serial !== 0)
       throw invalidArgument("this is a transaction already; room.atomically runs a part that can fail alone");
-    await this.runner.call(() => results.push(task()));
+    await this.jobs.call(() => results.push(task()));
     if ((await groupCommit?.durable()) === false)
       throw new RoomGone("the room has left this process before its commit was confirmed, so the store may lack it");
     return results.at(-1) as T;
   }
 
   close(reason = "the room has closed"): void {
-    this.context.transactions.onCommit(() => this.life.close(reason));
+    this.context.transactions.onCommit(() => this.lifecycle.close(reason));
   }
 
   /** From now on the players that it was loaded with can come back. */
@@ -215,18 +223,18 @@ export class LiveRoom extends LiveAudience implements Room {
   }
 
   openThings(): Things {
-    this.spawned ??= new Things(this.context, this.tracker);
+    this.things ??= new Things(this.context, this.tracker);
     this.pulse.update();
-    return this.spawned;
+    return this.things;
   }
 
   resend(player: LivePlayer): void {
-    if (this.replicator?.resend(player)) this.pulse.heartbeat.touch(true);
+    if (this.replicator?.resend(player)) this.tickLoop.markChanged(true);
   }
 
   /** Who a client is here, or why it cannot come in. */
   seatFor(admission: Admission): Omit<Identity, "id"> | string {
-    const { seating } = this.life;
+    const { seating } = this.lifecycle;
     const identity: Omit<Identity, "id"> | undefined =
       seating === undefined ? admission : seating.holderOf(admission.ticket);
     if (this.isClosed) return `the room ${this.name} has closed`;
@@ -240,17 +248,17 @@ export class LiveRoom extends LiveAudience implements Room {
   join(player: LivePlayer): void {
     const { onJoin } = this.context.game.hooks;
     // So that the stored scene has no thing that has just been removed or hidden.
-    this.spawned?.flush(this.players);
+    this.things?.flush(this.players);
     if (!this.hasConnectedPlayers) this.source = player.link.source;
     this.players.add(player);
     player.isJoining = true;
-    this.life.emptySince = undefined;
+    this.lifecycle.emptySince = undefined;
     this.stored?.follow(player);
     this.events.occupied(this);
     for (const outgoing of this.replay()) player.sendOutgoing(outgoing);
     this.replicator?.add(player);
     this.pulse.update();
-    this.pulse.heartbeat.touch(true);
+    this.tickLoop.markChanged(true);
     player.run(
       "onJoin",
       onJoin,
@@ -271,7 +279,7 @@ export class LiveRoom extends LiveAudience implements Room {
     const { onLeave } = this.context.game.hooks;
     this.players.delete(player);
     this.replicator?.remove(player);
-    this.spawned?.forget(player);
+    this.things?.forget(player);
     player.link.close();
     player.token = undefined;
     // The player keeps its own list of channels, for `onLeave` to read.
@@ -284,7 +292,7 @@ export class LiveRoom extends LiveAudience implements Room {
     );
     this.pulse.update();
     if (this.players.size > 0) return;
-    this.life.emptySince = this.now();
+    this.lifecycle.emptySince = this.now();
     if (!this.isClosed) this.events.emptied(this);
   }
 
@@ -304,7 +312,7 @@ export class LiveRoom extends LiveAudience implements Room {
 
   /** Runs a hook that no player waits for. `onEnd` is called when it has had its turn, or will never have one. */
   run(what: string, hook: unknown, task: () => unknown, onEnd?: (pending?: Promise<unknown>) => void): void {
-    this.runner.submit({
+    this.jobs.submit({
       task,
       isAsync: isAsync(hook),
       failed: (error) => this.report(what, error),
@@ -321,7 +329,7 @@ export class LiveRoom extends LiveAudience implements Room {
           onRan?.();
           resolve([pending]);
         });
-      queueMicrotask(this.runner.keepBlame(run));
+      queueMicrotask(this.jobs.keepBlame(run));
     });
     this.events.track(hasRun.then(([pending]) => pending));
     return hasRun;
@@ -340,7 +348,7 @@ export class LiveRoom extends LiveAudience implements Room {
   }
 
   private get namedObjects(): NamedObjects {
-    if (this.life.isTentative)
+    if (this.lifecycle.isTentative)
       throw invalidArgument(
         "a room has no named objects until its async onCreate has ended, since it can still fail: use a plain onCreate, or schedule a task",
       );

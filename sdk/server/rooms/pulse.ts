@@ -29,7 +29,7 @@ export class Pulse {
 
   /** Starts or stops the ticks. A room that only passes messages on needs none, and nor does one whose players are all away. */
   update(): void {
-    const { context, replicator, spawned, hasConnectedPlayers, life } = this.room;
+    const { context, replicator, things: spawned, hasConnectedPlayers, lifecycle: life } = this.room;
     const isNeeded = context.game.hooks.onTick ?? replicator ?? spawned ?? this.sweeps.size > 0;
     if (!hasConnectedPlayers) {
       this.heartbeat.stop();
@@ -51,7 +51,7 @@ export class Pulse {
         () => Object.assign(timer, { isWaiting: false }),
       );
     };
-    const stop = room.timers[kind](milliseconds, room.runner.keepBlame(run));
+    const stop = room.timers[kind](milliseconds, room.jobs.keepBlame(run));
     return this.undoable(() => {
       timer.isCancelled = true;
       stop();
@@ -81,7 +81,7 @@ export class Pulse {
         if (error instanceof Conflict) room.run("a sweep", undefined, latest);
         else room.report("a sweep", error);
       }
-      room.stored?.touch();
+      room.stored?.markDirty();
     };
     this.sweeps.add(slice);
     this.update();
@@ -99,13 +99,13 @@ export class Pulse {
     const { room } = this;
     const { game, clock, meter } = room.context;
     const { onTick } = game.hooks;
-    if (room.runner.isStalled || room.isClosed) return true;
+    if (room.jobs.isStalled || room.isClosed) return true;
     const start = clock.now();
     if (onTick !== undefined) {
       this.tickedAt = room.now();
       room.run("onTick", onTick, () => onTick(room, 1 / game.tickRate));
     }
-    for (const slice of this.sweeps) if (!room.runner.isStalled && !room.isClosed) slice();
+    for (const slice of this.sweeps) if (!room.jobs.isStalled && !room.isClosed) slice();
     if (onTick !== undefined || this.sweeps.size > 0) meter.onTick?.(clock.now() - start);
     return onTick !== undefined;
   }
@@ -114,7 +114,7 @@ export class Pulse {
     const { room } = this;
     if (this.hasFailed || room.isClosed) return false;
     try {
-      const hasChangedScene = room.spawned?.flush(room.players) ?? false;
+      const hasChangedScene = room.things?.flush(room.players) ?? false;
       return (room.replicator?.flush(this.tickedAt ?? room.now()) ?? false) || hasChangedScene;
     } catch (error) {
       // Nobody knows what the players hold now. The other rooms go on, and a store keeps this one.
@@ -122,7 +122,7 @@ export class Pulse {
       room.report("sending the changes", error);
       if (room.stored === undefined) room.close("the room has failed");
       else for (const player of room.players) player.kick("the room has failed");
-      room.life.unload();
+      room.lifecycle.unload();
       return false;
     }
   }

@@ -32,7 +32,7 @@ export function chooseRoomToEvict(rooms: readonly LiveRoom[], asker: Source | un
   let best: Candidate | undefined;
   for (const [at, room] of rooms.entries()) {
     // Players wait for the room's making and for its queued transactions, so neither is cut off.
-    if (room.life.creating !== undefined || room.runner.waiting > 0) continue;
+    if (room.lifecycle.creating !== undefined || room.jobs.waiting > 0) continue;
     let weight = Number.POSITIVE_INFINITY;
     for (const key of holders[at] as Iterable<string>) weight = Math.min(weight, counts.get(key) as number);
     const cost = costOf(room);
@@ -55,7 +55,7 @@ function costOf(room: LiveRoom): number {
   const isKept = room.stored !== undefined && room.match === undefined;
   if (room.hasConnectedPlayers) return GAME;
   if (room.players.size > 0) return SESSIONS;
-  if (room.runner.isAwaiting || (!isKept && room.tasks.size > 0)) return GAME;
+  if (room.jobs.isAwaiting || (!isKept && room.tasks.size > 0)) return GAME;
   return isKept ? FREE : STATE;
 }
 

@@ -77,7 +77,7 @@ export class RoomLifecycle {
     if (this.isOver) return;
     this.begin();
     room.stored?.markClosing(String(reason));
-    room.pulse.heartbeat.flush();
+    room.tickLoop.flush();
     this.isOver = true;
     room.timers.stop();
     room.channels.leaveChannelRouter();
@@ -110,7 +110,7 @@ export class RoomLifecycle {
     const player = room.events.sessions.revive(room, saved);
     room.players.add(player);
     room.members.add(player);
-    for (const channel of saved.channels) room.channels.revive(channel).admit(player, channel.name);
+    for (const channel of saved.channels) room.channels.restore(channel).addMember(player, channel.name);
   }
 
   private create(): unknown {
@@ -124,9 +124,9 @@ export class RoomLifecycle {
       return result;
     };
     // An async one can change the state as it likes, since its failure drops the whole room.
-    const create = (): unknown => (onCreate === undefined || isAsync(onCreate) ? start() : room.runner.call(start));
+    const create = (): unknown => (onCreate === undefined || isAsync(onCreate) ? start() : room.jobs.call(start));
     const seated = room.events.matchOf(room.name)
-      ? room.runner.call(() => Object.assign(this, { seating: new Seating(room) }))
+      ? room.jobs.call(() => Object.assign(this, { seating: new Seating(room) }))
       : undefined;
     return seated === undefined ? create() : seated.then(create);
   }
@@ -168,7 +168,7 @@ export class RoomLifecycle {
   }
 
   private stop(): void {
-    const { timers, runner, channels, players } = this.room;
+    const { timers, jobs: runner, channels, players } = this.room;
     this.isOver = true;
     timers.stop();
     runner.stop();

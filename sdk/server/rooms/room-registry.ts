@@ -68,13 +68,13 @@ export class RoomRegistry implements RoomEvents {
   }
 
   /** Of the game that a room of this name belongs to. */
-  gameOf(name: string): ServerContext {
+  gameContextOf(name: string): ServerContext {
     return this.further.get(gameKeyOf(name)) ?? this.context;
   }
 
   /** Of the game that it runs, which for a queue is another. */
-  contextOf(name: string): ServerContext {
-    return this.queues.get(name) ?? this.gameOf(name);
+  roomContextOf(name: string): ServerContext {
+    return this.queues.get(name) ?? this.gameContextOf(name);
   }
 
   matchOf(name: string): ReturnType<typeof parseMatchName> {
@@ -83,7 +83,7 @@ export class RoomRegistry implements RoomEvents {
   }
 
   /** For the server's own code. Throws if there is no place, or if the game cannot make the room. */
-  keep(name: string): LiveRoom {
+  pin(name: string): LiveRoom {
     if (!isRoomName(name)) throw invalidArgument(ROOM_NAME_RULE);
     // So that `onLeave` can still reach another room while the server stops, and cannot bring one back to life.
     const last = this.lastRooms?.get(name);
@@ -99,13 +99,13 @@ export class RoomRegistry implements RoomEvents {
   }
 
   /** Undefined if another node has it. */
-  async keepSoon(name: string): Promise<LiveRoom | undefined> {
-    const reached = isRoomName(name) ? await this.loader?.reach(name, false) : undefined;
+  async loadAndPin(name: string): Promise<LiveRoom | undefined> {
+    const reached = isRoomName(name) ? await this.loader?.locate(name, false) : undefined;
     if (reached !== undefined && "node" in reached) return undefined;
     if (reached === undefined && this.loader !== undefined && isRoomName(name))
       throw new RangeError(`there is no place for the room ${name}`);
-    const room = this.keep(name);
-    await room.life.creating;
+    const room = this.pin(name);
+    await room.lifecycle.creating;
     return room;
   }
 
@@ -119,7 +119,7 @@ export class RoomRegistry implements RoomEvents {
     if (this.lastRooms !== undefined) return undefined;
     const isFull = this.rooms.size - this.evicted.size >= this.context.limits.rooms;
     if ((isFull || (asker !== undefined && this.isMemoryShort())) && !this.makePlaceFor(asker)) return undefined;
-    const room = new LiveRoom(this.contextOf(name), name, this, storing, asker);
+    const room = new LiveRoom(this.roomContextOf(name), name, this, storing, asker);
     if (room.isClosed) return undefined;
     this.rooms.set(name, room);
     if (room.players.size === 0) this.emptied(room);
@@ -140,8 +140,8 @@ export class RoomRegistry implements RoomEvents {
       const { nextAt } = room.tasks;
       const isNeeded = nextAt !== undefined && (room.stored === undefined || nextAt < clock.date() + limits.emptyMs);
       // Only once, since an async function may never end.
-      hasWaited = !hasWaited && room.runner.isAwaiting;
-      if ((isNeeded && !this.hasExpired(room)) || hasWaited || room.runner.waiting > 0 || room.life.creating)
+      hasWaited = !hasWaited && room.jobs.isAwaiting;
+      if ((isNeeded && !this.hasExpired(room)) || hasWaited || room.jobs.waiting > 0 || room.lifecycle.creating)
         this.idle.set(room, clock.after(limits.emptyMs, expire));
       else this.retire(room);
     };
@@ -150,20 +150,20 @@ export class RoomRegistry implements RoomEvents {
   }
 
   /** Unloads the empty rooms that a store keeps. */
-  shed(): void {
+  unloadIdleRooms(): void {
     for (const room of this.idle.keys())
-      if (room.stored !== undefined && room.match === undefined && !room.runner.isAwaiting && !room.runner.isStalled)
-        room.life.unload();
+      if (room.stored !== undefined && room.match === undefined && !room.jobs.isAwaiting && !room.jobs.isStalled)
+        room.lifecycle.unload();
   }
 
   /** Whether a room has been empty for longer than its game keeps one. */
   hasExpired(room: LiveRoom): boolean {
-    return !this.kept.has(room.name) && room.life.expiresAt <= this.context.clock.date();
+    return !this.kept.has(room.name) && room.lifecycle.expiresAt <= this.context.clock.date();
   }
 
   /** For a node that has lost its lease. */
   forgetAll(): void {
-    for (const room of [...this.rooms.values(), ...this.closing]) room.life.abandon();
+    for (const room of [...this.rooms.values(), ...this.closing]) room.lifecycle.abandon();
     this.loader?.forgetAll();
   }
 
@@ -187,11 +187,11 @@ export class RoomRegistry implements RoomEvents {
     this.lastRooms ??= new Map(this.rooms);
     for (const room of this.rooms.values()) {
       if (this.loader === undefined) room.close(reason);
-      else if (keepsPlayers) room.life.unload();
+      else if (keepsPlayers) room.lifecycle.unload();
       else for (const player of room.players) player.kick(reason);
     }
     await Promise.all(this.running);
-    for (const room of this.rooms.values()) room.life.unload();
+    for (const room of this.rooms.values()) room.lifecycle.unload();
   }
 
   /** Tells whether a room has made way for a new one. */
@@ -218,13 +218,13 @@ export class RoomRegistry implements RoomEvents {
       .then(() => {
         this.evicted.delete(room);
         // An async `onLeave` can still need the room, which then goes as any empty one does.
-        if (room.players.size === 0 && !room.runner.isAwaiting) room.life.unload();
+        if (room.players.size === 0 && !room.jobs.isAwaiting) room.lifecycle.unload();
       });
   }
 
   /** A store keeps no match, which is over once it has been empty for a while. */
   private retire(room: LiveRoom, reason?: string): void {
     if (room.stored === undefined || room.match !== undefined || this.hasExpired(room)) room.close(reason);
-    else room.life.unload();
+    else room.lifecycle.unload();
   }
 }

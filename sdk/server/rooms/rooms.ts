@@ -22,8 +22,8 @@ export function roomsOf<State, Messages extends Declarations, Data>(
     get rooms() {
       return host().roomRegistry.rooms;
     },
-    room: (name = DEFAULT_ROOM) => host().roomRegistry.keep(name),
-    open: (name = DEFAULT_ROOM) => host().roomRegistry.keepSoon(name),
+    room: (name = DEFAULT_ROOM) => host().roomRegistry.pin(name),
+    open: (name = DEFAULT_ROOM) => host().roomRegistry.loadAndPin(name),
   };
   // The live classes are untyped inside; the game's own functions made the state and the data.
   return rooms as unknown as Rooms<State, Messages, Data>;

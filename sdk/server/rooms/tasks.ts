@@ -125,7 +125,7 @@ export class Tasks {
       if (work === undefined) throw new Error("the game has no such task any more");
       return work(room, ...copyState(task.values));
     };
-    room.runner.submit({
+    room.jobs.submit({
       isAsync: isAsync(work),
       // A player's id is positive, and so a negative number stands for a task.
       id: groupCommit?.store.jobMonitor && [-1 - crc32(`${room.name}/${id}`), task.at],

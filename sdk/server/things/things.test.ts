@@ -91,7 +91,7 @@ test("a player's or a channel's thing is for them alone, and goes with them", as
   red.close();
   player.kick();
   await server.settle();
-  expect([client.scene.objects().length, room.spawned.living.size]).toEqual([1, 0]);
+  expect([client.scene.objects().length, room.things.living.size]).toEqual([1, 0]);
 });
 
 test("one with a range comes whole, is followed, and goes, as the viewpoint moves; far away nothing is sent", async () => {
@@ -133,6 +133,6 @@ test("a thing ends even if its id was overwritten, or its audience had gone", as
   channel.close();
   channel.spawn();
   room.despawn(Object.assign(room.spawn(), { id: 7 }));
-  expect(room.spawned.living.size).toBe(0);
+  expect(room.things.living.size).toBe(0);
   expect(() => room.spawn({ parent: room.spawn() })).toThrow("write parent: other.id");
 });

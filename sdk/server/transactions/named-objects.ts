@@ -104,7 +104,7 @@ export class NamedObjects implements Writer {
   }
 
   /** Another node asks for one, or this one stops and gives up all. */
-  giveUp(keys: Iterable<string> = this.entries.keys()): void {
+  release(keys: Iterable<string> = this.entries.keys()): void {
     for (const key of keys) if (!this.unwanted.has(key)) this.unwanted.set(key, deferred());
     this.groupCommit?.markDirty(this);
   }
@@ -174,7 +174,7 @@ export class NamedObjects implements Writer {
       // It fails when the lease is lost. A transaction that waits for it then asks again.
       entry.loading = taken.then(take, () => void (this.entries.get(key) === entry && this.entries.delete(key)));
     }
-    if (entries.size - this.unwanted.size > MAX_CACHED) this.giveUp([...entries.keys()].slice(0, MAX_CACHED / 10));
+    if (entries.size - this.unwanted.size > MAX_CACHED) this.release([...entries.keys()].slice(0, MAX_CACHED / 10));
     return entry;
   }
 
