@@ -49,12 +49,12 @@ class StoredNode implements Watcher {
   deltaAllowance = 0;
   /** `whole` if it has to be written whole, and undefined if nothing has changed. */
   pending: Delta | "whole" | undefined = "whole";
-  private readonly onChange: (stored: StoredNode) => void;
+  private readonly markChanged: (stored: StoredNode) => void;
 
-  constructor(id: number, node: StateNode, onChange: (stored: StoredNode) => void) {
+  constructor(id: number, node: StateNode, markChanged: (stored: StoredNode) => void) {
     this.id = id;
     this.node = node;
-    this.onChange = onChange;
+    this.markChanged = markChanged;
     node.watch(this);
   }
 
@@ -81,7 +81,7 @@ class StoredNode implements Watcher {
 
   /** Reports a change, and returns where to note it unless the container will be written whole. */
   private openDelta(): Delta | undefined {
-    this.onChange(this);
+    this.markChanged(this);
     this.pending ??= new Delta();
     // An entry takes at least two bytes, so such a delta could not be written anyway.
     if (this.pending !== "whole" && 2 * this.pending.size >= this.deltaAllowance) this.pending = "whole";
