@@ -67,5 +67,5 @@ class Unwelcome extends ProxiedPlayer {
 
   settle(): void {}
 
-  protected left(): void {}
+  protected onLeft(): void {}
 }

@@ -95,7 +95,7 @@ export class Multiplexer {
 
   /** Says `bye` to every player, and refuses those who wait. */
   dismiss(reason: string): void {
-    for (const seat of this.seats.values()) if (seat.connection.session.state !== "greeting") seat.bye(reason);
+    for (const seat of this.seats.values()) if (seat.stream.session.state !== "greeting") seat.bye(reason);
   }
 
   drained(): void {
@@ -208,7 +208,7 @@ export class Multiplexer {
   /** Handles a message that changes a player's connection or channels, and returns false for any other. */
   private actsOn(seat: MuxedPlayer, message: Message): boolean {
     const { name, values } = message;
-    if (name !== "channelJoin" && name !== "channelLeave") return seat.endsWith(message);
+    if (name !== "channelJoin" && name !== "channelLeave") return seat.closeIfFinal(message);
     const channel = this.stage.channel(values[0] as number);
     if (seat.player === undefined) return true;
     if (name === "channelJoin") channel.addMember(seat.player, values[1] as string);

@@ -65,7 +65,7 @@ export class MuxedPlayer extends ProxiedPlayer {
         this.introduce();
       } else {
         const options = new Map(Object.entries({ player: name, id: `${this.number}` }));
-        this.welcome(name, { name: multiplexer.name, options }, () => this.sitDown());
+        this.accept(name, { name: multiplexer.name, options }, () => this.sitDown());
       }
     });
     this.multiplexer.wanted();
@@ -75,14 +75,14 @@ export class MuxedPlayer extends ProxiedPlayer {
   admitted(olleh: Message): void {
     if (!this.hasSession || this.player !== undefined) return;
     const greeting = readGreeting(olleh);
-    this.welcome(cleanName(greeting.options.get("player") ?? `guest${this.number}`), greeting, () => {
-      this.player = this.multiplexer.stage.add(this.connection);
+    this.accept(cleanName(greeting.options.get("player") ?? `guest${this.number}`), greeting, () => {
+      this.player = this.multiplexer.stage.add(this.stream);
     });
   }
 
   /** The late joiner's scene comes first, and then the program hears of it (ROUTE-11). */
   sitDown(): void {
-    this.player = this.multiplexer.stage.add(this.connection);
+    this.player = this.multiplexer.stage.add(this.stream);
     this.introduce();
   }
 
@@ -125,14 +125,14 @@ export class MuxedPlayer extends ProxiedPlayer {
     if (!this.isKnown) return;
     if (this.hasSession) {
       this.awaitsPong = true;
-      this.connection.hold();
+      this.stream.hold();
       this.inTurn(undefined, () => this.post(this.multiplexer.route(direct("ping", "", []), this.pair, false)));
     } else if (before === "end") {
       this.takeLeave("the client closed the connection");
       this.pause(LINGER_MS);
     } else if (!this.multiplexer.hasPassedOn(this.postedAt)) {
-      this.connection.hold();
-      this.multiplexer.whenPassedOn(this, () => this.connection.release());
+      this.stream.hold();
+      this.multiplexer.whenPassedOn(this, () => this.stream.release());
     }
   }
 
@@ -140,11 +140,11 @@ export class MuxedPlayer extends ProxiedPlayer {
   takePong(): boolean {
     if (!this.awaitsPong) return false;
     this.awaitsPong = false;
-    this.connection.release();
+    this.stream.release();
     return true;
   }
 
-  protected left(reason: string): void {
+  protected onLeft(reason: string): void {
     this.takeLeave(reason);
     this.multiplexer.remove(this);
   }
@@ -181,10 +181,10 @@ export class MuxedPlayer extends ProxiedPlayer {
   /** Undefined if the message is too large for the link, which closes this player and not the link. */
   private route(message: Message, limit: number): Outgoing | undefined {
     const { multiplexer } = this;
-    const outgoing = multiplexer.route(message, this.pair, this.connection.cameUnreliably(message));
+    const outgoing = multiplexer.route(message, this.pair, this.stream.cameUnreliably(message));
     if (multiplexer.sizeOf(outgoing) <= limit) return outgoing;
     const cause = `passed on, ${message.name} would be larger than the limit of ${limit} bytes`;
-    this.connection.session.fail("too-large", cause);
+    this.stream.session.fail("too-large", cause);
     return undefined;
   }
 
@@ -194,15 +194,15 @@ export class MuxedPlayer extends ProxiedPlayer {
 
   /** Without a message, the step writes a short one of its own. */
   private inTurn(message: Message | undefined, step: () => void): void {
-    const { connection, multiplexer } = this;
+    const { stream, multiplexer } = this;
     if (multiplexer.turns.isFree) {
       step();
       return;
     }
-    connection.hold();
+    stream.hold();
     multiplexer.turns.wait(this, message === undefined ? SHORT_MESSAGE : weigh(message), () => {
       step();
-      connection.release();
+      stream.release();
     });
   }
 }

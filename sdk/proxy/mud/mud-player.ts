@@ -63,12 +63,12 @@ export class MudPlayer extends ProxiedPlayer {
     });
     socket.on("close", () => {
       this.lines.endPrompt();
-      this.bye(this.connection.isOpen ? "the MUD has closed the connection" : "the proxy cannot reach the MUD");
+      this.bye(this.stream.isOpen ? "the MUD has closed the connection" : "the proxy cannot reach the MUD");
     });
     socket.on("connect", () => {
       this.cancelTimer?.();
       this.read(socket);
-      this.welcome(cleanName(name) || "a guest", { name: this.serverName, options: new Map([["chat", "commands"]]) });
+      this.accept(cleanName(name) || "a guest", { name: this.serverName, options: new Map([["chat", "commands"]]) });
     });
   }
 
@@ -79,14 +79,14 @@ export class MudPlayer extends ProxiedPlayer {
   }
 
   settle(before: Settling): void {
-    if (before === "end" && this.connection.isOpen) this.pause(LINGER_MS);
+    if (before === "end" && this.stream.isOpen) this.pause(LINGER_MS);
   }
 
   drained(): void {
     this.updateReading();
   }
 
-  protected left(): void {
+  protected onLeft(): void {
     this.cancelTimer?.();
     // The player waits for each line to be written, so none is lost here.
     this.socket?.destroy();
@@ -113,7 +113,7 @@ export class MudPlayer extends ProxiedPlayer {
   private updateReading(): void {
     const { socket, lines } = this;
     if (socket === undefined || this.isClosed) return;
-    const mustWait = this.connection.isBehind || socket.writableLength > 4 * this.mud.limits.messageBytes;
+    const mustWait = this.stream.isBehind || socket.writableLength > 4 * this.mud.limits.messageBytes;
     this.cancelTimer?.();
     if (mustWait) socket.pause();
     else socket.resume();
@@ -121,13 +121,13 @@ export class MudPlayer extends ProxiedPlayer {
   }
 
   private write(line: string): void {
-    const { connection } = this;
+    const { stream } = this;
     const bytes = escapeTelnet(this.mud.charset.encode(`${line}\r\n`));
     const waitMs = this.rate.spend(bytes.length, this.context.clock.now());
     if (waitMs > 0) this.pause(waitMs);
     this.lines.answered();
-    connection.hold();
-    this.socket?.write(bytes, () => connection.release());
+    stream.hold();
+    this.socket?.write(bytes, () => stream.release());
   }
 
   private takeLine(text: string, isWhole: boolean): void {
@@ -143,7 +143,7 @@ export class MudPlayer extends ProxiedPlayer {
       this.context.log({ level: "warn", message: "dropped a line of the MUD that holds the secret and is no message" });
       return;
     }
-    for (const piece of chatPieces(this.context.encoder, "", text, 0)) this.connection.send(piece);
+    for (const piece of chatPieces(this.context.encoder, "", text, 0)) this.stream.send(piece);
   }
 
   /** Returns why the line is chat after all. */
@@ -153,11 +153,11 @@ export class MudPlayer extends ProxiedPlayer {
       log({ level: "warn", message: `dropped ${excerpt(message.name)} from the MUD, which needs a secret prefix` });
       return undefined;
     }
-    if (this.endsWith(message)) return undefined;
+    if (this.closeIfFinal(message)) return undefined;
     try {
       const outgoing = encoder.pack(direct(message.name, message.signature, message.values));
       if (outgoing.keyed?.key.family === "control") this.controls.track(outgoing.keyed);
-      this.connection.post(outgoing);
+      this.stream.post(outgoing);
       return undefined;
     } catch (error) {
       if (error instanceof RangeError) return error.message;

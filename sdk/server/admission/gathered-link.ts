@@ -12,9 +12,19 @@ import type { Cancel } from "../../core/clock.ts";
 import { Fifo } from "../../core/fifo.ts";
 import { weigh } from "../../core/messages.ts";
 import { isSameSecret } from "../../core/secret.ts";
-import { type AcceptedConnection, type ConnectionInfo, FULL } from "../../transport/connection-registry.ts";
-import type { GameHost } from "../game-host.ts";
+import {
+  type AcceptedConnection,
+  type ConnectionInfo,
+  type ConnectionRegistry,
+  FULL,
+} from "../../transport/connection-registry.ts";
+import type { ServerContext } from "../context.ts";
 import type { PlayerStream } from "./player-stream.ts";
+
+interface LinkHost {
+  readonly context: ServerContext;
+  readonly registry: ConnectionRegistry;
+}
 
 export type MakePlayerConnection = (
   info: Pick<ConnectionInfo, "address">,
@@ -22,7 +32,7 @@ export type MakePlayerConnection = (
 ) => AcceptedConnection;
 
 /** Why a proxy's greeting is refused, if it is (ROUTE-15). */
-export function refusalOfLink(expected: string | undefined, given: string | undefined): string | undefined {
+export function checkGatherToken(expected: string | undefined, given: string | undefined): string | undefined {
   if (expected === undefined) return "this server takes no gathered link; give it a gather token";
   if (given === undefined) return "a gathered link needs a token, and the proxy gave none";
   return isSameSecret(given, expected) ? undefined : "the token for a gathered link is wrong";
@@ -31,11 +41,11 @@ export function refusalOfLink(expected: string | undefined, given: string | unde
 /** A proxy's connection that carries many players. To the game each is a player like any other. */
 export class GatheredLink {
   readonly connection: Connection;
-  readonly host: GameHost;
+  readonly host: LinkHost;
   readonly lines = new Map<number, MuxedStream>();
   private readonly makeVisitor: MakePlayerConnection;
 
-  constructor(host: GameHost, connection: Connection, makeVisitor: MakePlayerConnection) {
+  constructor(host: LinkHost, connection: Connection, makeVisitor: MakePlayerConnection) {
     this.host = host;
     this.connection = connection;
     this.makeVisitor = makeVisitor;

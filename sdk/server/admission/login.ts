@@ -1,3 +1,5 @@
+// The login step of admission: it calls the game's `login` hook, and checks what that returns.
+
 import { invalidArgument } from "../../../protocol/errors.ts";
 import type { Greeting } from "../../../protocol/greeting.ts";
 import { describeValue } from "../../../protocol/validate.ts";
@@ -7,54 +9,73 @@ import type { Admission } from "../../transport/connection-registry.ts";
 import type { ServerContext } from "../context.ts";
 import type { LoginResult } from "../game.ts";
 import { DEFAULT_ROOM, gameKeyOf, type RoomRegistry } from "../rooms/room-registry.ts";
+import type { Applicant } from "./applicant.ts";
 
-export interface Applicant {
-  isGone(): boolean;
-  refuse(reason: string): void;
-  enter(admission: Admission): unknown;
-}
+/** Where the client is let in and as whom, or else the reason for refusing it. */
+type LoginOutcome = Admission | string;
 
-type Next = (admitted: Admission) => unknown;
+const LOGIN_FAILED = "the login failed";
+const RESULT_KEYS = ["name", "room", "data", "refuse"];
 
-/** Asks the games' logins, and ends in `enter` or `refuse`. Throws or rejects if one of them does. */
+/**
+ * Asks the main game's `login`. If the room then belongs to one of the further `games`, it asks that game's `login` too.
+ * Returns a promise only if a hook does. Throws or rejects if a hook does, or if a hook's result is malformed.
+ */
 export function logIn(
   roomRegistry: RoomRegistry,
-  { name, options }: Greeting,
-  { room, address }: { room: string; address: string | undefined },
-  applicant: Applicant,
-): unknown {
-  const decide = (verdict: LoginResult, asked: Admission, next: Next): unknown => {
-    if (applicant.isGone()) return undefined;
-    if (verdict === true) return next({ name: asked.name, room: asked.room });
-    if (!verdict) return applicant.refuse("the login failed");
-    checkVerdict(verdict);
-    if ("refuse" in verdict) return applicant.refuse(String(verdict.refuse ?? "the login failed"));
-    return next({ ...verdict, name: cleanName(verdict.name ?? asked.name), room: verdict.room || asked.room });
-  };
-  const ask = ({ game }: ServerContext, asked: Admission, next: Next): unknown => {
-    const request = { name: asked.name, room: asked.room, token: options.get("token"), options, address };
-    const verdict = game.hooks.login === undefined ? true : game.hooks.login(request);
-    return isThenable(verdict) ? verdict.then((result) => decide(result, asked, next)) : decide(verdict, asked, next);
-  };
-  // A ticket stands for the login that its queue has had.
+  client: Applicant,
+  greeting: Greeting,
+  room: string,
+): LoginOutcome | Promise<LoginOutcome> {
+  // A client with a ticket for a match has already logged in, when it joined the queue that gave it the ticket.
   const match = roomRegistry.matchOf(room);
-  if (match?.ticket !== undefined) return applicant.enter({ name: "", room: match.room, ticket: match.ticket });
-  const outer = roomRegistry.gameContextOf(DEFAULT_ROOM);
-  return ask(outer, { name: cleanName(name), room }, (admitted) => {
-    const [inner, key] = [roomRegistry.gameContextOf(admitted.room), gameKeyOf(admitted.room)];
-    if (inner === outer) return applicant.enter(admitted);
-    // That game's login chooses among its own rooms.
-    return ask(inner, admitted, (last) =>
-      applicant.enter(gameKeyOf(last.room) === key ? last : { ...last, room: `${key}/${last.room}` }),
-    );
+  if (match?.ticket !== undefined) return { name: "", room: match.room, ticket: match.ticket };
+
+  const mainGame = roomRegistry.gameContextOf(DEFAULT_ROOM);
+  return andThen(askGame(mainGame, client, greeting, { name: cleanName(greeting.name), room }), (first) => {
+    if (typeof first === "string") return first;
+    const roomGame = roomRegistry.gameContextOf(first.room);
+    if (roomGame === mainGame) return first;
+    const gameKey = gameKeyOf(first.room);
+    return andThen(askGame(roomGame, client, greeting, first), (second) => {
+      if (typeof second === "string" || gameKeyOf(second.room) === gameKey) return second;
+      // A further game's `login` can choose only among that game's rooms, whose names start with its key.
+      return { ...second, room: `${gameKey}/${second.room}` };
+    });
   });
 }
 
-/** A result such as `{ error: "no" }` or an `Error` means no, and must not admit anyone. */
-function checkVerdict(verdict: object): void {
-  const isPlain = typeof verdict === "object" && [Object.prototype, null].includes(Object.getPrototypeOf(verdict));
-  const stray = Object.keys(verdict).find((key) => !["name", "room", "data", "refuse"].includes(key));
-  if (isPlain && stray === undefined) return;
-  const found = isPlain ? `an object with ${stray}` : describeValue(verdict);
+/** Calls one game's `login`. A game that has none admits everyone. */
+function askGame(
+  { game }: ServerContext,
+  client: Applicant,
+  { options }: Greeting,
+  { name, room }: Admission,
+): LoginOutcome | Promise<LoginOutcome> {
+  const request = { name, room, token: options.get("token"), options, address: client.info.address };
+  const pending = game.hooks.login === undefined ? true : game.hooks.login(request);
+  return andThen<LoginResult>(pending, (result) => {
+    if (!result || client.isClosed) return LOGIN_FAILED;
+    if (result === true) return { name, room };
+    checkResult(result);
+    if ("refuse" in result) return String(result.refuse ?? LOGIN_FAILED);
+    return { ...result, name: cleanName(result.name ?? name), room: result.room || room };
+  });
+}
+
+/** Throws for a result such as `{ error: "no" }` or an `Error`. Its author means a refusal, so it must not admit anyone. */
+function checkResult(result: object): void {
+  const isPlain = typeof result === "object" && [Object.prototype, null].includes(Object.getPrototypeOf(result));
+  const unknownKey = Object.keys(result).find((key) => !RESULT_KEYS.includes(key));
+  if (isPlain && unknownKey === undefined) return;
+  const found = isPlain ? `an object with ${unknownKey}` : describeValue(result);
   throw invalidArgument(`login returns true, false, { refuse } or { name, room, data }, but returned ${found}`);
+}
+
+/** Works like `then`, but calls `next` at once for a value that is not a promise. */
+function andThen<T>(
+  value: T | PromiseLike<T>,
+  next: (value: T) => LoginOutcome | Promise<LoginOutcome>,
+): LoginOutcome | Promise<LoginOutcome> {
+  return isThenable(value) ? Promise.resolve(value as PromiseLike<T>).then(next) : next(value);
 }

@@ -234,7 +234,7 @@ export class LivePlayer extends LiveAudience implements Player {
     const { name, values } = message;
     const { handlers, vocabulary } = this.context.game;
     const handler = handlers.get(name);
-    this.isCounting = this.link.note(name);
+    this.isCounting = this.link.countReceived(name);
     if (handler !== undefined) this.run(name, handler, () => handler(this.room, this, ...values));
     else if (name === "control") this.handleControl(values[0] as number, values[1] as number);
     else if (name === "chatMSG") this.say(values[0] as string, values[1] as number);

@@ -278,7 +278,7 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   }
 
   /** A message of the player's has been handled, or was faulty. Tells whether it counts. */
-  note(name: string | undefined): boolean {
+  countReceived(name: string | undefined): boolean {
     if (!this.journal?.note(name)) return false;
     this.ackSoon();
     this.observer?.changed(true);

@@ -89,14 +89,14 @@ class Spectator extends ProxiedPlayer {
 
   /** A client that has only stopped sending, as `nc` does, still gets it all. */
   settle(before: Settling): void {
-    if (before === "end" && this.connection.isOpen) this.connection.hold();
+    if (before === "end" && this.stream.isOpen) this.stream.hold();
   }
 
   drained(): void {
     this.onDrained();
   }
 
-  protected left(): void {
+  protected onLeft(): void {
     this.leaving.abort();
     this.onDrained();
   }
@@ -109,7 +109,7 @@ class Spectator extends ProxiedPlayer {
       await waitFor(entry.seconds);
       if (entry.message === undefined) return;
       this.send(entry.message);
-      if (!this.connection.isBehind) continue;
+      if (!this.stream.isBehind) continue;
       await new Promise<void>((resolve) => {
         this.onDrained = resolve;
         if (this.isClosed) resolve();
@@ -121,10 +121,10 @@ class Spectator extends ProxiedPlayer {
     const entry = this.context.vocabulary.get(message.name);
     const full = entry && conform(message, entry);
     // The recorded `bye` or refusal is this client's too. The recorded pongs answered someone else.
-    if ((full !== undefined && this.endsWith(full)) || message.name === "pong") return;
+    if ((full !== undefined && this.closeIfFinal(full)) || message.name === "pong") return;
     const olleh = asGreeting(message);
-    if (!this.connection.isOpen) this.welcome("a spectator", olleh === undefined ? UNNAMED : readGreeting(olleh));
-    if (olleh === undefined) this.connection.send(message);
+    if (!this.stream.isOpen) this.accept("a spectator", olleh === undefined ? UNNAMED : readGreeting(olleh));
+    if (olleh === undefined) this.stream.send(message);
   }
 }
 

@@ -1,0 +1,123 @@
+import type { Greeting } from "../../../protocol/greeting.ts";
+import type { Message } from "../../../protocol/message.ts";
+import type { Ending, Settling } from "../../../protocol/session.ts";
+import type { WireError } from "../../../protocol/wire-error.ts";
+import type { ConnectionEvents } from "../../connection/connection.ts";
+import type { Source } from "../../connection/fairness/sources.ts";
+import { type Cancel, MAX_DELAY } from "../../core/clock.ts";
+import type { AcceptedConnection, ConnectionRegistry } from "../../transport/connection-registry.ts";
+import type { PlayerStream } from "./player-stream.ts";
+
+/** The log shows at most this many characters of a closing reason, because the client chooses that text. */
+const MAX_LOGGED_REASON = 200;
+
+/**
+ * The lifecycle of one client that a listener has accepted and whose session it runs: the client greets, is admitted or
+ * refused, sends messages, and closes. The stream below reports those events, and the `ConnectionRegistry` above counts
+ * the client, and closes it when a limit is reached or the listener stops.
+ *
+ * A game server extends this class as `PlayerConnection`, and the proxies extend it as `ProxiedPlayer`.
+ */
+export abstract class AcceptedSession implements ConnectionEvents, AcceptedConnection {
+  abstract readonly stream: PlayerStream;
+  protected abstract readonly registry: ConnectionRegistry;
+  /** The client's IP address. A Unix socket has none. */
+  protected abstract readonly address: string | undefined;
+  /** What the log calls the player. It is undefined until the client has been admitted. */
+  protected abstract readonly playerLabel: string | undefined;
+  private cancelPause: Cancel | undefined;
+
+  /** Handles a player's greeting. It must accept or refuse the client, now or later. */
+  protected abstract admit(greeting: Greeting): void;
+  /** Handles the greeting of a proxy that asks for a gathered link (spec/routing.md). */
+  protected abstract admitGatheredLink(greeting: Greeting): void;
+  abstract deliver(message: Message): void;
+  abstract settle(before: Settling): void;
+  /** Handles the end of the session, whether or not the client was admitted. `cause` describes the end for the log. */
+  protected abstract onClosed(ending: Ending, cause: string): void;
+
+  get isClosed(): boolean {
+    return this.stream.session.state === "closed";
+  }
+
+  /** Says where the client has connected from, for the log. */
+  get origin(): string {
+    return this.address ?? "a local socket";
+  }
+
+  // What the registry and its memory budget call
+
+  get source(): Source {
+    return this.stream.source;
+  }
+
+  get ownBytes(): number {
+    return this.stream.ownBytes;
+  }
+
+  get sharedBytes(): number {
+    return this.stream.sharedBytes;
+  }
+
+  giveWay(): void {
+    this.stream.giveWay();
+  }
+
+  evict(reason: string): boolean {
+    this.stream.evict("refused", reason);
+    return true;
+  }
+
+  refuse(reason: string): void {
+    this.stream.session.fail("refused", reason);
+  }
+
+  bye(reason: string): void {
+    this.stream.session.bye(reason);
+  }
+
+  destroy(): void {
+    this.stream.destroy();
+  }
+
+  // The stream's events
+
+  greeted(greeting: Greeting): void {
+    this.registry.noteGreeting(this);
+    if (greeting.options.has("gather")) this.admitGatheredLink(greeting);
+    else this.admit(greeting);
+  }
+
+  fault({ code, message }: WireError): void {
+    this.registry.context.log({ level: "debug", message: `${this.label} sent a fault: ${code}: ${message}` });
+  }
+
+  closed(ending: Ending): void {
+    const { reason, error } = ending;
+    this.cancelPause?.();
+    this.onClosed(ending, error === undefined ? reason : `${error.code}: ${reason}`);
+  }
+
+  released(): void {
+    this.registry.release(this);
+  }
+
+  // For subclasses
+
+  /** What the log calls this client. */
+  protected get label(): string {
+    return this.playerLabel ?? `a client at ${this.origin}`;
+  }
+
+  /** Makes a line for the log, such as "ada left: bedtime". */
+  protected describeEnd(event: string, cause: string): string {
+    return cause === "" ? `${this.label} ${event}` : `${this.label} ${event}: ${cause.slice(0, MAX_LOGGED_REASON)}`;
+  }
+
+  /** Stops handling the client's messages for a while. Afterwards, `task` runs before the next message is handled. */
+  protected pause(milliseconds: number, task = (): void => {}): void {
+    const { clock } = this.registry.context;
+    this.stream.hold();
+    this.cancelPause = clock.after(Math.min(MAX_DELAY, milliseconds), () => this.stream.releaseAfter(task));
+  }
+}

@@ -1,0 +1,15 @@
+import type { ConnectionInfo } from "../../transport/connection-registry.ts";
+import type { LivePlayer } from "../players/live-player.ts";
+import type { PlayerStream } from "./player-stream.ts";
+
+/** A client that has greeted and waits for the answer. This is all that the steps of admission use of a `PlayerConnection`. */
+export interface Applicant {
+  readonly stream: PlayerStream;
+  /** What the listener knows about the client. For a player on a gathered link, that is only its address. */
+  readonly info: Partial<ConnectionInfo>;
+  readonly isClosed: boolean;
+  /** Sends `error refused` and closes. It does nothing if the client has closed already. */
+  refuse(reason: string): void;
+  /** Gives the client's further messages to a player, and logs the arrival with these words. */
+  attach(player: LivePlayer, arrival: "joined from" | "is back, from"): void;
+}

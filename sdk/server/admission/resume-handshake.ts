@@ -1,0 +1,118 @@
+// The server's side of the resume handshake (spec/resume.md). Every resume option of `hello` and `olleh` is read or
+// written here.
+//
+//   A new session:   hello resume=new                         olleh resume=TOKEN window=30
+//   After a break:   hello resume=TOKEN handled=41 attempt=1  olleh resume=TOKEN window=30 resumed=1 handled=7
+//
+// `journalFor` and `offerResume` answer the first greeting, and `resumeSession` answers the second. Between the two,
+// `Sessions` keeps the player, and the player's `Journal` keeps the messages that the client has not confirmed.
+
+import { randomBytes } from "node:crypto";
+import type { Greeting } from "../../../protocol/greeting.ts";
+import { countOf, type Journal } from "../../connection/journal.ts";
+import type { ServerContext } from "../context.ts";
+import type { LivePlayer } from "../players/live-player.ts";
+import type { Applicant } from "./applicant.ts";
+import type { Sessions } from "./sessions.ts";
+
+type Option = [name: string, value: string];
+
+/**
+ * - `answered`: the client has been resumed or refused, or has closed. Admission is over.
+ * - `unknown`: no player in this process has the token, so the client joins as a new player (RESUME-4).
+ * - `ended`: the player could not go on from the client's count, and has been kicked. The client joins as a new player.
+ */
+type ResumeOutcome = "answered" | "unknown" | "ended";
+
+/** A token has 144 random bits, which are 24 characters in base64url. RESUME-1 asks for at least 128 bits. */
+const TOKEN_BYTES = 18;
+/** A server with a store adds a dot and the room's name, which tells another process where to look for the player. */
+const TOKEN_WITH_ROOM = /^[\w-]{24}\.([\w-]+)$/;
+
+/** Makes the journal for a new player whose client has asked for a resumable session. Undefined if resuming is turned off. */
+export function journalFor(sessions: Sessions, greeting: Greeting, game: ServerContext): Journal | undefined {
+  return game.limits.resumeMs > 0 ? sessions.createJournal(game, greeting.options.get("uncounted")) : undefined;
+}
+
+/** Gives a new player its resume token, and returns the options that tell its client in `olleh`. */
+export function offerResume(sessions: Sessions, player: LivePlayer): Option[] {
+  let token = randomBytes(TOKEN_BYTES).toString("base64url");
+  if (player.context.groupCommit !== undefined) token += `.${Buffer.from(player.room.name).toString("base64url")}`;
+  sessions.register(player, token);
+  return sessionOptions(sessions, player, token);
+}
+
+/** Returns the name of the room that the greeting's token holds, if it holds one. */
+export function roomOfToken(greeting: Greeting): string | undefined {
+  const encoded = TOKEN_WITH_ROOM.exec(tokenOf(greeting))?.[1];
+  return encoded && Buffer.from(encoded, "base64url").toString();
+}
+
+/** Connects the client to the player that its token names. Returns a promise only if it has to wait for the player's room. */
+export function resumeSession(
+  sessions: Sessions,
+  client: Applicant,
+  greeting: Greeting,
+): ResumeOutcome | Promise<ResumeOutcome> {
+  if (client.isClosed) return "answered";
+  const token = tokenOf(greeting);
+  const player = sessions.find(token);
+  const journal = player?.link.journal;
+  if (player === undefined || journal === undefined) return "unknown";
+  const { link } = player;
+
+  // The player's last message can still wait in the room's job queue. `olleh` must not report it as handled before it has
+  // run, because a crash would lose it. An empty job marks the end of the queue.
+  if (journal.unfinished !== 0) {
+    const queueHasRun = new Promise((resolve) => player.room.run("a resume", undefined, () => {}, resolve));
+    return queueHasRun.then(() => resumeSession(sessions, client, greeting));
+  }
+
+  // A greeting that a later attempt has overtaken must leave the session as it is (RESUME-10).
+  const attempt = countOf(greeting, "attempt");
+  if (attempt <= link.lastAttempt) {
+    client.refuse("a later attempt has resumed this session");
+    return "answered";
+  }
+  if (!Number.isNaN(attempt)) link.lastAttempt = attempt;
+
+  if (!journal.confirm(countOf(greeting, "handled"))) {
+    player.kick("the session could not be resumed");
+    return "ended";
+  }
+
+  // The old connection can still be open (RESUME-3). It is detached first, so that its close does not make the player leave.
+  const oldStream = link.stream;
+  link.detach();
+  oldStream?.session.bye("the session has been resumed on another connection");
+  const wasAway = sessions.unpark(player);
+
+  const options = sessionOptions(sessions, player, token);
+  options.push(["resumed", "1"], ["handled", String(journal.handled >>> 0)]);
+  if (journal.isSceneNew) options.push(["scene", "new"]);
+  client.stream.accept(player.olleh(options), () => {
+    client.attach(player, "is back, from");
+    // Sending the missed messages can overflow the client's queue and make the player leave. `onResume` is queued first,
+    // so that it runs before that `onLeave`.
+    if (wasAway) player.room.announce("onResume", player);
+    link.attach(client.stream);
+  });
+  return "answered";
+}
+
+function tokenOf({ options }: Greeting): string {
+  return options.get("resume") ?? "";
+}
+
+/** Returns the options that every `olleh` of a resumable session has. */
+function sessionOptions(sessions: Sessions, { context }: LivePlayer, token: string): Option[] {
+  const options: Option[] = [
+    ["resume", token],
+    ["window", String(context.limits.resumeMs / 1000)],
+  ];
+  const uncounted = sessions.uncountedNamesOf(context);
+  if (uncounted.size > 0) options.push(["uncounted", [...uncounted].join()]);
+  const nodes = context.groupCommit?.store.addresses ?? [];
+  if (nodes.length > 1) options.push(["nodes", nodes.join()]);
+  return options;
+}
