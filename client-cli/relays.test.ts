@@ -67,7 +67,7 @@ test("host passes on standard error and the program's flags, and fails when the 
   await zstar(["send", hosted.url, "ping"]);
   const { status, stderr } = await hosted.done;
   expect(status).toBe(1);
-  for (const part of ["oops --port\n", 'line 1: "junk" is no header', "zstar: the program exited with status 0\n"])
+  for (const part of ["oops --port\n", 'line 1: "junk" is not a header', "zstar: the program exited with status 0\n"])
     expect(stderr).toContain(part);
 });
 

@@ -12,20 +12,28 @@ import {
 } from "./reader.ts";
 import { WireError } from "./wire-error.ts";
 
-/** Cuts a binary stream into frames, under a size limit. */
+/**
+ * Reads the binary encoding (spec/binary.md). It cuts the stream into frames and enforces the size limit, and a
+ * {@link FrameParser} turns the body of each frame into a message.
+ */
 export class BinaryReader implements Reader {
   private readonly source: Source;
   private readonly limit: number;
   private readonly protection: Protection;
   private readonly parser: FrameParser;
+  /** The start of a frame's body, while the rest has not arrived. */
   private readonly partial = new PartialBytes();
+  /** The messages and faults that the current call of `push` or `end` will return. */
   private found: Decoded[] = [];
+  /** True after a fault that makes it impossible to find the next frame. */
   private stopped = false;
+  /** How many bytes of the preamble have arrived. */
   private preambleSeen: number;
-  /** The offset of the current frame. */
+  /** The offset of the current frame in the stream, which a fault reports. */
   private offset = 0;
-  /** The current frame's length, and how many bytes of that varint have arrived. */
+  /** The length of the current frame's body, as far as its varint has been read. */
   private length = 0;
+  /** How many bytes of that varint have arrived. */
   private lengthBytes = 0;
   /** How many bytes of the frame's body are still to come, or -1 while its length is being read. */
   private missing = -1;
@@ -62,7 +70,7 @@ export class BinaryReader implements Reader {
   end(): Decoded[] {
     this.found = [];
     if (this.preambleSeen > 0 && this.preambleSeen < PREAMBLE.length) this.stop("the input ended inside the preamble");
-    this.cut(this.source === "packets" ? "packet" : "input");
+    this.dropUnfinishedFrame(this.source === "packets" ? "packet" : "input");
     return this.found;
   }
 
@@ -81,7 +89,7 @@ export class BinaryReader implements Reader {
 
   private readLength(byte: number, at: number): number {
     if (this.lengthBytes === 4 && byte > 0x0f) {
-      this.stop("the frame's length is no 32-bit varint, so the next frame cannot be found");
+      this.stop("the frame's length is not a 32-bit varint, so the next frame cannot be found");
       return at;
     }
     this.length += (byte & 0x7f) * 2 ** (7 * this.lengthBytes++);
@@ -125,13 +133,14 @@ export class BinaryReader implements Reader {
 
   private nextFrame(): void {
     this.offset += this.lengthBytes + (this.missing < 0 ? 0 : this.length - this.missing);
-    this.length = this.lengthBytes = 0;
+    this.length = 0;
+    this.lengthBytes = 0;
     this.missing = -1;
     this.partial.clear();
   }
 
-  /** BIN-12, CAR-11 */
-  private cut(carrier: string): void {
+  /** Reports and drops a frame that the end of the input (BIN-12) or of a WebSocket packet (CAR-11) cuts short. */
+  private dropUnfinishedFrame(carrier: string): void {
     if (this.lengthBytes === 0 || this.stopped) return;
     if (!this.tooLarge) {
       this.found.push(new WireError("bad-frame", `the ${carrier} ended inside a frame`, { offset: this.offset }));
@@ -149,7 +158,10 @@ function faultOf({ code, cause, name }: FrameParser, offset: number): WireError 
   return new WireError(code, cause, { offset, messageName: name });
 }
 
-/** It has a parser of its own, since the reader's goes on to the next frames meanwhile. */
+/**
+ * Decodes a large frame in steps. It makes its own parser, because the reader's parser goes on to the next frames
+ * between the steps.
+ */
 function* decodeFrame(body: Uint8Array, offset: number, { maxArrayWeight }: Protection): Decoding {
   const parser = new FrameParser(maxArrayWeight);
   parser.use(body);

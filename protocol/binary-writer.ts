@@ -2,19 +2,30 @@ import type { Layout } from "./layout.ts";
 import type { Message } from "./message.ts";
 import { COUNTED, FLOAT32, FLOAT64, INT32, INT64, type Item, SINGLE, STRING } from "./signature.ts";
 import { isBytes, isFloat32, isFloat64, isInt32, isInt64, isString } from "./validate.ts";
-import { MISUSE, SlabWriter } from "./writer.ts";
+import { INVALID, SlabWriter } from "./writer.ts";
 
+/** The five bytes that open a binary stream (BIN-1). */
 export const PREAMBLE: Uint8Array = Uint8Array.of(0xfa, 0x7a, 0x2a, 0x31, 0x0a);
 
-/** The most bytes that a number takes. */
+/** The largest encoded size of a number, which is that of a 64-bit varint. */
 const NUMBER_BYTES = 10;
 
+/**
+ * Writes the binary encoding (spec/binary.md).
+ *
+ * Each `put...` method writes at an offset and returns the offset after what it wrote. A method that checks values
+ * returns `INVALID` if one does not fit its type.
+ */
 export class BinaryWriter extends SlabWriter {
   constructor(preamble: boolean) {
     super();
     if (preamble) this.writeBytes(PREAMBLE);
   }
 
+  /**
+   * Writes the most common frames without further calls: those with no address whose values are a few integers and a
+   * short array of floats (see `Layout.ints`). Other frames go to `putAny`.
+   */
   protected put(message: Message, layout: Layout, start: number): number {
     const { ints, floats, code } = layout;
     if (ints < 0 || message.address !== 0 || message.port !== 0) return this.putAny(message, layout, start);
@@ -26,17 +37,18 @@ export class BinaryWriter extends SlabWriter {
     else at = this.putRarerTag(layout, start + 1);
     for (let index = 0; index < ints; index++) {
       const value = values[index];
-      if (!isInt32(value)) return MISUSE;
+      if (!isInt32(value)) return INVALID;
+      // Zigzag encoding gives small negative numbers a short varint too.
       let rest = ((value << 1) ^ (value >> 31)) >>> 0;
       for (; rest >= 0x80; rest >>>= 7) bytes[at++] = rest | 0x80;
       bytes[at++] = rest;
     }
     if (floats > 0) {
       const array = values[ints];
-      if (!Array.isArray(array) || array.length !== floats) return MISUSE;
+      if (!Array.isArray(array) || array.length !== floats) return INVALID;
       for (let index = 0; index < floats; index++, at += 4) {
         const value: unknown = array[index];
-        if (!isFloat32(value)) return MISUSE;
+        if (!isFloat32(value)) return INVALID;
         view.setFloat32(at, value);
       }
     }
@@ -44,6 +56,7 @@ export class BinaryWriter extends SlabWriter {
     return at;
   }
 
+  /** Writes a tag that takes more than one byte, or the tag of the literal form with its name and signature. */
   private putRarerTag({ code, binaryLabel }: Layout, start: number): number {
     const at = this.putVarint(code * 2, start);
     return code === 0 ? this.putLabel(binaryLabel, at) : at;
@@ -65,20 +78,21 @@ export class BinaryWriter extends SlabWriter {
       const item = items[index] as Item;
       const value = values[index];
       at = item.length === SINGLE ? this.putScalar(item.scalar, value, at) : this.putArray(item, value, at);
-      if (at === MISUSE) return MISUSE;
+      if (at === INVALID) return INVALID;
     }
     return this.putLengthBefore(start, at);
   }
 
   private putArray({ scalar, length }: Item, array: unknown, start: number): number {
-    if (!Array.isArray(array) || (length !== COUNTED && array.length !== length)) return MISUSE;
+    if (!Array.isArray(array) || (length !== COUNTED && array.length !== length)) return INVALID;
     this.reserve(start, NUMBER_BYTES);
     let at = length === COUNTED ? this.putVarint(array.length, start) : start;
-    // Numbers are most of the traffic. A loop for each type sees one sort of array, and never boxes them.
+    // Numbers are most of the traffic. With one loop for each type, V8 sees only one kind of array in each loop, and
+    // does not allocate an object for each number.
     if (scalar === FLOAT32) return this.putFloats(array, at);
     if (scalar === INT32) return this.putInts(array, at);
     if (scalar === FLOAT64) return this.putDoubles(array, at);
-    for (let index = 0; index < array.length && at !== MISUSE; index++) at = this.putScalar(scalar, array[index], at);
+    for (let index = 0; index < array.length && at !== INVALID; index++) at = this.putScalar(scalar, array[index], at);
     return at;
   }
 
@@ -87,7 +101,7 @@ export class BinaryWriter extends SlabWriter {
     const { view } = this;
     for (let index = 0; index < array.length; index++) {
       const value = array[index];
-      if (!isFloat32(value)) return MISUSE;
+      if (!isFloat32(value)) return INVALID;
       view.setFloat32(start + 4 * index, value);
     }
     return start + 4 * array.length;
@@ -98,7 +112,7 @@ export class BinaryWriter extends SlabWriter {
     const { view } = this;
     for (let index = 0; index < array.length; index++) {
       const value = array[index];
-      if (!isFloat64(value)) return MISUSE;
+      if (!isFloat64(value)) return INVALID;
       view.setFloat64(start + 8 * index, value);
     }
     return start + 8 * array.length;
@@ -109,7 +123,7 @@ export class BinaryWriter extends SlabWriter {
     let at = start;
     for (let index = 0; index < array.length; index++) {
       const value = array[index];
-      if (!isInt32(value)) return MISUSE;
+      if (!isInt32(value)) return INVALID;
       at = this.putVarint(((value << 1) ^ (value >> 31)) >>> 0, at);
     }
     return at;
@@ -118,25 +132,25 @@ export class BinaryWriter extends SlabWriter {
   private putScalar(scalar: number, value: unknown, at: number): number {
     this.reserve(at, NUMBER_BYTES);
     if (scalar !== INT32) return this.putRarerScalar(scalar, value, at);
-    return isInt32(value) ? this.putVarint(((value << 1) ^ (value >> 31)) >>> 0, at) : MISUSE;
+    return isInt32(value) ? this.putVarint(((value << 1) ^ (value >> 31)) >>> 0, at) : INVALID;
   }
 
   private putRarerScalar(scalar: number, value: unknown, at: number): number {
     switch (scalar) {
       case FLOAT32:
-        if (!isFloat32(value)) return MISUSE;
+        if (!isFloat32(value)) return INVALID;
         this.view.setFloat32(at, value);
         return at + 4;
       case FLOAT64:
-        if (!isFloat64(value)) return MISUSE;
+        if (!isFloat64(value)) return INVALID;
         this.view.setFloat64(at, value);
         return at + 8;
       case STRING:
-        return isString(value) ? this.putLengthBefore(at, this.putText(value, at + 1)) : MISUSE;
+        return isString(value) ? this.putLengthBefore(at, this.putText(value, at + 1)) : INVALID;
       case INT64:
-        return isInt64(value) ? this.putVarint64((value << 1n) ^ (value >> 63n), at) : MISUSE;
+        return isInt64(value) ? this.putVarint64((value << 1n) ^ (value >> 63n), at) : INVALID;
       default: {
-        if (!isBytes(value)) return MISUSE;
+        if (!isBytes(value)) return INVALID;
         const start = this.putVarint(value.length, at);
         this.reserve(start, value.length);
         this.bytes.set(value, start);
@@ -162,7 +176,10 @@ export class BinaryWriter extends SlabWriter {
     return at + 1;
   }
 
-  /** Fills the one byte left at `start` with the length of what follows, moving that up if the length needs more. */
+  /**
+   * Writes the length of the bytes from `start + 1` to `end` into the one byte that was left free at `start`. If the
+   * length needs more than one byte, the content moves up. Returns the new end.
+   */
   private putLengthBefore(start: number, end: number): number {
     const length = end - start - 1;
     if (length < 0x80) {

@@ -1,3 +1,5 @@
+// Helpers for bytes, UTF-8 and base64. They use no Node.js `Buffer`, so that the codecs also run in a browser.
+
 const encoder = new TextEncoder();
 // `ignoreBOM` keeps a leading U+FEFF, which is part of the string (MSG-4).
 const strictDecoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
@@ -9,12 +11,12 @@ export function toUtf8(text: string): Uint8Array {
   return encoder.encode(text);
 }
 
-/** It needs room for 3 bytes a code unit, and returns how many it has used. */
+/** Encodes text into `room`, which must have 3 bytes for each UTF-16 code unit. Returns the number of bytes written. */
 export function putUtf8(text: string, room: Uint8Array): number {
   return encoder.encodeInto(text, room).written;
 }
 
-/** Undefined when the bytes are not UTF-8. */
+/** Decodes UTF-8, or returns undefined if the bytes are not valid UTF-8. */
 export function fromUtf8(bytes: Uint8Array, start: number, end: number): string | undefined {
   try {
     return strictDecoder.decode(bytes.subarray(start, end));
@@ -23,7 +25,9 @@ export function fromUtf8(bytes: Uint8Array, start: number, end: number): string 
   }
 }
 
-/** For explanations, and for text that a pattern checks afterwards. */
+/**
+ * Decodes UTF-8 and replaces invalid bytes. Use it for error messages, and for text that a pattern checks afterwards.
+ */
 export function fromUtf8Lossy(bytes: Uint8Array, start: number, end: number): string {
   return lossyDecoder.decode(bytes.subarray(start, end));
 }
@@ -34,7 +38,7 @@ export function toBase64(bytes: Uint8Array): string {
   return btoa(binary);
 }
 
-/** Undefined unless the text is padded base64. `atob` alone would take blanks and missing padding. */
+/** Decodes padded base64, or returns undefined for other text. `atob` alone would accept blanks and missing padding. */
 export function fromBase64(text: string): Uint8Array | undefined {
   if (text.length % 4 !== 0 || !/^[A-Za-z0-9+/]*={0,2}$/.test(text)) return undefined;
   const binary = atob(text);
@@ -43,7 +47,10 @@ export function fromBase64(text: string): Uint8Array | undefined {
   return bytes;
 }
 
-/** Not `slice`, which does not copy a Node.js Buffer. For a few bytes, a loop beats making a view. */
+/**
+ * Copies a range of bytes. `slice` would not do, because on a Node.js Buffer it returns a view. For a few bytes, a loop
+ * is faster than making a view to copy from.
+ */
 export function copyOf(bytes: Uint8Array, start: number, end: number): Uint8Array {
   if (end - start > 32) return new Uint8Array(bytes.subarray(start, end));
   const copy = new Uint8Array(end - start);
@@ -63,7 +70,10 @@ export function concat(parts: readonly Uint8Array[]): Uint8Array {
   return whole;
 }
 
-/** The start of a line or frame whose rest has not arrived. It grows with the bytes, never ahead of them (MSG-8). */
+/**
+ * Collects the start of a line or frame whose rest has not arrived. The buffer grows only as bytes arrive, so a peer
+ * cannot make a reader allocate memory by announcing a large length (MSG-8).
+ */
 export class PartialBytes {
   bytes = NO_BYTES;
   length = 0;
@@ -75,7 +85,7 @@ export class PartialBytes {
       larger.set(this.bytes.subarray(0, this.length));
       this.bytes = larger;
     }
-    // For a short line, a loop beats making a view.
+    // For a few bytes, a loop is faster than making a view to copy from.
     if (end - start > 32) this.bytes.set(chunk.subarray(start, end), this.length);
     else for (let at = start; at < end; at++) this.bytes[this.length + at - start] = chunk[at] as number;
     this.length = length;

@@ -122,7 +122,7 @@ test.each([
   ["text", Buffer.from("0 0 t s\ncaf\xe9\n\n", "latin1"), "is not UTF-8"],
   ["text", '{"name":"t"}\n', "looks like JSON"],
   ["text", encode("binary", []), "this is binary"],
-  ["text", "\x1b[2J\x9b\n\n", '"\\u001b[2J\\u009b" is no header'],
+  ["text", "\x1b[2J\x9b\n\n", '"\\u001b[2J\\u009b" is not a header'],
   ["binary", "0 0 t\n\n", "offset 0: expected the binary preamble FA 7A 2A 31 0A, but this looks like text"],
   ["binary", Buffer.from("fa7a2a310a02fe01", "hex"), "offset 5: no message has the code 127"],
   ["json", '{\n"name": "t"}\n', "write one object a line"],

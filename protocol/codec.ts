@@ -1,3 +1,5 @@
+// The codecs' public functions. They choose the reader or writer class for a format.
+
 import { BinaryReader } from "./binary-reader.ts";
 import { BinaryWriter } from "./binary-writer.ts";
 import { invalidArgument } from "./errors.ts";
@@ -18,36 +20,59 @@ export type Format = Encoding | "json";
 
 /** Options of {@link createReader} and {@link decode}. */
 export interface ReaderOptions {
-  /** Where the bytes come from. `file` by default. */
+  /** Where the bytes come from. The default is `file`. */
   source?: Source;
-  /** A larger message is the fault `too-large`, and is skipped without being stored. 1 MiB by default. */
+  /**
+   * The size limit of a message. A larger one is skipped without being stored, and reported as `too-large`. The default
+   * is 1 MiB.
+   */
   maxMessageBytes?: number;
-  /** @internal For text and binary. */
+  /** A server's further limits on the cost of decoding. The JSON reader ignores them. @internal */
   protection?: Protection | undefined;
-  /** @internal Gives each text message a `line`, that of its header. */
+  /** Adds a `line` to each text message, which is the line number of its header. @internal */
   numbered?: boolean;
 }
 
 /** Options of {@link createWriter} and {@link encode}. */
 export interface WriterOptions {
-  /** Whether binary output opens with the preamble. True by default; WebSocket has none. */
+  /** Whether binary output starts with the preamble. The default is true. Turn it off for WebSocket, which has none. */
   preamble?: boolean;
   /**
-   * Also escapes, in text and JSON, the characters by which a string could steer a terminal or reorder its line.
-   * The values read back the same, but the text is not canonical.
+   * Makes text and JSON safe to print, by also escaping the characters with which a string could control a terminal or
+   * reorder its line. The values read back the same, but the text is not canonical.
    */
   forTerminal?: boolean;
   /**
-   * In text, quotes a string that holds a backslash, and writes backslashes, control characters and line separators
-   * as `\uXXXX`, so that no `echo` or line reader takes them for line ends. It is how a host writes to its program.
+   * Makes text safe for a shell script to read. Backslashes, control characters and line separators in a string are
+   * written as `\uXXXX` inside quotes, so that `echo` and line readers cannot take them for line ends. `zstar host`
+   * writes to its program in this way.
    */
   forProgram?: boolean;
 }
 
-/** Beyond the characters below U+0020: DEL, the C1 controls, line separators and bidirectional overrides. */
+/**
+ * Matches the characters above U+0020 that are unsafe in a terminal: DEL, the C1 controls, line separators and
+ * bidirectional overrides.
+ */
 export const TERMINAL_HAZARDS = /[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
 
-/** Makes an incremental reader. */
+/**
+ * Makes a reader, which takes a stream in chunks of any size. It returns faults among the messages and does not throw
+ * them.
+ *
+ * @throws A `TypeError` with the code `invalid-argument` for an unknown format or a limit that is not above 0.
+ *
+ * @example
+ * ```ts
+ * const reader = createReader("text", { source: "connection" });
+ * socket.on("data", (chunk) => {
+ *   for (const found of reader.push(chunk)) {
+ *     if (found instanceof WireError) console.error(found.code, found.message);
+ *     else console.log(found.name, found.values);
+ *   }
+ * });
+ * ```
+ */
 export function createReader(format: Format, options: ReaderOptions = {}): Reader {
   const { source = "file", maxMessageBytes = DEFAULT_MESSAGE_BYTES, protection = UNPROTECTED } = options;
   if (!(maxMessageBytes > 0)) throw invalidArgument(`maxMessageBytes must be above 0, but is ${maxMessageBytes}`);
@@ -57,7 +82,18 @@ export function createReader(format: Format, options: ReaderOptions = {}): Reade
   throw unknownFormat(format);
 }
 
-/** Makes a writer. Keep one for many messages: it reuses its buffer. */
+/**
+ * Makes a writer. Keep one writer for many messages, because it reuses its buffer.
+ *
+ * @throws A `TypeError` with the code `invalid-argument` for an unknown format.
+ *
+ * @example
+ * ```ts
+ * const writer = createWriter("binary");
+ * writer.write(createMessage("chatMSG", "si", "hello", 0));
+ * socket.write(writer.take());
+ * ```
+ */
 export function createWriter(format: Format, options: WriterOptions = {}): Writer {
   const alsoEscape = options.forTerminal ? TERMINAL_HAZARDS : undefined;
   if (format === "text") return new TextWriter(alsoEscape, options.forProgram === true);
@@ -66,14 +102,35 @@ export function createWriter(format: Format, options: WriterOptions = {}): Write
   throw unknownFormat(format);
 }
 
-/** Writes a whole stream at once. Throws a `TypeError` if a message's values do not fit its signature. */
+/**
+ * Encodes a whole stream of messages at once.
+ *
+ * @throws A `TypeError` with the code `invalid-argument` if a message has a bad name or signature, or values that do
+ * not fit its signature.
+ *
+ * @example
+ * ```ts
+ * const bytes = encode("text", [createMessage("ping", "i", 7)]);
+ * new TextDecoder().decode(bytes); // "0 0 ping i\n7\n\n"
+ * ```
+ */
 export function encode(format: Format, messages: Iterable<Message>, options?: WriterOptions): Uint8Array {
   const writer = createWriter(format, options);
   for (const message of messages) writer.write(message);
   return writer.take().slice();
 }
 
-/** Reads a whole stream at once. Throws the first {@link WireError}; use {@link createReader} to read past faults. */
+/**
+ * Decodes a whole stream at once. To read on after a fault, use {@link createReader}.
+ *
+ * @throws The first {@link WireError} in the stream, whose `code` is one of the standard's, such as `bad-value`.
+ *
+ * @example
+ * ```ts
+ * const [message] = decode("text", new TextEncoder().encode("0 0 ping i\n7\n\n"));
+ * console.log(message.name, message.values); // ping [ 7 ]
+ * ```
+ */
 export function decode(format: Format, bytes: Uint8Array, options?: ReaderOptions): Message[] {
   const reader = createReader(format, options);
   return reader

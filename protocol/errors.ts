@@ -1,4 +1,5 @@
-// The codes of the errors that zstar throws at a program. A fault on the wire is a WireError, with the standard's codes.
+// The codes of the errors that zstar throws to a program. A fault in a peer's data is a WireError instead, which has
+// one of the standard's codes.
 
 /** The `code` of an error that zstar throws or rejects with, unless that is a {@link WireError}. */
 export type FailureCode =

@@ -1,16 +1,17 @@
-// Finds the shortest decimal of a float32 (TEXT-14).
+// Finds the shortest decimal that reads back as a given float32, as the text encoding asks (TEXT-14). JavaScript does
+// this only for float64: it prints the float32 nearest to 0.1 as 0.10000000149011612.
 
 /** Powers of ten that a float64 holds exactly. */
 export const POWERS_OF_TEN: readonly number[] = Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 
-/** Between these, nine digits need at most 12 decimal places, and a float32 times 1e12 is exact in a float64. */
+/**
+ * The range in which plain arithmetic finds the digits. Within it, nine significant digits need at most 12 decimal
+ * places, and a float32 times 1e12 is exact in a float64. Values outside it take a slower search through strings.
+ */
 export const ARITHMETIC_MIN = 1e-4;
 export const ARITHMETIC_MAX = 2 ** 24;
 
-/**
- * The float64 whose own shortest decimal is that of the float32 `value`, so `String` spells it.
- * `value` must be a finite float32.
- */
+/** Returns the float64 that `String` prints as the shortest decimal of `value`, which must be a finite float32. */
 export function shortestFloat32(value: number): number {
   const size = Math.abs(value);
   if (size < ARITHMETIC_MAX && Number.isInteger(size)) return value;
@@ -22,27 +23,40 @@ export function shortestFloat32(value: number): number {
 }
 
 /**
- * The decimal places that give six significant digits, where the search starts. Any shorter decimal that reads back
- * is the six-digit one without its trailing zeros. For a fraction in the arithmetic range.
+ * Returns the number of decimal places at which the search starts, which gives six significant digits (or a few more
+ * from 100,000 up). No fewer need be tried, because a shorter decimal that reads back is this one without its trailing
+ * zeros. `size` must be a fraction in the arithmetic range.
  */
 export function firstPlaces(size: number): number {
-  if (size < 1) return size >= 0.1 ? 6 : size >= 0.01 ? 7 : size >= 0.001 ? 8 : 9;
-  return size < 10 ? 5 : size < 100 ? 4 : size < 1000 ? 3 : size < 10_000 ? 2 : 1;
+  if (size < 1) {
+    if (size >= 0.1) return 6;
+    if (size >= 0.01) return 7;
+    return size >= 0.001 ? 8 : 9;
+  }
+  if (size < 10) return 5;
+  if (size < 100) return 4;
+  if (size < 1000) return 3;
+  return size < 10_000 ? 2 : 1;
 }
 
-/** The digits of the best decimal with that many places that reads back as `size`, or 0 if none does. */
+/**
+ * Rounds `size` to that many decimal places. Returns the digits as an integer, or 0 if they do not read back as `size`.
+ */
 export function digitsAt(size: number, places: number): number {
   const scale = POWERS_OF_TEN[places] as number;
   const scaled = size * scale;
   let digits = Math.floor(scaled + 0.5);
+  // A tie goes to the even digit.
   if (digits - scaled === 0.5) digits -= digits % 2;
-  // The farther neighbour can win only at a power of two, and in this range those have short exact decimals.
+  // Only the nearest decimal is tried. The second nearest can be the right one only for a power of two, and in this
+  // range every power of two has a short exact decimal.
   return Math.fround(digits / scale) === size ? digits : 0;
 }
 
-/** The results for the values that take the slow search. There are only a few hundred powers of two. */
+/** Caches the results for powers of two, which need the slowest search. There are only a few hundred of them. */
 const POWERS_OF_TWO = new Map<number, number>();
 
+/** Finds the shortest decimal by trying more and more significant digits. */
 function searchByDigits(size: number): number {
   if (Number.isInteger(Math.log2(size))) {
     if (!POWERS_OF_TWO.has(size)) POWERS_OF_TWO.set(size, searchBothNeighbours(size));
@@ -52,13 +66,17 @@ function searchByDigits(size: number): number {
   for (let length = size < 2 ** -126 ? 1 : 6; ; length++) {
     const nearest = Number(size.toPrecision(length));
     if (Math.fround(nearest) !== size) continue;
-    // `toPrecision` rounds a tie up, where the even digit is wanted. A tie is exact with one more digit.
+    // `toPrecision` rounds a tie up, but the standard wants the even digit. In a tie, one more digit gives the exact
+    // value.
     const isTie = nearest > size && Number(size.toPrecision(length + 1)) === size;
     return isTie ? searchBothNeighbours(size) : nearest;
   }
 }
 
-/** At a power of two the gap below is half the gap above, so the farther decimal can be the one that reads back. */
+/**
+ * Tries the decimals on both sides of `size`, at each length. At a power of two, the gap to the float32 below is half
+ * the gap to the one above, so the farther decimal can be the only one that reads back.
+ */
 function searchBothNeighbours(size: number): number {
   const [mantissa = "", exponent] = size.toExponential(40).split("e");
   const exact = mantissa.replace(".", "");

@@ -8,12 +8,18 @@ const NO_VIEW = new DataView(NO_BYTES.buffer);
 const PAST_THE_END = "runs past the end of the frame";
 const NOT_FINITE = "is NaN or an infinity";
 
-/** Reads one whole frame, after its length: FrameBody in spec/grammar/binary.peggy. */
+/**
+ * Parses the body of one binary frame, which is all that follows its length (FrameBody in spec/grammar/binary.peggy).
+ *
+ * A peer can send any number of bad frames, so a fault is not thrown. A method that fails returns undefined or -1, and
+ * leaves the explanation in `cause`.
+ */
 export class FrameParser {
-  /** Why the last frame was refused. */
+  /** The explanation of the last fault. */
   cause = "";
+  /** The standard's error code for the last fault. */
   code: "bad-frame" | "too-large" = "bad-frame";
-  /** The name of the last frame that was refused, if it has one. */
+  /** The message name of the last faulty frame, if that much could be read. */
   name: string | undefined;
   private bytes = NO_BYTES;
   private view: DataView = NO_VIEW;
@@ -22,8 +28,9 @@ export class FrameParser {
   private address = 0;
   private port = 0;
   private readonly maxArrayWeight: number;
+  /** The weight of the current frame's arrays so far (see `weightOf`). */
   private arrayWeight = 0;
-  /** Messages come in runs. */
+  /** The layout of the last frame in the literal form. The next such frame is often of the same kind. */
   private lastLiteral: Layout | undefined;
 
   constructor(maxArrayWeight = Number.POSITIVE_INFINITY) {
@@ -36,7 +43,7 @@ export class FrameParser {
     this.view = bytes === NO_BYTES ? NO_VIEW : new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   }
 
-  /** Undefined for a faulty frame. */
+  /** Parses the frame body from `start` to `end`. Returns undefined if it is faulty. */
   parse(start: number, end: number): Message | undefined {
     const layout = this.head(start, end);
     if (layout === undefined) return undefined;
@@ -51,7 +58,7 @@ export class FrameParser {
     return this.finish(layout, values);
   }
 
-  /** The same, but it can stop after every few thousand values. */
+  /** Does the same as `parse`, but yields after every few thousand values, so that the caller can do other work. */
   *parseInSteps(start: number, end: number): Generator<void, Message | undefined, void> {
     const layout = this.head(start, end);
     if (layout === undefined) return undefined;
@@ -73,11 +80,13 @@ export class FrameParser {
     return this.finish(layout, values);
   }
 
-  /** Reads all that comes before the values. */
+  /** Reads what comes before the values: the tag, the address and port, and the name and signature. */
   private head(start: number, end: number): Layout | undefined {
     this.at = start;
     this.end = end;
-    this.arrayWeight = this.address = this.port = 0;
+    this.arrayWeight = 0;
+    this.address = 0;
+    this.port = 0;
     const tag = this.varint();
     if (tag < 0) return this.refuse(`the tag ${this.cause}`);
     if ((tag & 1) === 1) {
@@ -100,14 +109,17 @@ export class FrameParser {
     return this.refuse(`${describeItem(layout, index)} ${this.cause}`, layout.name);
   }
 
+  /** Reads the name and signature of a frame in the literal form. It first compares them with those of the last one. */
   private literal(): Layout | undefined {
     const { bytes, at, lastLiteral } = this;
     if (lastLiteral !== undefined && lastLiteral.binaryLabel.length <= this.end - at) {
       const label = lastLiteral.binaryLabel;
       let same = 0;
       while (same < label.length && label[same] === bytes[at + same]) same++;
-      this.at += same === label.length ? same : 0;
-      if (same === label.length) return lastLiteral;
+      if (same === label.length) {
+        this.at += same;
+        return lastLiteral;
+      }
     }
     this.lastLiteral = this.anyLiteral();
     return this.lastLiteral;
@@ -129,11 +141,11 @@ export class FrameParser {
     return this.refuse(cause, isName(name) ? name : undefined);
   }
 
-  /** How many values an array has, or -1. */
+  /** Returns the number of values in the next array, or -1 after a fault. */
   private count(scalar: number, length: number): number {
     const count = length === COUNTED ? this.varint() : length;
     if (count < 0) return -1;
-    // Each value takes a byte at least, so a false count allocates nothing (MSG-8).
+    // Each value takes at least one byte, so a false count is caught before anything is allocated for it (MSG-8).
     if (count > this.end - this.at) return this.fail(PAST_THE_END) ?? -1;
     this.arrayWeight += count * weightOf(scalar);
     return this.arrayWeight > this.maxArrayWeight ? -1 : count;
@@ -152,7 +164,10 @@ export class FrameParser {
     return array;
   }
 
-  /** Positions and meshes are most of the traffic, and this loop never boxes their numbers. */
+  /**
+   * Reads an array of float32. Positions and meshes are most of the traffic, and in a loop of their own V8 does not
+   * allocate an object for each number.
+   */
   private floats(count: number): number[] | undefined {
     const start = this.skip(4 * count);
     if (start < 0) return undefined;
@@ -173,17 +188,19 @@ export class FrameParser {
 
   private rarerScalar(scalar: number): Scalar | undefined {
     if (scalar === INT64) return this.int64();
-    const start = scalar === FLOAT32 ? this.skip(4) : scalar === FLOAT64 ? this.skip(8) : this.delimited();
-    if (start < 0) return undefined;
     if (scalar === FLOAT32 || scalar === FLOAT64) {
+      const start = this.skip(scalar === FLOAT32 ? 4 : 8);
+      if (start < 0) return undefined;
       const value = scalar === FLOAT32 ? this.view.getFloat32(start) : this.view.getFloat64(start);
       return Number.isFinite(value) ? value : this.fail(NOT_FINITE);
     }
+    const start = this.delimited();
+    if (start < 0) return undefined;
     if (scalar === STRING) return fromUtf8(this.bytes, start, this.at) ?? this.fail("is not UTF-8");
     return copyOf(this.bytes, start, this.at);
   }
 
-  /** A 32-bit varint, or -1. */
+  /** Reads a 32-bit varint. Returns -1 after a fault. */
   private varint(): number {
     const { bytes, end } = this;
     let value = 0;
@@ -210,13 +227,13 @@ export class FrameParser {
     return this.fail(PAST_THE_END);
   }
 
-  /** Passes a length and its bytes, and returns where they start, or -1. */
+  /** Moves past a length and that many bytes. Returns the offset of the bytes, or -1 after a fault. */
   private delimited(): number {
     const length = this.varint();
     return length < 0 ? -1 : this.skip(length);
   }
 
-  /** Passes some bytes, and returns where they start, or -1. */
+  /** Moves past `length` bytes. Returns their offset, or -1 if the frame ends before them. */
   private skip(length: number): number {
     const start = this.at;
     if (length > this.end - start) return this.fail(PAST_THE_END) ?? -1;
@@ -224,10 +241,12 @@ export class FrameParser {
     return start;
   }
 
+  /** Records why one field is faulty. The caller of `refuse` then puts the field's name in front. */
   private fail(cause: string): undefined {
     this.cause = cause;
   }
 
+  /** Records the fault of the whole frame. */
   private refuse(cause: string, name?: string): undefined {
     const hasTooMany = this.arrayWeight > this.maxArrayWeight;
     this.code = hasTooMany ? "too-large" : "bad-frame";

@@ -1,3 +1,5 @@
+// Converts between a greeting (`hello` from a client, `olleh` from a server) and its name and options.
+
 import { invalidArgument } from "./errors.ts";
 import { direct, type Message } from "./message.ts";
 
@@ -8,11 +10,14 @@ const VERSION = 1;
 export interface Greeting {
   /** The player's or the server's name. */
   readonly name: string;
-  /** Its `key=value` options, such as `room` and `token`. */
+  /** The greeting's `key=value` options, such as `room` and `token`. */
   readonly options: ReadonlyMap<string, string>;
 }
 
-/** Reads a `hello` or an `olleh` that has its full signature (CONN-7). */
+/**
+ * Reads a `hello` or an `olleh` that has its full signature. An option with no `=` is ignored, and the last of two with
+ * one key counts (CONN-7).
+ */
 export function readGreeting(message: Message): Greeting {
   const [name, pairs] = message.values as [string, string[]];
   const options = new Map<string, string>();
@@ -23,11 +28,14 @@ export function readGreeting(message: Message): Greeting {
   return { name, options };
 }
 
-/** No version is lower than ours, so ours is always the lower of the two (CONN-6). */
+/**
+ * Makes a `hello` or an `olleh`. A server must answer with the lower of the two sides' versions (CONN-6). That is
+ * always ours, because no version is lower than 1.
+ */
 export function writeGreeting(messageName: "hello" | "olleh", { name, options }: Greeting): Message {
   const pairs = [`version=${VERSION}`];
   for (const [key, value] of options) {
-    if (key.includes("=")) throw invalidArgument(`the option key ${key} cannot hold "="`);
+    if (key.includes("=")) throw invalidArgument(`the option key ${key} must not contain "="`);
     if (key !== "version") pairs.push(`${key}=${value}`);
   }
   return direct(messageName, "s[*s", [name, pairs]);

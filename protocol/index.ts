@@ -1,5 +1,9 @@
 /**
- * The z* codecs and the connection's rules. Nothing here does I/O, reads a clock or imports another package.
+ * The z* codecs and the rules of a connection. Nothing here does I/O, reads a clock or imports another package.
+ *
+ * - {@link encode} and {@link decode} convert whole streams, and {@link createWriter} and {@link createReader} work in pieces.
+ * - {@link Session} follows the rules of greeting, errors and closing.
+ * - {@link DatagramConnection} and {@link DatagramListener} carry a connection over UDP.
  *
  * @module zstar/protocol
  */

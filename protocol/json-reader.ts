@@ -1,12 +1,13 @@
 import { fromBase64, fromUtf8, fromUtf8Lossy } from "./bytes.ts";
 import { describeItem, explainLabel, findLayout, type Layout } from "./layout.ts";
-import { explainForeign, LineReader, skipBlanks } from "./line-reader.ts";
+import { explainWrongFormat, LineReader, skipBlanks } from "./line-reader.ts";
 import { isName, isUnsigned, MAX_ADDRESS, MAX_PORT, type Scalar, type Value } from "./message.ts";
 import type { Decoded } from "./reader.ts";
 import { BYTES, COUNTED, FLOAT32, INT32, INT64, SINGLE } from "./signature.ts";
 import { describeValue, isInt64, scalarRule } from "./validate.ts";
 import { type ErrorCode, excerpt, WireError } from "./wire-error.ts";
 
+/** Reads the JSON form (spec/json.md), which has one message on each line. It is for tools, and not for connections. */
 export class JsonReader extends LineReader {
   protected readLine(bytes: Uint8Array, start: number, end: number): boolean {
     if (skipBlanks(bytes, start, end) < end) this.found.push(this.readMessage(bytes, start, end));
@@ -17,7 +18,7 @@ export class JsonReader extends LineReader {
     return true;
   }
 
-  protected abandon(): undefined {}
+  protected discardMessage(): undefined {}
 
   private readMessage(bytes: Uint8Array, start: number, end: number): Decoded {
     const text = fromUtf8(bytes, start, end);
@@ -25,7 +26,7 @@ export class JsonReader extends LineReader {
     if (object === undefined) {
       const cause = text === undefined ? "is not UTF-8" : "is not one whole JSON object; write one object a line";
       const found = excerpt(fromUtf8Lossy(bytes, start, end));
-      return this.fault("bad-header", explainForeign(bytes, start, end) ?? `${found} ${cause}`);
+      return this.fault("bad-header", explainWrongFormat(bytes, start, end) ?? `${found} ${cause}`);
     }
     const { address = 0, port = 0, name, signature = "", values = [] } = object;
     if (!isUnsigned(address, MAX_ADDRESS) || !isUnsigned(port, MAX_PORT)) {
@@ -69,6 +70,7 @@ export class JsonReader extends LineReader {
   }
 }
 
+/** What a fault's message asks for, for the types that JSON writes as strings. */
 const NEEDS: Record<number, string> = {
   [INT64]: "an int64 as a string of decimal digits",
   [BYTES]: "a string of padded base64",
@@ -82,6 +84,7 @@ function parseObject(text: string): Record<string, unknown> | undefined {
   }
 }
 
+/** Converts a JSON value to a scalar of the given type. Returns undefined if it does not fit. */
 function fromJson(scalar: number, value: unknown): Scalar | undefined {
   if (scalar === BYTES) return typeof value === "string" ? fromBase64(value) : undefined;
   if (scalar === INT64) {

@@ -3,10 +3,11 @@ import { shortestFloat32, spellFloat } from "./float32.ts";
 import type { Layout } from "./layout.ts";
 import type { Message, Scalar } from "./message.ts";
 import { BYTES, FLOAT32, FLOAT64, INT32, SINGLE } from "./signature.ts";
-import { explainMisuse } from "./validate.ts";
+import { explainInvalid } from "./validate.ts";
 import { escapeUnits } from "./wire-error.ts";
-import { MISUSE, SlabWriter } from "./writer.ts";
+import { INVALID, SlabWriter } from "./writer.ts";
 
+/** Writes the JSON form (spec/json.md), with one message on each line. */
 export class JsonWriter extends SlabWriter {
   private readonly alsoEscape: RegExp | undefined;
 
@@ -17,7 +18,7 @@ export class JsonWriter extends SlabWriter {
   }
 
   protected put(message: Message, layout: Layout, at: number): number {
-    if (explainMisuse(message, layout) !== undefined) return MISUSE;
+    if (explainInvalid(message, layout) !== undefined) return INVALID;
     const { address, port, name, signature, values } = message;
     const spelled = layout.items.map(({ scalar, length }, index) =>
       length === SINGLE
@@ -28,7 +29,7 @@ export class JsonWriter extends SlabWriter {
     return this.putText(`{${header},"values":[${spelled}]}\n`, at);
   }
 
-  // `JSON.stringify` would lose the sign of -0.
+  /** Returns one value as JSON. Numbers do not go through `JSON.stringify`, which would lose the sign of -0. */
   private spell(scalar: number, value: Scalar): string {
     switch (scalar) {
       case INT32:

@@ -1,3 +1,6 @@
+// Compiles a message's name and signature into a Layout, and caches the result. Every reader and writer starts each
+// message by finding its layout here.
+
 import { fromUtf8Lossy } from "./bytes.ts";
 import { catalogue } from "./catalogue-data.ts";
 import { invalidArgument } from "./errors.ts";
@@ -5,7 +8,7 @@ import { isName, NAME_RULE } from "./message.ts";
 import { type Item, parseSignature, SIGNATURE_RULE } from "./signature.ts";
 import { excerpt } from "./wire-error.ts";
 
-/** All that the codecs can work out once for a name and a signature. */
+/** Everything that the codecs can compute once for a name and a signature. The two together are called a label. */
 export interface Layout {
   readonly name: string;
   readonly signature: string;
@@ -13,14 +16,16 @@ export interface Layout {
   /** The binary code, or 0 for the literal form. */
   readonly code: number;
   /**
-   * Most of a game's traffic is a few `i`, perhaps followed by one short array of `f`. Then these are their counts, and the
-   * frame's length takes one byte. Otherwise `ints` is -1.
+   * Most of a game's messages have only a few `i` items, perhaps followed by one short array of `f`. The binary writer
+   * has a fast path for those, whose length always fits in one byte. For such a signature this is the number of `i`
+   * items, and for any other it is -1.
    */
   readonly ints: number;
+  /** The length of that array of `f`, or 0 if there is no array. */
   readonly floats: number;
-  /** The text header after its address and port, with the line feed. */
+  /** The part of a text header that follows the address and port, including the line feed. */
   readonly textLabel: Uint8Array;
-  /** The name and signature of the literal form, each after its length. */
+  /** The name and signature as a binary frame in the literal form has them, each after its length. */
   readonly binaryLabel: Uint8Array;
 }
 
@@ -28,13 +33,17 @@ export interface Layout {
 let hasOverflowed = false;
 
 /**
- * A property's name is the engine's one copy of its text, so comparing it with a program's literals reads no characters.
- * Such copies are slow to make and to collect, so they stop once names come in floods.
+ * Returns the JavaScript engine's single shared copy of a string, by using it as a property name. Comparing such a copy
+ * with a string literal compares only pointers. The copies are slow to make and to collect, so none are made once a
+ * peer has flooded the cache with names.
  */
 const interned = (text: string): string =>
   hasOverflowed ? text : (Object.keys({ __proto__: null, [text]: 0 })[0] as string);
 
-/** For a name or a signature, whose characters are bytes. An encoder would take most of the time that a new layout costs. */
+/**
+ * Converts a string whose characters each stand for one byte. A TextEncoder would take most of the time that a new
+ * layout costs.
+ */
 function bytesOf(label: string): Uint8Array {
   const bytes = new Uint8Array(label.length);
   for (let at = 0; at < label.length; at++) bytes[at] = label.charCodeAt(at);
@@ -44,21 +53,23 @@ function bytesOf(label: string): Uint8Array {
 function compile(name: string, signature: string, code: number): Layout | undefined {
   const items = parseSignature(signature);
   if (items === undefined || !isName(name)) return undefined;
+  // This is the length as a varint. A signature has at most 255 characters, so a second byte is always 1.
   const signatureLength = String.fromCharCode(signature.length) + (signature.length < 0x80 ? "" : "\x01");
   const [match, ints = "", floats = 0] = /^(i{0,6})(?:\[([1-4])f)?$/.exec(signature) ?? [];
-  const isPlain = match !== undefined;
+  const hasFastPath = match !== undefined;
   return {
     name: interned(name),
     signature: interned(signature),
     items,
     code,
-    ints: isPlain ? ints.length : -1,
+    ints: hasFastPath ? ints.length : -1,
     floats: Number(floats),
     textLabel: bytesOf(signature === "" ? `${name}\n` : `${name} ${signature}\n`),
     binaryLabel: bytesOf(String.fromCharCode(name.length) + name + signatureLength + signature),
   };
 }
 
+// The layouts of the core messages that have a binary code are made once and kept.
 const codedByName = new Map<string, Layout>();
 export const layoutsByCode: (Layout | undefined)[] = [];
 for (const { name, signature, code } of catalogue) {
@@ -68,13 +79,14 @@ for (const { name, signature, code } of catalogue) {
   layoutsByCode[code] = layout;
 }
 
-// Peers choose names and signatures, so both caches have a fixed size.
+// Other layouts are cached by name and by a hash of their bytes. Peers choose names and signatures, so both caches have
+// a fixed size.
 const CACHE_SIZE = 512;
 let literalByName = new Map<string, Map<string, Layout>>();
 let literalCount = 0;
 const byHash = new Array<Layout | undefined>(CACHE_SIZE).fill(undefined);
 
-/** Undefined when the name or the signature is bad. */
+/** Returns the layout for a name and a signature, or undefined if either is invalid. */
 export function findLayout(name: string, signature: string): Layout | undefined {
   const coded = codedByName.get(name);
   if (coded !== undefined && coded.signature === signature) return coded;
@@ -85,7 +97,8 @@ function compileLiteral(name: string, signature: string): Layout | undefined {
   const layout = compile(name, signature, 0);
   if (layout === undefined) return undefined;
   if (++literalCount > CACHE_SIZE) {
-    // V8 links a cleared table to its successor, so with `clear` one old table would keep each later layout alive for long.
+    // A new Map replaces the old one, because `clear` would keep memory alive: V8 links a cleared table to its
+    // successor, so one old table would hold on to every later layout for a long time.
     literalByName = new Map();
     literalCount = 1;
     hasOverflowed = true;
@@ -94,21 +107,21 @@ function compileLiteral(name: string, signature: string): Layout | undefined {
   return layout;
 }
 
-/** For a caller's own name and signature, where a bad one is misuse. */
+/** Like `findLayout`, for a name and a signature that come from the calling program. Throws if either is invalid. */
 export function requireLayout(name: string, signature: string): Layout {
   const layout = findLayout(name, signature);
   if (layout === undefined) throw invalidArgument(explainLabel(name, signature));
   return layout;
 }
 
-/** Says why there is no layout. */
+/** Explains why a name and a signature have no layout. */
 export function explainLabel(name: unknown, signature: unknown): string {
   return isName(name)
     ? `${name} has the signature ${excerpt(String(signature))}, but ${SIGNATURE_RULE}`
-    : `${excerpt(String(name))} is no message name: ${NAME_RULE}`;
+    : `${excerpt(String(name))} is not a message name: ${NAME_RULE}`;
 }
 
-/** Finds a layout by the bytes of its name and signature, making no strings when it was seen lately. */
+/** Finds a layout by the bytes of its name and signature. It makes no strings if the layout is in the cache. */
 export function findLayoutAt(
   bytes: Uint8Array,
   nameStart: number,
@@ -122,8 +135,8 @@ export function findLayoutAt(
   const cached = byHash[slot];
   if (
     cached !== undefined &&
-    spells(bytes, nameStart, nameEnd, cached.name) &&
-    spells(bytes, signatureStart, signatureEnd, cached.signature)
+    equalsText(bytes, nameStart, nameEnd, cached.name) &&
+    equalsText(bytes, signatureStart, signatureEnd, cached.signature)
   ) {
     return cached;
   }
@@ -134,13 +147,13 @@ export function findLayoutAt(
   return byHash[slot];
 }
 
-function spells(bytes: Uint8Array, start: number, end: number, text: string): boolean {
+function equalsText(bytes: Uint8Array, start: number, end: number, text: string): boolean {
   if (end - start !== text.length) return false;
   for (let at = start; at < end; at++) if (bytes[at] !== text.charCodeAt(at - start)) return false;
   return true;
 }
 
-/** Names an item in an explanation. */
+/** Names an item for an error message, as in "item 3 ([3f) of object". */
 export function describeItem(layout: Layout, index: number): string {
   return `item ${index + 1} (${layout.items[index]?.text}) of ${layout.name}`;
 }

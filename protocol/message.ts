@@ -1,3 +1,5 @@
+// The message, which is the unit of everything in z*, and the standard's limits on its parts (spec/messages.md).
+
 /** One value of type `i`, `f` or `d` (number), `l` (bigint), `s` (string) or `b` (bytes). */
 export type Scalar = number | bigint | string | Uint8Array;
 
@@ -6,15 +8,17 @@ export type Value = Scalar | readonly Scalar[];
 
 /** A z* message, the same in every encoding. */
 export interface Message {
-  /** With `port`, names a player on a link that carries several. 0 on a direct connection. */
+  /**
+   * Together with `port`, identifies a player on a link that carries several players. It is 0 on a direct connection.
+   */
   readonly address: number;
-  /** See `address`. */
+  /** The second half of the player's identity. See `address`. */
   readonly port: number;
   /** What the message is, such as `chatMSG` or `tank.hit`. */
   readonly name: string;
   /** The types of the values, such as `ii[3f`. */
   readonly signature: string;
-  /** One for each item of the signature. */
+  /** One value for each item of the signature. */
   readonly values: readonly Value[];
 }
 
@@ -22,7 +26,7 @@ export const MAX_ADDRESS = 0xffff_ffff;
 export const MAX_PORT = 0xffff;
 export const MAX_COUNT = 0xffff_ffff;
 
-/** What every reader takes (MSG-5). */
+/** Every reader must accept messages of up to this size (MSG-5). */
 export const PORTABLE_MESSAGE_BYTES = 64 * 1024;
 export const DEFAULT_MESSAGE_BYTES = 1024 * 1024;
 
@@ -36,7 +40,7 @@ export function isUnsigned(value: unknown, max: number): value is number {
   return typeof value === "number" && value >>> 0 === value && value <= max;
 }
 
-/** A message for a direct connection. */
+/** Makes a message for a direct connection, which has address and port 0. */
 export function direct(name: string, signature: string, values: readonly Value[]): Message {
   return { address: 0, port: 0, name, signature, values };
 }

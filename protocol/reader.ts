@@ -1,32 +1,36 @@
+// What the text, binary and JSON readers have in common: their interface, and the decoding of large messages in steps.
+
 import type { Message } from "./message.ts";
 import { type ErrorCode, WireError } from "./wire-error.ts";
 
-/** What a reader finds: a message, or the one fault of a message that it skipped. */
+/** One result of a reader: a message, or the fault for which a message was skipped. */
 export type Decoded = Message | WireError;
 
 /**
  * Where a reader's bytes come from.
  *
  * - `file`: its end also ends the last text message.
- * - `connection`: a first line that is no header stops the reader, and a message that the end cuts short is a fault.
+ * - `connection`: a first line that is not a header stops the reader, and a message that the end cuts short is a fault.
  * - `packets`: a connection such as WebSocket, with no binary preamble. Call `end` after each packet, and go on.
  */
 export type Source = "file" | "connection" | "packets";
 
 /** Turns bytes into messages, however they are cut into chunks. Bad input never makes it throw. */
 export interface Reader {
-  /** Takes the next bytes and returns what they complete. It keeps no reference to the chunk. */
+  /**
+   * Reads the next chunk, and returns the messages and faults that it completes. The chunk can be reused afterwards.
+   */
   push(chunk: Uint8Array): Decoded[];
-  /** Takes the end of the input and returns what that completes. */
+  /** Marks the end of the input, and returns the messages and faults that this completes. */
   end(): Decoded[];
 }
 
-/** How many values a large message decodes in one step. */
+/** How many values of a large message are decoded in one step. */
 export const STEP_VALUES = 2048;
 /** The first step is short, so that a message that has to wait for its second takes little more memory than its bytes. */
 export const FIRST_STEP_VALUES = 256;
 
-/** The decoding of a message, which can stop after each step. */
+/** A generator that decodes one message, and yields after each step. */
 export type Decoding = Generator<void, Decoded, void>;
 
 /**
@@ -43,9 +47,12 @@ export class Undecoded {
   }
 }
 
-/** Stands for a message in what a reader has found. Only a caller that has asked for `inSteps` gets an `Undecoded`. */
+/**
+ * Runs a decoding to its end and returns the result. With `inSteps`, a large message is returned as an `Undecoded`
+ * instead. The return type hides that case, because only the server's inbox asks for it.
+ */
 export function decodeNowOrLater(decoding: Decoding, byteCount: number, inSteps: boolean): Decoded {
-  // A value takes a byte at least, so a short message has few.
+  // Each value takes at least one byte, so a short message has few values and is decoded at once.
   if (inSteps && byteCount > 4 * STEP_VALUES) return new Undecoded(decoding, byteCount) as unknown as Decoded;
   for (;;) {
     const step = decoding.next();
@@ -53,21 +60,22 @@ export function decodeNowOrLater(decoding: Decoding, byteCount: number, inSteps:
   }
 }
 
-/** What a listener asks of a reader, so that no one message can hold it up. */
+/** The options by which a server keeps a single message from taking too much time or memory to decode. */
 export interface Protection {
   /** A message is `too-large` if the values in its arrays weigh more than this, by `weightOf`. */
   readonly maxArrayWeight: number;
+  /** Whether a large message is returned as an `Undecoded`. */
   readonly inSteps: boolean;
 }
 
 export const UNPROTECTED: Protection = { maxArrayWeight: Number.POSITIVE_INFINITY, inSteps: false };
 
-/** For a message that a `numbered` reader found. */
+/** Returns the line number of a message that came from a reader with the option `numbered`. */
 export function lineOf(message: Message): number | undefined {
   return (message as { line?: number }).line;
 }
 
-/** A fault in a well-formed message. */
+/** Makes the error for a message that was decoded, but breaks a rule of a higher layer. */
 export function faultIn(message: Message, code: ErrorCode, cause: string): WireError {
   return new WireError(code, cause, { line: lineOf(message), messageName: message.name });
 }

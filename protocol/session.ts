@@ -1,4 +1,7 @@
-import { invalidArgument } from "./errors.ts";
+// The rules of a connection (spec/connection.md) as a state machine: greeting, checking messages, answering pings and
+// faults, and closing.
+
+import { invalidCall } from "./errors.ts";
 import { type Greeting, readGreeting, writeGreeting } from "./greeting.ts";
 import { direct, type Message } from "./message.ts";
 import type { Decoded } from "./reader.ts";
@@ -8,12 +11,14 @@ import { type ErrorCode, WireError } from "./wire-error.ts";
 /** Which end of a connection a session is. */
 export type Role = "client" | "server";
 
-/** `admitting` is a server's state between the client's greeting and its own answer. */
+/**
+ * The stage of a connection. Only a server is ever `admitting`: it has the client's greeting and has not answered yet.
+ */
 export type SessionState = "greeting" | "admitting" | "open" | "closed";
 
 type Step = "greeted" | "accept" | "close";
 
-/** The table in spec/connection.md. */
+/** For each role and state, the state to which each step leads. It follows the table in spec/connection.md. */
 const TRANSITIONS: Record<Role, Record<SessionState, Partial<Record<Step, SessionState>>>> = {
   server: {
     greeting: { greeted: "admitting", close: "closed" },
@@ -31,9 +36,9 @@ const TRANSITIONS: Record<Role, Record<SessionState, Partial<Record<Step, Sessio
 
 /** How a connection ended. */
 export interface Ending {
-  /** `lost` when it ended with neither a `bye` nor an `error`. */
+  /** Which side ended the connection. It is `lost` if there was neither a `bye` nor an `error`. */
   readonly by: "self" | "peer" | "lost";
-  /** For a person. When it comes from the peer, it is the peer's text. */
+  /** A text for people. If the peer ended the connection, the peer wrote this text. */
   readonly reason: string;
   /** The error that closed the connection, if one did. */
   readonly error?: WireError;
@@ -42,7 +47,7 @@ export interface Ending {
 /** What a session is about to do: answer a `ping` or a fault, or close for a `bye` or for the end of the input. */
 export type Settling = "answer" | "bye" | "end";
 
-/** What a {@link Session} asks of the code around it. */
+/** The callbacks through which a {@link Session} acts. The code that owns the socket implements them. */
 export interface SessionEvents {
   /** Send this message to the peer. */
   send(message: Message): void;
@@ -53,32 +58,53 @@ export interface SessionEvents {
   /** The peer broke a rule. It has been told, where the standard allows that. */
   fault(error: WireError): void;
   /**
-   * The session is about to do something that must follow the replies to earlier messages. Where another program makes
-   * those, call `hold` here, and `release` when they have been sent.
+   * The session is about to send an answer or to close, which must come after the replies to all earlier messages. If
+   * another program makes those replies, call `hold` here, and `release` when they have been sent.
    */
   settle?(before: Settling): void;
-  /** Can take a `pong` or an `error` to send it later, after those replies. It then returns true. @internal */
+  /**
+   * Offers a `pong` or an `error` to the owner. Return true to send it yourself later, after the earlier replies.
+   * @internal
+   */
   answer?(message: Message): boolean;
-  /** Write out what was sent, then close. No event follows. */
+  /** The session has ended. Write out what was sent, and then close the socket. No event follows. */
   closed(ending: Ending): void;
 }
 
 /** Options of a {@link Session}. */
 export interface SessionOptions {
-  /** The messages to check. The catalogue by default. */
+  /** The messages whose signature and direction are checked. The default is the catalogue. */
   vocabulary?: Vocabulary;
-  /** The time by which the session must be open, on the caller's clock. None by default. */
+  /** The time on the caller's clock by which the greetings must be complete. By default there is no deadline. */
   deadline?: number;
 }
 
-/** The errors after which their sender closes (CONN-17). @internal */
+/** The error codes after which the sender always closes the connection (CONN-17). @internal */
 export const CLOSING_CODES: readonly string[] = ["too-large", "refused", "timeout", "too-slow"];
-const CAN_CLOSE = [...CLOSING_CODES, "bad-header", "bad-frame"];
+/** The same, and the codes that close only when the reader cannot find the next message. */
+const POSSIBLY_CLOSING_CODES = [...CLOSING_CODES, "bad-header", "bad-frame"];
 
+/** The greeting that a server assumes for a client that sends none. */
 const ANONYMOUS: Greeting = { name: "", options: new Map() };
 
 /**
- * The rules of spec/connection.md, with no I/O and no clock: what a reader found goes in, and events come out.
+ * One end of a connection, following the rules of spec/connection.md. It does no I/O and reads no clock. Give it what a
+ * reader has decoded, and it calls its {@link SessionEvents}.
+ *
+ * @example
+ * ```ts
+ * // A server's side of one socket.
+ * const reader = createReader("text", { source: "connection" });
+ * const session = new Session("server", {
+ *   send: (message) => socket.write(encode("text", [message])),
+ *   greeted: () => session.accept({ name: "echo", options: new Map() }),
+ *   deliver: (message) => console.log(message.name, message.values),
+ *   fault: (error) => console.error(error.message),
+ *   closed: () => socket.end(),
+ * });
+ * socket.on("data", (chunk) => session.receive(reader.push(chunk)));
+ * socket.on("end", () => session.endInput());
+ * ```
  */
 export class Session {
   private current: SessionState = "greeting";
@@ -87,16 +113,20 @@ export class Session {
   /** The messages to check. A server can change it once it knows which game the client has come for. */
   vocabulary: Vocabulary;
   private readonly openBy: number | undefined;
+  /** The received messages and faults. Those from the index `next` on have not been handled yet. */
   private inbox: Decoded[] = [];
   private next = 0;
   /** Why the input ended, once it has. */
   private endReason: string | undefined;
   private holds = 0;
+  /** True while `run` is on the stack, so that an event handler that calls back in does not start a second loop. */
   private running = false;
-  /** Whether `settle` has been called for what comes next. */
-  private hasSettled = false;
+  /** Whether the `settle` event has already been raised for the next step. */
+  private hasAnnouncedSettling = false;
   private onRouted: ((message: Message) => void) | undefined;
-  /** The peer's last message, if that was an `error` that can close: the reason for a close that follows it. */
+  /**
+   * The peer's last message, if that was an `error` that can close. If the connection then ends, this is the reason.
+   */
   private lastError: WireError | undefined;
 
   constructor(role: Role, events: SessionEvents, options: SessionOptions = {}) {
@@ -106,7 +136,7 @@ export class Session {
     this.openBy = options.deadline;
   }
 
-  /** Where the connection stands. */
+  /** The stage that the connection has reached. */
   get state(): SessionState {
     return this.current;
   }
@@ -121,12 +151,12 @@ export class Session {
     return this.inbox.length - this.next;
   }
 
-  /** When to call `advance`, if at all. */
+  /** The time at which to call `advance`, or undefined if no deadline is pending. */
   get deadline(): number | undefined {
     return this.current === "greeting" || this.current === "admitting" ? this.openBy : undefined;
   }
 
-  /** Takes the time. */
+  /** Tells the session the time. It fails with `timeout` if the greetings are not complete by the deadline. */
   advance(now: number): void {
     if (this.deadline === undefined || now < this.deadline) return;
     const awaited = this.role === "client" ? "the server did not answer the greeting" : "no whole first message came";
@@ -134,12 +164,20 @@ export class Session {
     this.fail("timeout", `${waitedFor} in time`);
   }
 
-  /** A client's first step. It greets a contact with `olleh`. */
+  /**
+   * Sends a client's greeting, which is its first step. The name is `olleh` only towards a contact, which is a second
+   * server that the first has pointed to (CONN-34).
+   */
   greet(greeting: Greeting, name: "hello" | "olleh" = "hello"): void {
     this.events.send(writeGreeting(name, greeting));
   }
 
-  /** A server's answer to `greeted`. `onOpen` runs after `olleh` is sent and before any other message is handled. */
+  /**
+   * Admits the client, as a server's answer to `greeted`. `onOpen` runs after `olleh` is sent and before any further
+   * message is handled.
+   *
+   * @throws A `TypeError` with the code `invalid-call` unless the session is `admitting` or already closed.
+   */
   accept(greeting: Greeting, onOpen?: () => void): void {
     if (this.current === "closed") return;
     const olleh = writeGreeting("olleh", greeting);
@@ -149,25 +187,28 @@ export class Session {
     this.run();
   }
 
-  /** Makes this a gathered link: a message whose address is not 0 is a player's, and goes to `onRouted` unchecked. @internal */
+  /**
+   * Makes this a gathered link, which carries many players. A message whose address is not 0 then belongs to one of
+   * those players, and goes to `onRouted` unchecked. @internal
+   */
   gather(onRouted: (message: Message) => void): void {
     this.onRouted = onRouted;
   }
 
-  /** Takes what a reader found. */
+  /** Takes the messages and faults that a reader has decoded, and handles them unless the session is held. */
   receive(found: readonly Decoded[]): void {
     if (this.current === "closed") return;
     for (const decoded of found) this.inbox.push(decoded);
     this.run();
   }
 
-  /** The peer will send no more. What it did send is still handled (CONN-25). */
+  /** Tells the session that the peer will send no more. What the peer has already sent is still handled (CONN-25). */
   endInput(reason = `the ${this.peer} closed the connection`): void {
     this.endReason ??= reason;
     this.run();
   }
 
-  /** Handles no more messages until `release` has been called as often. */
+  /** Pauses the handling of messages until each `hold` has had its `release`. */
   hold(): void {
     this.holds++;
   }
@@ -189,12 +230,13 @@ export class Session {
     this.closeWith(new WireError(code, explanation));
   }
 
-  /** Closes without a word, and without handling what has been received. */
+  /** Closes without sending anything, and without handling the messages that still wait. */
   abandon(reason = `the ${this.peer} closed the connection`): void {
     const error = this.lastError;
     this.close(error === undefined ? { by: "lost", reason } : { by: "peer", reason: error.message, error });
   }
 
+  /** Handles waiting messages for as long as the session is ready. */
   private run(): void {
     if (this.running) return;
     this.running = true;
@@ -202,7 +244,7 @@ export class Session {
       while (this.ready) {
         const decoded = this.inbox[this.next];
         if (decoded === undefined) {
-          if (this.endReason !== undefined && this.isSettled("end")) this.abandon(this.endReason);
+          if (this.endReason !== undefined && this.settleBefore("end")) this.abandon(this.endReason);
           break;
         }
         if (this.current === "greeting") {
@@ -223,6 +265,7 @@ export class Session {
     }
   }
 
+  /** Handles the peer's first message, which should be its greeting. */
   private handleFirst(decoded: Decoded): void {
     const checked = decoded instanceof WireError ? decoded : this.check(decoded);
     const isFault = checked instanceof WireError;
@@ -233,7 +276,8 @@ export class Session {
       this.step("greeted");
       this.events.greeted(readGreeting(checked));
     } else if (isFault || this.role === "server") {
-      // CONN-4: the message stays in the inbox.
+      // A server treats any other first message as an empty `hello` followed by that message (CONN-4), so the message
+      // stays in the inbox.
       this.step("greeted");
       this.events.greeted(ANONYMOUS);
     } else if (checked.name === "error") {
@@ -247,7 +291,7 @@ export class Session {
   private handle(decoded: Decoded): void {
     const checked = decoded instanceof WireError ? decoded : this.check(decoded);
     const answers = checked instanceof WireError || checked.name === "ping";
-    if ((answers || checked.name === "bye") && !this.isSettled(answers ? "answer" : "bye")) return;
+    if ((answers || checked.name === "bye") && !this.settleBefore(answers ? "answer" : "bye")) return;
     this.next++;
     this.lastError = undefined;
     if (checked instanceof WireError) {
@@ -263,7 +307,7 @@ export class Session {
         this.close({ by: "peer", reason: checked.values[0] as string });
         break;
       case "error":
-        if (CAN_CLOSE.includes(checked.values[0] as string)) this.lastError = toError(checked);
+        if (POSSIBLY_CLOSING_CODES.includes(checked.values[0] as string)) this.lastError = toError(checked);
         this.events.deliver(checked);
         break;
       default:
@@ -271,14 +315,20 @@ export class Session {
     }
   }
 
-  /** False if the session has been held. It then comes here again, for the same step. */
-  private isSettled(before: Settling): boolean {
-    if (!this.hasSettled) this.events.settle?.(before);
-    this.hasSettled = !this.ready;
+  /**
+   * Raises the `settle` event, once for each step. Returns false if the handler has held the session. After the
+   * release, `run` comes here again for the same step.
+   */
+  private settleBefore(before: Settling): boolean {
+    if (!this.hasAnnouncedSettling) this.events.settle?.(before);
+    this.hasAnnouncedSettling = !this.ready;
     return this.ready;
   }
 
-  /** CONN-11 to CONN-14 */
+  /**
+   * Checks a received message by the rules CONN-11 to CONN-14. It clears the address and port, lets an unknown message
+   * pass, refuses a second greeting or a wrong direction, and fits the values to the expected signature.
+   */
   private check(received: Message): Message | WireError {
     const { name, signature, values } = received;
     const message = received.address === 0 && received.port === 0 ? received : direct(name, signature, values);
@@ -306,7 +356,7 @@ export class Session {
       this.closeWith(error);
       return;
     }
-    // CONN-18: two peers must not trade errors for ever.
+    // A faulty `error` gets no answer, so that two peers cannot exchange errors for ever (CONN-18).
     if (error.messageName !== "error") this.answer(toMessage(error));
     this.events.fault(error);
   }
@@ -330,7 +380,7 @@ export class Session {
 
   private step(step: Step): void {
     const state = TRANSITIONS[this.role][this.current][step];
-    if (state === undefined) throw invalidArgument(`a ${this.role} cannot ${step} while it is ${this.current}`);
+    if (state === undefined) throw invalidCall(`a ${this.role} cannot ${step} while it is ${this.current}`);
     this.current = state;
   }
 
@@ -339,7 +389,7 @@ export class Session {
   }
 }
 
-/** @internal */
+/** Whether this is the name of a greeting. @internal */
 export function isGreeting(name: string | undefined): boolean {
   return name === "hello" || name === "olleh";
 }
@@ -349,7 +399,7 @@ export function closes(error: WireError): boolean {
   return error.fatal || error.code === "too-large";
 }
 
-/** @internal */
+/** Makes the `error` message that reports a fault to the peer. @internal */
 export function toMessage(error: WireError): Message {
   return direct("error", "ss", [error.code, error.message.toWellFormed()]);
 }

@@ -1,6 +1,9 @@
+// Parses signatures such as `ii[3f`, which give the types of a message's values. The second half of the file does the
+// same in the type system, so that the compiler can check a message's values.
+
 import type { Value } from "./message.ts";
 
-// Character codes, so that the codecs switch on small integers.
+// A scalar type is the character code of its letter, so that the codecs switch on small integers.
 export const INT32 = 0x69;
 export const INT64 = 0x6c;
 export const FLOAT32 = 0x66;
@@ -8,12 +11,16 @@ export const FLOAT64 = 0x64;
 export const STRING = 0x73;
 export const BYTES = 0x62;
 
+/** The `length` of an item that is one value, and not an array. */
 export const SINGLE = 0;
+/** The `length` of an array such as `[*f`, whose count is sent before its values. */
 export const COUNTED = -1;
 
+/** One item of a signature: a single value or an array. */
 export interface Item {
-  /** As in the signature, such as `[3f`. */
+  /** The item as the signature spells it, such as `[3f`. */
   readonly text: string;
+  /** The type of the item's values, such as `INT32`. */
   readonly scalar: number;
   /** `SINGLE`, `COUNTED`, or the length of a fixed array. */
   readonly length: number;
@@ -22,18 +29,24 @@ export interface Item {
 export const SIGNATURE_RULE =
   "a signature is at most 255 characters of i, l, f, d, s, b and arrays such as [3f (1 to 65535) or [*f";
 
-/** The items of a signature, or undefined if it is none. */
+/** Returns the items of a signature, or undefined if it is not a valid signature. */
 export function parseSignature(signature: unknown): Item[] | undefined {
   if (typeof signature !== "string" || signature.length > 255) return undefined;
   const items: Item[] = [];
   let parsed = 0;
   for (const [text, size] of signature.matchAll(/(?:\[(\*|[1-9]\d*))?[ilfdsb]/gy)) {
-    const length = size === undefined ? SINGLE : size === "*" ? COUNTED : Number(size);
+    const length = lengthOf(size);
     if (length > 65535) return undefined;
     items.push({ text, scalar: text.charCodeAt(text.length - 1), length });
     parsed += text.length;
   }
   return parsed === signature.length ? items : undefined;
+}
+
+/** Converts the text between `[` and the type's letter, if there is any, to the `length` of an item. */
+function lengthOf(size: string | undefined): number {
+  if (size === undefined) return SINGLE;
+  return size === "*" ? COUNTED : Number(size);
 }
 
 interface ScalarTypes {
@@ -45,7 +58,7 @@ interface ScalarTypes {
   b: Uint8Array;
 }
 
-/** A tuple of N, or a plain array where a tuple would be too long to be of use. */
+/** A tuple of N values of type T. Past 64 values it is a plain array, since so long a tuple is of no use. */
 type Tuple<T, N extends string, Built extends T[] = []> = `${Built["length"]}` extends N
   ? Built
   : Built["length"] extends 64
@@ -75,7 +88,7 @@ type Parse<S extends string, Done extends unknown[]> = S extends ""
 
 /**
  * The values of a signature literal: `Values<"ii[3f">` is `[number, number, [number, number, number]]`.
- * It is `never` for a literal that is no signature.
+ * It is `never` for a literal that is not a valid signature.
  */
 export type Values<S extends string> = string extends S ? Value[] : Parse<S, []>;
 
@@ -85,8 +98,8 @@ type ReadonlyArrays<T> = { [K in keyof T]: T[K] extends unknown[] ? Readonly<T[K
 export type Inputs<S extends string> = ReadonlyArrays<Values<S>>;
 
 /**
- * The least that a value in an array counts towards a size limit, in bytes. Decoding takes time and memory for each value
- * however short it is, and most for those that become objects: strings, byte arrays and bigints.
+ * Returns how many bytes one value in an array counts towards a server's size limit. Decoding takes time and memory for
+ * each value, however short it is on the wire. Strings, byte arrays and bigints cost most, since they become objects.
  */
 export function weightOf(scalar: number): number {
   return scalar === INT32 || scalar === FLOAT32 || scalar === FLOAT64 ? 4 : 16;

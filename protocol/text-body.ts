@@ -1,3 +1,5 @@
+// Decodes the values of a text message. TextReader collects the message's lines, and calls this at its empty line.
+
 import { fromUtf8Lossy } from "./bytes.ts";
 import { describeItem, type Layout } from "./layout.ts";
 import { skipBlanks } from "./line-reader.ts";
@@ -7,6 +9,7 @@ import { COUNTED, SINGLE, weightOf } from "./signature.ts";
 import { explainScalar, readInteger, readScalar } from "./text-scalar.ts";
 import { type ErrorCode, excerpt, WireError } from "./wire-error.ts";
 
+/** The parsed first line of a text message, with its line number. */
 export interface Header {
   readonly address: number;
   readonly port: number;
@@ -14,7 +17,10 @@ export interface Header {
   readonly line: number;
 }
 
-/** Reads a message's values from its data lines, each of which ends in a bare LF. */
+/**
+ * Reads a message's values from its data lines. These are the first `length` of `bytes`, and each ends in LF with no
+ * CR. `emptyLine` is the number of the line that ended the message.
+ */
 export function* readBody(
   header: Header,
   bytes: Uint8Array,
@@ -51,10 +57,14 @@ export function* readBody(
       if (!nextLine()) return endsEarly(index, 0);
       count = readInteger(bytes, start, end);
       if (!isUnsigned(count, MAX_COUNT)) {
-        return fault("bad-value", `${describeItem(layout, index)} begins with a count, but ${found()} is none`);
+        return fault(
+          "bad-value",
+          `${describeItem(layout, index)} must begin with a count, but ${found()} is not a count`,
+        );
       }
     }
-    // A count that is false stays the fault that it is. Each value takes two bytes at least.
+    // Each value takes at least two bytes, so only the values that can be present are weighed. A false count is then
+    // reported as `bad-count`, and not as `too-large`.
     if (item.length !== SINGLE) arrayWeight += Math.min(count, (length - end) / 2) * weightOf(item.scalar);
     if (arrayWeight > maxArrayWeight) return fault("too-large", explainTooMany(maxArrayWeight));
     const scalars: Scalar[] = [];

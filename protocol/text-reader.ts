@@ -1,25 +1,34 @@
 import { fromUtf8Lossy, PartialBytes } from "./bytes.ts";
 import { explainLabel, findLayoutAt } from "./layout.ts";
-import { explainForeign, isBlank, LineReader, skipBlanks } from "./line-reader.ts";
+import { explainWrongFormat, isBlank, LineReader, skipBlanks } from "./line-reader.ts";
 import { isName, isUnsigned, MAX_ADDRESS, MAX_PORT } from "./message.ts";
 import { type Decoded, decodeNowOrLater, type Protection, type Source } from "./reader.ts";
 import { type Header, readBody } from "./text-body.ts";
+import { TextFastPath } from "./text-fast-path.ts";
 import { readInteger } from "./text-scalar.ts";
-import { TextShortcut } from "./text-shortcut.ts";
 import { excerpt, WireError } from "./wire-error.ts";
 
 const LINE_FEED = Uint8Array.of(0x0a);
 
+/**
+ * Reads the text encoding (spec/text.md). A message is a header line, one line for each value, and an empty line.
+ *
+ * {@link TextFastPath} reads nearly every message. This class reads the others line by line: those that are split
+ * between chunks, spelled in an unusual way, or faulty.
+ */
 export class TextReader extends LineReader {
-  private readonly shortcut = new TextShortcut();
+  private readonly fastPath = new TextFastPath();
   private readonly numbered: boolean;
   private readonly protection: Protection;
   private seenHeader = false;
-  /** Of the open message, if that is good. */
+  /** The header of the unfinished message, if the header is valid. */
   private header: Header | undefined;
-  /** Of the open message's header, reported at its empty line. */
+  /** The fault in the header of the unfinished message. It is reported when the message's empty line arrives. */
   private fault: WireError | undefined;
-  /** The open message's data lines. As values they could take sixty times the memory, for as long as a peer likes. */
+  /**
+   * The data lines of the unfinished message. They stay bytes until the message ends, because decoded values could take
+   * sixty times the memory, and a peer can leave a message unfinished for as long as it likes.
+   */
   private readonly body = new PartialBytes();
 
   constructor(source: Source, limit: number, numbered: boolean, protection: Protection) {
@@ -29,12 +38,12 @@ export class TextReader extends LineReader {
   }
 
   protected override readWholeMessages(chunk: Uint8Array, first: number): number {
-    const { shortcut } = this;
-    for (let start = first; ; start = shortcut.at) {
-      const message = shortcut.read(chunk, start);
-      if (message === undefined || shortcut.at - start > this.limit) return start;
+    const { fastPath } = this;
+    for (let start = first; ; start = fastPath.at) {
+      const message = fastPath.read(chunk, start);
+      if (message === undefined || fastPath.at - start > this.limit) return start;
       this.found.push(this.numbered ? Object.assign(message, { line: this.line }) : message);
-      this.line += shortcut.lines;
+      this.line += fastPath.lines;
       this.seenHeader = true;
     }
   }
@@ -48,9 +57,9 @@ export class TextReader extends LineReader {
     }
     if (start === end) {
       const decoded = header === undefined ? (fault as WireError) : this.decode(header);
-      const isPlain = !this.numbered || decoded instanceof WireError;
-      this.found.push(isPlain ? decoded : Object.assign(decoded, { line: header?.line }));
-      this.abandon();
+      const needsNoLine = !this.numbered || decoded instanceof WireError;
+      this.found.push(needsNoLine ? decoded : Object.assign(decoded, { line: header?.line }));
+      this.discardMessage();
     } else if (header !== undefined) {
       body.append(bytes, start, end);
       body.append(LINE_FEED, 0, 1);
@@ -68,9 +77,10 @@ export class TextReader extends LineReader {
     return isEmpty;
   }
 
-  protected abandon(): string | undefined {
+  protected discardMessage(): string | undefined {
     const name = this.header?.layout.name ?? this.fault?.messageName;
-    this.header = this.fault = undefined;
+    this.header = undefined;
+    this.fault = undefined;
     this.body.clear();
     return name;
   }
@@ -94,9 +104,10 @@ export class TextReader extends LineReader {
     } else {
       const name = fromUtf8Lossy(bytes, nameStart, nameEnd);
       const label = hasShape && hasRoute && explainLabel(name, fromUtf8Lossy(bytes, signatureStart, signatureEnd));
-      const cause = explainForeign(bytes, start, end) ?? (label || explainHeader(fromUtf8Lossy(bytes, start, end)));
+      const cause = explainWrongFormat(bytes, start, end) ?? (label || explainHeader(fromUtf8Lossy(bytes, start, end)));
       const code = label && isName(name) ? "bad-signature" : "bad-header";
-      // CONN-16
+      // If the first line of a connection is not a header, the peer speaks another protocol, so the reader stops at
+      // once and does not wait for an empty line (CONN-16).
       const fatal = code === "bad-header" && !this.seenHeader && this.source !== "file";
       this.fault = new WireError(code, cause, { line: this.line, messageName: isName(name) ? name : undefined, fatal });
       if (fatal) this.found.push(this.fault);
@@ -115,7 +126,7 @@ function skipField(bytes: Uint8Array, start: number, end: number): number {
 function explainHeader(line: string): string {
   if (line.startsWith("{")) return "this looks like JSON, not a text header";
   return (
-    `${excerpt(line)} is no header: expected an address (0 to ${MAX_ADDRESS}), a port (0 to ${MAX_PORT}), ` +
+    `${excerpt(line)} is not a header: expected an address (0 to ${MAX_ADDRESS}), a port (0 to ${MAX_PORT}), ` +
     'a name and a signature, as in "0 0 chatMSG si"'
   );
 }

@@ -1,4 +1,6 @@
-// Reads the value on one line of text. Each function has its rule in spec/grammar/text.peggy.
+// Reads the value on one line of the text encoding, and explains what is wrong with a bad one. The rules named here are
+// those of spec/grammar/text.peggy.
+
 import { fromBase64, fromUtf8, fromUtf8Lossy } from "./bytes.ts";
 import { isBlank, skipBlanks } from "./line-reader.ts";
 import type { Scalar } from "./message.ts";
@@ -11,7 +13,7 @@ const PLUS = 0x2b;
 const MINUS = 0x2d;
 const ZERO = 0x30;
 
-/** Undefined when the line is no value of that type. The line is not empty. */
+/** Reads a line, which must not be empty, as a value of the given type. Returns undefined if it is not one. */
 export function readScalar(scalar: number, bytes: Uint8Array, start: number, end: number): Scalar | undefined {
   switch (scalar) {
     case INT32: {
@@ -27,7 +29,7 @@ export function readScalar(scalar: number, bytes: Uint8Array, start: number, end
     case STRING:
       return readString(bytes, start, end);
     case INT64: {
-      // The rough value goes first, since a megabyte of digits would keep BigInt busy.
+      // The size is checked on an approximate value first, because BigInt would take long over a megabyte of digits.
       if (!(Math.abs(readInteger(bytes, start, end)) < 1e19)) return undefined;
       const value = BigInt(fromUtf8Lossy(bytes, start, end));
       return isInt64(value) ? value : undefined;
@@ -39,7 +41,7 @@ export function readScalar(scalar: number, bytes: Uint8Array, start: number, end
   }
 }
 
-/** Integer, between blanks. NaN if it is none; inexact past 2^53. */
+/** Reads the rule Integer, with any blanks around it. Returns NaN for other text. The result is inexact past 2^53. */
 export function readInteger(bytes: Uint8Array, start: number, end: number): number {
   let at = skipBlanks(bytes, start, end);
   const sign = bytes[at];
@@ -57,13 +59,13 @@ export function readInteger(bytes: Uint8Array, start: number, end: number): numb
 
 const DECIMAL = /^[ \t]*[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?[ \t]*$/;
 
-/** Decimal, between blanks. NaN if it is none. */
+/** Reads the rule Decimal, with any blanks around it. Returns NaN for other text. */
 function readDecimal(bytes: Uint8Array, start: number, end: number): number {
   const text = fromUtf8Lossy(bytes, start, end);
   return DECIMAL.test(text) ? Number(text) : Number.NaN;
 }
 
-/** PlainString or QuotedString. */
+/** Reads the rule PlainString or QuotedString. Returns undefined for other text. */
 function readString(bytes: Uint8Array, start: number, end: number): string | undefined {
   const text = fromUtf8(bytes, start, end);
   if (text === undefined || bytes[start] !== QUOTE) return text;
@@ -83,17 +85,14 @@ function parseQuoted(text: string): string | undefined {
 export function explainScalar(scalar: number, bytes: Uint8Array, start: number, end: number): string {
   const text = fromUtf8(bytes, start, end);
   if (text === undefined) return `${excerpt(fromUtf8Lossy(bytes, start, end))} is not UTF-8`;
-  const cause =
-    scalar === STRING
-      ? explainString(text, isBlank(bytes[end - 1]))
-      : scalar === BYTES
-        ? 'is not padded base64, or "" for no bytes'
-        : explainNumber(scalar, text, !Number.isNaN(readInteger(bytes, start, end)));
-  return `${excerpt(text)} ${cause}`;
+  if (scalar === STRING) return `${excerpt(text)} ${explainString(text, isBlank(bytes[end - 1]))}`;
+  if (scalar === BYTES) return `${excerpt(text)} is not padded base64, or "" for no bytes`;
+  const isInteger = !Number.isNaN(readInteger(bytes, start, end));
+  return `${excerpt(text)} ${explainNumber(scalar, text, isInteger)}`;
 }
 
 function explainString(text: string, endsInBlank: boolean): string {
-  if (parseQuoted(text) === undefined) return "begins with a quote but is no JSON string";
+  if (parseQuoted(text) === undefined) return "begins with a quote but is not a JSON string";
   return endsInBlank ? "has blanks after its closing quote" : "holds a lone surrogate";
 }
 

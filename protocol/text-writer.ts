@@ -5,7 +5,7 @@ import type { Message } from "./message.ts";
 import { COUNTED, FLOAT32, FLOAT64, INT32, INT64, type Item, SINGLE, STRING } from "./signature.ts";
 import { isBytes, isFloat32, isFloat64, isInt32, isInt64, isString } from "./validate.ts";
 import { escapeUnits } from "./wire-error.ts";
-import { MISUSE, SlabWriter } from "./writer.ts";
+import { INVALID, SlabWriter } from "./writer.ts";
 
 const LF = 0x0a;
 const SPACE = 0x20;
@@ -13,15 +13,22 @@ const MINUS = 0x2d;
 const POINT = 0x2e;
 const ZERO = 0x30;
 
-/** The most bytes that a number and its line feed take. */
+/** No number takes more bytes than this, including its line feed. */
 const NUMBER_BYTES = 32;
 
-// TEXT-15
+// A string is quoted if it is empty, begins with a quote, begins or ends with a space, or has a character below U+0020
+// (TEXT-15).
 const NEEDS_QUOTES = /^$|^[" ]| $|[^ -\uffff]/;
 
-// ROUTE-10
+// A host escapes these characters for its program, which could otherwise take them for line ends (ROUTE-10).
 const PROGRAM_HAZARDS = /[\\\p{Cc}\u2028\u2029]/gu;
 
+/**
+ * Writes the text encoding in its canonical form (spec/text.md).
+ *
+ * Each `put...` method writes at an offset and returns the offset after what it wrote. A method that checks values
+ * returns `INVALID` if one does not fit its type.
+ */
 export class TextWriter extends SlabWriter {
   private readonly alsoEscape: RegExp | undefined;
   private readonly forProgram: boolean;
@@ -46,7 +53,7 @@ export class TextWriter extends SlabWriter {
       const item = items[index] as Item;
       const value = values[index];
       at = item.length === SINGLE ? this.putLine(item.scalar, value, at) : this.putArray(item, value, at);
-      if (at === MISUSE) return MISUSE;
+      if (at === INVALID) return INVALID;
     }
     this.reserve(at, 1);
     this.bytes[at] = LF;
@@ -54,15 +61,15 @@ export class TextWriter extends SlabWriter {
   }
 
   private putArray({ scalar, length }: Item, array: unknown, start: number): number {
-    if (!Array.isArray(array) || (length !== COUNTED && array.length !== length)) return MISUSE;
+    if (!Array.isArray(array) || (length !== COUNTED && array.length !== length)) return INVALID;
     let at = length === COUNTED ? this.putLine(INT32, array.length, start) : start;
-    for (let index = 0; index < array.length && at !== MISUSE; index++) at = this.putLine(scalar, array[index], at);
+    for (let index = 0; index < array.length && at !== INVALID; index++) at = this.putLine(scalar, array[index], at);
     return at;
   }
 
   private putLine(scalar: number, value: unknown, start: number): number {
     this.reserve(start, NUMBER_BYTES);
-    let end = MISUSE;
+    let end = INVALID;
     if (scalar === INT32) {
       if (isInt32(value)) end = this.putUnsigned(Math.abs(value), this.putSign(value, start));
     } else if (scalar === FLOAT32) {
@@ -71,7 +78,7 @@ export class TextWriter extends SlabWriter {
       const text = this.spell(scalar, value);
       if (text !== undefined) end = this.putText(text, start);
     }
-    if (end === MISUSE) return MISUSE;
+    if (end === INVALID) return INVALID;
     this.bytes[end] = LF;
     return end + 1;
   }
@@ -99,6 +106,9 @@ export class TextWriter extends SlabWriter {
     return NEEDS_QUOTES.test(value) ? JSON.stringify(value) : value;
   }
 
+  /**
+   * Writes the shortest decimal of a float32. In the usual range it writes the digits directly, and makes no string.
+   */
   private putFloat32(value: number, start: number): number {
     const size = Math.abs(value);
     if (size >= ARITHMETIC_MAX || (size < ARITHMETIC_MIN && !Object.is(value, 0))) {
@@ -112,7 +122,8 @@ export class TextWriter extends SlabWriter {
     let digits = digitsAt(size, places);
     while (digits === 0) digits = digitsAt(size, ++places);
 
-    // The decimal cannot reach the next whole number, which is a float32 of its own.
+    // Rounding cannot carry into the whole part: the next whole number is itself a float32, so it would not read back
+    // as this value.
     const point = this.putUnsigned(whole, at);
     const { bytes } = this;
     bytes[point] = POINT;
@@ -126,6 +137,9 @@ export class TextWriter extends SlabWriter {
     return end + 1;
   }
 
+  /**
+   * Writes a minus sign. For a value that is not negative, the offset does not move and the first digit overwrites it.
+   */
   private putSign(value: number, at: number): number {
     this.bytes[at] = MINUS;
     return value < 0 ? at + 1 : at;

@@ -1,9 +1,11 @@
+// Checks the values that a program gives to a writer, and explains what is wrong with them.
+
 import { describeItem, type Layout } from "./layout.ts";
 import { isUnsigned, MAX_ADDRESS, MAX_PORT, type Message } from "./message.ts";
 import { BYTES, COUNTED, FLOAT32, FLOAT64, INT32, INT64, SINGLE, STRING } from "./signature.ts";
 import { excerpt } from "./wire-error.ts";
 
-/** From here on, a number rounds to infinity as a float32. */
+/** The smallest number that rounds to infinity as a float32. */
 const FLOAT32_OVERFLOW = 2 ** 128 - 2 ** 103;
 
 export function isInt32(value: unknown): value is number {
@@ -48,6 +50,7 @@ export function scalarRule(scalar: number): ScalarRule {
   return rules[scalar] as ScalarRule;
 }
 
+/** Describes any value briefly, for an error message. */
 export function describeValue(value: unknown): string {
   if (typeof value === "string") return excerpt(value);
   if (typeof value === "bigint") return `${value}n`;
@@ -57,7 +60,7 @@ export function describeValue(value: unknown): string {
 }
 
 /** Says why a message cannot be written, or returns undefined if it can. */
-export function explainMisuse({ address, port, values }: Message, layout: Layout): string | undefined {
+export function explainInvalid({ address, port, values }: Message, layout: Layout): string | undefined {
   const { name, signature, items } = layout;
   if (!isUnsigned(address, MAX_ADDRESS) || !isUnsigned(port, MAX_PORT)) {
     return `${name} needs an address from 0 to ${MAX_ADDRESS} and a port from 0 to ${MAX_PORT}`;

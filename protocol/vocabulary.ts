@@ -1,3 +1,6 @@
+// A vocabulary is the set of messages that a program knows: the catalogue's core messages, and those that its game
+// declares. A session checks each received message against it.
+
 import { catalogue } from "./catalogue-data.ts";
 import type { CatalogueEntry, KeyRule } from "./catalogue-entry.ts";
 import { invalidArgument } from "./errors.ts";
@@ -5,18 +8,24 @@ import { findLayout, requireLayout } from "./layout.ts";
 import type { Message, Value } from "./message.ts";
 import { INT32, type Item, SINGLE, STRING } from "./signature.ts";
 
-/** A message with more to say than its signature. */
+/** Declares a message that needs more than a signature. */
 export interface MessageDeclaration {
-  /** The types of its values. A core message has its own, and can only be marked `unreliable`. */
+  /** The types of the message's values. Leave it out for a core message, which can only be marked `unreliable`. */
   readonly signature?: string;
   /**
-   * Over UDP it is sent once, never waits for a lost message, and can itself be lost: for what is soon sent anew, such
-   * as a position. On any other carrier this changes nothing.
+   * Over UDP, sends the message once and outside the stream. It can be lost, but it never waits for another message
+   * that was lost. Use it for values that are soon sent again, such as a position. Other carriers ignore it.
    */
   readonly unreliable?: boolean;
-  /** Makes it part of the scene: stored for late joiners, and replaced by a newer one with the same key. */
+  /**
+   * Makes the message part of the scene. It is stored for players who join later, until a newer message with the same
+   * key replaces it.
+   */
   readonly key?: {
-    /** The kind of thing. The message's name by default. In the family `object`, `objectRemove` erases it too. */
+    /**
+     * The kind of thing that the message describes. The default is the message's name. If it is `object`, then
+     * `objectRemove` erases this message too.
+     */
     readonly family?: string;
     /** Which item holds the thing's id, counting from 0: an `i` or an `s`. Without it there is only one thing. */
     readonly idItem?: number;
@@ -33,16 +42,29 @@ export type Vocabulary = ReadonlyMap<string, CatalogueEntry>;
 
 export const coreVocabulary: Vocabulary = new Map(catalogue.map((entry) => [entry.name, entry]));
 
+/** The core messages that open, check and close a connection. */
 const ALWAYS_RELIABLE = ["hello", "olleh", "bye", "error", "ping", "pong", "resumeAck"];
 
 const STATE_MESSAGES = new Set(catalogue.map(({ name }) => name).filter((name) => name.startsWith("state")));
 
-/** Whether the catalogue has this name for replication. @internal */
+/** Whether this is one of the core messages that replicate a room's state. @internal */
 export function isStateMessage(name: string): boolean {
   return STATE_MESSAGES.has(name);
 }
 
-/** Adds a game's messages to the catalogue. Throws a `TypeError` for a bad name, signature or key. */
+/**
+ * Returns the catalogue's messages together with a game's own, for a `Session` to check messages against.
+ *
+ * @throws A `TypeError` with the code `invalid-argument` for a bad name, signature or key.
+ *
+ * @example
+ * ```ts
+ * const vocabulary = createVocabulary({
+ *   "tank.hit": "ii",
+ *   "tank.aim": { signature: "if", key: { idItem: 0 }, unreliable: true },
+ * });
+ * ```
+ */
 export function createVocabulary(declarations?: Declarations): Vocabulary {
   if (declarations === undefined) return coreVocabulary;
   const vocabulary = new Map(coreVocabulary);
@@ -52,7 +74,10 @@ export function createVocabulary(declarations?: Declarations): Vocabulary {
   return vocabulary;
 }
 
-/** UDP-24 */
+/**
+ * Whether a message may be sent unreliably. Removals, state messages and the messages that manage the connection must
+ * always arrive (UDP-24). `entry` is undefined for an unknown message.
+ */
 export function canBeUnreliable(entry: CatalogueEntry | undefined): boolean {
   return (
     entry === undefined ||
@@ -62,15 +87,15 @@ export function canBeUnreliable(entry: CatalogueEntry | undefined): boolean {
 
 function entryFor(name: string, declaration: MessageDeclaration): CatalogueEntry {
   const { signature, key, unreliable, ...rest } = declaration ?? {};
-  const [stray] = Object.keys(rest);
-  if (stray !== undefined)
-    throw invalidArgument(`${name} has no member ${stray}; it can have signature, key and unreliable`);
+  const [unknownMember] = Object.keys(rest);
+  if (unknownMember !== undefined)
+    throw invalidArgument(`${name} has no member ${unknownMember}; it can have signature, key and unreliable`);
   const core = coreVocabulary.get(name);
   if (core !== undefined && (signature !== undefined || key !== undefined)) {
     throw invalidArgument(`${name} is a core message and cannot be declared again, only marked { unreliable: true }`);
   }
   if (core === undefined && signature === undefined)
-    throw invalidArgument(`${name} is no core message, and needs a signature`);
+    throw invalidArgument(`${name} is not a core message, and needs a signature`);
   const entry = { ...(core ?? ownEntry(name, signature as string, key)), unreliable: unreliable === true };
   if (entry.unreliable && !canBeUnreliable(entry))
     throw invalidArgument(`${name} must arrive, and cannot be unreliable`);
@@ -85,9 +110,9 @@ function ownEntry(name: string, signature: string, key: MessageDeclaration["key"
 
 function keyRule(name: string, items: readonly Item[], key: NonNullable<MessageDeclaration["key"]>): KeyRule {
   const { family = name, idItem, removes, ...rest } = key;
-  const [stray] = Object.keys(rest);
-  if (stray !== undefined)
-    throw invalidArgument(`the key of ${name} has no member ${stray}; it can have family, idItem and removes`);
+  const [unknownMember] = Object.keys(rest);
+  if (unknownMember !== undefined)
+    throw invalidArgument(`the key of ${name} has no member ${unknownMember}; it can have family, idItem and removes`);
   const aspect = removes ? null : name;
   if (idItem === undefined) return { family, id: 0, aspect };
   const item = items[idItem];
@@ -97,11 +122,14 @@ function keyRule(name: string, items: readonly Item[], key: NonNullable<MessageD
   return { family, idItem, aspect };
 }
 
-/** The message with exactly the expected signature (CONN-14), or undefined if it does not fit. */
+/**
+ * Fits a received message to its expected signature, as CONN-14 asks: it drops extra items, and gives missing optional
+ * items their defaults. Returns undefined if the message does not fit.
+ */
 export function conform(message: Message, expected: CatalogueEntry): Message | undefined {
   const { signature, defaults } = expected;
   if (signature === null || signature === message.signature) return message;
-  // Items are a prefix code, so comparing the texts compares the items.
+  // No item's text is the start of another's, so comparing the signatures as strings compares them item by item.
   const count = requireLayout(expected.name, signature).items.length;
   if (message.signature.startsWith(signature)) return { ...message, signature, values: message.values.slice(0, count) };
   if (!signature.startsWith(message.signature) || message.values.length < count - defaults.length) return undefined;
@@ -121,7 +149,7 @@ export function withDefaults(
   return filled;
 }
 
-/** A value that later changes to the original do not reach. */
+/** Copies a value, so that later changes to the original do not affect it. */
 export function copyValue(value: Value): Value {
   if (value instanceof Uint8Array) return new Uint8Array(value);
   if (typeof value !== "object") return value;

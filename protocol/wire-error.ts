@@ -1,4 +1,6 @@
-/** The error codes of the standard. */
+// The error for faults in a peer's data, and helpers that quote such data safely in an error message.
+
+/** The error codes of the standard (spec/connection.md). They travel in `error` messages. */
 export type ErrorCode =
   | "bad-header"
   | "bad-signature"
@@ -25,9 +27,21 @@ export interface FaultDetails {
   fatal?: boolean;
 }
 
-/** A fault in what a peer or a file sent, or an `error` from a peer. A caller's own mistake is a `TypeError`. */
+/**
+ * A fault in what a peer or a file sent, or an `error` message from a peer. A mistake in the calling program is a
+ * `TypeError` instead, with a `FailureCode`.
+ *
+ * @example
+ * ```ts
+ * try {
+ *   await connect("zstar://127.0.0.1:7777/", { token: "wrong" });
+ * } catch (error) {
+ *   if (error instanceof WireError && error.code === "refused") console.log(error.message);
+ * }
+ * ```
+ */
 export class WireError extends Error implements FaultDetails {
-  /** Tells it from other errors where `instanceof` cannot. */
+  /** Identifies the class where `instanceof` cannot, as when a program has two copies of this package. */
   override readonly name = "WireError";
   /** One of the standard's codes, unless a peer sent another. */
   readonly code: ErrorCode | (string & {});
@@ -42,10 +56,11 @@ export class WireError extends Error implements FaultDetails {
 
   constructor(code: ErrorCode | (string & {}), cause: string, details: FaultDetails = {}) {
     const { line, offset } = details;
-    // A peer can cause a fault with every byte, and a stack, which says nothing here, is most of an error's cost.
+    // The error gets no stack trace. A peer can cause a fault with every byte, and the trace is most of an error's cost
+    // and says nothing about the fault.
     const stackTraceLimit = Error.stackTraceLimit;
     Reflect.set(Error, "stackTraceLimit", 0);
-    super(line !== undefined ? `line ${line}: ${cause}` : offset !== undefined ? `offset ${offset}: ${cause}` : cause);
+    super(withPosition(cause, line, offset));
     Reflect.set(Error, "stackTraceLimit", stackTraceLimit);
     this.code = code;
     this.line = line;
@@ -55,7 +70,13 @@ export class WireError extends Error implements FaultDetails {
   }
 }
 
-/** The start of some text, quoted for an explanation, with everything invisible spelled out. */
+function withPosition(cause: string, line: number | undefined, offset: number | undefined): string {
+  if (line !== undefined) return `line ${line}: ${cause}`;
+  if (offset !== undefined) return `offset ${offset}: ${cause}`;
+  return cause;
+}
+
+/** Quotes the start of a text for an error message, and escapes every invisible character in it. */
 export function excerpt(text: string): string {
   const start = text.length > 40 ? `${text.slice(0, 40).toWellFormed()}...` : text;
   return JSON.stringify(start).replace(/[\p{C}\p{Z}]/gu, (found) => (found === " " ? found : escapeUnits(found)));

@@ -1,48 +1,62 @@
+// The writers' interface, and the buffer handling that the text, binary and JSON writers share.
+
 import { NO_BYTES, putUtf8 } from "./bytes.ts";
 import { invalidArgument } from "./errors.ts";
 import { type Layout, requireLayout } from "./layout.ts";
 import { isUnsigned, MAX_ADDRESS, MAX_PORT, type Message } from "./message.ts";
-import { explainMisuse } from "./validate.ts";
+import { explainInvalid } from "./validate.ts";
 
 /** Turns messages into bytes. */
 export interface Writer {
-  /** Adds a message. Throws a `TypeError`, and adds nothing, if its values do not fit its signature. */
+  /**
+   * Adds a message.
+   *
+   * @throws A `TypeError` with the code `invalid-argument` if the name or the signature is bad, or the values do not
+   * fit the signature. Nothing is added then.
+   */
   write(message: Message): void;
-  /** The bytes added since the last call. They are a view of a shared buffer, and are never overwritten. */
+  /** Returns the bytes added since the last call. They are a view of a shared buffer, but are never overwritten. */
   take(): Uint8Array;
   /** How many bytes `take` would return. */
   readonly length: number;
-  /** Like `take`, but it makes no view. @internal */
+  /** Like `take`, but it returns offsets and makes no view. @internal */
   takeSpan(): Span;
 }
 
-/** Some bytes of a buffer. A view costs several times as much to make and to keep. */
+/** A range of a buffer. A `Uint8Array` view would cost several times as much to make and to keep. */
 export interface Span {
   readonly buffer: Uint8Array;
   readonly start: number;
   readonly end: number;
 }
 
-/** What `put` returns for a message that cannot be written. */
-export const MISUSE = -1;
+/** What `put` returns in place of an offset when a value does not fit its type. */
+export const INVALID = -1;
 
 const FIRST_SLAB = 512;
 const SLAB = 16 * 1024;
 
-/** Writes message after message into one slab, so that most cost no allocation. */
+/**
+ * The base class of the writers. It writes one message after another into a large buffer (a slab), so that most
+ * messages cost no allocation. Bytes that were taken stay valid, because a full slab is replaced and never reused.
+ */
 export abstract class SlabWriter implements Writer {
   protected bytes: Uint8Array = NO_BYTES;
   protected view: DataView = new DataView(NO_BYTES.buffer);
+  /** The bytes from `start` to `end` have been written and not yet taken. */
   private start = 0;
   private end = 0;
-  /** That of `bytes`, whose own getter is slow. */
+  /** A copy of `bytes.buffer`, whose getter is slow. */
   private buffer = NO_BYTES.buffer;
-  /** A few kinds of message are most of the traffic. Finding one here changes nothing, since that would cost more than it saves. */
+  /**
+   * A cache of three layouts, since a few kinds of message are most of the traffic. A hit does not reorder the cache,
+   * because that would cost more than it saves.
+   */
   private newest: Layout = requireLayout("ping", "");
   private older = this.newest;
   private oldest = this.newest;
 
-  /** Writes a message at an offset, and returns the offset after it or `MISUSE`. */
+  /** Writes a message at an offset. Returns the offset after it, or `INVALID`. */
   protected abstract put(message: Message, layout: Layout, at: number): number;
 
   write(message: Message): void {
@@ -56,8 +70,8 @@ export abstract class SlabWriter implements Writer {
       ((address === 0 && port === 0) || (isUnsigned(address, MAX_ADDRESS) && isUnsigned(port, MAX_PORT))) &&
       Array.isArray(values) &&
       values.length === layout.items.length;
-    const end = fits ? this.put(message, layout, this.end) : MISUSE;
-    if (end === MISUSE) throw invalidArgument(explainMisuse(message, layout) ?? `${message.name} cannot be written`);
+    const end = fits ? this.put(message, layout, this.end) : INVALID;
+    if (end === INVALID) throw invalidArgument(explainInvalid(message, layout) ?? `${message.name} cannot be written`);
     this.end = end;
   }
 
@@ -83,7 +97,7 @@ export abstract class SlabWriter implements Writer {
     return this.end - this.start;
   }
 
-  /** Adds bytes that are no message. */
+  /** Adds bytes that are not a message, such as the preamble. */
   protected writeBytes(bytes: Uint8Array): void {
     this.reserve(this.end, bytes.length);
     this.bytes.set(bytes, this.end);
@@ -100,7 +114,7 @@ export abstract class SlabWriter implements Writer {
     return at + putUtf8(text, new Uint8Array(this.buffer, at));
   }
 
-  /** For a few bytes, where a loop beats `set`. The room must be reserved. */
+  /** Copies a few bytes, for which a loop is faster than `set`. The caller must have reserved the room. */
   protected putLabel(label: Uint8Array, at: number): number {
     const { bytes } = this;
     for (let index = 0; index < label.length; index++) bytes[at + index] = label[index] as number;

@@ -1,7 +1,12 @@
+// Reads and writes UDP packets in their binary form (spec/datagrams.md).
+
 import { concat } from "../bytes.ts";
 import { CHUNK_KINDS, type Chunk, MAX_COUNTER, PACKET_KINDS, type Packet, toHex } from "./packet.ts";
 
-/** The first byte of `open`. Its top bit says binary, and the next three hold the version. */
+/**
+ * The first byte of an `open` packet. The other kinds follow it. The top bit marks the binary form, and the next three
+ * bits hold the version.
+ */
 const FIRST_CODE = 0x90;
 const COUNTER_BYTES = 7;
 
@@ -49,7 +54,10 @@ function readFields(cursor: Cursor): Packet | undefined {
   return { kind, id, number, ack, mask, received, limit, chunks };
 }
 
-/** Reads on after a fault, so that its caller checks once, at the end. */
+/**
+ * Reads the fields of a packet in order. After a fault it clears `isGood` and carries on, so that the caller checks
+ * only once, at the end.
+ */
 class Cursor {
   isGood = true;
   private readonly bytes: Uint8Array;
@@ -88,6 +96,7 @@ class Cursor {
   }
 }
 
+/** Encodes a counter. It divides and does not shift, because a counter has up to 48 bits. */
 function varint(value: number): number[] {
   const bytes: number[] = [];
   let rest = value;

@@ -2,53 +2,69 @@ import { NO_BYTES } from "../bytes.ts";
 import type { Encoding } from "../codec.ts";
 import { invalidArgument } from "../errors.ts";
 import type { Role } from "../session.ts";
-import { Acknowledger } from "./acknowledger.ts";
-import { Composer, MAX_UNRELIABLE_BYTES } from "./composer.ts";
+import { AckTracker } from "./ack-tracker.ts";
 import { IDLE_MS, idleCause } from "./idle-timeout.ts";
 import { type Chunk, type DataPacket, MAX_COUNTER, NO_COOKIE, type Packet } from "./packet.ts";
+import { MAX_UNRELIABLE_BYTES, PacketBuilder } from "./packet-builder.ts";
 import { encodingOf, readPacket, writePacket } from "./packet-codec.ts";
 import { ReceiveStream } from "./receive-stream.ts";
 import { Recovery } from "./recovery.ts";
 import { SendStream } from "./send-stream.ts";
 
-/** A client is `asking` for a cookie, and then `proving` its address until the server's first data packet. */
+/**
+ * The stage of a connection over UDP. A client is first `asking` the server for a cookie. It is then `proving` its
+ * address by sending the cookie back, until the server's first data packet makes it `open`.
+ */
 export type DatagramState = "asking" | "proving" | "open" | "closed";
 
-/** What a {@link DatagramConnection} asks of the code around it. */
+/** The callbacks through which a {@link DatagramConnection} acts. The code that owns the socket implements them. */
 export interface DatagramEvents {
   /** Send this datagram to the peer. */
   transmit(datagram: Uint8Array): void;
-  /** The next bytes of the peer's stream. */
+  /** The next bytes of the peer's reliable stream have arrived, in order. */
   stream(bytes: Uint8Array): void;
-  /** Whole messages that came outside the stream. */
+  /** One or more whole unreliable messages have arrived. */
   unreliable(bytes: Uint8Array): void;
   /** The peer's stream has ended. */
   ended(): void;
-  /** No event follows. There is no cause when the close was orderly, or was asked for by `stop`. */
+  /**
+   * The connection has closed, and no event follows. `cause` is undefined after an orderly close or a call of `stop`.
+   */
   closed(cause?: string): void;
 }
 
 /** Options of a {@link DatagramConnection}. */
 export interface DatagramOptions {
-  /** A server's connections come from a {@link DatagramListener}. */
+  /**
+   * Which end this is. Only a client makes its connection itself. A server gets them from a {@link DatagramListener}.
+   */
   readonly role: Role;
-  /** Of the packets and of the messages in them. */
+  /** The encoding of the packets and of the messages in them. */
   readonly encoding: Encoding;
-  /** 16 hexadecimal digits in lower case. A client takes them from a cryptographic random source. */
+  /** The connection's id, as 16 hexadecimal digits in lower case. Take it from a cryptographic random source. */
   readonly id: string;
   /** @internal Lets a test reach the end of the counters. */
   readonly lastCounter?: number;
 }
 
+/** How often a client repeats its `open` while it has no cookie. */
 const OPEN_AGAIN_MS = 400;
+/** The shortest time between a client's answers to `test` packets. */
 const ANSWER_MS = 100;
-/** The client's is the shorter, since only its packets can show a change of its address. */
+/**
+ * How long each side hears nothing before it polls. The client polls sooner, because after a change of its address the
+ * server cannot reach it until it has sent something.
+ */
 const KEEPALIVE_MS: Record<Role, number> = { client: 2000, server: 10_000 };
+/** The shortest time between two polls. A poll is an empty packet that only asks for an answer. */
 const POLL_MS = 1000;
 
 /**
- * One end of a connection over UDP (spec/datagrams.md), with no I/O and no clock. Call `flush` after any other
- * method, and again at `deadline`. Times are milliseconds on the caller's clock.
+ * One end of a connection over UDP (spec/datagrams.md). It carries a reliable byte stream in each direction, and
+ * unreliable messages beside it.
+ *
+ * It does no I/O and reads no clock. Times are milliseconds on the caller's clock. Call `flush` after any other method,
+ * and again at `deadline`.
  */
 export class DatagramConnection {
   private current: DatagramState;
@@ -56,12 +72,12 @@ export class DatagramConnection {
   private readonly events: DatagramEvents;
   private readonly outgoing = new SendStream();
   private readonly incoming = new ReceiveStream();
-  private readonly acknowledger = new Acknowledger();
+  private readonly acks = new AckTracker();
   private readonly recovery = new Recovery((ranges) => this.outgoing.resend(ranges));
-  private readonly composer: Composer;
+  private readonly packetBuilder: PacketBuilder;
   private cookie = NO_COOKIE;
   private lastNumber = 0;
-  /** The newest packet whose unreliable messages were passed on. */
+  /** The number of the newest packet whose unreliable messages were delivered. */
   private lastUnreliable = 0;
   private readonly startedAt: number;
   private heardAt: number;
@@ -69,22 +85,24 @@ export class DatagramConnection {
   private answeredAt = Number.NEGATIVE_INFINITY;
   private askedAt = Number.NEGATIVE_INFINITY;
 
+  /** @throws A `TypeError` with the code `invalid-argument` for a bad `id`. */
   constructor(options: DatagramOptions, events: DatagramEvents, now: number) {
-    if (!/^[0-9a-f]{16}$/.test(options.id)) throw invalidArgument("an id is 16 hexadecimal digits in lower case");
+    if (!/^[0-9a-f]{16}$/.test(options.id)) throw invalidArgument("the id must be 16 hexadecimal digits in lower case");
     this.options = options;
     this.events = events;
-    this.composer = new Composer(this.outgoing, options.encoding);
+    this.packetBuilder = new PacketBuilder(this.outgoing, options.encoding);
     this.current = options.role === "client" ? "asking" : "open";
-    this.startedAt = this.heardAt = now;
-    this.acknowledger.hurry();
+    this.startedAt = now;
+    this.heardAt = now;
+    this.acks.ackNow();
   }
 
-  /** Where the connection stands. */
+  /** The stage that the connection has reached. */
   get state(): DatagramState {
     return this.current;
   }
 
-  /** How many bytes of the stream have not been sent once yet. Stop writing while it is large, to bound memory. */
+  /** How many bytes of the stream have never been sent. Stop writing while this is large, to bound memory. */
   get unsent(): number {
     return Math.max(0, this.outgoing.length - this.outgoing.next);
   }
@@ -94,7 +112,7 @@ export class DatagramConnection {
     return Math.max(0, this.outgoing.length - this.outgoing.acknowledged) + this.incoming.heldBytes;
   }
 
-  /** How much of the stream has arrived. @internal */
+  /** How many bytes of the outgoing stream the peer has confirmed. @internal */
   get arrived(): number {
     return this.outgoing.acknowledged;
   }
@@ -110,7 +128,7 @@ export class DatagramConnection {
     const next =
       this.current === "asking"
         ? this.askedAt + OPEN_AGAIN_MS
-        : Math.min(this.acknowledger.due, this.recovery.deadline, this.pollTime);
+        : Math.min(this.acks.due, this.recovery.deadline, this.pollTime);
     return Math.min(next, this.heardAt + IDLE_MS);
   }
 
@@ -119,12 +137,15 @@ export class DatagramConnection {
     if (this.current !== "closed" && !this.outgoing.isEnded) this.outgoing.write(bytes);
   }
 
-  /** Adds one whole message that can be lost. Call it between the stream's messages, where a large one then goes. */
+  /**
+   * Adds one whole encoded message that may be lost. Call it only between two messages of the stream, because a message
+   * that is too large for one packet goes into the stream instead.
+   */
   writeUnreliable(message: Uint8Array, now: number): void {
-    // Only what the congestion window has no room for should be dropped.
-    if (this.composer.isNearlyFull) this.flush(now);
+    // Send before the queue overflows, so that a message is dropped only if the congestion window has no room for it.
+    if (this.packetBuilder.isNearlyFull) this.flush(now);
     if (message.length > MAX_UNRELIABLE_BYTES) this.write(message);
-    else if (this.current !== "closed" && !this.outgoing.isEnded) this.composer.addUnreliable(message, now);
+    else if (this.current !== "closed" && !this.outgoing.isEnded) this.packetBuilder.addUnreliable(message, now);
   }
 
   /** Ends the stream. The connection closes when both streams have ended and arrived. */
@@ -132,14 +153,14 @@ export class DatagramConnection {
     this.outgoing.isEnded = true;
   }
 
-  /** Lets the peer send no more than it has already been allowed. */
+  /** Stops raising the peer's flow-control limit, so that the peer can send only what it has already been allowed. */
   pause(): void {
     this.incoming.isPaused = true;
   }
 
   /** Undoes `pause`. */
   resume(): void {
-    if (this.incoming.isPaused) this.acknowledger.hurry();
+    if (this.incoming.isPaused) this.acks.ackNow();
     this.incoming.isPaused = false;
   }
 
@@ -148,7 +169,7 @@ export class DatagramConnection {
     this.abort(undefined);
   }
 
-  /** Takes a datagram from the peer. One that is no packet of this connection is ignored. */
+  /** Takes a datagram from the peer. It is ignored unless it is a valid packet of this connection. */
   receive(datagram: Uint8Array, now: number): void {
     const packet = readPacket(datagram);
     if (packet?.id === this.options.id && encodingOf(datagram) === this.options.encoding) this.handle(packet, now);
@@ -167,53 +188,56 @@ export class DatagramConnection {
     }
   }
 
-  /** @internal For a packet that has this connection's id and encoding. */
+  /** Handles a packet that is known to have this connection's id and encoding. @internal */
   handle(packet: Packet, now: number): void {
     if (this.current === "closed") return;
     if (packet.kind === "data") this.handleData(packet, now);
     else if (packet.kind === "test") this.handleTest(packet.cookie, now);
-    else if (packet.kind === "open" && this.options.role === "server") this.acknowledger.hurry();
+    else if (packet.kind === "open" && this.options.role === "server") this.acks.ackNow();
     else if (packet.kind === "stop" && this.current !== "asking") {
       this.close(this.incoming.isDone ? undefined : `the ${this.peer} has dropped the connection`);
     }
   }
 
-  /** @internal Whether a packet is good, and newer than any before it. A replayed one is not. */
-  isNews(packet: DataPacket): boolean {
-    return packet.number > this.acknowledger.highest && this.isPossible(packet);
+  /** Whether a packet is valid and newer than any before it, which a replayed packet is not. @internal */
+  isNewPacket(packet: DataPacket): boolean {
+    return packet.number > this.acks.highest && this.isValid(packet);
   }
 
-  /** @internal The peer has proved a new address. */
+  /** Tells the connection that the peer has proved a new address, so that nothing is known about the path. @internal */
   moved(): void {
     this.recovery.restart();
-    this.acknowledger.hurry();
+    this.acks.ackNow();
   }
 
+  /** Handles the server's `test`, which gives a client the cookie that it must send back. */
   private handleTest(cookie: string, now: number): void {
     if (this.options.role === "server") return;
     this.cookie = cookie;
     if (this.current !== "asking") {
-      // UDP-6: a server that never takes our cookie must not set off a loop at the speed of the network.
+      // The answers are limited, so that a server that never accepts our cookie cannot cause a loop at the speed of the
+      // network (UDP-6).
       if (now < this.answeredAt + ANSWER_MS) return;
       this.answeredAt = now;
       this.sendCookie();
       return;
     }
     this.current = "proving";
-    // After a second `open`, there is no telling which one this answers.
+    // The round trip is measured only if one `open` was sent. After a second, the `test` could answer either of them.
     if (now - this.startedAt < OPEN_AGAIN_MS) this.recovery.measure(now - this.askedAt);
     this.heardAt = now;
   }
 
   private handleData(packet: DataPacket, now: number): void {
-    if (this.current === "asking" || !this.isPossible(packet)) return;
-    const { acknowledger, incoming, events } = this;
+    if (this.current === "asking" || !this.isValid(packet)) return;
+    const { acks, incoming, events } = this;
     this.current = "open";
-    if (packet.number > acknowledger.highest) this.heardAt = now;
-    // UDP-14: with no room, it still takes what fills the gap, or the stream could stall for ever.
+    if (packet.number > acks.highest) this.heardAt = now;
+    // When too many pieces wait behind gaps, the packet is not acknowledged. The bytes that come next in the stream are
+    // still accepted, or the stream could stall for ever (UDP-14).
     const { hasRoom } = incoming;
-    if (hasRoom) acknowledger.note(packet.number, packet.chunks.length > 0, now);
-    else if (packet.chunks.length > 0) acknowledger.hurry();
+    if (hasRoom) acks.onPacketReceived(packet.number, packet.chunks.length > 0, now);
+    else if (packet.chunks.length > 0) acks.ackNow();
     this.outgoing.acknowledge(packet.received, packet.limit);
     this.recovery.acknowledge(packet.ack, packet.mask, now);
 
@@ -224,19 +248,19 @@ export class DatagramConnection {
         const wasDone = incoming.isDone;
         for (const bytes of incoming.add(chunk)) if (this.isOpen) events.stream(bytes);
         if (!incoming.isDone || wasDone || !this.isOpen) continue;
-        acknowledger.hurry();
+        acks.ackNow();
         events.ended();
       } else if (isNewest && chunk.offset >= incoming.received && this.isOpen) {
-        // UDP-27
+        // An unreliable message is delivered only if nothing that was sent after it has been delivered (UDP-27).
         this.lastUnreliable = packet.number;
         events.unreliable(new Uint8Array(chunk.bytes));
       }
     }
-    if (acknowledger.isUrgent) this.flush(now);
+    if (acks.isUrgent) this.flush(now);
   }
 
-  /** UDP-14 */
-  private isPossible({ number, ack, received, chunks }: DataPacket): boolean {
+  /** Whether a data packet agrees with what this side has sent and allowed. Other packets are ignored (UDP-14). */
+  private isValid({ number, ack, received, chunks }: DataPacket): boolean {
     return number > 0 && ack <= this.lastNumber && received <= this.outgoing.next && this.incoming.allows(chunks);
   }
 
@@ -245,7 +269,7 @@ export class DatagramConnection {
     const poll: Chunk[] = [{ kind: "stream", offset: 0, bytes: NO_BYTES }];
     recovery.advance(now);
     while ((recovery.room > 0 || recovery.mustProbe) && this.current !== "closed") {
-      const { chunks, ranges } = this.composer.compose(recovery.room, now);
+      const { chunks, ranges } = this.packetBuilder.build(recovery.room, now);
       if (chunks.length === 0 && !recovery.mustProbe) break;
       const size = this.sendData(chunks.length === 0 ? poll : chunks);
       recovery.sent({ number: this.lastNumber, size, time: now, ranges });
@@ -254,31 +278,35 @@ export class DatagramConnection {
       this.polledAt = now;
       this.sendData(poll);
     }
-    if (now >= this.acknowledger.due) this.sendData([]);
+    if (now >= this.acks.due) this.sendData([]);
     if (!outgoing.isDone || !this.incoming.isDone) return;
-    // UDP-31: a second chance for the server to learn that all has arrived, since nothing here will answer it again.
+    // Both streams are complete. A client also sends `stop`, in case its last acknowledgement is lost, because it will
+    // not be there to repeat that (UDP-31).
     if (this.options.role === "client") this.stop();
     else this.close(undefined);
   }
 
-  /** When to ask for a sign of life (UDP-29), or for a limit whose packet may have been lost (UDP-22). */
+  /**
+   * The time of the next poll. A poll asks for a sign of life (UDP-29), or for a raised limit whose packet may have
+   * been lost (UDP-22).
+   */
   private get pollTime(): number {
     const isWaiting = this.outgoing.isBlocked || this.current === "proving";
     return Math.max(this.heardAt + (isWaiting ? POLL_MS : KEEPALIVE_MS[this.options.role]), this.polledAt + POLL_MS);
   }
 
-  /** Returns the packet's size. */
+  /** Sends a data packet with these chunks and the current acknowledgements. Returns its size in bytes. */
   private sendData(chunks: readonly Chunk[]): number {
     const { id, lastCounter = MAX_COUNTER } = this.options;
-    const { acknowledger, incoming } = this;
+    const { acks, incoming } = this;
     const limit = incoming.nextLimit();
     if (Math.max(this.lastNumber + 1, this.outgoing.length + 1, limit) > lastCounter) {
       this.abort("the connection has used up its counters");
     }
     if (this.current === "closed") return 0;
     if (this.current === "proving") this.sendCookie();
-    acknowledger.sent();
-    const { highest: ack, mask } = acknowledger;
+    acks.onAckSent();
+    const { highest: ack, mask } = acks;
     return this.send({
       kind: "data",
       id,
@@ -312,7 +340,10 @@ export class DatagramConnection {
     this.events.closed(cause);
   }
 
-  /** A getter, because any event can close the connection. */
+  /**
+   * Any event handler can close the connection. Reading the state through a getter keeps the compiler from assuming
+   * that it is unchanged.
+   */
   private get isOpen(): boolean {
     return this.current === "open";
   }

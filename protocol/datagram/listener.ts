@@ -11,13 +11,15 @@ export interface SocketAddress {
   readonly port: number;
 }
 
-/** What a {@link DatagramListener} asks of the code around it. */
+/** The callbacks through which a {@link DatagramListener} acts. The code that owns the socket implements them. */
 export interface DatagramListenerEvents {
   /** Send this datagram. */
   transmit(datagram: Uint8Array, to: SocketAddress): void;
-  /** At least 8 bytes of a hash of the text, such as HMAC-SHA-256, under a key that only this server knows. */
+  /**
+   * Return at least 8 bytes of a keyed hash of the text, such as HMAC-SHA-256, with a key that only this server knows.
+   */
   sign(text: string): Uint8Array;
-  /** A client has proved its address. Return what takes its connection's events, or nothing to turn it away. */
+  /** A client has proved its address. Return the handlers for its connection's events, or undefined to turn it away. */
   accept(
     connection: DatagramConnection,
     from: SocketAddress,
@@ -25,26 +27,38 @@ export interface DatagramListenerEvents {
   ): Omit<DatagramEvents, "transmit"> | undefined;
 }
 
-/** A cookie is good in the period of its making and in the next. */
+/**
+ * Time is divided into periods of this length. A cookie is valid in the period in which it was made, and in the next.
+ */
 const PERIOD_MS = 10_000;
-/** So many closed connections end a period early, which bounds what is remembered. */
+/** A period ends early when this many connections have closed in it, which bounds the memory for their ids. */
 const MAX_CLOSED = 65_536;
 
+/** An open connection, and the address to which its packets go. */
 interface Route {
   readonly connection: DatagramConnection;
   readonly encoding: Encoding;
   peer: SocketAddress;
-  /** How many addresses the client has proved. A cookie holds it, and so moves a connection only once. */
+  /**
+   * How many addresses the client has proved. The cookie depends on this count, so it can move a connection only once.
+   */
   proofs: number;
 }
 
-/** A server's UDP port, with no I/O and no clock: it makes clients prove their addresses, and sorts their packets. */
+/**
+ * The server's side of a UDP port. It passes each packet to the {@link DatagramConnection} that has its id. Before it
+ * stores anything for a new address, it makes the client prove that address by sending back a cookie. It does no I/O
+ * and reads no clock.
+ */
 export class DatagramListener {
   private readonly events: DatagramListenerEvents;
   private readonly routes = new Map<string, Route>();
   private period = 0;
   private periodEnd = Number.NEGATIVE_INFINITY;
-  /** The ids that closed in this period and in the last, whose cookies are still good (UDP-8). */
+  /**
+   * The ids of the connections that closed in this period and in the last. Their cookies are still valid, so a delayed
+   * copy of an `open` could otherwise open them again (UDP-8).
+   */
   private closed: [Set<string>, Set<string>] = [new Set(), new Set()];
 
   constructor(events: DatagramListenerEvents) {
@@ -68,22 +82,25 @@ export class DatagramListener {
       return route.connection;
     }
 
-    this.turnPeriod(now);
+    this.advancePeriod(now);
     const { id } = packet;
     const cookieFor = (period: number): string =>
       toHex(this.events.sign(`${period} ${id} ${route?.proofs ?? 0} ${from.port} ${from.address}`).subarray(0, 8));
-    // The grammar makes each reply no larger than the packet that it answers (UDP-5).
-    const reply = (answer: Packet): undefined => void this.events.transmit(writePacket(encoding, answer), from);
+    // No reply is larger than the packet that it answers, so a forged sender address cannot amplify traffic (UDP-5).
+    const reply = (answer: Packet): undefined => {
+      this.events.transmit(writePacket(encoding, answer), from);
+    };
     const test = (): undefined => reply({ kind: "test", id, cookie: cookieFor(this.period) });
 
     if (packet.kind === "data") {
-      // UDP-33: one that acknowledges nothing can have overtaken its `open`, and a late `stop` would end what follows.
+      // A data packet for an unknown connection gets `stop`, unless it acknowledges nothing. Such a packet can have
+      // overtaken its `open`, and a late `stop` would end the connection that is about to open (UDP-33).
       if (route === undefined) return packet.ack > 0 ? reply({ kind: "stop", id }) : undefined;
-      return route.connection.isNews(packet) ? test() : undefined;
+      return route.connection.isNewPacket(packet) ? test() : undefined;
     }
     if (packet.kind === "move" && route === undefined) return reply({ kind: "stop", id });
     if (packet.kind === "stop" || this.closed.some((ids) => ids.has(id))) return undefined;
-    const isProof = [this.period, this.period - 1].some((period) => isSame(packet.cookie, cookieFor(period)));
+    const isProof = [this.period, this.period - 1].some((period) => isSameCookie(packet.cookie, cookieFor(period)));
     if (!isProof) return route === undefined ? test() : undefined;
     if (route === undefined) return this.open(id, encoding, from, now);
     route.peer = from;
@@ -93,37 +110,37 @@ export class DatagramListener {
   }
 
   private open(id: string, encoding: Encoding, peer: SocketAddress, now: number): DatagramConnection | undefined {
-    let user: ReturnType<DatagramListenerEvents["accept"]>;
+    let handlers: ReturnType<DatagramListenerEvents["accept"]>;
     const events: DatagramEvents = {
       transmit: (datagram) => this.events.transmit(datagram, route.peer),
-      stream: (bytes) => user?.stream(bytes),
-      unreliable: (bytes) => user?.unreliable(bytes),
-      ended: () => user?.ended(),
+      stream: (bytes) => handlers?.stream(bytes),
+      unreliable: (bytes) => handlers?.unreliable(bytes),
+      ended: () => handlers?.ended(),
       closed: (cause) => {
         this.routes.delete(id);
         this.closed[0].add(id);
-        user?.closed(cause);
+        handlers?.closed(cause);
       },
     };
     const connection = new DatagramConnection({ role: "server", encoding, id }, events, now);
     const route: Route = { connection, encoding, peer, proofs: 1 };
-    user = this.events.accept(connection, peer, encoding);
-    if (user === undefined || connection.state === "closed") return undefined;
+    handlers = this.events.accept(connection, peer, encoding);
+    if (handlers === undefined || connection.state === "closed") return undefined;
     this.routes.set(id, route);
     return connection;
   }
 
-  private turnPeriod(now: number): void {
+  private advancePeriod(now: number): void {
     if (now < this.periodEnd && this.closed[0].size < MAX_CLOSED) return;
-    // After a long silence the last period's cookies are too old as well.
+    // After a long silence, skip a period, so that the cookies of the last one expire too.
     this.period += now < this.periodEnd + PERIOD_MS ? 1 : 2;
     this.periodEnd = now + PERIOD_MS;
     this.closed = [new Set(), this.closed[0]];
   }
 }
 
-/** Takes the same time wherever two cookies differ. */
-function isSame(one: string, other: string): boolean {
+/** Compares in constant time, so that the timing does not reveal how much of a guessed cookie is right. */
+function isSameCookie(one: string, other: string): boolean {
   let difference = 0;
   for (let at = 0; at < one.length; at++) difference |= one.charCodeAt(at) ^ other.charCodeAt(at);
   return difference === 0;

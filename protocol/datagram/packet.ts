@@ -1,11 +1,13 @@
-/** No packet is larger (UDP-1). */
+// The types and limits of UDP packets (spec/datagrams.md).
+
+/** The largest size of a packet (UDP-1). */
 export const MAX_PACKET_BYTES = 1200;
-/** No number in a packet is larger (UDP-34). */
+/** The largest packet number or stream offset. Counters never wrap around (UDP-34). */
 export const MAX_COUNTER = 2 ** 48 - 1;
 /** The cookie of a client that has none. */
 export const NO_COOKIE = "0000000000000000";
 
-/** In the order of their binary codes. */
+/** The kinds of packet and of chunk, in the order of their binary codes. */
 export const PACKET_KINDS = ["open", "test", "data", "stop", "move"] as const;
 export const CHUNK_KINDS = ["stream", "final", "unreliable"] as const;
 
@@ -13,9 +15,9 @@ export const CHUNK_KINDS = ["stream", "final", "unreliable"] as const;
 export interface Chunk {
   /** `final` is a piece that ends the stream. */
   readonly kind: "stream" | "final" | "unreliable";
-  /** How many bytes of the stream come before it. */
+  /** How many bytes of the stream come before this chunk. */
   readonly offset: number;
-  /** Its content. */
+  /** The chunk's content. */
   readonly bytes: Uint8Array;
 }
 
@@ -23,19 +25,19 @@ export interface Chunk {
 export interface DataPacket {
   /** Always `data`. */
   readonly kind: "data";
-  /** The connection, as 16 hexadecimal digits. */
+  /** The connection's id, as 16 hexadecimal digits. */
   readonly id: string;
   /** Counts the sender's data packets, from 1. */
   readonly number: number;
-  /** The highest number that the sender has received, or 0. */
+  /** The highest packet number that this packet's sender has received, or 0. */
   readonly ack: number;
   /** Bit n is set if packet `ack - 1 - n` was received. */
   readonly mask: number;
-  /** How much of the stream has arrived with no gap. Its end counts as one byte. */
+  /** How many bytes of the other side's stream have arrived with no gap. The stream's end counts as one more byte. */
   readonly received: number;
-  /** The offset up to which the sender takes the stream. */
+  /** The flow-control limit: the other side may send the bytes of its stream whose offsets are below this. */
   readonly limit: number;
-  /** What it carries. */
+  /** The packet's content, which is empty in a pure acknowledgement. */
   readonly chunks: readonly Chunk[];
 }
 

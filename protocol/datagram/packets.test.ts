@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { fromText, judgeDatagram, packetCase, vectors } from "../../spec/spec.fixture.ts";
 import { DatagramConnection, readPacket, writePacket } from "../index.ts";
-import { MAX_UNRELIABLE_BYTES } from "./composer.ts";
 import { MAX_COUNTER } from "./packet.ts";
+import { MAX_UNRELIABLE_BYTES } from "./packet-builder.ts";
 import { OVERHEADS } from "./packet-codec.ts";
 import { ReceiveStream } from "./receive-stream.ts";
 

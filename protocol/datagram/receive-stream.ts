@@ -1,9 +1,12 @@
 import { concat } from "../bytes.ts";
 import { type Chunk, MAX_PACKET_BYTES } from "./packet.ts";
 
-/** How far beyond what has been passed on the stream can run, in each direction. */
+/** The flow-control window: how far a sender may run ahead of the bytes that the receiver has delivered. */
 export const WINDOW_BYTES = 256 * 1024;
-/** Pieces behind a gap. A window of full packets is a quarter of this; tiny pieces would cost far more than their bytes. */
+/**
+ * How many pieces may wait behind gaps. A window of full packets needs only a quarter of this. The limit is for tiny
+ * pieces, each of which costs far more memory than its bytes.
+ */
 const MAX_PIECES = 1024;
 
 interface Piece {
@@ -11,37 +14,43 @@ interface Piece {
   readonly bytes: Uint8Array;
 }
 
-/** Puts a stream's chunks in order. */
+/**
+ * The receiving half of a DatagramConnection's reliable stream. It puts chunks back in order, and sets the flow-control
+ * limit.
+ */
 export class ReceiveStream {
   isPaused = false;
-  /** How many bytes have been passed on. */
+  /** How many bytes have been returned by `add`. */
   private delivered = 0;
+  /** The end of the furthest bytes received. */
   private highest = 0;
+  /** The limit that the sender has been given. */
   private allowed = WINDOW_BYTES;
+  /** The length of the whole stream, once a `final` chunk has told it. */
   private finalLength: number | undefined;
-  /** Behind a gap, in order, with no overlap. */
+  /** The bytes that wait behind a gap, in order and with no overlap. */
   private readonly pieces: Piece[] = [];
 
   get isDone(): boolean {
     return this.delivered === this.finalLength;
   }
 
-  /** At most how many bytes wait behind a gap, with what each piece costs. */
+  /** An upper bound on the memory of the pieces that wait behind a gap. */
   get heldBytes(): number {
     return this.pieces.length * MAX_PACKET_BYTES;
   }
 
-  /** The field `received`. */
+  /** The value for an outgoing packet's field `received`. */
   get received(): number {
     return this.delivered + Number(this.isDone);
   }
 
-  /** Whether it can keep a packet's worth of chunks behind a gap. */
+  /** Whether the chunks of another packet can be kept behind a gap. */
   get hasRoom(): boolean {
     return this.pieces.length < MAX_PIECES;
   }
 
-  /** The field `limit`. */
+  /** Returns the value for an outgoing packet's field `limit`, which rises unless the stream is paused. */
   nextLimit(): number {
     if (!this.isPaused) this.allowed = this.delivered + WINDOW_BYTES;
     return this.allowed;
@@ -60,7 +69,10 @@ export class ReceiveStream {
     return highest <= (finalLength ?? highest) && highest <= this.allowed;
   }
 
-  /** Returns the bytes that are now in order. They are copies, so that a small one keeps no whole packet alive. */
+  /**
+   * Adds a chunk, and returns the bytes that can be delivered in order as a result. They are copies, so that a few
+   * bytes do not keep a whole packet in memory.
+   */
   add({ kind, offset, bytes }: Chunk): Uint8Array[] {
     const { pieces } = this;
     const end = offset + bytes.length;
@@ -78,13 +90,17 @@ export class ReceiveStream {
     }
 
     let ready = 0;
-    while (pieces[ready]?.offset === this.delivered) this.delivered = endOf(pieces[ready++] as Piece);
+    while (pieces[ready]?.offset === this.delivered) {
+      this.delivered = endOf(pieces[ready] as Piece);
+      ready++;
+    }
     return pieces.splice(0, ready).map((piece) => piece.bytes);
   }
 
   /** The index of the first piece that ends past an offset. */
   private firstPast(offset: number): number {
-    let [low, high] = [0, this.pieces.length];
+    let low = 0;
+    let high = this.pieces.length;
     while (low < high) {
       const middle = (low + high) >> 1;
       if (endOf(this.pieces[middle] as Piece) > offset) high = middle;
@@ -93,7 +109,10 @@ export class ReceiveStream {
     return low;
   }
 
-  /** Small neighbours are joined, since unreliable messages cut a stream into many. Returns the index behind the bytes. */
+  /**
+   * Inserts bytes as a piece, and returns the index after it. Small neighbours are joined, because unreliable messages
+   * cut a stream into many small chunks.
+   */
   private insert(index: number, offset: number, bytes: Uint8Array): number {
     const before = this.pieces[index - 1];
     if (before !== undefined && endOf(before) === offset && before.bytes.length + bytes.length <= MAX_PACKET_BYTES) {

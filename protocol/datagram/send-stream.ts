@@ -8,23 +8,27 @@ export interface Range {
   readonly end: number;
 }
 
-/** What every receiver takes before it has said its limit (UDP-17). */
+/** How many bytes every receiver accepts before it has announced a limit (UDP-17). */
 const FIRST_LIMIT = 16_384;
 
-/** The bytes that a sender has been given, until they are acknowledged. */
+/**
+ * The sending half of a DatagramConnection's reliable stream. It keeps the written bytes until the peer confirms them,
+ * and tracks which ranges must be sent for the first time or again.
+ */
 export class SendStream {
   /** How many bytes have been written. */
   length = 0;
   isEnded = false;
   /** The first position that has never been sent. */
   next = 0;
-  /** All before this has arrived. */
+  /** The peer has confirmed every position before this one. */
   acknowledged = 0;
+  /** The receiver's flow-control limit. Only bytes below this offset may be sent. */
   private limit = FIRST_LIMIT;
   private buffer = NO_BYTES;
-  /** The offset of the buffer's first byte. */
+  /** The stream offset of the buffer's first byte. */
   private base = 0;
-  /** To be sent again, lowest first. */
+  /** The ranges that must be sent again, lowest first. */
   private lost: Range[] = [];
 
   get isDone(): boolean {
@@ -47,8 +51,10 @@ export class SendStream {
     this.length += bytes.length;
   }
 
+  /** Handles the fields `received` and `limit` of a received packet. */
   acknowledge(received: number, limit: number): void {
-    // Bytes are kept until `received` passes them, so a peer's huge limit must not let them pile up.
+    // The peer's limit is capped. Sent bytes are kept until `received` passes them, so a huge limit would let them pile
+    // up.
     this.limit = Math.max(this.limit, Math.min(limit, received + WINDOW_BYTES));
     if (received <= this.acknowledged) return;
     this.acknowledged = received;
@@ -74,7 +80,10 @@ export class SendStream {
     return this.lost.reduce((sum, { start, end }) => sum + end - start, Math.max(0, offset - this.next));
   }
 
-  /** The next range to send, of at most `size` positions. Of those never sent, it gives only the ones below `before`. */
+  /**
+   * Returns the next range to send, of at most `size` positions. Lost ranges come first. New bytes are taken only up to
+   * the offset `before`.
+   */
   take(size: number, before: number): Range | undefined {
     const [lost] = this.lost;
     if (lost !== undefined) {
@@ -84,7 +93,7 @@ export class SendStream {
       return { start: lost.start, end };
     }
     const start = this.next;
-    // The end is no byte, so the limit does not hold it back.
+    // The stream's end is not a byte, so the flow-control limit does not hold it back.
     const last = this.limit < this.length ? this.limit : this.length + Number(this.isEnded);
     this.next = Math.max(start, Math.min(last, before, start + size));
     return this.next > start ? { start, end: this.next } : undefined;

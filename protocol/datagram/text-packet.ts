@@ -1,3 +1,5 @@
+// Reads and writes UDP packets in their text form (spec/datagrams.md).
+
 import { concat, fromUtf8Lossy, toUtf8 } from "../bytes.ts";
 import { type Chunk, MAX_COUNTER, type Packet } from "./packet.ts";
 
@@ -38,6 +40,7 @@ export function readTextPacket(bytes: Uint8Array): Packet | undefined {
   return { kind: "data", id: data[1] as string, number, ack, mask: Number(`0x${data[4]}`), received, limit, chunks };
 }
 
+/** Reads the packets that consist of one line, which are all but `data`. */
 function readLoneLine(line: string): Packet | undefined {
   const [, kind, id, cookie] = HANDSHAKE.exec(line) ?? [];
   if (id !== undefined) return { kind: kind as "open" | "test" | "move", id, cookie: cookie as string };

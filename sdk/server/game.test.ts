@@ -18,7 +18,7 @@ describe("defineGame", () => {
     [{ onLogin() {} }, "a game has no member onLogin"],
     [{ state: {} }, "state must be of type function"],
     [{ messages: { "a.b": "iz" } }, 'a.b has the signature "iz"'],
-    [{ messages: { "a b": "i" } }, "is no message name"],
+    [{ messages: { "a b": "i" } }, "is not a message name"],
     [{ messages: { object: "i" } }, "object is a core message"],
     [{ messages: { "a.b": { signature: "f", key: { idItem: 0 } } } }, "an i or s item"],
     [{ messages: { "a.b": { signature: "i", key: { iditem: 0 } } } }, "the key of a.b has no member iditem"],

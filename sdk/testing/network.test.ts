@@ -325,7 +325,7 @@ describe("a game over UDP", () => {
     [{ objectRemove: { unreliable: true } }, "objectRemove must arrive"],
     [{ ping: { unreliable: true } }, "ping must arrive"],
     [{ "t.gone": { signature: "", key: { removes: true }, unreliable: true } }, "t.gone must arrive"],
-    [{ objectMov: { unreliable: true } }, "is no core message, and needs a signature"],
+    [{ objectMov: { unreliable: true } }, "is not a core message, and needs a signature"],
     [{ "t.aim": { signature: "f", unrelaible: true } }, "has no member unrelaible"],
   ])("the declaration %j is refused", (declared, cause) => {
     expect(() => createTestServer({ name: "bad", messages: declared })).toThrow(cause);

@@ -4,7 +4,8 @@ import type { Message, Scalar, Value } from "./message.ts";
 import { COUNTED, FLOAT32, INT32, type Item, SINGLE } from "./signature.ts";
 import { readScalar } from "./text-scalar.ts";
 
-// Not shared with the writer: V8 folds a module's own constants, and imported ones cost a tenth of the speed.
+// The writer has its own copies of these constants. V8 inlines a module's own constants, and importing them would cost
+// a tenth of the speed.
 const LF = 0x0a;
 const CR = 0x0d;
 const SPACE = 0x20;
@@ -13,12 +14,14 @@ const POINT = 0x2e;
 const ZERO = 0x30;
 
 /**
- * Reads a message in one pass over its bytes, if it is whole, good and spelled as writers spell, but for
- * CRLF. That is nearly every message. For any other it gives up, and the line-by-line reader decides.
+ * Reads a text message in one pass over its bytes. The message must be complete, valid, and spelled as the standard's
+ * writers spell it, except that lines can end in CRLF. That covers nearly every message. For any other, `read` returns
+ * undefined and TextReader reads it line by line, so this class never has to report a fault.
  */
-export class TextShortcut {
-  /** After a message: the offset behind it, and its number of lines. */
+export class TextFastPath {
+  /** The offset of the next byte. After `read` has returned a message, it is the offset just after that message. */
   at = 0;
+  /** The number of lines of the message that `read` has returned. */
   lines = 0;
   private address = 0;
   private port = 0;
@@ -36,7 +39,7 @@ export class TextShortcut {
       if (value === undefined) return undefined;
       values[index] = value;
     }
-    if (!this.passLineEnd(bytes, this.at)) return undefined;
+    if (!this.skipLineEnd(bytes, this.at)) return undefined;
     return { address: this.address, port: this.port, name, signature, values };
   }
 
@@ -44,7 +47,7 @@ export class TextShortcut {
     const nameStart = this.route(bytes, start);
     if (nameStart < 0) return undefined;
 
-    // Messages of one kind come in runs.
+    // The next message is often of the same kind as the last, so that header is tried first.
     const label = this.lastLayout?.textLabel;
     if (label !== undefined && nameStart + label.length <= bytes.length) {
       let same = 0;
@@ -65,7 +68,7 @@ export class TextShortcut {
     return undefined;
   }
 
-  /** Returns the offset of the name, or -1. */
+  /** Reads the address and the port. Returns the offset of the name, or -1. */
   private route(bytes: Uint8Array, start: number): number {
     if (start + 4 >= bytes.length) return -1;
     if (
@@ -74,7 +77,8 @@ export class TextShortcut {
       bytes[start + 2] === ZERO &&
       bytes[start + 3] === SPACE
     ) {
-      this.address = this.port = 0;
+      this.address = 0;
+      this.port = 0;
       return start + 4;
     }
     this.at = start;
@@ -83,11 +87,14 @@ export class TextShortcut {
     return this.address >= 0 && this.port >= 0 && this.port <= 0xffff ? this.at : -1;
   }
 
-  /** Digits and one space, or -1. Nine digits stay a small integer, and a longer address takes the slow way. */
-  private routeField(bytes: Uint8Array, mostDigits: number): number {
+  /**
+   * Reads digits and one space, or returns -1. An address is limited to nine digits here, so that it stays one of V8's
+   * small integers. A longer address is left to the line-by-line reader.
+   */
+  private routeField(bytes: Uint8Array, maxDigits: number): number {
     const first = this.at;
     let value = 0;
-    for (let at = first; at <= first + mostDigits && at < bytes.length; at++) {
+    for (let at = first; at <= first + maxDigits && at < bytes.length; at++) {
       const byte = bytes[at] as number;
       this.at = at + 1;
       if (byte === SPACE && at > first) return value;
@@ -99,7 +106,7 @@ export class TextShortcut {
 
   private array({ scalar, length }: Item, bytes: Uint8Array): Scalar[] | undefined {
     const count = length === COUNTED ? this.number(bytes, false) : length;
-    // Each value takes two bytes at least, so a false count allocates nothing (MSG-8).
+    // Each value takes at least two bytes, so a false count is caught before anything is allocated for it (MSG-8).
     if (!(count >= 0 && count <= (bytes.length - this.at) / 2)) return undefined;
     this.lines += length === COUNTED ? count | 0 : count - 1;
     if (scalar === FLOAT32) return this.floats(count | 0, bytes);
@@ -112,7 +119,7 @@ export class TextShortcut {
     return array;
   }
 
-  /** This loop never boxes its numbers. */
+  /** Reads an array of float32. In a loop of their own, V8 does not allocate an object for each number. */
   private floats(count: number, bytes: Uint8Array): number[] | undefined {
     const array = new Array<number>(count);
     for (let index = 0; index < count; index++) {
@@ -136,7 +143,10 @@ export class TextShortcut {
     return end <= start ? undefined : readScalar(scalar, bytes, start, end);
   }
 
-  /** Up to 15 digits and their power of ten are exact, so one division rounds correctly. NaN for any other line. */
+  /**
+   * Reads a line that holds a plain number of up to 15 digits, and returns NaN for any other line. Such digits and
+   * their power of ten are both exact in a float64, so one division gives the correctly rounded value.
+   */
   private number(bytes: Uint8Array, allowsPoint: boolean): number {
     const end = Math.min(bytes.length, this.at + 16);
     const negative = this.at < end && bytes[this.at] === MINUS;
@@ -149,7 +159,7 @@ export class TextShortcut {
         value = value * 10 + (byte - ZERO);
       } else if (byte === POINT && allowsPoint && point < 0 && at > first) {
         point = at;
-      } else if (at > first && this.passLineEnd(bytes, at)) {
+      } else if (at > first && this.skipLineEnd(bytes, at)) {
         if (point >= 0) value /= POWERS_OF_TEN[at - point - 1] as number;
         return negative ? -value : value;
       } else {
@@ -159,7 +169,8 @@ export class TextShortcut {
     return Number.NaN;
   }
 
-  private passLineEnd(bytes: Uint8Array, start: number): boolean {
+  /** Moves past the LF or CRLF at `start`. Returns false if there is something else. */
+  private skipLineEnd(bytes: Uint8Array, start: number): boolean {
     const at = start < bytes.length && bytes[start] === CR ? start + 1 : start;
     this.at = at + 1;
     return at < bytes.length && bytes[at] === LF;

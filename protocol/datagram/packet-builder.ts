@@ -4,37 +4,46 @@ import { type Chunk, MAX_PACKET_BYTES } from "./packet.ts";
 import { OVERHEADS } from "./packet-codec.ts";
 import type { Range, SendStream } from "./send-stream.ts";
 
-/** Fits one packet in either encoding, whatever the counters are (UDP-25). */
+/** A message of this size fits in one packet in either encoding, however large the counters are (UDP-25). */
 export const MAX_UNRELIABLE_BYTES = 1024;
 /** Unreliable messages wait for the congestion window up to these limits. Past them, the oldest are dropped. */
 const QUEUE_BYTES = 64 * 1024;
 const QUEUE_MS = 100;
 /**
- * How many bytes a packet may repeat: of the packet before it, and of the two before it together. One repeat makes a
- * lone loss cost a tick, and a second does so for two in a row, but is worth fewer bytes.
+ * A packet repeats the unacknowledged stream bytes of the packets before it, if they are few. The first number limits
+ * the bytes from the last packet, and the second those from the last two together. With one repeat, a single lost
+ * packet delays its bytes only until the next packet. The second repeat does the same for two losses in a row, which
+ * are rarer and so are worth fewer bytes.
  */
 const REPEAT_BYTES = [256, 64];
 
-interface Waiting {
+interface QueuedMessage {
+  /** How many bytes had been written to the stream before this message. */
   readonly offset: number;
   readonly bytes: Uint8Array;
   readonly expires: number;
 }
 
-/** What a packet is to carry, in order. */
+/** One future chunk of a packet: a range of the stream, or unreliable messages that share a stream offset. */
 type Part = Range | { readonly offset: number; readonly messages: Uint8Array[] };
 
-/** Decides what goes into each packet. */
-export class Composer {
+/**
+ * Chooses the content of each outgoing data packet, for a DatagramConnection. It takes bytes from the reliable stream
+ * and messages from its own queue of unreliable ones, and fills spare room with repeats of recent bytes.
+ */
+export class PacketBuilder {
   private readonly stream: SendStream;
   private readonly overheads: (typeof OVERHEADS)[Encoding];
-  /** Oldest first. A set, because the oldest is taken again and again from a long queue. */
-  private readonly unreliable = new Set<Waiting>();
+  /** The queued unreliable messages, oldest first. It is a Set because `shift` is slow on a long array. */
+  private readonly unreliable = new Set<QueuedMessage>();
   private unreliableBytes = 0;
-  /** The ranges of the last packets, newest first. */
+  /** The stream ranges of the last packets, newest first. */
   private recent: (readonly Range[])[] = [];
+  /** Whether an unreliable message overtook stream bytes in the last packet. */
   private overtookLast = false;
+  /** The parts of the packet that is being built. */
   private parts: Part[] = [];
+  /** How many bytes are still free in that packet. */
   private room = 0;
 
   constructor(stream: SendStream, encoding: Encoding) {
@@ -50,14 +59,17 @@ export class Composer {
     this.unreliable.add({ offset: this.stream.length, bytes, expires: now + QUEUE_MS });
     this.unreliableBytes += bytes.length;
     if (this.unreliableBytes <= QUEUE_BYTES) return;
-    for (const waiting of this.unreliable) {
+    for (const queued of this.unreliable) {
       if (this.unreliableBytes <= (QUEUE_BYTES * 3) / 4) break;
-      this.remove(waiting);
+      this.remove(queued);
     }
   }
 
-  /** The next packet's chunks, if anything waits, and the ranges that are lost with it. */
-  compose(windowRoom: number, now: number): { chunks: Chunk[]; ranges: Range[] } {
+  /**
+   * Returns the chunks of the next packet, which are empty if nothing waits. `ranges` are the parts of the stream that
+   * must be sent again if this packet is lost.
+   */
+  build(windowRoom: number, now: number): { chunks: Chunk[]; ranges: Range[] } {
     this.parts = [];
     this.room = MAX_PACKET_BYTES - this.overheads.header;
     this.fill(windowRoom, now);
@@ -82,21 +94,22 @@ export class Composer {
   }
 
   /**
-   * Messages leave in the order of their writing while the window takes them all. When it does not, unreliable ones
-   * overtake in every other packet, so that neither class starves the other (UDP-26).
+   * Fills the packet. While the congestion window has room for everything, messages leave in the order in which they
+   * were written. Otherwise unreliable messages overtake the stream in every second packet, so that neither kind
+   * starves the other (UDP-26).
    */
   private fill(windowRoom: number, now: number): void {
     const { stream } = this;
     const mayOvertake = !this.overtookLast;
     this.overtookLast = false;
-    for (const waiting of this.unreliable) {
-      if (waiting.expires >= now) {
-        const overtakes = mayOvertake && stream.waitingBefore(waiting.offset) > windowRoom;
+    for (const queued of this.unreliable) {
+      if (queued.expires >= now) {
+        const overtakes = mayOvertake && stream.waitingBefore(queued.offset) > windowRoom;
         if (overtakes) this.overtookLast = true;
-        else this.takeStream(waiting.offset);
-        if (!this.takeUnreliable(waiting)) return;
+        else this.takeStream(queued.offset);
+        if (!this.takeUnreliable(queued)) return;
       }
-      this.remove(waiting);
+      this.remove(queued);
     }
     this.takeStream(Number.POSITIVE_INFINITY);
   }
@@ -109,11 +122,12 @@ export class Composer {
       this.parts.push(range);
       this.room -= overhead + range.end - range.start;
     }
-    // Or a message of a few bytes could slip in ahead of the rest of the stream.
+    // The packet counts as full. Otherwise a tiny unreliable message could still fit, and overtake the rest of the
+    // stream.
     this.room = 0;
   }
 
-  private takeUnreliable({ offset, bytes }: Waiting): boolean {
+  private takeUnreliable({ offset, bytes }: QueuedMessage): boolean {
     const last = this.parts.at(-1);
     const joins = last !== undefined && "offset" in last && last.offset === offset;
     const size = bytes.length + (joins ? 0 : this.overheads.chunk("unreliable", offset, MAX_PACKET_BYTES));
@@ -124,13 +138,13 @@ export class Composer {
     return true;
   }
 
-  /** UDP-21 */
+  /** Returns the recent, unacknowledged ranges that this packet has room to repeat (UDP-21). */
   private repeats(): Range[] {
     const overhead = this.overheads.chunk("stream", this.stream.length, MAX_PACKET_BYTES);
     let repeats: Range[] = [];
     for (const [age, ranges] of this.recent.entries()) {
       const more = [...ranges.flatMap((range) => this.stream.unacknowledged(range)), ...repeats].filter(
-        ({ start }, index, all) => ![...this.parts, ...all.slice(index + 1)].some((part) => holds(part, start)),
+        ({ start }, index, all) => ![...this.parts, ...all.slice(index + 1)].some((part) => contains(part, start)),
       );
       const size = more.reduce((sum, { start, end }) => sum + end - start, 0);
       if (size > (REPEAT_BYTES[age] as number) || size + more.length * overhead > this.room) break;
@@ -139,12 +153,12 @@ export class Composer {
     return repeats;
   }
 
-  private remove(waiting: Waiting): void {
-    this.unreliable.delete(waiting);
-    this.unreliableBytes -= waiting.bytes.length;
+  private remove(queued: QueuedMessage): void {
+    this.unreliable.delete(queued);
+    this.unreliableBytes -= queued.bytes.length;
   }
 }
 
-function holds(part: Part, position: number): boolean {
+function contains(part: Part, position: number): boolean {
   return "start" in part && part.start <= position && position < part.end;
 }
