@@ -107,12 +107,13 @@ export class ClientLink {
   /** These go on through a resume. */
   hold(): void {
     this.holds++;
-    if (!this.isAway) this.connection.hold();
+    if (!this.isAway) this.connection.hold("application");
   }
 
   release(): void {
     this.holds--;
-    if (!this.isAway) this.connection.release();
+    // A link that closed while it was away has a connection that never got the hold.
+    if (!this.isAway && this.status !== "closed") this.connection.release("application");
   }
 
   close(reason: string): void {
@@ -187,7 +188,7 @@ export class ClientLink {
       const { clock, limits } = this.endpoint;
       this.stopWatching = watchForSilence(connection, clock, limits.silenceMs, () => this.events.silent());
     }
-    for (let count = 0; status === "away" && count < this.holds; count++) connection.hold();
+    for (let count = 0; status === "away" && count < this.holds; count++) connection.hold("application");
     for (const outgoing of this.session?.journal.unconfirmed() ?? []) connection.post(outgoing);
     this.events.greeted(server, status === "first" ? "first" : isResumed ? "resumed" : "anew");
   }

@@ -91,7 +91,7 @@ test.each(["zstar", "zstar+bin", "ws"])("over %s, a real socket that stops readi
   const server = await start();
   const url = `${scheme}://127.0.0.1:${server.port}/`;
   const [slow, prompt] = [await joinAt(url), await joinAt(url)];
-  slow.connection.hold();
+  slow.connection.hold("application");
   let sent = 0;
   // The kernel's buffers come first, and their size is not ours to know.
   for (; server.room().players.size === 2 && sent < 5000; sent++) {
@@ -99,7 +99,7 @@ test.each(["zstar", "zstar+bin", "ws"])("over %s, a real socket that stops readi
     await prompt.ping();
   }
   expect([server.room().players.size, chatOf(prompt).length]).toEqual([1, sent]);
-  slow.connection.release();
+  slow.connection.release("application");
   expect((await slow.closed).error.code).toBe("too-slow");
 });
 

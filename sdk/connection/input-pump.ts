@@ -8,6 +8,7 @@ import type { Endpoint } from "./endpoint.ts";
 import { DecodingQueue } from "./fairness/decoding-queue.ts";
 import { laneForBulk, type WorkClass } from "./fairness/scheduler.ts";
 import { type Schedulable, TimeShare } from "./fairness/time-share.ts";
+import type { HoldReason } from "./holds.ts";
 import { type Inbox, OVERHEAD, SLICE } from "./inbox.ts";
 
 /** What takes a wire's messages. It calls `send` and `closed` on the wire, as a session does. */
@@ -24,6 +25,8 @@ export interface InputEvents {
 }
 
 interface Owner extends Schedulable {
+  hold(reason: HoldReason): void;
+  release(reason: HoldReason): void;
   readonly session: SessionRules;
   flush(): void;
 }

@@ -9,6 +9,7 @@ import type { Endpoint } from "./endpoint.ts";
 import { type MemoryHolder, SHORT_OF_MEMORY } from "./fairness/memory-budget.ts";
 import type { WorkClass } from "./fairness/scheduler.ts";
 import { Source } from "./fairness/sources.ts";
+import { addHold, type HoldReason, type Holds, holdReasons, removeHold } from "./holds.ts";
 import { Inbox } from "./inbox.ts";
 import { type InputEvents, InputPump, type SessionRules } from "./input-pump.ts";
 import { Outbox } from "./outbox.ts";
@@ -49,6 +50,7 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
   private readonly outbox: Outbox;
   /** The deadline for opening, and later the one for closing. */
   private cancelTimer: Cancel | undefined;
+  private holds: Holds;
   /** Set while the peer's own requests wait for it to read their replies. */
   private throttled = false;
   private output: "open" | "closing" | "ended" = "open";
@@ -107,6 +109,11 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
 
   get isHeld(): boolean {
     return this.isOpen && !this.session.ready;
+  }
+
+  /** Why the stream handles no input at the moment. The list is empty if nothing holds it. */
+  get heldBy(): HoldReason[] {
+    return holdReasons(this.holds);
   }
 
   get isBehind(): boolean {
@@ -176,26 +183,29 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
   }
 
   /** Handles no more messages until `release`. */
-  hold(): void {
+  hold(reason: HoldReason): void {
+    this.holds = addHold(this.holds, reason);
     this.session.hold();
   }
 
-  release(): void {
+  release(reason: HoldReason): void {
+    this.holds = removeHold(this.holds, reason);
     this.pump(() => this.session.release());
   }
 
   /** The same, after a task whose time counts as this connection's. */
-  releaseAfter(task: () => void): void {
+  releaseAfter(reason: HoldReason, task: () => void): void {
     this.pump(() => {
       task();
+      this.holds = removeHold(this.holds, reason);
       this.session.release();
     });
   }
 
   /** For a promise that never rejects. */
-  holdUntil(done: Promise<unknown>): void {
-    this.hold();
-    void done.then(() => this.release());
+  holdUntil(reason: HoldReason, done: Promise<unknown>): void {
+    this.hold(reason);
+    void done.then(() => this.release(reason));
   }
 
   destroy(): void {
@@ -307,7 +317,7 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
     // A client that asks faster than it reads is slowed down, not closed. If both ends did this, they could deadlock.
     if (this.endpoint.role === "server" && waiting > queueBytes / 2 && !this.throttled) {
       this.throttled = true;
-      this.hold();
+      this.hold("backpressure");
     }
     return true;
   }
@@ -315,7 +325,7 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
   private unthrottle(): void {
     if (!this.throttled) return;
     this.throttled = false;
-    this.release();
+    this.release("backpressure");
   }
 
   /** Each sign of progress gives the peer its full time again. */

@@ -1,8 +1,8 @@
 import { PREAMBLE } from "../../protocol/binary-writer.ts";
 import { concat, NO_BYTES } from "../../protocol/bytes.ts";
 import type { Encoding } from "../../protocol/codec.ts";
-import { MAX_UNRELIABLE_BYTES } from "../../protocol/datagram/packet-builder.ts";
 import { MAX_PACKET_BYTES } from "../../protocol/datagram/packet.ts";
+import { MAX_UNRELIABLE_BYTES } from "../../protocol/datagram/packet-builder.ts";
 import { type Message, PORTABLE_MESSAGE_BYTES } from "../../protocol/message.ts";
 import type { Role } from "../../protocol/session.ts";
 import type { Span } from "../../protocol/writer.ts";

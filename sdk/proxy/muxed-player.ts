@@ -100,7 +100,7 @@ export class MuxedPlayer extends ProxiedPlayer {
     const now = this.context.clock.now();
     const floodWaitMs = floodControl.waitMs(source, now, message);
     if (floodWaitMs > 0) {
-      this.pause(floodWaitMs, () => this.deliver(message));
+      this.pause("flood-control", floodWaitMs, () => this.deliver(message));
       return;
     }
     if (multiplexer.congestion.isCongested)
@@ -117,7 +117,7 @@ export class MuxedPlayer extends ProxiedPlayer {
       if (outgoing === undefined) return;
       this.post(outgoing);
       const waitMs = this.rate.spend(this.multiplexer.sizeOf(outgoing), this.context.clock.now());
-      if (waitMs > 0) this.pause(waitMs);
+      if (waitMs > 0) this.pause("rate-limit", waitMs);
     });
   }
 
@@ -125,14 +125,14 @@ export class MuxedPlayer extends ProxiedPlayer {
     if (!this.isKnown) return;
     if (this.hasSession) {
       this.awaitsPong = true;
-      this.stream.hold();
+      this.stream.hold("pending-replies");
       this.inTurn(undefined, () => this.post(this.multiplexer.route(direct("ping", "", []), this.pair, false)));
     } else if (before === "end") {
       this.takeLeave("the client closed the connection");
-      this.pause(LINGER_MS);
+      this.pause("linger", LINGER_MS);
     } else if (!this.multiplexer.hasPassedOn(this.postedAt)) {
-      this.stream.hold();
-      this.multiplexer.whenPassedOn(this, () => this.stream.release());
+      this.stream.hold("pending-replies");
+      this.multiplexer.whenPassedOn(this, () => this.stream.release("pending-replies"));
     }
   }
 
@@ -140,7 +140,7 @@ export class MuxedPlayer extends ProxiedPlayer {
   takePong(): boolean {
     if (!this.awaitsPong) return false;
     this.awaitsPong = false;
-    this.stream.release();
+    this.stream.release("pending-replies");
     return true;
   }
 
@@ -199,10 +199,10 @@ export class MuxedPlayer extends ProxiedPlayer {
       step();
       return;
     }
-    stream.hold();
+    stream.hold("backpressure");
     multiplexer.turns.wait(this, message === undefined ? SHORT_MESSAGE : weigh(message), () => {
       step();
-      stream.release();
+      stream.release("backpressure");
     });
   }
 }

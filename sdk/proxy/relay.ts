@@ -121,12 +121,12 @@ export class Relay implements AcceptedConnection {
     }
     this.name = greeting && cleanName(readGreeting(greeting).name);
     this.dialling = new AbortController();
-    this.player.hold();
+    this.player.hold("upstream");
     this.upstream
       .dial(this.dialling.signal, (carrier) => {
         this.attach(carrier);
         for (const decoded of this.opening(first, greeting)) this.fromPlayer(decoded);
-        this.player.release();
+        this.player.release("upstream");
       })
       .catch((error) => this.giveUp(messageOf(error), "the proxy cannot reach its server"));
   }
@@ -214,16 +214,16 @@ export class Relay implements AcceptedConnection {
     }
     to.post(outgoing);
     const tapping = this.tap?.message(from === this.player ? "client" : "server", plain);
-    if (tapping !== undefined) from.holdUntil(tapping);
+    if (tapping !== undefined) from.holdUntil("backpressure", tapping);
     if (to.isBehind && !this.held.has(from)) {
       this.held.add(from);
-      from.hold();
+      from.hold("backpressure");
     }
     return undefined;
   }
 
   private resume(side: RawMessageStream | undefined): void {
-    if (side !== undefined && this.held.delete(side)) side.release();
+    if (side !== undefined && this.held.delete(side)) side.release("backpressure");
   }
 
   /** Holds the player until the server has replied to all that it sent. */
@@ -233,13 +233,13 @@ export class Relay implements AcceptedConnection {
       cancel();
       this.barrier = undefined;
       onPassed();
-      this.player.release();
+      this.player.release("pending-replies");
     };
     // A server that never answers `ping` must not freeze its player.
     const cancel = clock.after(limits.closingMs, pass);
     this.barrier = { pass, cancel };
     this.marker ??= randomUUID();
-    this.player.hold();
+    this.player.hold("pending-replies");
     this.server?.send(direct("ping", "si", [this.marker, ++this.barriers]));
   }
 

@@ -40,7 +40,7 @@ export async function exchange(dial: Dial, url: string, options: ExchangeOptions
   const { connection } = client;
   holdUntil = (output) => {
     wasHeldUp = true;
-    connection.holdUntil(output);
+    connection.holdUntil("backpressure", output);
   };
 
   let farewell: string | undefined;

@@ -2,8 +2,8 @@ import type { Cancel, Clock } from "../../core/clock.ts";
 
 /** A connection that has a large message to decode. */
 export interface Decoder {
-  hold(): void;
-  release(): void;
+  hold(reason: "decoding-queue"): void;
+  release(reason: "decoding-queue"): void;
 }
 
 /** Fewer values than this cost no wait. */
@@ -48,7 +48,7 @@ export class DecodingQueue {
       this.lastStepAt = now;
       return true;
     }
-    decoder.hold();
+    decoder.hold("decoding-queue");
     this.waiting.add(decoder);
     this.schedule();
     return false;
@@ -93,6 +93,6 @@ export class DecodingQueue {
       this.lastStepAt = now;
     }
     this.schedule();
-    next?.release();
+    next?.release("decoding-queue");
   }
 }

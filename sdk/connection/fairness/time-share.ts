@@ -13,8 +13,8 @@ export interface Schedulable {
   readonly source: Source;
   readonly lane: WorkClass;
   /** Does no more work until `release`. */
-  hold(): void;
-  release(): void;
+  hold(reason: "scheduler"): void;
+  release(reason: "scheduler"): void;
 }
 
 /** Measures the time that one connection or room takes, and makes it wait in the rota while it takes more than its share. */
@@ -79,7 +79,7 @@ export class TimeShare extends LoadAverage implements Turn {
     this.isWaiting = true;
     // The small term keeps the order of arrival among those with no load.
     this.rank = LoadAverage.rank(this.at(now) + (this.isWorking ? now - this.startedAt : 0) + 0.01, now);
-    this.worker.hold();
+    this.worker.hold("scheduler");
     this.shared.scheduler.add(this.worker.source, this.worker.lane, this);
   }
 
@@ -87,7 +87,7 @@ export class TimeShare extends LoadAverage implements Turn {
     this.isWaiting = false;
     this.state = "called";
     try {
-      this.worker.release();
+      this.worker.release("scheduler");
     } finally {
       this.state = "idle";
     }

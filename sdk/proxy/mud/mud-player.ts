@@ -79,7 +79,7 @@ export class MudPlayer extends ProxiedPlayer {
   }
 
   settle(before: Settling): void {
-    if (before === "end" && this.stream.isOpen) this.pause(LINGER_MS);
+    if (before === "end" && this.stream.isOpen) this.pause("linger", LINGER_MS);
   }
 
   drained(): void {
@@ -124,10 +124,10 @@ export class MudPlayer extends ProxiedPlayer {
     const { stream } = this;
     const bytes = escapeTelnet(this.mud.charset.encode(`${line}\r\n`));
     const waitMs = this.rate.spend(bytes.length, this.context.clock.now());
-    if (waitMs > 0) this.pause(waitMs);
+    if (waitMs > 0) this.pause("rate-limit", waitMs);
     this.lines.answered();
-    stream.hold();
-    this.socket?.write(bytes, () => stream.release());
+    stream.hold("backpressure");
+    this.socket?.write(bytes, () => stream.release("backpressure"));
   }
 
   private takeLine(text: string, isWhole: boolean): void {

@@ -100,7 +100,7 @@ test("a subnegotiation that never ends closes the connection, with no garbage in
 
 test("the MUD waits for a player that does not read", async () => {
   const { client, mud } = await fakeMud();
-  client.connection.hold();
+  client.connection.hold("application");
   expect(await floodUntilStalled(mud, `${"x".repeat(50_000)}\n`, 2000)).toBeLessThan(1000);
   expect(client.connection.isOpen).toBe(true);
   client.connection.destroy();

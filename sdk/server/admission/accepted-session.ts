@@ -4,6 +4,7 @@ import type { Ending, Settling } from "../../../protocol/session.ts";
 import type { WireError } from "../../../protocol/wire-error.ts";
 import type { ConnectionEvents } from "../../connection/connection.ts";
 import type { Source } from "../../connection/fairness/sources.ts";
+import type { HoldReason } from "../../connection/holds.ts";
 import { type Cancel, MAX_DELAY } from "../../core/clock.ts";
 import type { AcceptedConnection, ConnectionRegistry } from "../../transport/connection-registry.ts";
 import type { PlayerStream } from "./player-stream.ts";
@@ -115,9 +116,9 @@ export abstract class AcceptedSession implements ConnectionEvents, AcceptedConne
   }
 
   /** Stops handling the client's messages for a while. Afterwards, `task` runs before the next message is handled. */
-  protected pause(milliseconds: number, task = (): void => {}): void {
+  protected pause(reason: HoldReason, milliseconds: number, task = (): void => {}): void {
     const { clock } = this.registry.context;
-    this.stream.hold();
-    this.cancelPause = clock.after(Math.min(MAX_DELAY, milliseconds), () => this.stream.releaseAfter(task));
+    this.stream.hold(reason);
+    this.cancelPause = clock.after(Math.min(MAX_DELAY, milliseconds), () => this.stream.releaseAfter(reason, task));
   }
 }

@@ -6,6 +6,7 @@ import type { Connection, ConnectionEvents } from "../../connection/connection.t
 import { SHORT_OF_MEMORY } from "../../connection/fairness/memory-budget.ts";
 import type { Source } from "../../connection/fairness/sources.ts";
 import { TimeShare } from "../../connection/fairness/time-share.ts";
+import { addHold, type HoldReason, type Holds, holdReasons, removeHold } from "../../connection/holds.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
 import { type Pair, pairKey } from "../../connection/pair.ts";
 import type { Cancel } from "../../core/clock.ts";
@@ -95,6 +96,7 @@ class MuxedStream implements PlayerStream, SessionEvents {
   /** The memory of the messages that wait to be handled, and that of each of them. */
   ownBytes = 0;
   private weights: Fifo<number> | undefined;
+  private holds: Holds;
   private readonly time: TimeShare;
   private readonly link: GatheredLink;
   private readonly pair: Pair;
@@ -162,17 +164,24 @@ class MuxedStream implements PlayerStream, SessionEvents {
     this.session.accept(greeting, onOpen);
   }
 
-  hold(): void {
+  get heldBy(): HoldReason[] {
+    return holdReasons(this.holds);
+  }
+
+  hold(reason: HoldReason): void {
+    this.holds = addHold(this.holds, reason);
     this.session.hold();
   }
 
-  release(): void {
+  release(reason: HoldReason): void {
+    this.holds = removeHold(this.holds, reason);
     this.work(() => this.session.release());
   }
 
-  releaseAfter(task: () => void): void {
+  releaseAfter(reason: HoldReason, task: () => void): void {
     this.work(() => {
       task();
+      this.holds = removeHold(this.holds, reason);
       this.session.release();
     });
   }

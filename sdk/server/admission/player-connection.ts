@@ -114,7 +114,7 @@ export class PlayerConnection extends AcceptedSession implements Applicant {
       this.applyRateLimit(message);
       player.handle(message);
     } else {
-      this.pause(floodWaitMs, () => this.deliver(message));
+      this.pause("flood-control", floodWaitMs, () => this.deliver(message));
     }
   }
 
@@ -137,10 +137,10 @@ export class PlayerConnection extends AcceptedSession implements Applicant {
       waitForOutput();
       return;
     }
-    this.stream.hold();
+    this.stream.hold("pending-replies");
     tickLoop.flushSoon(this.source, () => {
       if (this.playerLink !== undefined) waitForOutput();
-      this.stream.release();
+      this.stream.release("pending-replies");
     });
   }
 
@@ -221,7 +221,7 @@ export class PlayerConnection extends AcceptedSession implements Applicant {
     if (Math.min(limits.messagesPerSecond, limits.bytesPerSecond) === Number.POSITIVE_INFINITY) return;
     this.rateLimiter ??= new RateLimiter(limits);
     const waitMs = this.rateLimiter.spend(encoder.wrap(message).size("binary"), clock.now());
-    if (waitMs !== 0) this.pause(waitMs);
+    if (waitMs !== 0) this.pause("rate-limit", waitMs);
   }
 
   private log(level: LogEntry["level"], message: string): void {

@@ -7,6 +7,7 @@ export type PlayerStream = Pick<
   | "post"
   | "accept"
   | "hold"
+  | "heldBy"
   | "release"
   | "destroy"
   | "encoding"

@@ -243,8 +243,8 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   holdUntilSent(): void {
     const { stream } = this;
     const wait = (until: Wait): void => {
-      stream?.hold();
-      until(() => this.context.clock.defer(() => stream?.release()));
+      stream?.hold("pending-replies");
+      until(() => this.context.clock.defer(() => stream?.release("pending-replies")));
     };
     for (const until of this.waits()) wait(until);
     // So that the answers that are due leave first.
@@ -264,12 +264,12 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   /** For the game's own waits, which go on through a resume. */
   hold(): void {
     this.holds++;
-    this.stream?.hold();
+    this.stream?.hold("game");
   }
 
   release(): void {
     this.holds--;
-    this.stream?.release();
+    this.stream?.release("game");
   }
 
   bye(reason: string): void {
@@ -311,7 +311,7 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     this.stream = stream;
     this.source = stream.source;
     this.encoding = stream.encoding;
-    for (let count = 0; count < this.holds; count++) stream.hold();
+    for (let count = 0; count < this.holds; count++) stream.hold("game");
     const missed = this.journal?.unconfirmed() ?? [];
     // The messages that waited now have counts, by which another process can tell whether the client has them.
     this.observer?.cleared();

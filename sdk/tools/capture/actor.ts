@@ -113,7 +113,7 @@ export class Actor {
       this.report(reply);
     } else if (!isBarrier(reply)) {
       const taking = guard(() => options.onMessage?.(reply, this.number), fail);
-      if (taking !== undefined) this.client?.connection.holdUntil(taking);
+      if (taking !== undefined) this.client?.connection.holdUntil("backpressure", taking);
     }
   }
 

@@ -81,7 +81,8 @@ export async function watch(url: string | URL, file: string, options: WatchOptio
   const early: Decoded[] = [];
   let take = (decoded: Decoded): unknown => early.push(decoded);
   const client: LiveClient = await openClient(dial, url, { ...options, trace: (decoded) => take(decoded) });
-  client.connection.hold();
+  const { connection } = client;
+  connection.hold("application");
   const capture = await CaptureWriter.open(file, target.label, options.overwrite ?? false, maxBytes).catch(
     async (error) => {
       await client.close();
@@ -94,10 +95,10 @@ export async function watch(url: string | URL, file: string, options: WatchOptio
   take = (decoded) => {
     if (decoded instanceof WireError) return;
     const writing = tap.message("server", direct(decoded.name, decoded.signature, decoded.values));
-    if (writing !== undefined) client.connection.holdUntil(writing);
+    if (writing !== undefined) client.connection.holdUntil("backpressure", writing);
   };
   for (const decoded of early) take(decoded);
-  client.connection.release();
+  connection.release("application");
 
   const recording = recordingOf(capture, (reason) => client.close(reason).then(tap.closed));
   const closed = client.closed.then(async ({ by, reason, error }) => {

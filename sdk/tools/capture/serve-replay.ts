@@ -89,7 +89,7 @@ class Spectator extends ProxiedPlayer {
 
   /** A client that has only stopped sending, as `nc` does, still gets it all. */
   settle(before: Settling): void {
-    if (before === "end" && this.stream.isOpen) this.stream.hold();
+    if (before === "end" && this.stream.isOpen) this.stream.hold("linger");
   }
 
   drained(): void {

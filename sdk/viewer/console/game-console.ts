@@ -257,7 +257,7 @@ export class GameConsole {
   print(kind: LineKind, text: string): void {
     this.failed ||= kind === "error";
     const shown = this.host.print(kind, text);
-    if (shown instanceof Promise) this.current?.client.connection.holdUntil(shown);
+    if (shown instanceof Promise) this.current?.client.connection.holdUntil("backpressure", shown);
   }
 
   report(error: unknown): void {
