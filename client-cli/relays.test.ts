@@ -144,7 +144,7 @@ test.each([
   [["proxy", "URL", "--delay", "1s"], 2, "milliseconds"],
   [["proxy", "URL", "--gather-token", "x"], 2, "--gather-token goes with --gather"],
   [["proxy", "URL", "--gather", "--port", "0"], 1, "takes no gathered link"],
-  [["mud-proxy", "telnet://localhost", "--charset", "ebcdic"], 2, "is no character set"],
+  [["mud-proxy", "telnet://localhost", "--charset", "ebcdic"], 2, "is not a character set"],
   [["record", "URL", "/no/such/folder", "--port", "0"], 1, "cannot write /no/such/folder"],
   [["record", "URL", "x", "--name", "ada"], 2, "--name goes with --watch"],
   [["record", "URL", "x", "--watch", "--no-udp"], 2, "--no-udp is for listening"],

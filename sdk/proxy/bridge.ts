@@ -12,14 +12,17 @@ import { Relay } from "./relay.ts";
 import { Upstream, type UpstreamOptions } from "./upstream.ts";
 
 export interface Bridge extends Listener {
-  /** Only a page that knows it can use the bridge, which would otherwise let any page reach any socket. */
+  /** A page must know this secret to use the bridge. Otherwise any web page could reach any socket through it. */
   readonly secret: string;
 }
 
 /**
- * Serves the viewer, and carries it to servers and assets that a browser cannot reach by itself. A WebSocket's room is the
- * secret and a server's URL, and `/.zstar/asset` takes the secret and an asset's URL. A `script` is offered in the folder
- * that has the secret as its name.
+ * Starts the local listener behind `zstar view`. It serves the browser viewer, and relays to servers and assets that a
+ * browser cannot reach by itself.
+ *
+ * - To reach a server, the page opens a WebSocket whose room is the secret followed by the server's URL.
+ * - To fetch an asset, the page asks for `/.zstar/asset?secret=...&url=...`.
+ * - The file `script`, if there is one, is served from a folder whose name is the secret.
  */
 export async function bridge(
   options: ListenOptions,
@@ -32,12 +35,13 @@ export async function bridge(
   const { listener } = await listen({ ...options, udp: false }, (log) => {
     const context = relayContext(resolveLimits(HOST_LIMITS, undefined), log);
     const registry: ConnectionRegistry = new ConnectionRegistry(context, "zstar view", (carrier, info) => {
-      const [given, url] = [info.room?.slice(0, secret.length) ?? "", info.room?.slice(secret.length) ?? ""];
+      const given = info.room?.slice(0, secret.length) ?? "";
+      const url = info.room?.slice(secret.length) ?? "";
       try {
         if (!isSecret(given)) throw new Error("open the address that zstar view has printed");
         return new Relay(registry, new Upstream(url, upstream, context), carrier, { ...info, room: undefined });
       } catch (error) {
-        return new Unwelcome(registry, carrier, info, messageOf(error));
+        return new RefusedPlayer(registry, carrier, info, messageOf(error));
       }
     });
     const relayedAsset = ({ pathname, searchParams }: URL): URL | undefined => {
@@ -51,16 +55,17 @@ export async function bridge(
   return { ...listener, secret };
 }
 
-class Unwelcome extends ProxiedPlayer {
-  private readonly why: string;
+/** A client with a wrong secret or a bad URL. It is refused with the reason as soon as it has greeted. */
+class RefusedPlayer extends ProxiedPlayer {
+  private readonly reason: string;
 
-  constructor(registry: ConnectionRegistry, carrier: Carrier, info: ConnectionInfo, why: string) {
+  constructor(registry: ConnectionRegistry, carrier: Carrier, info: ConnectionInfo, reason: string) {
     super(registry, carrier, info);
-    this.why = why;
+    this.reason = reason;
   }
 
   protected admit(): void {
-    this.refuse(this.why);
+    this.refuse(this.reason);
   }
 
   deliver(): void {}

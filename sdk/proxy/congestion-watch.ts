@@ -4,12 +4,13 @@ import type { Clock } from "../core/clock.ts";
 
 type Link = Recipient & { readonly isBacklogged: boolean };
 
-/** The players are searched for those who are congested each time that this much has been sent. */
+/** The list of congested players is rebuilt each time that the program has sent this many bytes. */
 const SEARCH_BYTES = 16_384;
 
 /**
- * Stands for all of a host's players as one recipient. Nothing tells which input has made a program send what, so while
- * any player is congested, all input counts as the cause.
+ * Presents all players of a `Multiplexer` to flood control as one recipient. A game server knows which player's message has
+ * caused which output, and slows that player down. A host cannot know that about its program. So while any player is
+ * congested, every player's input is charged as the cause.
  */
 export class CongestionWatch implements Recipient {
   readonly queuedBytes = 0;
@@ -26,23 +27,24 @@ export class CongestionWatch implements Recipient {
   }
 
   get isCongested(): boolean {
-    return this.isOverwhelmed || this.congested.some((link) => this.holdsUp(link));
+    return this.isOverwhelmed || this.congested.some((link) => this.slowsSenders(link));
   }
 
   get isOverwhelmed(): boolean {
     return this.broadcasts.isExcessive(this.clock.now());
   }
 
-  /** Counts a message of the program's that has no key, and so can pile up. */
+  /** Counts a message from the program that has no key. Only such messages can pile up, since keyed ones replace one another. */
   noteOutput(bytes: number, isBroadcast: boolean): void {
     if (isBroadcast) this.broadcasts.add(bytes, this.clock.now());
     this.bytesSinceSearch += bytes;
     if (this.bytesSinceSearch < SEARCH_BYTES) return;
     this.bytesSinceSearch = 0;
-    this.congested = Array.from(this.players(), ({ link }) => link).filter((link) => this.holdsUp(link));
+    this.congested = Array.from(this.players(), ({ link }) => link).filter((link) => this.slowsSenders(link));
   }
 
-  private holdsUp(link: Link): boolean {
+  /** Shortly after a flood, a player with a backlog counts even if it seems to have stopped reading. */
+  private slowsSenders(link: Link): boolean {
     return link.isCongested || (link.isBacklogged && this.broadcasts.wasExcessiveLately(this.clock.now()));
   }
 }

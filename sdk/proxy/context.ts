@@ -6,7 +6,10 @@ import type { Log } from "../core/log.ts";
 import { serverClock } from "../transport/listen.ts";
 import type { ListenerContext } from "../transport/listener-context.ts";
 
-/** For anything that listens on behalf of another program. Throws a `TypeError` for a name that cannot be unreliable. */
+/**
+ * Makes the context for a listener that serves players on behalf of another program, such as a proxy, a host or a recorder.
+ * `unreliable` names the messages to send as unreliable. Throws a `TypeError` for a name that cannot be sent that way.
+ */
 export function relayContext<Limits extends ListenerLimits>(
   limits: Limits,
   log: Log,
@@ -15,9 +18,12 @@ export function relayContext<Limits extends ListenerLimits>(
   return { ...createEndpoint("server", relayVocabulary(unreliable), limits, serverClock), log };
 }
 
-/** The catalogue, with some names marked unreliable. A relay needs no signature to pass a message on. */
+/**
+ * Returns the standard's catalogue of messages, with some names marked as unreliable. A name that is not in the catalogue is
+ * added with no signature, because a relay passes that message on without checking it.
+ */
 function relayVocabulary(unreliable: readonly string[]): Vocabulary {
-  if (!Array.isArray(unreliable)) throw invalidArgument("`unreliable` is a list of names");
+  if (!Array.isArray(unreliable)) throw invalidArgument("`unreliable` must be a list of names");
   for (const name of unreliable) {
     const meant = [...coreVocabulary.keys()].find((core) => core !== name && core.toLowerCase() === name.toLowerCase());
     if (meant !== undefined) throw invalidArgument(`there is no message ${name}; it is spelled ${meant}`);

@@ -1,5 +1,6 @@
 import { PriorityQueue } from "../core/priority-queue.ts";
 
+/** One write to the link that a player waits to make. The lowest rank runs first. */
 interface Waiting {
   readonly player: object;
   readonly rank: number;
@@ -7,15 +8,16 @@ interface Waiting {
 }
 
 /**
- * Shares one link among players. While it is full, each waits with one step (ROUTE-13). They go on by fair queueing, in
- * which a short message passes long ones that have come shortly before it.
+ * Shares a `Multiplexer`'s link among its players. While the link is full, each player waits here with one step, which is
+ * a function that writes to the link (ROUTE-13). The steps run in the order of fair queueing, so a short message passes
+ * long ones that came shortly before it.
  */
 export class FairQueue {
   private readonly hasRoom: () => boolean;
   private queue = new PriorityQueue<Waiting>();
-  /** The queue can also hold steps that have been cancelled. */
+  /** Each waiting player's step. A step that is in `queue` but not here has been cancelled. */
   private readonly waiting = new Map<object, Waiting>();
-  /** The rank of the last step that has run. A new one ranks its size above this. */
+  /** The rank of the last step that has run. A new step's rank is this number plus the step's size. */
   private progress = 0;
   private isRunning = false;
 
@@ -23,15 +25,16 @@ export class FairQueue {
     this.hasRoom = hasRoom;
   }
 
+  /** Whether a player can write at once, without queueing. */
   get isFree(): boolean {
     return this.waiting.size === 0 && this.hasRoom();
   }
 
-  get isWanted(): boolean {
+  get hasWaiting(): boolean {
     return this.waiting.size > 0;
   }
 
-  /** `size` is roughly the bytes that the step will write. */
+  /** Queues a player's step. `size` is roughly the number of bytes that the step will write. */
   wait(player: object, size: number, step: () => void): void {
     const waiting = { player, rank: this.progress + size, step };
     this.waiting.set(player, waiting);
@@ -40,11 +43,13 @@ export class FairQueue {
 
   cancel(player: object): void {
     if (!this.waiting.delete(player) || this.queue.length < 2 * this.waiting.size) return;
-    // A cancelled step keeps its message alive, and a program that does not read would let those pile up.
+    // The queue is rebuilt once half of it is cancelled. A cancelled step keeps its message in memory, and such steps would
+    // pile up behind a program that does not read.
     this.queue = new PriorityQueue();
     for (const waiting of this.waiting.values()) this.queue.push(waiting);
   }
 
+  /** Runs waiting steps for as long as the link has room. */
   run(): void {
     if (this.isRunning) return;
     this.isRunning = true;

@@ -6,7 +6,11 @@ import { Multiplexer } from "./multiplexer.ts";
 import { Uplink } from "./uplink.ts";
 import type { Upstream } from "./upstream.ts";
 
-/** A proxy with one connection to its server. When that is lost, the next player brings a new one. */
+/**
+ * The service behind `proxy(url, { gather })`, which puts all players on one connection to the server. It joins a
+ * `Multiplexer`, which has the players, to an `Uplink`, which is that connection. If the uplink is lost, the next player
+ * to arrive makes the proxy connect again.
+ */
 export class Gatherer implements Service {
   readonly registry: ConnectionRegistry;
   private readonly context: ListenerContext<HostLimits>;
@@ -14,8 +18,8 @@ export class Gatherer implements Service {
   private readonly token: string | undefined;
   private readonly multiplexer: Multiplexer;
   private readonly stopping = new AbortController();
-  private link: Uplink | undefined;
-  private isLinking = false;
+  private uplink: Uplink | undefined;
+  private isConnecting = false;
 
   constructor(context: ListenerContext<HostLimits>, upstream: Upstream, { token }: { token?: string }) {
     this.context = context;
@@ -27,14 +31,14 @@ export class Gatherer implements Service {
       encoder: upstream.endpoint.encoder,
       encoding: upstream.target.encoding,
       defaultRoom: upstream.target.room,
-      onWanted: () => void this.relink(),
+      onLinkNeeded: () => void this.reconnect(),
     });
     this.registry = this.multiplexer.registry;
   }
 
-  /** The first link is made at once, so that a wrong URL or token shows when the proxy starts. */
+  /** Makes the first link without waiting for a player, so that a wrong URL or token is noticed when the proxy starts. */
   async start(): Promise<this> {
-    await this.open().catch(async (error) => {
+    await this.connect().catch(async (error) => {
       await this.close();
       throw error;
     });
@@ -48,26 +52,26 @@ export class Gatherer implements Service {
   async close(reason = "the proxy is stopping"): Promise<void> {
     this.stopping.abort();
     await this.registry.close(reason);
-    await this.link?.close(reason);
+    await this.uplink?.close(reason);
   }
 
-  private async relink(): Promise<void> {
-    if (this.isLinking) return;
-    this.isLinking = true;
+  private async reconnect(): Promise<void> {
+    if (this.isConnecting) return;
+    this.isConnecting = true;
     try {
-      await this.open();
+      await this.connect();
     } catch (error) {
       if (!this.stopping.signal.aborted) this.context.log({ level: "warn", message: messageOf(error) });
       this.multiplexer.dismiss("the proxy cannot reach its server");
     } finally {
-      this.isLinking = false;
+      this.isConnecting = false;
     }
   }
 
-  private async open(): Promise<void> {
+  private async connect(): Promise<void> {
     await this.upstream.dial(this.stopping.signal, (carrier) => {
-      this.link = new Uplink(this.multiplexer, this.upstream, carrier, this.token);
+      this.uplink = new Uplink(this.multiplexer, this.upstream, carrier, this.token);
     });
-    await this.link?.ready;
+    await this.uplink?.ready;
   }
 }

@@ -14,7 +14,10 @@ import type { ListenerContext } from "../transport/listener-context.ts";
 
 const nothing = (): void => {};
 
-/** A gathered link's audiences and their stored messages: a room like any game's, whose rules are elsewhere. */
+/**
+ * The room of a `Multiplexer`'s players. A host has to keep the channels, and store the scene for players who join later
+ * (ROUTE-11, ROUTE-12). A game's `LiveRoom` already does both, so this class runs one with an empty game.
+ */
 export class HostedRoom {
   readonly room: LiveRoom;
   private readonly context: ServerContext;
@@ -22,9 +25,10 @@ export class HostedRoom {
   constructor(context: ListenerContext) {
     this.context = createContext(
       { ...context, limits: { ...SERVER_LIMITS, ...context.limits } },
-      compileGame({ name: "stage" }),
+      compileGame({ name: "hosted" }),
     );
-    // Nobody is ever away here, and a new stage must leave nothing in the listener's memory budget.
+    // No player is ever away here. `Sessions` registers itself with a memory budget for good, so it gets a throwaway budget.
+    // Otherwise each restart of the program would leave an entry in the listener's budget.
     const sessions = new Sessions({ ...this.context, memory: new MemoryBudget(context.clock, 0) });
     this.room = new LiveRoom(this.context, "", {
       sessions,
@@ -36,9 +40,9 @@ export class HostedRoom {
     });
   }
 
-  /** The player gets what is stored for everyone. */
-  add(line: PlayerStream): LivePlayer {
-    const player = new LivePlayer(this.context, this.room, new PlayerLink(this.context, line), {
+  /** Makes a player in the room, and sends it the scene that is stored for everyone. */
+  add(stream: PlayerStream): LivePlayer {
+    const player = new LivePlayer(this.context, this.room, new PlayerLink(this.context, stream), {
       id: 0,
       name: "",
       data: undefined,
@@ -47,23 +51,24 @@ export class HostedRoom {
     return player;
   }
 
+  /** Returns the channel with this id, and creates it if necessary. Throws a `RangeError` for an impossible id. */
   channel(id: number): LiveChannel {
     if (id < 1 || id > MAX_PORT) throw new RangeError(`a channel's id runs from 1 to ${MAX_PORT}, but is ${id}`);
     return this.room.channels.restore({ id, name: `${id}`, isEverywhere: false });
   }
 
-  /** Takes all that is stored out of the players' scenes. A second `olleh`, which would do that, is not allowed. */
+  /** Empties every player's scene by sending removals. A new `olleh` would do the same, but a connection has only one. */
   clear(): void {
     const { game, encoder } = this.context;
     for (const player of this.room.players) {
-      const undoing = new Map<string, Message | undefined>();
+      const removals = new Map<string, Message | undefined>();
       for (const audience of [this.room, ...player.channels, player]) {
         for (const { key } of audience.scene.stored.entries) {
           const reset = resetOf(key);
-          undoing.set(`${key.family} ${reset === undefined ? key.id : key.aspect}`, reset ?? removalOf(game, key));
+          removals.set(`${key.family} ${reset === undefined ? key.id : key.aspect}`, reset ?? removalOf(game, key));
         }
       }
-      for (const message of undoing.values()) if (message !== undefined) player.sendOutgoing(encoder.pack(message));
+      for (const message of removals.values()) if (message !== undefined) player.sendOutgoing(encoder.pack(message));
     }
   }
 }

@@ -19,44 +19,55 @@ import { MuxedPlayer } from "./muxed-player.ts";
 export interface MultiplexerOptions {
   /** The server's name in `olleh`. */
   readonly name: string;
-  /** Who is at the link's far end, for the log. */
+  /** What the log calls the link's far end, such as "the program". */
   readonly farEnd: string;
-  /** These two write for the link. */
+  /** The encoder and the encoding of the messages that are written to the link. */
   readonly encoder: MessageEncoder;
   readonly encoding: Encoding;
+  /** The room for a player that names none. */
   readonly defaultRoom?: string;
-  /** A player is waiting, and there is no link. */
-  onWanted?(): void;
-  /** A message has been posted to the link. */
-  onPosted?(): void;
+  /** Is called when a player is waiting and there is no link. */
+  onLinkNeeded?(): void;
+  /** Is called after each message that is queued for the link. */
+  onEnqueued?(): void;
 }
 
+/** Hints for a program's author, which the log adds to the most common faults. */
 const ADVICE: Record<string, string> = {
-  "bad-header": ". All is skipped up to the next empty line; notes of your own belong on standard error",
+  "bad-header": ". Everything is skipped up to the next empty line; notes of your own belong on standard error",
   "bad-count": '. An empty line ends a message, so an empty string is written ""',
 };
 
-/** The host's side of a gathered link (spec/routing.md): it joins many players to one program or server. */
+/**
+ * The host's side of a gathered link (spec/routing.md), which joins many players to one program or server.
+ *
+ * Each player is a `MuxedPlayer`, which marks its messages with its pair and queues them here. In the other direction, this
+ * class checks each message from the link and routes it by its pair: to one player, to a channel or to everyone.
+ * The owner, a `ProgramHost` or a `Gatherer`, supplies the link, and can replace it while players stay connected.
+ */
 export class Multiplexer {
   readonly context: ListenerContext<HostLimits>;
   readonly registry: ConnectionRegistry;
   readonly defaultRoom: string | undefined;
   readonly turns = new FairQueue(() => this.link !== undefined && !this.link.isBehind);
   readonly congestion: CongestionWatch;
-  stage: HostedRoom;
-  /** These three can change with each link. */
+  hostedRoom: HostedRoom;
+  /** The server's name in `olleh`. An `Uplink` sets this field and the next two from its server's greeting. */
   name: string;
+  /** Whether the far end runs each player's session itself (`gather=sessions`, ROUTE-17). */
   hasSessions = false;
+  /** The size of the largest message that may be written to the link. */
   messageBytes: number;
   private readonly options: MultiplexerOptions;
-  private readonly seats = new Map<number, MuxedPlayer>();
-  /** Seats that wait for their messages to reach the program. */
-  private readonly unconfirmed = new Map<MuxedPlayer, () => void>();
-  /** Seats whose program has gone, and that the next one is to meet. */
-  private readonly standing = new Set<MuxedPlayer>();
+  /** The players by the keys of their pairs. */
+  private readonly players = new Map<number, MuxedPlayer>();
+  /** The players that wait for their messages to reach the program, each with the function to call then. */
+  private readonly awaitingWrite = new Map<MuxedPlayer, () => void>();
+  /** The players whose program has ended, and who will be introduced to the next program. */
+  private readonly awaitingRestart = new Set<MuxedPlayer>();
   private link: RawMessageStream | undefined;
   private lastNumber = 0;
-  /** How often the link has been seen to have taken all that was posted. */
+  /** Counts the times that the link's queue was seen empty. A message queued at a lower count has been written. */
   private flushes = 0;
 
   constructor(context: ListenerContext<HostLimits>, options: MultiplexerOptions) {
@@ -65,48 +76,54 @@ export class Multiplexer {
     this.name = options.name;
     this.defaultRoom = options.defaultRoom;
     this.messageBytes = context.limits.messageBytes;
-    this.stage = new HostedRoom(context);
-    this.congestion = new CongestionWatch(context.clock, context.limits.bytesPerSecond, () => this.stage.room.players);
+    this.hostedRoom = new HostedRoom(context);
+    this.congestion = new CongestionWatch(
+      context.clock,
+      context.limits.bytesPerSecond,
+      () => this.hostedRoom.room.players,
+    );
     this.registry = new ConnectionRegistry(context, options.name, (carrier, info) => {
-      const seat = new MuxedPlayer(this, ++this.lastNumber, carrier, info);
-      this.seats.set(pairKey(seat.pair), seat);
-      return seat;
+      const player = new MuxedPlayer(this, ++this.lastNumber, carrier, info);
+      this.players.set(pairKey(player.pair), player);
+      return player;
     });
   }
 
   // For the link's owner
 
-  /** Players who knew an earlier link lose its scene, and are introduced anew. */
+  /** Starts to use a link. The players that were on an earlier link are introduced to this one. */
   connect(link: RawMessageStream): void {
-    // Players wait for their turn before they post, so only their `bye` can queue here.
+    // The link needs no limit on its queue. Players wait in `turns` while it is full, so only their `bye`s can pile up.
     link.queueBytes = Number.POSITIVE_INFINITY;
     this.link = link;
-    for (const seat of this.standing) seat.sitDown();
-    this.standing.clear();
+    for (const player of this.awaitingRestart) player.joinAndIntroduce();
+    this.awaitingRestart.clear();
     this.drained();
   }
 
+  /** Forgets a link that has ended, and clears its scene from the players, who stay connected. */
   disconnect(): void {
     this.link = undefined;
-    this.stage.clear();
-    this.stage = new HostedRoom(this.context);
-    for (const seat of this.seats.values()) if (seat.standUp()) this.standing.add(seat);
+    this.hostedRoom.clear();
+    this.hostedRoom = new HostedRoom(this.context);
+    for (const player of this.players.values()) if (player.markUnknown()) this.awaitingRestart.add(player);
   }
 
-  /** Says `bye` to every player, and refuses those who wait. */
+  /** Says `bye` to every admitted player, and refuses the players that have greeted and wait for `olleh`. */
   dismiss(reason: string): void {
-    for (const seat of this.seats.values()) if (seat.stream.session.state !== "greeting") seat.bye(reason);
+    for (const player of this.players.values()) if (player.stream.session.state !== "greeting") player.bye(reason);
   }
 
+  /** The owner calls this when the link has written everything that was queued. */
   drained(): void {
     this.flushes++;
-    const confirmed = [...this.unconfirmed.values()];
-    this.unconfirmed.clear();
-    for (const goOn of confirmed) goOn();
+    const callbacks = [...this.awaitingWrite.values()];
+    this.awaitingWrite.clear();
+    for (const callback of callbacks) callback();
     this.turns.run();
   }
 
-  /** Takes the link's output. What is faulty is logged and skipped. */
+  /** Handles a message from the link. A faulty message is logged and skipped (ROUTE-4). */
   receive(decoded: Decoded): void {
     const fault = decoded instanceof WireError ? decoded : this.distribute(decoded);
     if (fault === undefined) return;
@@ -114,8 +131,9 @@ export class Multiplexer {
     this.context.log({ level: "warn", message });
   }
 
-  // For the seats
+  // For the players
 
+  /** Prepares a player's message for the link, by putting the player's pair on it. */
   route({ name, signature, values }: Message, { address, port }: Pair, cameUnreliably: boolean): Outgoing {
     return this.options.encoder.relay({ address, port, name, signature, values }, cameUnreliably);
   }
@@ -124,37 +142,40 @@ export class Multiplexer {
     return outgoing.bytes(this.options.encoding).length;
   }
 
-  /** Returns what `hasPassedOn` takes. */
-  post(outgoing: Outgoing): number {
+  /** Queues a message for the link. Returns a mark, with which `isWritten` can tell later whether the message has left. */
+  enqueue(outgoing: Outgoing): number {
     this.link?.post(outgoing);
-    this.options.onPosted?.();
+    this.options.onEnqueued?.();
     return this.flushes;
   }
 
-  hasPassedOn(postedAt: number): boolean {
-    if (postedAt < this.flushes) return true;
+  /** Returns whether the message with this mark has been written to the link. It flushes the link if necessary. */
+  isWritten(writeMark: number): boolean {
+    if (writeMark < this.flushes) return true;
     this.link?.flush();
     if (this.link?.isBehind) return false;
     this.flushes++;
     return true;
   }
 
-  whenPassedOn(seat: MuxedPlayer, goOn: () => void): void {
-    this.unconfirmed.set(seat, goOn);
+  whenWritten(player: MuxedPlayer, callback: () => void): void {
+    this.awaitingWrite.set(player, callback);
   }
 
-  wanted(): void {
-    if (this.link === undefined && this.turns.isWanted) this.options.onWanted?.();
+  /** Asks the owner for a link, if there is none and a player is waiting for one. */
+  requestLink(): void {
+    if (this.link === undefined && this.turns.hasWaiting) this.options.onLinkNeeded?.();
   }
 
-  remove(seat: MuxedPlayer): void {
-    this.seats.delete(pairKey(seat.pair));
-    this.unconfirmed.delete(seat);
-    this.standing.delete(seat);
-    this.turns.cancel(seat);
-    seat.player?.room.leave(seat.player, "");
+  remove(player: MuxedPlayer): void {
+    this.players.delete(pairKey(player.pair));
+    this.awaitingWrite.delete(player);
+    this.awaitingRestart.delete(player);
+    this.turns.cancel(player);
+    player.livePlayer?.room.leave(player.livePlayer, "");
   }
 
+  /** Checks a message from the link, and sends it to the players that its pair names. Returns its fault, if it has one. */
   private distribute(given: Message): WireError | undefined {
     const { name, signature, address } = given;
     const entry = this.context.vocabulary.get(name);
@@ -165,54 +186,64 @@ export class Multiplexer {
     }
     const message = direct(name, full.signature, full.values);
     try {
-      if (address === 0) this.sendToMany(message, given.port);
-      // ROUTE-3
-      else if (this.seats.has(pairKey(given))) this.sendToOne(message, given);
-      else
+      if (address === 0) {
+        this.sendToMany(message, given.port);
+      } else if (this.players.has(pairKey(given))) {
+        this.sendToOne(message, given);
+      } else {
+        // A message for a player who has left is dropped with no error (ROUTE-3).
         this.context.log({ level: "debug", message: `dropped ${name} for ${address} ${given.port}, who is not here` });
+      }
       if (!entry?.key) this.congestion.noteOutput(weigh(message), address === 0);
       return undefined;
     } catch (error) {
+      // A `RangeError` means that the message is too large for the players, or that a channel's id is out of range.
       if (!(error instanceof RangeError)) throw error;
       return faultIn(given, name.startsWith("channel") ? "bad-value" : "too-large", error.message);
     }
   }
 
   private sendToOne(message: Message, given: Message): void {
-    const seat = this.seats.get(pairKey(given)) as MuxedPlayer;
+    const player = this.players.get(pairKey(given)) as MuxedPlayer;
     const { name } = message;
-    if (!seat.isIntroduced || (name === "pong" && seat.takePong())) return;
-    if (name === "olleh") seat.admitted(message);
-    else if (this.actsOn(seat, message)) return;
-    else if (!seat.hasSession) seat.player?.sendMessage(message);
-    else {
-      // The server keeps this player's scene itself.
+    if (!player.isIntroduced || (name === "pong" && player.handlePong())) return;
+    if (name === "olleh") {
+      player.handleOlleh(message);
+      return;
+    }
+    if (this.applyToPlayer(player, message)) return;
+    if (!player.hasSession) {
+      player.livePlayer?.sendMessage(message);
+    } else {
+      // The server stores this player's scene itself, so the message is sent without being stored here.
       const outgoing = this.context.encoder.pack(message);
       outgoing.isUnreliable ||=
         this.link?.cameUnreliably(given) === true && canBeUnreliable(this.context.vocabulary.get(name));
-      seat.player?.sendBroadcast(outgoing);
+      player.livePlayer?.sendBroadcast(outgoing);
     }
   }
 
   private sendToMany(message: Message, channelId: number): void {
-    const audience = channelId === 0 ? this.stage.room : this.stage.channel(channelId);
+    const audience = channelId === 0 ? this.hostedRoom.room : this.hostedRoom.channel(channelId);
     if (message.name === "olleh") return;
     if (!/^(bye|error|channelJoin|channelLeave)$/.test(message.name)) {
       audience.sendMessage(message);
       return;
     }
-    const members = [...this.seats.values()].filter(({ player }) => player && audience.players.has(player));
-    for (const seat of members) if (!this.actsOn(seat, message)) seat.player?.sendMessage(message);
+    const members = [...this.players.values()].filter(
+      ({ livePlayer }) => livePlayer && audience.players.has(livePlayer),
+    );
+    for (const player of members) if (!this.applyToPlayer(player, message)) player.livePlayer?.sendMessage(message);
   }
 
-  /** Handles a message that changes a player's connection or channels, and returns false for any other. */
-  private actsOn(seat: MuxedPlayer, message: Message): boolean {
+  /** Applies a message that closes a player's connection or changes its channels. Returns false for any other message. */
+  private applyToPlayer(player: MuxedPlayer, message: Message): boolean {
     const { name, values } = message;
-    if (name !== "channelJoin" && name !== "channelLeave") return seat.closeIfFinal(message);
-    const channel = this.stage.channel(values[0] as number);
-    if (seat.player === undefined) return true;
-    if (name === "channelJoin") channel.addMember(seat.player, values[1] as string);
-    else channel.remove(seat.player);
+    if (name !== "channelJoin" && name !== "channelLeave") return player.closeIfFinal(message);
+    const channel = this.hostedRoom.channel(values[0] as number);
+    if (player.livePlayer === undefined) return true;
+    if (name === "channelJoin") channel.addMember(player.livePlayer, values[1] as string);
+    else channel.remove(player.livePlayer);
     return true;
   }
 }

@@ -13,28 +13,33 @@ import type { ConnectionInfo } from "../transport/connection-registry.ts";
 import type { Multiplexer } from "./multiplexer.ts";
 import { LINGER_MS, ProxiedPlayer } from "./proxied-player.ts";
 
-/** More of a player's parting words could not be passed on in every encoding. */
+/** The reason in a player's `bye` is cut to this length, so that the message fits the link's limit in every encoding. */
 const MAX_REASON = 1000;
-/** A new connection has a new allowance, so a greeting must cost little. */
+/** Greetings must be small, because each new connection starts with a fresh rate limit. */
 const MAX_GREETING_BYTES = 16_384;
-const SHORT_MESSAGE = 256;
+/** The size, for fair queueing, of a message that the host writes for a player, such as its `hello` or a `ping`. */
+const SHORT_MESSAGE_BYTES = 256;
 
-/** One player of a gathered link. */
+/**
+ * One player of a `Multiplexer`. It passes the player's messages to the shared link, in turn with the other players and
+ * within the rate limits, and makes sure that the far end gets exactly one `hello` and one `bye` (ROUTE-6, ROUTE-7).
+ */
 export class MuxedPlayer extends ProxiedPlayer {
   readonly pair: Pair;
-  /** Set once it has been sent `olleh`. */
-  player: LivePlayer | undefined;
-  /** True if the server at the link's far end answers this player's `hello` and applies the rules (ROUTE-17). */
+  /** The player in the `HostedRoom`, through which the game's messages are sent. It is set once `olleh` has been sent. */
+  livePlayer: LivePlayer | undefined;
+  /** True if the server at the link's far end runs this player's session, and so answers its `hello` itself (ROUTE-17). */
   hasSession = false;
   private readonly multiplexer: Multiplexer;
   private readonly number: number;
   private readonly rate: RateLimiter;
   private readonly floodControl: FloodControl;
+  /** The `hello` for the far end. It is kept, because a restarted program needs it again. */
   private hello: Outgoing | undefined;
   /** Whether the program has had this player's `hello`, and no `bye` yet. */
   private isKnown = false;
-  /** The board's count of flushes when this player's last message was posted. */
-  private postedAt = -1;
+  /** The mark that the multiplexer gave this player's last message. */
+  private writeMark = -1;
   private awaitsPong = false;
 
   constructor(multiplexer: Multiplexer, number: number, carrier: Carrier, info: ConnectionInfo) {
@@ -49,7 +54,7 @@ export class MuxedPlayer extends ProxiedPlayer {
     );
   }
 
-  /** Until then the program cannot know this pair, and a guess at it reaches nobody. */
+  /** Whether the player's `hello` has been made. Before that, the program cannot know the pair, so a message for it is dropped. */
   get isIntroduced(): boolean {
     return this.hello !== undefined;
   }
@@ -65,29 +70,29 @@ export class MuxedPlayer extends ProxiedPlayer {
         this.introduce();
       } else {
         const options = new Map(Object.entries({ player: name, id: `${this.number}` }));
-        this.accept(name, { name: multiplexer.name, options }, () => this.sitDown());
+        this.accept(name, { name: multiplexer.name, options }, () => this.joinAndIntroduce());
       }
     });
-    this.multiplexer.wanted();
+    this.multiplexer.requestLink();
   }
 
-  /** Takes the server's answer to this player's `hello`. */
-  admitted(olleh: Message): void {
-    if (!this.hasSession || this.player !== undefined) return;
+  /** Passes on the server's answer to this player's `hello` (ROUTE-18). A plain program's `olleh` is ignored. */
+  handleOlleh(olleh: Message): void {
+    if (!this.hasSession || this.livePlayer !== undefined) return;
     const greeting = readGreeting(olleh);
     this.accept(cleanName(greeting.options.get("player") ?? `guest${this.number}`), greeting, () => {
-      this.player = this.multiplexer.stage.add(this.stream);
+      this.livePlayer = this.multiplexer.hostedRoom.add(this.stream);
     });
   }
 
-  /** The late joiner's scene comes first, and then the program hears of it (ROUTE-11). */
-  sitDown(): void {
-    this.player = this.multiplexer.stage.add(this.stream);
+  /** Sends the player the stored scene, and only then tells the program about the player (ROUTE-11). */
+  joinAndIntroduce(): void {
+    this.livePlayer = this.multiplexer.hostedRoom.add(this.stream);
     this.introduce();
   }
 
-  /** The program has gone. Returns whether the next one should meet this player. */
-  standUp(): boolean {
+  /** Notes that the program no longer knows this player, because one of the two has gone. Returns whether it did before. */
+  markUnknown(): boolean {
     const { isKnown } = this;
     this.isKnown = false;
     return isKnown;
@@ -110,34 +115,37 @@ export class MuxedPlayer extends ProxiedPlayer {
         source,
         now,
       );
-    // A control is checked only in its turn, by when its definition, or the program, can have changed.
+    // A `control` is checked only when its turn comes, because its definition or the program can change during the wait.
     this.inTurn(message, () => {
       const allowed = message.name === "control" && !this.hasSession ? this.checkControl(message) : message;
       const outgoing = allowed && this.route(allowed, this.multiplexer.messageBytes);
       if (outgoing === undefined) return;
-      this.post(outgoing);
+      this.enqueue(outgoing);
       const waitMs = this.rate.spend(this.multiplexer.sizeOf(outgoing), this.context.clock.now());
       if (waitMs > 0) this.pause("rate-limit", waitMs);
     });
   }
 
+  /** Delays a `pong`, an `error` or the close until the far end has had the player's earlier messages. */
   settle(before: Settling): void {
     if (!this.isKnown) return;
     if (this.hasSession) {
+      // The server's own `pong` proves that its replies have arrived (ROUTE-18).
       this.awaitsPong = true;
       this.stream.hold("pending-replies");
-      this.inTurn(undefined, () => this.post(this.multiplexer.route(direct("ping", "", []), this.pair, false)));
+      this.inTurn(undefined, () => this.enqueue(this.multiplexer.route(direct("ping", "", []), this.pair, false)));
     } else if (before === "end") {
-      this.takeLeave("the client closed the connection");
+      // A program cannot tell when it has replied, so the connection stays open for a fixed time (ROUTE-14).
+      this.sendByeOnce("the client closed the connection");
       this.pause("linger", LINGER_MS);
-    } else if (!this.multiplexer.hasPassedOn(this.postedAt)) {
+    } else if (!this.multiplexer.isWritten(this.writeMark)) {
       this.stream.hold("pending-replies");
-      this.multiplexer.whenPassedOn(this, () => this.stream.release("pending-replies"));
+      this.multiplexer.whenWritten(this, () => this.stream.release("pending-replies"));
     }
   }
 
-  /** Returns false for a `pong` that this seat did not ask for. */
-  takePong(): boolean {
+  /** Ends the wait that `settle` has started. Returns false if `settle` was not waiting for a `pong`. */
+  handlePong(): boolean {
     if (!this.awaitsPong) return false;
     this.awaitsPong = false;
     this.stream.release("pending-replies");
@@ -145,23 +153,23 @@ export class MuxedPlayer extends ProxiedPlayer {
   }
 
   protected onLeft(reason: string): void {
-    this.takeLeave(reason);
+    this.sendByeOnce(reason);
     this.multiplexer.remove(this);
   }
 
   private introduce(): void {
     this.isKnown = true;
-    this.post(this.hello as Outgoing);
+    this.enqueue(this.hello as Outgoing);
   }
 
-  private takeLeave(reason: string): void {
-    if (!this.standUp()) return;
-    this.post(
+  private sendByeOnce(reason: string): void {
+    if (!this.markUnknown()) return;
+    this.enqueue(
       this.multiplexer.route(direct("bye", "s", [reason.slice(0, MAX_REASON).toWellFormed()]), this.pair, false),
     );
   }
 
-  /** ROUTE-6 */
+  /** Returns the options for the far end. The host sets `address` itself, so that a player cannot forge it (ROUTE-6). */
   private optionsFor({ options: given }: Greeting): Map<string, string> {
     const { address, room } = this.info;
     const options = new Map(given);
@@ -172,13 +180,14 @@ export class MuxedPlayer extends ProxiedPlayer {
     return options;
   }
 
+  /** Clamps a `control` to its definition. Returns undefined if the player has no such control (CONN-30). */
   private checkControl({ values }: Message): Message | undefined {
     const [id, value] = values as [number, number];
-    const used = this.player?.controls?.use(id, value);
+    const used = this.livePlayer?.controls?.use(id, value);
     return used && direct("control", "ii", [id, used.value]);
   }
 
-  /** Undefined if the message is too large for the link, which closes this player and not the link. */
+  /** Prepares a message for the link. If it is too large, this player is closed, so that the far end does not close the link. */
   private route(message: Message, limit: number): Outgoing | undefined {
     const { multiplexer } = this;
     const outgoing = multiplexer.route(message, this.pair, this.stream.cameUnreliably(message));
@@ -188,11 +197,14 @@ export class MuxedPlayer extends ProxiedPlayer {
     return undefined;
   }
 
-  private post(outgoing: Outgoing): void {
-    this.postedAt = this.multiplexer.post(outgoing);
+  private enqueue(outgoing: Outgoing): void {
+    this.writeMark = this.multiplexer.enqueue(outgoing);
   }
 
-  /** Without a message, the step writes a short one of its own. */
+  /**
+   * Runs a step that writes to the link: at once if the link has room, and otherwise in this player's turn. `message` gives
+   * the step's size, and is undefined if the step writes a short message of the host's own.
+   */
   private inTurn(message: Message | undefined, step: () => void): void {
     const { stream, multiplexer } = this;
     if (multiplexer.turns.isFree) {
@@ -200,14 +212,14 @@ export class MuxedPlayer extends ProxiedPlayer {
       return;
     }
     stream.hold("backpressure");
-    multiplexer.turns.wait(this, message === undefined ? SHORT_MESSAGE : weigh(message), () => {
+    multiplexer.turns.wait(this, message === undefined ? SHORT_MESSAGE_BYTES : weigh(message), () => {
       step();
       stream.release("backpressure");
     });
   }
 }
 
-/** A name that a program can put anywhere in a string, quoted or not, as it is. */
+/** Removes backslashes and double quotes, so that a program can put the name into any string without escaping it (ROUTE-6). */
 function plainName(given: string): string {
   return cleanName(given.replaceAll("\\", "").replaceAll('"', "'"));
 }

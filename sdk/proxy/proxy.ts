@@ -16,15 +16,15 @@ import { refuseLoop, Upstream, type UpstreamOptions } from "./upstream.ts";
 export interface ProxyOptions extends ListenOptions {
   /** How to connect to the server. */
   upstream?: UpstreamOptions;
-  /** Puts every player on one connection to the server. `token` is the server's `gatherToken`. */
+  /** Puts every player on one connection to the server. `token` must be the server's `gatherToken`. */
   gather?: boolean | { token?: string };
-  /** The names of messages to send as unreliable over UDP. One that comes as unreliable stays so anyway. */
+  /** The names of messages to send as unreliable over UDP. A message that arrives as unreliable is always passed on that way. */
   unreliable?: readonly string[];
   /** Milliseconds to add each way between the players and the proxy. */
   delayMs?: number;
-  /** Up to this many milliseconds more, at random. */
+  /** Adds a random delay of up to this many milliseconds to `delayMs`. */
   jitterMs?: number;
-  /** The share of packets to lose each way, from 0 to 1. On a stream a loss is a stall, as in TCP. */
+  /** The share of packets to lose each way, from 0 to 1. On a stream, such as TCP, a lost packet causes a stall and no data is lost. */
   loss?: number;
   /** Makes the losses and the jitter repeatable. */
   seed?: number;
@@ -33,8 +33,18 @@ export interface ProxyOptions extends ListenOptions {
 }
 
 /**
- * Offers the server at a URL on every variant. Rejects with a `TypeError` for a bad URL or option, and with `gather`
- * also if the server cannot be reached or refuses the link.
+ * Starts a proxy in front of the server at a URL. Players can connect to the proxy over every carrier and in either
+ * encoding, whichever ones the server speaks.
+ *
+ * @throws A `TypeError` with the code `invalid-argument` for a bad URL or option.
+ * @throws An error with the code `listen-failed` if the port cannot be opened.
+ * @throws With `gather`, an error with the code `connect-failed` if the server cannot be reached or refuses the link.
+ * @example
+ * ```ts
+ * // Players on port 4000 reach the server on port 3000 over a slow network.
+ * const listener = await proxy("zstar://127.0.0.1:3000/", { port: 4000, delayMs: 100, loss: 0.02 });
+ * console.log(listener.url);
+ * ```
  */
 export async function proxy(url: string | URL, options: ProxyOptions = {}): Promise<Listener> {
   checkOptions("proxy", options, {
@@ -63,18 +73,18 @@ export async function proxy(url: string | URL, options: ProxyOptions = {}): Prom
   return listener;
 }
 
-/** @internal */
+/** Makes the service that gives each player a `Relay` of its own. The recorder uses it too, with an observer. @internal */
 export function relayService(
   url: string | URL,
   options: UpstreamOptions,
   context: ListenerContext,
-  makeTap?: () => RelayObserver | undefined,
+  makeObserver?: () => RelayObserver | undefined,
 ): Service {
   const upstream = new Upstream(url, options, context);
   const registry: ConnectionRegistry = new ConnectionRegistry(
     context,
     "a proxy",
-    (carrier, info) => new Relay(registry, upstream, carrier, info, makeTap?.()),
+    (carrier, info) => new Relay(registry, upstream, carrier, info, makeObserver?.()),
   );
   return {
     registry,

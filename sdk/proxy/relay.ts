@@ -15,46 +15,53 @@ import { messageOf } from "../core/printable.ts";
 import type { AcceptedConnection, ConnectionInfo, ConnectionRegistry } from "../transport/connection-registry.ts";
 import type { Upstream } from "./upstream.ts";
 
-/** Sees one connection's messages. Their sender waits for a promise. */
+/** Sees the messages of one `Relay`, as the recorder does. If `message` returns a promise, the sender waits for it. */
 export interface RelayObserver {
   message(from: Role, message: Message): Promise<unknown> | undefined;
   closed(): void;
 }
 
-/** One player's connection, joined to one of its own to the server. The two ends apply the rules to each other. */
+/**
+ * Joins one player's connection to a connection of its own to the server (ROUTE-20 to ROUTE-23). The two can differ in
+ * carrier and encoding. Unlike a `ProxiedPlayer`, a relay runs no session: the player and the server greet each other and
+ * answer each other's pings. The relay itself answers only the faulty messages, which it cannot pass on.
+ */
 export class Relay implements AcceptedConnection {
   readonly source: Source;
   private readonly registry: ConnectionRegistry;
   private readonly upstream: Upstream;
   private readonly info: ConnectionInfo;
-  private readonly tap: RelayObserver | undefined;
+  private readonly observer: RelayObserver | undefined;
   private readonly player: RawMessageStream;
   private server: RawMessageStream | undefined;
   private name: string | undefined;
   private dialling: AbortController | undefined;
   /** The sides that are not read until the other has caught up. */
   private readonly held = new Set<RawMessageStream>();
-  /** Tells the relay's own pings from the player's. */
-  private marker: string | undefined;
-  private barriers = 0;
+  /** A random value in the relay's own pings, by which it tells their pongs from the ones that are for the player. */
+  private pingMarker: string | undefined;
+  /** Numbers the relay's own pings, so that a late `pong` does not end a later wait. */
+  private barrierCount = 0;
+  /** The wait that `afterReplies` has started, if one is in progress. */
   private barrier: { readonly pass: () => void; readonly cancel: Cancel } | undefined;
   private cancelTimer: Cancel | undefined;
   /** The name of the last message that was passed to the player. */
   private lastFromServer: string | undefined;
   private hasPlayerFinished = false;
-  private unreleased = 1;
+  /** How many of the relay's streams still exist. The registry counts the relay until both are gone. */
+  private streamCount = 1;
 
   constructor(
     registry: ConnectionRegistry,
     upstream: Upstream,
     carrier: Carrier,
     info: ConnectionInfo,
-    tap?: RelayObserver,
+    observer?: RelayObserver,
   ) {
     this.registry = registry;
     this.upstream = upstream;
     this.info = info;
-    this.tap = tap;
+    this.observer = observer;
     this.source = registry.sourceOf(info.address);
     this.player = new RawMessageStream(
       registry.context,
@@ -63,7 +70,7 @@ export class Relay implements AcceptedConnection {
       {
         receive: (decoded) => (this.dialling === undefined ? this.open(decoded) : this.fromPlayer(decoded)),
         ended: (cause) => (cause === undefined ? this.finishSending() : this.player.close()),
-        drained: () => this.resume(this.server),
+        drained: () => this.resumeReading(this.server),
         closed: () => this.playerClosed(),
         released: () => this.release(),
       },
@@ -107,7 +114,7 @@ export class Relay implements AcceptedConnection {
     this.server?.destroy();
   }
 
-  /** The server is dialled only now, so that a silent socket costs it nothing. */
+  /** Handles the player's first message. The server is dialled only at this point, so that a silent socket costs it nothing. */
   private open(first: Decoded): void {
     this.registry.noteGreeting(this);
     const greeting = first instanceof WireError ? undefined : asGreeting(first);
@@ -125,14 +132,14 @@ export class Relay implements AcceptedConnection {
     this.upstream
       .dial(this.dialling.signal, (carrier) => {
         this.attach(carrier);
-        for (const decoded of this.opening(first, greeting)) this.fromPlayer(decoded);
+        for (const decoded of this.firstMessages(first, greeting)) this.fromPlayer(decoded);
         this.player.release("upstream");
       })
       .catch((error) => this.giveUp(messageOf(error), "the proxy cannot reach its server"));
   }
 
   private attach(carrier: Carrier): void {
-    this.unreleased++;
+    this.streamCount++;
     this.server = new RawMessageStream(
       this.upstream.endpoint,
       carrier,
@@ -140,7 +147,7 @@ export class Relay implements AcceptedConnection {
       {
         receive: (decoded) => this.fromServer(decoded),
         ended: (cause) => this.serverEnded(cause),
-        drained: () => this.resume(this.player),
+        drained: () => this.resumeReading(this.player),
         closed: () => {},
         released: () => this.release(),
       },
@@ -150,9 +157,13 @@ export class Relay implements AcceptedConnection {
     if (this.player.session.state === "closed") this.server.close();
   }
 
-  /** A room that only a URL names goes into the greeting, which is all that the server sees. */
-  private opening(given: Decoded, givenGreeting: Message | undefined): Decoded[] {
-    // Once counted messages can be lost here, the two ends no longer count alike.
+  /**
+   * Returns what to send to the server for the player's first message. If only a URL names the room, the room is added to
+   * the greeting, because the server does not see that URL. A player that has sent no greeting gets one for this purpose.
+   */
+  private firstMessages(given: Decoded, givenGreeting: Message | undefined): Decoded[] {
+    // A relay that makes messages unreliable can lose some that the two ends count for resuming. Their counts would then
+    // differ, so such a relay takes `resume` out of the greeting.
     const isLossy =
       givenGreeting !== undefined && uncountedNames("server", this.registry.context.vocabulary).length > 0;
     const greeting = isLossy ? withoutResume(givenGreeting) : givenGreeting;
@@ -172,10 +183,11 @@ export class Relay implements AcceptedConnection {
   private fromPlayer(decoded: Decoded): void {
     const { player } = this;
     if (this.hasPlayerFinished) return;
-    const fault = decoded instanceof WireError ? decoded : this.pass(decoded, player, this.server as RawMessageStream);
+    const fault =
+      decoded instanceof WireError ? decoded : this.forward(decoded, player, this.server as RawMessageStream);
     if (fault !== undefined) {
-      // CONN-15: the error takes the message's place among the server's replies.
-      this.afterReplies(() => answer(player, fault));
+      // The error must arrive where the reply to the faulty message would have been, after the earlier replies (CONN-15).
+      this.afterReplies(() => reportFault(player, fault));
     } else if (isBye(decoded as Message)) {
       this.finishSending(true);
     }
@@ -186,25 +198,25 @@ export class Relay implements AcceptedConnection {
     if (
       !(decoded instanceof WireError) &&
       decoded.name === "pong" &&
-      this.marker &&
-      decoded.values[0] === this.marker
+      this.pingMarker &&
+      decoded.values[0] === this.pingMarker
     ) {
-      if (decoded.values[1] === this.barriers) this.barrier?.pass();
+      if (decoded.values[1] === this.barrierCount) this.barrier?.pass();
       return;
     }
-    const fault = decoded instanceof WireError ? decoded : this.pass(decoded, server, this.player);
+    const fault = decoded instanceof WireError ? decoded : this.forward(decoded, server, this.player);
     if (fault === undefined) {
       this.lastFromServer = decoded.name;
       return;
     }
-    answer(server, fault);
+    reportFault(server, fault);
     const cause = `the server sent a fault: ${fault.code}: ${fault.message}`;
     if (closes(fault)) this.giveUp(cause, "the proxy cannot pass on what its server sends");
     else this.log("warn", `missed a message, because ${cause}`);
   }
 
-  /** Returns the fault of a message that cannot be passed on. */
-  private pass(message: Message, from: RawMessageStream, to: RawMessageStream): WireError | undefined {
+  /** Forwards a message, and stops reading its sender while the receiver is behind. Returns a fault if it is too large. */
+  private forward(message: Message, from: RawMessageStream, to: RawMessageStream): WireError | undefined {
     const { encoder, limits } = this.registry.context;
     const plain = direct(message.name, message.signature, message.values);
     const outgoing = encoder.relay(plain, from.cameUnreliably(message));
@@ -213,8 +225,8 @@ export class Relay implements AcceptedConnection {
       return new WireError("too-large", cause);
     }
     to.post(outgoing);
-    const tapping = this.tap?.message(from === this.player ? "client" : "server", plain);
-    if (tapping !== undefined) from.holdUntil("backpressure", tapping);
+    const observing = this.observer?.message(from === this.player ? "client" : "server", plain);
+    if (observing !== undefined) from.holdUntil("backpressure", observing);
     if (to.isBehind && !this.held.has(from)) {
       this.held.add(from);
       from.hold("backpressure");
@@ -222,11 +234,11 @@ export class Relay implements AcceptedConnection {
     return undefined;
   }
 
-  private resume(side: RawMessageStream | undefined): void {
+  private resumeReading(side: RawMessageStream | undefined): void {
     if (side !== undefined && this.held.delete(side)) side.release("backpressure");
   }
 
-  /** Holds the player until the server has replied to all that it sent. */
+  /** Stops reading the player until the server has replied to all of the player's earlier messages. A `ping` finds that point. */
   private afterReplies(onPassed: () => void): void {
     const { clock, limits } = this.registry.context;
     const pass = (): void => {
@@ -238,12 +250,12 @@ export class Relay implements AcceptedConnection {
     // A server that never answers `ping` must not freeze its player.
     const cancel = clock.after(limits.closingMs, pass);
     this.barrier = { pass, cancel };
-    this.marker ??= randomUUID();
+    this.pingMarker ??= randomUUID();
     this.player.hold("pending-replies");
-    this.server?.send(direct("ping", "si", [this.marker, ++this.barriers]));
+    this.server?.send(direct("ping", "si", [this.pingMarker, ++this.barrierCount]));
   }
 
-  /** The replies still come, until the server closes (CONN-24, CONN-25). */
+  /** Handles the end of the player's input. The player still gets the server's remaining replies (CONN-24, CONN-25). */
   private finishSending(saidBye = false): void {
     const { server, player } = this;
     const { clock, limits } = this.registry.context;
@@ -267,7 +279,7 @@ export class Relay implements AcceptedConnection {
     else this.player.close();
   }
 
-  /** The cause is for the operator: it can name addresses that players need not know. */
+  /** Refuses the player. Only the log gets `cause`, because it can name addresses that players need not know. */
   private giveUp(cause: string, forPlayer: string): void {
     if (this.player.session.state === "closed") return;
     this.log("warn", `is turned away: ${cause}`);
@@ -280,11 +292,11 @@ export class Relay implements AcceptedConnection {
     if (this.server === undefined) this.dialling?.abort();
     else this.log("info", "left");
     this.server?.close();
-    this.tap?.closed();
+    this.observer?.closed();
   }
 
   private release(): void {
-    if (--this.unreleased === 0) this.registry.release(this);
+    if (--this.streamCount === 0) this.registry.release(this);
   }
 
   private log(level: "warn" | "info", event: string): void {
@@ -298,8 +310,12 @@ function withoutResume(greeting: Message): Message {
   return { ...greeting, values: [name, options.filter((option) => !/^resume(=|$)/.test(option))] };
 }
 
-function answer(sender: RawMessageStream, fault: WireError): void {
-  if (closes(fault)) sender.session.fail(fault.code, fault.message);
-  // CONN-18
-  else if (fault.messageName !== "error") sender.send(toMessage(fault));
+/** Tells the sender of a faulty message about the fault, and closes its connection if the fault is one that closes. */
+function reportFault(sender: RawMessageStream, fault: WireError): void {
+  if (closes(fault)) {
+    sender.session.fail(fault.code, fault.message);
+  } else if (fault.messageName !== "error") {
+    // A faulty `error` gets no answer, or two peers could exchange errors for ever (CONN-18).
+    sender.send(toMessage(fault));
+  }
 }

@@ -15,13 +15,13 @@ import type { ListenerContext } from "../transport/listener-context.ts";
 
 /** How a proxy connects to its server. */
 export interface UpstreamOptions {
-  /** For a `ws` or `wss` URL; the others name theirs. Text by default. */
+  /** The encoding for a `ws` or `wss` URL, which is text by default. Any other URL's scheme names its encoding. */
   encoding?: Encoding;
-  /** Whom to trust over TLS, as for `connect`. */
+  /** Which certificates to trust over TLS, as for `connect`. */
   tls?: TlsTrust;
 }
 
-/** The server behind a proxy. */
+/** The server behind a proxy: its address, the limits for connections to it, and the way to open one. */
 export class Upstream {
   readonly target: Target;
   readonly endpoint: Endpoint;
@@ -34,24 +34,26 @@ export class Upstream {
     { vocabulary, limits, clock, scheduler, memory }: ListenerContext,
     isGathered = false,
   ) {
-    // Shorter than a player's own patience, so that it hears why.
+    // The proxy must give up before the player's client does, so that it can still tell the player why.
     const greetingMs = Math.min(limits.greetingMs, CLIENT_LIMITS.greetingMs / 2);
     const messageBytes = limits.messageBytes + (isGathered ? PAIR_BYTES : 0);
     this.target = parseUrl(url, options.encoding);
     const endpoint = createEndpoint("client", vocabulary, { ...limits, greetingMs, messageBytes }, clock, {
       forProgram: isGathered,
     });
-    // A player pays for its own connection to the server too. A gathered link is nobody's own.
+    // A relay's connection to the server shares the listener's scheduler and memory budget, so that its player is charged
+    // for it. A gathered link belongs to no single player.
     this.endpoint = isGathered ? endpoint : { ...endpoint, scheduler, memory };
     this.tls = options.tls;
   }
 
-  /** The relative URLs in the server's scene lead to the proxy's port, which passes them on. */
+  /** Maps the URL of an asset at the proxy to its URL at the server. Clients resolve a scene's relative URLs against the proxy. */
   relayedAsset(url: URL): URL | undefined {
     const site = siteOf(this.target);
-    return site && isAssetPath(url.pathname)
-      ? Object.assign(site, { pathname: url.pathname, search: url.search })
-      : undefined;
+    if (site === undefined || !isAssetPath(url.pathname)) return undefined;
+    site.pathname = url.pathname;
+    site.search = url.search;
+    return site;
   }
 
   dial(signal: AbortSignal, onOpen: (carrier: Carrier) => void): Promise<void> {
@@ -60,14 +62,17 @@ export class Upstream {
   }
 }
 
-/** A proxy and its server have the same default port. If the server is down, the proxy would connect to itself for ever. */
+/**
+ * Closes the listener and rejects if the server's URL leads to the listener itself. That happens easily, because a proxy and
+ * a server have the same default port. If the server is down, the proxy gets that port, and would connect to itself for ever.
+ */
 export async function refuseLoop(url: string | URL, { udp }: ListenOptions, listener: Listener): Promise<void> {
   const { carrier, host, port, label } = parseUrl(url);
   if (port !== listener.port || carrier === "unix" || (carrier === "udp" && udp === false)) return;
   const own = parseUrl(listener.url).host;
   const addresses = await lookup(host, { all: true }).catch(() => []);
-  if (!addresses.some(({ address }) => address === own || (/^(0\.0\.0\.0|::)$/.test(own) && isLoopback(address))))
-    return;
+  const listensEverywhere = own === "0.0.0.0" || own === "::";
+  if (!addresses.some(({ address }) => address === own || (listensEverywhere && isLoopback(address)))) return;
   await listener.close();
   throw invalidArgument(`${label} is this proxy itself; start the server, and give the proxy another port`);
 }

@@ -294,9 +294,11 @@ describe("ending", () => {
       const hosted = await hostShell(`trap '' TERM; sleep 600 & printf '0 0 hudText is\\n1\\n%s %s\\n\\n' $$ $!; wait`);
       const { values } = await untilReceived(await joinAt(hosted.url), ({ name }) => name === "hudText");
       const pids = values[1].split(" ");
-      expect(pids.map(isAlive)).toEqual([true, true]);
+      expect(pids).toHaveLength(2);
+      for (const pid of pids) expect(isAlive(pid)).toBe(true);
       await hosted.close();
-      expect([pids.map(isAlive), await hosted.closed]).toEqual([[false, false], undefined]);
+      for (const pid of pids) expect(isAlive(pid)).toBe(false);
+      expect(await hosted.closed).toBeUndefined();
     },
   );
 

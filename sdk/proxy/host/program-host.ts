@@ -12,7 +12,8 @@ import type { ListenerContext } from "../../transport/listener-context.ts";
 import { Multiplexer } from "../multiplexer.ts";
 import { type Command, Program } from "./program.ts";
 
-export interface Hosting {
+/** Which program a `ProgramHost` runs, and how. `HostOptions` describes the fields. */
+export interface ProgramHostOptions {
   readonly command: Command;
   readonly name: string;
   readonly encoding: Encoding;
@@ -23,42 +24,44 @@ export interface Hosting {
 const HINT_MS = 2000;
 const FLUSH_HINT =
   `the program has written no whole message in the ${HINT_MS / 1000} s since its first input. If it should have: end ` +
-  "each message with an empty line; flush standard output, which is buffered when it is no terminal (python3 -u, or " +
+  "each message with an empty line; flush standard output, which is buffered when it is not a terminal (python3 -u, or " +
   "print(..., flush=True); in C, fflush(stdout); in Perl, $| = 1); and read line by line (mawk needs -W interactive)";
-/** The pause before a restart doubles between these, and starts anew after a run of `STEADY_MS`. */
+/** The pause before a restart starts at this length, and doubles each time up to `LONGEST_PAUSE_MS`. */
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 5000;
+/** After a program has run for this long, its next restart has the shortest pause again. */
 const STEADY_MS = 10_000;
 
-/** Runs a program at the far end of a switchboard, and again if asked to. */
+/** The service behind `host`. It starts the `Program`, makes its pipes the link of a `Multiplexer`, and restarts it if asked to. */
 export class ProgramHost implements Service {
   readonly registry: ConnectionRegistry;
   /** Resolves, to the cause, when the program has ended by itself and will not be started again. */
   readonly failure = deferred<string>();
   private readonly context: ListenerContext<HostLimits>;
-  private readonly hosting: Hosting;
+  private readonly options: ProgramHostOptions;
   private readonly endpoint: Endpoint;
   private readonly multiplexer: Multiplexer;
   private running: { program: Program; link: RawMessageStream; gone: Promise<void> } | undefined;
   private starting: Promise<void> = Promise.resolve();
   private cancelRestart: Cancel | undefined;
-  /** Undefined until the program has had input, and harmless from the first message after that. */
+  /** Cancels the timer for `FLUSH_HINT`. The program's first input sets it, and it stays set so that the timer starts only once. */
   private cancelHint: Cancel | undefined;
-  private unreadable: string | undefined;
+  /** Says why the program was stopped, if that was because its output could not be read. */
+  private stopReason: string | undefined;
   private pauseMs = FIRST_PAUSE_MS;
   private isClosing = false;
 
-  constructor(context: ListenerContext<HostLimits>, hosting: Hosting) {
+  constructor(context: ListenerContext<HostLimits>, options: ProgramHostOptions) {
     const { vocabulary, limits, clock, log } = context;
     this.context = context;
-    this.hosting = hosting;
+    this.options = options;
     this.endpoint = createEndpoint("client", vocabulary, limits, clock, { forProgram: true });
     this.multiplexer = new Multiplexer(context, {
-      name: hosting.name,
+      name: options.name,
       farEnd: "the program",
       encoder: this.endpoint.encoder,
-      encoding: hosting.encoding,
-      onPosted: () => {
+      encoding: options.encoding,
+      onEnqueued: () => {
         this.cancelHint ??= clock.after(HINT_MS, () => log({ level: "warn", message: FLUSH_HINT }));
       },
     });
@@ -67,10 +70,11 @@ export class ProgramHost implements Service {
 
   async start(): Promise<void> {
     const { clock, limits } = this.context;
-    const { command, encoding } = this.hosting;
+    const { command, encoding } = this.options;
     const program = await Program.start(command);
     const startedAt = clock.now();
-    // As a file, so that a stray first line stops nothing, and the program's end also ends its last message.
+    // The output is read as a file is, and not as a connection. A stray first line is then not fatal, and the end of the
+    // output also ends the last message.
     const reader = createReader(encoding, { maxMessageBytes: limits.messageBytes, numbered: true });
     const { promise: gone, resolve: onGone } = deferred<void>();
     const events = {
@@ -83,7 +87,7 @@ export class ProgramHost implements Service {
     const link: RawMessageStream = new RawMessageStream(this.endpoint, program, encoding, events, { reader });
     this.running = { program, link, gone };
     void gone.then(async () =>
-      this.ended(`the program ${this.unreadable ?? (await program.finished)}`, clock.now() - startedAt),
+      this.ended(`the program ${this.stopReason ?? (await program.finished)}`, clock.now() - startedAt),
     );
     this.multiplexer.connect(link);
   }
@@ -106,23 +110,24 @@ export class ProgramHost implements Service {
       this.multiplexer.receive(decoded);
       return;
     }
-    // Binary output that cannot be framed has no next message to go on with.
-    this.unreadable = `was stopped, since its output cannot be read: ${decoded.message}`;
+    // After a bad frame in binary output, the start of the next message cannot be found.
+    this.stopReason = `was stopped, since its output cannot be read: ${decoded.message}`;
     program.destroy();
   }
 
   private ended(cause: string, ranMs: number): void {
     const { clock, log } = this.context;
-    this.running = this.unreadable = undefined;
+    this.running = undefined;
+    this.stopReason = undefined;
     this.cancelHint?.();
     if (this.isClosing) return;
-    if (!this.hosting.restart) {
+    if (!this.options.restart) {
       this.failure.resolve(cause);
       return;
     }
     if (ranMs >= STEADY_MS) this.pauseMs = FIRST_PAUSE_MS;
     log({ level: "warn", message: `${cause}; starting it again in ${this.pauseMs / 1000} s` });
-    this.multiplexer.stage.room.chat("The game has stopped, and is starting again.");
+    this.multiplexer.hostedRoom.room.chat("The game has stopped, and is starting again.");
     this.multiplexer.disconnect();
     this.cancelRestart = clock.after(this.pauseMs, () => {
       this.starting = this.start().catch((error) => this.ended(messageOf(error), 0));

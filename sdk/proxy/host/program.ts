@@ -1,13 +1,14 @@
 import { type ChildProcessByStdio, spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
+import { withCode } from "../../../protocol/errors.ts";
 import type { Carrier, CarrierEvents } from "../../connection/carriers/carrier.ts";
 import { systemClock } from "../../core/clock.ts";
 import { ignore } from "../../transport/socket-carrier.ts";
 import { signalGroup } from "./process-group.ts";
 import { explainStartFailure } from "./start-failure.ts";
 
-/** What to run. */
+/** The program to run, with its arguments and its surroundings. */
 export interface Command {
   readonly file: string;
   readonly args: readonly string[];
@@ -21,10 +22,10 @@ const GRACE_MS = 1000;
 
 type Child = ChildProcessByStdio<Writable, Readable, Readable | null>;
 
-/** A program in a process group of its own, as a carrier: its standard input and output. */
+/** A child process as a carrier: `write` goes to its standard input, and its standard output is the incoming data. */
 export class Program implements Carrier {
   readonly packets = false;
-  /** Resolves, to how it ended, when it has exited, its group is gone and its output has been read. */
+  /** Resolves when the program has exited, its process group is killed and its output is read. The text says how it ended. */
   readonly finished: Promise<string>;
   private readonly child: Child;
   private readonly timers: (() => void)[] = [];
@@ -34,17 +35,18 @@ export class Program implements Carrier {
   private hasExited = false;
   private lostPipe: string | undefined;
 
-  /** Rejects with an error that names the cause. */
+  /** Starts the program. Rejects with an error that has the code `program-failed` and names the cause. */
   static async start({ file, args, cwd, env, onStandardError }: Command): Promise<Program> {
     const child = spawn(file, args, {
       cwd,
       env: { ...process.env, ...env },
       stdio: ["pipe", "pipe", onStandardError === undefined ? "inherit" : "pipe"],
-      // Its own group, so that all it starts can be ended with it, and Ctrl-C reaches only the host.
+      // The program gets its own process group, so that its children can be ended with it, and Ctrl-C reaches only the host.
       detached: true,
     }) as Child;
     await once(child, "spawn").catch((cause: NodeJS.ErrnoException) => {
-      throw new Error(`cannot start ${file}: ${explainStartFailure(file, cwd, cause)}`, { cause });
+      const message = `cannot start ${file}: ${explainStartFailure(file, cwd, cause)}`;
+      throw withCode("program-failed", new Error(message, { cause }));
     });
     if (onStandardError !== undefined) child.stderr?.on("data", onStandardError);
     return new Program(child);
@@ -54,15 +56,18 @@ export class Program implements Carrier {
     this.child = child;
     const killGroup = (): void => signalGroup(this.child, "SIGKILL");
     process.on("exit", killGroup);
-    child.stdin.on("error", () => this.lose("input"));
-    child.stdout.on("error", ignore).on("end", () => this.lose("output"));
+    child.stdin.on("error", () => this.onPipeClosed("input"));
+    child.stdout.on("error", ignore).on("end", () => this.onPipeClosed("output"));
     child.once("exit", () => {
       this.hasExited = true;
       process.off("exit", killGroup);
       for (const cancel of this.timers.splice(0)) cancel();
       killGroup();
       // A process that has left the group can still hold the pipes open.
-      this.later(GRACE_MS, () => [child.stdout.destroy(), child.stderr?.destroy()]);
+      this.later(GRACE_MS, () => {
+        child.stdout.destroy();
+        child.stderr?.destroy();
+      });
     });
     this.finished = once(child, "close").then(([status, signal]) => {
       for (const cancel of this.timers) cancel();
@@ -77,7 +82,7 @@ export class Program implements Carrier {
     this.child.stdout.on("data", (bytes: Uint8Array) => events.onData(bytes));
   }
 
-  /** The peer keeps up only if the system has taken every byte, so that a `pong` can prove their arrival. */
+  /** Returns true only if the pipe has taken every byte. A `pong` can then prove that earlier messages have arrived (ROUTE-14). */
   write(bytes: Uint8Array): boolean {
     const { stdin } = this.child;
     if (!stdin.writable) return false;
@@ -102,7 +107,7 @@ export class Program implements Carrier {
     this.child.stdin.end();
   }
 
-  /** Gives the program a moment to exit by itself, then asks its group, and then forces it. */
+  /** Gives the program a moment to exit by itself, then sends SIGTERM to its process group, and then SIGKILL. */
   destroy(): void {
     if (this.isStopping || this.hasExited) return;
     this.isStopping = true;
@@ -110,9 +115,10 @@ export class Program implements Carrier {
     this.later(2 * GRACE_MS, () => signalGroup(this.child, "SIGKILL"));
   }
 
-  /** Without either pipe it serves nobody. Usually it is about to exit anyway. */
-  private lose(pipe: string): void {
+  /** Stops a program that has closed one of its pipes, since it can serve nobody. Usually it is about to exit anyway. */
+  private onPipeClosed(pipe: string): void {
     if (this.isStopping) return;
+    // The pipe is reported as the cause only if the program is still running just before SIGTERM.
     this.later(GRACE_MS - 1, () => {
       this.lostPipe = this.hasExited ? undefined : pipe;
     });

@@ -3,25 +3,27 @@ import { excerpt } from "../../../protocol/wire-error.ts";
 
 /** A MUD's character set. */
 export interface Charset {
-  /** A character that it lacks becomes `?`. */
+  /** Encodes text. A character that the set lacks becomes `?`. */
   encode(text: string): Uint8Array;
   /** Makes a function that decodes a stream piece by piece. */
   decoder(): (bytes: Uint8Array) => string;
+  /** Returns whether a name is one of this set's names, as `latin1` and `iso-8859-1` are for the same set. */
   hasName(name: string): boolean;
 }
 
+/** Telnet and the message prefix need ASCII, so a usable set must leave this text as it is. */
 const ASCII_SAMPLE = "%%az AZ 09+&\r\n";
 
-/** Throws a `TypeError` for a name that is unknown, or of a set that telnet cannot carry. */
+/** Loads a character set. Rejects with a `TypeError` if the name is unknown, or if telnet cannot carry that set. */
 export async function loadCharset(name: string): Promise<Charset> {
-  // Node's own decoder lacks CP437, which many old MUDs draw with, and it has no encoder.
+  // Node's `TextDecoder` lacks CP437, which many old MUDs draw with, and Node has no encoder for these sets.
   const { default: iconv } = await import("iconv-lite");
   const shown = excerpt(String(name));
   const spell = (text: string): string => iconv.encode(text, name).toString("latin1");
-  // `binary` keeps each character's low byte, which would turn U+010A into a line feed.
+  // The last check rules out the set `binary`. It keeps only a character's low byte, so U+010A would become a line feed.
   if (!iconv.encodingExists(name) || spell(ASCII_SAMPLE) !== ASCII_SAMPLE || spell("\u010a") === "\n") {
     throw invalidArgument(
-      `${shown} is no character set for a MUD; some are utf-8, latin1, cp437, koi8-r, gbk and big5`,
+      `${shown} is not a character set that a MUD can use; examples are utf-8, latin1, cp437, koi8-r, gbk and big5`,
     );
   }
   return {

@@ -1,20 +1,25 @@
-// biome-ignore-all lint/suspicious/noControlCharactersInRegex: escape sequences start with one
+// biome-ignore-all lint/suspicious/noControlCharactersInRegex: escape sequences start with a control character
 import { OPEN_PREFIX } from "./mud-messages.ts";
 
 /**
- * ECMA-48's control sequences, control strings and short escapes. Node's `stripVTControlCharacters` leaves parts of some
- * colours and titles in, and takes seconds for one odd line.
+ * Matches ECMA-48's control sequences, control strings and short escapes. Node's `stripVTControlCharacters` is not used,
+ * because it leaves parts of some colours and titles in, and takes seconds for certain lines.
  */
 const ESCAPE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])/g;
-/** One whose end has not arrived yet. */
+/** Matches an escape sequence at the end of the text whose last character has not arrived yet. */
 const UNFINISHED_ESCAPE = /\x1b(?:\[[0-?]{0,64})?$/;
 
-/** `isWhole` is false for a piece of a line, which can never be a message. */
-export type OnLine = (text: string, isWhole: boolean) => void;
+/** Receives a line of the MUD. `isWhole` is false for a piece of a line, which must never be read as a z* message. */
+type OnLine = (text: string, isWhole: boolean) => void;
 
-/** Cuts a MUD's text into lines and prompts, and takes colours and control characters out. It has no clock. */
+/**
+ * Cuts a MUD's text into lines and prompts, and removes colours and control characters. A prompt is text with no line end,
+ * after which the MUD waits for input. This class has no clock, so `MudPlayer` tells it when the MUD has gone quiet.
+ */
 export class MudLines {
+  /** What a line starts with if it holds a z* message: `%%`, or the MUD's secret. */
   private readonly prefix: string;
+  /** An unfinished line that grows past this length is passed on in pieces. */
   private readonly limit: number;
   private readonly onLine: OnLine;
   private partial = "";
@@ -40,7 +45,7 @@ export class MudLines {
     if (this.partial.length > this.limit) this.passPartial();
   }
 
-  /** The MUD says that a prompt has ended, or has closed. */
+  /** Passes on the unfinished line, because the MUD has marked the end of a prompt or has closed the connection. */
   endPrompt(): void {
     const text = clean(this.partial);
     this.partial = "";
@@ -49,13 +54,13 @@ export class MudLines {
     this.isContinuing = false;
   }
 
-  /** The MUD has gone quiet within a line. That is a prompt, unless it may be a message that has not all arrived. */
+  /** Handles a silence in the middle of a line. The text so far is a prompt, unless it could be the start of a z* message. */
   quiet(): void {
     const start = clean(this.partial.replace(UNFINISHED_ESCAPE, "")).slice(0, this.prefix.length);
     if (this.isContinuing || !this.prefix.startsWith(start)) this.passPartial();
   }
 
-  /** On a terminal the player's own line would have ended the prompt, so the MUD's answer starts a line. */
+  /** Notes that the player has sent a line. On a terminal that would end the prompt's line, so the MUD's reply starts a new one. */
   answered(): void {
     if (this.partial === "") this.isContinuing = false;
   }
@@ -66,13 +71,18 @@ export class MudLines {
     this.partial = kept;
     if (text === "") return;
     this.onLine(text, false);
-    this.isContinuing = this.followsPrompt = true;
+    this.isContinuing = true;
+    this.followsPrompt = true;
   }
 
-  /** Cut in two, a secret would get past the check that keeps it out of chat. */
+  /**
+   * Returns the end of the unfinished line if that could be the start of the secret. It is held back, because a secret that
+   * is cut in two would pass the check that keeps it out of chat.
+   */
   private startOfSecret(): string {
     const { partial, prefix } = this;
-    for (let length = prefix === OPEN_PREFIX ? 0 : prefix.length - 1; length > 0; length--) {
+    if (prefix === OPEN_PREFIX) return "";
+    for (let length = prefix.length - 1; length > 0; length--) {
       if (partial.endsWith(prefix.slice(0, length)) && !partial.endsWith(prefix)) return partial.slice(-length);
     }
     return "";
@@ -80,10 +90,11 @@ export class MudLines {
 
   private endLine(line: string): void {
     const text = clean(line);
-    // The line end behind a prompt makes no line of its own.
+    // A line end that directly follows a prompt does not make an empty line.
     if (text !== "" || !this.followsPrompt) this.onLine(text, !this.isContinuing);
     this.partial = "";
-    this.isContinuing = this.followsPrompt = false;
+    this.isContinuing = false;
+    this.followsPrompt = false;
   }
 }
 

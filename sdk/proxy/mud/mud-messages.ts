@@ -1,11 +1,15 @@
+// How z* messages travel in a MUD's lines of text. The MUD sends a message as one line: a prefix, and then the message in
+// the text encoding, without its pair and with `%0a` for each line end.
+
 import { createReader } from "../../../protocol/codec.ts";
 import type { Message } from "../../../protocol/message.ts";
 import { conform, coreVocabulary } from "../../../protocol/vocabulary.ts";
 import { WireError } from "../../../protocol/wire-error.ts";
 
+/** The prefix of a MUD that has no secret. Anyone who can get text to the start of a line can forge it. */
 export const OPEN_PREFIX = "%%";
 
-/** What a player must not be able to do to another by getting text to the start of a line. */
+/** These messages are passed on only behind a secret prefix, because one player could harm another by forging them. */
 export const NEEDS_SECRET: readonly string[] = [
   "primary",
   "contact",
@@ -16,7 +20,7 @@ export const NEEDS_SECRET: readonly string[] = [
   "loadJar",
 ];
 
-/** The one message that a line holds behind its prefix, or why it holds none. */
+/** Parses the rest of a line after its prefix. Returns the message, or a text that says why the line is not a valid one. */
 export function readMudMessage(afterPrefix: string, maxMessageBytes: number): Message | string {
   const bytes = Buffer.from(`0 0 ${afterPrefix}`)
     .toString("latin1")
@@ -31,7 +35,7 @@ export function readMudMessage(afterPrefix: string, maxMessageBytes: number): Me
   return conform(first, entry) ?? `${first.name} needs the signature "${entry.signature}"`;
 }
 
-/** A player's text as one line, in which nothing is a command to the terminal, to telnet or to this proxy. */
+/** Makes a player's text one safe line. Nothing in the result is a command to a terminal, to telnet or to this proxy. */
 export function defuse(text: string): string {
   return text
     .replace(/[\t\r\n\u2028\u2029]/g, " ")
@@ -39,7 +43,7 @@ export function defuse(text: string): string {
     .replace(/%(?=%)/g, "% ");
 }
 
-/** No player can type this, since `defuse` parts its first two characters. */
+/** Makes the line that reports a control to the MUD. No player can type it, because `defuse` puts a space inside `%%`. */
 export function controlLine(name: string, value: number): string {
   return `${OPEN_PREFIX}control ${encodeURIComponent(name)} ${value}`;
 }

@@ -18,6 +18,7 @@ import { MudLines } from "./mud-lines.ts";
 import { controlLine, defuse, NEEDS_SECRET, OPEN_PREFIX, readMudMessage } from "./mud-messages.ts";
 import { escapeTelnet, MAX_SUBNEGOTIATION, Telnet } from "./telnet.ts";
 
+/** The MUD behind a `mudProxy`, and the settings that all of its players share. */
 export interface Mud {
   readonly host: string;
   readonly port: number;
@@ -28,10 +29,13 @@ export interface Mud {
 
 /** Text with no line end counts as a prompt after this much silence. */
 const PROMPT_MS = 200;
-/** Shorter than a player's own patience, so that it hears why. */
+/** The proxy gives up on connecting before the player's client does, so that it can still tell the player why. */
 const CONNECT_MS = CLIENT_LIMITS.greetingMs / 2;
 
-/** One player, and its own telnet connection. */
+/**
+ * One player of a MUD proxy, with its own telnet connection. The player's chat and controls go to the MUD as lines. The
+ * MUD's bytes pass through `Telnet`, the `Charset` and `MudLines`, and each line then becomes chat or a z* message.
+ */
 export class MudPlayer extends ProxiedPlayer {
   private readonly mud: Mud;
   private readonly serverName: string;
@@ -39,7 +43,7 @@ export class MudPlayer extends ProxiedPlayer {
   private readonly controls = new ControlSet();
   private readonly rate: RateLimiter;
   private socket: Socket | undefined;
-  /** The deadline for connecting, and later the wait for the rest of a line. */
+  /** Cancels the one running timer: first the deadline for connecting, and later the wait for the rest of a line. */
   private cancelTimer: Cancel | undefined;
 
   constructor(registry: ConnectionRegistry, mud: Mud, carrier: Carrier, info: ConnectionInfo) {
@@ -48,7 +52,7 @@ export class MudPlayer extends ProxiedPlayer {
     this.serverName = registry.name;
     this.rate = new RateLimiter(mud.limits);
     this.lines = new MudLines(mud.secret ?? OPEN_PREFIX, mud.limits.messageBytes, (text, isWhole) =>
-      this.takeLine(text, isWhole),
+      this.handleLine(text, isWhole),
     );
   }
 
@@ -73,9 +77,9 @@ export class MudPlayer extends ProxiedPlayer {
   }
 
   deliver({ name, values }: Message): void {
-    if (name === "chatMSG") this.write(defuse(values[0] as string));
+    if (name === "chatMSG") this.writeLine(defuse(values[0] as string));
     const used = name === "control" ? this.controls.use(values[0] as number, values[1] as number) : undefined;
-    if (used !== undefined) this.write(controlLine(used.name, used.value));
+    if (used !== undefined) this.writeLine(controlLine(used.name, used.value));
   }
 
   settle(before: Settling): void {
@@ -88,7 +92,7 @@ export class MudPlayer extends ProxiedPlayer {
 
   protected onLeft(): void {
     this.cancelTimer?.();
-    // The player waits for each line to be written, so none is lost here.
+    // Destroying the socket loses no line, because the player's session waits until each line is written.
     this.socket?.destroy();
   }
 
@@ -109,7 +113,7 @@ export class MudPlayer extends ProxiedPlayer {
     });
   }
 
-  /** The MUD waits while the player is behind, and while it takes none of the answers to its own negotiation. */
+  /** Stops reading the MUD while the player is behind, or while the MUD does not read the replies to its telnet negotiation. */
   private updateReading(): void {
     const { socket, lines } = this;
     if (socket === undefined || this.isClosed) return;
@@ -120,7 +124,7 @@ export class MudPlayer extends ProxiedPlayer {
     if (!mustWait && lines.hasPartial) this.cancelTimer = this.context.clock.after(PROMPT_MS, () => lines.quiet());
   }
 
-  private write(line: string): void {
+  private writeLine(line: string): void {
     const { stream } = this;
     const bytes = escapeTelnet(this.mud.charset.encode(`${line}\r\n`));
     const waitMs = this.rate.spend(bytes.length, this.context.clock.now());
@@ -130,24 +134,27 @@ export class MudPlayer extends ProxiedPlayer {
     this.socket?.write(bytes, () => stream.release("backpressure"));
   }
 
-  private takeLine(text: string, isWhole: boolean): void {
+  private handleLine(text: string, isWhole: boolean): void {
     const { secret, limits } = this.mud;
     const prefix = secret ?? OPEN_PREFIX;
     if (isWhole && text.startsWith(prefix)) {
       const message = readMudMessage(text.slice(prefix.length), limits.messageBytes);
-      const whyNot = typeof message === "string" ? message : this.passOn(message);
+      const whyNot = typeof message === "string" ? message : this.forward(message);
       if (whyNot === undefined) return;
-      this.context.log({ level: "debug", message: `a line of the MUD is no message: ${whyNot}` });
+      this.context.log({ level: "debug", message: `a line of the MUD is not a message: ${whyNot}` });
     }
     if (secret !== undefined && text.includes(secret)) {
-      this.context.log({ level: "warn", message: "dropped a line of the MUD that holds the secret and is no message" });
+      this.context.log({
+        level: "warn",
+        message: "dropped a line of the MUD that holds the secret and is not a message",
+      });
       return;
     }
     for (const piece of chatPieces(this.context.encoder, "", text, 0)) this.stream.send(piece);
   }
 
-  /** Returns why the line is chat after all. */
-  private passOn(message: Message): string | undefined {
+  /** Sends the MUD's message to the player, or drops it if it needs a secret. Returns a reason if the line must be chat instead. */
+  private forward(message: Message): string | undefined {
     const { log, encoder } = this.context;
     if (this.mud.secret === undefined && NEEDS_SECRET.includes(message.name)) {
       log({ level: "warn", message: `dropped ${excerpt(message.name)} from the MUD, which needs a secret prefix` });

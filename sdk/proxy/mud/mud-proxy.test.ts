@@ -116,9 +116,9 @@ test("a MUD that is down refuses the player", async () => {
 
 test.each([
   ["localhost:4000", {}, "telnet://host:port"],
-  ["telnet://localhost", { charset: "klingon" }, "is no character set"],
-  ["telnet://localhost", { charset: "utf-16" }, "is no character set"],
-  ["telnet://localhost", { charset: "binary" }, "is no character set"],
+  ["telnet://localhost", { charset: "klingon" }, "is not a character set"],
+  ["telnet://localhost", { charset: "utf-16" }, "is not a character set"],
+  ["telnet://localhost", { charset: "binary" }, "is not a character set"],
   ["telnet://localhost", { secret: "short" }, "at least 8"],
 ])("%s with %j is refused", async (url, options, cause) => {
   await expect(mudProxy(url, { port: 0, ...options })).rejects.toThrow(cause);

@@ -29,7 +29,18 @@ export interface MudProxyOptions extends ListenOptions {
 
 const TELNET_PORT = 23;
 
-/** Offers the MUD at a `telnet://host:port` URL to z* clients. Rejects with a `TypeError` for a bad URL or option. */
+/**
+ * Starts a proxy through which z* clients can play the MUD at a `telnet://host:port` URL. Each player gets a telnet
+ * connection of its own.
+ *
+ * @throws A `TypeError` with the code `invalid-argument` for a bad URL or option.
+ * @throws An error with the code `listen-failed` if the port cannot be opened.
+ * @example
+ * ```ts
+ * const listener = await mudProxy("telnet://127.0.0.1:4201", { port: 3000, charset: "latin1" });
+ * console.log(listener.url);
+ * ```
+ */
 export async function mudProxy(url: string | URL, options: MudProxyOptions = {}): Promise<Listener> {
   checkOptions("mudProxy", options, {
     ...LISTEN_OPTIONS,
@@ -42,7 +53,7 @@ export async function mudProxy(url: string | URL, options: MudProxyOptions = {})
   const { secret } = options;
   const parsed = URL.parse(String(url));
   if (parsed?.protocol !== "telnet:" || parsed.hostname === "") {
-    throw invalidArgument(`${excerpt(String(url))} is no MUD's URL: write it as telnet://host:port`);
+    throw invalidArgument(`${excerpt(String(url))} is not the URL of a MUD: write it as telnet://host:port`);
   }
   if (secret !== undefined && !/^[!-~]{8,}$/.test(secret)) {
     throw invalidArgument("the secret needs at least 8 characters, all of them visible ASCII");

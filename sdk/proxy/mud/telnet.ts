@@ -1,21 +1,44 @@
-const [EOR, SE, GA, SB, WILL, WONT, DO, DONT, IAC] = [239, 240, 249, 250, 251, 252, 253, 254, 255];
-const [BINARY, ECHO, TERMINAL_TYPE, END_OF_RECORD, WINDOW_SIZE, CHARSET] = [0, 1, 24, 25, 31, 42];
-const [TYPE_IS, TYPE_SEND] = [0, 1];
-const [CHARSET_REQUEST, CHARSET_ACCEPTED, CHARSET_REJECTED] = [1, 2, 3];
+// Telnet's commands (RFC 854, and RFC 885 for EOR). Each follows the byte IAC, "interpret as command". GA, "go ahead", and EOR,
+// "end of record", end a prompt. SB and SE enclose a subnegotiation.
+const EOR = 239;
+const SE = 240;
+const GA = 249;
+const SB = 250;
+const WILL = 251;
+const WONT = 252;
+const DO = 253;
+const DONT = 254;
+const IAC = 255;
 
-/** Options that the MUD may turn on. Not "suppress go ahead", since that marks the end of a prompt. */
+// The options that this client knows.
+const BINARY = 0;
+const ECHO = 1;
+const TERMINAL_TYPE = 24;
+const END_OF_RECORD = 25;
+const WINDOW_SIZE = 31;
+const CHARSET = 42;
+
+// The kinds of subnegotiation for TERMINAL_TYPE and for CHARSET.
+const TYPE_IS = 0;
+const TYPE_SEND = 1;
+const CHARSET_REQUEST = 1;
+const CHARSET_ACCEPTED = 2;
+const CHARSET_REJECTED = 3;
+
+/** The options that the MUD may turn on for itself. "Suppress go ahead" is refused, because GA marks the end of a prompt. */
 const THEIRS = [BINARY, ECHO, END_OF_RECORD, CHARSET];
-/** Options that it may ask of us. */
+/** The options that the MUD may ask this client to turn on. */
 const OURS = [BINARY, TERMINAL_TYPE, END_OF_RECORD, WINDOW_SIZE, CHARSET];
 
-/** RFC 2978 */
+/** The name of a character set has at most this many characters (RFC 2978). */
 const MAX_CHARSET_NAME = 40;
 export const MAX_SUBNEGOTIATION = 65_536;
 
+/** What `Telnet` reports to its owner, and asks of it. */
 export interface TelnetEvents {
-  /** Bytes of text, with every command taken out. */
+  /** Receives bytes of text, from which every command has been removed. */
   text(bytes: Uint8Array): void;
-  /** The text so far ends a prompt. */
+  /** The MUD has marked the text so far as a prompt. */
   prompt(): void;
   /** Send these bytes to the MUD. */
   reply(bytes: Uint8Array): void;
@@ -27,10 +50,11 @@ export interface TelnetEvents {
 
 type State = "text" | "command" | "option" | "subnegotiation" | "subcommand" | "stopped";
 
-/** The client's side of telnet (RFC 854), with no I/O. It asks for no option itself, and so cannot loop (RFC 1143). */
+/** The client's side of telnet (RFC 854), with no I/O. It never asks for an option, so negotiation cannot loop (RFC 1143). */
 export class Telnet {
   private readonly events: TelnetEvents;
   private state: State = "text";
+  /** The WILL, WONT, DO or DONT whose option is the next byte. */
   private verb = 0;
   private subnegotiation: number[] = [];
   private readonly enabled = { theirs: new Set<number>(), ours: new Set<number>() };
@@ -42,7 +66,7 @@ export class Telnet {
   push(chunk: Uint8Array): void {
     for (let at = 0; at < chunk.length && this.state !== "stopped"; at++) {
       if (this.state !== "text") {
-        this.take(chunk[at] as number);
+        this.handleByte(chunk[at] as number);
         continue;
       }
       const command = chunk.indexOf(IAC, at);
@@ -53,14 +77,14 @@ export class Telnet {
     }
   }
 
-  private take(byte: number): void {
+  private handleByte(byte: number): void {
     const { state } = this;
     this.state = "text";
     if (state === "option") this.negotiate(this.verb, byte);
     else if (state === "subnegotiation" && byte === IAC) this.state = "subcommand";
-    else if (state === "subnegotiation" || (state === "subcommand" && byte === IAC)) this.keep(byte);
+    else if (state === "subnegotiation" || (state === "subcommand" && byte === IAC)) this.addToSubnegotiation(byte);
     else if (state === "subcommand" && byte === SE) this.subnegotiate(this.subnegotiation);
-    // Any other command inside a subnegotiation shows that its end is missing.
+    // This is an ordinary command. Inside a subnegotiation it means that the SE is missing, and that subnegotiation is dropped.
     else this.command(byte);
   }
 
@@ -78,7 +102,7 @@ export class Telnet {
     }
   }
 
-  private keep(byte: number): void {
+  private addToSubnegotiation(byte: number): void {
     this.state = this.subnegotiation.push(byte) > MAX_SUBNEGOTIATION ? "stopped" : "subnegotiation";
     if (this.state === "stopped") this.events.overflow();
   }
@@ -91,16 +115,18 @@ export class Telnet {
     const isOn = wantsOn && (isTheirs ? THEIRS : OURS).includes(option);
     if (isOn) enabled.add(option);
     else enabled.delete(option);
-    const [yes, no] = isTheirs ? [DO, DONT] : [WILL, WONT];
+    const yes = isTheirs ? DO : WILL;
+    const no = isTheirs ? DONT : WONT;
     this.events.reply(Uint8Array.of(IAC, isOn ? yes : no, option));
-    if (isOn && option === WINDOW_SIZE) this.send([WINDOW_SIZE, 0, 80, 0, 24]);
+    // The window is reported as 80 columns by 24 rows, each as two bytes.
+    if (isOn && option === WINDOW_SIZE) this.sendSubnegotiation([WINDOW_SIZE, 0, 80, 0, 24]);
   }
 
   private subnegotiate([option, kind, ...rest]: number[]): void {
     if (option === TERMINAL_TYPE && kind === TYPE_SEND && this.enabled.ours.has(option)) {
-      this.send([option, TYPE_IS, ...Buffer.from("ZSTAR")]);
+      this.sendSubnegotiation([option, TYPE_IS, ...Buffer.from("ZSTAR")]);
     } else if (option === CHARSET && kind === CHARSET_REQUEST) {
-      // RFC 2066: the list starts with its separator, which can be any byte.
+      // The list of names starts with its own separator, which can be any byte (RFC 2066).
       const list = Buffer.from(rest)
         .toString("latin1")
         .replace(/^\[TTABLE\]./s, "");
@@ -108,7 +134,7 @@ export class Telnet {
         .slice(1)
         .split(list.charAt(0))
         .find((name) => name.length <= MAX_CHARSET_NAME && this.events.isOurCharset(name));
-      this.send(
+      this.sendSubnegotiation(
         chosen === undefined
           ? [option, CHARSET_REJECTED]
           : [option, CHARSET_ACCEPTED, ...Buffer.from(chosen, "latin1")],
@@ -116,7 +142,7 @@ export class Telnet {
     }
   }
 
-  private send(subnegotiation: number[]): void {
+  private sendSubnegotiation(subnegotiation: number[]): void {
     this.events.reply(Uint8Array.of(IAC, SB, ...escapeTelnet(Uint8Array.from(subnegotiation)), IAC, SE));
   }
 }

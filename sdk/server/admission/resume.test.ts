@@ -5,7 +5,7 @@ import { proxy } from "../../index.ts";
 import { chatOf, joinAt, rawSocket, start } from "../../sdk.fixture.ts";
 import { createTestServer } from "../../testing/index.ts";
 
-/** It keeps what happens in `events`, and sends each number back. */
+/** The game in these tests records what happens in `events`, and sends each number back. */
 function counting(events = []) {
   const tell = (event) => (_room, player) => events.push(`${event} ${player.id}`);
   return {
@@ -44,7 +44,9 @@ describe("a player whose connection breaks", () => {
     const [player] = server.room("r").players;
     ada.drop();
     await server.settle();
-    expect([ada.away, player.away, player.hasLeft]).toEqual([true, true, false]);
+    expect(ada.away).toBe(true);
+    expect(player.away).toBe(true);
+    expect(player.hasLeft).toBe(false);
     await server.advance(100);
     ada.chat("back", "red");
     await server.settle();
@@ -153,17 +155,20 @@ test("what is confirmed is forgotten, so an hour of play keeps next to nothing",
   const server = createTestServer({ ...counting(), tickRate: 2, onTick: (room) => room.chat("tick") });
   const ada = await server.join();
   await server.advance(3_600_000);
-  expect([[...server.room().players][0].link.journal.bytes < 1000, chatOf(ada).length]).toEqual([true, 7200]);
+  expect([...server.room().players][0].link.journal.bytes).toBeLessThan(1000);
+  expect(chatOf(ada)).toHaveLength(7200);
 });
 
 test("a token is long, different each time and given only on request, and a false one makes a new player", async () => {
   const server = createTestServer(counting());
   const clients = await Promise.all(upTo(50).map(() => server.join()));
   const tokens = new Set(clients.map((client) => client.server.options.get("resume")));
-  expect([tokens.size, [...tokens].every((token) => /^[\w-]{24}$/.test(token))]).toEqual([50, true]);
+  expect(tokens.size).toBe(50);
+  for (const token of tokens) expect(token).toMatch(/^[\w-]{24}$/);
   expect((await server.join({ resume: false })).server.options.has("resume")).toBe(false);
   const guess = await server.join({ resume: false, options: { resume: "A".repeat(24), handled: "0" } });
-  expect([guess.server.options.get("id"), guess.server.options.has("resumed")]).toEqual(["52", false]);
+  expect(guess.server.options.get("id")).toBe("52");
+  expect(guess.server.options.has("resumed")).toBe(false);
 });
 
 describe("on real sockets", () => {
