@@ -21,15 +21,20 @@ const forNode = /** @type {const} */ ({
     js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
   },
 });
-const guest = await build({ ...common, entryPoints: ["sdk/viewer/script/guest.ts"], format: "esm", write: false });
+const sandboxEntry = await build({
+  ...common,
+  entryPoints: ["sdk/viewer/script/sandbox-entry.ts"],
+  format: "esm",
+  write: false,
+});
 const sandbox = /** @type {const} */ ({
   ...common,
   format: "esm",
-  define: { GUEST_MODULE: JSON.stringify(guest.outputFiles[0]?.text) },
+  define: { SANDBOX_MODULE: JSON.stringify(sandboxEntry.outputFiles[0]?.text) },
 });
 
-rmSync("dist/sdk/viewer/picture", { recursive: true });
-for (const name of ["guest", "sandbox"])
+rmSync("dist/sdk/viewer/render", { recursive: true });
+for (const name of ["sandbox-entry", "sandbox"])
   for (const ending of ["js", "d.ts"]) rmSync(`dist/sdk/viewer/script/${name}.${ending}`);
 const results = await Promise.all([
   build({
@@ -48,8 +53,8 @@ const results = await Promise.all([
   build({
     ...split,
     ...forNode,
-    entryPoints: ["sdk/viewer/picture/paint/painter.ts", "sdk/viewer/picture/read-file.ts"],
-    outdir: "dist/sdk/viewer/picture",
+    entryPoints: ["sdk/viewer/render/software/software-renderer.ts", "sdk/viewer/render/read-file.ts"],
+    outdir: "dist/sdk/viewer/render",
   }),
   // On its own, so that it needs nothing of Node.js.
   build({ ...common, format: "esm", entryPoints: ["sdk/walk/terrain.ts"], outdir: "dist/sdk/walk" }),

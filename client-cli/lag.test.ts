@@ -46,7 +46,7 @@ test("at a round trip of 150 ms, a player moves in the next frame, and hits what
     const eyes = await show(4);
     const [[x, , z]] = screen.placesOf(FIGURE);
     const { heading, pitch } = aimAt(eyes, [x + aside, 1.2, z]);
-    screen.steering.look(screen.steering.heading - heading, pitch - screen.steering.pitch);
+    screen.walkInput.look(screen.walkInput.heading - heading, pitch - screen.walkInput.pitch);
     screen.frame();
     screen.control("fire", 1);
     screen.control("fire", 0);

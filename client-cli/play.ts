@@ -4,7 +4,7 @@ import type { Ending } from "../protocol/session.ts";
 import { deferred } from "../sdk/core/deferred.ts";
 import { printable } from "../sdk/core/printable.ts";
 import { NO_SERVER } from "../sdk/viewer/console/commands.ts";
-import { Display, type Palette } from "../sdk/viewer/terminal/display.ts";
+import { AnsiEncoder, type Palette } from "../sdk/viewer/terminal/ansi-encoder.ts";
 import { connector } from "./connect.ts";
 import { asMisuse, Misuse } from "./failure.ts";
 import { FullScreen } from "./full-screen.ts";
@@ -54,7 +54,7 @@ async function run(url: string | undefined, flags: Flags): Promise<void> {
 
   // A terminal that says only `xterm` has 256 colours too.
   const depth = stdout.getColorDepth();
-  const display = new Display(flags.colors ?? (depth === 1 ? "none" : depth === 24 ? "true" : "256"));
+  const display = new AnsiEncoder(flags.colors ?? (depth === 1 ? "none" : depth === 24 ? "true" : "256"));
   const screen = new FullScreen(() => display.forget());
   interruption().addEventListener("abort", () => void game.console.close());
   stdin.setEncoding("utf8").on("data", (input: string) => game.type(input));

@@ -31,33 +31,34 @@ export interface ConversationPlan {
 
 const NAME = /^[\p{L}\p{M}\p{N}_.:-]{1,64}$/u;
 /** What XML cannot hold, and what would steer a terminal. */
-const UNWRITABLE = /[\p{Cc}\p{Cs}\ufffd-\uffff]/u;
+const FORBIDDEN_CHARACTERS = /[\p{Cc}\p{Cs}\ufffd-\uffff]/u;
 
 /** Line breaks and indentation are the file's, and not the speaker's. */
-function paragraph(text: unknown, where: string): string {
+function normalizeText(text: unknown, where: string): string {
   if (typeof text !== "string") throw invalidArgument(`${where} has no text`);
   const words = text.replace(/[ \t\r\n\u2028\u2029]+/g, " ").trim();
   if (words === "") throw invalidArgument(`${where} has no text`);
-  if (UNWRITABLE.test(words)) throw invalidArgument(`${where} has a control character or a broken one`);
+  if (FORBIDDEN_CHARACTERS.test(words)) throw invalidArgument(`${where} has a control character or a broken one`);
   return words;
 }
 
 function checkMembers(given: object, known: readonly string[], where: string): void {
-  const stray = Object.keys(given ?? {}).find((name) => !known.includes(name));
-  if (stray !== undefined) throw invalidArgument(`${where} has no member ${stray}; it can have ${known.join(", ")}`);
+  const unknown = Object.keys(given ?? {}).find((name) => !known.includes(name));
+  if (unknown !== undefined)
+    throw invalidArgument(`${where} has no member ${unknown}; it can have ${known.join(", ")}`);
 }
 
-function tidyChoice(choice: Choice, where: string): Choice {
+function normalizeChoice(choice: Choice, where: string): Choice {
   checkMembers(choice, ["text", "goto", "action", "value"], where);
   const { text, goto, action, value } = choice ?? {};
   if (action !== undefined && !NAME.test(action))
     throw invalidArgument(`${where} has the action ${excerpt(String(action))}, which is no single word`);
   if (value !== undefined && action === undefined) throw invalidArgument(`${where} has a value but no action`);
   return {
-    text: paragraph(text, where),
+    text: normalizeText(text, where),
     ...(goto === undefined ? {} : { goto }),
     ...(action === undefined ? {} : { action }),
-    ...(value === undefined || value === "" ? {} : { value: paragraph(value, `the value of ${where}`) }),
+    ...(value === undefined || value === "" ? {} : { value: normalizeText(value, `the value of ${where}`) }),
   };
 }
 
@@ -73,11 +74,11 @@ export function checkPlan(
     if (!NAME.test(label)) throw invalidArgument(`${where} needs a label of up to 64 letters, digits, dots and dashes`);
     checkMembers(dialogue, ["text", "choices"], where);
     const choices = (dialogue?.choices ?? []).map((choice, at) => {
-      const own = `choice ${at + 1} of ${excerpt(label)}${placeOf(label, at)}`;
-      links.push([choice?.goto, own]);
-      return tidyChoice(choice, own);
+      const choicePlace = `choice ${at + 1} of ${excerpt(label)}${placeOf(label, at)}`;
+      links.push([choice?.goto, choicePlace]);
+      return normalizeChoice(choice, choicePlace);
     });
-    dialogues.set(label, { text: paragraph(dialogue?.text, where), choices });
+    dialogues.set(label, { text: normalizeText(dialogue?.text, where), choices });
   }
   const dangling = links.filter(([label]) => label !== undefined && !dialogues.has(label));
   if (dangling.length === 0) return dialogues;

@@ -12,9 +12,11 @@ const fault = (node: Node, cause: string): SyntaxError => new SyntaxError(`line 
 function parse(xml: string): Element {
   if (typeof xml !== "string") throw invalidArgument('fromXml takes a string, as from readFile(path, "utf8")');
   if (xml.length > MAX_CHARACTERS) throw new SyntaxError(`a conversation has at most ${MAX_CHARACTERS} characters`);
-  const unread = xml.search(/[\0\ufffd]/);
-  if (unread >= 0)
-    throw new SyntaxError(`line ${xml.slice(0, unread).split("\n").length}: this is not UTF-8; save the file as that`);
+  const invalidAt = xml.search(/[\0\ufffd]/);
+  if (invalidAt >= 0)
+    throw new SyntaxError(
+      `line ${xml.slice(0, invalidAt).split("\n").length}: this is not UTF-8; save the file as that`,
+    );
   let first: SyntaxError | undefined;
   const parser = new DOMParser({
     // Also for what the library would only warn of and guess at.
@@ -25,15 +27,15 @@ function parse(xml: string): Element {
   });
   try {
     // The declaration has to come first, and the lines keep their numbers.
-    const tidied = xml.replace(/^\ufeff?(\s*)(<\?xml [^>]*>)?/, "$2$1");
-    return parser.parseFromString(tidied, "text/xml").documentElement as Element;
+    const normalized = xml.replace(/^\ufeff?(\s*)(<\?xml [^>]*>)?/, "$2$1");
+    return parser.parseFromString(normalized, "text/xml").documentElement as Element;
   } catch (error) {
     throw first ?? error;
   }
 }
 
 /** A misspelt attribute or element would otherwise drop a part of the story in silence. */
-function open(element: Element, attributes: readonly string[], children: readonly string[]): Element[] {
+function checkedChildren(element: Element, attributes: readonly string[], children: readonly string[]): Element[] {
   const { tagName } = element;
   for (const { name } of element.attributes) {
     if (!attributes.includes(name) && !/^xml(ns|:)|^xsi:/.test(name))
@@ -57,7 +59,7 @@ function open(element: Element, attributes: readonly string[], children: readonl
 }
 
 function readChoice(element: Element): Choice {
-  open(element, CHOICE_ATTRIBUTES, []);
+  checkedChildren(element, CHOICE_ATTRIBUTES, []);
   const given = CHOICE_ATTRIBUTES.filter((name) => element.hasAttribute(name));
   return {
     text: element.textContent ?? "",
@@ -70,8 +72,8 @@ export function readXml(xml: string): ConversationPlan {
   if (root.tagName !== "conversation")
     throw fault(root, `the outermost element is <conversation>, and not <${root.tagName}>`);
   const found = new Map<string, { dialogue: Dialogue; element: Element; choices: Element[] }>();
-  for (const element of open(root, ["start"], ["dialogue"])) {
-    const children = open(element, ["label"], ["text", "choice"]);
+  for (const element of checkedChildren(root, ["start"], ["dialogue"])) {
+    const children = checkedChildren(element, ["label"], ["text", "choice"]);
     const [texts, choices] = ["text", "choice"].map((name) => children.filter(({ tagName }) => tagName === name)) as [
       Element[],
       Element[],
@@ -85,7 +87,7 @@ export function readXml(xml: string): ConversationPlan {
       );
     if (texts[0] === undefined || texts.length > 1)
       throw fault(element, `the dialogue ${excerpt(label)} needs one <text>`);
-    open(texts[0], [], []);
+    checkedChildren(texts[0], [], []);
     found.set(label, {
       dialogue: { text: texts[0].textContent ?? "", choices: choices.map(readChoice) },
       element,

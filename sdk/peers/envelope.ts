@@ -10,7 +10,7 @@ const [NONCE_BYTES, TAG_BYTES] = [12, 16];
 const BINARY_MARK = 0xfa;
 
 /** Slow on purpose, since one recorded datagram lets a stranger try passwords at home. */
-export function keyOf(secret: string): Promise<Buffer> {
+export function deriveKey(secret: string): Promise<Buffer> {
   return promisify<string, string, number, Buffer>(scrypt)(secret.normalize(), "zstar peers 1", 32);
 }
 

@@ -7,26 +7,26 @@ const GROUP = { address: "239.255.77.77", port: 7775 };
 
 /** Hears and makes announcements on every network that the machine is on at the time. */
 export class Multicast {
-  private readonly ear: Socket;
-  private readonly mouth: Socket;
+  private readonly receiver: Socket;
+  private readonly sender: Socket;
   private readonly host: string;
   private readonly joined = new Set<string>();
   private sending: Promise<void> | undefined;
 
-  private constructor(ear: Socket, mouth: Socket, host: string) {
-    [this.ear, this.mouth, this.host] = [ear, mouth, host];
+  private constructor(receiver: Socket, sender: Socket, host: string) {
+    [this.receiver, this.sender, this.host] = [receiver, sender, host];
   }
 
   /** Announcements leave by `mouth`, the peer's own socket, so that those who hear one can answer it. */
   static async open(
-    mouth: Socket,
+    sender: Socket,
     host: string,
-    hear: (datagram: Buffer, from: { address: string; port: number }) => void,
+    onDatagram: (datagram: Buffer, from: { address: string; port: number }) => void,
   ): Promise<Multicast> {
-    const ear = createSocket({ type: "udp4", reuseAddr: true }, hear);
-    await once(ear.bind(GROUP.port), "listening");
-    ear.on("error", () => {});
-    const multicast = new Multicast(ear, mouth, host);
+    const receiver = createSocket({ type: "udp4", reuseAddr: true }, onDatagram);
+    await once(receiver.bind(GROUP.port), "listening");
+    receiver.on("error", () => {});
+    const multicast = new Multicast(receiver, sender, host);
     multicast.join();
     return multicast;
   }
@@ -40,15 +40,15 @@ export class Multicast {
 
   async close(): Promise<void> {
     await this.sending;
-    await once(this.ear.close(), "close");
+    await once(this.receiver.close(), "close");
   }
 
   /** In turn, since the interface is a setting of the socket. */
   private async sendOnEach(datagram: Uint8Array): Promise<void> {
     for (const address of this.join()) {
       await new Promise((sent) => {
-        this.mouth.setMulticastInterface(address);
-        this.mouth.send(datagram, GROUP.port, GROUP.address, sent);
+        this.sender.setMulticastInterface(address);
+        this.sender.send(datagram, GROUP.port, GROUP.address, sent);
       }).catch(() => {});
     }
   }
@@ -62,7 +62,7 @@ export class Multicast {
     for (const address of this.joined) if (!addresses.includes(address)) this.joined.delete(address);
     for (const address of addresses.filter((one) => !this.joined.has(one))) {
       try {
-        this.ear.addMembership(GROUP.address, address);
+        this.receiver.addMembership(GROUP.address, address);
         this.joined.add(address);
       } catch {}
     }

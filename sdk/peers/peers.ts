@@ -6,7 +6,7 @@ import { excerpt } from "../../protocol/wire-error.ts";
 import { checkOptions } from "../core/options.ts";
 import { messageOf } from "../core/printable.ts";
 import { DEFAULT_PORT } from "../core/url.ts";
-import { keyOf, pack, unpack } from "./envelope.ts";
+import { deriveKey, pack, unpack } from "./envelope.ts";
 import { Multicast } from "./multicast.ts";
 
 /** Options of {@link openPeers}. */
@@ -66,45 +66,45 @@ export async function openPeers(options: PeersOptions): Promise<Peers> {
   const { port = DEFAULT_PORT, seeds = [], discover, secret, onMessages, onTrouble } = options;
   if (secret === "") throw invalidArgument("the secret is empty");
   const defaultHost = defaultHostOf(options);
-  const key = secret === undefined ? undefined : await keyOf(secret);
+  const key = secret === undefined ? undefined : await deriveKey(secret);
   const socket = createSocket("udp4");
-  const [troubles, leaving] = [new Set<string>(), new Set<Promise<void>>()];
+  const [reportedTroubles, pendingSends] = [new Set<string>(), new Set<Promise<void>>()];
   let closing: Promise<void> | undefined;
 
-  const complain = (cause: string, address: string): void => {
-    const known = troubles.size;
-    if (known < MAX_TROUBLES && troubles.add(`${address} ${cause}`).size > known) onTrouble?.(cause, address);
+  const reportTrouble = (cause: string, address: string): void => {
+    const known = reportedTroubles.size;
+    if (known < MAX_TROUBLES && reportedTroubles.add(`${address} ${cause}`).size > known) onTrouble?.(cause, address);
   };
-  const hear = (datagram: Uint8Array, from: { address: string; port: number }): void => {
+  const receive = (datagram: Uint8Array, from: { address: string; port: number }): void => {
     const address = `${from.address}:${from.port}`;
     let messages: Message[] = [];
     try {
       messages = unpack(datagram, key);
     } catch (error) {
-      complain(messageOf(error), address);
+      reportTrouble(messageOf(error), address);
     }
     if (messages.length > 0 && from.port > 0 && closing === undefined) onMessages(messages, address);
   };
-  const transmit = (datagram: Uint8Array, to: string): void => {
+  const sendDatagram = (datagram: Uint8Array, to: string): void => {
     const address = parseAddress(to);
     if (closing !== undefined) return;
     if (socket.address().address.startsWith("127.") && /^(?!127\.)[\d.]+$/.test(address.host))
-      complain("it is on another machine, and this peer's host is loopback", to);
+      reportTrouble("it is on another machine, and this peer's host is loopback", to);
     const sent = new Promise<void>((resolve) => {
       socket.send(datagram, address.port, address.host, (error) => {
         if (error && seeds.includes(to))
-          complain(`it cannot be sent to (${(error as NodeJS.ErrnoException).code})`, to);
-        leaving.delete(sent);
+          reportTrouble(`it cannot be sent to (${(error as NodeJS.ErrnoException).code})`, to);
+        pendingSends.delete(sent);
         resolve();
       });
     });
-    leaving.add(sent);
+    pendingSends.add(sent);
   };
 
   let multicast: Multicast | undefined;
   try {
-    await once(socket.on("message", hear).bind(port, options.host ?? defaultHost), "listening");
-    multicast = discover ? await Multicast.open(socket, socket.address().address, hear) : undefined;
+    await once(socket.on("message", receive).bind(port, options.host ?? defaultHost), "listening");
+    multicast = discover ? await Multicast.open(socket, socket.address().address, receive) : undefined;
   } catch (error) {
     socket.close();
     throw error;
@@ -115,14 +115,14 @@ export async function openPeers(options: PeersOptions): Promise<Peers> {
   return {
     host: socket.address().address,
     port: socket.address().port,
-    send: (to, messages) => transmit(pack(messages, key), to),
+    send: (to, messages) => sendDatagram(pack(messages, key), to),
     announce(messages) {
       const datagram = pack(messages, key);
-      for (const seed of seeds) transmit(datagram, seed);
+      for (const seed of seeds) sendDatagram(datagram, seed);
       if (closing === undefined) multicast?.announce(datagram);
     },
     close() {
-      closing ??= Promise.all([...leaving, multicast?.close()]).then(
+      closing ??= Promise.all([...pendingSends, multicast?.close()]).then(
         () => new Promise((closed) => socket.close(closed)),
       );
       return closing;

@@ -1,9 +1,9 @@
 import type { Player } from "../core/api/room.ts";
 import type { Vector } from "../core/api/scene.ts";
 import { bodyValues, clamp, type Gait, gaitOf } from "./gait.ts";
-import { LONGEST_STEP_MS, type Step, TURN_RATE, takeStep, tilted, wrapped } from "./step.ts";
+import { SHOWN_DELAY_MS } from "./pose-history.ts";
+import { applyStep, clampPitch, MAX_STEP_MS, type Step, TURN_RATE, wrapHeading } from "./step.ts";
 import type { Terrain } from "./terrain.ts";
-import { SHOWN_DELAY_MS } from "./trail.ts";
 import { type Body, isResting, walk } from "./walk.ts";
 
 /** How an {@link Avatar} starts. */
@@ -45,7 +45,7 @@ export class Avatar implements Body {
   private readonly player: Pick<Player, "send" | "control">;
   private readonly terrain: Terrain;
   private readonly ids: Record<"mesh" | "eye" | "scale", number>;
-  private ownGait: Gait;
+  private effectiveGait: Gait;
   /** Kept, so that what a small size has clamped comes back with a larger one. */
   private wantedGait: Partial<Gait>;
   /** Any other place is one that the game has set. */
@@ -53,28 +53,28 @@ export class Avatar implements Body {
   private lastStep = 0;
   private creditMs = SLACK_MS;
   private silentMs = 0;
-  private told = { place: "", eye: "" };
+  private lastSent = { place: "", eye: "" };
 
   /** Sends the player its body. The game needs `WALK_CONTROLS`, and has to call {@link step} and {@link tick}. */
   constructor(player: Pick<Player, "send" | "control">, terrain: Terrain, options: AvatarOptions) {
     const { mesh, position, heading = 0, gait, eye = 0, scale = 1 } = options;
     [this.player, this.terrain, this.ids, this.position] = [player, terrain, { mesh, eye, scale }, position];
-    [this.wantedGait, this.ownGait] = [{ ...gait }, gaitOf(gait)];
-    player.send("walkBody", ...bodyValues(this.ids, this.ownGait));
+    [this.wantedGait, this.effectiveGait] = [{ ...gait }, gaitOf(gait)];
+    player.send("walkBody", ...bodyValues(this.ids, this.effectiveGait));
     this.face(heading);
-    this.tell(0);
+    this.sendChanges(0);
     player.send("cameraParent", eye);
   }
 
   /** Its size and how it moves. */
   get gait(): Gait {
-    return this.ownGait;
+    return this.effectiveGait;
   }
 
   /** Where it looks from. */
   get eyes(): Vector {
     const [x, y, z] = this.position;
-    return [x, y + this.ownGait.eyes, z];
+    return [x, y + this.effectiveGait.eyes, z];
   }
 
   /** Whether its client sends steps. Until then, its controls move it. */
@@ -92,14 +92,14 @@ export class Avatar implements Body {
   setGait(changes: Partial<Gait>): void {
     const gait = gaitOf({ ...this.wantedGait, ...changes });
     this.wantedGait = { ...this.wantedGait, ...changes };
-    if (String(Object.values(gait)) === String(Object.values(this.ownGait))) return;
-    this.ownGait = gait;
+    if (String(Object.values(gait)) === String(Object.values(this.effectiveGait))) return;
+    this.effectiveGait = gait;
     this.player.send("walkBody", ...bodyValues(this.ids, gait));
   }
 
   /** Turns the player's head. */
   face(heading: number, pitch = 0): void {
-    [this.heading, this.pitch] = [wrapped(heading), tilted(pitch)];
+    [this.heading, this.pitch] = [wrapHeading(heading), clampPitch(pitch)];
     this.player.send("walkFace", this.heading, this.pitch);
   }
 
@@ -107,7 +107,7 @@ export class Avatar implements Body {
   place(position: Vector, heading?: number): void {
     Object.assign(this, { position, velocity: [0, 0, 0], isGrounded: false });
     if (heading !== undefined) this.face(heading);
-    this.tell(0);
+    this.sendChanges(0);
   }
 
   /** Takes the body and the eye from the player, and frees its camera. Call nothing else afterwards. */
@@ -120,12 +120,12 @@ export class Avatar implements Body {
   /** Takes the values of a `walkStep`. Time that has not passed is left out. */
   step(...step: Step): void {
     const [number, wanted, , , , heading, pitch, moment] = step;
-    const milliseconds = clamp(wanted, 0, Math.min(LONGEST_STEP_MS, this.creditMs));
+    const milliseconds = clamp(wanted, 0, Math.min(MAX_STEP_MS, this.creditMs));
     this.creditMs -= milliseconds;
     if (milliseconds > 0) this.silentMs = 0;
-    [this.lastStep, this.heading, this.pitch, this.moment] = [number, wrapped(heading), tilted(pitch), moment];
+    [this.lastStep, this.heading, this.pitch, this.moment] = [number, wrapHeading(heading), clampPitch(pitch), moment];
     this.isGrounded &&= this.position === this.walkedTo;
-    takeStep(this.terrain, this, this.ownGait, step, milliseconds);
+    applyStep(this.terrain, this, this.effectiveGait, step, milliseconds);
     this.walkedTo = this.position;
   }
 
@@ -136,9 +136,9 @@ export class Avatar implements Body {
     this.isGrounded &&= this.position === this.walkedTo;
     if (this.moment === undefined) this.followControls(seconds);
     else if (this.silentMs > SLACK_MS + 1000 * seconds && !isResting(this))
-      walk(this.terrain, this, {}, seconds, this.ownGait);
+      walk(this.terrain, this, {}, seconds, this.effectiveGait);
     this.walkedTo = this.position;
-    this.tell(seconds);
+    this.sendChanges(seconds);
   }
 
   /** WALK-2 */
@@ -146,19 +146,19 @@ export class Avatar implements Body {
     const read = (name: string): number => this.player.control(`generic.${name}`) / 100;
     // Not wrapped, since `objectTurn` would go the long way round.
     this.heading -= read("turn.x") * TURN_RATE.heading * seconds;
-    this.pitch = tilted(this.pitch + read("turn.y") * TURN_RATE.pitch * seconds);
+    this.pitch = clampPitch(this.pitch + read("turn.y") * TURN_RATE.pitch * seconds);
     const intent = { forward: read("thrust"), sideways: read("strafe"), jump: read("jump") > 0, heading: this.heading };
-    walk(this.terrain, this, intent, seconds, this.ownGait);
+    walk(this.terrain, this, intent, seconds, this.effectiveGait);
   }
 
-  private tell(seconds: number): void {
+  private sendChanges(seconds: number): void {
     const { player, lastStep, position, velocity, isGrounded, heading, pitch } = this;
     const now = { place: String([lastStep, position, velocity, isGrounded]), eye: String([position, heading, pitch]) };
-    if (now.place !== this.told.place) player.send("walkAt", lastStep, position, velocity, Number(isGrounded));
-    if (now.eye !== this.told.eye && this.moment === undefined) {
+    if (now.place !== this.lastSent.place) player.send("walkAt", lastStep, position, velocity, Number(isGrounded));
+    if (now.eye !== this.lastSent.eye && this.moment === undefined) {
       player.send("objectMove", this.ids.eye, -1, this.eyes, seconds, LINEAR);
       player.send("objectTurn", this.ids.eye, [pitch, heading, 0], seconds, LINEAR);
     }
-    this.told = now;
+    this.lastSent = now;
   }
 }

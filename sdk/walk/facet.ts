@@ -48,8 +48,8 @@ function cut(corners: readonly Vector[], height: number, side: 1 | -1): Vector[]
   for (const to of corners) {
     const [before, after] = [side * (from[1] - height), side * (to[1] - height)];
     if (before < 0 !== after < 0) {
-      const part = before / (before - after);
-      kept.push([from[0] + part * (to[0] - from[0]), height, from[2] + part * (to[2] - from[2])]);
+      const fraction = before / (before - after);
+      kept.push([from[0] + fraction * (to[0] - from[0]), height, from[2] + fraction * (to[2] - from[2])]);
     }
     if (after >= 0) kept.push(to);
     from = to;
@@ -59,7 +59,7 @@ function cut(corners: readonly Vector[], height: number, side: 1 | -1): Vector[]
 
 /** `corners` are those of `facet` or of a slice of it. */
 export function nearestOf(facet: Facet, corners: readonly Vector[], x: number, z: number): Nearest {
-  let [bestX, bestY, bestZ, least] = [0, 0, 0, Number.POSITIVE_INFINITY];
+  let [bestX, bestY, bestZ, bestSquare] = [0, 0, 0, Number.POSITIVE_INFINITY];
   let [isLeft, isRight] = [false, false];
   let from = corners.at(-1) as Vector;
   for (const to of corners) {
@@ -67,16 +67,23 @@ export function nearestOf(facet: Facet, corners: readonly Vector[], x: number, z
     const side = alongX * awayZ - alongZ * awayX;
     isLeft ||= side < 0;
     isRight ||= side > 0;
-    const part = Math.min(1, Math.max(0, (awayX * alongX + awayZ * alongZ) / (alongX * alongX + alongZ * alongZ) || 0));
-    const square = (awayX - part * alongX) ** 2 + (awayZ - part * alongZ) ** 2;
-    if (square < least) {
-      least = square;
-      [bestX, bestY, bestZ] = [from[0] + part * alongX, from[1] + part * (to[1] - from[1]), from[2] + part * alongZ];
+    const fraction = Math.min(
+      1,
+      Math.max(0, (awayX * alongX + awayZ * alongZ) / (alongX * alongX + alongZ * alongZ) || 0),
+    );
+    const square = (awayX - fraction * alongX) ** 2 + (awayZ - fraction * alongZ) ** 2;
+    if (square < bestSquare) {
+      bestSquare = square;
+      [bestX, bestY, bestZ] = [
+        from[0] + fraction * alongX,
+        from[1] + fraction * (to[1] - from[1]),
+        from[2] + fraction * alongZ,
+      ];
     }
     from = to;
   }
   // Seen from above, a wall is a line, and has no inside.
   if (isLeft === isRight || !(facet.steepness < 1e4))
-    return { x: bestX, y: bestY, z: bestZ, distance: Math.sqrt(least) };
+    return { x: bestX, y: bestY, z: bestZ, distance: Math.sqrt(bestSquare) };
   return { x, y: from[1] + facet.riseX * (x - from[0]) + facet.riseZ * (z - from[2]), z, distance: 0 };
 }

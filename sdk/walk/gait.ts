@@ -25,14 +25,14 @@ export interface Gait {
 
 type BodyValues = CoreMessages["walkBody"]["values"];
 
-export const clamp = (number: number, least: number, most: number): number => Math.min(most, Math.max(least, number));
+export const clamp = (number: number, min: number, max: number): number => Math.min(max, Math.max(min, number));
 
 /** Fills in the defaults, and gives each number the range and the precision that it has on the wire. */
 export function gaitOf(given: Partial<Gait> = {}): Gait {
-  const read = (name: keyof Gait, usual: number, least: number, most: number): number => {
-    const number = given[name] ?? usual;
+  const read = (name: keyof Gait, fallback: number, min: number, max: number): number => {
+    const number = given[name] ?? fallback;
     if (!Number.isFinite(number)) throw invalidArgument(`a gait's ${name} is a number, not ${String(number)}`);
-    return Math.fround(clamp(number, least, most));
+    return Math.fround(clamp(number, min, max));
   };
   const radius = read("radius", 0.375, 0.05, 10);
   const height = read("height", 1.75, 2 * radius, 40);

@@ -7,7 +7,7 @@ import { type Body, walk } from "./walk.ts";
 /** The values of a `walkStep`. */
 export type Step = CoreMessages["walkStep"]["values"];
 
-export const LONGEST_STEP_MS = 250;
+export const MAX_STEP_MS = 250;
 export const MAX_PITCH = 89;
 /** Degrees a second, for a turning control at its end. */
 export const TURN_RATE = { heading: 150, pitch: 75 };
@@ -23,12 +23,12 @@ export const WALK_CONTROLS = {
   "generic.jump": { description: "jump", continuous: true },
 } as const;
 
-export const wrapped = (heading: number): number => Math.fround(heading - 360 * Math.round(heading / 360));
+export const wrapHeading = (heading: number): number => Math.fround(heading - 360 * Math.round(heading / 360));
 
-export const tilted = (pitch: number): number => Math.fround(clamp(pitch, -MAX_PITCH, MAX_PITCH));
+export const clampPitch = (pitch: number): number => Math.fround(clamp(pitch, -MAX_PITCH, MAX_PITCH));
 
-export function takeStep(terrain: Terrain, body: Body, gait: Gait, step: Step, milliseconds = step[1]): void {
+export function applyStep(terrain: Terrain, body: Body, gait: Gait, step: Step, milliseconds = step[1]): void {
   const [, , forward, sideways, jump, heading] = step;
-  const intent = { forward: forward / 100, sideways: sideways / 100, jump: jump !== 0, heading: wrapped(heading) };
+  const intent = { forward: forward / 100, sideways: sideways / 100, jump: jump !== 0, heading: wrapHeading(heading) };
   walk(terrain, body, intent, milliseconds / 1000, gait);
 }

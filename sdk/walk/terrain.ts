@@ -26,15 +26,15 @@ export class Terrain {
 
   /** Takes what `meshInline` does: x, y and z for each vertex, and three vertices for each triangle, by default in order. */
   constructor(vertices: ArrayLike<number>, triangles: ArrayLike<number> = []) {
-    const places = Float32Array.from(vertices);
-    const count = places.length / 3;
-    if (!Number.isInteger(count) || !places.every(Number.isFinite))
+    const positions = Float32Array.from(vertices);
+    const count = positions.length / 3;
+    if (!Number.isInteger(count) || !positions.every(Number.isFinite))
       throw invalidArgument("a terrain needs three finite numbers for each vertex");
     const corners = triangles.length > 0 ? Array.from(triangles) : Array.from({ length: count }, (_, index) => index);
     if (corners.length % 3 !== 0) throw invalidArgument("a terrain needs three vertices for each triangle");
-    const stray = corners.findIndex((index) => !Number.isInteger(index) || index < 0 || index >= count);
-    if (stray >= 0) throw invalidArgument(`a triangle has the vertex ${corners[stray]}, of ${count}`);
-    const geometry = new BufferGeometry().setAttribute("position", new BufferAttribute(places, 3)).setIndex(corners);
+    const badIndex = corners.findIndex((index) => !Number.isInteger(index) || index < 0 || index >= count);
+    if (badIndex >= 0) throw invalidArgument(`a triangle has the vertex ${corners[badIndex]}, of ${count}`);
+    const geometry = new BufferGeometry().setAttribute("position", new BufferAttribute(positions, 3)).setIndex(corners);
     this.tree = corners.length === 0 ? undefined : new MeshBVH(geometry, { verbose: false });
     this.facets = new Array(corners.length / 3);
     const { min, max } = this.tree?.getBoundingBox(new Box3()) ?? new Box3(new Vector3(), new Vector3());
@@ -60,18 +60,18 @@ export class Terrain {
   search(
     x: number,
     z: number,
-    matters: (distance: number, bottom: number, top: number) => boolean,
+    isRelevant: (distance: number, bottom: number, top: number) => boolean,
     visit: (facet: Facet) => void,
   ): void {
     const { facets } = this;
     this.tree?.shapecast({
       boundsTraverseOrder: ({ min, max }) =>
         Math.sqrt(Math.max(0, min.x - x, x - max.x) ** 2 + Math.max(0, min.z - z, z - max.z) ** 2),
-      intersectsBounds: ({ min, max }, _isLeaf, distance = 0) => matters(distance, min.y, max.y),
+      intersectsBounds: ({ min, max }, _isLeaf, distance = 0) => isRelevant(distance, min.y, max.y),
       intersectsTriangle({ a, b, c }, index) {
         const awayX = Math.max(0, Math.min(a.x, b.x, c.x) - x, x - Math.max(a.x, b.x, c.x));
         const awayZ = Math.max(0, Math.min(a.z, b.z, c.z) - z, z - Math.max(a.z, b.z, c.z));
-        if (!matters(Math.sqrt(awayX ** 2 + awayZ ** 2), Math.min(a.y, b.y, c.y), Math.max(a.y, b.y, c.y))) return;
+        if (!isRelevant(Math.sqrt(awayX ** 2 + awayZ ** 2), Math.min(a.y, b.y, c.y), Math.max(a.y, b.y, c.y))) return;
         facets[index] ??= facetOf(a.toArray(), b.toArray(), c.toArray());
         visit(facets[index]);
       },

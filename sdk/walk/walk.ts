@@ -3,8 +3,8 @@
 import { invalidArgument } from "../../protocol/errors.ts";
 import type { Vector } from "../core/api/scene.ts";
 import { clamp, type Gait, gaitOf } from "./gait.ts";
-import { Surroundings } from "./surroundings.ts";
 import type { Terrain } from "./terrain.ts";
+import { TerrainCollider } from "./terrain-collider.ts";
 
 /** Something that walks. It is plain data, so it can be part of a game's state. */
 export interface Body {
@@ -28,13 +28,13 @@ export interface Intent {
   readonly heading?: number;
 }
 
-const LONGEST_MOVE = 1 / 60;
+const MAX_MOVE_SECONDS = 1 / 60;
 /** Bounds the work of one call. The time past it is dropped. */
 const MAX_MOVES = 10_000;
 const GRIP = { ground: 12, air: 2 };
 const TERMINAL_SPEED = 60;
 /** A body that is slower than this, and wants nothing, stops. */
-const CREEP = 0.05;
+const STOP_SPEED = 0.05;
 
 const rounded = ([x, y, z]: Vector): Vector => [Math.fround(x), Math.fround(y), Math.fround(z)];
 
@@ -47,34 +47,38 @@ export const isResting = ({ isGrounded, velocity }: Body): boolean =>
  */
 export function walk(terrain: Terrain, body: Body, intent: Intent, seconds: number, given?: Partial<Gait>): void {
   const gait = gaitOf(given);
-  const wish = wishOf(intent, gait.speed);
-  if (![seconds, ...wish, ...body.position, ...body.velocity].every(Number.isFinite))
+  const target = targetVelocityOf(intent, gait.speed);
+  if (![seconds, ...target, ...body.position, ...body.velocity].every(Number.isFinite))
     throw invalidArgument("walk needs finite numbers for the body, the intent and the seconds");
   // A copy, since the body can be tracked state, where each change has a price.
   const { position, velocity, isGrounded } = body;
-  const own: Body = { position: rounded(position), velocity: rounded(velocity), isGrounded };
-  const around = new Surroundings(terrain, gait);
-  let left = seconds * gait.pace;
-  for (let moves = 0; left > 1e-9 && moves < MAX_MOVES; moves++) {
-    if (own.isGrounded && intent.jump && gait.jump > 0) own.velocity = [own.velocity[0], gait.jump, own.velocity[2]];
-    const [x, y, z] = own.velocity;
-    const fastest = Math.max(Math.sqrt(x * x + z * z), gait.speed, Math.abs(y) + gait.gravity * LONGEST_MOVE);
-    const time = Math.min(left, LONGEST_MOVE, gait.radius / 2 / fastest);
-    left -= time;
-    if (moves === 0 && !makeRoom(own, around, gait)) break;
-    moveAlong(own, around, gait, wish, time);
-    if (!own.isGrounded) moveUpright(own, around, gait, time);
-    if (isResting(own) && wish[0] === 0 && wish[1] === 0 && !intent.jump) break;
+  const copy: Body = { position: rounded(position), velocity: rounded(velocity), isGrounded };
+  const collider = new TerrainCollider(terrain, gait);
+  let remaining = seconds * gait.pace;
+  for (let moves = 0; remaining > 1e-9 && moves < MAX_MOVES; moves++) {
+    if (copy.isGrounded && intent.jump && gait.jump > 0)
+      copy.velocity = [copy.velocity[0], gait.jump, copy.velocity[2]];
+    const [x, y, z] = copy.velocity;
+    const fastest = Math.max(Math.sqrt(x * x + z * z), gait.speed, Math.abs(y) + gait.gravity * MAX_MOVE_SECONDS);
+    const time = Math.min(remaining, MAX_MOVE_SECONDS, gait.radius / 2 / fastest);
+    remaining -= time;
+    if (moves === 0 && !depenetrate(copy, collider, gait)) break;
+    moveHorizontally(copy, collider, gait, target, time);
+    if (!copy.isGrounded) moveVertically(copy, collider, gait, time);
+    if (isResting(copy) && target[0] === 0 && target[1] === 0 && !intent.jump) break;
   }
-  Object.assign(body, own, { velocity: rounded(own.velocity) });
+  Object.assign(body, copy, { velocity: rounded(copy.velocity) });
 }
 
 /** Whether a body of this gait touches nothing above its knees there. Ask before you make one larger. */
 export function hasRoom(terrain: Terrain, feet: Vector, gait?: Partial<Gait>): boolean {
-  return new Surroundings(terrain, gaitOf(gait)).roomNear(feet, 0, "knee up") !== undefined;
+  return new TerrainCollider(terrain, gaitOf(gait)).freePositionNear(feet, 0, "knee up") !== undefined;
 }
 
-function wishOf({ forward = 0, sideways = 0, heading = 0 }: Intent, speed: number): readonly [number, number] {
+function targetVelocityOf(
+  { forward = 0, sideways = 0, heading = 0 }: Intent,
+  speed: number,
+): readonly [number, number] {
   const [ahead, right] = [clamp(forward, -1, 1), clamp(sideways, -1, 1)];
   const scale = speed / Math.max(1, Math.sqrt(ahead * ahead + right * right));
   // Rounded, since engines differ in the last digits of these functions.
@@ -86,29 +90,38 @@ function wishOf({ forward = 0, sideways = 0, heading = 0 }: Intent, speed: numbe
 }
 
 /** A body that its game has put into a triangle is moved aside, or else rises a little in each call until it is free. */
-function makeRoom(body: Body, around: Surroundings, { radius }: Gait): boolean {
+function depenetrate(body: Body, collider: TerrainCollider, { radius }: Gait): boolean {
   const [x, y, z] = body.position;
-  const room = around.roomNear(body.position, radius + 0.01, "knee up");
-  if (room !== undefined) body.position = room;
+  const free = collider.freePositionNear(body.position, radius + 0.01, "knee up");
+  if (free !== undefined) body.position = free;
   else Object.assign(body, { position: rounded([x, y + radius / 2, z]), velocity: [0, 0, 0], isGrounded: false });
-  return room?.[0] === x && room[2] === z;
+  return free?.[0] === x && free[2] === z;
 }
 
-function moveAlong(body: Body, around: Surroundings, gait: Gait, wish: readonly [number, number], time: number): void {
+function moveHorizontally(
+  body: Body,
+  collider: TerrainCollider,
+  gait: Gait,
+  target: readonly [number, number],
+  time: number,
+): void {
   const [x, y, z] = body.position;
   const rise = body.velocity[1];
   body.isGrounded &&= rise <= 0;
-  const kept = Math.fround(Math.exp(-time * (body.isGrounded ? GRIP.ground : GRIP.air)));
-  let [vx, vz] = [wish[0] + kept * (body.velocity[0] - wish[0]), wish[1] + kept * (body.velocity[2] - wish[1])];
-  if (wish[0] === 0 && wish[1] === 0 && vx * vx + vz * vz < CREEP * CREEP) [vx, vz] = [0, 0];
+  const decay = Math.fround(Math.exp(-time * (body.isGrounded ? GRIP.ground : GRIP.air)));
+  let [vx, vz] = [
+    target[0] + decay * (body.velocity[0] - target[0]),
+    target[1] + decay * (body.velocity[2] - target[1]),
+  ];
+  if (target[0] === 0 && target[1] === 0 && vx * vx + vz * vz < STOP_SPEED * STOP_SPEED) [vx, vz] = [0, 0];
   const [toX, toZ] = [x + vx * time, z + vz * time];
 
   // The foot first finds its height, since a low kerb is no obstacle to a foot that rides over it.
-  const beside = around.roomNear([toX, y, toZ], 0.45 * gait.radius, "knee up");
-  const ground = beside === undefined ? y : around.groundAt(beside);
-  const drop = Math.sqrt(vx * vx + vz * vz) * time * around.grade + 0.01;
+  const beside = collider.freePositionNear([toX, y, toZ], 0.45 * gait.radius, "knee up");
+  const ground = beside === undefined ? y : collider.groundAt(beside);
+  const drop = Math.sqrt(vx * vx + vz * vz) * time * collider.grade + 0.01;
   const isOnGround = ground > y || (body.isGrounded && ground >= y - drop);
-  const place = beside && around.roomNear([beside[0], isOnGround ? ground : y, beside[2]], gait.radius / 2);
+  const place = beside && collider.freePositionNear([beside[0], isOnGround ? ground : y, beside[2]], gait.radius / 2);
   if (place === undefined || (place[0] - x) ** 2 + (place[2] - z) ** 2 > (0.95 * gait.radius) ** 2) {
     body.velocity = [0, body.isGrounded ? 0 : rise, 0];
     return;
@@ -121,16 +134,16 @@ function moveAlong(body: Body, around: Surroundings, gait: Gait, wish: readonly 
   body.velocity = [vx - into * pushX, body.isGrounded ? 0 : rise, vz - into * pushZ];
 }
 
-function moveUpright(body: Body, around: Surroundings, gait: Gait, time: number): void {
+function moveVertically(body: Body, collider: TerrainCollider, gait: Gait, time: number): void {
   const [x, y, z] = body.position;
   const [vx, before, vz] = body.velocity;
   const after = Math.min(before, Math.max(-TERMINAL_SPEED, before - gait.gravity * time));
   const change = (time * (before + after)) / 2;
-  const ground = change <= 0 ? around.groundAt(body.position) : Number.NEGATIVE_INFINITY;
+  const ground = change <= 0 ? collider.groundAt(body.position) : Number.NEGATIVE_INFINITY;
   const hasLanded = ground >= y + change;
   // A head slips past an edge that it grazes, and is stopped by any other.
   const leeway = change > 0 ? Math.min(2 * change + 0.01, gait.radius / 2) : 0.9 * gait.radius;
-  const place = around.roomNear([x, hasLanded ? ground : y + change, z], leeway);
+  const place = collider.freePositionNear([x, hasLanded ? ground : y + change, z], leeway);
   // Wedged between steep sides, it stands, so that it can jump out.
   body.isGrounded = hasLanded || (place === undefined && change <= 0);
   body.position = place ?? body.position;

@@ -10,14 +10,14 @@ export interface Zone {
 
 const volumeOf = ({ min, max }: Zone): number => (max[0] - min[0]) * (max[1] - min[1]) * (max[2] - min[2]);
 
-const holds = ({ min, max }: Zone, place: Vector): boolean =>
+const contains = ({ min, max }: Zone, place: Vector): boolean =>
   place.every((part, axis) => part >= (min[axis] as number) && part <= (max[axis] as number));
 
-const encloses = (outer: Zone, inner: Zone): boolean => holds(outer, inner.min) && holds(outer, inner.max);
+const encloses = (outer: Zone, inner: Zone): boolean => contains(outer, inner.min) && contains(outer, inner.max);
 
 /** All the zones that hold a place, the smallest first. */
 export function zonesAt<Own extends Zone>(zones: Iterable<Own>, place: Vector): Own[] {
-  return [...zones].filter((zone) => holds(zone, place)).sort((one, other) => volumeOf(one) - volumeOf(other));
+  return [...zones].filter((zone) => contains(zone, place)).sort((one, other) => volumeOf(one) - volumeOf(other));
 }
 
 /**

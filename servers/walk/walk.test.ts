@@ -5,7 +5,7 @@ import { readModel } from "zstar";
 import { createTestServer } from "zstar/testing";
 import { aimAt } from "zstar/walk";
 import { chatOf, scratchFolder, start } from "../../sdk/sdk.fixture.ts";
-import { assetFolder } from "../../sdk/viewer/picture/models.fixture.ts";
+import { assetFolder } from "../../sdk/viewer/render/models.fixture.ts";
 import { openTerminal } from "../../sdk/viewer/terminal/terminal.fixture.ts";
 import { box, floor } from "../../sdk/walk/walk.fixture.ts";
 import inn, { createWalk, ownPlace } from "./walk.ts";
@@ -148,7 +148,7 @@ describe("a model of one's own", () => {
         interval: 10,
       });
     await soon(text).toContain("It measures 12 by 3.3 by 12 metres");
-    await soon(() => game.console.layers[0].steering.beforeControl).toBeDefined();
+    await soon(() => game.console.layers[0].walkInput.beforeControl).toBeDefined();
     await game.console.submit(`!control generic.thrust ${avatar.position[2] > 0 ? -100 : 100}`);
     await soon(() => Math.abs(avatar.position[2])).toBeCloseTo(5.625);
     expect([avatar.isPredicted, colorAt(0.5, 0.3)]).toEqual([true, "red"]);

@@ -16,7 +16,7 @@ export interface LoadedModel {
 /** Reads a glTF, VRML 2, AC3D or 3DS file exactly as the viewers do. Rejects with an error that names the cause. */
 export async function readModel(file: string | URL): Promise<LoadedModel> {
   const path = file instanceof URL ? fileURLToPath(file) : file;
-  const { readModelFile } = await import("../picture/read-file.ts");
+  const { readModelFile } = await import("../render/read-file.ts");
   return readModelFile(path).catch((cause) => {
     throw new Error(`cannot read ${path}: ${messageOf(cause).slice(0, 300)}`, { cause });
   });

@@ -1,5 +1,5 @@
 import { messageOf } from "../../core/printable.ts";
-import { type AssimpFactory, convertAc3d } from "../picture/assimp.ts";
+import { type AssimpFactory, convertAc3d } from "../render/assimp.ts";
 
 declare const importScripts: (url: string) => void;
 declare const assimpjs: AssimpFactory;

@@ -1,7 +1,7 @@
 // @module-tag slow
 import { expect } from "vitest";
 import { lobby, start } from "../../sdk.fixture.ts";
-import { assetFolder, gallery, PROBES, SCENES } from "../picture/models.fixture.ts";
+import { assetFolder, gallery, PROBES, SCENES } from "../render/models.fixture.ts";
 import { nameOf } from "../terminal/terminal.fixture.ts";
 import { browserTest, colorAt, eventually, inspect, openViewer, sceneOf } from "./viewer.fixture.ts";
 

@@ -2,97 +2,101 @@
 import { openClient } from "../../client/connect.ts";
 import type { LiveClient } from "../../client/live-client.ts";
 import { messageOf } from "../../core/printable.ts";
-import { Assets } from "../assets/assets.ts";
+import { AssetDownloader } from "../assets/asset-downloader.ts";
 import { NO_SERVER } from "../console/commands.ts";
-import type { Cause } from "../console/console-host.ts";
+import type { ConnectInitiator } from "../console/console-host.ts";
 import { GameConsole } from "../console/game-console.ts";
-import { Keypad } from "../console/keypad.ts";
+import { InputMapper } from "../console/input-mapper.ts";
+import { AudioEngine } from "./audio-engine.ts";
+import { browserScriptPlatform } from "./browser-script-platform.ts";
+import { browserAssetLoader } from "./draw/browser-asset-loader.ts";
+import { GpuRenderer } from "./draw/gpu-renderer.ts";
 import { Hud } from "./draw/hud.ts";
-import { Renderer } from "./draw/renderer.ts";
-import { webWorkshop } from "./draw/web-workshop.ts";
-import { Gamepad } from "./input/gamepad.ts";
+import { GamepadInput } from "./input/gamepad.ts";
 import { listenToKeyboard } from "./input/keyboard.ts";
 import { listenToPointer } from "./input/pointer.ts";
 import { showTouchControls } from "./input/touch.ts";
-import { Chat } from "./page/chat.ts";
+import { ChatPanel } from "./page/chat.ts";
 import { byId } from "./page/dom.ts";
 import { Inspector } from "./page/inspector.ts";
-import { KeyChooser } from "./page/key-chooser.ts";
+import { KeyBindingEditor } from "./page/key-binding-editor.ts";
 import { showLegend } from "./page/legend.ts";
 import { Menu } from "./page/menu.ts";
+import { PageRouter } from "./page/page-router.ts";
 import { ask } from "./page/question.ts";
-import { Route } from "./page/route.ts";
-import { Status } from "./page/status.ts";
-import { pageScripting } from "./page-scripting.ts";
-import { Speaker } from "./speaker.ts";
+import { StatusIndicator } from "./page/status.ts";
 
-const route = new Route();
-const assets = new Assets(route.asset);
-const chat = new Chat((line) => void console.submit(line).then(() => console.awaitsKey && chat.close()));
-const complain = (problem: string): void => chat.print("error", problem);
-let lastUrl = route.firstUrl;
+const router = new PageRouter();
+const downloader = new AssetDownloader(router.asset);
+const chat = new ChatPanel((line) => void console.submit(line).then(() => console.awaitsKey && chat.close()));
+const reportProblem = (problem: string): void => chat.print("error", problem);
+let lastUrl = router.firstUrl;
 
 const console: GameConsole = new GameConsole({
   outlivesServer: true,
-  connect: (url, cause) => (cause === "contact" ? connect : connectToPrimary)(url, cause),
+  connect: (url, initiator) => (initiator === "contact" ? connect : connectToPrimary)(url, initiator),
   confirm: ask,
-  scripting: pageScripting(route.asset),
+  scriptPlatform: browserScriptPlatform(router.asset),
   print: (kind, text) => void chat.print(kind, text),
   tookOver: () => chat.closeIfEmpty(),
-  bound: () => keyChooser.save(),
+  bound: () => keyBindingEditor.save(),
   joined(url) {
     const { name } = console.client.server;
     lastUrl = url;
     document.title = `${name.slice(0, 60)} · z*`;
     status.clear();
-    keyChooser.load(name);
-    route.arrivedAt(url);
-    byId("back").hidden = !route.canGoBack;
+    keyBindingEditor.load(name);
+    router.arrivedAt(url);
+    byId("back").hidden = !router.canGoBack;
   },
   ended(ending) {
     const why = ending?.by === "peer" ? "The server has closed the connection" : "The connection has ended";
     status.explain(ending?.reason ? `${why}: ${ending.reason}` : `${why}.`, lastUrl);
   },
 });
-const keypad = new Keypad(console);
-const keyChooser = new KeyChooser(console, keypad);
-const status = new Status(console);
+const inputMapper = new InputMapper(console);
+const keyBindingEditor = new KeyBindingEditor(console, inputMapper);
+const status = new StatusIndicator(console);
 const renderer = createRenderer();
 const hud = new Hud();
-const speaker = new Speaker(assets, complain);
+const audio = new AudioEngine(downloader, reportProblem);
 const inspector = new Inspector(console, renderer);
-const menu = new Menu(console, keyChooser, { "toggle-inspector": inspector, "toggle-sound": speaker }, route.name);
-const pointer = listenToPointer(byId("view"), console, keypad);
-const gamepad = new Gamepad(console, keypad, (key) => keyChooser.take(key) || (key === "escape" && toggleMenu()));
+const menu = new Menu(console, keyBindingEditor, { "toggle-inspector": inspector, "toggle-sound": audio }, router.name);
+const pointer = listenToPointer(byId("view"), console, inputMapper);
+const gamepad = new GamepadInput(
+  console,
+  inputMapper,
+  (key) => keyBindingEditor.handleKey(key) || (key === "escape" && toggleMenu()),
+);
 
-function createRenderer(): Renderer | undefined {
+function createRenderer(): GpuRenderer | undefined {
   try {
-    return new Renderer(byId("scene"), webWorkshop(assets), complain);
+    return new GpuRenderer(byId("scene"), browserAssetLoader(downloader), reportProblem);
   } catch (error) {
-    complain(`the scene cannot be drawn, since this browser gives no WebGL 2: ${messageOf(error)}`);
+    reportProblem(`the scene cannot be drawn, since this browser gives no WebGL 2: ${messageOf(error)}`);
     return undefined;
   }
 }
 
-function connect(url: string, cause: Cause): Promise<LiveClient> {
-  const isOwn = cause === "user" && url === route.firstUrl;
-  return openClient(inspector.meter(route.dial), url, {
+function connect(url: string, initiator: ConnectInitiator): Promise<LiveClient> {
+  const isFirstServer = initiator === "user" && url === router.firstUrl;
+  return openClient(inspector.meter(router.dial), url, {
     name: menu.name,
-    ...(isOwn && { token: route.token, options: route.options }),
-    encoding: route.encodingOf(url),
+    ...(isFirstServer && { token: router.token, options: router.options }),
+    encoding: router.encodingOf(url),
     resume: true,
-    isContact: cause === "contact",
-    trace: (decoded) => inspector.note("←", decoded),
-    traceSent: (message) => inspector.note("→", message),
+    isContact: initiator === "contact",
+    trace: (decoded) => inspector.record("←", decoded),
+    traceSent: (message) => inspector.record("→", message),
   });
 }
 
-async function connectToPrimary(url: string, cause: Cause): Promise<LiveClient> {
+async function connectToPrimary(url: string, initiator: ConnectInitiator): Promise<LiveClient> {
   status.isConnecting = true;
   try {
-    return await connect(url, cause);
+    return await connect(url, initiator);
   } catch (error) {
-    status.explain(messageOf(error), url, route.ownPageOf(url));
+    status.explain(messageOf(error), url, router.ownPageOf(url));
     throw error;
   } finally {
     status.isConnecting = false;
@@ -105,15 +109,15 @@ function toggleMenu(): true {
   return true;
 }
 
-function takeKey(key: string, isInField: boolean): boolean {
-  if (keyChooser.take(key)) return true;
+function interceptKey(key: string, isInField: boolean): boolean {
+  if (keyBindingEditor.handleKey(key)) return true;
   if (key === "escape") return !byId<HTMLDialogElement>("question").open && toggleMenu();
   if (isInField || !["return", "!"].includes(key) || document.activeElement?.matches("button, a")) return false;
   chat.open(key === "!" ? key : "");
   return true;
 }
 
-let shownKeys: unknown;
+let shownActions: unknown;
 
 function frame(now: number): void {
   requestAnimationFrame(frame);
@@ -122,13 +126,13 @@ function frame(now: number): void {
   console.scripts.frame(now);
   // Not `now`, which can be before the arrival of a message that has been applied.
   renderer?.draw(layers, performance.now());
-  speaker.update(layers, renderer?.camera.matrixWorldInverse);
+  audio.update(layers, renderer?.camera.matrixWorldInverse);
   hud.update(layers);
-  const { actions } = keypad;
-  if (actions !== shownKeys) {
-    shownKeys = actions;
+  const { actions } = inputMapper;
+  if (actions !== shownActions) {
+    shownActions = actions;
     showLegend(console.scene.controls(), actions);
-    showTouchControls(keypad, console.scene.controls(), actions);
+    showTouchControls(inputMapper, console.scene.controls(), actions);
   }
   pointer.update();
   status.update();
@@ -136,7 +140,7 @@ function frame(now: number): void {
   inspector.update(now);
 }
 
-listenToKeyboard(keypad, takeKey);
+listenToKeyboard(inputMapper, interceptKey);
 byId("back").onclick = () => {
   byId("back").blur();
   history.back();
@@ -147,6 +151,6 @@ addEventListener("popstate", ({ state }) => (state === null ? location.reload() 
 addEventListener("pagehide", () => console.leaveNow());
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 requestAnimationFrame(frame);
-if (route.firstUrl !== "") void console.go(route.firstUrl);
-else if (route.script === undefined) console.print("notice", NO_SERVER);
-if (route.script !== undefined) void console.submit(`!script ${route.script}`);
+if (router.firstUrl !== "") void console.go(router.firstUrl);
+else if (router.script === undefined) console.print("notice", NO_SERVER);
+if (router.script !== undefined) void console.submit(`!script ${router.script}`);

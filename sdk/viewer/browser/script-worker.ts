@@ -3,7 +3,7 @@ import { openSandbox } from "../script/sandbox.ts";
 
 try {
   const sandbox = await openSandbox(await (await fetch("quickjs.wasm")).arrayBuffer());
-  self.onmessage = ({ data }) => postMessage(sandbox.take(data));
+  self.onmessage = ({ data }) => postMessage(sandbox.runTurn(data));
   postMessage({ requests: "[]" });
 } catch (error) {
   postMessage({ failure: `its sandbox could not be started: ${messageOf(error)}` });

@@ -6,11 +6,11 @@ export const MAX_SECONDS = 10;
 const ATTACK_SECONDS = 0.003;
 
 /** Each takes the part of a period that has passed, and a random number that changes with each half. */
-const WAVES: Readonly<Record<string, (part: number, random: number) => number>> = {
-  sine: (part) => Math.sin(2 * Math.PI * part),
-  square: (part) => (part < 0.5 ? 1 : -1),
-  sawtooth: (part) => 2 * part - 1,
-  triangle: (part) => 4 * Math.abs(part - 0.5) - 1,
+const WAVES: Readonly<Record<string, (phase: number, random: number) => number>> = {
+  sine: (phase) => Math.sin(2 * Math.PI * phase),
+  square: (phase) => (phase < 0.5 ? 1 : -1),
+  sawtooth: (phase) => 2 * phase - 1,
+  triangle: (phase) => 4 * Math.abs(phase - 0.5) - 1,
   noise: (_part, random) => 2 * random - 1,
 };
 

@@ -17,7 +17,7 @@ export interface Action extends Binding {
 }
 
 /** For each, the keys of its lowest and its highest value (CONN-32). */
-const GENERIC: Readonly<Record<string, string[][]>> = {
+const GENERIC_KEYS: Readonly<Record<string, string[][]>> = {
   "generic.turn.x": [
     ["left", "a"],
     ["right", "d"],
@@ -35,7 +35,7 @@ const GENERIC: Readonly<Record<string, string[][]>> = {
   "generic.jump": [[], ["space"]],
 };
 /** For a control, the other one whose presence changes its keys, and the keys that it then has. */
-const BESIDE: Readonly<Record<string, [other: string, keys: string[][]]>> = {
+const ALTERNATE_KEYS: Readonly<Record<string, [other: string, keys: string[][]]>> = {
   "generic.thrust": [
     "generic.strafe",
     [
@@ -47,8 +47,8 @@ const BESIDE: Readonly<Record<string, [other: string, keys: string[][]]>> = {
   "generic.turn.y": ["generic.strafe", [["pagedown"], ["pageup"]]],
   "generic.fire": ["generic.jump", [[], ["f"]]],
 };
-const PAIRS = ["qe", "zx", "jl", "ki", ",.", "[]", "uo", "cv", "bn", "-="];
-const SPARE = "abcdefghijklmnopqrstuvwxyz1234567890";
+const KEY_PAIRS = ["qe", "zx", "jl", "ki", ",.", "[]", "uo", "cv", "bn", "-="];
+const SPARE_KEYS = "abcdefghijklmnopqrstuvwxyz1234567890";
 const MAX_CHOICES = 9;
 /** There are no more keys than this. */
 const MAX_CONTROLS = 100;
@@ -56,37 +56,37 @@ const MAX_CONTROLS = 100;
 /** A gamepad's button is bound like a key, and beside it. */
 export const isPadKey = (key: string): boolean => key.startsWith("pad ");
 
-export const restOf = (control: Control): number => clampToControl(0, control);
+export const restValueOf = (control: Control): number => clampToControl(0, control);
 
 export const isSameAction = (one: Binding, other: Binding): boolean =>
   one.control === other.control && one.value === other.value && !one.isStep === !other.isStep;
 
 /** `chosen` has the player's own keys. Each takes the place of its action's usual keys, and of any other use. */
 export function actionsOf(all: readonly Control[], chosen: ReadonlyMap<string, Binding>): Action[] {
-  const isGeneric = ({ name }: Control): boolean => Object.hasOwn(GENERIC, name);
+  const isGeneric = ({ name }: Control): boolean => Object.hasOwn(GENERIC_KEYS, name);
   const controls = [...all.filter(isGeneric), ...all.filter((control) => !isGeneric(control))].slice(0, MAX_CONTROLS);
-  const own = [...chosen].filter(([, binding]) => controls.some(({ name }) => name === binding.control));
-  const taken = new Set(own.map(([key]) => key));
+  const custom = [...chosen].filter(([, binding]) => controls.some(({ name }) => name === binding.control));
+  const taken = new Set(custom.map(([key]) => key));
   const names = new Set(controls.map(({ name }) => name));
   return controls.flatMap((control) => {
-    const actions = usualActions(control, taken, names);
+    const actions = defaultActions(control, taken, names);
     for (const { keys } of actions) for (const key of keys) taken.add(key);
-    for (const [, binding] of own) {
-      const isFurther = binding.control === control.name && !actions.some((action) => isSameAction(action, binding));
-      if (isFurther) actions.push({ ...binding, sign: String(binding.value), keys: [] });
+    for (const [, binding] of custom) {
+      const isExtra = binding.control === control.name && !actions.some((action) => isSameAction(action, binding));
+      if (isExtra) actions.push({ ...binding, sign: String(binding.value), keys: [] });
     }
     return actions.map((action) => {
-      const keys = own.filter(([, binding]) => isSameAction(action, binding)).map(([key]) => key);
-      const usual = keys.every(isPadKey) ? action.keys : [];
+      const keys = custom.filter(([, binding]) => isSameAction(action, binding)).map(([key]) => key);
+      const defaults = keys.every(isPadKey) ? action.keys : [];
       return {
         ...action,
-        keys: [...usual, ...keys],
+        keys: [...defaults, ...keys],
       };
     });
   });
 }
 
-function usualActions(control: Control, taken: ReadonlySet<string>, names: ReadonlySet<string>): Action[] {
+function defaultActions(control: Control, taken: ReadonlySet<string>, names: ReadonlySet<string>): Action[] {
   const { name, min, max, continuous } = control;
   const action = (value: number, sign: string, keys: readonly (string | undefined)[], isStep?: boolean): Action => ({
     control: name,
@@ -96,15 +96,15 @@ function usualActions(control: Control, taken: ReadonlySet<string>, names: Reado
     keys: keys.filter((key) => key !== undefined && !taken.has(key)) as string[],
   });
   const isAxis = min < 0 && max > 0;
-  if (Object.hasOwn(GENERIC, name)) {
-    const [other = "", beside] = BESIDE[name] ?? [];
-    const usual = GENERIC[name === "generic.turn.y" && !names.has("generic.thrust") ? "generic.thrust" : name];
-    const [low = [], high = []] = (names.has(other) ? beside : usual) ?? [];
+  if (Object.hasOwn(GENERIC_KEYS, name)) {
+    const [other = "", alternate] = ALTERNATE_KEYS[name] ?? [];
+    const defaults = GENERIC_KEYS[name === "generic.turn.y" && !names.has("generic.thrust") ? "generic.thrust" : name];
+    const [low = [], high = []] = (names.has(other) ? alternate : defaults) ?? [];
     return min < 0 ? [action(min, "-", low), action(max, "+", high)] : [action(max, "", high)];
   }
   const isDial = continuous && !isAxis && max - min > 1;
   if (isAxis || isDial) {
-    const [low, high] = PAIRS.find((pair) => [...pair].every((key) => !taken.has(key))) ?? "";
+    const [low, high] = KEY_PAIRS.find((pair) => [...pair].every((key) => !taken.has(key))) ?? "";
     return [action(min, "-", [low], isDial), action(max, "+", [high], isDial)];
   }
   if (min >= 0 && max > 1 && max <= MAX_CHOICES && max > min) {
@@ -115,8 +115,8 @@ function usualActions(control: Control, taken: ReadonlySet<string>, names: Reado
       .slice(name.lastIndexOf(".") + 1)
       .toLowerCase()
       .slice(0, 32),
-    ...SPARE,
+    ...SPARE_KEYS,
   ];
-  const key = letters.find((letter) => SPARE.includes(letter) && !taken.has(letter));
+  const key = letters.find((letter) => SPARE_KEYS.includes(letter) && !taken.has(letter));
   return [action(clampToControl(max > 0 ? 1 : -1, control), "", [key])];
 }

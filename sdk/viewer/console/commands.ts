@@ -8,7 +8,7 @@ import { describeState } from "./describe-state.ts";
 import type { GameConsole } from "./game-console.ts";
 import { walkDemo } from "./walk-demo.ts";
 
-interface Command {
+interface ConsoleCommand {
   /** Its arguments, for `!help`. */
   readonly usage: string;
   readonly summary: string;
@@ -21,14 +21,14 @@ export class UsageError extends Error {}
 
 export const NO_SERVER = "!primary URL joins a server. !walkdemo and !script URL need none.";
 
-const CONTROLS_A_PAGE = 10;
+const CONTROLS_PER_PAGE = 10;
 
 /** Tab, Escape and Ctrl with C, D or Z are the console's own, and Ctrl with H, I, J or M is another key. */
 const KEY_NAME =
   /^(\S|space|return|backspace|ctrl\+[abe-gkln-y]|(ctrl\+)?(up|down|left|right|home|end|pageup|pagedown|insert|delete|f[1-9]|f1[0-2]))$/u;
 
 /** The commands of the original z* client, and a few more. */
-export const COMMANDS: Readonly<Record<string, Command>> = {
+export const COMMANDS: Readonly<Record<string, ConsoleCommand>> = {
   chat: {
     usage: "TEXT",
     summary: "say something, even if it starts with !",
@@ -154,7 +154,7 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     usage: "",
     summary: "walk a small course, with no server",
     run: (console) => {
-      if (!console.draws) throw new Error("this console draws nothing; zstar play and zstar view do");
+      if (!console.hasGraphics) throw new Error("this console draws nothing; zstar play and zstar view do");
       console.takeOver(walkDemo(), "the walk");
     },
   },
@@ -163,8 +163,8 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     summary: "end what has the screen, or else every script",
     run: (console) => {
       const { scripts, layers } = console;
-      if (console.isSolo && !scripts.layers.includes(layers[0])) console.handBack();
-      else if (console.isSolo) scripts.stopOwnerOf(layers[0]);
+      if (console.isTakenOver && !scripts.layers.includes(layers[0])) console.handBack();
+      else if (console.isTakenOver) scripts.stopOwnerOf(layers[0]);
       else if (scripts.layers.length > 0) scripts.stopAll();
       else throw new Error("no script is running");
     },
@@ -194,9 +194,9 @@ function textOf({ text, literal }: Word): string {
   return fromUtf8Lossy(bytes, 0, bytes.length);
 }
 
-function argumentsOf(rest: string, least: number, most = least): string[] {
+function argumentsOf(rest: string, min: number, max = min): string[] {
   const words = splitWords(rest).map(textOf);
-  if (words.length < least || words.length > most) throw new UsageError();
+  if (words.length < min || words.length > max) throw new UsageError();
   return words;
 }
 
@@ -221,11 +221,11 @@ function controlValue(console: GameConsole, name: string, word: string | undefin
 /** As in the original, a page past the end is the first. */
 function showControls(console: GameConsole, wanted: number): void {
   const controls = console.scene.controls();
-  const pages = Math.ceil(controls.length / CONTROLS_A_PAGE);
+  const pages = Math.ceil(controls.length / CONTROLS_PER_PAGE);
   const page = wanted >= 1 && wanted <= pages ? wanted : 1;
   console.controlPage = page;
   console.print("notice", pages === 0 ? "there are no controls" : `controls, page ${page} of ${pages}:`);
-  for (const control of controls.slice((page - 1) * CONTROLS_A_PAGE, page * CONTROLS_A_PAGE)) {
+  for (const control of controls.slice((page - 1) * CONTROLS_PER_PAGE, page * CONTROLS_PER_PAGE)) {
     const keys = [...console.bindings].filter(([, binding]) => binding.control === control.name);
     const labels = keys.map(([key, { value }]) => `${key} sets ${value}`);
     console.print("notice", `  ${describeControl(control, labels)}`);

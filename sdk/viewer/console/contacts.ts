@@ -11,7 +11,7 @@ export class Contacts {
   private readonly console: GameConsole;
   private readonly connect: (url: string) => Promise<LiveClient>;
   private open = new Map<LiveClient, Layer>();
-  private named = new Set<string>();
+  private reserved = new Set<string>();
 
   constructor(console: GameConsole, connect: Contacts["connect"]) {
     this.console = console;
@@ -23,12 +23,12 @@ export class Contacts {
   }
 
   /** False for one that the server has named before, and past the limit. */
-  isWelcome(url: string): boolean {
-    return this.named.size < MAX_CONTACTS && !this.named.has(url) && this.named.add(url).size > 0;
+  reserve(url: string): boolean {
+    return this.reserved.size < MAX_CONTACTS && !this.reserved.has(url) && this.reserved.add(url).size > 0;
   }
 
   async add(url: string): Promise<void> {
-    const { open, named } = this;
+    const { open, reserved } = this;
     const client = await this.connect(url);
     if (open !== this.open) return client.close();
     const { label } = parseUrl(url);
@@ -38,13 +38,13 @@ export class Contacts {
     client.onMessage((message) => {
       // Its name for itself could pose as a channel of the main server.
       if (message.name === "chatMSG") this.console.print("chat", `<${label}> ${message.values[0]}`);
-      else open.get(client)?.take(message);
+      else open.get(client)?.receive(message);
     });
-    void client.closed.then(() => open.delete(client) && named.delete(url));
+    void client.closed.then(() => open.delete(client) && reserved.delete(url));
   }
 
-  leave(): void {
+  closeAll(): void {
     for (const client of this.open.keys()) void client.close();
-    [this.open, this.named] = [new Map(), new Set()];
+    [this.open, this.reserved] = [new Map(), new Set()];
   }
 }

@@ -8,19 +8,19 @@ import type { Cancel } from "../../core/clock.ts";
 import { messageOf } from "../../core/printable.ts";
 import { placeOf, resolveUrl } from "../../core/url.ts";
 import type { SceneModel } from "../../scene/scene-model.ts";
-import { type Binding, restOf } from "./actions.ts";
+import { type Binding, restValueOf } from "./actions.ts";
 import { COMMANDS, UsageError } from "./commands.ts";
-import type { Cause, ConsoleHost, LineKind } from "./console-host.ts";
+import type { ConnectInitiator, ConsoleHost, LineKind } from "./console-host.ts";
 import { Contacts } from "./contacts.ts";
 import { describeMessage } from "./describe.ts";
 import { describeChange, describeData } from "./describe-state.ts";
 import { Layer } from "./layer.ts";
-import { Referrals } from "./referrals.ts";
-import { Scripts } from "./scripts.ts";
+import { RedirectPolicy } from "./redirect-policy.ts";
+import { ScriptManager } from "./script-manager.ts";
 
 /** How long a command waits for earlier replies, which a server that is stuck never sends. */
 const CATCH_UP_MS = 5000;
-const MAX_REMEMBERED = 50;
+const MAX_HISTORY = 50;
 
 /** The `!` console, with no terminal and no DOM, so that every front end has the same commands. */
 export class GameConsole {
@@ -30,30 +30,30 @@ export class GameConsole {
   tracing = false;
   /** Whether any error has been shown. */
   failed = false;
-  readonly scripts: Scripts;
+  readonly scripts: ScriptManager;
   readonly contacts: Contacts;
   /** A new object for each stay with a server. */
   current: { readonly client: LiveClient; readonly url: string } | undefined;
   private readonly host: ConsoleHost;
-  private readonly referrals: Referrals;
+  private readonly redirectPolicy: RedirectPolicy;
   private layer = new Layer();
   /** A game of the console's own, which is shown in place of the server's. */
-  private solo: Layer | undefined;
+  private takeoverLayer: Layer | undefined;
   /** Where it has been, and last where it is. */
-  private trail: string[] = [];
-  private unbound: Binding | undefined;
+  private history: string[] = [];
+  private pendingBinding: Binding | undefined;
   private stopWatching: Cancel | undefined;
   private isClosed = false;
   /** Lines and redirections run one at a time, in order. */
   private queue: Promise<void> = Promise.resolve();
   /** What the user has asked for, and is not yet in that queue. */
-  private turns: Promise<void> = Promise.resolve();
+  private userTasks: Promise<void> = Promise.resolve();
 
   constructor(host: ConsoleHost) {
     this.host = host;
     this.contacts = new Contacts(this, (url) => host.connect(url, "contact"));
-    this.referrals = new Referrals(this, host);
-    this.scripts = new Scripts(this, host.scripting);
+    this.redirectPolicy = new RedirectPolicy(this, host);
+    this.scripts = new ScriptManager(this, host.scriptPlatform);
   }
 
   get client(): LiveClient {
@@ -63,24 +63,24 @@ export class GameConsole {
 
   /** The one that the player's controls go to. */
   get scene(): SceneModel {
-    return (this.solo ?? this.layer).scene;
+    return (this.takeoverLayer ?? this.layer).scene;
   }
 
   /** What is to be drawn. The first has the camera and the controls. A new stay has a new one. */
   get layers(): [Layer, ...Layer[]] {
-    return this.solo ? [this.solo] : [this.layer, ...this.contacts.layers, ...this.scripts.layers];
+    return this.takeoverLayer ? [this.takeoverLayer] : [this.layer, ...this.contacts.layers, ...this.scripts.layers];
   }
 
   get serverLayer(): Layer {
     return this.layer;
   }
 
-  get isSolo(): boolean {
-    return this.solo !== undefined;
+  get isTakenOver(): boolean {
+    return this.takeoverLayer !== undefined;
   }
 
   /** Whether its front end shows scenes. */
-  get draws(): boolean {
+  get hasGraphics(): boolean {
     return this.host.confirm !== undefined;
   }
 
@@ -94,13 +94,13 @@ export class GameConsole {
 
   /** True while the next key pressed will be bound. */
   get awaitsKey(): boolean {
-    return this.unbound !== undefined;
+    return this.pendingBinding !== undefined;
   }
 
   /** Takes a line that the user typed. It resolves when the line is done, and never rejects. */
   submit(line: string): Promise<void> {
     const [, name, rest = ""] = /^!(\S*)\s*(.*)$/s.exec(line) ?? [];
-    return this.takeTurn(name !== undefined, async () => {
+    return this.enqueueUserTask(name !== undefined, async () => {
       if (name !== undefined) await this.runCommand(name, rest.trim());
       else if (line.trim() !== "" || this.current?.client.server.options.get("chat") === "commands")
         this.client.chat(line);
@@ -110,11 +110,11 @@ export class GameConsole {
 
   /** Takes a key. Returns false if the key means nothing here. */
   press(key: string): boolean {
-    const { unbound } = this;
-    if (unbound !== undefined) {
-      this.unbound = undefined;
+    const { pendingBinding } = this;
+    if (pendingBinding !== undefined) {
+      this.pendingBinding = undefined;
       if (key === "escape") this.print("notice", "nothing was bound");
-      else this.bind(unbound, key);
+      else this.bind(pendingBinding, key);
       return true;
     }
     const binding = this.bindings.get(key);
@@ -133,21 +133,21 @@ export class GameConsole {
   takeOver(layer: Layer, name: string): void {
     const [front] = this.layers;
     if (front === layer) return;
-    for (const control of front.steering.holding) this.control(control, restOf(control));
-    this.solo = layer;
+    for (const control of front.walkInput.holding) this.control(control, restValueOf(control));
+    this.takeoverLayer = layer;
     this.host.tookOver?.();
     this.print("notice", `${name} has the screen; !stop ends it`);
   }
 
   /** Without a layer, whichever has taken over. */
-  handBack(layer = this.solo): void {
-    if (layer === this.solo) this.solo = undefined;
+  handBack(layer = this.takeoverLayer): void {
+    if (layer === this.takeoverLayer) this.takeoverLayer = undefined;
   }
 
   /** Without a key, the next one pressed is bound. */
   bind(binding: Binding, key: string | undefined): void {
     const effect = `${binding.control} to ${binding.value}`;
-    if (key === undefined) this.unbound = binding;
+    if (key === undefined) this.pendingBinding = binding;
     else this.bindings.set(key, binding);
     if (key !== undefined) this.host.bound?.();
     this.print("notice", key === undefined ? `press the key that will set ${effect}` : `${key} sets ${effect}`);
@@ -169,22 +169,22 @@ export class GameConsole {
   }
 
   /** Joins a server. The old one is left only once the new one has answered. */
-  async open(given: string, cause: Cause = "user"): Promise<void> {
-    const url = resolveUrl(given, this.trail.at(-1));
-    const client = await this.host.connect(url, cause);
-    const left = this.current?.client;
+  async open(given: string, initiator: ConnectInitiator = "user"): Promise<void> {
+    const url = resolveUrl(given, this.history.at(-1));
+    const client = await this.host.connect(url, initiator);
+    const previous = this.current?.client;
     this.current = { client, url };
-    if (url !== this.trail.at(-1)) this.trail = [...this.trail.slice(-MAX_REMEMBERED), url];
-    this.referrals.joined();
-    this.enter(new Layer(url, client.scene, client));
+    if (url !== this.history.at(-1)) this.history = [...this.history.slice(-MAX_HISTORY), url];
+    this.redirectPolicy.joined();
+    this.setServerLayer(new Layer(url, client.scene, client));
     this.controlPage = 0;
-    void left?.close();
+    void previous?.close();
     if (this.isClosed) void client.close();
     const { name, options } = client.server;
     const player = options.has("player") ? ` as ${options.get("player")}` : "";
     this.print("notice", `joined ${name || "a server"} at ${placeOf(url)}${player}`);
-    client.onMessage((message) => client === this.current?.client && this.show(message));
-    client.onReconnect(() => client.hasNewScene && this.enter(new Layer(url, client.scene, client)));
+    client.onMessage((message) => client === this.current?.client && this.handleMessage(message));
+    client.onReconnect(() => client.hasNewScene && this.setServerLayer(new Layer(url, client.scene, client)));
     client.onFault((error) => this.report(error));
     client.onDrop((reason) => this.print("notice", `${reason}; connecting again`));
     client.onReconnect((isResumed) =>
@@ -202,16 +202,16 @@ export class GameConsole {
   }
 
   async back(): Promise<void> {
-    const earlier = this.trail.slice(0, -1);
+    const earlier = this.history.slice(0, -1);
     const url = earlier.at(-1);
     if (url === undefined) throw new Error("there is no earlier server to go back to");
     await this.open(url);
-    this.trail = earlier;
+    this.history = earlier;
   }
 
   /** Opens a location for the user, behind any lines that are still running. It never rejects. */
   go(url: string): Promise<void> {
-    return this.takeTurn(false, () => this.open(url));
+    return this.enqueueUserTask(false, () => this.open(url));
   }
 
   /** Sends a message. One that only servers send acts here instead, as if the server had sent it. */
@@ -223,17 +223,18 @@ export class GameConsole {
     if (full === undefined)
       throw new WireError("wrong-signature", `${entry.name} needs the signature "${entry.signature}"`);
     if (full.name === "primary") return this.open(full.values[0] as string);
-    const { draws } = this;
-    if (full.name === "loadScript" && draws) return this.scripts.start(full.values[0] as string, "user");
-    if (full.name === "contact" && draws) return this.contacts.add(resolveUrl(full.values[0] as string, this.url));
+    const { hasGraphics } = this;
+    if (full.name === "loadScript" && hasGraphics) return this.scripts.start(full.values[0] as string, "user");
+    if (full.name === "contact" && hasGraphics)
+      return this.contacts.add(resolveUrl(full.values[0] as string, this.url));
     if (this.layers[0].apply(full)) this.print("notice", `applied to your own scene: ${describeMessage(full)}`);
-    else if (!(draws && full.name.startsWith("sound")))
+    else if (!(hasGraphics && full.name.startsWith("sound")))
       this.print("notice", `this console does nothing with ${full.name}`);
   }
 
   /** Leaves, once the lines so far have had their replies. */
   finish(): Promise<void> {
-    return this.takeTurn(false, async () => {
+    return this.enqueueUserTask(false, async () => {
       await this.catchUp();
       await this.close();
     });
@@ -249,7 +250,7 @@ export class GameConsole {
   async close(reason?: string): Promise<void> {
     if (this.isClosed) return;
     this.isClosed = true;
-    this.endStay();
+    this.cleanUpAfterServer();
     await this.current?.client.close(reason);
     this.host.ended(undefined);
   }
@@ -270,21 +271,21 @@ export class GameConsole {
   }
 
   /** CONN-33 */
-  private enter(layer: Layer): void {
+  private setServerLayer(layer: Layer): void {
     this.layer = layer;
-    this.endStay();
+    this.cleanUpAfterServer();
   }
 
-  private endStay(): void {
-    this.contacts.leave();
+  private cleanUpAfterServer(): void {
+    this.contacts.closeAll();
     this.scripts.stopAll();
     this.handBack();
   }
 
   /** With `catchesUp`, it follows all that earlier lines have caused: `!control` knows a new control, and `!state` a new server. */
-  private takeTurn(catchesUp: boolean, task: () => Promise<void>): Promise<void> {
-    this.referrals.userActed();
-    this.turns = this.turns.then(async () => {
+  private enqueueUserTask(catchesUp: boolean, task: () => Promise<void>): Promise<void> {
+    this.redirectPolicy.userActed();
+    this.userTasks = this.userTasks.then(async () => {
       for (let caughtUpWith: object | undefined; catchesUp && caughtUpWith !== this.current; ) {
         caughtUpWith = this.current;
         await this.enqueue(() => this.catchUp());
@@ -293,7 +294,7 @@ export class GameConsole {
       }
       await this.enqueue(task);
     });
-    return this.turns;
+    return this.userTasks;
   }
 
   private async runCommand(name: string, rest: string): Promise<void> {
@@ -312,11 +313,11 @@ export class GameConsole {
     await this.current?.client.ping({ signal: AbortSignal.timeout(CATCH_UP_MS) }).catch(() => {});
   }
 
-  private show(message: Message): void {
+  private handleMessage(message: Message): void {
     const [first, second] = message.values;
-    const { draws } = this;
-    this.layer.take(message);
-    this.scripts.hear(message);
+    const { hasGraphics } = this;
+    this.layer.receive(message);
+    this.scripts.receive(message);
     if (message.name === "chatMSG") {
       const channel = this.layer.scene.get("channel", second as number, "membership")?.values[1] || second;
       this.print("chat", second === 0 ? (first as string) : `[${channel}] ${first}`);
@@ -325,12 +326,12 @@ export class GameConsole {
     } else if (message.name === "bye") {
       this.print("notice", `the server said bye${first && `: ${first}`}`);
     } else if (message.name === "primary") {
-      this.referrals.redirect(resolveUrl(first as string, this.url));
-    } else if (message.name === "contact" && draws) {
-      this.referrals.contact(resolveUrl(first as string, this.url));
-    } else if (message.name === "loadScript" && this.host.scripting !== undefined) {
+      this.redirectPolicy.redirect(resolveUrl(first as string, this.url));
+    } else if (message.name === "contact" && hasGraphics) {
+      this.redirectPolicy.contact(resolveUrl(first as string, this.url));
+    } else if (message.name === "loadScript" && this.host.scriptPlatform !== undefined) {
       this.scripts.start(first as string, "server");
-    } else if (this.tracing || (!draws && !coreVocabulary.get(message.name)?.key)) {
+    } else if (this.tracing || (!hasGraphics && !coreVocabulary.get(message.name)?.key)) {
       this.print("message", describeMessage(message));
     }
   }
@@ -339,7 +340,7 @@ export class GameConsole {
     if (client !== this.current?.client) return;
     this.current = undefined;
     this.isClosed = !this.host.outlivesServer;
-    this.endStay();
+    this.cleanUpAfterServer();
     // An error from the server was shown when it came.
     if (ending.by === "lost" || (ending.by === "self" && ending.error)) this.report(ending.error ?? ending.reason);
     this.host.ended(ending);

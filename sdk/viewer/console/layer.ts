@@ -4,13 +4,13 @@ import { Listeners } from "../../client/listeners.ts";
 import type { Control } from "../../core/api/scene.ts";
 import { parseUrl, siteOf } from "../../core/url.ts";
 import { clampToControl, SceneModel } from "../../scene/scene-model.ts";
-import { Steering } from "./steering.ts";
+import { WalkInput } from "./walk-input.ts";
 
 /** CONN-34 */
 const NOT_FOR_CONTACTS = ["control", "camera", "walk", "world"];
 
 /** The server to which a layer's controls and steps go. */
-interface Owner {
+interface LayerOwner {
   readonly away: boolean;
   sendMessage(message: Message): void;
 }
@@ -22,12 +22,12 @@ export class Layer {
   readonly messages = new Listeners<Message>();
   /** What a relative asset URL is resolved against (SCENE-13). */
   readonly base: URL | undefined;
-  readonly steering = new Steering();
-  readonly owner: Owner | undefined;
+  readonly walkInput = new WalkInput();
+  readonly owner: LayerOwner | undefined;
   private readonly isContact: boolean;
 
   /** The main layer shares its client's scene. A contact's has one of its own, without what a contact may not say. */
-  constructor(url?: string, shared?: SceneModel, owner?: Owner) {
+  constructor(url?: string, shared?: SceneModel, owner?: LayerOwner) {
     const target = url === undefined ? undefined : parseUrl(url);
     this.scene = shared ?? new SceneModel();
     this.isContact = url !== undefined && shared === undefined;
@@ -38,19 +38,19 @@ export class Layer {
   /** For a message that has not come through the layer's client. False if it is no part of a scene. */
   apply(message: Message): boolean {
     const isApplied = this.scene.apply(message);
-    this.take(message);
+    this.receive(message);
     return isApplied;
   }
 
   control(control: Control, wanted: number): void {
     const value = clampToControl(wanted, control);
-    this.steering.beforeControl?.();
-    this.steering.use(control, value);
+    this.walkInput.beforeControl?.();
+    this.walkInput.use(control, value);
     this.owner?.sendMessage(direct("control", "ii", [control.id, value]));
   }
 
   /** For a message that has its full signature. */
-  take(message: Message): void {
+  receive(message: Message): void {
     const { name, values } = message;
     const key = coreVocabulary.get(name)?.key;
     if (this.isContact && key) {

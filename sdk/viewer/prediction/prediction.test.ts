@@ -2,10 +2,10 @@ import { expect, test } from "vitest";
 import { seededRandom } from "../../core/random.ts";
 import { createTestServer } from "../../testing/index.ts";
 import { Avatar, Terrain, Track, WALK_CONTROLS } from "../../walk/index.ts";
-import { Trail } from "../../walk/trail.ts";
+import { PoseHistory } from "../../walk/pose-history.ts";
 import { box, floor, ramp } from "../../walk/walk.fixture.ts";
+import { InterpolationClock } from "./interpolation-clock.ts";
 import { screenOf } from "./screen.fixture.ts";
-import { Timeline } from "./timeline.ts";
 
 const VERTICES = [...floor(), ...ramp(30), ...box([2, 3], [0, 0.3], [-1, 5]), ...box([-4, -3], [0, 3], [-1, 5])];
 const RUNNER = 7;
@@ -77,7 +77,7 @@ test.each([
       for (let turn = 0; turn < 40; turn++) {
         for (const name of ["thrust", "strafe", "jump"])
           screen.control(name, turn < 39 ? Math.round(220 * random() - 100) : 0);
-        screen.steering.look(60 * random(), 0);
+        screen.walkInput.look(60 * random(), 0);
         path.push(...(await screen.frames(turn < 39 ? 10 : 100, 7 + Math.floor(20 * random()))));
       }
       expect(near(park.avatar.eyes, 6)).toEqual(path.at(-1));
@@ -109,13 +109,13 @@ test("a small correction is smoothed, and a move is not", async () => {
   expect([Math.max(...depths.map((z, at) => z - (depths[at - 1] ?? 0))) < 0.25, depths.at(-1)]).toEqual([true, 1]);
   park.avatar.place([0, 0, 9], 90);
   expect([...new Set((await screen.frames(30)).map(([, , z]) => z))]).toEqual([1, 9]);
-  expect(screen.steering.heading).toBe(90);
+  expect(screen.walkInput.heading).toBe(90);
 });
 
 test("what a game does to a player at rest reaches both sides", async () => {
   const park = await world({ delayMs: 75 });
   const screen = park.watch();
-  screen.steering.look(50, 0);
+  screen.walkInput.look(50, 0);
   await screen.frames(1);
   park.avatar.face(-120);
   await screen.frames(60);
@@ -194,7 +194,7 @@ test("a client that sends no steps is moved by its controls, and is sent its eye
 });
 
 test("a trail rests until 100 ms before a sample, turns the short way, and starts afresh when time goes back", () => {
-  const trail = new Trail();
+  const trail = new PoseHistory();
   trail.add([1, 1, [0, 0, 0], 170, 0]);
   trail.add([1, 1, [100, 0, 0], -170, 1000]);
   expect(
@@ -210,18 +210,18 @@ test("a trail rests until 100 ms before a sample, turns the short way, and start
 });
 
 test("the shown moment runs evenly through jitter, waits in a gap, and follows a restart", () => {
-  const [timeline, random] = [new Timeline(), seededRandom(1)];
+  const [clock, random] = [new InterpolationClock(), seededRandom(1)];
   const arrivals = Array.from({ length: 200 }, (_, tick) => [50_000 + 50 * tick, 50 * tick + 40 * random()]);
   const shown = Array.from({ length: 1100 }, (_, frame) => {
-    while (arrivals[0]?.[1] <= 10 * frame) timeline.note(...arrivals.shift());
-    timeline.advance(10 * frame);
-    return timeline.moment;
+    while (arrivals[0]?.[1] <= 10 * frame) clock.observe(...arrivals.shift());
+    clock.advance(10 * frame);
+    return clock.moment;
   });
   const steps = shown.slice(10, 990).map((moment, at) => moment - shown[9 + at]);
   expect([Math.min(...steps) >= 8, Math.max(...steps) <= 12, shown.at(-1)]).toEqual([true, true, 59_950]);
-  timeline.note(500, 11_000);
-  timeline.advance(11_010);
-  expect(timeline.moment).toBe(410);
-  timeline.note(200, 11_010, true);
-  expect(timeline.moment).toBe(100);
+  clock.observe(500, 11_000);
+  clock.advance(11_010);
+  expect(clock.moment).toBe(410);
+  clock.observe(200, 11_010, true);
+  expect(clock.moment).toBe(100);
 });

@@ -5,7 +5,7 @@
  */
 
 import type { CoreMessages } from "../../../protocol/catalogue-data.ts";
-import { describe, finite, listen, request } from "./inside.ts";
+import { checkFinite, describe, listen, request } from "./sandbox-runtime.ts";
 
 /** A value in the JSON form: an `l` is a string of digits, and a `b` is base64. */
 export type ScriptValue = number | string | readonly (number | string)[];
@@ -35,12 +35,12 @@ export const parameters: Record<string, string | undefined> = {};
 
 /** Applies a scene message to the script's own scene, which is drawn with the server's and has ids of its own. */
 export function emit<Name extends keyof CoreMessages>(name: Name, ...values: CoreMessages[Name]["inputs"]): void {
-  request("emit", name, finite(values));
+  request("emit", name, checkFinite(values));
 }
 
 /** Sends the server a message of its game, such as `send("dice.roll", "si", "mine", 6)`. */
 export function send(name: string, signature = "", ...values: ScriptValue[]): void {
-  request("send", name, signature, finite(values));
+  request("send", name, signature, checkFinite(values));
 }
 
 /** Says something in the server's chat, as the player. */

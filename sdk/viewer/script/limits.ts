@@ -15,15 +15,15 @@ export const SCRIPT_LIMITS = {
 } as const;
 
 /** What a viewer tells a script's worker. Each gets one reply. */
-export type Order =
+export type WorkerCommand =
   | { readonly name: string; readonly source: string; readonly parameters: Record<string, string> }
-  | { readonly happenings: string };
+  | { readonly events: string };
 
 /** A worker first says that it is ready, with no requests. */
-export type Reply = { readonly requests: string } | { readonly failure: string; readonly requests?: string };
+export type WorkerReply = { readonly requests: string } | { readonly failure: string; readonly requests?: string };
 
 /** The script's own line in a stack from QuickJS, as words to put behind an error. */
-export function lineIn(stack: unknown): string {
+export function lineSuffixOf(stack: unknown): string {
   const place = String(stack)
     .slice(0, 10_000)
     .split("\n")
@@ -33,6 +33,6 @@ export function lineIn(stack: unknown): string {
 
 /** A thread with a sandbox in it. */
 export interface ScriptWorker {
-  post(order: Order): void;
+  post(command: WorkerCommand): void;
   terminate(): void;
 }

@@ -7,9 +7,9 @@ import { coreVocabulary, withDefaults } from "../../../protocol/vocabulary.ts";
 import { excerpt, WireError } from "../../../protocol/wire-error.ts";
 
 /** A fetch would tell a stranger whatever the script put into its URL. */
-const FETCHES = ["objectDef", "meshVRML", "meshAC3D", "load3DS"];
+const MODEL_MESSAGES = ["objectDef", "meshVRML", "meshAC3D", "load3DS"];
 /** These name no further files, so their own bytes are safe. */
-const FETCHES_ALONE = ["textureSet", "soundDef"];
+const SINGLE_FILE_MESSAGES = ["textureSet", "soundDef"];
 
 function read(name: unknown, signature: unknown, values: unknown): Message {
   const [decoded] = createReader("json").push(toUtf8(`${JSON.stringify({ name, signature, values })}\n`));
@@ -22,18 +22,18 @@ export function readEmitted(name: unknown, values: unknown): Message {
   const isDrawn = entry?.direction === "server" && (entry.key !== null || entry.name.startsWith("sound"));
   if (!isDrawn || entry.key?.family === "channel")
     throw new Error(`emit takes a scene message, and not ${excerpt(String(name))}`);
-  const most = requireLayout(entry.name, entry.signature as string).items.length;
-  const least = most - entry.defaults.length;
-  if (Array.isArray(values) && (values.length < least || values.length > most)) {
-    const count = least === most ? most : `${least} to ${most}`;
+  const max = requireLayout(entry.name, entry.signature as string).items.length;
+  const min = max - entry.defaults.length;
+  if (Array.isArray(values) && (values.length < min || values.length > max)) {
+    const count = min === max ? max : `${min} to ${max}`;
     throw new Error(
       `${entry.name} takes ${count} values (${entry.signature}, where an array is one), and has got ${values.length}`,
     );
   }
   const message = read(name, entry.signature, Array.isArray(values) ? withDefaults(values as Value[], entry) : values);
   const isInline = message.values.some((value) => typeof value === "string" && value.startsWith("data:"));
-  if (FETCHES.includes(entry.name)) throw new Error(`it has no network, so it cannot emit ${entry.name}`);
-  if (FETCHES_ALONE.includes(entry.name) && !isInline)
+  if (MODEL_MESSAGES.includes(entry.name)) throw new Error(`it has no network, so it cannot emit ${entry.name}`);
+  if (SINGLE_FILE_MESSAGES.includes(entry.name) && !isInline)
     throw new Error(`it has no network, so ${entry.name} needs a data: URL`);
   return message;
 }

@@ -9,23 +9,26 @@ import {
   type VmCallResult,
 } from "quickjs-emscripten-core";
 import { messageOf } from "../../core/printable.ts";
-import { lineIn, type Order, type Reply, SCRIPT_LIMITS } from "./limits.ts";
+import { lineSuffixOf, SCRIPT_LIMITS, type WorkerCommand, type WorkerReply } from "./limits.ts";
 
 /** The text of guest.ts, from the build. */
-declare const GUEST_MODULE: string;
+declare const SANDBOX_MODULE: string;
 
 const PAGE_BYTES = 65_536;
 /** The least that this build of QuickJS starts with. */
-const FIRST_PAGES = 256;
+const INITIAL_PAGES = 256;
 /** QuickJS asks after each 10,000 jumps and calls. A turn with less work was only kept waiting by a busy machine. */
 const MIN_POLLS = 20;
 /** So many in a row are no accident, however few jumps they had: their time has gone into built-in functions. */
 const MAX_LATE_TURNS = 8;
-const JOBS_A_POLL = 1000;
+const JOBS_PER_POLL = 1000;
 
 export async function openSandbox(wasmBinary: ArrayBuffer): Promise<Sandbox> {
   // QuickJS's own limit does not count many small allocations.
-  const wasmMemory = new WebAssembly.Memory({ initial: FIRST_PAGES, maximum: SCRIPT_LIMITS.memoryBytes / PAGE_BYTES });
+  const wasmMemory = new WebAssembly.Memory({
+    initial: INITIAL_PAGES,
+    maximum: SCRIPT_LIMITS.memoryBytes / PAGE_BYTES,
+  });
   const quiet = { print() {}, printErr() {} } as object;
   const options = { wasmBinary, wasmMemory, emscriptenModule: quiet };
   const engine = await newQuickJSWASMModuleFromVariant(newVariant(variant as unknown as QuickJSSyncVariant, options));
@@ -35,7 +38,7 @@ export async function openSandbox(wasmBinary: ArrayBuffer): Promise<Sandbox> {
 export class Sandbox {
   private readonly context: QuickJSContext;
   private readonly memory: WebAssembly.Memory;
-  private readonly guest: QuickJSHandle;
+  private readonly entryModule: QuickJSHandle;
   private turn = { allowedMs: Number.POSITIVE_INFINITY, startedAt: 0, polls: 0, isOverdue: false };
   private lateTurns = 0;
   /** The script's module, while it awaits something at its top level. */
@@ -49,33 +52,33 @@ export class Sandbox {
     runtime.setInterruptHandler(() => this.poll());
     runtime.setModuleLoader((name) =>
       name === "zstar/script"
-        ? GUEST_MODULE
+        ? SANDBOX_MODULE
         : { error: new Error(`a script can import only zstar/script, and not ${name}`) },
     );
-    this.guest = this.valueOf(context.evalCode('export * from "zstar/script"', "guest", { type: "module" }));
+    this.entryModule = this.unwrap(context.evalCode('export * from "zstar/script"', "entry", { type: "module" }));
   }
 
   /** After a failure, the sandbox is not to be used again. */
-  take(order: Order): Reply {
-    const allowedMs = "source" in order ? SCRIPT_LIMITS.loadMs : SCRIPT_LIMITS.turnMs;
+  runTurn(command: WorkerCommand): WorkerReply {
+    const allowedMs = "source" in command ? SCRIPT_LIMITS.loadMs : SCRIPT_LIMITS.turnMs;
     this.turn = { allowedMs, startedAt: performance.now(), polls: 0, isOverdue: false };
     try {
-      if ("source" in order) {
-        this.call("prepare", JSON.stringify(order.parameters));
-        this.loading = this.valueOf(this.context.evalCode(order.source, order.name, { type: "module" }));
-      } else this.call("deliver", order.happenings);
+      if ("source" in command) {
+        this.call("prepare", JSON.stringify(command.parameters));
+        this.loading = this.unwrap(this.context.evalCode(command.source, command.name, { type: "module" }));
+      } else this.call("dispatch", command.events);
       this.runJobs();
       this.lateTurns = performance.now() - this.turn.startedAt > allowedMs ? this.lateTurns + 1 : 0;
       this.turn.isOverdue = this.lateTurns >= MAX_LATE_TURNS;
       if (this.turn.isOverdue) throw new Error("overdue");
       return { requests: this.call("collect", "") };
     } catch (error) {
-      return { failure: this.explain(error), requests: this.lastWords() };
+      return { failure: this.explain(error), requests: this.collectAfterFailure() };
     }
   }
 
   /** What it has printed before it failed, if the engine can still tell. */
-  private lastWords(): string | undefined {
+  private collectAfterFailure(): string | undefined {
     try {
       return this.call("collect", "");
     } catch {
@@ -93,29 +96,29 @@ export class Sandbox {
   private runJobs(): void {
     const { context } = this;
     while (context.runtime.hasPendingJob() && !this.poll()) {
-      const { error } = context.runtime.executePendingJobs(JOBS_A_POLL);
-      if (error !== undefined) this.valueOf({ error });
+      const { error } = context.runtime.executePendingJobs(JOBS_PER_POLL);
+      if (error !== undefined) this.unwrap({ error });
     }
     if (this.turn.isOverdue) throw new Error("overdue");
     const state = this.loading && context.getPromiseState(this.loading);
-    if (state?.type === "rejected") this.valueOf({ error: state.error });
+    if (state?.type === "rejected") this.unwrap({ error: state.error });
     if (state?.type === "fulfilled") this.loading = undefined;
   }
 
   private call(name: string, text: string): string {
     const { context } = this;
-    const handles = [context.getProp(this.guest, name), context.newString(text)] as const;
-    const result = this.valueOf(context.callFunction(handles[0], context.undefined, handles[1]));
+    const handles = [context.getProp(this.entryModule, name), context.newString(text)] as const;
+    const result = this.unwrap(context.callFunction(handles[0], context.undefined, handles[1]));
     const answer = context.typeof(result) === "string" ? context.getString(result) : "";
     for (const handle of [...handles, result]) handle.dispose();
     return answer;
   }
 
-  private valueOf(result: VmCallResult<QuickJSHandle>): QuickJSHandle {
+  private unwrap(result: VmCallResult<QuickJSHandle>): QuickJSHandle {
     if (result.error === undefined) return result.value;
     const thrown = this.turn.isOverdue ? undefined : this.context.dump(result.error);
     if (typeof thrown?.message !== "string") throw new Error(`it has thrown ${JSON.stringify(thrown)}`);
-    throw new Error(`${thrown.name}: ${thrown.message}${lineIn(thrown.stack)}`);
+    throw new Error(`${thrown.name}: ${thrown.message}${lineSuffixOf(thrown.stack)}`);
   }
 
   private explain(error: unknown): string {

@@ -208,7 +208,7 @@ test("a script's body walks once it has taken over, and goes where the script pu
       if (eye?.position[2] < -5 && !isBack) isBack = !emit("walkAt", 0, [20, 0, 20]);
       if (eye?.position[0] === 20) { print(eye.position[2] > 16); exit(); }
     });`);
-  await soon(() => game.console.isSolo).toBe(true);
+  await soon(() => game.console.isTakenOver).toBe(true);
   await soon(() => game.type("w") ?? lines("chat").slice(1)).toEqual(["<data:> true"]);
 });
 

@@ -1,14 +1,14 @@
 import type { Message } from "../../../protocol/message.ts";
 import { messageOf } from "../../core/printable.ts";
 import { Layer } from "../console/layer.ts";
-import type { Eye } from "../prediction/pilot.ts";
-import { Inbox } from "./inbox.ts";
-import { lineIn, type Order, type Reply, SCRIPT_LIMITS, type ScriptWorker } from "./limits.ts";
+import type { EyePose } from "../prediction/walk-predictor.ts";
+import { ScriptEventQueue } from "./event-queue.ts";
+import { lineSuffixOf, SCRIPT_LIMITS, type ScriptWorker, type WorkerCommand, type WorkerReply } from "./limits.ts";
 import { readEmitted, readSent } from "./requests.ts";
 
 /** What differs between a browser and a terminal. */
-export interface Scripting {
-  spawn(onReply: (reply: Reply) => void): ScriptWorker;
+export interface ScriptPlatform {
+  spawn(onReply: (reply: WorkerReply) => void): ScriptWorker;
   /** Where to ask for a URL. */
   route?(url: URL): URL | string;
   /** For a path that the user has typed. */
@@ -16,7 +16,7 @@ export interface Scripting {
 }
 
 /** What a script can do outside its own layer. A function that throws stops it. */
-export interface Outside {
+export interface ScriptHost {
   /** The server's scene. */
   scene(): readonly Message[];
   send(message: Message): void;
@@ -28,61 +28,61 @@ export interface Outside {
 }
 
 /** The watchdog counts its own beats, so that a machine that sleeps is not taken for a script that hangs. */
-const BEAT_MS = 250;
-const MAX_BEATS = 12;
-const FOR_THE_FRONT = ["camera", "world", "control", "walk"];
+const WATCHDOG_MS = 250;
+const MAX_WATCHDOG_TICKS = 12;
+const FRONT_LAYER_FAMILIES = ["camera", "world", "control", "walk"];
 const LAST_LINES = 20;
-const LONGEST_FRAME_MS = 250;
+const MAX_FRAME_MS = 250;
 /** How many seconds' worth of outward messages can be saved up. */
 const BURST_SECONDS = 2;
 
 /** A script as its viewer sees it: it gives the worker turns, and does what the replies ask for. */
 export class Script {
   readonly layer = new Layer();
-  private readonly inbox = new Inbox();
-  private readonly outside: Outside;
+  private readonly eventQueue = new ScriptEventQueue();
+  private readonly host: ScriptHost;
   private worker: ScriptWorker | undefined;
   private watchdog: ReturnType<typeof setInterval> | undefined;
   private phase: "starting" | "loading" | "idle" | "busy" | "ended" = "starting";
-  private beats = 0;
-  private framedAt: number | undefined;
+  private watchdogTicks = 0;
+  private lastFrameAt: number | undefined;
   private allowance = { left: BURST_SECONDS * SCRIPT_LIMITS.outwardPerSecond, at: performance.now() };
 
-  constructor(outside: Outside) {
-    this.outside = outside;
+  constructor(host: ScriptHost) {
+    this.host = host;
   }
 
-  start(scripting: Scripting, load: Order): void {
+  start(scriptPlatform: ScriptPlatform, load: WorkerCommand): void {
     if (this.phase === "ended") return;
-    this.worker = scripting.spawn((reply) => {
+    this.worker = scriptPlatform.spawn((reply) => {
       try {
-        this.receive(reply, load);
+        this.handleReply(reply, load);
       } catch (error) {
         this.end(messageOf(error));
       }
     });
-    this.watchdog = setInterval(() => this.beat(), BEAT_MS);
+    this.watchdog = setInterval(() => this.onWatchdogTick(), WATCHDOG_MS);
   }
 
-  hear(message: Message, isOfScene: boolean): void {
-    this.inbox.putMessage(message, isOfScene);
-    if (this.inbox.isOverfull && this.phase === "busy") this.end("messages come faster than it handles them");
+  receive(message: Message, isSceneMessage: boolean): void {
+    this.eventQueue.enqueueMessage(message, isSceneMessage);
+    if (this.eventQueue.isOverfull && this.phase === "busy") this.end("messages come faster than it handles them");
   }
 
   control(name: string, value: number): void {
-    this.inbox.put("control", name, value);
+    this.eventQueue.enqueue("control", name, value);
   }
 
   /** A script that is still busy misses the frame, and the next is longer. */
-  frame(now: number, eye: Eye | undefined): void {
+  frame(now: number, eye: EyePose | undefined): void {
     if (this.phase !== "idle") return;
-    const seconds = Math.max(0, Math.min(LONGEST_FRAME_MS, now - (this.framedAt ?? now))) / 1000;
-    this.inbox.put(
+    const seconds = Math.max(0, Math.min(MAX_FRAME_MS, now - (this.lastFrameAt ?? now))) / 1000;
+    this.eventQueue.enqueue(
       "frame",
       seconds,
       eye && { position: eye.position, pitch: eye.rotation[0], heading: eye.rotation[1] },
     );
-    this.framedAt = now;
+    this.lastFrameAt = now;
     this.giveTurn();
   }
 
@@ -95,26 +95,26 @@ export class Script {
   private end(failure?: string): void {
     if (this.phase === "ended") return;
     this.stop();
-    this.outside.ended(failure);
+    this.host.ended(failure);
   }
 
   /** A page that is hidden has no frames, and its messages should not pile up. */
-  private beat(): void {
+  private onWatchdogTick(): void {
     if (this.phase === "idle") this.giveTurn();
-    else if (this.phase !== "starting" && ++this.beats > MAX_BEATS)
-      this.end(`it has not answered for ${(MAX_BEATS * BEAT_MS) / 1000} seconds`);
+    else if (this.phase !== "starting" && ++this.watchdogTicks > MAX_WATCHDOG_TICKS)
+      this.end(`it has not answered for ${(MAX_WATCHDOG_TICKS * WATCHDOG_MS) / 1000} seconds`);
   }
 
   private giveTurn(): void {
-    if (!this.inbox.isEmpty) this.post("busy", { happenings: this.inbox.take() });
+    if (!this.eventQueue.isEmpty) this.post("busy", { events: this.eventQueue.drain() });
   }
 
-  private post(phase: "loading" | "busy", order: Order): void {
-    [this.phase, this.beats] = [phase, 0];
-    this.worker?.post(order);
+  private post(phase: "loading" | "busy", command: WorkerCommand): void {
+    [this.phase, this.watchdogTicks] = [phase, 0];
+    this.worker?.post(command);
   }
 
-  private receive(reply: Reply, load: Order): void {
+  private handleReply(reply: WorkerReply, load: WorkerCommand): void {
     if (this.phase === "ended") return;
     if ("failure" in reply) this.fail(reply.failure, reply.requests);
     else if (this.phase === "starting") this.post("loading", load);
@@ -124,7 +124,7 @@ export class Script {
   private fail(failure: string, json = "[]"): void {
     const requests: unknown = json.length <= SCRIPT_LIMITS.charactersPerTurn ? JSON.parse(json) : [];
     const printed = Array.isArray(requests) ? requests.filter((request) => request?.[0] === "print") : [];
-    for (const [, text] of printed.slice(-LAST_LINES)) this.outside.print(String(text));
+    for (const [, text] of printed.slice(-LAST_LINES)) this.host.print(String(text));
     this.end(failure);
   }
 
@@ -136,24 +136,24 @@ export class Script {
     const requests = JSON.parse(json) as [string, ...unknown[]][];
     if (requests.length > requestsPerTurn) throw new Error(`it has sent more than ${requestsPerTurn} messages at once`);
     this.phase = "idle";
-    for (const [kind, ...values] of requests) if (this.phase === "idle") this.grant(kind, values);
+    for (const [kind, ...values] of requests) if (this.phase === "idle") this.handleRequest(kind, values);
     if (phase !== "loading") return;
-    this.inbox.open(this.outside.scene());
+    this.eventQueue.finishLoading(this.host.scene());
     const isIgnored =
       !requests.some(([kind]) => kind === "takeOver") &&
-      FOR_THE_FRONT.some((family) => this.layer.scene.ids(family).length > 0);
-    if (isIgnored) this.outside.print("its camera, sky, fog, controls and body count only after takeOver()");
+      FRONT_LAYER_FAMILIES.some((family) => this.layer.scene.ids(family).length > 0);
+    if (isIgnored) this.host.print("its camera, sky, fog, controls and body count only after takeOver()");
   }
 
-  private grant(kind: string, [first, second, third]: unknown[]): void {
+  private handleRequest(kind: string, [first, second, third]: unknown[]): void {
     if (["send", "control", "print"].includes(kind)) this.spend(JSON.stringify([first, second, third]).length);
     if (kind === "emit") this.draw(readEmitted(first, second));
-    else if (kind === "send") this.outside.send(readSent(first, second, third));
-    else if (kind === "control") this.outside.control(String(first), Number(second));
-    else if (kind === "print") this.outside.print(String(first));
-    else if (kind === "listen") this.inbox.listen(String(first).slice(0, 100));
-    else if (kind === "takeOver") this.outside.takeOver();
-    else this.end(kind === "exit" ? undefined : String(first) + lineIn(second));
+    else if (kind === "send") this.host.send(readSent(first, second, third));
+    else if (kind === "control") this.host.control(String(first), Number(second));
+    else if (kind === "print") this.host.print(String(first));
+    else if (kind === "listen") this.eventQueue.listen(String(first).slice(0, 100));
+    else if (kind === "takeOver") this.host.takeOver();
+    else this.end(kind === "exit" ? undefined : String(first) + lineSuffixOf(second));
   }
 
   private draw(message: Message): void {

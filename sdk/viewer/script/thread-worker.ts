@@ -5,5 +5,5 @@ import { openSandbox } from "./sandbox.ts";
 
 const wasm = await readFile(new URL("../../../viewer/quickjs.wasm", import.meta.url));
 const sandbox = await openSandbox(new Uint8Array(wasm).buffer);
-parentPort?.on("message", (order) => parentPort?.postMessage(sandbox.take(order)));
+parentPort?.on("message", (command) => parentPort?.postMessage(sandbox.runTurn(command)));
 parentPort?.postMessage({ requests: "[]" });

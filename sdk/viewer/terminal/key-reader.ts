@@ -36,22 +36,22 @@ const BY_CODE: Readonly<Record<number, string>> = {
 };
 const KINDS = ["press", "press", "repeat", "release"] as const;
 const CTRL = 4;
-const TELLS_RELEASES = 2;
+const REPORTS_RELEASES = 2;
 const ESCAPE = "\x1b";
 const TOKEN = new RegExp(`${ESCAPE}\\[([0-?]*)[ -/]*([@-~]|$)|${ESCAPE}O([A-Z])|.`, "gsu");
 
 export class KeyReader {
   /** Whether the terminal has said that it tells releases. */
-  tellsReleases = false;
+  reportsReleases = false;
   /** The start of a sequence that the last piece has cut. */
   private rest = "";
 
-  read(piece: string): KeyEvent[] {
-    const tokens = [...(this.rest + piece).matchAll(TOKEN)];
+  read(chunk: string): KeyEvent[] {
+    const tokens = [...(this.rest + chunk).matchAll(TOKEN)];
     this.rest = tokens.at(-1)?.[2] === "" ? (tokens.pop()?.[0].slice(0, 100) ?? "") : "";
     return tokens.flatMap(([whole, parameters = "", final, shifted]) => {
       if (parameters.startsWith("?")) {
-        if (final === "u") this.tellsReleases = (Number(parameters.slice(1)) & TELLS_RELEASES) !== 0;
+        if (final === "u") this.reportsReleases = (Number(parameters.slice(1)) & REPORTS_RELEASES) !== 0;
         return [];
       }
       return (final ?? shifted) === undefined ? plainKey(whole) : sequenceKey(parameters, (final ?? shifted) as string);

@@ -1,7 +1,7 @@
 import type { LineKind } from "../console/console-host.ts";
-import { type Cells, cellsOf } from "./cells.ts";
+import { type CellBuffer, cellsOf } from "./cell-buffer.ts";
 
-const INKS: Record<LineKind, number> = { chat: 0xffffff, message: 0x8fd8ff, notice: 0xaab4cc, error: 0xff9a9a };
+const TEXT_COLORS: Record<LineKind, number> = { chat: 0xffffff, message: 0x8fd8ff, notice: 0xaab4cc, error: 0xff9a9a };
 /** So that no chat can pass for the program's own words. */
 const MARKS: Record<LineKind, string> = { chat: "", message: "< ", notice: "* ", error: "! " };
 const SHOWN_MS: Record<LineKind, number> = { chat: 10_000, message: 10_000, notice: 3000, error: 15_000 };
@@ -10,7 +10,7 @@ const MAX_LINES = 200;
 const MAX_CHARACTERS = 2000;
 const FEW_ROWS = 4;
 
-interface Line {
+interface OverlayLine {
   readonly kind: LineKind;
   readonly text: string;
   readonly until: number;
@@ -22,7 +22,7 @@ export type Legend = readonly { readonly keys: readonly string[]; readonly text:
 
 /** What a terminal shows over and under the picture: the console's lines, the keys, and what is being typed. */
 export class Overlay {
-  private lines: Line[] = [];
+  private lines: OverlayLine[] = [];
 
   print(kind: LineKind, text: string, now: number): void {
     const lines = text.slice(0, MAX_CHARACTERS).split("\n", MAX_LINES);
@@ -32,7 +32,7 @@ export class Overlay {
   }
 
   /** The newest few, or with `showsAll` as many as fit. */
-  drawLines(cells: Cells, now: number, showsAll: boolean): void {
+  drawLines(cells: CellBuffer, now: number, showsAll: boolean): void {
     const top = showsAll ? 0 : cells.rows - 1 - FEW_ROWS;
     let row = cells.rows - 2;
     for (const line of this.lines.toReversed()) {
@@ -40,41 +40,41 @@ export class Overlay {
       if (!showsAll && now >= line.until) continue;
       line.cells ??= cellsOf(line.text);
       for (const part of wrap(line.cells, cells.columns).reverse())
-        if (row >= top) label(cells, 0, row--, [...part, " "], INKS[line.kind]);
+        if (row >= top) label(cells, 0, row--, [...part, " "], TEXT_COLORS[line.kind]);
     }
   }
 
   /** In a box of its own, which no line of a server's can push away or pass for. */
-  drawQuestion(cells: Cells, question: string): void {
+  drawQuestion(cells: CellBuffer, question: string): void {
     const rows = wrap(cellsOf(question.slice(0, MAX_CHARACTERS)), Math.max(1, cells.columns - 4)).slice(
       0,
       Math.max(1, cells.rows - 4),
     );
     cells.fill(0, 0, cells.columns, 2 * cells.rows, PANEL, 1);
     const top = Math.max(0, (cells.rows - rows.length - 2) >> 1);
-    for (const [at, row] of rows.entries()) cells.write(2, top + at, row, INKS.chat);
+    for (const [at, row] of rows.entries()) cells.write(2, top + at, row, TEXT_COLORS.chat);
     cells.write(2, top + rows.length + 1, cellsOf("Type Y for yes, or N for no"), ACCENT);
   }
 
   /** The end of it shows, if it is too long. */
-  drawPrompt(cells: Cells, text: string): void {
+  drawPrompt(cells: CellBuffer, text: string): void {
     cells.write(0, cells.rows - 1, cellsOf(text).slice(-cells.columns), ACCENT);
   }
 
   /** In the last row, as many as fit beside the last. */
-  drawKeys(cells: Cells, legend: Legend): void {
+  drawKeys(cells: CellBuffer, legend: Legend): void {
     const entries = legend.map(({ keys, text }) => [cellsOf(keys.join("")), cellsOf(` ${text}  `)] as const);
     const widthOf = (entry: (typeof entries)[number] | undefined): number => entry?.flat().length ?? 0;
     let column = 1;
     for (const [at, entry] of entries.entries()) {
       if (at < entries.length - 1 && column + widthOf(entry) + widthOf(entries.at(-1)) > cells.columns + 2) continue;
       cells.write(column, cells.rows - 1, entry[0], ACCENT);
-      cells.write(column + entry[0].length, cells.rows - 1, entry[1], INKS.notice);
+      cells.write(column + entry[0].length, cells.rows - 1, entry[1], TEXT_COLORS.notice);
       column += widthOf(entry);
     }
   }
 
-  drawMenu(cells: Cells, legend: Legend): void {
+  drawMenu(cells: CellBuffer, legend: Legend): void {
     const rows = legend.map(
       ({ keys, text }) => [cellsOf(`  ${keys.join(" ").padEnd(10)}`), cellsOf(`${text}  `)] as const,
     );
@@ -83,7 +83,7 @@ export class Overlay {
     cells.fill(left, 2 * top - 2, left + width, 2 * (top + rows.length) + 2, PANEL, 1);
     for (const [at, [keys, text]] of rows.entries()) {
       cells.write(left, top + at, keys, ACCENT);
-      cells.write(left + keys.length, top + at, text, INKS.chat);
+      cells.write(left + keys.length, top + at, text, TEXT_COLORS.chat);
     }
   }
 }
@@ -100,7 +100,7 @@ function wrap(text: readonly string[], width: number): string[][] {
   return rows;
 }
 
-function label(cells: Cells, column: number, row: number, text: string[], ink: number): void {
+function label(cells: CellBuffer, column: number, row: number, text: string[], foreground: number): void {
   cells.fill(column, 2 * row, column + text.length, 2 * row + 2, 0, 0.75);
-  cells.write(column, row, text, ink);
+  cells.write(column, row, text, foreground);
 }

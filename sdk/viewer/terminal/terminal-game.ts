@@ -1,12 +1,12 @@
 import type { ConsoleHost } from "../console/console-host.ts";
 import { GameConsole } from "../console/game-console.ts";
-import { Keypad } from "../console/keypad.ts";
+import { InputMapper } from "../console/input-mapper.ts";
 import { legendOf } from "../console/legend.ts";
-import { Painter } from "../picture/paint/painter.ts";
-import { THREAD_SCRIPTING } from "../script/thread-scripting.ts";
-import type { Cells } from "./cells.ts";
-import { Holds } from "./holds.ts";
+import { SoftwareRenderer } from "../render/software/software-renderer.ts";
+import { NODE_SCRIPT_PLATFORM } from "../script/node-script-platform.ts";
+import type { CellBuffer } from "./cell-buffer.ts";
 import { type KeyEvent, KeyReader } from "./key-reader.ts";
+import { KeyReleaseEstimator } from "./key-release-estimator.ts";
 import { type Legend, Overlay } from "./overlay.ts";
 
 const MENU: Legend = [
@@ -26,11 +26,11 @@ export interface TerminalHost extends Pick<ConsoleHost, "connect" | "ended"> {
 export class TerminalGame {
   readonly console: GameConsole;
   private readonly host: TerminalHost;
-  private readonly keypad: Keypad;
-  private readonly holds: Holds;
+  private readonly inputMapper: InputMapper;
+  private readonly releaseEstimator: KeyReleaseEstimator;
   private readonly reader = new KeyReader();
   private readonly overlay = new Overlay();
-  private readonly painter = new Painter(
+  private readonly renderer = new SoftwareRenderer(
     () => this.host.now(),
     (problem) => this.console.print("error", problem),
   );
@@ -44,36 +44,36 @@ export class TerminalGame {
     this.console = new GameConsole({
       connect: host.connect,
       ended: host.ended,
-      scripting: THREAD_SCRIPTING,
+      scriptPlatform: NODE_SCRIPT_PLATFORM,
       tookOver: () => {
         this.line ||= undefined;
       },
       print: (kind, text) => void this.overlay.print(kind, text, host.now()),
       confirm: (text) =>
         new Promise((answer) => {
-          this.keypad.releaseAll();
+          this.inputMapper.releaseAll();
           this.question = { text, answer };
         }),
     });
-    this.keypad = new Keypad(this.console);
-    this.holds = new Holds(this.keypad);
+    this.inputMapper = new InputMapper(this.console);
+    this.releaseEstimator = new KeyReleaseEstimator(this.inputMapper);
   }
 
   type(input: string): void {
     for (const event of this.reader.read(input)) {
-      if (event.key === "blur") this.keypad.releaseAll();
+      if (event.key === "blur") this.inputMapper.releaseAll();
       else if (event.kind === "release") this.release(event.key);
-      else this.take(event);
+      else this.handleKey(event);
     }
   }
 
-  screen(columns: number, rows: number): Cells {
+  screen(columns: number, rows: number): CellBuffer {
     const { console, overlay, line, question } = this;
     const now = this.host.now();
-    this.holds.expire(now);
+    this.releaseEstimator.expire(now);
     console.scripts.frame(now);
-    const cells = this.painter.paint(console.layers, columns, rows - 1).extended(rows);
-    const legend = legendOf(console.scene.controls(), this.keypad.actions);
+    const cells = this.renderer.render(console.layers, columns, rows - 1).extended(rows);
+    const legend = legendOf(console.scene.controls(), this.inputMapper.actions);
     overlay.drawLines(cells, now, line !== undefined);
     if (line !== undefined) overlay.drawPrompt(cells, `> ${line}█`);
     else if (console.isConnected && console.client.away)
@@ -84,12 +84,12 @@ export class TerminalGame {
     return cells;
   }
 
-  private take(event: KeyEvent): void {
+  private handleKey(event: KeyEvent): void {
     const { console, question } = this;
     const { key, text, kind } = event;
     if (key === "ctrl+c" || key === "ctrl+d") void console.close();
     else if (key === "ctrl+z") {
-      this.keypad.releaseAll();
+      this.inputMapper.releaseAll();
       this.host.suspend();
     } else if (question !== undefined) {
       if (!["y", "n", "escape", "return"].includes(key)) return;
@@ -100,26 +100,26 @@ export class TerminalGame {
       console.press(key);
     } else if (this.line !== undefined) this.edit(this.line, event);
     else if (key === "return" || text === "!") this.openLine(text);
-    else if (this.showsMenu) this.choose(key);
+    else if (this.showsMenu) this.chooseFromMenu(key);
     else if (key === "escape") {
-      this.keypad.releaseAll();
+      this.inputMapper.releaseAll();
       this.showsMenu = true;
-    } else if (this.reader.tellsReleases) this.keypad.keyDown(key, kind === "repeat");
-    else this.holds.press(key, this.host.now());
+    } else if (this.reader.reportsReleases) this.inputMapper.keyDown(key, kind === "repeat");
+    else this.releaseEstimator.press(key, this.host.now());
   }
 
   /** Ctrl can have come or gone while the key was down. */
   private release(key: string): void {
     const plain = key.replace("ctrl+", "");
-    for (const name of [plain, `ctrl+${plain}`]) this.keypad.release(name);
+    for (const name of [plain, `ctrl+${plain}`]) this.inputMapper.release(name);
   }
 
   private openLine(start: string): void {
-    this.keypad.releaseAll();
+    this.inputMapper.releaseAll();
     [this.line, this.showsMenu] = [start, false];
   }
 
-  private choose(key: string): void {
+  private chooseFromMenu(key: string): void {
     this.showsMenu = false;
     if (key === "q") void this.console.close();
     else if (key === "b") void this.console.submit("!back");

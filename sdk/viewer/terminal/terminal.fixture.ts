@@ -7,7 +7,7 @@ import { TerminalGame } from "./terminal-game.ts";
 export async function openTerminal(url) {
   const clock = { now: 0 };
   const game = new TerminalGame({
-    connect: (to, cause) => openClient(dial, to, { isContact: cause === "contact" }),
+    connect: (to, initiator) => openClient(dial, to, { isContact: initiator === "contact" }),
     ended() {},
     suspend() {},
     now: () => clock.now,

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { start } from "../../sdk.fixture.ts";
-import { Cells, cellsOf } from "./cells.ts";
-import { Display } from "./display.ts";
+import { AnsiEncoder } from "./ansi-encoder.ts";
+import { CellBuffer, cellsOf } from "./cell-buffer.ts";
 import { KeyReader } from "./key-reader.ts";
 import { openTerminal } from "./terminal.fixture.ts";
 
@@ -121,14 +121,14 @@ test("no text of a server's reaches the terminal as a control sequence", async (
   room.send("objectDef", hostile, 2);
   room.send("controlDef", hostile, hostile, 9, 0, 1, 0);
   await settle();
-  const output = new Display("true").show(screen());
+  const output = new AnsiEncoder("true").show(screen());
   expect(output).toContain("title");
   expect(output.replace(/\p{Cc}\[(\?2026[hl]|[\d;]+[mH])/gu, "")).not.toMatch(/\p{C}/u);
 });
 
 describe("a display", () => {
   test("sends only the cells that have changed", () => {
-    const [display, cells] = [new Display("256"), new Cells(4, 2)];
+    const [display, cells] = [new AnsiEncoder("256"), new CellBuffer(4, 2)];
     display.show(cells);
     expect(display.show(cells)).toBe("");
     cells.fill(2, 2, 3, 3, 0xff0000, 1);
@@ -136,13 +136,13 @@ describe("a display", () => {
   });
 
   test("with no colours uses shades", () => {
-    const cells = new Cells(2, 1);
+    const cells = new CellBuffer(2, 1);
     cells.fill(1, 0, 2, 2, 0xffffff, 1);
-    expect(new Display("none").show(cells)).toBe("\x1b[?2026h\x1b[1;1H █\x1b[?2026l");
+    expect(new AnsiEncoder("none").show(cells)).toBe("\x1b[?2026h\x1b[1;1H █\x1b[?2026l");
   });
 
   test("never keeps half of a wide character", () => {
-    const cells = new Cells(5, 1);
+    const cells = new CellBuffer(5, 1);
     cells.write(0, 0, cellsOf("你好🙂"), 1);
     cells.write(1, 0, cellsOf("e\u0301"), 1);
     expect(cells.characters).toEqual([" ", "e\u0301", "好", "", " "]);

@@ -1,7 +1,7 @@
 import type { Message } from "../../../../protocol/message.ts";
 import { hudOf, MAX_HUD_CHARACTERS } from "../../console/hud.ts";
 import type { Layer } from "../../console/layer.ts";
-import { unit } from "../../picture/model.ts";
+import { clamp01 } from "../../render/model.ts";
 import { byId, element } from "../page/dom.ts";
 
 /** The style sheet's line height. */
@@ -24,13 +24,13 @@ export class Hud {
 }
 
 function elementOf({ name, values }: Message): HTMLElement {
-  const [red, green, blue, opacity] = (values.at(-1) as number[]).map(unit);
+  const [red, green, blue, opacity] = (values.at(-1) as number[]).map(clamp01);
   const color = `rgb(${percent(red)} ${percent(green)} ${percent(blue)})`;
   const made = element("div", {}, name === "hudText" ? (values[1] as string).slice(0, MAX_HUD_CHARACTERS) : "");
   const [x = 0, y = 0] = values[name === "hudText" ? 2 : 1] as number[];
   Object.assign(made.style, { left: percent(x), top: percent(y), opacity });
   if (name === "hudText") {
-    const fontSize = `${(100 * unit(values[3] as number)) / LINE_HEIGHT}cqh`;
+    const fontSize = `${(100 * clamp01(values[3] as number)) / LINE_HEIGHT}cqh`;
     Object.assign(made.style, { color, fontSize, translate: `${percent(-x)} ${percent(-y)}` });
   } else {
     const [width, height] = values[2] as number[];

@@ -35,24 +35,22 @@ export function traceOutlines({ data, width, height }: Pick<ImageData, "data" | 
       next.delete(edge);
       edge = following;
     }
-    loops.push(straighten(loop));
+    loops.push(simplify(loop));
   }
   return nest(loops.filter(({ length }) => length >= 3));
 }
 
 /** Douglas and Peucker's method. It leaves out the last point. */
-function straighten(points: readonly Vector2[]): Vector2[] {
+function simplify(points: readonly Vector2[]): Vector2[] {
   const [first, last] = [points[0] as Vector2, points.at(-1) as Vector2];
-  const way = last.clone().sub(first).normalize();
+  const direction = last.clone().sub(first).normalize();
   let [farthest, distance] = [0, TOLERANCE];
   for (let at = 1; at < points.length - 1; at++) {
     const offset = (points[at] as Vector2).clone().sub(first);
-    const own = first.equals(last) ? offset.length() : Math.abs(offset.cross(way));
-    if (own > distance) [farthest, distance] = [at, own];
+    const deviation = first.equals(last) ? offset.length() : Math.abs(offset.cross(direction));
+    if (deviation > distance) [farthest, distance] = [at, deviation];
   }
-  return farthest === 0
-    ? [first]
-    : [...straighten(points.slice(0, farthest + 1)), ...straighten(points.slice(farthest))];
+  return farthest === 0 ? [first] : [...simplify(points.slice(0, farthest + 1)), ...simplify(points.slice(farthest))];
 }
 
 /** A hole runs the other way round, and belongs to the smallest outline around it. */

@@ -1,7 +1,7 @@
 import type { Action, Binding } from "../../console/actions.ts";
 import type { GameConsole } from "../../console/game-console.ts";
-import type { Keypad } from "../../console/keypad.ts";
-import { Axis, layoutOf } from "./stick.ts";
+import type { InputMapper } from "../../console/input-mapper.ts";
+import { layoutOf, StickAxis } from "./stick.ts";
 
 /** The standard gamepad's buttons, in its order. */
 const BUTTONS = ["A", "B", "X", "Y", "LB", "RB", "LT", "RT", "Back", "Start", "LS", "RS"].map((name) => `pad ${name}`);
@@ -10,27 +10,27 @@ const MENU_BUTTON = "pad Start";
 const REPEAT_MS = 80;
 
 /** Reads the first gamepad. The stick and the cross are the arrow keys, and the buttons take the other actions in order. */
-export class Gamepad {
+export class GamepadInput {
   private readonly console: GameConsole;
-  private readonly keypad: Keypad;
+  private readonly inputMapper: InputMapper;
   private readonly intercept: (key: string) => boolean;
-  private readonly axes: Axis[];
+  private readonly axes: StickAxis[];
   /** The buttons that are down, with the time when each last acted. */
   private readonly down = new Map<string, number>();
 
   /** `intercept` gets each button before the game does. */
-  constructor(console: GameConsole, keypad: Keypad, intercept: (key: string) => boolean) {
+  constructor(console: GameConsole, inputMapper: InputMapper, intercept: (key: string) => boolean) {
     this.console = console;
-    this.keypad = keypad;
+    this.inputMapper = inputMapper;
     this.intercept = intercept;
-    this.axes = ["x", "y", "look", "turn"].map((name) => new Axis(keypad, `pad ${name}`));
+    this.axes = ["x", "y", "look", "turn"].map((name) => new StickAxis(inputMapper, `pad ${name}`));
   }
 
   poll(now: number, isPlaying: boolean): void {
     const pad = navigator.getGamepads?.().find((one) => one !== null);
     const isDown = (index: number): boolean => pad?.buttons[index]?.pressed ?? false;
     const controls = pad && isPlaying ? this.console.scene.controls() : [];
-    const { x, y, others } = layoutOf(controls, controls.length === 0 ? [] : this.keypad.actions);
+    const { x, y, others } = layoutOf(controls, controls.length === 0 ? [] : this.inputMapper.actions);
     const [sideways = 0, downwards = 0, turn = 0, look = 0] = pad?.axes ?? [];
     this.axes[0]?.move(x, Number(isDown(RIGHT)) - Number(isDown(LEFT)) || sideways);
     this.axes[1]?.move(y, Number(isDown(UP)) - Number(isDown(DOWN)) || -downwards);
@@ -45,19 +45,19 @@ export class Gamepad {
     for (const [index, key] of BUTTONS.entries()) {
       const actedAt = this.down.get(key);
       if (!isDown(index)) {
-        if (this.down.delete(key)) this.keypad.release(key);
+        if (this.down.delete(key)) this.inputMapper.release(key);
         continue;
       }
       const binding = isPlaying ? this.bindingOf(key, others) : undefined;
       if (actedAt !== undefined && !(binding?.isStep && now - actedAt >= REPEAT_MS)) continue;
       this.down.set(key, now);
       if (!this.intercept(key === MENU_BUTTON ? "escape" : key) && binding !== undefined)
-        this.keypad.press(key, binding);
+        this.inputMapper.press(key, binding);
     }
   }
 
   private bindingOf(key: string, others: readonly Action[]): Binding | undefined {
-    const usual = others[BUTTONS.filter((name) => name !== MENU_BUTTON).indexOf(key)];
-    return this.console.bindings.get(key) ?? usual;
+    const defaultAction = others[BUTTONS.filter((name) => name !== MENU_BUTTON).indexOf(key)];
+    return this.console.bindings.get(key) ?? defaultAction;
   }
 }

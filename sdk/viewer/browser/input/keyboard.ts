@@ -1,4 +1,4 @@
-import type { Keypad } from "../../console/keypad.ts";
+import type { InputMapper } from "../../console/input-mapper.ts";
 
 /** Gets a key before the game does, and tells whether it has used it. */
 export type Intercept = (key: string, isInField: boolean) => boolean;
@@ -17,12 +17,12 @@ function nameOf({ key, code, ctrlKey, shiftKey }: KeyboardEvent): string {
   return ctrlKey ? `ctrl+${name}` : name;
 }
 
-export function listenToKeyboard(keypad: Keypad, intercept: Intercept): void {
+export function listenToKeyboard(inputMapper: InputMapper, intercept: Intercept): void {
   /** By the physical key, whose name can change while it is down. */
   const down = new Map<string, string>();
   const releaseAll = (): void => {
     down.clear();
-    keypad.releaseAll();
+    inputMapper.releaseAll();
   };
   addEventListener("keydown", (event) => {
     // No key reports its release while Meta is down.
@@ -31,13 +31,13 @@ export function listenToKeyboard(keypad: Keypad, intercept: Intercept): void {
     const key = nameOf(event);
     const isInField = (event.target as Element).closest?.("input, dialog") != null;
     if (!event.repeat && intercept(key, isInField)) event.preventDefault();
-    else if (!isInField && keypad.keyDown(key, event.repeat)) {
+    else if (!isInField && inputMapper.keyDown(key, event.repeat)) {
       down.set(event.code, key);
       event.preventDefault();
     }
   });
   addEventListener("keyup", ({ code }) => {
-    keypad.release(down.get(code) ?? "");
+    inputMapper.release(down.get(code) ?? "");
     down.delete(code);
   });
   addEventListener("blur", releaseAll);

@@ -1,5 +1,5 @@
 import type { GameConsole } from "../../console/game-console.ts";
-import type { Keypad } from "../../console/keypad.ts";
+import type { InputMapper } from "../../console/input-mapper.ts";
 import { byId } from "../page/dom.ts";
 
 /** Degrees for each pixel. */
@@ -8,7 +8,7 @@ const HINT_MS = 6000;
 const FIRE = { control: "generic.fire", value: 1 };
 
 /** While the player has a body, a captured mouse looks around and fires, and a finger drags the view. */
-export function listenToPointer(view: HTMLElement, console: GameConsole, keypad: Keypad): { update(): void } {
+export function listenToPointer(view: HTMLElement, console: GameConsole, inputMapper: InputMapper): { update(): void } {
   const isWalking = (): boolean => console.scene.get("walk", 0, "body") !== undefined;
   const isLocked = (): boolean => document.pointerLockElement === view;
   let hintEndsAt = 0;
@@ -16,26 +16,26 @@ export function listenToPointer(view: HTMLElement, console: GameConsole, keypad:
 
   view.addEventListener("pointerdown", ({ pointerId: id, pointerType, button, clientX: x, clientY: y }) => {
     if (!isWalking() || button !== 0) return;
-    if (isLocked()) return keypad.press("mouse", FIRE);
+    if (isLocked()) return inputMapper.press("mouse", FIRE);
     drag = { id, x, y };
     // A browser refuses for a moment after Escape. Dragging works meanwhile.
     if (pointerType === "mouse") Promise.resolve(view.requestPointerLock()).catch(() => {});
   });
   addEventListener("pointermove", ({ pointerId, movementX, movementY, clientX: x, clientY: y }) => {
-    const { steering } = console.layers[0];
-    if (isLocked()) steering.look(SENSITIVITY.locked * movementX, -SENSITIVITY.locked * movementY);
+    const { walkInput } = console.layers[0];
+    if (isLocked()) walkInput.look(SENSITIVITY.locked * movementX, -SENSITIVITY.locked * movementY);
     else if (drag?.id === pointerId) {
-      steering.look(SENSITIVITY.dragged * (x - drag.x), SENSITIVITY.dragged * (drag.y - y));
+      walkInput.look(SENSITIVITY.dragged * (x - drag.x), SENSITIVITY.dragged * (drag.y - y));
       Object.assign(drag, { x, y });
     }
   });
   for (const name of ["pointerup", "pointercancel"] as const) {
     addEventListener(name, ({ pointerId }) => {
       if (drag?.id === pointerId) drag = undefined;
-      keypad.release("mouse");
+      inputMapper.release("mouse");
     });
   }
-  document.addEventListener("pointerlockchange", () => keypad.release("mouse"));
+  document.addEventListener("pointerlockchange", () => inputMapper.release("mouse"));
 
   return {
     update() {

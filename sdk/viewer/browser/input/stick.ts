@@ -1,34 +1,34 @@
 import type { Control } from "../../../core/api/scene.ts";
 import type { Action } from "../../console/actions.ts";
-import type { Keypad } from "../../console/keypad.ts";
+import type { InputMapper } from "../../console/input-mapper.ts";
 
 const DEAD_ZONE = 0.2;
 /** A control that has only its ends and its middle waits for a clear push, so that sideways does not also mean up. */
-const CLEAR_PUSH = 0.55;
+const DIGITAL_THRESHOLD = 0.55;
 
 /** One axis of a gamepad's or a finger's stick. */
-export class Axis {
-  private readonly keypad: Keypad;
+export class StickAxis {
+  private readonly inputMapper: InputMapper;
   private readonly source: string;
   private value = 0;
 
-  constructor(keypad: Keypad, source: string) {
-    this.keypad = keypad;
+  constructor(inputMapper: InputMapper, source: string) {
+    this.inputMapper = inputMapper;
     this.source = source;
   }
 
   /** `push` runs from -1 to 1. */
-  move(control: Control | undefined, push: number): void {
-    const reach = control === undefined ? 0 : push < 0 ? Math.min(0, control.min) : Math.max(0, control.max);
-    const isFine = control?.continuous && Math.abs(reach) > 1;
-    const part = isFine
-      ? Math.max(0, Math.abs(push) - DEAD_ZONE) / (1 - DEAD_ZONE)
-      : Number(Math.abs(push) > CLEAR_PUSH);
-    const value = Math.round(reach * Math.min(1, part));
+  move(control: Control | undefined, deflection: number): void {
+    const limit = control === undefined ? 0 : deflection < 0 ? Math.min(0, control.min) : Math.max(0, control.max);
+    const isAnalog = control?.continuous && Math.abs(limit) > 1;
+    const fraction = isAnalog
+      ? Math.max(0, Math.abs(deflection) - DEAD_ZONE) / (1 - DEAD_ZONE)
+      : Number(Math.abs(deflection) > DIGITAL_THRESHOLD);
+    const value = Math.round(limit * Math.min(1, fraction));
     if (value === this.value) return;
     this.value = value;
-    if (control === undefined || value === 0) this.keypad.release(this.source);
-    else this.keypad.press(this.source, { control: control.name, value });
+    if (control === undefined || value === 0) this.inputMapper.release(this.source);
+    else this.inputMapper.press(this.source, { control: control.name, value });
   }
 }
 

@@ -1,17 +1,21 @@
 import type { Control } from "../../../core/api/scene.ts";
 import type { Action } from "../../console/actions.ts";
-import type { Keypad } from "../../console/keypad.ts";
+import type { InputMapper } from "../../console/input-mapper.ts";
 import { byId, element } from "../page/dom.ts";
-import { Axis, layoutOf } from "./stick.ts";
+import { layoutOf, StickAxis } from "./stick.ts";
 
 const MAX_BUTTONS = 12;
 const REPEAT_MS = 80;
 
 /** A stick and buttons for fingers. The style sheet shows them on a touch screen only. */
-export function showTouchControls(keypad: Keypad, controls: readonly Control[], actions: readonly Action[]): void {
+export function showTouchControls(
+  inputMapper: InputMapper,
+  controls: readonly Control[],
+  actions: readonly Action[],
+): void {
   const { x, y, others } = layoutOf(controls, actions);
-  const buttons = others.slice(0, MAX_BUTTONS).map((action) => buttonOf(keypad, action));
-  const stick = (x ?? y) ? [stickOf(keypad, x, y)] : [];
+  const buttons = others.slice(0, MAX_BUTTONS).map((action) => buttonOf(inputMapper, action));
+  const stick = (x ?? y) ? [stickOf(inputMapper, x, y)] : [];
   // A button that is taken away under a finger would never be released.
   for (const old of byId("touch").querySelectorAll("button, #stick"))
     old.dispatchEvent(new Event("lostpointercapture"));
@@ -29,27 +33,27 @@ function whileTouched(target: HTMLElement, start: (event: PointerEvent) => void,
   return target;
 }
 
-function buttonOf(keypad: Keypad, action: Action): HTMLElement {
+function buttonOf(inputMapper: InputMapper, action: Action): HTMLElement {
   const label = `${action.control.slice(action.control.lastIndexOf(".") + 1)} ${action.sign}`.trim();
   const source = `finger ${action.control} ${action.sign}`;
   let repeating: ReturnType<typeof setInterval> | undefined;
   return whileTouched(
     element("button", {}, label),
     () => {
-      keypad.press(source, action);
-      if (action.isStep) repeating ??= setInterval(() => keypad.press(source, action), REPEAT_MS);
+      inputMapper.press(source, action);
+      if (action.isStep) repeating ??= setInterval(() => inputMapper.press(source, action), REPEAT_MS);
     },
     () => {
       clearInterval(repeating);
       repeating = undefined;
-      keypad.release(source);
+      inputMapper.release(source);
     },
   );
 }
 
-function stickOf(keypad: Keypad, x: Control | undefined, y: Control | undefined): HTMLElement {
+function stickOf(inputMapper: InputMapper, x: Control | undefined, y: Control | undefined): HTMLElement {
   const stick = element("div", { id: "stick" }, "✥");
-  const [sideways, upwards] = [new Axis(keypad, "finger x"), new Axis(keypad, "finger y")];
+  const [sideways, upwards] = [new StickAxis(inputMapper, "finger x"), new StickAxis(inputMapper, "finger y")];
   const push = (right: number, up: number): void => {
     sideways.move(x, right);
     upwards.move(y, up);

@@ -6,14 +6,14 @@ const MAX_CHARACTERS = 4000;
 const SHOWN_MS: Record<LineKind, number> = { chat: 10_000, message: 10_000, notice: 4000, error: 20_000 };
 
 /** The console's lines, and the field for chat and commands. */
-export class Chat {
+export class ChatPanel {
   private readonly section = byId("chat");
   private readonly log = byId("log");
   private readonly form = byId<HTMLFormElement>("say");
   private readonly line = byId<HTMLInputElement>("line");
-  private readonly typed: string[] = [];
-  private recalled = 0;
-  private hasNews = false;
+  private readonly history: string[] = [];
+  private historyIndex = 0;
+  private needsScroll = false;
 
   constructor(submit: (line: string) => void) {
     const { line } = this;
@@ -21,15 +21,16 @@ export class Chat {
       event.preventDefault();
       const text = line.value;
       line.value = "";
-      if (text !== "") this.typed.push(text);
-      this.recalled = this.typed.length;
+      if (text !== "") this.history.push(text);
+      this.historyIndex = this.history.length;
       // A command's answer can be long, and there is often another.
       if (!text.startsWith("!")) this.close();
       submit(text);
     };
     line.onkeydown = (event) => {
       if (event.key === "Escape") this.close();
-      else if (event.key === "ArrowUp" || event.key === "ArrowDown") this.recall(event.key === "ArrowUp" ? -1 : 1);
+      else if (event.key === "ArrowUp" || event.key === "ArrowDown")
+        this.browseHistory(event.key === "ArrowUp" ? -1 : 1);
       else return;
       event.preventDefault();
     };
@@ -57,23 +58,23 @@ export class Chat {
     this.log.append(line);
     if (this.log.childElementCount > MAX_LINES) this.log.firstElementChild?.remove();
     setTimeout(() => line.classList.add("old"), SHOWN_MS[kind]);
-    this.hasNews = true;
+    this.needsScroll = true;
   }
 
   /** Once a frame, since scrolling makes the browser lay the page out. */
   update(): void {
-    if (this.hasNews) this.log.scrollTop = this.log.scrollHeight;
-    this.hasNews = false;
+    if (this.needsScroll) this.log.scrollTop = this.log.scrollHeight;
+    this.needsScroll = false;
   }
 
   private show(isOpen: boolean): void {
     this.form.hidden = !isOpen;
     this.section.classList.toggle("open", isOpen);
-    this.hasNews = true;
+    this.needsScroll = true;
   }
 
-  private recall(step: number): void {
-    this.recalled = Math.max(0, Math.min(this.typed.length, this.recalled + step));
-    this.line.value = this.typed[this.recalled] ?? "";
+  private browseHistory(step: number): void {
+    this.historyIndex = Math.max(0, Math.min(this.history.length, this.historyIndex + step));
+    this.line.value = this.history[this.historyIndex] ?? "";
   }
 }

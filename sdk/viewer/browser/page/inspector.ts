@@ -6,7 +6,7 @@ import type { Dial } from "../../../transport/dial-with-timeout.ts";
 import { describeMessage } from "../../console/describe.ts";
 import { describeState } from "../../console/describe-state.ts";
 import type { GameConsole } from "../../console/game-console.ts";
-import type { Renderer } from "../draw/renderer.ts";
+import type { GpuRenderer } from "../draw/gpu-renderer.ts";
 import { byId, setText } from "./dom.ts";
 
 const MAX_MESSAGES = 200;
@@ -17,7 +17,7 @@ const RATE_MS = 1000;
 /** Shows the live messages, the state, and what they cost. */
 export class Inspector {
   private readonly console: GameConsole;
-  private readonly renderer: Renderer | undefined;
+  private readonly renderer: GpuRenderer | undefined;
   private readonly panel = byId("inspector");
   private readonly filter = byId<HTMLInputElement>("filter");
   private lines: string[] = [];
@@ -25,7 +25,7 @@ export class Inspector {
   private rates = "";
   private refreshedAt = 0;
 
-  constructor(console: GameConsole, renderer: Renderer | undefined) {
+  constructor(console: GameConsole, renderer: GpuRenderer | undefined) {
     this.console = console;
     this.renderer = renderer;
     this.filter.oninput = () => this.lines.splice(0);
@@ -60,7 +60,7 @@ export class Inspector {
     return (target, options, onOpen) => dial(target, options, (carrier) => onOpen(counting(carrier)));
   }
 
-  note(arrow: "←" | "→", decoded: Decoded): void {
+  record(arrow: "←" | "→", decoded: Decoded): void {
     this.counted.messages++;
     if (!this.isOn) return;
     const text = decoded instanceof WireError ? `a fault: ${decoded.message}` : describeMessage(decoded);

@@ -1,12 +1,12 @@
 import { placeOf } from "../../../core/url.ts";
 import type { GameConsole } from "../../console/game-console.ts";
 import { byId, element } from "./dom.ts";
-import type { KeyChooser } from "./key-chooser.ts";
-import { type Bookmark, recall, remember } from "./preferences.ts";
-import { tidyLocation } from "./route.ts";
+import type { KeyBindingEditor } from "./key-binding-editor.ts";
+import { normalizeLocation } from "./page-router.ts";
+import { type Bookmark, loadPreference, savePreference } from "./preferences.ts";
 
 /** What the menu can turn on and off. */
-export interface Switch {
+export interface Toggle {
   isOn: boolean;
 }
 
@@ -16,36 +16,36 @@ export class Menu {
   private readonly location = byId<HTMLInputElement>("location");
   private readonly nameField = byId<HTMLInputElement>("name");
   private readonly console: GameConsole;
-  private readonly keys: KeyChooser;
-  private readonly switches: Record<string, Switch>;
+  private readonly keys: KeyBindingEditor;
+  private readonly toggles: Record<string, Toggle>;
 
   /** `switches` has the ids of their buttons as its keys. */
-  constructor(console: GameConsole, keys: KeyChooser, switches: Record<string, Switch>, name: string | undefined) {
+  constructor(console: GameConsole, keys: KeyBindingEditor, toggles: Record<string, Toggle>, name: string | undefined) {
     this.console = console;
     this.keys = keys;
-    this.switches = switches;
-    this.nameField.value = name ?? recall("name") ?? "";
-    if (name !== undefined) remember("name", this.name);
-    this.nameField.onchange = () => remember("name", this.name);
+    this.toggles = toggles;
+    this.nameField.value = name ?? loadPreference("name") ?? "";
+    if (name !== undefined) savePreference("name", this.name);
+    this.nameField.onchange = () => savePreference("name", this.name);
     this.dialog.onclose = () => keys.cancel();
     byId("open-menu").onclick = () => this.open();
     byId("close-menu").onclick = () => this.close();
 
     byId("fullscreen").onclick = () =>
-      this.leaveBy(
+      this.closeAndAwait(
         document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen(),
       );
     byId("go").onsubmit = (event) => {
       event.preventDefault();
-      this.leaveBy(console.go(tidyLocation(this.location.value)));
+      this.closeAndAwait(console.go(normalizeLocation(this.location.value)));
     };
     byId("add-bookmark").onclick = () => {
       const url = console.url as string;
-      this.store([...this.bookmarksBut(url), { name: console.client.server.name.slice(0, 60), url }]);
+      this.store([...this.bookmarksExcept(url), { name: console.client.server.name.slice(0, 60), url }]);
     };
-    for (const [id, one] of Object.entries(switches)) {
+    for (const [id, toggle] of Object.entries(toggles)) {
       byId(id).onclick = () => {
-        one.isOn = !one.isOn;
+        toggle.isOn = !toggle.isOn;
         this.refresh();
       };
     }
@@ -71,7 +71,7 @@ export class Menu {
     (document.activeElement as HTMLElement | null)?.blur();
   }
 
-  private leaveBy(work: Promise<unknown>): void {
+  private closeAndAwait(work: Promise<unknown>): void {
     this.close();
     work.catch((error) => this.console.report(error));
   }
@@ -84,8 +84,8 @@ export class Menu {
       server === undefined ? "Not connected" : `${server.name || "A server"}${player}`.slice(0, 200);
 
     byId<HTMLButtonElement>("add-bookmark").disabled = server === undefined;
-    for (const [id, { isOn }] of Object.entries(this.switches)) byId(id).ariaPressed = String(isOn);
-    byId("bookmarks").replaceChildren(...this.bookmarksBut().map((bookmark) => this.rowOf(bookmark)));
+    for (const [id, { isOn }] of Object.entries(this.toggles)) byId(id).ariaPressed = String(isOn);
+    byId("bookmarks").replaceChildren(...this.bookmarksExcept().map((bookmark) => this.rowOf(bookmark)));
     this.keys.refresh();
   }
 
@@ -93,17 +93,21 @@ export class Menu {
     return element(
       "li",
       {},
-      element("button", { onclick: () => this.leaveBy(this.console.go(url)) }, `${name} at ${placeOf(url)}`),
-      element("button", { ariaLabel: `Remove ${name}`, onclick: () => this.store(this.bookmarksBut(url)) }, "Remove"),
+      element("button", { onclick: () => this.closeAndAwait(this.console.go(url)) }, `${name} at ${placeOf(url)}`),
+      element(
+        "button",
+        { ariaLabel: `Remove ${name}`, onclick: () => this.store(this.bookmarksExcept(url)) },
+        "Remove",
+      ),
     );
   }
 
-  private bookmarksBut(url?: string): Bookmark[] {
-    return (recall("bookmarks") ?? []).filter((bookmark) => bookmark.url !== url);
+  private bookmarksExcept(url?: string): Bookmark[] {
+    return (loadPreference("bookmarks") ?? []).filter((bookmark) => bookmark.url !== url);
   }
 
   private store(bookmarks: Bookmark[]): void {
-    if (!remember("bookmarks", bookmarks))
+    if (!savePreference("bookmarks", bookmarks))
       this.console.print("error", "this browser does not let the page store bookmarks");
     this.refresh();
   }

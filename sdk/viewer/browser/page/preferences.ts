@@ -5,7 +5,7 @@ export interface Bookmark {
   readonly url: string;
 }
 
-interface Stored {
+interface Preferences {
   name: string;
   isMuted: boolean;
   bookmarks: Bookmark[];
@@ -17,7 +17,7 @@ interface Stored {
 const PREFIX = "zstar.1.";
 
 /** A browser can forbid storage, and then nothing is remembered. */
-export function recall<Key extends keyof Stored>(key: Key): Stored[Key] | undefined {
+export function loadPreference<Key extends keyof Preferences>(key: Key): Preferences[Key] | undefined {
   try {
     return JSON.parse(localStorage.getItem(PREFIX + key) ?? "");
   } catch {
@@ -26,7 +26,7 @@ export function recall<Key extends keyof Stored>(key: Key): Stored[Key] | undefi
 }
 
 /** False if it could not be stored. */
-export function remember<Key extends keyof Stored>(key: Key, value: Stored[Key]): boolean {
+export function savePreference<Key extends keyof Preferences>(key: Key, value: Preferences[Key]): boolean {
   try {
     localStorage.setItem(PREFIX + key, JSON.stringify(value));
     return true;

@@ -2,7 +2,7 @@ import type { GameConsole } from "../../console/game-console.ts";
 import { byId, setText } from "./dom.ts";
 
 /** Shows whether there is a connection, and why there is none. */
-export class Status {
+export class StatusIndicator {
   /** Set while a server is being dialled. */
   isConnecting = false;
   private readonly console: GameConsole;
@@ -17,7 +17,7 @@ export class Status {
     const state = this.isConnecting ? "connecting" : client === undefined ? "closed" : client.away ? "away" : "open";
     const name = client?.server.name.slice(0, 24) || "connected";
     // Why there is no server is of no interest while something plays without one.
-    if (this.console.isSolo && state === "closed") this.clear();
+    if (this.console.isTakenOver && state === "closed") this.clear();
     if (this.light.dataset.state !== state) this.light.dataset.state = state;
     setText(this.light, { connecting: "connecting", closed: "not connected", away: "reconnecting", open: name }[state]);
   }

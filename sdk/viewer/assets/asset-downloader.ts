@@ -1,0 +1,116 @@
+import { excerpt } from "../../../protocol/wire-error.ts";
+import { Fifo } from "../../core/fifo.ts";
+
+const MAX_BYTES = 64 * 1024 * 1024;
+const CACHE_BYTES = 128 * 1024 * 1024;
+const MAX_CONCURRENT = 8;
+/** Each load that waits counts as its URL and this much more, and together they may be as large as the cache. */
+const WAITING_BYTES = 4096;
+const TIMEOUT_MS = 120_000;
+
+export type Bytes = Uint8Array<ArrayBuffer>;
+
+/** SCENE-13, SCENE-17 */
+export function resolveAsset(url: string, base: URL | undefined): URL {
+  const resolved = URL.parse(url, base);
+  if (resolved === null)
+    throw new Error(base === undefined ? "there is no server to resolve it against" : "it is no URL");
+  if (!/^(https?|data):$/.test(resolved.protocol)) throw new Error("only http, https and data URLs are loaded");
+  resolved.username = resolved.password = "";
+  return resolved;
+}
+
+/** For a person. */
+export const nameOf = (url: string): string => (url.length > 200 || /^data:/i.test(url) ? excerpt(url) : url);
+
+/** Fetches the files that scenes name, and keeps the most recently used. */
+export class AssetDownloader {
+  private readonly route: (url: URL) => URL | string | Promise<string>;
+  private readonly maxBytes: number;
+  private readonly cache = new Map<string, { readonly bytes: Promise<Bytes>; size: number }>();
+  private readonly waiting = new Fifo<() => void>();
+  private running = 0;
+  private waitingBytes = 0;
+
+  /** `route` says where to ask for a URL. */
+  constructor(route: AssetDownloader["route"] = (url) => url, maxBytes = MAX_BYTES) {
+    this.route = route;
+    this.maxBytes = maxBytes;
+  }
+
+  /** A gzipped file comes unpacked. The bytes are shared, and must not be changed. */
+  load(url: URL): Promise<Bytes> {
+    const { cache } = this;
+    const weight = url.href.length + WAITING_BYTES;
+    if (this.waitingBytes + weight > CACHE_BYTES)
+      return Promise.reject(new Error("too many files wait to be downloaded"));
+    this.waitingBytes += weight;
+    const entry = cache.get(url.href) ?? { bytes: this.downloadWhenFree(url), size: url.href.length };
+    cache.delete(url.href);
+    cache.set(url.href, entry);
+    entry.bytes.then(
+      ({ length }) => {
+        this.waitingBytes -= weight;
+        entry.size = url.href.length + length;
+        this.trim();
+      },
+      () => {
+        this.waitingBytes -= weight;
+        cache.delete(url.href);
+      },
+    );
+    return entry.bytes;
+  }
+
+  /** Each download can hold `mostBytes` before the cache counts it. */
+  private async downloadWhenFree(url: URL): Promise<Bytes> {
+    if (this.running < MAX_CONCURRENT) this.running++;
+    else await new Promise<void>((resolve) => this.waiting.push(resolve));
+    try {
+      return await this.download(url);
+    } finally {
+      if (this.waiting.length > 0) this.waiting.shift()?.();
+      else this.running--;
+    }
+  }
+
+  private async download(url: URL): Promise<Bytes> {
+    const options = {
+      credentials: "omit",
+      referrerPolicy: "no-referrer",
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    } as const;
+    const response = await fetch(url.protocol === "data:" ? url : await this.route(url), options).catch((cause) => {
+      // A browser keeps the cause from scripts.
+      throw new Error("its server is not there, or does not let other sites read it (CORS)", { cause });
+    });
+    if (!response.ok) throw new Error(`its server answers ${response.status} ${response.statusText}`.trim());
+    const bytes = await readAll(response.body ?? new Blob().stream(), this.maxBytes);
+    const isGzipped = bytes[0] === 0x1f && bytes[1] === 0x8b;
+    return isGzipped
+      ? readAll(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")), this.maxBytes)
+      : bytes;
+  }
+
+  private trim(): void {
+    let total = [...this.cache.values()].reduce((sum, { size }) => sum + size, 0);
+    for (const [href, { size }] of this.cache) {
+      if (total <= CACHE_BYTES) return;
+      this.cache.delete(href);
+      total -= size;
+    }
+  }
+}
+
+async function readAll(stream: ReadableStream<Bytes>, maxBytes: number): Promise<Bytes> {
+  const reader = stream.getReader();
+  const chunks: Bytes[] = [];
+  for (let size = 0, next = await reader.read(); !next.done; next = await reader.read()) {
+    size += next.value.length;
+    chunks.push(next.value);
+    if (size <= maxBytes) continue;
+    await reader.cancel();
+    throw new Error(`it is larger than ${maxBytes / 2 ** 20} MiB`);
+  }
+  return new Uint8Array(await new Blob(chunks).arrayBuffer());
+}

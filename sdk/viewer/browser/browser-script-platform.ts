@@ -1,0 +1,14 @@
+import type { ScriptPlatform } from "../script/script.ts";
+
+/** `route` says where to ask for a URL. */
+export function browserScriptPlatform(route: ScriptPlatform["route"]): ScriptPlatform {
+  return {
+    route,
+    spawn(onReply) {
+      const worker = new Worker("/.zstar/script-worker.js", { type: "module" });
+      worker.onmessage = ({ data }) => onReply(data);
+      worker.onerror = () => onReply({ failure: "its sandbox has failed" });
+      return { post: (command) => worker.postMessage(command), terminate: () => worker.terminate() };
+    },
+  };
+}

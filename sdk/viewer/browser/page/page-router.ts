@@ -1,0 +1,88 @@
+import { pairsOf } from "../../../core/options.ts";
+import { parseUrl, siteOf } from "../../../core/url.ts";
+import { dial } from "../../../transport/browser-dial.ts";
+import type { Dial } from "../../../transport/dial-with-timeout.ts";
+
+/** How this page reaches servers: by itself, or through the bridge of `zstar view`. It also keeps the address bar. */
+export class PageRouter {
+  /** Empty if `zstar view` was given no server. */
+  readonly firstUrl: string;
+  readonly name: string | undefined;
+  /** For the first server only (CONN-33). */
+  readonly token: string | undefined;
+  /** The same goes for these. */
+  readonly options: Record<string, string>;
+  private readonly scriptName: string | undefined;
+  private readonly secret: string | undefined;
+  private hasArrived = false;
+
+  constructor() {
+    const given = new URLSearchParams(`${location.search.slice(1)}&${location.hash.slice(1)}`);
+    this.secret = given.get("bridge") ?? undefined;
+    this.name = given.get("name") ?? undefined;
+    this.token = given.get("token") ?? undefined;
+    this.options = pairsOf(given.getAll("option").filter((pair) => pair.includes("=")));
+    this.scriptName = (this.secret && given.get("script")) || undefined;
+    const room = given.has("room") ? `/${encodeURIComponent(given.get("room") as string)}` : location.pathname;
+    this.firstUrl = this.secret ? (given.get("url") ?? "") : this.socketOrigin + room;
+    if (this.token !== undefined) history.replaceState(null, "", this.addressOf(this.firstUrl));
+  }
+
+  readonly dial: Dial = (target, options, onOpen) => {
+    const bridged = `${this.socketOrigin}/${this.secret}${encodeURIComponent(target.url.href)}`;
+    return dial(this.secret === undefined ? target : parseUrl(bridged, target.encoding), options, onOpen);
+  };
+
+  readonly asset = (url: URL): URL | string =>
+    this.secret === undefined ? url : `/.zstar/asset?${new URLSearchParams({ secret: this.secret, url: url.href })}`;
+
+  /** The server that has sent this page speaks binary. Of any other, only its URL tells. */
+  encodingOf(url: string): "binary" | undefined {
+    return url.startsWith(`${this.socketOrigin}/`) ? "binary" : undefined;
+  }
+
+  /** Makes the browser's own Back lead to the server before. */
+  arrivedAt(url: string): void {
+    const isNew = this.hasArrived && history.state?.url !== url;
+    const depth = (history.state?.depth ?? 0) + Number(isNew);
+    this.hasArrived = true;
+    history[isNew ? "pushState" : "replaceState"]({ url, depth }, "", this.addressOf(url));
+  }
+
+  /** The URL of the file that `zstar view --script` offers. */
+  get script(): string | undefined {
+    const parts = [this.secret ?? "", this.scriptName ?? ""].map(encodeURIComponent);
+    return this.scriptName && `${location.origin}/${parts.join("/")}`;
+  }
+
+  get canGoBack(): boolean {
+    return history.state?.depth > 0;
+  }
+
+  /** A server that does not allow this page's origin can have a viewer of its own. */
+  ownPageOf(url: string): string | undefined {
+    const target = parseUrl(url);
+    const page = this.secret === undefined ? siteOf(target) : undefined;
+    return page === undefined || page.host === location.host ? undefined : page.href + encodeURIComponent(target.room);
+  }
+
+  private get socketOrigin(): string {
+    return location.origin.replace(/^http/, "ws");
+  }
+
+  /** Another server never shows in it, so that no link can make this page connect elsewhere. */
+  private addressOf(url: string): string {
+    if (this.secret !== undefined)
+      return `/#${new URLSearchParams({ bridge: this.secret, url, ...(this.scriptName && { script: this.scriptName }) })}`;
+    const target = parseUrl(url);
+    return siteOf(target)?.host === location.host
+      ? `/${encodeURIComponent(target.room).replace(/(?<!^)%2F/g, "/")}`
+      : location.pathname;
+  }
+}
+
+/** Takes an address as people type it: with no scheme, or that of a server's page. */
+export function normalizeLocation(typed: string): string {
+  const text = typed.trim().replace(/^http(?=s?:)/i, "ws");
+  return /^[\w+]+:\/\/|^[/?]/.test(text) ? text : `zstar${location.protocol === "https:" ? "+tls" : ""}://${text}`;
+}

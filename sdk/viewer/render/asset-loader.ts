@@ -1,0 +1,61 @@
+// From a mesh's definition to its model.
+import type { Message } from "../../../protocol/message.ts";
+import { type AssetDownloader, type Bytes, resolveAsset } from "../assets/asset-downloader.ts";
+import type { Model } from "./model.ts";
+import { inlineModel, shapeModel } from "./shapes.ts";
+
+/** What differs between a browser and a terminal. */
+export interface AssetLoader {
+  readonly downloader: AssetDownloader;
+  /** How finely round shapes are cut. */
+  readonly sides: number;
+  /** Of one model. A scene can have a few times as many. */
+  readonly maxVertices: number;
+  text(letters: string, height: number, depth: number): Model;
+  /** Runs Assimp on an AC3D file, and gives its JSON. */
+  assimp(file: Bytes): Promise<string>;
+}
+
+export interface ModelFile {
+  readonly bytes: Bytes;
+  readonly url: URL;
+  readonly assetLoader: AssetLoader;
+}
+
+/** Each reader is fetched when a scene first needs it. */
+const READERS = {
+  gltf: () => import("./formats/gltf.ts"),
+  vrml: () => import("./formats/vrml.ts"),
+  ac3d: () => import("./formats/ac3d.ts"),
+  tds: () => import("./formats/tds.ts"),
+};
+
+type ModelFormat = keyof typeof READERS;
+
+const BY_MESSAGE: Readonly<Record<string, ModelFormat>> = { meshVRML: "vrml", meshAC3D: "ac3d", load3DS: "tds" };
+const BY_EXTENSION: readonly [RegExp, ModelFormat][] = [
+  [/\.(gltf|glb)(\.gz)?$|^model\/gltf/i, "gltf"],
+  [/\.(wrl|wrz)(\.gz)?$|^model\/vrml/i, "vrml"],
+  [/\.ac(\.gz)?$/i, "ac3d"],
+  [/\.3ds(\.gz)?$/i, "tds"],
+];
+const MAX_LETTERS = 256;
+
+export function makeModel(
+  { name, values }: Message,
+  base: URL | undefined,
+  assetLoader: AssetLoader,
+): Model | Promise<Model> {
+  if (name === "meshShape") return shapeModel(values[1] as string, values[2] as number[], assetLoader.sides);
+  if (name === "meshInline") return inlineModel(values.slice(1) as number[][]);
+  if (name === "meshText") {
+    const letters = (values[1] as string).slice(0, MAX_LETTERS).replace(/\p{Cc}/gu, " ");
+    return assetLoader.text(letters, Math.max(1e-6, values[2] as number), Math.max(1e-6, values[3] as number));
+  }
+  const url = resolveAsset(values[0] as string, base);
+  const format = BY_MESSAGE[name] ?? BY_EXTENSION.find(([extension]) => extension.test(url.pathname))?.[1];
+  if (format === undefined) throw new Error("its name ends in none of .gltf, .glb, .wrl, .wrz, .ac and .3ds");
+  return Promise.all([READERS[format](), assetLoader.downloader.load(url)]).then(([{ read }, bytes]) =>
+    read({ bytes, url, assetLoader }),
+  );
+}

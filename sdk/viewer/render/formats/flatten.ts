@@ -1,0 +1,91 @@
+// From what three.js's loaders make to a model.
+import {
+  BufferGeometry,
+  Color,
+  DoubleSide,
+  type Light,
+  type Material,
+  type Mesh,
+  type MeshPhongMaterial,
+  type Object3D,
+  type PointLight,
+  Texture,
+  TextureLoader,
+  Vector3,
+} from "three";
+import { deinterleaveGeometry } from "three/addons/utils/BufferGeometryUtils.js";
+import { checkVertices, type LightSource, lightSourceOf, type MeshPart, type Model, verticesOf } from "../model.ts";
+
+/** Its image is fetched by whatever draws it, under the same rules as any other asset. */
+export function textureFrom(source: string | Uint8Array): Texture {
+  return Object.assign(new Texture(), { userData: { source } });
+}
+
+// The loaders for VRML and 3DS make a TextureLoader of their own, which would fetch by itself, and needs a page.
+TextureLoader.prototype.load = function load(this: TextureLoader, url: string): never {
+  return textureFrom(URL.parse(url, this.path)?.href ?? url) as never;
+};
+
+/** Counts before it copies, since a small file can use one mesh in a great many places. */
+export function flatten(root: Object3D, maxVertices: number): Model {
+  const [parts, lights]: [MeshPart[], LightSource[]] = [[], []];
+  let vertices = 0;
+  root.updateMatrixWorld(true);
+  root.traverseVisible((object) => {
+    if ((object as Light).isLight) lights.push(lightSourceFrom(object as Light));
+    if (!(object as Mesh).isMesh) return;
+    vertices += verticesOf((object as Mesh).geometry);
+    checkVertices(vertices, maxVertices);
+    parts.push(...partsOf(object as Mesh));
+  });
+  return { parts, lights };
+}
+
+function partsOf({ geometry: shared, material, matrixWorld }: Mesh): MeshPart[] {
+  if (!shared.hasAttribute("position")) return [];
+  const whole = shared.clone();
+  deinterleaveGeometry(whole);
+  if (!whole.hasAttribute("normal")) whole.computeVertexNormals();
+  whole.applyMatrix4(matrixWorld);
+  const corners = Array.from(whole.index?.array ?? Array(whole.getAttribute("position").count).keys());
+  const isGrouped = Array.isArray(material) && whole.groups.length > 0;
+  return (isGrouped ? whole.groups : [{ start: 0, count: corners.length, materialIndex: 0 }]).map((group) => {
+    const indices = corners.slice(group.start, group.start + group.count);
+    // A mirror turns each triangle's front to its back.
+    const geometry = new BufferGeometry().setIndex(matrixWorld.determinant() < 0 ? indices.reverse() : indices);
+    for (const name of ["position", "normal", "uv", "color"])
+      if (whole.hasAttribute(name)) geometry.setAttribute(name, whole.getAttribute(name));
+    return { geometry, ...surfaceOf([material].flat()[group.materialIndex ?? 0]) };
+  });
+}
+
+function surfaceOf(material: Material | undefined): Omit<MeshPart, "geometry"> {
+  const {
+    color = new Color(1, 1, 1),
+    emissive,
+    emissiveMap,
+    map,
+    opacity = 1,
+    transparent,
+    side,
+    type,
+  } = (material ?? {}) as Partial<MeshPhongMaterial>;
+  return {
+    color,
+    opacity: transparent ? opacity : 1,
+    // Without its map, the colour that goes with one would light the whole surface.
+    emissive: emissiveMap ? undefined : emissive,
+    map: map ?? undefined,
+    isDoubleSided: side === DoubleSide,
+    isUnlit: type === "MeshBasicMaterial",
+  };
+}
+
+/** A spotlight counts as a point. A directional one shines along its own -z. */
+function lightSourceFrom(light: Light): LightSource {
+  const color = light.color.clone().multiplyScalar(light.intensity);
+  if (light.type === "AmbientLight") return lightSourceOf("ambient", color);
+  if (light.type === "DirectionalLight")
+    return lightSourceOf("directional", color, new Vector3(0, 0, 1).transformDirection(light.matrixWorld).toArray());
+  return lightSourceOf("point", color, light.getWorldPosition(new Vector3()).toArray(), (light as PointLight).distance);
+}

@@ -1,0 +1,17 @@
+import { readFile } from "node:fs/promises";
+import { createRequire } from "node:module";
+import type { AssetDownloader } from "../assets/asset-downloader.ts";
+import type { AssetLoader } from "./asset-loader.ts";
+import { type AssimpFactory, convertAc3d } from "./assimp.ts";
+import { blockText } from "./software/font.ts";
+
+export function nodeAssetLoader(downloader: AssetDownloader, maxVertices: number): AssetLoader {
+  return { downloader, sides: 12, maxVertices, text: blockText, assimp: runAssimp };
+}
+
+async function runAssimp(file: Uint8Array): Promise<string> {
+  const load = createRequire(import.meta.url);
+  // It would otherwise try to fetch its own file's path.
+  const wasmBinary = await readFile(load.resolve("assimpjs/dist/assimpjs.wasm"));
+  return convertAc3d(await (load("assimpjs") as AssimpFactory)({ wasmBinary }), file);
+}

@@ -1,0 +1,41 @@
+// The motions of spec/scene.md. Times are in milliseconds.
+
+export interface Motion {
+  /** When it comes to rest. */
+  readonly end: number;
+  at(now: number): readonly number[];
+}
+
+const LINEAR = 1;
+
+export function constant(numbers: readonly number[]): Motion {
+  return { end: Number.NEGATIVE_INFINITY, at: () => numbers };
+}
+
+/** SCENE-14 */
+export function tween(before: Motion, to: readonly number[], start: number, seconds: number, easing: number): Motion {
+  const from = before.at(start);
+  const end = start + 1000 * seconds;
+  return {
+    end,
+    at(now) {
+      if (now >= end) return to;
+      const t = Math.max(0, now - start) / (end - start);
+      const fraction = easing === LINEAR ? t : t * t * (3 - 2 * t);
+      return from.map((number, at) => number + ((to[at] as number) - number) * fraction);
+    },
+  };
+}
+
+/** SCENE-16 */
+export function flight([from, velocity, acceleration]: readonly number[][], start: number, seconds: number): Motion {
+  return {
+    end: start + 1000 * seconds,
+    at(now) {
+      const s = Math.max(0, Math.min(seconds, (now - start) / 1000));
+      return (from as number[]).map(
+        (x, at) => x + s * ((velocity?.[at] as number) + (s * (acceleration?.[at] as number)) / 2),
+      );
+    },
+  };
+}

@@ -1,0 +1,77 @@
+import { brightnessOf, type CellBuffer } from "./cell-buffer.ts";
+
+/** How many colours a terminal has. With none, the picture is made of shades. */
+export type Palette = "none" | "256" | "true";
+
+const SHADES = " ░▒▓█";
+const CUBE = [0, 95, 135, 175, 215, 255];
+
+/** Turns screens into escape sequences, for the cells that have changed only. */
+export class AnsiEncoder {
+  private readonly palette: Palette;
+  private shown: string[] = [];
+
+  constructor(palette: Palette) {
+    this.palette = palette;
+  }
+
+  /** For a terminal that has lost what it showed. */
+  forget(): void {
+    this.shown = [];
+  }
+
+  show(cells: CellBuffer): string {
+    let [output, cursor, currentColors] = ["", -1, ["", ""]];
+    for (let row = 0, at = 0; row < cells.rows; row++, cursor = -1) {
+      for (let column = 0; column < cells.columns; column++, at++) {
+        const [character, foreground, background] = this.appearanceOf(cells, column, row);
+        const appearance = character + foreground + background;
+        if (this.shown[at] === appearance) continue;
+        this.shown[at] = appearance;
+        if (character === "") continue;
+        if (cursor !== at) output += `\x1b[${row + 1};${column + 1}H`;
+        const codes = [foreground, background].filter((code, which) => code !== "" && code !== currentColors[which]);
+        output += `${codes.length === 0 ? "" : `\x1b[${codes.join(";")}m`}${character}`;
+        currentColors = [foreground || (currentColors[0] as string), background];
+        // A terminal can have its own idea of any other character's width.
+        cursor = /^[ -~▀-▓]$/.test(character) ? at + 1 : -1;
+      }
+    }
+    // So that the terminal shows no half of a frame.
+    return output === "" ? "" : `\x1b[?2026h${output}\x1b[?2026l`;
+  }
+
+  private appearanceOf(
+    cells: CellBuffer,
+    column: number,
+    row: number,
+  ): [character: string, foreground: string, background: string] {
+    const { columns, pixels, characters, foregrounds } = cells;
+    const character = characters[row * columns + column];
+    if (this.palette === "none")
+      return [
+        character ?? (SHADES[Math.min(4, Math.floor(5 * brightnessOf(cells.backgroundAt(column, row))))] as string),
+        "",
+        "",
+      ];
+    if (character !== undefined)
+      return [
+        character,
+        `38;${this.codeOf(foregrounds[row * columns + column] as number)}`,
+        `48;${this.codeOf(cells.backgroundAt(column, row))}`,
+      ];
+    const [upper, lower] = [0, 1].map((half) => this.codeOf(pixels[(2 * row + half) * columns + column] as number));
+    return upper === lower ? [" ", "", `48;${lower}`] : ["▀", `38;${upper}`, `48;${lower}`];
+  }
+
+  private codeOf(color: number): string {
+    const channels = [color >> 16, (color >> 8) & 255, color & 255];
+    if (this.palette === "true") return `2;${channels.join(";")}`;
+    const steps = channels.map((level) => (level < 48 ? 0 : level < 115 ? 1 : Math.floor((level - 35) / 40)));
+    const grey = Math.max(0, Math.min(23, Math.round((255 * brightnessOf(color) - 8) / 10)));
+    const error = (levelOf: (channel: number) => number): number =>
+      channels.reduce((sum, level, channel) => sum + (level - levelOf(channel)) ** 2, 0);
+    const isGrey = error(() => 8 + 10 * grey) < error((channel) => CUBE[steps[channel] as number] as number);
+    return `5;${isGrey ? 232 + grey : 16 + steps.reduce((sum, step) => 6 * sum + step)}`;
+  }
+}
