@@ -2,7 +2,7 @@ import { closeSync, openSync, writeFileSync } from "node:fs";
 import { type Command, Option } from "commander";
 import type { ConformOptions, Report, SubjectRole, TestSubject, VariantName } from "../conformance/index.ts";
 import { ROLE_FLAGS } from "../conformance/rerun.ts";
-import { pairsOf } from "../sdk/core/options.ts";
+import { parseKeyValuePairs } from "../sdk/core/options.ts";
 import { explainFileFailure } from "../sdk/core/printable.ts";
 import { parseUrl } from "../sdk/core/url.ts";
 import { asMisuse, FAILURE, Misuse } from "./failure.ts";
@@ -145,7 +145,7 @@ function optionsOf(subject: TestSubject, flags: Flags): ConformOptions {
         ? []
         : new TextDecoder().decode(readFile(flags.knownFailures)).split(/\r\n?|\n/),
     timeoutMs: flags.timeout,
-    options: pairsOf(flags.option),
+    options: parseKeyValuePairs(flags.option),
     tls: upstreamOptions(flags).tls,
     rerunFlags: [...(ca === undefined ? [] : ["--ca", ca]), ...(insecure ? ["--insecure"] : [])],
   };

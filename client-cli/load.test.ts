@@ -44,7 +44,7 @@ test("fails if a bot is lost, and its JSON is safe too", async () => {
 test.each([
   [["--send", "chatMSG si hi"], "a value is missing"],
   [["--send", "objectRemove i 1"], "only a server sends"],
-  [["nowhere"], "is no z* URL"],
+  [["nowhere"], "is not a z* URL"],
 ])("%j is misuse", async (args, cause) => {
   const { status, stderr } = await zstar(["load", (await start()).url, ...args]);
   expect([status, stderr]).toEqual([2, expect.stringContaining(cause)]);

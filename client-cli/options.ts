@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { PORTABLE_MESSAGE_BYTES } from "../protocol/message.ts";
 import type { ConnectOptions } from "../sdk/client/client.ts";
 import { MAX_DELAY } from "../sdk/core/clock.ts";
-import { pairsOf } from "../sdk/core/options.ts";
+import { parseKeyValuePairs } from "../sdk/core/options.ts";
 import { parseUrl } from "../sdk/core/url.ts";
 import type { UpstreamOptions } from "../sdk/index.ts";
 import { cannotRead, Misuse } from "./failure.ts";
@@ -122,7 +122,7 @@ export function connectOptions(url: string, flags: ClientFlags): ConnectOptions 
     ...upstreamOptions(flags),
     name: flags.name,
     token: flags.token,
-    options: pairsOf(flags.option),
+    options: parseKeyValuePairs(flags.option),
     limits: { greetingMs: flags.timeout, messageBytes: flags.maxMessage },
   };
 }

@@ -139,7 +139,7 @@ test.each([
   [["host"], 2, "missing required argument"],
   [["host", "--port", "0", "--", "no-such-program"], 1, "cannot start no-such-program: there is no such program"],
   [["host", "--port", "0", "--unreliable", "bye", "cat"], 2, "cannot be unreliable"],
-  [["proxy", "localhost", "--port", "0"], 2, "is no z* URL"],
+  [["proxy", "localhost", "--port", "0"], 2, "is not a z* URL"],
   [["proxy", "URL", "--loss", "5"], 2, "as 5%"],
   [["proxy", "URL", "--delay", "1s"], 2, "milliseconds"],
   [["proxy", "URL", "--gather-token", "x"], 2, "--gather-token goes with --gather"],

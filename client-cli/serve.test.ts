@@ -127,7 +127,7 @@ test.each([
   [["serve", "clock", "--port", "70000"], 2, "from 0 to 65535"],
   [["serve", "clock", "--origin", "example.org"], 2, "is no origin"],
   [["serve", "clock", "--tls-key", "key.pem"], 2, "go together"],
-  [["send", "localhost", "ping"], 2, "is no z* URL"],
+  [["send", "localhost", "ping"], 2, "is not a z* URL"],
   [["send", "zstar+unix:///none", "ping", "--wait", "-1"], 2, "number of seconds"],
   [["send", "zstar+unix:///none", "ping", "i", "-x"], 2, "unknown option"],
   [["send", "zstar+unix:///none", "ping", "i", "1e21"], 1, "bad-value"],

@@ -214,7 +214,7 @@ test.each([
   ["zstar://x/", { only: "basics" }, "only must be a list"],
   ["zstar://x/", { variants: ["text"] }, "there is no variant text"],
   ["zstar://x/", { timeoutMs: 0 }, "timeout"],
-  ["http://x/", {}, "is no z* URL"],
+  ["http://x/", {}, "is not a z* URL"],
   [{ program: ["sh"] }, { variants: ["text/datagram"] }, "a program cannot be tested on text/datagram"],
   [{ server: "sh game.sh" }, {}, "a list of a program and its arguments"],
   [{ game: ["sh"] }, {}, "give a URL, or an object"],

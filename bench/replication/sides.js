@@ -65,14 +65,14 @@ export function zstar(initial, kind) {
       const client = new ClientState(2 ** 30, diverged, () => {});
       const decode = (/** @type {Uint8Array} */ bytes) => {
         for (const message of /** @type {any[]} */ (reader.push(bytes))) {
-          client.mirror.receive(
+          client.receiver.receive(
             /** @type {any} */ (conform(message, /** @type {any} */ (coreVocabulary.get(message.name)))),
           );
         }
       };
       decode(pack([direct("stateReset", "", []), ...feed.snapshot(60_000)]));
       if (onChange !== undefined) client.onChange("entities.*.x", onChange);
-      return { decode, entities: () => [.../** @type {typeof state} */ (client.mirror.state).entities.values()] };
+      return { decode, entities: () => [.../** @type {typeof state} */ (client.receiver.state).entities.values()] };
     },
   };
 }

@@ -9,7 +9,7 @@ import { Listeners } from "./listeners.ts";
 
 /** A client's replica, and those who listen to it. */
 export class ClientState {
-  readonly mirror: StateReceiver;
+  readonly receiver: StateReceiver;
   readonly patches = new Listeners<number>();
   /** Each answer to `stateResend`. */
   readonly comparisons = new Listeners<Divergence | undefined>();
@@ -19,7 +19,7 @@ export class ClientState {
   private batch: { readonly entriesBefore: EntriesBefore | undefined } | undefined;
 
   constructor(mostBytes: number, send: (message: Message) => void, onTime: (time: number) => void) {
-    this.mirror = new StateReceiver(
+    this.receiver = new StateReceiver(
       {
         wantsChanges: () => !this.changes.isEmpty,
         onChanges: (changes, entriesBefore) => {
@@ -42,8 +42,8 @@ export class ClientState {
   onChange(pattern: string, listener: (change: StateChange) => void): Cancel {
     if (typeof listener !== "function") throw invalidArgument("a listener must be a function");
     const selector = new Pattern(pattern);
-    const { batch: known, mirror } = this;
-    if (mirror.state !== undefined) selector.select({ kind: "add", path: [], value: mirror.state }, listener);
+    const { batch: known, receiver } = this;
+    if (receiver.state !== undefined) selector.select({ kind: "add", path: [], value: receiver.state }, listener);
     // One that is added by another listener has just heard the rest of that patch.
     return this.changes.add(
       (change) => this.batch === known || selector.select(change, listener, this.batch?.entriesBefore),

@@ -88,7 +88,7 @@ export class LiveClient implements Client {
       deliver: (message) => this.deliver(message),
       fault: (error) => {
         if (error.messageName !== undefined && isStateMessage(error.messageName))
-          this.replica.mirror.receiveFaulty(error.messageName);
+          this.replica.receiver.receiveFaulty(error.messageName);
         this.faults.emit(error);
       },
       drained: () => this.drains.emit(),
@@ -132,7 +132,7 @@ export class LiveClient implements Client {
   }
 
   get state(): unknown {
-    return this.replica.mirror.state;
+    return this.replica.receiver.state;
   }
 
   onChange(...args: [Listener] | [string, Listener]): Cancel {
@@ -155,7 +155,7 @@ export class LiveClient implements Client {
         this.replica.comparisons.add(resolve),
         this.returns.add(() => this.hasNewScene && resolve(undefined)),
       ];
-      this.replica.mirror.requestSnapshot();
+      this.replica.receiver.requestSnapshot();
       return () => stops.map((stop) => stop());
     });
   }
@@ -290,7 +290,7 @@ export class LiveClient implements Client {
       this.controls.startOver(isResumed);
       // SCENE-3. The state stays until the new snapshot replaces it, so that listeners hear what has changed.
       this.scene.clear();
-      this.replica.mirror.resetForNewSession();
+      this.replica.receiver.resetForNewSession();
       this.serverClock.reset();
     }
     for (const end of isResumed ? [] : this.pings.values()) end(false);
@@ -301,7 +301,7 @@ export class LiveClient implements Client {
 
   private takeState(message: Message): void {
     try {
-      this.replica.mirror.receive(message);
+      this.replica.receiver.receive(message);
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;
       this.connection.session.fail("too-large", error.message);

@@ -22,7 +22,7 @@ export type Log = (entry: LogEntry) => void;
 export const LOG_LEVELS: readonly LogEntry["level"][] = ["error", "warn", "info", "debug"];
 
 /** A user's log that throws must not take the server with it. @internal */
-export function harmless(log: Log): Log {
+export function catchLogErrors(log: Log): Log {
   const fallback = logToStandardError("error");
   return (entry) =>
     void guard(

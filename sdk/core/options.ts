@@ -18,6 +18,6 @@ export function checkOptions<Options extends object>(
 }
 
 /** A greeting's options as people type them, each as `key=value`. */
-export function pairsOf(options: readonly string[] = []): Record<string, string> {
+export function parseKeyValuePairs(options: readonly string[] = []): Record<string, string> {
   return Object.fromEntries(options.map((pair) => pair.split(/=(.*)/s)));
 }

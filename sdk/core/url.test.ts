@@ -15,8 +15,8 @@ test.each([
 });
 
 test.each([
-  ["localhost:7777", undefined, "is no z* URL"],
-  ["http://host/", undefined, "is no z* URL"],
+  ["localhost:7777", undefined, "is not a z* URL"],
+  ["http://host/", undefined, "is not a z* URL"],
   ["zstar://host:99999/", undefined, "bad host, port"],
   ["zstar://host/%zz", undefined, "percent escape"],
   ["zstar:///room", undefined, "has no host"],

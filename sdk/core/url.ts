@@ -26,7 +26,7 @@ export function parseUrl(text: string | URL, encoding?: Encoding): Target {
   const scheme = /^(?:zstar(\+bin)?(\+tls|\+udp|\+unix)?|(ws)(s)?):\/\//i.exec(String(text).toLowerCase());
   if (scheme === null) {
     const schemes = "zstar or zstar+bin, each also with +udp, +tls or +unix, or ws or wss";
-    throw refuse(`is no z* URL: write it as zstar://host:port/room, with the scheme ${schemes}`);
+    throw refuse(`is not a z* URL: write it as zstar://host:port/room, with the scheme ${schemes}`);
   }
   const [, binary, layer, webSocket, secureWebSocket] = scheme;
   const carrier = webSocket ? "websocket" : layer === "+unix" ? "unix" : layer === "+udp" ? "udp" : "tcp";
@@ -62,7 +62,7 @@ export function parseUrl(text: string | URL, encoding?: Encoding): Target {
 }
 
 /** Where a server's relative asset URLs lead (SCENE-13). */
-export function siteOf({ carrier, secure, url, port }: Target): URL | undefined {
+export function assetBaseUrl({ carrier, secure, url, port }: Target): URL | undefined {
   return carrier === "unix" ? undefined : new URL(`http${secure ? "s" : ""}://${url.hostname}:${port}/`);
 }
 
@@ -72,7 +72,7 @@ export function resolveUrl(url: string, from: string | undefined): string {
 }
 
 /** For a person: with its room, and with no other part of a query, which can be secret. */
-export function placeOf(text: string): string {
+export function displayUrl(text: string): string {
   const { label, url, room } = parseUrl(text);
   return url.searchParams.has("room") ? `${label}?room=${room}` : label;
 }

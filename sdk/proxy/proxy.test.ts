@@ -240,7 +240,7 @@ describe("a plain proxy", () => {
   test.each([
     ["zstar://localhost/", { unreliable: ["objectmove"] }, "it is spelled objectMove"],
     ["zstar://localhost/", { unreliable: "objectMove" }, "must be a list"],
-    ["localhost:1", {}, "is no z* URL"],
+    ["localhost:1", {}, "is not a z* URL"],
     ["zstar://localhost/", { loss: 5 }, "loss runs from 0 to 1"],
     ["zstar://localhost/", { unreliable: ["bye"] }, "cannot be unreliable"],
   ])("refuses to start for %s with %j", async (url, options, cause) => {

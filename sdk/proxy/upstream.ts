@@ -6,7 +6,7 @@ import { createEndpoint, type Endpoint } from "../connection/endpoint.ts";
 import { PAIR_BYTES } from "../connection/pair.ts";
 import { CLIENT_LIMITS } from "../core/limits.ts";
 import type { TlsTrust } from "../core/url.ts";
-import { isLoopback, parseUrl, siteOf, type Target } from "../core/url.ts";
+import { assetBaseUrl, isLoopback, parseUrl, type Target } from "../core/url.ts";
 import { dial } from "../transport/dial.ts";
 import { dialWithTimeout } from "../transport/dial-with-timeout.ts";
 import { isAssetPath } from "../transport/http/media-types.ts";
@@ -49,7 +49,7 @@ export class Upstream {
 
   /** Maps the URL of an asset at the proxy to its URL at the server. Clients resolve a scene's relative URLs against the proxy. */
   relayedAsset(url: URL): URL | undefined {
-    const site = siteOf(this.target);
+    const site = assetBaseUrl(this.target);
     if (site === undefined || !isAssetPath(url.pathname)) return undefined;
     site.pathname = url.pathname;
     site.search = url.search;

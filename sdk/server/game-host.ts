@@ -4,7 +4,7 @@ import { Connection } from "../connection/connection.ts";
 import { createEndpoint } from "../connection/endpoint.ts";
 import type { Clock } from "../core/clock.ts";
 import { resolveLimits, SERVER_LIMITS, type ServerLimits } from "../core/limits.ts";
-import { harmless, type Log } from "../core/log.ts";
+import { catchLogErrors, type Log } from "../core/log.ts";
 import { OutputGate } from "../store/output-gate.ts";
 
 import type { Store } from "../store/store.ts";
@@ -46,7 +46,7 @@ export class GameHost implements Service {
     if (gatherToken !== undefined && (typeof gatherToken !== "string" || gatherToken === "")) {
       throw invalidArgument("the token for gathered links must be a string that is not empty");
     }
-    const [game, log] = [compileGame(definition), harmless(givenLog)];
+    const [game, log] = [compileGame(definition), catchLogErrors(givenLog)];
     const endpoint = createEndpoint("server", game.vocabulary, resolveLimits(defaultLimits, limits), clock);
     this.context = createContext({ ...endpoint, log }, game, store);
     const { named, channelRouter } = this.context;

@@ -210,7 +210,7 @@ describe("checkState", () => {
     client.onDivergence(({ path }) => found.push(path));
     client.stall();
     await server.advance(5000);
-    client.replica.mirror.requestSnapshot();
+    client.replica.receiver.requestSnapshot();
     client.unstall();
     await server.advance(2000);
     expect([found, client.state.count]).toEqual([[], 140]);

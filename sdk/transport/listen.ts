@@ -7,7 +7,7 @@ import { isUnsigned, MAX_PORT } from "../../protocol/message.ts";
 import { describeValue } from "../../protocol/validate.ts";
 import type { Impairment } from "../connection/simulation/impairment.ts";
 import { type Clock, systemClock } from "../core/clock.ts";
-import { harmless, type Log, logToStandardError } from "../core/log.ts";
+import { catchLogErrors, type Log, logToStandardError } from "../core/log.ts";
 import { DEFAULT_PORT, formatUrl, isLoopback } from "../core/url.ts";
 import type { PlainCheck, Service } from "./connection-registry.ts";
 import { DatagramAcceptor } from "./datagram-acceptor.ts";
@@ -43,7 +43,7 @@ export async function listen<S extends Service>(
   const { address } = await lookup(host);
   const allows = createOriginCheck(origins, isLoopback(address));
   const assets = options.assets === undefined ? [] : [await openAssets(options.assets)];
-  const service = await makeService(harmless(options.log ?? logToStandardError("warn")));
+  const service = await makeService(catchLogErrors(options.log ?? logToStandardError("warn")));
   const { registry } = service;
   const site = new Site(service, assets, allows);
   const refusalOfPlain: PlainCheck = (client) =>

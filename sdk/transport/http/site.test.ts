@@ -135,7 +135,7 @@ test("the bridge carries only those who know its secret", async () => {
   const udp = `zstar+bin+udp://127.0.0.1:${server.port}/far`;
   expect((await through(front.secret, udp)).server.options.get("room")).toBe("far");
   await expect(through(wrong, udp)).rejects.toThrow("open the address that zstar view has printed");
-  await expect(through(front.secret, "nonsense")).rejects.toThrow("is no z* URL");
+  await expect(through(front.secret, "nonsense")).rejects.toThrow("is not a z* URL");
   const asset = (secret) =>
     ask(front, `/.zstar/asset?${new URLSearchParams({ secret, url: `http://127.0.0.1:${server.port}/a.png` })}`);
   expect([(await asset(front.secret)).body, (await asset(wrong)).status]).toEqual(["public", 404]);

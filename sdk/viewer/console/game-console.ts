@@ -6,7 +6,7 @@ import type { LiveClient } from "../../client/live-client.ts";
 import type { Control } from "../../core/api/scene.ts";
 import type { Cancel } from "../../core/clock.ts";
 import { messageOf } from "../../core/printable.ts";
-import { placeOf, resolveUrl } from "../../core/url.ts";
+import { displayUrl, resolveUrl } from "../../core/url.ts";
 import type { SceneModel } from "../../scene/scene-model.ts";
 import { type Binding, restValueOf } from "./actions.ts";
 import { COMMANDS, UsageError } from "./commands.ts";
@@ -182,7 +182,7 @@ export class GameConsole {
     if (this.isClosed) void client.close();
     const { name, options } = client.server;
     const player = options.has("player") ? ` as ${options.get("player")}` : "";
-    this.print("notice", `joined ${name || "a server"} at ${placeOf(url)}${player}`);
+    this.print("notice", `joined ${name || "a server"} at ${displayUrl(url)}${player}`);
     client.onMessage((message) => client === this.current?.client && this.handleMessage(message));
     client.onReconnect(() => client.hasNewScene && this.setServerLayer(new Layer(url, client.scene, client)));
     client.onFault((error) => this.report(error));

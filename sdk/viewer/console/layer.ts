@@ -2,7 +2,7 @@ import { direct, type Message } from "../../../protocol/message.ts";
 import { coreVocabulary } from "../../../protocol/vocabulary.ts";
 import { Listeners } from "../../client/listeners.ts";
 import type { Control } from "../../core/api/scene.ts";
-import { parseUrl, siteOf } from "../../core/url.ts";
+import { assetBaseUrl, parseUrl } from "../../core/url.ts";
 import { clampToControl, SceneModel } from "../../scene/scene-model.ts";
 import { WalkInput } from "./walk-input.ts";
 
@@ -32,7 +32,7 @@ export class Layer {
     this.scene = shared ?? new SceneModel();
     this.isContact = url !== undefined && shared === undefined;
     this.owner = owner;
-    this.base = target && siteOf(target);
+    this.base = target && assetBaseUrl(target);
   }
 
   /** For a message that has not come through the layer's client. False if it is no part of a scene. */

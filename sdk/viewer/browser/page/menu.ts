@@ -1,4 +1,4 @@
-import { placeOf } from "../../../core/url.ts";
+import { displayUrl } from "../../../core/url.ts";
 import type { GameConsole } from "../../console/game-console.ts";
 import { byId, element } from "./dom.ts";
 import type { KeyBindingEditor } from "./key-binding-editor.ts";
@@ -93,7 +93,7 @@ export class Menu {
     return element(
       "li",
       {},
-      element("button", { onclick: () => this.closeAndAwait(this.console.go(url)) }, `${name} at ${placeOf(url)}`),
+      element("button", { onclick: () => this.closeAndAwait(this.console.go(url)) }, `${name} at ${displayUrl(url)}`),
       element(
         "button",
         { ariaLabel: `Remove ${name}`, onclick: () => this.store(this.bookmarksExcept(url)) },

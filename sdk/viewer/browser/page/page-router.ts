@@ -1,5 +1,5 @@
-import { pairsOf } from "../../../core/options.ts";
-import { parseUrl, siteOf } from "../../../core/url.ts";
+import { parseKeyValuePairs } from "../../../core/options.ts";
+import { assetBaseUrl, parseUrl } from "../../../core/url.ts";
 import { dial } from "../../../transport/browser-dial.ts";
 import type { Dial } from "../../../transport/dial-with-timeout.ts";
 
@@ -21,7 +21,7 @@ export class PageRouter {
     this.secret = given.get("bridge") ?? undefined;
     this.name = given.get("name") ?? undefined;
     this.token = given.get("token") ?? undefined;
-    this.options = pairsOf(given.getAll("option").filter((pair) => pair.includes("=")));
+    this.options = parseKeyValuePairs(given.getAll("option").filter((pair) => pair.includes("=")));
     this.scriptName = (this.secret && given.get("script")) || undefined;
     const room = given.has("room") ? `/${encodeURIComponent(given.get("room") as string)}` : location.pathname;
     this.firstUrl = this.secret ? (given.get("url") ?? "") : this.socketOrigin + room;
@@ -62,7 +62,7 @@ export class PageRouter {
   /** A server that does not allow this page's origin can have a viewer of its own. */
   ownPageOf(url: string): string | undefined {
     const target = parseUrl(url);
-    const page = this.secret === undefined ? siteOf(target) : undefined;
+    const page = this.secret === undefined ? assetBaseUrl(target) : undefined;
     return page === undefined || page.host === location.host ? undefined : page.href + encodeURIComponent(target.room);
   }
 
@@ -75,7 +75,7 @@ export class PageRouter {
     if (this.secret !== undefined)
       return `/#${new URLSearchParams({ bridge: this.secret, url, ...(this.scriptName && { script: this.scriptName }) })}`;
     const target = parseUrl(url);
-    return siteOf(target)?.host === location.host
+    return assetBaseUrl(target)?.host === location.host
       ? `/${encodeURIComponent(target.room).replace(/(?<!^)%2F/g, "/")}`
       : location.pathname;
   }
