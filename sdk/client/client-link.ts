@@ -95,7 +95,7 @@ export class ClientLink {
     if (this.status === "closed") return;
     this.opening.traceSent?.(outgoing.message);
     journal?.add(outgoing);
-    if (!this.isAway) this.connection.post(outgoing);
+    if (!this.isAway) this.connection.enqueue(outgoing);
     if (journal === undefined || journal.bytes <= queueBytes) return;
     if (this.isAway) this.giveUp(tooMuch(queueBytes));
     else {
@@ -134,7 +134,7 @@ export class ClientLink {
         greeted: (server) => this.greeted(server),
         deliver: (message) => this.deliver(message),
         fault: (error) => {
-          this.session?.journal.note(error.messageName);
+          this.session?.journal.countReceived(error.messageName);
           events.fault(error);
         },
         drained: () => events.drained(),
@@ -189,7 +189,7 @@ export class ClientLink {
       this.stopWatching = watchForSilence(connection, clock, limits.silenceMs, () => this.events.silent());
     }
     for (let count = 0; status === "away" && count < this.holds; count++) connection.hold("application");
-    for (const outgoing of this.session?.journal.unconfirmed() ?? []) connection.post(outgoing);
+    for (const outgoing of this.session?.journal.unconfirmed() ?? []) connection.enqueue(outgoing);
     this.events.greeted(server, status === "first" ? "first" : isResumed ? "resumed" : "anew");
   }
 
@@ -201,11 +201,11 @@ export class ClientLink {
 
   private deliver(message: Message): void {
     const journal = this.session?.journal;
-    journal?.note(message.name);
+    journal?.countReceived(message.name);
     if (message.name !== "resumeAck") this.events.deliver(message);
     else if (journal !== undefined) {
       journal.confirm(message.values[0] as number);
-      this.connection.post(this.endpoint.encoder.wrap(journal.ack));
+      this.connection.enqueue(this.endpoint.encoder.wrap(journal.ack));
     }
   }
 

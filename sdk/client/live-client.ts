@@ -193,7 +193,7 @@ export class LiveClient implements Client {
   }
 
   /** For the tools, which also send what the rules forbid. */
-  postAny({ name, signature, values }: Message): void {
+  sendUnchecked({ name, signature, values }: Message): void {
     this.link.post(this.endpoint.encoder.wrap(direct(name, signature, values)));
   }
 
@@ -282,7 +282,7 @@ export class LiveClient implements Client {
   }
 
   private sendBarrier(number: number): void {
-    this.connection.postAny(direct("ping", "si", [BARRIER, number]));
+    this.connection.sendUnchecked(direct("ping", "si", [BARRIER, number]));
   }
 
   private comeBack(isResumed: boolean): void {

@@ -9,12 +9,12 @@ export const SERVER_SILENT = "the server has stopped answering";
  * calls `ask` after a silent period, and gives up after another.
  */
 export function watchForSilence(connection: Connection, clock: Clock, periodMs: number, ask: () => void): Cancel {
-  let heard = connection.bytesHeard;
+  let heard = connection.bytesReceived;
   let silentChecks = 0;
   const check = (): void => {
     // One that is held reads nothing, however much is coming.
-    silentChecks = connection.bytesHeard === heard && !connection.isHeld ? silentChecks + 1 : 0;
-    heard = connection.bytesHeard;
+    silentChecks = connection.bytesReceived === heard && !connection.isHeld ? silentChecks + 1 : 0;
+    heard = connection.bytesReceived;
     if (silentChecks === 2 * CHECKS_A_PERIOD) {
       connection.session.abandon(SERVER_SILENT);
       connection.destroy();

@@ -29,8 +29,8 @@ export class Connection extends MessageStream<ConnectionEvents> implements Sessi
   }
 
   /** Sends a well-formed message whatever its direction, for testing how a peer takes it. */
-  postAny({ name, signature, values }: Message): void {
-    this.post(this.endpoint.encoder.wrap(direct(name, signature, values)));
+  sendUnchecked({ name, signature, values }: Message): void {
+    this.enqueue(this.endpoint.encoder.wrap(direct(name, signature, values)));
   }
 
   /** Answers the client's greeting. */

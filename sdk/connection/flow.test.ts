@@ -66,12 +66,12 @@ test("a closed client that never reads again is dropped after closingMs", async 
   const frozen = await server.join();
   frozen.stall();
   const [player] = server.room().players;
-  const { line } = player.link;
+  const { stream } = player.link;
   player.kick();
   await server.advance(4999);
-  expect(line.gone).toBe(false);
+  expect(stream.gone).toBe(false);
   await server.advance(1);
-  expect(line.gone).toBe(true);
+  expect(stream.gone).toBe(true);
 });
 
 test("a client that asks faster than it reads is slowed down, and loses nothing", async () => {
@@ -124,7 +124,7 @@ function recordingConnections(count, role = "server") {
 test("a lone broadcast is encoded once, and leaves with no time passing", async () => {
   const { clock, encoder, connections } = recordingConnections(2);
   const outgoing = encoder.pack(createMessage("objectRemove", "i", 7));
-  for (const connection of connections) connection.post(outgoing);
+  for (const connection of connections) connection.enqueue(outgoing);
   await clock.advance(0);
   expect(connections[0].writes).toEqual([Uint8Array.of(2, 0x30, 14)]);
   const [[first], [second]] = connections.map(({ writes }) => writes);
@@ -135,7 +135,8 @@ test("a client's first 1,200 bytes of a turn leave at once, and the rest in one 
   const { clock, encoder, connections } = recordingConnections(1, "client");
   const [{ writes }] = connections;
   for (const turn of [0, 1]) {
-    for (let count = 0; count < 1000; count++) connections[0].post(encoder.pack(createMessage("control", "ii", 1, 1)));
+    for (let count = 0; count < 1000; count++)
+      connections[0].enqueue(encoder.pack(createMessage("control", "ii", 1, 1)));
     expect(writes).toHaveLength(2 * turn + 1);
     await clock.advance(0);
   }
@@ -148,7 +149,8 @@ test("what one turn sends leaves in one write, in packets of at most 64 KiB", as
     encoder,
     connections: [connection],
   } = recordingConnections(1);
-  for (let id = 0; id < 5000; id++) connection.post(encoder.pack(createMessage("object", "ii[3f", 1, 0, [id, 0, 0])));
+  for (let id = 0; id < 5000; id++)
+    connection.enqueue(encoder.pack(createMessage("object", "ii[3f", 1, 0, [id, 0, 0])));
   await clock.advance(0);
   expect(connection.writes.map(({ length }) => length)).toEqual([65536, 5000 * 16 - 65536]);
 });

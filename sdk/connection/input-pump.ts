@@ -6,7 +6,7 @@ import { weigh } from "../core/messages.ts";
 import type { Carrier } from "./carriers/carrier.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { DecodingQueue } from "./fairness/decoding-queue.ts";
-import { laneForBulk, type WorkClass } from "./fairness/scheduler.ts";
+import { bulkWorkClass, type WorkClass } from "./fairness/scheduler.ts";
 import { type Schedulable, TimeShare } from "./fairness/time-share.ts";
 import type { HoldReason } from "./holds.ts";
 import { type Inbox, OVERHEAD, SLICE } from "./inbox.ts";
@@ -70,10 +70,10 @@ export class InputPump {
     this.time = new TimeShare(endpoint, owner);
   }
 
-  get lane(): WorkClass {
+  get workClass(): WorkClass {
     const { size, partialBytes, decodingBytes } = this.inbox;
     if (size + partialBytes + decodingBytes > 2 * SLICE)
-      return laneForBulk(this.owner.source, partialBytes, this.endpoint.clock);
+      return bulkWorkClass(this.owner.source, partialBytes, this.endpoint.clock);
     return this.owner.session.state === "greeting" ? "newcomers" : "interactive";
   }
 
@@ -144,7 +144,7 @@ export class InputPump {
       time.end();
     }
     // While others keep the process busy, a player's replies should not wait for their turns, nor for all other writes.
-    if (this.hasHandled && this.endpoint.scheduler.isBusy && this.lane === "interactive") this.owner.flush();
+    if (this.hasHandled && this.endpoint.scheduler.isBusy && this.workClass === "interactive") this.owner.flush();
     this.hasHandled = false;
     if (session.ready) this.decodedBytes = 0;
     const pause = inbox.size > PAUSE_BYTES;

@@ -95,16 +95,16 @@ export class Journal {
   }
 
   /** What a store has to keep, each with its count. What has been inherited is left out. */
-  *lasting(): Iterable<[count: number, outgoing: Outgoing]> {
+  *durableMessages(): Iterable<[count: number, outgoing: Outgoing]> {
     let count = this.before;
     for (const outgoing of this.kept) {
       if (this.isCounted(outgoing)) count++;
-      if (this.lasts(outgoing)) yield [count, outgoing];
+      if (this.isDurable(outgoing)) yield [count, outgoing];
     }
   }
 
   /** The state and the scene are sent anew by the next process. */
-  lasts(outgoing: Outgoing): boolean {
+  isDurable(outgoing: Outgoing): boolean {
     const { name } = outgoing;
     return this.isCounted(outgoing) && name !== "resumeAck" && !isStateMessage(name);
   }
@@ -121,7 +121,7 @@ export class Journal {
     else if (outgoing.keyed === undefined) return false;
     outgoing.detach();
     this.kept.push(outgoing);
-    this.bytes += weigh(outgoing);
+    this.bytes += journalBytesOf(outgoing);
     this.memory?.retain(outgoing);
     return true;
   }
@@ -139,7 +139,7 @@ export class Journal {
   }
 
   /** For each of the peer's messages, faulty or not. Tells whether it counts. */
-  note(name = ""): boolean {
+  countReceived(name = ""): boolean {
     const counts =
       !NEVER_COUNTED.has(name) && !this.peerUncounted?.has(name) && (name !== "resumeAck" || this.role === "client");
     if (counts) this.handled++;
@@ -169,7 +169,7 @@ export class Journal {
   /** Keeps only the newest of each key, and if that is not enough gives up the oldest messages. */
   shrinkTo(mostBytes: number): void {
     const newest = new KeyedQueue<{ key: Outgoing["key"]; size: number; outgoing: Outgoing }>();
-    for (const outgoing of this.kept) newest.add({ key: outgoing.key, size: weigh(outgoing), outgoing });
+    for (const outgoing of this.kept) newest.add({ key: outgoing.key, size: journalBytesOf(outgoing), outgoing });
     this.replaceKept(Array.from(newest.entries, ({ outgoing }) => outgoing));
     this.bytes = newest.size;
     const last = this.dropWhile(() => this.bytes > mostBytes);
@@ -209,7 +209,7 @@ export class Journal {
     let count = 0;
     for (; count < this.kept.length && holds(); count++) {
       const outgoing = this.kept[count] as Outgoing;
-      this.bytes -= weigh(outgoing);
+      this.bytes -= journalBytesOf(outgoing);
       this.memory?.release(outgoing);
       if (this.isCounted(outgoing)) this.before++;
     }
@@ -219,7 +219,7 @@ export class Journal {
 }
 
 /** What a message counts towards the limit of a journal. */
-export function weigh(outgoing: Outgoing): number {
+export function journalBytesOf(outgoing: Outgoing): number {
   return outgoing.size("binary") + OVERHEAD;
 }
 

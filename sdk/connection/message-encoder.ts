@@ -37,7 +37,7 @@ export class MessageEncoder {
     const keyed = this.role === "server" && entry?.key ? toKeyed(message, this.vocabulary) : undefined;
     const outgoing = new Outgoing(this, message, keyed, binary);
     outgoing.isUnreliable = entry?.unreliable === true;
-    outgoing.isLent = true;
+    outgoing.isBorrowed = true;
     // A server's message can go out in either encoding, and one that is too large would disconnect its readers.
     if (this.role === "server") this.checkSize(outgoing, "text");
     return outgoing;

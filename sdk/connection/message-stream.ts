@@ -59,7 +59,7 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
   /** The time past which data from the peer no longer puts the closing off. */
   private patientUntil = 0;
 
-  bytesHeard = 0;
+  bytesReceived = 0;
 
   constructor(
     endpoint: Endpoint,
@@ -90,8 +90,8 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
     this.outbox = new Outbox(carrier, encoding, endpoint);
   }
 
-  get lane(): WorkClass {
-    return this.input.lane;
+  get workClass(): WorkClass {
+    return this.input.workClass;
   }
 
   get isOpen(): boolean {
@@ -137,7 +137,7 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
     return this.outbox.sharedBytes;
   }
 
-  giveWay(): void {
+  evictForMemory(): void {
     this.evict("too-slow", SHORT_OF_MEMORY);
   }
 
@@ -150,14 +150,14 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
     this.carrier.destroy();
   }
 
-  post(outgoing: Outgoing): void {
+  enqueue(outgoing: Outgoing): void {
     if (this.output !== "open" || this.gone) return;
     if (this.outbox.isBehind && !this.makeRoom()) return;
     this.outbox.push(outgoing);
   }
 
   /** Sends bytes unchecked, for testing how a peer takes them. */
-  postBytes(bytes: Uint8Array): void {
+  sendBytes(bytes: Uint8Array): void {
     if (this.output === "open" && !this.gone) this.outbox.pushBytes(bytes);
   }
 
@@ -217,7 +217,7 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
   send(message: Message): void {
     const outgoing = this.endpoint.encoder.wrap(message);
     // Once the session is closed, this is its farewell, which no queue limit holds back.
-    if (this.session.state !== "closed") this.post(outgoing);
+    if (this.session.state !== "closed") this.enqueue(outgoing);
     else if (this.output === "open" && !this.gone) this.outbox.push(outgoing);
   }
 
@@ -234,7 +234,7 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
   // The carrier's events
 
   onData(bytes: Uint8Array): void {
-    this.bytesHeard += bytes.length;
+    this.bytesReceived += bytes.length;
     // A server that still replies is still working through what was sent, which a reset would destroy.
     if (this.output !== "open" && this.endpoint.clock.now() < this.patientUntil) this.restartClosingTimer();
     this.input.add(bytes, this.queueBytes);

@@ -36,9 +36,9 @@ export class Outgoing implements Shared {
   /** Under a budget, how often it is sent compared with other keyed messages. */
   priority = 1;
   /** It is about an object that its receivers do not have yet. */
-  isDebut = false;
+  isNewObject = false;
   /** Whether its values are still those of its sender, who can go on to change them. It then has its frame. */
-  isLent = false;
+  isBorrowed = false;
   /** The first journal to keep it works this out for all. */
   isCounted: boolean | undefined;
   holders = 0;
@@ -85,8 +85,8 @@ export class Outgoing implements Shared {
 
   /** Comes before it waits anywhere. Its frame is the cheapest copy, and is seldom read back. */
   detach(): void {
-    if (!this.isLent) return;
-    this.isLent = false;
+    if (!this.isBorrowed) return;
+    this.isBorrowed = false;
     this.known = undefined;
   }
 
@@ -96,7 +96,7 @@ export class Outgoing implements Shared {
     this.detach();
     const reliable = new Outgoing(this.encoder, this.keyed?.message ?? this.message, this.keyed);
     reliable.priority = this.priority;
-    reliable.isDebut = this.isDebut;
+    reliable.isNewObject = this.isNewObject;
     return reliable;
   }
 

@@ -144,7 +144,7 @@ export class Multiplexer {
 
   /** Queues a message for the link. Returns a mark, with which `isWritten` can tell later whether the message has left. */
   enqueue(outgoing: Outgoing): number {
-    this.link?.post(outgoing);
+    this.link?.enqueue(outgoing);
     this.options.onEnqueued?.();
     return this.flushes;
   }

@@ -86,8 +86,8 @@ export class Relay implements AcceptedConnection {
     return this.player.sharedBytes + (this.server?.sharedBytes ?? 0);
   }
 
-  giveWay(): void {
-    this.player.giveWay();
+  evictForMemory(): void {
+    this.player.evictForMemory();
     this.server?.destroy();
   }
 
@@ -224,7 +224,7 @@ export class Relay implements AcceptedConnection {
       const cause = `in ${to.encoding}, ${message.name} is larger than the limit of ${limits.messageBytes} bytes`;
       return new WireError("too-large", cause);
     }
-    to.post(outgoing);
+    to.enqueue(outgoing);
     const observing = this.observer?.message(from === this.player ? "client" : "server", plain);
     if (observing !== undefined) from.holdUntil("backpressure", observing);
     if (to.isBehind && !this.held.has(from)) {

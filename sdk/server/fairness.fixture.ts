@@ -49,7 +49,7 @@ export function connectInMemory(registry, clock) {
       onDrain() {},
       onClose: () => Object.assign(client, { isClosed: true }),
     });
-    const refusal = registry.makePlaceFor(address) ? undefined : FULL;
+    const refusal = registry.makeSpaceFor(address) ? undefined : FULL;
     registry.accept(far, { encoding: "text", deadline: clock.now() + 30_000, address, refusal });
     return client;
   }

@@ -15,7 +15,7 @@ test("each further game has its own rooms, messages and name, also after a resum
   const [inHall, atChess] = [await server.join({ room: "chessboard" }), await server.join({ room: "chess/1" })];
   atChess.drop(100);
   await server.advance(2000);
-  for (const client of [inHall, atChess]) client.postAny({ name: "move", signature: "s", values: ["e4"] });
+  for (const client of [inHall, atChess]) client.sendUnchecked({ name: "move", signature: "s", values: ["e4"] });
   await server.settle();
   expect([inHall.valuesOf("error")[0][0], atChess.server.name, chatOf(atChess)]).toEqual([
     "wrong-signature",

@@ -34,8 +34,8 @@ export class OutputGate extends WrappedCarrier {
     this.drainIfDue();
   }
 
-  protected override writeLoosely(message: Uint8Array): void {
-    if (this.heldBytes <= BEHIND_BYTES) this.pass(message.length, () => super.writeLoosely(message));
+  protected override forwardUnreliable(message: Uint8Array): void {
+    if (this.heldBytes <= BEHIND_BYTES) this.pass(message.length, () => super.forwardUnreliable(message));
   }
 
   private get isBehind(): boolean {

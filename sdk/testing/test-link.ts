@@ -1,6 +1,6 @@
 import { invalidArgument } from "../../protocol/errors.ts";
 import { DatagramDialer } from "../connection/carriers/datagram-dialer.ts";
-import { DatagramAcceptor, type Door } from "../transport/datagram-acceptor.ts";
+import { type CarrierAcceptor, DatagramAcceptor } from "../transport/datagram-acceptor.ts";
 import type { Dial } from "../transport/dial-with-timeout.ts";
 
 import { MemoryCarrier } from "./memory-carrier.ts";
@@ -17,7 +17,7 @@ export interface TestLink {
 
 const LOOPBACK = "127.0.0.1";
 
-export function memoryLink(registry: Door): TestLink {
+export function memoryLink(registry: CarrierAcceptor): TestLink {
   const { clock, limits } = registry.context;
   let near: MemoryCarrier | undefined;
   return {
@@ -36,9 +36,9 @@ export function memoryLink(registry: Door): TestLink {
 }
 
 /** Puts the server on a network, and returns a function that links one more client to it. */
-export function networkLinks(registry: Door, network: Network): () => TestLink {
+export function networkLinks(registry: CarrierAcceptor, network: Network): () => TestLink {
   const door = new DatagramAcceptor(registry, (datagram, to) => server.send(datagram, to));
-  const server = network.socket("server", (datagram, from) => door.take(datagram, from));
+  const server = network.socket("server", (datagram, from) => door.receive(datagram, from));
   return () => {
     let newest: NetworkSocket | undefined;
     return {

@@ -12,7 +12,7 @@ import { GameHost } from "../server/game-host.ts";
 import { watchMemory } from "../server/operations/memory.ts";
 import { type Rooms, roomsOf } from "../server/rooms/rooms.ts";
 import { LocalStore } from "../store/local-store.ts";
-import type { Door } from "../transport/datagram-acceptor.ts";
+import type { CarrierAcceptor } from "../transport/datagram-acceptor.ts";
 import { FakeClock } from "./fake-clock.ts";
 import { MemoryKeyValueStore } from "./memory-key-value-store.ts";
 import { type Network, type NetworkOptions, networkOn } from "./network.ts";
@@ -99,9 +99,9 @@ export function createTestServer<State, Messages extends Declarations, Data>(
   };
   let host = startHost(game);
   // Clients keep their way to it through a restart.
-  const registry: Door = {
+  const registry: CarrierAcceptor = {
     context: host.context,
-    makePlaceFor: (address) => host.registry.makePlaceFor(address),
+    makeSpaceFor: (address) => host.registry.makeSpaceFor(address),
     accept: (carrier, info) => host.registry.accept(carrier, info),
   };
   const networks = new Map<Network, () => TestLink>();

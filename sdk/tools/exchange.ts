@@ -82,12 +82,12 @@ async function sendAll(client: LiveClient, input: ExchangeOptions["input"]): Pro
   for await (const item of input) {
     if (!connection.isOpen) break;
     unchecked = item instanceof Uint8Array;
-    if (item instanceof Uint8Array) connection.postBytes(item);
+    if (item instanceof Uint8Array) connection.sendBytes(item);
     else if (isBye(item)) return (item.values[0] ?? "") as string;
-    else connection.postAny(item);
+    else connection.sendUnchecked(item);
     if (connection.isBehind) await client.drained();
   }
   // Ends any line and message that the bytes left open, which would swallow the ping.
-  if (unchecked && connection.encoding === "text") connection.postBytes(Uint8Array.of(0x0a, 0x0a));
+  if (unchecked && connection.encoding === "text") connection.sendBytes(Uint8Array.of(0x0a, 0x0a));
   return undefined;
 }

@@ -51,7 +51,7 @@ export class ConnectionLimit {
   }
 
   /** Tells whether there is a place for one more connection from a source, after making one if that is fair. */
-  makePlaceFor({ connections }: Source): boolean {
+  makeSpaceFor({ connections }: Source): boolean {
     const { size } = this.occupants;
     if (size < this.limit || this.evictSilent(connections)) return true;
     return size < this.limit + SPARE_PLACES && this.heavierThan(connections) !== undefined;

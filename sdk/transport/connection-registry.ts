@@ -108,8 +108,8 @@ export class ConnectionRegistry {
   }
 
   /** Tells whether one more connection from an address is within the limit, after closing another if that is fair. */
-  makePlaceFor(address: string | undefined): boolean {
-    return this.limit.makePlaceFor(this.sourceOf(address));
+  makeSpaceFor(address: string | undefined): boolean {
+    return this.limit.makeSpaceFor(this.sourceOf(address));
   }
 
   get admitted(): number {

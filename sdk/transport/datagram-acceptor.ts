@@ -6,11 +6,11 @@ import { MAX_PACKET_BYTES } from "../../protocol/datagram/packet.ts";
 import { DatagramCarrier } from "../connection/carriers/datagram-carrier.ts";
 import { type ConnectionRegistry, FULL, MAX_REFUSING, type PlainCheck, REFUSAL_MS } from "./connection-registry.ts";
 
-export type Door = Pick<ConnectionRegistry, "context" | "makePlaceFor" | "accept">;
+export type CarrierAcceptor = Pick<ConnectionRegistry, "context" | "makeSpaceFor" | "accept">;
 
 /** Turns a UDP port's datagrams into carriers. It knows no socket, so real and simulated networks share it. */
 export class DatagramAcceptor {
-  private readonly registry: Door;
+  private readonly registry: CarrierAcceptor;
   private readonly listener: DatagramListener;
   private readonly carriers = new Map<DatagramConnection, DatagramCarrier>();
   private readonly refusalOfPlain: PlainCheck | undefined;
@@ -18,7 +18,7 @@ export class DatagramAcceptor {
   private isClosed = false;
 
   constructor(
-    registry: Door,
+    registry: CarrierAcceptor,
     transmit: (datagram: Uint8Array, to: SocketAddress) => void,
     refusalOfPlain?: PlainCheck,
   ) {
@@ -32,7 +32,7 @@ export class DatagramAcceptor {
     });
   }
 
-  take(datagram: Uint8Array, from: SocketAddress): void {
+  receive(datagram: Uint8Array, from: SocketAddress): void {
     if (this.isClosed) return;
     const connection = this.listener.receive(datagram, from, this.registry.context.clock.now());
     if (connection === undefined) return;
@@ -52,7 +52,7 @@ export class DatagramAcceptor {
     encoding: Encoding,
   ): DatagramCarrier | undefined {
     const { clock, limits } = this.registry.context;
-    const refusal = this.refusalOfPlain?.(address) ?? (this.registry.makePlaceFor(address) ? undefined : FULL);
+    const refusal = this.refusalOfPlain?.(address) ?? (this.registry.makeSpaceFor(address) ? undefined : FULL);
     const isRefused = refusal !== undefined;
     if (isRefused && this.refusing >= MAX_REFUSING) return undefined;
     this.refusing += Number(isRefused);

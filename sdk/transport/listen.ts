@@ -111,7 +111,7 @@ class Ports {
 
   async openDatagrams(where: SocketAddress, impairment: Impairment | undefined): Promise<void> {
     const send = (datagram: Uint8Array, to: SocketAddress): void => socket.send(datagram, to);
-    const take = (datagram: Uint8Array, from: SocketAddress): void => door.take(datagram, from);
+    const take = (datagram: Uint8Array, from: SocketAddress): void => door.receive(datagram, from);
     const door = new DatagramAcceptor(this.service.registry, impairment?.datagrams(send) ?? send, this.refusalOfPlain);
     const socket = new UdpSocket(where.address, impairment?.datagrams(take) ?? take);
     await socket.bind(where).catch(async (error) => {

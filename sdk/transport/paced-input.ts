@@ -1,6 +1,6 @@
 import type { Socket } from "node:net";
 import type { Endpoint } from "../connection/endpoint.ts";
-import { laneForBulk, type WorkClass } from "../connection/fairness/scheduler.ts";
+import { bulkWorkClass, type WorkClass } from "../connection/fairness/scheduler.ts";
 import type { Source } from "../connection/fairness/sources.ts";
 import { type Schedulable, TimeShare } from "../connection/fairness/time-share.ts";
 import type { Clock } from "../core/clock.ts";
@@ -37,8 +37,8 @@ export class PacedInput implements Schedulable {
     this.reader = reader;
   }
 
-  get lane(): WorkClass {
-    return laneForBulk(this.source, this.reader.bufferedBytes, this.clock);
+  get workClass(): WorkClass {
+    return bulkWorkClass(this.source, this.reader.bufferedBytes, this.clock);
   }
 
   /** Comes before a large read is put into the socket's buffer. */

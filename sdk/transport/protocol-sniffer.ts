@@ -70,7 +70,7 @@ export class ProtocolSniffer {
     const { clock, limits } = this.registry.context;
     socket.on("error", ignore);
     const address = socket.remoteAddress;
-    const isRefused = !this.registry.makePlaceFor(address);
+    const isRefused = !this.registry.makeSpaceFor(address);
     if (isRefused && this.refusing >= MAX_REFUSING) {
       socket.destroy();
       return;

@@ -46,10 +46,10 @@ function busyServer(world, { limits, ...rest } = {}) {
 
 /** The bytes that reach a client in each 50 ms, as its connection counts them. */
 async function measure(server, clients, seconds) {
-  const totals = clients.map((client) => [client.connection.bytesHeard]);
+  const totals = clients.map((client) => [client.connection.bytesReceived]);
   for (let tick = 0; tick < 20 * seconds; tick++) {
     await server.advance(50);
-    for (const [at, client] of clients.entries()) totals[at].push(client.connection.bytesHeard);
+    for (const [at, client] of clients.entries()) totals[at].push(client.connection.bytesReceived);
   }
   return totals;
 }

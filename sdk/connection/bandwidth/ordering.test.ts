@@ -48,7 +48,7 @@ test("a player with long messages gets no more of the server's budget than one w
   room.every(200, () => player.chat("x".repeat(2000)));
   room.every(50, () => moveTwenty({ now: () => room.now(), send: (...args) => room.except(player).send(...args) }));
   await server.advance(20_000);
-  const [long, short] = clients.map(({ connection }) => connection.bytesHeard);
+  const [long, short] = clients.map(({ connection }) => connection.bytesReceived);
   expect(long / short).toBeCloseTo(1, 1);
 });
 
@@ -93,8 +93,8 @@ test.each([{ playerBudget: 1000 }, { serverBudget: 1000 }])("what was missed com
   await server.advance(200);
   client.unstall();
   await server.advance(4800);
-  expect(client.connection.bytesHeard).toBeGreaterThan(3000);
-  expect(client.connection.bytesHeard).toBeLessThan(6500);
+  expect(client.connection.bytesReceived).toBeGreaterThan(3000);
+  expect(client.connection.bytesReceived).toBeLessThan(6500);
   await server.advance(10_000);
   expect(chatOf(client).map((line) => Number(line[0]))).toEqual(upTo(10));
 });

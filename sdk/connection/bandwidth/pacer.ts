@@ -6,7 +6,7 @@ import type { TokenBucket } from "./token-bucket.ts";
 import { UpdateQueue } from "./update-queue.ts";
 
 /** Something that has messages for a player, and makes them only when they can be sent. */
-export interface Source {
+export interface MessageSupplier {
   readonly isEmpty: boolean;
   next(): Outgoing | undefined;
 }
@@ -16,7 +16,7 @@ export interface PacerOutput {
   readonly hasRoom: boolean;
   /** What one write costs beyond its messages. */
   readonly packetBytes: number;
-  readonly state: Source | undefined;
+  readonly state: MessageSupplier | undefined;
   sizeOf(outgoing: Outgoing): number;
   write(outgoing: Outgoing): void;
   /** For one that has been transmitted on an earlier connection. */

@@ -21,7 +21,7 @@ export class RemovalOrder {
     const thing = thingOf(key);
     const behind = this.behind.get(thing);
     if (key.aspect !== null) {
-      if (outgoing.isDebut) this.unseen.add(thing);
+      if (outgoing.isNewObject) this.unseen.add(thing);
       // On a datagram carrier, an unreliable one could still arrive first.
       if (behind !== undefined) behind.set(key.aspect, outgoing.reliably());
       else this.updates.add(outgoing, key);

@@ -10,7 +10,7 @@ export class WrappedCarrier implements Carrier, CarrierEvents {
   constructor(inner: Carrier) {
     this.inner = inner;
     this.packets = inner.packets;
-    this.writeUnreliable = inner.writeUnreliable && ((message) => this.writeLoosely(message));
+    this.writeUnreliable = inner.writeUnreliable && ((message) => this.forwardUnreliable(message));
   }
 
   get bufferedBytes(): number {
@@ -74,7 +74,7 @@ export class WrappedCarrier implements Carrier, CarrierEvents {
     this.events?.onClose(cause);
   }
 
-  protected writeLoosely(message: Uint8Array): void {
+  protected forwardUnreliable(message: Uint8Array): void {
     this.inner.writeUnreliable?.(message);
   }
 }

@@ -21,7 +21,7 @@ export interface MemoryHolder {
   /** Lets go of what it can do without. */
   trim?(): void;
   /** Lets go of all, by closing. */
-  giveWay(): void;
+  evictForMemory(): void;
 }
 
 /** What a holder's reference to shared memory costs by itself. */
@@ -102,8 +102,8 @@ export class MemoryBudget {
         ownBytes += holder.ownBytes;
         addHolder(heaviest, holder);
       } else {
-        holder.source.gaveWayAt = this.clock.now();
-        holder.giveWay();
+        holder.source.evictedAt = this.clock.now();
+        holder.evictForMemory();
       }
       if (heaviest.holders.length > 0) sources.push(heaviest);
     }

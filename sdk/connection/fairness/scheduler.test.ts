@@ -56,7 +56,7 @@ test("an address that has given up memory gets one read of its large messages in
     for (const bytes of [message.subarray(0, 90_000), message.subarray(90_000)]) connection.onData(bytes);
   };
   const [heavy, other] = [new Source("heavy"), new Source("other")];
-  heavy.gaveWayAt = 0;
+  heavy.evictedAt = 0;
   for (const source of [heavy, heavy, other]) sendLarge(source);
   await clock.advance(4);
   expect(heard).toEqual(["other"]);

@@ -24,10 +24,10 @@ const THROTTLE_MS = 5;
 export type WorkClass = "interactive" | "bulk" | "throttled" | "newcomers" | "rooms";
 
 /**
- * The lane of a connection with much input, which holds `partialBytes` of an unfinished message. An address that has had to
+ * The workClass of a connection with much input, which holds `partialBytes` of an unfinished message. An address that has had to
  * give up memory gets its large messages read slowly. Refilling at full speed would keep the garbage collector busy.
  */
-export function laneForBulk(source: Source, partialBytes: number, clock: Clock): WorkClass {
+export function bulkWorkClass(source: Source, partialBytes: number, clock: Clock): WorkClass {
   return partialBytes > LARGE_MESSAGE_BYTES && source.isShortOfMemory(clock.now()) ? "throttled" : "bulk";
 }
 
@@ -44,7 +44,7 @@ export interface Turn {
 export class Scheduler {
   private readonly clock: Clock;
   private readonly flusher: Pick<Flusher, "recentMs">;
-  /** The source that has waited longest comes first, and so does its lane. */
+  /** The source that has waited longest comes first, and so does its workClass. */
   private readonly waiting = new Map<Source, Lanes>();
   private readonly throttled = new Set<{ readonly source: Source; readonly turn: Turn }>();
   private length = 0;
@@ -73,17 +73,17 @@ export class Scheduler {
     if (this.spentMs >= MIN_ROUND_MS) this.schedule();
   }
 
-  add(source: Source, lane: WorkClass, turn: Turn): void {
-    if (lane === "throttled") {
+  add(source: Source, workClass: WorkClass, turn: Turn): void {
+    if (workClass === "throttled") {
       if (this.throttled.size === 0) this.clock.after(THROTTLE_MS, this.admitThrottled);
       this.throttled.add({ source, turn });
       return;
     }
     const lanes = this.waiting.get(source) ?? new Map();
-    const queue = lanes.get(lane) ?? new PriorityQueue();
+    const queue = lanes.get(workClass) ?? new PriorityQueue();
     queue.push(turn);
     this.length++;
-    this.waiting.set(source, lanes.set(lane, queue));
+    this.waiting.set(source, lanes.set(workClass, queue));
     this.schedule();
   }
 
@@ -123,15 +123,15 @@ export class Scheduler {
     }
   };
 
-  /** A source's interactive lane is served on each visit, since players wait for its replies. Its other lanes take turns. */
+  /** A source's interactive workClass is served on each visit, since players wait for its replies. Its other lanes take turns. */
   private serveNextSource(round: Round): void {
     const [source, lanes] = moveFirstToEnd(this.waiting);
     try {
       if (lanes.has("interactive")) this.serveLane(lanes, "interactive", round);
       const end = this.clock.now() + QUANTUM_MS;
-      for (const lane of [...lanes.keys()]) {
-        if (lane === "interactive" || round.turnsLeft === 0) continue;
-        this.serveLane(lanes, lane, round);
+      for (const workClass of [...lanes.keys()]) {
+        if (workClass === "interactive" || round.turnsLeft === 0) continue;
+        this.serveLane(lanes, workClass, round);
         if (this.clock.now() >= end) break;
       }
     } finally {
@@ -139,9 +139,9 @@ export class Scheduler {
     }
   }
 
-  /** A lane is served by time, so that one with many cheap turns keeps up with one that has a few long ones. */
-  private serveLane(lanes: Lanes, lane: WorkClass, round: Round): void {
-    const queue = lanes.get(lane) as PriorityQueue<Turn>;
+  /** A workClass is served by time, so that one with many cheap turns keeps up with one that has a few long ones. */
+  private serveLane(lanes: Lanes, workClass: WorkClass, round: Round): void {
+    const queue = lanes.get(workClass) as PriorityQueue<Turn>;
     const end = this.clock.now() + QUANTUM_MS;
     try {
       do {
@@ -150,8 +150,8 @@ export class Scheduler {
         queue.shift()?.takeTurn();
       } while (queue.length > 0 && round.turnsLeft > 0 && this.clock.now() < end);
     } finally {
-      lanes.delete(lane);
-      if (queue.length > 0) lanes.set(lane, queue);
+      lanes.delete(workClass);
+      if (queue.length > 0) lanes.set(workClass, queue);
     }
   }
 }

@@ -10,7 +10,7 @@ export class Source {
   connections = 0;
   readonly debt = new Debt();
   /** When one of its clients last had to give up memory. */
-  gaveWayAt = Number.NEGATIVE_INFINITY;
+  evictedAt = Number.NEGATIVE_INFINITY;
   /** Made for its first message of many values. */
   decodingQueue: DecodingQueue | undefined;
 
@@ -20,7 +20,7 @@ export class Source {
 
   /** Whether it has lately been the address that held too much memory. */
   isShortOfMemory(now: number): boolean {
-    return now - this.gaveWayAt < SHORTAGE_MS;
+    return now - this.evictedAt < SHORTAGE_MS;
   }
 }
 

@@ -11,7 +11,7 @@ const LONGEST_TURN_MS = 4;
 /** A connection or a room, whose work can be put off. */
 export interface Schedulable {
   readonly source: Source;
-  readonly lane: WorkClass;
+  readonly workClass: WorkClass;
   /** Does no more work until `release`. */
   hold(reason: "scheduler"): void;
   release(reason: "scheduler"): void;
@@ -48,13 +48,13 @@ export class TimeShare extends LoadAverage implements Turn {
    */
   begin(canWait = true): void {
     const now = this.shared.clock.now();
-    const { lane, source } = this.worker;
-    const mayWait = canWait && this.state !== "called" && (this.shared.scheduler.isBusy || lane === "throttled");
+    const { workClass, source } = this.worker;
+    const mayWait = canWait && this.state !== "called" && (this.shared.scheduler.isBusy || workClass === "throttled");
     this.state = "working";
     this.startedAt = now;
-    this.isJoining = lane === "newcomers";
+    this.isJoining = workClass === "newcomers";
     if (!mayWait) return;
-    const isLight = lane === "interactive" && this.at(now) < LIGHT_LOAD;
+    const isLight = workClass === "interactive" && this.at(now) < LIGHT_LOAD;
     if (!isLight || !this.shared.scheduler.hasTimeForLightWork(source)) this.wait();
   }
 
@@ -80,7 +80,7 @@ export class TimeShare extends LoadAverage implements Turn {
     // The small term keeps the order of arrival among those with no load.
     this.rank = LoadAverage.rank(this.at(now) + (this.isWorking ? now - this.startedAt : 0) + 0.01, now);
     this.worker.hold("scheduler");
-    this.shared.scheduler.add(this.worker.source, this.worker.lane, this);
+    this.shared.scheduler.add(this.worker.source, this.worker.workClass, this);
   }
 
   takeTurn(): void {

@@ -164,7 +164,7 @@ export class MudPlayer extends ProxiedPlayer {
     try {
       const outgoing = encoder.pack(direct(message.name, message.signature, message.values));
       if (outgoing.keyed?.key.family === "control") this.controls.track(outgoing.keyed);
-      this.stream.post(outgoing);
+      this.stream.enqueue(outgoing);
       return undefined;
     } catch (error) {
       if (error instanceof RangeError) return error.message;

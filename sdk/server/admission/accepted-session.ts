@@ -60,8 +60,8 @@ export abstract class AcceptedSession implements ConnectionEvents, AcceptedConne
     return this.stream.sharedBytes;
   }
 
-  giveWay(): void {
-    this.stream.giveWay();
+  evictForMemory(): void {
+    this.stream.evictForMemory();
   }
 
   evict(reason: string): boolean {

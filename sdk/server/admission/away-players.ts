@@ -23,7 +23,7 @@ class Absence implements MemoryHolder {
     this.source = player.link.source;
     this.player = player;
     this.reason = reason;
-    this.cancelTimer = clock.after(limits.resumeMs, () => this.giveWay());
+    this.cancelTimer = clock.after(limits.resumeMs, () => this.evictForMemory());
   }
 
   get ownBytes(): number {
@@ -34,7 +34,7 @@ class Absence implements MemoryHolder {
     return this.player.link.sharedBytes;
   }
 
-  giveWay(): void {
+  evictForMemory(): void {
     this.player.leave(this.reason);
   }
 }
@@ -99,5 +99,5 @@ export class AwayPlayers {
 }
 
 function endLongest([longest]: Set<Absence>): void {
-  longest?.giveWay();
+  longest?.evictForMemory();
 }

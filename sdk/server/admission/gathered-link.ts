@@ -74,7 +74,7 @@ export class GatheredLink {
     if (!this.lines.has(key) && message.name === "hello") {
       const { registry, context } = this.host;
       const address = message.signature === "s[*s" ? readGreeting(message).options.get("address") : undefined;
-      const refusal = registry.makePlaceFor(address) ? undefined : FULL;
+      const refusal = registry.makeSpaceFor(address) ? undefined : FULL;
       const source = registry.sourceOf(address);
       const visitor = this.makeVisitor({ address }, (events) => new MuxedStream(this, message, source, events));
       // Each player brings the queue that it would have had alone. It stays, since what was sent to it still waits.
@@ -91,7 +91,7 @@ export class GatheredLink {
 class MuxedStream implements PlayerStream, SessionEvents {
   readonly session: Session;
   readonly source: Source;
-  readonly lane = "interactive";
+  readonly workClass = "interactive";
   readonly sharedBytes = 0;
   /** The memory of the messages that wait to be handled, and that of each of them. */
   ownBytes = 0;
@@ -147,7 +147,7 @@ class MuxedStream implements PlayerStream, SessionEvents {
     this.events.drained?.();
   }
 
-  giveWay(): void {
+  evictForMemory(): void {
     this.evict("too-slow", SHORT_OF_MEMORY);
   }
 
@@ -155,8 +155,8 @@ class MuxedStream implements PlayerStream, SessionEvents {
     this.session.fail(code, explanation);
   }
 
-  post(outgoing: Outgoing): void {
-    if (this.session.state !== "closed") this.link.connection.post(outgoing.routedTo(this.pair));
+  enqueue(outgoing: Outgoing): void {
+    if (this.session.state !== "closed") this.link.connection.enqueue(outgoing.routedTo(this.pair));
   }
 
   accept(greeting: Greeting, onOpen: () => void): void {
@@ -191,7 +191,7 @@ class MuxedStream implements PlayerStream, SessionEvents {
   }
 
   send(message: Message): void {
-    this.link.connection.post(this.link.host.context.encoder.wrap({ ...message, ...this.pair }));
+    this.link.connection.enqueue(this.link.host.context.encoder.wrap({ ...message, ...this.pair }));
   }
 
   greeted(greeting: Greeting): void {

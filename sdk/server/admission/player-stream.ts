@@ -4,7 +4,7 @@ import type { Connection } from "../../connection/connection.ts";
 export type PlayerStream = Pick<
   Connection,
   | "session"
-  | "post"
+  | "enqueue"
   | "accept"
   | "hold"
   | "heldBy"
@@ -18,6 +18,6 @@ export type PlayerStream = Pick<
   | "evict"
   | "ownBytes"
   | "sharedBytes"
-  | "giveWay"
+  | "evictForMemory"
 > &
   Partial<Pick<Connection, "backlogBytes" | "stuckSince">>;

@@ -39,7 +39,7 @@ export class HandoffCarrier extends WrappedCarrier {
         return tunnel.heldBytes + (inner.bufferedBytes ?? 0);
       },
       sharedBytes: 0,
-      giveWay: cut,
+      evictForMemory: cut,
       evict() {
         cut();
         return true;

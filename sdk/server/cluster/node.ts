@@ -181,7 +181,7 @@ export class ClusterNode {
       registry.accept(tunnel.resemble(introduction), {
         ...{ encoding, address, room, deadline: context.clock.now() + context.limits.greetingMs },
         admission: admission && { ...admission, data: decodePlayerData(admission.data) },
-        refusal: registry.makePlaceFor(address) ? undefined : FULL,
+        refusal: registry.makeSpaceFor(address) ? undefined : FULL,
       });
     });
   }

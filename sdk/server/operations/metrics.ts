@@ -32,9 +32,9 @@ class Meter extends WrappedCarrier {
     super.onUnreliable(bytes);
   }
 
-  protected override writeLoosely(message: Uint8Array): void {
+  protected override forwardUnreliable(message: Uint8Array): void {
     this.traffic.out += message.length;
-    super.writeLoosely(message);
+    super.forwardUnreliable(message);
   }
 }
 

@@ -241,7 +241,7 @@ export class LivePlayer extends LiveAudience implements Player {
     else if (name === "resumeAck") this.link.confirm(values[0] as number);
     else if (name === "stateResend") this.room.resend(this);
     else if (name === "timeAsk")
-      this.link.stream?.post(
+      this.link.stream?.enqueue(
         this.context.encoder.wrap(direct("timeNow", "dd", [values[0] as number, this.room.now()])),
       );
     else if (name === "walkStep" && values[0] === 1 && this.scene.get("walk", 0, "body") !== undefined)

@@ -1,13 +1,13 @@
 import type { Encoding } from "../../../protocol/codec.ts";
 import type { Message } from "../../../protocol/message.ts";
 import { DeferredReplies, type Wait } from "../../connection/bandwidth/deferred-replies.ts";
-import { Pacer, type PacerOutput, type Source as Supply } from "../../connection/bandwidth/pacer.ts";
+import { type MessageSupplier, Pacer, type PacerOutput } from "../../connection/bandwidth/pacer.ts";
 import { ReliableResend } from "../../connection/bandwidth/reliable-resend.ts";
 import { TokenBucket } from "../../connection/bandwidth/token-bucket.ts";
 import { FloodControl } from "../../connection/fairness/flood-control.ts";
 import { InflowMeter } from "../../connection/fairness/inflow-meter.ts";
 import { Source } from "../../connection/fairness/sources.ts";
-import { type Journal, UNSENT, weigh } from "../../connection/journal.ts";
+import { type Journal, journalBytesOf, UNSENT } from "../../connection/journal.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
 import type { Cancel } from "../../core/clock.ts";
 import type { PlayerStream } from "../admission/player-stream.ts";
@@ -15,7 +15,7 @@ import type { ServerContext } from "../context.ts";
 import type { Destination, Sender } from "./message-charge.ts";
 
 /** A player's replica, which makes its messages when they can be sent. */
-export interface StateSupply extends Supply {
+export interface StateSupply extends MessageSupplier {
   /** The bytes of the patches and snapshots that wait. */
   readonly queuedBytes: number;
   whenSent(callback: () => void): void;
@@ -169,7 +169,7 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
 
   /** What a player who has been loaded, and so is away, has been sent since. */
   addedSinceLoading(): Outgoing[] {
-    return [...Array.from(this.journal?.lasting() ?? [], ([, outgoing]) => outgoing), ...this.lastingInPacer()];
+    return [...Array.from(this.journal?.durableMessages() ?? [], ([, outgoing]) => outgoing), ...this.lastingInPacer()];
   }
 
   /** How long its next message has to wait for what earlier ones have caused. */
@@ -204,12 +204,12 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   }
 
   private lastingInPacer(): Outgoing[] {
-    return this.pacer?.queued.filter((outgoing) => this.journal?.lasts(outgoing)) ?? [];
+    return this.pacer?.queued.filter((outgoing) => this.journal?.isDurable(outgoing)) ?? [];
   }
 
   private pace(pacer: Pacer, outgoing: Outgoing): void {
     pacer.add(outgoing);
-    if (this.journal?.lasts(outgoing)) this.observer?.added(outgoing, UNSENT);
+    if (this.journal?.isDurable(outgoing)) this.observer?.added(outgoing, UNSENT);
     this.context.budget.wake(pacer);
     const { queueBytes } = this.context.limits;
     if (pacer.queuedBytes <= queueBytes) return;
@@ -220,14 +220,14 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   write(outgoing: Outgoing): void {
     const { journal, stream } = this;
     if (!this.isClosed && journal?.add(outgoing)) this.keep(journal, outgoing);
-    stream?.post(outgoing);
+    stream?.enqueue(outgoing);
     if (!outgoing.isUnreliable || outgoing.key === undefined || !stream?.isDatagram) return;
     this.repairs ??= new ReliableResend(this.context.clock, (repair) => this.enqueue(repair));
     this.repairs.sent(outgoing, outgoing.key);
   }
 
   writeDirect(outgoing: Outgoing): void {
-    this.stream?.post(outgoing);
+    this.stream?.enqueue(outgoing);
   }
 
   /** There may be room again, or more state to send. */
@@ -279,7 +279,7 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
 
   /** A message of the player's has been handled, or was faulty. Tells whether it counts. */
   countReceived(name: string | undefined): boolean {
-    if (!this.journal?.note(name)) return false;
+    if (!this.journal?.countReceived(name)) return false;
     this.ackSoon();
     this.observer?.changed(true);
     return true;
@@ -315,9 +315,9 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     const missed = this.journal?.unconfirmed() ?? [];
     // The messages that waited now have counts, by which another process can tell whether the client has them.
     this.observer?.cleared();
-    for (const [count, outgoing] of this.journal?.lasting() ?? []) this.observer?.added(outgoing, count);
+    for (const [count, outgoing] of this.journal?.durableMessages() ?? []) this.observer?.added(outgoing, count);
     for (const outgoing of this.lastingInPacer()) this.observer?.added(outgoing, UNSENT);
-    if (this.pacer === undefined) for (const outgoing of missed) stream.post(outgoing);
+    if (this.pacer === undefined) for (const outgoing of missed) stream.enqueue(outgoing);
     else this.pacer.repeatFirst(missed);
     this.ackSoon();
     this.wake();
@@ -343,11 +343,11 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   private keep(journal: Journal, outgoing: Outgoing): void {
     const { resumeBytes } = this.context.limits;
     const { observer, stream } = this;
-    if (observer !== undefined && journal.lasts(outgoing)) {
+    if (observer !== undefined && journal.isDurable(outgoing)) {
       if (this.pacer !== undefined) observer.dequeued();
       observer.added(outgoing, stream === undefined ? UNSENT : journal.sent);
     }
-    if (stream === undefined && outgoing.isCounted) this.missedBytes += weigh(outgoing);
+    if (stream === undefined && outgoing.isCounted) this.missedBytes += journalBytesOf(outgoing);
     // Shrinking would give up a message that the client lacks, and takes long for many players at once.
     if (journal.bytes > resumeBytes && stream === undefined && this.missedBytes > resumeBytes * 0.75)
       this.onOverflow?.();

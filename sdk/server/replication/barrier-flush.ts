@@ -7,7 +7,7 @@ import type { ListenerContext } from "../../transport/listener-context.ts";
  * takes long would otherwise do it for each ping, and a client could keep it doing nothing else.
  */
 export class BarrierFlush implements Schedulable {
-  readonly lane = "interactive";
+  readonly workClass = "interactive";
   /** That of the first who waits. */
   source: Source;
   private readonly time: TimeShare;

@@ -20,7 +20,7 @@ interface Owner {
  * room waits for its turn as a connection does.
  */
 export class Heartbeat implements Schedulable {
-  readonly lane = "rooms";
+  readonly workClass = "rooms";
   private readonly clock: Clock;
   private readonly room: Owner;
   private readonly time: TimeShare;

@@ -204,7 +204,7 @@ export class Things {
   ): void {
     const outgoing = this.context.encoder.pack(message);
     outgoing.priority = Math.max(MIN_PRIORITY, thing.priority);
-    outgoing.isDebut = isFirst;
+    outgoing.isNewObject = isFirst;
     if (to === undefined) audience.publish(outgoing);
     else for (const player of to) player.sendOutgoing(isFirst ? outgoing.reliably() : outgoing);
   }

@@ -93,7 +93,7 @@ export class Actor {
       await this.listen(client, DEFINITION_MS, isDefined);
       if (!isDefined()) this.undefinedControls.add(id);
     }
-    if (client.connection.isOpen) client.connection.postAny(message);
+    if (client.connection.isOpen) client.connection.sendUnchecked(message);
     else this.unsent++;
   }
 

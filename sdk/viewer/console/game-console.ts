@@ -218,7 +218,7 @@ export class GameConsole {
   async emit(message: Message): Promise<void> {
     const entry = coreVocabulary.get(message.name);
     if (message.name === "bye") return this.close(String(message.values[0] ?? ""));
-    if (entry?.direction !== "server") return this.client.postAny(message);
+    if (entry?.direction !== "server") return this.client.sendUnchecked(message);
     const full = conform(message, entry);
     if (full === undefined)
       throw new WireError("wrong-signature", `${entry.name} needs the signature "${entry.signature}"`);
