@@ -97,7 +97,8 @@ test("messages and the end of input wait for a slow login", () => {
   const { session, feed } = open("server", { accepts: false });
   expect(feed("0 0 hello\n\n0 0 ping\n\n")).toEqual(["greeted"]);
   session.endInput();
-  expect([session.state, session.ready]).toEqual(["admitting", false]);
+  expect(session.state).toBe("admitting");
+  expect(session.ready).toBe(false);
   session.accept(greeting);
   expect(feed("")).toEqual(["send olleh", "send pong", "closed by lost"]);
 });

@@ -1,4 +1,5 @@
-// `zstar/client` in a browser. Its types are those of client-node.ts.
+// The entry point `zstar/client` in a browser, where it connects by WebSocket. Its types and their docs are those of
+// client-node.ts.
 
 import { connectBy } from "./client/connect.ts";
 import { matchmaking } from "./client/matchmaking.ts";

@@ -1,5 +1,6 @@
 /**
- * The client alone. Bundled for a browser, it uses WebSocket and needs no polyfill.
+ * The client, without the server's code. Start with {@link connect}. Bundled for a browser, it uses WebSocket and needs no
+ * polyfill.
  *
  * @module zstar/client
  */

@@ -1,5 +1,6 @@
 /**
- * Define a game, serve it, and connect to it.
+ * The main entry point. Define a game with {@link defineGame}, run it with {@link serve}, and join it with {@link connect}.
+ * The proxies and the tools for recording and replaying are here too.
  *
  * @module zstar
  */

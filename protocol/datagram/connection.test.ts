@@ -154,7 +154,8 @@ describe.each(["text", "binary"])("in %s", (encoding) => {
     for (const { bytes } of old) for (const port of [3000, HOME.port]) it.inject(bytes, { ...HOME, port });
     it.inject(write({ kind: "stop", id: ID }), { ...HOME, port: 3000 });
     it.run(3000);
-    expect([it.far.text === long, it.near.text === long]).toEqual([true, true]);
+    expect(it.far.text === long, "the far end has the whole text").toBe(true);
+    expect(it.near.text === long, "the near end has the whole text").toBe(true);
     expect(new Set(it.log.slice(before).map(({ peer }) => peer.port))).toEqual(new Set([2000]));
   });
 

@@ -31,7 +31,8 @@ test("the timeout comes from the round trips, and doubles up to a second", () =>
     waits.push(recovery.deadline - now);
     now = recovery.deadline;
     recovery.advance(now);
-    expect([recovery.mustProbe, recovery.room + 1200 * waits.length]).toEqual([true, waits.length < 3 ? 12_000 : 4800]);
+    expect(recovery.mustProbe).toBe(true);
+    expect(recovery.room + 1200 * waits.length).toBe(waits.length < 3 ? 12_000 : 4800);
   }
   expect([waits, resent]).toEqual([
     [170, 340, 680, 1000, 1000],

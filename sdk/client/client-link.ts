@@ -15,67 +15,92 @@ import type { ClientLimits } from "../core/limits.ts";
 import { type ClientEnding, finalEnding, reconnectFailed } from "./ending.ts";
 import { SERVER_SILENT, watchForSilence } from "./silence-timeout.ts";
 
-export interface Opening {
+/** What a link needs for its first connection, and for making later ones. */
+export interface LinkOptions {
   readonly carrier: Carrier;
   readonly encoding: Encoding;
   readonly greeting: Greeting;
-  /** Greets with `olleh` (CONN-34). */
+  /** Greets with `olleh`, as a client does towards a second server that its first has pointed to (CONN-34). */
   readonly isContact?: boolean | undefined;
+  /** The time by which the server must have answered the first greeting. */
   readonly deadline: number;
+  /** Sees every message and fault that is received, before it is checked. Tools use it. */
   readonly trace?: ((decoded: Decoded) => void) | undefined;
   readonly traceSent?: ((message: Message) => void) | undefined;
-  /** Makes another carrier to the same server, or to the next of these nodes. Without it, a connection that breaks is the end. */
+  /**
+   * Opens another carrier to the same server, or to the next of a cluster's `nodes`. Without it, the client does not
+   * resume.
+   */
   readonly redial?:
     | ((signal: AbortSignal, onOpen: (carrier: Carrier) => void, nodes: readonly string[]) => Promise<void>)
     | undefined;
 }
 
+/** How a {@link ClientLink} reports to its LiveClient. */
 export interface LinkEvents {
+  /** The server has answered a greeting. `anew` means that it has taken the client back, but as a new player. */
   greeted(server: Greeting, how: "first" | "resumed" | "anew"): void;
   deliver(message: Message): void;
   fault(error: WireError): void;
   drained(): void;
-  /** Nothing has come for a while, and the server should be given something to answer. */
+  /** Nothing has arrived for a while. The client should send something that the server has to answer. */
   silent(): void;
   /** The connection has broken, and another is being tried. */
   dropped(reason: string): void;
-  /** For good. */
+  /** The client has ended, and will not connect again. */
   closed(ending: ClientEnding): void;
-  /** Nothing of it is left. It comes once, after `closed`. `isInDoubt` if the server may lack the last messages. */
+  /**
+   * The last socket is gone too. This comes once, after `closed`. `isInDoubt` is true if the server may not have
+   * received the last messages.
+   */
   released(isInDoubt: boolean): void;
 }
 
 const FORGOTTEN = "the server has forgotten messages that it had confirmed";
+/** The wait before an attempt to reconnect starts at this, and doubles up to `LONGEST_WAIT_MS`. */
 const FIRST_WAIT_MS = 100;
 const LONGEST_WAIT_MS = 5000;
 
-/** A client's way to its server, which outlasts a connection (spec/resume.md). */
+/**
+ * The client's side of resuming (spec/resume.md). It gives LiveClient one lasting link to the server, made of one
+ * Connection after another.
+ *
+ * It keeps each sent message in a Journal until the server confirms it. When the connection breaks, the link is "away":
+ * it dials again, greets with its resume token, and resends what the server has missed.
+ */
 export class ClientLink {
-  /** The newest, which can be closed or still opening while the client is away. */
+  /** The newest connection. While the client is away, it can be closed or still opening. */
   connection: Connection;
   private readonly endpoint: Endpoint<ClientLimits>;
-  private readonly opening: Opening;
+  private readonly opening: LinkOptions;
   private readonly events: LinkEvents;
+  /** The names of the game's messages that this side does not count or resend, which are the unreliable ones. */
   private readonly uncounted: ReadonlySet<string>;
   private readonly stopDialling = new AbortController();
+  /** The resume token and the journal. It is undefined if resuming is off, or the server has not offered it. */
   private session: { readonly token: string; readonly journal: Journal } | undefined;
   private status: "first" | "open" | "away" | "closed" = "first";
+  /** How the last open connection ended. The client reports this if it cannot reconnect. */
   private lastLoss: Ending = { by: "lost", reason: "" };
-  /** Since the last break, and in all. */
+  /** The number of attempts to reconnect since the last break. */
   private attempts = 0;
+  /**
+   * The number of greetings that have carried a token. The server uses it to refuse one that a later one has overtaken.
+   */
   private greetings = 0;
-  private cancelWait: Cancel | undefined;
-  private cancelPatience: Cancel | undefined;
+  private cancelAttemptTimer: Cancel | undefined;
+  private cancelGiveUpTimer: Cancel | undefined;
   private stopWatching: Cancel | undefined;
+  /** How many `hold` calls are in force, so that a new connection can be held as often. */
   private holds = 0;
-  /** Whether unconfirmed messages have been given up for lack of room. */
+  /** Whether unconfirmed messages have been dropped from the journal because it grew too large. */
   private hasOverflowed = false;
-  /** Set when the session is beyond repair, until the server has given another. */
+  /** True from the moment the session turns out to be impossible to resume, until the server has given a new one. */
   private wantsNewSession = false;
   /** The addresses at which the server has said that it can be reached. */
   private nodes: readonly string[] = [];
 
-  constructor(endpoint: Endpoint<ClientLimits>, opening: Opening, events: LinkEvents) {
+  constructor(endpoint: Endpoint<ClientLimits>, opening: LinkOptions, events: LinkEvents) {
     this.endpoint = endpoint;
     this.opening = opening;
     this.events = events;
@@ -97,14 +122,14 @@ export class ClientLink {
     journal?.add(outgoing);
     if (!this.isAway) this.connection.enqueue(outgoing);
     if (journal === undefined || journal.bytes <= queueBytes) return;
-    if (this.isAway) this.giveUp(tooMuch(queueBytes));
+    if (this.isAway) this.giveUp(overflowEnding(queueBytes));
     else {
       journal.shrinkTo(queueBytes / 2);
       this.hasOverflowed = true;
     }
   }
 
-  /** These go on through a resume. */
+  /** Pauses the handling of received messages until `release`. A hold stays in force on the next connection. */
   hold(): void {
     this.holds++;
     if (!this.isAway) this.connection.hold("application");
@@ -140,10 +165,12 @@ export class ClientLink {
         drained: () => events.drained(),
         closed: (ending) => {
           this.stopWatching?.();
-          isLast = this.status !== "closed" && !this.survives(ending);
+          isLast = this.status !== "closed" && !this.tryToReconnect(ending);
           if (isLast) this.end(finalEnding(ending));
         },
-        released: (timedOut) => isLast && events.released(timedOut),
+        released: (timedOut) => {
+          if (isLast) events.released(timedOut);
+        },
       },
       deadline,
     );
@@ -154,8 +181,10 @@ export class ClientLink {
     const { greeting, redial } = this.opening;
     const options = new Map(greeting.options);
     if (redial !== undefined) {
-      options.set("resume", (!this.wantsNewSession && this.session?.token) || "new");
-      if (this.session !== undefined && !this.wantsNewSession) {
+      if (this.session === undefined || this.wantsNewSession) {
+        options.set("resume", "new");
+      } else {
+        options.set("resume", this.session.token);
         options.set("handled", String(this.session.journal.handled >>> 0));
         options.set("attempt", String(++this.greetings));
       }
@@ -169,8 +198,8 @@ export class ClientLink {
     const isResumed = status === "away" && server.options.get("resumed") === "1";
     const token = this.opening.redial && server.options.get("resume");
     if (isResumed && !session?.journal.confirm(countOf(server, "handled"))) {
-      if (this.hasOverflowed) this.giveUp(tooMuch(this.endpoint.limits.queueBytes));
-      else this.startAnew();
+      if (this.hasOverflowed) this.giveUp(overflowEnding(this.endpoint.limits.queueBytes));
+      else this.requestNewSession();
       return;
     }
     if (!isResumed)
@@ -181,20 +210,24 @@ export class ClientLink {
     this.wantsNewSession = false;
     this.nodes = server.options.get("nodes")?.split(",") ?? [];
     this.attempts = 0;
-    this.cancelWait?.();
-    this.cancelPatience?.();
-    // UDP has a watch of its own.
+    this.cancelAttemptTimer?.();
+    this.cancelGiveUpTimer?.();
+    // A connection over UDP has its own idle timeout.
     if (this.session !== undefined && !connection.isDatagram) {
       const { clock, limits } = this.endpoint;
       this.stopWatching = watchForSilence(connection, clock, limits.silenceMs, () => this.events.silent());
     }
     for (let count = 0; status === "away" && count < this.holds; count++) connection.hold("application");
     for (const outgoing of this.session?.journal.unconfirmed() ?? []) connection.enqueue(outgoing);
-    this.events.greeted(server, status === "first" ? "first" : isResumed ? "resumed" : "anew");
+    if (status === "first") this.events.greeted(server, "first");
+    else this.events.greeted(server, isResumed ? "resumed" : "anew");
   }
 
-  /** The server has forgotten messages that it had confirmed, as when its store is restored from a backup. */
-  private startAnew(): void {
+  /**
+   * Closes the connection, so that the next one asks for a new session. This is needed when the server has forgotten
+   * messages that it had confirmed, as after its store was restored from a backup.
+   */
+  private requestNewSession(): void {
     this.wantsNewSession = true;
     this.connection.session.bye(FORGOTTEN);
   }
@@ -209,31 +242,37 @@ export class ClientLink {
     }
   }
 
-  /** Tries again if the connection broke, or if a new one got no answer. A `bye` or a refusal is final. */
-  private survives(ending: Ending): boolean {
+  /**
+   * Schedules another attempt if the connection broke, or if a new one got no answer. Returns false if the ending is
+   * final, as a `bye` or a refusal is.
+   */
+  private tryToReconnect(ending: Ending): boolean {
     const { clock, limits } = this.endpoint;
     const isBreak =
       ending.by === "lost" ||
       (this.wantsNewSession && ending.reason === FORGOTTEN) ||
       (this.isAway && ending.error?.code === "timeout");
     if (this.session === undefined || !isBreak) return false;
-    const isNews = !this.isAway;
+    const isFirstBreak = !this.isAway;
     this.status = "away";
-    this.cancelWait?.();
-    this.retry();
-    if (isNews) {
+    this.cancelAttemptTimer?.();
+    this.scheduleAttempt();
+    if (isFirstBreak) {
       this.lastLoss = ending;
-      this.cancelPatience = clock.after(limits.reconnectMs, () => this.giveUp(reconnectFailed(this.lastLoss)));
+      this.cancelGiveUpTimer = clock.after(limits.reconnectMs, () => this.giveUp(reconnectFailed(this.lastLoss)));
       this.events.dropped(ending.reason);
     }
     return true;
   }
 
-  /** RESUME-9 */
-  private retry(): void {
+  /**
+   * Dials again after a wait. The wait grows and is partly random, so that clients do not all return at once
+   * (RESUME-9).
+   */
+  private scheduleAttempt(): void {
     const { clock, limits } = this.endpoint;
     const waitMs = Math.min(LONGEST_WAIT_MS, FIRST_WAIT_MS * 2 ** this.attempts++) * (0.5 + Math.random() / 2);
-    this.cancelWait = clock.after(waitMs, () => {
+    this.cancelAttemptTimer = clock.after(waitMs, () => {
       const deadline = clock.now() + limits.greetingMs;
       const onOpen = (carrier: Carrier): void => {
         if (!this.isAway) {
@@ -242,40 +281,40 @@ export class ClientLink {
         }
         const connection = this.connect(carrier);
         this.connection = connection;
-        // With no `error timeout`, which would end the session if the server did get the greeting.
-        this.cancelWait = clock.after(Math.max(0, deadline - clock.now()), () => {
+        // An attempt that takes too long is closed without `error timeout`. That error would end the session if the
+        // server did receive the greeting (RESUME-10).
+        this.cancelAttemptTimer = clock.after(Math.max(0, deadline - clock.now()), () => {
           connection.session.abandon();
           connection.destroy();
         });
         this.greet();
       };
-      this.opening
-        .redial?.(
-          this.stopDialling.signal,
-          onOpen,
-          this.attempts > 1 || this.lastLoss.reason === SERVER_SILENT ? this.nodes : [],
-        )
-        .catch(() => this.isAway && this.retry());
+      // The first attempt goes to the same node, unless that node had fallen silent.
+      const triesOtherNodes = this.attempts > 1 || this.lastLoss.reason === SERVER_SILENT;
+      this.opening.redial?.(this.stopDialling.signal, onOpen, triesOtherNodes ? this.nodes : []).catch(() => {
+        if (this.isAway) this.scheduleAttempt();
+      });
     });
   }
 
+  /** Ends the client while it is away. */
   private giveUp(ending: ClientEnding): void {
     this.end(ending);
-    // If the server has just taken it back, this frees its place at once.
+    // An attempt may be under way. If the server has just resumed the player, this `bye` frees its place at once.
     this.connection.session.bye(ending.reason);
     this.events.released(this.session?.journal.hasUnconfirmed ?? false);
   }
 
   private end(ending: ClientEnding): void {
     this.status = "closed";
-    this.cancelWait?.();
-    this.cancelPatience?.();
+    this.cancelAttemptTimer?.();
+    this.cancelGiveUpTimer?.();
     this.stopDialling.abort();
     this.events.closed(ending);
   }
 }
 
-function tooMuch(limit: number): ClientEnding {
+function overflowEnding(limit: number): ClientEnding {
   const error = new WireError("too-slow", `more than ${limit} bytes were waiting for the server to confirm them`);
   return { by: "self", reason: error.message, error, code: error.code };
 }

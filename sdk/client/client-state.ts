@@ -7,18 +7,21 @@ import { type EntriesBefore, Pattern } from "../state/replica/pattern.ts";
 import { StateReceiver } from "../state/replica/state-receiver.ts";
 import { Listeners } from "./listeners.ts";
 
-/** A client's replica, and those who listen to it. */
+/**
+ * The client's copy of the room's state, and its listeners. StateReceiver applies the patches, and this class passes
+ * the changes on.
+ */
 export class ClientState {
   readonly receiver: StateReceiver;
   readonly patches = new Listeners<number>();
-  /** Each answer to `stateResend`. */
+  /** Gets the result of comparing the state with each snapshot that the client has asked for. */
   readonly comparisons = new Listeners<Divergence | undefined>();
   private readonly changes = new Listeners<StateChange>();
 
-  /** While the changes of a patch are being told. */
+  /** Set while the listeners are being called for the changes of one patch. */
   private batch: { readonly entriesBefore: EntriesBefore | undefined } | undefined;
 
-  constructor(mostBytes: number, send: (message: Message) => void, onTime: (time: number) => void) {
+  constructor(maxBytes: number, send: (message: Message) => void, onTime: (time: number) => void) {
     this.receiver = new StateReceiver(
       {
         wantsChanges: () => !this.changes.isEmpty,
@@ -34,19 +37,21 @@ export class ClientState {
         sendResend: () => send(direct("stateResend", "", [])),
         onCompared: (divergence) => this.comparisons.emit(divergence),
       },
-      mostBytes,
+      maxBytes,
     );
   }
 
-  /** A listener that comes late first hears of what is there, so that it too can build all of it. */
+  /**
+   * The listener is first called with the present state, so that one that is added late can still build a full picture.
+   */
   onChange(pattern: string, listener: (change: StateChange) => void): Cancel {
     if (typeof listener !== "function") throw invalidArgument("a listener must be a function");
     const selector = new Pattern(pattern);
-    const { batch: known, receiver } = this;
+    const { batch: batchAtStart, receiver } = this;
     if (receiver.state !== undefined) selector.select({ kind: "add", path: [], value: receiver.state }, listener);
-    // One that is added by another listener has just heard the rest of that patch.
-    return this.changes.add(
-      (change) => this.batch === known || selector.select(change, listener, this.batch?.entriesBefore),
-    );
+    return this.changes.add((change) => {
+      // A listener that was added in the middle of a patch has already seen that patch's result, so it skips the rest.
+      if (this.batch !== batchAtStart) selector.select(change, listener, this.batch?.entriesBefore);
+    });
   }
 }

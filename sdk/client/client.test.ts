@@ -103,7 +103,7 @@ test("a listener can be removed, and a misspelt name is refused", async () => {
   for (const n of [1, 2]) server.room().send("g.n", n);
   await server.settle();
   expect(heard).toEqual([1]);
-  expect(() => ada.on("chatMsg", () => {})).toThrow("is no known message");
+  expect(() => ada.on("chatMsg", () => {})).toThrow("is not a known message");
 });
 
 test("misuse throws at the call, and the connection goes on", async () => {

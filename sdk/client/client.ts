@@ -1,3 +1,5 @@
+// The public types of the client. LiveClient implements them, and `connect` makes one.
+
 import type { Encoding } from "../../protocol/codec.ts";
 import type { Greeting } from "../../protocol/greeting.ts";
 import type { Message } from "../../protocol/message.ts";
@@ -13,7 +15,7 @@ import type { Divergence } from "../state/compare.ts";
 import type { StateChange } from "../state/replica/changes.ts";
 import type { ClientEnding } from "./ending.ts";
 
-/** A state as a client has it: the same data, which only the server changes. */
+/** A state as a client sees it: the same data, but read-only at every depth, because only the server changes it. */
 export type Replicated<State> =
   State extends ReadonlyMap<infer Key, infer Value>
     ? ReadonlyMap<Key, Replicated<Value>>
@@ -23,35 +25,40 @@ export type Replicated<State> =
         ? { readonly [Key in keyof State]: Replicated<State[Key]> }
         : State;
 
-/** The messages of a game. */
+/** The message declarations of a game, given the game's type. */
 export type MessagesOf<TheGame> = Extract<TheGame["messages" & keyof TheGame], Declarations>;
 
-/** The state of a game. */
+/** The type of a game's state, given the game's type. */
 export type StateOf<TheGame> = TheGame extends { readonly state?: (room: string) => infer State } ? State : unknown;
 
 /** Lets a caller stop waiting. */
 export interface Abortable {
-  /** When it aborts, the wait rejects with its reason. */
+  /** When the signal aborts, the wait rejects with the signal's reason. */
   signal?: AbortSignal;
 }
 
-/** What a client says in its greeting, and how. */
+/** What a client tells the server in its greeting, and how it connects. */
 export interface JoinOptions {
   /** The player's name. The server can change it. */
   name?: string;
-  /** The room, in place of the URL's. */
+  /** The room to join. It overrides the room in the URL. */
   room?: string;
   /** A credential for the game's `login`. */
   token?: string;
-  /** More options for the greeting. */
+  /** Further `key=value` options for the greeting. */
   options?: Readonly<Record<string, string>> | ReadonlyMap<string, string>;
-  /** For a `ws` or `wss` URL; the others name theirs. Text by default. */
+  /**
+   * The encoding for a `ws` or `wss` URL, which is text by default. The other schemes name their encoding themselves.
+   */
   encoding?: Encoding;
-  /** False makes a connection that breaks the end. By default the client connects again, as the same player if it can. */
+  /**
+   * By default the client connects again after its connection breaks, as the same player if the server allows it. With
+   * false, a broken connection ends the client.
+   */
   resume?: boolean;
   /** Changes to the default limits. */
   limits?: Partial<ClientLimits>;
-  /** Aborting it stops the connecting, or later closes the client. */
+  /** Aborting the signal stops the connecting, or closes the client if it has already connected. */
   signal?: AbortSignal;
 }
 
@@ -59,61 +66,102 @@ export interface JoinOptions {
 export interface ConnectOptions<Messages extends Declarations = NoMessages> extends JoinOptions {
   /** The game's own messages, as in its definition. They give `send` and `on` their types. */
   messages?: Messages;
-  /** Whom to trust over TLS. A browser decides that by itself. */
+  /** Which certificates to trust over TLS. It has no effect in a browser, which decides that by itself. */
   tls?: TlsTrust;
 }
 
-/** Who a client is to its server. A server that is not made with this SDK may not say. */
+/**
+ * The client's player, as the server's greeting describes it. A server that is not made with this SDK can leave these
+ * out.
+ */
 export interface ClientPlayer {
   /** The same as `player.id` on the server. It changes if the client comes back as a new player. */
   readonly id: number | undefined;
-  /** The name that the server has given it. */
+  /** The name that the server has given the player. */
   readonly name: string | undefined;
-  /** The room that it is in. */
+  /** The room that the player is in. */
   readonly room: string | undefined;
 }
 
 /**
- * A connection to a server. Listeners that are added straight after `await connect(...)` miss nothing. What a
- * listener throws becomes an uncaught exception, and the other listeners still run.
+ * A connection to a server, which `connect` makes. Listeners that are added straight after `await connect(...)` miss
+ * nothing. An error that a listener throws becomes an uncaught exception, and the other listeners still run.
+ *
+ * @example
+ * ```ts
+ * const client = await connect("zstar://127.0.0.1:7777/", { name: "ada" });
+ * client.on("chatMSG", (text) => console.log(text));
+ * client.chat("hello");
+ * await client.ping(); // the server has now handled the chat
+ * await client.close();
+ * ```
  */
 export interface Client<State = unknown, Messages extends Declarations = NoMessages> extends AsyncIterable<Message> {
-  /** The server's `olleh`: its name, and options such as `room`, `player` and `id`. */
+  /** The server's greeting (`olleh`): its name, and options such as `room`, `player` and `id`. */
   readonly server: Greeting;
-  /** Its own id, name and room. */
+  /** This client's player id, name and room. */
   readonly player: ClientPlayer;
-  /** What the server has described so far. After `await client.ping()` it holds all that was there on joining. */
+  /**
+   * The objects and controls that the server has described. After `await client.ping()`, it has all that existed on
+   * joining.
+   */
   readonly scene: Scene;
   /**
    * A copy of the room's state, as far as this player may see it. It is undefined until the first snapshot, which
    * `await client.ping()` waits for. Patches change its objects in place.
    */
   readonly state: Replicated<State>;
-  /** True from a break of the connection until there is a new one. What is sent meanwhile waits. */
+  /**
+   * True from the moment the connection breaks until there is a new one. Messages that are sent meanwhile wait for it.
+   */
   readonly away: boolean;
-  /** Listens for each change to the state, after its whole patch has been applied. It first hears of what is there. */
+  /**
+   * Listens for each change to the state, after the whole patch has been applied. If there already is a state, the
+   * listener is first called with it as an `add`. Returns a function that stops listening.
+   */
   onChange(listener: (change: StateChange) => void): Cancel;
   /**
-   * The same for the paths that match, such as `"players.*"` or `"players.*.hp"`. `*` is any key, and a last `**` is
-   * anything from there on. A change further up is told as what it does to these paths.
+   * Listens for changes at the paths that match a pattern, such as `"players.*"`. `*` matches any one key, and a final
+   * `**` matches anything from there on. When a parent of those paths changes, the listener gets the changes that this
+   * causes at the paths themselves.
+   *
+   * @example
+   * ```ts
+   * client.onChange("players.*.hp", (change) => console.log(change.kind, change.path));
+   * ```
    */
   onChange(pattern: string, listener: (change: StateChange) => void): Cancel;
-  /** Listens for the end of each patch, with its time on the server's clock. */
+  /** Listens for the end of each patch of the state. The listener gets the patch's time on the server's clock. */
   onPatch(listener: (serverTime: number) => void): Cancel;
-  /** Listens for the state having gone wrong. A checksum has shown that, and a new snapshot has already mended it. */
+  /**
+   * Listens for the client's state having differed from the server's. By then a checksum has revealed the difference,
+   * and a new snapshot has repaired it.
+   */
   onDivergence(listener: (divergence: Divergence) => void): Cancel;
-  /** Compares all of the state with a new snapshot now, and mends it. Resolves to undefined if it was right. */
+  /**
+   * Compares the whole state with a new snapshot, and repairs it. Resolves to the difference, or to undefined if there
+   * was none.
+   *
+   * @throws As {@link Client.ping} does.
+   */
   checkState(options?: Abortable): Promise<Divergence | undefined>;
-  /** Listens for the connection breaking, after which the client tries again. */
+  /** Listens for the connection breaking, when the client is going to try to connect again. */
   onDrop(listener: (reason: string) => void): Cancel;
   /**
-   * Listens for a new connection. If it is not resumed, the client is a new player: its scene starts empty, a snapshot
-   * follows, and messages around the break are lost.
+   * Listens for a new connection after a break. If `isResumed` is false, the client is a new player: its scene starts
+   * empty, a new snapshot follows, and messages from around the break are lost.
    */
   onReconnect(listener: (isResumed: boolean) => void): Cancel;
-  /** The server's `room.now()`. Until `syncClock`, it is late by the time that a patch travels. */
+  /**
+   * Estimates the server's `room.now()`. Until `syncClock` is called, the estimate is behind by a patch's travel time.
+   */
   serverNow(): number;
-  /** Measures the server's clock over a few round trips. Resolves to the most milliseconds by which it can be off. */
+  /**
+   * Measures the server's clock over a few round trips. Resolves to the largest possible error, in milliseconds.
+   *
+   * @throws An error with the code `unsupported` if the server does not tell its time, and otherwise as
+   * {@link Client.ping} does.
+   */
   syncClock(options?: Abortable): Promise<number>;
   /**
    * Resolves when the client has ended for good, for whatever reason. It never rejects. The `code` tells the endings
@@ -132,39 +180,90 @@ export interface Client<State = unknown, Messages extends Declarations = NoMessa
    */
   readonly closed: Promise<ClientEnding>;
   /**
-   * Sends a message of the catalogue or of the game. Throws a `TypeError` if the values do not fit, and a
-   * `RangeError` if the message is past the size limit. Once the connection has ended, it does nothing.
+   * Sends a core message, or one that is declared in `messages`. Once the client has ended, nothing is sent.
+   *
+   * @throws A `TypeError` with the code `invalid-argument` if the name is unknown or the values do not fit, and a
+   * `RangeError` with the code `too-large` if the message is past the size limit.
+   *
+   * @example
+   * ```ts
+   * const client = await connect(url, { messages: { "tank.aim": "ff" } });
+   * client.send("tank.aim", 90, 12.5);
+   * ```
    */
   send<Name extends SendableName<Messages, "client">>(name: Name, ...values: InputsOf<Messages, Name>): void;
   /** Like `send`, for a message that need not be declared. */
   sendMessage(message: Message): void;
-  /** Sends a line of chat, to everyone or to a channel that the player is in, by its id or name. */
+  /**
+   * Sends a line of chat to everyone, or to a channel that the player is in, given by its id or name.
+   *
+   * @throws A `TypeError` with the code `invalid-argument` if the player is in no channel of that name.
+   */
   chat(text: string, channel?: number | string): void;
-  /** Sets a control by its name. Throws a `TypeError` if the server has not defined it. */
+  /**
+   * Sets a control by its name. After connecting, `await client.ping()` first, so that the definitions have arrived.
+   *
+   * @throws A `TypeError` with the code `invalid-argument` if the server has not defined the control, or the value is
+   * not a whole number.
+   */
   control(name: string, value: number): void;
-  /** Listens for one kind of message, and returns a function that stops listening. */
+  /**
+   * Listens for one kind of message, and returns a function that stops listening.
+   *
+   * @throws A `TypeError` with the code `invalid-argument` if the name is neither a core message nor declared in
+   * `messages`.
+   */
   on<Name extends ClientEventName<Messages>>(
     name: Name,
     listener: (...values: ValuesOf<Messages, Name>) => void,
   ): Cancel;
-  /** Listens for every message, including unknown ones, but not those that carry the state, the time or resuming. */
+  /**
+   * Listens for every message, including unknown ones. Messages that the client handles itself (state, clock and
+   * resuming) are left out.
+   */
   onMessage(listener: (message: Message) => void): Cancel;
   /** Listens for messages of the server that broke a rule and were skipped. */
   onFault(listener: (error: WireError) => void): Cancel;
-  /** The values of the next message of one kind. Rejects if the connection ends first. */
+  /**
+   * Resolves to the values of the next message of one kind.
+   *
+   * @throws An error with the code of the client's ending (see {@link Client.closed}), if that comes first.
+   *
+   * @example
+   * ```ts
+   * const [text] = await client.once("chatMSG", { signal: AbortSignal.timeout(5000) });
+   * ```
+   */
   once<Name extends ClientEventName<Messages>>(name: Name, options?: Abortable): Promise<ValuesOf<Messages, Name>>;
   /**
-   * The messages that no loop has read yet, and those to come; `for await (const message of client)` is the same.
-   * A slow loop slows the server's sending down. Outside a loop, only the newest `limits.unreadBytes` are kept. The
-   * loop ends on `bye` or `close`, and throws if the connection breaks. One loop can run at a time.
+   * Iterates over the messages that no loop has read yet, and then over new ones. `for await (const message of client)`
+   * does the same. A slow loop makes the server send more slowly. While no loop runs, only the newest
+   * `limits.unreadBytes` of messages are kept. The loop ends on `bye` or `close`.
+   *
+   * @throws An error with the code of the client's ending, after a closing `error` or a lost connection. A `TypeError`
+   * with the code `invalid-call` if another loop is running.
+   *
+   * @example
+   * ```ts
+   * for await (const message of client.messages()) {
+   *   if (client.is(message, "chatMSG")) console.log(message.values[0]);
+   * }
+   * ```
    */
   messages(options?: Abortable): AsyncIterableIterator<Message>;
-  /** Whether a message that this client delivered has a name, which gives its values their types. */
+  /** Tests the name of a message that this client has received, and narrows the type of its values. */
   is<Name extends ClientEventName<Messages>>(
     message: Message,
     name: Name,
   ): message is Message & { readonly name: Name; readonly values: ValuesOf<Messages, Name> };
-  /** Resolves, with the round trip in milliseconds, once the server has replied to all that was sent before. */
+  /**
+   * Resolves once the server has replied to everything that was sent before. The result is the round trip in
+   * milliseconds.
+   *
+   * @throws An error with the code of the client's ending (see {@link Client.closed}), if that comes first. An error
+   * with the code `not-resumed` if the client has come back as a new player meanwhile, so that earlier messages may be
+   * lost.
+   */
   ping(options?: Abortable): Promise<number>;
   /** Resolves when no message waits for a slow server. Await it now and then while sending in bulk. */
   drained(): Promise<void>;

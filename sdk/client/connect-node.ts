@@ -1,3 +1,5 @@
+// `connect` and `matchmake` for Node.js. The browser's versions are in ../client-browser.ts, and share these types.
+
 import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { NoMessages } from "../core/messages.ts";
 import { dial } from "../transport/dial.ts";
@@ -6,8 +8,20 @@ import { connectBy } from "./connect.ts";
 import { matchmaking } from "./matchmaking.ts";
 
 /**
- * Joins a server, and resolves on its `olleh`. Rejects with a `WireError` if the server refuses, a `TypeError` for a
- * bad URL or option, and otherwise with an error whose `cause` is the network's.
+ * Connects to a server and joins a room. Resolves when the server has answered the greeting.
+ *
+ * @throws A `WireError` if the server refuses the client (code `refused`), breaks a rule, or does not answer the
+ * greeting in time (`timeout`). An error with the code `connect-failed` if the server cannot be reached, whose `cause`
+ * is the network's error, or `connection-lost` if it hangs up. A `TypeError` with the code `invalid-argument` for a bad
+ * URL or option.
+ *
+ * @example
+ * ```ts
+ * const client = await connect("zstar+bin://127.0.0.1:7777/lobby", { name: "ada" });
+ * await client.ping(); // the scene and the state have now arrived
+ * console.log(client.state);
+ * await client.close();
+ * ```
  */
 export function connect<const Messages extends Declarations = NoMessages>(
   url: string | URL,
@@ -25,7 +39,14 @@ export function connect(url: string | URL, options: ConnectOptions<Declarations>
 }
 
 /**
- * Waits in the queue at a URL, and then joins the match that it makes. `signal` leaves the queue. Rejects as `connect` does,
- * and if the queue closes.
+ * Waits in the matchmaking queue at a URL, and then joins the match that the queue makes. Aborting `signal` leaves the
+ * queue.
+ *
+ * @throws As {@link connect} does, and with the code of the ending, such as `bye`, if the queue closes first.
+ *
+ * @example
+ * ```ts
+ * const client = await matchmake("zstar://127.0.0.1:7777/duel", { name: "ada" });
+ * ```
  */
 export const matchmake: typeof connect = matchmaking(connect);

@@ -1,3 +1,5 @@
+// The part of `connect` that Node.js, browsers, tools and tests share. Each of them passes in its own way to dial.
+
 import { type Greeting, writeGreeting } from "../../protocol/greeting.ts";
 import type { Decoded } from "../../protocol/reader.ts";
 import { createVocabulary, type Declarations } from "../../protocol/vocabulary.ts";
@@ -8,17 +10,17 @@ import { checkOptions, type OptionNames } from "../core/options.ts";
 import { parseUrl, type Target } from "../core/url.ts";
 import { type Dial, dialWithTimeout } from "../transport/dial-with-timeout.ts";
 import type { ConnectOptions, JoinOptions } from "./client.ts";
-import type { Opening } from "./client-link.ts";
+import type { LinkOptions } from "./client-link.ts";
 import { LiveClient } from "./live-client.ts";
 import { rotation } from "./rotation.ts";
 
-/** What only the SDK's own tools pass. They resume only if they ask to. */
+/** The options of `connect`, and some that only the SDK's own tools pass. Here `resume` is off by default. */
 export interface OpenOptions extends ConnectOptions<Declarations> {
   clock?: Clock;
-  /** Greets with `olleh` (CONN-34). */
+  /** Greets with `olleh`, as a client does towards a second server that its first has pointed to (CONN-34). */
   isContact?: boolean | undefined;
   trace?: (decoded: Decoded) => void;
-  traceSent?: Opening["traceSent"];
+  traceSent?: LinkOptions["traceSent"];
 }
 
 export const JOIN_OPTIONS: OptionNames<JoinOptions> = {
@@ -32,7 +34,7 @@ export const JOIN_OPTIONS: OptionNames<JoinOptions> = {
   signal: true,
 };
 
-/** What `connect` does, in Node.js and in a browser. */
+/** Implements the public `connect`: it checks the options, and turns resuming on by default. */
 export async function connectBy(
   dial: Dial,
   url: string | URL,
@@ -42,6 +44,7 @@ export async function connectBy(
   return openClient(dial, url, { ...options, resume: options.resume ?? true });
 }
 
+/** Dials, greets, and resolves to the client once the server has answered. */
 export async function openClient(dial: Dial, url: string | URL, options: OpenOptions): Promise<LiveClient> {
   const { tls, signal, clock = systemClock, trace } = options;
   const target = parseUrl(url, options.encoding);
@@ -55,7 +58,7 @@ export async function openClient(dial: Dial, url: string | URL, options: OpenOpt
   const deadline = clock.now() + limits.greetingMs;
   const nextNode = rotation(target);
   const opening: { client?: LiveClient } = {};
-  const redial: Opening["redial"] = options.resume
+  const redial: LinkOptions["redial"] = options.resume
     ? (stop, onOpen, nodes) => dialWithTimeout(dial, nextNode(nodes), { tls, limits, signal: stop, clock }, onOpen)
     : undefined;
   await dialWithTimeout(dial, target, { tls, limits, signal, clock }, (carrier) => {
@@ -69,7 +72,8 @@ export async function openClient(dial: Dial, url: string | URL, options: OpenOpt
       traceSent: options.traceSent,
       redial,
     });
-    // It can be refused before the dialling has returned, and is awaited below.
+    // The server can refuse before the dial returns. This keeps that rejection from being unhandled until it is awaited
+    // below.
     opening.client.opened.catch(() => {});
   });
 
@@ -87,10 +91,11 @@ export async function openClient(dial: Dial, url: string | URL, options: OpenOpt
   return client;
 }
 
+/** Builds the client's greeting from the options and the URL. */
 export function greetingOf({ name = "", room, token, options }: JoinOptions, target: Target): Greeting {
-  const pairs = Object.entries({ room: room || target.room || undefined, token }).filter(
-    ([, value]) => value !== undefined,
-  );
-  const further = options instanceof Map ? options : Object.entries(options ?? {});
-  return { name, options: new Map([...further, ...(pairs as [string, string][])]) };
+  const pairs = new Map<string, string>(options instanceof Map ? options : Object.entries(options ?? {}));
+  const wantedRoom = room || target.room;
+  if (wantedRoom) pairs.set("room", wantedRoom);
+  if (token !== undefined) pairs.set("token", token);
+  return { name, options: pairs };
 }

@@ -57,6 +57,11 @@ export function closeUnconfirmed({ code }: ClientEnding): ClientEnding {
   };
 }
 
+/** Whether the client ended with an error or a lost connection, and not with a `bye` from either side. */
+export function isFailure({ by, error }: Ending): boolean {
+  return error !== undefined || by === "lost";
+}
+
 /** Returns the error with which a wait rejects once the client has ended. The error has the ending's code. */
 export function errorOf({ by, reason, error, code }: ClientEnding): Error {
   if (error !== undefined) return error;

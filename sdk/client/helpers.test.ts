@@ -44,11 +44,9 @@ describe("the server's clock", () => {
     const syncing = client.syncClock();
     await server.advance(2000);
     const bound = await syncing;
-    expect([bound >= 60, bound <= 90, Math.abs(client.serverNow() - server.room().now()) <= 15]).toEqual([
-      true,
-      true,
-      true,
-    ]);
+    expect(bound).toBeGreaterThanOrEqual(60);
+    expect(bound).toBeLessThanOrEqual(90);
+    expect(Math.abs(client.serverNow() - server.room().now())).toBeLessThanOrEqual(15);
   });
 });
 
@@ -66,7 +64,8 @@ test("a predictor shows an input at once, never jumps back while the server agre
   for (let count = 1; count <= 50; count++) {
     client.send("move", predictor.apply(1), 1);
     await server.advance(16);
-    expect([predictor.state.x, client.state.avatar.x < count]).toEqual([count, true]);
+    expect(predictor.state.x).toBe(count);
+    expect(client.state.avatar.x).toBeLessThan(count);
   }
   server.room().state.avatar.x -= 30;
   await server.advance(500);

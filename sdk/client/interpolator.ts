@@ -3,19 +3,30 @@ import { invalidArgument } from "../../protocol/errors.ts";
 /** Options of an {@link Interpolator}. */
 export interface InterpolatorOptions {
   /**
-   * The time between two patches while a value is changing. 50 by default. After a longer pause, the value is held until
-   * this long before the next sample, since a server sends nothing for what stands still.
+   * The time between two patches while a value is changing, in milliseconds. The default is 50. A server sends nothing
+   * for a value that stands still, so after a longer pause the old value is held until `stepMs` before the next sample.
    */
   stepMs?: number;
-  /** The names of fields that are angles in degrees, and go the short way round. */
+  /** The names of fields that are angles in degrees. They turn the short way round, so 350 goes to 10 through 0. */
   angles?: readonly string[];
 }
 
 const MAX_SAMPLES = 256;
-/** A sample that is this many steps late was held up, and does not follow a pause. */
+/** A gap of up to this many steps is taken for network delay. A longer gap means that the value stood still. */
 const PAUSE_STEPS = 3;
 
-/** Gives a value for any moment from samples of it: a number, or plain objects, arrays and Maps that hold numbers. */
+/**
+ * Computes a value for any moment from timed samples of it, so that a client can draw smooth motion between patches.
+ * The value is a number, or plain objects, arrays and Maps that hold numbers.
+ *
+ * @example
+ * ```ts
+ * const ball = new Interpolator<{ x: number; y: number }>();
+ * client.onPatch((time) => ball.add(time, client.state.ball));
+ * // In each frame, draw the ball as it was 100 ms ago.
+ * const position = ball.at(client.serverNow() - 100);
+ * ```
+ */
 export class Interpolator<Value> {
   private readonly samples: { time: number; value: Value }[] = [];
   private readonly stepMs: number;
@@ -26,11 +37,16 @@ export class Interpolator<Value> {
     this.angles = new Set(angles);
   }
 
-  /** Keeps a copy. One that is older than the newest is ignored, and one as old replaces it. */
+  /**
+   * Adds a copy of a value as a sample. A sample that is older than the newest is ignored, and one with the same time
+   * replaces it.
+   *
+   * @throws A `TypeError` with the code `invalid-argument` if the time is not a finite number.
+   */
   add(time: number, value: Value): void {
     const { samples, stepMs } = this;
     const last = samples.at(-1);
-    if (!Number.isFinite(time)) throw invalidArgument(`a sample's time is a number of milliseconds, not ${time}`);
+    if (!Number.isFinite(time)) throw invalidArgument(`a sample's time must be a number of milliseconds, not ${time}`);
     if (last !== undefined && time < last.time) return;
     if (last?.time === time) samples.pop();
     else if (last !== undefined && time - last.time > PAUSE_STEPS * stepMs)
@@ -39,25 +55,29 @@ export class Interpolator<Value> {
     samples.splice(0, samples.length - MAX_SAMPLES);
   }
 
-  /** Before the first sample and after the last, that sample. Undefined while there is none. */
+  /**
+   * Returns the value at a time. Outside the samples' range it is the first or last sample, and with no samples it is
+   * undefined.
+   */
   at(time: number): Value | undefined {
     const index = this.samples.findLastIndex((sample) => sample.time <= time);
-    const [before, after] = [this.samples[index], this.samples[index + 1]];
+    const before = this.samples[index];
+    const after = this.samples[index + 1];
     if (before === undefined || after === undefined) return (before ?? after)?.value;
     return this.blend(before.value, after.value, (time - before.time) / (after.time - before.time), false) as Value;
   }
 
-  /** Anything but a number changes at its sample. */
-  private blend(from: unknown, to: unknown, part: number, isAngle: boolean): unknown {
+  /** Blends the numbers in two values. Anything else keeps its old value until the time of the next sample. */
+  private blend(from: unknown, to: unknown, fraction: number, isAngle: boolean): unknown {
     if (typeof from === "number" && typeof to === "number") {
-      const way = to - from;
-      return from + part * (isAngle ? way - 360 * Math.round(way / 360) : way);
+      const distance = to - from;
+      return from + fraction * (isAngle ? distance - 360 * Math.round(distance / 360) : distance);
     }
     if (typeof from !== "object" || typeof to !== "object" || from === null || to === null) return from;
     const blendKey = (key: string | number): unknown =>
-      this.blend(from[key as never], to[key as never], part, isAngle || this.angles.has(key as string));
+      this.blend(from[key as never], to[key as never], fraction, isAngle || this.angles.has(key as string));
     if (from instanceof Map && to instanceof Map)
-      return new Map(Array.from(from, ([key, value]) => [key, this.blend(value, to.get(key), part, isAngle)]));
+      return new Map(Array.from(from, ([key, value]) => [key, this.blend(value, to.get(key), fraction, isAngle)]));
     if (Array.isArray(from)) return from.map((_item, index) => blendKey(index));
     return Object.getPrototypeOf(from) === Object.prototype
       ? Object.fromEntries(Object.keys(from).map((key) => [key, blendKey(key)]))

@@ -1,8 +1,9 @@
 import { invalidArgument } from "../../protocol/errors.ts";
 import type { Cancel } from "../core/clock.ts";
 
-/** Functions to call with each value. One that is added during a call hears from the next value on. */
+/** A list of listeners for one event. A listener that is added during `emit` is first called for the next event. */
 export class Listeners<T> {
+  /** The array is replaced and never changed, so that `emit` can loop over it while listeners come and go. */
   private all: readonly { call: ((value: T) => void) | undefined }[] = [];
 
   get isEmpty(): boolean {
@@ -24,7 +25,8 @@ export class Listeners<T> {
       try {
         call?.(value);
       } catch (error) {
-        // As with an EventTarget: the fault is reported, and does not unwind the reader.
+        // As with an EventTarget, the error becomes an uncaught exception. It does not reach the code that is reading
+        // messages.
         queueMicrotask(() => {
           throw error;
         });

@@ -15,18 +15,22 @@ import type { Divergence } from "../state/compare.ts";
 import type { StateChange } from "../state/replica/changes.ts";
 import type { Abortable, Client, ClientPlayer } from "./client.ts";
 import { ClientControls } from "./client-controls.ts";
-import { ClientLink, type Opening } from "./client-link.ts";
+import { ClientLink, type LinkOptions } from "./client-link.ts";
 import { ClientState } from "./client-state.ts";
-import { type ClientEnding, closeUnconfirmed, errorOf } from "./ending.ts";
+import { type ClientEnding, closeUnconfirmed, errorOf, isFailure } from "./ending.ts";
 import { Listeners } from "./listeners.ts";
 import { Mailbox } from "./mailbox.ts";
 import { ServerClock } from "./server-clock.ts";
 
-type Listener = (change: StateChange) => void;
+type ChangeListener = (change: StateChange) => void;
 
+/** How many round trips `syncClock` measures. */
 const CLOCK_SAMPLES = 5;
 
-/** Marks the pings of `ping()`, whose pongs are not delivered. */
+/**
+ * The first value of each ping that `ping()` sends. Such a ping is a barrier: its pong shows that the server has
+ * handled everything before it. The program's listeners do not get these pongs.
+ */
 const BARRIER = "zstar.barrier";
 
 const NOT_RESUMED = "the client has come back as a new player, and its earlier messages may be lost";
@@ -36,11 +40,18 @@ export function isBarrier({ name, signature, values }: Message): boolean {
   return (name === "pong" || name === "ping") && signature === "si" && values[0] === BARRIER;
 }
 
+/**
+ * The implementation of {@link Client}, which documents the public members.
+ *
+ * Its ClientLink owns the connections and resumes after a break. This class sorts the messages that the link delivers:
+ * state messages go to ClientState, clock replies to ServerClock, and the rest to the scene, the listeners and the
+ * mailbox that `for await` reads.
+ */
 export class LiveClient implements Client {
   server: Greeting = { name: "", options: new Map() };
   readonly scene: SceneModel;
   readonly link: ClientLink;
-  /** Resolves on `olleh`, and rejects if the connection ends before. */
+  /** Resolves on the server's first `olleh`, and rejects if the connection ends before that. */
   readonly opened: Promise<void>;
   readonly closed: Promise<ClientEnding>;
   private readonly endpoint: Endpoint<ClientLimits>;
@@ -48,21 +59,24 @@ export class LiveClient implements Client {
   private readonly faults = new Listeners<WireError>();
   private readonly drains = new Listeners<void>();
   private readonly drops = new Listeners<string>();
-  private readonly returns = new Listeners<boolean>();
+  private readonly reconnects = new Listeners<boolean>();
   private readonly controls: ClientControls;
   private readonly replica: ClientState;
   private readonly serverClock: ServerClock;
   private readonly endings = new Listeners<ClientEnding>();
-  /** Each pending `ping()` by its number. */
+  /** The pending `ping()` calls, by their numbers. */
   private readonly pings = new Map<number, (isAnswered: boolean) => void>();
   private readonly mailbox = new Mailbox();
   private ending: ClientEnding | undefined;
   private pingsSent = 0;
-  private waits = 0;
-  private looping = false;
-  private holding = false;
+  /** How many calls of `wait` have not settled. */
+  private pendingWaits = 0;
+  /** Whether a `for await` loop is reading the mailbox. */
+  private isLooping = false;
+  /** Whether the link is held because the mailbox is full. */
+  private isHolding = false;
 
-  constructor(endpoint: Endpoint<ClientLimits>, opening: Opening) {
+  constructor(endpoint: Endpoint<ClientLimits>, opening: LinkOptions) {
     const opened = deferred<void>();
     const released = deferred<ClientEnding>();
     this.endpoint = endpoint;
@@ -72,15 +86,19 @@ export class LiveClient implements Client {
     this.replica = new ClientState(
       endpoint.limits.stateBytes,
       (message) => this.sendMessage(message),
-      (time) => this.serverClock.glimpse(time),
+      (time) => this.serverClock.notePatchTime(time),
     );
     this.opened = opened.promise;
     this.closed = released.promise;
     this.link = new ClientLink(endpoint, opening, {
       greeted: (server, how) => {
         this.server = server;
-        if (how !== "first") return this.comeBack(how === "resumed");
-        // The caller has no client to listen to until its `await` returns.
+        if (how !== "first") {
+          this.onReconnected(how === "resumed");
+          return;
+        }
+        // Messages wait for one turn of the event loop, because the caller cannot add listeners until its `await` has
+        // returned.
         this.link.hold();
         endpoint.clock.after(0, () => this.link.release());
         opened.resolve();
@@ -93,7 +111,7 @@ export class LiveClient implements Client {
       },
       drained: () => this.drains.emit(),
       silent: () => {
-        // A pong can have to wait for a bandwidth budget, and not every server tells its time.
+        // Both are sent, because a pong can be delayed by a bandwidth budget, and not every server answers `timeAsk`.
         this.askTime();
         this.sendBarrier(0);
       },
@@ -125,7 +143,10 @@ export class LiveClient implements Client {
     return this.link.isAway;
   }
 
-  /** Whether the last `olleh` has made the scene and the state start anew. */
+  /**
+   * Whether the last `olleh` has reset the scene and the state, as it does for a new player or after the server's
+   * restart.
+   */
   get hasNewScene(): boolean {
     const { options } = this.server;
     return options.get("resumed") !== "1" || options.get("scene") === "new";
@@ -135,7 +156,7 @@ export class LiveClient implements Client {
     return this.replica.receiver.state;
   }
 
-  onChange(...args: [Listener] | [string, Listener]): Cancel {
+  onChange(...args: [ChangeListener] | [string, ChangeListener]): Cancel {
     return args.length === 1 ? this.replica.onChange("**", args[0]) : this.replica.onChange(...args);
   }
 
@@ -144,7 +165,9 @@ export class LiveClient implements Client {
   }
 
   onDivergence(listener: (divergence: Divergence) => void): Cancel {
-    return this.replica.comparisons.add((divergence) => divergence && listener(divergence));
+    return this.replica.comparisons.add((divergence) => {
+      if (divergence !== undefined) listener(divergence);
+    });
   }
 
   async checkState({ signal }: Abortable = {}): Promise<Divergence | undefined> {
@@ -153,10 +176,14 @@ export class LiveClient implements Client {
     return this.wait(signal, (resolve) => {
       const stops = [
         this.replica.comparisons.add(resolve),
-        this.returns.add(() => this.hasNewScene && resolve(undefined)),
+        this.reconnects.add(() => {
+          if (this.hasNewScene) resolve(undefined);
+        }),
       ];
       this.replica.receiver.requestSnapshot();
-      return () => stops.map((stop) => stop());
+      return () => {
+        for (const stop of stops) stop();
+      };
     });
   }
 
@@ -165,7 +192,7 @@ export class LiveClient implements Client {
   }
 
   onReconnect(listener: (isResumed: boolean) => void): Cancel {
-    return this.returns.add(listener);
+    return this.reconnects.add(listener);
   }
 
   serverNow(): number {
@@ -211,7 +238,9 @@ export class LiveClient implements Client {
 
   on(name: string, listener: (...values: never) => void): Cancel {
     this.requireKnown(name);
-    return this.arrivals.add((message) => message.name === name && listener(...(message.values as never)));
+    return this.arrivals.add((message) => {
+      if (message.name === name) listener(...(message.values as never));
+    });
   }
 
   onMessage(listener: (message: Message) => void): Cancel {
@@ -250,8 +279,8 @@ export class LiveClient implements Client {
   }
 
   async *messages({ signal }: Abortable = {}): AsyncIterableIterator<Message> {
-    if (this.looping) throw invalidCall("another loop is reading this client's messages");
-    this.looping = true;
+    if (this.isLooping) throw invalidCall("another loop is reading this client's messages");
+    this.isLooping = true;
     try {
       for (;;) {
         signal?.throwIfAborted();
@@ -259,11 +288,11 @@ export class LiveClient implements Client {
         this.updateFlow();
         if (message !== undefined) yield message;
         else if (this.ending === undefined) await this.nextArrival(signal);
-        else if (this.ending.by === "lost" || this.ending.error !== undefined) throw errorOf(this.ending);
+        else if (isFailure(this.ending)) throw errorOf(this.ending);
         else return;
       }
     } finally {
-      this.looping = false;
+      this.isLooping = false;
       this.updateFlow();
     }
   }
@@ -285,21 +314,25 @@ export class LiveClient implements Client {
     this.connection.sendUnchecked(direct("ping", "si", [BARRIER, number]));
   }
 
-  private comeBack(isResumed: boolean): void {
+  private onReconnected(isResumed: boolean): void {
     if (this.hasNewScene) {
-      this.controls.startOver(isResumed);
-      // SCENE-3. The state stays until the new snapshot replaces it, so that listeners hear what has changed.
+      this.controls.beforeSceneReset(isResumed);
+      // The scene starts empty (SCENE-3). The state stays until the new snapshot replaces it, so that its listeners get
+      // only the differences.
       this.scene.clear();
       this.replica.receiver.resetForNewSession();
       this.serverClock.reset();
     }
-    for (const end of isResumed ? [] : this.pings.values()) end(false);
+    if (!isResumed) {
+      for (const settlePing of this.pings.values()) settlePing(false);
+    }
+    // A ping belongs to one connection and is not resent by the link, so the pending ones are sent again here.
     for (const number of this.pings.keys()) this.sendBarrier(number);
     this.drains.emit();
-    this.returns.emit(isResumed);
+    this.reconnects.emit(isResumed);
   }
 
-  private takeState(message: Message): void {
+  private receiveState(message: Message): void {
     try {
       this.replica.receiver.receive(message);
     } catch (error) {
@@ -309,42 +342,50 @@ export class LiveClient implements Client {
   }
 
   private deliver(message: Message): void {
-    if (isStateMessage(message.name)) this.takeState(message);
-    else if (message.name === "timeNow") this.serverClock.sample(...(message.values as [number, number]));
+    if (isStateMessage(message.name)) this.receiveState(message);
+    else if (message.name === "timeNow") this.serverClock.addSample(...(message.values as [number, number]));
     else if (isBarrier(message)) this.pings.get(message.values[1] as number)?.(true);
-    else this.pass(message);
+    else this.deliverToProgram(message);
   }
 
-  private pass(message: Message): void {
+  private deliverToProgram(message: Message): void {
     const { sceneBytes, unreadBytes, queueBytes } = this.endpoint.limits;
     this.scene.apply(message);
-    if (message.name === "controlDef") this.controls.defined(message.values[0] as string);
+    if (message.name === "controlDef") this.controls.onDefined(message.values[0] as string);
     this.mailbox.put(message);
-    if (!this.looping) this.mailbox.trim(unreadBytes);
+    if (!this.isLooping) this.mailbox.trim(unreadBytes);
     this.arrivals.emit(message);
     this.updateFlow();
     if (this.scene.stored.size > sceneBytes) {
       this.connection.session.fail("too-large", `the scene is larger than the limit of ${sceneBytes} bytes`);
-    } else if (this.looping && this.mailbox.size > unreadBytes + queueBytes) {
+    } else if (this.isLooping && this.mailbox.size > unreadBytes + queueBytes) {
       this.connection.session.fail("too-slow", "messages arrive faster than the loop reads them");
     }
   }
 
-  /** A full mailbox holds the connection, unless the loop's body may be waiting for what is behind it. */
+  /**
+   * Stops reading from the connection while the mailbox is full, and starts again when it is not. It never stops while
+   * a call such as `ping` is pending, because the loop's body may be awaiting a message that has not been read yet.
+   */
   private updateFlow(): void {
-    const hold = this.looping && this.waits === 0 && this.mailbox.size > this.endpoint.limits.unreadBytes;
-    if (hold === this.holding) return;
-    this.holding = hold;
+    const hold = this.isLooping && this.pendingWaits === 0 && this.mailbox.size > this.endpoint.limits.unreadBytes;
+    if (hold === this.isHolding) return;
+    this.isHolding = hold;
     if (hold) this.link.hold();
     else this.endpoint.clock.defer(() => this.link.release());
   }
 
-  /** The loop itself looks at why the wait ended. */
+  /**
+   * Resolves on the next message, an abort or the ending. It never rejects, because the loop checks for those itself.
+   */
   private nextArrival(signal: AbortSignal | undefined): Promise<unknown> {
     return this.wait(signal, (resolve) => this.arrivals.add(resolve)).catch(() => {});
   }
 
-  /** Settles when `subscribe` resolves it, the signal aborts or the connection ends, and leaves no listener behind. */
+  /**
+   * The basis of every call that waits. It resolves when `subscribe` says so, and rejects when the signal aborts or the
+   * client ends. It removes its listeners in each case.
+   */
   private wait<T>(signal: AbortSignal | undefined, subscribe: (resolve: (value: T) => void) => Cancel): Promise<T> {
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted();
@@ -355,7 +396,7 @@ export class LiveClient implements Client {
           unsubscribe();
           stopWatching();
           signal?.removeEventListener("abort", onAbort);
-          this.waits--;
+          this.pendingWaits--;
           how(value);
         };
       const unsubscribe = subscribe(settle(resolve));
@@ -363,8 +404,8 @@ export class LiveClient implements Client {
       const stopWatching = this.endings.add(onEnd);
       const onAbort = settle<Event>(() => reject(signal?.reason));
       signal?.addEventListener("abort", onAbort);
-      this.waits++;
-      // Subscribing can send, and sending can close.
+      this.pendingWaits++;
+      // `subscribe` can send a message, and a send that overflows the queue ends the client.
       if (this.ending !== undefined) onEnd(this.ending);
       this.updateFlow();
     });
@@ -374,7 +415,7 @@ export class LiveClient implements Client {
     if (!this.endpoint.vocabulary.has(name)) {
       if (name === "close") throw invalidArgument("there is no close event: await client.closed");
       throw invalidArgument(
-        `${excerpt(String(name))} is no known message: declare it in \`messages\`, or use onMessage`,
+        `${excerpt(String(name))} is not a known message: declare it in \`messages\`, or use onMessage`,
       );
     }
   }

@@ -3,7 +3,7 @@ import type { Client, ConnectOptions } from "./client.ts";
 
 type Connect = (url: string | URL, options?: ConnectOptions) => Promise<Client>;
 
-/** Makes `matchmake` of a `connect`, with the same types. */
+/** Builds `matchmake` from a platform's `connect`. The queue is a room that names the match in a `primary` message. */
 export function matchmaking<Own extends Connect>(connect: Own): Own {
   const matchmake: Connect = async (url, options = {}) => {
     const queue = await connect(url, options);
@@ -11,7 +11,8 @@ export function matchmaking<Own extends Connect>(connect: Own): Own {
       await queue.close();
       options.signal?.throwIfAborted();
     });
-    // Its ticket is in its URL (CONN-33).
+    // The match's URL holds the room and the ticket to enter it. A client does not send its token to the new URL
+    // (CONN-33).
     return connect(resolveUrl(match, String(url)), { ...options, room: undefined, token: undefined });
   };
   return matchmake as Own;

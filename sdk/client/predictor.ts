@@ -1,9 +1,19 @@
-/** At 60 inputs a second, this is more than any round trip that can be played over. */
+/** How many unconfirmed inputs are kept. At 60 inputs a second, this covers more than any playable round trip. */
 const MAX_PENDING = 1024;
 
 /**
- * Shows a player's own inputs at once, and mends the result when the server's word comes. The server runs the same `step`,
- * and keeps in its state the number of the last input that it has applied.
+ * Client-side prediction: applies a player's own inputs at once, and corrects the result when the server's state
+ * arrives. The server must run the same `step`, and keep in its state the number of the last input that it has applied.
+ *
+ * @example
+ * ```ts
+ * const predictor = new Predictor({ x: 0 }, (avatar, dx: number) => {
+ *   avatar.x += dx;
+ * });
+ * client.send("game.move", predictor.apply(1), 1);
+ * client.onPatch(() => predictor.reconcile(client.state.avatar, client.state.lastInput));
+ * draw(predictor.state);
+ * ```
  */
 export class Predictor<State, Input> {
   private current: State;
@@ -17,7 +27,7 @@ export class Predictor<State, Input> {
     this.step = step;
   }
 
-  /** The server's last word, with the later inputs applied. */
+  /** The predicted state: the server's last state, with the unconfirmed inputs applied to it. */
   get state(): State {
     return this.current;
   }
@@ -30,8 +40,9 @@ export class Predictor<State, Input> {
   /** Applies an input, and returns its number, from 1, to send along with it. */
   apply(input: Input): number {
     this.step(this.current, input);
-    if (this.pending.push({ number: ++this.lastNumber, input: structuredClone(input) }) > MAX_PENDING)
-      this.pending.shift();
+    this.lastNumber++;
+    this.pending.push({ number: this.lastNumber, input: structuredClone(input) });
+    if (this.pending.length > MAX_PENDING) this.pending.shift();
     return this.lastNumber;
   }
 

@@ -1,13 +1,15 @@
 import { isLoopback, parseUrl, type Target } from "../core/url.ts";
 
 /**
- * Chooses where to try next after a break: each of a cluster's nodes in turn. A client that has come by another address, as
- * through a load balancer, may not be able to reach the nodes themselves, and keeps to that (RESUME-12).
+ * Returns a function that chooses where to reconnect after a break: each of a cluster's nodes in turn. That applies
+ * only if the client first came by one of those nodes (RESUME-12). A client that came by another address, such as a
+ * load balancer's, may be unable to reach the nodes, so it keeps to that address.
  */
 export function rotation(first: Target): (nodes: readonly string[]) => Target {
   const isSame = (one: Target, other: Target): boolean =>
     one.port === other.port && (one.host === other.host || (isLoopback(one.host) && isLoopback(other.host)));
-  let [last, isDirect] = [first, false];
+  let last = first;
+  let isDirect = false;
   return (nodes) => {
     const targets = nodes.flatMap((host) => {
       const url = /^[\w.:[\]-]+$/.test(host) ? URL.parse(first.url.href.replace(first.url.host, host)) : null;

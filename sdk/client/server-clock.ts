@@ -1,13 +1,19 @@
 import type { Clock } from "../core/clock.ts";
 
-/** Of this many last samples the quickest counts, since a slow one has waited in one direction or the other. */
+/**
+ * How many recent samples are kept. The one with the shortest round trip is used, because a slower one was delayed in
+ * one direction or the other, which skews it.
+ */
 const KEPT_SAMPLES = 8;
 
-/** The server's time, as far as round trips can tell it. */
+/** Estimates the server's clock, for `client.serverNow()`, from the round trips of `timeAsk` and `timeNow`. */
 export class ServerClock {
   private readonly clock: Clock;
   private samples: { readonly offset: number; readonly roundTrip: number }[] = [];
-  /** From patches, which are late by the time that they travel. It does until there is a sample. */
+  /**
+   * The offset that the times of patches suggest. It is too low by their travel time, and is used only while there is
+   * no sample.
+   */
   private roughOffset: number | undefined;
 
   constructor(clock: Clock) {
@@ -19,13 +25,13 @@ export class ServerClock {
     return offset === undefined ? this.clock.date() : this.clock.now() + offset;
   }
 
-  /** The most by which `now` was wrong when it was measured. */
+  /** The largest possible error of `now()` at the time of the measurement. It is undefined while there is no sample. */
   get uncertainty(): number | undefined {
     return this.best && this.best.roundTrip / 2;
   }
 
-  /** `askedAt` is on the client's clock. */
-  sample(askedAt: number, serverTime: number): void {
+  /** Records a `timeNow`. `askedAt` is when the `timeAsk` was sent, on the client's clock. */
+  addSample(askedAt: number, serverTime: number): void {
     const roundTrip = this.clock.now() - askedAt;
     if (!(roundTrip >= 0)) return;
     this.samples = [
@@ -34,12 +40,17 @@ export class ServerClock {
     ];
   }
 
-  glimpse(serverTime: number): void {
+  /**
+   * Improves the rough estimate. The largest offset is the best, because it comes from the patch that travelled
+   * fastest.
+   */
+  notePatchTime(serverTime: number): void {
     this.roughOffset = Math.max(this.roughOffset ?? Number.NEGATIVE_INFINITY, serverTime - this.clock.now());
   }
 
   reset(): void {
-    [this.samples, this.roughOffset] = [[], undefined];
+    this.samples = [];
+    this.roughOffset = undefined;
   }
 
   private get best(): ServerClock["samples"][number] | undefined {

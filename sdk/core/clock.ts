@@ -1,18 +1,21 @@
+// The SDK gets the time and its timers from a Clock, so that tests can replace the real one.
+
 /** Stops something that would happen later. Calling it again, or too late, does nothing. */
 export type Cancel = () => void;
 
-/** All that the SDK asks of time, so that tests can supply their own. */
+/** A source of time and timers. `systemClock` is the real one, and `zstar/testing` has a fake one. */
 export interface Clock {
   /** Milliseconds that never run backwards, from any starting point. */
   now(): number;
   /** Milliseconds since 1970, as `Date.now` gives. */
   date(): number;
+  /** Runs a task once, after a delay. */
   after(milliseconds: number, task: () => void): Cancel;
-  /** Runs a task once the work at hand is done. */
+  /** Runs a task as soon as the running code has finished, before any timer or I/O. */
   defer(task: () => void): void;
 }
 
-/** `setTimeout` fires at once beyond this. */
+/** The longest delay that `setTimeout` supports. With a longer one it fires at once. */
 export const MAX_DELAY = 2 ** 31 - 1;
 
 export const systemClock: Clock = {

@@ -1,4 +1,6 @@
-/** A queue whose head is taken in constant time, which an array's `shift` does not promise. */
+/**
+ * A first-in, first-out queue. Its `shift` takes constant time on average, which an array's `shift` does not promise.
+ */
 export class Fifo<T> {
   private items: (T | undefined)[] = [];
   private head = 0;
@@ -23,7 +25,10 @@ export class Fifo<T> {
     const item = this.first;
     if (item === undefined) return undefined;
     this.items[this.head++] = undefined;
-    if (this.head * 2 >= this.items.length) [this.items, this.head] = [this.items.slice(this.head), 0];
+    if (this.head * 2 >= this.items.length) {
+      this.items = this.items.slice(this.head);
+      this.head = 0;
+    }
     return item;
   }
 
@@ -37,7 +42,8 @@ export class Fifo<T> {
 
   takeAll(): T[] {
     const { all } = this;
-    [this.items, this.head] = [[], 0];
+    this.items = [];
+    this.head = 0;
     return all;
   }
 }

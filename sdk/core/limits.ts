@@ -1,3 +1,6 @@
+// Every limit that a user can set, with its default. To add a limit, add it to an interface and to the defaults below.
+// `resolveLimits` then accepts and checks it.
+
 import { invalidArgument } from "../../protocol/errors.ts";
 import { DEFAULT_MESSAGE_BYTES, PORTABLE_MESSAGE_BYTES } from "../../protocol/message.ts";
 import { MAX_DELAY } from "./clock.ts";
@@ -23,43 +26,56 @@ export interface ConnectionLimits {
   closingMs: number;
 }
 
-/** What its clients can cost anything that listens. */
+/** The limits of everything that accepts connections: servers, proxies, hosts and recorders. */
 export interface ListenerLimits extends ConnectionLimits {
-  /** Open connections, whether or not they have greeted. 16,384 by default. */
+  /** The number of open connections, whether or not they have greeted. 16,384 by default. */
   connections: number;
   /**
-   * The memory that all clients together can hold: input and output that wait, messages that are kept for a resume, and
-   * players who are away. Past it, the address that holds most gives way. 256 MiB by default.
+   * The memory that all clients together can hold: queued input and output, messages that are kept for a resume, and
+   * players who are away. Past it, connections of the IP address that holds the most are closed. 256 MiB by default.
    */
   bufferBytes: number;
 }
 
-/** What its players can cost a host, or a proxy that gathers them or fronts a MUD. A player who sends more waits. */
+/**
+ * The limits of a host, a gathering proxy or a MUD proxy. A player who sends faster than these rates is slowed down.
+ */
 export interface HostLimits extends ListenerLimits {
   /** How many messages are passed on for one player in a second. 1,000 by default. */
   messagesPerSecond: number;
-  /** How many bytes. 1 MiB by default. */
+  /** How many bytes are passed on for one player in a second. 1 MiB by default. */
   bytesPerSecond: number;
 }
 
-/** What a server's clients can cost it. */
+/** The limits of a game server. */
 export interface ServerLimits extends ListenerLimits {
-  /** How many of one player's messages reach the game in a second. One who sends more waits. Infinity by default. */
+  /**
+   * How many of one player's messages reach the game in a second. A faster player is slowed down. Infinity by default.
+   */
   messagesPerSecond: number;
-  /** The same for their bytes, counted in binary. Infinity by default. */
+  /** How many bytes of one player's messages reach the game in a second, measured in binary. Infinity by default. */
   bytesPerSecond: number;
   /**
-   * The bytes a second that one player's messages can cause to be sent to any other player. One who causes more waits,
-   * and waits longer while a reader is behind. 1 MiB by default, and Infinity in a test server.
+   * How many bytes a second one player's messages can cause to be sent to any other player. A player who causes more is
+   * slowed down, and slowed further while a receiver is behind. 1 MiB by default, and Infinity in a test server.
    */
   broadcastBytesPerSecond: number;
-  /** Rooms in memory. At the limit, one of the address that has most makes way. 1,024 by default. */
+  /**
+   * The number of rooms in memory. At the limit, a room of the IP address that has the most is evicted. 1,024 by
+   * default.
+   */
   rooms: number;
-  /** How many new rooms one address can leave in a store in an hour. Past it, it can enter only rooms that exist. 10,000 by default. */
+  /**
+   * How many new rooms one IP address can add to a store in an hour. After that, it can enter only rooms that exist.
+   * 10,000 by default.
+   */
   storedRoomsPerHour: number;
-  /** Milliseconds after which an empty room is unloaded, or without a store closed. 60,000 by default. */
+  /** Milliseconds after which an empty room is unloaded, or closed if there is no store. 60,000 by default. */
   emptyMs: number;
-  /** The MiB of memory past which the process counts as short of it. By default, nine tenths of what it may have. */
+  /**
+   * The memory use, in MiB, above which the process counts as short of memory. By default, nine tenths of what it may
+   * use.
+   */
   lowMemoryMiB: number;
   /** Milliseconds for which a player's later messages wait for an async handler. 10,000 by default. */
   handlerMs: number;
@@ -69,11 +85,14 @@ export interface ServerLimits extends ListenerLimits {
   serverBudget: number;
   /** Milliseconds for which a player whose connection has broken is kept. 30,000 by default; 0 turns resuming off. */
   resumeMs: number;
-  /** How many bytes of unconfirmed messages are kept for a player. Past it, it cannot resume. 1 MiB by default. */
+  /**
+   * How many bytes of unconfirmed messages are kept for a player. A player who misses more cannot resume. 1 MiB by
+   * default.
+   */
   resumeBytes: number;
 }
 
-/** What a server can cost a client. */
+/** The limits of a client, which protect it from its server. */
 export interface ClientLimits extends ConnectionLimits {
   /** Roughly how much memory the scene may take, in bytes. 256 MiB by default. */
   sceneBytes: number;
@@ -81,13 +100,16 @@ export interface ClientLimits extends ConnectionLimits {
   unreadBytes: number;
   /** Roughly how much memory the state may take, in bytes. 256 MiB by default. */
   stateBytes: number;
-  /** Milliseconds for which it tries to connect again after a break. 60,000 by default. */
+  /** Milliseconds for which the client tries to connect again after a break. 60,000 by default. */
   reconnectMs: number;
-  /** Milliseconds of silence after which it pings, and then as many after which it connects again. 10,000 by default. */
+  /** Milliseconds of silence after which the client pings. After as many again, it reconnects. 10,000 by default. */
   silenceMs: number;
 }
 
 const MIB = 1024 * 1024;
+
+/** The limits whose lowest value is not 1. */
+const MINIMUMS: Readonly<Record<string, number>> = { messageBytes: PORTABLE_MESSAGE_BYTES, resumeMs: 0 };
 
 export const LISTENER_LIMITS: Readonly<ListenerLimits> = {
   messageBytes: DEFAULT_MESSAGE_BYTES,
@@ -128,6 +150,7 @@ export const CLIENT_LIMITS: Readonly<ClientLimits> = {
   silenceMs: 10_000,
 };
 
+/** Returns the defaults with a user's changes applied. Throws a `TypeError` for an unknown name or a bad value. */
 export function resolveLimits<L extends ConnectionLimits>(defaults: Readonly<L>, given: Partial<L> = {}): L {
   const limits = { ...defaults };
   for (const [name, value] of Object.entries(given)) {
@@ -135,7 +158,7 @@ export function resolveLimits<L extends ConnectionLimits>(defaults: Readonly<L>,
       throw invalidArgument(`there is no limit ${name}; the limits are ${Object.keys(defaults).join(", ")}`);
     }
     if (value === undefined || value === defaults[name as keyof L]) continue;
-    const least = name === "messageBytes" ? PORTABLE_MESSAGE_BYTES : name === "resumeMs" ? 0 : 1;
+    const least = MINIMUMS[name] ?? 1;
     if (!Number.isInteger(value) || value < least || value > MAX_DELAY) {
       throw invalidArgument(`the limit ${name} must be a whole number from ${least} to ${MAX_DELAY}, but is ${value}`);
     }

@@ -1,18 +1,24 @@
+// The log of a server or a proxy. It is a function that the user can supply, and it writes to standard error by
+// default.
+
 import { inspect } from "node:util";
 import { guard } from "./guard.ts";
 import { printable } from "./printable.ts";
 
 /** Something that a server's operator may want to know. */
 export interface LogEntry {
-  /** `error` is a fault in the game, `warn` trouble outside it, `info` a player coming, going or refused, `debug` a client's fault. */
+  /**
+   * `error` is a fault in the game, and `warn` is trouble outside it. `info` is a player who joins, leaves or is
+   * refused. `debug` is a client's fault.
+   */
   readonly level: "error" | "warn" | "info" | "debug";
   /** One sentence. It can hold players' text, unescaped. */
   readonly message: string;
   /** What was thrown, if anything. */
   readonly error?: unknown;
-  /** The name of the room that it is about, if any. */
+  /** The name of the room that the entry is about, if any. */
   readonly room?: string;
-  /** The id of the player that it is about, if any. */
+  /** The id of the player that the entry is about, if any. */
   readonly player?: number;
 }
 
@@ -21,14 +27,15 @@ export type Log = (entry: LogEntry) => void;
 
 export const LOG_LEVELS: readonly LogEntry["level"][] = ["error", "warn", "info", "debug"];
 
-/** A user's log that throws must not take the server with it. @internal */
+/** Wraps a user's log, so that an error in it goes to standard error and does not crash the server. @internal */
 export function catchLogErrors(log: Log): Log {
   const fallback = logToStandardError("error");
-  return (entry) =>
+  return (entry) => {
     void guard(
       () => log(entry),
       (error) => fallback({ level: "error", message: `the log failed to take: ${entry.message}`, error }),
     );
+  };
 }
 
 /** Writes the entries of a level, and those more serious, to standard error. */

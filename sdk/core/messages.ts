@@ -1,3 +1,5 @@
+// The types that let the compiler check `send` and `on` against a game's declarations, and small helpers for messages.
+
 import type { CoreMessages } from "../../protocol/catalogue-data.ts";
 import type { CatalogueEntry } from "../../protocol/catalogue-entry.ts";
 import { invalidArgument } from "../../protocol/errors.ts";
@@ -22,7 +24,7 @@ type CoreName<From extends Role> = {
   [N in keyof CoreMessages]: CoreMessages[N]["direction"] extends From | "both" ? N : never;
 }[keyof CoreMessages];
 
-/** A core message that is declared is only marked unreliable. */
+/** The names of a game's own messages. A core message can be among the declarations too, only to mark it unreliable. */
 export type OwnName<M> = Exclude<keyof M & string, keyof CoreMessages>;
 
 type List<T> = T extends readonly unknown[] ? T : never;
@@ -44,7 +46,10 @@ export type ValuesOf<M extends Declarations, N> = List<
   N extends keyof CoreMessages ? CoreMessages[N]["values"] : N extends keyof M ? Values<SignatureOf<M[N]>> : never
 >;
 
-/** Makes the message for a `send`. The writer checks its values. */
+/**
+ * Makes the message for a call of `send`, with defaults for missing optional values. The writer checks the values
+ * later.
+ */
 export function compose(vocabulary: Vocabulary, name: string, values: readonly unknown[]): Message {
   const entry = vocabulary.get(name);
   if (entry === undefined || entry.signature === null) {
@@ -55,17 +60,20 @@ export function compose(vocabulary: Vocabulary, name: string, values: readonly u
   return direct(name, entry.signature, withDefaults(values as readonly Value[], entry));
 }
 
-/** A `hello` or an `olleh` with its full signature, or undefined for any other message and for a wrong signature. */
+/**
+ * Returns a `hello` or an `olleh` fitted to its full signature. Returns undefined for any other message, or a wrong
+ * signature.
+ */
 export function asGreeting(message: Message): Message | undefined {
   return isGreeting(message.name) ? conform(message, coreVocabulary.get("hello") as CatalogueEntry) : undefined;
 }
 
-/** One with a wrong signature closes nothing. */
+/** Whether a message is a valid `bye`. A `bye` with a wrong signature does not close a connection. */
 export function isBye({ name, signature }: Message): boolean {
   return name === "bye" && /^(s|$)/.test(signature);
 }
 
-/** Roughly the memory that a message takes, in bytes. */
+/** Estimates the memory that a decoded message takes, in bytes. */
 export function weigh({ values }: Message): number {
   return 128 + weighAll(values);
 }
@@ -78,7 +86,7 @@ function weighAll(values: readonly Value[]): number {
     else if (typeof value === "bigint") weight += 32;
     else if (typeof value !== "object") weight += 8;
     else if (!Array.isArray(value)) weight += 200 + value.length;
-    // An array holds one type.
+    // All values of an array have one type, so the first tells whether they are numbers.
     else weight += typeof value[0] === "number" ? 32 + 8 * value.length : weighAll(value);
   }
   return weight;

@@ -1,9 +1,11 @@
+// Turns untrusted text and thrown values into text for people.
+
 import { TERMINAL_HAZARDS } from "../../protocol/codec.ts";
 import { escapeUnits } from "../../protocol/wire-error.ts";
 
 /**
- * Makes text safe for a terminal or a log: it cannot move the cursor, and its later lines are marked, so that they
- * cannot pass for lines of their own.
+ * Makes text safe for a terminal or a log. Control characters are escaped, and each line after the first gets a prefix,
+ * so that it cannot be mistaken for a log entry of its own.
  */
 export function printable(text: string): string {
   return text
@@ -25,6 +27,7 @@ const FILE_FAILURES: Record<string, string> = {
   ENOSPC: "the disk is full",
 };
 
+/** Explains an error from the file system in plain words. */
 export function explainFileFailure(error: unknown): string {
   return FILE_FAILURES[(error as { code?: string }).code ?? ""] ?? messageOf(error);
 }

@@ -1,4 +1,4 @@
-/** A binary heap that gives the item with the lowest rank first. */
+/** A binary heap. `shift` returns the item with the lowest rank. */
 export class PriorityQueue<T extends { readonly rank: number }> {
   private readonly items: T[] = [];
 

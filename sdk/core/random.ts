@@ -1,4 +1,7 @@
-/** Numbers from 0 up to 1 that a seed determines: a counter, scrambled by MurmurHash3's finaliser. */
+/**
+ * Returns a repeatable replacement for `Math.random`. It is a counter, scrambled by the finaliser of MurmurHash3, and
+ * is not fit for secrets.
+ */
 export function seededRandom(seed: number): () => number {
   let counter = scramble(seed);
   return () => {

@@ -11,7 +11,7 @@ interface Timer {
 export class FakeClock implements Clock {
   private elapsed = 0;
   private readonly start: number;
-  /** In the order in which they were set, which breaks ties. */
+  /** The pending timers in the order in which they were set. Of two that are due together, the earlier runs first. */
   private readonly timers = new Set<Timer>();
 
   constructor(start: number) {
@@ -29,23 +29,28 @@ export class FakeClock implements Clock {
   after(milliseconds: number, task: () => void): Cancel {
     const timer = { due: this.elapsed + milliseconds, task };
     this.timers.add(timer);
-    return () => void this.timers.delete(timer);
+    return () => {
+      this.timers.delete(timer);
+    };
   }
 
   defer(task: () => void): void {
     queueMicrotask(task);
   }
 
-  /** Runs the timers that fall due, in order. After each, all that it set off runs to its end. */
+  /**
+   * Moves the time, and runs the timers that fall due, in order. After each timer, the promises that it started get to
+   * run.
+   */
   async advance(milliseconds: number): Promise<void> {
     if (!(milliseconds >= 0 && Number.isFinite(milliseconds))) {
-      throw invalidArgument(`time advances by a finite number of milliseconds from 0, not ${milliseconds}`);
+      throw invalidArgument(`time must advance by a finite number of milliseconds from 0, not ${milliseconds}`);
     }
-    // The margin keeps the rounding of periods such as 1000 / 60 from losing the last tick.
     const end = this.elapsed + milliseconds;
     for (;;) {
       await setImmediate();
       let next: Timer | undefined;
+      // The small margin keeps rounding errors in periods such as 1000 / 60 from losing the last tick.
       for (const timer of this.timers) if (timer.due < (next?.due ?? end + 1e-6)) next = timer;
       if (next === undefined) break;
       this.timers.delete(next);

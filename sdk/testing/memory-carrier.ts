@@ -3,12 +3,15 @@ import type { Carrier, CarrierEvents } from "../connection/carriers/carrier.ts";
 /** How much can be in flight before the writer is told to wait, like a socket's buffers. */
 const WINDOW_BYTES = 64 * 1024;
 
-/** One end of a byte stream in memory. */
+/**
+ * One end of a byte stream in memory, which a test server uses in place of a TCP socket. It has flow control and
+ * half-closing, as a socket does.
+ */
 export class MemoryCarrier implements Carrier {
   readonly packets = false;
   private peer: MemoryCarrier = this;
   private events: CarrierEvents | undefined;
-  /** What the peer has written; null is the end of it. */
+  /** The chunks that the peer has written and this end has not read. A null marks the end of the stream. */
   private readonly incoming: (Uint8Array | null)[] = [];
   private incomingBytes = 0;
   private paused = false;
@@ -19,8 +22,10 @@ export class MemoryCarrier implements Carrier {
   private closed = false;
 
   static pair(): [MemoryCarrier, MemoryCarrier] {
-    const [one, other] = [new MemoryCarrier(), new MemoryCarrier()];
-    [one.peer, other.peer] = [other, one];
+    const one = new MemoryCarrier();
+    const other = new MemoryCarrier();
+    one.peer = other;
+    other.peer = one;
     return [one, other];
   }
 
@@ -48,7 +53,7 @@ export class MemoryCarrier implements Carrier {
     this.flowSoon();
   }
 
-  /** Stops reading whatever the connection asks, as a frozen program does. */
+  /** Stops reading, as a frozen program does, even if the connection calls `resume`. */
   stall(stalled: boolean): void {
     this.stalled = stalled;
     this.flowSoon();

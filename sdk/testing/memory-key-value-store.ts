@@ -1,7 +1,7 @@
 import type { KeyValueStore } from "../store/local-store.ts";
 import type { Records } from "../store/store.ts";
 
-/** A store's texts that outlast a test server's restart, and nothing else. */
+/** The store of a `durable` test server. It is a Map, so it survives that server's `restart` but not the process. */
 export class MemoryKeyValueStore implements KeyValueStore {
   private readonly texts = new Map<string, string>();
 

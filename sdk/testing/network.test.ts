@@ -38,7 +38,9 @@ describe("the simulated network", () => {
   test("jitters within its bounds, and keeps the order", async () => {
     const found = await arrivals({ delayMs: 20, jitterMs: 10 });
     const took = found.map(({ took }) => took);
-    expect([Math.min(...took) >= 20, Math.min(...took) < 24, Math.round(Math.max(...took))]).toEqual([true, true, 30]);
+    expect(Math.min(...took)).toBeGreaterThanOrEqual(20);
+    expect(Math.min(...took)).toBeLessThan(24);
+    expect(Math.round(Math.max(...took))).toBe(30);
     expect(overtaken(found)).toBe(0);
   });
 
@@ -127,7 +129,8 @@ describe("a game over UDP", () => {
       void client.close().then(() => endings.push("closed"));
       await until(server, () => endings.length > 0 && server.room().players.size === 0);
       expect(client.valuesOf("t.sure"), `seed ${seed}`).toEqual(sent);
-      expect([isRising(server.room().state), server.room().players.size], `seed ${seed}`).toEqual([true, 0]);
+      expect(isRising(server.room().state), `seed ${seed}`).toBe(true);
+      expect(server.room().players.size, `seed ${seed}`).toBe(0);
       lost += network.counts.lost;
     }
     expect(lost).toBeGreaterThan(10_000);
@@ -165,7 +168,8 @@ describe("a game over UDP", () => {
       await server.advance(30_000);
       const shares = [...server.room().players].map(({ data }) => data.bytes / (30 * conditions.bytesPerSecond));
       expect(Math.min(...shares)).toBeGreaterThan(1 / 3);
-      expect([shares.length, network.counts.lost / network.counts.packets < 0.05]).toEqual([2, true]);
+      expect(shares).toHaveLength(2);
+      expect(network.counts.lost / network.counts.packets).toBeLessThan(0.05);
     },
   );
 
@@ -188,7 +192,9 @@ describe("a game over UDP", () => {
       await server.advance(10_000);
       expect(client.valuesOf("t.sure").map(([n]) => n)).toEqual([1, 2]);
       const { state } = server.room();
-      expect([isRising(state), state.length > 1000, state.length < 70_000]).toEqual([true, true, true]);
+      expect(isRising(state)).toBe(true);
+      expect(state.length).toBeGreaterThan(1000);
+      expect(state.length).toBeLessThan(70_000);
       if (perTick === 1) expect(network.counts.packets).toBeGreaterThan(70_000);
     },
   );
@@ -283,7 +289,8 @@ describe("a game over UDP", () => {
     await server.advance(5000);
     pending[0]();
     await server.advance(5000);
-    expect([server.room().players.size, client.connection.isBehind]).toEqual([1, false]);
+    expect(server.room().players.size).toBe(1);
+    expect(client.connection.isBehind).toBe(false);
   });
 
   test("a flood of unreliable messages does not starve the reliable ones, nor the other way round", async () => {

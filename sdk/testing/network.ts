@@ -1,3 +1,5 @@
+// A simulated UDP network, with loss, delay and limited bandwidth, that runs on a fake clock.
+
 import type { SocketAddress } from "../../protocol/datagram/listener.ts";
 import { invalidArgument } from "../../protocol/errors.ts";
 import { changeConditions, type NetworkConditions, PERFECT } from "../connection/simulation/conditions.ts";
@@ -8,29 +10,31 @@ import { FakeClock } from "./fake-clock.ts";
 
 /** Options of {@link createNetwork}. */
 export interface NetworkOptions extends NetworkConditions {
-  /** A whole number that decides every packet's fate. 1 by default. */
+  /** The seed of the random numbers that decide which packets are lost or delayed. A whole number, and 1 by default. */
   seed?: number;
 }
 
 /** A UDP socket on a simulated network. */
 export interface NetworkSocket {
-  /** Where it is now. */
+  /** The socket's current address. */
   readonly address: SocketAddress;
-  /** Sends a datagram. One to an address that no socket has is lost. */
+  /** Sends a datagram. It is lost if no socket has that address. */
   send(datagram: Uint8Array, to: SocketAddress): void;
-  /** Moves it to another port, as a router does that forgets its mapping. */
+  /** Moves the socket to another port, as happens when a router forgets its mapping. */
   changePort(): void;
-  /** It sends and receives no more. */
+  /** Closes the socket, so that it no longer sends or receives. */
   close(): void;
 }
 
 /** Carries datagrams in memory, on a fake clock. The same seed and the same sends give the same arrivals. */
 export interface Network {
-  /** How many packets were sent, how many of them it lost, and the bytes of all, with UDP and IP headers. */
+  /**
+   * How many packets were sent, how many of them were lost, and the bytes of all of them, including UDP and IP headers.
+   */
   readonly counts: { readonly packets: number; readonly lost: number; readonly bytes: number };
-  /** Changes some conditions, for the packets that are sent from now on. `{ loss: 1 }` cuts the cable. */
+  /** Changes some conditions, for the packets that are sent from now on. `{ loss: 1 }` loses every packet. */
   change(conditions: NetworkConditions): void;
-  /** Makes a socket on a host, which is any name. All that one host sends to another shares the bandwidth. */
+  /** Makes a socket on a host, which can have any name. All traffic from one host to another shares the bandwidth. */
   socket(host: string, onDatagram: (datagram: Uint8Array, from: SocketAddress) => void): NetworkSocket;
   /** Milliseconds since the clock started. */
   now(): number;
@@ -40,31 +44,44 @@ export interface Network {
   advance(milliseconds: number): Promise<void>;
 }
 
-/** Makes a network with a clock of its own, for code that takes datagrams and the time from its caller. */
+/**
+ * Makes a network with a clock of its own, for testing code that takes its datagrams and the time from its caller. To
+ * test a game over UDP, use the test server's `createNetwork` instead.
+ *
+ * @throws A `TypeError` with the code `invalid-argument` for a bad seed or condition.
+ *
+ * @example
+ * ```ts
+ * const network = createNetwork({ loss: 0.1, seed: 7 });
+ * const server = network.socket("server", (datagram) => console.log(datagram));
+ * network.socket("client", () => {}).send(Uint8Array.of(1, 2, 3), server.address);
+ * await network.advance(100);
+ * ```
+ */
 export function createNetwork(options: NetworkOptions = {}): Network {
   return networkOn(new FakeClock(0), options);
 }
 
-/** @internal */
+/** Makes a network on an existing clock. @internal */
 export function networkOn(clock: FakeClock, { seed = 1, ...initial }: NetworkOptions): Network {
-  if (!Number.isSafeInteger(seed)) throw invalidArgument(`a seed is a whole number, not ${seed}`);
+  if (!Number.isSafeInteger(seed)) throw invalidArgument(`the seed must be a whole number, not ${seed}`);
   const conditions = { ...PERFECT };
   changeConditions(conditions, initial);
   const random = seededRandom(seed);
   const counts = { packets: 0, lost: 0, bytes: 0 };
-  const lanes = new Map<string, SimulatedPath>();
+  const paths = new Map<string, SimulatedPath>();
   const receivers = new Map<string, Parameters<Network["socket"]>[1]>();
   const keyOf = ({ address, port }: SocketAddress): string => `${port} ${address}`;
   let lastPort = 0;
 
   function carry(datagram: Uint8Array, from: SocketAddress, to: SocketAddress): void {
-    const path = JSON.stringify([from.address, to.address]);
-    const lane = lanes.get(path) ?? new SimulatedPath(conditions, random, clock);
-    lanes.set(path, lane);
+    const hosts = JSON.stringify([from.address, to.address]);
+    const path = paths.get(hosts) ?? new SimulatedPath(conditions, random, clock);
+    paths.set(hosts, path);
     const copy = new Uint8Array(datagram);
     counts.packets++;
     counts.bytes += copy.length + HEADER_BYTES;
-    if (!lane.carry(copy.length, () => receivers.get(keyOf(to))?.(copy, from))) counts.lost++;
+    if (!path.carry(copy.length, () => receivers.get(keyOf(to))?.(copy, from))) counts.lost++;
   }
 
   const socket: Network["socket"] = (host, onDatagram) => {
@@ -74,13 +91,17 @@ export function networkOn(clock: FakeClock, { seed = 1, ...initial }: NetworkOpt
       get address() {
         return address;
       },
-      send: (datagram, to) => void (receivers.has(keyOf(address)) && carry(datagram, address, to)),
+      send(datagram, to) {
+        if (receivers.has(keyOf(address))) carry(datagram, address, to);
+      },
       changePort() {
         if (!receivers.delete(keyOf(address))) return;
         address = { address: host, port: ++lastPort };
         receivers.set(keyOf(address), onDatagram);
       },
-      close: () => void receivers.delete(keyOf(address)),
+      close() {
+        receivers.delete(keyOf(address));
+      },
     };
   };
 

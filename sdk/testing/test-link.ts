@@ -1,4 +1,6 @@
-import { invalidArgument } from "../../protocol/errors.ts";
+// The two ways in which a test client reaches its test server: a byte stream in memory, or a simulated UDP network.
+
+import { invalidCall } from "../../protocol/errors.ts";
 import { DatagramDialer } from "../connection/carriers/datagram-dialer.ts";
 import { type CarrierAcceptor, DatagramAcceptor } from "../transport/datagram-acceptor.ts";
 import type { Dial } from "../transport/dial-with-timeout.ts";
@@ -9,7 +11,9 @@ import type { Network, NetworkSocket } from "./network.ts";
 /** How one test client reaches its server. */
 export interface TestLink {
   readonly dial: Dial;
-  /** Undefined if the link cannot do it, and the client has to stop reading by itself. */
+  /**
+   * Stops or restarts reading at the carrier. A link over UDP has none, and there the client only holds its messages.
+   */
   readonly stall?: (stalled: boolean) => void;
   drop(): void;
   changePort(): void;
@@ -17,20 +21,21 @@ export interface TestLink {
 
 const LOOPBACK = "127.0.0.1";
 
+/** Makes a link whose every dial gives the server a new connection in memory. */
 export function memoryLink(registry: CarrierAcceptor): TestLink {
   const { clock, limits } = registry.context;
-  let near: MemoryCarrier | undefined;
+  let clientEnd: MemoryCarrier | undefined;
   return {
     dial: async ({ encoding }, _options, onOpen) => {
-      const [own, far] = MemoryCarrier.pair();
-      near = own;
-      registry.accept(far, { encoding, deadline: clock.now() + limits.greetingMs, address: LOOPBACK });
+      const [own, serverEnd] = MemoryCarrier.pair();
+      clientEnd = own;
+      registry.accept(serverEnd, { encoding, deadline: clock.now() + limits.greetingMs, address: LOOPBACK });
       onOpen(own);
     },
-    stall: (stalled) => near?.stall(stalled),
-    drop: () => near?.destroy(),
+    stall: (stalled) => clientEnd?.stall(stalled),
+    drop: () => clientEnd?.destroy(),
     changePort() {
-      throw invalidArgument("only a client that joined over a network has a port");
+      throw invalidCall("only a client that joined over a network has a port");
     },
   };
 }

@@ -1,4 +1,7 @@
-import { invalidArgument } from "../../protocol/errors.ts";
+// `createTestServer`, which runs the same GameHost as `serve` and the same client as `connect`, but joins them in
+// memory and on a fake clock.
+
+import { invalidArgument, invalidCall } from "../../protocol/errors.ts";
 import type { Message } from "../../protocol/message.ts";
 import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { Client, JoinOptions } from "../client/client.ts";
@@ -24,9 +27,12 @@ export interface TestServerOptions {
   now?: number;
   /** Changes to the default limits. */
   limits?: Partial<ServerLimits>;
-  /** Gives the game a store in memory, so that it can be restarted. Its first room is there after the first `await`. */
+  /**
+   * Gives the game a store in memory, so that the server can be restarted. The first room then exists only after an
+   * `await`.
+   */
   durable?: boolean;
-  /** Takes the log. Without it, what the game throws makes the test server's next promise reject. */
+  /** Receives the log. Without it, an error that the game throws makes the test server's next promise reject. */
   log?: Log;
 }
 
@@ -43,23 +49,31 @@ export interface TestClient<State = unknown, Messages extends Declarations = NoM
   readonly received: Message[];
   /** The values of the messages in `received` that have one name. */
   valuesOf<Name extends ClientEventName<Messages>>(name: Name): ValuesOf<Messages, Name>[];
-  /** Stops reading, as a frozen program does. */
+  /** Stops reading from the server, as a frozen program does. */
   stall(): void;
-  /** Reads again. */
+  /** Starts reading again after `stall`. */
   unstall(): void;
   /**
-   * Breaks the link, with no `bye`, and lets no new one be made for `forMs`. The client resumes as the clock moves. On a
-   * network, both ends find out only when their time is up.
+   * Breaks the connection with no `bye`, and lets no new one be made for `forMs` milliseconds. The client resumes as
+   * the clock moves. On a simulated network, the two ends notice the break only when their timeouts expire.
    */
   drop(forMs?: number): void;
-  /** On a network, goes on from another port. */
+  /**
+   * Continues from another UDP port, as after a router has forgotten its mapping.
+   *
+   * @throws A `TypeError` with the code `invalid-call` unless the client joined over a network.
+   */
   changePort(): void;
 }
 
-/** A game in memory. Nothing happens to it but during the test's `await`s. */
+/** A game that runs in memory. It makes progress only while the test awaits something. */
 export interface TestServer<State = unknown, Messages extends Declarations = NoMessages, Data = unknown>
   extends Rooms<State, Messages, Data> {
-  /** Connects a client, and resolves once it has the scene and all that `onJoin` sent. Rejects if it is refused. */
+  /**
+   * Connects a client, and resolves once it has the scene and all that `onJoin` sent.
+   *
+   * @throws A `WireError` with the code `refused` if the game refuses the client.
+   */
   join(options?: TestJoinOptions): Promise<TestClient<State, Messages>>;
   /** Makes a simulated network on this server's clock. The clients that join over one network share its bandwidth. */
   createNetwork(options?: NetworkOptions): Network;
@@ -67,15 +81,33 @@ export interface TestServer<State = unknown, Messages extends Declarations = NoM
   settle(): Promise<void>;
   /** Moves the clock, running ticks and timers in order and settling after each. */
   advance(milliseconds: number): Promise<void>;
-  /** With `durable`: crashes, and starts again from the store, as this game or a later version. Clients resume as the clock moves. */
+  /**
+   * Crashes the server and starts it again from the store, as the same game or as a later version of it. Clients resume
+   * as the clock moves.
+   *
+   * @throws A `TypeError` with the code `invalid-call` unless the server is `durable`.
+   */
   restart(game?: AnyGame): Promise<void>;
   /** Says `bye` to every player and closes every room. */
   close(reason?: string): Promise<void>;
 }
 
-const TRAVEL_STEP_MS = 5;
+const SETTLE_STEP_MS = 5;
 
-/** Starts a game with no sockets and no real timers. */
+/**
+ * Starts a game with no sockets and no real timers.
+ *
+ * @throws A `TypeError` with the code `invalid-argument` for a bad game or option.
+ *
+ * @example
+ * ```ts
+ * const server = createTestServer(game);
+ * const ada = await server.join({ name: "ada" });
+ * ada.chat("hello");
+ * await server.advance(1000); // one second of ticks and timers
+ * expect(ada.valuesOf("chatMSG")).toEqual([["ada: hello", 0]]);
+ * ```
+ */
 export function createTestServer<State, Messages extends Declarations, Data>(
   game: Game<State, Messages, Data>,
   options: TestServerOptions = {},
@@ -83,22 +115,27 @@ export function createTestServer<State, Messages extends Declarations, Data>(
   checkOptions("createTestServer", options, { durable: true, limits: true, log: true, now: true });
   const clock = new FakeClock(options.now ?? Date.UTC(2000, 0));
   const thrown: unknown[] = [];
-  const log: Log = options.log ?? ((entry) => entry.level === "error" && thrown.push(entry.error));
-  const keyValues = options.durable ? new MemoryKeyValueStore() : undefined;
+  const collectErrors: Log = (entry) => {
+    if (entry.level === "error") thrown.push(entry.error);
+  };
+  const log = options.log ?? collectErrors;
+  const storage = options.durable ? new MemoryKeyValueStore() : undefined;
   const startHost = (definition: unknown): GameHost => {
     const started = new GameHost(definition, clock, log, {
       // A test's clock stands still while its clients send, so a rate would hold them for ever.
       defaultLimits: { ...SERVER_LIMITS, broadcastBytesPerSecond: Number.POSITIVE_INFINITY },
       limits: options.limits,
-      store: keyValues && new LocalStore(keyValues, clock),
+      store: storage && new LocalStore(storage, clock),
     });
     if (options.limits?.lowMemoryMiB !== undefined) watchMemory(started);
-    // Without a store, the log has the cause.
-    started.ready.catch((error) => keyValues && thrown.push(error));
+    started.ready.catch((error) => {
+      // Without a store, a failure to start has already gone to the log.
+      if (storage !== undefined) thrown.push(error);
+    });
     return started;
   };
   let host = startHost(game);
-  // Clients keep their way to it through a restart.
+  // This forwards to the current host, so that clients can still connect after a restart has replaced it.
   const registry: CarrierAcceptor = {
     context: host.context,
     makeSpaceFor: (address) => host.registry.makeSpaceFor(address),
@@ -119,13 +156,15 @@ export function createTestServer<State, Messages extends Declarations, Data>(
     return network;
   }
 
-  /** Moves the clock for as long as packets take to settle a promise. */
-  async function travel<T>(promise: Promise<T>): Promise<T> {
+  /** Moves the clock until a promise settles, since packets on a simulated network take time. */
+  async function advanceUntilSettled<T>(promise: Promise<T>): Promise<T> {
     let isSettled = false;
-    const settle = (): boolean => (isSettled = true);
+    const settle = (): void => {
+      isSettled = true;
+    };
     void promise.then(settle, settle);
     await clock.advance(0);
-    while (!isSettled) await clock.advance(TRAVEL_STEP_MS);
+    while (!isSettled) await clock.advance(SETTLE_STEP_MS);
     return promise;
   }
 
@@ -135,8 +174,8 @@ export function createTestServer<State, Messages extends Declarations, Data>(
     const link = network === undefined ? memoryLink(registry) : networks.get(network)?.();
     if (link === undefined) throw invalidArgument("the network must come from this server's createNetwork");
     const received: Message[] = [];
-    const url =
-      network === undefined ? "ws://memory/" : `zstar${joinOptions.encoding === "binary" ? "+bin" : ""}+udp://server/`;
+    const udpScheme = joinOptions.encoding === "binary" ? "zstar+bin+udp" : "zstar+udp";
+    const url = network === undefined ? "ws://memory/" : `${udpScheme}://server/`;
     let cutUntil = Number.NEGATIVE_INFINITY;
     const dial: TestLink["dial"] = (...args) =>
       clock.now() < cutUntil ? Promise.reject(new Error("the link is cut")) : link.dial(...args);
@@ -149,12 +188,13 @@ export function createTestServer<State, Messages extends Declarations, Data>(
       opened.onMessage((message) => received.push(message));
       return opened;
     });
-    const client = await (network === undefined ? joining : travel(joining)).finally(() => advance(0));
-    if (network !== undefined) await travel(client.ping().catch(() => {}));
+    const client = await (network === undefined ? joining : advanceUntilSettled(joining)).finally(() => advance(0));
+    if (network !== undefined) await advanceUntilSettled(client.ping().catch(() => {}));
     let isStalled = false;
     const stall = (stalled: boolean): void => {
       link.stall?.(stalled);
-      if (stalled !== isStalled) client.link[stalled ? "hold" : "release"]();
+      if (stalled && !isStalled) client.link.hold();
+      if (!stalled && isStalled) client.link.release();
       isStalled = stalled;
     };
     return Object.assign(client, {
@@ -182,7 +222,7 @@ export function createTestServer<State, Messages extends Declarations, Data>(
   }
 
   async function restart(next: unknown = game): Promise<void> {
-    if (keyValues === undefined) throw invalidArgument("only a test server with { durable: true } can be restarted");
+    if (storage === undefined) throw invalidCall("only a test server with { durable: true } can be restarted");
     await host.crash();
     host = startHost(next);
     await advance(0);

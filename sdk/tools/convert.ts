@@ -1,3 +1,5 @@
+// Reads a stream of messages chunk by chunk, and converts it between formats for `zstar convert`.
+
 import {
   createReader,
   createWriter,
@@ -8,7 +10,7 @@ import {
 import type { Decoded } from "../../protocol/reader.ts";
 import { WireError } from "../../protocol/wire-error.ts";
 
-/** What a file's chunks complete, chunk by chunk. It stops after a fault that the reader cannot get past. */
+/** Yields, for each chunk of the input, the messages and faults that it completes. It stops after a fatal fault. */
 export async function* readChunks(
   input: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
   format: Format,

@@ -1,7 +1,9 @@
+import { withCode } from "../../protocol/errors.ts";
 import type { Message } from "../../protocol/message.ts";
 import type { Decoded } from "../../protocol/reader.ts";
 import { WireError } from "../../protocol/wire-error.ts";
 import { type OpenOptions, openClient } from "../client/connect.ts";
+import { errorOf, isFailure } from "../client/ending.ts";
 import { isBarrier, type LiveClient } from "../client/live-client.ts";
 import { systemClock } from "../core/clock.ts";
 import { isBye } from "../core/messages.ts";
@@ -10,17 +12,20 @@ import type { Dial } from "../transport/dial-with-timeout.ts";
 export interface ExchangeOptions extends OpenOptions {
   /** Messages, or bytes to send unchecked. */
   input: AsyncIterable<Message | Uint8Array> | Iterable<Message | Uint8Array>;
-  /** How long to listen after the closing `ping` is answered. */
+  /** How long to keep listening after the final `ping` is answered. */
   waitMs: number;
   /** How long the answer to that `ping` may take. */
   timeoutMs: number;
-  /** Takes each message of the server, as it was sent, and each fault in them. The server waits for a promise. */
+  /**
+   * Receives each of the server's messages as it was sent, and each fault. If it returns a promise, reading waits for
+   * that.
+   */
   onReply(reply: Decoded): Promise<unknown> | undefined;
 }
 
 /**
- * Greets, sends, and listens until a closing `ping` is answered: the work of `zstar send` and `zstar emit`.
- * Rejects if the connection fails, or ends with an error or with no `bye`.
+ * Does the work of `zstar send` and `zstar emit`. It connects, sends the input and a final `ping`, and passes on the
+ * replies until that ping is answered. Rejects if the connection fails, or ends with an error or with no `bye`.
  */
 export async function exchange(dial: Dial, url: string, options: ExchangeOptions): Promise<void> {
   const { input, waitMs, timeoutMs, onReply, signal } = options;
@@ -49,10 +54,14 @@ export async function exchange(dial: Dial, url: string, options: ExchangeOptions
     // An input such as a terminal can stay open long after the server has gone.
     farewell = await Promise.race([sendAll(client, input), client.closed.then(() => undefined)]);
     const timeout = new AbortController();
-    // While the output is slow, the answer may be waiting behind it.
+    // The timeout is extended while `onReply` holds up reading, because the answer may have arrived and be waiting
+    // unread.
     const checkTime = (): void => {
       if (wasHeldUp || connection.isHeld) stopTimer = systemClock.after(timeoutMs, checkTime);
-      else timeout.abort(new Error(`the server did not answer the closing ping in ${timeoutMs / 1000} s`));
+      else
+        timeout.abort(
+          withCode("timeout", new Error(`the server did not answer the closing ping in ${timeoutMs / 1000} s`)),
+        );
       wasHeldUp = false;
     };
     stopTimer = systemClock.after(timeoutMs, checkTime);
@@ -71,11 +80,14 @@ export async function exchange(dial: Dial, url: string, options: ExchangeOptions
     stopTimer();
     await client.close(farewell);
   }
-  const { by, reason, error } = await client.closed;
-  if (error !== undefined || by === "lost") throw error ?? new Error(reason);
+  const ending = await client.closed;
+  if (isFailure(ending)) throw errorOf(ending);
 }
 
-/** Stops at a `bye` and returns its reason, since nothing may follow that, not even the closing ping (CONN-23). */
+/**
+ * Sends the input. It stops at a `bye` and returns its reason without sending it, because nothing may follow a `bye`
+ * (CONN-23) and the final ping has yet to be sent.
+ */
 async function sendAll(client: LiveClient, input: ExchangeOptions["input"]): Promise<string | undefined> {
   const { connection } = client;
   let unchecked = false;
@@ -87,7 +99,8 @@ async function sendAll(client: LiveClient, input: ExchangeOptions["input"]): Pro
     else connection.sendUnchecked(item);
     if (connection.isBehind) await client.drained();
   }
-  // Ends any line and message that the bytes left open, which would swallow the ping.
+  // Two line feeds end any line and message that the raw bytes left unfinished. The ping would otherwise become part of
+  // it.
   if (unchecked && connection.encoding === "text") connection.sendBytes(Uint8Array.of(0x0a, 0x0a));
   return undefined;
 }

@@ -1,4 +1,5 @@
-// Messages as people type them on one line, for the command line and the console.
+// Parses messages as people type them on one line, for the command line and the console.
+
 import { concat, toUtf8 } from "../../protocol/bytes.ts";
 import { invalidArgument } from "../../protocol/errors.ts";
 import { describeItem, explainLabel, findLayout } from "../../protocol/layout.ts";
@@ -23,13 +24,19 @@ export function unescapeBytes(text: string): Uint8Array {
   );
 }
 
-/** One word, as in Tcl. Escapes are still to be read in it, unless it stood in braces. */
+/**
+ * One word of a line, quoted as in Tcl. `literal` is true if it stood in braces. Otherwise its escapes have yet to be
+ * read.
+ */
 export interface Word {
   readonly text: string;
   readonly literal: boolean;
 }
 
-/** Splits at blanks. Double quotes or braces group. Throws a `TypeError` if one is not closed. */
+/**
+ * Splits a line at blanks, except inside double quotes or braces. Throws a `TypeError` if a quote or brace is not
+ * closed.
+ */
 export function splitWords(line: string): Word[] {
   return Array.from(line.matchAll(/"((?:[^"\\]|\\.)*)"|\{([^}]*)\}|(\S+)/gs), ([, quoted, braced, bare]) => {
     if (bare !== undefined && /^["{]/.test(bare))
@@ -39,8 +46,8 @@ export function splitWords(line: string): Word[] {
 }
 
 /**
- * Makes a message from a word for each value, in the order of the text encoding. A string is its word as it is.
- * Throws a `WireError` with the code that a server would give.
+ * Makes a message from its name, its signature and one word for each line of the text encoding. A string value is taken
+ * as it is, with no unquoting. Throws a `WireError` with the code that a server would give.
  */
 export function messageFromWords([name = "", signature = "", ...words]: readonly string[]): Message {
   const layout = findLayout(name, signature);
@@ -69,7 +76,7 @@ export function messageFromWords([name = "", signature = "", ...words]: readonly
     if (isUnsigned(count, MAX_COUNT)) return count;
     throw new WireError(
       "bad-value",
-      `${describeItem(layout, index)} begins with a count, but ${excerpt(words[next - 1] ?? "")} is none`,
+      `${describeItem(layout, index)} must begin with a count, but ${excerpt(words[next - 1] ?? "")} is not a count`,
     );
   };
 

@@ -1,47 +1,54 @@
+// The public types of the scene, as a client reads it. SceneModel in scene/ implements them.
+
 import type { Message } from "../../../protocol/message.ts";
 
-/** x, y and z. */
+/** A vector as x, y and z. */
 export type Vector = readonly [number, number, number];
 
-/** An object of a scene. Where it is moving smoothly, these are the values at the end; for a flight, at the start. */
+/**
+ * An object of a scene. During a smooth change, these are the values at its end. During a flight, they are the values
+ * at its start.
+ */
 export interface SceneObject {
   /** The id that the server chose. */
   readonly id: number;
-  /** The id of its mesh, or -1. */
+  /** The id of the object's mesh, or -1 for none. */
   readonly mesh: number;
-  /** In metres, in its parent's space. */
+  /** The position in metres, relative to the parent if there is one. */
   readonly position: Vector;
-  /** In degrees. */
+  /** The rotation in degrees. */
   readonly rotation: Vector;
-  /** Factors along its own axes. */
+  /** The scale factors along the object's own axes. */
   readonly scale: Vector;
   /** Red, green, blue and opacity, from 0 to 1. */
   readonly color: readonly [number, number, number, number];
-  /** The id of its texture, or -1. */
+  /** The id of the object's texture, or -1 for none. */
   readonly texture: number;
-  /** From 0 to 1: how far it shines without light. */
+  /** How brightly the object shines without light, from 0 to 1. */
   readonly glow: number;
-  /** The id of the object that it is attached to, or -1. */
+  /** The id of the object that this one is attached to, or -1 for none. */
   readonly parent: number;
 }
 
 /** An input that a server has defined. */
 export interface Control {
-  /** The id on the wire. */
+  /** The id that stands for the control in messages. */
   readonly id: number;
-  /** Such as `generic.thrust`. */
+  /** The control's name, such as `generic.thrust`. */
   readonly name: string;
-  /** For a person. */
+  /** What the control does, in words for the player. */
   readonly description: string;
-  /** Its lowest value. */
+  /** The control's lowest value. */
   readonly min: number;
-  /** Its highest value. */
+  /** The control's highest value. */
   readonly max: number;
-  /** Whether it holds its value, or acts once each time. */
+  /**
+   * True if the control keeps its value, like a throttle. False if it acts once each time it is sent, like a trigger.
+   */
   readonly continuous: boolean;
 }
 
-/** What a server has described: the newest message of each key. */
+/** The objects, controls and other things that a server has described. It holds the newest message of each key. */
 export interface Scene {
   /** The messages that build this scene from nothing, oldest first. */
   messages(): Message[];
@@ -53,6 +60,6 @@ export interface Scene {
   object(id: number): SceneObject | undefined;
   /** Every object that has a position. */
   objects(): SceneObject[];
-  /** The controls. */
+  /** The controls that the server has defined. */
   controls(): Control[];
 }

@@ -1,10 +1,13 @@
+// The public types of things, which are scene objects that a game changes by assignment. server/things/ implements
+// them.
+
 /** A position, a rotation in degrees, or a scale. */
 export interface Xyz {
-  /** To the right, or about that axis. */
+  /** The axis that points to the right. */
   x: number;
-  /** Up, or about that axis. */
+  /** The axis that points up. */
   y: number;
-  /** Towards the default camera, or about that axis. */
+  /** The axis that points towards the default camera. */
   z: number;
 }
 
@@ -22,29 +25,34 @@ export interface Rgba {
 
 /** An object of the scene. Change its fields, as in `tank.position.x += 1`, and players get what has changed. */
 export interface Thing {
-  /** Its object id. These count down from -2, so that they leave the positive ones to the game. */
+  /** The thing's object id. These ids count down from -2, which leaves the positive ids to the game. */
   readonly id: number;
-  /** -1 for none. */
+  /** The id of the thing's mesh, or -1 for none. */
   mesh: number;
-  /** In metres, from its parent if it has one. */
+  /** The position in metres, relative to the parent if there is one. */
   position: Xyz;
-  /** In degrees. */
+  /** The rotation about each axis, in degrees. */
   rotation: Xyz;
-  /** A factor for each axis. */
+  /** The scale factor for each axis. */
   scale: Xyz;
-  /** It multiplies the mesh's own. */
+  /** A colour that multiplies the mesh's own colour. */
   color: Rgba;
-  /** -1 for none. */
+  /** The id of the thing's texture, or -1 for none. */
   texture: number;
-  /** From 0, shaded by the lights, to 1, at full colour in any light. */
+  /** How brightly the thing shines: at 0 it is shaded by the lights, and at 1 it has its full colour in any light. */
   glow: number;
-  /** Another object's id, or -1. */
+  /** The id of the object that this one is attached to, or -1 for none. */
   parent: number;
   /** The seconds over which clients glide to each change. 0 by default, and usually one tick. */
   smooth: number;
-  /** Under a budget, one with 3 is sent about three times as often as one with 1, the default. */
+  /**
+   * Under a bandwidth budget, a thing with priority 3 is sent about three times as often as one with the default of 1.
+   */
   priority: number;
-  /** Only players whose `viewpoint` is this near get it. 0, the default, is everywhere. A child counts from its parent. */
+  /**
+   * Only players whose `viewpoint` is within this distance get the thing. The default, 0, means no limit. For a thing
+   * with a parent, the distance is measured from the parent.
+   */
   range: number;
 }
 

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import type { WriteStream } from "node:fs";
 import { open } from "node:fs/promises";
 import { createWriter } from "../../../protocol/codec.ts";
+import { withCode } from "../../../protocol/errors.ts";
 import type { Message } from "../../../protocol/message.ts";
 import { systemClock } from "../../core/clock.ts";
 import { deferred } from "../../core/deferred.ts";
@@ -10,10 +11,13 @@ import { explainFileFailure } from "../../core/printable.ts";
 import type { RelayObserver } from "../../proxy/relay.ts";
 import { type Entry, markFor, openingMark } from "./format.ts";
 
-/** Options of a greeting that would let a reader of the file pose as the player. */
+/**
+ * Matches the options of a greeting that are left out of a capture, because a reader could use them to pose as the
+ * player.
+ */
 const CREDENTIAL = /^(token|resume)=/;
 
-/** A capture holds all that players have said to the server. */
+/** Only the owner may read a capture, because it holds everything that players have sent. */
 const FILE_MODE = 0o600;
 
 /** Writes a capture as the traffic happens, so that a crash loses only its end. */
@@ -21,8 +25,9 @@ export class CaptureWriter {
   /** Resolves if the file can take no more, as on a full disk. */
   readonly failed: Promise<Error>;
   private readonly stream: WriteStream;
-  // People read captures in a terminal.
+  // Strings are escaped for a terminal, because people print captures there.
   private readonly writer = createWriter("text", { forTerminal: true });
+  /** Set while the file is behind. The traffic that is being recorded waits for it. */
   private draining: Promise<unknown> | undefined;
   private startedAt: number | undefined;
   private last: Entry | undefined;
@@ -30,12 +35,15 @@ export class CaptureWriter {
   private bytesLeft: number;
   private readonly onFull: () => void;
 
-  /** Past `maxBytes` the capture fails, and ends with a whole message. */
+  /**
+   * Creates the file. At `maxBytes` the capture fails, and the file then ends with the last whole message that fitted.
+   */
   static async open(file: string, server: string, overwrite: boolean, maxBytes: number): Promise<CaptureWriter> {
     const handle = await open(file, overwrite ? "w" : "wx", FILE_MODE).catch((cause) => {
       throw cannotWrite(file, cause);
     });
-    // A file that is overwritten would keep its old mode. A device, or another user's file, has to keep it.
+    // An overwritten file would keep its old mode, so the mode is set again. A device or another user's file keeps its
+    // own.
     if ((await handle.stat()).isFile()) await handle.chmod(FILE_MODE).catch(() => {});
     const capture = new CaptureWriter(file, handle.createWriteStream({ highWaterMark: 1024 * 1024 }), maxBytes);
     capture.write(openingMark(server, systemClock.date()));
@@ -48,11 +56,16 @@ export class CaptureWriter {
     this.bytesLeft = maxBytes;
     this.failed = promise;
     this.onFull = () =>
-      resolve(new Error(`${file} has reached its limit of ${maxBytes} bytes; --max-size raises that`));
+      resolve(
+        withCode(
+          "limit-reached",
+          new Error(`${file} has reached its limit of ${maxBytes} bytes; --max-size raises that`),
+        ),
+      );
     stream.on("error", (cause) => resolve(cannotWrite(file, cause)));
   }
 
-  /** For one connection, which gets its number with its first message. */
+  /** Returns an observer that records one connection. The connection gets its number with its first message. */
   tap(): RelayObserver {
     let connection: number | undefined;
     return {
@@ -60,12 +73,13 @@ export class CaptureWriter {
         connection ??= ++this.connections;
         return this.add({ connection, seconds: this.seconds(), from, message });
       },
-      closed: () =>
-        void (connection !== undefined && this.add({ connection, seconds: this.seconds(), from: "closed" })),
+      closed: () => {
+        if (connection !== undefined) void this.add({ connection, seconds: this.seconds(), from: "closed" });
+      },
     };
   }
 
-  /** Resolves to the cause if the file is not whole. */
+  /** Closes the file. Resolves to an error if the capture is incomplete. */
   async close(): Promise<Error | undefined> {
     if (!this.stream.closed) await new Promise<void>((resolve) => this.stream.end().once("close", resolve));
     return this.stream.errored || this.bytesLeft < 0 ? this.failed : undefined;
@@ -77,6 +91,10 @@ export class CaptureWriter {
     return Math.round(now - this.startedAt) / 1000;
   }
 
+  /**
+   * Writes an event, with a mark before it unless the last mark still applies. Returns a promise if the caller should
+   * wait.
+   */
   private add(entry: Entry): Promise<unknown> | undefined {
     const { last } = this;
     const { connection, from, seconds, message } = entry;
@@ -107,5 +125,5 @@ function withoutCredentials(message: Message): Message {
 }
 
 function cannotWrite(file: string, cause: unknown): Error {
-  return new Error(`cannot write ${file}: ${explainFileFailure(cause)}`, { cause });
+  return withCode("file-failed", new Error(`cannot write ${file}: ${explainFileFailure(cause)}`, { cause }));
 }

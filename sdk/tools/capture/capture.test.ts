@@ -100,7 +100,9 @@ test("what is recorded through the proxy plays the same at another server, and t
   expect(await recorder.closed).toBeUndefined();
 
   const text = readFileSync(file, "utf8");
-  expect([text.includes("hush"), text.includes("\x9b"), text.includes("bob: é你🙂")]).toEqual([false, false, true]);
+  expect(text).not.toContain("hush");
+  expect(text).not.toContain("\x9b");
+  expect(text).toContain("bob: é你🙂");
   const times = decode("text", Buffer.from(text)).flatMap(({ address, values }) => (address > 0 ? values : []));
   expect([times[0], times]).toEqual([0, times.toSorted((a, b) => a - b)]);
 
@@ -205,7 +207,7 @@ test("faults are reported with their lines, and what follows a damaged mark goes
 
 test.each([
   ["", "is empty"],
-  ["0 0 chatMSG si\nhi\n0\n\n", "is no capture"],
+  ["0 0 chatMSG si\nhi\n0\n\n", "is not a capture"],
   [Buffer.from(`\ufeff${CAPTURE}`, "utf16le"), "UTF-16"],
   [CAPTURE.replace("iss\n1", "iss\n2"), "has the format 2"],
   [CAPTURE.slice(0, CAPTURE.indexOf("1 0 from")), "holds nothing from"],

@@ -1,4 +1,6 @@
-// A capture is z* text. Messages with the header `0 0` are the traffic, and all others are marks (docs/tools/captures.md).
+// The format of a capture file (docs/tools/captures.md), which is ordinary z* text. Messages with address and port 0
+// are the recorded traffic. The others are marks, which say who sent the messages that follow, and when.
+
 import { direct, type Message } from "../../../protocol/message.ts";
 import type { Role } from "../../../protocol/session.ts";
 
@@ -8,9 +10,9 @@ export const MARKS = { client: "fromClient", server: "fromServer", closed: "clos
 
 /** One event of a capture. */
 export type Entry = {
-  /** Counts from 1. */
+  /** The connection's number, counting from 1. */
   readonly connection: number;
-  /** Since the first event. */
+  /** The time since the capture's first event. */
   readonly seconds: number;
 } & ({ readonly from: Role; readonly message: Message } | { readonly from: "closed"; readonly message?: undefined });
 

@@ -1,6 +1,8 @@
+// Reads a capture file as a stream of events, and paces a replay of them.
+
 import { createReadStream } from "node:fs";
 import { setTimeout } from "node:timers/promises";
-import { invalidArgument } from "../../../protocol/errors.ts";
+import { invalidArgument, withCode } from "../../../protocol/errors.ts";
 import { direct, type Message } from "../../../protocol/message.ts";
 import { type Decoded, faultIn, lineOf } from "../../../protocol/reader.ts";
 import { WireError } from "../../../protocol/wire-error.ts";
@@ -14,7 +16,7 @@ type Mark = Pick<Entry, "connection" | "seconds" | "from">;
 /** Text can be six times as long as the binary message that was captured. */
 const TEXT_FACTOR = 6;
 
-/** A capture's events, one at a time. Throws if the file cannot be read or is no capture. */
+/** Yields a capture's events, one at a time. Throws if the file cannot be read or is not a capture. */
 export async function* readCapture(
   file: string,
   messageBytes: number,
@@ -34,37 +36,43 @@ export async function* readCapture(
       }
       const read = decoded instanceof WireError || decoded.address + decoded.port === 0 ? decoded : readMark(decoded);
       if (read instanceof WireError) {
-        // What follows a damaged mark must not go to the connection or the side before it.
+        // After a damaged mark the sender is unknown, so the messages that follow must not be credited to the previous
+        // mark.
         if (read.messageName === undefined || Object.values<string>(MARKS).includes(read.messageName)) mark = undefined;
         await onFault(read);
       } else if ("connection" in read) {
         mark = read;
         if (read.from === "closed") yield { ...read, from: "closed" };
       } else if (mark === undefined || mark.from === "closed") {
-        await onFault(faultIn(read, "bad-header", `no good mark says who sent this ${read.name}`));
+        await onFault(faultIn(read, "bad-header", `no valid mark says who sent this ${read.name}`));
       } else {
         yield { ...mark, from: mark.from, message: direct(read.name, read.signature, read.values) };
       }
     }
   }
-  if (!isOpened) throw new Error(`${file} is empty`);
+  if (!isOpened) throw badCapture(`${file} is empty`);
+}
+
+/** Makes the error for a file that is not a capture, or does not hold what was asked for. */
+export function badCapture(message: string): Error {
+  return withCode("bad-capture", new Error(message));
 }
 
 async function* bytesOf(file: string): AsyncGenerator<Uint8Array> {
   try {
     yield* createReadStream(file);
   } catch (cause) {
-    throw new Error(`cannot read ${file}: ${explainFileFailure(cause)}`, { cause });
+    throw withCode("file-failed", new Error(`cannot read ${file}: ${explainFileFailure(cause)}`, { cause }));
   }
 }
 
 function checkOpening(file: string, first: Decoded): void {
   if (first instanceof WireError || first.name !== "capture" || !first.signature.startsWith("i")) {
     const cause = first instanceof WireError ? first.message : 'it does not start with "0 1 capture"';
-    throw new Error(`${file} is no capture from \`zstar record\`: ${cause}`);
+    throw badCapture(`${file} is not a capture from \`zstar record\`: ${cause}`);
   }
   if (first.values[0] !== CAPTURE_VERSION) {
-    throw new Error(
+    throw badCapture(
       `${file} has the format ${first.values[0]}, and this zstar reads ${CAPTURE_VERSION}; use a newer one`,
     );
   }
@@ -79,10 +87,13 @@ function readMark(message: Message): Mark | WireError {
   return new WireError("bad-header", cause, { line: lineOf(message) });
 }
 
-/** Waits for a time of the capture, or until `skip` aborts. */
+/** Waits until a time in the capture is due, or until `skip` aborts. */
 export type Pace = (seconds: number, skip?: AbortSignal) => Promise<void>;
 
-/** The first time that the result is given is now. It rejects once the signal has aborted. */
+/**
+ * Makes a {@link Pace}. Its first call returns at once, and later times count from that one. It rejects once `signal`
+ * has aborted.
+ */
 export function pacer(speed: number, signal: AbortSignal | undefined): Pace {
   if (typeof speed !== "number" || !(speed > 0)) throw invalidArgument(`the speed must be above 0, but is ${speed}`);
   let origin: { seconds: number; now: number } | undefined;

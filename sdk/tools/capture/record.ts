@@ -1,3 +1,6 @@
+// The two ways to make a capture: `record` is a proxy between players and their server, and `watch` joins as one
+// player.
+
 import { invalidArgument } from "../../../protocol/errors.ts";
 import { writeGreeting } from "../../../protocol/greeting.ts";
 import { direct } from "../../../protocol/message.ts";
@@ -5,6 +8,7 @@ import type { Decoded } from "../../../protocol/reader.ts";
 import { WireError } from "../../../protocol/wire-error.ts";
 import type { ConnectOptions } from "../../client/client.ts";
 import { greetingOf, JOIN_OPTIONS, openClient } from "../../client/connect.ts";
+import { errorOf, isFailure } from "../../client/ending.ts";
 import type { LiveClient } from "../../client/live-client.ts";
 import { deferred } from "../../core/deferred.ts";
 import { LISTENER_LIMITS, type ListenerLimits, resolveLimits } from "../../core/limits.ts";
@@ -41,13 +45,28 @@ export interface WatchOptions extends Omit<ConnectOptions, "messages"> {
 
 /** A capture that is being written. */
 export interface Recording {
-  /** Resolves when the file is closed: to an error if the recording broke off. It never rejects. */
+  /**
+   * Resolves when the file is closed, and never rejects. The result is an error if the recording failed, such as one
+   * with the code `limit-reached` at `maxBytes`, or `file-failed` on a full disk.
+   */
   readonly closed: Promise<Error | undefined>;
   /** Ends the recording, and resolves when the file is closed. */
   close(reason?: string): Promise<void>;
 }
 
-/** A proxy for the server at a URL, which writes all that passes through it, both ways, to a file. */
+/**
+ * Starts a proxy for the server at a URL, which writes all the traffic in both directions to a file.
+ *
+ * @throws An error with the code `file-failed` if the file cannot be created, or `listen-failed` if the port cannot be
+ * used. A `TypeError` with the code `invalid-argument` for a bad URL or option.
+ *
+ * @example
+ * ```ts
+ * const recording = await record("zstar://127.0.0.1:7777/", "game.zstar", { port: 7778 });
+ * // Players connect to recording.url.
+ * await recording.close();
+ * ```
+ */
 export async function record(
   url: string | URL,
   file: string,
@@ -58,7 +77,7 @@ export async function record(
   const maxBytes = maxBytesOf(options);
   const { label } = parseUrl(url, upstream.encoding);
   const limits = resolveLimits(LISTENER_LIMITS, options.limits);
-  // The file is opened last, so that a port that is in use costs no earlier capture.
+  // The file is opened last, so that an earlier capture is not overwritten if the port turns out to be in use.
   let capture: CaptureWriter | undefined;
   const { listener } = await listen(options, (log) =>
     relayService(url, upstream, relayContext(limits, log), () => capture?.tap()),
@@ -73,14 +92,19 @@ export async function record(
   return { ...listener, ...recordingOf(capture, listener.close) };
 }
 
-/** Joins the server at a URL as one player, and writes what it sends to a file, until either side closes. */
+/**
+ * Joins the server at a URL as one player, and writes what the server sends to a file, until either side closes.
+ *
+ * @throws As `connect` does, and an error with the code `file-failed` if the file cannot be created.
+ */
 export async function watch(url: string | URL, file: string, options: WatchOptions = {}): Promise<Recording> {
   checkOptions("watch", options, { ...JOIN_OPTIONS, tls: true, overwrite: true, maxBytes: true });
   const maxBytes = maxBytesOf(options);
   const target = parseUrl(url, options.encoding);
+  // Messages that arrive before the file is open wait here.
   const early: Decoded[] = [];
-  let take = (decoded: Decoded): unknown => early.push(decoded);
-  const client: LiveClient = await openClient(dial, url, { ...options, trace: (decoded) => take(decoded) });
+  let onReceived = (decoded: Decoded): unknown => early.push(decoded);
+  const client: LiveClient = await openClient(dial, url, { ...options, trace: (decoded) => onReceived(decoded) });
   const { connection } = client;
   connection.hold("application");
   const capture = await CaptureWriter.open(file, target.label, options.overwrite ?? false, maxBytes).catch(
@@ -92,18 +116,18 @@ export async function watch(url: string | URL, file: string, options: WatchOptio
 
   const tap = capture.tap();
   void tap.message("client", writeGreeting("hello", greetingOf(options, target)));
-  take = (decoded) => {
+  onReceived = (decoded) => {
     if (decoded instanceof WireError) return;
     const writing = tap.message("server", direct(decoded.name, decoded.signature, decoded.values));
     if (writing !== undefined) client.connection.holdUntil("backpressure", writing);
   };
-  for (const decoded of early) take(decoded);
+  for (const decoded of early) onReceived(decoded);
   connection.release("application");
 
   const recording = recordingOf(capture, (reason) => client.close(reason).then(tap.closed));
-  const closed = client.closed.then(async ({ by, reason, error }) => {
+  const closed = client.closed.then(async (ending) => {
     await recording.close();
-    return (await recording.closed) ?? error ?? (by === "lost" ? new Error(reason) : undefined);
+    return (await recording.closed) ?? (isFailure(ending) ? errorOf(ending) : undefined);
   });
   return { closed, close: recording.close };
 }

@@ -5,29 +5,42 @@ import { JOIN_OPTIONS } from "../../client/connect.ts";
 import { CLIENT_LIMITS, resolveLimits } from "../../core/limits.ts";
 import { checkOptions } from "../../core/options.ts";
 import { parseUrl } from "../../core/url.ts";
-import { Actor } from "./actor.ts";
-import { pacer, readCapture } from "./read-capture.ts";
+import { badCapture, pacer, readCapture } from "./read-capture.ts";
+import { ReplayedClient } from "./replayed-client.ts";
 
 /** Options of {@link replay}. A `name`, a `room` or `options` take the place of the recorded ones. */
 export interface ReplayOptions extends Omit<ConnectOptions, "messages"> {
-  /** How many times as fast as it was recorded. 1 by default; `Infinity` waits for nothing. */
+  /** How many times as fast as the recording to play. The default is 1, and `Infinity` plays without pauses. */
   speed?: number;
   /** Plays only this connection of the capture, counting from 1. */
   connection?: number;
-  /** Milliseconds to listen before each connection ends, for a host, whose replies can come after its `pong`. */
+  /**
+   * Milliseconds to keep listening before each connection closes. A hosted program's replies can come after the `pong`.
+   */
   waitMs?: number;
-  /** Takes each message of the server, and the number of the connection that got it. The server waits for a promise. */
+  /**
+   * Receives each of the server's messages, with the number of its connection. If it returns a promise, reading waits
+   * for that.
+   */
   onMessage?: (message: Message, connection: number) => unknown;
   /**
-   * Takes each fault in the file, which is then skipped, and each failure of one connection. Without it, the first of
-   * them ends the replay and is its rejection.
+   * Receives each fault in the file, which is then skipped, and each failure of one connection. Without it, the first
+   * of these ends the replay, which rejects with it.
    */
   onError?: (error: Error, connection: number | undefined) => unknown;
 }
 
 /**
- * Plays a capture's clients at the server at a URL, each on a connection of its own. Resolves when the server has
- * replied to all of it. Rejects if the file is no capture or the server cannot be reached.
+ * Sends what a capture's clients sent to the server at a URL, each on a connection of its own. Resolves when the server
+ * has replied to all of it.
+ *
+ * @throws An error with the code `file-failed` if the file cannot be read, `bad-capture` if it is not a capture or has
+ * nothing to play, or `connect-failed` if the server cannot be reached.
+ *
+ * @example
+ * ```ts
+ * await replay("game.zstar", "zstar://127.0.0.1:7777/", { speed: 10 });
+ * ```
  */
 export async function replay(file: string, url: string | URL, options: ReplayOptions = {}): Promise<void> {
   checkOptions("replay", options, {
@@ -41,12 +54,12 @@ export async function replay(file: string, url: string | URL, options: ReplayOpt
   });
   const stop = new AbortController();
   const signal = options.signal === undefined ? stop.signal : AbortSignal.any([options.signal, stop.signal]);
-  // Every connection listens to it.
+  // Every connection listens to this signal, so Node.js must not warn about the number of listeners.
   setMaxListeners(0, signal);
   const { speed = 1, connection: only, onError = (error) => stop.abort(error) } = options;
   const { messageBytes, greetingMs: timeoutMs } = resolveLimits(CLIENT_LIMITS, options.limits);
   const room = options.room ?? parseUrl(url, options.encoding).room;
-  const cast = {
+  const context = {
     url,
     options: { ...options, room, onError },
     signal,
@@ -54,11 +67,11 @@ export async function replay(file: string, url: string | URL, options: ReplayOpt
     fail: (error: unknown) => stop.abort(error),
   };
   const waitFor = pacer(speed, signal);
-  const actors = new Map<number, Actor>();
+  const clients = new Map<number, ReplayedClient>();
   const leaving = new Set<Promise<void>>();
-  const retire = (actor: Actor): void => {
-    actors.delete(actor.number);
-    const left = actor.leave("").finally(() => leaving.delete(left));
+  const disconnect = (client: ReplayedClient): void => {
+    clients.delete(client.number);
+    const left = client.leave("").finally(() => leaving.delete(left));
     leaving.add(left);
   };
 
@@ -68,19 +81,19 @@ export async function replay(file: string, url: string | URL, options: ReplayOpt
       onError(fault, undefined),
     )) {
       if (from === "server" || connection !== (only ?? connection)) continue;
-      // Nothing is waited for on behalf of a connection that has ended.
-      await waitFor(seconds, actors.get(connection)?.ended.signal);
-      const actor = actors.get(connection) ?? new Actor(connection, cast);
-      actors.set(connection, actor);
+      // The pause is skipped for a connection that has already ended.
+      await waitFor(seconds, clients.get(connection)?.ended.signal);
+      const client = clients.get(connection) ?? new ReplayedClient(connection, context);
+      clients.set(connection, client);
       hasPlayed ||= message !== undefined;
-      if (message === undefined) retire(actor);
-      else await actor.play(message);
+      if (message === undefined) disconnect(client);
+      else await client.play(message);
     }
   } finally {
-    for (const actor of actors.values()) retire(actor);
+    for (const client of clients.values()) disconnect(client);
     await Promise.all(leaving);
   }
   signal.throwIfAborted();
   if (!hasPlayed)
-    throw new Error(`${file} holds nothing from ${only === undefined ? "a client" : `connection ${only}`}`);
+    throw badCapture(`${file} holds nothing from ${only === undefined ? "a client" : `connection ${only}`}`);
 }

@@ -15,13 +15,13 @@ import { type ConnectionInfo, ConnectionRegistry } from "../../transport/connect
 import { listen } from "../../transport/listen.ts";
 import type { Listener, ListenOptions } from "../../transport/listener.ts";
 import { LISTEN_OPTIONS } from "../../transport/listener.ts";
-import { pacer, readCapture } from "./read-capture.ts";
+import { badCapture, pacer, readCapture } from "./read-capture.ts";
 
 /** Options of {@link serveReplay}. */
 export interface ServeReplayOptions extends ListenOptions {
-  /** How many times as fast as it was recorded. 1 by default; `Infinity` waits for nothing. */
+  /** How many times as fast as the recording to play. The default is 1, and `Infinity` plays without pauses. */
   speed?: number;
-  /** Which connection of the capture to serve, counting from 1. The first that got a message by default. */
+  /** Which connection of the capture to serve, counting from 1. The default is the first that received a message. */
   connection?: number;
   /** Changes to the default limits. */
   limits?: Partial<ListenerLimits>;
@@ -34,13 +34,22 @@ interface Playback {
 }
 
 /**
- * A server that sends each client what one connection of a capture got, from its start, and then says `bye`. Faults in
- * the file are logged once and skipped. Rejects if the file is no capture.
+ * Starts a server that sends each client what one connection of a capture received, from its start, and then says
+ * `bye`. Faults in the file are logged once and skipped.
+ *
+ * @throws An error with the code `file-failed` if the file cannot be read, `bad-capture` if it is not a capture or has
+ * nothing to serve, or `listen-failed` if the port cannot be used.
+ *
+ * @example
+ * ```ts
+ * const server = await serveReplay("game.zstar", { port: 7777 });
+ * ```
  */
 export async function serveReplay(file: string, options: ServeReplayOptions = {}): Promise<Listener> {
   checkOptions("serveReplay", options, { ...LISTEN_OPTIONS, limits: true, connection: true, speed: true });
   const { speed = 1, connection: wanted } = options;
   const limits = resolveLimits(LISTENER_LIMITS, options.limits);
+  // This checks the speed before the server starts.
   pacer(speed, undefined);
   const { listener } = await listen(options, async (log) => {
     const onFault = ({ code, message }: WireError): void =>
@@ -50,7 +59,9 @@ export async function serveReplay(file: string, options: ServeReplayOptions = {}
       if (from === "server" && connection === (wanted ?? connection)) found ??= connection;
     }
     if (found === undefined) {
-      throw new Error(`${file} holds nothing from the server${wanted === undefined ? "" : ` to connection ${wanted}`}`);
+      throw badCapture(
+        `${file} holds nothing from the server${wanted === undefined ? "" : ` to connection ${wanted}`}`,
+      );
     }
     const playback = { file, connection: found, speed };
     const registry: ConnectionRegistry = new ConnectionRegistry(
@@ -63,7 +74,9 @@ export async function serveReplay(file: string, options: ServeReplayOptions = {}
   return listener;
 }
 
-/** One client of a replay. Each reads the file by itself, so that none holds it in memory. */
+/**
+ * One client of `serveReplay`. Each spectator reads the file by itself, so that the capture is never held in memory.
+ */
 class Spectator extends ProxiedPlayer {
   private readonly playback: Playback;
   private readonly leaving = new AbortController();
@@ -84,10 +97,10 @@ class Spectator extends ProxiedPlayer {
     );
   }
 
-  /** A recording cannot answer. */
+  /** The client's messages are ignored, because a recording cannot answer them. */
   deliver(): void {}
 
-  /** A client that has only stopped sending, as `nc` does, still gets it all. */
+  /** Keeps the connection open for a client that has only closed its sending side, as `nc` does. */
   settle(before: Settling): void {
     if (before === "end" && this.stream.isOpen) this.stream.hold("linger");
   }
@@ -120,7 +133,7 @@ class Spectator extends ProxiedPlayer {
   private send(message: Message): void {
     const entry = this.context.vocabulary.get(message.name);
     const full = entry && conform(message, entry);
-    // The recorded `bye` or refusal is this client's too. The recorded pongs answered someone else.
+    // A recorded `bye` or refusal closes this connection too. Recorded pongs are skipped: they answered another client.
     if ((full !== undefined && this.closeIfFinal(full)) || message.name === "pong") return;
     const olleh = asGreeting(message);
     if (!this.stream.isOpen) this.accept("a spectator", olleh === undefined ? UNNAMED : readGreeting(olleh));

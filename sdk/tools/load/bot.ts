@@ -8,22 +8,25 @@ import { messageOf } from "../../core/printable.ts";
 import type { Dial } from "../../transport/dial-with-timeout.ts";
 import { actionsOf } from "./actions.ts";
 import { OpenLoop } from "./open-loop.ts";
-import type { Plan, Seat } from "./plan.ts";
-import type { Tally } from "./tally.ts";
+import type { BotAssignment, Plan } from "./plan.ts";
+import type { LoadStats } from "./stats.ts";
 
 /** What the bots of a run share. */
 export interface Run {
   readonly plan: Plan;
   readonly dial: Dial;
   readonly clock: Clock;
-  readonly tally: Tally;
+  readonly stats: LoadStats;
   readonly startedAt: number;
 }
 
-/** One player, from its place in the ramp to its `bye`. */
+/**
+ * One simulated player of a load test. It joins at its time in the ramp, acts at the planned rate, and records what
+ * happens in the run's LoadStats.
+ */
 export class Bot {
   private readonly run: Run;
-  private readonly seat: Seat;
+  private readonly assignment: BotAssignment;
   private readonly random: () => number;
   private readonly stop = new AbortController();
   private readonly ended = deferred<void>();
@@ -34,11 +37,11 @@ export class Bot {
   private lastDrop = "";
   private hasLeft = false;
 
-  constructor(run: Run, seat: Seat, random: () => number) {
+  constructor(run: Run, assignment: BotAssignment, random: () => number) {
     this.run = run;
-    this.seat = seat;
+    this.assignment = assignment;
     this.random = random;
-    this.cancelStart = run.clock.after(Math.ceil(seat.delayMs), () => {
+    this.cancelStart = run.clock.after(Math.ceil(assignment.delayMs), () => {
       this.joining = this.join();
     });
   }
@@ -48,7 +51,7 @@ export class Bot {
     return this.ended.promise;
   }
 
-  /** For the end of the measured time. Resolves when the bot waits for no answer. */
+  /** Called at the end of the measured time. Resolves when all of the bot's actions have been answered. */
   async finish(): Promise<void> {
     this.cancelStart();
     await this.joining;
@@ -58,22 +61,22 @@ export class Bot {
   async leave(): Promise<void> {
     const { client } = this;
     this.loop?.stop();
-    if (client?.away) this.run.tally.losses.add(`still away at the end: ${this.lastDrop}`);
-    // A connection that the server has ended is a loss, even if its socket has yet to close.
+    if (client?.away) this.run.stats.losses.add(`still away at the end: ${this.lastDrop}`);
+    // A connection that the server has already ended counts as lost, even if its socket has not closed yet.
     this.hasLeft = client !== undefined && (client.away || client.connection.isOpen);
     this.stop.abort(new Error("still joining at the end"));
     if (this.joining !== undefined) await this.gone;
   }
 
   private async join(): Promise<void> {
-    const { plan, dial, clock, tally, startedAt } = this.run;
-    const { url, room, name, delayMs } = this.seat;
+    const { plan, dial, clock, stats, startedAt } = this.run;
+    const { url, room, name, delayMs } = this.assignment;
     const { signal } = this.stop;
     let cancelTimeout: Cancel | undefined;
     try {
       // Nothing reads a bot's mailbox, which would otherwise fill to a megabyte.
       const limits = { ...plan.join.limits, unreadBytes: 1 };
-      const trace = (): void => tally.receive("messages");
+      const trace = (): void => stats.receive("messages");
       const client = await openClient(dial, url, {
         resume: true,
         ...plan.join,
@@ -87,11 +90,11 @@ export class Bot {
       this.watch(client);
       cancelTimeout = clock.after(plan.timeoutMs, () => this.stop.abort(new Error("no answer to the first ping")));
       await client.ping();
-      tally.bots.joined++;
-      tally.joinLatency.record(clock.now() - startedAt - delayMs);
+      stats.bots.joined++;
+      stats.joinLatency.record(clock.now() - startedAt - delayMs);
       this.play(client);
     } catch (error) {
-      tally.refusals.add(explain(signal.aborted ? signal.reason : error));
+      stats.refusals.add(explain(signal.aborted ? signal.reason : error));
       this.stop.abort();
       this.ended.resolve();
     } finally {
@@ -100,10 +103,13 @@ export class Bot {
   }
 
   private watch(client: LiveClient): void {
-    const { errors, faults, bots } = this.run.tally;
+    const { errors, faults, bots } = this.run.stats;
     client.on("error", (...values: never) => errors.add(String(values[0])));
     client.onFault(({ code }) => faults.add(code));
-    client.onReconnect((isResumed) => bots[isResumed ? "resumes" : "rejoins"]++);
+    client.onReconnect((isResumed) => {
+      if (isResumed) bots.resumes++;
+      else bots.rejoins++;
+    });
     client.onDrop((reason) => {
       bots.drops++;
       this.lastDrop = reason;
@@ -111,22 +117,22 @@ export class Bot {
   }
 
   private play(client: LiveClient): void {
-    const { plan, clock, tally } = this.run;
+    const { plan, clock, stats } = this.run;
     this.client = client;
     void client.closed.then((ending) => {
       this.loop?.stop();
-      if (!this.hasLeft) tally.losses.add(explainEnding(ending));
+      if (!this.hasLeft) stats.losses.add(explainEnding(ending));
       this.ended.resolve();
     });
     if (plan.rate === 0) return;
     const periodMs = 1000 / plan.rate;
-    // A phase of its own, or bots that joined together would act in bursts.
+    // Each bot starts at a random point of its period. Otherwise bots that joined together would act in bursts.
     const firstAt = clock.now() + this.random() * periodMs;
     const nextMessage = actionsOf(plan.send, client.scene, this.random);
-    this.loop = new OpenLoop({ firstAt, periodMs, maxOutstanding: plan.maxOutstanding }, clock, tally, (dueAt) => {
+    this.loop = new OpenLoop({ firstAt, periodMs, maxOutstanding: plan.maxOutstanding }, clock, stats, (dueAt) => {
       const message = nextMessage();
       if (message !== undefined) client.sendMessage(message);
-      else if (tally.covers(dueAt)) tally.actions.pingOnly++;
+      else if (stats.isMeasured(dueAt)) stats.actions.pingOnly++;
       return client.ping();
     });
   }

@@ -1,3 +1,5 @@
+// Formats a load test's report as text for the terminal.
+
 import { printable } from "../../core/printable.ts";
 import type { Percentiles } from "./latency.ts";
 import type { Counts, LoadReport } from "./report.ts";
@@ -27,7 +29,7 @@ export function describeReport(report: LoadReport): string[] {
   ];
 }
 
-/** Short enough for 80 columns, since a line that wraps cannot be written over. */
+/** Returns the progress line. It fits in 80 columns, because a line that wraps cannot be overwritten. */
 export function describeProgress({ seconds, bots, actions, latencyMs }: LoadReport): string {
   const who = `${bots.joined - bots.lost}/${bots.planned} bots, ${bots.refused + bots.lost} failed`;
   if (seconds === 0) return `ramp: ${who}`;
@@ -35,7 +37,7 @@ export function describeProgress({ seconds, bots, actions, latencyMs }: LoadRepo
   return `${Math.round(seconds)} s: ${who}, ${figure(actions.perSecond)} actions/s${p99}`;
 }
 
-/** Reasons not to take the figures at face value. */
+/** Returns a warning for each reason why the figures may be misleading. */
 export function warningsOf({ generator, actions }: LoadReport): string[] {
   const warnings: string[] = [];
   if (generator.isBottleneck) {

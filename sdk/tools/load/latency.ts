@@ -1,18 +1,18 @@
 import { createHistogram, type RecordableHistogram } from "node:perf_hooks";
 
-/** In milliseconds. */
+/** The percentiles of a set of times, in milliseconds. */
 export type Percentiles = Readonly<Record<"p50" | "p90" | "p99" | "p99.9" | "max", number>>;
 
-/** Times to three figures, in memory that does not grow with their number. */
+/** A histogram of times, accurate to three significant digits. Its memory does not grow with the number of samples. */
 export class Latency {
   private readonly histogram: RecordableHistogram = createHistogram();
 
   record(milliseconds: number): void {
-    // It takes only whole numbers from 1, so these are microseconds.
+    // The histogram takes only whole numbers from 1, so it is given microseconds.
     this.histogram.record(Math.max(1, Math.round(milliseconds * 1000)));
   }
 
-  /** Null with no samples, since zeros would read as a very fast server. */
+  /** Returns null if there are no samples, because zeros would look like a very fast server. */
   percentiles(): Percentiles | null {
     const { histogram } = this;
     if (histogram.count === 0) return null;

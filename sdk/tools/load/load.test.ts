@@ -4,10 +4,10 @@ import { GameHost } from "../../server/game-host.ts";
 import { FakeClock } from "../../testing/fake-clock.ts";
 import { memoryLink } from "../../testing/test-link.ts";
 import { load } from "./load.ts";
-import { seatOf } from "./plan.ts";
-import { Reasons } from "./reasons.ts";
+import { assignmentOf } from "./plan.ts";
+import { ReasonCounts } from "./reason-counts.ts";
 import { reportOf } from "./report.ts";
-import { Tally } from "./tally.ts";
+import { LoadStats } from "./stats.ts";
 
 const PLAN = {
   urls: ["ws://memory/"],
@@ -35,7 +35,7 @@ function begin(game, changes = {}, limits = {}) {
 
 test("bots take the URLs in turn, and each room has bots of every URL", () => {
   const plan = { ...PLAN, urls: ["zstar://a/tank", "zstar://b/tank"], bots: 4, rooms: 2, rampMs: 1000 };
-  expect([0, 1, 2, 3].map((index) => Object.values(seatOf(plan, index)).join(" "))).toEqual([
+  expect([0, 1, 2, 3].map((index) => Object.values(assignmentOf(plan, index)).join(" "))).toEqual([
     "zstar://a/tank tank/1 bot1 0",
     "zstar://b/tank tank/1 bot2 250",
     "zstar://a/tank tank/2 bot3 500",
@@ -135,18 +135,20 @@ test("an interruption in the ramp starts no more bots, and measures nothing", as
 
 test("the generator is a bottleneck if it is busy, or if its lag is much of the latency", async () => {
   const isBottleneck = (busy, lagMs, latencyMs) => {
-    const tally = new Tally(new FakeClock(0), 0, 1);
-    tally.bots.joined++;
-    tally.lag.record(lagMs);
-    tally.latency.record(latencyMs);
-    return reportOf(tally, 1, busy).generator.isBottleneck;
+    const stats = new LoadStats(new FakeClock(0), 0, 1);
+    stats.bots.joined++;
+    stats.lag.record(lagMs);
+    stats.latency.record(latencyMs);
+    return reportOf(stats, 1, busy).generator.isBottleneck;
   };
-  expect([isBottleneck(0.95, 1, 2), isBottleneck(0.3, 50, 60)]).toEqual([true, true]);
-  expect([isBottleneck(0.3, 1, 2), isBottleneck(0.3, 50, 900)]).toEqual([false, false]);
+  expect(isBottleneck(0.95, 1, 2)).toBe(true);
+  expect(isBottleneck(0.3, 50, 60)).toBe(true);
+  expect(isBottleneck(0.3, 1, 2)).toBe(false);
+  expect(isBottleneck(0.3, 50, 900)).toBe(false);
 });
 
 test("a server cannot grow the table of reasons", () => {
-  const reasons = new Reasons();
+  const reasons = new ReasonCounts();
   for (let number = 0; number < 100; number++) reasons.add(`${number}`.padEnd(1000));
   expect(reasons.toRecord()["(others)"]).toBe(80);
   expect(JSON.stringify(reasons.toRecord()).length).toBeLessThan(5000);

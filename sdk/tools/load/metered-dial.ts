@@ -1,7 +1,9 @@
 import type { CarrierEvents } from "../../connection/carriers/carrier.ts";
 import type { Dial } from "../../transport/dial-with-timeout.ts";
 
-/** Counts the bytes that arrive on every carrier, those outside the stream and those after a resume included. */
+/**
+ * Wraps a dial so that it counts the bytes that arrive, including unreliable messages and connections made to resume.
+ */
 export function meteredDial(dial: Dial, count: (bytes: number) => void): Dial {
   return (target, options, onOpen) =>
     dial(target, options, (carrier) => {

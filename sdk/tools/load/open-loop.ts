@@ -1,6 +1,6 @@
 import type { Cancel, Clock } from "../../core/clock.ts";
 import { deferred } from "../../core/deferred.ts";
-import type { Tally } from "./tally.ts";
+import type { LoadStats } from "./stats.ts";
 
 export interface Schedule {
   readonly firstAt: number;
@@ -9,30 +9,37 @@ export interface Schedule {
 }
 
 /**
- * Starts one bot's actions on a schedule that no answer can move. An action's time follows from its number, so those
- * that are held back need no queue, and are still measured from when they were due.
+ * Starts one bot's actions on a fixed schedule, however slowly the server answers. A bot that waited for each answer
+ * would send less to a slow server, and so hide its slowness.
+ *
+ * An action's due time follows from its number. So actions that `maxOutstanding` holds back need no queue, and their
+ * latency still counts from when they were due.
  */
 export class OpenLoop {
   private readonly schedule: Schedule;
   private readonly clock: Clock;
-  private readonly tally: Tally;
+  private readonly stats: LoadStats;
   private readonly act: (dueAt: number) => Promise<unknown>;
+  /** The numbers of the actions that have started and have no answer yet. */
   private readonly outstanding = new Set<number>();
   private readonly idle = deferred<void>();
+  /** How many actions have fallen due, and how many of those have started. */
   private due = 0;
   private started = 0;
   private status: "running" | "finishing" | "stopped" = "running";
   private cancelTimer: Cancel | undefined;
 
-  constructor(schedule: Schedule, clock: Clock, tally: Tally, act: (dueAt: number) => Promise<unknown>) {
+  constructor(schedule: Schedule, clock: Clock, stats: LoadStats, act: (dueAt: number) => Promise<unknown>) {
     this.schedule = schedule;
     this.clock = clock;
-    this.tally = tally;
+    this.stats = stats;
     this.act = act;
     this.wake();
   }
 
-  /** For the end of the measured time. Resolves when no action waits. */
+  /**
+   * Called at the end of the measured time. Resolves when every action that was due has been answered or has failed.
+   */
   finish(): Promise<void> {
     if (this.status === "running") {
       this.status = "finishing";
@@ -41,13 +48,13 @@ export class OpenLoop {
     return this.idle.promise;
   }
 
-  /** Gives up on all that waits. */
+  /** Stops, and counts every action that is still waiting as unanswered. */
   stop(): void {
     this.status = "stopped";
     this.cancelTimer?.();
-    for (const number of this.outstanding) this.tally.settle(this.timeOf(number), "unanswered");
+    for (const number of this.outstanding) this.stats.recordOutcome(this.timeOf(number), "unanswered");
     this.outstanding.clear();
-    while (this.started < this.due) this.tally.settle(this.timeOf(this.started++), "unanswered");
+    while (this.started < this.due) this.stats.recordOutcome(this.timeOf(this.started++), "unanswered");
     this.idle.resolve();
   }
 
@@ -58,11 +65,11 @@ export class OpenLoop {
   private wake(): void {
     const now = this.clock.now();
     let next = this.timeOf(this.due);
-    for (; next <= now && next < this.tally.until; next = this.timeOf(++this.due)) {
-      this.tally.fallDue(next, this.outstanding.size + this.due - this.started >= this.schedule.maxOutstanding);
+    for (; next <= now && next < this.stats.until; next = this.timeOf(++this.due)) {
+      this.stats.recordDue(next, this.outstanding.size + this.due - this.started >= this.schedule.maxOutstanding);
     }
     this.cancelTimer?.();
-    if (next < this.tally.until) this.cancelTimer = this.clock.after(Math.ceil(next - now), () => this.wake());
+    if (next < this.stats.until) this.cancelTimer = this.clock.after(Math.ceil(next - now), () => this.wake());
     this.startDue();
   }
 
@@ -80,7 +87,7 @@ export class OpenLoop {
 
   private settle(number: number, outcome: "answered" | "unanswered"): void {
     if (!this.outstanding.delete(number)) return;
-    this.tally.settle(this.timeOf(number), outcome);
+    this.stats.recordOutcome(this.timeOf(number), outcome);
     this.startDue();
   }
 }

@@ -1,3 +1,5 @@
+// The plan of a load test, and each bot's part in it.
+
 import { invalidArgument } from "../../../protocol/errors.ts";
 import type { Message } from "../../../protocol/message.ts";
 import { coreVocabulary } from "../../../protocol/vocabulary.ts";
@@ -11,34 +13,42 @@ import { parseUrl } from "../../core/url.ts";
 export interface Plan {
   readonly urls: readonly string[];
   readonly bots: number;
-  /** With 1, the bots join the room that their URL names. */
+  /** The number of rooms to spread the bots over. With 1, they join the room that their URL names. */
   readonly rooms: number;
-  /** The bots start evenly over this time, whose actions are a warm-up and are not measured. */
+  /** The time over which the bots join, evenly spaced. Actions in this time are a warm-up, and are not measured. */
   readonly rampMs: number;
   /** The measured time, which follows the ramp. */
   readonly durationMs: number;
   /** Actions a second for each bot. With 0 the bots only listen. */
   readonly rate: number;
-  /** How many of a bot's actions can wait for their pongs. Later ones are held back, and their time runs. */
+  /**
+   * How many of a bot's actions can wait for their pongs. Later ones are held back, and that delay counts in their
+   * latency.
+   */
   readonly maxOutstanding: number;
-  /** Sent in turn, one for each action. With none, the bots use the server's controls. */
+  /**
+   * The messages to send in turn, one for each action. If there are none, the bots set the server's controls at random.
+   */
   readonly send: readonly Message[];
   readonly seed: number;
   /** How long a bot's first pong may take, and the last ones after the end. */
   readonly timeoutMs: number;
-  /** For every bot. The `name` is followed by its number. */
+  /** The options with which every bot connects. Each bot's number is added to the `name`. */
   readonly join: Omit<ConnectOptions, "messages" | "room" | "signal">;
 }
 
-export interface Seat {
+/** Where, when and under which name one bot joins. */
+export interface BotAssignment {
   readonly url: string;
   readonly room: string;
   readonly name: string;
-  /** From the start of the run. */
+  /** When the bot joins, counted from the start of the run. */
   readonly delayMs: number;
 }
 
-/** Throws a `TypeError` for what would otherwise fail in every bot, once the server is already loaded. */
+/**
+ * Throws a `TypeError` for a mistake in the plan, which would otherwise show only once the bots were already running.
+ */
 export function checkPlan({ urls, bots, rooms, rampMs, durationMs, send, join }: Plan): void {
   if (rooms > bots) throw invalidArgument(`${rooms} rooms need at least as many bots, not ${bots}`);
   if (urls.length > bots) throw invalidArgument(`${urls.length} URLs need at least as many bots, not ${bots}`);
@@ -55,14 +65,15 @@ export function checkPlan({ urls, bots, rooms, rampMs, durationMs, send, join }:
   }
 }
 
-export function seatOf({ urls, bots, rooms, rampMs, join }: Plan, index: number): Seat {
+export function assignmentOf({ urls, bots, rooms, rampMs, join }: Plan, index: number): BotAssignment {
   const url = urls[index % urls.length] as string;
   const { room } = parseUrl(url, join.encoding);
-  // In blocks, since taking both in turn could tie each room to one URL.
+  // URLs are assigned in turn and rooms in blocks. If both were assigned in turn, each room could end up with only one
+  // URL.
   const number = Math.floor((index * rooms) / bots) + 1;
   return {
     url,
-    // After a slash, since what is before it can choose the game.
+    // The number follows a slash, because the part before a slash can choose the game.
     room: rooms === 1 ? room : `${room || "load"}/${number}`,
     name: `${join.name ?? "bot"}${index + 1}`,
     delayMs: (rampMs * index) / bots,

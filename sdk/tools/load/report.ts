@@ -1,13 +1,15 @@
+// Turns the counts of a load test into its report.
+
 import type { Percentiles } from "./latency.ts";
-import type { Tally } from "./tally.ts";
+import type { LoadStats } from "./stats.ts";
 
 export type Counts = Readonly<Record<string, number>>;
 
 /** The result of a run, as plain data. docs/tools/load.md explains each figure. */
 export interface LoadReport {
   readonly seconds: number;
-  readonly bots: Readonly<Record<"planned" | "refused" | "lost" | keyof Tally["bots"], number>>;
-  readonly actions: Readonly<Record<"perSecond" | keyof Tally["actions"], number>>;
+  readonly bots: Readonly<Record<"planned" | "refused" | "lost" | keyof LoadStats["bots"], number>>;
+  readonly actions: Readonly<Record<"perSecond" | keyof LoadStats["actions"], number>>;
   readonly received: Readonly<Record<"messagesPerSecond" | "bytesPerSecond", number>>;
   readonly latencyMs: Percentiles | null;
   readonly joinLatencyMs: Percentiles | null;
@@ -19,30 +21,33 @@ export interface LoadReport {
 }
 
 const MAX_BUSY = 0.9;
-/** Below this, lag is the timers' own coarseness. */
+/**
+ * The generator counts as late if its lag is above this, which timers alone can cause, and above this share of the
+ * latency.
+ */
 const NOTABLE_LAG_MS = 10;
 const NOTABLE_LAG_SHARE = 0.25;
 
-/** `busy` is the share of the measured time for which the event loop was at work. */
-export function reportOf(tally: Tally, planned: number, busy: number): LoadReport {
-  const { seconds, received } = tally;
+/** Makes the report. `busy` is the share of the measured time for which the generator's event loop was working. */
+export function reportOf(stats: LoadStats, planned: number, busy: number): LoadReport {
+  const { seconds, received } = stats;
   const perSecond = (count: number): number => (seconds === 0 ? 0 : rounded(count / seconds));
-  const latencyMs = tally.latency.percentiles();
-  const lagMs = tally.lag.percentiles();
-  // A process that is starved of a core is late without being busy.
+  const latencyMs = stats.latency.percentiles();
+  const lagMs = stats.lag.percentiles();
+  // Lag is checked as well as `busy`, because a process that gets too little CPU is late without being busy.
   const isLate = (lagMs?.p99 ?? 0) > Math.max(NOTABLE_LAG_MS, NOTABLE_LAG_SHARE * (latencyMs?.p99 ?? 0));
   return {
     seconds: rounded(seconds),
-    bots: { planned, ...tally.bots, refused: tally.refusals.total, lost: tally.losses.total },
-    actions: { ...tally.actions, perSecond: perSecond(received.pongs) },
+    bots: { planned, ...stats.bots, refused: stats.refusals.total, lost: stats.losses.total },
+    actions: { ...stats.actions, perSecond: perSecond(received.pongs) },
     received: { messagesPerSecond: perSecond(received.messages), bytesPerSecond: perSecond(received.bytes) },
     latencyMs,
-    joinLatencyMs: tally.joinLatency.percentiles(),
-    refusals: tally.refusals.toRecord(),
-    losses: tally.losses.toRecord(),
-    errors: tally.errors.toRecord(),
-    faults: tally.faults.toRecord(),
-    generator: { busy: rounded(busy), lagMs, isBottleneck: tally.bots.joined > 0 && (busy > MAX_BUSY || isLate) },
+    joinLatencyMs: stats.joinLatency.percentiles(),
+    refusals: stats.refusals.toRecord(),
+    losses: stats.losses.toRecord(),
+    errors: stats.errors.toRecord(),
+    faults: stats.faults.toRecord(),
+    generator: { busy: rounded(busy), lagMs, isBottleneck: stats.bots.joined > 0 && (busy > MAX_BUSY || isLate) },
   };
 }
 

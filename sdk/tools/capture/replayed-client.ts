@@ -1,8 +1,10 @@
+import { withCode } from "../../../protocol/errors.ts";
 import { readGreeting } from "../../../protocol/greeting.ts";
 import type { Message } from "../../../protocol/message.ts";
 import type { Decoded } from "../../../protocol/reader.ts";
 import { WireError } from "../../../protocol/wire-error.ts";
 import { openClient } from "../../client/connect.ts";
+import { errorOf, isFailure } from "../../client/ending.ts";
 import { isBarrier, type LiveClient } from "../../client/live-client.ts";
 import { systemClock } from "../../core/clock.ts";
 import { deferred } from "../../core/deferred.ts";
@@ -12,11 +14,11 @@ import { dial } from "../../transport/dial.ts";
 import type { ReplayOptions } from "./replay.ts";
 
 /** What all the connections of one replay share. */
-export interface Cast {
+export interface ReplayContext {
   readonly url: string | URL;
   readonly options: ReplayOptions & Required<Pick<ReplayOptions, "onError">>;
   readonly signal: AbortSignal;
-  /** How long the server can take to answer a `ping`, or to read on. */
+  /** How long the server may take to answer a `ping`, or to read what was sent. */
   readonly timeoutMs: number;
   /** Ends the whole replay. */
   fail(error: unknown): void;
@@ -25,24 +27,31 @@ export interface Cast {
 /** How long a recorded `control` waits for the server to define it. */
 const DEFINITION_MS = 1000;
 
-/** Plays one recorded client at a server. */
-export class Actor {
+/**
+ * Sends the messages of one recorded client to a live server, over a connection of its own. `replay` makes one for each
+ * connection in the capture.
+ */
+export class ReplayedClient {
+  /** The connection's number in the capture. */
   readonly number: number;
-  /** Aborts when its connection has ended, or was refused. */
+  /** Aborts when the connection has ended, or was refused. */
   readonly ended = new AbortController();
-  private readonly cast: Cast;
+  private readonly context: ReplayContext;
   private client: LiveClient | undefined;
+  /** The controls whose definitions did not arrive in time. They are not waited for again. */
   private readonly undefinedControls = new Set<number>();
+  /** How many messages came too late to be sent, because the connection had closed. */
   private unsent = 0;
   private hasBegun = false;
   private leaving: Promise<void> | undefined;
   private isServerSilent = false;
 
-  constructor(number: number, cast: Cast) {
+  constructor(number: number, context: ReplayContext) {
     this.number = number;
-    this.cast = cast;
+    this.context = context;
   }
 
+  /** Plays the next recorded message. The first call connects. */
   async play(message: Message): Promise<void> {
     if (!this.hasBegun) {
       this.hasBegun = true;
@@ -53,10 +62,11 @@ export class Actor {
     const { client } = this;
     if (client === undefined || this.leaving !== undefined) return;
     if (isBye(message)) void this.leave((message.values[0] ?? "") as string);
-    // The recorded client was waiting here for the replies. The server's own pings are answered live.
-    else if (isBarrier(message)) await this.inTime(client.ping());
+    // The recorded client waited for its replies here, so this one does too. Recorded pongs are skipped, because the
+    // live client answers the server's pings itself.
+    else if (isBarrier(message)) await this.withTimeout(client.ping());
     else if (message.name !== "pong") await this.send(client, message);
-    if (client.connection.isBehind) await this.inTime(client.drained());
+    if (client.connection.isBehind) await this.withTimeout(client.drained());
     if (this.isServerSilent) void this.leave("");
   }
 
@@ -67,7 +77,7 @@ export class Actor {
   }
 
   private async join(greeting: Message | undefined): Promise<void> {
-    const { url, options, signal } = this.cast;
+    const { url, options, signal } = this.context;
     const recorded = greeting && readGreeting(greeting);
     try {
       this.client = await openClient(dial, url, {
@@ -75,7 +85,7 @@ export class Actor {
         signal,
         name: options.name ?? recorded?.name,
         options: { ...Object.fromEntries(recorded?.options ?? []), ...options.options },
-        trace: (reply) => this.take(reply),
+        trace: (reply) => this.onReply(reply),
       });
     } catch (error) {
       if (!(error instanceof WireError) || signal.aborted) throw error;
@@ -88,7 +98,7 @@ export class Actor {
   private async send(client: LiveClient, message: Message): Promise<void> {
     const id = message.name === "control" ? (message.values[0] as number) : undefined;
     const isDefined = (): boolean => client.scene.get("control", id as number, "definition") !== undefined;
-    // At speed, a control could overtake its definition, and the server would drop it.
+    // In a fast replay, a control could be sent before the server has defined it, and the server would then drop it.
     if (id !== undefined && !isDefined() && !this.undefinedControls.has(id)) {
       await this.listen(client, DEFINITION_MS, isDefined);
       if (!isDefined()) this.undefinedControls.add(id);
@@ -100,43 +110,52 @@ export class Actor {
   /** Resolves after a time, when the connection ends, or when a message has made `isDone` true. */
   private async listen(client: LiveClient, milliseconds: number, isDone = (): boolean => false): Promise<void> {
     const done = deferred<void>();
-    const stopListening = client.onMessage(() => isDone() && done.resolve());
+    const stopListening = client.onMessage(() => {
+      if (isDone()) done.resolve();
+    });
     const cancelTimer = systemClock.after(milliseconds, done.resolve);
     await Promise.race([done.promise, client.closed]);
     stopListening();
     cancelTimer();
   }
 
-  private take(reply: Decoded): void {
-    const { options, fail } = this.cast;
+  private onReply(reply: Decoded): void {
+    const { options, fail } = this.context;
     if (reply instanceof WireError) {
       this.report(reply);
     } else if (!isBarrier(reply)) {
-      const taking = guard(() => options.onMessage?.(reply, this.number), fail);
-      if (taking !== undefined) this.client?.connection.holdUntil("backpressure", taking);
+      const handling = guard(() => options.onMessage?.(reply, this.number), fail);
+      if (handling !== undefined) this.client?.connection.holdUntil("backpressure", handling);
     }
   }
 
   private async finish(client: LiveClient, reason: string): Promise<void> {
-    if (!this.isServerSilent) await this.inTime(client.ping());
-    if (this.cast.options.waitMs) await this.listen(client, this.cast.options.waitMs);
+    if (!this.isServerSilent) await this.withTimeout(client.ping());
+    if (this.context.options.waitMs) await this.listen(client, this.context.options.waitMs);
     await client.close(reason);
     const ending = await client.closed;
-    if (this.cast.signal.aborted) return;
-    if (this.isServerSilent) this.report(new Error(`the server did not answer in ${this.cast.timeoutMs / 1000} s`));
-    else if (ending.error !== undefined || ending.by === "lost") this.report(ending.error ?? new Error(ending.reason));
-    else if (this.unsent > 0) this.report(new Error(`the server said bye with ${this.unsent} of its messages unsent`));
+    if (this.context.signal.aborted) return;
+    if (this.isServerSilent) {
+      this.report(withCode("timeout", new Error(`the server did not answer in ${this.context.timeoutMs / 1000} s`)));
+    } else if (isFailure(ending)) {
+      this.report(errorOf(ending));
+    } else if (this.unsent > 0) {
+      this.report(withCode("bye", new Error(`the server said bye with ${this.unsent} of its messages unsent`)));
+    }
   }
 
-  /** A wait also ends with its connection, which the signal closes. While our own output is slow, no time is up. */
-  private inTime(waiting: Promise<unknown>): Promise<void> {
+  /**
+   * Waits for a promise, and sets `isServerSilent` if that takes too long. The timeout is extended while `onMessage`
+   * holds up reading. No signal is needed here, because an abort closes the connection, which ends every wait.
+   */
+  private withTimeout(waiting: Promise<unknown>): Promise<void> {
     return new Promise((resolve) => {
       const check = (): void => {
         this.isServerSilent = !this.client?.connection.isHeld;
         if (this.isServerSilent) resolve();
-        else cancelTimer = systemClock.after(this.cast.timeoutMs, check);
+        else cancelTimer = systemClock.after(this.context.timeoutMs, check);
       };
-      let cancelTimer = systemClock.after(this.cast.timeoutMs, check);
+      let cancelTimer = systemClock.after(this.context.timeoutMs, check);
       const done = (): void => {
         cancelTimer();
         resolve();
@@ -146,6 +165,6 @@ export class Actor {
   }
 
   private report(error: Error): void {
-    void guard(() => this.cast.options.onError(error, this.number), this.cast.fail);
+    void guard(() => this.context.options.onError(error, this.number), this.context.fail);
   }
 }

@@ -2,8 +2,11 @@ const MAX_REASONS = 20;
 const LONGEST_REASON = 200;
 const OTHERS = "(others)";
 
-/** Counts by a text that a server chooses, so both the number of texts and their length are limited. */
-export class Reasons {
+/**
+ * Counts how often each reason occurs. The server chooses these texts, so both their number and their length are
+ * limited.
+ */
+export class ReasonCounts {
   total = 0;
   private readonly counts = new Map<string, number>();
 
@@ -14,7 +17,7 @@ export class Reasons {
     this.total++;
   }
 
-  /** The most frequent first. */
+  /** Returns the counts, with the most frequent reason first. */
   toRecord(): Record<string, number> {
     return Object.fromEntries([...this.counts].sort(([, one], [, other]) => other - one));
   }
