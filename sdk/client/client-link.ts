@@ -11,7 +11,6 @@ import { countOf, Journal, uncountedNames } from "../connection/journal.ts";
 import type { Outgoing } from "../connection/outgoing.ts";
 import type { Cancel } from "../core/clock.ts";
 import type { ClientLimits } from "../core/limits.ts";
-
 import { type ClientEnding, finalEnding, reconnectFailed } from "./ending.ts";
 import { SERVER_SILENT, watchForSilence } from "./silence-timeout.ts";
 
@@ -72,7 +71,7 @@ export class ClientLink {
   /** The newest connection. While the client is away, it can be closed or still opening. */
   connection: Connection;
   private readonly endpoint: Endpoint<ClientLimits>;
-  private readonly opening: LinkOptions;
+  private readonly options: LinkOptions;
   private readonly events: LinkEvents;
   /** The names of the game's messages that this side does not count or resend, which are the unreliable ones. */
   private readonly uncounted: ReadonlySet<string>;
@@ -100,12 +99,12 @@ export class ClientLink {
   /** The addresses at which the server has said that it can be reached. */
   private nodes: readonly string[] = [];
 
-  constructor(endpoint: Endpoint<ClientLimits>, opening: LinkOptions, events: LinkEvents) {
+  constructor(endpoint: Endpoint<ClientLimits>, options: LinkOptions, events: LinkEvents) {
     this.endpoint = endpoint;
-    this.opening = opening;
+    this.options = options;
     this.events = events;
     this.uncounted = new Set(uncountedNames("client", endpoint.vocabulary));
-    this.connection = this.connect(opening.carrier, opening.deadline);
+    this.connection = this.connect(options.carrier, options.deadline);
     this.greet();
   }
 
@@ -113,12 +112,12 @@ export class ClientLink {
     return this.status === "away";
   }
 
-  /** While the client is away, a counted message waits in the journal and any other is lost. */
+  /** Sends a message. While the client is away, a message that resuming counts waits in the journal, and any other is lost. */
   post(outgoing: Outgoing): void {
     const journal = this.session?.journal;
     const { queueBytes } = this.endpoint.limits;
     if (this.status === "closed") return;
-    this.opening.traceSent?.(outgoing.message);
+    this.options.traceSent?.(outgoing.message);
     journal?.add(outgoing);
     if (!this.isAway) this.connection.enqueue(outgoing);
     if (journal === undefined || journal.bytes <= queueBytes) return;
@@ -152,9 +151,9 @@ export class ClientLink {
     const connection: Connection = new Connection(
       this.endpoint,
       carrier,
-      this.opening.encoding,
+      this.options.encoding,
       {
-        trace: this.opening.trace,
+        trace: this.options.trace,
         isResumable: () => this.session !== undefined,
         greeted: (server) => this.greeted(server),
         deliver: (message) => this.deliver(message),
@@ -178,25 +177,25 @@ export class ClientLink {
   }
 
   private greet(): void {
-    const { greeting, redial } = this.opening;
-    const options = new Map(greeting.options);
+    const { greeting, redial } = this.options;
+    const pairs = new Map(greeting.options);
     if (redial !== undefined) {
       if (this.session === undefined || this.wantsNewSession) {
-        options.set("resume", "new");
+        pairs.set("resume", "new");
       } else {
-        options.set("resume", this.session.token);
-        options.set("handled", String(this.session.journal.handled >>> 0));
-        options.set("attempt", String(++this.greetings));
+        pairs.set("resume", this.session.token);
+        pairs.set("handled", String(this.session.journal.handled >>> 0));
+        pairs.set("attempt", String(++this.greetings));
       }
-      if (this.uncounted.size > 0) options.set("uncounted", [...this.uncounted].join());
+      if (this.uncounted.size > 0) pairs.set("uncounted", [...this.uncounted].join());
     }
-    this.connection.session.greet({ name: greeting.name, options }, this.opening.isContact ? "olleh" : "hello");
+    this.connection.session.greet({ name: greeting.name, options: pairs }, this.options.isContact ? "olleh" : "hello");
   }
 
   private greeted(server: Greeting): void {
     const { session, connection, status } = this;
     const isResumed = status === "away" && server.options.get("resumed") === "1";
-    const token = this.opening.redial && server.options.get("resume");
+    const token = this.options.redial && server.options.get("resume");
     if (isResumed && !session?.journal.confirm(countOf(server, "handled"))) {
       if (this.hasOverflowed) this.giveUp(overflowEnding(this.endpoint.limits.queueBytes));
       else this.requestNewSession();
@@ -217,7 +216,9 @@ export class ClientLink {
       const { clock, limits } = this.endpoint;
       this.stopWatching = watchForSilence(connection, clock, limits.silenceMs, () => this.events.silent());
     }
-    for (let count = 0; status === "away" && count < this.holds; count++) connection.hold("application");
+    if (status === "away") {
+      for (let count = 0; count < this.holds; count++) connection.hold("application");
+    }
     for (const outgoing of this.session?.journal.unconfirmed() ?? []) connection.enqueue(outgoing);
     if (status === "first") this.events.greeted(server, "first");
     else this.events.greeted(server, isResumed ? "resumed" : "anew");
@@ -291,7 +292,7 @@ export class ClientLink {
       };
       // The first attempt goes to the same node, unless that node had fallen silent.
       const triesOtherNodes = this.attempts > 1 || this.lastLoss.reason === SERVER_SILENT;
-      this.opening.redial?.(this.stopDialling.signal, onOpen, triesOtherNodes ? this.nodes : []).catch(() => {
+      this.options.redial?.(this.stopDialling.signal, onOpen, triesOtherNodes ? this.nodes : []).catch(() => {
         if (this.isAway) this.scheduleAttempt();
       });
     });

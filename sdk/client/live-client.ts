@@ -76,7 +76,7 @@ export class LiveClient implements Client {
   /** Whether the link is held because the mailbox is full. */
   private isHolding = false;
 
-  constructor(endpoint: Endpoint<ClientLimits>, opening: LinkOptions) {
+  constructor(endpoint: Endpoint<ClientLimits>, options: LinkOptions) {
     const opened = deferred<void>();
     const released = deferred<ClientEnding>();
     this.endpoint = endpoint;
@@ -90,7 +90,7 @@ export class LiveClient implements Client {
     );
     this.opened = opened.promise;
     this.closed = released.promise;
-    this.link = new ClientLink(endpoint, opening, {
+    this.link = new ClientLink(endpoint, options, {
       greeted: (server, how) => {
         this.server = server;
         if (how !== "first") {

@@ -113,9 +113,9 @@ describe("a player whose connection breaks", () => {
   test("tries again ever more rarely, and gives up after reconnectMs", async () => {
     const server = createTestServer(counting());
     const ada = await server.join({ limits: { reconnectMs: 20_000 } });
-    const { opening } = ada.link;
-    const [redial, times] = [opening.redial, []];
-    opening.redial = (...args) => times.push(server.room().now()) && redial(...args);
+    const { options } = ada.link;
+    const [redial, times] = [options.redial, []];
+    options.redial = (...args) => times.push(server.room().now()) && redial(...args);
     ada.drop(1e6);
     await server.advance(20_000);
     const waits = times.slice(1).map((time, at) => time - times[at]);
