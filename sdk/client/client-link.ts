@@ -113,7 +113,7 @@ export class ClientLink {
   }
 
   /** Sends a message. While the client is away, a message that resuming counts waits in the journal, and any other is lost. */
-  post(outgoing: Outgoing): void {
+  enqueue(outgoing: Outgoing): void {
     const journal = this.session?.journal;
     const { queueBytes } = this.endpoint.limits;
     if (this.status === "closed") return;

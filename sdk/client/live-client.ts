@@ -216,12 +216,12 @@ export class LiveClient implements Client {
   sendMessage(message: Message): void {
     const outgoing = this.endpoint.encoder.pack(message);
     this.endpoint.encoder.checkSize(outgoing, this.connection.encoding);
-    this.link.post(outgoing);
+    this.link.enqueue(outgoing);
   }
 
   /** For the tools, which also send what the rules forbid. */
   sendUnchecked({ name, signature, values }: Message): void {
-    this.link.post(this.endpoint.encoder.wrap(direct(name, signature, values)));
+    this.link.enqueue(this.endpoint.encoder.wrap(direct(name, signature, values)));
   }
 
   chat(text: string, channel: number | string = 0): void {
