@@ -4,6 +4,7 @@
  * @module zstar/conformance
  */
 
+export type { FailureCode } from "../protocol/errors.ts";
 export type { TlsTrust } from "../sdk/core/url.ts";
 export { type CaseInfo, type ConformOptions, conform, listCases, type TestSubject } from "./conform.ts";
 export type { Progress } from "./ledger.ts";

@@ -4,6 +4,7 @@
  * @module zstar/dialogue
  */
 
+export type { FailureCode } from "../../protocol/errors.ts";
 export { Conversation } from "./conversation.ts";
 export type { Choice, ConversationPlan, Dialogue } from "./plan.ts";
 export type { Actions, Talk } from "./talk.ts";

@@ -1,3 +1,6 @@
+// Checks a game's definition, and converts it to the form that the server runs. `defineGame` and `serve` both call
+// this.
+
 import { invalidArgument } from "../../protocol/errors.ts";
 import { direct, type Message, type Value } from "../../protocol/message.ts";
 import { describeValue, isInt32, isString } from "../../protocol/validate.ts";
@@ -10,11 +13,13 @@ type Handler = (room: Room, player: Player, ...values: readonly Value[]) => unkn
 
 /** A game that has been checked, in the form that a server runs. */
 export interface CompiledGame {
+  /** The definition as the user wrote it, from which the server calls `onJoin` and the other hooks. */
   readonly hooks: Game;
   readonly vocabulary: Vocabulary;
   readonly handlers: ReadonlyMap<string, Handler>;
+  /** The `controlDef` messages that each new player gets. */
   readonly controlDefinitions: readonly Message[];
-  /** For each family, a message that removes a thing and needs nothing but its id. */
+  /** For each family of the scene, a message that removes a thing and needs no value but the thing's id. */
   readonly removals: ReadonlyMap<string, { name: string; signature: string }>;
   readonly games: ReadonlyMap<string, CompiledGame>;
   readonly tasks: ReadonlyMap<string, (room: Room, ...values: unknown[]) => unknown>;
@@ -25,6 +30,7 @@ export interface CompiledGame {
   readonly expireAfterMs: number;
 }
 
+/** Every member that a game can have, with its type. A "path" is a string, a URL, or an object of those. */
 const MEMBERS: Record<keyof Game, "string" | "number" | "object" | "function" | "path"> = {
   name: "string",
   messages: "object",
@@ -56,14 +62,17 @@ const MEMBERS: Record<keyof Game, "string" | "number" | "object" | "function" | 
   on: "object",
 };
 
-/** Takes anything, since a game can come from plain JavaScript or from a module that the command line loaded. */
+/**
+ * Throws a `TypeError` for a bad game. The argument can be anything, because a game can come from plain JavaScript, or
+ * from a module that the command line has loaded.
+ */
 export function compileGame(given: unknown): CompiledGame {
   const game = given as Game;
   if (typeof given !== "object" || given === null || !isString(game.name) || game.name === "") {
     throw invalidArgument("a game is an object with a name, as defineGame returns");
   }
   for (const [member, value] of Object.entries(game)) {
-    // A misspelt `login` would let everyone in.
+    // Unknown members are refused, because a misspelt `login` would otherwise let everyone in.
     if (!Object.hasOwn(MEMBERS, member)) {
       throw invalidArgument(`a game has no member ${member}; it can have ${Object.keys(MEMBERS).join(", ")}`);
     }
@@ -78,20 +87,21 @@ export function compileGame(given: unknown): CompiledGame {
   const { expireAfterMs = Number.POSITIVE_INFINITY } = game;
   if (!(expireAfterMs >= 1)) throw invalidArgument(`expireAfterMs must be at least 1, but is ${expireAfterMs}`);
   if (!(tickRate >= 0.001 && tickRate <= 1000))
-    throw invalidArgument(`tickRate runs from 0.001 to 1000, but is ${tickRate}`);
+    throw invalidArgument(`tickRate must be from 0.001 to 1000, but is ${tickRate}`);
   if (!(maxPlayers >= 1)) throw invalidArgument(`maxPlayers must be at least 1, but is ${maxPlayers}`);
-  if (!isInt32(version) || version < 0) throw invalidArgument(`version is a whole number from 0, but is ${version}`);
+  if (!isInt32(version) || version < 0)
+    throw invalidArgument(`version must be a whole number from 0, but is ${version}`);
   for (const [key, queue] of Object.entries(game.queues ?? {})) checkQueue(key, queue, game);
   const tasks = new Map(Object.entries(game.tasks ?? {}));
   for (const [name, task] of tasks)
-    if (typeof task !== "function") throw invalidArgument(`the task ${name} is no function`);
+    if (typeof task !== "function") throw invalidArgument(`the task ${name} must be a function`);
   const vocabulary = createVocabulary(game.messages);
   const ownNames = [...vocabulary.keys()].filter((name) => !coreVocabulary.has(name));
   return {
     hooks: game,
     tasks: tasks as unknown as CompiledGame["tasks"],
     version,
-    games: new Map(Object.entries(game.games ?? {}).map(compileFurther)),
+    games: new Map(Object.entries(game.games ?? {}).map(compileSubGame)),
     shape: compileShape(game.shape ?? "any"),
     vocabulary,
     removals: findRemovals(vocabulary),
@@ -116,7 +126,7 @@ function checkQueue(key: string, queue: Queue, { games = {}, maxPlayers = Number
     throw refuse("can have only teams, botsAfterMs from 0, and a finite expireAfterMs from 1");
 }
 
-function compileFurther([key, given]: [string, unknown]): [string, CompiledGame] {
+function compileSubGame([key, given]: [string, unknown]): [string, CompiledGame] {
   if (!/^[\w.-]{1,32}$/.test(key) || key === "main")
     throw invalidArgument(
       `a key in games has up to 32 letters, digits, dots and dashes, and is not main, but one is ${describeValue(key)}`,
@@ -126,7 +136,10 @@ function compileFurther([key, given]: [string, unknown]): [string, CompiledGame]
   return [key, game];
 }
 
-/** Only declared names among the object's own properties, so that no client can reach `constructor` or a helper. */
+/**
+ * Collects the message handlers. It takes only declared names and only the object's own properties, so that a client
+ * cannot call `constructor` or a helper method by naming it in a message.
+ */
 function findHandlers(on: Record<string, unknown>, names: readonly string[]): Map<string, Handler> {
   for (const [name, value] of Object.entries(on)) {
     if (typeof value === "function" && !names.includes(name)) {
@@ -140,7 +153,7 @@ function findHandlers(on: Record<string, unknown>, names: readonly string[]): Ma
     if (!Object.hasOwn(on, name)) {
       throw invalidArgument(`the handler ${name} is inherited; only a plain object's own methods are handlers`);
     }
-    if (typeof handler !== "function") throw invalidArgument(`the handler ${name} is no function`);
+    if (typeof handler !== "function") throw invalidArgument(`the handler ${name} must be a function`);
     handlers.set(name, handler.bind(on));
   }
   return handlers;
@@ -158,8 +171,9 @@ function findRemovals(vocabulary: Vocabulary): CompiledGame["removals"] {
 function defineControl([name, control]: [string, ControlDeclaration], index: number): Message {
   const { description, min = 0, max = 1, continuous, ...rest } = control ?? {};
   const refuse = (cause: string): TypeError => invalidArgument(`the control ${name} ${cause}`);
-  const [stray] = Object.keys(rest);
-  if (stray !== undefined) throw refuse(`has no member ${stray}; it can have description, min, max and continuous`);
+  const [unknownMember] = Object.keys(rest);
+  if (unknownMember !== undefined)
+    throw refuse(`has no member ${unknownMember}; it can have description, min, max and continuous`);
   if (!isString(description)) throw refuse("needs a description");
   if (!isInt32(min) || !isInt32(max))
     throw refuse("needs whole numbers for min and max; scale a fraction up, as to 100");

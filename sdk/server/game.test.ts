@@ -27,7 +27,7 @@ describe("defineGame", () => {
     [{ controls: { fire: { description: "x", min: 2 } } }, "has a min of 2, above its max of 1"],
     [{ controls: { fire: {} } }, "the control fire needs a description"],
     [{ controls: { fire: { description: "x", continous: true } } }, "has no member continous"],
-    [{ tickRate: 0 }, "tickRate runs from"],
+    [{ tickRate: 0 }, "tickRate must be from"],
   ])("refuses %o", (part, cause) => {
     expect(() => defineGame({ name: "g", ...part })).toThrow(cause);
   });

@@ -1,3 +1,6 @@
+// `serve`, which puts a running server together: a store or a cluster node, a GameHost that runs the game, and the
+// listener that brings it connections.
+
 import { invalidArgument } from "../../protocol/errors.ts";
 import type { Declarations } from "../../protocol/vocabulary.ts";
 import { resolveLimits, SERVER_LIMITS, type ServerLimits } from "../core/limits.ts";
@@ -19,26 +22,47 @@ import { type Rooms, roomsOf } from "./rooms/rooms.ts";
 export interface ServeOptions extends ListenOptions {
   /** Changes to the default limits. */
   limits?: Partial<ServerLimits>;
-  /** A proxy that gives this token can gather its players onto one connection, and is believed about their addresses. */
+  /**
+   * A proxy that presents this token may carry many players over one connection (a gathered link). The server then
+   * trusts the addresses that the proxy gives for them.
+   */
   gatherToken?: string;
-  /** A folder in which the rooms and the named objects outlast the process. It is made if need be. */
+  /**
+   * A folder in which to store the rooms and the named objects, so that they survive a restart. It is created if it is
+   * missing.
+   */
   data?: string;
-  /** In place of `data`: the URL of a Redis or a Valkey. All servers of this game that use it are one cluster. */
+  /**
+   * The URL of a Redis or Valkey server, to use in place of `data`. All servers of this game that share it form one
+   * cluster.
+   */
   redis?: string;
-  /** With `redis`. */
+  /** This node's settings in the cluster. It needs `redis`. */
   cluster?: ClusterOptions;
-  /** Offers Prometheus's metrics at `/metrics`: to this machine, or with a `token` to whoever gives that as a bearer token. */
+  /**
+   * Serves Prometheus metrics at `/metrics`. With `true`, only this machine can read them. With a `token`, so can
+   * anyone who presents it as a bearer token.
+   */
   metrics?: boolean | { token: string };
 }
 
-/** A running server. Closing it closes every room, or hands it to the store. */
+/** A running server. Closing it closes every room, or with a store unloads every room. */
 export interface Server<State = unknown, Messages extends Declarations = NoMessages, Data = unknown>
   extends Listener,
     Rooms<State, Messages, Data> {}
 
 /**
- * Runs a game, in text and binary, over TCP, UDP, TLS and WebSocket on one port number.
- * Rejects with Node's error, such as `EADDRINUSE`, if it cannot listen.
+ * Runs a game. One port number takes text and binary clients, over TCP, UDP, TLS and WebSocket.
+ *
+ * @throws A `TypeError` with the code `invalid-argument` for a bad game or option. An error with Node's code, such as
+ * `EADDRINUSE`, if it cannot listen. An error whose code starts with `store-` if the store cannot be used.
+ *
+ * @example
+ * ```ts
+ * const server = await serve(game, { port: 7777, data: "./saved" });
+ * console.log(server.url);
+ * await server.close();
+ * ```
  */
 export async function serve<State, Messages extends Declarations, Data>(
   game: Game<State, Messages, Data>,
@@ -67,7 +91,7 @@ export async function serve<State, Messages extends Declarations, Data>(
   let node: ClusterNode | undefined;
   const { service, listener } = await listen(options, async (log) => {
     const compiled = compileGame(game);
-    // These are large, and are loaded only by those who use them.
+    // The metrics, the cluster and LMDB are large modules, so each is loaded only if it is used.
     const { measure } = options.metrics ? await import("./operations/metrics.ts") : {};
     if (redis !== undefined) {
       const { ClusterNode } = await import("./cluster/node.ts");
@@ -75,11 +99,11 @@ export async function serve<State, Messages extends Declarations, Data>(
       const nodeOptions = { ...options.cluster, host: options.host ?? "127.0.0.1", maxBlockedMs };
       node = await ClusterNode.join(redis, compiled, nodeOptions, log);
     }
-    const keyValues =
+    const database =
       data === undefined
         ? undefined
         : await (await import("../store/lmdb/lmdb-key-value-store.ts")).LmdbKeyValueStore.open(data, compiled);
-    const store = node?.store ?? (keyValues && new LocalStore(keyValues, serverClock));
+    const store = node?.store ?? (database && new LocalStore(database, serverClock));
     let host: GameHost | undefined;
     try {
       host = new GameHost(game, serverClock, log, { ...options, store });

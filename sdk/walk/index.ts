@@ -4,6 +4,7 @@
  * @module zstar/walk
  */
 
+export type { FailureCode } from "../../protocol/errors.ts";
 export type { Vector } from "../core/api/scene.ts";
 export type { Pose } from "../scene/pose.ts";
 export { aimAt, directionOf, raycastBody } from "./aim.ts";
