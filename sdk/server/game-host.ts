@@ -6,7 +6,6 @@ import type { Clock } from "../core/clock.ts";
 import { resolveLimits, SERVER_LIMITS, type ServerLimits } from "../core/limits.ts";
 import { catchLogErrors, type Log } from "../core/log.ts";
 import { OutputGate } from "../store/output-gate.ts";
-
 import type { Store } from "../store/store.ts";
 import { type ConnectionInfo, ConnectionRegistry, type Service } from "../transport/connection-registry.ts";
 import type { AssetsOption } from "../transport/http/asset-list.ts";
@@ -18,41 +17,50 @@ import { DEFAULT_ROOM, RoomRegistry } from "./rooms/room-registry.ts";
 
 export interface GameHostOptions {
   readonly limits?: Partial<ServerLimits> | undefined;
+  /** The limits that `limits` changes. They are `SERVER_LIMITS` unless given. */
   readonly defaultLimits?: ServerLimits;
   readonly gatherToken?: string | undefined;
   readonly store?: Store | undefined;
 }
 
-/** A server without its sockets: it runs a game for whatever carriers its reception is given. */
+/**
+ * A game server without its sockets. It builds the server's parts, joins them, and stops them in the right order.
+ *
+ * `serve` gives real sockets to its `registry`, and the test server gives carriers in memory. Each carrier becomes a
+ * `PlayerConnection`, which admission (admission/admission.ts) leads into one of the rooms of `roomRegistry`.
+ */
 export class GameHost implements Service {
   readonly context: ServerContext;
   readonly roomRegistry: RoomRegistry;
   readonly registry: ConnectionRegistry;
   readonly sessions: Sessions;
   readonly gatherToken: string | undefined;
-  /** Resolves when the default room is there, here or on another node. */
+  /** Resolves when the default room exists, in this process or on another node. */
   readonly ready: Promise<unknown>;
-  /** Each wraps a new connection's carrier, the innermost first. */
+  /** Functions that wrap each new connection's carrier, as a cluster does for handoffs. The first is nearest to the socket. */
   readonly wrappers: ((carrier: Carrier, info: ConnectionInfo) => [Carrier, ConnectionInfo])[] = [];
-  /** What has to end with it. */
+  /** Functions that are called and awaited when the host stops, to close what has been attached to it. */
   readonly closers: (() => unknown)[] = [];
   metrics: Service["metrics"];
   private lastPlayerId = 0;
   private isClosing = false;
 
-  /** Throws if the game is faulty, or without a store if it cannot make its default room. */
+  /** Throws if the game's definition is faulty. With no store, it also throws if the game fails to create the default room. */
   constructor(definition: unknown, clock: Clock, givenLog: Log, options: GameHostOptions) {
     const { limits, defaultLimits = SERVER_LIMITS, gatherToken, store } = options;
     if (gatherToken !== undefined && (typeof gatherToken !== "string" || gatherToken === "")) {
       throw invalidArgument("the token for gathered links must be a string that is not empty");
     }
-    const [game, log] = [compileGame(definition), catchLogErrors(givenLog)];
+    const game = compileGame(definition);
+    const log = catchLogErrors(givenLog);
     const endpoint = createEndpoint("server", game.vocabulary, resolveLimits(defaultLimits, limits), clock);
     this.context = createContext({ ...endpoint, log }, game, store);
     const { named, channelRouter } = this.context;
     this.sessions = new Sessions(this.context);
     this.gatherToken = gatherToken;
-    this.registry = new ConnectionRegistry(this.context, game.hooks.name, (carrier, info) => this.admit(carrier, info));
+    this.registry = new ConnectionRegistry(this.context, game.hooks.name, (carrier, info) =>
+      this.accept(carrier, info),
+    );
     this.roomRegistry = new RoomRegistry(this.context, this.sessions);
     store?.start({
       onRoomDue: (room) =>
@@ -82,42 +90,45 @@ export class GameHost implements Service {
   get trouble(): string | undefined {
     const { groupCommit } = this.context;
     if (this.isClosing) return "the server is stopping";
-    return groupCommit?.isStuck
-      ? "the store takes no commits"
-      : groupCommit?.store.isLeased === false
-        ? "Redis cannot be reached"
-        : undefined;
+    if (groupCommit?.isStuck) return "the store takes no commits";
+    if (groupCommit?.store.isLeased === false) return "Redis cannot be reached";
+    return undefined;
   }
 
-  /** Without a store. */
+  /** Numbers the players of a server that has no store. A store does that itself, so that ids stay unique after a restart. */
   nextPlayerId(): number {
     return ++this.lastPlayerId;
   }
 
+  /** Stops in order: the players leave, the rooms' last hooks run, and the last changes are committed. */
   async close(reason = "the server is stopping"): Promise<void> {
     const { groupCommit, named } = this.context;
     this.isClosing = true;
+    // In a cluster whose other nodes go on, the players stay in their rooms and can resume there.
     const othersGoOn = groupCommit?.store.retire === undefined ? false : await groupCommit.store.retire();
     const roomsGone = this.roomRegistry.close(reason, othersGoOn);
     await this.registry.close(reason, othersGoOn);
-    await this.atMost(roomsGone, "onLeave or onClose has not finished");
+    await this.waitWithTimeout(roomsGone, "onLeave or onClose has not finished");
     for (const room of this.roomRegistry.rooms.values()) room.lifecycle.unload();
     named.release();
     if (groupCommit !== undefined)
-      await this.atMost(groupCommit.durable(), "the last changes have not reached the store");
+      await this.waitWithTimeout(groupCommit.durable(), "the last changes have not reached the store");
     await this.crash();
   }
 
-  /** Stops with no word to anyone, and no further commit. */
+  /** Stops as a crash would, with no `bye` to any client and no further commit. It is also the last step of `close`. */
   async crash(): Promise<void> {
     if (this.context.groupCommit !== undefined) this.forgetAll();
     await Promise.all([...this.closers.splice(0).map((close) => close()), this.context.groupCommit?.close()]);
   }
 
-  private admit(given: Carrier, givenInfo: ConnectionInfo): PlayerConnection {
+  /** Builds the layers of a new connection, from the carrier up. */
+  private accept(given: Carrier, givenInfo: ConnectionInfo): PlayerConnection {
     const { context } = this;
-    let [inner, info] = [given, givenInfo];
+    let inner = given;
+    let info = givenInfo;
     for (const wrap of this.wrappers) [inner, info] = wrap(inner, info);
+    // With a store, output waits until the changes that came before it have been committed.
     const carrier = context.groupCommit === undefined ? inner : new OutputGate(inner, context.groupCommit);
     const source = this.registry.sourceOf(info.address);
     return new PlayerConnection(
@@ -127,7 +138,10 @@ export class GameHost implements Service {
     );
   }
 
-  /** The connections go first, so that nothing that was waiting for a commit can reach them. */
+  /**
+   * Drops everything in memory without saving it, after a crash or a lost lease. The connections are destroyed first, so
+   * that no output which was waiting for a commit can reach a client.
+   */
   private forgetAll(): void {
     const { groupCommit, named, channelRouter } = this.context;
     this.registry.destroyAll();
@@ -135,7 +149,8 @@ export class GameHost implements Service {
     groupCommit?.reset();
   }
 
-  private atMost(work: Promise<unknown>, failure: string): Promise<void> {
+  /** Waits for some work, but for at most `handlerMs`. After that it logs `failure` and goes on. */
+  private waitWithTimeout(work: Promise<unknown>, failure: string): Promise<void> {
     const { clock, limits, log } = this.context;
     return new Promise((resolve) => {
       const cancel = clock.after(limits.handlerMs, () => {

@@ -4,15 +4,15 @@ import type { Cancel } from "../../core/clock.ts";
 import type { ServerContext } from "../context.ts";
 import type { LivePlayer } from "../players/live-player.ts";
 
-/** Roughly what a player takes apart from its messages. */
+/** Roughly the memory of one player, not counting its messages. */
 const PLAYER_BYTES = 8192;
 /**
- * How many players one source can have away that broke off right after joining. Each costs time with every broadcast, and
- * a client can make thousands with one socket at a time.
+ * The most away players from one address whose connections broke right after they joined. Each away player costs time in
+ * every broadcast, and a client could create thousands of them while using only one socket at a time.
  */
 const MAX_BRIEF = 1024;
 
-/** One player's wait for its client to come back. */
+/** One player's wait for its client to come back. It stands in for the lost connection in the memory budget. */
 class Absence implements MemoryHolder {
   readonly source: Source;
   readonly player: LivePlayer;
@@ -23,7 +23,7 @@ class Absence implements MemoryHolder {
     this.source = player.link.source;
     this.player = player;
     this.reason = reason;
-    this.cancelTimer = clock.after(limits.resumeMs, () => this.evictForMemory());
+    this.cancelTimer = clock.after(limits.resumeMs, () => this.end());
   }
 
   get ownBytes(): number {
@@ -35,15 +35,20 @@ class Absence implements MemoryHolder {
   }
 
   evictForMemory(): void {
+    this.end();
+  }
+
+  /** Gives up the wait, so the player leaves its room. */
+  end(): void {
     this.player.leave(this.reason);
   }
 }
 
-/** Absences by their source, the longest first. */
-class Groups {
+/** AbsencesBySource absences by the address that their clients came from. Within a group, the longest absence is first. */
+class AbsencesBySource {
   private readonly groups = new Map<string, Set<Absence>>();
 
-  /** Returns its group. */
+  /** Adds an absence, and returns the group that it is in. */
   add(absence: Absence): Set<Absence> {
     const group = (this.groups.get(absence.source.key) ?? new Set()).add(absence);
     this.groups.set(absence.source.key, group);
@@ -60,19 +65,22 @@ class Groups {
   }
 }
 
-/** The players whose connections have broken. They hold no connection, so they need bounds of their own. */
+/**
+ * The players whose connections have broken, and who wait to be resumed. `Sessions` adds and removes them. The limit on
+ * connections does not count these players, so this class limits how many there are and how long they wait.
+ */
 export class AwayPlayers {
   private readonly context: ServerContext;
   private readonly absences = new Map<LivePlayer, Absence>();
-  private readonly bySource = new Groups();
-  private readonly briefBySource = new Groups();
+  private readonly bySource = new AbsencesBySource();
+  private readonly briefBySource = new AbsencesBySource();
 
   constructor(context: ServerContext) {
     this.context = context;
     context.memory.registries.push(() => this.absences.values());
   }
 
-  /** The player leaves, for `reason`, if it is not back in time or has to make way. */
+  /** Starts a player's wait. The player leaves, for `reason`, if it is not back in time or is evicted by a limit. */
   add(player: LivePlayer, reason: string): void {
     const { context, absences, bySource } = this;
     const absence = new Absence(context, player, reason);
@@ -85,7 +93,7 @@ export class AwayPlayers {
     else if (absences.size > context.limits.connections) endLongest(bySource.largest());
   }
 
-  /** Tells whether the player was away. */
+  /** Ends a player's wait without making it leave. Returns whether the player was away. */
   delete(player: LivePlayer): boolean {
     const absence = this.absences.get(player);
     if (absence === undefined) return false;
@@ -99,5 +107,5 @@ export class AwayPlayers {
 }
 
 function endLongest([longest]: Set<Absence>): void {
-  longest?.evictForMemory();
+  longest?.end();
 }

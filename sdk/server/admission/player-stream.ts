@@ -1,6 +1,9 @@
 import type { Connection } from "../../connection/connection.ts";
 
-/** What a game needs of a player's connection, which can be its own or a share of a gathered link. */
+/**
+ * What a game server needs of the stream that carries one player's session. The stream is a `Connection` of the player's
+ * own, or a `MuxedStream`, which is the player's share of a gathered link.
+ */
 export type PlayerStream = Pick<
   Connection,
   | "session"

@@ -2,11 +2,14 @@ import type { Control } from "../../core/api/scene.ts";
 import type { Keyed } from "../../scene/key.ts";
 import { clampToControl, readControl } from "../../scene/scene-model.ts";
 
-/** Exactly the controls that one client has been told of, from whichever audience, with their values. */
+/**
+ * The controls that one client has been sent, by any audience, with their current values. A server checks each `control`
+ * message against this set, so that a client can use only the controls that it has been given (CONN-30).
+ */
 export class ControlSet {
   private readonly controls = new Map<number, Control & { value: number }>();
 
-  /** Takes a message of the family `control` that goes to the client. */
+  /** Updates the set from a control's definition or removal that is being sent to the client. */
   track({ key, message }: Keyed): void {
     if (key.aspect === null) {
       this.controls.delete(key.id as number);
@@ -18,15 +21,15 @@ export class ControlSet {
     }
   }
 
-  /** `isAtRest` is for a player who is away, whose keys are taken as released meanwhile. */
-  held(name: string, isAtRest: boolean): number {
+  /** Returns a control's current value, or 0 if there is no such control. `isAtRest` treats all keys as released. */
+  valueNamed(name: string, isAtRest: boolean): number {
     for (const control of this.controls.values()) {
       if (control.name === name) return isAtRest && control.continuous ? clampToControl(0, control) : control.value;
     }
     return 0;
   }
 
-  /** Takes the client's `control`. Undefined if it has none with that id (CONN-30). */
+  /** Applies the client's `control` message, with the value clamped. Returns undefined if no control has that id. */
   use(id: number, given: number): { name: string; value: number } | undefined {
     const control = this.controls.get(id);
     if (control === undefined) return undefined;

@@ -3,7 +3,7 @@ import { isContainer } from "../../state/path.ts";
 import { NODES, toTracked } from "../../state/tracking/node.ts";
 import { kindOf } from "../persistence/graph.ts";
 
-/** Stands for the value of a getter, which is the game's code and is not run. */
+/** Replaces the value of a getter in a snapshot. A getter is the game's code, so a snapshot must not run it. */
 const GETTER = Symbol("getter");
 
 type ResizableBuffer = ArrayBufferLike & { resizable?: boolean; detached?: boolean; resize?(length: number): void };
@@ -17,19 +17,22 @@ interface Contents {
 }
 
 /**
- * What a player's plain data held at one moment. It tells whether that has changed, and puts it back in the same objects.
- * The data belongs to the game and is not tracked, so comparing is the only way to know. Instances of classes are not
- * looked into, since one can lead to a socket or to the whole server.
+ * A record of what `player.data` held at one moment. It can tell whether the data has changed since, which a store asks,
+ * and can restore the old contents in the same objects, which undoes a failed transaction.
+ *
+ * Writes to the data are not tracked, so comparing is the only way to find a change. A snapshot does not look inside
+ * instances of the game's classes, because one of those can lead to a socket or to the whole server.
  */
 export class DataSnapshot {
   readonly value: unknown;
-  /** Whether the data holds a part of a state. The state's tracker undoes that part, and this does not see it change. */
+  /** Whether the data refers to part of a state. The state's tracker undoes that part, and `isCurrent` ignores its changes. */
   readonly hasTrackedParts: boolean = false;
   private readonly parts: Contents[] = [];
 
   constructor(value: unknown) {
     this.value = value;
     const found = new Set([value].filter(isContainer));
+    // The loop also visits the objects that it adds to the set.
     for (const object of found) {
       const contents = NODES.has(object) ? undefined : contentsOf(object);
       this.hasTrackedParts ||= NODES.has(object);
@@ -49,6 +52,7 @@ export class DataSnapshot {
   }
 }
 
+/** Records one object's own contents. Returns undefined for an object that a snapshot does not look inside. */
 function contentsOf(object: object): Contents | undefined {
   if (object instanceof Date) {
     const time = object.getTime();
@@ -98,10 +102,11 @@ function fieldsOf(object: Record<string, unknown>): Contents {
       return at === keys.length;
     },
     restore() {
-      // The transaction can have put the object into a state, where its tracked form stands for it.
+      // The transaction may have put the object into a state. The writes must then go through its tracked form.
       const target = toTracked(object);
       const wanted = new Set(keys);
       for (const key of Object.keys(target)) if (!wanted.has(key)) Reflect.deleteProperty(target, key);
+      // If the order of the keys has changed, each key is deleted and added again to restore that order.
       const isInOrder = Object.keys(target).every((key, at) => key === keys[at]);
       for (const [at, key] of keys.entries()) {
         if (values[at] === GETTER) continue;
@@ -132,8 +137,10 @@ function entriesOf(collection: Map<unknown, unknown> | Set<unknown>): Contents {
     isCurrent() {
       if (2 * collection.size !== values.length) return false;
       let at = 0;
-      for (const [key, value] of collection.entries())
-        if (!Object.is(key, values[at++]) || !Object.is(value, values[at++])) return false;
+      for (const [key, value] of collection.entries()) {
+        if (!Object.is(key, values[at]) || !Object.is(value, values[at + 1])) return false;
+        at += 2;
+      }
       return true;
     },
     restore() {

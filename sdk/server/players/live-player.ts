@@ -18,8 +18,11 @@ import { MessageCharge } from "./message-charge.ts";
 import { type GivenData, PlayerData } from "./player-data.ts";
 import type { PlayerLink } from "./player-link.ts";
 
-/** Fits any message that a reader must take. A longer line could fill the other players' queues all by itself. */
-const MAX_SAID = 65_536;
+/**
+ * The most characters in a player's chat line. Any line that fits into a message of the portable size is within this limit.
+ * A longer one could fill the other players' queues all by itself.
+ */
+const MAX_CHAT_LENGTH = 65_536;
 
 /** What a player, and the code that connects it, uses of its room. `LiveRoom` implements it and describes each member. */
 export interface PlayerRoom extends LiveAudience, ThingHost, Omit<Room, keyof LiveAudience> {
@@ -37,12 +40,25 @@ export interface PlayerRoom extends LiveAudience, ThingHost, Omit<Room, keyof Li
   run(what: string, hook: unknown, task: () => unknown, onEnd?: (pending?: Promise<unknown>) => void): void;
 }
 
+/** Who a player is, as decided by admission or read from a store. */
 export interface Identity extends GivenData {
   readonly id: number;
   readonly name: string;
+  /** The player's seat, if its room is a match. */
   readonly seat?: number | undefined;
 }
 
+/**
+ * The server's implementation of the public `Player`: one player in one room. Admission creates it, and it lasts until the
+ * player leaves, which can be several connections later.
+ *
+ * Inbound, `PlayerConnection` calls `handle`, which runs the game's handler as a job of the room.
+ * Outbound, a message takes three steps, and each has its own verb:
+ *
+ * 1. `send...` gives the message to the running transaction, which drops it if the transaction fails.
+ * 2. `enqueue` runs when the transaction has committed, and gives the message to the player's `PlayerLink`.
+ * 3. The link's `write` runs when the bandwidth budget allows, and gives the message to the journal and the connection.
+ */
 export class LivePlayer extends LiveAudience implements Player {
   readonly id: number;
   readonly name: string;
@@ -50,23 +66,24 @@ export class LivePlayer extends LiveAudience implements Player {
   readonly room: PlayerRoom;
   readonly link: PlayerLink;
   readonly seat: number | undefined;
-  /** With which it can be resumed. */
+  /** The player's resume token. It is undefined if the session cannot be resumed. */
   token: string | undefined;
-  /** What the game has last been told. */
+  /** Whether the game has been told that the player is away: `onDrop` has run, and `onResume` has not run since. */
   isToldAway = false;
-  /** Its `onJoin` has been undone, so the game has never had it. */
+  /** True if the player's `onJoin` has failed and been undone. The game has then never seen the player, and gets no `onLeave`. */
   isUnknownToGame = false;
-  /** It is in the room, or has been, and its `onJoin` has not had its turn. */
+  /** True from when the player enters the room until its `onJoin` has run, even if it leaves meanwhile. */
   isJoining = false;
   private ownViewpoint: Place | undefined;
-  /** Made on first use. */
+  /** The set is made on first use, to keep an idle player small. */
   private ownChannels: Set<LiveChannel> | undefined;
+  /** True once the player has left its room, or the room has left this process. */
   private isOut = false;
   private isKicked = false;
   private hasSentUnknown = false;
-  /** While it handles a message that its journal counts. */
+  /** True while the player handles a message that its journal counts for resuming. */
   private isCounting = false;
-  /** Made on first use. */
+  /** The controls that the client has been sent. The set is made when the first of them is sent. */
   controls: ControlSet | undefined;
 
   constructor(context: ServerContext, room: PlayerRoom, link: PlayerLink, identity: Identity) {
@@ -119,7 +136,8 @@ export class LivePlayer extends LiveAudience implements Player {
   }
 
   set budget(bytesPerSecond: number) {
-    if (!(bytesPerSecond >= 1)) throw invalidArgument(`a budget is at least 1 byte a second, not ${bytesPerSecond}`);
+    if (!(bytesPerSecond >= 1))
+      throw invalidArgument(`a budget must be at least 1 byte a second, not ${bytesPerSecond}`);
     const before = this.link.budget;
     this.context.transactions.undo.push(() => {
       this.link.budget = before;
@@ -127,35 +145,46 @@ export class LivePlayer extends LiveAudience implements Player {
     this.link.budget = bytesPerSecond;
   }
 
-  /** For the log. */
+  /** What the log calls this player. */
   get label(): string {
     return `${this.name} (player ${this.id}) in room ${this.room.name}`;
   }
 
-  /** For a structured log. */
+  /** The fields that identify this player in a structured log entry. */
   get subject(): { room: string; player: number } {
     return { room: this.room.name, player: this.id };
   }
 
   control(name: string): number {
-    return this.controls?.held(name, this.away) ?? 0;
+    // While a player is away, its keys count as released.
+    return this.controls?.valueNamed(name, this.away) ?? 0;
   }
 
   say(text: string, channel = 0): void {
     const audience = channel === 0 ? this.room : [...this.channels].find(({ id }) => id === channel);
-    if (audience === undefined) this.send("error", "not-allowed", `you are not in channel ${channel}`);
-    else if (text.length > MAX_SAID)
-      this.send("error", "not-allowed", `a chat line has at most ${MAX_SAID} characters`);
-    else audience.chatAs(`${this.name}: `, text);
+    if (audience === undefined) {
+      this.send("error", "not-allowed", `you are not in channel ${channel}`);
+    } else if (text.length > MAX_CHAT_LENGTH) {
+      this.send("error", "not-allowed", `a chat line has at most ${MAX_CHAT_LENGTH} characters`);
+    } else {
+      audience.chatAs(`${this.name}: `, text);
+    }
   }
 
   kick(reason = ""): void {
-    const { isKicked } = this;
+    const wasKicked = this.isKicked;
     this.isKicked = true;
-    this.context.transactions.undo.push(() => Object.assign(this, { isKicked }));
-    this.context.transactions.onCommit(() => (this.away ? this.leave(String(reason)) : this.link.bye(String(reason))));
+    this.context.transactions.undo.push(() => {
+      this.isKicked = wasKicked;
+    });
+    this.context.transactions.onCommit(() => {
+      // A connected player leaves when its connection reports the close.
+      if (this.away) this.leave(String(reason));
+      else this.link.bye(String(reason));
+    });
   }
 
+  /** Ends the player's stay for good. Its token becomes invalid, and the room runs `onLeave`. */
   leave(reason: string): void {
     if (this.isOut) return;
     this.isOut = true;
@@ -163,7 +192,7 @@ export class LivePlayer extends LiveAudience implements Player {
     this.room.leave(this, reason);
   }
 
-  /** Its room has left this process. It can resume wherever that goes, and the game hears nothing here. */
+  /** Drops the player because its room has left this process. No hook runs, and the client can resume wherever the room goes. */
   detach(): void {
     const { stream, journal } = this.link;
     this.isOut = true;
@@ -173,6 +202,7 @@ export class LivePlayer extends LiveAudience implements Player {
     else stream?.session.abandon("its room has left this server");
   }
 
+  /** Makes the server's greeting for this player, with some further options. */
   olleh(more: [string, string][]): Greeting {
     const options = new Map([
       ...Object.entries({ room: this.room.name, player: this.name, id: `${this.id}` }),
@@ -185,10 +215,12 @@ export class LivePlayer extends LiveAudience implements Player {
     return audience === this || audience === this.room || this.channels.has(audience as LiveChannel);
   }
 
+  /** Sends a message to this player when the running transaction commits, or at once if none is running. */
   sendOutgoing(outgoing: Outgoing): void {
     this.context.transactions.send(this, outgoing);
   }
 
+  /** Passes a committed message to the link, and charges it to the player whose message has caused it, if any. */
   enqueue(outgoing: Outgoing): void {
     if (outgoing.keyed?.key.family === "control") {
       this.controls ??= new ControlSet();
@@ -198,25 +230,34 @@ export class LivePlayer extends LiveAudience implements Player {
     this.context.transactions.currentCause?.charge(this.link, outgoing);
   }
 
-  /** Delivers a message of a wider audience. */
+  /** Sends a message that is for the player's room or one of its channels. A keyed one replaces the player's own for that key. */
   sendBroadcast(outgoing: Outgoing): void {
     if (outgoing.keyed !== undefined) this.forget(outgoing.keyed.key);
     this.sendOutgoing(outgoing);
   }
 
-  /** Sends a thing anew after the player's channels have changed (SCENE-6). */
+  /**
+   * Rebuilds one thing in the client's scene after the player's channels have changed (SCENE-6). It removes the thing, and
+   * then sends what each of the player's audiences has stored about it, unless a narrower audience has removed that.
+   */
   resendThing(thing: Key): void {
     const removal = removalOf(this.context.game, thing);
     if (removal !== undefined) this.sendOutgoing(this.context.encoder.pack(removal));
     for (const audience of [...this.wider(), this]) {
-      const narrower = audience === this ? [] : audience === this.room ? [...this.channels, this] : [this];
+      const narrower = this.narrowerThan(audience);
       for (const outgoing of audience.replay(thing)) {
         if (!narrower.some((other) => other.hides((outgoing.keyed as Keyed).key))) this.sendOutgoing(outgoing);
       }
     }
   }
 
-  /** Passes a message from this player to the game. */
+  /** Lists the player's audiences that are narrower than one of them. From wide to narrow they are room, channel and player. */
+  private narrowerThan(audience: LiveAudience): LiveAudience[] {
+    if (audience === this) return [];
+    return audience === this.room ? [...this.channels, this] : [this];
+  }
+
+  /** Handles a message from this player's client. What the game sends to others meanwhile is charged to this player. */
   handle(message: Message): void {
     const { transactions, limits, clock } = this.context;
     const { cause } = transactions;
@@ -230,29 +271,41 @@ export class LivePlayer extends LiveAudience implements Player {
     }
   }
 
+  /** Runs the game's handler for a message, or else the server's built-in handling. */
   private dispatch(message: Message): void {
     const { name, values } = message;
     const { handlers, vocabulary } = this.context.game;
     const handler = handlers.get(name);
     this.isCounting = this.link.countReceived(name);
-    if (handler !== undefined) this.run(name, handler, () => handler(this.room, this, ...values));
-    else if (name === "control") this.handleControl(values[0] as number, values[1] as number);
-    else if (name === "chatMSG") this.say(values[0] as string, values[1] as number);
-    else if (name === "resumeAck") this.link.confirm(values[0] as number);
-    else if (name === "stateResend") this.room.resend(this);
-    else if (name === "timeAsk")
-      this.link.stream?.enqueue(
-        this.context.encoder.wrap(direct("timeNow", "dd", [values[0] as number, this.room.now()])),
-      );
-    else if (name === "walkStep" && values[0] === 1 && this.scene.get("walk", 0, "body") !== undefined)
+    if (handler !== undefined) {
+      this.run(name, handler, () => handler(this.room, this, ...values));
+    } else if (name === "control") {
+      this.handleControl(values[0] as number, values[1] as number);
+    } else if (name === "chatMSG") {
+      this.say(values[0] as string, values[1] as number);
+    } else if (name === "resumeAck") {
+      this.link.confirm(values[0] as number);
+    } else if (name === "stateResend") {
+      this.room.resend(this);
+    } else if (name === "timeAsk") {
+      // The answer skips the bandwidth budget, since a delay would spoil the client's estimate of the time.
+      this.link.writeDirect(this.context.encoder.wrap(direct("timeNow", "dd", [values[0] as number, this.room.now()])));
+    } else if (name === "walkStep" && values[0] === 1 && this.scene.get("walk", 0, "body") !== undefined) {
       this.context.log({ level: "warn", message: `${this.label} walks, but the game has no walkStep handler` });
-    else if (name === "error")
+    } else if (name === "error") {
       this.context.log({ level: "debug", message: `${this.label} reports ${values.join(": ")}` });
-    else if (!vocabulary.has(name)) this.handleUnknown(message);
+    } else if (!vocabulary.has(name)) {
+      this.handleUnknown(message);
+    }
     this.isCounting = false;
   }
 
-  /** Runs a hook for this player. Its later messages wait until that is done, which keeps `ping` a barrier. */
+  /**
+   * Runs one of the game's hooks for this player, as a job of the room. The player's later messages wait until the job is
+   * done, so that a `pong` follows the replies to all earlier messages (CONN-21).
+   *
+   * `what` names the hook in errors. `task` calls the hook, and `hook` is only inspected to see whether it is async.
+   */
   run(what: string, hook: unknown, task: () => unknown, onRan?: () => void, onFailed?: () => void): void {
     const { link } = this;
     const journal = this.isCounting ? link.journal : undefined;
@@ -268,13 +321,13 @@ export class LivePlayer extends LiveAudience implements Player {
       if (!isQueued) return;
       if (journal !== undefined) journal.unfinished--;
       link.observer?.changed(true);
-      // Not at once, or its next message would be handled in the middle of the runner's turn.
+      // The release is deferred, or the player's next message would be handled while the job queue is still running.
       queueMicrotask(() => link.release());
     };
     const { transactions, groupCommit } = this.context;
     const job: Job = {
       task: () => {
-        // The game can have kept a reference to the data of the player whom this is about.
+        // The game may change this player's data through a reference that it has kept. Reading the data logs it for undo.
         this.ownData.get();
         return task();
       },
@@ -285,11 +338,13 @@ export class LivePlayer extends LiveAudience implements Player {
       ran,
     };
     if (this.room.jobs.submit(job)) return;
+    // The job has to wait in the room's queue. Until it has run, the client must not be told that its message is handled.
     isQueued = true;
     if (journal !== undefined) journal.unfinished++;
     link.hold();
   }
 
+  /** Holds the player's messages until an async hook has finished, but for at most `handlerMs`. */
   private waitFor(what: string, pending: Promise<unknown>): void {
     const { limits, log } = this.context;
     this.link.hold();
@@ -322,10 +377,10 @@ export class LivePlayer extends LiveAudience implements Player {
 
   private handleUnknown(message: Message): void {
     const { game, log } = this.context;
-    if (game.hooks.onUnknown !== undefined)
+    if (game.hooks.onUnknown !== undefined) {
       this.run(message.name, game.hooks.onUnknown, () => game.hooks.onUnknown?.(this.room, this, message));
-    else {
-      // The first one shows an author a misspelt name, and the others cannot fill the log.
+    } else {
+      // The first unknown message is logged as info, to show the author a misspelt name. Later ones must not fill the log.
       log({
         level: this.hasSentUnknown ? "debug" : "info",
         message: `${this.label} sent ${message.name}, which the game does not know`,

@@ -4,39 +4,46 @@ import type { Source } from "../../connection/fairness/sources.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
 import type { Clock } from "../../core/clock.ts";
 
-/** What a waiting message costs beyond its bytes. */
+/** The memory that a queued message takes in addition to its encoded bytes. */
 const OVERHEAD = 64;
-/** What each further recipient adds to the cost of a message, in bytes. */
+/** The sender is charged this many bytes for each message that another player is sent. */
 const DELIVERY_COST = 8;
 const DELIVERY_BATCH = 16;
 
-/** The link of a player who sends. */
+/** What a charge uses of the `PlayerLink` of the player who has sent the message. */
 export interface Sender {
   readonly floodControl: FloodControl;
   readonly source: Source;
 }
 
-/** The link of a player who is sent something. It keeps the bytes that it has had from the last cause. */
+/** What a charge uses of the `PlayerLink` of a player who is sent something as a result. */
 export interface Destination extends Recipient {
+  /** The serial number of the last `MessageCharge` that has sent this player something. */
   causeSerial: number;
+  /** How many bytes that charge has sent this player. Keeping the sum here spares each charge a map of its recipients. */
   causedBytes: number;
   sizeOf(outgoing: Outgoing): number;
-  /** Counts bytes that another player has caused, and tells whether it is congested now. */
+  /** Counts bytes that another player has caused, and returns whether this player is congested now. */
   addInflow(bytes: number, now: number): boolean;
 }
 
 let lastSerial = 0;
 
-/** One message of a player. It charges that player for what the game sends to others while it handles the message. */
+/**
+ * The bill for one message from a player. Whatever the game sends to other players while it handles that message is charged
+ * to the sender's `FloodControl`, so that a flood slows its sender down and does not close its readers.
+ * `LivePlayer.handle` makes one for each message, and `LivePlayer.enqueue` charges it.
+ */
 export class MessageCharge {
   private readonly sender: Sender;
   private readonly clock: Clock;
-  /** 0 until something has been sent to another player. */
+  /** Tells this charge from all others. It is 0 until something has been sent to another player. */
   private serial = 0;
   private startedAt = 0;
   private deliveries = 0;
-  /** The most that any one player has got so far, and the same among those who are congested. */
+  /** The most bytes that any one player has been sent so far. The sender pays this, and not the sum over all players. */
   private mostBytes = 0;
+  /** The most bytes that any one congested player has been sent so far. */
   private mostCongestedBytes = 0;
 
   constructor(sender: Sender, clock: Clock) {
@@ -54,7 +61,7 @@ export class MessageCharge {
     }
     // Only the newest message of each key waits for a slow reader, so keyed messages cannot pile up.
     if (outgoing.keyed !== undefined) return;
-    // In batches, since this runs for each recipient.
+    // The cost of deliveries is charged in batches, because this method runs once for each recipient.
     if (++this.deliveries % DELIVERY_BATCH === 0) floodControl.charge(DELIVERY_BATCH * DELIVERY_COST, this.startedAt);
     const earlier = destination.causeSerial === this.serial ? destination.causedBytes : 0;
     const size = destination.sizeOf(outgoing) + OVERHEAD;

@@ -5,26 +5,30 @@ import { isStorable, type Removed } from "../persistence/player-data.ts";
 import type { Transactions, Untracked } from "../transactions/transactions.ts";
 import { DataSnapshot } from "./data-snapshot.ts";
 
+/** What a new `PlayerData` starts from, in addition to the result of the game's `playerData` hook. */
 export interface GivenData {
-  /** From a login or a store. It is laid over what the game's `playerData` makes. */
+  /** The data from a login or from a store. Its fields override those that `playerData` has made. */
   readonly data?: unknown;
-  /** From a store. It does not come back from `playerData`, while a field that is new there does appear. */
+  /** The fields that the game had deleted when the player was stored. They stay deleted, though `playerData` makes them. */
   readonly removed?: Removed | undefined;
 }
 
-/** Holds `player.data`, and lets a transaction that fails or runs again take back its changes to it. */
+/** Holds `player.data`, and lets a transaction that fails or runs again undo its changes to that data. */
 export class PlayerData implements Untracked {
   private readonly transactions: Transactions;
   private readonly onAccess: () => void;
-  /** The fields that `playerData` has made. Undefined if it has made no object with fields. */
+  /** The names of the fields that `playerData` has made. It is undefined if the hook's result was not an object with fields. */
   private readonly initialKeys: readonly string[] | undefined;
   private readonly hasInitial: boolean;
   private value: unknown;
   private latest: DataSnapshot | undefined;
-  /** The last transaction that has logged how to restore the data. */
+  /** The serial number of the last transaction that has logged how to restore the data. */
   private protectedIn = 0;
 
-  /** `onAccess` tells the player's room that the data can change, since the code that runs can be another room's. */
+  /**
+   * `onAccess` tells the player's room that the data may change, so that the room's next commit looks at it. The room would
+   * not know otherwise, because the code that uses the data can belong to another room.
+   */
   constructor(transactions: Transactions, initial: unknown, given: GivenData, onAccess: () => void) {
     this.onAccess = onAccess;
     this.transactions = transactions;
@@ -33,7 +37,7 @@ export class PlayerData implements Untracked {
     this.value = mergeData(initial, given);
   }
 
-  /** What `playerData` would wrongly bring back when the player is loaded. */
+  /** What the game has deleted from the initial data. A store saves this, or `playerData` would bring it back on loading. */
   get removed(): Removed | undefined {
     const { value, initialKeys } = this;
     if (value === undefined || value === null) return this.hasInitial ? "all" : undefined;
@@ -43,7 +47,7 @@ export class PlayerData implements Untracked {
     return keys.length > 0 ? keys : undefined;
   }
 
-  /** Whoever gets the data can change it, so a transaction's first look logs what it held. */
+  /** Returns the data. The caller can then change it unseen, so the first call in each transaction logs a snapshot for undo. */
   get(): unknown {
     const { serial } = this.transactions;
     this.onAccess();
@@ -63,7 +67,7 @@ export class PlayerData implements Untracked {
     this.value = value;
   }
 
-  /** What the data holds now. It is the same object as last time if nothing has changed. */
+  /** Returns a snapshot of the data as it is now. If nothing has changed, that is the same object as last time. */
   snapshot(): DataSnapshot {
     const { latest, value } = this;
     if (latest !== undefined && Object.is(latest.value, value) && latest.isCurrent()) return latest;

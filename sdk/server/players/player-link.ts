@@ -14,68 +14,81 @@ import type { PlayerStream } from "../admission/player-stream.ts";
 import type { ServerContext } from "../context.ts";
 import type { Destination, Sender } from "./message-charge.ts";
 
-/** A player's replica, which makes its messages when they can be sent. */
+/** Supplies the messages that update one client's replica of the state. It makes each only when the link can send it. */
 export interface StateSupply extends MessageSupplier {
   /** The bytes of the patches and snapshots that wait. */
   readonly queuedBytes: number;
   whenSent(callback: () => void): void;
 }
 
-/** Is told of each change that a store has to know of. */
+/** Follows the changes to a link that a store has to save, so that another process can resume the session. */
 export interface LinkObserver {
-  /** The player's record has changed. Unless that `isUrgent`, it can wait for a commit that something else causes. */
+  /** The player's record has changed. A change that is not urgent can wait for a commit that something else causes. */
   changed(isUrgent: boolean): void;
-  /** A message has to be kept. `count` is `UNSENT` if it waits for the player or for its budget. */
+  /** A message has to be stored. `count` is its number in the session, or `UNSENT` if it waits for the player or the budget. */
   added(outgoing: Outgoing, count: number): void;
-  /** The oldest message that waited for the budget no longer does. */
+  /** The oldest message that was waiting for the budget has left that queue. */
   dequeued(): void;
-  /** None of the messages so far has to be kept. */
+  /** None of the messages that were added so far has to be stored any longer. */
   cleared(): void;
 }
 
+/** How long after a counted message the server sends `resumeAck`. */
 const ACK_MS = 1000;
-/** A player is congested once this part of its queue is used, unless it has taken nothing for this long. */
+/** A player is congested once this share of its send queue is in use. */
 const CONGESTED_SHARE = 1 / 16;
+/** A player who has read nothing for this long no longer counts as congested, so that it cannot slow others down for ever. */
 const STALLED_MS = 10_000;
 /** A connection that breaks sooner than this counts as brief. */
 const BRIEF_MS = 5000;
-/** About what a datagram's own header and its chunk's take. */
+/** Roughly the bytes of a datagram's header and its chunk's header, which the budget charges in addition to the messages. */
 const PACKET_BYTES: Record<Encoding, number> = { text: 64, binary: 26 };
 
-/** The way to one player, which outlasts a connection: its budget, and the messages that it has not confirmed. */
+/**
+ * The path from the server to one player. It lasts as long as the `LivePlayer`, so it outlives a broken connection, and the
+ * resume handshake attaches the next one.
+ *
+ *     enqueue -> Pacer (only under a bandwidth budget) -> write -> Journal (only if resumable) -> stream
+ *
+ * The link also holds the player's flood control, and tells other players' flood control whether this player is congested.
+ * There is one link for each player, so the parts that few players need are made on first use.
+ */
 export class PlayerLink implements PacerOutput, Sender, Destination {
-  /** Undefined while the player is away. */
+  /** The player's current connection. It is undefined while the player is away. */
   stream: PlayerStream | undefined;
   state: StateSupply | undefined;
+  /** Keeps the messages that the client has not confirmed. It is undefined if the session cannot be resumed. */
   readonly journal: Journal | undefined;
-  /** Is told when more waits for a player who is away than can be kept. */
+  /** Is called when an away player has missed more messages than can be kept. */
   onOverflow: (() => void) | undefined;
   observer: LinkObserver | undefined;
-  /** That of its last connection. */
+  /** The address that the player's latest connection came from. */
   source: Source;
   causeSerial = 0;
   causedBytes = 0;
-  /** The highest `attempt` with which it has been resumed. */
+  /** The highest `attempt` of a greeting that has resumed this session (RESUME-10). */
   lastAttempt = 0;
-  /** Whether its first connection broke soon after it was made. */
+  /** Whether the player's first connection broke soon after it was made. `AwayPlayers` limits such players more strictly. */
   wasBrief = false;
   private readonly context: ServerContext;
   private encoding: Encoding;
   private pacer: Pacer | undefined;
-  private answers: DeferredReplies | undefined;
-  private repairs: ReliableResend | undefined;
+  private deferredReplies: DeferredReplies | undefined;
+  private reliableResend: ReliableResend | undefined;
   private ownFloodControl: FloodControl | undefined;
-  /** When its connection was made, or while it is away when that broke. Whole milliseconds take no object. */
+  /** When the link was made, or when its connection last broke. It is rounded, since V8 stores a small integer without an object. */
   private changedAt: number;
-  /** How many counted messages had been sent when its connection broke. The client cannot have any later one. */
+  /** How many counted messages had been sent when the connection broke. The client cannot have any later one. */
   private sentAtBreak = 0;
   /** Whether the client has left the last `resumeAck` unanswered. */
-  private isAckOpen = false;
+  private isAckUnanswered = false;
   private inflow: InflowMeter | undefined;
-  /** The bytes of the counted messages that it has been sent while away. */
+  /** The bytes of the counted messages that the player has missed since it went away. */
   private missedBytes = 0;
+  /** How many holds the game has on the player's input. A new connection inherits them. */
   private holds = 0;
   private cancelAck: Cancel | undefined;
+  /** The journal's size at the last early `resumeAck`, or 0 once the client has answered. */
   private ackedAtBytes = 0;
   private isClosed = false;
 
@@ -84,14 +97,18 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     this.stream = stream;
     this.source = stream?.source ?? new Source("stored");
     this.changedAt = Math.floor(context.clock.now());
-    if (this.source.debt.isOwed)
+    // A player from an address that is being slowed down starts with no allowance, so that reconnecting gains nothing.
+    if (this.source.debt.isOwed) {
       this.ownFloodControl = new FloodControl(context.limits.broadcastBytesPerSecond, this.changedAt);
+    }
+    // For a player that is loaded from a store, the count is unknown until its client tells it.
     this.sentAtBreak = stream === undefined ? UNSENT - 1 : 0;
     this.encoding = stream?.encoding ?? "binary";
     this.journal = journal;
     this.budget = context.limits.playerBudget;
   }
 
+  /** The player's own bandwidth budget, in bytes a second. */
   get budget(): number {
     return this.pacer?.bucket.rate ?? Number.POSITIVE_INFINITY;
   }
@@ -103,16 +120,17 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     }
   }
 
-  /** The most that it can get in a second, or Infinity. */
+  /** The most bytes that the player can be sent in a second, under its own budget and the server's. It can be Infinity. */
   get allowance(): number {
     return Math.min(this.budget, this.context.budget.rate);
   }
 
+  /** Whether the player is connected, and its connection is keeping up. */
   get hasRoom(): boolean {
     return this.stream?.session.state === "open" && !this.stream.isBehind;
   }
 
-  /** Made on first use, since many players never cause a message to another. */
+  /** The flood control is made on first use, since many players never cause a message to another player. */
   get floodControl(): FloodControl {
     this.ownFloodControl ??= new FloodControl(this.context.limits.broadcastBytesPerSecond);
     return this.ownFloodControl;
@@ -126,7 +144,7 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     return this.inflow?.isExcessive(this.context.clock.now()) ?? false;
   }
 
-  /** Whether much waits for it to read. */
+  /** Whether so much output waits for the client to read it that the player could count as congested. */
   get isBacklogged(): boolean {
     return (this.stream?.backlogBytes ?? 0) > this.context.limits.queueBytes * CONGESTED_SHARE;
   }
@@ -137,7 +155,7 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     return this.isCongestedAt(now);
   }
 
-  /** The memory of its references to messages, in the journal and as much again in a store's index. */
+  /** The memory of the journal's references to messages. With a store it is doubled, for the store's index of them. */
   get ownBytes(): number {
     return (this.journal?.ownBytes ?? 0) * (this.observer === undefined ? 1 : 2);
   }
@@ -150,51 +168,55 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     return this.stream?.isDatagram ? PACKET_BYTES[this.encoding] : 0;
   }
 
-  /** Under a budget an answer can wait for long, and the player's input should not wait with it. */
+  /** Whether `deferReply` can take another reply. Under a budget a `pong` can wait long, and the input should not wait too. */
   get canDeferReply(): boolean {
-    return this.pacer !== undefined && this.answers?.isFull !== true;
+    return this.pacer !== undefined && this.deferredReplies?.isFull !== true;
   }
 
   sizeOf(outgoing: Outgoing): number {
     return outgoing.size(this.encoding);
   }
 
+  /** Takes a message for the player. It is written at once, unless a bandwidth budget applies. */
   enqueue(outgoing: Outgoing): void {
     const { pacer } = this;
     if (this.isClosed) return;
-    if (outgoing.key !== undefined) this.repairs?.supersede(outgoing.key);
+    if (outgoing.key !== undefined) this.reliableResend?.supersede(outgoing.key);
     if (pacer === undefined) this.write(outgoing);
     else this.pace(pacer, outgoing);
   }
 
-  /** What a player who has been loaded, and so is away, has been sent since. */
+  /** For a player that was loaded from a store and is still away, lists the messages since then that have to be stored. */
   addedSinceLoading(): Outgoing[] {
-    return [...Array.from(this.journal?.durableMessages() ?? [], ([, outgoing]) => outgoing), ...this.lastingInPacer()];
+    return [...Array.from(this.journal?.durableMessages() ?? [], ([, outgoing]) => outgoing), ...this.durableInPacer()];
   }
 
-  /** How long its next message has to wait for what earlier ones have caused. */
+  /** Returns how long the player's next message has to wait, because of the traffic that its earlier messages have caused. */
   floodWaitMs(message: Message): number {
     const { source, context } = this;
     if (this.ownFloodControl === undefined && !source.debt.isOwed) return 0;
     return this.floodControl.waitMs(source, context.clock.now(), message);
   }
 
-  /** Gives up the messages that are kept for a resume, which then fails if the client has missed any. */
+  /** Frees the messages that are kept for a resume. A resume then fails if the client has missed any of them. */
   dropJournal(): void {
     this.journal?.shrinkTo(0);
     this.observer?.changed(false);
   }
 
-  /** Bytes that wait for the player or its budget. */
+  /** The bytes that wait for the budget, or for the client to read them. */
   get queuedBytes(): number {
     return (this.pacer?.queuedBytes ?? 0) + (this.stream?.backlogBytes ?? 0);
   }
 
-  /** A player who has just dropped counts too, so that a flood does not cost it its session. */
+  /**
+   * Decides whether those who send to this player should be slowed down. A player who has just gone away can be congested
+   * too, so that a flood does not overflow its journal and end its session.
+   */
   private isCongestedAt(now: number): boolean {
     const { stream, pacer, inflow } = this;
     if (inflow?.isExcessive(now)) return !this.isClosed;
-    // This is asked for each message that each player is sent, and most keep up.
+    // This is the fast path. The method runs for each message to each player, and most players keep up.
     if (this.isClosed || (stream?.isBehind === false && pacer === undefined)) return false;
     const { queueBytes, resumeBytes } = this.context.limits;
     if (stream === undefined) return this.sharedBytes > resumeBytes / 2 && now - this.changedAt < STALLED_MS;
@@ -203,10 +225,11 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     return this.isBacklogged && (isReading || inflow?.wasExcessiveLately(now) === true);
   }
 
-  private lastingInPacer(): Outgoing[] {
+  private durableInPacer(): Outgoing[] {
     return this.pacer?.queued.filter((outgoing) => this.journal?.isDurable(outgoing)) ?? [];
   }
 
+  /** Queues a message behind the budget. If that queue passes its limit, the player is closed, or leaves if it is away. */
   private pace(pacer: Pacer, outgoing: Outgoing): void {
     pacer.add(outgoing);
     if (this.journal?.isDurable(outgoing)) this.observer?.added(outgoing, UNSENT);
@@ -217,20 +240,22 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     else this.stream.session.fail("too-slow", `more than ${queueBytes} bytes were waiting for the bandwidth budget`);
   }
 
+  /** Records a message in the journal, and passes it to the connection if there is one. The budget has been applied already. */
   write(outgoing: Outgoing): void {
     const { journal, stream } = this;
-    if (!this.isClosed && journal?.add(outgoing)) this.keep(journal, outgoing);
+    if (!this.isClosed && journal?.add(outgoing)) this.afterJournaling(journal, outgoing);
     stream?.enqueue(outgoing);
     if (!outgoing.isUnreliable || outgoing.key === undefined || !stream?.isDatagram) return;
-    this.repairs ??= new ReliableResend(this.context.clock, (repair) => this.enqueue(repair));
-    this.repairs.sent(outgoing, outgoing.key);
+    this.reliableResend ??= new ReliableResend(this.context.clock, (repair) => this.enqueue(repair));
+    this.reliableResend.sent(outgoing, outgoing.key);
   }
 
+  /** Passes a message to the connection with no budget and no journal: one that is sent again, or one that is not counted. */
   writeDirect(outgoing: Outgoing): void {
     this.stream?.enqueue(outgoing);
   }
 
-  /** There may be room again, or more state to send. */
+  /** Sends what can be sent now. It is called when the connection has drained, or when there is more state to send. */
   wake(): void {
     if (this.pacer !== undefined) this.context.budget.wake(this.pacer);
     while (this.pacer === undefined && this.hasRoom && this.state?.isEmpty === false) {
@@ -246,22 +271,22 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
       stream?.hold("pending-replies");
       until(() => this.context.clock.defer(() => stream?.release("pending-replies")));
     };
-    for (const until of this.waits()) wait(until);
-    // So that the answers that are due leave first.
-    if (this.answers?.isEmpty === false) wait((callback) => callback());
+    for (const until of this.pendingOutput()) wait(until);
+    // Deferred replies that are due leave in a later turn. Waiting for one turn lets them go first.
+    if (this.deferredReplies?.isEmpty === false) wait((callback) => callback());
   }
 
-  /** Takes an answer that has to follow what waits for the budget. False if it can leave now. */
+  /** Keeps a `pong` or an `error` until the output that waits for the budget has left. Returns false if it can be sent now. */
   deferReply(message: Message): boolean {
     if (this.pacer === undefined) return false;
-    const waits = this.waits();
-    if (waits.length === 0 && this.answers?.isEmpty !== false) return false;
-    this.answers ??= new DeferredReplies(this.context.clock, (answer) => this.writeDirect(answer));
-    this.answers.add(this.context.encoder.wrap(message), waits);
+    const waits = this.pendingOutput();
+    if (waits.length === 0 && this.deferredReplies?.isEmpty !== false) return false;
+    this.deferredReplies ??= new DeferredReplies(this.context.clock, (answer) => this.writeDirect(answer));
+    this.deferredReplies.add(this.context.encoder.wrap(message), waits);
     return true;
   }
 
-  /** For the game's own waits, which go on through a resume. */
+  /** Stops the player's input while the game handles a message. Unlike a hold on the stream, this one survives a resume. */
   hold(): void {
     this.holds++;
     this.stream?.hold("game");
@@ -272,12 +297,13 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     this.stream?.release("game");
   }
 
+  /** Sends the reliable messages that wait for the budget, and then says `bye`. */
   bye(reason: string): void {
     this.pacer?.flushReliable();
     this.stream?.session.bye(reason);
   }
 
-  /** A message of the player's has been handled, or was faulty. Tells whether it counts. */
+  /** Counts a message from the client, faulty or not, for resuming. Returns false if it is not a counted message. */
   countReceived(name: string | undefined): boolean {
     if (!this.journal?.countReceived(name)) return false;
     this.ackSoon();
@@ -285,13 +311,15 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     return true;
   }
 
+  /** Handles the client's `resumeAck`, which lets the journal forget the messages up to that count. */
   confirm(count: number): void {
     this.journal?.confirm(count);
     this.ackedAtBytes = 0;
-    this.isAckOpen = false;
+    this.isAckUnanswered = false;
     this.observer?.changed(false);
   }
 
+  /** Lets go of the connection, which has broken or is being replaced. The player is away until `attach`. */
   detach(): void {
     const wasConnected = this.stream !== undefined;
     this.stream = undefined;
@@ -302,37 +330,40 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
       this.sentAtBreak = this.journal?.sent ?? 0;
       this.missedBytes = 0;
     }
-    this.answers?.clear();
+    this.deferredReplies?.clear();
     this.stopAcking();
   }
 
-  /** For a stream that has just said `resumed=1`. */
+  /** Goes on with a new connection that has just been sent `resumed=1`, and resends what the client has missed (RESUME-5). */
   attach(stream: PlayerStream): void {
     this.stream = stream;
     this.source = stream.source;
     this.encoding = stream.encoding;
     for (let count = 0; count < this.holds; count++) stream.hold("game");
     const missed = this.journal?.unconfirmed() ?? [];
-    // The messages that waited now have counts, by which another process can tell whether the client has them.
+    // The messages that were stored as `UNSENT` are stored again with their counts, by which another process can tell
+    // whether the client has them.
     this.observer?.cleared();
     for (const [count, outgoing] of this.journal?.durableMessages() ?? []) this.observer?.added(outgoing, count);
-    for (const outgoing of this.lastingInPacer()) this.observer?.added(outgoing, UNSENT);
+    for (const outgoing of this.durableInPacer()) this.observer?.added(outgoing, UNSENT);
     if (this.pacer === undefined) for (const outgoing of missed) stream.enqueue(outgoing);
     else this.pacer.repeatFirst(missed);
     this.ackSoon();
     this.wake();
   }
 
+  /** Frees the queues and stops the timers of a player that has left. */
   close(): void {
     this.isClosed = true;
     this.stopAcking();
-    this.repairs?.stop();
+    this.reliableResend?.stop();
     this.journal?.clear();
     this.pacer?.clear();
     if (this.pacer !== undefined) this.context.budget.forget(this.pacer);
   }
 
-  private waits(): Wait[] {
+  /** Lists what a reply has to wait for: the reliable messages behind the budget, and the state that has not been sent. */
+  private pendingOutput(): Wait[] {
     const { pacer, state } = this;
     const waits: Wait[] = [];
     if (pacer?.hasReliable) waits.push((callback) => pacer.afterReliable(callback));
@@ -340,7 +371,8 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     return waits;
   }
 
-  private keep(journal: Journal, outgoing: Outgoing): void {
+  /** Follows each addition to the journal: it tells the store, keeps the journal within `resumeBytes`, and plans an ack. */
+  private afterJournaling(journal: Journal, outgoing: Outgoing): void {
     const { resumeBytes } = this.context.limits;
     const { observer, stream } = this;
     if (observer !== undefined && journal.isDurable(outgoing)) {
@@ -348,7 +380,8 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
       observer.added(outgoing, stream === undefined ? UNSENT : journal.sent);
     }
     if (stream === undefined && outgoing.isCounted) this.missedBytes += journalBytesOf(outgoing);
-    // Shrinking would give up a message that the client lacks, and takes long for many players at once.
+    // An away player that has missed this much leaves at once. Shrinking its journal would drop a message that the client
+    // lacks anyway, and would take long if many players reached the limit together.
     if (journal.bytes > resumeBytes && stream === undefined && this.missedBytes > resumeBytes * 0.75)
       this.onOverflow?.();
     if (journal.bytes > resumeBytes) {
@@ -361,10 +394,11 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
       if (journal.floor > this.sentAtBreak) this.onOverflow?.();
     }
     if (outgoing.name === "resumeAck") return;
+    // A journal that grows fast asks for the client's confirmation at once, before it reaches its limit.
     this.ackSoon(journal.bytes > this.ackedAtBytes + resumeBytes / 4 ? 0 : ACK_MS);
   }
 
-  /** RESUME-7 */
+  /** Plans a `resumeAck`, which reports the server's count and makes the client report its own (RESUME-7, RESUME-8). */
   private ackSoon(milliseconds = ACK_MS): void {
     const { journal, context } = this;
     if (journal === undefined || this.stream === undefined || this.isClosed) return;
@@ -374,9 +408,10 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     }
     this.cancelAck ??= context.clock.after(milliseconds, () => {
       this.cancelAck = undefined;
-      if (this.isAckOpen || !this.hasRoom) journal.compact();
-      this.isAckOpen = true;
-      // They would only pile up for a player who does not read.
+      // A client that does not confirm makes the journal keep its messages for long, so they are stored compactly.
+      if (this.isAckUnanswered || !this.hasRoom) journal.compact();
+      this.isAckUnanswered = true;
+      // Acks would only pile up for a player who does not read, so this one is put off.
       if (this.hasRoom) this.enqueue(context.encoder.wrap(journal.ack));
       else this.ackSoon();
     });
