@@ -33,9 +33,9 @@ export class HostedRoom {
     this.room = new LiveRoom(this.context, "", {
       sessions,
       matchOf: nothing,
-      occupied: nothing,
-      emptied: nothing,
-      left: nothing,
+      onOccupied: nothing,
+      onEmptied: nothing,
+      onRemoved: nothing,
       track: nothing,
     });
   }

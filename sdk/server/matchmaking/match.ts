@@ -1,35 +1,79 @@
-import type { Match, Room } from "../../core/api/room.ts";
+// A match is a room that a matchmaking queue has sent players to. The queue (queue-game.ts) and the match can be on different
+// nodes, so the queue leaves the seats and their tickets in a named object, the match record, which the match's room claims.
+import type { FailureCode } from "../../../protocol/errors.ts";
+import type { Match } from "../../core/api/room.ts";
 import { copyState } from "../../state/compare.ts";
+import type { ServerContext } from "../context.ts";
 import { decodePlayerData } from "../persistence/player-data.ts";
 import type { Identity } from "../players/live-player.ts";
-import { type MatchRecord, recordOf } from "./queue-game.ts";
 
-/** A room is named as a match, and no queue has made that. */
+/** The named object that a queue leaves for a match's room. */
+interface MatchRecord extends Match {
+  /** For each seat, the secret that admits its player, and that player's encoded data. A bot's ticket is empty. */
+  readonly tickets: { readonly ticket: string; readonly data: string }[];
+  /** Whether the match's room has been opened. A record that is never claimed expires. */
+  isClaimed: boolean;
+}
+
+/** The parts of the name by which a player asks for a match. */
+export interface MatchName {
+  /** The name of the queue's room. */
+  readonly queue: string;
+  /** The name of the match's room, which has no ticket in it. */
+  readonly room: string;
+  readonly ticket: string | undefined;
+}
+
+/** The error for a room that is named like a match, but has no match record. */
 export class NoSuchMatch extends Error {
+  readonly code: FailureCode = "room-gone";
+
   constructor() {
     super("there is no such match, or it is over");
   }
 }
 
-/** The seats of a room that a queue has made. */
+/** Splits a name of the form `queue.MATCH` or `queue.MATCH.TICKET`. Returns undefined for any other name. */
+export function parseMatchName(name: string): MatchName | undefined {
+  const [, room, queue, ticket] = /^((.*)\.[\w-]{12})(?:\.([\w-]{16}))?$/s.exec(name) ?? [];
+  return room === undefined ? undefined : { queue: queue as string, room, ticket };
+}
+
+const recordNameOf = (matchRoom: string): string => `zstar.match/${matchRoom}`;
+
+/** Gets or makes a match record. This cannot use `room.named`, which refuses the names that are reserved for the SDK. */
+export function getMatchRecord(
+  { named, game }: ServerContext,
+  matchRoom: string,
+  make?: () => MatchRecord,
+): MatchRecord | undefined {
+  return named.get(game, recordNameOf(matchRoom), make) as MatchRecord | undefined;
+}
+
+export function deleteMatchRecord({ named, game }: ServerContext, matchRoom: string): void {
+  named.delete(game, recordNameOf(matchRoom));
+}
+
+/** A match's own copy of its seats and tickets, by which its room decides who may come in. */
 export class Seating {
   readonly match: Match;
   private readonly tickets: MatchRecord["tickets"];
 
-  /** In a transaction. */
-  constructor(room: Room) {
-    const record = recordOf(room, room.name);
+  /** Claims the match record, and so must be called in a transaction. Throws `NoSuchMatch` if there is no record. */
+  constructor(context: ServerContext, matchRoom: string) {
+    const record = getMatchRecord(context, matchRoom);
     if (record === undefined) throw new NoSuchMatch();
     record.isClaimed = true;
     const { queue, seats, tickets } = copyState(record);
-    [this.match, this.tickets] = [{ queue, seats }, tickets];
+    this.match = { queue, seats };
+    this.tickets = tickets;
   }
 
-  holderOf(given: string | undefined): Omit<Identity, "id"> | undefined {
-    const seat = this.tickets.findIndex(({ ticket }) => ticket === given);
+  /** The seat, name and data of the player who was given this ticket. Undefined if no seat has the ticket. */
+  holderOf(ticket: string | undefined): Omit<Identity, "id"> | undefined {
+    const seat = this.tickets.findIndex((entry) => entry.ticket === ticket);
     const data = this.tickets[seat]?.data;
-    return data === undefined
-      ? undefined
-      : { seat, name: this.match.seats[seat]?.name as string, data: decodePlayerData(data) };
+    if (data === undefined) return undefined;
+    return { seat, name: this.match.seats[seat]?.name as string, data: decodePlayerData(data) };
   }
 }

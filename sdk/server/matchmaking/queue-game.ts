@@ -1,127 +1,117 @@
-// A matchmaking queue is a room with a small game of its own, so it is stored and shared like any other.
+// A matchmaking queue is a room that runs a small game of its own, so it is stored and moves between nodes like any other room.
+// When enough players wait, the game writes a match record (match.ts) and redirects each player to the match with a ticket.
 import { randomBytes } from "node:crypto";
-import type { Match, Room } from "../../core/api/room.ts";
+import type { Room } from "../../core/api/room.ts";
 import { field } from "../../state/shape.ts";
+import type { ServerContext } from "../context.ts";
 import type { Game, Queue } from "../game.ts";
 import { encodePlayerData } from "../persistence/player-data.ts";
-import type { LiveRoom } from "../rooms/live-room.ts";
-
-/** What a queue leaves for its match's room, as a named object. */
-export interface MatchRecord extends Match {
-  /** For each seat. A bot's is empty. */
-  readonly tickets: { readonly ticket: string; readonly data: string }[];
-  isClaimed: boolean;
-}
+import type { Tasks } from "../rooms/tasks.ts";
+import { deleteMatchRecord, getMatchRecord } from "./match.ts";
 
 interface State {
-  /** The longest waiting first. */
+  /** The players in the queue, the longest waiting first. */
   readonly waiting: { readonly id: number; readonly name: string; readonly since: number }[];
+  /** How many seats a match has. */
   readonly needed: number;
-  /** Chosen beforehand, so that a transaction that runs again asks for the same name. */
+  /** The id of the next match. It is chosen beforehand, so that a transaction that runs again asks for the same named object. */
   nextMatch: string;
 }
 
+/** A queue's room, with the two members of `LiveRoom` that this game needs and the public `Room` lacks. */
+interface QueueRoom extends Room<State> {
+  readonly context: ServerContext;
+  readonly tasks: Pick<Tasks, "size" | "cancelOldest">;
+}
+
+/** By default, a match that nobody has entered is forgotten after this long. */
 const UNCLAIMED_MS = 600_000;
 /** Past this many recent matches, the oldest expires early unless somebody has entered it. */
 const MAX_RECENT = 1000;
-const HUD = 0;
+/** The id of the HUD text that tells the players how the wait is going. */
+const STATUS_HUD_ID = 0;
 
-const random = (characters: number): string => randomBytes(characters).toString("base64url").slice(0, characters);
+const randomId = (length: number): string => randomBytes(length).toString("base64url").slice(0, length);
 
-const recordNameOf = (match: string): string => `zstar.match/${match}`;
-
-/** Like `room.named`, which keeps games from these names. */
-export function recordOf(room: Room<unknown>, match: string, make?: () => MatchRecord): MatchRecord | undefined {
-  const { named, game } = (room as LiveRoom).context;
-  return named.get(game, recordNameOf(match), make) as MatchRecord | undefined;
-}
-
-export function deleteRecord(room: Room<unknown>, match: string): void {
-  const { named, game } = (room as LiveRoom).context;
-  named.delete(game, recordNameOf(match));
-}
-
-/** Takes `queue.MATCH` or `queue.MATCH.TICKET`. */
-export function parseMatchName(name: string): { queue: string; room: string; ticket: string | undefined } | undefined {
-  const [, room, queue, ticket] = /^((.*)\.[\w-]{12})(?:\.([\w-]{16}))?$/s.exec(name) ?? [];
-  return room === undefined ? undefined : { queue: queue as string, room, ticket };
-}
-
+/** Makes the game that runs in the room of one of a game's `queues`. `queue` is its key there. */
 export function queueGame(
   { name, version, migrate }: Game,
   queue: string,
   { teams, botsAfterMs = Number.POSITIVE_INFINITY, expireAfterMs = UNCLAIMED_MS }: Queue,
 ): Game<State> {
   const needed = teams.reduce((sum, size) => sum + size, 0);
-  // One from each team in turn, so that the bots are shared out.
-  const seatTeams = Array.from({ length: Math.max(...teams) }, (_, round) =>
+  // The seats go to each team in turn. Bots take the last seats, and so are spread over the teams.
+  const teamOfSeat = Array.from({ length: Math.max(...teams) }, (_, round) =>
     [...teams.keys()].filter((team) => round < (teams[team] as number)),
   ).flat();
 
+  /** Starts a match if enough players are connected or the first has waited long enough, and updates the status text. */
   function update(room: Room<State>): void {
     const { waiting } = room.state;
-    const connected = new Set(Array.from(room.players, (player) => !player.away && player.id));
-    const ready = waiting.filter(({ id }) => connected.has(id)).slice(0, needed);
-    const left = ready[0] === undefined ? Number.POSITIVE_INFINITY : ready[0].since + botsAfterMs - room.now();
-    if (ready.length === needed || left <= 0) {
-      startMatch(
-        room,
-        ready.map(({ id }) => id),
-      );
-      // A transaction of its own, since it needs another named object.
+    const connectedIds = new Set<number>();
+    for (const player of room.players) if (!player.away) connectedIds.add(player.id);
+    const ready = waiting.filter(({ id }) => connectedIds.has(id)).slice(0, needed);
+    const untilBotsMs = ready[0] === undefined ? Number.POSITIVE_INFINITY : ready[0].since + botsAfterMs - room.now();
+    if (ready.length === needed || untilBotsMs <= 0) {
+      const ids = ready.map(({ id }) => id);
+      startMatch(room as QueueRoom, ids);
+      // A further match starts in a transaction of its own, because it needs another named object.
       room.after(0, () => update(room));
     }
-    const bots = Number.isFinite(left) && left > 0 ? `\nBots fill the rest in ${Math.ceil(left / 1000)} s` : "";
-    const text = `Waiting for players: ${Math.min(needed, waiting.length)} of ${needed}${bots}`;
-    if (room.scene.get("hud", HUD, "content")?.values[1] !== text) room.send("hudText", HUD, text, [0.5, 0.5], 0.06);
+    let text = `Waiting for players: ${Math.min(needed, waiting.length)} of ${needed}`;
+    if (Number.isFinite(untilBotsMs) && untilBotsMs > 0)
+      text += `\nBots fill the rest in ${Math.ceil(untilBotsMs / 1000)} s`;
+    const shownText = room.scene.get("hud", STATUS_HUD_ID, "content")?.values[1];
+    if (shownText !== text) room.send("hudText", STATUS_HUD_ID, text, [0.5, 0.5], 0.06);
   }
 
-  function startMatch(room: Room<State>, ids: readonly number[]): void {
-    const { state } = room;
+  function startMatch(room: QueueRoom, ids: readonly number[]): void {
+    const { state, tasks } = room;
     const players = ids.map((id) => [...room.players].find((player) => player.id === id));
-    const place = `${room.name}.${state.nextMatch}`;
-    const record = recordOf(room, place, () => ({
+    const matchRoom = `${room.name}.${state.nextMatch}`;
+    const record = getMatchRecord(room.context, matchRoom, () => ({
       queue,
-      seats: seatTeams.map((team, seat) => ({ team, name: players[seat]?.name ?? "", isBot: seat >= players.length })),
-      tickets: seatTeams.map((_, seat) => ({
-        ticket: seat < players.length ? random(16) : "",
+      seats: teamOfSeat.map((team, seat) => ({ team, name: players[seat]?.name ?? "", isBot: seat >= players.length })),
+      tickets: teamOfSeat.map((_, seat) => ({
+        ticket: seat < players.length ? randomId(16) : "",
         data: encodePlayerData(players[seat]?.data),
       })),
       isClaimed: false,
     }));
     for (const [seat, player] of players.entries())
-      player?.send("primary", `?room=${encodeURIComponent(`${place}.${record?.tickets[seat]?.ticket}`)}`);
-    for (const id of ids) remove(state, id);
-    state.nextMatch = random(12);
-    room.schedule("expire", { afterMs: expireAfterMs }, place);
-    // A queue has no other tasks than these.
-    const { tasks } = room as unknown as LiveRoom;
+      player?.send("primary", `?room=${encodeURIComponent(`${matchRoom}.${record?.tickets[seat]?.ticket}`)}`);
+    for (const id of ids) removeWaiting(state, id);
+    state.nextMatch = randomId(12);
+    room.schedule("expire", { afterMs: expireAfterMs }, matchRoom);
+    // A queue has no other tasks, so it has one task for each recent match.
     if (tasks.size > MAX_RECENT) expire(room, tasks.cancelOldest()[0] as string);
   }
 
   return {
     name,
     version,
-    // A queue's own state does not change with the game's.
+    // The queue's own state does not depend on the game's version, so only named objects go through the game's `migrate`.
     migrate: migrate && ((data, from, named) => (named === undefined ? data : migrate(data, from, named))),
-    state: () => ({ waiting: [], needed, nextMatch: random(12) }),
+    state: () => ({ waiting: [], needed, nextMatch: randomId(12) }),
     shape: { nextMatch: field.hidden() },
     tickRate: 4,
     onJoin(room, player) {
       room.state.waiting.push({ id: player.id, name: player.name, since: room.now() });
       update(room);
     },
-    onLeave: (room, player) => remove(room.state, player.id),
+    onLeave: (room, player) => removeWaiting(room.state, player.id),
     onTick: update,
     tasks: { expire },
   };
 }
 
-function expire(room: Room<State>, place: string): void {
-  if (!recordOf(room, place)?.isClaimed) deleteRecord(room, place);
+/** Deletes the record of a match that nobody has entered. A match that was entered deletes its own record when it closes. */
+function expire(room: Room<State>, matchRoom: string): void {
+  const { context } = room as QueueRoom;
+  if (!getMatchRecord(context, matchRoom)?.isClaimed) deleteMatchRecord(context, matchRoom);
 }
 
-function remove({ waiting }: State, id: number): void {
-  const at = waiting.findIndex((one) => one.id === id);
-  if (at >= 0) waiting.splice(at, 1);
+function removeWaiting({ waiting }: State, id: number): void {
+  const index = waiting.findIndex((entry) => entry.id === id);
+  if (index >= 0) waiting.splice(index, 1);
 }

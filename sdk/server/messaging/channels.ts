@@ -1,71 +1,78 @@
-import { invalidArgument } from "../../../protocol/errors.ts";
+import { invalidArgument, withCode } from "../../../protocol/errors.ts";
 import { MAX_PORT } from "../../../protocol/message.ts";
 import { isString } from "../../../protocol/validate.ts";
-import type { SavedChannel } from "../persistence/stored-players.ts";
-import type { LiveRoom } from "../rooms/live-room.ts";
-import { LiveChannel } from "./live-channel.ts";
+import type { ServerContext } from "../context.ts";
+import { type ChannelInfo, type ChannelRoom, LiveChannel } from "./live-channel.ts";
 
-/** A room's channels, by name. */
+/** Holds a room's channels by name, gives each its id, and registers those that are `everywhere` with the `ChannelRouter`. */
 export class Channels {
-  private readonly room: LiveRoom;
-  private readonly all = new Map<string, LiveChannel>();
+  private readonly context: ServerContext;
+  private readonly room: ChannelRoom;
+  private readonly byName = new Map<string, LiveChannel>();
   private lastId = 0;
 
-  constructor(room: LiveRoom) {
+  constructor(context: ServerContext, room: ChannelRoom) {
+    this.context = context;
     this.room = room;
   }
 
   get(name: string): LiveChannel | undefined {
-    return this.all.get(name);
+    return this.byName.get(name);
   }
 
   values(): Iterable<LiveChannel> {
-    return this.all.values();
+    return this.byName.values();
   }
 
+  /** Implements `room.channel`: returns the channel of this name, which it creates if need be. */
   open(name: string, isEverywhere: boolean | undefined): LiveChannel {
-    if (!isString(name)) throw invalidArgument("a channel's name is a string");
-    const channel = this.all.get(name) ?? this.create({ name, id: this.nextId(), isEverywhere: isEverywhere === true });
+    if (!isString(name)) throw invalidArgument("a channel's name must be a string");
+    const channel =
+      this.byName.get(name) ?? this.create({ name, id: this.nextId(), isEverywhere: isEverywhere === true });
     if (isEverywhere !== undefined && isEverywhere !== channel.isEverywhere)
       throw invalidArgument(`the channel ${name} exists, and ${channel.isEverywhere ? "is" : "is not"} everywhere`);
     return channel;
   }
 
-  /** It keeps its number, which a player's unconfirmed chat can name. */
-  restore(saved: SavedChannel): LiveChannel {
-    this.lastId = Math.max(this.lastId, saved.id);
-    return this.all.get(saved.name) ?? this.create(saved);
+  /** Like `open`, with a given id. A stored channel must keep its id, because a player's unacknowledged chat can name it. */
+  restore(channel: ChannelInfo): LiveChannel {
+    this.lastId = Math.max(this.lastId, channel.id);
+    return this.byName.get(channel.name) ?? this.create(channel);
   }
 
   delete(channel: LiveChannel): void {
-    this.list(channel, false);
-    this.room.context.transactions.undo.push(() => this.list(channel, true));
+    this.unregister(channel);
+    this.context.transactions.undo.push(() => this.register(channel));
   }
 
-  /** For a room that has gone. */
+  /** Stops the messages from other rooms, when this room closes or leaves memory. */
   leaveChannelRouter(): void {
-    for (const channel of this.all.values()) this.room.context.channelRouter.leave(channel.fullName, channel);
+    for (const channel of this.byName.values()) this.context.channelRouter.leave(channel.fullName, channel);
   }
 
-  private create(saved: SavedChannel): LiveChannel {
-    const { context } = this.room;
-    const channel = new LiveChannel(context, this.room, saved);
-    this.list(channel, true);
-    context.transactions.undo.push(() => this.list(channel, false));
+  private create(channelInfo: ChannelInfo): LiveChannel {
+    const channel = new LiveChannel(this.context, this.room, channelInfo);
+    this.register(channel);
+    this.context.transactions.undo.push(() => this.unregister(channel));
     return channel;
   }
 
-  private list(channel: LiveChannel, isListed: boolean): void {
-    if (isListed) this.all.set(channel.name, channel);
-    else this.all.delete(channel.name);
-    if (channel.isEverywhere && !this.room.isClosed)
-      this.room.context.channelRouter[isListed ? "join" : "leave"](channel.fullName, channel);
+  private register(channel: LiveChannel): void {
+    this.byName.set(channel.name, channel);
+    if (channel.isEverywhere && !this.room.isClosed) this.context.channelRouter.join(channel.fullName, channel);
   }
 
+  private unregister(channel: LiveChannel): void {
+    this.byName.delete(channel.name);
+    if (channel.isEverywhere && !this.room.isClosed) this.context.channelRouter.leave(channel.fullName, channel);
+  }
+
+  /** Ids count up from 1. The id of a closed channel is used again only after the highest possible id has been given out. */
   private nextId(): number {
     if (this.lastId < MAX_PORT) return ++this.lastId;
-    const taken = new Set(Array.from(this.all.values(), ({ id }) => id));
+    const taken = new Set(Array.from(this.byName.values(), ({ id }) => id));
     for (let id = 1; id <= MAX_PORT; id++) if (!taken.has(id)) return id;
-    throw new RangeError(`a room has at most ${MAX_PORT} channels; close those that are no longer used`);
+    const message = `a room has at most ${MAX_PORT} channels; close those that are no longer used`;
+    throw withCode("limit-reached", new RangeError(message));
   }
 }

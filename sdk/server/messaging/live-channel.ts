@@ -4,22 +4,44 @@ import type { Outgoing } from "../../connection/outgoing.ts";
 import type { Channel, Player } from "../../core/api/room.ts";
 import type { Key } from "../../scene/key.ts";
 import type { ServerContext } from "../context.ts";
-import type { SavedChannel } from "../persistence/stored-players.ts";
-import { LivePlayer } from "../players/live-player.ts";
-import type { LiveRoom } from "../rooms/live-room.ts";
-import { LiveAudience } from "./audience.ts";
+import type { PlayerLink } from "../players/player-link.ts";
+import type { Things } from "../things/things.ts";
+import { LiveAudience, type ThingHost } from "./audience.ts";
 import { resetOf } from "./scene-removal.ts";
+
+/** What identifies a channel in its room. A store keeps this with each of the channel's members. */
+export interface ChannelInfo {
+  readonly name: string;
+  readonly id: number;
+  readonly isEverywhere: boolean;
+}
+
+/** What a channel uses of its `LiveRoom`. */
+export interface ChannelRoom extends LiveAudience, ThingHost {
+  readonly isClosed: boolean;
+  readonly things: Pick<Things, "isLeaving" | "forget"> | undefined;
+  readonly channels: { get(name: string): LiveChannel | undefined; delete(channel: LiveChannel): void };
+}
+
+/** What a channel uses of a `LivePlayer`, which describes each member. */
+interface ChannelMember extends LiveAudience, Omit<Player, keyof LiveAudience> {
+  readonly room: LiveAudience;
+  readonly channels: Set<LiveChannel>;
+  readonly link: Pick<PlayerLink, "observer">;
+  sendBroadcast(outgoing: Outgoing): void;
+  resendThing(thing: Key): void;
+}
 
 export class LiveChannel extends LiveAudience implements Channel {
   readonly id: number;
   readonly name: string;
   readonly isEverywhere: boolean;
-  readonly players = new Set<LivePlayer>();
-  private readonly room: LiveRoom;
+  readonly players = new Set<ChannelMember>();
+  protected readonly home: ChannelRoom;
 
-  constructor(context: ServerContext, room: LiveRoom, { id, name, isEverywhere }: SavedChannel) {
+  constructor(context: ServerContext, room: ChannelRoom, { id, name, isEverywhere }: ChannelInfo) {
     super(context);
-    this.room = room;
+    this.home = room;
     this.id = id;
     this.name = name;
     this.isEverywhere = isEverywhere;
@@ -55,8 +77,9 @@ export class LiveChannel extends LiveAudience implements Channel {
     );
   }
 
-  add(player: Player): void {
-    if (!(player instanceof LivePlayer) || player.room !== this.room) {
+  add(given: Player): void {
+    const player = given as ChannelMember;
+    if (!(player instanceof LiveAudience) || player.room !== this.home) {
       throw invalidArgument(`the channel ${this.name} takes only players of its own room`);
     }
     if (this.isGone) throw invalidArgument(`the channel ${this.name} is closed`);
@@ -64,18 +87,18 @@ export class LiveChannel extends LiveAudience implements Channel {
   }
 
   /** `shownName` is the channel's name for this player. */
-  addMember(player: LivePlayer, shownName: string): void {
+  addMember(player: ChannelMember, shownName: string): void {
     if (this.players.has(player) || player.hasLeft) return;
     this.link(player, true);
     this.context.transactions.undo.push(() => this.link(player, false));
     player.send("channelJoin", this.id, shownName);
     for (const outgoing of this.replay())
-      if (!this.room.things?.isLeaving(outgoing.key as Key)) player.sendBroadcast(outgoing);
+      if (!this.home.things?.isLeaving(outgoing.key as Key)) player.sendBroadcast(outgoing);
     for (const thing of this.thingKeys(false)) player.resendThing(thing);
   }
 
   remove(given: Player): void {
-    const player = given as LivePlayer;
+    const player = given as ChannelMember;
     if (!this.players.has(player)) return;
     this.link(player, false);
     this.context.transactions.undo.push(() => this.link(player, true));
@@ -89,25 +112,21 @@ export class LiveChannel extends LiveAudience implements Channel {
 
   close(): void {
     for (const player of this.players) this.remove(player);
-    this.room.things?.forget(this);
-    if (!this.isGone) this.room.channels.delete(this);
+    this.home.things?.forget(this);
+    if (!this.isGone) this.home.channels.delete(this);
   }
 
-  private link(player: LivePlayer, isMember: boolean): void {
+  private link(player: ChannelMember, isMember: boolean): void {
     this.players[isMember ? "add" : "delete"](player);
     player.channels[isMember ? "add" : "delete"](this);
     player.link.observer?.changed(true);
   }
 
   protected override get isGone(): boolean {
-    return this.room.channels.get(this.name) !== this;
+    return this.home.channels.get(this.name) !== this;
   }
 
   protected wider(): LiveAudience[] {
-    return [this.room];
-  }
-
-  protected get home(): LiveRoom {
-    return this.room;
+    return [this.home];
   }
 }

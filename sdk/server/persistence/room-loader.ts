@@ -5,96 +5,125 @@ import type { Records } from "../../store/store.ts";
 import type { CompiledGame } from "../compile-game.ts";
 import type { ServerContext } from "../context.ts";
 import type { LiveRoom } from "../rooms/live-room.ts";
-import type { RoomRegistry } from "../rooms/room-registry.ts";
 import { BlankRooms } from "./blank-rooms.ts";
 import { RoomQuota } from "./room-quota.ts";
-import { type Loaded, loadRoom, StoredRoom } from "./stored-room.ts";
+import { type LoadedRoom, loadRoom, type RoomStorage, type StorableRoom, StoredRoom } from "./stored-room.ts";
 
-/** A room that could not be loaded is tried again after this long, for its tasks' sake. */
-const AGAIN_MS = 60_000;
+/** A stored room that could not be opened is tried again after this long, so that its tasks still run. */
+const RETRY_MS = 60_000;
 
-/** Undefined if there is no place for it, or if it had to exist and does not. */
+/**
+ * Where a room is: in this process, or on the node with this address. Undefined if this process has no place for the room,
+ * or if the room had to exist already and does not.
+ */
 export type RoomLocation = LiveRoom | NodeAddress | undefined;
 
-/** Brings rooms from the store into a directory. */
+/** What the loader uses of the `RoomRegistry`, which describes each member. */
+interface RoomsInMemory {
+  readonly rooms: ReadonlyMap<string, LiveRoom>;
+  roomContextOf(name: string): ServerContext;
+  create(name: string, requester: Source | undefined, storage: RoomStorage): LiveRoom | undefined;
+  hasExpired(room: LiveRoom): boolean;
+}
+
+/**
+ * Opens rooms on a server that has a store. It takes a room from the store, which makes this process the room's only writer,
+ * decodes its records, and has the registry create it. It loads a name only once at a time, and only after the last room of
+ * that name has been committed.
+ */
 export class RoomLoader {
   private readonly context: ServerContext;
   private readonly groupCommit: GroupCommit;
-  private readonly roomRegistry: RoomRegistry;
+  private readonly registry: RoomsInMemory;
   private readonly quota: RoomQuota;
   private readonly blankRooms = new Map<CompiledGame, BlankRooms>();
   private readonly loading = new Map<string, Promise<RoomLocation>>();
-  /** Those that have left this process in a commit that may not have reached the store. */
+  /** The rooms that have left this process, each with a promise that resolves when its last commit has reached the store. */
   private readonly leaving = new Map<string, Promise<void>>();
-  /** Goes up when the lease is lost, which voids whatever was being loaded. */
+  /** Goes up when this node loses its lease. A load that began in an earlier epoch is dropped. */
   private epoch = 0;
 
-  constructor(context: ServerContext, groupCommit: GroupCommit, roomRegistry: RoomRegistry) {
+  constructor(context: ServerContext, groupCommit: GroupCommit, registry: RoomsInMemory) {
     this.context = context;
     this.groupCommit = groupCommit;
-    this.roomRegistry = roomRegistry;
+    this.registry = registry;
     this.quota = new RoomQuota(context.clock, context.limits.storedRoomsPerHour);
   }
 
-  /** `asker` is the client that wants it, if any. Rejects if the game cannot make or take the room. */
-  async locate(name: string, mustExist: boolean, asker?: Source): Promise<RoomLocation> {
-    for (let loading = this.loading.get(name); loading !== undefined; loading = this.loading.get(name)) {
-      const reached = await loading;
-      if (reached !== undefined && "node" in reached) return reached;
+  /**
+   * Finds a room in memory, in the store or on another node, and otherwise creates it unless `mustExist` is set. `requester`
+   * is the client that wants the room, if any. Rejects if the game fails to create the room or to migrate its state.
+   */
+  async locate(name: string, mustExist: boolean, requester?: Source): Promise<RoomLocation> {
+    while (this.loading.has(name)) {
+      const location = await this.loading.get(name);
+      if (location !== undefined && "node" in location) return location;
     }
-    const known = this.roomRegistry.rooms.get(name);
-    if (known !== undefined && !known.isClosed) return known;
-    const loading = this.load(name, mustExist, asker).finally(
-      () => this.loading.get(name) === loading && this.loading.delete(name),
-    );
+    const room = this.registry.rooms.get(name);
+    if (room !== undefined && !room.isClosed) return room;
+    const loading = this.load(name, mustExist, requester).finally(() => {
+      if (this.loading.get(name) === loading) this.loading.delete(name);
+    });
     this.loading.set(name, loading);
     return loading;
   }
 
-  /** For a room that has closed or been unloaded. `gone` resolves when its last change has been handed to the ledger. */
-  left(name: string, gone: Promise<unknown>): void {
+  /** Notes a room that has closed or been unloaded. `gone` resolves when the group commit has been given its last change. */
+  onRoomRemoved(name: string, gone: Promise<unknown>): void {
     const leaving = gone
       .then(() => this.groupCommit.durable())
-      .then(() => void (this.leaving.get(name) === leaving && this.leaving.delete(name)));
+      .then(() => {
+        if (this.leaving.get(name) === leaving) this.leaving.delete(name);
+      });
     this.leaving.set(name, leaving);
   }
 
+  /** Drops the loads in progress, for a node that has lost its lease. */
   forgetAll(): void {
     this.epoch++;
     this.loading.clear();
     this.leaving.clear();
   }
 
-  private async load(name: string, mustExist: boolean, asker: Source | undefined): Promise<RoomLocation> {
-    const { epoch, roomRegistry } = this;
+  private async load(name: string, mustExist: boolean, requester: Source | undefined): Promise<RoomLocation> {
+    const { epoch, registry, quota } = this;
     await this.leaving.get(name);
     if (epoch !== this.epoch) return undefined;
     const taken = await this.groupCommit.store.takeRoom(name, mustExist);
     if (epoch !== this.epoch) return undefined;
+    // The store gives the room's records, or the address of the node that has the room.
     if (!(taken instanceof Map)) return taken;
-    if (taken.size === 0 && mustExist) return undefined;
-    let [room, stored, loaded]: [LiveRoom?, StoredRoom?, Loaded?] = [];
+    const isNew = taken.size === 0;
+    if (isNew && mustExist) return undefined;
+
+    let room: LiveRoom | undefined;
+    let stored: StoredRoom | undefined;
+    let loaded: LoadedRoom | undefined;
     try {
-      if (taken.size === 0 && asker !== undefined && !this.quota.allows(asker.key)) return undefined;
-      const context = roomRegistry.roomContextOf(name);
-      loaded = taken.size === 0 ? undefined : loadRoom(context, name, taken);
-      const follow = (made: LiveRoom): StoredRoom => {
-        stored = new StoredRoom(made, this.groupCommit, this.blankRoomsOf(context.game), loaded);
-        if (loaded === undefined && asker !== undefined) stored.onLeftInStore = () => this.quota.charge(asker.key);
+      if (isNew && requester !== undefined && !quota.allows(requester.key)) return undefined;
+      const context = registry.roomContextOf(name);
+      loaded = isNew ? undefined : loadRoom(context, name, taken);
+      const startStoring = (created: StorableRoom): StoredRoom => {
+        stored = new StoredRoom(created, context.game, this.groupCommit, this.blankRoomsOf(context.game), loaded);
+        if (isNew && requester !== undefined) stored.onLeftInStore = () => quota.charge(requester.key);
         return stored;
       };
-      room = roomRegistry.create(name, asker, { origin: loaded, follow });
+      room = registry.create(name, requester, { loaded, startStoring });
       await room?.lifecycle.creating;
     } finally {
-      if (stored === undefined && epoch === this.epoch) this.giveBack(name, taken);
+      if (stored === undefined && epoch === this.epoch) this.releaseUnchanged(name, taken);
     }
-    if (loaded?.closingFor !== undefined) room?.close(loaded.closingFor);
-    else if (room !== undefined && roomRegistry.hasExpired(room)) room.close();
-    if (room === undefined || room.isClosed)
-      // A stored room that has closed on loading leaves its name to a new one.
-      return stored && loaded && epoch === this.epoch ? this.load(name, mustExist, asker) : undefined;
-    room.expectPlayers();
-    return room;
+
+    // A room whose process stopped between `room.close()` and `onClose` finishes closing here.
+    if (loaded?.closeReason !== undefined) room?.close(loaded.closeReason);
+    else if (room !== undefined && registry.hasExpired(room)) room.close();
+    if (room !== undefined && !room.isClosed) {
+      room.expectPlayers();
+      return room;
+    }
+    // A stored room that has closed while it was being loaded leaves its name free for a new room.
+    const isNameFree = stored !== undefined && !isNew && epoch === this.epoch;
+    return isNameFree ? this.load(name, mustExist, requester) : undefined;
   }
 
   private blankRoomsOf(game: CompiledGame): BlankRooms {
@@ -103,10 +132,10 @@ export class RoomLoader {
     return blankRooms;
   }
 
-  /** Releases a room without changing its stored records. */
-  private giveBack(name: string, records: Records): void {
-    const wakeAt = records.size === 0 ? undefined : this.context.clock.date() + AGAIN_MS;
+  /** Releases a room that was taken and could not be opened, without changing its stored records. */
+  private releaseUnchanged(name: string, records: Records): void {
+    const wakeAt = records.size === 0 ? undefined : this.context.clock.date() + RETRY_MS;
     this.groupCommit.markDirty({ write: ({ rooms }) => rooms.set(name, { records: new Map(), release: { wakeAt } }) });
-    this.left(name, Promise.resolve());
+    this.onRoomRemoved(name, Promise.resolve());
   }
 }

@@ -142,11 +142,11 @@ export class StoredNodes {
       stored.removals = 0;
     }
     this.changed.clear();
-    if (this.losses > 16 + Math.max(this.all.size, this.searchCost) / 4) this.collect(changes);
+    if (this.losses > 16 + Math.max(this.all.size, this.searchCost) / 4) this.collectGarbage(changes);
   }
 
   /** Deletes what can no longer be reached. Until then it does no harm, since loading passes it by. */
-  collect(changes: Changes): void {
+  collectGarbage(changes: Changes): void {
     const reached = new Set(this.roots);
     this.searchCost = 0;
     for (const stored of reached) {

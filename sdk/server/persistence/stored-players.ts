@@ -2,17 +2,12 @@ import { type JournalCounts, type SavedMessages, UNSENT } from "../../connection
 import type { MessageEncoder } from "../../connection/message-encoder.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
 import type { Changes, Records } from "../../store/store.ts";
+import type { ChannelInfo } from "../messaging/live-channel.ts";
 import type { DataSnapshot } from "../players/data-snapshot.ts";
 import type { LivePlayer } from "../players/live-player.ts";
 import type { LinkObserver } from "../players/player-link.ts";
 import { decodeStoredData, encodePlayerData, type Removed } from "./player-data.ts";
 import { type Cursors, MessageQueue, StoredMessages } from "./stored-messages.ts";
-
-export interface SavedChannel {
-  readonly name: string;
-  readonly id: number;
-  readonly isEverywhere: boolean;
-}
 
 /** The record `p<id>`. The player's data is in `d<id>`, so that it is not written again with each message. */
 interface PlayerRecord extends Partial<Cursors> {
@@ -21,7 +16,7 @@ interface PlayerRecord extends Partial<Cursors> {
   /** Only format 1 has the data here. */
   readonly data?: string;
   readonly seat: number | undefined;
-  readonly channels: SavedChannel[];
+  readonly channels: ChannelInfo[];
   /** Whether the game has been told that it is away. */
   readonly isAway: boolean;
   /** Without one, it leaves as soon as it is loaded. */
@@ -147,14 +142,14 @@ export class StoredPlayers {
     this.departed = new Map(loaded?.queues);
     for (const player of present) {
       this.departed.delete(player.id);
-      const stored = this.follow(player, loaded?.queues.get(player.id));
+      const stored = this.add(player, loaded?.queues.get(player.id));
       // The room's `onCreate` has run by now, and can have sent more.
       for (const outgoing of player.link.addedSinceLoading()) stored.added(outgoing, UNSENT);
     }
   }
 
   /** Comes before anything is sent to the player. */
-  follow(player: LivePlayer, queue = new MessageQueue()): LinkObserver {
+  add(player: LivePlayer, queue = new MessageQueue()): LinkObserver {
     const stored = new StoredPlayer(player, queue, this.messages, this.onChange);
     this.all.set(player, stored);
     player.link.observer = stored;

@@ -1,56 +1,95 @@
+// How a room is laid out in a store. A room is a set of text records, each under a key:
+//
+//   room, closing, empty, start   the room's own records, which are described below
+//   n<id>, n<id>.<number>         a container of its state or of its tasks, and that container's deltas (stored-nodes.ts)
+//   p<id>, d<id>                  a player, and the player's data (stored-players.ts)
+//   b<serial>                     a message that some players have not acknowledged (stored-messages.ts)
+import type { Match } from "../../core/api/room.ts";
 import { notAsync } from "../../core/guard.ts";
 import type { FieldShape } from "../../state/shape.ts";
+import type { StateNode } from "../../state/tracking/node.ts";
 import type { GroupCommit, Writer } from "../../store/group-commit.ts";
 import type { Batch, Records, RoomWrite } from "../../store/store.ts";
 import { migrateValue } from "../../store/versions.ts";
+import type { CompiledGame } from "../compile-game.ts";
 import type { ServerContext } from "../context.ts";
 import type { LivePlayer } from "../players/live-player.ts";
-import type { LiveRoom } from "../rooms/live-room.ts";
-import type { RoomOrigin } from "../rooms/room-lifecycle.ts";
 import type { BlankRooms } from "./blank-rooms.ts";
 import { type LoadedNodes, loadNodes, StoredNodes } from "./stored-nodes.ts";
 import { type LoadedPlayers, loadPlayers, StoredPlayers } from "./stored-players.ts";
 import { fillUnstored, pathsOfShapes } from "./stored-shapes.ts";
 
+/** The key of the room's `Head`. */
 const HEAD = "room";
-/** Holds the reason, from `room.close()` until `onClose` has run. */
+/** The key of the reason that `room.close()` was given. The record exists from that call until `onClose` has run. */
 const CLOSING = "closing";
-/** Holds the time since 1970 at which the room's last player left, while it has none. */
+/** The key of the time since 1970 at which the room's last player left. The record exists while the room is empty. */
 const EMPTY_SINCE = "empty";
-/** Holds the digest of the state after the first `onCreate`, while the room can still turn out to be blank. */
-const START = "start";
+/** The key of the digest of the state after the first `onCreate`. The record exists while the room can still prove blank. */
+const START_DIGEST = "start";
 
-/** The record from which a room's others are found. */
+/** The record that loading starts from: the game's version, and the ids of the root containers of the state and the tasks. */
 interface Head {
   readonly version: number;
   readonly state: number | undefined;
   readonly tasks: number;
 }
 
-/** A room as the store has given it. */
-export interface Loaded extends RoomOrigin, LoadedNodes, LoadedPlayers {
-  readonly closingFor: string | undefined;
+/** A room's records, decoded. `LiveRoom` is built from this. */
+export interface LoadedRoom extends LoadedNodes, LoadedPlayers {
+  readonly state: unknown;
+  /** The shape that each container of the state had when it was stored. */
+  readonly shapes: ReadonlyMap<object, FieldShape>;
+  readonly tasks: object | undefined;
+  readonly emptySince: number | undefined;
+  /** Set if the room had begun to close when its process stopped. */
+  readonly closeReason: string | undefined;
 }
 
-/** Throws if the game cannot take it. */
-export function loadRoom({ game, encoder }: ServerContext, name: string, records: Records): Loaded {
+/** What `StoredRoom` reads of a `LiveRoom`, which describes each member. */
+export interface StorableRoom {
+  readonly name: string;
+  readonly state: unknown;
+  readonly root: StateNode | undefined;
+  readonly match: Match | undefined;
+  readonly hasReadWasLoaded: boolean;
+  readonly players: ReadonlySet<LivePlayer>;
+  readonly members: ReadonlySet<LivePlayer>;
+  readonly tasks: { readonly node: StateNode; readonly nextAt: number | undefined };
+  readonly lifecycle: { readonly emptySince: number | undefined; readonly expiresAt: number };
+}
+
+/** What `RoomLoader` gives to a room that it creates. */
+export interface RoomStorage {
+  /** Undefined for a new room. */
+  readonly loaded: LoadedRoom | undefined;
+  /** Called in the same turn as the end of `onCreate`, so that one commit has both the room and all that the hook has done. */
+  startStoring(room: StorableRoom): StoredRoom;
+}
+
+/** Decodes a room's records. Throws if one is missing, or if the game's `state` or `migrate` fails. */
+export function loadRoom({ game, encoder }: ServerContext, name: string, records: Records): LoadedRoom {
   const head = JSON.parse(records.get(HEAD) ?? "") as Head;
   const { containers } = loadNodes(records, head.state === undefined ? [head.tasks] : [head.tasks, head.state]);
-  const fresh = notAsync("state", game.hooks.state?.(name));
-  const stored = containers.get(head.state as number)?.value;
-  const state = stored === undefined || !game.shape.isStored ? fresh : migrateValue(game, head.version, stored);
-  // A container keeps its shape wherever it has been put, so that what was hidden stays hidden.
-  const byPath = new Map(Array.from(pathsOfShapes(game.shape), ([shape, path]) => [path, shape]));
+  const freshState = notAsync("state", game.hooks.state?.(name));
+  const storedState = containers.get(head.state as number)?.value;
+  const state =
+    storedState === undefined || !game.shape.isStored ? freshState : migrateValue(game, head.version, storedState);
   const shapes = new Map<object, FieldShape>();
-  for (const { value, flat } of head.version === game.version && state === stored ? containers.values() : []) {
-    const shape = byPath.get(flat[1]);
-    if (shape !== undefined) shapes.set(value, shape);
+  if (head.version === game.version && state === storedState) {
+    // A container keeps its shape wherever the game has moved it, so that what was hidden stays hidden.
+    const shapesByPath = new Map(Array.from(pathsOfShapes(game.shape), ([shape, path]) => [path, shape]));
+    for (const { value, flat } of containers.values()) {
+      const [, shapePath] = flat;
+      const shape = shapesByPath.get(shapePath);
+      if (shape !== undefined) shapes.set(value, shape);
+    }
   }
-  if (state !== fresh) fillUnstored(state, game.shape, fresh);
+  if (state !== freshState) fillUnstored(state, game.shape, freshState);
   for (const [value, shape] of shapes) if (!shape.isAllStored) fillUnstored(value, shape);
   return {
     records,
-    closingFor: JSON.parse(records.get(CLOSING) ?? "null") ?? undefined,
+    closeReason: JSON.parse(records.get(CLOSING) ?? "null") ?? undefined,
     containers,
     state,
     shapes,
@@ -60,24 +99,33 @@ export function loadRoom({ game, encoder }: ServerContext, name: string, records
   };
 }
 
-/** Keeps the store's copy of one room up to date. */
+/**
+ * Keeps the store's copy of one room up to date. Whatever changes the room calls `markDirty`. The `GroupCommit` later calls
+ * `write`, between two transactions, and this class then adds the records that have changed to the batch.
+ */
 export class StoredRoom implements Writer {
-  /** Is told when the room leaves this process and stays in the store. */
+  /** Called when the room leaves this process and stays in the store. */
   onLeftInStore: (() => void) | undefined;
-  private readonly room: LiveRoom;
+  private readonly room: StorableRoom;
   private readonly groupCommit: GroupCommit;
   private readonly nodes: StoredNodes;
   private readonly players: StoredPlayers;
   private readonly blankRooms: BlankRooms;
-  /** For the next batch. */
+  /** What the next batch gets for this room. */
   private pending: RoomWrite = { records: new Map() };
   private storedEmptySince: number | undefined;
-  /** Undefined for a room that is kept whatever its state becomes. */
-  private start: string | undefined;
+  /** The digest by which `BlankRooms` recognises an unused room. Undefined for a room that is kept whatever its state is. */
+  private startDigest: string | undefined;
+  /** Whether the room has been released, erased or abandoned, after which its changes are not written. */
   private hasEnded = false;
 
-  constructor(room: LiveRoom, groupCommit: GroupCommit, blankRooms: BlankRooms, loaded: Loaded | undefined) {
-    const { shape, version } = room.context.game;
+  constructor(
+    room: StorableRoom,
+    { shape, version }: CompiledGame,
+    groupCommit: GroupCommit,
+    blankRooms: BlankRooms,
+    loaded: LoadedRoom | undefined,
+  ) {
     const { records } = this.pending;
     this.room = room;
     this.groupCommit = groupCommit;
@@ -87,89 +135,96 @@ export class StoredRoom implements Writer {
     this.players = new StoredPlayers(room.members, loaded, this.markDirty);
     if (loaded !== undefined) {
       this.nodes.adopt(loaded, records);
-      this.start = loaded.records.get(START);
+      this.startDigest = loaded.records.get(START_DIGEST);
     } else if (!room.hasReadWasLoaded) {
-      this.start = blankRooms.digestOf(room.state);
-      records.set(START, this.start);
+      this.startDigest = blankRooms.digestOf(room.state);
+      records.set(START_DIGEST, this.startDigest);
     }
     const state = room.root !== undefined && shape.isStored ? this.nodes.addRoot(room.root) : undefined;
-    records.set(HEAD, JSON.stringify({ version, state, tasks: this.nodes.addRoot(room.tasks.node) } satisfies Head));
-    // Each container is compared with its record now, so that its next change can be a delta.
+    const tasks = this.nodes.addRoot(room.tasks.node);
+    records.set(HEAD, JSON.stringify({ version, state, tasks } satisfies Head));
+    // Each container is compared with its record now, so that its next change can be written as a delta.
     this.nodes.write(records);
     this.markDirty();
   }
 
+  /** Asks for the room to be written in the next commit. */
   readonly markDirty = (): void => {
     if (!this.hasEnded) this.groupCommit.markDirty(this);
   };
 
-  /** Comes before anything is sent to a player who joins. */
-  follow(player: LivePlayer): void {
-    this.players.follow(player);
+  /** Starts storing a player who joins. This must be called before anything is sent to the player. */
+  addPlayer(player: LivePlayer): void {
+    this.players.add(player);
   }
 
-  /** The room leaves this process as it is now. If nothing has happened in it, it leaves the store too. */
+  /** Writes the room for the last time, and lets another process take it. A room in which nothing has happened is erased. */
   release(): void {
-    const { members, tasks, lifecycle: life } = this.room;
+    const { members, tasks, lifecycle } = this.room;
     if (this.hasEnded) return;
-    const taskAt = tasks.nextAt;
-    if (members.size === 0 && taskAt === undefined) {
+    const nextTaskAt = tasks.nextAt;
+    if (members.size === 0 && nextTaskAt === undefined) {
       if (this.isBlank()) {
         this.erase();
         return;
       }
-      this.keepForGood();
+      this.markNotBlank();
     }
     this.onLeftInStore?.();
-    this.gather();
-    this.nodes.collect(this.pending.records);
-    const wakeAt = members.size > 0 ? 0 : Math.min(taskAt ?? Number.POSITIVE_INFINITY, life.expiresAt);
+    this.gatherChanges();
+    this.nodes.collectGarbage(this.pending.records);
+    // A room with players is due to be loaded again at once, and an empty one for its next task or its expiry.
+    const wakeAt = members.size > 0 ? 0 : Math.min(nextTaskAt ?? Number.POSITIVE_INFINITY, lifecycle.expiresAt);
     this.end({ ...this.pending, release: { wakeAt: Number.isFinite(wakeAt) ? wakeAt : undefined } });
   }
 
+  /** Records that the room is closing, so that the next process finishes the closing if this one stops first. */
   markClosing(reason: string): void {
     this.pending.records.set(CLOSING, JSON.stringify(reason));
     this.markDirty();
   }
 
+  /** Deletes the room from the store with the next commit. */
   erase(): void {
     if (!this.hasEnded) this.end({ records: new Map(), isErased: true, release: { wakeAt: undefined } });
   }
 
-  /** It no longer counts, and must not be written. */
+  /** Stops gathering the room's changes, because the room in memory no longer counts. */
   abandon(): void {
     this.hasEnded = true;
   }
 
   write(batch: Batch): void {
-    if (!this.hasEnded) this.gather();
+    if (!this.hasEnded) this.gatherChanges();
     if (this.pending.records.size > 0 || this.pending.release) batch.rooms.set(this.room.name, this.pending);
     this.pending = { records: new Map() };
   }
 
   private isBlank(): boolean {
     const { name, state, match, hasReadWasLoaded } = this.room;
-    if (this.start === undefined || hasReadWasLoaded || match !== undefined) return false;
-    return this.blankRooms.isBlank(name, state, this.start);
+    if (this.startDigest === undefined || hasReadWasLoaded || match !== undefined) return false;
+    return this.blankRooms.isBlank(name, state, this.startDigest);
   }
 
-  private keepForGood(): void {
-    if (this.start !== undefined) this.pending.records.set(START, undefined);
-    this.start = undefined;
+  /** From this call on the room stays in the store, even if its state returns to what it was at the start. */
+  private markNotBlank(): void {
+    if (this.startDigest !== undefined) this.pending.records.set(START_DIGEST, undefined);
+    this.startDigest = undefined;
   }
 
-  private gather(): void {
-    const { members, players, lifecycle: life } = this.room;
+  private gatherChanges(): void {
+    const { members, players, lifecycle } = this.room;
     const { records } = this.pending;
-    if (this.room.hasReadWasLoaded) this.keepForGood();
+    if (this.room.hasReadWasLoaded) this.markNotBlank();
     this.nodes.write(records);
     this.players.write(members, players, records);
-    if (life.emptySince !== this.storedEmptySince) records.set(EMPTY_SINCE, life.emptySince?.toString());
-    this.storedEmptySince = life.emptySince;
+    if (lifecycle.emptySince !== this.storedEmptySince) records.set(EMPTY_SINCE, lifecycle.emptySince?.toString());
+    this.storedEmptySince = lifecycle.emptySince;
   }
 
-  private end(last: RoomWrite): void {
+  private end(lastWrite: RoomWrite): void {
     this.markDirty();
-    [this.pending, this.hasEnded] = [last, true];
+    this.pending = lastWrite;
+    this.hasEnded = true;
   }
 }

@@ -9,7 +9,7 @@ import type { ServerContext } from "../context.ts";
 import { LiveAudience, type ThingHost } from "../messaging/audience.ts";
 import type { LiveChannel } from "../messaging/live-channel.ts";
 import { removalOf } from "../messaging/scene-removal.ts";
-import type { Heartbeat } from "../rooms/heartbeat.ts";
+import type { TickLoop } from "../rooms/tick-loop.ts";
 import type { Timers } from "../rooms/timers.ts";
 import type { Job, JobQueue } from "../transactions/job-queue.ts";
 import { isAsync } from "../transactions/transactions.ts";
@@ -29,7 +29,7 @@ export interface PlayerRoom extends LiveAudience, ThingHost, Omit<Room, keyof Li
   readonly isClosed: boolean;
   readonly jobs: Pick<JobQueue, "submit">;
   readonly timers: Pick<Timers, "after">;
-  readonly tickLoop: Pick<Heartbeat, "markChanged" | "isFlushCostly" | "flushIfChanged" | "flushSoon">;
+  readonly tickLoop: Pick<TickLoop, "markChanged" | "isFlushCostly" | "flushIfChanged" | "flushSoon">;
   readonly stored: { markDirty(): void } | undefined;
   readonly sessions: { forget(player: LivePlayer): void };
   join(player: LivePlayer): void;

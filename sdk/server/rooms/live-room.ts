@@ -1,4 +1,4 @@
-import { invalidArgument } from "../../../protocol/errors.ts";
+import { invalidArgument, invalidCall } from "../../../protocol/errors.ts";
 import { Source } from "../../connection/fairness/sources.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
 import type { Match, Room, Schedule, Sweepable } from "../../core/api/room.ts";
@@ -13,106 +13,141 @@ import type { ServerContext } from "../context.ts";
 import { LiveAudience } from "../messaging/audience.ts";
 import { Channels } from "../messaging/channels.ts";
 import type { LiveChannel } from "../messaging/live-channel.ts";
-import type { StoredRoom } from "../persistence/stored-room.ts";
-import type { Identity, LivePlayer } from "../players/live-player.ts";
+import type { SavedPlayer } from "../persistence/stored-players.ts";
+import type { RoomStorage, StoredRoom } from "../persistence/stored-room.ts";
+import type { Identity, LivePlayer, PlayerRoom } from "../players/live-player.ts";
 import { Replicator } from "../replication/replicator.ts";
 import { Things } from "../things/things.ts";
-import { JobQueue, RoomGone } from "../transactions/job-queue.ts";
-import { gamesOwn, type NamedObjects } from "../transactions/named-objects.ts";
+import { JobQueue } from "../transactions/job-queue.ts";
+import { checkNotReserved, type NamedObjects } from "../transactions/named-objects.ts";
 import { isAsync, synchronous } from "../transactions/transactions.ts";
-import { Pulse } from "./pulse.ts";
-import { RoomLifecycle, type RoomStorage } from "./room-lifecycle.ts";
+import { GameTimers } from "./game-timers.ts";
+import { HookRunner, type WorkTracker } from "./hook-runner.ts";
+import { RoomLifecycle } from "./room-lifecycle.ts";
 import { Tasks } from "./tasks.ts";
+import { TickLoop } from "./tick-loop.ts";
 import { Timers } from "./timers.ts";
 
-/** What a room needs of its directory. */
-export interface RoomEvents {
+/** What a room uses of the `RoomRegistry` that holds it. */
+export interface RoomOwner extends WorkTracker {
   readonly sessions: Sessions;
+  /** Undefined unless the name is that of a match. */
   matchOf(name: string): unknown;
-  occupied(room: LiveRoom): void;
-  emptied(room: LiveRoom): void;
-  /** It has closed or been unloaded. `gone` resolves when it has made its last change. */
-  left(room: LiveRoom, gone: Promise<unknown>): void;
-  /** Game code that is still running, which a closing server waits for. */
-  track(work: Promise<unknown>): void;
+  /** The room has at least one player. */
+  onOccupied(room: LiveRoom): void;
+  /** The room's last player has left. */
+  onEmptied(room: LiveRoom): void;
+  /** The room has closed or been unloaded. `gone` resolves when it has made its last change. */
+  onRemoved(room: LiveRoom, gone: Promise<unknown>): void;
 }
 
-export class LiveRoom extends LiveAudience implements Room {
+/**
+ * A room in memory: the object behind the `Room` that a game's hooks are given. It keeps the set of players, and it builds
+ * and connects the parts that do the rest. No part imports this class. Each is given only what it uses.
+ *
+ * - `JobQueue` runs the game's code in order, each call as a transaction, and `HookRunner` puts the hooks into it.
+ * - `TickLoop` runs the ticks, and decides when `Replicator` sends the state's changes and `Things` the scene's.
+ * - `GameTimers` has the game's timers and sweeps, and `Tasks` the scheduled tasks, which are stored.
+ * - `Channels` has the room's groups of players.
+ * - `RoomLifecycle` opens, closes and unloads the room, and `StoredRoom` writes it to the store.
+ */
+export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
   readonly name: string;
-  /** A game that has asked can treat a new room differently from a loaded one, so a store must not forget this room. */
+  /** A game that has read `wasLoaded` can treat a new room differently from a loaded one, so a store must keep this room. */
   hasReadWasLoaded = false;
+  /** Everyone in the room, connected or away. */
   readonly players = new Set<LivePlayer>();
-  /** Those whose `onJoin` has run, and whose `onLeave` has not. A store keeps these. */
+  /** The players whose `onJoin` has run and whose `onLeave` has not. These are the players that a store keeps. */
   readonly members = new Set<LivePlayer>();
-  readonly channels = new Channels(this);
-  readonly timers: Timers;
-  readonly tracker: Tracker;
+  /** The root of the tracked state. Undefined if the game has no state. */
   readonly root: StateNode | undefined;
-  readonly replicator: Replicator | undefined;
+  readonly channels: Channels;
+  readonly timers: Timers;
   readonly jobs: JobQueue;
-  readonly pulse: Pulse;
+  readonly hookRunner: HookRunner;
+  readonly tickLoop: TickLoop;
   readonly tasks: Tasks;
-  /** Made by the first `spawn`. */
-  things: Things | undefined;
-  stored: StoredRoom | undefined;
   readonly lifecycle: RoomLifecycle;
-  readonly events: RoomEvents;
-  /** Who pays for it: the address of the client that has opened it, or has last brought it back to life. */
+  /** The spawned scene objects. Undefined until the first `spawn`. */
+  things: Things | undefined;
+  /** The address that the room's work is charged to: the client that opened it, or that last joined while nobody was connected. */
   source: Source;
+  private readonly owner: RoomOwner;
+  private readonly tracker: Tracker;
+  private readonly replicator: Replicator | undefined;
+  private readonly gameTimers: GameTimers;
   private readonly isLoaded: boolean;
   private awayCount = 0;
+  private hasFailedToSend = false;
 
-  /** Throws if the game's `state` or `onCreate` does. */
+  /** Throws if the game's `state` or a plain `onCreate` does. `storage` is undefined if the server has no store. */
   constructor(
     context: ServerContext,
     name: string,
-    events: RoomEvents,
-    storing?: RoomStorage,
+    owner: RoomOwner,
+    storage?: RoomStorage,
     source = new Source("server"),
   ) {
     super(context);
-    this.source = source;
-    const { hooks, shape } = context.game;
-    const origin = storing?.origin;
+    const { game, clock, transactions, log } = context;
+    const loaded = storage?.loaded;
     this.name = name;
-    this.lifecycle = new RoomLifecycle(this, storing);
-    this.events = events;
-    this.isLoaded = origin !== undefined;
-    this.timers = new Timers(context.clock);
-    this.tracker = new Tracker(context.transactions.undo);
-    this.pulse = new Pulse(this);
-    this.jobs = new JobQueue(context, () => {
+    this.owner = owner;
+    this.source = source;
+    this.isLoaded = loaded !== undefined;
+
+    this.tracker = new Tracker(transactions.undo);
+    const state = loaded === undefined ? game.hooks.state?.(name) : loaded.state;
+    if (isThenable(state))
+      throw refusePromise(state, invalidArgument("state cannot be async; load what it needs in an async onCreate"));
+    this.root = state === undefined ? undefined : this.tracker.trackRoot(state, game.shape, loaded?.shapes);
+    this.replicator = this.root && new Replicator(context, this.root);
+
+    const timers = new Timers(clock);
+    const jobs = new JobQueue(context, () => {
       this.tickLoop.markChanged();
       this.stored?.markDirty();
     });
-    const state = origin === undefined ? hooks.state?.(name) : origin.state;
-    if (isThenable(state))
-      throw refusePromise(state, invalidArgument("state cannot be async; load what it needs in an async onCreate"));
-    this.root = state === undefined ? undefined : this.tracker.trackRoot(state, shape, origin?.shapes);
-    this.replicator = this.root && new Replicator(context, this.root);
-    this.tasks = new Tasks(this, origin?.tasks);
-    this.lifecycle.open();
+    const hookRunner = new HookRunner(jobs, name, log, owner);
+    const tickLoop = new TickLoop(context, this, timers, hookRunner);
+    this.timers = timers;
+    this.jobs = jobs;
+    this.hookRunner = hookRunner;
+    this.tickLoop = tickLoop;
+    this.channels = new Channels(context, this);
+    this.gameTimers = new GameTimers({
+      transactions,
+      timers,
+      hookRunner,
+      tickLoop,
+      onSwept: () => this.stored?.markDirty(),
+    });
+    this.tasks = new Tasks(context, this, { tracker: this.tracker, timers, hookRunner }, loaded?.tasks);
+    this.lifecycle = new RoomLifecycle(context, this, {
+      players: this.players,
+      hookRunner,
+      timers,
+      tickLoop,
+      tasks: this.tasks,
+      channels: this.channels,
+      isMatch: owner.matchOf(name) !== undefined,
+      startStoring: () => storage?.startStoring(this),
+      onRemoved: (gone) => owner.onRemoved(this, gone),
+    });
+
+    const savedPlayers = loaded?.players ?? [];
+    if (savedPlayers.length === 0) this.lifecycle.emptySince = loaded?.emptySince ?? clock.date();
+    this.lifecycle.open(() => {
+      for (const saved of savedPlayers) this.restorePlayer(saved);
+      for (const definition of game.controlDefinitions) this.sendMessage(definition);
+    });
   }
 
-  get tickLoop(): Pulse["heartbeat"] {
-    return this.pulse.heartbeat;
-  }
-
-  get sessions(): Sessions {
-    return this.events.sessions;
-  }
+  // The public `Room`, whose members are described in core/api/room.ts.
 
   get wasLoaded(): boolean {
     this.hasReadWasLoaded = true;
     return this.isLoaded;
-  }
-
-  get isClosed(): boolean {
-    return this.lifecycle.isOver;
-  }
-
-  get hasConnectedPlayers(): boolean {
-    return this.players.size > this.awayCount;
   }
 
   get state(): unknown {
@@ -120,17 +155,11 @@ export class LiveRoom extends LiveAudience implements Room {
   }
 
   set state(_value: unknown) {
-    throw invalidArgument("room.state cannot be replaced: change its fields, as with Object.assign(room.state, fresh)");
+    throw invalidCall("room.state cannot be replaced: change its fields, as with Object.assign(room.state, fresh)");
   }
 
   get match(): Match | undefined {
     return this.lifecycle.seating?.match;
-  }
-
-  sendOutgoing(outgoing: Outgoing, except?: ReadonlySet<unknown>): void {
-    const key = outgoing.keyed?.key;
-    if (key !== undefined) for (const channel of this.channels.values()) channel.forget(key);
-    for (const player of this.players) if (!except?.has(player)) player.sendBroadcast(outgoing);
   }
 
   channel(name: string, options?: { readonly everywhere?: boolean }): LiveChannel {
@@ -142,11 +171,11 @@ export class LiveRoom extends LiveAudience implements Room {
   }
 
   after(milliseconds: number, task: () => unknown): Cancel {
-    return this.pulse.timer("after", milliseconds, task);
+    return this.gameTimers.after(milliseconds, task);
   }
 
   every(milliseconds: number, task: () => unknown): Cancel {
-    return this.pulse.timer("every", milliseconds, task);
+    return this.gameTimers.every(milliseconds, task);
   }
 
   sweep<Value, Key>(
@@ -154,7 +183,7 @@ export class LiveRoom extends LiveAudience implements Room {
     budgetMs: number,
     visit: (value: Value, key: Key) => void,
   ): Cancel {
-    return this.pulse.sweep(collection, budgetMs, visit);
+    return this.gameTimers.sweep(collection, budgetMs, visit);
   }
 
   schedule(task: string, when: Schedule, ...values: unknown[]): string {
@@ -170,11 +199,11 @@ export class LiveRoom extends LiveAudience implements Room {
   }
 
   named<T extends object>(name: string, make?: () => T): T {
-    return this.namedObjects.get(this.context.game, gamesOwn(name), make) as T;
+    return this.namedObjects.get(this.context.game, checkNotReserved(name), make) as T;
   }
 
   deleteNamed(name: string): void {
-    this.namedObjects.delete(this.context.game, gamesOwn(name));
+    this.namedObjects.delete(this.context.game, checkNotReserved(name));
   }
 
   atomically<T>(task: () => T): T {
@@ -182,82 +211,73 @@ export class LiveRoom extends LiveAudience implements Room {
   }
 
   transaction<T>(task: () => T): Promise<T> {
-    const outcome: Promise<T> = this.runTransaction(task).catch((error) => {
-      // A lost lease is no fault of the game's, and must not end the process if nobody awaits this.
-      if (error instanceof RoomGone) outcome.catch(() => {});
-      throw error;
-    });
-    return outcome;
-  }
-
-  private async runTransaction<T>(given: () => T): Promise<T> {
-    const { transactions, groupCommit } = this.context;
-    const task = synchronous("a transaction", given);
-    const results: T[] = [];
-    if (transactions.serial !== 0)
-      throw invalidArgument("this is a transaction already; room.atomically runs a part that can fail alone");
-    await this.jobs.call(() => results.push(task()));
-    if ((await groupCommit?.durable()) === false)
-      throw new RoomGone("the room has left this process before its commit was confirmed, so the store may lack it");
-    return results.at(-1) as T;
+    return this.jobs.transaction(task);
   }
 
   close(reason = "the room has closed"): void {
     this.context.transactions.onCommit(() => this.lifecycle.close(reason));
   }
 
-  /** From now on the players that it was loaded with can come back. */
-  expectPlayers(): void {
-    for (const player of this.players) {
-      this.replicator?.add(player);
-      this.events.occupied(this);
-      this.events.sessions.expect(player);
-    }
-    this.pulse.update();
+  // What the room's parts and the rest of the server read.
+
+  /** Whether the room has been closed, or has left memory. */
+  get isClosed(): boolean {
+    return this.lifecycle.hasEnded;
   }
 
-  /** A player has gone away, or is no longer away. */
-  countAway(change: 1 | -1): void {
-    this.awayCount += change;
-    this.pulse.update();
+  get isCreating(): boolean {
+    return this.lifecycle.creating !== undefined;
   }
 
-  openThings(): Things {
-    this.things ??= new Things(this.context, this.tracker);
-    this.pulse.update();
-    return this.things;
+  get hasConnectedPlayers(): boolean {
+    return this.players.size > this.awayCount;
   }
 
-  resend(player: LivePlayer): void {
-    if (this.replicator?.resend(player)) this.tickLoop.markChanged(true);
+  get hasReplicatedData(): boolean {
+    return this.replicator !== undefined || this.things !== undefined;
   }
 
-  /** Who a client is here, or why it cannot come in. */
+  get stored(): StoredRoom | undefined {
+    return this.lifecycle.stored;
+  }
+
+  get sessions(): Sessions {
+    return this.owner.sessions;
+  }
+
+  // Players.
+
+  /**
+   * Returns who a client is in this room, or a string with the reason why it cannot come in. In a match, this kicks any
+   * player who already holds the client's seat.
+   */
   seatFor(admission: Admission): Omit<Identity, "id"> | string {
     const { seating } = this.lifecycle;
     const identity: Omit<Identity, "id"> | undefined =
       seating === undefined ? admission : seating.holderOf(admission.ticket);
     if (this.isClosed) return `the room ${this.name} has closed`;
     if (identity === undefined) return "a match takes only the players that its queue has sent";
-    if (identity.seat !== undefined)
+    if (identity.seat !== undefined) {
       for (const player of this.players)
         if (player.seat === identity.seat) player.kick("your seat has been taken on another connection");
+    }
     return this.players.size < this.context.game.maxPlayers ? identity : `the room ${this.name} is full`;
   }
 
+  /** Adds a new player, sends it the room's scene, subscribes it to the state, and runs `onJoin`. */
   join(player: LivePlayer): void {
     const { onJoin } = this.context.game.hooks;
-    // So that the stored scene has no thing that has just been removed or hidden.
+    // The things are flushed first, so that the stored scene holds none that has just been removed or hidden.
     this.things?.flush(this.players);
     if (!this.hasConnectedPlayers) this.source = player.link.source;
     this.players.add(player);
     player.isJoining = true;
     this.lifecycle.emptySince = undefined;
-    this.stored?.follow(player);
-    this.events.occupied(this);
+    this.stored?.addPlayer(player);
+    this.owner.onOccupied(this);
     for (const outgoing of this.replay()) player.sendOutgoing(outgoing);
     this.replicator?.add(player);
-    this.pulse.update();
+    this.tickLoop.update();
     this.tickLoop.markChanged(true);
     player.run(
       "onJoin",
@@ -268,13 +288,14 @@ export class LiveRoom extends LiveAudience implements Room {
         if (!player.isUnknownToGame) this.members.add(player);
       },
       () => {
-        // Or every tick would meet a player of whom the state knows nothing.
+        // A player whose `onJoin` has failed must go, or every tick would meet a player that the state does not know.
         player.isUnknownToGame = !isAsync(onJoin);
         player.kick("the game has failed to take this player");
       },
     );
   }
 
+  /** Removes a player at once, and runs `onLeave` soon afterwards. Only `LivePlayer.leave` calls this. */
   leave(player: LivePlayer, reason: string): void {
     const { onLeave } = this.context.game.hooks;
     this.players.delete(player);
@@ -284,22 +305,38 @@ export class LiveRoom extends LiveAudience implements Room {
     player.token = undefined;
     // The player keeps its own list of channels, for `onLeave` to read.
     for (const channel of player.channels) channel.players.delete(player);
-    void this.runSoon(
+    void this.hookRunner.runSoon(
       "onLeave",
       onLeave,
-      () => player.isUnknownToGame || onLeave?.(this, player, reason),
+      () => (player.isUnknownToGame ? undefined : onLeave?.(this, player, reason)),
       () => this.members.delete(player),
     );
-    this.pulse.update();
+    this.tickLoop.update();
     if (this.players.size > 0) return;
     this.lifecycle.emptySince = this.now();
-    if (!this.isClosed) this.events.emptied(this);
+    if (!this.isClosed) this.owner.onEmptied(this);
+  }
+
+  /** Lets the players that were loaded with the room resume their sessions. `RoomLoader` calls this after `onCreate`. */
+  expectPlayers(): void {
+    for (const player of this.players) {
+      this.replicator?.add(player);
+      this.owner.onOccupied(this);
+      this.sessions.expect(player);
+    }
+    this.tickLoop.update();
+  }
+
+  /** Counts a player who has gone away (1), or who is no longer away (-1). */
+  countAway(change: 1 | -1): void {
+    this.awayCount += change;
+    this.tickLoop.update();
   }
 
   /** Tells the game that a player has gone away or come back. */
   announce(name: "onDrop" | "onResume", player: LivePlayer): void {
     const hook = this.context.game.hooks[name];
-    void this.runSoon(
+    void this.hookRunner.runSoon(
       name,
       hook,
       () => hook?.(this, player),
@@ -310,33 +347,54 @@ export class LiveRoom extends LiveAudience implements Room {
     );
   }
 
-  /** Runs a hook that no player waits for. `onEnd` is called when it has had its turn, or will never have one. */
+  /** Runs a hook that no player waits for. See `HookRunner.run`. */
   run(what: string, hook: unknown, task: () => unknown, onEnd?: (pending?: Promise<unknown>) => void): void {
-    this.jobs.submit({
-      task,
-      isAsync: isAsync(hook),
-      failed: (error) => this.report(what, error),
-      ran: onEnd,
-      dropped: onEnd,
-    });
+    this.hookRunner.run(what, hook, task, onEnd);
   }
 
-  /** A player can leave in the middle of a broadcast, which must not be interrupted. Resolves when the hook has had its turn. */
-  runSoon(what: string, hook: unknown, task: () => unknown, onRan?: () => void): Promise<unknown> {
-    const hasRun = new Promise<[unknown]>((resolve) => {
-      const run = (): void =>
-        this.run(what, hook, task, (pending) => {
-          onRan?.();
-          resolve([pending]);
-        });
-      queueMicrotask(this.jobs.keepBlame(run));
-    });
-    this.events.track(hasRun.then(([pending]) => pending));
-    return hasRun;
+  /** Puts back a player that was stored with the room, and its channels. The player is away until it resumes. */
+  private restorePlayer(saved: SavedPlayer): void {
+    const player = this.sessions.revive(this, saved);
+    this.players.add(player);
+    this.members.add(player);
+    for (const channel of saved.channels) this.channels.restore(channel).addMember(player, channel.name);
   }
 
-  report(what: string, error: unknown): void {
-    this.context.log({ level: "error", message: `${what} failed in room ${this.name}`, error, room: this.name });
+  // Sending.
+
+  sendOutgoing(outgoing: Outgoing, except?: ReadonlySet<unknown>): void {
+    const key = outgoing.keyed?.key;
+    if (key !== undefined) for (const channel of this.channels.values()) channel.forget(key);
+    for (const player of this.players) if (!except?.has(player)) player.sendBroadcast(outgoing);
+  }
+
+  /** Sends what has changed in the things and in the state. `TickLoop` decides when. */
+  sendChanges(time: number | undefined): boolean {
+    if (this.hasFailedToSend || this.isClosed) return false;
+    try {
+      const hasChangedScene = this.things?.flush(this.players) ?? false;
+      const hasChangedState = this.replicator?.flush(time ?? this.now()) ?? false;
+      return hasChangedScene || hasChangedState;
+    } catch (error) {
+      // What the players have received is unknown, so this room cannot go on. Other rooms do, and a store keeps this one.
+      this.hasFailedToSend = true;
+      this.hookRunner.report("sending the changes", error);
+      if (this.stored === undefined) this.close("the room has failed");
+      else for (const player of this.players) player.kick("the room has failed");
+      this.lifecycle.unload();
+      return false;
+    }
+  }
+
+  /** Answers a player's `stateResend` with a new snapshot of the state. */
+  resend(player: LivePlayer): void {
+    if (this.replicator?.resend(player)) this.tickLoop.markChanged(true);
+  }
+
+  openThings(): Things {
+    this.things ??= new Things(this.context, this.tracker);
+    this.tickLoop.update();
+    return this.things;
   }
 
   protected wider(): LiveAudience[] {
@@ -349,7 +407,7 @@ export class LiveRoom extends LiveAudience implements Room {
 
   private get namedObjects(): NamedObjects {
     if (this.lifecycle.isTentative)
-      throw invalidArgument(
+      throw invalidCall(
         "a room has no named objects until its async onCreate has ended, since it can still fail: use a plain onCreate, or schedule a task",
       );
     return this.context.named;

@@ -1,65 +1,80 @@
-// Chooses the room that makes way when a server can hold no more.
+// Chooses the room to evict when a server can hold no more. The rules keep one address from pushing out the rooms of others.
 import type { Source } from "../../connection/fairness/sources.ts";
 import type { LiveRoom } from "./live-room.ts";
 
-/** What it costs to give a room up, from least to most. */
-const FREE = 0;
-/** It is empty, but no store has its state. */
-const STATE = 1;
-/** All its players are away. */
-const SESSIONS = 2;
-/** It has players who are connected, or work that would be cut off. */
-const GAME = 3;
+// What is lost when a room is evicted, from least to most.
+/** The room is empty, and a store keeps it. */
+const LOSES_NOTHING = 0;
+/** The room is empty, but no store keeps its state. */
+const LOSES_STATE = 1;
+/** All the room's players are away, and could not resume. */
+const LOSES_SESSIONS = 2;
+/** The room has connected players, or work that would be cut off. */
+const LOSES_GAME = 3;
 
 interface Candidate {
   readonly room: LiveRoom;
-  readonly cost: number;
-  /** How many rooms the lightest address in it has. */
+  readonly loss: number;
+  /** Each address in the room is in some number of rooms. This is the smallest of those numbers. */
   readonly weight: number;
 }
 
+/** Whether a room can leave memory and live on in a store. A match cannot: it is over once it has been empty for a while. */
+export function canBeUnloaded(room: LiveRoom): boolean {
+  return room.stored !== undefined && room.match === undefined;
+}
+
 /**
- * `rooms` are those that may go, the longest empty first. `asker` wants a new one, and is undefined for the server itself.
+ * Picks one of `rooms`, which are ordered with the longest empty first. `requester` is the address that wants a new room.
+ * It is undefined for the server itself, which evicts only empty rooms.
  *
- * A room goes only if all addresses in it have at least as many rooms as the asker, unless losing it costs nothing. A game
- * that is under way goes last, and only for an asker that has less than half as many.
+ * A room is evicted only if every address in it has at least as many rooms as the requester, unless nothing is lost with it.
+ * A game that is under way is evicted last, and only for a requester that has less than half as many rooms.
  */
-export function chooseRoomToEvict(rooms: readonly LiveRoom[], asker: Source | undefined): LiveRoom | undefined {
-  const holders = rooms.map(holdersOf);
-  const counts = new Map<string, number>();
-  for (const keys of holders) for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1);
-  const askerWeight = asker === undefined ? 0 : (counts.get(asker.key) ?? 0);
+export function chooseRoomToEvict(rooms: readonly LiveRoom[], requester: Source | undefined): LiveRoom | undefined {
+  const addressesByRoom = rooms.map(addressesOf);
+  const roomCounts = new Map<string, number>();
+  for (const addresses of addressesByRoom)
+    for (const address of addresses) roomCounts.set(address, (roomCounts.get(address) ?? 0) + 1);
+  const requesterRooms = requester === undefined ? 0 : (roomCounts.get(requester.key) ?? 0);
   let best: Candidate | undefined;
-  for (const [at, room] of rooms.entries()) {
-    // Players wait for the room's making and for its queued transactions, so neither is cut off.
-    if (room.lifecycle.creating !== undefined || room.jobs.waiting > 0) continue;
+  for (const [index, room] of rooms.entries()) {
+    // Players are waiting for an unfinished `onCreate` and for queued transactions, so neither is cut off.
+    if (room.isCreating || room.jobs.waiting > 0) continue;
     let weight = Number.POSITIVE_INFINITY;
-    for (const key of holders[at] as Iterable<string>) weight = Math.min(weight, counts.get(key) as number);
-    const cost = costOf(room);
-    const leastWeight = cost === GAME ? 2 * (askerWeight + 1) : cost === FREE ? 0 : askerWeight;
-    if (weight < leastWeight || (asker === undefined && cost > STATE)) continue;
-    const candidate = { room, cost, weight };
+    for (const address of addressesByRoom[index] as Iterable<string>)
+      weight = Math.min(weight, roomCounts.get(address) as number);
+    const loss = lossOf(room);
+    if (weight < minWeightFor(loss, requesterRooms)) continue;
+    if (requester === undefined && loss > LOSES_STATE) continue;
+    const candidate = { room, loss, weight };
     if (best === undefined || isBetter(candidate, best)) best = candidate;
   }
   return best?.room;
 }
 
-/** The keys of the sources in a room, or of the one that has left it empty. */
-function holdersOf({ players, source }: LiveRoom): Iterable<string> {
+/** The addresses of a room's players, as keys of their sources. An empty room counts for the address that it is charged to. */
+function addressesOf({ players, source }: LiveRoom): Iterable<string> {
   if (players.size > 1) return new Set(Array.from(players, ({ link }) => link.source.key));
-  const [only] = players;
-  return [(only?.link.source ?? source).key];
+  const [onlyPlayer] = players;
+  return [(onlyPlayer?.link.source ?? source).key];
 }
 
-function costOf(room: LiveRoom): number {
-  const isKept = room.stored !== undefined && room.match === undefined;
-  if (room.hasConnectedPlayers) return GAME;
-  if (room.players.size > 0) return SESSIONS;
-  if (room.jobs.isAwaiting || (!isKept && room.tasks.size > 0)) return GAME;
-  return isKept ? FREE : STATE;
+function lossOf(room: LiveRoom): number {
+  if (room.hasConnectedPlayers) return LOSES_GAME;
+  if (room.players.size > 0) return LOSES_SESSIONS;
+  if (room.jobs.isAwaiting) return LOSES_GAME;
+  if (canBeUnloaded(room)) return LOSES_NOTHING;
+  return room.tasks.size > 0 ? LOSES_GAME : LOSES_STATE;
 }
 
+function minWeightFor(loss: number, requesterRooms: number): number {
+  if (loss === LOSES_NOTHING) return 0;
+  return loss === LOSES_GAME ? 2 * (requesterRooms + 1) : requesterRooms;
+}
+
+/** Prefers a room with no game under way, then the room whose addresses have more rooms, and then the smaller loss. */
 function isBetter(one: Candidate, other: Candidate): boolean {
-  if ((one.cost === GAME) !== (other.cost === GAME)) return other.cost === GAME;
-  return one.weight === other.weight ? one.cost < other.cost : one.weight > other.weight;
+  if ((one.loss === LOSES_GAME) !== (other.loss === LOSES_GAME)) return other.loss === LOSES_GAME;
+  return one.weight === other.weight ? one.loss < other.loss : one.weight > other.weight;
 }

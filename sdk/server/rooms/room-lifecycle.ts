@@ -1,177 +1,190 @@
+import type { Room } from "../../core/api/room.ts";
 import { guard, isThenable } from "../../core/guard.ts";
-import type { FieldShape } from "../../state/shape.ts";
-import { NoSuchMatch, Seating } from "../matchmaking/match.ts";
-import { deleteRecord } from "../matchmaking/queue-game.ts";
-import type { SavedPlayer } from "../persistence/stored-players.ts";
+import type { ServerContext } from "../context.ts";
+import { deleteMatchRecord, NoSuchMatch, Seating } from "../matchmaking/match.ts";
+import type { Channels } from "../messaging/channels.ts";
 import type { StoredRoom } from "../persistence/stored-room.ts";
+import type { LivePlayer } from "../players/live-player.ts";
 import { isAsync } from "../transactions/transactions.ts";
-import type { LiveRoom } from "./live-room.ts";
+import type { HookRunner } from "./hook-runner.ts";
+import type { Tasks } from "./tasks.ts";
+import type { TickLoop } from "./tick-loop.ts";
+import type { Timers } from "./timers.ts";
 
-/** What a room that is loaded starts from. */
-export interface RoomOrigin {
-  readonly state: unknown;
-  readonly shapes: ReadonlyMap<object, FieldShape>;
-  readonly tasks: object | undefined;
-  readonly players: readonly SavedPlayer[];
-  readonly emptySince: number | undefined;
+/** The parts of a room that its lifecycle starts and stops, and the callbacks through which it reports. */
+interface LifecycleParts {
+  readonly players: Set<LivePlayer>;
+  readonly hookRunner: HookRunner;
+  readonly timers: Pick<Timers, "stop">;
+  readonly tickLoop: Pick<TickLoop, "flush">;
+  readonly tasks: Pick<Tasks, "start">;
+  readonly channels: Pick<Channels, "leaveChannelRouter">;
+  /** Whether the room is named as a match of one of the game's queues. */
+  readonly isMatch: boolean;
+  /** Starts writing the room to the store. Returns undefined if the server has none. */
+  startStoring(): StoredRoom | undefined;
+  /** Called when the room has closed or left memory. `gone` resolves when the room has made its last change. */
+  onRemoved(gone: Promise<unknown>): void;
 }
 
-/** How a store takes part in the making of a room. */
-export interface RoomStorage {
-  /** Undefined for a new room. */
-  readonly origin: RoomOrigin | undefined;
-  /** Called in the same turn as the end of `onCreate`, so that one commit has both the room and what that has done. */
-  follow(room: LiveRoom): StoredRoom;
-}
-
-/** How a room opens, and how it closes or leaves memory. */
+/**
+ * Takes a room from its creation to its end, and calls the game's `onCreate`, `onClose` and `onUnload` on the way.
+ *
+ * A room is stored, and runs its tasks, only once `onCreate` has succeeded. It ends in one of three ways. `close` ends it for
+ * good and deletes it from the store. `unload` leaves it in the store, to be loaded again. `abandon` drops it from memory
+ * and writes nothing more.
+ */
 export class RoomLifecycle {
-  /** Set while `onCreate` has not finished. If it rejects, the room has gone. */
+  /** Pending while `onCreate` has not finished, and undefined afterwards. If it rejects, the room has been abandoned. */
   creating: Promise<void> | undefined;
-  /** Also once it has been unloaded. */
-  isOver = false;
-  /** Only a match has it. */
+  /** Whether the room has been closed, unloaded or abandoned. */
+  hasEnded = false;
+  /** The seats of a match. Undefined for any other room. */
   seating: Seating | undefined;
-  /** The time since 1970 from which it has had no player. Undefined while it has one. */
+  /** Writes the room to the store. Undefined without a store, and until `onCreate` has succeeded. */
+  stored: StoredRoom | undefined;
+  /** The time since 1970 from which the room has had no player. Undefined while it has one. */
   emptySince: number | undefined;
-  private readonly room: LiveRoom;
-  private readonly storing: RoomStorage | undefined;
+  private readonly context: ServerContext;
+  /** The room as the game's hooks see it. */
+  private readonly room: Room;
+  private readonly parts: LifecycleParts;
   private isCreatingAsync = false;
-  private hasBegun = false;
+  private isActive = false;
 
-  constructor(room: LiveRoom, storing: RoomStorage | undefined) {
+  constructor(context: ServerContext, room: Room, parts: LifecycleParts) {
+    this.context = context;
     this.room = room;
-    this.storing = storing;
-    const { players = [], emptySince = room.context.clock.date() } = storing?.origin ?? {};
-    this.emptySince = players.length > 0 ? undefined : emptySince;
+    this.parts = parts;
   }
 
-  /** When it is to be closed for having been empty too long. Infinity if never. */
+  /** The time since 1970 at which the room will have been empty for the game's `expireAfterMs`. Infinity if never. */
   get expiresAt(): number {
-    return (this.emptySince ?? Number.POSITIVE_INFINITY) + this.room.context.game.expireAfterMs;
+    return (this.emptySince ?? Number.POSITIVE_INFINITY) + this.context.game.expireAfterMs;
   }
 
-  /** An async `onCreate` is running, whose failure would drop the room. */
+  /** Whether an async `onCreate` is running, whose failure would drop the room. */
   get isTentative(): boolean {
-    return !this.hasBegun && this.isCreatingAsync;
+    return !this.isActive && this.isCreatingAsync;
   }
 
-  /** Throws if a plain `onCreate` does. */
-  open(): void {
-    const { room } = this;
-    const { game, transactions } = room.context;
+  /** Calls `prepare` and then the game's `onCreate`. If either throws at once, this stops the room and throws too. */
+  open(prepare: () => void): void {
     try {
-      for (const saved of this.storing?.origin?.players ?? []) this.revive(saved);
-      for (const definition of game.controlDefinitions) room.sendMessage(definition);
-      const created = transactions.apart(() => this.create());
+      prepare();
+      const created = this.context.transactions.outsideAsyncCall(() => this.create());
       if (isThenable(created)) this.creating = this.finishCreating(created);
     } catch (error) {
       this.stop();
       throw error;
     }
-    this.creating?.catch((error) => error instanceof NoSuchMatch || room.report("onCreate", error));
+    this.creating?.catch((error) => {
+      if (!(error instanceof NoSuchMatch)) this.parts.hookRunner.report("onCreate", error);
+    });
   }
 
+  /** Ends the room for good: sends its last changes, kicks its players, runs `onClose` and deletes it from the store. */
   close(reason: string): void {
-    const { room } = this;
-    if (this.isOver) return;
-    this.begin();
-    room.stored?.markClosing(String(reason));
-    room.tickLoop.flush();
-    this.isOver = true;
-    room.timers.stop();
-    room.channels.leaveChannelRouter();
-    for (const player of room.players) player.kick(reason);
-    room.events.left(room, this.runOnClose());
+    const { parts } = this;
+    if (this.hasEnded) return;
+    this.activate();
+    this.stored?.markClosing(String(reason));
+    parts.tickLoop.flush();
+    this.hasEnded = true;
+    parts.timers.stop();
+    parts.channels.leaveChannelRouter();
+    for (const player of parts.players) player.kick(reason);
+    parts.onRemoved(this.runOnClose());
   }
 
-  /** Hands the room to the store as it is, with any players. */
+  /** Writes the room to the store as it is, with any players that it has, and drops it from memory. */
   unload(): void {
-    if (this.isOver) return;
-    this.room.stored?.release();
+    if (this.hasEnded) return;
+    this.stored?.release();
     this.abandon();
   }
 
-  /** Lets go of the room with no further change to the store. */
+  /** Drops the room from memory with no further change to the store. */
   abandon(): void {
-    const { isOver, room } = this;
-    room.stored?.abandon();
+    const hadEnded = this.hasEnded;
+    this.stored?.abandon();
     this.stop();
-    if (isOver) return;
-    room.events.left(room, Promise.resolve());
+    if (hadEnded) return;
+    this.parts.onRemoved(Promise.resolve());
+    if (this.stored === undefined) return;
     guard(
-      () => room.stored && room.context.game.hooks.onUnload?.(room),
-      (error) => room.report("onUnload", error),
+      () => this.context.game.hooks.onUnload?.(this.room),
+      (error) => this.parts.hookRunner.report("onUnload", error),
     );
   }
 
-  private revive(saved: SavedPlayer): void {
-    const { room } = this;
-    const player = room.events.sessions.revive(room, saved);
-    room.players.add(player);
-    room.members.add(player);
-    for (const channel of saved.channels) room.channels.restore(channel).addMember(player, channel.name);
-  }
-
+  /** Claims the seats if the room is a match, and runs `onCreate`. Returns a promise if either has to wait. */
   private create(): unknown {
-    const { room } = this;
-    const { onCreate } = room.context.game.hooks;
-    const start = (): unknown => {
+    const { context, room } = this;
+    const { jobs } = this.parts.hookRunner;
+    const { onCreate } = context.game.hooks;
+    const callHook = (): unknown => {
       this.isCreatingAsync = isAsync(onCreate);
       const result = onCreate?.(room);
       this.isCreatingAsync = isThenable(result);
-      if (!this.isCreatingAsync) room.context.transactions.onCommit(() => this.begin());
+      if (!this.isCreatingAsync) context.transactions.onCommit(() => this.activate());
       return result;
     };
-    // An async one can change the state as it likes, since its failure drops the whole room.
-    const create = (): unknown => (onCreate === undefined || isAsync(onCreate) ? start() : room.jobs.call(start));
-    const seated = room.events.matchOf(room.name)
-      ? room.jobs.call(() => Object.assign(this, { seating: new Seating(room) }))
-      : undefined;
-    return seated === undefined ? create() : seated.then(create);
+    // An async `onCreate` may change the state outside any transaction, because its failure drops the whole room.
+    const runHook = (): unknown => (onCreate === undefined || isAsync(onCreate) ? callHook() : jobs.call(callHook));
+    if (!this.parts.isMatch) return runHook();
+    const claiming = jobs.call(() => {
+      this.seating = new Seating(context, room.name);
+    });
+    return claiming === undefined ? runHook() : claiming.then(runHook);
   }
 
   private async finishCreating(created: PromiseLike<unknown>): Promise<void> {
     try {
       await created;
-      this.begin();
+      this.activate();
     } catch (error) {
-      if (!this.isOver) this.abandon();
+      if (!this.hasEnded) this.abandon();
       throw error;
     } finally {
       this.creating = undefined;
     }
   }
 
-  /** The room exists from here on: a store follows it, and its tasks run. */
-  private begin(): void {
-    if (this.hasBegun || this.isOver) return;
-    this.hasBegun = true;
-    this.room.stored = this.storing?.follow(this.room);
-    this.room.tasks.start();
+  /** From this call on the room exists: it is written to the store, and its tasks run. */
+  private activate(): void {
+    if (this.isActive || this.hasEnded) return;
+    this.isActive = true;
+    this.stored = this.parts.startStoring();
+    this.parts.tasks.start();
   }
 
-  /** One commit has what `onClose` does and the room's deletion, so a crash neither loses nor repeats it. */
+  /** The changes of a plain `onClose` are in the same commit as the room's deletion, so a crash neither loses nor repeats them. */
   private runOnClose(): Promise<unknown> {
-    const { room } = this;
-    const { onClose } = room.context.game.hooks;
-    const endMatch = (): unknown => this.seating && deleteRecord(room, room.name);
-    const last = (): unknown => {
+    const { context, room } = this;
+    const { hookRunner } = this.parts;
+    const { onClose } = context.game.hooks;
+    const endMatch = (): void => {
+      if (this.seating !== undefined) deleteMatchRecord(context, room.name);
+    };
+    const lastTransaction = (): unknown => {
       endMatch();
       return isAsync(onClose) ? undefined : onClose?.(room);
     };
     return Promise.all([
-      room.runSoon("onClose", undefined, last, () => room.stored?.erase()),
-      // A plain one that has thrown has undone the end of its match too.
-      room.runSoon("onClose", onClose, isAsync(onClose) ? () => onClose?.(room) : endMatch),
+      hookRunner.runSoon("onClose", undefined, lastTransaction, () => this.stored?.erase()),
+      // An async `onClose` runs in this second job. For a plain one the job ends the match again, because a hook that has
+      // thrown has undone the first `endMatch` too.
+      hookRunner.runSoon("onClose", onClose, isAsync(onClose) ? () => onClose?.(room) : endMatch),
     ]);
   }
 
+  /** Stops everything in the room and disconnects its players, without calling any of the game's hooks. */
   private stop(): void {
-    const { timers, jobs: runner, channels, players } = this.room;
-    this.isOver = true;
+    const { timers, hookRunner, channels, players } = this.parts;
+    this.hasEnded = true;
     timers.stop();
-    runner.stop();
+    hookRunner.jobs.stop();
     channels.leaveChannelRouter();
     for (const player of players) player.detach();
     players.clear();

@@ -1,19 +1,20 @@
-import { invalidArgument } from "../../../protocol/errors.ts";
+import { invalidArgument, withCode } from "../../../protocol/errors.ts";
 import type { Source } from "../../connection/fairness/sources.ts";
 import { MessageEncoder } from "../../connection/message-encoder.ts";
 import type { Cancel } from "../../core/clock.ts";
 import type { Sessions } from "../admission/sessions.ts";
 import { type CompiledGame, compileGame } from "../compile-game.ts";
 import type { ServerContext } from "../context.ts";
-import { parseMatchName, queueGame } from "../matchmaking/queue-game.ts";
+import { type MatchName, parseMatchName } from "../matchmaking/match.ts";
+import { queueGame } from "../matchmaking/queue-game.ts";
 import { RoomLoader } from "../persistence/room-loader.ts";
-import { LiveRoom, type RoomEvents } from "./live-room.ts";
-import { chooseRoomToEvict } from "./room-eviction.ts";
-import type { RoomStorage } from "./room-lifecycle.ts";
+import type { RoomStorage } from "../persistence/stored-room.ts";
+import { LiveRoom, type RoomOwner } from "./live-room.ts";
+import { canBeUnloaded, chooseRoomToEvict } from "./room-eviction.ts";
 
 export const DEFAULT_ROOM = "main";
 
-const EVICTED = "the server has too many rooms, and this address has the most";
+const EVICTION_REASON = "the server has too many rooms, and this address has the most";
 
 export const ROOM_NAME_RULE = "a room's name has at most 64 characters, and no control characters";
 
@@ -21,158 +22,153 @@ export function isRoomName(name: unknown): name is string {
   return typeof name === "string" && /^[^\p{Cc}\p{Cs}]{1,64}$/u.test(name);
 }
 
+/** The part of a room's name before its first slash. If that is a key in the game's `games`, the room runs that game. */
 export const gameKeyOf = (room: string): string => String(room).split("/", 1)[0] as string;
 
-/** The rooms that a process has in memory, by name, within its limit. */
-export class RoomRegistry implements RoomEvents {
+/**
+ * Holds the rooms that this process has in memory, by name. It creates them, picks the game that each runs, closes or
+ * unloads those that stay empty, and evicts one when the limit `rooms` is reached. On a server with a store, every room is
+ * opened through `loader`, which reads the room's records and then calls `create`.
+ */
+export class RoomRegistry implements RoomOwner {
   readonly rooms = new Map<string, LiveRoom>();
   readonly sessions: Sessions;
-  /** Undefined without a store. */
+  /** Undefined if the server has no store. */
   readonly loader: RoomLoader | undefined;
-  /** While this holds, the rooms count as being at their limit. */
+  /** While this returns true, a client's new room has to evict another, as if the limit `rooms` were reached. */
   isMemoryShort: () => boolean = () => false;
   private readonly context: ServerContext;
-  /** Those of the game's further games, by their keys, and of all queues, by their rooms. */
-  private readonly further = new Map<string, ServerContext>();
-  private readonly queues = new Map<string, ServerContext>();
-  /** Rooms that can make way, the longest empty first, each with the end of its time. */
+  /** The context of each game in the main game's `games`, by its key. */
+  private readonly gameContexts = new Map<string, ServerContext>();
+  /** The context of each matchmaking queue, by the name of the queue's room. */
+  private readonly queueContexts = new Map<string, ServerContext>();
+  /** The empty rooms that are not pinned, the longest empty first. Each has the timer that will close or unload it. */
   private readonly idle = new Map<LiveRoom, Cancel>();
-  /** The names of rooms that the server's own code asked for, which never make way. */
-  private readonly kept = new Set([DEFAULT_ROOM]);
-  /** They have left `rooms`, and can still have hooks to run. */
+  /** The names of the rooms that the server's own code has asked for. These are never evicted, and never expire. */
+  private readonly pinned = new Set([DEFAULT_ROOM]);
+  /** The rooms that have left `rooms` and can still have hooks to run. */
   private readonly closing = new Set<LiveRoom>();
-  /** They have made way, and are unloaded when their players' `onLeave` has run. */
+  /** The evicted rooms that will be unloaded when their players' `onLeave` has run. They do not count towards the limit. */
   private readonly evicted = new Set<LiveRoom>();
+  /** The hooks that `close` has to wait for. */
   private readonly running = new Set<Promise<unknown>>();
-  /** Set when the server closes: the rooms that it had. */
-  private lastRooms: Map<string, LiveRoom> | undefined;
+  /** The rooms that the server had when it began to close. Undefined until then. */
+  private roomsAtClose: Map<string, LiveRoom> | undefined;
 
   constructor(context: ServerContext, sessions: Sessions) {
-    const { limits, groupCommit } = context;
-    const contextFor = (game: CompiledGame): ServerContext => ({
-      ...context,
-      vocabulary: game.vocabulary,
-      encoder: new MessageEncoder("server", game.vocabulary, limits.messageBytes),
-      game,
-    });
+    const { game: mainGame, groupCommit } = context;
     this.context = context;
     this.sessions = sessions;
     this.loader = groupCommit && new RoomLoader(context, groupCommit, this);
-    for (const [key, game] of context.game.games) this.further.set(key, contextFor(game));
-    for (const [prefix, { hooks }] of [
-      ["", context.game] as const,
-      ...Array.from(context.game.games, ([key, game]) => [`${key}/`, game] as const),
-    ])
-      for (const [key, queue] of Object.entries(hooks.queues ?? {}))
-        this.queues.set(prefix + key, contextFor(compileGame(queueGame(hooks, key, queue))));
+    this.addQueues("", mainGame);
+    for (const [key, game] of mainGame.games) {
+      this.gameContexts.set(key, this.contextFor(game));
+      this.addQueues(`${key}/`, game);
+    }
   }
 
-  /** Of the game that a room of this name belongs to. */
+  /** The context of the game that a room of this name belongs to. For a queue, that is the game that declares the queue. */
   gameContextOf(name: string): ServerContext {
-    return this.further.get(gameKeyOf(name)) ?? this.context;
+    return this.gameContexts.get(gameKeyOf(name)) ?? this.context;
   }
 
-  /** Of the game that it runs, which for a queue is another. */
+  /** The context of the game that runs in a room of this name. For a queue, that is the game that `queueGame` makes. */
   roomContextOf(name: string): ServerContext {
-    return this.queues.get(name) ?? this.gameContextOf(name);
+    return this.queueContexts.get(name) ?? this.gameContextOf(name);
   }
 
-  matchOf(name: string): ReturnType<typeof parseMatchName> {
-    const match = this.queues.size === 0 ? undefined : parseMatchName(name);
-    return match !== undefined && this.queues.has(match.queue) ? match : undefined;
+  /** Splits the name of a match into its parts. Undefined unless the name is that of a match of one of this server's queues. */
+  matchOf(name: string): MatchName | undefined {
+    const match = this.queueContexts.size === 0 ? undefined : parseMatchName(name);
+    return match !== undefined && this.queueContexts.has(match.queue) ? match : undefined;
   }
 
-  /** For the server's own code. Throws if there is no place, or if the game cannot make the room. */
+  /**
+   * Implements `server.room`: returns a room, and keeps it in memory from then on. Without a store it creates a missing room,
+   * and throws if the limit is reached or the game fails. With a store it throws unless the room is already loaded.
+   */
   pin(name: string): LiveRoom {
     if (!isRoomName(name)) throw invalidArgument(ROOM_NAME_RULE);
-    // So that `onLeave` can still reach another room while the server stops, and cannot bring one back to life.
-    const last = this.lastRooms?.get(name);
-    if (last !== undefined) return last;
-    if (this.lastRooms !== undefined) throw new Error("the server has closed");
+    if (this.roomsAtClose !== undefined) {
+      // While the server stops, `onLeave` can still get a room that the server had, but cannot open one again.
+      const room = this.roomsAtClose.get(name);
+      if (room === undefined) throw withCode("closed", new Error("the server has closed"));
+      return room;
+    }
     const room = this.loader === undefined ? this.open(name) : this.rooms.get(name);
-    if (room === undefined && this.loader !== undefined)
-      throw new Error(`the room ${name} is not loaded here; await server.open(name) loads it`);
-    if (room === undefined) throw new RangeError(`the limit of ${this.context.limits.rooms} rooms is reached`);
-    this.kept.add(name);
-    this.occupied(room);
+    if (room === undefined && this.loader !== undefined) {
+      const message = `the room ${name} is not loaded here; await server.open(name) loads it`;
+      throw withCode("room-not-loaded", new Error(message));
+    }
+    if (room === undefined)
+      throw withCode("limit-reached", new RangeError(`the limit of ${this.context.limits.rooms} rooms is reached`));
+    this.pinned.add(name);
+    this.stopIdleTimer(room);
     return room;
   }
 
-  /** Undefined if another node has it. */
+  /** Implements `server.open`: like `pin`, but loads the room first and waits for its `onCreate`. Undefined if another node has it. */
   async loadAndPin(name: string): Promise<LiveRoom | undefined> {
-    const reached = isRoomName(name) ? await this.loader?.locate(name, false) : undefined;
-    if (reached !== undefined && "node" in reached) return undefined;
-    if (reached === undefined && this.loader !== undefined && isRoomName(name))
-      throw new RangeError(`there is no place for the room ${name}`);
+    const location = isRoomName(name) ? await this.loader?.locate(name, false) : undefined;
+    if (location !== undefined && "node" in location) return undefined;
+    if (location === undefined && this.loader !== undefined && isRoomName(name))
+      throw withCode("limit-reached", new RangeError(`there is no place for the room ${name}`));
     const room = this.pin(name);
     await room.lifecycle.creating;
     return room;
   }
 
-  /** Without a store. */
-  open(name: string, asker?: Source): LiveRoom | undefined {
-    return this.rooms.get(name) ?? this.create(name, asker);
+  /** Returns the room of this name, which it creates if need be. Only a server without a store may use this. */
+  open(name: string, requester?: Source): LiveRoom | undefined {
+    return this.rooms.get(name) ?? this.create(name, requester);
   }
 
-  /** Undefined if there is no place. Throws if the game cannot make the room. */
-  create(name: string, asker: Source | undefined, storing?: RoomStorage): LiveRoom | undefined {
-    if (this.lastRooms !== undefined) return undefined;
+  /**
+   * Creates a room for the client `requester`, or for the server itself if that is undefined. Returns undefined if there is
+   * no place for the room, if the server is closing, or if `onCreate` has closed the room. Throws if the game fails.
+   */
+  create(name: string, requester: Source | undefined, storage?: RoomStorage): LiveRoom | undefined {
+    if (this.roomsAtClose !== undefined) return undefined;
     const isFull = this.rooms.size - this.evicted.size >= this.context.limits.rooms;
-    if ((isFull || (asker !== undefined && this.isMemoryShort())) && !this.makePlaceFor(asker)) return undefined;
-    const room = new LiveRoom(this.roomContextOf(name), name, this, storing, asker);
+    const mustEvict = isFull || (requester !== undefined && this.isMemoryShort());
+    if (mustEvict && !this.evictFor(requester)) return undefined;
+    const room = new LiveRoom(this.roomContextOf(name), name, this, storage, requester);
     if (room.isClosed) return undefined;
     this.rooms.set(name, room);
-    if (room.players.size === 0) this.emptied(room);
+    if (room.players.size === 0) this.onEmptied(room);
     return room;
   }
 
-  occupied(room: LiveRoom): void {
-    this.idle.get(room)?.();
-    this.idle.delete(room);
+  onOccupied(room: LiveRoom): void {
+    this.stopIdleTimer(room);
   }
 
-  emptied(room: LiveRoom): void {
+  /** Starts the timer after which an empty room is closed or unloaded. A room that still has work then gets more time. */
+  onEmptied(room: LiveRoom): void {
     const { clock, limits } = this.context;
-    if (this.kept.has(room.name)) return;
-    let hasWaited = false;
-    const expire = (): void => {
-      // A store wakes a room for its task, unless that would be at once.
+    if (this.pinned.has(room.name)) return;
+    let waitsForAsyncCall = false;
+    const check = (): void => {
+      // A store loads a room again when a task is due, so a stored room stays in memory only for a task that is due soon.
       const { nextAt } = room.tasks;
-      const isNeeded = nextAt !== undefined && (room.stored === undefined || nextAt < clock.date() + limits.emptyMs);
-      // Only once, since an async function may never end.
-      hasWaited = !hasWaited && room.jobs.isAwaiting;
-      if ((isNeeded && !this.hasExpired(room)) || hasWaited || room.jobs.waiting > 0 || room.lifecycle.creating)
-        this.idle.set(room, clock.after(limits.emptyMs, expire));
-      else this.retire(room);
+      const isTaskWaiting =
+        nextAt !== undefined && (room.stored === undefined || nextAt < clock.date() + limits.emptyMs);
+      // An async function does not extend the time twice in a row, because it may never end.
+      waitsForAsyncCall = !waitsForAsyncCall && room.jobs.isAwaiting;
+      if ((isTaskWaiting && !this.hasExpired(room)) || waitsForAsyncCall || room.jobs.waiting > 0 || room.isCreating)
+        this.idle.set(room, clock.after(this.idleCheckDelay(room), check));
+      else this.closeOrUnload(room);
     };
-    this.occupied(room);
-    this.idle.set(room, clock.after(limits.emptyMs, expire));
+    this.stopIdleTimer(room);
+    this.idle.set(room, clock.after(this.idleCheckDelay(room), check));
   }
 
-  /** Unloads the empty rooms that a store keeps. */
-  unloadIdleRooms(): void {
-    for (const room of this.idle.keys())
-      if (room.stored !== undefined && room.match === undefined && !room.jobs.isAwaiting && !room.jobs.isStalled)
-        room.lifecycle.unload();
-  }
-
-  /** Whether a room has been empty for longer than its game keeps one. */
-  hasExpired(room: LiveRoom): boolean {
-    return !this.kept.has(room.name) && room.lifecycle.expiresAt <= this.context.clock.date();
-  }
-
-  /** For a node that has lost its lease. */
-  forgetAll(): void {
-    for (const room of [...this.rooms.values(), ...this.closing]) room.lifecycle.abandon();
-    this.loader?.forgetAll();
-  }
-
-  left(room: LiveRoom, gone: Promise<unknown>): void {
+  onRemoved(room: LiveRoom, gone: Promise<unknown>): void {
     if (this.rooms.get(room.name) === room) this.rooms.delete(room.name);
-    this.occupied(room);
+    this.stopIdleTimer(room);
     this.evicted.delete(room);
-    if (room.name !== DEFAULT_ROOM && room.stored === undefined) this.kept.delete(room.name);
-    this.loader?.left(room.name, gone);
+    if (room.name !== DEFAULT_ROOM && room.stored === undefined) this.pinned.delete(room.name);
+    this.loader?.onRoomRemoved(room.name, gone);
     this.closing.add(room);
     this.track(gone.then(() => this.closing.delete(room)));
   }
@@ -182,9 +178,29 @@ export class RoomRegistry implements RoomEvents {
     void work.then(() => this.running.delete(work));
   }
 
-  /** Resolves when every `onLeave` and `onClose` has finished. With `keepsPlayers`, another node can go on with them. */
+  /** Frees memory by unloading the empty rooms that a store keeps and that have no work in progress. */
+  unloadIdleRooms(): void {
+    for (const room of this.idle.keys())
+      if (canBeUnloaded(room) && !room.jobs.isAwaiting && !room.jobs.isStalled) room.lifecycle.unload();
+  }
+
+  /** Whether a room has been empty for longer than its game's `expireAfterMs`. */
+  hasExpired(room: LiveRoom): boolean {
+    return !this.pinned.has(room.name) && room.lifecycle.expiresAt <= this.context.clock.date();
+  }
+
+  /** Drops every room without writing it. A node does this when it has lost its lease, since others may then have its rooms. */
+  forgetAll(): void {
+    for (const room of [...this.rooms.values(), ...this.closing]) room.lifecycle.abandon();
+    this.loader?.forgetAll();
+  }
+
+  /**
+   * Closes every room, or with a store unloads it. Resolves when every `onLeave` and `onClose` has finished. With
+   * `keepsPlayers`, the players stay in their stored rooms, so that they can resume on another node.
+   */
   async close(reason: string, keepsPlayers: boolean): Promise<void> {
-    this.lastRooms ??= new Map(this.rooms);
+    this.roomsAtClose ??= new Map(this.rooms);
     for (const room of this.rooms.values()) {
       if (this.loader === undefined) room.close(reason);
       else if (keepsPlayers) room.lifecycle.unload();
@@ -194,37 +210,67 @@ export class RoomRegistry implements RoomEvents {
     for (const room of this.rooms.values()) room.lifecycle.unload();
   }
 
-  /** Tells whether a room has made way for a new one. */
-  private makePlaceFor(asker: Source | undefined): boolean {
+  /** A copy of the server's context for another game, which has its own vocabulary. */
+  private contextFor(game: CompiledGame): ServerContext {
+    const { vocabulary } = game;
+    const encoder = new MessageEncoder("server", vocabulary, this.context.limits.messageBytes);
+    return { ...this.context, vocabulary, encoder, game };
+  }
+
+  private addQueues(roomPrefix: string, { hooks }: CompiledGame): void {
+    for (const [key, queue] of Object.entries(hooks.queues ?? {}))
+      this.queueContexts.set(roomPrefix + key, this.contextFor(compileGame(queueGame(hooks, key, queue))));
+  }
+
+  private stopIdleTimer(room: LiveRoom): void {
+    const cancel = this.idle.get(room);
+    cancel?.();
+    this.idle.delete(room);
+  }
+
+  /**
+   * Milliseconds until an empty room is next considered for closing or unloading: the limit `emptyMs`, or less if the room
+   * expires sooner. A match always gets the whole limit, in which its players can come back with their tickets.
+   */
+  private idleCheckDelay(room: LiveRoom): number {
+    const { clock, limits } = this.context;
+    const untilExpiry = room.lifecycle.expiresAt - clock.date();
+    if (untilExpiry <= 0 || this.matchOf(room.name) !== undefined) return limits.emptyMs;
+    // A timer can fire a millisecond early by the wall clock, and the room would then be unloaded and not closed.
+    return Math.min(limits.emptyMs, untilExpiry + 1);
+  }
+
+  /** Evicts one room to make place for a new one. Returns false if no room may be evicted for this requester. */
+  private evictFor(requester: Source | undefined): boolean {
     const candidates = [...this.idle.keys()];
     for (const room of this.rooms.values())
-      if (room.players.size > 0 && !this.kept.has(room.name)) candidates.push(room);
+      if (room.players.size > 0 && !this.pinned.has(room.name)) candidates.push(room);
     const room = chooseRoomToEvict(
-      candidates.filter((one) => !this.evicted.has(one)),
-      asker,
+      candidates.filter((candidate) => !this.evicted.has(candidate)),
+      requester,
     );
     if (room === undefined) return false;
-    if (room.players.size === 0 || room.stored === undefined || room.match !== undefined) this.retire(room, EVICTED);
-    else this.emptyAndUnload(room);
+    if (room.players.size > 0 && canBeUnloaded(room)) this.emptyAndUnload(room);
+    else this.closeOrUnload(room, EVICTION_REASON);
     return true;
   }
 
-  /** A store would load a room again at once if it still had players. */
+  /** Kicks the players before it unloads the room, because a store loads a room that still has players again at once. */
   private emptyAndUnload(room: LiveRoom): void {
     this.evicted.add(room);
-    for (const player of room.players) player.kick(EVICTED);
-    void room
-      .runSoon("making way", undefined, () => {})
+    for (const player of room.players) player.kick(EVICTION_REASON);
+    // This empty job has its turn after every `onLeave` that the kicks have queued.
+    void room.hookRunner
+      .runSoon("eviction", undefined, () => {})
       .then(() => {
         this.evicted.delete(room);
-        // An async `onLeave` can still need the room, which then goes as any empty one does.
+        // An async `onLeave` can still need the room. The idle timer then unloads it, like any other empty room.
         if (room.players.size === 0 && !room.jobs.isAwaiting) room.lifecycle.unload();
       });
   }
 
-  /** A store keeps no match, which is over once it has been empty for a while. */
-  private retire(room: LiveRoom, reason?: string): void {
-    if (room.stored === undefined || room.match !== undefined || this.hasExpired(room)) room.close(reason);
-    else room.lifecycle.unload();
+  private closeOrUnload(room: LiveRoom, reason?: string): void {
+    if (canBeUnloaded(room) && !this.hasExpired(room)) room.lifecycle.unload();
+    else room.close(reason);
   }
 }

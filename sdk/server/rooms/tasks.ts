@@ -2,139 +2,186 @@ import { randomUUID } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { invalidArgument } from "../../../protocol/errors.ts";
 import { describeValue } from "../../../protocol/validate.ts";
-import type { Schedule } from "../../core/api/room.ts";
+import type { Room, Schedule } from "../../core/api/room.ts";
 import { type Cancel, MAX_DELAY } from "../../core/clock.ts";
 import { copyState } from "../../state/compare.ts";
 import { formatPath } from "../../state/path.ts";
 import { ANY } from "../../state/shape.ts";
 import type { StateNode } from "../../state/tracking/node.ts";
+import type { Tracker } from "../../state/tracking/tracker.ts";
 import type { JobId } from "../../store/store.ts";
+import type { ServerContext } from "../context.ts";
 import { isAsync } from "../transactions/transactions.ts";
-import type { LiveRoom } from "./live-room.ts";
+import type { HookRunner } from "./hook-runner.ts";
+import type { Timers } from "./timers.ts";
 
+/**
+ * The task with which the example games of release 0.1.0 closed their empty rooms, and which their stored rooms can still
+ * hold. A game that lacks this task and has `expireAfterMs` gets the same effect, so the task is dropped with no error.
+ */
+const RELEASE_0_1_CLOSING_TASK = "closeIfEmpty";
+
+/** One scheduled call of a function in the game's `tasks`. The names of its fields are part of the stored format. */
 interface Task {
   readonly name: string;
-  /** Milliseconds since 1970. */
+  /** When the task is next due, in milliseconds since 1970. */
   readonly at: number;
   readonly everyMs: number | undefined;
   readonly values: unknown[];
 }
 
-/** A room's scheduled tasks. They are tracked data, so they are undone and stored like its state. */
+/** The parts of a room that its tasks use. */
+interface TaskParts {
+  readonly tracker: Tracker;
+  readonly timers: Pick<Timers, "after">;
+  readonly hookRunner: HookRunner;
+}
+
+/**
+ * Implements `room.schedule`. The tasks are a tracked Map, so they are undone and stored like the room's state. The timers
+ * follow that Map: after any change to an entry, an undo included, the entry's timer is set again.
+ */
 export class Tasks {
+  /** The tracked node of the Map, which `StoredRoom` writes. */
   readonly node: StateNode;
-  private readonly room: LiveRoom;
-  private readonly all: Map<string, Task>;
-  private readonly timers = new Map<string, Cancel>();
-  private readonly changed = new Set<string>();
-  /** In a cluster, the job that has scheduled each task in this process. */
+  private readonly context: ServerContext;
+  /** The room as the game's task functions see it. */
+  private readonly room: Room;
+  private readonly parts: TaskParts;
+  private readonly byId: Map<string, Task>;
+  private readonly timersById = new Map<string, Cancel>();
+  /** The ids of the tasks whose timers have to be set again. */
+  private readonly changedIds = new Set<string>();
+  /** In a cluster, the job that scheduled each task in this process. */
   private readonly origins = new WeakMap<Task, JobId>();
   private hasStarted = false;
 
-  constructor(room: LiveRoom, loaded: object = new Map()) {
-    const note = (id: unknown): void => {
-      if (this.changed.add(id as string).size === 1 && this.hasStarted)
-        room.context.clock.defer(() => this.setTimers());
+  /** `loaded` is the Map of tasks of a room that comes from a store. */
+  constructor(context: ServerContext, room: Room, parts: TaskParts, loaded: object = new Map()) {
+    const markChanged = (id: unknown): void => {
+      this.changedIds.add(id as string);
+      if (this.changedIds.size === 1 && this.hasStarted) context.clock.defer(() => this.setTimers());
     };
+    this.context = context;
     this.room = room;
-    this.node = room.tracker.track(loaded, ANY, formatPath);
-    this.all = this.node.container as Map<string, Task>;
-    this.node.watch({ onChange: note, onMove: note, onSplice: note });
-    for (const id of this.all.keys()) note(id);
+    this.parts = parts;
+    this.node = parts.tracker.track(loaded, ANY, formatPath);
+    this.byId = this.node.container as Map<string, Task>;
+    this.node.watch({ onChange: markChanged, onMove: markChanged, onSplice: markChanged });
+    for (const id of this.byId.keys()) markChanged(id);
   }
 
   get size(): number {
-    return this.all.size;
+    return this.byId.size;
   }
 
-  /** Undefined if there is none. */
+  /** The time since 1970 at which the first task is due. Undefined if there is no task. */
   get nextAt(): number | undefined {
-    return this.all.size === 0
-      ? undefined
-      : [...this.all.values()].reduce((first, { at }) => Math.min(first, at), Number.MAX_VALUE);
+    if (this.byId.size === 0) return undefined;
+    return [...this.byId.values()].reduce((first, { at }) => Math.min(first, at), Number.MAX_VALUE);
   }
 
-  /** None runs until its room has been made. */
+  /** Lets the tasks run. `RoomLifecycle` calls this once `onCreate` has succeeded. */
   start(): void {
     this.hasStarted = true;
     this.setTimers();
   }
 
-  schedule(name: string, { afterMs, everyMs, id = randomUUID(), ...rest }: Schedule, values: unknown[]): string {
-    const delay = afterMs ?? everyMs;
-    if (!this.room.context.game.tasks.has(name))
+  schedule(name: string, { afterMs, everyMs, id = randomUUID(), ...unknown }: Schedule, values: unknown[]): string {
+    const { game, groupCommit } = this.context;
+    const delay = afterMs ?? everyMs ?? Number.NaN;
+    if (!game.tasks.has(name))
       throw invalidArgument(`the game has no task ${describeValue(name)}; add it to \`tasks\``);
-    const isSensible =
-      Number.isFinite(delay) &&
-      (delay as number) >= 0 &&
-      (everyMs === undefined || (Number.isFinite(everyMs) && everyMs >= 1));
-    if (!isSensible || Object.keys(rest).length > 0 || typeof id !== "string")
+    const isDelayValid = Number.isFinite(delay) && delay >= 0;
+    const isPeriodValid = everyMs === undefined || (Number.isFinite(everyMs) && everyMs >= 1);
+    if (!isDelayValid || !isPeriodValid || Object.keys(unknown).length > 0 || typeof id !== "string")
       throw invalidArgument(
-        "a task needs { afterMs } from 0, { everyMs } from 1, or both, and can have a string as its id",
+        "a task needs { afterMs } of at least 0, { everyMs } of at least 1, or both, and can have a string as its id",
       );
-    const task = { name, at: this.room.now() + (delay as number), everyMs, values: copyState(values) };
-    const node = this.room.tracker.track(task, ANY, (path) => formatPath(path).replace("state", `the task ${name}`));
-    const blame = this.room.context.groupCommit?.store.jobMonitor?.blame;
-    if (blame !== undefined) this.origins.set(node.container as Task, blame[1] ?? blame[0]);
-    this.all.set(id, node.container as Task);
+    const plainTask = { name, at: this.room.now() + delay, everyMs, values: copyState(values) };
+    const node = this.parts.tracker.track(plainTask, ANY, (path) =>
+      formatPath(path).replace("state", `the task ${name}`),
+    );
+    const task = node.container as Task;
+    const blame = groupCommit?.store.jobMonitor?.blame;
+    if (blame !== undefined) {
+      const [job, origin] = blame;
+      this.origins.set(task, origin ?? job);
+    }
+    this.byId.set(id, task);
     return id;
   }
 
   cancel(id: string): boolean {
-    return this.all.delete(id);
+    return this.byId.delete(id);
   }
 
-  /** Cancels the task that was scheduled first, and returns its values. */
+  /** Cancels the task that was scheduled first, and returns its values. There must be at least one task. */
   cancelOldest(): unknown[] {
-    const [id, { values }] = this.all.entries().next().value as [string, Task];
+    const [id, { values }] = this.byId.entries().next().value as [string, Task];
     this.cancel(id);
     return values;
   }
 
   private setTimers(): void {
-    for (const id of this.changed) this.setTimer(id);
-    this.changed.clear();
+    for (const id of this.changedIds) this.setTimer(id);
+    this.changedIds.clear();
   }
 
   private setTimer(id: string): void {
-    const { room, timers } = this;
-    const task = this.all.get(id);
-    timers.get(id)?.();
-    timers.delete(id);
+    const task = this.byId.get(id);
+    const cancelOld = this.timersById.get(id);
+    cancelOld?.();
+    this.timersById.delete(id);
     if (task === undefined) return;
-    const wait = Math.max(0, task.at - room.now());
-    timers.set(
-      id,
-      room.timers.after(Math.min(MAX_DELAY, wait), () => (wait > MAX_DELAY ? this.setTimer(id) : this.run(id, task))),
-    );
+    const waitMs = Math.max(0, task.at - this.room.now());
+    // One timer can wait for at most `MAX_DELAY`, so a longer wait takes several.
+    const cancel = this.parts.timers.after(Math.min(MAX_DELAY, waitMs), () => {
+      if (waitMs > MAX_DELAY) this.setTimer(id);
+      else this.run(id, task);
+    });
+    this.timersById.set(id, cancel);
   }
 
-  /** Its entry goes in the same transaction as its work, so a crash neither loses nor repeats it. */
+  /** The task's entry changes in the same transaction as the task runs, so a crash neither loses nor repeats the task. */
   private run(id: string, task: Task): void {
-    const { room, all } = this;
-    const { transactions, game, groupCommit } = room.context;
-    const work = game.tasks.get(task.name);
-    const advance = (): boolean => {
-      const { at, everyMs } = task;
-      if (all.get(id) !== task) return false;
-      if (everyMs === undefined) all.delete(id);
-      else all.set(id, { ...task, at: at + everyMs * (1 + Math.max(0, Math.floor((room.now() - at) / everyMs))) });
-      return true;
-    };
-    const call = (): unknown => {
-      if (work === undefined) throw new Error("the game has no such task any more");
-      return work(room, ...copyState(task.values));
-    };
-    room.jobs.submit({
-      isAsync: isAsync(work),
-      // A player's id is positive, and so a negative number stands for a task.
+    const { room } = this;
+    const { transactions, game, groupCommit } = this.context;
+    const { hookRunner } = this.parts;
+    const taskFunction = game.tasks.get(task.name);
+    const advance = (): boolean => this.advance(id, task);
+    hookRunner.jobs.submit({
+      isAsync: isAsync(taskFunction),
+      // The id of a player's job starts with the player's id, which is positive, so that of a task starts with a negative number.
       id: groupCommit?.store.jobMonitor && [-1 - crc32(`${room.name}/${id}`), task.at],
       origin: this.origins.get(task),
-      task: () => transactions.nest(advance) && call(),
+      task() {
+        if (!transactions.nest(advance)) return undefined;
+        if (taskFunction !== undefined) return taskFunction(room, ...copyState(task.values));
+        if (task.name === RELEASE_0_1_CLOSING_TASK && Number.isFinite(game.expireAfterMs)) return undefined;
+        throw new Error("the game has no such task any more");
+      },
       failed(error) {
-        room.report(`the task ${task.name}`, error);
+        hookRunner.report(`the task ${task.name}`, error);
+        // The failure has undone `advance` too, and the task would otherwise run again at once.
         transactions.nest(advance);
       },
     });
+  }
+
+  /**
+   * Deletes a task that runs once, or moves a repeating one to its next time in the future, which skips any missed runs.
+   * Returns false if the task has been cancelled or replaced since its timer was set.
+   */
+  private advance(id: string, task: Task): boolean {
+    const { at, everyMs } = task;
+    if (this.byId.get(id) !== task) return false;
+    if (everyMs === undefined) {
+      this.byId.delete(id);
+    } else {
+      const missedRuns = Math.max(0, Math.floor((this.room.now() - at) / everyMs));
+      this.byId.set(id, { ...task, at: at + everyMs * (1 + missedRuns) });
+    }
+    return true;
   }
 }

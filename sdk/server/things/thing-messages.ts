@@ -21,6 +21,9 @@ export const THING_SHAPE = field.record({
   range: "f",
 });
 
+/** For each entry of `ASPECTS`, the numbers that were last sent. An aspect that has never been sent has none. */
+export type SentValues = (readonly number[])[];
+
 const LINEAR = 1;
 
 export function thingFrom(id: number, { position, rotation, scale, color, ...rest }: ThingOptions): Thing {
@@ -107,7 +110,7 @@ const ASPECTS: readonly Aspect[] = [
 ];
 
 /** The messages that take a client from `held`, which they bring up to date, to the thing as it is. */
-export function changesOf(id: number, thing: Thing, held: (readonly number[])[], seconds: number): Message[] {
+export function changesOf(id: number, thing: Thing, held: SentValues, seconds: number): Message[] {
   const messages: Message[] = [];
   for (const [index, aspect] of ASPECTS.entries()) {
     const [before, now] = [held[index] ?? aspect.initial, aspect.read(thing)];

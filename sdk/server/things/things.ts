@@ -1,4 +1,7 @@
+// A thing is a scene object that a game makes with `spawn` and then changes like plain data. This module watches the things,
+// and at each flush sends the scene messages that bring the clients up to date. thing-messages.ts builds those messages.
 import { direct, type Message } from "../../../protocol/message.ts";
+import type { Place } from "../../core/api/room.ts";
 import type { Thing, ThingOptions } from "../../core/api/thing.ts";
 import type { Key } from "../../scene/key.ts";
 import { Grid, pointOf } from "../../state/encoding/spatial-grid.ts";
@@ -8,33 +11,42 @@ import { NODES, type StateNode, type Watcher } from "../../state/tracking/node.t
 import type { Tracker } from "../../state/tracking/tracker.ts";
 import type { ServerContext } from "../context.ts";
 import type { LiveAudience } from "../messaging/audience.ts";
-import type { LivePlayer } from "../players/live-player.ts";
-import { changesOf, THING_SHAPE, thingFrom } from "./thing-messages.ts";
+import { changesOf, type SentValues, THING_SHAPE, thingFrom } from "./thing-messages.ts";
 
 const MIN_PRIORITY = 0.001;
+/** The search for a thing's topmost parent stops at this depth, since parents can form a cycle. */
 const MAX_ANCESTORS = 16;
 
-/** One thing as its players have it. */
-class Shown implements Watcher {
+/** What the things use of a player. */
+interface Viewer extends LiveAudience {
+  readonly viewpoint: Place | undefined;
+  isIn(audience: LiveAudience): boolean;
+}
+
+/** Remembers what the clients have been sent of one thing, and adds itself to the set `dirty` when the thing changes. */
+class ShownThing implements Watcher {
   readonly id: number;
   readonly thing: Thing;
+  /** The room, channel or player that has spawned the thing. */
   readonly audience: LiveAudience;
-  held: (readonly number[])[] = [];
-  /** Set for one with a range, which is sent to each of these and stored for nobody. */
-  viewers: Set<LivePlayer> | undefined;
-  private nodes: StateNode[] = [];
-  private isRewired = true;
-  private readonly dirty: Set<Shown>;
+  /** Empty until the thing's first messages have been sent. */
+  sent: SentValues = [];
+  /** Set only for a thing with a `range`: the players who have it now. Its messages go to each of them, and are not stored. */
+  viewers: Set<Viewer> | undefined;
+  private watchedNodes: StateNode[] = [];
+  private mustWatchAgain = true;
+  private readonly dirty: Set<ShownThing>;
 
-  constructor(id: number, thing: Thing, audience: LiveAudience, dirty: Set<Shown>) {
+  constructor(id: number, thing: Thing, audience: LiveAudience, dirty: Set<ShownThing>) {
     this.id = id;
     this.thing = thing;
     this.audience = audience;
-    this.dirty = dirty.add(this);
+    this.dirty = dirty;
+    dirty.add(this);
   }
 
   onChange(_key: unknown, isStructural: boolean): void {
-    this.isRewired ||= isStructural;
+    this.mustWatchAgain ||= isStructural;
     this.dirty.add(this);
   }
 
@@ -46,47 +58,59 @@ class Shown implements Watcher {
     this.dirty.add(this);
   }
 
-  /** The game can put another vector in the place of one. */
+  /** Watches the thing and its vectors. This has to be repeated when the game replaces a vector, as in `thing.position = other`. */
   watch(): void {
-    if (!this.isRewired) return;
+    if (!this.mustWatchAgain) return;
     const { thing } = this;
     this.unwatch();
-    this.isRewired = false;
-    this.nodes = [thing, thing.position, thing.rotation, thing.scale, thing.color].flatMap(
+    this.mustWatchAgain = false;
+    this.watchedNodes = [thing, thing.position, thing.rotation, thing.scale, thing.color].flatMap(
       (part) => NODES.get(part) ?? [],
     );
-    for (const node of this.nodes) node.watch(this);
+    for (const node of this.watchedNodes) node.watch(this);
   }
 
   unwatch(): void {
-    for (const node of this.nodes.splice(0)) node.unwatch(this);
+    for (const node of this.watchedNodes.splice(0)) node.unwatch(this);
   }
 }
 
-/** A room's scene objects. They are tracked like its state, so an undo takes back a change, a spawn or a removal. */
+/**
+ * All the things of one room, whichever of its audiences has spawned them. They are tracked like the room's state, so a
+ * transaction that fails takes back a change, a spawn or a removal. Nothing is sent until `flush`.
+ */
 export class Things {
   private readonly context: ServerContext;
   private readonly tracker: Tracker;
+  /** The things that exist for the game, by id. This Map is tracked. */
   private readonly living = new Map<number, Thing>();
   private readonly owners = new WeakMap<Thing, { readonly id: number; readonly audience: LiveAudience }>();
-  private readonly shown = new Map<number, Shown>();
-  private readonly ranged = new Set<Shown>();
-  private readonly inRange = new Map<LivePlayer, Set<Shown>>();
-  private readonly comings = new Set<number>();
-  private readonly dirty = new Set<Shown>();
+  /** The things that exist for the clients, by id. Each flush makes this agree with `living`. */
+  private readonly shown = new Map<number, ShownThing>();
+  /** The shown things that have a `range`. */
+  private readonly ranged = new Set<ShownThing>();
+  private readonly inRangeOf = new Map<Viewer, Set<ShownThing>>();
+  /** The ids that have been added to `living` or deleted from it since the last flush. */
+  private readonly changedIds = new Set<number>();
+  /** The things whose fields have changed since the last flush. */
+  private readonly dirty = new Set<ShownThing>();
   private lastId = -1;
 
   constructor(context: ServerContext, tracker: Tracker) {
     this.context = context;
     this.tracker = tracker;
-    const note = (id: unknown): void => void this.comings.add(id as number);
-    tracker.track(this.living, ANY, formatPath).watch({ onChange: note, onMove: note, onSplice: note });
+    const markChanged = (id: unknown): void => {
+      this.changedIds.add(id as number);
+    };
+    const node = tracker.track(this.living, ANY, formatPath);
+    node.watch({ onChange: markChanged, onMove: markChanged, onSplice: markChanged });
   }
 
   spawn(audience: LiveAudience, options: ThingOptions): Thing {
+    // Ids count down from -2, because -1 means "no object". That leaves the ids from 0 up to the game's own messages.
     const id = this.lastId > -(2 ** 31) ? this.lastId - 1 : -2;
-    const name = (path: readonly unknown[]): string => formatPath(path).replace("state", "the new thing");
-    const thing = this.tracker.track(thingFrom(id, options), THING_SHAPE, name).container as Thing;
+    const describePath = (path: readonly unknown[]): string => formatPath(path).replace("state", "the new thing");
+    const thing = this.tracker.track(thingFrom(id, options), THING_SHAPE, describePath).container as Thing;
     this.lastId = id;
     this.owners.set(thing, { id, audience });
     this.living.set(id, thing);
@@ -98,114 +122,125 @@ export class Things {
     if (this.living.get(id) === thing) this.living.delete(id);
   }
 
-  /** Whether the stored messages with this key are of a thing that the next flush takes away or hides. */
+  /** Whether the stored messages with this key are about a thing that the next flush will remove, or limit to its range. */
   isLeaving({ family, id }: Key): boolean {
     const shown = family === "object" ? this.shown.get(id as number) : undefined;
     return shown !== undefined && (this.living.get(shown.id) !== shown.thing || shown.thing.range > 0);
   }
 
-  /** For a player that has left, or a channel that has closed. */
+  /** Forgets a player that has left or a channel that has closed, and despawns the things that it has spawned. */
   forget(audience: LiveAudience): void {
-    for (const shown of this.inRange.get(audience as LivePlayer) ?? []) shown.viewers?.delete(audience as LivePlayer);
-    this.inRange.delete(audience as LivePlayer);
+    const viewer = audience as Viewer;
+    for (const shown of this.inRangeOf.get(viewer) ?? []) shown.viewers?.delete(viewer);
+    this.inRangeOf.delete(viewer);
     if (!audience.hasSpawned) return;
     this.context.transactions.nest(() => {
       for (const [id, thing] of this.living) if (this.owners.get(thing)?.audience === audience) this.living.delete(id);
     });
   }
 
-  /** Sends what has changed, and tells whether anything had. */
-  flush(players: Iterable<LivePlayer>): boolean {
-    const hasChanged = this.comings.size + this.dirty.size > 0;
-    for (const id of this.comings) this.reconcile(id);
-    this.comings.clear();
+  /** Sends what has changed, and returns whether any thing had changed. */
+  flush(players: Iterable<Viewer>): boolean {
+    const hasChanged = this.changedIds.size + this.dirty.size > 0;
+    for (const id of this.changedIds) this.reconcile(id);
+    this.changedIds.clear();
     for (const shown of this.dirty) shown.watch();
-    for (const shown of this.dirty)
-      if (shown.thing.range > 0 !== (shown.viewers !== undefined)) this.changeReach(shown);
-    // Before the changes, so that none reaches a player whom its thing has just left.
-    const entries = this.ranged.size === 0 ? [] : this.findEntries(players);
     for (const shown of this.dirty) {
-      const { id, thing, held } = shown;
-      const isFirst = held.length === 0;
-      for (const message of changesOf(id, thing, held, isFirst ? 0 : Math.max(0, thing.smooth)))
+      const hasRange = shown.thing.range > 0;
+      const hadRange = shown.viewers !== undefined;
+      if (hasRange !== hadRange) this.switchRangeMode(shown);
+    }
+    // The ranges are updated before the changes are sent, so that no change reaches a player whose range the thing has just left.
+    const arrivals = this.ranged.size === 0 ? [] : this.updateRanges(players);
+    for (const shown of this.dirty) {
+      const { id, thing, sent } = shown;
+      const isFirst = sent.length === 0;
+      for (const message of changesOf(id, thing, sent, isFirst ? 0 : Math.max(0, thing.smooth)))
         this.send(shown, message, shown.viewers, isFirst);
     }
     this.dirty.clear();
-    for (const [shown, player] of entries) {
+    for (const [shown, player] of arrivals) {
       shown.viewers?.add(player);
       for (const message of changesOf(shown.id, shown.thing, [], 0)) this.send(shown, message, [player], true);
     }
     return hasChanged;
   }
 
+  /** Makes `shown` agree with `living` for one id. */
   private reconcile(id: number): void {
-    const [thing, shown] = [this.living.get(id), this.shown.get(id)];
+    const thing = this.living.get(id);
+    const shown = this.shown.get(id);
     if (thing === shown?.thing) return;
     if (shown !== undefined) {
-      this.withdraw(shown);
+      this.removeFromClients(shown);
       shown.unwatch();
       this.dirty.delete(shown);
       this.shown.delete(id);
     }
     const audience = thing && this.owners.get(thing)?.audience;
-    if (thing !== undefined && audience !== undefined) this.shown.set(id, new Shown(id, thing, audience, this.dirty));
+    if (thing !== undefined && audience !== undefined)
+      this.shown.set(id, new ShownThing(id, thing, audience, this.dirty));
   }
 
-  private changeReach(shown: Shown): void {
-    this.withdraw(shown);
-    if (!(shown.thing.range > 0)) return;
-    shown.viewers = new Set();
-    this.ranged.add(shown);
-  }
-
-  private withdraw(shown: Shown): void {
-    if (shown.held.length > 0) this.send(shown, direct("objectRemove", "i", [shown.id]), shown.viewers);
-    for (const player of shown.viewers ?? []) this.inRange.get(player)?.delete(shown);
-    this.ranged.delete(shown);
-    [shown.held, shown.viewers] = [[], undefined];
-  }
-
-  /** Removes what has gone out of each player's range, and returns what has come into it. */
-  private findEntries(players: Iterable<LivePlayer>): [Shown, LivePlayer][] {
-    // By powers of two, so that things with many different ranges need only a few grids.
-    const grids = new Map<number, Grid<Shown>>();
-    for (const shown of this.ranged) {
-      const reach = 2 ** Math.ceil(Math.log2(shown.thing.range));
-      const grid = grids.get(reach) ?? new Grid(reach);
-      grids.set(reach, grid);
-      grid.add(pointOf(this.anchorOf(shown.thing)), shown, shown.thing.range);
+  /** A thing that gains or loses its `range` is removed from every client, and then sent again in the other way. */
+  private switchRangeMode(shown: ShownThing): void {
+    this.removeFromClients(shown);
+    if (shown.thing.range > 0) {
+      shown.viewers = new Set();
+      this.ranged.add(shown);
     }
-    const entries: [Shown, LivePlayer][] = [];
+  }
+
+  private removeFromClients(shown: ShownThing): void {
+    if (shown.sent.length > 0) this.send(shown, direct("objectRemove", "i", [shown.id]), shown.viewers);
+    for (const player of shown.viewers ?? []) this.inRangeOf.get(player)?.delete(shown);
+    this.ranged.delete(shown);
+    shown.sent = [];
+    shown.viewers = undefined;
+  }
+
+  /** Sends a removal for each thing that has gone out of a player's range, and returns the things that have come into one. */
+  private updateRanges(players: Iterable<Viewer>): [ShownThing, Viewer][] {
+    // Cell sizes are rounded up to powers of two, so that things with many different ranges need only a few grids.
+    const grids = new Map<number, Grid<ShownThing>>();
+    for (const shown of this.ranged) {
+      const cellSize = 2 ** Math.ceil(Math.log2(shown.thing.range));
+      const grid = grids.get(cellSize) ?? new Grid(cellSize);
+      grids.set(cellSize, grid);
+      grid.add(pointOf(this.topParentOf(shown.thing)), shown, shown.thing.range);
+    }
+    const arrivals: [ShownThing, Viewer][] = [];
     for (const player of players) {
       const near = [...grids.values()].flatMap((grid) => grid.near(pointOf(player.viewpoint)));
-      const now = new Set(near.filter(({ audience }) => player.isIn(audience)));
-      for (const shown of this.inRange.get(player) ?? []) {
-        if (!now.has(shown) && shown.viewers?.delete(player))
+      const visible = new Set(near.filter(({ audience }) => player.isIn(audience)));
+      for (const shown of this.inRangeOf.get(player) ?? []) {
+        if (!visible.has(shown) && shown.viewers?.delete(player))
           this.send(shown, direct("objectRemove", "i", [shown.id]), [player]);
       }
-      for (const shown of now) if (!shown.viewers?.has(player)) entries.push([shown, player]);
-      this.inRange.set(player, now);
+      for (const shown of visible) if (!shown.viewers?.has(player)) arrivals.push([shown, player]);
+      this.inRangeOf.set(player, visible);
     }
-    return entries;
+    return arrivals;
   }
 
-  private anchorOf(thing: Thing): Thing {
-    let anchor = thing;
-    for (let depth = 0; depth < MAX_ANCESTORS && anchor.parent !== -1; depth++)
-      anchor = this.living.get(anchor.parent) ?? anchor;
-    return anchor;
+  /** A child's position is relative to its parent, so its range is measured from its topmost parent. */
+  private topParentOf(thing: Thing): Thing {
+    let top = thing;
+    for (let depth = 0; depth < MAX_ANCESTORS && top.parent !== -1; depth++) top = this.living.get(top.parent) ?? top;
+    return top;
   }
 
+  /** Sends to `players`, or if that is undefined to the thing's whole audience. `isFirst` means that they lack the thing. */
   private send(
-    { audience, thing }: Shown,
+    { audience, thing }: ShownThing,
     message: Message,
-    to: Iterable<LivePlayer> | undefined,
+    players: Iterable<Viewer> | undefined,
     isFirst = false,
   ): void {
     const outgoing = this.context.encoder.pack(message);
     outgoing.priority = Math.max(MIN_PRIORITY, thing.priority);
     outgoing.isNewObject = isFirst;
-    if (to === undefined) audience.publish(outgoing);
-    else for (const player of to) player.sendOutgoing(isFirst ? outgoing.reliably() : outgoing);
+    if (players === undefined) audience.publish(outgoing);
+    else for (const player of players) player.sendOutgoing(isFirst ? outgoing.reliably() : outgoing);
   }
 }

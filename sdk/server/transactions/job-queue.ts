@@ -1,62 +1,75 @@
+import { type FailureCode, invalidCall, withCode } from "../../../protocol/errors.ts";
 import { deferred } from "../../core/deferred.ts";
 import { Fifo } from "../../core/fifo.ts";
 import { isThenable } from "../../core/guard.ts";
 import type { Blame, JobId } from "../../store/store.ts";
 import type { ServerContext } from "../context.ts";
 import type { MessageCharge } from "../players/message-charge.ts";
-import { Conflict } from "./transactions.ts";
+import { Conflict, synchronous } from "./transactions.ts";
 
 /** One call of the game's code. */
 export interface Job {
   readonly task: () => unknown;
-  /** It is then no transaction itself. */
+  /** Whether the task calls an async function. Such a job is not a transaction. */
   readonly isAsync: boolean;
-  /** The player's message that it handles. */
+  /** The player's message that the job handles. */
   readonly cause?: MessageCharge | undefined;
-  /** Set in a cluster, for a job that another node would run again after this one's death. */
+  /** Set in a cluster, for a job that another node would run again if this node died. */
   readonly id?: JobId | undefined;
   /** The job that has scheduled this one, and would do so again if its commit were lost. */
   readonly origin?: JobId | undefined;
+  /** Called if the task throws, or if its promise rejects. */
   failed(error: unknown): void;
-  /** It has had its turn. `pending` never rejects, and is there if the code is still running. */
+  /** Called when the job has had its turn, even if it failed. `pending` is set if its code is still running, and never rejects. */
   ran?(pending: Promise<unknown> | undefined): void;
-  /** It will never run, since its room has left this process. */
+  /** Called if the job will never run, because its room has left this process. */
   dropped?(): void;
 }
 
-/** The room of a transaction has left this process, or its server has stopped. */
-export class RoomGone extends Error {}
+/** The error for a transaction whose room has left this process, or whose server has stopped. */
+class RoomGone extends Error {
+  readonly code: FailureCode = "room-gone";
+}
 
-/** A transaction that asks for other names each time would never end. */
+/** A transaction that asks for different named objects on each attempt would never end, so it fails after this many. */
 const MAX_ATTEMPTS = 100;
 
-/** Runs one room's jobs in order. While one waits for a named object, or the store is stuck, the later ones wait too. */
+/**
+ * Runs one room's jobs in order. Usually a job runs at once, inside `submit`. It is queued only if it needs a named object
+ * that this process does not hold, if the store is stuck, or if an earlier job is queued.
+ *
+ * In a cluster the queue also tells the store's `JobMonitor` which job is to blame for the running code. A job that hangs
+ * one node is then not run again on the next.
+ */
 export class JobQueue {
   private readonly context: ServerContext;
   private readonly onRan: () => void;
   private readonly queue = new Fifo<{ job: Job; blame: Blame | undefined }>();
   private isStopped = false;
-  private running = 0;
+  private pendingCalls = 0;
 
+  /** `onRan` is called after each job, which may have changed the room. */
   constructor(context: ServerContext, onRan: () => void) {
     this.context = context;
     this.onRan = onRan;
   }
 
+  /** How many jobs are queued. */
   get waiting(): number {
     return this.queue.length;
   }
 
-  /** Whether an async function of the game has not ended. */
+  /** Whether the promise of some job is still pending. */
   get isAwaiting(): boolean {
-    return this.running > 0;
+    return this.pendingCalls > 0;
   }
 
+  /** Whether a new job would be queued instead of running at once. */
   get isStalled(): boolean {
     return this.queue.length > 0 || this.context.groupCommit?.isStuck === true;
   }
 
-  /** False if it has to wait. */
+  /** Returns true if the job has run or has been dropped, and false if it has been queued. */
   submit(job: Job): boolean {
     if (this.isStopped || this.context.groupCommit?.isClosed) {
       job.dropped?.();
@@ -70,62 +83,94 @@ export class JobQueue {
     return false;
   }
 
-  /** Throws if the task fails at once. Returns a promise, which can reject, if it is not done yet. */
+  /**
+   * Runs a task as a transaction, and reports the outcome to the caller. If the task ends at once, this returns undefined or
+   * throws the task's error. Otherwise it returns a promise of the outcome.
+   */
   call(task: () => unknown): Promise<void> | undefined {
-    const outcome: { failure?: [unknown]; isDone?: true; later?: ReturnType<typeof deferred<void>> } = {};
-    const failed = (error: unknown): void => {
-      outcome.failure = [error];
-    };
+    const outcome: { failure?: { error: unknown }; isDone?: true; later?: ReturnType<typeof deferred<void>> } = {};
     const finish = (): void => {
       outcome.isDone = true;
       if (outcome.failure === undefined) outcome.later?.resolve();
-      else outcome.later?.reject(outcome.failure[0] as Error);
-    };
-    const dropped = (): void => {
-      failed(new RoomGone("the room is no longer in this process"));
-      finish();
+      else outcome.later?.reject(outcome.failure.error as Error);
     };
     this.submit({
       task,
       isAsync: false,
-      failed,
-      dropped,
-      ran: (pending) => (pending === undefined ? finish() : void pending.then(finish)),
+      failed(error) {
+        outcome.failure = { error };
+      },
+      ran(pending) {
+        if (pending === undefined) finish();
+        else void pending.then(finish);
+      },
+      dropped() {
+        outcome.failure = { error: new RoomGone("the room is no longer in this process") };
+        finish();
+      },
     });
-    if (outcome.isDone && outcome.failure !== undefined) throw outcome.failure[0];
+    if (outcome.isDone && outcome.failure !== undefined) throw outcome.failure.error;
     if (!outcome.isDone) outcome.later = deferred();
     return outcome.later?.promise;
   }
 
-  /** Makes the job that is running answer for a callback that runs later. */
+  /** Implements `room.transaction`: runs a task as a job, and resolves to its result when its changes are durable. */
+  transaction<T>(task: () => T): Promise<T> {
+    const outcome: Promise<T> = this.runDurably(task).catch((error) => {
+      // A lost lease is not the game's fault, so it must not end the process as an unhandled rejection.
+      if (error instanceof RoomGone) outcome.catch(() => {});
+      throw error;
+    });
+    return outcome;
+  }
+
+  /** Wraps a callback that will run later, so that the job that is running now is blamed if the callback hangs the process. */
   keepBlame(callback: () => void): () => void {
     const monitor = this.context.groupCommit?.store.jobMonitor;
     const blame = monitor?.blame;
     if (monitor === undefined || blame === undefined) return callback;
     return () => {
-      const outer = monitor.blame;
+      const outerBlame = monitor.blame;
       monitor.blame = blame;
       try {
         callback();
       } finally {
-        monitor.blame = outer;
+        monitor.blame = outerBlame;
       }
     };
   }
 
+  /** Drops the queued jobs, and every job that is submitted later. */
   stop(): void {
     this.isStopped = true;
     for (const { job } of this.queue.takeAll()) job.dropped?.();
   }
 
-  /** Returns the names that it lacks, if any. */
-  private attempt(job: Job, blame: Blame | undefined, beforeEnd?: () => void): ReadonlySet<string> | undefined {
+  private async runDurably<T>(task: () => T): Promise<T> {
     const { transactions, groupCommit } = this.context;
-    const { cause } = transactions;
+    const checkedTask = synchronous("a transaction", task);
+    let result: T | undefined;
+    if (transactions.serial !== 0)
+      throw invalidCall("this is a transaction already; room.atomically runs a part that can fail alone");
+    await this.call(() => {
+      result = checkedTask();
+    });
+    if ((await groupCommit?.durable()) === false)
+      throw new RoomGone("the room has left this process before its commit was confirmed, so the store may lack it");
+    return result as T;
+  }
+
+  /**
+   * Runs a job once. If it meets a `Conflict`, this returns the named objects that it has asked for. Otherwise the job has
+   * had its turn, and this calls `beforeCallbacks`, then `onRan` and the job's `ran`, and returns undefined.
+   */
+  private attempt(job: Job, blame: Blame | undefined, beforeCallbacks?: () => void): ReadonlySet<string> | undefined {
+    const { transactions, groupCommit } = this.context;
+    const outerCause = transactions.cause;
     const monitor = groupCommit?.store.jobMonitor;
-    const outer = monitor?.blame;
+    const outerBlame = monitor?.blame;
     let pending: Promise<unknown> | undefined;
-    transactions.cause = job.cause ?? cause;
+    transactions.cause = job.cause ?? outerCause;
     try {
       if (job.id !== undefined) monitor?.check(job.id);
       if (monitor !== undefined) monitor.blame = blame;
@@ -135,43 +180,58 @@ export class JobQueue {
       if (error instanceof Conflict) return error.names;
       job.failed(error);
     } finally {
-      if (monitor !== undefined) monitor.blame = outer;
-      transactions.cause = cause;
+      if (monitor !== undefined) monitor.blame = outerBlame;
+      transactions.cause = outerCause;
     }
-    if (pending !== undefined) this.running++;
-    void pending?.then(() => this.running--);
-    beforeEnd?.();
+    if (pending !== undefined) {
+      this.pendingCalls++;
+      void pending.then(() => this.pendingCalls--);
+    }
+    beforeCallbacks?.();
     this.onRan();
     job.ran?.(pending);
     return undefined;
   }
 
+  /** Runs the queued jobs. Before each attempt it waits for the store, and pins the named objects that the job has asked for. */
   private async drain(firstNames: ReadonlySet<string>): Promise<void> {
     const { queue, context } = this;
-    let [names, asked, strays] = [firstNames, firstNames, 0];
-    // A job that ends can make the next one be submitted, which then starts a drain of its own if it must.
-    for (let isLast = false; !isLast; ) {
+    // These three describe the first job in the queue: all that it has ever asked for, what its last attempt asked for,
+    // and how many of its attempts have asked for different objects than the attempt before.
+    let allNames = firstNames;
+    let lastNames = firstNames;
+    let changedAttempts = 0;
+    // This is set before the last job's callbacks run. They can submit another job, which starts its own drain if need be.
+    let isDrained = false;
+    while (!isDrained) {
       if (context.groupCommit?.isStuck) await context.groupCommit.durable();
-      const unpin = await context.named.pin([...names]);
+      const unpin = await context.named.pin([...allNames]);
       if (context.groupCommit?.isClosed) this.stop();
-      if (queue.first === undefined) return unpin();
+      if (queue.first === undefined) {
+        unpin();
+        return;
+      }
       const { job, blame } = queue.first;
-      const giveUp = (): never => {
-        throw new Error(`a transaction asked for other named objects on each of ${MAX_ATTEMPTS} attempts`);
-      };
-      const lacking = this.attempt(strays >= MAX_ATTEMPTS ? { ...job, task: giveUp } : job, blame, () => {
+      const names = this.attempt(changedAttempts >= MAX_ATTEMPTS ? { ...job, task: giveUp } : job, blame, () => {
         queue.shift();
-        isLast = queue.length === 0;
+        isDrained = queue.length === 0;
       });
       unpin();
-      if (lacking === undefined) [names, asked, strays] = [new Set(), new Set(), 0];
-      // One that only asks for more each time is getting on.
-      else
-        [names, asked, strays] = [
-          new Set([...names, ...lacking]),
-          lacking,
-          strays + Number([...asked].some((name) => !lacking.has(name))),
-        ];
+      if (names === undefined) {
+        allNames = new Set();
+        lastNames = allNames;
+        changedAttempts = 0;
+      } else {
+        // An attempt that only asks for more objects than the last one is making progress, and does not count.
+        if ([...lastNames].some((name) => !names.has(name))) changedAttempts++;
+        allNames = new Set([...allNames, ...names]);
+        lastNames = names;
+      }
     }
   }
+}
+
+function giveUp(): never {
+  const message = `a transaction asked for other named objects on each of ${MAX_ATTEMPTS} attempts`;
+  throw withCode("conflict", new Error(message));
 }

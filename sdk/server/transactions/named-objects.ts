@@ -1,4 +1,4 @@
-import { invalidArgument } from "../../../protocol/errors.ts";
+import { invalidArgument, invalidCall, invalidData } from "../../../protocol/errors.ts";
 import { describeValue } from "../../../protocol/validate.ts";
 import { deferred } from "../../core/deferred.ts";
 import { isThenable, notAsync } from "../../core/guard.ts";
@@ -13,47 +13,53 @@ import type { CompiledGame } from "../compile-game.ts";
 import { loadNamed, StoredNamed } from "../persistence/stored-named.ts";
 import type { Transactions } from "./transactions.ts";
 
-/** With a store, this many stay in memory. */
+/** With a store, about this many named objects stay in memory. Past it, the least recently used tenth is released. */
 const MAX_CACHED = 10_000;
 
-/** Names that start so are the SDK's, and a game's `migrate` does not get them. */
-const OWN_NAMES = "zstar.";
+/** Named objects with this prefix belong to the SDK, and do not go through a game's `migrate`. */
+const RESERVED_PREFIX = "zstar.";
 
-/** A game that makes names of players' text must not reach a match's tickets. */
-export function gamesOwn(name: string): string {
-  if (typeof name === "string" && name.startsWith(OWN_NAMES))
-    throw invalidArgument(`names that start with ${OWN_NAMES} are reserved, and ${describeValue(name)} does`);
+/** Returns the name unless it is reserved. A game may build names from a player's text, which must not reach a match's tickets. */
+export function checkNotReserved(name: string): string {
+  if (typeof name === "string" && name.startsWith(RESERVED_PREFIX))
+    throw invalidArgument(`names that start with ${RESERVED_PREFIX} are reserved, and ${describeValue(name)} does`);
   return name;
 }
 
+/** A name that this process holds or is fetching. If `records` and `root` are both undefined, no object has that name. */
 class Entry {
-  /** As the store has given it, until it is first used. */
+  /** The records from the store, until a transaction first uses the object and they are decoded. */
   records: Records | undefined;
-  /** Made when it is first loaded or written. */
-  stored: StoredNamed | undefined;
+  /** The root of the tracked object. */
   root: StateNode | undefined;
+  /** Writes the object to the store. It is made when the object is first decoded or written. */
+  stored: StoredNamed | undefined;
+  /** The version of the game that uses the object, which is stored with it. */
   version = 0;
-  /** Set until the store has given it. */
+  /** Pending until the store has given the object to this process. */
   loading: Promise<void> | undefined;
-  /** How many transactions that wait for it keep it here. */
+  /** How many queued transactions need the object. It is not released while any does. */
   pins = 0;
-  /** The last transaction that asked for it, which alone may change it. */
+  /** The serial number of the last transaction that asked for the object. Only that transaction may change it. */
   usedIn = 0;
 }
 
 /**
- * The objects outside any room. In a cluster one node holds each at a time, and gives it up with its next commit when
- * another asks. So no commit ever conflicts: a transaction that lacks one is undone, and runs again when it has come.
+ * Implements `room.named`: the objects that belong to no room. An object's key is its game's name, a slash and its own name.
+ *
+ * In a cluster one node holds each object at a time, and releases it with its next commit when another node asks. So commits
+ * never conflict. A transaction that lacks an object is undone, and `JobQueue` runs it again after `pin` has fetched the object.
  */
 export class NamedObjects implements Writer {
   private readonly transactions: Transactions;
   private readonly groupCommit: GroupCommit | undefined;
-  /** The longest unused first. */
+  /** The entries by key. With a store, the least recently used is first. */
   private entries = new Map<string, Entry>();
+  /** The keys of the objects that the next commit has to write. */
   private readonly changed = new Set<string>();
-  /** Each resolves when it has been given up. */
-  private readonly unwanted = new Map<string, ReturnType<typeof deferred<void>>>();
-  /** Given up in a commit that may not have reached the store. */
+  /** The objects that are to be released, each with a promise that resolves when it has been put into a commit. */
+  private readonly toRelease = new Map<string, ReturnType<typeof deferred<void>>>();
+  /** The objects that were released in a commit that may not have reached the store, each with the promise of that commit. */
   private readonly leaving = new Map<string, Promise<void>>();
 
   constructor(transactions: Transactions, groupCommit: GroupCommit | undefined) {
@@ -61,37 +67,41 @@ export class NamedObjects implements Writer {
     this.groupCommit = groupCommit;
   }
 
+  /** Returns a named object, which `make` creates if there is none. Throws a `Conflict` if the object has to be fetched. */
   get(game: CompiledGame, name: string, make: (() => unknown) | undefined): object | undefined {
-    const [key, entry] = this.use(game, name);
+    const key = keyOf(game, name);
+    const entry = this.use(key, game);
     if (entry.records !== undefined) {
       const loaded = loadNamed(entry.records);
-      const { version, value } = loaded;
-      entry.root = this.track(
-        key,
-        entry,
-        name,
-        name.startsWith(OWN_NAMES) ? value : migrateValue(game, version, value, name),
-      );
+      const { version } = loaded;
+      const value = name.startsWith(RESERVED_PREFIX) ? loaded.value : migrateValue(game, version, loaded.value, name);
+      entry.root = this.track(key, entry, name, value);
       entry.records = undefined;
       entry.stored = new StoredNamed().adopt(loaded, entry.root, game.version);
       if (version !== game.version) this.markChanged(key);
     }
-    if (entry.root === undefined && make !== undefined)
-      this.replace(key, entry, this.track(key, entry, name, notAsync("the maker of a named object", make())));
+    if (entry.root === undefined && make !== undefined) {
+      const value = notAsync("the maker of a named object", make());
+      this.replace(key, entry, this.track(key, entry, name, value));
+    }
     return entry.root?.container;
   }
 
   delete(game: CompiledGame, name: string): void {
-    const [key, entry] = this.use(game, name);
+    const key = keyOf(game, name);
+    const entry = this.use(key, game);
     if (entry.root !== undefined || entry.records !== undefined) this.replace(key, entry, undefined);
   }
 
-  /** Brings them here, and keeps them until the result is called. All nodes go in one order, so none waits in a circle. */
+  /**
+   * Fetches objects, and holds them in this process until the function that it returns is called. Every node fetches in
+   * sorted order, so that no two nodes can deadlock.
+   */
   async pin(keys: readonly string[]): Promise<() => void> {
     const pinned: Entry[] = [];
     for (const key of keys.toSorted()) {
-      // Pins that overlap would keep it from another node for ever.
-      if (this.unwanted.has(key)) await this.unwanted.get(key)?.promise;
+      // A release that is due goes first. Otherwise overlapping pins could keep the object from another node for ever.
+      if (this.toRelease.has(key)) await this.toRelease.get(key)?.promise;
       const entry = this.entryOf(key);
       entry.pins++;
       pinned.push(entry);
@@ -99,99 +109,110 @@ export class NamedObjects implements Writer {
     }
     return () => {
       for (const entry of pinned) entry.pins--;
-      if (this.unwanted.size > 0) this.groupCommit?.markDirty(this);
+      if (this.toRelease.size > 0) this.groupCommit?.markDirty(this);
     };
   }
 
-  /** Another node asks for one, or this one stops and gives up all. */
+  /** Releases objects with the next commit, as when another node asks for them. A node that stops releases all, the default. */
   release(keys: Iterable<string> = this.entries.keys()): void {
-    for (const key of keys) if (!this.unwanted.has(key)) this.unwanted.set(key, deferred());
+    for (const key of keys) if (!this.toRelease.has(key)) this.toRelease.set(key, deferred());
     this.groupCommit?.markDirty(this);
   }
 
-  /** For a node that has lost its lease. */
+  /** Drops every object without writing it, for a node that has lost its lease. */
   forgetAll(): void {
     this.entries = new Map();
-    for (const { resolve } of this.unwanted.values()) resolve();
-    for (const keys of [this.changed, this.unwanted, this.leaving]) keys.clear();
+    for (const { resolve } of this.toRelease.values()) resolve();
+    this.changed.clear();
+    this.toRelease.clear();
+    this.leaving.clear();
   }
 
   write(batch: Batch): void {
     for (const key of this.changed) {
       const entry = this.entries.get(key) as Entry;
-      // Its deletion has been undone, and it is as the store has it.
+      // An entry that still has its records was deleted by a transaction that was undone, so the store's copy is right.
       if (entry.records !== undefined) continue;
       entry.stored ??= new StoredNamed();
       const write = entry.stored.write(entry.root, entry.version);
       if (write.isErased || write.records.size > 0) batch.named.set(key, write);
     }
     this.changed.clear();
-    for (const [key, { resolve }] of this.unwanted) {
+    for (const [key, { resolve }] of this.toRelease) {
       const entry = this.entries.get(key);
       if (entry !== undefined && (entry.pins > 0 || entry.loading !== undefined)) continue;
       this.entries.delete(key);
-      this.unwanted.delete(key);
+      this.toRelease.delete(key);
       this.leaving.set(key, batch.written);
-      void batch.written.then(() => this.leaving.get(key) === batch.written && this.leaving.delete(key));
+      void batch.written.then(() => {
+        if (this.leaving.get(key) === batch.written) this.leaving.delete(key);
+      });
       batch.releasedNamed.push(key);
       resolve();
     }
   }
 
-  private use(game: CompiledGame, name: string): [key: string, entry: Entry] {
-    if (typeof name !== "string" || !/^[^\p{Cc}\p{Cs}]{1,200}$/u.test(name))
-      throw invalidArgument(
-        `a named object's name has 1 to 200 characters and no control characters, unlike ${describeValue(name)}`,
-      );
-    const key = `${game.hooks.name}/${name}`;
-    this.transactions.need(key, true);
-    const entry = this.entryOf(key, false);
-    this.transactions.need(key, entry !== undefined && entry.loading === undefined);
-    return [key, Object.assign(entry as Entry, { usedIn: this.transactions.serial, version: game.version })];
+  /** Gives an entry to the running transaction, or throws a `Conflict` if this process does not hold it yet. */
+  private use(key: string, game: CompiledGame): Entry {
+    // The first call throws if the running code may not use named objects at all, before anything is taken from the store.
+    this.transactions.requireNamed(key, true);
+    const entry = this.mustBePinnedFirst(key) ? undefined : this.entryOf(key);
+    this.transactions.requireNamed(key, entry !== undefined && entry.loading === undefined);
+    const held = entry as Entry;
+    held.usedIn = this.transactions.serial;
+    held.version = game.version;
+    return held;
   }
 
-  /** A node asks for one only while it pins it, or it could lose it again before it is used. */
-  private entryOf(key: string, canWait?: true): Entry;
-  private entryOf(key: string, canWait: false): Entry | undefined;
-  private entryOf(key: string, canWait = true): Entry | undefined {
+  /** An object that has to be waited for is fetched only by `pin`. Without a pin, it could be released again before it is used. */
+  private mustBePinnedFirst(key: string): boolean {
+    return !this.entries.has(key) && (this.groupCommit?.store.isShared === true || this.leaving.has(key));
+  }
+
+  /** Returns the entry for a key, and marks it as the most recently used. For a new entry it starts to fetch the object. */
+  private entryOf(key: string): Entry {
     const { entries, groupCommit } = this;
     const known = entries.get(key);
-    const leaving = this.leaving.get(key);
-    if (known === undefined && !canWait && (groupCommit?.store.isShared || leaving)) return undefined;
     const entry = known ?? new Entry();
-    // Without a store only objects that exist have an entry, so looking for a missing one keeps nothing.
+    // Without a store only objects that exist are in `entries`, so a search for a missing one takes no memory.
     if (groupCommit === undefined) return entry;
     entries.delete(key);
     entries.set(key, entry);
     if (known !== undefined) return known;
-    const take = (records: Records | undefined): void => {
+    const onTaken = (records: Records | undefined): void => {
       entry.records = records?.size ? records : undefined;
       entry.loading = undefined;
     };
-    const taken = leaving?.then(() => groupCommit.store.takeNamed(key)) ?? groupCommit.store.takeNamed(key);
-    if (!isThenable(taken)) take(taken);
-    else {
-      // It fails when the lease is lost. A transaction that waits for it then asks again.
-      entry.loading = taken.then(take, () => void (this.entries.get(key) === entry && this.entries.delete(key)));
+    const { store } = groupCommit;
+    const leaving = this.leaving.get(key);
+    const taken = leaving === undefined ? store.takeNamed(key) : leaving.then(() => store.takeNamed(key));
+    if (isThenable(taken)) {
+      // The fetch fails when this node loses its lease. A transaction that waits for the object then asks again.
+      entry.loading = taken.then(onTaken, () => {
+        if (this.entries.get(key) === entry) this.entries.delete(key);
+      });
+    } else {
+      onTaken(taken);
     }
-    if (entries.size - this.unwanted.size > MAX_CACHED) this.release([...entries.keys()].slice(0, MAX_CACHED / 10));
+    if (entries.size - this.toRelease.size > MAX_CACHED) this.release([...entries.keys()].slice(0, MAX_CACHED / 10));
     return entry;
   }
 
+  /** Starts tracking an object, so that its changes can be undone and stored. */
   private track(key: string, entry: Entry, name: string, value: unknown): StateNode {
-    if (!isContainer(value))
-      throw invalidArgument(`the named object ${name} must be an object, an array, a Map or a Set`);
+    if (!isContainer(value)) throw invalidData(`the named object ${name} must be an object, an array, a Map or a Set`);
     const label = `named(${JSON.stringify(name)})`;
     const tracker = new Tracker(this.transactions.undo, label);
     const root = tracker.trackRoot(value, ANY);
     tracker.beforeChange = () => {
       if (entry.usedIn !== this.transactions.serial)
-        throw invalidArgument(`${label} was kept from an earlier transaction: ask room.named for it in each`);
+        throw invalidCall(`${label} was kept from an earlier transaction: ask room.named for it in each`);
       this.markChanged(key);
     };
     return root;
   }
 
+  /** Creates an object, or deletes it if `root` is undefined, in a way that the running transaction can undo. */
   private replace(key: string, entry: Entry, root: StateNode | undefined): void {
     const { root: rootBefore, records } = entry;
     this.transactions.undo.push(() => this.setContents(key, entry, rootBefore, records));
@@ -212,4 +233,12 @@ export class NamedObjects implements Writer {
     this.changed.add(key);
     this.groupCommit.markDirty(this);
   }
+}
+
+function keyOf(game: CompiledGame, name: string): string {
+  if (typeof name !== "string" || !/^[^\p{Cc}\p{Cs}]{1,200}$/u.test(name))
+    throw invalidArgument(
+      `a named object's name has 1 to 200 characters and no control characters, unlike ${describeValue(name)}`,
+    );
+  return `${game.hooks.name}/${name}`;
 }

@@ -1,0 +1,64 @@
+import type { Log } from "../../core/log.ts";
+import type { JobQueue } from "../transactions/job-queue.ts";
+import { isAsync } from "../transactions/transactions.ts";
+
+/** Knows which of the game's code is still running, so that a server that closes can wait for it. */
+export interface WorkTracker {
+  track(work: Promise<unknown>): void;
+}
+
+/**
+ * Puts those calls of the game's code that no player waits for into a room's job queue, and logs their failures. Examples
+ * are `onTick`, `onLeave` and timers. `LivePlayer.run` does the same for the calls that hold up a player's messages.
+ */
+export class HookRunner {
+  readonly jobs: JobQueue;
+  private readonly roomName: string;
+  private readonly log: Log;
+  private readonly workTracker: WorkTracker;
+
+  constructor(jobs: JobQueue, roomName: string, log: Log, workTracker: WorkTracker) {
+    this.jobs = jobs;
+    this.roomName = roomName;
+    this.log = log;
+    this.workTracker = workTracker;
+  }
+
+  /**
+   * Runs `task`, which calls the game's function `hook`. The hook is passed only to tell whether it is async, and `what`
+   * names it in the log. `onEnd` is called when the task has had its turn, or will never have one. Its argument is the
+   * promise of a hook that is still running.
+   */
+  run(what: string, hook: unknown, task: () => unknown, onEnd?: (pending?: Promise<unknown>) => void): void {
+    this.jobs.submit({
+      task,
+      isAsync: isAsync(hook),
+      failed: (error) => this.report(what, error),
+      ran: onEnd,
+      dropped: onEnd,
+    });
+  }
+
+  /**
+   * Like `run`, but in a microtask, because a player can leave in the middle of a broadcast, which the game's code must not
+   * interrupt. Resolves when the hook has had its turn, without waiting for the end of an async one.
+   */
+  runSoon(what: string, hook: unknown, task: () => unknown, onRan?: () => void): Promise<unknown> {
+    // The hook's promise is wrapped in an object, or `resolve` would wait for it.
+    const hasRun = new Promise<{ pending: unknown }>((resolve) => {
+      const run = (): void =>
+        this.run(what, hook, task, (pending) => {
+          onRan?.();
+          resolve({ pending });
+        });
+      queueMicrotask(this.jobs.keepBlame(run));
+    });
+    this.workTracker.track(hasRun.then(({ pending }) => pending));
+    return hasRun;
+  }
+
+  /** Logs an error that `what` has thrown in this room. */
+  report(what: string, error: unknown): void {
+    this.log({ level: "error", message: `${what} failed in room ${this.roomName}`, error, room: this.roomName });
+  }
+}

@@ -1,0 +1,182 @@
+import type { Source } from "../../connection/fairness/sources.ts";
+import { type Schedulable, TimeShare } from "../../connection/fairness/time-share.ts";
+import type { Room } from "../../core/api/room.ts";
+import type { Cancel } from "../../core/clock.ts";
+import type { ServerContext } from "../context.ts";
+import { BarrierFlush } from "../replication/barrier-flush.ts";
+import type { HookRunner } from "./hook-runner.ts";
+import { MAX_CATCH_UP, type Timers } from "./timers.ts";
+
+/** A flush that takes at least this many milliseconds is costly, so several pings should share one. */
+const COSTLY_FLUSH_MS = 1;
+
+/** What a tick loop uses of its room. It includes the public `Room`, which the game's `onTick` is given. */
+export interface TickedRoom extends Room {
+  readonly source: Source;
+  readonly isClosed: boolean;
+  /** Whether the room's `onCreate` has yet to finish. */
+  readonly isCreating: boolean;
+  readonly hasConnectedPlayers: boolean;
+  /** Whether the room has a state or spawned things, whose changes have to be sent. */
+  readonly hasReplicatedData: boolean;
+  /** Sends the changes to the players, marked with the given time or else the present. Returns whether there were any. */
+  sendChanges(time: number | undefined): boolean;
+}
+
+/**
+ * Runs a room's ticks, and decides when the room flushes, which means that it sends its changes to its players.
+ *
+ * A tick calls the game's `onTick` and then runs one slice of each sweep. A flush follows each tick. Between ticks there is
+ * a flush when a barrier such as `ping` needs one, and when something changes in a room that has been quiet for a whole
+ * tick period. While the process has more work than time, the loop waits for its turn in the scheduler as a connection does.
+ */
+export class TickLoop implements Schedulable {
+  readonly workClass = "rooms";
+  /** Each function runs one slice of a sweep. `GameTimers` adds and removes them. */
+  readonly sweeps = new Set<() => void>();
+  private readonly context: ServerContext;
+  private readonly room: TickedRoom;
+  private readonly timers: Timers;
+  private readonly hookRunner: HookRunner;
+  private readonly timeShare: TimeShare;
+  private readonly periodMs: number;
+  private stopTicking: Cancel | undefined;
+  /** How many ticks are due and have not run. */
+  private dueTicks = 0;
+  /**
+   * The time since 1970 of the last `onTick`. Changes that are sent between two ticks carry this time too, or a client's
+   * interpolation would see a pause in the movement.
+   */
+  private tickedAt: number | undefined;
+  /** When the room last ran `onTick` or sent a change. */
+  private busyAt = Number.NEGATIVE_INFINITY;
+  /** Whether the game's code has run since the last flush. */
+  private mayHaveChanges = false;
+  private isFlushDeferred = false;
+  /** Whether the scheduler is making this room wait for its turn. */
+  private isHeld = false;
+  private lastFlushMs = 0;
+  private barrierFlush: BarrierFlush | undefined;
+
+  constructor(context: ServerContext, room: TickedRoom, timers: Timers, hookRunner: HookRunner) {
+    this.context = context;
+    this.room = room;
+    this.timers = timers;
+    this.hookRunner = hookRunner;
+    this.timeShare = new TimeShare(context, this);
+    this.periodMs = 1000 / context.game.tickRate;
+  }
+
+  get source(): Source {
+    return this.room.source;
+  }
+
+  /** Whether `flushIfChanged` would take so long that the caller should use `flushSoon`. */
+  get isFlushCostly(): boolean {
+    return this.mayHaveChanges && this.lastFlushMs >= COSTLY_FLUSH_MS;
+  }
+
+  /** Starts or stops the ticks. A room needs none while no player is connected, or if it only passes messages on. */
+  update(): void {
+    const { room } = this;
+    const hasWork = this.context.game.hooks.onTick !== undefined || room.hasReplicatedData || this.sweeps.size > 0;
+    if (!room.hasConnectedPlayers) this.stop();
+    else if (hasWork && !room.isCreating) this.start();
+  }
+
+  hold(): void {
+    this.isHeld = true;
+  }
+
+  release(): void {
+    this.isHeld = false;
+    this.work();
+  }
+
+  /**
+   * Notes that the game's code has run. A quiet room then flushes right after this turn, and a busy one with its next tick.
+   * With `isUrgent` a busy room does not wait either, because a player is waiting for a snapshot.
+   */
+  markChanged(isUrgent = false): void {
+    const { clock } = this.context;
+    this.mayHaveChanges = true;
+    if (this.isFlushDeferred || (!isUrgent && clock.now() - this.busyAt < this.periodMs)) return;
+    this.isFlushDeferred = true;
+    clock.defer(() => {
+      this.isFlushDeferred = false;
+      if (this.mayHaveChanges) this.work();
+    });
+  }
+
+  /** Flushes in a later turn of the scheduler, once for all who have asked by then, and then calls `onFlushed`. */
+  flushSoon(source: Source, onFlushed: () => void): void {
+    this.barrierFlush ??= new BarrierFlush(this.context, source, () => this.flushIfChanged());
+    this.barrierFlush.request(source, onFlushed);
+  }
+
+  flushIfChanged(): void {
+    if (this.mayHaveChanges) this.flush();
+  }
+
+  flush(): void {
+    const { clock } = this.context;
+    const start = clock.now();
+    this.mayHaveChanges = false;
+    const hasSent = this.room.sendChanges(this.tickedAt);
+    const end = clock.now();
+    this.lastFlushMs = end - start;
+    if (hasSent) this.busyAt = end;
+  }
+
+  private start(): void {
+    this.stopTicking ??= this.timers.every(this.periodMs, () => {
+      this.dueTicks = Math.min(MAX_CATCH_UP, this.dueTicks + 1);
+      this.work();
+    });
+  }
+
+  private stop(): void {
+    this.stopTicking?.();
+    this.stopTicking = undefined;
+    this.dueTicks = 0;
+    this.tickedAt = undefined;
+  }
+
+  /** Runs the ticks that are due, or only a flush if none is. `begin` and `check` can call `hold`, which stops the work. */
+  private work(): void {
+    const { timeShare } = this;
+    if (this.isHeld) return;
+    timeShare.begin();
+    try {
+      if (!this.isHeld && this.dueTicks === 0) this.flushIfChanged();
+      while (!this.isHeld && this.dueTicks > 0) {
+        this.dueTicks--;
+        if (this.tick()) this.busyAt = this.context.clock.now();
+        this.flush();
+        if (this.dueTicks > 0) timeShare.check();
+      }
+    } finally {
+      timeShare.end();
+    }
+  }
+
+  /** Returns whether the room counts as busy: it has an `onTick`, or it cannot run the game's code now. */
+  private tick(): boolean {
+    const { room } = this;
+    const { game, clock, meter } = this.context;
+    const { onTick } = game.hooks;
+    if (!this.canRunGame) return true;
+    const start = clock.now();
+    if (onTick !== undefined) {
+      this.tickedAt = room.now();
+      this.hookRunner.run("onTick", onTick, () => onTick(room, 1 / game.tickRate));
+    }
+    for (const runSlice of this.sweeps) if (this.canRunGame) runSlice();
+    if (onTick !== undefined || this.sweeps.size > 0) meter.onTick?.(clock.now() - start);
+    return onTick !== undefined;
+  }
+
+  private get canRunGame(): boolean {
+    return !this.hookRunner.jobs.isStalled && !this.room.isClosed;
+  }
+}
