@@ -66,6 +66,25 @@ test("inside sdk/, a folder imports only from the rows above its own, types incl
   expect(wrongWay).toEqual([]);
 });
 
+test("no file in sdk/server/ imports itself through other files, types included", () => {
+  const serverFiles = code.filter((file) => file.startsWith("sdk/server/") && isSource(file));
+  const targetsOf = (file) =>
+    importsOf(file)
+      .map((path) => join(dirname(file), path))
+      .filter((target) => serverFiles.includes(target));
+  const cycles = [];
+  const visited = new Set();
+  const visit = (file, chain) => {
+    if (chain.includes(file)) cycles.push([...chain.slice(chain.indexOf(file)), file].join(" -> "));
+    if (visited.has(file)) return;
+    visited.add(file);
+    for (const target of targetsOf(file)) visit(target, [...chain, file]);
+  };
+  for (const file of serverFiles) visit(file, []);
+  expect(cycles).toEqual([]);
+  expect(targetsOf("sdk/server/rooms/live-room.ts")).toContain("sdk/server/rooms/tick-loop.ts");
+});
+
 test("protocol/ imports nothing from outside itself", () => {
   for (const file of code.filter((file) => file.startsWith("protocol/") && isSource(file))) {
     expect(

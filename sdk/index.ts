@@ -74,15 +74,15 @@ export { type MudProxyOptions, mudProxy } from "./proxy/mud/mud-proxy.ts";
 export { type ProxyOptions, proxy } from "./proxy/proxy.ts";
 export type { UpstreamOptions } from "./proxy/upstream.ts";
 export type { ClusterOptions } from "./server/cluster/options.ts";
-export {
-  type AnyGame,
-  type ControlDeclaration,
-  defineGame,
-  type Game,
-  type Handlers,
-  type LoginRequest,
-  type LoginResult,
-  type Queue,
+export { defineGame } from "./server/define-game.ts";
+export type {
+  AnyGame,
+  ControlDeclaration,
+  Game,
+  Handlers,
+  LoginRequest,
+  LoginResult,
+  Queue,
 } from "./server/game.ts";
 export type { Rooms } from "./server/rooms/rooms.ts";
 export { type ServeOptions, type Server, serve } from "./server/serve.ts";

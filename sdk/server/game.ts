@@ -3,7 +3,6 @@ import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { Player, Room } from "../core/api/room.ts";
 import type { NoMessages, OwnName, ValuesOf } from "../core/messages.ts";
 import type { FieldShape, Shape } from "../state/shape.ts";
-import { compileGame } from "./compile-game.ts";
 
 /** An input that every player has. Clients bind it to a key. */
 export interface ControlDeclaration {
@@ -138,14 +137,6 @@ export interface Game<State = unknown, Messages extends Declarations = NoMessage
    * `chatMSG` handler takes the place of passing chat on; {@link Player.say} does that.
    */
   readonly on?: Handlers<NoInfer<State>, NoInfer<Messages>, NoInfer<Data>>;
-}
-
-/** Checks a game and infers its types. Throws a `TypeError` that names what is wrong. */
-export function defineGame<State = undefined, const Messages extends Declarations = NoMessages, Data = undefined>(
-  game: Game<State, Messages, Data>,
-): Game<State, Messages, Data> {
-  compileGame(game);
-  return game;
 }
 
 /** A game of whatever types, as in a list of several. */
