@@ -1,7 +1,19 @@
 // The codes of the errors that zstar throws to a program. A fault in a peer's data is a WireError instead, which has
 // one of the standard's codes.
 
-/** The `code` of an error that zstar throws or rejects with, unless that is a {@link WireError}. */
+/**
+ * The `code` of an error that zstar throws or rejects with. A {@link WireError} has one of the standard's codes
+ * instead, and an error from Node.js keeps its own, such as `EADDRINUSE`.
+ *
+ * @example
+ * ```ts
+ * try {
+ *   await connect(url);
+ * } catch (error) {
+ *   if ((error as { code?: FailureCode }).code === "connect-failed") console.log("Is the server running?");
+ * }
+ * ```
+ */
 export type FailureCode =
   // A mistake in the calling program. These are TypeErrors.
   | "invalid-argument"

@@ -67,7 +67,8 @@ export class FrameParser {
     for (const [index, { scalar, length }] of layout.items.entries()) {
       const count = length === SINGLE ? 1 : this.count(scalar, length);
       if (count < 0) return this.refuseItem(layout, index);
-      // The array grows with the steps, so that a message that waits for its next one takes little memory.
+      // The array is not allocated at its full size, so that a message takes little memory while it waits for its next
+      // step.
       const array: Scalar[] = [];
       while (array.length < count) {
         const value = this.scalar(scalar);

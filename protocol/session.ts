@@ -55,7 +55,7 @@ export interface SessionEvents {
   greeted(greeting: Greeting): void;
   /** Handle this message. If its name is known, it has exactly the expected signature. */
   deliver(message: Message): void;
-  /** The peer broke a rule. It has been told, where the standard allows that. */
+  /** The peer has broken a rule. The session has already sent it an `error`, where the standard allows one. */
   fault(error: WireError): void;
   /**
    * The session is about to send an answer or to close, which must come after the replies to all earlier messages. If
@@ -146,7 +146,7 @@ export class Session {
     return this.holds === 0 && (this.current === "open" || this.current === "greeting");
   }
 
-  /** How many of the messages and faults that it has received wait to be handled. */
+  /** How many received messages and faults have not been handled yet. */
   get waiting(): number {
     return this.inbox.length - this.next;
   }

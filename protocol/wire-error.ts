@@ -15,7 +15,7 @@ export type ErrorCode =
   | "timeout"
   | "too-slow";
 
-/** Where a {@link WireError} was found, and what follows from it. */
+/** Where a {@link WireError} was found, and whether the reader can continue. */
 export interface FaultDetails {
   /** In text or JSON: the line, counting from 1. */
   line?: number;

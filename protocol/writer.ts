@@ -85,7 +85,7 @@ export abstract class SlabWriter implements Writer {
     const { length } = this;
     const size = Math.max(SLAB, this.bytes.length);
     if (this.end + length > size - FIRST_SLAB || size > 8 * SLAB) {
-      // A caller that takes large batches gets a slab that holds the next few without growing.
+      // The new slab is sized to hold several batches like this one, so that it does not have to grow.
       this.use(new Uint8Array(Math.min(Math.max(SLAB, 8 * length), 8 * SLAB)));
       this.end = 0;
     }

@@ -43,7 +43,7 @@ export interface DatagramOptions {
   readonly encoding: Encoding;
   /** The connection's id, as 16 hexadecimal digits in lower case. Take it from a cryptographic random source. */
   readonly id: string;
-  /** @internal Lets a test reach the end of the counters. */
+  /** A lower maximum for the packet counters, so that a test can reach it. @internal */
   readonly lastCounter?: number;
 }
 
@@ -107,7 +107,10 @@ export class DatagramConnection {
     return Math.max(0, this.outgoing.length - this.outgoing.next);
   }
 
-  /** Roughly the memory of the bytes that wait for an acknowledgement, or behind a gap. @internal */
+  /**
+   * The approximate memory of the sent bytes that are not confirmed yet, and of the received ones that wait behind a
+   * gap. @internal
+   */
   get heldBytes(): number {
     return Math.max(0, this.outgoing.length - this.outgoing.acknowledged) + this.incoming.heldBytes;
   }

@@ -4,7 +4,7 @@
 export const MAX_PACKET_BYTES = 1200;
 /** The largest packet number or stream offset. Counters never wrap around (UDP-34). */
 export const MAX_COUNTER = 2 ** 48 - 1;
-/** The cookie of a client that has none. */
+/** What a client sends in place of a cookie, before the server has given it one. */
 export const NO_COOKIE = "0000000000000000";
 
 /** The kinds of packet and of chunk, in the order of their binary codes. */

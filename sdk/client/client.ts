@@ -265,7 +265,7 @@ export interface Client<State = unknown, Messages extends Declarations = NoMessa
    * lost.
    */
   ping(options?: Abortable): Promise<number>;
-  /** Resolves when no message waits for a slow server. Await it now and then while sending in bulk. */
+  /** Resolves when no sent message is queued for a slow server. Await it now and then while sending in bulk. */
   drained(): Promise<void>;
   /** Says `bye`, and resolves when the connection has closed. */
   close(reason?: string): Promise<void>;

@@ -219,7 +219,7 @@ export class LiveClient implements Client {
     this.link.enqueue(outgoing);
   }
 
-  /** For the tools, which also send what the rules forbid. */
+  /** Sends a message without checking that a client may send it. The console uses this, to test how a server reacts. */
   sendUnchecked({ name, signature, values }: Message): void {
     this.link.enqueue(this.endpoint.encoder.wrap(direct(name, signature, values)));
   }

@@ -12,7 +12,7 @@ export interface LogEntry {
    * refused. `debug` is a client's fault.
    */
   readonly level: "error" | "warn" | "info" | "debug";
-  /** One sentence. It can hold players' text, unescaped. */
+  /** What happened, in one sentence. It can include text from players, which is not escaped. */
   readonly message: string;
   /** What was thrown, if anything. */
   readonly error?: unknown;
@@ -22,7 +22,7 @@ export interface LogEntry {
   readonly player?: number;
 }
 
-/** Takes a server's log entries. */
+/** A function that receives a server's log entries. */
 export type Log = (entry: LogEntry) => void;
 
 export const LOG_LEVELS: readonly LogEntry["level"][] = ["error", "warn", "info", "debug"];

@@ -110,7 +110,7 @@ export function formatUrl(host: string, port: number): string {
   return `zstar://${host.includes(":") ? `[${host}]` : host}:${port}/`;
 }
 
-/** Whom a client trusts over TLS. */
+/** Which certificates a client trusts over TLS. */
 export interface TlsTrust {
   /** The certificates to trust, in PEM. They replace the system's certificate authorities. */
   readonly ca?: string | Uint8Array | undefined;

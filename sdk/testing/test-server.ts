@@ -122,7 +122,8 @@ export function createTestServer<State, Messages extends Declarations, Data>(
   const storage = options.durable ? new MemoryKeyValueStore() : undefined;
   const startHost = (definition: unknown): GameHost => {
     const started = new GameHost(definition, clock, log, {
-      // A test's clock stands still while its clients send, so a rate would hold them for ever.
+      // The broadcast rate is unlimited here. A test's clock stands still while its clients send, so a client that
+      // reached a rate limit would wait for ever.
       defaultLimits: { ...SERVER_LIMITS, broadcastBytesPerSecond: Number.POSITIVE_INFINITY },
       limits: options.limits,
       store: storage && new LocalStore(storage, clock),
@@ -217,7 +218,7 @@ export function createTestServer<State, Messages extends Declarations, Data>(
       isClosed = true;
     });
     await advance(0);
-    // A stalled client is dropped only when its time is up.
+    // The clock has to move, because a stalled client is dropped only when `closingMs` has passed.
     while (!isClosed) await advance(1000);
   }
 

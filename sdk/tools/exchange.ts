@@ -14,7 +14,7 @@ export interface ExchangeOptions extends OpenOptions {
   input: AsyncIterable<Message | Uint8Array> | Iterable<Message | Uint8Array>;
   /** How long to keep listening after the final `ping` is answered. */
   waitMs: number;
-  /** How long the answer to that `ping` may take. */
+  /** How long the server may take to answer the final `ping`. */
   timeoutMs: number;
   /**
    * Receives each of the server's messages as it was sent, and each fault. If it returns a promise, reading waits for
@@ -51,7 +51,8 @@ export async function exchange(dial: Dial, url: string, options: ExchangeOptions
   let farewell: string | undefined;
   let stopTimer = (): void => {};
   try {
-    // An input such as a terminal can stay open long after the server has gone.
+    // The sending races with the close, because an input such as a terminal can stay open long after the server has
+    // gone.
     farewell = await Promise.race([sendAll(client, input), client.closed.then(() => undefined)]);
     const timeout = new AbortController();
     // The timeout is extended while `onReply` holds up reading, because the answer may have arrived and be waiting

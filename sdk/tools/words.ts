@@ -11,8 +11,8 @@ import { excerpt, WireError } from "../../protocol/wire-error.ts";
 const ESCAPED: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
 
 /**
- * Reads `\n`, `\r`, `\t`, `\xHH` for one byte, and a backslash before `\`, `"`, `$`, a bracket or a brace. Any other
- * backslash stays, so a JSON string's `\u00e9` gets through.
+ * Converts text to bytes, and interprets its escapes: `\n`, `\r`, `\t`, `\xHH` for one byte, and a backslash
+ * before `\`, `"`, `$`, a bracket or a brace. Any other backslash is kept, so a JSON string's `\u00e9` gets through.
  */
 export function unescapeBytes(text: string): Uint8Array {
   const pieces = text.split(/\\(x[0-9A-Fa-f]{2}|[nrt\\"$[\]{}])/);

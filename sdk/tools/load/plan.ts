@@ -31,7 +31,7 @@ export interface Plan {
    */
   readonly send: readonly Message[];
   readonly seed: number;
-  /** How long a bot's first pong may take, and the last ones after the end. */
+  /** How long a bot waits for its first pong, and how long the run waits for the last pongs after the measured time. */
   readonly timeoutMs: number;
   /** The options with which every bot connects. Each bot's number is added to the `name`. */
   readonly join: Omit<ConnectOptions, "messages" | "room" | "signal">;

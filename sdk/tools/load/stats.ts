@@ -14,7 +14,10 @@ export class LoadStats {
   readonly faults = new ReasonCounts();
   readonly bots = { joined: 0, drops: 0, resumes: 0, rejoins: 0 };
   readonly actions = { due: 0, answered: 0, unanswered: 0, heldBack: 0, pingOnly: 0 };
-  /** What arrived in the measured time. Later pongs would credit a server with a rate that it did not reach. */
+  /**
+   * What arrived during the measured time. Counting later pongs would credit the server with a rate that it did not
+   * reach.
+   */
   readonly received = { pongs: 0, messages: 0, bytes: 0 };
   /** The measured time runs from `from` to `until`. */
   readonly from: number;
