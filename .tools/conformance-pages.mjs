@@ -26,16 +26,17 @@ export async function serversPage() {
   );
   return `# Reference servers
 
-Generated from [servers.json](../../servers/servers.json), to which the tests hold each server.
+This page is generated from [servers.json](../../servers/servers.json), and the tests check each server against it.
 
 ${table(["server", "language", "shows", ...VARIANTS.map(({ name }) => name.replace("/", " "))], rows)}
-- "passes": it passes [the runner](../tools/conformance.md) on its own socket, in a German locale, with no warning but any listed here. The
-  C server is built with AddressSanitizer and UndefinedBehaviorSanitizer for that.
-- "hosted": it is a program for [\`zstar host\`](../guides/hosting.md), which offers it on every variant. It passes the runner as a
-  program, and behind the host on text stream.
+- "passes" means that the server passes [the runner](../tools/conformance.md) on its own socket, in a German locale. It
+  gets no warnings except those listed here. For this test, the C server is built with AddressSanitizer and
+  UndefinedBehaviorSanitizer.
+- "hosted" means that the server is a program for [\`zstar host\`](../guides/hosting.md), which offers it on every
+  variant. It passes the runner as a program, and also behind the host on the variant text stream.
 ${warnings.join("")}
-Each uses only its language's standard library, but for the TypeScript one, which uses the SDK. \`zstar proxy\` gives any
-of them the variants that it lacks.
+The TypeScript servers use the SDK. Each other server uses only its language's standard library. \`zstar proxy\` gives
+any server the variants that it lacks.
 `;
 }
 
@@ -64,9 +65,9 @@ export async function coveragePage() {
   };
   return `# What the runner covers
 
-Generated from the standard and [the runner's](../tools/conformance.md) cases. ${count("MUST")} MUSTs have a case, and so do
-${count("SHOULD")} SHOULDs. Each other MUST has the reason why it cannot be seen from outside. A case shows what can be
-seen of its requirement, which is not always every clause.
+This page is generated from the standard and [the runner's](../tools/conformance.md) cases. ${count("MUST")} MUSTs have a case, and so do
+${count("SHOULD")} SHOULDs. For each other MUST, the table gives the reason why it cannot be observed from outside.
+A case checks the observable part of its requirement, which is not always every clause.
 
 ${table(["requirement", "level", "cases, or the reason for none"], rows)}`;
 }

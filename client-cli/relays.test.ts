@@ -6,9 +6,9 @@ import { bareServer, untilReceived } from "../sdk/proxy/proxy.fixture.ts";
 import { chatOf, joinAt, outline, scratchFolder, start } from "../sdk/sdk.fixture.ts";
 import { launchZstar, zstar, zstarListening } from "./cli.fixture.ts";
 
-const GAME = /^```sh\n(# guess\.sh.*?)^```$/ms.exec(readFileSync(new URL("../README.md", import.meta.url), "utf8"))[1];
+const GAME = /^```sh\n(# guess\.sh.*?)^```$/ms.exec(readFileSync(new URL("../docs/guides/hosting.md", import.meta.url), "utf8"))[1];
 
-test("the README's shell game is played by a text client, a binary UDP client and a late joiner", async () => {
+test("the manual's shell game is played by a text client, a binary UDP client and a late joiner", async () => {
   const cwd = scratchFolder();
   writeFileSync(join(cwd, "guess.sh"), GAME);
   expect(GAME.trimEnd().split("\n").length).toBeLessThanOrEqual(30);
@@ -58,7 +58,7 @@ test("the README's shell game is played by a text client, a binary UDP client an
   expect((await hosted.done).stderr).not.toMatch(/warn|guess\.sh/);
 });
 
-test("the README's shell game is the one in servers/", () => {
+test("the manual's shell game is the one in servers/", () => {
   expect(GAME).toBe(readFileSync(new URL("../servers/sh-guess/guess.sh", import.meta.url), "utf8"));
 });
 
