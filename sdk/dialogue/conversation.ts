@@ -3,30 +3,68 @@ import { type ConversationPlan, checkPlan, type Dialogue } from "./plan.ts";
 import { type Actions, Talk } from "./talk.ts";
 import { readXml, writeXml } from "./xml.ts";
 
-/** Labelled dialogues whose choices lead to each other. It never changes, so all players can share one. */
+/**
+ * A branching conversation: a set of labelled dialogues whose choices lead to each other. A conversation never changes,
+ * so all players can share one. {@link Conversation.begin} gives each player a {@link Talk}, which holds that player's
+ * position.
+ *
+ * @example
+ * ```ts
+ * const guard = new Conversation({
+ *   start: "gate",
+ *   dialogues: {
+ *     gate: { text: "Who goes there?", choices: [{ text: "A friend.", goto: "friend" }] },
+ *     friend: { text: "Pass, then." },
+ *   },
+ * });
+ * const talk = guard.begin();
+ * talk.choose(1);
+ * console.log(talk.text); // Pass, then.
+ * ```
+ */
 export class Conversation {
-  /** The label at which it begins. */
+  /** The label of the first dialogue. */
   readonly start: string;
-  /** By their labels. */
+  /** The dialogues, by their labels. */
   readonly dialogues: ReadonlyMap<string, Required<Dialogue>>;
 
-  /** Throws a `TypeError` that names what is wrong, such as a label that no dialogue has. */
+  /**
+   * Checks a plan and makes a conversation from it.
+   *
+   * @throws A `TypeError` with the code `invalid-argument` if the plan is wrong, such as a choice that leads to a label
+   * which no dialogue has.
+   */
   constructor(plan: ConversationPlan) {
     this.dialogues = checkPlan(plan);
     this.start = plan.start;
   }
 
-  /** Throws a `SyntaxError` that names what is wrong, and its line. */
+  /**
+   * Reads a conversation from the text of an XML file.
+   *
+   * @throws A `SyntaxError` with the code `bad-syntax`, which names the fault and its line.
+   * @throws A `TypeError` with the code `invalid-argument` if `xml` is not a string.
+   *
+   * @example
+   * ```ts
+   * const barkeeper = Conversation.fromXml(await readFile("barkeeper.xml", "utf8"));
+   * ```
+   */
   static fromXml(xml: string): Conversation {
     return new Conversation(readXml(xml));
   }
 
-  /** What {@link fromXml} reads. */
+  /** Writes the conversation as XML that {@link fromXml} can read. */
   toXml(): string {
     return writeXml(this.start, this.dialogues);
   }
 
-  /** Starts a talk. Throws a `TypeError` if any choice has an action that is not among these. */
+  /**
+   * Starts one player's talk, at `label` or else at the start.
+   *
+   * @throws A `TypeError` with the code `invalid-argument` if a choice names an action that `actions` lacks, or if no
+   * dialogue has the label.
+   */
   begin(actions: Actions = {}, label = this.start): Talk {
     const needed = [...this.dialogues.values()].flatMap(({ choices }) => choices.flatMap(({ action }) => action ?? []));
     const missing = new Set(

@@ -27,7 +27,10 @@ test("choices lead on, end the talk, and run actions", () => {
     "  3. Nobody.",
   ]);
   expect([0, 4, 1.5, Number.NaN].map((number) => friendly.choose(number))).toEqual([false, false, false, false]);
-  expect([friendly.choose(1), hostile.choose(2), shy.choose(3), shy.choose(1)]).toEqual([true, true, true, false]);
+  expect(friendly.choose(1)).toBe(true);
+  expect(hostile.choose(2)).toBe(true);
+  expect(shy.choose(3)).toBe(true);
+  expect(shy.choose(1)).toBe(false);
   expect([friendly, hostile, shy].map(({ label, text, isOver }) => [label, text, isOver])).toEqual([
     ["friend", "Pass, then.", true],
     [undefined, undefined, true],
@@ -125,6 +128,7 @@ test.each([
 ])("a faulty file is refused with its cause: %#", (xml, cause) => {
   expect(() => Conversation.fromXml(xml)).toThrow(cause);
   expect(() => Conversation.fromXml(xml)).toThrow(SyntaxError);
+  expect(() => Conversation.fromXml(xml)).toThrow(expect.objectContaining({ code: "bad-syntax" }));
 });
 
 test("a faulty plan is refused with its cause", () => {

@@ -1,5 +1,5 @@
 /**
- * Branching conversations, built in code or kept as XML. It does no I/O, and runs in a browser too.
+ * Branching conversations, built in code or stored as XML. The module does no I/O, and also runs in a browser.
  *
  * @module zstar/dialogue
  */

@@ -1,7 +1,9 @@
+// The plain data that describes a conversation, and its validation. Plans from code and from XML get the same checks.
+
 import { invalidArgument } from "../../protocol/errors.ts";
 import { excerpt } from "../../protocol/wire-error.ts";
 
-/** What a player can answer. Without `goto` it ends the conversation. */
+/** One answer that a player can give. A choice without `goto` ends the conversation. */
 export interface Choice {
   /** What the player says. */
   readonly text: string;
@@ -9,36 +11,36 @@ export interface Choice {
   readonly goto?: string;
   /** The name of something that the game then does, such as `give` or `attack`. */
   readonly action?: string;
-  /** For the action, such as the item to give. */
+  /** The argument for the action, such as the item to give. */
   readonly value?: string;
 }
 
-/** One thing that a character says, with the answers to it. With no choices it is the last word. */
+/** One thing that a character says, with the possible answers. A dialogue with no choices ends the conversation. */
 export interface Dialogue {
-  /** One paragraph. */
+  /** What the character says, as one paragraph. */
   readonly text: string;
-  /** In the order in which they are offered. */
+  /** The answers, in the order in which they are offered. */
   readonly choices?: readonly Choice[];
 }
 
 /** A conversation as plain data. */
 export interface ConversationPlan {
-  /** The label at which it begins. */
+  /** The label of the first dialogue. */
   readonly start: string;
-  /** By their labels. */
+  /** The dialogues, by their labels. */
   readonly dialogues: Readonly<Record<string, Dialogue>>;
 }
 
 const NAME = /^[\p{L}\p{M}\p{N}_.:-]{1,64}$/u;
-/** What XML cannot hold, and what would steer a terminal. */
+/** Matches characters that XML cannot hold, and control characters, which a terminal would act on. */
 const FORBIDDEN_CHARACTERS = /[\p{Cc}\p{Cs}\ufffd-\uffff]/u;
 
-/** Line breaks and indentation are the file's, and not the speaker's. */
+/** Checks a text and collapses its white space, because line breaks and indentation only lay out the source file. */
 function normalizeText(text: unknown, where: string): string {
   if (typeof text !== "string") throw invalidArgument(`${where} has no text`);
   const words = text.replace(/[ \t\r\n\u2028\u2029]+/g, " ").trim();
   if (words === "") throw invalidArgument(`${where} has no text`);
-  if (FORBIDDEN_CHARACTERS.test(words)) throw invalidArgument(`${where} has a control character or a broken one`);
+  if (FORBIDDEN_CHARACTERS.test(words)) throw invalidArgument(`${where} has a control character or invalid Unicode`);
   return words;
 }
 
@@ -52,7 +54,7 @@ function normalizeChoice(choice: Choice, where: string): Choice {
   checkMembers(choice, ["text", "goto", "action", "value"], where);
   const { text, goto, action, value } = choice ?? {};
   if (action !== undefined && !NAME.test(action))
-    throw invalidArgument(`${where} has the action ${excerpt(String(action))}, which is no single word`);
+    throw invalidArgument(`${where} has the action ${excerpt(String(action))}, which is not a single word`);
   if (value !== undefined && action === undefined) throw invalidArgument(`${where} has a value but no action`);
   return {
     text: normalizeText(text, where),
@@ -62,7 +64,10 @@ function normalizeChoice(choice: Choice, where: string): Choice {
   };
 }
 
-/** Throws a `TypeError` that names every dangling label. `placeOf` says where a dialogue or its choice stands in a file. */
+/**
+ * Validates a plan, and returns its dialogues in normal form. The `TypeError` for dangling labels names up to 20 of
+ * them. `placeOf` returns the position of a dialogue or a choice in its source file, for error messages.
+ */
 export function checkPlan(
   plan: ConversationPlan,
   placeOf = (_label: string, _choice?: number): string => "",

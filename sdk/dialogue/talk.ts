@@ -2,10 +2,13 @@ import { invalidArgument } from "../../protocol/errors.ts";
 import { excerpt } from "../../protocol/wire-error.ts";
 import type { Choice, Dialogue } from "./plan.ts";
 
-/** A function for each action, which gets the choice's `value`. If it returns a string, the talk goes to that label instead. */
+/**
+ * A function for each action name, which is called with the choice's `value`. If the function returns a string, the
+ * talk goes to that label in place of the choice's `goto`.
+ */
 export type Actions = Readonly<Record<string, (value: string) => unknown>>;
 
-/** One player's way through a conversation. */
+/** One player's position in a conversation. {@link Conversation.begin} creates it. */
 export class Talk {
   private readonly dialogues: ReadonlyMap<string, Required<Dialogue>>;
   private readonly actions: Actions;
@@ -18,12 +21,15 @@ export class Talk {
     this.goTo(label);
   }
 
-  /** Where it stands. Keep it to begin there later. Undefined after a choice that has ended it. */
+  /**
+   * The label of the current dialogue, or undefined after a choice that ended the talk. Pass the label to
+   * {@link Conversation.begin} to continue from there later.
+   */
   get label(): string | undefined {
     return this.current;
   }
 
-  /** What the character has last said. Undefined after a choice that has ended it. */
+  /** What the character said last, or undefined after a choice that ended the talk. */
   get text(): string | undefined {
     return this.dialogues.get(this.current as string)?.text;
   }
@@ -38,13 +44,20 @@ export class Talk {
     return this.choices.length === 0;
   }
 
-  /** For a chat: the character's words under its name, and a numbered line for each choice. */
+  /**
+   * Formats the current dialogue for a chat: the speaker's name and words, and then a numbered line for each choice.
+   */
   lines(speaker: string): string[] {
     const choices = this.choices.map(({ text }, at) => `  ${at + 1}. ${text}`);
     return this.text === undefined ? [] : [`${speaker}: ${this.text}`, ...choices];
   }
 
-  /** Takes a choice by its number, from 1. Returns false, and does nothing, if there is none. If its action throws, the talk stays where it was. */
+  /**
+   * Takes a choice by its number, counted from 1. Returns false, and does nothing, if there is no such choice. If the
+   * choice's action throws, the error is passed on and the talk stays where it was.
+   *
+   * @throws A `TypeError` with the code `invalid-argument` if the action returns a label that no dialogue has.
+   */
   choose(number: number): boolean {
     const choice = this.choices[number - 1];
     if (choice === undefined) return false;

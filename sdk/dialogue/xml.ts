@@ -1,5 +1,7 @@
+// Reads and writes the XML form of a conversation. Errors name the line, because people write these files by hand.
+
 import { DOMImplementation, DOMParser, type Element, type Node, XMLSerializer } from "@xmldom/xmldom";
-import { invalidArgument } from "../../protocol/errors.ts";
+import { invalidArgument, withCode } from "../../protocol/errors.ts";
 import { excerpt } from "../../protocol/wire-error.ts";
 import { messageOf } from "../core/printable.ts";
 import { type Choice, type ConversationPlan, checkPlan, type Dialogue } from "./plan.ts";
@@ -7,26 +9,25 @@ import { type Choice, type ConversationPlan, checkPlan, type Dialogue } from "./
 const MAX_CHARACTERS = 2 ** 20;
 const CHOICE_ATTRIBUTES = ["goto", "action", "value"] as const;
 
-const fault = (node: Node, cause: string): SyntaxError => new SyntaxError(`line ${node.lineNumber}: ${cause}`);
+const syntaxError = (message: string): SyntaxError => withCode("bad-syntax", new SyntaxError(message));
+const fault = (node: Node, cause: string): SyntaxError => syntaxError(`line ${node.lineNumber}: ${cause}`);
 
 function parse(xml: string): Element {
   if (typeof xml !== "string") throw invalidArgument('fromXml takes a string, as from readFile(path, "utf8")');
-  if (xml.length > MAX_CHARACTERS) throw new SyntaxError(`a conversation has at most ${MAX_CHARACTERS} characters`);
+  if (xml.length > MAX_CHARACTERS) throw syntaxError(`a conversation has at most ${MAX_CHARACTERS} characters`);
   const invalidAt = xml.search(/[\0\ufffd]/);
   if (invalidAt >= 0)
-    throw new SyntaxError(
-      `line ${xml.slice(0, invalidAt).split("\n").length}: this is not UTF-8; save the file as that`,
-    );
+    throw syntaxError(`line ${xml.slice(0, invalidAt).split("\n").length}: this is not UTF-8; save the file as UTF-8`);
   let first: SyntaxError | undefined;
   const parser = new DOMParser({
-    // Also for what the library would only warn of and guess at.
+    // Warnings are errors too, because the parser would otherwise guess what the author meant.
     onError(_level, message, { locator }) {
-      first ??= new SyntaxError(`line ${Math.max(1, locator?.lineNumber ?? 1)}: ${message.slice(0, 200)}`);
+      first ??= syntaxError(`line ${Math.max(1, locator?.lineNumber ?? 1)}: ${message.slice(0, 200)}`);
       throw first;
     },
   });
   try {
-    // The declaration has to come first, and the lines keep their numbers.
+    // XML wants its declaration first. Leading white space is moved behind it, so that line numbers stay the same.
     const normalized = xml.replace(/^\ufeff?(\s*)(<\?xml [^>]*>)?/, "$2$1");
     return parser.parseFromString(normalized, "text/xml").documentElement as Element;
   } catch (error) {
@@ -34,7 +35,10 @@ function parse(xml: string): Element {
   }
 }
 
-/** A misspelt attribute or element would otherwise drop a part of the story in silence. */
+/**
+ * Returns an element's child elements, and throws if it has an attribute or a child that is not listed. A misspelt name
+ * would otherwise silently drop a part of the story.
+ */
 function checkedChildren(element: Element, attributes: readonly string[], children: readonly string[]): Element[] {
   const { tagName } = element;
   for (const { name } of element.attributes) {
@@ -74,10 +78,8 @@ export function readXml(xml: string): ConversationPlan {
   const found = new Map<string, { dialogue: Dialogue; element: Element; choices: Element[] }>();
   for (const element of checkedChildren(root, ["start"], ["dialogue"])) {
     const children = checkedChildren(element, ["label"], ["text", "choice"]);
-    const [texts, choices] = ["text", "choice"].map((name) => children.filter(({ tagName }) => tagName === name)) as [
-      Element[],
-      Element[],
-    ];
+    const texts = children.filter(({ tagName }) => tagName === "text");
+    const choices = children.filter(({ tagName }) => tagName === "choice");
     const label = element.getAttribute("label")?.trim();
     if (label === undefined) throw fault(element, "<dialogue> needs a label");
     if (found.has(label))
@@ -105,7 +107,7 @@ export function readXml(xml: string): ConversationPlan {
         ` (line ${(at === undefined ? found.get(label)?.element : found.get(label)?.choices[at])?.lineNumber})`,
     );
   } catch (error) {
-    throw new SyntaxError(messageOf(error));
+    throw syntaxError(messageOf(error));
   }
   return plan;
 }

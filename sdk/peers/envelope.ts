@@ -1,4 +1,5 @@
-// One datagram between peers: a stream of messages, or one message that holds such a stream encrypted.
+// The format of a datagram between peers. Without a secret, a datagram holds encoded messages. With a secret, it holds
+// one `peers.sealed` message, whose values are a nonce and the encrypted messages.
 import { createCipheriv, createDecipheriv, randomBytes, scrypt } from "node:crypto";
 import { promisify } from "node:util";
 import { decode, encode } from "../../protocol/codec.ts";
@@ -6,10 +7,13 @@ import { direct, type Message } from "../../protocol/message.ts";
 
 const SEALED = "peers.sealed";
 const CIPHER = "aes-256-gcm";
-const [NONCE_BYTES, TAG_BYTES] = [12, 16];
+const NONCE_BYTES = 12;
+const TAG_BYTES = 16;
 const BINARY_MARK = 0xfa;
 
-/** Slow on purpose, since one recorded datagram lets a stranger try passwords at home. */
+/**
+ * Derives the encryption key. scrypt is slow on purpose: one recorded datagram lets an attacker guess secrets offline.
+ */
 export function deriveKey(secret: string): Promise<Buffer> {
   return promisify<string, string, number, Buffer>(scrypt)(secret.normalize(), "zstar peers 1", 32);
 }
@@ -23,7 +27,9 @@ export function pack(messages: readonly Message[], key: Buffer | undefined): Uin
   return encode("binary", [direct(SEALED, "bb", [nonce, sealed])]);
 }
 
-/** Throws an error that says what is wrong with the sender. */
+/**
+ * Decrypts and decodes a datagram. The message of a thrown error describes the sender, and is passed to `onTrouble`.
+ */
 export function unpack(datagram: Uint8Array, key: Buffer | undefined): Message[] {
   const messages = read(datagram);
   const [first] = messages;

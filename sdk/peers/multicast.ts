@@ -5,7 +5,10 @@ import { networkInterfaces } from "node:os";
 /** In the range that RFC 2365 leaves to each site. Datagrams go with a time to live of 1, so no router passes them on. */
 const GROUP = { address: "239.255.77.77", port: 7775 };
 
-/** Hears and makes announcements on every network that the machine is on at the time. */
+/**
+ * Sends and receives announcements by IP multicast, for the `discover` option of `openPeers`. The network interfaces
+ * are listed again for each announcement, so a network that comes up later is used too.
+ */
 export class Multicast {
   private readonly receiver: Socket;
   private readonly sender: Socket;
@@ -14,10 +17,15 @@ export class Multicast {
   private sending: Promise<void> | undefined;
 
   private constructor(receiver: Socket, sender: Socket, host: string) {
-    [this.receiver, this.sender, this.host] = [receiver, sender, host];
+    this.receiver = receiver;
+    this.sender = sender;
+    this.host = host;
   }
 
-  /** Announcements leave by `mouth`, the peer's own socket, so that those who hear one can answer it. */
+  /**
+   * Joins the multicast group. `sender` is the peer's own socket, so that an answer to an announcement reaches the
+   * peer.
+   */
   static async open(
     sender: Socket,
     host: string,
@@ -31,7 +39,9 @@ export class Multicast {
     return multicast;
   }
 
-  /** One that comes while the last is still leaving is dropped, as the network might have. */
+  /**
+   * Drops the datagram if the previous one is still being sent. UDP may lose any datagram, so callers cope with that.
+   */
   announce(datagram: Uint8Array): void {
     this.sending ??= this.sendOnEach(datagram).finally(() => {
       this.sending = undefined;
@@ -43,7 +53,7 @@ export class Multicast {
     await once(this.receiver.close(), "close");
   }
 
-  /** In turn, since the interface is a setting of the socket. */
+  /** Sends on one interface after another, because the outgoing interface is a setting of the shared socket. */
   private async sendOnEach(datagram: Uint8Array): Promise<void> {
     for (const address of this.join()) {
       await new Promise((sent) => {
@@ -53,7 +63,10 @@ export class Multicast {
     }
   }
 
-  /** Gives the addresses of the interfaces. One can be going down or have no multicast, which is no reason to stop. */
+  /**
+   * Joins the group on each new interface, and returns the addresses of all usable interfaces. A failure to join is
+   * ignored, because an interface may be going down or may not support multicast.
+   */
   private join(): string[] {
     const addresses = Object.values(networkInterfaces())
       .flatMap((all) => all ?? [])

@@ -63,7 +63,8 @@ test("a sealed datagram shows nothing, and is dropped if any byte of it changes"
   for (const datagram of [...changed, sealed.subarray(0, -1), sealed])
     await new Promise((sent) => socket.send(datagram, ada.port, "127.0.0.1", sent));
   await soon(() => ada.heard.length).toBe(1);
-  expect([sealed.includes("the word"), ada.heard[0][0]]).toEqual([false, HELLO]);
+  expect(sealed.includes("the word")).toBe(false);
+  expect(ada.heard[0][0]).toEqual(HELLO);
 });
 
 test("a datagram can be typed as text, and anything else is trouble", async () => {
@@ -75,7 +76,7 @@ test("a datagram can be typed as text, and anything else is trouble", async () =
 
 test("bad options are refused", async () => {
   for (const seed of ["localhost", "[::1]:7777", "a:0", "a:70000", "zstar://a:1/"])
-    await expect(peer({ seeds: [seed] })).rejects.toThrow("is no peer's address");
+    await expect(peer({ seeds: [seed] })).rejects.toThrow("is not a peer's address");
   await expect(peer({ secret: "" })).rejects.toThrow("the secret is empty");
   await expect(peer({ port: (await peer()).port })).rejects.toMatchObject({ code: "EADDRINUSE" });
 });

@@ -1,3 +1,6 @@
+// Messaging between peers over UDP, for games that have no server. envelope.ts has the format of a datagram, and
+// multicast.ts finds peers on the local network.
+
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { invalidArgument } from "../../protocol/errors.ts";
@@ -11,33 +14,43 @@ import { Multicast } from "./multicast.ts";
 
 /** Options of {@link openPeers}. */
 export interface PeersOptions {
-  /** The IPv4 address to listen on. By default every address with `discover` or a seed elsewhere, and otherwise 127.0.0.1. */
+  /**
+   * The IPv4 address to listen on. The default is 127.0.0.1, or every address if `discover` is set or a seed is on
+   * another machine.
+   */
   host?: string;
-  /** For UDP. 7777 by default, and 0 picks a free one. */
+  /** The UDP port to listen on. The default is 7777, and 0 picks a free port. */
   port?: number;
   /** Peers that get every announcement, each as `host:port`. */
   seeds?: readonly string[];
-  /** Also announces, and hears announcements, by multicast on the local network. */
+  /** Also sends and receives announcements by multicast on the local network. */
   discover?: boolean;
-  /** With one, every datagram is encrypted and signed, and only peers with the same one are heard. */
+  /** A shared secret. Every datagram is then encrypted and authenticated, and peers without the secret are ignored. */
   secret?: string;
-  /** Gets the messages of one datagram, unchecked but for their form, and the `address:port` to answer to. */
+  /**
+   * Called with the messages of one datagram and the `address:port` to answer to. Only the encoding of the messages has
+   * been checked, so validate their names and values.
+   */
   onMessages(messages: Message[], from: string): void;
-  /** Hears why a datagram was dropped, or why a seed cannot be sent to. It is called once for each address and cause. */
+  /** Called when a datagram is dropped or a seed cannot be reached, once for each address and cause. */
   onTrouble?(cause: string, address: string): void;
 }
 
-/** A UDP port among equals. Nothing is acknowledged or repeated, and there are no connections. */
+/** A UDP port for talking to other peers. There are no connections, acknowledgements or retransmissions. */
 export interface Peers {
-  /** The address that it listens on. */
+  /** The address that this peer listens on. */
   readonly host: string;
-  /** The port that it listens on. */
+  /** The port that this peer listens on. */
   readonly port: number;
-  /** Sends messages in one datagram, which arrives whole or not at all. Keep them within 1,100 bytes. */
+  /**
+   * Sends messages in one datagram, which arrives whole or not at all. Keep them within 1,100 bytes.
+   *
+   * @throws A `TypeError` with the code `invalid-argument` if `to` is not of the form `host:port`.
+   */
   send(to: string, messages: readonly Message[]): void;
-  /** The same to every seed, and with `discover` to the local network, where the sender hears it too. */
+  /** Sends one datagram to every seed and, with `discover`, to the local network, where the sender receives it too. */
   announce(messages: readonly Message[]): void;
-  /** Resolves when the port is free, after what was sent has left. */
+  /** Waits for pending datagrams to be sent, and resolves when the port is free. */
   close(): Promise<void>;
 }
 
@@ -47,12 +60,26 @@ export function parseAddress(text: string): { host: string; port: number } {
   const [, host, port] = /^([\w.-]{1,253}):(\d{1,5})$/.exec(text) ?? [];
   if (host === undefined || Number(port) < 1 || Number(port) > MAX_PORT)
     throw invalidArgument(
-      `${excerpt(String(text))} is no peer's address: give a name or an IPv4 address and a port, as in 192.168.1.20:7777`,
+      `${excerpt(String(text))} is not a peer's address: give a name or an IPv4 address and a port, as in 192.168.1.20:7777`,
     );
   return { host, port: Number(port) };
 }
 
-/** Opens a port for a game that has no server. */
+/**
+ * Opens a UDP port for a game that has no server.
+ *
+ * @throws A `TypeError` with the code `invalid-argument` for an unknown option, a bad seed or an empty secret.
+ * @throws The error of Node.js, with a code such as `EADDRINUSE`, if the port cannot be opened.
+ *
+ * @example
+ * ```ts
+ * const peers = await openPeers({
+ *   seeds: ["127.0.0.1:7778"],
+ *   onMessages: (messages, from) => console.log(from, messages),
+ * });
+ * peers.announce([{ address: 0, port: 0, name: "game.here", signature: "s", values: ["Ada"] }]);
+ * ```
+ */
 export async function openPeers(options: PeersOptions): Promise<Peers> {
   checkOptions("openPeers", options, {
     host: true,
@@ -68,12 +95,15 @@ export async function openPeers(options: PeersOptions): Promise<Peers> {
   const defaultHost = defaultHostOf(options);
   const key = secret === undefined ? undefined : await deriveKey(secret);
   const socket = createSocket("udp4");
-  const [reportedTroubles, pendingSends] = [new Set<string>(), new Set<Promise<void>>()];
+  const reportedTroubles = new Set<string>();
+  const pendingSends = new Set<Promise<void>>();
   let closing: Promise<void> | undefined;
 
   const reportTrouble = (cause: string, address: string): void => {
-    const known = reportedTroubles.size;
-    if (known < MAX_TROUBLES && reportedTroubles.add(`${address} ${cause}`).size > known) onTrouble?.(cause, address);
+    const trouble = `${address} ${cause}`;
+    if (reportedTroubles.size >= MAX_TROUBLES || reportedTroubles.has(trouble)) return;
+    reportedTroubles.add(trouble);
+    onTrouble?.(cause, address);
   };
   const receive = (datagram: Uint8Array, from: { address: string; port: number }): void => {
     const address = `${from.address}:${from.port}`;
@@ -109,7 +139,7 @@ export async function openPeers(options: PeersOptions): Promise<Peers> {
     socket.close();
     throw error;
   }
-  // Windows reports a closed port at the other end as an error here.
+  // Windows raises an error on this socket when a datagram reaches a closed port, which is no reason to stop.
   socket.on("error", () => {});
 
   return {
@@ -130,7 +160,11 @@ export async function openPeers(options: PeersOptions): Promise<Peers> {
   };
 }
 
-/** Loopback, unless the options lead to another machine. Throws a `TypeError` for a bad seed. @internal */
+/**
+ * Chooses the address to listen on: loopback, unless the options need another machine. A bad seed throws.
+ *
+ * @internal
+ */
 export function defaultHostOf({ seeds = [], discover }: Pick<PeersOptions, "seeds" | "discover">): string {
   const isLocal = seeds.map(parseAddress).every((seed) => /^(localhost$|127\.)/i.test(seed.host)) && !discover;
   return isLocal ? "127.0.0.1" : "0.0.0.0";

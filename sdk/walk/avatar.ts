@@ -10,55 +10,82 @@ import { type Body, isResting, walk } from "./walk.ts";
 export interface AvatarOptions {
   /** The id of the mesh that has the terrain's triangles. -1 is the background. */
   readonly mesh: number;
-  /** Of its feet. */
+  /** The position of the feet. */
   readonly position: Vector;
-  /** 0 by default. */
+  /** The initial heading in degrees. The default is 0. */
   readonly heading?: number;
-  /** What differs from the usual. */
+  /** The values of the gait that differ from the defaults. */
   readonly gait?: Partial<Gait>;
-  /** The id of the object at its eyes, which only its own player has. 0 by default. */
+  /** The id of the object at the eyes, which only this player's scene has. The default is 0. */
   readonly eye?: number;
-  /** The factor by which the terrain is larger than that mesh. 1 by default. */
+  /** The factor by which the terrain is larger than the mesh. The default is 1. */
   readonly scale?: number;
 }
 
-/** How far a client's steps can run ahead after a hitch, and how long a silent one hangs in the air (WALK-6). */
+/**
+ * How much unused time a client may catch up on after a stall, and how long the body of a silent client hangs in the
+ * air before the server lets it fall (WALK-6).
+ */
 const SLACK_MS = 500;
-/** A client's clock can be a little fast, and a busy server drops ticks. */
+/** A client may use slightly more time than has passed, because its clock can be fast and a busy server drops ticks. */
 const TOLERANCE = 1.02;
 const LINEAR = 1;
 
-/** A player's body on the server. Its client predicts it, and the camera is at its eyes. */
+/**
+ * A player's walking body on the server, with the camera at its eyes. The client predicts the body and sends each step
+ * as a `walkStep`. The avatar applies the same steps, and reports the authoritative position back.
+ *
+ * @example
+ * ```ts
+ * // When a player joins:
+ * const avatar = new Avatar(player, terrain, { mesh: 1, position: [0, 3, 0] });
+ * // For each walkStep message of that player:
+ * avatar.step(...values);
+ * // In each tick:
+ * avatar.tick(seconds);
+ * ```
+ */
 export class Avatar implements Body {
-  /** Of its feet. A game can set it, as it can the velocity. */
+  /** The position of the feet. A game may set it, and the velocity too. */
   position: Vector;
-  /** Metres a second. */
+  /** The velocity in metres per second. */
   velocity: Vector = [0, 0, 0];
-  /** False in the air. */
+  /** Whether the body stands on the ground. */
   isGrounded = false;
-  /** Which way it looks, as a y angle. {@link face} sets it. */
+  /** The view's rotation about the y axis, in degrees. Use {@link face} to set it. */
   heading = 0;
-  /** How far up it looks, in degrees. */
+  /** How far the view is tilted up, in degrees. */
   pitch = 0;
-  /** By the player's own word. Undefined until its first step. */
+  /** The server time on the player's screen, as the client claims it. Undefined until the first step. */
   private moment: number | undefined;
   private readonly player: Pick<Player, "send" | "control">;
   private readonly terrain: Terrain;
   private readonly ids: Record<"mesh" | "eye" | "scale", number>;
   private effectiveGait: Gait;
-  /** Kept, so that what a small size has clamped comes back with a larger one. */
+  /** The gait as the game gave it, so that a value which was clamped for a small body returns when the body grows. */
   private wantedGait: Partial<Gait>;
-  /** Any other place is one that the game has set. */
+  /** The position after the last step or tick. If `position` is another array, the game has moved the body. */
   private walkedTo: Vector | undefined;
   private lastStep = 0;
+  /**
+   * How much more time the client's steps may use. Ticks add to it, so a client cannot walk faster than time passes.
+   */
   private creditMs = SLACK_MS;
   private silentMs = 0;
   private lastSent = { place: "", eye: "" };
 
-  /** Sends the player its body. The game needs `WALK_CONTROLS`, and has to call {@link step} and {@link tick}. */
+  /**
+   * Creates the body and sends it to the player. The game must define `WALK_CONTROLS`, and must call {@link step} and
+   * {@link tick}.
+   *
+   * @throws A `TypeError` with the code `invalid-argument` if a value of the gait is not a finite number.
+   */
   constructor(player: Pick<Player, "send" | "control">, terrain: Terrain, options: AvatarOptions) {
     const { mesh, position, heading = 0, gait, eye = 0, scale = 1 } = options;
-    [this.player, this.terrain, this.ids, this.position] = [player, terrain, { mesh, eye, scale }, position];
+    this.player = player;
+    this.terrain = terrain;
+    this.ids = { mesh, eye, scale };
+    this.position = position;
     [this.wantedGait, this.effectiveGait] = [{ ...gait }, gaitOf(gait)];
     player.send("walkBody", ...bodyValues(this.ids, this.effectiveGait));
     this.face(heading);
@@ -66,29 +93,36 @@ export class Avatar implements Body {
     player.send("cameraParent", eye);
   }
 
-  /** Its size and how it moves. */
+  /** The body's size and movement settings, with the defaults filled in. */
   get gait(): Gait {
     return this.effectiveGait;
   }
 
-  /** Where it looks from. */
+  /** The position of the eyes. */
   get eyes(): Vector {
     const [x, y, z] = this.position;
     return [x, y + this.effectiveGait.eyes, z];
   }
 
-  /** Whether its client sends steps. Until then, its controls move it. */
+  /** Whether the client sends steps. Until it does, the server moves the body by the player's controls. */
   get isPredicted(): boolean {
     return this.moment !== undefined;
   }
 
-  /** The moment of the game's tracks that is on the player's screen, given the present one. It is at most `mostMs` ago. */
+  /**
+   * Returns the game time at which the player's screen shows tracked objects, for lag compensation. `now` is the
+   * current game time in milliseconds, and the result is at most `mostMs` earlier.
+   */
   momentSeen(now: number, mostMs = 500): number {
-    // Moments wrap round, as an `i` does.
+    // Times on the wire are 32-bit integers that wrap round, so the difference is taken in 32 bits too.
     return now - clamp(this.moment === undefined ? SHOWN_DELAY_MS : (now - this.moment) | 0, 0, mostMs);
   }
 
-  /** Changes a part of its gait. Only a change is sent. */
+  /**
+   * Changes some values of the gait. The client is told only if the result differs.
+   *
+   * @throws A `TypeError` with the code `invalid-argument` if a value is not a finite number.
+   */
   setGait(changes: Partial<Gait>): void {
     const gait = gaitOf({ ...this.wantedGait, ...changes });
     this.wantedGait = { ...this.wantedGait, ...changes };
@@ -99,37 +133,51 @@ export class Avatar implements Body {
 
   /** Turns the player's head. */
   face(heading: number, pitch = 0): void {
-    [this.heading, this.pitch] = [wrapHeading(heading), clampPitch(pitch)];
+    this.heading = wrapHeading(heading);
+    this.pitch = clampPitch(pitch);
     this.player.send("walkFace", this.heading, this.pitch);
   }
 
-  /** Puts it somewhere else, at rest. */
+  /** Teleports the body to a position, and stops it. */
   place(position: Vector, heading?: number): void {
-    Object.assign(this, { position, velocity: [0, 0, 0], isGrounded: false });
+    this.position = position;
+    this.velocity = [0, 0, 0];
+    this.isGrounded = false;
     if (heading !== undefined) this.face(heading);
     this.sendChanges(0);
   }
 
-  /** Takes the body and the eye from the player, and frees its camera. Call nothing else afterwards. */
+  /**
+   * Removes the body and the eye from the player's scene, and detaches the camera. Do not use the avatar afterwards.
+   */
   remove(): void {
     this.player.send("walkRemove");
     this.player.send("cameraParent", -1);
     this.player.send("objectRemove", this.ids.eye);
   }
 
-  /** Takes the values of a `walkStep`. Time that has not passed is left out. */
+  /** Applies the values of a `walkStep` message. A step is shortened if it claims more time than has passed. */
   step(...step: Step): void {
     const [number, wanted, , , , heading, pitch, moment] = step;
     const milliseconds = clamp(wanted, 0, Math.min(MAX_STEP_MS, this.creditMs));
     this.creditMs -= milliseconds;
     if (milliseconds > 0) this.silentMs = 0;
-    [this.lastStep, this.heading, this.pitch, this.moment] = [number, wrapHeading(heading), clampPitch(pitch), moment];
+    this.lastStep = number;
+    this.heading = wrapHeading(heading);
+    this.pitch = clampPitch(pitch);
+    this.moment = moment;
     this.isGrounded &&= this.position === this.walkedTo;
     applyStep(this.terrain, this, this.effectiveGait, step, milliseconds);
     this.walkedTo = this.position;
   }
 
-  /** Call it in each tick, after whatever else moves it. It tells the player where it is. */
+  /**
+   * Advances the avatar's time, and sends the player its position. Call it in each tick, after anything else that moves
+   * the body.
+   *
+   * @throws A `TypeError` with the code `invalid-argument` if the body has to move, and its position, its velocity or
+   * `seconds` is not finite.
+   */
   tick(seconds: number): void {
     this.creditMs = Math.min(SLACK_MS + 1000 * seconds, this.creditMs + TOLERANCE * 1000 * seconds);
     this.silentMs += 1000 * seconds;
@@ -141,10 +189,10 @@ export class Avatar implements Body {
     this.sendChanges(seconds);
   }
 
-  /** WALK-2 */
+  /** Moves the body by the player's controls, for a client that sends no steps (WALK-2). */
   private followControls(seconds: number): void {
     const read = (name: string): number => this.player.control(`generic.${name}`) / 100;
-    // Not wrapped, since `objectTurn` would go the long way round.
+    // The heading is not wrapped here, because `objectTurn` would then animate the long way round.
     this.heading -= read("turn.x") * TURN_RATE.heading * seconds;
     this.pitch = clampPitch(this.pitch + read("turn.y") * TURN_RATE.pitch * seconds);
     const intent = { forward: read("thrust"), sideways: read("strafe"), jump: read("jump") > 0, heading: this.heading };

@@ -1,14 +1,16 @@
-// What a body needs to know of one triangle. Seen from above, a body is a circle, so most of it is plane geometry.
+// Collision geometry for one triangle of a terrain. Seen from above, a body is a circle, so most of this is 2D
+// geometry.
 import type { Vector } from "../core/api/scene.ts";
 
+/** A triangle, with the measures that collision tests need. */
 export interface Facet {
   readonly corners: readonly Vector[];
   readonly bottom: number;
   readonly top: number;
-  /** How much it rises for each metre along x and along z. Not finite for a wall. */
+  /** How much the triangle rises for each metre along x and along z. The values are not finite for a vertical wall. */
   readonly riseX: number;
   readonly riseZ: number;
-  /** The tangent of its slope. */
+  /** The tangent of the triangle's slope. */
   readonly steepness: number;
 }
 
@@ -21,7 +23,9 @@ export interface Nearest {
 }
 
 export function facetOf(a: Vector, b: Vector, c: Vector): Facet {
-  const [ux, uy, uz] = [b[0] - a[0], b[1] - a[1], b[2] - a[2]];
+  const ux = b[0] - a[0];
+  const uy = b[1] - a[1];
+  const uz = b[2] - a[2];
   const [vx, vy, vz] = [c[0] - a[0], c[1] - a[1], c[2] - a[2]];
   const upward = uz * vx - ux * vz;
   const [riseX, riseZ] = [(uz * vy - uy * vz) / upward, (uy * vx - ux * vy) / upward];
@@ -46,7 +50,8 @@ function cut(corners: readonly Vector[], height: number, side: 1 | -1): Vector[]
   const kept: Vector[] = [];
   let from = corners.at(-1) as Vector;
   for (const to of corners) {
-    const [before, after] = [side * (from[1] - height), side * (to[1] - height)];
+    const before = side * (from[1] - height);
+    const after = side * (to[1] - height);
     if (before < 0 !== after < 0) {
       const fraction = before / (before - after);
       kept.push([from[0] + fraction * (to[0] - from[0]), height, from[2] + fraction * (to[2] - from[2])]);
@@ -57,9 +62,15 @@ function cut(corners: readonly Vector[], height: number, side: 1 | -1): Vector[]
   return kept;
 }
 
-/** `corners` are those of `facet` or of a slice of it. */
+/**
+ * Finds the point that is nearest to the vertical line at `x` and `z`. `corners` are those of `facet` or of a slice of
+ * it.
+ */
 export function nearestOf(facet: Facet, corners: readonly Vector[], x: number, z: number): Nearest {
-  let [bestX, bestY, bestZ, bestSquare] = [0, 0, 0, Number.POSITIVE_INFINITY];
+  let bestX = 0;
+  let bestY = 0;
+  let bestZ = 0;
+  let bestSquare = Number.POSITIVE_INFINITY;
   let [isLeft, isRight] = [false, false];
   let from = corners.at(-1) as Vector;
   for (const to of corners) {
@@ -82,7 +93,8 @@ export function nearestOf(facet: Facet, corners: readonly Vector[], x: number, z
     }
     from = to;
   }
-  // Seen from above, a wall is a line, and has no inside.
+  // Use the nearest edge if the line is outside the polygon, or if the polygon is a wall, which has no inside from
+  // above.
   if (isLeft === isRight || !(facet.steepness < 1e4))
     return { x: bestX, y: bestY, z: bestZ, distance: Math.sqrt(bestSquare) };
   return { x, y: from[1] + facet.riseX * (x - from[0]) + facet.riseZ * (z - from[2]), z, distance: 0 };

@@ -1,25 +1,27 @@
+// A body's size and movement settings: their defaults and ranges, and their form in the `walkBody` message.
+
 import type { CoreMessages } from "../../protocol/catalogue-data.ts";
 import { invalidArgument } from "../../protocol/errors.ts";
 
-/** A body's size and how it moves. Lengths are in metres. */
+/** A body's size and movement settings. The body is an upright cylinder, and lengths are in metres. */
 export interface Gait {
-  /** 0.375 by default. */
+  /** The cylinder's radius. The default is 0.375. */
   readonly radius: number;
-  /** 1.75 by default. */
+  /** The cylinder's height. The default is 1.75. */
   readonly height: number;
-  /** How high its eyes are. 1.625 by default. */
+  /** The height of the eyes above the feet. The default is 0.125 less than `height`. */
   readonly eyes: number;
-  /** Metres a second. 4 by default. */
+  /** The walking speed in metres per second. The default is 4. */
   readonly speed: number;
-  /** The upward speed with which a jump starts. 5 by default. */
+  /** The upward speed with which a jump starts. The default is 5. */
   readonly jump: number;
-  /** Metres a second, each second. 15 by default. */
+  /** The downward acceleration in metres per second squared. The default is 15. */
   readonly gravity: number;
-  /** The highest step that it walks up. 0.5 by default. */
+  /** The highest step that the body can walk up. The default is 0.5. */
   readonly knee: number;
-  /** The steepest ground that it stands on, in degrees. 45 by default. */
+  /** The steepest ground that the body can stand on, in degrees. The default is 45. */
   readonly slope: number;
-  /** How many of its seconds pass in a real one. 1 by default. */
+  /** How many seconds pass for the body in one real second. The default is 1. */
   readonly pace: number;
 }
 
@@ -31,7 +33,8 @@ export const clamp = (number: number, min: number, max: number): number => Math.
 export function gaitOf(given: Partial<Gait> = {}): Gait {
   const read = (name: keyof Gait, fallback: number, min: number, max: number): number => {
     const number = given[name] ?? fallback;
-    if (!Number.isFinite(number)) throw invalidArgument(`a gait's ${name} is a number, not ${String(number)}`);
+    if (!Number.isFinite(number))
+      throw invalidArgument(`a gait's ${name} must be a finite number, not ${String(number)}`);
     return Math.fround(clamp(number, min, max));
   };
   const radius = read("radius", 0.375, 0.05, 10);

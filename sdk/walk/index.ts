@@ -1,5 +1,9 @@
 /**
- * Walking over any triangle mesh, with prediction and rewinding. It runs in Node.js and in a browser.
+ * Walking over any triangle mesh, with client-side prediction and lag compensation. It runs in Node.js and in a
+ * browser.
+ *
+ * A server builds a {@link Terrain}, gives each player an {@link Avatar}, and shows each body to the other players
+ * through a {@link Track}. {@link walk} is the physics alone, and needs no server.
  *
  * @module zstar/walk
  */

@@ -1,20 +1,30 @@
-// What a client and a server both make of a `walkStep`.
+// The meaning of a `walkStep` message. The client's predictor and the server's `Avatar` share this code, so that both
+// move a body in exactly the same way.
 import type { CoreMessages } from "../../protocol/catalogue-data.ts";
 import { clamp, type Gait } from "./gait.ts";
 import type { Terrain } from "./terrain.ts";
 import { type Body, walk } from "./walk.ts";
 
-/** The values of a `walkStep`. */
+/**
+ * The values of a `walkStep`: its number, milliseconds, forward, sideways, jump, heading, pitch and shown game time.
+ */
 export type Step = CoreMessages["walkStep"]["values"];
 
 export const MAX_STEP_MS = 250;
 export const MAX_PITCH = 89;
-/** Degrees a second, for a turning control at its end. */
+/** The turning speeds in degrees per second, when a turning control is fully deflected. */
 export const TURN_RATE = { heading: 150, pitch: 75 };
 
 const axis = (description: string) => ({ description, min: -100, max: 100, continuous: true }) as const;
 
-/** The controls of a player that walks, to spread into a game's `controls`. */
+/**
+ * The controls of a walking player, to spread into a game's `controls`.
+ *
+ * @example
+ * ```ts
+ * defineGame({ name: "meadow", controls: { ...WALK_CONTROLS, "generic.fire": { description: "tag" } } });
+ * ```
+ */
 export const WALK_CONTROLS = {
   "generic.thrust": axis("walk"),
   "generic.strafe": axis("sidestep"),

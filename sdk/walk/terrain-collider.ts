@@ -3,36 +3,39 @@ import { nearestOf, slice } from "./facet.ts";
 import type { Gait } from "./gait.ts";
 import type { Terrain } from "./terrain.ts";
 
-/** A body is pushed this much further than it has to be, so that rounding does not put it back. */
+/** A body is pushed this many metres further than needed, so that rounding does not put it back into a triangle. */
 const SKIN = 0.002;
 const MAX_PUSHES = 8;
 
-/** The questions that a body of some gait asks of a terrain. */
+/** Answers the collision queries of `walk` for a body of one gait: where the ground is, and where the body fits. */
 export class TerrainCollider {
-  /** The tangent of the steepest ground. */
+  /** The tangent of the steepest slope that counts as ground. */
   readonly grade: number;
   private readonly gait: Gait;
   private readonly terrain: Terrain;
-  /** A wall is in the way from this height on. */
+  /** The height above the feet from which a steep triangle blocks the body. */
   private readonly knee: number;
-  /** The same for a floor, which must not be in the way of its own slope. */
+  /**
+   * The height above the feet from which a walkable triangle blocks the body. It can be above `knee`, so that a slope
+   * does not block a body that stands on it.
+   */
   private readonly reach: number;
 
   constructor(terrain: Terrain, gait: Gait) {
     const { radius, height } = gait;
     this.terrain = terrain;
     this.gait = gait;
-    // A ramp that was built at the limit counts, however its corners were rounded.
+    // The margin lets a ramp of exactly the steepest slope count as ground, however its corners were rounded.
     this.grade = Math.fround(Math.tan((gait.slope * Math.PI) / 180) + 0.001);
     this.knee = gait.knee + 5 * SKIN;
     this.reach = Math.max(this.knee, Math.min(0.75 * height, radius * Math.max(0.25, this.grade + 0.05)));
   }
 
-  /** The height at which the foot comes to rest, on the floors that the body can reach from here. */
+  /** Returns the height at which the feet rest on the highest reachable ground, or -Infinity if there is none. */
   groundAt([x, y, z]: Vector): number {
     const { grade, reach } = this;
     const { radius } = this.gait;
-    // No move goes further down than this.
+    // No single move goes further down than this, so lower triangles need not be searched.
     const lowest = y - radius * (1 + grade);
     let ground = Number.NEGATIVE_INFINITY;
     this.terrain.search(
@@ -49,7 +52,10 @@ export class TerrainCollider {
     return Math.fround(ground);
   }
 
-  /** The nearest place beside this one where the body has room, if that is within `leeway`. */
+  /**
+   * Returns a nearby position at which the body touches nothing, or undefined if none is found within `leeway` metres.
+   * `region` says whether the whole body is tested, or only the part above the knee.
+   */
   freePositionNear(
     [startX, startY, startZ]: Vector,
     leeway: number,
@@ -58,19 +64,22 @@ export class TerrainCollider {
     let place: Vector = [Math.fround(startX), Math.fround(startY), Math.fround(startZ)];
     for (let pushes = 0; pushes < MAX_PUSHES; pushes++) {
       const push = this.pushOfBody(place) ?? (region === "all" ? this.pushOfFoot(place) : undefined);
-      // A push can end over a floor that is a little higher.
+      // A push can end over slightly higher ground, so the ground is checked again afterwards.
       const ground = push === undefined && pushes > 0 && region === "all" ? this.groundAt(place) : place[1];
       if (push === undefined && ground <= place[1]) return place;
       if (ground > startY + this.reach) break;
       const [x, z] = push ?? [0, 0];
       place = [Math.fround(place[0] + x), ground, Math.fround(place[2] + z)];
-      // Also for NaN, from a triangle that the axis runs through.
+      // The negated test also stops on NaN, which results when the body's axis passes through a triangle.
       if (!(Math.sqrt((place[0] - startX) ** 2 + (place[2] - startZ) ** 2) <= leeway)) break;
     }
     return undefined;
   }
 
-  /** Only the deepest triangle pushes, or the seams in a flat wall would catch. */
+  /**
+   * Returns the horizontal push that frees the body above the knee. Only the deepest triangle pushes, because the body
+   * would otherwise catch on the seams of a flat wall.
+   */
   private pushOfBody([x, y, z]: Vector): readonly [number, number] | undefined {
     const { radius, height } = this.gait;
     let deepest = { x, z, distance: radius };
@@ -89,7 +98,7 @@ export class TerrainCollider {
     return [(x - deepest.x) * factor, (z - deepest.z) * factor];
   }
 
-  /** Steep ground that is below the knee all round can still be above the foot. */
+  /** Returns the push that moves the feet out of steep ground which is too low for `pushOfBody` to find. */
   private pushOfFoot([x, y, z]: Vector): readonly [number, number] | undefined {
     let push: readonly [number, number] | undefined;
     this.terrain.search(
@@ -108,5 +117,5 @@ export class TerrainCollider {
   }
 }
 
-/** Far from the origin, a 32-bit float has coarser steps than the skin. */
+/** The skin grows with the distance from the origin, because 32-bit floats become coarser than `SKIN` there. */
 const skinAt = (x: number, z: number): number => SKIN + 2e-7 * Math.max(Math.abs(x), Math.abs(z));

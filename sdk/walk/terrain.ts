@@ -7,24 +7,38 @@ import { type Facet, facetOf } from "./facet.ts";
 
 /** Where a ray meets a terrain. */
 export interface Hit {
-  /** In metres from the ray's origin. */
+  /** The distance from the ray's origin, in metres. */
   readonly distance: number;
-  /** The place. */
+  /** The position of the hit. */
   readonly point: Vector;
-  /** The surface's direction, of length 1, on the side from which the ray came. */
+  /** The surface's unit normal, on the side from which the ray came. */
   readonly normal: Vector;
 }
 
-/** Triangles to walk on and to cast rays at. They need not be closed or joined, and both sides are solid. */
+/**
+ * Triangles to walk on and to cast rays at. They need not be closed or joined, and both sides are solid.
+ *
+ * @example
+ * ```ts
+ * const terrain = new Terrain([-9, 0, -9, 0, 0, 9, 9, 0, -9]);
+ * console.log(terrain.raycast([0, 4, 0], [0, -1, 0])?.distance); // 4
+ * ```
+ */
 export class Terrain {
-  /** The lowest corner of the box around it. */
+  /** The lowest corner of the bounding box. */
   readonly min: Vector;
-  /** The highest corner of that box. */
+  /** The highest corner of the bounding box. */
   readonly max: Vector;
   private readonly tree: MeshBVH | undefined;
   private readonly facets: (Facet | undefined)[];
 
-  /** Takes what `meshInline` does: x, y and z for each vertex, and three vertices for each triangle, by default in order. */
+  /**
+   * Takes the same arrays as `meshInline`: x, y and z for each vertex, and three vertex indices for each triangle.
+   * Without `triangles`, every three vertices form a triangle.
+   *
+   * @throws A `TypeError` with the code `invalid-argument` if a number is not finite, an index is out of range, or an
+   * array's length is not a multiple of three.
+   */
   constructor(vertices: ArrayLike<number>, triangles: ArrayLike<number> = []) {
     const positions = Float32Array.from(vertices);
     const count = positions.length / 3;
@@ -38,10 +52,11 @@ export class Terrain {
     this.tree = corners.length === 0 ? undefined : new MeshBVH(geometry, { verbose: false });
     this.facets = new Array(corners.length / 3);
     const { min, max } = this.tree?.getBoundingBox(new Box3()) ?? new Box3(new Vector3(), new Vector3());
-    [this.min, this.max] = [min.toArray(), max.toArray()];
+    this.min = min.toArray();
+    this.max = max.toArray();
   }
 
-  /** The first triangle along a ray, within `far` metres. `direction` can have any length but 0. */
+  /** Returns a ray's first hit within `far` metres, or undefined. `direction` can have any length but 0. */
   raycast(origin: Vector, direction: Vector, far = Number.POSITIVE_INFINITY): Hit | undefined {
     const ray = new Ray(new Vector3(...origin), new Vector3(...direction).normalize());
     const hit = ray.direction.lengthSq() > 0 ? this.tree?.raycastFirst(ray, DoubleSide, 0, far) : undefined;
@@ -52,8 +67,8 @@ export class Terrain {
   }
 
   /**
-   * Visits the triangles around a vertical line, the nearest first. `matters` is asked of each box of them, with its distance
-   * from the line and its heights, so that a search passes over what cannot beat its best.
+   * Visits the triangles around a vertical line, the nearer boxes first. `isRelevant` is called for each bounding box,
+   * with its distance from the line and its heights, so that a search can skip what cannot beat its best result.
    *
    * @internal
    */

@@ -12,7 +12,7 @@ export function box([x0, x1], [y0, y1], [z0, z1]) {
   );
 }
 
-/** It starts at z = -2 and rises along -z. */
+/** The shape starts at z = -2 and rises along -z. */
 export function ramp(degrees, length = 10) {
   const top = length * Math.tan((degrees * Math.PI) / 180);
   return quad([-20, top, -2 - length], [-20, 0, -2], [20, 0, -2], [20, top, -2 - length]);

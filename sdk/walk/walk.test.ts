@@ -43,7 +43,8 @@ describe.each([5, 20, 60, 240])("at %i steps a second, a body", (rate) => {
     const up = run(terrain, body, { forward: 1 }, 2, { rate });
     expect(body.position).toEqual([0, expect.closeTo(2.4), expect.closeTo(-7.7, 0)]);
     const down = run(terrain, body, { forward: -1 }, 3, { rate });
-    expect([body.position[1], [...up, ...down].every(({ isGrounded }) => isGrounded)]).toEqual([0, true]);
+    expect(body.position[1]).toEqual(0);
+    expect([...up, ...down].every(({ isGrounded }) => isGrounded)).toBe(true);
   });
 
   test.each([20, 45])("follows a slope of %i degrees both ways, and stands still on it", (degrees) => {
@@ -53,8 +54,10 @@ describe.each([5, 20, 60, 240])("at %i steps a second, a body", (rate) => {
     for (const {
       position: [, y, z],
       isGrounded,
-    } of path)
-      expect([y, isGrounded]).toEqual([expect.closeTo(Math.max(0, -2 - z) * tangent), true]);
+    } of path) {
+      expect(y).toEqual(expect.closeTo(Math.max(0, -2 - z) * tangent));
+      expect(isGrounded).toBe(true);
+    }
     expect(path[3 * rate].position).toEqual(path[4 * rate - 1].position);
     expect(path[3 * rate].position[2]).toBeLessThan(-7);
   });
@@ -67,7 +70,9 @@ describe.each([5, 20, 60, 240])("at %i steps a second, a body", (rate) => {
     ).toBeLessThan(0.9);
     const body = bodyAt([0, 4 * Math.tan((degrees * Math.PI) / 180) + 3, -6]);
     run(terrain, body, {}, 4, { rate });
-    expect([body.position[1], body.position[2] > -2.01, body.isGrounded]).toEqual([0, true, true]);
+    expect(body.position[1]).toEqual(0);
+    expect(body.position[2]).toBeGreaterThan(-2.01);
+    expect(body.isGrounded).toBe(true);
   });
 
   test("slides along a wall of many triangles at an even speed, and stops in a corner", () => {
@@ -96,12 +101,10 @@ test("a gap that is too low or too narrow stops a body, and one that fits does n
     (y) => box(WIDE, [y, 4], [-3, -2]),
     (half) => [...box([-9, -half], [0, 3], [-3, -2]), ...box([half, 9], [0, 3], [-3, -2])],
   ];
-  expect([passes(lintel(1.7)), passes(lintel(1.8)), passes(door(0.35)), passes(door(0.42))]).toEqual([
-    false,
-    true,
-    false,
-    true,
-  ]);
+  expect(passes(lintel(1.7))).toBe(false);
+  expect(passes(lintel(1.8))).toBe(true);
+  expect(passes(door(0.35))).toBe(false);
+  expect(passes(door(0.42))).toBe(true);
   expect(passes(lintel(2), box(WIDE, [0, 0.4], [-3, -2]))).toBe(false);
 });
 
@@ -119,7 +122,9 @@ test("a body that is put inside something comes out", () => {
   ]) {
     const body = bodyAt(place);
     run(terrainOf(floor(), box(WIDE, [0, 3], [-3, -2])), body, {}, 1);
-    expect([body.position[1], body.position[2] > -1.63, body.isGrounded]).toEqual([0, true, true]);
+    expect(body.position[1]).toEqual(0);
+    expect(body.position[2]).toBeGreaterThan(-1.63);
+    expect(body.isGrounded).toBe(true);
   }
 });
 
@@ -133,7 +138,8 @@ test("a step looks at few triangles, however many stand near", () => {
   let visits = 0;
   terrain.search = (x, z, matters, visit) => search(x, z, matters, (facet) => ++visits && visit(facet));
   run(terrain, body, { forward: 1 }, 0.5);
-  expect([body.position[2] > -0.5, visits / 30 < 2000]).toEqual([true, true]);
+  expect(body.position[2]).toBeGreaterThan(-0.5);
+  expect(visits / 30).toBeLessThan(2000);
   expect([hasRoom(terrain, [0, 0, -0.4]), hasRoom(terrain, [0, 0, -0.4], { radius: 0.2 })]).toEqual([false, true]);
 });
 
@@ -195,7 +201,9 @@ test("nothing that a body does takes it out of a closed room, however cluttered 
           if (isPushed) Object.assign(body, { velocity: push, isGrounded: false });
           walk(terrain, body, { ...intent, forward: 1 }, seconds, gait);
           const [x, y, z] = body.position.map((part) => part - away);
-          expect([Math.max(Math.abs(x), Math.abs(z)) < 4, y >= -4, y < 12]).toEqual([true, true, true]);
+          expect(Math.max(Math.abs(x), Math.abs(z))).toBeLessThan(4);
+          expect(y).toBeGreaterThanOrEqual(-4);
+          expect(y).toBeLessThan(12);
         }
       },
     ),
@@ -281,13 +289,13 @@ test("a ray meets a body's side, top or inside", () => {
   expect([heading, directionOf(heading, pitch)]).toEqual([90, near([-0.6, 0.8, 0])]);
 });
 
-test("bad input is refused by name, and an empty terrain is none", () => {
+test("bad input is refused by name, and an empty terrain is allowed", () => {
   expect(() => new Terrain([0, 0])).toThrow("three finite numbers");
   expect(() => new Terrain([0, 0, Number.NaN])).toThrow("three finite numbers");
   expect(() => new Terrain([0, 0, 0], [0, 0, 1])).toThrow("the vertex 1, of 1");
   expect(() => new Terrain([0, 0, 0], [0, 0])).toThrow("three vertices");
   expect(() => walk(terrainOf(), bodyAt([0, 0, 0]), { heading: Number.NaN }, 1)).toThrow("finite");
-  expect(() => walk(terrainOf(), bodyAt([0, 0, 0]), {}, 1, { speed: "4" })).toThrow("speed is a number");
+  expect(() => walk(terrainOf(), bodyAt([0, 0, 0]), {}, 1, { speed: "4" })).toThrow("speed must be a finite number");
   expect(run(terrainOf(), bodyAt([0, 0, 0]), {}, 10).at(-1).velocity).toEqual([0, -60, 0]);
   expect(
     run(terrainOf(floor(), [0, 1, 0, 0, 1, 0, 0, 1, 0]), bodyAt([0, 0, 2]), { forward: 1, heading: 3 }, 2).at(-1)

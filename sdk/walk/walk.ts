@@ -1,4 +1,5 @@
-// A body only ever moves from one place where it has room to another, by less than its radius. So it passes through nothing.
+// The physics of walking. Time is cut into moves, each of which takes a body from one free position to another that is
+// less than its radius away. A body therefore cannot pass through anything, however fast it is.
 
 import { invalidArgument } from "../../protocol/errors.ts";
 import type { Vector } from "../core/api/scene.ts";
@@ -6,34 +7,35 @@ import { clamp, type Gait, gaitOf } from "./gait.ts";
 import type { Terrain } from "./terrain.ts";
 import { TerrainCollider } from "./terrain-collider.ts";
 
-/** Something that walks. It is plain data, so it can be part of a game's state. */
+/** The physical state of something that walks. A body is plain data, so it can be part of a game's state. */
 export interface Body {
-  /** Of its feet. */
+  /** The position of the feet. */
   position: Vector;
-  /** Metres a second. */
+  /** The velocity in metres per second. */
   velocity: Vector;
-  /** False in the air, and on ground that is too steep. */
+  /** Whether the body stands on the ground. It is false in the air, and on ground that is too steep. */
   isGrounded: boolean;
 }
 
 /** What a body tries to do. */
 export interface Intent {
-  /** From -1 to 1. */
+  /** The wish to walk forward, from -1 to 1. */
   readonly forward?: number;
-  /** From -1 to 1. Positive is right. */
+  /** The wish to walk sideways, from -1 to 1. Positive is to the right. */
   readonly sideways?: number;
-  /** It jumps whenever it is on the ground. */
+  /** If true, the body jumps whenever it is on the ground. */
   readonly jump?: boolean;
-  /** A y angle in degrees: 0 faces -z, and 90 faces -x. */
+  /** The rotation about the y axis in degrees: 0 faces -z, and 90 faces -x. */
   readonly heading?: number;
 }
 
 const MAX_MOVE_SECONDS = 1 / 60;
-/** Bounds the work of one call. The time past it is dropped. */
+/** Bounds the work of one call. Any time that is left after this many moves is dropped. */
 const MAX_MOVES = 10_000;
+/** How quickly the velocity approaches the intended one, as a rate per second. */
 const GRIP = { ground: 12, air: 2 };
 const TERMINAL_SPEED = 60;
-/** A body that is slower than this, and wants nothing, stops. */
+/** A body with no intent to move stops when it is slower than this, in metres per second. */
 const STOP_SPEED = 0.05;
 
 const rounded = ([x, y, z]: Vector): Vector => [Math.fround(x), Math.fround(y), Math.fround(z)];
@@ -42,15 +44,25 @@ export const isResting = ({ isGrounded, velocity }: Body): boolean =>
   isGrounded && velocity.every((part) => part === 0);
 
 /**
- * Moves a body on by some seconds: it falls, lands, follows the ground, climbs steps, and slides along walls and down steep
- * ground. Its numbers come out as 32-bit floats, so a client that is sent them goes on exactly as the server does.
+ * Advances a body by some seconds. The body falls, lands, follows the ground, climbs steps, and slides along walls and
+ * down steep ground. The results are rounded to 32-bit floats, so a client that receives them continues exactly as the
+ * server does.
+ *
+ * @throws A `TypeError` with the code `invalid-argument` if a number of the body, the intent or the gait, or `seconds`,
+ * is not finite.
+ *
+ * @example
+ * ```ts
+ * const body: Body = { position: [0, 2, 0], velocity: [0, 0, 0], isGrounded: false };
+ * walk(terrain, body, { forward: 1, heading: 90 }, 0.05, { speed: 2 });
+ * ```
  */
 export function walk(terrain: Terrain, body: Body, intent: Intent, seconds: number, given?: Partial<Gait>): void {
   const gait = gaitOf(given);
   const target = targetVelocityOf(intent, gait.speed);
   if (![seconds, ...target, ...body.position, ...body.velocity].every(Number.isFinite))
     throw invalidArgument("walk needs finite numbers for the body, the intent and the seconds");
-  // A copy, since the body can be tracked state, where each change has a price.
+  // The moves work on a copy, because the body may be tracked state, where every write has a cost.
   const { position, velocity, isGrounded } = body;
   const copy: Body = { position: rounded(position), velocity: rounded(velocity), isGrounded };
   const collider = new TerrainCollider(terrain, gait);
@@ -67,10 +79,17 @@ export function walk(terrain: Terrain, body: Body, intent: Intent, seconds: numb
     if (!copy.isGrounded) moveVertically(copy, collider, gait, time);
     if (isResting(copy) && target[0] === 0 && target[1] === 0 && !intent.jump) break;
   }
-  Object.assign(body, copy, { velocity: rounded(copy.velocity) });
+  body.position = copy.position;
+  body.velocity = rounded(copy.velocity);
+  body.isGrounded = copy.isGrounded;
 }
 
-/** Whether a body of this gait touches nothing above its knees there. Ask before you make one larger. */
+/**
+ * Returns whether a body of this gait, standing at `feet`, touches nothing above its knees. Check this before you make
+ * a body larger.
+ *
+ * @throws A `TypeError` with the code `invalid-argument` if a value of the gait is not a finite number.
+ */
 export function hasRoom(terrain: Terrain, feet: Vector, gait?: Partial<Gait>): boolean {
   return new TerrainCollider(terrain, gaitOf(gait)).freePositionNear(feet, 0, "knee up") !== undefined;
 }
@@ -79,22 +98,29 @@ function targetVelocityOf(
   { forward = 0, sideways = 0, heading = 0 }: Intent,
   speed: number,
 ): readonly [number, number] {
-  const [ahead, right] = [clamp(forward, -1, 1), clamp(sideways, -1, 1)];
+  const ahead = clamp(forward, -1, 1);
+  const right = clamp(sideways, -1, 1);
   const scale = speed / Math.max(1, Math.sqrt(ahead * ahead + right * right));
-  // Rounded, since engines differ in the last digits of these functions.
-  const [sine, cosine] = [Math.sin, Math.cos].map((of) => Math.fround(of((heading * Math.PI) / 180))) as [
-    number,
-    number,
-  ];
+  // The results are rounded, because JavaScript engines differ in the last digits of `sin` and `cos`.
+  const radians = (heading * Math.PI) / 180;
+  const sine = Math.fround(Math.sin(radians));
+  const cosine = Math.fround(Math.cos(radians));
   return [scale * (right * cosine - ahead * sine), -scale * (ahead * cosine + right * sine)];
 }
 
-/** A body that its game has put into a triangle is moved aside, or else rises a little in each call until it is free. */
+/**
+ * Frees a body that the game has put inside a triangle. The body is moved aside, or else raised a little in each call
+ * until it is free. Returns true if the body was free already.
+ */
 function depenetrate(body: Body, collider: TerrainCollider, { radius }: Gait): boolean {
   const [x, y, z] = body.position;
   const free = collider.freePositionNear(body.position, radius + 0.01, "knee up");
   if (free !== undefined) body.position = free;
-  else Object.assign(body, { position: rounded([x, y + radius / 2, z]), velocity: [0, 0, 0], isGrounded: false });
+  else {
+    body.position = rounded([x, y + radius / 2, z]);
+    body.velocity = [0, 0, 0];
+    body.isGrounded = false;
+  }
   return free?.[0] === x && free[2] === z;
 }
 
@@ -109,14 +135,12 @@ function moveHorizontally(
   const rise = body.velocity[1];
   body.isGrounded &&= rise <= 0;
   const decay = Math.fround(Math.exp(-time * (body.isGrounded ? GRIP.ground : GRIP.air)));
-  let [vx, vz] = [
-    target[0] + decay * (body.velocity[0] - target[0]),
-    target[1] + decay * (body.velocity[2] - target[1]),
-  ];
+  let vx = target[0] + decay * (body.velocity[0] - target[0]);
+  let vz = target[1] + decay * (body.velocity[2] - target[1]);
   if (target[0] === 0 && target[1] === 0 && vx * vx + vz * vz < STOP_SPEED * STOP_SPEED) [vx, vz] = [0, 0];
   const [toX, toZ] = [x + vx * time, z + vz * time];
 
-  // The foot first finds its height, since a low kerb is no obstacle to a foot that rides over it.
+  // The feet find their new height before they are tested, so that a low kerb is stepped over and does not block.
   const beside = collider.freePositionNear([toX, y, toZ], 0.45 * gait.radius, "knee up");
   const ground = beside === undefined ? y : collider.groundAt(beside);
   const drop = Math.sqrt(vx * vx + vz * vz) * time * collider.grade + 0.01;
@@ -141,10 +165,10 @@ function moveVertically(body: Body, collider: TerrainCollider, gait: Gait, time:
   const change = (time * (before + after)) / 2;
   const ground = change <= 0 ? collider.groundAt(body.position) : Number.NEGATIVE_INFINITY;
   const hasLanded = ground >= y + change;
-  // A head slips past an edge that it grazes, and is stopped by any other.
+  // A rising body has little leeway: its head slips past an edge that it only grazes, and any other edge stops it.
   const leeway = change > 0 ? Math.min(2 * change + 0.01, gait.radius / 2) : 0.9 * gait.radius;
   const place = collider.freePositionNear([x, hasLanded ? ground : y + change, z], leeway);
-  // Wedged between steep sides, it stands, so that it can jump out.
+  // A body that is wedged between steep sides counts as grounded, so that it can jump out.
   body.isGrounded = hasLanded || (place === undefined && change <= 0);
   body.position = place ?? body.position;
   body.velocity = [vx, body.isGrounded || place === undefined ? 0 : after, vz];

@@ -1,10 +1,12 @@
+// Named regions of a terrain, so that a game can tell which part of a building a player is in.
+
 import type { Vector } from "../core/api/scene.ts";
 
-/** A box along the axes, such as a room of a house. Give it what else your game needs, such as a name. */
+/** An axis-aligned box, such as a room of a house. Add any other members that your game needs, such as a name. */
 export interface Zone {
-  /** Its lowest corner. */
+  /** The box's lowest corner. */
   readonly min: Vector;
-  /** Its highest corner. */
+  /** The box's highest corner. */
   readonly max: Vector;
 }
 
@@ -15,14 +17,21 @@ const contains = ({ min, max }: Zone, place: Vector): boolean =>
 
 const encloses = (outer: Zone, inner: Zone): boolean => contains(outer, inner.min) && contains(outer, inner.max);
 
-/** All the zones that hold a place, the smallest first. */
+/** Returns all zones that contain a position, the smallest first. */
 export function zonesAt<Own extends Zone>(zones: Iterable<Own>, place: Vector): Own[] {
   return [...zones].filter((zone) => contains(zone, place)).sort((one, other) => volumeOf(one) - volumeOf(other));
 }
 
 /**
- * The zone that a walker is in, given the one that it was in. It stays there until it leaves that box or enters one inside
- * it. So rooms that overlap in a doorway are each entered once, however the walker dithers.
+ * Returns the zone that a walker is in, given the zone that it was in `before`. The walker stays in that zone until it
+ * leaves the box or enters a zone inside it. So zones may overlap in a doorway, and a walker who moves about there does
+ * not flip between them.
+ *
+ * @example
+ * ```ts
+ * const zone = zoneAt(zones, avatar.position, previous);
+ * if (zone !== undefined && zone !== previous) player.chat(`You enter the ${zone.name}.`);
+ * ```
  */
 export function zoneAt<Own extends Zone>(zones: Iterable<Own>, place: Vector, before?: Own): Own | undefined {
   const around = zonesAt(zones, place);

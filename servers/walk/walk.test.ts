@@ -178,7 +178,7 @@ describe("a model of one's own", () => {
     );
     const causes = {
       "none.glb": "no such file",
-      ".": "it is no file",
+      ".": "it is not a file",
       "old.wrl": "VRML",
       "beep.wav": "ends in none of",
       "damaged.glb": "cut short",

@@ -19,7 +19,7 @@ test("the loads that wait are bounded, and one that ends makes room", async () =
   const assets = new AssetDownloader(() => routes[routes.push(deferred()) - 1].promise);
   const load = (at) => assets.load(new URL(`http://localhost/${at}?${"x".repeat(2 ** 20)}`));
   const loads = Array.from({ length: 128 }, (_, at) => load(at));
-  await expect(loads[127]).rejects.toThrow("too many files wait");
+  await expect(loads[127]).rejects.toThrow("too many files are waiting");
   routes[0].resolve("data:,a");
   await loads[0];
   expect(await Promise.race([load(200), "waits"])).toBe("waits");

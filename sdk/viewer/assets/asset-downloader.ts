@@ -4,26 +4,33 @@ import { Fifo } from "../../core/fifo.ts";
 const MAX_BYTES = 64 * 1024 * 1024;
 const CACHE_BYTES = 128 * 1024 * 1024;
 const MAX_CONCURRENT = 8;
-/** Each load that waits counts as its URL and this much more, and together they may be as large as the cache. */
+/** A pending load counts as the length of its URL plus this many bytes. All of them may add up to `CACHE_BYTES`. */
 const WAITING_BYTES = 4096;
 const TIMEOUT_MS = 120_000;
 
 export type Bytes = Uint8Array<ArrayBuffer>;
 
-/** SCENE-13, SCENE-17 */
+/**
+ * Resolves an asset's URL against its server's site (SCENE-13). Only http, https and data URLs are allowed, and
+ * credentials are removed (SCENE-17).
+ */
 export function resolveAsset(url: string, base: URL | undefined): URL {
   const resolved = URL.parse(url, base);
   if (resolved === null)
-    throw new Error(base === undefined ? "there is no server to resolve it against" : "it is no URL");
+    throw new Error(base === undefined ? "there is no server to resolve it against" : "it is not a valid URL");
   if (!/^(https?|data):$/.test(resolved.protocol)) throw new Error("only http, https and data URLs are loaded");
-  resolved.username = resolved.password = "";
+  resolved.username = "";
+  resolved.password = "";
   return resolved;
 }
 
-/** For a person. */
+/** Shortens a long URL or a data URL for use in a message to the user. */
 export const nameOf = (url: string): string => (url.length > 200 || /^data:/i.test(url) ? excerpt(url) : url);
 
-/** Fetches the files that scenes name, and keeps the most recently used. */
+/**
+ * Downloads the files that scenes name, a few at a time, and caches the bytes of the most recently used ones. The
+ * renderers and the audio engine decode those bytes, and keep the results in an `AssetCache`.
+ */
 export class AssetDownloader {
   private readonly route: (url: URL) => URL | string | Promise<string>;
   private readonly maxBytes: number;
@@ -32,18 +39,18 @@ export class AssetDownloader {
   private running = 0;
   private waitingBytes = 0;
 
-  /** `route` says where to ask for a URL. */
+  /** `route` maps an asset's URL to the URL that is really fetched, such as one on the bridge of `zstar view`. */
   constructor(route: AssetDownloader["route"] = (url) => url, maxBytes = MAX_BYTES) {
     this.route = route;
     this.maxBytes = maxBytes;
   }
 
-  /** A gzipped file comes unpacked. The bytes are shared, and must not be changed. */
+  /** Returns a file's bytes, decompressed if the file is gzipped. Callers share the bytes, and must not change them. */
   load(url: URL): Promise<Bytes> {
     const { cache } = this;
     const weight = url.href.length + WAITING_BYTES;
     if (this.waitingBytes + weight > CACHE_BYTES)
-      return Promise.reject(new Error("too many files wait to be downloaded"));
+      return Promise.reject(new Error("too many files are waiting to be downloaded"));
     this.waitingBytes += weight;
     const entry = cache.get(url.href) ?? { bytes: this.downloadWhenFree(url), size: url.href.length };
     cache.delete(url.href);
@@ -62,7 +69,7 @@ export class AssetDownloader {
     return entry.bytes;
   }
 
-  /** Each download can hold `mostBytes` before the cache counts it. */
+  /** Limits concurrent downloads, because each can hold `maxBytes` of memory that the cache does not count yet. */
   private async downloadWhenFree(url: URL): Promise<Bytes> {
     if (this.running < MAX_CONCURRENT) this.running++;
     else await new Promise<void>((resolve) => this.waiting.push(resolve));
@@ -81,8 +88,8 @@ export class AssetDownloader {
       signal: AbortSignal.timeout(TIMEOUT_MS),
     } as const;
     const response = await fetch(url.protocol === "data:" ? url : await this.route(url), options).catch((cause) => {
-      // A browser keeps the cause from scripts.
-      throw new Error("its server is not there, or does not let other sites read it (CORS)", { cause });
+      // A browser does not tell scripts why a fetch failed, so the message names both likely causes.
+      throw new Error("its server cannot be reached, or does not let other sites read it (CORS)", { cause });
     });
     if (!response.ok) throw new Error(`its server answers ${response.status} ${response.statusText}`.trim());
     const bytes = await readAll(response.body ?? new Blob().stream(), this.maxBytes);
@@ -105,12 +112,14 @@ export class AssetDownloader {
 async function readAll(stream: ReadableStream<Bytes>, maxBytes: number): Promise<Bytes> {
   const reader = stream.getReader();
   const chunks: Bytes[] = [];
-  for (let size = 0, next = await reader.read(); !next.done; next = await reader.read()) {
+  let size = 0;
+  for (let next = await reader.read(); !next.done; next = await reader.read()) {
     size += next.value.length;
+    if (size > maxBytes) {
+      await reader.cancel();
+      throw new Error(`it is larger than ${maxBytes / 2 ** 20} MiB`);
+    }
     chunks.push(next.value);
-    if (size <= maxBytes) continue;
-    await reader.cancel();
-    throw new Error(`it is larger than ${maxBytes / 2 ** 20} MiB`);
   }
   return new Uint8Array(await new Blob(chunks).arrayBuffer());
 }

@@ -1,23 +1,36 @@
+// The public `readModel`. The loaders are imported on first use, so that `zstar` does not load three.js at its start.
+
 import { fileURLToPath } from "node:url";
+import { withCode } from "../../../protocol/errors.ts";
 import { messageOf } from "../../core/printable.ts";
 
 /** A model's triangles, and what a game needs to show it. */
 export interface LoadedModel {
   /** x, y and z for each corner of each triangle, for `new Terrain(vertices)`. */
   readonly vertices: Float32Array;
-  /** The model's file and those that it names, for a game's `assets`. Nothing else of its folder is offered. */
+  /** The model's file and the files that it refers to, for a game's `assets`. No other file of the folder is served. */
   readonly assets: Readonly<Record<string, string>>;
-  /** For `objectDef`. */
+  /** The model's relative URL, for an `objectDef` message. */
   readonly url: string;
-  /** The textures that it names and that are not in its folder or below. */
+  /** The textures that the model refers to, but that are not in its folder or below. */
   readonly missing: readonly string[];
 }
 
-/** Reads a glTF, VRML 2, AC3D or 3DS file exactly as the viewers do. Rejects with an error that names the cause. */
+/**
+ * Reads a glTF, VRML 2, AC3D or 3DS file exactly as the viewers do, so that a server gets the same triangles.
+ *
+ * @throws An `Error` with the code `file-failed`, which names the cause, if the file cannot be read as a model.
+ *
+ * @example
+ * ```ts
+ * const model = await readModel("castle.glb");
+ * const terrain = new Terrain(model.vertices);
+ * ```
+ */
 export async function readModel(file: string | URL): Promise<LoadedModel> {
   const path = file instanceof URL ? fileURLToPath(file) : file;
   const { readModelFile } = await import("../render/read-file.ts");
   return readModelFile(path).catch((cause) => {
-    throw new Error(`cannot read ${path}: ${messageOf(cause).slice(0, 300)}`, { cause });
+    throw withCode("file-failed", new Error(`cannot read ${path}: ${messageOf(cause).slice(0, 300)}`, { cause }));
   });
 }

@@ -1,3 +1,5 @@
+// The Web Worker that converts an AC3D file with Assimp. draw/browser-asset-loader.ts starts one for each file.
+
 import { messageOf } from "../../core/printable.ts";
 import { type AssimpFactory, convertAc3d } from "../render/assimp.ts";
 

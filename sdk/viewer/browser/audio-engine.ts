@@ -9,24 +9,24 @@ import { MAX_SECONDS, synthesise } from "./tone.ts";
 
 const SAMPLE_RATE = 44_100;
 const MAX_VOICES = 32;
-/** Many sounds at once should not clip. */
+/** The gain of every sound. It is low, so that many sounds at once do not clip. */
 const LOUDNESS = 0.4;
 
-/** Of all of a scene's sounds together, at four bytes each. */
+/** The most samples that all of a scene's sounds may have together. A sample takes four bytes. */
 const MAX_SAMPLES = 2 ** 26;
 
 interface Sound {
   readonly samples: number;
-  /** A tone is only worked out when it is first played. */
+  /** Returns the audio data. A tone is synthesised only when it is first played. */
   buffer(): AudioBuffer;
 }
 
-/** Plays the layers' sounds, as they are heard from the camera. */
+/** Loads and plays the sounds of all layers with Web Audio. Positional sounds are heard from the camera. */
 export class AudioEngine {
   private readonly downloader: AssetDownloader;
   private readonly report: (problem: string) => void;
   private readonly subscriptions = new Map<Layer, () => void>();
-  /** A browser allows none before the user has done something. */
+  /** Created at the first key press or click, because browsers allow no audio before a user gesture. */
   private output: AudioContext | undefined;
   private isMuted = loadPreference("isMuted") ?? false;
   private voices = 0;
@@ -52,11 +52,14 @@ export class AudioEngine {
     savePreference("isMuted", this.isMuted);
   }
 
-  /** `ear` leads from the world to the listener's space. */
+  /** Call it in each frame. `worldToListener` transforms world coordinates to the listener's space. */
   update(layers: readonly Layer[], worldToListener: Matrix4 | undefined): void {
     this.worldToListener = worldToListener;
-    for (const [layer, stop] of this.subscriptions)
-      if (!layers.includes(layer) && this.subscriptions.delete(layer)) stop();
+    for (const [layer, unsubscribe] of this.subscriptions) {
+      if (layers.includes(layer)) continue;
+      this.subscriptions.delete(layer);
+      unsubscribe();
+    }
     for (const layer of layers)
       if (!this.subscriptions.has(layer)) this.subscriptions.set(layer, this.subscribe(layer));
   }
@@ -91,10 +94,10 @@ export class AudioEngine {
       };
     }
     return this.downloader.load(resolveAsset(values[1] as string, base)).then(async (bytes) => {
-      // Decoding takes the bytes away, and they are shared.
+      // `decodeAudioData` detaches the buffer that it is given, so it gets a copy of the shared bytes.
       const decoding = new OfflineAudioContext(1, 1, SAMPLE_RATE).decodeAudioData(bytes.slice().buffer);
       const buffer = await decoding.catch((cause) =>
-        Promise.reject(new Error("it is no sound that this browser reads", { cause })),
+        Promise.reject(new Error("it is not a sound that this browser can read", { cause })),
       );
       return { samples: buffer.length * buffer.numberOfChannels, buffer: () => buffer };
     });
@@ -106,7 +109,8 @@ export class AudioEngine {
     const source = new AudioBufferSourceNode(output, { buffer: sound.buffer() });
     let last: AudioNode = source.connect(new GainNode(output, { gain: LOUDNESS * clamp01(volume) }));
     if (place !== undefined && worldToListener !== undefined) {
-      // The listener stays at the origin. A panner's defaults are the catalogue's: inverse to distance from one metre on.
+      // The listener stays at the origin, and the sound is placed relative to it. A panner's defaults match the message
+      // catalogue: beyond one metre, the volume is inversely proportional to the distance.
       const { x, y, z } = new Vector3().fromArray(place).applyMatrix4(worldToListener).clampScalar(-1e9, 1e9);
       last = last.connect(new PannerNode(output, { positionX: x || 0, positionY: y || 0, positionZ: z || 0 }));
     }

@@ -1,6 +1,6 @@
 import type { ScriptPlatform } from "../script/script.ts";
 
-/** `route` says where to ask for a URL. */
+/** Runs each script's sandbox in a Web Worker. `route` maps a script's URL to the URL that is really fetched. */
 export function browserScriptPlatform(route: ScriptPlatform["route"]): ScriptPlatform {
   return {
     route,

@@ -1,4 +1,5 @@
-// The browser viewer: one client for every game. This file joins its parts.
+// The entry point of the browser viewer, which is one client for every game. This file connects a `GameConsole` to the
+// page's panels (page/), its input devices (input/) and its renderer (draw/), and runs the frame loop.
 import { openClient } from "../../client/connect.ts";
 import type { LiveClient } from "../../client/live-client.ts";
 import { messageOf } from "../../core/printable.ts";
@@ -28,13 +29,16 @@ import { StatusIndicator } from "./page/status.ts";
 
 const router = new PageRouter();
 const downloader = new AssetDownloader(router.asset);
-const chat = new ChatPanel((line) => void console.submit(line).then(() => console.awaitsKey && chat.close()));
+const chat = new ChatPanel(async (line) => {
+  await console.submit(line);
+  if (console.awaitsKey) chat.close();
+});
 const reportProblem = (problem: string): void => chat.print("error", problem);
 let lastUrl = router.firstUrl;
 
 const console: GameConsole = new GameConsole({
   outlivesServer: true,
-  connect: (url, initiator) => (initiator === "contact" ? connect : connectToPrimary)(url, initiator),
+  connect: (url, initiator) => (initiator === "contact" ? connect(url, initiator) : connectToPrimary(url, initiator)),
   confirm: ask,
   scriptPlatform: browserScriptPlatform(router.asset),
   print: (kind, text) => void chat.print(kind, text),
@@ -73,7 +77,7 @@ function createRenderer(): GpuRenderer | undefined {
   try {
     return new GpuRenderer(byId("scene"), browserAssetLoader(downloader), reportProblem);
   } catch (error) {
-    reportProblem(`the scene cannot be drawn, since this browser gives no WebGL 2: ${messageOf(error)}`);
+    reportProblem(`the scene cannot be drawn, because this browser has no WebGL 2: ${messageOf(error)}`);
     return undefined;
   }
 }
@@ -124,7 +128,8 @@ function frame(now: number): void {
   const { layers } = console;
   gamepad.poll(now, document.hasFocus() && document.querySelector("dialog[open]") === null);
   console.scripts.frame(now);
-  // Not `now`, which can be before the arrival of a message that has been applied.
+  // `now` is the start of the frame, and can be earlier than a message that is already applied, so read the clock
+  // again.
   renderer?.draw(layers, performance.now());
   audio.update(layers, renderer?.camera.matrixWorldInverse);
   hud.update(layers);
@@ -146,10 +151,15 @@ byId("back").onclick = () => {
   history.back();
 };
 byId("open-chat").onclick = () => chat.open();
-addEventListener("popstate", ({ state }) => (state === null ? location.reload() : void console.go(state.url)));
-// A bye frees the player's place at once, where a lost connection would keep it for a resume.
+addEventListener("popstate", ({ state }) => {
+  if (state === null) location.reload();
+  else void console.go(state.url);
+});
+// Saying bye frees the player's place at once. After a lost connection, the server would keep it for a resume.
 addEventListener("pagehide", () => console.leaveNow());
-addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted) location.reload();
+});
 requestAnimationFrame(frame);
 if (router.firstUrl !== "") void console.go(router.firstUrl);
 else if (router.script === undefined) console.print("notice", NO_SERVER);

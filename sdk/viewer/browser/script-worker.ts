@@ -1,3 +1,5 @@
+// The Web Worker that holds one script's sandbox. script/thread-worker.ts is the same for Node.js.
+
 import { messageOf } from "../../core/printable.ts";
 import { openSandbox } from "../script/sandbox.ts";
 

@@ -1,11 +1,13 @@
+// Synthesises the tones that `soundTone` messages define.
+
 import { excerpt } from "../../../protocol/wire-error.ts";
 import { seededRandom } from "../../core/random.ts";
 
 export const MAX_SECONDS = 10;
-/** A sound that starts at full strength clicks. */
+/** The length of the fade-in. A sound that starts at full volume clicks. */
 const ATTACK_SECONDS = 0.003;
 
-/** Each takes the part of a period that has passed, and a random number that changes with each half. */
+/** The waveforms. Each takes the phase, from 0 to 1, and a random number that changes with each half period. */
 const WAVES: Readonly<Record<string, (phase: number, random: number) => number>> = {
   sine: (phase) => Math.sin(2 * Math.PI * phase),
   square: (phase) => (phase < 0.5 ? 1 : -1),
@@ -14,7 +16,7 @@ const WAVES: Readonly<Record<string, (phase: number, random: number) => number>>
   noise: (_part, random) => 2 * random - 1,
 };
 
-/** Checks a `soundTone`, and returns what makes its samples. */
+/** Validates the values of a `soundTone` at once, and returns a function that computes its samples later. */
 export function synthesise(
   wave: string,
   from: number,
@@ -28,7 +30,8 @@ export function synthesise(
   const length = Math.max(1, Math.round(Math.min(MAX_SECONDS, seconds) * rate));
   return () => {
     const random = seededRandom(1);
-    let [phase, level] = [0, random()];
+    let phase = 0;
+    let level = random();
     return new Float32Array(length).map((_, at) => {
       const half = Math.floor(2 * phase);
       phase += (first + ((last - first) * at) / length) / rate;

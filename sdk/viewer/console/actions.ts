@@ -1,22 +1,24 @@
-// What a player can do with a server's controls, and the keys that do it unless the player has chosen others.
+// Turns a server's controls into actions, such as "turn left", and gives each action default keys. The player's own
+// bindings override the defaults.
 import type { Control } from "../../core/api/scene.ts";
 import { clampToControl } from "../../scene/scene-model.ts";
 
-/** What a key does. */
+/** The effect of a key: it sets a control to a value. */
 export interface Binding {
   readonly control: string;
   readonly value: number;
-  /** It moves the control a step towards the value, where it then stays. */
+  /** If true, each press moves the control one step towards the value, and the control stays there on release. */
   readonly isStep?: boolean | undefined;
 }
 
+/** One thing that the player can do with a control, and the keys that do it. */
 export interface Action extends Binding {
-  /** Tells it from the control's other actions: `-`, `+`, a number, or nothing. */
+  /** Distinguishes this action from the control's other actions: `-`, `+`, a number, or the empty string. */
   readonly sign: string;
   readonly keys: string[];
 }
 
-/** For each, the keys of its lowest and its highest value (CONN-32). */
+/** For each standard control name (CONN-32), the keys for its lowest value and the keys for its highest value. */
 const GENERIC_KEYS: Readonly<Record<string, string[][]>> = {
   "generic.turn.x": [
     ["left", "a"],
@@ -34,7 +36,7 @@ const GENERIC_KEYS: Readonly<Record<string, string[][]>> = {
   "generic.strafe": [["a"], ["d"]],
   "generic.jump": [[], ["space"]],
 };
-/** For a control, the other one whose presence changes its keys, and the keys that it then has. */
+/** The keys that a control gets in place of `GENERIC_KEYS` if the server also defines the `other` control. */
 const ALTERNATE_KEYS: Readonly<Record<string, [other: string, keys: string[][]]>> = {
   "generic.thrust": [
     "generic.strafe",
@@ -50,10 +52,10 @@ const ALTERNATE_KEYS: Readonly<Record<string, [other: string, keys: string[][]]>
 const KEY_PAIRS = ["qe", "zx", "jl", "ki", ",.", "[]", "uo", "cv", "bn", "-="];
 const SPARE_KEYS = "abcdefghijklmnopqrstuvwxyz1234567890";
 const MAX_CHOICES = 9;
-/** There are no more keys than this. */
+/** Further controls get no actions, because a keyboard has no more keys than this. */
 const MAX_CONTROLS = 100;
 
-/** A gamepad's button is bound like a key, and beside it. */
+/** Gamepad buttons are bound like keys, under names such as `pad A`. An action can have both kinds at once. */
 export const isPadKey = (key: string): boolean => key.startsWith("pad ");
 
 export const restValueOf = (control: Control): number => clampToControl(0, control);
@@ -61,7 +63,10 @@ export const restValueOf = (control: Control): number => clampToControl(0, contr
 export const isSameAction = (one: Binding, other: Binding): boolean =>
   one.control === other.control && one.value === other.value && !one.isStep === !other.isStep;
 
-/** `chosen` has the player's own keys. Each takes the place of its action's usual keys, and of any other use. */
+/**
+ * Lists the actions of a server's controls. `chosen` holds the player's own bindings. A chosen key replaces its
+ * action's default keys, and is not given to any other action.
+ */
 export function actionsOf(all: readonly Control[], chosen: ReadonlyMap<string, Binding>): Action[] {
   const isGeneric = ({ name }: Control): boolean => Object.hasOwn(GENERIC_KEYS, name);
   const controls = [...all.filter(isGeneric), ...all.filter((control) => !isGeneric(control))].slice(0, MAX_CONTROLS);

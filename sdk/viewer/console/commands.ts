@@ -1,3 +1,5 @@
+// The console's `!` commands, and the parsing of their arguments. To add a command, add an entry to `COMMANDS`.
+
 import { fromUtf8Lossy, toUtf8 } from "../../../protocol/bytes.ts";
 import { createReader } from "../../../protocol/codec.ts";
 import { excerpt, WireError } from "../../../protocol/wire-error.ts";
@@ -9,21 +11,24 @@ import type { GameConsole } from "./game-console.ts";
 import { walkDemo } from "./walk-demo.ts";
 
 interface ConsoleCommand {
-  /** Its arguments, for `!help`. */
+  /** The command's arguments, as `!help` shows them. */
   readonly usage: string;
   readonly summary: string;
-  /** `rest` is the line after the command's name. Throws an error whose message is for the user. */
+  /** `rest` is the line after the command's name. The message of a thrown error is shown to the user. */
   run(console: GameConsole, rest: string): void | Promise<void>;
 }
 
-/** Makes the console print the command's usage. */
+/** A command throws this to make the console print the command's usage. */
 export class UsageError extends Error {}
 
 export const NO_SERVER = "!primary URL joins a server. !walkdemo and !script URL need none.";
 
 const CONTROLS_PER_PAGE = 10;
 
-/** Tab, Escape and Ctrl with C, D or Z are the console's own, and Ctrl with H, I, J or M is another key. */
+/**
+ * Matches the keys that can be bound. Tab, Escape, Ctrl-C, Ctrl-D and Ctrl-Z are reserved for the console. A terminal
+ * cannot tell Ctrl-H, Ctrl-I, Ctrl-J and Ctrl-M from Backspace, Tab and Return.
+ */
 const KEY_NAME =
   /^(\S|space|return|backspace|ctrl\+[abe-gkln-y]|(ctrl\+)?(up|down|left|right|home|end|pageup|pagedown|insert|delete|f[1-9]|f1[0-2]))$/u;
 
@@ -45,7 +50,7 @@ export const COMMANDS: Readonly<Record<string, ConsoleCommand>> = {
     run: (console, rest) => {
       const words = splitWords(rest);
       if (words.length === 0) throw new UsageError();
-      // The original takes the whole message as one quoted word.
+      // The original z* client takes the whole message as one quoted word, so both forms are accepted.
       const inner = words.length === 1 ? splitWords(textOf(words[0] as Word)) : words;
       return console.emit(messageFromWords(inner.map(textOf)));
     },
@@ -93,9 +98,7 @@ export const COMMANDS: Readonly<Record<string, ConsoleCommand>> = {
       const [name = "", kind, value, key] = argumentsOf(rest, 3, 4);
       if (kind !== "set") throw new UsageError();
       if (key !== undefined && !KEY_NAME.test(key)) {
-        throw new Error(
-          `${excerpt(key)} is no key to bind: give a character, or a name such as space, up, f2 or ctrl+b`,
-        );
+        throw new Error(`${excerpt(key)} cannot be bound: give a character, or a name such as space, up, f2 or ctrl+b`);
       }
       console.bind({ control: name, value: controlValue(console, name, value) }, key);
     },
@@ -182,7 +185,7 @@ export const COMMANDS: Readonly<Record<string, ConsoleCommand>> = {
   quit: { usage: "", summary: "leave", run: (console) => console.close() },
 };
 
-/** The rest of the line as it is, or its contents if it is one word in quotes or braces. */
+/** Takes the rest of the line as one argument. If it is a single word in quotes or braces, those are removed. */
 function wholeArgument(rest: string): Word {
   if (rest === "") throw new UsageError();
   if (/^("([^"\\]|\\.)*"|\{[^}]*\})$/s.test(rest)) return splitWords(rest)[0] as Word;
@@ -218,7 +221,7 @@ function controlValue(console: GameConsole, name: string, word: string | undefin
   return value;
 }
 
-/** As in the original, a page past the end is the first. */
+/** Prints one page of controls. As in the original z* client, a page past the end wraps to the first. */
 function showControls(console: GameConsole, wanted: number): void {
   const controls = console.scene.controls();
   const pages = Math.ceil(controls.length / CONTROLS_PER_PAGE);

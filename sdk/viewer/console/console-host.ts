@@ -1,30 +1,37 @@
+// The interface between `GameConsole` and its front ends: the browser page, `zstar play` and `zstar connect`.
+
 import type { Ending } from "../../../protocol/session.ts";
 import type { LiveClient } from "../../client/live-client.ts";
 import type { ScriptPlatform } from "../script/script.ts";
 
-/** Who has named a URL: the user, or a server by `primary` or by `contact`. */
+/** Who asked for a connection: the user, a server's `primary` message ("server"), or its `contact` message. */
 export type ConnectInitiator = "user" | "server" | "contact";
 
 export type LineKind = "chat" | "message" | "notice" | "error";
 
-/** What the console needs of a terminal or a page. */
+/** What the console needs from its front end. */
 export interface ConsoleHost {
-  /** Only where the user has asked to go may it give a token (CONN-33). */
+  /** Opens a connection. A login token may be sent only if the user is the initiator (CONN-33). */
   connect(url: string, initiator: ConnectInitiator): Promise<LiveClient>;
-  /** Asks the user. Only a front end that has this follows `contact`, or `primary` to another host. */
+  /**
+   * Asks the user a yes/no question. Without it, the console follows neither `contact` nor a `primary` to another host.
+   */
   confirm?(question: string): Promise<boolean>;
-  /** A server has answered, whether it is the first or another. */
+  /** Called each time that a server has accepted the connection. */
   joined?(url: string): void;
-  /** Only a front end that has this runs scripts. */
+  /** The means to run scripts. Without it, the console runs none. */
   readonly scriptPlatform?: ScriptPlatform;
-  /** A game of the console's own has taken the screen, and wants the keys. */
+  /** Called when a script or the walk demo has taken over the screen, and needs the keyboard. */
   tookOver?(): void;
-  /** A key has been bound. */
+  /** Called when the user has bound a key. */
   bound?(): void;
-  /** True if the console stays open when its server has gone, as a page does. */
+  /** True if the console stays open after its server has gone, as the browser page does. */
   readonly outlivesServer?: boolean;
-  /** The text can come from a peer. The host must show it as text. The server waits for a promise. */
+  /**
+   * Shows a line. The text can come from a server, so it must never be treated as markup or escape sequences. If a
+   * promise is returned, the console reads nothing more from the server until the promise settles.
+   */
   print(kind: LineKind, text: string): Promise<unknown> | undefined;
-  /** The user has quit, or the server has gone. */
+  /** Called when the user has quit, or the connection to the server has ended. */
   ended(ending: Ending | undefined): void;
 }

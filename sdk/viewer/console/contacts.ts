@@ -3,10 +3,13 @@ import { parseUrl } from "../../core/url.ts";
 import type { GameConsole } from "./game-console.ts";
 import { Layer } from "./layer.ts";
 
-/** How many a server can have at a time. */
+/** How many contacts one server can have at a time. */
 const MAX_CONTACTS = 8;
 
-/** The further servers that a console's server has brought in, which only draw and chat (CONN-34). */
+/**
+ * The connections to contacts. A contact is an extra server that the main server has named in a `contact` message. Each
+ * contact has a layer of its own, and can only draw and chat (CONN-34).
+ */
 export class Contacts {
   private readonly console: GameConsole;
   private readonly connect: (url: string) => Promise<LiveClient>;
@@ -22,29 +25,38 @@ export class Contacts {
     return [...this.open.values()];
   }
 
-  /** False for one that the server has named before, and past the limit. */
+  /** Reserves a place for a contact. Returns false if the URL has one already, or if there are too many contacts. */
   reserve(url: string): boolean {
-    return this.reserved.size < MAX_CONTACTS && !this.reserved.has(url) && this.reserved.add(url).size > 0;
+    if (this.reserved.size >= MAX_CONTACTS || this.reserved.has(url)) return false;
+    this.reserved.add(url);
+    return true;
   }
 
   async add(url: string): Promise<void> {
     const { open, reserved } = this;
     const client = await this.connect(url);
+    // `closeAll` replaces the map, so a different map means that the user has left the main server meanwhile.
     if (open !== this.open) return client.close();
     const { label } = parseUrl(url);
     open.set(client, new Layer(url));
     this.console.print("notice", `${client.server.name || "a server"} at ${label} draws here too`);
-    client.onReconnect(() => client.hasNewScene && open.set(client, new Layer(url)));
+    client.onReconnect(() => {
+      if (client.hasNewScene) open.set(client, new Layer(url));
+    });
     client.onMessage((message) => {
-      // Its name for itself could pose as a channel of the main server.
+      // Chat is labelled with the contact's address, because a name of its own choice could imitate a channel of the
+      // main server.
       if (message.name === "chatMSG") this.console.print("chat", `<${label}> ${message.values[0]}`);
       else open.get(client)?.receive(message);
     });
-    void client.closed.then(() => open.delete(client) && reserved.delete(url));
+    void client.closed.then(() => {
+      if (open.delete(client)) reserved.delete(url);
+    });
   }
 
   closeAll(): void {
     for (const client of this.open.keys()) void client.close();
-    [this.open, this.reserved] = [new Map(), new Set()];
+    this.open = new Map();
+    this.reserved = new Set();
   }
 }

@@ -1,14 +1,14 @@
-// How the console words a replica and its changes.
+// Formats the replicated state and its changes as text, for `!state`, `!watch` and the browser's inspector.
 
 import { entriesOf, formatPath, isContainer, parsePath, pathOf } from "../../state/path.ts";
 import type { StateChange } from "../../state/replica/changes.ts";
 import { Pattern } from "../../state/replica/pattern.ts";
 
 const MAX_LINES = 100;
-/** Of one value. What lies beyond it can be shown by its own path. */
+/** The most characters shown of one value. The user can see the rest by asking for a deeper path. */
 const MAX_CHARACTERS = 200;
 
-/** A line for a scalar, and for a container a line for each entry. */
+/** Describes the value at a path: one line for a scalar, or a line for each entry of a container. */
 export function describeState(state: unknown, text: string): string[] {
   if (text.includes("*")) return describeMatches(state, text);
   const found = pathOf(state, parsePath(text));
@@ -41,7 +41,7 @@ export function describeChange(change: StateChange): string {
   return `${path} at ${change.index}: ${describeData(change.removed)} becomes ${describeData(change.added)}`;
 }
 
-/** Stops at a length, which also ends any circle. */
+/** Formats a value on one line. The text is cut at `MAX_CHARACTERS`, so circular references cannot cause a loop. */
 export function describeData(value: unknown): string {
   let text = "";
   for (const part of partsOf(value)) {
@@ -53,12 +53,16 @@ export function describeData(value: unknown): string {
 
 function* partsOf(value: unknown): Generator<string> {
   if (!isContainer(value)) {
-    yield typeof value === "string" ? JSON.stringify(value) : `${value}${typeof value === "bigint" ? "n" : ""}`;
+    if (typeof value === "string") yield JSON.stringify(value);
+    else yield typeof value === "bigint" ? `${value}n` : `${value}`;
     return;
   }
   const isArray = Array.isArray(value);
   let separator = "";
-  yield isArray ? "[" : value instanceof Map ? "Map {" : value instanceof Set ? "Set {" : "{";
+  if (isArray) yield "[";
+  else if (value instanceof Map) yield "Map {";
+  else if (value instanceof Set) yield "Set {";
+  else yield "{";
   for (const [key, one] of entriesOf(value)) {
     yield separator;
     if (value instanceof Map) yield `${describeData(key)}: `;

@@ -1,4 +1,4 @@
-// How the console words messages and scenes.
+// Formats messages, scenes and controls as text for the console.
 import { fromUtf8Lossy } from "../../../protocol/bytes.ts";
 import { encode } from "../../../protocol/codec.ts";
 import type { Message } from "../../../protocol/message.ts";
@@ -6,7 +6,7 @@ import type { Control, Scene } from "../../core/api/scene.ts";
 
 const MAX_LINE = 2000;
 
-/** Such as `object ii[3f [7,2,[1.5,0,-30]]`. */
+/** Formats a message on one line, such as `object ii[3f [7,2,[1.5,0,-30]]`. */
 export function describeMessage(message: Message): string {
   const json = encode("json", [message]);
   const object = fromUtf8Lossy(json, 0, json.length - "}\n".length);

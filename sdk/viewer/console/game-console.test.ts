@@ -55,7 +55,7 @@ test.each([
   ["!zcmd", 'error: usage: !zcmd "NAME SIGNATURE VALUES..."'],
   ["!constructor", 'error: there is no command "!constructor"; !help lists them'],
   ["!channel red hi", 'error: the player is in no channel "red"'],
-  ["!keybind c0 set 1 uparrow", expect.stringContaining('"uparrow" is no key to bind')],
+  ["!keybind c0 set 1 uparrow", expect.stringContaining('"uparrow" cannot be bound')],
   ["!primary zstar://nowhere/", "error: nobody there"],
 ])("%s", async (line, output) => {
   expect(await (await consoleOn()).type(line)).toEqual([output]);
@@ -98,7 +98,9 @@ test("controls are set by command and by bound keys", async () => {
   const used = [];
   const { console, type } = await consoleOn(withControls(2, used));
   await type("!control c1 -1", "!keybind c0 set 3");
-  expect([console.press("w"), console.press("w"), console.press("x")]).toEqual([true, true, false]);
+  expect(console.press("w")).toBe(true);
+  expect(console.press("w")).toBe(true);
+  expect(console.press("x")).toBe(false);
   await type("!keybind c1 set 4 up", "!key up", "!keybind c1 set 5", "!key escape");
   expect(used).toEqual([
     ["c1", -1],
@@ -120,7 +122,9 @@ test("!primary leaves one server for another, and drops its controls", async () 
     "notice: joined other at zstar://other/ as ada",
     "notice: there are no controls",
   ]);
-  expect([console.press("w"), server.room().players.size, other.room().players.size]).toEqual([false, 0, 1]);
+  expect(console.press("w")).toBe(false);
+  expect(server.room().players.size).toEqual(0);
+  expect(other.room().players.size).toEqual(1);
 });
 
 test("a server's primary is followed on the same host, and only suggested for another", async () => {

@@ -18,13 +18,21 @@ import { Layer } from "./layer.ts";
 import { RedirectPolicy } from "./redirect-policy.ts";
 import { ScriptManager } from "./script-manager.ts";
 
-/** How long a command waits for earlier replies, which a server that is stuck never sends. */
+/**
+ * How long a command waits for the replies to earlier lines. The wait is limited, because a stuck server never replies.
+ */
 const CATCH_UP_MS = 5000;
 const MAX_HISTORY = 50;
 
-/** The `!` console, with no terminal and no DOM, so that every front end has the same commands. */
+/**
+ * The core of every viewer. It holds the connection to the current server, runs chat lines and `!` commands, and keeps
+ * the layers that are to be drawn: the server's, the contacts' and the scripts'.
+ *
+ * The console uses neither a terminal nor the DOM. A front end supplies those through a {@link ConsoleHost}, so the
+ * browser page, `zstar play` and `zstar connect` all have the same commands.
+ */
 export class GameConsole {
-  /** By the name of the key. They outlive a server, and act wherever a control has that name. */
+  /** The player's own bindings, by key name. They outlive a server, and apply wherever a control has the same name. */
   readonly bindings = new Map<string, Binding>();
   controlPage = 0;
   tracing = false;
@@ -32,21 +40,21 @@ export class GameConsole {
   failed = false;
   readonly scripts: ScriptManager;
   readonly contacts: Contacts;
-  /** A new object for each stay with a server. */
+  /** The current server. Each join makes a new object, so comparing it shows whether the user has moved on. */
   current: { readonly client: LiveClient; readonly url: string } | undefined;
   private readonly host: ConsoleHost;
   private readonly redirectPolicy: RedirectPolicy;
   private layer = new Layer();
-  /** A game of the console's own, which is shown in place of the server's. */
+  /** The layer of a script or of the walk demo, while it is shown in place of the server's layer. */
   private takeoverLayer: Layer | undefined;
-  /** Where it has been, and last where it is. */
+  /** The URLs of the servers visited, for `!back`. The last is the current one. */
   private history: string[] = [];
   private pendingBinding: Binding | undefined;
   private stopWatching: Cancel | undefined;
   private isClosed = false;
-  /** Lines and redirections run one at a time, in order. */
+  /** Runs lines and redirects one at a time, in order. */
   private queue: Promise<void> = Promise.resolve();
-  /** What the user has asked for, and is not yet in that queue. */
+  /** The user's requests that have not finished. Each enters `queue` only after the previous one has run. */
   private userTasks: Promise<void> = Promise.resolve();
 
   constructor(host: ConsoleHost) {
@@ -61,12 +69,15 @@ export class GameConsole {
     return this.current.client;
   }
 
-  /** The one that the player's controls go to. */
+  /** The scene of the front layer, which defines the controls that the player can use. */
   get scene(): SceneModel {
     return (this.takeoverLayer ?? this.layer).scene;
   }
 
-  /** What is to be drawn. The first has the camera and the controls. A new stay has a new one. */
+  /**
+   * The layers to draw. The first is the front layer, which has the camera and the controls. The server's layer is
+   * replaced at each join, and after a reconnection that brings a new scene.
+   */
   get layers(): [Layer, ...Layer[]] {
     return this.takeoverLayer ? [this.takeoverLayer] : [this.layer, ...this.contacts.layers, ...this.scripts.layers];
   }
@@ -79,7 +90,7 @@ export class GameConsole {
     return this.takeoverLayer !== undefined;
   }
 
-  /** Whether its front end shows scenes. */
+  /** Whether the front end draws scenes. The front ends that do are those that can also ask the user questions. */
   get hasGraphics(): boolean {
     return this.host.confirm !== undefined;
   }
@@ -97,7 +108,7 @@ export class GameConsole {
     return this.pendingBinding !== undefined;
   }
 
-  /** Takes a line that the user typed. It resolves when the line is done, and never rejects. */
+  /** Runs a line that the user typed. The promise resolves when the line is done, and never rejects. */
   submit(line: string): Promise<void> {
     const [, name, rest = ""] = /^!(\S*)\s*(.*)$/s.exec(line) ?? [];
     return this.enqueueUserTask(name !== undefined, async () => {
@@ -108,7 +119,7 @@ export class GameConsole {
     });
   }
 
-  /** Takes a key. Returns false if the key means nothing here. */
+  /** Handles a key that is bound, or is about to be, by `!keybind`. Returns false if the key has no effect. */
   press(key: string): boolean {
     const { pendingBinding } = this;
     if (pendingBinding !== undefined) {
@@ -124,12 +135,13 @@ export class GameConsole {
     return true;
   }
 
-  /** The player uses one of `scene`'s controls. */
+  /** Sets one of the front layer's controls for the player, and tells the scripts. */
   control(control: Control, value: number): void {
     this.layers[0].control(control, value);
     this.scripts.control(control.name, value);
   }
 
+  /** Shows a layer in place of all others. Held controls are released first, so that the server does not keep them. */
   takeOver(layer: Layer, name: string): void {
     const [front] = this.layers;
     if (front === layer) return;
@@ -139,21 +151,25 @@ export class GameConsole {
     this.print("notice", `${name} has the screen; !stop ends it`);
   }
 
-  /** Without a layer, whichever has taken over. */
+  /** Ends the takeover by `layer`, or any takeover if no layer is given. */
   handBack(layer = this.takeoverLayer): void {
     if (layer === this.takeoverLayer) this.takeoverLayer = undefined;
   }
 
-  /** Without a key, the next one pressed is bound. */
+  /** Binds a key. If `key` is undefined, the next key that is pressed is bound. */
   bind(binding: Binding, key: string | undefined): void {
     const effect = `${binding.control} to ${binding.value}`;
-    if (key === undefined) this.pendingBinding = binding;
-    else this.bindings.set(key, binding);
-    if (key !== undefined) this.host.bound?.();
-    this.print("notice", key === undefined ? `press the key that will set ${effect}` : `${key} sets ${effect}`);
+    if (key === undefined) {
+      this.pendingBinding = binding;
+      this.print("notice", `press the key that will set ${effect}`);
+      return;
+    }
+    this.bindings.set(key, binding);
+    this.host.bound?.();
+    this.print("notice", `${key} sets ${effect}`);
   }
 
-  /** Shows the changes that match a pattern, in place of any earlier one. An empty one only stops. */
+  /** Prints the state changes that match a pattern, which replaces any earlier pattern. An empty pattern stops that. */
   watch(pattern: string): void {
     this.stopWatching?.();
     this.stopWatching = undefined;
@@ -168,7 +184,7 @@ export class GameConsole {
     }
   }
 
-  /** Joins a server. The old one is left only once the new one has answered. */
+  /** Joins a server. The old server is left only after the new one has answered, so a failure loses nothing. */
   async open(given: string, initiator: ConnectInitiator = "user"): Promise<void> {
     const url = resolveUrl(given, this.history.at(-1));
     const client = await this.host.connect(url, initiator);
@@ -183,8 +199,12 @@ export class GameConsole {
     const { name, options } = client.server;
     const player = options.has("player") ? ` as ${options.get("player")}` : "";
     this.print("notice", `joined ${name || "a server"} at ${displayUrl(url)}${player}`);
-    client.onMessage((message) => client === this.current?.client && this.handleMessage(message));
-    client.onReconnect(() => client.hasNewScene && this.setServerLayer(new Layer(url, client.scene, client)));
+    client.onMessage((message) => {
+      if (client === this.current?.client) this.handleMessage(message);
+    });
+    client.onReconnect(() => {
+      if (client.hasNewScene) this.setServerLayer(new Layer(url, client.scene, client));
+    });
     client.onFault((error) => this.report(error));
     client.onDrop((reason) => this.print("notice", `${reason}; connecting again`));
     client.onReconnect((isResumed) =>
@@ -196,7 +216,7 @@ export class GameConsole {
     client.onDivergence(({ path, local, remote }) =>
       this.print("error", `${path} was ${describeData(local)} here and ${describeData(remote)} on the server`),
     );
-    // Behind any redirection that the server sent before its `bye`.
+    // The ending is queued, so that a redirect which the server sent before its `bye` is followed first.
     void client.closed.then((ending) => this.enqueue(() => this.onClosed(client, ending)));
     this.host.joined?.(url);
   }
@@ -209,12 +229,12 @@ export class GameConsole {
     this.history = earlier;
   }
 
-  /** Opens a location for the user, behind any lines that are still running. It never rejects. */
+  /** Joins a server for the user, after any lines that are still running. The promise never rejects. */
   go(url: string): Promise<void> {
     return this.enqueueUserTask(false, () => this.open(url));
   }
 
-  /** Sends a message. One that only servers send acts here instead, as if the server had sent it. */
+  /** Sends a message. A message that only servers may send is applied locally instead, as if the server had sent it. */
   async emit(message: Message): Promise<void> {
     const entry = coreVocabulary.get(message.name);
     if (message.name === "bye") return this.close(String(message.values[0] ?? ""));
@@ -232,7 +252,7 @@ export class GameConsole {
       this.print("notice", `this console does nothing with ${full.name}`);
   }
 
-  /** Leaves, once the lines so far have had their replies. */
+  /** Closes the console after the server has replied to all lines so far. */
   finish(): Promise<void> {
     return this.enqueueUserTask(false, async () => {
       await this.catchUp();
@@ -240,7 +260,7 @@ export class GameConsole {
     });
   }
 
-  /** For a page that is being left, and gets no further turn. */
+  /** Closes the console and flushes the `bye` at once, for a page that is unloading and will run no more tasks. */
   leaveNow(): void {
     const connection = this.current?.client.connection;
     void this.close();
@@ -270,7 +290,7 @@ export class GameConsole {
     return this.queue;
   }
 
-  /** CONN-33 */
+  /** Starts afresh with a new scene. The contacts and scripts of the old scene end with it (CONN-33). */
   private setServerLayer(layer: Layer): void {
     this.layer = layer;
     this.cleanUpAfterServer();
@@ -282,14 +302,18 @@ export class GameConsole {
     this.handBack();
   }
 
-  /** With `catchesUp`, it follows all that earlier lines have caused: `!control` knows a new control, and `!state` a new server. */
+  /**
+   * Queues a task of the user's. With `catchesUp`, the task first waits for all effects of earlier lines, so that
+   * `!control` knows a control that was just defined, and `!state` uses the server that a redirect led to.
+   */
   private enqueueUserTask(catchesUp: boolean, task: () => Promise<void>): Promise<void> {
     this.redirectPolicy.userActed();
     this.userTasks = this.userTasks.then(async () => {
-      for (let caughtUpWith: object | undefined; catchesUp && caughtUpWith !== this.current; ) {
+      let caughtUpWith: object | undefined;
+      while (catchesUp && caughtUpWith !== this.current) {
         caughtUpWith = this.current;
         await this.enqueue(() => this.catchUp());
-        // A redirection that has come meanwhile is in the queue by now.
+        // Wait for any redirect that arrived during the ping. If the server has changed, the loop catches up again.
         await this.queue;
       }
       await this.enqueue(task);
@@ -307,7 +331,7 @@ export class GameConsole {
     }
   }
 
-  /** If the connection ends meanwhile, `onClosed` says so. */
+  /** Waits for a ping's round trip. A failure is ignored, because `onClosed` reports a connection that has ended. */
   private async catchUp(): Promise<void> {
     if (this.current?.client.away) return;
     await this.current?.client.ping({ signal: AbortSignal.timeout(CATCH_UP_MS) }).catch(() => {});
@@ -341,7 +365,8 @@ export class GameConsole {
     this.current = undefined;
     this.isClosed = !this.host.outlivesServer;
     this.cleanUpAfterServer();
-    // An error from the server was shown when it came.
+    // An error that the server sent was printed on arrival, so only local errors and lost connections are reported
+    // here.
     if (ending.by === "lost" || (ending.by === "self" && ending.error)) this.report(ending.error ?? ending.reason);
     this.host.ended(ending);
   }

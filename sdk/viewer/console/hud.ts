@@ -4,7 +4,10 @@ import type { Layer } from "./layer.ts";
 const MAX_ELEMENTS = 1000;
 export const MAX_HUD_CHARACTERS = 10_000;
 
-/** The layers' `hudText` and `hudBox` messages, from the bottom up. A contact's cannot cover the server's. */
+/**
+ * Lists the layers' `hudText` and `hudBox` messages in drawing order. The front layer's come last, so that a contact
+ * cannot cover the main server's HUD.
+ */
 export function hudOf(layers: readonly Layer[]): Message[] {
   return layers.toReversed().flatMap(({ scene }) =>
     (scene.ids("hud") as number[])

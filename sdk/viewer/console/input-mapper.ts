@@ -3,15 +3,21 @@ import { clampToControl } from "../../scene/scene-model.ts";
 import { type Action, actionsOf, type Binding, restValueOf } from "./actions.ts";
 import type { GameConsole } from "./game-console.ts";
 
-/** How many steps take a dial from one end to the other. */
+/** How many key presses move a dial from one end to the other. A dial is a control that keeps its value on release. */
 const DIAL_STEPS = 28;
 
-/** Turns keys, buttons and sticks that go down and up into the controls of a console's present server. */
+/**
+ * Turns presses and releases of keys, buttons and sticks into control values for the console's front layer. All input
+ * devices of the browser and the terminal go through it.
+ */
 export class InputMapper {
   private readonly console: GameConsole;
-  /** What each source holds, in the order in which they went down. */
+  /** The binding that each pressed source holds, in the order of pressing. */
   private readonly held = new Map<string, Binding>();
-  /** The last value that each continuous control was sent, by its definition: a server forgets it with that. */
+  /**
+   * The last value sent for each continuous control. The key is the control's definition message, because a server
+   * forgets the value when it defines the control again.
+   */
   private sent = new WeakMap<object, number>();
   private layer: unknown;
   private cached: { readonly sources: unknown[]; readonly actions: Action[] } = { sources: [], actions: [] };
@@ -20,7 +26,9 @@ export class InputMapper {
     this.console = console;
   }
 
-  /** The same array for as long as they stay the same. */
+  /**
+   * The current actions. The same array is returned until a control or a binding changes, so callers can compare it.
+   */
   get actions(): Action[] {
     const { scene, bindings } = this.console;
     const sources = [
@@ -33,16 +41,16 @@ export class InputMapper {
     return this.cached.actions;
   }
 
-  /** Returns false if the key means nothing here. */
+  /** Handles a key press. Returns false if no action has the key. */
   keyDown(key: string, isRepeat = false): boolean {
     const action = this.actions.find(({ keys }) => keys.includes(key));
-    // A trigger acts once for each press, but one that says left or right repeats as in a text.
+    // A one-shot button acts once for each press. A step, a direction or a continuous control also acts on key repeat.
     const repeats = action?.isStep || action?.sign === "-" || action?.sign === "+" || this.find(action)?.continuous;
     if (action !== undefined && (repeats || !isRepeat)) this.press(key, action);
     return action !== undefined;
   }
 
-  /** `source` is whatever will be released: a key, a finger, a button. */
+  /** Applies a binding. `source` names the key, finger or button, and is later passed to `release`. */
   press(source: string, binding: Binding): void {
     const control = this.find(binding);
     if (control === undefined) return;
@@ -54,7 +62,9 @@ export class InputMapper {
     }
   }
 
-  /** CONN-31. If another source still holds the control, it takes over. */
+  /**
+   * Returns the source's control to its rest value (CONN-31), or to the value of another source that still holds it.
+   */
   release(source: string): void {
     const control = this.find(this.held.get(source));
     this.held.delete(source);
@@ -67,7 +77,7 @@ export class InputMapper {
     for (const source of [...this.held.keys()]) this.release(source);
   }
 
-  /** The control that a key is holding, if any. */
+  /** Returns the name of the control that a source is holding, if any. */
   heldBy(source: string): string | undefined {
     return this.held.get(source)?.control;
   }
@@ -75,7 +85,7 @@ export class InputMapper {
   private find(binding: Binding | undefined): Control | undefined {
     const [layer] = this.console.layers;
     if (layer !== this.layer) {
-      // Another server, or a new stay, has been told nothing.
+      // The front layer has changed, and its server knows nothing of the held keys or the values sent.
       this.layer = layer;
       this.held.clear();
       this.sent = new WeakMap();
@@ -87,7 +97,7 @@ export class InputMapper {
     return this.console.scene.get("control", id, "definition") as object;
   }
 
-  /** A dial whose range leaves out 0 has no natural end to start from. */
+  /** Moves a dial by one step. A dial starts at 0, or in the middle of its range if the range does not include 0. */
   private step(control: Control, towards: number): void {
     const { min, max } = control;
     const now = this.sent.get(this.definitionOf(control)) ?? (min > 0 || max < 0 ? Math.round((min + max) / 2) : 0);

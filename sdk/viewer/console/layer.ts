@@ -6,27 +6,33 @@ import { assetBaseUrl, parseUrl } from "../../core/url.ts";
 import { clampToControl, SceneModel } from "../../scene/scene-model.ts";
 import { WalkInput } from "./walk-input.ts";
 
-/** CONN-34 */
+/** The families of scene messages that a contact may not use (CONN-34). */
 const NOT_FOR_CONTACTS = ["control", "camera", "walk", "world"];
 
-/** The server to which a layer's controls and steps go. */
+/** The connection to which a layer sends its controls and walking steps. */
 interface LayerOwner {
   readonly away: boolean;
   sendMessage(message: Message): void;
 }
 
-/** What one server or script draws and plays. A front end shows all the layers of its console together. */
+/**
+ * The scene and the sounds of one server or one script. Each layer has its own ids, and a front end draws all layers of
+ * its console together. A renderer follows a layer through a `RenderLayer`.
+ */
 export class Layer {
   readonly scene: SceneModel;
-  /** Each message for the scene, after the scene has it, and each sound. */
+  /** Emits each scene message after it has been applied to the scene, and each message that plays a sound. */
   readonly messages = new Listeners<Message>();
-  /** What a relative asset URL is resolved against (SCENE-13). */
+  /** The base for relative asset URLs (SCENE-13). */
   readonly base: URL | undefined;
   readonly walkInput = new WalkInput();
   readonly owner: LayerOwner | undefined;
   private readonly isContact: boolean;
 
-  /** The main layer shares its client's scene. A contact's has one of its own, without what a contact may not say. */
+  /**
+   * The main server's layer shares its client's scene. A contact's layer has a `url` but no `shared` scene, and builds
+   * its own scene from only the messages that a contact may send.
+   */
   constructor(url?: string, shared?: SceneModel, owner?: LayerOwner) {
     const target = url === undefined ? undefined : parseUrl(url);
     this.scene = shared ?? new SceneModel();
@@ -35,7 +41,7 @@ export class Layer {
     this.base = target && assetBaseUrl(target);
   }
 
-  /** For a message that has not come through the layer's client. False if it is no part of a scene. */
+  /** Applies a message that was made locally, as by a script. Returns false if it is not a scene message. */
   apply(message: Message): boolean {
     const isApplied = this.scene.apply(message);
     this.receive(message);
@@ -49,7 +55,7 @@ export class Layer {
     this.owner?.sendMessage(direct("control", "ii", [control.id, value]));
   }
 
-  /** For a message that has its full signature. */
+  /** Handles a message from the layer's connection. The message must have its defaults filled in. */
   receive(message: Message): void {
     const { name, values } = message;
     const key = coreVocabulary.get(name)?.key;

@@ -1,3 +1,5 @@
+// Builds the legend of keys that both the browser and the terminal show.
+
 import type { Control } from "../../core/api/scene.ts";
 import type { Action } from "./actions.ts";
 
@@ -13,10 +15,11 @@ const LABELS: Readonly<Record<string, string>> = {
 const MAX_CHARACTERS = 40;
 
 export function labelOf(key: string): string {
-  return Object.hasOwn(LABELS, key) ? (LABELS[key] as string) : key.length === 1 ? key.toUpperCase() : key;
+  if (Object.hasOwn(LABELS, key)) return LABELS[key] as string;
+  return key.length === 1 ? key.toUpperCase() : key;
 }
 
-/** For each control that has a key: the first key of each of its actions, and what it does. */
+/** Makes an entry for each control that has a key, with the first key of each action and the control's description. */
 export function legendOf(controls: readonly Control[], actions: readonly Action[]): { keys: string[]; text: string }[] {
   return [...new Set(actions.map(({ control }) => control))].flatMap((name) => {
     const keys = actions.flatMap((action) => (action.control === name ? action.keys.slice(0, 1) : [])).map(labelOf);

@@ -2,12 +2,15 @@ import { isNearby, parseUrl } from "../../core/url.ts";
 import type { ConsoleHost } from "./console-host.ts";
 import type { GameConsole } from "./game-console.ts";
 
-/** How often in a row servers can send the user on. */
+/** How many redirects in a row are followed without asking the user. */
 const MAX_REDIRECTS = 5;
-/** After this long with one server, it is no longer in a row. */
+/** After this long with one server, the count of redirects starts again. */
 const SETTLED_MS = 2000;
 
-/** Decides whether a server's `primary` or `contact` is followed at once, after a question, or not at all. */
+/**
+ * Decides whether the console follows a server's `primary` or `contact` message at once, after asking the user, or not
+ * at all. This keeps a server from sending the user to another host unnoticed, or round in a loop.
+ */
 export class RedirectPolicy {
   private readonly console: GameConsole;
   private readonly host: ConsoleHost;
@@ -24,12 +27,15 @@ export class RedirectPolicy {
     this.joinedAt = performance.now();
   }
 
-  /** What the user does ends a row of redirections. */
+  /** Resets the count of redirects, because a redirect that follows a user's action is not part of a loop. */
   userActed(): void {
     this.redirects = 0;
   }
 
-  /** CONN-35. One at a time, and only for as long as the user is with the server that has asked. */
+  /**
+   * Follows a `primary` message, and asks the user first where CONN-35 says so. A server can have one redirect pending,
+   * which is dropped if the user leaves that server meanwhile.
+   */
   redirect(url: string): void {
     const { console } = this;
     const { current } = console;
@@ -48,7 +54,9 @@ export class RedirectPolicy {
       else console.print("notice", `the server suggests another; to go there, type: !primary ${href}`);
     };
     void console.enqueue(() =>
-      follow().finally(() => this.redirecting === current && Object.assign(this, { redirecting: undefined })),
+      follow().finally(() => {
+        if (this.redirecting === current) this.redirecting = undefined;
+      }),
     );
   }
 
@@ -59,7 +67,7 @@ export class RedirectPolicy {
     void console.enqueue(async () => {
       if (serverLayer !== console.serverLayer) return;
       const question = `Also connect to ${parseUrl(url).url.href}, which can draw and chat?`;
-      // The user's own lines do not wait for it to answer.
+      // The connection is not awaited, so that a slow contact does not hold up the user's lines.
       if (isNearby(from, url) || (await this.host.confirm?.(question)))
         contacts.add(url).catch((error) => console.report(error));
     });

@@ -9,7 +9,7 @@ import type { GameConsole } from "./game-console.ts";
 import type { Layer } from "./layer.ts";
 
 const MAX_SCRIPTS = 8;
-/** Each start costs a download and a thread, so a server cannot ask for them without end. */
+/** Limits how often a server can start scripts, because each start costs a download and a thread. */
 const START_LIMIT = { max: 32, withinMs: 10_000 };
 
 interface ScriptSource {
@@ -18,7 +18,10 @@ interface ScriptSource {
   read(): Promise<Uint8Array>;
 }
 
-/** The scripts that a console runs. They end with the stay in which they were started. */
+/**
+ * Loads, starts and stops the scripts of a console, and passes messages, controls and frames to each {@link Script}.
+ * All scripts end when the console leaves its server.
+ */
 export class ScriptManager {
   private readonly console: GameConsole;
   private readonly scriptPlatform: ScriptPlatform | undefined;
@@ -34,7 +37,7 @@ export class ScriptManager {
     return Array.from(this.running.values(), ({ layer }) => layer);
   }
 
-  /** One that is already running from the same URL starts again. A failure to load is shown, and not thrown. */
+  /** Starts a script, or restarts the one with the same URL. A failure to load is printed, and not thrown. */
   start(url: string, initiator: "user" | "server"): void {
     const { scriptPlatform, running } = this;
     if (scriptPlatform === undefined) throw new Error("this console runs no scripts; zstar play and zstar view do");
@@ -45,17 +48,16 @@ export class ScriptManager {
     const { name, parameters, read } = this.locate(url, scriptPlatform, initiator);
     this.stop(url);
     if (running.size >= MAX_SCRIPTS) {
-      this.fail(url, `the script ${name} is not run, since ${MAX_SCRIPTS} already are`);
+      this.fail(url, `the script ${name} is not run, because ${MAX_SCRIPTS} are already running`);
       return;
     }
     const script: Script = new Script(this.hostFor(url, name, () => script));
     running.set(url, script);
     read()
       .then((bytes) => script.start(scriptPlatform, { name, parameters, source: new TextDecoder().decode(bytes) }))
-      .catch(
-        (error) =>
-          running.get(url) === script && this.fail(url, `the script ${name} cannot be loaded: ${messageOf(error)}`),
-      );
+      .catch((error) => {
+        if (running.get(url) === script) this.fail(url, `the script ${name} cannot be loaded: ${messageOf(error)}`);
+      });
   }
 
   receive(message: Message): void {
@@ -92,6 +94,7 @@ export class ScriptManager {
     this.console.print("error", text.slice(0, 500));
   }
 
+  /** Decides where a script is read from. Only the user may name a local file, and a server never. */
   private locate(given: string, { route, readFile }: ScriptPlatform, initiator: "user" | "server"): ScriptSource {
     const { sourceBytes } = SCRIPT_LIMITS;
     const [, path = "", query = ""] = /^([^?#]*)\??([^#]*)/s.exec(given) ?? [];

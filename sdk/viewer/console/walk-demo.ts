@@ -1,4 +1,4 @@
-// A course to try the walker on, with no server.
+// The scene of `!walkdemo`: a small obstacle course for trying the walking physics without a server.
 import { coreVocabulary } from "../../../protocol/vocabulary.ts";
 import type { Vector } from "../../core/api/scene.ts";
 import { compose } from "../../core/messages.ts";
@@ -23,7 +23,10 @@ const SIGNS: readonly [text: string, position: Vector][] = [
   ["jump", [7.5, 4, -9]],
 ];
 
-/** Each is a block on the ground: its left, right, far and near sides, and its height at the far and the near one. */
+/**
+ * Lists the course's blocks. Each stands on the ground, and has its left, right, far and near sides, its heights at the
+ * far and the near side, and a colour.
+ */
 function blocks(): [sides: [number, number, number, number], heights: [number, number], color: Vector][] {
   const all: ReturnType<typeof blocks> = [];
   for (let x = -12; x < 12; x += 2)
@@ -44,7 +47,8 @@ function blocks(): [sides: [number, number, number, number], heights: [number, n
 }
 
 function course(): [vertices: number[], triangles: number[], colors: number[]] {
-  const [vertices, colors]: [number[], number[]] = [[], []];
+  const vertices: number[] = [];
+  const colors: number[] = [];
   for (const [[left, right, far, near], [back, front], color] of blocks()) {
     const top: Vector[] = [
       [left, back, far],

@@ -1,18 +1,21 @@
 import type { Control } from "../../core/api/scene.ts";
 import type { EyePose } from "../prediction/walk-predictor.ts";
 
-/** What the player's hands are doing in one layer, for whatever walks there. It outlives a pilot, which comes and goes with the picture. */
+/**
+ * Collects the player's walking input for one layer between frames, for the `WalkPredictor` to consume. The layer owns
+ * this object, so the view direction survives when the predictor is replaced, as it is when the terrain reloads.
+ */
 export class WalkInput {
   heading = 0;
   pitch = 0;
-  /** As the last frame has shown it. */
+  /** The eye's pose in the last frame. */
   eye: EyePose | undefined;
-  /** The `walkFace` that has last set those. */
+  /** The `walkFace` message that last set `heading` and `pitch`, so that each such message is applied only once. */
   face: unknown;
-  /** Called before each control leaves (WALK-7). */
+  /** Called before each control is sent, so that the predictor can first send a step with the current view (WALK-7). */
   beforeControl: (() => void) | undefined;
   private readonly held = new Map<string, { readonly control: Control; readonly deflection: number }>();
-  /** So that a key which is up again before the next frame still counts. */
+  /** The controls pressed since the last frame, so that a key which is released before the next frame still counts. */
   private readonly taps = new Map<string, number>();
   private lookDelta: [right: number, up: number] = [0, 0];
 
@@ -28,12 +31,12 @@ export class WalkInput {
     else this.held.delete(control.name);
   }
 
-  /** In degrees, from a mouse or a finger. */
+  /** Adds a turn of the view by a mouse or a finger, in degrees. */
   look(right: number, up: number): void {
     this.lookDelta = [this.lookDelta[0] + right, this.lookDelta[1] + up];
   }
 
-  /** For one frame: how far a control is pushed, from -1 to 1. */
+  /** Returns a control's deflection for this frame, from -1 to 1, and forgets any tap of it. */
   take(name: string): number {
     const deflection = this.held.get(name)?.deflection ?? this.taps.get(name) ?? 0;
     this.taps.delete(name);

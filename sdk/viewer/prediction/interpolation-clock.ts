@@ -1,28 +1,40 @@
 import { SHOWN_DELAY_MS } from "../../walk/pose-history.ts";
 
-/** The quickest arrival of the last one or two such spans tells how far the server's time is ahead. */
+/**
+ * The length of a measuring window. The fastest sample of the last two windows gives the offset of the server's clock.
+ */
 const SPAN_MS = 1000;
-/** How much faster or slower than real time it runs while it catches up. */
+/** The fraction by which this clock may run faster or slower than real time while it adjusts to a new offset. */
 const SLEW = 0.1;
-/** Catching up on more than this would take too long. */
+/** If the offset changes by more than this, the clock jumps, because adjusting slowly would take too long. */
 const JUMP_MS = 250;
 
-/** Chooses the moment of the server's time that a frame shows (WALK-8). */
+/**
+ * Chooses the server time at which each frame shows tracked objects (WALK-8). It estimates the server's clock from the
+ * arrival of `objectTrack` samples, and stays `SHOWN_DELAY_MS` behind, so that there is a sample on each side to
+ * interpolate between.
+ */
 export class InterpolationClock {
-  /** For the frame that `advance` has begun. */
+  /** The server time for the current frame, in milliseconds. `advance` sets it. */
   moment = 0;
   private newest: number | undefined;
+  /** The largest lead of server time over local time in the current window and in the one before. */
   private leads = { since: 0, now: 0, before: 0 };
   private lead = 0;
   private shownAt = 0;
 
-  /** An old moment can also be that of an object which has stood still since. */
+  /**
+   * Records that a sample of server time `moment` arrived at local time `now`. A slightly old sample is ignored,
+   * because it can belong to an object that has stood still since then.
+   */
   observe(moment: number, now: number, hasGoneBack = false): void {
     const lead = moment - now;
     const { leads, newest } = this;
     if (newest === undefined || hasGoneBack || moment < newest - 10 * SPAN_MS) {
       this.leads = { since: now, now: lead, before: lead };
-      [this.newest, this.moment, this.lead] = [moment, moment - SHOWN_DELAY_MS, lead];
+      this.newest = moment;
+      this.moment = moment - SHOWN_DELAY_MS;
+      this.lead = lead;
     } else if (moment >= newest) {
       this.newest = moment;
       const age = now - leads.since;

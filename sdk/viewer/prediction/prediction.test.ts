@@ -59,7 +59,8 @@ test("at a round trip of 150 ms, a player moves in the next frame, before the se
   const screen = park.watch();
   screen.control("thrust", 100);
   const [[, , z]] = await screen.frames(1);
-  expect([z < -0.005, park.avatar.position]).toEqual([true, [0, 0, 0]]);
+  expect(z).toBeLessThan(-0.005);
+  expect(park.avatar.position).toEqual([0, 0, 0]);
 });
 
 test.each([
@@ -106,7 +107,8 @@ test("a small correction is smoothed, and a move is not", async () => {
   const screen = park.watch();
   park.avatar.position = [0, 0, 1];
   const depths = (await screen.frames(80)).map(([, , z]) => z);
-  expect([Math.max(...depths.map((z, at) => z - (depths[at - 1] ?? 0))) < 0.25, depths.at(-1)]).toEqual([true, 1]);
+  expect(Math.max(...depths.map((z, at) => z - (depths[at - 1] ?? 0)))).toBeLessThan(0.25);
+  expect(depths.at(-1)).toEqual(1);
   park.avatar.place([0, 0, 9], 90);
   expect([...new Set((await screen.frames(30)).map(([, , z]) => z))]).toEqual([1, 9]);
   expect(screen.walkInput.heading).toBe(90);
@@ -190,10 +192,11 @@ test("a client that sends no steps is moved by its controls, and is sent its eye
     client.control(`generic.${name}`, value);
   await server.advance(1000);
   expect(client.scene.object(0)).toMatchObject({ position: near([0, 1.625, 3.7], 0), rotation: near([0, 180, 0]) });
-  expect([avatar.isPredicted, client.scene.get("camera", 0, "parent").values]).toEqual([false, [0]]);
+  expect(avatar.isPredicted).toBe(false);
+  expect(client.scene.get("camera", 0, "parent").values).toEqual([0]);
 });
 
-test("a trail rests until 100 ms before a sample, turns the short way, and starts afresh when time goes back", () => {
+test("a pose history rests until 100 ms before a sample, turns the short way, and starts afresh when time goes back", () => {
   const trail = new PoseHistory();
   trail.add([1, 1, [0, 0, 0], 170, 0]);
   trail.add([1, 1, [100, 0, 0], -170, 1000]);
@@ -218,7 +221,9 @@ test("the shown moment runs evenly through jitter, waits in a gap, and follows a
     return clock.moment;
   });
   const steps = shown.slice(10, 990).map((moment, at) => moment - shown[9 + at]);
-  expect([Math.min(...steps) >= 8, Math.max(...steps) <= 12, shown.at(-1)]).toEqual([true, true, 59_950]);
+  expect(Math.min(...steps)).toBeGreaterThanOrEqual(8);
+  expect(Math.max(...steps)).toBeLessThanOrEqual(12);
+  expect(shown.at(-1)).toEqual(59_950);
   clock.observe(500, 11_000);
   clock.advance(11_010);
   expect(clock.moment).toBe(410);

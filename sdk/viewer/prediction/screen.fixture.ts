@@ -6,7 +6,7 @@ import { nodeAssetLoader } from "../render/node-asset-loader.ts";
 import { RenderLayer } from "../render/render-layer.ts";
 import { BITMAPS } from "../render/software/bitmaps.ts";
 
-/** All of a viewer but its pixels, on a clock that the test gives. */
+/** Makes a viewer that predicts and animates but draws no pixels, on a clock that the test gives. */
 export function screenOf(client, now) {
   const layer = new Layer(undefined, client.scene, client);
   client.onMessage((message) => layer.receive(message));
@@ -16,7 +16,7 @@ export function screenOf(client, now) {
   const placeOf = (matrix) => new Vector3().setFromMatrixPosition(matrix).toArray();
   const screen = {
     walkInput: layer.walkInput,
-    /** Draws one, and gives the camera's place. */
+    /** Computes one frame, and returns the camera's position. */
     frame() {
       renderLayer.update();
       renderLayer.animator.place(now());

@@ -6,23 +6,30 @@ import type { Terrain } from "../../walk/terrain.ts";
 import { type Body, isResting } from "../../walk/walk.ts";
 import type { Layer } from "../console/layer.ts";
 
-/** Where the client shows the player's eye (WALK-3). */
+/** The predicted pose of the object at the player's eyes (WALK-3). */
 export interface EyePose {
   readonly id: number;
   readonly position: Vector;
   readonly rotation: Vector;
 }
 
-/** Steps that have gone unanswered for longer are not played again. */
+/** Limits the steps that are kept for replay while the server has not confirmed them. The oldest are dropped. */
 const MAX_PENDING_MS = 3000;
 const MAX_PENDING = 1024;
 const MAX_SPEED = 1000;
-/** A correction fades by the factor e in this time. A larger one is a move, and shows at once. */
+/**
+ * A correction is smoothed out: it shrinks by the factor e every `ms`. A correction of more than `metres` is a
+ * teleport, and is shown at once.
+ */
 const SMOOTHING = { ms: 80, metres: 1.5 };
-/** A key turns slowly at first, so that a tap can aim. */
+/** Turning by key starts at a fraction of full speed, so that a short tap can aim precisely. */
 const TURN_RAMP = { ms: 300, start: 0.3 };
 
-/** Walks a player's body in its client, ahead of the server (WALK-4). */
+/**
+ * Client-side prediction for a walking player (WALK-4). In each frame it turns the player's input into a step, applies
+ * the step to a local copy of the body, and sends it to the server, whose `Avatar` applies the same step. When a
+ * `walkAt` arrives, it restarts from the server's position and replays the unconfirmed steps.
+ */
 export class WalkPredictor {
   private readonly layer: Layer;
   private body: Body | undefined;
@@ -32,21 +39,28 @@ export class WalkPredictor {
   private moment = 0;
   private steppedAt: number | undefined;
   private turningMs = 0;
-  /** How far the eye is from where it should be, after a correction. */
+  /** The offset of the shown eye from the predicted one. It hides a correction, and decays to zero. */
   private visualOffset: Vector = [0, 0, 0];
 
   constructor(layer: Layer) {
     this.layer = layer;
-    layer.walkInput.beforeControl = () => this.body && this.send([0, 0, 0, 0]);
+    layer.walkInput.beforeControl = () => {
+      if (this.body !== undefined) this.send([0, 0, 0, 0]);
+    };
   }
 
-  /** Once for each frame, which shows `moment` of the server's tracks. Undefined while there is no body. */
+  /**
+   * Predicts one frame, and returns the eye's pose, or undefined if the player has no body. `moment` is the server time
+   * at which this frame shows tracked objects.
+   */
   advance(now: number, terrain: Terrain, moment: number): EyePose | undefined {
     const { scene, walkInput } = this.layer;
-    const [values, lastWalkAt] = [scene.get("walk", 0, "body")?.values, scene.get("walk", 0, "place")];
+    const values = scene.get("walk", 0, "body")?.values;
+    const lastWalkAt = scene.get("walk", 0, "place");
     if (values === undefined || lastWalkAt === undefined) return undefined;
     const gait = readGait(values as never);
-    // Whole milliseconds, whose sum keeps up with the clock.
+    // A step lasts whole milliseconds. Flooring the clock, and not the difference, keeps rounding errors from adding
+    // up.
     const milliseconds = clamp(Math.floor(now) - (this.steppedAt ?? now), 0, MAX_STEP_MS);
     [this.steppedAt, this.moment] = [Math.floor(now), moment];
     const body =
@@ -76,33 +90,37 @@ export class WalkPredictor {
     this.layer.walkInput.beforeControl = undefined;
   }
 
+  /** Rebuilds the body from the server's `walkAt`, and replays the steps that the server has not confirmed yet. */
   private reconcile(lastWalkAt: Message, terrain: Terrain, gait: Gait): Body {
     const [confirmed, position, velocity, grounded] = lastWalkAt.values as [number, Vector, Vector, number];
     const limited = velocity.map((component) => clamp(component, -MAX_SPEED, MAX_SPEED)) as unknown as Vector;
     const body: Body = { position, velocity: limited, isGrounded: grounded !== 0 };
     this.number = Math.max(this.number, confirmed);
-    // A count that goes back is a new body's, which the steps so far were not meant for.
+    // A step number that goes back means that the server has made a new body, for which the pending steps were not
+    // meant.
     const isNew = confirmed < ((this.lastWalkAt?.values[0] as number | undefined) ?? 0);
     this.pending = this.pending.filter(([number]) => number > confirmed && !isNew);
     for (const step of this.pending) applyStep(terrain, body, gait, step);
     const visualOffset = sum(sum(this.visualOffset, this.body?.position ?? body.position), body.position, -1);
     this.visualOffset = Math.hypot(...visualOffset) < SMOOTHING.metres ? visualOffset : [0, 0, 0];
-    [this.body, this.lastWalkAt] = [body, lastWalkAt];
+    this.body = body;
+    this.lastWalkAt = lastWalkAt;
     return body;
   }
 
-  /** Tells whether the head has moved. */
+  /** Applies the turning input and any new `walkFace`, and returns whether the view direction has changed. */
   private turn(milliseconds: number): boolean {
     const { scene, walkInput } = this.layer;
     const face = scene.get("walk", 0, "face");
     const isTurned = face !== walkInput.face && face !== undefined;
-    if (isTurned) [walkInput.heading, walkInput.pitch] = face.values as [number, number];
+    if (isTurned) {
+      walkInput.heading = face.values[0] as number;
+      walkInput.pitch = face.values[1] as number;
+    }
     walkInput.face = face;
-    const [[right, up], x, y] = [
-      walkInput.takeLookDelta(),
-      walkInput.take("generic.turn.x"),
-      walkInput.take("generic.turn.y"),
-    ];
+    const [right, up] = walkInput.takeLookDelta();
+    const x = walkInput.take("generic.turn.x");
+    const y = walkInput.take("generic.turn.y");
     this.turningMs = x === 0 && y === 0 ? 0 : this.turningMs + milliseconds;
     const seconds = (milliseconds / 1000) * Math.min(1, TURN_RAMP.start + this.turningMs / TURN_RAMP.ms);
     walkInput.heading = wrapHeading(walkInput.heading - right - x * TURN_RATE.heading * seconds);
@@ -114,7 +132,7 @@ export class WalkPredictor {
     const { walkInput, owner } = this.layer;
     this.number = (this.number + 1) | 0;
     const step: Step = [this.number, ...action, walkInput.heading, walkInput.pitch, this.moment];
-    // With no server, nothing confirms a step, and nothing is on its way.
+    // Without a server, as in the walk demo, no step is ever confirmed, so none is kept.
     if (owner !== undefined) this.pending.push(step);
     let total = this.pending.reduce((all, [, milliseconds]) => all + milliseconds, 0);
     while (total > MAX_PENDING_MS || this.pending.length > MAX_PENDING) total -= (this.pending.shift() as Step)[1];

@@ -3,14 +3,15 @@ import type { Scene } from "../../core/api/scene.ts";
 import { messageOf } from "../../core/printable.ts";
 import { nameOf } from "../assets/asset-downloader.ts";
 
+/** Tells an {@link AssetCache} how to make and free one kind of asset. */
 export interface AssetFactory<Item> {
   make(definition: Message): Item | Promise<Item>;
-  /** Tells the user, and gives what is to stand in. */
+  /** Reports a failure to the user, and returns a placeholder if there is one. */
   fail(definition: Message, id: number, error: unknown): Item | undefined;
   free(item: Item): void;
-  /** Its part of all that a shelf may hold, which is 1. */
+  /** Returns the fraction of the cache's memory budget that an item uses. The whole budget is 1. */
   budgetShareOf?(item: Item): number;
-  /** An item has come or gone. */
+  /** Called when an item has been added or removed. */
   changed(): void;
 }
 
@@ -20,6 +21,7 @@ interface CacheSlot<Item> {
   share?: number;
 }
 
+/** How long one call of `sync` may work before it yields to drawing. */
 const SLICE_MS = 30;
 
 export function explainFailure(family: string, id: number, { values }: Message, error: unknown): string {
@@ -28,7 +30,10 @@ export function explainFailure(family: string, id: number, { values }: Message, 
   return `${family} ${id}${named} cannot be loaded: ${messageOf(error).slice(0, 300)}`;
 }
 
-/** What has been made from one family's definitions. An item is freed when its id is removed or defined anew. */
+/**
+ * Holds the loaded meshes, textures or sounds of one scene, by id. It makes an item for each definition in the scene,
+ * and frees the item when its id is removed or defined again.
+ */
 export class AssetCache<Item> {
   private readonly family: string;
   private readonly factory: AssetFactory<Item>;
@@ -40,20 +45,22 @@ export class AssetCache<Item> {
     this.factory = factory;
   }
 
-  /** Undefined while it loads. */
+  /** Returns an item, or undefined if it is not defined or is still loading. */
   get(id: number): Item | undefined {
     return this.slots.get(id)?.item;
   }
 
-  /** False if it has stopped to let a frame be drawn, and has to be called again. */
+  /** Brings all items up to date with the scene. Returns false if it ran out of time, and must be called again. */
   sync(scene: Scene): boolean {
     const end = performance.now() + SLICE_MS;
-    return [...new Set([...this.slots.keys(), ...scene.ids(this.family)])].every(
-      (id) => !this.syncOne(scene, id as number) || performance.now() < end,
-    );
+    for (const id of new Set([...this.slots.keys(), ...scene.ids(this.family)])) {
+      const hasChanged = this.syncOne(scene, id as number);
+      if (hasChanged && performance.now() >= end) return false;
+    }
+    return true;
   }
 
-  /** Tells whether anything had changed. */
+  /** Brings one item up to date with the scene, and returns whether its definition had changed. */
   syncOne(scene: Scene, id: number): boolean {
     const definition = scene.get(this.family, id, "source");
     if (definition === this.slots.get(id)?.definition) return false;
@@ -91,12 +98,13 @@ export class AssetCache<Item> {
         fail(new Error("the scene has no room for more"));
         return;
       }
-      [slot.share, this.usedShare] = [share, this.usedShare + share];
+      slot.share = share;
+      this.usedShare = this.usedShare + share;
       keep(item);
     };
     this.slots.set(id, slot);
     try {
-      // What needs no file is there in the same frame, so that a mesh that is defined anew does not flicker.
+      // An item that needs no file is added synchronously, so that a mesh which is defined again does not flicker.
       const made = factory.make(definition);
       if (made instanceof Promise) made.then(admit, fail);
       else admit(made);

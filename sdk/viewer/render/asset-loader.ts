@@ -1,15 +1,16 @@
-// From a mesh's definition to its model.
+// Makes a `Model` from the scene message that defines a mesh. To add a file format, add a reader under formats/ and
+// list it in `READERS` and `BY_EXTENSION`.
 import type { Message } from "../../../protocol/message.ts";
 import { type AssetDownloader, type Bytes, resolveAsset } from "../assets/asset-downloader.ts";
 import type { Model } from "./model.ts";
 import { inlineModel, shapeModel } from "./shapes.ts";
 
-/** What differs between a browser and a terminal. */
+/** The platform's means of loading models, which differ between a browser and Node.js. */
 export interface AssetLoader {
   readonly downloader: AssetDownloader;
-  /** How finely round shapes are cut. */
+  /** How many sides a round shape gets. */
   readonly sides: number;
-  /** Of one model. A scene can have a few times as many. */
+  /** The most vertices that one model may have. A whole scene may have a few times as many. */
   readonly maxVertices: number;
   text(letters: string, height: number, depth: number): Model;
   /** Runs Assimp on an AC3D file, and gives its JSON. */
@@ -22,7 +23,9 @@ export interface ModelFile {
   readonly assetLoader: AssetLoader;
 }
 
-/** Each reader is fetched when a scene first needs it. */
+/**
+ * The readers of model files. Each is imported when a scene first needs it, which keeps the page's first load small.
+ */
 const READERS = {
   gltf: () => import("./formats/gltf.ts"),
   vrml: () => import("./formats/vrml.ts"),
@@ -41,6 +44,7 @@ const BY_EXTENSION: readonly [RegExp, ModelFormat][] = [
 ];
 const MAX_LETTERS = 256;
 
+/** Returns a model at once if it needs no file, and otherwise a promise. A bad definition throws or rejects. */
 export function makeModel(
   { name, values }: Message,
   base: URL | undefined,

@@ -1,4 +1,5 @@
-// Assimp's WebAssembly build, which a page runs in a worker and a terminal in its own process.
+// Converts AC3D files to JSON with the WebAssembly build of Assimp. The browser runs it in a worker, and Node.js in the
+// main thread.
 
 interface Assimp {
   FileList: new () => { AddFile(name: string, bytes: Uint8Array): void; delete(): void };

@@ -1,12 +1,14 @@
+// The form of a mesh that both renderers draw, whatever message or file it came from, and helpers for building one.
+
 import { type BufferGeometry, Color, SRGBColorSpace, type Texture, Vector3 } from "three";
 
-/** Triangles that share a surface, in the model's own space. */
+/** The triangles of a model that share one material, in model space. */
 export interface MeshPart {
   readonly geometry: BufferGeometry;
   readonly color: Color;
   readonly opacity: number;
   readonly emissive?: Color;
-  /** It has no image yet: `userData.source` is its URL or its bytes. */
+  /** The texture's settings, without an image. `userData.source` holds the image's URL or its bytes. */
   readonly map?: Texture | undefined;
   readonly isDoubleSided?: boolean;
   readonly isUnlit?: boolean;
@@ -14,7 +16,7 @@ export interface MeshPart {
 
 export interface LightSource {
   readonly kind: "ambient" | "directional" | "point";
-  /** With its intensity. At 1, a white surface that faces it is white. */
+  /** The colour multiplied by the intensity. At 1, a white surface that faces the light is white. */
   readonly color: Color;
   readonly position: Vector3;
   readonly range: number;
@@ -26,23 +28,26 @@ export interface FogSettings {
   readonly far: number;
 }
 
-/** A mesh of the scene, whatever it was made from. Its lights, fog and sky count only in the background. */
+/** A loaded mesh. Its lights, fog and sky apply only if the mesh is the scene's background (SCENE-10). */
 export interface Model {
   readonly parts: readonly MeshPart[];
   readonly lights?: readonly LightSource[];
   readonly fog?: FogSettings | undefined;
   readonly sky?: Color | undefined;
-  /** What its file has that is not drawn. */
+  /** The kinds of node in the model's file that are not drawn. */
   readonly omissions?: readonly string[];
-  /** It stands in for one that could not be made. */
+  /** True if this model stands in for one that failed to load. */
   readonly isPlaceholder?: boolean;
-  /** For a terminal, which can print letters. */
+  /** The source of a text mesh, so that a terminal can print small text as characters. */
   readonly text?: { readonly letters: string; readonly height: number };
 }
 
+/** The id of the mesh that is drawn at the origin without any object (SCENE-10). */
+export const BACKGROUND = -1;
+
 export const clamp01 = (number = 0): number => Math.min(1, Math.max(0, number));
 
-/** Takes the wire's sRGB. Colours are linear from here on. */
+/** Converts an sRGB colour from the wire to the linear colour that the renderers compute with. */
 export function colorOf([red, green, blue]: readonly number[], target = new Color()): Color {
   return target.setRGB(clamp01(red), clamp01(green), clamp01(blue), SRGBColorSpace);
 }
@@ -60,12 +65,12 @@ export function lightSourceOf(
   return { kind, color, position: new Vector3().fromArray(position), range: Math.max(0, range) };
 }
 
-/** Or the corners of its triangles, if those are more. */
+/** Counts a geometry's vertices, or its triangles' corners if there are more of those. */
 export function verticesOf({ index, attributes }: BufferGeometry): number {
   return Math.max(index?.count ?? 0, attributes.position?.count ?? 0);
 }
 
-/** x, y and z for each corner of each triangle. */
+/** Returns x, y and z for each corner of each triangle, as `Terrain` takes them. */
 export function trianglesOf({ parts }: Model): Float32Array {
   const counts = parts.map(({ geometry }) => (geometry.index ?? geometry.getAttribute("position")).count);
   const all = new Float32Array(3 * counts.reduce((sum, count) => sum + count - (count % 3), 0));

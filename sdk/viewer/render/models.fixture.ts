@@ -94,7 +94,7 @@ kids 0
 const chunk = (id, ...parts) => Buffer.concat([shorts(id), words(6 + Buffer.concat(parts).length), ...parts]);
 const name = (text) => Buffer.from(`${text}\0`);
 
-/** Its z is up. */
+/** In this format, z is up. */
 const tds = (color, ...more) =>
   chunk(
     0x4d4d,
@@ -265,7 +265,7 @@ export const SCENES = [
     "magenta",
     "mesh 1 (gone.glb) cannot be loaded: its server answers 404",
   ],
-  ["VRML 1", asObject("meshVRML", "old.wrl", 1), "magenta", "magenta", "it is no VRML 2 file"],
+  ["VRML 1", asObject("meshVRML", "old.wrl", 1), "magenta", "magenta", "it is not a VRML 2 file"],
   [
     "a damaged file",
     asObject("objectDef", "damaged.glb", 1),

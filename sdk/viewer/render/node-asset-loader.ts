@@ -1,3 +1,5 @@
+// The `AssetLoader` for Node.js, which the terminal viewer and `readModel` use.
+
 import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import type { AssetDownloader } from "../assets/asset-downloader.ts";
@@ -11,7 +13,7 @@ export function nodeAssetLoader(downloader: AssetDownloader, maxVertices: number
 
 async function runAssimp(file: Uint8Array): Promise<string> {
   const load = createRequire(import.meta.url);
-  // It would otherwise try to fetch its own file's path.
+  // The WebAssembly file is passed in, because Assimp would otherwise call `fetch` with a file path.
   const wasmBinary = await readFile(load.resolve("assimpjs/dist/assimpjs.wasm"));
   return convertAc3d(await (load("assimpjs") as AssimpFactory)({ wasmBinary }), file);
 }

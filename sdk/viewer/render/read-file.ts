@@ -13,20 +13,25 @@ import { makeModel } from "./asset-loader.ts";
 import { trianglesOf } from "./model.ts";
 import { nodeAssetLoader } from "./node-asset-loader.ts";
 
-/** As many as the browser viewer takes. */
+/** The same limit as in the browser viewer. */
 const MAX_VERTICES = 5_000_000;
-/** Stands for the model's folder. Nothing is fetched from it. */
+/**
+ * A made-up URL for the model's folder, because the loaders resolve files by URL. Nothing is fetched from this host.
+ */
 const FOLDER = "http://model.invalid/model/";
 
 export async function readModelFile(path: string): Promise<LoadedModel> {
   const stats = await stat(path).catch((error) => Promise.reject(new Error(explainFileFailure(error))));
-  if (!stats.isFile()) throw new Error("it is no file");
+  if (!stats.isFile()) throw new Error("it is not a file");
   const folder = await AssetFolder.open(dirname(path));
   const url = `model/${encodeURIComponent(basename(path).replace(/^\.+/, ""))}`;
   const assets: Record<string, string> = { [decodeURIComponent(url)]: path };
   const blobs: string[] = [];
 
-  /** A model can come from anyone, and what it names is offered to everyone. */
+  /**
+   * Finds a file that the model refers to, and adds it to `assets`. Only asset files in the model's folder are found,
+   * because a model may be untrusted and every file in `assets` is served to the public.
+   */
   const locate = async (href: string): Promise<string | undefined> => {
     if (!href.startsWith(FOLDER)) return undefined;
     const name = unescapePath(new URL(href).pathname.slice(1));

@@ -1,67 +1,47 @@
-import { Color, Matrix4, RepeatWrapping, Texture } from "three";
+import { Matrix4, RepeatWrapping, Texture } from "three";
 import { messageOf } from "../../core/printable.ts";
 import { type Bytes, nameOf, resolveAsset } from "../assets/asset-downloader.ts";
 import type { Layer } from "../console/layer.ts";
 import { AssetCache, explainFailure } from "./asset-cache.ts";
 import { type AssetLoader, makeModel } from "./asset-loader.ts";
-import {
-  colorOf,
-  type FogSettings,
-  type LightSource,
-  lightSourceOf,
-  type MeshPart,
-  type Model,
-  verticesOf,
-} from "./model.ts";
+import { BACKGROUND, type MeshPart, type Model, verticesOf } from "./model.ts";
 import { SceneAnimator } from "./scene-animator.ts";
 import { placeholder } from "./shapes.ts";
 import { TerrainLoader } from "./terrain-loader.ts";
 
-/** In metres from the camera. */
+/** The distances of the camera's clipping planes, in metres. */
 export const NEAR_PLANE = 0.1;
 export const FAR_PLANE = 20_000;
-const BACKGROUND = -1;
-/** A scene can have as many vertices as so many of the largest models. */
+/** A scene may have as many vertices as this many models of the largest allowed size. */
 const SCENE_BUDGET_IN_MODELS = 4;
-/** Each light costs every pixel. */
-const MAX_LIGHTS = 16;
-/** SCENE-11 */
-const DEFAULT_LIGHTS = [
-  lightSourceOf("ambient", new Color(0.3, 0.3, 0.32)),
-  lightSourceOf("directional", new Color(0.75, 0.73, 0.7), [0.35, 0.7, 0.75]),
-];
 
-/** What is around the objects. */
-export interface Environment {
-  readonly sky: Color;
-  readonly fog: FogSettings | undefined;
-  readonly lights: readonly LightSource[];
-}
-
-/** How a front end holds images. */
+/** How a renderer decodes and stores images: as GPU textures in a browser, and as bitmaps in a terminal. */
 export interface ImageBackend<Image> {
-  /** `settings` says how it wraps, and which way up it is. */
+  /** `settings` says how the image wraps, and whether it is flipped vertically. */
   decode(bytes: Bytes, settings: Texture): Promise<Image>;
   placeholder(): Image;
   free(image: Image): void;
-  /** Its part of all that one scene may have. */
+  /** Returns the fraction of a scene's image budget that an image uses. */
   budgetShareOf(image: Image): number;
 }
 
-/** An object in one frame. */
+/** One object, as it is to be drawn in the current frame. */
 export interface Drawable<Image> {
   readonly model: Model;
   readonly world: Matrix4;
-  /** As on the wire. */
+  /** Red, green, blue and opacity from 0 to 1, in sRGB as on the wire. */
   readonly color: readonly number[];
   readonly glow: number;
-  /** In place of the model's own. */
+  /** The object's texture, which replaces the textures of its model. */
   readonly image: Image | undefined;
 }
 
 const AT_THE_ORIGIN = { world: new Matrix4(), color: [1, 1, 1, 1], glow: 0, image: undefined };
 
-/** One layer, ready to be drawn by whatever draws it. */
+/**
+ * Prepares one {@link Layer} for drawing. It loads the layer's meshes and textures, animates its objects, and runs the
+ * prediction of walking. Both renderers keep one for each layer, and draw what `drawables` returns.
+ */
 export class RenderLayer<Image = unknown> {
   readonly layer: Layer;
   readonly animator: SceneAnimator;
@@ -69,7 +49,7 @@ export class RenderLayer<Image = unknown> {
   private readonly terrainLoader: TerrainLoader;
   private readonly now: () => number;
   private readonly textures: AssetCache<Image>;
-  /** Those that models name. Undefined while one loads. */
+  /** The images of the textures that model files refer to. A value is undefined while its image loads. */
   private readonly modelImages = new Map<Texture, Image | undefined>();
   private readonly imageBackend: ImageBackend<Image>;
   private readonly load: (source: string | Bytes, settings: Texture) => Promise<Image>;
@@ -94,7 +74,7 @@ export class RenderLayer<Image = unknown> {
     this.load = async (source, settings) => {
       const bytes =
         typeof source === "string" ? await assetLoader.downloader.load(resolveAsset(source, layer.base)) : source;
-      // One at a time and with a pause, since a small file can be a large image.
+      // Images are decoded one at a time with a pause between them, because a small file can hold a huge image.
       const decoded = decoding.then(() => imageBackend.decode(bytes, settings));
       decoding = decoded.catch(() => {}).then(() => new Promise((resolve) => setTimeout(resolve)));
       return decoded;
@@ -142,9 +122,15 @@ export class RenderLayer<Image = unknown> {
     });
   }
 
-  /** Brings what has been made up to date with the scene, and tells whether a frame could differ from the last. */
+  /**
+   * Advances loading, animation and prediction, and returns whether the next frame could differ from the last. Only the
+   * front layer's player walks.
+   */
   update(isFront = true): boolean {
-    this.needsSync &&= ![this.models, this.textures].every((cache) => cache.sync(this.layer.scene));
+    if (this.needsSync) {
+      const isSynced = this.models.sync(this.layer.scene) && this.textures.sync(this.layer.scene);
+      this.needsSync = !isSynced;
+    }
     const now = this.now();
     this.animator.advance(now);
     this.layer.walkInput.eye = isFront ? this.terrainLoader.advance(now, this.animator.moment) : undefined;
@@ -154,7 +140,10 @@ export class RenderLayer<Image = unknown> {
     return isStale;
   }
 
-  /** For the frame that the animation has worked out (SCENE-8, SCENE-10). */
+  /**
+   * Lists what to draw in the frame that the animator has computed. The background comes first (SCENE-10), and an
+   * object whose mesh has not loaded is left out (SCENE-8).
+   */
   drawables(now: number): Drawable<Image>[] {
     const background = this.models.get(BACKGROUND);
     const drawables: Drawable<Image>[] = background === undefined ? [] : [{ ...AT_THE_ORIGIN, model: background }];
@@ -173,7 +162,9 @@ export class RenderLayer<Image = unknown> {
     return drawables;
   }
 
-  /** It is fetched when it is first wanted. */
+  /**
+   * Returns the image of a part's own texture. The first call starts loading it, and undefined is returned until then.
+   */
   imageOf({ map }: MeshPart): Image | undefined {
     const { modelImages } = this;
     if (map?.userData.source === undefined || modelImages.has(map)) return map && modelImages.get(map);
@@ -215,7 +206,7 @@ export class RenderLayer<Image = unknown> {
   }
 }
 
-/** Keeps a stage for each layer, and tells whether a frame could differ from the last. */
+/** Keeps one updated render layer for each layer, and returns whether the next frame could differ from the last. */
 export function syncRenderLayers<Subtype extends Pick<RenderLayer, "update" | "close">>(
   renderLayers: Map<Layer, Subtype>,
   layers: readonly Layer[],
@@ -227,44 +218,9 @@ export function syncRenderLayers<Subtype extends Pick<RenderLayer, "update" | "c
     renderLayers.delete(layer);
   }
   for (const layer of layers) if (!renderLayers.has(layer)) renderLayers.set(layer, make(layer));
-  return (
-    Array.from(renderLayers, ([layer, renderLayer]) => renderLayer.update(layer === layers[0])).includes(true) ||
-    gone.length > 0
-  );
-}
-
-/** The first stage is the server's own, and the others are its contacts (SCENE-10). */
-export function environmentOf(renderLayers: readonly Pick<RenderLayer, "layer" | "models">[]): Environment {
-  const background = renderLayers[0]?.models.get(BACKGROUND);
-  const world = (aspect: string): readonly unknown[] | undefined =>
-    renderLayers[0]?.layer.scene.get("world", 0, aspect)?.values;
-  const [sky] = (world("sky") ?? []) as number[][];
-  const [color, near, far] = (world("fog") ?? []) as [number[]?, number?, number?];
-  const fog =
-    color === undefined ? background?.fog : { color: colorOf(color), near: near as number, far: far as number };
-  const lights = [...renderLayers.flatMap(lightsOfLayer), ...(background?.lights ?? [])].slice(0, MAX_LIGHTS);
-  return {
-    sky: sky === undefined ? (background?.sky ?? new Color(0)) : colorOf(sky),
-    fog: fog !== undefined && fog.far > fog.near ? fog : undefined,
-    lights: lights.length > 0 ? lights : DEFAULT_LIGHTS,
-  };
-}
-
-function lightsOfLayer({ layer: { scene } }: Pick<RenderLayer, "layer">): LightSource[] {
-  return scene
-    .ids("light")
-    .slice(0, MAX_LIGHTS)
-    .flatMap((id) => {
-      const values = scene.get("light", id, "source")?.values ?? [];
-      const [, kind, color, intensity, position, range] = values as [
-        number,
-        string,
-        number[],
-        number,
-        number[],
-        number,
-      ];
-      if (kind !== "ambient" && kind !== "directional" && kind !== "point") return [];
-      return lightSourceOf(kind, colorOf(color).multiplyScalar(Math.max(0, intensity)), position, range);
-    });
+  let hasChanged = gone.length > 0;
+  for (const [layer, renderLayer] of renderLayers) {
+    if (renderLayer.update(layer === layers[0])) hasChanged = true;
+  }
+  return hasChanged;
 }

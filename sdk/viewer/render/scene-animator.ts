@@ -10,36 +10,39 @@ import { constant, flight, type Motion, tween } from "./tween.ts";
 const ZERO = constant([0, 0, 0]);
 const ONE = constant([1, 1, 1]);
 const WHITE = constant([1, 1, 1, 1]);
-/** Its position, rotation and field of view. */
+/** The camera before any `camera` message: three numbers of position, three of rotation, and the field of view. */
 const DEFAULT_VIEW = constant([0, 0, 0, 0, 0, 0, 60]);
-/** So that a chain of parents cannot overflow the stack. */
+/** Limits the depth of a chain of parents, so that `locate` cannot overflow the stack. */
 const MAX_ANCESTORS = 256;
 
-/** One object of a scene, as it shows at some moment. */
+/** One object of a scene, with the motions that give its position, rotation, scale and colour at any time. */
 export class AnimatedObject {
   mesh = -1;
   texture = -1;
   glow = 0;
   parent = -1;
   position: Motion | undefined;
-  /** While `objectTrack` places it. */
+  /** The samples from `objectTrack` messages. While it is set, it places the object instead of `position`. */
   history: PoseHistory | undefined;
   rotation = ZERO;
   scale = ONE;
   color = WHITE;
   readonly world = new Matrix4();
-  /** The last frame for which `world` was worked out, and whether it then had a place. */
+  /** The last frame for which `world` was computed. `isPlaced` says whether the object had a position in that frame. */
   frame = 0;
   isPlaced = false;
 }
 
 export interface CameraView {
-  /** From the camera's space to the world. */
+  /** The transform from camera space to world space. */
   readonly world: Matrix4;
   readonly fieldOfView: number;
 }
 
-const [position, scale, quaternion, angles] = [new Vector3(), new Vector3(), new Quaternion(), new Euler()];
+const position = new Vector3();
+const scale = new Vector3();
+const quaternion = new Quaternion();
+const angles = new Euler();
 
 function compose(
   target: Matrix4,
@@ -51,10 +54,14 @@ function compose(
   return target.compose(position.fromArray(place), quaternion, scale.fromArray(size));
 }
 
-/** Adds time to a layer's scene: where its objects and its camera are, between one message and the next. */
+/**
+ * Animates a layer's scene. The scene holds only the latest messages, and this class computes where the objects and the
+ * camera are at each moment between them. `RenderLayer` owns one, and a renderer calls `place` and then `view` for each
+ * frame.
+ */
 export class SceneAnimator {
   readonly stop: () => void;
-  /** The objects that have a place in the frame. */
+  /** The objects that have a position in the current frame. */
   placed: AnimatedObject[] = [];
   private readonly layer: Layer;
   private readonly objects = new Map<number, AnimatedObject>();
@@ -78,52 +85,55 @@ export class SceneAnimator {
     return this.isDirty || this.shownAt < this.restsAt;
   }
 
-  /** Of the server's tracks. */
+  /** The server time at which tracked objects are shown, in milliseconds. */
   get moment(): number {
     return this.clock.moment;
   }
 
-  /** Chooses the moment for the next frame. */
+  /** Chooses the server time that the next frame shows. */
   advance(now: number): void {
     const { moment } = this;
     this.clock.advance(now);
     this.isDirty ||= this.moment !== moment;
   }
 
-  /** WALK-3 */
+  /** Sets the predicted pose of the player's eye, which overrides the server's messages for that object (WALK-3). */
   setEye(eye: EyePose | undefined): void {
     this.isDirty ||= JSON.stringify(eye) !== JSON.stringify(this.eye);
     this.eye = eye;
     if (eye !== undefined && !this.objects.has(eye.id)) this.objects.set(eye.id, new AnimatedObject());
   }
 
-  /** Works out a frame. */
+  /** Computes the world transform of every object for a new frame. */
   place(now: number): void {
     this.frame++;
     [this.isDirty, this.shownAt] = [false, now];
     this.placed = [...this.objects.values()].filter((object) => this.locate(object, now, 0));
   }
 
-  /** For the frame that `place` has worked out. */
+  /** Returns the camera for the frame that `place` has computed. */
   view(now: number): CameraView {
     const numbers = this.camera.at(now);
     const world = compose(new Matrix4(), numbers, numbers.slice(3), [1, 1, 1]);
     const parent = this.objects.get(this.layer.scene.get("camera", 0, "parent")?.values[0] as number);
     this.hasShownCamera = this.camera !== DEFAULT_VIEW;
     if (parent?.isPlaced && this.layer.scene.get("camera", 0, "parent")?.values[0] !== -1) {
-      // Not from its matrix, in which a scale of 0 or less would hide the rotation.
-      for (
-        let link: AnimatedObject | undefined = parent;
-        link !== undefined;
-        link = link.parent === -1 ? undefined : this.objects.get(link.parent)
-      )
+      // The rotation is rebuilt from the ancestors' angles, because a scale of 0 or less would corrupt it in the
+      // parent's matrix.
+      let link: AnimatedObject | undefined = parent;
+      while (link !== undefined) {
         world.premultiply(compose(new Matrix4(), [0, 0, 0], this.poseOf(link, now)?.[1] ?? [], [1, 1, 1]));
+        link = link.parent === -1 ? undefined : this.objects.get(link.parent);
+      }
       world.premultiply(new Matrix4().copyPosition(parent.world));
     }
     return { world, fieldOfView: MathUtils.clamp(numbers[6] as number, 1, 179) };
   }
 
-  /** SCENE-9. An object in a loop meets itself while it has no place yet. */
+  /**
+   * Computes an object's world transform, and returns false if the object must not be drawn (SCENE-9). An object is
+   * marked as unplaced before its parent is visited, so a loop of parents ends with false.
+   */
   private locate(object: AnimatedObject | undefined, now: number, depth: number): boolean {
     if (object === undefined || depth > MAX_ANCESTORS) return false;
     if (object.frame === this.frame) return object.isPlaced;
@@ -191,7 +201,7 @@ export class SceneAnimator {
     }
   }
 
-  /** SCENE-15: what has not been shown takes its new value at once. */
+  /** Starts a transition. A value that has not been drawn yet jumps to its target at once (SCENE-15). */
   private move(shown: Motion | undefined, change: readonly unknown[], now: number): Motion {
     const [to, seconds = 0, easing = 0] = change as [number[], number?, number?];
     const motion = shown === undefined || seconds <= 0 ? constant(to) : tween(shown, to, now, seconds, easing);

@@ -1,4 +1,4 @@
-// The meshes that need no file.
+// The meshes that need no file: basic shapes, inline meshes, and the placeholders for a mesh or an image that failed.
 import {
   BoxGeometry,
   BufferGeometry,
@@ -13,7 +13,7 @@ import {
 import { excerpt } from "../../../protocol/wire-error.ts";
 import { colorOf, type Model, plainModel } from "./model.ts";
 
-/** Each fills a cube of side 1. */
+/** The shapes of `meshShape`. Each fits a cube of side 1. */
 const SHAPES: Readonly<Record<string, (sides: number) => BufferGeometry>> = {
   box: () => new BoxGeometry(),
   sphere: (sides) => new SphereGeometry(0.5, sides, sides / 2),
@@ -22,11 +22,11 @@ const SHAPES: Readonly<Record<string, (sides: number) => BufferGeometry>> = {
   plane: () => new PlaneGeometry().rotateX(-Math.PI / 2),
 };
 
-/** `sides` is how finely a round one is cut. */
+/** Makes the model of a `meshShape`. `sides` is the number of sides of a round shape. */
 export function shapeModel(shape: string, size: readonly number[], sides: number): Model {
   const make = Object.hasOwn(SHAPES, shape) ? SHAPES[shape] : undefined;
   if (make === undefined) throw new Error(`there is no shape ${excerpt(shape)}`);
-  // With an extent of 0, as a plane often has, there would be no normals.
+  // Each extent is kept above 0, because scaling by 0, as is common for a plane, would destroy the normals.
   const [x = 1, y = 1, z = 1] = size.map((extent) => Math.max(extent, 1e-6));
   return plainModel(make(sides).scale(x, y, z));
 }
@@ -40,7 +40,8 @@ export function inlineModel([vertices = [], triangles = [], colors = [], uvs = [
   geometry.setAttribute("position", new Float32BufferAttribute(vertices.slice(0, 3 * count), 3));
   if (uvs.length >= 2 * count) geometry.setAttribute("uv", new Float32BufferAttribute(uvs.slice(0, 2 * count), 2));
   if (colors.length >= 3 * count) {
-    const [linear, color] = [new Float32BufferAttribute(3 * count, 3), new Color()];
+    const linear = new Float32BufferAttribute(3 * count, 3);
+    const color = new Color();
     for (let at = 0; at < count; at++) colorOf(colors.slice(3 * at, 3 * at + 3), color).toArray(linear.array, 3 * at);
     geometry.setAttribute("color", linear);
   }
@@ -48,7 +49,7 @@ export function inlineModel([vertices = [], triangles = [], colors = [], uvs = [
   return plainModel(geometry);
 }
 
-/** SCENE-12 */
+/** Makes the model that is shown in place of a mesh which cannot be loaded (SCENE-12). */
 export function placeholder(): Model {
   return {
     isPlaceholder: true,
@@ -65,7 +66,7 @@ export function placeholder(): Model {
 
 export const CHECKERBOARD_SIZE = 4;
 
-/** The pixels that stand in for an image, with four bytes each. */
+/** The RGBA pixels of the image that is shown in place of a texture which cannot be loaded. */
 export const CHECKERBOARD = Uint8Array.from(
   Array.from({ length: CHECKERBOARD_SIZE ** 2 }, (_, at) =>
     (at + Math.floor(at / CHECKERBOARD_SIZE)) % 2 ? [40, 40, 40, 255] : [230, 0, 230, 255],

@@ -11,7 +11,10 @@ interface LoadedTerrain {
   terrain?: Terrain;
 }
 
-/** Gives a layer's body the ground that is drawn. Until that has loaded, the player does not walk (WALK-1). */
+/**
+ * Builds a `Terrain` from the mesh that a layer's `walkBody` names, and runs a {@link WalkPredictor} on it. Until the
+ * mesh has loaded, the client does not walk, and shows the eye where the server puts it (WALK-1).
+ */
 export class TerrainLoader {
   private readonly layer: Layer;
   private readonly models: AssetCache<Model>;
@@ -29,7 +32,10 @@ export class TerrainLoader {
     const values = this.layer.scene.get("walk", 0, "body")?.values as readonly number[] | undefined;
     const model = values && this.models.get(values[0] as number);
     const terrain = model && !model.isPlaceholder ? this.terrainOf(model, values?.at(-1) as number) : undefined;
-    if (terrain === undefined) return void this.stop();
+    if (terrain === undefined) {
+      this.stop();
+      return undefined;
+    }
     this.predictor ??= new WalkPredictor(this.layer);
     return this.predictor.advance(now, terrain, moment);
   }

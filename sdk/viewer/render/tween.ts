@@ -1,7 +1,8 @@
 // The motions of spec/scene.md. Times are in milliseconds.
 
+/** A list of numbers, such as a position or a colour, as a function of time. */
 export interface Motion {
-  /** When it comes to rest. */
+  /** The time at which the motion stops. */
   readonly end: number;
   at(now: number): readonly number[];
 }
@@ -12,7 +13,7 @@ export function constant(numbers: readonly number[]): Motion {
   return { end: Number.NEGATIVE_INFINITY, at: () => numbers };
 }
 
-/** SCENE-14 */
+/** Moves from the value that `before` has at `start` to a new value, linearly or with smooth easing (SCENE-14). */
 export function tween(before: Motion, to: readonly number[], start: number, seconds: number, easing: number): Motion {
   const from = before.at(start);
   const end = start + 1000 * seconds;
@@ -27,7 +28,7 @@ export function tween(before: Motion, to: readonly number[], start: number, seco
   };
 }
 
-/** SCENE-16 */
+/** Moves with constant acceleration for some seconds, as `objectLaunch` asks (SCENE-16). */
 export function flight([from, velocity, acceleration]: readonly number[][], start: number, seconds: number): Motion {
   return {
     end: start + 1000 * seconds,

@@ -5,14 +5,14 @@ import { SCRIPT_LIMITS } from "./limits.ts";
 
 const MAX_TOPICS = 1000;
 
-/** What waits for a script's next turn. Only what it listens for is written out. */
+/** Queues the events for a script's next turn, as JSON. Only the topics that the script listens for are serialised. */
 export class ScriptEventQueue {
   private readonly topics = new Set<string>();
   private readonly writer = createWriter("json");
   private readonly decoder = new TextDecoder();
   private events: string[] = [];
   private size = 0;
-  /** What has come while it loads, when its topics are not known yet. */
+  /** The messages that arrive while the script loads, when its topics are not known yet. Undefined after loading. */
   private early: Message[] | undefined = [];
 
   get isEmpty(): boolean {
@@ -24,16 +24,17 @@ export class ScriptEventQueue {
   }
 
   listen(topic: string): void {
-    if (this.topics.add(topic).size > MAX_TOPICS)
-      throw new Error(`it listens for more than ${MAX_TOPICS} kinds of message`);
+    this.topics.add(topic);
+    if (this.topics.size > MAX_TOPICS) throw new Error(`it listens for more than ${MAX_TOPICS} kinds of message`);
   }
 
-  /** Ends the loading. `scene` is the server's, as it is now. */
+  /** Queues the server's current `scene`, and then the other messages that arrived while the script was loading. */
   finishLoading(scene: readonly Message[]): void {
     const early = this.early ?? [];
-    [this.early, this.size] = [undefined, 0];
+    this.early = undefined;
+    this.size = 0;
     for (const message of [...scene, ...early]) this.enqueueMessage(message, false);
-    // The scene is as large as it is, however fast the script.
+    // The initial scene does not count towards the limit, because its size says nothing about the script's speed.
     this.size = 0;
   }
 
@@ -56,7 +57,8 @@ export class ScriptEventQueue {
 
   drain(): string {
     const json = `[${this.events}]`;
-    [this.events, this.size] = [[], 0];
+    this.events = [];
+    this.size = 0;
     return json;
   }
 

@@ -6,11 +6,11 @@ import { Worker } from "node:worker_threads";
 import { explainFileFailure } from "../../core/printable.ts";
 import type { ScriptPlatform } from "./script.ts";
 
-/** Scripts in a terminal. */
+/** Runs each script's sandbox in a worker thread of Node.js, for the terminal viewer. */
 export const NODE_SCRIPT_PLATFORM: ScriptPlatform = {
   async readFile(path) {
     const stats = await stat(path).catch((error) => Promise.reject(new Error(explainFileFailure(error))));
-    if (!stats.isFile()) throw new Error("it is no file");
+    if (!stats.isFile()) throw new Error("it is not a file");
     return openAsBlob(path);
   },
   spawn(onReply) {

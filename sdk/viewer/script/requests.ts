@@ -1,4 +1,4 @@
-// Checks what a script asks for. Each throws an error that says why it may not.
+// Validates the messages that a script emits or sends. A script is untrusted, and a thrown error stops it.
 import { toUtf8 } from "../../../protocol/bytes.ts";
 import { createReader } from "../../../protocol/codec.ts";
 import { requireLayout } from "../../../protocol/layout.ts";
@@ -6,9 +6,12 @@ import type { Message, Value } from "../../../protocol/message.ts";
 import { coreVocabulary, withDefaults } from "../../../protocol/vocabulary.ts";
 import { excerpt, WireError } from "../../../protocol/wire-error.ts";
 
-/** A fetch would tell a stranger whatever the script put into its URL. */
+/**
+ * The messages that load a model. They are forbidden, because fetching a URL lets a script leak data, and even a model
+ * in a data URL can refer to further files.
+ */
 const MODEL_MESSAGES = ["objectDef", "meshVRML", "meshAC3D", "load3DS"];
-/** These name no further files, so their own bytes are safe. */
+/** The messages whose file cannot refer to further files. They are allowed with a data URL. */
 const SINGLE_FILE_MESSAGES = ["textureSet", "soundDef"];
 
 function read(name: unknown, signature: unknown, values: unknown): Message {
@@ -27,7 +30,7 @@ export function readEmitted(name: unknown, values: unknown): Message {
   if (Array.isArray(values) && (values.length < min || values.length > max)) {
     const count = min === max ? max : `${min} to ${max}`;
     throw new Error(
-      `${entry.name} takes ${count} values (${entry.signature}, where an array is one), and has got ${values.length}`,
+      `${entry.name} takes ${count} values (${entry.signature}, where an array is one), but got ${values.length}`,
     );
   }
   const message = read(name, entry.signature, Array.isArray(values) ? withDefaults(values as Value[], entry) : values);

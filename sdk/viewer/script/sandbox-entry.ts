@@ -1,4 +1,5 @@
-// The module `zstar/script` as the sandbox has it. The build puts it into the workers as text.
+// The module that a script gets when it imports `zstar/script`: the public API, and the functions that sandbox.ts
+// calls. The build bundles this file and embeds its text in the workers.
 import { parameters, print } from "./api.ts";
 
 export * from "./api.ts";

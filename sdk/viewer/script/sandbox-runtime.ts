@@ -1,9 +1,12 @@
-// Runs inside the sandbox, beside the script. It is no guard: the viewer checks all that comes out.
+// The runtime behind `zstar/script`, which runs inside the sandbox. It passes events to the script's listeners, and
+// collects the script's requests. It is not a security boundary: the viewer validates every request (script.ts).
+
+import { invalidArgument } from "../../../protocol/errors.ts";
 
 /** A request to the viewer: its kind, and its values. */
 export type ScriptRequest = [kind: string, ...values: unknown[]];
 
-/** Something for the script: its topic, and the values for the listeners. */
+/** An event for the script: its topic, and the arguments for the listeners. */
 export type ScriptEvent = [topic: string, ...values: unknown[]];
 
 // biome-ignore lint/suspicious/noExplicitAny: each topic has values of its own
@@ -16,12 +19,12 @@ export function request(...asked: ScriptRequest): void {
   requests.push(asked);
 }
 
-/** JSON would turn these into null. Here the error also has the script's line. */
+/** Refuses NaN and infinities, which JSON would turn into null. Throwing here gives the error the script's line. */
 export function checkFinite(values: readonly unknown[]): readonly unknown[] {
   for (const value of values) {
     if (Array.isArray(value)) checkFinite(value);
     else if (typeof value === "number" && !Number.isFinite(value))
-      throw new TypeError(`a message cannot hold ${value}`);
+      throw invalidArgument(`a message cannot hold ${value}`);
   }
   return values;
 }
@@ -31,11 +34,17 @@ export function describe(value: unknown): string {
   return JSON.stringify(value, (_key, part) => (part instanceof Map || part instanceof Set ? [...part] : part));
 }
 
+export function checkListener(listener: unknown): void {
+  if (typeof listener !== "function") throw invalidArgument("a listener must be a function");
+}
+
 export function listen(topic: string, listener: ScriptListener): () => void {
-  if (typeof listener !== "function") throw new TypeError("a listener must be a function");
+  checkListener(listener);
   if (!listeners.has(topic)) request("listen", topic);
   listeners.set(topic, [...(listeners.get(topic) ?? []), listener]);
-  return () => void listeners.set(topic, listeners.get(topic)?.filter((other) => other !== listener) ?? []);
+  return () => {
+    listeners.set(topic, listeners.get(topic)?.filter((other) => other !== listener) ?? []);
+  };
 }
 
 export function dispatch(json: string): void {

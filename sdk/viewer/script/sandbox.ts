@@ -1,4 +1,5 @@
-// One script in QuickJS. This runs in a worker, so that even a built-in function that never returns holds up nothing else.
+// Runs one script in the QuickJS engine. This file runs in a worker, so that even a built-in function that never
+// returns cannot block the viewer.
 import variant from "@jitl/quickjs-wasmfile-release-sync";
 import {
   newQuickJSWASMModuleFromVariant,
@@ -9,22 +10,29 @@ import {
   type VmCallResult,
 } from "quickjs-emscripten-core";
 import { messageOf } from "../../core/printable.ts";
-import { lineSuffixOf, SCRIPT_LIMITS, type WorkerCommand, type WorkerReply } from "./limits.ts";
+import { SCRIPT_LIMITS } from "./limits.ts";
+import { lineSuffixOf, type WorkerCommand, type WorkerReply } from "./worker-protocol.ts";
 
-/** The text of guest.ts, from the build. */
+/** The bundled text of sandbox-entry.ts, which the build supplies. */
 declare const SANDBOX_MODULE: string;
 
 const PAGE_BYTES = 65_536;
-/** The least that this build of QuickJS starts with. */
+/** The smallest memory that this build of QuickJS can start with, in pages. */
 const INITIAL_PAGES = 256;
-/** QuickJS asks after each 10,000 jumps and calls. A turn with less work was only kept waiting by a busy machine. */
+/**
+ * QuickJS calls `poll` after every 10,000 jumps and calls. A turn with fewer polls than this is not interrupted,
+ * because it has done little work and was probably delayed by a busy machine.
+ */
 const MIN_POLLS = 20;
-/** So many in a row are no accident, however few jumps they had: their time has gone into built-in functions. */
+/**
+ * A script is stopped after this many late turns in a row, however few polls they had. Such a script spends its time in
+ * built-in functions, which do not poll.
+ */
 const MAX_LATE_TURNS = 8;
 const JOBS_PER_POLL = 1000;
 
 export async function openSandbox(wasmBinary: ArrayBuffer): Promise<Sandbox> {
-  // QuickJS's own limit does not count many small allocations.
+  // The WebAssembly memory is capped, because the memory limit of QuickJS misses many small allocations.
   const wasmMemory = new WebAssembly.Memory({
     initial: INITIAL_PAGES,
     maximum: SCRIPT_LIMITS.memoryBytes / PAGE_BYTES,
@@ -35,13 +43,14 @@ export async function openSandbox(wasmBinary: ArrayBuffer): Promise<Sandbox> {
   return new Sandbox(engine.newContext(), wasmMemory);
 }
 
+/** A QuickJS context with limits on time, memory and stack. It answers each command from `Script` with one reply. */
 export class Sandbox {
   private readonly context: QuickJSContext;
   private readonly memory: WebAssembly.Memory;
   private readonly entryModule: QuickJSHandle;
   private turn = { allowedMs: Number.POSITIVE_INFINITY, startedAt: 0, polls: 0, isOverdue: false };
   private lateTurns = 0;
-  /** The script's module, while it awaits something at its top level. */
+  /** The promise of the script's module, while the module awaits something at its top level. */
   private loading: QuickJSHandle | undefined;
 
   constructor(context: QuickJSContext, memory: WebAssembly.Memory) {
@@ -58,7 +67,7 @@ export class Sandbox {
     this.entryModule = this.unwrap(context.evalCode('export * from "zstar/script"', "entry", { type: "module" }));
   }
 
-  /** After a failure, the sandbox is not to be used again. */
+  /** Runs one turn, and returns the script's requests. After a failure, the sandbox must not be used again. */
   runTurn(command: WorkerCommand): WorkerReply {
     const allowedMs = "source" in command ? SCRIPT_LIMITS.loadMs : SCRIPT_LIMITS.turnMs;
     this.turn = { allowedMs, startedAt: performance.now(), polls: 0, isOverdue: false };
@@ -77,7 +86,7 @@ export class Sandbox {
     }
   }
 
-  /** What it has printed before it failed, if the engine can still tell. */
+  /** Collects the requests of a failed turn if the engine still works, so that the script's printed lines are shown. */
   private collectAfterFailure(): string | undefined {
     try {
       return this.call("collect", "");
@@ -88,11 +97,15 @@ export class Sandbox {
 
   private poll(): boolean {
     const { turn } = this;
-    turn.isOverdue ||= ++turn.polls > MIN_POLLS && performance.now() - turn.startedAt > turn.allowedMs;
+    if (turn.isOverdue) return true;
+    turn.polls++;
+    turn.isOverdue = turn.polls > MIN_POLLS && performance.now() - turn.startedAt > turn.allowedMs;
     return turn.isOverdue;
   }
 
-  /** In batches, since a promise's handler can catch an interruption and go on. */
+  /**
+   * Runs promise jobs in batches and checks the time between them, because a promise handler can catch an interrupt.
+   */
   private runJobs(): void {
     const { context } = this;
     while (context.runtime.hasPendingJob() && !this.poll()) {
@@ -123,7 +136,7 @@ export class Sandbox {
 
   private explain(error: unknown): string {
     const text = messageOf(error);
-    // With no memory left, QuickJS cannot even make its error.
+    // With no memory left, QuickJS cannot even create its error, so an odd failure with full memory counts as one too.
     const isFull = this.memory.buffer.byteLength >= 0.9 * SCRIPT_LIMITS.memoryBytes;
     if (/out of memory/.test(text) || (isFull && !/^\w+Error: /.test(text)))
       return `it needs more than ${SCRIPT_LIMITS.memoryBytes / 2 ** 20} MiB of memory`;

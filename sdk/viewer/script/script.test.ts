@@ -157,7 +157,8 @@ describe("a script is stopped with a notice, and the viewer goes on, when it", (
       inFrame("const end = Date.now() + 60; while (Date.now() < end) Array(5000).fill(0.1).join();"),
       "more than 50 ms",
     ],
-    ["is no JavaScript", "\n\nlet let;", "SyntaxError: .*\\(line 3\\)"],
+    ["passes a listener that is not a function", 'on("chatMSG", 7);', "a listener must be a function"],
+    ["is not JavaScript", "\n\nlet let;", "SyntaxError: .*\\(line 3\\)"],
     [
       "throws in an async listener",
       'onFrame(async () => { await null; throw new RangeError("late"); });',
@@ -173,7 +174,8 @@ describe("a script is stopped with a notice, and the viewer goes on, when it", (
     ]);
     room.send("sky", [0, 1, 0]);
     await soon(() => colorAt(0.5, 0.3)).toBe("green");
-    expect([running(), heard.length < 200]).toEqual([0, true]);
+    expect(running()).toEqual(0);
+    expect(heard.length).toBeLessThan(200);
   });
 });
 
@@ -212,10 +214,13 @@ test("a script's body walks once it has taken over, and goes where the script pu
   await soon(() => game.type("w") ?? lines("chat").slice(1)).toEqual(["<data:> true"]);
 });
 
-test("at most eight run, the same URL starts again, and all end with the stay", async () => {
+test("at most eight run, the same URL starts again, and all end when the server is left", async () => {
   const { load, soon, lines, running, game } = await viewer();
   for (const number of [0, 1, 2, 3, 4, 5, 6, 7, 7, 8]) load(`// ${number}`);
-  await soon(() => [running(), lines("error")]).toEqual([8, ["the script data: is not run, since 8 already are"]]);
+  await soon(() => [running(), lines("error")]).toEqual([
+    8,
+    ["the script data: is not run, because 8 are already running"],
+  ]);
   await game.console.submit("!primary /other");
   expect(running()).toBe(0);
 });

@@ -3,40 +3,47 @@ import { messageOf } from "../../core/printable.ts";
 import { Layer } from "../console/layer.ts";
 import type { EyePose } from "../prediction/walk-predictor.ts";
 import { ScriptEventQueue } from "./event-queue.ts";
-import { lineSuffixOf, SCRIPT_LIMITS, type ScriptWorker, type WorkerCommand, type WorkerReply } from "./limits.ts";
+import { SCRIPT_LIMITS } from "./limits.ts";
 import { readEmitted, readSent } from "./requests.ts";
+import { lineSuffixOf, type ScriptWorker, type WorkerCommand, type WorkerReply } from "./worker-protocol.ts";
 
-/** What differs between a browser and a terminal. */
+/** The platform's means of running scripts, which differ between a browser and Node.js. */
 export interface ScriptPlatform {
   spawn(onReply: (reply: WorkerReply) => void): ScriptWorker;
-  /** Where to ask for a URL. */
+  /** Maps a script's URL to the URL that is really fetched. */
   route?(url: URL): URL | string;
-  /** For a path that the user has typed. */
+  /** Reads a local file whose path the user has typed. */
   readFile?(path: string): Promise<Blob>;
 }
 
-/** What a script can do outside its own layer. A function that throws stops it. */
+/** What a script can do outside its own layer. `ScriptManager` implements it. If a method throws, the script stops. */
 export interface ScriptHost {
-  /** The server's scene. */
+  /** Returns the messages of the server's current scene. */
   scene(): readonly Message[];
   send(message: Message): void;
   control(name: string, value: number): void;
   print(text: string): void;
   takeOver(): void;
-  /** With no failure if it has ended by itself. */
+  /** Called when the script has ended. `failure` is undefined if the script called `exit`. */
   ended(failure?: string): void;
 }
 
-/** The watchdog counts its own beats, so that a machine that sleeps is not taken for a script that hangs. */
+/**
+ * The watchdog's interval. It counts ticks and not time, so that a machine's sleep is not mistaken for a hung script.
+ */
 const WATCHDOG_MS = 250;
 const MAX_WATCHDOG_TICKS = 12;
+/** The families of scene messages that take effect only in the front layer. */
 const FRONT_LAYER_FAMILIES = ["camera", "world", "control", "walk"];
 const LAST_LINES = 20;
 const MAX_FRAME_MS = 250;
-/** How many seconds' worth of outward messages can be saved up. */
+/** How many seconds of unused `outwardPerSecond` a script can save up for a burst. */
 const BURST_SECONDS = 2;
 
-/** A script as its viewer sees it: it gives the worker turns, and does what the replies ask for. */
+/**
+ * The viewer's side of one running script. It sends queued events to the `Sandbox` in a worker, one turn at a time, and
+ * then validates and carries out the requests in the reply. A watchdog ends a worker that stops answering.
+ */
 export class Script {
   readonly layer = new Layer();
   private readonly eventQueue = new ScriptEventQueue();
@@ -73,7 +80,7 @@ export class Script {
     this.eventQueue.enqueue("control", name, value);
   }
 
-  /** A script that is still busy misses the frame, and the next is longer. */
+  /** Gives the script a frame. A script that is still busy misses it, and its next frame covers the missed time. */
   frame(now: number, eye: EyePose | undefined): void {
     if (this.phase !== "idle") return;
     const seconds = Math.max(0, Math.min(MAX_FRAME_MS, now - (this.lastFrameAt ?? now))) / 1000;
@@ -98,7 +105,7 @@ export class Script {
     this.host.ended(failure);
   }
 
-  /** A page that is hidden has no frames, and its messages should not pile up. */
+  /** Checks for a hung worker. It also gives an idle script a turn, because a hidden page has no frames to do that. */
   private onWatchdogTick(): void {
     if (this.phase === "idle") this.giveTurn();
     else if (this.phase !== "starting" && ++this.watchdogTicks > MAX_WATCHDOG_TICKS)
@@ -110,7 +117,8 @@ export class Script {
   }
 
   private post(phase: "loading" | "busy", command: WorkerCommand): void {
-    [this.phase, this.watchdogTicks] = [phase, 0];
+    this.phase = phase;
+    this.watchdogTicks = 0;
     this.worker?.post(command);
   }
 
@@ -162,8 +170,10 @@ export class Script {
       throw new Error(`its scene is larger than ${SCRIPT_LIMITS.sceneBytes / 2 ** 20} MiB`);
   }
 
+  /** Charges an outward request to the script's rate limit, which is a token bucket. */
   private spend(characters: number): void {
-    const [now, rate] = [performance.now(), SCRIPT_LIMITS.outwardPerSecond];
+    const now = performance.now();
+    const rate = SCRIPT_LIMITS.outwardPerSecond;
     const saved = Math.min(BURST_SECONDS * rate, this.allowance.left + (rate * (now - this.allowance.at)) / 1000);
     this.allowance = { left: saved - 1 - Math.floor(characters / 1024), at: now };
     if (this.allowance.left < 0) throw new Error(`it sends and prints more than ${rate} messages a second`);

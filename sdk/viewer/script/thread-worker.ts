@@ -1,4 +1,4 @@
-// A sandbox in a thread of Node.js. The build bundles this file with QuickJS.
+// The worker thread that holds one script's sandbox in Node.js. The build bundles this file with QuickJS.
 import { readFile } from "node:fs/promises";
 import { parentPort } from "node:worker_threads";
 import { openSandbox } from "./sandbox.ts";

@@ -1,12 +1,12 @@
 import { brightnessOf, type CellBuffer } from "./cell-buffer.ts";
 
-/** How many colours a terminal has. With none, the picture is made of shades. */
+/** The colours that a terminal supports. With "none", the picture is drawn with shade characters. */
 export type Palette = "none" | "256" | "true";
 
 const SHADES = " ░▒▓█";
 const CUBE = [0, 95, 135, 175, 215, 255];
 
-/** Turns screens into escape sequences, for the cells that have changed only. */
+/** Turns each {@link CellBuffer} into ANSI escape sequences that redraw only the cells which have changed. */
 export class AnsiEncoder {
   private readonly palette: Palette;
   private shown: string[] = [];
@@ -15,13 +15,15 @@ export class AnsiEncoder {
     this.palette = palette;
   }
 
-  /** For a terminal that has lost what it showed. */
+  /** Makes the next frame redraw every cell. Call it when the terminal has lost its contents, as after a resize. */
   forget(): void {
     this.shown = [];
   }
 
   show(cells: CellBuffer): string {
-    let [output, cursor, currentColors] = ["", -1, ["", ""]];
+    let output = "";
+    let cursor = -1;
+    let currentColors = ["", ""];
     for (let row = 0, at = 0; row < cells.rows; row++, cursor = -1) {
       for (let column = 0; column < cells.columns; column++, at++) {
         const [character, foreground, background] = this.appearanceOf(cells, column, row);
@@ -33,11 +35,11 @@ export class AnsiEncoder {
         const codes = [foreground, background].filter((code, which) => code !== "" && code !== currentColors[which]);
         output += `${codes.length === 0 ? "" : `\x1b[${codes.join(";")}m`}${character}`;
         currentColors = [foreground || (currentColors[0] as string), background];
-        // A terminal can have its own idea of any other character's width.
+        // Terminals disagree on the width of other characters, so after one of those the cursor is positioned again.
         cursor = /^[ -~▀-▓]$/.test(character) ? at + 1 : -1;
       }
     }
-    // So that the terminal shows no half of a frame.
+    // Mode 2026 is synchronised output, which keeps the terminal from showing half a frame.
     return output === "" ? "" : `\x1b[?2026h${output}\x1b[?2026l`;
   }
 
@@ -67,11 +69,17 @@ export class AnsiEncoder {
   private codeOf(color: number): string {
     const channels = [color >> 16, (color >> 8) & 255, color & 255];
     if (this.palette === "true") return `2;${channels.join(";")}`;
-    const steps = channels.map((level) => (level < 48 ? 0 : level < 115 ? 1 : Math.floor((level - 35) / 40)));
+    const steps = channels.map(cubeStepOf);
     const grey = Math.max(0, Math.min(23, Math.round((255 * brightnessOf(color) - 8) / 10)));
     const error = (levelOf: (channel: number) => number): number =>
       channels.reduce((sum, level, channel) => sum + (level - levelOf(channel)) ** 2, 0);
     const isGrey = error(() => 8 + 10 * grey) < error((channel) => CUBE[steps[channel] as number] as number);
     return `5;${isGrey ? 232 + grey : 16 + steps.reduce((sum, step) => 6 * sum + step)}`;
   }
+}
+
+/** Returns the index of the level in `CUBE` that is nearest to a channel's value. */
+function cubeStepOf(level: number): number {
+  if (level < 48) return 0;
+  return level < 115 ? 1 : Math.floor((level - 35) / 40);
 }

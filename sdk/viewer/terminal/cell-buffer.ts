@@ -1,22 +1,25 @@
 import { printable } from "../../core/printable.ts";
 
-/** What takes two cells in a terminal, as near as Unicode's properties tell. */
+/** Matches the characters that take two cells in a terminal, as well as Unicode's properties can tell. */
 const WIDE =
   /\p{Emoji_Presentation}|\ufe0f|[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe6f\uff00-\uff60\uffe0-\uffe6\u{20000}-\u{3fffd}]/u;
-/** A dimmed character would still run into the one that is written beside it. */
+/**
+ * A fill of at least this opacity erases characters, because a dimmed one would run into the text written beside it.
+ */
 const HIDING_OPACITY = 0.6;
 const GRAPHEMES = new Intl.Segmenter();
 
-/** One line of a server's text, a string for each cell. The second cell of a wide character is empty. */
+/** Splits a line of untrusted text into one printable string for each cell. A wide character's second cell is empty. */
 export function cellsOf(line: string): string[] {
   const safe = printable(line.replace(/[\t\n]/g, " "));
   if (/^[ -~]*$/.test(safe)) return [...safe];
-  return Array.from(GRAPHEMES.segment(safe)).flatMap(({ segment }) =>
-    /^[\p{M}\p{C}]+$/u.test(segment) ? [] : WIDE.test(segment) ? [segment, ""] : [segment],
-  );
+  return Array.from(GRAPHEMES.segment(safe)).flatMap(({ segment }) => {
+    if (/^[\p{M}\p{C}]+$/u.test(segment)) return [];
+    return WIDE.test(segment) ? [segment, ""] : [segment];
+  });
 }
 
-/** Colours are 0xRRGGBB. */
+/** Blends two colours of the form 0xRRGGBB. */
 export function mix(under: number, over: number, opacity: number): number {
   const channel = (shift: number): number =>
     Math.round(((under >> shift) & 255) * (1 - opacity) + ((over >> shift) & 255) * opacity) << shift;
@@ -27,12 +30,15 @@ export function brightnessOf(color: number): number {
   return (0.3 * (color >> 16) + 0.59 * ((color >> 8) & 255) + 0.11 * (color & 255)) / 255;
 }
 
-/** A terminal's screen: two pixels in each cell, one above the other, or else a character. */
+/**
+ * One frame of a terminal's screen. Each cell shows either a character or two pixels, one above the other. The software
+ * renderer and the overlay draw into the buffer, and `AnsiEncoder` turns it into output.
+ */
 export class CellBuffer {
   readonly columns: number;
   readonly rows: number;
   readonly pixels: Int32Array;
-  /** Undefined where the pixels show. */
+  /** Each cell's character, or undefined if the cell shows its pixels. */
   readonly characters: (string | undefined)[];
   readonly foregrounds: Int32Array;
 
@@ -44,7 +50,7 @@ export class CellBuffer {
     this.foregrounds = new Int32Array(columns * rows);
   }
 
-  /** A copy with more rows under it. */
+  /** Returns a copy that has `rows` rows, with the new ones at the bottom. */
   extended(rows: number): CellBuffer {
     const copy = new CellBuffer(this.columns, rows);
     copy.pixels.set(this.pixels);
@@ -59,7 +65,7 @@ export class CellBuffer {
     return mix(this.pixels[upper] as number, this.pixels[upper + this.columns] as number, 0.5);
   }
 
-  /** In pixels. The characters there take the tint too, or go. */
+  /** Blends a colour over a rectangle, given in pixels. Characters in the rectangle are tinted too, or erased. */
   fill(left: number, top: number, right: number, bottom: number, color: number, opacity: number): void {
     const { columns, pixels, foregrounds } = this;
     for (let y = Math.max(0, top); y < Math.min(2 * this.rows, bottom); y++) {
@@ -72,20 +78,21 @@ export class CellBuffer {
     }
   }
 
-  /** What does not fit is cut off. */
+  /** Writes characters into a row, and cuts off those that do not fit. */
   write(start: number, row: number, cells: readonly string[], foreground: number, opacity = 1): void {
     if (row < 0 || row >= this.rows) return;
     for (let column = Math.max(0, start); column < Math.min(this.columns, start + cells.length); column++) {
-      const [character, at] = [cells[column - start] as string, row * this.columns + column];
+      const character = cells[column - start] as string;
+      const at = row * this.columns + column;
       const isCut = character === "" ? column === 0 : column === this.columns - 1 && cells[column - start + 1] === "";
-      if (character !== "") this.erase(at);
-      else this.erase(at, true);
+      // The second half of a wide character must not erase the first half, which was just written.
+      this.erase(at, character === "");
       this.characters[at] = isCut ? " " : character;
       this.foregrounds[at] = mix(this.backgroundAt(column, row), foreground, opacity);
     }
   }
 
-  /** A wide character goes with either of its halves. */
+  /** Erases a cell's character. If the cell is half of a wide character, the other half becomes a space. */
   private erase(at: number, keepsEarlier = false): void {
     const { characters } = this;
     if (characters[at] === "" && !keepsEarlier) characters[at - 1] = " ";

@@ -1,9 +1,10 @@
-// What a terminal sends for keys: the usual sequences, and those of kitty's keyboard protocol, which tell releases too.
+// Parses a terminal's keyboard input: the usual escape sequences, and the kitty keyboard protocol, which also reports
+// key releases.
 
 export interface KeyEvent {
-  /** As `!keybind` names it, or `blur` for a window that has lost the focus. */
+  /** The key's name as in `!keybind`, or `blur` if the window has lost the focus. */
   readonly key: string;
-  /** What it types. */
+  /** The text that the key types, which may be empty. */
   readonly text: string;
   readonly kind: "press" | "repeat" | "release";
 }
@@ -40,10 +41,11 @@ const REPORTS_RELEASES = 2;
 const ESCAPE = "\x1b";
 const TOKEN = new RegExp(`${ESCAPE}\\[([0-?]*)[ -/]*([@-~]|$)|${ESCAPE}O([A-Z])|.`, "gsu");
 
+/** Turns chunks of terminal input into key events. An escape sequence may be split between chunks. */
 export class KeyReader {
-  /** Whether the terminal has said that it tells releases. */
+  /** Whether the terminal has confirmed that it reports key releases. */
   reportsReleases = false;
-  /** The start of a sequence that the last piece has cut. */
+  /** The start of an escape sequence that was cut off at the end of the last chunk. */
   private rest = "";
 
   read(chunk: string): KeyEvent[] {
@@ -71,7 +73,9 @@ function sequenceKey(parameters: string, final: string): KeyEvent[] {
     .map((field) => field.split(":").map(Number));
   const textOf = (codes: number[]): string =>
     String.fromCodePoint(...codes.filter((one) => one >= 32 && one <= 0x10ffff).slice(0, 16)).replace(/\p{C}/gu, "");
-  const name = final === "u" ? (BY_CODE[code] ?? textOf([code])) : final === "~" ? BY_NUMBER[code] : BY_FINAL[final];
+  let name = BY_FINAL[final];
+  if (final === "u") name = BY_CODE[code] ?? textOf([code]);
+  else if (final === "~") name = BY_NUMBER[code];
   const text = textOf(typed);
   if (!name && text === "") return [];
   return [{ key: `${((modifiers || 1) - 1) & CTRL ? "ctrl+" : ""}${name}`, text, kind: KINDS[kind] ?? "press" }];

@@ -1,15 +1,19 @@
 import type { InputMapper } from "../console/input-mapper.ts";
 
-/** Longer than the gap between a keyboard's repeats, and shorter than a game's own wait before it repeats. */
+/**
+ * How long a key counts as held after a press. This is longer than the gap between a keyboard's repeats, and shorter
+ * than the delay before a game starts to repeat an action.
+ */
 const HOLD_MS = 110;
-/** About the longest wait before a keyboard starts to repeat. */
+/** About the longest delay before a keyboard starts to repeat a key. */
 const CARRY_MS = 600;
-/** Fewer can be taps. */
+/** A key is surely held after this many repeats. Fewer could be quick taps. */
 const SURE_REPEATS = 3;
 
 /**
- * Guesses releases for a terminal that tells only presses. A key counts as held while it repeats. A keyboard repeats only
- * its last key, so one that was repeating when another came stays held until the keyboard falls silent.
+ * Estimates key releases for a terminal that reports only presses. A key counts as held while it repeats. A keyboard
+ * repeats only the last key pressed, so a key that was repeating when another was pressed is "carried": it stays held
+ * until the keyboard falls silent.
  */
 export class KeyReleaseEstimator {
   private readonly inputMapper: InputMapper;
@@ -20,18 +24,18 @@ export class KeyReleaseEstimator {
     this.inputMapper = inputMapper;
   }
 
-  /** Returns false if the key means nothing here. */
+  /** Handles a key press. Returns false if no action has the key. */
   press(key: string, now: number): boolean {
     const { inputMapper, held } = this;
     this.expire(now);
     const repeats = held.get(key)?.isCarried === false ? (held.get(key)?.repeats as number) + 1 : 0;
-    // Two quick taps look like a repeat, and a game must see both.
+    // The key is released first, because two quick taps look like a repeat and the game must see both.
     inputMapper.release(key);
     if (!inputMapper.keyDown(key)) return false;
     const control = inputMapper.heldBy(key);
     for (const [other, hold] of held) {
       if (other === key) continue;
-      // A trigger ends a move, as when it drops a piece.
+      // A one-shot action, such as dropping a piece, ends all held moves. So does another key for the same control.
       if (control === undefined || inputMapper.heldBy(other) === control) this.release(other);
       else hold.isCarried = hold.repeats >= SURE_REPEATS;
     }

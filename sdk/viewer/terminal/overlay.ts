@@ -2,10 +2,11 @@ import type { LineKind } from "../console/console-host.ts";
 import { type CellBuffer, cellsOf } from "./cell-buffer.ts";
 
 const TEXT_COLORS: Record<LineKind, number> = { chat: 0xffffff, message: 0x8fd8ff, notice: 0xaab4cc, error: 0xff9a9a };
-/** So that no chat can pass for the program's own words. */
+/** The prefix of each kind of line, so that chat is not mistaken for the viewer's own messages. */
 const MARKS: Record<LineKind, string> = { chat: "", message: "< ", notice: "* ", error: "! " };
 const SHOWN_MS: Record<LineKind, number> = { chat: 10_000, message: 10_000, notice: 3000, error: 15_000 };
-const [ACCENT, PANEL] = [0xffc83d, 0x131a2b];
+const ACCENT = 0xffc83d;
+const PANEL = 0x131a2b;
 const MAX_LINES = 200;
 const MAX_CHARACTERS = 2000;
 const FEW_ROWS = 4;
@@ -14,13 +15,15 @@ interface OverlayLine {
   readonly kind: LineKind;
   readonly text: string;
   readonly until: number;
-  /** Worked out when it is first shown. */
+  /** The text split into cells, which is computed when the line is first shown. */
   cells?: string[];
 }
 
 export type Legend = readonly { readonly keys: readonly string[]; readonly text: string }[];
 
-/** What a terminal shows over and under the picture: the console's lines, the keys, and what is being typed. */
+/**
+ * Draws the terminal viewer's own text over the scene: console lines, the legend, the prompt, the menu and questions.
+ */
 export class Overlay {
   private lines: OverlayLine[] = [];
 
@@ -31,7 +34,7 @@ export class Overlay {
     if (this.lines.length > 2 * MAX_LINES) this.lines = this.lines.slice(-MAX_LINES);
   }
 
-  /** The newest few, or with `showsAll` as many as fit. */
+  /** Draws the few newest lines that have not expired, or with `showsAll` as many lines as fit. */
   drawLines(cells: CellBuffer, now: number, showsAll: boolean): void {
     const top = showsAll ? 0 : cells.rows - 1 - FEW_ROWS;
     let row = cells.rows - 2;
@@ -44,7 +47,7 @@ export class Overlay {
     }
   }
 
-  /** In a box of its own, which no line of a server's can push away or pass for. */
+  /** Draws a question over the whole screen, so that a server's lines can neither push it away nor imitate it. */
   drawQuestion(cells: CellBuffer, question: string): void {
     const rows = wrap(cellsOf(question.slice(0, MAX_CHARACTERS)), Math.max(1, cells.columns - 4)).slice(
       0,
@@ -56,12 +59,12 @@ export class Overlay {
     cells.write(2, top + rows.length + 1, cellsOf("Type Y for yes, or N for no"), ACCENT);
   }
 
-  /** The end of it shows, if it is too long. */
+  /** Draws the prompt in the last row. If the text is too long, its end is shown. */
   drawPrompt(cells: CellBuffer, text: string): void {
     cells.write(0, cells.rows - 1, cellsOf(text).slice(-cells.columns), ACCENT);
   }
 
-  /** In the last row, as many as fit beside the last. */
+  /** Draws the legend in the last row. The last entry is always drawn, and the others as far as they fit. */
   drawKeys(cells: CellBuffer, legend: Legend): void {
     const entries = legend.map(({ keys, text }) => [cellsOf(keys.join("")), cellsOf(` ${text}  `)] as const);
     const widthOf = (entry: (typeof entries)[number] | undefined): number => entry?.flat().length ?? 0;
@@ -88,7 +91,7 @@ export class Overlay {
   }
 }
 
-/** At spaces, where there are any. */
+/** Wraps text to a width, and breaks it at a space where possible. */
 function wrap(text: readonly string[], width: number): string[][] {
   const rows: string[][] = [];
   for (let start = 0; start < text.length; ) {

@@ -16,13 +16,17 @@ const MENU: Legend = [
   { keys: ["Esc Q"], text: "quit, as Ctrl-C does" },
 ];
 
+/** What a {@link TerminalGame} needs from the program that owns the real terminal. */
 export interface TerminalHost extends Pick<ConsoleHost, "connect" | "ended"> {
   now(): number;
-  /** For Ctrl-Z. */
+  /** Suspends the process, when the user presses Ctrl-Z. */
   suspend(): void;
 }
 
-/** The one client for every game, in a terminal but with no I/O of its own: keys go in, and screens come out. */
+/**
+ * The terminal viewer behind `zstar play`. It connects a `GameConsole` to the key reader, the software renderer and the
+ * overlay. It does not touch the terminal itself: `type` takes input, and `screen` returns a frame.
+ */
 export class TerminalGame {
   readonly console: GameConsole;
   private readonly host: TerminalHost;
@@ -34,7 +38,7 @@ export class TerminalGame {
     () => this.host.now(),
     (problem) => this.console.print("error", problem),
   );
-  /** What is being typed, while the line is open. */
+  /** The text that is being typed, or undefined while the prompt is closed. */
   private line: string | undefined;
   private question: { readonly text: string; answer(isYes: boolean): void } | undefined;
   private showsMenu = false;
@@ -46,7 +50,7 @@ export class TerminalGame {
       ended: host.ended,
       scriptPlatform: NODE_SCRIPT_PLATFORM,
       tookOver: () => {
-        this.line ||= undefined;
+        if (this.line === "") this.line = undefined;
       },
       print: (kind, text) => void this.overlay.print(kind, text, host.now()),
       confirm: (text) =>
@@ -108,7 +112,9 @@ export class TerminalGame {
     else this.releaseEstimator.press(key, this.host.now());
   }
 
-  /** Ctrl can have come or gone while the key was down. */
+  /**
+   * Releases a key both with and without Ctrl, because Ctrl may have been pressed or released while the key was down.
+   */
   private release(key: string): void {
     const plain = key.replace("ctrl+", "");
     for (const name of [plain, `ctrl+${plain}`]) this.inputMapper.release(name);
@@ -116,7 +122,8 @@ export class TerminalGame {
 
   private openLine(start: string): void {
     this.inputMapper.releaseAll();
-    [this.line, this.showsMenu] = [start, false];
+    this.line = start;
+    this.showsMenu = false;
   }
 
   private chooseFromMenu(key: string): void {
@@ -131,7 +138,7 @@ export class TerminalGame {
     else if (key === "ctrl+u") this.line = "";
     else if (key !== "return") this.line = line + text;
     else {
-      // A command's answer can be long, and there is often another.
+      // The prompt stays open after a command, because the answer can be long and another command often follows.
       this.line = line.startsWith("!") ? "" : undefined;
       void this.console.submit(line);
     }

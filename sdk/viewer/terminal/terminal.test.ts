@@ -126,7 +126,7 @@ test("no text of a server's reaches the terminal as a control sequence", async (
   expect(output.replace(/\p{Cc}\[(\?2026[hl]|[\d;]+[mH])/gu, "")).not.toMatch(/\p{C}/u);
 });
 
-describe("a display", () => {
+describe("the ANSI encoder", () => {
   test("sends only the cells that have changed", () => {
     const [display, cells] = [new AnsiEncoder("256"), new CellBuffer(4, 2)];
     display.show(cells);

@@ -1,3 +1,5 @@
+// The browser's `AssetLoader`. It makes 3D text from the browser's fonts, and runs Assimp in a worker.
+
 import { ExtrudeGeometry } from "three";
 import type { AssetDownloader, Bytes } from "../../assets/asset-downloader.ts";
 import type { AssetLoader } from "../../render/asset-loader.ts";
@@ -5,7 +7,9 @@ import { type Model, plainModel } from "../../render/model.ts";
 import { traceOutlines } from "./outlines.ts";
 
 const ASSIMP_MS = 60_000;
-/** The files that wait for Assimp can have this many bytes together, and each counts as this much at least. */
+/**
+ * The most bytes that the files waiting for Assimp may have together. Each file counts as at least `MIN_FILE_BYTES`.
+ */
 const ASSIMP_QUEUE_BYTES = 128 * 2 ** 20;
 const MIN_FILE_BYTES = 4096;
 
@@ -14,9 +18,10 @@ export function browserAssetLoader(downloader: AssetDownloader): AssetLoader {
   let queuedBytes = 0;
   const assimp = (file: Bytes): Promise<string> => {
     const weight = Math.max(file.length, MIN_FILE_BYTES);
-    if (queuedBytes + weight > ASSIMP_QUEUE_BYTES) return Promise.reject(new Error("too many files wait to be read"));
+    if (queuedBytes + weight > ASSIMP_QUEUE_BYTES)
+      return Promise.reject(new Error("too many files are waiting to be read"));
     queuedBytes += weight;
-    // One at a time, since each worker has a heap of its own.
+    // Files are converted one at a time, because each worker allocates a WebAssembly heap of its own.
     const converted = queue.then(() => runAssimp(file));
     queue = converted
       .catch(() => {})
@@ -28,16 +33,23 @@ export function browserAssetLoader(downloader: AssetDownloader): AssetLoader {
   return { downloader, sides: 32, maxVertices: 5_000_000, text: textModel, assimp };
 }
 
-/** The browser's own typefaces have every script, and cost no download. */
+/**
+ * Makes 3D text by tracing letters on a canvas. The browser's fonts cover every writing system, and need no download.
+ */
 function textModel(letters: string, height: number, depth: number): Model {
-  const size = letters.length <= 4 ? 160 : letters.length <= 40 ? 72 : 40;
+  let size = 40;
+  if (letters.length <= 4) size = 160;
+  else if (letters.length <= 40) size = 72;
   const canvas = new OffscreenCanvas(1, 2 * size);
   const context = canvas.getContext("2d", { willReadFrequently: true }) as OffscreenCanvasRenderingContext2D;
   const font = `bold ${size}px system-ui, sans-serif`;
   context.font = font;
   const capital = context.measureText("H").actualBoundingBoxAscent;
   canvas.width = Math.min(16_384, Math.ceil(context.measureText(letters).width) + size);
-  Object.assign(context, { font, textAlign: "center" }).fillText(letters, canvas.width / 2, size + capital / 2);
+  // Resizing the canvas has reset the font.
+  context.font = font;
+  context.textAlign = "center";
+  context.fillText(letters, canvas.width / 2, size + capital / 2);
   const shapes = traceOutlines(context.getImageData(0, 0, canvas.width, canvas.height));
   const geometry = new ExtrudeGeometry(shapes, { depth: 1, bevelEnabled: false }).translate(
     -canvas.width / 2,

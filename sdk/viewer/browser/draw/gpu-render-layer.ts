@@ -8,12 +8,12 @@ import { InstanceBatch } from "./instance-batch.ts";
 
 const MAX_PIXELS = 8192;
 
-/** The browser decodes an image, and the GPU holds it. */
+/** The browser's image backend: the browser decodes each image, and the GPU stores it as a texture. */
 const GPU_IMAGES: ImageBackend<Texture> = {
   async decode(bytes, settings) {
     const options = { imageOrientation: settings.flipY ? "flipY" : "none", premultiplyAlpha: "none" } as const;
     const image = await createImageBitmap(new Blob([bytes]), options).catch((cause) => {
-      throw new Error("it is no image that this browser reads", { cause });
+      throw new Error("it is not an image that this browser can read", { cause });
     });
     if (Math.max(image.width, image.height) > MAX_PIXELS) {
       image.close();
@@ -35,7 +35,7 @@ const GPU_IMAGES: ImageBackend<Texture> = {
   },
 };
 
-/** A layer as three.js draws it: one call for all the objects that look alike. */
+/** A {@link RenderLayer} for WebGL. It groups the objects that look alike into batches, with one draw call for each. */
 export class GpuRenderLayer extends RenderLayer<Texture> {
   readonly group = new Group();
   private readonly batches = new Map<MeshPart, InstanceBatch[]>();
@@ -44,7 +44,7 @@ export class GpuRenderLayer extends RenderLayer<Texture> {
     super(layer, assetLoader, GPU_IMAGES, () => performance.now(), report);
   }
 
-  /** For the frame that the animation has worked out. Returns the number of objects. */
+  /** Uploads the objects of the frame that the animator has computed, and returns their number. */
   upload(now: number, eye: Vector3): number {
     const drawables = this.drawables(now);
     for (const object of drawables) {

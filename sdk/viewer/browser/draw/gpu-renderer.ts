@@ -11,11 +11,15 @@ import {
 } from "three";
 import type { Layer } from "../../console/layer.ts";
 import type { AssetLoader } from "../../render/asset-loader.ts";
+import { type Environment, environmentOf } from "../../render/environment.ts";
 import type { LightSource } from "../../render/model.ts";
-import { type Environment, environmentOf, FAR_PLANE, NEAR_PLANE, syncRenderLayers } from "../../render/render-layer.ts";
+import { FAR_PLANE, NEAR_PLANE, syncRenderLayers } from "../../render/render-layer.ts";
 import { GpuRenderLayer } from "./gpu-render-layer.ts";
 
-/** Draws a console's layers on a canvas, when they have changed. Throws if the browser has no WebGL. */
+/**
+ * Draws a console's layers on a canvas with WebGL, and skips frames in which nothing has changed. `SoftwareRenderer`
+ * does the same job in a terminal. The constructor throws if the browser has no WebGL.
+ */
 export class GpuRenderer {
   readonly camera = new PerspectiveCamera(60, 1, NEAR_PLANE, FAR_PLANE);
   private readonly gl: WebGLRenderer;
@@ -79,7 +83,7 @@ export class GpuRenderer {
   }
 }
 
-/** three.js counts a light of pi as the one that makes a white surface white. */
+/** Makes a three.js light. In three.js, an intensity of pi makes a white surface white. */
 function lightOf({ kind, color, position, range }: LightSource): Light {
   if (kind === "ambient") return new AmbientLight(color, Math.PI);
   const light = kind === "point" ? new PointLight(color, Math.PI, range, 0) : new DirectionalLight(color, Math.PI);

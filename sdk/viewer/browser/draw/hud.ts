@@ -4,7 +4,7 @@ import type { Layer } from "../../console/layer.ts";
 import { clamp01 } from "../../render/model.ts";
 import { byId, element } from "../page/dom.ts";
 
-/** The style sheet's line height. */
+/** The line height of HUD text. It must match viewer.css. */
 const LINE_HEIGHT = 1.25;
 
 const percent = (part = 0): string => `${100 * part}%`;

@@ -13,10 +13,10 @@ import {
 } from "three";
 import { clamp01, colorOf, type MeshPart } from "../../render/model.ts";
 
-/** One object's use of a part. */
+/** What one object adds to a batch. */
 export interface Instance {
   readonly world: Matrix4;
-  /** As on the wire. */
+  /** Red, green, blue and opacity from 0 to 1, in sRGB as on the wire. */
   readonly color: readonly number[];
   readonly glow: number;
 }
@@ -30,12 +30,16 @@ export interface BatchKey {
 }
 
 const MIRROR = new Matrix4().makeScale(-1, 1, 1);
-const [matrix, linear] = [new Matrix4(), new Color()];
+const matrix = new Matrix4();
+const linear = new Color();
 
-/** Draws any number of objects of one look in one call. */
+/**
+ * Draws any number of objects that share a {@link BatchKey} in one instanced draw call. `GpuRenderLayer` fills it for
+ * each frame.
+ */
 export class InstanceBatch {
   readonly key: BatchKey;
-  /** For the next frame. */
+  /** The instances for the next frame. `upload` empties the list. */
   instances: Instance[] = [];
   private readonly parent: Object3D;
   private readonly material: MeshLambertMaterial;
@@ -59,11 +63,13 @@ export class InstanceBatch {
     this.material.onBeforeCompile = addTintAndGlow;
   }
 
-  /** Hands the instances to the GPU. Those that can be seen through go from far to near. */
+  /**
+   * Sends the instances to the GPU. Transparent instances are sorted from far to near, so that they blend correctly.
+   */
   upload(eye: Vector3): void {
     const { instances, key } = this;
     this.instances = [];
-    // The material stays, since compiling its shader again would take far longer than sending the geometry.
+    // An empty batch keeps its material, because compiling the shader again costs far more than sending the geometry.
     if (instances.length === 0) this.freeMesh();
     else if (instances.length > (this.mesh?.instanceMatrix.count ?? 0)) this.grow(instances.length);
     const { mesh } = this;
@@ -72,8 +78,10 @@ export class InstanceBatch {
 
     const distance = ({ world: { elements } }: Instance): number =>
       Math.hypot((elements[12] as number) - eye.x, (elements[13] as number) - eye.y, (elements[14] as number) - eye.z);
-    if (key.isTransparent)
-      mesh.renderOrder = -distance(instances.sort((one, other) => distance(other) - distance(one))[0] as Instance);
+    if (key.isTransparent) {
+      instances.sort((one, other) => distance(other) - distance(one));
+      mesh.renderOrder = -distance(instances[0] as Instance);
+    }
     const [tints, glows] = [mesh.geometry.getAttribute("tint"), mesh.geometry.getAttribute("glow")];
     for (const [index, { world, color, glow }] of instances.entries()) {
       mesh.setMatrixAt(index, key.isMirrored ? matrix.multiplyMatrices(MIRROR, world) : world);
@@ -107,13 +115,14 @@ export class InstanceBatch {
     this.mesh = new InstancedMesh(geometry, this.material, capacity);
     this.mesh.instanceMatrix.setUsage(DynamicDrawUsage);
     this.mesh.frustumCulled = false;
-    // three.js turns the triangles round for a mirrored mesh, and not for a mirrored instance.
+    // three.js reverses the winding order for a mirrored mesh, but not for a mirrored instance. So the mesh is mirrored
+    // here, and `upload` undoes that in each instance's matrix.
     if (this.key.isMirrored) this.mesh.scale.x = -1;
     this.parent.add(this.mesh);
   }
 }
 
-/** three.js has a colour for each instance, but neither an opacity nor a glow. */
+/** Patches the shader, because three.js has a colour for each instance, but neither an opacity nor a glow. */
 function addTintAndGlow(shader: { vertexShader: string; fragmentShader: string }): void {
   const passed = "varying vec4 vTint; varying float vGlow;";
   shader.vertexShader = shader.vertexShader.replace(

@@ -1,13 +1,19 @@
+// Traces the outlines in a bitmap. The browser viewer extrudes the outlines of drawn letters to make 3D text.
+
 import { Path, Shape, ShapeUtils, Vector2 } from "three";
 
-/** In pixels: how far an outline may be straightened. */
+/** How far a simplified outline may be from the traced one, in pixels. */
 const TOLERANCE = 0.25;
 const HALF = 127.5;
 
-/** Traces what is opaque in an image, by marching squares. The image's edge must be clear. y runs down, as in the image. */
+/**
+ * Traces the opaque areas of an image by marching squares. The image's border must be transparent. In the result, y
+ * runs down, as in the image.
+ */
 export function traceOutlines({ data, width, height }: Pick<ImageData, "data" | "width" | "height">): Shape[] {
   const opacity = (pixel: number): number => data[4 * pixel + 3] as number;
-  // An edge between two pixels has the number of the first, doubled, and one more if it leads down.
+  // `next` maps each edge that an outline crosses to the following one. An edge joins two neighbouring pixels. Its
+  // number is twice the first pixel's index, plus one if the second pixel is below the first.
   const next = new Map<number, number>();
   for (let pixel = 0; pixel < width * (height - 1) - 1; pixel++) {
     const sum = opacity(pixel) + opacity(pixel + 1) + opacity(pixel + width) + opacity(pixel + width + 1);
@@ -22,7 +28,8 @@ export function traceOutlines({ data, width, height }: Pick<ImageData, "data" | 
     }
   }
   const pointAt = (edge: number): Vector2 => {
-    const [pixel, leadsDown] = [edge >> 1, edge & 1];
+    const pixel = edge >> 1;
+    const leadsDown = edge & 1;
     const part = (HALF - opacity(pixel)) / (opacity(pixel + (leadsDown ? width : 1)) - opacity(pixel));
     return new Vector2((pixel % width) + (leadsDown ? 0 : part), Math.floor(pixel / width) + (leadsDown ? part : 0));
   };
@@ -40,9 +47,10 @@ export function traceOutlines({ data, width, height }: Pick<ImageData, "data" | 
   return nest(loops.filter(({ length }) => length >= 3));
 }
 
-/** Douglas and Peucker's method. It leaves out the last point. */
+/** Simplifies a line with the Douglas-Peucker algorithm. The result leaves out the last point. */
 function simplify(points: readonly Vector2[]): Vector2[] {
-  const [first, last] = [points[0] as Vector2, points.at(-1) as Vector2];
+  const first = points[0] as Vector2;
+  const last = points.at(-1) as Vector2;
   const direction = last.clone().sub(first).normalize();
   let [farthest, distance] = [0, TOLERANCE];
   for (let at = 1; at < points.length - 1; at++) {
@@ -53,7 +61,9 @@ function simplify(points: readonly Vector2[]): Vector2[] {
   return farthest === 0 ? [first] : [...simplify(points.slice(0, farthest + 1)), ...simplify(points.slice(farthest))];
 }
 
-/** A hole runs the other way round, and belongs to the smallest outline around it. */
+/**
+ * Groups loops into shapes. A hole winds the opposite way to an outline, and belongs to the smallest outline around it.
+ */
 function nest(loops: Vector2[][]): Shape[] {
   const outlines = loops
     .filter((loop) => ShapeUtils.area(loop) < 0)

@@ -3,13 +3,19 @@ import type { GameConsole } from "../../console/game-console.ts";
 import type { InputMapper } from "../../console/input-mapper.ts";
 import { layoutOf, StickAxis } from "./stick.ts";
 
-/** The standard gamepad's buttons, in its order. */
+/** The names of the buttons, in the order of the Gamepad API's standard mapping. */
 const BUTTONS = ["A", "B", "X", "Y", "LB", "RB", "LT", "RT", "Back", "Start", "LS", "RS"].map((name) => `pad ${name}`);
-const [UP, DOWN, LEFT, RIGHT] = [12, 13, 14, 15];
+const UP = 12;
+const DOWN = 13;
+const LEFT = 14;
+const RIGHT = 15;
 const MENU_BUTTON = "pad Start";
 const REPEAT_MS = 80;
 
-/** Reads the first gamepad. The stick and the cross are the arrow keys, and the buttons take the other actions in order. */
+/**
+ * Polls the first gamepad in each frame. The left stick and the D-pad act like the arrow keys, the right stick looks
+ * around, and the buttons take the remaining actions in order.
+ */
 export class GamepadInput {
   private readonly console: GameConsole;
   private readonly inputMapper: InputMapper;
@@ -18,7 +24,7 @@ export class GamepadInput {
   /** The buttons that are down, with the time when each last acted. */
   private readonly down = new Map<string, number>();
 
-  /** `intercept` gets each button before the game does. */
+  /** `intercept` sees each button before the game does, and returns true to consume it. */
   constructor(console: GameConsole, inputMapper: InputMapper, intercept: (key: string) => boolean) {
     this.console = console;
     this.inputMapper = inputMapper;

@@ -1,12 +1,17 @@
+// Passes the page's keyboard events to the `InputMapper`, unless the page itself needs the key.
+
 import type { InputMapper } from "../../console/input-mapper.ts";
 
-/** Gets a key before the game does, and tells whether it has used it. */
+/** Sees a key before the game does, and returns true to consume it. */
 export type Intercept = (key: string, isInField: boolean) => boolean;
 
 const RENAMED: Readonly<Record<string, string>> = { " ": "space", enter: "return" };
 const MODIFIERS = ["Control", "Alt", "AltGraph", "Meta", "Shift", "Dead"];
 
-/** As the terminal names it. A digit or a letter goes by its place when the layout gives something else there. */
+/**
+ * Names a key as the terminal viewer does. A digit or letter key is named by its physical position if the keyboard
+ * layout puts another character there, so that WASD also works on a Cyrillic layout.
+ */
 function nameOf({ key, code, ctrlKey, shiftKey }: KeyboardEvent): string {
   const lower = key.toLowerCase().replace(/^arrow/, "");
   const isForeign = /^Key/.test(code) && !/^[ -~]$/.test(key);
@@ -18,14 +23,14 @@ function nameOf({ key, code, ctrlKey, shiftKey }: KeyboardEvent): string {
 }
 
 export function listenToKeyboard(inputMapper: InputMapper, intercept: Intercept): void {
-  /** By the physical key, whose name can change while it is down. */
+  /** The names of the pressed keys, by physical key, because a modifier can change a key's name while it is down. */
   const down = new Map<string, string>();
   const releaseAll = (): void => {
     down.clear();
     inputMapper.releaseAll();
   };
   addEventListener("keydown", (event) => {
-    // No key reports its release while Meta is down.
+    // Browsers can omit keyup events while Meta is down, which would leave keys stuck.
     if (event.metaKey) releaseAll();
     if (event.defaultPrevented || event.metaKey || event.altKey || MODIFIERS.includes(event.key) || !event.key) return;
     const key = nameOf(event);

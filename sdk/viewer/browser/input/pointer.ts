@@ -2,12 +2,15 @@ import type { GameConsole } from "../../console/game-console.ts";
 import type { InputMapper } from "../../console/input-mapper.ts";
 import { byId } from "../page/dom.ts";
 
-/** Degrees for each pixel. */
+/** How many degrees the view turns for each pixel that the pointer moves. */
 const SENSITIVITY = { locked: 0.12, dragged: 0.25 };
 const HINT_MS = 6000;
 const FIRE = { control: "generic.fire", value: 1 };
 
-/** While the player has a body, a captured mouse looks around and fires, and a finger drags the view. */
+/**
+ * Handles the mouse and touch while the player has a walking body. A captured mouse looks around and fires, and a
+ * finger drags the view. Call the returned `update` in each frame.
+ */
 export function listenToPointer(view: HTMLElement, console: GameConsole, inputMapper: InputMapper): { update(): void } {
   const isWalking = (): boolean => console.scene.get("walk", 0, "body") !== undefined;
   const isLocked = (): boolean => document.pointerLockElement === view;
@@ -18,7 +21,7 @@ export function listenToPointer(view: HTMLElement, console: GameConsole, inputMa
     if (!isWalking() || button !== 0) return;
     if (isLocked()) return inputMapper.press("mouse", FIRE);
     drag = { id, x, y };
-    // A browser refuses for a moment after Escape. Dragging works meanwhile.
+    // A browser refuses pointer lock for a moment after Escape. Dragging still works, so the refusal is ignored.
     if (pointerType === "mouse") Promise.resolve(view.requestPointerLock()).catch(() => {});
   });
   addEventListener("pointermove", ({ pointerId, movementX, movementY, clientX: x, clientY: y }) => {
@@ -26,7 +29,8 @@ export function listenToPointer(view: HTMLElement, console: GameConsole, inputMa
     if (isLocked()) walkInput.look(SENSITIVITY.locked * movementX, -SENSITIVITY.locked * movementY);
     else if (drag?.id === pointerId) {
       walkInput.look(SENSITIVITY.dragged * (x - drag.x), SENSITIVITY.dragged * (drag.y - y));
-      Object.assign(drag, { x, y });
+      drag.x = x;
+      drag.y = y;
     }
   });
   for (const name of ["pointerup", "pointercancel"] as const) {

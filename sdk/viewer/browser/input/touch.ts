@@ -7,7 +7,7 @@ import { layoutOf, StickAxis } from "./stick.ts";
 const MAX_BUTTONS = 12;
 const REPEAT_MS = 80;
 
-/** A stick and buttons for fingers. The style sheet shows them on a touch screen only. */
+/** Builds the on-screen stick and buttons for a server's controls. viewer.css shows them only on a touch screen. */
 export function showTouchControls(
   inputMapper: InputMapper,
   controls: readonly Control[],
@@ -16,7 +16,7 @@ export function showTouchControls(
   const { x, y, others } = layoutOf(controls, actions);
   const buttons = others.slice(0, MAX_BUTTONS).map((action) => buttonOf(inputMapper, action));
   const stick = (x ?? y) ? [stickOf(inputMapper, x, y)] : [];
-  // A button that is taken away under a finger would never be released.
+  // Release the old elements first, because a button that is removed under a finger would never be released.
   for (const old of byId("touch").querySelectorAll("button, #stick"))
     old.dispatchEvent(new Event("lostpointercapture"));
   byId("touch").replaceChildren(...stick, element("div", { className: "buttons" }, ...buttons));
@@ -53,13 +53,16 @@ function buttonOf(inputMapper: InputMapper, action: Action): HTMLElement {
 
 function stickOf(inputMapper: InputMapper, x: Control | undefined, y: Control | undefined): HTMLElement {
   const stick = element("div", { id: "stick" }, "✥");
-  const [sideways, upwards] = [new StickAxis(inputMapper, "finger x"), new StickAxis(inputMapper, "finger y")];
+  const sideways = new StickAxis(inputMapper, "finger x");
+  const upwards = new StickAxis(inputMapper, "finger y");
   const push = (right: number, up: number): void => {
     sideways.move(x, right);
     upwards.move(y, up);
   };
   const follow = ({ offsetX, offsetY }: PointerEvent): void =>
     push((3 * offsetX) / stick.clientWidth - 1.5, 1.5 - (3 * offsetY) / stick.clientHeight);
-  stick.onpointermove = (event) => stick.hasPointerCapture(event.pointerId) && follow(event);
+  stick.onpointermove = (event) => {
+    if (stick.hasPointerCapture(event.pointerId)) follow(event);
+  };
   return whileTouched(stick, follow, () => push(0, 0));
 }

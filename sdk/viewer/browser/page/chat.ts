@@ -5,7 +5,7 @@ const MAX_LINES = 300;
 const MAX_CHARACTERS = 4000;
 const SHOWN_MS: Record<LineKind, number> = { chat: 10_000, message: 10_000, notice: 4000, error: 20_000 };
 
-/** The console's lines, and the field for chat and commands. */
+/** The page's chat panel: the lines that the console prints, and the input field for chat and commands. */
 export class ChatPanel {
   private readonly section = byId("chat");
   private readonly log = byId("log");
@@ -23,7 +23,7 @@ export class ChatPanel {
       line.value = "";
       if (text !== "") this.history.push(text);
       this.historyIndex = this.history.length;
-      // A command's answer can be long, and there is often another.
+      // The panel stays open after a command, because the answer can be long and another command often follows.
       if (!text.startsWith("!")) this.close();
       submit(text);
     };
@@ -61,7 +61,9 @@ export class ChatPanel {
     this.needsScroll = true;
   }
 
-  /** Once a frame, since scrolling makes the browser lay the page out. */
+  /**
+   * Scrolls to the newest line. This runs once a frame and not for each line, because scrolling forces a page layout.
+   */
   update(): void {
     if (this.needsScroll) this.log.scrollTop = this.log.scrollHeight;
     this.needsScroll = false;

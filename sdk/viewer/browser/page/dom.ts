@@ -1,8 +1,10 @@
+// Small helpers for finding and building the page's elements.
+
 export function byId<Element extends HTMLElement = HTMLElement>(id: string): Element {
   return document.getElementById(id) as Element;
 }
 
-/** Strings among the children become text, never markup. */
+/** Creates an element. A string among the children becomes text and never markup, so a server's text is safe here. */
 export function element<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
   properties: Partial<Pick<HTMLElement, "className" | "id" | "title" | "ariaLabel" | "onclick">> = {},
@@ -13,7 +15,7 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   return made;
 }
 
-/** Leaves the same text alone, so that a selection in it lasts. */
+/** Sets an element's text only if it differs, so that the user's selection in the element survives. */
 export function setText(target: HTMLElement, text: string): void {
   if (target.textContent !== text) target.textContent = text;
 }

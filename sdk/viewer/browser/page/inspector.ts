@@ -14,7 +14,7 @@ const MAX_CHARACTERS = 300;
 const REFRESH_MS = 250;
 const RATE_MS = 1000;
 
-/** Shows the live messages, the state, and what they cost. */
+/** The debugging panel. It shows the live messages, the replicated state, the traffic and the renderer's statistics. */
 export class Inspector {
   private readonly console: GameConsole;
   private readonly renderer: GpuRenderer | undefined;
@@ -28,7 +28,9 @@ export class Inspector {
   constructor(console: GameConsole, renderer: GpuRenderer | undefined) {
     this.console = console;
     this.renderer = renderer;
-    this.filter.oninput = () => this.lines.splice(0);
+    this.filter.oninput = () => {
+      this.lines = [];
+    };
   }
 
   get isOn(): boolean {
@@ -39,10 +41,11 @@ export class Inspector {
     this.panel.hidden = !isOn;
   }
 
-  /** Counts the bytes of the messages on every connection that it makes. */
+  /** Wraps a dial function, so that the bytes on every connection that it opens are counted. */
   meter(dial: Dial): Dial {
     const counting = (carrier: Carrier): Carrier => {
-      const [listen, write] = [carrier.listen.bind(carrier), carrier.write.bind(carrier)];
+      const listen = carrier.listen.bind(carrier);
+      const write = carrier.write.bind(carrier);
       carrier.write = (bytes) => {
         this.counted.sent += bytes.length;
         return write(bytes);
@@ -65,8 +68,9 @@ export class Inspector {
     if (!this.isOn) return;
     const text = decoded instanceof WireError ? `a fault: ${decoded.message}` : describeMessage(decoded);
     const line = `${arrow} ${text.slice(0, MAX_CHARACTERS)}`;
-    if (line.includes(this.filter.value) && this.lines.push(line) > 2 * MAX_MESSAGES)
-      this.lines = this.lines.slice(-MAX_MESSAGES);
+    if (!line.includes(this.filter.value)) return;
+    this.lines.push(line);
+    if (this.lines.length > 2 * MAX_MESSAGES) this.lines = this.lines.slice(-MAX_MESSAGES);
   }
 
   update(now: number): void {
@@ -81,7 +85,7 @@ export class Inspector {
     setText(byId("traffic"), `${this.rates}\n${this.renderer?.summary ?? ""}`);
     setText(byId("state"), this.describeState());
     const list = byId("messages");
-    // It holds still under the pointer, to be read.
+    // The list is frozen while the pointer is over it, so that the user can read it.
     if (list.matches(":hover")) return;
     setText(list, this.lines.slice(-MAX_MESSAGES).join("\n"));
     list.scrollTop = list.scrollHeight;

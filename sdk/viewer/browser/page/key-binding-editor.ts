@@ -6,7 +6,7 @@ import { labelOf } from "../../console/legend.ts";
 import { byId, element } from "./dom.ts";
 import { loadPreference, savePreference } from "./preferences.ts";
 
-/** The menu's list of controls, and the memory of the keys that a player has chosen for each game. */
+/** The menu's list of controls, in which the player can rebind keys. It saves the chosen keys for each game. */
 export class KeyBindingEditor {
   private readonly console: GameConsole;
   private readonly inputMapper: InputMapper;
@@ -33,15 +33,16 @@ export class KeyBindingEditor {
     this.refresh();
   }
 
-  /** Takes a key or a gamepad's button, if one is awaited. */
+  /** Binds a key or a gamepad button if a binding is waiting for one, and returns whether the key was consumed. */
   handleKey(key: string): boolean {
     const { awaited, console } = this;
     this.awaited = undefined;
     if (awaited === undefined) return console.awaitsKey && console.press(key);
-    for (const [other, binding] of key === "escape" ? [] : console.bindings)
-      if (isSameAction(binding, awaited) && isPadKey(other) === isPadKey(key)) console.bindings.delete(other);
-    if (key !== "escape")
+    if (key !== "escape") {
+      for (const [other, binding] of console.bindings)
+        if (isSameAction(binding, awaited) && isPadKey(other) === isPadKey(key)) console.bindings.delete(other);
       console.bindings.set(key, { control: awaited.control, value: awaited.value, isStep: awaited.isStep });
+    }
     this.save();
     return true;
   }
@@ -69,11 +70,9 @@ export class KeyBindingEditor {
       this.refresh();
     };
     const isAwaited = this.awaited !== undefined && isSameAction(this.awaited, action);
-    const shown = isAwaited
-      ? ["Press a key or a button"]
-      : keys.length === 0
-        ? ["no key"]
-        : keys.map((key) => element("kbd", {}, labelOf(key)));
+    let shown: (Node | string)[] = keys.map((key) => element("kbd", {}, labelOf(key)));
+    if (isAwaited) shown = ["Press a key or a button"];
+    else if (keys.length === 0) shown = ["no key"];
     const prefix = /\d/.test(sign) ? [`${sign}: `] : [];
     return element("button", { ariaLabel: `Choose a key for ${control} ${sign}`.trim(), onclick }, ...prefix, ...shown);
   }

@@ -5,12 +5,12 @@ import type { KeyBindingEditor } from "./key-binding-editor.ts";
 import { normalizeLocation } from "./page-router.ts";
 import { type Bookmark, loadPreference, savePreference } from "./preferences.ts";
 
-/** What the menu can turn on and off. */
+/** A feature that a button of the menu turns on and off. */
 export interface Toggle {
   isOn: boolean;
 }
 
-/** What Escape opens. */
+/** The dialog that Escape opens. It has the location, bookmarks, the player's name, key bindings and toggles. */
 export class Menu {
   private readonly dialog = byId<HTMLDialogElement>("menu");
   private readonly location = byId<HTMLInputElement>("location");
@@ -19,7 +19,7 @@ export class Menu {
   private readonly keys: KeyBindingEditor;
   private readonly toggles: Record<string, Toggle>;
 
-  /** `switches` has the ids of their buttons as its keys. */
+  /** The keys of `toggles` are the element ids of their buttons. */
   constructor(console: GameConsole, keys: KeyBindingEditor, toggles: Record<string, Toggle>, name: string | undefined) {
     this.console = console;
     this.keys = keys;
@@ -67,7 +67,7 @@ export class Menu {
 
   close(): void {
     this.dialog.close();
-    // Or Space would press the button that has opened it.
+    // Focus returns to the button that opened the menu. Remove it, or Space would press that button again.
     (document.activeElement as HTMLElement | null)?.blur();
   }
 

@@ -3,14 +3,17 @@ import { assetBaseUrl, parseUrl } from "../../../core/url.ts";
 import { dial } from "../../../transport/browser-dial.ts";
 import type { Dial } from "../../../transport/dial-with-timeout.ts";
 
-/** How this page reaches servers: by itself, or through the bridge of `zstar view`. It also keeps the address bar. */
+/**
+ * Reads the page's URL, and decides how the page reaches servers and assets: directly, or through the bridge of `zstar
+ * view`. It also keeps the address bar and the browser's history in step with the current server.
+ */
 export class PageRouter {
-  /** Empty if `zstar view` was given no server. */
+  /** The server to join first. It is empty if `zstar view` was given no server. */
   readonly firstUrl: string;
   readonly name: string | undefined;
-  /** For the first server only (CONN-33). */
+  /** The login token. Only the first server may be given it (CONN-33). */
   readonly token: string | undefined;
-  /** The same goes for these. */
+  /** The login options, which are also only for the first server. */
   readonly options: Record<string, string>;
   private readonly scriptName: string | undefined;
   private readonly secret: string | undefined;
@@ -36,17 +39,18 @@ export class PageRouter {
   readonly asset = (url: URL): URL | string =>
     this.secret === undefined ? url : `/.zstar/asset?${new URLSearchParams({ secret: this.secret, url: url.href })}`;
 
-  /** The server that has sent this page speaks binary. Of any other, only its URL tells. */
+  /** The server that served this page is known to speak binary. For any other server, the URL decides the encoding. */
   encodingOf(url: string): "binary" | undefined {
     return url.startsWith(`${this.socketOrigin}/`) ? "binary" : undefined;
   }
 
-  /** Makes the browser's own Back lead to the server before. */
+  /** Records a server in the browser's history, so that the Back button returns to the previous server. */
   arrivedAt(url: string): void {
     const isNew = this.hasArrived && history.state?.url !== url;
     const depth = (history.state?.depth ?? 0) + Number(isNew);
     this.hasArrived = true;
-    history[isNew ? "pushState" : "replaceState"]({ url, depth }, "", this.addressOf(url));
+    if (isNew) history.pushState({ url, depth }, "", this.addressOf(url));
+    else history.replaceState({ url, depth }, "", this.addressOf(url));
   }
 
   /** The URL of the file that `zstar view --script` offers. */
@@ -59,7 +63,7 @@ export class PageRouter {
     return history.state?.depth > 0;
   }
 
-  /** A server that does not allow this page's origin can have a viewer of its own. */
+  /** Returns the address of another server's own viewer page, to offer when that server refuses this page's origin. */
   ownPageOf(url: string): string | undefined {
     const target = parseUrl(url);
     const page = this.secret === undefined ? assetBaseUrl(target) : undefined;
@@ -70,7 +74,10 @@ export class PageRouter {
     return location.origin.replace(/^http/, "ws");
   }
 
-  /** Another server never shows in it, so that no link can make this page connect elsewhere. */
+  /**
+   * Returns the address bar's text for a server. Without the bridge, the address never names another server, so that no
+   * link can make this page connect elsewhere.
+   */
   private addressOf(url: string): string {
     if (this.secret !== undefined)
       return `/#${new URLSearchParams({ bridge: this.secret, url, ...(this.scriptName && { script: this.scriptName }) })}`;
@@ -81,7 +88,7 @@ export class PageRouter {
   }
 }
 
-/** Takes an address as people type it: with no scheme, or that of a server's page. */
+/** Turns a typed address into a server's URL. People leave out the scheme, or paste the http URL of a server's page. */
 export function normalizeLocation(typed: string): string {
   const text = typed.trim().replace(/^http(?=s?:)/i, "ws");
   return /^[\w+]+:\/\/|^[/?]/.test(text) ? text : `zstar${location.protocol === "https:" ? "+tls" : ""}://${text}`;

@@ -1,3 +1,5 @@
+// The player's settings, which are kept in the browser's local storage.
+
 import type { Binding } from "../../console/actions.ts";
 
 export interface Bookmark {
@@ -9,14 +11,17 @@ interface Preferences {
   name: string;
   isMuted: boolean;
   bookmarks: Bookmark[];
-  /** By the server's name, so that a game has its keys wherever it runs. */
+  /** Key bindings are stored by the server's name, so that a game keeps its keys at any address. */
   [game: `keys ${string}`]: [key: string, binding: Binding][];
 }
 
-/** Each has an entry of its own, so that two pages do not undo each other's. The format's version is in the prefix. */
+/**
+ * The prefix of each storage key, with the format's version. Each setting has its own entry, so that two open pages do
+ * not overwrite each other's changes.
+ */
 const PREFIX = "zstar.1.";
 
-/** A browser can forbid storage, and then nothing is remembered. */
+/** Returns undefined if the setting was never saved, or if the browser forbids storage. */
 export function loadPreference<Key extends keyof Preferences>(key: Key): Preferences[Key] | undefined {
   try {
     return JSON.parse(localStorage.getItem(PREFIX + key) ?? "");
@@ -25,7 +30,7 @@ export function loadPreference<Key extends keyof Preferences>(key: Key): Prefere
   }
 }
 
-/** False if it could not be stored. */
+/** Returns false if the browser refuses to store the value. */
 export function savePreference<Key extends keyof Preferences>(key: Key, value: Preferences[Key]): boolean {
   try {
     localStorage.setItem(PREFIX + key, JSON.stringify(value));

@@ -1,6 +1,9 @@
 import { byId } from "./dom.ts";
 
-/** Unlike the browser's own `confirm`, it leaves the connection running. A key that is being hammered answers no. */
+/**
+ * Asks a yes/no question in a dialog. The browser's own `confirm` would block the page, and so the connection. The
+ * default button is No, so that a player who is still pressing game keys does not agree by accident.
+ */
 export function ask(question: string): Promise<boolean> {
   const dialog = byId<HTMLDialogElement>("question");
   byId("question-text").textContent = question;

@@ -1,7 +1,7 @@
 import type { GameConsole } from "../../console/game-console.ts";
 import { byId, setText } from "./dom.ts";
 
-/** Shows whether there is a connection, and why there is none. */
+/** Shows the state of the connection, and a panel that explains a failure and offers to try again. */
 export class StatusIndicator {
   /** Set while a server is being dialled. */
   isConnecting = false;
@@ -14,9 +14,12 @@ export class StatusIndicator {
 
   update(): void {
     const client = this.console.isConnected ? this.console.client : undefined;
-    const state = this.isConnecting ? "connecting" : client === undefined ? "closed" : client.away ? "away" : "open";
+    let state: "connecting" | "closed" | "away" | "open" = "open";
+    if (this.isConnecting) state = "connecting";
+    else if (client === undefined) state = "closed";
+    else if (client.away) state = "away";
     const name = client?.server.name.slice(0, 24) || "connected";
-    // Why there is no server is of no interest while something plays without one.
+    // Hide the failure while a script or the walk demo has the screen, because those need no server.
     if (this.console.isTakenOver && state === "closed") this.clear();
     if (this.light.dataset.state !== state) this.light.dataset.state = state;
     setText(this.light, { connecting: "connecting", closed: "not connected", away: "reconnecting", open: name }[state]);
@@ -30,7 +33,9 @@ export class StatusIndicator {
       this.clear();
       if (!this.console.isConnected) void this.console.go(url);
     };
-    Object.assign(byId("own-viewer"), { hidden: ownPage === undefined, href: ownPage ?? "" });
+    const link = byId<HTMLAnchorElement>("own-viewer");
+    link.hidden = ownPage === undefined;
+    link.href = ownPage ?? "";
   }
 
   clear(): void {

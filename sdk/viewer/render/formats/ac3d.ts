@@ -1,3 +1,5 @@
+// Reads AC3D models. three.js has no loader for them, so Assimp converts the file to JSON first.
+
 import {
   BufferGeometry,
   DoubleSide,
@@ -13,7 +15,7 @@ import type { ModelFile } from "../asset-loader.ts";
 import { colorOf, type Model } from "../model.ts";
 import { flatten, textureFrom } from "./flatten.ts";
 
-/** What is used of Assimp's JSON. */
+/** The parts of Assimp's JSON output that are used here. */
 interface AssimpScene {
   readonly rootnode: AssimpNode;
   readonly meshes?: { materialindex: number; vertices: number[]; texturecoords?: number[][]; faces: number[][] }[];
@@ -23,19 +25,20 @@ interface AssimpScene {
 
 interface AssimpNode {
   readonly name: string;
-  /** Row by row. */
+  /** A 4 by 4 matrix in row-major order. */
   readonly transformation: number[];
   readonly meshes?: number[];
   readonly children?: AssimpNode[];
 }
 
-/** AC3D's own default. */
+/** AC3D's default crease angle. Faces that meet at a smaller angle are shaded smoothly. */
 const CREASE_ANGLE = Math.PI / 4;
 
+/** Matches the folders of an absolute texture path. They exist only on the author's disk, so only the name is kept. */
 const ABSOLUTE_DIRECTORY = /^([a-z]:)?\/(.*\/)?/i;
 
 export async function read({ bytes, url, assetLoader }: ModelFile): Promise<Model> {
-  if (!new TextDecoder().decode(bytes.subarray(0, 8)).startsWith("AC3D")) throw new Error("it is no AC3D file");
+  if (!new TextDecoder().decode(bytes.subarray(0, 8)).startsWith("AC3D")) throw new Error("it is not an AC3D file");
   const { rootnode, meshes = [], materials, lights = [] } = JSON.parse(await assetLoader.assimp(bytes)) as AssimpScene;
   const surfaces = materials.map(({ properties }) =>
     materialOf(new Map(properties.map(({ key, value }) => [key, value])), url),
@@ -64,13 +67,16 @@ function materialOf(properties: Map<string, unknown>, url: URL): MeshLambertMate
   const map = file
     ? textureFrom(URL.parse(file.replaceAll("\\", "/").replace(ABSOLUTE_DIRECTORY, ""), url)?.href ?? file)
     : null;
-  if (map !== null) map.wrapS = map.wrapT = RepeatWrapping;
+  if (map !== null) {
+    map.wrapS = RepeatWrapping;
+    map.wrapT = RepeatWrapping;
+  }
   return new MeshLambertMaterial({
     color: colorOf((properties.get("$clr.diffuse") as number[]) ?? [1, 1, 1]),
     emissive: colorOf((properties.get("$clr.emissive") as number[]) ?? []),
     opacity: (properties.get("$mat.opacity") as number) ?? 1,
     transparent: true,
-    // Assimp does not pass on which surfaces have two sides.
+    // Assimp does not report which surfaces are double-sided, so all are treated as such.
     side: DoubleSide,
     map,
   });

@@ -1,4 +1,4 @@
-// From what three.js's loaders make to a model.
+// Flattens the object tree that a three.js loader returns into a `Model`, which is a list of parts and lights.
 import {
   BufferGeometry,
   Color,
@@ -16,19 +16,23 @@ import {
 import { deinterleaveGeometry } from "three/addons/utils/BufferGeometryUtils.js";
 import { checkVertices, type LightSource, lightSourceOf, type MeshPart, type Model, verticesOf } from "../model.ts";
 
-/** Its image is fetched by whatever draws it, under the same rules as any other asset. */
+/**
+ * Makes a texture that only records its source. `RenderLayer` fetches the image later, under the rules for all assets.
+ */
 export function textureFrom(source: string | Uint8Array): Texture {
   return Object.assign(new Texture(), { userData: { source } });
 }
 
-// The loaders for VRML and 3DS make a TextureLoader of their own, which would fetch by itself, and needs a page.
+// The VRML and 3DS loaders create their own TextureLoader, which needs the DOM and would fetch images directly. Its
+// method is replaced here to prevent that.
 TextureLoader.prototype.load = function load(this: TextureLoader, url: string): never {
   return textureFrom(URL.parse(url, this.path)?.href ?? url) as never;
 };
 
-/** Counts before it copies, since a small file can use one mesh in a great many places. */
+/** Counts each mesh's vertices before it copies them, because a small file can use one mesh a great many times. */
 export function flatten(root: Object3D, maxVertices: number): Model {
-  const [parts, lights]: [MeshPart[], LightSource[]] = [[], []];
+  const parts: MeshPart[] = [];
+  const lights: LightSource[] = [];
   let vertices = 0;
   root.updateMatrixWorld(true);
   root.traverseVisible((object) => {
@@ -51,7 +55,8 @@ function partsOf({ geometry: shared, material, matrixWorld }: Mesh): MeshPart[] 
   const isGrouped = Array.isArray(material) && whole.groups.length > 0;
   return (isGrouped ? whole.groups : [{ start: 0, count: corners.length, materialIndex: 0 }]).map((group) => {
     const indices = corners.slice(group.start, group.start + group.count);
-    // A mirror turns each triangle's front to its back.
+    // A mirroring transform swaps the front and the back of each triangle, so the winding order is reversed to undo
+    // that.
     const geometry = new BufferGeometry().setIndex(matrixWorld.determinant() < 0 ? indices.reverse() : indices);
     for (const name of ["position", "normal", "uv", "color"])
       if (whole.hasAttribute(name)) geometry.setAttribute(name, whole.getAttribute(name));
@@ -73,7 +78,7 @@ function surfaceOf(material: Material | undefined): Omit<MeshPart, "geometry"> {
   return {
     color,
     opacity: transparent ? opacity : 1,
-    // Without its map, the colour that goes with one would light the whole surface.
+    // Emissive maps are not supported. The emissive colour is dropped with the map, or the whole surface would glow.
     emissive: emissiveMap ? undefined : emissive,
     map: map ?? undefined,
     isDoubleSided: side === DoubleSide,
@@ -81,7 +86,9 @@ function surfaceOf(material: Material | undefined): Omit<MeshPart, "geometry"> {
   };
 }
 
-/** A spotlight counts as a point. A directional one shines along its own -z. */
+/**
+ * Converts a three.js light. A spotlight becomes a point light, and a directional light shines along its own -z axis.
+ */
 function lightSourceFrom(light: Light): LightSource {
   const color = light.color.clone().multiplyScalar(light.intensity);
   if (light.type === "AmbientLight") return lightSourceOf("ambient", color);

@@ -1,3 +1,5 @@
+// Reads glTF and GLB models with the loader of three.js.
+
 import { ClampToEdgeWrapping, type Light, MirroredRepeatWrapping, RepeatWrapping } from "three";
 import { GLTFLoader, type GLTFLoaderPlugin, type GLTFParser } from "three/addons/loaders/GLTFLoader.js";
 import { resolveAsset } from "../../assets/asset-downloader.ts";
@@ -6,7 +8,7 @@ import { checkVertices, type Model } from "../model.ts";
 import { flatten, textureFrom } from "./flatten.ts";
 
 const WRAPPINGS = { 33071: ClampToEdgeWrapping, 33648: MirroredRepeatWrapping } as const;
-/** They need decoders that are larger than the whole viewer. */
+/** The compression extensions. They are refused, because their decoders are larger than the whole viewer. */
 const COMPRESSIONS = /draco|meshopt|basisu/;
 
 export async function read(file: ModelFile): Promise<Model> {
@@ -14,31 +16,32 @@ export async function read(file: ModelFile): Promise<Model> {
   const loader = new GLTFLoader().register((parser) => fetchingPlugin(parser, file));
   const { scene } = await loader.parseAsync(file.bytes.buffer, "");
   if (scene === undefined) throw new Error("it has no scene");
-  // Its lights are in lux and candela, which a viewer with no exposure would show as plain white.
-  scene.traverse(
-    (object) =>
-      (object as Light).isLight && Object.assign(object, { intensity: Math.min(1, (object as Light).intensity) }),
-  );
+  // glTF gives intensities in lux and candela. The viewers have no exposure control and would show plain white, so
+  // intensities are capped at 1.
+  scene.traverse((object) => {
+    const light = object as Light;
+    if (light.isLight) light.intensity = Math.min(1, light.intensity);
+  });
   return flatten(scene, file.assetLoader.maxVertices);
 }
 
-/** The loader's own words for these are those of an array or of JSON. */
+/** Gives clear errors for common bad files. The loader would only report an array bound or a JSON syntax error. */
 function checkHeader(bytes: Uint8Array): void {
   const start = new TextDecoder().decode(bytes.subarray(0, 200)).trimStart();
   if (start.startsWith("version https://git-lfs")) throw new Error("it is only a Git LFS pointer; run git lfs pull");
-  if (!/^(glTF|\{)/.test(start)) throw new Error(bytes.length === 0 ? "it is empty" : "it is no glTF file");
+  if (!/^(glTF|\{)/.test(start)) throw new Error(bytes.length === 0 ? "it is empty" : "it is not a glTF file");
   const isTruncated =
     start.startsWith("glTF") && (bytes.length < 12 || new DataView(bytes.buffer).getUint32(8, true) > bytes.length);
   if (isTruncated) throw new Error("it is cut short");
 }
 
-/** Keeps the loader from fetching anything by itself. */
+/** Makes the loader get buffers and images through the viewer's downloader, so that the rules for assets apply. */
 function fetchingPlugin(parser: GLTFParser, { url, assetLoader }: ModelFile): GLTFLoaderPlugin {
   const { json } = parser;
   const compression = (json.extensionsRequired as string[] | undefined)?.find((name) => COMPRESSIONS.test(name));
   if (compression !== undefined)
     throw new Error(`it needs the extension ${compression}; export it without that compression`);
-  // An accessor needs no bytes in the file.
+  // An accessor without a buffer view takes no space in the file, so a tiny file could demand any amount of memory.
   const counts = ((json.accessors ?? []) as { count: number; bufferView?: number }[]).map(({ count, bufferView }) =>
     bufferView === undefined ? Math.abs(count) : 0,
   );

@@ -1,21 +1,28 @@
+// Reads 3DS models. The loader of three.js reads the meshes, and this file reads the lights and the fog.
+
 import { TDSLoader } from "three/addons/loaders/TDSLoader.js";
 import type { ModelFile } from "../asset-loader.ts";
 import { colorOf, type FogSettings, lightSourceOf, type Model } from "../model.ts";
 import { flatten } from "./flatten.ts";
 
-const [MAIN, EDITOR, NAMED, LIGHT, LIGHT_OFF, AMBIENT, FOG, USE_FOG] = [
-  0x4d4d, 0x3d3d, 0x4000, 0x4600, 0x4620, 0x2100, 0x2200, 0x2201,
-];
+const MAIN = 0x4d4d;
+const EDITOR = 0x3d3d;
+const NAMED = 0x4000;
+const LIGHT = 0x4600;
+const LIGHT_OFF = 0x4620;
+const AMBIENT = 0x2100;
+const FOG = 0x2200;
+const USE_FOG = 0x2201;
 const [FLOAT_COLOR, BYTE_COLOR, LINEAR_BYTE_COLOR, LINEAR_FLOAT_COLOR] = [0x10, 0x11, 0x12, 0x13];
 
 const FACES = 0x4120;
-/** The chunks whose own the loader goes through: also a mesh, a material and its four maps. */
+/** The chunks whose children the loader reads. The bare numbers are a mesh, a material, and a material's four maps. */
 const CONTAINER_CHUNKS = [EDITOR, NAMED, FACES, 0x4100, 0xafff, 0xa200, 0xa204, 0xa210, 0xa230];
 
-/** The file's z is up, and the scene's y. */
+/** Reads a 3DS file. The model is rotated, because z is up in the file and y is up in the scene. */
 export function read({ bytes, url, assetLoader }: ModelFile): Model {
   const [main] = chunksIn(new DataView(bytes.buffer), 0).filter(({ id }) => id === MAIN);
-  if (main === undefined) throw new Error("it is no 3DS file");
+  if (main === undefined) throw new Error("it is not a 3DS file");
   checkLengths(main.body, 0, 0);
   const group = new TDSLoader().parse(bytes.buffer, url.href);
   group.rotation.x = -Math.PI / 2;
@@ -30,7 +37,7 @@ export function read({ bytes, url, assetLoader }: ModelFile): Model {
     return lightSourceOf("point", colorIn(body, 12), [x, z, -y]);
   });
   const find = (wanted: number): DataView | undefined => editor.find(({ id }) => id === wanted)?.body;
-  // An ambient light alone, which nearly every file has, would show no shapes.
+  // Nearly every file has an ambient light. It is used only beside point lights, because alone it would show no shapes.
   const [ambient, fog] = [points.length > 0 ? find(AMBIENT) : undefined, find(USE_FOG) && find(FOG)];
   return {
     ...flatten(group, assetLoader.maxVertices),
@@ -57,13 +64,15 @@ function chunksIn(view: DataView, start: number): { id: number; body: DataView }
   return chunks;
 }
 
-/** The loader would never get past a chunk whose length is 0. */
+/** Validates chunk lengths in advance, because the loader would loop forever on a chunk of length 0. */
 function checkLengths(view: DataView, start: number, depth: number): void {
   const chunks = chunksIn(view, start);
   if (depth > 8 || chunks.reduce((end, { body }) => end + 6 + body.byteLength, start) < view.byteLength)
     throw new Error("a chunk has a wrong length");
   for (const { id, body } of chunks) {
-    const inner = id === NAMED ? bytesOf(body).indexOf(0) + 1 : id === FACES ? 2 + 8 * body.getUint16(0, true) : 0;
+    let inner = 0;
+    if (id === NAMED) inner = bytesOf(body).indexOf(0) + 1;
+    else if (id === FACES) inner = 2 + 8 * body.getUint16(0, true);
     if (CONTAINER_CHUNKS.includes(id)) checkLengths(body, inner, depth + 1);
   }
 }

@@ -1,9 +1,13 @@
-// VRML 2 as a tree. three.js's loader makes the shapes, but refuses or misplaces much that real files have, so it gets a tidied text.
+// Parses VRML 2 into a tree. The loader of three.js refuses or misplaces much of what real files contain, so vrml.ts
+// uses this tree to write a simpler file for that loader.
 import { excerpt } from "../../../../protocol/wire-error.ts";
 
 export interface VrmlNode {
   readonly type: string;
-  /** A number, a string in its quotes, a flag or a node. One that is used twice is the same object. */
+  /**
+   * Each field's values: numbers, quoted strings and booleans as text, or nodes. `USE` yields the same node object
+   * again.
+   */
   readonly fields: Map<string, (string | VrmlNode)[]>;
 }
 
@@ -11,14 +15,17 @@ const TOKEN = /#[^\r\n]*|"(?:[^"\\]|\\.)*"|[[\]{}]|[^\s,[\]{}"#]+|"/gs;
 const NUMBER = /^[-+]?(\.?\d)/;
 const MAX_DEPTH = 200;
 
-/** Throws an error that names the line. */
+/** Returns the top-level nodes. A syntax error names its line. */
 export function parseVrml(text: string): VrmlNode[] {
   const tokens = text.matchAll(TOKEN);
   const named = new Map<string, VrmlNode>();
   const read = (): RegExpExecArray | undefined => {
-    for (let { value } = tokens.next(); ; { value } = tokens.next()) if (!value?.[0].startsWith("#")) return value;
+    let token = tokens.next().value;
+    while (token?.[0].startsWith("#")) token = tokens.next().value;
+    return token;
   };
-  let [current, following] = [read(), read()];
+  let current = read();
+  let following = read();
   const peek = (): string => current?.[0] ?? "";
   const fault = (expected: string): Error => {
     const line = text.slice(0, current?.index).split("\n").length;
@@ -38,11 +45,12 @@ export function parseVrml(text: string): VrmlNode[] {
       depth += Number(word === "[" || word === "{") - Number(word === "]" || word === "}");
     }
   };
-  /** Passes what only animates or declares. */
+  /** Skips a ROUTE, PROTO or EXTERNPROTO statement, which draws nothing, and returns whether there was one. */
   const skipStatement = (): boolean => {
-    const count = { ROUTE: 4, PROTO: 4, EXTERNPROTO: 4 }[peek()];
-    for (let at = 0; typeof count === "number" && at < count; at++) skipGroup();
-    return typeof count === "number";
+    if (!["ROUTE", "PROTO", "EXTERNPROTO"].includes(peek())) return false;
+    // Each of these statements consists of four words or bracketed groups.
+    for (let at = 0; at < 4; at++) skipGroup();
+    return true;
   };
   const startsNode = (): boolean => peek() === "DEF" || peek() === "USE" || following?.[0] === "{";
 
@@ -53,7 +61,11 @@ export function parseVrml(text: string): VrmlNode[] {
       if (!named.has(peek())) throw fault("a name that DEF has given");
       return named.get(take()) as VrmlNode;
     }
-    const name = peek() === "DEF" ? take() && take() : undefined;
+    let name: string | undefined;
+    if (peek() === "DEF") {
+      take();
+      name = take();
+    }
     const node: VrmlNode = { type: take(), fields: new Map() };
     if (peek() !== "{") throw fault("{");
     if (node.type === "Script") skipGroup();
@@ -62,14 +74,15 @@ export function parseVrml(text: string): VrmlNode[] {
       while (peek() !== "}") if (!skipStatement()) node.fields.set(take(), readValues(depth + 1));
       take();
     }
-    // Only now, so that no node can hold itself.
+    // The name is registered after the body is read, so that a node cannot contain itself.
     if (name !== undefined) named.set(name, node);
     return node;
   }
 
   function readValues(depth: number): (string | VrmlNode)[] {
     const values: (string | VrmlNode)[] = [];
-    const isList = peek() === "[" && take();
+    const isList = peek() === "[";
+    if (isList) take();
     while (!isList || peek() !== "]") {
       const word = peek();
       if (NUMBER.test(word) && !Number.isFinite(Number(word))) throw fault("a number");
@@ -78,7 +91,10 @@ export function parseVrml(text: string): VrmlNode[] {
       else if (isList) {
         if (!skipStatement()) values.push(readNode(depth));
       } else if (values.length > 0) return values;
-      else return word === "NULL" && take() ? [] : [readNode(depth)];
+      else if (word === "NULL") {
+        take();
+        return [];
+      } else return [readNode(depth)];
     }
     take();
     return values;

@@ -1,3 +1,5 @@
+// Reads VRML 2 models. The file is parsed by vrml-tree.ts, simplified here, and then given to the loader of three.js.
+
 import {
   AmbientLight,
   type BufferGeometry,
@@ -15,7 +17,7 @@ import { colorOf, type Model } from "../model.ts";
 import { flatten } from "./flatten.ts";
 import { parseVrml, type VrmlNode } from "./vrml-tree.ts";
 
-/** A few lines of `USE` can stand for millions of nodes. */
+/** Limits the nodes after `USE` is expanded, because a few lines of `USE` can stand for millions of nodes. */
 const MAX_NODES = 100_000;
 const GROUP_NODES = /^(Group|Transform|Anchor|Billboard|Collision|LOD|Switch)$/;
 const SHAPE_NODES =
@@ -24,20 +26,21 @@ const INVISIBLE_NODES = /(Sensor|Interpolator)$|^(WorldInfo|NavigationInfo|Viewp
 
 export function read({ bytes, url, assetLoader }: ModelFile): Model {
   const text = new TextDecoder().decode(bytes);
-  if (!text.startsWith("#VRML V2.0")) throw new Error("it is no VRML 2 file, which starts with #VRML V2.0");
+  if (!text.startsWith("#VRML V2.0")) throw new Error("it is not a VRML 2 file, which starts with #VRML V2.0");
   const normalizer = new VrmlNormalizer();
   const body = parseVrml(text).map((node) => normalizer.write(node));
   const scene = new VRMLLoader().parse(`#VRML V2.0 utf8\nGroup { children [ ${body.join("\n")} ] }`, url.href);
   scene.traverse((object) => {
     const light = normalizer.lights.get(object.name);
     if (light !== undefined) object.add(...lightsOf(light));
-    // The loader makes a shape with no Material black, where VRML has it white.
+    // The loader makes a shape with no Material black, but VRML specifies white.
     const material = (object as Mesh).material as MeshBasicMaterial | undefined;
     if (material?.isMeshBasicMaterial) material.color.set(0xffffff);
     if ((object as Mesh).isMesh && !(object as Mesh).geometry.hasAttribute("uv"))
       addDefaultUvs((object as Mesh).geometry);
   });
-  const [fog, background] = [normalizer.first.get("Fog"), normalizer.first.get("Background")];
+  const fog = normalizer.first.get("Fog");
+  const background = normalizer.first.get("Background");
   return {
     ...flatten(scene, assetLoader.maxVertices),
     fog: fog && {
@@ -50,10 +53,11 @@ export function read({ bytes, url, assetLoader }: ModelFile): Model {
   };
 }
 
-/** Writes nodes in the part of VRML that the loader draws rightly. */
+/** Rewrites nodes in the subset of VRML that the loader of three.js draws correctly. */
 class VrmlNormalizer {
-  /** By the name of the empty group that keeps each one's place. */
+  /** The light nodes, by the name of the empty group that is written in each one's place. */
   readonly lights = new Map<string, VrmlNode>();
+  /** The first node of each type. Only the first Fog and the first Background apply. */
   readonly first = new Map<string, VrmlNode>();
   readonly omissions = new Set<string>();
   private readonly written = new Map<VrmlNode, { readonly use: string; readonly count: number }>();
@@ -85,9 +89,9 @@ class VrmlNormalizer {
     }
     const lines = [...fields].map(([field, values]) => {
       const text = values.map((value) => (typeof value === "string" ? value : this.write(value))).join(" ");
-      return text === ""
-        ? ""
-        : `${field} ${typeof values[0] === "string" && /^[-\d]/.test(text) && field !== "image" ? `[ ${text} ]` : text}`;
+      if (text === "") return "";
+      const needsBrackets = typeof values[0] === "string" && /^[-\d]/.test(text) && field !== "image";
+      return needsBrackets ? `${field} [ ${text} ]` : `${field} ${text}`;
     });
     return type === "Shape" && !lines.some((line) => line.startsWith("geometry"))
       ? ""
@@ -97,12 +101,9 @@ class VrmlNormalizer {
   private groupOf(node: VrmlNode): string {
     const { type, fields } = node;
     const [choice = -1] = numbersOf(node, "whichChoice", [-1]);
-    const all =
-      type === "LOD"
-        ? fields.get("level")?.slice(0, 1)
-        : type === "Switch"
-          ? [fields.get("choice")?.[choice] ?? ""]
-          : fields.get("children");
+    let all = fields.get("children");
+    if (type === "LOD") all = fields.get("level")?.slice(0, 1);
+    else if (type === "Switch") all = [fields.get("choice")?.[choice] ?? ""];
     const children = (all ?? []).map((child) => (typeof child === "string" ? "" : this.write(child))).join("\n");
     const transform = (inner: string, settings: Record<string, number[]>): string =>
       `Transform { ${Object.entries(settings)
@@ -142,7 +143,10 @@ function lightsOf(node: VrmlNode): Object3D[] {
   return ambient > 0 ? [light, new AmbientLight(color, ambient)] : [light];
 }
 
-/** VRML's default: u runs along the longest side of the shape's box, and v along the next, at the same scale. */
+/**
+ * Adds VRML's default texture coordinates: u runs along the longest side of the bounding box, and v along the second
+ * longest, at the same scale.
+ */
 function addDefaultUvs(geometry: BufferGeometry): void {
   geometry.computeBoundingBox();
   const {

@@ -1,3 +1,5 @@
+// Decodes and samples PNG and JPEG textures for the software renderer.
+
 import { ClampToEdgeWrapping, MirroredRepeatWrapping, Texture, type Wrapping } from "three";
 import type { ImageBackend } from "../render-layer.ts";
 import { CHECKERBOARD, CHECKERBOARD_SIZE } from "../shapes.ts";
@@ -7,7 +9,7 @@ const MAX_MEGAPIXELS = 17;
 export interface Bitmap {
   readonly width: number;
   readonly height: number;
-  /** Four bytes a pixel, from the top left. */
+  /** RGBA with four bytes for each pixel, row by row from the top left. */
   readonly data: Uint8Array;
   readonly settings: Texture;
 }
@@ -35,7 +37,7 @@ export const BITMAPS: ImageBackend<Bitmap> = {
   budgetShareOf: ({ width, height }) => (width * height) / (2e6 * MAX_MEGAPIXELS),
 };
 
-/** Where the nearest pixel starts in `data`. */
+/** Returns the offset in `data` of the pixel that is nearest to the texture coordinates. */
 export function sample({ width, height, settings }: Bitmap, givenU: number, givenV: number): number {
   const u = wrap(givenU * settings.repeat.x + settings.offset.x, settings.wrapS);
   const v = wrap(givenV * settings.repeat.y + settings.offset.y, settings.wrapT);

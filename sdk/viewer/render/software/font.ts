@@ -1,14 +1,17 @@
-// Letters of three by five pixels, for text that is too large to print.
+// A bitmap font of three by five pixels. The terminal uses it for text that is larger than its own characters.
 import { BoxGeometry, BufferGeometry } from "three";
 import { mergeGeometries } from "three/addons/utils/BufferGeometryUtils.js";
 import type { CellBuffer } from "../../terminal/cell-buffer.ts";
 import { type Model, plainModel } from "../model.ts";
 
 export const LETTER_HEIGHT = 5;
-/** With the gap after it. */
+/** The width of a letter in pixels, including the gap after it. */
 export const LETTER_WIDTH = 4;
 
-/** From the space to the underscore. Each digit is a row, from the top, whose highest bit is on the left. */
+/**
+ * The glyphs of ASCII from the space to the underscore. Each octal digit is one row, from the top down, and its highest
+ * bit is the left pixel.
+ */
 const GLYPHS = `
   00000 22202 55000 57575 36236 51245 25253 22000 12221 42224 05250 02720 00024 00700 00002 11244
   75557 26227 71747 71717 55711 74717 74757 71122 75757 75717 02020 02024 12421 07070 42124 61202
@@ -19,7 +22,7 @@ const GLYPHS = `
 
 export const hasGlyphs = (text: string): boolean => /^[ -_a-z]*$/.test(text);
 
-/** The pixels of a line, from its top left corner. */
+/** Lists the lit pixels of a line of text, relative to its top left corner. */
 function dotsOf(text: string): [x: number, y: number][] {
   return [...text.toUpperCase()].flatMap((letter, index) =>
     [...(GLYPHS[letter.charCodeAt(0) - 32] ?? "")].flatMap((row, y) =>
@@ -41,7 +44,8 @@ export function drawBlockText(
 }
 
 export function blockText(letters: string, height: number, depth: number): Model {
-  const [side, middle] = [height / LETTER_HEIGHT, (LETTER_WIDTH * letters.length - 2) / 2];
+  const side = height / LETTER_HEIGHT;
+  const middle = (LETTER_WIDTH * letters.length - 2) / 2;
   const blocks = (hasGlyphs(letters) ? dotsOf(letters) : []).map(([x, y]) =>
     new BoxGeometry(side, side, depth).translate((x - middle) * side, (2 - y) * side, 0),
   );

@@ -1,3 +1,5 @@
+// Draws `hudText` and `hudBox` messages in a terminal. browser/draw/hud.ts does the same in a page.
+
 import type { Message } from "../../../../protocol/message.ts";
 import { MAX_HUD_CHARACTERS } from "../../console/hud.ts";
 import { type CellBuffer, cellsOf } from "../../terminal/cell-buffer.ts";
@@ -6,7 +8,7 @@ import { drawBlockText, hasGlyphs, LETTER_HEIGHT, LETTER_WIDTH } from "./font.ts
 
 const LINE_HEIGHT = LETTER_HEIGHT + 1;
 
-/** So many screens' worth of text is drawn at most. */
+/** Limits the HUD text of one frame to this many screens of characters, which bounds the work. */
 const MAX_SCREENS = 2;
 
 export function paintHud(cells: CellBuffer, messages: readonly Message[]): void {
@@ -14,15 +16,16 @@ export function paintHud(cells: CellBuffer, messages: readonly Message[]): void 
   for (const message of messages) if (left > 0) left -= paintElement(cells, message);
 }
 
-/** Returns how many characters it has drawn. */
+/** Draws one HUD element, and returns its number of characters. */
 function paintElement(cells: CellBuffer, { name, values }: Message): number {
-  const [width, height] = [cells.columns, 2 * cells.rows];
+  const width = cells.columns;
+  const height = 2 * cells.rows;
   const color = values.at(-1) as number[];
   const [foreground, opacity] = [colorOf(color).getHex(), clamp01(color[3])];
   if (name === "hudBox") {
     const [[x = 0, y = 0] = [], [across = 0, down = 0] = []] = values.slice(1) as number[][];
     const [left, top] = [Math.round(x * width), Math.round(y * height)];
-    // A thin bar should not vanish.
+    // A box gets at least one pixel in each direction, so that a thin bar does not vanish.
     const end = (start: number, exact: number, size: number): number =>
       Math.max(Math.round(exact), start + Number(size > 0));
     cells.fill(

@@ -2,13 +2,17 @@ import { type BufferGeometry, Color, Matrix3, type Matrix4, Vector3 } from "thre
 import { NEAR_PLANE } from "../render-layer.ts";
 import { NORMAL, POSITION, type Shader, TINT, UV, VERTEX_SIZE } from "./shader.ts";
 
-/** Samples lie a little off the middle of their squares, so that an edge that two triangles share is not drawn twice. */
-const [OFF_X, OFF_Y] = [0.500013, 0.500037];
+/**
+ * The position of a sample within its square. It is slightly off the centre, so that an edge which two triangles share
+ * is not drawn twice.
+ */
+const OFF_X = 0.500013;
+const OFF_Y = 0.500037;
 
 type Vertex = number[];
 
 interface Surface {
-  /** -1 in a mirror. */
+  /** -1 if the object's transform mirrors it, and otherwise 1. */
   readonly handedness: number;
   readonly isDoubleSided: boolean;
   readonly shader: Shader;
@@ -16,22 +20,22 @@ interface Surface {
 
 const blank = (): Vertex => Array.from({ length: VERTEX_SIZE }, () => Number.NaN);
 const MISSING_VERTEX = blank();
-/** How far past the nearest that the camera sees. */
+/** Returns how far a vertex is beyond the near plane. The result is negative if the vertex must be clipped. */
 const distancePastNearPlane = (vertex: Vertex): number => -(vertex[2] as number) - NEAR_PLANE;
 
 const [point, normalMatrix, scratchColor] = [new Vector3(), new Matrix3(), new Color()];
 const interpolated = blank();
 
-/** Draws triangles in software, with a depth for each sample. */
+/** Draws triangles into a colour buffer with a depth test, and calls a {@link Shader} for each visible sample. */
 export class Rasterizer {
   readonly width: number;
   readonly height: number;
   private readonly colors: Float32Array;
-  /** One over the distance, and so 0 for the sky. */
+  /** The depth buffer. It holds one over the distance, so the sky is 0. */
   private readonly inverseDepths: Float32Array;
-  /** In samples. */
+  /** The camera's focal length, measured in samples. */
   private focalLength = 1;
-  /** Written over for each part. */
+  /** The transformed vertices of the current part. The arrays are reused, to avoid allocations. */
   private readonly vertices: Vertex[] = [];
 
   constructor(width: number, height: number) {
@@ -47,7 +51,7 @@ export class Rasterizer {
     for (let at = 0; at < this.colors.length; at += 3) sky.toArray(this.colors, at);
   }
 
-  /** From the camera's space to samples. */
+  /** Projects an x coordinate from camera space to samples. `yOf` does the same for y. */
   xOf(x: number, z: number): number {
     return this.width / 2 - (this.focalLength * x) / z;
   }
@@ -60,7 +64,10 @@ export class Rasterizer {
     return 1 / (this.inverseDepths[Math.floor(y) * this.width + Math.floor(x)] ?? 0);
   }
 
-  /** The mean of a square of samples, as 0xRRGGBB. It is taken as the eye sees them, or bright shapes would swell. */
+  /**
+   * Averages a square of samples into 0xRRGGBB. The average is taken over square roots, which approximate sRGB, because
+   * a linear average makes bright shapes look larger.
+   */
   pixelAt(left: number, top: number, side: number): number {
     const meanOf = (channel: number): number => {
       let sum = 0;
@@ -99,10 +106,12 @@ export class Rasterizer {
     for (let at = 0; position !== undefined && at < count; at++) {
       const vertex = this.vertices[at] as Vertex;
       point.fromBufferAttribute(position, at).applyMatrix4(toCamera).toArray(vertex, POSITION);
-      (normal ? point.fromBufferAttribute(normal, at) : point.set(0, 0, 1))
-        .applyNormalMatrix(normalMatrix)
-        .toArray(vertex, NORMAL);
-      (color ? point.fromBufferAttribute(color, at) : point.set(1, 1, 1)).toArray(vertex, TINT);
+      if (normal) point.fromBufferAttribute(normal, at);
+      else point.set(0, 0, 1);
+      point.applyNormalMatrix(normalMatrix).toArray(vertex, NORMAL);
+      if (color) point.fromBufferAttribute(color, at);
+      else point.set(1, 1, 1);
+      point.toArray(vertex, TINT);
       vertex[UV] = uv?.getX(at) ?? 0;
       vertex[UV + 1] = uv?.getY(at) ?? 0;
     }
@@ -121,7 +130,7 @@ export class Rasterizer {
     const by = this.yOf(b[1] as number, bz);
     const cy = this.yOf(c[1] as number, cz);
     const area = (bx - ax) * (cy - ay) - (by - ay) * (cx - ax);
-    // y runs down here, so a front has a negative area.
+    // On the screen y runs down, so a triangle that faces the camera has a negative area.
     const isBack = area * handedness > 0;
     if (!(Math.abs(area) > 0) || (isBack && !isDoubleSided)) return;
     const left = Math.max(0, Math.ceil(Math.min(ax, bx, cx) - OFF_X));
@@ -135,6 +144,7 @@ export class Rasterizer {
         const ofC = ((bx - ax) * dy - (by - ay) * dx) / area;
         if (ofB < 0 || ofC < 0 || ofB + ofC > 1) continue;
         const at = y * width + x;
+        // Dividing the barycentric weights by depth makes the interpolation perspective-correct.
         const weightA = (ofB + ofC - 1) / az;
         const weightB = -ofB / bz;
         const weightC = -ofC / cz;
@@ -144,23 +154,22 @@ export class Rasterizer {
           interpolated[which] =
             ((a[which] as number) * weightA + (b[which] as number) * weightB + (c[which] as number) * weightC) / near;
         const opacity = shader.shade(interpolated, isBack);
-        if (opacity >= 1) inverseDepths[at] = near;
-        (opacity >= 1 ? shader.color : blend(scratchColor.fromArray(colors, 3 * at), shader.color, opacity)).toArray(
-          colors,
-          3 * at,
-        );
+        if (opacity >= 1) {
+          inverseDepths[at] = near;
+          shader.color.toArray(colors, 3 * at);
+        } else blend(scratchColor.fromArray(colors, 3 * at), shader.color, opacity).toArray(colors, 3 * at);
       }
     }
   }
 }
 
-/** A browser blends in sRGB, which squares come near enough to. */
+/** Blends two linear colours. A browser blends in sRGB, and square roots approximate that closely enough. */
 function blend(under: Color, over: Color, opacity: number): Color {
   const mix = (from: number, to: number): number => (Math.sqrt(from) * (1 - opacity) + Math.sqrt(to) * opacity) ** 2;
   return under.setRGB(mix(under.r, over.r), mix(under.g, over.g), mix(under.b, over.b));
 }
 
-/** Cuts off what is nearer than the camera can see. */
+/** Clips a triangle at the near plane, and returns the corners of the remaining polygon. */
 function clip(triangle: Vertex[]): Vertex[] {
   return triangle.flatMap((from, at) => {
     const to = triangle[(at + 1) % 3] as Vertex;

@@ -1,16 +1,25 @@
-// The colour of one sample. It follows the browser's shader, so that a scene looks the same in both.
+// Lighting, texturing and fog for the software renderer.
 import { Color, type Matrix4, Vector3 } from "three";
+import type { Environment } from "../environment.ts";
 import { clamp01, colorOf, type FogSettings, type LightSource, type MeshPart } from "../model.ts";
-import type { Drawable, Environment } from "../render-layer.ts";
+import type { Drawable } from "../render-layer.ts";
 import { type Bitmap, sample } from "./bitmaps.ts";
 
-/** Where a vertex has its numbers: its place and its normal in the camera's space, its u and v, and its colour. */
-export const [POSITION, NORMAL, UV, TINT, VERTEX_SIZE] = [0, 3, 6, 8, 11];
+/** The layout of a vertex's numbers: position and normal in camera space, texture coordinates, and colour. */
+export const POSITION = 0;
+export const NORMAL = 3;
+export const UV = 6;
+export const TINT = 8;
+export const VERTEX_SIZE = 11;
 
 const LINEAR = Float32Array.from({ length: 256 }, (_, byte) => colorOf([byte / 255]).r);
 const [place, normal, toLight] = [new Vector3(), new Vector3(), new Vector3()];
 const [surfaceColor, light] = [new Color(), new Color()];
 
+/**
+ * Computes the colour of one sample. It follows the browser's shader, so that a scene looks the same in both viewers.
+ * Call `use` for each part, and then `shade` for each sample of that part.
+ */
 export class Shader {
   /** The result of `shade`. */
   readonly color = new Color();
@@ -40,7 +49,7 @@ export class Shader {
     [this.opacity, this.glow, this.image] = [part.opacity * clamp01(color[3]), part.isUnlit ? 1 : glow, image];
   }
 
-  /** Returns its opacity. */
+  /** Sets `color` for an interpolated vertex, and returns the sample's opacity. */
   shade(vertex: readonly number[], isBack: boolean): number {
     const { color, image, fog } = this;
     let { opacity } = this;

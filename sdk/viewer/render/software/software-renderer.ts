@@ -1,19 +1,20 @@
-// The scene as a terminal shows it. The build bundles this file with three.js.
+// The renderer of the terminal viewer. The build bundles this file with three.js.
 import { Matrix4, Vector3 } from "three";
 import { AssetDownloader } from "../../assets/asset-downloader.ts";
 import { hudOf } from "../../console/hud.ts";
 import type { Layer } from "../../console/layer.ts";
 import { CellBuffer, cellsOf } from "../../terminal/cell-buffer.ts";
+import { environmentOf } from "../environment.ts";
 import { clamp01, colorOf } from "../model.ts";
 import { nodeAssetLoader } from "../node-asset-loader.ts";
-import { type Drawable, environmentOf, NEAR_PLANE, RenderLayer, syncRenderLayers } from "../render-layer.ts";
+import { type Drawable, NEAR_PLANE, RenderLayer, syncRenderLayers } from "../render-layer.ts";
 import { BITMAPS, type Bitmap } from "./bitmaps.ts";
 import { drawBlockText, hasGlyphs, LETTER_HEIGHT, LETTER_WIDTH } from "./font.ts";
 import { paintHud } from "./hud.ts";
 import { Rasterizer } from "./rasterizer.ts";
 import { Shader } from "./shader.ts";
 
-/** Each pixel is the mean of up to nine samples, as many as this allows. */
+/** The budget of samples for a frame. For anti-aliasing, a pixel averages 1, 4 or 9 samples, as the budget allows. */
 const MAX_SAMPLES = 60_000;
 const MAX_VERTICES = 500_000;
 
@@ -25,6 +26,10 @@ interface CameraSpaceObject {
   readonly place: Vector3;
 }
 
+/**
+ * Draws a console's layers into a {@link CellBuffer} on the CPU. It sorts the objects, has the {@link Rasterizer} and
+ * the {@link Shader} draw their triangles, and adds text and the HUD. `GpuRenderer` does the same job in a browser.
+ */
 export class SoftwareRenderer {
   private readonly renderLayers = new Map<Layer, RenderLayer<Bitmap>>();
   private readonly makeRenderLayer: (layer: Layer) => RenderLayer<Bitmap>;
@@ -38,7 +43,7 @@ export class SoftwareRenderer {
     this.makeRenderLayer = (layer) => new RenderLayer(layer, assetLoader, BITMAPS, now, report);
   }
 
-  /** The same cells as the last time, if nothing has changed. */
+  /** Draws a frame. If nothing has changed, the previous frame's buffer is returned. */
   render(layers: readonly Layer[], columns: number, rows: number): CellBuffer {
     const isResized = columns !== this.cells.columns || rows !== this.cells.rows;
     if (!syncRenderLayers(this.renderLayers, layers, this.makeRenderLayer) && !isResized) return this.cells;
@@ -61,13 +66,14 @@ export class SoftwareRenderer {
     return cells;
   }
 
-  /** Returns the text that is better printed, from far to near. */
+  /** Rasterizes the objects, except for small text. That text is returned, from far to near, for `print` to draw. */
   private drawObjects(renderLayers: readonly RenderLayer<Bitmap>[], samplesPerSide: number): CameraSpaceObject[] {
     const { rasterizer } = this;
     const now = this.now();
     for (const { animator } of renderLayers) animator.place(now);
     const { world, fieldOfView } = (renderLayers[0] as RenderLayer<Bitmap>).animator.view(now);
-    const [fromWorld, environment] = [world.invert(), environmentOf(renderLayers)];
+    const fromWorld = world.invert();
+    const environment = environmentOf(renderLayers);
     const shader = new Shader(environment, fromWorld);
     const all = renderLayers.flatMap((renderLayer) =>
       renderLayer.drawables(now).map((object): CameraSpaceObject => {
@@ -78,7 +84,8 @@ export class SoftwareRenderer {
     rasterizer.clear(environment.sky, fieldOfView);
     const farFirst = all.sort((one, other) => one.place.z - other.place.z);
     const labels = new Set(farFirst.filter((item) => this.isLabel(item, samplesPerSide)));
-    // What is opaque goes from near to far, which saves shading what is hidden.
+    // Opaque parts are drawn first, from near to far, so that hidden samples are not shaded. Transparent parts follow
+    // from far to near, so that they blend correctly.
     for (const isOpaque of [true, false]) {
       for (const item of isOpaque ? farFirst.toReversed() : farFirst) {
         const { renderLayer, object, toCamera } = item;
@@ -94,13 +101,16 @@ export class SoftwareRenderer {
     );
   }
 
-  /** How many pixels high a text's capitals are. */
+  /** Returns the height of a text mesh's capital letters on the screen, in pixels. */
   private sizeOf({ object: { model }, toCamera, place: { z } }: CameraSpaceObject, samplesPerSide: number): number {
     const height = (model.text?.height ?? 0) * new Vector3().setFromMatrixColumn(toCamera, 1).length();
     return (this.rasterizer.yOf(0, z) - this.rasterizer.yOf(height, z)) / samplesPerSide;
   }
 
-  /** Small letters that lie between the pixels cannot be read, so they are printed, or else put on whole pixels. */
+  /**
+   * Whether a text mesh is too small to read when rasterized, or has letters that the font lacks. Such text is printed
+   * as characters, or drawn on whole pixels.
+   */
   private isLabel(item: CameraSpaceObject, samplesPerSide: number): boolean {
     const { text, parts } = item.object.model;
     return text !== undefined && (parts.length === 0 || this.sizeOf(item, samplesPerSide) < 3 * LETTER_HEIGHT);
@@ -109,7 +119,8 @@ export class SoftwareRenderer {
   private print(cells: CellBuffer, item: CameraSpaceObject, samplesPerSide: number): void {
     const { object, place, toCamera } = item;
     const { letters = "", height = 0 } = object.model.text ?? {};
-    const [x, y] = [this.rasterizer.xOf(place.x, place.z), this.rasterizer.yOf(place.y, place.z)];
+    const x = this.rasterizer.xOf(place.x, place.z);
+    const y = this.rasterizer.yOf(place.y, place.z);
     const size = this.sizeOf(item, samplesPerSide);
     if (!(size > 0) || this.rasterizer.distanceAt(x, y) < -place.z - height * toCamera.getMaxScaleOnAxis()) return;
     const [foreground, opacity] = [colorOf(object.color).getHex(), Math.sqrt(clamp01(object.color[3]))];
