@@ -1,21 +1,23 @@
+// Finds the key of a scene message (spec/scene.md). A newer message replaces an older one that has the same key, so
+// scenes and send queues keep only the newest message for each key.
 import type { Message } from "../../protocol/message.ts";
 import { conform, copyValue, type Vocabulary } from "../../protocol/vocabulary.ts";
 
-/** What a message describes (spec/scene.md). */
+/** Says what a message describes, such as the colour (aspect) of object (family) number 7 (id). */
 export interface Key {
   readonly family: string;
   readonly id: number | string;
-  /** Null for a removal. */
+  /** The property that the message sets. It is null for a removal, which erases every aspect of the id. */
   readonly aspect: string | null;
 }
 
-/** A message that is fit to keep: it has its full signature, and its sender cannot change it any more. */
+/** A message with its key. The message is a copy with the full signature, so its sender cannot change it later. */
 export interface Keyed {
   readonly key: Key;
   readonly message: Message;
 }
 
-/** Undefined unless the message has a key or is a removal. */
+/** Copies a message and finds its key. Returns undefined if the message has no key or has a wrong signature. */
 export function toKeyed(given: Message, vocabulary: Vocabulary): Keyed | undefined {
   const entry = vocabulary.get(given.name);
   if (!entry?.key) return undefined;

@@ -1,50 +1,55 @@
 import type { Key } from "./key.ts";
 
+/** An item of a {@link KeyedQueue}. An entry with no key is never replaced by another. */
 export interface Entry {
   readonly key: Key | undefined;
   readonly size: number;
 }
 
-/** Entries, oldest first, with at most one for each key. It holds a scene, and what waits for a slow reader. */
+/**
+ * A queue that holds at most one entry for each key, oldest first. A new entry replaces the older one with its key. It
+ * stores the messages of a scene, and also the messages that wait for a slow reader.
+ */
 export class KeyedQueue<E extends Entry> {
   /** The sum of the entries' sizes. */
   size = 0;
   readonly entries = new Set<E>();
+  /** The entries that have a key, by family and then by id. */
   private readonly families = new Map<string, Map<Key["id"], E[]>>();
 
-  /** Erases what the entry supersedes, and puts it at the end. */
+  /** Appends an entry, and erases the older entries that it replaces. */
   add(entry: E): void {
     const { key } = entry;
     if (key !== undefined) {
-      let things = this.families.get(key.family);
-      if (things === undefined) {
-        things = new Map();
-        this.families.set(key.family, things);
+      let byId = this.families.get(key.family);
+      if (byId === undefined) {
+        byId = new Map();
+        this.families.set(key.family, byId);
       }
-      const aspects = things.get(key.id);
-      if (aspects === undefined) things.set(key.id, [entry]);
+      const aspects = byId.get(key.id);
+      if (aspects === undefined) byId.set(key.id, [entry]);
       else this.dropSuperseded(aspects, key).push(entry);
     }
     this.entries.add(entry);
     this.size += entry.size;
   }
 
-  /** Erases the entry with this key, or for a removal every entry of its id. */
+  /** Erases the entry with this key. If the key is a removal, erases every entry with its id. */
   erase(key: Key): void {
-    const things = this.families.get(key.family);
-    const aspects = things?.get(key.id);
-    if (aspects !== undefined && this.dropSuperseded(aspects, key).length === 0) things?.delete(key.id);
+    const byId = this.families.get(key.family);
+    const aspects = byId?.get(key.id);
+    if (aspects !== undefined && this.dropSuperseded(aspects, key).length === 0) byId?.delete(key.id);
   }
 
-  /** Takes one entry out, whatever its key means. */
+  /** Removes this one entry, which must be in the queue. No other entry is erased, even if this one is a removal. */
   delete(entry: E): void {
     this.drop(entry);
     const { key } = entry;
     if (key === undefined) return;
-    const things = this.families.get(key.family);
-    const aspects = things?.get(key.id) ?? [];
+    const byId = this.families.get(key.family);
+    const aspects = byId?.get(key.id) ?? [];
     aspects.splice(aspects.indexOf(entry), 1);
-    if (aspects.length === 0) things?.delete(key.id);
+    if (aspects.length === 0) byId?.delete(key.id);
   }
 
   ids(family: string): Iterable<Key["id"]> {
@@ -55,6 +60,7 @@ export class KeyedQueue<E extends Entry> {
     return this.families.get(family)?.get(id) ?? [];
   }
 
+  /** Drops the entries that a key replaces from the list of one id's entries, and returns that list. */
   private dropSuperseded(aspects: E[], { aspect }: Key): E[] {
     let kept = 0;
     for (const entry of aspects) {

@@ -6,11 +6,15 @@ import { type Keyed, toKeyed } from "./key.ts";
 import { KeyedQueue } from "./keyed-queue.ts";
 import { poseOf } from "./pose.ts";
 
+/** A message in a scene, with an estimate of its size in bytes. */
 export interface Stored extends Keyed {
   readonly size: number;
 }
 
-/** Turns messages into a scene. It has no clock and does no I/O, so servers, clients and tests share it. */
+/**
+ * Builds a scene from scene messages, by keeping the newest message for each key (spec/scene.md). It has no clock and
+ * does no I/O, so servers, clients and tests all use it.
+ */
 export class SceneModel implements Scene {
   stored = new KeyedQueue<Stored>();
   private readonly vocabulary: Vocabulary;
@@ -19,13 +23,14 @@ export class SceneModel implements Scene {
     this.vocabulary = vocabulary;
   }
 
-  /** Returns false for a message that is no part of a scene. */
+  /** Updates the scene. Returns false, and changes nothing, if the message is not a scene message. */
   apply(message: Message): boolean {
     const keyed = toKeyed(message, this.vocabulary);
     if (keyed !== undefined) this.applyKeyed(keyed);
     return keyed !== undefined;
   }
 
+  /** Updates the scene with a message whose key is already known. */
   applyKeyed({ key, message }: Keyed): void {
     if (key.aspect === null) this.stored.erase(key);
     else this.stored.add({ key, message, size: weigh(message) });
@@ -49,10 +54,10 @@ export class SceneModel implements Scene {
 
   object(id: number): SceneObject | undefined {
     const valuesOf = (aspect: string): readonly Value[] => this.get("object", id, aspect)?.values ?? [];
-    const placing = this.get("object", id, "position");
-    if (placing === undefined) return undefined;
-    const [, mesh, position] = placing.values as [number, number, Vector];
-    const pose = placing.name === "objectTrack" ? poseOf(placing.values) : { position, heading: 0 };
+    const positionMessage = this.get("object", id, "position");
+    if (positionMessage === undefined) return undefined;
+    const [, mesh, position] = positionMessage.values as [number, number, Vector];
+    const pose = positionMessage.name === "objectTrack" ? poseOf(positionMessage.values) : { position, heading: 0 };
     const [pitch, yaw, roll] = (valuesOf("rotation")[1] ?? [0, 0, 0]) as Vector;
     const [, texture = -1, glow = 0] = valuesOf("material") as readonly number[];
     return {
@@ -80,7 +85,7 @@ export class SceneModel implements Scene {
   }
 }
 
-/** Reads a `controlDef` that has its full signature. */
+/** Reads the definition of a control from a `controlDef` message, which must have its full signature. */
 export function readControl({ values }: Message): Control {
   const [name, description, id, min, max, continuous] = values as [string, string, number, number, number, number];
   return { id, name, description, min, max: Math.max(min, max), continuous: continuous !== 0 };

@@ -1,14 +1,17 @@
+// Decides which values and keys a state can hold. Each `...Fault` function returns undefined if its input is allowed.
+// Otherwise it returns the end of an error message, and the tracker puts the value's path in front.
 import { describeValue } from "../../protocol/validate.ts";
 import type { FieldShape } from "./shape.ts";
 
-/** So that any one value fits a message that every reader takes, in any encoding. */
+/** The longest string. With this limit, any one value fits in a message that every reader accepts, in any encoding. */
 export const MAX_STRING_BYTES = 60_000;
 export const MAX_KEY_LENGTH = 500;
-/** So that the difference of two fits an `i`. */
+/** The largest multiple of a `field.precision` step. The difference of two such numbers still fits in 32 bits. */
 const MAX_STEPS = 2 ** 30 - 1;
 const MAX_BIGINT = 2n ** 63n;
 
-const NEEDS: Record<string, string> = {
+/** What each type of shape requires, in the words of an error message. */
+const EXPECTED: Record<string, string> = {
   i: "a whole number that fits 32 bits",
   l: "a bigint",
   f: "a number that fits a float32",
@@ -20,9 +23,9 @@ const NEEDS: Record<string, string> = {
   each: "a collection",
 };
 
-/** What is wrong with a value that is no container, as the end of a sentence about its path. */
+/** Checks a value that is not a container against its shape. */
 export function scalarFault(value: unknown, shape: FieldShape): string | undefined {
-  if (!fitsType(value, shape)) return `must be ${NEEDS[shape.type]}, not ${describeValue(value)}`;
+  if (!fitsType(value, shape)) return `must be ${EXPECTED[shape.type]}, not ${describeValue(value)}`;
   switch (typeof value) {
     case "number":
       if (!Number.isFinite(value)) return `cannot be ${value}: only finite numbers are replicated`;
@@ -44,6 +47,7 @@ export function scalarFault(value: unknown, shape: FieldShape): string | undefin
   }
 }
 
+/** Checks the class and the field names of a container against its shape. The values inside are not checked. */
 export function containerFault(value: object, shape: FieldShape): string | undefined {
   const prototype = Object.getPrototypeOf(value);
   const isObject = prototype === Object.prototype || prototype === null;
@@ -54,23 +58,26 @@ export function containerFault(value: object, shape: FieldShape): string | undef
   if (value instanceof Set && ["f", "steps"].includes(shape.of(undefined).type))
     return "is a Set, whose members cannot be rounded: two could become one";
   if (shape.type === "any" || shape.type === "each") return undefined;
-  if (!isObject || (shape.type !== "object" && shape.type !== "record"))
-    return `must be ${NEEDS[shape.type]}, not ${describeValue(value)}${isObject ? "" : "; a collection's shape is field.each(...)"}`;
+  if (!isObject || (shape.type !== "object" && shape.type !== "record")) {
+    const hint = isObject ? "" : "; a collection's shape is field.each(...)";
+    return `must be ${EXPECTED[shape.type]}, not ${describeValue(value)}${hint}`;
+  }
   if (shape.type === "object") {
-    // A misspelt name would otherwise leave the real field public.
+    // A hidden field must exist. Otherwise a misspelt name in the shape would leave the real field public.
     const [absent] =
       [...shape.fields].find(([key, { hidesAnything }]) => hidesAnything && !Object.hasOwn(value, key)) ?? [];
     return absent === undefined
       ? undefined
-      : `lacks the field ${absent}, of which its shape hides something; it can be undefined`;
+      : `lacks the field ${absent}, which its shape hides in whole or in part; add the field, even if its value is undefined`;
   }
-  const stray = Object.keys(value).find((key) => !shape.fields.has(key));
+  const undeclared = Object.keys(value).find((key) => !shape.fields.has(key));
   const missing = [...shape.fields.keys()].find((key) => !Object.hasOwn(value, key));
-  if (stray !== undefined)
-    return `has the field ${stray}, which its record does not declare; it has ${[...shape.fields.keys()].join(", ")}`;
+  if (undeclared !== undefined)
+    return `has the field ${undeclared}, which its record does not declare; it has ${[...shape.fields.keys()].join(", ")}`;
   return missing === undefined ? undefined : `lacks the field ${missing}, which its record declares`;
 }
 
+/** Checks that an object has no getter or setter, because the tracker cannot see when a computed value changes. */
 export function accessorFault(value: object): string | undefined {
   const isComputed = (key: string): boolean => !("value" in (Object.getOwnPropertyDescriptor(value, key) as object));
   const key = Array.isArray(value) ? undefined : Object.keys(value).find(isComputed);
@@ -79,9 +86,10 @@ export function accessorFault(value: object): string | undefined {
     : `has the getter ${key}, whose changes could not be noticed; make it a plain field`;
 }
 
-export function keyFault(key: unknown, isOfMap: boolean): string | undefined {
+/** Checks a key of a Map or of a plain object. */
+export function keyFault(key: unknown, isMapKey: boolean): string | undefined {
   if (typeof key === "string") {
-    if (!isOfMap && key === "__proto__") return "cannot be a key of an object; use a Map for keys that players choose";
+    if (!isMapKey && key === "__proto__") return "cannot be a key of an object; use a Map for keys that players choose";
     return key.length <= MAX_KEY_LENGTH && key.isWellFormed()
       ? undefined
       : `needs a well-formed key of at most ${MAX_KEY_LENGTH} characters`;
@@ -90,12 +98,15 @@ export function keyFault(key: unknown, isOfMap: boolean): string | undefined {
     typeof key === "number"
       ? Number.isFinite(key)
       : typeof key === "boolean" || (typeof key === "bigint" && BigInt.asIntN(64, key) === key);
-  return isOfMap && isScalar
+  return isMapKey && isScalar
     ? undefined
-    : `needs a key that is a string${isOfMap ? ", a finite number, a bigint or a boolean" : ""}`;
+    : `needs a key that is a string${isMapKey ? ", a finite number, a bigint or a boolean" : ""}`;
 }
 
-/** At least the bytes of a string in text. Exact only where that can matter. */
+/**
+ * Returns an upper bound for a string's size in the text encoding. Only a long string is measured exactly, since a
+ * short one is far from every limit.
+ */
 export function textBytes(text: string): number {
   return text.length <= 1000 ? 6 * text.length + 3 : new TextEncoder().encode(JSON.stringify(text)).length;
 }

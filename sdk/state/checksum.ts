@@ -1,11 +1,12 @@
-// The hashes of spec/state.md, "Checksums".
+// The hashes of spec/state.md, "Checksums": FNV-1a with a final mixing step. The server and the client add up these
+// hashes over the same nodes, and a difference shows that the client's replica is wrong.
 
 const OFFSET_BASIS = 2_166_136_261 | 0;
 const PRIME = 16_777_619;
 const float = new DataView(new ArrayBuffer(8));
 const utf8 = new TextEncoder();
 
-/** Stands for a missing key: a set's members have none. */
+/** Passed in place of a key for the members of a Set, which have no keys. */
 export const NO_KEY = Symbol("no key");
 
 const mix = (hash: number, byte: number): number => Math.imul(hash ^ byte, PRIME);
@@ -15,6 +16,7 @@ function mixWord(hash: number, word: number): number {
   return mix(mix(mix(mix(hash, word >>> 24), (word >>> 16) & 255), (word >>> 8) & 255), word & 255);
 }
 
+/** Hashes a string as UTF-8, followed by the byte FF. ASCII text is hashed without being encoded first. */
 function mixText(start: number, text: string): number {
   let hash = start;
   for (let at = 0; at < text.length; at++) {
@@ -25,7 +27,9 @@ function mixText(start: number, text: string): number {
   return mix(hash, 0xff);
 }
 
-/** An object is a reference. */
+/**
+ * Hashes a value with the letter of its type. An object must have an `id`, and is hashed as a reference to that node.
+ */
 function mixValue(hash: number, value: unknown): number {
   if (typeof value === "number") {
     float.setFloat64(0, value);
@@ -38,20 +42,23 @@ function mixValue(hash: number, value: unknown): number {
   return mixWord(mixLetter(hash, "r"), (value as { id: number }).id);
 }
 
-/** Without it, a value that is swapped between two objects leaves the sum the same one time in ten. */
-function stir(hash: number): number {
+/**
+ * Mixes the bits of a finished hash. Without this step, swapping a value between two objects would leave the sum
+ * unchanged one time in ten.
+ */
+function finalize(hash: number): number {
   const once = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
   const twice = Math.imul(once ^ (once >>> 13), 0xc2b2ae35);
   return twice ^ (twice >>> 16);
 }
 
-/** What all the hashes of one node start from. */
+/** Hashes a node's id. Every hash of that node starts from the result. */
 export const seedOf = (id: number): number => mixWord(OFFSET_BASIS, id);
 
 export function hashNode(seed: number, kind: string): number {
-  return stir(mixLetter(seed, kind));
+  return finalize(mixLetter(seed, kind));
 }
 
 export function hashEntry(seed: number, key: unknown, value: unknown): number {
-  return stir(mixValue(key === NO_KEY ? seed : mixValue(seed, key), value));
+  return finalize(mixValue(key === NO_KEY ? seed : mixValue(seed, key), value));
 }

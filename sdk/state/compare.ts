@@ -1,16 +1,18 @@
+// Compares and copies whole states. Both work without recursion, and allow cycles and shared objects.
 import { emptyLike, entriesOf, formatPath, isContainer, refill } from "./path.ts";
 import { toTracked } from "./tracking/node.ts";
 
-/** The first place at which a client's state was not the server's. */
+/** The first place where a client's state differed from the server's. */
 export interface Divergence {
-  /** Such as `state.players[7].hp`. */
+  /** The path of the value, such as `state.players[7].hp`. */
   readonly path: string;
-  /** What the client held there. Undefined also for nothing. */
+  /** The value that the client held there, or undefined if it held none. */
   readonly local: unknown;
-  /** What the server had sent. */
+  /** The value that the server had sent. */
   readonly remote: unknown;
 }
 
+/** Two values to compare, with a link to the pair of containers that holds them. */
 interface Step {
   readonly local: unknown;
   readonly remote: unknown;
@@ -19,10 +21,11 @@ interface Step {
   readonly isOnOneSide?: boolean;
 }
 
-/** The difference nearest to the root. */
+/** Finds the difference that is nearest to the root, by a breadth-first search. */
 export function findDivergence(local: unknown, remote: unknown): Divergence | undefined {
   const steps: Step[] = [{ local, remote }];
-  // Containers that have been paired are joined in one group, which ends every circle.
+  // Containers that have been compared are merged into one group (union-find). A pair within one group is not compared
+  // again, so the search ends even if the state has cycles.
   const leaders = new Map<object, object>();
   const leaderOf = (member: object): object => {
     let leader = member;
@@ -30,8 +33,8 @@ export function findDivergence(local: unknown, remote: unknown): Divergence | un
     if (leader !== member) leaders.set(member, leader);
     return leader;
   };
-  // A Set's objects can only be paired by their order.
-  const keyed = (container: object): Map<unknown, unknown> => {
+  // Objects in a Set have no key that both sides share, so they are paired by their order.
+  const entriesByKey = (container: object): Map<unknown, unknown> => {
     let objects = 0;
     return new Map(
       Array.from(entriesOf(container), ([key, value]) => [isContainer(key) ? `object ${++objects}` : key, value]),
@@ -48,7 +51,8 @@ export function findDivergence(local: unknown, remote: unknown): Divergence | un
     }
     if (!areAlike || leaderOf(ours) === leaderOf(theirs)) continue;
     leaders.set(leaderOf(ours), leaderOf(theirs));
-    const [held, sent] = [keyed(ours), keyed(theirs)];
+    const held = entriesByKey(ours);
+    const sent = entriesByKey(theirs);
     for (const key of new Set([...sent.keys(), ...held.keys()])) {
       steps.push({
         local: held.get(key),
@@ -63,8 +67,13 @@ export function findDivergence(local: unknown, remote: unknown): Divergence | un
 }
 
 /**
- * A deep copy of state as plain data, which no room tracks. `structuredClone` cannot make one on a server, since it refuses
- * a Proxy. Objects that are shared stay shared within the copy.
+ * Makes a deep copy of a state, or of a part of one, as plain data that no room tracks. Use it in place of
+ * `structuredClone`, which refuses the Proxy objects in a server's state. An object that appears in several places is
+ * still one object in the copy.
+ *
+ * @example
+ * const before = copyState(room.state);
+ * room.state.score++; // `before.score` keeps its value
  */
 export function copyState<T>(value: T): T {
   const copies = new Map<object, object>();
@@ -75,6 +84,7 @@ export function copyState<T>(value: T): T {
     return copies.get(one);
   };
   const result = copyOf(value);
+  // The loop also visits the containers that `copyOf` adds while it runs.
   for (const [source, copy] of copies)
     refill(copy, new Map(Array.from(entriesOf(source), ([key, one]) => [copyOf(key), copyOf(one)])));
   return result as T;

@@ -1,10 +1,15 @@
-/** The way from the root of a state to a value: keys of objects and Maps, indexes of arrays, members of Sets. */
+// Helpers for paths into a state, and for treating its four kinds of container alike.
+
+/**
+ * The keys that lead from the root of a state to a value: keys of objects and Maps, indexes of arrays, and members of
+ * Sets.
+ */
 export type Path = readonly unknown[];
 
-/** The letters of spec/state.md. */
+/** The kind of a container, by its letter in spec/state.md: object, array, Map or Set. */
 export type Kind = "o" | "a" | "m" | "s";
 
-/** As it would be written in code, such as `state.players.get(7).hand[2]`, but with `[7]` for a Map too. */
+/** Writes a path much like code, such as `state.players[7].hand[2]`. A Map's key is written like an object's. */
 export function formatPath(path: Path): string {
   const steps = path.map((key) => {
     if (typeof key === "string") return /^[A-Za-z_$][\w$]*$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
@@ -13,7 +18,7 @@ export function formatPath(path: Path): string {
   return `state${steps.join("")}`;
 }
 
-/** Takes `players.7.hand[2]`, with or without `state.` before it. Keys come back as strings. */
+/** Splits a text such as `players.7.hand[2]` into its keys, which are all strings. A leading `state.` is optional. */
 export function parsePath(text: string): string[] {
   const keys = Array.from(text.matchAll(/\["((?:[^"\\]|\\.)*)"\]|[^.[\]]+/g), ([whole, quoted]) =>
     quoted === undefined ? whole : (JSON.parse(`"${quoted}"`) as string),
@@ -25,13 +30,13 @@ export function isContainer(value: unknown): value is object {
   return typeof value === "object" && value !== null;
 }
 
-/** A Set's members are their own keys. */
+/** Lists the keys and values of any container. Each member of a Set is its own key. */
 export function entriesOf(container: object): Iterable<readonly [key: unknown, value: unknown]> {
   const isCollection = Array.isArray(container) || container instanceof Map || container instanceof Set;
   return isCollection ? container.entries() : Object.entries(container);
 }
 
-/** Gives a container the entries of another of its kind, in place of its own. */
+/** Replaces the contents of `target` with the entries of `source`, and returns `target`. */
 export function refill<T extends object>(target: T, source: object): T {
   if (target instanceof Map || target instanceof Set) target.clear();
   else if (Array.isArray(target)) target.length = 0;
@@ -44,17 +49,18 @@ export function refill<T extends object>(target: T, source: object): T {
   return target;
 }
 
+/** Makes an empty container of the same kind. */
 export function emptyLike(container: object): object {
-  return Array.isArray(container)
-    ? []
-    : container instanceof Map
-      ? new Map()
-      : container instanceof Set
-        ? new Set()
-        : {};
+  if (Array.isArray(container)) return [];
+  if (container instanceof Map) return new Map();
+  if (container instanceof Set) return new Set();
+  return {};
 }
 
-/** Follows a path of strings, as {@link parsePath} gives them, as far as it leads. */
+/**
+ * Follows the string keys from {@link parsePath} as far as they exist. Returns the real keys (a Map's can be numbers),
+ * the last value reached, and whether every key was found.
+ */
 export function pathOf(root: unknown, keys: readonly string[]): { path: Path; value: unknown; isWhole: boolean } {
   const path: unknown[] = [];
   let value = root;

@@ -1,32 +1,41 @@
+// Shapes: a game's optional description of its state. A shape gives a value's type on the wire, says which players see
+// it, and says whether it is stored. The tracker checks values against their shapes, and the delta encoder uses the
+// shapes to round and to hide values.
 import { invalidArgument } from "../../protocol/errors.ts";
 import { describeValue } from "../../protocol/validate.ts";
 import type { Player } from "../core/api/room.ts";
 
-/** Whether a player may see something. For a field it gets the object that holds it, and for an entry the entry. */
+/**
+ * Decides whether a player may see something. For a field, `subject` is the object that has the field. For an entry of
+ * a collection, `subject` is the entry's value.
+ */
 // biome-ignore lint/suspicious/noExplicitAny: a shape is declared apart from the state's type, so the caller names both
 export type Visibility = (player: Player<any, any>, subject: any) => boolean;
 
-/** Which entries of a collection a player gets. With both, an entry must pass both. */
+/** Chooses which entries of a collection a player gets. If both options are set, an entry must pass both. */
 export interface EntryFilter {
-  /** Those for which this returns true. */
+  /** The player gets only the entries for which this function returns true. */
   readonly visibleTo?: Visibility;
-  /** Those within this distance of the player's `viewpoint`, by their `position` or their `x`, `y` and `z`. */
+  /**
+   * The player gets only the entries within this distance of its `viewpoint`. An entry's location is its `position`, or
+   * else its `x`, `y` and `z`.
+   */
   readonly near?: number;
 }
 
 /**
- * What a value in the state is like: a wire type, `"any"`, an object of shapes for some of an object's fields, or
- * something from {@link field}.
+ * Describes a value in the state. A shape is a wire type, `"any"`, an object with shapes for some of an object's
+ * fields, or the result of a {@link field} function.
  */
 export type Shape = "i" | "l" | "f" | "d" | "s" | "any" | FieldShape | { readonly [name: string]: Shape };
 
 /** A shape that {@link field} has made. */
 export class FieldShape {
-  /** The build strips the other members, and a class with none would take any value. */
+  /** Keeps this type distinct. The build strips the other members, and any value would match an empty class. */
   declare private readonly brand: never;
   /** @internal */
   readonly type: "any" | "i" | "l" | "f" | "d" | "s" | "steps" | "object" | "record" | "each" | "local" = "any";
-  /** @internal Steps in one unit. */
+  /** @internal The number of steps in one unit for `field.precision`, and 0 for every other shape. */
   readonly scale: number = 0;
   /** @internal */
   readonly fields: ReadonlyMap<string, FieldShape> = new Map();
@@ -34,15 +43,15 @@ export class FieldShape {
   readonly element: FieldShape | undefined;
   /** @internal */
   readonly filter: EntryFilter | undefined;
-  /** @internal Who sees the field that has this shape. Everyone if undefined, and nobody if null. */
+  /** @internal Who sees the field that has this shape: everyone if undefined, and nobody if null. */
   readonly audience: Visibility | null | undefined;
-  /** @internal The fields whose audience has to be asked. */
+  /** @internal The names of the fields that have a `visibleTo` rule. */
   readonly ruledFields: readonly string[];
-  /** @internal Here, or at any depth within. */
+  /** @internal Whether this shape, or a shape at any depth inside it, hides something from players. */
   readonly hidesAnything: boolean;
-  /** @internal Whether a store keeps the field that has this shape, and whether it keeps all of its own. */
+  /** @internal Whether a store keeps the field that has this shape. */
   readonly isStored: boolean = true;
-  /** @internal */
+  /** @internal Whether a store keeps every field or element directly inside this shape. */
   readonly isAllStored: boolean;
 
   /** @internal */
@@ -56,19 +65,21 @@ export class FieldShape {
       [this.element, ...this.fields.values()].some((inner) => inner?.hidesAnything);
   }
 
-  /** @internal Whether players can see different contents. */
+  /** @internal Whether different players can see different entries of a container with this shape. */
   get isRuled(): boolean {
     return this.filter !== undefined || this.ruledFields.length > 0;
   }
 
-  /** @internal The shape of what a container of this shape holds under a key. */
+  /** @internal Returns the shape of the value that a container with this shape holds under a key. */
   of(key: unknown): FieldShape {
     return this.element ?? this.fields.get(key as string) ?? ANY;
   }
 }
 
+/** The shape of a value for which the game has declared nothing. */
 export const ANY = new FieldShape({});
 
+/** Turns any form of shape into a {@link FieldShape}. Throws `invalid-argument` if it is not a valid shape. */
 export function compileShape(shape: Shape): FieldShape {
   if (shape instanceof FieldShape) return shape;
   if (shape === "any") return ANY;
@@ -90,7 +101,7 @@ function compileFields(shapes: unknown): Map<string, FieldShape> {
 
 function withAudience(audience: Visibility | null, shape: Shape): FieldShape {
   const inner = compileShape(shape);
-  if (inner.audience !== undefined) throw invalidArgument("a field can have only one rule of who sees it");
+  if (inner.audience !== undefined) throw invalidArgument("a field can have only one visibility rule");
   return new FieldShape({ ...inner, audience });
 }
 
@@ -104,7 +115,17 @@ function requirePositive(name: string, value: unknown): void {
   }
 }
 
-/** Makes the shapes that a letter or an object cannot say. */
+/**
+ * Makes the shapes that a type letter or a plain object cannot express.
+ *
+ * @throws A `TypeError` with the code `invalid-argument`, from any of these functions, if an argument is not valid.
+ * @example
+ * const shape = {
+ *   deck: field.hidden(),
+ *   ships: field.each(field.record({ x: field.precision(0.01), y: field.precision(0.01) }), { near: 50 }),
+ *   seats: field.each({ hand: field.visibleTo((player, seat) => seat.owner === player.id) }),
+ * };
+ */
 export const field = {
   /** A number that players get rounded to a multiple of `step`. A small change then costs one byte. */
   precision(step: number): FieldShape {
@@ -112,7 +133,7 @@ export const field = {
     return new FieldShape({ type: "steps", scale: 1 / step });
   },
 
-  /** An object with exactly these fields, which can be neither added to nor deleted. It is the fastest to change. */
+  /** An object with exactly these fields: none can be added or deleted. Records are the fastest objects to change. */
   record(fields: { readonly [name: string]: Shape }): FieldShape {
     return new FieldShape({ type: "record", fields: compileFields(fields) });
   },
@@ -120,8 +141,9 @@ export const field = {
   /** An array, a Map, a Set or an object whose values all have one shape. */
   each(shape: Shape, filter: EntryFilter = {}): FieldShape {
     const { visibleTo, near, ...rest } = filter;
-    const [stray] = Object.keys(rest);
-    if (stray !== undefined) throw invalidArgument(`each has no option ${stray}; it can have visibleTo and near`);
+    const [unknownOption] = Object.keys(rest);
+    if (unknownOption !== undefined)
+      throw invalidArgument(`each has no option ${unknownOption}; it can have visibleTo and near`);
     if (visibleTo !== undefined) requireFunction(visibleTo);
     if (near !== undefined) requirePositive("near", near);
     const element = compileShape(shape);
@@ -137,7 +159,9 @@ export const field = {
     });
   },
 
-  /** A field that only some players get. `rule` is asked each tick, with the player and the object that has the field. */
+  /**
+   * A field that only some players get. `rule` is called each tick, with the player and the object that has the field.
+   */
   visibleTo(rule: Visibility, shape: Shape = "any"): FieldShape {
     requireFunction(rule);
     return withAudience(rule, shape);
@@ -146,14 +170,23 @@ export const field = {
   /** A field that no player gets. */
   hidden: (shape: Shape = "any"): FieldShape => withAudience(null, shape),
 
-  /** A field that players get, but that no store keeps. A loaded room has there what a new one has, or else 0, "" or undefined. */
+  /**
+   * A field that players get, but that is not stored. When a room is loaded, the field has the value that it has in a
+   * new room, or else 0, "" or undefined.
+   */
   transient: (shape: Shape = "any"): FieldShape => new FieldShape({ ...compileShape(shape), isStored: false }),
 
-  /** A field that is no part of the state: it can hold anything, such as a player or a timer, and is neither sent, undone nor stored. */
+  /**
+   * A field that is not part of the state. It can hold anything, such as a player or a timer. It is not sent, not
+   * rolled back and not stored.
+   */
   local: (): FieldShape => new FieldShape({ type: "local", audience: null, isStored: false }),
 };
 
-/** Whether a container of one shape can stand where the other is declared. Who sees the field itself does not count. */
+/**
+ * Tells whether a container with one shape may be put where the other shape is declared. The audience of the outer
+ * field is ignored, but the audiences of inner fields must match.
+ */
 export function isSameShape(one: FieldShape, other: FieldShape): boolean {
   const isSameField = (a: FieldShape | undefined, b: FieldShape | undefined): boolean =>
     a === b || (a !== undefined && b !== undefined && a.audience === b.audience && isSameShape(a, b));
@@ -169,12 +202,13 @@ export function isSameShape(one: FieldShape, other: FieldShape): boolean {
   );
 }
 
-/** Never -0, and without the branch that `Math.round` has. @internal */
+/** Rounds a number to whole steps. Unlike `Math.round`, it never returns -0 and needs no branch. @internal */
 export const toSteps = (value: number, scale: number): number => Math.floor(value * scale + 0.5);
 
-/** A value as players get it. @internal */
+/** Returns a value as players get it, which means rounded as its shape says. @internal */
 export function toWire(value: unknown, { type, scale }: FieldShape): unknown {
   if (type === "f") return Math.fround(value as number);
   if (type === "steps") return toSteps(value as number, scale) / scale;
+  // Adding 0 turns -0 into 0.
   return type === "i" ? (value as number) + 0 : value;
 }

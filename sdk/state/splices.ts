@@ -1,15 +1,19 @@
+// Applies splices to arrays, and finds the splices between two versions of an array.
+
+/** The most items to pass as arguments in one call. Many more would overflow the stack. */
 const MAX_SPREAD = 10_000;
-/** How far a comparison looks for the place where two arrays agree again. */
+/** How many items a comparison looks ahead to find where two arrays agree again. */
 const LOOKAHEAD = 64;
 
+/** Replaces `count` items at `index` with the items in `added`. */
 export interface Splice {
-  /** With all earlier splices of its list applied. */
+  /** The index in the array after all earlier splices of the same list have been applied. */
   readonly index: number;
   count: number;
   readonly added: unknown[];
 }
 
-/** `splice` for any number of items. */
+/** Works like `Array.prototype.splice`, but for any number of added items. Returns the removed items. */
 export function replaceRange<T>(items: T[], index: number, count: number, added: readonly T[]): T[] {
   if (added.length <= MAX_SPREAD) return items.splice(index, count, ...added);
   const rest = items.splice(index);
@@ -18,40 +22,59 @@ export function replaceRange<T>(items: T[], index: number, count: number, added:
   return rest.slice(0, count);
 }
 
-/** Splices that turn one list into the other. They are few for the usual changes, and found in linear time. */
+/**
+ * Finds splices that turn `before` into `after`, and adds `offset` to their indexes. It takes linear time. The result
+ * is short for the usual changes, but is not always the shortest possible.
+ */
 export function findSplices(before: readonly unknown[], after: readonly unknown[], offset: number): Splice[] {
   const splices: Splice[] = [];
-  let [oldEnd, newEnd] = [before.length, after.length];
-  while (oldEnd > 0 && newEnd > 0 && Object.is(before[oldEnd - 1], after[newEnd - 1]))
-    [oldEnd, newEnd] = [oldEnd - 1, newEnd - 1];
-  // Two in a row, since one number or flag can agree by chance.
-  const agrees = (old: number, now: number): boolean =>
-    old < oldEnd &&
-    now < newEnd &&
-    Object.is(before[old], after[now]) &&
-    (old + 1 === oldEnd || now + 1 === newEnd || Object.is(before[old + 1], after[now + 1]));
-  let open: Splice | undefined;
-  for (let old = 0, now = 0; old < oldEnd || now < newEnd; ) {
-    if (old < oldEnd && now < newEnd && Object.is(before[old], after[now])) {
-      [open, old, now] = [undefined, old + 1, now + 1];
+  let oldEnd = before.length;
+  let newEnd = after.length;
+  while (oldEnd > 0 && newEnd > 0 && Object.is(before[oldEnd - 1], after[newEnd - 1])) {
+    oldEnd--;
+    newEnd--;
+  }
+  // Two items in a row must match, because a single number or flag can match by chance.
+  const agrees = (oldAt: number, newAt: number): boolean =>
+    oldAt < oldEnd &&
+    newAt < newEnd &&
+    Object.is(before[oldAt], after[newAt]) &&
+    (oldAt + 1 === oldEnd || newAt + 1 === newEnd || Object.is(before[oldAt + 1], after[newAt + 1]));
+  let current: Splice | undefined;
+  for (let oldAt = 0, newAt = 0; oldAt < oldEnd || newAt < newEnd; ) {
+    if (oldAt < oldEnd && newAt < newEnd && Object.is(before[oldAt], after[newAt])) {
+      current = undefined;
+      oldAt++;
+      newAt++;
       continue;
     }
-    let [removed, added] = old < oldEnd && now < newEnd ? [1, 1] : [oldEnd - old, newEnd - now];
-    for (
-      let distance = 1;
-      distance <= LOOKAHEAD && removed * added === 1 && !agrees(old + distance, now + distance);
-      distance++
-    ) {
-      if (agrees(old + distance, now)) [removed, added] = [distance, 0];
-      else if (agrees(old, now + distance)) [removed, added] = [0, distance];
+    let removed = oldEnd - oldAt;
+    let added = newEnd - newAt;
+    if (removed > 0 && added > 0) {
+      // Assume that one item was replaced, unless a run of removed or inserted items makes the arrays agree sooner.
+      removed = 1;
+      added = 1;
+      for (let distance = 1; distance <= LOOKAHEAD && !agrees(oldAt + distance, newAt + distance); distance++) {
+        if (agrees(oldAt + distance, newAt)) {
+          removed = distance;
+          added = 0;
+          break;
+        }
+        if (agrees(oldAt, newAt + distance)) {
+          removed = 0;
+          added = distance;
+          break;
+        }
+      }
     }
-    if (open === undefined) {
-      open = { index: offset + now, count: 0, added: [] };
-      splices.push(open);
+    if (current === undefined) {
+      current = { index: offset + newAt, count: 0, added: [] };
+      splices.push(current);
     }
-    open.count += removed;
-    for (let at = now; at < now + added; at++) open.added.push(after[at]);
-    [old, now] = [old + removed, now + added];
+    current.count += removed;
+    for (let at = newAt; at < newAt + added; at++) current.added.push(after[at]);
+    oldAt += removed;
+    newAt += added;
   }
   return splices;
 }

@@ -5,38 +5,49 @@ import { ObjectNode } from "../tracking/object-node.ts";
 import { RecordNode } from "../tracking/record-node.ts";
 import { type DirtyRange, markDirtyRange } from "./dirty-ranges.ts";
 
-/** In a record's slot, for a field that these clients do not get. */
+/** Marks a field or key that the clients do not hold, because it is hidden from them or does not exist. */
 export const ABSENT = Symbol("absent");
 
 /**
- * What some clients hold of one node, and what has happened to that node since. A value here is as they hold it: rounded,
- * and a `Copy` in place of a container.
+ * What the clients of one encoder hold of one node, and which parts of that node have changed since. The values here
+ * are those that the clients have: a number is rounded, and a container is represented by its own `Baseline`. When its
+ * node changes, a baseline adds itself to the encoder's list of pending baselines.
  */
 export class Baseline implements Watcher {
   readonly id: number;
   readonly node: StateNode;
-  /** It stands for the private part of a node whose public part has the same id. */
+  /**
+   * Whether this holds only the private entries of a node. The public entries are in another encoder's baseline, which
+   * has the same id.
+   */
   readonly isOverlay: boolean;
   readonly sharedId: number | undefined;
-  /** Whether its numbers go through the tally, and so are not kept up to date here. */
-  readonly isTallied: boolean;
-  /** An array's items, or a record's slots. The shared feed keeps a record's columns in its page instead. */
+  /**
+   * Whether changes to the node's numbers go through `DirtyNumbers`. If so, the numbers in `map` can be out of date.
+   */
+  readonly usesDirtyNumbers: boolean;
+  /**
+   * An array's items, or a record's slots. The shared encoder keeps a record's columns in its `RecordBlock` instead.
+   */
   list: unknown[] | undefined;
-  /** The entries of any other node. */
+  /** The entries of a plain object, a Map or a Set. */
   map: Map<unknown, unknown> | undefined;
-  /** Until the clients have been told of it. */
+  /** True until the clients have been told about the node. */
   isNew = true;
   isAlive = true;
   isPending = false;
-  /** Whether a pending change can have changed what refers to what. */
+  /** Whether a pending change may have added or removed a key or a reference to another node. */
   isStructural = false;
-  /** Keys whose values have changed, with repeats. A record has none, since comparing all its slots is quicker. */
+  /**
+   * The keys whose values have changed, possibly with repeats. A record has no such list, because comparing all its
+   * slots is faster.
+   */
   changedKeys: unknown[] | undefined;
-  /** Keys that were added or deleted, in the order of the last such change. */
+  /** The keys that were added or deleted, in the order of each key's last such change. */
   movedKeys: Set<unknown> | undefined;
   /** The parts of an array that have changed. */
-  stretches: DirtyRange[] | undefined;
-  /** Most have one parent, once, and need no Map. */
+  dirtyRanges: DirtyRange[] | undefined;
+  /** The baselines that refer to this one. Most have a single reference, so only further ones are counted in a Map. */
   private parent: Baseline | undefined;
   private otherParents: Map<Baseline, number> | undefined;
   private readonly pending: Baseline[];
@@ -47,7 +58,7 @@ export class Baseline implements Watcher {
     this.pending = pending;
     this.isOverlay = role === "overlay";
     this.sharedId = role === "shared" ? id : undefined;
-    this.isTallied = role === "shared" && node instanceof ObjectNode && node.shape.type === "any";
+    this.usesDirtyNumbers = role === "shared" && node instanceof ObjectNode && node.shape.type === "any";
     if (node instanceof RecordNode) this.list = node.layout.names.map(() => ABSENT);
     else if (node.kind === "a") this.list = [];
     else this.map = new Map();
@@ -63,7 +74,7 @@ export class Baseline implements Watcher {
     return this.map?.size ?? (this.list as unknown[]).length;
   }
 
-  /** For a record. */
+  /** Returns the value that the clients hold in a slot of a record. */
   heldAt(slot: number): unknown {
     const node = this.node as RecordNode;
     return this.isShared && node.isColumn(slot) ? node.sentAt(slot) : this.list?.[slot];
@@ -75,9 +86,9 @@ export class Baseline implements Watcher {
     else (this.list as unknown[])[slot] = value;
   }
 
-  /** Whether the clients are known to hold this value, given the one in `map`. */
+  /** Tells whether the clients are known to have `value` already. `held` is the value in `map` for the same key. */
   isSent(value: unknown, held: unknown): boolean {
-    return Object.is(value, held) && !(this.isTallied && typeof value === "number");
+    return Object.is(value, held) && !(this.usesDirtyNumbers && typeof value === "number");
   }
 
   onChange(key: unknown, isStructural: boolean): void {
@@ -86,35 +97,40 @@ export class Baseline implements Watcher {
       else if (this.changedKeys.push(key) > 2 * this.map.size + 64)
         this.changedKeys = [...new Set(this.changedKeys)].filter((one) => this.map?.has(one));
     }
-    this.wake(isStructural);
+    this.markPending(isStructural);
   }
 
   onMove(key: unknown): void {
     this.movedKeys ??= new Set();
     this.movedKeys.delete(key);
-    // One that came and went unseen is forgotten, so that this cannot outgrow the node and the copy.
+    // A key that was added and deleted between two patches is forgotten. So the set never has more keys than the node
+    // and the baseline have together.
     if (this.map?.has(key) || this.node.has(key)) this.movedKeys.add(key);
-    this.wake(true);
+    this.markPending(true);
   }
 
   onSplice(index: number, removed: number, added: number): void {
-    this.stretches ??= [];
-    markDirtyRange(this.stretches, index, removed, added);
-    this.wake(true);
+    this.dirtyRanges ??= [];
+    markDirtyRange(this.dirtyRanges, index, removed, added);
+    this.markPending(true);
   }
 
-  settle(): void {
-    this.isPending = this.isStructural = false;
-    this.changedKeys = this.movedKeys = this.stretches = undefined;
+  /** Forgets the pending changes, once they have been written. */
+  clearPending(): void {
+    this.isPending = false;
+    this.isStructural = false;
+    this.changedKeys = undefined;
+    this.movedKeys = undefined;
+    this.dirtyRanges = undefined;
   }
 
   /**
-   * A record's keys are its names, and a set's are its members as the game holds them. For the shared feed it is right only
-   * just after a patch.
+   * Lists what the clients hold. A record's keys are its field names, and a Set's keys are its members as the game
+   * holds them. For the shared encoder, the result is correct only just after a patch.
    */
   entries(): Iterable<readonly [unknown, unknown]> {
     const { node, list } = this;
-    if (this.isTallied) {
+    if (this.usesDirtyNumbers) {
       for (const [key, held] of this.map ?? [])
         if (typeof held === "number") this.map?.set(key, toWire(node.get(key), node.shape.of(key)));
     }
@@ -148,12 +164,13 @@ export class Baseline implements Watcher {
     else this.parent = undefined;
   }
 
-  /** Stops following its node. */
-  kill(): void {
+  /** Stops watching the node. */
+  detach(): void {
     this.isAlive = false;
     this.node.unwatch(this);
   }
 
+  /** Sums the hashes of what the clients hold. An overlay leaves out the node's own hash, which the public part has. */
   checksum(): number {
     const { node } = this;
     const seed = seedOf(this.id);
@@ -168,7 +185,7 @@ export class Baseline implements Watcher {
     return sum;
   }
 
-  private wake(isStructural: boolean): void {
+  private markPending(isStructural: boolean): void {
     this.isStructural ||= isStructural;
     if (this.isPending) return;
     this.isPending = true;

@@ -2,47 +2,51 @@ import type { StateNode } from "../tracking/node.ts";
 import { RecordNode } from "../tracking/record-node.ts";
 import { Baseline } from "./baseline.ts";
 
-/** A feed's copies, with their ids and what refers to what. */
+/** All baselines of one encoder. This class gives out their ids, and finds those that the root no longer reaches. */
 export class Baselines {
-  /** Those with changes that have not been sent, the longest waiting first. */
+  /** The baselines with changes that have not been sent. The one that has waited longest is first. */
   readonly pending: Baseline[] = [];
-  /** Those whose shapes have rules, by their nodes. */
+  /** The baselines whose shapes have visibility rules. */
   readonly ruled = new Map<StateNode, Baseline>();
+  /** In a private encoder, the baselines for the private entries of public nodes. */
   readonly overlays = new Map<StateNode, Baseline>();
-  /** By the place of their ids. */
+  /** Every baseline except the overlays. `idAt` converts between an index here and an id. */
   readonly slots: (Baseline | undefined)[] = [];
-  /** Made since the last patch. */
+  /** The baselines that were made since the last patch. */
   fresh: Baseline[] = [];
-  /** They have lost a parent since then. */
-  suspects: Baseline[] = [];
+  /** The baselines that have lost a parent since the last patch, and so may be unreachable. */
+  maybeUnreachable: Baseline[] = [];
   private readonly byNode = new Map<StateNode, Baseline>();
-  private readonly sort: "shared" | "clone" | "private";
+  private readonly role: "shared" | "clone" | "private";
   private freeSlots: number[] = [];
 
-  /** Private ones count down from -1, so that they cannot meet the public ones. */
-  constructor(sort: Baselines["sort"]) {
-    this.sort = sort;
+  constructor(role: Baselines["role"]) {
+    this.role = role;
   }
 
   get all(): Baseline[] {
-    return [...this.overlays.values(), ...this.slots.filter((copy) => copy !== undefined)];
+    return [...this.overlays.values(), ...this.slots.filter((baseline) => baseline !== undefined)];
   }
 
+  /**
+   * Converts a slot to an id, or an id to a slot. Private ids count down from -1, so they never collide with public
+   * ids.
+   */
   idAt(slot: number): number {
-    return this.sort === "private" ? -1 - slot : slot;
+    return this.role === "private" ? -1 - slot : slot;
   }
 
-  /** The copy of a node, which is empty and fresh if there was none. */
+  /** Returns the baseline of a node. If there is none, makes an empty one and adds it to `fresh`. */
   of(node: StateNode, slot?: number): Baseline {
-    let copy = this.byNode.get(node);
-    if (copy === undefined) {
-      const place = slot ?? this.freeSlots.pop() ?? this.slots.length;
-      copy = new Baseline(this.idAt(place), node, this.pending, this.sort === "shared" ? "shared" : "own");
-      this.slots[place] = copy;
-      this.byNode.set(node, copy);
-      this.fresh.push(copy);
+    let baseline = this.byNode.get(node);
+    if (baseline === undefined) {
+      const index = slot ?? this.freeSlots.pop() ?? this.slots.length;
+      baseline = new Baseline(this.idAt(index), node, this.pending, this.role === "shared" ? "shared" : "own");
+      this.slots[index] = baseline;
+      this.byNode.set(node, baseline);
+      this.fresh.push(baseline);
     }
-    return copy;
+    return baseline;
   }
 
   addOverlay({ id, node }: Baseline): void {
@@ -53,36 +57,37 @@ export class Baselines {
 
   removeOverlay(overlay: Baseline): void {
     this.overlays.delete(overlay.node);
-    overlay.kill();
+    overlay.detach();
     for (const value of overlay.values()) this.release(value, overlay);
   }
 
-  /** `parent` no longer holds this value. */
+  /** Records that `parent` no longer holds a value. */
   release(value: unknown, parent: Baseline): void {
     if (!(value instanceof Baseline)) return;
     value.unlink(parent);
-    this.suspects.push(value);
+    this.maybeUnreachable.push(value);
   }
 
   /**
-   * Forgets what can no longer be reached, at once and even in circles: it may have gone to a place that these clients
-   * must not see. Returns those that they hold.
+   * Removes the baselines that the root no longer reaches, including cycles of them. This cannot wait for a later
+   * patch, because such a node may have moved to a place that these clients must not see. Returns the removed baselines
+   * that the clients know, so that they can be told to drop them.
    */
   collect(): Baseline[] {
     const dead: Baseline[] = [];
     const reachable = new Set<Baseline>();
-    for (const suspect of this.suspects) {
+    for (const suspect of this.maybeUnreachable) {
       if (!suspect.isAlive) continue;
       const lost = unreachableFrom(suspect, reachable);
-      for (const copy of lost) copy.kill();
-      for (const copy of lost) {
-        dead.push(copy);
-        for (const value of copy.values()) this.release(value, copy);
+      for (const baseline of lost) baseline.detach();
+      for (const baseline of lost) {
+        dead.push(baseline);
+        for (const value of baseline.values()) this.release(value, baseline);
       }
     }
-    this.suspects = [];
+    this.maybeUnreachable = [];
     for (const { id, node } of dead) {
-      // The mapping is its own inverse.
+      // `idAt` is its own inverse, so here it gives the slot.
       this.slots[this.idAt(id)] = undefined;
       this.freeSlots.push(this.idAt(id));
       this.byNode.delete(node);
@@ -91,21 +96,23 @@ export class Baselines {
     return dead.filter(({ isNew }) => !isNew);
   }
 
-  /** Takes over another's contents and ids. That one has nothing pending. */
+  /** Copies the baselines of another encoder, with their ids. The other encoder must have no pending changes. */
   cloneFrom(other: Baselines): void {
     for (const { node, id } of other.all) this.of(node, id);
-    for (const copy of this.fresh.splice(0)) {
-      const source = other.byNode.get(copy.node) as Baseline;
+    for (const baseline of this.fresh.splice(0)) {
+      const source = other.byNode.get(baseline.node) as Baseline;
       const { list, map } = source;
-      const own = (value: unknown): unknown => {
+      const cloneValue = (value: unknown): unknown => {
         const child = value instanceof Baseline ? this.of(value.node) : undefined;
-        child?.link(copy);
+        child?.link(baseline);
         return child ?? value;
       };
-      copy.list = list?.map((value, at) => own(copy.node instanceof RecordNode ? source.heldAt(at) : value));
-      copy.map = map && new Map(Array.from(source.entries(), ([key, value]) => [key, own(value)]));
-      copy.isNew = false;
-      if (other.ruled.has(copy.node)) this.ruled.set(copy.node, copy);
+      baseline.list = list?.map((value, at) =>
+        cloneValue(baseline.node instanceof RecordNode ? source.heldAt(at) : value),
+      );
+      baseline.map = map && new Map(Array.from(source.entries(), ([key, value]) => [key, cloneValue(value)]));
+      baseline.isNew = false;
+      if (other.ruled.has(baseline.node)) this.ruled.set(baseline.node, baseline);
     }
     this.slots.length = other.slots.length;
     this.freeSlots = [...other.freeSlots];
@@ -113,17 +120,19 @@ export class Baselines {
 }
 
 /**
- * Searches upwards, and gives all that it passed if it finds no root. If it finds one, it adds the way there to `reachable`,
- * so that later searches are short.
+ * Searches from a baseline through its parents for the root or an overlay. If there is none, returns every baseline
+ * visited, since all of them are unreachable. Otherwise returns an empty list, and adds the path to `reachable` so that
+ * later searches end sooner.
  */
 function unreachableFrom(start: Baseline, reachable: Set<Baseline>): Baseline[] {
   const cameFrom = new Map<Baseline, Baseline | undefined>([[start, undefined]]);
-  for (const copy of cameFrom.keys()) {
-    if (copy.isOverlay || copy.id === 0 || reachable.has(copy)) {
-      for (let step: Baseline | undefined = copy; step !== undefined; step = cameFrom.get(step)) reachable.add(step);
+  for (const baseline of cameFrom.keys()) {
+    if (baseline.isOverlay || baseline.id === 0 || reachable.has(baseline)) {
+      for (let step: Baseline | undefined = baseline; step !== undefined; step = cameFrom.get(step))
+        reachable.add(step);
       return [];
     }
-    for (const parent of copy.parents()) if (!cameFrom.has(parent)) cameFrom.set(parent, copy);
+    for (const parent of baseline.parents()) if (!cameFrom.has(parent)) cameFrom.set(parent, baseline);
   }
   return [...cameFrom.keys()];
 }

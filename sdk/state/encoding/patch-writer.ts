@@ -1,38 +1,47 @@
+// Packs changes into the state messages of spec/state.md, and splits what is too large for one message.
 import { direct, type Message } from "../../../protocol/message.ts";
 import type { Splice } from "../splices.ts";
 import type { Baseline } from "./baseline.ts";
-import { ValueList, weighOnWire } from "./value-list.ts";
+import { maxTextBytes, ValueList } from "./value-list.ts";
 
-/** Bytes of text that one message may reach. A single value, with its key, can take it to just below 65,536. */
+/**
+ * The size of one message of a patch, as text, at which the rest goes into another message. A single large value with
+ * its key can exceed it, but stays below 65,536 bytes.
+ */
 export const PIECE_BYTES = 60_000;
+/** The most bytes that a node's id takes as text. */
 export const ID_BYTES = 13;
-/** An object with more fields is likely a dictionary, whose keys no other object shares. */
+/**
+ * An object with more fields is probably a dictionary. No other object shares its keys, so it is not put in a group.
+ */
 const MAX_NAMES = 32;
+/** The signature of a `ValueList`, with which several messages end. */
 const VALUES = "s[*i[*f[*d[*s";
 
-/** Objects whose same fields have changed. */
-export class Group {
+/** Collects objects in which the same fields have changed, so that one message names those fields only once. */
+export class FieldGroup {
   readonly names: readonly string[];
-  /** 0 for values, and otherwise that of the differences. */
+  /** 0 if the group holds values. Otherwise the group holds differences in steps, and this is the steps per unit. */
   readonly scale: number;
   values = new ValueList();
   differences: number[] = [];
   private gaps: number[] = [];
   private lastId = 0;
   private bytes = 0;
-  private readonly room: number;
+  /** The bytes that a message has left for ids and values, after the field names. */
+  private readonly capacity: number;
   private readonly messages: Message[];
 
   constructor(names: readonly string[], scale: number, pieceBytes: number, messages: Message[]) {
     this.names = names;
     this.scale = scale;
-    this.room = pieceBytes - names.reduce((sum, name) => sum + weighOnWire(name), 0);
+    this.capacity = pieceBytes - names.reduce((sum, name) => sum + maxTextBytes(name), 0);
     this.messages = messages;
   }
 
-  /** Starts an object whose values will take this many bytes. */
+  /** Starts the next object, whose values will take at most `bytes`. Flushes first if they would not fit. */
   begin(id: number, bytes: number): void {
-    if (this.bytes + bytes + ID_BYTES > this.room) this.flush();
+    if (this.bytes + bytes + ID_BYTES > this.capacity) this.flush();
     this.bytes += bytes + ID_BYTES;
     this.gaps.push(id - this.lastId);
     this.lastId = id;
@@ -46,26 +55,32 @@ export class Group {
         ? direct("stateFields", `[*i[*s${VALUES}`, [gaps, names, ...this.values.items(names.length)])
         : direct("stateSteps", "[*i[*sd[*i", [gaps, names, scale, this.differences]),
     );
-    [this.gaps, this.values, this.differences, this.lastId, this.bytes] = [[], new ValueList(), [], 0, 0];
+    this.gaps = [];
+    this.values = new ValueList();
+    this.differences = [];
+    this.lastId = 0;
+    this.bytes = 0;
   }
 }
 
-/** Turns changes into the messages of a patch, but for its `stateEnd`. */
+/** Builds the messages of one patch or snapshot. The caller adds the `stateEnd`. */
 export class PatchWriter {
   private readonly messages: Message[] = [];
-  private readonly groups = new Map<string, Group>();
+  private readonly groups = new Map<string, FieldGroup>();
   private readonly pieceBytes: number;
-  /** The last group for values, and for differences. The next object most likely belongs there too. */
-  private lastGroups: [Group | undefined, Group | undefined] = [undefined, undefined];
+  /**
+   * The group that was last used for values, and the one for differences. The next object usually belongs there too.
+   */
+  private lastGroups: [FieldGroup | undefined, FieldGroup | undefined] = [undefined, undefined];
 
   constructor(pieceBytes: number) {
     this.pieceBytes = pieceBytes;
   }
 
-  /** Tells of new nodes, and of all that they hold. An overlay exists already. */
-  create(copies: readonly Baseline[]): void {
+  /** Writes `stateNew` for new nodes. Overlays are skipped, because the clients already have their nodes. */
+  create(baselines: readonly Baseline[]): void {
     this.inPieces(
-      copies.filter(({ isOverlay }) => !isOverlay),
+      baselines.filter(({ isOverlay }) => !isOverlay),
       (piece, gaps) => {
         const kinds = piece.map(({ node }) => node.kind).join("");
         return direct("stateNew", "[*is", [gaps, /^(.)\1*$/.test(kinds) ? (kinds[0] as string) : kinds]);
@@ -73,13 +88,14 @@ export class PatchWriter {
     );
   }
 
-  fill(copy: Baseline): void {
-    const { id, node } = copy;
+  /** Writes all entries of a node that the clients do not have yet. */
+  fill(baseline: Baseline): void {
+    const { id, node } = baseline;
     if (node.kind === "a") {
-      this.splice(id, { index: 0, count: 0, added: copy.list as unknown[] });
+      this.splice(id, { index: 0, count: 0, added: baseline.list as unknown[] });
       return;
     }
-    const entries = [...copy.entries()];
+    const entries = [...baseline.entries()];
     if (node.kind === "s")
       this.list(
         "stateEntries",
@@ -96,10 +112,11 @@ export class PatchWriter {
       );
   }
 
+  /** Writes fields of an object. They join a group, unless there are too many or they are too large. */
   fields(id: number, names: readonly string[], values: readonly unknown[], count = names.length): void {
     if (count === 0) return;
     let bytes = 0;
-    for (let at = 0; at < count; at++) bytes += weighOnWire(values[at]) + 6 * (names[at] as string).length;
+    for (let at = 0; at < count; at++) bytes += maxTextBytes(values[at]) + 6 * (names[at] as string).length;
     if (count > MAX_NAMES || bytes > PIECE_BYTES - 500) {
       this.list(
         "stateEntries",
@@ -114,28 +131,30 @@ export class PatchWriter {
     for (let at = 0; at < count; at++) group.values.add(values[at]);
   }
 
-  /** For the first `count` of the names. */
-  group(names: readonly string[], count: number, scale: number): Group {
+  /** Returns the group for the first `count` of the names, and makes it on first use. */
+  group(names: readonly string[], count: number, scale: number): FieldGroup {
     const last = this.lastGroups[scale === 0 ? 0 : 1];
     let isSame = last !== undefined && last.scale === scale && last.names.length === count;
     for (let at = 0; isSame && at < count; at++) isSame = last?.names[at] === names[at];
-    if (isSame) return last as Group;
+    if (isSame) return last as FieldGroup;
     const own = names.slice(0, count);
     const key = JSON.stringify([scale, own]);
-    const group = this.groups.get(key) ?? new Group(own, scale, this.pieceBytes, this.messages);
+    const group = this.groups.get(key) ?? new FieldGroup(own, scale, this.pieceBytes, this.messages);
     this.groups.set(key, group);
     this.lastGroups[scale === 0 ? 0 : 1] = group;
     return group;
   }
 
-  /** `width` values belong together. */
+  /**
+   * Writes keys, members or entries. `width` is 2 for pairs of key and value, which are never split, and otherwise 1.
+   */
   list(name: "stateEntries" | "stateDelete", id: number, values: readonly unknown[], width: number): void {
-    for (const [piece] of this.cut(values, width))
+    for (const [piece] of this.split(values, width))
       this.messages.push(direct(name, `i${VALUES}`, [id, ...piece.items()]));
   }
 
   splice(id: number, { index, count, added }: Splice): void {
-    const pieces = added.length === 0 && count > 0 ? [[new ValueList(), 0] as const] : this.cut(added, 1);
+    const pieces = added.length === 0 && count > 0 ? [[new ValueList(), 0] as const] : this.split(added, 1);
     for (const [piece, start] of pieces) {
       this.messages.push(
         direct("stateSplice", `iii${VALUES}`, [id, index + start, start === 0 ? count : 0, ...piece.items()]),
@@ -143,14 +162,16 @@ export class PatchWriter {
     }
   }
 
+  /** Flushes the groups, writes `stateDrop` for the dropped nodes, and returns all messages. */
   finish(dropped: readonly Baseline[] = []): Message[] {
     for (const group of this.groups.values()) group.flush();
     this.inPieces(dropped, (_piece, gaps) => direct("stateDrop", "[*i", [gaps]));
     return this.messages;
   }
 
-  private inPieces(copies: readonly Baseline[], make: (piece: Baseline[], gaps: number[]) => Message): void {
-    const sorted = copies.toSorted((one, other) => Math.abs(one.id) - Math.abs(other.id));
+  /** Writes a list of node ids in as many messages as it needs. `make` gets the differences between the sorted ids. */
+  private inPieces(baselines: readonly Baseline[], make: (piece: Baseline[], gaps: number[]) => Message): void {
+    const sorted = baselines.toSorted((one, other) => Math.abs(one.id) - Math.abs(other.id));
     const length = Math.ceil(this.pieceBytes / ID_BYTES);
     for (let at = 0; at < sorted.length; at += length) {
       const piece = sorted.slice(at, at + length);
@@ -163,17 +184,17 @@ export class PatchWriter {
     }
   }
 
-  /** Each piece comes with the index of its first value. */
-  private cut(values: readonly unknown[], width: number): (readonly [ValueList, number])[] {
+  /** Splits values into lists that each fit in a message. Each list comes with the index of its first value. */
+  private split(values: readonly unknown[], width: number): (readonly [ValueList, number])[] {
     const pieces: [ValueList, number][] = [];
     let bytes = Number.POSITIVE_INFINITY;
     for (let at = 0; at < values.length; at += width) {
-      const weight = weighOnWire(values[at]) + (width === 2 ? weighOnWire(values[at + 1]) : 0);
-      if (bytes + weight > this.pieceBytes) {
+      const size = maxTextBytes(values[at]) + (width === 2 ? maxTextBytes(values[at + 1]) : 0);
+      if (bytes + size > this.pieceBytes) {
         pieces.push([new ValueList(), at]);
         bytes = 0;
       }
-      bytes += weight;
+      bytes += size;
       for (let part = at; part < at + width; part++) pieces.at(-1)?.[0].add(values[part]);
     }
     return pieces;

@@ -1,3 +1,4 @@
+// Builds the list of mixed values with which several state messages end. ../replica/value-reader.ts reads it.
 import type { Value } from "../../../protocol/message.ts";
 import { textBytes } from "../check-value.ts";
 
@@ -6,14 +7,15 @@ const INT = code("i");
 const FLOAT = code("f");
 const DOUBLE = code("d");
 
+/** The most bytes that a value other than a string takes as text, with its type letter. */
 export const NUMBER_BYTES = 28;
 
-/** At most this many bytes of text, with its letter. */
-export function weighOnWire(value: unknown): number {
+/** Returns an upper bound for the bytes that a value takes as text, with its type letter. */
+export function maxTextBytes(value: unknown): number {
   return typeof value === "string" ? textBytes(value) + 2 : NUMBER_BYTES;
 }
 
-/** Values in the form of spec/state.md: letters, and an array for each type. */
+/** A list of values in the form of spec/state.md: one type letter for each value, and one array for each type. */
 export class ValueList {
   private readonly kinds: number[] = [];
   private readonly ints: number[] = [];
@@ -21,11 +23,17 @@ export class ValueList {
   private readonly doubles: number[] = [];
   private readonly strings: string[] = [];
 
-  /** An object is a reference. `isFloat` keeps a column of float32s uniform where some are whole. */
+  /**
+   * Appends a value. An object must have an `id`, and becomes a reference to that node. `isFloat` keeps a whole number
+   * a float32, so that the letters of a float field stay the same from object to object.
+   */
   add(value: unknown, isFloat = false): void {
     const { kinds } = this;
     if (typeof value === "number") {
-      const kind = isFloat ? FLOAT : Object.is(value | 0, value) ? INT : Math.fround(value) === value ? FLOAT : DOUBLE;
+      let kind = DOUBLE;
+      if (isFloat) kind = FLOAT;
+      else if (Object.is(value | 0, value)) kind = INT;
+      else if (Math.fround(value) === value) kind = FLOAT;
       kinds.push(kind);
       if (kind === FLOAT) this.floats.push(value);
       else if (kind === DOUBLE) this.doubles.push(value);
@@ -36,12 +44,16 @@ export class ValueList {
     } else if (typeof value === "object" && value !== null) {
       kinds.push(code("r"));
       this.ints.push((value as { id: number }).id);
+    } else if (typeof value === "boolean") {
+      kinds.push(code(value ? "T" : "F"));
     } else {
-      kinds.push(code(value === true ? "T" : value === false ? "F" : value === null ? "n" : "u"));
+      kinds.push(code(value === null ? "n" : "u"));
     }
   }
 
-  /** The message's last five items. With a `period`, the kinds are cut to that if they repeat. */
+  /**
+   * Returns the last five items of the message. If the letters repeat every `period` values, only one period is sent.
+   */
   items(period = 0): Value[] {
     const { kinds } = this;
     let repeats = period > 0;

@@ -1,15 +1,22 @@
+// Applies a shape's visibility rules (`visibleTo` and `near`) for one player.
 import type { Player } from "../../core/api/room.ts";
 import type { EntryFilter, Visibility } from "../shape.ts";
 import { NODES, type StateNode } from "../tracking/node.ts";
 import { Grid, isWithin, pointOf } from "./spatial-grid.ts";
 
-/** The grids of one moment, which all players share. */
+/**
+ * A cache of the spatial grid of each collection with a `near` filter. All players of a room share it. It must be
+ * cleared whenever entries may have moved.
+ */
 export class Grids extends Map<StateNode, Grid<unknown>> {
-  /** The budget's turn in which they were last forgotten. */
+  /** The turn of the bandwidth scheduler in which `dropGridsBefore` last cleared the cache. */
   turn = -1;
 }
 
-/** Answers what one player may see. A rule that throws, or gives anything but `true`, hides. */
+/**
+ * Tells a private encoder what its player may see. If a rule throws, or returns anything but `true`, the value is
+ * hidden.
+ */
 export class ViewFilter {
   private readonly player: Player;
   private readonly grids: Grids;
@@ -21,13 +28,13 @@ export class ViewFilter {
     this.onError = onError;
   }
 
-  /** What the player itself is in the state, if its viewpoint tells. */
+  /** The nodes that represent the player: its viewpoint and that viewpoint's `position`, if they are in the state. */
   get ownNodes(): StateNode[] {
     const viewpoint = this.player.viewpoint as { readonly position?: object } | undefined;
     return [viewpoint, viewpoint?.position].flatMap((part) => NODES.get(part as object) ?? []);
   }
 
-  /** Things may have moved since the grids of an earlier turn were made. */
+  /** Clears the grids if they were made in an earlier turn of the bandwidth scheduler, since entries may have moved. */
   dropGridsBefore(turn: number): void {
     if (this.grids.turn !== turn) this.grids.clear();
     this.grids.turn = turn;
@@ -47,7 +54,7 @@ export class ViewFilter {
     return visibleTo === undefined || this.allows(visibleTo, entry);
   }
 
-  /** The keys of a collection's entries that pass its filter. An array's are in order. */
+  /** Returns the keys of the entries that pass a collection's filter. An array's indexes are in ascending order. */
   visibleKeys(node: StateNode, { near, visibleTo }: EntryFilter): unknown[] {
     const keys =
       near === undefined

@@ -1,10 +1,12 @@
+// Records what a patch changes in a replica, and gives each change its path from the root.
 import { entriesOf, isContainer, type Path } from "../path.ts";
 import { replaceRange } from "../splices.ts";
 import type { ReplicaNode } from "./replica-node.ts";
 
 /**
- * One change to a client's state. Applied in order to a copy, they give the same state: a new object comes whole, in one
- * `value`, and a parent's changes come before its children's. A Set's member is its own key.
+ * One change to a client's state. Applying the changes in order to a copy of the old state gives the new state. A new
+ * object arrives whole, as one `value`, and a parent's changes come before those of its children. In a path, a member
+ * of a Set is its own key.
  */
 export type StateChange =
   | { readonly kind: "add"; readonly path: Path; readonly value: unknown; readonly previous?: undefined }
@@ -12,17 +14,17 @@ export type StateChange =
   | { readonly kind: "delete"; readonly path: Path; readonly value?: undefined; readonly previous: unknown }
   | {
       readonly kind: "splice";
-      /** Of the array. */
+      /** The path of the array. */
       readonly path: Path;
       readonly index: number;
       readonly removed: readonly unknown[];
       readonly added: readonly unknown[];
     };
 
-/** An object can be reached in more ways than anyone could be told of. */
+/** The most paths under which one shared object is reported. The number of paths to it can grow exponentially. */
 const MAX_PATHS = 64;
 
-/** The last step of a path from the root. */
+/** The last step of a path from the root. The steps before it are linked through `from`. */
 interface Step {
   readonly node: ReplicaNode;
   readonly key: unknown;
@@ -30,10 +32,14 @@ interface Step {
   readonly depth: number;
 }
 
-/** The changes of one patch. Their paths start at their own nodes, until all of it has been applied. */
+/**
+ * Collects the changes of one patch. While the patch is applied, a change knows only its node and its key. Full paths
+ * are worked out at the end, because later messages of the patch can still move the node.
+ */
 export class ChangeLog {
   size = 0;
   private readonly changed: ReplicaNode[] = [];
+  /** The nodes that this patch has created. They are reported whole, so changes inside them are not recorded. */
   private readonly fresh = new Set<ReplicaNode>();
   private readonly setKeys = new Map<ReplicaNode, Set<unknown>>();
   private byContainer: Map<object, ReplicaNode> | undefined;
@@ -52,18 +58,21 @@ export class ChangeLog {
     }
   }
 
-  /** Breadth first, so that a parent's come before its children's. No path passes a node twice. */
+  /**
+   * Returns the changes with their full paths. The search is breadth first, so a parent's changes come before those of
+   * its children. No path passes through a node twice.
+   */
   changes(root: ReplicaNode): StateChange[] {
-    const ways = this.waysDown();
+    const edges = this.edgesToChanges();
     const visits = new Map<ReplicaNode, number>([[root, MAX_PATHS]]);
     const steps: Step[] = [{ node: root, key: undefined, from: undefined, depth: 0 }];
     const changes: StateChange[] = [];
     for (const step of steps) {
-      for (const change of step.node.changes ?? []) changes.push(placed(change, step));
-      for (const [key, node] of ways.get(step.node) ?? []) {
+      for (const change of step.node.changes ?? []) changes.push(withFullPath(change, step));
+      for (const [key, node] of edges.get(step.node) ?? []) {
         if (node === root || node.isShared) {
           const count = visits.get(node) ?? 0;
-          if (count >= MAX_PATHS || (count > 0 && passes(step, node))) continue;
+          if (count >= MAX_PATHS || (count > 0 && pathIncludes(step, node))) continue;
           visits.set(node, count + 1);
         }
         steps.push({ node, key, from: step, depth: step.depth + 1 });
@@ -72,7 +81,7 @@ export class ChangeLog {
     return changes;
   }
 
-  /** What a container held before the patch. */
+  /** Returns what a container held before the patch, by undoing its changes on a copy. */
   readonly entriesBefore = (container: object): Map<unknown, unknown> => {
     this.byContainer ??= new Map(this.changed.map((node) => [node.value, node]));
     const changes = this.byContainer.get(container)?.changes?.toReversed() ?? [];
@@ -90,57 +99,63 @@ export class ChangeLog {
     for (const node of this.changed) node.changes = undefined;
   }
 
-  /** Towards the changed nodes, and only those that were there before the patch. On a new one, a node is told whole. */
-  private waysDown(): Map<ReplicaNode, [key: unknown, node: ReplicaNode][]> {
-    const ways = new Map<ReplicaNode, [unknown, ReplicaNode][]>();
+  /**
+   * Climbs from the changed nodes to the root, and returns for each node on the way the edges that lead down to a
+   * change. Edges that this patch has made are left out, because the child is reported whole there.
+   */
+  private edgesToChanges(): Map<ReplicaNode, [key: unknown, node: ReplicaNode][]> {
+    const edges = new Map<ReplicaNode, [unknown, ReplicaNode][]>();
     const climbing = [...this.changed];
     for (const node of climbing) {
-      for (const [holder, keys] of node.holders) {
-        if (this.fresh.size > 0 && this.fresh.has(holder)) continue;
-        let down = ways.get(holder);
+      for (const [parent, keys] of node.parents) {
+        if (this.fresh.size > 0 && this.fresh.has(parent)) continue;
+        let down = edges.get(parent);
         if (down === undefined) {
           down = [];
-          ways.set(holder, down);
-          if (holder.changes === undefined) climbing.push(holder);
+          edges.set(parent, down);
+          if (parent.changes === undefined) climbing.push(parent);
         }
-        for (const key of holder.kind === "a" ? indexesIn(holder, node) : keys)
-          if (holder.changes === undefined || !this.keysSetIn(holder).has(key)) down.push([key, node]);
+        for (const key of parent.kind === "a" ? indexesIn(parent, node) : keys)
+          if (parent.changes === undefined || !this.keysSetIn(parent).has(key)) down.push([key, node]);
       }
     }
-    return ways;
+    return edges;
   }
 
-  /** For an array, the indexes that its new items have at the end. */
-  private keysSetIn(holder: ReplicaNode): ReadonlySet<unknown> {
-    let keys = this.setKeys.get(holder);
+  /** Returns the keys that this patch has set in a node. For an array, these are the final indexes of its new items. */
+  private keysSetIn(parent: ReplicaNode): ReadonlySet<unknown> {
+    let keys = this.setKeys.get(parent);
     if (keys !== undefined) return keys;
     let found: unknown[] = [];
-    for (const change of holder.changes ?? []) {
+    for (const change of parent.changes ?? []) {
       if (change.kind !== "splice") {
         found.push(change.path[0]);
         continue;
       }
       const { index, removed, added } = change;
-      const shift = (at: number): number[] =>
-        at < index ? [at] : at < index + removed.length ? [] : [at + added.length - removed.length];
+      const shift = (at: number): number[] => {
+        if (at < index) return [at];
+        return at < index + removed.length ? [] : [at + added.length - removed.length];
+      };
       const isOrdered = found.length === 0 || (found.at(-1) as number) < index;
       if (!isOrdered) found = (found as number[]).flatMap(shift).sort((one, other) => one - other);
       for (const at of added.keys()) found.push(index + at);
       if (!isOrdered) (found as number[]).sort((one, other) => one - other);
     }
     keys = new Set(found);
-    this.setKeys.set(holder, keys);
+    this.setKeys.set(parent, keys);
     return keys;
   }
 }
 
-function passes(last: Step, node: ReplicaNode): boolean {
+function pathIncludes(last: Step, node: ReplicaNode): boolean {
   let step: Step | undefined = last;
   while (step !== undefined && step.node !== node) step = step.from;
   return step !== undefined;
 }
 
-function placed(change: StateChange, last: Step): StateChange {
+/** Returns a copy of a change, with the path to its node in front of its own key. */
+function withFullPath(change: StateChange, last: Step): StateChange {
   const path = new Array(last.depth + change.path.length);
   for (let step = last; step.from !== undefined; step = step.from) path[step.depth - 1] = step.key;
   if (change.kind === "splice") return { ...change, path };
@@ -150,6 +165,7 @@ function placed(change: StateChange, last: Step): StateChange {
     : { ...change, path };
 }
 
+/** Returns the indexes at which an array holds a node. They are cached until the array's next splice. */
 function indexesIn(array: ReplicaNode, { value }: ReplicaNode): number[] {
   if (array.indexes === undefined) {
     array.indexes = new Map();

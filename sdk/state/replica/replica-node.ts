@@ -2,24 +2,30 @@ import { hashEntry, hashNode, NO_KEY, seedOf } from "../checksum.ts";
 import { isContainer, type Kind } from "../path.ts";
 import type { StateChange } from "./changes.ts";
 
-const MAKERS = { o: () => ({}), a: () => [], m: () => new Map(), s: () => new Set() };
+const CREATE_EMPTY = { o: () => ({}), a: () => [], m: () => new Map(), s: () => new Set() };
 
 export const isKind = (letter: string | undefined): letter is Kind =>
-  letter !== undefined && Object.hasOwn(MAKERS, letter);
+  letter !== undefined && Object.hasOwn(CREATE_EMPTY, letter);
 
-/** One plain object, array, Map or Set of a replica, with what holds it. */
+/**
+ * The bookkeeping for one object, array, Map or Set of a replica. The application sees only `value`, which is plain
+ * data. The node knows its parents, so that `ChangeLog` can find the paths to a change.
+ */
 export class ReplicaNode {
   readonly id: number;
   readonly kind: Kind;
   value: object;
-  /** Fields that are known to hold numbers, which can then be written over unseen. */
+  /** The names of fields that are known to hold numbers. A patch can overwrite those without reading them first. */
   numberNames: readonly string[] | undefined;
-  /** Who holds it, under which keys. An array's are all undefined, since its indexes shift. */
-  readonly holders = new Map<ReplicaNode, unknown[] | Set<unknown>>();
-  /** For an array: where each container stands, worked out when a path needs it. */
+  /**
+   * The nodes that refer to this one, each with the keys under which it does. For an array the keys are all undefined,
+   * because its indexes shift.
+   */
+  readonly parents = new Map<ReplicaNode, unknown[] | Set<unknown>>();
+  /** For an array, the indexes of each container in it. They are worked out only when a path needs them. */
   indexes: Map<unknown, number[]> | undefined;
 
-  /** In the patch that is being applied, if anybody listens. */
+  /** This node's changes in the patch that is being applied, if anybody listens for changes. */
   changes: StateChange[] | undefined;
 
   private links = 0;
@@ -27,31 +33,40 @@ export class ReplicaNode {
   constructor(id: number, kind: Kind) {
     this.id = id;
     this.kind = kind;
-    this.value = MAKERS[kind]();
+    this.value = CREATE_EMPTY[kind]();
   }
 
-  /** Whether it stands in more than one place. */
+  /** Whether the state refers to this node from more than one place. */
   get isShared(): boolean {
     return this.links > 1;
   }
 
-  link(holder: ReplicaNode, key: unknown): void {
+  link(parent: ReplicaNode, key: unknown): void {
     this.links++;
-    const keys = this.holders.get(holder);
-    if (keys === undefined) this.holders.set(holder, [key]);
+    const keys = this.parents.get(parent);
+    if (keys === undefined) this.parents.set(parent, [key]);
     else if (keys instanceof Set) keys.add(key);
-    // A list is smaller, but slow to search when it is long.
-    else if (keys.push(key) > 16 && holder.kind !== "a") this.holders.set(holder, new Set(keys));
+    // An array of keys uses less memory than a Set, but a long one is slow to search.
+    else if (keys.push(key) > 16 && parent.kind !== "a") this.parents.set(parent, new Set(keys));
   }
 
-  unlink(holder: ReplicaNode, key: unknown): void {
-    const keys = this.holders.get(holder) ?? [];
-    if (!(keys instanceof Set ? keys.delete(key) : keys.includes(key) && keys.splice(keys.lastIndexOf(key), 1))) return;
+  unlink(parent: ReplicaNode, key: unknown): void {
+    const keys = this.parents.get(parent) ?? [];
+    if (keys instanceof Set) {
+      if (!keys.delete(key)) return;
+    } else {
+      const index = keys.lastIndexOf(key);
+      if (index < 0) return;
+      keys.splice(index, 1);
+    }
     this.links--;
-    if ((keys instanceof Set ? keys.size : keys.length) === 0) this.holders.delete(holder);
+    if ((keys instanceof Set ? keys.size : keys.length) === 0) this.parents.delete(parent);
   }
 
-  /** `nodeOf` gives undefined for an object that the user has put in. */
+  /**
+   * Sums the hashes of the node and its entries. `nodeOf` returns undefined for an object that the application has put
+   * into the state. A placeholder is hashed for such an object, so the sum differs from the server's.
+   */
   checksum(nodeOf: (value: object) => ReplicaNode | undefined): number {
     const { kind } = this;
     const seed = seedOf(this.id);

@@ -1,32 +1,43 @@
+// Applies the state messages of spec/state.md to plain data.
+import { withCode } from "../../../protocol/errors.ts";
 import type { Message, Value } from "../../../protocol/message.ts";
 import { entriesOf, isContainer, refill } from "../path.ts";
 import { replaceRange } from "../splices.ts";
 import type { ChangeLog } from "./changes.ts";
-import { need, ValueReader } from "./read-values.ts";
 import { isKind, ReplicaNode } from "./replica-node.ts";
+import { ensure, ValueReader } from "./value-reader.ts";
 
+/** The most ids that one `stateSum` may cover. */
 const MAX_SUMMED = 65_536;
+/** How many lists of field names `internNames` remembers. */
 const RECENT_NAMES = 16;
-/** More in one patch are not checked, since each can cover the whole state. */
+/** The most checksums that are verified in one patch. The rest are ignored, because each can cover the whole state. */
 const MAX_SUMS = 8;
-/** Roughly the memory of a node, of an entry, and of a change that waits to be told. */
+/** Estimates of the memory for a node, for an entry, and for a change that has not been reported yet. */
 const NODE_BYTES = 400;
 const ENTRY_BYTES = 40;
 const CHANGE_BYTES = 200;
 
-const weigh = (value: unknown): number => (typeof value === "string" ? value.length : 0);
+const stringLength = (value: unknown): number => (typeof value === "string" ? value.length : 0);
 
-/** The nodes of one replica, from a snapshot on. It applies patches, and throws a `PatchFault` for a bad one. */
+/**
+ * A client's copy of the state, built from one snapshot and the patches after it. The server is not trusted: every
+ * message is checked, and a faulty one throws a `PatchFault`. `StateReceiver` makes a new replica for each snapshot.
+ */
 export class Replica {
-  /** Roughly how much memory it takes. */
+  /** An estimate of the memory that the replica uses. */
   bytes = 0;
-  /** Takes the changes, while anybody wants to know of them. */
+  /** Records the changes of the current patch. Undefined if nobody listens for changes. */
   log: ChangeLog | undefined;
-  /** Arrays are quickest for the small ids that servers use, and still take any. */
+  /**
+   * The nodes by id, with negative (private) ids in a second array. Arrays are fastest for the small ids that servers
+   * use, and still work for any id.
+   */
   private readonly positive: (ReplicaNode | undefined)[] = [];
   private readonly negative: (ReplicaNode | undefined)[] = [];
   private readonly byValue = new Map<object, ReplicaNode>();
   private readonly recentNames: (readonly string[])[] = [];
+  /** The nodes that the current patch has dropped. At its end, nothing may refer to them. */
   private dropped = new Map<number, ReplicaNode>();
 
   get nodes(): Iterable<ReplicaNode> {
@@ -40,8 +51,8 @@ export class Replica {
   readonly nodeOf = (value: unknown): ReplicaNode | undefined =>
     isContainer(value) ? this.byValue.get(value) : undefined;
 
-  /** Applies a whole patch, and tells whether its sums are right. */
-  apply(patch: readonly Message[], mostBytes: number): boolean {
+  /** Applies a whole patch, and returns whether its checksums match the result. */
+  apply(patch: readonly Message[], maxBytes: number): boolean {
     for (const { name, values } of patch) {
       if (name === "stateFields") this.setFields(values);
       else if (name === "stateSteps") this.addSteps(values);
@@ -50,13 +61,13 @@ export class Replica {
       else if (name === "stateSplice") this.splice(values);
       else if (name === "stateNew") this.create(values[0] as number[], values[1] as string);
       else if (name === "stateDrop") this.drop(values[0] as number[]);
-      if (this.bytes + (this.log?.size ?? 0) * CHANGE_BYTES > mostBytes)
-        throw new RangeError(`the state is larger than the limit of ${mostBytes} bytes`);
+      if (this.bytes + (this.log?.size ?? 0) * CHANGE_BYTES > maxBytes)
+        throw withCode("too-large", new RangeError(`the state is larger than the limit of ${maxBytes} bytes`));
     }
-    need(this.find(0) !== undefined, "there is no node 0");
+    ensure(this.find(0) !== undefined, "there is no node 0");
     if (this.dropped.size > 0) {
-      for (const { holders, value } of this.dropped.values()) {
-        need(holders.size === 0, "a node refers to one that was dropped");
+      for (const { parents, value } of this.dropped.values()) {
+        ensure(parents.size === 0, "a node refers to one that was dropped");
         this.byValue.delete(value);
       }
       this.dropped = new Map();
@@ -65,19 +76,20 @@ export class Replica {
     return sums.every(({ values }) => this.hasSum(...(values as [number, number, number])));
   }
 
-  /** Whether the other has the same nodes with the same contents, as far as their checksums tell. */
+  /** Tells whether another replica has the same nodes with the same contents, judging by their checksums. */
   equals(other: Replica): boolean {
-    const isShared = (node: ReplicaNode): boolean =>
+    const matches = (node: ReplicaNode): boolean =>
       other.find(node.id)?.checksum(other.nodeOf) === node.checksum(this.nodeOf);
-    return this.byValue.size === other.byValue.size && [...this.nodes].every(isShared);
+    return this.byValue.size === other.byValue.size && [...this.nodes].every(matches);
   }
 
   private readonly resolve = (id: number): object => this.expect(id, "oams").value;
 
+  /** Returns a node that must exist and must be of one of the `kinds`. */
   private expect(id: number, kinds: string): ReplicaNode {
     const node = this.find(id);
-    need(node !== undefined, "a node does not exist");
-    need(kinds.includes(node.kind), "a node is not of the kind that its message is for");
+    ensure(node !== undefined, "a node does not exist");
+    ensure(kinds.includes(node.kind), "a node is not of the kind that its message is for");
     return node;
   }
 
@@ -86,21 +98,21 @@ export class Replica {
     return node !== undefined && node.kind === "o" ? node : this.expect(id, "o");
   }
 
-  private place(id: number, node: ReplicaNode | undefined): void {
+  private setNode(id: number, node: ReplicaNode | undefined): void {
     if (id >= 0) this.positive[id] = node;
     else this.negative[~id] = node;
   }
 
   private create(gaps: readonly number[], kinds: string): void {
     let id = 0;
-    need(/^[oams]*$/.test(kinds), "a kind is no letter of a node");
+    ensure(/^[oams]*$/.test(kinds), "a node has an unknown kind letter");
     for (const [index, gap] of gaps.entries()) {
       id += gap;
       const kind = kinds[index % kinds.length];
-      need(isKind(kind), "a node has no kind");
-      need((id | 0) === id && this.find(id) === undefined && !this.dropped.has(id), "a new node's id is in use");
+      ensure(isKind(kind), "a node has no kind");
+      ensure((id | 0) === id && this.find(id) === undefined && !this.dropped.has(id), "a new node's id is in use");
       const node = new ReplicaNode(id, kind);
-      this.place(id, node);
+      this.setNode(id, node);
       this.byValue.set(node.value, node);
       this.bytes += NODE_BYTES;
       this.log?.created(node);
@@ -112,7 +124,7 @@ export class Replica {
     for (const gap of gaps) {
       id += gap;
       const node = this.expect(id, "oams");
-      this.place(id, undefined);
+      this.setNode(id, undefined);
       this.dropped.set(id, node);
       for (const [key, value] of entriesOf(node.value)) this.release(node, node.kind === "a" ? undefined : key, value);
       this.bytes -= NODE_BYTES;
@@ -121,10 +133,10 @@ export class Replica {
 
   private setFields(values: readonly Value[]): void {
     const gaps = values[0] as number[];
-    const names = this.known(values[1] as string[]);
+    const names = this.internNames(values[1] as string[]);
     const reader = new ValueReader(values, this.resolve);
     const numbers = reader.onlyNumbers;
-    need(gaps.length * names.length * ENTRY_BYTES < 2 ** 28, "one message sets too many fields");
+    ensure(gaps.length * names.length * ENTRY_BYTES < 2 ** 28, "one message sets too many fields");
     if (numbers !== undefined) {
       this.setNumbers(gaps, names, numbers);
       return;
@@ -138,8 +150,9 @@ export class Replica {
     reader.end();
   }
 
+  /** The fast path of `stateFields`, for a message whose values are all numbers of one type. */
   private setNumbers(gaps: readonly number[], names: readonly string[], numbers: readonly number[]): void {
-    need(numbers.length === gaps.length * names.length, "the numbers are not one for each field");
+    ensure(numbers.length === gaps.length * names.length, "there is not exactly one number for each field");
     for (let index = 0, id = 0, taken = 0; index < gaps.length; index++) {
       id += gaps[index] as number;
       const node = this.objectAt(id);
@@ -158,21 +171,23 @@ export class Replica {
     }
   }
 
-  /** The same array for the same names, tick after tick. */
-  private known(names: readonly string[]): readonly string[] {
+  /**
+   * Returns the same array for the same names, patch after patch, so that `numberNames` can be compared by identity.
+   */
+  private internNames(names: readonly string[]): readonly string[] {
     const { recentNames } = this;
     const same = recentNames.find(
       (other) => other.length === names.length && other.every((name, at) => name === names[at]),
     );
     if (same !== undefined) return same;
-    need(!names.includes("__proto__"), "__proto__ is no key of an object");
+    ensure(!names.includes("__proto__"), "__proto__ cannot be a key of an object");
     if (recentNames.push(names) > RECENT_NAMES) recentNames.shift();
     return names;
   }
 
   private addSteps(values: readonly Value[]): void {
     const [gaps, names, scale, differences] = values as [number[], string[], number, number[]];
-    need(
+    ensure(
       scale > 0 && differences.length === gaps.length * names.length,
       "the scale or the number of differences is wrong",
     );
@@ -183,9 +198,9 @@ export class Replica {
       for (let at = 0; at < names.length; at++) {
         const name = names[at] as string;
         const before = object[name];
-        need(typeof before === "number", "a field that is to take steps holds no number");
+        ensure(typeof before === "number", "stateSteps names a field that does not hold a number");
         const value = (Math.floor(before * scale + 0.5) + (differences[taken++] as number)) / scale;
-        need(Number.isFinite(value), "a step gives a number that is not finite");
+        ensure(Number.isFinite(value), "a step gives a number that is not finite");
         this.setNumber(node, name, value, before);
       }
     }
@@ -195,7 +210,7 @@ export class Replica {
     const node = this.expect(values[0] as number, "oms");
     const given = new ValueReader(values, this.resolve).all();
     const width = node.kind === "s" ? 1 : 2;
-    need(given.length % width === 0, "a key has no value");
+    ensure(given.length % width === 0, "a key has no value");
     for (let at = 0; at < given.length; at += width) {
       const key = checkKey(node, given[at]);
       this.set(node, key, width === 1 ? key : given[at + 1]);
@@ -205,8 +220,8 @@ export class Replica {
   private deleteKeys(values: readonly Value[]): void {
     const node = this.expect(values[0] as number, "oms");
     for (const key of new ValueReader(values, this.resolve).all()) {
-      const [isThere, previous] = lookUp(node, checkKey(node, key));
-      need(isThere, "a key that is to be deleted is not there");
+      const [exists, previous] = lookUp(node, checkKey(node, key));
+      ensure(exists, "stateDelete names a key that does not exist");
       if (node.kind === "o") delete (node.value as Record<string, unknown>)[key as string];
       else (node.value as Set<unknown>).delete(key);
       this.release(node, key, previous);
@@ -219,7 +234,7 @@ export class Replica {
     const node = this.expect(id, "a");
     const items = node.value as unknown[];
     const added = new ValueReader(values, this.resolve).all();
-    need(index >= 0 && count >= 0 && index + count <= items.length, "a splice reaches past its array");
+    ensure(index >= 0 && count >= 0 && index + count <= items.length, "a splice reaches past its array");
     const removed = replaceRange(items, index, count, added);
     for (const value of removed) this.release(node, undefined, value);
     for (const value of added) this.hold(node, undefined, value);
@@ -228,16 +243,16 @@ export class Replica {
   }
 
   private set(node: ReplicaNode, key: unknown, value: unknown): void {
-    const [isThere, previous] = lookUp(node, key);
-    if (isThere && Object.is(previous, value)) return;
+    const [exists, previous] = lookUp(node, key);
+    if (exists && Object.is(previous, value)) return;
     if (node.kind === "o") (node.value as Record<string, unknown>)[key as string] = value;
     else if (node.kind === "m") (node.value as Map<unknown, unknown>).set(key, value);
     else (node.value as Set<unknown>).add(value);
-    if (isThere) this.release(node, key, previous);
+    if (exists) this.release(node, key, previous);
     this.hold(node, key, value);
     this.log?.record(
       node,
-      isThere ? { kind: "change", path: [key], value, previous } : { kind: "add", path: [key], value },
+      exists ? { kind: "change", path: [key], value, previous } : { kind: "add", path: [key], value },
     );
   }
 
@@ -247,21 +262,25 @@ export class Replica {
       this.log.record(node, { kind: "change", path: [name], value, previous });
   }
 
-  private hold(holder: ReplicaNode, key: unknown, value: unknown): void {
-    this.nodeOf(value)?.link(holder, key);
-    this.bytes += ENTRY_BYTES + weigh(key) + weigh(value);
+  /** Records that a node has gained a value: links a child node to it, and adds to the memory estimate. */
+  private hold(parent: ReplicaNode, key: unknown, value: unknown): void {
+    this.nodeOf(value)?.link(parent, key);
+    this.bytes += ENTRY_BYTES + stringLength(key) + stringLength(value);
   }
 
-  private release(holder: ReplicaNode, key: unknown, value: unknown): void {
-    holder.numberNames = undefined;
-    this.nodeOf(value)?.unlink(holder, key);
-    this.bytes -= ENTRY_BYTES + weigh(key) + weigh(value);
+  private release(parent: ReplicaNode, key: unknown, value: unknown): void {
+    parent.numberNames = undefined;
+    this.nodeOf(value)?.unlink(parent, key);
+    this.bytes -= ENTRY_BYTES + stringLength(key) + stringLength(value);
   }
 
-  /** Moves the contents of node 0 into an older state's root, so that a user's reference to that stays good. */
+  /**
+   * Moves the root's contents into the root object of an older replica, so that the application's reference to the
+   * state stays valid. Does nothing if the roots differ in kind, or if the state refers back to its root.
+   */
   moveInto(root: object): void {
     const node = this.find(0) as ReplicaNode;
-    const isCircular = node.holders.size > 0;
+    const isCircular = node.parents.size > 0;
     if (isCircular || Object.getPrototypeOf(root) !== Object.getPrototypeOf(node.value)) return;
     this.byValue.delete(node.value);
     node.value = refill(root, node.value);
@@ -269,7 +288,7 @@ export class Replica {
   }
 
   private hasSum(first: number, last: number, expected: number): boolean {
-    need(last >= first && last - first < MAX_SUMMED, "a sum's range is wrong");
+    ensure(last >= first && last - first < MAX_SUMMED, "a sum's range is wrong");
     let sum = 0;
     for (let id = first; id <= last; id++) sum = (sum + (this.find(id)?.checksum(this.nodeOf) ?? 0)) | 0;
     return sum === expected;
@@ -278,14 +297,14 @@ export class Replica {
 
 function checkKey({ kind }: ReplicaNode, key: unknown): unknown {
   const isScalar = ["string", "number", "bigint", "boolean"].includes(typeof key);
-  need(
+  ensure(
     kind === "s" || (kind === "m" ? isScalar : typeof key === "string" && key !== "__proto__"),
-    "a key is not one that its node takes",
+    "a key has a type that its node does not allow",
   );
   return key === 0 ? 0 : key;
 }
 
-function lookUp({ kind, value }: ReplicaNode, key: unknown): [isThere: boolean, value: unknown] {
+function lookUp({ kind, value }: ReplicaNode, key: unknown): [exists: boolean, value: unknown] {
   if (kind === "o") return [Object.hasOwn(value, key as string), value[key as never]];
   const collection = value as Map<unknown, unknown>;
   return [collection.has(key), kind === "m" ? collection.get(key) : key];

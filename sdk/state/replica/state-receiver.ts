@@ -1,142 +1,167 @@
+// The client's side of state replication (spec/state.md).
+//
+// `StateReceiver` collects state messages until a `stateEnd`, and hands the whole patch to a `Replica`. The replica
+// applies it to plain objects, each of which has a `ReplicaNode`. If anybody listens, a `ChangeLog` records the changes
+// and works out their paths, and a `Pattern` selects those that one listener wants. After a faulty patch or a wrong
+// checksum, the receiver asks the server for a new snapshot.
+import { withCode } from "../../../protocol/errors.ts";
 import { direct, type Message } from "../../../protocol/message.ts";
 import { weigh } from "../../core/messages.ts";
 import { type Divergence, findDivergence } from "../compare.ts";
 import { emptyLike, refill } from "../path.ts";
 import { ChangeLog, type StateChange } from "./changes.ts";
 import type { EntriesBefore } from "./pattern.ts";
-import { need, PatchFault } from "./read-values.ts";
 import { Replica } from "./replica.ts";
+import { ensure, PatchFault } from "./value-reader.ts";
 
+/** The calls that a {@link StateReceiver} makes to its client. */
 export interface StateReceiverEvents {
-  /** Whether anybody listens for changes. Working out their paths is the dearest part of a patch. */
+  /** Tells whether anybody listens for changes. Working out their paths is the most expensive part of a patch. */
   wantsChanges(): boolean;
   onChanges(changes: readonly StateChange[], entriesBefore?: EntriesBefore): void;
+  /** A patch or a snapshot has been applied. `time` is on the server's clock. */
   onPatch(time: number): void;
-  /** Send `stateResend`. */
+  /** Sends `stateResend` to the server, which asks for a snapshot. */
   sendResend(): void;
-  /** The snapshot that was asked for has come. `divergence` is undefined if it changed nothing. */
+  /** The requested snapshot has arrived. `divergence` is undefined if no difference from the replica was found. */
   onCompared(divergence: Divergence | undefined): void;
 }
 
-/** A client's side of spec/state.md, with no I/O: messages go in, and a state and events come out. */
+/** Keeps a client's replica up to date. It does no I/O: messages go in, and a state and events come out. */
 export class StateReceiver {
   replica: Replica | undefined;
   private readonly events: StateReceiverEvents;
-  private readonly mostBytes: number;
+  private readonly maxBytes: number;
   private patch: Message[] = [];
   private patchBytes = 0;
   private isSnapshot = false;
-  private isSpoiled = false;
+  /** Whether a message of the current patch was faulty. */
+  private isFaulty = false;
+  /** Whether the replica cannot be trusted. Patches are then ignored until the next snapshot (STATE-4). */
   private isBroken = false;
-  private hasAsked = false;
+  private hasRequested = false;
   private lastTime: number | undefined;
 
-  constructor(events: StateReceiverEvents, mostBytes: number) {
+  constructor(events: StateReceiverEvents, maxBytes: number) {
     this.events = events;
-    this.mostBytes = mostBytes;
+    this.maxBytes = maxBytes;
   }
 
   get state(): object | undefined {
     return this.replica?.find(0)?.value;
   }
 
-  /** For a state message with its full signature. Throws a `RangeError` past the limit. */
+  /**
+   * Handles a state message, which must have its full signature. Throws a `RangeError` with the code `too-large` if the
+   * patch or the state exceeds the size limit.
+   */
   receive(message: Message): void {
     if (message.name === "stateReset") {
-      this.restart();
+      this.clearPatch();
       this.isSnapshot = true;
     } else if (message.name === "stateEnd") {
-      const { patch, isSnapshot, isSpoiled } = this;
-      this.restart();
-      this.end(isSpoiled ? undefined : patch, isSnapshot, message.values[0] as number);
+      const { patch, isSnapshot, isFaulty } = this;
+      this.clearPatch();
+      this.applyPatch(isFaulty ? undefined : patch, isSnapshot, message.values[0] as number);
     } else {
-      // Weighing is as dear as applying, so only a long patch is weighed.
+      // Measuring a message costs as much as applying it, so the first 16 messages of a patch are not measured.
       if (this.patch.push(message) > 16) this.patchBytes += weigh(message);
-      if (this.patchBytes > this.mostBytes)
-        throw new RangeError(`a patch is larger than the limit of ${this.mostBytes} bytes`);
+      if (this.patchBytes > this.maxBytes)
+        throw withCode("too-large", new RangeError(`a patch is larger than the limit of ${this.maxBytes} bytes`));
     }
   }
 
-  /** For a state message that broke a rule, and was skipped. */
+  /** Notes that a state message broke a rule of the protocol and was skipped. Its whole patch then counts as faulty. */
   receiveFaulty(name: string): void {
     if (name === "stateReset") this.receive(direct(name, "", []));
-    this.isSpoiled = true;
+    this.isFaulty = true;
     if (name === "stateEnd") this.receive(direct(name, "d", [0]));
   }
 
-  /** STATE-6 */
+  /** Asks the server for a snapshot. A client should have only one such request open at a time (STATE-6). */
   requestSnapshot(): void {
-    if (this.hasAsked) return;
-    this.hasAsked = true;
+    if (this.hasRequested) return;
+    this.hasRequested = true;
     this.events.sendResend();
   }
 
-  /** For a new session, whose first snapshot answers no question. */
+  /** Prepares for a new session. Patches are ignored until its first snapshot, which is not an answer to a request. */
   resetForNewSession(): void {
-    this.restart();
-    [this.isBroken, this.hasAsked] = [true, false];
+    this.clearPatch();
+    this.isBroken = true;
+    this.hasRequested = false;
   }
 
-  private restart(): void {
-    [this.patch, this.patchBytes, this.isSnapshot, this.isSpoiled] = [[], 0, false, false];
+  private clearPatch(): void {
+    this.patch = [];
+    this.patchBytes = 0;
+    this.isSnapshot = false;
+    this.isFaulty = false;
   }
 
-  private end(patch: Message[] | undefined, isSnapshot: boolean, time: number): void {
-    const replica = isSnapshot ? new Replica() : this.isBroken ? undefined : this.replica;
+  /** Applies a complete patch or snapshot. `patch` is undefined if one of its messages was faulty. */
+  private applyPatch(patch: Message[] | undefined, isSnapshot: boolean, time: number): void {
+    const current = this.isBroken ? undefined : this.replica;
+    const replica = isSnapshot ? new Replica() : current;
     if (replica === undefined) {
       this.requestSnapshot();
       return;
     }
     const log = !isSnapshot && this.events.wantsChanges() ? new ChangeLog() : undefined;
-    let isRight: boolean;
+    let sumsMatch: boolean;
     try {
-      need(patch !== undefined, "a message of the patch was faulty");
+      ensure(patch !== undefined, "a message of the patch was faulty");
       replica.log = log;
-      isRight = replica.apply(patch, this.mostBytes);
+      sumsMatch = replica.apply(patch, this.maxBytes);
     } catch (error) {
-      // A user can have frozen or replaced a part, which a TypeError then shows.
+      // A TypeError means that the application has frozen or replaced a part of the state. A snapshot repairs that too.
       if (!(error instanceof PatchFault || error instanceof TypeError)) throw error;
       this.isBroken = true;
-      // What it did change stays changed until the snapshot, which tells only of differences.
-      this.tell(log);
-      if (isSnapshot) this.hasAsked = false;
+      // The changes before the fault stay in the replica until the snapshot comes. Listeners must hear of them now,
+      // because a snapshot is reported only as its differences from the replica.
+      this.reportChanges(log);
+      if (isSnapshot) this.hasRequested = false;
       this.requestSnapshot();
       return;
     }
     if (isSnapshot) this.replace(replica, time);
     else {
-      this.tell(log);
+      this.reportChanges(log);
       this.events.onPatch(time);
     }
     this.lastTime = time;
-    if (!isRight) this.requestSnapshot();
+    if (!sumsMatch) this.requestSnapshot();
   }
 
-  private tell(log: ChangeLog | undefined): void {
+  private reportChanges(log: ChangeLog | undefined): void {
     const root = this.replica?.find(0);
     if (log !== undefined && root !== undefined) this.events.onChanges(log.changes(root), log.entriesBefore);
     log?.close();
   }
 
+  /** Switches to the replica that a snapshot has built, and reports how it differs from the old one. */
   private replace(replica: Replica, time: number): void {
-    const { state: root, hasAsked } = this;
-    if (hasAsked && !this.isBroken && this.replica?.equals(replica)) {
-      // So that the user's references stay good.
-      this.hasAsked = false;
+    const { state: root, hasRequested } = this;
+    if (hasRequested && !this.isBroken && this.replica?.equals(replica)) {
+      // Keep the old replica, so that the application's references into the state stay valid.
+      this.hasRequested = false;
       this.events.onCompared(undefined);
       return;
     }
     const previous = root && refill(emptyLike(root), root);
-    // One of a later time has newer changes, as after a server has skipped patches (STATE-8).
-    const isComparable = hasAsked && (this.isBroken || time === this.lastTime);
+    // A snapshot with a later time includes newer changes, for example after the server has skipped patches. Its
+    // differences then do not show that the replica was wrong (STATE-8).
+    const isComparable = hasRequested && (this.isBroken || time === this.lastTime);
     const divergence = isComparable && root ? findDivergence(root, replica.find(0)?.value) : undefined;
     if (root !== undefined && Object.isExtensible(root)) replica.moveInto(root);
-    [this.replica, this.isBroken, this.hasAsked] = [replica, false, false];
+    this.replica = replica;
+    this.isBroken = false;
+    this.hasRequested = false;
     const value = this.state;
     this.events.onChanges([
       previous === undefined ? { kind: "add", path: [], value } : { kind: "change", path: [], value, previous },
     ]);
     this.events.onPatch(time);
-    if (hasAsked) this.events.onCompared(divergence);
+    if (hasRequested) this.events.onCompared(divergence);
   }
 }

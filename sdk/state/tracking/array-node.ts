@@ -1,11 +1,16 @@
+// Tracks arrays. Every change to an array, whichever method or assignment makes it, becomes a splice.
+import { withCode } from "../../../protocol/errors.ts";
 import type { FieldShape } from "../shape.ts";
 import { replaceRange } from "../splices.ts";
 import { NODES, StateNode, toTracked } from "./node.ts";
 import type { Tracker } from "./tracker.ts";
 
-/** So that a stray index cannot fill the memory with holes. */
+/** How far past its end an array may be written. The limit keeps a wrong index from filling the memory with holes. */
 const MAX_GAP = 1_000_000;
 
+/**
+ * The node of an array. The game holds a Proxy of `items`, and the Proxy turns each write into a call to this class.
+ */
 export class ArrayNode extends StateNode {
   readonly kind = "a";
   readonly items: unknown[] = [];
@@ -37,12 +42,12 @@ export class ArrayNode extends StateNode {
     for (const watcher of this.watchers) watcher.onSplice(0, length, length);
   }
 
-  /** Every change is one of these. It changes nothing unless all the new items can be replicated. */
+  /** Replaces `count` items with new values. If any of the values is refused, the array stays as it was. */
   splice(index: number, count: number, given: readonly unknown[]): unknown[] {
-    return this.replace(index, count, this.tracker.admitAll(given, this, index));
+    return this.replace(index, count, this.tracker.adoptItems(given, this, index));
   }
 
-  /** For items that it holds already. */
+  /** Replaces `count` items with values that need no check, such as items that the array has already held. */
   replace(index: number, count: number, added: readonly unknown[]): unknown[] {
     const isLogged = this.tracker.willChange();
     const removed = replaceRange(this.items, index, count, added);
@@ -52,7 +57,9 @@ export class ArrayNode extends StateNode {
     return removed;
   }
 
-  /** A hole is `undefined`. */
+  /**
+   * Overwrites the items from `index` on. A gap before `index` is filled with `undefined`, so the array has no holes.
+   */
   assign(index: number, given: readonly unknown[]): void {
     const gap = index - this.items.length;
     if (gap > MAX_GAP) this.tracker.refuse(`is more than ${MAX_GAP} past the end of its array`, this, index);
@@ -63,10 +70,10 @@ export class ArrayNode extends StateNode {
 
 type Method = (node: ArrayNode, ...args: never[]) => unknown;
 
-const clamp = (given: unknown, least: number, most: number): number =>
-  Math.max(least, Math.min(most, Math.trunc(Number(given)) || 0));
+const clamp = (given: unknown, min: number, max: number): number =>
+  Math.max(min, Math.min(max, Math.trunc(Number(given)) || 0));
 
-/** Runs a method that only rearranges on a copy, so that a comparison that throws leaves the array whole. */
+/** Makes a method that reorders a copy first, so that a compare function that throws leaves the array unchanged. */
 const rearranging =
   (name: "sort" | "reverse" | "copyWithin"): Method =>
   (node, ...args) => {
@@ -74,13 +81,16 @@ const rearranging =
     return node.container;
   };
 
-/** So that the object that was pushed is found, and not only its tracked form. */
+/** Makes a search method that also finds an item by the original object that the game put into the array. */
 const searching =
   (name: "includes" | "indexOf" | "lastIndexOf"): Method =>
   (node, wanted, ...rest) =>
     Reflect.apply(Array.prototype[name], node.items, [toTracked(wanted), ...rest]);
 
-/** The built-in ones would move the items one by one through the Proxy, and could fail halfway. */
+/**
+ * Replacements for array methods. The built-in methods would move items one at a time through the Proxy, and could fail
+ * halfway.
+ */
 const METHODS: Record<string, Method> = {
   push(node, ...added) {
     node.splice(node.items.length, 0, added);
@@ -107,7 +117,8 @@ const METHODS: Record<string, Method> = {
   lastIndexOf: searching("lastIndexOf"),
 };
 
-const BOUND = new Map<unknown, unknown>(
+/** Maps each built-in method to its replacement, in the form that the Proxy hands to the game. */
+const REPLACEMENTS = new Map<unknown, unknown>(
   Object.entries(METHODS).map(([name, method]) => [
     Array.prototype[name as never],
     function (this: object, ...args: never[]): unknown {
@@ -116,6 +127,7 @@ const BOUND = new Map<unknown, unknown>(
   ]),
 );
 
+/** The handler of a tracked array's Proxy. */
 class ArrayTraps implements ProxyHandler<unknown[]> {
   private readonly node: ArrayNode;
 
@@ -125,12 +137,13 @@ class ArrayTraps implements ProxyHandler<unknown[]> {
 
   get(items: unknown[], key: string): unknown {
     const value = items[key as never];
-    return typeof value === "function" ? (BOUND.get(value) ?? value) : value;
+    return typeof value === "function" ? (REPLACEMENTS.get(value) ?? value) : value;
   }
 
   set(items: unknown[], key: string, value: unknown): boolean {
     if (key !== "length") this.node.assign(this.indexOf(key), [value]);
-    else if (typeof value !== "number" || value >>> 0 !== value) throw new RangeError("Invalid array length");
+    else if (typeof value !== "number" || value >>> 0 !== value)
+      throw withCode("invalid-data", new RangeError("Invalid array length"));
     else if (value < items.length) this.node.replace(value, items.length - value, []);
     else this.node.assign(value, []);
     return true;
@@ -157,6 +170,6 @@ class ArrayTraps implements ProxyHandler<unknown[]> {
     const index = typeof key === "string" ? Number(key) : Number.NaN;
     return String(index >>> 0) === key
       ? index
-      : this.node.tracker.refuse("is no index, and an array holds only items", this.node, key);
+      : this.node.tracker.refuse("is not an index, and an array can hold only items", this.node, key);
   }
 }

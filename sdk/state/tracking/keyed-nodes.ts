@@ -1,22 +1,29 @@
-// The containers whose keys come and go, in an order.
+// Tracks Maps and Sets, and has the base class that they share with plain objects.
 import { keyFault } from "../check-value.ts";
 import { isContainer } from "../path.ts";
 import type { FieldShape } from "../shape.ts";
 import { NODES, StateNode, toTracked } from "./node.ts";
 import type { Tracker } from "./tracker.ts";
 
+/**
+ * The base class for containers whose keys can be added and deleted, and have an order: objects, Maps and Sets. It logs
+ * the undo steps and notifies the watchers, while a subclass stores the entries.
+ */
 export abstract class KeyedNode extends StateNode {
-  /** Each key's place, kept from the first deletion that can be undone, so that undoing restores the order. */
+  /**
+   * Each key's position in the order, so that an undo can put a deleted key back where it was. The map is made at the
+   * first deletion that can be undone.
+   */
   private ranks: Map<unknown, number> | undefined;
   private lastRank = 0;
 
   protected abstract remove(key: unknown): void;
 
   touchAll(): void {
-    for (const [key] of this.entries()) this.tellMoved(key);
+    for (const [key] of this.entries()) this.notifyMoved(key);
   }
 
-  /** The value has been checked. */
+  /** Sets a key to a value that has already been checked. */
   protected put(key: unknown, value: unknown, previous: unknown, isNew: boolean): void {
     if (!isNew && Object.is(previous, value)) return;
     if (this.tracker.willChange())
@@ -24,21 +31,23 @@ export abstract class KeyedNode extends StateNode {
     this.fill(key, value);
     if (isNew) {
       this.ranks?.set(key, ++this.lastRank);
-      this.tellMoved(key);
-    } else this.tellChanged(key, previous, value);
+      this.notifyMoved(key);
+    } else this.notifyChanged(key, previous, value);
   }
 
-  protected tellChanged(key: unknown, previous: unknown, value: unknown): void {
+  protected notifyChanged(key: unknown, previous: unknown, value: unknown): void {
     const isStructural = isContainer(value) || isContainer(previous);
     for (const watcher of this.watchers) watcher.onChange(key, isStructural);
   }
 
+  /** Deletes a key, and returns whether it existed. */
   protected drop(key: unknown): boolean {
     if (!this.has(key)) return false;
     const { undo } = this.tracker;
     if (this.tracker.willChange()) {
       this.ranks ??= new Map(Array.from(this.entries(), ([one]) => [one, ++this.lastRank]));
-      const [value, rank] = [this.get(key), this.ranks.get(key) as number];
+      const value = this.get(key);
+      const rank = this.ranks.get(key) as number;
       undo.push(() => {
         this.fill(key, value);
         this.ranks?.set(key, rank);
@@ -47,7 +56,7 @@ export abstract class KeyedNode extends StateNode {
     }
     this.remove(key);
     this.ranks?.delete(key);
-    this.tellMoved(key);
+    this.notifyMoved(key);
     return true;
   }
 
@@ -55,10 +64,11 @@ export abstract class KeyedNode extends StateNode {
     for (const [key] of [...this.entries()]) this.drop(key);
   }
 
-  protected tellMoved(key: unknown): void {
+  protected notifyMoved(key: unknown): void {
     for (const watcher of this.watchers) watcher.onMove(key);
   }
 
+  /** Sorts the keys by their ranks. The undo log calls this after it has put deleted keys back at the end. */
   restoreOrder(): void {
     const rank = (key: unknown): number => this.ranks?.get(key) as number;
     for (const [key, value] of [...this.entries()].sort(([one], [other]) => rank(one) - rank(other))) {
@@ -72,18 +82,22 @@ export abstract class KeyedNode extends StateNode {
 const { set: mapSet, delete: mapDelete } = Map.prototype;
 const { add: setAdd, delete: setDelete, has: setHas } = Set.prototype;
 
-const nodeOf = <Node>(face: object): Node => NODES.get(face) as Node;
+const nodeOf = <Node>(container: object): Node => NODES.get(container) as Node;
 const methods = (functions: object): PropertyDescriptorMap =>
   Object.fromEntries(Object.entries(functions).map(([name, value]) => [name, { value }]));
 
-/** A Map stays the same object, and gets methods of its own in place of those that change it. */
+/**
+ * The node of a Map. No Proxy is needed: the Map gets its own `set`, `delete` and `clear`, which hide the built-in
+ * methods.
+ */
 export class MapNode extends KeyedNode {
   private static readonly METHODS = methods({
     set(this: object, key: unknown, value: unknown): object {
       const node = nodeOf<MapNode>(this);
       const isNew = !node.has(key);
       if (isNew) node.tracker.refuseIf(keyFault(key, true), node, key);
-      node.put(key === 0 ? 0 : key, node.tracker.admit(value, node, key), node.get(key), isNew);
+      // A Map stores the key -0 as 0, so the watchers must get 0 too.
+      node.put(key === 0 ? 0 : key, node.tracker.adoptValue(value, node, key), node.get(key), isNew);
       return this;
     },
     delete(this: object, key: unknown): boolean {
@@ -97,10 +111,10 @@ export class MapNode extends KeyedNode {
   readonly kind = "m";
   readonly container: Map<unknown, unknown>;
 
-  constructor(tracker: Tracker, shape: FieldShape, face: Map<unknown, unknown>) {
+  constructor(tracker: Tracker, shape: FieldShape, container: Map<unknown, unknown>) {
     super(tracker, shape);
-    face.clear();
-    this.container = Object.defineProperties(face, MapNode.METHODS);
+    container.clear();
+    this.container = Object.defineProperties(container, MapNode.METHODS);
   }
 
   entries(): Iterable<[unknown, unknown]> {
@@ -124,11 +138,15 @@ export class MapNode extends KeyedNode {
   }
 }
 
+/**
+ * The node of a Set, which gets its own methods as a Map does. `has` and `delete` also find a member by the original
+ * object that the game added.
+ */
 export class SetNode extends KeyedNode {
   private static readonly METHODS = methods({
     add(this: object, given: unknown): object {
       const node = nodeOf<SetNode>(this);
-      const member = node.tracker.admit(given === 0 ? 0 : given, node, given);
+      const member = node.tracker.adoptValue(given === 0 ? 0 : given, node, given);
       if (!node.has(member)) node.put(member, member, undefined, true);
       return this;
     },
@@ -146,10 +164,10 @@ export class SetNode extends KeyedNode {
   readonly kind = "s";
   readonly container: Set<unknown>;
 
-  constructor(tracker: Tracker, shape: FieldShape, face: Set<unknown>) {
+  constructor(tracker: Tracker, shape: FieldShape, container: Set<unknown>) {
     super(tracker, shape);
-    face.clear();
-    this.container = Object.defineProperties(face, SetNode.METHODS);
+    container.clear();
+    this.container = Object.defineProperties(container, SetNode.METHODS);
   }
 
   entries(): Iterable<[unknown, unknown]> {

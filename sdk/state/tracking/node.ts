@@ -1,31 +1,41 @@
+// The base class of all tracked containers, and the interface through which other code hears of their changes.
 import type { Kind } from "../path.ts";
 import type { FieldShape } from "../shape.ts";
 import type { Tracker } from "./tracker.ts";
 
-/** Is told of each change to a node, after it is made. */
+/** A listener on one node. Its methods are called after each change has been made. */
 export interface Watcher {
-  /** Set in the room's shared feed, which finds most changes to numbers in the pages and the tally instead. */
+  /**
+   * The node's id in the room's shared encoder, set only on that encoder's watchers. Such a watcher is not called for
+   * most changes to numbers, because the encoder reads them from `RecordBlock` and `DirtyNumbers`.
+   */
   readonly sharedId?: number | undefined;
-  /** The value of a key that stays where it was has changed. `isStructural` if it was or is a container. */
+  /**
+   * An existing key has a new value. `isStructural` is true if the old or the new value is a container. A record passes
+   * undefined for the key.
+   */
   onChange(key: unknown, isStructural: boolean): void;
-  /** A key has been deleted, or added at the end. */
+  /** A key has been deleted, or has been added at the end. */
   onMove(key: unknown): void;
-  /** At an index of an array, so many items have given way to so many others. */
+  /** In an array, `removed` items at `index` have been replaced by `added` new items. */
   onSplice(index: number, removed: number, added: number): void;
 }
 
-/** Each tracked container, and the object that it was made from, to its node. */
+/**
+ * Finds the node of a tracked container. The game's original object, from which it was made, leads to the same node.
+ */
 export const NODES = new WeakMap<object, StateNode>();
 
-/** The tracked container for an object that has been put into a state, and otherwise the value itself. */
+/** Returns the tracked container for an object that has been put into a state. Any other value is returned as it is. */
 export function toTracked<T>(value: T): T {
-  return ((typeof value === "object" && value !== null && NODES.get(value)?.container) || value) as T;
+  if (typeof value !== "object" || value === null) return value;
+  return (NODES.get(value)?.container ?? value) as T;
 }
 
-/** One object, array, Map or Set of a state. */
+/** The bookkeeping for one object, array, Map or Set in a state. The game never sees a node, only its `container`. */
 export abstract class StateNode {
   abstract readonly kind: Kind;
-  /** What the game holds and changes. */
+  /** The tracked container, which the game reads and changes. */
   abstract readonly container: object;
   readonly tracker: Tracker;
   shape: FieldShape;
@@ -44,17 +54,17 @@ export abstract class StateNode {
     this.watchers.splice(this.watchers.indexOf(watcher), 1);
   }
 
-  /** Without the cost of a Proxy. */
+  /** Lists the entries. Like `has` and `get`, it reads the data directly and avoids the cost of a Proxy. */
   abstract entries(): Iterable<readonly [key: unknown, value: unknown]>;
   abstract has(key: unknown): boolean;
   abstract get(key: unknown): unknown;
-  /** Puts in a checked value while the node is made, when nobody watches. */
+  /** Stores a checked value, with no undo step and no call to the watchers. `Adoption` fills new nodes with it. */
   abstract fill(key: unknown, value: unknown): void;
   /** Tells the watchers that anything may have changed. */
   abstract touchAll(): void;
 }
 
-/** Makes the console show an object's values, and not that they are behind accessors. */
+/** Makes Node's console print an object's values, where it would otherwise print `[Getter/Setter]`. */
 export function showValues(object: object): void {
   Object.defineProperty(object, Symbol.for("nodejs.util.inspect.custom"), SHOWS_VALUES);
 }

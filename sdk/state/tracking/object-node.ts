@@ -1,10 +1,14 @@
 import { keyFault } from "../check-value.ts";
 import type { FieldShape } from "../shape.ts";
-import type { Account, KeyList } from "./dirty-numbers.ts";
+import type { DirtyObject, KeyList } from "./dirty-numbers.ts";
 import { KeyedNode } from "./keyed-nodes.ts";
 import type { Watcher } from "./node.ts";
 import type { Tracker } from "./tracker.ts";
 
+/**
+ * The node of a plain object. The game holds a Proxy of `target`. If the object has no shape, changes to its numbers
+ * reach the shared encoder through `DirtyNumbers`.
+ */
 export class ObjectNode extends KeyedNode {
   readonly kind = "o";
   readonly target: Record<string, unknown>;
@@ -16,7 +20,7 @@ export class ObjectNode extends KeyedNode {
     this.target = Object.create(prototype);
     this.traps = new ObjectTraps(this);
     this.container = new Proxy(this.target, this.traps);
-    this.traps.face = this.container;
+    this.traps.container = this.container;
   }
 
   entries(): [string, unknown][] {
@@ -37,15 +41,15 @@ export class ObjectNode extends KeyedNode {
 
   assign(key: string, given: unknown): void {
     const previous = this.target[key];
-    // What an object inherits is a function or a prototype, so a number is its own.
+    // An object inherits only functions and its prototype. So a number must be an own property, and needs no look-up.
     const isNew = typeof previous !== "number" && !this.has(key);
     if (isNew)
       this.tracker.refuseIf(
-        this.shape.type === "record" ? "is no field of its record" : keyFault(key, false),
+        this.shape.type === "record" ? "is not a field of its record" : keyFault(key, false),
         this,
         key,
       );
-    this.put(key, this.tracker.admit(given, this, key), previous, isNew);
+    this.put(key, this.tracker.adoptValue(given, this, key), previous, isNew);
   }
 
   delete(key: string): void {
@@ -56,52 +60,56 @@ export class ObjectNode extends KeyedNode {
 
   override watch(watcher: Watcher): void {
     super.watch(watcher);
-    this.markWatchers();
+    this.updateFastPath();
   }
 
   override unwatch(watcher: Watcher): void {
     super.unwatch(watcher);
-    this.markWatchers();
+    this.updateFastPath();
   }
 
   override touchAll(): void {
-    // It can have been given a shape.
-    this.markWatchers();
+    // The object may just have been given a shape, and then it must leave the fast path.
+    this.updateFastPath();
     super.touchAll();
   }
 
-  protected override tellChanged(key: unknown, previous: unknown, value: unknown): void {
+  protected override notifyChanged(key: unknown, previous: unknown, value: unknown): void {
     const { traps } = this;
-    const isTallied =
+    const isNoted =
       traps.sharedId >= 0 &&
       typeof previous === "number" &&
       typeof value === "number" &&
-      this.tracker.tally.note(traps, key as string, previous, value);
-    if (isTallied) {
+      this.tracker.dirtyNumbers.note(traps, key as string, previous, value);
+    if (isNoted) {
       for (const watcher of this.watchers) if (watcher.sharedId === undefined) watcher.onChange(key, false);
       return;
     }
-    this.leaveTally();
-    super.tellChanged(key, previous, value);
+    this.leaveFastPath();
+    super.notifyChanged(key, previous, value);
   }
 
-  protected override tellMoved(key: unknown): void {
-    this.leaveTally();
-    super.tellMoved(key);
+  protected override notifyMoved(key: unknown): void {
+    this.leaveFastPath();
+    super.notifyMoved(key);
   }
 
-  /** After any other change, the tally's numbers can be out of date. */
-  private leaveTally(): void {
-    if (this.traps.changed === undefined) return;
+  /**
+   * Moves the object's pending numbers from the fast path to the normal one. Any other kind of change can make the
+   * numbers in `DirtyNumbers` out of date.
+   */
+  private leaveFastPath(): void {
+    if (this.traps.changedKeys === undefined) return;
     const shared = this.watchers.find(({ sharedId }) => sharedId !== undefined);
-    for (const key of this.tracker.tally.withdraw(this.traps)) shared?.onChange(key, false);
+    for (const key of this.tracker.dirtyNumbers.withdraw(this.traps)) shared?.onChange(key, false);
   }
 
-  private markWatchers(): void {
+  /** Works out whether writes may take the fast path, and caches the answer in the Proxy's handler. */
+  private updateFastPath(): void {
     const { traps, watchers } = this;
     const shared = this.shape.type === "any" ? watchers.find(({ sharedId }) => sharedId !== undefined) : undefined;
     traps.sharedId = shared?.sharedId ?? -1;
-    traps.isOnlyTallied = shared !== undefined && watchers.length === 1;
+    traps.hasOnlySharedWatcher = shared !== undefined && watchers.length === 1;
   }
 
   protected remove(key: unknown): void {
@@ -109,15 +117,21 @@ export class ObjectNode extends KeyedNode {
   }
 }
 
-class ObjectTraps implements ProxyHandler<object>, Account {
-  // V8 searches for a trap on every use, through the fields and then the prototypes, so the two busy ones stand first.
+/**
+ * The handler of a tracked object's Proxy. It also holds the object's fields for `DirtyNumbers`, so that the fast path
+ * does not have to visit the node.
+ */
+class ObjectTraps implements ProxyHandler<object>, DirtyObject {
+  // V8 looks a trap up on every use, first in the fields and then in the prototypes. So the two most used traps are the
+  // first fields.
   readonly get = undefined;
   readonly set = ObjectTraps.prototype.assign;
   sharedId = -1;
-  changed: KeyList | undefined;
-  block = 0;
-  isOnlyTallied = false;
-  declare face: object;
+  changedKeys: KeyList | undefined;
+  firstCell = 0;
+  /** Whether the shared encoder is the only watcher, so that a changed number needs no call to any watcher. */
+  hasOnlySharedWatcher = false;
+  declare container: object;
   declare private readonly node: ObjectNode;
   declare private readonly tracker: Tracker;
 
@@ -128,10 +142,10 @@ class ObjectTraps implements ProxyHandler<object>, Account {
 
   assign(target: Record<string, unknown>, key: string, value: unknown): boolean {
     const previous = target[key];
-    const { undo, tally } = this.tracker;
-    const isQuick = this.isOnlyTallied && undo.isOpen && typeof previous === "number" && Number.isFinite(value);
-    if (isQuick && tally.note(this, key, previous, value as number)) {
-      undo.pushNumber(this.face, key, previous);
+    const { undo, dirtyNumbers } = this.tracker;
+    const isFast = this.hasOnlySharedWatcher && undo.isOpen && typeof previous === "number" && Number.isFinite(value);
+    if (isFast && dirtyNumbers.note(this, key, previous, value as number)) {
+      undo.pushNumber(this.container, key, previous);
       target[key] = value;
     } else this.node.assign(key, value);
     return true;

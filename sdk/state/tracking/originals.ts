@@ -1,8 +1,13 @@
-// What becomes of the objects and arrays that a game has put into a state, in whose place tracked ones stand.
+// Handles the original objects and arrays that a game puts into a state. The state holds a tracked container in place
+// of each, but the game may still have a reference to the original. A write to an original object is forwarded to the
+// tracked one, and a write to an original array throws.
 import { NODES, type StateNode, showValues, toTracked } from "./node.ts";
 
-/** Passes on the fields that an original does not have itself, as for `(state.scores.ada ??= {}).wins = 1`. */
-const FORWARDING = new Proxy(
+/**
+ * The prototype of an original object. It forwards the fields that the original does not have itself, as in
+ * `(state.scores.ada ??= {}).wins = 1`.
+ */
+const FORWARDING_PROTOTYPE = new Proxy(
   {},
   {
     get: (target, key, original) => Reflect.get(NODES.get(original)?.container ?? target, key),
@@ -10,12 +15,15 @@ const FORWARDING = new Proxy(
   },
 );
 
-const CHANGERS = ["push", "pop", "shift", "unshift", "splice", "sort", "reverse", "fill", "copyWithin"];
+const MUTATING_METHODS = ["push", "pop", "shift", "unshift", "splice", "sort", "reverse", "fill", "copyWithin"];
 
-/** The engine's own words for a frozen array would not say why it is frozen. */
-const REFUSING = Object.create(
+/**
+ * The prototype of an original array. Its methods throw an error that explains why the array is frozen, which the
+ * engine's own error would not do.
+ */
+const REFUSING_PROTOTYPE = Object.create(
   Array.prototype,
-  Object.fromEntries(CHANGERS.map((name) => [name, { value: refuseChange }])),
+  Object.fromEntries(MUTATING_METHODS.map((name) => [name, { value: refuseChange }])),
 );
 
 function refuseChange(this: object): never {
@@ -26,24 +34,24 @@ function refuseChange(this: object): never {
   );
 }
 
-/** Makes sure that no change to the game's own reference can go unnoticed. */
+/** Links an original to its node, and makes sure that no write through the original goes unnoticed. */
 export function claim(original: object, node: StateNode): void {
   NODES.set(original, node);
-  // An array cannot follow a change of length, so it keeps its items and refuses all change.
+  // An array's `length` cannot be forwarded, so an original array keeps its items and refuses every change.
   if (Array.isArray(original)) {
-    Object.freeze(Object.setPrototypeOf(original, REFUSING));
+    Object.freeze(Object.setPrototypeOf(original, REFUSING_PROTOTYPE));
     return;
   }
-  const face = node.container as Record<string, unknown>;
+  const container = node.container as Record<string, unknown>;
   for (const key of Object.keys(original)) {
     Object.defineProperty(original, key, {
-      get: () => face[key],
+      get: () => container[key],
       set(value: unknown) {
-        face[key] = value;
+        container[key] = value;
       },
       configurable: false,
     });
   }
   showValues(original);
-  Object.preventExtensions(Object.setPrototypeOf(original, FORWARDING));
+  Object.preventExtensions(Object.setPrototypeOf(original, FORWARDING_PROTOTYPE));
 }

@@ -1,30 +1,32 @@
 import type { RecordLayout } from "./record-layout.ts";
 import type { Tracker } from "./tracker.ts";
 
-/** One for each bit of a small integer. */
+/** The number of records in a block. With 31, a set of rows fits in the bits of one small integer. */
 export const BLOCK_ROWS = 31;
 
 /**
- * The numbers of some records of one layout, side by side. Changing one and sending the change then touches no other
- * object, which is most of the speed of a declared shape.
+ * Stores the public numbers of up to 31 records with the same layout, in one typed array. Changing a number and sending
+ * the change then touch no other object, which is the main reason that records are fast.
  *
- * A row has the record's id in the room's shared feed, its numbers, and those numbers as that feed has sent them.
+ * Each record has one row. A row holds the record's id in the room's shared encoder, then its current numbers, then the
+ * same numbers as that encoder last sent them. `BlockWriter` compares the last two parts to make a patch.
  */
 export class RecordBlock {
-  // With `declare`, a field never holds undefined, so V8 knows its type. The same goes for the other hot classes.
+  // A field with `declare` does not start as undefined, so V8 knows its type. The other classes on hot paths use
+  // `declare` for the same reason.
   declare readonly tracker: Tracker;
   declare readonly undo: Tracker["undo"];
   declare readonly layout: RecordLayout;
   declare readonly cells: Float64Array;
-  /** Rows are never used again: the page goes when its last record does. */
+  /** How many rows have been given out. A row is never reused: the block is garbage collected with its last record. */
   usedRows = 0;
-  /** A bit for each row that the shared feed holds. */
+  /** One bit for each row that the shared encoder watches. */
   sharedRows = 0;
-  /** Those of them that have changed since its last patch. */
+  /** One bit for each of the shared rows that has changed since the last patch. */
   changedRows = 0;
-  /** The `columnBit` of each column that has changed in any of those. */
+  /** The `columnBit` of each column that has changed in any of those rows. */
   changedColumns = 0;
-  /** The rows that anything else watches. */
+  /** One bit for each row that has any other watcher. Writes to these rows take the slow path. */
   watchedRows = 0;
 
   constructor(tracker: Tracker, layout: RecordLayout) {
@@ -36,13 +38,13 @@ export class RecordBlock {
 
   markChanged(row: number, column: number): void {
     const bit = (1 << row) & this.sharedRows;
-    if (this.changedRows === 0 && bit !== 0) this.tracker.changedPages.push(this);
+    if (this.changedRows === 0 && bit !== 0) this.tracker.changedBlocks.push(this);
     this.changedRows |= bit;
     this.changedColumns |= columnBit(column);
   }
 }
 
-/** Far columns share a bit, which only costs a comparison. */
+/** Returns a column's bit in `changedColumns`. Columns 16 apart share a bit, which costs only an extra comparison. */
 export const columnBit = (column: number): number => 1 << (column & 15);
 
 export const rowLength = ({ width }: RecordLayout): number => 1 + 2 * width;

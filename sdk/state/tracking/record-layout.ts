@@ -1,30 +1,34 @@
 import type { FieldShape } from "../shape.ts";
 
-/** With any more, one object's numbers might not fit in a message. */
+/** The most numbers of one object that go into one message. More might not fit, together with their names. */
 export const MAX_NUMBERS = 16;
 
-/** Some of a record's columns that travel alike. */
-export interface Band {
+/** Neighbouring columns of a record that have the same type and scale, and so can be sent in the same message. */
+export interface ColumnGroup {
   readonly type: FieldShape["type"];
   readonly scale: number;
   readonly firstColumn: number;
   readonly names: string[];
 }
 
-/** What all records of one shape share. Their public numbers are the columns of a `Page`. */
+/**
+ * Says where the fields of a `field.record` shape are kept. All records with that shape share one layout. Every field
+ * has a slot, which is its position in the shape. A number that all players see also has a column in a `RecordBlock`.
+ */
 export class RecordLayout {
-  private static readonly known = new WeakMap<object, RecordLayout>();
+  private static readonly cache = new WeakMap<object, RecordLayout>();
   readonly names: readonly string[];
   readonly shapes: readonly FieldShape[];
   readonly slots: ReadonlyMap<unknown, number>;
-  /** For each slot, or -1. */
+  /** The column of each slot, or -1 for a slot that has no column. */
   declare readonly columns: readonly number[];
-  readonly bands: Band[] = [];
+  readonly columnGroups: ColumnGroup[] = [];
+  /** The number of columns. */
   declare readonly width: number;
 
   static of({ fields }: FieldShape): RecordLayout {
-    const layout = RecordLayout.known.get(fields) ?? new RecordLayout(fields);
-    RecordLayout.known.set(fields, layout);
+    const layout = RecordLayout.cache.get(fields) ?? new RecordLayout(fields);
+    RecordLayout.cache.set(fields, layout);
     return layout;
   }
 
@@ -36,9 +40,9 @@ export class RecordLayout {
       .filter(([, { type, audience }]) => audience === undefined && ["i", "f", "d", "steps"].includes(type))
       .sort(([, one], [, other]) => one.type.localeCompare(other.type) || one.scale - other.scale);
     for (const [column, [name, { type, scale }]] of numbers.entries()) {
-      const band = this.bands.at(-1);
-      if (band?.type === type && band.scale === scale && band.names.length < MAX_NUMBERS) band.names.push(name);
-      else this.bands.push({ type, scale, firstColumn: column, names: [name] });
+      const group = this.columnGroups.at(-1);
+      if (group?.type === type && group.scale === scale && group.names.length < MAX_NUMBERS) group.names.push(name);
+      else this.columnGroups.push({ type, scale, firstColumn: column, names: [name] });
     }
     this.columns = this.names.map((name) => numbers.findIndex(([other]) => other === name));
     this.width = numbers.length;

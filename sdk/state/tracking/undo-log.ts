@@ -1,14 +1,20 @@
-/** The steps that take changes back, oldest first. A server's rooms share one, so a transaction can touch several. */
+/**
+ * Records how to undo each change to tracked data, so that a transaction that throws can be rolled back. All rooms of a
+ * server share one log, because one transaction can change several rooms.
+ */
 export class UndoLog {
   /** Whether changes are being logged. */
   isOpen = false;
   isUndoing = false;
   length = 0;
-  /** The nodes that an undo has put keys back into. */
+  /** The nodes that got deleted keys back during a rollback, and must restore the order of their keys at its end. */
   readonly disordered = new Set<{ restoreOrder(): void }>();
-  /** Throws if a change may not be made while it is closed. */
+  /** Called before a change that is made while the log is closed. It throws if such a change is not allowed. */
   checkUnlogged: (() => void) | undefined;
-  /** A step is a function, or an object with the key and the number that it had. Those cost no allocation. */
+  /**
+   * The steps, oldest first, in three parallel arrays. A step is either a function to call, or an object with a key and
+   * the number to write back. The second form needs no allocation.
+   */
   private readonly targets: (object | undefined)[] = [];
   private readonly keys: string[] = [];
   private numbers = new Float64Array(256);
@@ -17,6 +23,7 @@ export class UndoLog {
     if (this.isOpen) this.pushNumber(step, "", 0);
   }
 
+  /** Logs that `target[key]` held the number `previous`. The caller must have checked `isOpen`. */
   pushNumber(target: object, key: string, previous: number): void {
     const at = this.length++;
     if (at === this.numbers.length) this.grow();
@@ -25,10 +32,11 @@ export class UndoLog {
     this.numbers[at] = previous;
   }
 
-  /** Takes back all that has been logged since it had this length, to the order of keys. */
+  /** Undoes every change since the log had the length `start`, newest first. The order of keys is restored too. */
   rollBack(start: number): void {
     const { isOpen } = this;
-    [this.isOpen, this.isUndoing] = [false, true];
+    this.isOpen = false;
+    this.isUndoing = true;
     for (let at = this.length - 1; at >= start; at--) {
       const target = this.targets[at];
       if (typeof target === "function") target();
@@ -37,10 +45,11 @@ export class UndoLog {
     for (const node of this.disordered) node.restoreOrder();
     this.disordered.clear();
     this.forget(start);
-    [this.isOpen, this.isUndoing] = [isOpen, false];
+    this.isOpen = isOpen;
+    this.isUndoing = false;
   }
 
-  /** Lets those changes stand. */
+  /** Drops the steps from `start` on, so that their changes can no longer be undone. */
   forget(start: number): void {
     for (let at = start; at < this.length; at++) this.targets[at] = undefined;
     this.length = start;

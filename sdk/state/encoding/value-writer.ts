@@ -1,5 +1,4 @@
-// Changes to values that are no containers, under keys that stay.
-
+// Writes the changes that are not structural: new scalar values under keys that the clients already hold.
 import { type FieldShape, toSteps, toWire } from "../shape.ts";
 import { MAX_NUMBERS } from "../tracking/record-layout.ts";
 import { RecordNode } from "../tracking/record-node.ts";
@@ -7,7 +6,10 @@ import { ABSENT, type Baseline } from "./baseline.ts";
 import type { PatchWriter } from "./patch-writer.ts";
 import { NUMBER_BYTES } from "./value-list.ts";
 
-/** Collects one object's changed numbers of one sort, and hands them to the group of objects with the same fields. */
+/**
+ * Collects the changed numbers of one object that have the same scale, and adds them to the `FieldGroup` for those
+ * fields.
+ */
 class Row {
   private readonly names: string[] = [];
   private readonly numbers: number[] = [];
@@ -36,45 +38,49 @@ class Row {
   }
 }
 
+/**
+ * Compares a pending baseline with its node, and writes the scalar values that differ. This is the normal path. Most
+ * numbers of the shared encoder take a fast path instead.
+ */
 export class ValueWriter {
   private readonly plain = new Row();
   private readonly steps = new Row();
 
-  /** Brings the copy up to date, and writes what has changed. It touches only keys that the copy holds. */
-  write(writer: PatchWriter, copy: Baseline): void {
-    if (copy.node instanceof RecordNode) this.writeRecord(writer, copy, copy.node);
-    else if (copy.changedKeys !== undefined) this.writeKeys(writer, copy, copy.changedKeys);
-    this.plain.end(writer, copy.id);
-    this.steps.end(writer, copy.id);
+  /** Writes the changed values and stores them in the baseline. Keys that the baseline does not hold are skipped. */
+  write(writer: PatchWriter, baseline: Baseline): void {
+    if (baseline.node instanceof RecordNode) this.writeRecord(writer, baseline, baseline.node);
+    else if (baseline.changedKeys !== undefined) this.writeKeys(writer, baseline, baseline.changedKeys);
+    this.plain.end(writer, baseline.id);
+    this.steps.end(writer, baseline.id);
   }
 
-  private writeRecord(writer: PatchWriter, copy: Baseline, node: RecordNode): void {
+  private writeRecord(writer: PatchWriter, baseline: Baseline, node: RecordNode): void {
     const { layout } = node;
     for (let slot = 0; slot < layout.names.length; slot++) {
-      if (copy.isShared && node.isColumn(slot)) continue;
+      if (baseline.isShared && node.isColumn(slot)) continue;
       const given = node.at(slot);
-      const before = copy.heldAt(slot);
+      const before = baseline.heldAt(slot);
       if (before === ABSENT || (given === before && given !== 0) || (typeof given === "object" && given !== null))
         continue;
       const shape = layout.shapes[slot] as FieldShape;
       const value = toWire(given, shape);
       if (Object.is(value, before)) continue;
-      copy.holdAt(slot, value);
-      this.writeField(writer, copy.id, layout.names[slot] as string, value, before, shape);
+      baseline.holdAt(slot, value);
+      this.writeField(writer, baseline.id, layout.names[slot] as string, value, before, shape);
     }
   }
 
-  private writeKeys(writer: PatchWriter, copy: Baseline, keys: readonly unknown[]): void {
-    const { id, node, map } = copy;
+  private writeKeys(writer: PatchWriter, baseline: Baseline, keys: readonly unknown[]): void {
+    const { id, node, map } = baseline;
     const held = map as Map<unknown, unknown>;
     let pairs: unknown[] | undefined;
-    for (const key of copy.isTallied ? new Set(keys) : keys) {
+    for (const key of baseline.usesDirtyNumbers ? new Set(keys) : keys) {
       const given = node.get(key);
       const before = held.get(key);
       if ((before === undefined && !held.has(key)) || (typeof given === "object" && given !== null)) continue;
       const shape = node.shape.of(key);
       const value = toWire(given, shape);
-      if (copy.isSent(value, before)) continue;
+      if (baseline.isSent(value, before)) continue;
       held.set(key, value);
       if (node.kind === "o" && held.size <= 2 * MAX_NUMBERS)
         this.writeField(writer, id, key as string, value, before, shape);
