@@ -47,7 +47,7 @@ describe("refused", () => {
     state.list = list;
     expect(() => list.push(1)).toThrow("state.list has taken the place of the array that was assigned to it");
     state.ships.push(state.spare);
-    expect(() => Object.assign(state.ships[0], { y: 1 })).toThrow("state.spare.y is no field of its record");
+    expect(() => Object.assign(state.ships[0], { y: 1 })).toThrow("state.spare.y is not a field of its record");
     expect(() => delete state.ships[0].x).toThrow("cannot be deleted");
   });
 });
@@ -121,17 +121,16 @@ describe("a long array", () => {
     expect(client.state).toEqual([...state]);
   });
 
-  test.each([10, 3000])("has stretches that cover %i random splices", (count) => {
+  test.each([10, 3000])("has dirty ranges that cover %i random splices", (count) => {
     const below = dice(count);
-    const [before, stretches] = [upTo(50_000), []];
+    const [before, ranges] = [upTo(50_000), []];
     const after = [...before];
     for (const n of upTo(count)) {
       const [index, removed, added] = [below(after.length - 3), below(3), Array(below(3)).fill(-n)];
       after.splice(index, removed, ...added);
-      markDirtyRange(stretches, index, removed, added.length);
+      markDirtyRange(ranges, index, removed, added.length);
     }
-    for (const { start, end, growth } of stretches)
-      before.splice(start, end - start - growth, ...after.slice(start, end));
+    for (const { start, end, growth } of ranges) before.splice(start, end - start - growth, ...after.slice(start, end));
     expect(before.join()).toBe(after.join());
   });
 });
@@ -224,9 +223,9 @@ describe("checkState", () => {
   });
 });
 
-describe("a mirror", () => {
+describe("a state receiver", () => {
   const setHp = (hp) => ["stateFields", "[*i[*ss[*i[*f[*d[*s", [0], ["hp"], "i", [hp], [], [], []];
-  function mirrorWith(mostBytes) {
+  function receiverWith(mostBytes) {
     const changes = [];
     const changed = (some) => changes.push(...some.map(({ value }) => value));
     const mirror = new StateReceiver(
@@ -242,7 +241,7 @@ describe("a mirror", () => {
   }
 
   test("tells what a faulty patch changed before its fault", () => {
-    const { changes, take } = mirrorWith(1e6);
+    const { changes, take } = receiverWith(1e6);
     take(setHp(2), ["stateDrop", "[*i", [9]]);
     expect(changes).toEqual([2]);
   });
@@ -259,6 +258,6 @@ describe("a mirror", () => {
       [],
       [],
     ];
-    expect(() => mirrorWith(1e6).take(flips)).toThrow("larger than the limit");
+    expect(() => receiverWith(1e6).take(flips)).toThrow("larger than the limit");
   });
 });

@@ -86,7 +86,9 @@ describe("patches", () => {
       state.x += 0.0031;
       await server.settle();
     }
-    expect([client.state.x, Math.abs(state.x - 1.55) < 1e-9, state.x === 1.55]).toEqual([1.55, true, false]);
+    expect(client.state.x).toBe(1.55);
+    expect(Math.abs(state.x - 1.55)).toBeLessThan(1e-9);
+    expect(state.x).not.toBe(1.55);
   });
 
   test("records of any width, and objects with any number of changed fields, follow every number", async () => {
@@ -150,7 +152,8 @@ describe("patches", () => {
     await server.advance(10_000);
     client.unstall();
     await server.advance(10);
-    expect([client.state, sent.length < 1000]).toEqual([state, true]);
+    expect(client.state).toEqual(state);
+    expect(sent.length).toBeLessThan(1000);
   });
 
   test("a state past a client's limit closes it, with the cause", async () => {
@@ -226,7 +229,9 @@ describe("divergence", () => {
     client.onDivergence((divergence) => found.push(divergence));
     spoil(client.state);
     await server.advance(15_000);
-    expect([found, client.state, client.state === root]).toEqual([[expected], state, true]);
+    expect(found).toEqual([expected]);
+    expect(client.state).toEqual(state);
+    expect(client.state).toBe(root);
   });
 
   test("is found at once by checkState, also in a state that stands still", async () => {
@@ -242,7 +247,8 @@ describe("divergence", () => {
     playerOf(room).link.write(room.context.encoder.wrap(createMessage("stateDrop", "s", "x")));
     state.a = 2;
     await server.advance(100);
-    expect([client.state, sent.some(({ name }) => name === "stateReset")]).toEqual([{ a: 2 }, true]);
+    expect(client.state).toEqual({ a: 2 });
+    expect(sent.map(({ name }) => name)).toContain("stateReset");
   });
 
   test("a client that keeps asking gets one snapshot a second", async () => {
@@ -260,12 +266,12 @@ test.each(JSON.parse(readFileSync(new URL("../../spec/vectors/state.json", impor
   "the vector $name",
   ({ messages, nodes, resends }) => {
     let asked = 0;
-    const mirror = new StateReceiver(
+    const receiver = new StateReceiver(
       { wantsChanges: () => true, onChanges() {}, onPatch() {}, sendResend: () => asked++, onCompared() {} },
       2 ** 24,
     );
-    for (const message of messages) mirror.receive(conform(message, coreVocabulary.get(message.name)));
-    const { replica } = mirror;
+    for (const message of messages) receiver.receive(conform(message, coreVocabulary.get(message.name)));
+    const { replica } = receiver;
     const spell = (value) => {
       if (value === undefined) return { u: true };
       return typeof value === "bigint"

@@ -33,7 +33,8 @@ test.each([
     expect(bob.state.seat.hand).toEqual([1, 2]);
     state.seat.isShown = false;
     await server.advance(50);
-    expect([ada.state.seat.hand, "hand" in bob.state.seat]).toEqual([[1, 2], false]);
+    expect(ada.state.seat.hand).toEqual([1, 2]);
+    expect("hand" in bob.state.seat).toBe(false);
   },
 );
 
@@ -97,7 +98,8 @@ test("an object keeps its private fields wherever it is put", async () => {
   const { server, bob, bytesOf, ...room } = await table(state, { seats: field.each({ hand: ownersOnly }) });
   room.state.winner = room.state.seats.pop();
   await server.settle();
-  expect([bob.state.winner, bytesOf("bob").includes(MARKER)]).toEqual([{ owner: "ada" }, false]);
+  expect(bob.state.winner).toEqual({ owner: "ada" });
+  expect(bytesOf("bob").includes(MARKER)).toBe(false);
 });
 
 test("a public object that is put where fields are private loses them", async () => {

@@ -1,52 +1,60 @@
+// The store of a server that is not part of a cluster, and the key-value storage that it is built on.
 import { type Cancel, type Clock, MAX_DELAY } from "../core/clock.ts";
 import { type Batch, type Changes, NAMED_HEAD, type Records, type Store, type StoreEvents } from "./store.ts";
 
-/** Texts by their keys, in one process. */
+/** Text values by key, for a single process. LMDB implements it for `serve`, and a Map does for the test server. */
 export interface KeyValueStore {
   get(key: string): string | undefined;
-  /** With the prefix taken off their keys. */
+  /** Returns all entries whose keys start with the prefix. The prefix is removed from the returned keys. */
   getByPrefix(prefix: string): Records;
-  /** All or nothing, and durable when it resolves. Undefined deletes. */
+  /** Applies all changes or none, and resolves when they are durable. The value undefined deletes a key. */
   write(changes: ReadonlyMap<string, string | undefined>): Promise<void>;
   close(): Promise<void>;
 }
 
-/** No name has a control character. */
-const [ROOM, NAMED, WAKE, LAST_PLAYER] = ["room\x01", "named\x01", "wake\x01", "last-player"];
+// The parts of a key are separated by \x01, which is safe because no name contains a control character.
+const ROOM = "room\x01";
+const NAMED = "named\x01";
+/** The prefix of the time at which a room must be loaded. It is 0 while the room is loaded, in case of a crash. */
+const WAKE = "wake\x01";
+const LAST_PLAYER = "last-player";
 /** A room that could not be loaded when it was due is tried again after this long. */
-const AGAIN_MS = 5000;
+const RETRY_MS = 5000;
 
-/** A store that one process has to itself. */
+/**
+ * A {@link Store} that only one process uses, so it needs no leases. It maps records to the keys of a {@link
+ * KeyValueStore}, and keeps a timer for each unloaded room that has a task to run.
+ */
 export class LocalStore implements Store {
   readonly isShared = false;
   readonly isLeased = true;
-  private readonly keyValues: KeyValueStore;
+  private readonly storage: KeyValueStore;
   private readonly clock: Clock;
   private readonly timers = new Map<string, Cancel>();
-  /** The rooms that have been taken, and that a restart has to load. */
-  private readonly marked = new Set<string>();
+  /** The loaded rooms whose wake time is already stored as 0, which makes a restart after a crash load them. */
+  private readonly markedLoaded = new Set<string>();
   private events: StoreEvents | undefined;
   private lastPlayerId: number;
 
-  constructor(keyValues: KeyValueStore, clock: Clock) {
-    this.keyValues = keyValues;
+  constructor(storage: KeyValueStore, clock: Clock) {
+    this.storage = storage;
     this.clock = clock;
-    this.lastPlayerId = Number(keyValues.get(LAST_PLAYER) ?? 0);
+    this.lastPlayerId = Number(storage.get(LAST_PLAYER) ?? 0);
   }
 
   start(events: StoreEvents): void {
     this.events = events;
-    for (const [room, at] of this.keyValues.getByPrefix(WAKE)) this.wake(room, Number(at));
+    for (const [room, at] of this.storage.getByPrefix(WAKE)) this.scheduleWake(room, Number(at));
   }
 
   async takeRoom(name: string): Promise<Records> {
-    this.wake(name, undefined);
-    return this.keyValues.getByPrefix(`${ROOM}${name}\x01`);
+    this.scheduleWake(name, undefined);
+    return this.storage.getByPrefix(`${ROOM}${name}\x01`);
   }
 
   takeNamed(key: string): Records {
-    const head = this.keyValues.get(NAMED + key);
-    return head === undefined ? new Map() : this.keyValues.getByPrefix(`${NAMED}${key}\x01`).set(NAMED_HEAD, head);
+    const head = this.storage.get(NAMED + key);
+    return head === undefined ? new Map() : this.storage.getByPrefix(`${NAMED}${key}\x01`).set(NAMED_HEAD, head);
   }
 
   async nextPlayerId(): Promise<number> {
@@ -62,34 +70,41 @@ export class LocalStore implements Store {
     }
     for (const [name, { records, isErased, release }] of rooms) {
       const prefix = `${ROOM}${name}\x01`;
-      for (const key of isErased ? this.keyValues.getByPrefix(prefix).keys() : []) changes.set(prefix + key, undefined);
+      for (const key of isErased ? this.storage.getByPrefix(prefix).keys() : []) changes.set(prefix + key, undefined);
       for (const [key, value] of records) changes.set(prefix + key, value);
       if (release !== undefined) changes.set(WAKE + name, release.wakeAt?.toString());
-      else if (!this.marked.has(name)) changes.set(WAKE + name, "0");
+      else if (!this.markedLoaded.has(name)) changes.set(WAKE + name, "0");
     }
-    await this.keyValues.write(changes);
+    await this.storage.write(changes);
     for (const [name, { release }] of rooms) {
-      this.marked[release === undefined ? "add" : "delete"](name);
-      if (release !== undefined) this.wake(name, release.wakeAt);
+      if (release === undefined) this.markedLoaded.add(name);
+      else {
+        this.markedLoaded.delete(name);
+        this.scheduleWake(name, release.wakeAt);
+      }
     }
   }
 
   close(): Promise<void> {
     for (const cancel of this.timers.values()) cancel();
     this.events = undefined;
-    return this.keyValues.close();
+    return this.storage.close();
   }
 
-  private wake(room: string, at: number | undefined): void {
+  /**
+   * Sets or cancels a room's timer. When the timer fires, it is set again, and only `takeRoom` ends the repeats. A wait
+   * that is too long for one timer is made in several parts.
+   */
+  private scheduleWake(room: string, at: number | undefined): void {
     const { clock, timers, events } = this;
     timers.get(room)?.();
     timers.delete(room);
     if (at === undefined || events === undefined) return;
     const wait = Math.max(0, at - clock.date());
-    const ring = (): void => {
-      this.wake(room, Math.max(at, clock.date() + AGAIN_MS));
+    const onTimer = (): void => {
+      this.scheduleWake(room, Math.max(at, clock.date() + RETRY_MS));
       if (wait <= MAX_DELAY) events.onRoomDue(room);
     };
-    timers.set(room, clock.after(Math.min(MAX_DELAY, wait), ring));
+    timers.set(room, clock.after(Math.min(MAX_DELAY, wait), onTimer));
   }
 }

@@ -2,14 +2,18 @@ import type { Carrier } from "../connection/carriers/carrier.ts";
 import { WrappedCarrier } from "../connection/carriers/wrapped-carrier.ts";
 import type { GroupCommit } from "./group-commit.ts";
 
-/** Past this, the peer counts as behind, and the connection's own limits apply. */
+/** When the gate holds more than this, it reports backpressure, and the connection's limits for slow readers apply. */
 const BEHIND_BYTES = 256 * 1024;
 
-/** Lets no byte out before all that was changed before it is durable. So nothing can reveal a change that a crash takes back. */
+/**
+ * Wraps a connection's carrier, and holds each write back until all earlier changes are durable. So a client never sees
+ * the effect of a change that a crash could still undo.
+ */
 export class OutputGate extends WrappedCarrier {
   private readonly groupCommit: GroupCommit;
   private heldBytes = 0;
   private isInnerBehind = false;
+  /** Whether `write` has returned false, so that the connection is waiting for `onDrain`. */
   private owesDrain = false;
 
   constructor(inner: Carrier, groupCommit: GroupCommit) {
@@ -18,7 +22,7 @@ export class OutputGate extends WrappedCarrier {
   }
 
   override write(bytes: Uint8Array): boolean {
-    this.pass(bytes.length, () => {
+    this.whenDurable(bytes.length, () => {
       this.isInnerBehind = !this.inner.write(bytes);
     });
     this.owesDrain ||= this.isBehind;
@@ -26,7 +30,7 @@ export class OutputGate extends WrappedCarrier {
   }
 
   override end(): void {
-    this.pass(0, () => this.inner.end());
+    this.whenDurable(0, () => this.inner.end());
   }
 
   override onDrain(): void {
@@ -35,14 +39,15 @@ export class OutputGate extends WrappedCarrier {
   }
 
   protected override forwardUnreliable(message: Uint8Array): void {
-    if (this.heldBytes <= BEHIND_BYTES) this.pass(message.length, () => super.forwardUnreliable(message));
+    if (this.heldBytes <= BEHIND_BYTES) this.whenDurable(message.length, () => super.forwardUnreliable(message));
   }
 
   private get isBehind(): boolean {
     return this.isInnerBehind || this.heldBytes > BEHIND_BYTES;
   }
 
-  private pass(size: number, action: () => void): void {
+  /** Runs an action of the inner carrier now if everything is durable, and otherwise after the commit. */
+  private whenDurable(size: number, action: () => void): void {
     if (this.groupCommit.isAllDurable) {
       action();
       return;

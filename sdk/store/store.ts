@@ -1,87 +1,119 @@
+// The interface between a server and the place where it keeps rooms and named objects.
+//
+// A store holds text records, and knows nothing of what they mean; sdk/server/persistence/ encodes them. A process
+// first takes a room or a named object, which gives it the records and the sole right to change them. `GroupCommit`
+// then collects all changes into one `Batch` at a time, and `OutputGate` holds back what the server sends until those
+// changes are durable. `LocalStore` implements the interface for one process, on LMDB or in memory. `RedisStore`
+// implements it for a cluster.
 import type { NodeAddress } from "../core/node-address.ts";
 
-/** The layout of all that is stored. A release that changes it raises this, and brings a migration. */
+/** The version of the stored format. A release that changes the format must raise this number and add a migration. */
 export const FORMAT_VERSION = 2;
 
 /** The records of a room or of a named object, by their keys. */
 export type Records = Map<string, string>;
 
-/** Changes to records, by their keys. Undefined deletes one. */
+/** Changes to records, by their keys. The value undefined deletes a record. */
 export type Changes = Map<string, string | undefined>;
 
-/** The key of the record from which a named object's others are found. */
+/** The key of a named object's head record, from which its other records are found. */
 export const NAMED_HEAD = "";
 
 /** What a commit does to the records of one room or named object. */
 export interface RecordsWrite {
   readonly records: Changes;
-  /** All its earlier records go first. */
+  /** If true, all existing records are deleted before `records` is applied. */
   isErased?: boolean;
 }
 
+/** What a commit does to one room. */
 export interface RoomWrite extends RecordsWrite {
-  /** It leaves this process, and is to be loaded again at this time since 1970, or else when a player comes. */
+  /**
+   * Set if this process gives the room up. `wakeAt` is when the room must be loaded again, in milliseconds since 1970.
+   * If it is undefined, the room is loaded only when it is asked for.
+   */
   release?: { readonly wakeAt: number | undefined };
 }
 
-/** What one commit writes: all of it, or nothing. */
+/** Everything that one commit writes. A store applies all of it or none of it. */
 export interface Batch {
   readonly rooms: Map<string, RoomWrite>;
   readonly named: Map<string, RecordsWrite>;
-  /** The named objects that this process lets go of. */
+  /** The keys of the named objects that this process gives up, so that other nodes can take them. */
   readonly releasedNamed: string[];
+  /** Channel messages for the other nodes, which are published together with the commit. */
   broadcasts: [channel: string, message: string][];
-  /** Resolves when it is durable, or has been given up. */
+  /** Resolves when the batch is durable, or has been abandoned. */
   readonly written: Promise<void>;
 }
 
+/** The calls that a store makes to its server. */
 export interface StoreEvents {
-  /** A room that is not loaded has a task to run, or was left by a process that has died. */
+  /** A room should be loaded, because one of its tasks is due or because the process that had it has died. */
   onRoomDue(room: string): void;
-  /** Another node asks for a named object. */
+  /** Another node is waiting for a named object that this node holds. */
   onNamedWanted(key: string): void;
+  /** Another node has sent a message to a channel that this node subscribes to. */
   onBroadcast(channel: string, message: string): void;
-  /** Other nodes have taken this one for dead. Nothing that it holds in memory counts any more. */
+  /** This node has lost its lease. Other nodes may have its rooms, so it must discard all that it holds in memory. */
   onLeaseLost(): void;
-  /** How busy this node is. */
+  /** Returns how busy this node is. A new room goes to the node with the lowest load. */
   load(): number;
 }
 
-/** Names a job that a crash would make run again, in the same way on every node. The first number is not 0. */
+/**
+ * Identifies a job that would run again after a crash. The id is the same on every node, and its first number is never
+ * 0.
+ */
 export type JobId = readonly [number, number];
 
-/** The jobs that answer for some code: the one that has started it, and for a task also the one that has scheduled that. */
+/**
+ * The jobs that are held responsible if some code blocks the process: the job that started the code, and for a task
+ * also the job that scheduled the task.
+ */
 export type Blame = readonly [job: JobId, origin?: JobId | undefined];
 
-/** Is told which job runs, so that one which blocks its process is not run on one node after another. */
+/**
+ * Knows which job is running. A job that blocks its node can then be skipped, and does not block one node after
+ * another.
+ */
 export interface JobMonitor {
-  /** Who answers for the code that runs now. The callbacks of a promise get the blame under which they were added. */
+  /**
+   * The jobs responsible for the code that is running. A promise's callbacks run with the blame that was set when they
+   * were added.
+   */
   blame: Blame | undefined;
-  /** Throws if the job has blocked another node. */
+  /** Throws if the job is known to have blocked a node, and so must not run again. */
   check(job: JobId): void;
 }
 
-/** Where rooms and named objects are kept. A process writes only those that it has taken. */
+/** Keeps rooms and named objects. A process may write only those that it has taken. */
 export interface Store {
-  /** Whether other nodes use it too. */
+  /** Whether other nodes use the same store. */
   readonly isShared: boolean;
-  /** False while another node could have taken this one's rooms unnoticed. */
+  /** False while this node's lease may have expired, so that another node could have taken its rooms unnoticed. */
   readonly isLeased: boolean;
   /** Where players can reach the nodes, as `host:port`. */
   readonly addresses?: readonly string[];
   readonly jobMonitor?: JobMonitor;
   start(events: StoreEvents): void;
-  /** It is given no more rooms. Tells whether there is another node to take those that it has. */
+  /** Stops giving rooms to this node. Resolves to whether another node is there to take over its rooms. */
   retire?(): Promise<boolean>;
   /**
-   * A new room has no records. With `mustExist`, it is then not taken. These three wait for a store that is away,
-   * and reject if the lease is lost meanwhile.
+   * Takes a room and resolves to its records, or to the address of the node that owns it. A new room has no records,
+   * and is not taken if `mustExist` is true.
+   *
+   * This method and the next two wait while the store is unreachable, and reject if the lease is lost meanwhile.
    */
   takeRoom(name: string, mustExist: boolean): Promise<Records | NodeAddress>;
+  /**
+   * Takes a named object and returns its records. If another node holds the object, waits until that node releases it.
+   */
   takeNamed(key: string): Records | Promise<Records>;
   nextPlayerId(): Promise<number>;
-  /** Rejects if it cannot tell that the batch is durable. It is then called again, with the same batch. */
+  /** Writes a batch. Rejects unless the batch is known to be durable, and is then called again with the same batch. */
   commit(batch: Batch): Promise<void>;
-  setSubscribed?(channel: string, isWanted: boolean): void;
+  /** Starts or stops receiving a channel's messages from other nodes. */
+  setSubscribed?(channel: string, isSubscribed: boolean): void;
   close(): Promise<void>;
 }

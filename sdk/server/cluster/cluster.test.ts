@@ -216,7 +216,8 @@ describe.skipIf(redisServer === undefined)("with Redis, if that is installed", (
     await first.room().transaction(() => first.room().schedule("note", { everyMs: 20 }));
     const back = new Promise((resolve) => client.onReconnect(resolve));
     await first.close();
-    expect([await back, second.room().wasLoaded]).toEqual([true, true]);
+    expect(await back).toBe(true);
+    expect(second.room().wasLoaded).toBe(true);
     const { length } = second.room().state;
     await eventually(() => client.state.length).toBeGreaterThan(length);
     expect(events).toEqual(["onJoin", "onUnload", "onResume"]);
@@ -267,10 +268,16 @@ describe.skipIf(redisServer === undefined)("with Redis, if that is installed", (
   test("a node says what is wrong with its Redis", async () => {
     const { url: redis } = await startRedis();
     await start({ name: "g", version: 1 }, { redis });
-    await expect(serve({ name: "g" }, { port: 0, redis })).rejects.toThrow("written by version 1 of g");
+    await expect(serve({ name: "g" }, { port: 0, redis })).rejects.toMatchObject({
+      code: "store-incompatible",
+      message: expect.stringContaining("written by version 1 of g"),
+    });
     await expect(
       serve({ name: "g" }, { port: 0, redis: `redis://:secret@127.0.0.1:${await freePort()}` }),
-    ).rejects.toThrow(/^cannot reach Redis at 127.0.0.1:\d+: connect ECONNREFUSED/);
+    ).rejects.toMatchObject({
+      code: "store-unavailable",
+      message: expect.stringMatching(/^cannot reach Redis at 127.0.0.1:\d+: connect ECONNREFUSED/),
+    });
     await expect(serve({ name: "g" }, { port: 0, redis: "127.0.0.1:6379" })).rejects.toThrow("has the form redis://");
   });
 

@@ -5,31 +5,42 @@ import type { Source } from "../../connection/fairness/sources.ts";
 import type { AcceptedConnection } from "../../transport/connection-registry.ts";
 import type { Tunnel } from "./tunnel.ts";
 
-/** A new connection's carrier. Until the first byte is written to it, it remembers what has come, and can be sent elsewhere. */
+/**
+ * Wraps the carrier of a new connection, so that the connection can be handed to the node that owns its room. It
+ * records all input until this node writes its first byte. `divert` replays that input into a tunnel, and from then on
+ * relays bytes both ways, so the client notices nothing.
+ */
 export class HandoffCarrier extends WrappedCarrier {
-  /** The connection pauses its carrier while it does not read, so this is bounded. */
-  private heard: ((events: CarrierEvents) => void)[] | undefined = [];
-  /** Set once it has been diverted: the connection that it had. */
-  private former: CarrierEvents | undefined;
+  /**
+   * The recorded input, or undefined once a handoff is no longer possible. Its size is bounded, because a connection
+   * pauses its carrier while it is not reading.
+   */
+  private recorded: ((events: CarrierEvents) => void)[] | undefined = [];
+  /** The listener of the local connection, set once the carrier has been diverted. */
+  private localEvents: CarrierEvents | undefined;
 
   get canDivert(): boolean {
-    return this.heard !== undefined;
+    return this.recorded !== undefined;
   }
 
-  /** Joins the client to another node. The connection here can then close, and the client hears nothing of that. */
+  /**
+   * Connects the client to another node through a tunnel. The local connection can then close without affecting the
+   * client. Returns the object that represents the relay in the connection registry.
+   */
   divert(tunnel: Tunnel, source: Source, memory: MemoryBudget, onGone: () => void): AcceptedConnection {
     const onGrowth = (byteCount: number): void => memory.noteGrowth(byteCount);
-    const { inner, heard = [] } = this;
-    [this.former, this.heard] = [this.events, undefined];
-    this.events = passingTo(tunnel, inner, onGrowth, () => {
+    const { inner, recorded = [] } = this;
+    this.localEvents = this.events;
+    this.recorded = undefined;
+    this.events = relayTo(tunnel, inner, onGrowth, () => {
       tunnel.close();
       onGone();
     });
-    tunnel.listen(passingTo(inner, tunnel, onGrowth, () => inner.destroy()));
+    tunnel.listen(relayTo(inner, tunnel, onGrowth, () => inner.destroy()));
     inner.resume();
-    for (const replay of heard) replay(this.events);
-    // Its messages cannot be told apart here, so there is no place to put a `bye`.
-    const cut = (): void => {
+    for (const replay of recorded) replay(this.events);
+    // The relay does not know where a message ends, so it cannot insert a `bye`. It can only close both sides.
+    const destroyBoth = (): void => {
       tunnel.destroy();
       inner.destroy();
     };
@@ -39,62 +50,63 @@ export class HandoffCarrier extends WrappedCarrier {
         return tunnel.heldBytes + (inner.bufferedBytes ?? 0);
       },
       sharedBytes: 0,
-      evictForMemory: cut,
+      evictForMemory: destroyBoth,
       evict() {
-        cut();
+        destroyBoth();
         return true;
       },
-      refuse: cut,
-      bye: cut,
-      destroy: cut,
+      refuse: destroyBoth,
+      bye: destroyBoth,
+      destroy: destroyBoth,
     };
   }
 
   override get bufferedBytes(): number {
-    return this.former === undefined ? super.bufferedBytes : 0;
+    return this.localEvents === undefined ? super.bufferedBytes : 0;
   }
 
   override write(bytes: Uint8Array): boolean {
-    this.heard = undefined;
-    return this.former !== undefined || super.write(bytes);
+    this.recorded = undefined;
+    return this.localEvents !== undefined || super.write(bytes);
   }
 
   override pause(): void {
-    if (this.former === undefined) super.pause();
+    if (this.localEvents === undefined) super.pause();
   }
 
   override resume(): void {
-    if (this.former === undefined) super.resume();
+    if (this.localEvents === undefined) super.resume();
   }
 
   override end(): void {
-    if (this.former === undefined) super.end();
+    if (this.localEvents === undefined) super.end();
     else this.destroy();
   }
 
   override destroy(): void {
-    const { former } = this;
-    if (former === undefined) super.destroy();
-    else queueMicrotask(() => former.onClose());
+    const { localEvents } = this;
+    if (localEvents === undefined) super.destroy();
+    else queueMicrotask(() => localEvents.onClose());
   }
 
   override onData(bytes: Uint8Array): void {
-    this.heard?.push((events) => events.onData(bytes));
+    this.recorded?.push((events) => events.onData(bytes));
     super.onData(bytes);
   }
 
   override onEnd(): void {
-    this.heard?.push((events) => events.onEnd());
+    this.recorded?.push((events) => events.onEnd());
     super.onEnd();
   }
 
   override onClose(cause?: string): void {
-    this.heard = undefined;
+    this.recorded = undefined;
     super.onClose(cause);
   }
 }
 
-function passingTo(
+/** Makes a listener that copies what `source` receives to `target`, and pauses `source` while `target` is behind. */
+function relayTo(
   target: Carrier,
   source: Carrier,
   onGrowth: (byteCount: number) => void,

@@ -1,12 +1,19 @@
+// Makes a server one node of a cluster.
+//
+// The nodes share their data through `RedisStore`, which also decides which node owns a room. A player may connect to
+// any node. If the room is on another one, the first node opens a `Tunnel` to the owner (tunnel-tls.ts), sends an
+// `Introduction`, and relays the player's bytes through a `HandoffCarrier`. The owner accepts the tunnel like any other
+// connection. Each relayed player has its own tunnel.
 import { once } from "node:events";
 import { type AddressInfo, isIPv6, type Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Encoding } from "../../../protocol/codec.ts";
-import { invalidArgument } from "../../../protocol/errors.ts";
+import { invalidArgument, withCode } from "../../../protocol/errors.ts";
 import type { Carrier } from "../../connection/carriers/carrier.ts";
 import type { Log } from "../../core/log.ts";
 import type { NodeAddress } from "../../core/node-address.ts";
 import { messageOf } from "../../core/printable.ts";
+import { wrapStoreError } from "../../store/errors.ts";
 import { RedisConnection } from "../../store/redis/redis-connection.ts";
 import { type LeaseTimes, type NodeEndpoint, RedisStore } from "../../store/redis/redis-store.ts";
 import { parseRedisUrl } from "../../store/redis/redis-url.ts";
@@ -20,7 +27,7 @@ import type { ClusterOptions } from "./options.ts";
 import { Tunnel } from "./tunnel.ts";
 import { createTunnelServer, dialTunnel } from "./tunnel-tls.ts";
 
-/** The first frame of a tunnel, in JSON. */
+/** The first frame of a tunnel, as JSON. It describes the player's connection, and the result of its login if any. */
 interface Introduction {
   readonly encoding: Encoding;
   readonly packets: boolean;
@@ -43,49 +50,58 @@ const HANDSHAKE_MS = 10_000;
 const MAX_HANDSHAKES = 1024;
 const REDIAL_MS = 100;
 
-/** A server's part in a cluster: its store, and the links by which players reach rooms on other nodes. */
+/** A server's membership in a cluster. It owns the store, and both ends of the tunnels to other nodes. */
 export class ClusterNode {
   readonly store: RedisStore;
-  private readonly whereabouts: NodeEndpoint = { host: "", port: 0 };
+  private readonly endpoint: NodeEndpoint = { host: "", port: 0 };
   private readonly server = createTunnelServer(
     () => this.store.secret,
-    (socket) => this.take(socket),
+    (socket) => this.acceptTunnel(socket),
   );
   private readonly incoming = new Set<Socket>();
-  /** For each of them that has not shown the secret yet, by its far end: its socket, and its deadline. */
+  /** The incoming sockets that have not finished the TLS handshake, with their timers, by remote address and port. */
   private readonly handshakes = new Map<string, { readonly socket: Socket; readonly timer: NodeJS.Timeout }>();
-  /** Each with the node that it leads to. */
-  private readonly outgoing = new Map<Tunnel, { readonly node: string; beats: number }>();
+  /** The tunnels that this node has opened, each with its target node and the number of heartbeats since it opened. */
+  private readonly outgoing = new Map<Tunnel, { readonly node: string; heartbeats: number }>();
   private host: GameHost | undefined;
 
-  private constructor(link: RedisConnection, game: CompiledGame, times: LeaseTimes, log: Log) {
-    this.store = new RedisStore(link, game, this.whereabouts, times, log);
+  private constructor(redis: RedisConnection, game: CompiledGame, times: LeaseTimes, log: Log) {
+    this.store = new RedisStore(redis, game, this.endpoint, times, log);
     this.server.prependListener("connection", (socket: Socket) => this.limitHandshake(socket));
-    // One that has only frozen keeps its sockets open. A heartbeat that was on its way may not know a new one.
-    this.store.onBeat = () => {
-      for (const [tunnel, to] of this.outgoing) if (to.beats++ > 0 && !this.store.nodes.has(to.node)) tunnel.destroy();
+    // Close the tunnels to nodes that have left the cluster, because a frozen node keeps its sockets open. A tunnel's
+    // first heartbeat is skipped: it may have been sent before the target node joined.
+    this.store.onHeartbeat = () => {
+      for (const [tunnel, target] of this.outgoing) {
+        if (target.heartbeats > 0 && !this.store.nodes.has(target.node)) tunnel.destroy();
+        target.heartbeats++;
+      }
     };
   }
 
+  /**
+   * Connects to Redis, listens for tunnels and joins the cluster. Rejects with `invalid-argument`, `listen-failed` or
+   * one of the `store-` codes.
+   */
   static async join(url: string, game: CompiledGame, options: NodeOptions, log: Log): Promise<ClusterNode> {
     const { host, advertise, port = 0, leaseMs = DEFAULT_LEASE_MS, maxBlockedMs } = options;
     if (!(leaseMs >= 100 && leaseMs <= 3_600_000))
-      throw invalidArgument(`a lease lasts from 100 to 3600000 ms, not ${leaseMs}`);
-    const link = new RedisConnection(parseRedisUrl(url), options.acceptDataLoss === true, log);
-    await link.open();
-    const node = new ClusterNode(link, game, { leaseMs, maxBlockedMs }, log);
+      throw invalidArgument(`a lease must last from 100 to 3600000 ms, not ${leaseMs}`);
+    const redis = new RedisConnection(parseRedisUrl(url), options.acceptDataLoss === true, log);
+    await redis.open();
+    const node = new ClusterNode(redis, game, { leaseMs, maxBlockedMs }, log);
     try {
       await once(node.server.listen({ host, port }), "listening").catch((error) => {
-        throw new Error(`cannot listen for other nodes: ${messageOf(error)}`);
+        throw withCode(
+          "listen-failed",
+          new Error(`cannot listen for other nodes: ${messageOf(error)}`, { cause: error }),
+        );
       });
       const bound = node.server.address() as AddressInfo;
       const isAny = bound.address === "::" || bound.address === "0.0.0.0";
-      Object.assign(node.whereabouts, {
-        port: bound.port,
-        host: advertise ?? (isAny ? link.localAddress : bound.address),
-      });
+      node.endpoint.port = bound.port;
+      node.endpoint.host = advertise ?? (isAny ? (redis.localAddress as string) : bound.address);
       await node.store.join().catch((error) => {
-        throw new Error(`cannot use the data in Redis: ${messageOf(error)}`);
+        throw wrapStoreError(`cannot use the data in Redis: ${messageOf(error)}`, error);
       });
     } catch (error) {
       node.server.close();
@@ -95,17 +111,18 @@ export class ClusterNode {
     return node;
   }
 
+  /** Lets the server hand its new connections to other nodes, and accept theirs. */
   attach(host: GameHost): void {
     this.host = host;
     host.wrappers.push((carrier, info) => this.wrap(host, carrier, info));
     host.closers.push(() => this.close());
   }
 
-  /** Tells the others where players can reach this node. */
+  /** Publishes the address at which players can reach this node. */
   async announce(port: number): Promise<void> {
-    const { host } = this.whereabouts;
-    this.whereabouts.address = `${isIPv6(host) ? `[${host}]` : host}:${port}`;
-    await this.store.beat().catch(ignore);
+    const { host } = this.endpoint;
+    this.endpoint.address = `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+    await this.store.heartbeat().catch(ignore);
   }
 
   close(): void {
@@ -113,6 +130,7 @@ export class ClusterNode {
     for (const socket of this.incoming) socket.destroy();
   }
 
+  /** Wraps a new connection's carrier, and gives the connection the function that hands it to another node. */
   private wrap({ registry, context }: GameHost, carrier: Carrier, info: ConnectionInfo): [Carrier, ConnectionInfo] {
     const handoff = new HandoffCarrier(carrier);
     const passOn = async (to: NodeAddress, admission: Admission | undefined): Promise<boolean> => {
@@ -124,10 +142,10 @@ export class ClusterNode {
       }
       const { encoding, address, room } = info;
       const kind = { packets: carrier.packets, isDatagram: carrier.writeUnreliable !== undefined };
-      const tunnel = new Tunnel(socket).resemble(kind);
-      // Data such as an instance of a class cannot travel. The other node then runs the login itself to make it.
-      const canTravel = admission !== undefined && isStorable(admission.data);
-      const admitted = canTravel ? { ...admission, data: encodePlayerData(admission.data) } : undefined;
+      const tunnel = new Tunnel(socket).imitate(kind);
+      // Login data such as a class instance cannot be serialized. The other node then runs the login again to make it.
+      const isSerializable = admission !== undefined && isStorable(admission.data);
+      const admitted = isSerializable ? { ...admission, data: encodePlayerData(admission.data) } : undefined;
       const introduction: Introduction = {
         ...kind,
         encoding,
@@ -136,50 +154,61 @@ export class ClusterNode {
         admission: admitted,
       };
       tunnel.write(Buffer.from(JSON.stringify(introduction)));
-      this.outgoing.set(tunnel, { node: to.node, beats: 0 });
+      this.outgoing.set(tunnel, { node: to.node, heartbeats: 0 });
       socket.on("close", () => this.outgoing.delete(tunnel));
-      const caller = handoff.divert(tunnel, registry.sourceOf(address), context.memory, () => registry.release(caller));
-      registry.add(caller, undefined);
-      registry.noteGreeting(caller);
+      const relay = handoff.divert(tunnel, registry.sourceOf(address), context.memory, () => registry.release(relay));
+      registry.add(relay, undefined);
+      registry.noteGreeting(relay);
       return true;
     };
     return [handoff, { ...info, passOn }];
   }
 
-  /** Bounds the connections that have not shown the secret, in number and in time. */
+  /**
+   * Limits how many incoming sockets may be in the TLS handshake, and for how long. Past the limit the oldest is
+   * closed.
+   */
   private limitHandshake(socket: Socket): void {
-    const farEnd = farEndOf(socket);
-    // A deadline and not an idle timeout, which a trickle would put off for ever.
+    const peer = peerOf(socket);
+    // This is a fixed deadline, because a peer could put off an idle timeout for ever by sending a byte now and then.
     const timer = setTimeout(() => socket.destroy(), HANDSHAKE_MS).unref();
     this.incoming.add(socket);
-    this.handshakes.set(farEnd, { socket, timer });
+    this.handshakes.set(peer, { socket, timer });
     socket.on("close", () => {
       this.incoming.delete(socket);
-      if (this.handshakes.get(farEnd)?.socket === socket) this.endHandshake(farEnd);
+      if (this.handshakes.get(peer)?.socket === socket) this.endHandshake(peer);
     });
     const [oldest] = this.handshakes.keys();
     if (this.handshakes.size > MAX_HANDSHAKES) this.endHandshake(oldest as string)?.destroy();
   }
 
-  private endHandshake(farEnd: string): Socket | undefined {
-    const handshake = this.handshakes.get(farEnd);
+  private endHandshake(peer: string): Socket | undefined {
+    const handshake = this.handshakes.get(peer);
     clearTimeout(handshake?.timer);
-    this.handshakes.delete(farEnd);
+    this.handshakes.delete(peer);
     return handshake?.socket;
   }
 
-  /** Takes a link whose far end has shown the secret. */
-  private take(socket: Socket): void {
+  /**
+   * Accepts a tunnel whose peer has proved that it has the secret. Its first frame turns it into a player's connection.
+   */
+  private acceptTunnel(socket: Socket): void {
     const tunnel = new Tunnel(socket);
-    this.endHandshake(farEndOf(socket));
+    this.endHandshake(peerOf(socket));
     socket.setKeepAlive(true, HANDSHAKE_MS);
-    tunnel.onFirst((bytes) => {
-      if (this.host === undefined) return tunnel.destroy();
+    tunnel.onFirstFrame((bytes) => {
+      if (this.host === undefined) {
+        tunnel.destroy();
+        return;
+      }
       const introduction = JSON.parse(new TextDecoder().decode(bytes)) as Introduction;
       const { encoding, address, room, admission } = introduction;
       const { registry, context } = this.host;
-      registry.accept(tunnel.resemble(introduction), {
-        ...{ encoding, address, room, deadline: context.clock.now() + context.limits.greetingMs },
+      registry.accept(tunnel.imitate(introduction), {
+        encoding,
+        address,
+        room,
+        deadline: context.clock.now() + context.limits.greetingMs,
         admission: admission && { ...admission, data: decodePlayerData(admission.data) },
         refusal: registry.makeSpaceFor(address) ? undefined : FULL,
       });
@@ -187,7 +216,7 @@ export class ClusterNode {
   }
 }
 
-/** A TLS socket shows only this of the TCP socket under it. */
-function farEndOf({ remoteAddress, remotePort }: Socket): string {
+/** Identifies a socket by its peer. A TLS socket exposes nothing else that leads to the TCP socket under it. */
+function peerOf({ remoteAddress, remotePort }: Socket): string {
   return `${remoteAddress} ${remotePort}`;
 }

@@ -117,7 +117,10 @@ describe.skipIf(redisServer === undefined)("with Redis, if that is installed", (
     ],
   ])("one started with %j is refused, unless the risk is accepted", async (settings, risk) => {
     const { url: redis } = await startRedis(settings);
-    await expect(serve(list, { port: 0, redis })).rejects.toThrow(new RegExp(`${risk}.*--accept-data-loss`));
+    await expect(serve(list, { port: 0, redis })).rejects.toMatchObject({
+      code: "store-unsafe",
+      message: expect.stringMatching(`${risk}.*--accept-data-loss`),
+    });
     expect(messagesOf(await start(list, { redis, cluster: { acceptDataLoss: true } }))).toContain(risk);
   });
 
@@ -139,7 +142,10 @@ describe.skipIf(redisServer === undefined)("with Redis, if that is installed", (
 
   test("a database that cannot be selected is refused, and databases share neither keys nor channels", async () => {
     const { url } = await startRedis();
-    await expect(serve(list, { port: 0, redis: `${url}/16` })).rejects.toThrow("cannot use database 16");
+    await expect(serve(list, { port: 0, redis: `${url}/16` })).rejects.toMatchObject({
+      code: "store-unavailable",
+      message: expect.stringContaining("cannot use database 16"),
+    });
     const game = { name: "g", onJoin: (room, player) => room.channel("news", { everywhere: true }).add(player) };
     const nodes = [];
     for (const database of [1, 1, 2]) nodes.push(await start(game, { redis: `${url}/${database}`, cluster: PATIENT }));
@@ -222,7 +228,10 @@ describe.skipIf(redisServer === undefined)("with Redis, if that is installed", (
     await renew();
     const renewing = setInterval(renew, 100);
     onTestFinished(() => clearInterval(renewing));
-    await expect(serve(list, { port: 0, redis })).rejects.toThrow("stop all of them first");
+    await expect(serve(list, { port: 0, redis })).rejects.toMatchObject({
+      code: "store-in-use",
+      message: expect.stringContaining("stop all of them first"),
+    });
     clearInterval(renewing);
     await start(list, { redis });
     expect(await admin.hexists("zstar:{g}:nodes", "old")).toBe(0);

@@ -1,16 +1,19 @@
-// TLS for the links between nodes. Both ends prove that they have the cluster's secret, so no certificate is needed.
+// TLS for the tunnels between nodes. The cluster's secret is a pre-shared key that both ends must have, so no
+// certificate is needed.
 import { createHash } from "node:crypto";
 import { connect, createServer, type Server, type TLSSocket } from "node:tls";
 
 /**
- * The only suite, so that neither end can be talked into a handshake that does not use the secret. TLS 1.3 has no such
- * suite: there a peer with any certificate can decline the key.
+ * Only this cipher suite is allowed, so that a peer cannot negotiate a handshake that does not use the secret. TLS 1.3
+ * cannot enforce that: there, a peer with any certificate can decline the pre-shared key.
  */
 const SUITE = { ciphers: "ECDHE-PSK-CHACHA20-POLY1305", minVersion: "TLSv1.2", maxVersion: "TLSv1.2" } as const;
 
 const keyOf = (secret: string): Buffer => createHash("sha256").update(secret).digest();
 
-/** `secret` is asked for each handshake, since a Redis that has been flushed gets a new one. */
+/**
+ * Makes the server for incoming tunnels. `secret` is called for each handshake, because a flushed Redis gets a new one.
+ */
 export function createTunnelServer(secret: () => string, onSecure: (socket: TLSSocket) => void): Server {
   const server = createServer({ ...SUITE, pskCallback: () => (secret() === "" ? null : keyOf(secret())) }, onSecure);
   return server.on("tlsClientError", (_error, socket) => socket.destroy());

@@ -1,7 +1,7 @@
 import { destination, pino, stdTimeFunctions } from "pino";
 import type { Log, LogEntry } from "../../core/log.ts";
 
-/** Writes a line of JSON to standard error for each entry of a level, and for those more serious. */
+/** Makes a log that writes one line of JSON to standard error for each entry at the level `lowest` or above. */
 export function logAsJson(lowest: LogEntry["level"]): Log {
   const options = {
     level: lowest,

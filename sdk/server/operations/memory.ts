@@ -1,24 +1,30 @@
+// Watches the memory of the whole process, so that a server can reduce its use before it runs out. The memory that
+// connections hold has its own limit, in `MemoryBudget`.
 import { constants, type PerformanceEntry, PerformanceObserver } from "node:perf_hooks";
 import { getHeapStatistics } from "node:v8";
 import type { GameHost } from "../game-host.ts";
 
-const LOOK_MS = 1000;
-const QUIET_MS = 10_000;
-const SHARE = 0.9;
+/** How often the memory is checked. */
+const CHECK_INTERVAL_MS = 1000;
+/** How long to wait after a shortage before checking again. */
+const COOLDOWN_MS = 10_000;
+/** Memory is short above this share of the heap's limit, or of the limit that the operating system sets. */
+const SHORTAGE_SHARE = 0.9;
+/** The number of rooms stops growing above this share of the heap's limit. */
 const ROOMS_SHARE = 2 / 3;
 const MIB = 2 ** 20;
 
-function isShortOfMemory(mostMiB: number): boolean {
+function isShortOfMemory(maxMiB: number): boolean {
   const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
-  const allowed = SHARE * (process.constrainedMemory() || Number.POSITIVE_INFINITY);
-  return used > SHARE * limit || process.memoryUsage.rss() > Math.min(allowed, mostMiB * MIB);
+  const allowed = SHORTAGE_SHARE * (process.constrainedMemory() || Number.POSITIVE_INFINITY);
+  return used > SHORTAGE_SHARE * limit || process.memoryUsage.rss() > Math.min(allowed, maxMiB * MIB);
 }
 
-/** While the process is short of memory, unloads the empty rooms and tells the others. */
+/** Checks the memory regularly. When it is short, unloads the empty rooms and calls `onLowMemory` in the others. */
 export function watchMemory({ context: { clock, limits, log }, roomRegistry, closers }: GameHost): void {
-  const look = (): void => {
+  const check = (): void => {
     const isShort = isShortOfMemory(limits.lowMemoryMiB);
-    cancel = clock.after(isShort ? QUIET_MS : LOOK_MS, look);
+    cancel = clock.after(isShort ? COOLDOWN_MS : CHECK_INTERVAL_MS, check);
     if (!isShort) return;
     log({
       level: "warn",
@@ -30,17 +36,17 @@ export function watchMemory({ context: { clock, limits, log }, roomRegistry, clo
       if (onLowMemory !== undefined) room.run("onLowMemory", onLowMemory, () => onLowMemory(room));
     }
   };
-  let cancel = clock.after(LOOK_MS, look);
+  let cancel = clock.after(CHECK_INTERVAL_MS, check);
   closers.push(() => cancel());
 }
 
-/** Stops the number of rooms from growing while what survives a full collection takes most of the heap. */
+/** Keeps the number of rooms from growing while most of the heap is still in use after a full garbage collection. */
 export function watchHeap({ roomRegistry, closers }: GameHost): void {
   const isHigh = (): boolean => {
     const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
     return used > ROOMS_SHARE * limit;
   };
-  // Between two collections, the heap is mostly garbage.
+  // Only a measurement just after a full collection counts, because at other times the heap can be mostly garbage.
   let wasHigh = false;
   const observer = new PerformanceObserver((list) => {
     const kinds = list

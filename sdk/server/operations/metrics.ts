@@ -1,15 +1,17 @@
+// The Prometheus metrics of a server.
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import type { Carrier } from "../../connection/carriers/carrier.ts";
 import { WrappedCarrier } from "../../connection/carriers/wrapped-carrier.ts";
 import type { GameHost } from "../game-host.ts";
 import type { LiveRoom } from "../rooms/live-room.ts";
 
-/** In seconds. */
+/** The upper bounds of the histograms' buckets, in seconds. */
 const BUCKETS = [0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1];
 
 type Traffic = Record<"in" | "out", number>;
 
-class Meter extends WrappedCarrier {
+/** Wraps a carrier, and counts the bytes that pass through it in each direction. */
+class CountingCarrier extends WrappedCarrier {
   private readonly traffic: Traffic;
 
   constructor(inner: Carrier, traffic: Traffic) {
@@ -38,7 +40,10 @@ class Meter extends WrappedCarrier {
   }
 }
 
-/** Starts measuring a server, and gives it the text for Prometheus. */
+/**
+ * Starts measuring a server, and sets `host.metrics`, from which the HTTP endpoint reads. `token` protects that
+ * endpoint.
+ */
 export function measure(host: GameHost, token: string | undefined): void {
   const { context, roomRegistry, registry } = host;
   const register = new Registry();
@@ -54,7 +59,10 @@ export function measure(host: GameHost, token: string | undefined): void {
     });
   const counter = (name: string, help: string, label: string, counts: Readonly<Record<string, number>>): Counter =>
     new Counter({
-      ...{ name: `zstar_${name}_total`, help, registers, labelNames: [label] },
+      name: `zstar_${name}_total`,
+      help,
+      registers,
+      labelNames: [label],
       collect() {
         this.reset();
         for (const [value, count] of Object.entries(counts)) this.labels(value).inc(count);
@@ -68,7 +76,7 @@ export function measure(host: GameHost, token: string | undefined): void {
     [...roomRegistry.rooms.values()].reduce((sum, room) => sum + read(room), 0);
 
   const traffic: Traffic = { in: 0, out: 0 };
-  host.wrappers.unshift((carrier, info) => [new Meter(carrier, traffic), info]);
+  host.wrappers.unshift((carrier, info) => [new CountingCarrier(carrier, traffic), info]);
   gauge("players", "Players in this node's rooms, with those who are away.", () => host.players);
   gauge("connections", "Open connections.", () => registry.admitted);
   gauge("rooms", "Rooms in memory.", () => roomRegistry.rooms.size);

@@ -90,11 +90,13 @@ describe("a store is refused, untouched, if it is", () => {
     await database.close();
   };
 
-  test.each([
+  const incompatible = [
     ["of a later format", relabel, game, "it has format 3, and this zstar reads formats up to 2"],
     ["of a later version", () => {}, { ...game, version: 0 }, "written by version 1 of g, and this is version 0"],
     ["older, with no migration", () => {}, { ...game, version: 2 }, "version 2 has no `migrate`"],
     ["another game's", () => {}, { ...game, name: "h" }, "it belongs to the game g"],
+  ];
+  const damaged = [
     [
       "changed in one letter",
       change((bytes) => Buffer.from(bytes.toString("latin1").replaceAll("line 77 ", "lime 77 "), "latin1")),
@@ -110,7 +112,12 @@ describe("a store is refused, untouched, if it is", () => {
     ],
     ["no LMDB file", change(() => "dear diary\n".repeat(9000)), game, "it is damaged"],
     ["empty", (file) => truncateSync(file), game, "its data.mdb is empty or missing"],
-  ])("%s", async (_what, spoil, next, cause) => {
+  ];
+
+  test.each([
+    ...incompatible.map((row) => [...row, "store-incompatible"]),
+    ...damaged.map((row) => [...row, "store-damaged"]),
+  ])("%s", async (_what, spoil, next, cause, code) => {
     const data = scratchFolder();
     const file = join(data, "data.mdb");
     const first = await start(game, { data });
@@ -118,7 +125,10 @@ describe("a store is refused, untouched, if it is", () => {
     await first.close();
     await spoil(file, data);
     const before = readFileSync(file);
-    await expect(serve(next, { port: 0, data }).then((server) => server.close())).rejects.toThrow(cause);
+    await expect(serve(next, { port: 0, data }).then((server) => server.close())).rejects.toMatchObject({
+      code,
+      message: expect.stringContaining(cause),
+    });
     expect(readFileSync(file).equals(before)).toBe(true);
   });
 
@@ -127,7 +137,10 @@ describe("a store is refused, untouched, if it is", () => {
     await start(game, { data: own });
     const other = await startBank({ data: others });
     for (const data of [own, others])
-      await expect(serve({ name: "bank" }, { port: 0, data })).rejects.toThrow("another server is using it");
+      await expect(serve({ name: "bank" }, { port: 0, data })).rejects.toMatchObject({
+        code: "store-in-use",
+        message: expect.stringContaining("another server is using it"),
+      });
     await expect(startBank({ data: own })).rejects.toThrow("another server is using it");
     await (await joinBank(other.url)).ping();
   });
@@ -154,9 +167,10 @@ test("a check that is interrupted is not called damage", async () => {
   onTestFinished(() => void Object.assign(process, { execPath }));
   process.execPath = join(scratchFolder(), "interrupted");
   writeFileSync(process.execPath, "#!/bin/sh\nkill -TERM $$\n", { mode: 0o700 });
-  await expect(serve(game, { port: 0, data })).rejects.toThrow(
-    /: its check was interrupted by SIGTERM, and nothing was changed$/,
-  );
+  await expect(serve(game, { port: 0, data })).rejects.toMatchObject({
+    code: "store-unavailable",
+    message: expect.stringMatching(/: its check was interrupted by SIGTERM, and nothing was changed$/),
+  });
 });
 
 test("a first start that was killed while it made the files is taken up again", async () => {

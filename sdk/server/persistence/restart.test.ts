@@ -219,7 +219,7 @@ describe("the store", () => {
     expect([chatOf(client), client.state.ticks > ticks]).toEqual([["a", "b"], true]);
     expect(logged).toEqual([
       expect.stringContaining("nothing is acknowledged: no space"),
-      expect.stringContaining("takes commits again"),
+      expect.stringContaining("accepts commits again"),
     ]);
   });
 });

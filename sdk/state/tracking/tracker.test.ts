@@ -34,7 +34,8 @@ describe("a value that cannot be replicated throws where it is assigned", () => 
     const good = { a: 1 };
     expect(() => state.list.splice(1, 1, good, () => {})).toThrow("state.list[2] cannot be a function");
     expect(() => state.list.sort(() => expect.fail("no order"))).toThrow("no order");
-    expect([state.list, Object.isExtensible(good)]).toEqual([[1, 2, 3], true]);
+    expect(state.list).toEqual([1, 2, 3]);
+    expect(Object.isExtensible(good)).toBe(true);
   });
 
   test("as does __proto__ on an object, which is data in a Map", () => {
@@ -91,7 +92,9 @@ describe("tracked state", () => {
     const tank = { hp: 3 };
     state.list.push(1, tank);
     state.set.add(tank);
-    expect([state.list.indexOf(tank), state.set.has(tank), state.set.delete(tank)]).toEqual([1, true, true]);
+    expect(state.list.indexOf(tank)).toBe(1);
+    expect(state.set.has(tank)).toBe(true);
+    expect(state.set.delete(tank)).toBe(true);
   });
 
   test("copies a frozen value, and one that another room holds", () => {

@@ -1,21 +1,26 @@
-// Checks an LMDB store before a server uses it, and calls it damaged only on evidence of that.
+// Checks an LMDB store before a server uses it. A store is reported as damaged only if there is evidence of damage,
+// because the advice that comes with that error is to replace the data.
 import { execFile } from "node:child_process";
 import { createRequire } from "node:module";
 import { promisify } from "node:util";
+import { withCode } from "../../../protocol/errors.ts";
+import { unavailable } from "../errors.ts";
 import { type Database, OPEN_OPTIONS, unseal } from "./lmdb-file.ts";
 
-export const IN_USE = "another server is using it";
+const IN_USE = "another server is using it";
 export const REMEDY = "restore it from a backup, or move it away to start anew";
 
-/** The signals of a process that has followed a bad pointer in the file. Any other comes from outside. */
+/** The signals that end a process that has followed a bad pointer in the file. Any other signal came from outside. */
 const CRASHES = ["SIGSEGV", "SIGBUS", "SIGABRT", "SIGFPE", "SIGILL", "SIGTRAP"];
 const CORRUPTION =
   /MDB_(CORRUPTED|INVALID|PAGE_NOTFOUND|PANIC|CURSOR_FULL|PAGE_FULL|BAD_|INCOMPATIBLE|VERSION|PROBLEM)/;
 
 /**
- * Reads every record, and tries a write that it takes back, since only a write reads the list of free pages. It prints why
- * if it cannot. It is text, since a server that has been bundled has no file of it.
- * It looks for other readers first, since lmdb-js waits ten seconds for one that has the same process id in another container.
+ * The program of the child process. It reads every record. It also starts a write and aborts it, because only a write
+ * reads the list of free pages. If anything fails, it prints the reason.
+ *
+ * The program is a string, because a bundled server has no separate file to run. It looks for other readers first,
+ * because lmdb-js waits ten seconds for a reader in another container that has the same process id.
  */
 const PROGRAM = String.raw`
 const [library, options] = process.argv.slice(1);
@@ -35,21 +40,28 @@ try {
 }
 `;
 
-export const damaged = (evidence: string): Error => new Error(`it is damaged (${evidence}); ${REMEDY}`);
+export const damaged = (evidence: string): Error =>
+  withCode("store-damaged", new Error(`it is damaged (${evidence}); ${REMEDY}`));
 
-/** LMDB maps its file into memory and trusts it, so a damaged one can crash whoever reads it. Another process goes first. */
+export const inUse = (): Error => withCode("store-in-use", new Error(IN_USE));
+
+/**
+ * Reads the whole store in a child process, and rejects if that fails. LMDB maps its file into memory and trusts it, so
+ * a damaged file can crash the process that reads it.
+ */
 export async function readInChildProcess(folder: string): Promise<void> {
   const library = findLibrary();
   if (library === undefined) return;
-  const words = ["--input-type=commonjs", "-e", PROGRAM, library, JSON.stringify({ ...OPEN_OPTIONS, path: folder })];
+  const args = ["--input-type=commonjs", "-e", PROGRAM, library, JSON.stringify({ ...OPEN_OPTIONS, path: folder })];
   try {
-    await promisify(execFile)(process.execPath, words, { env: { ...process.env, NODE_OPTIONS: "" } });
+    await promisify(execFile)(process.execPath, args, { env: { ...process.env, NODE_OPTIONS: "" } });
   } catch (error) {
     const { stdout, signal, code } = error as { stdout?: string; signal?: string | null; code?: string | number };
     if (signal && CRASHES.includes(signal)) throw damaged(`reading it ends in ${signal}`);
-    if (signal) throw new Error(`its check was interrupted by ${signal}, and nothing was changed`);
+    if (signal) throw unavailable(`its check was interrupted by ${signal}, and nothing was changed`);
     if (stdout && CORRUPTION.test(stdout)) throw damaged(stdout);
-    throw new Error(stdout || `its check could not run (${code})`, { cause: error });
+    if (stdout === IN_USE) throw inUse();
+    throw unavailable(stdout || `its check could not run (${code})`, { cause: error });
   }
 }
 
@@ -61,7 +73,7 @@ export function verifyRecords(database: Database): void {
   try {
     for (const { key, value } of database.getRange()) {
       unseal(key, value);
-      // A page that is reached twice would otherwise stand in for one that is not reached.
+      // Count only keys in ascending order. Otherwise a page that is reached twice could hide a page that is missing.
       if (previous === undefined || previous.compare(key) < 0) count++;
       previous = Buffer.from(key);
     }
@@ -71,10 +83,13 @@ export function verifyRecords(database: Database): void {
   if (count !== entryCount) throw damaged(`it has ${count} of its ${entryCount} records`);
 }
 
-/** Undefined if a bundler has taken lmdb in and left no copy on the disk. The checksums are then the only check. */
+/**
+ * Finds the lmdb package for the child process. Returns undefined if it is only inside a bundle, and the checksums are
+ * then the only check.
+ */
 function findLibrary(): string | undefined {
   try {
-    // A bundle in CommonJS has no URL of its own.
+    // A CommonJS bundle has no `import.meta.url`.
     return createRequire(import.meta.url ?? __filename).resolve("lmdb");
   } catch {
     return undefined;

@@ -1,23 +1,32 @@
+// Translates a batch into Redis commands. scripts.ts lists the keys that they write.
 import { type Batch, NAMED_HEAD } from "../store.ts";
 
-/** Lua can unpack only a few thousand values at once. It is even, so that no pair is cut. */
+/**
+ * The most fields and values in one command, because Lua can unpack only a few thousand values at once. The number is
+ * even, so that no field is separated from its value.
+ */
 const MAX_ARGUMENTS = 1000;
 
-/** What starts the names of a cluster's keys, and of its channels. */
+/** The prefixes of a cluster's Redis keys and of its pub/sub channels. */
 export interface Prefixes {
   readonly keys: string;
   readonly channels: string;
 }
 
-/** A batch as the `commit` script takes it. */
+/**
+ * Returns the arguments for the `commit` script: one flat list, in which each command is preceded by its number of
+ * words. `RELEASE` and `GIVE` are not Redis commands; the script implements them.
+ */
 export function commandsOf(
-  { rooms, named, releasedNamed: givenUp, broadcasts }: Batch,
+  { rooms, named, releasedNamed, broadcasts }: Batch,
   prefixes: Prefixes,
   node: string,
 ): string[] {
   const flat: string[] = [];
-  const add = (...words: string[]): void => void flat.push(`${words.length}`, ...words);
-  const change = (key: string, fields: Iterable<readonly [string, string | undefined]>): void => {
+  const add = (...words: string[]): void => {
+    flat.push(`${words.length}`, ...words);
+  };
+  const updateHash = (key: string, fields: Iterable<readonly [string, string | undefined]>): void => {
     const words = { HDEL: [] as string[], HSET: [] as string[] };
     for (const [field, value] of fields) {
       if (value === undefined) words.HDEL.push(field);
@@ -29,7 +38,7 @@ export function commandsOf(
   };
   for (const [name, { records, isErased, release }] of rooms) {
     if (isErased) add("DEL", `${prefixes.keys}room:${name}`);
-    change(`room:${name}`, records);
+    updateHash(`room:${name}`, records);
     if (release !== undefined)
       add("RELEASE", node, name, ...(release.wakeAt === undefined ? [] : [`${release.wakeAt}`]));
   }
@@ -37,13 +46,13 @@ export function commandsOf(
   for (const [key, { records, isErased }] of named) {
     if (isErased) add("DEL", `${prefixes.keys}named:${key}`);
     if (isErased || records.has(NAMED_HEAD)) heads.set(key, records.get(NAMED_HEAD));
-    change(
+    updateHash(
       `named:${key}`,
       [...records].filter(([field]) => field !== NAMED_HEAD),
     );
   }
-  change("named", heads);
-  for (const key of givenUp) add("GIVE", node, key);
+  updateHash("named", heads);
+  for (const key of releasedNamed) add("GIVE", node, key);
   for (const [channel, message] of broadcasts)
     add("PUBLISH", `${prefixes.channels}channel:${channel}`, `${node} ${message}`);
   return flat;

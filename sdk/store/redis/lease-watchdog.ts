@@ -1,5 +1,6 @@
 import { promiseHooks } from "node:v8";
 import { Worker } from "node:worker_threads";
+import { withCode } from "../../../protocol/errors.ts";
 import type { Log } from "../../core/log.ts";
 import { messageOf } from "../../core/printable.ts";
 import type { Blame, JobId, JobMonitor } from "../store.ts";
@@ -9,8 +10,12 @@ import { SCRIPTS } from "./scripts.ts";
 const NO_JOB: JobId = [0, 0];
 
 /**
- * The thread's program. It is text that needs only Node.js, so that it also runs in a server that has been bundled. It
- * counts its own ticks and reads no clock, or a process that was frozen would blame the job that happened to be running.
+ * The program of the worker thread. It is a string that needs only Node.js, so that it also runs in a bundled server.
+ * It counts its own ticks and reads no clock. Otherwise, after the whole process had been frozen, it would blame
+ * whichever job happened to be running.
+ *
+ * After three ticks with no message from the main thread, it renews the lease on each tick. At `maxTicks` it stops, and
+ * reports the running job if that job has not changed for two ticks.
  */
 const PROGRAM = String.raw`
 const { parentPort, workerData } = require("node:worker_threads");
@@ -44,15 +49,17 @@ setInterval(() => {
 `;
 
 /**
- * A thread that renews a node's lease while the game's code blocks the main thread, so that a slow handler costs no
- * failover. After `maxBlockedMs` it lets the lease run out, and first records the job that is running. The node that
- * takes the room over then skips that job, which would otherwise block one node after another. A job also answers for
- * what it has left to run later, since that can block the node before the job's commit, and the job then comes again.
+ * Runs a worker thread that renews the node's lease while the game's code blocks the main thread, so that a slow
+ * handler does not cause a failover.
+ *
+ * After `maxBlockedMs` the thread records the running job in Redis and lets the lease expire. The node that takes over
+ * the room skips that job, which would otherwise block one node after another. A job is also blamed for the code that
+ * it schedules. That code can block the node before the job's commit, and the job would then run again.
  */
 export class LeaseWatchdog implements JobMonitor {
-  /** The jobs that have blocked a node for too long, as Redis has last listed them. */
+  /** The ids of the jobs that have blocked a node for too long, as last read from Redis. */
   stalledJobs: ReadonlySet<string> = new Set();
-  /** Both threads see the two ids of the blame. The first number of one that is missing is 0. */
+  /** The two job ids of the current blame, in memory that both threads share. A missing id starts with 0. */
   private readonly runningJob = new Float64Array(new SharedArrayBuffer(4 * Float64Array.BYTES_PER_ELEMENT));
   private readonly worker: Worker;
   private readonly stopFollowingPromises: () => void;
@@ -88,8 +95,14 @@ export class LeaseWatchdog implements JobMonitor {
     this.runningJob.set(blame?.[1] ?? NO_JOB, 2);
   }
 
-  /** Shows that the main thread runs, and says which lease to keep. Every script starts with `scriptArguments`. */
-  feed({ host, port, tls, username, password, database }: RedisTarget, scriptArguments: readonly string[]): void {
+  /**
+   * Tells the thread that the main thread is running, and which lease to renew. `scriptArguments` are the first
+   * arguments of every script.
+   */
+  reportAlive(
+    { host, port, tls, username, password, database }: RedisTarget,
+    scriptArguments: readonly string[],
+  ): void {
     const login: string[][] = [];
     if (password !== undefined) login.push(username === undefined ? ["AUTH", password] : ["AUTH", username, password]);
     if (database !== 0) login.push(["SELECT", `${database}`]);
@@ -98,7 +111,10 @@ export class LeaseWatchdog implements JobMonitor {
 
   check(job: JobId): void {
     if (this.stalledJobs.size > 0 && this.stalledJobs.has(job.join(":")))
-      throw new Error("this has blocked another node until it lost its lease, and so it is not run again");
+      throw withCode(
+        "timeout",
+        new Error("this job has blocked another node until it lost its lease, so it is not run again"),
+      );
   }
 
   async close(): Promise<void> {
@@ -106,7 +122,10 @@ export class LeaseWatchdog implements JobMonitor {
     await this.worker.terminate();
   }
 
-  /** Keeps the blame across each `await`. The thread cannot read an `AsyncLocalStorage`, so this has to be told at once. */
+  /**
+   * Carries the blame across each `await`, and returns a function that stops doing so. An `AsyncLocalStorage` would not
+   * work, because the worker thread cannot read it: the shared memory must be updated at every switch.
+   */
   private followPromises(): () => void {
     const blames = new WeakMap<Promise<unknown>, Blame>();
     return promiseHooks.createHook({

@@ -1,14 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Redis } from "ioredis";
+import { withCode } from "../../../protocol/errors.ts";
 import type { Log } from "../../core/log.ts";
 import { messageOf } from "../../core/printable.ts";
+import { unavailable } from "../errors.ts";
 import { findRisks, type RedisFacts, readFacts } from "./redis-settings.ts";
 import type { RedisTarget } from "./redis-url.ts";
 import { SCRIPTS, type ScriptName } from "./scripts.ts";
 
-const SILENCE_MS = 5000;
+/** How long Redis may take to accept a connection or to answer, before the connection counts as broken. */
+const TIMEOUT_MS = 5000;
 const REDIAL_MS = 100;
-/** The errors of a primary that has become a replica. */
+/** Matches the errors that a primary returns after it has become a replica. */
 const DEMOTED = /\b(READONLY|MASTERDOWN|UNBLOCKED)\b/;
 
 /** Two checked connections to one primary. Redis needs a separate one for subscriptions. */
@@ -19,8 +22,9 @@ interface Connections {
 }
 
 /**
- * A node's connection to its Redis, which is made anew after each break. No command is sent on a connection until its
- * database is selected and its server's settings are checked, so ioredis is not left to reconnect by itself.
+ * A node's connection to its Redis. It runs the scripts, holds the subscriptions, reconnects after a break and follows
+ * a failover. ioredis is not allowed to reconnect by itself, because no command may be sent on a new connection before
+ * the server's settings are checked and the database is selected.
  */
 export class RedisConnection {
   onMessage: ((channel: string, text: string) => void) | undefined;
@@ -30,7 +34,7 @@ export class RedisConnection {
   private readonly channels = new Set<string>();
   private readonly clients = new Set<Redis>();
   private current: Connections | undefined;
-  /** Why the last attempt to connect again has failed. */
+  /** The error of the last attempt to reconnect. */
   private failure: Error | undefined;
   private hasWarned = false;
   private isClosed = false;
@@ -41,17 +45,20 @@ export class RedisConnection {
     this.log = log;
   }
 
-  /** The server that is in use now, which after a failover is not the one in the URL. Undefined during a break. */
+  /** The server in use, which after a failover differs from the one in the URL. Undefined while disconnected. */
   get primary(): RedisTarget | undefined {
     return this.current?.target;
   }
 
-  /** This machine's address on the way to Redis. */
+  /** The local IP address of the connection to Redis. */
   get localAddress(): string | undefined {
     return this.current?.commands.stream.localAddress;
   }
 
-  /** Rejects with the cause if Redis cannot be reached or must not be used. */
+  /**
+   * Connects. Rejects with `store-unavailable` if Redis cannot be used, or `store-unsafe` if its settings can lose
+   * data.
+   */
   async open(): Promise<void> {
     try {
       const connections = await this.connect(this.target);
@@ -67,14 +74,14 @@ export class RedisConnection {
     }
   }
 
-  /** Rejects at once during a break. */
-  async run(script: ScriptName, words: readonly string[]): Promise<unknown> {
+  /** Runs one of the scripts, and resolves to its result. Rejects at once while disconnected. */
+  async run(script: ScriptName, args: readonly string[]): Promise<unknown> {
     const { current } = this;
     if (current === undefined) throw this.failure ?? this.unreachable();
     const { commands } = current;
-    const call = commands[`zstar_${script}` as never] as (words: readonly string[]) => Promise<unknown>;
+    const call = commands[`zstar_${script}` as never] as (args: readonly string[]) => Promise<unknown>;
     try {
-      return await call.call(commands, words);
+      return await call.call(commands, args);
     } catch (error) {
       if ((error as Error).name !== "ReplyError") throw this.unreachable(error);
       if (DEMOTED.test(messageOf(error))) void this.reconnect(current);
@@ -82,12 +89,16 @@ export class RedisConnection {
     }
   }
 
-  /** Resolves when Redis has answered, or at once during a break. A new connection subscribes again. */
-  async setSubscribed(channel: string, isWanted: boolean): Promise<void> {
+  /**
+   * Subscribes or unsubscribes. Resolves when Redis has answered, or at once while disconnected. Subscriptions are
+   * restored after a reconnect.
+   */
+  async setSubscribed(channel: string, isSubscribed: boolean): Promise<void> {
     const subscriber = this.current?.subscriber;
-    if (isWanted) this.channels.add(channel);
+    if (isSubscribed) this.channels.add(channel);
     else this.channels.delete(channel);
-    await (isWanted ? subscriber?.subscribe(channel) : subscriber?.unsubscribe(channel));
+    if (isSubscribed) await subscriber?.subscribe(channel);
+    else await subscriber?.unsubscribe(channel);
   }
 
   close(): void {
@@ -106,20 +117,26 @@ export class RedisConnection {
     }
   }
 
-  /** After a planned failover the address in the URL can lead to a replica, which names its primary. */
+  /**
+   * Opens both connections. After a planned failover the URL can lead to a replica, and its primary is then used
+   * instead.
+   */
   private async connect(target: RedisTarget): Promise<Connections> {
-    const commands = await this.dial(target, SILENCE_MS);
+    const commands = await this.dial(target, TIMEOUT_MS);
     const facts = await readFacts(commands).catch((cause) => Promise.reject(this.unreachable(cause)));
     if (facts.primary !== undefined) {
       this.disconnect();
-      if (target !== this.target) throw new Error(`Redis at ${placeOf(target)} is a replica, and takes no writes`);
+      if (target !== this.target)
+        throw unavailable(`Redis at ${formatAddress(target)} is a replica, and accepts no writes`);
       return this.connect({ ...target, ...facts.primary });
     }
     this.checkSettings(target, facts);
-    // Some services deny SELECT, and a new connection is in database 0 without it.
+    // Some hosted services deny SELECT. A new connection is already in database 0, so that one needs no SELECT.
     if (target.database !== 0) {
       await commands.select(target.database).catch((cause) => {
-        throw new Error(`cannot use database ${target.database} of Redis at ${placeOf(target)}: ${messageOf(cause)}`);
+        throw unavailable(
+          `cannot use database ${target.database} of Redis at ${formatAddress(target)}: ${messageOf(cause)}`,
+        );
       });
     }
     for (const [name, lua] of Object.entries(SCRIPTS))
@@ -132,12 +149,17 @@ export class RedisConnection {
   private async dial(target: RedisTarget, socketTimeout: number | undefined): Promise<Redis> {
     const { host, port, username, password, tls } = target;
     const client = new Redis({
-      ...{ host, port, username, password, tls, socketTimeout },
+      host,
+      port,
+      username,
+      password,
+      tls,
+      socketTimeout,
       lazyConnect: true,
       retryStrategy: null,
       enableOfflineQueue: false,
-      connectTimeout: SILENCE_MS,
-      keepAlive: SILENCE_MS,
+      connectTimeout: TIMEOUT_MS,
+      keepAlive: TIMEOUT_MS,
     });
     let cause: unknown;
     client.on("error", (error) => {
@@ -145,16 +167,18 @@ export class RedisConnection {
     });
     this.clients.add(client);
     await client.connect().catch((error) => {
-      throw new Error(`cannot reach Redis at ${placeOf(target)}: ${messageOf(cause ?? error)}`);
+      throw unavailable(`cannot reach Redis at ${formatAddress(target)}: ${messageOf(cause ?? error)}`);
     });
     return client;
   }
 
   private checkSettings(target: RedisTarget, facts: RedisFacts): void {
     const risks = findRisks(facts);
-    const danger = `Redis at ${placeOf(target)} can lose acknowledged changes: ${risks.join("; ")}`;
-    if (risks.length > 0 && !this.acceptsDataLoss)
-      throw new Error(`${danger}. Change that, or accept the risk with --accept-data-loss (cluster.acceptDataLoss)`);
+    const danger = `Redis at ${formatAddress(target)} can lose acknowledged changes: ${risks.join("; ")}`;
+    if (risks.length > 0 && !this.acceptsDataLoss) {
+      const advice = "Change that, or accept the risk with --accept-data-loss (cluster.acceptDataLoss)";
+      throw withCode("store-unsafe", new Error(`${danger}. ${advice}`));
+    }
     if (this.hasWarned) return;
     this.hasWarned = true;
     if (risks.length > 0) this.log({ level: "warn", message: danger });
@@ -169,10 +193,10 @@ export class RedisConnection {
   }
 
   private unreachable(cause?: unknown): Error {
-    return new Error(`Redis at ${placeOf(this.target)} cannot be reached`, { cause });
+    return unavailable(`Redis at ${formatAddress(this.target)} cannot be reached`, { cause });
   }
 }
 
-function placeOf({ host, port }: RedisTarget): string {
+function formatAddress({ host, port }: RedisTarget): string {
   return `${host.includes(":") ? `[${host}]` : host}:${port}`;
 }

@@ -1,17 +1,17 @@
 // Decides whether a Redis server can lose a write that it has acknowledged.
 import type { Redis } from "ioredis";
 
-/** What a server has told about itself. A setting is missing if neither CONFIG nor INFO gives it. */
+/** What a Redis server reports about itself. A setting is missing if neither CONFIG nor INFO shows it. */
 export interface RedisFacts {
   readonly settings: ReadonlyMap<string, string>;
-  /** Set if the server is a replica. */
+  /** The address of the server's primary, if the server is a replica. */
   readonly primary: { readonly host: string; readonly port: number } | undefined;
 }
 
 interface Requirement {
   readonly safe: RegExp;
   readonly advice: string;
-  /** Set for a setting that INFO shows too. A server that hides even that cannot be trusted. */
+  /** Set for a setting that INFO shows too. A server that does not show it in either way counts as unsafe. */
   readonly mustBeKnown?: true;
 }
 
@@ -23,7 +23,10 @@ const REQUIREMENTS: Readonly<Record<string, Requirement>> = {
   "maxmemory-policy": { safe: /^(noeviction|volatile-.*)$/, advice: "noeviction", mustBeKnown: true },
 };
 
-/** Rejects only if the connection fails. Hosted services often deny CONFIG. */
+/**
+ * Asks a server for its settings. A denied command is not an error, because hosted services often deny CONFIG. Rejects
+ * only if the connection fails.
+ */
 export async function readFacts(redis: Redis): Promise<RedisFacts> {
   const orDenied = <T>(answer: Promise<T>): Promise<T | undefined> =>
     answer.catch((error: Error) => (error.name === "ReplyError" ? undefined : Promise.reject(error)));
@@ -45,7 +48,7 @@ export async function readFacts(redis: Redis): Promise<RedisFacts> {
   return { settings, primary: host === undefined ? undefined : { host, port: Number(field("master_port")) } };
 }
 
-/** One phrase for each setting by which the server can lose data. */
+/** Returns a phrase for an error message about each setting that lets the server lose data. */
 export function findRisks({ settings }: RedisFacts): string[] {
   return Object.entries(REQUIREMENTS).flatMap(([name, { safe, advice, mustBeKnown }]) => {
     const value = settings.get(name);

@@ -1,8 +1,19 @@
+// The store of a cluster: several server processes (nodes) that share one Redis.
+//
+// Each node holds a lease, which it renews with a heartbeat five times in each lease period. A room or a named object
+// belongs to at most one living node. When a lease expires, another node removes that node and its rooms become due, so
+// that the others load them. Every read and write is a Lua script (scripts.ts) that first checks that the caller is
+// still a member. This fencing keeps a node that was only frozen from overwriting its successor's data. Such a node
+// discards what it has in memory and joins again with a new id.
+//
+// `RedisConnection` runs the scripts, and `LeaseWatchdog` renews the lease while the main thread is blocked.
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { withCode } from "../../../protocol/errors.ts";
 import type { Log } from "../../core/log.ts";
 import type { NodeAddress } from "../../core/node-address.ts";
 import { messageOf } from "../../core/printable.ts";
+import { unavailable } from "../errors.ts";
 import { type Batch, FORMAT_VERSION, NAMED_HEAD, type Records, type Store, type StoreEvents } from "../store.ts";
 import { metadataFor, type StoreMetadata, type VersionedGame } from "../versions.ts";
 import { commandsOf, type Prefixes } from "./commands.ts";
@@ -10,7 +21,7 @@ import { LeaseWatchdog } from "./lease-watchdog.ts";
 import type { RedisConnection } from "./redis-connection.ts";
 import type { ScriptName } from "./scripts.ts";
 
-/** Where a node can be reached: by other nodes, and by players. */
+/** Where a node can be reached. Other nodes connect to `host` and `port`, and players connect to `address`. */
 export interface NodeEndpoint {
   host: string;
   port: number;
@@ -19,31 +30,40 @@ export interface NodeEndpoint {
 
 export interface LeaseTimes {
   readonly leaseMs: number;
-  /** For how long the lease is kept while the game's code blocks the process. */
+  /** How long the lease is still renewed while the game's code blocks the process. */
   readonly maxBlockedMs: number;
 }
 
 /**
- * One stay of a node in the cluster, from joining until it is taken for dead. All that Redis counts for a node is kept
- * here, so that nothing of one stay can be carried into the next.
+ * One membership of a node in the cluster, from joining until the lease is lost. Every counter that Redis keeps for the
+ * node is mirrored here, so that none can be carried over into the next membership.
  */
 interface Lease {
   readonly id: string;
+  /** The cluster's epoch when this node joined. Redis changes the epoch when it is found to have lost data. */
   readonly epoch: string;
+  /** How many joins Redis had counted with this one. A lower count later means that Redis has lost data. */
   readonly joinNumber: number;
-  /** The most scripts of this node that Redis has been seen to count. A lower count means that it has lost data. */
-  steps: number;
+  /**
+   * The highest count of this node's scripts that Redis has returned. A lower count later means that Redis has lost
+   * data.
+   */
+  scriptCount: number;
   /** The number of the last commit that is known to be durable. */
   lastCommit: number;
-  /** It counts from before the renewal was sent, so it ends no later than Redis's own reckoning. */
+  /**
+   * When the lease ends, on the `performance.now()` clock. It is measured from before the renewal was sent, so it is
+   * never later than the expiry in Redis.
+   */
   validUntil: number;
 }
 
-const BEATS_A_LEASE = 5;
+const HEARTBEATS_PER_LEASE = 5;
 const RETRY_MS = 100;
-/** The load of a node that is stopping, so that it is given no room. */
-const RETIRED = 1e12;
-const LOSSES = {
+/** The load that a stopping node reports, which is so high that it is given no new room. */
+const RETIRED_LOAD = 1e12;
+/** The log message for each answer with which a fenced script refuses this node. */
+const LOSS_MESSAGES = {
   lost: "this node was silent past its lease, so others have its rooms; it drops its connections and joins again",
   behind:
     "Redis has lost changes that it had acknowledged, as after a flush, a restore or a failover to a replica that lagged; this node drops its connections and goes on from what Redis has",
@@ -51,42 +71,42 @@ const LOSSES = {
 
 const randomId = (): string => randomBytes(12).toString("base64url");
 
-/** One node's side of the store that a cluster shares. It has a new id after each loss of its lease, so an old one stays dead. */
+/** One node's access to the store that its cluster shares. `ClusterNode` makes it and calls `join`. */
 export class RedisStore implements Store {
   readonly isShared = true;
   readonly jobMonitor: LeaseWatchdog;
-  /** For the links between nodes. */
+  /** The cluster's shared secret, which authenticates the tunnels between nodes. */
   secret = "";
   /** The living nodes, as of the last heartbeat. */
   nodes = new Map<string, NodeEndpoint & { readonly load: number }>();
-  onBeat: (() => void) | undefined;
-  private readonly link: RedisConnection;
+  onHeartbeat: (() => void) | undefined;
+  private readonly connection: RedisConnection;
   private readonly game: VersionedGame;
-  private readonly whereabouts: NodeEndpoint;
+  private readonly endpoint: NodeEndpoint;
   private readonly leaseMs: number;
   private readonly log: Log;
   private readonly prefixes: Prefixes;
-  /** Each ends a wait for a named object. */
-  private readonly awaited = new Map<string, () => void>();
+  /** For each named object that this node is waiting for, the function that ends the wait. */
+  private readonly namedWaiters = new Map<string, () => void>();
   private events: StoreEvents | undefined;
-  /** Undefined between a loss and the next joining. */
+  /** Undefined from the loss of a lease until the node has joined again. */
   private lease: Lease | undefined;
   private highestPlayerId = 0;
   private hasReportedRefusal = false;
   private isRetired = false;
   private isClosed = false;
 
-  constructor(link: RedisConnection, game: VersionedGame, whereabouts: NodeEndpoint, times: LeaseTimes, log: Log) {
+  constructor(connection: RedisConnection, game: VersionedGame, endpoint: NodeEndpoint, times: LeaseTimes, log: Log) {
     const keys = `zstar:{${game.hooks.name}}:`;
-    this.link = link;
+    this.connection = connection;
     this.game = game;
-    this.whereabouts = whereabouts;
+    this.endpoint = endpoint;
     this.leaseMs = times.leaseMs;
     this.log = log;
-    // All databases of a Redis share its channels.
-    this.prefixes = { keys, channels: `${keys}${link.target.database}:` };
-    this.jobMonitor = new LeaseWatchdog(times.leaseMs / BEATS_A_LEASE, times.maxBlockedMs, log);
-    link.onMessage = (channel, text) => this.hear(channel.slice(this.prefixes.channels.length), text);
+    // Pub/sub channels are shared by all databases of a Redis, so their names include the database number.
+    this.prefixes = { keys, channels: `${keys}${connection.target.database}:` };
+    this.jobMonitor = new LeaseWatchdog(times.leaseMs / HEARTBEATS_PER_LEASE, times.maxBlockedMs, log);
+    connection.onMessage = (channel, text) => this.handleMessage(channel.slice(this.prefixes.channels.length), text);
   }
 
   get isLeased(): boolean {
@@ -95,19 +115,22 @@ export class RedisStore implements Store {
 
   get addresses(): string[] {
     return [...this.nodes.values()].flatMap(({ address, load }) =>
-      address === undefined || load >= RETIRED ? [] : address,
+      address === undefined || load >= RETIRED_LOAD ? [] : address,
     );
   }
 
-  /** Rejects if the game may not use what is there. */
+  /**
+   * Joins the cluster with a new id and a new lease. Rejects with `store-incompatible` if the game may not use the
+   * stored data, or `store-in-use` if nodes with an older format are still running.
+   */
   async join(hasWaited = false): Promise<void> {
-    const { link, prefixes } = this;
+    const { connection, prefixes } = this;
     const id = randomId();
     const start = performance.now();
-    const text = (await link.run("label", [prefixes.keys])) as string | null;
+    const text = (await connection.run("label", [prefixes.keys])) as string | null;
     const found = text === null ? undefined : (JSON.parse(text) as StoreMetadata);
     const isOlder = found !== undefined && found.format < FORMAT_VERSION;
-    const answer = await link.run("join", [
+    const answer = await connection.run("join", [
       ...this.scriptArguments(id),
       this.entry,
       text ?? "",
@@ -116,39 +139,45 @@ export class RedisStore implements Store {
       `${this.highestPlayerId}`,
       `${Number(isOlder)}`,
     ]);
+    // Another node has changed the metadata since it was read, so start again.
     if (answer === null) return this.join(hasWaited);
     if (typeof answer === "number") {
-      if (hasWaited) throw new Error("nodes of an earlier release of zstar still use it; stop all of them first");
-      // A node that has just been killed still has its lease.
+      if (hasWaited)
+        throw withCode(
+          "store-in-use",
+          new Error("nodes of an earlier release of zstar still use it; stop all of them first"),
+        );
+      // A node that has just been killed still has its lease, so wait once for that lease to expire.
       await sleep(answer + RETRY_MS);
       return this.join(true);
     }
     const [secret, epoch, joinNumber] = answer as [string, string, number];
     this.secret = secret;
-    this.lease = { id, epoch, joinNumber, steps: 0, lastCommit: 0, validUntil: start + this.leaseMs };
-    this.feedWatchdog();
-    await link.setSubscribed(`${prefixes.channels}node:${id}`, true);
+    this.lease = { id, epoch, joinNumber, scriptCount: 0, lastCommit: 0, validUntil: start + this.leaseMs };
+    this.updateWatchdog();
+    await connection.setSubscribed(`${prefixes.channels}node:${id}`, true);
   }
 
   start(events: StoreEvents): void {
     this.events = events;
-    void this.keepBeating();
+    void this.runHeartbeat();
   }
 
-  async beat(): Promise<void> {
+  /** Sends one heartbeat: renews the lease, updates the list of nodes, and reports the rooms that are due. */
+  async heartbeat(): Promise<void> {
     const { lease } = this;
     const start = performance.now();
     const [nodes, due] = (await this.run(lease, "beat", [this.entry])) as [string, string[]];
     (lease as Lease).validUntil = start + this.leaseMs;
     this.nodes = new Map(Object.entries(JSON.parse(nodes)));
-    this.onBeat?.();
+    this.onHeartbeat?.();
     for (const room of this.isRetired ? [] : due) this.events?.onRoomDue(room);
   }
 
   async retire(): Promise<boolean> {
     this.isRetired = true;
-    await this.beat().catch(() => {});
-    return [...this.nodes].some(([id, { load }]) => id !== this.lease?.id && load < RETIRED);
+    await this.heartbeat().catch(() => {});
+    return [...this.nodes].some(([id, { load }]) => id !== this.lease?.id && load < RETIRED_LOAD);
   }
 
   async takeRoom(name: string, mustExist: boolean): Promise<Records | NodeAddress> {
@@ -163,15 +192,15 @@ export class RedisStore implements Store {
   async takeNamed(key: string): Promise<Records> {
     const lease = await this.nextLease();
     for (;;) {
-      const given = new Promise<void>((resolve) => this.awaited.set(key, resolve));
+      const given = new Promise<void>((resolve) => this.namedWaiters.set(key, resolve));
       const taken = (await this.runWithRetry(lease, "takeNamed", [key])) as [string | null, string[], number] | null;
       if (taken === null) {
-        // The holder can die, and word from it can be lost.
+        // Poll as well as wait, because the holder can die and its notification can be lost.
         await Promise.race([given, sleep(RETRY_MS)]);
         continue;
       }
       const [head, records, othersWaiting] = taken;
-      this.awaited.delete(key);
+      this.namedWaiters.delete(key);
       if (othersWaiting > 0) this.events?.onNamedWanted(key);
       return head === null ? new Map() : recordsOf(records).set(NAMED_HEAD, head);
     }
@@ -183,7 +212,7 @@ export class RedisStore implements Store {
     return id;
   }
 
-  /** Only one batch is on its way at a time, so a batch that is tried again gets the same number. */
+  /** Only one batch is in flight at a time. So a retried batch gets the same number, and Redis applies it only once. */
   async commit(batch: Batch): Promise<void> {
     const lease = this.lease ?? (await this.nextLease());
     const number = lease.lastCommit + 1;
@@ -191,8 +220,8 @@ export class RedisStore implements Store {
     lease.lastCommit = number;
   }
 
-  setSubscribed(channel: string, isWanted: boolean): void {
-    this.link.setSubscribed(`${this.prefixes.channels}channel:${channel}`, isWanted).catch(() => {});
+  setSubscribed(channel: string, isSubscribed: boolean): void {
+    this.connection.setSubscribed(`${this.prefixes.channels}channel:${channel}`, isSubscribed).catch(() => {});
   }
 
   async close(): Promise<void> {
@@ -200,15 +229,16 @@ export class RedisStore implements Store {
     this.events = undefined;
     await this.run(this.lease, "leave", []).catch(() => {});
     this.lease = undefined;
-    this.link.close();
+    this.connection.close();
     await this.jobMonitor.close();
   }
 
+  /** This node's entry in the `nodes` hash, as JSON. */
   private get entry(): string {
     return JSON.stringify({
-      ...this.whereabouts,
+      ...this.endpoint,
       lease: this.leaseMs,
-      load: this.isRetired ? RETIRED : (this.events?.load() ?? 0),
+      load: this.isRetired ? RETIRED_LOAD : (this.events?.load() ?? 0),
     });
   }
 
@@ -216,37 +246,42 @@ export class RedisStore implements Store {
     return [this.prefixes.keys, this.prefixes.channels, id];
   }
 
-  /** The present lease, or after a loss the next. */
+  /** Resolves to the current lease. If the lease has been lost, waits until the node has joined again. */
   private async nextLease(): Promise<Lease> {
     while (this.lease === undefined && !this.isClosed) await sleep(RETRY_MS);
-    if (this.lease === undefined) throw new Error("the server has closed");
+    if (this.lease === undefined) throw withCode("closed", new Error("the server has closed"));
     return this.lease;
   }
 
-  /** Runs a fenced script. Rejects unless the lease is still this node's when the answer comes. */
-  private async run(lease: Lease | undefined, script: ScriptName, words: readonly string[]): Promise<unknown> {
+  /** Runs a fenced script. Rejects unless this node still has the same lease when the answer arrives. */
+  private async run(lease: Lease | undefined, script: ScriptName, args: readonly string[]): Promise<unknown> {
     if (lease !== undefined && lease === this.lease) {
-      const fence = [...this.scriptArguments(lease.id), lease.epoch, `${lease.joinNumber}`, `${lease.steps}`];
-      const answer = (await this.link.run(script, fence.concat(words))) as keyof typeof LOSSES | [number, unknown];
-      if (typeof answer === "string") this.lose(lease, LOSSES[answer]);
+      const fence = [...this.scriptArguments(lease.id), lease.epoch, `${lease.joinNumber}`, `${lease.scriptCount}`];
+      const answer = (await this.connection.run(script, fence.concat(args))) as
+        | keyof typeof LOSS_MESSAGES
+        | [number, unknown];
+      if (typeof answer === "string") this.loseLease(lease, LOSS_MESSAGES[answer]);
       else if (lease === this.lease) {
-        lease.steps = Math.max(lease.steps, answer[0]);
+        lease.scriptCount = Math.max(lease.scriptCount, answer[0]);
         return answer[1];
       }
     }
-    throw new Error("this node has lost its lease");
+    throw unavailable("this node has lost its lease");
   }
 
-  /** Waits for a Redis that is away. Rejects once the lease is lost, since whoever asked has then been dropped. */
-  private async runWithRetry(lease: Lease, script: ScriptName, words: readonly string[]): Promise<unknown> {
+  /**
+   * Retries a script until Redis answers. Rejects once the lease is lost, because the caller's room or connection has
+   * then been dropped.
+   */
+  private async runWithRetry(lease: Lease, script: ScriptName, args: readonly string[]): Promise<unknown> {
     for (; ; await sleep(RETRY_MS)) {
       try {
-        const answer = await this.run(lease, script, words);
+        const answer = await this.run(lease, script, args);
         this.hasReportedRefusal = false;
         return answer;
       } catch (error) {
         if (lease !== this.lease) throw error;
-        // The heartbeat reports a Redis that is away, but not one that refuses only this script.
+        // The heartbeat already logs an unreachable Redis. It would not notice a Redis that refuses only this script.
         if ((error as Error).name !== "ReplyError" || this.hasReportedRefusal) continue;
         this.hasReportedRefusal = true;
         this.log({ level: "error", message: `Redis refuses ${script}, so players wait: ${messageOf(error)}` });
@@ -254,53 +289,60 @@ export class RedisStore implements Store {
     }
   }
 
-  private lose(lease: Lease, message: string): void {
+  private loseLease(lease: Lease, message: string): void {
     if (lease !== this.lease) return;
     this.lease = undefined;
     if (this.isClosed) return;
     this.log({ level: "error", message });
-    this.awaited.clear();
-    this.link.setSubscribed(`${this.prefixes.channels}node:${lease.id}`, false).catch(() => {});
+    this.namedWaiters.clear();
+    this.connection.setSubscribed(`${this.prefixes.channels}node:${lease.id}`, false).catch(() => {});
     this.events?.onLeaseLost();
   }
 
-  private feedWatchdog(): void {
-    const { primary } = this.link;
+  private updateWatchdog(): void {
+    const { primary } = this.connection;
     if (primary === undefined || this.lease === undefined) return;
-    this.jobMonitor.feed(primary, this.scriptArguments(this.lease.id));
+    this.jobMonitor.reportAlive(primary, this.scriptArguments(this.lease.id));
   }
 
-  private async keepBeating(): Promise<void> {
+  private async runHeartbeat(): Promise<void> {
     let lastFailure: string | undefined;
     while (!this.isClosed) {
       const { lease } = this;
       try {
-        this.feedWatchdog();
-        await (lease === undefined ? this.join() : this.beat());
+        this.updateWatchdog();
+        await (lease === undefined ? this.join() : this.heartbeat());
         if (lastFailure !== undefined) this.log({ level: "warn", message: "the lease has been renewed" });
         lastFailure = undefined;
       } catch (error) {
-        // A lease that has just been lost has been reported, and the node joins again at once.
+        // The lease has just been lost, which `loseLease` has logged. Join again at once.
         if (lease !== this.lease) continue;
         const failure = `the lease cannot be renewed, so nothing is acknowledged: ${messageOf(error)}`;
         if (failure !== lastFailure && !this.isClosed) this.log({ level: "error", message: failure });
         lastFailure = failure;
       }
-      await sleep(this.leaseMs / BEATS_A_LEASE, undefined, { ref: false });
+      await sleep(this.leaseMs / HEARTBEATS_PER_LEASE, undefined, { ref: false });
     }
   }
 
-  private hear(channel: string, text: string): void {
+  /**
+   * Handles a pub/sub message. On a game's channel the text is the sender's id and the message. On this node's own
+   * channel it is `given KEY` or `wanted KEY`, about a named object.
+   */
+  private handleMessage(channel: string, text: string): void {
     const [first, rest] = text.split(/ (.*)/s) as [string, string];
     if (channel.startsWith("channel:")) {
       if (first !== this.lease?.id) this.events?.onBroadcast(channel.slice("channel:".length), rest);
-    } else if (first === "given" && this.awaited.has(rest)) this.awaited.get(rest)?.();
-    // Also one that has been given to this node after it stopped waiting.
-    else this.events?.onNamedWanted(rest);
+    } else if (first === "given" && this.namedWaiters.has(rest)) {
+      this.namedWaiters.get(rest)?.();
+    } else {
+      // This also passes on an object that was given to this node after it had stopped waiting.
+      this.events?.onNamedWanted(rest);
+    }
   }
 }
 
-/** Takes the answer of HGETALL. */
+/** Converts the answer of HGETALL, in which fields and values alternate. */
 function recordsOf(flat: readonly string[]): Records {
   const records: Records = new Map();
   for (let at = 0; at < flat.length; at += 2) records.set(flat[at] as string, flat[at + 1] as string);

@@ -1,3 +1,4 @@
+// Parses the `redis` option of a server.
 import { isIP } from "node:net";
 import { invalidArgument } from "../../../protocol/errors.ts";
 import { excerpt } from "../../../protocol/wire-error.ts";
@@ -15,7 +16,7 @@ export interface RedisTarget {
 
 const DEFAULT_PORT = 6379;
 
-/** Throws a `TypeError` for a bad URL. The error never quotes the part that can hold a password. */
+/** Throws `invalid-argument` for a bad URL. The message never quotes the part of the URL that can hold a password. */
 export function parseRedisUrl(text: string): RedisTarget {
   const url = URL.parse(text);
   if (url === null || !/^rediss?:$/.test(url.protocol) || url.hostname === "" || url.hash !== "") {
@@ -23,8 +24,9 @@ export function parseRedisUrl(text: string): RedisTarget {
       "a Redis URL has the form redis://user:password@host:6379/0, or rediss:// for TLS. In a password, write # / ? and % as percent escapes",
     );
   }
-  const stray = [...url.searchParams.keys()].find((name) => name !== "db");
-  if (stray !== undefined) throw invalidArgument(`a Redis URL has no parameter ${excerpt(stray)}`);
+  const unknownParameter = [...url.searchParams.keys()].find((name) => name !== "db");
+  if (unknownParameter !== undefined)
+    throw invalidArgument(`a Redis URL has no parameter ${excerpt(unknownParameter)}`);
   const database = url.pathname.replace(/^\/|\/$/g, "") || (url.searchParams.get("db") ?? "0");
   if (!/^\d{1,9}$/.test(database))
     throw invalidArgument("the path of a Redis URL must be a database number, such as /0");

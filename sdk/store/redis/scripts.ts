@@ -1,22 +1,31 @@
-// All that a node does in Redis. No other command runs in the middle of a script, and only Redis's clock counts.
+// The Lua scripts with which a node reads and writes Redis. A script is atomic, since Redis runs no other command in
+// the middle of one. All times come from Redis's clock, so the nodes' clocks need not agree.
 //
-//   label, secret, last-player   strings
-//   nodes        node -> { expires, load, host, port, address }. A node is alive for as long as it is here
-//   commits      node -> the number of its last commit, a space, and how many of its scripts have run. It also has:
+// These are the keys, each of which starts with the cluster's prefix:
+//
+//   label        string: the store's metadata, as JSON
+//   secret       string: the secret for the tunnels between nodes
+//   last-player  string: the highest player id that has been given out
+//   nodes        hash: node -> { expires, lease, load, host, port, address }. A node is alive while it is listed
+//   commits      hash: node -> the number of its last commit, a space, and how many of its scripts have run. Also:
 //     #epoch       a text that changes when Redis is found to have lost data
-//     #joins       how many nodes have joined
-//     #unfinished  the remaining commands of a commit that has failed half way, as JSON
+//     #joins       how many times a node has joined
+//     #unfinished  the remaining commands of a commit that has failed halfway, as JSON
 //     #stalled     the ids of the last jobs that have blocked a node for too long
-//   owners       room -> node, which counts while that is alive
-//   rooms:NODE   the rooms that it has taken
-//   due          the rooms that nobody has loaded, by when they have to be
-//   room:NAME    its records
-//   named        key -> the head record of a named object
-//   named:KEY    its other records
-//   holders      key -> node
-//   wanted:KEY   the nodes that wait for it, in order
+//   owners       hash: room -> node. An entry counts only while its node is alive
+//   rooms:NODE   set: the rooms that the node has taken
+//   due          sorted set: rooms that are not loaded, by the time at which they must be loaded
+//   room:NAME    hash: the room's records
+//   named        hash: key -> the head record of that named object
+//   named:KEY    hash: the named object's other records
+//   holders      hash: key -> the node that holds that named object
+//   wanted:KEY   list: the nodes that wait for the named object, in order
 
-/** Every script starts with the prefix of the keys, that of the channels, and the node's id. */
+/**
+ * The Lua code that the scripts share. Their first three arguments are the prefix of the keys, the prefix of the
+ * channels, and the calling node's id. `remove` takes a node out of the cluster: its rooms become due, and its named
+ * objects become free. Only a node whose own lease is valid removes expired nodes.
+ */
 const COMMON = `
 local p, channels, me = ARGV[1], ARGV[2], ARGV[3]
 local now, nodes
@@ -49,7 +58,10 @@ local function removeExpired()
 end
 `;
 
-/** Runs the commands of a commit, each of which follows its length. Two of them are not Redis's own. */
+/**
+ * The Lua code that runs the commands of a commit, as commands.ts lists them. It adds two commands of its own:
+ * `RELEASE` gives up a room, and `GIVE` passes a named object to the next living node that waits for it.
+ */
 const APPLY = `
 local OWN_COMMANDS = {
   RELEASE = function(node, room, wakeAt)
@@ -68,7 +80,8 @@ local OWN_COMMANDS = {
     redis.call('PUBLISH', channels .. 'node:' .. heir, 'given ' .. key)
   end,
 }
--- Redis cannot undo a script. So after an error the rest is kept, and no node reads or writes data until it has run.
+-- Redis cannot roll a script back. So after an error the remaining commands are saved, and no node reads or writes
+-- data until they have run.
 local function apply(words, at)
   local isDone, failure = pcall(function()
     while at <= #words do
@@ -91,11 +104,11 @@ end
 `;
 
 /**
- * Makes a script that only a living node can run. After its id, the node gives what it has last seen: the epoch, its
- * number among the joins, and its count of scripts. The script's own arguments start at `ARGV[7]`.
+ * Makes a script that only a current member of the cluster can run. After its id, the node passes what it has last
+ * seen: the epoch, its join number, and its count of scripts. The script's own arguments start at `ARGV[7]`.
  *
- * The answer is `lost` if other nodes have taken this one for dead, `behind` if Redis has forgotten something that the
- * node has seen, or else the new count of scripts and the result of `body`.
+ * The script returns `lost` if the other nodes have removed this one, and `behind` if Redis has lost something that the
+ * node has seen. Otherwise it returns the new count of scripts and the result of `body`.
  */
 const fenced = (body: string): string => `${COMMON}
 local own, epoch, joins, unfinished, stalled =
@@ -121,9 +134,12 @@ export const SCRIPTS = {
   label: "return redis.call('GET', ARGV[1] .. 'label')",
 
   /**
-   * Takes the node's entry, the label that it has read, the one that it wants, a secret in case there is none, the highest
-   * player id that it has seen, and 1 if the label is of an earlier format. Returns nothing if the label has changed, and
-   * the milliseconds left of a lease if a node of that earlier format still has one.
+   * Adds a node to the cluster. The arguments are the node's entry, the metadata that it has read, the metadata to
+   * write, a secret to use if there is none yet, the highest player id that it has seen, and 1 if the stored format is
+   * an older one.
+   *
+   * Returns the secret, the epoch and the join number. Returns nothing if the metadata has changed since it was read.
+   * If a node with the older format still has a lease, returns the milliseconds left of that lease.
    */
   join: `${COMMON}
 if (redis.call('GET', p .. 'label') or '') ~= ARGV[5] then return false end
@@ -146,12 +162,14 @@ return {
   redis.call('HINCRBY', p .. 'commits', '#joins', 1),
 }`,
 
-  /** Renews the lease. Returns the nodes, and the due rooms that this one should load or place. */
+  /**
+   * The heartbeat, which renews the lease. Returns the living nodes, and the due rooms that no other living node owns.
+   */
   beat: fenced(`
 countStep()
 readNodes()
 if nodes[me].expires < now then
-  -- Redis itself may have been away, so the others get their time again too.
+  -- Redis itself may have been unreachable, so every other node's lease is extended too.
   for id, node in pairs(nodes) do node.expires = math.max(node.expires, now + node.lease) save(id) end
 end
 renew(cjson.decode(ARGV[7]))
@@ -163,7 +181,10 @@ for _, room in ipairs(redis.call('ZRANGEBYSCORE', p .. 'due', '-inf', now, 'LIMI
 end
 return { cjson.encode(nodes), due }`),
 
-  /** For the watchdog of a node that is blocked. It renews the lease, or with a job's id records that job instead. */
+  /**
+   * Run by the watchdog of a blocked node. It renews the lease, or, if it is given a job's id, records that job as
+   * stalled.
+   */
   blocked: `${COMMON}
 readNodes()
 if not nodes[me] then return end
@@ -175,7 +196,10 @@ redis.call('HSET', p .. 'commits', '#stalled', (earlier:sub(-1000):match(' .*') 
 
   nextPlayerId: fenced("countStep() return redis.call('INCR', p .. 'last-player')"),
 
-  /** Takes a room and whether it must exist. Returns its records and the stalled jobs, or the node that has it. */
+  /**
+   * Takes a room. The arguments are its name, and 1 if it must exist already. A room with no living owner is assigned
+   * to the node with the lowest load. Returns the room's records and the stalled jobs, or else the node that owns it.
+   */
   takeRoom: fenced(`
 local room = ARGV[7]
 countStep()
@@ -194,7 +218,7 @@ if not (owner and nodes[owner]) then
   nodes[owner].load = nodes[owner].load + 2
   save(owner)
   redis.call('HSET', p .. 'owners', room, owner)
-  -- If the player never gets to the other node, this makes that node look at the room and forget it.
+  -- If the player never reaches the other node, this entry makes that node load the room and release it again.
   if owner ~= me then redis.call('ZADD', p .. 'due', 'NX', now + 10000, room) end
 end
 if owner ~= me then return { 'elsewhere', owner, cjson.encode(nodes[owner]) } end
@@ -202,7 +226,10 @@ redis.call('SADD', p .. 'rooms:' .. me, room)
 redis.call('ZREM', p .. 'due', room)
 return { 'here', redis.call('HGETALL', p .. 'room:' .. room), stalled or '' }`),
 
-  /** Returns its head, its other records and how many others wait for it, or nothing if this node has to wait too. */
+  /**
+   * Takes a named object. Returns its head record, its other records, and the number of other nodes that wait for it.
+   * If another node holds it, joins the queue, notifies the holder and returns nothing.
+   */
   takeNamed: fenced(`
 local key = ARGV[7]
 countStep()
@@ -218,7 +245,10 @@ redis.call('LREM', p .. 'wanted:' .. key, 0, me)
 local head = redis.call('HGET', p .. 'named', key)
 return { head, head and redis.call('HGETALL', p .. 'named:' .. key) or {}, redis.call('LLEN', p .. 'wanted:' .. key) }`),
 
-  /** Takes its number, so that one whose answer was lost is not applied twice, and its commands. */
+  /**
+   * Applies a batch. The arguments are the commit's number and its commands. The number keeps a commit from being
+   * applied twice when its answer was lost.
+   */
   commit: fenced(`
 local isRepeat = lastCommit == ARGV[7]
 finishEarlierCommit()
