@@ -72,8 +72,10 @@ export function findDivergence(local: unknown, remote: unknown): Divergence | un
  * still one object in the copy.
  *
  * @example
+ * ```ts
  * const before = copyState(room.state);
  * room.state.score++; // `before.score` keeps its value
+ * ```
  */
 export function copyState<T>(value: T): T {
   const copies = new Map<object, object>();

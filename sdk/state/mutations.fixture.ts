@@ -6,7 +6,7 @@ const isContainer = (value) => typeof value === "object" && value !== null;
 const isPlainObject = (value) => isContainer(value) && Object.getPrototypeOf(value) === Object.prototype;
 const entriesOf = (container) => (isPlainObject(container) ? Object.entries(container) : [...container.entries()]);
 
-/** Gives whole numbers below a bound. */
+/** Makes a seeded function that returns a random whole number below its argument. */
 export function dice(seed) {
   const random = seededRandom(seed);
   return (bound) => Math.floor(random() * bound);
@@ -22,7 +22,7 @@ const SCALARS = [0, -0, 1, -7, 0.5, 0.1, 2 ** 40, "", "a", "é🙂\n\n", true, f
 const NAMES = ["a", "b", "c", "constructor", "toString", "3", "1", ""];
 const KEYS = [...NAMES.slice(0, 3), "__proto__", 1, 0, 1.5, 1n, true];
 
-/** One change, somewhere within `roots`. With the same rolls, it is the same for any state of the same form. */
+/** Makes one random change inside `roots`. The same rolls make the same change in any state of the same form. */
 export function mutate(roots, roll, { circles }) {
   const all = reachable(roots);
   const pick = (list) => list[roll(list.length)];

@@ -120,11 +120,13 @@ function requirePositive(name: string, value: unknown): void {
  *
  * @throws A `TypeError` with the code `invalid-argument`, from any of these functions, if an argument is not valid.
  * @example
+ * ```ts
  * const shape = {
  *   deck: field.hidden(),
  *   ships: field.each(field.record({ x: field.precision(0.01), y: field.precision(0.01) }), { near: 50 }),
  *   seats: field.each({ hand: field.visibleTo((player, seat) => seat.owner === player.id) }),
  * };
+ * ```
  */
 export const field = {
   /** A number that players get rounded to a multiple of `step`. A small change then costs one byte. */

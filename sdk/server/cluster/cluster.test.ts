@@ -102,10 +102,8 @@ describe.skipIf(redisServer === undefined)("with Redis, if that is installed", (
       }),
     );
     const room = nodes[1].room("far");
-    expect([await room.transaction(() => [..."ab"].map((name) => room.named(name).count)), runs > 100]).toEqual([
-      [100, 100],
-      true,
-    ]);
+    expect(await room.transaction(() => [..."ab"].map((name) => room.named(name).count))).toEqual([100, 100]);
+    expect(runs).toBeGreaterThan(100);
   });
 
   test("a transaction and a sweep get any number of named objects, and one that makes up names fails", async () => {
@@ -192,10 +190,8 @@ describe.skipIf(redisServer === undefined)("with Redis, if that is installed", (
     const replies = await (await rawSocket(otherThan("main").port)).end(
       `${hello(token, "handled=1")}0 0 chatMSG si\nthree\n0\n\n`,
     ).replies;
-    expect([replies[0].values[1].includes("resumed=1"), chatOf({ received: replies })]).toEqual([
-      true,
-      ["two", "ada: three"],
-    ]);
+    expect(replies[0].values[1]).toContain("resumed=1");
+    expect(chatOf({ received: replies })).toEqual(["two", "ada: three"]);
     expect([(await old.replies).at(-1).name, room.players.size]).toEqual(["bye", 1]);
   });
 

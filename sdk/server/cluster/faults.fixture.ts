@@ -50,7 +50,7 @@ console.log(server.url);
 
 export const eventually = (read) => expect.poll(read, { timeout: 40_000 });
 
-/** One node's way to Redis, which stands for a load balancer or a DNS name. */
+/** Starts a TCP relay through which one node reaches Redis, as it would through a load balancer or a DNS name. */
 async function startEndpoint(portOfPrimary) {
   const sockets = new Set();
   const endpoint = { isCut: false, drop: () => [...sockets].map((socket) => socket.destroy()) };
@@ -115,7 +115,7 @@ export async function startCluster() {
   return { redis, nodes, log: () => processes.map(({ log }) => log).join("") };
 }
 
-/** Each takes the cluster, one of its nodes and a seeded die. It resolves when the fault is over. */
+/** Each fault takes the cluster, one of its nodes and a seeded random function, and resolves when it is over. */
 export const FAULTS = {
   async "a pause past the lease"(_cluster, node, below) {
     node.process.child.kill("SIGSTOP");

@@ -2,7 +2,9 @@
  * Options for a server that has the `redis` option, and so is a node of a cluster.
  *
  * @example
+ * ```ts
  * await serve(game, { redis: "redis://10.0.0.5:6379", cluster: { advertise: "10.0.0.7", port: 7800 } });
+ * ```
  */
 export interface ClusterOptions {
   /**

@@ -2,9 +2,9 @@
 //
 // Each node holds a lease, which it renews with a heartbeat five times in each lease period. A room or a named object
 // belongs to at most one living node. When a lease expires, another node removes that node and its rooms become due, so
-// that the others load them. Every read and write is a Lua script (scripts.ts) that first checks that the caller is
-// still a member. This fencing keeps a node that was only frozen from overwriting its successor's data. Such a node
-// discards what it has in memory and joins again with a new id.
+// that the others load them. Records are read and written only by Lua scripts (scripts.ts) that first check that the
+// caller is still a member. This fencing keeps a node that was only frozen from overwriting its successor's data. Such
+// a node discards what it has in memory and joins again with a new id.
 //
 // `RedisConnection` runs the scripts, and `LeaseWatchdog` renews the lease while the main thread is blocked.
 import { randomBytes } from "node:crypto";
