@@ -92,7 +92,17 @@ export interface Game<State = unknown, Messages extends Declarations = NoMessage
   readonly games?: Readonly<Record<string, AnyGame>>;
   /** Matchmaking. A room that is named as a key is a queue, which sends its players on to a new room, the match. */
   readonly queues?: Readonly<Record<string, Queue>>;
-  /** A room that has had no player for this many milliseconds is closed, and so leaves the store. Never by default. */
+  /**
+   * Closes a room that has had no player for this many milliseconds, whatever tasks it has, which also deletes it from the
+   * store. The time runs on while the room is unloaded or the server is down. The room `main` and rooms that the server's
+   * own code has opened never expire, and a match stays for at least the limit `emptyMs`. By default no room expires.
+   *
+   * @example
+   * ```ts
+   * // Anyone can make up a room's name, so this game keeps no room that has been empty for half a minute.
+   * defineGame({ name: "duel", expireAfterMs: 30_000 });
+   * ```
+   */
   readonly expireAfterMs?: number;
   /** The version of what the game stores, a whole number. 0 by default. */
   readonly version?: number;

@@ -1,7 +1,6 @@
 import { defineGame, type Game, type NoMessages, type Player, type Room } from "zstar";
 import arena from "../arena/arena.ts";
 import clock from "../clock/clock.ts";
-import { closeIfEmpty, planClosing } from "../common/closing.ts";
 import snowman from "../snowman/snowman.ts";
 import tank from "../tank/tank.ts";
 import tetris from "../tetris/tetris.ts";
@@ -71,6 +70,7 @@ export function createArcade(
 
   return defineGame({
     name: "arcade",
+    expireAfterMs: 30_000,
     games: Object.fromEntries(own.map(({ name, game }) => [name, game])),
     controls: {
       "generic.turn.x": { description: "choose", min: -1, max: 1 },
@@ -91,8 +91,6 @@ export function createArcade(
       recount(room);
       choose(player, 0);
     },
-    onLeave: planClosing,
-    tasks: { closeIfEmpty },
     onControl(_room, player, name, value) {
       const { chosen } = player.data;
       if (value === 0) return;

@@ -1,6 +1,5 @@
 import { defineGame, field, type Game, type Player, type Room } from "zstar";
 import { WALK_CONTROLS } from "zstar/walk";
-import { closeIfEmpty, planClosing } from "../common/closing.ts";
 import { SCRIPT_FILES } from "../common/script-files.ts";
 import { WEAPON_NAMES, WEAPONS } from "./rules/kit.ts";
 import { type Person, Venue } from "./venue.ts";
@@ -48,6 +47,7 @@ export function createArena({
 }: ArenaOptions = {}): Game<State, typeof MESSAGES> {
   return defineGame<State, typeof MESSAGES, unknown>({
     name: "arena",
+    expireAfterMs: 30_000,
     maxPlayers: 16,
     messages: MESSAGES,
     controls: CONTROLS,
@@ -62,7 +62,6 @@ export function createArena({
     onResume: (room, player) => room.state.venue?.catchUp(player),
     onLeave(room, player) {
       room.state.venue?.dismiss(player);
-      planClosing(room);
     },
     onControl: (room, player, name, value) =>
       act(room, player, ({ match }, { fighter }) => {
@@ -78,7 +77,6 @@ export function createArena({
         if (!person.avatar.isPredicted) holdTrigger(venue as Venue, person);
       venue?.tick(seconds);
     },
-    tasks: { closeIfEmpty },
     on: {
       walkStep: (room, player, ...step) =>
         act(room, player, (venue, person) => {

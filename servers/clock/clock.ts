@@ -1,5 +1,4 @@
 import { defineGame, type NoMessages, type Player, type Room } from "zstar";
-import { closeIfEmpty, planClosing } from "../common/closing.ts";
 import { type Face, faceAt, findZone, type Preferences, UTC, type Zone } from "./face.ts";
 
 interface Watcher {
@@ -28,6 +27,7 @@ const EASE_IN_AND_OUT = 0;
 
 export default defineGame({
   name: "clock",
+  expireAfterMs: 30_000,
   playerData: (): Watcher => ({ hours: 24, zoneName: UTC.name, zone: UTC, face: undefined }),
   controls: { "clock.hours": { description: "12 or 24 hours", min: 0, max: 24 } },
 
@@ -51,8 +51,6 @@ export default defineGame({
   },
 
   onJoin: start,
-  onLeave: planClosing,
-  tasks: { closeIfEmpty },
 
   onTick(room) {
     for (const player of room.players) update(room, player);

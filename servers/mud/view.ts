@@ -3,7 +3,6 @@ import type { Audience, Vector } from "zstar";
 import { box, column, type Span, wedge } from "../common/blocks.ts";
 import { type Face, meshOf, type Rgb, shaded } from "../common/faces.ts";
 import { COLORS } from "../common/figure.ts";
-import { Screen } from "../common/screen.ts";
 import type { Device } from "./device.ts";
 import { fullHealthOf, levelOf, prowessOf } from "./play/character.ts";
 import { MONSTER_KINDS } from "./play/monsters.ts";
@@ -68,11 +67,11 @@ function facesOf(world: World, at: number): Face[] {
 }
 
 export class View {
-  private readonly screen: Screen;
+  private readonly room: Audience;
   private drawn = "";
 
   constructor(room: Audience) {
-    this.screen = new Screen(room);
+    this.room = room;
     const white: Rgb = [1, 1, 1];
     room.send("sky", [0.07, 0.09, 0.16]);
     room.send("camera", [4.5, 12.5, 13.6], [-55.5, 0, 0], 42);
@@ -97,15 +96,25 @@ export class View {
   }
 
   refresh(device: Device): void {
-    const { screen } = this;
+    const { room } = this;
     const { saved, presence, roster, names, sheets } = device;
     const world = device.world();
     const version = String([world.id, sheets.sumsOf(world.id)]);
     for (let row = 0; row < SIDE && version !== this.drawn; row++)
-      screen.show("meshInline", row, ...meshOf([...Array(SIDE).keys()].flatMap((x) => facesOf(world, SIDE * row + x))));
+      room.sendIfChanged(
+        "meshInline",
+        row,
+        ...meshOf([...Array(SIDE).keys()].flatMap((x) => facesOf(world, SIDE * row + x))),
+      );
     this.drawn = version;
     for (const [at, way] of DIRECTIONS.entries())
-      screen.show("meshText", FIRST_SIGN + at, names.ofWorld(worldBeside(roster.worlds, world.id, way)), 0.28, 0.02);
+      room.sendIfChanged(
+        "meshText",
+        FIRST_SIGN + at,
+        names.ofWorld(worldBeside(roster.worlds, world.id, way)),
+        0.28,
+        0.02,
+      );
 
     this.place(OWN, PAWN, saved.place.tile, [0, 0.2], [1, 1, 1]);
     const [living, others] = [world.monsters.filter(({ isAlive }) => isAlive), presence.in(world.id)];
@@ -131,25 +140,25 @@ export class View {
     }
     const { character, name, place } = saved;
     const health = `${prowessOf(character).health}/${fullHealthOf(character)}`;
-    screen.show(
+    room.sendIfChanged(
       "hudText",
       1,
       `${name}  level ${levelOf(character)}  health ${health}  gold ${character.gold}`,
       [0.01, 0.01],
       0.045,
     );
-    screen.show("hudText", 2, describePlace(device, place), [0.99, 0.01], 0.045, [1, 0.85, 0.4, 1]);
+    room.sendIfChanged("hudText", 2, describePlace(device, place), [0.99, 0.01], 0.045, [1, 0.85, 0.4, 1]);
   }
 
   /** Without a tile, it is not drawn. */
   private place(id: number, mesh: number, tile: number | undefined, [east, south]: Span, color: Rgb): void {
-    this.screen.show(
+    this.room.sendIfChanged(
       "objectMove",
       id,
       tile === undefined ? -1 : mesh,
       [xOf(tile ?? CENTRE) + east, 0, yOf(tile ?? CENTRE) + south],
       0.15,
     );
-    if (tile !== undefined) this.screen.show("objectColor", id, [...color, 1]);
+    if (tile !== undefined) this.room.sendIfChanged("objectColor", id, [...color, 1]);
   }
 }

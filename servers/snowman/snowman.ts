@@ -1,6 +1,5 @@
 import { defineGame, field, type Game, type Player, type Room, type Sender } from "zstar";
 import { hasAccount, readAccount, writeAccount } from "../common/accounts.ts";
-import { closeIfEmpty, planClosing } from "../common/closing.ts";
 import { type Messages, messages } from "./messages.ts";
 import { CONTROLS, Pad } from "./pad.ts";
 import { botOrder } from "./rules/bot.ts";
@@ -56,6 +55,7 @@ const SHAPE = {
 export function createSnowman({ seed }: SnowmanOptions = {}): Game<State, Messages, Data> {
   return defineGame({
     name: "snowman",
+    expireAfterMs: 30_000,
     messages,
     tickRate: TICK_RATE,
     controls: CONTROLS,
@@ -78,14 +78,13 @@ export function createSnowman({ seed }: SnowmanOptions = {}): Game<State, Messag
     onLeave(room) {
       // An empty room does not tick, and the next player should not find the last one's game.
       if (room.players.size === 0) Object.assign(room.state, newGame());
-      planClosing(room);
     },
     onControl(room, player, name, value) {
       player.data.pad.use(name, value);
       if (name === "generic.fire" && value !== 0) ready(room, player);
     },
     onTick: tick,
-    tasks: { countWin, closeIfEmpty },
+    tasks: { countWin },
     on: {
       READY: ready,
       MOVEME: (room, player, x, y, toX, toY) =>

@@ -13,7 +13,6 @@ const NEWS_SECONDS = 3;
 export class Cockpit {
   readonly pad = new Pad();
   private markers: Markers | undefined;
-  private hud: Hud = new Map();
   private news = { text: "", endsAt: 0 };
 
   /** A watcher has no model. */
@@ -46,12 +45,10 @@ export class Cockpit {
 
   /** Sends only what differs from what the player has. */
   private showHud(player: Player, hud: Hud): void {
-    for (const id of this.hud.keys()) if (!hud.has(id)) player.send("hudRemove", id);
+    for (const id of player.scene.ids("hud") as number[]) if (!hud.has(id)) player.send("hudRemove", id);
     for (const [id, element] of hud) {
-      if (JSON.stringify(element) === JSON.stringify(this.hud.get(id))) continue;
-      if ("text" in element) player.send("hudText", id, ...element.text);
-      else player.send("hudBox", id, ...element.box);
+      if ("text" in element) player.sendIfChanged("hudText", id, ...element.text);
+      else player.sendIfChanged("hudBox", id, ...element.box);
     }
-    this.hud = hud;
   }
 }

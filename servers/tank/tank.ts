@@ -1,6 +1,5 @@
 import { defineGame, field, type Game, type NoMessages, type Room } from "zstar";
 import { hasAccount, readAccount, writeAccount } from "../common/accounts.ts";
-import { closeIfEmpty, planClosing } from "../common/closing.ts";
 import { botInput } from "./bot.ts";
 import { Cockpit } from "./cockpit.ts";
 import { CONTROLS } from "./pad.ts";
@@ -56,6 +55,7 @@ const SHAPE = {
 export function createTank({ seed, bots = 3 }: TankOptions): Game<State, NoMessages, Data> {
   return defineGame({
     name: "tank",
+    expireAfterMs: 30_000,
     tickRate: TICK_RATE,
     controls: CONTROLS,
     shape: SHAPE,
@@ -73,13 +73,11 @@ export function createTank({ seed, bots = 3 }: TankOptions): Game<State, NoMessa
     onLeave(room) {
       // An empty room does not tick, and the next player should not find the last one's round.
       seat(room.state, driversOf(room), bots);
-      planClosing(room);
     },
     onControl: (_room, player, name, value) => player.data.cockpit.pad.use(name, value),
     onTick: (room) => tick(room, bots),
     tasks: {
       saveMoney: (room, name: string, money: number) => writeAccount(room, "money", name, money),
-      closeIfEmpty,
     },
   });
 }

@@ -1,4 +1,4 @@
-import type { Sender } from "zstar";
+import type { Audience } from "zstar";
 import { type Spot, VIEW_HEIGHT } from "./layout.ts";
 import type { Rgb } from "./palette.ts";
 
@@ -20,44 +20,25 @@ export interface Band {
   readonly lines: number;
 }
 
-/** Keeps an audience's display equal to a list, and sends only the entries that differ from the last list. */
-export class Hud {
-  private readonly audience: Sender;
-  private readonly firstId: number;
-  private shown: string[] = [];
-
-  constructor(audience: Sender, firstId: number) {
-    this.audience = audience;
-    this.firstId = firstId;
+/** Makes an audience's HUD equal to a list of entries, whose ids start at `firstId`. Later entries are drawn on top. */
+export function showHud(audience: Audience, firstId: number, entries: readonly (Label | Band)[]): void {
+  for (const [index, entry] of entries.entries()) {
+    if ("lines" in entry) drawBand(audience, firstId + index, entry);
+    else drawLabel(audience, firstId + index, entry);
   }
-
-  /** Later entries are drawn on top. */
-  show(entries: readonly (Label | Band)[]): void {
-    const wanted = entries.map((entry) => JSON.stringify(entry));
-    for (const [index, entry] of entries.entries()) {
-      if (wanted[index] !== this.shown[index]) this.draw(this.firstId + index, entry);
-    }
-    for (let index = wanted.length; index < this.shown.length; index++) {
-      this.audience.send("hudRemove", this.firstId + index);
-    }
-    this.shown = wanted;
+  for (const id of audience.scene.ids("hud") as number[]) {
+    if (id >= firstId + entries.length) audience.send("hudRemove", id);
   }
+}
 
-  private draw(id: number, entry: Label | Band): void {
-    if ("lines" in entry) {
-      this.audience.send(
-        "hudBox",
-        id,
-        [0, entry.top / VIEW_HEIGHT],
-        [1, entry.lines / VIEW_HEIGHT],
-        [0, 0, 0.04, 0.86],
-      );
-      return;
-    }
-    const { text, at, size, color } = entry;
-    const x = anchor(VIEW_WIDTH / 2 + at[0], text.length * size * LETTER_WIDTH, VIEW_WIDTH);
-    this.audience.send("hudText", id, text, [x, anchor(at[1], size, VIEW_HEIGHT)], size / VIEW_HEIGHT, [...color, 1]);
-  }
+function drawBand(audience: Audience, id: number, { top, lines }: Band): void {
+  audience.sendIfChanged("hudBox", id, [0, top / VIEW_HEIGHT], [1, lines / VIEW_HEIGHT], [0, 0, 0.04, 0.86]);
+}
+
+function drawLabel(audience: Audience, id: number, { text, at, size, color }: Label): void {
+  const x = anchor(VIEW_WIDTH / 2 + at[0], text.length * size * LETTER_WIDTH, VIEW_WIDTH);
+  const y = anchor(at[1], size, VIEW_HEIGHT);
+  audience.sendIfChanged("hudText", id, text, [x, y], size / VIEW_HEIGHT, [...color, 1]);
 }
 
 /** A `hudText` at 0 touches one edge and at 1 the other. This is the position that puts its middle at `middle`. */

@@ -1,6 +1,6 @@
-import type { Player, Room } from "zstar";
+import type { Room } from "zstar";
 import { BoardView } from "./board-view.ts";
-import { Hud } from "./hud.ts";
+import { showHud } from "./hud.ts";
 import { boardLabels, personalLabels, praiseLabels } from "./labels.ts";
 import { type Layout, layoutOf } from "./layout.ts";
 import { sideColor } from "./palette.ts";
@@ -25,8 +25,6 @@ interface Side {
 /** Makes a room's scene, display and sounds follow its table. It reads the table and never changes it. */
 export class TableView {
   private readonly room: Room;
-  private readonly hud: Hud;
-  private readonly personalHuds = new WeakMap<Player, Hud>();
   private sides: Side[] = [];
   private round = 0;
   private moment = "";
@@ -34,7 +32,6 @@ export class TableView {
 
   constructor(room: Room) {
     this.room = room;
-    this.hud = new Hud(room, 0);
     setStage(room);
     defineSounds(room);
   }
@@ -52,8 +49,8 @@ export class TableView {
     const praised = this.sides.map(({ praise, layout }) =>
       praise !== undefined && this.tick < praise.until ? praiseLabels(praise.lines, layout) : [],
     );
-    this.hud.show([...labels, ...praised].flat());
-    for (const player of this.room.players) this.hudOf(player).show(personalLabels(table, player.id));
+    showHud(this.room, 0, [...labels, ...praised].flat());
+    for (const player of this.room.players) showHud(player, FIRST_PERSONAL_ID, personalLabels(table, player.id));
     this.soundPhase(table);
   }
 
@@ -82,11 +79,5 @@ export class TableView {
     for (const player of this.room.players) {
       playSound(player, !isMatch(table) || boardOf(table, player.id)?.hasLost ? "lose" : "win");
     }
-  }
-
-  private hudOf(player: Player): Hud {
-    const hud = this.personalHuds.get(player) ?? new Hud(player, FIRST_PERSONAL_ID);
-    this.personalHuds.set(player, hud);
-    return hud;
   }
 }

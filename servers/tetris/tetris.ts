@@ -1,5 +1,4 @@
 import { defineGame, field, type Game, type NoMessages, type Room } from "zstar";
-import { closeIfEmpty, planClosing } from "../common/closing.ts";
 import { CONTROLS, press } from "./controls.ts";
 import { type Result, ranked } from "./rules/high-scores.ts";
 import { Keys } from "./rules/keys.ts";
@@ -21,6 +20,7 @@ export function createTetris({ seed }: TetrisOptions = {}): Game<Table, NoMessag
 
   return defineGame({
     name: "tetris",
+    expireAfterMs: 30_000,
     tickRate: TICK_RATE,
     controls: CONTROLS,
     state: (): Table => createTable(seed ?? Math.floor(Math.random() * 2 ** 32)),
@@ -35,7 +35,6 @@ export function createTetris({ seed }: TetrisOptions = {}): Game<Table, NoMessag
     onLeave(room, player) {
       depart(room.state, player.id);
       handIn(room);
-      planClosing(room);
     },
     onResume: (room, player) => setAway(room.state, player.id, false),
     onDrop(room, player) {
@@ -51,7 +50,7 @@ export function createTetris({ seed }: TetrisOptions = {}): Game<Table, NoMessag
       handIn(room);
       views.get(room)?.show(room.state, events);
     },
-    tasks: { enterResult, closeIfEmpty },
+    tasks: { enterResult },
   });
 }
 

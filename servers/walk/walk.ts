@@ -1,6 +1,5 @@
 import { defineGame, field, type Game, type Player, type Room } from "zstar";
 import { WALK_CONTROLS } from "zstar/walk";
-import { closeIfEmpty, planClosing } from "../common/closing.ts";
 import { drawBarkeeper } from "./barkeeper.ts";
 import { defineGuests, Guest } from "./guest.ts";
 import { buildInn } from "./inn.ts";
@@ -32,6 +31,7 @@ const guestOf = ({ state }: Room<State>, { id }: Player): Guest | undefined => s
 export function createWalk(place: Place = buildInn()): Game<State> {
   return defineGame<State, Record<never, never>, unknown>({
     name: "walk",
+    expireAfterMs: 30_000,
     tickRate: TICK_RATE,
     controls: WALK_CONTROLS,
     assets: place.assets,
@@ -56,7 +56,6 @@ export function createWalk(place: Place = buildInn()): Game<State> {
       guestOf(room, player)?.leave();
       room.state.company?.guests.delete(player.id);
       room.chat(`${player.name} has left.`);
-      planClosing(room);
     },
     onTick({ state: { company } }, seconds) {
       if (company === undefined) return;
@@ -64,7 +63,6 @@ export function createWalk(place: Place = buildInn()): Game<State> {
       for (const guest of company.guests.values()) guest.tick(seconds, moment);
     },
     onControl: (room, player, name, value) => name === "walk.answer" && guestOf(room, player)?.patron?.answer(value),
-    tasks: { closeIfEmpty },
     on: {
       walkStep: (room, player, ...step) => guestOf(room, player)?.avatar.step(...step),
       chatMSG(room, player, text, channel) {

@@ -24,6 +24,23 @@ export interface Sender<Messages extends Declarations = NoMessages> {
 export interface Audience<Messages extends Declarations = NoMessages> extends Sender<Messages> {
   /** The keyed messages that were sent to this audience, and not to a wider one. */
   readonly scene: Scene;
+  /**
+   * Like `send` for a keyed message, but sends nothing if an earlier `sendIfChanged` has given this audience the same
+   * message and every member still has it. A game can therefore describe a whole display in each tick.
+   *
+   * The members always end up with the scene that `send` would give them. The message is sent again after its transaction
+   * was undone, after the room was loaded from a store, and after another message or a removal has replaced it for any
+   * member. A removal itself is always sent, and so is a message to a channel that was made with `everywhere`.
+   *
+   * @throws A `TypeError` with the code `invalid-argument` if the message has no key, and whatever `send` throws.
+   * @example
+   * ```ts
+   * onTick(room) {
+   *   room.sendIfChanged("hudText", 1, `${room.players.size} players`, [0.5, 0.05], 0.05);
+   * }
+   * ```
+   */
+  sendIfChanged<Name extends SendableName<Messages, "server">>(name: Name, ...values: InputsOf<Messages, Name>): void;
   /** Puts an object into this audience's scene, which then follows its fields. */
   spawn(options?: ThingOptions): Thing;
 }

@@ -1,11 +1,14 @@
+import { invalidArgument } from "../../../protocol/errors.ts";
 import type { Message } from "../../../protocol/message.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
 import type { Audience, Sender } from "../../core/api/room.ts";
 import type { Thing, ThingOptions } from "../../core/api/thing.ts";
-import type { Key, Keyed } from "../../scene/key.ts";
+import { compose } from "../../core/messages.ts";
+import { type Key, type Keyed, toKeyed } from "../../scene/key.ts";
 import { type Entry, KeyedQueue } from "../../scene/keyed-queue.ts";
 import { SceneModel } from "../../scene/scene-model.ts";
 import type { ServerContext } from "../context.ts";
+import { isSameMessage } from "./same-message.ts";
 import { LiveSender } from "./sender.ts";
 
 /** Each stored message is encoded once for all who join, and so is shared by all who keep it for a resume. */
@@ -18,6 +21,12 @@ export interface ThingHost {
     despawn(thing: Thing): void;
   };
 }
+
+/**
+ * The stored messages that `sendIfChanged` has sent. Other stored messages may have missed a member, through `except`.
+ * The mark is on the stored message itself, so undoing a transaction brings back the old message with its mark.
+ */
+const SENT_TO_ALL = new WeakSet<Message>();
 
 /** What rooms, channels and players have in common: they are sent to, and keep the keyed messages. */
 export abstract class LiveAudience extends LiveSender implements Audience {
@@ -36,6 +45,11 @@ export abstract class LiveAudience extends LiveSender implements Audience {
   /** The audiences that every member of this one is in too. */
   protected abstract wider(): LiveAudience[];
 
+  /** The other audiences whose messages can replace this one's for a member, while this one still stores its own. */
+  protected overlapping(): Iterable<LiveAudience> {
+    return [];
+  }
+
   /** Whether it is a player that has left, or a channel that has closed. */
   protected get isGone(): boolean {
     return false;
@@ -52,6 +66,38 @@ export abstract class LiveAudience extends LiveSender implements Audience {
 
   sendMessage(message: Message): void {
     this.sendTo(message, undefined);
+  }
+
+  sendIfChanged(name: string, ...values: readonly unknown[]): void {
+    const { vocabulary } = this.context;
+    const message = compose(vocabulary, name, values);
+    if (!vocabulary.get(name)?.key)
+      throw invalidArgument(`sendIfChanged needs a keyed message, but ${name} has no key`);
+    const keyed = toKeyed(message, vocabulary);
+    if (keyed !== undefined && this.allMembersHave(keyed)) return;
+    this.sendMessage(message);
+    const stored = keyed && this.storedMessage(keyed.key);
+    if (stored !== undefined) SENT_TO_ALL.add(stored);
+  }
+
+  /** Whether sending this message would change nothing for any member. In doubt, the answer is false. */
+  protected allMembersHave({ key, message }: Keyed): boolean {
+    const stored = this.storedMessage(key);
+    if (stored === undefined || !SENT_TO_ALL.has(stored) || !isSameMessage(stored, message)) return false;
+    for (const other of this.overlapping()) {
+      if (other.storedMessage(key) !== undefined || other.hides(key)) return false;
+    }
+    return true;
+  }
+
+  /** Makes `sendIfChanged` send its messages about one thing again, because some members may have lost them. */
+  protected markIncomplete({ family, id }: Key): void {
+    for (const { message } of this.ownScene?.stored.aspects(family, id) ?? []) SENT_TO_ALL.delete(message);
+  }
+
+  /** Undefined for the key of a removal, since removals are not stored. */
+  private storedMessage({ family, id, aspect }: Key): Message | undefined {
+    return aspect === null ? undefined : this.ownScene?.get(family, id, aspect);
   }
 
   spawn(options: ThingOptions = {}): Thing {

@@ -2,7 +2,7 @@ import { invalidArgument } from "../../../protocol/errors.ts";
 import { direct, type Message } from "../../../protocol/message.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
 import type { Channel, Player } from "../../core/api/room.ts";
-import type { Key } from "../../scene/key.ts";
+import type { Key, Keyed } from "../../scene/key.ts";
 import type { ServerContext } from "../context.ts";
 import type { PlayerLink } from "../players/player-link.ts";
 import type { Things } from "../things/things.ts";
@@ -52,7 +52,24 @@ export class LiveChannel extends LiveAudience implements Channel {
   }
 
   sendOutgoing(outgoing: Outgoing, except?: ReadonlySet<unknown>): void {
+    const key = outgoing.keyed?.key;
+    // A removal also takes away what a member has from its other channels, and nothing else records that.
+    if (key?.aspect === null) {
+      for (const player of this.players) for (const channel of player.channels) channel.markIncomplete(key);
+    }
     for (const player of this.players) if (!except?.has(player)) player.sendBroadcast(outgoing);
+  }
+
+  /** This room cannot know what the members in other rooms have. */
+  protected override allMembersHave(keyed: Keyed): boolean {
+    return !this.isEverywhere && super.allMembersHave(keyed);
+  }
+
+  protected override *overlapping(): Iterable<LiveAudience> {
+    for (const player of this.players) {
+      yield player;
+      for (const channel of player.channels) if (channel !== this) yield channel;
+    }
   }
 
   /** Its name in the hub. */

@@ -397,6 +397,11 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     return this.things;
   }
 
+  protected override *overlapping(): Iterable<LiveAudience> {
+    yield* this.channels.values();
+    yield* this.players;
+  }
+
   protected wider(): LiveAudience[] {
     return [];
   }

@@ -1,4 +1,4 @@
-import type { Screen } from "../../common/screen.ts";
+import type { Player } from "zstar";
 import type { Fighter } from "../rules/fighter.ts";
 import { FULL_HEALTH, WEAPON_NAMES, WEAPONS } from "../rules/kit.ts";
 import { KILLS_TO_WIN, type Match } from "../rules/match.ts";
@@ -20,29 +20,29 @@ export interface Flashes {
 
 export const shortName = ({ name }: Fighter): string => [...name].slice(0, NAME_LETTERS).join("");
 
-export function showHud(screen: Screen, match: Match, own: Fighter, { isHurt, hasHit, feed }: Flashes): void {
+export function showHud(player: Player, match: Match, own: Fighter, { isHurt, hasHit, feed }: Flashes): void {
   const { kit } = own;
   const { clip, spare } = kit.rounds;
   const inventory = inventoryOf(own);
   const health = kit.health / FULL_HEALTH;
-  screen.show("hudBox", TINT, [0, 0], [1, 1], [0.9, 0, 0, !own.isAlive ? 0.3 : isHurt ? 0.22 : 0]);
-  screen.show("hudBox", PANEL, [0, 0.9], [1, 0.1], [0.02, 0.03, 0.07, 0.6]);
-  screen.show("hudBox", BAR_BACK, [0.09, 0.935], [0.16, 0.03], [1, 1, 1, 0.2]);
-  screen.show(
+  player.sendIfChanged("hudBox", TINT, [0, 0], [1, 1], [0.9, 0, 0, !own.isAlive ? 0.3 : isHurt ? 0.22 : 0]);
+  player.sendIfChanged("hudBox", PANEL, [0, 0.9], [1, 0.1], [0.02, 0.03, 0.07, 0.6]);
+  player.sendIfChanged("hudBox", BAR_BACK, [0.09, 0.935], [0.16, 0.03], [1, 1, 1, 0.2]);
+  player.sendIfChanged(
     "hudBox",
     BAR,
     [0.09, 0.935],
     [0.16 * health, 0.03],
     health > 0.3 ? [0.3, 0.95, 0.45, 1] : [1, 0.25, 0.2, 1],
   );
-  screen.show("hudText", HEALTH, String(kit.health), [0.015, 0.985], 0.07, WHITE);
+  player.sendIfChanged("hudText", HEALTH, String(kit.health), [0.015, 0.985], 0.07, WHITE);
   const rounds = kit.isReloading ? "reloading" : `${clip} / ${Number.isFinite(spare) ? spare : "∞"}`;
-  screen.show("hudText", AMMUNITION, rounds, [0.985, 0.985], 0.07, kit.isReloading ? GOLD : WHITE);
-  screen.show("hudText", INVENTORY, inventory, [0.53, inventory.includes("\n") ? 0.992 : 0.968], 0.036, WHITE);
-  screen.show("hudText", CROSSHAIR, hasHit ? "×" : "+", [0.5, 0.5], 0.055, hasHit ? [1, 0.2, 0.2, 1] : WHITE);
-  screen.show("hudText", SCORES, scoresOf(match, own), [0.99, 0.015], 0.036, WHITE);
-  screen.show("hudText", NOTICE, noticeOf(match, own), [0.5, 0.2], 0.06, GOLD);
-  screen.show("hudText", FEED, feed, [0.01, 0.015], 0.036, WHITE);
+  player.sendIfChanged("hudText", AMMUNITION, rounds, [0.985, 0.985], 0.07, kit.isReloading ? GOLD : WHITE);
+  player.sendIfChanged("hudText", INVENTORY, inventory, [0.53, inventory.includes("\n") ? 0.992 : 0.968], 0.036, WHITE);
+  player.sendIfChanged("hudText", CROSSHAIR, hasHit ? "×" : "+", [0.5, 0.5], 0.055, hasHit ? [1, 0.2, 0.2, 1] : WHITE);
+  player.sendIfChanged("hudText", SCORES, scoresOf(match, own), [0.99, 0.015], 0.036, WHITE);
+  player.sendIfChanged("hudText", NOTICE, noticeOf(match, own), [0.5, 0.2], 0.06, GOLD);
+  player.sendIfChanged("hudText", FEED, feed, [0.01, 0.015], 0.036, WHITE);
 }
 
 function inventoryOf({ kit }: Fighter): string {

@@ -1,6 +1,7 @@
 // How the world looks to one player, by the weather, its glasses and a Pulse.
+
+import type { Player } from "zstar";
 import type { Rgb } from "../../common/faces.ts";
-import type { Screen } from "../../common/screen.ts";
 import type { Fighter } from "../rules/fighter.ts";
 import type { Match } from "../rules/match.ts";
 import { SIGHT } from "../rules/weather.ts";
@@ -28,15 +29,15 @@ function lookOf({ pulse, forecast }: Match, viewer: Fighter): Look {
   return viewer.kit.glasses === "on" ? LOOKS.infrared : LOOKS[forecast.weather];
 }
 
-export function showSight(screen: Screen, match: Match, viewer: Fighter): void {
+export function showSight(player: Player, match: Match, viewer: Fighter): void {
   const { sky, ambient, sun, glow } = lookOf(match, viewer);
   const isFoggy = match.forecast.weather === "fog";
-  screen.show("sky", sky);
-  screen.show("fog", sky, isFoggy ? 0 : 20, isFoggy ? SIGHT.fog : SIGHT.clear);
-  screen.show("light", 0, "ambient", ambient);
-  screen.show("light", 1, "directional", sun, 0.85, [0.5, 0.8, 0.3]);
-  screen.show("camera", [0, 0, 0], [0, 0, 0], match.pulse?.user === viewer ? 82 : 70, 0.4);
+  player.sendIfChanged("sky", sky);
+  player.sendIfChanged("fog", sky, isFoggy ? 0 : 20, isFoggy ? SIGHT.fog : SIGHT.clear);
+  player.sendIfChanged("light", 0, "ambient", ambient);
+  player.sendIfChanged("light", 1, "directional", sun, 0.85, [0.5, 0.8, 0.3]);
+  player.sendIfChanged("camera", [0, 0, 0], [0, 0, 0], match.pulse?.user === viewer ? 82 : 70, 0.4);
   for (const fighter of match.fighters)
     for (const part of [0, 1])
-      screen.show("objectMaterial", figureIdOf(fighter) + part, -1, fighter.isAlive ? glow : 0);
+      player.sendIfChanged("objectMaterial", figureIdOf(fighter) + part, -1, fighter.isAlive ? glow : 0);
 }

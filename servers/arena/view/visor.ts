@@ -1,12 +1,10 @@
 import type { Player } from "zstar";
-import { Screen } from "../../common/screen.ts";
 import type { Fighter } from "../rules/fighter.ts";
 import type { Match, News } from "../rules/match.ts";
 import { shortName, showHud } from "./hud.ts";
 import { meshFor } from "./meshes.ts";
 import { showSight } from "./sight.ts";
 import { play } from "./sounds.ts";
-import { figureIdOf } from "./stage.ts";
 
 export const EYE = 0;
 const GUN = 1;
@@ -19,13 +17,14 @@ export class Visor {
   private readonly player: Player;
   private readonly match: Match;
   private readonly own: Fighter;
-  private readonly screen: Screen;
   private readonly until = { hurt: 0, hit: 0, recoil: 0, feed: 0 };
   private feed = "";
   private pulse: unknown;
 
   constructor(player: Player, match: Match, own: Fighter) {
-    [this.player, this.match, this.own, this.screen] = [player, match, own, new Screen(player)];
+    this.player = player;
+    this.match = match;
+    this.own = own;
     player.send("objectParent", GUN, EYE);
     player.send("objectScale", GUN, [GUN_SIZE, GUN_SIZE, GUN_SIZE]);
   }
@@ -33,9 +32,7 @@ export class Visor {
   show(news: News): void {
     const { own, until, player } = this;
     const { now } = this.match;
-    if (news.kind === "arrival" || news.kind === "departure") {
-      for (const part of [0, 1]) this.screen.forget("objectMaterial", figureIdOf(news.fighter) + part);
-    } else if (news.kind === "shot" && news.fighter === own) until.recoil = now + 1;
+    if (news.kind === "shot" && news.fighter === own) until.recoil = now + 1;
     else if (news.kind === "hit" && (news.fighter === own || news.by === own)) {
       const sound = news.fighter === own ? "hurt" : "hit";
       until[sound] = now + FLASH_MS;
@@ -51,18 +48,18 @@ export class Visor {
 
   /** Also between ticks, so that a shot is answered at once. */
   refresh(): void {
-    const { match, own, screen, until } = this;
+    const { match, own, player, until } = this;
     const { now } = match;
-    if (match.pulse !== undefined && match.pulse !== this.pulse) play(this.player, "pulse", 0.8);
+    if (match.pulse !== undefined && match.pulse !== this.pulse) play(player, "pulse", 0.8);
     this.pulse = match.pulse;
-    showSight(screen, match, own);
-    showHud(screen, match, own, {
+    showSight(player, match, own);
+    showHud(player, match, own, {
       isHurt: now < until.hurt,
       hasHit: now < until.hit,
       feed: now < until.feed ? this.feed : "",
     });
     const [isLowered, isKicked] = [own.kit.isReloading || !own.isAlive, now < until.recoil];
     const place = [0.075, isLowered ? -0.15 : -0.095, isKicked ? -0.145 : -0.17] as const;
-    screen.show("objectMove", GUN, own.isAlive ? meshFor(own.kit.held) : -1, place, isKicked ? 0 : 0.12);
+    player.sendIfChanged("objectMove", GUN, own.isAlive ? meshFor(own.kit.held) : -1, place, isKicked ? 0 : 0.12);
   }
 }

@@ -13,7 +13,6 @@ export class Visor {
   private readonly arrow: Thing;
   private readonly range: Thing;
   private readonly sight: Thing;
-  private shown: string[] = [];
 
   constructor(player: Audience) {
     this.player = player;
@@ -43,13 +42,11 @@ export class Visor {
   /** Sends only what differs from what the player has. */
   private showHud(hud: readonly Element[]): void {
     const { player } = this;
-    const wanted = hud.map((element) => JSON.stringify(element));
     for (const [id, element] of hud.entries()) {
-      if (wanted[id] === this.shown[id]) continue;
-      if ("text" in element) player.send("hudText", id, element.text, element.at, element.size, [...element.color, 1]);
-      else player.send("hudBox", id, [0, element.top], [1, element.height], [...element.color, 0.8]);
+      if ("text" in element)
+        player.sendIfChanged("hudText", id, element.text, element.at, element.size, [...element.color, 1]);
+      else player.sendIfChanged("hudBox", id, [0, element.top], [1, element.height], [...element.color, 0.8]);
     }
-    for (let id = wanted.length; id < this.shown.length; id++) player.send("hudRemove", id);
-    this.shown = wanted;
+    for (const id of player.scene.ids("hud") as number[]) if (id >= hud.length) player.send("hudRemove", id);
   }
 }
