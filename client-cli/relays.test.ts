@@ -6,7 +6,9 @@ import { bareServer, untilReceived } from "../sdk/proxy/proxy.fixture.ts";
 import { chatOf, joinAt, outline, scratchFolder, start } from "../sdk/sdk.fixture.ts";
 import { launchZstar, zstar, zstarListening } from "./cli.fixture.ts";
 
-const GAME = /^```sh\n(# guess\.sh.*?)^```$/ms.exec(readFileSync(new URL("../docs/guides/hosting.md", import.meta.url), "utf8"))[1];
+const GAME = /^```sh\n(# guess\.sh.*?)^```$/ms.exec(
+  readFileSync(new URL("../docs/guides/hosting.md", import.meta.url), "utf8"),
+)[1];
 
 test("the manual's shell game is played by a text client, a binary UDP client and a late joiner", async () => {
   const cwd = scratchFolder();

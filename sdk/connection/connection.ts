@@ -1,8 +1,7 @@
 import type { Encoding } from "../../protocol/codec.ts";
 import type { Greeting } from "../../protocol/greeting.ts";
 import { direct, type Message } from "../../protocol/message.ts";
-import { Session, type SessionEvents, type Settling } from "../../protocol/session.ts";
-import type { WireError } from "../../protocol/wire-error.ts";
+import { Session, type SessionEvents } from "../../protocol/session.ts";
 import type { Carrier } from "./carriers/carrier.ts";
 import type { Endpoint } from "./endpoint.ts";
 import type { Source } from "./fairness/sources.ts";
@@ -39,26 +38,8 @@ export class Connection extends MessageStream<ConnectionEvents> implements Sessi
     this.pump(() => this.session.accept(greeting, onOpen));
   }
 
-  greeted(greeting: Greeting): void {
+  override greeted(greeting: Greeting): void {
     if (this.isOpen) this.opened();
-    this.events.greeted(greeting);
-  }
-
-  deliver(message: Message): void {
-    this.events.deliver(message);
-    this.handled();
-  }
-
-  answer(message: Message): boolean {
-    this.handled();
-    return this.events.answer?.(message) ?? false;
-  }
-
-  fault(error: WireError): void {
-    this.events.fault(error);
-  }
-
-  settle(before: Settling): void {
-    this.events.settle?.(before);
+    super.greeted(greeting);
   }
 }

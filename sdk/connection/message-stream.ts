@@ -6,14 +6,15 @@ import type { ErrorCode } from "../../protocol/wire-error.ts";
 import type { Cancel } from "../core/clock.ts";
 import type { Carrier, CarrierEvents } from "./carriers/carrier.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { type MemoryHolder, SHORT_OF_MEMORY } from "./fairness/memory-budget.ts";
+import type { MemoryHolder } from "./fairness/memory-budget.ts";
 import type { WorkClass } from "./fairness/scheduler.ts";
 import { Source } from "./fairness/sources.ts";
-import { addHold, type HoldReason, type Holds, holdReasons, removeHold } from "./holds.ts";
+import type { HoldReason } from "./holds.ts";
 import { Inbox } from "./inbox.ts";
 import { type InputEvents, InputPump, type SessionRules } from "./input-pump.ts";
 import { Outbox } from "./outbox.ts";
 import type { Outgoing } from "./outgoing.ts";
+import { SessionDriver } from "./session-driver.ts";
 
 export interface MessageStreamEvents extends InputEvents {
   closed(ending: Ending): void;
@@ -35,22 +36,21 @@ const PATIENCE = 15;
 
 /** Messages on a carrier, with flow control both ways and an orderly close. */
 export abstract class MessageStream<Events extends MessageStreamEvents = MessageStreamEvents>
+  extends SessionDriver<Events>
   implements CarrierEvents, MemoryHolder
 {
-  abstract readonly session: SessionRules;
+  abstract override readonly session: SessionRules;
   readonly encoding: Encoding;
   /** Who pays for it. */
   readonly source: Source;
   /** The endpoint's limit, unless this wire carries many players. */
   queueBytes: number;
   protected readonly endpoint: Endpoint;
-  protected readonly events: Events;
   private readonly carrier: Carrier;
   private readonly input: InputPump;
   private readonly outbox: Outbox;
   /** The deadline for opening, and later the one for closing. */
   private cancelTimer: Cancel | undefined;
-  private holds: Holds;
   /** Set while the peer's own requests wait for it to read their replies. */
   private throttled = false;
   private output: "open" | "closing" | "ended" = "open";
@@ -68,12 +68,12 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
     events: Events,
     { reader, source }: MessageStreamOptions,
   ) {
+    super(events);
     const { limits, role } = endpoint;
     const { packets } = carrier;
     this.endpoint = endpoint;
     this.carrier = carrier;
     this.encoding = encoding;
-    this.events = events;
     this.queueBytes = limits.queueBytes;
     this.source = source ?? new Source("");
     const options: ReaderOptions = {
@@ -111,11 +111,6 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
     return this.isOpen && !this.session.ready;
   }
 
-  /** Why the stream handles no input at the moment. The list is empty if nothing holds it. */
-  get heldBy(): HoldReason[] {
-    return holdReasons(this.holds);
-  }
-
   get isBehind(): boolean {
     return this.outbox.isBehind && !this.gone;
   }
@@ -135,10 +130,6 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
 
   get sharedBytes(): number {
     return this.outbox.sharedBytes;
-  }
-
-  evictForMemory(): void {
-    this.evict("too-slow", SHORT_OF_MEMORY);
   }
 
   /** Closes with an error, and does not wait for the peer to read it. */
@@ -180,26 +171,6 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
   /** Whether a message that was read here came outside the stream. */
   cameUnreliably(message: Message): boolean {
     return this.input.cameUnreliably(message);
-  }
-
-  /** Handles no more messages until `release`. */
-  hold(reason: HoldReason): void {
-    this.holds = addHold(this.holds, reason);
-    this.session.hold();
-  }
-
-  release(reason: HoldReason): void {
-    this.holds = removeHold(this.holds, reason);
-    this.pump(() => this.session.release());
-  }
-
-  /** The same, after a task whose time counts as this connection's. */
-  releaseAfter(reason: HoldReason, task: () => void): void {
-    this.pump(() => {
-      task();
-      this.holds = removeHold(this.holds, reason);
-      this.session.release();
-    });
   }
 
   /** For a promise that never rejects. */

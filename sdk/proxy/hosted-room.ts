@@ -2,7 +2,7 @@ import { MAX_PORT, type Message } from "../../protocol/message.ts";
 import { MemoryBudget } from "../connection/fairness/memory-budget.ts";
 import { SERVER_LIMITS } from "../core/limits.ts";
 import type { PlayerStream } from "../server/admission/player-stream.ts";
-import { Sessions } from "../server/admission/sessions.ts";
+import { ResumableSessions } from "../server/admission/resumable-sessions.ts";
 import { compileGame } from "../server/compile-game.ts";
 import { createContext, type ServerContext } from "../server/context.ts";
 import type { LiveChannel } from "../server/messaging/live-channel.ts";
@@ -27,9 +27,9 @@ export class HostedRoom {
       { ...context, limits: { ...SERVER_LIMITS, ...context.limits } },
       compileGame({ name: "hosted" }),
     );
-    // No player is ever away here. `Sessions` registers itself with a memory budget for good, so it gets a throwaway budget.
+    // No player is ever away here. `ResumableSessions` registers itself with a memory budget for good, so it gets a throwaway budget.
     // Otherwise each restart of the program would leave an entry in the listener's budget.
-    const sessions = new Sessions({ ...this.context, memory: new MemoryBudget(context.clock, 0) });
+    const sessions = new ResumableSessions({ ...this.context, memory: new MemoryBudget(context.clock, 0) });
     this.room = new LiveRoom(this.context, "", {
       sessions,
       matchOf: nothing,

@@ -10,7 +10,7 @@ import type { Store } from "../store/store.ts";
 import { type ConnectionInfo, ConnectionRegistry, type Service } from "../transport/connection-registry.ts";
 import type { AssetsOption } from "../transport/http/asset-list.ts";
 import { PlayerConnection } from "./admission/player-connection.ts";
-import { Sessions } from "./admission/sessions.ts";
+import { ResumableSessions } from "./admission/resumable-sessions.ts";
 import { compileGame } from "./compile-game.ts";
 import { createContext, type ServerContext } from "./context.ts";
 import { DEFAULT_ROOM, RoomRegistry } from "./rooms/room-registry.ts";
@@ -33,7 +33,7 @@ export class GameHost implements Service {
   readonly context: ServerContext;
   readonly roomRegistry: RoomRegistry;
   readonly registry: ConnectionRegistry;
-  readonly sessions: Sessions;
+  readonly sessions: ResumableSessions;
   readonly gatherToken: string | undefined;
   /** Resolves when the default room exists, in this process or on another node. */
   readonly ready: Promise<unknown>;
@@ -56,7 +56,7 @@ export class GameHost implements Service {
     const endpoint = createEndpoint("server", game.vocabulary, resolveLimits(defaultLimits, limits), clock);
     this.context = createContext({ ...endpoint, log }, game, store);
     const { named, channelRouter } = this.context;
-    this.sessions = new Sessions(this.context);
+    this.sessions = new ResumableSessions(this.context);
     this.gatherToken = gatherToken;
     this.registry = new ConnectionRegistry(this.context, game.hooks.name, (carrier, info) =>
       this.accept(carrier, info),

@@ -16,14 +16,14 @@ import type { LiveRoom } from "../rooms/live-room.ts";
 import { DEFAULT_ROOM, isRoomName, ROOM_NAME_RULE, type RoomRegistry } from "../rooms/room-registry.ts";
 import type { Applicant } from "./applicant.ts";
 import { logIn } from "./login.ts";
+import type { ResumableSessions } from "./resumable-sessions.ts";
 import { journalFor, offerResume, resumeSession, roomOfToken } from "./resume-handshake.ts";
-import type { Sessions } from "./sessions.ts";
 
 /** The parts of a `GameHost` that admission uses. */
 export interface AdmissionHost {
   readonly context: ServerContext;
   readonly roomRegistry: RoomRegistry;
-  readonly sessions: Sessions;
+  readonly sessions: ResumableSessions;
   nextPlayerId(): number;
 }
 

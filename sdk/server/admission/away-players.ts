@@ -66,7 +66,7 @@ class AbsencesBySource {
 }
 
 /**
- * The players whose connections have broken, and who wait to be resumed. `Sessions` adds and removes them. The limit on
+ * The players whose connections have broken, and who wait to be resumed. `ResumableSessions` adds and removes them. The limit on
  * connections does not count these players, so this class limits how many there are and how long they wait.
  */
 export class AwayPlayers {

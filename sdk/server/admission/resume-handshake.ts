@@ -5,7 +5,7 @@
 //   After a break:   hello resume=TOKEN handled=41 attempt=1  olleh resume=TOKEN window=30 resumed=1 handled=7
 //
 // `journalFor` and `offerResume` answer the first greeting, and `resumeSession` answers the second. Between the two,
-// `Sessions` keeps the player, and the player's `Journal` keeps the messages that the client has not confirmed.
+// `ResumableSessions` keeps the player, and the player's `Journal` keeps the messages that the client has not confirmed.
 
 import { randomBytes } from "node:crypto";
 import type { Greeting } from "../../../protocol/greeting.ts";
@@ -13,7 +13,7 @@ import { countOf, type Journal } from "../../connection/journal.ts";
 import type { ServerContext } from "../context.ts";
 import type { LivePlayer } from "../players/live-player.ts";
 import type { Applicant } from "./applicant.ts";
-import type { Sessions } from "./sessions.ts";
+import type { ResumableSessions } from "./resumable-sessions.ts";
 
 type Option = [name: string, value: string];
 
@@ -30,12 +30,12 @@ const TOKEN_BYTES = 18;
 const TOKEN_WITH_ROOM = /^[\w-]{24}\.([\w-]+)$/;
 
 /** Makes the journal for a new player whose client has asked for a resumable session. Undefined if resuming is turned off. */
-export function journalFor(sessions: Sessions, greeting: Greeting, game: ServerContext): Journal | undefined {
+export function journalFor(sessions: ResumableSessions, greeting: Greeting, game: ServerContext): Journal | undefined {
   return game.limits.resumeMs > 0 ? sessions.createJournal(game, greeting.options.get("uncounted")) : undefined;
 }
 
 /** Gives a new player its resume token, and returns the options that tell its client in `olleh`. */
-export function offerResume(sessions: Sessions, player: LivePlayer): Option[] {
+export function offerResume(sessions: ResumableSessions, player: LivePlayer): Option[] {
   let token = randomBytes(TOKEN_BYTES).toString("base64url");
   if (player.context.groupCommit !== undefined) token += `.${Buffer.from(player.room.name).toString("base64url")}`;
   sessions.register(player, token);
@@ -50,7 +50,7 @@ export function roomOfToken(greeting: Greeting): string | undefined {
 
 /** Connects the client to the player that its token names. Returns a promise only if it has to wait for the player's room. */
 export function resumeSession(
-  sessions: Sessions,
+  sessions: ResumableSessions,
   client: Applicant,
   greeting: Greeting,
 ): ResumeOutcome | Promise<ResumeOutcome> {
@@ -105,7 +105,7 @@ function tokenOf({ options }: Greeting): string {
 }
 
 /** Returns the options that every `olleh` of a resumable session has. */
-function sessionOptions(sessions: Sessions, { context }: LivePlayer, token: string): Option[] {
+function sessionOptions(sessions: ResumableSessions, { context }: LivePlayer, token: string): Option[] {
   const options: Option[] = [
     ["resume", token],
     ["window", String(context.limits.resumeMs / 1000)],

@@ -8,7 +8,7 @@ import { isThenable, refusePromise } from "../../core/guard.ts";
 import type { StateNode } from "../../state/tracking/node.ts";
 import { Tracker } from "../../state/tracking/tracker.ts";
 import type { Admission } from "../../transport/connection-registry.ts";
-import type { Sessions } from "../admission/sessions.ts";
+import type { ResumableSessions } from "../admission/resumable-sessions.ts";
 import type { ServerContext } from "../context.ts";
 import { LiveAudience } from "../messaging/audience.ts";
 import { Channels } from "../messaging/channels.ts";
@@ -30,7 +30,7 @@ import { Timers } from "./timers.ts";
 
 /** What a room uses of the `RoomRegistry` that holds it. */
 export interface RoomOwner extends WorkTracker {
-  readonly sessions: Sessions;
+  readonly sessions: ResumableSessions;
   /** Undefined unless the name is that of a match. */
   matchOf(name: string): unknown;
   /** The room has at least one player. */
@@ -241,7 +241,7 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     return this.lifecycle.stored;
   }
 
-  get sessions(): Sessions {
+  get sessions(): ResumableSessions {
     return this.owner.sessions;
   }
 

@@ -2,7 +2,7 @@ import { invalidArgument, withCode } from "../../../protocol/errors.ts";
 import type { Source } from "../../connection/fairness/sources.ts";
 import { MessageEncoder } from "../../connection/message-encoder.ts";
 import type { Cancel } from "../../core/clock.ts";
-import type { Sessions } from "../admission/sessions.ts";
+import type { ResumableSessions } from "../admission/resumable-sessions.ts";
 import { type CompiledGame, compileGame } from "../compile-game.ts";
 import type { ServerContext } from "../context.ts";
 import { type MatchName, parseMatchName } from "../matchmaking/match.ts";
@@ -32,7 +32,7 @@ export const gameKeyOf = (room: string): string => String(room).split("/", 1)[0]
  */
 export class RoomRegistry implements RoomOwner {
   readonly rooms = new Map<string, LiveRoom>();
-  readonly sessions: Sessions;
+  readonly sessions: ResumableSessions;
   /** Undefined if the server has no store. */
   readonly loader: RoomLoader | undefined;
   /** While this returns true, a client's new room has to evict another, as if the limit `rooms` were reached. */
@@ -55,7 +55,7 @@ export class RoomRegistry implements RoomOwner {
   /** The rooms that the server had when it began to close. Undefined until then. */
   private roomsAtClose: Map<string, LiveRoom> | undefined;
 
-  constructor(context: ServerContext, sessions: Sessions) {
+  constructor(context: ServerContext, sessions: ResumableSessions) {
     const { game: mainGame, groupCommit } = context;
     this.context = context;
     this.sessions = sessions;

@@ -10,7 +10,7 @@ import { AwayPlayers } from "./away-players.ts";
  * (resume-handshake.ts) registers and finds them, `PlayerConnection` parks a player whose connection has broken, and a
  * room that is loaded from a store revives the players that it had.
  */
-export class Sessions {
+export class ResumableSessions {
   private readonly uncountedByGame = new Map<ServerContext, ReadonlySet<string>>();
   private readonly playersByToken = new Map<string, LivePlayer>();
   private readonly away: AwayPlayers;
