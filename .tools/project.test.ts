@@ -169,3 +169,33 @@ test("every export and each of its members has a doc comment", () => {
   expect(reports.join("").match(/\(undocumented\)\n.*/g)).toBeNull();
   expect(reports.join("")).toContain("export function defineGame");
 });
+
+test("every repository path that the docs name in backticks or in a diagram exists", () => {
+  const folders = [...LAYERS, "docs", "bench", "\\.tools", "\\.ci"].join("|");
+  const repositoryPath = new RegExp(`(?<![\\w./-])(?:${folders})/[\\w./-]*`, "g");
+  const pathsIn = (page) => {
+    const diagrams = page.match(/^```text\n.*?^```$/gms) ?? [];
+    const spans = page.replace(/^```.*?^```$/gms, "").match(/`[^`]+`/g) ?? [];
+    return [...diagrams, ...spans].flatMap((text) => text.match(repositoryPath) ?? []);
+  };
+  const pages = files.filter((file) => /^(README|docs\/.*)\.md$/.test(file));
+  const missing = pages.flatMap((page) =>
+    pathsIn(read(page))
+      .filter((path) => !existsSync(join(root, path)))
+      .map((path) => `${page}: ${path}`),
+  );
+  expect(missing).toEqual([]);
+  expect(pathsIn("`node .ci/x.mjs`, `zstar/spec/y`\n```text\n(sdk/z.ts)\n```")).toEqual(["sdk/z.ts", ".ci/x.mjs"]);
+});
+
+test("the page of error codes lists every code", () => {
+  const page = read("docs/reference/errors.md");
+  for (const file of ["protocol/errors.ts", "protocol/wire-error.ts", "sdk/client/ending.ts"]) {
+    const codes = Array.from(read(file).matchAll(/^ {2}\| "([\w-]+)"/gm), ([, code]) => code);
+    expect(codes, file).not.toEqual([]);
+    expect(
+      codes.filter((code) => !page.includes(`\n| \`${code}\` |`)),
+      file,
+    ).toEqual([]);
+  }
+});
