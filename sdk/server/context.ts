@@ -8,30 +8,34 @@ import { ChannelRouter } from "./messaging/channel-router.ts";
 import { NamedObjects } from "./transactions/named-objects.ts";
 import { Transactions } from "./transactions/transactions.ts";
 
-/** What all parts of a game's server share. */
+/**
+ * What all parts of a server share. A server with several games or with queues has one context for each (see `RoomRegistry`).
+ * Those differ only in `game`, `vocabulary` and `encoder`.
+ */
 export interface ServerContext extends ListenerContext<ServerLimits> {
   readonly game: CompiledGame;
+  /** Shares the limit `serverBudget` among the players. */
   readonly budget: BandwidthScheduler;
   readonly transactions: Transactions;
   readonly named: NamedObjects;
   readonly channelRouter: ChannelRouter;
-  /** Undefined without a store. */
+  /** Writes changes to the store. Undefined if the server has no store. */
   readonly groupCommit: GroupCommit | undefined;
-  /** Takes each tick's milliseconds, while anybody measures. */
+  /** While the server has metrics, `onTick` is called with the milliseconds that each tick has taken. */
   readonly meter: { onTick?: (milliseconds: number) => void };
 }
 
 export function createContext(base: ListenerContext<ServerLimits>, game: CompiledGame, store?: Store): ServerContext {
   const { clock, limits, log } = base;
-  const [transactions, groupCommit] = [new Transactions(), store && new GroupCommit(store, clock, log)];
-  const [named, channelRouter] = [new NamedObjects(transactions, groupCommit), new ChannelRouter(groupCommit)];
+  const transactions = new Transactions();
+  const groupCommit = store && new GroupCommit(store, clock, log);
   return {
     ...base,
     game,
     budget: new BandwidthScheduler(clock, limits.serverBudget),
     transactions,
-    named,
-    channelRouter,
+    named: new NamedObjects(transactions, groupCommit),
+    channelRouter: new ChannelRouter(groupCommit),
     groupCommit,
     meter: {},
   };

@@ -39,7 +39,7 @@ describe.each([false, true])("with a store: %s", (durable) => {
     ]);
   });
 
-  test("one who has left or is away is not matched, and bots fill in after the time", async () => {
+  test("a player who has left or is away is not matched, and bots fill in after the time", async () => {
     const { server, clients, enter } = await queue(["gone", "away"]);
     await clients[0].close();
     clients[1].drop(20_000);
@@ -53,7 +53,7 @@ describe.each([false, true])("with a store: %s", (durable) => {
     expect((await enter(ada)).room.match.seats.map(({ name, isBot }) => name || isBot)).toEqual(["ada", true, true]);
   });
 
-  test("a match takes only its own, one connection a seat, and is over when it has been empty", async () => {
+  test("a match takes only its own players, one connection for each seat, and is over when it has been empty", async () => {
     const { server, clients, enter } = await queue(["a", "b", "c"], { name: "hall", games: { g: game } }, "g/duel");
     const first = await enter(clients[0]);
     const { name } = first.room;

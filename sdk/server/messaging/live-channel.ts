@@ -86,7 +86,7 @@ export class LiveChannel extends LiveAudience implements Channel {
     transactions.onCommit(() => channelRouter.publish(this.fullName, outgoing.message, this));
   }
 
-  hear(message: Message): void {
+  receive(message: Message): void {
     const { name, values } = message;
     // A channel has another number in each room.
     this.publish(

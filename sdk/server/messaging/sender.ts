@@ -5,10 +5,10 @@ import type { Sender } from "../../core/api/room.ts";
 import { compose } from "../../core/messages.ts";
 import type { ServerContext } from "../context.ts";
 
-/** Text of this many code units fits in any encoding, at six bytes each. */
+/** A chat line of this many UTF-16 code units fits in a message in any encoding, even if each unit takes six bytes. */
 const SAFE_CHAT_LENGTH = 10_000;
 
-/** The ways of sending, which all end in `sendMessage`. */
+/** Implements the public `Sender`. `send` and `chat` build messages, and a subclass's `sendMessage` decides who gets them. */
 export abstract class LiveSender implements Sender {
   readonly context: ServerContext;
 
@@ -18,7 +18,7 @@ export abstract class LiveSender implements Sender {
 
   abstract sendMessage(message: Message): void;
 
-  /** The number that marks this sender's chat. */
+  /** The channel id that this sender's `chatMSG` carries. It is 0 unless the sender is a channel. */
   abstract readonly chatChannel: number;
 
   send(name: string, ...values: readonly unknown[]): void {
@@ -30,14 +30,18 @@ export abstract class LiveSender implements Sender {
     this.chatAs("", text);
   }
 
+  /** Sends a chat line with a prefix, such as the name of the player who has said it. */
   chatAs(prefix: string, text: string): void {
     for (const piece of chatPieces(this.context.encoder, prefix, text, this.chatChannel)) this.sendMessage(piece);
   }
 }
 
-/** A chat line as messages that every reader takes. Each has the prefix, so that none can pass for someone else's (CONN-39). */
+/**
+ * Cuts a chat line into messages that are small enough for every client, as CONN-39 asks. Each piece gets the prefix, so that a
+ * player cannot make a later piece look like somebody else's line.
+ */
 export function chatPieces(encoder: MessageEncoder, prefix: string, text: string, channel: number): Message[] {
-  // Cutting a string can leave half a character, which should not cost the line.
+  // A string that has been cut can hold half of a surrogate pair. That half is replaced, or the whole line would be refused.
   const toMessage = (piece: string): Message => direct("chatMSG", "si", [(prefix + piece).toWellFormed(), channel]);
   const whole = toMessage(text);
   if (text.length <= SAFE_CHAT_LENGTH || encoder.encode("text", whole).length <= PORTABLE_MESSAGE_BYTES) return [whole];

@@ -1,4 +1,4 @@
-// The edges of a room's life, at which a crash could repeat or lose a payment.
+// Tests the start and the end of a room's life, where a crash could repeat or lose a payment.
 import { describe, expect, test, vi } from "vitest";
 import { deferred } from "../../core/deferred.ts";
 import { field } from "../../index.ts";
@@ -24,7 +24,7 @@ async function crashAfter(commits, server, act) {
   await server.advance(1000);
 }
 
-/** The named object `far` does not come, as if another node held on to it. */
+/** Makes the named object `far` never arrive, as if another node held on to it. */
 function withholdFar() {
   const { takeNamed } = LocalStore.prototype;
   const spy = vi.spyOn(LocalStore.prototype, "takeNamed").mockImplementation(function (key) {
@@ -75,7 +75,9 @@ describe("a room", () => {
     release();
     await server.restart();
     await server.advance(1000);
-    expect([await goldOf(server), (await server.open("den")).wasLoaded, reasons]).toEqual([7, false, ["won 7"]]);
+    expect(await goldOf(server)).toEqual(7);
+    expect((await server.open("den")).wasLoaded).toBe(false);
+    expect(reasons).toEqual(["won 7"]);
   });
 
   test("that closes while it is loaded is deleted, and leaves its name to a new one", async () => {
@@ -86,7 +88,8 @@ describe("a room", () => {
     await server.join({ room: "den" });
     await server.restart();
     await server.advance(300_000);
-    expect([await goldOf(server), (await server.open("den")).wasLoaded]).toEqual([1, false]);
+    expect(await goldOf(server)).toEqual(1);
+    expect((await server.open("den")).wasLoaded).toBe(false);
   });
 
   test("runs no task and has no named object until its async onCreate has ended", async () => {
@@ -130,7 +133,8 @@ describe("a room", () => {
     await server.advance(60_100);
     resolve();
     await server.advance(120_000);
-    expect([server.rooms.has("den"), (await server.open("den")).state.n]).toEqual([false, 1]);
+    expect(server.rooms.has("den")).toBe(false);
+    expect((await server.open("den")).state.n).toEqual(1);
   });
 });
 
@@ -148,7 +152,8 @@ describe("a crash keeps", () => {
     release();
     const room = await restart();
     await server.advance(5000);
-    expect([room.state.n, client.away]).toEqual([1, false]);
+    expect(room.state.n).toEqual(1);
+    expect(client.away).toBe(false);
   });
 
   test.each([
@@ -187,9 +192,7 @@ describe("a crash keeps", () => {
     await server.advance(500);
     const player = await server.join({ room: decodeURIComponent(waiter.valuesOf("primary")[0][0].slice(6)) });
     await restart({ ...game, version: 1, migrate: (data, _from, named) => (named ? {} : data) });
-    expect([player.away, (await server.open(player.server.options.get("room"))).match.seats.length]).toEqual([
-      false,
-      1,
-    ]);
+    expect(player.away).toBe(false);
+    expect((await server.open(player.server.options.get("room"))).match.seats.length).toEqual(1);
   });
 });

@@ -90,12 +90,12 @@ export async function startRedis(settings = DURABLE) {
 
 export async function joinBank(url, options) {
   const client = await connect(url, { messages, ...options });
-  // Its server may be gone by then, and is not waited for.
+  // The client's server may be gone by then, so the test does not wait for it.
   onTestFinished(() => void client.close());
   return client;
 }
 
-/** Each moves gold without end, from a room of its own, with a few moves on their way at any time. */
+/** Each customer moves gold without end, from a room of its own, with a few moves in flight at any time. */
 export async function openForBusiness(urls) {
   const expected = Array(ACCOUNTS).fill(PURSE);
   const customers = await Promise.all(
@@ -143,5 +143,5 @@ export async function openForBusiness(urls) {
   };
 }
 
-/** How often a server is killed. */
+/** How many times a test kills a server. */
 export const KILLS = Number(process.env.KILLS ?? 3);

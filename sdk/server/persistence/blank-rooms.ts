@@ -5,34 +5,36 @@ import { Tracker } from "../../state/tracking/tracker.ts";
 import type { CompiledGame } from "../compile-game.ts";
 import { encodeWhole } from "./graph.ts";
 
-/** How often a game's `state` is called before the first of its rooms is deleted. */
+/** Before a game's first blank room is deleted, its `state` is called this many times, to see whether it always gives the same. */
 const FIRST_SAMPLES = 24;
 
 /**
- * Recognises a room in which nothing has happened, so that a client cannot fill the store by asking for new names. Such a
- * room has the state that `state` makes, both after its first `onCreate` and now. Loading it would run `onCreate` on the
- * same state as making it anew does, and so only `room.wasLoaded` can tell the two apart.
+ * Recognises a blank room, one in which nothing has happened. `StoredRoom` deletes such a room when it is unloaded, so that a
+ * client cannot fill the store by asking for new names.
+ *
+ * A room is blank if it had exactly the state that the game's `state` function makes after its first `onCreate`, and still has.
+ * Loading that room and creating it anew run `onCreate` on equal states, so only `room.wasLoaded` could tell them apart.
  */
 export class BlankRooms {
   private readonly game: CompiledGame;
-  /** Whether `state` has given the same each time for one name. Undefined until a room could be deleted. */
+  /** Whether the game's `state` gives the same result each time for one name. Undefined until the first room looks blank. */
   private isRepeatable: boolean | undefined;
 
   constructor(game: CompiledGame) {
     this.game = game;
   }
 
-  /** `start` is the digest of the state with which the room came out of its first `onCreate`. */
-  isBlank(room: string, state: unknown, start: string): boolean {
-    if (this.isRepeatable === false || this.digestOf(state) !== start) return false;
+  /** `startDigest` is the digest of the state that the room had after its first `onCreate`. */
+  isBlank(room: string, state: unknown, startDigest: string): boolean {
+    if (this.isRepeatable === false || this.digestOf(state) !== startDigest) return false;
     const sample = (): string => this.digestOf(this.track(this.game.hooks.state?.(room)));
     try {
-      if (sample() !== start) return false;
-      // A `state` that picks one of a few starts at random can have given the same twice.
-      this.isRepeatable ??= Array.from({ length: FIRST_SAMPLES }).every(() => sample() === start);
+      if (sample() !== startDigest) return false;
+      // One sample is not enough, because a `state` that picks one of a few results at random can match by chance.
+      this.isRepeatable ??= Array.from({ length: FIRST_SAMPLES }).every(() => sample() === startDigest);
       return this.isRepeatable;
     } catch {
-      // The game's `state` has failed, so a new room might not be possible at all.
+      // The game's `state` has failed, so the room is kept: it might be impossible to create it again.
       return false;
     }
   }
@@ -42,7 +44,7 @@ export class BlankRooms {
     return createHash("sha256").update(encodeWhole(state)).digest("base64");
   }
 
-  /** Tracking rounds the numbers that have a precision, and marks the fields that are not stored. */
+  /** Makes a new state comparable with a room's. Tracking rounds numbers to their precision, and marks the fields that are not stored. */
   private track(state: unknown): unknown {
     return isContainer(state) ? new Tracker().trackRoot(copyState(state), this.game.shape).container : state;
   }

@@ -1,16 +1,17 @@
-// A large container is stored as one whole record and a chain of small ones, so that a commit costs what has changed.
+// A large container is stored as one whole record and a chain of small records, its deltas. The cost of a commit then depends
+// on what has changed, and not on the container's size. stored-nodes.ts decides which kind of record to write.
 
 import { replaceRange } from "../../state/splices.ts";
 import type { StateNode } from "../../state/tracking/node.ts";
 import { encodeValue, type Flat, type IdOf } from "./graph.ts";
 
 /**
- * One change to a container, with its values as in a `Flat`. For an array it is an index, how many items go there, and
- * the items that come. Otherwise it is a key with its value, or a key alone that is deleted.
+ * One change to a container, with its values encoded as in a `Flat`. For an array it is `[index, removedCount, ...added]`, like
+ * the arguments of `splice`. For other containers it is `[key, value]` to set a key, or `[key]` to delete one.
  */
 type Edit = unknown[];
 
-/** The changes to one container since its last record. */
+/** Collects the changes to one container since its last record was written. */
 export class Delta {
   /** Roughly how many entries have changed. */
   size = 0;
@@ -35,11 +36,13 @@ export class Delta {
     this.size += 1 + added.length;
   }
 
+  /** Makes the text of the delta's record, which is a JSON array of edits. */
   encode(node: StateNode, idOf: IdOf): string {
     const encode = (value: unknown): unknown => encodeValue(value, idOf);
     const put = (key: unknown): Edit => [encode(key), node.kind === "s" ? 0 : encode(node.get(key))];
     const edits: Edit[] = this.splices.map(([index, removed, added]) => [index, removed, ...added.map(encode)]);
     for (const key of this.changedKeys) if (!this.movedKeys.has(key)) edits.push(put(key));
+    // A moved key is deleted and then set again, so that loading restores the order of the keys.
     for (const key of this.movedKeys) {
       edits.push([encode(key)]);
       if (node.has(key)) edits.push(put(key));
@@ -48,13 +51,14 @@ export class Delta {
   }
 }
 
-/** The container that a whole record and its deltas stand for. */
+/** Applies a container's deltas, oldest first, to its whole record. */
 export function applyDeltas(whole: Flat, deltas: readonly string[]): Flat {
   if (deltas.length === 0) return whole;
   const [kind, shape] = whole;
   const values = whole.slice(2);
   const edits = deltas.flatMap((delta) => JSON.parse(delta) as Edit[]);
-  return [kind, shape, ...(kind === "a" ? spliceAll(values, edits) : putAll(values, kind === "s" ? 1 : 2, edits))];
+  if (kind === "a") return [kind, shape, ...spliceAll(values, edits)];
+  return [kind, shape, ...putAll(values, kind === "s" ? 1 : 2, edits)];
 }
 
 function spliceAll(items: unknown[], edits: readonly Edit[]): unknown[] {
@@ -62,7 +66,7 @@ function spliceAll(items: unknown[], edits: readonly Edit[]): unknown[] {
   return items;
 }
 
-/** An entry has `width` values: a Set's member, or a key and its value. */
+/** Applies edits to an object, a Map or a Set. Each entry takes `width` values: 1 for a Set's member, 2 for a key and its value. */
 function putAll(values: readonly unknown[], width: number, edits: readonly Edit[]): unknown[] {
   const entries = new Map<string, unknown[]>();
   for (let at = 0; at < values.length; at += width)

@@ -1,49 +1,49 @@
-// Plain data as JSON. Each container is a record of its own, so sharing and circles survive.
+// Encodes a graph of plain data as JSON. Each container (an object, an array, a Map or a Set) is flattened on its own and refers
+// to other containers by id, so shared references and cycles survive.
 import { types } from "node:util";
 import { deserialize, serialize } from "node:v8";
-import { createReader, createWriter } from "../../../protocol/codec.ts";
-import { invalidData } from "../../../protocol/errors.ts";
-import type { Message } from "../../../protocol/message.ts";
+import { invalidData, withCode } from "../../../protocol/errors.ts";
 import { entriesOf, isContainer, type Kind } from "../../state/path.ts";
 import { NODES, toTracked } from "../../state/tracking/node.ts";
 
-/** Its kind, the path of its shape or an empty string, and then its items, its members, or its keys and values. */
+/**
+ * One container, flattened: its kind, the path of its shape or an empty string, and then its encoded values. Those are an array's
+ * items, a Set's members, or the keys and values of an object or a Map in turn.
+ */
 export type Flat = [kind: Kind, shape: string, ...values: unknown[]];
 
-const MAKERS = { o: () => ({}), a: () => [], m: () => new Map(), s: () => new Set() };
+const EMPTY_CONTAINERS = { o: () => ({}), a: () => [], m: () => new Map(), s: () => new Set() };
 
-/** Gives a container the number of its record. */
+/** Returns the id of a container's record, and assigns one if the container has none. */
 export type IdOf = (container: object) => number;
 
-/** Undefined for an instance of a class. */
+/** Tells a plain object, an array, a Map and a Set apart. Returns undefined for an instance of any other class. */
 export function kindOf(container: object): Kind | undefined {
   const prototype = Object.getPrototypeOf(container);
   if (prototype === Object.prototype || prototype === null) return "o";
-  return prototype === Array.prototype
-    ? "a"
-    : prototype === Map.prototype
-      ? "m"
-      : prototype === Set.prototype
-        ? "s"
-        : undefined;
+  if (prototype === Array.prototype) return "a";
+  if (prototype === Map.prototype) return "m";
+  if (prototype === Set.prototype) return "s";
+  return undefined;
 }
 
-/** Dates and binary data. A state cannot hold them, but a player's data can. */
+/** Whether a value is a Date or binary data. A state cannot hold these, but a player's data can. */
 export function isBuiltInValue(value: object): boolean {
   return value instanceof Date || ArrayBuffer.isView(value) || types.isArrayBuffer(value);
 }
 
 /**
- * What JSON lacks stands in an array: `[id]`, `[]` for undefined, `["n", bigint]`, `["d", number]`, and `["v", base64]` for
- * a built-in value in V8's serialisation, which later versions of Node.js promise to read.
+ * Encodes one value for a `Flat`. A value that JSON cannot express becomes an array: `[id]` for a container, `[]` for undefined,
+ * `["n", digits]` for a bigint, `["d", text]` for -0, NaN or an infinity, and `["v", base64]` for a Date or binary data. The last
+ * uses V8's serialisation, which later versions of Node.js promise to read.
  */
 export function encodeValue(value: unknown, idOf: IdOf): unknown {
   if (isContainer(value))
     return isBuiltInValue(value) ? ["v", serialize(value).toString("base64")] : [idOf(toTracked(value))];
   if (typeof value === "bigint") return ["n", `${value}`];
   if (typeof value === "function" || typeof value === "symbol") throw invalidData(`a ${typeof value} cannot be stored`);
-  if (typeof value === "number" && (Object.is(value, -0) || !Number.isFinite(value)))
-    return ["d", Object.is(value, -0) ? "-0" : `${value}`];
+  if (Object.is(value, -0)) return ["d", "-0"];
+  if (typeof value === "number" && !Number.isFinite(value)) return ["d", `${value}`];
   return value === undefined ? [] : value;
 }
 
@@ -56,7 +56,7 @@ export function flatten(kind: Kind, shape: string, entries: Iterable<readonly [u
   return flat;
 }
 
-/** Makes all that the roots lead to, and returns it by id. */
+/** Rebuilds every container that can be reached from the roots, and returns them by id. Throws if a record is missing. */
 export function unflatten(
   roots: readonly number[],
   flatOf: (id: number) => Flat | undefined,
@@ -64,8 +64,8 @@ export function unflatten(
   const made = new Map<number, { value: object; flat: Flat }>();
   const containerOf = (id: number): object => {
     const flat = made.get(id)?.flat ?? flatOf(id);
-    if (flat === undefined) throw new Error(`the store lacks record ${id}`);
-    if (!made.has(id)) made.set(id, { value: MAKERS[flat[0]](), flat });
+    if (flat === undefined) throw withCode("store-damaged", new Error(`the store lacks record ${id}`));
+    if (!made.has(id)) made.set(id, { value: EMPTY_CONTAINERS[flat[0]](), flat });
     return made.get(id)?.value as object;
   };
   const decode = (value: unknown): unknown => {
@@ -77,13 +77,14 @@ export function unflatten(
     return tag === "v" ? deserialize(Buffer.from(text, "base64")) : undefined;
   };
   for (const id of roots) containerOf(id);
-  // The map grows while it is read, so that depth costs no stack.
+  // The Map grows while it is read. That takes the place of recursion, so deep data cannot overflow the stack.
   for (const { value, flat } of made.values()) {
     for (let at = 2; at < flat.length; at++) {
       const first = decode(flat[at]);
       if (Array.isArray(value)) value.push(first);
       else if (value instanceof Set) value.add(first);
       else if (value instanceof Map) value.set(first, decode(flat[++at]));
+      // An assignment would treat the key `__proto__` as a change of the prototype.
       else
         Object.defineProperty(value, first as string, {
           value: decode(flat[++at]),
@@ -96,17 +97,22 @@ export function unflatten(
   return made;
 }
 
-/** A part of a room's state keeps its shape wherever it is put, and so its transient and local fields stay out. */
+/** A container's entries without its transient and local fields. A part of a room's state keeps its shape wherever it is put. */
 export function storedEntries(container: object): Iterable<readonly [unknown, unknown]> {
   const node = NODES.get(container);
   if (node === undefined) return entriesOf(container);
   return node.shape.isAllStored ? node.entries() : [...node.entries()].filter(([key]) => node.shape.of(key).isStored);
 }
 
-/** Throws a `TypeError` for what is not plain data. */
+/** Encodes a container and all that it refers to as one text. Throws a `TypeError` for anything that is not plain data. */
 export function encodeWhole(root: object): string {
   const ids = new Map([[root, 0]]);
-  const idOf = (container: object): number => ids.get(container) ?? ids.set(container, ids.size).size - 1;
+  const idOf = (container: object): number => {
+    const id = ids.get(container) ?? ids.size;
+    ids.set(container, id);
+    return id;
+  };
+  // `idOf` adds to `ids` while it is read, so every container that is reached gets flattened.
   const flats = Array.from(ids.keys(), (container) => {
     const kind = kindOf(container);
     if (kind === undefined) throw invalidData("an instance of a class cannot be stored");
@@ -119,15 +125,3 @@ export function decodeWhole(text: string): unknown {
   const flats = JSON.parse(text) as Flat[];
   return unflatten([0], (id) => flats[id]).get(0)?.value;
 }
-
-const [writer, reader] = [
-  createWriter("binary", { preamble: false }),
-  createReader("binary", { source: "packets", maxMessageBytes: 2 ** 31 - 1 }),
-];
-
-export function encodeMessage(message: Message): string {
-  writer.write(message);
-  return Buffer.from(writer.take()).toString("base64");
-}
-
-export const decodeMessage = (text: string): Message => reader.push(Buffer.from(text, "base64"))[0] as Message;

@@ -78,7 +78,8 @@ test.skipIf(process.platform !== "linux")(
     await filling;
     const next = await joinBank((await startBank({ data })).url);
     await next.ping();
-    expect([acknowledged > 3, next.state.padding.length]).toEqual([true, acknowledged]);
+    expect(acknowledged).toBeGreaterThan(3);
+    expect(next.state.padding.length).toEqual(acknowledged);
   },
 );
 

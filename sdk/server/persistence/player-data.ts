@@ -1,10 +1,10 @@
-// The part of a player's data that can be stored, or sent to another node.
+// Encodes `player.data` for a store or for another node. The data can hold anything, so what is not plain data is left out.
 
 import { isContainer } from "../../state/path.ts";
 import { NODES, toTracked } from "../../state/tracking/node.ts";
 import { decodeWhole, encodeWhole, isBuiltInValue, kindOf, storedEntries } from "./graph.ts";
 
-/** A getter is the game's code, which must not run in a commit. */
+/** An object with a getter is not stored, because a getter is the game's code, which must not run during a commit. */
 const hasGetter = (container: object): boolean =>
   !NODES.has(container) &&
   Object.values(Object.getOwnPropertyDescriptors(container)).some((field) => !("value" in field));
@@ -12,19 +12,20 @@ const hasGetter = (container: object): boolean =>
 /** Whether a value comes back whole from `encodePlayerData`. */
 export function isStorable(value: unknown): boolean {
   const found = new Set([value]);
-  for (const one of found) {
-    if (typeof one === "function" || typeof one === "symbol") return false;
-    if (!isContainer(one) || isBuiltInValue(one)) continue;
-    if (kindOf(toTracked(one)) === undefined || hasGetter(one)) return false;
-    for (const entry of storedEntries(one)) found.add(entry[0]).add(entry[1]);
+  // The Set grows while it is read, so the loop reaches every depth and visits a shared container once.
+  for (const item of found) {
+    if (typeof item === "function" || typeof item === "symbol") return false;
+    if (!isContainer(item) || isBuiltInValue(item)) continue;
+    if (kindOf(toTracked(item)) === undefined || hasGetter(item)) return false;
+    for (const [key, child] of storedEntries(item)) found.add(key).add(child);
   }
   return true;
 }
 
-/** What the game has taken away from the data that `playerData` made: these fields, or the whole of it. */
+/** What the game has deleted from the data that its `playerData` made: these fields, or all of it. Loading must not bring it back. */
 export type Removed = readonly string[] | "all";
 
-/** Encodes all of the data if it can be stored, and otherwise those fields of an object that can. */
+/** Encodes all of the data if it can be stored, and otherwise only those of its top-level fields that can. */
 export function encodePlayerData(data: unknown, removed?: Removed): string {
   return encodeWhole(removed === undefined ? [storablePart(data)] : [storablePart(data), removed]);
 }
@@ -43,4 +44,5 @@ export function decodeStoredData(text: string): { data: unknown; removed: Remove
   return { data, removed };
 }
 
+/** Like `decodeStoredData`, for a caller that wants only the data. */
 export const decodePlayerData = (text: string): unknown => decodeStoredData(text).data;

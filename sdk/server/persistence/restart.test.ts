@@ -216,7 +216,8 @@ describe("the store", () => {
     expect([room.state.ticks, client.state.ticks, chatOf(client), room.jobs.waiting]).toEqual([ticks, 0, [], 2]);
     writes.before = undefined;
     await server.advance(500);
-    expect([chatOf(client), client.state.ticks > ticks]).toEqual([["a", "b"], true]);
+    expect(chatOf(client)).toEqual(["a", "b"]);
+    expect(client.state.ticks).toBeGreaterThan(ticks);
     expect(logged).toEqual([
       expect.stringContaining("nothing is acknowledged: no space"),
       expect.stringContaining("accepts commits again"),

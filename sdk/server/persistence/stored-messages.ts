@@ -1,33 +1,37 @@
-// The messages that a room's players have not confirmed. Each is one record however many players it is for, and is
-// written once. A player's own record says which of those that name it still count.
+// Stores the messages that a room's players have not acknowledged, so that a player can resume on another process and miss
+// nothing. A message is one record, however many players it is for, and that record is never rewritten. So a record can still
+// list a player who no longer needs it. The `Cursors` and the acknowledged count in the player's own record tell which do.
 
 import { UNSENT } from "../../connection/journal.ts";
 import type { MessageEncoder } from "../../connection/message-encoder.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
 import { Fifo } from "../../core/fifo.ts";
 import type { Changes, Records } from "../../store/store.ts";
-import { decodeMessage, encodeMessage } from "./graph.ts";
+import { decodeMessage, encodeMessage } from "./message-text.ts";
 
 /**
- * The record `b<serial>`: a frame, pairs of a player who has been sent it and its count for that player, and the first and
- * last ids of each run of players for whom it still waits.
+ * The record `b<serial>`. `frame` is the encoded message. `sent` is a flat list of pairs: the id of a player who has been sent
+ * the message, and the message's number in that player's session. `unsent` lists the players for whom the message still
+ * waits, as the first and last id of each run of consecutive ids.
  */
 type MessageRecord = [frame: string, sent: number[], unsent: number[]];
 
-/** The serial numbers below which a record no longer counts for a player: any record, and one that waits to be sent. */
+/** The part of a player's record that says which message records no longer apply to that player. */
 export interface Cursors {
+  /** No record with a lower serial number applies. */
   readonly from: number;
+  /** No record with a lower serial number applies if it lists the player as `unsent`. */
   readonly unsentFrom: number;
 }
 
 interface StoredMessage {
   readonly key: string;
   readonly serial: number;
-  /** How many players still need it. */
+  /** How many players still need the message. Its record is deleted when none does. */
   holders: number;
 }
 
-/** A message that can still get more recipients, since it has not been written. */
+/** A message whose record has not been written yet, and so can still get more recipients. */
 interface Draft {
   readonly outgoing: Outgoing;
   readonly sent: number[];
@@ -38,9 +42,10 @@ interface Draft {
 export class MessageQueue implements Cursors {
   from = 0;
   unsentFrom = 0;
-  /** The highest serial number that names this player. Loading sorts by these, so each must be higher than the last. */
+  /** The serial number of this player's newest record. Loading sorts by serial number, so the next must be higher. */
   lastSerial = 0;
   readonly sent = new Fifo<StoredMessage>();
+  /** For each message in `sent`, its number in the player's session. */
   readonly counts = new Fifo<number>();
   readonly unsent = new Fifo<StoredMessage>();
 
@@ -55,16 +60,18 @@ export class MessageQueue implements Cursors {
   }
 }
 
-/** Keeps the store's copy of one room's unconfirmed messages up to date. */
+/** Keeps the store's copy of one room's unacknowledged messages up to date. */
 export class StoredMessages {
   private readonly drafts = new Map<StoredMessage, Draft>();
+  /** Finds the draft that the other recipients of a broadcast can share. */
   private readonly newestDrafts = new Map<Outgoing, StoredMessage>();
+  /** The records that the next write deletes. */
   private unneededKeys: string[] = [];
   private lastSerial = 0;
 
   /**
    * Reads a room's records into the queues of the players that they name, and returns each record's message. `players`
-   * has for each id a queue with its cursors set, and the count up to which that player has confirmed.
+   * has for each id a queue with its cursors set, and the count up to which that player has acknowledged.
    */
   load(
     records: Records,
@@ -79,8 +86,8 @@ export class StoredMessages {
       for (const [id, count] of recipientsOf(record)) {
         const player = players.get(id);
         if (player === undefined || serial < player.queue.from) continue;
-        if (count === UNSENT ? serial >= player.queue.unsentFrom : count > player.floor)
-          player.queue.push(message, count);
+        const isNeeded = count === UNSENT ? serial >= player.queue.unsentFrom : count > player.floor;
+        if (isNeeded) player.queue.push(message, count);
       }
       if (message.holders === 0) this.unneededKeys.push(key);
       else loaded.set(message, encoder.wrap(decodeMessage(record[0])));
@@ -89,7 +96,7 @@ export class StoredMessages {
     return loaded;
   }
 
-  /** `count` is `UNSENT` for a message that waits for its player or for a budget. */
+  /** Stores a message for a player. `count` is its number in the session, or `UNSENT` if it waits for the player or a budget. */
   add(queue: MessageQueue, playerId: number, outgoing: Outgoing, count: number): void {
     let message = this.newestDrafts.get(outgoing);
     if (message === undefined || message.serial <= queue.lastSerial) {
@@ -112,7 +119,7 @@ export class StoredMessages {
     this.release(message);
   }
 
-  /** Forgets the messages up to a count. */
+  /** Forgets the sent messages whose numbers are at most `floor`, which the player has acknowledged. */
   confirm({ sent, counts }: MessageQueue, floor: number): void {
     while (counts.length > 0 && (counts.first as number) <= floor) {
       counts.shift();
@@ -141,11 +148,12 @@ export class StoredMessages {
   }
 
   private release(message: StoredMessage): void {
-    if (--message.holders === 0 && !this.drafts.has(message)) this.unneededKeys.push(message.key);
+    message.holders--;
+    if (message.holders === 0 && !this.drafts.has(message)) this.unneededKeys.push(message.key);
   }
 }
 
-/** Undefined for a record that is no message. */
+/** Decodes the record of a message. Returns undefined for any other of the room's records. */
 function readRecord(key: string, text: string): { key: string; serial: number; record: MessageRecord } | undefined {
   if (key.startsWith("b")) return { key, serial: Number(key.slice(1)), record: JSON.parse(text) };
   // Format 1 has a record `m<player>.<serial>` for each player, with a count and a frame.
@@ -161,7 +169,7 @@ function* recipientsOf([, sent, unsent]: MessageRecord): Iterable<[id: number, c
     for (let id = unsent[at] as number; id <= (unsent[at + 1] as number); id++) yield [id, UNSENT];
 }
 
-/** The first and the last of each run of consecutive numbers. */
+/** Sorts the ids, and returns the first and the last of each run of consecutive ones: 1, 2, 3, 7 gives 1, 3, 7, 7. */
 function runsOf(ids: number[]): number[] {
   const runs: number[] = [];
   for (const id of ids.sort((one, other) => one - other)) {

@@ -1,3 +1,5 @@
+// Stores tracked data with one record for each container, so that a commit writes only the containers that have changed. A
+// large container gets deltas instead (deltas.ts), and the records of containers that nothing refers to are garbage collected.
 import { isContainer } from "../../state/path.ts";
 import type { FieldShape } from "../../state/shape.ts";
 import { NODES, type StateNode, type Watcher } from "../../state/tracking/node.ts";
@@ -7,19 +9,19 @@ import { type Flat, flatten, storedEntries, unflatten } from "./graph.ts";
 
 /** A container whose record is shorter than this is always written whole. */
 const LARGE_RECORD = 1024;
-/** What one more record costs a store beyond its text. */
+/** About how many bytes a store needs for a record, beyond the record's text. */
 const RECORD_OVERHEAD = 48;
 
 /** A container's whole record is `n7`, and its deltas are `n7.1`, `n7.2` and so on. */
 const keyOf = (id: number, delta = 0): string => (delta === 0 ? `n${id}` : `n${id}.${delta}`);
 
-/** The containers of a room or a named object, as the store has given them. */
+/** The containers of a room or a named object by id, and the records that they were decoded from. */
 export interface LoadedNodes {
   readonly records: Records;
   readonly containers: ReadonlyMap<number, { readonly value: object; readonly flat: Flat }>;
 }
 
-/** Makes all that the roots lead to. Throws if a record is missing. */
+/** Rebuilds every container that can be reached from the roots. Throws if a record is missing. */
 export function loadNodes(records: Records, roots: readonly number[]): LoadedNodes {
   const flatOf = (id: number): Flat | undefined => {
     const whole = records.get(keyOf(id));
@@ -34,20 +36,20 @@ function deltasOf(records: Records, id: number): string[] {
   return deltas;
 }
 
-/** What the store has of one container, and what has changed since. */
+/** Watches one container. It remembers what the store has of the container, and what has changed since. */
 class StoredNode implements Watcher {
   readonly id: number;
   readonly node: StateNode;
-  /** The whole record for what the store has. Undefined once a delta has been added. */
+  /** The stored contents as one whole record, by which a write that changes nothing is skipped. Undefined once a delta is written. */
   text: string | undefined;
-  /** The containers that it holds. After a delta, this can include some that it no longer does. */
+  /** The containers that this one refers to. After a delta, the list can include some that have been removed. */
   children: StoredNode[] = [];
   deltaCount = 0;
-  /** How many entries that can have been containers have gone since its last write. */
+  /** How many entries that may have been containers have been removed or replaced since the last write. */
   removals = 0;
-  /** How many more bytes of deltas it can have before they outweigh its whole record. */
+  /** How many more bytes of deltas can be written before the deltas are larger than the whole record. */
   deltaAllowance = 0;
-  /** `whole` if it has to be written whole, and undefined if nothing has changed. */
+  /** What the next write has to store: a delta, the whole container, or nothing if this is undefined. */
   pending: Delta | "whole" | undefined = "whole";
   private readonly markChanged: (stored: StoredNode) => void;
 
@@ -59,13 +61,13 @@ class StoredNode implements Watcher {
   }
 
   onChange(key: unknown, isStructural: boolean): void {
-    this.removals += Number(isStructural);
+    if (isStructural) this.removals++;
     if (key === undefined) this.pending = "whole";
     if (key === undefined || this.node.shape.of(key).isStored) this.openDelta()?.change(key);
   }
 
   onMove(key: unknown): void {
-    this.removals += Number(!this.node.has(key));
+    if (!this.node.has(key)) this.removals++;
     if (this.node.shape.of(key).isStored) this.openDelta()?.move(key);
   }
 
@@ -79,17 +81,17 @@ class StoredNode implements Watcher {
     );
   }
 
-  /** Reports a change, and returns where to note it unless the container will be written whole. */
+  /** Marks the container as changed, and returns the delta to add the change to. Undefined if the container will be written whole. */
   private openDelta(): Delta | undefined {
     this.markChanged(this);
     this.pending ??= new Delta();
-    // An entry takes at least two bytes, so such a delta could not be written anyway.
+    // Each entry takes at least two bytes, so a delta with this many entries would be past the allowance anyway.
     if (this.pending !== "whole" && 2 * this.pending.size >= this.deltaAllowance) this.pending = "whole";
     return this.pending === "whole" ? undefined : this.pending;
   }
 }
 
-/** Follows the containers of a room or a named object, and writes records for those that have changed. */
+/** Watches the containers of a room or a named object, and writes records for those that have changed. */
 export class StoredNodes {
   private readonly shapePaths: ReadonlyMap<FieldShape, string>;
   private readonly all = new Map<StateNode, StoredNode>();
@@ -97,10 +99,10 @@ export class StoredNodes {
   private readonly roots = new Set<StoredNode>();
   private readonly onChange: (stored: StoredNode) => void;
   private lastId = 0;
-  /** How many references have gone since the last search for what nothing refers to. */
-  private losses = 0;
-  /** How many entries that search had to read. The next one waits until it is worth as much. */
-  private searchCost = 0;
+  /** About how many references to containers have been removed since the last garbage collection. */
+  private lostReferences = 0;
+  /** How many entries the last garbage collection had to read. The higher that cost, the more references the next one waits for. */
+  private collectionCost = 0;
 
   constructor(shapePaths: ReadonlyMap<FieldShape, string>, onChange: () => void) {
     this.shapePaths = shapePaths;
@@ -110,7 +112,7 @@ export class StoredNodes {
     };
   }
 
-  /** Follows the loaded containers that are in use, each of which is written again only if it differs. It deletes the rest. */
+  /** Watches the loaded containers that are in use, and deletes the records of the others. One is written again only if it differs. */
   adopt({ records, containers }: LoadedNodes, changes: Changes): void {
     for (const key of records.keys()) if (key.startsWith("n")) changes.set(key, undefined);
     for (const [id, { value, flat }] of containers) {
@@ -118,7 +120,7 @@ export class StoredNodes {
       if (node === undefined) continue;
       const whole = records.get(keyOf(id)) as string;
       const deltas = deltasOf(records, id);
-      const stored = this.follow(node, id);
+      const stored = this.watch(node, id);
       stored.text = deltas.length === 0 ? whole : JSON.stringify(flat);
       stored.deltaCount = deltas.length;
       stored.deltaAllowance = deltas.reduce((left, { length }) => left - length - RECORD_OVERHEAD, allowanceOf(whole));
@@ -127,28 +129,30 @@ export class StoredNodes {
     }
   }
 
+  /** Stores a container and all that it refers to. Returns the id of its record. */
   addRoot(node: StateNode): number {
-    const stored = this.follow(node);
+    const stored = this.watch(node);
     this.roots.add(stored);
     return stored.id;
   }
 
   write(changes: Changes): void {
-    // The set grows while it is read, by the containers that are new.
+    // The Set grows while it is read, because writing a container adds those of its children that are new.
     for (const stored of this.changed) {
       const { pending } = stored;
       stored.pending = undefined;
-      if (!(pending instanceof Delta && this.writeDelta(stored, pending, changes))) this.writeWhole(stored, changes);
+      const hasWrittenDelta = pending instanceof Delta && this.writeDelta(stored, pending, changes);
+      if (!hasWrittenDelta) this.writeWhole(stored, changes);
       stored.removals = 0;
     }
     this.changed.clear();
-    if (this.losses > 16 + Math.max(this.all.size, this.searchCost) / 4) this.collectGarbage(changes);
+    if (this.lostReferences > 16 + Math.max(this.all.size, this.collectionCost) / 4) this.collectGarbage(changes);
   }
 
-  /** Deletes what can no longer be reached. Until then it does no harm, since loading passes it by. */
+  /** Deletes the records that cannot be reached from a root. Until then they do no harm, because loading ignores them. */
   collectGarbage(changes: Changes): void {
     const reached = new Set(this.roots);
-    this.searchCost = 0;
+    this.collectionCost = 0;
     for (const stored of reached) {
       if (stored.deltaCount > 0 && stored.children.length > 0) this.findChildren(stored);
       for (const child of stored.children) reached.add(child);
@@ -159,18 +163,22 @@ export class StoredNodes {
       this.all.delete(node);
       for (let delta = 0; delta <= stored.deltaCount; delta++) changes.set(keyOf(stored.id, delta), undefined);
     }
-    this.losses = 0;
+    this.lostReferences = 0;
   }
 
-  /** False if the deltas would outweigh the whole record, which is then due. So all writes cost at most twice their changes. */
+  /**
+   * Writes a delta, unless the container's deltas would then be larger than its whole record. In that case it returns false, and
+   * the caller writes the container whole. So over time the bytes that are written are at most twice those of the changes.
+   */
   private writeDelta(stored: StoredNode, delta: Delta, changes: Changes): boolean {
     const text = delta.encode(stored.node, (container) => this.addChild(stored, container));
     const cost = text.length + RECORD_OVERHEAD;
     if (cost > stored.deltaAllowance) return false;
-    this.losses += Math.min(stored.removals, stored.children.length);
+    this.lostReferences += Math.min(stored.removals, stored.children.length);
     stored.deltaAllowance -= cost;
     stored.text = undefined;
-    changes.set(keyOf(stored.id, ++stored.deltaCount), text);
+    stored.deltaCount++;
+    changes.set(keyOf(stored.id, stored.deltaCount), text);
     return true;
   }
 
@@ -182,7 +190,7 @@ export class StoredNodes {
       this.addChild(stored, container),
     );
     const text = JSON.stringify(flat);
-    this.losses += before.filter((child, at) => child !== stored.children[at]).length;
+    this.lostReferences += before.filter((child, at) => child !== stored.children[at]).length;
     if (text === stored.text) return;
     for (let delta = 1; delta <= stored.deltaCount; delta++) changes.set(keyOf(stored.id, delta), undefined);
     changes.set(keyOf(stored.id), text);
@@ -191,21 +199,22 @@ export class StoredNodes {
     stored.deltaAllowance = allowanceOf(text);
   }
 
+  /** Rebuilds the exact list of a container's children. */
   private findChildren(stored: StoredNode): void {
     stored.children = [];
     for (const [, value] of storedEntries(stored.node.container)) {
-      this.searchCost++;
+      this.collectionCost++;
       if (isContainer(value)) this.addChild(stored, value);
     }
   }
 
   private addChild(parent: StoredNode, container: object): number {
-    const child = this.follow(NODES.get(container) as StateNode);
+    const child = this.watch(NODES.get(container) as StateNode);
     parent.children.push(child);
     return child.id;
   }
 
-  private follow(node: StateNode, id?: number): StoredNode {
+  private watch(node: StateNode, id?: number): StoredNode {
     let stored = this.all.get(node);
     if (stored === undefined) {
       stored = new StoredNode(id ?? ++this.lastId, node, this.onChange);
@@ -216,4 +225,5 @@ export class StoredNodes {
   }
 }
 
+/** How many bytes of deltas a container can have after this whole record. */
 const allowanceOf = (whole: string): number => (whole.length < LARGE_RECORD ? 0 : whole.length);

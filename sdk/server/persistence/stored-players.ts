@@ -1,3 +1,5 @@
+// Stores a room's players with their sessions, so that they can resume after a restart or on another node. Each player has
+// the records `p<id>` and `d<id>`. The messages that a player has not acknowledged are stored by stored-messages.ts.
 import { type JournalCounts, type SavedMessages, UNSENT } from "../../connection/journal.ts";
 import type { MessageEncoder } from "../../connection/message-encoder.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
@@ -13,26 +15,28 @@ import { type Cursors, MessageQueue, StoredMessages } from "./stored-messages.ts
 interface PlayerRecord extends Partial<Cursors> {
   readonly id: number;
   readonly name: string;
-  /** Only format 1 has the data here. */
+  /** The player's encoded data. Only records of format 1 have it here. */
   readonly data?: string;
   readonly seat: number | undefined;
   readonly channels: ChannelInfo[];
-  /** Whether the game has been told that it is away. */
+  /** Whether the game has been told that the player is away. */
   readonly isAway: boolean;
-  /** Without one, it leaves as soon as it is loaded. */
+  /** What a resume needs. A player who has no session leaves as soon as its room is loaded. */
   readonly session: (JournalCounts & { readonly token: string; readonly attempt: number }) | undefined;
 }
 
+/** A player's records, decoded. `Sessions` rebuilds a `LivePlayer` from this. */
 export interface SavedPlayer extends Omit<PlayerRecord, "data"> {
   readonly data: unknown;
   readonly removed: Removed | undefined;
   readonly messages: SavedMessages;
 }
 
-/** A room's players as the store has given them. */
+/** The players of a room that has been loaded, and their stored messages. */
 export interface LoadedPlayers {
-  /** In the order in which they joined. */
+  /** The players by rising id, which is the order in which they joined. */
   readonly players: readonly SavedPlayer[];
+  /** Each player's stored messages, by the player's id. */
   readonly queues: ReadonlyMap<number, MessageQueue>;
   readonly messages: StoredMessages;
 }
@@ -62,16 +66,18 @@ export function loadPlayers(records: Records, encoder: MessageEncoder): LoadedPl
   return { players, queues: new Map(found.map(({ record, queue }) => [record.id, queue])), messages };
 }
 
-/** Keeps the store's copy of one player up to date. */
+/** Keeps the store's copy of one player up to date. The player's `PlayerLink` tells it of each change. */
 class StoredPlayer implements LinkObserver {
   private readonly player: LivePlayer;
   private readonly queue: MessageQueue;
   private readonly messages: StoredMessages;
   private readonly onChange: () => void;
   private isChanged = true;
-  /** The two records as the store has them, and the snapshot from which the second was made. */
-  private record: string | undefined;
-  private data: string | undefined;
+  /** The text of the record `p<id>` as it was last written. */
+  private recordText: string | undefined;
+  /** The text of the record `d<id>` as it was last written. */
+  private dataText: string | undefined;
+  /** The snapshot of the player's data that `dataText` was made from. */
   private snapshot: DataSnapshot | undefined;
 
   constructor(player: LivePlayer, queue: MessageQueue, messages: StoredMessages, onChange: () => void) {
@@ -107,16 +113,16 @@ class StoredPlayer implements LinkObserver {
     const snapshot = player.ownData.snapshot();
     if (snapshot !== this.snapshot || snapshot.hasTrackedParts) {
       const data = encodePlayerData(snapshot.value, player.ownData.removed);
-      if (data !== this.data) changes.set(`d${player.id}`, data);
-      this.data = data;
+      if (data !== this.dataText) changes.set(`d${player.id}`, data);
+      this.dataText = data;
       this.snapshot = snapshot;
     }
     if (!this.isChanged) return;
     this.isChanged = false;
     const record = recordOf(player, queue);
     const text = JSON.stringify(record);
-    if (text !== this.record) changes.set(`p${player.id}`, text);
-    this.record = text;
+    if (text !== this.recordText) changes.set(`p${player.id}`, text);
+    this.recordText = text;
     this.messages.confirm(queue, record.session?.floor ?? UNSENT);
   }
 
@@ -135,7 +141,7 @@ export class StoredPlayers {
   /** The loaded players who left during an async `onCreate`. Their records go with the next write. */
   private readonly departed: Map<number, MessageQueue>;
 
-  /** `present` are the players of a room that has been loaded. */
+  /** `present` are the players that the room already has. Only a room that was loaded has any at this point. */
   constructor(present: Iterable<LivePlayer>, loaded: LoadedPlayers | undefined, onChange: () => void) {
     this.messages = loaded?.messages ?? new StoredMessages();
     this.onChange = onChange;
@@ -143,12 +149,12 @@ export class StoredPlayers {
     for (const player of present) {
       this.departed.delete(player.id);
       const stored = this.add(player, loaded?.queues.get(player.id));
-      // The room's `onCreate` has run by now, and can have sent more.
+      // The room's `onCreate` has run by now, and can have sent the player more messages.
       for (const outgoing of player.link.addedSinceLoading()) stored.added(outgoing, UNSENT);
     }
   }
 
-  /** Comes before anything is sent to the player. */
+  /** Starts storing a player. This must be called before anything is sent to the player. */
   add(player: LivePlayer, queue = new MessageQueue()): LinkObserver {
     const stored = new StoredPlayer(player, queue, this.messages, this.onChange);
     this.all.set(player, stored);
@@ -156,7 +162,10 @@ export class StoredPlayers {
     return stored;
   }
 
-  /** The store keeps the `members`, whose `onJoin` has run and whose `onLeave` has not. `present` are all in the room. */
+  /**
+   * Writes the `members`, whose `onJoin` has run and whose `onLeave` has not, and erases the players who are gone. `present`
+   * is everyone in the room, including those who are not members yet.
+   */
   write(members: ReadonlySet<LivePlayer>, present: ReadonlySet<LivePlayer>, changes: Changes): void {
     for (const [player, stored] of this.all) {
       if (members.has(player)) stored.write(changes);
@@ -173,7 +182,8 @@ export class StoredPlayers {
 
 function erasePlayer(id: number, queue: MessageQueue, messages: StoredMessages, changes: Changes): void {
   messages.clear(queue);
-  changes.set(`p${id}`, undefined).set(`d${id}`, undefined);
+  changes.set(`p${id}`, undefined);
+  changes.set(`d${id}`, undefined);
 }
 
 function recordOf(player: LivePlayer, { from, unsentFrom }: Cursors): PlayerRecord {

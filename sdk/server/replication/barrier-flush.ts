@@ -3,39 +3,42 @@ import { type Schedulable, TimeShare } from "../../connection/fairness/time-shar
 import type { ListenerContext } from "../../transport/listener-context.ts";
 
 /**
- * Sends a room's changes once for all the pings that wait for them, in a turn like a connection's. A room whose sending
- * takes long would otherwise do it for each ping, and a client could keep it doing nothing else.
+ * Flushes a room's changes once for all the barriers that wait for them. A `ping` is such a barrier: its `pong` must follow the
+ * changes that earlier messages have made. The flush waits for a turn in the scheduler, as a connection does. Otherwise a room
+ * whose flush is costly would flush for each ping, and one client could keep the room from doing anything else.
  */
 export class BarrierFlush implements Schedulable {
   readonly workClass = "interactive";
-  /** That of the first who waits. */
+  /** The address that the next flush is charged to, which is that of the first client that waits for it. */
   source: Source;
-  private readonly time: TimeShare;
+  private readonly timeShare: TimeShare;
   private readonly flush: () => void;
   private waiting: (() => void)[] = [];
 
   constructor(context: Pick<ListenerContext, "clock" | "scheduler">, source: Source, flush: () => void) {
     this.source = source;
-    this.time = new TimeShare(context, this);
+    this.timeShare = new TimeShare(context, this);
     this.flush = flush;
   }
 
   request(source: Source, onFlushed: () => void): void {
-    if (this.waiting.push(onFlushed) === 1) this.source = source;
-    this.time.wait();
+    if (this.waiting.length === 0) this.source = source;
+    this.waiting.push(onFlushed);
+    this.timeShare.wait();
   }
 
-  /** It does nothing outside its turns anyway. */
+  /** There is nothing to hold, because this class works only in `release`. */
   hold(): void {}
 
+  /** The scheduler calls this when the flush has its turn. */
   release(): void {
     const { waiting } = this;
     this.waiting = [];
-    this.time.begin();
+    this.timeShare.begin();
     try {
       this.flush();
     } finally {
-      this.time.end();
+      this.timeShare.end();
     }
     for (const onFlushed of waiting) onFlushed();
   }

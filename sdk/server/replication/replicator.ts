@@ -6,19 +6,24 @@ import { Grids, ViewFilter } from "../../state/encoding/view-filter.ts";
 import type { StateNode } from "../../state/tracking/node.ts";
 import type { ServerContext } from "../context.ts";
 import type { LivePlayer } from "../players/live-player.ts";
-import { Subscriber } from "./subscriber.ts";
+import { type Round, Subscriber } from "./subscriber.ts";
 
+/** A shared patch carries a checksum (`stateSum`) at most this often. */
 const SUM_MS = 1000;
 
-/** Keeps the replicas of one room's state. */
+/**
+ * Sends one room's state to its players. At each flush it encodes the public changes once, as a `Round`, and gives that to
+ * every player's `Subscriber`, which adds what only that player may see and queues the result.
+ */
 export class Replicator {
   private readonly context: ServerContext;
   private readonly root: StateNode;
   private readonly subscribers = new Map<LivePlayer, Subscriber>();
+  /** The spatial indexes that all players' `near` rules share during one round. */
   private readonly grids = new Grids();
-  /** Exists while anybody is there to follow it. */
-  private feed: DeltaEncoder | undefined;
-  /** Until the next change, for all who join meanwhile. */
+  /** Encodes the changes that every player may see. It exists only while there are subscribers. */
+  private sharedEncoder: DeltaEncoder | undefined;
+  /** The encoded snapshot, which is reused for everyone who joins before the next change. */
   private snapshot: Outgoing[] | undefined;
   private summedAt = 0;
   private hasReportedRule = false;
@@ -42,51 +47,58 @@ export class Replicator {
     this.subscribers.get(player)?.close();
     this.subscribers.delete(player);
     if (this.subscribers.size > 0) return;
-    this.feed?.close();
-    this.feed = this.snapshot = undefined;
+    this.sharedEncoder?.close();
+    this.sharedEncoder = undefined;
+    this.snapshot = undefined;
   }
 
+  /** Handles a player's `stateResend`. Returns whether the next flush can send the snapshot. */
   resend(player: LivePlayer): boolean {
     return this.subscribers.get(player)?.resend() ?? false;
   }
 
-  /** Sends what has changed, and tells whether anything had. */
+  /** Sends what has changed, marked with `time`. Returns whether there was a change that every player may see. */
   flush(time: number): boolean {
     if (this.subscribers.size === 0) return false;
     const { encoder, clock } = this.context;
-    this.feed ??= DeltaEncoder.shared(this.root);
-    const { feed } = this;
-    const patch = feed.hasPending ? feed.patch(this.ration()).map((message) => encoder.wrap(message)) : [];
+    this.sharedEncoder ??= DeltaEncoder.shared(this.root);
+    const { sharedEncoder } = this;
+    const patch = sharedEncoder.hasPending
+      ? sharedEncoder.patch(this.patchBudget()).map((message) => encoder.wrap(message))
+      : [];
     if (patch.length > 0) this.snapshot = undefined;
     let sum: Sum | undefined;
-    const round = {
-      feed,
+    const round: Round = {
+      sharedEncoder,
       patch,
       end: encoder.wrap(direct("stateEnd", "d", [time])),
       sum: (): Sum | undefined => {
-        if (clock.now() - this.summedAt >= SUM_MS) [sum, this.summedAt] = [feed.nextSum(), clock.now()];
+        if (clock.now() - this.summedAt >= SUM_MS) {
+          sum = sharedEncoder.nextSum();
+          this.summedAt = clock.now();
+        }
         return sum;
       },
       snapshot: (): Outgoing[] => {
-        this.snapshot ??= feed.snapshot(PIECE_BYTES).map((message) => encoder.wrap(message));
+        this.snapshot ??= sharedEncoder.snapshot(PIECE_BYTES).map((message) => encoder.wrap(message));
         return this.snapshot;
       },
     };
     this.grids.clear();
-    for (const subscriber of this.subscribers.values()) subscriber.follow(round);
-    // Grids that lived until the next round would outlast collections, and make those slow.
+    for (const subscriber of this.subscribers.values()) subscriber.onRound(round);
+    // Grids that were kept until the next round would survive garbage collections, and so make those slow.
     this.grids.clear();
     return patch.length > 0;
   }
 
-  /** A message is never cut, so each has to be small enough for the tightest budget. */
-  private ration(): PatchBudget {
+  /** A message cannot be sent in parts, so each shared message must be small enough for the player with the lowest bandwidth budget. */
+  private patchBudget(): PatchBudget {
     let { pieceBytes } = NO_BUDGET;
     for (const subscriber of this.subscribers.values()) pieceBytes = Math.min(pieceBytes, subscriber.sharedPieceBytes);
     return { ...NO_BUDGET, pieceBytes };
   }
 
-  /** Once, since a rule is asked again every tick. */
+  /** Logs only the first failure of a `visibleTo` rule, because the rule runs again in every tick. */
   private report(error: unknown): void {
     if (!this.hasReportedRule)
       this.context.log({ level: "error", message: "a visibleTo rule failed, and hides its field", error });

@@ -7,82 +7,101 @@ import type { ViewFilter } from "../../state/encoding/view-filter.ts";
 import type { ServerContext } from "../context.ts";
 import type { PlayerLink, StateSupply } from "../players/player-link.ts";
 
-/** What all of a room's players are sent for one moment. It is encoded once. */
+/** What one flush of the `Replicator` offers to all of a room's players. Its messages are encoded once and shared. */
 export interface Round {
-  readonly feed: DeltaEncoder;
+  readonly sharedEncoder: DeltaEncoder;
+  /** The changes that every player may see. */
   readonly patch: readonly Outgoing[];
+  /** The `stateEnd` that closes this round's patch or snapshot. */
   readonly end: Outgoing;
-  /** Undefined in most rounds. */
+  /** A checksum of a part of the public state. Most rounds have none. */
   sum(): Sum | undefined;
+  /** All of the public state. */
   snapshot(): readonly Outgoing[];
 }
 
+/** The messages of one patch or one snapshot, up to and including its `stateEnd`. */
 interface Batch {
   readonly messages: readonly Outgoing[];
+  /** What the batch adds to `backlogBytes`. This is 0 for a snapshot, and for a batch that was queued behind no other. */
   readonly bytes: number;
   readonly onSent: (() => void)[];
-  /** Its size, once it has had to wait and so counts towards the server's memory. */
+  /** The size of the messages. It is set once the batch has had to wait, and so counts towards the server's memory budget. */
   retainedBytes?: number;
 }
 
+/** A player who has its own encoder is sent a checksum at most this often. */
 const SUM_MS = 2000;
-/** For how many rounds a player who is away is followed. After that it gets a snapshot when it is back. */
+/** Patches are queued for a player who is away for this many rounds. A player who comes back later gets a snapshot. */
 const AWAY_ROUNDS = 64;
-/** STATE-7 lets a server wait, so that a client cannot keep it making snapshots. */
+/** The least time between two answers to `stateResend`, so that a client cannot keep the server making snapshots (STATE-7). */
 const RESEND_MS = 1000;
 
 const sumMessage = ({ first, last, sum }: Sum): Message => direct("stateSum", "iii", [first, last, sum]);
 
 /**
- * One player's replica. It follows the room's shared patches while it can. One that falls behind skips to a new snapshot,
- * or under a budget goes on at its own pace, with each change merged into the next patch that it can afford.
+ * Queues the state's patches and snapshots for one player. The player's `PlayerLink` pulls them with `next` when it can send.
+ *
+ * A player who keeps up gets the room's shared patches, plus private patches with the fields that only some players may see.
+ * A player who falls behind skips to a new snapshot. If that player has a bandwidth budget, it gets its own encoder instead,
+ * and goes on at its own pace: changes are merged until the budget allows another patch.
  */
 export class Subscriber implements StateSupply {
   queuedBytes = 0;
   private readonly context: ServerContext;
   private readonly link: PlayerLink;
-  private readonly viewer: ViewFilter;
+  private readonly viewFilter: ViewFilter;
   private readonly batches = new Fifo<Batch>();
+  /** The index of the next message in the first batch. */
   private position = 0;
   private awayRounds = 0;
-  /** Of the batches behind the first. */
+  /** The total bytes of the patches that wait behind the first batch. */
   private backlogBytes = 0;
+  /**
+   * With "snapshot", the client has asked for one and still gets patches meanwhile. With "snapshot only", the client has
+   * no state that a patch could apply to, because it is new or has skipped some patches.
+   */
   private needs: "nothing" | "snapshot" | "snapshot only" = "snapshot only";
   private resentAt = Number.NEGATIVE_INFINITY;
-  private privateFeed: DeltaEncoder | undefined;
-  private ownFeed: DeltaEncoder | undefined;
-  private isOwnDue = false;
+  /** Encodes the fields that have a visibility rule, as this player sees them. Undefined while the state has no such field. */
+  private privateEncoder: DeltaEncoder | undefined;
+  /** Takes the place of the shared encoder once this player goes at its own pace. */
+  private ownEncoder: DeltaEncoder | undefined;
+  /** Whether `ownEncoder` may have changes to send. */
+  private isOwnPatchDue = false;
   private summedAt = 0;
-  /** The `stateEnd` of the newest round, and the last that has been queued. */
+  /** The `stateEnd` of the newest round. */
   private latestEnd: Outgoing | undefined;
+  /** The `stateEnd` of the last batch that was queued. */
   private queuedEnd: Outgoing | undefined;
 
-  constructor(context: ServerContext, link: PlayerLink, viewer: ViewFilter) {
+  constructor(context: ServerContext, link: PlayerLink, viewFilter: ViewFilter) {
     this.context = context;
     this.link = link;
-    this.viewer = viewer;
+    this.viewFilter = viewFilter;
   }
 
   get isEmpty(): boolean {
-    return this.batches.length === 0 && !this.isOwnDue;
+    return this.batches.length === 0 && !this.isOwnPatchDue;
   }
 
+  /** The largest shared message that suits this player's budget. A player with its own encoder sets no limit of its own. */
   get sharedPieceBytes(): number {
-    return this.ownFeed === undefined ? this.ration.pieceBytes : PIECE_BYTES;
+    return this.ownEncoder === undefined ? this.patchBudget.pieceBytes : PIECE_BYTES;
   }
 
-  follow(round: Round): void {
+  onRound(round: Round): void {
     this.latestEnd = round.end;
     this.awayRounds = this.link.stream === undefined ? this.awayRounds + 1 : 0;
-    if (this.ownFeed !== undefined) this.isOwnDue = true;
+    if (this.ownEncoder !== undefined) this.isOwnPatchDue = true;
     else if (this.awayRounds > AWAY_ROUNDS) this.suspend(round);
     else this.followShared(round);
     this.link.wake();
-    // A round adds at most a patch and a snapshot.
+    // What could not be sent at once counts towards the memory budget. A round adds at most two batches, a patch and a snapshot.
     if (this.batches.length > 0) for (const batch of this.batches.newest(2)) this.retain(batch);
   }
 
-  /** Tells whether the snapshot can leave at once. */
+  /** Notes that the client has asked for a snapshot. Returns whether the next round can send it. */
   resend(): boolean {
     if (this.needs !== "nothing") return false;
     this.needs = "snapshot";
@@ -90,7 +109,7 @@ export class Subscriber implements StateSupply {
   }
 
   next(): Outgoing | undefined {
-    if (this.batches.length === 0 && this.ownFeed !== undefined) this.makeOwnPatch(this.ownFeed);
+    if (this.batches.length === 0 && this.ownEncoder !== undefined) this.makeOwnPatch(this.ownEncoder);
     const batch = this.batches.first;
     const outgoing = batch?.messages[this.position++];
     if (batch === undefined || this.position < batch.messages.length) return outgoing;
@@ -109,10 +128,10 @@ export class Subscriber implements StateSupply {
   }
 
   close(): void {
-    this.privateFeed?.close();
-    this.ownFeed?.close();
+    this.privateEncoder?.close();
+    this.ownEncoder?.close();
     for (const batch of this.batches.takeAll()) this.release(batch);
-    this.isOwnDue = false;
+    this.isOwnPatchDue = false;
   }
 
   private retain(batch: Batch): void {
@@ -128,69 +147,76 @@ export class Subscriber implements StateSupply {
     for (const outgoing of messages) this.context.memory.release(outgoing);
   }
 
-  private get ration(): PatchBudget {
+  /** Limits on one patch, so that it takes only a part of what the player may be sent in a second. */
+  private get patchBudget(): PatchBudget {
     const { allowance } = this.link;
     return { nodes: Math.ceil(allowance / 50), pieceBytes: Math.min(PIECE_BYTES, Math.max(600, allowance / 2)) };
   }
 
   private followShared(round: Round): void {
     const { allowance } = this.link;
-    const own = this.privatePatch(round.feed, { ...NO_BUDGET, pieceBytes: this.ration.pieceBytes });
+    const privatePatch = this.privatePatch(round.sharedEncoder, {
+      ...NO_BUDGET,
+      pieceBytes: this.patchBudget.pieceBytes,
+    });
     let isTooLarge = false;
-    if (this.needs !== "snapshot only" && round.patch.length + own.length > 0) {
+    if (this.needs !== "snapshot only" && round.patch.length + privatePatch.length > 0) {
       const sums = this.sumsFor(round.sum());
-      const messages = [...round.patch, ...this.wrap([...own, ...sums]), round.end];
+      const messages = [...round.patch, ...this.wrap([...privatePatch, ...sums]), round.end];
       isTooLarge = Number.isFinite(allowance) && this.sizeOf(messages) > allowance / 2;
       this.enqueue(messages);
     }
     if (this.isSnapshotDue()) {
-      const { pieceBytes } = this.ration;
+      const { pieceBytes } = this.patchBudget;
       this.enqueueSnapshot(
-        pieceBytes === PIECE_BYTES ? round.snapshot() : this.wrap(round.feed.snapshot(pieceBytes)),
+        pieceBytes === PIECE_BYTES ? round.snapshot() : this.wrap(round.sharedEncoder.snapshot(pieceBytes)),
         round.end,
       );
     } else if (isTooLarge || this.backlogBytes > Math.min(allowance / 10, this.context.limits.queueBytes / 4)) {
-      if (Number.isFinite(allowance)) this.ownFeed = round.feed.clone();
+      if (Number.isFinite(allowance)) this.ownEncoder = round.sharedEncoder.clone();
       else this.skipToSnapshot();
     }
   }
 
-  /** Makes a player who has been away for long cost neither memory nor time in each round. */
+  /** Stops queueing patches for a player who has been away for long, so that the player costs neither memory nor time. */
   private suspend({ patch }: Round): void {
-    if (patch.length === 0 && this.privateFeed === undefined) return;
-    this.privateFeed?.close();
-    this.privateFeed = undefined;
+    if (patch.length === 0 && this.privateEncoder === undefined) return;
+    this.privateEncoder?.close();
+    this.privateEncoder = undefined;
     if (this.batches.length > 1) this.skipToSnapshot();
     this.needs = "snapshot only";
   }
 
-  private makeOwnPatch(feed: DeltaEncoder): void {
+  /** Queues the next patch or snapshot for a player who goes at its own pace. */
+  private makeOwnPatch(ownEncoder: DeltaEncoder): void {
     const { clock, budget } = this.context;
-    const ration = { ...this.ration, priorityNodes: this.viewer.ownNodes };
+    const patchBudget = { ...this.patchBudget, priorityNodes: this.viewFilter.ownNodes };
     const end = this.latestEnd as Outgoing;
     if (this.isSnapshotDue()) {
-      this.enqueueSnapshot(this.wrap(feed.snapshot(ration.pieceBytes)), end);
+      this.enqueueSnapshot(this.wrap(ownEncoder.snapshot(patchBudget.pieceBytes)), end);
       return;
     }
-    this.viewer.dropGridsBefore(budget.turn);
-    const patch = [...feed.patch(ration), ...this.privatePatch(feed, ration)];
-    this.isOwnDue = feed.hasPending || this.privateFeed?.hasPending === true;
+    this.viewFilter.dropGridsBefore(budget.turn);
+    const patch = [...ownEncoder.patch(patchBudget), ...this.privatePatch(ownEncoder, patchBudget)];
+    this.isOwnPatchDue = ownEncoder.hasPending || this.privateEncoder?.hasPending === true;
     if (patch.length === 0) return;
     const isSumDue = clock.now() - this.summedAt >= SUM_MS;
     if (isSumDue) this.summedAt = clock.now();
-    this.enqueue([...this.wrap([...patch, ...this.sumsFor(isSumDue ? feed.nextSum() : undefined)]), end]);
+    this.enqueue([...this.wrap([...patch, ...this.sumsFor(isSumDue ? ownEncoder.nextSum() : undefined)]), end]);
   }
 
-  private privatePatch(publicFeed: DeltaEncoder, ration: PatchBudget): Message[] {
-    if (publicFeed.hasRules) this.privateFeed ??= new DeltaEncoder(this.viewer);
-    this.privateFeed?.updateVisibility(publicFeed);
-    return this.privateFeed?.patch(ration) ?? [];
+  private privatePatch(publicEncoder: DeltaEncoder, patchBudget: PatchBudget): Message[] {
+    if (publicEncoder.hasRules) this.privateEncoder ??= new DeltaEncoder(this.viewFilter);
+    this.privateEncoder?.updateVisibility(publicEncoder);
+    return this.privateEncoder?.patch(patchBudget) ?? [];
   }
 
+  /** The `stateSum` messages for a checksum of the public state, adjusted for the private fields that this player has. */
   private sumsFor(shared: Sum | undefined): Message[] {
-    const { privateFeed } = this;
+    const { privateEncoder } = this;
     if (shared === undefined) return [];
-    const sums = privateFeed === undefined ? [shared] : [privateFeed.addOverlaysToSum(shared), privateFeed.nextSum()];
+    const sums =
+      privateEncoder === undefined ? [shared] : [privateEncoder.addOverlaysToSum(shared), privateEncoder.nextSum()];
     return sums.filter((sum) => sum !== undefined).map(sumMessage);
   }
 
@@ -201,17 +227,17 @@ export class Subscriber implements StateSupply {
     );
   }
 
-  private enqueueSnapshot(publicPart: readonly Outgoing[], now: Outgoing): void {
+  private enqueueSnapshot(publicPart: readonly Outgoing[], latestEnd: Outgoing): void {
     const isAnswer = this.needs === "snapshot";
-    // STATE-8
-    const end = isAnswer ? (this.queuedEnd ?? now) : now;
+    // An answer to `stateResend` ends with the time of the last patch, so that the client can compare the two states (STATE-8).
+    const end = isAnswer ? (this.queuedEnd ?? latestEnd) : latestEnd;
     if (isAnswer) this.resentAt = this.context.clock.now();
     this.needs = "nothing";
-    const privatePart = this.privateFeed?.snapshot(this.ration.pieceBytes) ?? [];
+    const privatePart = this.privateEncoder?.snapshot(this.patchBudget.pieceBytes) ?? [];
     this.enqueue([...this.wrap([direct("stateReset", "", [])]), ...publicPart, ...this.wrap(privatePart), end], 0);
   }
 
-  /** The batch under way is finished first, so that even a link that is always too slow gets whole states. */
+  /** Drops the queued batches except the first. Finishing that one lets even a link that is always too slow get whole states. */
   private skipToSnapshot(): void {
     const [first, ...skipped] = this.batches.takeAll() as [Batch, ...Batch[]];
     for (const batch of skipped) this.release(batch);
@@ -221,9 +247,9 @@ export class Subscriber implements StateSupply {
     this.needs = "snapshot only";
   }
 
-  private enqueue(messages: readonly Outgoing[], weight?: number): void {
+  private enqueue(messages: readonly Outgoing[], backlogBytes?: number): void {
     const isFirst = this.batches.length === 0;
-    const bytes = isFirst ? 0 : (weight ?? this.sizeOf(messages));
+    const bytes = isFirst ? 0 : (backlogBytes ?? this.sizeOf(messages));
     this.batches.push({ messages, bytes, onSent: [] });
     this.queuedEnd = messages.at(-1);
     this.backlogBytes += bytes;

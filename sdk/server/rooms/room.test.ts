@@ -18,7 +18,7 @@ describe("rooms", () => {
     expect([chatOf(await server.join({ room: "a" })), chatOf(bob)]).toEqual([["visit 2"], ["visit 1"]]);
   });
 
-  test("at the limit, the longest empty one makes way, and without one the player is refused", async () => {
+  test("at the limit, the longest empty one is evicted, and without one the player is refused", async () => {
     const closed = [];
     const server = createTestServer({ name: "g", onClose: ({ name }) => closed.push(name) }, { limits: { rooms: 3 } });
     const [a, b] = [await server.join({ room: "a" }), await server.join({ room: "b" })];
@@ -52,11 +52,9 @@ describe("rooms", () => {
     expect(server.rooms.get("good").players.size).toBe(0);
     await server.advance(1);
     const [good, bad] = await joining;
-    expect([outline(good.value.received), bad.reason.code, server.rooms.has("bad")]).toEqual([
-      ["sky"],
-      "refused",
-      false,
-    ]);
+    expect(outline(good.value.received)).toEqual(["sky"]);
+    expect(bad.reason.code).toEqual("refused");
+    expect(server.rooms.has("bad")).toBe(false);
     expect(logs).toContain("onCreate failed in room bad");
   });
 

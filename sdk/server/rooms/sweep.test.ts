@@ -31,7 +31,7 @@ test.each([
   expect(values).toEqual(values.map((_value, at) => at % 10_000));
 });
 
-test("a small collection is visited once a slice, and a visit that is dearer than the budget still gets its turn", () => {
+test("a small collection is visited once a slice, and a visit that takes longer than the budget still gets its turn", () => {
   expect(timed([1, 2, 3])().values).toEqual([1, 2, 3]);
   const slice = timed([1, 2, 3], () => 20);
   expect(upTo(4).map(() => slice().values)).toEqual([[1], [2], [3], [1]]);
@@ -45,7 +45,8 @@ test("entries that keep coming do not starve the old ones, and deleted ones are 
   const values = upTo(8).flatMap(
     () => slice((value) => value % 2 === 0 && set.delete(value + 1) + set.add(next++).size).values,
   );
-  expect([values.filter((value) => value === 0).length > 1, values.includes(1)]).toEqual([true, false]);
+  expect(values.filter((value) => value === 0).length).toBeGreaterThan(1);
+  expect(values.includes(1)).toBe(false);
 });
 
 test("a room runs a sweep each tick until it is cancelled, and goes on after a visit that throws", async () => {

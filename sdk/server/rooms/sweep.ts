@@ -1,48 +1,56 @@
 import { invalidArgument } from "../../../protocol/errors.ts";
 import type { Sweepable } from "../../core/api/room.ts";
 
-/** Between two looks at the clock, the visits should take about this part of the budget. */
+/** The visits between two readings of the clock are a stride. A stride should take about this fraction of the budget. */
 const STRIDE_SHARE = 1 / 50;
 const MAX_STRIDE = 256;
 
-/** Visits a large collection round and round, a slice at a time, each from where the last one stopped. */
+/** Visits a large collection over and over, in slices that each have a time budget. Each slice starts where the last stopped. */
 export class Sweep<Value, Key> {
   private readonly collection: Sweepable<Value, Key>;
   private readonly now: () => number;
   private entries: Iterator<readonly [unknown, Value]> | undefined;
-  /** A round ends after as many as there were at its start, so that new entries cannot starve the old ones. */
-  private left = 0;
+  /** A round visits as many entries as the collection had at its start, so that new entries cannot starve the old ones. */
+  private leftInRound = 0;
 
-  /** `now` is for CPU time, so it is the real clock even where a room's is not. */
+  /** `now` measures how long the visits take, so by default it is the real clock, even if the room has a simulated one. */
   constructor(collection: Sweepable<Value, Key>, now = (): number => performance.now()) {
     if (!(Array.isArray(collection) || collection instanceof Map || collection instanceof Set)) {
-      throw invalidArgument("a sweep goes through an array, a Map or a Set");
+      throw invalidArgument("a sweep needs an array, a Map or a Set");
     }
     this.collection = collection;
     this.now = now;
   }
 
-  /** Visits at least one entry and at most one round's worth, and returns how many. */
+  /** Visits at least one entry unless there is none, and at most as many as the collection has. Returns how many it visited. */
   slice(budgetMs: number, visit: (value: Value, key: Key) => void): number {
     const { collection } = this;
     const size = (): number => ("size" in collection ? collection.size : collection.length);
-    const most = size();
+    const maxVisits = size();
     const startedAt = this.now();
     let visited = 0;
-    for (let stride = 1, lookAt = 1, lookedAt = startedAt; visited < most && size() > 0; ) {
-      const next = this.left-- > 0 ? this.entries?.next() : undefined;
+    // Reading the clock can cost more than a visit, so the clock is read only at the end of each stride.
+    let stride = 1;
+    let strideEnd = 1;
+    let strideStartedAt = startedAt;
+    while (visited < maxVisits && size() > 0) {
+      const next = this.leftInRound > 0 ? this.entries?.next() : undefined;
+      this.leftInRound--;
       if (next === undefined || next.done) {
-        [this.entries, this.left] = [collection.entries(), size()];
+        this.entries = collection.entries();
+        this.leftInRound = size();
         continue;
       }
       visited++;
       visit(next.value[1], next.value[0] as Key);
-      if (visited < lookAt) continue;
+      if (visited < strideEnd) continue;
       const now = this.now();
-      const took = now - lookedAt;
-      if (now - startedAt + took > budgetMs) break;
-      stride = took < budgetMs * STRIDE_SHARE ? Math.min(2 * stride, MAX_STRIDE) : Math.ceil(stride / 2);
-      [lookAt, lookedAt] = [visited + stride, now];
+      const strideMs = now - strideStartedAt;
+      // The slice ends if one more stride like the last would overrun the budget.
+      if (now - startedAt + strideMs > budgetMs) break;
+      stride = strideMs < budgetMs * STRIDE_SHARE ? Math.min(2 * stride, MAX_STRIDE) : Math.ceil(stride / 2);
+      strideEnd = visited + stride;
+      strideStartedAt = now;
     }
     return visited;
   }

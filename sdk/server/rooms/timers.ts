@@ -1,14 +1,14 @@
 import { invalidArgument } from "../../../protocol/errors.ts";
 import { type Cancel, type Clock, MAX_DELAY } from "../../core/clock.ts";
 
-/** How many missed runs a repeating task makes up for. Beyond that, time is skipped. */
+/** A repeating timer that is late makes up for at most this many missed runs. If it is later than that, it skips them. */
 export const MAX_CATCH_UP = 5;
 
-/** A room's timers, which all stop when it closes. */
+/** A set of plain timers that can all be stopped at once. A room and its parts use one, so that no timer outlives the room. */
 export class Timers {
   private readonly clock: Clock;
   private readonly active = new Set<Cancel>();
-  private stopped = false;
+  private isStopped = false;
 
   constructor(clock: Clock) {
     this.clock = clock;
@@ -16,7 +16,7 @@ export class Timers {
 
   after(milliseconds: number, task: () => void): Cancel {
     checkDelay(milliseconds, 0);
-    if (this.stopped) return () => {};
+    if (this.isStopped) return () => {};
     const stopTimer = this.clock.after(milliseconds, () => {
       this.active.delete(cancel);
       task();
@@ -29,7 +29,7 @@ export class Timers {
     return cancel;
   }
 
-  /** Runs are due at whole periods from the start, so lateness does not add up. */
+  /** Each run is due a whole number of periods after the start, so small delays do not add up. */
   every(period: number, task: () => void): Cancel {
     checkDelay(period, 1);
     let start = this.clock.now();
@@ -37,8 +37,13 @@ export class Timers {
     let cancelNext: Cancel;
     const schedule = (): void => {
       const now = this.clock.now();
-      if (now - (start + runs * period) > MAX_CATCH_UP * period) [start, runs] = [now, 0];
-      cancelNext = this.after(Math.min(MAX_DELAY, Math.max(0, start + ++runs * period - now)), () => {
+      if (now - (start + runs * period) > MAX_CATCH_UP * period) {
+        start = now;
+        runs = 0;
+      }
+      runs++;
+      const delay = Math.max(0, start + runs * period - now);
+      cancelNext = this.after(Math.min(MAX_DELAY, delay), () => {
         schedule();
         task();
       });
@@ -48,13 +53,13 @@ export class Timers {
   }
 
   stop(): void {
-    this.stopped = true;
+    this.isStopped = true;
     for (const cancel of this.active) cancel();
   }
 }
 
-function checkDelay(milliseconds: number, least: number): void {
-  if (typeof milliseconds !== "number" || !(milliseconds >= least && milliseconds <= MAX_DELAY)) {
-    throw invalidArgument(`a timer takes ${least} to ${MAX_DELAY} milliseconds, but got ${milliseconds}`);
+function checkDelay(milliseconds: number, minimum: number): void {
+  if (typeof milliseconds !== "number" || !(milliseconds >= minimum && milliseconds <= MAX_DELAY)) {
+    throw invalidArgument(`a timer takes ${minimum} to ${MAX_DELAY} milliseconds, but got ${milliseconds}`);
   }
 }

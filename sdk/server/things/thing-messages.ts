@@ -1,3 +1,4 @@
+// The fields of a thing, their defaults, and the scene messages (spec/scene.md) that carry them to a client.
 import { invalidArgument } from "../../../protocol/errors.ts";
 import { direct, type Message } from "../../../protocol/message.ts";
 import { describeValue } from "../../../protocol/validate.ts";
@@ -24,52 +25,53 @@ export const THING_SHAPE = field.record({
 /** For each entry of `ASPECTS`, the numbers that were last sent. An aspect that has never been sent has none. */
 export type SentValues = (readonly number[])[];
 
+/** The scene's number for linear easing. */
 const LINEAR = 1;
 
+/** Makes the plain object of a new thing, with a default for each option that is missing. A vector can be given as an array. */
 export function thingFrom(id: number, { position, rotation, scale, color, ...rest }: ThingOptions): Thing {
-  const fill = <T extends object>(defaults: T, given: object | undefined): T => {
+  const withDefaults = <T extends object>(defaults: T, given: object | undefined): T => {
     const names = Object.keys(defaults);
     if (given !== undefined && typeof given !== "object")
       throw invalidArgument(
         `a thing needs { ${names.join(", ")} } or an array of numbers, not ${describeValue(given)}`,
       );
-    return {
-      ...defaults,
-      ...(Array.isArray(given) ? Object.fromEntries(given.map((value, at) => [names[at] ?? at, value])) : given),
-    };
+    if (!Array.isArray(given)) return { ...defaults, ...given };
+    return { ...defaults, ...Object.fromEntries(given.map((value, index) => [names[index] ?? index, value])) };
   };
   if (typeof rest.parent === "object") throw invalidArgument("a thing's parent is an id: write parent: other.id");
   const given = Object.entries(rest).filter(([, value]) => value !== undefined);
   return {
-    ...{
-      mesh: -1,
-      texture: -1,
-      glow: 0,
-      parent: -1,
-      smooth: 0,
-      priority: 1,
-      range: 0,
-      ...Object.fromEntries(given),
-      id,
-    },
-    position: fill({ x: 0, y: 0, z: 0 }, position),
-    rotation: fill({ x: 0, y: 0, z: 0 }, rotation),
-    scale: fill({ x: 1, y: 1, z: 1 }, scale),
-    color: fill({ r: 1, g: 1, b: 1, a: 1 }, color),
+    mesh: -1,
+    texture: -1,
+    glow: 0,
+    parent: -1,
+    smooth: 0,
+    priority: 1,
+    range: 0,
+    ...Object.fromEntries(given),
+    id,
+    position: withDefaults({ x: 0, y: 0, z: 0 }, position),
+    rotation: withDefaults({ x: 0, y: 0, z: 0 }, rotation),
+    scale: withDefaults({ x: 1, y: 1, z: 1 }, scale),
+    color: withDefaults({ r: 1, g: 1, b: 1, a: 1 }, color),
   };
 }
 
-const numbersOf = (vector: Xyz | undefined, otherwise: number): number[] =>
-  vector ? [Math.fround(vector.x), Math.fround(vector.y), Math.fround(vector.z)] : [otherwise, otherwise, otherwise];
+/** A vector as the 32-bit floats that are sent, so that a change too small to be sent is not seen as a change. */
+const numbersOf = (vector: Xyz | undefined, fallback: number): number[] =>
+  vector ? [Math.fround(vector.x), Math.fround(vector.y), Math.fround(vector.z)] : [fallback, fallback, fallback];
 
+/** A group of a thing's fields that one message carries. */
 interface Aspect {
-  /** What a client has before it is told. The position has none. */
+  /** What a client assumes until it gets this aspect's message. It is empty for the position, which is always sent. */
   readonly initial: readonly number[];
   read(thing: Thing): number[];
+  /** Builds the message. `seconds` is how long a client takes to move to the new values, if the message can say so. */
   write(id: number, numbers: number[], seconds: number): Message;
 }
 
-/** The position is last, so that a new object is whole when it is first drawn. */
+/** The position is last because its message makes the object appear, and the object should be complete by then. */
 const ASPECTS: readonly Aspect[] = [
   {
     initial: [0, 0, 0],
@@ -109,13 +111,14 @@ const ASPECTS: readonly Aspect[] = [
   },
 ];
 
-/** The messages that take a client from `held`, which they bring up to date, to the thing as it is. */
-export function changesOf(id: number, thing: Thing, held: SentValues, seconds: number): Message[] {
+/** Returns a message for each aspect of the thing that differs from `sent`, and updates `sent` to match. */
+export function changesOf(id: number, thing: Thing, sent: SentValues, seconds: number): Message[] {
   const messages: Message[] = [];
   for (const [index, aspect] of ASPECTS.entries()) {
-    const [before, now] = [held[index] ?? aspect.initial, aspect.read(thing)];
+    const before = sent[index] ?? aspect.initial;
+    const now = aspect.read(thing);
     if (now.every((number, at) => number === before[at])) continue;
-    held[index] = now;
+    sent[index] = now;
     messages.push(aspect.write(id, now, seconds));
   }
   return messages;

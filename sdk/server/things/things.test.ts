@@ -94,7 +94,7 @@ test("a player's or a channel's thing is for them alone, and goes with them", as
   expect([client.scene.objects().length, room.things.living.size]).toEqual([1, 0]);
 });
 
-test("one with a range comes whole, is followed, and goes, as the viewpoint moves; far away nothing is sent", async () => {
+test("a thing with a range appears whole, is updated, and is removed as the viewpoint moves; far away nothing is sent", async () => {
   const { room, sent } = await stage();
   const [player] = room.players;
   const tank = room.spawn({ mesh: 1, position: [50, 0, 0], scale: [2, 2, 2], range: 10 });

@@ -107,7 +107,7 @@ export class Things {
   }
 
   spawn(audience: LiveAudience, options: ThingOptions): Thing {
-    // Ids count down from -2, because -1 means "no object". That leaves the ids from 0 up to the game's own messages.
+    // Ids count down from -2, because -1 means "no object". That leaves the positive ids to the game.
     const id = this.lastId > -(2 ** 31) ? this.lastId - 1 : -2;
     const describePath = (path: readonly unknown[]): string => formatPath(path).replace("state", "the new thing");
     const thing = this.tracker.track(thingFrom(id, options), THING_SHAPE, describePath).container as Thing;

@@ -78,7 +78,9 @@ describe.each([false, true])("with a store: %s", (durable) => {
       "error internal",
       "chatMSG timer",
     ]);
-    expect([player.hasLeft, [...player.channels], room.channel("red")]).toEqual([false, [channel], channel]);
+    expect(player.hasLeft).toBe(false);
+    expect([...player.channels]).toEqual([channel]);
+    expect(room.channel("red")).toEqual(channel);
     expect(await room.transaction(() => copyState([room.named("gold"), room.named("new")]))).toEqual([
       { count: 1 },
       undefined,
@@ -174,7 +176,8 @@ test("a task takes the place of one with its id, repeats, and can be cancelled",
   room.schedule("say", { afterMs: 50, everyMs: 100, id: "bell" }, { text: "ding" });
   room.schedule("say", { afterMs: 2 ** 32 }, { text: "in fifty days" });
   await server.advance(299);
-  expect([room.unschedule("bell"), room.unschedule("bell")]).toEqual([true, false]);
+  expect(room.unschedule("bell")).toBe(true);
+  expect(room.unschedule("bell")).toBe(false);
   await server.advance(1000);
   expect(chatOf(client)).toEqual(["ding", "ding", "ding"]);
 });
