@@ -1,3 +1,5 @@
+// The definition of a game, as its author writes it. compile-game.ts checks it, and converts it for the server.
+
 import type { Message } from "../../protocol/message.ts";
 import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { Player, Room } from "../core/api/room.ts";
@@ -6,13 +8,15 @@ import type { FieldShape, Shape } from "../state/shape.ts";
 
 /** An input that every player has. Clients bind it to a key. */
 export interface ControlDeclaration {
-  /** What it does, for a person. */
+  /** What the control does, in words for the player. */
   readonly description: string;
-  /** Its lowest value, a whole number. 0 by default. */
+  /** The control's lowest value, a whole number. 0 by default. */
   readonly min?: number;
-  /** Its highest value, a whole number. 1 by default. */
+  /** The control's highest value, a whole number. 1 by default. */
   readonly max?: number;
-  /** True if it holds its value, like a throttle. By default it acts once each time, like a trigger. */
+  /**
+   * True if the control keeps its value, like a throttle. By default it acts once each time it is sent, like a trigger.
+   */
   readonly continuous?: boolean;
 }
 
@@ -26,17 +30,17 @@ export interface Queue {
   readonly expireAfterMs?: number;
 }
 
-/** What a client asks for when it connects. All of it but `address` is the client's own word. */
+/** What a client asks for when it connects. Everything but `address` comes from the client, which can lie. */
 export interface LoginRequest {
-  /** The name that it gave, cleaned as for {@link Player.name}. Empty if it gave none. */
+  /** The name that the client gave, cleaned as for {@link Player.name}. It is empty if the client gave none. */
   readonly name: string;
-  /** The room that it asks for. */
+  /** The room that the client asks for. */
   readonly room: string;
-  /** Its `token` option. */
+  /** The `token` option of the client's greeting. */
   readonly token: string | undefined;
-  /** All the options of its greeting. */
+  /** All the options of the client's greeting. */
   readonly options: ReadonlyMap<string, string>;
-  /** Its IP address. Undefined on a local socket. */
+  /** The client's IP address. It is undefined on a local socket. */
   readonly address: string | undefined;
 }
 
@@ -56,23 +60,24 @@ export type Handlers<State, Messages extends Declarations, Data> = {
 };
 
 /**
- * The rules of a game. Each call of a function that is not async is a transaction: if it throws, what it
- * has changed is undone, what it has sent is dropped, and the game goes on. While a promise from
- * `onJoin` or from a message's handler is pending, that player's later messages wait.
+ * The rules of a game. Each call of a hook or handler that is not async is a transaction: if it throws, its changes are
+ * undone, its messages are dropped, and the game goes on. While a promise from `onJoin` or from a message's handler is
+ * pending, that player's later messages wait.
  */
 export interface Game<State = unknown, Messages extends Declarations = NoMessages, Data = unknown> {
-  /** The server's name in `olleh`. */
+  /** The game's name. Clients get it in the server's greeting, and a store knows the game by it. */
   readonly name: string;
   /** The game's own messages, such as `{ "dice.roll": "si" }`, and the core ones that it marks unreliable. */
   readonly messages?: Messages;
   /**
-   * Makes a new room's state, given its name: plain objects, arrays, Maps and Sets, of which every player gets a copy that
-   * follows each change. To load something, use an async `onCreate`.
+   * Makes a new room's state, given the room's name. A state consists of plain objects, arrays, Maps and Sets, and
+   * every player gets a copy that follows each change. This cannot be async. To load something, use an async
+   * `onCreate`.
    */
   readonly state?: (room: string) => State;
-  /** For parts of the state: their types on the wire, their precision, and who may see them. */
+  /** Declares, for parts of the state, their types on the wire, their precision, and who may see them. */
   readonly shape?: FieldShape | { readonly [Name in keyof NoInfer<State>]?: Shape };
-  /** Makes a new player's `data`, over which the `data` from `login` is then laid. */
+  /** Makes a new player's `data`. The fields of the `data` that `login` returns are then copied over it. */
   readonly playerData?: () => Data;
   /** The inputs, by name, such as `generic.fire`. */
   readonly controls?: Readonly<Record<string, ControlDeclaration>>;
@@ -81,16 +86,19 @@ export interface Game<State = unknown, Messages extends Declarations = NoMessage
   /** Ticks a second, up to 1,000. 20 by default. */
   readonly tickRate?: number;
   /**
-   * A folder whose files are offered over HTTP, such as `new URL("assets", import.meta.url)`. A scene names them by relative
-   * URLs. Or single files, each under its relative URL.
+   * Files to serve over HTTP, which a scene names by relative URLs. Give a folder, such as
+   * `new URL("assets", import.meta.url)`, or an object that maps each relative URL to a file.
    */
   readonly assets?: string | URL | Readonly<Record<string, string | URL>>;
   /**
-   * Further games on the same port. The rooms `chess` and `chess/anything` run the game under the key `chess`. This game's
-   * `login` is asked first, and then that one's.
+   * Further games on the same port. The rooms `chess` and `chess/anything` run the game under the key `chess`. The
+   * outer game's `login` is asked first, and then the inner game's.
    */
   readonly games?: Readonly<Record<string, AnyGame>>;
-  /** Matchmaking. A room that is named as a key is a queue, which sends its players on to a new room, the match. */
+  /**
+   * The matchmaking queues. A room whose name is one of these keys is a queue. It groups its players, and sends each
+   * group to a new room, the match.
+   */
   readonly queues?: Readonly<Record<string, Queue>>;
   /**
    * Closes a room that has had no player for this many milliseconds, whatever tasks it has, which also deletes it from the
@@ -106,45 +114,62 @@ export interface Game<State = unknown, Messages extends Declarations = NoMessage
   readonly expireAfterMs?: number;
   /** The version of what the game stores, a whole number. 0 by default. */
   readonly version?: number;
-  /** Brings a room's state, or the named object `named`, up from an earlier version. It changes it, or returns another. */
-  // biome-ignore lint/suspicious/noExplicitAny: its type is that of a game which is gone
+  /**
+   * Upgrades stored data from the earlier version `from`. `data` is a room's state, or the named object `named`. Either
+   * change it in place, or return a replacement.
+   */
+  // biome-ignore lint/suspicious/noExplicitAny: the data has the type of an earlier version of the game
   readonly migrate?: (data: any, from: number, named: string | undefined) => unknown;
-  /** Decides who comes in. Without it, everyone does. If it throws or returns anything else, the client is refused. */
+  /**
+   * Decides who may join. Without it, everyone may. If it throws, or returns anything but a {@link LoginResult}, the
+   * client is refused.
+   */
   readonly login?: (request: LoginRequest) => LoginResult<NoInfer<Data>> | Promise<LoginResult<NoInfer<Data>>>;
-  /** A room was made, or loaded from a store. Players wait for a promise. If it throws or rejects, the room is dropped and they are refused. */
+  /**
+   * Called when a room is made, or loaded from a store. If it returns a promise, the players wait for that. If it
+   * throws or rejects, the room is dropped and they are refused.
+   */
   readonly onCreate?: (room: Room<State, Messages, Data>) => unknown;
-  /** A player is in the room, and has been sent its scene. */
+  /** Called when a player has joined the room and has been sent its scene. */
   readonly onJoin?: (room: Room<State, Messages, Data>, player: Player<Messages, Data>) => unknown;
-  /** A player is no longer in the room. */
+  /** Called when a player has left the room. */
   readonly onLeave?: (room: Room<State, Messages, Data>, player: Player<Messages, Data>, reason: string) => unknown;
-  /** A player's connection has broken. It stays in the room, as `away`, until `onResume` or `onLeave`. */
+  /**
+   * Called when a player's connection breaks. The player stays in the room, as `away`, until `onResume` or `onLeave`.
+   */
   readonly onDrop?: (room: Room<State, Messages, Data>, player: Player<Messages, Data>) => unknown;
-  /** A player who was away is back, and has been sent what it missed. */
+  /** Called when a player who was away is back, and has been sent the messages that it missed. */
   readonly onResume?: (room: Room<State, Messages, Data>, player: Player<Messages, Data>) => unknown;
   /** Runs `tickRate` times a second while a player of the room is connected. `seconds` is always `1 / tickRate`. */
   readonly onTick?: (room: Room<State, Messages, Data>, seconds: number) => unknown;
-  /** A player used a control that it has. The value is within the control's range. */
+  /** Called when a player uses one of its controls. The value is within the control's range. */
   readonly onControl?: (
     room: Room<State, Messages, Data>,
     player: Player<Messages, Data>,
     name: string,
     value: number,
   ) => unknown;
-  /** A message came whose name is neither the catalogue's nor the game's. Without this, it is ignored. */
+  /**
+   * Called for a message that is neither a core message nor declared by the game. Without this hook, such a message is
+   * ignored.
+   */
   readonly onUnknown?: (room: Room<State, Messages, Data>, player: Player<Messages, Data>, message: Message) => unknown;
-  /** The room has left this process, and lives on in the store. Nothing that this does to it counts. */
+  /**
+   * Called when the room has been unloaded from this process, and remains in the store. Changes made here are not
+   * stored.
+   */
   readonly onUnload?: (room: Room<State, Messages, Data>) => unknown;
-  /** The process is short of memory. It is called for each room, at most every ten seconds. */
+  /** Called for each room when the process is short of memory, at most every ten seconds. */
   readonly onLowMemory?: (room: Room<State, Messages, Data>) => unknown;
-  /** What {@link Room.schedule} can run, by name. */
+  /** The functions that {@link Room.schedule} can run, by name. */
   readonly tasks?: Readonly<
     Record<string, (room: Room<NoInfer<State>, NoInfer<Messages>, NoInfer<Data>>, ...values: never[]) => unknown>
   >;
-  /** The room has closed, and every `onLeave` has been called. */
+  /** Called when the room has closed, after every `onLeave`. */
   readonly onClose?: (room: Room<State, Messages, Data>) => unknown;
   /**
-   * The handlers, found by the message's name among this object's own properties and called as its methods. A
-   * `chatMSG` handler takes the place of passing chat on; {@link Player.say} does that.
+   * The message handlers. Each is an own method of this object, and is named after its message. Chat is passed on to
+   * the other players unless there is a `chatMSG` handler, which can do that itself with {@link Player.say}.
    */
   readonly on?: Handlers<NoInfer<State>, NoInfer<Messages>, NoInfer<Data>>;
 }

@@ -1,3 +1,6 @@
+// The types that a game's code sees: rooms, players and channels. The classes in server/ implement them (LiveRoom,
+// LivePlayer and LiveChannel). They are in core/ so that lower layers can name them too.
+
 import type { Message } from "../../../protocol/message.ts";
 import type { Declarations } from "../../../protocol/vocabulary.ts";
 import type { Cancel } from "../clock.ts";
@@ -5,22 +8,28 @@ import type { InputsOf, NoMessages, SendableName } from "../messages.ts";
 import type { Scene } from "./scene.ts";
 import type { Thing, ThingOptions } from "./thing.ts";
 
-/** Sends to some players. */
+/** Sends messages to a group of players. */
 export interface Sender<Messages extends Declarations = NoMessages> {
   /**
-   * Sends a message of the catalogue or of the game: `send("object", 7, 2, [1.5, 0, -30])`. A keyed message is also
-   * stored, and whoever joins this audience later gets the newest of each key.
+   * Sends a core message, or one that the game has declared. A keyed message is also stored, and a player who joins
+   * this audience later gets the newest of each key.
    *
-   * Throws a `TypeError` if the values do not fit, and a `RangeError` if the message is past the size limit.
+   * @throws A `TypeError` with the code `invalid-argument` if the name is unknown or the values do not fit, and a
+   * `RangeError` with the code `too-large` if the message is past the size limit.
+   *
+   * @example
+   * ```ts
+   * room.send("object", 7, 2, [1.5, 0, -30]); // puts object 7, with mesh 2, at that position
+   * ```
    */
   send<Name extends SendableName<Messages, "server">>(name: Name, ...values: InputsOf<Messages, Name>): void;
   /** Like `send`, for a message that need not be declared. */
   sendMessage(message: Message): void;
-  /** Sends a line of chat from the game itself. Text that some clients could not take goes as several lines. */
+  /** Sends a line of chat from the game itself. Text that is too long for some clients is split into several lines. */
   chat(text: string): void;
 }
 
-/** A room, a channel or a player. */
+/** Something that messages can be sent to, and that has its own part of the scene: a room, a channel or a player. */
 export interface Audience<Messages extends Declarations = NoMessages> extends Sender<Messages> {
   /** The keyed messages that were sent to this audience, and not to a wider one. */
   readonly scene: Scene;
@@ -41,35 +50,55 @@ export interface Audience<Messages extends Declarations = NoMessages> extends Se
    * ```
    */
   sendIfChanged<Name extends SendableName<Messages, "server">>(name: Name, ...values: InputsOf<Messages, Name>): void;
-  /** Puts an object into this audience's scene, which then follows its fields. */
+  /**
+   * Adds an object to this audience's scene. When the game changes the returned thing's fields, the players get the
+   * changes.
+   *
+   * @example
+   * ```ts
+   * const ball = room.spawn({ mesh: 1, position: [0, 2, -10] });
+   * ball.position.y += 1;
+   * ```
+   */
   spawn(options?: ThingOptions): Thing;
 }
 
-/** A client that has joined a room. After it has left, sending to it does nothing. */
+/** A client that has joined a room. After the player has left, sending to it does nothing. */
 export interface Player<Messages extends Declarations = NoMessages, Data = unknown> extends Audience<Messages> {
-  /** A number from 1 that no other player of this server has had. It fits an `i`, so it can be an object's id. */
+  /**
+   * A number from 1 that no other player of this server has had. It fits in an int32, so it can also be an object's id.
+   */
   readonly id: number;
-  /** Not empty, with no control characters, and at most 64 characters. Two players can have the same one. */
+  /** The player's name. It has 1 to 64 characters and no control characters. Two players can have the same name. */
   readonly name: string;
-  /** The game's own data about this player. A transaction that fails takes back its changes to the plain parts. */
+  /**
+   * The game's own data about this player. If a transaction fails, its changes to the plain data in here are undone.
+   */
   data: Data;
-  /** In a match, its index in `room.match.seats`. */
+  /** The player's index in `room.match.seats`, or undefined if the room is not a match. */
   readonly seat: number | undefined;
   /** True once the player has left or been kicked. */
   readonly hasLeft: boolean;
-  /** True from a break of its connection until it is back or has left. What it is sent meanwhile waits for it. */
+  /**
+   * True from the moment the player's connection breaks until the player is back or has left. Messages sent meanwhile
+   * are kept.
+   */
   readonly away: boolean;
-  /** The bytes that it may be sent in a second. It starts as the limit `playerBudget`. */
+  /** How many bytes a second the player may be sent. It starts as the limit `playerBudget`. */
   budget: number;
-  /** Where it is, for `near` and `range`. It is read each tick, so it can be its avatar. Without one, nothing is near. */
+  /**
+   * Where the player is, for a shape's `near` and a thing's `range`. It is read each tick, so it can be a moving object
+   * such as the player's avatar. Without a viewpoint, nothing is near the player.
+   */
   viewpoint: Place | undefined;
   /** The channels that the player is in. */
   readonly channels: ReadonlySet<Channel<Messages, Data>>;
-  /** The value that a continuous control holds now. 0 for a control that this player does not have. */
+  /** Returns the current value of a continuous control, or 0 for a control that this player does not have. */
   control(name: string): number;
   /**
-   * Passes a chat line on under this player's name, as happens when a game has no `chatMSG` handler. For a channel
-   * that the player is not in, or a line past 65,536 characters, it gets `error not-allowed` instead.
+   * Sends a line of chat in this player's name, as the server does by itself when a game has no `chatMSG` handler. If
+   * the player is not in the channel, or the line has over 65,536 characters, the player gets `error not-allowed`
+   * instead.
    */
   say(text: string, channel?: number): void;
   /** Says `bye` with a reason, and closes the connection. */
@@ -78,20 +107,24 @@ export interface Player<Messages extends Declarations = NoMessages, Data = unkno
 
 /** A group of players in a room, such as a team. */
 export interface Channel<Messages extends Declarations = NoMessages, Data = unknown> extends Audience<Messages> {
-  /** Its number in `chatMSG`, from 1 to 65535. */
+  /** The channel's number in `chatMSG`, from 1 to 65535. */
   readonly id: number;
   /** The name that `room.channel` was given. */
   readonly name: string;
-  /** Its members. */
+  /** The channel's members. */
   readonly players: ReadonlySet<Player<Messages, Data>>;
   /**
-   * Everyone here but these players: `except(player).send(...)`. A keyed message is still stored for all, so this
-   * keeps no secret from a player who joins again.
+   * Returns a sender for all members but these. A keyed message is still stored for everyone, so this does not hide it
+   * from a player who joins later or joins again.
    */
   except(...players: Player<Messages, Data>[]): Sender<Messages>;
-  /** Adds a player, who gets the channel's scene. */
+  /**
+   * Adds a player, who is sent the channel's scene.
+   *
+   * @throws A `TypeError` if the player is of another room, or the channel is closed.
+   */
   add(player: Player<Messages, Data>): void;
-  /** Removes a player, from whose scene the channel's things disappear. */
+  /** Removes a player. The channel's things disappear from that player's scene. */
   remove(player: Player<Messages, Data>): void;
   /** Removes every member and frees the name. */
   close(): void;
@@ -99,53 +132,70 @@ export interface Channel<Messages extends Declarations = NoMessages, Data = unkn
 
 /** Who plays in a room that a queue has made. */
 export interface Match {
-  /** The queue's key. */
+  /** The key of the queue that made the match, as in the game's `queues`. */
   readonly queue: string;
-  /** One for each place in each team. */
+  /** One seat for each place in each team. */
   readonly seats: readonly Seat[];
 }
 
 /** A place in a {@link Match}. */
 export interface Seat {
-  /** Its team's index in the queue's `teams`. */
+  /** The index of the seat's team in the queue's `teams`. */
   readonly team: number;
-  /** Its player's name, or an empty one for a bot. */
+  /** The name of the seat's player. It is empty for a bot. */
   readonly name: string;
-  /** Whether the game has to play it. */
+  /** True if no player has this seat, so that the game has to play it. */
   readonly isBot: boolean;
 }
 
 /** When a task runs. */
 export interface Schedule {
-  /** Milliseconds until its first run. `everyMs` by default. */
+  /** Milliseconds until the first run. The default is `everyMs`. */
   readonly afterMs?: number;
-  /** Milliseconds from each run to the next. Without it, it runs once. */
+  /** Milliseconds from each run to the next. Without this, the task runs once. */
   readonly everyMs?: number;
-  /** It takes the place of any other task with this id. A new one by default. */
+  /** The task's id. The task replaces any scheduled task that has the same id. By default it gets a new id. */
   readonly id?: string;
 }
 
 /** One instance of a game, with its own state, scene and players. */
 export interface Room<State = unknown, Messages extends Declarations = NoMessages, Data = unknown>
   extends Audience<Messages> {
-  /** The name from the URL. The default room is `main`. */
+  /** The room's name, as in the URL. The default room is `main`. */
   readonly name: string;
-  /** What the game's `state` function made. Players get each change. A value that they could not get throws a `TypeError`. */
+  /**
+   * The object that the game's `state` function made. Change it in place, and the players get each change. Storing a
+   * value that cannot be sent, such as a function, throws a `TypeError` with the code `invalid-data`.
+   */
   readonly state: State;
-  /** True if it has come from a store. Its players are then already there in `onCreate`, and away. */
+  /**
+   * True if the room was loaded from a store. Its earlier players are then already present in `onCreate`, and are
+   * `away`.
+   */
   readonly wasLoaded: boolean;
-  /** Undefined unless a queue has made this room. */
+  /** The room's seats if a matchmaking queue made it, and otherwise undefined. */
   readonly match: Match | undefined;
   /** The players, in the order in which they joined. */
   readonly players: ReadonlySet<Player<Messages, Data>>;
   /**
-   * Everyone here but these players: `except(player).send(...)`. A keyed message is still stored for all, so this
-   * keeps no secret from a player who joins again.
+   * Returns a sender for all players but these. A keyed message is still stored for everyone, so this does not hide it
+   * from a player who joins later or joins again.
+   *
+   * @example
+   * ```ts
+   * room.except(player).chat(`${player.name} has joined`);
+   * ```
    */
   except(...players: Player<Messages, Data>[]): Sender<Messages>;
   /**
-   * The channel with this name, which is made on first use. With `everywhere`, what is sent to it also reaches the channels
-   * that the game's other rooms have made so, on any node.
+   * Returns the channel with this name, and makes it on first use. With `everywhere`, what is sent to it also reaches
+   * the `everywhere` channels of that name in the game's other rooms, on any node.
+   *
+   * @example
+   * ```ts
+   * room.channel("red").add(player);
+   * room.channel("red").chat("Welcome to the red team");
+   * ```
    */
   channel(name: string, options?: { readonly everywhere?: boolean }): Channel<Messages, Data>;
   /** Milliseconds since 1970. Use it in place of `Date.now`, so that tests control it. */
@@ -154,38 +204,78 @@ export interface Room<State = unknown, Messages extends Declarations = NoMessage
   after(milliseconds: number, task: () => unknown): Cancel;
   /** Runs a task again and again, until it is cancelled or the room closes. */
   every(milliseconds: number, task: () => unknown): Cancel;
-  /** Takes a thing out of the scene, whichever audience spawned it. */
+  /** Removes a thing from the scene, whichever audience spawned it. */
   despawn(thing: Thing): void;
   /**
-   * Each tick, visits the next entries of a large collection for at most about `budgetMs`, round and round, until it is
-   * cancelled. No entry is visited twice in a tick.
+   * Spreads work on a large collection over many ticks. Each tick, it visits the next entries for up to about
+   * `budgetMs`. At the end it starts again, until it is cancelled. No entry is visited twice in one tick.
+   *
+   * @example
+   * ```ts
+   * room.sweep(room.state.trees, 2, (tree) => {
+   *   tree.height += 0.01;
+   * });
+   * ```
    */
   sweep<Value, Key = number>(
     collection: Sweepable<Value, Key>,
     budgetMs: number,
     visit: (value: Value, key: Key) => void,
   ): Cancel;
-  /** Runs a part of a transaction that can fail alone: if it throws, all that it did is undone first. It cannot be async. */
+  /**
+   * Runs a part of a transaction that can fail alone. If the task throws, its own changes are undone and the error is
+   * thrown on, so that the caller can catch it and continue. The task cannot be async.
+   */
   atomically<T>(task: () => T): T;
   /**
-   * Runs a transaction, for async code and for code outside the game. It resolves when its changes are durable. The task
-   * cannot be async, and can be run more than once. It rejects if the room leaves this process first.
+   * Runs a task as a transaction, for async code and for code outside the game's hooks. Resolves when the changes are
+   * durable. The task cannot be async, and can be run more than once.
+   *
+   * @throws What the task throws, after undoing its changes. An error with the code `room-gone` if the room leaves this
+   * process before the commit. A `TypeError` with the code `invalid-call` inside another transaction.
+   *
+   * @example
+   * ```ts
+   * const price = await fetchPrice();
+   * await room.transaction(() => {
+   *   room.state.price = price;
+   * });
+   * ```
    */
   transaction<T>(task: () => T): Promise<T>;
   /**
-   * Plain data that all of the game's rooms share, and that a store keeps. `make` gives it if there is none. It can be used
-   * only in the transaction that has asked for it, which is undone and run again if another node has it.
+   * Returns a named object: plain data that all of the game's rooms share, and that a store keeps. `make` creates it if
+   * it does not exist. Use the object only in the transaction that asked for it. If another node of a cluster has the
+   * object, that transaction is undone and run again.
+   *
+   * @example
+   * ```ts
+   * room.named("totals", () => ({ games: 0 })).games++;
+   * ```
    */
   named<T extends object>(name: string, make: () => T): T;
-  /** Undefined if there is none. */
+  /** Returns a named object, or undefined if it does not exist. */
   named<T extends object>(name: string): T | undefined;
   /** Deletes a named object. */
   deleteNamed(name: string): void;
-  /** Runs one of the game's `tasks` later, with these plain values. Unlike a timer, it is stored. Returns its id. */
+  /**
+   * Runs one of the game's `tasks` later, with these plain values, and returns the task's id. Unlike a timer, a
+   * scheduled task is stored, and so survives a restart.
+   *
+   * @throws A `TypeError` with the code `invalid-argument` if the game has no such task.
+   *
+   * @example
+   * ```ts
+   * room.schedule("payRent", { everyMs: 60_000, id: "rent" }, 5);
+   * ```
+   */
   schedule(task: string, when: Schedule, ...values: unknown[]): string;
-  /** Cancels a task, and tells whether there was one. */
+  /** Cancels a scheduled task. Returns false if there was none with this id. */
   unschedule(id: string): boolean;
-  /** Says `bye` to every player and forgets the room, in a store too. A later player gets a new one of the same name. */
+  /**
+   * Says `bye` to every player and deletes the room, also from the store. A later player gets a new room of the same
+   * name.
+   */
   close(reason?: string): void;
 }
 
@@ -193,5 +283,5 @@ export interface Room<State = unknown, Messages extends Declarations = NoMessage
 export type Place =
   readonly number[] | { readonly x?: number; readonly y?: number; readonly z?: number } | { readonly position: Place };
 
-/** What a sweep can go through. It can change meanwhile. */
+/** A collection that {@link Room.sweep} can visit. It may change while the sweep runs. */
 export type Sweepable<Value, Key> = ReadonlyMap<Key, Value> | ReadonlySet<Value> | readonly Value[];
