@@ -62,7 +62,15 @@ test("a field that is added to an object that has been taken over reaches the st
   expect(client.state).toEqual({ ada: { wins: 2 } });
 });
 
-test("an entry whose place is no number is near nobody", async () => {
+test("a number in a record of a named object cannot change in a later transaction", async () => {
+  const shape = { ship: field.record({ x: "i" }) };
+  const { room, state } = await replicated(() => ({ ship: { x: 1 } }), { shape });
+  const ship = await room.transaction(() => room.named("dock", () => ({ ship: state.ship })).ship);
+  await expect(room.transaction(() => ship.x++)).rejects.toThrow("from an earlier transaction");
+  expect(ship.x).toBe(1);
+});
+
+test("an entry whose place is not a number is near nobody", async () => {
   const shape = field.each("any", { near: 5 });
   const onJoin = (_room, player) => Object.assign(player, { viewpoint: { x: 0 } });
   const { server, state, client } = await replicated(() => [], { shape, onJoin });
@@ -225,15 +233,15 @@ describe("checkState", () => {
 
 describe("a state receiver", () => {
   const setHp = (hp) => ["stateFields", "[*i[*ss[*i[*f[*d[*s", [0], ["hp"], "i", [hp], [], [], []];
-  function receiverWith(mostBytes) {
+  function receiverWith(maxBytes) {
     const changes = [];
     const changed = (some) => changes.push(...some.map(({ value }) => value));
-    const mirror = new StateReceiver(
+    const receiver = new StateReceiver(
       { wantsChanges: () => true, onChanges: changed, onPatch() {}, sendResend() {} },
-      mostBytes,
+      maxBytes,
     );
     const take = (...messages) => {
-      for (const message of [...messages, ["stateEnd", "d", 0]]) mirror.receive(createMessage(...message));
+      for (const message of [...messages, ["stateEnd", "d", 0]]) receiver.receive(createMessage(...message));
     };
     take(["stateReset", ""], ["stateNew", "[*is", [0], "o"], setHp(1));
     changes.length = 0;

@@ -202,14 +202,12 @@ export class NamedObjects implements Writer {
   private track(key: string, entry: Entry, name: string, value: unknown): StateNode {
     if (!isContainer(value)) throw invalidData(`the named object ${name} must be an object, an array, a Map or a Set`);
     const label = `named(${JSON.stringify(name)})`;
-    const tracker = new Tracker(this.transactions.undo, label);
-    const root = tracker.trackRoot(value, ANY);
-    tracker.beforeChange = () => {
+    const beforeChange = (): void => {
       if (entry.usedIn !== this.transactions.serial)
         throw invalidCall(`${label} was kept from an earlier transaction: ask room.named for it in each`);
       this.markChanged(key);
     };
-    return root;
+    return new Tracker(this.transactions.undo, label, beforeChange).trackRoot(value, ANY);
   }
 
   /** Creates an object, or deletes it if `root` is undefined, in a way that the running transaction can undo. */

@@ -26,8 +26,11 @@ export class RecordBlock {
   changedRows = 0;
   /** The `columnBit` of each column that has changed in any of those rows. */
   changedColumns = 0;
-  /** One bit for each row that has any other watcher. Writes to these rows take the slow path. */
-  watchedRows = 0;
+  /**
+   * One bit for each row whose writes must take the slow path: it has another watcher, or its tracker has
+   * `beforeChange`.
+   */
+  slowRows = 0;
 
   constructor(tracker: Tracker, layout: RecordLayout) {
     this.tracker = tracker;

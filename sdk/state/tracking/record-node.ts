@@ -67,7 +67,7 @@ function accessorFor(layout: RecordLayout, slot: number): PropertyDescriptor {
       const row = this[ROW];
       const fits = typeof given === "number" && Math.abs(given) <= bound && (!isWhole || (given | 0) === given);
       const { undo, cells } = block;
-      if (fits && (block.watchedRows & (1 << row)) === 0 && undo.isOpen) {
+      if (fits && (block.slowRows & (1 << row)) === 0 && undo.isOpen) {
         undo.pushNumber(this, name, cells[row * length + 1 + column] as number);
         cells[row * length + 1 + column] = given;
         block.markChanged(row, column);
@@ -102,6 +102,7 @@ export class RecordNode extends StateNode {
       Object.defineProperty(container, name, accessors[slot] as object);
     showValues(container);
     this.container = Object.preventExtensions(container);
+    if (tracker.beforeChange !== undefined) this.updateFastPath();
   }
 
   entries(): [string, unknown][] {
@@ -180,7 +181,8 @@ export class RecordNode extends StateNode {
     const shared = watchers.find(({ sharedId }) => sharedId !== undefined)?.sharedId;
     const mark = (rows: number, isSet: boolean): number => (isSet ? rows | (1 << this.row) : rows & ~(1 << this.row));
     block.sharedRows = mark(block.sharedRows, shared !== undefined);
-    block.watchedRows = mark(block.watchedRows, watchers.length > (shared === undefined ? 0 : 1));
+    const hasOtherWatcher = watchers.length > (shared === undefined ? 0 : 1);
+    block.slowRows = mark(block.slowRows, hasOtherWatcher || this.tracker.beforeChange !== undefined);
     if (shared !== undefined && layout.width > 0) block.cells[this.row * rowLength(layout)] = shared;
   }
 

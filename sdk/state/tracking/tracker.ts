@@ -25,8 +25,8 @@ import { UndoLog } from "./undo-log.ts";
  */
 export class Tracker {
   declare readonly undo: UndoLog;
-  /** Called before a change. The tracker's owner sets it to a function that throws if the data may not change now. */
-  beforeChange: (() => void) | undefined;
+  /** Called before each change. It throws if the data may not change now. Named objects use it. */
+  readonly beforeChange: (() => void) | undefined;
   /** The record blocks with changes that the shared encoder has not sent yet. */
   changedBlocks: RecordBlock[] = [];
   readonly dirtyNumbers = new DirtyNumbers();
@@ -37,9 +37,10 @@ export class Tracker {
   private readonly rootName: string;
 
   /** `rootName` is the start of each path in an error message. */
-  constructor(undo = new UndoLog(), rootName = "state") {
+  constructor(undo = new UndoLog(), rootName = "state", beforeChange?: () => void) {
     this.undo = undo;
     this.rootName = rootName;
+    this.beforeChange = beforeChange;
   }
 
   /**
