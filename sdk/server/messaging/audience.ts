@@ -11,10 +11,16 @@ import type { ServerContext } from "../context.ts";
 import { isSameMessage } from "./same-message.ts";
 import { LiveSender } from "./sender.ts";
 
-/** Each stored message is encoded once for all who join, and so is shared by all who keep it for a resume. */
+/** Caches the encoded form of each stored message. All players who join share it, and so do their journals for resuming. */
 const REPLAYS = new WeakMap<Keyed, Outgoing>();
 
-/** The room of an audience, which holds the things that any of its audiences has spawned. */
+/**
+ * The stored messages that `sendIfChanged` has sent. Other stored messages may have missed a member, through `except`.
+ * The mark is on the stored message itself, so undoing a transaction brings back the old message with its mark.
+ */
+const SENT_TO_ALL = new WeakSet<Message>();
+
+/** What an audience uses of its room, which holds all the things that the room, its channels and its players spawn. */
 export interface ThingHost {
   openThings(): {
     spawn(audience: LiveAudience, options: ThingOptions): Thing;
@@ -23,23 +29,25 @@ export interface ThingHost {
 }
 
 /**
- * The stored messages that `sendIfChanged` has sent. Other stored messages may have missed a member, through `except`.
- * The mark is on the stored message itself, so undoing a transaction brings back the old message with its mark.
+ * The base class of rooms, channels and players, which are the three kinds of audience that a game can send to.
+ *
+ * Each audience stores the newest keyed message of each key that it was sent, so that a player who joins later gets the same
+ * scene. Audiences nest: a room is wider than its channels, and those are wider than their players. A message to a wider audience
+ * replaces what a narrower one stores under the same key. A removal that is sent to a narrower audience cannot erase what a wider
+ * one stores, so the narrower one remembers that it hides those messages.
  */
-const SENT_TO_ALL = new WeakSet<Message>();
-
-/** What rooms, channels and players have in common: they are sent to, and keep the keyed messages. */
 export abstract class LiveAudience extends LiveSender implements Audience {
-  /** Made on first use, since most players have no scene of their own. */
+  /** The stored messages. This is made on first use, since most players have no scene of their own. */
   private ownScene: SceneModel | undefined;
-  /** What wider audiences hold, and a removal has taken from this one. */
+  /** The keys of the messages that a wider audience still stores, and that a removal has taken away from this one. */
   private hidden: KeyedQueue<Entry> | undefined;
-
+  /** Whether this audience has ever spawned a thing. If not, `Things` need not search for its things when it ends. */
   hasSpawned = false;
 
+  /** The room that this audience is, or is in. */
   protected abstract readonly home: ThingHost;
 
-  /** Hands a message to each member. */
+  /** Sends a message to each member, without storing it. */
   abstract sendOutgoing(outgoing: Outgoing, except?: ReadonlySet<unknown>): void;
 
   /** The audiences that every member of this one is in too. */
@@ -50,7 +58,7 @@ export abstract class LiveAudience extends LiveSender implements Audience {
     return [];
   }
 
-  /** Whether it is a player that has left, or a channel that has closed. */
+  /** Whether this audience is a player that has left, or a channel that has closed. */
   protected get isGone(): boolean {
     return false;
   }
@@ -95,7 +103,7 @@ export abstract class LiveAudience extends LiveSender implements Audience {
     for (const { message } of this.ownScene?.stored.aspects(family, id) ?? []) SENT_TO_ALL.delete(message);
   }
 
-  /** Undefined for the key of a removal, since removals are not stored. */
+  /** The message that is stored under a key. Undefined for the key of a removal, since removals are not stored. */
   private storedMessage({ family, id, aspect }: Key): Message | undefined {
     return aspect === null ? undefined : this.ownScene?.get(family, id, aspect);
   }
@@ -108,14 +116,16 @@ export abstract class LiveAudience extends LiveSender implements Audience {
     return thing;
   }
 
+  /** Encodes a message and publishes it to every member who is not in `except`. */
   sendTo(message: Message, except: ReadonlySet<unknown> | undefined): void {
     this.publish(this.context.encoder.pack(message), except);
   }
 
+  /** Stores a message if it is keyed, and sends it to the members. A transaction that fails undoes both. */
   publish(outgoing: Outgoing, except?: ReadonlySet<unknown>): void {
     const { keyed } = outgoing;
     if (keyed !== undefined && outgoing.isUnreliable) {
-      // The first of a key must arrive, and must not overtake the removal that came before it.
+      // The first message of a key is sent reliably, because it must arrive, and must not overtake an earlier removal.
       const { family, id, aspect } = keyed.key;
       outgoing.isUnreliable = this.scene.get(family, id, aspect as string) !== undefined;
     }
@@ -131,7 +141,7 @@ export abstract class LiveAudience extends LiveSender implements Audience {
     return new FilteredAudience(this.context, this, new Set(players));
   }
 
-  /** Drops what a message to a wider audience has replaced. */
+  /** Drops what this audience stores or hides under a key, because a message to a wider audience has replaced it. */
   forget(key: Key): void {
     if (this.ownScene === undefined && this.hidden === undefined) return;
     for (const queue of [this.ownScene?.stored, this.hidden]) {
@@ -141,13 +151,14 @@ export abstract class LiveAudience extends LiveSender implements Audience {
     }
   }
 
+  /** Whether a removal has taken a wider audience's message with this key away from this audience. */
   hides({ family, id, aspect }: Key): boolean {
     return this.hidden?.aspects(family, id).some(({ key }) => key?.aspect === aspect) ?? false;
   }
 
-  /** One key for each thing that this audience hides, and with `andHolds` for each that it has messages about. */
-  protected thingKeys(andHolds: boolean): Iterable<Key> {
-    const entries = [...(this.hidden?.entries ?? []), ...(andHolds ? this.scene.stored.entries : [])];
+  /** One key for each thing that this audience hides. With `includeStored`, also one for each thing that it stores messages about. */
+  protected thingKeys(includeStored: boolean): Iterable<Key> {
+    const entries = [...(this.hidden?.entries ?? []), ...(includeStored ? this.scene.stored.entries : [])];
     return new Map(entries.map(({ key }) => [`${key?.family} ${key?.id}`, key as Key])).values();
   }
 
@@ -163,7 +174,7 @@ export abstract class LiveAudience extends LiveSender implements Audience {
     });
   }
 
-  /** Comes before a change to what a queue has of one thing. */
+  /** Logs how to restore a queue's entries about one thing. This must be called before those entries change. */
   private logUndo<Own extends Entry>(queue: KeyedQueue<Own>, { family, id }: Key): void {
     const { undo } = this.context.transactions;
     if (!undo.isOpen) return;
@@ -174,6 +185,7 @@ export abstract class LiveAudience extends LiveSender implements Audience {
     });
   }
 
+  /** Handles a removal: marks all that the wider audiences store about the removed thing as hidden from this audience. */
   private hide({ family, id }: Key): void {
     for (const audience of this.wider()) {
       for (const { key } of audience.ownScene?.stored.aspects(family, id) ?? []) {
@@ -185,7 +197,7 @@ export abstract class LiveAudience extends LiveSender implements Audience {
   }
 }
 
-/** An audience without some of its members. */
+/** What `except` returns: a sender to an audience without some of its members. */
 class FilteredAudience extends LiveSender {
   readonly chatChannel: number;
   private readonly audience: LiveAudience;

@@ -1,4 +1,4 @@
-import { invalidArgument } from "../../../protocol/errors.ts";
+import { invalidArgument, invalidCall } from "../../../protocol/errors.ts";
 import { direct, type Message } from "../../../protocol/message.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
 import type { Channel, Player } from "../../core/api/room.ts";
@@ -32,6 +32,10 @@ interface ChannelMember extends LiveAudience, Omit<Player, keyof LiveAudience> {
   resendThing(thing: Key): void;
 }
 
+/**
+ * A group of players in a room: the object behind the `Channel` that a game is given. Besides passing messages on, it repairs a
+ * player's scene when the player is added or removed, so that the player sees exactly what its audiences store (SCENE-6).
+ */
 export class LiveChannel extends LiveAudience implements Channel {
   readonly id: number;
   readonly name: string;
@@ -60,7 +64,7 @@ export class LiveChannel extends LiveAudience implements Channel {
     for (const player of this.players) if (!except?.has(player)) player.sendBroadcast(outgoing);
   }
 
-  /** This room cannot know what the members in other rooms have. */
+  /** A channel that is `everywhere` always sends, because this room cannot know what the members in other rooms have. */
   protected override allMembersHave(keyed: Keyed): boolean {
     return !this.isEverywhere && super.allMembersHave(keyed);
   }
@@ -72,7 +76,7 @@ export class LiveChannel extends LiveAudience implements Channel {
     }
   }
 
-  /** Its name in the hub. */
+  /** The channel's name in the `ChannelRouter`. The game's name is in it, so that different games do not share channels. */
   get fullName(): string {
     return `${this.context.game.hooks.name}/${this.name}`;
   }
@@ -86,12 +90,12 @@ export class LiveChannel extends LiveAudience implements Channel {
     transactions.onCommit(() => channelRouter.publish(this.fullName, outgoing.message, this));
   }
 
+  /** The `ChannelRouter` calls this with a message that was sent to the channel of the same name in another room. */
   receive(message: Message): void {
     const { name, values } = message;
-    // A channel has another number in each room.
-    this.publish(
-      this.context.encoder.pack(name === "chatMSG" ? direct(name, "si", [values[0] as string, this.id]) : message),
-    );
+    // A chat line carries its channel's id, which is different in each room.
+    const localMessage = name === "chatMSG" ? direct(name, "si", [values[0] as string, this.id]) : message;
+    this.publish(this.context.encoder.pack(localMessage));
   }
 
   add(given: Player): void {
@@ -99,15 +103,15 @@ export class LiveChannel extends LiveAudience implements Channel {
     if (!(player instanceof LiveAudience) || player.room !== this.home) {
       throw invalidArgument(`the channel ${this.name} takes only players of its own room`);
     }
-    if (this.isGone) throw invalidArgument(`the channel ${this.name} is closed`);
+    if (this.isGone) throw invalidCall(`the channel ${this.name} is closed`);
     this.addMember(player, this.name);
   }
 
-  /** `shownName` is the channel's name for this player. */
+  /** Like `add` without its checks. `shownName` is the name that the player is told in `channelJoin`. */
   addMember(player: ChannelMember, shownName: string): void {
     if (this.players.has(player) || player.hasLeft) return;
-    this.link(player, true);
-    this.context.transactions.undo.push(() => this.link(player, false));
+    this.setMembership(player, true);
+    this.context.transactions.undo.push(() => this.setMembership(player, false));
     player.send("channelJoin", this.id, shownName);
     for (const outgoing of this.replay())
       if (!this.home.things?.isLeaving(outgoing.key as Key)) player.sendBroadcast(outgoing);
@@ -117,8 +121,8 @@ export class LiveChannel extends LiveAudience implements Channel {
   remove(given: Player): void {
     const player = given as ChannelMember;
     if (!this.players.has(player)) return;
-    this.link(player, false);
-    this.context.transactions.undo.push(() => this.link(player, true));
+    this.setMembership(player, false);
+    this.context.transactions.undo.push(() => this.setMembership(player, true));
     for (const { key } of this.scene.stored.entries) {
       const reset = resetOf(key);
       if (reset !== undefined) player.sendOutgoing(this.context.encoder.pack(reset));
@@ -133,9 +137,14 @@ export class LiveChannel extends LiveAudience implements Channel {
     if (!this.isGone) this.home.channels.delete(this);
   }
 
-  private link(player: ChannelMember, isMember: boolean): void {
-    this.players[isMember ? "add" : "delete"](player);
-    player.channels[isMember ? "add" : "delete"](this);
+  private setMembership(player: ChannelMember, isMember: boolean): void {
+    if (isMember) {
+      this.players.add(player);
+      player.channels.add(this);
+    } else {
+      this.players.delete(player);
+      player.channels.delete(this);
+    }
     player.link.observer?.changed(true);
   }
 
