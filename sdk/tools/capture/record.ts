@@ -57,8 +57,8 @@ export interface Recording {
 /**
  * Starts a proxy for the server at a URL, which writes all the traffic in both directions to a file.
  *
- * @throws An error with the code `file-failed` if the file cannot be created, or `listen-failed` if the port cannot be
- * used. A `TypeError` with the code `invalid-argument` for a bad URL or option.
+ * @throws An error with the code `file-failed` if the file cannot be created, or with Node's code, such as
+ * `EADDRINUSE`, if it cannot listen. A `TypeError` with the code `invalid-argument` for a bad URL or option.
  *
  * @example
  * ```ts

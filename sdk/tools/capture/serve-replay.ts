@@ -38,7 +38,7 @@ interface Playback {
  * `bye`. Faults in the file are logged once and skipped.
  *
  * @throws An error with the code `file-failed` if the file cannot be read, `bad-capture` if it is not a capture or has
- * nothing to serve, or `listen-failed` if the port cannot be used.
+ * nothing to serve, or Node's code, such as `EADDRINUSE`, if it cannot listen.
  *
  * @example
  * ```ts
