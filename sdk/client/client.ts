@@ -165,7 +165,7 @@ export interface Client<State = unknown, Messages extends Declarations = NoMessa
   syncClock(options?: Abortable): Promise<number>;
   /**
    * Resolves when the client has ended for good, for whatever reason. It never rejects. The `code` tells the endings
-   * apart, and {@link EndingCode} lists them.
+   * apart, and `EndingCode` lists them.
    *
    * From the end on, `once`, `ping`, `syncClock` and `checkState` reject with an error that has the same `code`, and so
    * do the calls that were pending. After `close()` that code is always `closed`, because the calls do not wait to

@@ -52,7 +52,7 @@ export interface Network {
  *
  * @example
  * ```ts
- * const network = createNetwork({ loss: 0.1, seed: 7 });
+ * const network = createNetwork({ delayMs: 20 });
  * const server = network.socket("server", (datagram) => console.log(datagram));
  * network.socket("client", () => {}).send(Uint8Array.of(1, 2, 3), server.address);
  * await network.advance(100);
