@@ -1,15 +1,16 @@
 import type { WriterOptions } from "../../protocol/codec.ts";
+import { DEFAULT_MESSAGE_BYTES } from "../../protocol/message.ts";
+import type { Protection } from "../../protocol/reader.ts";
 import type { Role } from "../../protocol/session.ts";
 import type { Vocabulary } from "../../protocol/vocabulary.ts";
 import type { Clock } from "../core/clock.ts";
 import type { ConnectionLimits, ListenerLimits } from "../core/limits.ts";
-import { DiscardThrottle } from "./fairness/discard-throttle.ts";
 import { MemoryBudget } from "./fairness/memory-budget.ts";
 import { Scheduler } from "./fairness/scheduler.ts";
 import { MessageEncoder } from "./message-encoder.ts";
 import { Flusher } from "./outbox.ts";
 
-/** What the connections of one server, or one client, share. */
+/** What all the connections of one server, proxy or client share. Each `MessageStream` is created with one. */
 export interface Endpoint<Limits extends ConnectionLimits = ConnectionLimits> {
   readonly role: Role;
   readonly vocabulary: Vocabulary;
@@ -18,8 +19,9 @@ export interface Endpoint<Limits extends ConnectionLimits = ConnectionLimits> {
   readonly encoder: MessageEncoder;
   readonly flusher: Flusher;
   readonly scheduler: Scheduler;
-  readonly discardThrottle: DiscardThrottle;
   readonly memory: MemoryBudget;
+  /** On a server, how the readers guard against messages that are costly to decode. A client's readers do not. */
+  readonly readerProtection: Protection | undefined;
 }
 
 export function createEndpoint<Limits extends ConnectionLimits>(
@@ -32,7 +34,9 @@ export function createEndpoint<Limits extends ConnectionLimits>(
   const encoder = new MessageEncoder(role, vocabulary, limits.messageBytes, textOptions);
   const flusher = new Flusher(clock, role);
   const scheduler = new Scheduler(clock, flusher);
-  const discardThrottle = new DiscardThrottle(clock);
   const memory = new MemoryBudget(clock, (limits as Partial<ListenerLimits>).bufferBytes ?? Number.POSITIVE_INFINITY);
-  return { role, vocabulary, limits, clock, encoder, flusher, scheduler, discardThrottle, memory };
+  // Every message of the portable size stays within the default weight.
+  const maxArrayWeight = Math.max(DEFAULT_MESSAGE_BYTES, limits.messageBytes);
+  const readerProtection = role === "server" ? { maxArrayWeight, inSteps: true } : undefined;
+  return { role, vocabulary, limits, clock, encoder, flusher, scheduler, memory, readerProtection };
 }

@@ -69,9 +69,9 @@ test("a closed client that never reads again is dropped after closingMs", async 
   const { stream } = player.link;
   player.kick();
   await server.advance(4999);
-  expect(stream.gone).toBe(false);
+  expect(stream.carrierState).toBe("connected");
   await server.advance(1);
-  expect(stream.gone).toBe(true);
+  expect(stream.carrierState).toBe("aborted");
 });
 
 test("a client that asks faster than it reads is slowed down, and loses nothing", async () => {

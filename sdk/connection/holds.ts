@@ -11,7 +11,9 @@ export type HoldReason =
   | "rate-limit"
   /** The player has caused more traffic to other players than its `FloodControl` allows. */
   | "flood-control"
-  /** The place where the input or its replies go is full: a send queue, another connection, a file or a terminal. */
+  /** The client asks faster than it reads the replies, so its own send queue is half full. */
+  | "send-queue"
+  /** The place where the input goes is full, such as another connection, a file or a terminal. */
   | "backpressure"
   /** The next message is a `ping`, a `bye` or the like, which has to wait for the replies to earlier messages (CONN-21). */
   | "pending-replies"
@@ -53,4 +55,10 @@ export function removeHold(holds: Holds, reason: HoldReason): Holds {
 /** Lists each reason once, oldest first. */
 export function holdReasons(holds: Holds): HoldReason[] {
   return [...new Set(holds)];
+}
+
+/** Explains the `too-slow` error of a connection whose unhandled input has grown past its limit. */
+export function explainInputOverflow(heldBy: readonly HoldReason[]): string {
+  const explanation = "messages arrive faster than they are handled";
+  return heldBy.length === 0 ? explanation : `${explanation} (held by: ${heldBy.join(", ")})`;
 }

@@ -5,9 +5,9 @@ import { type Decoded, FIRST_STEP_VALUES, type Reader, STEP_VALUES, Undecoded } 
 import { WireError } from "../../protocol/wire-error.ts";
 
 // A reader gets this much at a time, which bounds the messages, or faults, that exist before any is handled.
-export const SLICE = 4096;
+export const SLICE_BYTES = 4096;
 // What a chunk costs beyond its bytes, so that empty packets cannot pile up for ever.
-export const OVERHEAD = 64;
+export const CHUNK_OVERHEAD = 64;
 
 /** A decoded value takes this much memory if it is a number, and at most that much if it is a string or an array. */
 const [NUMBER_BYTES, OBJECT_BYTES] = [8, 200];
@@ -53,18 +53,18 @@ export class Inbox {
   add(chunk: Uint8Array): void {
     // Tiny pieces of a stream would cost many times their bytes. The first chunk can be half read.
     const last = this.chunks.length > 1 && !this.packets ? this.chunks.at(-1) : undefined;
-    if (last instanceof Uint8Array && last.length + chunk.length <= 8 * OVERHEAD) {
+    if (last instanceof Uint8Array && last.length + chunk.length <= 8 * CHUNK_OVERHEAD) {
       this.chunks[this.chunks.length - 1] = concat([last, chunk]);
       this.size += chunk.length;
       return;
     }
     this.chunks.push(chunk);
-    this.size += chunk.length + OVERHEAD;
+    this.size += chunk.length + CHUNK_OVERHEAD;
   }
 
   addUnreliable(bytes: Uint8Array): void {
     this.chunks.push({ bytes });
-    this.size += bytes.length + OVERHEAD;
+    this.size += bytes.length + CHUNK_OVERHEAD;
   }
 
   cameUnreliably(message: Message): boolean {
@@ -96,13 +96,13 @@ export class Inbox {
     if (chunk === undefined) return undefined;
     if (!(chunk instanceof Uint8Array)) return this.readUnreliable(chunk);
     const start = this.offset;
-    this.offset += SLICE;
-    const found = this.reader.push(chunk.length > SLICE ? chunk.subarray(start, this.offset) : chunk);
+    this.offset += SLICE_BYTES;
+    const found = this.reader.push(chunk.length > SLICE_BYTES ? chunk.subarray(start, this.offset) : chunk);
     this.hasFound ||= found.length > 0;
-    this.partialBytes = found.length > 0 ? 0 : this.partialBytes + Math.min(SLICE, chunk.length - start);
+    this.partialBytes = found.length > 0 ? 0 : this.partialBytes + Math.min(SLICE_BYTES, chunk.length - start);
     if (this.offset < chunk.length) return found;
     this.chunks.shift();
-    this.size -= chunk.length + OVERHEAD;
+    this.size -= chunk.length + CHUNK_OVERHEAD;
     this.offset = 0;
     if (!this.packets) return found;
     this.partialBytes = 0;
@@ -125,7 +125,7 @@ export class Inbox {
   /** UDP-28 */
   private readUnreliable({ bytes }: Unreliable): Message[] {
     this.chunks.shift();
-    this.size -= bytes.length + OVERHEAD;
+    this.size -= bytes.length + CHUNK_OVERHEAD;
     if (!this.hasFound) return [];
     this.unreliableReader ??= createReader(this.encoding, { source: "packets" });
     const found = [...this.unreliableReader.push(bytes), ...this.unreliableReader.end()];

@@ -1,5 +1,5 @@
-import { createReader, type Encoding, type ReaderOptions } from "../../protocol/codec.ts";
-import { DEFAULT_MESSAGE_BYTES, type Message } from "../../protocol/message.ts";
+import { createReader, type Encoding } from "../../protocol/codec.ts";
+import type { Message } from "../../protocol/message.ts";
 import type { Reader } from "../../protocol/reader.ts";
 import type { Ending } from "../../protocol/session.ts";
 import type { ErrorCode } from "../../protocol/wire-error.ts";
@@ -11,55 +11,62 @@ import type { WorkClass } from "./fairness/scheduler.ts";
 import { Source } from "./fairness/sources.ts";
 import type { HoldReason } from "./holds.ts";
 import { Inbox } from "./inbox.ts";
-import { type InputEvents, InputPump, type SessionRules } from "./input-pump.ts";
+import { type InputEvents, InputPump, type StreamSession } from "./input-pump.ts";
 import { Outbox } from "./outbox.ts";
 import type { Outgoing } from "./outgoing.ts";
 import { SessionDriver } from "./session-driver.ts";
+import { CARRIER, type CarrierState, nextState, OUTPUT, type OutputState } from "./stream-states.ts";
 
+/** What a `MessageStream` tells its owner. */
 export interface MessageStreamEvents extends InputEvents {
+  /** The session has closed, and no more messages will be handled. The carrier can still be writing the last bytes. */
   closed(ending: Ending): void;
-  /** The carrier is gone too. It comes once, after `closed`. `timedOut` if the peer did not close its side. */
+  /** The carrier is gone too. This comes once, after `closed`. `timedOut` means that the peer did not close its side in time. */
   released(timedOut: boolean): void;
-  /** The peer has caught up. */
+  /** The peer was behind with reading, and has caught up. */
   drained?(): void;
 }
 
 export interface MessageStreamOptions {
-  /** In place of a connection's usual reader. */
+  /** Replaces the reader that the stream would create for its encoding. */
   readonly reader?: Reader | undefined;
-  /** The client's address, on a listener's side. */
+  /** On a listener's side, the address that the client connects from. */
   readonly source?: Source | undefined;
 }
 
-/** How many times `closingMs` a client waits for a server that keeps sending. */
-const PATIENCE = 15;
+/** A closing client waits at most this many times `closingMs` for a server that keeps sending. */
+const MAX_CLOSING_PERIODS = 15;
 
-/** Messages on a carrier, with flow control both ways and an orderly close. */
+/**
+ * Sends and receives messages on a carrier, with flow control in both directions and an orderly close.
+ *
+ *     inbound:   Carrier → InputPump (with its Inbox) → session → the owner's events
+ *     outbound:  enqueue → Outbox → Carrier
+ *
+ * A subclass supplies the session, which decides what the messages mean: `Connection` applies the protocol's rules, and
+ * `RawMessageStream` applies none. The stream's own states and their transitions are in stream-states.ts.
+ */
 export abstract class MessageStream<Events extends MessageStreamEvents = MessageStreamEvents>
   extends SessionDriver<Events>
   implements CarrierEvents, MemoryHolder
 {
-  abstract override readonly session: SessionRules;
+  abstract override readonly session: StreamSession;
   readonly encoding: Encoding;
-  /** Who pays for it. */
+  /** The address that is charged for the time and the memory that this stream uses. */
   readonly source: Source;
-  /** The endpoint's limit, unless this wire carries many players. */
+  /** How many bytes may wait for the peer. A gathered link raises this above the endpoint's limit, as it carries many players. */
   queueBytes: number;
+  bytesReceived = 0;
   protected readonly endpoint: Endpoint;
   private readonly carrier: Carrier;
   private readonly input: InputPump;
   private readonly outbox: Outbox;
-  /** The deadline for opening, and later the one for closing. */
+  private outputState: OutputState = "open";
+  private carrierState: CarrierState = "connected";
+  /** Cancels the stream's one timer, which is first the deadline for opening and later the deadline for closing. */
   private cancelTimer: Cancel | undefined;
-  /** Set while the peer's own requests wait for it to read their replies. */
-  private throttled = false;
-  private output: "open" | "closing" | "ended" = "open";
-  private gone = false;
-  private timedOut = false;
-  /** The time past which data from the peer no longer puts the closing off. */
-  private patientUntil = 0;
-
-  bytesReceived = 0;
+  /** Until this time, data from the server extends a closing client's deadline. */
+  private extendClosingUntil = 0;
 
   constructor(
     endpoint: Endpoint,
@@ -69,24 +76,19 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
     { reader, source }: MessageStreamOptions,
   ) {
     super(events);
-    const { limits, role } = endpoint;
+    const { limits } = endpoint;
     const { packets } = carrier;
     this.endpoint = endpoint;
     this.carrier = carrier;
     this.encoding = encoding;
     this.queueBytes = limits.queueBytes;
     this.source = source ?? new Source("");
-    const options: ReaderOptions = {
+    reader ??= createReader(encoding, {
       source: packets ? "packets" : "connection",
       maxMessageBytes: limits.messageBytes,
-      // Every message of the portable size stays within the default weight.
-      protection:
-        role === "server"
-          ? { maxArrayWeight: Math.max(DEFAULT_MESSAGE_BYTES, limits.messageBytes), inSteps: true }
-          : undefined,
-    };
-    const inbox = new Inbox(reader ?? createReader(encoding, options), encoding, packets);
-    this.input = new InputPump(this, endpoint, carrier, inbox, events);
+      protection: endpoint.readerProtection,
+    });
+    this.input = new InputPump(this, endpoint, carrier, new Inbox(reader, encoding, packets), events);
     this.outbox = new Outbox(carrier, encoding, endpoint);
   }
 
@@ -98,7 +100,7 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
     return this.session.state === "open";
   }
 
-  /** False for a WebSocket. */
+  /** Whether the carrier can stop sending and still receive. A WebSocket cannot. */
   get canHalfClose(): boolean {
     return !this.carrier.packets;
   }
@@ -111,21 +113,23 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
     return this.isOpen && !this.session.ready;
   }
 
+  /** Whether the peer reads more slowly than it is sent to, so that new messages wait in the backlog. */
   get isBehind(): boolean {
-    return this.outbox.isBehind && !this.gone;
+    return this.outbox.isBehind && !this.isCarrierGone;
   }
 
   get backlogBytes(): number {
     return this.outbox.backlogBytes;
   }
 
-  /** Since when the peer has taken nothing. Undefined while it keeps up. */
+  /** The time since which the peer has read nothing. Undefined while the peer keeps up. */
   get stuckSince(): number | undefined {
     return this.outbox.stuckSince;
   }
 
   get ownBytes(): number {
-    return this.input.ownBytes + this.outbox.ownBytes + (this.gone ? 0 : (this.carrier.bufferedBytes ?? 0));
+    const carrierBytes = this.isCarrierGone ? 0 : (this.carrier.bufferedBytes ?? 0);
+    return this.input.ownBytes + this.outbox.ownBytes + carrierBytes;
   }
 
   get sharedBytes(): number {
@@ -141,39 +145,40 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
     this.carrier.destroy();
   }
 
+  /** Queues a message for the peer. If too much waits for the peer already, the stream fails with `too-slow` instead. */
   enqueue(outgoing: Outgoing): void {
-    if (this.output !== "open" || this.gone) return;
-    if (this.outbox.isBehind && !this.makeRoom()) return;
+    if (!this.canSend) return;
+    if (this.outbox.isBehind && !this.applyQueueLimit()) return;
     this.outbox.push(outgoing);
   }
 
-  /** Sends bytes unchecked, for testing how a peer takes them. */
+  /** Sends bytes without checking them, for tools that test how a peer reacts. */
   sendBytes(bytes: Uint8Array): void {
-    if (this.output === "open" && !this.gone) this.outbox.pushBytes(bytes);
+    if (this.canSend) this.outbox.pushBytes(bytes);
   }
 
-  /** Writes now what would otherwise leave at the end of this turn. */
+  /** Writes the queued messages at once. Otherwise they leave when the current work is done. */
   flush(): void {
     this.outbox.flush();
   }
 
-  /** Sends what waits and then no more, but goes on reading. A WebSocket cannot, and closes. */
+  /** Sends what is queued and then no more, but goes on reading. A WebSocket cannot half-close, so it closes altogether. */
   endOutput(): void {
-    if (this.output !== "open") return;
+    if (this.outputState !== "open") return;
     const { role, clock, limits } = this.endpoint;
-    if (role === "client") this.patientUntil = clock.now() + PATIENCE * limits.closingMs;
-    this.output = "closing";
-    if (this.gone) return;
+    if (role === "client") this.extendClosingUntil = clock.now() + MAX_CLOSING_PERIODS * limits.closingMs;
+    this.outputState = nextState(OUTPUT, this.outputState, "end");
+    if (this.isCarrierGone) return;
     this.outbox.flush();
-    this.continueClosing();
+    this.continueDraining();
   }
 
-  /** Whether a message that was read here came outside the stream. */
+  /** Whether a message that this stream has received came as an unreliable datagram. */
   cameUnreliably(message: Message): boolean {
     return this.input.cameUnreliably(message);
   }
 
-  /** For a promise that never rejects. */
+  /** Holds the stream until a promise resolves. The promise must never reject. */
   holdUntil(reason: HoldReason, done: Promise<unknown>): void {
     this.hold(reason);
     void done.then(() => this.release(reason));
@@ -187,28 +192,28 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
 
   send(message: Message): void {
     const outgoing = this.endpoint.encoder.wrap(message);
-    // Once the session is closed, this is its farewell, which no queue limit holds back.
+    // A closed session sends only its last `bye` or `error`, to which the queue limit does not apply.
     if (this.session.state !== "closed") this.enqueue(outgoing);
-    else if (this.output === "open" && !this.gone) this.outbox.push(outgoing);
+    else if (this.canSend) this.outbox.push(outgoing);
   }
 
   closed(ending: Ending): void {
-    if (this.output === "open") this.stopTimer();
+    if (this.outputState === "open") this.stopTimer();
     this.input.clear();
     this.endOutput();
-    // CONN-26
-    if (!this.gone) this.carrier.resume();
+    // Closing a socket that has unread input resets it, so the stream goes on reading and discards what comes (CONN-26).
+    if (!this.isCarrierGone) this.carrier.resume();
     this.events.closed(ending);
-    if (this.gone) this.finish();
+    if (this.isCarrierGone) this.finish();
   }
 
   // The carrier's events
 
   onData(bytes: Uint8Array): void {
     this.bytesReceived += bytes.length;
-    // A server that still replies is still working through what was sent, which a reset would destroy.
-    if (this.output !== "open" && this.endpoint.clock.now() < this.patientUntil) this.restartClosingTimer();
-    this.input.add(bytes, this.queueBytes);
+    // A server that still replies is still working through the client's messages, which a reset would destroy.
+    if (this.outputState !== "open" && this.endpoint.clock.now() < this.extendClosingUntil) this.restartClosingTimer();
+    this.input.receive(bytes);
   }
 
   onPartial(byteCount: number): void {
@@ -216,22 +221,22 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
   }
 
   onUnreliable(bytes: Uint8Array): void {
-    this.input.addUnreliable(bytes);
+    this.input.receiveUnreliable(bytes);
   }
 
   onEnd(): void {
-    this.input.end("ended");
+    this.input.end("end");
   }
 
   onDrain(): void {
     this.outbox.drain();
-    if (this.output === "closing") this.continueClosing();
-    if (this.outbox.backlogBytes < this.queueBytes / 4) this.unthrottle();
+    if (this.outputState === "draining") this.continueDraining();
+    if (this.outbox.backlogBytes < this.queueBytes / 4) this.releaseSendQueueHold();
     if (!this.outbox.isBehind) this.events.drained?.();
   }
 
   onProgress(): void {
-    if (this.output !== "open") this.restartClosingTimer();
+    if (this.outputState !== "open") this.restartClosingTimer();
   }
 
   onTooLarge(): void {
@@ -239,76 +244,83 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
   }
 
   onClose(cause?: string): void {
-    this.gone = true;
+    this.carrierState = nextState(CARRIER, this.carrierState, "close");
     this.input.lostBecause = cause;
     this.outbox.clear();
     if (this.session.state === "closed") {
       this.finish();
       return;
     }
-    // What arrived before the close is still handled.
-    if (this.endpoint.role === "server" && this.isOpen) this.limitAfterlife();
+    // The messages that arrived before the close are still handled.
+    if (this.endpoint.role === "server" && this.isOpen) this.limitTimeForLastInput();
     this.onEnd();
-    this.unthrottle();
+    this.releaseSendQueueHold();
   }
 
-  /** For the end of a subclass's constructor, when its session exists. */
+  // For subclasses
+
+  /** Starts reading, and sets the deadline for opening. A subclass calls this last in its constructor, when its session exists. */
   protected start(deadline: number | undefined, onDeadline: () => void): void {
     const { clock } = this.endpoint;
     if (deadline !== undefined) this.cancelTimer = clock.after(Math.max(0, deadline - clock.now()), onDeadline);
     this.carrier.listen(this);
   }
 
-  /** The deadline for opening has been met. */
+  /** Cancels the deadline for opening, because the session has opened. */
   protected opened(): void {
-    if (this.output !== "open") return;
+    if (this.outputState !== "open") return;
     this.stopTimer();
-    if (this.gone && this.endpoint.role === "server") this.limitAfterlife();
+    if (this.isCarrierGone && this.endpoint.role === "server") this.limitTimeForLastInput();
   }
 
-  /** Comes after each message. */
+  /** The session calls this after each message, so that a server can end the stream's turn when its time is used up. */
   handled(): void {
     if (this.endpoint.role === "server") this.input.noteHandled();
   }
 
-  /** Handles what has arrived. `first` can set the session going again. */
+  /** Handles the input that has arrived. `first` runs before that, in the same turn, and can make the session ready again. */
   protected pump(first?: () => void): void {
     this.input.pump(first);
   }
 
-  /** Applies the queue limit before a message joins the backlog. Returns false if that closed the connection. */
-  private makeRoom(): boolean {
+  private get isCarrierGone(): boolean {
+    return this.carrierState === "closed" || this.carrierState === "aborted";
+  }
+
+  private get canSend(): boolean {
+    return this.outputState === "open" && !this.isCarrierGone;
+  }
+
+  /** Applies the queue limit before a message joins the backlog. Returns false if that has closed the stream. */
+  private applyQueueLimit(): boolean {
     const { queueBytes } = this;
-    const waiting = this.outbox.backlogBytes;
-    if (waiting > queueBytes) {
+    const { backlogBytes } = this.outbox;
+    if (backlogBytes > queueBytes) {
       this.outbox.discardBacklog();
       this.session.fail("too-slow", `more than ${queueBytes} bytes were waiting to be read`);
       return false;
     }
     // A client that asks faster than it reads is slowed down, not closed. If both ends did this, they could deadlock.
-    if (this.endpoint.role === "server" && waiting > queueBytes / 2 && !this.throttled) {
-      this.throttled = true;
-      this.hold("backpressure");
+    if (this.endpoint.role === "server" && backlogBytes > queueBytes / 2 && !this.isHeldBy("send-queue")) {
+      this.hold("send-queue");
     }
     return true;
   }
 
-  private unthrottle(): void {
-    if (!this.throttled) return;
-    this.throttled = false;
-    this.release("backpressure");
+  private releaseSendQueueHold(): void {
+    if (this.isHeldBy("send-queue")) this.release("send-queue");
   }
 
-  /** Each sign of progress gives the peer its full time again. */
-  private continueClosing(): void {
+  /** Ends the carrier once the backlog is written. Each sign of progress gives the peer its full time again. */
+  private continueDraining(): void {
     this.restartClosingTimer();
     if (this.outbox.isBehind) return;
-    this.output = "ended";
+    this.outputState = nextState(OUTPUT, this.outputState, "drained");
     this.carrier.end();
   }
 
-  /** A player whose carrier is gone does not keep its seat for as long as its unhandled messages would take. */
-  private limitAfterlife(): void {
+  /** Gives the input of a carrier that is gone only `closingMs`. A long backlog would otherwise keep the player in its room. */
+  private limitTimeForLastInput(): void {
     const { clock, limits } = this.endpoint;
     this.stopTimer();
     this.cancelTimer = clock.after(limits.closingMs, () => this.session.abandon(this.input.lostBecause));
@@ -317,14 +329,14 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
   private restartClosingTimer(): void {
     this.stopTimer();
     this.cancelTimer = this.endpoint.clock.after(this.endpoint.limits.closingMs, () => {
-      this.timedOut = true;
+      this.carrierState = nextState(CARRIER, this.carrierState, "timeout");
       this.destroy();
     });
   }
 
   private finish(): void {
     this.stopTimer();
-    this.events.released(this.timedOut);
+    this.events.released(this.carrierState === "aborted");
   }
 
   private stopTimer(): void {

@@ -5,7 +5,7 @@ import { type Ending, type SessionState, toMessage } from "../../protocol/sessio
 import { type ErrorCode, WireError } from "../../protocol/wire-error.ts";
 import type { Carrier } from "./carriers/carrier.ts";
 import type { Endpoint } from "./endpoint.ts";
-import type { SessionRules } from "./input-pump.ts";
+import type { StreamSession } from "./input-pump.ts";
 import { MessageStream, type MessageStreamEvents, type MessageStreamOptions } from "./message-stream.ts";
 
 export interface RawStreamEvents extends MessageStreamEvents {
@@ -42,7 +42,7 @@ export class RawMessageStream extends MessageStream<RawStreamEvents> {
   }
 }
 
-class RawSession implements SessionRules {
+class RawSession implements StreamSession {
   state: SessionState = "greeting";
   private readonly wire: RawMessageStream;
   private readonly events: RawStreamEvents;

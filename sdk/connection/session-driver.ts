@@ -28,7 +28,10 @@ export abstract class SessionDriver<Events> {
   /** Closes the session with an error, and does not wait for the peer to read it. */
   abstract evict(code: ErrorCode, explanation: string): void;
 
-  /** Is called after each message, so that a stream which has had its share of time can let others go first. */
+  /**
+   * The session's events call this after each message, so that a stream which has had its share of time lets others go
+   * first.
+   */
   abstract handled(): void;
 
   /** Runs a task that can set the session going, and then handles the input that waits. The time counts as this stream's. */
@@ -43,12 +46,17 @@ export abstract class SessionDriver<Events> {
     return holdReasons(this.holds);
   }
 
+  protected isHeldBy(reason: HoldReason): boolean {
+    return this.holds?.includes(reason) ?? false;
+  }
+
   /** Stops handling messages until `release` is called with the same reason. */
   hold(reason: HoldReason): void {
     this.holds = addHold(this.holds, reason);
     this.session.hold();
   }
 
+  /** Removes one hold. If it was the last, the waiting messages are handled. Throws if there is no hold for that reason. */
   release(reason: HoldReason): void {
     this.holds = removeHold(this.holds, reason);
     this.pump(() => this.session.release());

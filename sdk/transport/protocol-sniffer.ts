@@ -3,7 +3,6 @@ import { encode } from "../../protocol/codec.ts";
 import { direct } from "../../protocol/message.ts";
 import type { ErrorCode } from "../../protocol/wire-error.ts";
 import type { Carrier } from "../connection/carriers/carrier.ts";
-import { HandshakeLimiter } from "../connection/fairness/handshake-limiter.ts";
 import type { Impairment } from "../connection/simulation/impairment.ts";
 import type { Cancel } from "../core/clock.ts";
 import type { Evictable } from "./connection-limit.ts";
@@ -39,7 +38,6 @@ export class ProtocolSniffer {
   private readonly tls: TlsAcceptor | undefined;
   private readonly impairment: Impairment | undefined;
   private readonly refusalOfPlain: PlainCheck;
-  private readonly handshakeLimiter: HandshakeLimiter;
   private readonly newcomers = new Map<Socket, Newcomer>();
   /** How many of the newcomers are past the limit. */
   private refusing = 0;
@@ -59,7 +57,6 @@ export class ProtocolSniffer {
     this.http = http;
     this.tls = tls;
     this.impairment = impairment;
-    this.handshakeLimiter = new HandshakeLimiter(registry.context.clock);
     const forget = this.forget.bind(this);
     this.onClose = function () {
       forget(this);
@@ -104,7 +101,9 @@ export class ProtocolSniffer {
     stream.once("data", (chunk: Buffer) => {
       stream.off("end", onEnd).pause().unshift(chunk);
       newcomer.silent = undefined;
-      this.handshakeLimiter.pass(() => stream.destroyed || this.sort(stream, newcomer, chunk[0] as number));
+      this.registry.context.scheduler.startHandshake(() => {
+        if (!stream.destroyed) this.sort(stream, newcomer, chunk[0] as number);
+      });
     });
   }
 

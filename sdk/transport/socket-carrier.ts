@@ -1,6 +1,7 @@
 import type { Socket } from "node:net";
 import type { Carrier, CarrierEvents } from "../connection/carriers/carrier.ts";
-import { DiscardThrottle } from "../connection/fairness/discard-throttle.ts";
+import { PacedQueue } from "../connection/fairness/paced-queue.ts";
+import { discardPace } from "../connection/fairness/scheduler.ts";
 
 /** Options for every TCP socket. Messages are already coalesced, so Nagle's delay would only add latency. */
 export const SOCKET_OPTIONS = { allowHalfOpen: true, noDelay: true, keepAlive: true, keepAliveInitialDelay: 30_000 };
@@ -16,11 +17,15 @@ export function keepsUp(socket: Socket): boolean {
 }
 
 /** One for the process, as the event loop is. */
-const discardThrottle = new DiscardThrottle({ defer: setImmediate });
+const discards = new PacedQueue(discardPace({ defer: setImmediate }));
 
 /** Reads on and drops it all, for a socket that has had its last answer (CONN-26). */
 export function discardInput(socket: Socket): void {
-  socket.on("data", () => discardThrottle.makeWait(socket)).resume();
+  socket.on("data", () => {
+    socket.pause();
+    discards.add(socket);
+  });
+  socket.resume();
 }
 
 /** TCP, TLS or a local socket. */

@@ -1,22 +1,24 @@
 /** Work that was done this long ago counts 1/e as much. */
-const MEMORY_MS = 1000;
+const DECAY_MS = 1000;
 
-/** Roughly how many milliseconds of the last second something has kept the process busy. */
+/** Roughly how many milliseconds of the last second a connection or a room has kept the process busy. */
 export class LoadAverage {
-  private value = 0;
-  private updatedAt = 0;
+  /** The load in the form that `rank` gives. That form includes the time, so each connection stores one number and not two. */
+  private level = Number.NEGATIVE_INFINITY;
 
   at(now: number): number {
-    return this.value * Math.exp((this.updatedAt - now) / MEMORY_MS);
+    return Math.exp(this.level - now / DECAY_MS);
   }
 
   add(milliseconds: number, now: number): void {
-    this.value = this.at(now) + milliseconds;
-    this.updatedAt = now;
+    this.level = LoadAverage.rank(this.at(now) + milliseconds, now);
   }
 
-  /** Orders averages as `at` does, and stays the same as time passes. So one that has waited long comes first at last. */
+  /**
+   * Turns a load into a number that stays the same while the load decays. Ranks from different times can be compared, so even
+   * heavy work comes first in the end if it waits long enough.
+   */
   static rank(load: number, now: number): number {
-    return Math.log(load) + now / MEMORY_MS;
+    return Math.log(load) + now / DECAY_MS;
   }
 }

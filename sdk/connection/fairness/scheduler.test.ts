@@ -5,6 +5,7 @@ import { SERVER_LIMITS } from "../../core/limits.ts";
 import { FakeClock } from "../../testing/fake-clock.ts";
 import { Connection } from "../connection.ts";
 import { createEndpoint } from "../endpoint.ts";
+import { Scheduler } from "./scheduler.ts";
 import { Source } from "./sources.ts";
 
 test("ten floods share a little of each pass, and a quiet player does not queue behind them", () => {
@@ -65,4 +66,37 @@ test("an address that has given up memory gets one read of its large messages in
   await clock.advance(10_000);
   sendLarge(heavy);
   expect(heard).toEqual(["other", "heavy", "heavy", "heavy"]);
+});
+
+test("closed connections that go on sending are read in turn, one in each pass", () => {
+  const [deferred, reading] = [[], new Set()];
+  const clock = { now: () => 0, after: () => () => {}, defer: (task) => deferred.push(task) };
+  const endpoint = createEndpoint("server", createVocabulary(), SERVER_LIMITS, clock);
+  const connections = [0, 1, 2].map((number) => {
+    const [pause, resume] = [() => reading.delete(number), () => reading.add(number)];
+    const carrier = { packets: false, listen() {}, pause, resume, write: () => true, end() {} };
+    const events = { greeted: (greeting) => connection.accept(greeting), deliver() {}, closed() {} };
+    const connection = new Connection(endpoint, carrier, "text", events, undefined);
+    connection.onData(encode("text", [createMessage("hello", ""), createMessage("bye", "")]));
+    return connection;
+  });
+  for (const connection of connections) connection.onData(new Uint8Array(100));
+  expect([...reading]).toEqual([0, 1, 2]);
+
+  const passes = Array.from({ length: 5 }, () => {
+    for (const number of [...reading]) connections[number].onData(new Uint8Array(65_536));
+    for (const task of deferred.splice(0)) task();
+    return [...reading];
+  });
+  expect(passes).toEqual([[0], [1], [2], [0], [1]]);
+});
+
+test("eight handshakes start in each pass, in the order in which they came", () => {
+  const [deferred, entered] = [[], []];
+  const scheduler = new Scheduler({ defer: (task) => deferred.push(task) });
+  for (let number = 0; number < 20; number++) scheduler.startHandshake(() => entered.push(number));
+  const counts = [];
+  for (; deferred.length > 0; deferred.shift()()) counts.push(entered.length);
+  expect(counts).toEqual([8, 16, 20]);
+  expect(entered).toEqual([...Array(20).keys()]);
 });

@@ -6,6 +6,7 @@ import type { ErrorCode } from "../../../protocol/wire-error.ts";
 import type { Connection, ConnectionEvents } from "../../connection/connection.ts";
 import type { Source } from "../../connection/fairness/sources.ts";
 import { TimeShare } from "../../connection/fairness/time-share.ts";
+import { explainInputOverflow } from "../../connection/holds.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
 import { type Pair, pairKey } from "../../connection/pair.ts";
 import { SessionDriver } from "../../connection/session-driver.ts";
@@ -72,7 +73,7 @@ export class MuxedStream extends SessionDriver<ConnectionEvents> implements Play
     const { limits, memory } = this.link.context;
     this.pump(() => {
       if (this.ownBytes <= limits.queueBytes) this.session.receive([message]);
-      else this.session.fail("too-slow", "messages arrive faster than they are handled");
+      else this.session.fail("too-slow", explainInputOverflow(this.heldBy));
     });
     if (this.session.waiting === 0) return;
     const weight = weigh(message);
