@@ -27,7 +27,7 @@ function parse(xml: string): Element {
     },
   });
   try {
-    // XML wants its declaration first. Leading white space is moved behind it, so that line numbers stay the same.
+    // The XML declaration must come first. Leading white space is moved behind it, which keeps the line numbers.
     const normalized = xml.replace(/^\ufeff?(\s*)(<\?xml [^>]*>)?/, "$2$1");
     return parser.parseFromString(normalized, "text/xml").documentElement as Element;
   } catch (error) {

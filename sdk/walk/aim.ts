@@ -35,8 +35,12 @@ export function raycastBody(origin: Vector, direction: Vector, feet: Vector, gai
   const dx = direction[0] / length;
   const dy = direction[1] / length;
   const dz = direction[2] / length;
-  const [x, y, z] = [origin[0] - feet[0], origin[1] - feet[1], origin[2] - feet[2]];
-  const [flat, towards, outside] = [dx * dx + dz * dz, -(x * dx + z * dz), x * x + z * z - radius * radius];
+  const x = origin[0] - feet[0];
+  const y = origin[1] - feet[1];
+  const z = origin[2] - feet[2];
+  const flat = dx * dx + dz * dz;
+  const towards = -(x * dx + z * dz);
+  const outside = x * x + z * z - radius * radius;
   if ((flat === 0 && outside > 0) || (dy === 0 && (y < 0 || y > height))) return undefined;
   const root = Math.sqrt(towards * towards - flat * outside);
   const always = [0, Number.POSITIVE_INFINITY];

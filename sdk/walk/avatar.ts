@@ -86,7 +86,8 @@ export class Avatar implements Body {
     this.terrain = terrain;
     this.ids = { mesh, eye, scale };
     this.position = position;
-    [this.wantedGait, this.effectiveGait] = [{ ...gait }, gaitOf(gait)];
+    this.wantedGait = { ...gait };
+    this.effectiveGait = gaitOf(gait);
     player.send("walkBody", ...bodyValues(this.ids, this.effectiveGait));
     this.face(heading);
     this.sendChanges(0);

@@ -26,9 +26,12 @@ export function facetOf(a: Vector, b: Vector, c: Vector): Facet {
   const ux = b[0] - a[0];
   const uy = b[1] - a[1];
   const uz = b[2] - a[2];
-  const [vx, vy, vz] = [c[0] - a[0], c[1] - a[1], c[2] - a[2]];
+  const vx = c[0] - a[0];
+  const vy = c[1] - a[1];
+  const vz = c[2] - a[2];
   const upward = uz * vx - ux * vz;
-  const [riseX, riseZ] = [(uz * vy - uy * vz) / upward, (uy * vx - ux * vy) / upward];
+  const riseX = (uz * vy - uy * vz) / upward;
+  const riseZ = (uy * vx - ux * vy) / upward;
   return {
     corners: [a, b, c],
     bottom: Math.min(a[1], b[1], c[1]),
@@ -71,10 +74,14 @@ export function nearestOf(facet: Facet, corners: readonly Vector[], x: number, z
   let bestY = 0;
   let bestZ = 0;
   let bestSquare = Number.POSITIVE_INFINITY;
-  let [isLeft, isRight] = [false, false];
+  let isLeft = false;
+  let isRight = false;
   let from = corners.at(-1) as Vector;
   for (const to of corners) {
-    const [alongX, alongZ, awayX, awayZ] = [to[0] - from[0], to[2] - from[2], x - from[0], z - from[2]];
+    const alongX = to[0] - from[0];
+    const alongZ = to[2] - from[2];
+    const awayX = x - from[0];
+    const awayZ = z - from[2];
     const side = alongX * awayZ - alongZ * awayX;
     isLeft ||= side < 0;
     isRight ||= side > 0;
@@ -85,11 +92,9 @@ export function nearestOf(facet: Facet, corners: readonly Vector[], x: number, z
     const square = (awayX - fraction * alongX) ** 2 + (awayZ - fraction * alongZ) ** 2;
     if (square < bestSquare) {
       bestSquare = square;
-      [bestX, bestY, bestZ] = [
-        from[0] + fraction * alongX,
-        from[1] + fraction * (to[1] - from[1]),
-        from[2] + fraction * alongZ,
-      ];
+      bestX = from[0] + fraction * alongX;
+      bestY = from[1] + fraction * (to[1] - from[1]);
+      bestZ = from[2] + fraction * alongZ;
     }
     from = to;
   }

@@ -140,7 +140,8 @@ test("a step looks at few triangles, however many stand near", () => {
   run(terrain, body, { forward: 1 }, 0.5);
   expect(body.position[2]).toBeGreaterThan(-0.5);
   expect(visits / 30).toBeLessThan(2000);
-  expect([hasRoom(terrain, [0, 0, -0.4]), hasRoom(terrain, [0, 0, -0.4], { radius: 0.2 })]).toEqual([false, true]);
+  expect(hasRoom(terrain, [0, 0, -0.4])).toBe(false);
+  expect(hasRoom(terrain, [0, 0, -0.4], { radius: 0.2 })).toBe(true);
 });
 
 test("pace slows a body's time", () => {

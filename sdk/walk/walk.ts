@@ -137,8 +137,12 @@ function moveHorizontally(
   const decay = Math.fround(Math.exp(-time * (body.isGrounded ? GRIP.ground : GRIP.air)));
   let vx = target[0] + decay * (body.velocity[0] - target[0]);
   let vz = target[1] + decay * (body.velocity[2] - target[1]);
-  if (target[0] === 0 && target[1] === 0 && vx * vx + vz * vz < STOP_SPEED * STOP_SPEED) [vx, vz] = [0, 0];
-  const [toX, toZ] = [x + vx * time, z + vz * time];
+  if (target[0] === 0 && target[1] === 0 && vx * vx + vz * vz < STOP_SPEED * STOP_SPEED) {
+    vx = 0;
+    vz = 0;
+  }
+  const toX = x + vx * time;
+  const toZ = z + vz * time;
 
   // The feet find their new height before they are tested, so that a low kerb is stepped over and does not block.
   const beside = collider.freePositionNear([toX, y, toZ], 0.45 * gait.radius, "knee up");
@@ -151,7 +155,8 @@ function moveHorizontally(
     return;
   }
 
-  const [pushX, pushZ] = [place[0] - Math.fround(toX), place[2] - Math.fround(toZ)];
+  const pushX = place[0] - Math.fround(toX);
+  const pushZ = place[2] - Math.fround(toZ);
   const into = Math.min(0, (vx * pushX + vz * pushZ) / (pushX * pushX + pushZ * pushZ) || 0);
   body.isGrounded = isOnGround && rise <= 0;
   body.position = place;

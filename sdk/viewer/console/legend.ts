@@ -25,6 +25,7 @@ export function legendOf(controls: readonly Control[], actions: readonly Action[
     const keys = actions.flatMap((action) => (action.control === name ? action.keys.slice(0, 1) : [])).map(labelOf);
     const text = (controls.find((control) => control.name === name)?.description || name).slice(0, MAX_CHARACTERS);
     const isRun = keys.length > 2 && keys.every((key, at) => Number(key) === Number(keys[0]) + at);
-    return keys.length === 0 ? [] : { keys: isRun ? [`${keys[0]}-${keys.at(-1)}`] : keys, text };
+    if (keys.length === 0) return [];
+    return { keys: isRun ? [`${keys[0]}-${keys.at(-1)}`] : keys, text };
   });
 }

@@ -7,14 +7,12 @@ import { Layer } from "./layer.ts";
 
 const COURSE = 1;
 const EYE = 0;
-const [GRASS, DARK_GRASS, STONE, SAND, CLAY, ICE] = [
-  [0.42, 0.6, 0.34],
-  [0.38, 0.55, 0.31],
-  [0.62, 0.63, 0.68],
-  [0.87, 0.74, 0.48],
-  [0.78, 0.42, 0.3],
-  [0.62, 0.8, 0.92],
-] as const satisfies Vector[];
+const GRASS: Vector = [0.42, 0.6, 0.34];
+const DARK_GRASS: Vector = [0.38, 0.55, 0.31];
+const STONE: Vector = [0.62, 0.63, 0.68];
+const SAND: Vector = [0.87, 0.74, 0.48];
+const CLAY: Vector = [0.78, 0.42, 0.3];
+const ICE: Vector = [0.62, 0.8, 0.92];
 
 const SIGNS: readonly [text: string, position: Vector][] = [
   ["stairs", [-7, 4, -9]],

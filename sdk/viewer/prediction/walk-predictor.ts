@@ -62,7 +62,8 @@ export class WalkPredictor {
     // A step lasts whole milliseconds. Flooring the clock, and not the difference, keeps rounding errors from adding
     // up.
     const milliseconds = clamp(Math.floor(now) - (this.steppedAt ?? now), 0, MAX_STEP_MS);
-    [this.steppedAt, this.moment] = [Math.floor(now), moment];
+    this.steppedAt = Math.floor(now);
+    this.moment = moment;
     const body =
       lastWalkAt === this.lastWalkAt && this.body !== undefined ? this.body : this.reconcile(lastWalkAt, terrain, gait);
 

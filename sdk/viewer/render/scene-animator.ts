@@ -107,7 +107,8 @@ export class SceneAnimator {
   /** Computes the world transform of every object for a new frame. */
   place(now: number): void {
     this.frame++;
-    [this.isDirty, this.shownAt] = [false, now];
+    this.isDirty = false;
+    this.shownAt = now;
     this.placed = [...this.objects.values()].filter((object) => this.locate(object, now, 0));
   }
 
@@ -137,7 +138,8 @@ export class SceneAnimator {
   private locate(object: AnimatedObject | undefined, now: number, depth: number): boolean {
     if (object === undefined || depth > MAX_ANCESTORS) return false;
     if (object.frame === this.frame) return object.isPlaced;
-    [object.frame, object.isPlaced] = [this.frame, false];
+    object.frame = this.frame;
+    object.isPlaced = false;
     const pose = this.poseOf(object, now);
     if (pose === undefined) return false;
     const parent = object.parent === -1 ? undefined : this.objects.get(object.parent);
@@ -182,11 +184,14 @@ export class SceneAnimator {
   }
 
   private change(object: AnimatedObject, property: AnimatedProperty, values: readonly unknown[], now: number): void {
-    if (object.history !== undefined && (property === "position" || property === "flight"))
-      [object.position, object.history] = [constant((object.history.at(this.moment) as Pose).position), undefined];
-    if (property === "material")
-      [object.texture, object.glow] = [values[0] as number, MathUtils.clamp(values[1] as number, 0, 1)];
-    else if (property === "parent") object.parent = values[0] as number;
+    if (object.history !== undefined && (property === "position" || property === "flight")) {
+      object.position = constant((object.history.at(this.moment) as Pose).position);
+      object.history = undefined;
+    }
+    if (property === "material") {
+      object.texture = values[0] as number;
+      object.glow = MathUtils.clamp(values[1] as number, 0, 1);
+    } else if (property === "parent") object.parent = values[0] as number;
     else if (property === "flight") {
       object.mesh = values[0] as number;
       object.position = flight(values.slice(1) as number[][], now, values[4] as number);

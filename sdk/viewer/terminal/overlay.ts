@@ -82,7 +82,8 @@ export class Overlay {
       ({ keys, text }) => [cellsOf(`  ${keys.join(" ").padEnd(10)}`), cellsOf(`${text}  `)] as const,
     );
     const width = Math.max(...rows.map((row) => row.flat().length));
-    const [left, top] = [(cells.columns - width) >> 1, Math.max(1, (cells.rows - rows.length) >> 1)];
+    const left = (cells.columns - width) >> 1;
+    const top = Math.max(1, (cells.rows - rows.length) >> 1);
     cells.fill(left, 2 * top - 2, left + width, 2 * (top + rows.length) + 2, PANEL, 1);
     for (const [at, [keys, text]] of rows.entries()) {
       cells.write(left, top + at, keys, ACCENT);

@@ -82,7 +82,8 @@ export class InstanceBatch {
       instances.sort((one, other) => distance(other) - distance(one));
       mesh.renderOrder = -distance(instances[0] as Instance);
     }
-    const [tints, glows] = [mesh.geometry.getAttribute("tint"), mesh.geometry.getAttribute("glow")];
+    const tints = mesh.geometry.getAttribute("tint");
+    const glows = mesh.geometry.getAttribute("glow");
     for (const [index, { world, color, glow }] of instances.entries()) {
       mesh.setMatrixAt(index, key.isMirrored ? matrix.multiplyMatrices(MIRROR, world) : world);
       const { r, g, b } = colorOf(color, linear);

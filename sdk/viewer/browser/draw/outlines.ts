@@ -52,11 +52,15 @@ function simplify(points: readonly Vector2[]): Vector2[] {
   const first = points[0] as Vector2;
   const last = points.at(-1) as Vector2;
   const direction = last.clone().sub(first).normalize();
-  let [farthest, distance] = [0, TOLERANCE];
+  let farthest = 0;
+  let distance = TOLERANCE;
   for (let at = 1; at < points.length - 1; at++) {
     const offset = (points[at] as Vector2).clone().sub(first);
     const deviation = first.equals(last) ? offset.length() : Math.abs(offset.cross(direction));
-    if (deviation > distance) [farthest, distance] = [at, deviation];
+    if (deviation > distance) {
+      farthest = at;
+      distance = deviation;
+    }
   }
   return farthest === 0 ? [first] : [...simplify(points.slice(0, farthest + 1)), ...simplify(points.slice(farthest))];
 }

@@ -13,7 +13,10 @@ const LIGHT_OFF = 0x4620;
 const AMBIENT = 0x2100;
 const FOG = 0x2200;
 const USE_FOG = 0x2201;
-const [FLOAT_COLOR, BYTE_COLOR, LINEAR_BYTE_COLOR, LINEAR_FLOAT_COLOR] = [0x10, 0x11, 0x12, 0x13];
+const FLOAT_COLOR = 0x10;
+const BYTE_COLOR = 0x11;
+const LINEAR_BYTE_COLOR = 0x12;
+const LINEAR_FLOAT_COLOR = 0x13;
 
 const FACES = 0x4120;
 /** The chunks whose children the loader reads. The bare numbers are a mesh, a material, and a material's four maps. */
@@ -38,7 +41,8 @@ export function read({ bytes, url, assetLoader }: ModelFile): Model {
   });
   const find = (wanted: number): DataView | undefined => editor.find(({ id }) => id === wanted)?.body;
   // Nearly every file has an ambient light. It is used only beside point lights, because alone it would show no shapes.
-  const [ambient, fog] = [points.length > 0 ? find(AMBIENT) : undefined, find(USE_FOG) && find(FOG)];
+  const ambient = points.length > 0 ? find(AMBIENT) : undefined;
+  const fog = find(USE_FOG) && find(FOG);
   return {
     ...flatten(group, assetLoader.maxVertices),
     lights: ambient === undefined ? points : [lightSourceOf("ambient", colorIn(ambient, 0)), ...points],

@@ -36,7 +36,8 @@ export function parseVrml(text: string): VrmlNode[] {
   const take = (): string => {
     if (current === undefined) throw fault("a closing } or ]");
     const [word] = current;
-    [current, following] = [following, read()];
+    current = following;
+    following = read();
     return word;
   };
   const skipGroup = (): void => {

@@ -21,10 +21,12 @@ function paintElement(cells: CellBuffer, { name, values }: Message): number {
   const width = cells.columns;
   const height = 2 * cells.rows;
   const color = values.at(-1) as number[];
-  const [foreground, opacity] = [colorOf(color).getHex(), clamp01(color[3])];
+  const foreground = colorOf(color).getHex();
+  const opacity = clamp01(color[3]);
   if (name === "hudBox") {
     const [[x = 0, y = 0] = [], [across = 0, down = 0] = []] = values.slice(1) as number[][];
-    const [left, top] = [Math.round(x * width), Math.round(y * height)];
+    const left = Math.round(x * width);
+    const top = Math.round(y * height);
     // A box gets at least one pixel in each direction, so that a thin bar does not vanish.
     const end = (start: number, exact: number, size: number): number =>
       Math.max(Math.round(exact), start + Number(size > 0));
@@ -49,7 +51,8 @@ function paintElement(cells: CellBuffer, { name, values }: Message): number {
   const scale = Math.floor(Math.min((clamp01(size) * height) / LINE_HEIGHT, width / (LETTER_WIDTH * longest)));
   if (opacity === 0) return count;
   if (scale === 0 || !lines.every(hasGlyphs)) {
-    const [left, top] = [Math.round(x * (width - longest)), Math.round(y * (cells.rows - lines.length))];
+    const left = Math.round(x * (width - longest));
+    const top = Math.round(y * (cells.rows - lines.length));
     for (const [row, line] of cellLines.entries()) cells.write(left, top + row, line, foreground, Math.sqrt(opacity));
     return count;
   }

@@ -23,7 +23,9 @@ const MISSING_VERTEX = blank();
 /** Returns how far a vertex is beyond the near plane. The result is negative if the vertex must be clipped. */
 const distancePastNearPlane = (vertex: Vertex): number => -(vertex[2] as number) - NEAR_PLANE;
 
-const [point, normalMatrix, scratchColor] = [new Vector3(), new Matrix3(), new Color()];
+const point = new Vector3();
+const normalMatrix = new Matrix3();
+const scratchColor = new Color();
 const interpolated = blank();
 
 /** Draws triangles into a colour buffer with a depth test, and calls a {@link Shader} for each visible sample. */

@@ -13,8 +13,11 @@ export const TINT = 8;
 export const VERTEX_SIZE = 11;
 
 const LINEAR = Float32Array.from({ length: 256 }, (_, byte) => colorOf([byte / 255]).r);
-const [place, normal, toLight] = [new Vector3(), new Vector3(), new Vector3()];
-const [surfaceColor, light] = [new Color(), new Color()];
+const place = new Vector3();
+const normal = new Vector3();
+const toLight = new Vector3();
+const surfaceColor = new Color();
+const light = new Color();
 
 /**
  * Computes the colour of one sample. It follows the browser's shader, so that a scene looks the same in both viewers.
@@ -46,7 +49,9 @@ export class Shader {
     colorOf(color, this.base);
     this.emissive.set(part.emissive ?? 0).multiply(this.base);
     this.base.multiply(part.color);
-    [this.opacity, this.glow, this.image] = [part.opacity * clamp01(color[3]), part.isUnlit ? 1 : glow, image];
+    this.opacity = part.opacity * clamp01(color[3]);
+    this.glow = part.isUnlit ? 1 : glow;
+    this.image = image;
   }
 
   /** Sets `color` for an interpolated vertex, and returns the sample's opacity. */

@@ -123,7 +123,8 @@ export class SoftwareRenderer {
     const y = this.rasterizer.yOf(place.y, place.z);
     const size = this.sizeOf(item, samplesPerSide);
     if (!(size > 0) || this.rasterizer.distanceAt(x, y) < -place.z - height * toCamera.getMaxScaleOnAxis()) return;
-    const [foreground, opacity] = [colorOf(object.color).getHex(), Math.sqrt(clamp01(object.color[3]))];
+    const foreground = colorOf(object.color).getHex();
+    const opacity = Math.sqrt(clamp01(object.color[3]));
     const scale = hasGlyphs(letters) ? Math.floor(size / LETTER_HEIGHT) : 0;
     if (scale === 0) {
       const text = cellsOf(letters);
