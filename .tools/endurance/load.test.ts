@@ -41,6 +41,7 @@ const CASES = [
   ...[...ON_THE_WIRE, ...IN_THE_GAME, ...CROWDS, "a ticking room for each connection"].map(alone),
   { what: "eight loads at once", kinds: MIXED },
   EVERYTHING,
+  ...["joins and drops", ...CHAT].map((kind) => ({ ...alone(kind), service: "serve --data" })),
   { what: "joins, drops and chat", kinds: ["joins and drops", ...CHAT], service: "serve --data" },
   ...["host", "proxy", "mud-proxy"].flatMap((service) =>
     [...ON_THE_WIRE, ...CROWDS].map((kind) => ({ ...alone(kind), service })),
