@@ -125,7 +125,7 @@ test.each([
   [["serve", "arcade", "--config", "package.json"], 1, "cannot use package.json: it must have the form"],
   [["serve", "clock", "--assets", "nowhere"], 1, "cannot offer the assets in nowhere"],
   [["serve", "clock", "--port", "70000"], 2, "from 0 to 65535"],
-  [["serve", "clock", "--origin", "example.org"], 2, "is no origin"],
+  [["serve", "clock", "--origin", "example.org"], 2, "is not an origin"],
   [["serve", "clock", "--tls-key", "key.pem"], 2, "go together"],
   [["send", "localhost", "ping"], 2, "is not a z* URL"],
   [["send", "zstar+unix:///none", "ping", "--wait", "-1"], 2, "number of seconds"],

@@ -7,10 +7,13 @@ import type { Endpoint } from "./endpoint.ts";
 import type { Source } from "./fairness/sources.ts";
 import { MessageStream, type MessageStreamEvents } from "./message-stream.ts";
 
-/** The session's events, but for sending. */
+/** What a `Connection` tells its owner: the stream's events and the session's. The connection handles `send` itself. */
 export interface ConnectionEvents extends MessageStreamEvents, Omit<SessionEvents, "send"> {}
 
-/** A session on a carrier. Servers and clients see only messages. */
+/**
+ * A `MessageStream` that follows the protocol's rules, through a `Session`: greetings, signatures, `ping`, `bye` and
+ * errors. Servers, clients and gathering proxies use one for each carrier, and see only checked messages.
+ */
 export class Connection extends MessageStream<ConnectionEvents> implements SessionEvents {
   readonly session: Session;
 
@@ -27,12 +30,12 @@ export class Connection extends MessageStream<ConnectionEvents> implements Sessi
     this.start(deadline, () => this.session.advance(deadline as number));
   }
 
-  /** Sends a well-formed message whatever its direction, for testing how a peer takes it. */
+  /** Sends a well-formed message without checking its direction or its signature, for tools that test how a peer reacts. */
   sendUnchecked({ name, signature, values }: Message): void {
     this.enqueue(this.endpoint.encoder.wrap(direct(name, signature, values)));
   }
 
-  /** Answers the client's greeting. */
+  /** Answers the client's greeting. `onOpen` runs after the answer is sent and before any other message is handled. */
   accept(greeting: Greeting, onOpen: () => void): void {
     this.opened();
     this.pump(() => this.session.accept(greeting, onOpen));

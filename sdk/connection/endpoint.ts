@@ -7,8 +7,8 @@ import type { Clock } from "../core/clock.ts";
 import type { ConnectionLimits, ListenerLimits } from "../core/limits.ts";
 import { MemoryBudget } from "./fairness/memory-budget.ts";
 import { Scheduler } from "./fairness/scheduler.ts";
+import { Flusher } from "./flusher.ts";
 import { MessageEncoder } from "./message-encoder.ts";
-import { Flusher } from "./outbox.ts";
 
 /** What all the connections of one server, proxy or client share. Each `MessageStream` is created with one. */
 export interface Endpoint<Limits extends ConnectionLimits = ConnectionLimits> {

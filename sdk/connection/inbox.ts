@@ -4,36 +4,46 @@ import type { Message } from "../../protocol/message.ts";
 import { type Decoded, FIRST_STEP_VALUES, type Reader, STEP_VALUES, Undecoded } from "../../protocol/reader.ts";
 import { WireError } from "../../protocol/wire-error.ts";
 
-// A reader gets this much at a time, which bounds the messages, or faults, that exist before any is handled.
+/** The reader gets this many bytes at a time. That bounds how many messages or faults exist before any is handled. */
 export const SLICE_BYTES = 4096;
-// What a chunk costs beyond its bytes, so that empty packets cannot pile up for ever.
+/** What a chunk counts in addition to its bytes, so that empty packets cannot pile up without limit. */
 export const CHUNK_OVERHEAD = 64;
 
-/** A decoded value takes this much memory if it is a number, and at most that much if it is a string or an array. */
-const [NUMBER_BYTES, OBJECT_BYTES] = [8, 200];
+/** The memory that a decoded number takes. */
+const NUMBER_BYTES = 8;
+/** The most memory that a decoded string or array takes, apart from its contents. */
+const OBJECT_BYTES = 200;
 /** About how many strings and arrays the default weight allows in one message. */
 const MAX_OBJECTS = 65_536;
 
-interface Unreliable {
+/** Whole messages that came as an unreliable datagram, outside the ordered stream. */
+interface UnreliableChunk {
   readonly bytes: Uint8Array;
 }
 
-/** One connection's bytes that have arrived and are not yet read. */
+/**
+ * The bytes that one connection has received and not yet decoded. The `InputPump` adds chunks as they arrive, and reads
+ * them in slices, so that no single step takes long.
+ */
 export class Inbox {
+  /** The bytes of the waiting chunks, with their overhead. */
   size = 0;
-  /** Roughly how many bytes the reader holds of a message whose end has not come. */
+  /** Roughly how many bytes the reader holds of a message whose end has not arrived. */
   partialBytes = 0;
-  /** Roughly how many values it has decoded of a large message that is not finished. */
+  /** Roughly how many values have been decoded of the large message in progress. It is 0 if there is none. */
   decodedValues = 0;
   private readonly reader: Reader;
   private readonly encoding: Encoding;
   private readonly packets: boolean;
-  private readonly chunks: (Uint8Array | Unreliable)[] = [];
+  private readonly chunks: (Uint8Array | UnreliableChunk)[] = [];
+  /** How much of the first chunk the reader has had. */
   private offset = 0;
-  private hasFound = false;
-  /** What the last slice has completed, while a large message in it is still being decoded. */
+  private hasReliableMessage = false;
+  /**
+   * The messages that the last slice completed. They wait here while the first of them, a large one, is decoded in steps.
+   */
   private unfinished: (Decoded | Undecoded)[] | undefined;
-  /** These are made on first use, since only datagrams have such messages. */
+  // These two are made on first use, since only UDP carries unreliable messages.
   private unreliableReader: Reader | undefined;
   private unreliableMessages: WeakSet<Message> | undefined;
 
@@ -51,7 +61,8 @@ export class Inbox {
   }
 
   add(chunk: Uint8Array): void {
-    // Tiny pieces of a stream would cost many times their bytes. The first chunk can be half read.
+    // Tiny chunks of a stream would cost many times their bytes, so they are joined. The first chunk is left alone,
+    // because it can be half read.
     const last = this.chunks.length > 1 && !this.packets ? this.chunks.at(-1) : undefined;
     if (last instanceof Uint8Array && last.length + chunk.length <= 8 * CHUNK_OVERHEAD) {
       this.chunks[this.chunks.length - 1] = concat([last, chunk]);
@@ -71,7 +82,10 @@ export class Inbox {
     return this.unreliableMessages?.has(message) ?? false;
   }
 
-  /** What the next bytes complete, or undefined when there are none. A large message takes several calls. */
+  /**
+   * Decodes the next slice, and returns the messages and faults that it completes. Returns undefined if no bytes wait. A
+   * large message takes several calls.
+   */
   read(): Decoded[] | undefined {
     if (this.unfinished !== undefined) return this.decodeStep(this.unfinished);
     const found = this.readSlice();
@@ -98,7 +112,7 @@ export class Inbox {
     const start = this.offset;
     this.offset += SLICE_BYTES;
     const found = this.reader.push(chunk.length > SLICE_BYTES ? chunk.subarray(start, this.offset) : chunk);
-    this.hasFound ||= found.length > 0;
+    this.hasReliableMessage ||= found.length > 0;
     this.partialBytes = found.length > 0 ? 0 : this.partialBytes + Math.min(SLICE_BYTES, chunk.length - start);
     if (this.offset < chunk.length) return found;
     this.chunks.shift();
@@ -110,27 +124,34 @@ export class Inbox {
     return found;
   }
 
-  /** The fault of a message that the end of the input cut short, if there is one. */
+  /** Ends the input. Returns the fault of a message that the end cut short, if there is one. */
   end(): Decoded[] {
     return this.reader.end();
   }
 
   clear(): void {
-    this.chunks.length = this.size = this.offset = this.partialBytes = this.decodedValues = 0;
+    this.chunks.length = 0;
+    this.size = 0;
+    this.offset = 0;
+    this.partialBytes = 0;
+    this.decodedValues = 0;
     this.unfinished = undefined;
     // This frees the start of a message that the reader holds.
     this.reader.end();
   }
 
-  /** UDP-28 */
-  private readUnreliable({ bytes }: Unreliable): Message[] {
+  /**
+   * Decodes an unreliable chunk. Faulty messages are dropped, and so is all that comes before the first reliable message
+   * (UDP-28).
+   */
+  private readUnreliable({ bytes }: UnreliableChunk): Message[] {
     this.chunks.shift();
     this.size -= bytes.length + CHUNK_OVERHEAD;
-    if (!this.hasFound) return [];
+    if (!this.hasReliableMessage) return [];
     this.unreliableReader ??= createReader(this.encoding, { source: "packets" });
     const found = [...this.unreliableReader.push(bytes), ...this.unreliableReader.end()];
     const messages = found.filter((decoded): decoded is Message => !(decoded instanceof WireError));
-    // A fault can have stopped the reader.
+    // A fault may have stopped the reader, so the next chunk gets a new one.
     if (messages.length < found.length) this.unreliableReader = undefined;
     this.unreliableMessages ??= new WeakSet();
     for (const message of messages) this.unreliableMessages.add(message);

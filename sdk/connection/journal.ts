@@ -6,17 +6,18 @@ import { KeyedQueue } from "../scene/keyed-queue.ts";
 import { type MemoryBudget, REFERENCE_BYTES } from "./fairness/memory-budget.ts";
 import type { Outgoing } from "./outgoing.ts";
 
-const OF_ONE_CONNECTION = ["hello", "olleh", "bye", "error", "ping", "pong", "timeAsk", "timeNow"];
+/** These messages belong to one connection, and mean nothing on the next. */
+const CONNECTION_MESSAGES = ["hello", "olleh", "bye", "error", "ping", "pong", "timeAsk", "timeNow"];
 const NEVER_COUNTED = new Set([
-  ...OF_ONE_CONNECTION,
+  ...CONNECTION_MESSAGES,
   ...[...coreVocabulary.values()].filter(({ key }) => key).map(({ name }) => name),
 ]);
-/** What a kept message costs beyond its bytes. */
+/** What a kept message counts in addition to its bytes. */
 const OVERHEAD = 96;
-/** In place of the count of a message that the peer cannot have. */
+/** Stands in for the count of a message that has not been sent, so that the peer cannot have it. */
 export const UNSENT = Number.MAX_SAFE_INTEGER;
 
-/** With its messages, this is what another process needs to go on with a session. */
+/** Together with the saved messages, these are what another process needs to continue a session. */
 export interface JournalCounts {
   readonly handled: number;
   readonly floor: number;
@@ -30,25 +31,35 @@ export interface SavedMessages {
   readonly unsent: readonly Outgoing[];
 }
 
-/** The option `uncounted`. Only a server merges keyed messages, so a client's count like any other. */
+/**
+ * Lists the names for the greeting's option `uncounted`. Only a server merges keyed messages, so a client's keyed
+ * messages count like any other.
+ */
 export function uncountedNames(role: Role, vocabulary: Vocabulary): string[] {
-  const loose = [...vocabulary.values()].filter(
+  const uncounted = [...vocabulary.values()].filter(
     ({ name, key, unreliable }) => ((key && role === "server") || unreliable) && !NEVER_COUNTED.has(name),
   );
-  return loose.map(({ name }) => name);
+  return uncounted.map(({ name }) => name);
 }
 
-/** One side's counts and unconfirmed messages, from which a session is resumed (spec/resume.md). */
+/**
+ * One side's record of a resumable session (spec/resume.md). Each side counts the messages that it sends and handles, and
+ * keeps the sent ones until the peer confirms them. After a break, the peer says how many it has handled, and the journal
+ * supplies the rest. The server's `PlayerLink` and the client's `ClientLink` each have one.
+ *
+ * Keyed and unreliable messages can be dropped on the way, so they are not counted. Keyed ones are kept all the same, to
+ * bring the scene up to date.
+ */
 export class Journal {
   /** How many of the peer's counted messages have been handled. */
   handled = 0;
-  /** How many of those still wait for their turn, and so would be lost in a crash. */
+  /** How many of the handled messages still wait in their room's queue, and so would be lost in a crash. */
   unfinished = 0;
   /** Total bytes of the messages that are kept. */
   bytes = 0;
   /** How many counted messages have been added. */
   sent = 0;
-  /** The lowest count from which the peer can go on. */
+  /** The lowest count from which the peer can resume. */
   floor = 0;
   private readonly role: Role;
   private readonly ownUncounted: ReadonlySet<string>;
@@ -58,10 +69,13 @@ export class Journal {
   /** How many of the kept messages no longer lie in a writer's slab. */
   private compacted = 0;
   /** How many counted messages came before the first that is kept. */
-  private before = 0;
-  /** Set from loading until the peer has told its count, which can be past all that were stored. */
+  private countBeforeKept = 0;
+  /**
+   * The messages that were loaded from a store. They stay here until the peer has told its count, which can be past all
+   * of them.
+   */
   private inherited: SavedMessages | undefined;
-  /** The count at which the scene started anew. */
+  /** The count at which this process took the session over, and so started the scene anew. */
   private sceneFrom: number | undefined;
 
   constructor(role: Role, ownUncounted: ReadonlySet<string>, peerUncounted: string | undefined, memory?: MemoryBudget) {
@@ -71,11 +85,12 @@ export class Journal {
     this.peerUncounted = peerUncounted ? new Set(peerUncounted.split(",")) : undefined;
   }
 
+  /** The `resumeAck` that confirms the messages whose handling has finished. */
   get ack(): Message {
     return direct("resumeAck", "i", [(this.handled - this.unfinished) | 0]);
   }
 
-  /** After `confirm`: whether the peer may still have the scene of an earlier process (RESUME-11). */
+  /** Whether the peer may still have the scene of an earlier process (RESUME-11). It is meaningful after `confirm`. */
   get isSceneNew(): boolean {
     return this.sceneFrom === this.floor;
   }
@@ -88,34 +103,37 @@ export class Journal {
     };
   }
 
-  /** The memory of its references to messages. The messages themselves can be shared. */
+  /** The memory of the journal's references to messages. The messages themselves can be shared with other journals. */
   get ownBytes(): number {
     const { sent = [], unsent = [] } = this.inherited ?? {};
     return (this.kept.length + sent.length + unsent.length) * REFERENCE_BYTES;
   }
 
-  /** What a store has to keep, each with its count. What has been inherited is left out. */
+  /** Lists the messages that a store has to keep, each with its count. The inherited messages are left out. */
   *durableMessages(): Iterable<[count: number, outgoing: Outgoing]> {
-    let count = this.before;
+    let count = this.countBeforeKept;
     for (const outgoing of this.kept) {
       if (this.isCounted(outgoing)) count++;
       if (this.isDurable(outgoing)) yield [count, outgoing];
     }
   }
 
-  /** The state and the scene are sent anew by the next process. */
+  /**
+   * Whether a store has to keep a message. The next process sends the state and the scene anew, so those are not stored.
+   */
   isDurable(outgoing: Outgoing): boolean {
     const { name } = outgoing;
     return this.isCounted(outgoing) && name !== "resumeAck" && !isStateMessage(name);
   }
 
+  /** Continues a session that an earlier process has saved. */
   inherit({ handled, floor }: JournalCounts, messages: SavedMessages): void {
     this.handled = handled;
     this.floor = floor;
     this.inherited = messages;
   }
 
-  /** Tells whether it has kept the message. */
+  /** Records a message that is being sent. Returns whether the journal keeps it. */
   add(outgoing: Outgoing): boolean {
     if (this.isCounted(outgoing)) this.sent++;
     else if (outgoing.keyed === undefined) return false;
@@ -126,19 +144,22 @@ export class Journal {
     return true;
   }
 
-  /** For a peer that does not confirm. A few small messages would otherwise keep many of the writers' slabs alive. */
+  /**
+   * Copies the kept messages out of the writers' slabs, for a peer that does not confirm. A few small messages would
+   * otherwise keep many slabs alive.
+   */
   compact(): void {
     for (; this.compacted < this.kept.length; this.compacted++) (this.kept[this.compacted] as Outgoing).compact();
   }
 
-  /** Lets go of all messages, for a session that has ended. */
+  /** Frees all messages, because the session has ended. */
   clear(): void {
     this.replaceKept([]);
     this.inherited = undefined;
     this.bytes = 0;
   }
 
-  /** For each of the peer's messages, faulty or not. Tells whether it counts. */
+  /** Call this for each of the peer's messages, faulty or not. Returns whether the message counts. */
   countReceived(name = ""): boolean {
     const counts =
       !NEVER_COUNTED.has(name) && !this.peerUncounted?.has(name) && (name !== "resumeAck" || this.role === "client");
@@ -146,36 +167,49 @@ export class Journal {
     return counts;
   }
 
-  /** Forgets what the peer has handled. False if it cannot go on from that count. */
-  confirm(wrapped: number): boolean {
-    if (this.inherited !== undefined && !this.countFrom(wrapped, this.inherited)) return false;
-    const count = this.sent - ((this.sent - wrapped) >>> 0);
-    if (!Number.isInteger(wrapped) || count < this.floor) return false;
+  /**
+   * Forgets the messages that the peer has handled. `peerCount` is the peer's count modulo 2³². Returns false if the
+   * session cannot continue from that count.
+   */
+  confirm(peerCount: number): boolean {
+    if (this.inherited !== undefined && !this.countFrom(peerCount, this.inherited)) return false;
+    const count = this.sent - ((this.sent - peerCount) >>> 0);
+    if (!Number.isInteger(peerCount) || count < this.floor) return false;
     this.floor = count;
-    this.dropWhile(() => this.before < count);
+    this.dropWhile(() => this.countBeforeKept < count);
     return true;
   }
 
   get hasUnconfirmed(): boolean {
-    return this.sent > this.before;
+    return this.sent > this.countBeforeKept;
   }
 
-  /** What the peer lacks, after `confirm`, with only the newest of each key. It is all sent reliably now. */
+  /**
+   * Returns the messages that the peer lacks after `confirm`, with only the newest of each key. All are to be sent
+   * reliably.
+   */
   unconfirmed(): Outgoing[] {
     this.shrinkTo(Number.POSITIVE_INFINITY);
     return this.kept.map((outgoing) => outgoing.reliably());
   }
 
-  /** Keeps only the newest of each key, and if that is not enough gives up the oldest messages. */
-  shrinkTo(mostBytes: number): void {
+  /**
+   * Keeps only the newest message of each key. If that is not enough, it drops the oldest messages, which raises `floor`.
+   */
+  shrinkTo(maxBytes: number): void {
     const newest = new KeyedQueue<{ key: Outgoing["key"]; size: number; outgoing: Outgoing }>();
     for (const outgoing of this.kept) newest.add({ key: outgoing.key, size: journalBytesOf(outgoing), outgoing });
     this.replaceKept(Array.from(newest.entries, ({ outgoing }) => outgoing));
     this.bytes = newest.size;
-    const last = this.dropWhile(() => this.bytes > mostBytes);
+    const last = this.dropWhile(() => this.bytes > maxBytes);
     if (last === undefined) return;
-    this.floor =
-      this.inherited === undefined ? Math.max(this.floor, this.before + Number(!this.isCounted(last))) : UNSENT;
+    if (this.inherited !== undefined) {
+      this.floor = UNSENT;
+      return;
+    }
+    // If the last dropped message has no count, only a peer that has handled the next counted one is sure to have it.
+    const lowestCount = this.isCounted(last) ? this.countBeforeKept : this.countBeforeKept + 1;
+    this.floor = Math.max(this.floor, lowestCount);
   }
 
   private replaceKept(kept: Outgoing[]): void {
@@ -185,14 +219,20 @@ export class Journal {
     this.compacted = 0;
   }
 
-  /** What the peer lacks follows its count at once, as if the messages that were not stored had never been. */
-  private countFrom(wrapped: number, { sent, counts, unsent }: SavedMessages): boolean {
-    const ahead = (wrapped - this.floor) | 0;
-    if (!Number.isInteger(wrapped) || ahead < 0 || this.floor === UNSENT) return false;
+  /**
+   * Renumbers the inherited messages that the peer lacks, so that they follow the peer's count directly. The messages
+   * that were not stored then count as never sent. Returns false if the peer's count is too low.
+   */
+  private countFrom(peerCount: number, { sent, counts, unsent }: SavedMessages): boolean {
+    const ahead = (peerCount - this.floor) | 0;
+    if (!Number.isInteger(peerCount) || ahead < 0 || this.floor === UNSENT) return false;
     const count = this.floor + ahead;
     const all = [...sent.filter((_, at) => (counts[at] as number) > count), ...unsent, ...this.kept];
     this.clear();
-    this.sent = this.before = this.floor = this.sceneFrom = count;
+    this.sent = count;
+    this.countBeforeKept = count;
+    this.floor = count;
+    this.sceneFrom = count;
     for (const outgoing of all) this.add(outgoing);
     return true;
   }
@@ -204,14 +244,14 @@ export class Journal {
     return outgoing.isCounted;
   }
 
-  /** Returns the last that it has dropped. */
-  private dropWhile(holds: () => boolean): Outgoing | undefined {
+  /** Drops the oldest messages while a condition holds, and returns the last one that it has dropped. */
+  private dropWhile(shouldDrop: () => boolean): Outgoing | undefined {
     let count = 0;
-    for (; count < this.kept.length && holds(); count++) {
+    for (; count < this.kept.length && shouldDrop(); count++) {
       const outgoing = this.kept[count] as Outgoing;
       this.bytes -= journalBytesOf(outgoing);
       this.memory?.release(outgoing);
-      if (this.isCounted(outgoing)) this.before++;
+      if (this.isCounted(outgoing)) this.countBeforeKept++;
     }
     this.compacted = Math.max(0, this.compacted - count);
     return this.kept.splice(0, count).at(-1);
@@ -223,7 +263,7 @@ export function journalBytesOf(outgoing: Outgoing): number {
   return outgoing.size("binary") + OVERHEAD;
 }
 
-/** An option as a number, which is NaN for a bad or a missing one. */
+/** Reads a count from a greeting's options. Returns NaN if the option is missing or malformed. */
 export function countOf({ options }: Greeting, name: "handled" | "attempt"): number {
   return /^\d{1,10}$/.test(options.get(name) ?? "") ? Number(options.get(name)) : Number.NaN;
 }

@@ -1,5 +1,5 @@
 import { createWriter, type Encoding, type WriterOptions } from "../../protocol/codec.ts";
-import { invalidArgument } from "../../protocol/errors.ts";
+import { invalidArgument, withCode } from "../../protocol/errors.ts";
 import { direct, type Message } from "../../protocol/message.ts";
 import type { Role } from "../../protocol/session.ts";
 import { canBeUnreliable, type Vocabulary } from "../../protocol/vocabulary.ts";
@@ -7,7 +7,10 @@ import type { Span, Writer } from "../../protocol/writer.ts";
 import { type Keyed, toKeyed } from "../scene/key.ts";
 import { Outgoing } from "./outgoing.ts";
 
-/** Checks and encodes the messages of one server or client. */
+/**
+ * Checks the messages that one endpoint sends, and turns them into `Outgoing` objects. All the endpoint's connections
+ * share its writers.
+ */
 export class MessageEncoder {
   private readonly writers: Record<Encoding, Writer>;
   private readonly role: Role;
@@ -21,10 +24,13 @@ export class MessageEncoder {
     this.messageBytes = messageBytes;
   }
 
-  /** For a user's message. Throws here, in the caller's stack, whether or not anyone is there to receive it. */
+  /**
+   * Checks and encodes a message from the user's program. A bad message throws here, in the caller's stack, whether or
+   * not anyone is there to receive it.
+   */
   pack(given: Message): Outgoing {
     const { name, signature } = given;
-    // CONN-11
+    // Outside a gathered link, a message's address and port are sent as 0 (CONN-11).
     const message = given.address === 0 && given.port === 0 ? given : direct(name, signature, given.values);
     const binary = this.encodeSpan("binary", message);
     const entry = this.vocabulary.get(name);
@@ -43,12 +49,15 @@ export class MessageEncoder {
     return outgoing;
   }
 
-  /** For a message that is known to be good. */
+  /** Wraps a message that is known to be valid. It is encoded only when its bytes are needed. */
   wrap(message: Message, keyed?: Keyed): Outgoing {
     return new Outgoing(this, message, keyed);
   }
 
-  /** For a good message that is passed on. It keeps the class in which it came, or gets the one that is declared here. */
+  /**
+   * Wraps a valid message that a proxy passes on. It is sent unreliably if the vocabulary declares that, or if it came
+   * that way and may be sent that way.
+   */
   relay(message: Message, cameUnreliably: boolean): Outgoing {
     const outgoing = new Outgoing(this, message);
     const entry = this.vocabulary.get(message.name);
@@ -56,9 +65,13 @@ export class MessageEncoder {
     return outgoing;
   }
 
+  /** Throws a `RangeError` with the code `too-large` if the message is past the size limit. */
   checkSize(outgoing: Outgoing, encoding: Encoding): void {
     if (!fitsIn(outgoing, encoding, this.messageBytes)) {
-      throw new RangeError(`${outgoing.name} is larger than the limit of ${this.messageBytes} bytes`);
+      throw withCode(
+        "too-large",
+        new RangeError(`${outgoing.name} is larger than the limit of ${this.messageBytes} bytes`),
+      );
     }
   }
 
@@ -75,7 +88,10 @@ export class MessageEncoder {
   }
 }
 
-/** For text, the frame must fit too. Text is rarely made for this: it is at most a header and six bytes a byte. */
+/**
+ * Whether a message is within the limit. For text, the binary frame must fit too. The text is seldom encoded just for
+ * this check, because it takes at most a header and six bytes for each byte of the frame.
+ */
 function fitsIn(outgoing: Outgoing, encoding: Encoding, limit: number): boolean {
   const frame = outgoing.size("binary");
   return frame <= limit && (encoding === "binary" || 6 * frame + 400 <= limit || outgoing.size("text") <= limit);

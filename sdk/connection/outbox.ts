@@ -1,79 +1,48 @@
 import { PREAMBLE } from "../../protocol/binary-writer.ts";
 import { concat, NO_BYTES } from "../../protocol/bytes.ts";
 import type { Encoding } from "../../protocol/codec.ts";
-import { MAX_PACKET_BYTES } from "../../protocol/datagram/packet.ts";
 import { MAX_UNRELIABLE_BYTES } from "../../protocol/datagram/packet-builder.ts";
 import { type Message, PORTABLE_MESSAGE_BYTES } from "../../protocol/message.ts";
-import type { Role } from "../../protocol/session.ts";
 import type { Span } from "../../protocol/writer.ts";
-import type { Clock } from "../core/clock.ts";
 import { type Entry, KeyedQueue } from "../scene/keyed-queue.ts";
 import type { Carrier } from "./carriers/carrier.ts";
 import type { Endpoint } from "./endpoint.ts";
 import type { Shared } from "./fairness/memory-budget.ts";
 import { type Outgoing, SharedBytes } from "./outgoing.ts";
 
-const MANY_WRITES = 16;
-
-/** Flushes every outbox that has something to write, once the work at hand is done. */
-export class Flusher {
-  /**
-   * A client's first packet's worth leaves at once, so that its server can start on a burst while the rest is written.
-   * A server would pay for that once for each player.
-   */
-  readonly leadBytes: number;
-  /** Roughly how long the last few flushes have taken at most. */
-  recentMs = 0;
-  private readonly clock: Clock;
-  private due: Outbox[] = [];
-
-  constructor(clock: Clock, role: Role) {
-    this.clock = clock;
-    this.leadBytes = role === "client" ? MAX_PACKET_BYTES : Number.POSITIVE_INFINITY;
-  }
-
-  add(outbox: Outbox): void {
-    if (this.due.push(outbox) === 1) this.clock.defer(this.flushAll);
-  }
-
-  private readonly flushAll = (): void => {
-    const { due } = this;
-    // A few writes take no time that is worth two looks at the clock.
-    const start = due.length >= MANY_WRITES ? this.clock.now() : undefined;
-    this.due = [];
-    for (const outbox of due) outbox.endTurn();
-    this.recentMs = Math.max(this.recentMs / 2, start === undefined ? 0 : this.clock.now() - start);
-  };
-}
-
-interface Waiting extends Entry {
-  /** A message of the scene waits unencoded. The scene holds it anyway, so it has no size here. */
+interface BacklogEntry extends Entry {
+  /** A keyed message waits unencoded. The scene holds it anyway, so it does not count towards the queue limit. */
   readonly content: SharedBytes | Message;
 }
 
-// What a waiting message costs beyond its bytes, so that tiny ones cannot pile up by the million.
+/** What a waiting message counts in addition to its bytes, so that tiny ones cannot pile up by the million. */
 const OVERHEAD = 32;
 /** The memory of an entry in the backlog. */
 const ENTRY_BYTES = 128;
 
 /**
- * One connection's outgoing messages. While the peer keeps up, all that one turn sends leaves in one write. While it
- * is behind, messages wait in a backlog, where a newer one replaces an older one with the same key (SCENE-5).
+ * The sending half of a `MessageStream`. While the peer keeps up, messages collect in a batch, and the `Flusher` has the
+ * batch written when the current work is done. While the peer is behind, messages wait in a backlog, where a newer one
+ * replaces an older one with the same key (SCENE-5).
  */
 export class Outbox {
   private readonly carrier: Carrier;
   private readonly encoding: Encoding;
   private readonly endpoint: Endpoint;
-  /** What this turn has sent. Messages that lie side by side in a writer's slab, as most do, stay one piece: the last. */
+  /**
+   * The batch is these pieces and then a last one, which the next three fields describe. Messages that lie side by side
+   * in a writer's buffer, as most do, only extend the last piece, so most batches need no array and no copy.
+   */
   private pieces: Uint8Array[] | undefined;
   private lastBuffer = NO_BYTES;
   private lastStart = 0;
   private lastEnd = 0;
   private batchBytes = 0;
-  private hasLed = false;
+  /** Whether this turn has had its early write. See `Flusher.earlyFlushBytes`. */
+  private hasFlushedEarly = false;
   private needsPreamble: boolean;
-  /** Exists while the peer is behind. */
-  private backlog: KeyedQueue<Waiting> | undefined;
+  /** The backlog exists only while the peer is behind. */
+  private backlog: KeyedQueue<BacklogEntry> | undefined;
   /** While the peer is behind: the buffer of the write that the carrier still holds, and when that was made. */
   private stuckWrite: { readonly buffer: Shared; readonly at: number } | undefined;
 
@@ -92,7 +61,7 @@ export class Outbox {
     return this.backlog?.size ?? 0;
   }
 
-  /** Since when the peer has taken nothing. Undefined while it keeps up. */
+  /** The time since which the peer has read nothing. Undefined while the peer keeps up. */
   get stuckSince(): number | undefined {
     return this.stuckWrite?.at;
   }
@@ -112,13 +81,13 @@ export class Outbox {
     if (this.backlog === undefined) this.add(outgoing.span(this.encoding));
     else if (keyed === undefined) this.enqueue(this.backlog, outgoing.copy(this.encoding));
     else {
-      // A removal counts towards the limit, since the scene no longer holds what it is about.
+      // A removal counts towards the limit, since the scene no longer holds the thing that it removes.
       const size = keyed.key.aspect === null ? outgoing.size(this.encoding) + OVERHEAD : 0;
       this.backlog.add({ key: keyed.key, size, content: keyed.message });
       this.endpoint.memory.noteGrowth(ENTRY_BYTES);
     }
-    if (this.batchBytes < this.endpoint.flusher.leadBytes || this.hasLed) return;
-    this.hasLed = true;
+    if (this.batchBytes < this.endpoint.flusher.earlyFlushBytes || this.hasFlushedEarly) return;
+    this.hasFlushedEarly = true;
     this.flush();
   }
 
@@ -128,11 +97,13 @@ export class Outbox {
     else this.enqueue(this.backlog, new SharedBytes(new Uint8Array(bytes)));
   }
 
+  /** The `Flusher` calls this when the current work is done. */
   endTurn(): void {
-    this.hasLed = false;
+    this.hasFlushedEarly = false;
     this.flush();
   }
 
+  /** Writes the batch to the carrier. If the carrier says that the peer is behind, a backlog starts. */
   flush(): void {
     if (this.lastBuffer === NO_BYTES) return;
     const last = this.lastBuffer.subarray(this.lastStart, this.lastEnd);
@@ -177,7 +148,7 @@ export class Outbox {
     this.backlog = new KeyedQueue();
   }
 
-  /** Lets go of all memory, for a carrier that is gone. */
+  /** Frees all memory, because the carrier is gone. */
   clear(): void {
     this.pieces = undefined;
     this.lastBuffer = NO_BYTES;
@@ -190,13 +161,16 @@ export class Outbox {
     this.stuckWrite = undefined;
   }
 
-  private enqueue(backlog: KeyedQueue<Waiting>, content: SharedBytes): void {
+  private enqueue(backlog: KeyedQueue<BacklogEntry>, content: SharedBytes): void {
     backlog.add({ key: undefined, size: content.bytes.length + OVERHEAD, content });
     this.endpoint.memory.retain(content);
     this.endpoint.memory.noteGrowth(ENTRY_BYTES);
   }
 
-  /** It passes the backlog, which is what its sender asked for. Returns false if it has to go in the stream. */
+  /**
+   * Sends a message as a datagram, ahead of any backlog, which is what its sender asked for. Returns false if the message
+   * has to go in the ordered stream instead.
+   */
   private pushUnreliable(outgoing: Outgoing): boolean {
     if (this.carrier.writeUnreliable === undefined) return false;
     const bytes = outgoing.bytes(this.encoding);
@@ -206,11 +180,15 @@ export class Outbox {
     return true;
   }
 
-  /** CAR-10. After this the peer can be behind. */
+  /**
+   * Flushes the batch if it would grow past 64 KiB, which a WebSocket message should not (CAR-10). Afterwards the peer
+   * can be behind.
+   */
   private makeRoomInBatch(size: number): void {
     if (this.batchBytes + size > PORTABLE_MESSAGE_BYTES) this.flush();
   }
 
+  /** Adds bytes to the batch. */
   private add({ buffer, start, end }: Span): void {
     if (buffer !== this.lastBuffer || start !== this.lastEnd) {
       if (this.lastBuffer === NO_BYTES) this.endpoint.flusher.add(this);
@@ -226,4 +204,6 @@ export class Outbox {
   }
 }
 
-const spanOf = (buffer: Uint8Array): Span => ({ buffer, start: 0, end: buffer.length });
+function spanOf(buffer: Uint8Array): Span {
+  return { buffer, start: 0, end: buffer.length };
+}

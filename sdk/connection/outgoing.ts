@@ -7,7 +7,7 @@ import type { Shared } from "./fairness/memory-budget.ts";
 import type { MessageEncoder } from "./message-encoder.ts";
 import type { Pair } from "./pair.ts";
 
-/** What the objects around a message's bytes take. */
+/** The memory of the objects around a message's bytes. */
 const OVERHEAD = 256;
 
 /** A message's bytes in a buffer of their own, for the queues of slow readers. */
@@ -28,22 +28,33 @@ export class SharedBytes implements Shared {
   }
 }
 
-/** A message on its way out. It is encoded at most once for each encoding, however many peers get it. */
+/**
+ * A message on its way out. One object serves all its recipients, so the message is encoded at most once for each
+ * encoding. A `MessageEncoder` creates it.
+ *
+ * The bytes first lie in a slab, which is a large buffer that a writer shares among many messages. A message that waits
+ * for long is copied out, so that it does not keep the whole slab alive.
+ */
 export class Outgoing implements Shared {
   readonly name: string;
+  /** The key and the contents of a message that a newer one with the same key can replace. */
   readonly keyed: Keyed | undefined;
   isUnreliable = false;
-  /** Under a budget, how often it is sent compared with other keyed messages. */
+  /** Under a bandwidth budget, how often this message's key is sent compared with other keys. */
   priority = 1;
-  /** It is about an object that its receivers do not have yet. */
+  /** Whether the message is about an object that its recipients do not have yet. */
   isNewObject = false;
-  /** Whether its values are still those of its sender, who can go on to change them. It then has its frame. */
+  /**
+   * Whether the values still belong to the sender, who can go on to change them. A borrowed message always has its binary
+   * frame.
+   */
   isBorrowed = false;
-  /** The first journal to keep it works this out for all. */
+  /** Whether the message counts for resuming. The first `Journal` that sees it works this out for all. */
   isCounted: boolean | undefined;
   holders = 0;
   private readonly encoder: MessageEncoder;
-  private known: Message | undefined;
+  /** The message's values. It is undefined after `detach`, until it is decoded again from the binary frame. */
+  private decoded: Message | undefined;
   private text: Span | undefined;
   private binary: Span | undefined;
   private copies: Partial<Record<Encoding, SharedBytes>> | undefined;
@@ -51,46 +62,49 @@ export class Outgoing implements Shared {
   constructor(encoder: MessageEncoder, message: Message, keyed?: Keyed, binary?: Span) {
     this.encoder = encoder;
     this.name = message.name;
-    this.known = message;
+    this.decoded = message;
     this.keyed = keyed;
     this.binary = binary;
   }
 
   get message(): Message {
-    this.known ??= readFrame(this.binary as Span);
-    return this.known;
+    this.decoded ??= readFrame(this.binary as Span);
+    return this.decoded;
   }
 
   get key(): Keyed["key"] | undefined {
     return this.keyed?.key;
   }
 
-  /** Its frame, and as much again for its values or its text. */
+  /** Estimates the memory as that of the binary frame, and as much again for the values or the text. */
   get weight(): number {
     return 2 * this.size("binary") + OVERHEAD;
   }
 
-  /** Its bytes for a queue. They are copied once for all queues, since in a writer's slab they would keep all of that alive. */
+  /** Returns the bytes in a buffer of their own, for a queue. They are copied once for all queues. */
   copy(encoding: Encoding): SharedBytes {
     this.copies ??= {};
     this.copies[encoding] ??= new SharedBytes(this.bytes(encoding).slice());
     return this.copies[encoding];
   }
 
-  /** Lets go of the writers' slabs, for a message that is kept for long. */
+  /** Moves the bytes out of the writers' slabs, for a message that is kept for long. */
   compact(): void {
     this.binary = this.copy("binary").span;
     this.text &&= this.copy("text").span;
   }
 
-  /** Comes before it waits anywhere. Its frame is the cheapest copy, and is seldom read back. */
+  /**
+   * Forgets borrowed values. Call this before the message waits anywhere. The binary frame is the cheapest copy of the
+   * values, and it seldom has to be decoded again.
+   */
   detach(): void {
     if (!this.isBorrowed) return;
     this.isBorrowed = false;
-    this.known = undefined;
+    this.decoded = undefined;
   }
 
-  /** The same message, in the stream. */
+  /** Returns the same message, to be sent reliably. */
   reliably(): Outgoing {
     if (!this.isUnreliable) return this;
     this.detach();
@@ -116,7 +130,10 @@ export class Outgoing implements Shared {
     return buffer.subarray(start, end);
   }
 
-  /** The same for one player of a gathered link, where it replaces only that player's messages. */
+  /**
+   * Returns the same message for one player of a gathered link. Its key includes the pair, so it replaces only that
+   * player's messages.
+   */
   routedTo({ address, port }: Pair): Outgoing {
     const { keyed } = this;
     const message = { ...(keyed ?? this).message, address, port };
@@ -127,8 +144,10 @@ export class Outgoing implements Shared {
   }
 }
 
+/** Decodes a binary frame that this process has written. */
 function readFrame({ buffer, start, end }: Span): Message {
   const parser = new FrameParser();
+  // The body follows the frame's length, which is a varint.
   let body = start + 1;
   while ((buffer[body - 1] as number) >= 0x80) body++;
   parser.use(buffer);

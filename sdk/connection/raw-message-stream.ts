@@ -8,19 +8,23 @@ import type { Endpoint } from "./endpoint.ts";
 import type { StreamSession } from "./input-pump.ts";
 import { MessageStream, type MessageStreamEvents, type MessageStreamOptions } from "./message-stream.ts";
 
+/** What a `RawMessageStream` tells its owner. */
 export interface RawStreamEvents extends MessageStreamEvents {
-  /** Each message as it was sent, and each fault, which nobody has answered. */
+  /** Receives each message exactly as it was sent, and each fault. The stream has not answered the fault. */
   receive(decoded: Decoded): void;
-  /** The peer will send no more. The passage stays open until it is closed. */
+  /** The peer will send no more. The stream stays open until its owner closes it. */
   ended(cause: string | undefined): void;
 }
 
 export interface RawStreamOptions extends MessageStreamOptions {
-  /** When the first message must have come. */
+  /** The time by which the first message must have arrived. */
   readonly deadline?: number;
 }
 
-/** Messages on a carrier with none of a session's rules, for relays, whose two ends apply those. */
+/**
+ * A `MessageStream` that applies none of the protocol's rules. A relay uses one on each side, because the client and the
+ * server at its two ends apply the rules themselves.
+ */
 export class RawMessageStream extends MessageStream<RawStreamEvents> {
   readonly session: RawSession;
 
@@ -36,26 +40,27 @@ export class RawMessageStream extends MessageStream<RawStreamEvents> {
     this.start(options.deadline, () => this.session.fail("timeout", "no whole first message came in time"));
   }
 
-  /** Sends what waits, then the farewell, and closes. */
+  /** Sends the queued messages, then `farewell` if there is one, and closes. */
   close(farewell?: Message): void {
     this.session.close({ by: "self", reason: "" }, farewell);
   }
 }
 
+/** Stands in for a `Session`. It passes each message on unchecked and in order, and keeps them while the stream is held. */
 class RawSession implements StreamSession {
   state: SessionState = "greeting";
-  private readonly wire: RawMessageStream;
+  private readonly stream: RawMessageStream;
   private readonly events: RawStreamEvents;
-  private readonly onFirst: () => void;
-  /** Last first. */
+  private readonly onFirstMessage: () => void;
+  /** The input that has not been passed on, newest first, so that `pop` takes the oldest. */
   private waiting: (Decoded | { readonly endedBecause: string | undefined })[] = [];
   private holds = 0;
-  private running = false;
+  private isRunning = false;
 
-  constructor(wire: RawMessageStream, events: RawStreamEvents, onFirst: () => void) {
-    this.wire = wire;
+  constructor(stream: RawMessageStream, events: RawStreamEvents, onFirstMessage: () => void) {
+    this.stream = stream;
     this.events = events;
-    this.onFirst = onFirst;
+    this.onFirstMessage = onFirstMessage;
   }
 
   get ready(): boolean {
@@ -65,7 +70,7 @@ class RawSession implements StreamSession {
   receive(found: readonly Decoded[]): void {
     if (this.state === "greeting" && found.length > 0) {
       this.state = "open";
-      this.onFirst();
+      this.onFirstMessage();
     }
     this.waiting = [...found.toReversed(), ...this.waiting];
     this.run();
@@ -98,21 +103,21 @@ class RawSession implements StreamSession {
     if (this.state === "closed") return;
     this.state = "closed";
     this.waiting = [];
-    if (farewell !== undefined) this.wire.send(farewell);
-    this.wire.closed(ending);
+    if (farewell !== undefined) this.stream.send(farewell);
+    this.stream.closed(ending);
   }
 
   private run(): void {
-    if (this.running) return;
-    this.running = true;
+    if (this.isRunning) return;
+    this.isRunning = true;
     try {
       for (let next = this.next(); next !== undefined; next = this.next()) {
         if ("endedBecause" in next) this.events.ended(next.endedBecause);
         else this.events.receive(next);
-        this.wire.handled();
+        this.stream.handled();
       }
     } finally {
-      this.running = false;
+      this.isRunning = false;
     }
   }
 

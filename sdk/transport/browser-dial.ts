@@ -1,13 +1,17 @@
+// Opens connections in a browser, which has only WebSockets. dial.ts does the same for Node.js.
+
 import { fromUtf8Lossy, toUtf8 } from "../../protocol/bytes.ts";
 import type { Encoding } from "../../protocol/codec.ts";
 import type { Carrier, CarrierEvents } from "../connection/carriers/carrier.ts";
 import { SUBPROTOCOLS } from "../core/url.ts";
 import type { Dial } from "./dial-with-timeout.ts";
 
+/** The server counts as behind when the WebSocket buffers this many bytes. */
 const BEHIND_BYTES = 256 * 1024;
-/** A browser has no event for a buffer that empties. */
+/** A browser has no event for a send buffer that has emptied, so the carrier checks this often. */
 const POLL_MS = 20;
 
+/** The carrier for a browser's own WebSocket. */
 class BrowserCarrier implements Carrier {
   readonly packets = true;
   private readonly socket: WebSocket;
@@ -38,7 +42,7 @@ class BrowserCarrier implements Carrier {
     return false;
   }
 
-  /** A browser's WebSocket cannot pause. The connection limits what piles up. */
+  /** A browser's WebSocket cannot pause. The `InputPump` limits how much input piles up. */
   pause(): void {}
 
   resume(): void {}
@@ -47,7 +51,7 @@ class BrowserCarrier implements Carrier {
     this.socket.close(1000);
   }
 
-  /** A browser cannot cut a connection short, so this stops waiting for it. */
+  /** A browser cannot abort a connection, so this only starts the close and stops waiting for it. */
   destroy(): void {
     const { events } = this;
     this.events = undefined;
@@ -57,16 +61,17 @@ class BrowserCarrier implements Carrier {
   }
 }
 
-/** A `zstar` URL becomes a WebSocket to the same port, which every server made with this SDK takes. */
+/** Opens a WebSocket. A `zstar` URL becomes a WebSocket to the same port, which every server made with this SDK accepts. */
 export const dial: Dial = ({ url, carrier, secure, port, encoding }, { signal }, onOpen) =>
   new Promise((resolve, reject) => {
     if (carrier === "unix") throw new Error("a browser cannot open a local socket");
-    const address = carrier === "websocket" ? url : `${secure ? "wss" : "ws"}://${url.hostname}:${port}/`;
+    const scheme = secure ? "wss" : "ws";
+    const address = carrier === "websocket" ? url : `${scheme}://${url.hostname}:${port}/`;
     const socket = new WebSocket(address, SUBPROTOCOLS[encoding]);
     socket.binaryType = "arraybuffer";
     const abort = (): void => socket.close();
     signal.addEventListener("abort", abort);
-    // Browsers keep the cause from scripts.
+    // Browsers do not tell scripts why a connection failed.
     socket.onclose = () => reject(new Error("the server is not there, or does not allow this page's origin"));
     socket.onopen = () => {
       signal.removeEventListener("abort", abort);

@@ -3,23 +3,26 @@ import type { Clock } from "../core/clock.ts";
 
 /** A socket or a connection that counts towards the limit. */
 export interface Evictable {
-  /** Closes it at once. Returns false if it must stay, as a proxy's link with many players must. */
+  /** Closes the connection at once. Returns false if it must stay, as a proxy's link with many players must. */
   evict(reason: string): boolean;
 }
 
 /** A connection has this long to greet before a newer one from the same address can take its place. */
 const GRACE_MS = 1000;
-/** A player makes way only for a newcomer who has greeted. Until then, this many newcomers can be past the limit. */
-const SPARE_PLACES = 64;
+/** A player is evicted only for a newcomer who has greeted. Until they greet, this many newcomers can be past the limit. */
+const SPARE_CONNECTIONS = 64;
 const EVICTED = "the server has too many connections, and this address has the most";
 
-/** Counts a listener's connections. At the limit, the address that has most gives one up, a silent one first. */
+/**
+ * Enforces a listener's limit on connections. At the limit, the address that has most connections loses one to the
+ * newcomer, preferably one that has not greeted.
+ */
 export class ConnectionLimit {
   private readonly clock: Clock;
   private readonly limit: number;
-  /** Oldest first. */
-  private readonly occupants = new Map<Evictable, Source>();
-  /** Those that have not greeted, oldest first, each with the time of its arrival. */
+  /** All the connections, oldest first. */
+  private readonly counted = new Map<Evictable, Source>();
+  /** For each source, the connections that have not greeted, oldest first, each with the time of its arrival. */
   private readonly silent = new Map<Source, Map<Evictable, number>>();
 
   constructor(clock: Clock, limit: number) {
@@ -27,68 +30,78 @@ export class ConnectionLimit {
     this.limit = limit;
   }
 
-  add(occupant: Evictable, source: Source): void {
+  add(connection: Evictable, source: Source): void {
     source.connections++;
-    this.occupants.set(occupant, source);
-    this.silent.set(source, (this.silent.get(source) ?? new Map()).set(occupant, this.clock.now()));
+    this.counted.set(connection, source);
+    this.silent.set(source, (this.silent.get(source) ?? new Map()).set(connection, this.clock.now()));
   }
 
-  noteGreeting(occupant: Evictable): void {
-    const source = this.occupants.get(occupant);
+  /** Notes that a connection has greeted. If it was let in past the limit, another connection is evicted for it. */
+  noteGreeting(connection: Evictable): void {
+    const source = this.counted.get(connection);
     if (source === undefined) return;
-    this.endSilence(occupant, source);
-    if (this.occupants.size <= this.limit) return;
+    this.removeFromSilent(connection, source);
+    if (this.counted.size <= this.limit) return;
     const others = source.connections - 1;
     if (!this.evictSilent(others)) this.evictPlayer(this.heavierThan(others));
   }
 
-  remove(occupant: Evictable): void {
-    const source = this.occupants.get(occupant);
+  remove(connection: Evictable): void {
+    const source = this.counted.get(connection);
     if (source === undefined) return;
-    this.endSilence(occupant, source);
-    this.occupants.delete(occupant);
+    this.removeFromSilent(connection, source);
+    this.counted.delete(connection);
     source.connections--;
   }
 
-  /** Tells whether there is a place for one more connection from a source, after making one if that is fair. */
+  /**
+   * Returns whether one more connection from a source can be accepted. At the limit, it first evicts another if that is
+   * fair.
+   */
   makeSpaceFor({ connections }: Source): boolean {
-    const { size } = this.occupants;
+    const { size } = this.counted;
     if (size < this.limit || this.evictSilent(connections)) return true;
-    return size < this.limit + SPARE_PLACES && this.heavierThan(connections) !== undefined;
+    return size < this.limit + SPARE_CONNECTIONS && this.heavierThan(connections) !== undefined;
   }
 
-  private endSilence(occupant: Evictable, source: Source): void {
+  private removeFromSilent(connection: Evictable, source: Source): void {
     const silent = this.silent.get(source);
-    if (silent?.delete(occupant) && silent.size === 0) this.silent.delete(source);
+    if (silent?.delete(connection) && silent.size === 0) this.silent.delete(source);
   }
 
-  /** `connections` are the other ones of the address that needs the place. */
+  /**
+   * Evicts a connection that has not greeted, if that is fair. `connections` is how many others the newcomer's address
+   * has.
+   */
   private evictSilent(connections: number): boolean {
     const source = heaviestOf(this.silent.keys());
     if (source === undefined || source.connections < connections) return false;
     const arrivals = this.silent.get(source) as Map<Evictable, number>;
-    const [occupant, arrivedAt] = arrivals.entries().next().value as [Evictable, number];
-    const hasHadItsTime = source.connections > connections + 1 || this.clock.now() - arrivedAt >= GRACE_MS;
-    return hasHadItsTime && this.evict(occupant);
+    const [connection, arrivedAt] = arrivals.entries().next().value as [Evictable, number];
+    const mayEvict = source.connections > connections + 1 || this.clock.now() - arrivedAt >= GRACE_MS;
+    return mayEvict && this.evict(connection);
   }
 
-  /** A player is closed only for a clearly lighter address, or two addresses would take one place from each other in turn. */
+  /**
+   * Finds the heaviest address, if it has at least twice the connections that the newcomer's would have. With a smaller
+   * margin, two addresses would keep evicting each other's players.
+   */
   private heavierThan(connections: number): Source | undefined {
     const least = 2 * (connections + 1);
-    const heaviest = least > this.limit ? undefined : heaviestOf(this.occupants.values());
+    const heaviest = least > this.limit ? undefined : heaviestOf(this.counted.values());
     return heaviest !== undefined && heaviest.connections >= least ? heaviest : undefined;
   }
 
-  /** The newest has the least to lose. */
+  /** Evicts a source's newest player, who has the least to lose. */
   private evictPlayer(heaviest: Source | undefined): void {
     if (heaviest === undefined) return;
-    for (const [occupant, source] of [...this.occupants].reverse())
-      if (source === heaviest && this.evict(occupant)) return;
+    for (const [connection, source] of [...this.counted].reverse())
+      if (source === heaviest && this.evict(connection)) return;
   }
 
-  private evict(occupant: Evictable): boolean {
-    const isEvicted = occupant.evict(EVICTED);
-    if (isEvicted) this.remove(occupant);
+  private evict(connection: Evictable): boolean {
+    const isEvicted = connection.evict(EVICTED);
+    if (isEvicted) this.remove(connection);
     return isEvicted;
   }
 }

@@ -7,83 +7,90 @@ import { ConnectionLimit, type Evictable } from "./connection-limit.ts";
 import type { AssetsOption } from "./http/asset-list.ts";
 import type { ListenerContext } from "./listener-context.ts";
 
-/** How long a client past the limit has to show its encoding, and how long a dismissed one has to close. */
+/** How long a refused client has to show its encoding, so that it can be told why, and how long it then has to close. */
 export const REFUSAL_MS = 1000;
-/** How many such clients a port attends to at once. Any more are dropped. */
+/** How many refused clients a port handles at once. Any more are dropped without an answer. */
 export const MAX_REFUSING = 128;
 export const FULL = "the server has too many connections";
-/** How long a stopping server waits for its clients to take their `bye`. */
-const FAREWELL_MS = 1000;
+/** How long a stopping server waits for its clients to read their `bye` and close. */
+const SHUTDOWN_MS = 1000;
 
-/** Why a client at an address may not connect without TLS, if it may not. */
+/** Returns why a client at an address may not connect without TLS, or undefined if it may. */
 export type PlainCheck = (address: string | undefined) => string | undefined;
 
-/** Where a login lets a client in, and as whom. */
+/** The result of a login: the room that the client enters, and who it is there. */
 export interface Admission {
   readonly name: string;
   readonly room: string;
   readonly data?: unknown;
-  /** For a seat in a match. */
+  /** The ticket for a seat in a match, if the client has one. */
   readonly ticket?: string | undefined;
 }
 
 /** What a listener knows of a new connection. */
 export interface ConnectionInfo {
   readonly encoding: Encoding;
-  /** When it must have greeted and logged in, on the server's clock. */
+  /** The time by which the client must have greeted and logged in, on the server's clock. */
   readonly deadline: number;
   readonly address?: string | undefined;
   /** The room in a WebSocket's URL. */
   readonly room?: string | undefined;
-  /** Why it is turned away at once. */
+  /** If this is set, the connection is refused at once with this reason. */
   readonly refusal?: string | undefined;
-  /** What the node that has passed it on has decided. */
+  /** The result of the login, if another node of the cluster has done that and passed the connection on. */
   readonly admission?: Admission | undefined;
-  /** Passes it on to another node, which gets all that it has sent. False if that cannot be reached. */
+  /**
+   * Passes the connection on to another node, which gets all that the client has sent. Resolves to false if that node
+   * cannot be reached.
+   */
   readonly passOn?: (to: NodeAddress, admission: Admission | undefined) => Promise<boolean>;
 }
 
 /**
- * One connection to a server or a proxy. It calls `noteGreeting` on its reception when its client has greeted, and `release`
- * when nothing of it is left.
+ * One connection to a server or a proxy, as the registry sees it. It must call the registry's `noteGreeting` when its
+ * client has greeted, and `release` when it has closed and its carrier is gone.
  */
 export interface AcceptedConnection extends MemoryHolder, Evictable {
   refuse(reason: string): void;
   bye(reason: string): void;
-  /** In place of `bye`, when other nodes go on. */
+  /** Closes in a way that lets the client resume. It replaces `bye` when other nodes of a cluster keep running. */
   dismiss?(reason: string): void;
   destroy(): void;
 }
 
-/** Whatever listens on a port: a game, a proxy or a host. */
+/** What `listen` offers on a port: a game server, a proxy or a host. */
 export interface Service {
   readonly registry: ConnectionRegistry;
   /** Folders of files to offer over HTTP. */
   readonly assets?: readonly AssetsOption[];
-  /** Where that is not the number of its connections. */
+  /** The number of players, if that differs from the number of connections. */
   readonly players?: number;
-  /** Why it cannot serve now, if it cannot. */
+  /** Why the service is unhealthy, if it is. `/health` reports this. */
   readonly trouble?: string | undefined;
-  /** In Prometheus's text format. */
+  /** The metrics for `/metrics`, in Prometheus's text format, and the token that a request needs. */
   metrics?: { read(): Promise<string>; readonly token: string | undefined };
-  /** Where to fetch a file that it does not have itself. */
+  /** Returns the URL from which to fetch an asset that the service does not have itself. */
   relayedAsset?(asked: URL): URL | undefined;
   close(reason?: string): Promise<void>;
 }
 
-/** Counts a service's connections, and sees them out when it stops. */
+/**
+ * Keeps all the connections of one service. Every new carrier arrives at `accept`, whatever its transport, and the
+ * service's `admit` function makes a connection of it. The registry applies the limit on connections, lists them for the
+ * memory budget, and closes them when the service stops.
+ */
 export class ConnectionRegistry {
   readonly context: ListenerContext;
-  /** For those who ask over HTTP. */
+  /** The service's name, which is shown over HTTP. */
   readonly name: string;
-  /** It also counts the sockets that have not shown what they speak. */
+  /** The limit also counts the sockets that have not yet shown their protocol. */
   readonly limit: ConnectionLimit;
   private readonly sources = new Sources();
   private readonly admit: (carrier: Carrier, info: ConnectionInfo) => AcceptedConnection;
-  private readonly callers = new Set<AcceptedConnection>();
+  private readonly connections = new Set<AcceptedConnection>();
   private readonly refused = new Set<AcceptedConnection>();
   private closeReason: string | undefined;
-  private othersGoOn = false;
+  private canResumeElsewhere = false;
   private onEmpty: (() => void) | undefined;
 
   constructor(
@@ -95,11 +102,11 @@ export class ConnectionRegistry {
     this.name = name;
     this.admit = admit;
     this.limit = new ConnectionLimit(context.clock, context.limits.connections);
-    context.memory.registries.push(() => this.callers);
+    context.memory.registries.push(() => this.connections);
     context.memory.onShortage = ({ key }) =>
       context.log({
         level: "warn",
-        message: `clients hold more than ${context.limits.bufferBytes} bytes, so ${key || "a local client"}, which holds the most, gives way`,
+        message: `clients hold more than ${context.limits.bufferBytes} bytes, so ${key || "a local client"}, which holds the most, has to give some up`,
       });
   }
 
@@ -107,61 +114,71 @@ export class ConnectionRegistry {
     return this.sources.of(address, this.context.clock.now());
   }
 
-  /** Tells whether one more connection from an address is within the limit, after closing another if that is fair. */
+  /**
+   * Returns whether one more connection from an address can be accepted. At the limit, it first evicts another if that is
+   * fair.
+   */
   makeSpaceFor(address: string | undefined): boolean {
     return this.limit.makeSpaceFor(this.sourceOf(address));
   }
 
+  /** The number of connections that have not been refused. */
   get admitted(): number {
-    return this.callers.size - this.refused.size;
+    return this.connections.size - this.refused.size;
   }
 
   accept(carrier: Carrier, info: ConnectionInfo): void {
     this.add(this.admit(carrier, info), info.refusal);
   }
 
-  add(caller: AcceptedConnection, givenRefusal: string | undefined): void {
-    this.callers.add(caller);
+  /**
+   * Registers a connection, and refuses it if there is a reason to. A player on a gathered link has no carrier, and is
+   * added directly.
+   */
+  add(connection: AcceptedConnection, givenRefusal: string | undefined): void {
+    this.connections.add(connection);
     const refusal = this.closeReason ?? givenRefusal;
     if (refusal === undefined) {
-      this.limit.add(caller, caller.source);
+      this.limit.add(connection, connection.source);
       return;
     }
-    this.refused.add(caller);
+    this.refused.add(connection);
     // A refusal would be final for a client that is trying to resume.
-    if (this.othersGoOn) caller.destroy();
-    else caller.refuse(refusal);
+    if (this.canResumeElsewhere) connection.destroy();
+    else connection.refuse(refusal);
   }
 
-  noteGreeting(caller: AcceptedConnection): void {
-    this.limit.noteGreeting(caller);
+  noteGreeting(connection: AcceptedConnection): void {
+    this.limit.noteGreeting(connection);
   }
 
-  /** A connection counts until its last message is handled, even if its socket is gone. */
-  release(caller: AcceptedConnection): void {
-    this.limit.remove(caller);
-    this.callers.delete(caller);
-    this.refused.delete(caller);
-    if (this.callers.size === 0) this.onEmpty?.();
+  /** Forgets a connection. A connection counts until its last message is handled, even if its socket is gone. */
+  release(connection: AcceptedConnection): void {
+    this.limit.remove(connection);
+    this.connections.delete(connection);
+    this.refused.delete(connection);
+    if (this.connections.size === 0) this.onEmpty?.();
   }
 
   destroyAll(): void {
-    for (const caller of this.callers) caller.destroy();
+    for (const connection of this.connections) connection.destroy();
   }
 
-  /** `othersGoOn` is for a cluster, in which players can resume. */
-  async close(reason: string, othersGoOn = false): Promise<void> {
-    this.othersGoOn = othersGoOn;
+  /** Closes all connections and refuses new ones. `canResumeElsewhere` is for a cluster whose other nodes keep running. */
+  async close(reason: string, canResumeElsewhere = false): Promise<void> {
+    this.canResumeElsewhere = canResumeElsewhere;
     this.closeReason = reason;
     const allGone = new Promise<void>((resolve) => {
       this.onEmpty = resolve;
-      if (this.callers.size === 0) resolve();
+      if (this.connections.size === 0) resolve();
     });
-    // Newest first, so that a gathered link's players go before the link that carries their `bye`.
-    for (const caller of [...this.callers].reverse())
-      caller[othersGoOn && caller.dismiss ? "dismiss" : "bye"]?.(reason);
-    const cancelFarewell = this.context.clock.after(FAREWELL_MS, () => this.destroyAll());
+    // The newest goes first, so that a gathered link's players close before the link that carries their `bye`.
+    for (const connection of [...this.connections].reverse()) {
+      if (canResumeElsewhere && connection.dismiss !== undefined) connection.dismiss(reason);
+      else connection.bye(reason);
+    }
+    const cancelTimer = this.context.clock.after(SHUTDOWN_MS, () => this.destroyAll());
     await allGone;
-    cancelFarewell();
+    cancelTimer();
   }
 }

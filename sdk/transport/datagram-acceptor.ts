@@ -6,14 +6,19 @@ import { MAX_PACKET_BYTES } from "../../protocol/datagram/packet.ts";
 import { DatagramCarrier } from "../connection/carriers/datagram-carrier.ts";
 import { type ConnectionRegistry, FULL, MAX_REFUSING, type PlainCheck, REFUSAL_MS } from "./connection-registry.ts";
 
+/** The part of a `ConnectionRegistry` that takes new carriers. A test server supplies its own. */
 export type CarrierAcceptor = Pick<ConnectionRegistry, "context" | "makeSpaceFor" | "accept">;
 
-/** Turns a UDP port's datagrams into carriers. It knows no socket, so real and simulated networks share it. */
+/**
+ * Turns the datagrams of one UDP port into a carrier for each client, and gives new carriers to the registry. It knows no
+ * socket, so real and simulated networks share it.
+ */
 export class DatagramAcceptor {
   private readonly registry: CarrierAcceptor;
   private readonly listener: DatagramListener;
   private readonly carriers = new Map<DatagramConnection, DatagramCarrier>();
   private readonly refusalOfPlain: PlainCheck | undefined;
+  /** How many of the connections exist only to be told that they are refused. */
   private refusing = 0;
   private isClosed = false;
 
@@ -55,11 +60,11 @@ export class DatagramAcceptor {
     const refusal = this.refusalOfPlain?.(address) ?? (this.registry.makeSpaceFor(address) ? undefined : FULL);
     const isRefused = refusal !== undefined;
     if (isRefused && this.refusing >= MAX_REFUSING) return undefined;
-    this.refusing += Number(isRefused);
+    if (isRefused) this.refusing++;
     const cancelTimer = isRefused ? clock.after(REFUSAL_MS, () => carrier.destroy()) : undefined;
     const carrier = new DatagramCarrier(connection, clock, () => {
       this.carriers.delete(connection);
-      this.refusing -= Number(isRefused);
+      if (isRefused) this.refusing--;
       cancelTimer?.();
     });
     this.carriers.set(connection, carrier);

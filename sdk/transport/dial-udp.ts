@@ -9,12 +9,15 @@ import { UdpSocket } from "./udp-socket.ts";
 
 type OnOpen = (carrier: Carrier) => void;
 
-/** How long one of a name's addresses may stay silent before the next is tried. */
+/** How long one of a host name's addresses may stay silent before the next is tried. */
 const ATTEMPT_MS = 1500;
-/** What sending gives once this machine has lost the address that the socket was made on. */
+/** The errors that a send gives once this machine has lost the socket's local address, as after a change of network. */
 const ADDRESS_LOST = ["ENETUNREACH", "EADDRNOTAVAIL", "EINVAL"];
 
-/** Tries a name's addresses in turn, since `localhost` can be ::1 for a server on 127.0.0.1. */
+/**
+ * Opens a client's UDP carrier. It tries the host name's addresses in turn, since `localhost` can be ::1 for a server on
+ * 127.0.0.1.
+ */
 export async function dialUdp(target: Target, signal: AbortSignal, onOpen: OnOpen): Promise<void> {
   const addresses = await lookup(target.host, { all: true });
   for (const [index, { address }] of addresses.entries()) {
@@ -54,7 +57,10 @@ async function dialAddress(
     else if (ADDRESS_LOST.includes(error.code ?? "") && dialer !== undefined && state === "steady") void move();
   }
 
-  /** If there is no network yet, the next send fails again and brings another try. */
+  /**
+   * Replaces the socket with one on the machine's new address. If there is no network yet, the next send fails and causes
+   * another try.
+   */
   async function move(): Promise<void> {
     state = "moving";
     const next = await openSocket().catch(() => undefined);

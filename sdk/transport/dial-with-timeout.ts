@@ -1,3 +1,4 @@
+import { withCode } from "../../protocol/errors.ts";
 import type { Carrier } from "../connection/carriers/carrier.ts";
 import type { Clock } from "../core/clock.ts";
 import type { ConnectionLimits } from "../core/limits.ts";
@@ -16,7 +17,10 @@ export type Dial = (
   onOpen: (carrier: Carrier) => void,
 ) => Promise<void>;
 
-/** Dials within the time for a greeting. Rejects with the signal's reason, or with an error that names the cause. */
+/**
+ * Dials with the time limit for a greeting. It rejects with the signal's reason, or with an error that has the code
+ * `connect-failed` and names the cause.
+ */
 export async function dialWithTimeout(
   dial: Dial,
   target: Target,
@@ -31,7 +35,7 @@ export async function dialWithTimeout(
   } catch (cause) {
     signal?.throwIfAborted();
     const why = timeout.signal.aborted ? `no answer in ${limits.greetingMs} ms` : explainDialFailure(cause);
-    throw new Error(`cannot connect to ${target.label}: ${why}`, { cause });
+    throw withCode("connect-failed", new Error(`cannot connect to ${target.label}: ${why}`, { cause }));
   } finally {
     cancelTimer();
   }
@@ -45,6 +49,7 @@ const DIAL_FAILURES: Record<string, string> = {
   DEPTH_ZERO_SELF_SIGNED_CERT: "its certificate is self-signed; to trust it, pass it as the ca (--ca)",
 };
 
+/** Turns an error from dialling into a plain explanation, with a remedy for the common ones. */
 export function explainDialFailure(cause: unknown): string {
   return DIAL_FAILURES[(cause as { code?: string }).code ?? ""] ?? messageOf(cause).trim();
 }

@@ -6,6 +6,10 @@ import { SUBPROTOCOLS, type Target } from "../core/url.ts";
 import type { Dial } from "./dial-with-timeout.ts";
 import { ignore, SOCKET_OPTIONS, SocketCarrier, tune } from "./socket-carrier.ts";
 
+/**
+ * Opens a client's carrier in Node.js: TCP, TLS, a local socket, a WebSocket or UDP. The modules for the last two are
+ * loaded only when they are needed.
+ */
 export const dial: Dial = async (target, { tls = {}, limits, signal }, onOpen) => {
   const { carrier, secure, host, port } = target;
   if (carrier === "udp") return (await import("./dial-udp.ts")).dialUdp(target, signal, onOpen);
@@ -38,7 +42,8 @@ async function dialWebSocket(
   const webSocket = new GuardedWebSocket(url, SUBPROTOCOLS[encoding], { ...options, perMessageDeflate: false });
   webSocket.on("error", ignore);
   webSocket.once("upgrade", ({ socket }: { socket: Socket }) => {
-    // Not after the `await`: a message that came with the upgrade would be emitted before that.
+    // This cannot wait until after the `await`, because a message that came with the upgrade would be emitted before
+    // that.
     webSocket.once("open", () => onOpen(new WebSocketCarrier(webSocket, tune(socket), encoding)));
   });
   try {

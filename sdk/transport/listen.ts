@@ -1,6 +1,19 @@
+// Opens the sockets of a server or a proxy, and connects the parts of this folder:
+//
+//   TCP or local socket → ProtocolSniffer → SocketCarrier                      → ConnectionRegistry
+//                                         → TlsAcceptor → the sniffer again
+//                                         → HttpAcceptor → WebSocketCarrier    → ConnectionRegistry
+//                                                        → Site (plain HTTP)
+//   UDP socket → DatagramAcceptor → DatagramCarrier                            → ConnectionRegistry
+
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
-import { type AddressInfo, createServer, type Server as NetServer, type ListenOptions as Where } from "node:net";
+import {
+  type AddressInfo,
+  createServer,
+  type Server as NetServer,
+  type ListenOptions as SocketOptions,
+} from "node:net";
 import type { SocketAddress } from "../../protocol/datagram/listener.ts";
 import { invalidArgument } from "../../protocol/errors.ts";
 import { isUnsigned, MAX_PORT } from "../../protocol/message.ts";
@@ -22,14 +35,17 @@ import { removeStaleSocket } from "./stale-socket.ts";
 import { TlsAcceptor } from "./tls-acceptor.ts";
 import { UdpSocket } from "./udp-socket.ts";
 
-/** `setImmediate` waits for every socket that is ready, so all that they cause leaves in one write for each player. */
+/**
+ * The clock of a listener. Its `defer` is `setImmediate`, which runs after all ready sockets have been read. So all that
+ * those reads cause leaves in one write for each player.
+ */
 export const serverClock: Clock = { ...systemClock, defer: setImmediate };
 
 /** With port 0, how many free TCP ports are tried for one that is free in UDP too. */
 const PORT_TRIES = 20;
 const NEEDS_TLS = "this server takes only TLS from other machines; connect by zstar+tls://, wss:// or https://";
 
-/** Checks the options, makes the service and offers it on every carrier. If that fails, the service is closed. */
+/** Checks the options, creates the service and offers it on every carrier. If that fails, the service is closed. */
 export async function listen<S extends Service>(
   options: ListenOptions,
   makeService: (log: Log) => S | Promise<S>,
@@ -37,9 +53,9 @@ export async function listen<S extends Service>(
 ): Promise<{ service: S; listener: Listener }> {
   const { host = "127.0.0.1", port = DEFAULT_PORT, udp = true, unix, tls, allowPlain = false, origins = [] } = options;
   if (!isUnsigned(port, MAX_PORT))
-    throw invalidArgument(`the port is a number from 0 to ${MAX_PORT}, but got ${describeValue(port)}`);
-  if (host === "") throw invalidArgument("the host is empty; :: stands for every address");
-  const tlsDoor = tls && new TlsAcceptor(tls);
+    throw invalidArgument(`the port must be a number from 0 to ${MAX_PORT}, but got ${describeValue(port)}`);
+  if (host === "") throw invalidArgument("the host must not be empty; use :: for every address");
+  const tlsAcceptor = tls && new TlsAcceptor(tls);
   const { address } = await lookup(host);
   const allows = createOriginCheck(origins, isLoopback(address));
   const assets = options.assets === undefined ? [] : [await openAssets(options.assets)];
@@ -48,14 +64,14 @@ export async function listen<S extends Service>(
   const site = new Site(service, assets, allows);
   const refusalOfPlain: PlainCheck = (client) =>
     tls === undefined || allowPlain || client === undefined || isLoopback(client) ? undefined : NEEDS_TLS;
-  const door = new ProtocolSniffer(
+  const sniffer = new ProtocolSniffer(
     registry,
     new HttpAcceptor(registry, allows, site),
-    tlsDoor,
+    tlsAcceptor,
     impairment,
     refusalOfPlain,
   );
-  const ports = new Ports(service, door, refusalOfPlain);
+  const ports = new Ports(service, sniffer, refusalOfPlain);
 
   let closing: Promise<void> | undefined;
   const close = (reason?: string): Promise<void> => {
@@ -88,19 +104,19 @@ export async function listen<S extends Service>(
 /** The sockets on which one service listens. */
 class Ports {
   private readonly service: Service;
-  private readonly door: ProtocolSniffer;
+  private readonly sniffer: ProtocolSniffer;
   private readonly refusalOfPlain: PlainCheck;
   private readonly servers: NetServer[] = [];
-  private datagrams: { door: DatagramAcceptor; socket: UdpSocket } | undefined;
+  private datagrams: { acceptor: DatagramAcceptor; socket: UdpSocket } | undefined;
 
-  constructor(service: Service, door: ProtocolSniffer, refusalOfPlain: PlainCheck) {
+  constructor(service: Service, sniffer: ProtocolSniffer, refusalOfPlain: PlainCheck) {
     this.refusalOfPlain = refusalOfPlain;
     this.service = service;
-    this.door = door;
+    this.sniffer = sniffer;
   }
 
-  async openStreams(where: Where): Promise<unknown> {
-    const server = createServer(SOCKET_OPTIONS, (socket) => this.door.take(socket));
+  async openStreams(where: SocketOptions): Promise<unknown> {
+    const server = createServer(SOCKET_OPTIONS, (socket) => this.sniffer.accept(socket));
     await once(server.listen(where), "listening");
     server.on("error", (error) =>
       this.service.registry.context.log({ level: "error", message: "could not accept a connection", error }),
@@ -111,14 +127,18 @@ class Ports {
 
   async openDatagrams(where: SocketAddress, impairment: Impairment | undefined): Promise<void> {
     const send = (datagram: Uint8Array, to: SocketAddress): void => socket.send(datagram, to);
-    const take = (datagram: Uint8Array, from: SocketAddress): void => door.receive(datagram, from);
-    const door = new DatagramAcceptor(this.service.registry, impairment?.datagrams(send) ?? send, this.refusalOfPlain);
-    const socket = new UdpSocket(where.address, impairment?.datagrams(take) ?? take);
+    const receive = (datagram: Uint8Array, from: SocketAddress): void => acceptor.receive(datagram, from);
+    const acceptor = new DatagramAcceptor(
+      this.service.registry,
+      impairment?.datagrams(send) ?? send,
+      this.refusalOfPlain,
+    );
+    const socket = new UdpSocket(where.address, impairment?.datagrams(receive) ?? receive);
     await socket.bind(where).catch(async (error) => {
       await socket.close();
       throw error;
     });
-    this.datagrams = { door, socket };
+    this.datagrams = { acceptor, socket };
   }
 
   closeStreams(): Promise<unknown> {
@@ -127,10 +147,10 @@ class Ports {
 
   async close(reason: string | undefined): Promise<void> {
     const stopped = this.closeStreams();
-    this.door.close();
+    this.sniffer.close();
     await Promise.all([this.service.close(reason), stopped]);
-    // Last, since every connection over UDP needs it to take its `bye`.
-    this.datagrams?.door.close();
+    // The UDP socket closes last, since every connection over UDP needs it to send its `bye`.
+    this.datagrams?.acceptor.close();
     await this.datagrams?.socket.close();
   }
 }

@@ -2,7 +2,7 @@ import type { Endpoint } from "../connection/endpoint.ts";
 import type { ListenerLimits } from "../core/limits.ts";
 import type { Log } from "../core/log.ts";
 
-/** What all parts of a server or a proxy share. */
+/** What all the parts of one server or proxy share: the `Endpoint` of its connections, and its log. */
 export interface ListenerContext<Limits extends ListenerLimits = ListenerLimits> extends Endpoint<Limits> {
   readonly log: Log;
 }

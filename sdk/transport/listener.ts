@@ -1,3 +1,5 @@
+// The public types for listening, which `serve`, `proxy` and `host` share. listen.ts implements them.
+
 import type { Log } from "../core/log.ts";
 import type { OptionNames } from "../core/options.ts";
 
@@ -5,25 +7,25 @@ import type { OptionNames } from "../core/options.ts";
 export interface ListenOptions {
   /** The address to listen on. 127.0.0.1 by default, which only this machine can reach; `::` is every address. */
   host?: string;
-  /** For TCP and UDP. 7777 by default, and 0 picks a free one. */
+  /** The port, for both TCP and UDP. 7777 by default, and 0 picks a free one. */
   port?: number;
-  /** False leaves the UDP port alone. */
+  /** Whether to listen on UDP too. True by default. */
   udp?: boolean;
   /** The path of a local socket to listen on as well. */
   unix?: string;
-  /** A certificate chain and its private key, in PEM. With them the port takes TLS, and from other machines nothing else. */
+  /** A certificate chain and its private key, in PEM. With them the port accepts TLS, and from other machines only TLS. */
   tls?: { cert: string | Uint8Array; key: string | Uint8Array };
-  /** With `tls`, still takes TCP, UDP and HTTP without encryption from other machines. */
+  /** With `tls`, still accepts unencrypted TCP, UDP and HTTP from other machines. */
   allowPlain?: boolean;
   /**
-   * The pages that may open a WebSocket, such as `https://example.org`, or `*` for all. Always allowed are programs
-   * that are no page, pages on this machine, and, unless `host` is a loopback address, pages from this server's own
-   * host and port.
+   * The origins of the web pages that may open a WebSocket, such as `https://example.org`, or `*` for all. Programs other
+   * than browsers are always allowed, and so are pages on this machine. Pages from this server's own host and port are
+   * allowed unless `host` is a loopback address.
    */
   origins?: readonly string[];
   /** A folder whose files are offered over HTTP, for the relative URLs of models, textures and sounds. */
   assets?: string | URL;
-  /** Takes the log. By default, errors and warnings go to standard error. */
+  /** Receives the log's entries. By default, errors and warnings go to standard error. */
   log?: Log;
 }
 
@@ -39,12 +41,12 @@ export const LISTEN_OPTIONS: OptionNames<ListenOptions> = {
   log: true,
 };
 
-/** Something that takes players on a port. */
+/** A running server, proxy or host that accepts players on a port. */
 export interface Listener {
-  /** Such as `zstar://127.0.0.1:7777/`. */
+  /** The URL that clients connect to, such as `zstar://127.0.0.1:7777/`. */
   readonly url: string;
-  /** The port that it listens on. */
+  /** The port that is in use, which is the way to learn it after asking for port 0. */
   readonly port: number;
-  /** Says `bye` to every player, stops listening, and ends all that it started. */
+  /** Says `bye` to every player, stops listening, and stops everything that the listener has started. */
   close(reason?: string): Promise<void>;
 }

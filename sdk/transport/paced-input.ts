@@ -5,23 +5,24 @@ import type { Source } from "../connection/fairness/sources.ts";
 import { type Schedulable, TimeShare } from "../connection/fairness/time-share.ts";
 import type { Clock } from "../core/clock.ts";
 
-/** A read past this size is given out in slices of it. */
+/** A read of more bytes than this is passed on in slices of this size. */
 export const SLICE_BYTES = 4096;
 
-/** The connection that the socket's bytes are for. */
+/** The carrier that the socket's bytes are for. */
 interface PacedReader {
   readonly isPaused: boolean;
-  /** How much it holds of an unfinished message. */
+  /** How many bytes the carrier holds of an unfinished message. */
   readonly bufferedBytes: number;
 }
 
 /**
- * Gives a socket's large reads to its listeners a slice at a time, in its source's turn. `ws` parses all that it is given
- * in one go, before any limit of ours applies, and a single read can hold ten thousand frames.
+ * Passes the large reads of a WebSocket's socket to `ws` a slice at a time, in turns that the `Scheduler` gives. `ws`
+ * parses all that it is given in one go, before any of zstar's limits applies, and a single read can hold ten thousand
+ * frames.
  */
 export class PacedInput implements Schedulable {
   readonly source: Source;
-  /** True from a large read until all that has come is given out. The socket stays paused meanwhile. */
+  /** True from a large read until all buffered bytes have been passed on. The socket stays paused meanwhile. */
   isActive = false;
   private readonly socket: Socket;
   private readonly time: TimeShare;
@@ -41,14 +42,14 @@ export class PacedInput implements Schedulable {
     return bulkWorkClass(this.source, this.reader.bufferedBytes, this.clock);
   }
 
-  /** Comes before a large read is put into the socket's buffer. */
+  /** Starts pacing. Call this before a large read is put into the socket's buffer. */
   start(): void {
     this.isActive = true;
     this.socket.pause();
     this.time.wait();
   }
 
-  /** The connection reads again. */
+  /** Asks for a turn, because the carrier has been resumed. */
   wake(): void {
     if (!this.time.isWorking) this.time.wait();
   }
@@ -63,6 +64,7 @@ export class PacedInput implements Schedulable {
     time.begin();
     try {
       while (!this.isHeld && !this.reader.isPaused && socket.readableLength > 0 && !socket.destroyed) {
+        // `read` emits the slice as a `data` event, which `ws` listens to.
         socket.read(Math.min(SLICE_BYTES, socket.readableLength));
         time.check();
       }

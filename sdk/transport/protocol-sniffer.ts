@@ -1,4 +1,5 @@
 import type { Socket } from "node:net";
+import { PREAMBLE } from "../../protocol/binary-writer.ts";
 import { encode } from "../../protocol/codec.ts";
 import { direct } from "../../protocol/message.ts";
 import type { ErrorCode } from "../../protocol/wire-error.ts";
@@ -18,31 +19,38 @@ import type { HttpAcceptor } from "./http/http-acceptor.ts";
 import { discardInput, ignore, SocketCarrier } from "./socket-carrier.ts";
 import type { TlsAcceptor } from "./tls-acceptor.ts";
 
-/** A socket that has not yet shown what it speaks. */
-interface Newcomer extends Evictable {
+/** The first byte of a TLS connection. */
+const TLS_HANDSHAKE = 0x16;
+
+/** A socket that has been accepted and is not yet a connection. */
+interface PendingSocket extends Evictable {
   readonly socket: Socket;
   readonly address: string | undefined;
   readonly deadline: number;
   readonly isRefused: boolean;
   cancelTimer: Cancel;
-  /** The socket, or the TLS inside it, while nothing has come on that. */
-  silent: Socket | undefined;
-  /** The same, once it has shown that it speaks HTTP. */
-  web?: Socket;
+  /** The socket, or the TLS stream inside it, while no byte has arrived on that. */
+  silentStream: Socket | undefined;
+  /** The socket, or the TLS stream inside it, once that has turned out to carry HTTP. */
+  httpStream?: Socket;
 }
 
-/** Counts a server's sockets, and tells their carriers apart by the first byte (spec/carriers.md). */
+/**
+ * Accepts a listener's TCP and local sockets, and tells their protocols apart by the first byte (spec/carriers.md): TLS,
+ * HTTP, or z* in text or binary. Until a socket becomes a connection of the registry, the sniffer counts it towards the
+ * connection limit and enforces its deadline.
+ */
 export class ProtocolSniffer {
   private readonly registry: ConnectionRegistry;
   private readonly http: HttpAcceptor;
   private readonly tls: TlsAcceptor | undefined;
   private readonly impairment: Impairment | undefined;
   private readonly refusalOfPlain: PlainCheck;
-  private readonly newcomers = new Map<Socket, Newcomer>();
-  /** How many of the newcomers are past the limit. */
+  private readonly pendingSockets = new Map<Socket, PendingSocket>();
+  /** How many of the pending sockets are past the limit, and wait only to be told so. */
   private refusing = 0;
 
-  /** One for all sockets. A closure for each would keep its newcomer alive. */
+  /** All sockets share this listener. A closure for each socket would keep its `PendingSocket` alive. */
   private readonly onClose: (this: Socket) => void;
 
   constructor(
@@ -63,7 +71,7 @@ export class ProtocolSniffer {
     };
   }
 
-  take(socket: Socket): void {
+  accept(socket: Socket): void {
     const { clock, limits } = this.registry.context;
     socket.on("error", ignore);
     const address = socket.remoteAddress;
@@ -73,64 +81,68 @@ export class ProtocolSniffer {
       return;
     }
     socket.on("close", this.onClose);
-    const patience = isRefused ? REFUSAL_MS : limits.greetingMs;
-    const newcomer: Newcomer = {
+    const timeoutMs = isRefused ? REFUSAL_MS : limits.greetingMs;
+    const pending: PendingSocket = {
       socket,
       address,
-      deadline: clock.now() + patience,
+      deadline: clock.now() + timeoutMs,
       isRefused,
-      cancelTimer: clock.after(patience, () => this.expire(newcomer)),
-      silent: socket,
+      cancelTimer: clock.after(timeoutMs, () => this.expire(pending)),
+      silentStream: socket,
       evict: () => socket.destroy().destroyed,
     };
     if (isRefused) this.refusing++;
-    else this.registry.limit.add(newcomer, this.registry.sourceOf(address));
-    this.newcomers.set(socket, newcomer);
-    this.sniff(socket, newcomer);
+    else this.registry.limit.add(pending, this.registry.sourceOf(address));
+    this.pendingSockets.set(socket, pending);
+    this.sniff(socket, pending);
   }
 
   /** Drops the sockets that have not become connections. */
   close(): void {
-    for (const socket of this.newcomers.keys()) socket.destroy();
+    for (const socket of this.pendingSockets.keys()) socket.destroy();
   }
 
-  private sniff(stream: Socket, newcomer: Newcomer): void {
-    newcomer.silent = stream;
-    const onEnd = (): void => void stream.end();
+  /** Waits for a stream's first bytes, and puts them back for whoever reads the stream next. */
+  private sniff(stream: Socket, pending: PendingSocket): void {
+    pending.silentStream = stream;
+    const onEnd = (): void => {
+      stream.end();
+    };
     stream.once("end", onEnd);
     stream.once("data", (chunk: Buffer) => {
       stream.off("end", onEnd).pause().unshift(chunk);
-      newcomer.silent = undefined;
+      pending.silentStream = undefined;
       this.registry.context.scheduler.startHandshake(() => {
-        if (!stream.destroyed) this.sort(stream, newcomer, chunk[0] as number);
+        if (!stream.destroyed) this.dispatch(stream, pending, chunk[0] as number);
       });
     });
   }
 
-  private sort(stream: Socket, newcomer: Newcomer, first: number): void {
-    const plainRefusal = stream === newcomer.socket ? this.refusalOfPlain(newcomer.address) : undefined;
-    if (first === 0x16 && stream === newcomer.socket) {
-      this.startTls(newcomer);
-    } else if (first >= 0x41 && first <= 0x5a) {
-      newcomer.web = stream;
-      this.http.take(stream, plainRefusal, (carrier, encoding, room) =>
-        this.hand(newcomer, carrier, { encoding, room }),
+  private dispatch(stream: Socket, pending: PendingSocket, firstByte: number): void {
+    const plainRefusal = stream === pending.socket ? this.refusalOfPlain(pending.address) : undefined;
+    if (firstByte === TLS_HANDSHAKE && stream === pending.socket) {
+      this.startTls(pending);
+    } else if (isCapitalLetter(firstByte)) {
+      pending.httpStream = stream;
+      this.http.accept(stream, plainRefusal, (carrier, encoding, room) =>
+        this.handOver(pending, carrier, { encoding, room }),
       );
     } else {
-      const encoding = first === 0xfa ? "binary" : "text";
-      this.hand(newcomer, new SocketCarrier(stream), { encoding, refusal: plainRefusal });
+      const encoding = firstByte === PREAMBLE[0] ? "binary" : "text";
+      this.handOver(pending, new SocketCarrier(stream), { encoding, refusal: plainRefusal });
     }
   }
 
-  private startTls(newcomer: Newcomer): void {
-    const { socket, address } = newcomer;
+  private startTls(pending: PendingSocket): void {
+    const { socket, address } = pending;
     if (this.tls !== undefined && address !== undefined)
-      this.tls.take(socket, (secure) => this.sniff(secure, newcomer));
-    else this.dismiss(socket, newcomer, "refused", "this server takes no TLS here");
+      this.tls.accept(socket, (secure) => this.sniff(secure, pending));
+    else this.dismiss(socket, pending, "refused", "this server takes no TLS here");
   }
 
-  private hand(
-    { socket, address, deadline, isRefused }: Newcomer,
+  /** Gives a carrier to the registry. A refused socket stays pending, so that its short deadline still applies. */
+  private handOver(
+    { socket, address, deadline, isRefused }: PendingSocket,
     carrier: Carrier,
     { encoding, room, refusal }: Pick<ConnectionInfo, "encoding" | "room" | "refusal">,
   ): void {
@@ -139,33 +151,42 @@ export class ProtocolSniffer {
     this.registry.accept(this.impairment?.stream(carrier) ?? carrier, info);
   }
 
-  private expire(newcomer: Newcomer, writtenBefore = 0): void {
-    const { socket, silent, isRefused, web } = newcomer;
+  /** Closes a socket whose deadline has passed. */
+  private expire(pending: PendingSocket, writtenBefore = 0): void {
+    const { socket, silentStream, isRefused, httpStream } = pending;
     const { clock, limits } = this.registry.context;
-    const written = web?.bytesWritten ?? 0;
-    // A download has as long as it makes progress.
+    const written = httpStream?.bytesWritten ?? 0;
+    // An HTTP download gets more time for as long as it makes progress.
     if (written > writtenBefore && !isRefused)
-      newcomer.cancelTimer = clock.after(limits.greetingMs, () => this.expire(newcomer, written));
-    else if (silent === undefined) socket.destroy();
-    else if (isRefused) this.dismiss(silent, newcomer, "refused", FULL);
-    else this.dismiss(silent, newcomer, "timeout", "no message came in time");
+      pending.cancelTimer = clock.after(limits.greetingMs, () => this.expire(pending, written));
+    else if (silentStream === undefined) socket.destroy();
+    else if (isRefused) this.dismiss(silentStream, pending, "refused", FULL);
+    else this.dismiss(silentStream, pending, "timeout", "no message came in time");
   }
 
-  /** Closes a stream whose encoding is not known, so with an error in text (CONN-1, CONN-26). */
-  private dismiss(stream: Socket, newcomer: Newcomer, code: ErrorCode, explanation: string): void {
+  /**
+   * Closes a stream with an error. Its encoding is not known, so the error is in text (CONN-1). Further input is
+   * discarded (CONN-26).
+   */
+  private dismiss(stream: Socket, pending: PendingSocket, code: ErrorCode, explanation: string): void {
     stream.removeAllListeners("data");
     discardInput(stream.end(encode("text", [direct("error", "ss", [code, explanation])])));
-    newcomer.cancelTimer();
-    newcomer.cancelTimer = this.registry.context.clock.after(REFUSAL_MS, () => newcomer.socket.destroy());
+    pending.cancelTimer();
+    pending.cancelTimer = this.registry.context.clock.after(REFUSAL_MS, () => pending.socket.destroy());
   }
 
   private forget(socket: Socket): void {
-    const newcomer = this.newcomers.get(socket);
-    if (newcomer === undefined) return;
-    newcomer.cancelTimer();
-    if (newcomer.isRefused) this.refusing--;
-    else this.registry.limit.remove(newcomer);
-    this.newcomers.delete(socket);
+    const pending = this.pendingSockets.get(socket);
+    if (pending === undefined) return;
+    pending.cancelTimer();
+    if (pending.isRefused) this.refusing--;
+    else this.registry.limit.remove(pending);
+    this.pendingSockets.delete(socket);
     socket.off("close", this.onClose);
   }
+}
+
+/** An HTTP request starts with its method, which is in capital letters. */
+function isCapitalLetter(byte: number): boolean {
+  return byte >= 0x41 && byte <= 0x5a;
 }

@@ -2,17 +2,24 @@ import { generateKeyPairSync, sign } from "node:crypto";
 
 type Part = string | Uint8Array | number[];
 
+/** Encodes one value in ASN.1 DER, the format of certificates: a tag, the length and the contents. */
 function der(tag: number, ...parts: Part[]): Buffer {
   const body = Buffer.concat(parts.map((part) => Buffer.from(part)));
-  const size = body.length;
-  const length = size < 128 ? [size] : size < 256 ? [0x81, size] : [0x82, size >> 8, size];
-  return Buffer.concat([Buffer.from([tag, ...length]), body]);
+  return Buffer.concat([Buffer.from([tag, ...derLength(body.length)]), body]);
+}
+
+function derLength(size: number): number[] {
+  if (size < 128) return [size];
+  return size < 256 ? [0x81, size] : [0x82, size >> 8, size];
 }
 
 const sequence = (...parts: Part[]): Buffer => der(0x30, ...parts);
 const oid = (hex: string): Buffer => der(0x06, Buffer.from(hex, "hex"));
 
-/** A new self-signed certificate for localhost and 127.0.0.1. Node.js can make none, and no key should be stored. */
+/**
+ * Makes a self-signed certificate for localhost and 127.0.0.1. Node.js has no function for that, and a fixed key should
+ * not be shipped.
+ */
 export function selfSigned(): { cert: string; key: string } {
   const { publicKey, privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
   const ecdsaWithSha256 = sequence(oid("2a8648ce3d040302"));

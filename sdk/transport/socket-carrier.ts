@@ -1,3 +1,5 @@
+// The carrier for Node's stream sockets, and the helpers that all code on such sockets shares.
+
 import type { Socket } from "node:net";
 import type { Carrier, CarrierEvents } from "../connection/carriers/carrier.ts";
 import { PacedQueue } from "../connection/fairness/paced-queue.ts";
@@ -6,20 +8,29 @@ import { discardPace } from "../connection/fairness/scheduler.ts";
 /** Options for every TCP socket. Messages are already coalesced, so Nagle's delay would only add latency. */
 export const SOCKET_OPTIONS = { allowHalfOpen: true, noDelay: true, keepAlive: true, keepAliveInitialDelay: 30_000 };
 
-/** For the sockets that `tls` and `ws` make, which ignore those options. */
+/** Applies `SOCKET_OPTIONS` to a socket that `tls` or `ws` has made, since those ignore the options. */
 export function tune(socket: Socket): Socket {
   return socket.setNoDelay().setKeepAlive(true, SOCKET_OPTIONS.keepAliveInitialDelay);
 }
 
-/** Not what `write` returns, which is false for any large write, even one that the kernel took at once. */
+/**
+ * Whether the peer keeps up with reading. The result of `write` does not tell: it is false for any large write, even one
+ * that the kernel took at once.
+ */
 export function keepsUp(socket: Socket): boolean {
   return socket.writableLength < socket.writableHighWaterMark;
 }
 
-/** One for the process, as the event loop is. */
+/**
+ * Paces the sockets that have no connection, and so no `Scheduler`. There is one queue for the process, as there is one
+ * event loop.
+ */
 const discards = new PacedQueue(discardPace({ defer: setImmediate }));
 
-/** Reads on and drops it all, for a socket that has had its last answer (CONN-26). */
+/**
+ * Goes on reading a socket that has had its last answer, and drops the bytes. Closing with unread input would reset it
+ * (CONN-26).
+ */
 export function discardInput(socket: Socket): void {
   socket.on("data", () => {
     socket.pause();
@@ -28,7 +39,7 @@ export function discardInput(socket: Socket): void {
   socket.resume();
 }
 
-/** TCP, TLS or a local socket. */
+/** The carrier for TCP, TLS and local sockets. */
 export class SocketCarrier implements Carrier {
   readonly packets = false;
   private readonly socket: Socket;
@@ -72,5 +83,5 @@ export class SocketCarrier implements Carrier {
   }
 }
 
-/** For `error` events, which a `close` follows. */
+/** A listener for `error` events that need no handling, because a `close` event follows. */
 export function ignore(): void {}

@@ -2,15 +2,19 @@ import type { Socket } from "node:net";
 import { createServer, type Server } from "node:tls";
 
 /**
- * Takes the sockets that open with TLS. A bare `TLSSocket` would be simpler, but after its handshake that reports no
- * error, and buffers all that follows a corrupt record.
+ * Does the TLS handshake for the sockets that the `ProtocolSniffer` finds to open with TLS. It uses a TLS server that
+ * does not listen. A bare `TLSSocket` would be simpler, but after its handshake that reports no error, and buffers all
+ * that follows a corrupt record.
  */
 export class TlsAcceptor {
   private readonly server: Server;
-  /** By the socket's two ends, which is all that the secure socket shows of the one under it. */
+  /**
+   * The callbacks of the handshakes in progress. The key is the socket's addresses, because a TLS socket shows nothing
+   * else of the socket under it.
+   */
   private readonly waiting = new Map<string, (secure: Socket) => void>();
 
-  /** Throws if the certificate and the key are no pair. */
+  /** Throws if the key does not belong to the certificate. */
   constructor({ cert, key }: { cert: string | Uint8Array; key: string | Uint8Array }) {
     this.server = createServer({ cert: Buffer.from(cert), key: Buffer.from(key) }, (secure) => {
       const onSecure = this.waiting.get(endsOf(secure));
@@ -22,11 +26,13 @@ export class TlsAcceptor {
     this.server.on("tlsClientError", (_error, secure) => secure.destroy());
   }
 
-  /** For a TCP socket. */
-  take(socket: Socket, onSecure: (secure: Socket) => void): void {
+  /** Starts the handshake on a TCP socket. A local socket would not work, because it has no addresses. */
+  accept(socket: Socket, onSecure: (secure: Socket) => void): void {
     const ends = endsOf(socket);
     this.waiting.set(ends, onSecure);
-    socket.once("close", () => this.waiting.get(ends) === onSecure && this.waiting.delete(ends));
+    socket.once("close", () => {
+      if (this.waiting.get(ends) === onSecure) this.waiting.delete(ends);
+    });
     this.server.emit("connection", socket);
   }
 }

@@ -4,12 +4,12 @@ import { DgramAsPromised, type SocketAsPromised } from "dgram-as-promised";
 import type { SocketAddress } from "../../protocol/datagram/listener.ts";
 import { ignore } from "./socket-carrier.ts";
 
-/** Room for a burst from many peers while a tick runs. The system grants what it can. */
+/** The receive buffer has room for a burst from many peers while a tick runs. The system may grant less. */
 const BUFFER_BYTES = 4 * 1024 * 1024;
 
 export type OnDatagram = (datagram: Uint8Array, from: SocketAddress) => void;
 
-/** A UDP socket whose sends never throw, and which closes only when they are done. */
+/** A UDP socket whose sends never throw, and which closes only when they have finished. */
 export class UdpSocket {
   private readonly socket: SocketAsPromised;
   private readonly onError: (error: NodeJS.ErrnoException) => void;
@@ -20,7 +20,7 @@ export class UdpSocket {
   constructor(address: string, onDatagram: OnDatagram, onError: (error: NodeJS.ErrnoException) => void = ignore) {
     this.socket = DgramAsPromised.createSocket(isIPv6(address) ? "udp6" : "udp4");
     this.onError = onError;
-    // Not by `recv`, which misses every datagram that comes while no call is pending.
+    // The library's `recv` is not used, because it misses every datagram that arrives while no call is pending.
     this.socket.socket.on("message", onDatagram).on("error", onError);
     this.socket.socket.once("listening", () => this.enlargeBuffer());
   }
@@ -29,13 +29,13 @@ export class UdpSocket {
     await this.socket.bind(where);
   }
 
-  /** Takes datagrams from this peer only. The system then also says when its port is closed. */
+  /** Receives datagrams from this peer only. The system then also reports when the peer's port is closed. */
   async connect({ address, port }: SocketAddress): Promise<void> {
     this.socket.socket.connect(port, address);
     await once(this.socket.socket, "connect");
   }
 
-  /** A connected socket needs no `to`. */
+  /** Sends a datagram. A connected socket needs no `to`. */
   send(datagram: Uint8Array, to?: SocketAddress): void {
     if (this.closing !== undefined) return;
     this.sending++;
@@ -44,7 +44,10 @@ export class UdpSocket {
       to === undefined
         ? this.socket.send(datagram, 0, datagram.length as never)
         : this.socket.send(datagram, to.port, to.address);
-    void sent.catch(this.onError).then(() => --this.sending === 0 && this.onSent?.());
+    void sent.catch(this.onError).then(() => {
+      this.sending--;
+      if (this.sending === 0) this.onSent?.();
+    });
   }
 
   close(): Promise<void> {

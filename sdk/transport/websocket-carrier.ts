@@ -9,15 +9,16 @@ import { discardInput, keepsUp } from "./socket-carrier.ts";
 const MESSAGE_TOO_BIG = 1009;
 const CARRIER = Symbol("carrier");
 
-/** A socket that knows its carrier, so that all sockets can share one function. */
+/** A socket that knows its carrier, so that all sockets can share one `push` function. */
 type WatchedSocket = Socket & { [CARRIER]: WebSocketCarrier };
 
 /**
- * `ws` refuses a large message by calling `close`, before any event. That close is left to the connection, which
- * first handles the earlier messages and says `too-large`.
+ * A `ws` WebSocket that lets the connection decide when to close. `ws` refuses a large message by calling `close`, before
+ * any event. This class reports that to the connection instead, which first handles the earlier messages and says
+ * `too-large`.
  */
 export class GuardedWebSocket extends WebSocket {
-  /** These are here so that all sockets can share their listeners. */
+  // These fields are on the WebSocket, so that all WebSockets can share the same listener functions.
   events: CarrierEvents | undefined;
   socket: Socket | undefined;
   cause: string | undefined;
@@ -26,11 +27,13 @@ export class GuardedWebSocket extends WebSocket {
   partialBytes = 0;
 
   override close(code?: number, reason?: string | Buffer): void {
-    // With a reason, it is only echoing the peer's close.
+    // If there is a reason, `ws` is only echoing the peer's close.
     const isRefusal = code === MESSAGE_TOO_BIG && reason === undefined && !this.isTooLarge;
     // After a bad frame or the peer's close, `ws` stops listening and lets the socket run at full speed.
-    if (this.socket?.listenerCount("data") === 0)
-      discardInput(Object.assign(this.socket, { push: Socket.prototype.push }));
+    if (this.socket?.listenerCount("data") === 0) {
+      this.socket.push = Socket.prototype.push;
+      discardInput(this.socket);
+    }
     this.isTooLarge ||= isRefusal;
     if (isRefusal && this.events !== undefined) this.events.onTooLarge();
     else super.close(code, reason);
@@ -43,7 +46,7 @@ function onMessage(this: WebSocket, bytes: unknown): void {
   webSocket.events?.onData(bytes as Uint8Array);
 }
 
-/** Stands in for a socket's `push`, by which Node.js hands it each read. */
+/** Replaces a socket's `push`, which Node.js calls with each read, so that the carrier sees the read before `ws` does. */
 function watchedPush(this: WatchedSocket, chunk: Buffer | null): boolean {
   if (chunk !== null) this[CARRIER].noteRead(chunk.length);
   return Socket.prototype.push.call(this, chunk);
@@ -58,17 +61,18 @@ function onClose(this: WebSocket): void {
   events?.onClose(cause);
 }
 
+/** The carrier for a WebSocket in Node.js, on a listener's side or a client's. browser-dial.ts has the one for browsers. */
 export class WebSocketCarrier implements Carrier {
   readonly packets = true;
-  /** Set while its connection does not read. */
+  /** True while the connection has paused this carrier. */
   isPaused = false;
   private readonly webSocket: GuardedWebSocket;
-  /** The socket under it, which alone tells when the peer has caught up. */
+  /** The socket under the WebSocket. Only that tells when the peer has caught up. */
   private readonly socket: Socket;
   private readonly binary: boolean;
   private awaitsDrain = false;
   private registry: ConnectionRegistry | undefined;
-  /** Made at the first large read. */
+  /** This is created at the first large read, which most connections never have. */
   private pacedInput: PacedInput | undefined;
 
   constructor(webSocket: GuardedWebSocket, socket: Socket, encoding: Encoding) {
@@ -81,13 +85,13 @@ export class WebSocketCarrier implements Carrier {
     return this.webSocket.partialBytes;
   }
 
-  /** On a listener's side, counts and paces the bytes that `ws` takes in before they are a message. */
+  /** On a listener's side, starts to count and pace the bytes that `ws` buffers before they form a message. */
   watchInput(registry: ConnectionRegistry): this {
     const socket = this.socket as WatchedSocket;
     this.registry = registry;
     socket[CARRIER] = this;
     socket.push = watchedPush;
-    // What has come with the upgrade waits in the socket already.
+    // The bytes that came with the upgrade request are in the socket's buffer already.
     if (socket.readableLength > SLICE_BYTES) this.pace();
     else socket.resume();
     return this;
@@ -107,7 +111,9 @@ export class WebSocketCarrier implements Carrier {
 
   write(bytes: Uint8Array): boolean {
     if (this.webSocket.readyState === WebSocket.OPEN) this.webSocket.send(bytes, { binary: this.binary });
-    return keepsUp(this.socket) || this.awaitDrain();
+    if (keepsUp(this.socket)) return true;
+    this.awaitDrain();
+    return false;
   }
 
   pause(): void {
@@ -136,13 +142,12 @@ export class WebSocketCarrier implements Carrier {
     this.pacedInput.start();
   }
 
-  private awaitDrain(): false {
-    if (this.awaitsDrain) return false;
+  private awaitDrain(): void {
+    if (this.awaitsDrain) return;
     this.awaitsDrain = true;
     this.socket.once("drain", () => {
       this.awaitsDrain = false;
       this.webSocket.events?.onDrain();
     });
-    return false;
   }
 }

@@ -3,23 +3,30 @@ import type { Pacer } from "./pacer.ts";
 import { TokenBucket } from "./token-bucket.ts";
 
 const ROUND_MS = 25;
-/** A player that has used its budget up waits for this much of a second's worth, so that headers do not eat it. */
+/**
+ * A player that has used its budget up waits until it has MIN_SECONDS of its rate, or MIN_BYTES if that is less.
+ * Otherwise packet headers would take most of the budget.
+ */
 const MIN_SECONDS = 0.2;
 const MIN_BYTES = 1000;
 
-/** Shares a server's bytes among the players that have something to send, each within its own budget. */
+/**
+ * Shares a server's bandwidth budget among the players that have something to send, each within its own budget. It
+ * decides when a player's `Pacer` may send and how much, and the pacer decides what.
+ */
 export class BandwidthScheduler {
   private readonly clock: Clock;
   private readonly bucket: TokenBucket;
+  /** The pacers that have got new messages in the current turn. */
   private readonly woken = new Set<Pacer>();
-  /** Those that have had to stop, the longest unserved first. */
+  /** The pacers that have more to send than they were allowed. The one that has waited longest comes first. */
   private readonly waiting = new Set<Pacer>();
   private cancelRound: Cancel | undefined;
-  /** Whether the server's own bytes have run out, so that nobody may jump the queue. */
+  /** Whether the server's budget has run out in this round, so that nobody may skip the queue. */
   private isScarce = false;
-  /** The least that anyone has been served. One who has been idle starts from here, and so saves nothing up. */
+  /** The lowest `served` of the active pacers. A pacer that has been idle starts from here, so that it saves nothing up. */
   private floor = 0;
-  /** Changes between two servings, when the game's code can have run. */
+  /** Goes up each time that the pacers are served. The game's code may have run between two values, but not within one. */
   turn = 0;
 
   constructor(clock: Clock, rate: number) {
@@ -31,7 +38,10 @@ export class BandwidthScheduler {
     return this.bucket.rate;
   }
 
-  /** It has something new. A player within its budget is served as soon as the work at hand is done. */
+  /**
+   * Notes that a pacer has something new to send. A player within its budget is served as soon as the current work is
+   * done.
+   */
   wake(pacer: Pacer): void {
     if (this.waiting.has(pacer) || this.woken.has(pacer)) return;
     if (this.woken.add(pacer).size === 1) this.clock.defer(() => this.serveWoken());
@@ -65,32 +75,39 @@ export class BandwidthScheduler {
     );
   }
 
-  /** Each gets an equal part, and what one leaves goes to the others. One that a long message takes past its part sits out. */
+  /**
+   * Gives each ready pacer an equal share, and what one leaves goes to the others. A pacer that a long message has taken
+   * past its share is skipped until the others catch up.
+   */
   private serve(ready: Pacer[]): void {
     const { bucket, waiting } = this;
     bucket.fill(this.clock.now());
     this.turn++;
-    for (let hungry = ready; hungry.length > 0 && !this.isScarce; ) {
-      this.floor = hungry.reduce(
-        (least, { served }) => Math.min(least, Math.max(served, this.floor)),
-        Number.POSITIVE_INFINITY,
-      );
-      const level = this.floor + Math.max(1, bucket.tokens / hungry.length);
-      hungry = hungry.filter((pacer) => {
-        this.isScarce ||= bucket.tokens <= 0;
-        if (this.isScarce || !waiting.has(pacer)) return false;
-        pacer.served = Math.max(pacer.served, this.floor);
-        if (pacer.served >= level) return true;
-        const spent = pacer.release(Math.min(level - pacer.served, pacer.bucket.tokens));
-        pacer.served += spent;
-        bucket.tokens -= spent;
-        pacer.bucket.tokens -= spent;
-        const wasWaiting = waiting.delete(pacer);
-        if (wasWaiting && pacer.wantsToSend) waiting.add(pacer);
-        return spent > 0 && waiting.has(pacer) && pacer.bucket.tokens > 0;
-      });
+    let active = ready;
+    while (active.length > 0 && !this.isScarce) {
+      const leastServed = active.reduce((least, { served }) => Math.min(least, served), Number.POSITIVE_INFINITY);
+      this.floor = Math.max(this.floor, leastServed);
+      const level = this.floor + Math.max(1, bucket.tokens / active.length);
+      active = active.filter((pacer) => this.serveUpTo(pacer, level));
     }
     if (waiting.size > 0) this.cancelRound ??= this.clock.after(ROUND_MS, () => this.round());
     else this.isScarce = false;
+  }
+
+  /** Lets a pacer send until its `served` reaches a level. Returns whether the pacer could use a further share. */
+  private serveUpTo(pacer: Pacer, level: number): boolean {
+    const { bucket, waiting } = this;
+    this.isScarce ||= bucket.tokens <= 0;
+    if (this.isScarce || !waiting.has(pacer)) return false;
+    pacer.served = Math.max(pacer.served, this.floor);
+    if (pacer.served >= level) return true;
+    const spent = pacer.send(Math.min(level - pacer.served, pacer.bucket.tokens));
+    pacer.served += spent;
+    bucket.tokens -= spent;
+    pacer.bucket.tokens -= spent;
+    // This moves the pacer to the end of the queue, unless it is done or has been forgotten while it sent.
+    const wasWaiting = waiting.delete(pacer);
+    if (wasWaiting && pacer.wantsToSend) waiting.add(pacer);
+    return spent > 0 && waiting.has(pacer) && pacer.bucket.tokens > 0;
   }
 }

@@ -2,13 +2,16 @@ import type { Clock } from "../../core/clock.ts";
 import { Fifo } from "../../core/fifo.ts";
 import type { Outgoing } from "../outgoing.ts";
 
-/** Calls back when something has been sent. */
+/** Something to wait for. It calls its callback once certain messages have been sent. */
 export type Wait = (callback: () => void) => void;
 
 const MAX_BYTES = 16 * 1024;
 const OVERHEAD = 128;
 
-/** The pongs and errors of one connection that must follow what a budget holds back (CONN-21). They keep their order. */
+/**
+ * Keeps one connection's `pong` and `error` replies until the earlier messages that a bandwidth budget delays have been
+ * sent (CONN-21). So the connection can go on handling input meanwhile. The replies keep their order.
+ */
 export class DeferredReplies {
   private readonly waiting = new Fifo<{ readonly outgoing: Outgoing; waits: number }>();
   private readonly clock: Clock;
@@ -28,14 +31,15 @@ export class DeferredReplies {
     return this.bytes > MAX_BYTES;
   }
 
+  /** Queues a reply, which is sent when all its waits are over. */
   add(outgoing: Outgoing, waits: readonly Wait[]): void {
-    const answer = { outgoing, waits: waits.length };
-    this.waiting.push(answer);
+    const reply = { outgoing, waits: waits.length };
+    this.waiting.push(reply);
     this.bytes += weigh(outgoing);
     for (const wait of waits) {
       wait(() => {
-        answer.waits--;
-        // The last message that it waited for is only just being handed over.
+        reply.waits--;
+        // The last message that the reply waited for is still being written, so the reply is sent afterwards.
         this.clock.defer(() => this.sendDue());
       });
     }
@@ -47,10 +51,10 @@ export class DeferredReplies {
   }
 
   private sendDue(): void {
-    for (let answer = this.waiting.first; answer?.waits === 0; answer = this.waiting.first) {
+    for (let reply = this.waiting.first; reply?.waits === 0; reply = this.waiting.first) {
       this.waiting.shift();
-      this.bytes -= weigh(answer.outgoing);
-      this.send(answer.outgoing);
+      this.bytes -= weigh(reply.outgoing);
+      this.send(reply.outgoing);
     }
   }
 }

@@ -11,75 +11,88 @@ export interface MessageSupplier {
   next(): Outgoing | undefined;
 }
 
-/** Where paced messages go. */
+/** Where a pacer's messages go, which is the player's `PlayerLink`. */
 export interface PacerOutput {
   readonly hasRoom: boolean;
-  /** What one write costs beyond its messages. */
+  /** The bytes that one write costs in addition to its messages. */
   readonly packetBytes: number;
   readonly state: MessageSupplier | undefined;
   sizeOf(outgoing: Outgoing): number;
   write(outgoing: Outgoing): void;
-  /** For one that has been transmitted on an earlier connection. */
+  /** Writes a message without adding it to the journal, because it was first sent on an earlier connection. */
   writeDirect(outgoing: Outgoing): void;
 }
 
-/** Their order among reliable messages matters: a control must be known before the game asks for it. */
-const IN_ORDER = ["control", "channel"];
-/** When all compete: reliable messages, which cannot be merged, and then the scene and the state. */
+/**
+ * Messages of these families keep their place among the reliable ones: a control must be known before the game asks for
+ * it.
+ */
+const ORDERED_FAMILIES = ["control", "channel"];
+// The three lanes, as indexes into SHARES.
+const RELIABLE_LANE = 0;
+const UPDATE_LANE = 1;
+const STATE_LANE = 2;
+/** Each lane's share of the budget when all compete. Reliable messages get the most, because they cannot be merged. */
 const SHARES = [8, 1, 1];
+/** What a queued message counts in addition to its bytes. */
 const OVERHEAD = 32;
 const LONG_QUEUE = 16;
 
-/** Holds one player's messages back, and chooses which to send next. */
+/**
+ * Queues the messages of one player who is under a bandwidth budget, and chooses which to send next. The
+ * `BandwidthScheduler` says when and how much. Three lanes share the budget: reliable messages in their order, keyed
+ * updates of the scene by priority, and the state's patches.
+ */
 export class Pacer {
   readonly bucket: TokenBucket;
-  /** Of the reliable messages that wait. */
+  /** The total bytes of the reliable messages that wait. */
   queuedBytes = 0;
-  /** Its part of the server's budget so far, as the `Budget` counts it. */
+  /** How many bytes of the server's budget this pacer has had, as the `BandwidthScheduler` counts them. */
   served = 0;
-  private readonly outlet: PacerOutput;
+  private readonly output: PacerOutput;
   private readonly memory: MemoryBudget;
-  /** What a resumed player has missed. It goes before all else (RESUME-5). */
-  private readonly repeats = new Fifo<Outgoing>();
-  /** A function stands for a wait that ends there. */
+  /** The messages that a resumed player has missed. They go before all others (RESUME-5). */
+  private readonly missed = new Fifo<Outgoing>();
+  /** The reliable messages in order. A function among them is a callback from `afterReliable`. */
   private readonly reliable = new Fifo<Outgoing | (() => void)>();
   private readonly updates = new UpdateQueue();
   private readonly removals = new RemovalOrder(this.updates);
-  /** Each lane's bytes, divided by its share. */
+  /** The bytes that each lane has sent, divided by its share. The lane with the lowest value goes next. */
   private readonly used = [0, 0, 0];
 
-  constructor(outlet: PacerOutput, bucket: TokenBucket, memory: MemoryBudget) {
+  constructor(output: PacerOutput, bucket: TokenBucket, memory: MemoryBudget) {
     this.memory = memory;
-    this.outlet = outlet;
+    this.output = output;
     this.bucket = bucket;
   }
 
   get wantsToSend(): boolean {
-    return this.outlet.hasRoom && this.busyLanes().length > 0;
+    return this.output.hasRoom && this.busyLanes().length > 0;
   }
 
   get hasReliable(): boolean {
-    return this.reliable.length + this.repeats.length > 0;
+    return this.reliable.length + this.missed.length > 0;
   }
 
   get queued(): Outgoing[] {
-    return this.reliable.all.filter((one) => typeof one !== "function");
+    return this.reliable.all.filter((entry) => typeof entry !== "function");
   }
 
   add(outgoing: Outgoing): void {
     const { key } = outgoing;
     outgoing.detach();
-    if (key !== undefined && !IN_ORDER.includes(key.family) && this.removals.take(outgoing, key)) return;
-    // Behind a long queue it will wait for long.
+    if (key !== undefined && !ORDERED_FAMILIES.includes(key.family) && this.removals.add(outgoing, key)) return;
+    // A message behind a long queue will wait for long, so it should not keep a writer's slab alive.
     if (this.reliable.length >= LONG_QUEUE) outgoing.compact();
     this.memory.retain(outgoing);
     this.reliable.push(outgoing);
-    this.queuedBytes += this.outlet.sizeOf(outgoing) + OVERHEAD;
+    this.queuedBytes += this.output.sizeOf(outgoing) + OVERHEAD;
   }
 
-  repeatFirst(missed: readonly Outgoing[]): void {
-    this.repeats.takeAll();
-    for (const outgoing of missed) this.repeats.push(outgoing);
+  /** Sets the messages that a resumed player has missed. */
+  repeatFirst(messages: readonly Outgoing[]): void {
+    this.missed.takeAll();
+    for (const outgoing of messages) this.missed.push(outgoing);
   }
 
   /** Calls back once the reliable messages so far have been sent. */
@@ -89,31 +102,29 @@ export class Pacer {
   }
 
   /** Sends until this many bytes are used up, and returns how many were. */
-  release(allowance: number): number {
-    const { outlet, used } = this;
+  send(allowance: number): number {
+    const { output, used } = this;
     let spent = 0;
-    while (spent < allowance && this.repeats.length > 0 && outlet.hasRoom) {
-      const outgoing = this.repeats.shift() as Outgoing;
-      spent += outlet.sizeOf(outgoing) + (spent === 0 ? outlet.packetBytes : 0);
-      outlet.writeDirect(outgoing);
+    while (spent < allowance && this.missed.length > 0 && output.hasRoom) {
+      const outgoing = this.missed.shift() as Outgoing;
+      spent += output.sizeOf(outgoing) + (spent === 0 ? output.packetBytes : 0);
+      output.writeDirect(outgoing);
     }
-    if (this.repeats.length > 0) return spent;
-    for (
-      let lanes = this.busyLanes();
-      spent < allowance && lanes.length > 0 && outlet.hasRoom;
-      lanes = this.busyLanes()
-    ) {
+    if (this.missed.length > 0) return spent;
+    while (spent < allowance && output.hasRoom) {
+      const lanes = this.busyLanes();
+      if (lanes.length === 0) break;
       const lane = lanes.reduce((best, other) => ((used[other] as number) < (used[best] as number) ? other : best));
-      const outgoing = lane === 0 ? this.nextReliable() : lane === 1 ? this.updates.next() : outlet.state?.next();
+      const outgoing = this.nextIn(lane);
       if (outgoing === undefined) continue;
-      const size = outlet.sizeOf(outgoing);
-      // An idle lane saves nothing up.
+      const size = output.sizeOf(outgoing);
+      // The values stay relative to this lane's and never go below 0, so an idle lane saves nothing up.
       const least = used[lane] as number;
       for (const other of used.keys()) used[other] = Math.max(0, (used[other] as number) - least);
       used[lane] = size / (SHARES[lane] as number);
-      spent += size + (spent === 0 ? outlet.packetBytes : 0);
+      spent += size + (spent === 0 ? output.packetBytes : 0);
       if (outgoing.key !== undefined) this.removals.sent(outgoing.key);
-      outlet.write(outgoing);
+      output.write(outgoing);
     }
     while (typeof this.reliable.first === "function") this.nextReliable();
     return spent;
@@ -121,30 +132,41 @@ export class Pacer {
 
   /** Sends the reliable messages whatever the budget, since the connection is about to close. */
   flushReliable(): void {
-    for (const outgoing of this.repeats.takeAll()) this.outlet.writeDirect(outgoing);
+    for (const outgoing of this.missed.takeAll()) this.output.writeDirect(outgoing);
     while (this.reliable.length > 0) {
       const outgoing = this.nextReliable();
-      if (outgoing !== undefined) this.outlet.write(outgoing);
+      if (outgoing !== undefined) this.output.write(outgoing);
     }
   }
 
-  /** Lets go of the reliable messages, for a player who has left. */
+  /** Frees the reliable messages, because the player has left. */
   clear(): void {
-    for (const one of this.reliable.takeAll()) if (typeof one === "object") this.memory.release(one);
+    for (const entry of this.reliable.takeAll()) if (typeof entry === "object") this.memory.release(entry);
     this.queuedBytes = 0;
   }
 
   private busyLanes(): number[] {
-    return [!this.hasReliable, this.updates.isEmpty, this.outlet.state?.isEmpty ?? true].flatMap((isEmpty, lane) =>
-      isEmpty ? [] : [lane],
-    );
+    const lanes: number[] = [];
+    if (this.hasReliable) lanes.push(RELIABLE_LANE);
+    if (!this.updates.isEmpty) lanes.push(UPDATE_LANE);
+    if (this.output.state?.isEmpty === false) lanes.push(STATE_LANE);
+    return lanes;
+  }
+
+  private nextIn(lane: number): Outgoing | undefined {
+    if (lane === RELIABLE_LANE) return this.nextReliable();
+    if (lane === UPDATE_LANE) return this.updates.next();
+    return this.output.state?.next();
   }
 
   private nextReliable(): Outgoing | undefined {
     const next = this.reliable.shift();
-    if (typeof next !== "object") return void next?.();
+    if (typeof next !== "object") {
+      next?.();
+      return undefined;
+    }
     this.memory.release(next);
-    this.queuedBytes -= this.outlet.sizeOf(next) + OVERHEAD;
+    this.queuedBytes -= this.output.sizeOf(next) + OVERHEAD;
     return next;
   }
 }

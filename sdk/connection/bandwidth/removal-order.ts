@@ -2,27 +2,33 @@ import type { Key } from "../../scene/key.ts";
 import type { Outgoing } from "../outgoing.ts";
 import type { UpdateQueue } from "./update-queue.ts";
 
-const thingOf = ({ family, id }: Key): string => `${family} ${id}`;
+/** Names the thing in the scene that a key is about, whatever the aspect. */
+function thingOf({ family, id }: Key): string {
+  return `${family} ${id}`;
+}
 
-/** Keeps a player's removals, which wait in order, and its updates, which do not, from passing each other. */
+/**
+ * Keeps the updates and the removal of one thing in the right order. A `Pacer` sends removals in order among the reliable
+ * messages, but updates by priority, so either could overtake the other.
+ */
 export class RemovalOrder {
   private readonly updates: UpdateQueue;
   /** For each thing whose removal waits, the newest update of each aspect that has come since. */
   private readonly behind = new Map<string, Map<Key["aspect"], Outgoing>>();
-  /** The things of which the player has been sent nothing. */
+  /** The new things about which the player has been sent nothing yet. Removing one of those needs no message. */
   private readonly unseen = new Set<string>();
 
   constructor(updates: UpdateQueue) {
     this.updates = updates;
   }
 
-  /** False for a removal that has to wait among the reliable messages. */
-  take(outgoing: Outgoing, key: Key): boolean {
+  /** Adds a keyed message. Returns false for a removal that the caller has to queue among the reliable messages. */
+  add(outgoing: Outgoing, key: Key): boolean {
     const thing = thingOf(key);
     const behind = this.behind.get(thing);
     if (key.aspect !== null) {
       if (outgoing.isNewObject) this.unseen.add(thing);
-      // On a datagram carrier, an unreliable one could still arrive first.
+      // An update behind a removal is made reliable, because over UDP an unreliable one could still arrive first.
       if (behind !== undefined) behind.set(key.aspect, outgoing.reliably());
       else this.updates.add(outgoing, key);
       return true;
@@ -34,6 +40,7 @@ export class RemovalOrder {
     return false;
   }
 
+  /** Notes that a keyed message has been sent. The updates that waited behind a removal can then be queued. */
   sent(key: Key): void {
     if (this.unseen.size + this.behind.size === 0) return;
     const thing = thingOf(key);

@@ -1,8 +1,9 @@
-/** How many seconds' worth can be saved up. It is the most by which any stretch of time can exceed its budget. */
+/** How many seconds of the rate can be saved up. No period can exceed its budget by more than that. */
 const BURST_SECONDS = 0.25;
 
-/** Bytes that may be sent. It can go into debt by one message, since messages are not cut. */
+/** A token bucket of bytes that may be sent. It can go below zero by one message, since messages are not split. */
 export class TokenBucket {
+  /** Bytes per second, or Infinity. */
   rate: number;
   tokens: number;
   private filledAt: number;
@@ -13,6 +14,7 @@ export class TokenBucket {
     this.filledAt = now;
   }
 
+  /** Adds the tokens for the time since the last call. */
   fill(now: number): this {
     const { rate } = this;
     const isLimited = Number.isFinite(rate) && !Number.isNaN(this.tokens);

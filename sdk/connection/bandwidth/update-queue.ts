@@ -6,19 +6,21 @@ interface Update {
   readonly key: Key;
   readonly size: 0;
   outgoing: Outgoing;
-  /** When its turn comes, in a time that passes only as updates are sent. */
+  /** When the update's turn comes, on a virtual clock that advances only as updates are sent. */
   readonly due: number;
   readonly priority: number;
 }
 
 /**
- * The keyed messages that a budget holds back, only the newest of each key. Each waits in inverse proportion to its
- * priority and keeps its turn when it is replaced, so a priority of 3 is sent about three times as often and none starves.
+ * The keyed messages that a bandwidth budget delays, with only the newest of each key. Each waits in inverse proportion
+ * to its priority, and keeps its turn when it is replaced. So a priority of 3 is sent about three times as often, and no
+ * key starves.
  */
 export class UpdateQueue {
   private readonly waiting = new KeyedQueue<Update>();
-  /** A binary heap by `due`. It can hold erased ones too. */
+  /** A binary heap ordered by `due`. Erased updates stay in it until they come to the top or the heap is rebuilt. */
   private heap: Update[] = [];
+  /** The time on the virtual clock. */
   private now = 0;
   /** The sum of the priorities in the heap. */
   private weight = 0;
@@ -36,12 +38,8 @@ export class UpdateQueue {
     const { priority } = outgoing;
     const update: Update = { key, size: 0, outgoing, priority, due: this.now + 1 / priority };
     this.weight += priority;
-    const { heap } = this;
     this.waiting.add(update);
-    let at = heap.length;
-    for (; at > 0 && (heap[(at - 1) >> 1] as Update).due > update.due; at = (at - 1) >> 1)
-      heap[at] = heap[(at - 1) >> 1] as Update;
-    heap[at] = update;
+    this.push(update);
   }
 
   erase(key: Key): void {
@@ -55,28 +53,44 @@ export class UpdateQueue {
 
   next(): Outgoing | undefined {
     for (let update = this.pop(); update !== undefined; update = this.pop()) {
-      // It does not leap to a crowd that is all due at once, which would keep the urgent ones behind all of them.
+      // The clock advances in small steps. If it jumped to a time at which many updates are due, new urgent ones would
+      // wait behind all of those.
       this.now = Math.max(this.now, Math.min(update.due, this.now + 2 / Math.max(this.weight, update.priority)));
       this.weight = this.heap.length === 0 ? 0 : this.weight - update.priority;
       if (!this.waiting.entries.has(update)) continue;
       this.waiting.delete(update);
-
       return update.outgoing;
     }
     return undefined;
   }
 
+  private push(update: Update): void {
+    const { heap } = this;
+    let at = heap.length;
+    while (at > 0) {
+      const parentAt = (at - 1) >> 1;
+      const parent = heap[parentAt] as Update;
+      if (parent.due <= update.due) break;
+      heap[at] = parent;
+      at = parentAt;
+    }
+    heap[at] = update;
+  }
+
   private pop(): Update | undefined {
     const { heap } = this;
-    const [first, last] = [heap[0], heap.pop()];
+    const first = heap[0];
+    const last = heap.pop();
     if (last === undefined || last === first) return first;
     const dueAt = (index: number): number => heap[index]?.due ?? Number.POSITIVE_INFINITY;
-    for (let at = 0; ; ) {
-      const child = dueAt(2 * at + 2) < dueAt(2 * at + 1) ? 2 * at + 2 : 2 * at + 1;
-      const sinks = dueAt(child) < last.due;
-      heap[at] = sinks ? (heap[child] as Update) : last;
-      if (!sinks) return first;
-      at = child;
+    let at = 0;
+    while (true) {
+      const childAt = dueAt(2 * at + 2) < dueAt(2 * at + 1) ? 2 * at + 2 : 2 * at + 1;
+      if (dueAt(childAt) >= last.due) break;
+      heap[at] = heap[childAt] as Update;
+      at = childAt;
     }
+    heap[at] = last;
+    return first;
   }
 }

@@ -2,10 +2,13 @@ import type { DatagramConnection, DatagramEvents } from "../../../protocol/datag
 import type { Cancel, Clock } from "../../core/clock.ts";
 import type { Carrier, CarrierEvents } from "./carrier.ts";
 
-/** Unsent bytes at which the peer counts as behind, as a socket's buffer would fill. */
+/** The peer counts as behind when this many bytes are unsent, as it would when a socket's buffer is full. */
 const BEHIND_BYTES = 64 * 1024;
 
-/** Gives a datagram connection its clock. It knows no socket, so real and simulated networks share it. */
+/**
+ * The carrier for UDP. It drives the protocol's `DatagramConnection`, which has no clock, with timers and flushes. It
+ * knows no socket, so real and simulated networks share it.
+ */
 export class DatagramCarrier implements Carrier, Omit<DatagramEvents, "transmit"> {
   readonly packets = false;
   private readonly connection: DatagramConnection;
@@ -14,6 +17,7 @@ export class DatagramCarrier implements Carrier, Omit<DatagramEvents, "transmit"
   private events: CarrierEvents | undefined;
   private isFlushDue = false;
   private isBehind = false;
+  /** The connection's `arrived` at the last flush. An increase means that the peer is making progress. */
   private arrived = 0;
   private timerAt = Number.POSITIVE_INFINITY;
   private cancelTimer: Cancel | undefined;
@@ -29,7 +33,7 @@ export class DatagramCarrier implements Carrier, Omit<DatagramEvents, "transmit"
     return this.connection.heldBytes;
   }
 
-  /** All that one turn writes and acknowledges then shares packets. */
+  /** Flushes once the current work is done, so that the writes and acknowledgements of one turn share packets. */
   flushSoon(): void {
     if (this.isFlushDue) return;
     this.isFlushDue = true;

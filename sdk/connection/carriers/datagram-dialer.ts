@@ -15,17 +15,23 @@ export interface DialerOptions {
   onClosed(): void;
 }
 
-/** Anyone can forge the network's word that a port is closed, so an open connection believes it only after this silence. */
-const DOUBT_MS = 4000;
+/**
+ * Anyone can forge the ICMP message that says a port is closed. So an open connection believes it only after the server
+ * has been silent for this long.
+ */
+const MIN_SILENCE_MS = 4000;
 
-/** A client's end of a datagram connection, on whatever socket its caller has. */
+/**
+ * Opens a client's end of a UDP connection. The caller owns the socket: it passes datagrams to `receive`, and sends those
+ * that `transmit` gives it.
+ */
 export class DatagramDialer {
   /** Resolves when the server has answered, after `onOpen`. */
   readonly opened: Promise<void>;
   private readonly connection: DatagramConnection;
   private readonly carrier: DatagramCarrier;
   private readonly clock: Clock;
-  /** Until the server has answered. */
+  /** Settles `opened`. It is undefined once the server has answered. */
   private opening: { succeed(): void; fail(error: unknown): void } | undefined;
 
   constructor({ id, encoding, clock, signal, transmit, onOpen, onClosed }: DialerOptions) {
@@ -66,10 +72,10 @@ export class DatagramDialer {
     this.carrier.flushSoon();
   }
 
-  /** The network says that the server cannot be reached. */
+  /** Call this when the network reports that the server cannot be reached. */
   unreachable(error: Error): void {
     if (this.opening !== undefined) this.fail(error);
-    else if (this.clock.now() - this.connection.lastHeard >= DOUBT_MS) {
+    else if (this.clock.now() - this.connection.lastHeard >= MIN_SILENCE_MS) {
       this.carrier.destroy(`the connection broke: ${error.message}`);
     }
   }

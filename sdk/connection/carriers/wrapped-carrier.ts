@@ -1,6 +1,9 @@
 import type { Carrier, CarrierEvents } from "./carrier.ts";
 
-/** Passes everything between a carrier and its connection. A subclass changes what it needs. */
+/**
+ * A carrier that forwards every call to another carrier, and every event back. A subclass overrides what it wants to
+ * change.
+ */
 export class WrappedCarrier implements Carrier, CarrierEvents {
   readonly packets: boolean;
   readonly writeUnreliable: Carrier["writeUnreliable"];

@@ -1,35 +1,43 @@
-/** The far end of a connection, which can fall behind with what it is sent. */
+/** A player who receives what other players cause, and who can fall behind with reading it. */
 export interface Recipient {
-  /** True while much waits for it, unless it has stopped reading altogether. */
+  /** True while much waits for the recipient, unless it has stopped reading altogether. */
   readonly isCongested: boolean;
-  /** True while other players together send it more than any recipient should have to take. */
+  /** True while other players together send the recipient more than any player should have to read. */
   readonly isOverwhelmed: boolean;
   readonly queuedBytes: number;
 }
 
-/** A sender can be this far ahead of its rate. */
+/** A sender can be this far ahead of its rate before it has to wait. */
 export const BURST_MS = 1000;
 
-/** Up to this many times the reduced rate, in bursts of this long, is ordinary traffic, which a recipient has to take. */
+/**
+ * Traffic of up to ORDINARY_FACTOR times the reduced rate, in bursts of up to ORDINARY_BURST_MS, is ordinary. A recipient
+ * has to accept it.
+ */
 const ORDINARY_FACTOR = 4;
 const ORDINARY_BURST_MS = 2000;
 
 /**
- * The time that a sender owes for what it has sent to a congested recipient. It is forgiven when that one catches up.
- * Ordinary traffic costs nothing, or a client could slow the others down by not reading.
+ * The time that a sender has to wait for what it has sent to a congested recipient. The debt is cancelled when that
+ * recipient catches up. Ordinary traffic causes no debt, or a client could slow the others down by not reading.
+ * `FloodControl` keeps a debt for each player, and `Source` one for each address.
  */
 export class Debt {
+  /** When all that was charged would have been sent at the reduced rate. */
   private paidAt = Number.NEGATIVE_INFINITY;
+  /** When all that was added would have been sent at the ordinary rate. */
   private ordinaryPaidAt = Number.NEGATIVE_INFINITY;
-  /** Set from when it goes past ordinary traffic until it owes nothing. */
+  /** True from when the sender exceeds ordinary traffic until it owes nothing. */
   private isFlooding = false;
+  /** The most congested of the recipients that the debt is owed to. */
   private recipient: Recipient | undefined;
 
-  /** False if `waitMs` is sure to be 0, which spares most messages a look at the clock. */
+  /** False if `waitMs` is sure to be 0. Checking this first saves reading the clock for most messages. */
   get isOwed(): boolean {
     return this.recipient !== undefined;
   }
 
+  /** Adds the time that some bytes for a congested recipient take at the reduced rate. */
   add(milliseconds: number, recipient: Recipient, now: number): void {
     const earlier = this.paidAt > now && this.recipient?.isCongested ? this.recipient : undefined;
     this.ordinaryPaidAt = Math.min(

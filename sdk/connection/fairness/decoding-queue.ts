@@ -6,18 +6,24 @@ export interface Decoder {
   release(reason: "decoding-queue"): void;
 }
 
-/** Fewer values than this cost no wait. */
+/** A message with no more values than this causes no wait. */
 const MANY_VALUES = 16_384;
-/** The next message waits for these multiples of the work that one has caused, and of how long it has held others up. */
+/**
+ * The next message waits for WAIT_FOR_WORK times the work that a message has caused, and for WAIT_FOR_PAUSE times the
+ * part of any one step that is beyond HARMLESS_PAUSE_MS.
+ */
 const WAIT_FOR_WORK = 9;
 const WAIT_FOR_PAUSE = 100;
 const HARMLESS_PAUSE_MS = 10;
-/** Handling takes about this long for each value at most. Any more is the game's own work, as with a short message. */
+/**
+ * Handling a message takes at most about this long for each value. Any more is the game's own work, which a short message
+ * could cause too.
+ */
 const MS_PER_VALUE = 0.001;
-/** This much waiting can be owed before any is done, so that a few large messages at once do not wait. */
+/** This much waiting time is free, so that a few large messages in a row do not wait. */
 const BURST_MS = 2000;
 /** A connection that is held for this long in the middle of its message no longer keeps the others waiting. */
-const PATIENCE_MS = 1000;
+const MAX_STALL_MS = 1000;
 
 /**
  * Lets the connections of one address decode their messages of many values one at a time, since decoded values can take
@@ -29,6 +35,7 @@ export class DecodingQueue {
   private readonly waiting = new Set<Decoder>();
   private current: Decoder | undefined;
   private lastStepAt = 0;
+  /** When the waiting time that earlier messages have caused will be over. */
   private paidAt = Number.NEGATIVE_INFINITY;
   private cancelTimer: Cancel | undefined;
 
@@ -40,7 +47,7 @@ export class DecodingQueue {
     return this.current === undefined && this.paidAt < this.clock.now();
   }
 
-  /** Comes before each step. It returns false, and holds the connection until its turn, if that has to wait. */
+  /** Call this before each decoding step. If the connection has to wait, this holds it until its turn and returns false. */
   mayDecode(decoder: Decoder): boolean {
     const now = this.clock.now();
     if (this.waiting.size === 0 && this.nextTurnAt <= now) this.current = decoder;
@@ -65,7 +72,7 @@ export class DecodingQueue {
     this.paidAt = Math.max(this.paidAt, this.clock.now()) + workMs * WAIT_FOR_WORK + pauseMs * WAIT_FOR_PAUSE;
   }
 
-  /** For a connection whose message is done, or that has closed. */
+  /** Removes a connection that has finished its message or has closed. */
   leave(decoder: Decoder): void {
     if (this.current === decoder) this.current = undefined;
     else if (!this.waiting.delete(decoder)) return;
@@ -74,17 +81,17 @@ export class DecodingQueue {
 
   private get nextTurnAt(): number {
     const paidAt = this.paidAt - BURST_MS;
-    return this.current === undefined ? paidAt : Math.max(paidAt, this.lastStepAt + PATIENCE_MS);
+    return this.current === undefined ? paidAt : Math.max(paidAt, this.lastStepAt + MAX_STALL_MS);
   }
 
   private schedule(): void {
     this.cancelTimer?.();
     this.cancelTimer = undefined;
     if (this.waiting.size === 0) return;
-    this.cancelTimer = this.clock.after(Math.max(0, this.nextTurnAt - this.clock.now()), () => this.callNext());
+    this.cancelTimer = this.clock.after(Math.max(0, this.nextTurnAt - this.clock.now()), () => this.startNext());
   }
 
-  private callNext(): void {
+  private startNext(): void {
     const now = this.clock.now();
     const [next] = this.nextTurnAt <= now ? this.waiting : [];
     if (next !== undefined) {

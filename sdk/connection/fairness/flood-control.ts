@@ -3,40 +3,48 @@ import { weigh } from "../../core/messages.ts";
 import { BURST_MS, Debt, type Recipient } from "./debt.ts";
 import type { Source } from "./sources.ts";
 
-/** What passing a message on costs its readers beyond its bytes, so that tiny ones are limited too. */
+/** What each message that reaches another player costs in addition to its bytes, so that tiny ones are limited too. */
 const MESSAGE_COST = 256;
-/** While a recipient is congested, these parts of the rate are left to one sender, and to all at one address. */
+/**
+ * While a recipient is congested, one sender gets SENDER_SHARE of the rate, and all senders at one address get
+ * SOURCE_SHARE.
+ */
 const SENDER_SHARE = 1 / 64;
 const SOURCE_SHARE = 1 / 16;
-/** A sender that stays within a light rate is not held up for what others at its address send. It is at least this. */
-const MIN_LIGHT_BYTES_A_MS = 0.256;
+/**
+ * A sender that stays within a low rate, the light rate, does not wait for what others at its address send. This is the
+ * lowest light rate.
+ */
+const MIN_LIGHT_BYTES_PER_MS = 0.256;
 const LIGHT_BURST_MS = 4000;
-/** A debt can be forgiven at any moment, so a sender that waits for one looks again after this long. */
-const LOOK_AGAIN_MS = 100;
-/** A shorter wait is put off, since a timer for every message would cost more than the message. */
+/** A debt can be cancelled at any moment, so a sender that waits for one checks again after this long. */
+const RECHECK_MS = 100;
+/** A shorter wait is postponed, since a timer for every message would cost more than the message. */
 const MIN_WAIT_MS = 10;
 
 /**
- * Makes a player pay for what its messages cause to be sent to other players, so that a flood slows its sender and does
- * not close its readers. A message costs the most bytes that any one other player gets from it, and a little for each.
+ * Charges one player for the traffic that its messages cause to other players, so that a flood slows its sender down and
+ * does not disconnect its readers. A message costs the most bytes that any one other player gets because of it, and a
+ * little for each recipient. The player's connection asks `waitMs` before it handles each message.
  */
 export class FloodControl {
   private readonly bytesPerMs: number;
   private readonly debt = new Debt();
-  /** When all that the player has caused would have been sent at the full rate, and at the light one. */
+  /** When all the traffic that the player has caused would have been sent at the full rate. */
   private paidAt = Number.NEGATIVE_INFINITY;
+  /** When the player's traffic to congested recipients would have been sent at the light rate. */
   private lightPaidAt: number;
 
   /**
-   * `joinedInDebtAt` is for a player who has joined while its address had a debt. Its light allowance then starts empty, or
-   * connecting anew for each message would escape that debt.
+   * `joinedInDebtAt` is given for a player who has joined while its address had a debt. Its light allowance then starts
+   * empty. Otherwise a client could escape that debt by reconnecting for each message.
    */
   constructor(bytesPerSecond: number, joinedInDebtAt = Number.NEGATIVE_INFINITY) {
     this.bytesPerMs = bytesPerSecond / 1000;
     this.lightPaidAt = joinedInDebtAt + LIGHT_BURST_MS;
   }
 
-  /** Counts a message of the player's that has reached another. */
+  /** Counts a message from the player that has reached another player. */
   chargeMessage(now: number): void {
     this.charge(MESSAGE_COST, now);
   }
@@ -55,20 +63,23 @@ export class FloodControl {
     );
   }
 
-  /** How long the player's next message has to wait, after which it asks again. */
+  /** How long the player's next message has to wait. After that time, the caller has to ask again. */
   waitMs(source: Source, now: number, message: Message): number {
-    if (this.debt.waitMs(now) > 0) return LOOK_AGAIN_MS;
+    if (this.debt.waitMs(now) > 0) return RECHECK_MS;
     if (source.debt.waitMs(now) > 0) {
       const lightPaidAt = Math.max(this.lightPaidAt, now) + weigh(message) / this.lightRate(source);
-      if (lightPaidAt > now + LIGHT_BURST_MS) return LOOK_AGAIN_MS;
+      if (lightPaidAt > now + LIGHT_BURST_MS) return RECHECK_MS;
     }
     const wait = this.paidAt - now - BURST_MS;
     return wait < MIN_WAIT_MS ? 0 : wait;
   }
 
-  /** In bytes a millisecond: an even part of what its address may send, and never as much as one sender may. */
+  /**
+   * The light rate in bytes per millisecond. It is an even share of what the address may send, among at least 16
+   * connections.
+   */
   private lightRate({ connections }: Source): number {
-    const evenPart = (this.bytesPerMs * SOURCE_SHARE) / Math.max(16, connections);
-    return Math.max(MIN_LIGHT_BYTES_A_MS, evenPart);
+    const evenShare = (this.bytesPerMs * SOURCE_SHARE) / Math.max(16, connections);
+    return Math.max(MIN_LIGHT_BYTES_PER_MS, evenShare);
   }
 }

@@ -1,12 +1,18 @@
-/** This long's worth can come at once. */
+/** The traffic that is allowed in this much time can come all at once. */
 const BURST_MS = 125;
-/** The kernel can hold megabytes for a peer, which hide for about this long that a slow one still reads. */
+/**
+ * A flood is remembered for this long. The kernel can buffer megabytes for a peer, which hides for about this long that a
+ * slow peer is still reading.
+ */
 const FLOOD_MEMORY_MS = 60_000;
 
-/** Tells when other players together make a player be sent more than it should have to take. */
+/**
+ * Measures the traffic that other players together cause to one player, and tells when it is more than the player should
+ * have to read.
+ */
 export class InflowMeter {
   private readonly msPerByte: number;
-  /** When all that has come would have come at the allowed rate. */
+  /** When all the traffic so far would have been sent at the allowed rate. */
   private paidAt = 0;
   private floodedAt = Number.NEGATIVE_INFINITY;
 

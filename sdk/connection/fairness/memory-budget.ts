@@ -5,38 +5,44 @@ import type { Source } from "./sources.ts";
 /** Memory that several clients can keep alive at once, such as a broadcast. It is counted once. */
 export interface Shared {
   holders: number;
-  /** In bytes. It must not change while anybody holds it. */
+  /** The size in bytes. It must not change while anybody holds the memory. */
   readonly weight: number;
 }
 
-/** A connection, or a player who is away. */
+/** Something that holds memory for a client: a connection, or a player who is away. */
 export interface MemoryHolder {
   readonly source: Source;
-  /** The memory that only it keeps alive. */
+  /** The memory that only this holder keeps alive. */
   readonly ownBytes: number;
-  /** The shared memory that it holds, as if nobody else did. */
+  /** The shared memory that this holder keeps alive, counted as if nobody else did. */
   readonly sharedBytes: number;
-  /** Whether `trim` would free much of what it holds. */
+  /** Whether `trim` would free much of the holder's memory. */
   readonly canTrim?: boolean;
-  /** Lets go of what it can do without. */
+  /** Frees the memory that the holder can do without, and leaves it open. */
   trim?(): void;
-  /** Lets go of all, by closing. */
+  /** Frees all the holder's memory by closing it. */
   evictForMemory(): void;
 }
 
 /** What a holder's reference to shared memory costs by itself. */
 export const REFERENCE_BYTES = 16;
 export const SHORT_OF_MEMORY = "the server is short of memory, and this address holds the most";
+/** A holder with less memory than this is never evicted, because closing it would free almost nothing. */
 const MIN_BYTES = 4096;
-/** The holders are added up each time that they can have grown by this part of the limit. */
+/** The holders' memory is added up each time that it may have grown by this share of the limit. */
 const AUDIT_SHARE = 1 / 16;
-/** Once the limit is passed, they give way until they hold this part of it. */
+/** Once the limit is passed, holders are trimmed or evicted until they hold only this share of it. */
 const RELIEF_SHARE = 3 / 4;
 
-/** Bounds the memory that all clients of a process hold together. Past the limit, the source that holds most gives way. */
+/**
+ * Bounds the memory that all the clients of one endpoint hold together. Keeping an exact total would cost time for every
+ * message, so holders only report that they may have grown, and an audit adds them up now and then. Past the limit, the
+ * source that holds most loses its largest holders.
+ */
 export class MemoryBudget {
-  /** Each lists some of the holders. */
+  /** Each function lists some of the holders. Whoever keeps holders adds a function here. */
   readonly registries: (() => Iterable<MemoryHolder>)[] = [];
+  /** Is called when an audit finds the limit passed, with the source that holds most. */
   onShortage: ((source: Source) => void) | undefined;
   private readonly clock: Pick<Clock, "defer" | "now">;
   private readonly limit: number;
@@ -56,7 +62,7 @@ export class MemoryBudget {
     return total;
   }
 
-  /** A holder's own memory can have grown by this much. */
+  /** Reports that a holder's own memory may have grown by this much. */
   noteGrowth(bytes: number): void {
     this.growth += bytes;
     if (this.growth < this.limit * AUDIT_SHARE || this.isAuditDue) return;
@@ -74,7 +80,7 @@ export class MemoryBudget {
     if (--shared.holders === 0) this.sharedBytes -= shared.weight;
   }
 
-  /** Retains the whole buffer that some bytes lie in, and returns what to release. */
+  /** Retains the whole buffer that some bytes lie in. Returns the object to pass to `release`. */
   retainBuffer({ buffer }: Uint8Array): Shared {
     const shared = this.buffers.get(buffer) ?? { holders: 0, weight: buffer.byteLength };
     this.buffers.set(buffer, shared);
@@ -109,7 +115,10 @@ export class MemoryBudget {
     }
   }
 
-  /** A rank is minus the bytes held, so that the heaviest comes first. */
+  /**
+   * Orders the sources by the memory that they hold. A rank is the negated number of bytes, so that the heaviest comes
+   * first.
+   */
   private rankSources(): PriorityQueue<RankedSource> {
     const byKey = new Map<string, RankedSource>();
     for (const list of this.registries) {
@@ -132,9 +141,8 @@ interface RankedSource {
 
 function addHolder(source: RankedSource, holder: MemoryHolder): void {
   const bytes = holder.ownBytes + holder.sharedBytes;
-  // Closing one that holds next to nothing would free nothing.
   if (bytes < MIN_BYTES) return;
   source.rank -= bytes;
-  // All that can be trimmed go before any is closed.
+  // All holders that can be trimmed come before any that has to be closed. In each group, the largest comes first.
   source.holders.push({ rank: holder.canTrim ? -bytes : 1 / bytes, bytes, holder });
 }

@@ -1,11 +1,14 @@
 import type { HostLimits } from "../../core/limits.ts";
 
-/** A player can send this long's worth at once. */
+/** A player can send at once what the limits allow in this much time. */
 const BURST_MS = 1000;
-/** A shorter wait is put off, since a timer for every message would cost more than the message. */
+/** A shorter wait is postponed, since a timer for every message would cost more than the message. */
 const MIN_WAIT_MS = 10;
 
-/** One player's allowance of messages and bytes. */
+/**
+ * Limits the messages and the bytes that one player sends in a second. A player who is too fast waits, and loses no
+ * message.
+ */
 export class RateLimiter {
   private readonly limits: HostLimits;
   /** When all that the player has sent would have been sent at the allowed rate. */

@@ -1,6 +1,6 @@
 import type { Clock } from "../../core/clock.ts";
 import { PriorityQueue } from "../../core/priority-queue.ts";
-import type { Flusher } from "../outbox.ts";
+import type { Flusher } from "../flusher.ts";
 import { type Pace, PacedQueue } from "./paced-queue.ts";
 import type { Source } from "./sources.ts";
 

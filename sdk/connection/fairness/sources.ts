@@ -1,41 +1,54 @@
 import { Debt } from "./debt.ts";
 import type { DecodingQueue } from "./decoding-queue.ts";
 
+/** A source counts as short of memory for this long after one of its clients was evicted for memory. */
 const SHORTAGE_MS = 10_000;
 
-/** All the clients at one network address. When something is scarce, the source that uses most gives way. */
+/**
+ * All the clients at one network address. Time, memory and connections are shared fairly among sources, so that a client
+ * gains nothing by opening more connections. When one of those is scarce, the source that uses most has to give some up.
+ */
 export class Source {
   readonly key: string;
-  /** Open connections, whether or not they have greeted. */
+  /** The number of open connections, whether or not they have greeted. */
   connections = 0;
+  /** What the source's players together owe for flooding other players. */
   readonly debt = new Debt();
-  /** When one of its clients last had to give up memory. */
+  /** When one of the source's clients was last evicted to free memory. */
   evictedAt = Number.NEGATIVE_INFINITY;
-  /** Made for its first message of many values. */
+  /** The queue is created when the source first sends a message of many values. */
   decodingQueue: DecodingQueue | undefined;
 
   constructor(key: string) {
     this.key = key;
   }
 
-  /** Whether it has lately been the address that held too much memory. */
+  /** Whether this has recently been the source that held too much memory. */
   isShortOfMemory(now: number): boolean {
     return now - this.evictedAt < SHORTAGE_MS;
   }
 }
 
-/** One subscriber gets a whole /64 of IPv6, so that is one source. So are all clients on local sockets. */
+/**
+ * Returns the key of the source that an address belongs to. An internet subscriber gets a whole /64 of IPv6 addresses, so
+ * that is one source. All clients on local sockets are one source too.
+ */
 export function sourceKeyOf(address: string | undefined): string {
   if (address === undefined || !address.includes(":")) return address ?? "";
+  // An IPv4 address can come in IPv6 form, such as ::ffff:192.0.2.1.
   if (address.includes(".")) return address.slice(address.lastIndexOf(":") + 1);
   const [head = [], tail = []] = address.split("::").map((part) => part.split(":").filter((group) => group !== ""));
   const zeros = Array<string>(Math.max(0, 8 - head.length - tail.length)).fill("0");
   return [...head, ...zeros, ...tail].slice(0, 4).join(":");
 }
 
+/** Unused sources are removed when there are this many more than twice the number that the last sweep left. */
 const FIRST_SWEEP = 1024;
 
-/** A listener's sources. One outlasts its connections for a while, so that connecting anew sheds no debt. */
+/**
+ * A listener's sources, by address. A source outlasts its connections while it has a debt, so that reconnecting does not
+ * cancel the debt.
+ */
 export class Sources {
   private readonly all = new Map<string, Source>();
   private sweepAt = FIRST_SWEEP;
@@ -52,9 +65,10 @@ export class Sources {
   }
 
   private sweep(now: number): void {
-    for (const [key, source] of this.all)
-      if (source.connections === 0 && source.debt.waitMs(now) === 0 && source.decodingQueue?.isIdle !== false)
-        this.all.delete(key);
+    for (const [key, source] of this.all) {
+      if (source.connections > 0 || source.debt.waitMs(now) > 0) continue;
+      if (source.decodingQueue === undefined || source.decodingQueue.isIdle) this.all.delete(key);
+    }
     this.sweepAt = FIRST_SWEEP + 2 * this.all.size;
   }
 }

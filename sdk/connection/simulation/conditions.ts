@@ -1,3 +1,5 @@
+// The conditions of a simulated network, which the test network and a proxy's `Impairment` share.
+
 import { invalidArgument } from "../../../protocol/errors.ts";
 import { describeValue } from "../../../protocol/validate.ts";
 
@@ -5,9 +7,9 @@ import { describeValue } from "../../../protocol/validate.ts";
 export interface NetworkConditions {
   /** The share of packets that are lost, from 0 to 1. */
   loss?: number;
-  /** Milliseconds that every packet takes, one way. */
+  /** The milliseconds that every packet takes, one way. */
   delayMs?: number;
-  /** Each packet takes up to this many milliseconds more. They keep their order. */
+  /** Each packet takes up to this many milliseconds more. The packets keep their order. */
   jitterMs?: number;
   /** The share of packets that arrive twice, from 0 to 1. */
   duplication?: number;
@@ -34,19 +36,23 @@ export const PERFECT: Readonly<Required<NetworkConditions>> = {
 
 export const MAX_DELAY_MS = 60_000;
 
-/** Throws a `TypeError` that names a bad condition. */
+/** Checks some changes and applies them. For a bad condition, it throws a `TypeError` with the code `invalid-argument`. */
 export function changeConditions(conditions: Required<NetworkConditions>, changes: NetworkConditions): void {
   const given = Object.entries(changes).filter(([, value]) => value !== undefined);
   for (const [name, value] of given) {
     if (!Object.hasOwn(PERFECT, name)) {
       throw invalidArgument(`a network has no ${name}; it has ${Object.keys(PERFECT).join(", ")}`);
     }
-    const isShare = ["loss", "duplication", "reordering"].includes(name);
-    const least = name === "bytesPerSecond" ? 1 : 0;
-    const most = isShare ? 1 : name.endsWith("Ms") ? MAX_DELAY_MS : Number.POSITIVE_INFINITY;
-    if (typeof value !== "number" || !(value >= least && value <= most)) {
-      throw invalidArgument(`${name} runs from ${least} to ${most}, but is ${describeValue(value)}`);
+    const min = name === "bytesPerSecond" ? 1 : 0;
+    const max = maximumOf(name);
+    if (typeof value !== "number" || !(value >= min && value <= max)) {
+      throw invalidArgument(`${name} runs from ${min} to ${max}, but is ${describeValue(value)}`);
     }
   }
   Object.assign(conditions, Object.fromEntries(given));
+}
+
+function maximumOf(condition: string): number {
+  if (["loss", "duplication", "reordering"].includes(condition)) return 1;
+  return condition.endsWith("Ms") ? MAX_DELAY_MS : Number.POSITIVE_INFINITY;
 }

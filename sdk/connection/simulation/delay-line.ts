@@ -1,9 +1,12 @@
 import type { Cancel, Clock } from "../../core/clock.ts";
 
-/** What a delayed step costs beyond its bytes. */
+/** What a delayed step counts in addition to its bytes. */
 const OVERHEAD = 128;
 
-/** Runs steps in order, each no sooner than its own delay. */
+/**
+ * Runs steps in order, each no sooner than its own delay. It stands for the packets that are on their way through a
+ * simulated network.
+ */
 export class DelayLine {
   /** Roughly the memory that the waiting steps take. */
   bytes = 0;
@@ -23,7 +26,7 @@ export class DelayLine {
     if (this.steps.push({ due: this.clock.now() + delayMs, size, run }) === 1) this.schedule();
   }
 
-  /** Delays nothing any more. */
+  /** Runs the waiting steps, and all later ones, without their delay. */
   skip(): void {
     this.isSkipping = true;
     this.schedule();

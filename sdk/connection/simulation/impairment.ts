@@ -6,17 +6,17 @@ import { changeConditions, type NetworkConditions, PERFECT } from "./conditions.
 import { SimulatedPath } from "./simulated-path.ts";
 import { SlowCarrier } from "./slow-carrier.ts";
 
-type Pass = (datagram: Uint8Array, peer: SocketAddress) => void;
+type ForwardDatagram = (datagram: Uint8Array, peer: SocketAddress) => void;
 
-/** The least that Linux waits before it sends a TCP segment again. */
+/** The shortest time that Linux waits before it sends a TCP segment again. */
 const RESEND_MS = 200;
-/** So that a loss of 1 stalls a stream for a long time, and not for ever in a loop. */
+/** With this limit, a loss of 1 stalls a stream for a long time but does not loop for ever. */
 const MAX_RESENDS = 8;
 
-/** A bad network between a proxy and its players. */
+/** Simulates a bad network between a proxy and its players, by delaying or dropping the traffic on real sockets. */
 export class Impairment {
   private readonly conditions = { ...PERFECT };
-  private readonly lanes: SimulatedPath[] = [];
+  private readonly paths: SimulatedPath[] = [];
   private readonly random: () => number;
   private readonly clock: Clock;
 
@@ -26,26 +26,29 @@ export class Impairment {
     this.clock = clock;
   }
 
-  /** For one direction of a UDP socket. */
-  datagrams(pass: Pass): Pass {
-    const lane = new SimulatedPath(this.conditions, this.random, this.clock);
-    this.lanes.push(lane);
-    return (datagram, peer) => lane.carry(datagram.length, () => pass(datagram, peer));
+  /** Wraps the function that forwards one direction of a UDP socket's datagrams. */
+  datagrams(forward: ForwardDatagram): ForwardDatagram {
+    const path = new SimulatedPath(this.conditions, this.random, this.clock);
+    this.paths.push(path);
+    return (datagram, peer) => path.carry(datagram.length, () => forward(datagram, peer));
   }
 
   close(): void {
-    for (const lane of this.lanes) lane.skip();
+    for (const path of this.paths) path.skip();
   }
 
-  /** A stream loses nothing. As in TCP, a lost piece comes after a timeout, and all behind it waits. */
+  /**
+   * Wraps a stream's carrier. A stream loses nothing: as in TCP, a lost piece arrives after a timeout, and all behind it
+   * waits.
+   */
   stream(carrier: Carrier): Carrier {
     const { delayMs, jitterMs, loss } = this.conditions;
     return new SlowCarrier(carrier, this.clock, () => {
-      let late = delayMs + this.random() * jitterMs;
+      let totalMs = delayMs + this.random() * jitterMs;
       for (let resends = 0; resends < MAX_RESENDS && this.random() < loss; resends++) {
-        late += (RESEND_MS + 2 * delayMs) * 2 ** resends;
+        totalMs += (RESEND_MS + 2 * delayMs) * 2 ** resends;
       }
-      return late;
+      return totalMs;
     });
   }
 }

@@ -2,21 +2,21 @@ import type { Clock } from "../../core/clock.ts";
 import type { NetworkConditions } from "./conditions.ts";
 import { DelayLine } from "./delay-line.ts";
 
-/** UDP's and IPv4's. */
+/** The bytes of a packet's UDP and IPv4 headers. */
 export const HEADER_BYTES = 28;
-/** Past this much on their way, packets are lost, so that a flood cannot fill memory. */
+/** When more bytes than this are on their way, new packets are lost, so that a flood cannot fill memory. */
 const MAX_IN_FLIGHT_BYTES = 64 * 1024 * 1024;
 
-/** One direction of a simulated path. */
+/** One direction of a simulated network path. It applies the `NetworkConditions` to each packet. */
 export class SimulatedPath {
   private readonly conditions: Required<NetworkConditions>;
   private readonly random: () => number;
   private readonly clock: Clock;
   private readonly line: DelayLine;
-  /** When the bottleneck will have sent all that it has taken. */
+  /** When the limited bandwidth will have sent all the packets that are queued for it. */
   private freeAt = 0;
 
-  /** It sees later changes to the conditions. */
+  /** The path keeps the `conditions` object, so later changes to that take effect. */
   constructor(conditions: Required<NetworkConditions>, random: () => number, clock: Clock) {
     this.conditions = conditions;
     this.random = random;
@@ -24,7 +24,7 @@ export class SimulatedPath {
     this.line = new DelayLine(clock);
   }
 
-  /** Calls `arrive` later: once, twice, or never, and then it returns false. */
+  /** Sends a packet. `arrive` is called later, twice if the packet is duplicated. Returns false if the packet is lost. */
   carry(size: number, arrive: () => void): boolean {
     const { loss, delayMs, jitterMs, duplication, reordering, mtu, bytesPerSecond, queueBytes } = this.conditions;
     const { random, clock } = this;
@@ -38,14 +38,16 @@ export class SimulatedPath {
 
     for (let copies = random() < duplication ? 2 : 1; copies > 0; copies--) {
       const heldMs = random() < reordering ? random() * Math.max(50, 2 * delayMs) : 0;
-      const late = heldMs === 0 ? arrive : (): void => void clock.after(heldMs, arrive);
+      const arriveLate = (): void => {
+        clock.after(heldMs, arrive);
+      };
       // Jitter comes from queues, which keep the order.
-      this.line.add(queuedMs + delayMs + random() * jitterMs, size, late);
+      this.line.add(queuedMs + delayMs + random() * jitterMs, size, heldMs === 0 ? arrive : arriveLate);
     }
     return true;
   }
 
-  /** Lets all that is on its way arrive at once, so that no timer is left. */
+  /** Lets the packets that are on their way arrive at once, so that their timer does not keep the process alive. */
   skip(): void {
     this.line.skip();
   }

@@ -2,10 +2,10 @@ import type { Clock } from "../../core/clock.ts";
 import type { Carrier, CarrierEvents } from "../carriers/carrier.ts";
 import { DelayLine } from "./delay-line.ts";
 
-/** How much can be on its way in one direction before its source is told to wait. */
+/** How many bytes can be on their way in one direction before their sender is told to wait. */
 const WINDOW_BYTES = 256 * 1024;
 
-/** Delays all that passes through a carrier, in order, and carries backpressure through. */
+/** Wraps a carrier and delays all that passes through it, in order. Backpressure still works in both directions. */
 export class SlowCarrier implements Carrier {
   readonly packets: boolean;
   private readonly inner: Carrier;

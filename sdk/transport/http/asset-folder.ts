@@ -10,7 +10,7 @@ export interface FoundFile {
   readonly stats: Stats;
 }
 
-/** A folder whose files anybody may have, but for the hidden ones. */
+/** A folder whose files anybody may download, except the hidden ones. */
 export class AssetFolder {
   private readonly root: string;
 
@@ -22,16 +22,19 @@ export class AssetFolder {
     const path = folder instanceof URL ? fileURLToPath(folder) : folder;
     const refusal = (cause: string): TypeError => invalidArgument(`cannot offer the assets in ${path}: ${cause}`);
     const root = await realpath(path).catch((error) => Promise.reject(refusal(explainFileFailure(error))));
-    if (!(await stat(root)).isDirectory()) throw refusal("it is no folder");
+    if (!(await stat(root)).isDirectory()) throw refusal("it is not a folder");
     return new AssetFolder(root);
   }
 
-  /** It judges the real path, so that neither `..` nor a link leads out. */
-  async find(asked: string): Promise<FoundFile | undefined> {
+  /**
+   * Finds the file for a URL's path. The check is on the real path, so that neither `..` nor a symbolic link leads out of
+   * the folder.
+   */
+  async find(urlPath: string): Promise<FoundFile | undefined> {
     const isHidden = (path: string): boolean => path.split(/[/\\]/).some((part) => part.startsWith("."));
-    if (isHidden(asked)) return undefined;
+    if (isHidden(urlPath)) return undefined;
     try {
-      const path = await realpath(join(this.root, asked));
+      const path = await realpath(join(this.root, urlPath));
       const isInside = path.startsWith(join(this.root, sep)) && !isHidden(relative(this.root, path));
       const stats = await stat(path);
       return isInside && stats.isFile() ? { path, stats } : undefined;

@@ -7,11 +7,16 @@ import { AssetFolder, type FoundFile } from "./asset-folder.ts";
 /** A folder, or single files by the relative URL that each is to have. */
 export type AssetsOption = string | URL | Readonly<Record<string, string | URL>>;
 
+/** Files that the `Site` offers over HTTP. */
 export interface AssetSource {
-  /** `asked` starts with a slash. */
-  find(asked: string): Promise<FoundFile | undefined>;
+  /** Finds the file for a URL's path, which starts with a slash. */
+  find(urlPath: string): Promise<FoundFile | undefined>;
 }
 
+/**
+ * Opens the assets that an option names. Throws a `TypeError` with the code `invalid-argument` if a folder or a file is
+ * missing.
+ */
 export async function openAssets(given: AssetsOption): Promise<AssetSource> {
   if (typeof given === "string" || given instanceof URL) return AssetFolder.open(given);
   const files = new Map<string, string>();
@@ -19,18 +24,15 @@ export async function openAssets(given: AssetsOption): Promise<AssetSource> {
     const path = file instanceof URL ? fileURLToPath(file) : file;
     const refusal = (cause: string): TypeError => invalidArgument(`cannot offer ${path} as an asset: ${cause}`);
     const stats = await stat(path).catch((error) => Promise.reject(refusal(explainFileFailure(error))));
-    if (!stats.isFile()) throw refusal("it is no file");
+    if (!stats.isFile()) throw refusal("it is not a file");
     files.set(name.replace(/^\/?/, "/"), path);
   }
   return {
-    async find(asked) {
-      const path = files.get(asked);
-      return path === undefined
-        ? undefined
-        : stat(path).then(
-            (stats) => ({ path, stats }),
-            () => undefined,
-          );
+    async find(urlPath) {
+      const path = files.get(urlPath);
+      if (path === undefined) return undefined;
+      const stats = await stat(path).catch(() => undefined);
+      return stats === undefined ? undefined : { path, stats };
     },
   };
 }

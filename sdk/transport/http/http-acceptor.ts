@@ -14,20 +14,23 @@ import type { Site } from "./site.ts";
 
 export type OnUpgrade = (carrier: Carrier, encoding: Encoding, room: string) => void;
 
-interface Waiting {
+interface PendingRequest {
   readonly plainRefusal: string | undefined;
   readonly onUpgrade: OnUpgrade;
 }
 
-const SPOKEN: readonly string[] = Object.values(SUBPROTOCOLS);
+const SUPPORTED_PROTOCOLS: readonly string[] = Object.values(SUBPROTOCOLS);
 
-/** Takes the sockets that open with HTTP: it upgrades WebSockets, and passes other requests to the site. */
+/**
+ * Handles the sockets that the `ProtocolSniffer` finds to open with HTTP. It upgrades WebSockets to carriers, and passes
+ * other requests to the `Site`.
+ */
 export class HttpAcceptor {
   private readonly registry: ConnectionRegistry;
   private readonly allows: OriginCheck;
   private readonly http: Server;
   private readonly webSockets: InstanceType<typeof WebSocketServer<typeof GuardedWebSocket>>;
-  private readonly waiting = new WeakMap<object, Waiting>();
+  private readonly waiting = new WeakMap<object, PendingRequest>();
 
   constructor(registry: ConnectionRegistry, allows: OriginCheck, site: Site) {
     this.registry = registry;
@@ -37,26 +40,29 @@ export class HttpAcceptor {
       clientTracking: false,
       maxPayload: registry.context.limits.messageBytes,
       WebSocket: GuardedWebSocket,
-      handleProtocols: (offered) => [...offered].find((protocol) => SPOKEN.includes(protocol)) ?? false,
+      handleProtocols: chooseProtocol,
     });
     this.http = createServer((request, response) => {
-      const { plainRefusal } = this.waiting.get(request.socket) as Waiting;
-      // A load balancer's check tells nothing, and often cannot speak TLS.
+      const { plainRefusal } = this.waiting.get(request.socket) as PendingRequest;
+      // `/health` is allowed without TLS, because it reveals nothing, and a load balancer's check often cannot use TLS.
       if (plainRefusal === undefined || request.url === "/health") void site.answer(request, response);
       else response.writeHead(403, { connection: "close", "content-type": "text/plain" }).end(`${plainRefusal}\n`);
     });
     this.http.on("upgrade", (request, head) => this.upgrade(request, head as RequestHead));
   }
 
-  /** `plainRefusal` is set if the socket lacks TLS and needs it. A connection gets one answer. */
-  take(socket: Socket, plainRefusal: string | undefined, onUpgrade: OnUpgrade): void {
+  /**
+   * Reads one request from a socket, and answers only that one. `plainRefusal` is set if the socket lacks TLS and needs
+   * it.
+   */
+  accept(socket: Socket, plainRefusal: string | undefined, onUpgrade: OnUpgrade): void {
     const head = new RequestHead(socket).on("error", ignore);
     this.waiting.set(head, { plainRefusal, onUpgrade });
     this.http.emit("connection", head);
   }
 
   private upgrade(request: IncomingMessage, head: RequestHead): void {
-    const { plainRefusal, onUpgrade } = this.waiting.get(head) as Waiting;
+    const { plainRefusal, onUpgrade } = this.waiting.get(head) as PendingRequest;
     const socket = head.detach();
     if (plainRefusal !== undefined) {
       refuse(socket, 403, plainRefusal);
@@ -72,8 +78,11 @@ export class HttpAcceptor {
       refuse(socket, 403, "This page's origin is not allowed.");
       return;
     }
-    if (offered !== undefined && !offered.split(",").some((protocol) => SPOKEN.includes(protocol.trim()))) {
-      refuse(socket, 400, `Ask for the subprotocol ${SPOKEN.join(" or ")}.`);
+    if (
+      offered !== undefined &&
+      !offered.split(",").some((protocol) => SUPPORTED_PROTOCOLS.includes(protocol.trim()))
+    ) {
+      refuse(socket, 400, `Ask for the subprotocol ${SUPPORTED_PROTOCOLS.join(" or ")}.`);
       return;
     }
     let room: string;
@@ -84,12 +93,21 @@ export class HttpAcceptor {
       return;
     }
     this.webSockets.handleUpgrade(request, socket, head.rest, (webSocket) => {
-      // `ws` has a listener of its own, and a second would cost each idle player an array.
+      // `ws` has an error listener of its own, and a second one would cost each idle player an array.
       socket.off("error", ignore);
       const encoding = webSocket.protocol === SUBPROTOCOLS.binary ? "binary" : "text";
       onUpgrade(new WebSocketCarrier(webSocket, socket, encoding).watchInput(this.registry), encoding, room);
     });
   }
+}
+
+/** Picks the client's first supported subprotocol. It returns the constant, so that no WebSocket keeps a copy of the string. */
+function chooseProtocol(offered: Set<string>): string | false {
+  for (const name of offered) {
+    const supported = SUPPORTED_PROTOCOLS.find((protocol) => protocol === name);
+    if (supported !== undefined) return supported;
+  }
+  return false;
 }
 
 function refuse(socket: Socket, status: number, reason: string): void {

@@ -1,3 +1,5 @@
+// The content types with which a game's assets are served.
+
 import { extname } from "node:path";
 
 const ASSET_TYPES: Readonly<Record<string, string>> = {
@@ -21,7 +23,7 @@ const ASSET_TYPES: Readonly<Record<string, string>> = {
 
 export const isAssetPath = (path: string): boolean => Object.hasOwn(ASSET_TYPES, extname(path).toLowerCase());
 
-/** Never a page or a script, which would run with the viewer's origin. */
+/** Returns an asset's content type. That is never HTML or JavaScript, because those would run with the viewer's origin. */
 export function assetTypeOf(path: string): string {
   return ASSET_TYPES[extname(path).toLowerCase()] ?? "application/octet-stream";
 }

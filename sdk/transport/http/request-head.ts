@@ -5,14 +5,14 @@ import { discardInput } from "../socket-carrier.ts";
 const BLANK_LINE = /\n\r?\n/;
 
 /**
- * Shows Node's HTTP server a socket's first request up to its blank line, and nothing after it. That server parses all
- * that it is given in one go, and a single read can hold thousands of pipelined requests.
+ * A stream that shows Node's HTTP server only the head of a socket's first request, up to the blank line. That server
+ * parses all that it is given in one go, and a single read can hold thousands of pipelined requests.
  */
 export class RequestHead extends Duplex {
   readonly socket: Socket;
-  /** What has come after the blank line. */
+  /** The bytes that have arrived after the blank line. */
   rest: Buffer = Buffer.alloc(0);
-  /** The last two characters, in which a blank line can have started. */
+  /** The last two characters so far, because the blank line can start in one chunk and end in the next. */
   private tail = "";
 
   constructor(socket: Socket) {
@@ -25,7 +25,7 @@ export class RequestHead extends Duplex {
     return this.socket.remoteAddress;
   }
 
-  /** Hands the socket over, for a request that upgrades it. */
+  /** Stops listening to the socket and returns it, for a request that upgrades to a WebSocket. */
   detach(): Socket {
     return this.socket.off("data", this.onData).off("end", this.onEnd).off("close", this.onClose);
   }
@@ -62,7 +62,11 @@ export class RequestHead extends Duplex {
     this.push(chunk.subarray(0, end));
   };
 
-  private readonly onEnd = (): void => void this.push(null);
+  private readonly onEnd = (): void => {
+    this.push(null);
+  };
 
-  private readonly onClose = (): void => void this.destroy();
+  private readonly onClose = (): void => {
+    this.destroy();
+  };
 }

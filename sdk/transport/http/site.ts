@@ -2,31 +2,37 @@ import { open } from "node:fs/promises";
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
 import type { Service } from "../connection-registry.ts";
-import type { FoundFile } from "./asset-folder.ts";
 import type { AssetSource } from "./asset-list.ts";
+import type { FoundFile } from "./asset-folder.ts";
 import { assetTypeOf, isAssetPath } from "./media-types.ts";
 import { mayReadMetrics } from "./metrics-access.ts";
 import type { OriginCheck } from "./origin.ts";
 import { ViewerFiles } from "./viewer-files.ts";
 
-/** No asset's path starts with a dot. */
-const OWN = "/.zstar/";
+/**
+ * The prefix of the viewer's files and of the status. It cannot collide with an asset, because an asset folder hides
+ * paths that start with a dot.
+ */
+const INTERNAL_PREFIX = "/.zstar/";
 const METRICS_ARE_LOCAL = "The metrics are only for this machine, unless the server is given --metrics-token.";
 
-/** What a listener offers over plain HTTP: the viewer, its number of players, and assets. */
+/**
+ * Answers a listener's HTTP requests other than WebSocket upgrades: the browser viewer, the game's assets, the status,
+ * `/health` and `/metrics`.
+ */
 export class Site {
   private readonly service: Service;
-  private readonly folders: readonly AssetSource[];
+  private readonly assets: readonly AssetSource[];
   private readonly allows: OriginCheck;
   private readonly viewer = new ViewerFiles();
 
-  constructor(service: Service, folders: readonly AssetSource[], allows: OriginCheck) {
+  constructor(service: Service, assets: readonly AssetSource[], allows: OriginCheck) {
     this.service = service;
-    this.folders = folders;
+    this.assets = assets;
     this.allows = allows;
   }
 
-  /** Never rejects. */
+  /** Answers one request. It never rejects, because a failure becomes an HTTP error. */
   async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { origin, host } = request.headers;
     response.setHeader("connection", "close").setHeader("x-content-type-options", "nosniff");
@@ -36,10 +42,10 @@ export class Site {
       await this.route(request, response);
     } catch (error) {
       if (response.headersSent) response.destroy();
-      else if (error instanceof URIError) say(response, 400, "The path has a bad percent escape.");
+      else if (error instanceof URIError) sendText(response, 400, "The path has a bad percent escape.");
       else {
         this.service.registry.context.log({ level: "error", message: "could not answer over HTTP", error });
-        say(response, 500, "The server has failed.");
+        sendText(response, 500, "The server has failed.");
       }
     }
   }
@@ -49,53 +55,64 @@ export class Site {
     const url = URL.parse(`http://host${request.url?.startsWith("/") ? request.url : "/"}`) ?? new URL("http://host");
     const path = decodeURIComponent(url.pathname);
     const introduction = `This is ${registry.name}, a z* server. Open it in a browser, or join it on this port by zstar:// or WebSocket.`;
-    if (request.method !== "GET" && request.method !== "HEAD") return say(response, 404, introduction);
-    if (path === `${OWN}status`) {
+    if (request.method !== "GET" && request.method !== "HEAD") return sendText(response, 404, introduction);
+    if (path === `${INTERNAL_PREFIX}status`) {
       response.setHeader("content-type", "application/json");
-      return void response.end(`${JSON.stringify({ name: registry.name, players })}\n`);
+      response.end(`${JSON.stringify({ name: registry.name, players })}\n`);
+      return;
     }
     if (path === "/health")
-      return say(response, this.service.trouble === undefined ? 200 : 503, this.service.trouble ?? "ok");
+      return sendText(response, this.service.trouble === undefined ? 200 : 503, this.service.trouble ?? "ok");
     if (path === "/metrics" && this.service.metrics !== undefined) {
       const { token, read } = this.service.metrics;
       if (!mayReadMetrics(request, token))
-        return say(response, 403, token === undefined ? METRICS_ARE_LOCAL : "The metrics need the right bearer token.");
+        return sendText(
+          response,
+          403,
+          token === undefined ? METRICS_ARE_LOCAL : "The metrics need the right bearer token.",
+        );
       const text = await read();
-      return void response.setHeader("content-type", "text/plain; version=0.0.4; charset=utf-8").end(text);
+      response.setHeader("content-type", "text/plain; version=0.0.4; charset=utf-8").end(text);
+      return;
     }
-    if (path.startsWith(OWN) && (await this.sendOwn(request, response, path.slice(OWN.length)))) return;
-    for (const folder of this.folders) {
-      const file = await folder.find(path);
+    if (
+      path.startsWith(INTERNAL_PREFIX) &&
+      (await this.sendViewerFile(request, response, path.slice(INTERNAL_PREFIX.length)))
+    )
+      return;
+    for (const source of this.assets) {
+      const file = await source.find(path);
       if (file !== undefined) return sendFile(request, response, file);
     }
     const elsewhere = this.service.relayedAsset?.(url);
     if (elsewhere !== undefined) return relay(response, elsewhere);
-    // Any other path that a browser opens is a room.
-    const wantsPage = request.headers.accept?.includes("text/html") && !isAssetPath(path) && !path.startsWith(OWN);
-    if (!(wantsPage && (await this.sendOwn(request, response, "index.html"))))
-      say(response, path === "/" ? 200 : 404, introduction);
+    // Any other path that a browser opens names a room, so it gets the viewer's page.
+    const wantsPage =
+      request.headers.accept?.includes("text/html") && !isAssetPath(path) && !path.startsWith(INTERNAL_PREFIX);
+    if (wantsPage && (await this.sendViewerFile(request, response, "index.html"))) return;
+    sendText(response, path === "/" ? 200 : 404, introduction);
   }
 
-  private async sendOwn(request: IncomingMessage, response: ServerResponse, name: string): Promise<boolean> {
+  private async sendViewerFile(request: IncomingMessage, response: ServerResponse, name: string): Promise<boolean> {
     const file = await this.viewer.find(name);
     if (file === undefined) return false;
     const takesGzip = /\bgzip\b/.test(String(request.headers["accept-encoding"]));
     const body = takesGzip ? file.gzipped : file.plain;
     if (takesGzip) response.setHeader("content-encoding", "gzip");
-    if (begin(request, response, { ...file.headers, "content-length": body.length })) response.end(body);
+    if (sendHeaders(request, response, { ...file.headers, "content-length": body.length })) response.end(body);
     return true;
   }
 }
 
-function say(response: ServerResponse, status: number, text: string): void {
+function sendText(response: ServerResponse, status: number, text: string): void {
   response.writeHead(status, { "content-type": "text/plain; charset=utf-8" }).end(`${text}\n`);
 }
 
-/** Tells whether the body is wanted. */
-function begin(request: IncomingMessage, response: ServerResponse, headers: OutgoingHttpHeaders): boolean {
-  const isKnown = request.headers["if-none-match"] === headers.etag;
-  response.writeHead(isKnown ? 304 : 200, headers);
-  if (isKnown || request.method === "HEAD") response.end();
+/** Sends the status and the headers. Returns whether a body has to follow, which it does not for HEAD or a cached file. */
+function sendHeaders(request: IncomingMessage, response: ServerResponse, headers: OutgoingHttpHeaders): boolean {
+  const isCached = request.headers["if-none-match"] === headers.etag;
+  response.writeHead(isCached ? 304 : 200, headers);
+  if (isCached || request.method === "HEAD") response.end();
   return !response.writableEnded;
 }
 
@@ -106,16 +123,17 @@ async function sendFile(request: IncomingMessage, response: ServerResponse, { pa
     "content-length": stats.size,
     etag: `W/"${stats.size}-${stats.mtimeMs}"`,
   };
-  if (begin(request, response, headers)) await pipeline(file.createReadStream(), response);
+  if (sendHeaders(request, response, headers)) await pipeline(file.createReadStream(), response);
   else await file.close();
 }
 
+/** Fetches an asset from the server behind a proxy, and streams it to the client. */
 async function relay(response: ServerResponse, url: URL): Promise<void> {
   const gone = new AbortController();
   response.on("close", () => gone.abort());
   const answer = await fetch(url, { signal: gone.signal }).catch(() => undefined);
   if (answer?.ok !== true || answer.body === null)
-    return say(response, answer?.status ?? 502, "The server behind this one does not give that file.");
+    return sendText(response, answer?.status ?? 502, "The server behind this one does not give that file.");
   response.writeHead(200, { "content-type": assetTypeOf(url.pathname) });
   await pipeline(answer.body, response);
 }

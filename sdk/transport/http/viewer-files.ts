@@ -19,16 +19,25 @@ const TYPES: Readonly<Record<string, string>> = {
   ".wasm": "application/wasm",
 };
 
-/** It runs only its own scripts. Whom it connects to is up to its user and the server. */
+/**
+ * The viewer's content security policy. The page runs only its own scripts, but it may connect to any server that its
+ * user or the game names.
+ */
 const PAGE_POLICY =
   "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; connect-src * ws: wss: data:; base-uri 'none'; form-action 'none'";
-/** Assimp's bindings make functions from text, and QuickJS is WebAssembly. So each has a worker that can reach only this server. */
+/**
+ * Assimp's bindings need `eval`, and QuickJS needs WebAssembly. So each runs in a worker that is allowed that, but can
+ * reach only this server.
+ */
 const WORKER_POLICIES = new Map([
   ["assimp-worker.js", "default-src 'none'; script-src 'self' 'unsafe-eval'; connect-src 'self'"],
   ["script-worker.js", "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; connect-src 'self'"],
 ]);
 
-/** The built viewer. A file is read and compressed when it is first asked for. */
+/**
+ * The files of the built browser viewer. Each file is read and compressed when it is first requested, and then kept in
+ * memory.
+ */
 export class ViewerFiles {
   private readonly loaded = new Map<string, Promise<ViewerFile>>();
 
