@@ -31,7 +31,7 @@ async function play(seed) {
     for (const { name } of client.received) kinds.add(name);
     seconds.push(encode("binary", client.received.splice(0), { preamble: false }).length);
   }
-  assert.equal(server.room().state.venue?.match.fighters.size, BOTS + 1);
+  assert.equal(server.room().state.controller?.match.fighters.size, BOTS + 1);
   for (const name of ["objectTrack", "objectLaunch", "walkAt", "soundAt", "sparks.at"])
     assert.ok(kinds.has(name), name);
   await server.close();

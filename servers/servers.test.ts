@@ -84,7 +84,8 @@ for (const {
         // The SDK's own tests run the slow cases.
         const options = { variants: [variant], slow: language !== "TypeScript", knownFailures: Object.keys(warnings) };
         const { counts } = await passes(expect, { server: fill(run) }, options);
-        expect([counts.fail, counts.pass > 50]).toEqual([0, true]);
+        expect(counts.fail).toEqual(0);
+        expect(counts.pass).toBeGreaterThan(50);
       },
     );
 

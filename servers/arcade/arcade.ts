@@ -1,3 +1,5 @@
+// The arcade: a lobby that shows a cabinet for each game, and sends a player to the game that it chooses. The bundled
+// games run on the arcade's own port, and other servers can be listed in a configuration file.
 import { defineGame, type Game, type NoMessages, type Player, type Room } from "zstar";
 import arena from "../arena/arena.ts";
 import clock from "../clock/clock.ts";
@@ -5,13 +7,14 @@ import snowman from "../snowman/snowman.ts";
 import tank from "../tank/tank.ts";
 import tetris from "../tetris/tetris.ts";
 import walk from "../walk/walk.ts";
-import { type Count, counted, describeCount, remote } from "./census.ts";
 import type { ArcadeConfig } from "./config.ts";
 import { ARENA, CLOCK, ELSEWHERE, SNOWMAN, TANK, TETRIS, WALK } from "./emblems.ts";
 import { buildHall, lookAt, playCoin, playStep, showCount } from "./hall.ts";
+import { type Count, describeCount, remotePlayerCounter, withPlayerCounter } from "./player-count.ts";
 
 export { readConfig } from "./config.ts";
 
+/** A game that runs inside the arcade, and what its cabinet shows. */
 interface Bundled {
   readonly game: NonNullable<Game["games"]>[string];
   readonly emblem: readonly string[];
@@ -31,29 +34,36 @@ interface State {
   games: { readonly name: string; readonly url: string; players: Count }[];
 }
 
-type Visitor = Player<NoMessages, { chosen: number }>;
+type ArcadePlayer = Player<NoMessages, { chosen: number }>;
 
+/** Makes the arcade, with a cabinet for each bundled game and then one for each server in the configuration. */
 export function createArcade(
   { servers = [] }: ArcadeConfig = {},
   bundled = BUNDLED,
 ): Game<State, NoMessages, { chosen: number }> {
   const own = bundled.map(({ game: given, ...rest }) => {
-    const [game, census] = counted(given);
-    return { ...rest, game, census, name: game.name, url: `?room=${game.name}` };
+    const [game, countPlayers] = withPlayerCounter(given);
+    return { ...rest, game, countPlayers, name: game.name, url: `?room=${game.name}` };
   });
   const cabinets = [
     ...own,
-    ...servers.map((server) => ({ description: "", ...server, emblem: ELSEWHERE, census: remote(server.url) })),
+    ...servers.map((server) => ({
+      description: "",
+      ...server,
+      emblem: ELSEWHERE,
+      countPlayers: remotePlayerCounter(server.url),
+    })),
   ];
 
   const listing = (): State["games"] => cabinets.map(({ name, url }) => ({ name, url, players: "unknown" }));
 
-  function choose(player: Visitor, index: number): void {
+  function choose(player: ArcadePlayer, index: number): void {
     player.data.chosen = index;
     lookAt(player, index, cabinets);
   }
 
-  function sendOn(player: Visitor, index: number): void {
+  /** Asks the player's client to connect to a cabinet's game. An index with no cabinet does nothing. */
+  function sendOn(player: ArcadePlayer, index: number): void {
     const cabinet = cabinets[index];
     if (cabinet === undefined) return;
     playCoin(player);
@@ -62,7 +72,7 @@ export function createArcade(
 
   function recount(room: Room<State>): void {
     for (const [index, entry] of room.state.games.entries()) {
-      const players = cabinets[index]?.census(room.now()) ?? "unknown";
+      const players = cabinets[index]?.countPlayers(room.now()) ?? "unknown";
       if (players !== entry.players) showCount(room, index, describeCount(players));
       entry.players = players;
     }
@@ -85,7 +95,9 @@ export function createArcade(
       buildHall(room, cabinets);
       for (const player of room.players) choose(player, Math.min(player.data.chosen, cabinets.length - 1));
       for (const index of cabinets.keys()) showCount(room, index, describeCount("unknown"));
-      room.every(1000, () => room.players.size > 0 && recount(room));
+      room.every(1000, () => {
+        if (room.players.size > 0) recount(room);
+      });
     },
     onJoin(room, player) {
       recount(room);
@@ -94,18 +106,20 @@ export function createArcade(
     onControl(_room, player, name, value) {
       const { chosen } = player.data;
       if (value === 0) return;
-      if (name === "generic.fire") return sendOn(player, chosen);
+      if (name === "generic.fire") {
+        sendOn(player, chosen);
+        return;
+      }
       choose(player, (chosen + value + cabinets.length) % cabinets.length);
       playStep(player);
     },
     on: {
-      // For those who have only a console.
+      // A player who has only a console enters a game by saying "play NAME".
       chatMSG(_room, player, text, channel) {
         player.say(text, channel);
-        sendOn(
-          player,
-          cabinets.findIndex(({ name }) => `play ${name}`.toLowerCase() === text.trim().toLowerCase()),
-        );
+        const command = text.trim().toLowerCase();
+        const index = cabinets.findIndex(({ name }) => `play ${name}`.toLowerCase() === command);
+        sendOn(player, index);
       },
     },
   });

@@ -1,3 +1,5 @@
+// Reads and checks the arcade's configuration file, which lists other servers.
+
 /** A server for the arcade to list beside its own games. */
 export interface Listed {
   readonly name: string;
@@ -20,14 +22,15 @@ export function readConfig(text: string): ArcadeConfig {
   if (!Array.isArray(servers) || Object.keys(rest).length > 0) throw new Error(`it must have the form ${EXAMPLE}`);
   if (servers.length > MAX_SERVERS) throw new Error(`it names more than ${MAX_SERVERS} servers`);
   for (const [index, server] of servers.entries()) {
-    const fault = faultOf({ description: "", ...server });
-    if (fault !== undefined) throw new Error(`server ${index + 1} ${fault}`);
+    const problem = problemOf({ description: "", ...server });
+    if (problem !== undefined) throw new Error(`server ${index + 1} ${problem}`);
   }
-  // The address of a server's page takes WebSockets too.
+  // People copy the http URL of a server's page. The server takes WebSockets at the same address.
   return { servers: servers.map((server) => ({ ...server, url: server.url.replace(/^http/, "ws") })) };
 }
 
-function faultOf(server: Record<string, unknown>): string | undefined {
+/** Says what is wrong with one entry of `servers`, as the end of a sentence. Undefined if nothing is. */
+function problemOf(server: Record<string, unknown>): string | undefined {
   const stray = Object.keys(server).find((key) => !Object.hasOwn(MAX_CHARACTERS, key));
   if (stray !== undefined) return `has ${JSON.stringify(stray)}, but can have only name, url and description`;
   for (const [key, most] of Object.entries(MAX_CHARACTERS)) {

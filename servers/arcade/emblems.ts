@@ -1,4 +1,4 @@
-// What each cabinet's screen shows: a letter for each pixel.
+// The picture on each cabinet's screen. Each letter is a pixel whose colour is in `INKS`, and a dot is an empty pixel.
 
 export const INKS: Readonly<Record<string, readonly number[]>> = {
   c: [0.1, 0.85, 0.95],
@@ -67,6 +67,7 @@ export const CLOCK = picture(`
   .c.....c.
   ..ccccc..`);
 
+/** A globe, for the servers from the configuration file. */
 export const ELSEWHERE = picture(`
   ...bbb...
   ..bggbb..

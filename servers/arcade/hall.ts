@@ -1,4 +1,4 @@
-// The scene: a row of cabinets, and a camera for each player.
+// The arcade's scene: a row of cabinets that all players share, and a camera and a pointer for each player.
 import type { Audience, Thing } from "zstar";
 import { INKS } from "./emblems.ts";
 
@@ -8,12 +8,17 @@ export interface Cabinet {
   readonly emblem: readonly string[];
 }
 
-const [BOX, BALL, CONE] = [0, 1, 2];
-/** Each cabinet has three meshes from here on: its name, its emblem and its count. */
+const BOX = 0;
+const BALL = 1;
+const CONE = 2;
+/** From this id on, each cabinet has three meshes: its name, its emblem and its number of players. */
 const FIRST_OWN_MESH = 3;
 const POINTER = 0;
-const [TITLE, DESCRIPTION] = [0, 1];
-const [STEP_SOUND, COIN_SOUND, LAMP] = [0, 1, 2];
+const TITLE = 0;
+const DESCRIPTION = 1;
+const STEP_SOUND = 0;
+const COIN_SOUND = 1;
+const LAMP = 2;
 const SPACING = 2.7;
 const GLIDE_SECONDS = 0.35;
 const NIGHT = [0.04, 0.02, 0.11] as const;
@@ -22,6 +27,7 @@ const TRIMS = ["c", "g", "y", "r", "p", "o"].map((letter) => INKS[letter] as num
 const meshesOf = (index: number): number[] => [0, 1, 2].map((which) => FIRST_OWN_MESH + 3 * index + which);
 const dim = (color: readonly number[], part: number): number[] => color.map((channel) => channel * part);
 
+/** Sends the part of the scene that all players share. */
 export function buildHall(room: Audience, cabinets: readonly Cabinet[]): void {
   room.send("meshShape", BOX, "box");
   room.send("meshShape", BALL, "sphere");
@@ -35,7 +41,8 @@ export function buildHall(room: Audience, cabinets: readonly Cabinet[]): void {
   room.send("soundTone", STEP_SOUND, "triangle", 440, 660, 0.08);
   room.send("soundTone", COIN_SOUND, "square", 990, 1320, 0.25);
   room.send("hudText", TITLE, "z* ARCADE", [0.5, 0.02], 0.085, [1, 0.82, 0.25, 1]);
-  const [middle, width] = [(SPACING * (cabinets.length - 1)) / 2, SPACING * cabinets.length + 60];
+  const middle = (SPACING * (cabinets.length - 1)) / 2;
+  const width = SPACING * cabinets.length + 60;
   room.spawn({ mesh: BOX, position: [middle, -0.06, -10], scale: [width, 0.1, 40], color: [0.22, 0.14, 0.42] });
   const line = { mesh: BOX, color: [0.62, 0.16, 0.66], glow: 1 };
   for (let x = -10.5; x < cabinets.length + 10; x++)
@@ -68,7 +75,7 @@ function buildCabinet(room: Audience, index: number, { name, emblem }: Cabinet):
   for (const x of [-0.92, 0.92]) part(BOX, [x, 1.6, 0], [0.04, 3.2, 0.06], trim, 1);
 }
 
-/** Two triangles for each pixel, around the origin. */
+/** Returns the values of a `meshInline` for an emblem, centred on the origin, with two triangles for each pixel. */
 function triangulate(emblem: readonly string[]): [vertices: number[], triangles: number[], colors: number[]] {
   const corners = emblem.flatMap((row, y) =>
     [...row].flatMap((letter, x) => {
@@ -88,6 +95,7 @@ export function showCount(room: Audience, index: number, text: string): void {
   room.send("meshText", meshesOf(index)[2] as number, text, 0.125, 0.01);
 }
 
+/** Moves one player's camera, pointer and lamp to the cabinet that it has chosen. */
 export function lookAt(player: Audience, index: number, cabinets: readonly Cabinet[]): void {
   const { name, description } = cabinets[index] as Cabinet;
   const x = index * SPACING;

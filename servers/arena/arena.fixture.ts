@@ -1,11 +1,12 @@
+// Helpers with which the arena's tests place and aim fighters.
 import { aimAt } from "zstar/walk";
 import { chestOf } from "./rules/vectors.ts";
 
-/** Along the south wall, the floor is clear from x = -8 to 8. */
+/** The z of a lane along the south wall, where the floor is clear from x = -8 to 8. */
 export const LANE = 18;
 
 export function personOf(room, name) {
-  const person = [...room.state.venue.people.values()].find(({ player }) => player.name === name);
+  const person = [...room.state.controller.people.values()].find(({ player }) => player.name === name);
   return {
     ...person,
     get kit() {
@@ -14,7 +15,7 @@ export function personOf(room, name) {
   };
 }
 
-/** Puts two on the lane, face to face. */
+/** Puts two players on the lane, face to face. */
 export function confront(one, other, metres = 8) {
   one.avatar.place([-metres / 2, 0, LANE], -90);
   other.avatar.place([metres / 2, 0, LANE], 90);

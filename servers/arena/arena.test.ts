@@ -36,7 +36,7 @@ async function duel(names = ["ada", "bob"], options = {}) {
     person.avatar.place(position, heading);
     await server.advance(400);
   };
-  return { server, match: server.room().state.venue.match, ada: people[0], bob: people[1], people, use, fetch };
+  return { server, match: server.room().state.controller.match, ada: people[0], bob: people[1], people, use, fetch };
 }
 
 test("five shots of the pistol kill, the score counts, and the fallen comes back whole", async () => {
@@ -49,10 +49,8 @@ test("five shots of the pistol kill, the score counts, and the fallen comes back
   await use(bob, "generic.fire");
   expect([ada.kit.health, hudOf(bob.client)]).toEqual([100, expect.stringContaining("You are down")]);
   await server.advance(3000);
-  expect([
-    bob.kit.health,
-    SPAWNS.map(String).includes(String(bob.avatar.position.map((part) => Number(part.toFixed(3))))),
-  ]).toEqual([100, true]);
+  expect(bob.kit.health).toEqual(100);
+  expect(SPAWNS.map(String).includes(String(bob.avatar.position.map((part) => Number(part.toFixed(3)))))).toBe(true);
 });
 
 test("a pistol fires no faster for being clicked faster, and not through a wall", async () => {
@@ -108,7 +106,9 @@ test("a rocket is one message, takes its time, and hurts and throws those near w
     ],
   ]);
   expect([ada, bob, di].map(({ kit }) => kit.health)).toEqual([100, 0, 100]);
-  expect([cy.kit.health > 30, cy.kit.health < 70, cy.avatar.velocity[0] > 0.5]).toEqual([true, true, true]);
+  expect(cy.kit.health).toBeGreaterThan(30);
+  expect(cy.kit.health).toBeLessThan(70);
+  expect(cy.avatar.velocity[0]).toBeGreaterThan(0.5);
 });
 
 test("the server awards a supply to one player who can use it, and restocks it later", async () => {
@@ -133,12 +133,10 @@ test("fog and blackouts come by themselves, and glasses see in the dark", async 
   await fetch(ada, "glasses");
   for (const person of [ada, bob]) await use(person, "arena.glasses");
   const glowOf = ({ client }) => client.scene.objects().find(({ mesh, scale }) => mesh === 2 && scale[0] > 0).glow;
-  expect([lightOf(ada.client)[1] > 0.5, glowOf(ada), Math.max(...lightOf(bob.client)) < 0.15, glowOf(bob)]).toEqual([
-    true,
-    1,
-    true,
-    0,
-  ]);
+  expect(lightOf(ada.client)[1]).toBeGreaterThan(0.5);
+  expect(glowOf(ada)).toEqual(1);
+  expect(Math.max(...lightOf(bob.client))).toBeLessThan(0.15);
+  expect(glowOf(bob)).toEqual(0);
 });
 
 test("a Pulse slows everyone but its user, and their rockets, and changes the light", async () => {
@@ -159,11 +157,9 @@ test("a Pulse slows everyone but its user, and their rockets, and changes the li
   const [fast, slow] = [-4 - ada.avatar.position[0], bob.avatar.position[0] - 4];
   expect([fast, slow]).toEqual([expect.closeTo(9.3, 0), expect.closeTo(2.4, 0)]);
   await server.advance(4500);
-  expect([lightOf(bob.client), bob.client.scene.get("walk", 0, "body").values[8], ada.kit.hasPulse]).toEqual([
-    usual,
-    1,
-    false,
-  ]);
+  expect(lightOf(bob.client)).toEqual(usual);
+  expect(bob.client.scene.get("walk", 0, "body").values[8]).toEqual(1);
+  expect(ada.kit.hasPulse).toBe(false);
 });
 
 test("shots and footsteps come from their places, to those in earshot", async () => {
@@ -197,7 +193,7 @@ test("the twentieth kill wins, and a new round begins", async () => {
 
 test("sixteen players take the bots' places, and leave nothing behind", async () => {
   const server = createTestServer(createArena({ seed: 2 }));
-  const { fighters } = server.room().state.venue.match;
+  const { fighters } = server.room().state.controller.match;
   const [clients, counts] = [[], []];
   while (clients.length < 16) counts.push(clients.push(await server.join()) && fighters.size);
   await expect(server.join()).rejects.toThrow("full");
@@ -232,7 +228,7 @@ test("ten bots fight with every weapon, stay in the arena, and cost a client und
 }, async () => {
   const server = createTestServer(createArena({ seed: 1, bots: 10 }));
   const client = await server.join({ encoding: "binary" });
-  const { fighters } = server.room().state.venue.match;
+  const { fighters } = server.room().state.controller.match;
   const held = new Set();
   for (let second = 0; second < 60; second++) {
     await server.advance(1000);
@@ -241,6 +237,7 @@ test("ten bots fight with every weapon, stay in the arena, and cost a client und
       expect(Math.max(...mover.position.map(Math.abs))).toBeLessThan(20);
     }
   }
-  expect([held.size, [...fighters].filter(({ kills }) => kills > 0).length > 7]).toEqual([3, true]);
+  expect(held.size).toEqual(3);
+  expect([...fighters].filter(({ kills }) => kills > 0).length).toBeGreaterThan(7);
   expect(encode("binary", client.received).length / 60).toBeLessThan(6000);
 });

@@ -1,9 +1,10 @@
+// The arena, a first-person deathmatch. This file connects the SDK's hooks to a room's `MatchController`.
 import { defineGame, field, type Game, type Player, type Room } from "zstar";
 import { WALK_CONTROLS } from "zstar/walk";
 import { SCRIPT_FILES } from "../common/script-files.ts";
+import { MatchController, type Person } from "./match-controller.ts";
 import { WEAPON_NAMES, WEAPONS } from "./rules/kit.ts";
-import { type Person, Venue } from "./venue.ts";
-import { MESSAGES } from "./view/stage.ts";
+import { MESSAGES } from "./view/shared-view.ts";
 
 export interface ArenaOptions {
   /** The same seed and the same inputs give the same match. */
@@ -13,7 +14,7 @@ export interface ArenaOptions {
 }
 
 interface State {
-  venue: Venue | undefined;
+  controller: MatchController | undefined;
 }
 
 type ArenaRoom = Room<State, typeof MESSAGES>;
@@ -27,17 +28,22 @@ const CONTROLS = {
   "arena.pulse": { description: "Pulse" },
 };
 
-/** Runs what a player does, and shows its result without waiting for the tick. */
-function act({ state: { venue } }: ArenaRoom, { id }: Player, action: (venue: Venue, person: Person) => void): void {
-  const person = venue?.people.get(id);
-  if (venue === undefined || person === undefined) return;
-  action(venue, person);
-  if (venue.match.news.length === 0) return;
-  venue.publish();
-  person.visor.refresh();
+/** Runs a player's action. If the action causes events, they are shown at once and do not wait for the next tick. */
+function act(
+  { state: { controller } }: ArenaRoom,
+  { id }: Player,
+  action: (controller: MatchController, person: Person) => void,
+): void {
+  const person = controller?.people.get(id);
+  if (controller === undefined || person === undefined) return;
+  action(controller, person);
+  if (controller.match.events.length === 0) return;
+  controller.publish();
+  person.view.refresh();
 }
 
-function holdTrigger({ match }: Venue, { player, fighter }: Person): void {
+/** Fires an automatic weapon if the player is holding the trigger. */
+function holdTrigger({ match }: MatchController, { player, fighter }: Person): void {
   if (WEAPONS[fighter.kit.held].isAutomatic && player.control("generic.fire") !== 0) match.fire(fighter);
 }
 
@@ -52,16 +58,16 @@ export function createArena({
     messages: MESSAGES,
     controls: CONTROLS,
     assets: SCRIPT_FILES,
-    state: () => ({ venue: undefined }),
-    shape: { venue: field.local() },
+    state: () => ({ controller: undefined }),
+    shape: { controller: field.local() },
 
     onCreate(room) {
-      room.state.venue = new Venue(room, seed, bots);
+      room.state.controller = new MatchController(room, seed, bots);
     },
-    onJoin: (room, player) => room.state.venue?.admit(player),
-    onResume: (room, player) => room.state.venue?.catchUp(player),
+    onJoin: (room, player) => room.state.controller?.admit(player),
+    onResume: (room, player) => room.state.controller?.catchUp(player),
     onLeave(room, player) {
-      room.state.venue?.dismiss(player);
+      room.state.controller?.remove(player);
     },
     onControl: (room, player, name, value) =>
       act(room, player, ({ match }, { fighter }) => {
@@ -71,17 +77,18 @@ export function createArena({
         else if (name === "arena.glasses") fighter.kit.toggleGlasses();
         else if (name === "arena.pulse") match.startPulse(fighter);
       }),
-    onTick({ state: { venue } }, seconds) {
-      // A client that walks fires with its steps, each of which says what it saw.
-      for (const person of venue?.people.values() ?? [])
-        if (!person.avatar.isPredicted) holdTrigger(venue as Venue, person);
-      venue?.tick(seconds);
+    onTick({ state: { controller } }, seconds) {
+      if (controller === undefined) return;
+      // A client that predicts its walking fires in `walkStep`, because each step says at which moment it saw the
+      // others.
+      for (const person of controller.people.values()) if (!person.avatar.isPredicted) holdTrigger(controller, person);
+      controller.tick(seconds);
     },
     on: {
       walkStep: (room, player, ...step) =>
-        act(room, player, (venue, person) => {
+        act(room, player, (controller, person) => {
           person.avatar.step(...step);
-          if (step[1] > 0) holdTrigger(venue, person);
+          if (step[1] > 0) holdTrigger(controller, person);
         }),
     },
   });

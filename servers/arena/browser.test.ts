@@ -9,7 +9,7 @@ browserTest(
   "two pages fight, one by the mouse and one by keys",
   async () => {
     const server = await start(createArena({ seed: 1, bots: 0 }));
-    server.room().state.venue.match.forecast = { weather: "clear", endsAt: Number.POSITIVE_INFINITY };
+    server.room().state.controller.match.forecast = { weather: "clear", endsAt: Number.POSITIVE_INFINITY };
     const [first, second] = [
       await openViewer(server, { path: "?name=ada" }),
       await openViewer(server, { path: "?name=bob" }),

@@ -1,11 +1,14 @@
-// A walled yard of 40 by 40 metres, with a keep in the middle and a gallery on either side.
+// The arena's level: a walled yard of 40 by 40 metres, with a keep in the middle and a gallery on either side. This
+// file also says where the supplies lie, where fighters start and where bots go.
 import type { Vector } from "zstar";
 import { box, column, paving, type Span, wedge } from "../common/blocks.ts";
 import { type Rgb, shaded } from "../common/faces.ts";
 import { Scenery } from "../common/scenery.ts";
 import type { Supply } from "./rules/kit.ts";
 
-const [HALF, WALL, DECK] = [20, 7, 2.8];
+const HALF = 20;
+const WALL = 7;
+const DECK = 2.8;
 const CONCRETE: Rgb = [0.62, 0.64, 0.69];
 const STEEL: Rgb = [0.38, 0.44, 0.55];
 const CRATE: Rgb = [0.78, 0.56, 0.28];
@@ -13,6 +16,7 @@ const CRATE: Rgb = [0.78, 0.56, 0.28];
 const NEON = (side: number): Rgb => (side < 0 ? [0.15, 0.85, 1] : [1, 0.45, 0.15]);
 const SIDES = [-1, 1];
 
+/** Mirrors a range of positive values to the negative side if `side` is -1. */
 const on = (side: number, from: number, to: number): Span => (side < 0 ? [-to, -from] : [from, to]);
 const around = (middle: number, half: number): Span => [middle - half, middle + half];
 const eachCorner = (x: number, y: number, z: number): Vector[] =>
@@ -20,7 +24,8 @@ const eachCorner = (x: number, y: number, z: number): Vector[] =>
 const opposite = (x: number, y: number, z: number): Vector[] => SIDES.map((side) => [side * x, y, side * z]);
 
 function build(): Scenery {
-  const [scenery, dice] = [new Scenery(), { seed: 3 }];
+  const scenery = new Scenery();
+  const dice = { seed: 3 };
   const whole: Span = [-HALF, HALF];
   scenery.block(box(whole, [-1, 0], whole, STEEL));
   scenery.decorate(paving(whole, 0, whole, [10, 10], [0.46, 0.48, 0.53], dice));
@@ -31,7 +36,7 @@ function build(): Scenery {
       box(on(side, HALF, HALF + 1), [0, WALL], whole, CONCRETE),
       box(whole, [0, WALL], on(side, HALF, HALF + 1), CONCRETE),
     );
-    // A rocket's blast can throw a player higher than the walls.
+    // A rocket's blast can throw a player higher than the walls, so invisible walls stand on top of them.
     scenery.block(
       box(on(side, HALF, HALF + 1), [WALL, 40], whole, STEEL),
       box(whole, [WALL, 40], on(side, HALF, HALF + 1), STEEL),
@@ -57,7 +62,9 @@ function build(): Scenery {
 }
 
 function crate(scenery: Scenery, x: number, z: number, size: number): void {
-  const [half, strap, dark] = [size / 2, size / 14, shaded(CRATE, 0.55)];
+  const half = size / 2;
+  const strap = size / 14;
+  const dark = shaded(CRATE, 0.55);
   scenery.build(box(around(x, half), [0, size], around(z, half), CRATE));
   for (const side of SIDES) {
     scenery.decorate(box(around(x + side * 0.6 * half, strap / 2), [0, size + 0.02], around(z, half + 0.02), dark));
@@ -95,7 +102,7 @@ export const SPAWNS: readonly Vector[] = [
   ...eachCorner(10, 0, 18),
 ];
 
-/** Where bots go. They find out for themselves which can be reached from which. */
+/** The points between which bots walk. rules/routes.ts finds out which of them are connected. */
 export const WAYPOINTS: readonly Vector[] = [
   ...SUPPLIES.map(({ place }) => place),
   ...SPAWNS,

@@ -1,9 +1,15 @@
+// The clock game: it shows each player the time as 3D digits, in that player's own time zone. face.ts works out the
+// digits, and this file turns them into scene messages.
 import { defineGame, type NoMessages, type Player, type Room } from "zstar";
 import { type Face, faceAt, findZone, type Preferences, UTC, type Zone } from "./face.ts";
 
+/** What the game keeps in each player's `data`. */
 interface Watcher {
   hours: Preferences["hours"];
-  /** A zone has a method, so only its name is stored, and it is found again after a load. */
+  /**
+   * The name of `zone`. A zone has a method and so cannot be stored, and is looked up by this name after the room is
+   * loaded.
+   */
   zoneName: string;
   zone: Zone;
   /** What this player's digits show, or are turning to. */
@@ -13,7 +19,7 @@ interface Watcher {
 type ClockRoom = Room<undefined, NoMessages, Watcher>;
 type ClockPlayer = Player<NoMessages, Watcher>;
 
-// Meshes 0 to 9 are the digits, and objects 0 to 5 their places.
+// Meshes 0 to 9 are the digits, and mesh 10 is the colon. Objects 0 to 5 are the six positions that show a digit.
 const COLON = 10;
 const NO_MESH = -1;
 const DIGIT_X = [-9.6, -6.4, -1.6, 1.6, 6.4, 9.6];
@@ -21,7 +27,9 @@ const COLON_X = [-4, 4];
 const DISTANCE = 24;
 const CAPTION = 0;
 
-/** A digit turns edge-on in this time, is swapped unseen on the second, and takes as long to turn back. */
+/**
+ * A digit takes this long to turn edge-on. It is replaced there, exactly on the second, and takes as long to turn back.
+ */
 const HALF_TURN_MS = 200;
 const EASE_IN_AND_OUT = 0;
 
@@ -46,7 +54,7 @@ export default defineGame({
       0.04,
       [0.6, 0.7, 0.85, 1],
     );
-    // A room that is loaded has its players already.
+    // A room that is loaded from a store already has its players, and `onJoin` does not run for them.
     for (const player of room.players) start(room, player);
   },
 
@@ -57,7 +65,8 @@ export default defineGame({
   },
 
   onControl(_room, player, _name, value) {
-    player.data.hours = value === 12 || value === 24 ? value : player.data.hours === 24 ? 12 : 24;
+    if (value === 12 || value === 24) player.data.hours = value;
+    else player.data.hours = player.data.hours === 24 ? 12 : 24;
   },
 
   on: {
@@ -66,22 +75,26 @@ export default defineGame({
       const command = /^\/?(?:tz|zone|time ?zone)\s+(.*)/is.exec(text);
       const zone = findZone(command?.[1] ?? text);
       if (zone !== undefined) {
-        Object.assign(player.data, { zone, zoneName: zone.name });
+        player.data.zone = zone;
+        player.data.zoneName = zone.name;
         player.chat(`Your clock now shows ${zone.name}.`);
       } else if (command !== null) {
-        player.chat("That is no time zone that I know. Try Tokyo, America/New_York or UTC+2.");
+        player.chat("I do not know that time zone. Try Tokyo, America/New_York or UTC+2.");
       }
     },
   },
 });
 
+/** Shows the time at once, to a player whose scene is empty. */
 function start(room: ClockRoom, player: ClockPlayer): void {
-  Object.assign(player.data, { zone: findZone(player.data.zoneName) ?? UTC, face: undefined });
+  player.data.zone = findZone(player.data.zoneName) ?? UTC;
+  player.data.face = undefined;
   const face = faceAt(room.now(), player.data);
   for (const [place, digit] of face.digits.entries()) placeDigit(player, place, digit);
   showCaption(player, face);
 }
 
+/** Turns over the digits that will have changed half a turn from now. */
 function update(room: ClockRoom, player: ClockPlayer): void {
   const shown = player.data.face;
   const face = faceAt(room.now() + HALF_TURN_MS, player.data);
@@ -102,6 +115,6 @@ function placeDigit(player: ClockPlayer, place: number, digit: number | null): v
 }
 
 function showCaption(player: ClockPlayer, face: Face): void {
-  if (face.caption !== player.data.face?.caption) player.send("hudText", CAPTION, face.caption, [0.5, 0.75], 0.0625);
+  player.sendIfChanged("hudText", CAPTION, face.caption, [0.5, 0.75], 0.0625);
   player.data.face = face;
 }

@@ -1,3 +1,5 @@
+// Works out what the clock shows for a moment and a time zone. It does not use the SDK.
+
 /** How one player wants the time shown. */
 export interface Preferences {
   readonly hours: 12 | 24;
@@ -7,24 +9,28 @@ export interface Preferences {
 /** A time zone that can tell its own time. */
 export interface Zone {
   readonly name: string;
-  /** The hour, minute and second there at a moment. */
+  /** The local time in this zone at `moment`, which is in milliseconds since 1970. */
   timeAt(moment: number): [hour: number, minute: number, second: number];
 }
 
 /** What the clock shows. */
 export interface Face {
-  /** Six of them: hours, minutes and seconds. The first is null where a 12-hour clock leaves it out. */
+  /** Two digits each for the hours, minutes and seconds. The first is null where a 12-hour clock leaves it out. */
   readonly digits: readonly (number | null)[];
   readonly caption: string;
 }
 
 export const UTC: Zone = fixedZone("UTC", 0);
 
+/** The IANA name of each zone, by its city in lower case. */
 const CITIES = new Map(
   Intl.supportedValuesOf("timeZone").map((name) => [name.replace(/.*\//, "").toLowerCase(), name]),
 );
 
-/** Takes an IANA name such as `Asia/Tokyo`, a city of one such as `new york`, or an offset such as `UTC+5:30`. */
+/**
+ * Finds a zone by an IANA name such as `Asia/Tokyo`, by its city such as `new york`, or by an offset such as
+ * `UTC+5:30`.
+ */
 export function findZone(text: string): Zone | undefined {
   const wanted = text.trim().replaceAll(" ", "_").toLowerCase();
   const offset = /^(?:utc|gmt)(?:([+-])(0?\d|1[0-4])(?::([0-5]\d))?)?$/.exec(wanted);
@@ -33,7 +39,7 @@ export function findZone(text: string): Zone | undefined {
     return fixedZone(wanted.toUpperCase(), (sign === "-" ? -1 : 1) * (60 * Number(hours) + Number(minutes)));
   }
   const byCity = CITIES.get(wanted);
-  // Without the slash, Intl would take chat such as "ist" or "art" for a zone.
+  // Any other name must have a slash, or Intl would take words in the chat such as "ist" or "art" for zones.
   return byCity !== undefined || /^[\w+-]+(\/[\w+-]+){1,2}$/.test(wanted) ? namedZone(byCity ?? wanted) : undefined;
 }
 

@@ -1,34 +1,48 @@
-// A number for each player's name, which all of a game's rooms share and a store keeps.
+// Accounts: one number for each player's name, such as its money or its wins. The numbers live in named objects, so all
+// of a game's rooms share them and a store keeps them.
 import type { Player, Room } from "zstar";
 
 /**
- * Anyone can make up names, so they cannot each have a named object. They share a few, since one for all would be wanted by
- * every node. A full page forgets the name that it wrote longest ago.
+ * The number of named objects over which the names are spread by a hash. Anyone can make up names, so one object for
+ * each name would fill the store. One object for all names would make every node of a cluster compete for it.
  */
-export const PAGES = 64;
-export const NAMES_A_PAGE = 64;
+export const BUCKETS = 64;
+/** A full bucket forgets the name that was written longest ago. */
+export const NAMES_PER_BUCKET = 64;
 
-type Page = Map<string, number>;
+type Bucket = Map<string, number>;
 
-/** It can make the transaction run again, so call it before anything that is not undone. */
-export function readAccount(room: Room, book: string, name: string): number {
-  return room.named<Page>(pageOf(book, name))?.get(name) ?? 0;
+/**
+ * Returns the number for a name, or 0. `kind` tells a game's sorts of account apart, such as "money".
+ *
+ * If another node holds the named object, the SDK undoes the transaction and runs it again. So call this before any
+ * change that the SDK cannot undo.
+ */
+export function readAccount(room: Room, kind: string, name: string): number {
+  return room.named<Bucket>(bucketNameOf(kind, name))?.get(name) ?? 0;
 }
 
-/** The same holds for this, which is best called from a task. */
-export function writeAccount(room: Room, book: string, name: string, value: number): void {
-  const page = room.named(pageOf(book, name), (): Page => new Map());
-  page.delete(name);
-  page.set(name, value);
-  for (const oldest of [...page.keys()].slice(0, -NAMES_A_PAGE)) page.delete(oldest);
+/**
+ * Sets the number for a name. Like `readAccount`, this can make the transaction run again, so it is best called from a
+ * task.
+ */
+export function writeAccount(room: Room, kind: string, name: string, value: number): void {
+  const bucket = room.named(bucketNameOf(kind, name), (): Bucket => new Map());
+  // A Map keeps the order of insertion, so deleting first makes this name the newest.
+  bucket.delete(name);
+  bucket.set(name, value);
+  for (const oldest of [...bucket.keys()].slice(0, -NAMES_PER_BUCKET)) bucket.delete(oldest);
 }
 
-/** A guest's name is made from its id, so it would never lead back to its account. */
+/**
+ * Whether a player has given a name. One that has not is called `guest` and its id, and will never have that name
+ * again.
+ */
 export function hasAccount({ id, name }: Pick<Player, "id" | "name">): boolean {
   return name !== `guest${id}`;
 }
 
-function pageOf(book: string, name: string): string {
+function bucketNameOf(kind: string, name: string): string {
   const hash = [...name].reduce((sum, letter) => (31 * sum + (letter.codePointAt(0) ?? 0)) % 65_521, 0);
-  return `${book}/${hash % PAGES}`;
+  return `${kind}/${hash % BUCKETS}`;
 }

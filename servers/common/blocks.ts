@@ -1,14 +1,18 @@
-// The solids that the inn and the arena are built from.
+// Simple solids, each returned as a list of faces. The inn, the arena and the MUD's board are built from them.
 import type { Vector } from "zstar";
 import { type Face, type Rgb, shaded } from "./faces.ts";
 import { type Dice, roll } from "./random.ts";
 
-/** From the lower to the higher. */
+/** A range along one axis, from the lower value to the higher. */
 export type Span = readonly [from: number, to: number];
 
-/** Darker towards the ground, where less light comes. */
+/** Colour factors for a side's four corners. The two lower corners are darker, since less light reaches the ground. */
 const FOOT_SHADES = [0.72, 0.72, 1, 1];
 
+/**
+ * The solid between two outlines that have the same number of corners. It gets an underside only if it is off the
+ * ground.
+ */
 function between(lower: readonly Vector[], upper: readonly Vector[], color: Rgb): Face[] {
   const sides = lower.map((corner, at): Face => {
     const next = (at + 1) % lower.length;
@@ -18,6 +22,7 @@ function between(lower: readonly Vector[], upper: readonly Vector[], color: Rgb)
   return [...sides, { corners: upper, color }, ...(isRaised ? [{ corners: lower.toReversed(), color }] : [])];
 }
 
+/** The corners of a level rectangle at height `y`. */
 const level = ([left, right]: Span, y: number, [far, near]: Span): Vector[] => [
   [left, y, far],
   [left, y, near],
@@ -40,7 +45,7 @@ export function wedge(x: Span, bottom: number, z: Span, axis: "x" | "z", heights
   );
 }
 
-/** Upright, with a radius at its bottom and at its top. */
+/** An upright cylinder or cone. `radii` are its radius at the bottom and at the top. */
 export function column(x: number, [bottom, top]: Span, z: number, radii: Span, color: Rgb, sides = 8): Face[] {
   const ring = (y: number, radius: number): Vector[] =>
     Array.from({ length: sides }, (_, side) => {

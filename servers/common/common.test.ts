@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import { createTestServer } from "zstar/testing";
 import { createArcade } from "../arcade/arcade.ts";
-import { NAMES_A_PAGE, PAGES, readAccount, writeAccount } from "./accounts.ts";
+import { BUCKETS, NAMES_PER_BUCKET, readAccount, writeAccount } from "./accounts.ts";
 
 test("accounts are bounded, and those that are in use stay", async () => {
   const room = createTestServer({ name: "bank" }).room();
-  const names = Array.from({ length: 2 * PAGES * NAMES_A_PAGE }, (_, index) => `player ${index}`);
+  const names = Array.from({ length: 2 * BUCKETS * NAMES_PER_BUCKET }, (_, index) => `player ${index}`);
   const kept = await room.transaction(() => {
     for (const [index, name] of names.entries()) {
       writeAccount(room, "gold", name, 1);
@@ -13,7 +13,7 @@ test("accounts are bounded, and those that are in use stay", async () => {
     }
     return ["__proto__", ...names].filter((name) => readAccount(room, "gold", name) > 0);
   });
-  expect([kept.length, kept[0], kept.at(-1)]).toEqual([PAGES * NAMES_A_PAGE, "__proto__", names.at(-1)]);
+  expect([kept.length, kept[0], kept.at(-1)]).toEqual([BUCKETS * NAMES_PER_BUCKET, "__proto__", names.at(-1)]);
 });
 
 test.each(["lobby", "clock/x", "snowman/x", "tank/x", "tetris/x"])("the empty room %s is not kept", async (room) => {

@@ -1,9 +1,12 @@
+// The human figure that shows a player or a bot in the inn and in the arena.
 import type { Player, Room, Sender } from "zstar";
 import { type Pose, Track } from "zstar/walk";
 import { box, column } from "./blocks.ts";
 import { type Face, meshOf, type Rgb, shaded } from "./faces.ts";
 
-const [CLOTHES, FLESH] = [2, 3];
+// Mesh ids. The clothes are white, so that each object's own colour tints them.
+const CLOTHES = 2;
+const UNTINTED = 3;
 const WHITE: Rgb = [1, 1, 1];
 const DARK: Rgb = [0.13, 0.11, 0.12];
 
@@ -18,7 +21,10 @@ export const COLORS: readonly Rgb[] = [
   [0.98, 0.5, 0.72],
 ];
 
-/** A person fills the usual body, and faces -z. `extras` are what keeps its own colours, such as a hat or a gun. */
+/**
+ * Sends the figure's two meshes. The figure has the size of the default body of `zstar/walk`, and faces -z. `extras`
+ * are further faces that are not tinted, such as a hat or a gun.
+ */
 export function defineFigure(to: Sender, skin: Rgb, extras: readonly Face[]): void {
   const pair = (make: (side: number) => Face[]): Face[] => [-1, 1].flatMap(make);
   const across = (side: number, from: number, to: number): [number, number] => (side < 0 ? [-to, -from] : [from, to]);
@@ -27,30 +33,36 @@ export function defineFigure(to: Sender, skin: Rgb, extras: readonly Face[]): vo
     ...pair((side) => box(across(side, 0.03, 0.19), [0.12, 0.8], [-0.1, 0.1], shaded(WHITE, 0.5))),
     ...pair((side) => box(across(side, 0.25, 0.37), [0.85, 1.4], [-0.08, 0.08], shaded(WHITE, 0.85))),
   ];
-  const flesh = [
+  const untinted = [
     ...box([-0.14, 0.14], [1.44, 1.75], [-0.14, 0.14], skin),
     ...pair((side) => box(across(side, 0.02, 0.2), [0, 0.12], [-0.2, 0.11], DARK)),
     ...extras,
   ];
   to.send("meshInline", CLOTHES, ...meshOf(clothes));
-  to.send("meshInline", FLESH, ...meshOf(flesh));
+  to.send("meshInline", UNTINTED, ...meshOf(untinted));
 }
 
-/** How the others see someone. It is two objects, `id` and the one after it, of which the second is the first's child. */
+/**
+ * One figure in the scene. It is two objects: the clothes have the id `id`, and the untinted parts are their child, `id
+ * + 1`.
+ */
 export class Figure {
   readonly id: number;
   readonly track: Track;
   private readonly room: Room;
   private readonly others: Sender;
 
-  /** Its `owner` looks out from inside it, and so is not sent it. */
+  /** The `owner` is the player whose camera is inside the figure. That player is not sent the figure's position. */
   constructor(room: Room, id: number, color: Rgb, owner?: Player) {
-    [this.room, this.id, this.track] = [room, id, new Track(id, CLOTHES)];
+    this.room = room;
+    this.id = id;
+    this.track = new Track(id, CLOTHES);
     this.others = owner === undefined ? room : room.except(owner);
     room.send("objectColor", id, [...color, 1]);
     room.send("objectParent", id + 1, id);
-    room.send("object", id + 1, FLESH, [0, 0, 0]);
-    // A player that resumes can be sent the whole scene again, with its own place in it.
+    room.send("object", id + 1, UNTINTED, [0, 0, 0]);
+    // A player that resumes can be sent the whole scene again, with its own figure's position. So that figure is shrunk
+    // to nothing.
     owner?.send("objectScale", id, [0, 0, 0]);
   }
 

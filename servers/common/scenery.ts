@@ -2,44 +2,47 @@ import type { Sender } from "zstar";
 import { Terrain } from "zstar/walk";
 import { type Face, hullOf, meshOf } from "./faces.ts";
 
-/** The mesh that is walked on. It is not drawn. */
+/** The id of the collision mesh, on which players walk. No object shows it. */
 export const HULL = 1;
-/** The meshes and objects that are drawn count from here. */
+/** The first id of the visible meshes and of their objects. */
 const FIRST_ID = 200;
 /** A mesh of so many faces stays within the 65,536 bytes that every client takes, as text too. */
-const FACES_A_MESH = 200;
+const FACES_PER_MESH = 200;
 
-/** A place that is built of faces: what is drawn, and what is solid. */
+/** Collects the faces of a level, and turns them into visible meshes and one collision mesh. */
 export class Scenery {
   private readonly faces: Record<"lit" | "glowing" | "solid", Face[]> = { lit: [], glowing: [], solid: [] };
 
-  /** Drawn and solid. */
+  /** Adds solids that are drawn and that stop a player. */
   build(...solids: Face[][]): void {
     this.decorate(...solids);
     this.block(...solids);
   }
 
-  /** Only drawn. */
+  /** Adds solids that are drawn, and that a player can walk through. */
   decorate(...solids: Face[][]): void {
     this.faces.lit.push(...solids.flat());
   }
 
-  /** Only drawn, and bright in any light. */
+  /** Like `decorate`, for solids that are bright in any light. */
   glow(...solids: Face[][]): void {
     this.faces.glowing.push(...solids.flat());
   }
 
-  /** Only solid. */
+  /** Adds invisible solids that stop a player. */
   block(...solids: Face[][]): void {
     this.faces.solid.push(...solids.flat());
   }
 
-  /** `draw` sends the same triangles that the terrain has, so that clients predict exactly. */
+  /**
+   * Returns the terrain for the server's physics, and a function that sends the level. Clients get the same collision
+   * triangles as the terrain has, so they predict their movement exactly.
+   */
   finish(): { terrain: Terrain; draw(to: Sender): void } {
     const hull = hullOf(this.faces.solid);
     const meshes = [this.faces.lit, this.faces.glowing].flatMap((faces, glow) =>
-      Array.from({ length: Math.ceil(faces.length / FACES_A_MESH) }, (_, at) => ({
-        values: meshOf(faces.slice(at * FACES_A_MESH, (at + 1) * FACES_A_MESH)),
+      Array.from({ length: Math.ceil(faces.length / FACES_PER_MESH) }, (_, at) => ({
+        values: meshOf(faces.slice(at * FACES_PER_MESH, (at + 1) * FACES_PER_MESH)),
         glow,
       })),
     );

@@ -1,11 +1,16 @@
+// The commands that a player can type: their table, the parsing of a line, and the help. The modules in play/ and net/
+// do the work.
 import type { Device } from "./device.ts";
 import { banish, build, restock, setExit, setPrivate, spawn } from "./play/building.ts";
 import { look, showCharacter, showGroups, showMap, showPlayers, showWorlds } from "./play/sights.ts";
 import { TRADE_USAGE } from "./play/terms.ts";
-import { choose, editsBetween, listOf, Mistake } from "./words.ts";
+import { CommandError, choose, editsBetween, listOf } from "./words.ts";
 import { DIRECTIONS } from "./world/grid.ts";
 
-/** `all` is what follows the command, `first` its first word, and `rest` what follows that. */
+/**
+ * Carries out a command. `all` is the text after the command's name, `first` is its first word, and `rest` is the
+ * remainder.
+ */
 type Run = (device: Device, words: { all: string; first: string; rest: string }) => void;
 type Command = readonly [usage: string, shortcuts: string, summary: string, run: Run];
 
@@ -92,23 +97,30 @@ const TOPICS: Readonly<Record<string, readonly Command[]>> = {
     ["worlds", "", "list the group's worlds, and who controls each", showWorlds],
     ["purge NAME", "", "take an inactive world off the map; * takes all", ({ roster }, { all }) => roster.purge(all)],
     ["help [TOPIC|COMMAND]", "h ?", "explain", (device, { all }) => help(device, all.toLowerCase())],
-    ["quit", "exit", "stop; you stay in the group, and come back where you are", ({ outside }) => outside.quit()],
+    ["quit", "exit", "stop; you stay in the group, and come back where you are", ({ output }) => output.quit()],
   ],
 };
 
 const COMMANDS = Object.values(TOPICS).flat();
 const nameOf = ([usage]: Command): string => usage.split(" ")[0] as string;
 
-/** Throws a {@link Mistake} for the player. */
+/** Runs one line that the player has typed. Throws a {@link CommandError} whose message is for the player. */
 export function runCommand(device: Device, typed: string): void {
-  if (typed.length > MAX_LINE) throw new Mistake(`That line is too long. Keep it to ${MAX_LINE} characters.`);
+  if (typed.length > MAX_LINE) throw new CommandError(`That line is too long. Keep it to ${MAX_LINE} characters.`);
   const line = typed.normalize().toWellFormed().replace(/\s+/g, " ").trim().replace(/^' ?/, "say ").trim();
   const [word = "", first = "", ...others] = line.split(" ");
-  if (/^\d+\.?$/.test(line)) device.merchant.choose(Number(line));
-  else if (line !== "")
-    find(word.toLowerCase())[3](device, { all: line.slice(word.length + 1), first, rest: others.join(" ") });
+  if (line === "") return;
+  if (/^\d+\.?$/.test(line)) {
+    device.merchant.choose(Number(line));
+    return;
+  }
+  const [, , , run] = find(word.toLowerCase());
+  run(device, { all: line.slice(word.length + 1), first, rest: others.join(" ") });
 }
 
+/**
+ * Finds a command by its name, a shortcut, or the start of its name. Otherwise it throws, and suggests similar names.
+ */
 function find(word: string): Command {
   const exact = COMMANDS.find((command) => nameOf(command) === word || command[1].split(" ").includes(word));
   const begun = exact === undefined ? COMMANDS.filter((command) => nameOf(command).startsWith(word)) : [exact];
@@ -116,7 +128,7 @@ function find(word: string): Command {
   const edits = COMMANDS.map((command) => editsBetween(word.slice(0, 20), nameOf(command)));
   const near = begun.length > 1 ? begun : COMMANDS.filter((_, at) => edits[at] === Math.min(2, ...edits));
   const guess = near.length > 0 ? ` Did you mean ${listOf(near.slice(0, 6).map(nameOf), "or")}?` : "";
-  throw new Mistake(`That is no command.${guess} Type help for the list, or say before words to speak them.`);
+  throw new CommandError(`That is no command.${guess} Type help for the list, or say before words to speak them.`);
 }
 
 function help(device: Device, word: string): void {
@@ -132,7 +144,10 @@ function help(device: Device, word: string): void {
     device.print(`${usage}${shortcuts && ` (${shortcuts.replaceAll(" ", ", ")})`}: ${summary}`);
 }
 
-/** With several questions open, the player has to say which, so that it never stakes its gold by a slip. */
+/**
+ * Accepts or declines a friendship, a trade or a duel. If several are open, the player must say which, so that it never
+ * stakes its gold by accident.
+ */
 function answer(device: Device, name: string, kind: string, isYes: boolean): void {
   const { talk, deals, names } = device;
   const open = [
@@ -140,13 +155,13 @@ function answer(device: Device, name: string, kind: string, isYes: boolean): voi
     ...Array.from(deals.asked, ([id, { offer }]) => ({ id, kind: offer.kind, part: deals })),
   ];
   if (open.length === 0)
-    throw new Mistake("Nobody is waiting for your answer. To withdraw an offer of your own, type cancel.");
+    throw new CommandError("Nobody is waiting for your answer. To withdraw an offer of your own, type cancel.");
   const id =
     name === "" ? undefined : names.find(name, [...new Set(open.map((one) => one.id))], "has asked you anything");
   const meant = open.filter((one) => (id ?? one.id) === one.id && one.kind.startsWith(kind.toLowerCase()));
   const [only] = meant;
   if (only === undefined || meant.length > 1)
-    throw new Mistake(
+    throw new CommandError(
       `Say which: ${listOf(
         open.map((one) => `${isYes ? "accept" : "decline"} ${names.of(one.id)} ${one.kind}`),
         "or",

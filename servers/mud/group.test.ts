@@ -68,7 +68,8 @@ describe("with only a seed to announce to", () => {
     for (const peer of [bob, cy]) peer.type("purge *");
     party.split();
     await party.run(10);
-    expect([bob.device.roster.has(cy.id), sheetsOf(bob)]).toEqual([true, sheetsOf(cy)]);
+    expect(bob.device.roster.has(cy.id)).toBe(true);
+    expect(sheetsOf(bob)).toEqual(sheetsOf(cy));
   });
 
   test("an offer comes back from one who is no longer known, and blocks no duel meanwhile", async () => {
@@ -285,14 +286,13 @@ test("a world takes 20 players, also when two halves of a group have each filled
   party.split();
   await party.run(3);
   const out = guests.filter((guest) => !inside().includes(guest));
-  expect([inside().length, inside().includes(owner), out.map((guest) => guest.read())]).toEqual([
-    20,
-    true,
-    Array(3).fill(expect.stringContaining("More than 20")),
-  ]);
+  expect(inside().length).toEqual(20);
+  expect(inside().includes(owner)).toBe(true);
+  expect(out.map((guest) => guest.read())).toEqual(Array(3).fill(expect.stringContaining("More than 20")));
   const { worlds } = owner.device.roster;
   out[0].saved.place = { world: worlds.at(worlds.indexOf(owner.id) - 1), tile: 9 };
-  expect([out[0].type("east"), party.largest < 1150]).toEqual([expect.stringContaining("has its 20 players"), true]);
+  expect(out[0].type("east")).toEqual(expect.stringContaining("has its 20 players"));
+  expect(party.largest).toBeLessThan(1150);
 });
 
 test("a copy of a data folder is noticed", async () => {
@@ -383,11 +383,10 @@ test("whatever a member sends, the device goes on, prints only lines, and keeps 
   }
   expect(ada.lines.filter((line) => /\p{Cc}|undefined|NaN/u.test(line) || line.length > 500)).toEqual([]);
   const world = ada.device.world(ada.id);
-  expect([
-    world.admits(0, bob.id),
-    world.admits(CENTRE, bob.id),
-    world.isOpen(9, "east"),
-    ada.device.roster.has(ada.id),
-  ]).toEqual([true, true, true, true]);
-  expect([ada.saved.character.pack.length <= 10, ada.saved.character.gold >= 0]).toEqual([true, true]);
+  expect(world.admits(0, bob.id)).toBe(true);
+  expect(world.admits(CENTRE, bob.id)).toBe(true);
+  expect(world.isOpen(9, "east")).toBe(true);
+  expect(ada.device.roster.has(ada.id)).toBe(true);
+  expect(ada.saved.character.pack.length).toBeLessThanOrEqual(10);
+  expect(ada.saved.character.gold).toBeGreaterThanOrEqual(0);
 });

@@ -29,11 +29,14 @@ export function createParty(names, { seed = 1, skew = 0, ...conditions } = {}) {
       saved: createSaved(hex() + hex(), name, dice),
     })),
     run: (seconds) => network.advance(1000 * seconds),
-    /** Each list is one side. Without any, all hear all. */
+    /**
+     * Splits the network. Each argument is the list of peers on one side. With no arguments, the network is whole
+     * again.
+     */
     split(...sides) {
       party.passes = (from, to) => sides.length === 0 || sides.some((side) => side.includes(from) && side.includes(to));
     },
-    /** All join the first. */
+    /** Makes all the peers join the group of the first. */
     async gather(peers = party.peers) {
       for (const peer of peers.slice(1)) {
         while (!peer.device.group.strangers.has(peers[0].id)) await party.run(0.5);
@@ -48,7 +51,8 @@ export function createParty(names, { seed = 1, skew = 0, ...conditions } = {}) {
       peer.device?.receive(decode("binary", bytes), `${from.address}:${from.port}`),
     );
     const send = (address, messages) => {
-      const [to, bytes] = [party.peers.find((other) => other.address === address), encode("binary", messages)];
+      const to = party.peers.find((other) => other.address === address);
+      const bytes = encode("binary", messages);
       party.largest = Math.max(party.largest, bytes.length);
       if (to !== undefined && party.passes(peer, to, messages)) socket.send(bytes, to.socket.address);
     };
@@ -70,15 +74,15 @@ export function createParty(names, { seed = 1, skew = 0, ...conditions } = {}) {
         peer.device.start();
       },
       crash: () => Object.assign(peer, { device: undefined }),
-      /** Gives what the lines have printed at once. */
+      /** Types lines, and returns what they have printed at once. */
       type(...lines) {
         const before = peer.lines.length;
         for (const line of lines) peer.device.type(line);
         return peer.lines.slice(before).join("\n");
       },
-      /** Gives what was printed since the last call. */
+      /** Returns what was printed since the last call. */
       read: () => peer.lines.splice(0).join("\n"),
-      /** Across open ground. */
+      /** Walks to a tile in the owner's world. The way must have no walls. */
       walkTo(tile, owner = peer) {
         for (let steps = 0; peer.saved.place.world !== owner.id; steps++)
           expect([peer.type("east"), steps < 400]).toContain(true);

@@ -1,4 +1,5 @@
-// Joins a device to its disk, its peers and its viewer.
+// Starts the MUD for `zstar mud`: it connects a `Device` to its store, to its peers and to the viewer. The game itself
+// starts in device.ts.
 import { randomBytes, randomInt } from "node:crypto";
 import {
   defineGame,
@@ -12,27 +13,29 @@ import {
   type Room,
   serve,
 } from "zstar";
+import { DeviceRunner } from "./device-runner.ts";
 import { BEAT_MS } from "./net/presence.ts";
 import { createSaved, type Saved } from "./saved.ts";
-import { Session } from "./session.ts";
 
 export { isName, NAME_RULE } from "./words.ts";
 
 export interface MudOptions extends Pick<PeersOptions, "host" | "port" | "seeds" | "discover" | "secret"> {
-  /** Needed for a new character. A stored one is renamed. */
+  /** The character's name. A new character needs one, and a stored character is renamed by it. */
   readonly name?: string;
+  /** The folder of the store. */
   readonly data: string;
   readonly log: Log;
   print(line: string): void;
 }
 
+/** A running MUD. Its `url` and `port` are those of the viewer's server. */
 export interface Mud extends Listener {
   readonly peers: Peers;
-  /** Resolves when the player has typed `quit`, or it is closed. */
+  /** Resolves when the player has typed `quit`, or the MUD has been closed. */
   readonly closed: Promise<undefined>;
-  /** Greets the player, and starts to beat. */
+  /** Greets the player, and starts the heartbeat. */
   begin(): Promise<void>;
-  /** Resolves when its result is stored and printed. */
+  /** Runs one line of the player's input. Resolves when the result is stored and printed. */
   type(line: string): Promise<void>;
   /** Resolves when no purchase, fight or join is under way. */
   idle(): Promise<void>;
@@ -42,6 +45,7 @@ interface State {
   saved: Saved | null;
 }
 
+/** The command for each of the viewer's controls, at the values -1, 0 and 1. */
 const KEYS: Readonly<Record<string, readonly string[]>> = {
   "generic.turn.x": ["west", "", "east"],
   "generic.thrust": ["south", "", "north"],
@@ -49,7 +53,10 @@ const KEYS: Readonly<Record<string, readonly string[]>> = {
 };
 const PORT_TRIES = 20;
 
-/** The viewer's side. Whoever connects is the device's one player. The room's state is also how the device is stored. */
+/**
+ * The local game that the viewer connects to. Whoever connects acts as the device's one player. The device's saved data
+ * lives in the room's state, which is how the SDK's store keeps it.
+ */
 function viewerGame(type: (line: string) => Promise<void>): Game<State> {
   return defineGame<State, Record<never, never>, unknown>({
     name: "mud",
@@ -62,14 +69,17 @@ function viewerGame(type: (line: string) => Promise<void>): Game<State> {
       "generic.fire": { description: "fight" },
     },
     onJoin: (_room, player) => player.chat("What you type into the chat is a command. Try help."),
-    // Async, since each event is a transaction of its own.
+    // These hooks are async so that they are not transactions themselves. `DeviceRunner` starts a transaction for each
+    // event.
     onControl: async (_room, _player, name, value) => type(KEYS[name]?.[value + 1] ?? ""),
     on: { chatMSG: async (_room, player, text, channel) => (channel === 0 ? type(text) : player.say(text, channel)) },
   });
 }
 
+/** Opens the store and the ports. The game starts when the caller calls `begin`. */
 export async function startMud(options: MudOptions): Promise<Mud> {
-  // The viewer's TCP port and the peers' UDP port have one number, and a free one of the first can be taken for the second.
+  // The viewer's TCP port and the peers' UDP port have the same number. With port 0, the system picks a free TCP port
+  // whose number can be in use for UDP, so this tries again.
   for (let tries = 1; ; tries++) {
     try {
       return await open(options);
@@ -80,8 +90,8 @@ export async function startMud(options: MudOptions): Promise<Mud> {
 }
 
 async function open({ name, data, log, print, ...network }: MudOptions): Promise<Mud> {
-  let session: Session | undefined;
-  const type = async (line: string): Promise<void> => session?.run((device) => device.type(line));
+  let runner: DeviceRunner | undefined;
+  const type = async (line: string): Promise<void> => runner?.run((device) => device.type(line));
   const server = await serve(viewerGame(type), {
     port: network.port,
     udp: false,
@@ -96,10 +106,13 @@ async function open({ name, data, log, print, ...network }: MudOptions): Promise
     const peers = await openPeers({
       ...network,
       port: server.port,
-      onMessages: (messages, from) => session?.isFree && void session.run((device) => device.receive(messages, from)),
+      onMessages(messages, from) {
+        if (runner?.hasCapacity) void runner.run((device) => device.receive(messages, from));
+      },
       onTrouble: (cause, address) => print(`The peer at ${address} is ignored, since ${cause}.`),
     });
-    let [beating, quit]: [NodeJS.Timeout | undefined, (value: undefined) => void] = [undefined, () => {}];
+    let beating: NodeJS.Timeout | undefined;
+    let quit: (value: undefined) => void = () => {};
     const closed = new Promise<undefined>((resolve) => {
       quit = resolve;
     });
@@ -116,15 +129,17 @@ async function open({ name, data, log, print, ...network }: MudOptions): Promise
           });
           room.state.saved.name = name ?? room.state.saved.name;
         });
-        session = new Session(room, peers, { log, print, quit: () => quit(undefined) });
-        beating = setInterval(() => session?.isFree && session.run((device) => device.tick()), BEAT_MS);
-        await session.run((device) => device.start());
+        runner = new DeviceRunner(room, peers, { log, print, quit: () => quit(undefined) });
+        beating = setInterval(() => {
+          if (runner?.hasCapacity) void runner.run((device) => device.tick());
+        }, BEAT_MS);
+        await runner.run((device) => device.start());
       },
-      idle: async () => session?.idle(),
+      idle: async () => runner?.idle(),
       async close(reason) {
-        const last = session;
+        const last = runner;
         clearInterval(beating);
-        session = undefined;
+        runner = undefined;
         await last?.run((device) => device.stop());
         await Promise.all([peers.close(), server.close(reason)]);
         quit(undefined);

@@ -48,7 +48,9 @@ describe("alone", () => {
     );
     expect(damage()).toBe(bare + 8);
     ada.type("drink potion", "n", "n", "read scroll", "remove left", "drop sword");
-    expect([damage() > bare + 8, ada.saved.place.tile, ada.saved.character.pack]).toEqual([true, CENTRE, []]);
+    expect(damage()).toBeGreaterThan(bare + 8);
+    expect(ada.saved.place.tile).toEqual(CENTRE);
+    expect(ada.saved.character.pack).toEqual([]);
     ada.type("buy 10 herbs");
     expect([ada.type("buy scroll"), ada.type("remove armour")]).toEqual(
       Array(2).fill(expect.stringContaining("slots are full")),

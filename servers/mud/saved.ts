@@ -1,4 +1,5 @@
-// All that a device keeps. It is plain data, so the SDK's store can hold it.
+// All that a device keeps across restarts. It is plain data, so the SDK's store can hold it. The names of its fields
+// are the stored format, and must not change.
 import { type Dice, roll } from "../common/random.ts";
 import { type Character, createCharacter } from "./play/character.ts";
 import type { Offer, Verdict } from "./play/terms.ts";
@@ -6,27 +7,29 @@ import { CENTRE, type Place } from "./world/grid.ts";
 import type { Entry } from "./world/sheets.ts";
 
 export interface Saved {
-  /** Also that of its world. */
+  /** The device's id, which is also the id of its world. */
   readonly id: string;
   name: string;
   readonly character: Character;
   place: Place;
-  /** A device that has joined nobody is a group of one. */
+  /** The id of the device's group. A device that has joined nobody is a group of one. */
   group: string;
   /** Where the player stood in the group that it has last left. */
   left: { readonly group: string; readonly place: Place } | null;
-  /** The roster and a copy of every world. */
+  /** The group's shared data: the roster, and a copy of every world. See world/sheets.ts. */
   readonly sheets: Map<string, Map<string, Entry>>;
-  /** Where each member was last heard. */
+  /** The address from which each member was last heard, by its id. */
   readonly addresses: Map<string, string>;
-  /** The player's own name for each. */
+  /** The friends' ids, each with the name that this player uses for that friend. */
   readonly friends: Map<string, string>;
-  /** The open offer to each other player, and the answer to the last one from each. */
+  /** This player's open offer to each other player, by that player's id. */
   readonly offers: Map<string, Offer>;
+  /** This player's answer to the last offer from each other player. It is sent again if that offer is repeated. */
   readonly verdicts: Map<string, Verdict>;
   offersMade: number;
-  /** How many of a ware it has taken from each merchant, and the last life of each monster that it was rewarded for. */
+  /** How many of a ware the player has bought in a world, by `WORLD/WARE`. */
   readonly bought: Map<string, number>;
+  /** The last life of a monster for whose kill the player was rewarded, by `WORLD/SLOT`. */
   readonly trophies: Map<string, number>;
 }
 

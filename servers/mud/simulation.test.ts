@@ -117,7 +117,9 @@ test.each(seeds)(
     }
     for (const [key, sold] of bought)
       expect(worldOf(key)[0].balance(worldOf(key)[1])).toBe(10 + (stocked.get(key) ?? 0) - sold);
-    expect([tiles.size > 5, kills.size > 0, Math.max(...bought.values()) > 0]).toEqual([true, true, true]);
+    expect(tiles.size).toBeGreaterThan(5);
+    expect(kills.size).toBeGreaterThan(0);
+    expect(Math.max(...bought.values())).toBeGreaterThan(0);
   },
 );
 

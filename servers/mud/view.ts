@@ -1,4 +1,3 @@
-// The player's world as a board, for the viewer.
 import type { Audience, Vector } from "zstar";
 import { box, column, type Span, wedge } from "../common/blocks.ts";
 import { type Face, meshOf, type Rgb, shaded } from "../common/faces.ts";
@@ -11,8 +10,13 @@ import { hashOf } from "./words.ts";
 import { CENTRE, DIRECTIONS, SIDE, worldBeside, xOf, yOf } from "./world/grid.ts";
 import { MAX_MONSTERS, MAX_PLAYERS, type World } from "./world/world.ts";
 
-/** Each row of tiles is a mesh and an object, with its number as their id. */
-const [PAWN, BEAST, OWN, FIRST_BEAST, FIRST_OTHER, FIRST_SIGN] = [20, 21, 30, 40, 60, 90];
+// The ids of meshes and objects. Each row of tiles is a mesh and an object too, with the row's number as their id.
+const PAWN = 20;
+const BEAST = 21;
+const OWN = 30;
+const FIRST_BEAST = 40;
+const FIRST_OTHER = 60;
+const FIRST_SIGN = 90;
 const GROUND: Readonly<Record<string, Rgb>> = {
   grass: [0.42, 0.66, 0.3],
   water: [0.22, 0.48, 0.85],
@@ -36,7 +40,9 @@ const STONE: Rgb = [0.7, 0.7, 0.74];
 const around = (middle: number, half: number): Span => [middle - half, middle + half];
 
 function facesOf(world: World, at: number): Face[] {
-  const [x, z, tile] = [xOf(at), yOf(at), world.tile(at)];
+  const x = xOf(at);
+  const z = yOf(at);
+  const tile = world.tile(at);
   const solids = [
     box(
       around(x, 0.5),
@@ -66,8 +72,13 @@ function facesOf(world: World, at: number): Face[] {
   return solids.flat();
 }
 
+/** Draws the world that the player is in as a board, for the viewer. */
 export class View {
   private readonly room: Audience;
+  /**
+   * The id and the checksums of the world whose tiles were last drawn. Building the rows is slow, so it is skipped
+   * while they hold.
+   */
   private drawn = "";
 
   constructor(room: Audience) {
@@ -99,14 +110,14 @@ export class View {
     const { room } = this;
     const { saved, presence, roster, names, sheets } = device;
     const world = device.world();
-    const version = String([world.id, sheets.sumsOf(world.id)]);
-    for (let row = 0; row < SIDE && version !== this.drawn; row++)
-      room.sendIfChanged(
-        "meshInline",
-        row,
-        ...meshOf([...Array(SIDE).keys()].flatMap((x) => facesOf(world, SIDE * row + x))),
-      );
-    this.drawn = version;
+    const version = String([world.id, sheets.checksumsOf(world.id)]);
+    if (version !== this.drawn) {
+      for (let row = 0; row < SIDE; row++) {
+        const faces = [...Array(SIDE).keys()].flatMap((x) => facesOf(world, SIDE * row + x));
+        room.sendIfChanged("meshInline", row, ...meshOf(faces));
+      }
+      this.drawn = version;
+    }
     for (const [at, way] of DIRECTIONS.entries())
       room.sendIfChanged(
         "meshText",
@@ -117,7 +128,8 @@ export class View {
       );
 
     this.place(OWN, PAWN, saved.place.tile, [0, 0.2], [1, 1, 1]);
-    const [living, others] = [world.monsters.filter(({ isAlive }) => isAlive), presence.in(world.id)];
+    const living = world.monsters.filter(({ isAlive }) => isAlive);
+    const others = presence.in(world.id);
     for (let slot = 0; slot < MAX_MONSTERS; slot++) {
       const monster = living.find((one) => one.slot === slot);
       this.place(
@@ -150,7 +162,7 @@ export class View {
     room.sendIfChanged("hudText", 2, describePlace(device, place), [0.99, 0.01], 0.045, [1, 0.85, 0.4, 1]);
   }
 
-  /** Without a tile, it is not drawn. */
+  /** Moves a piece to a tile, offset from the tile's middle. A piece with no tile is hidden. */
   private place(id: number, mesh: number, tile: number | undefined, [east, south]: Span, color: Rgb): void {
     this.room.sendIfChanged(
       "objectMove",

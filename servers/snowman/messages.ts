@@ -1,4 +1,7 @@
-/** Project Snowman's messages, by its own names. The README says what the values are. */
+/**
+ * The game's messages and their signatures, with the names that Project Snowman gave them. README.md explains the
+ * values.
+ */
 export const messages = {
   MOVEME: "ffff",
   ATTACK: "iff",

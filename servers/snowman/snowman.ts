@@ -1,7 +1,9 @@
+// Snowman, a game of capture the flag. This file connects the SDK's hooks to the rules in rules/ and the views in
+// view/.
 import { defineGame, field, type Game, type Player, type Room, type Sender } from "zstar";
 import { hasAccount, readAccount, writeAccount } from "../common/accounts.ts";
+import { CONTROLS, ControlReader } from "./controls.ts";
 import { type Messages, messages } from "./messages.ts";
-import { CONTROLS, Pad } from "./pad.ts";
 import { botOrder } from "./rules/bot.ts";
 import { briefing } from "./rules/briefing.ts";
 import { clearIfDone, step } from "./rules/game.ts";
@@ -17,30 +19,34 @@ import {
   TICK_RATE,
   type World,
 } from "./rules/world.ts";
-import { Stage } from "./view/stage.ts";
-import { Visor } from "./view/visor.ts";
+import { PlayerView } from "./view/player-view.ts";
+import { SharedView } from "./view/shared-view.ts";
 
 export interface SnowmanOptions {
   /** The same seed and the same inputs give the same game. Without one, each room has a random seed of its own. */
   readonly seed?: number;
 }
 
+/** What the game keeps in each player's `data`. */
 interface Data {
-  readonly pad: Pad;
-  visor: Visor | undefined;
-  /** The id that the player's last NEWGAME gave it. Undefined when it needs another. */
+  readonly controls: ControlReader;
+  view: PlayerView | undefined;
+  /** The snowman's id in the last NEWGAME that this player was sent. Undefined if the player needs a new NEWGAME. */
   briefedAs: number | undefined;
   wins: number;
 }
 
-type State = World & { stage: Stage | undefined };
+type State = World & { sharedView: SharedView | undefined };
 type SnowRoom = Room<State, Messages, Data>;
 type SnowPlayer = Player<Messages, Data>;
 
 const metres = field.precision(0.01);
 const hidden = field.hidden();
 
-/** With the dice or a bot's plan, a client could tell what comes next. */
+/**
+ * Says what clients get of the state. The random generator and the bots' plans are hidden, since they tell what comes
+ * next.
+ */
 const SHAPE = {
   snowmen: field.each({ x: metres, y: metres, throwAt: hidden, walkAt: hidden, respawnAt: hidden, plan: hidden }),
   flags: field.each({ x: metres, y: metres, returnAt: hidden }),
@@ -49,7 +55,7 @@ const SHAPE = {
   lastId: hidden,
   tick: hidden,
   dice: hidden,
-  stage: field.local(),
+  sharedView: field.local(),
 } as const;
 
 export function createSnowman({ seed }: SnowmanOptions = {}): Game<State, Messages, Data> {
@@ -61,26 +67,26 @@ export function createSnowman({ seed }: SnowmanOptions = {}): Game<State, Messag
     controls: CONTROLS,
     queues: { duel: { teams: [2, 2], botsAfterMs: 10_000 } },
     shape: SHAPE,
-    state: (): State => ({ ...createWorld(seed ?? Math.floor(Math.random() * 2 ** 32)), stage: undefined }),
-    playerData: (): Data => ({ pad: new Pad(), visor: undefined, briefedAs: undefined, wins: 0 }),
+    state: (): State => ({ ...createWorld(seed ?? Math.floor(Math.random() * 2 ** 32)), sharedView: undefined }),
+    playerData: (): Data => ({ controls: new ControlReader(), view: undefined, briefedAs: undefined, wins: 0 }),
 
     onCreate(room) {
-      room.state.stage = new Stage(room);
+      room.state.sharedView = new SharedView(room);
     },
     onJoin(room, player) {
       player.data.wins = readAccount(room, "wins", player.name);
-      muster(room);
+      updateSeats(room);
     },
     onResume(room, player) {
       player.data.briefedAs = undefined;
-      muster(room);
+      updateSeats(room);
     },
     onLeave(room) {
-      // An empty room does not tick, and the next player should not find the last one's game.
+      // An empty room does not tick, so the game is reset here. The next player should not find the previous game.
       if (room.players.size === 0) Object.assign(room.state, newGame());
     },
     onControl(room, player, name, value) {
-      player.data.pad.use(name, value);
+      player.data.controls.use(name, value);
       if (name === "generic.fire" && value !== 0) ready(room, player);
     },
     onTick: tick,
@@ -111,22 +117,26 @@ function act(room: SnowRoom, player: SnowPlayer, order: Order): void {
 function tick(room: SnowRoom): void {
   const { state } = room;
   const present = [...room.players].filter(({ away }) => !away);
-  for (const player of present) player.data.pad.read((name) => player.control(name));
+  for (const player of present) player.data.controls.read((name) => player.control(name));
   // A bot stands in for a player who is away. With everyone away, as after a restart, the game waits.
   if (present.length > 0) {
     clearIfDone(state);
-    muster(room);
+    updateSeats(room);
     const reports = step(state, (me) => {
-      const pad = present.find(({ id }) => id === me.player)?.data.pad;
-      return pad === undefined ? botOrder(state, me) : pad.order(state, me);
+      const controls = present.find(({ id }) => id === me.player)?.data.controls;
+      return controls === undefined ? botOrder(state, me) : controls.order(state, me);
     });
+    /** Sends the rules' reports to the players as messages, and lets the shared view react to them. */
     publish(room, reports);
     if (reports.some(([name]) => name === "ENDGAME")) reward(room);
   }
   draw(room);
 }
 
-/** By tasks, so that the tick is never run again for want of a named object, and a crash loses no win. */
+/**
+ * Counts a win for each winner. An account is a named object, and waiting for one makes a transaction run again. So
+ * tasks update the accounts, and the tick never runs twice. Tasks are stored, so a crash loses no win.
+ */
 function reward(room: SnowRoom): void {
   for (const player of room.players) {
     if (snowmanOf(room.state, player.id)?.team !== outcomeOf(room.state)) continue;
@@ -141,16 +151,19 @@ function countWin(room: SnowRoom, name: string): void {
 
 function draw(room: SnowRoom): void {
   const { state } = room;
-  if (state.stage === undefined) return;
-  state.stage.show(state, listenersOf(room));
+  if (state.sharedView === undefined) return;
+  state.sharedView.show(state, connectedPlayersOf(room));
   for (const player of room.players) {
-    player.data.visor ??= new Visor(player);
-    player.data.visor.show(state, snowmanOf(state, player.id), player.data.wins, state.stage);
+    player.data.view ??= new PlayerView(player);
+    player.data.view.show(state, snowmanOf(state, player.id), player.data.wins, state.sharedView);
   }
 }
 
-/** Fills the seats, and starts afresh with each player who is new, is back, or has another snowman. */
-function muster(room: SnowRoom): void {
+/**
+ * Fills the seats and tells the players. A player who is new, has resumed or has another snowman gets the whole game
+ * again.
+ */
+function updateSeats(room: SnowRoom): void {
   const { state } = room;
   const isNewGame = state.snowmen.length === 0;
   const changes = seat(state, [...room.players]);
@@ -163,16 +176,19 @@ function muster(room: SnowRoom): void {
 }
 
 function publish(room: SnowRoom, reports: readonly Report[]): void {
-  const listeners = listenersOf(room);
+  const listeners = connectedPlayersOf(room);
   tell(listeners, reports);
-  for (const report of reports) room.state.stage?.react(room.state, report, listeners);
+  for (const report of reports) room.state.sharedView?.react(room.state, report, listeners);
 }
 
 function tell(to: Sender<Messages>, reports: readonly Report[]): void {
   for (const [name, ...values] of reports) to.send(name, ...values);
 }
 
-/** News and sounds would wait for a player who is away, and all come at once on its return. */
-function listenersOf(room: SnowRoom): Sender<Messages> {
+/**
+ * The players who are connected. Reports and sounds would queue up for a player who is away, and all arrive on its
+ * return.
+ */
+function connectedPlayersOf(room: SnowRoom): Sender<Messages> {
   return room.except(...[...room.players].filter(({ away }) => away));
 }

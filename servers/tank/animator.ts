@@ -1,7 +1,10 @@
 import type { Room, Thing, ThingOptions } from "zstar";
 import { TICK, ticksIn } from "./world.ts";
 
-/** Where a thing glides to next. Clients do the gliding, so a frame costs the same however long it lasts. */
+/**
+ * The values that a thing glides to next. Clients do the gliding, so a long frame costs no more messages than a short
+ * one.
+ */
 export type Frame = { readonly seconds: number } & Partial<Pick<Thing, "position" | "scale" | "color">>;
 
 interface Animation {
@@ -19,14 +22,18 @@ export class Animator {
     this.room = room;
   }
 
-  /** The first frame starts with the next tick, since a client does not glide what it has yet to draw (SCENE-15). */
+  /**
+   * Spawns a thing and plays its frames. They start with the next tick, because a client does not animate an object
+   * that it has not drawn yet (SCENE-15).
+   */
   play(start: ThingOptions, ...frames: Frame[]): void {
     this.playing.add({ thing: this.room.spawn(start), frames, ticksLeft: 1 });
   }
 
   tick(): void {
     for (const animation of this.playing) {
-      if (--animation.ticksLeft > 0) continue;
+      animation.ticksLeft--;
+      if (animation.ticksLeft > 0) continue;
       const frame = animation.frames.shift();
       if (frame === undefined) {
         this.room.despawn(animation.thing);

@@ -1,6 +1,7 @@
+// The arena's floor, walls and starting points, and the tests of lines and circles against the walls.
 import { ahead, type Box, bearing, distance, nearestInBox, type Point, rayToBox } from "./geometry.ts";
 
-/** Small, so that a tank is still five pixels long when all of it is drawn in an 80 by 24 terminal. */
+/** The floor is small, so that a tank is five pixels long when the whole arena is drawn in an 80 by 24 terminal. */
 export const FLOOR: Box = { x: 0, z: 0, width: 38, depth: 24 };
 export const WALL_HEIGHT = 1.4;
 
@@ -28,7 +29,7 @@ export const STARTS: readonly (Point & { readonly heading: number })[] = [
   { x: 9, z: 0, heading: 90 },
 ];
 
-/** How far one can go along a heading before coming within `margin` of a wall. */
+/** The distance along a heading until it comes within `margin` of a wall. */
 export function rangeToWall(from: Point, heading: number, margin = 0, walls = WALLS): number {
   return Math.min(...walls.map((wall) => rayToBox(from, heading, wall, margin)));
 }

@@ -1,3 +1,4 @@
+// Works out the whole flight of a shell or a mortar at the moment when it is fired.
 import { FENCE, rangeToWall, WALL_HEIGHT } from "./arena.ts";
 import { ahead, clamp, DEGREE, type Point } from "./geometry.ts";
 import { type Flight, INCLINE, TANK_RADIUS } from "./world.ts";
@@ -6,9 +7,12 @@ type Gun = Point & { readonly heading: number };
 
 export const MORTAR_RANGE = 22;
 const SHELL_SPEED = 24;
-/** Far more than the Earth's, so that a mortar is down in under two seconds. */
+/** Gravity is far stronger than on Earth, so that a mortar lands in under two seconds. */
 const GRAVITY = 34;
-/** Within the tank's own circle, since its barrel can poke through a wall. */
+/**
+ * How far ahead of a tank's centre a shell starts. That is inside the tank's circle, since the barrel can poke through
+ * a wall.
+ */
 const MUZZLE = 0.9 * TANK_RADIUS;
 
 export function shellFlight(gun: Gun): Flight {
@@ -17,26 +21,28 @@ export function shellFlight(gun: Gun): Flight {
   return { from, heading, speed: SHELL_SPEED, climb: 0, gravity: 0, seconds: rangeToWall(from, heading) / SHELL_SPEED };
 }
 
-/** A mortar that would leave the arena gets a smaller charge, so that its mark is always in view. */
+/** The flight of a mortar. One that would leave the arena is fired with less speed, so that it always lands in view. */
 export function mortarFlight(gun: Gun, incline: number): Flight {
   const { x, z, heading } = gun;
   const reach = Math.min(MORTAR_RANGE * Math.sin(2 * incline * DEGREE), rangeToWall(gun, heading, 1, FENCE));
   const rise = reach * Math.tan(incline * DEGREE);
   const toGround = Math.sqrt((2 * (WALL_HEIGHT + rise)) / GRAVITY);
-  const [speed, climb] = [reach / toGround, rise / toGround];
+  const speed = reach / toGround;
+  const climb = rise / toGround;
 
-  // It starts level with the tops of the walls, so it can only meet one once it is back down at that height.
+  // A mortar starts level with the tops of the walls, so it can hit a wall only after it has come back down to that
+  // height.
   const toTops = (2 * climb) / GRAVITY;
   const toWall = toTops + rangeToWall(ahead(gun, heading, speed * toTops), heading) / speed;
   return { from: { x, z }, heading, speed, climb, gravity: GRAVITY, seconds: Math.min(toGround, toWall) };
 }
 
-/** The incline that drops a mortar nearest to this far away. */
+/** The incline at which a mortar lands nearest to this distance. */
 export function inclineFor(metres: number): number {
   return clamp(90 - Math.asin(Math.min(1, metres / MORTAR_RANGE)) / DEGREE / 2, INCLINE.min, INCLINE.max);
 }
 
-/** Where a flight is after some seconds, or else at its end. */
+/** The position of a shot after some seconds of its flight, and by default at the end. */
 export function placeOf(flight: Flight, seconds = flight.seconds): Point & { readonly y: number } {
   const y = WALL_HEIGHT + flight.climb * seconds - (flight.gravity * seconds ** 2) / 2;
   return { ...ahead(flight.from, flight.heading, flight.speed * seconds), y };

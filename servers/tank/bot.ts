@@ -1,3 +1,4 @@
+// The bots. A bot makes a plan about once a second, and turns the plan into the same inputs that a player has.
 import { pick, roll } from "../common/random.ts";
 import { isOpenBetween } from "./arena.ts";
 import { inclineFor, MORTAR_RANGE } from "./ballistics.ts";
@@ -7,8 +8,9 @@ import { nextStop } from "./route.ts";
 import { canBuy, WARES } from "./shop.ts";
 import { IDLE, type Input, type Plan, rivalsOf, type Tank, TICK, ticksIn, type World } from "./world.ts";
 
-// A bot has the same tank as anyone. These are its failings, with aiming at where its target was when it last looked.
-const GLANCE_SECONDS = { min: 0.5, max: 1 };
+// A bot has the same tank as a player. These limits make it beatable. It also aims at where its target was when it made
+// its plan.
+const PLAN_SECONDS = { min: 0.5, max: 1 };
 const AIM_ERROR_METRES = 2.5;
 const TRIGGER_CHANCE = 0.07;
 const PACE = 0.75;
@@ -46,7 +48,7 @@ function makePlan(world: World, tank: Tank): Plan | null {
   const target = cheapest(targets, (rival) => distance(tank, rival) * (isOpenBetween(tank, rival) ? 1 : 2));
   if (target === undefined || world.winner !== null) return null;
 
-  const rethinkAt = tick + ticksIn(roll(dice, GLANCE_SECONDS.min, GLANCE_SECONDS.max));
+  const rethinkAt = tick + ticksIn(roll(dice, PLAN_SECONDS.min, PLAN_SECONDS.max));
   const range = distance(tank, target);
   const slip = (): number => roll(dice, -AIM_ERROR_METRES, AIM_ERROR_METRES);
   const goal = { x: target.x + slip(), z: target.z + slip() };

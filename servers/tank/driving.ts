@@ -1,15 +1,19 @@
+// How a tank turns, speeds up, and is kept out of walls and other tanks.
 import { clearOfWalls } from "./arena.ts";
 import { ahead, bearing, clamp, distance, type Point } from "./geometry.ts";
 import { topSpeedOf } from "./shop.ts";
 import { type Input, TANK_RADIUS, type Tank, TICK } from "./world.ts";
 
-/** Degrees a second. */
+/** The full rate of turning, in degrees a second. */
 export const TURN_RATE = 160;
 /** A turn takes this many ticks to reach its full rate, so that a tap is fine enough to aim with. */
 const TURN_RAMP = 4;
 const ACCELERATION = 30;
 const REVERSE = 0.7;
-/** Less than a tank's radius, so that no shove can carry its centre into a wall. */
+/**
+ * The most metres that a tank moves in a tick. This is less than its radius, so no push can carry its centre into a
+ * wall.
+ */
 const LONGEST_STEP = 0.6;
 
 /** Moves a tank by one tick. It slides along walls and round its rivals. */

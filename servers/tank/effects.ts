@@ -7,7 +7,7 @@ import { NIGHT, paintOf, type Rgb, rgba } from "./palette.ts";
 import { LIGHT } from "./scenery.ts";
 import { defineSounds, play, playAt } from "./sounds.ts";
 import { SPLASH_RADIUS } from "./weapons.ts";
-import type { Happening } from "./world.ts";
+import type { GameEvent } from "./world.ts";
 
 const CORE: Rgb = [1, 0.97, 0.75];
 const FLAME: Rgb = [1, 0.55, 0.1];
@@ -17,7 +17,7 @@ const FLASH_TICKS = 8;
 const sized = (radius: number): Xyz => ({ x: radius, y: radius, z: radius });
 const above = ({ x, z }: Point, y: number): Xyz => ({ x, y, z });
 
-/** The fire, light and noise that everyone gets. */
+/** Shows a tick's events to all players, as explosions, flashes of light and sounds. */
 export class Effects {
   private readonly room: Room;
   private readonly animator: Animator;
@@ -29,34 +29,34 @@ export class Effects {
     defineSounds(room);
   }
 
-  tick(happenings: readonly Happening[]): void {
+  tick(events: readonly GameEvent[]): void {
     this.animator.tick();
-    // Sounds would wait for a player who is away, and all play at once on its return.
+    // Sounds would queue up for a player who is away, and all play at once on its return.
     const listeners = this.room.except(...[...this.room.players].filter(({ away }) => away));
-    for (const happening of happenings) this.show(happening, listeners);
+    for (const event of events) this.show(event, listeners);
     this.fadeFlash();
   }
 
-  private show(happening: Happening, listeners: Sender): void {
-    switch (happening.kind) {
+  private show(event: GameEvent, listeners: Sender): void {
+    switch (event.kind) {
       case "fired": {
-        const { kind, from, heading } = happening.shot;
+        const { kind, from, heading } = event.shot;
         this.fireball(kind === "shell" ? ahead(from, heading, 1.4) : from, 0.6, 0.12);
         playAt(listeners, kind, from, 0.25);
         break;
       }
       case "burst":
-        if (happening.shot.kind === "mortar") this.explode(happening.place, SPLASH_RADIUS);
-        else this.fireball(happening.place, 1, 0.28);
-        playAt(listeners, happening.shot.kind === "mortar" ? "blast" : "thud", happening.place, 0.6);
+        if (event.shot.kind === "mortar") this.explode(event.place, SPLASH_RADIUS);
+        else this.fireball(event.place, 1, 0.28);
+        playAt(listeners, event.shot.kind === "mortar" ? "blast" : "thud", event.place, 0.6);
         break;
       case "hit":
-        playAt(listeners, "clang", happening.tank, 0.5);
+        playAt(listeners, "clang", event.tank, 0.5);
         break;
       case "destroyed":
-        this.explode(happening.tank, 3.6);
-        this.scatter(happening.tank, happening.tank.heading, paintOf(happening.tank).rgb);
-        playAt(listeners, "wreck", happening.tank, 1);
+        this.explode(event.tank, 3.6);
+        this.scatter(event.tank, event.tank.heading, paintOf(event.tank).rgb);
+        playAt(listeners, "wreck", event.tank, 1);
         break;
       case "won":
         play(listeners, "fanfare");
@@ -93,9 +93,11 @@ export class Effects {
     this.flash = { place: { x: place.x, z: place.z }, ticksLeft: FLASH_TICKS };
   }
 
+  /** Throws out the pieces of a destroyed tank. */
   private scatter(place: Point, heading: number, paint: Rgb): void {
     for (let piece = 0; piece < 7; piece++) {
-      const [angle, reach] = [heading + piece * 51, 4 + (piece % 3)];
+      const angle = heading + piece * 51;
+      const reach = 4 + (piece % 3);
       this.animator.play(
         { mesh: MESH.box, position: above(place, 1), rotation: [angle, angle, 0], scale: sized(0.55), color: paint },
         { seconds: 0.24, position: above(ahead(place, angle, reach * 0.7), 4) },
@@ -105,11 +107,15 @@ export class Effects {
     }
   }
 
-  /** One light serves every explosion and is never removed, since a change in their number is slow on a GPU. */
+  /**
+   * Dims the light of the last explosion. All explosions share one light, since adding or removing a light is slow on a
+   * GPU.
+   */
   private fadeFlash(): void {
     const { flash } = this;
     if (flash.ticksLeft === 0) return;
-    const intensity = (6 * --flash.ticksLeft) / FLASH_TICKS;
+    flash.ticksLeft--;
+    const intensity = (6 * flash.ticksLeft) / FLASH_TICKS;
     this.room.send("light", LIGHT.flash, "point", FLAME, intensity, [flash.place.x, 4, flash.place.z], 16);
   }
 }

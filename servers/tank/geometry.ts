@@ -1,3 +1,6 @@
+// Geometry on the ground. A heading is in degrees about the scene's y axis, so it needs no conversion for the scene: 0
+// faces -z, and 90 faces -x.
+
 /** A place on the ground, in the scene's metres: +x is to the right and +z is towards the camera. */
 export interface Point {
   readonly x: number;
@@ -21,11 +24,12 @@ export function distance(a: Point, b: Point): number {
   return Math.hypot(b.x - a.x, b.z - a.z);
 }
 
-/** A heading is the scene's angle about y, so that it needs no conversion: 0 faces -z, and 90 faces -x. */
+/** The point that lies some metres from `from` along a heading. */
 export function ahead(from: Point, heading: number, metres: number): Point {
   return { x: from.x - Math.sin(heading * DEGREE) * metres, z: from.z - Math.cos(heading * DEGREE) * metres };
 }
 
+/** The heading from one point to another. */
 export function bearing(from: Point, to: Point): number {
   return Math.atan2(from.x - to.x, from.z - to.z) / DEGREE;
 }
@@ -35,7 +39,7 @@ export function turnBetween(from: number, to: number): number {
   return to - from - 360 * Math.round((to - from) / 360);
 }
 
-/** The item with the lowest cost, and of equals the first. */
+/** The item with the lowest cost. If several have that cost, the first of them. */
 export function cheapest<Item>(items: readonly Item[], costOf: (item: Item) => number): Item | undefined {
   const costs = items.map(costOf);
   return items[costs.indexOf(Math.min(...costs))];
@@ -54,16 +58,19 @@ export function rayToBox(from: Point, heading: number, box: Box, margin: number)
   return enter <= Math.min(leaveX, leaveZ) ? enter : Infinity;
 }
 
-/** The same for a circle. */
+/** How far a ray goes before it meets a circle: 0 from inside, and Infinity if it misses. */
 export function rayToCircle(from: Point, heading: number, centre: Point, radius: number): number {
-  const [gap, angle] = [distance(from, centre), (bearing(from, centre) - heading) * DEGREE];
+  const gap = distance(from, centre);
+  const angle = (bearing(from, centre) - heading) * DEGREE;
   if (gap <= radius) return 0;
-  const [along, aside] = [gap * Math.cos(angle), gap * Math.sin(angle)];
+  const along = gap * Math.cos(angle);
+  const aside = gap * Math.sin(angle);
   return along > 0 && Math.abs(aside) <= radius ? along - Math.sqrt(radius ** 2 - aside ** 2) : Infinity;
 }
 
 /** Where a ray enters and leaves a band on one axis. If it is parallel, the division gives the right infinities. */
 function crossing(offset: number, step: number, half: number): [enter: number, leave: number] {
-  const [a, b] = [(offset - half) / step, (offset + half) / step];
+  const a = (offset - half) / step;
+  const b = (offset + half) / step;
   return [Math.min(a, b), Math.max(a, b)];
 }

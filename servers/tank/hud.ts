@@ -1,3 +1,4 @@
+// Lays out one player's HUD as a map of elements. `PlayerView` sends them.
 import { GOLD, GREY, paintOf, type Rgb, shade, WHITE } from "./palette.ts";
 import { KILLS_TO_WIN } from "./rules.ts";
 import { canBuy, FULL_HEALTH, priceOf, WARES } from "./shop.ts";
@@ -11,17 +12,17 @@ export type Element =
   | { readonly text: readonly [text: string, position: Pair, size: number, color: Color] }
   | { readonly box: readonly [position: Pair, size: Pair, color: Color] };
 
-/** By id. Higher ids are drawn on top. */
+/** The HUD's elements by their ids. Higher ids are drawn on top. */
 export type Hud = Map<number, Element>;
 type Entry = [id: number, element: Element];
 
 const ID = { bar: 1, status: 10, scores: 20, shop: 30, banner: 40 };
-/** Each is a different line of a 24-line terminal, and clear of the arena. */
+/** The y of each row of text. Each row falls on a different line of a 24-line terminal, and none covers the arena. */
 const ROW = { scores: 0.008, status: 0.056, shop: 0.975 };
 const LINE = 0.04;
 const NAME_LENGTH = 7;
 
-/** All that one player should see now. `news` is a passing message for it, or empty. */
+/** The whole HUD that one player should see now. `news` is a short-lived line for that player, or empty. */
 export function hudOf(world: World, id: number, news: string): Hud {
   const tank = world.tanks.get(id);
   const own: Entry[] =
@@ -31,7 +32,7 @@ export function hudOf(world: World, id: number, news: string): Hud {
   return new Map([...scores(world), ...own, ...banner(world, tank)]);
 }
 
-/** A name is the player's own word, so it is cut to a length that cannot cover anything else. */
+/** Players choose their own names, so a name is cut to a length at which it cannot cover other text. */
 export function shortName({ name }: Tank): string {
   return [...name].slice(0, NAME_LENGTH).join("");
 }

@@ -6,13 +6,16 @@ import { paintOf, rgba } from "./palette.ts";
 import type { TankModel } from "./tank-model.ts";
 import { type Tank, TICK, type World } from "./world.ts";
 
-/** What only a tank's own driver sees of it: which one it is, and where its mortar would land. */
+/**
+ * The markers that only a tank's driver sees: a ring and a label on its own tank, and the spot where its mortar would
+ * land.
+ */
 export class Markers {
   private readonly halo: Thing;
   private readonly label: Thing;
   private readonly sight: Thing;
 
-  /** They are children of the model, so they follow it with no messages of their own. */
+  /** The markers are children of the tank's model, so they follow it with no further messages. */
   constructor(player: Audience, { anchor, hull }: TankModel) {
     this.halo = player.spawn({ parent: anchor.id, position: { y: 0.15 }, scale: [2.5, 1, 2.5], glow: 1 });
     this.label = player.spawn({ parent: anchor.id, position: { y: 3 }, rotation: { x: -70 }, glow: 1 });
@@ -26,7 +29,7 @@ export class Markers {
     halo.color = rgba(paint);
 
     label.mesh = tank.shielded ? MESH.you : MESH.none;
-    // On the side of the arena's middle, where it is clear of the HUD.
+    // The label goes on the side towards the arena's middle, where the HUD does not cover it.
     if (tank.shielded) label.position.z = tank.z > 0 ? -2.8 : 5;
 
     const landing = placeOf(mortarFlight(tank, incline));

@@ -1,3 +1,4 @@
+// The game's colours.
 import type { Rgba } from "zstar";
 import type { Tank } from "./world.ts";
 
@@ -8,7 +9,7 @@ export const GREY: Rgb = [0.55, 0.6, 0.68];
 export const GOLD: Rgb = [1, 0.85, 0.3];
 export const NIGHT: Rgb = [0.03, 0.04, 0.07];
 
-/** One for each seat. They are the only strong colours in the arena, but for fire. */
+/** A tank's colour for each seat. Apart from fire, these are the only strong colours in the arena. */
 const PAINTS: readonly { readonly name: string; readonly rgb: Rgb }[] = [
   { name: "GREEN", rgb: [0.25, 0.95, 0.3] },
   { name: "RED", rgb: [1, 0.24, 0.2] },

@@ -1,16 +1,21 @@
+// Finds a bot's shortest way round the walls, on a graph of the walls' corners.
 import { clearOfWalls, isOpenBetween, OBSTACLES } from "./arena.ts";
 import { cheapest, distance, type Point } from "./geometry.ts";
 import { TANK_RADIUS } from "./world.ts";
 
-/** Walls are widened by this. A round tank that touches a square corner must still be outside, so it is under 1 / √2. */
+/**
+ * Walls are widened by this for tests of sight. A round tank that touches a square corner must still be outside the
+ * widened wall, so the factor is under 1 / √2.
+ */
 const MARGIN = 0.7 * TANK_RADIUS;
-const BERTH = TANK_RADIUS + 0.2;
+/** How far a route's points lie outside the corners of the walls. */
+const CORNER_OFFSET = TANK_RADIUS + 0.2;
 const REACHED = 0.75;
 
 /** A shortest way bends only at the corners of walls, so these are all the places that a route needs. */
 const CORNERS: readonly Point[] = OBSTACLES.flatMap(({ x, z, width, depth }) =>
   [-1, 1].flatMap((across) =>
-    [-1, 1].map((down) => ({ x: x + across * (width / 2 + BERTH), z: z + down * (depth / 2 + BERTH) })),
+    [-1, 1].map((down) => ({ x: x + across * (width / 2 + CORNER_OFFSET), z: z + down * (depth / 2 + CORNER_OFFSET) })),
   ),
 ).filter((corner) => distance(corner, clearOfWalls(corner, TANK_RADIUS)) === 0);
 
@@ -28,7 +33,10 @@ function cornersSeenFrom(place: Point): Point[] {
   return CORNERS.filter((corner) => isOpenBetween(place, corner, MARGIN));
 }
 
-/** The length of the way from each corner. A corner is queued again whenever a shorter way from it turns up. */
+/**
+ * The length of the shortest way from each corner to the goal. A corner is queued again whenever a shorter way is
+ * found.
+ */
 function distancesTo(goal: Point): Map<Point, number> {
   const lengths = new Map(cornersSeenFrom(goal).map((corner) => [corner, distance(corner, goal)]));
   const queue = [...lengths];

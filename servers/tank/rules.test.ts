@@ -46,8 +46,8 @@ describe("driving", () => {
     const [world] = worldWith(...Array.from({ length: SEATS }, fast));
     const dice = { seed: 5 };
     for (let tick = 0; tick < 3000; tick++) {
-      const happenings = step(world, () => ({ ...IDLE, thrust: 1, turn: Math.round(roll(dice, -1, 1)), fire: true }));
-      const shells = happenings.filter(({ kind }) => kind === "burst");
+      const events = step(world, () => ({ ...IDLE, thrust: 1, turn: Math.round(roll(dice, -1, 1)), fire: true }));
+      const shells = events.filter(({ kind }) => kind === "burst");
       expect(Math.min(...Array.from(world.tanks.values(), gapToWalls))).toBeGreaterThan(TANK_RADIUS - 0.1);
       expect(shells.filter(({ shot, place }) => !isOpenBetween(shot.from, place, -0.001))).toEqual([]);
     }
@@ -57,7 +57,7 @@ describe("driving", () => {
 describe("shells", () => {
   test("three destroy a tank and pay a bounty, and it comes back whole, shielded and far away", () => {
     const [world, tank, target] = duel();
-    const hits = run(world, 2, { fire: true }).filter((happening) => "by" in happening);
+    const hits = run(world, 2, { fire: true }).filter((event) => "by" in event);
     expect(hits.map(({ kind }) => kind)).toEqual(["hit", "hit", "destroyed"]);
     expect([tank.kills, tank.money, target.deaths, target.health]).toEqual([1, 100, 1, 0]);
     run(world, 3);

@@ -1,31 +1,32 @@
+// One tick of the game, and the end of a round. The rules use no SDK and no clock.
 import { drive } from "./driving.ts";
 import { enter, respawn } from "./seats.ts";
 import { buy, WARES, type Ware } from "./shop.ts";
 import { fire, fly } from "./weapons.ts";
-import { type Happening, type Input, rivalsOf, type Tank, ticksIn, type World } from "./world.ts";
+import { type GameEvent, type Input, rivalsOf, type Tank, ticksIn, type World } from "./world.ts";
 
 export const KILLS_TO_WIN = 10;
 const PAUSE_SECONDS = 6;
 
 /** Advances the world by one tick. The result depends on nothing but the world and the inputs. */
-export function step(world: World, inputOf: (tank: Tank) => Input): Happening[] {
+export function step(world: World, inputOf: (tank: Tank) => Input): GameEvent[] {
   world.tick += 1;
-  // Shots go first, so that a new one is still at its start when clients are told of it.
-  const happenings = fly(world);
+  // Shots move before tanks fire, so that a new shot is still at its start when clients are told of it.
+  const events = fly(world);
   for (const tank of world.tanks.values()) {
-    if (!tank.away) happenings.push(...act(world, tank, inputOf(tank)));
+    if (!tank.away) events.push(...act(world, tank, inputOf(tank)));
   }
-  return [...happenings, ...judge(world)];
+  return [...events, ...judge(world)];
 }
 
-function sell(tank: Tank, ware: Ware): Happening {
+function sell(tank: Tank, ware: Ware): GameEvent {
   const reason = buy(tank, ware);
   return reason === undefined ? { kind: "bought", tank } : { kind: "refused", tank, reason };
 }
 
-function act(world: World, tank: Tank, input: Input): Happening[] {
+function act(world: World, tank: Tank, input: Input): GameEvent[] {
   const ware = WARES[input.buy - 1];
-  const sales: Happening[] = ware === undefined ? [] : [sell(tank, ware)];
+  const sales: GameEvent[] = ware === undefined ? [] : [sell(tank, ware)];
   if (tank.health === 0) {
     if (world.tick >= tank.inner.respawnAt) respawn(world, tank);
     return sales;
@@ -36,7 +37,7 @@ function act(world: World, tank: Tank, input: Input): Happening[] {
 }
 
 /** Ends a round that has been won, and after a pause starts the next, to which only money carries over. */
-function judge(world: World): Happening[] {
+function judge(world: World): GameEvent[] {
   if (world.winner !== null) {
     if (world.tick >= world.nextRoundAt || !world.tanks.has(world.winner)) startRound(world);
     return [];

@@ -1,15 +1,18 @@
+// The part of the scene that never changes: the camera, the lights, the floor and the walls.
 import type { Audience, Vector } from "zstar";
 import { defineMeshes, MESH } from "./meshes.ts";
 import { NIGHT } from "./palette.ts";
 
-/** Far off with a long lens, so that tanks at the back are as large as those in front. It all fits a 4:3 view. */
+/**
+ * The camera is far away and has a narrow view, so that tanks at the back look as large as those in front. The arena
+ * fits a 4:3 view.
+ */
 export const CAMERA: Vector = [0, 70, 28];
 const CAMERA_PITCH = -68.2;
 const FIELD_OF_VIEW = 24.4;
 
 export const LIGHT = { ambient: 1, sun: 2, flash: 3 } as const;
 
-/** Sends all that never changes. */
 export function buildScenery(room: Audience): void {
   defineMeshes(room);
   room.send("sky", NIGHT);

@@ -1,14 +1,16 @@
+// Decides which players and bots have a tank, and where a new tank starts.
 import { pick } from "../common/random.ts";
 import { STARTS } from "./arena.ts";
 import { cheapest, distance, type Point } from "./geometry.ts";
 import { FULL_HEALTH } from "./shop.ts";
 import { rivalsOf, type Tank, ticksIn, type World } from "./world.ts";
 
+/** A player or a bot that wants a tank. */
 export interface Driver {
   readonly id: number;
   readonly name: string;
   readonly away: boolean;
-  /** What it brings with it. None by default. */
+  /** The money that its tank starts with. 0 by default. */
   readonly money?: number;
 }
 
@@ -52,7 +54,7 @@ function newLife(world: World, id: number): Pick<Tank, "x" | "z" | "heading" | "
   const rivals = rivalsOf(world, id);
   const roomAt = (start: Point): number => Math.min(...rivals.map((rival) => distance(start, rival)));
   const safe = STARTS.filter((start) => roomAt(start) >= SAFE_DISTANCE);
-  // Any safe start rather than the safest, so that nobody can lie in wait.
+  // The start is a random safe one and not the safest, so that nobody can wait for the new tank there.
   const start = pick(world.dice, safe) ?? cheapest(STARTS, (start) => -roomAt(start));
   if (start === undefined) throw new Error("the arena has no starts");
   const unshieldAt = world.tick + ticksIn(SHIELD_SECONDS);

@@ -1,8 +1,9 @@
+// What a tank can buy, and what the upgrades do.
 import type { Tank, Upgrade } from "./world.ts";
 
 export type Ware = "repair" | Upgrade;
 
-/** In the order of their keys, from 1. */
+/** The wares, in the order of their keys from 1. */
 export const WARES: readonly Ware[] = ["repair", "armour", "gun", "engine"];
 export const FULL_HEALTH = 100;
 export const BOUNTY = 100;
@@ -10,12 +11,12 @@ export const BOUNTY = 100;
 const REPAIR_PRICE = 50;
 const UPGRADE_PRICES = [100, 200, 300];
 
-/** Undefined for an upgrade that is at its top level. */
+/** The price of a ware for this tank. Undefined for an upgrade that is at its top level. */
 export function priceOf(tank: Tank, ware: Ware): number | undefined {
   return ware === "repair" ? REPAIR_PRICE : UPGRADE_PRICES[tank.upgrades[ware]];
 }
 
-/** Why it cannot be bought, if so. */
+/** The reason why a tank cannot buy a ware, or undefined if it can. */
 export function refusalOf(tank: Tank, ware: Ware): string | undefined {
   const price = priceOf(tank, ware);
   if (price === undefined) return `No better ${ware}`;
@@ -27,7 +28,7 @@ export function canBuy(tank: Tank, ware: Ware): boolean {
   return refusalOf(tank, ware) === undefined;
 }
 
-/** Returns the reason if there was no sale. */
+/** Buys a ware. Returns the reason if the purchase is refused. */
 export function buy(tank: Tank, ware: Ware): string | undefined {
   const refusal = refusalOf(tank, ware);
   if (refusal !== undefined) return refusal;
@@ -37,17 +38,17 @@ export function buy(tank: Tank, ware: Ware): string | undefined {
   return undefined;
 }
 
-/** The share of a hit that gets through. */
+/** The share of a hit's damage that gets through the armour. */
 export function exposureOf({ upgrades }: Tank): number {
   return 1 / (1 + 0.25 * upgrades.armour);
 }
 
-/** In seconds. */
+/** The time between two shells, in seconds. */
 export function reloadOf({ upgrades }: Tank): number {
   return 0.72 - 0.12 * upgrades.gun;
 }
 
-/** In metres a second. */
+/** The top speed, in metres a second. */
 export function topSpeedOf({ upgrades }: Tank): number {
   return 6.5 + 1.25 * upgrades.engine;
 }

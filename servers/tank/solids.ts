@@ -1,3 +1,4 @@
+// Flat outlines, and the solids that are made by raising them.
 import type { Vector } from "zstar";
 import type { Face } from "../common/faces.ts";
 import { ahead, type Box, type Point } from "./geometry.ts";
@@ -7,7 +8,10 @@ import type { Rgb } from "./palette.ts";
 export type Outline = readonly Point[];
 
 export function rectangle({ x, z, width, depth }: Box): Outline {
-  const [left, right, far, near] = [x - width / 2, x + width / 2, z - depth / 2, z + depth / 2];
+  const left = x - width / 2;
+  const right = x + width / 2;
+  const far = z - depth / 2;
+  const near = z + depth / 2;
   return [
     { x: left, z: far },
     { x: left, z: near },
@@ -31,7 +35,8 @@ export function flat(outline: Outline, y: number, color: Rgb): Face {
 
 /** The faces between two outlines that have as many corners. At one height, they make a ring. */
 export function band(lower: Outline, bottom: number, upper: Outline, top: number, color: Rgb): Face[] {
-  const [below, above] = [flat(lower, bottom, color).corners, flat(upper, top, color).corners];
+  const below = flat(lower, bottom, color).corners;
+  const above = flat(upper, top, color).corners;
   const edge = (corners: readonly Vector[], at: number): Vector[] => [...corners, ...corners].slice(at, at + 2);
   return below.map((_, at) => ({ corners: [...edge(below, at), ...edge(above, at).reverse()], color }));
 }

@@ -1,3 +1,4 @@
+// The game's sounds, which clients synthesise from `soundTone` messages.
 import type { Sender } from "zstar";
 import { FLOOR } from "./arena.ts";
 import type { Point } from "./geometry.ts";
@@ -27,7 +28,10 @@ export function play(to: Sender, sound: Sound, volume = 0.5): void {
   to.send("soundPlay", TONES[sound][0], volume);
 }
 
-/** The camera is too far off to hear the arena, so the sound is placed in a small model of it, a metre below. */
+/**
+ * Plays a sound at a point of the arena. The camera is too far away to hear that point, so the sound is placed in a
+ * scaled-down copy of the arena, one metre below the camera.
+ */
 export function playAt(to: Sender, sound: Sound, { x, z }: Point, volume: number): void {
   const scale = 2 / FLOOR.width;
   to.send("soundAt", TONES[sound][0], [CAMERA[0] + x * scale, CAMERA[1] - 1, CAMERA[2] + z * scale], volume);

@@ -10,9 +10,11 @@ const BAR = { width: 2.8, depth: 0.36, y: 3, z: -1.6 };
 
 /** The things that show one tank. */
 export class TankModel {
-  /** Moves with the tank but does not turn, for what must stay upright on the screen. */
+  /**
+   * An invisible parent that moves with the tank but does not turn, for the parts that must stay upright on the screen.
+   */
   readonly anchor: Thing;
-  /** Moves and turns. */
+  /** The tank's body, which moves and turns. */
   readonly hull: Thing;
   private readonly gun: Thing;
   private readonly shield: Thing;
@@ -40,15 +42,18 @@ export class TankModel {
   update(tank: Tank, hasFired: boolean, isHit: boolean): void {
     const { anchor, hull, gun } = this;
     // A tank that respawns must not glide there through the walls.
-    anchor.smooth = hull.smooth = distance(anchor.position, tank) > TANK_RADIUS ? 0 : TICK;
+    hull.smooth = distance(anchor.position, tank) > TANK_RADIUS ? 0 : TICK;
+    anchor.smooth = hull.smooth;
     anchor.position.x = tank.x;
     anchor.position.z = tank.z;
-    // Angles glide as plain numbers (SCENE-14), so this one counts on past 360.
+    // Clients interpolate angles as plain numbers (SCENE-14). So the angle counts on past 360, or the hull would spin
+    // back.
     hull.rotation.y += turnBetween(hull.rotation.y, tank.heading);
 
     const paint = paintOf(tank).rgb;
     const opacity = tank.away ? 0.3 : 1;
-    hull.color = rgba(tank.health === 0 ? CHARRED : isHit ? WHITE : paint, opacity);
+    const livingColor = isHit ? WHITE : paint;
+    hull.color = rgba(tank.health === 0 ? CHARRED : livingColor, opacity);
     gun.mesh = isInPlay(tank) ? MESH.gun : MESH.none;
     gun.position.z = hasFired ? 0.8 : 0;
     this.shield.mesh = tank.shielded && !tank.away ? MESH.ball : MESH.none;
@@ -62,7 +67,8 @@ export class TankModel {
 
   private showHealth(tank: Tank, paint: Rgb): void {
     const { bar, barBack } = this;
-    bar.mesh = barBack.mesh = isInPlay(tank) && tank.health < FULL_HEALTH ? MESH.box : MESH.none;
+    barBack.mesh = isInPlay(tank) && tank.health < FULL_HEALTH ? MESH.box : MESH.none;
+    bar.mesh = barBack.mesh;
     bar.scale.x = (BAR.width * tank.health) / FULL_HEALTH;
     bar.position.x = (bar.scale.x - BAR.width) / 2;
     bar.color = rgba(paint);

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { copyState } from "zstar";
 import { createTestServer } from "zstar/testing";
+import { CONTROLS } from "./controls.ts";
 import { MESH } from "./meshes.ts";
-import { CONTROLS } from "./pad.ts";
 import { SEATS } from "./seats.ts";
 import { createTank } from "./tank.ts";
 import { EAST, WEST } from "./world.fixture.ts";
@@ -98,7 +98,9 @@ test("a player who is away cannot be hurt, and comes back as it was, to no backl
   expect(ada.state.tanks.get(2)).toMatchObject({ away: true, health: 100, x: 12 });
   ada.control("generic.fire", 0);
   await server.advance(10_000);
-  expect([tanks.get(2).away, tanks.get(2).health, bob.valuesOf("soundAt")]).toEqual([false, 100, []]);
+  expect(tanks.get(2).away).toBe(false);
+  expect(tanks.get(2).health).toEqual(100);
+  expect(bob.valuesOf("soundAt")).toEqual([]);
 });
 
 test("a player past the last seat watches, and then takes over from one who leaves", async () => {

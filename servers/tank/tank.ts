@@ -1,11 +1,12 @@
+// The tank game. This file connects the SDK's hooks to the rules, the bots and the views.
 import { defineGame, field, type Game, type NoMessages, type Room } from "zstar";
 import { hasAccount, readAccount, writeAccount } from "../common/accounts.ts";
 import { botInput } from "./bot.ts";
-import { Cockpit } from "./cockpit.ts";
-import { CONTROLS } from "./pad.ts";
+import { CONTROLS } from "./controls.ts";
+import { PlayerView } from "./player-view.ts";
 import { step } from "./rules.ts";
 import { type Driver, seat } from "./seats.ts";
-import { Stage } from "./stage.ts";
+import { SharedView } from "./shared-view.ts";
 import { relaunch } from "./tracers.ts";
 import { createWorld, TICK_RATE, type World } from "./world.ts";
 
@@ -16,19 +17,23 @@ export interface TankOptions {
   readonly bots?: number;
 }
 
+/** What the game keeps in each player's `data`. */
 interface Data {
-  /** An instance, so it is not stored, and draws everything afresh after a load. */
-  readonly cockpit: Cockpit;
-  /** What the player's tank starts with, and then what was last saved. */
+  /** An instance of a class is not stored, so a room that is loaded gets a new view, which draws everything again. */
+  readonly view: PlayerView;
+  /** The money that the player's tank starts with. After that, the amount that was last saved to its account. */
   money: number;
 }
 
-type State = World & { stage: Stage | undefined };
+type State = World & { sharedView: SharedView | undefined };
 type TankRoom = Room<State, NoMessages, Data>;
 
 const metres = field.precision(0.01);
 
-/** Clients get the tanks and the winner. With the dice or a bot's plan, they could tell what comes next. */
+/**
+ * Clients get the tanks and the winner. The random generator and the bots' plans are hidden, since they tell what comes
+ * next.
+ */
 const SHAPE = {
   tanks: field.each({
     id: "i",
@@ -49,7 +54,7 @@ const SHAPE = {
   tick: field.hidden(),
   nextRoundAt: field.hidden(),
   dice: field.hidden(),
-  stage: field.local(),
+  sharedView: field.local(),
 } as const;
 
 export function createTank({ seed, bots = 3 }: TankOptions): Game<State, NoMessages, Data> {
@@ -59,11 +64,11 @@ export function createTank({ seed, bots = 3 }: TankOptions): Game<State, NoMessa
     tickRate: TICK_RATE,
     controls: CONTROLS,
     shape: SHAPE,
-    state: (): State => ({ ...createWorld(seed), stage: undefined }),
-    playerData: (): Data => ({ cockpit: new Cockpit(), money: 0 }),
+    state: (): State => ({ ...createWorld(seed), sharedView: undefined }),
+    playerData: (): Data => ({ view: new PlayerView(), money: 0 }),
 
     onCreate(room) {
-      room.state.stage = new Stage(room);
+      room.state.sharedView = new SharedView(room);
     },
     onJoin(room, player) {
       player.data.money = readAccount(room, "money", player.name);
@@ -71,10 +76,10 @@ export function createTank({ seed, bots = 3 }: TankOptions): Game<State, NoMessa
     },
     onResume: (room, player) => relaunch(player, room.state),
     onLeave(room) {
-      // An empty room does not tick, and the next player should not find the last one's round.
+      // An empty room does not tick, so the tanks are removed here. The next player should not find the previous round.
       seat(room.state, driversOf(room), bots);
     },
-    onControl: (_room, player, name, value) => player.data.cockpit.pad.use(name, value),
+    onControl: (_room, player, name, value) => player.data.view.controls.use(name, value),
     onTick: (room) => tick(room, bots),
     tasks: {
       saveMoney: (room, name: string, money: number) => writeAccount(room, "money", name, money),
@@ -88,21 +93,24 @@ function tick(room: TankRoom, bots: number): void {
   const { state } = room;
   const people = [...room.players];
   const inputs = new Map(
-    people.map((player) => [player.id, player.data.cockpit.pad.take((name) => player.control(name))]),
+    people.map((player) => [player.id, player.data.view.controls.take((name) => player.control(name))]),
   );
   seat(state, driversOf(room), bots);
-  const happenings = step(state, (tank) => inputs.get(tank.id) ?? botInput(state, tank));
+  const events = step(state, (tank) => inputs.get(tank.id) ?? botInput(state, tank));
   saveMoney(room);
 
-  state.stage?.tick(state, happenings);
-  for (const player of people) player.data.cockpit.tick(player, state, state.stage?.models.get(player.id), happenings);
+  state.sharedView?.tick(state, events);
+  for (const player of people) player.data.view.tick(player, state, state.sharedView?.models.get(player.id), events);
 }
 
 function driversOf({ players }: TankRoom): Driver[] {
   return Array.from(players, ({ id, name, away, data }) => ({ id, name, away, money: data.money }));
 }
 
-/** By a task, so that the tick is never run again for want of a named object. */
+/**
+ * Saves each balance that has changed. An account is a named object, and waiting for one makes a transaction run again.
+ * So a task writes the account, and the tick never runs twice.
+ */
 function saveMoney(room: TankRoom): void {
   for (const player of room.players) {
     const money = room.state.tanks.get(player.id)?.money ?? player.data.money;

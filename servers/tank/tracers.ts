@@ -6,10 +6,13 @@ import { paintOf, rgba } from "./palette.ts";
 import { ageOf, SPLASH_RADIUS } from "./weapons.ts";
 import type { Shot, World } from "./world.ts";
 
-/** Shows the shots in flight. Each is sent once, as a trajectory, with the shot's id as its object's. */
+/**
+ * Shows the shots in flight. Each is sent once, as a trajectory that clients animate. A shot's id is also its object's
+ * id.
+ */
 export class Tracers {
   private readonly room: Room;
-  /** For each shot that is shown, the ring that warns of it, if it is a mortar. */
+  /** The ids of the shots in the scene. A mortar's entry holds the ring that marks where it will land. */
   private readonly shown = new Map<number, Thing | undefined>();
 
   constructor(room: Room) {
@@ -41,7 +44,10 @@ export class Tracers {
   }
 }
 
-/** For a player who has missed the launches, and would otherwise see each flight from its start (SCENE-16). */
+/**
+ * Sends the rest of each flight to a player who has joined or resumed. A client starts a flight when the message
+ * arrives (SCENE-16), so the stored message would show the whole flight again.
+ */
 export function relaunch(player: Sender, world: World): void {
   for (const shot of world.shots) launch(player, world, shot);
 }

@@ -1,9 +1,10 @@
+// Firing, the flight of shots, and the damage that they do.
 import { mortarFlight, placeOf, shellFlight } from "./ballistics.ts";
 import { ahead, cheapest, distance, type Point, rayToCircle } from "./geometry.ts";
 import { BOUNTY, exposureOf, reloadOf } from "./shop.ts";
 import {
   type Flight,
-  type Happening,
+  type GameEvent,
   type Input,
   rivalsOf,
   type Shot,
@@ -21,23 +22,23 @@ const SPLASH_DAMAGE = { centre: 70, edge: 20 };
 const MORTAR_RELOAD_SECONDS = 2.5;
 const WRECK_SECONDS = 3;
 
-/** Fires what the driver asks for, if it is loaded. */
-export function fire(world: World, tank: Tank, input: Input): Happening[] {
+/** Fires each weapon that the input asks for, if that weapon is loaded. */
+export function fire(world: World, tank: Tank, input: Input): GameEvent[] {
   const { inner } = tank;
-  const happenings: Happening[] = [];
+  const events: GameEvent[] = [];
   if (input.fire && world.tick >= inner.shellAt) {
     inner.shellAt = world.tick + ticksIn(reloadOf(tank));
-    happenings.push(launch(world, tank, "shell", shellFlight(tank)));
+    events.push(launch(world, tank, "shell", shellFlight(tank)));
   }
   if (input.mortar && world.tick >= inner.mortarAt) {
     inner.mortarAt = world.tick + ticksIn(MORTAR_RELOAD_SECONDS);
-    happenings.push(launch(world, tank, "mortar", mortarFlight(tank, input.incline)));
+    events.push(launch(world, tank, "mortar", mortarFlight(tank, input.incline)));
   }
-  return happenings;
+  return events;
 }
 
 /** Moves every shot by one tick, and bursts those that arrive. */
-export function fly(world: World): Happening[] {
+export function fly(world: World): GameEvent[] {
   return world.shots.flatMap((shot) => (shot.kind === "shell" ? flyShell(world, shot) : flyMortar(world, shot)));
 }
 
@@ -46,18 +47,19 @@ export function ageOf(world: World, shot: Shot): number {
   return (world.tick - shot.firedAt) * TICK;
 }
 
-function launch(world: World, tank: Tank, kind: Shot["kind"], flight: Flight): Happening {
+function launch(world: World, tank: Tank, kind: Shot["kind"], flight: Flight): GameEvent {
   const shot: Shot = { ...flight, id: ++world.shotsFired, kind, owner: tank.id, firedAt: world.tick };
   world.shots.push(shot);
-  // A shield is for finding one's bearings, not for attacking from.
+  // Firing ends the shield, so that a new tank cannot attack while it is safe.
   tank.shielded = false;
   return { kind: "fired", shot };
 }
 
-/** Tests the whole of this tick's stretch, which stops at the wall, so that a shell can skip nothing. */
-function flyShell(world: World, shot: Shot): Happening[] {
+/** Tests the whole stretch that a shell flies in this tick, up to the wall, so that it cannot pass through a tank. */
+function flyShell(world: World, shot: Shot): GameEvent[] {
   const age = ageOf(world, shot);
-  const [start, end] = [placeOf(shot, age - TICK), placeOf(shot, Math.min(age, shot.seconds))];
+  const start = placeOf(shot, age - TICK);
+  const end = placeOf(shot, Math.min(age, shot.seconds));
   const rangeTo = (tank: Tank): number => rayToCircle(start, shot.heading, tank, TANK_RADIUS + SHELL_RADIUS);
   const victim = cheapest(rivalsOf(world, shot.owner), rangeTo);
   if (victim === undefined || rangeTo(victim) > distance(start, end)) {
@@ -66,7 +68,7 @@ function flyShell(world: World, shot: Shot): Happening[] {
   return [burst(world, shot, ahead(start, shot.heading, rangeTo(victim))), ...hurt(world, victim, shot, SHELL_DAMAGE)];
 }
 
-function flyMortar(world: World, shot: Shot): Happening[] {
+function flyMortar(world: World, shot: Shot): GameEvent[] {
   if (ageOf(world, shot) < shot.seconds) return [];
   const place = placeOf(shot);
   const { centre, edge } = SPLASH_DAMAGE;
@@ -77,12 +79,12 @@ function flyMortar(world: World, shot: Shot): Happening[] {
   return [burst(world, shot, place), ...hits];
 }
 
-function burst(world: World, shot: Shot, place: Point): Happening {
+function burst(world: World, shot: Shot, place: Point): GameEvent {
   world.shots = world.shots.filter(({ id }) => id !== shot.id);
   return { kind: "burst", shot, place };
 }
 
-function hurt(world: World, tank: Tank, shot: Shot, damage: number): Happening[] {
+function hurt(world: World, tank: Tank, shot: Shot, damage: number): GameEvent[] {
   const by = world.tanks.get(shot.owner);
   if (by === undefined || tank.shielded || world.winner !== null) return [];
   tank.health = Math.max(0, tank.health - Math.round(damage * exposureOf(tank)));

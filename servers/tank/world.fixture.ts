@@ -1,8 +1,12 @@
+// Helpers with which the tests set up a world and run it.
 import { step } from "./rules.ts";
 import { enter } from "./seats.ts";
-import { createWorld, type Happening, IDLE, type Input, type Tank, ticksIn, type World } from "./world.ts";
+import { createWorld, type GameEvent, IDLE, type Input, type Tank, ticksIn, type World } from "./world.ts";
 
-export const [NORTH, WEST, SOUTH, EAST] = [0, 90, 180, 270];
+export const NORTH = 0;
+export const WEST = 90;
+export const SOUTH = 180;
+export const EAST = 270;
 
 /** A world with these tanks, unshielded, whose ids count from 1. */
 export function worldWith(...tanks: Partial<Tank>[]): [World, ...Tank[]] {
@@ -15,7 +19,7 @@ export function worldWith(...tanks: Partial<Tank>[]): [World, ...Tank[]] {
 }
 
 /** Runs for some seconds, in which tank 1 holds an input and the others do nothing. */
-export function run(world: World, seconds: number, input: Partial<Input> = {}): Happening[] {
+export function run(world: World, seconds: number, input: Partial<Input> = {}): GameEvent[] {
   const inputOf = ({ id }: Tank): Input => (id === 1 ? { ...IDLE, ...input } : IDLE);
   return Array.from({ length: ticksIn(seconds) }, () => step(world, inputOf)).flat();
 }

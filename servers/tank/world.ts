@@ -1,35 +1,39 @@
+// The data on which the rules work, and the inputs and events that go in and out of them.
 import type { Dice } from "../common/random.ts";
 import type { Point } from "./geometry.ts";
 
 export const TICK_RATE = 25;
-/** In seconds. */
+/** The length of a tick, in seconds. */
 export const TICK = 1 / TICK_RATE;
 export const TANK_RADIUS = 1.5;
-/** The mortar's degrees. It goes furthest at 45, so within these steeper always means nearer. */
+/**
+ * The range of the mortar's incline, in degrees. A mortar flies furthest at 45, so in this range steeper always means
+ * nearer.
+ */
 export const INCLINE = { min: 45, middle: 65, max: 85 } as const;
 
-/** All that the rules know. */
+/** The whole state of a game. It is plain data, so a round goes on after it is stored and loaded. */
 export interface World {
-  /** By id: a player's own, or a negative one for a bot. */
+  /** The tanks by their ids. A player's tank has the player's id, and a bot's has a negative id. */
   readonly tanks: Map<number, Tank>;
   /** The id of the tank that has won, during the pause after a round. */
   winner: number | null;
   shots: Shot[];
   shotsFired: number;
   tick: number;
-  /** Like every field whose name ends in `At`, a tick. */
+  /** When the next round starts. Every field whose name ends in `At` holds the number of a tick. */
   nextRoundAt: number;
   readonly dice: Dice;
 }
 
 export interface Tank {
   readonly id: number;
-  /** From 0. It decides the colour. */
+  /** The tank's seat, from 0, which decides its colour. */
   readonly seat: number;
   readonly name: string;
   x: number;
   z: number;
-  /** From 0 up to 360. */
+  /** In degrees, from 0 up to 360. */
   heading: number;
   /** 0 for a wreck. */
   health: number;
@@ -44,21 +48,21 @@ export interface Tank {
 
 export type Upgrade = "armour" | "gun" | "engine";
 
-/** What only the server knows of a tank. */
+/** The part of a tank that clients do not get. */
 export interface Inner {
   /** Metres a second. */
   speed: number;
-  /** For how many ticks it has been turning. */
+  /** The number of ticks for which the tank has been turning. */
   turning: number;
   shellAt: number;
   mortarAt: number;
   respawnAt: number;
   unshieldAt: number;
-  /** Only a bot has one. */
+  /** Null for a player's tank. */
   plan: Plan | null;
 }
 
-/** What a bot has decided to do, until it next looks up. */
+/** What a bot has decided to do until the tick `rethinkAt`. */
 export interface Plan {
   readonly action: "drive" | "shoot" | "lob";
   readonly goal: Point;
@@ -70,12 +74,12 @@ export interface Plan {
 export interface Input {
   /** From -1 to 1. Positive is to the right. */
   readonly turn: number;
-  /** From -1 to 1. */
+  /** From -1 to 1. Positive is forwards. */
   readonly thrust: number;
   readonly fire: boolean;
   readonly mortar: boolean;
   readonly incline: number;
-  /** A number in the shop, or 0. */
+  /** The number of the ware to buy, from 1, or 0 for none. */
   readonly buy: number;
 }
 
@@ -85,23 +89,26 @@ export const IDLE: Input = { turn: 0, thrust: 0, fire: false, mortar: false, inc
 export interface Flight {
   readonly from: Point;
   readonly heading: number;
-  /** Metres a second, over the ground and upwards. */
+  /** The speed over the ground, in metres a second. */
   readonly speed: number;
+  /** The upward speed at the start, in metres a second. */
   readonly climb: number;
   readonly gravity: number;
   readonly seconds: number;
 }
 
 export interface Shot extends Flight {
-  /** From 1. */
+  /** Shots are numbered from 1. */
   readonly id: number;
   readonly kind: "shell" | "mortar";
   readonly owner: number;
   readonly firedAt: number;
 }
 
-/** What a tick did that the world does not show afterwards, for effects and sounds. */
-export type Happening =
+/**
+ * Something that happened in a tick and leaves no trace in the world. The views turn events into effects and sounds.
+ */
+export type GameEvent =
   | { readonly kind: "fired"; readonly shot: Shot }
   | { readonly kind: "burst"; readonly shot: Shot; readonly place: Point }
   | { readonly kind: "hit" | "destroyed"; readonly tank: Tank; readonly by: Tank }

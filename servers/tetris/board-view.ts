@@ -9,11 +9,11 @@ import { cellsOf } from "./rules/pieces.ts";
 import { HEIGHT, landing, WIDTH } from "./rules/well.ts";
 import { StackView } from "./stack-view.ts";
 
-/** Long enough to see, and short enough that the keys still feel direct. */
+/** How long a piece glides to its new cell. The glide can be seen, and the keys still feel direct. */
 const GLIDE_SECONDS = 0.05;
 const DANGER_HEIGHT = HEIGHT - 5;
 
-/** One board in the scene, for one round. */
+/** Shows one board for one round: its well, its stack, the falling piece with its ghost, and the previews. */
 export class BoardView {
   private readonly room: Room;
   private readonly layout: Layout;
@@ -40,7 +40,7 @@ export class BoardView {
     this.stack = new StackView(room, parent);
     this.effects = new Effects(room, this.well);
     this.piece = new PieceView(room, { parent, glow: 0.4, smooth: GLIDE_SECONDS });
-    // Set back, so that the piece hides it where they overlap.
+    // The ghost shows where the piece would land. It is set back, so that the piece hides it where they overlap.
     this.ghost = new PieceView(room, { parent, position: { z: -0.2 }, color: { a: 0.3 }, smooth: GLIDE_SECONDS });
     this.held = new PieceView(room, { glow: 0.15 });
     this.next = layout.next.map(() => new PieceView(room, { glow: 0.15 }));
@@ -108,12 +108,18 @@ export class BoardView {
     if (held !== null) this.held.showIn(this.layout.held, held, canHold ? colorOf(held) : GREY);
   }
 
-  /** The frame turns red near the top, and the garbage that waits climbs the inner wall. */
+  /** Turns the frame red when the stack is near the top, and shows the waiting garbage as a bar on the inner wall. */
   private showDanger({ well, incoming }: Board): void {
     const [r, g, b] = well.length > DANGER_HEIGHT ? DANGER : this.color;
-    Object.assign(this.frame.color, { r, g, b });
+    this.frame.color.r = r;
+    this.frame.color.g = g;
+    this.frame.color.b = b;
     const rows = Math.min(incoming, HEIGHT);
-    Object.assign(this.meter.position, { x: this.layout.x < 0 ? WIDTH + WALL : -WALL, y: rows / 2, z: 0.2 });
-    Object.assign(this.meter.scale, { x: 2 * WALL, y: rows, z: 0.1 });
+    this.meter.position.x = this.layout.x < 0 ? WIDTH + WALL : -WALL;
+    this.meter.position.y = rows / 2;
+    this.meter.position.z = 0.2;
+    this.meter.scale.x = 2 * WALL;
+    this.meter.scale.y = rows;
+    this.meter.scale.z = 0.1;
   }
 }

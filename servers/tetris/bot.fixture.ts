@@ -1,3 +1,4 @@
+// A simple bot for the tests.
 import type { Action } from "./rules/keys.ts";
 import { cellsOf, type Piece, shifted, turnsOf } from "./rules/pieces.ts";
 import { EMPTY, fits, isFull, landing, type Well, WIDTH, withPiece } from "./rules/well.ts";

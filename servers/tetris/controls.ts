@@ -1,7 +1,8 @@
+// Declares the game's controls, and maps them to the actions of the rules.
 import type { ControlDeclaration } from "zstar";
 import type { Action, Axis, Keys } from "./rules/keys.ts";
 
-/** A client chooses keys by these names: the arrows, Space, and then C, H, P and R. */
+/** Clients choose the keys from these names. The usual keys are the arrows, Space, and then C, H, P and R. */
 export const CONTROLS = {
   "generic.turn.x": { description: "move", min: -1, max: 1, continuous: true },
   "generic.thrust": { description: "lower/turn", min: -1, max: 1, continuous: true },
@@ -24,7 +25,9 @@ const MEANINGS: Record<keyof typeof CONTROLS, Meaning> = {
   "tetris.restart": "restart",
 };
 
-/** The SDK has checked that `name` is one of the controls, and that `value` is in its range. */
+/**
+ * Passes a control to the player's keys. The SDK has checked that `name` is a control and that `value` is in its range.
+ */
 export function press(keys: Keys, name: string, value: number): void {
   const meaning = MEANINGS[name as keyof typeof CONTROLS];
   if (typeof meaning === "string") keys.tap(meaning);

@@ -4,10 +4,10 @@ import { colorOf, WHITE } from "./palette.ts";
 import { cellsOf, type Piece } from "./rules/pieces.ts";
 import { WIDTH } from "./rules/well.ts";
 
-/** A client shows at once any change to a thing that it has not drawn yet, so an effect waits this long to move. */
+/** A client does not animate a thing that it has not drawn yet, so an effect waits this long before it moves. */
 const FIRST_FRAME_MS = 40;
 
-/** Brief things that play by themselves, in the space of one well. */
+/** Plays short animations in one well. Each spawns things as children of the well, and removes them when it ends. */
 export class Effects {
   private readonly room: Room;
   private readonly well: Thing;
@@ -23,7 +23,8 @@ export class Effects {
     this.play(bar, 0.22, ({ scale }) => Object.assign(scale, { x: WIDTH + 2, y: 0 }));
     for (const [x, mark] of [...marks].entries()) {
       const outwards = x + 0.5 - WIDTH / 2;
-      // Scatter from the cell's place, since the rules' generator is not the view's to use.
+      // The scatter is computed from the cell's position, because the view must not advance the rules' random
+      // generator.
       const scatter = Math.sin(12.9 * x + 7.3 * y);
       this.play({ mesh: MESH.cube, position: [x + 0.5, y + 0.5, 0.3], color: colorOf(mark) }, 0.55, (cube) => {
         cube.position = { x: x + 0.5 + 0.8 * outwards, y: y + 2.5 + 2.5 * scatter, z: 6 };
@@ -33,7 +34,7 @@ export class Effects {
     }
   }
 
-  /** A streak above each column of a piece that has dropped so many rows. */
+  /** Shows a streak above each column of a piece that has dropped by `rows` rows. */
   trail(piece: Piece, rows: number): void {
     const cells = cellsOf(piece);
     const tops = cells.filter(([x, y]) => !cells.some(([otherX, otherY]) => otherX === x && otherY > y));

@@ -1,15 +1,16 @@
+// Sends labels and bands as HUD messages. labels.ts decides what they say.
 import type { Audience } from "zstar";
 import { type Spot, VIEW_HEIGHT } from "./layout.ts";
 import type { Rgb } from "./palette.ts";
 
-// Guesses, since only a client knows the shape of its view and of its letters.
+// These two are estimates, since only a client knows the shape of its view and of its letters.
 const VIEW_WIDTH = 39;
 const LETTER_WIDTH = 0.5;
 
 export interface Label {
   readonly text: string;
   readonly at: Spot;
-  /** In lines. */
+  /** The height of the letters, in lines. */
   readonly size: number;
   readonly color: Rgb;
 }
@@ -41,7 +42,10 @@ function drawLabel(audience: Audience, id: number, { text, at, size, color }: La
   audience.sendIfChanged("hudText", id, text, [x, y], size / VIEW_HEIGHT, [...color, 1]);
 }
 
-/** A `hudText` at 0 touches one edge and at 1 the other. This is the position that puts its middle at `middle`. */
+/**
+ * Returns the `hudText` position that centres a text on `middle`. At position 0 a text touches one edge, and at 1 the
+ * other.
+ */
 function anchor(middle: number, extent: number, whole: number): number {
   return (middle - extent / 2) / (whole - extent);
 }

@@ -1,3 +1,4 @@
+// Decides which texts the HUD shows, and where. hud.ts sends them.
 import type { Band, Label } from "./hud.ts";
 import { type Layout, layoutOf, type Spot } from "./layout.ts";
 import { GOLD, PALE, sideColor, WHITE } from "./palette.ts";
@@ -5,7 +6,7 @@ import type { Board } from "./rules/board.ts";
 import { isMatch, isUnderWay, type Table } from "./rules/table.ts";
 import { promptFor, shortName } from "./words.ts";
 
-/** The captions and figures beside a board, which are the same for everyone. */
+/** The captions and numbers beside a board, which are the same for everyone. */
 export function boardLabels(table: Table, board: Board, { captions }: Layout): Label[] {
   const caption = (text: string, at: Spot): Label => ({ text, at, size: 0.75, color: PALE });
   const figure = (name: string, value: number, [x, line]: Spot): Label[] => [
@@ -47,7 +48,7 @@ export function personalLabels(table: Table, id: number): (Label | Band)[] {
   ];
 }
 
-/** Below the banner, between solo games. */
+/** The table of high scores, which is shown below the banner between solo games. */
 function highScoreLabels(table: Table): (Label | Band)[] {
   const { highScores } = table;
   if (isUnderWay(table) || isMatch(table) || highScores.length === 0) return [];

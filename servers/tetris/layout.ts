@@ -1,14 +1,15 @@
+// Where the wells, previews and captions go, in a solo game and in a match.
 import { HEIGHT } from "./rules/well.ts";
 
 // A cell is a metre. The view is 23 high, so in a terminal of 80x24 a cell is two pixels and one line of text.
 export const VIEW_HEIGHT = 23;
-/** The height at the top of the view, which leaves one line above the wells. Their floors are at 0. */
+/** The y at the top of the view, which leaves one line above the wells. The wells' floors are at y = 0. */
 export const VIEW_TOP = HEIGHT + 1;
 
-/** The middle of something: metres from the middle of the view, and lines from its top. */
+/** The centre of a label or a preview: metres from the middle of the view, and lines from its top. */
 export type Spot = readonly [x: number, line: number];
 
-/** A piece that is shown beside a well. */
+/** The place and size of a preview, which is a piece that is shown beside a well. */
 export interface Slot {
   readonly at: Spot;
   readonly scale: number;
@@ -20,7 +21,7 @@ export interface Layout {
   readonly x: number;
   readonly next: readonly Slot[];
   readonly held: Slot;
-  /** The middles of the captions. Each figure goes below its caption. */
+  /** The centres of the captions. Each number goes below its caption. */
   readonly captions: Readonly<Record<"next" | "hold" | "score" | "level" | "lines" | "record", Spot>>;
 }
 
@@ -38,7 +39,10 @@ const SOLO: Layout = {
   },
 };
 
-/** Text is placed by fractions of a width that the server does not know, so it goes in the middle, where they err least. */
+/**
+ * The layout of one side of a match. Text is placed by fractions of the view's width, which the server does not know.
+ * So the captions go between the wells, where the error is smallest.
+ */
 function matchSide(side: -1 | 1): Layout {
   const x = 2.5 * side;
   return {

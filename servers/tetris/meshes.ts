@@ -1,3 +1,4 @@
+// The game's meshes: the cube, the well and the backdrop.
 import type { Sender, Vector } from "zstar";
 import type { Rgb } from "./palette.ts";
 import { HEIGHT, WIDTH } from "./rules/well.ts";
@@ -9,12 +10,12 @@ type Corner = readonly [place: Vector, color: Rgb];
 /** Four corners, counter-clockwise. */
 type Face = readonly Corner[];
 
-// Counter-clockwise from the bottom left, so the edges after them are the bottom, the right, the top and the left.
+// A square's corners, counter-clockwise from the bottom left. So its edges are in the order bottom, right, top, left.
 // biome-ignore format: a table
 const SQUARE = [[-1, -1], [1, -1], [1, 1], [-1, 1]] as const;
 const EDGE_SHADES = [0.5, 0.68, 1, 0.92];
 
-/** Thick enough to cover the middle of a terminal's pixel. */
+/** The thickness of a well's wall, which is enough to cover the middle of a terminal's pixel. */
 export const WALL = 0.3;
 
 export function defineMeshes(room: Sender): void {
@@ -25,7 +26,10 @@ export function defineMeshes(room: Sender): void {
   define(room, MESH.backdrop, backdrop());
 }
 
-/** A bevelled block whose front is at z = 0, where a metre is a whole number of pixels. It is grey, to take any colour. */
+/**
+ * A bevelled block. Its front is at z = 0, where a metre is a whole number of pixels. It is grey, so that any colour
+ * can tint it.
+ */
 function block(x: number, y: number, width: number, height: number, bevel: number): Face[] {
   const corner = (index: number, inset: number, z: number, shade: number): Corner => {
     const [right, up] = SQUARE[index % 4] ?? SQUARE[0];
@@ -55,7 +59,7 @@ function frame(): Face[] {
   ];
 }
 
-/** The back of a well. Its lines are too thin for a terminal, which gets striped columns to aim by. */
+/** The back of a well. A terminal cannot show the thin lines, so the columns are also striped to help with aiming. */
 function grid(): Face[] {
   const columns = Array.from({ length: WIDTH }, (_, x) => {
     const shade: Rgb = x % 2 === 0 ? [0.02, 0.02, 0.06] : [0.04, 0.045, 0.1];
@@ -81,7 +85,7 @@ function sheet(
   return SQUARE.map(([x, y]) => [[x < 0 ? left : right, y < 0 ? low : high, z], y < 0 ? below : above]);
 }
 
-/** Faces share no vertex, which keeps their edges sharp. */
+/** Sends faces as a mesh. The faces share no vertex, which keeps their edges sharp. */
 function define(room: Sender, id: number, faces: readonly Face[]): void {
   const corners = faces.flat();
   const triangles = faces.flatMap((_, face) => [0, 1, 2, 0, 2, 3].map((corner) => 4 * face + corner));

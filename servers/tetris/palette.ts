@@ -1,3 +1,4 @@
+// The game's colours.
 import type { Kind } from "./rules/pieces.ts";
 
 export type Rgb = readonly [r: number, g: number, b: number];
@@ -19,12 +20,12 @@ export const PALE: Rgb = [0.6, 0.68, 0.9];
 export const GOLD: Rgb = [1, 0.85, 0.3];
 export const DANGER: Rgb = [1, 0.15, 0.2];
 
-/** Takes a piece's kind or a mark in a well. */
+/** The colour for a piece's kind, or for a character in a well's row. Garbage is grey. */
 export function colorOf(mark: string): Rgb {
   return PIECES[mark as Kind] ?? GREY;
 }
 
-/** For the frame and the name of the board with this index. */
+/** The colour of the frame and of the name for the board with this index. */
 export function sideColor(index: number): Rgb {
   return index === 0 ? [0.35, 0.65, 1] : [1, 0.45, 0.75];
 }

@@ -4,7 +4,10 @@ import { MESH } from "./meshes.ts";
 import type { Rgb } from "./palette.ts";
 import { type Cell, cellsOf, type Kind } from "./rules/pieces.ts";
 
-/** The four cubes of a piece, a ghost or a preview. They are things, so setting what is already so sends nothing. */
+/**
+ * Shows the four cubes of a piece, a ghost or a preview. The cubes are things, so setting an unchanged value sends
+ * nothing.
+ */
 export class PieceView {
   private readonly room: Room;
   private readonly options: ThingOptions;
@@ -15,12 +18,15 @@ export class PieceView {
     this.options = { mesh: MESH.cube, ...options };
   }
 
-  /** Takes the cells' bottom left corners. */
+  /** Places the cubes. Each cell is given by its bottom left corner. */
   show(cells: readonly Cell[], [r, g, b]: Rgb, scale = 1): void {
     for (const [index, [x, y]] of cells.entries()) {
       this.cubes[index] ??= this.room.spawn({ ...this.options, scale: [scale, scale, scale] });
-      Object.assign(this.cubes[index].position, { x: x + scale / 2, y: y + scale / 2 });
-      Object.assign(this.cubes[index].color, { r, g, b });
+      this.cubes[index].position.x = x + scale / 2;
+      this.cubes[index].position.y = y + scale / 2;
+      this.cubes[index].color.r = r;
+      this.cubes[index].color.g = g;
+      this.cubes[index].color.b = b;
     }
   }
 
@@ -28,15 +34,16 @@ export class PieceView {
     const cells = cellsOf({ kind, x: 0, y: 0, turns: 0 }).map(([right, up]): Cell => [right * scale, up * scale]);
     const offset = (axis: 0 | 1, middle: number): number => {
       const values = cells.map((cell) => cell[axis]);
-      // To the half metre, or a terminal's pixels would fall into the cracks between the cubes.
+      // The offset is rounded to half a metre, or a terminal's pixels would fall into the gaps between the cubes.
       return Math.round(2 * middle - Math.min(...values) - Math.max(...values) - scale) / 2;
     };
-    const [left, low] = [offset(0, x), offset(1, VIEW_TOP - line)];
+    const left = offset(0, x);
+    const low = offset(1, VIEW_TOP - line);
     const placed = cells.map(([right, up]): Cell => [left + right, low + up]);
     this.show(placed, color, scale);
   }
 
-  /** The next `show` makes new cubes, which appear in place and do not glide there. */
+  /** Removes the cubes. The next `show` makes new ones, which appear in place and do not glide there. */
   hide(): void {
     for (const cube of this.cubes.splice(0)) this.room.despawn(cube);
   }

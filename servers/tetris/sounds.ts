@@ -1,3 +1,4 @@
+// The game's sounds, which clients synthesise from `soundTone` messages.
 import type { Sender } from "zstar";
 import type { BoardEvent } from "./rules/board.ts";
 import { isHard } from "./rules/scoring.ts";
@@ -35,7 +36,10 @@ export function playSound(listener: Sender, name: Sound): void {
   listener.send("soundPlay", NAMES.indexOf(name), TONES[name][4]);
 }
 
-/** Everyone hears a clear. The rest would be a din from two boards, so only the board's player gets it. */
+/**
+ * Plays an event's sound. Everyone hears a clear. Only the board's player hears the rest, which would be too noisy for
+ * two boards.
+ */
 export function playEvent(room: Sender, player: Sender | undefined, event: BoardEvent): void {
   if (event.type === "clear") playSound(room, isHard(event.clear) ? "hardClear" : "clear");
   else if (player !== undefined && event.type !== "spawn" && event.type !== "collapse") playSound(player, event.type);

@@ -5,14 +5,14 @@ import { EMPTY, isFull, type Well } from "./rules/well.ts";
 
 const SLIDE_SECONDS = 0.1;
 
-/** Its cubes hang on one anchor, so a row that slides costs one message. */
+/** One row of the stack. Its cubes are children of one anchor, so a row that slides costs one message. */
 interface Row {
   readonly anchor: Thing;
   readonly cubes: Map<number, Thing>;
   marks: string;
 }
 
-/** The cubes that have landed in a well. */
+/** Shows the cubes that have landed in a well. */
 export class StackView {
   private readonly room: Room;
   private readonly parent: number;
@@ -23,11 +23,12 @@ export class StackView {
     this.parent = parent;
   }
 
-  /** Call this and `raise` before `show`, so that the other rows slide to their new places. */
+  /** Removes cleared rows. Call this and `raise` before `show`, so that the other rows slide to their new places. */
   collapse(indexes: readonly number[]): void {
     for (const index of indexes.toReversed()) for (const row of this.rows.splice(index, 1)) this.removeRow(row);
   }
 
+  /** Makes room for rows of garbage at the bottom. */
   raise(count: number): void {
     this.rows.unshift(...Array.from({ length: count }, () => this.createRow()));
   }
@@ -44,7 +45,8 @@ export class StackView {
     for (const [y, { cubes }] of this.rows.entries()) {
       // Higher rows take longer, so the grey seems to rise.
       for (const cube of cubes.values()) {
-        Object.assign(cube, { smooth: 0.2 + 0.05 * y, color: { r: 0.3, g: 0.32, b: 0.42, a: 1 } });
+        cube.smooth = 0.2 + 0.05 * y;
+        cube.color = { r: 0.3, g: 0.32, b: 0.42, a: 1 };
       }
     }
   }
@@ -59,7 +61,7 @@ export class StackView {
 
   private fill(row: Row, marks: string): void {
     row.marks = marks;
-    // A full row has burst, and its gap stays until the collapse.
+    // `Effects.burst` shows a full row flying apart, so the row stays empty until it collapses.
     if (isFull(marks)) {
       this.empty(row);
       return;

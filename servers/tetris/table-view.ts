@@ -8,14 +8,15 @@ import type { BoardEvent } from "./rules/board.ts";
 import { beatsLeft } from "./rules/round.ts";
 import { boardOf, isMatch, type Table } from "./rules/table.ts";
 import { ticks } from "./rules/time.ts";
+import { buildScenery } from "./scenery.ts";
 import { defineSounds, playEvent, playSound } from "./sounds.ts";
-import { setStage } from "./stage.ts";
 import { praise } from "./words.ts";
 
 const PRAISE_TICKS = ticks(1.2);
-/** Above the room's ids, so that a banner covers the figures. */
+/** The first HUD id of a player's own labels. It is above the room's ids, so that a banner covers the scores. */
 const FIRST_PERSONAL_ID = 100;
 
+/** What is shown for one board. */
 interface Side {
   readonly layout: Layout;
   readonly view: BoardView;
@@ -32,11 +33,11 @@ export class TableView {
 
   constructor(room: Room) {
     this.room = room;
-    setStage(room);
+    buildScenery(room);
     defineSounds(room);
   }
 
-  /** Call it once a tick, with what `stepTable` returned. */
+  /** Makes the scene match the table. Call it once a tick, with the events that `stepTable` returned. */
   show(table: Table, events: readonly (readonly BoardEvent[])[]): void {
     this.tick++;
     if (table.round !== this.round) this.rebuild(table);

@@ -108,7 +108,8 @@ test("the scene follows the state through clears and garbage, also for a late wa
   bob.control("generic.fire", 1);
   await server.advance(1000);
   const { boards } = ada.state;
-  expect([boards[0].lines > 0, boards[1].well[0]]).toEqual([true, expect.stringContaining("#")]);
+  expect(boards[0].lines).toBeGreaterThan(0);
+  expect(boards[1].well[0]).toEqual(expect.stringContaining("#"));
   for (const client of [ada, await server.join()]) {
     expect(drawnStack(client, -15).sort()).toEqual(stackOf(boards[0]).sort());
     expect(drawnStack(client, 5).sort()).toEqual(stackOf(boards[1]).sort());

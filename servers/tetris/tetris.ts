@@ -1,3 +1,4 @@
+// Tetris, for one or two players. This file connects the SDK's hooks to the rules in rules/ and to `TableView`.
 import { defineGame, field, type Game, type NoMessages, type Room } from "zstar";
 import { CONTROLS, press } from "./controls.ts";
 import { type Result, ranked } from "./rules/high-scores.ts";
@@ -34,7 +35,7 @@ export function createTetris({ seed }: TetrisOptions = {}): Game<Table, NoMessag
     },
     onLeave(room, player) {
       depart(room.state, player.id);
-      handIn(room);
+      scheduleResults(room);
     },
     onResume: (room, player) => setAway(room.state, player.id, false),
     onDrop(room, player) {
@@ -42,12 +43,12 @@ export function createTetris({ seed }: TetrisOptions = {}): Game<Table, NoMessag
       setAway(room.state, player.id, true);
     },
 
-    // Controls are only noted here and take effect with the tick, so a flood of them costs next to nothing.
+    // Controls are only recorded here and take effect in the next tick, so a flood of them costs almost nothing.
     onControl: (_room, player, name, value) => press(player.data.keys, name, value),
     onTick(room) {
       const inputs = new Map([...room.players].map(({ id, data }) => [id, data.keys.take()]));
       const events = stepTable(room.state, inputs);
-      handIn(room);
+      scheduleResults(room);
       views.get(room)?.show(room.state, events);
     },
     tasks: { enterResult },
@@ -56,8 +57,11 @@ export function createTetris({ seed }: TetrisOptions = {}): Game<Table, NoMessag
 
 export default createTetris();
 
-/** To tasks, so that the tick is never run again for want of a named object. */
-function handIn(room: Room<Table>): void {
+/**
+ * Schedules a task for each finished game. The high scores are a named object, and waiting for one makes a transaction
+ * run again. So tasks enter the results, and the tick never runs twice.
+ */
+function scheduleResults(room: Room<Table>): void {
   const { results } = room.state.secret;
   if (results.length > 0) for (const result of results.splice(0)) room.schedule("enterResult", { afterMs: 0 }, result);
 }

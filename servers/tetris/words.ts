@@ -1,10 +1,13 @@
+// The texts that tell each player what is happening and what to do next.
 import { beatsLeft, isShowingResult, pauseSecondsLeft } from "./rules/round.ts";
 import type { Clear } from "./rules/scoring.ts";
 import { boardOf, isFullTable, isMatch, isUnderWay, personOf, type Table } from "./rules/table.ts";
 
 const NAME_LENGTH = 12;
 
-/** What one person is told. With a title it is a banner over the game, and otherwise a line above it. */
+/**
+ * What one person is told. A prompt with a title is a banner over the game, and one without is a line above the game.
+ */
 export interface Prompt {
   readonly title?: string;
   readonly detail?: string;
@@ -24,9 +27,10 @@ export function shortName(name: string): string {
 /** The lines that praise a clear. A plain single gets none. */
 export function praise({ lines, isSpin, isBackToBack, combo }: Clear): string[] {
   const size = ["", "SINGLE", "DOUBLE", "TRIPLE", "TETRIS"][lines] ?? "";
+  const plainSize = lines > 1 ? size : "";
   return [
     isBackToBack ? "BACK TO BACK" : "",
-    isSpin ? `T-SPIN ${size}` : lines > 1 ? size : "",
+    isSpin ? `T-SPIN ${size}` : plainSize,
     combo > 0 ? `COMBO ${combo}` : "",
   ].filter((line) => line !== "");
 }
@@ -57,8 +61,11 @@ function result(table: Table, id: number): Omit<Prompt, "advice"> {
   if (!isMatch(table)) return { title: "GAME OVER", detail: `${table.boards[0]?.score} points` };
   const loser = table.boards.find(({ player }) => player !== table.winner);
   if (table.winner === null || loser === undefined) return { title: "DRAW" };
+  let title = `${nameOf(table, table.winner)} WINS`;
+  if (table.winner === id) title = "YOU WIN";
+  else if (loser.player === id) title = "YOU LOSE";
   return {
-    title: table.winner === id ? "YOU WIN" : loser.player === id ? "YOU LOSE" : `${nameOf(table, table.winner)} WINS`,
+    title,
     detail: `${shortName(loser.name)} ${table.people.has(loser.player) ? "reached the top" : "has left"}`,
   };
 }
@@ -82,7 +89,7 @@ function watcherAdvice(table: Table, id: number): string {
   return isFullTable(table) ? "Press Space to join the line" : "Press Space to take a seat";
 }
 
-/** From the boards, which still have the name of a player who has left. */
+/** A player's name. It is read from the boards, which still have the name of a player who has left. */
 function nameOf(table: Table, id: number | null): string {
   return shortName(boardOf(table, id ?? 0)?.name ?? "");
 }

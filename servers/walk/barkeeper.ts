@@ -1,3 +1,4 @@
+// The inn's barkeeper: the figure, and the actions that the conversation in barkeeper.xml names.
 import { readFileSync } from "node:fs";
 import type { Player, Room, Sender, Vector } from "zstar";
 import { Conversation, type Talk } from "zstar/dialogue";
@@ -8,10 +9,17 @@ import { Figure } from "../common/figure.ts";
 
 const CONVERSATION = Conversation.fromXml(readFileSync(new URL("barkeeper.xml", import.meta.url), "utf8"));
 const PLACE: Vector = [1.9, 0, -4.3];
-/** One who has begun to talk can step back a little. */
+/**
+ * The distances in metres at which a conversation starts and ends. The second is larger, so a player can step back a
+ * little.
+ */
 const EARSHOT = { comes: 2.7, goes: 3.6 };
-const [EYE, BARKEEPER, MUG] = [0, 196, 198];
-const [CHOICES, PANEL] = [3, 2];
+const EYE = 0;
+const BARKEEPER = 196;
+const MUG = 198;
+const CHOICES = 3;
+const PANEL = 2;
+/** The control by which a player chooses an answer. A player has it only while there are choices. */
 const ANSWER = { name: "walk.answer", id: 100 };
 const DOORSTEP: Vector = [0, 0.3, 7];
 
@@ -37,7 +45,8 @@ export class Patron {
   private hasAle = false;
 
   constructor(player: Player, avatar: Avatar) {
-    [this.player, this.avatar] = [player, avatar];
+    this.player = player;
+    this.avatar = avatar;
   }
 
   tick(): void {
@@ -50,7 +59,7 @@ export class Patron {
     else this.show(undefined);
   }
 
-  /** Takes a line of chat, and tells whether it was for the barkeeper. */
+  /** Handles a line of chat. Returns true if the line was meant for the barkeeper. */
   hear(word: string): boolean {
     if (word === "talk" && !this.isNear)
       this.player.chat("The barkeeper is behind the bar in the taproom. Walk up to it.");
@@ -76,7 +85,11 @@ export class Patron {
     );
   }
 
-  /** The words go to the chat, and the choices to the screen and the digit keys. */
+  /**
+   * Shows the conversation, or hides it if `talk` is undefined. The barkeeper's words go to the chat, and the choices
+   * to the HUD and the digit keys. A client that does not predict its walking, such as a console, also gets the choices
+   * in the chat.
+   */
   private show(talk: Talk | undefined): void {
     const { player } = this;
     const [words, ...choices] = talk?.lines("The barkeeper") ?? [];
@@ -97,6 +110,7 @@ export class Patron {
     }
   }
 
+  /** Puts a mug into the player's view, or takes it away. */
   private hold(hasAle: boolean): void {
     this.hasAle = hasAle;
     this.player.send("objectParent", MUG, EYE);

@@ -26,14 +26,15 @@ browserTest(
     const server = await start(inn);
     const page = await openViewer(server, SMALL);
     await eventually(() => page.textContent("#hud")).toBe("The yard");
-    const [{ avatar }] = server.room().state.company.guests.values();
+    const [{ avatar }] = server.room().state.guestList.guests.values();
     // Each leg can overshoot on a slow machine, and the third ends in a corner wherever it starts.
     await hold(page, ["w"], () => avatar.position[2] < 5);
     await hold(page, ["d"], () => avatar.position[0] > 1.5);
     await hold(page, ["s", "d"], () => avatar.position[0] > 7.4 && avatar.position[2] > 5.4);
     await hold(page, ["ArrowUp"], () => avatar.position[2] < -3.5);
     await eventually(() => page.textContent("#hud")).toBe("The landing");
-    expect([avatar.isPredicted, avatar.position[1]]).toEqual([true, expect.closeTo(3.2)]);
+    expect(avatar.isPredicted).toBe(true);
+    expect(avatar.position[1]).toEqual(expect.closeTo(3.2));
     expect(await page.textContent("#log")).toMatch(/The taproom\..*The stairs\..*The landing\./);
 
     const count = await inspect(page);
@@ -76,7 +77,8 @@ browserTest(
     const sky = (await sceneOf(page)).at(0.5, 0.05);
     // The wall on the left comes between the eye and the sky.
     await hold(page, ["a"], async () => String((await sceneOf(page)).at(0.02, 0.05)) !== String(sky));
-    expect([await page.isHidden("#trouble"), page.asked.filter((url) => url.endsWith("/health"))]).toEqual([true, []]);
+    expect(await page.isHidden("#trouble")).toBe(true);
+    expect(page.asked.filter((url) => url.endsWith("/health"))).toEqual([]);
   },
   180_000,
 );

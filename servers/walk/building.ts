@@ -1,4 +1,5 @@
-// The inn's shell. It runs from x = -8 to 8 and from z = -6 to 6, and its door faces +z.
+// The inn's walls, floors, stairs and roof. The building runs from x = -8 to 8 and from z = -6 to 6, and its door faces
+// +z.
 import { box, paving, type Span, wedge } from "../common/blocks.ts";
 import type { Face, Rgb } from "../common/faces.ts";
 import type { Dice } from "../common/random.ts";
@@ -10,7 +11,8 @@ export const TIMBER: Rgb = [0.3, 0.19, 0.12];
 export const STONE: Rgb = [0.55, 0.53, 0.52];
 const PLASTER: Rgb = [0.93, 0.86, 0.72];
 const TILES: Rgb = [0.56, 0.24, 0.18];
-const [CEILING, EAVES] = [3, 6];
+const CEILING = 3;
+const EAVES = 6;
 const STOREYS: readonly Span[] = [
   [0, UPSTAIRS],
   [UPSTAIRS, EAVES],
@@ -27,7 +29,7 @@ function slab(axis: Axis, along: Span, at: number, heights: Span, depth: number,
   return axis === "x" ? box(along, heights, across, color) : box(across, heights, along, color);
 }
 
-/** Plaster between timbers, with a doorway around each of `doors`. */
+/** Adds a wall of plaster between timbers. `doors` holds the middle of each doorway. */
 function wall(
   scenery: Scenery,
   axis: Axis,
@@ -60,12 +62,10 @@ function wall(
   scenery.decorate(slab(axis, [from, to], at, [top - 0.42, top - 0.005], 0.13, TIMBER));
 }
 
-/** Lamplight from outside, and dusk from inside. `outward` is 1 or -1. */
+/** Adds a window, which shows lamplight from outside and dusk from inside. `outward` is 1 or -1, and points outside. */
 function window(scenery: Scenery, axis: Axis, middle: number, at: number, floor: number, outward: number): void {
-  const [along, heights]: [Span, Span] = [
-    [middle - 0.55, middle + 0.55],
-    [floor + 1.15, floor + 2.2],
-  ];
+  const along: Span = [middle - 0.55, middle + 0.55];
+  const heights: Span = [floor + 1.15, floor + 2.2];
   scenery.glow(slab(axis, along, at + 0.06 * outward, heights, 0.06, [1, 0.8, 0.4]));
   scenery.glow(slab(axis, along, at - 0.06 * outward, heights, 0.06, [0.27, 0.33, 0.6]));
   scenery.decorate(slab(axis, [middle - 0.04, middle + 0.04], at, heights, 0.14, TIMBER));
@@ -75,7 +75,8 @@ function window(scenery: Scenery, axis: Axis, middle: number, at: number, floor:
 function stairs(scenery: Scenery): void {
   const { x, foot, steps, run } = STAIRS;
   for (let step = 1; step <= steps; step++) {
-    const [top, near] = [(step * UPSTAIRS) / steps, foot - (step - 1) * run];
+    const top = (step * UPSTAIRS) / steps;
+    const near = foot - (step - 1) * run;
     scenery.build(box(x, [0, top], [near - run, near], step % 2 ? OAK : [0.5, 0.32, 0.18]));
     scenery.decorate(
       box([x[0] - 0.02, x[1]], [top - 0.05, top + 0.01], [near - 0.08, near + 0.03], [0.68, 0.48, 0.28]),

@@ -1,3 +1,4 @@
+// The inn's furniture and its yard. Each function adds one piece to the scenery. All numbers are metres.
 import type { Vector } from "zstar";
 import { box, column, paving, type Span } from "../common/blocks.ts";
 import type { Face, Rgb } from "../common/faces.ts";
@@ -122,10 +123,8 @@ export function furnish(scenery: Scenery, dice: Dice): void {
 }
 
 export function yard(scenery: Scenery, dice: Dice): void {
-  const [x, z]: [Span, Span] = [
-    [-15, 15],
-    [-11, 21],
-  ];
+  const x: Span = [-15, 15];
+  const z: Span = [-11, 21];
   scenery.block(box(x, [-1, 0], z, STONE));
   scenery.decorate(
     paving([-45, 45], -0.02, [-40, 50], [9, 9], [0.27, 0.43, 0.23], dice),

@@ -6,14 +6,17 @@ import { COLORS, defineFigure, Figure } from "../common/figure.ts";
 import { Patron } from "./barkeeper.ts";
 import type { NamedRoom, Place } from "./place.ts";
 
-/** Each guest has so many object ids, and a mesh for its name, from `FIRST_ID` on. */
-const [FIRST_ID, IDS_EACH] = [1000, 5];
+// Each guest has `IDS_EACH` object ids, counted from `FIRST_ID`. The first of them is also the id of the mesh for its
+// name.
+const FIRST_ID = 1000;
+const IDS_EACH = 5;
 const PLATE = 4;
 const ROOM_NAME = 1;
-const LABEL = { y: 2, height: 0.11, mostLetters: 20 };
-/** One who has fallen this far below everything starts again. */
-const ABYSS = 30;
+const LABEL = { y: 2, height: 0.11, maxLetters: 20 };
+/** A guest who has fallen this many metres below the terrain goes back to the start. */
+const MAX_FALL = 30;
 
+/** Sends the meshes that all guests share. */
 export function defineGuests(to: Sender): void {
   const hair: Rgb = [0.3, 0.18, 0.1];
   const eyes = [-0.09, 0.04].flatMap((x) => box([x, x + 0.05], [1.58, 1.63], [-0.15, -0.14], [0.1, 0.1, 0.15]));
@@ -26,11 +29,13 @@ export function defineGuests(to: Sender): void {
   to.send("meshInline", PLATE, ...meshOf(box([-0.5, 0.5], [-0.1, 0.1], [-0.005, 0.005], [0.08, 0.07, 0.1])));
 }
 
-/** One player in the world. */
+/**
+ * One player in the world: its avatar, the figure and the name that others see, and the part of the inn that it is in.
+ */
 export class Guest {
   readonly avatar: Avatar;
   readonly patron: Patron | undefined;
-  /** The lowest number that no other guest has. */
+  /** The lowest number that was free when the guest came. It decides the figure's ids and colour. */
   readonly seat: number;
   private readonly room: Room;
   private readonly player: Player;
@@ -39,7 +44,10 @@ export class Guest {
   private within: NamedRoom | undefined;
 
   constructor(room: Room, player: Player, place: Place, seat: number) {
-    [this.room, this.player, this.place, this.seat] = [room, player, place, seat];
+    this.room = room;
+    this.player = player;
+    this.place = place;
+    this.seat = seat;
     const { terrain, mesh, scale, start } = place;
     this.avatar = new Avatar(player, terrain, { mesh, scale, position: start, gait: { speed: 3.5, jump: 4.4 } });
     this.figure = new Figure(room, FIRST_ID + IDS_EACH * seat, COLORS[seat % COLORS.length] as Rgb, player);
@@ -49,14 +57,17 @@ export class Guest {
     this.runScripts();
   }
 
-  /** A client that has been sent its scene anew has also ended them. */
+  /**
+   * Starts the place's client scripts. Call it again after a resume, since a client ends its scripts when its scene is
+   * reset.
+   */
   runScripts(): void {
     for (const url of this.place.scripts) this.player.send("loadScript", url);
   }
 
   tick(seconds: number, moment: number): void {
     const { avatar, place } = this;
-    if (avatar.position[1] < place.terrain.min[1] - ABYSS) avatar.place(place.start);
+    if (avatar.position[1] < place.terrain.min[1] - MAX_FALL) avatar.place(place.start);
     avatar.tick(seconds);
     this.figure.place(avatar, moment);
     this.patron?.tick();
@@ -82,11 +93,11 @@ export class Guest {
     this.room.send("meshRemove", id);
   }
 
-  /** On both sides of a plate, since letters read backwards from behind. */
+  /** Shows the player's name on both sides of a plate above the figure, since letters read backwards from behind. */
   private showName(): void {
     const { room } = this;
     const { id } = this.figure;
-    const letters = [...this.player.name].slice(0, LABEL.mostLetters);
+    const letters = [...this.player.name].slice(0, LABEL.maxLetters);
     room.send("meshText", id, letters.join(""), LABEL.height, 0.005);
     for (const [part, side] of [0, 1, -1].entries()) {
       room.send("objectParent", id + 2 + part, id);

@@ -1,3 +1,4 @@
+// Puts the inn together as a `Place`: the building, the furniture, the lights and the descriptions of its rooms.
 import type { Sender, Vector } from "zstar";
 import { HULL, Scenery } from "../common/scenery.ts";
 import { SCRIPT_FILES } from "../common/script-files.ts";
@@ -9,7 +10,7 @@ const SIGN = 199;
 const DUSK = [0.2, 0.22, 0.42] as const;
 const UPPER = UPSTAIRS - 0.1;
 
-/** The boxes reach through the doorways, and the yard's holds all the others. */
+/** The parts of the inn. Each box reaches through its doorways, and the yard's box contains all the others. */
 const ROOMS: readonly NamedRoom[] = [
   {
     name: "The yard",
@@ -86,7 +87,8 @@ function light(to: Sender): void {
 }
 
 export function buildInn(): Place {
-  const [scenery, dice] = [new Scenery(), { seed: 7 }];
+  const scenery = new Scenery();
+  const dice = { seed: 7 };
   for (const part of [building, furnish, yard]) part(scenery, dice);
   const { terrain, draw } = scenery.finish();
   const [x, y, z] = HEARTH;

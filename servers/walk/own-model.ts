@@ -1,23 +1,27 @@
+// Makes a `Place` from a model file, for `zstar serve walk --model FILE`.
 import type { LoadedModel, Vector } from "zstar";
 import { Terrain } from "zstar/walk";
 import { SCRIPT_FILES } from "../common/script-files.ts";
 import type { Place } from "./place.ts";
 
-const [BACKGROUND, SCALED] = [-1, 1];
+const BACKGROUND = -1;
+const SCALED = 1;
+/** The search for a starting point tries this many points along each side of the model. */
 const GRID = 24;
 const HEADROOM = 1.9;
-/** Of a floor that can be stood on, the least upward part of its normal. */
+/** A surface counts as a floor if the y part of its normal is above this. */
 const LEVEL = 0.8;
 const ELBOW_ROOM = 0.4;
 const MAX_FLOORS = 64;
-const [UP, DOWN]: [Vector, Vector] = [
-  [0, 1, 0],
-  [0, -1, 0],
-];
+const UP: Vector = [0, 1, 0];
+const DOWN: Vector = [0, -1, 0];
 
 const rounded = (metres: number): number => Math.round(100 * metres) / 100;
 
-/** Throws an error for the user if there is nowhere to stand. */
+/**
+ * Makes a place from a model. `given` is where players start, and by default a spot is searched for. Throws an error
+ * that is worded for the user if there is nowhere to stand.
+ */
 export function ownPlace(model: LoadedModel, name: string, scale = 1, given?: Vector): Place {
   const terrain = new Terrain(model.vertices.map((part) => part * Math.fround(scale)));
   const { min, max } = terrain;
@@ -32,7 +36,8 @@ export function ownPlace(model: LoadedModel, name: string, scale = 1, given?: Ve
   const grown = (corner: Vector, by: number): Vector => [corner[0] + by, corner[1] + by, corner[2] + by];
   return {
     terrain,
-    // Only the background has its own lights, fog and sky, and only an object has a scale.
+    // An unscaled model is the scene's background, which keeps its own lights, fog and sky. Only an object can be
+    // scaled.
     mesh: scale === 1 ? BACKGROUND : SCALED,
     scale,
     start,
@@ -49,7 +54,7 @@ export function ownPlace(model: LoadedModel, name: string, scale = 1, given?: Ve
   };
 }
 
-/** The standing place that is nearest to the model's origin, or to its middle if the origin is outside it. */
+/** Finds the place to stand that is nearest to the model's origin, or to its middle if the origin is outside it. */
 function findStart(terrain: Terrain): Vector | undefined {
   const { min, max } = terrain;
   const along = (axis: 0 | 2, part: number): number => min[axis] + part * (max[axis] - min[axis]);
@@ -59,11 +64,12 @@ function findStart(terrain: Terrain): Vector | undefined {
   for (let row = 0.5; row < GRID; row++)
     for (let column = 0.5; column < GRID; column++)
       places.push(...floorsAt(terrain, along(0, column / GRID), along(2, row / GRID)));
-  // Height counts more, or a table or a roof would beat the floor beside it.
+  // Height counts ten times, or a table or a roof would be chosen over the floor beside it.
   const distance = ([x, y, z]: Vector): number => Math.hypot(x - wanted[0], 10 * (y - wanted[1]), z - wanted[2]);
   return places.sort((one, other) => distance(one) - distance(other)).find((place) => hasRoom(terrain, place));
 }
 
+/** Returns the points where a vertical line meets a floor, from the top down. */
 function floorsAt(terrain: Terrain, x: number, z: number): Vector[] {
   const floors: Vector[] = [];
   let hit = terrain.raycast([x, terrain.max[1] + 1, z], DOWN);
@@ -74,6 +80,7 @@ function floorsAt(terrain: Terrain, x: number, z: number): Vector[] {
   return floors;
 }
 
+/** Whether a player fits at a point: there is headroom, there is floor all round, and no wall is near. */
 function hasRoom(terrain: Terrain, [x, y, z]: Vector): boolean {
   const ways: Vector[] = [
     [1, 0, 0],

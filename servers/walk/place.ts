@@ -1,16 +1,18 @@
 import type { Sender, Vector } from "zstar";
 import type { Terrain, Zone } from "zstar/walk";
 
+/** A part of a place, which is described to a player who enters it. It has nothing to do with the SDK's `Room`. */
 export interface NamedRoom extends Zone {
   readonly name: string;
   readonly description: string;
 }
 
-/** Somewhere to walk. */
+/** A world to walk in. inn.ts builds one in code, and own-model.ts makes one from a model file. */
 export interface Place {
   readonly terrain: Terrain;
-  /** The mesh that has the terrain's triangles, and the factor by which it is enlarged. */
+  /** The id of the mesh that has the terrain's triangles. */
   readonly mesh: number;
+  /** The factor by which that mesh is enlarged. */
   readonly scale: number;
   readonly start: Vector;
   readonly rooms: readonly NamedRoom[];

@@ -10,7 +10,7 @@ import { openTerminal } from "../../sdk/viewer/terminal/terminal.fixture.ts";
 import { box, floor } from "../../sdk/walk/walk.fixture.ts";
 import inn, { createWalk, ownPlace } from "./walk.ts";
 
-const avatarOf = (room, { server }) => room.state.company.guests.get(Number(server.options.get("id"))).avatar;
+const avatarOf = (room, { server }) => room.state.guestList.guests.get(Number(server.options.get("id"))).avatar;
 const roomsOf = (client) => client.valuesOf("hudText").map(([, name]) => name);
 const bodiesOf = (client) =>
   client.scene.objects().filter(({ id, mesh, scale }) => mesh === 2 && scale[0] > 0 && id >= 1000);
@@ -131,7 +131,9 @@ describe("a model of one's own", () => {
     async (name) => {
       const { vertices, assets, url, missing } = await readModel(join(assetFolder(), name));
       const sides = [0, 1].map((axis) => Math.max(...vertices.filter((_, at) => at % 3 === axis)));
-      expect([sides, missing, url in assets]).toEqual([[2, 2], [], true]);
+      expect(sides).toEqual([2, 2]);
+      expect(missing).toEqual([]);
+      expect(url in assets).toBe(true);
     },
   );
 
@@ -141,7 +143,8 @@ describe("a model of one's own", () => {
     const server = await start(createWalk(ownPlace(await readModel(file), "house", scale)));
     const { game, clock, screen, text, colorAt } = await openTerminal(server.url);
     const avatar = avatarOf(server.room(), game.console.client);
-    expect([avatar.position[1], Math.hypot(...avatar.position) < 2]).toEqual([expect.closeTo(0), true]);
+    expect(avatar.position[1]).toEqual(expect.closeTo(0));
+    expect(Math.hypot(...avatar.position)).toBeLessThan(2);
     const soon = (read) =>
       expect.poll(() => Object.assign(clock, { now: clock.now + 20 }) && screen() && read(), {
         timeout: 45_000,
@@ -151,7 +154,8 @@ describe("a model of one's own", () => {
     await soon(() => game.console.layers[0].walkInput.beforeControl).toBeDefined();
     await game.console.submit(`!control generic.thrust ${avatar.position[2] > 0 ? -100 : 100}`);
     await soon(() => Math.abs(avatar.position[2])).toBeCloseTo(5.625);
-    expect([avatar.isPredicted, colorAt(0.5, 0.3)]).toEqual([true, "red"]);
+    expect(avatar.isPredicted).toBe(true);
+    expect(colorAt(0.5, 0.3)).toEqual("red");
   });
 
   test("offers the files that it names, and nothing else", async () => {
@@ -203,9 +207,7 @@ describe("a model of one's own", () => {
       ada.control("generic.thrust", value);
       await server.advance(time);
     }
-    expect([
-      Math.min(...ada.valuesOf("walkAt").map(([, [, y]]) => y)) < -25,
-      avatarOf(server.room(), ada).position,
-    ]).toEqual([true, [0, 0, 0]]);
+    expect(Math.min(...ada.valuesOf("walkAt").map(([, [, y]]) => y))).toBeLessThan(-25);
+    expect(avatarOf(server.room(), ada).position).toEqual([0, 0, 0]);
   });
 });

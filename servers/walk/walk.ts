@@ -1,3 +1,5 @@
+// The walking game: players walk through an inn or a model file, see each other, and chat. This file connects the SDK's
+// hooks to `Guest`, which does the work for one player.
 import { defineGame, field, type Game, type Player, type Room } from "zstar";
 import { WALK_CONTROLS } from "zstar/walk";
 import { drawBarkeeper } from "./barkeeper.ts";
@@ -9,8 +11,8 @@ export { ownPlace } from "./own-model.ts";
 
 const TICK_RATE = 20;
 
-/** An instance, so it is not stored. After a restart, everyone is at the start again. */
-class Company {
+/** The guests of one room, by player id. The list is not stored, so after a restart everyone is at the start again. */
+class GuestList {
   readonly guests = new Map<number, Guest>();
   ticks = 0;
 
@@ -23,10 +25,10 @@ class Company {
 }
 
 interface State {
-  company: Company | undefined;
+  guestList: GuestList | undefined;
 }
 
-const guestOf = ({ state }: Room<State>, { id }: Player): Guest | undefined => state.company?.guests.get(id);
+const guestOf = ({ state }: Room<State>, { id }: Player): Guest | undefined => state.guestList?.guests.get(id);
 
 export function createWalk(place: Place = buildInn()): Game<State> {
   return defineGame<State, Record<never, never>, unknown>({
@@ -35,41 +37,43 @@ export function createWalk(place: Place = buildInn()): Game<State> {
     tickRate: TICK_RATE,
     controls: WALK_CONTROLS,
     assets: place.assets,
-    state: () => ({ company: undefined }),
-    shape: { company: field.local() },
+    state: () => ({ guestList: undefined }),
+    shape: { guestList: field.local() },
 
     onCreate(room) {
-      const company = new Company();
-      room.state.company = company;
+      const guestList = new GuestList();
+      room.state.guestList = guestList;
       place.draw(room);
       defineGuests(room);
       if (place.hasBarkeeper) drawBarkeeper(room);
-      for (const player of room.players) company.admit(room, player, place);
+      for (const player of room.players) guestList.admit(room, player, place);
     },
     onJoin(room, player) {
-      room.state.company?.admit(room, player, place);
+      room.state.guestList?.admit(room, player, place);
       room.except(player).chat(`${player.name} has arrived.`);
       player.chat("Say look to read a room's description again, or who to find the others.");
     },
     onResume: (room, player) => guestOf(room, player)?.runScripts(),
     onLeave(room, player) {
       guestOf(room, player)?.leave();
-      room.state.company?.guests.delete(player.id);
+      room.state.guestList?.guests.delete(player.id);
       room.chat(`${player.name} has left.`);
     },
-    onTick({ state: { company } }, seconds) {
-      if (company === undefined) return;
-      const moment = (++company.ticks * 1000) / TICK_RATE;
-      for (const guest of company.guests.values()) guest.tick(seconds, moment);
+    onTick({ state: { guestList } }, seconds) {
+      if (guestList === undefined) return;
+      const moment = (++guestList.ticks * 1000) / TICK_RATE;
+      for (const guest of guestList.guests.values()) guest.tick(seconds, moment);
     },
-    onControl: (room, player, name, value) => name === "walk.answer" && guestOf(room, player)?.patron?.answer(value),
+    onControl(room, player, name, value) {
+      if (name === "walk.answer") guestOf(room, player)?.patron?.answer(value);
+    },
     on: {
       walkStep: (room, player, ...step) => guestOf(room, player)?.avatar.step(...step),
       chatMSG(room, player, text, channel) {
         const word = text.trim().toLowerCase();
         if (word === "look") guestOf(room, player)?.describe();
         else if (word === "who")
-          for (const guest of room.state.company?.guests.values() ?? []) player.chat(guest.whereabouts);
+          for (const guest of room.state.guestList?.guests.values() ?? []) player.chat(guest.whereabouts);
         else if (!guestOf(room, player)?.patron?.hear(word)) player.say(text, channel);
       },
     },

@@ -12,13 +12,18 @@ import { SIGHT } from "./weather.ts";
 const NAMES = "Anvil Bolt Cinder Dynamo Ember Flint Gasket Hex Ingot Jolt Kiln Lathe Magnet Nickel Ohm Piston".split(
   " ",
 );
-/** What makes it beatable: it notices late, turns slowly, aims badly and pauses between bursts. */
+/**
+ * The limits that make a bot beatable: it notices enemies late, turns slowly and aims badly. It also pauses between
+ * bursts.
+ */
 const SKILL = { noticeMs: 450, degreesASecond: 260, errorDegrees: 5, halfView: 75, range: 26 };
-const PATIENCE_MS = 3000;
+/** A bot that has not reached its waypoint in this time is stuck, and heads for the nearest waypoint. */
+const STUCK_MS = 3000;
 
+/** The shorter turn from one heading to another, from -180 to 180 degrees. */
 const turnBetween = (from: number, to: number): number => to - from - 360 * Math.round((to - from) / 360);
 
-/** Plays by the same rules as a person, and sees no further. */
+/** A fighter that the server plays. It moves and shoots by the same rules as a player, and sees no further. */
 export class Bot implements Mover {
   readonly fighter: Fighter;
   position: Vector = [0, 0, 0];
@@ -53,14 +58,12 @@ export class Bot implements Mover {
   }
 
   place(position: Vector, heading: number): void {
-    Object.assign(this, {
-      position,
-      heading,
-      velocity: [0, 0, 0],
-      isGrounded: false,
-      enemy: undefined,
-      route: { leftMs: 0 },
-    });
+    this.position = position;
+    this.heading = heading;
+    this.velocity = [0, 0, 0];
+    this.isGrounded = false;
+    this.enemy = undefined;
+    this.route = { leftMs: 0 };
   }
 
   tick(seconds: number): void {
@@ -73,12 +76,13 @@ export class Bot implements Mover {
     const goal = this.followRoute(milliseconds);
     this.look();
     const target = this.enemy?.placeAt(this.momentSeen(match.now));
-    // A rocket is for the feet, where a near miss still hurts.
-    const wanted = target
-      ? aimAt(this.eyes, fighter.kit.held === "launcher" ? target : chestOf(target))
-      : aimAt(this.position, goal);
-    const [turn, most] = [turnBetween(this.heading, wanted.heading), (SKILL.degreesASecond * milliseconds) / 1000];
-    [this.heading, this.pitch] = [this.heading + Math.max(-most, Math.min(most, turn)), wanted.pitch];
+    // A rocket is aimed at the feet, where a near miss still hurts.
+    const aimPoint = target && fighter.kit.held !== "launcher" ? chestOf(target) : target;
+    const wanted = aimPoint ? aimAt(this.eyes, aimPoint) : aimAt(this.position, goal);
+    const turn = turnBetween(this.heading, wanted.heading);
+    const most = (SKILL.degreesASecond * milliseconds) / 1000;
+    this.heading += Math.max(-most, Math.min(most, turn));
+    this.pitch = wanted.pitch;
     this.equip(target);
     this.waitMs -= milliseconds;
     if (target !== undefined && Math.abs(turn) <= most && this.waitMs <= 0) this.shoot();
@@ -86,9 +90,12 @@ export class Bot implements Mover {
     walk(LEVEL.terrain, this, { forward: 0.85, heading: aimAt(this.position, goal).heading, jump }, seconds, this.gait);
   }
 
+  /**
+   * Returns the waypoint to walk to. The next one is random, with a liking for supplies and a dislike for turning back.
+   */
   private followRoute(milliseconds: number): Vector {
     const { from, to, leftMs } = this.route;
-    if (to === undefined || leftMs < 0) this.route = { to: nearestWaypoint(this.position), leftMs: PATIENCE_MS };
+    if (to === undefined || leftMs < 0) this.route = { to: nearestWaypoint(this.position), leftMs: STUCK_MS };
     else if (distance(this.position, to) < ARRIVED) {
       const { supplies, now, dice } = this.match;
       const isStocked = (way: Vector): boolean =>
@@ -98,13 +105,16 @@ export class Bot implements Mover {
         rating: roll(dice) + 0.4 * Number(isStocked(way)) - Number(way === from),
       }));
       const [best] = rated.sort((one, other) => other.rating - one.rating);
-      this.route = { from: to, to: best?.way ?? to, leftMs: PATIENCE_MS };
+      this.route = { from: to, to: best?.way ?? to, leftMs: STUCK_MS };
     }
     this.route.leftMs -= milliseconds;
     return this.route.to as Vector;
   }
 
-  /** It keeps its enemy while it sees it. It looks behind only when it is hurt. */
+  /**
+   * Chooses the bot's enemy. A bot keeps an enemy while it can see that enemy, and looks behind itself only when it is
+   * hurt.
+   */
   private look(): void {
     const { match, fighter, eyes } = this;
     const { weather } = match.forecast;
@@ -128,6 +138,7 @@ export class Bot implements Mover {
     this.waitMs = SKILL.noticeMs;
   }
 
+  /** Chooses the glasses and the weapon, reloads when no enemy is in sight, and uses a Pulse when one is. */
   private equip(target: Vector | undefined): void {
     const { match, fighter } = this;
     const { kit } = fighter;
@@ -147,10 +158,18 @@ export class Bot implements Mover {
     const { match, fighter, heading, pitch } = this;
     const error = (): number => SKILL.errorDegrees * (roll(match.dice) - roll(match.dice));
     const { clip } = fighter.kit.rounds;
-    [this.heading, this.pitch] = [heading + error(), pitch + error()];
+    this.heading = heading + error();
+    this.pitch = pitch + error();
     match.fire(fighter);
-    [this.heading, this.pitch] = [heading, pitch];
-    if (fighter.kit.rounds.clip === clip || (fighter.kit.held === "machineGun" && ++this.burst % 6 > 0)) return;
+    this.heading = heading;
+    this.pitch = pitch;
+    const hasFired = fighter.kit.rounds.clip !== clip;
+    if (!hasFired) return;
+    // The bot pauses after each shot, or after six from the machine gun.
+    if (fighter.kit.held === "machineGun") {
+      this.burst++;
+      if (this.burst % 6 > 0) return;
+    }
     this.waitMs = roll(match.dice, 350, 800);
   }
 }

@@ -1,4 +1,5 @@
-// What a fighter carries. Times are in milliseconds of the fighter's own, which a Pulse can slow.
+// The weapons, and what a fighter carries. Times are milliseconds of the fighter's own time, which a Pulse can slow
+// down.
 
 export type WeaponName = "pistol" | "machineGun" | "launcher";
 export type Supply = Exclude<WeaponName, "pistol"> | "health" | "glasses" | "pulse";
@@ -7,11 +8,11 @@ interface Weapon {
   readonly label: string;
   readonly damage: number;
   readonly clip: number;
-  /** The most that is carried beside the clip. */
+  /** The most rounds that a fighter can carry outside the clip. */
   readonly spare: number;
   readonly intervalMs: number;
   readonly reloadMs: number;
-  /** It goes on firing while the trigger is held. */
+  /** Whether the weapon goes on firing while the trigger is held. */
   readonly isAutomatic: boolean;
 }
 
@@ -38,8 +39,10 @@ export const WEAPONS: Readonly<Record<WeaponName, Weapon>> = {
 };
 export const WEAPON_NAMES = Object.keys(WEAPONS) as WeaponName[];
 export const FULL_HEALTH = 100;
-const [MEDICINE, DRAW_MS] = [50, 300];
+const MEDICINE = 50;
+const DRAW_MS = 300;
 
+/** A fighter's health, weapons and items. A fighter gets a new kit with each life. */
 export class Kit {
   health = FULL_HEALTH;
   held: WeaponName = "pistol";
@@ -47,6 +50,7 @@ export class Kit {
   glasses: "none" | "off" | "on" = "none";
   hasPulse = false;
   isReloading = false;
+  /** The time until the current shot, reload or change of weapon is over. */
   private busyMs = 0;
 
   constructor() {
@@ -57,18 +61,23 @@ export class Kit {
     return this.ammunition.get(this.held) as { clip: number; spare: number };
   }
 
+  /** Lets time pass. An empty clip is reloaded, and with no rounds left the fighter changes to the pistol. */
   pass(milliseconds: number): void {
     this.busyMs = Math.max(0, this.busyMs - milliseconds);
     if (this.busyMs > 0) return;
     const { rounds } = this;
     if (this.isReloading) {
       const loaded = Math.min(rounds.spare, WEAPONS[this.held].clip - rounds.clip);
-      Object.assign(rounds, { clip: rounds.clip + loaded, spare: rounds.spare - loaded });
+      rounds.clip = rounds.clip + loaded;
+      rounds.spare = rounds.spare - loaded;
       this.isReloading = false;
-    } else if (rounds.clip === 0 && !this.reload()) this.choose("pistol");
+    } else if (rounds.clip === 0) {
+      const hasStarted = this.reload();
+      if (!hasStarted) this.choose("pistol");
+    }
   }
 
-  /** Tells whether a round has left. */
+  /** Uses up a round. Returns false if the weapon is busy or empty. */
   fire(): boolean {
     if (this.busyMs > 0 || this.rounds.clip === 0) return false;
     this.rounds.clip--;
@@ -76,27 +85,29 @@ export class Kit {
     return true;
   }
 
-  /** Tells whether it has begun. */
+  /** Starts to reload. Returns false if that is already under way, not needed or not possible. */
   reload(): boolean {
     const { clip, reloadMs } = WEAPONS[this.held];
     if (this.isReloading || this.rounds.clip === clip || this.rounds.spare === 0) return false;
-    [this.isReloading, this.busyMs] = [true, reloadMs];
+    this.isReloading = true;
+    this.busyMs = reloadMs;
     return true;
   }
 
   choose(weapon: WeaponName | undefined): void {
     const rounds = weapon && this.ammunition.get(weapon);
     if (weapon === undefined || weapon === this.held || !rounds || rounds.clip + rounds.spare === 0) return;
-    // Changing weapons ends a reload, but is no way round the wait after a shot.
+    // Changing weapons cancels a reload, but does not shorten the wait after a shot.
     this.busyMs = Math.max(DRAW_MS, this.isReloading ? 0 : this.busyMs);
-    [this.held, this.isReloading] = [weapon, false];
+    this.held = weapon;
+    this.isReloading = false;
   }
 
   toggleGlasses(): void {
     if (this.glasses !== "none") this.glasses = this.glasses === "on" ? "off" : "on";
   }
 
-  /** False if it is of no use, and so stays where it lies. */
+  /** Picks up a supply. Returns false if the fighter has no use for the supply, which then stays where it lies. */
   take(supply: Supply): boolean {
     if (supply === "health") {
       if (this.health === FULL_HEALTH) return false;
@@ -112,7 +123,8 @@ export class Kit {
   }
 
   private takeWeapon(weapon: WeaponName): boolean {
-    const [{ clip, spare }, rounds] = [WEAPONS[weapon], this.ammunition.get(weapon)];
+    const { clip, spare } = WEAPONS[weapon];
+    const rounds = this.ammunition.get(weapon);
     if (rounds?.spare === spare) return false;
     if (rounds !== undefined) rounds.spare = Math.min(spare, rounds.spare + 2 * clip);
     else {

@@ -1,17 +1,18 @@
-// The rules. They send nothing: what happens is put into `news`, for the view.
+// The rules of the deathmatch. They send no messages: they add what happens to `Match.events`, which the views read.
 import type { Vector } from "zstar";
 import { directionOf, SHOWN_DELAY_MS } from "zstar/walk";
 import { type Dice, roll } from "../../common/random.ts";
 import { SPAWNS, SUPPLIES } from "../level.ts";
 import { FALLEN_GAIT, type Fighter, GAIT } from "./fighter.ts";
 import { Kit, type Supply, WEAPONS, type WeaponName } from "./kit.ts";
-import { blastAt, type Impact, openestHeading, ROCKET, type Rocket, trace } from "./shots.ts";
+import { blastAt, type Impact, mostOpenHeading, ROCKET, type Rocket, trace } from "./shots.ts";
 import { along, chestOf, distance, wayBetween } from "./vectors.ts";
 import { type Forecast, nextWeather } from "./weather.ts";
 
 export const KILLS_TO_WIN = 20;
 export const PULSE = { ms: 6000, pace: 0.3 };
-const [RETURN_MS, BREAK_MS] = [3000, 6000];
+const RETURN_MS = 3000;
+const BREAK_MS = 6000;
 const BULLET_RANGE = 60;
 const REACH = 1.1;
 const RESTOCK_MS: Readonly<Record<Supply, number>> = {
@@ -22,21 +23,23 @@ const RESTOCK_MS: Readonly<Record<Supply, number>> = {
   pulse: 40_000,
 };
 
-export type News =
+/** Something that has happened in the match, and that the views show. */
+export type MatchEvent =
   | { readonly kind: "arrival" | "departure" | "reload"; readonly fighter: Fighter }
   | { readonly kind: "shot"; readonly fighter: Fighter; readonly weapon: WeaponName; readonly to: Vector }
   | { readonly kind: "hit" | "kill"; readonly fighter: Fighter; readonly by: Fighter }
   | { readonly kind: "pickup"; readonly fighter: Fighter; readonly supply: Supply }
   | { readonly kind: "blast"; readonly point: Vector };
 
+/** The fighters, rockets, supplies and weather of one room, and the rules that change them. */
 export class Match {
-  /** In milliseconds, and the moment of the fighters' tracks. */
+  /** The match's clock, in milliseconds. The fighters' past positions are recorded by this clock too. */
   now = 0;
   readonly dice: Dice;
   readonly fighters = new Set<Fighter>();
   readonly rockets = new Set<Rocket>();
   readonly supplies = SUPPLIES.map((spot) => ({ ...spot, readyAt: 0 }));
-  readonly news: News[] = [];
+  readonly events: MatchEvent[] = [];
   forecast: Forecast;
   pulse: { readonly user: Fighter; readonly endsAt: number } | undefined;
   victory: { readonly winner: Fighter; readonly endsAt: number } | undefined;
@@ -54,6 +57,7 @@ export class Match {
     return seat;
   }
 
+  /** How fast time passes for a fighter: 1, or less during another fighter's Pulse. */
   paceOf(fighter: Fighter): number {
     return this.pulse === undefined || this.pulse.user === fighter ? 1 : PULSE.pace;
   }
@@ -66,13 +70,14 @@ export class Match {
   remove(fighter: Fighter): void {
     this.fighters.delete(fighter);
     if (this.pulse?.user === fighter) this.setPulse(undefined);
-    this.news.push({ kind: "departure", fighter });
+    this.events.push({ kind: "departure", fighter });
   }
 
   fire(fighter: Fighter): void {
     const { kit, mover } = fighter;
     if (!fighter.isAlive || this.victory !== undefined || !kit.fire()) return;
-    const [weapon, direction] = [kit.held, directionOf(mover.heading, mover.pitch)];
+    const weapon = kit.held;
+    const direction = directionOf(mover.heading, mover.pitch);
     if (weapon === "launcher") {
       this.rockets.add({
         number: this.rocketsFired++,
@@ -81,19 +86,24 @@ export class Match {
         direction,
         leftMs: ROCKET.lifeMs,
       });
-      this.news.push({ kind: "shot", fighter, weapon, to: mover.eyes });
+      this.events.push({ kind: "shot", fighter, weapon, to: mover.eyes });
       return;
     }
     const impact = trace(mover.eyes, direction, BULLET_RANGE, this.others(fighter), mover.momentSeen(this.now));
-    this.news.push({ kind: "shot", fighter, weapon, to: impact?.point ?? along(mover.eyes, direction, BULLET_RANGE) });
+    this.events.push({
+      kind: "shot",
+      fighter,
+      weapon,
+      to: impact?.point ?? along(mover.eyes, direction, BULLET_RANGE),
+    });
     if (impact?.victim !== undefined) this.hurt(impact.victim, WEAPONS[weapon].damage, fighter);
   }
 
   reload(fighter: Fighter): void {
-    if (fighter.isAlive && fighter.kit.reload()) this.news.push({ kind: "reload", fighter });
+    if (fighter.isAlive && fighter.kit.reload()) this.events.push({ kind: "reload", fighter });
   }
 
-  /** One at a time: a second waits in its owner's kit. */
+  /** Uses the fighter's Pulse. Only one Pulse runs at a time, and a second one stays in its owner's kit. */
   startPulse(fighter: Fighter): void {
     if (!fighter.isAlive || !fighter.kit.hasPulse || this.pulse !== undefined) return;
     fighter.kit.hasPulse = false;
@@ -107,7 +117,7 @@ export class Match {
     if (isOver(this.pulse)) this.setPulse(undefined);
     if (isOver(this.victory)) this.startRound();
     for (const fighter of this.fighters) {
-      if (fighter.isAlive) this.attend(fighter, milliseconds);
+      if (fighter.isAlive) this.tickFighter(fighter, milliseconds);
       else if (this.now >= (fighter.returnsAt as number)) this.revive(fighter);
     }
     for (const rocket of this.rockets) this.fly(rocket, milliseconds * this.paceOf(rocket.owner));
@@ -117,15 +127,16 @@ export class Match {
     return [...this.fighters].filter((other) => other !== fighter);
   }
 
-  private attend(fighter: Fighter, milliseconds: number): void {
+  /** One tick for a living fighter: its weapon's timers run, and it picks up the supplies in reach. */
+  private tickFighter(fighter: Fighter, milliseconds: number): void {
     const { kit, mover } = fighter;
     const wasReloading = kit.isReloading;
     kit.pass(milliseconds * this.paceOf(fighter));
-    if (kit.isReloading && !wasReloading) this.news.push({ kind: "reload", fighter });
+    if (kit.isReloading && !wasReloading) this.events.push({ kind: "reload", fighter });
     for (const spot of this.supplies) {
       if (spot.readyAt > this.now || distance(spot.place, mover.position) > REACH || !kit.take(spot.supply)) continue;
       spot.readyAt = this.now + RESTOCK_MS[spot.supply];
-      this.news.push({ kind: "pickup", fighter, supply: spot.supply });
+      this.events.push({ kind: "pickup", fighter, supply: spot.supply });
     }
   }
 
@@ -141,7 +152,7 @@ export class Match {
   }
 
   private explode({ point, victim }: Impact, owner: Fighter): void {
-    this.news.push({ kind: "blast", point });
+    this.events.push({ kind: "blast", point });
     for (const fighter of this.fighters) {
       const { mover } = fighter;
       const feet = fighter === owner ? mover.position : fighter.placeAt(this.now - SHOWN_DELAY_MS);
@@ -157,28 +168,30 @@ export class Match {
   private hurt(fighter: Fighter, damage: number, by: Fighter): void {
     if (this.victory !== undefined) return;
     fighter.kit.health = Math.max(0, fighter.kit.health - damage);
-    this.news.push({ kind: "hit", fighter, by });
+    this.events.push({ kind: "hit", fighter, by });
     if (fighter.kit.health > 0) return;
     fighter.returnsAt = this.now + RETURN_MS;
     fighter.deaths++;
     fighter.mover.setGait(FALLEN_GAIT);
     by.kills += by === fighter ? -1 : 1;
-    this.news.push({ kind: "kill", fighter, by });
+    this.events.push({ kind: "kill", fighter, by });
     if (this.pulse?.user === fighter) this.setPulse(undefined);
     if (by.kills >= KILLS_TO_WIN) this.victory = { winner: by, endsAt: this.now + BREAK_MS };
   }
 
-  /** Far from everyone, with enough chance in it that nobody can wait there. */
+  /** Respawns a fighter far from the others. The choice is partly random, so that nobody can wait at the spot. */
   private revive(fighter: Fighter): void {
     const others = this.others(fighter).filter(({ isAlive }) => isAlive);
     const safety = (place: Vector): number =>
       Math.min(20, ...others.map(({ mover }) => distance(place, mover.position)));
     const rated = SPAWNS.map((place) => ({ place, rating: safety(place) + roll(this.dice, 0, 4) }));
     const { place } = rated.reduce((best, one) => (one.rating > best.rating ? one : best));
-    Object.assign(fighter, { kit: new Kit(), returnsAt: undefined, shown: undefined });
+    fighter.kit = new Kit();
+    fighter.returnsAt = undefined;
+    fighter.shown = undefined;
     fighter.mover.setGait({ ...GAIT, pace: this.paceOf(fighter) });
-    fighter.mover.place(place, openestHeading(place));
-    this.news.push({ kind: "arrival", fighter });
+    fighter.mover.place(place, mostOpenHeading(place));
+    this.events.push({ kind: "arrival", fighter });
   }
 
   private setPulse(pulse: Match["pulse"]): void {
@@ -191,6 +204,10 @@ export class Match {
     this.setPulse(undefined);
     this.rockets.clear();
     for (const spot of this.supplies) spot.readyAt = 0;
-    for (const fighter of this.fighters) this.revive(Object.assign(fighter, { kills: 0, deaths: 0 }));
+    for (const fighter of this.fighters) {
+      fighter.kills = 0;
+      fighter.deaths = 0;
+      this.revive(fighter);
+    }
   }
 }

@@ -1,3 +1,4 @@
+// Finds the ways between the level's waypoints, for the bots.
 import type { Vector } from "zstar";
 import { aimAt, type Body, walk } from "zstar/walk";
 import { LEVEL, WAYPOINTS } from "../level.ts";
@@ -5,14 +6,15 @@ import { GAIT } from "./fighter.ts";
 import { isOpenBetween } from "./shots.ts";
 import { chestOf, distance } from "./vectors.ts";
 
+/** A bot has reached a waypoint when it is within this many metres. */
 export const ARRIVED = 0.7;
 const FARTHEST = 13;
 const STEP_SECONDS = 0.1;
 
-/** The level never changes, so every match can share these. */
+/** Caches the results of `waysFrom`. The level never changes, so all matches share them. */
 const known = new WeakMap<Vector, Vector[]>();
 
-/** The waypoints that one can walk straight to from another, found by trying. */
+/** The waypoints that can be reached from `from` in a straight line. They are found by simulating each walk. */
 export function waysFrom(from: Vector): Vector[] {
   const ways =
     known.get(from) ?? WAYPOINTS.filter((to) => to !== from && distance(from, to) < FARTHEST && canWalk(from, to));
@@ -29,7 +31,7 @@ function canWalk(from: Vector, to: Vector): boolean {
   return false;
 }
 
-/** For one that has lost its way. */
+/** The nearest waypoint, for a bot that is lost. Waypoints that are in sight and not above the bot come first. */
 export function nearestWaypoint(place: Vector): Vector {
   const cost = (to: Vector): number =>
     distance(place, to) + (to[1] < place[1] + 0.5 && isOpenBetween(chestOf(place), chestOf(to)) ? 0 : 100);

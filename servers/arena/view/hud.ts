@@ -1,17 +1,27 @@
+// One player's HUD. The whole HUD is described each time, and `sendIfChanged` sends only the parts that differ.
 import type { Player } from "zstar";
 import type { Fighter } from "../rules/fighter.ts";
 import { FULL_HEALTH, WEAPON_NAMES, WEAPONS } from "../rules/kit.ts";
 import { KILLS_TO_WIN, type Match } from "../rules/match.ts";
 
-const [TINT, PANEL, BAR_BACK, BAR, HEALTH, AMMUNITION, INVENTORY, CROSSHAIR, SCORES, NOTICE, FEED] = [
-  0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
-];
+// The ids of the HUD's elements. Higher ids are drawn on top.
+const TINT = 0;
+const PANEL = 1;
+const BAR_BACK = 2;
+const BAR = 3;
+const HEALTH = 4;
+const AMMUNITION = 5;
+const INVENTORY = 6;
+const CROSSHAIR = 7;
+const SCORES = 8;
+const NOTICE = 9;
+const FEED = 10;
 const WHITE = [1, 1, 1, 1] as const;
 const GOLD = [1, 0.85, 0.3, 1] as const;
 const MAX_SCORES = 5;
 const NAME_LETTERS = 13;
 
-/** What is shown for a short while. */
+/** The parts of the HUD that show for only a short while. `feed` is the line about the latest kill. */
 export interface Flashes {
   readonly isHurt: boolean;
   readonly hasHit: boolean;
@@ -25,7 +35,8 @@ export function showHud(player: Player, match: Match, own: Fighter, { isHurt, ha
   const { clip, spare } = kit.rounds;
   const inventory = inventoryOf(own);
   const health = kit.health / FULL_HEALTH;
-  player.sendIfChanged("hudBox", TINT, [0, 0], [1, 1], [0.9, 0, 0, !own.isAlive ? 0.3 : isHurt ? 0.22 : 0]);
+  const hurtOpacity = isHurt ? 0.22 : 0;
+  player.sendIfChanged("hudBox", TINT, [0, 0], [1, 1], [0.9, 0, 0, own.isAlive ? hurtOpacity : 0.3]);
   player.sendIfChanged("hudBox", PANEL, [0, 0.9], [1, 0.1], [0.02, 0.03, 0.07, 0.6]);
   player.sendIfChanged("hudBox", BAR_BACK, [0.09, 0.935], [0.16, 0.03], [1, 1, 1, 0.2]);
   player.sendIfChanged(
@@ -54,7 +65,7 @@ function inventoryOf({ kit }: Fighter): string {
   return [weapons.join(" "), items.join("  ")].filter(Boolean).join(items.length + weapons.length > 3 ? "\n" : "  ");
 }
 
-/** The best, with the player among them wherever it stands. */
+/** The score table: the leading fighters, and always the player's own line. */
 function scoresOf({ fighters }: Match, own: Fighter): string {
   const ranked = [...fighters].sort((one, other) => other.kills - one.kills);
   const shown = ranked.filter(

@@ -1,3 +1,4 @@
+// The meshes of the weapons, supplies, projectiles and fighters.
 import type { Sender } from "zstar";
 import { box, type Span } from "../../common/blocks.ts";
 import { type Face, meshOf, type Rgb } from "../../common/faces.ts";
@@ -52,6 +53,6 @@ export const meshFor = (name: keyof typeof MODELS): number => FIRST_MESH + Objec
 export function defineMeshes(to: Sender): void {
   for (const [at, solids] of Object.values(MODELS).entries())
     to.send("meshInline", FIRST_MESH + at, ...meshOf(solids.flat()));
-  const visor = box(wide(0.15), [1.56, 1.66], [-0.16, -0.02], [0.1, 0.13, 0.2]);
-  defineFigure(to, [0.85, 0.87, 0.92], [...visor, ...box([0.2, 0.3], [1.05, 1.18], [-0.65, 0.05], GRIP)]);
+  const faceplate = box(wide(0.15), [1.56, 1.66], [-0.16, -0.02], [0.1, 0.13, 0.2]);
+  defineFigure(to, [0.85, 0.87, 0.92], [...faceplate, ...box([0.2, 0.3], [1.05, 1.18], [-0.65, 0.05], GRIP)]);
 }

@@ -6,24 +6,32 @@ import { ROCKET, type Rocket } from "../rules/shots.ts";
 import { along, distance, scaled, wayBetween } from "../rules/vectors.ts";
 import { meshFor } from "./meshes.ts";
 
-const [FIRST_BULLET, BULLETS, FIRST_ROCKET, ROCKETS] = [1000, 1000, 2000, 1000];
+const FIRST_BULLET = 1000;
+const BULLETS = 1000;
+const FIRST_ROCKET = 2000;
+const ROCKETS = 1000;
 /** A bullet hits at once. This is only the speed of the streak that shows it. */
 const STREAK_SPEED = 90;
 const STILL = [0, 0, 0] as const;
 
 const idOf = ({ number }: Rocket): number => FIRST_ROCKET + (number % ROCKETS);
 
-/** Each is sent once, as an origin and a velocity. A rocket is sent again only when a Pulse changes its speed. */
+/**
+ * Shows bullets and rockets. Each is sent once, as an origin and a velocity, and clients animate the flight. A rocket
+ * is sent again only when a Pulse changes its speed.
+ */
 export class Projectiles {
   private readonly to: Sender;
   private readonly match: Match;
+  /** The pace with which each rocket in the scene was last sent. */
   private readonly paces = new Map<Rocket, number>();
-  /** When each bullet's object has arrived. */
+  /** For each bullet's object id, the time at which its streak has ended and the object can be removed. */
   private readonly bullets = new Map<number, number>();
   private bulletsFired = 0;
 
   constructor(to: Sender, match: Match) {
-    [this.to, this.match] = [to, match];
+    this.to = to;
+    this.match = match;
   }
 
   bullet({ eyes, heading, pitch }: Mover, end: Vector, pace: number): void {
@@ -44,10 +52,16 @@ export class Projectiles {
 
   tick(): void {
     const { match, to } = this;
-    for (const [id, endsAt] of this.bullets)
-      if (endsAt <= match.now && this.bullets.delete(id)) to.send("objectRemove", id);
-    for (const rocket of this.paces.keys())
-      if (!match.rockets.has(rocket) && this.paces.delete(rocket)) to.send("objectRemove", idOf(rocket));
+    for (const [id, endsAt] of this.bullets) {
+      if (endsAt > match.now) continue;
+      this.bullets.delete(id);
+      to.send("objectRemove", id);
+    }
+    for (const rocket of this.paces.keys()) {
+      if (match.rockets.has(rocket)) continue;
+      this.paces.delete(rocket);
+      to.send("objectRemove", idOf(rocket));
+    }
     for (const rocket of match.rockets) {
       const { heading, pitch } = aimAt(STILL, rocket.direction);
       if (!this.paces.has(rocket)) {
@@ -59,7 +73,10 @@ export class Projectiles {
     }
   }
 
-  /** For one who comes late, and would see each flight from its start (SCENE-16). */
+  /**
+   * Sends the rest of each rocket's flight to a late player. A client starts a flight when the message arrives
+   * (SCENE-16), so the stored message would show the whole flight again.
+   */
   catchUp(player: Sender): void {
     for (const rocket of this.paces.keys()) this.launch(player, rocket);
   }

@@ -1,11 +1,11 @@
-// How the world looks to one player, by the weather, its glasses and a Pulse.
+// The sky, fog and light that one player sees. They depend on the weather, the player's glasses and any Pulse.
 
 import type { Player } from "zstar";
 import type { Rgb } from "../../common/faces.ts";
 import type { Fighter } from "../rules/fighter.ts";
 import type { Match } from "../rules/match.ts";
 import { SIGHT } from "../rules/weather.ts";
-import { figureIdOf } from "./stage.ts";
+import { figureIdOf } from "./shared-view.ts";
 
 interface Look {
   readonly sky: Rgb;

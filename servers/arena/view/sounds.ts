@@ -1,7 +1,8 @@
+// The arena's sounds, which clients synthesise from `soundTone` messages.
 import type { Sender, Vector } from "zstar";
 import { distance } from "../rules/vectors.ts";
 
-/** Each with the metres over which it is worth sending. */
+/** For each sound: its wave, its first and last frequency, its length in seconds, and how many metres it carries. */
 const TONES = {
   pistol: ["noise", 3000, 400, 0.14, 40],
   machineGun: ["noise", 1800, 500, 0.09, 40],
@@ -29,7 +30,7 @@ export function play(to: Sender, sound: Sound, volume: number): void {
   to.send("soundPlay", idOf(sound), volume);
 }
 
-/** Only if it can be heard from `ears`. */
+/** Plays a sound at a position, but only if a listener at `ears` is near enough to hear it. */
 export function playAt(to: Sender, sound: Sound, place: Vector, ears: Vector): void {
   if (distance(place, ears) <= TONES[sound][4]) to.send("soundAt", idOf(sound), place, 1);
 }

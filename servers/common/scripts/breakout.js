@@ -1,12 +1,26 @@
-// Breakout, with no server: !script scripts/breakout.js
+// A client script that plays Breakout in the viewer, with no server. Start it from the chat: !script
+// scripts/breakout.js
 import { emit, onControl, onFrame, takeOver } from "zstar/script";
 
-const [BOX, SPHERE] = [1, 2];
-const [BALL, BAT, FIRST_WALL, FIRST_BRICK] = [1, 2, 3, 10];
-const [SCORE, NOTICE] = [1, 2];
-const [BOUNCE, BREAK, LOSE] = [1, 2, 3];
+// The ids of the meshes.
+const BOX = 1;
+const SPHERE = 2;
+// The ids of the objects.
+const BALL = 1;
+const BAT = 2;
+const FIRST_WALL = 3;
+const FIRST_BRICK = 10;
+// The ids of the HUD's texts.
+const SCORE = 1;
+const NOTICE = 2;
+// The ids of the sounds.
+const BOUNCE = 1;
+const BREAK = 2;
+const LOSE = 3;
 const COURT = { side: 10, top: 9, batLine: -8, bottom: -10 };
-const [RADIUS, BAT_REACH, BAT_SPEED] = [0.3, 1.7, 20];
+const RADIUS = 0.3;
+const BAT_REACH = 1.7;
+const BAT_SPEED = 20;
 const BRICK = { columns: 10, width: 2, height: 0.8 };
 /** @type {[number, number, number][]} */
 const ROWS = [
@@ -16,11 +30,12 @@ const ROWS = [
   [0.35, 0.85, 0.4],
   [0.3, 0.65, 1],
 ];
-/** Short enough that the ball cannot skip a brick. */
+/** The longest step of the physics. It is short enough that the ball cannot pass through a brick. */
 const STEP_SECONDS = 0.01;
 
 /** @type {Map<number, { x: number, y: number }>} */
 const bricks = new Map();
+/** While `vy` is 0, the ball lies on the bat and waits to be served. */
 const ball = { x: 0, y: 0, vx: 0, vy: 0 };
 const game = { bat: 0, steering: 0, score: 0, lives: 3, speed: 11 };
 
@@ -34,11 +49,9 @@ function block(id, [x = 0, y = 0], [width = 1, height = 1], color) {
 function layBricks() {
   for (const [row, color] of ROWS.entries()) {
     for (let column = 0; column < BRICK.columns; column++) {
-      const [id, x, y] = [
-        FIRST_BRICK + row * BRICK.columns + column,
-        (column - 4.5) * BRICK.width,
-        6.5 - row * BRICK.height,
-      ];
+      const id = FIRST_BRICK + row * BRICK.columns + column;
+      const x = (column - 4.5) * BRICK.width;
+      const y = 6.5 - row * BRICK.height;
       bricks.set(id, { x, y });
       block(id, [x, y], [BRICK.width - 0.15, BRICK.height - 0.15], color);
     }
@@ -53,25 +66,26 @@ function tell(notice) {
 
 function serve() {
   if (game.lives === 0) {
-    Object.assign(game, { score: 0, lives: 3, speed: 11 });
+    game.score = 0;
+    game.lives = 3;
+    game.speed = 11;
     layBricks();
   }
   bounceOffBat(0.3);
   tell("");
 }
 
-/** @param {number} part from -1 at its left end to 1 at its right */
+/** @param {number} part where the ball meets the bat, from -1 at the left end to 1 at the right */
 function bounceOffBat(part) {
-  Object.assign(ball, { vx: game.speed * Math.sin(part), vy: game.speed * Math.cos(part) });
+  ball.vx = game.speed * Math.sin(part);
+  ball.vy = game.speed * Math.cos(part);
   emit("soundPlay", BOUNCE, 0.5);
 }
 
 function hitBricks() {
   for (const [id, { x, y }] of bricks) {
-    const [inX, inY] = [
-      BRICK.width / 2 + RADIUS - Math.abs(ball.x - x),
-      BRICK.height / 2 + RADIUS - Math.abs(ball.y - y),
-    ];
+    const inX = BRICK.width / 2 + RADIUS - Math.abs(ball.x - x);
+    const inY = BRICK.height / 2 + RADIUS - Math.abs(ball.y - y);
     if (inX <= 0 || inY <= 0) continue;
     if (inX < inY) ball.vx = Math.abs(ball.vx) * Math.sign(ball.x - x);
     else ball.vy = Math.abs(ball.vy) * Math.sign(ball.y - y);
@@ -94,7 +108,8 @@ function step(seconds) {
   const limit = COURT.side - BAT_REACH;
   game.bat = Math.max(-limit, Math.min(limit, game.bat + game.steering * BAT_SPEED * seconds));
   if (ball.vy === 0) {
-    Object.assign(ball, { x: game.bat, y: COURT.batLine + RADIUS });
+    ball.x = game.bat;
+    ball.y = COURT.batLine + RADIUS;
     return;
   }
   ball.x += ball.vx * seconds;
@@ -105,7 +120,8 @@ function step(seconds) {
   if (ball.vy < 0 && Math.abs(ball.y - COURT.batLine) < RADIUS && Math.abs(part) < 1) bounceOffBat(part);
   hitBricks();
   if (ball.y < COURT.bottom) {
-    [ball.vy, game.lives] = [0, game.lives - 1];
+    ball.vy = 0;
+    game.lives = game.lives - 1;
     emit("soundPlay", LOSE, 0.5);
     tell(game.lives > 0 ? "Space serves" : "Game over. Space starts again");
   }

@@ -1,4 +1,5 @@
-// A fire that burns for as long as the player stays, for one message: loadScript "scripts/fire.js?x=0&y=0&z=-3&width=1".
+// A client script that animates a fire for as long as the player stays. It costs the server one message:
+// loadScript "scripts/fire.js?x=0&y=0&z=-3&width=1"
 import { emit, onFrame, parameters } from "zstar/script";
 
 const FLAME = 1;
@@ -8,12 +9,16 @@ const [x = 0, y = 0, z = -3, width = 1] = ["x", "y", "z", "width"].map((name) =>
   parameters[name] === undefined ? undefined : Number(parameters[name]),
 );
 
-/** From -1 to 1, and mostly near 0. */
+/** Returns a random number from -1 to 1, which is mostly near 0. */
 const scatter = () => Math.random() - Math.random();
 
-/** The viewer moves, shrinks and fades a flame by itself, so the script touches each only twice. @param {number} id */
+/**
+ * Starts a flame. The viewer moves, shrinks and fades it, so the script handles each flame only here and in `fade`.
+ * @param {number} id
+ */
 function kindle(id) {
-  const [across, along] = [scatter(), scatter()];
+  const across = scatter();
+  const along = scatter();
   const size = width * (0.16 + 0.14 * Math.random());
   emit("objectRemove", id);
   emit("objectMaterial", id, -1, 1);
@@ -31,7 +36,8 @@ function fade(id) {
 }
 
 emit("meshShape", FLAME, "cone");
-let [due, next] = [0, 0];
+let due = 0;
+let next = 0;
 /** @type {number[]} */
 let young = [];
 onFrame((seconds) => {

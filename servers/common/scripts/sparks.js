@@ -1,12 +1,14 @@
-// A burst of sparks for each `sparks.at [3f[3ff` from the server: a place, a colour, and a size in metres.
+// A client script that shows a burst of sparks for each message `sparks.at [3f[3ff` from the server. The message's
+// values are a position, a colour, and a size in metres.
 import { emit, on, onFrame } from "zstar/script";
 
 /** @typedef {[number, number, number]} Triple */
 
-const [SPARK, BALL] = [1, 2];
+const SPARK = 1;
+const BALL = 2;
 const SPARKS = 36;
 const LIFE_SECONDS = 0.8;
-/** Bounds a turn's work, as after a time in which the page was hidden. */
+/** The most bursts that start in one frame. Many messages can pile up while the page is hidden. */
 const MAX_BURSTS = 6;
 
 /** @type {{ first: number, color: Triple, size: number, age: number }[]} */
@@ -41,7 +43,8 @@ on("sparks.at", (/** @type {Triple} */ place, /** @type {Triple} */ color, /** @
 onFrame((seconds) => {
   for (const one of bursts) {
     const { first, color, size } = one;
-    // A frame after it has appeared, since what has not been drawn takes a change at once.
+    // The animation starts one frame after the burst. An object that has not been drawn yet would jump to the new
+    // values.
     if (one.age === 0) {
       emit("objectScale", first, [3 * size, 3 * size, 3 * size], 0.25, 1);
       emit("objectColor", first, [...color, 0], 0.3, 1);

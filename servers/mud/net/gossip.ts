@@ -6,11 +6,12 @@ import { bucketOf } from "../world/sheets.ts";
 import { type Handlers, message } from "./messages.ts";
 
 /** About how many members bring a device up to date in one beat, however many there are. */
-const HELPERS = 3;
+const REPAIRING_MEMBERS = 3;
 
 /**
- * Keeps every member's sheets alike. A change goes to all at once. What is lost, or made during a partition, shows as a
- * different checksum in a heartbeat, and is narrowed down to a sheet and then to a bucket, which is sent again.
+ * Keeps all members' sheets equal. A change is sent to all members at once. A change that is lost, or made during a
+ * partition, shows as a different checksum in a heartbeat. The two devices then compare the checksums of each sheet
+ * (`mud.sheets`) and of each bucket of keys (`mud.buckets`), and the entries of a bucket that differs are sent again.
  */
 export class Gossip {
   private readonly device: Device;
@@ -20,43 +21,40 @@ export class Gossip {
     device.sheets.listeners.push(({ sheet, key, after, isOwn }) => {
       if (!isOwn) return;
       for (const id of device.presence.members.keys())
-        device.post.to(id, message("mud.entry", sheet, key, after.rank, after.text));
+        device.outbox.send(id, message("mud.entry", sheet, key, after.rank, after.text));
     });
   }
 
   readonly on: Handlers = {
-    "mud.sheets": (from, ids, sums) => {
-      const { post, sheets } = this.device;
+    "mud.sheets": (from, ids, checksums) => {
+      const { outbox, sheets } = this.device;
       for (const [at, sheet] of ids.entries())
-        if (this.keeps(sheet) && this.sumOf(sheet) !== sums[at] && ids.indexOf(sheet) === at)
-          post.to(from, message("mud.buckets", sheet, sheets.sumsOf(sheet) as never));
+        if (this.keeps(sheet) && this.checksumOf(sheet) !== checksums[at] && ids.indexOf(sheet) === at)
+          outbox.send(from, message("mud.buckets", sheet, sheets.checksumsOf(sheet) as never));
     },
     "mud.buckets": (from, sheet, theirs) => {
-      const { post, sheets } = this.device;
-      const own = this.keeps(sheet) ? sheets.sumsOf(sheet) : theirs;
+      const { outbox, sheets } = this.device;
+      const own = this.keeps(sheet) ? sheets.checksumsOf(sheet) : theirs;
       for (const [key, { rank, text }] of sheets.entries(sheet))
-        if (own[bucketOf(key)] !== theirs[bucketOf(key)]) post.to(from, message("mud.entry", sheet, key, rank, text));
+        if (own[bucketOf(key)] !== theirs[bucketOf(key)])
+          outbox.send(from, message("mud.entry", sheet, key, rank, text));
     },
-    "mud.entry": (_from, sheet, key, rank, text) =>
-      this.keeps(sheet) && this.device.sheets.merge(sheet, key, { rank, text }),
+    "mud.entry": (_from, sheet, key, rank, text) => {
+      if (this.keeps(sheet)) this.device.sheets.merge(sheet, key, { rank, text });
+    },
   };
 
-  /** Of all the sheets. */
-  get sum(): number {
-    return hashOf(String(this.ids.map((sheet) => this.sumOf(sheet))));
+  /** One checksum of all the sheets, which goes into each heartbeat. */
+  get checksum(): number {
+    return hashOf(String(this.ids.map((sheet) => this.checksumOf(sheet))));
   }
 
-  compare(member: string, sum: number): void {
-    const { post, presence, dice } = this.device;
-    if (sum === this.sum || roll(dice) > HELPERS / presence.members.size) return;
-    post.to(
-      member,
-      message(
-        "mud.sheets",
-        this.ids,
-        this.ids.map((sheet) => this.sumOf(sheet)),
-      ),
-    );
+  /** Takes the checksum from a member's heartbeat, and may start a repair if it differs from this device's. */
+  compare(member: string, checksum: number): void {
+    const { outbox, presence, dice } = this.device;
+    if (checksum === this.checksum || roll(dice) > REPAIRING_MEMBERS / presence.members.size) return;
+    const checksums = this.ids.map((sheet) => this.checksumOf(sheet));
+    outbox.send(member, message("mud.sheets", this.ids, checksums));
   }
 
   private get ids(): string[] {
@@ -67,7 +65,7 @@ export class Gossip {
     return sheet === ROSTER || this.device.roster.has(sheet);
   }
 
-  private sumOf(sheet: string): number {
-    return this.device.sheets.sumsOf(sheet).reduce((sum, part) => (sum + part) | 0);
+  private checksumOf(sheet: string): number {
+    return this.device.sheets.checksumsOf(sheet).reduce((checksum, part) => (checksum + part) | 0);
   }
 }

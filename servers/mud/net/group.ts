@@ -1,6 +1,6 @@
 import type { Device } from "../device.ts";
 import { newGroupId } from "../saved.ts";
-import { listOf, Mistake } from "../words.ts";
+import { CommandError, listOf } from "../words.ts";
 import { type Handlers, message } from "./messages.ts";
 import { TIMEOUT_BEATS } from "./presence.ts";
 
@@ -8,6 +8,7 @@ const MAX_WORLDS = 32;
 const MAX_STRANGERS = 64;
 const ANNOUNCE_BEATS = 2;
 
+/** A device of another group, as its last announcement described it. */
 export interface Stranger {
   readonly address: string;
   readonly group: string;
@@ -16,15 +17,15 @@ export interface Stranger {
   silentBeats: number;
 }
 
-/** Hears other groups, and joins and leaves them when the player says so. */
+/** Announces this device's group, listens for other groups, and joins or leaves one when the player says so. */
 export class Group {
   readonly strangers = new Map<string, Stranger>();
   private readonly device: Device;
-  /** The group of one that this device has just given up, and for whom. */
-  private given: { readonly group: string; readonly via: string } | undefined;
+  /** The group of one that this device gave up when it last joined another, and the member through which it joined. */
+  private lastJoin: { readonly group: string; readonly via: string } | undefined;
 
-  /** A `join` that came before any group was heard. */
-  private wish: { readonly word: string; beats: number } | undefined;
+  /** A `join` command that was typed before any group was heard. It runs again when one is heard. */
+  private pendingJoin: { readonly word: string; beats: number } | undefined;
 
   constructor(device: Device) {
     this.device = device;
@@ -32,7 +33,7 @@ export class Group {
 
   readonly on: Handlers = {
     "mud.group": (from, name, size, former, isAnswer) => {
-      const { device, strangers, given } = this;
+      const { device, strangers, lastJoin } = this;
       const { address, group } = device.sender;
       const own = device.saved.group;
       if (!isAnswer) this.introduce(address, true);
@@ -40,9 +41,10 @@ export class Group {
         if (!device.presence.members.has(from)) device.presence.remember(from, address);
         return;
       }
-      // The one that it has joined has joined another at the same moment, so it follows. Of two who have only swapped, one does.
-      const hasMovedOn = given?.via === from && former === own && this.isAlone;
-      if (hasMovedOn && (given.group !== group || group < own)) this.enter(group, from, address);
+      // The device that this one joined may have joined another group at the same moment. Then this device follows it.
+      // If the two have only swapped groups, just one of them follows: the one that would move to the lower group id.
+      const hasMovedOn = lastJoin?.via === from && former === own && this.isAlone;
+      if (hasMovedOn && (lastJoin.group !== group || group < own)) this.enter(group, from, address);
       else if (strangers.has(from) || strangers.size < MAX_STRANGERS) {
         const isNews = ![...strangers.values()].some((stranger) => stranger.group === group);
         strangers.set(from, { address, group, name, size, silentBeats: 0 });
@@ -51,13 +53,13 @@ export class Group {
     },
   };
 
-  /** Those that are heard. */
+  /** The ids of the other groups that this device hears. */
   get others(): string[] {
     return [...new Set(Array.from(this.strangers.values(), ({ group }) => group))];
   }
 
   get isBusy(): boolean {
-    return this.wish !== undefined;
+    return this.pendingJoin !== undefined;
   }
 
   get isAlone(): boolean {
@@ -70,18 +72,21 @@ export class Group {
     return `the group of ${listOf(heard.slice(0, 4).map(([id]) => this.device.names.of(id)))} (${size} world${size === 1 ? "" : "s"})`;
   }
 
+  /** Sends this device's announcement to one address. */
   introduce(address: string, isAnswer = false): void {
-    this.device.post.toAddress(address, this.announcement(isAnswer));
+    this.device.outbox.sendToAddress(address, this.announcement(isAnswer));
   }
 
   tick(): void {
     for (const [id, stranger] of this.strangers)
       if (++stranger.silentBeats > 2 * TIMEOUT_BEATS) this.strangers.delete(id);
-    if (this.device.beats % ANNOUNCE_BEATS === 1) this.device.post.announce(this.announcement(false));
-    const { wish } = this;
-    if (wish === undefined || (this.strangers.size === 0 && ++wish.beats < TIMEOUT_BEATS)) return;
-    this.wish = undefined;
-    if (this.strangers.size > 0) this.device.type(`join ${wish.word}`);
+    if (this.device.beats % ANNOUNCE_BEATS === 1) this.device.outbox.announce(this.announcement(false));
+    const { pendingJoin } = this;
+    if (pendingJoin === undefined) return;
+    pendingJoin.beats++;
+    if (this.strangers.size === 0 && pendingJoin.beats < TIMEOUT_BEATS) return;
+    this.pendingJoin = undefined;
+    if (this.strangers.size > 0) this.device.type(`join ${pendingJoin.word}`);
     else
       this.device.print(
         "No group is heard. Start again with --peer HOST:PORT or --discover, and with the same --secret as they have.",
@@ -90,25 +95,25 @@ export class Group {
 
   join(word: string): void {
     const { device, strangers, others } = this;
-    if (!this.isAlone) throw new Mistake("You are in a group already. Type leave first, or who to see it.");
+    if (!this.isAlone) throw new CommandError("You are in a group already. Type leave first, or who to see it.");
     if (others.length === 0) {
-      this.wish = { word, beats: 0 };
+      this.pendingJoin = { word, beats: 0 };
       device.print("You listen for a group.");
       return;
     }
     if (word === "" && others.length > 1)
-      throw new Mistake(
+      throw new CommandError(
         `You hear ${listOf(others.map((group) => this.describe(group)))}. Add a player's name, as in: join ${device.names.of([...strangers.keys()][0] as string)}`,
       );
     const via =
       word === "" ? ([...strangers.keys()][0] as string) : device.names.find(word, [...strangers.keys()], "is heard");
     const { group, address, size } = strangers.get(via) as Stranger;
     if (size >= MAX_WORLDS)
-      throw new Mistake(`That group has its ${MAX_WORLDS} worlds. Ask a member to purge an inactive one.`);
+      throw new CommandError(`That group has its ${MAX_WORLDS} worlds. Ask a member to purge an inactive one.`);
     device.print(`You join ${this.describe(group)}.`);
     const former = device.saved.group;
     this.enter(group, via, address);
-    this.given = { group: former, via };
+    this.lastJoin = { group: former, via };
     device.travel.resumeLater(device.saved.left?.group === group ? device.saved.left.place : undefined);
   }
 
@@ -116,7 +121,7 @@ export class Group {
     const { device } = this;
     const { saved } = device;
     if (this.isAlone && saved.addresses.size === 0)
-      throw new Mistake("You are in no group. Type join to enter one, or quit to stop playing.");
+      throw new CommandError("You are in no group. Type join to enter one, or quit to stop playing.");
     device.print("You leave the group, and take your own world along.");
     saved.left = { group: saved.group, place: { ...saved.place } };
     this.enter(newGroupId(saved.id, device.dice));
@@ -124,22 +129,26 @@ export class Group {
   }
 
   private enter(group: string, via?: string, address?: string): void {
-    const { saved, presence, post, control, roster } = this.device;
+    const { saved, presence, outbox, control, roster } = this.device;
     presence.sayBye();
-    // While the header still names the old group.
-    post.flush();
-    [saved.group, this.given] = [group, undefined];
+    // The goodbyes must leave now, while their header still names the old group.
+    outbox.flush();
+    saved.group = group;
+    this.lastJoin = undefined;
     saved.addresses.clear();
     control.reset();
     roster.clear();
     if (via !== undefined && address !== undefined) presence.remember(via, address);
-    for (const [id, stranger] of this.strangers)
-      if (stranger.group === group && this.strangers.delete(id)) presence.remember(id, stranger.address);
+    for (const [id, stranger] of this.strangers) {
+      if (stranger.group !== group) continue;
+      this.strangers.delete(id);
+      presence.remember(id, stranger.address);
+    }
     presence.beat();
   }
 
   private announcement(isAnswer: boolean): ReturnType<typeof message> {
     const { saved, roster } = this.device;
-    return message("mud.group", saved.name, roster.worlds.length, this.given?.group ?? "", Number(isAnswer));
+    return message("mud.group", saved.name, roster.worlds.length, this.lastJoin?.group ?? "", Number(isAnswer));
   }
 }

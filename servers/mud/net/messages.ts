@@ -1,4 +1,4 @@
-// What peers say to each other, and the check that each message has to pass. README.md says what they mean.
+// The messages between peers, and the check that each incoming message must pass. README.md says what they mean.
 import type { Message } from "zstar";
 import { createMessage, type Inputs, type Values } from "zstar/protocol";
 import { MAX_GOLD, MAX_LEVEL } from "../play/character.ts";
@@ -28,6 +28,7 @@ const SIGNATURES = {
 } as const;
 
 export type Name = keyof typeof SIGNATURES;
+/** A function for each message that a part of the device handles. `from` is the sender's id. */
 export type Handlers = { readonly [Own in Name]?: (from: string, ...values: Values<(typeof SIGNATURES)[Own]>) => void };
 
 const within = (number: number, least: number, most: number): boolean => number >= least && number <= most;
@@ -41,7 +42,7 @@ const isBlow = (world: string, slot: number, ...counts: number[]): boolean =>
 
 function isAddress(text: string): boolean {
   const numbers = /^(\d{1,3})\.(\d{1,3})\.(\d{1,3})\.(\d{1,3}):(\d{1,5})$/.exec(text)?.slice(1).map(Number) ?? [];
-  // Not one that would reach a whole network.
+  // A first number above 223 is a multicast, reserved or broadcast address, which could reach a whole network.
   return (
     within(numbers[0] ?? 0, 1, 223) &&
     numbers.slice(1, 4).every((part) => part < 256) &&
@@ -84,12 +85,16 @@ const CHECKS: { readonly [Own in Name]: (...values: Values<(typeof SIGNATURES)[O
     isCount(number) && isId(to) && areGoods(item, gold) && /^(declined|traded|(won|lost) \d{1,3})$/.test(outcome),
 };
 
+/** Makes a message with its declared signature. */
 export function message<Own extends Name>(name: Own, ...values: Inputs<(typeof SIGNATURES)[Own]>): Message {
   return createMessage(name, SIGNATURES[name] as string, ...(values as never[]));
 }
 
-/** A later version can add items at the end, which are cut off here. Undefined for anything unknown or unsound. */
-export function checked({ name, signature, values }: Message): [Name, readonly unknown[]] | undefined {
+/**
+ * Checks a peer's message, and returns its name and values. Returns undefined if it is unknown or invalid. A later
+ * version can add values at the end of a message, and those are cut off.
+ */
+export function validate({ name, signature, values }: Message): [Name, readonly unknown[]] | undefined {
   const expected = Object.hasOwn(SIGNATURES, name) ? SIGNATURES[name as Name] : undefined;
   if (expected === undefined || !signature.startsWith(expected)) return undefined;
   const own = values.slice(0, expected.replace(/[^a-z]/g, "").length);

@@ -3,28 +3,36 @@ import { levelOf } from "../play/character.ts";
 import { isSamePlace, type Place } from "../world/grid.ts";
 import { type Handlers, message } from "./messages.ts";
 
-/** All times are counted in a device's own beats. No clock is ever read, let alone compared. */
+/** The time between two beats. A device counts all times in its own beats, so peers never read or compare clocks. */
 export const BEAT_MS = 500;
+/** A member that has been silent for this many beats is absent. */
 export const TIMEOUT_BEATS = 8;
 const MAX_KNOWN = 256;
-const ADDRESSES_A_BEAT = 4;
+const ADDRESSES_PER_BEAT = 4;
 
+/** Another member of the group, as its last heartbeat described it. */
 export interface Member {
   readonly name: string;
   readonly level: number;
   readonly place: Place;
-  /** The worlds that it claims, each with the beats for which it has held it. */
+  /** The worlds that the member claims to control, each with the number of beats for which it has done so. */
   readonly holds: ReadonlyMap<string, number>;
   readonly run: number;
   readonly serial: number;
   silentBeats: number;
 }
 
-/** Who else of the group is there, by their heartbeats. */
+/**
+ * Sends this device's heartbeats, and tracks from the others' heartbeats which members are present. It also passes
+ * members' addresses on, so that all members can reach each other.
+ */
 export class Presence {
   readonly members = new Map<string, Member>();
   private readonly device: Device;
-  /** So that a beat which a `mud.bye` has overtaken does not bring its sender back. */
+  /**
+   * The header of each member's `mud.bye`. An older heartbeat can arrive after the goodbye, and must not bring its
+   * sender back.
+   */
   private readonly farewells = new Map<string, { readonly run: number; readonly serial: number }>();
 
   constructor(device: Device) {
@@ -32,16 +40,14 @@ export class Presence {
   }
 
   readonly on: Handlers = {
-    "mud.beat": (from, name, level, world, tile, sum, held, tenures) => {
+    "mud.beat": (from, name, level, world, tile, checksum, held, tenures) => {
       const { device, members } = this;
       const { run, serial } = device.sender;
       const known = members.get(from);
       const last = known ?? this.farewells.get(from);
-      if (
-        (last?.run === run && ((serial - last.serial) | 0) <= 0) ||
-        (known === undefined && members.size >= MAX_KNOWN)
-      )
-        return;
+      const isStale = last?.run === run && ((serial - last.serial) | 0) <= 0;
+      const isFull = known === undefined && members.size >= MAX_KNOWN;
+      if (isStale || isFull) return;
       if (known?.run !== run) {
         this.remember(from, device.sender.address);
         device.talk.askers.delete(from);
@@ -49,7 +55,7 @@ export class Presence {
       const holds = new Map(held.map((id, at) => [id, tenures[at] as number]));
       const place = { world, tile };
       members.set(from, { name, level, place, holds, run, serial, silentBeats: 0 });
-      device.gossip.compare(from, sum);
+      device.gossip.compare(from, checksum);
       const [was, is] = [known?.place, place].map((one) => one !== undefined && isSamePlace(one, device.saved.place));
       if (known === undefined)
         device.print(`${device.names.of(from)} is in the game${is ? ", and here with you" : ""}.`);
@@ -62,7 +68,7 @@ export class Presence {
     },
     "mud.address": (_from, id, address) => {
       const { saved, sender, roster } = this.device;
-      // A member's own machine is not this one.
+      // A loopback address from another machine means that machine, so the sender's host takes its place.
       const reachable = sender.address.startsWith("127.")
         ? address
         : address.replace(/^127[^:]*/, sender.address.split(":")[0] as string);
@@ -84,22 +90,24 @@ export class Presence {
   }
 
   tick(): void {
-    const { saved, post, beats } = this.device;
+    const { saved, outbox, beats } = this.device;
     for (const [id, member] of this.members)
       if (++member.silentBeats > TIMEOUT_BEATS) this.lose(id, "no longer answers");
     this.beat();
     const present = [...this.members.keys()];
-    for (let at = 0; at < Math.min(ADDRESSES_A_BEAT, present.length); at++) {
-      const id = present[(ADDRESSES_A_BEAT * beats + at) % present.length] as string;
+    for (let at = 0; at < Math.min(ADDRESSES_PER_BEAT, present.length); at++) {
+      const id = present[(ADDRESSES_PER_BEAT * beats + at) % present.length] as string;
       for (const other of present)
         if (other !== id && saved.addresses.has(id))
-          post.to(other, message("mud.address", id, saved.addresses.get(id) as string));
+          outbox.send(other, message("mud.address", id, saved.addresses.get(id) as string));
     }
   }
 
-  /** To the absent too, which is how a partition heals, and now and then to the purged. */
+  /**
+   * Sends a heartbeat. Absent members get it too, which is how a partition heals. Purged members get one now and then.
+   */
   beat(): void {
-    const { saved, post, gossip, control, roster, beats } = this.device;
+    const { saved, outbox, gossip, control, roster, beats } = this.device;
     const { name, character, place } = saved;
     const beat = message(
       "mud.beat",
@@ -107,18 +115,18 @@ export class Presence {
       levelOf(character),
       place.world,
       place.tile,
-      gossip.sum,
+      gossip.checksum,
       [...control.held.keys()],
       [...control.held.values()],
     );
     const isDue = (id: string): boolean =>
       this.members.has(id) || roster.nameOf(id) === undefined || roster.has(id) || beats % TIMEOUT_BEATS === 0;
     for (const address of new Set([...saved.addresses].flatMap(([id, address]) => (isDue(id) ? address : []))))
-      post.toAddress(address, beat);
+      outbox.sendToAddress(address, beat);
   }
 
   sayBye(): void {
-    for (const id of this.members.keys()) this.device.post.to(id, message("mud.bye"));
+    for (const id of this.members.keys()) this.device.outbox.send(id, message("mud.bye"));
     this.members.clear();
     this.farewells.clear();
   }

@@ -1,8 +1,11 @@
 import type { Device } from "../device.ts";
-import { listOf, Mistake } from "../words.ts";
+import { CommandError, listOf } from "../words.ts";
 import { ROSTER } from "../world/entries.ts";
 
-/** The group's members, each of which has a world. One stays listed until it is purged, whether it is there or not. */
+/**
+ * The list of the group's members, each of which owns one world. It lives in the sheet `roster`, as `in NAME` or
+ * `purged NAME` under each id. A member stays listed until it is purged, even while it is absent.
+ */
 export class Roster {
   private readonly device: Device;
   private listed: string[] | undefined;
@@ -22,7 +25,7 @@ export class Roster {
     });
   }
 
-  /** In the order of the map. */
+  /** The ids of the listed worlds, in the order in which they lie on the map. */
   get worlds(): string[] {
     this.listed ??= this.device.sheets
       .entries(ROSTER)
@@ -39,7 +42,7 @@ export class Roster {
     return this.device.sheets.get(ROSTER, id)?.text.split(" ")[1];
   }
 
-  /** Whether its owner is there. */
+  /** Whether a world's owner is present. */
   isActive(world: string): boolean {
     return world === this.device.saved.id || this.device.presence.members.has(world);
   }
@@ -50,7 +53,7 @@ export class Roster {
     if (sheets.get(ROSTER, saved.id)?.text !== `in ${saved.name}`) sheets.write(ROSTER, saved.id, `in ${saved.name}`);
   }
 
-  /** Keeps nothing but the player's own world. */
+  /** Drops the roster and every world but the player's own. It is called when the device changes its group. */
   clear(): void {
     const { sheets, saved } = this.device;
     for (const sheet of [ROSTER, ...this.worlds]) if (sheet !== saved.id) sheets.drop(sheet);
@@ -60,16 +63,17 @@ export class Roster {
   purge(word: string): void {
     const { names, control, sheets } = this.device;
     const inactive = this.worlds.filter((world) => !this.isActive(world));
-    if (!control.hasListened) throw new Mistake("You have only just come. Wait a few seconds, to hear who is there.");
+    if (!control.hasListened)
+      throw new CommandError("You have only just come. Wait a few seconds, to hear who is there.");
     if (inactive.length === 0)
-      throw new Mistake("No world is inactive. One is while its owner is away; worlds shows them.");
+      throw new CommandError("No world is inactive. One is while its owner is away; worlds shows them.");
     if (word === "")
-      throw new Mistake(
+      throw new CommandError(
         `Name its owner, as in: purge ${names.of(inactive[0] as string)}. Or take all inactive worlds with: purge *`,
       );
     const chosen = word === "*" ? inactive : [names.find(word, this.worlds, "owns a world")];
     if (!inactive.includes(chosen[0] as string))
-      throw new Mistake(
+      throw new CommandError(
         `That world is active. You can purge that of ${listOf(
           inactive.map((id) => names.of(id)),
           "or",
@@ -78,7 +82,10 @@ export class Roster {
     for (const world of chosen) sheets.write(ROSTER, world, `purged ${this.nameOf(world)}`);
   }
 
-  /** One side of a partition can purge a world whose owner is playing on the other. The owner wins. */
+  /**
+   * Drops a world that has been purged. One side of a partition can purge a world whose owner plays on the other side,
+   * so a device that hears the owner lists the world again.
+   */
   private onPurged(world: string, wasListed: boolean): void {
     const { sheets, names } = this.device;
     if (this.isActive(world)) {

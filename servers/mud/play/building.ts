@@ -1,14 +1,17 @@
-// What an owner can do to its world. Only its own device writes these entries, so they never conflict.
+// The commands by which an owner changes its world. Only the owner's device writes these entries, so they never
+// conflict.
 import type { Device } from "../device.ts";
-import { choose, lineOf, Mistake } from "../words.ts";
+import { CommandError, choose, lineOf } from "../words.ts";
 import { CENTRE, DIRECTIONS, isBorder, leavesWorld } from "../world/grid.ts";
 import { FULL_STOCK, MAX_MONSTERS, type World } from "../world/world.ts";
 import { WARES } from "./items.ts";
 import { MONSTER_KINDS } from "./monsters.ts";
 
+/** The world and the tile where the player stands. Throws unless that world is the player's own. */
 function site(device: Device): [world: World, tile: number] {
   const { place, id } = device.saved;
-  if (place.world !== id) throw new Mistake("You can change only your own world. Type worlds to see the way there.");
+  if (place.world !== id)
+    throw new CommandError("You can change only your own world. Type worlds to see the way there.");
   return [device.world(), place.tile];
 }
 
@@ -16,7 +19,7 @@ export function build(device: Device, word: string, words: string): void {
   const [world, tile] = site(device);
   const kind = choose(word, ["grass", "water", "forest", "house"], "build forest");
   const old = world.tile(tile);
-  if (kind !== "house" && words !== "") throw new Mistake(`Only a house has a description. Type: build ${kind}`);
+  if (kind !== "house" && words !== "") throw new CommandError(`Only a house has a description. Type: build ${kind}`);
   if (kind !== "house") world.setTile(tile, { kind });
   else
     world.setTile(tile, {
@@ -35,9 +38,9 @@ export function setPrivate(device: Device, isPrivate: boolean): void {
   const [world, tile] = site(device);
   const house = world.tile(tile);
   if (house.kind !== "house")
-    throw new Mistake("There is no house here. Make one first, as in: build house A cottage with a blue door.");
+    throw new CommandError("There is no house here. Make one first, as in: build house A cottage with a blue door.");
   if (isPrivate && (isBorder(tile) || tile === CENTRE))
-    throw new Mistake("The border and the centre are open to all. Build your private house on another tile.");
+    throw new CommandError("The border and the centre are open to all. Build your private house on another tile.");
   world.setTile(tile, { ...house, isPrivate });
   device.print(`This house is now ${isPrivate ? "private" : "open"}.`);
 }
@@ -46,7 +49,7 @@ export function setExit(device: Device, word: string, isOpen: boolean): void {
   const [world, tile] = site(device);
   const direction = choose(word, DIRECTIONS, `${isOpen ? "open" : "close"} north`);
   if (leavesWorld(tile, direction))
-    throw new Mistake("A border exit joins the worlds, and is always open. Choose another side.");
+    throw new CommandError("A border exit joins the worlds, and is always open. Choose another side.");
   world.setExit(tile, direction, isOpen);
   device.print(`The way ${direction} is now ${isOpen ? "open" : "closed"}.`);
 }
@@ -56,8 +59,9 @@ export function spawn(device: Device, word: string): void {
   const kind = choose(word, MONSTER_KINDS, "spawn wolf");
   const taken = world.monsters.map(({ slot }) => slot);
   const slot = [...Array(MAX_MONSTERS).keys()].find((one) => !taken.includes(one));
-  if (tile === CENTRE) throw new Mistake("The merchant will have no monster at the centre. Take a step first.");
-  if (slot === undefined) throw new Mistake(`Your world has its ${MAX_MONSTERS} monsters. Go to one and type banish.`);
+  if (tile === CENTRE) throw new CommandError("The merchant will have no monster at the centre. Take a step first.");
+  if (slot === undefined)
+    throw new CommandError(`Your world has its ${MAX_MONSTERS} monsters. Go to one and type banish.`);
   world.setMonster(slot, tile, kind);
   device.print(`A ${kind} now lives here (${taken.length + 1} of ${MAX_MONSTERS} monsters).`);
 }
@@ -66,7 +70,7 @@ export function banish(device: Device, word: string): void {
   const [world, tile] = site(device);
   const here = world.monsters.filter((monster) => monster.tile === tile);
   const kinds = [...new Set(here.map(({ kind }) => kind))];
-  if (kinds[0] === undefined) throw new Mistake("No monster lives on this tile. Type map to see where they do.");
+  if (kinds[0] === undefined) throw new CommandError("No monster lives on this tile. Type map to see where they do.");
   const kind = word === "" ? kinds[0] : choose(word, kinds, `banish ${kinds[0]}`);
   world.setMonster(here.find((monster) => monster.kind === kind)?.slot as number, tile);
   device.print(`The ${kind} is gone for good.`);

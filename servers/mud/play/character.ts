@@ -1,3 +1,4 @@
+// A player's character, and the arithmetic of levels and blows.
 import { type Dice, roll } from "../../common/random.ts";
 import type { Ware } from "./items.ts";
 
@@ -11,19 +12,19 @@ export type Slot = (typeof SLOTS)[number];
 type Trait = (typeof TRAITS)[number];
 
 export interface Character {
-  /** At level 1. */
+  /** The traits at level 1. `traitOf` adds the levels. */
   readonly traits: Record<Trait, number>;
   readonly worn: Record<Slot, Ware | null>;
   readonly pack: Ware[];
   gold: number;
   kills: number;
   wounds: number;
-  /** How many more a potion strengthens. */
+  /** The number of further blows that a potion strengthens. */
   chargedBlows: number;
   hasHadGift: boolean;
 }
 
-/** What counts in a fight. */
+/** The numbers that decide a fight, for a character or a monster. */
 export interface Prowess {
   readonly health: number;
   readonly damage: number;
@@ -47,7 +48,7 @@ export function createCharacter(dice: Dice): Character {
   };
 }
 
-/** From level N - 1 to level N takes N kills. */
+/** The total of kills that a level needs. Going from level N - 1 to level N takes N kills. */
 export const killsFor = (level: number): number => (level * (level + 1)) / 2 - 1;
 
 export function levelOf({ kills }: Character): number {
@@ -72,7 +73,7 @@ export function prowessOf(character: Character): Prowess {
   };
 }
 
-/** 0 is a miss. */
+/** Rolls the damage of one blow. 0 is a miss. */
 export function blow(from: Prowess, to: Prowess, dice: Dice): number {
   const chance = Math.min(0.95, Math.max(0.3, 0.75 + 0.03 * (from.agility - to.agility)));
   return roll(dice) < chance ? Math.max(1, Math.round(from.damage * roll(dice, 0.6, 1.2)) - to.armour) : 0;

@@ -1,7 +1,7 @@
 import type { Device } from "../device.ts";
 import { type Handlers, message } from "../net/messages.ts";
 import { TIMEOUT_BEATS } from "../net/presence.ts";
-import { Mistake } from "../words.ts";
+import { CommandError } from "../words.ts";
 import { addGold, MAX_GOLD, prowessOf } from "./character.ts";
 import type { Ware } from "./items.ts";
 import {
@@ -15,18 +15,20 @@ import {
   type Verdict,
 } from "./terms.ts";
 
-/** A minute. */
+/** An offer that has no answer after a minute is withdrawn. */
 const OFFER_BEATS = 120;
 
 /**
- * Trades and duels. The one who offers puts its goods aside, and repeats the offer until it hears a verdict. The other alone
- * decides, once, and stores the verdict together with its own side of the deal. So whatever is lost and whoever crashes, the goods
- * are in one place: it only takes a meeting for both to know which.
+ * Trades and duels between two players. The player who offers puts its goods aside, and repeats the offer until it
+ * hears a verdict. The other player alone decides, once, and stores the verdict together with its own side of the deal.
+ * So no lost datagram and no crash can copy or lose goods. At worst, the goods stay aside until the two devices meet
+ * again.
  */
 export class Deals {
   /** The offers that wait for this player's answer. */
   readonly asked = new Map<string, { readonly offer: Offer; silentBeats: number }>();
   private readonly device: Device;
+  /** The age in beats of each of this player's own offers. */
   private readonly ages = new Map<string, number>();
 
   constructor(device: Device) {
@@ -47,10 +49,8 @@ export class Deals {
       withdrawn,
     ) => {
       const { saved, names, presence, group } = this.device;
-      const [gives, wants] = [
-        { item: given as Ware, gold: givenGold },
-        { item: wanted as Ware, gold: wantedGold },
-      ];
+      const gives = { item: given as Ware, gold: givenGold };
+      const wants = { item: wanted as Ware, gold: wantedGold };
       const prowess = { health, damage, armour, agility };
       const offer: Offer = {
         number,
@@ -62,7 +62,7 @@ export class Deals {
         prowess,
         isWithdrawn: withdrawn !== 0,
       };
-      // An address can have passed to another player.
+      // The offer names its receiver, because the address that it was sent to may now belong to another player.
       if (to !== saved.id || !(presence.members.has(from) || group.strangers.has(from))) return;
       const isKnown = this.asked.get(from)?.offer.number === number;
       if (number <= (saved.verdicts.get(from)?.number ?? 0)) this.sendVerdict(from);
@@ -76,13 +76,17 @@ export class Deals {
     },
     "mud.verdict": (from, number, to, item, gold, outcome) => {
       const { saved, names } = this.device;
-      const [offer, name] = [saved.offers.get(from), names.of(from)];
+      const offer = saved.offers.get(from);
+      const name = names.of(from);
       if (to !== saved.id || offer?.number !== number) return;
       const [word, rounds] = outcome.split(" ");
-      // Of the verdict, only what a duel has won is the other's to say.
+      // The goods come from this device's own record of the offer. The verdict is trusted only for the gold that a duel
+      // has won.
       const won = word === "won" && item === "" ? { item: "" as const, gold } : NOTHING;
-      const goods = { ...(word === "declined" ? offer.gives : offer.kind === "trade" ? offer.wants : won) };
-      const [stake, isWithdrawn] = [{ ...offer.gives }, offer.isWithdrawn];
+      const gain = offer.kind === "trade" ? offer.wants : won;
+      const goods = { ...(word === "declined" ? offer.gives : gain) };
+      const stake = { ...offer.gives };
+      const isWithdrawn = offer.isWithdrawn;
       saved.offers.delete(from);
       this.receive(goods);
       if (word === "declined")
@@ -107,10 +111,11 @@ export class Deals {
 
   trade(name: string, words: string): void {
     const [, given = "", wanted = ""] = /^(.*?) ?(?:\bfor\b ?(.*))?$/is.exec(words) ?? [];
-    if (words === "") throw new Mistake(`Say with whom and what, as in: ${TRADE_USAGE}`);
-    const [gives, wants] = [goodsOf(given), goodsOf(wanted)];
+    if (words === "") throw new CommandError(`Say with whom and what, as in: ${TRADE_USAGE}`);
+    const gives = goodsOf(given);
+    const wants = goodsOf(wanted);
     if (describeGoods(gives) === describeGoods(wants))
-      throw new Mistake(`That would change nothing. Try something like: ${TRADE_USAGE}`);
+      throw new CommandError(`That would change nothing. Try something like: ${TRADE_USAGE}`);
     const id = this.offer(name, "trade", gives, wants);
     this.device.print(
       `You offer ${this.device.names.of(id)} ${describeGoods(gives)} for ${describeGoods(wants)}. Type cancel to withdraw.`,
@@ -128,7 +133,7 @@ export class Deals {
   cancel(name: string): void {
     const { saved, names } = this.device;
     const open = [...saved.offers.keys()];
-    if (open.length === 0) throw new Mistake("You have offered nothing. To refuse another's offer, type decline.");
+    if (open.length === 0) throw new CommandError("You have offered nothing. To refuse another's offer, type decline.");
     const id = name === "" && open.length === 1 ? (open[0] as string) : names.find(name, open, "has an offer of yours");
     this.withdraw(id);
     this.device.print(`You withdraw. What you have put up comes back when ${names.of(id)}'s device confirms that.`);
@@ -146,7 +151,7 @@ export class Deals {
       this.decide(from, { number, goods: wants, outcome: "traded" });
       this.device.print(`You give ${names.of(from)} ${describeGoods(wants)}, and get ${describeGoods(gives)}.`);
     } else {
-      if (this.isOffering) throw new Mistake("A duel is for all your gold, so end your own offer first: cancel");
+      if (this.isOffering) throw new CommandError("A duel is for all your gold, so end your own offer first: cancel");
       const { hasChallengerWon, rounds } = fightDuel(prowess, prowessOf(saved.character), dice);
       const purse = hasChallengerWon ? saved.character.gold : gives.gold;
       addGold(saved.character, hasChallengerWon ? -purse : purse);
@@ -167,7 +172,8 @@ export class Deals {
     for (const [id, asked] of this.asked) if (++asked.silentBeats > 2 * TIMEOUT_BEATS) this.asked.delete(id);
     const { saved, presence, group } = this.device;
     for (const [id, { address }] of saved.offers) {
-      // The two may no longer be in one group, or in each other's lists.
+      // The two players may no longer be in one group. An offer is taken only from a known device, so this one
+      // introduces itself.
       if (address !== "" && !presence.members.has(id)) group.introduce(address);
       this.ages.set(id, (this.ages.get(id) ?? 0) + 1);
       if (this.ages.get(id) === OFFER_BEATS) this.withdraw(id);
@@ -179,11 +185,12 @@ export class Deals {
     const { saved, names, presence } = this.device;
     const id = names.find(name, presence.at(saved.place), "else is on this tile");
     if (saved.offers.has(id))
-      throw new Mistake(`Your last offer to ${names.of(id)} is still open. Wait for the answer, or type cancel.`);
+      throw new CommandError(`Your last offer to ${names.of(id)} is still open. Wait for the answer, or type cancel.`);
     if (kind === "duel" && this.isOffering)
-      throw new Mistake("A duel is for all your gold, so end your other offer first: cancel");
+      throw new CommandError("A duel is for all your gold, so end your other offer first: cancel");
     this.pay(gives, wants);
-    const [partner, prowess] = [names.given(id), prowessOf(saved.character)];
+    const partner = names.given(id);
+    const prowess = prowessOf(saved.character);
     saved.offers.set(id, {
       number: ++saved.offersMade,
       kind,
@@ -199,11 +206,11 @@ export class Deals {
     return id;
   }
 
-  /** Only if there is room for what comes in return. */
+  /** Takes goods from the player. Throws if it lacks them, or has no room for what it would get in return. */
   private pay({ item, gold }: Goods, inReturn: Goods): void {
     const { saved, pack } = this.device;
     if (gold > saved.character.gold)
-      throw new Mistake(`That takes ${gold} gold, and you have ${saved.character.gold}. Monsters carry some.`);
+      throw new CommandError(`That takes ${gold} gold, and you have ${saved.character.gold}. Monsters carry some.`);
     if (item !== "") pack.take(item);
     else if (inReturn.item !== "") pack.checkRoom();
     addGold(saved.character, -gold);
@@ -216,7 +223,8 @@ export class Deals {
   }
 
   private withdraw(id: string): void {
-    Object.assign(this.device.saved.offers.get(id) as Offer, { isWithdrawn: true });
+    const offer = this.device.saved.offers.get(id) as Offer;
+    offer.isWithdrawn = true;
     this.sendOffer(id);
   }
 
@@ -224,7 +232,7 @@ export class Deals {
     const { number, kind, gives, wants, prowess, isWithdrawn } = this.device.saved.offers.get(to) as Offer;
     const { health, damage, armour, agility } = prowess;
     const terms = [gives.item, gives.gold, wants.item, wants.gold] as const;
-    this.device.post.to(
+    this.device.outbox.send(
       to,
       message("mud.offer", to, kind, number, ...terms, [health, damage, armour, agility], Number(isWithdrawn)),
     );
@@ -238,7 +246,7 @@ export class Deals {
 
   private sendVerdict(to: string): void {
     const { number, goods, outcome } = this.device.saved.verdicts.get(to) as Verdict;
-    this.device.post.to(to, message("mud.verdict", number, to, goods.item, goods.gold, outcome));
+    this.device.outbox.send(to, message("mud.verdict", number, to, goods.item, goods.gold, outcome));
   }
 
   private tellDuel(other: string, hasWon: boolean, rounds: number, gold: number): void {

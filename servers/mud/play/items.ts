@@ -1,3 +1,4 @@
+// The items that the merchant sells.
 import { choose } from "../words.ts";
 
 export const ITEMS = {
@@ -13,7 +14,7 @@ export type Ware = keyof typeof ITEMS;
 export const WARES = Object.keys(ITEMS) as Ware[];
 export const isWare = (text: string): text is Ware => Object.hasOwn(ITEMS, text);
 
-/** Takes it as the game prints it, too. */
+/** Parses an item's name. It also accepts plurals, and the label that the game prints, such as "a healing herb". */
 export function wareOf(words: string, usage: string): Ware {
   const word = words
     .toLowerCase()

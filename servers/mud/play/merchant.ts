@@ -1,6 +1,6 @@
 import { Conversation, type Talk } from "zstar/dialogue";
 import type { Device } from "../device.ts";
-import { Mistake } from "../words.ts";
+import { CommandError } from "../words.ts";
 import { isSamePlace, type Place } from "../world/grid.ts";
 import { ITEMS, WARES, type Ware } from "./items.ts";
 
@@ -48,7 +48,7 @@ const CONVERSATION = new Conversation({
   },
 });
 
-/** The player's talk with the merchant of the tile where it stands. */
+/** The player's conversation with the merchant. `Shop` handles the purchases that it leads to. */
 export class Merchant {
   private readonly device: Device;
   private current: { readonly talk: Talk; readonly place: Place } | undefined;
@@ -73,8 +73,8 @@ export class Merchant {
   choose(number: number): void {
     const { talk, place } = this.current ?? {};
     if (talk === undefined || talk.isOver || !isSamePlace(place as Place, this.device.saved.place))
-      throw new Mistake("A number answers the merchant, and you are not talking. Type talk first.");
-    if (!talk.choose(number)) throw new Mistake(`Answer with a number from 1 to ${talk.choices.length}.`);
+      throw new CommandError("A number answers the merchant, and you are not talking. Type talk first.");
+    if (!talk.choose(number)) throw new CommandError(`Answer with a number from 1 to ${talk.choices.length}.`);
     this.show(talk);
     if (talk.isOver && !this.device.shop.isBusy) this.device.print("The merchant turns away.");
   }

@@ -1,3 +1,4 @@
+/** Each kind of monster, with its numbers for a fight and the gold for killing it. */
 export const MONSTERS = {
   rat: { health: 10, damage: 3, armour: 0, agility: 9, bounty: 3 },
   wolf: { health: 22, damage: 6, armour: 0, agility: 12, bounty: 8 },

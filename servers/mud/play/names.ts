@@ -1,9 +1,9 @@
 import type { Device } from "../device.ts";
-import { listOf, Mistake } from "../words.ts";
+import { CommandError, listOf } from "../words.ts";
 
 const isSame = (one: string, other: string): boolean => one.toLowerCase() === other.toLowerCase();
 
-/** What this player calls the others. Names can repeat, so one that does gets the start of its id. */
+/** Turns players' ids into the names that this player sees, and typed names back into ids. */
 export class Names {
   private readonly device: Device;
 
@@ -11,7 +11,7 @@ export class Names {
     this.device = device;
   }
 
-  /** The one that it has chosen. */
+  /** The name that a player has chosen for itself. */
   given(id: string): string {
     const { saved, presence, roster, group } = this.device;
     if (id === saved.id) return saved.name;
@@ -24,9 +24,14 @@ export class Names {
     );
   }
 
+  /**
+   * The name to show: a friend's alias, or else the player's own name. A name that two have gets the start of the id
+   * added.
+   */
   of(id: string): string {
     const { saved, presence, roster, group } = this.device;
-    const [alias, name] = [saved.friends.get(id), this.given(id)];
+    const alias = saved.friends.get(id);
+    const name = this.given(id);
     if (alias !== undefined || id === saved.id) return alias ?? name;
     const others = new Set([
       saved.id,
@@ -46,7 +51,10 @@ export class Names {
     return id === this.device.saved.id ? "your world" : `${this.of(id)}'s world`;
   }
 
-  /** `where` ends the sentence "Nobody of that name ...". */
+  /**
+   * Returns the id in `among` that a typed name means. Otherwise it throws, and `where` ends the sentence "Nobody of
+   * that name ...".
+   */
   find(word: string, among: readonly string[], where: string): string {
     const tests = [
       (id: string) => isSame(this.of(id), word),
@@ -59,8 +67,8 @@ export class Names {
       (found.length > 1 ? found : among).map((id) => this.of(id)),
       "or",
     );
-    if (among.length === 0) throw new Mistake(`Nobody ${where}. Type who to see where the others are.`);
-    throw new Mistake(
+    if (among.length === 0) throw new CommandError(`Nobody ${where}. Type who to see where the others are.`);
+    throw new CommandError(
       found.length > 1 || word === "" ? `Say which: ${choices}.` : `Nobody of that name ${where}. Try ${choices}.`,
     );
   }

@@ -1,5 +1,5 @@
 import type { Device } from "../device.ts";
-import { capitalised, choose, listOf, Mistake } from "../words.ts";
+import { CommandError, capitalised, choose, listOf } from "../words.ts";
 import { fullHealthOf, PACK_SLOTS, SLOTS, type Slot, traitOf } from "./character.ts";
 import { ITEMS, type Ware, wareOf } from "./items.ts";
 
@@ -10,7 +10,7 @@ const PLACES: Readonly<Record<Slot, string>> = {
   body: "on your body",
 };
 
-/** What the player carries and wears. */
+/** The commands for what the player carries and wears. */
 export class Pack {
   private readonly device: Device;
 
@@ -18,7 +18,10 @@ export class Pack {
     this.device = device;
   }
 
-  /** An open offer keeps a slot for whichever item comes back. */
+  /**
+   * The free slots in the pack. An open offer that involves an item reserves one, for whichever item the player ends up
+   * with.
+   */
   get freeSlots(): number {
     const { character, offers } = this.device.saved;
     return (
@@ -29,13 +32,14 @@ export class Pack {
   }
 
   checkRoom(): void {
-    if (this.freeSlots < 1) throw new Mistake(`Your ${PACK_SLOTS} slots are full. Use, equip or drop something first.`);
+    if (this.freeSlots < 1)
+      throw new CommandError(`Your ${PACK_SLOTS} slots are full. Use, equip or drop something first.`);
   }
 
   checkHas(item: Ware): void {
     const { pack, worn } = this.device.saved.character;
     if (pack.includes(item)) return;
-    throw new Mistake(
+    throw new CommandError(
       Object.values(worn).includes(item)
         ? `Take it off first: remove ${item}`
         : `You have no ${item}. A merchant sells them: buy ${item}`,
@@ -63,12 +67,14 @@ export class Pack {
     const { worn, pack } = this.device.saved.character;
     const [, name = "", hand] = /^(.*?)(?: (?:in )?(left|right|l|r)(?: hand)?)?$/i.exec(words) ?? [];
     const item = wareOf(name, "equip sword left");
-    if (item !== "sword" && item !== "armour") throw new Mistake(`That is not worn. Type: use ${item}`);
+    if (item !== "sword" && item !== "armour") throw new CommandError(`That is not worn. Type: use ${item}`);
     const free = worn.right === null ? "right" : "left";
-    const slot = item === "armour" ? "body" : hand ? choose(hand, ["left", "right"], "equip sword left") : free;
-    if (worn[slot] !== null) throw new Mistake(`You already have ${ITEMS[item].label} ${PLACES[slot]}.`);
+    let slot: Slot = free;
+    if (item === "armour") slot = "body";
+    else if (hand) slot = choose(hand, ["left", "right"], "equip sword left");
+    if (worn[slot] !== null) throw new CommandError(`You already have ${ITEMS[item].label} ${PLACES[slot]}.`);
     if (!pack.includes(item) && Object.values(worn).includes(item))
-      throw new Mistake(`You have no second ${item}. Buy one, or type remove ${item} to change hands.`);
+      throw new CommandError(`You have no second ${item}. Buy one, or type remove ${item} to change hands.`);
     this.take(item);
     worn[slot] = item;
     this.device.print(`You have ${ITEMS[item].label} ${PLACES[slot]}.`);
@@ -81,7 +87,8 @@ export class Pack {
       ? (words.toLowerCase() as Slot)
       : SLOTS.findLast((one) => worn[one] === wareOf(words, "remove sword"));
     const item = slot && worn[slot];
-    if (slot === undefined || !item) throw new Mistake("You wear no such thing. Type inventory to see what you do.");
+    if (slot === undefined || !item)
+      throw new CommandError("You wear no such thing. Type inventory to see what you do.");
     this.checkRoom();
     worn[slot] = null;
     pack.push(item);
@@ -98,11 +105,12 @@ export class Pack {
     const { saved, travel } = this.device;
     const { character } = saved;
     const item = wareOf(words, "use herb");
-    if (item === "sword" || item === "armour") throw new Mistake(`That is worn. Type: equip ${item}`);
+    if (item === "sword" || item === "armour") throw new CommandError(`That is worn. Type: equip ${item}`);
     this.checkHas(item);
-    if (item === "herb" && character.wounds === 0) throw new Mistake("You are not hurt. Keep it for after a fight.");
+    if (item === "herb" && character.wounds === 0)
+      throw new CommandError("You are not hurt. Keep it for after a fight.");
     if (item === "scroll" && travel.isHome)
-      throw new Mistake("You are at your bind spot already. Keep it for when you are far away.");
+      throw new CommandError("You are at your bind spot already. Keep it for when you are far away.");
     this.take(item);
     if (item === "scroll") travel.sendHome("The scroll crumbles, and the world blurs.");
     else if (item === "potion") {

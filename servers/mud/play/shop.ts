@@ -1,18 +1,19 @@
 import type { Device } from "../device.ts";
 import { type Handlers, message } from "../net/messages.ts";
 import { TIMEOUT_BEATS } from "../net/presence.ts";
-import { Mistake } from "../words.ts";
+import { CommandError } from "../words.ts";
 import { CENTRE, coordinatesOf } from "../world/grid.ts";
 import type { Change } from "../world/sheets.ts";
 import { addGold, PACK_SLOTS } from "./character.ts";
 import { ITEMS, WARES, type Ware, wareOf } from "./items.ts";
 
-/** Long enough for a world to change hands. */
-const PATIENCE_BEATS = 3 * TIMEOUT_BEATS;
+/** How long a buyer waits for an answer. It is long enough for a world to get a new controller. */
+const GIVE_UP_BEATS = 3 * TIMEOUT_BEATS;
 
 /**
- * Buying. An order names the buyer's count of that ware, so asking twice sells one. Gold and ware change hands in one step on
- * the buyer's device, once the controller has set the ware aside.
+ * Buying from a merchant, on both the buyer's device and the controller's. A request carries the buyer's new total of
+ * that ware, so a repeated request sells only one. When the controller has recorded the sale, the buyer's device
+ * exchanges the gold for the ware in one step.
  */
 export class Shop {
   private readonly device: Device;
@@ -20,18 +21,19 @@ export class Shop {
 
   constructor(device: Device) {
     this.device = device;
-    device.sheets.listeners.push(
-      (change) => change.key.startsWith("sold/") && !change.isOwn && this.checkOversold(change),
-    );
+    device.sheets.listeners.push((change) => {
+      if (change.key.startsWith("sold/") && !change.isOwn) this.checkOversold(change);
+    });
   }
 
   readonly on: Handlers = {
     "mud.buy": (from, id, name, count) => {
-      const { control, post } = this.device;
-      const [world, ware] = [this.device.world(id), name as Ware];
+      const { control, outbox } = this.device;
+      const world = this.device.world(id);
+      const ware = name as Ware;
       if (!control.isOwn(id)) return;
       if (world.soldTo(ware, from) < count && world.stock(ware) > 0) world.recordSale(ware, from, count);
-      post.to(from, message("mud.sale", id, ware, count, Number(world.soldTo(ware, from) >= count)));
+      outbox.send(from, message("mud.sale", id, ware, count, Number(world.soldTo(ware, from) >= count)));
     },
     "mud.sale": (_from, world, ware, count, isSold) => {
       const [order] = this.orders;
@@ -49,7 +51,7 @@ export class Shop {
 
   checkHere(): void {
     if (this.device.saved.place.tile !== CENTRE)
-      throw new Mistake(
+      throw new CommandError(
         `The merchant is at ${coordinatesOf(CENTRE)}, the centre of each world. Type map to see the way.`,
       );
   }
@@ -66,24 +68,28 @@ export class Shop {
   buy(words: string): void {
     const { saved, pack, control } = this.device;
     const [, number = "1", name = ""] = /^(?:(\d+) )?(.*)$/s.exec(words) ?? [];
-    const [ware, count, { world }] = [wareOf(name, "buy herb"), Number(number), saved.place];
+    const ware = wareOf(name, "buy herb");
+    const count = Number(number);
+    const { world } = saved.place;
     this.checkHere();
     pack.checkRoom();
     const room = pack.freeSlots - this.orders.length;
     const gold = this.orders.reduce((left, order) => left - ITEMS[order.ware].price, saved.character.gold);
     if (count < 1 || count > room)
-      throw new Mistake(
+      throw new CommandError(
         `You have room for ${room} more, of ${PACK_SLOTS}. Buy from 1 to that many, or drop something.`,
       );
     if (count * ITEMS[ware].price > gold)
-      throw new Mistake(`That costs ${count * ITEMS[ware].price} gold, and you have ${gold}. Monsters carry some.`);
+      throw new CommandError(
+        `That costs ${count * ITEMS[ware].price} gold, and you have ${gold}. Monsters carry some.`,
+      );
     for (let done = 0; done < count; done++) this.orders.push({ world, ware, beats: 0 });
     if (control.of(world) === undefined)
       this.device.print("The merchant asks you to wait, while this world finds a controller.");
     this.ask();
   }
 
-  /** For a world that is on the map again, whose sheet may have lost this player's purchases with a purge. */
+  /** Records this player's purchases again in a world that is back on the map, since a purge may have dropped them. */
   recall(world: string): void {
     const { saved } = this.device;
     for (const ware of WARES) {
@@ -94,7 +100,9 @@ export class Shop {
 
   tick(): void {
     const [order] = this.orders;
-    if (order !== undefined && ++order.beats > PATIENCE_BEATS) {
+    if (order === undefined) return;
+    order.beats++;
+    if (order.beats > GIVE_UP_BEATS) {
       this.orders.length = 0;
       this.device.print("The merchant does not answer, and you keep your gold. Try again later.");
     }
@@ -106,9 +114,10 @@ export class Shop {
   }
 
   private ask(): void {
-    const [{ post, control }, [order]] = [this.device, this.orders];
+    const { outbox, control } = this.device;
+    const [order] = this.orders;
     if (order !== undefined)
-      post.to(control.of(order.world), message("mud.buy", order.world, order.ware, this.nextCount(order)));
+      outbox.send(control.of(order.world), message("mud.buy", order.world, order.ware, this.nextCount(order)));
   }
 
   private pay(world: string, ware: Ware, count: number): void {
@@ -124,10 +133,14 @@ export class Shop {
     this.device.print(`You buy ${label} for ${price} gold, and have ${saved.character.gold} left.`);
   }
 
-  /** Wares are on their buyers' devices and may be long used, so every sale stands, and the merchant is simply sold out. */
+  /**
+   * Tells the owner and the buyers when both sides of a partition have sold the same wares. The wares may have been
+   * used long ago, so every sale stands and the merchant is sold out.
+   */
   private checkOversold({ sheet, key, before, after }: Change): void {
     const { saved, names } = this.device;
-    const [world, ware] = [this.device.world(sheet), key.split("/")[1] as Ware];
+    const world = this.device.world(sheet);
+    const ware = key.split("/")[1] as Ware;
     const balance = world.balance(ware);
     const isNews = balance < 0 && balance + after.rank - (before?.rank ?? 0) >= 0;
     if (isNews && (sheet === saved.id || world.soldTo(ware, saved.id) > 0))

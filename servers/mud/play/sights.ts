@@ -1,4 +1,4 @@
-// The commands that only show something.
+// The commands that only show something, such as `look`, `map` and `who`.
 import type { Device } from "../device.ts";
 import { capitalised, listOf } from "../words.ts";
 import { CENTRE, coordinatesOf, DIRECTIONS, leavesWorld, type Place, SIDE, worldBeside } from "../world/grid.ts";
@@ -20,7 +20,8 @@ export const describePlace = ({ names }: Device, { world, tile }: Place): string
 
 export function look(device: Device): void {
   const { saved, names, presence, roster } = device;
-  const [world, { tile }] = [device.world(), saved.place];
+  const world = device.world();
+  const { tile } = saved.place;
   const exits = DIRECTIONS.filter((way) => world.isOpen(tile, way)).map((way) =>
     leavesWorld(tile, way) ? `${way} (to ${names.ofWorld(worldBeside(roster.worlds, world.id, way))})` : way,
   );
@@ -43,7 +44,8 @@ export function showMap(device: Device): void {
     const tile = world.tile(at);
     if (at === saved.place.tile) return "@";
     if (presence.at({ world: world.id, tile: at }).length > 0) return "P";
-    if (at === CENTRE || monsters.includes(at)) return at === CENTRE ? "$" : "M";
+    if (at === CENTRE) return "$";
+    if (monsters.includes(at)) return "M";
     return tile.kind === "house" && tile.isPrivate ? "H" : MARKS[tile.kind];
   };
   const columns = [...Array(SIDE).keys()];
@@ -80,7 +82,9 @@ export function showWorlds(device: Device): void {
         ? "changing hands"
         : `controlled by ${controller === saved.id ? "you" : names.of(controller)}`;
     const ways = DIRECTIONS.filter((way) => worldBeside(roster.worlds, saved.place.world, way) === world);
-    const where = world === saved.place.world ? "; you are in it" : ways.length > 0 ? `; it lies ${listOf(ways)}` : "";
+    let where = "";
+    if (world === saved.place.world) where = "; you are in it";
+    else if (ways.length > 0) where = `; it lies ${listOf(ways)}`;
     device.print(`${names.ofWorld(world)}: ${roster.isActive(world) ? "active" : "inactive"}, ${rule}${where}`);
   }
 }
@@ -94,7 +98,8 @@ export function showGroups(device: Device): void {
 
 export function showCharacter(device: Device): void {
   const { name, id, character } = device.saved;
-  const [level, { health, damage, armour }] = [levelOf(character), prowessOf(character)];
+  const level = levelOf(character);
+  const { health, damage, armour } = prowessOf(character);
   const next = level < MAX_LEVEL ? `, ${killsFor(level + 1) - character.kills} more to the next level` : "";
   device.print(`${name} (id ${id}), level ${level}. Kills: ${character.kills}${next}.`);
   device.print(`${capitalised(TRAITS.map((trait) => `${trait} ${traitOf(character, trait)}`).join(", "))}.`);

@@ -1,13 +1,14 @@
 import type { Device } from "../device.ts";
 import type { LetterKind } from "../net/mail.ts";
-import { isName, lineOf, listOf, Mistake, NAME_RULE } from "../words.ts";
+import { CommandError, isName, lineOf, listOf, NAME_RULE } from "../words.ts";
 
 const MAX_FRIENDS = 20;
 
-/** Speech on a tile, friends, and messages to them. */
+/** The commands for speech on a tile, for friendships, and for messages to friends. `Mail` delivers all of them. */
 export class Talk {
-  /** Those who have asked to be a friend, and wait for an answer. */
+  /** The ids of the players who have asked to be friends, and wait for this player's answer. */
   readonly askers = new Set<string>();
+  /** The ids of the players whom this player has asked. */
   private readonly asked = new Set<string>();
   private readonly device: Device;
 
@@ -17,7 +18,8 @@ export class Talk {
 
   say(words: string): void {
     const { presence, saved, mail } = this.device;
-    const [text, listeners] = [lineOf(words, "say hello"), presence.at(saved.place)];
+    const text = lineOf(words, "say hello");
+    const listeners = presence.at(saved.place);
     mail.checkRoom(listeners);
     for (const id of listeners) mail.send(id, "say", text);
     this.device.print(`You say${listeners.length === 0 ? ", with nobody here to hear it" : ""}: ${text}`);
@@ -25,8 +27,10 @@ export class Talk {
 
   send(name: string, words: string): void {
     const { presence, mail, names } = this.device;
-    const [id, text] = [this.friendNamed(name), lineOf(words, `send ${name} hello`)];
-    if (!presence.members.has(id)) throw new Mistake(`${names.of(id)} is not in the game now. Type who to see who is.`);
+    const id = this.friendNamed(name);
+    const text = lineOf(words, `send ${name} hello`);
+    if (!presence.members.has(id))
+      throw new CommandError(`${names.of(id)} is not in the game now. Type who to see who is.`);
     mail.checkRoom([id]);
     mail.send(id, "send", text);
     this.device.print(`You send to ${names.of(id)}: ${text}`);
@@ -35,7 +39,7 @@ export class Talk {
   ask(name: string): void {
     const { presence, saved, mail, names } = this.device;
     const id = names.find(name, [...presence.members.keys()], "else is in the game");
-    if (saved.friends.has(id)) throw new Mistake(`You are friends already. Type: send ${names.of(id)} hello`);
+    if (saved.friends.has(id)) throw new CommandError(`You are friends already. Type: send ${names.of(id)} hello`);
     this.checkRoom();
     if (this.askers.has(id)) this.answer(id, true);
     else {
@@ -61,8 +65,8 @@ export class Talk {
 
   rename(name: string, alias: string): void {
     const id = this.friendNamed(name);
-    if (!isName(alias)) throw new Mistake(`Add the new name, ${NAME_RULE}, as in: rename ${name} Bobby`);
-    if (this.isTaken(alias, id)) throw new Mistake("You or another friend has that name. Choose a different one.");
+    if (!isName(alias)) throw new CommandError(`Add the new name, ${NAME_RULE}, as in: rename ${name} Bobby`);
+    if (this.isTaken(alias, id)) throw new CommandError("You or another friend has that name. Choose a different one.");
     this.device.saved.friends.set(id, alias);
     this.device.print(`You now call them ${alias}.`);
   }
@@ -77,9 +81,11 @@ export class Talk {
     );
   }
 
+  /** Handles a letter from another player. */
   hear(from: string, kind: LetterKind, text: string): void {
     const { saved, names, mail } = this.device;
-    const [name, isFriend] = [names.of(from), saved.friends.has(from)];
+    const name = names.of(from);
+    const isFriend = saved.friends.has(from);
     if (kind === "say") this.device.print(`${name} says: ${text}`);
     else if (kind === "send" && isFriend) this.device.print(`${name} sends: ${text}`);
     else if (kind === "send") mail.send(from, "friend", "end");
@@ -93,7 +99,7 @@ export class Talk {
     }
   }
 
-  /** A friendship that only one side would have is ended at once. */
+  /** Handles an acceptance. If this player has not asked, or has no room left, the friendship is ended at once. */
   private onYes(from: string): void {
     if (this.asked.delete(from) && this.device.saved.friends.size < MAX_FRIENDS) this.befriend(from);
     else this.device.mail.send(from, "friend", "end");
@@ -101,13 +107,13 @@ export class Talk {
 
   private checkRoom(): void {
     if (this.device.saved.friends.size >= MAX_FRIENDS)
-      throw new Mistake(`You have ${MAX_FRIENDS} friends. Make room with: unfriend NAME`);
+      throw new CommandError(`You have ${MAX_FRIENDS} friends. Make room with: unfriend NAME`);
   }
 
   private friendNamed(name: string): string {
     const { saved, names } = this.device;
     if (saved.friends.size === 0)
-      throw new Mistake(`That is for friends, and you have none yet. Ask with: friend ${name || "NAME"}`);
+      throw new CommandError(`That is for friends, and you have none yet. Ask with: friend ${name || "NAME"}`);
     return names.find(name, [...saved.friends.keys()], "is your friend");
   }
 

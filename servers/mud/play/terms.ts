@@ -1,5 +1,7 @@
+// The terms of trades and duels: offers, verdicts and goods, and the duel itself. deals.ts has the exchange of
+// messages.
 import { type Dice, roll } from "../../common/random.ts";
-import { Mistake } from "../words.ts";
+import { CommandError } from "../words.ts";
 import { blow, MAX_GOLD, type Prowess } from "./character.ts";
 import { ITEMS, type Ware, wareOf } from "./items.ts";
 
@@ -8,22 +10,23 @@ export interface Goods {
   readonly gold: number;
 }
 
-/** While it is open, what it `gives` is in neither player's pack. */
+/** A trade or a duel that one player proposes. While an offer is open, what it `gives` is in neither player's pack. */
 export interface Offer {
   readonly number: number;
   readonly kind: "trade" | "duel";
-  /** The other's name, and where it was heard. */
+  /** The other player's name, and the address from which it was last heard. */
   readonly partner: string;
   readonly address: string;
   readonly gives: Goods;
   readonly wants: Goods;
   readonly prowess: Prowess;
-  readonly isWithdrawn: boolean;
+  isWithdrawn: boolean;
 }
 
+/** The answer to the offer with the same number. */
 export interface Verdict {
   readonly number: number;
-  /** What the one who has offered gets. */
+  /** What the player who made the offer gets. */
   readonly goods: Goods;
   /** `declined`, `traded`, or for the challenger `won` or `lost` and the number of rounds. */
   readonly outcome: string;
@@ -36,26 +39,31 @@ const MAX_ROUNDS = 999;
 export const describeGoods = ({ item, gold }: Goods): string =>
   [item && ITEMS[item].label, gold > 0 && `${gold} gold`].filter(Boolean).join(" and ") || "nothing";
 
-/** Such as `sword`, `20 gold` or `a herb and 5`. */
+/** Parses goods as a player types them, such as `sword`, `20 gold` or `a herb and 5`. */
 export function goodsOf(words: string): Goods {
   const parts = /^(nothing)?$/i.test(words) ? [] : words.split(/ and | ?[+,] ?/i);
   const sums = parts.filter((part) => /^\d+( ?g(old)?)?$/i.test(part)).map((part) => Number.parseInt(part, 10));
   const names = parts.filter((part) => !/^\d+( ?g(old)?)?$/i.test(part));
   if (sums.length > 1 || names.length > 1 || names.some((name) => /\d/.test(name)) || (sums[0] ?? 0) > MAX_GOLD)
-    throw new Mistake(`Each side gives one item, a whole sum of gold, or both, as in: ${TRADE_USAGE}`);
+    throw new CommandError(`Each side gives one item, a whole sum of gold, or both, as in: ${TRADE_USAGE}`);
   return { item: names[0] === undefined ? "" : wareOf(names[0], TRADE_USAGE), gold: sums[0] ?? 0 };
 }
 
-/** It is fought in one go, so that no loss of contact can leave it half decided. Nobody is harmed. */
+/**
+ * Fights a whole duel at once, so that a loss of contact cannot leave it half decided. Neither character is wounded.
+ */
 export function fightDuel(
   challenger: Prowess,
   other: Prowess,
   dice: Dice,
 ): { hasChallengerWon: boolean; rounds: number } {
-  let [first, second, rounds] = [challenger.health, other.health, 0];
-  for (; rounds === 0 || (first > 0 && second > 0 && rounds < MAX_ROUNDS); rounds++) {
+  let first = challenger.health;
+  let second = other.health;
+  let rounds = 0;
+  do {
     second -= blow(challenger, other, dice);
     first -= blow(other, challenger, dice);
-  }
+    rounds++;
+  } while (first > 0 && second > 0 && rounds < MAX_ROUNDS);
   return { hasChallengerWon: first === second ? roll(dice) < 0.5 : first > second, rounds };
 }

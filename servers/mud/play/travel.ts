@@ -1,5 +1,5 @@
 import type { Device } from "../device.ts";
-import { listOf, Mistake } from "../words.ts";
+import { CommandError, listOf } from "../words.ts";
 import {
   CENTRE,
   DIRECTIONS,
@@ -14,7 +14,10 @@ import {
 import { MAX_PLAYERS } from "../world/world.ts";
 import { look } from "./sights.ts";
 
-/** Moving needs only the device's own copy of the map, so it never waits for a controller or a merge. */
+/**
+ * Moves the player. Moving needs only the device's own copy of the map, so it never waits for a controller or for a
+ * merge.
+ */
 export class Travel {
   private readonly device: Device;
   private resumeAt: Place | undefined;
@@ -33,7 +36,7 @@ export class Travel {
     const { world, tile } = saved.place;
     const exits = DIRECTIONS.filter((one) => this.device.world().isOpen(tile, one));
     if (!exits.includes(direction))
-      throw new Mistake(
+      throw new CommandError(
         `A wall is in the way. ${exits.length > 0 ? `You can go ${listOf(exits, "or")}.` : "You are shut in; type home."}`,
       );
     const to = {
@@ -41,24 +44,25 @@ export class Travel {
       tile: tileBeside(tile, direction),
     };
     if (!this.device.world(to.world).admits(to.tile, saved.id))
-      throw new Mistake(`That house is private, and only ${names.of(to.world)} can enter. Go round it.`);
+      throw new CommandError(`That house is private, and only ${names.of(to.world)} can enter. Go round it.`);
     if (to.world !== world && to.world !== saved.id && presence.in(to.world).length >= MAX_PLAYERS)
-      throw new Mistake(
+      throw new CommandError(
         `${names.ofWorld(to.world)} has its ${MAX_PLAYERS} players. Wait until one leaves, or take another border.`,
       );
     this.arrive(to);
   }
 
-  /** For one who is walled in. Anyone else needs a scroll. */
+  /** Takes a player who is walled in back to its bind spot. Any other player needs a scroll for that. */
   escape(): void {
-    const [world, { id, place }] = [this.device.world(), this.device.saved];
+    const world = this.device.world();
+    const { id, place } = this.device.saved;
     const reached = new Set([place.tile]);
     for (const tile of reached) {
-      if (isBorder(tile)) throw new Mistake("That is for one who is walled in. Walk, or type: use scroll");
+      if (isBorder(tile)) throw new CommandError("That is for one who is walled in. Walk, or type: use scroll");
       for (const way of DIRECTIONS)
         if (world.isOpen(tile, way) && world.admits(tileBeside(tile, way), id)) reached.add(tileBeside(tile, way));
     }
-    if (place.world === id) throw new Mistake("These are your own walls. Open one, as in: open north");
+    if (place.world === id) throw new CommandError("These are your own walls. Open one, as in: open north");
     this.sendHome("You climb out, and find your way home.");
   }
 
@@ -67,12 +71,15 @@ export class Travel {
     this.arrive({ world: this.device.saved.id, tile: CENTRE });
   }
 
-  /** For a player that has joined its old group again, when that world shows on the map, unless it has moved by then. */
+  /**
+   * Moves a player who has rejoined its old group back to a place, as soon as that world is on the map. Any move before
+   * then cancels this.
+   */
   resumeLater(place: Place | undefined): void {
     this.resumeAt = place && place.world !== this.device.saved.id ? { ...place } : undefined;
   }
 
-  /** After each event: moves a player whose place has ceased to be one where it can stand. */
+  /** Runs after each event, and moves the player if it can no longer stay where it is. */
   settle(): void {
     const { saved, roster, presence, names } = this.device;
     if (this.resumeAt !== undefined && roster.has(this.resumeAt.world)) {
@@ -80,7 +87,8 @@ export class Travel {
       this.arrive(this.resumeAt);
     }
     const { world, tile } = saved.place;
-    // The owner always has a place, and the others by their ids, so that every device sends the same ones away.
+    // In a full world the owner stays, and then the players with the lowest ids. So every device agrees on who must
+    // leave.
     const ahead = presence.in(world).filter((id) => id === world || id < saved.id);
     if (!roster.has(world))
       this.sendHome("The world that you were in is no longer on the map, so you are at your bind spot.");
@@ -95,7 +103,8 @@ export class Travel {
   private arrive(place: Place): void {
     const { device } = this;
     if (device.fights.stop()) device.print("You flee.");
-    [device.saved.place, this.resumeAt] = [place, undefined];
+    device.saved.place = place;
+    this.resumeAt = undefined;
     device.presence.beat();
     look(device);
   }

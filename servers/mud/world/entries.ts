@@ -5,12 +5,14 @@ import { isLine, isName } from "../words.ts";
 import { CENTRE, isBorder, leavesWorld } from "./grid.ts";
 
 export const ROSTER = "roster";
-/** Leaves room to count on. */
+/** The highest rank. It is well below the limit of a 32-bit integer, so adding to a rank cannot overflow. */
 export const MAX_RANK = 2 ** 30;
 
 type Rule = readonly [key: RegExp, text: RegExp, fits?: (key: string[], text: (string | undefined)[]) => boolean];
 
-const [TILE, ID, WARE] = ["([1-9]?\\d)", "[0-9a-f]{16}", `(?:${WARES.join("|")})`];
+const TILE = "([1-9]?\\d)";
+const ID = "[0-9a-f]{16}";
+const WARE = `(?:${WARES.join("|")})`;
 const whole = (pattern: string): RegExp => new RegExp(`^(?:${pattern})$`, "s");
 
 const ROSTER_RULES: readonly Rule[] = [[whole(ID), whole("(?:in|purged) (.*)"), (_, [name = ""]) => isName(name)]];
@@ -39,9 +41,11 @@ const WORLD_RULES: readonly Rule[] = [
   [whole(`sold/${WARE}/${ID}`), whole("")],
 ];
 
+/** Whether an entry is allowed in a sheet. Every entry is checked, whether it comes from this device or from a peer. */
 export function isValid(sheet: string, key: string, rank: number, text: string): boolean {
   const fits = ([keyPattern, textPattern, check]: Rule): boolean => {
-    const [keyParts, textParts] = [keyPattern.exec(key), textPattern.exec(text)];
+    const keyParts = keyPattern.exec(key);
+    const textParts = textPattern.exec(text);
     return keyParts !== null && textParts !== null && (check?.(keyParts.slice(1), textParts.slice(1)) ?? true);
   };
   return rank >= 0 && rank <= MAX_RANK && (sheet === ROSTER ? ROSTER_RULES : WORLD_RULES).some(fits);

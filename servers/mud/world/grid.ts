@@ -1,11 +1,11 @@
-// A world's tiles count from 0 in the north-west, row by row.
+// The geometry of the map. A world's tiles are numbered row by row, from 0 in the north-west.
 
 export const SIDE = 10;
-/** The bind spot and the merchant. */
+/** The tile with the merchant, and with the bind spot, where the world's owner wakes after a defeat. */
 export const CENTRE = 55;
 
 export interface Place {
-  /** Its owner's id. */
+  /** A world's id is the id of its owner. */
   readonly world: string;
   readonly tile: number;
 }
@@ -28,17 +28,21 @@ export const isSamePlace = (one: Place, other: Place): boolean => one.world === 
 export const coordinatesOf = (tile: number): string => `${xOf(tile)},${yOf(tile)}`;
 
 export function leavesWorld(tile: number, direction: Direction): boolean {
-  const [x, y] = [xOf(tile) + STEPS[direction][0], yOf(tile) + STEPS[direction][1]];
+  const x = xOf(tile) + STEPS[direction][0];
+  const y = yOf(tile) + STEPS[direction][1];
   return Math.min(x, y) < 0 || Math.max(x, y) >= SIDE;
 }
 
-/** Past a border, it is the tile on the far side of the next world. */
+/** The next tile in a direction. Past a border, that is the tile on the facing edge of the next world. */
 export function tileBeside(tile: number, direction: Direction): number {
   const [east, south] = STEPS[direction];
   return ((yOf(tile) + south + SIDE) % SIDE) * SIDE + ((xOf(tile) + east + SIDE) % SIDE);
 }
 
-/** The worlds lie in rows, and the map wraps round. So every border leads somewhere, and the opposite way leads back. */
+/**
+ * The next world in a direction. The worlds lie in rows and the map wraps round, so every border leads somewhere, and
+ * the opposite direction leads back.
+ */
 export function worldBeside(worlds: readonly string[], world: string, direction: Direction): string {
   const row = Math.ceil(Math.sqrt(worlds.length)) % worlds.length || 1;
   const [east, south] = STEPS[direction];

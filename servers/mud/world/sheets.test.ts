@@ -14,7 +14,7 @@ function merged(entries) {
   const all = new Map();
   const sheets = new Sheets(all);
   for (const [key, rank, text] of entries) sheets.merge(WORLD, key, { rank, text });
-  return [Object.fromEntries(all.get(WORLD) ?? []), sheets.sumsOf(WORLD)];
+  return [Object.fromEntries(all.get(WORLD) ?? []), sheets.checksumsOf(WORLD)];
 }
 
 test("entries give the same sheet in any order, however often they come", () => {

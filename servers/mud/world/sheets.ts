@@ -1,6 +1,7 @@
 import { hashOf } from "../words.ts";
 import { isValid, ROSTER } from "./entries.ts";
 
+/** The value of one key. The rank works like a version number. */
 export interface Entry {
   readonly rank: number;
   readonly text: string;
@@ -11,25 +12,32 @@ export interface Change {
   readonly key: string;
   readonly before: Entry | undefined;
   readonly after: Entry;
-  /** It was made here, and did not come from a peer. */
+  /** True if this device made the change, and false if it came from a peer. */
   readonly isOwn: boolean;
 }
 
 export const BUCKETS = 16;
 const MAX_KEYS = { roster: 256, world: 2048 };
-/** Of each monster. Two claims to one kill are settled if they meet within so many of its lives. */
+/**
+ * The kills of a monster's last lives that are kept. Two claims to one kill are settled only if they meet within that
+ * many lives.
+ */
 const KEPT_KILLS = 16;
 
 export const bucketOf = (key: string): number => hashOf(key) & (BUCKETS - 1);
 
 /**
- * The group's shared data: a roster, and a sheet for each world. Of two entries with one key, the higher rank wins, and then the
- * later text in the alphabet. So devices that have seen the same entries hold the same sheets, in whatever order those came.
+ * The group's shared data, of which every member holds a copy. A sheet is a map from keys to entries. There is one for
+ * the roster, and one for each world.
+ *
+ * Of two entries with the same key, the higher rank wins, and at equal ranks the text that sorts later. So devices that
+ * have seen the same entries hold the same sheets, in whatever order the entries came. `Gossip` spreads the entries.
  */
 export class Sheets {
   readonly listeners: ((change: Change) => void)[] = [];
   private readonly all: Map<string, Map<string, Entry>>;
-  private readonly sums = new Map<string, number[]>();
+  /** Caches the results of `checksumsOf`. */
+  private readonly checksums = new Map<string, number[]>();
 
   constructor(all: Sheets["all"]) {
     this.all = all;
@@ -43,11 +51,15 @@ export class Sheets {
     return [...(this.all.get(sheet) ?? [])].filter(([key]) => key.startsWith(prefix));
   }
 
-  /** Without a rank, it takes the place of what is there. */
+  /**
+   * Writes an entry of this device's own. The default rank is one above the current entry's, so the new entry replaces
+   * it.
+   */
   write(sheet: string, key: string, text: string, rank = (this.get(sheet, key)?.rank ?? 0) + 1): void {
     this.merge(sheet, key, { rank, text }, true);
   }
 
+  /** Stores an entry and tells the listeners, if the entry is valid and wins against the current one. */
   merge(sheet: string, key: string, after: Entry, isOwn = false): void {
     const before = this.get(sheet, key);
     const wins =
@@ -60,24 +72,24 @@ export class Sheets {
     if (key.startsWith("life/"))
       for (const [old] of this.entries(sheet, "kill/"))
         if (this.isForgotten(sheet, old)) this.all.get(sheet)?.delete(old);
-    this.sums.delete(sheet);
+    this.checksums.delete(sheet);
     for (const listener of this.listeners) listener({ sheet, key, before, after, isOwn });
   }
 
   drop(sheet: string): void {
     this.all.delete(sheet);
-    this.sums.delete(sheet);
+    this.checksums.delete(sheet);
   }
 
-  /** A checksum for each bucket of its keys, by which two devices find where they differ. */
-  sumsOf(sheet: string): number[] {
-    let sums = this.sums.get(sheet);
-    if (sums !== undefined) return sums;
-    sums = Array<number>(BUCKETS).fill(0);
+  /** A checksum for each bucket of a sheet's keys. Two devices compare these to find where their copies differ. */
+  checksumsOf(sheet: string): number[] {
+    let checksums = this.checksums.get(sheet);
+    if (checksums !== undefined) return checksums;
+    checksums = Array<number>(BUCKETS).fill(0);
     for (const [key, { rank, text }] of this.entries(sheet))
-      sums[bucketOf(key)] = ((sums[bucketOf(key)] as number) + hashOf(`${key} ${rank} ${text}`)) | 0;
-    this.sums.set(sheet, sums);
-    return sums;
+      checksums[bucketOf(key)] = ((checksums[bucketOf(key)] as number) + hashOf(`${key} ${rank} ${text}`)) | 0;
+    this.checksums.set(sheet, checksums);
+    return checksums;
   }
 
   private isForgotten(sheet: string, key: string): boolean {

@@ -15,7 +15,7 @@ export interface Monster {
   readonly slot: number;
   readonly kind: MonsterKind;
   readonly tile: number;
-  /** It counts up each time that the slot gets a new monster, or the old one comes back. */
+  /** A number that goes up each time the slot gets a new monster, or its monster comes back to life. */
   readonly life: number;
   readonly isAlive: boolean;
 }
@@ -26,24 +26,24 @@ function exitKey(tile: number, direction: Direction): string {
   return `exit/${tileBeside(tile, direction)}/${direction === "west" ? "east" : "south"}`;
 }
 
-/** Reads and writes one world's sheet. One with no entries is a meadow with a full merchant. */
+/**
+ * Reads and writes one world's sheet as tiles, walls, monsters and stock. An empty sheet is all grass, with a fully
+ * stocked merchant.
+ */
 export class World {
   readonly id: string;
   private readonly sheets: Sheets;
 
   constructor(sheets: Sheets, id: string) {
-    [this.sheets, this.id] = [sheets, id];
+    this.sheets = sheets;
+    this.id = id;
   }
 
   tile(tile: number): Tile {
-    const [, word, description] = /^(\w+) ?(.*)$/s.exec(this.text(`tile/${tile}`) || "grass") as unknown as [
-      string,
-      string,
-      string,
-    ];
-    return description === ""
-      ? { kind: word as "grass" }
-      : { kind: "house", isPrivate: word === "private", description };
+    const text = this.text(`tile/${tile}`) || "grass";
+    const [, word, description = ""] = /^(\w+) ?(.*)$/s.exec(text) ?? [];
+    if (description === "") return { kind: word as "grass" };
+    return { kind: "house", isPrivate: word === "private", description };
   }
 
   setTile(at: number, tile: Tile): void {
@@ -66,7 +66,7 @@ export class World {
     this.sheets.write(this.id, exitKey(tile, direction), isOpen ? "open" : "closed");
   }
 
-  /** The dead among them come back after a while. */
+  /** All of the world's monsters, including the dead ones, which come back after a while. */
   get monsters(): Monster[] {
     return Array.from({ length: MAX_MONSTERS }, (_, slot) => slot).flatMap((slot) => {
       const [kind, tile] = this.text(`monster/${slot}`).split(" ");
@@ -87,7 +87,7 @@ export class World {
     return this.monsters.filter((monster) => monster.isAlive && monster.tile === tile);
   }
 
-  /** Without a kind, it empties the slot. */
+  /** Puts a new monster into a slot, or empties the slot if no kind is given. */
   setMonster(slot: number, tile: number, kind?: MonsterKind): void {
     this.sheets.write(this.id, `monster/${slot}`, kind === undefined ? "" : `${kind} ${tile}`);
     this.revive(slot);
@@ -97,12 +97,15 @@ export class World {
     this.sheets.write(this.id, `life/${slot}`, "");
   }
 
-  /** If both sides of a partition record one, the owner's own word outranks a stand-in's. */
+  /**
+   * Records who has killed a monster. If both sides of a partition record the same kill, the owner's record has the
+   * higher rank.
+   */
   recordKill({ slot, life, kind }: Monster, killer: string, name: string, controller: string): void {
     this.sheets.write(this.id, `kill/${slot}/${life}`, `${killer} ${name} ${kind}`, Number(controller === this.id));
   }
 
-  /** Below 0 if both sides of a partition have sold the same wares. */
+  /** The supply of a ware less all its sales. It is below 0 if both sides of a partition have sold the same wares. */
   balance(ware: Ware): number {
     return (
       FULL_STOCK +
@@ -119,7 +122,10 @@ export class World {
     return this.rank(`sold/${ware}/${buyer}`);
   }
 
-  /** A count for each buyer, so that sales on both sides of a partition add up. */
+  /**
+   * Records a buyer's total of a ware. Each buyer has its own entry, so that the sales on both sides of a partition add
+   * up.
+   */
   recordSale(ware: Ware, buyer: string, count: number): void {
     this.sheets.write(this.id, `sold/${ware}/${buyer}`, "", count);
   }

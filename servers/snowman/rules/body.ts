@@ -1,22 +1,23 @@
-// Snow that hits a snowman sticks to it. So whoever is losing a fight cannot run from it, but can throw further.
-import { BERTH, clearance, distance } from "./field.ts";
+// How a snowman's health sets its size, speed and range. Snow that hits a snowman sticks to it, so one that is losing a
+// fight is too slow to run away, but can throw further.
+import { clearance, distance, TREE_MARGIN } from "./field.ts";
 import { FULL_HEALTH, type Snowman } from "./world.ts";
 
-/** 1 when fresh. */
+/** A snowman's size, from 1 at full health to 1.6 at none. */
 export function sizeOf({ health }: Snowman): number {
   return 1 + 0.6 * (1 - health / FULL_HEALTH);
 }
 
-/** In metres a second. */
+/** The walking speed, in metres a second. */
 export function speedOf(snowman: Snowman): number {
   return 6.5 / sizeOf(snowman);
 }
 
-/** In metres. */
+/** How far a snowman can throw, in metres. */
 export function rangeOf(snowman: Snowman): number {
   return 6.5 * sizeOf(snowman);
 }
 
 export function canHit(thrower: Snowman, target: Snowman): boolean {
-  return distance(thrower, target) <= rangeOf(thrower) && clearance(thrower, target, BERTH.throw) === Infinity;
+  return distance(thrower, target) <= rangeOf(thrower) && clearance(thrower, target, TREE_MARGIN.throw) === Infinity;
 }

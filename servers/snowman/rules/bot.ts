@@ -1,21 +1,27 @@
+// The bots. A bot follows a plan for a few seconds, which is either to raid the rivals' flag or to guard its own.
 import { roll } from "../../common/random.ts";
 import { canHit } from "./body.ts";
 import { BASES, distance, EDGE, type Point, rivalOf } from "./field.ts";
-import { bestTarget, flagOrder, stride } from "./instincts.ts";
 import { isCarrier } from "./orders.ts";
+import { bestTarget, flagOrder, stride } from "./tactics.ts";
 import { type Order, type Snowman, ticksIn, type World } from "./world.ts";
 
 type Plan = NonNullable<Snowman["plan"]>;
 
-/** In each tick that it could. So a bot throws about half as often as a player who holds the key. */
+/**
+ * The chance of a throw in each tick that allows one. A bot throws about half as often as a player who holds the key.
+ */
 const THROW_CHANCE = { guard: 0.08, raider: 0.03 };
 const DAWDLE_CHANCE = 0.5;
-/** People take a team's first seat first and mostly raid, so the second seat mostly guards. */
+/**
+ * The chance that a plan is a raid. Players take a team's first seat first and mostly raid, so the second seat mostly
+ * guards.
+ */
 const RAID_CHANCE = { first: 0.85, second: 0.3 };
 const PLAN_SECONDS = { min: 4, max: 8 };
 const STAND_OFF_METRES = 4;
 
-/** A bot's order for this tick. It is checked like anyone's. */
+/** Returns a bot's order for this tick. The rules check it like a player's order. */
 export function botOrder(world: World, me: Snowman): Order | undefined {
   if (me.plan === null || world.tick >= me.plan.rethinkAt) me.plan = makePlan(world, me);
   return flagOrder(world, me) ?? throwOrder(world, me, me.plan) ?? walkOrder(world, me, me.plan);
@@ -38,13 +44,16 @@ function throwOrder(world: World, me: Snowman, { isRaid }: Plan): Order | undefi
 
 function walkOrder(world: World, me: Snowman, plan: Plan): Order | undefined {
   if (me.target !== null || roll(world.dice) < DAWDLE_CHANCE) return undefined;
-  const place = errand(world, me, plan);
+  const place = destinationOf(world, me, plan);
   return place && stride(me, place);
 }
 
-function errand(world: World, me: Snowman, { isRaid, lane }: Plan): Point | undefined {
-  const [home, ours, theirs] = [BASES[me.team], world.flags[me.team], world.flags[rivalOf(me.team)]];
-  // The long way over keeps to the lane, so that bots do not all meet in the middle.
+/** Where a bot wants to walk. Undefined if it is near enough already. */
+function destinationOf(world: World, me: Snowman, { isRaid, lane }: Plan): Point | undefined {
+  const home = BASES[me.team];
+  const ours = world.flags[me.team];
+  const theirs = world.flags[rivalOf(me.team)];
+  // On a long way a bot keeps to its own lane, so that the bots do not all meet in the middle.
   const byLane = (place: Point): Point =>
     Math.abs(place.x - me.x) > 14 ? { x: (me.x + place.x) / 2, y: lane } : place;
   const near = (place: Point): Point | undefined => (distance(me, place) > STAND_OFF_METRES ? place : undefined);

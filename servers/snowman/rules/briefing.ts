@@ -2,7 +2,7 @@ import { BASES, MAP_NAME, TEAMS } from "./field.ts";
 import { introduce } from "./seats.ts";
 import { FLAG_IDS, GOAL_IDS, outcomeOf, type Report, snowmanOf, type World } from "./world.ts";
 
-/** The messages that bring a player who knows nothing up to date. A watcher's own id is 0. */
+/** The messages that describe the whole game to a player who knows nothing of it. NEWGAME gives a watcher the id 0. */
 export function briefing(world: World, player: number): Report[] {
   const reports: Report[] = [["NEWGAME", snowmanOf(world, player)?.id ?? 0, MAP_NAME], ...world.snowmen.map(introduce)];
   for (const team of TEAMS) {

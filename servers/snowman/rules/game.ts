@@ -1,3 +1,4 @@
+// The course of a game: the countdown, the ticks of play, and the result.
 import { speedOf } from "./body.ts";
 import { distance, rivalOf, TEAMS, towards } from "./field.ts";
 import { isCarrier, obey, returnFlag, stop } from "./orders.ts";
@@ -17,8 +18,8 @@ import {
 export const CAPTURES_TO_WIN = 3;
 const GAME_SECONDS = 180;
 const COUNTDOWN_SECONDS = 3;
-/** How long those who are ready wait for those who are not. */
-const PATIENCE_SECONDS = 10;
+/** How long the players who are ready wait for the others. */
+const READY_WAIT_SECONDS = 10;
 const RESULT_SECONDS = 6;
 
 /** Advances the world by one tick. The result depends on nothing but the world and the orders. */
@@ -35,7 +36,7 @@ export function clearIfDone(world: World): void {
 
 function countDown(world: World): Report[] {
   if (world.snowmen.some(({ player, isReady }) => player !== null && isReady)) {
-    const seconds = world.snowmen.every(({ isReady }) => isReady) ? COUNTDOWN_SECONDS : PATIENCE_SECONDS;
+    const seconds = world.snowmen.every(({ isReady }) => isReady) ? COUNTDOWN_SECONDS : READY_WAIT_SECONDS;
     world.phaseEndsAt = Math.min(world.phaseEndsAt ?? Infinity, world.tick + ticksIn(seconds));
   }
   if (!isTimeUp(world)) return [];
@@ -69,6 +70,7 @@ function respawn(snowman: Snowman): Report {
   return ["RESPAWN", snowman.id, snowman.x, snowman.y];
 }
 
+/** Ends the game if the time is up or a team has enough captures. */
 function judge(world: World): Report[] {
   if (!isTimeUp(world) && TEAMS.every((team) => world.captures[team] < CAPTURES_TO_WIN)) return [];
   enter(world, "over", RESULT_SECONDS);

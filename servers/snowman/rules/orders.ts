@@ -1,20 +1,34 @@
+// Checks and carries out a snowman's orders: walking, throwing, taking the flag and scoring.
 import { canHit } from "./body.ts";
-import { BASE_RADIUS, BASES, BERTH, clearance, distance, type Point, rivalOf, towards, withinField } from "./field.ts";
+import {
+  BASE_RADIUS,
+  BASES,
+  clearance,
+  distance,
+  type Point,
+  rivalOf,
+  TREE_MARGIN,
+  towards,
+  withinField,
+} from "./field.ts";
 import { FLAG_IDS, flagAtHome, type Order, type Report, type Snowman, ticksIn, type World } from "./world.ts";
 
-/** How far a claimed position may be from the true one: a fresh snowman's walk in nearly a quarter of a second. */
+/**
+ * How many metres a claimed position may be from the true one. A healthy snowman walks that in nearly a quarter of a
+ * second.
+ */
 export const TOLERANCE = 1.5;
 const GRAB_RANGE = 1.8;
 const DAMAGE = 20;
 const RELOAD_SECONDS = 0.8;
-/** A throw holds a snowman up, so nobody can both flee and fight. */
+/** A snowman stands still for this long after a throw, so nobody can both flee and fight. */
 const THROW_SECONDS = 0.25;
 const DOWN_SECONDS = 5;
 const DROPPED_SECONDS = 8;
 
 /**
- * Carries out an order if the rules allow it. A claim is checked but never adopted, or a client could gain the
- * tolerance with every message.
+ * Carries out an order if the rules allow it. The position that the client claims is checked but never adopted.
+ * Otherwise a client could gain `TOLERANCE` metres with every message.
  */
 export function obey(world: World, me: Snowman, order: Order): Report[] {
   const canAct = world.phase === "playing" && me.health > 0;
@@ -61,10 +75,10 @@ export function stop(me: Snowman): Report {
   return ["STOPMOB", me.id, me.x, me.y];
 }
 
-/** The path is cut short at the first tree now, so that clients need not know the map to follow it. */
+/** Starts a walk. The path ends at the first tree in its way, so that clients need not know the map to follow it. */
 function walk(me: Snowman, wanted: Point): Report[] {
   const end = withinField(wanted);
-  const target = towards(me, end, clearance(me, end, BERTH.walk));
+  const target = towards(me, end, clearance(me, end, TREE_MARGIN.walk));
   if (distance(me, target) === 0) return [stop(me)];
   me.target = target;
   return [["MOVEMOB", me.id, me.x, me.y, target.x, target.y]];

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import { rangeOf, sizeOf, speedOf } from "./body.ts";
 import { botOrder } from "./bot.ts";
-import { BASES, BERTH, distance, EDGE, TREES } from "./field.ts";
+import { BASES, distance, EDGE, TREE_MARGIN, TREES } from "./field.ts";
 import { step } from "./game.ts";
-import { stride } from "./instincts.ts";
 import { obey, TOLERANCE } from "./orders.ts";
 import { seat } from "./seats.ts";
+import { stride } from "./tactics.ts";
 import { createWorld, FLAG_IDS, outcomeOf, ticksIn } from "./world.ts";
 
 const people = (...names) => names.map((name, index) => ({ id: index + 1, name }));
@@ -57,7 +57,8 @@ test("a claim within the tolerance gains nothing, and one beyond it stops the sn
 test("a hit makes a snowman bigger and slower, and lengthens its range", () => {
   const { world, red, blue } = started();
   expect(attack(world, red, blue)).toContainEqual(["ATTACKED", red.id, blue.id, 20]);
-  expect([sizeOf(blue) > sizeOf(red), speedOf(blue) < speedOf(red)]).toEqual([true, true]);
+  expect(sizeOf(blue)).toBeGreaterThan(sizeOf(red));
+  expect(speedOf(blue)).toBeLessThan(speedOf(red));
   blue.x = red.x + rangeOf(red) + 0.1;
   wait(world, 1);
   expect([attack(world, red, blue)[1][3], attack(world, blue, red)[1][3]]).toEqual([0, 20]);
@@ -139,5 +140,6 @@ test("bots finish their games, keep out of the trees, and win on either side", (
     expect(Math.max(world.captures.red, world.captures.blue)).toBe(3);
     outcomes.add(outcomeOf(world));
   }
-  expect([outcomes.size, nearest > BERTH.walk - 1e-6]).toEqual([2, true]);
+  expect(outcomes.size).toEqual(2);
+  expect(nearest).toBeGreaterThan(TREE_MARGIN.walk - 1e-6);
 });

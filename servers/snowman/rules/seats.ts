@@ -1,3 +1,4 @@
+// Decides which player or bot controls each of the four snowmen.
 import { BASES, type Point, type Team } from "./field.ts";
 import { dropFlag } from "./orders.ts";
 import { FULL_HEALTH, type Report, type Snowman, snowmanOf, type World } from "./world.ts";
@@ -34,11 +35,12 @@ export function introduce({ id, x, y, team, name }: Snowman): Report {
   return ["ADDMOB", id, x, y, "snowman", team, name];
 }
 
-/** In turn, as a queue deals its seats. */
+/** Seats alternate between the teams, in the same way as a matchmaking queue assigns them. */
 function teamOf(seat: number): Team {
   return seat % 2 === 0 ? "red" : "blue";
 }
 
+/** Puts a new snowman in a seat, for a person or else for a bot, and removes the old one. */
 function replace(world: World, seat: number, person: Person | undefined): Report[] {
   const old = world.snowmen[seat];
   const parting: Report[] = old === undefined ? [] : [...dropFlag(world, old), ["REMOVEMOB", old.id]];

@@ -1,21 +1,27 @@
+// The data on which the rules work, and the orders and reports that go in and out of them.
 import type { Dice } from "../../common/random.ts";
 import { BASES, type Point, type Team } from "./field.ts";
 
 export const TICK_RATE = 20;
-/** In seconds. */
+/** The length of a tick, in seconds. */
 export const TICK = 1 / TICK_RATE;
 export const FULL_HEALTH = 100;
 
-/** The mobs that every game has. Snowmen's ids follow these. */
+/**
+ * The ids of the flags and goals. A "mob" is Project Snowman's word for anything on the field. Snowmen's ids follow
+ * these.
+ */
 export const FLAG_IDS: Readonly<Record<Team, number>> = { red: 1, blue: 2 };
 export const GOAL_IDS: Readonly<Record<Team, number>> = { red: 3, blue: 4 };
 
-/** All that the rules know. It is plain data, so a game that is stored and loaded goes on. */
+/** The whole state of a game. It is plain data, so a game goes on after it is stored and loaded. */
 export interface World {
   phase: "waiting" | "playing" | "over";
-  /** Like every field whose name ends in `At`, a tick. Null while nobody is ready. */
+  /**
+   * When the phase ends, or null while nobody is ready. Every field whose name ends in `At` holds the number of a tick.
+   */
   phaseEndsAt: number | null;
-  /** By seat. */
+  /** The index is the seat. */
   snowmen: Snowman[];
   flags: Record<Team, Flag>;
   captures: Record<Team, number>;
@@ -26,33 +32,35 @@ export interface World {
 }
 
 export interface Snowman {
-  /** Its id as a mob, which is not its player's. */
+  /** The snowman's id in the messages, which is not its player's id. */
   readonly id: number;
   readonly seat: number;
   readonly team: Team;
   readonly name: string;
-  /** Null for a bot. */
+  /** The id of its player, or null for a bot. */
   readonly player: number | null;
   x: number;
   y: number;
-  /** Where it is walking to, in a straight line. */
+  /** The point to which the snowman is walking in a straight line, or null while it stands. */
   target: Point | null;
-  /** 0 while it is down. */
+  /** 0 while the snowman is flattened. */
   health: number;
   isReady: boolean;
   throwAt: number;
   walkAt: number;
   respawnAt: number;
-  /** A bot's errand, and the side of the field that it takes. */
+  /**
+   * A bot's plan: whether it raids or guards, the y of the lane in which it crosses the field, and when it plans again.
+   */
   plan: { readonly isRaid: boolean; readonly lane: number; readonly rethinkAt: number } | null;
 }
 
 export interface Flag {
   x: number;
   y: number;
-  /** A snowman's id. */
+  /** The id of the snowman that carries the flag. */
   holder: number | null;
-  /** When it goes home, if it has been dropped. */
+  /** When a dropped flag returns to its base. Null unless the flag has been dropped. */
   returnAt: number | null;
 }
 
@@ -62,7 +70,7 @@ export type Order =
   | { readonly kind: "ATTACK" | "GETFLAG"; readonly at: Point; readonly id: number }
   | { readonly kind: "SCORE"; readonly at: Point };
 
-/** What the rules have to tell: a message's name and its values. */
+/** A message that the rules want sent to clients, as its name and its values. */
 export type Report =
   | readonly [name: "NEWGAME", you: number, map: string]
   | readonly [name: "READY" | "STARTGAME"]
@@ -98,5 +106,6 @@ export function snowmanOf(world: World, player: number): Snowman | undefined {
 
 /** Who leads, and so who has won once the game is over. */
 export function outcomeOf({ captures: { red, blue } }: World): Team | "draw" {
-  return red === blue ? "draw" : red > blue ? "red" : "blue";
+  if (red === blue) return "draw";
+  return red > blue ? "red" : "blue";
 }

@@ -9,7 +9,7 @@ const WADDLE_DEGREES = 9;
 
 /** The things that show one snowman. */
 export class Figure {
-  /** Moves with the snowman, but neither turns nor grows. */
+  /** An invisible parent that moves with the snowman, but neither turns nor grows. */
   readonly anchor: Thing;
   private readonly body: Thing;
   private readonly clothes: Thing;
@@ -29,22 +29,24 @@ export class Figure {
   update(snowman: Snowman, tick: number): void {
     const { anchor, body } = this;
     const { x, y, target, health } = snowman;
-    // One that respawns must not glide there.
+    // A snowman that respawns must jump to its new position, and not glide there.
     anchor.smooth = distance(this.place(), snowman) > 2 ? 0 : TICK;
     anchor.position = { x, y: 0, z: y };
     if (target !== null) this.face(target);
 
     const size = sizeOf(snowman);
-    // It grows more in girth than in height, so that it hides less of what is behind it.
+    // A snowman grows more in width than in height, so that it hides less of what is behind it.
     body.scale = { x: size, y: health > 0 ? Math.sqrt(size) : 0.2, z: size };
-    body.rotation.z = target === null ? 0 : tick % 6 < 3 ? WADDLE_DEGREES : -WADDLE_DEGREES;
+    const waddle = tick % 6 < 3 ? WADDLE_DEGREES : -WADDLE_DEGREES;
+    body.rotation.z = target === null ? 0 : waddle;
     this.shadow.scale = { x: 1.45 * size, y: 1, z: 1.3 * size };
   }
 
   face(point: Point): void {
     const { x, y } = this.place();
     const turn = (Math.atan2(point.x - x, point.y - y) * 180) / Math.PI - this.body.rotation.y;
-    // Angles glide as plain numbers (SCENE-14), so this one counts on past 360.
+    // Clients interpolate angles as plain numbers (SCENE-14). So the angle counts on past 360, or the body would spin
+    // back.
     this.body.rotation.y += Math.round(turn - 360 * Math.round(turn / 360));
   }
 

@@ -1,3 +1,4 @@
+// Lays out one player's HUD as a list of elements. `PlayerView` sends them.
 import { rivalOf } from "../rules/field.ts";
 import { CAPTURES_TO_WIN } from "../rules/game.ts";
 import { isCarrier } from "../rules/orders.ts";
@@ -13,7 +14,7 @@ const LINE = 0.042;
 const NAME_LENGTH = 7;
 const NEWS_SECONDS = 2.5;
 
-/** All that one player should see now. A watcher has no snowman. */
+/** The whole HUD that one player should see now. `me` is undefined for a watcher. */
 export function hudOf(world: World, me: Snowman | undefined, wins: number): Element[] {
   const roster = (team: Snowman["team"]): string =>
     world.snowmen
@@ -45,7 +46,7 @@ function advice(world: World, me: Snowman | undefined): string {
   return world.flags[rival].holder === null ? `Take the ${rival} flag` : "Cover your teammate";
 }
 
-/** Over the woods, where it hides little of the field. */
+/** The large announcement, if there is one. It lies over the woods, where it hides little of the field. */
 function banner(world: World, me: Snowman | undefined): Element[] {
   const announce = (title: string, color: Rgb, detail: string): Element[] => [
     { top: 0.1, height: 0.2, color: NIGHT },
@@ -59,7 +60,8 @@ function banner(world: World, me: Snowman | undefined): Element[] {
     return announce(title, WHITE, detail);
   }
   if (phase === "over") {
-    const [outcome, score] = [outcomeOf(world), `${captures.red} to ${captures.blue}`];
+    const outcome = outcomeOf(world);
+    const score = `${captures.red} to ${captures.blue}`;
     if (outcome === "draw") return announce("DRAW", WHITE, score);
     return announce(outcome === me?.team ? "YOU WIN" : `${outcome.toUpperCase()} WINS`, INKS[outcome], score);
   }
@@ -70,7 +72,7 @@ function banner(world: World, me: Snowman | undefined): Element[] {
   ];
 }
 
-/** A name is the player's own word, so it is cut to a length that cannot cover anything else. */
+/** Players choose their own names, so a name is cut to a length at which it cannot cover other text. */
 function shortName(name: string): string {
   return [...name].slice(0, NAME_LENGTH).join("");
 }

@@ -1,3 +1,4 @@
+// The game's meshes, built from the shapes in solids.ts.
 import type { Sender, Vector } from "zstar";
 import { type Rgb, WHITE } from "./palette.ts";
 import { ball, bent, meshOf, type Solid, tube } from "./solids.ts";
@@ -17,13 +18,13 @@ export function defineMeshes(to: Sender): void {
   to.send("meshInline", MESH.flag, ...meshOf(flag()));
   to.send("meshInline", MESH.ring, ...meshOf([tube(WHITE, 1, 0, 0.975, 0, 48)]));
   to.send("meshInline", MESH.disc, ...meshOf([tube(WHITE, 1, 0, 0, 0, 32)]));
-  // Like the ring and the disc, it has a radius of 1, so that a scale is a radius.
+  // Like the ring and the disc, the ball has a radius of 1, so that an object's scale is its radius.
   to.send("meshShape", MESH.ball, "sphere", [2, 2, 2]);
   to.send("meshShape", MESH.box, "box");
   to.send("meshShape", MESH.arrow, "cone", [1.3, 1.2, 1.3]);
 }
 
-/** It faces +z, the camera. */
+/** A snowman's body, which faces +z, towards the camera. */
 function body(): Solid[] {
   const nose = bent(tube(CARROT, 0.17, 0, 0, 0.85, 6), ([x, y, z]) => [x, 3.05 - z, 0.55 + y]);
   const arm = (side: number): Solid =>
@@ -39,7 +40,10 @@ function body(): Solid[] {
   ];
 }
 
-/** A hat and a scarf, in white, which the team's colour multiplies. The hat sits back, or it would hide the face. */
+/**
+ * A hat and a scarf. They are white, so that the team's colour tints them. The hat sits back, or it would hide the
+ * face.
+ */
 function clothes(): Solid[] {
   const hat = [tube(WHITE, 0.72, 0, 0.44, 0.05), tube(WHITE, 0.44, 0, 0.5, 0.8), tube(WHITE, 0.5, 0.8, 0, 0.8)].map(
     (part) => bent(part, ([x, y, z]) => [x, 3.62 + 0.92 * y + 0.38 * z, -0.2 + 0.92 * z - 0.38 * y]),
@@ -50,7 +54,8 @@ function clothes(): Solid[] {
 
 function tree(): Solid[] {
   const tiers = [0, 1, 2].flatMap((tier) => {
-    const [radius, y] = [1.65 - 0.45 * tier, 0.6 + 1.2 * tier];
+    const radius = 1.65 - 0.45 * tier;
+    const y = 0.6 + 1.2 * tier;
     return [tube(NEEDLES, radius, y, 0.66 * radius, y + 0.65, 9), tube(FROST, 0.66 * radius, y + 0.65, 0, y + 1.8, 9)];
   });
   return [tube(WOOD, 0.3, 0, 0.3, 0.7, 6), ...tiers];

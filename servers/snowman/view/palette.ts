@@ -1,3 +1,4 @@
+// The game's colours.
 import type { Rgba } from "zstar";
 import type { Team } from "../rules/field.ts";
 
@@ -8,7 +9,7 @@ export const GOLD: Rgb = [1, 0.86, 0.35];
 export const NIGHT: Rgb = [0.03, 0.05, 0.14];
 export const PAINTS: Readonly<Record<Team, Rgb>> = { red: [1, 0.14, 0.14], blue: [0.08, 0.42, 1] };
 
-/** The teams' colours for text, which is on a dark ground. */
+/** Lighter versions of the teams' colours, for text on a dark background. */
 export const INKS: Readonly<Record<Team, Rgb>> = { red: [1, 0.42, 0.38], blue: [0.4, 0.72, 1] };
 
 export function rgba([r, g, b]: Rgb, a = 1): Rgba {

@@ -1,17 +1,17 @@
+// The part of the scene that never changes: the camera, the lights, the ground and the trees.
 import type { Audience } from "zstar";
 import { roll } from "../../common/random.ts";
 import { BASE_RADIUS, BASES, EDGE, type Point, TEAMS, TREES } from "../rules/field.ts";
 import { defineMeshes, MESH } from "./meshes.ts";
 import { NIGHT, PAINTS, type Rgb, rgba } from "./palette.ts";
 
-/** Snow by moonlight, darker than a snowman, which would otherwise be lost on it. */
+/** The colour of the field. It is darker than a snowman, which would otherwise be hard to see. */
 const CLEARING: Rgb = [0.38, 0.54, 0.71];
 const WOODS: Rgb = [0.27, 0.39, 0.57];
 const BANK: Rgb = [0.72, 0.83, 0.97];
-/** From the edge to the snow bank, which leaves room for a snowman's girth. */
+/** The metres from the field's edge to the snow bank, which leave room for a snowman's width. */
 const MARGIN = 1.9;
 
-/** Sends all that never changes. */
 export function buildScenery(room: Audience): void {
   defineMeshes(room);
   room.send("sky", NIGHT);
@@ -20,7 +20,8 @@ export function buildScenery(room: Audience): void {
   room.send("camera", [0, 53, 62], [-39.2, 0, 0], 18.4);
   room.send("light", 1, "ambient", [0.7, 0.8, 1], 0.48);
   room.send("light", 2, "directional", [1, 0.96, 0.88], 0.62, [-14, 24, 18]);
-  const [width, depth] = [2 * (EDGE.x + MARGIN), 2 * (EDGE.y + MARGIN)];
+  const width = 2 * (EDGE.x + MARGIN);
+  const depth = 2 * (EDGE.y + MARGIN);
   room.spawn({ mesh: MESH.box, position: { y: -0.7 }, scale: [160, 1, 120], color: WOODS, glow: 1 });
   room.spawn({ mesh: MESH.box, position: { y: -0.5 }, scale: [width, 1, depth], color: CLEARING, glow: 1 });
   for (const team of TEAMS) {
@@ -39,10 +40,11 @@ function plant(room: Audience, { x, y }: Point, size: number): void {
   room.spawn({ mesh: MESH.disc, position: [x + 0.6, 0.03, y - 0.3], scale, color: rgba(NIGHT, 0.25) });
 }
 
-/** Drifts, a bank of snow all round, and woods on the three sides where they hide nothing. */
+/** Adds snow drifts, a bank of snow all round, and woods on the three sides where they hide nothing. */
 function surround(room: Audience): void {
   const dice = { seed: 5 };
-  const [right, near] = [EDGE.x + MARGIN, EDGE.y + MARGIN];
+  const right = EDGE.x + MARGIN;
+  const near = EDGE.y + MARGIN;
   const heap = (x: number, z: number, width: number, depth: number): unknown =>
     room.spawn({
       mesh: MESH.ball,
@@ -54,7 +56,8 @@ function surround(room: Audience): void {
   const wild = (x: number, y: number): void =>
     plant(room, { x: x + roll(dice, -1, 1), y: y + roll(dice, -1, 1) }, roll(dice, 1, 1.6));
   for (let drift = 0; drift < 22; drift++) {
-    const [position, radius] = [[roll(dice, -EDGE.x, EDGE.x), 0.015, roll(dice, -EDGE.y, EDGE.y)], roll(dice, 0.6, 2)];
+    const position = [roll(dice, -EDGE.x, EDGE.x), 0.015, roll(dice, -EDGE.y, EDGE.y)];
+    const radius = roll(dice, 0.6, 2);
     room.spawn({ mesh: MESH.disc, position, scale: [radius, 1, radius / 2], color: [0.41, 0.57, 0.74], glow: 1 });
   }
   for (const side of [-1, 1]) {

@@ -1,6 +1,6 @@
 import type { Room, Vector } from "zstar";
 import { rangeOf } from "../rules/body.ts";
-import { BERTH, clearance, type Point, towards } from "../rules/field.ts";
+import { clearance, type Point, TREE_MARGIN, towards } from "../rules/field.ts";
 import type { Snowman } from "../rules/world.ts";
 import { MESH } from "./meshes.ts";
 import { type Rgb, WHITE } from "./palette.ts";
@@ -10,19 +10,19 @@ const SPRAY_SECONDS = 0.45;
 const GRAVITY = 50;
 const HAND_HEIGHT = 2.6;
 
-/** Snow in the air. Each piece is sent once, as a trajectory. */
+/** Shows snowballs and sprays of snow. Each piece is sent once, as a trajectory that clients animate. */
 export class Snowballs {
   private readonly room: Room;
-  /** Things have the negative ids, so these count up. */
+  /** The last object id that was used. `room.spawn` uses the negative ids, so these count up from 1. */
   private lastId = 0;
 
   constructor(room: Room) {
     this.room = room;
   }
 
-  /** The rules have already decided the throw, so its flight is short. */
+  /** Shows a throw. The rules have already decided whether it hits, so the flight is kept short. */
   throw(thrower: Snowman, target: Snowman, isHit: boolean): void {
-    const end = towards(thrower, target, Math.min(rangeOf(thrower), clearance(thrower, target, BERTH.throw)));
+    const end = towards(thrower, target, Math.min(rangeOf(thrower), clearance(thrower, target, TREE_MARGIN.throw)));
     const height = isHit ? HAND_HEIGHT : 0.3;
     const speed = (metres: number): number => metres / FLIGHT_SECONDS;
     const climb = speed(height - HAND_HEIGHT) + (GRAVITY * FLIGHT_SECONDS) / 2;
@@ -33,7 +33,8 @@ export class Snowballs {
 
   spray({ x, y }: Point, height: number, count: number, color = WHITE): void {
     for (let piece = 0; piece < count; piece++) {
-      const [angle, speed] = [x + (2 * Math.PI * piece) / count, 5 + 1.5 * (piece % 3)];
+      const angle = x + (2 * Math.PI * piece) / count;
+      const speed = 5 + 1.5 * (piece % 3);
       const velocity: Vector = [speed * Math.cos(angle), 9 + 3 * (piece % 2), speed * Math.sin(angle)];
       this.launch(0.27, color, [x, height, y], velocity, SPRAY_SECONDS);
     }

@@ -1,3 +1,4 @@
+// The game's sounds, which clients synthesise from `soundTone` messages.
 import type { Sender } from "zstar";
 
 type Tone = readonly [id: number, wave: string, fromHertz: number, toHertz: number, seconds: number];

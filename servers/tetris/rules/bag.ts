@@ -1,7 +1,7 @@
 import { KINDS, type Kind } from "./pieces.ts";
 import { type Random, randomBelow } from "./random.ts";
 
-/** Gives out all seven kinds before it repeats one, so nobody waits long for an I. */
+/** The source of pieces. A bag gives out all seven kinds before it repeats one, so nobody waits long for an I. */
 export interface Bag {
   readonly random: Random;
   readonly left: Kind[];

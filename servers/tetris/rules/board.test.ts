@@ -68,7 +68,9 @@ test("hold swaps once for each piece", () => {
   const board = arrange([], { kind: "T", x: 0, y: 5, turns: 2 });
   const [first] = board.next;
   stepBoard(board, ["hold", "hold"]);
-  expect([board.held, board.piece.kind, board.canHold]).toEqual(["T", first, false]);
+  expect(board.held).toEqual("T");
+  expect(board.piece.kind).toEqual(first);
+  expect(board.canHold).toBe(false);
   stepBoard(board, ["drop", "hold"]);
   expect(board.piece).toEqual({ kind: "T", x: 3, y: 17, turns: 0 });
 });
@@ -128,5 +130,7 @@ test.each([
 ])("the game is lost when %s", (_, row, piece) => {
   const board = arrange(new Array(20).fill(row), piece);
   stepBoard(board, ["drop"]);
-  expect([board.hasLost, board.piece, stepBoard(board, ["drop"])]).toEqual([true, null, []]);
+  expect(board.hasLost).toBe(true);
+  expect(board.piece).toEqual(null);
+  expect(stepBoard(board, ["drop"])).toEqual([]);
 });

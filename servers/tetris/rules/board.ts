@@ -1,3 +1,4 @@
+// The rules for one player's board: moving and locking pieces, clearing rows, and taking garbage.
 import { type Bag, createBag, draw } from "./bag.ts";
 import { descend, type Fall, isSpin, plunge, sink, slide, startFall, turn } from "./fall.ts";
 import type { Action } from "./keys.ts";
@@ -16,7 +17,7 @@ export interface Board {
   readonly player: number;
   readonly name: string;
   well: Well;
-  /** Null before the start, while full rows are shown, and after the end. */
+  /** The falling piece. Null before the start, while full rows are shown, and after the end. */
   piece: Piece | null;
   next: Kind[];
   held: Kind | null;
@@ -30,18 +31,18 @@ export interface Board {
   readonly secret: Secret;
 }
 
-/** What no client gets: the future, and counters that change every tick. */
+/** The part of a board that clients do not get: the random generators, and counters that change in every tick. */
 interface Secret {
   readonly bag: Bag;
   readonly holes: Random;
   fall: Fall | null;
-  /** Until the full rows go and the next piece comes. */
+  /** The ticks until the full rows vanish and the next piece comes. */
   waitTicks: number;
   combo: number;
   wasHard: boolean;
 }
 
-/** What happened, for the effects and sounds that a board alone does not imply. */
+/** Something that happened on a board in a tick. The views turn events into effects and sounds. */
 export type BoardEvent =
   | { readonly type: "spawn" | "slide" | "turn" | "hold" | "levelUp" }
   | { readonly type: "drop"; readonly piece: Piece; readonly rows: number }
@@ -75,7 +76,10 @@ export function stepBoard(board: Board, actions: readonly Action[]): BoardEvent[
   const { secret } = board;
   const events: BoardEvent[] = [];
   if (board.hasLost) return events;
-  if (secret.fall === null && --secret.waitTicks <= 0) events.push(...collapse(board));
+  if (secret.fall === null) {
+    secret.waitTicks--;
+    if (secret.waitTicks <= 0) events.push(...collapse(board));
+  }
   for (const action of actions) if (secret.fall !== null) events.push(...act(board, secret.fall, action));
   if (secret.fall !== null && sink(secret.fall, board.well, ticksPerRow(board.level))) {
     events.push(...lock(board, secret.fall));
@@ -166,7 +170,8 @@ function raiseGarbage(board: Board): BoardEvent[] {
 }
 
 function spawn(board: Board, kind: Kind): BoardEvent[] {
-  // In the top two rows if it can, where it is seen whole, and otherwise one higher.
+  // A piece starts in the top two rows, where all of it can be seen. If it does not fit there, it starts one row
+  // higher.
   const piece = [HEIGHT, HEIGHT + 1].map((top) => pieceBelow(kind, WIDTH, top)).find((at) => fits(board.well, at));
   board.secret.fall = piece === undefined ? null : startFall(piece);
   board.hasLost = piece === undefined;
@@ -182,7 +187,10 @@ function fullRows(well: Well): number[] {
   return well.flatMap((row, y) => (isFull(row) ? [y] : []));
 }
 
-/** Field by field, so that a piece which has not moved costs nothing, and one that has costs one number. */
+/**
+ * Copies the falling piece to `board.piece`, which clients get. It copies field by field, so only changed numbers are
+ * sent.
+ */
 function publishPiece(board: Board): void {
   const piece = board.secret.fall?.piece ?? null;
   if (piece !== null && board.piece !== null) Object.assign(board.piece, piece);

@@ -1,3 +1,4 @@
+// The movement of the falling piece: sliding, turning, gravity and the lock delay.
 import { type Direction, type Piece, shifted, turnsOf } from "./pieces.ts";
 import { ticks } from "./time.ts";
 import { fits, isFree, landing, type Well } from "./well.ts";
@@ -8,11 +9,11 @@ export const LOCK_RESETS = 15;
 /** One piece on its way down. */
 export interface Fall {
   piece: Piece;
-  /** Since gravity last moved it. */
+  /** The ticks since gravity last moved the piece. */
   airTicks: number;
-  /** Towards the lock delay. */
+  /** The ticks for which the piece has rested on something. It locks at `LOCK_TICKS`. */
   restTicks: number;
-  /** How often a move can still restart the lock delay. Reaching a new depth gives them all back. */
+  /** How many more moves can restart the lock delay. The count is refilled when the piece reaches a new lowest row. */
   resets: number;
   lowest: number;
   wasTurnedLast: boolean;
@@ -22,7 +23,7 @@ export function startFall(piece: Piece): Fall {
   return { piece, airTicks: 0, restTicks: 0, resets: LOCK_RESETS, lowest: piece.y, wasTurnedLast: false };
 }
 
-/** Like `turn` and `descend`, it tells whether there was room. */
+/** Moves the piece sideways. Like `turn` and `descend`, this returns whether there was room. */
 export function slide(fall: Fall, well: Well, direction: Direction): boolean {
   const piece = shifted(fall.piece, direction, 0);
   if (!fits(well, piece)) return false;
@@ -31,7 +32,8 @@ export function slide(fall: Fall, well: Well, direction: Direction): boolean {
 }
 
 export function turn(fall: Fall, well: Well, direction: Direction): boolean {
-  // A kick upwards needs a reset, or a spinning piece could stay in the air for ever.
+  // A wall kick that lifts the piece needs one of the resets. Otherwise a spinning piece could stay in the air for
+  // ever.
   const isAllowed = (piece: Piece): boolean => fits(well, piece) && (fall.resets > 0 || piece.y <= fall.piece.y);
   const piece = turnsOf(fall.piece, direction).find(isAllowed);
   if (piece === undefined) return false;
@@ -60,17 +62,21 @@ export function sink(fall: Fall, well: Well, ticksPerRow: number): boolean {
   while (fall.airTicks >= ticksPerRow && descend(fall, well)) fall.airTicks -= ticksPerRow;
   if (fits(well, shifted(fall.piece, 0, -1))) return false;
   fall.airTicks = 0;
-  return ++fall.restTicks >= LOCK_TICKS;
+  fall.restTicks++;
+  return fall.restTicks >= LOCK_TICKS;
 }
 
-/** A T that was turned into a place where three corners of its square are taken. */
+/**
+ * Whether the piece has made a T-spin: it is a T, its last move was a turn, and at least three corners of its square
+ * are taken.
+ */
 export function isSpin({ piece, wasTurnedLast }: Fall, well: Well): boolean {
   const free = [0, 2].flatMap((right) => [0, 2].filter((up) => isFree(well, [piece.x + right, piece.y + up])));
   return piece.kind === "T" && wasTurnedLast && free.length <= 1;
 }
 
 function steer(fall: Fall, piece: Piece): void {
-  // From the first touch at this depth every move counts, also one in the air.
+  // Once the piece has touched down at this depth, every move uses up a reset, even a move in the air.
   const hasTouched = fall.restTicks > 0 || fall.resets < LOCK_RESETS || piece.y > fall.piece.y;
   if (hasTouched && fall.resets > 0) {
     fall.resets--;

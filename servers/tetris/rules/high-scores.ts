@@ -1,3 +1,5 @@
+// Ranks the results of solo games.
+
 export const HIGH_SCORES = 5;
 
 export interface Result {
@@ -5,7 +7,7 @@ export interface Result {
   readonly score: number;
 }
 
-/** The best results, with one for each name. Of equal ones, the earlier stays ahead. */
+/** The best results, with one for each name. If two scores are equal, the earlier one stays ahead. */
 export function ranked(results: readonly Result[]): Result[] {
   return results
     .toSorted((a, b) => b.score - a.score)

@@ -8,7 +8,10 @@ export type Axis = "across" | "upright";
 export const REPEAT_DELAY = ticks(0.18);
 export const REPEAT_INTERVAL = ticks(0.04);
 
-/** More than fingers can do in a tick, with room for presses that the network has bunched up. */
+/**
+ * The most actions in one tick. It is more than a person can press, with room for presses that the network delivers
+ * together.
+ */
 export const MAX_ACTIONS = 16;
 
 const REPEATING: ReadonlySet<Action> = new Set(["left", "right", "down"]);
@@ -22,7 +25,7 @@ export class Keys {
     if (this.pressed.length < MAX_ACTIONS) this.pressed.push(action);
   }
 
-  /** The press counts now and not at the tick, by when the key may be up again. */
+  /** Starts to hold a key. The first press is recorded at once, since the key may be up again by the next tick. */
   hold(axis: Axis, action: Action): void {
     if (this.held.get(axis)?.action === action) return;
     this.held.set(axis, { action, ticks: 0 });
@@ -37,7 +40,7 @@ export class Keys {
     this.held.clear();
   }
 
-  /** Call it once a tick. */
+  /** Returns the actions for this tick, including the repeats of held keys. Call it once a tick. */
   take(): Action[] {
     for (const key of this.held.values()) {
       const since = key.ticks++ - REPEAT_DELAY;

@@ -1,3 +1,5 @@
+// The seven kinds of piece, and how they turn.
+
 export const KINDS = ["I", "J", "L", "O", "S", "T", "Z"] as const;
 export type Kind = (typeof KINDS)[number];
 
@@ -6,14 +8,14 @@ export type Cell = readonly [x: number, y: number];
 
 export interface Piece {
   readonly kind: Kind;
-  /** The bottom left corner of the square in which it turns. */
+  /** `x` and `y` are the bottom left corner of the square in which the piece turns. */
   readonly x: number;
   readonly y: number;
   /** Quarter turns clockwise, from 0 to 3. */
   readonly turns: number;
 }
 
-/** 1 is clockwise. */
+/** 1 is clockwise or to the right, and -1 is the opposite. */
 export type Direction = 1 | -1;
 
 const PICTURES: Record<Kind, readonly string[]> = {
@@ -26,7 +28,8 @@ const PICTURES: Record<Kind, readonly string[]> = {
   Z: ["##.", ".##", "..."],
 };
 
-// The Super Rotation System's offsets for a clockwise turn from each of the four positions, in the order of trying.
+// The wall kicks of the Super Rotation System: for a clockwise turn from each orientation, the offsets that are tried
+// in order.
 // biome-ignore format: a table
 const KICKS: readonly (readonly Cell[])[] = [
   [[0, 0], [-1, 0], [-1,  1], [0, -2], [-1, -2]],
@@ -48,7 +51,9 @@ export function pieceBelow(kind: Kind, width: number, top: number): Piece {
   return { kind, x: Math.floor((width - size) / 2), y: top - size, turns: 0 };
 }
 
-/** Each of the four keeps its index as the piece turns, so a view can glide it to its new place. */
+/**
+ * The four cells of a piece. Each keeps its index as the piece turns, so a view can glide each cube to its new place.
+ */
 export function cellsOf({ kind, x, y, turns }: Piece): Cell[] {
   const last = PICTURES[kind].length - 1;
   let cells = PICTURES[kind].flatMap((line, row) =>

@@ -1,4 +1,6 @@
-/** A generator as plain data, so that a game can be copied and replayed. */
+/**
+ * The whole state of a seeded random generator. It is plain data, so that a game can be stored, copied and replayed.
+ */
 export interface Random {
   seed: number;
 }

@@ -1,3 +1,4 @@
+// The course of a round: the countdown, play, pauses and the result.
 import { type BoardEvent, stepBoard } from "./board.ts";
 import type { Action } from "./keys.ts";
 import { askForSeat, unseat } from "./seating.ts";
@@ -7,7 +8,10 @@ import { TICK_RATE, ticks } from "./time.ts";
 const BEAT_TICKS = ticks(0.6);
 export const COUNTDOWN_TICKS = 3 * BEAT_TICKS;
 export const PAUSE_TICKS = ticks(30);
-/** So that a last, hurried drop does not start the next round before the result is seen. */
+/**
+ * How long the table ignores keys after a round, so that a late drop does not start the next round before the result is
+ * seen.
+ */
 export const RESULT_TICKS = ticks(1);
 
 /** Each player's actions in one tick. */
@@ -35,7 +39,10 @@ export function isShowingResult({ phase, secret }: Table): boolean {
   return phase === "over" && secret.phaseTicks < RESULT_TICKS;
 }
 
-/** What an action means for the table, as against a board. */
+/**
+ * Handles the actions that concern the whole table: asking for a seat, starting and pausing. `stepBoard` handles the
+ * others.
+ */
 function command(table: Table, id: number, action: Action): void {
   if (isShowingResult(table)) return;
   if (!table.seats.includes(id)) {
@@ -43,7 +50,7 @@ function command(table: Table, id: number, action: Action): void {
   } else if (!isUnderWay(table)) {
     if (action === "drop" || action === "restart") start(table);
   } else if (boardOf(table, id) !== undefined) {
-    // A match cannot be restarted, or whoever was behind would.
+    // Only a solo game can be restarted. In a match, the player who is behind would do it.
     if (action === "restart" && !isMatch(table)) start(table);
     else if (action === "pause" && table.phase === "playing") pause(table, id);
     else if (action === "pause" && table.pausedBy === id) enter(table, "countdown");
@@ -67,7 +74,7 @@ function pause(table: Table, id: number): void {
 
 function play(table: Table, inputs: Inputs): BoardEvent[][] {
   const events = table.boards.map((board) => stepBoard(board, inputs.get(board.player) ?? []));
-  // Only after both boards have moved, so that neither seat has the advantage of going first.
+  // Garbage is exchanged after both boards have moved, so that neither seat has the advantage of going first.
   for (const [index, board] of table.boards.entries()) {
     for (const event of events[1 - index] ?? []) if (event.type === "clear") board.incoming += event.attack;
     if (!isMatch(table)) table.best = Math.max(table.best, board.score);
@@ -91,6 +98,6 @@ function finish(table: Table): void {
   if (!isMatch(table)) return;
   table.winner = table.boards.find(({ hasLost }) => !hasLost)?.player ?? null;
   if (table.winner !== null) personOf(table, table.winner).wins++;
-  // The winner stays on. This also frees the seat of someone who has walked off.
+  // If someone is waiting, the loser gives up its seat. This also frees the seat of a player who has stopped playing.
   for (const { player, hasLost } of table.boards) if (hasLost && table.queue.length > 0) unseat(table, player);
 }

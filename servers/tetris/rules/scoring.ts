@@ -1,11 +1,12 @@
+// The points, garbage and levels that clearing lines earns.
 import { TICK_RATE } from "./time.ts";
 
 /** One piece's clearing of lines. */
 export interface Clear {
   readonly lines: number;
-  /** A T was turned into a slot. */
+  /** Whether the clear was made by a T-spin. */
   readonly isSpin: boolean;
-  /** This and the clear before it were both hard ones. */
+  /** Whether both this clear and the one before it were hard ones, as `isHard` defines that. */
   readonly isBackToBack: boolean;
   /** How many pieces in a row cleared lines just before this one. */
   readonly combo: number;
@@ -14,7 +15,7 @@ export interface Clear {
 const LINES_A_LEVEL = 10;
 const FASTEST_LEVEL = 20;
 
-// By the number of lines.
+// The index in these lists is the number of lines.
 const POINTS = { plain: [0, 100, 300, 500, 800], spin: [0, 800, 1200, 1600] };
 const ATTACK = { plain: [0, 0, 1, 2, 4], spin: [0, 2, 4, 6] };
 
@@ -27,7 +28,7 @@ export function pointsFor({ lines, isSpin, isBackToBack, combo }: Clear, level: 
   return (points * (isBackToBack ? 1.5 : 1) + 50 * combo) * level;
 }
 
-/** The rows of garbage that it is worth. */
+/** The rows of garbage that a clear sends to the other player. */
 export function attackFor({ lines, isSpin, isBackToBack, combo }: Clear): number {
   const rows = ATTACK[isSpin ? "spin" : "plain"][lines] ?? 0;
   return rows + (isBackToBack ? 1 : 0) + Math.floor(combo / 2);

@@ -1,3 +1,4 @@
+// Decides who has a seat at the table, and who waits for one.
 import { forfeit } from "./board.ts";
 import { boardOf, deal, isFullTable, isUnderWay, personOf, type Table } from "./table.ts";
 
@@ -32,7 +33,7 @@ export function unseat(table: Table, id: number): void {
 
 function fillSeats(table: Table): void {
   while (!isFullTable(table) && table.queue.length > 0) table.seats.push(table.queue.shift() as number);
-  // A game, or its result, stays for as long as one of its players does.
+  // A game or its result stays on show for as long as one of its players is seated.
   const isAbandoned = table.boards.every(({ player }) => !table.seats.includes(player));
   if (table.phase === "ready" || isAbandoned) deal(table);
 }

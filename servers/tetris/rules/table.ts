@@ -1,3 +1,4 @@
+// The table: the state of one room, with its people, seats and boards.
 import { type Board, createBoard } from "./board.ts";
 import type { Result } from "./high-scores.ts";
 import { type Random, randomSeed } from "./random.ts";
@@ -11,11 +12,11 @@ export interface Person {
   readonly name: string;
   away: boolean;
   wins: number;
-  /** For this round. They count only while both seats are taken. */
+  /** The pauses that the person has left in this round. Pauses are counted only while both seats are taken. */
   pausesLeft: number;
 }
 
-/** A room's whole game, and its `room.state`. Everyone is named by their player's id. */
+/** A room's whole game, which is its `room.state`. People are identified by their player ids. */
 export interface Table {
   phase: Phase;
   /** Goes up with each new set of boards. */
@@ -27,13 +28,13 @@ export interface Table {
   queue: number[];
   boards: Board[];
   pausedBy: number | null;
-  /** Of the match that is over. Null after a draw or a solo game. */
+  /** The winner of the match that has just ended. Null after a draw or a solo game. */
   winner: number | null;
   /** The room's highest solo score. */
   best: number;
-  /** Of all rooms, as they were when a player last came or a solo game ended here. */
+  /** The high scores of all rooms, as they were when a player last joined this room or a solo game ended in it. */
   highScores: Result[];
-  /** `results` are the solo games that have ended and have yet to be entered for the high scores. */
+  /** The part that clients do not get. `results` are the finished solo games that are not yet in the high scores. */
   readonly secret: { readonly random: Random; phaseTicks: number; readonly results: Result[] };
 }
 
@@ -70,7 +71,10 @@ export function deal(table: Table): void {
   enter(table, "ready");
 }
 
-/** Call it as a round ends. A solo game counts even if it is restarted or left. */
+/**
+ * Records a solo game's score for the high scores. Call it when a round ends. A game counts even if it is restarted or
+ * left.
+ */
 export function noteResult(table: Table): void {
   if (!isUnderWay(table) || isMatch(table)) return;
   for (const { name, score } of table.boards) if (score > 0) table.secret.results.push({ name, score });

@@ -1,4 +1,4 @@
-/** The rules know no clock but the tick, so the same inputs at the same ticks give the same game. */
+/** Ticks a second. The rules measure time only in ticks, so the same inputs at the same ticks give the same game. */
 export const TICK_RATE = 50;
 
 export function ticks(seconds: number): number {

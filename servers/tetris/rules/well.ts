@@ -6,8 +6,8 @@ export const EMPTY = ".";
 export const GARBAGE = "#";
 
 /**
- * What has landed, from the floor up to the highest row that has anything: `["###.######", "TTT......."]`. It is open at
- * the top, so a piece can turn above the rim.
+ * The cells that have landed, as rows from the floor up to the highest row that has any: `["###.######",
+ * "TTT......."]`. A well is open at the top, so a piece can turn above the rim.
  */
 export type Well = readonly string[];
 

@@ -3,11 +3,16 @@ import { hashOf } from "../words.ts";
 import { MAX_RANK } from "../world/entries.ts";
 import { TIMEOUT_BEATS } from "./presence.ts";
 
+/** A member that claims to control a world, and for how many beats it has done so. */
 type Claim = readonly [holder: string, beats: number];
 
-/** Which member decides a world's sales and fights: its owner, or else whoever has held it longest. */
-export class Control {
-  /** The worlds that this device stands in for, each with the beats for which it has. An owner needs no claim. */
+/**
+ * Works out which member is each world's controller, which decides the sales and kills there. The controller is the
+ * world's owner. While the owner is absent, it is the member that has claimed the world for longest. Claims travel in
+ * the heartbeats.
+ */
+export class WorldControl {
+  /** The worlds that this device controls for absent owners, each with the number of beats for which it has done so. */
   readonly held = new Map<string, number>();
   private readonly device: Device;
   /** For how many beats nobody has claimed each world. */
@@ -18,22 +23,25 @@ export class Control {
     this.device = device;
   }
 
-  /** Until then, a member that seems absent may only not have been heard yet. */
+  /** Whether the device has been in its group long enough to have heard every member that is present. */
   get hasListened(): boolean {
     return this.listenedBeats > TIMEOUT_BEATS;
   }
 
-  /** Undefined while the world changes hands. */
+  /** The id of a world's controller. Undefined while the owner is absent and no member has claimed the world. */
   of(world: string): string | undefined {
     if (this.device.roster.isActive(world)) return world;
-    return this.claimsTo(world).sort(([one, long], [other, longer]) => longer - long || (one < other ? -1 : 1))[0]?.[0];
+    const claims = this.claimsTo(world);
+    // The longest claim comes first, and of equal claims the one with the lower id.
+    claims.sort(([one, beats], [other, otherBeats]) => otherBeats - beats || (one < other ? -1 : 1));
+    return claims[0]?.[0];
   }
 
   isOwn(world: string): boolean {
     return this.of(world) === this.device.saved.id;
   }
 
-  /** For a new group. */
+  /** Forgets all claims. It is called when the device changes its group. */
   reset(): void {
     this.held.clear();
     this.vacant.clear();
@@ -58,7 +66,10 @@ export class Control {
     return all.flatMap(([id, { holds }]): Claim[] => (holds.has(world) ? [[id, holds.get(world) as number]] : []));
   }
 
-  /** All who see the same members choose the same one. If that one sees others, any takes it after a further timeout. */
+  /**
+   * Claims a world that has no controller, if it is this device's turn. Members that see the same members pick the same
+   * one by a hash. That one may see other members and not act, so after a further timeout any member claims the world.
+   */
   private consider(world: string): void {
     const { presence, saved, names } = this.device;
     if (!this.hasListened) return;
@@ -70,7 +81,10 @@ export class Control {
     this.device.print(`You now control ${names.ofWorld(world)}.`);
   }
 
-  /** The count stands still while there is a rival, so that both compare the same two numbers, however late they hear them. */
+  /**
+   * Gives up a claim that another member has beaten, or else counts one more beat for it. The count stands still while
+   * there is a rival claim, so that both members compare the same two numbers however late they hear them.
+   */
   private defend(world: string, controller: string): void {
     const { saved, names } = this.device;
     if (controller !== saved.id) {

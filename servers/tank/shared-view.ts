@@ -3,11 +3,14 @@ import { Effects } from "./effects.ts";
 import { buildScenery } from "./scenery.ts";
 import { TankModel } from "./tank-model.ts";
 import { Tracers } from "./tracers.ts";
-import type { Happening, World } from "./world.ts";
+import type { GameEvent, World } from "./world.ts";
 
-/** The part of the scene that everyone sees. It follows the world, and never changes it. */
-export class Stage {
-  /** By the tank's id. */
+/**
+ * Shows the part of the scene that all players see. It reads the world and never changes it. `PlayerView` shows the
+ * rest.
+ */
+export class SharedView {
+  /** The models, by their tanks' ids. */
   readonly models = new Map<number, TankModel>();
   private readonly room: Room;
   private readonly tracers: Tracers;
@@ -20,7 +23,7 @@ export class Stage {
     this.effects = new Effects(room);
   }
 
-  tick(world: World, happenings: readonly Happening[]): void {
+  tick(world: World, events: readonly GameEvent[]): void {
     for (const [id, model] of this.models) {
       if (world.tanks.has(id)) continue;
       model.remove();
@@ -29,11 +32,11 @@ export class Stage {
     for (const [id, tank] of world.tanks) {
       const model = this.models.get(id) ?? new TankModel(this.room);
       this.models.set(id, model);
-      const hasFired = happenings.some((it) => it.kind === "fired" && it.shot.owner === id);
-      const isHit = happenings.some((it) => it.kind === "hit" && it.tank.id === id);
+      const hasFired = events.some((it) => it.kind === "fired" && it.shot.owner === id);
+      const isHit = events.some((it) => it.kind === "hit" && it.tank.id === id);
       model.update(tank, hasFired, isHit);
     }
     this.tracers.update(world);
-    this.effects.tick(happenings);
+    this.effects.tick(events);
   }
 }

@@ -13,16 +13,19 @@ export const CONTROLS = {
 
 type ControlName = keyof typeof CONTROLS;
 
-/** Turns one player's controls, which come at any time, into one input a tick. */
-export class Pad {
-  /** Kept here, since the SDK takes a dial that is untouched, or whose player is away, to be at its lowest. */
+/** Collects one player's controls, which arrive at any time, into one `Input` for each tick. */
+export class ControlReader {
+  /**
+   * The mortar's incline. It is kept here because `player.control` gives the lowest value for a control that is
+   * untouched, or whose player is away.
+   */
   incline: number = INCLINE.middle;
-  /** What was pressed since the last tick, so that a key that is already up again still counts. */
+  /** The presses since the last tick, so that a key that is already up again still counts. */
   private readonly presses = new Map<string, number>();
 
   use(name: string, value: number): void {
     if (name === "combat.incline") this.incline = value;
-    // A one-shot control acts whatever its value.
+    // The mortar's control is not continuous, so it fires whatever its value is.
     else if (value !== 0 || name === "combat.mortar") this.presses.set(name, value);
   }
 

@@ -5,29 +5,33 @@ import { LEVEL } from "./level.ts";
 import { Bot } from "./rules/bot.ts";
 import { Fighter, GAIT } from "./rules/fighter.ts";
 import { Match } from "./rules/match.ts";
-import { type MESSAGES, Stage } from "./view/stage.ts";
-import { EYE, Visor } from "./view/visor.ts";
+import { EYE, PlayerView } from "./view/player-view.ts";
+import { type MESSAGES, SharedView } from "./view/shared-view.ts";
 
+/** What the arena keeps for each human player. A bot has only a `Fighter`. */
 export interface Person {
   readonly player: Player;
   readonly fighter: Fighter;
   readonly avatar: Avatar;
-  readonly visor: Visor;
+  readonly view: PlayerView;
 }
 
-/** A room's match, with who is in it and how it is shown. An instance is not stored, so a restart begins a new round. */
-export class Venue {
+/**
+ * Runs the match of one room. It adds and removes players and bots, ticks the rules, and passes their events to the
+ * views. It is not stored, so a restart begins a new round.
+ */
+export class MatchController {
   readonly match: Match;
   readonly people = new Map<number, Person>();
   private readonly players = new Map<Fighter, Player>();
   private readonly bots: Bot[] = [];
-  private readonly mostBots: number;
-  private readonly stage: Stage;
+  private readonly maxBots: number;
+  private readonly sharedView: SharedView;
 
   constructor(room: Room<unknown, typeof MESSAGES>, seed: number, bots: number) {
     this.match = new Match(seed);
-    this.mostBots = bots;
-    this.stage = new Stage(room, this.match, this.players);
+    this.maxBots = bots;
+    this.sharedView = new SharedView(room, this.match, this.players);
     for (const player of room.players) this.admit(player);
   }
 
@@ -35,20 +39,23 @@ export class Venue {
     const { match } = this;
     const avatar = new Avatar(player, LEVEL.terrain, { mesh: HULL, eye: EYE, position: [0, 0, 0], gait: GAIT });
     const fighter = new Fighter(match.freeSeat, player.name, avatar);
-    this.people.set(player.id, { player, fighter, avatar, visor: new Visor(player, match, fighter) });
+    this.people.set(player.id, { player, fighter, avatar, view: new PlayerView(player, match, fighter) });
     this.players.set(fighter, player);
     match.add(fighter);
     this.fillSeats();
     this.catchUp(player);
   }
 
-  /** For a player who has come, or has come back. */
+  /**
+   * Sends what the stored scene cannot give a player who has joined or resumed: the script, and the rockets in
+   * mid-flight.
+   */
   catchUp(player: Player): void {
     player.send("loadScript", "scripts/sparks.js");
-    this.stage.projectiles.catchUp(player);
+    this.sharedView.projectiles.catchUp(player);
   }
 
-  dismiss({ id }: Player): void {
+  remove({ id }: Player): void {
     const fighter = this.people.get(id)?.fighter;
     if (fighter === undefined) return;
     this.people.delete(id);
@@ -62,22 +69,22 @@ export class Venue {
     for (const bot of this.bots) bot.tick(seconds);
     for (const { avatar } of this.people.values()) avatar.tick(seconds);
     this.publish();
-    this.stage.tick();
-    for (const { visor } of this.people.values()) visor.refresh();
+    this.sharedView.tick();
+    for (const { view } of this.people.values()) view.refresh();
   }
 
-  /** Shows what has happened since the last call. */
+  /** Passes the events since the last call to the views. */
   publish(): void {
-    for (const news of this.match.news.splice(0)) {
-      this.stage.show(news);
-      for (const { visor } of this.people.values()) visor.show(news);
+    for (const event of this.match.events.splice(0)) {
+      this.sharedView.show(event);
+      for (const { view } of this.people.values()) view.show(event);
     }
   }
 
-  /** Each player after the first takes a bot's place. */
+  /** Adds or removes bots. Each player after the first takes a bot's place, and an empty room has no bots. */
   private fillSeats(): void {
     const { bots, match } = this;
-    const wanted = this.people.size === 0 ? 0 : Math.max(0, this.mostBots + 1 - this.people.size);
+    const wanted = this.people.size === 0 ? 0 : Math.max(0, this.maxBots + 1 - this.people.size);
     for (const bot of bots.splice(wanted)) match.remove(bot.fighter);
     while (bots.length < wanted) {
       const bot = new Bot(match);

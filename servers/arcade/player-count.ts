@@ -1,19 +1,27 @@
+// Counts the players of each game that the arcade lists, whether it runs in this process or on another server.
 import type { Game, Room } from "zstar";
 
-/** A number of players, or why there is none. */
+/** A number of players, or the reason why the number is not known. */
 export type Count = number | "unknown" | "down";
 
-/** Gives a count at once, and can ask for a newer one meanwhile. */
-export type Census = (now: number) => Count;
+/** Returns the latest count without waiting. It may start a request, whose answer a later call returns. */
+export type PlayerCounter = (now: number) => Count;
 
+/** How long another server's count is used before that server is asked again. */
 const FRESH_MS = 5000;
-const PATIENCE_MS = 3000;
-/** A server with no HTTP takes the question for a player with a fault, so it is seldom troubled. */
+const TIMEOUT_MS = 3000;
+/**
+ * The wait after a server gave no count. A server with no HTTP takes the request for a faulty client, so it is asked
+ * seldom.
+ */
 const UNKNOWN_MS = 600_000;
 const MAX_BYTES = 10_000;
 
-/** The same game, and how many play it in this process. It counts by rooms, since a loaded one's players do not join. */
-export function counted(game: Game): [Game, Census] {
+/**
+ * Wraps a game so that its players in this process can be counted. The counter adds up the rooms, and does not count
+ * calls of `onJoin`, because that hook does not run for the players of a room that is loaded from a store.
+ */
+export function withPlayerCounter(game: Game): [Game, PlayerCounter] {
   const rooms = new Set<Room>();
   const noting =
     (hook: Game["onCreate"], note: (room: Room) => unknown) =>
@@ -29,17 +37,20 @@ export function counted(game: Game): [Game, Census] {
   return [{ ...game, ...hooks }, () => [...rooms].reduce((sum, { players }) => sum + players.size, 0)];
 }
 
-/** Asks a server over HTTP, which every SDK server, host and proxy answers. */
-export function remote(url: string): Census {
+/** Counts another server's players by its HTTP status page, which every SDK server, host and proxy has. */
+export function remotePlayerCounter(url: string): PlayerCounter {
   const { protocol, hostname, port } = new URL(url);
-  const site = `http${/tls|wss/.test(protocol) ? "s" : ""}://${hostname}:${port || (/^ws/.test(protocol) ? "" : 7777)}`;
+  const scheme = /tls|wss/.test(protocol) ? "https" : "http";
+  const defaultPort = /^ws/.test(protocol) ? "" : 7777;
+  const site = `${scheme}://${hostname}:${port || defaultPort}`;
   let count: Count = "unknown";
+  // A URL with no host names a local socket, which is never asked.
   let freshUntil = hostname === "" ? Number.POSITIVE_INFINITY : 0;
   return (now) => {
     if (now < freshUntil) return count;
     freshUntil = now + FRESH_MS;
     void ask(`${site}/.zstar/status`).then((answer) => {
-      // One that listens on UDP alone is not down for refusing TCP.
+      // A server that listens only on UDP refuses the TCP connection, and can still be up.
       count = answer === "down" && protocol.includes("udp") ? "unknown" : answer;
       if (answer === "unknown") freshUntil = now + UNKNOWN_MS;
     });
@@ -49,9 +60,13 @@ export function remote(url: string): Census {
 
 async function ask(url: string): Promise<Count> {
   try {
-    const response = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS), redirect: "error" });
+    const response = await fetch(url, { signal: AbortSignal.timeout(TIMEOUT_MS), redirect: "error" });
     const isShort = Number(response.headers.get("content-length") ?? Number.NaN) < MAX_BYTES;
-    const { players } = isShort ? await response.json() : { players: await response.body?.cancel() };
+    if (!isShort) {
+      await response.body?.cancel();
+      return "unknown";
+    }
+    const { players } = await response.json();
     return Number.isSafeInteger(players) && players >= 0 ? players : "unknown";
   } catch (error) {
     const { name, cause } = error as { name: string; cause?: { code?: string } };

@@ -4,16 +4,21 @@ import { Device } from "./device.ts";
 import type { Saved } from "./saved.ts";
 import { View } from "./view.ts";
 
-/** Past so many events that wait for the disk, datagrams are dropped, as a busy network would. */
+/** While this many events wait for the disk, datagrams and beats are dropped, as a busy network would drop them. */
 const MAX_WAITING = 2000;
 
-/** Runs each of a device's events as a transaction, and lets nothing out before that is on the disk. */
-export class Session {
+/**
+ * Runs each of a device's events as a transaction of the room that holds its saved data. The datagrams and the printed
+ * lines of an event are held back until its changes are on the disk.
+ */
+export class DeviceRunner {
   private readonly room: Room;
   private readonly device: Device;
   private readonly view: View;
   private readonly log: Log;
+  /** The output of the current event, which is released when its transaction is durable. */
   private effects: (() => void)[] = [];
+  /** The callers of `idle` that still wait. */
   private idlers: (() => void)[] = [];
   private waiting = 0;
 
@@ -22,8 +27,12 @@ export class Session {
     peers: Peers,
     { log, print, quit }: { log: Log; print(line: string): void; quit(): void },
   ) {
-    [this.room, this.log, this.view] = [room, log, new View(room)];
-    const later = (effect: () => void): void => void this.effects.push(effect);
+    this.room = room;
+    this.log = log;
+    this.view = new View(room);
+    const later = (effect: () => void): void => {
+      this.effects.push(effect);
+    };
     this.device = new Device(
       room.state.saved as Saved,
       {
@@ -39,11 +48,11 @@ export class Session {
     );
   }
 
-  get isFree(): boolean {
+  get hasCapacity(): boolean {
     return this.waiting < MAX_WAITING;
   }
 
-  /** Never rejects. */
+  /** Runs one event. The promise never rejects: an event that throws is undone and logged. */
   async run(event: (device: Device) => void): Promise<void> {
     const { room, device } = this;
     this.waiting++;
@@ -64,7 +73,10 @@ export class Session {
     }
   }
 
+  /** Resolves when no purchase, fight or join is under way. */
   idle(): Promise<void> {
-    return new Promise((resolve) => void this.run(() => this.idlers.push(resolve)));
+    return new Promise((resolve) => {
+      void this.run(() => this.idlers.push(resolve));
+    });
   }
 }

@@ -1,10 +1,11 @@
+// The part of the scene that never changes: the camera, the lights, the backdrop and its ornaments.
 import type { Audience } from "zstar";
 import { VIEW_HEIGHT, VIEW_TOP } from "./layout.ts";
 import { defineMeshes, MESH } from "./meshes.ts";
 import { colorOf, SKY, WHITE } from "./palette.ts";
 import { cellsOf, type Kind } from "./rules/pieces.ts";
 
-/** Narrow, so that cells keep their size and shape all over the view. */
+/** The field of view is narrow, so that cells keep their size and shape all over the view. */
 const FIELD_OF_VIEW = 14;
 
 // biome-ignore format: a table
@@ -13,8 +14,7 @@ const ORNAMENTS: readonly (readonly [Kind, x: number, y: number, tilt: number])[
   ["L", 17, 13, -30], ["Z", 19, 1, 15], ["J", 25, 14, 130], ["O", 11, 1, 20],
 ];
 
-/** All that never changes. */
-export function setStage(room: Audience): void {
+export function buildScenery(room: Audience): void {
   const distance = VIEW_HEIGHT / 2 / Math.tan((FIELD_OF_VIEW / 2) * (Math.PI / 180));
   room.send("camera", [0, VIEW_TOP - VIEW_HEIGHT / 2, distance], [0, 0, 0], FIELD_OF_VIEW);
   room.send("sky", SKY);

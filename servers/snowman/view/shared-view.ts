@@ -8,13 +8,20 @@ import { buildScenery } from "./scenery.ts";
 import { Snowballs } from "./snowballs.ts";
 import { defineSounds, play } from "./sounds.ts";
 
-/** The part of the scene that everyone sees. It follows the world, and never changes it. */
-export class Stage {
-  /** By the snowman's id. */
+/**
+ * Shows the part of the scene that all players see. It reads the world and never changes it. `PlayerView` shows the
+ * rest.
+ */
+export class SharedView {
+  /** The figures, by their snowmen's ids. */
   readonly figures = new Map<number, Figure>();
   private readonly room: Room;
   private readonly flags: Record<Team, Thing>;
   private readonly snowballs: Snowballs;
+  /**
+   * The total of captures at the last tick. It starts at Infinity, so that a loaded game's old captures are not
+   * celebrated.
+   */
   private captures = Infinity;
 
   constructor(room: Room) {
@@ -26,7 +33,7 @@ export class Stage {
     this.snowballs = new Snowballs(room);
   }
 
-  /** Call it once a tick. */
+  /** Makes the scene match the world. Call it once a tick. */
   show(world: World, listeners: Sender): void {
     for (const [id, figure] of this.figures) {
       if (world.snowmen.some((snowman) => snowman.id === id)) continue;
@@ -42,17 +49,20 @@ export class Stage {
     this.celebrate(world, listeners);
   }
 
-  /** Adds what the world does not show afterwards. */
+  /** Shows an event that leaves no trace in the world, such as a throw or a whistle. */
   react(world: World, report: Report, listeners: Sender): void {
     if (report[0] === "STARTGAME" || report[0] === "ENDGAME") play(listeners, "whistle");
     if (report[0] === "ATTACHOBJ") play(listeners, "grab");
     if (report[0] !== "ATTACKED") return;
     const find = (wanted: number): Snowman | undefined => world.snowmen.find(({ id }) => id === wanted);
-    const [thrower, target, isHit] = [find(report[1]), find(report[2]), report[3] > 0];
+    const thrower = find(report[1]);
+    const target = find(report[2]);
+    const isHit = report[3] > 0;
     if (thrower === undefined || target === undefined) return;
     this.figures.get(thrower.id)?.face(target);
     this.snowballs.throw(thrower, target, isHit);
-    play(listeners, target.health === 0 ? "fall" : isHit ? "hit" : "miss");
+    if (target.health === 0) play(listeners, "fall");
+    else play(listeners, isHit ? "hit" : "miss");
   }
 
   private celebrate({ captures: { red, blue }, lastCapture }: World, listeners: Sender): void {
@@ -64,7 +74,7 @@ export class Stage {
   }
 }
 
-/** It is held high, and leans where it has been dropped. */
+/** Places a flag. A carried flag is held high, and a dropped one leans. */
 function showFlag(thing: Thing, flag: Flag): void {
   const isHeld = flag.holder !== null;
   const place = { x: flag.x + (isHeld ? 1.2 : 0), y: flag.y };

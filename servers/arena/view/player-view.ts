@@ -1,22 +1,27 @@
 import type { Player } from "zstar";
 import type { Fighter } from "../rules/fighter.ts";
-import type { Match, News } from "../rules/match.ts";
+import type { Match, MatchEvent } from "../rules/match.ts";
 import { shortName, showHud } from "./hud.ts";
 import { meshFor } from "./meshes.ts";
 import { showSight } from "./sight.ts";
 import { play } from "./sounds.ts";
 
+/** The id of the object that the player's camera is attached to. */
 export const EYE = 0;
 const GUN = 1;
-/** Small and near, so that it stays within the body's radius and out of the walls. */
+/**
+ * The gun in the player's view is small and near, so that it stays inside the body's radius and never enters a wall.
+ */
 const GUN_SIZE = 0.27;
-const [FLASH_MS, FEED_MS] = [150, 4000];
+const FLASH_MS = 150;
+const FEED_MS = 4000;
 
-/** What only one player sees. */
-export class Visor {
+/** Shows what only one player sees: its HUD, its gun, and the light. `SharedView` shows the rest. */
+export class PlayerView {
   private readonly player: Player;
   private readonly match: Match;
   private readonly own: Fighter;
+  /** The time at which each short effect ends. */
   private readonly until = { hurt: 0, hit: 0, recoil: 0, feed: 0 };
   private feed = "";
   private pulse: unknown;
@@ -29,24 +34,26 @@ export class Visor {
     player.send("objectScale", GUN, [GUN_SIZE, GUN_SIZE, GUN_SIZE]);
   }
 
-  show(news: News): void {
+  show(event: MatchEvent): void {
     const { own, until, player } = this;
     const { now } = this.match;
-    if (news.kind === "shot" && news.fighter === own) until.recoil = now + 1;
-    else if (news.kind === "hit" && (news.fighter === own || news.by === own)) {
-      const sound = news.fighter === own ? "hurt" : "hit";
+    if (event.kind === "shot" && event.fighter === own) until.recoil = now + 1;
+    else if (event.kind === "hit" && (event.fighter === own || event.by === own)) {
+      const sound = event.fighter === own ? "hurt" : "hit";
       until[sound] = now + FLASH_MS;
       play(player, sound, 0.5);
-    } else if (news.kind === "kill") {
-      const [by, victim] = [shortName(news.by), shortName(news.fighter)];
-      [this.feed, until.feed] = [
-        news.by === news.fighter ? `${by} stood too close` : `${by} shot ${victim}`,
-        now + FEED_MS,
-      ];
+    } else if (event.kind === "kill") {
+      const by = shortName(event.by);
+      const victim = shortName(event.fighter);
+      this.feed = event.by === event.fighter ? `${by} stood too close` : `${by} shot ${victim}`;
+      until.feed = now + FEED_MS;
     }
   }
 
-  /** Also between ticks, so that a shot is answered at once. */
+  /**
+   * Brings the player's view up to date. It runs in each tick, and also after the player's own action so that a shot
+   * shows at once.
+   */
   refresh(): void {
     const { match, own, player, until } = this;
     const { now } = match;
@@ -58,7 +65,8 @@ export class Visor {
       hasHit: now < until.hit,
       feed: now < until.feed ? this.feed : "",
     });
-    const [isLowered, isKicked] = [own.kit.isReloading || !own.isAlive, now < until.recoil];
+    const isLowered = own.kit.isReloading || !own.isAlive;
+    const isKicked = now < until.recoil;
     const place = [0.075, isLowered ? -0.15 : -0.095, isKicked ? -0.145 : -0.17] as const;
     player.sendIfChanged("objectMove", GUN, own.isAlive ? meshFor(own.kit.held) : -1, place, isKicked ? 0 : 0.12);
   }

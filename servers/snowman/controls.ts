@@ -1,6 +1,6 @@
 import type { ControlDeclaration } from "zstar";
 import type { Point } from "./rules/field.ts";
-import { bestTarget, flagOrder, stride } from "./rules/instincts.ts";
+import { bestTarget, flagOrder, stride } from "./rules/tactics.ts";
 import type { Order, Snowman, World } from "./rules/world.ts";
 
 export const CONTROLS = {
@@ -11,17 +11,20 @@ export const CONTROLS = {
 
 type ControlName = keyof typeof CONTROLS;
 
-/** Further than any stride. */
+/** How far ahead of the snowman the keys aim. This is further than any one stride. */
 const AHEAD_METRES = 10;
 
-/** Turns one player's controls into the orders that a client of the game's own would send. */
-export class Pad {
-  /** A client that has touched no control gives its own orders, and gets no help with the flag. */
+/** Turns one player's controls into the orders that a custom client would send as messages. */
+export class ControlReader {
+  /**
+   * False until the player uses a control. A custom client gives its own orders, so nothing is done for it
+   * automatically.
+   */
   private isInUse = false;
-  /** What was pressed since the last tick, so that a key that is already up again still counts. */
+  /** The presses since the last tick, so that a key that is already up again still counts. */
   private readonly presses = new Map<string, number>();
   private keys = { x: 0, y: 0, isFiring: false };
-  /** The keys that the snowman last set off by. */
+  /** The direction keys as they were at the last walking order. */
   private course: Point = { x: 0, y: 0 };
 
   use(name: string, value: number): void {
@@ -29,7 +32,7 @@ export class Pad {
     if (value !== 0) this.presses.set(name, value);
   }
 
-  /** Call it once a tick, with the values that the controls hold now. */
+  /** Reads the keys for this tick. `held` gives the value that a control holds now. */
   read(held: (name: ControlName) => number): void {
     const value = (name: ControlName): number => held(name) || (this.presses.get(name) ?? 0);
     this.keys = { x: value("generic.turn.x"), y: -value("generic.thrust"), isFiring: value("generic.fire") !== 0 };

@@ -4,14 +4,20 @@ import { roll } from "../../common/random.ts";
 import type { Device } from "../device.ts";
 import { message } from "./messages.ts";
 
-/** With its header and a seal, a datagram then stays within 1,200 bytes. */
+/**
+ * The most bytes of messages in one datagram. With its header and its encryption, a datagram then stays within 1,200
+ * bytes.
+ */
 const DATAGRAM_BYTES = 1050;
 
-/** Gathers what one event sends to each address into datagrams, each of which starts by naming its sender. */
-export class Post {
-  /** Tells this start of the program from the others. */
+/**
+ * Collects the messages that one event sends, and packs those for each address into datagrams. Each datagram starts
+ * with the header `mud.from`, which names the sender.
+ */
+export class Outbox {
+  /** A random number for this run of the program, by which peers notice a restart. */
   readonly run: number;
-  /** What the device has sent to itself, as the controller of the world that it plays in. */
+  /** The messages that the device has sent to itself, as it does when it controls the world that its player is in. */
   readonly own: Message[] = [];
   private readonly device: Device;
   private readonly waiting = new Map<string, Message[]>();
@@ -22,22 +28,22 @@ export class Post {
     this.run = Math.floor(roll(device.dice, 0, 2 ** 31));
   }
 
-  /** Nothing is sent to one whose address is unknown. */
-  to(id: string | undefined, ...messages: Message[]): void {
+  /** Queues messages for a device by its id. They are dropped if the id is undefined or its address is unknown. */
+  send(id: string | undefined, ...messages: Message[]): void {
     const { saved, group } = this.device;
     const address = id === undefined ? undefined : (group.strangers.get(id)?.address ?? saved.addresses.get(id));
     if (id === saved.id) this.own.push(...messages);
-    else if (address !== undefined) this.toAddress(address, ...messages);
+    else if (address !== undefined) this.sendToAddress(address, ...messages);
   }
 
-  toAddress(address: string, ...messages: Message[]): void {
+  sendToAddress(address: string, ...messages: Message[]): void {
     const waiting = this.waiting.get(address) ?? [];
     this.waiting.set(address, waiting);
     waiting.push(...messages);
   }
 
   announce(announcement: Message): void {
-    this.device.outside.announce([this.header(), announcement]);
+    this.device.output.announce([this.header(), announcement]);
   }
 
   flush(): void {
@@ -46,11 +52,14 @@ export class Post {
       let room = 0;
       for (const one of messages) {
         const { length } = encode("binary", [one], { preamble: false });
-        if (length > room) datagrams.push([this.header()]);
-        room = (length > room ? DATAGRAM_BYTES : room) - length;
+        if (length > room) {
+          datagrams.push([this.header()]);
+          room = DATAGRAM_BYTES;
+        }
+        room -= length;
         datagrams.at(-1)?.push(one);
       }
-      for (const datagram of datagrams) this.device.outside.send(address, datagram);
+      for (const datagram of datagrams) this.device.output.send(address, datagram);
     }
     this.waiting.clear();
   }

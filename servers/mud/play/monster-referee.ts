@@ -3,20 +3,23 @@ import { type Handlers, message } from "../net/messages.ts";
 import type { Monster } from "../world/world.ts";
 import { MONSTERS } from "./monsters.ts";
 
-/** Half a minute. */
+/** A dead monster comes back after half a minute. */
 const REST_BEATS = 60;
 
-interface Lair {
+/** What the controller knows of one life of one monster. */
+interface MonsterRecord {
   readonly life: number;
-  /** What each player says it has dealt, in each of its fights. */
+  /** The total damage that each player has reported, for each of its fights. */
   readonly harm: Map<string, number>;
   deadBeats: number;
 }
 
-/** A controller's side of fights: it adds up the blows, names the killer, and brings the dead back. */
-export class Lairs {
+/**
+ * The controller's side of fights with monsters. It adds up the blows, records the killer, and revives dead monsters.
+ */
+export class MonsterReferee {
   private readonly device: Device;
-  private readonly lairs = new Map<string, Lair>();
+  private readonly records = new Map<string, MonsterRecord>();
 
   constructor(device: Device) {
     this.device = device;
@@ -24,11 +27,11 @@ export class Lairs {
 
   readonly on: Handlers = {
     "mud.strike": (from, id, slot, life, round, dealt, fight) => {
-      const { control, post, names, saved, presence } = this.device;
+      const { control, outbox, names, saved, presence } = this.device;
       const world = this.device.world(id);
       const monster = world.monsters.find((one) => one.slot === slot && one.life === life && one.isAlive);
       if (monster === undefined || !control.isOwn(id) || !(from === saved.id || presence.members.has(from))) return;
-      const { harm } = this.lairOf(id, monster);
+      const { harm } = this.recordOf(id, monster);
       const key = `${from} ${fight}`;
       if (dealt > 0) harm.set(key, Math.max(dealt, harm.get(key) ?? 0));
       const left = [...harm.values()].reduce(
@@ -36,7 +39,7 @@ export class Lairs {
         MONSTERS[monster.kind].health,
       );
       if (left === 0) world.recordKill(monster, from, names.given(from), saved.id);
-      post.to(from, message("mud.struck", id, slot, life, round, left));
+      outbox.send(from, message("mud.struck", id, slot, life, round, left));
     },
   };
 
@@ -44,14 +47,18 @@ export class Lairs {
     const { saved, control } = this.device;
     for (const id of [saved.id, ...control.held.keys()]) {
       const world = this.device.world(id);
-      for (const monster of world.monsters)
-        if (!monster.isAlive && ++this.lairOf(id, monster).deadBeats > REST_BEATS) world.revive(monster.slot);
+      for (const monster of world.monsters) {
+        if (monster.isAlive) continue;
+        const record = this.recordOf(id, monster);
+        record.deadBeats++;
+        if (record.deadBeats > REST_BEATS) world.revive(monster.slot);
+      }
     }
   }
 
-  private lairOf(world: string, { slot, life }: Monster): Lair {
+  private recordOf(world: string, { slot, life }: Monster): MonsterRecord {
     const key = `${world}/${slot}`;
-    if (this.lairs.get(key)?.life !== life) this.lairs.set(key, { life, harm: new Map(), deadBeats: 0 });
-    return this.lairs.get(key) as Lair;
+    if (this.records.get(key)?.life !== life) this.records.set(key, { life, harm: new Map(), deadBeats: 0 });
+    return this.records.get(key) as MonsterRecord;
   }
 }

@@ -1,40 +1,49 @@
-// What all players see alike.
 import type { Player, Room, Vector } from "zstar";
 import type { Rgb } from "../../common/faces.ts";
 import { COLORS, Figure } from "../../common/figure.ts";
 import { LEVEL } from "../level.ts";
 import type { Fighter } from "../rules/fighter.ts";
-import type { Match, News } from "../rules/match.ts";
+import type { Match, MatchEvent } from "../rules/match.ts";
 import { along, chestOf, distance } from "../rules/vectors.ts";
 import { defineMeshes, meshFor } from "./meshes.ts";
 import { Projectiles } from "./projectiles.ts";
 import { defineSounds, playAt, type Sound } from "./sounds.ts";
 
+/** The arena's one message of its own. The client script sparks.js handles it. */
 export const MESSAGES = { "sparks.at": "[3f[3ff" } as const;
 
 const FIRST_SUPPLY = 100;
 /** Metres from one footstep to the next. */
 const STRIDE = 2.2;
-/** A player who comes late sees the supplies turn from the next such message on (SCENE-15). */
+/**
+ * The supplies spin by one `objectTurn` in each such period. A client does not animate an object that it has not drawn
+ * yet (SCENE-15), so a late player sees them spin from the next message on.
+ */
 const SPIN = { seconds: 10, degreesASecond: 70 };
 
-/** Two ids each, and small ones, which take one byte. */
+/** The first of a figure's two object ids. The ids are small, so that each takes one byte in the binary encoding. */
 export const figureIdOf = ({ seat }: Fighter): number => 2 + 2 * seat;
 export const colorOf = ({ seat }: Fighter): Rgb => COLORS[seat % COLORS.length] as Rgb;
 
-export class Stage {
+/**
+ * Shows the part of the match that all players see alike: the level, figures, supplies and projectiles. It also plays
+ * the sounds that have a position. `PlayerView` shows the rest.
+ */
+export class SharedView {
   readonly projectiles: Projectiles;
   private readonly room: Room<unknown, typeof MESSAGES>;
   private readonly match: Match;
   private readonly players: ReadonlyMap<Fighter, Player>;
   private readonly figures = new Map<Fighter, { readonly figure: Figure; footprint: Vector }>();
-  private readonly stocked: (boolean | undefined)[] = [];
+
   private spinsAt = 0;
 
-  constructor(room: Stage["room"], match: Match, players: Stage["players"]) {
-    [this.room, this.match, this.players] = [room, match, players];
+  constructor(room: SharedView["room"], match: Match, players: SharedView["players"]) {
+    this.room = room;
+    this.match = match;
+    this.players = players;
     this.projectiles = new Projectiles(room, match);
-    // What a room that has come from a store still shows of its last match.
+    // Removes any objects of an earlier match that the room's scene still has.
     for (const id of room.scene.ids("object")) room.send("objectRemove", id as number);
     LEVEL.draw(room);
     defineMeshes(room);
@@ -45,21 +54,21 @@ export class Stage {
     }
   }
 
-  show(news: News): void {
-    if (news.kind === "blast") {
-      this.sound("blast", news.point);
-      this.room.send("sparks.at", news.point, [1, 0.5, 0.1], 2);
+  show(event: MatchEvent): void {
+    if (event.kind === "blast") {
+      this.sound("blast", event.point);
+      this.room.send("sparks.at", event.point, [1, 0.5, 0.1], 2);
       return;
     }
-    const { fighter } = news;
+    const { fighter } = event;
     const { mover } = fighter;
-    if (news.kind === "arrival" || news.kind === "departure") this.replaceFigure(fighter, news.kind === "arrival");
-    else if (news.kind === "reload" || news.kind === "pickup") this.sound(news.kind, chestOf(mover.position));
-    else if (news.kind === "shot") {
-      this.sound(news.weapon, mover.eyes);
-      if (news.weapon === "launcher") this.projectiles.tick();
-      else this.projectiles.bullet(mover, news.to, this.match.paceOf(fighter));
-    } else if (news.kind === "kill") {
+    if (event.kind === "arrival" || event.kind === "departure") this.replaceFigure(fighter, event.kind === "arrival");
+    else if (event.kind === "reload" || event.kind === "pickup") this.sound(event.kind, chestOf(mover.position));
+    else if (event.kind === "shot") {
+      this.sound(event.weapon, mover.eyes);
+      if (event.weapon === "launcher") this.projectiles.tick();
+      else this.projectiles.bullet(mover, event.to, this.match.paceOf(fighter));
+    } else if (event.kind === "kill") {
       this.sound("fall", mover.eyes);
       this.room.send("sparks.at", chestOf(mover.position), colorOf(fighter), 0.6);
       this.room.send("objectTurn", figureIdOf(fighter), [86, 0, 0], 0.45);
@@ -77,7 +86,10 @@ export class Stage {
     this.showSupplies();
   }
 
-  /** A new one for each life, so that it does not glide from where it fell. */
+  /**
+   * Removes a fighter's figure, and makes a new one if `isHere`. A new figure does not glide from where the old one
+   * fell.
+   */
   private replaceFigure(fighter: Fighter, isHere: boolean): void {
     this.figures.get(fighter)?.figure.remove();
     this.figures.delete(fighter);
@@ -92,13 +104,12 @@ export class Stage {
   }
 
   private showSupplies(): void {
-    const { match, room, stocked } = this;
+    const { match, room } = this;
     const spins = match.now >= this.spinsAt;
     if (spins) this.spinsAt = match.now + 1000 * SPIN.seconds;
     for (const [at, { readyAt }] of match.supplies.entries()) {
       const size = readyAt <= match.now ? 1.4 : 0;
-      if (stocked[at] !== size > 0) room.send("objectScale", FIRST_SUPPLY + at, [size, size, size], 0.2);
-      stocked[at] = size > 0;
+      room.sendIfChanged("objectScale", FIRST_SUPPLY + at, [size, size, size], 0.2);
       if (spins)
         room.send(
           "objectTurn",
