@@ -1,4 +1,4 @@
-// Holds every server to what servers.json claims for it, from which the table in the docs is made too.
+// Checks every server against what servers.json claims for it. The table in the docs is made from that file too.
 // @module-tag slow
 import { execFile } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
@@ -75,7 +75,7 @@ for (const {
   describe.skipIf(missing.length > 0).concurrent(folder, { timeout: LONG }, () => {
     if (build) beforeAll(async () => expect(await execute(build)).toBe("passes"), LONG);
 
-    // The SDK carries them all alike, so its games share the six out. The next test has the basics on each.
+    // The SDK treats all variants alike, so they are divided among its games. The next test tries the basics on each.
     const turn = servers.findIndex((server) => server.folder === folder) % 3;
     const isShared = language === "TypeScript" && process.env.ALL_VARIANTS === undefined;
     test.for(variants.filter((_, at) => !isShared || at % 3 === turn))(

@@ -8,12 +8,14 @@ export interface Cabinet {
   readonly emblem: readonly string[];
 }
 
+// The ids of the shared meshes.
 const BOX = 0;
 const BALL = 1;
 const CONE = 2;
 /** From this id on, each cabinet has three meshes: its name, its emblem and its number of players. */
 const FIRST_OWN_MESH = 3;
 const POINTER = 0;
+// The ids of the HUD's texts.
 const TITLE = 0;
 const DESCRIPTION = 1;
 const STEP_SOUND = 0;

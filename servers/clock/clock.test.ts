@@ -66,7 +66,7 @@ test("each player has their own hours and zone", async () => {
   ada.chat("tz Atlantis");
   await server.advance(250);
   expect(reading(ada)).toBe("21:00:00 Asia/Tokyo");
-  expect(ada.valuesOf("chatMSG").at(-1)[0]).toContain("no time zone");
+  expect(ada.valuesOf("chatMSG").at(-1)[0]).toContain("not know that time zone");
 });
 
 test("a flood of changes costs no more than one", async () => {

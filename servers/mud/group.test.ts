@@ -193,7 +193,7 @@ describe("a player who comes back", () => {
 });
 
 describe("when a partition heals", () => {
-  /** Both stand in ada's world, apart, and each controls it. */
+  /** Two players stand in ada's world on different sides of a partition, and each controls that world. */
   async function apart(...preparation) {
     const party = await createGroup(["ada", "bob"]);
     const [ada, bob] = party.peers;

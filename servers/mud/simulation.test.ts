@@ -1,4 +1,4 @@
-// SEED=7 SCALE=20 npm run test:all -- mud/simulation runs more of them.
+// SEED=7 SCALE=20 npm run test:all -- mud/simulation runs more simulations.
 // @module-tag slow
 import { expect, test } from "vitest";
 import { pick, roll } from "../common/random.ts";
@@ -15,7 +15,7 @@ test.each(seeds)(
     const party = await createGroup(["ada", "bob", "cy", "di", "ed"], { seed, skew: 0.25 });
     const { peers, dice } = party;
     party.network.change({ loss: 0.2, jitterMs: 300 });
-    // What the players were told has happened, which is all that the end is held against.
+    // The events that the players were told of. The final state is checked against only these.
     const [tiles, exits, bought, stocked] = [new Map(), new Map(), new Map(), new Map()];
     const count = (map, key, more) => map.set(key, (map.get(key) ?? 0) + more);
     const kills = new Map();
@@ -71,7 +71,7 @@ test.each(seeds)(
       await party.run(1);
     }
 
-    // One stays away at first, so that its world needs a stand-in.
+    // One player stays away at first, so that another must control its world.
     const [away, ...others] = peers;
     away.crash();
     for (const peer of others) if (peer.device === undefined) peer.start();
@@ -101,7 +101,7 @@ test.each(seeds)(
         const told = peer.lines.filter((line) => line.startsWith(`You buy ${ITEMS[ware].label}`)).length;
         expect(peers.reduce((sum, { id }) => sum + (peer.saved.bought.get(`${id}/${ware}`) ?? 0), 0)).toBe(told);
         for (const { id } of peers) {
-          // One more can have been set aside for an order whose answer was lost.
+          // The controller can have recorded one more sale, for an order whose answer was lost.
           const [sold, taken] = [
             away.device.world(id).soldTo(ware, peer.id),
             peer.saved.bought.get(`${id}/${ware}`) ?? 0,

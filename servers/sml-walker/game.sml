@@ -22,7 +22,7 @@ struct
   type state = walker list
 
   val tickSeconds = 0.05
-  val maxNameCharacters = 24 (* CONN-40 *)
+  val maxNameCharacters = 24 (* A server limits the length of a player's name (CONN-40). *)
   val turnControl = 1
   val thrustControl = 2
   val fullControl = 100
@@ -68,7 +68,7 @@ struct
     end
 
   fun say ({name, ...} : identity) {text, channel = 0} = Zstar.chat {name = name, text = text}
-    | say {player, ...} _ = (* CONN-28 *)
+    | say {player, ...} _ = (* Chat for a channel that the sender is not in is refused (CONN-28). *)
         [(Zstar.Only player, "error", [Text "not-allowed", Text "you are not in that channel"])]
 
   fun receive (player, event) (walkers : state) =

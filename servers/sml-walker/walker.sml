@@ -30,7 +30,7 @@ struct
       else if not (isSome (TextIO.canInput (TextIO.stdIn, 1))) then (OS.Process.sleep nap; loop (state, unread, due))
       else
         case TextIO.input TextIO.stdIn of
-          "" => () (* ROUTE-28 *)
+          "" => () (* The input has ended, so the program ends too (ROUTE-28). *)
         | input =>
             let
               val (events, unread) = Zstar.decode (unread ^ input)

@@ -89,7 +89,7 @@ namespace eval document {
         expr {$letter in {" " \t \xc2\xa0}}
     }
 
-    # A guess, since the client chooses the typeface.
+    # The width is an estimate, since the client chooses the typeface.
     proc Width {letter} {
         switch -regexp -- $letter {
             {^\t} {return 2.4}

@@ -52,7 +52,7 @@ namespace eval zstar::utf8 {
 # Floats. Tcl 8.6 misreads some decimals (1.111... with 700 digits is Inf), so they are rounded here with integers.
 
 namespace eval zstar::float {
-    # TEXT-8
+    # Reads a decimal number, and rounds it to the nearest float (TEXT-8).
     proc parse {type text} {
         if {![regexp {^[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?$} $text]} {
             throw {ZSTAR bad-value} "expected a number such as -1.5 or 2e3"
@@ -75,7 +75,7 @@ namespace eval zstar::float {
         expr {[string match -* $text] ? -$magnitude : $magnitude}
     }
 
-    # TEXT-14
+    # Writes a float with the fewest digits that read back as the same value (TEXT-14).
     proc spell {type value} {
         set sign [expr {[string match -* [format %g $value]] ? "-" : ""}]
         set magnitude [Narrow $type [expr {abs(double($value))}]]
@@ -373,7 +373,8 @@ namespace eval zstar::text {
                     set lines {}
                     set size 0
                 } elseif {!$sawHeader && [catch {ParseHeader $line} cause]} {
-                    return [list [Fault bad-header $number $cause "" true]] ;# CONN-16
+                    # A bad first header closes the connection, since the peer speaks another protocol (CONN-16).
+                    return [list [Fault bad-header $number $cause "" true]]
                 } else {
                     set sawHeader true
                     lappend lines $line
@@ -561,9 +562,11 @@ namespace eval zstar {
             } trap ZSTAR {explanation options} {
                 set code [lindex [dict get $options -errorcode] 1]
                 if {$peer(phase) eq "greeting"} {
-                    Fail $socket $code $explanation ;# CONN-3
+                    # A faulty greeting gets its error, and then the connection closes (CONN-3).
+                    Fail $socket $code $explanation
                 } elseif {[dict get $message name] ne "error"} {
-                    Send $socket [catalogue::encode error $code $explanation] ;# CONN-15, CONN-18
+                    # A faulty message gets exactly one error, unless it is an error itself (CONN-15, CONN-18).
+                    Send $socket [catalogue::encode error $code $explanation]
                 }
             } on error {- options} {
                 puts stderr [dict get $options -errorinfo]
@@ -579,7 +582,8 @@ namespace eval zstar {
             return [Fail $socket $fault $explanation]
         }
         if {$peer(phase) eq "greeting" && $name ni {hello olleh}} {
-            Admit $socket "" {} ;# CONN-4
+            # Any other first message implies an empty hello (CONN-4).
+            Admit $socket "" {}
         }
         if {[info exists fault]} {
             throw [list ZSTAR $fault] $explanation
@@ -613,12 +617,14 @@ namespace eval zstar {
         variable serverName
         variable scene
         if {[lsearch -glob $options gather=*] >= 0} {
-            throw {ZSTAR refused} "this server takes no gathered link" ;# ROUTE-15
+            # A server that is not configured for a gathered link refuses it (ROUTE-15).
+            throw {ZSTAR refused} "this server takes no gathered link"
         } elseif {[dict size $players] >= $maxPlayers} {
             throw {ZSTAR refused} "the server is full"
         }
         incr lastId
-        set name [string trim [utf8::head [regsub -all $utf8::control $name ""] $maxNameBytes] " "] ;# CONN-40
+        # A name loses its control characters, and its length is limited (CONN-40).
+        set name [string trim [utf8::head [regsub -all $utf8::control $name ""] $maxNameBytes] " "]
         if {$name eq ""} {
             set name guest$lastId
         }
@@ -633,18 +639,20 @@ namespace eval zstar {
     proc Chat {name text channel} {
         variable maxMessage
         if {$channel != 0} {
-            throw {ZSTAR not-allowed} "you are not in channel $channel" ;# CONN-28
+            # Chat for a channel that the sender is not in must not be passed on (CONN-28).
+            throw {ZSTAR not-allowed} "you are not in channel $channel"
         }
         set bytes [catalogue::encode chatMSG "$name: $text" 0]
         if {[string length $bytes] <= $maxMessage} {
             return [Broadcast $bytes]
         }
-        set half [utf8::head $text [expr {[string length $text] / 2}]] ;# CONN-39
+        # A line that is too large for one message is split (CONN-39).
+        set half [utf8::head $text [expr {[string length $text] / 2}]]
         Chat $name $half 0
         Chat $name [string range $text [string length $half] end] 0
     }
 
-    # CONN-30
+    # Ignores a control that is not defined, and clamps the value of any other (CONN-30).
     proc Control {id value} {
         variable controls
         variable onControl
@@ -669,7 +677,7 @@ namespace eval zstar {
         append peer(queue) $bytes
         chan event $socket writable [namespace code [list Write $socket]]
         if {[string length $peer(queue)] > $maxQueue} {
-            # CONN-38. The first message stays, since a part of it may be on its way.
+            # Drops the queue of a slow reader (CONN-38). The first message stays, since a part of it may be on its way.
             set peer(queue) [string range $peer(queue) 0 [string first \n\n $peer(queue)]+1]
             Fail $socket too-slow "you fell $maxQueue bytes behind"
         }

@@ -22,11 +22,12 @@ export class PieceView {
   show(cells: readonly Cell[], [r, g, b]: Rgb, scale = 1): void {
     for (const [index, [x, y]] of cells.entries()) {
       this.cubes[index] ??= this.room.spawn({ ...this.options, scale: [scale, scale, scale] });
-      this.cubes[index].position.x = x + scale / 2;
-      this.cubes[index].position.y = y + scale / 2;
-      this.cubes[index].color.r = r;
-      this.cubes[index].color.g = g;
-      this.cubes[index].color.b = b;
+      const { position, color } = this.cubes[index];
+      position.x = x + scale / 2;
+      position.y = y + scale / 2;
+      color.r = r;
+      color.g = g;
+      color.b = b;
     }
   }
 

@@ -14,9 +14,11 @@ const PLACE: Vector = [1.9, 0, -4.3];
  * little.
  */
 const EARSHOT = { comes: 2.7, goes: 3.6 };
+// The ids of objects. The mug's mesh has the mug's id.
 const EYE = 0;
 const BARKEEPER = 196;
 const MUG = 198;
+// The ids of the HUD's elements.
 const CHOICES = 3;
 const PANEL = 2;
 /** The control by which a player chooses an answer. A player has it only while there are choices. */

@@ -4,6 +4,7 @@ import { Terrain } from "zstar/walk";
 import { SCRIPT_FILES } from "../common/script-files.ts";
 import type { Place } from "./place.ts";
 
+// The model's mesh id: that of the scene's background, or an ordinary one if the model is scaled.
 const BACKGROUND = -1;
 const SCALED = 1;
 /** The search for a starting point tries this many points along each side of the model. */

@@ -61,7 +61,8 @@ export function createWalk(place: Place = buildInn()): Game<State> {
     },
     onTick({ state: { guestList } }, seconds) {
       if (guestList === undefined) return;
-      const moment = (++guestList.ticks * 1000) / TICK_RATE;
+      guestList.ticks++;
+      const moment = (guestList.ticks * 1000) / TICK_RATE;
       for (const guest of guestList.guests.values()) guest.tick(seconds, moment);
     },
     onControl(room, player, name, value) {

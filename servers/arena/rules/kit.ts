@@ -39,7 +39,9 @@ export const WEAPONS: Readonly<Record<WeaponName, Weapon>> = {
 };
 export const WEAPON_NAMES = Object.keys(WEAPONS) as WeaponName[];
 export const FULL_HEALTH = 100;
+/** The health that one supply restores. */
 const MEDICINE = 50;
+/** How long a change of weapon takes. */
 const DRAW_MS = 300;
 
 /** A fighter's health, weapons and items. A fighter gets a new kit with each life. */
@@ -68,8 +70,8 @@ export class Kit {
     const { rounds } = this;
     if (this.isReloading) {
       const loaded = Math.min(rounds.spare, WEAPONS[this.held].clip - rounds.clip);
-      rounds.clip = rounds.clip + loaded;
-      rounds.spare = rounds.spare - loaded;
+      rounds.clip += loaded;
+      rounds.spare -= loaded;
       this.isReloading = false;
     } else if (rounds.clip === 0) {
       const hasStarted = this.reload();

@@ -44,7 +44,7 @@ export function trace(
   moment: number,
 ): Impact | undefined {
   let nearest = LEVEL.terrain.raycast(origin, direction, far)?.distance;
-  let victim = undefined as Fighter | undefined;
+  let victim: Fighter | undefined;
   for (const target of targets) {
     const reach = target.isAlive ? raycastBody(origin, direction, target.placeAt(moment)) : undefined;
     if (reach !== undefined && reach <= (nearest ?? far)) {

@@ -19,7 +19,7 @@ struct hands clock_hands(int64_t time, double later) {
 
 struct hands clock_zone_lead(int zone) {
     struct hands lead = hands_after(zone * MINUTE);
-    lead.second = 0; // It would make whole turns only.
+    lead.second = 0; // A zone differs by whole minutes, which are whole turns of the second hand.
     return lead;
 }
 

@@ -49,7 +49,8 @@ static bool flush(struct connection *connection) {
 void connection_advance(struct connection *connection, int64_t now) {
     struct session *session = &connection->player->session;
     if (session->state == SESSION_GREETING && now >= connection->deadline) {
-        session_fail(session, "timeout", "no message came in time"); // CONN-10
+        // A server may close a connection whose first message takes too long (CONN-10).
+        session_fail(session, "timeout", "no message came in time");
     }
     if (connection->phase == PHASE_SERVING && session->state == SESSION_CLOSED) {
         connection->phase = PHASE_FLUSHING;

@@ -6,7 +6,7 @@
 #include "wire/number.h"
 #include "wire/utf8.h"
 
-// Text can take six bytes for one, and such a piece still fits in a message with its sender's name.
+// The text encoding can take six bytes for one. A piece of chat this long still fits in a message, with a name.
 enum { CHAT_PIECE_SIZE = 10000 };
 
 enum control { CONTROL_HOURS = 1, CONTROL_QUARTERS, CONTROL_VIEW };
@@ -44,7 +44,7 @@ static bool is_control(uint32_t character) {
     return character < 0x20 || (character >= 0x7F && character <= 0x9F) || character == 0x2028 || character == 0x2029;
 }
 
-// CONN-40
+// Removes control characters from the name, and limits its length (CONN-40).
 static void choose_name(struct player *player, struct span wish) {
     struct buffer clean = {0};
     uint32_t character;
@@ -86,7 +86,8 @@ static void greet(void *context, struct span name) {
     choose_name(player, name);
     admit(player);
 
-    session_send_batch(&player->session, &room->scene); // SCENE-4
+    // A player that joins gets the current scene (SCENE-4).
+    session_send_batch(&player->session, &room->scene);
     struct batch batch = {0};
     scene_place(&batch, room->time, room->elapsed);
     scene_advance(&batch, room->time, room->elapsed);
@@ -104,20 +105,21 @@ static void add_chat_line(struct batch *batch, const struct player *speaker, str
 }
 
 static void chat(struct player *speaker, struct span text, int64_t channel) {
-    if (channel != 0) { // CONN-28
+    if (channel != 0) {
+        // Chat for a channel that the sender is not in must not be passed on (CONN-28).
         session_send_error(&speaker->session, "not-allowed", "you are in no channel but 0");
         return;
     }
     struct batch batch = {0};
     add_chat_line(&batch, speaker, text);
-    if (batch.text.size > MAX_MESSAGE_SIZE) { // CONN-39. The frame is always the smaller of the two.
+    if (batch.text.size > MAX_MESSAGE_SIZE) { // Split it (CONN-39). The text form is always the larger.
         batch_free(&batch);
         while (text.size > 0) add_chat_line(&batch, speaker, utf8_take_up_to(&text, CHAT_PIECE_SIZE));
     }
     tell_everyone(speaker->room, &batch);
 }
 
-// CONN-30. Every control runs from -1 to 1.
+// A value is clamped to its control's range (CONN-30). Every control here runs from -1 to 1.
 static void use_control(struct player *player, int64_t id, int64_t value) {
     int direction = (value > 0) - (value < 0);
     if (id == CONTROL_HOURS || id == CONTROL_QUARTERS) {

@@ -11,7 +11,7 @@ enum { NONE = -1 };
 enum easing { SIGMOID, LINEAR };
 enum hud { HUD_TIME, HUD_ZONE, HUD_PLAYERS };
 
-// Objects. One with a mesh of its own gives that the same id.
+// The ids of the objects. If an object has a mesh of its own, that mesh has the same id.
 enum part {
     WALL, CASE_SHADOW, TRUNK_SHADOW, CASE, CASE_RIM, BEZEL, CHAPTER_RING, DIAL, INNER_RING, SIGNATURE, HUB, PIN,
     // A hand hangs from a pivot that turns by the player's zone, so that its own motion is the same for everyone.

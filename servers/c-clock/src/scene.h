@@ -13,7 +13,7 @@ void scene_place(struct batch *out, int64_t time, double elapsed);
 // Moves them from there until the next whole second.
 void scene_advance(struct batch *out, int64_t time, double elapsed);
 
-// For one player.
+// Adds messages that are meant for one player only.
 void scene_show_zone(struct batch *out, int zone);
 void scene_show_caption(struct batch *out, struct caption caption, unsigned player_count);
 // The direction is from -1, to the left, to 1.

@@ -124,7 +124,7 @@ static void read_from(struct connection *connection) {
     if (!was_admitted && connection->player->id != 0) log_player(connection->player, "joined");
 }
 
-// The last connection takes its place.
+// Removes a connection, and moves the last one into its place in the array.
 static void remove_connection(struct server *server, size_t index) {
     struct connection *connection = &server->connections[index];
     if (connection->player->id != 0) log_player(connection->player, "left");
@@ -132,7 +132,7 @@ static void remove_connection(struct server *server, size_t index) {
     *connection = server->connections[--server->connection_count];
 }
 
-// Until the clock's next second, but short enough that deadlines need no timers of their own.
+// How long poll may wait: until the clock's next second, but so briefly that deadlines need no timers of their own.
 static int time_to_wait(const struct room *room) {
     int64_t left = (room->time + 1) * 1000 - milliseconds(CLOCK_REALTIME);
     return left < 0 ? 0 : left > LONGEST_WAIT ? LONGEST_WAIT : (int)left;
@@ -171,7 +171,8 @@ static void shut_down(struct server *server) {
     close(server->listener);
     server->listener = -1;
     for (size_t i = 0; i < server->connection_count; i++) {
-        session_dismiss(&server->connections[i].player->session, "the server is shutting down"); // CONN-22
+        // A peer says bye before it closes (CONN-22).
+        session_dismiss(&server->connections[i].player->session, "the server is shutting down");
     }
     int64_t deadline = milliseconds(CLOCK_MONOTONIC) + LINGER_TIME;
     while (server->connection_count > 0 && milliseconds(CLOCK_MONOTONIC) < deadline) {

@@ -47,7 +47,8 @@ static bool take_real(struct span *bytes, size_t size, double *real) {
     } else {
         memcpy(real, &bits, sizeof *real);
     }
-    return isfinite(*real); // MSG-3
+    // NaN and the infinities are refused (MSG-3).
+    return isfinite(*real);
 }
 
 static bool take_delimited(struct span *bytes, struct span *content) {
@@ -124,7 +125,8 @@ bool binary_read(struct binary_reader *reader, struct span *input, bool ended, s
     if (reader->offset == 0 && input->size > 0) {
         if (!span_skip(input, BINARY_PREAMBLE)) {
             if (!ended && span_starts_with(span_of(BINARY_PREAMBLE), *input)) return false;
-            return stop(reader, reading, "bad-frame", "the preamble must be FA 7A 2A 31 0A"); // BIN-2
+            // A stream that opens with any other bytes cannot be read (BIN-2).
+            return stop(reader, reading, "bad-frame", "the preamble must be FA 7A 2A 31 0A");
         }
         reader->offset = strlen(BINARY_PREAMBLE);
     }
@@ -135,15 +137,18 @@ bool binary_read(struct binary_reader *reader, struct span *input, bool ended, s
     bool has_length = take_varint(&rest, 32, &length);
     size_t length_size = input->size - rest.size;
     if (!has_length && length_size == MAX_LENGTH_SIZE) {
-        return stop(reader, reading, "bad-frame", "the length is no 32-bit varint"); // BIN-11
+        // Without a valid length, the next frame cannot be found (BIN-11).
+        return stop(reader, reading, "bad-frame", "the length is no 32-bit varint");
     }
     if (has_length && length_size + length > MAX_MESSAGE_SIZE) {
-        return stop(reader, reading, "too-large", "over 65536 bytes"); // MSG-7
+        // The size limit applies while the bytes arrive, before the message ends (MSG-7).
+        return stop(reader, reading, "too-large", "over 65536 bytes");
     }
     bool whole = has_length && length <= rest.size;
     if (!whole && !ended) return false;
 
-    const char *problem = "the input ends inside a frame"; // BIN-13
+    // A frame or a preamble that is cut short is a fault (BIN-13).
+    const char *problem = "the input ends inside a frame";
     if (whole) {
         problem = parse_frame(span_take(&rest, (size_t)length), reading);
     } else {

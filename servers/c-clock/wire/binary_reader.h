@@ -4,7 +4,7 @@
 
 #include "reading.h"
 
-// All zeros is the start of a stream.
+// A zeroed struct is the start of a stream.
 struct binary_reader {
     uint64_t offset;
 };

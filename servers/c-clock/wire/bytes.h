@@ -26,7 +26,7 @@ bool span_skip(struct span *span, const char *prefix);
 // Drops the spaces and tabs at both ends.
 struct span span_trim(struct span span);
 
-// All zeros is an empty buffer, and buffer_free leaves one.
+// A zeroed struct is an empty buffer, and buffer_free leaves one.
 struct buffer {
     char *data;
     size_t size;

@@ -18,7 +18,7 @@ struct kind {
 const struct kind *kind_by_name(struct span name);
 const struct kind *kind_by_code(uint32_t code);
 
-// CONN-14. The signature must be valid.
+// Compares a signature, which must be valid, with the expected one, item by item (CONN-14).
 bool kind_accepts(const struct kind *kind, struct span signature);
 
 #endif

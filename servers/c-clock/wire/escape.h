@@ -4,10 +4,14 @@
 
 #include "bytes.h"
 
-bool string_parse(struct span line, struct buffer *out);   // TEXT-9
-void string_write(struct buffer *out, struct span string); // TEXT-15
+// Reads a plain line or a JSON string literal (TEXT-9).
+bool string_parse(struct span line, struct buffer *out);
+// Quotes the string only if it must be quoted (TEXT-15).
+void string_write(struct buffer *out, struct span string);
 
-bool base64_parse(struct span line, struct buffer *out);  // TEXT-10
-void base64_write(struct buffer *out, struct span bytes); // TEXT-16
+// Reads padded base64, or "" for no bytes (TEXT-10).
+bool base64_parse(struct span line, struct buffer *out);
+// Writes padded base64, or "" for no bytes (TEXT-16).
+void base64_write(struct buffer *out, struct span bytes);
 
 #endif

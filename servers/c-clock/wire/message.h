@@ -6,7 +6,8 @@
 
 #include "bytes.h"
 
-enum { MAX_MESSAGE_SIZE = 65536 }; // MSG-5
+// Every reader must take messages of this size (MSG-5).
+enum { MAX_MESSAGE_SIZE = 65536 };
 
 // The scalars are their letters in a signature.
 enum type {
@@ -52,7 +53,7 @@ bool name_is_valid(struct span name);
 struct item {
     enum type type;
     bool counted;    // A `[*` array.
-    uint32_t length; // Of any other item: 1 for a scalar.
+    uint32_t length; // The number of values, unless `counted`. It is 1 for a scalar.
 };
 
 // Removes the first item of `signature`. False if there is none, or it is malformed.

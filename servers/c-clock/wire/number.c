@@ -12,7 +12,7 @@ static struct span take_digits(struct span *text) {
     return span_take(text, count);
 }
 
-// True for a minus.
+// Removes a leading sign, and returns true if it was a minus.
 static bool take_sign(struct span *text) {
     return !span_skip(text, "+") && span_skip(text, "-");
 }

@@ -8,13 +8,13 @@
 
 enum precision { FLOAT32, FLOAT64 };
 
-// TEXT-7. The range must include 0.
+// Reads a decimal integer (TEXT-7). The range must include 0.
 bool integer_parse(struct span text, int64_t lowest, int64_t highest, int64_t *integer);
 void integer_write(struct buffer *out, int64_t integer);
 
-// TEXT-8
+// Reads a decimal number, and rounds it to the nearest float (TEXT-8).
 bool real_parse(struct span text, enum precision precision, double *real);
-// TEXT-14. The value must be finite, and exact in that precision.
+// Writes the fewest digits that read back the same (TEXT-14). The value must be finite, and exact in that precision.
 void real_write(struct buffer *out, double real, enum precision precision);
 
 #endif

@@ -5,7 +5,8 @@
 void reader_feed(struct reader *reader, struct span bytes) {
     if (bytes.size == 0) reader->ended = true;
     if (reader->ended || reader->stopped) return;
-    if (reader->encoding == ENCODING_UNKNOWN) { // CAR-4
+    if (reader->encoding == ENCODING_UNKNOWN) {
+        // The first byte tells which encoding the client speaks (CAR-4).
         reader->encoding = bytes.data[0] == BINARY_PREAMBLE[0] ? ENCODING_BINARY : ENCODING_TEXT;
     }
     buffer_drop_front(&reader->input, reader->consumed);

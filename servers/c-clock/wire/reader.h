@@ -7,7 +7,7 @@
 
 enum encoding { ENCODING_UNKNOWN, ENCODING_TEXT, ENCODING_BINARY };
 
-// All zeros is a reader with no input yet. If it is read out after each feed, it holds one unfinished message at most.
+// A zeroed reader has no input yet. If it is read out after each feed, it holds one unfinished message at most.
 struct reader {
     enum encoding encoding;
     struct buffer input;

@@ -4,7 +4,7 @@
 
 #include "message.h"
 
-// All zeros is a fresh reading. It borrows from the reader, so use it before more input is fed.
+// A zeroed struct is a fresh reading. It borrows from the reader, so use it before more input is fed.
 struct reading {
     struct message message; // After a fault only the name counts. It is empty if it could not be read.
     const char *fault;      // An error's code, or NULL.

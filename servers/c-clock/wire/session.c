@@ -30,7 +30,8 @@ void session_fail(struct session *session, const char *code, const char *explana
 
 void session_dismiss(struct session *session, const char *reason) {
     if (session->state == SESSION_GREETING) {
-        session_fail(session, "refused", reason); // CONN-1
+        // A server may refuse a client before that has sent anything (CONN-1).
+        session_fail(session, "refused", reason);
     } else {
         close_with(session, MESSAGE("bye", "s", STRING(reason)));
     }
@@ -41,7 +42,7 @@ void session_admit(struct session *session, const struct message *olleh) {
     session->state = SESSION_OPEN;
 }
 
-// CONN-38
+// A reader that is too slow loses its whole queue, and gets the error too-slow (CONN-38).
 static void enforce_queue_limit(struct session *session) {
     if (session->waiting.size <= MAX_WAITING_SIZE) return;
     buffer_free(&session->waiting);
@@ -77,7 +78,7 @@ static bool asks_to_gather(const struct message *greeting) {
     return false;
 }
 
-// CONN-3
+// A faulty greeting gets its error, and then the connection closes (CONN-3).
 static void handle_greeting(struct session *session, const struct reading *reading) {
     const struct message *greeting = &reading->message;
     if (reading->fault) {
@@ -85,7 +86,8 @@ static void handle_greeting(struct session *session, const struct reading *readi
     } else if (!kind_accepts(kind_by_name(greeting->name), greeting->signature)) {
         session_fail(session, "wrong-signature", "a greeting has the signature s[*s");
     } else if (asks_to_gather(greeting)) {
-        session_fail(session, "refused", "this server takes no gathered links"); // ROUTE-15
+        // A server that is not configured for a gathered link refuses it (ROUTE-15).
+        session_fail(session, "refused", "this server takes no gathered links");
     } else {
         session->handlers->greet(session->context, greeting->value_count > 0 ? greeting->values[0].bytes : span_of(""));
     }
@@ -93,10 +95,12 @@ static void handle_greeting(struct session *session, const struct reading *readi
 
 static void handle_message(struct session *session, const struct message *message) {
     const struct kind *kind = kind_by_name(message->name);
-    if (!kind) return; // CONN-12
+    // A message with an unknown name is ignored (CONN-12).
+    if (!kind) return;
 
     char explanation[96];
-    if (is_greeting(message)) { // CONN-13
+    if (is_greeting(message)) {
+        // A second greeting is not allowed (CONN-13).
         session_send_error(session, "not-allowed", "you have already been greeted");
     } else if (kind->sender == BY_SERVER) {
         (void)snprintf(explanation, sizeof explanation, "only a server sends %s", kind->name);
@@ -104,11 +108,13 @@ static void handle_message(struct session *session, const struct message *messag
     } else if (!kind_accepts(kind, message->signature)) {
         (void)snprintf(explanation, sizeof explanation, "%s has the signature %s", kind->name, kind->signature);
         session_send_error(session, "wrong-signature", explanation);
-    } else if (span_is(message->name, "ping")) { // CONN-20
+    } else if (span_is(message->name, "ping")) {
+        // A pong repeats the values of its ping (CONN-20).
         struct message pong = *message;
         pong.name = span_of("pong");
         session_send(session, &pong);
-    } else if (span_is(message->name, "bye")) { // CONN-24
+    } else if (span_is(message->name, "bye")) {
+        // After a bye, no later message is handled (CONN-24).
         session->state = SESSION_CLOSED;
     } else if (!span_is(message->name, "pong")) {
         session->handlers->handle(session->context, message);
@@ -125,11 +131,14 @@ static void handle_reading(struct session *session, const struct reading *readin
             handle_greeting(session, reading);
             return;
         }
-        session->handlers->greet(session->context, span_of("")); // CONN-4
+        // Any other first message implies an empty hello (CONN-4).
+        session->handlers->greet(session->context, span_of(""));
     }
-    if (session->state != SESSION_OPEN || span_is(reading->message.name, "error")) return; // CONN-18
+    // An error is never answered (CONN-18).
+    if (session->state != SESSION_OPEN || span_is(reading->message.name, "error")) return;
     if (reading->fault) {
-        session_send_error(session, reading->fault, reading->explanation); // CONN-15
+        // A faulty message gets exactly one error (CONN-15).
+        session_send_error(session, reading->fault, reading->explanation);
     } else {
         handle_message(session, &reading->message);
     }
@@ -143,7 +152,8 @@ void session_receive(struct session *session, struct span bytes) {
         handle_reading(session, &reading);
         reading_free(&reading);
     }
-    if (bytes.size == 0) session->state = SESSION_CLOSED; // CONN-25
+    // When the client stops sending, it gets its replies and then the server closes (CONN-25).
+    if (bytes.size == 0) session->state = SESSION_CLOSED;
 }
 
 struct span session_output(struct session *session) {

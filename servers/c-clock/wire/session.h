@@ -5,7 +5,8 @@
 #include "reader.h"
 #include "writer.h"
 
-enum { MAX_WAITING_SIZE = 2 * 1024 * 1024 }; // CONN-38
+// A reader for which more than this waits is closed as too slow (CONN-38).
+enum { MAX_WAITING_SIZE = 2 * 1024 * 1024 };
 
 enum session_state { SESSION_GREETING, SESSION_OPEN, SESSION_CLOSED };
 

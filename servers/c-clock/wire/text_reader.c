@@ -141,7 +141,7 @@ static bool stop(const struct text_reader *reader, struct reading *reading, cons
     return true;
 }
 
-// TEXT-21, TEXT-22
+// A message that the end of the input cuts short is a fault, and is not delivered (TEXT-21, TEXT-22).
 static bool report_unfinished(struct text_reader *reader, struct span *input, struct reading *reading) {
     struct span rest = consume_searched(reader, input);
     struct span header = take_line(&rest);
@@ -161,15 +161,18 @@ bool text_read(struct text_reader *reader, struct span *input, bool ended, struc
     for (;;) {
         struct span line = {0};
         bool found = find_line(reader, *input, &line);
-        if (reader->searched > MAX_MESSAGE_SIZE) return stop(reader, reading, "too-large", "over 65536 bytes"); // MSG-7
+        // The size limit applies while the bytes arrive, before the message ends (MSG-7).
+        if (reader->searched > MAX_MESSAGE_SIZE) return stop(reader, reading, "too-large", "over 65536 bytes");
         if (!found) return ended && report_unfinished(reader, input, reading);
 
-        if (reader->line_start == 0 && span_trim(line).size == 0) { // TEXT-3
+        if (reader->line_start == 0 && span_trim(line).size == 0) {
+            // Blank lines between messages are skipped (TEXT-3).
             consume_searched(reader, input);
             continue;
         }
         if (line.size == 0) break;
-        if (!reader->past_first_header) { // CONN-16
+        if (!reader->past_first_header) {
+            // A bad first header closes the connection, since the peer speaks another protocol (CONN-16).
             const char *problem = split_header(line, &(struct message){0});
             if (problem) return stop(reader, reading, "bad-header", problem);
             reader->past_first_header = true;

@@ -4,7 +4,7 @@
 
 #include "reading.h"
 
-// All zeros is the start of a stream.
+// A zeroed struct is the start of a stream.
 struct text_reader {
     bool past_byte_order_mark;
     bool past_first_header;

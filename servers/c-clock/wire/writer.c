@@ -76,7 +76,8 @@ static void add_binary_value(struct buffer *out, const struct value *value) {
 
 void binary_write(struct buffer *out, const struct message *message) {
     const struct kind *kind = kind_by_name(message->name);
-    uint64_t code = kind && kind->signature && span_is(message->signature, kind->signature) ? kind->code : 0; // BIN-6
+    // The short code is used only if the name and the whole signature match (BIN-6).
+    uint64_t code = kind && kind->signature && span_is(message->signature, kind->signature) ? kind->code : 0;
     struct buffer frame = {0};
     add_varint(&frame, code * 2);
     if (code == 0) {

@@ -4,12 +4,13 @@
 
 #include "message.h"
 
-#define BINARY_PREAMBLE "\xFAz*1\n" // BIN-1
+// These five bytes open each direction of a binary stream (BIN-1).
+#define BINARY_PREAMBLE "\xFAz*1\n"
 
 void text_write(struct buffer *out, const struct message *message);
 void binary_write(struct buffer *out, const struct message *message);
 
-// Messages in both encodings, so that they are written once however many players get them. All zeros is empty.
+// Messages in both encodings, so that they are written once however many players get them. A zeroed one is empty.
 struct batch {
     struct buffer text;
     struct buffer binary;

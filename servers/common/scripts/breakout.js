@@ -121,7 +121,7 @@ function step(seconds) {
   hitBricks();
   if (ball.y < COURT.bottom) {
     ball.vy = 0;
-    game.lives = game.lives - 1;
+    game.lives--;
     emit("soundPlay", LOSE, 0.5);
     tell(game.lives > 0 ? "Space serves" : "Game over. Space starts again");
   }

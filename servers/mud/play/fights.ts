@@ -102,7 +102,7 @@ export class Fights {
     } else {
       const lost = Math.floor(character.gold / 10);
       character.wounds = 0;
-      character.gold = character.gold - lost;
+      character.gold -= lost;
       this.stop();
       travel.sendHome(`${attacker} strikes you down. You wake at your bind spot, ${lost} gold poorer.`);
     }

@@ -5,7 +5,7 @@ import { cellsOf } from "./pieces.ts";
 import { attackFor, pointsFor } from "./scoring.ts";
 import { TICK_RATE } from "./time.ts";
 
-/** Takes the well as it looks, with the floor last. */
+/** Takes the well's rows as they look on the screen, with the bottom row last. */
 function arrange(picture, piece, board = createBoard(1, "ada", 1)) {
   board.well = picture.toReversed();
   board.secret.fall = startFall({ turns: 0, ...piece });

@@ -136,7 +136,7 @@ public enum Command {
         return sender != Sender.SERVER;
     }
 
-    /** CONN-14. Extra items are ignored, so the empty signature of ping and pong accepts any. */
+    /** Compares item by item and ignores extra items (CONN-14), so ping and pong accept any signature. */
     boolean accepts(Signature given) {
         int shared = Math.min(given.items().size(), signature.items().size());
         return shared >= required && given.items().subList(0, shared).equals(signature.items().subList(0, shared));

@@ -20,13 +20,13 @@ record Greeting(String name, Map<String, String> options) {
         return new Greeting(clean(name), split(options));
     }
 
-    /** CONN-40. */
+    /** Removes control characters from the name, and limits its length (CONN-40). */
     private static String clean(String name) {
         int[] points = UNPRINTABLE.matcher(name).replaceAll("").strip().codePoints().limit(MAX_NAME_LENGTH).toArray();
         return new String(points, 0, points.length).strip();
     }
 
-    /** CONN-7. */
+    /** Splits each option at its first "=". If a key repeats, the last value counts (CONN-7). */
     private static Map<String, String> split(List<String> options) {
         Map<String, String> values = new HashMap<>();
         for (String option : options) {

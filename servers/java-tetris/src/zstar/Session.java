@@ -43,7 +43,8 @@ final class Session implements Player, Decoder.Listener {
 
     void sendEncoded(byte[] bytes) {
         if (!isClosed() && !link.offer(bytes)) {
-            link.discardQueue(); // CONN-38
+            // A reader that is too slow loses its whole queue, and gets the error too-slow (CONN-38).
+            link.discardQueue();
             closeWith(ErrorCode.TOO_SLOW.because("too many messages are waiting for you to read them"));
         }
     }
@@ -73,7 +74,7 @@ final class Session implements Player, Decoder.Listener {
         }
     }
 
-    /** CONN-25. */
+    /** When the client stops sending, it gets its replies and then the server closes (CONN-25). */
     void endOfInput() {
         if (decoder != null && !isClosed()) {
             decoder.finish();
@@ -124,7 +125,8 @@ final class Session implements Player, Decoder.Listener {
         Command command = Command.named(fault.name()).orElse(null);
         Message error = fault.code().because(fault.explanation());
         if (fault.fatal() || awaitsGreeting() && command != null && command.isGreeting()) {
-            closeWith(error); // CONN-3, CONN-16, CONN-17
+            // A fault in the greeting, or a fatal fault, closes the connection (CONN-3, CONN-16, CONN-17).
+            closeWith(error);
             return;
         }
         admitIfNew();
@@ -149,7 +151,8 @@ final class Session implements Player, Decoder.Listener {
 
     private void admit(Greeting greeting) {
         if (greeting.options().containsKey("gather")) {
-            dismiss("this server takes no gathered links"); // ROUTE-15
+            // A server that is not configured for a gathered link refuses it (ROUTE-15).
+            dismiss("this server takes no gathered links");
         } else if (room.isFull()) {
             dismiss("the server is full");
         } else {
@@ -176,7 +179,8 @@ final class Session implements Player, Decoder.Listener {
         if (channel == Room.EVERYONE) {
             room.chat(name, text);
         } else {
-            send(ErrorCode.NOT_ALLOWED.because("you are not in channel " + channel)); // CONN-28
+            // Chat for a channel that the sender is not in must not be passed on (CONN-28).
+            send(ErrorCode.NOT_ALLOWED.because("you are not in channel " + channel));
         }
     }
 
