@@ -54,6 +54,23 @@ async function banks(count, cluster = { leaseMs: 1000 }) {
 }
 
 describe.skipIf(redisServer === undefined)("with Redis, if that is installed", () => {
+  test("an empty room expires once, and is then new on every node", async () => {
+    const closed = [];
+    const { nodes } = await cluster({
+      name: "g",
+      expireAfterMs: 2000,
+      state: () => ({ visits: 0 }),
+      onJoin: (room) => room.state.visits++,
+      onClose: (room) => closed.push(room.name),
+    });
+    const first = await joinAt(nodes[0].url, { room: "brief" });
+    await first.close();
+    await eventually(() => closed).toEqual(["brief"]);
+    const second = await joinAt(nodes[1].url, { room: "brief" });
+    expect(second.state.visits).toBe(1);
+    expect(closed).toEqual(["brief"]);
+  });
+
   test("a player reaches its room through any node, on every carrier, and logs in once", async () => {
     const logins = [];
     const login = ({ name, address }) => logins.push(address) && { data: { rank: new Map([[name, 1n]]) } };

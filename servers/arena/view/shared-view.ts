@@ -43,8 +43,6 @@ export class SharedView {
     this.match = match;
     this.players = players;
     this.projectiles = new Projectiles(room, match);
-    // Removes any objects of an earlier match that the room's scene still has.
-    for (const id of room.scene.ids("object")) room.send("objectRemove", id as number);
     LEVEL.draw(room);
     defineMeshes(room);
     defineSounds(room);
