@@ -6,7 +6,7 @@ import { type Face, hullOf, meshOf } from "./faces.ts";
 export const HULL = 1;
 /** The first id of the visible meshes and of their objects. */
 const FIRST_ID = 200;
-/** A mesh of so many faces stays within the 65,536 bytes that every client takes, as text too. */
+/** A mesh with this many faces fits the 65,536 bytes that every client takes, even in the text encoding. */
 const FACES_PER_MESH = 200;
 
 /** Collects the faces of a level, and turns them into visible meshes and one collision mesh. */

@@ -35,7 +35,7 @@ export interface Tank {
   z: number;
   /** In degrees, from 0 up to 360. */
   heading: number;
-  /** 0 for a wreck. */
+  /** A destroyed tank, which is called a wreck, has a health of 0. */
   health: number;
   shielded: boolean;
   away: boolean;
@@ -50,7 +50,7 @@ export type Upgrade = "armour" | "gun" | "engine";
 
 /** The part of a tank that clients do not get. */
 export interface Inner {
-  /** Metres a second. */
+  /** The speed along the heading, in metres a second. It is negative in reverse. */
   speed: number;
   /** The number of ticks for which the tank has been turning. */
   turning: number;

@@ -26,7 +26,7 @@ export function stepTable(table: Table, inputs: Inputs): BoardEvent[][] {
   return events;
 }
 
-/** 3, 2 or 1 during the countdown. */
+/** The number that the countdown shows: 3, 2 or 1. */
 export function beatsLeft({ secret }: Table): number {
   return Math.ceil((COUNTDOWN_TICKS - secret.phaseTicks) / BEAT_TICKS);
 }
