@@ -12,6 +12,18 @@ import {
 } from "./reader.ts";
 import { WireError } from "./wire-error.ts";
 
+const parsers = new WeakMap<Protection, FrameParser>();
+
+/**
+ * Returns the parser of all the readers that have the same protection. A reader needs its parser only during a call of
+ * `push`, so a server does not have to keep one for each connection.
+ */
+function sharedParser(protection: Protection): FrameParser {
+  const parser = parsers.get(protection) ?? new FrameParser(protection.maxArrayWeight);
+  parsers.set(protection, parser);
+  return parser;
+}
+
 /**
  * Reads the binary encoding (spec/binary.md). It cuts the stream into frames and enforces the size limit, and a
  * {@link FrameParser} turns the body of each frame into a message.
@@ -40,7 +52,7 @@ export class BinaryReader implements Reader {
 
   constructor(source: Source, limit: number, protection: Protection) {
     this.protection = protection;
-    this.parser = new FrameParser(protection.maxArrayWeight);
+    this.parser = sharedParser(protection);
     this.source = source;
     this.limit = limit;
     this.preambleSeen = source === "packets" ? PREAMBLE.length : 0;

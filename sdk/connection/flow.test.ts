@@ -154,3 +154,23 @@ test("what one turn sends leaves in one write, in packets of at most 64 KiB", as
   await clock.advance(0);
   expect(connection.writes.map(({ length }) => length)).toEqual([65536, 5000 * 16 - 65536]);
 });
+
+test("a connection says who holds it, and handles no input until each hold is released", async () => {
+  const server = createTestServer(lobby);
+  const ada = await server.join();
+  const [{ link }] = server.room().players;
+  const { stream } = link;
+  stream.hold("game");
+  stream.hold("rate-limit");
+  ada.send("chatMSG", "hello", 0);
+  await server.settle();
+  expect(stream.heldBy).toEqual(["game", "rate-limit"]);
+  expect(() => stream.release("flood-control")).toThrow("held by game, rate-limit");
+  stream.release("game");
+  await server.settle();
+  expect(chatOf(ada)).toEqual([]);
+  stream.release("rate-limit");
+  await server.settle();
+  expect(stream.heldBy).toEqual([]);
+  expect(chatOf(ada)).toHaveLength(1);
+});

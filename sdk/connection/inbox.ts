@@ -21,6 +21,8 @@ interface UnreliableChunk {
   readonly bytes: Uint8Array;
 }
 
+type Chunk = Uint8Array | UnreliableChunk;
+
 /**
  * The bytes that one connection has received and not yet decoded. The `InputPump` adds chunks as they arrive, and reads
  * them in slices, so that no single step takes long.
@@ -35,7 +37,10 @@ export class Inbox {
   private readonly reader: Reader;
   private readonly encoding: Encoding;
   private readonly packets: boolean;
-  private readonly chunks: (Uint8Array | UnreliableChunk)[] = [];
+  /** The oldest chunk that waits. Most chunks are read as soon as they arrive, and so never need an array. */
+  private first: Chunk | undefined;
+  /** The chunks that wait behind the first, oldest first. It is undefined while there are none. */
+  private rest: Chunk[] | undefined;
   /** How much of the first chunk the reader has had. */
   private offset = 0;
   private hasReliableMessage = false;
@@ -63,18 +68,19 @@ export class Inbox {
   add(chunk: Uint8Array): void {
     // Tiny chunks of a stream would cost many times their bytes, so they are joined. The first chunk is left alone,
     // because it can be half read.
-    const last = this.chunks.length > 1 && !this.packets ? this.chunks.at(-1) : undefined;
-    if (last instanceof Uint8Array && last.length + chunk.length <= 8 * CHUNK_OVERHEAD) {
-      this.chunks[this.chunks.length - 1] = concat([last, chunk]);
+    const { rest } = this;
+    const last = this.packets ? undefined : rest?.at(-1);
+    if (rest !== undefined && last instanceof Uint8Array && last.length + chunk.length <= 8 * CHUNK_OVERHEAD) {
+      rest[rest.length - 1] = concat([last, chunk]);
       this.size += chunk.length;
       return;
     }
-    this.chunks.push(chunk);
+    this.pushChunk(chunk);
     this.size += chunk.length + CHUNK_OVERHEAD;
   }
 
   addUnreliable(bytes: Uint8Array): void {
-    this.chunks.push({ bytes });
+    this.pushChunk({ bytes });
     this.size += bytes.length + CHUNK_OVERHEAD;
   }
 
@@ -95,6 +101,17 @@ export class Inbox {
     return [];
   }
 
+  private pushChunk(chunk: Chunk): void {
+    if (this.first === undefined) this.first = chunk;
+    else if (this.rest === undefined) this.rest = [chunk];
+    else this.rest.push(chunk);
+  }
+
+  private dropFirstChunk(): void {
+    this.first = this.rest?.shift();
+    if (this.rest?.length === 0) this.rest = undefined;
+  }
+
   private decodeStep(found: (Decoded | Undecoded)[]): Decoded[] {
     const step = (found[0] as Undecoded).decoding.next();
     this.decodedValues += this.decodedValues === 0 ? FIRST_STEP_VALUES : STEP_VALUES;
@@ -106,7 +123,7 @@ export class Inbox {
   }
 
   private readSlice(): Decoded[] | undefined {
-    const chunk = this.chunks[0];
+    const chunk = this.first;
     if (chunk === undefined) return undefined;
     if (!(chunk instanceof Uint8Array)) return this.readUnreliable(chunk);
     const start = this.offset;
@@ -115,7 +132,7 @@ export class Inbox {
     this.hasReliableMessage ||= found.length > 0;
     this.partialBytes = found.length > 0 ? 0 : this.partialBytes + Math.min(SLICE_BYTES, chunk.length - start);
     if (this.offset < chunk.length) return found;
-    this.chunks.shift();
+    this.dropFirstChunk();
     this.size -= chunk.length + CHUNK_OVERHEAD;
     this.offset = 0;
     if (!this.packets) return found;
@@ -130,7 +147,8 @@ export class Inbox {
   }
 
   clear(): void {
-    this.chunks.length = 0;
+    this.first = undefined;
+    this.rest = undefined;
     this.size = 0;
     this.offset = 0;
     this.partialBytes = 0;
@@ -145,7 +163,7 @@ export class Inbox {
    * (UDP-28).
    */
   private readUnreliable({ bytes }: UnreliableChunk): Message[] {
-    this.chunks.shift();
+    this.dropFirstChunk();
     this.size -= bytes.length + CHUNK_OVERHEAD;
     if (!this.hasReliableMessage) return [];
     this.unreliableReader ??= createReader(this.encoding, { source: "packets" });

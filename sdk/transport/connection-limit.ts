@@ -3,6 +3,7 @@ import type { Clock } from "../core/clock.ts";
 
 /** A socket or a connection that counts towards the limit. */
 export interface Evictable {
+  readonly source: Source;
   /** Closes the connection at once. Returns false if it must stay, as a proxy's link with many players must. */
   evict(reason: string): boolean;
 }
@@ -21,7 +22,7 @@ export class ConnectionLimit {
   private readonly clock: Clock;
   private readonly limit: number;
   /** All the connections, oldest first. */
-  private readonly counted = new Map<Evictable, Source>();
+  private readonly counted = new Set<Evictable>();
   /** For each source, the connections that have not greeted, oldest first, each with the time of its arrival. */
   private readonly silent = new Map<Source, Map<Evictable, number>>();
 
@@ -30,28 +31,26 @@ export class ConnectionLimit {
     this.limit = limit;
   }
 
-  add(connection: Evictable, source: Source): void {
+  add(connection: Evictable): void {
+    const { source } = connection;
     source.connections++;
-    this.counted.set(connection, source);
+    this.counted.add(connection);
     this.silent.set(source, (this.silent.get(source) ?? new Map()).set(connection, this.clock.now()));
   }
 
   /** Notes that a connection has greeted. If it was let in past the limit, another connection is evicted for it. */
   noteGreeting(connection: Evictable): void {
-    const source = this.counted.get(connection);
-    if (source === undefined) return;
-    this.removeFromSilent(connection, source);
+    if (!this.counted.has(connection)) return;
+    this.removeFromSilent(connection);
     if (this.counted.size <= this.limit) return;
-    const others = source.connections - 1;
+    const others = connection.source.connections - 1;
     if (!this.evictSilent(others)) this.evictPlayer(this.heavierThan(others));
   }
 
   remove(connection: Evictable): void {
-    const source = this.counted.get(connection);
-    if (source === undefined) return;
-    this.removeFromSilent(connection, source);
-    this.counted.delete(connection);
-    source.connections--;
+    if (!this.counted.delete(connection)) return;
+    this.removeFromSilent(connection);
+    connection.source.connections--;
   }
 
   /**
@@ -64,7 +63,8 @@ export class ConnectionLimit {
     return size < this.limit + SPARE_CONNECTIONS && this.heavierThan(connections) !== undefined;
   }
 
-  private removeFromSilent(connection: Evictable, source: Source): void {
+  private removeFromSilent(connection: Evictable): void {
+    const { source } = connection;
     const silent = this.silent.get(source);
     if (silent?.delete(connection) && silent.size === 0) this.silent.delete(source);
   }
@@ -88,15 +88,17 @@ export class ConnectionLimit {
    */
   private heavierThan(connections: number): Source | undefined {
     const least = 2 * (connections + 1);
-    const heaviest = least > this.limit ? undefined : heaviestOf(this.counted.values());
+    if (least > this.limit) return undefined;
+    let heaviest: Source | undefined;
+    for (const { source } of this.counted) if (source.connections > (heaviest?.connections ?? 0)) heaviest = source;
     return heaviest !== undefined && heaviest.connections >= least ? heaviest : undefined;
   }
 
   /** Evicts a source's newest player, who has the least to lose. */
   private evictPlayer(heaviest: Source | undefined): void {
     if (heaviest === undefined) return;
-    for (const [connection, source] of [...this.counted].reverse())
-      if (source === heaviest && this.evict(connection)) return;
+    for (const connection of [...this.counted].reverse())
+      if (connection.source === heaviest && this.evict(connection)) return;
   }
 
   private evict(connection: Evictable): boolean {

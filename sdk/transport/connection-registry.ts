@@ -139,7 +139,7 @@ export class ConnectionRegistry {
     this.connections.add(connection);
     const refusal = this.closeReason ?? givenRefusal;
     if (refusal === undefined) {
-      this.limit.add(connection, connection.source);
+      this.limit.add(connection);
       return;
     }
     this.refused.add(connection);

@@ -85,14 +85,16 @@ export class ProtocolSniffer {
     const pending: PendingSocket = {
       socket,
       address,
-      deadline: clock.now() + timeoutMs,
+      source: this.registry.sourceOf(address),
+      // The session keeps its deadline, and V8 stores a whole number without an object of its own.
+      deadline: Math.ceil(clock.now() + timeoutMs),
       isRefused,
       cancelTimer: clock.after(timeoutMs, () => this.expire(pending)),
       silentStream: socket,
       evict: () => socket.destroy().destroyed,
     };
     if (isRefused) this.refusing++;
-    else this.registry.limit.add(pending, this.registry.sourceOf(address));
+    else this.registry.limit.add(pending);
     this.pendingSockets.set(socket, pending);
     this.sniff(socket, pending);
   }

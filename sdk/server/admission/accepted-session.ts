@@ -96,6 +96,7 @@ export abstract class AcceptedSession implements ConnectionEvents, AcceptedConne
   closed(ending: Ending): void {
     const { reason, error } = ending;
     this.cancelPause?.();
+    if (error?.code === "too-slow" || error?.code === "timeout") this.logHolds(error.code);
     this.onClosed(ending, error === undefined ? reason : `${error.code}: ${reason}`);
   }
 
@@ -120,5 +121,13 @@ export abstract class AcceptedSession implements ConnectionEvents, AcceptedConne
     const { clock } = this.registry.context;
     this.stream.hold(reason);
     this.cancelPause = clock.after(Math.min(MAX_DELAY, milliseconds), () => this.stream.releaseAfter(reason, task));
+  }
+
+  /** A client that is closed for being slow may have been kept waiting by the server, so the log says what held it. */
+  private logHolds(code: string): void {
+    const { heldBy } = this.stream;
+    if (heldBy.length === 0) return;
+    const message = `${this.label} was closed with ${code} while held by: ${heldBy.join(", ")}`;
+    this.registry.context.log({ level: "debug", message });
   }
 }

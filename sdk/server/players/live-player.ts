@@ -94,7 +94,7 @@ export class LivePlayer extends LiveAudience implements Player {
     this.id = id;
     this.name = name;
     const initial = notAsync("playerData", context.game.hooks.playerData?.());
-    this.ownData = new PlayerData(context.transactions, initial, identity, () => room.stored?.markDirty());
+    this.ownData = new PlayerData(context.transactions, initial, identity, room);
     this.seat = seat;
   }
 

@@ -13,10 +13,15 @@ export interface GivenData {
   readonly removed?: Removed | undefined;
 }
 
+/** What a player's data needs of the player's room. */
+interface DataRoom {
+  readonly stored: { markDirty(): void } | undefined;
+}
+
 /** Holds `player.data`, and lets a transaction that fails or runs again undo its changes to that data. */
 export class PlayerData implements Untracked {
   private readonly transactions: Transactions;
-  private readonly onAccess: () => void;
+  private readonly room: DataRoom;
   /** The names of the fields that `playerData` has made. It is undefined if the hook's result was not an object with fields. */
   private readonly initialKeys: readonly string[] | undefined;
   private readonly hasInitial: boolean;
@@ -26,11 +31,11 @@ export class PlayerData implements Untracked {
   private protectedIn = 0;
 
   /**
-   * `onAccess` tells the player's room that the data may change, so that the room's next commit looks at it. The room would
-   * not know otherwise, because the code that uses the data can belong to another room.
+   * Each access tells the player's `room` that the data may change, so that the room's next commit looks at it. The room
+   * would not know otherwise, because the code that uses the data can belong to another room.
    */
-  constructor(transactions: Transactions, initial: unknown, given: GivenData, onAccess: () => void) {
-    this.onAccess = onAccess;
+  constructor(transactions: Transactions, initial: unknown, given: GivenData, room: DataRoom) {
+    this.room = room;
     this.transactions = transactions;
     this.initialKeys = hasFields(initial) ? Object.keys(initial) : undefined;
     this.hasInitial = initial !== undefined;
@@ -50,7 +55,7 @@ export class PlayerData implements Untracked {
   /** Returns the data. The caller can then change it unseen, so the first call in each transaction logs a snapshot for undo. */
   get(): unknown {
     const { serial } = this.transactions;
-    this.onAccess();
+    this.room.stored?.markDirty();
     if (serial !== 0 && serial !== this.protectedIn && isContainer(this.value)) {
       this.protectedIn = serial;
       this.transactions.protect(this);
@@ -60,7 +65,7 @@ export class PlayerData implements Untracked {
 
   set(value: unknown): void {
     const before = this.value;
-    this.onAccess();
+    this.room.stored?.markDirty();
     this.transactions.undo.push(() => {
       this.value = before;
     });
