@@ -34,7 +34,10 @@ export abstract class SessionDriver<Events> {
    */
   abstract handled(): void;
 
-  /** Runs a task that can set the session going, and then handles the input that waits. The time counts as this stream's. */
+  /**
+   * Runs a task that can set the session going, and then handles the input that waits. The time counts as this
+   * stream's.
+   */
   protected abstract pump(task: () => void): void;
 
   evictForMemory(): void {
@@ -56,7 +59,9 @@ export abstract class SessionDriver<Events> {
     this.session.hold();
   }
 
-  /** Removes one hold. If it was the last, the waiting messages are handled. Throws if there is no hold for that reason. */
+  /**
+   * Removes one hold. If it was the last, the waiting messages are handled. Throws if there is no hold for that reason.
+   */
   release(reason: HoldReason): void {
     this.holds = removeHold(this.holds, reason);
     this.pump(() => this.session.release());
@@ -71,7 +76,8 @@ export abstract class SessionDriver<Events> {
     });
   }
 
-  // The events of a full `Session`. A `RawMessageStream` has no such session, and the type of `this` keeps it from using them.
+  // The events of a full `Session`. A `RawMessageStream` has no such session, and the type of `this` keeps it from
+  // using them.
 
   greeted(this: ForwardingDriver, greeting: Greeting): void {
     this.events.greeted(greeting);

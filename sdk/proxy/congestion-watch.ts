@@ -8,9 +8,9 @@ type Link = Recipient & { readonly isBacklogged: boolean };
 const SEARCH_BYTES = 16_384;
 
 /**
- * Presents all players of a `Multiplexer` to flood control as one recipient. A game server knows which player's message has
- * caused which output, and slows that player down. A host cannot know that about its program. So while any player is
- * congested, every player's input is charged as the cause.
+ * Presents all players of a `Multiplexer` to flood control as one recipient. A game server knows which player's message
+ * has caused which output, and slows that player down. A host cannot know that about its program. So while any player
+ * is congested, every player's input is charged as the cause.
  */
 export class CongestionWatch implements Recipient {
   readonly queuedBytes = 0;
@@ -34,7 +34,10 @@ export class CongestionWatch implements Recipient {
     return this.broadcasts.isExcessive(this.clock.now());
   }
 
-  /** Counts a message from the program that has no key. Only such messages can pile up, since keyed ones replace one another. */
+  /**
+   * Counts a message from the program that has no key. Only such messages can pile up, since keyed ones replace one
+   * another.
+   */
   noteOutput(bytes: number, isBroadcast: boolean): void {
     if (isBroadcast) this.broadcasts.add(bytes, this.clock.now());
     this.bytesSinceSearch += bytes;

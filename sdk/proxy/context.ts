@@ -7,8 +7,9 @@ import { serverClock } from "../transport/listen.ts";
 import type { ListenerContext } from "../transport/listener-context.ts";
 
 /**
- * Makes the context for a listener that serves players on behalf of another program, such as a proxy, a host or a recorder.
- * `unreliable` names the messages to send as unreliable. Throws a `TypeError` for a name that cannot be sent that way.
+ * Makes the context for a listener that serves players on behalf of another program, such as a proxy, a host or a
+ * recorder. `unreliable` names the messages to send as unreliable. Throws a `TypeError` for a name that cannot be sent
+ * that way.
  */
 export function relayContext<Limits extends ListenerLimits>(
   limits: Limits,
@@ -19,8 +20,8 @@ export function relayContext<Limits extends ListenerLimits>(
 }
 
 /**
- * Returns the standard's catalogue of messages, with some names marked as unreliable. A name that is not in the catalogue is
- * added with no signature, because a relay passes that message on without checking it.
+ * Returns the standard's catalogue of messages, with some names marked as unreliable. A name that is not in the
+ * catalogue is added with no signature, because a relay passes that message on without checking it.
  */
 function relayVocabulary(unreliable: readonly string[]): Vocabulary {
   if (!Array.isArray(unreliable)) throw invalidArgument("`unreliable` must be a list of names");

@@ -8,9 +8,9 @@ interface Waiting {
 }
 
 /**
- * Shares a `Multiplexer`'s link among its players. While the link is full, each player waits here with one step, which is
- * a function that writes to the link (ROUTE-13). The steps run in the order of fair queueing, so a short message passes
- * long ones that came shortly before it.
+ * Shares a `Multiplexer`'s link among its players. While the link is full, each player waits here with one step, which
+ * is a function that writes to the link (ROUTE-13). The steps run in the order of fair queueing, so a short message
+ * passes long ones that came shortly before it.
  */
 export class FairQueue {
   private readonly hasRoom: () => boolean;
@@ -43,8 +43,8 @@ export class FairQueue {
 
   cancel(player: object): void {
     if (!this.waiting.delete(player) || this.queue.length < 2 * this.waiting.size) return;
-    // The queue is rebuilt once half of it is cancelled. A cancelled step keeps its message in memory, and such steps would
-    // pile up behind a program that does not read.
+    // The queue is rebuilt once half of it is cancelled. A cancelled step keeps its message in memory, and such steps
+    // would pile up behind a program that does not read.
     this.queue = new PriorityQueue();
     for (const waiting of this.waiting.values()) this.queue.push(waiting);
   }

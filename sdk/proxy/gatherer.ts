@@ -8,8 +8,8 @@ import type { Upstream } from "./upstream.ts";
 
 /**
  * The service behind `proxy(url, { gather })`, which puts all players on one connection to the server. It joins a
- * `Multiplexer`, which has the players, to an `Uplink`, which is that connection. If the uplink is lost, the next player
- * to arrive makes the proxy connect again.
+ * `Multiplexer`, which has the players, to an `Uplink`, which is that connection. If the uplink is lost, the next
+ * player to arrive makes the proxy connect again.
  */
 export class Gatherer implements Service {
   readonly registry: ConnectionRegistry;
@@ -36,7 +36,9 @@ export class Gatherer implements Service {
     this.registry = this.multiplexer.registry;
   }
 
-  /** Makes the first link without waiting for a player, so that a wrong URL or token is noticed when the proxy starts. */
+  /**
+   * Makes the first link without waiting for a player, so that a wrong URL or token is noticed when the proxy starts.
+   */
   async start(): Promise<this> {
     await this.connect().catch(async (error) => {
       await this.close();

@@ -15,8 +15,8 @@ import type { ListenerContext } from "../transport/listener-context.ts";
 const nothing = (): void => {};
 
 /**
- * The room of a `Multiplexer`'s players. A host has to keep the channels, and store the scene for players who join later
- * (ROUTE-11, ROUTE-12). A game's `LiveRoom` already does both, so this class runs one with an empty game.
+ * The room of a `Multiplexer`'s players. A host has to keep the channels, and store the scene for players who join
+ * later (ROUTE-11, ROUTE-12). A game's `LiveRoom` already does both, so this class runs one with an empty game.
  */
 export class HostedRoom {
   readonly room: LiveRoom;
@@ -27,8 +27,8 @@ export class HostedRoom {
       { ...context, limits: { ...SERVER_LIMITS, ...context.limits } },
       compileGame({ name: "hosted" }),
     );
-    // No player is ever away here. `ResumableSessions` registers itself with a memory budget for good, so it gets a throwaway budget.
-    // Otherwise each restart of the program would leave an entry in the listener's budget.
+    // No player is ever away here. `ResumableSessions` registers itself with a memory budget for good, so it gets a
+    // throwaway budget. Otherwise each restart of the program would leave an entry in the listener's budget.
     const sessions = new ResumableSessions({ ...this.context, memory: new MemoryBudget(context.clock, 0) });
     this.room = new LiveRoom(this.context, "", {
       sessions,
@@ -57,7 +57,9 @@ export class HostedRoom {
     return this.room.channels.restore({ id, name: `${id}`, isEverywhere: false });
   }
 
-  /** Empties every player's scene by sending removals. A new `olleh` would do the same, but a connection has only one. */
+  /**
+   * Empties every player's scene by sending removals. A new `olleh` would do the same, but a connection has only one.
+   */
   clear(): void {
     const { game, encoder } = this.context;
     for (const player of this.room.players) {

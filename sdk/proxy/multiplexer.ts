@@ -41,8 +41,8 @@ const ADVICE: Record<string, string> = {
 /**
  * The host's side of a gathered link (spec/routing.md), which joins many players to one program or server.
  *
- * Each player is a `MuxedPlayer`, which marks its messages with its pair and queues them here. In the other direction, this
- * class checks each message from the link and routes it by its pair: to one player, to a channel or to everyone.
+ * Each player is a `MuxedPlayer`, which marks its messages with its pair and queues them here. In the other direction,
+ * this class checks each message from the link and routes it by its pair: to one player, to a channel or to everyone.
  * The owner, a `ProgramHost` or a `Gatherer`, supplies the link, and can replace it while players stay connected.
  */
 export class Multiplexer {
@@ -142,7 +142,9 @@ export class Multiplexer {
     return outgoing.bytes(this.options.encoding).length;
   }
 
-  /** Queues a message for the link. Returns a mark, with which `isWritten` can tell later whether the message has left. */
+  /**
+   * Queues a message for the link. Returns a mark, with which `isWritten` can tell later whether the message has left.
+   */
   enqueue(outgoing: Outgoing): number {
     this.link?.enqueue(outgoing);
     this.options.onEnqueued?.();
@@ -175,7 +177,9 @@ export class Multiplexer {
     player.livePlayer?.room.leave(player.livePlayer, "");
   }
 
-  /** Checks a message from the link, and sends it to the players that its pair names. Returns its fault, if it has one. */
+  /**
+   * Checks a message from the link, and sends it to the players that its pair names. Returns its fault, if it has one.
+   */
   private distribute(given: Message): WireError | undefined {
     const { name, signature, address } = given;
     const entry = this.context.vocabulary.get(name);
@@ -236,7 +240,9 @@ export class Multiplexer {
     for (const player of members) if (!this.applyToPlayer(player, message)) player.livePlayer?.sendMessage(message);
   }
 
-  /** Applies a message that closes a player's connection or changes its channels. Returns false for any other message. */
+  /**
+   * Applies a message that closes a player's connection or changes its channels. Returns false for any other message.
+   */
   private applyToPlayer(player: MuxedPlayer, message: Message): boolean {
     const { name, values } = message;
     if (name !== "channelJoin" && name !== "channelLeave") return player.closeIfFinal(message);

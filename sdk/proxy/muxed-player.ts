@@ -13,7 +13,9 @@ import type { ConnectionInfo } from "../transport/connection-registry.ts";
 import type { Multiplexer } from "./multiplexer.ts";
 import { LINGER_MS, ProxiedPlayer } from "./proxied-player.ts";
 
-/** The reason in a player's `bye` is cut to this length, so that the message fits the link's limit in every encoding. */
+/**
+ * The reason in a player's `bye` is cut to this length, so that the message fits the link's limit in every encoding.
+ */
 const MAX_REASON = 1000;
 /** Greetings must be small, because each new connection starts with a fresh rate limit. */
 const MAX_GREETING_BYTES = 16_384;
@@ -26,9 +28,13 @@ const SHORT_MESSAGE_BYTES = 256;
  */
 export class MuxedPlayer extends ProxiedPlayer {
   readonly pair: Pair;
-  /** The player in the `HostedRoom`, through which the game's messages are sent. It is set once `olleh` has been sent. */
+  /**
+   * The player in the `HostedRoom`, through which the game's messages are sent. It is set once `olleh` has been sent.
+   */
   livePlayer: LivePlayer | undefined;
-  /** True if the server at the link's far end runs this player's session, and so answers its `hello` itself (ROUTE-17). */
+  /**
+   * True if the server at the link's far end runs this player's session, and so answers its `hello` itself (ROUTE-17).
+   */
   hasSession = false;
   private readonly multiplexer: Multiplexer;
   private readonly number: number;
@@ -54,7 +60,10 @@ export class MuxedPlayer extends ProxiedPlayer {
     );
   }
 
-  /** Whether the player's `hello` has been made. Before that, the program cannot know the pair, so a message for it is dropped. */
+  /**
+   * Whether the player's `hello` has been made. Before that, the program cannot know the pair, so a message for it is
+   * dropped.
+   */
   get isIntroduced(): boolean {
     return this.hello !== undefined;
   }
@@ -91,7 +100,9 @@ export class MuxedPlayer extends ProxiedPlayer {
     this.introduce();
   }
 
-  /** Notes that the program no longer knows this player, because one of the two has gone. Returns whether it did before. */
+  /**
+   * Notes that the program no longer knows this player, because one of the two has gone. Returns whether it did before.
+   */
   markUnknown(): boolean {
     const { isKnown } = this;
     this.isKnown = false;
@@ -115,7 +126,8 @@ export class MuxedPlayer extends ProxiedPlayer {
         source,
         now,
       );
-    // A `control` is checked only when its turn comes, because its definition or the program can change during the wait.
+    // A `control` is checked only when its turn comes, because its definition or the program can change during the
+    // wait.
     this.inTurn(message, () => {
       const allowed = message.name === "control" && !this.hasSession ? this.checkControl(message) : message;
       const outgoing = allowed && this.route(allowed, this.multiplexer.messageBytes);
@@ -169,7 +181,9 @@ export class MuxedPlayer extends ProxiedPlayer {
     );
   }
 
-  /** Returns the options for the far end. The host sets `address` itself, so that a player cannot forge it (ROUTE-6). */
+  /**
+   * Returns the options for the far end. The host sets `address` itself, so that a player cannot forge it (ROUTE-6).
+   */
   private optionsFor({ options: given }: Greeting): Map<string, string> {
     const { address, room } = this.info;
     const options = new Map(given);
@@ -187,7 +201,10 @@ export class MuxedPlayer extends ProxiedPlayer {
     return used && direct("control", "ii", [id, used.value]);
   }
 
-  /** Prepares a message for the link. If it is too large, this player is closed, so that the far end does not close the link. */
+  /**
+   * Prepares a message for the link. If it is too large, this player is closed, so that the far end does not close the
+   * link.
+   */
   private route(message: Message, limit: number): Outgoing | undefined {
     const { multiplexer } = this;
     const outgoing = multiplexer.route(message, this.pair, this.stream.cameUnreliably(message));
@@ -202,8 +219,8 @@ export class MuxedPlayer extends ProxiedPlayer {
   }
 
   /**
-   * Runs a step that writes to the link: at once if the link has room, and otherwise in this player's turn. `message` gives
-   * the step's size, and is undefined if the step writes a short message of the host's own.
+   * Runs a step that writes to the link: at once if the link has room, and otherwise in this player's turn. `message`
+   * gives the step's size, and is undefined if the step writes a short message of the host's own.
    */
   private inTurn(message: Message | undefined, step: () => void): void {
     const { stream, multiplexer } = this;
@@ -219,7 +236,10 @@ export class MuxedPlayer extends ProxiedPlayer {
   }
 }
 
-/** Removes backslashes and double quotes, so that a program can put the name into any string without escaping it (ROUTE-6). */
+/**
+ * Removes backslashes and double quotes, so that a program can put the name into any string without escaping it
+ * (ROUTE-6).
+ */
 function plainName(given: string): string {
   return cleanName(given.replaceAll("\\", "").replaceAll('"', "'"));
 }

@@ -46,7 +46,9 @@ export abstract class ProxiedPlayer extends AcceptedSession {
     this.stream.session.abandon();
   }
 
-  /** Closes the connection if the game's message is a `bye` or an `error` that closes (ROUTE-8). Returns whether it was. */
+  /**
+   * Closes the connection if the game's message is a `bye` or an `error` that closes (ROUTE-8). Returns whether it was.
+   */
   closeIfFinal({ name, values }: Message): boolean {
     if (name === "bye") {
       this.bye(values[0] as string);

@@ -18,13 +18,19 @@ export interface ProxyOptions extends ListenOptions {
   upstream?: UpstreamOptions;
   /** Puts every player on one connection to the server. `token` must be the server's `gatherToken`. */
   gather?: boolean | { token?: string };
-  /** The names of messages to send as unreliable over UDP. A message that arrives as unreliable is always passed on that way. */
+  /**
+   * The names of messages to send as unreliable over UDP. A message that arrives as unreliable is always passed on that
+   * way.
+   */
   unreliable?: readonly string[];
   /** Milliseconds to add each way between the players and the proxy. */
   delayMs?: number;
   /** Adds a random delay of up to this many milliseconds to `delayMs`. */
   jitterMs?: number;
-  /** The share of packets to lose each way, from 0 to 1. On a stream, such as TCP, a lost packet causes a stall and no data is lost. */
+  /**
+   * The share of packets to lose each way, from 0 to 1. On a stream, such as TCP, a lost packet causes a stall and no
+   * data is lost.
+   */
   loss?: number;
   /** Makes the losses and the jitter repeatable. */
   seed?: number;
@@ -73,7 +79,9 @@ export async function proxy(url: string | URL, options: ProxyOptions = {}): Prom
   return listener;
 }
 
-/** Makes the service that gives each player a `Relay` of its own. The recorder uses it too, with an observer. @internal */
+/**
+ * Makes the service that gives each player a `Relay` of its own. The recorder uses it too, with an observer. @internal
+ */
 export function relayService(
   url: string | URL,
   options: UpstreamOptions,

@@ -23,8 +23,8 @@ export interface RelayObserver {
 
 /**
  * Joins one player's connection to a connection of its own to the server (ROUTE-20 to ROUTE-23). The two can differ in
- * carrier and encoding. Unlike a `ProxiedPlayer`, a relay runs no session: the player and the server greet each other and
- * answer each other's pings. The relay itself answers only the faulty messages, which it cannot pass on.
+ * carrier and encoding. Unlike a `ProxiedPlayer`, a relay runs no session: the player and the server greet each other
+ * and answer each other's pings. The relay itself answers only the faulty messages, which it cannot pass on.
  */
 export class Relay implements AcceptedConnection {
   readonly source: Source;
@@ -114,7 +114,10 @@ export class Relay implements AcceptedConnection {
     this.server?.destroy();
   }
 
-  /** Handles the player's first message. The server is dialled only at this point, so that a silent socket costs it nothing. */
+  /**
+   * Handles the player's first message. The server is dialled only at this point, so that a silent socket costs it
+   * nothing.
+   */
   private open(first: Decoded): void {
     this.registry.noteGreeting(this);
     const greeting = first instanceof WireError ? undefined : asGreeting(first);
@@ -158,12 +161,13 @@ export class Relay implements AcceptedConnection {
   }
 
   /**
-   * Returns what to send to the server for the player's first message. If only a URL names the room, the room is added to
-   * the greeting, because the server does not see that URL. A player that has sent no greeting gets one for this purpose.
+   * Returns what to send to the server for the player's first message. If only a URL names the room, the room is added
+   * to the greeting, because the server does not see that URL. A player that has sent no greeting gets one for this
+   * purpose.
    */
   private firstMessages(given: Decoded, givenGreeting: Message | undefined): Decoded[] {
-    // A relay that makes messages unreliable can lose some that the two ends count for resuming. Their counts would then
-    // differ, so such a relay takes `resume` out of the greeting.
+    // A relay that makes messages unreliable can lose some that the two ends count for resuming. Their counts would
+    // then differ, so such a relay takes `resume` out of the greeting.
     const isLossy =
       givenGreeting !== undefined && uncountedNames("server", this.registry.context.vocabulary).length > 0;
     const greeting = isLossy ? withoutResume(givenGreeting) : givenGreeting;
@@ -186,7 +190,8 @@ export class Relay implements AcceptedConnection {
     const fault =
       decoded instanceof WireError ? decoded : this.forward(decoded, player, this.server as RawMessageStream);
     if (fault !== undefined) {
-      // The error must arrive where the reply to the faulty message would have been, after the earlier replies (CONN-15).
+      // The error must arrive where the reply to the faulty message would have been, after the earlier replies
+      // (CONN-15).
       this.afterReplies(() => reportFault(player, fault));
     } else if (isBye(decoded as Message)) {
       this.finishSending(true);
@@ -215,7 +220,9 @@ export class Relay implements AcceptedConnection {
     else this.log("warn", `missed a message, because ${cause}`);
   }
 
-  /** Forwards a message, and stops reading its sender while the receiver is behind. Returns a fault if it is too large. */
+  /**
+   * Forwards a message, and stops reading its sender while the receiver is behind. Returns a fault if it is too large.
+   */
   private forward(message: Message, from: RawMessageStream, to: RawMessageStream): WireError | undefined {
     const { encoder, limits } = this.registry.context;
     const plain = direct(message.name, message.signature, message.values);
@@ -238,7 +245,10 @@ export class Relay implements AcceptedConnection {
     if (side !== undefined && this.held.delete(side)) side.release("backpressure");
   }
 
-  /** Stops reading the player until the server has replied to all of the player's earlier messages. A `ping` finds that point. */
+  /**
+   * Stops reading the player until the server has replied to all of the player's earlier messages. A `ping` finds that
+   * point.
+   */
   private afterReplies(onPassed: () => void): void {
     const { clock, limits } = this.registry.context;
     const pass = (): void => {

@@ -18,8 +18,9 @@ const GREETING_MS = 2000;
 const FAREWELL_MS = 1000;
 
 /**
- * The proxy's end of one gathered link to its server (spec/routing.md). It greets the server, handles the messages that are
- * about the link itself, and passes all others to the `Multiplexer`. `GatheredLink` is the other end, in a zstar server.
+ * The proxy's end of one gathered link to its server (spec/routing.md). It greets the server, handles the messages that
+ * are about the link itself, and passes all others to the `Multiplexer`. `GatheredLink` is the other end, in a zstar
+ * server.
  */
 export class Uplink implements RawStreamEvents {
   /** Resolves when players can use the link, and rejects if the server does not accept the link. */
@@ -30,7 +31,9 @@ export class Uplink implements RawStreamEvents {
   private readonly label: string;
   private readonly stream: RawMessageStream;
   private readonly cancelTimer: Cancel;
-  /** The far end is a `server` once it has sent `olleh`, and a `program` if it has sent something else or stayed silent. */
+  /**
+   * The far end is a `server` once it has sent `olleh`, and a `program` if it has sent something else or stayed silent.
+   */
   private state: "greeting" | "program" | "server" | "stopping" = "greeting";
   /** The best explanation so far for an end of the link. */
   private closeReason = "it closed the connection";
@@ -90,7 +93,9 @@ export class Uplink implements RawStreamEvents {
     this.gone.resolve();
   }
 
-  /** Handles a message with the pair `0 0` if it is about the link (ROUTE-16). Returns false if it is for all players. */
+  /**
+   * Handles a message with the pair `0 0` if it is about the link (ROUTE-16). Returns false if it is for all players.
+   */
   private handleLinkMessage(message: Message): boolean {
     const { name, signature, values } = message;
     if (name === "olleh") {

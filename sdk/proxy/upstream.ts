@@ -41,13 +41,16 @@ export class Upstream {
     const endpoint = createEndpoint("client", vocabulary, { ...limits, greetingMs, messageBytes }, clock, {
       forProgram: isGathered,
     });
-    // A relay's connection to the server shares the listener's scheduler and memory budget, so that its player is charged
-    // for it. A gathered link belongs to no single player.
+    // A relay's connection to the server shares the listener's scheduler and memory budget, so that its player is
+    // charged for it. A gathered link belongs to no single player.
     this.endpoint = isGathered ? endpoint : { ...endpoint, scheduler, memory };
     this.tls = options.tls;
   }
 
-  /** Maps the URL of an asset at the proxy to its URL at the server. Clients resolve a scene's relative URLs against the proxy. */
+  /**
+   * Maps the URL of an asset at the proxy to its URL at the server. Clients resolve a scene's relative URLs against the
+   * proxy.
+   */
   relayedAsset(url: URL): URL | undefined {
     const site = assetBaseUrl(this.target);
     if (site === undefined || !isAssetPath(url.pathname)) return undefined;
@@ -63,8 +66,9 @@ export class Upstream {
 }
 
 /**
- * Closes the listener and rejects if the server's URL leads to the listener itself. That happens easily, because a proxy and
- * a server have the same default port. If the server is down, the proxy gets that port, and would connect to itself for ever.
+ * Closes the listener and rejects if the server's URL leads to the listener itself. That happens easily, because a
+ * proxy and a server have the same default port. If the server is down, the proxy gets that port, and would connect to
+ * itself for ever.
  */
 export async function refuseLoop(url: string | URL, { udp }: ListenOptions, listener: Listener): Promise<void> {
   const { carrier, host, port, label } = parseUrl(url);

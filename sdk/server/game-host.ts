@@ -37,7 +37,10 @@ export class GameHost implements Service {
   readonly gatherToken: string | undefined;
   /** Resolves when the default room exists, in this process or on another node. */
   readonly ready: Promise<unknown>;
-  /** Functions that wrap each new connection's carrier, as a cluster does for handoffs. The first is nearest to the socket. */
+  /**
+   * Functions that wrap each new connection's carrier, as a cluster does for handoffs. The first is nearest to the
+   * socket.
+   */
   readonly wrappers: ((carrier: Carrier, info: ConnectionInfo) => [Carrier, ConnectionInfo])[] = [];
   /** Functions that are called and awaited when the host stops, to close what has been attached to it. */
   readonly closers: (() => unknown)[] = [];
@@ -45,7 +48,10 @@ export class GameHost implements Service {
   private lastPlayerId = 0;
   private isClosing = false;
 
-  /** Throws if the game's definition is faulty. With no store, it also throws if the game fails to create the default room. */
+  /**
+   * Throws if the game's definition is faulty. With no store, it also throws if the game fails to create the default
+   * room.
+   */
   constructor(definition: unknown, clock: Clock, givenLog: Log, options: GameHostOptions) {
     const { limits, defaultLimits = SERVER_LIMITS, gatherToken, store } = options;
     if (gatherToken !== undefined && (typeof gatherToken !== "string" || gatherToken === "")) {
@@ -95,7 +101,10 @@ export class GameHost implements Service {
     return undefined;
   }
 
-  /** Numbers the players of a server that has no store. A store does that itself, so that ids stay unique after a restart. */
+  /**
+   * Numbers the players of a server that has no store. A store does that itself, so that ids stay unique after a
+   * restart.
+   */
   nextPlayerId(): number {
     return ++this.lastPlayerId;
   }
@@ -139,8 +148,8 @@ export class GameHost implements Service {
   }
 
   /**
-   * Drops everything in memory without saving it, after a crash or a lost lease. The connections are destroyed first, so
-   * that no output which was waiting for a commit can reach a client.
+   * Drops everything in memory without saving it, after a crash or a lost lease. The connections are destroyed first,
+   * so that no output which was waiting for a commit can reach a client.
    */
   private forgetAll(): void {
     const { groupCommit, named, channelRouter } = this.context;

@@ -33,8 +33,8 @@ export interface HostOptions extends ListenOptions {
 /** A running host. Closing it ends the program and every process that the program has started. */
 export interface Host extends Listener {
   /**
-   * Resolves when the host has stopped, and never rejects. If the host stopped because the program ended, the result is an
-   * error with the code `program-failed`.
+   * Resolves when the host has stopped, and never rejects. If the host stopped because the program ended, the result is
+   * an error with the code `program-failed`.
    */
   readonly closed: Promise<Error | undefined>;
 }

@@ -32,7 +32,10 @@ const LONGEST_PAUSE_MS = 5000;
 /** After a program has run for this long, its next restart has the shortest pause again. */
 const STEADY_MS = 10_000;
 
-/** The service behind `host`. It starts the `Program`, makes its pipes the link of a `Multiplexer`, and restarts it if asked to. */
+/**
+ * The service behind `host`. It starts the `Program`, makes its pipes the link of a `Multiplexer`, and restarts it if
+ * asked to.
+ */
 export class ProgramHost implements Service {
   readonly registry: ConnectionRegistry;
   /** Resolves, to the cause, when the program has ended by itself and will not be started again. */
@@ -44,7 +47,10 @@ export class ProgramHost implements Service {
   private running: { program: Program; link: RawMessageStream; gone: Promise<void> } | undefined;
   private starting: Promise<void> = Promise.resolve();
   private cancelRestart: Cancel | undefined;
-  /** Cancels the timer for `FLUSH_HINT`. The program's first input sets it, and it stays set so that the timer starts only once. */
+  /**
+   * Cancels the timer for `FLUSH_HINT`. The program's first input sets it, and it stays set so that the timer starts
+   * only once.
+   */
   private cancelHint: Cancel | undefined;
   /** Says why the program was stopped, if that was because its output could not be read. */
   private stopReason: string | undefined;
@@ -73,8 +79,8 @@ export class ProgramHost implements Service {
     const { command, encoding } = this.options;
     const program = await Program.start(command);
     const startedAt = clock.now();
-    // The output is read as a file is, and not as a connection. A stray first line is then not fatal, and the end of the
-    // output also ends the last message.
+    // The output is read as a file is, and not as a connection. A stray first line is then not fatal, and the end of
+    // the output also ends the last message.
     const reader = createReader(encoding, { maxMessageBytes: limits.messageBytes, numbered: true });
     const { promise: gone, resolve: onGone } = deferred<void>();
     const events = {

@@ -25,7 +25,10 @@ type Child = ChildProcessByStdio<Writable, Readable, Readable | null>;
 /** A child process as a carrier: `write` goes to its standard input, and its standard output is the incoming data. */
 export class Program implements Carrier {
   readonly packets = false;
-  /** Resolves when the program has exited, its process group is killed and its output is read. The text says how it ended. */
+  /**
+   * Resolves when the program has exited, its process group is killed and its output is read. The text says how it
+   * ended.
+   */
   readonly finished: Promise<string>;
   private readonly child: Child;
   private readonly timers: (() => void)[] = [];
@@ -41,7 +44,8 @@ export class Program implements Carrier {
       cwd,
       env: { ...process.env, ...env },
       stdio: ["pipe", "pipe", onStandardError === undefined ? "inherit" : "pipe"],
-      // The program gets its own process group, so that its children can be ended with it, and Ctrl-C reaches only the host.
+      // The program gets its own process group, so that its children can be ended with it, and Ctrl-C reaches only the
+      // host.
       detached: true,
     }) as Child;
     await once(child, "spawn").catch((cause: NodeJS.ErrnoException) => {
@@ -82,7 +86,10 @@ export class Program implements Carrier {
     this.child.stdout.on("data", (bytes: Uint8Array) => events.onData(bytes));
   }
 
-  /** Returns true only if the pipe has taken every byte. A `pong` can then prove that earlier messages have arrived (ROUTE-14). */
+  /**
+   * Returns true only if the pipe has taken every byte. A `pong` can then prove that earlier messages have arrived
+   * (ROUTE-14).
+   */
   write(bytes: Uint8Array): boolean {
     const { stdin } = this.child;
     if (!stdin.writable) return false;
@@ -115,7 +122,9 @@ export class Program implements Carrier {
     this.later(2 * GRACE_MS, () => signalGroup(this.child, "SIGKILL"));
   }
 
-  /** Stops a program that has closed one of its pipes, since it can serve nobody. Usually it is about to exit anyway. */
+  /**
+   * Stops a program that has closed one of its pipes, since it can serve nobody. Usually it is about to exit anyway.
+   */
   private onPipeClosed(pipe: string): void {
     if (this.isStopping) return;
     // The pipe is reported as the cause only if the program is still running just before SIGTERM.

@@ -20,7 +20,8 @@ export async function loadCharset(name: string): Promise<Charset> {
   const { default: iconv } = await import("iconv-lite");
   const shown = excerpt(String(name));
   const spell = (text: string): string => iconv.encode(text, name).toString("latin1");
-  // The last check rules out the set `binary`. It keeps only a character's low byte, so U+010A would become a line feed.
+  // The last check rules out the set `binary`. It keeps only a character's low byte, so U+010A would become a line
+  // feed.
   if (!iconv.encodingExists(name) || spell(ASCII_SAMPLE) !== ASCII_SAMPLE || spell("\u010a") === "\n") {
     throw invalidArgument(
       `${shown} is not a character set that a MUD can use; examples are utf-8, latin1, cp437, koi8-r, gbk and big5`,

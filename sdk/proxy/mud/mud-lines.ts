@@ -2,8 +2,8 @@
 import { OPEN_PREFIX } from "./mud-messages.ts";
 
 /**
- * Matches ECMA-48's control sequences, control strings and short escapes. Node's `stripVTControlCharacters` is not used,
- * because it leaves parts of some colours and titles in, and takes seconds for certain lines.
+ * Matches ECMA-48's control sequences, control strings and short escapes. Node's `stripVTControlCharacters` is not
+ * used, because it leaves parts of some colours and titles in, and takes seconds for certain lines.
  */
 const ESCAPE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])/g;
 /** Matches an escape sequence at the end of the text whose last character has not arrived yet. */
@@ -13,8 +13,9 @@ const UNFINISHED_ESCAPE = /\x1b(?:\[[0-?]{0,64})?$/;
 type OnLine = (text: string, isWhole: boolean) => void;
 
 /**
- * Cuts a MUD's text into lines and prompts, and removes colours and control characters. A prompt is text with no line end,
- * after which the MUD waits for input. This class has no clock, so `MudPlayer` tells it when the MUD has gone quiet.
+ * Cuts a MUD's text into lines and prompts, and removes colours and control characters. A prompt is text with no line
+ * end, after which the MUD waits for input. This class has no clock, so `MudPlayer` tells it when the MUD has gone
+ * quiet.
  */
 export class MudLines {
   /** What a line starts with if it holds a z* message: `%%`, or the MUD's secret. */
@@ -54,13 +55,19 @@ export class MudLines {
     this.isContinuing = false;
   }
 
-  /** Handles a silence in the middle of a line. The text so far is a prompt, unless it could be the start of a z* message. */
+  /**
+   * Handles a silence in the middle of a line. The text so far is a prompt, unless it could be the start of a z*
+   * message.
+   */
   quiet(): void {
     const start = clean(this.partial.replace(UNFINISHED_ESCAPE, "")).slice(0, this.prefix.length);
     if (this.isContinuing || !this.prefix.startsWith(start)) this.passPartial();
   }
 
-  /** Notes that the player has sent a line. On a terminal that would end the prompt's line, so the MUD's reply starts a new one. */
+  /**
+   * Notes that the player has sent a line. On a terminal that would end the prompt's line, so the MUD's reply starts a
+   * new one.
+   */
   answered(): void {
     if (this.partial === "") this.isContinuing = false;
   }
@@ -76,8 +83,8 @@ export class MudLines {
   }
 
   /**
-   * Returns the end of the unfinished line if that could be the start of the secret. It is held back, because a secret that
-   * is cut in two would pass the check that keeps it out of chat.
+   * Returns the end of the unfinished line if that could be the start of the secret. It is held back, because a secret
+   * that is cut in two would pass the check that keeps it out of chat.
    */
   private startOfSecret(): string {
     const { partial, prefix } = this;

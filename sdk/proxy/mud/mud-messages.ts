@@ -1,5 +1,5 @@
-// How z* messages travel in a MUD's lines of text. The MUD sends a message as one line: a prefix, and then the message in
-// the text encoding, without its pair and with `%0a` for each line end.
+// How z* messages travel in a MUD's lines of text. The MUD sends a message as one line: a prefix, and then the message
+// in the text encoding, without its pair and with `%0a` for each line end.
 
 import { createReader } from "../../../protocol/codec.ts";
 import type { Message } from "../../../protocol/message.ts";
@@ -20,7 +20,9 @@ export const NEEDS_SECRET: readonly string[] = [
   "loadJar",
 ];
 
-/** Parses the rest of a line after its prefix. Returns the message, or a text that says why the line is not a valid one. */
+/**
+ * Parses the rest of a line after its prefix. Returns the message, or a text that says why the line is not a valid one.
+ */
 export function readMudMessage(afterPrefix: string, maxMessageBytes: number): Message | string {
   const bytes = Buffer.from(`0 0 ${afterPrefix}`)
     .toString("latin1")
@@ -35,7 +37,9 @@ export function readMudMessage(afterPrefix: string, maxMessageBytes: number): Me
   return conform(first, entry) ?? `${first.name} needs the signature "${entry.signature}"`;
 }
 
-/** Makes a player's text one safe line. Nothing in the result is a command to a terminal, to telnet or to this proxy. */
+/**
+ * Makes a player's text one safe line. Nothing in the result is a command to a terminal, to telnet or to this proxy.
+ */
 export function defuse(text: string): string {
   return text
     .replace(/[\t\r\n\u2028\u2029]/g, " ")
@@ -43,7 +47,9 @@ export function defuse(text: string): string {
     .replace(/%(?=%)/g, "% ");
 }
 
-/** Makes the line that reports a control to the MUD. No player can type it, because `defuse` puts a space inside `%%`. */
+/**
+ * Makes the line that reports a control to the MUD. No player can type it, because `defuse` puts a space inside `%%`.
+ */
 export function controlLine(name: string, value: number): string {
   return `${OPEN_PREFIX}control ${encodeURIComponent(name)} ${value}`;
 }

@@ -113,7 +113,10 @@ export class MudPlayer extends ProxiedPlayer {
     });
   }
 
-  /** Stops reading the MUD while the player is behind, or while the MUD does not read the replies to its telnet negotiation. */
+  /**
+   * Stops reading the MUD while the player is behind, or while the MUD does not read the replies to its telnet
+   * negotiation.
+   */
   private updateReading(): void {
     const { socket, lines } = this;
     if (socket === undefined || this.isClosed) return;
@@ -153,7 +156,10 @@ export class MudPlayer extends ProxiedPlayer {
     for (const piece of chatPieces(this.context.encoder, "", text, 0)) this.stream.send(piece);
   }
 
-  /** Sends the MUD's message to the player, or drops it if it needs a secret. Returns a reason if the line must be chat instead. */
+  /**
+   * Sends the MUD's message to the player, or drops it if it needs a secret. Returns a reason if the line must be chat
+   * instead.
+   */
   private forward(message: Message): string | undefined {
     const { log, encoder } = this.context;
     if (this.mud.secret === undefined && NEEDS_SECRET.includes(message.name)) {

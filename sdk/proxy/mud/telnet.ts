@@ -1,5 +1,5 @@
-// Telnet's commands (RFC 854, and RFC 885 for EOR). Each follows the byte IAC, "interpret as command". GA, "go ahead", and EOR,
-// "end of record", end a prompt. SB and SE enclose a subnegotiation.
+// Telnet's commands (RFC 854, and RFC 885 for EOR). Each follows the byte IAC, "interpret as command". GA, "go ahead",
+// and EOR, "end of record", end a prompt. SB and SE enclose a subnegotiation.
 const EOR = 239;
 const SE = 240;
 const GA = 249;
@@ -25,7 +25,10 @@ const CHARSET_REQUEST = 1;
 const CHARSET_ACCEPTED = 2;
 const CHARSET_REJECTED = 3;
 
-/** The options that the MUD may turn on for itself. "Suppress go ahead" is refused, because GA marks the end of a prompt. */
+/**
+ * The options that the MUD may turn on for itself. "Suppress go ahead" is refused, because GA marks the end of a
+ * prompt.
+ */
 const THEIRS = [BINARY, ECHO, END_OF_RECORD, CHARSET];
 /** The options that the MUD may ask this client to turn on. */
 const OURS = [BINARY, TERMINAL_TYPE, END_OF_RECORD, WINDOW_SIZE, CHARSET];
@@ -50,7 +53,10 @@ export interface TelnetEvents {
 
 type State = "text" | "command" | "option" | "subnegotiation" | "subcommand" | "stopped";
 
-/** The client's side of telnet (RFC 854), with no I/O. It never asks for an option, so negotiation cannot loop (RFC 1143). */
+/**
+ * The client's side of telnet (RFC 854), with no I/O. It never asks for an option, so negotiation cannot loop (RFC
+ * 1143).
+ */
 export class Telnet {
   private readonly events: TelnetEvents;
   private state: State = "text";
@@ -84,7 +90,8 @@ export class Telnet {
     else if (state === "subnegotiation" && byte === IAC) this.state = "subcommand";
     else if (state === "subnegotiation" || (state === "subcommand" && byte === IAC)) this.addToSubnegotiation(byte);
     else if (state === "subcommand" && byte === SE) this.subnegotiate(this.subnegotiation);
-    // This is an ordinary command. Inside a subnegotiation it means that the SE is missing, and that subnegotiation is dropped.
+    // This is an ordinary command. Inside a subnegotiation it means that the SE is missing, and that subnegotiation is
+    // dropped.
     else this.command(byte);
   }
 

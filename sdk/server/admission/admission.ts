@@ -36,7 +36,8 @@ export async function runAdmission(host: AdmissionHost, client: Applicant, greet
   const { info, stream } = client;
   const store = context.groupCommit?.store;
 
-  // 1. Read the greeting. A player on a gathered link cannot resume, since its stay ends with its connection to the proxy.
+  // 1. Read the greeting. A player on a gathered link cannot resume, since its stay ends with its connection to the
+  // proxy.
   const requestedRoom = greeting.options.get("room") || info.room || DEFAULT_ROOM;
   const wantsResume = stream instanceof Connection && greeting.options.has("resume");
   // A node that has handed this client off after its login has already done steps 2 and 3.
@@ -121,8 +122,8 @@ export async function runAdmission(host: AdmissionHost, client: Applicant, greet
 }
 
 /**
- * Loads a room from the store. If another node has the room, the client is handed off to that node, and its session here
- * closes. Resolves to undefined in that case, and also if there is no such room or no place for it.
+ * Loads a room from the store. If another node has the room, the client is handed off to that node, and its session
+ * here closes. Resolves to undefined in that case, and also if there is no such room or no place for it.
  *
  * `admission` is undefined for a client that only looks for its old session. No room is created for such a client.
  */

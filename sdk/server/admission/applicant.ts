@@ -2,7 +2,10 @@ import type { ConnectionInfo } from "../../transport/connection-registry.ts";
 import type { LivePlayer } from "../players/live-player.ts";
 import type { PlayerStream } from "./player-stream.ts";
 
-/** A client that has greeted and waits for the answer. This is all that the steps of admission use of a `PlayerConnection`. */
+/**
+ * A client that has greeted and waits for the answer. This is all that the steps of admission use of a
+ * `PlayerConnection`.
+ */
 export interface Applicant {
   readonly stream: PlayerStream;
   /** What the listener knows about the client. For a player on a gathered link, that is only its address. */

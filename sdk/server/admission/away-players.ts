@@ -7,8 +7,8 @@ import type { LivePlayer } from "../players/live-player.ts";
 /** Roughly the memory of one player, not counting its messages. */
 const PLAYER_BYTES = 8192;
 /**
- * The most away players from one address whose connections broke right after they joined. Each away player costs time in
- * every broadcast, and a client could create thousands of them while using only one socket at a time.
+ * The most away players from one address whose connections broke right after they joined. Each away player costs time
+ * in every broadcast, and a client could create thousands of them while using only one socket at a time.
  */
 const MAX_BRIEF = 1024;
 
@@ -44,7 +44,9 @@ class Absence implements MemoryHolder {
   }
 }
 
-/** AbsencesBySource absences by the address that their clients came from. Within a group, the longest absence is first. */
+/**
+ * AbsencesBySource absences by the address that their clients came from. Within a group, the longest absence is first.
+ */
 class AbsencesBySource {
   private readonly groups = new Map<string, Set<Absence>>();
 
@@ -66,8 +68,8 @@ class AbsencesBySource {
 }
 
 /**
- * The players whose connections have broken, and who wait to be resumed. `ResumableSessions` adds and removes them. The limit on
- * connections does not count these players, so this class limits how many there are and how long they wait.
+ * The players whose connections have broken, and who wait to be resumed. `ResumableSessions` adds and removes them. The
+ * limit on connections does not count these players, so this class limits how many there are and how long they wait.
  */
 export class AwayPlayers {
   private readonly context: ServerContext;

@@ -18,7 +18,10 @@ type MakePlayerConnection = (
   openStream: (events: ConnectionEvents) => PlayerStream,
 ) => AcceptedConnection;
 
-/** Returns the reason for refusing a proxy, if its token is wrong. Whoever holds a link can claim any address (ROUTE-15). */
+/**
+ * Returns the reason for refusing a proxy, if its token is wrong. Whoever holds a link can claim any address
+ * (ROUTE-15).
+ */
 export function checkGatherToken(expected: string | undefined, given: string | undefined): string | undefined {
   if (expected === undefined) return "this server takes no gathered link; give it a gather token";
   if (given === undefined) return "a gathered link needs a token, and the proxy gave none";
@@ -26,9 +29,9 @@ export function checkGatherToken(expected: string | undefined, given: string | u
 }
 
 /**
- * The server's end of a gathered link: one connection from a proxy that carries many players (spec/routing.md). It sorts the
- * incoming messages by their pairs. Each player gets a `MuxedStream` and a `PlayerConnection` of its own, and goes through
- * admission, so the game sees a player like any other. `Uplink` is the proxy's end.
+ * The server's end of a gathered link: one connection from a proxy that carries many players (spec/routing.md). It
+ * sorts the incoming messages by their pairs. Each player gets a `MuxedStream` and a `PlayerConnection` of its own, and
+ * goes through admission, so the game sees a player like any other. `Uplink` is the proxy's end.
  */
 export class GatheredLink implements SharedLink {
   readonly context: ServerContext;
@@ -48,7 +51,10 @@ export class GatheredLink implements SharedLink {
     this.makePlayerConnection = makePlayerConnection;
   }
 
-  /** Answers the proxy's greeting. `gather=sessions` tells the proxy that this server runs each player's session (ROUTE-17). */
+  /**
+   * Answers the proxy's greeting. `gather=sessions` tells the proxy that this server runs each player's session
+   * (ROUTE-17).
+   */
   open(): void {
     const { connection } = this;
     const { game, limits } = this.context;
@@ -80,8 +86,8 @@ export class GatheredLink implements SharedLink {
     const refusal = registry.makeSpaceFor(address) ? undefined : FULL;
     const source = registry.sourceOf(address);
     const player = this.makePlayerConnection({ address }, (events) => new MuxedStream(this, hello, source, events));
-    // Each player adds the queue that it would have had alone to the shared limit. The limit does not shrink when a player
-    // leaves, because messages for that player can still be in the queue.
+    // Each player adds the queue that it would have had alone to the shared limit. The limit does not shrink when a
+    // player leaves, because messages for that player can still be in the queue.
     connection.queueBytes = Math.max(connection.queueBytes, (streams.size + 1) * context.limits.queueBytes);
     registry.add(player, refusal);
   }

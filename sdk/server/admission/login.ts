@@ -18,8 +18,8 @@ const LOGIN_FAILED = "the login failed";
 const RESULT_KEYS = ["name", "room", "data", "refuse"];
 
 /**
- * Asks the main game's `login`. If the room then belongs to one of the further `games`, it asks that game's `login` too.
- * Returns a promise only if a hook does. Throws or rejects if a hook does, or if a hook's result is malformed.
+ * Asks the main game's `login`. If the room then belongs to one of the further `games`, it asks that game's `login`
+ * too. Returns a promise only if a hook does. Throws or rejects if a hook does, or if a hook's result is malformed.
  */
 export function logIn(
   roomRegistry: RoomRegistry,
@@ -63,7 +63,9 @@ function askGame(
   });
 }
 
-/** Throws for a result such as `{ error: "no" }` or an `Error`. Its author means a refusal, so it must not admit anyone. */
+/**
+ * Throws for a result such as `{ error: "no" }` or an `Error`. Its author means a refusal, so it must not admit anyone.
+ */
 function checkResult(result: object): void {
   const isPlain = typeof result === "object" && [Object.prototype, null].includes(Object.getPrototypeOf(result));
   const unknownKey = Object.keys(result).find((key) => !RESULT_KEYS.includes(key));

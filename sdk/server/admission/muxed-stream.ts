@@ -25,8 +25,9 @@ export interface SharedLink {
 }
 
 /**
- * One player's session on a gathered link. It takes the place of a `Connection` for that player: the `GatheredLink` gives it
- * the messages that have the player's pair, and it puts that pair on everything that it sends over the shared connection.
+ * One player's session on a gathered link. It takes the place of a `Connection` for that player: the `GatheredLink`
+ * gives it the messages that have the player's pair, and it puts that pair on everything that it sends over the shared
+ * connection.
  */
 export class MuxedStream extends SessionDriver<ConnectionEvents> implements PlayerStream, SessionEvents {
   readonly session: Session;
@@ -68,7 +69,10 @@ export class MuxedStream extends SessionDriver<ConnectionEvents> implements Play
     return this.link.connection.isDatagram;
   }
 
-  /** Takes one of the player's messages. The link cannot pause for one player, so a player with too much waiting is closed. */
+  /**
+   * Takes one of the player's messages. The link cannot pause for one player, so a player with too much waiting is
+   * closed.
+   */
   receive(message: Message): void {
     const { limits, memory } = this.link.context;
     this.pump(() => {

@@ -30,8 +30,8 @@ const NEVER_DELAYED = ["bye", "error", "resumeAck", "timeAsk"];
  * passes the client's messages to its `LivePlayer`, within the rate limits, and decides what the end of the connection
  * means for that player. A player can outlive its connection, and go on with another one by resuming.
  *
- * If the client is a proxy that asks for a gathered link, the connection has a `GatheredLink` and no player. Each player
- * on that link then gets a `PlayerConnection` of its own.
+ * If the client is a proxy that asks for a gathered link, the connection has a `GatheredLink` and no player. Each
+ * player on that link then gets a `PlayerConnection` of its own.
  */
 export class PlayerConnection extends AcceptedSession implements Applicant {
   readonly stream: PlayerStream;
@@ -67,7 +67,10 @@ export class PlayerConnection extends AcceptedSession implements Applicant {
     return this.player?.label;
   }
 
-  /** The player's link, for as long as it uses this connection. A player that is away, or has resumed elsewhere, does not. */
+  /**
+   * The player's link, for as long as it uses this connection. A player that is away, or has resumed elsewhere, does
+   * not.
+   */
   private get playerLink(): PlayerLink | undefined {
     return this.player?.link.stream === this.stream ? this.player.link : undefined;
   }
@@ -119,8 +122,9 @@ export class PlayerConnection extends AcceptedSession implements Applicant {
   }
 
   /**
-   * A `pong`, an `error` or a close must follow all that the client's earlier messages have caused. So the room first sends
-   * its pending state changes, and the session waits for any output that the player's bandwidth budget holds back.
+   * A `pong`, an `error` or a close must follow all that the client's earlier messages have caused. So the room first
+   * sends its pending state changes, and the session waits for any output that the player's bandwidth budget holds
+   * back.
    */
   settle(before: Settling): void {
     const { player } = this;
@@ -191,7 +195,10 @@ export class PlayerConnection extends AcceptedSession implements Applicant {
     return this.stream.sharedBytes + (this.playerLink?.sharedBytes ?? 0);
   }
 
-  /** A connected player can do without its journal. Dropping it is worthwhile if it is over a quarter of the memory held. */
+  /**
+   * A connected player can do without its journal. Dropping it is worthwhile if it is over a quarter of the memory
+   * held.
+   */
   get canTrim(): boolean {
     return 4 * (this.playerLink?.journal?.bytes ?? 0) > this.ownBytes + this.sharedBytes;
   }

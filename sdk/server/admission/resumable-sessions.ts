@@ -35,7 +35,9 @@ export class ResumableSessions {
     this.away.delete(player);
   }
 
-  /** Keeps a player whose connection has broken. The player leaves, for `reason`, unless its client comes back in time. */
+  /**
+   * Keeps a player whose connection has broken. The player leaves, for `reason`, unless its client comes back in time.
+   */
   park(player: LivePlayer, reason: string): void {
     player.link.detach();
     player.link.journal?.compact();
@@ -62,7 +64,9 @@ export class ResumableSessions {
     return player;
   }
 
-  /** Starts the wait for a revived player, once its room is ready. A player with no token cannot come back, and leaves. */
+  /**
+   * Starts the wait for a revived player, once its room is ready. A player with no token cannot come back, and leaves.
+   */
   expect(player: LivePlayer): void {
     const reason = "its server stopped";
     if (player.token === undefined) {
@@ -73,12 +77,17 @@ export class ResumableSessions {
     }
   }
 
-  /** Makes an empty journal for a player of a game. `clientUncounted` is the `uncounted` option of the client's greeting. */
+  /**
+   * Makes an empty journal for a player of a game. `clientUncounted` is the `uncounted` option of the client's
+   * greeting.
+   */
   createJournal(game: ServerContext, clientUncounted: string | undefined): Journal {
     return new Journal("server", this.uncountedNamesOf(game), clientUncounted, game.memory);
   }
 
-  /** Returns the names of a game's own messages that are not counted for resuming. All of its journals share the set. */
+  /**
+   * Returns the names of a game's own messages that are not counted for resuming. All of its journals share the set.
+   */
   uncountedNamesOf(game: ServerContext): ReadonlySet<string> {
     const names = this.uncountedByGame.get(game) ?? new Set(uncountedNames("server", game.vocabulary));
     this.uncountedByGame.set(game, names);

@@ -5,7 +5,8 @@
 //   After a break:   hello resume=TOKEN handled=41 attempt=1  olleh resume=TOKEN window=30 resumed=1 handled=7
 //
 // `journalFor` and `offerResume` answer the first greeting, and `resumeSession` answers the second. Between the two,
-// `ResumableSessions` keeps the player, and the player's `Journal` keeps the messages that the client has not confirmed.
+// `ResumableSessions` keeps the player, and the player's `Journal` keeps the messages that the client has not
+// confirmed.
 
 import { randomBytes } from "node:crypto";
 import type { Greeting } from "../../../protocol/greeting.ts";
@@ -29,7 +30,10 @@ const TOKEN_BYTES = 18;
 /** A server with a store adds a dot and the room's name, which tells another process where to look for the player. */
 const TOKEN_WITH_ROOM = /^[\w-]{24}\.([\w-]+)$/;
 
-/** Makes the journal for a new player whose client has asked for a resumable session. Undefined if resuming is turned off. */
+/**
+ * Makes the journal for a new player whose client has asked for a resumable session. Undefined if resuming is turned
+ * off.
+ */
 export function journalFor(sessions: ResumableSessions, greeting: Greeting, game: ServerContext): Journal | undefined {
   return game.limits.resumeMs > 0 ? sessions.createJournal(game, greeting.options.get("uncounted")) : undefined;
 }
@@ -48,7 +52,10 @@ export function roomOfToken(greeting: Greeting): string | undefined {
   return encoded && Buffer.from(encoded, "base64url").toString();
 }
 
-/** Connects the client to the player that its token names. Returns a promise only if it has to wait for the player's room. */
+/**
+ * Connects the client to the player that its token names. Returns a promise only if it has to wait for the player's
+ * room.
+ */
 export function resumeSession(
   sessions: ResumableSessions,
   client: Applicant,
@@ -61,8 +68,8 @@ export function resumeSession(
   if (player === undefined || journal === undefined) return "unknown";
   const { link } = player;
 
-  // The player's last message can still wait in the room's job queue. `olleh` must not report it as handled before it has
-  // run, because a crash would lose it. An empty job marks the end of the queue.
+  // The player's last message can still wait in the room's job queue. `olleh` must not report it as handled before it
+  // has run, because a crash would lose it. An empty job marks the end of the queue.
   if (journal.unfinished !== 0) {
     const queueHasRun = new Promise((resolve) => player.room.run("a resume", undefined, () => {}, resolve));
     return queueHasRun.then(() => resumeSession(sessions, client, greeting));
@@ -81,7 +88,8 @@ export function resumeSession(
     return "ended";
   }
 
-  // The old connection can still be open (RESUME-3). It is detached first, so that its close does not make the player leave.
+  // The old connection can still be open (RESUME-3). It is detached first, so that its close does not make the player
+  // leave.
   const oldStream = link.stream;
   link.detach();
   oldStream?.session.bye("the session has been resumed on another connection");
@@ -92,8 +100,8 @@ export function resumeSession(
   if (journal.isSceneNew) options.push(["scene", "new"]);
   client.stream.accept(player.olleh(options), () => {
     client.attach(player, "is back, from");
-    // Sending the missed messages can overflow the client's queue and make the player leave. `onResume` is queued first,
-    // so that it runs before that `onLeave`.
+    // Sending the missed messages can overflow the client's queue and make the player leave. `onResume` is queued
+    // first, so that it runs before that `onLeave`.
     if (wasAway) player.room.announce("onResume", player);
     link.attach(client.stream);
   });

@@ -3,8 +3,8 @@ import type { Keyed } from "../../scene/key.ts";
 import { clampToControl, readControl } from "../../scene/scene-model.ts";
 
 /**
- * The controls that one client has been sent, by any audience, with their current values. A server checks each `control`
- * message against this set, so that a client can use only the controls that it has been given (CONN-30).
+ * The controls that one client has been sent, by any audience, with their current values. A server checks each
+ * `control` message against this set, so that a client can use only the controls that it has been given (CONN-30).
  */
 export class ControlSet {
   private readonly controls = new Map<number, Control & { value: number }>();

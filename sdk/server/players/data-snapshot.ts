@@ -17,15 +17,18 @@ interface Contents {
 }
 
 /**
- * A record of what `player.data` held at one moment. It can tell whether the data has changed since, which a store asks,
- * and can restore the old contents in the same objects, which undoes a failed transaction.
+ * A record of what `player.data` held at one moment. It can tell whether the data has changed since, which a store
+ * asks, and can restore the old contents in the same objects, which undoes a failed transaction.
  *
  * Writes to the data are not tracked, so comparing is the only way to find a change. A snapshot does not look inside
  * instances of the game's classes, because one of those can lead to a socket or to the whole server.
  */
 export class DataSnapshot {
   readonly value: unknown;
-  /** Whether the data refers to part of a state. The state's tracker undoes that part, and `isCurrent` ignores its changes. */
+  /**
+   * Whether the data refers to part of a state. The state's tracker undoes that part, and `isCurrent` ignores its
+   * changes.
+   */
   readonly hasTrackedParts: boolean = false;
   private readonly parts: Contents[] = [];
 

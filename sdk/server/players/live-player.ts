@@ -19,12 +19,14 @@ import { type GivenData, PlayerData } from "./player-data.ts";
 import type { PlayerLink } from "./player-link.ts";
 
 /**
- * The most characters in a player's chat line. Any line that fits into a message of the portable size is within this limit.
- * A longer one could fill the other players' queues all by itself.
+ * The most characters in a player's chat line. Any line that fits into a message of the portable size is within this
+ * limit. A longer one could fill the other players' queues all by itself.
  */
 const MAX_CHAT_LENGTH = 65_536;
 
-/** What a player, and the code that connects it, uses of its room. `LiveRoom` implements it and describes each member. */
+/**
+ * What a player, and the code that connects it, uses of its room. `LiveRoom` implements it and describes each member.
+ */
 export interface PlayerRoom extends LiveAudience, ThingHost, Omit<Room, keyof LiveAudience> {
   readonly isClosed: boolean;
   readonly jobs: Pick<JobQueue, "submit">;
@@ -49,8 +51,8 @@ export interface Identity extends GivenData {
 }
 
 /**
- * The server's implementation of the public `Player`: one player in one room. Admission creates it, and it lasts until the
- * player leaves, which can be several connections later.
+ * The server's implementation of the public `Player`: one player in one room. Admission creates it, and it lasts until
+ * the player leaves, which can be several connections later.
  *
  * Inbound, `PlayerConnection` calls `handle`, which runs the game's handler as a job of the room.
  * Outbound, a message takes three steps, and each has its own verb:
@@ -70,7 +72,10 @@ export class LivePlayer extends LiveAudience implements Player {
   token: string | undefined;
   /** Whether the game has been told that the player is away: `onDrop` has run, and `onResume` has not run since. */
   isToldAway = false;
-  /** True if the player's `onJoin` has failed and been undone. The game has then never seen the player, and gets no `onLeave`. */
+  /**
+   * True if the player's `onJoin` has failed and been undone. The game has then never seen the player, and gets no
+   * `onLeave`.
+   */
   isUnknownToGame = false;
   /** True from when the player enters the room until its `onJoin` has run, even if it leaves meanwhile. */
   isJoining = false;
@@ -192,7 +197,10 @@ export class LivePlayer extends LiveAudience implements Player {
     this.room.leave(this, reason);
   }
 
-  /** Drops the player because its room has left this process. No hook runs, and the client can resume wherever the room goes. */
+  /**
+   * Drops the player because its room has left this process. No hook runs, and the client can resume wherever the room
+   * goes.
+   */
   detach(): void {
     const { stream, journal } = this.link;
     this.isOut = true;
@@ -230,15 +238,19 @@ export class LivePlayer extends LiveAudience implements Player {
     this.context.transactions.currentCause?.charge(this.link, outgoing);
   }
 
-  /** Sends a message that is for the player's room or one of its channels. A keyed one replaces the player's own for that key. */
+  /**
+   * Sends a message that is for the player's room or one of its channels. A keyed one replaces the player's own for
+   * that key.
+   */
   sendBroadcast(outgoing: Outgoing): void {
     if (outgoing.keyed !== undefined) this.forget(outgoing.keyed.key);
     this.sendOutgoing(outgoing);
   }
 
   /**
-   * Rebuilds one thing in the client's scene after the player's channels have changed (SCENE-6). It removes the thing, and
-   * then sends what each of the player's audiences has stored about it, unless a narrower audience has removed that.
+   * Rebuilds one thing in the client's scene after the player's channels have changed (SCENE-6). It removes the thing,
+   * and then sends what each of the player's audiences has stored about it, unless a narrower audience has removed
+   * that.
    */
   resendThing(thing: Key): void {
     const removal = removalOf(this.context.game, thing);
@@ -251,7 +263,10 @@ export class LivePlayer extends LiveAudience implements Player {
     }
   }
 
-  /** Lists the player's audiences that are narrower than one of them. From wide to narrow they are room, channel and player. */
+  /**
+   * Lists the player's audiences that are narrower than one of them. From wide to narrow they are room, channel and
+   * player.
+   */
   private narrowerThan(audience: LiveAudience): LiveAudience[] {
     if (audience === this) return [];
     return audience === this.room ? [...this.channels, this] : [this];
@@ -301,8 +316,8 @@ export class LivePlayer extends LiveAudience implements Player {
   }
 
   /**
-   * Runs one of the game's hooks for this player, as a job of the room. The player's later messages wait until the job is
-   * done, so that a `pong` follows the replies to all earlier messages (CONN-21).
+   * Runs one of the game's hooks for this player, as a job of the room. The player's later messages wait until the job
+   * is done, so that a `pong` follows the replies to all earlier messages (CONN-21).
    *
    * `what` names the hook in errors. `task` calls the hook, and `hook` is only inspected to see whether it is async.
    */
@@ -327,7 +342,8 @@ export class LivePlayer extends LiveAudience implements Player {
     const { transactions, groupCommit } = this.context;
     const job: Job = {
       task: () => {
-        // The game may change this player's data through a reference that it has kept. Reading the data logs it for undo.
+        // The game may change this player's data through a reference that it has kept. Reading the data logs it for
+        // undo.
         this.ownData.get();
         return task();
       },
@@ -338,7 +354,8 @@ export class LivePlayer extends LiveAudience implements Player {
       ran,
     };
     if (this.room.jobs.submit(job)) return;
-    // The job has to wait in the room's queue. Until it has run, the client must not be told that its message is handled.
+    // The job has to wait in the room's queue. Until it has run, the client must not be told that its message is
+    // handled.
     isQueued = true;
     if (journal !== undefined) journal.unfinished++;
     link.hold();
@@ -380,7 +397,8 @@ export class LivePlayer extends LiveAudience implements Player {
     if (game.hooks.onUnknown !== undefined) {
       this.run(message.name, game.hooks.onUnknown, () => game.hooks.onUnknown?.(this.room, this, message));
     } else {
-      // The first unknown message is logged as info, to show the author a misspelt name. Later ones must not fill the log.
+      // The first unknown message is logged as info, to show the author a misspelt name. Later ones must not fill the
+      // log.
       log({
         level: this.hasSentUnknown ? "debug" : "info",
         message: `${this.label} sent ${message.name}, which the game does not know`,

@@ -20,7 +20,9 @@ export interface Sender {
 export interface Destination extends Recipient {
   /** The serial number of the last `MessageCharge` that has sent this player something. */
   causeSerial: number;
-  /** How many bytes that charge has sent this player. Keeping the sum here spares each charge a map of its recipients. */
+  /**
+   * How many bytes that charge has sent this player. Keeping the sum here spares each charge a map of its recipients.
+   */
   causedBytes: number;
   sizeOf(outgoing: Outgoing): number;
   /** Counts bytes that another player has caused, and returns whether this player is congested now. */
@@ -30,8 +32,8 @@ export interface Destination extends Recipient {
 let lastSerial = 0;
 
 /**
- * The bill for one message from a player. Whatever the game sends to other players while it handles that message is charged
- * to the sender's `FloodControl`, so that a flood slows its sender down and does not close its readers.
+ * The bill for one message from a player. Whatever the game sends to other players while it handles that message is
+ * charged to the sender's `FloodControl`, so that a flood slows its sender down and does not close its readers.
  * `LivePlayer.handle` makes one for each message, and `LivePlayer.enqueue` charges it.
  */
 export class MessageCharge {
@@ -41,7 +43,9 @@ export class MessageCharge {
   private serial = 0;
   private startedAt = 0;
   private deliveries = 0;
-  /** The most bytes that any one player has been sent so far. The sender pays this, and not the sum over all players. */
+  /**
+   * The most bytes that any one player has been sent so far. The sender pays this, and not the sum over all players.
+   */
   private mostBytes = 0;
   /** The most bytes that any one congested player has been sent so far. */
   private mostCongestedBytes = 0;

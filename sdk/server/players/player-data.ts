@@ -9,7 +9,9 @@ import { DataSnapshot } from "./data-snapshot.ts";
 export interface GivenData {
   /** The data from a login or from a store. Its fields override those that `playerData` has made. */
   readonly data?: unknown;
-  /** The fields that the game had deleted when the player was stored. They stay deleted, though `playerData` makes them. */
+  /**
+   * The fields that the game had deleted when the player was stored. They stay deleted, though `playerData` makes them.
+   */
   readonly removed?: Removed | undefined;
 }
 
@@ -22,7 +24,10 @@ interface DataRoom {
 export class PlayerData implements Untracked {
   private readonly transactions: Transactions;
   private readonly room: DataRoom;
-  /** The names of the fields that `playerData` has made. It is undefined if the hook's result was not an object with fields. */
+  /**
+   * The names of the fields that `playerData` has made. It is undefined if the hook's result was not an object with
+   * fields.
+   */
   private readonly initialKeys: readonly string[] | undefined;
   private readonly hasInitial: boolean;
   private value: unknown;
@@ -31,8 +36,8 @@ export class PlayerData implements Untracked {
   private protectedIn = 0;
 
   /**
-   * Each access tells the player's `room` that the data may change, so that the room's next commit looks at it. The room
-   * would not know otherwise, because the code that uses the data can belong to another room.
+   * Each access tells the player's `room` that the data may change, so that the room's next commit looks at it. The
+   * room would not know otherwise, because the code that uses the data can belong to another room.
    */
   constructor(transactions: Transactions, initial: unknown, given: GivenData, room: DataRoom) {
     this.room = room;
@@ -42,7 +47,10 @@ export class PlayerData implements Untracked {
     this.value = mergeData(initial, given);
   }
 
-  /** What the game has deleted from the initial data. A store saves this, or `playerData` would bring it back on loading. */
+  /**
+   * What the game has deleted from the initial data. A store saves this, or `playerData` would bring it back on
+   * loading.
+   */
   get removed(): Removed | undefined {
     const { value, initialKeys } = this;
     if (value === undefined || value === null) return this.hasInitial ? "all" : undefined;
@@ -52,7 +60,10 @@ export class PlayerData implements Untracked {
     return keys.length > 0 ? keys : undefined;
   }
 
-  /** Returns the data. The caller can then change it unseen, so the first call in each transaction logs a snapshot for undo. */
+  /**
+   * Returns the data. The caller can then change it unseen, so the first call in each transaction logs a snapshot for
+   * undo.
+   */
   get(): unknown {
     const { serial } = this.transactions;
     this.room.stored?.markDirty();

@@ -14,7 +14,9 @@ import type { PlayerStream } from "../admission/player-stream.ts";
 import type { ServerContext } from "../context.ts";
 import type { Destination, Sender } from "./message-charge.ts";
 
-/** Supplies the messages that update one client's replica of the state. It makes each only when the link can send it. */
+/**
+ * Supplies the messages that update one client's replica of the state. It makes each only when the link can send it.
+ */
 export interface StateSupply extends MessageSupplier {
   /** The bytes of the patches and snapshots that wait. */
   readonly queuedBytes: number;
@@ -25,7 +27,10 @@ export interface StateSupply extends MessageSupplier {
 export interface LinkObserver {
   /** The player's record has changed. A change that is not urgent can wait for a commit that something else causes. */
   changed(isUrgent: boolean): void;
-  /** A message has to be stored. `count` is its number in the session, or `UNSENT` if it waits for the player or the budget. */
+  /**
+   * A message has to be stored. `count` is its number in the session, or `UNSENT` if it waits for the player or the
+   * budget.
+   */
   added(outgoing: Outgoing, count: number): void;
   /** The oldest message that was waiting for the budget has left that queue. */
   dequeued(): void;
@@ -37,21 +42,27 @@ export interface LinkObserver {
 const ACK_MS = 1000;
 /** A player is congested once this share of its send queue is in use. */
 const CONGESTED_SHARE = 1 / 16;
-/** A player who has read nothing for this long no longer counts as congested, so that it cannot slow others down for ever. */
+/**
+ * A player who has read nothing for this long no longer counts as congested, so that it cannot slow others down for
+ * ever.
+ */
 const STALLED_MS = 10_000;
 /** A connection that breaks sooner than this counts as brief. */
 const BRIEF_MS = 5000;
-/** Roughly the bytes of a datagram's header and its chunk's header, which the budget charges in addition to the messages. */
+/**
+ * Roughly the bytes of a datagram's header and its chunk's header, which the budget charges in addition to the
+ * messages.
+ */
 const PACKET_BYTES: Record<Encoding, number> = { text: 64, binary: 26 };
 
 /**
- * The path from the server to one player. It lasts as long as the `LivePlayer`, so it outlives a broken connection, and the
- * resume handshake attaches the next one.
+ * The path from the server to one player. It lasts as long as the `LivePlayer`, so it outlives a broken connection, and
+ * the resume handshake attaches the next one.
  *
  *     enqueue -> Pacer (only under a bandwidth budget) -> write -> Journal (only if resumable) -> stream
  *
- * The link also holds the player's flood control, and tells other players' flood control whether this player is congested.
- * There is one link for each player, so the parts that few players need are made on first use.
+ * The link also holds the player's flood control, and tells other players' flood control whether this player is
+ * congested. There is one link for each player, so the parts that few players need are made on first use.
  */
 export class PlayerLink implements PacerOutput, Sender, Destination {
   /** The player's current connection. It is undefined while the player is away. */
@@ -68,7 +79,10 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   causedBytes = 0;
   /** The highest `attempt` of a greeting that has resumed this session (RESUME-10). */
   lastAttempt = 0;
-  /** Whether the player's first connection broke soon after it was made. `AwayPlayers` limits such players more strictly. */
+  /**
+   * Whether the player's first connection broke soon after it was made. `AwayPlayers` limits such players more
+   * strictly.
+   */
   wasBrief = false;
   private readonly context: ServerContext;
   private encoding: Encoding;
@@ -76,7 +90,10 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   private deferredReplies: DeferredReplies | undefined;
   private reliableResend: ReliableResend | undefined;
   private ownFloodControl: FloodControl | undefined;
-  /** When the link was made, or when its connection last broke. It is rounded, since V8 stores a small integer without an object. */
+  /**
+   * When the link was made, or when its connection last broke. It is rounded, since V8 stores a small integer without
+   * an object.
+   */
   private changedAt: number;
   /** How many counted messages had been sent when the connection broke. The client cannot have any later one. */
   private sentAtBreak = 0;
@@ -120,7 +137,9 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     }
   }
 
-  /** The most bytes that the player can be sent in a second, under its own budget and the server's. It can be Infinity. */
+  /**
+   * The most bytes that the player can be sent in a second, under its own budget and the server's. It can be Infinity.
+   */
   get allowance(): number {
     return Math.min(this.budget, this.context.budget.rate);
   }
@@ -168,7 +187,10 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     return this.stream?.isDatagram ? PACKET_BYTES[this.encoding] : 0;
   }
 
-  /** Whether `deferReply` can take another reply. Under a budget a `pong` can wait long, and the input should not wait too. */
+  /**
+   * Whether `deferReply` can take another reply. Under a budget a `pong` can wait long, and the input should not wait
+   * too.
+   */
   get canDeferReply(): boolean {
     return this.pacer !== undefined && this.deferredReplies?.isFull !== true;
   }
@@ -186,12 +208,17 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     else this.pace(pacer, outgoing);
   }
 
-  /** For a player that was loaded from a store and is still away, lists the messages since then that have to be stored. */
+  /**
+   * For a player that was loaded from a store and is still away, lists the messages since then that have to be stored.
+   */
   addedSinceLoading(): Outgoing[] {
     return [...Array.from(this.journal?.durableMessages() ?? [], ([, outgoing]) => outgoing), ...this.durableInPacer()];
   }
 
-  /** Returns how long the player's next message has to wait, because of the traffic that its earlier messages have caused. */
+  /**
+   * Returns how long the player's next message has to wait, because of the traffic that its earlier messages have
+   * caused.
+   */
   floodWaitMs(message: Message): number {
     const { source, context } = this;
     if (this.ownFloodControl === undefined && !source.debt.isOwed) return 0;
@@ -210,8 +237,8 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   }
 
   /**
-   * Decides whether those who send to this player should be slowed down. A player who has just gone away can be congested
-   * too, so that a flood does not overflow its journal and end its session.
+   * Decides whether those who send to this player should be slowed down. A player who has just gone away can be
+   * congested too, so that a flood does not overflow its journal and end its session.
    */
   private isCongestedAt(now: number): boolean {
     const { stream, pacer, inflow } = this;
@@ -229,7 +256,9 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     return this.pacer?.queued.filter((outgoing) => this.journal?.isDurable(outgoing)) ?? [];
   }
 
-  /** Queues a message behind the budget. If that queue passes its limit, the player is closed, or leaves if it is away. */
+  /**
+   * Queues a message behind the budget. If that queue passes its limit, the player is closed, or leaves if it is away.
+   */
   private pace(pacer: Pacer, outgoing: Outgoing): void {
     pacer.add(outgoing);
     if (this.journal?.isDurable(outgoing)) this.observer?.added(outgoing, UNSENT);
@@ -240,7 +269,10 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     else this.stream.session.fail("too-slow", `more than ${queueBytes} bytes were waiting for the bandwidth budget`);
   }
 
-  /** Records a message in the journal, and passes it to the connection if there is one. The budget has been applied already. */
+  /**
+   * Records a message in the journal, and passes it to the connection if there is one. The budget has been applied
+   * already.
+   */
   write(outgoing: Outgoing): void {
     const { journal, stream } = this;
     if (!this.isClosed && journal?.add(outgoing)) this.afterJournaling(journal, outgoing);
@@ -250,7 +282,10 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     this.reliableResend.sent(outgoing, outgoing.key);
   }
 
-  /** Passes a message to the connection with no budget and no journal: one that is sent again, or one that is not counted. */
+  /**
+   * Passes a message to the connection with no budget and no journal: one that is sent again, or one that is not
+   * counted.
+   */
   writeDirect(outgoing: Outgoing): void {
     this.stream?.enqueue(outgoing);
   }
@@ -276,7 +311,10 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     if (this.deferredReplies?.isEmpty === false) wait((callback) => callback());
   }
 
-  /** Keeps a `pong` or an `error` until the output that waits for the budget has left. Returns false if it can be sent now. */
+  /**
+   * Keeps a `pong` or an `error` until the output that waits for the budget has left. Returns false if it can be sent
+   * now.
+   */
   deferReply(message: Message): boolean {
     if (this.pacer === undefined) return false;
     const waits = this.pendingOutput();
@@ -286,7 +324,9 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     return true;
   }
 
-  /** Stops the player's input while the game handles a message. Unlike a hold on the stream, this one survives a resume. */
+  /**
+   * Stops the player's input while the game handles a message. Unlike a hold on the stream, this one survives a resume.
+   */
   hold(): void {
     this.holds++;
     this.stream?.hold("game");
@@ -334,7 +374,10 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     this.stopAcking();
   }
 
-  /** Goes on with a new connection that has just been sent `resumed=1`, and resends what the client has missed (RESUME-5). */
+  /**
+   * Goes on with a new connection that has just been sent `resumed=1`, and resends what the client has missed
+   * (RESUME-5).
+   */
   attach(stream: PlayerStream): void {
     this.stream = stream;
     this.source = stream.source;
@@ -362,7 +405,9 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     if (this.pacer !== undefined) this.context.budget.forget(this.pacer);
   }
 
-  /** Lists what a reply has to wait for: the reliable messages behind the budget, and the state that has not been sent. */
+  /**
+   * Lists what a reply has to wait for: the reliable messages behind the budget, and the state that has not been sent.
+   */
   private pendingOutput(): Wait[] {
     const { pacer, state } = this;
     const waits: Wait[] = [];
@@ -371,7 +416,9 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     return waits;
   }
 
-  /** Follows each addition to the journal: it tells the store, keeps the journal within `resumeBytes`, and plans an ack. */
+  /**
+   * Follows each addition to the journal: it tells the store, keeps the journal within `resumeBytes`, and plans an ack.
+   */
   private afterJournaling(journal: Journal, outgoing: Outgoing): void {
     const { resumeBytes } = this.context.limits;
     const { observer, stream } = this;
@@ -380,8 +427,8 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
       observer.added(outgoing, stream === undefined ? UNSENT : journal.sent);
     }
     if (stream === undefined && outgoing.isCounted) this.missedBytes += journalBytesOf(outgoing);
-    // An away player that has missed this much leaves at once. Shrinking its journal would drop a message that the client
-    // lacks anyway, and would take long if many players reached the limit together.
+    // An away player that has missed this much leaves at once. Shrinking its journal would drop a message that the
+    // client lacks anyway, and would take long if many players reached the limit together.
     if (journal.bytes > resumeBytes && stream === undefined && this.missedBytes > resumeBytes * 0.75)
       this.onOverflow?.();
     if (journal.bytes > resumeBytes) {
