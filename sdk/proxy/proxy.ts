@@ -43,7 +43,7 @@ export interface ProxyOptions extends ListenOptions {
  * encoding, whichever ones the server speaks.
  *
  * @throws A `TypeError` with the code `invalid-argument` for a bad URL or option.
- * @throws An error with the code `listen-failed` if the port cannot be opened.
+ * @throws An error with the system's code, such as `EADDRINUSE`, if the port cannot be opened.
  * @throws With `gather`, an error with the code `connect-failed` if the server cannot be reached or refuses the link.
  * @example
  * ```ts

@@ -45,7 +45,7 @@ export interface Host extends Listener {
  *
  * @throws A `TypeError` with the code `invalid-argument` for a bad command or option.
  * @throws An error with the code `program-failed` if the program cannot be started.
- * @throws An error with the code `listen-failed` if the port cannot be opened.
+ * @throws An error with the system's code, such as `EADDRINUSE`, if the port cannot be opened.
  * @example
  * ```ts
  * const hosted = await host(["python3", "-u", "game.py"], { port: 3000, restart: true });

@@ -34,7 +34,7 @@ const TELNET_PORT = 23;
  * connection of its own.
  *
  * @throws A `TypeError` with the code `invalid-argument` for a bad URL or option.
- * @throws An error with the code `listen-failed` if the port cannot be opened.
+ * @throws An error with the system's code, such as `EADDRINUSE`, if the port cannot be opened.
  * @example
  * ```ts
  * const listener = await mudProxy("telnet://127.0.0.1:4201", { port: 3000, charset: "latin1" });
