@@ -128,7 +128,9 @@ test("a lone broadcast is encoded once, and leaves with no time passing", async 
   await clock.advance(0);
   expect(connections[0].writes).toEqual([Uint8Array.of(2, 0x30, 14)]);
   const [[first], [second]] = connections.map(({ writes }) => writes);
-  expect([second.buffer === first.buffer, second.byteOffset, second.length]).toEqual([true, first.byteOffset, 3]);
+  expect(second.buffer).toBe(first.buffer);
+  expect(second.byteOffset).toBe(first.byteOffset);
+  expect(second.length).toBe(3);
 });
 
 test("a client's first 1,200 bytes of a turn leave at once, and the rest in one write", async () => {

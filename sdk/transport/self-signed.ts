@@ -17,8 +17,8 @@ const sequence = (...parts: Part[]): Buffer => der(0x30, ...parts);
 const oid = (hex: string): Buffer => der(0x06, Buffer.from(hex, "hex"));
 
 /**
- * Makes a self-signed certificate for localhost and 127.0.0.1. Node.js has no function for that, and a fixed key should
- * not be shipped.
+ * Makes a self-signed certificate for localhost and 127.0.0.1, for the conformance runner and for tests. Node.js has no
+ * function for that, and a fixed private key should not be stored in the repository.
  */
 export function selfSigned(): { cert: string; key: string } {
   const { publicKey, privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });

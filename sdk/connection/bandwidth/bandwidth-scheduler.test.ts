@@ -64,10 +64,8 @@ test.each(Object.keys(WORLDS).flatMap((name) => ["text", "binary"].map((encoding
     const client = await server.join({ encoding });
     const [totals] = await measure(server, [client], 15);
     const rates = ratesOver5s(totals);
-    expect(
-      [Math.min(...rates) > 900, Math.max(...rates) < 1100],
-      `${Math.min(...rates)} to ${Math.max(...rates)}`,
-    ).toEqual([true, true]);
+    expect(Math.min(...rates)).toBeGreaterThan(900);
+    expect(Math.max(...rates)).toBeLessThan(1100);
     expect(chatOf(client).length).toBeGreaterThanOrEqual(load.lines.length - 2);
     load.isOn = false;
     await server.advance(70_000);

@@ -18,7 +18,9 @@ function setUp() {
 
 test("connections decode one at a time, in order, and one that has closed is passed over", async () => {
   const { clock, queue, decoders } = setUp();
-  expect(decoders.map((decoder) => queue.mayDecode(decoder))).toEqual([true, false, false]);
+  expect(queue.mayDecode(decoders[0])).toBe(true);
+  expect(queue.mayDecode(decoders[1])).toBe(false);
+  expect(queue.mayDecode(decoders[2])).toBe(false);
   queue.leave(decoders[1]);
   queue.leave(decoders[0]);
   await clock.advance(0);
