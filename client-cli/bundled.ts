@@ -1,4 +1,5 @@
-// The games that `zstar serve` has built in, and the flags that go with one of them.
+// The games that are built into `zstar serve`, and the flags that belong to just one of those games. A game's code is
+// imported only when that game is chosen, so that the command starts quickly.
 import { basename } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import { messageOf, printable } from "../sdk/core/printable.ts";
@@ -23,7 +24,7 @@ const BUNDLED = new Map<string, (flags: GameFlags) => Promise<unknown>>([
   ["tetris", async () => (await import("../servers/tetris/tetris.ts")).default],
   ["walk", loadWalk],
 ]);
-const OWN_FLAGS = { arcade: ["config"], arena: ["bots"], walk: ["model"] };
+const FLAGS_BY_GAME = { arcade: ["config"], arena: ["bots"], walk: ["model"] };
 
 export const BUNDLED_NAMES = [...BUNDLED.keys()].join(", ");
 
@@ -34,30 +35,30 @@ export function addGameFlags(command: Command): void {
     .option("--bots <count>", "arena: how many bots a lone player meets (default: 5)", wholeNumber(0, 15))
     .option("--model <file>", "walk: a glTF, VRML 2, AC3D or 3DS file to walk on, in place of the inn")
     .option("--scale <factor>", "with --model: metres for each of its units, such as 0.01 (default: 1)", parseScale)
-    .option("--start <x,y,z>", "with --model: where players appear, in metres (default: a free floor)", parsePlace);
+    .option("--start <x,y,z>", "with --model: where players appear, in metres (default: a free floor)", parsePosition);
 }
 
-/** Undefined if there is no such game. */
+/** Loads the bundled game with this name, or returns undefined if there is none. Refuses the flags of other games. */
 export async function loadBundled(name: string, flags: GameFlags, command: Command): Promise<Game | undefined> {
-  for (const [game, own] of Object.entries(OWN_FLAGS))
-    if (game !== name) refuseFlags(command, own, `goes with the game ${game}`);
+  for (const [game, gameFlags] of Object.entries(FLAGS_BY_GAME))
+    if (game !== name) refuseFlags(command, gameFlags, `goes with the game ${game}`);
   if (flags.model === undefined) refuseFlags(command, ["scale", "start"], "goes with --model");
   return BUNDLED.get(name)?.(flags) as Promise<Game> | undefined;
 }
 
 function parseScale(text: string): number {
   if (!(Number(text) >= 1e-6 && Number(text) <= 1e6))
-    throw new InvalidArgumentError("It is a number above 0, such as 0.01.");
+    throw new InvalidArgumentError("It must be a number above 0, such as 0.01.");
   return Number(text);
 }
 
-function parsePlace(text: string): Vector {
+function parsePosition(text: string): Vector {
   const numbers = text
     .trim()
     .split(/\s*,\s*|\s+/)
     .map((part) => (part === "" ? Number.NaN : Number(part)));
   if (numbers.length !== 3 || !numbers.every((number) => Math.abs(number) < 1e7))
-    throw new InvalidArgumentError("It is three numbers, such as 0,1.5,-4.");
+    throw new InvalidArgumentError("It must be three numbers, such as 0,1.5,-4.");
   return numbers as unknown as Vector;
 }
 
@@ -71,13 +72,14 @@ async function loadArcade({ config }: GameFlags): Promise<unknown> {
   }
 }
 
+/** Loads the walking game, with the user's model if `--model` names one, and otherwise with the built-in inn. */
 async function loadWalk({ model: file, scale, start }: GameFlags): Promise<unknown> {
   const { default: inn, createWalk, ownPlace } = await import("../servers/walk/walk.ts");
   if (file === undefined) return inn;
   const model = await readModel(file);
   for (const name of model.missing)
     process.stderr.write(
-      `zstar: the texture ${printable(name)} is left out: it is no PNG or JPEG file in the model's folder or below\n`,
+      `zstar: the texture ${printable(name)} is left out: it is not a PNG or JPEG file in the model's folder or below\n`,
     );
   try {
     const place = ownPlace(model, basename(file), scale, start);

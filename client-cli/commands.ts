@@ -15,6 +15,11 @@ import { addEmit, addSend } from "./send.ts";
 import { addServe } from "./serve.ts";
 import { addView } from "./view.ts";
 
+/**
+ * Builds the `zstar` command line. Each subcommand has a module of its own, whose `add...` function declares the flags
+ * and whose action calls the SDK. Most actions import their part of the SDK only when they run, so that every command
+ * starts quickly. main.ts runs the program, and .tools/api-report.mjs lists its flags.
+ */
 export function createProgram(): Command {
   const program = new Command("zstar")
     .description("Run, join, test and poke at z* game servers.")
@@ -22,23 +27,20 @@ export function createProgram(): Command {
     .showHelpAfterError("(--help shows the usage)")
     .enablePositionalOptions()
     .exitOverride();
-  for (const add of [
-    addServe,
-    addSend,
-    addEmit,
-    addConnect,
-    addPlay,
-    addView,
-    addConvert,
-    addProxy,
-    addHost,
-    addMudProxy,
-    addConform,
-    addRecord,
-    addReplay,
-    addLoad,
-    addMud,
-  ])
-    add(program);
+  addServe(program);
+  addSend(program);
+  addEmit(program);
+  addConnect(program);
+  addPlay(program);
+  addView(program);
+  addConvert(program);
+  addProxy(program);
+  addHost(program);
+  addMudProxy(program);
+  addConform(program);
+  addRecord(program);
+  addReplay(program);
+  addLoad(program);
+  addMud(program);
   return program;
 }

@@ -1,3 +1,4 @@
+// The console output of `zstar conform`.
 import { styleText } from "node:util";
 import type { CaseInfo, Progress, Report } from "../conformance/index.ts";
 import { type Paint, resultLine, textReport } from "../conformance/reports/text.ts";
@@ -5,10 +6,14 @@ import { type Paint, resultLine, textReport } from "../conformance/reports/text.
 const STYLES = { good: "green", bad: "red", warn: "yellow", dim: "dim", bold: "bold" } as const;
 const CLEAR_LINE = "\r\x1b[K";
 
-/** A line for each case as it ends. On a terminal, the last line says which case is running. */
+/**
+ * Prints the progress of a conformance run: one line for each case as it ends, and then the summary. On a terminal, a
+ * status line at the bottom also shows which case is running.
+ */
 export class ConformView {
   private readonly output: NodeJS.WriteStream;
   private readonly isQuiet: boolean;
+  /** Whether the output is a terminal on which the status line can be rewritten. */
   private readonly isLive: boolean;
   private readonly paint: Paint;
   private done = 0;
@@ -28,11 +33,12 @@ export class ConformView {
       const status = `  ${position}${progress.id} ...`.slice(0, this.output.columns - 1);
       if (this.isLive) this.output.write(CLEAR_LINE + this.paint("dim", status));
     } else if (progress.kind === "variant") {
-      [this.done, this.total] = [0, progress.cases];
+      this.done = 0;
+      this.total = progress.cases;
       if (!this.isQuiet && progress.variant !== null) this.print(this.paint("bold", progress.variant));
     } else {
       const { result } = progress;
-      // A codec that lacks a whole format would fill the screen with one reason.
+      // If a codec lacks a whole format, many cases in a row have the same reason. Only the first of them is printed.
       const isRepeat = result.variant === null && result.reason !== undefined && result.reason === this.lastReason;
       this.lastReason = result.reason;
       this.done++;
@@ -51,6 +57,7 @@ export class ConformView {
   }
 }
 
+/** Prints the list of cases for `--list`. */
 export function printCases(cases: readonly CaseInfo[]): void {
   for (const { id, title, requirements, isSlow } of cases) {
     process.stdout.write(`${id.padEnd(28)} ${title} (${[...requirements, ...(isSlow ? ["slow"] : [])].join(", ")})\n`);

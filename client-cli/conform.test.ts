@@ -28,7 +28,8 @@ test("a correct server passes, with a line for each case and all three reports",
   expect(stdout).toMatch(/^text\/stream\n( {2}pass .*\n){16}\n16 passed, 0 failed, .*\n$/);
   const read = (file) => readFileSync(join(cwd, file), "utf8");
   expect(JSON.parse(read("r.json"))).toMatchObject({ format: 1, ok: true, seed: 1, counts: { pass: 16 } });
-  expect([read("r.xml").match(/<testcase/g).length, read("r.html").startsWith("<!doctype html>")]).toEqual([16, true]);
+  expect(read("r.xml").match(/<testcase/g)).toHaveLength(16);
+  expect(read("r.html")).toMatch(/^<!doctype html>/);
 });
 
 test.each([

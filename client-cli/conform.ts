@@ -1,3 +1,5 @@
+// `zstar conform` tests an implementation against the standard. This module turns the flags into the options of the
+// runner in conformance/, and writes the reports.
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { type Command, Option } from "commander";
 import type { ConformOptions, Report, SubjectRole, TestSubject, VariantName } from "../conformance/index.ts";
@@ -5,7 +7,7 @@ import { ROLE_FLAGS } from "../conformance/rerun.ts";
 import { parseKeyValuePairs } from "../sdk/core/options.ts";
 import { explainFileFailure } from "../sdk/core/printable.ts";
 import { parseUrl } from "../sdk/core/url.ts";
-import { asMisuse, FAILURE, Misuse } from "./failure.ts";
+import { checkUsage, EXIT_FAILURE, UsageError } from "./failure.ts";
 import {
   addJoinFlags,
   type ClientFlags,
@@ -14,7 +16,7 @@ import {
   upstreamOptions,
   wholeNumber,
 } from "./options.ts";
-import { interruption } from "./signals.ts";
+import { abortOnInterrupt } from "./signals.ts";
 
 interface Flags
   extends ClientFlags,
@@ -63,14 +65,14 @@ export function addConform(program: Command): void {
       commaList,
     )
     .option("--only <pattern>", "run only this case, group or requirement; * is any text; can be repeated", commaList)
-    .option("--skip <pattern>", "leave these out", commaList)
+    .option("--skip <pattern>", "skip this case, group or requirement", commaList)
     .option("--slow", "also run the cases that wait for timers or move megabytes")
     .option("--strict", "count warnings as failures")
     .option("--known-failures <file>", "cases that are expected to fail, one a line")
-    .option("--seed <number>", "for random values and losses", wholeNumber(0), 1)
+    .option("--seed <number>", "the seed for random values and losses", wholeNumber(0), 1)
     .option("--json <file>", "write the report as JSON; - is standard output")
-    .option("--junit <file>", "write it as JUnit XML")
-    .option("--html <file>", "write it as one page")
+    .option("--junit <file>", "write the report as JUnit XML")
+    .option("--html <file>", "write the report as one HTML page")
     .option("--list", "list the cases, and run none")
     .option("--quiet", "print only what is wrong, and the totals")
     .addOption(gatherTokenOption("also test a gathered link"));
@@ -81,65 +83,73 @@ async function run(words: string[], flags: Flags): Promise<void> {
   const { conform, htmlReport, junitReport, listCases } = await import("../conformance/index.ts");
   const { ConformView, printCases } = await import("./conform-view.ts");
   const role = roleOf(flags);
-  if (flags.list) return asMisuse(() => printCases(listCases(role, flags)));
+  if (flags.list) return checkUsage(() => printCases(listCases(role, flags)));
   const subject = subjectOf(role, words);
-  const options = await asMisuse(() => optionsOf(subject, flags));
+  const options = await checkUsage(() => optionsOf(subject, flags));
   const formats = {
     json: (report: Report) => `${JSON.stringify(report, null, 2)}\n`,
     junit: junitReport,
     html: htmlReport,
   };
-  const wanted = (["json", "junit", "html"] as const).flatMap((name) =>
+  const reportFiles = (["json", "junit", "html"] as const).flatMap((name) =>
     flags[name] === undefined ? [] : [{ path: flags[name], format: formats[name] }],
   );
-  if (new Set(wanted.map(({ path }) => path)).size < wanted.length)
-    throw new Misuse("each report needs a file of its own");
-  // Before the run, so that a slip in a path does not waste it.
-  for (const { path } of wanted) save(path, () => closeSync(openSync(path, "a")));
+  if (new Set(reportFiles.map(({ path }) => path)).size < reportFiles.length)
+    throw new UsageError("each report needs a file of its own");
+  // Check that each file can be written before the run starts, so that a mistyped path does not waste the run.
+  for (const { path } of reportFiles) writeReportFile(path, () => closeSync(openSync(path, "a")));
 
   const view = new ConformView(
-    wanted.some(({ path }) => path === "-") ? process.stderr : process.stdout,
+    reportFiles.some(({ path }) => path === "-") ? process.stderr : process.stdout,
     flags.quiet ?? false,
   );
-  // What the runner starts is in a session of its own, where a terminal that closes would not reach it.
+  // The runner starts programs in their own process session, so they get no SIGHUP when the terminal closes. Turning
+  // SIGHUP into SIGTERM makes the runner stop them.
   process.on("SIGHUP", () => process.kill(process.pid, "SIGTERM"));
-  // Until the verdict is in, an early exit, as on a closed pipe, must not look like success.
-  process.exitCode = FAILURE;
-  const report = await asMisuse(() =>
-    conform(subject, { ...options, signal: interruption(), onProgress: (progress) => view.show(progress) }),
+  // If the process exits before the run has a result, for example on a closed pipe, the status must be a failure.
+  process.exitCode = EXIT_FAILURE;
+  const report = await checkUsage(() =>
+    conform(subject, { ...options, signal: abortOnInterrupt(), onProgress: (progress) => view.show(progress) }),
   );
-  for (const { path, format } of wanted) {
+  for (const { path, format } of reportFiles) {
     if (path === "-") process.stdout.write(format(report));
-    save(path, () => writeFileSync(path, format(report)));
+    writeReportFile(path, () => writeFileSync(path, format(report)));
   }
-  process.exitCode = report.ok ? 0 : FAILURE;
+  process.exitCode = report.ok ? 0 : EXIT_FAILURE;
   view.finish(report);
 }
 
+/** Returns the role that a flag such as `--spawn` selects, or undefined if no such flag is given. */
 function roleOf(flags: Flags): SubjectRole | undefined {
   const given = Object.entries(ROLE_FLAGS).filter(([, flag]) => flag.slice(2) in flags);
-  if (given.length > 1) throw new Misuse(`choose one of ${given.map(([, flag]) => flag).join(" and ")}`);
+  if (given.length > 1) throw new UsageError(`choose one of ${given.map(([, flag]) => flag).join(" and ")}`);
   return given[0]?.[0] as SubjectRole | undefined;
 }
 
+/** Turns the positional arguments into what is tested: a server's URL, or a command to start in the given role. */
 function subjectOf(role: SubjectRole | undefined, words: string[]): TestSubject {
   if (role === undefined && words.length === 1) return words[0] as string;
   if (role === undefined)
-    throw new Misuse("give one URL, or a mode and a command, as in: zstar conform --spawn -- ./server --port 0");
-  if (words.length === 0) throw new Misuse(`${ROLE_FLAGS[role]} needs a command, after --`);
+    throw new UsageError("give one URL, or a mode and a command, as in: zstar conform --spawn -- ./server --port 0");
+  if (words.length === 0) throw new UsageError(`${ROLE_FLAGS[role]} needs a command, after --`);
   if (/^(zstar[+\w]*|wss?):\/\//.test(words[0] as string))
-    throw new Misuse(`${ROLE_FLAGS[role]} takes a command, not a URL`);
+    throw new UsageError(`${ROLE_FLAGS[role]} takes a command, not a URL`);
   return { [role]: words } as unknown as TestSubject;
 }
 
 function optionsOf(subject: TestSubject, flags: Flags): ConformOptions {
   const { only, skip, slow, strict, seed, name, token, gatherToken, ca, insecure } = flags;
-  const carrier = typeof subject === "string" && flags.binary ? parseUrl(subject, "binary").carrier : "tcp";
-  const binary: VariantName =
-    carrier === "websocket" ? "binary/websocket" : carrier === "udp" ? "binary/datagram" : "binary/stream";
+  const defaultVariants = flags.binary ? [binaryVariantOf(subject)] : [];
   return {
-    ...{ only, skip, slow, strict, seed, name, token, gatherToken },
-    variants: flags.allVariants ? "all" : (flags.variant ?? (flags.binary ? [binary] : [])),
+    only,
+    skip,
+    slow,
+    strict,
+    seed,
+    name,
+    token,
+    gatherToken,
+    variants: flags.allVariants ? "all" : (flags.variant ?? defaultVariants),
     knownFailures:
       flags.knownFailures === undefined
         ? []
@@ -151,7 +161,16 @@ function optionsOf(subject: TestSubject, flags: Flags): ConformOptions {
   };
 }
 
-function save(path: string, write: () => void): void {
+/** Returns the variant that `--binary` selects: the binary encoding on the URL's carrier, or on a stream for a command. */
+function binaryVariantOf(subject: TestSubject): VariantName {
+  const carrier = typeof subject === "string" ? parseUrl(subject, "binary").carrier : "tcp";
+  if (carrier === "websocket") return "binary/websocket";
+  if (carrier === "udp") return "binary/datagram";
+  return "binary/stream";
+}
+
+/** Calls `write`, and names the file in any error. Does nothing for the path `-`, which means standard output. */
+function writeReportFile(path: string, write: () => void): void {
   try {
     if (path !== "-") write();
   } catch (error) {

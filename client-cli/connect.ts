@@ -1,3 +1,5 @@
+// `zstar connect` opens a text console on a server. The SDK's GameConsole interprets the lines. This module supplies
+// them, from a line editor for a person or from a pipe for a script, and prints the output.
 import { createInterface } from "node:readline";
 import { setTimeout } from "node:timers/promises";
 import type { Command } from "commander";
@@ -5,10 +7,10 @@ import { openClient } from "../sdk/client/connect.ts";
 import { dial } from "../sdk/transport/dial.ts";
 import type { ConsoleHost } from "../sdk/viewer/console/console-host.ts";
 import { GameConsole } from "../sdk/viewer/console/game-console.ts";
-import { asMisuse, FAILURE } from "./failure.ts";
+import { checkUsage, EXIT_FAILURE } from "./failure.ts";
 import { addClientFlags, type ClientFlags, connectOptions, waitOption } from "./options.ts";
-import { pacedWriter } from "./output.ts";
-import { interruption } from "./signals.ts";
+import { createPacedWriter } from "./output.ts";
+import { abortOnInterrupt } from "./signals.ts";
 import { formatLine, Terminal } from "./terminal.ts";
 
 export function addConnect(program: Command): void {
@@ -21,9 +23,9 @@ export function addConnect(program: Command): void {
 }
 
 async function run(firstUrl: string | undefined, flags: ClientFlags & { wait: number }): Promise<void> {
-  if (firstUrl !== undefined) await asMisuse(() => connectOptions(firstUrl, flags));
+  if (firstUrl !== undefined) await checkUsage(() => connectOptions(firstUrl, flags));
   const isInteractive = process.stdin.isTTY && process.stdout.isTTY;
-  const write = pacedWriter(process.stdout);
+  const write = createPacedWriter(process.stdout);
 
   let terminal: Terminal | undefined;
   let end: (wasCutOff: boolean) => void = () => {};
@@ -31,7 +33,7 @@ async function run(firstUrl: string | undefined, flags: ClientFlags & { wait: nu
     end = resolve;
   });
   const console = new GameConsole({
-    connect: connector(flags, isInteractive),
+    connect: createConnector(flags, isInteractive),
     print(kind, text) {
       const line = formatLine(kind, text);
       terminal?.print(line);
@@ -41,37 +43,47 @@ async function run(firstUrl: string | undefined, flags: ClientFlags & { wait: nu
   });
 
   if (firstUrl !== undefined) await console.open(firstUrl);
-  interruption().addEventListener("abort", () => void console.close());
+  abortOnInterrupt().addEventListener("abort", () => void console.close());
   if (isInteractive) {
     terminal = new Terminal(console);
     console.print("notice", "A plain line is chat. !help lists the commands, and Ctrl-D leaves.");
   } else {
-    void feed(console, flags.wait);
+    void submitPipedLines(console, flags.wait);
   }
   const wasCutOff = await ended;
   terminal?.close();
-  // A person has seen and dealt with each error; a script has not.
-  if (wasCutOff || (console.failed && !isInteractive)) process.exitCode = FAILURE;
+  // In a terminal, the user has already seen each failed command. A script can learn of one only from the exit status.
+  if (wasCutOff || (console.failed && !isInteractive)) process.exitCode = EXIT_FAILURE;
 }
 
-/** `resume` is for a person. A script is better told of a break at once. */
-export function connector(flags: ClientFlags, resume: boolean): ConsoleHost["connect"] {
-  let first: string | undefined;
+/**
+ * Makes the function with which a console opens its connections, for `zstar connect` and `zstar play`. Set `resume` for
+ * a person, who wants a broken connection to be resumed. A script should learn of the break at once.
+ */
+export function createConnector(flags: ClientFlags, resume: boolean): ConsoleHost["connect"] {
+  let firstUrl: string | undefined;
   return async (url, cause) => {
-    // What was meant for the first server is not told to the next (CONN-33).
-    const forOthers = { ...flags, token: undefined, option: undefined, binary: flags.binary && /^ws/i.test(url) };
-    const isFirst = (first ?? url) === url && cause === "user";
+    // The token and the greeting options are meant for the first server only. A client that is sent on to another
+    // server must greet it without the token (CONN-33).
+    const flagsForOtherServers = {
+      ...flags,
+      token: undefined,
+      option: undefined,
+      binary: flags.binary && /^ws/i.test(url),
+    };
+    const isFirst = (firstUrl ?? url) === url && cause === "user";
     const client = await openClient(dial, url, {
-      ...connectOptions(url, isFirst ? flags : forOthers),
+      ...connectOptions(url, isFirst ? flags : flagsForOtherServers),
       resume,
       isContact: cause === "contact",
     });
-    first ??= url;
+    firstUrl ??= url;
     return client;
   };
 }
 
-async function feed(console: GameConsole, waitMs: number): Promise<void> {
+/** Runs each line of standard input in turn, listens for another `waitMs`, and then leaves the server. */
+async function submitPipedLines(console: GameConsole, waitMs: number): Promise<void> {
   for await (const line of createInterface({ input: process.stdin, crlfDelay: Number.POSITIVE_INFINITY })) {
     await console.submit(line.replace(/^\ufeff/, ""));
   }

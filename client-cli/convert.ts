@@ -1,10 +1,11 @@
+// `zstar convert` translates a stream of messages between the text, binary and JSON formats.
 import { createReadStream } from "node:fs";
 import { type Command, Option } from "commander";
 import type { Format } from "../protocol/codec.ts";
 import { convert } from "../sdk/tools/convert.ts";
-import { cannotRead, complain, Misuse } from "./failure.ts";
+import { cannotRead, reportFailure, UsageError } from "./failure.ts";
 import { maxMessageOption } from "./options.ts";
-import { pacedWriter } from "./output.ts";
+import { createPacedWriter } from "./output.ts";
 
 interface Flags {
   from: Format;
@@ -26,24 +27,24 @@ export function addConvert(program: Command): void {
     .action(run);
 }
 
-async function run(given: string | undefined, { from, to, maxMessage }: Flags): Promise<void> {
+async function run(path: string | undefined, { from, to, maxMessage }: Flags): Promise<void> {
   const { stdout } = process;
   if (to === "binary" && stdout.isTTY) {
-    throw new Misuse("binary output would garble the terminal; redirect it to a file, or pipe it to od or xxd");
+    throw new UsageError("binary output would garble the terminal; redirect it to a file, or pipe it to od or xxd");
   }
-  const file = given === "-" ? undefined : given;
-  const output = convert(read(file), {
+  const file = path === "-" ? undefined : path;
+  const output = convert(readInput(file), {
     from,
     to,
     maxMessageBytes: maxMessage,
     forTerminal: stdout.isTTY,
-    onFault: (error) => complain(error, file),
+    onFault: (error) => reportFailure(error, file),
   });
-  const write = pacedWriter(stdout);
+  const write = createPacedWriter(stdout);
   for await (const bytes of output) await write(bytes);
 }
 
-async function* read(file: string | undefined): AsyncGenerator<Uint8Array> {
+async function* readInput(file: string | undefined): AsyncGenerator<Uint8Array> {
   try {
     yield* file === undefined ? process.stdin : createReadStream(file);
   } catch (error) {

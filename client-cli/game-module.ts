@@ -1,32 +1,37 @@
+// Loads a user's game from a module file for `zstar serve`, and explains the usual reasons why that fails.
 import { statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { messageOf } from "../sdk/core/printable.ts";
 import type * as Sdk from "../sdk/index.ts";
 import { BUNDLED_NAMES } from "./bundled.ts";
-import { Misuse } from "./failure.ts";
+import { UsageError } from "./failure.ts";
 
+/** Imports the game in the file `name`. Also returns `serve` from the copy of zstar that the game itself imports. */
 export async function loadModule(name: string): Promise<{ game: Sdk.Game; serve: typeof Sdk.serve }> {
   if (!statSync(name, { throwIfNoEntry: false })?.isFile())
-    throw new Misuse(`${name} is neither a file nor a bundled game (${BUNDLED_NAMES})`);
+    throw new UsageError(`${name} is neither a file nor a bundled game (${BUNDLED_NAMES})`);
   try {
     const url = pathToFileURL(name);
     const game = (await import(url.href)).default;
     if (game === undefined) throw new Error("it has no default export; write `export default defineGame({ ... })`");
     if (game?.__esModule) throw new Error('it has been compiled to CommonJS; put "type": "module" in package.json');
-    const { defineGame, serve }: typeof Sdk = await import(sdkOf(url));
+    const { defineGame, serve }: typeof Sdk = await import(resolveSdk(url));
     return { game: defineGame(game) as Sdk.Game, serve };
   } catch (error) {
     const isTypeScript = (error as { code?: string }).code === "ERR_UNKNOWN_FILE_EXTENSION" && /\.[cm]?ts$/.test(name);
     const cause = isTypeScript
       ? "this Node.js cannot run TypeScript; compile it, set NODE_OPTIONS='--import tsx', or use Node.js 22.18 or later"
       : messageOf(error);
-    throw new Error(`cannot load ${name}: ${cause}${whereThrown(error)}`);
+    throw new Error(`cannot load ${name}: ${cause}${describeErrorLocation(error)}`);
   }
 }
 
-/** A global command has a copy of the package of its own, and a game works only with the one that it imports. */
-function sdkOf(module: URL): string {
+/**
+ * Finds the copy of zstar that a game's module imports, or else this copy. A globally installed command is a separate
+ * copy of the package, and a game works only with the copy that it imports.
+ */
+function resolveSdk(module: URL): string {
   try {
     return pathToFileURL(createRequire(module).resolve("zstar")).href;
   } catch {
@@ -34,11 +39,16 @@ function sdkOf(module: URL): string {
   }
 }
 
-/** The innermost place in the game's own code, which is all of the stack that its author needs. */
-export function whereThrown(error: unknown): string {
-  const ours = new URL("..", import.meta.url).href;
-  const places = (error instanceof Error && error.stack?.match(/file:\/\/\S+:\d+:\d+/g)) || [];
-  const place = places.find((url) => !url.startsWith(ours) && !/\/node_modules\/(commander|zstar)\//.test(url));
-  if (place !== undefined) return ` (${fileURLToPath(place)})`;
+/**
+ * Returns text to append to an error's message: the innermost stack location in the game's own code, which is all of
+ * the stack that the game's author needs. Without such a location, the text is a hint for a syntax error, or empty.
+ */
+export function describeErrorLocation(error: unknown): string {
+  const packageUrl = new URL("..", import.meta.url).href;
+  const locations = (error instanceof Error && error.stack?.match(/file:\/\/\S+:\d+:\d+/g)) || [];
+  const location = locations.find(
+    (url) => !url.startsWith(packageUrl) && !/\/node_modules\/(commander|zstar)\//.test(url),
+  );
+  if (location !== undefined) return ` (${fileURLToPath(location)})`;
   return error instanceof SyntaxError ? "; node --check shows where" : "";
 }

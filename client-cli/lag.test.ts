@@ -1,4 +1,5 @@
-// The arena through a real proxy. The test gives the game its ticks and the screen its time, so a slow machine plays alike.
+// Plays the arena through a real proxy. The test drives the game's ticks and the screen's clock itself, so that the
+// result is the same on a slow machine.
 import { expect, test } from "vitest";
 import { joinAt, start } from "../sdk/sdk.fixture.ts";
 import { screenOf } from "../sdk/viewer/prediction/screen.fixture.ts";
@@ -32,7 +33,8 @@ test("at a round trip of 150 ms, a player moves in the next frame, and hits what
 
   screen.control("thrust", 100);
   now += 16;
-  expect([screen.frame()[2] > before + 0.005, ada.avatar.position]).toEqual([true, [0, 0, 12]]);
+  expect(screen.frame()[2]).toBeGreaterThan(before + 0.005);
+  expect(ada.avatar.position).toEqual([0, 0, 12]);
   screen.control("thrust", 0);
   runner.control("generic.thrust", 100);
   await runner.ping();
@@ -50,7 +52,7 @@ test("at a round trip of 150 ms, a player moves in the next frame, and hits what
     screen.frame();
     screen.control("fire", 1);
     screen.control("fire", 0);
-    // What the server does while the picture and the shot are on their way.
+    // The server keeps running while its update travels to the client and the shot travels back.
     tick(3);
     expect(raycastBody(eyes, directionOf(heading, pitch), bob.avatar.position)).toBeUndefined();
     now += 150;

@@ -1,3 +1,5 @@
+// What the commands that listen on a port share: their flags, the conversion of those flags to the SDK's options, and
+// `runListener`, which runs a listener from start to shutdown.
 import { once } from "node:events";
 import { type Command, Option } from "commander";
 import { MAX_PORT } from "../protocol/message.ts";
@@ -5,9 +7,9 @@ import { LOG_LEVELS, logToStandardError } from "../sdk/core/log.ts";
 import { DEFAULT_PORT } from "../sdk/core/url.ts";
 import type { HostLimits, Listener, ListenerLimits, ListenOptions, LogEntry } from "../sdk/index.ts";
 import { normaliseOrigin } from "../sdk/transport/http/origin.ts";
-import { asMisuse, Misuse } from "./failure.ts";
+import { checkUsage, UsageError } from "./failure.ts";
 import { maxMessageOption, readFile, repeatable, seconds, wholeNumber } from "./options.ts";
-import { interruption } from "./signals.ts";
+import { abortOnInterrupt } from "./signals.ts";
 
 export interface ListenFlags {
   host: string;
@@ -33,7 +35,7 @@ export interface RelayFlags extends ListenFlags {
   maxByteRate?: number;
 }
 
-/** For a command that does not always listen. */
+/** The flags that apply only while listening. `record` and `replay` refuse them when they act as a client. */
 export const LISTENING_ONLY = [
   "host",
   "port",
@@ -54,10 +56,10 @@ export function addListenFlags(command: Command): Command {
     .optionsGroup("Listening:")
     .option("--host <address>", "the address to listen on; :: is every address", "127.0.0.1")
     .option("--port <port>", "the TCP and UDP port; 0 picks a free one", wholeNumber(0, MAX_PORT), DEFAULT_PORT)
-    .option("--no-udp", "leave the UDP port alone")
+    .option("--no-udp", "do not listen on UDP")
     .option("--unix <path>", "also listen on a local socket")
     .option("--tls-cert <file>", "a certificate chain in PEM; other machines must then use TLS")
-    .option("--tls-key <file>", "its private key")
+    .option("--tls-key <file>", "the certificate's private key")
     .option("--allow-plain", "with --tls-cert: still take TCP, UDP and HTTP without TLS from other machines")
     .option("--origin <origin>", "a page that may connect, or *; can be repeated", repeatable)
     .option("--assets <folder>", "offer its files over HTTP, for the scene's relative URLs")
@@ -66,10 +68,10 @@ export function addListenFlags(command: Command): Command {
     .option("--max-buffers <MiB>", "the memory that all clients together can hold (default: 256)", wholeNumber(1, 2047))
     .option("--greeting-timeout <seconds>", "how long a first message may take (default: 30)", seconds(1))
     .addOption(new Option("--log-level <level>", "what goes to standard error").choices(LOG_LEVELS).default("info"))
-    .addOption(new Option("--log-format <format>", "how it is written").choices(["text", "json"]).default("text"));
+    .addOption(new Option("--log-format <format>", "the format of the log").choices(["text", "json"]).default("text"));
 }
 
-/** For the commands that stand between players and another program. */
+/** Adds the flags of the commands that relay between players and another program: `proxy`, `host` and `mud-proxy`. */
 export function addRelayFlags(command: Command): Command {
   command
     .option("--unreliable <name>", "send this message as unreliable over UDP; can be repeated", repeatable)
@@ -80,9 +82,11 @@ export function addRelayFlags(command: Command): Command {
 
 export async function listenOptions(flags: ListenFlags): Promise<ListenOptions & { limits: Partial<ListenerLimits> }> {
   const { host, port, udp, unix, tlsCert, tlsKey, allowPlain } = flags;
-  if ((tlsCert === undefined) !== (tlsKey === undefined)) throw new Misuse("--tls-cert and --tls-key go together");
-  if (allowPlain && tlsCert === undefined) throw new Misuse("--allow-plain goes with --tls-cert");
-  await asMisuse(() => flags.origin?.map(normaliseOrigin));
+  if ((tlsCert === undefined) !== (tlsKey === undefined)) throw new UsageError("--tls-cert and --tls-key go together");
+  if (allowPlain && tlsCert === undefined) throw new UsageError("--allow-plain goes with --tls-cert");
+  await checkUsage(() => flags.origin?.map(normaliseOrigin));
+  const createLog =
+    flags.logFormat === "json" ? (await import("../sdk/server/operations/json-log.ts")).logAsJson : logToStandardError;
   return {
     host,
     port,
@@ -98,9 +102,7 @@ export async function listenOptions(flags: ListenFlags): Promise<ListenOptions &
       greetingMs: flags.greetingTimeout,
       bufferBytes: flags.maxBuffers && flags.maxBuffers * 2 ** 20,
     },
-    log: (flags.logFormat === "json"
-      ? (await import("../sdk/server/operations/json-log.ts")).logAsJson
-      : logToStandardError)(flags.logLevel),
+    log: createLog(flags.logLevel),
   };
 }
 
@@ -112,47 +114,61 @@ export async function relayOptions(
   return { ...options, limits, unreliable: flags.unreliable };
 }
 
-/** The viewer's address on a listener. One that stands for every address cannot be opened. */
-export function pageOf(url: string): string {
+/**
+ * Returns the URL at which a listener serves the viewer. A browser cannot open a wildcard address such as 0.0.0.0, so
+ * that is replaced with localhost.
+ */
+export function viewerUrlOf(url: string): string {
   return url.replace(/^zstar:/, "http:").replace(/\/\/(0\.0\.0\.0|\[::\]):/, "//localhost:");
 }
 
-/** Starts a listener, says where, and runs it until a signal comes or it stops by itself. */
+/**
+ * Starts a listener, prints `listening on URL`, and runs until SIGINT or SIGTERM arrives or the listener stops by
+ * itself.
+ *
+ * @param explain Converts an error from `start` that is not one of the usual failures to listen.
+ * @param describeHowToJoin Returns a line to print after the URL.
+ */
 export async function runListener(
   flags: Pick<ListenFlags, "host" | "port" | "unix">,
   start: () => Promise<Listener & { closed?: Promise<Error | undefined> }>,
-  explain: (error: unknown) => unknown = (error) => (error instanceof TypeError ? new Misuse(error.message) : error),
-  invite?: (url: string) => string,
+  explain: (error: unknown) => unknown = (error) =>
+    error instanceof TypeError ? new UsageError(error.message) : error,
+  describeHowToJoin?: (url: string) => string,
 ): Promise<void> {
-  const stopped = once(interruption(), "abort");
+  const stopped = once(abortOnInterrupt(), "abort");
   const listener = await start().catch((error) => {
-    const cause = explainListening(error, flags);
+    const cause = explainListenError(error, flags);
     throw cause === undefined ? explain(error) : new Error(cause);
   });
-  process.stdout.write(`listening on ${listener.url}\n${invite === undefined ? "" : `${invite(listener.url)}\n`}`);
-  // For a person only, so that a script's log has nothing but what has happened.
-  if (invite === undefined && process.stderr.isTTY) process.stderr.write(`The viewer is at ${pageOf(listener.url)}\n`);
+  process.stdout.write(
+    `listening on ${listener.url}\n${describeHowToJoin === undefined ? "" : `${describeHowToJoin(listener.url)}\n`}`,
+  );
+  // This hint is printed only on a terminal, so that a script's log holds nothing but events.
+  if (describeHowToJoin === undefined && process.stderr.isTTY)
+    process.stderr.write(`The viewer is at ${viewerUrlOf(listener.url)}\n`);
   await Promise.race([stopped, listener.closed ?? stopped]);
   await listener.close();
   const failure = await listener.closed;
   if (failure !== undefined) throw failure;
 }
 
-function explainListening(
+/** Explains a common failure to listen in terms of the command's flags. Returns undefined for any other error. */
+function explainListenError(
   error: NodeJS.ErrnoException & { address?: string },
   { host, port, unix }: Pick<ListenFlags, "host" | "port" | "unix">,
 ): string | undefined {
   const isUnix = unix !== undefined && error.address === unix;
   if (error.code === "EADDRINUSE") {
-    return isUnix
-      ? `${unix} exists; stop the server that listens there, or remove the file`
-      : `${error.syscall === "bind" ? "UDP " : ""}port ${port} is in use; stop the other server, or choose another port with --port`;
+    if (isUnix) return `${unix} exists; stop the server that listens there, or remove the file`;
+    const portName = error.syscall === "bind" ? `UDP port ${port}` : `port ${port}`;
+    return `${portName} is in use; stop the other server, or choose another port with --port`;
   }
   if (error.code === "EACCES")
     return `no permission to listen on ${isUnix ? `${unix}, or its folder is missing` : `port ${port}`}`;
   if (error.syscall === "getaddrinfo" || error.code === "EADDRNOTAVAIL")
-    return `${host} is no address of this machine; check --host`;
+    return `${host} is not an address of this machine; check --host`;
   if (error.code?.startsWith("ERR_OSSL"))
-    return `--tls-cert and --tls-key are no matching pair in PEM: ${error.message}`;
+    return `--tls-cert and --tls-key are not a matching pair in PEM: ${error.message}`;
   return undefined;
 }

@@ -1,3 +1,4 @@
+// `zstar load` connects many bots to a server and reports its latency (sdk/tools/load/).
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Message } from "../protocol/message.ts";
 import { messageOf, printable } from "../sdk/core/printable.ts";
@@ -6,9 +7,9 @@ import { checkPlan, type Plan } from "../sdk/tools/load/plan.ts";
 import type { LoadReport } from "../sdk/tools/load/report.ts";
 import { messageFromWords, splitWords } from "../sdk/tools/words.ts";
 import { dial } from "../sdk/transport/dial.ts";
-import { asMisuse, complain } from "./failure.ts";
+import { checkUsage, reportFailure } from "./failure.ts";
 import { addClientFlags, type ClientFlags, connectOptions, seconds, wholeNumber } from "./options.ts";
-import { interruption } from "./signals.ts";
+import { abortOnInterrupt } from "./signals.ts";
 
 interface Flags extends ClientFlags, Pick<Plan, "bots" | "rooms" | "rate" | "maxOutstanding" | "seed"> {
   ramp: number;
@@ -34,8 +35,12 @@ export function addLoad(program: Command): void {
     .addOption(
       new Option("--duration <seconds>", "then measure for this long").argParser(seconds(1)).default(10_000, "10"),
     )
-    .option("--rate <number>", "actions a second for each bot; with 0 they only listen", rate, 5)
-    .option("--send <message>", 'an action, as in "chatMSG si hi 0"; can be repeated (default: any control)', message)
+    .option("--rate <number>", "actions a second for each bot; with 0 they only listen", parseRate, 5)
+    .option(
+      "--send <message>",
+      'an action, as in "chatMSG si hi 0"; can be repeated (default: any control)',
+      parseMessage,
+    )
     .option("--seed <number>", "for the bots' random choices", wholeNumber(0), 1)
     .option("--max-outstanding <number>", "a bot's actions that can wait for a pong", wholeNumber(1, 1000), 100)
     .option("--json", "print the result as JSON");
@@ -43,17 +48,18 @@ export function addLoad(program: Command): void {
 }
 
 async function run(urls: string[], flags: Flags): Promise<void> {
-  const plan = await asMisuse(() => planOf(urls, flags));
+  const plan = await checkUsage(() => planOf(urls, flags));
   const { load } = await import("../sdk/tools/load/load.ts");
   const isLive = process.stderr.isTTY && process.env.TERM !== "dumb";
-  const report = await load(dial, plan, { signal: interruption(), onProgress: isLive ? showProgress : undefined });
+  const report = await load(dial, plan, { signal: abortOnInterrupt(), onProgress: isLive ? showProgress : undefined });
   if (isLive) process.stderr.write(CLEAR_LINE);
-  // JSON leaves some of a terminal's control characters as they are, and reads the escapes of `printable` back.
+  // JSON.stringify leaves some terminal control characters unescaped. `printable` escapes those, and its escapes are
+  // valid JSON.
   process.stdout.write(`${flags.json ? printable(JSON.stringify(report)) : describeReport(report).join("\n")}\n`);
   for (const warning of warningsOf(report)) process.stderr.write(`zstar: warning: ${warning}\n`);
   const { joined, lost } = report.bots;
-  if (joined === 0) await complain(Object.keys(report.refusals)[0] ?? "interrupted", "no bot could join");
-  if (lost > 0) await complain(Object.keys(report.losses)[0], `lost ${lost} of ${joined} bots`);
+  if (joined === 0) await reportFailure(Object.keys(report.refusals)[0] ?? "interrupted", "no bot could join");
+  if (lost > 0) await reportFailure(Object.keys(report.losses)[0], `lost ${lost} of ${joined} bots`);
 }
 
 function planOf(urls: string[], flags: Flags): Plan {
@@ -69,13 +75,14 @@ function showProgress(report: LoadReport): void {
   process.stderr.write(CLEAR_LINE + describeProgress(report).slice(0, (process.stderr.columns || 80) - 1));
 }
 
-function rate(text: string): number {
+function parseRate(text: string): number {
   const value = /^(\d+\.?\d*|\.\d+)$/.test(text) ? Number(text) : Number.NaN;
   if (value === 0 || (value >= 0.001 && value <= 1000)) return value;
   throw new InvalidArgumentError("It must be 0, or a number from 0.001 to 1000.");
 }
 
-function message(text: string, earlier: Message[] = []): Message[] {
+/** Parses one `--send` value, and appends it to those given earlier. */
+function parseMessage(text: string, earlier: Message[] = []): Message[] {
   try {
     return [...earlier, messageFromWords(splitWords(text).map((word) => word.text))];
   } catch (error) {

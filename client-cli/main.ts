@@ -1,12 +1,14 @@
 #!/usr/bin/env node
+// The entry point of the `zstar` command. It runs the subcommand (see commands.ts), turns an error into a message and
+// an exit status (see failure.ts), and ends the process.
 import { CommanderError } from "commander";
 import { createProgram } from "./commands.ts";
-import { complain, MISUSE, Misuse } from "./failure.ts";
+import { EXIT_USAGE, reportFailure, UsageError } from "./failure.ts";
 
-// A reader that has had enough, such as `head`, is no failure.
+// EPIPE means that a reader such as `head` has closed the pipe. That ends the command, but is not a failure.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code !== "EPIPE") complain(error);
+    if (error.code !== "EPIPE") reportFailure(error);
     process.exit();
   });
 }
@@ -14,9 +16,10 @@ for (const stream of [process.stdout, process.stderr]) {
 try {
   await createProgram().parseAsync();
 } catch (error) {
-  if (!(error instanceof CommanderError)) complain(error);
-  if (error instanceof Misuse || (error instanceof CommanderError && error.exitCode !== 0)) process.exitCode = MISUSE;
+  if (!(error instanceof CommanderError)) reportFailure(error);
+  if (error instanceof UsageError || (error instanceof CommanderError && error.exitCode !== 0))
+    process.exitCode = EXIT_USAGE;
 }
-// A game's own timers, or an open standard input, must not keep a finished command alive.
+// Flush the output and exit explicitly, because a game's timers or an open standard input would keep the process alive.
 await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))));
 process.exit();

@@ -1,3 +1,4 @@
+// `zstar mud-proxy` lets z* clients play a telnet MUD (sdk/proxy/mud/).
 import { type Command, Option } from "commander";
 import { addRelayFlags, type RelayFlags, relayOptions, runListener } from "./listening.ts";
 

@@ -7,9 +7,10 @@ import { launch, launchZstar, MAIN, zstar } from "./cli.fixture.ts";
 
 const soon = (read) => expect.poll(read, { timeout: 45_000, interval: 50 });
 
-/** Gives a process the means to type and to read. */
+/** Adds helpers to a MUD's process for typing commands and reading the output. */
 async function player(child) {
-  let [output, readTo] = ["", 0];
+  let output = "";
+  let readTo = 0;
   child.stdout.on("data", (bytes) => {
     output += bytes;
   });
@@ -21,7 +22,7 @@ async function player(child) {
     return match;
   };
   const type = (...lines) => child.stdin.write(`${lines.join("\n")}\n`);
-  /** Repeats a question until it has the answer. */
+  /** Repeats a command until its output matches. */
   const learns = async (line, pattern) => {
     await soon(() => type(line) && output.slice(readTo)).toMatch(pattern);
     await expects(pattern);
@@ -69,7 +70,7 @@ test("three processes join; one is killed, its world plays on, and it comes back
   expect(await cy.done).toMatchObject({ status: 0, stderr: "" });
 }, 120_000);
 
-test("a script plays to its end, as it was saved, and the character keeps", async () => {
+test("a script plays to its end, as it was saved, and the character is kept", async () => {
   const flags = ["mud", "--data", scratchFolder(), "--port", "0"];
   expect(await zstar(flags)).toMatchObject({
     status: 1,
@@ -109,7 +110,7 @@ const hasNamespaces =
 test.skipIf(!hasNamespaces && !REQUIRES_TOOLS)(
   "players on two hosts find each other by multicast, in namespaces of the test's own",
   async () => {
-    // Each `cat` holds a network that has no way out.
+    // Each `cat` keeps alive a network namespace that has no route to the outside.
     const hold = async (...command) => {
       const holder = launch(command[0], [...command.slice(1), "sh", "-c", "echo ready; exec cat"]);
       await holder.until("ready");

@@ -1,3 +1,5 @@
+// `zstar mud` plays the peer-to-peer MUD in servers/mud/. This module checks the flags, and connects the MUD to
+// standard input and output.
 import { existsSync } from "node:fs";
 import { createInterface, type Interface } from "node:readline";
 import { type Command, Option } from "commander";
@@ -7,7 +9,7 @@ import { printable } from "../sdk/core/printable.ts";
 import { DEFAULT_PORT, isLoopback } from "../sdk/core/url.ts";
 import { defaultHostOf, parseAddress } from "../sdk/peers/peers.ts";
 import type { Mud } from "../servers/mud/mud.ts";
-import { asMisuse, Misuse } from "./failure.ts";
+import { checkUsage, UsageError } from "./failure.ts";
 import { erasePrompt, printAbove } from "./line-editor.ts";
 import { runListener } from "./listening.ts";
 import { repeatable, wholeNumber } from "./options.ts";
@@ -56,12 +58,12 @@ export function addMud(program: Command): void {
 async function run({ peer: seeds, stay, trustNetwork, ...flags }: Flags): Promise<void> {
   const { isName, NAME_RULE, startMud } = await import("../servers/mud/mud.ts");
   const name = flags.name?.normalize();
-  if (name !== undefined && !isName(name)) throw new Misuse(`a name is ${NAME_RULE}`);
+  if (name !== undefined && !isName(name)) throw new UsageError(`a name is ${NAME_RULE}`);
   if (name === undefined && !existsSync(flags.data))
-    throw new Misuse(`${flags.data} holds no character yet; name one with --name`);
-  await asMisuse(() => seeds?.map(parseAddress));
+    throw new UsageError(`${flags.data} holds no character yet; name one with --name`);
+  await checkUsage(() => seeds?.map(parseAddress));
   if (flags.secret === undefined && !trustNetwork && !isLoopback(flags.host ?? defaultHostOf({ ...flags, seeds })))
-    throw new Misuse(
+    throw new UsageError(
       "beyond this machine, anybody could join the group and change its worlds: give every player the same --secret, or pass --trust-network",
     );
   let editor: Interface | undefined;
@@ -79,7 +81,7 @@ async function run({ peer: seeds, stay, trustNetwork, ...flags }: Flags): Promis
     editor?.prompt();
     for await (const line of lines) {
       await mud.type(line);
-      // A script cannot watch for the end of a fight or a purchase, and its next line needs it.
+      // A script cannot see when a fight or a purchase has ended, so its next line waits until the MUD is idle.
       if (terminal) editor?.prompt(true);
       else await mud.idle();
     }
@@ -90,7 +92,7 @@ async function run({ peer: seeds, stay, trustNetwork, ...flags }: Flags): Promis
 
   await runListener({ host: flags.host ?? "127.0.0.1", port: flags.port }, async () => {
     const mud = await startMud({ ...flags, name, seeds, print, log: logToStandardError("warn") });
-    // After the line that says where it listens.
+    // setImmediate delays the game's first output until runListener has printed `listening on URL`.
     const failed = new Promise<Error>((resolve) => setImmediate(() => play(mud).catch(resolve)));
     return { ...mud, closed: Promise.race([mud.closed, failed]) };
   });

@@ -1,3 +1,5 @@
+// Parsers for flag values, and the flags that the commands share for connecting to a server. The flags for listening
+// are in listening.ts.
 import { readFileSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { PORTABLE_MESSAGE_BYTES } from "../protocol/message.ts";
@@ -6,26 +8,28 @@ import { MAX_DELAY } from "../sdk/core/clock.ts";
 import { parseKeyValuePairs } from "../sdk/core/options.ts";
 import { parseUrl } from "../sdk/core/url.ts";
 import type { UpstreamOptions } from "../sdk/index.ts";
-import { cannotRead, Misuse } from "./failure.ts";
+import { cannotRead, UsageError } from "./failure.ts";
 
-export function wholeNumber(least: number, most: number = MAX_DELAY): (text: string) => number {
+/** Makes a parser for a whole number from `min` to `max`. */
+export function wholeNumber(min: number, max: number = MAX_DELAY): (text: string) => number {
   return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number from ${min} to ${max}.`);
   };
 }
 
-/** Takes seconds, and gives milliseconds. */
-export function seconds(leastMs: number): (text: string) => number {
+/** Makes a parser that reads a number of seconds and returns milliseconds. */
+export function seconds(minMs: number): (text: string) => number {
   return (text) => {
     const milliseconds = /^(\d+\.?\d*|\.\d+)$/.test(text) ? Math.ceil(Number(text) * 1000) : Number.NaN;
-    if (milliseconds >= leastMs && milliseconds <= MAX_DELAY) return milliseconds;
+    if (milliseconds >= minMs && milliseconds <= MAX_DELAY) return milliseconds;
     throw new InvalidArgumentError(
-      `It must be a number of seconds from ${leastMs / 1000} to ${Math.floor(MAX_DELAY / 1000)}.`,
+      `It must be a number of seconds from ${minMs / 1000} to ${Math.floor(MAX_DELAY / 1000)}.`,
     );
   };
 }
 
+/** The parser for a flag that can be given several times. It collects the values in an array. */
 export function repeatable(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
@@ -36,6 +40,7 @@ export function maxMessageOption(): Option {
   );
 }
 
+/** Reads a file that the user has named. An error names the file and the cause. */
 export function readFile(path: string): Uint8Array {
   try {
     return readFileSync(path);
@@ -70,6 +75,7 @@ export function gatherTokenOption(description: string): Option {
   return new Option("--gather-token <token>", description).env("ZSTAR_GATHER_TOKEN");
 }
 
+/** Adds the flags that say how to reach a server: the encoding, and which certificates to trust. */
 export function addUpstreamFlags(command: Command): Command {
   return command
     .option("--binary", "speak binary on a ws:// or wss:// URL")
@@ -77,6 +83,7 @@ export function addUpstreamFlags(command: Command): Command {
     .option("--insecure", "do not check the server's certificate");
 }
 
+/** Adds the flags whose values go into the client's greeting. */
 export function addGreetingFlags(command: Command): Command {
   return command
     .option("--name <name>", "the player's name")
@@ -87,7 +94,9 @@ export function addGreetingFlags(command: Command): Command {
     });
 }
 
-/** For a command that can also listen, and has its `--max-message` from that. */
+/**
+ * Adds every client flag except `--max-message`. A command that can also listen gets that one with its listening flags.
+ */
 export function addJoinFlags(command: Command, timeoutSeconds = 10): Command {
   return addUpstreamFlags(addGreetingFlags(command)).addOption(
     new Option("--timeout <seconds>", "how long an answer may take")
@@ -96,16 +105,20 @@ export function addJoinFlags(command: Command, timeoutSeconds = 10): Command {
   );
 }
 
+/** Adds all the flags of a command that only connects to a server. */
 export function addClientFlags(command: Command): Command {
   return addJoinFlags(command).addOption(maxMessageOption());
 }
 
-/** For a command with two modes, so that a flag of the other is not silently ignored. */
+/**
+ * Throws a usage error if one of the named flags is on the command line. A command with two modes calls this so that a
+ * flag of the other mode is not silently ignored. `why` follows the flag's name in the message.
+ */
 export function refuseFlags(command: Command, names: readonly string[], why: string): void {
-  const stray = command.options.find(
+  const misplaced = command.options.find(
     (option) => names.includes(option.name()) && command.getOptionValueSource(option.attributeName()) === "cli",
   );
-  if (stray !== undefined) throw new Misuse(`${stray.long} ${why}`);
+  if (misplaced !== undefined) throw new UsageError(`${misplaced.long} ${why}`);
 }
 
 export function upstreamOptions({ binary, ca, insecure }: UpstreamFlags): UpstreamOptions {
@@ -115,7 +128,7 @@ export function upstreamOptions({ binary, ca, insecure }: UpstreamFlags): Upstre
   };
 }
 
-/** Throws a `TypeError` for a bad URL. */
+/** Converts the flags to the options of `connect`. Throws a `TypeError` if the URL is not valid. */
 export function connectOptions(url: string, flags: ClientFlags): ConnectOptions {
   parseUrl(url, flags.binary ? "binary" : undefined);
   return {

@@ -1,7 +1,12 @@
 import { once } from "node:events";
 
-/** Writes to a stream. While its reader is behind, a write returns a promise of its catching up. */
-export function pacedWriter(stream: NodeJS.WriteStream): (data: string | Uint8Array) => Promise<void> | undefined {
+/**
+ * Makes a write function that reports backpressure. While the stream's buffer is full, a write returns a promise that
+ * resolves when the stream has drained. Otherwise it returns undefined.
+ */
+export function createPacedWriter(
+  stream: NodeJS.WriteStream,
+): (data: string | Uint8Array) => Promise<void> | undefined {
   let draining: Promise<void> | undefined;
   return (data) => {
     if (stream.write(data)) return undefined;

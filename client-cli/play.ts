@@ -1,3 +1,5 @@
+// `zstar play` shows a game in the terminal. The SDK's TerminalGame draws the frames and interprets the keys. This
+// module connects it to the real terminal, and runs the frame loop.
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import type { Ending } from "../protocol/session.ts";
@@ -5,11 +7,11 @@ import { deferred } from "../sdk/core/deferred.ts";
 import { printable } from "../sdk/core/printable.ts";
 import { NO_SERVER } from "../sdk/viewer/console/commands.ts";
 import { AnsiEncoder, type Palette } from "../sdk/viewer/terminal/ansi-encoder.ts";
-import { connector } from "./connect.ts";
-import { asMisuse, Misuse } from "./failure.ts";
+import { createConnector } from "./connect.ts";
+import { checkUsage, UsageError } from "./failure.ts";
 import { FullScreen } from "./full-screen.ts";
 import { addClientFlags, type ClientFlags, connectOptions, wholeNumber } from "./options.ts";
-import { interruption } from "./signals.ts";
+import { abortOnInterrupt } from "./signals.ts";
 
 interface Flags extends ClientFlags {
   script?: string;
@@ -35,15 +37,23 @@ export function addPlay(program: Command): void {
   addClientFlags(command).action(run);
 }
 
+/** Chooses the palette for a terminal's colour depth in bits. */
+function paletteFor(depth: number): Palette {
+  if (depth === 1) return "none";
+  if (depth === 24) return "true";
+  // Node.js reports 16 colours for a terminal that calls itself just `xterm`, but such terminals have 256 too.
+  return "256";
+}
+
 async function run(url: string | undefined, flags: Flags): Promise<void> {
   const { stdin, stdout } = process;
-  if (url !== undefined) await asMisuse(() => connectOptions(url, flags));
+  if (url !== undefined) await checkUsage(() => connectOptions(url, flags));
   if (!stdin.isTTY || !stdout.isTTY)
-    throw new Misuse("play needs a terminal; over ssh, add -t. For a script, use zstar connect");
+    throw new UsageError("play needs a terminal; over ssh, add -t. For a script, use zstar connect");
   const { TerminalGame } = await import("../sdk/viewer/terminal/terminal-game.ts");
   const ended = deferred<Ending | undefined>();
   const game = new TerminalGame({
-    connect: connector(flags, true),
+    connect: createConnector(flags, true),
     ended: ended.resolve,
     now: () => performance.now(),
     suspend: () => screen.suspend(),
@@ -52,18 +62,16 @@ async function run(url: string | undefined, flags: Flags): Promise<void> {
   if (flags.script !== undefined) game.console.scripts.start(resolve(flags.script), "user");
   else if (url === undefined) game.console.print("notice", NO_SERVER);
 
-  // A terminal that says only `xterm` has 256 colours too.
-  const depth = stdout.getColorDepth();
-  const display = new AnsiEncoder(flags.colors ?? (depth === 1 ? "none" : depth === 24 ? "true" : "256"));
+  const display = new AnsiEncoder(flags.colors ?? paletteFor(stdout.getColorDepth()));
   const screen = new FullScreen(() => display.forget());
-  interruption().addEventListener("abort", () => void game.console.close());
+  abortOnInterrupt().addEventListener("abort", () => void game.console.close());
   stdin.setEncoding("utf8").on("data", (input: string) => game.type(input));
   stdin.on("end", () => void game.console.close());
   let timer: NodeJS.Timeout;
   const frame = (): void => {
     const start = performance.now();
     stdout.write(display.show(game.screen(stdout.columns || 80, Math.max(2, stdout.rows || 24))));
-    // A frame that takes long, as on a slow link, still leaves time for keys and messages.
+    // Wait at least half as long as this frame took, so that slow frames still leave time for keys and messages.
     const spent = performance.now() - start;
     timer = setTimeout(frame, Math.max(1000 / flags.fps - spent, spent / 2));
   };

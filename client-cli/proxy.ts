@@ -1,3 +1,4 @@
+// `zstar proxy` offers a server on every encoding and carrier, and can simulate a slow or lossy network (sdk/proxy/).
 import { type Command, InvalidArgumentError } from "commander";
 import { MAX_DELAY_MS } from "../sdk/connection/simulation/conditions.ts";
 import { addRelayFlags, type RelayFlags, relayOptions, runListener } from "./listening.ts";
@@ -27,9 +28,9 @@ export function addProxy(program: Command): void {
     .argument("<url>", "the server; its room is for players who name none")
     .option("--gather", "put all players on one connection to the server")
     .addOption(gatherTokenOption("with --gather: the one that the server was given"))
-    .option("--delay <ms>", "add this delay each way", milliseconds)
-    .option("--jitter <ms>", "add up to this much more, at random", milliseconds)
-    .option("--loss <share>", "lose this share of packets each way, as 5% or 0.05", share)
+    .option("--delay <ms>", "add this delay each way", parseMilliseconds)
+    .option("--jitter <ms>", "add up to this much more, at random", parseMilliseconds)
+    .option("--loss <share>", "lose this share of packets each way, as 5% or 0.05", parseFraction)
     .option("--seed <number>", "make the losses and the jitter repeatable", wholeNumber(0));
   addRelayFlags(addUpstreamFlags(command)).action(run);
 }
@@ -47,13 +48,13 @@ async function run(url: string, flags: Flags, command: Command): Promise<void> {
   await runListener(flags, () => proxy(url, { ...options, loss, seed, gather: gather && { token } }));
 }
 
-function milliseconds(text: string): number {
+function parseMilliseconds(text: string): number {
   const value = Number(/^(\d+\.?\d*)(ms)?$/.exec(text)?.[1]);
   if (value <= MAX_DELAY_MS) return value;
   throw new InvalidArgumentError(`It must be a number of milliseconds from 0 to ${MAX_DELAY_MS}.`);
 }
 
-function share(text: string): number {
+function parseFraction(text: string): number {
   const [, number, percent] = /^(\d+\.?\d*|\.\d+)(%)?$/.exec(text) ?? [];
   const value = Number(number) / (percent ? 100 : 1);
   if (value <= 1) return value;

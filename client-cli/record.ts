@@ -1,5 +1,7 @@
+// `zstar record` writes a server's traffic to a capture file (sdk/tools/capture/). By default it is a proxy that
+// records every player who connects through it. With `--watch`, it joins as one player and records that connection.
 import type { Command } from "commander";
-import { asMisuse, Misuse } from "./failure.ts";
+import { checkUsage, UsageError } from "./failure.ts";
 import { addListenFlags, LISTENING_ONLY, type ListenFlags, listenOptions, runListener } from "./listening.ts";
 import {
   addJoinFlags,
@@ -9,7 +11,7 @@ import {
   upstreamOptions,
   wholeNumber,
 } from "./options.ts";
-import { interruption } from "./signals.ts";
+import { abortOnInterrupt } from "./signals.ts";
 
 interface Flags extends ListenFlags, ClientFlags {
   watch?: boolean;
@@ -36,7 +38,8 @@ export function addRecord(program: Command): void {
 async function run(url: string, file: string, flags: Flags, command: Command): Promise<void> {
   const { overwrite } = flags;
   const maxBytes = flags.maxSize && flags.maxSize * 2 ** 20;
-  if (file === "-") throw new Misuse("a capture needs a file, since standard output says where the command listens");
+  if (file === "-")
+    throw new UsageError("a capture needs a file, since standard output says where the command listens");
   const { record, watch } = await import("../sdk/tools/capture/record.ts");
   if (!flags.watch) {
     refuseFlags(command, ["name", "token", "option", "timeout"], "goes with --watch");
@@ -44,8 +47,8 @@ async function run(url: string, file: string, flags: Flags, command: Command): P
     return runListener(flags, () => record(url, file, options));
   }
   refuseFlags(command, LISTENING_ONLY, "is for listening, which --watch does not do");
-  const options = await asMisuse(() => connectOptions(url, flags));
-  const recording = await watch(url, file, { ...options, overwrite, maxBytes, signal: interruption() });
+  const options = await checkUsage(() => connectOptions(url, flags));
+  const recording = await watch(url, file, { ...options, overwrite, maxBytes, signal: abortOnInterrupt() });
   process.stdout.write(`recording to ${file}\n`);
   const failure = await recording.closed;
   if (failure !== undefined) throw failure;

@@ -51,7 +51,8 @@ test("the manual's shell game is played by a text client, a binary UDP client an
     await late.close();
   }
   await say(ada);
-  expect([rangeOf(ada), chatOf(ada).includes("late has left")]).toEqual([[1, 100], true]);
+  expect(rangeOf(ada)).toEqual([1, 100]);
+  expect(chatOf(ada)).toContain("late has left");
   expect(chatOf(bob)).toEqual(chatOf(ada).slice(-chatOf(bob).length));
   expect(outline([...ada.received, ...bob.received]).filter((name) => !GAME.includes(` ${name} `))).toEqual([]);
 

@@ -1,12 +1,14 @@
+// `zstar replay` plays back a capture file from `zstar record` (sdk/tools/capture/). With a URL it acts as the recorded
+// clients, and without one it acts as the recorded server.
 import { type Command, InvalidArgumentError } from "commander";
 import { createWriter } from "../protocol/codec.ts";
 import { CLOSING_CODES } from "../protocol/session.ts";
 import { WireError } from "../protocol/wire-error.ts";
-import { asMisuse, complain } from "./failure.ts";
+import { checkUsage, reportFailure } from "./failure.ts";
 import { addListenFlags, LISTENING_ONLY, type ListenFlags, listenOptions, runListener } from "./listening.ts";
 import { addJoinFlags, type ClientFlags, connectOptions, refuseFlags, waitOption, wholeNumber } from "./options.ts";
-import { pacedWriter } from "./output.ts";
-import { interruption } from "./signals.ts";
+import { createPacedWriter } from "./output.ts";
+import { abortOnInterrupt } from "./signals.ts";
 
 interface Flags extends ListenFlags, ClientFlags {
   speed: number;
@@ -25,7 +27,7 @@ export function addReplay(program: Command): void {
     )
     .argument("<file>", "a capture from zstar record")
     .argument("[url]", "the server to play it at")
-    .option("--speed <factor>", "2 is twice as fast, 0.5 half as fast, and max waits for nothing", speed, 1)
+    .option("--speed <factor>", "2 is twice as fast, 0.5 half as fast, and max waits for nothing", parseSpeed, 1)
     .option(
       "--connection <number>",
       "only this connection (default: all at a server, the first to a client)",
@@ -34,11 +36,11 @@ export function addReplay(program: Command): void {
     .addOption(waitOption("at a server: listen this long before each connection ends"))
     .option("--json", "print the JSON form");
   addListenFlags(addJoinFlags(command)).action((file: string, url: string | undefined, flags: Flags) =>
-    url === undefined ? serve(file, flags, command) : play(file, url, flags, command),
+    url === undefined ? replayToClients(file, flags, command) : replayToServer(file, url, flags, command),
   );
 }
 
-async function serve(file: string, flags: Flags, command: Command): Promise<void> {
+async function replayToClients(file: string, flags: Flags, command: Command): Promise<void> {
   refuseFlags(
     command,
     ["name", "token", "option", "json", "wait", "binary", "ca", "insecure", "timeout"],
@@ -49,24 +51,24 @@ async function serve(file: string, flags: Flags, command: Command): Promise<void
   await runListener(flags, () => serveReplay(file, options));
 }
 
-async function play(file: string, url: string, flags: Flags, command: Command): Promise<void> {
+async function replayToServer(file: string, url: string, flags: Flags, command: Command): Promise<void> {
   refuseFlags(command, LISTENING_ONLY, "is for listening; leave out the URL to serve the capture");
-  const options = await asMisuse(() => connectOptions(url, flags));
+  const options = await checkUsage(() => connectOptions(url, flags));
   const { replay } = await import("../sdk/tools/capture/replay.ts");
   const writer = createWriter(flags.json ? "json" : "text", { forTerminal: true });
-  const print = pacedWriter(process.stdout);
+  const print = createPacedWriter(process.stdout);
   await replay(file, url, {
     ...options,
     speed: flags.speed,
     connection: flags.connection,
     waitMs: flags.wait,
-    signal: interruption(),
-    onError: (error, connection) => complain(error, connection === undefined ? file : `connection ${connection}`),
+    signal: abortOnInterrupt(),
+    onError: (error, connection) => reportFailure(error, connection === undefined ? file : `connection ${connection}`),
     onMessage(message, connection) {
       const [code, explanation] = message.values.map(String) as [string, string];
-      // One that closes is reported as that connection's failure.
+      // An error that closes the connection is reported through onError, so it is not reported here too.
       if (message.name === "error" && !CLOSING_CODES.includes(code)) {
-        complain(new WireError(code, explanation), `connection ${connection}`);
+        reportFailure(new WireError(code, explanation), `connection ${connection}`);
       }
       writer.write({ ...message, address: connection, port: 0 });
       return print(writer.take());
@@ -74,7 +76,7 @@ async function play(file: string, url: string, flags: Flags, command: Command): 
   });
 }
 
-function speed(text: string): number {
+function parseSpeed(text: string): number {
   const value = text === "max" ? Number.POSITIVE_INFINITY : Number(/^(\d+\.?\d*|\.\d+)x?$/.exec(text)?.[1]);
   if (value > 0) return value;
   throw new InvalidArgumentError("It must be a number above 0, or max.");

@@ -1,3 +1,5 @@
+// `zstar send` and `zstar emit` connect to a server, send messages and print the replies (sdk/tools/exchange.ts).
+// `send` builds one message from its arguments, and `emit` takes messages in the text encoding.
 import type { Command } from "commander";
 import { createWriter } from "../protocol/codec.ts";
 import type { Message } from "../protocol/message.ts";
@@ -6,10 +8,10 @@ import { readChunks } from "../sdk/tools/convert.ts";
 import { type ExchangeOptions, exchange } from "../sdk/tools/exchange.ts";
 import { messageFromWords, unescapeBytes } from "../sdk/tools/words.ts";
 import { dial } from "../sdk/transport/dial.ts";
-import { asMisuse, complain } from "./failure.ts";
+import { checkUsage, reportFailure } from "./failure.ts";
 import { addClientFlags, type ClientFlags, connectOptions, waitOption } from "./options.ts";
-import { pacedWriter } from "./output.ts";
-import { interruption } from "./signals.ts";
+import { createPacedWriter } from "./output.ts";
+import { abortOnInterrupt } from "./signals.ts";
 
 interface Flags extends ClientFlags {
   json?: boolean;
@@ -47,7 +49,7 @@ export function addEmit(program: Command): void {
     .option("--unchecked", "send the bytes as they are, even bad ones, in whatever encoding the URL names");
   addExchangeFlags(command).action((url: string, text: string | undefined, flags: Flags & { unchecked?: boolean }) => {
     const chunks = text === undefined ? process.stdin : [unescapeBytes(text)];
-    return run(url, flags, () => (flags.unchecked ? chunks : goodMessages(chunks, flags.maxMessage)));
+    return run(url, flags, () => (flags.unchecked ? chunks : readValidMessages(chunks, flags.maxMessage)));
   });
 }
 
@@ -56,49 +58,54 @@ function addExchangeFlags(command: Command): Command {
   return addClientFlags(command.option("--json", "print the JSON form").addOption(wait));
 }
 
-/** Commander takes `-30` for a value, but `-5.` and `-1.0E-5` for options. A NUL, which no argument holds, hides them. */
+/**
+ * Lets negative numbers through as a message's values. Commander accepts `-30`, but takes `-5.` and `-1.0E-5` for
+ * flags. So each such word gets a NUL prefix while Commander parses. A real argument can never contain a NUL.
+ */
 function keepNegativeNumbers(command: Command): void {
   const parseOptions = command.parseOptions.bind(command);
-  const reveal = (words: string[]): string[] => words.map((word) => word.replace(/^\0/, ""));
+  const removePrefix = (words: string[]): string[] => words.map((word) => word.replace(/^\0/, ""));
   command.parseOptions = (words) => {
-    const isValue = (index: number): boolean =>
+    // A word that follows a flag such as `--name` is that flag's value, and must not get the prefix.
+    const isOperand = (index: number): boolean =>
       !command.options.some((flag) => flag.required && flag.long === words[index - 1]);
     const parsed = parseOptions(
-      words.map((word, index) => (/^-[\d.]/.test(word) && isValue(index) ? `\0${word}` : word)),
+      words.map((word, index) => (/^-[\d.]/.test(word) && isOperand(index) ? `\0${word}` : word)),
     );
-    return { operands: reveal(parsed.operands), unknown: reveal(parsed.unknown) };
+    return { operands: removePrefix(parsed.operands), unknown: removePrefix(parsed.unknown) };
   };
 }
 
-async function* goodMessages(
+/** Decodes text input into messages. A malformed message is reported and skipped. */
+async function* readValidMessages(
   chunks: AsyncIterable<Uint8Array> | Uint8Array[],
   maxMessageBytes: number | undefined,
 ): AsyncGenerator<Message> {
   for await (const found of readChunks(chunks, "text", { maxMessageBytes })) {
     for (const decoded of found) {
-      if (decoded instanceof WireError) await complain(decoded, "not sent");
+      if (decoded instanceof WireError) await reportFailure(decoded, "not sent");
       else yield decoded;
     }
   }
 }
 
 async function run(url: string, flags: Flags, makeInput: () => ExchangeOptions["input"]): Promise<void> {
-  const options = await asMisuse(() => connectOptions(url, flags));
+  const options = await checkUsage(() => connectOptions(url, flags));
   const writer = createWriter(flags.json ? "json" : "text", { forTerminal: true });
-  const print = pacedWriter(process.stdout);
-  let lastComplaint: string | undefined;
+  const print = createPacedWriter(process.stdout);
+  let lastReported: string | undefined;
   try {
     await exchange(dial, url, {
       ...options,
-      signal: interruption(),
+      signal: abortOnInterrupt(),
       input: makeInput(),
       waitMs: flags.wait,
       timeoutMs: flags.timeout,
       onReply(reply) {
         const error = reply instanceof WireError ? reply : errorIn(reply);
         if (error !== undefined) {
-          complain(error, error === reply ? "the server's reply is faulty" : "the server says");
-          lastComplaint = error.message;
+          reportFailure(error, error === reply ? "the server's reply is faulty" : "the server says");
+          lastReported = error.message;
         }
         if (reply instanceof WireError) return undefined;
         writer.write(reply);
@@ -106,10 +113,12 @@ async function run(url: string, flags: Flags, makeInput: () => ExchangeOptions["
       },
     });
   } catch (error) {
-    if (!(error instanceof WireError && error.message === lastComplaint)) throw error;
+    // If the connection has ended with an error that onReply has already reported, do not report it again.
+    if (!(error instanceof WireError && error.message === lastReported)) throw error;
   }
 }
 
+/** If the message is an `error` message, returns the error that it describes. */
 function errorIn({ name, values }: Message): WireError | undefined {
   return name === "error" ? new WireError(String(values[0]), String(values[1])) : undefined;
 }

@@ -1,10 +1,12 @@
+// `zstar serve` runs a bundled game (bundled.ts) or a user's game module (game-module.ts). Most flags map directly to
+// an option or a limit of the SDK's `serve`.
 import { type Command, Option } from "commander";
 import { MAX_PORT } from "../protocol/message.ts";
 import { messageOf } from "../sdk/core/printable.ts";
 import { addGameFlags, BUNDLED_NAMES, type GameFlags, loadBundled } from "./bundled.ts";
-import { Misuse } from "./failure.ts";
-import { loadModule, whereThrown } from "./game-module.ts";
-import { addListenFlags, type ListenFlags, listenOptions, pageOf, runListener } from "./listening.ts";
+import { UsageError } from "./failure.ts";
+import { describeErrorLocation, loadModule } from "./game-module.ts";
+import { addListenFlags, type ListenFlags, listenOptions, runListener, viewerUrlOf } from "./listening.ts";
 import { gatherTokenOption, refuseFlags, seconds, wholeNumber } from "./options.ts";
 
 interface Flags extends ListenFlags, GameFlags {
@@ -50,7 +52,7 @@ export function addServe(program: Command): void {
     .addOption(gatherTokenOption("take a gathered link from a proxy that gives this"));
   addGameFlags(command);
   command
-    .optionsGroup("Keeping and watching:")
+    .optionsGroup("Storage and monitoring:")
     .addOption(new Option("--data <folder>", "keep the rooms and named objects there").conflicts("redis"))
     .addOption(
       new Option("--redis <url>", "keep them in Redis, as one node of a cluster")
@@ -93,8 +95,8 @@ async function run(name: string, flags: Flags, command: Command): Promise<void> 
   if (redis === undefined)
     refuseFlags(command, ["advertise", "cluster-port", "lease", "accept-data-loss"], "goes with --redis");
   const { gatherToken, maxRooms: rooms, playerBudget, serverBudget, resumeWindow: resumeMs } = flags;
-  if (gatherToken === "") throw new Misuse("the gather token is empty");
-  if (metricsToken === "") throw new Misuse("the token for the metrics is empty");
+  if (gatherToken === "") throw new UsageError("the gather token is empty");
+  if (metricsToken === "") throw new UsageError("the token for the metrics is empty");
   const options = await listenOptions(flags);
   const bundled = await loadBundled(name, flags, command);
   const { game, serve } =
@@ -104,13 +106,11 @@ async function run(name: string, flags: Flags, command: Command): Promise<void> 
     () =>
       serve(game, {
         ...options,
-        ...{
-          gatherToken,
-          data,
-          redis,
-          metrics: metricsToken === undefined ? flags.metrics : { token: metricsToken },
-          cluster: redis === undefined ? undefined : { advertise, port, leaseMs, acceptDataLoss },
-        },
+        gatherToken,
+        data,
+        redis,
+        metrics: metricsToken === undefined ? flags.metrics : { token: metricsToken },
+        cluster: redis === undefined ? undefined : { advertise, port, leaseMs, acceptDataLoss },
         limits: {
           ...options.limits,
           messagesPerSecond: flags.maxRate,
@@ -124,7 +124,9 @@ async function run(name: string, flags: Flags, command: Command): Promise<void> 
           resumeMs,
         },
       }),
-    (error) => new Error(messageOf(error) + whereThrown(error)),
-    game.controls !== undefined ? (url) => `Open ${pageOf(url)} in a browser, or run: zstar play ${url}` : undefined,
+    (error) => new Error(messageOf(error) + describeErrorLocation(error)),
+    game.controls !== undefined
+      ? (url) => `Open ${viewerUrlOf(url)} in a browser, or run: zstar play ${url}`
+      : undefined,
   );
 }

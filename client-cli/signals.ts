@@ -1,10 +1,13 @@
 import { constants } from "node:os";
 
-/** Aborts on the first SIGINT or SIGTERM, so that a command can say `bye`. A second one ends the process at once. */
-export function interruption(): AbortSignal {
+/**
+ * Returns a signal that aborts on the first SIGINT or SIGTERM, so that a command can say `bye` and stop cleanly. A
+ * second SIGINT or SIGTERM ends the process at once.
+ */
+export function abortOnInterrupt(): AbortSignal {
   const controller = new AbortController();
   const onSignal = (signal: NodeJS.Signals): void => {
-    // By `exit`, not by the signal itself, so that a hosted program is ended too.
+    // process.exit runs the exit handlers, which stop a hosted program. Dying from the signal itself would skip them.
     if (controller.signal.aborted) process.exit(128 + constants.signals[signal]);
     controller.abort(new Error("interrupted"));
   };

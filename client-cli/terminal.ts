@@ -1,3 +1,4 @@
+// The interactive front end of `zstar connect`.
 import { createInterface, emitKeypressEvents, type Interface, type Key } from "node:readline";
 import { PassThrough } from "node:stream";
 import { styleText } from "node:util";
@@ -6,27 +7,31 @@ import type { LineKind } from "../sdk/viewer/console/console-host.ts";
 import type { GameConsole } from "../sdk/viewer/console/game-console.ts";
 import { erasePrompt, printAbove } from "./line-editor.ts";
 
-const MARKS: Record<LineKind, string> = { chat: "", message: "< ", notice: "* ", error: "! " };
+const PREFIXES: Record<LineKind, string> = { chat: "", message: "< ", notice: "* ", error: "! " };
 const COLOURS = { message: "cyan", notice: "dim", error: "red" } as const;
 
+/** Formats one line of console output, with the prefix and the colour of its kind. */
 export function formatLine(kind: LineKind, text: string): string {
-  const line = MARKS[kind] + printable(text);
-  // With the stream, `styleText` heeds NO_COLOR and leaves a pipe alone.
+  const line = PREFIXES[kind] + printable(text);
+  // When `styleText` is given the stream, it respects NO_COLOR and adds no colour to a pipe.
   return `${kind === "chat" ? line : styleText(COLOURS[kind], line, { stream: process.stdout })}\n`;
 }
 
-/** A line editor under the console's output. Bound keys go to the console before the editor sees them. */
+/**
+ * A line editor below the output of a {@link GameConsole}. This class reads the keyboard, so that it can give bound
+ * keys to the console. It passes the other keys on to the editor.
+ */
 export class Terminal {
   private readonly editor: Interface;
-  /** The editor listens to this in place of the keyboard. */
-  private readonly typed = new PassThrough();
-  /** While set, letters act as bound keys instead of being typed. */
-  private playing = false;
+  /** The stream from which the editor gets its keys, in place of standard input. */
+  private readonly editorInput = new PassThrough();
+  /** In key mode, letters act as bound keys and are not typed. Tab on an empty line switches the mode. */
+  private isKeyMode = false;
   private isClosed = false;
 
   constructor(console: GameConsole) {
     const { stdin, stdout } = process;
-    this.editor = createInterface({ input: this.typed, output: stdout, terminal: true, prompt: "> " });
+    this.editor = createInterface({ input: this.editorInput, output: stdout, terminal: true, prompt: "> " });
     this.editor.on("line", (line) => {
       void console.submit(line);
       this.editor.prompt();
@@ -39,7 +44,7 @@ export class Terminal {
     });
     emitKeypressEvents(stdin);
     stdin.setRawMode(true).on("keypress", (text: string | undefined, key: Key) => {
-      if (!this.takeKey(console, text, key)) this.typed.emit("keypress", text, key);
+      if (!this.handleKey(console, text, key)) this.editorInput.emit("keypress", text, key);
     });
     stdin.on("end", () => this.editor.close());
     this.editor.prompt();
@@ -55,30 +60,32 @@ export class Terminal {
     process.stdin.setRawMode(false);
   }
 
-  private takeKey(console: GameConsole, text: string | undefined, key: Key): boolean {
+  /** Offers a key to the console. Returns true if the key is consumed, and false if the editor should get it. */
+  private handleKey(console: GameConsole, text: string | undefined, key: Key): boolean {
     const isCharacter = text !== undefined && /^[^\p{C} ]$/u.test(text) && !key.meta;
     const name = isCharacter ? text : `${key.ctrl ? "ctrl+" : ""}${key.name}`;
     if (["ctrl+c", "ctrl+d", "ctrl+z"].includes(name)) return false;
     if (console.awaitsKey) return console.press(name === "tab" ? "escape" : name);
     if (name === "tab" && this.editor.line === "") {
-      this.playing = !this.playing;
-      this.editor.setPrompt(this.playing ? "keys (Tab to type)> " : "> ");
+      this.isKeyMode = !this.isKeyMode;
+      this.editor.setPrompt(this.isKeyMode ? "keys (Tab to type)> " : "> ");
       this.editor.prompt();
       return true;
     }
     const editsText =
       isCharacter || ["space", "return", "enter", "backspace"].includes(name) || this.editor.line !== "";
-    return (!editsText || this.playing ? console.press(name) : false) || this.playing;
+    if (editsText && !this.isKeyMode) return false;
+    return console.press(name) || this.isKeyMode;
   }
 
-  /** The editor cannot do this itself, since it does not hold the keyboard. */
+  /** Suspends the process for Ctrl-Z. The editor cannot do this itself, because it does not control standard input. */
   private suspend(): void {
     process.stdin.setRawMode(false);
     process.once("SIGCONT", () => {
       process.stdin.setRawMode(true);
       this.editor.prompt(true);
     });
-    // The whole job, as the terminal would: the shell waits for `npx` too.
+    // Signal the whole process group, as the terminal would, because the shell also waits for a parent such as `npx`.
     process.kill(0, "SIGTSTP");
   }
 }

@@ -1,15 +1,18 @@
+// `zstar view` plays a server in the browser. A browser cannot open TCP or UDP connections, so this command runs a
+// local bridge (sdk/proxy/bridge.ts), which serves the viewer and relays its WebSocket to the server.
 import { spawn } from "node:child_process";
 import { basename } from "node:path";
 import type { Command } from "commander";
 import { MAX_PORT } from "../protocol/message.ts";
 import { logToStandardError } from "../sdk/core/log.ts";
 import { parseUrl } from "../sdk/core/url.ts";
-import { asMisuse } from "./failure.ts";
-import { pageOf, runListener } from "./listening.ts";
+import { checkUsage } from "./failure.ts";
+import { runListener, viewerUrlOf } from "./listening.ts";
 import { addGreetingFlags, type UpstreamFlags, upstreamOptions, wholeNumber } from "./options.ts";
 
-/** Always the same where it can be, since a browser keeps bookmarks and keys for each port. */
-const USUAL_PORT = 7776;
+/** The viewer uses this port whenever it is free, because a browser stores bookmarks and key bindings for each port. */
+const PREFERRED_PORT = 7776;
+/** The command that opens a URL in the browser, for each platform that does not use `xdg-open`. */
 const OPENERS: Partial<Record<NodeJS.Platform, string[]>> = {
   darwin: ["open"],
   win32: ["rundll32", "url.dll,FileProtocolHandler"],
@@ -38,7 +41,7 @@ export function addView(program: Command): void {
     .option("--host <address>", "the address to serve the viewer on", "127.0.0.1")
     .option(
       "--port <port>",
-      `its port; 0 picks a free one (default: ${USUAL_PORT}, if that is free)`,
+      `its port; 0 picks a free one (default: ${PREFERRED_PORT}, if that is free)`,
       wholeNumber(0, MAX_PORT),
     )
     .option("--no-open", "only print the address")
@@ -47,16 +50,16 @@ export function addView(program: Command): void {
 
 async function run(url: string | undefined, flags: Flags): Promise<void> {
   const { host, port, name, token } = flags;
-  if (url !== undefined) await asMisuse(() => parseUrl(url));
+  if (url !== undefined) await checkUsage(() => parseUrl(url));
   const { bridge } = await import("../sdk/proxy/bridge.ts");
-  const listen = (on: number): ReturnType<typeof bridge> =>
-    bridge({ host, port: on, log: logToStandardError("warn") }, upstreamOptions(flags), flags.script);
+  const listen = (listenPort: number): ReturnType<typeof bridge> =>
+    bridge({ host, port: listenPort, log: logToStandardError("warn") }, upstreamOptions(flags), flags.script);
   let page = "";
   await runListener(
     { host, port: port ?? 0 },
     async () => {
-      const listener = await (port === undefined ? listen(USUAL_PORT).catch(() => listen(0)) : listen(port));
-      const given = Object.entries({
+      const listener = await (port === undefined ? listen(PREFERRED_PORT).catch(() => listen(0)) : listen(port));
+      const parameters = Object.entries({
         bridge: listener.secret,
         url,
         name,
@@ -64,7 +67,7 @@ async function run(url: string | undefined, flags: Flags): Promise<void> {
         script: flags.script && basename(flags.script),
       }).filter(([, value]) => value !== undefined);
       const options = flags.option?.map((pair) => ["option", pair]) ?? [];
-      page = `${pageOf(listener.url)}#${new URLSearchParams([...given, ...options] as [string, string][])}`;
+      page = `${viewerUrlOf(listener.url)}#${new URLSearchParams([...parameters, ...options] as [string, string][])}`;
       if (flags.open && process.stdout.isTTY) openInBrowser(page);
       return listener;
     },
@@ -73,7 +76,7 @@ async function run(url: string | undefined, flags: Flags): Promise<void> {
   );
 }
 
-/** The address is printed anyway, so a machine with no browser is no failure. */
+/** Tries to open the URL in a browser. A failure is ignored, because the command also prints the URL. */
 function openInBrowser(page: string): void {
   const [program = "xdg-open", ...args] = OPENERS[process.platform] ?? [];
   spawn(program, [...args, page], { stdio: "ignore", detached: true })
