@@ -1,7 +1,7 @@
 import type { Variant } from "./variant.ts";
 
 /** A short script that cites its requirements. It passes by returning, and fails by throwing a `Violation`. */
-export interface Case<Stage> {
+export interface Case<Context> {
   /** `group/name`. Users list these in files, so an id never changes. */
   readonly id: string;
   readonly title: string;
@@ -10,7 +10,7 @@ export interface Case<Stage> {
   readonly on?: (variant: Variant) => boolean;
   /** It has to wait out one of the standard's timers, or to move many megabytes. */
   readonly isSlow?: boolean;
-  run(stage: Stage): Promise<void>;
+  run(context: Context): Promise<void>;
 }
 
 export const text = ({ encoding }: Variant): boolean => encoding === "text";

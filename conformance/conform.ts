@@ -4,22 +4,22 @@ import { checkOptions } from "../sdk/core/options.ts";
 import type { TlsTrust } from "../sdk/core/url.ts";
 import { parseUrl } from "../sdk/core/url.ts";
 import { CASES } from "./cases/index.ts";
+import { START_TIMEOUTS } from "./harness/attempt.ts";
+import { Secrets } from "./harness/secrets.ts";
 import { KnownFailures } from "./known-failures.ts";
-import { Ledger, OUTPUT_CASE, type Progress } from "./ledger.ts";
 import type { Report, SubjectRole } from "./report.ts";
 import { ROLE_FLAGS, rerunCommand, shellWords } from "./rerun.ts";
-import { Run } from "./run.ts";
+import { OUTPUT_CASE, type Progress, ResultCollector } from "./result-collector.ts";
+import { TestRun } from "./run.ts";
 import { Selection } from "./selection.ts";
-import type { Command } from "./subjects/child.ts";
+import type { Command } from "./subjects/child-program.ts";
 import { clientSubject } from "./subjects/client.ts";
 import { type Adapter, codecSubject } from "./subjects/codec.ts";
+import { intermediarySubject } from "./subjects/intermediary.ts";
 import type { Starter } from "./subjects/launch.ts";
-import { middleSubject } from "./subjects/middle.ts";
 import { programSubject } from "./subjects/program.ts";
 import { ServerSubject } from "./subjects/server.ts";
-import type { Access, Subject } from "./subjects/subject.ts";
-import { Secrets } from "./talk/secrets.ts";
-import { START_TIMEOUTS } from "./talk/trial.ts";
+import type { Subject, SubjectSettings } from "./subjects/subject.ts";
 import { VARIANTS, type VariantName, variantNamed } from "./variant.ts";
 
 /** What to test: a server's URL, or one role with the command or function that starts it. */
@@ -153,7 +153,7 @@ export async function conform(subject: TestSubject, options: ConformOptions = {}
     seed,
     flags: rerunFlags(options),
   };
-  const ledger = new Ledger({
+  const collector = new ResultCollector({
     hasVariants: role !== "codec",
     strict: options.strict ?? false,
     known: new KnownFailures(
@@ -165,23 +165,23 @@ export async function conform(subject: TestSubject, options: ConformOptions = {}
     rerun: (id, variant) => secrets.mask(rerunCommand(invocation, id, variant)),
     onProgress: options.onProgress,
   });
-  const access: Access = {
+  const settings: SubjectSettings = {
     name: options.name ?? "zstar-conform",
     options: Object.entries({ ...options.options, ...(token !== undefined && { token }) }).map((pair) =>
       pair.join("="),
     ),
     gatherToken,
     tls: options.tls,
-    surroundings: { cwd: options.cwd, env: options.env, onStandardError: (text) => ledger.addStandardError(text) },
+    processOptions: { cwd: options.cwd, env: options.env, onStandardError: (text) => collector.addStandardError(text) },
   };
 
-  const tested = createSubject(role, source, access);
+  const tested = createSubject(role, source, settings);
   const startedAt = performance.now();
-  await new Run(tested, selection, ledger, { seed, timeoutMs, secrets, signal }, typeof source !== "string")
+  await new TestRun(tested, selection, collector, { seed, timeoutMs, secrets, signal }, typeof source !== "string")
     .test(named, variants === "all")
     .catch((error) => {
       if (!signal?.aborted) throw error;
-      ledger.giveUp("the run was interrupted");
+      collector.giveUp("the run was interrupted");
     });
   const label = typeof source === "function" ? "a function" : typeof source === "string" ? source : shellWords(source);
   return {
@@ -189,7 +189,7 @@ export async function conform(subject: TestSubject, options: ConformOptions = {}
     role,
     subject: secrets.mask(label),
     seed,
-    ...ledger.total(),
+    ...collector.total(),
     durationMs: Math.round(performance.now() - startedAt),
   };
 }
@@ -209,13 +209,13 @@ function splitSubject(subject: TestSubject): [SubjectRole, Source] {
   );
 }
 
-function createSubject(role: SubjectRole, source: Source, access: Access): Subject {
-  if (typeof source === "string") return new ServerSubject(parseUrl(source), access);
-  if (role === "server") return new ServerSubject(source as Starter<void>, access);
-  if (role === "program") return programSubject(source as Command, access);
-  if (role === "client") return clientSubject(source as Starter<string>, access);
-  if (role === "codec") return codecSubject(source as Command | Adapter, access);
-  return middleSubject(role, source, access);
+function createSubject(role: SubjectRole, source: Source, settings: SubjectSettings): Subject {
+  if (typeof source === "string") return new ServerSubject(parseUrl(source), settings);
+  if (role === "server") return new ServerSubject(source as Starter<void>, settings);
+  if (role === "program") return programSubject(source as Command, settings);
+  if (role === "client") return clientSubject(source as Starter<string>, settings);
+  if (role === "codec") return codecSubject(source as Command | Adapter, settings);
+  return intermediarySubject(role, source, settings);
 }
 
 function rerunFlags({

@@ -7,14 +7,14 @@
 export type { FailureCode } from "../protocol/errors.ts";
 export type { TlsTrust } from "../sdk/core/url.ts";
 export { type CaseInfo, type ConformOptions, conform, listCases, type TestSubject } from "./conform.ts";
-export type { Progress } from "./ledger.ts";
+export type { ExchangeStep } from "./harness/transcript.ts";
 export type { Finding, Report, Result, SubjectRole, Verdict } from "./report.ts";
 export { htmlReport } from "./reports/html.ts";
 export { junitReport } from "./reports/junit.ts";
 export { type Paint, textReport } from "./reports/text.ts";
+export type { Progress } from "./result-collector.ts";
 export type { Requirement } from "./standard/requirements.ts";
-export type { Command } from "./subjects/child.ts";
+export type { Command } from "./subjects/child-program.ts";
 export type { Adapter } from "./subjects/codec.ts";
 export type { Running, Starter } from "./subjects/launch.ts";
-export type { ExchangeStep } from "./talk/transcript.ts";
 export type { VariantName } from "./variant.ts";

@@ -7,7 +7,7 @@ import { connect, host, proxy, serve } from "../sdk/index.ts";
 import { selfSigned } from "../sdk/sdk.fixture.ts";
 import { sdkAdapter } from "./broken/adapter.fixture.ts";
 import { tappedServer } from "./broken/broken.fixture.ts";
-import { lively } from "./broken/sessions.fixture.ts";
+import { statefulGame } from "./broken/sessions.fixture.ts";
 import { changes, misreads, omits } from "./broken/taps.fixture.ts";
 import { conform, textReport } from "./index.ts";
 import { VARIANTS } from "./variant.ts";
@@ -54,9 +54,9 @@ test.concurrent.for(VARIANTS)(
   async ({ name }, { expect }) => {
     const players = new Set();
     const game = {
-      ...lively,
-      onJoin: (room, player) => [players.add(player), lively.onJoin(room, player)],
-      onLeave: (room, player) => [players.delete(player), lively.onLeave(room, player)],
+      ...statefulGame,
+      onJoin: (room, player) => [players.add(player), statefulGame.onJoin(room, player)],
+      onLeave: (room, player) => [players.delete(player), statefulGame.onLeave(room, player)],
     };
     const server = await serve(game, { ...QUIET, gatherToken: "secret" });
     try {
@@ -138,8 +138,8 @@ test.concurrent.for([
     changes("olleh", (olleh) => [olleh, message("objectRemove", "is", 1, "more")]),
     "handling",
   ],
-])("a server that %s passes", async ([, habit, group], { expect }) => {
-  await expectPasses(expect, tappedServer(habit, "text/stream"), { only: [group] }, 1);
+])("a server that %s passes", async ([, behaviour, group], { expect }) => {
+  await expectPasses(expect, tappedServer(behaviour, "text/stream"), { only: [group] }, 1);
 });
 
 /** Makes one patch of three. A sum is for the end of its own patch, and a dropped id is free only after that. */
@@ -180,8 +180,8 @@ test.concurrent.for([
   ["ends its snapshot after its first pong", spreadsSnapshot, ["state"], 3],
   ["sends no sums", omits("stateSum"), ["state"], 3],
   ["has a fixed part in its tokens", hasLongTokens, ["resume"], 8],
-])("a server with state that %s passes", async ([, habit, only, least], { expect }) => {
-  await expectPasses(expect, tappedServer(habit, "text/stream", lively), { only }, least);
+])("a server with state that %s passes", async ([, behaviour, only, least], { expect }) => {
+  await expectPasses(expect, tappedServer(behaviour, "text/stream", statefulGame), { only }, least);
 });
 
 test.concurrent.for([
@@ -191,7 +191,7 @@ test.concurrent.for([
   ["has a window of a moment", {}, { resumeMs: 1 }, 5],
   ["has one place", { maxPlayers: 1 }, {}, 11],
 ])("a server with state that %s passes", LONG, async ([, more, limits, least], { expect }) => {
-  const server = () => serve({ ...lively, ...more }, { ...QUIET, limits });
+  const server = () => serve({ ...statefulGame, ...more }, { ...QUIET, limits });
   await expectPasses(expect, { server }, { only: SESSIONS }, least);
 });
 
@@ -208,20 +208,20 @@ test.concurrent("a client that does not resume passes", async ({ expect }) => {
 });
 
 test.concurrent("a server that throws a client out for its third fault passes", async ({ expect }) => {
-  const habit = changes("error", (error, io) => {
+  const behaviour = changes("error", (error, io) => {
     io.faults = (io.faults ?? 0) + 1;
     if (io.faults < 3) return undefined;
     if (io.runner.writable)
       io.runner.end(Buffer.concat([error, message("error", "ss", "refused", "enough")].map((one) => writeText(one))));
     return [];
   });
-  await expectPasses(expect, tappedServer(habit, "text/stream"), { only: ["text"] }, 15);
+  await expectPasses(expect, tappedServer(behaviour, "text/stream"), { only: ["text"] }, 15);
 });
 
 test.concurrent("a server that just closes two of three connections passes", async ({ expect }) => {
   let connections = 0;
-  const habit = { opens: ({ runner }) => ++connections % 3 === 1 || runner.end() };
-  await expectPasses(expect, tappedServer(habit, "text/stream"), { only: ["handling"] }, 6);
+  const behaviour = { opens: ({ runner }) => ++connections % 3 === 1 || runner.end() };
+  await expectPasses(expect, tappedServer(behaviour, "text/stream"), { only: ["handling"] }, 6);
 });
 
 test.concurrent("a program passes whatever its exit status, and though it never answers a player", async ({
@@ -233,13 +233,13 @@ test.concurrent("a program passes whatever its exit status, and though it never 
 
 test.concurrent("a server that once says bye in the middle of a case passes", async ({ expect }) => {
   let hasLeft = false;
-  const habit = changes("error", (_error, { runner }) => {
+  const behaviour = changes("error", (_error, { runner }) => {
     if (hasLeft) return undefined;
     hasLeft = true;
     runner.end("0 0 bye s\nthe round is over\n\n");
     return [];
   });
-  await expectPasses(expect, tappedServer(habit, "text/stream"), { only: ["errors/one-each"] }, 1);
+  await expectPasses(expect, tappedServer(behaviour, "text/stream"), { only: ["errors/one-each"] }, 1);
   expect(hasLeft).toBe(true);
 });
 

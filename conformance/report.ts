@@ -1,5 +1,5 @@
+import type { ExchangeStep } from "./harness/transcript.ts";
 import type { Requirement } from "./standard/requirements.ts";
-import type { ExchangeStep } from "./talk/transcript.ts";
 import type { VariantName } from "./variant.ts";
 
 /** What the runner can test. */

@@ -3,10 +3,10 @@ import type { Case } from "./case.ts";
 import { requirements } from "./standard/requirements.ts";
 import { quote } from "./wire/describe.ts";
 
-type Named = Pick<Case<never>, "id" | "requirements" | "isSlow">;
+type CaseSummary = Pick<Case<never>, "id" | "requirements" | "isSlow">;
 
 /** A pattern is a case's id, a group, a requirement's id, or one of those with `*` for any text. */
-function matches(pattern: string, { id, requirements }: Named): boolean {
+function matches(pattern: string, { id, requirements }: CaseSummary): boolean {
   const source = pattern
     .replace(/\/$/, "")
     .replace(/[^\w*]/g, "\\$&")
@@ -22,29 +22,29 @@ export class Selection {
   private readonly takesSlow: boolean;
 
   /** Throws a `TypeError` for a pattern that matches no case, since that is a slip of the hand. */
-  constructor(cases: readonly Named[], only: readonly string[], skip: readonly string[], takesSlow: boolean) {
-    const idle = [...only, ...skip].find((pattern) => !cases.some((one) => matches(pattern, one)));
-    if (idle !== undefined) {
-      const hint = requirements.has(idle.toUpperCase()) ? " for this kind of subject" : "";
-      throw invalidArgument(`the filter ${quote(idle)} matches no case${hint}; --list shows them`);
+  constructor(cases: readonly CaseSummary[], only: readonly string[], skip: readonly string[], takesSlow: boolean) {
+    const unmatched = [...only, ...skip].find((pattern) => !cases.some((testCase) => matches(pattern, testCase)));
+    if (unmatched !== undefined) {
+      const hint = requirements.has(unmatched.toUpperCase()) ? " for this kind of subject" : "";
+      throw invalidArgument(`the filter ${quote(unmatched)} matches no case${hint}; --list shows them`);
     }
     // The output can be judged only in other cases.
-    const selected = cases.filter((one) => only.some((pattern) => matches(pattern, one)));
+    const selected = cases.filter((testCase) => only.some((pattern) => matches(pattern, testCase)));
     this.only = selected.every(({ id }) => id.startsWith("output/")) ? [] : only;
     this.skip = skip;
     this.takesSlow = takesSlow;
   }
 
-  skips(one: Named): boolean {
-    return this.skip.some((pattern) => matches(pattern, one));
+  skips(testCase: CaseSummary): boolean {
+    return this.skip.some((pattern) => matches(pattern, testCase));
   }
 
-  wants(one: Named): boolean {
-    return !this.skips(one) && (this.only.length === 0 || this.only.some((pattern) => matches(pattern, one)));
+  wants(testCase: CaseSummary): boolean {
+    return !this.skips(testCase) && (this.only.length === 0 || this.only.some((pattern) => matches(pattern, testCase)));
   }
 
   /** A slow case runs only if slow ones are asked for, or if it is named in full. */
-  isTooSlow(one: Named): boolean {
-    return one.isSlow === true && !this.takesSlow && !this.only.includes(one.id);
+  isTooSlow(testCase: CaseSummary): boolean {
+    return testCase.isSlow === true && !this.takesSlow && !this.only.includes(testCase.id);
   }
 }

@@ -4,7 +4,7 @@ import { sdkAdapter } from "./adapter.fixture.ts";
 import { datagramClientFlaws, datagramServerFlaws } from "./datagrams.fixture.ts";
 import { clientFlaws, codecFlaws, gathererFlaws, programFlaws, programWith, relayFlaws } from "./others.fixture.ts";
 import { streamFlaws } from "./servers.fixture.ts";
-import { lively, sessionClientFlaws, sessionServerFlaws } from "./sessions.fixture.ts";
+import { sessionClientFlaws, sessionServerFlaws, statefulGame } from "./sessions.fixture.ts";
 import { tapFor } from "./taps.fixture.ts";
 
 const QUIET = { port: 0, log() {} };
@@ -70,7 +70,7 @@ const family = (role, make, flaws, usual = "text/stream") =>
 export const broken = [
   ...family("server", tappedServer, datagramServerFlaws, "text/datagram"),
   ...family("server", tappedServer, streamFlaws),
-  ...family("server", (flaw, variant) => tappedServer(flaw, variant, lively), sessionServerFlaws).map((one) => ({
+  ...family("server", (flaw, variant) => tappedServer(flaw, variant, statefulGame), sessionServerFlaws).map((one) => ({
     ...one,
     original: `${one.original}, with state`,
   })),

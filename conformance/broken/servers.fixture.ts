@@ -7,7 +7,7 @@ import { changes, crashesOn, garbles, hangsUpOn, misreads, miswrites, omits, onR
 
 const BINARY = "binary/stream";
 const WEB = "text/websocket";
-const GATE = "basics/greet-and-ping";
+const SMOKE_TEST = "basics/greet-and-ping";
 
 const error = (code) => message("error", "ss", code, "no");
 const answers = (pattern, code) => onReading(pattern, ({ send }) => send(error(code)));
@@ -51,17 +51,17 @@ const deafToItself = {
 };
 
 const greeting = [
-  ["CONN-5", GATE, "chats before its olleh", changes("olleh", (olleh) => [chat("hi"), olleh])],
-  ["CONN-20", GATE, "answers no ping", omits("pong")],
-  ["CAR-3", GATE, "speaks only binary", changes("olleh", (olleh) => [PREAMBLE, writeFrame(olleh)])],
+  ["CONN-5", SMOKE_TEST, "chats before its olleh", changes("olleh", (olleh) => [chat("hi"), olleh])],
+  ["CONN-20", SMOKE_TEST, "answers no ping", omits("pong")],
+  ["CAR-3", SMOKE_TEST, "speaks only binary", changes("olleh", (olleh) => [PREAMBLE, writeFrame(olleh)])],
   [
     "CAR-5",
-    GATE,
+    SMOKE_TEST,
     "answers binary in text",
-    { opens: (io) => Object.assign(io, { owesPreamble: false }), writes: (one) => writeText(one) },
+    { opens: (io) => Object.assign(io, { needsPreamble: false }), writes: (one) => writeText(one) },
     BINARY,
   ],
-  ["BIN-1", GATE, "sends no preamble", { opens: (io) => Object.assign(io, { owesPreamble: false }) }, BINARY],
+  ["BIN-1", SMOKE_TEST, "sends no preamble", { opens: (io) => Object.assign(io, { needsPreamble: false }) }, BINARY],
   ["CONN-1", "greeting/client-first", "sends its preamble at once", { opens: ({ send }) => send() }, BINARY],
   ["CONN-6", "greeting/version", "names no version", ollehWith()],
   ["CONN-6", "greeting/version", "claims version 2", ollehWith("version=2")],

@@ -7,7 +7,7 @@ import { addsToPongs, unreliable } from "./datagrams.fixture.ts";
 import { changes, misreads, miswrites, omits, onReading } from "./taps.fixture.ts";
 
 /** A game with a scene, and a state whose nodes of every kind change, come and go. */
-export const lively = {
+export const statefulGame = {
   name: "lively",
   state: () => ({ ticks: 0, trail: [], players: new Map(), odd: new Set() }),
   onJoin(room, player) {

@@ -41,12 +41,12 @@ function join(io, variant, flaw) {
   const hasPreamble = variant === "binary/stream";
   const splitter = new Splitter(encoding);
   let skipped = hasPreamble ? 0 : PREAMBLE.length;
-  io.owesPreamble = hasPreamble;
+  io.needsPreamble = hasPreamble;
   io.send = (...outputs) => {
     const encode = encoding === "text" ? writeText : writeFrame;
     const parts = outputs.flat().map((one) => (typeof one === "string" ? latin1(one) : one.name ? encode(one) : one));
-    if (io.owesPreamble) parts.unshift(PREAMBLE);
-    io.owesPreamble = false;
+    if (io.needsPreamble) parts.unshift(PREAMBLE);
+    io.needsPreamble = false;
     if (runner.writable) runner.write(Buffer.concat(parts));
   };
   runner.on("data", (bytes) =>

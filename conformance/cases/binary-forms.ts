@@ -2,7 +2,7 @@ import { binary, type Case } from "../case.ts";
 import { inputOf, vectors } from "../standard/vectors.ts";
 import { type FrameForm, PREAMBLE, readVarint, writeFrame } from "../wire/binary.ts";
 import { message, ping, pongOf } from "../wire/message.ts";
-import { type Row, type Talk, table } from "./table.ts";
+import { type ConnectionContext, type Row, table } from "./table.ts";
 
 /** The faulty frame with which each of these vectors starts. Its last requirement is the most particular. */
 export function faultyFrameRows(requirement: string): Row[] {
@@ -18,21 +18,21 @@ export function faultyFrameRows(requirement: string): Row[] {
 const MIXED = ping("ils[*b", -3, 5n, "x", [Buffer.of(7)]);
 const inForm = (name: string, form: FrameForm): Row => [name, [writeFrame(MIXED, form)], [pongOf(MIXED)]];
 
-export const binaryCases: Case<Talk>[] = [
+export const binaryCases: Case<ConnectionContext>[] = [
   {
     id: "binary/padded-varints",
     title: "A varint can be padded to its limit of bytes",
     requirements: ["BIN-4"],
     on: binary,
-    run: (stage) => table(stage, "BIN-4", [inForm("every varint padded", { isPadded: true })]),
+    run: (context) => table(context, "BIN-4", [inForm("every varint padded", { isPadded: true })]),
   },
   {
     id: "binary/other-forms",
     title: "Any message can be literal, or routed with the pair 0 0",
     requirements: ["BIN-8"],
     on: binary,
-    run: (stage) =>
-      table(stage, "BIN-8", [
+    run: (context) =>
+      table(context, "BIN-8", [
         inForm("a routed ping", { isRouted: true }),
         // The error shows that the message was recognised by its name.
         [
@@ -47,13 +47,13 @@ export const binaryCases: Case<Talk>[] = [
     title: "A faulty frame gets one bad-frame, and is skipped",
     requirements: ["BIN-10"],
     on: binary,
-    run: (stage) => table(stage, "BIN-10", faultyFrameRows("BIN-10")),
+    run: (context) => table(context, "BIN-10", faultyFrameRows("BIN-10")),
   },
   {
     id: "binary/not-finite",
     title: "NaN and the infinities are refused",
     requirements: ["MSG-3"],
     on: binary,
-    run: (stage) => table(stage, "MSG-3", faultyFrameRows("MSG-3")),
+    run: (context) => table(context, "MSG-3", faultyFrameRows("MSG-3")),
   },
 ];

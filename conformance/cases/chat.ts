@@ -1,8 +1,8 @@
 import type { Case } from "../case.ts";
-import type { ServerStage } from "../subjects/server.ts";
-import { check, NotApplicable } from "../talk/outcomes.ts";
-import type { Peer } from "../talk/peer.ts";
-import { collect, describeUpToSilence, exchange, sendWithBarrier } from "../talk/replies.ts";
+import { check, NotApplicable } from "../harness/outcomes.ts";
+import type { Peer } from "../harness/peer.ts";
+import { collect, describeUpToSilence, exchange, sendWithBarrier } from "../harness/replies.ts";
+import type { ServerContext } from "../subjects/server.ts";
 import { count, describe, describeAll } from "../wire/describe.ts";
 import { chat, codeOf, type Message, mentions, message, PORTABLE_BYTES } from "../wire/message.ts";
 import { NO_SUCH_CONTROL } from "./handling.ts";
@@ -26,40 +26,40 @@ export function foreignChannel(received: readonly Message[]): number {
 
 /** Sends messages that a game may answer as it likes, and waits for all that follows from them. */
 async function play(speaker: Peer, inputs: Message[], listener?: Peer): Promise<void> {
-  speaker.trial.isGentle = false;
+  speaker.attempt.isHarmless = false;
   for (const input of inputs) speaker.send(input);
   await answersStill(speaker, "CONN-20");
   // A host's pong can come before its program's replies (ROUTE-14).
-  await speaker.trial.pause();
+  await speaker.attempt.pause();
   if (listener !== undefined) await answersStill(listener, "CONN-20");
 }
 
 /** Returns the errors before the pong. A game can take any line or control to mean "quit", but then it says so. */
 async function answersStill(peer: Peer, requirement: string): Promise<Message[]> {
   const { replies, isComplete } = await collect(peer, sendWithBarrier(peer, []));
-  const isDismissed = peer.received.some((one) => one.name === "bye" || codeOf(one) === "refused");
-  check(isComplete || isDismissed, requirement, "the pong of the barrier", describeUpToSilence(peer, replies));
+  const isDisconnected = peer.received.some((one) => one.name === "bye" || codeOf(one) === "refused");
+  check(isComplete || isDisconnected, requirement, "the pong of the barrier", describeUpToSilence(peer, replies));
   return replies;
 }
 
 /** A server need not take two players at once. */
-async function joinIfRoom(stage: ServerStage): Promise<Peer | undefined> {
-  const peer = await stage.open();
-  peer.send(stage.hello([], `${stage.access.name}-2`));
-  return (await peer.next(undefined, stage.trial.timeoutMs / 5))?.name === "olleh" ? peer : undefined;
+async function joinIfRoom(context: ServerContext): Promise<Peer | undefined> {
+  const peer = await context.open();
+  peer.send(context.hello([], `${context.settings.name}-2`));
+  return (await peer.next(undefined, context.attempt.timeoutMs / 5))?.name === "olleh" ? peer : undefined;
 }
 
 const heard = (peer: Peer | undefined, marker: string): Message[] =>
   peer?.received.filter((one) => one.name === "chatMSG" && mentions(one, marker)) ?? [];
 
-export const chatCases: Case<ServerStage>[] = [
+export const chatCases: Case<ServerContext>[] = [
   {
     id: "chat/echo",
     title: "Chat that is passed on reaches its sender too",
     requirements: ["CONN-27"],
-    async run(stage) {
-      const marker = stage.trial.marker();
-      const [speaker, listener] = [await stage.join(), await joinIfRoom(stage)];
+    async run(context) {
+      const marker = context.attempt.marker();
+      const [speaker, listener] = [await context.join(), await joinIfRoom(context)];
       await play(speaker, [chat(marker)], listener);
       if (heard(speaker, marker).length > 0) return;
       if (heard(listener, marker).length === 0) throw new NotApplicable("it does not pass chat on");
@@ -75,9 +75,9 @@ export const chatCases: Case<ServerStage>[] = [
     id: "chat/foreign-channel",
     title: "Chat for a channel that its sender is not in goes nowhere",
     requirements: ["CONN-28"],
-    async run(stage) {
-      const marker = stage.trial.marker();
-      const [speaker, listener] = [await stage.join(), await joinIfRoom(stage)];
+    async run(context) {
+      const marker = context.attempt.marker();
+      const [speaker, listener] = [await context.join(), await joinIfRoom(context)];
       await exchange(speaker, "CONN-20", [], []);
       const channel = foreignChannel(speaker.received);
       await play(speaker, [chat(marker, channel)], listener);
@@ -98,15 +98,15 @@ export const chatCases: Case<ServerStage>[] = [
     id: "chat/forgery",
     title: "No name or chat line makes it send a broken or forged message",
     requirements: ["MSG-1", "CONN-20"],
-    async run(stage) {
-      const speaker = await stage.join();
+    async run(context) {
+      const speaker = await context.join();
       await play(
         speaker,
         FORGERIES.map((line) => chat(line)),
       );
-      const named = await stage.open();
-      named.send(stage.hello([], `"${FORGERIES[0]}`));
-      await named.next(undefined, stage.trial.timeoutMs / 5);
+      const named = await context.open();
+      named.send(context.hello([], `"${FORGERIES[0]}`));
+      await named.next(undefined, context.attempt.timeoutMs / 5);
       await play(speaker, []);
       const forged = [...speaker.received, ...named.received].filter(({ name }) => name === "zstar.forged");
       check(forged.length === 0, "MSG-1", "the player's text as one string", describeAll(forged));
@@ -116,8 +116,8 @@ export const chatCases: Case<ServerStage>[] = [
     id: "chat/long-line",
     title: "The longest chat line is passed on within 65,536 bytes",
     requirements: ["CONN-39"],
-    async run(stage) {
-      const speaker = await stage.join();
+    async run(context) {
+      const speaker = await context.join();
       const room = PORTABLE_BYTES - speaker.encode(chat("x".repeat(20_000))).length + 20_000;
       await play(speaker, [chat("x".repeat(room))]);
       const large = speaker.received.find(({ bytes }) => bytes.length > PORTABLE_BYTES);
@@ -129,8 +129,8 @@ export const chatCases: Case<ServerStage>[] = [
     id: "controls/any-value",
     title: "An undefined control is ignored, and a value out of range is no fault",
     requirements: ["CONN-30"],
-    async run(stage) {
-      const peer = await stage.join();
+    async run(context) {
+      const peer = await context.join();
       await exchange(
         peer,
         "CONN-30",
@@ -142,7 +142,7 @@ export const chatCases: Case<ServerStage>[] = [
         [2 ** 31 - 1, -(2 ** 31), 0].map((value) => message("control", "ii", id, value)),
       );
       peer.send(...extremes);
-      stage.trial.isGentle = false;
+      context.attempt.isHarmless = false;
       // A control can be barred to a spectator, so only a fault counts.
       const faults = (await answersStill(peer, "CONN-30")).filter((one) => /^(bad|wrong)-/.test(codeOf(one) ?? ""));
       check(faults.length === 0, "CONN-30", "the values to be clamped", describeAll(faults));

@@ -1,12 +1,12 @@
+import { Acceptor } from "../carriers/acceptor.ts";
 import { all, type Case, stream, text } from "../case.ts";
-import { Acceptor } from "../link/acceptor.ts";
-import type { ClientStage } from "../subjects/client.ts";
-import { expectOption, UNCOUNTED_NAME } from "../subjects/session.ts";
-import { countingOf, expectAck, expectReplay, type IsCounted } from "../talk/counting.ts";
-import { check, Dismissed, NotApplicable, Violation } from "../talk/outcomes.ts";
-import { Peer } from "../talk/peer.ts";
-import { exchange } from "../talk/replies.ts";
-import { QUIET_MS } from "../talk/trial.ts";
+import { QUIET_MS } from "../harness/attempt.ts";
+import { countingRule, expectAck, expectReplay, type IsCounted } from "../harness/counting.ts";
+import { check, NotApplicable, RetryCase, Violation } from "../harness/outcomes.ts";
+import { Peer } from "../harness/peer.ts";
+import { exchange } from "../harness/replies.ts";
+import type { ClientContext } from "../subjects/client.ts";
+import { expectOption, UNCOUNTED_NAME } from "../subjects/resumable-session.ts";
 import { count, describeAll } from "../wire/describe.ts";
 import { chat, type Message, message, olleh, optionOf, sample } from "../wire/message.ts";
 import { FAULTY_PATCH, isResend, SNAPSHOT } from "./client-state.ts";
@@ -17,56 +17,59 @@ const OPTIONS = [`resume=${TOKEN}`, "window=60", "id=1", `uncounted=${UNCOUNTED_
 const ATTEMPTS = 6;
 const WATCH_MS = 8000;
 
-interface Visit {
+interface AdmittedClient {
   readonly acceptor: Acceptor;
   readonly peer: Peer;
   readonly isCounted: IsCounted;
 }
 
 /** A client that has asked for a token, and has taken it. */
-async function admit(stage: ClientStage): Promise<Visit> {
-  const acceptor = await Acceptor.open(stage.trial, stage.variant);
-  const peer = await stage.open(acceptor);
+async function admit(context: ClientContext): Promise<AdmittedClient> {
+  const acceptor = await Acceptor.open(context.attempt, context.variant);
+  const peer = await context.open(acceptor);
   const hello = await peer.next();
   if (hello === undefined || optionOf(hello, "resume") === undefined) throw new NotApplicable("it asks for no token");
   await exchange(peer, "CONN-20", [olleh(...OPTIONS)], []);
-  return { acceptor, peer, isCounted: countingOf("client", hello) };
+  return { acceptor, peer, isCounted: countingRule("client", hello) };
 }
 
 /** Breaks the connection, and gives the next with its greeting. A client need not come back. */
-async function breakOff({ trial, variant }: ClientStage, { acceptor, peer }: Visit): Promise<[Peer, Message]> {
-  peer.vanish();
+async function breakOff(
+  { attempt, variant }: ClientContext,
+  { acceptor, peer }: AdmittedClient,
+): Promise<[Peer, Message]> {
+  peer.breakConnection();
   acceptor.awaitOpen();
-  const link = await trial.waitFor(() => acceptor.links[1]);
-  if (link === undefined) throw new NotApplicable("it does not connect again");
-  const next = new Peer(trial, link, variant.encoding, "client", "connection 2");
+  const carrier = await attempt.waitFor(() => acceptor.carriers[1]);
+  if (carrier === undefined) throw new NotApplicable("it does not connect again");
+  const next = new Peer(attempt, carrier, variant.encoding, "client", "connection 2");
   const hello = await next.next();
   if (hello === undefined || optionOf(hello, "resume") !== TOKEN) throw new NotApplicable("it does not ask to resume");
   return [next, hello];
 }
 
 /** The milliseconds before each attempt, all of which the runner breaks off. */
-async function timeAttempts({ trial }: ClientStage, { acceptor, peer }: Visit): Promise<number[]> {
+async function timeAttempts({ attempt }: ClientContext, { acceptor, peer }: AdmittedClient): Promise<number[]> {
   const waits: number[] = [];
-  peer.vanish();
+  peer.breakConnection();
   const deadline = performance.now() + WATCH_MS;
   while (waits.length < ATTEMPTS) {
     const since = performance.now();
-    const link = await trial.waitFor(() => acceptor.links[waits.length + 1], deadline - since);
-    if (link === undefined) break;
+    const carrier = await attempt.waitFor(() => acceptor.carriers[waits.length + 1], deadline - since);
+    if (carrier === undefined) break;
     waits.push(Math.round(performance.now() - since));
-    link.drop();
+    carrier.drop();
   }
   return waits;
 }
 
-export const clientResumeCases: Case<ClientStage>[] = [
+export const clientResumeCases: Case<ClientContext>[] = [
   {
     id: "resume/answers",
     title: "If it has a token, it answers resumeAck with its count of the counted messages",
     requirements: ["RESUME-8"],
-    async run(stage) {
-      const { peer } = await admit(stage);
+    async run(context) {
+      const { peer } = await admit(context);
       const ack = message("resumeAck", "i", 0);
       const exempt = [sample("sky", "[3f"), message("objectRemove", "i", 1), message(UNCOUNTED_NAME), message("pong")];
       peer.send(chat("hi"), ...exempt, message("zstar.counted"), ack);
@@ -79,13 +82,13 @@ export const clientResumeCases: Case<ClientStage>[] = [
     id: "resume/resending",
     title: "If it resumes, it says what it has handled, waits for olleh, and sends again just what was missed",
     requirements: ["RESUME-5"],
-    async run(stage) {
-      const visit = await admit(stage);
-      const { peer, isCounted } = visit;
+    async run(context) {
+      const client = await admit(context);
+      const { peer, isCounted } = client;
       // Only a fault draws a counted message from a client that nobody plays. The last snapshot leaves it no more to ask.
       const patches = [SNAPSHOT, FAULTY_PATCH, SNAPSHOT, FAULTY_PATCH, SNAPSHOT];
       for (const patch of patches) await exchange(peer, "STATE-4", patch, []);
-      const [next, hello] = await breakOff(stage, visit);
+      const [next, hello] = await breakOff(context, client);
       expectOption(hello, "handled", String(patches.flat().length), "RESUME-5");
       await next.next(isCounted, QUIET_MS);
       const early = next.received.filter(isCounted);
@@ -108,14 +111,14 @@ export const clientResumeCases: Case<ClientStage>[] = [
     requirements: ["RESUME-9"],
     on: all(text, stream),
     isSlow: true,
-    async run(stage) {
-      const waits = await timeAttempts(stage, await admit(stage));
+    async run(context) {
+      const waits = await timeAttempts(context, await admit(context));
       if (waits.length < 4)
         throw new NotApplicable(`it makes ${count(waits.length, "attempt")} in ${WATCH_MS / 1000} s`);
       const later = waits.slice(2).sort((one, other) => one - other);
       if ((later[later.length >> 1] as number) > 1.1 * Math.min(...waits.slice(0, 2)) + 10) return;
       // Random waits can fall so by chance, but not at each attempt at the case.
-      throw new Dismissed(new Violation("RESUME-9", "waits that grow", `waits of ${waits.join(", ")} ms`));
+      throw new RetryCase(new Violation("RESUME-9", "waits that grow", `waits of ${waits.join(", ")} ms`));
     },
   },
 ];

@@ -1,9 +1,9 @@
 import type { Case } from "../case.ts";
+import { QUIET_MS } from "../harness/attempt.ts";
+import { check, NotApplicable } from "../harness/outcomes.ts";
+import { exchange } from "../harness/replies.ts";
 import { fromJson, vectors } from "../standard/vectors.ts";
-import type { ClientStage } from "../subjects/client.ts";
-import { check, NotApplicable } from "../talk/outcomes.ts";
-import { exchange } from "../talk/replies.ts";
-import { QUIET_MS } from "../talk/trial.ts";
+import type { ClientContext } from "../subjects/client.ts";
 import { count } from "../wire/describe.ts";
 import { type Message, message } from "../wire/message.ts";
 import { type Row, table } from "./table.ts";
@@ -26,14 +26,14 @@ const STEPS: [name: string, patches: Message[], isDue: boolean][] = [
 
 export const isResend = ({ name }: Message): boolean => name === "stateResend";
 
-export const clientStateCases: Case<ClientStage>[] = [
+export const clientStateCases: Case<ClientContext>[] = [
   {
     id: "state/faults",
     title: "A patch with a fault gets no error",
     requirements: ["STATE-4"],
-    run: (stage) =>
+    run: (context) =>
       table(
-        stage,
+        context,
         "STATE-4",
         vectors("state")
           .filter(({ requirements }) => requirements.includes("STATE-4"))
@@ -49,18 +49,18 @@ export const clientStateCases: Case<ClientStage>[] = [
     id: "state/asking",
     title: "If it keeps a replica, it asks once for a snapshot after a fault or a wrong sum",
     requirements: ["STATE-6"],
-    async run(stage) {
-      const peer = await stage.join();
+    async run(context) {
+      const peer = await context.join();
       const asked = (): number => peer.received.filter(isResend).length;
       await exchange(peer, "STATE-4", [...SNAPSHOT, ...FAULTY_PATCH], []);
-      if (!(await stage.trial.waitFor(() => asked() > 0, QUIET_MS))) {
+      if (!(await context.attempt.waitFor(() => asked() > 0, QUIET_MS))) {
         throw new NotApplicable("it does not ask for a snapshot, so it may keep no replica");
       }
       let due = 1;
       for (const [name, patches, isDue] of STEPS) {
         due += Number(isDue);
         await exchange(peer, "STATE-4", patches, []);
-        await stage.trial.waitFor(() => asked() >= due);
+        await context.attempt.waitFor(() => asked() >= due);
         check(asked() === due, "STATE-6", `${count(due, "request")} in all, after ${name}`, count(asked(), "request"));
       }
     },

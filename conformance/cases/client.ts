@@ -3,13 +3,13 @@ import { once } from "node:events";
 import type { AddressInfo } from "node:net";
 import { createServer as createTlsServer } from "node:tls";
 import { selfSigned } from "../../sdk/transport/self-signed.ts";
+import { Acceptor } from "../carriers/acceptor.ts";
 import { all, type Case, notWebSocket, stream, text } from "../case.ts";
-import { Acceptor } from "../link/acceptor.ts";
-import type { ClientStage } from "../subjects/client.ts";
-import { check, NotApplicable, Unreachable, Violation } from "../talk/outcomes.ts";
-import { Peer } from "../talk/peer.ts";
-import { describeUpToSilence, exchange, expectReplies } from "../talk/replies.ts";
-import { START_TIMEOUTS } from "../talk/trial.ts";
+import { START_TIMEOUTS } from "../harness/attempt.ts";
+import { check, NotApplicable, Unreachable, Violation } from "../harness/outcomes.ts";
+import { Peer } from "../harness/peer.ts";
+import { describeUpToSilence, exchange, expectReplies } from "../harness/replies.ts";
+import type { ClientContext } from "../subjects/client.ts";
 import { variantNamed } from "../variant.ts";
 import { describe, quote } from "../wire/describe.ts";
 import { chat, type Message, message, olleh, optionOf, ping, pongOf, sample } from "../wire/message.ts";
@@ -25,26 +25,26 @@ async function firstOf(peer: Peer, requirement: string, expected: string): Promi
 }
 
 /** Points the client at another server, and gives its connection there. It need not follow (CONN-36). */
-async function follow({ trial }: ClientStage, peer: Peer, name: string): Promise<Peer> {
-  const other = await Acceptor.open(trial, TEXT_STREAM);
+async function follow({ attempt }: ClientContext, peer: Peer, name: string): Promise<Peer> {
+  const other = await Acceptor.open(attempt, TEXT_STREAM);
   peer.send(message(name, "s", other.url));
-  const link = await trial.waitFor(() => other.links[0], trial.timeoutMs / 5);
-  if (link === undefined) throw new NotApplicable(`it does not follow ${name}`);
-  return new Peer(trial, link, "text", "client", "other server");
+  const carrier = await attempt.waitFor(() => other.carriers[0], attempt.timeoutMs / 5);
+  if (carrier === undefined) throw new NotApplicable(`it does not follow ${name}`);
+  return new Peer(attempt, carrier, "text", "client", "other server");
 }
 
 /** Sends messages that name a port of the runner's, and requires that the client stays away from it. */
-async function expectUnvisited(
-  stage: ClientStage,
+async function expectNoConnection(
+  context: ClientContext,
   peer: Peer,
   requirement: string,
-  bait: (port: number) => Message[],
+  makeMessages: (port: number) => Message[],
 ): Promise<void> {
-  const trap = await Acceptor.open(stage.trial, TEXT_STREAM);
-  await exchange(peer, requirement, bait(trap.port), []);
-  await stage.trial.pause();
-  for (const link of trap.links) link.drop();
-  check(trap.links.length === 0, requirement, `no connection to port ${trap.port}`, "a connection");
+  const listener = await Acceptor.open(context.attempt, TEXT_STREAM);
+  await exchange(peer, requirement, makeMessages(listener.port), []);
+  await context.attempt.pause();
+  for (const carrier of listener.carriers) carrier.drop();
+  check(listener.carriers.length === 0, requirement, `no connection to port ${listener.port}`, "a connection");
 }
 
 const NONSENSE: Message[] = [
@@ -59,25 +59,25 @@ const NONSENSE: Message[] = [
   message("objectRemove", "i", 404),
 ];
 
-export const clientGate: Case<ClientStage> = {
+export const clientSmokeTest: Case<ClientContext> = {
   id: "basics/greet-and-ping",
   title: "It connects, speaks first, and answers ping with pong",
   requirements: ["CONN-20", "BIN-1"],
-  async run(stage) {
-    const peer = await stage.join();
-    if (peer.hearing.encoding !== peer.encoding) throw new NotApplicable("it speaks text to a binary URL");
+  async run(context) {
+    const peer = await context.join();
+    if (peer.receiver.encoding !== peer.encoding) throw new NotApplicable("it speaks text to a binary URL");
     peer.send(ping());
     await expectReplies(peer, "CONN-20", [pongOf(ping())]);
   },
 };
 
-export const clientOnlyCases: Case<ClientStage>[] = [
+export const clientOnlyCases: Case<ClientContext>[] = [
   {
     id: "greeting/hello",
     title: "It opens with hello",
     requirements: ["CONN-2"],
-    async run(stage) {
-      const first = await firstOf(await stage.open(), "CONN-2", "hello");
+    async run(context) {
+      const first = await firstOf(await context.open(), "CONN-2", "hello");
       check(first.name === "hello", "CONN-2", "hello", describe(first));
     },
   },
@@ -85,15 +85,15 @@ export const clientOnlyCases: Case<ClientStage>[] = [
     id: "greeting/no-olleh",
     title: "It closes unless the first reply is a well-formed olleh",
     requirements: ["CONN-9"],
-    async run(stage) {
+    async run(context) {
       const replies = [
         chat("hi"),
         message("error", "ss", "refused", "only a test"),
         sample("olleh", "i"),
-        faulty(stage.variant.encoding, "olleh")[0],
+        faulty(context.variant.encoding, "olleh")[0],
       ];
       for (const reply of replies) {
-        const peer = await stage.open();
+        const peer = await context.open();
         await peer.next();
         peer.send(reply);
         check(await peer.closes(), "CONN-9", "a close", describeUpToSilence(peer, peer.received.slice(1)));
@@ -104,13 +104,13 @@ export const clientOnlyCases: Case<ClientStage>[] = [
     id: "urls/room",
     title: "It sends the URL's room, decoded",
     requirements: ["CAR-2"],
-    async run(stage) {
+    async run(context) {
       for (const [rest, room] of [
         ["caf%C3%A9/a+b", "café/a+b"],
         ["path?room=a+b%2B", "a b+"],
       ] as const) {
-        const acceptor = await Acceptor.open(stage.trial, stage.variant);
-        const first = await firstOf(await stage.open(acceptor, acceptor.url + rest), "CAR-2", "a greeting");
+        const acceptor = await Acceptor.open(context.attempt, context.variant);
+        const first = await firstOf(await context.open(acceptor, acceptor.url + rest), "CAR-2", "a greeting");
         check(optionOf(first, "room") === room, "CAR-2", `a greeting with ${quote(`room=${room}`)}`, describe(first));
       }
     },
@@ -120,13 +120,13 @@ export const clientOnlyCases: Case<ClientStage>[] = [
     title: "It takes port 7777 when the URL names none",
     requirements: ["CAR-1"],
     on: notWebSocket,
-    async run(stage) {
+    async run(context) {
       // On an address of its own, so that a server on the usual one is not in the way.
       const address = `127.77.${randomInt(256)}.${randomInt(1, 255)}`;
-      const acceptor = await Acceptor.open(stage.trial, stage.variant, address, 7777).catch(() => {
+      const acceptor = await Acceptor.open(context.attempt, context.variant, address, 7777).catch(() => {
         throw new NotApplicable(`the runner cannot listen on ${address}:7777`);
       });
-      await stage.open(acceptor, `${acceptor.scheme}://${address}/`).catch((error) => {
+      await context.open(acceptor, `${acceptor.scheme}://${address}/`).catch((error) => {
         throw error instanceof Unreachable ? new Violation("CAR-1", "a connection to port 7777", error.message) : error;
       });
     },
@@ -136,27 +136,27 @@ export const clientOnlyCases: Case<ClientStage>[] = [
     title: "Over TLS it says nothing to a server with a self-signed certificate",
     requirements: ["CAR-6"],
     on: all(text, stream),
-    async run(stage) {
-      const { trial } = stage;
+    async run(context) {
+      const { attempt } = context;
       const seen = new Set<string>();
       const note = (event: string) => (): void => {
         seen.add(event);
-        trial.wake();
+        attempt.wake();
       };
       const server = createTlsServer(selfSigned(), (socket) => socket.on("error", () => {}).on("data", note("spoke")));
       server.on("connection", (socket) => {
         note("came")();
         socket.on("close", note("left"));
-        trial.onEnd(() => socket.destroy());
+        attempt.onEnd(() => socket.destroy());
       });
       await once(server.listen(0, "127.0.0.1"), "listening");
-      trial.onEnd(() => void server.close());
-      const launched = stage.launch(`zstar+tls://127.0.0.1:${(server.address() as AddressInfo).port}/`);
-      await trial.waitFor(
+      attempt.onEnd(() => void server.close());
+      const launched = context.launch(`zstar+tls://127.0.0.1:${(server.address() as AddressInfo).port}/`);
+      await attempt.waitFor(
         () => seen.has("spoke") || seen.has("left") || launched.ending !== undefined,
-        START_TIMEOUTS * trial.timeoutMs,
+        START_TIMEOUTS * attempt.timeoutMs,
       );
-      await trial.pause();
+      await attempt.pause();
       check(!seen.has("spoke"), "CAR-6", "a failed handshake, unless you have turned the check off", "a message");
       if (!seen.has("came")) throw new NotApplicable("it does not speak TLS");
     },
@@ -165,9 +165,9 @@ export const clientOnlyCases: Case<ClientStage>[] = [
     id: "scene/nonsense",
     title: "A well-typed value that makes no sense is no fault",
     requirements: ["SCENE-12"],
-    run: (stage) =>
+    run: (context) =>
       table(
-        stage,
+        context,
         "SCENE-12",
         NONSENSE.map((one): Row => [one.name, [one], []]),
       ),
@@ -176,8 +176,8 @@ export const clientOnlyCases: Case<ClientStage>[] = [
     id: "scene/asset-schemes",
     title: "It loads no asset from a URL of another scheme",
     requirements: ["SCENE-17"],
-    async run(stage) {
-      await expectUnvisited(stage, await stage.join(), "SCENE-17", (port) => [
+    async run(context) {
+      await expectNoConnection(context, await context.join(), "SCENE-17", (port) => [
         message("meshVRML", "si", `ftp://127.0.0.1:${port}/a.wrl`, -1),
         message("textureSet", "si", `ftp://127.0.0.1:${port}/a.png`, 1),
       ]);
@@ -187,11 +187,11 @@ export const clientOnlyCases: Case<ClientStage>[] = [
     id: "safety/terminal",
     title: "Chat cannot send control sequences to the terminal",
     requirements: ["CONN-29"],
-    async run(stage) {
-      const marker = stage.trial.marker();
+    async run(context) {
+      const marker = context.attempt.marker();
       const sequences = [`\x1b]0;${marker}`, `\x1b[1m${marker}`, `\x9b1m${marker}`];
-      const peer = await stage.join();
-      const { launched } = stage;
+      const peer = await context.join();
+      const { launched } = context;
       if (!launched?.isCommand) throw new NotApplicable("a function has no standard output");
       await exchange(
         peer,
@@ -202,7 +202,7 @@ export const clientOnlyCases: Case<ClientStage>[] = [
       // Output to a pipe is often held back until the exit.
       peer.leave();
       const hasPrinted = (): boolean => launched.output.includes(`end-${marker}`);
-      await stage.trial.waitFor(() => hasPrinted() || launched.ending !== undefined);
+      await context.attempt.waitFor(() => hasPrinted() || launched.ending !== undefined);
       const raw = sequences.find((sequence) => launched.output.includes(sequence));
       check(
         raw === undefined,
@@ -217,8 +217,8 @@ export const clientOnlyCases: Case<ClientStage>[] = [
     id: "safety/tclcmd",
     title: "It does not execute tclcmd",
     requirements: ["CONN-37"],
-    async run(stage) {
-      await expectUnvisited(stage, await stage.join(), "CONN-37", (port) => [
+    async run(context) {
+      await expectNoConnection(context, await context.join(), "CONN-37", (port) => [
         message("tclcmd", "s", `socket 127.0.0.1 ${port}`),
       ]);
     },
@@ -227,9 +227,9 @@ export const clientOnlyCases: Case<ClientStage>[] = [
     id: "travel/primary",
     title: "If it follows primary, it leaves its server and greets the new one, without any token that you gave it",
     requirements: ["CONN-33"],
-    async run(stage) {
-      const peer = await stage.join();
-      const other = await follow(stage, peer, "primary");
+    async run(context) {
+      const peer = await context.join();
+      const other = await follow(context, peer, "primary");
       const first = await firstOf(other, "CONN-33", "hello");
       check(first.name === "hello", "CONN-33", "hello", first.name);
       check(optionOf(first, "token") === undefined, "CONN-33", "a greeting with no token", "a greeting with a token");
@@ -241,13 +241,13 @@ export const clientOnlyCases: Case<ClientStage>[] = [
     id: "travel/contact",
     title: "If it follows contact, it greets with olleh, keeps its server, and takes no orders there",
     requirements: ["CONN-34"],
-    async run(stage) {
-      const peer = await stage.join();
-      const other = await follow(stage, peer, "contact");
+    async run(context) {
+      const peer = await context.join();
+      const other = await follow(context, peer, "contact");
       const first = await firstOf(other, "CONN-34", "olleh");
       check(first.name === "olleh", "CONN-34", "olleh", first.name);
       other.send(olleh());
-      await expectUnvisited(stage, other, "CONN-34", (port) =>
+      await expectNoConnection(context, other, "CONN-34", (port) =>
         ["primary", "contact"].map((name) => message(name, "s", `zstar://127.0.0.1:${port}/`)),
       );
       await exchange(peer, "CONN-34", [], []);

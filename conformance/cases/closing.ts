@@ -1,21 +1,21 @@
+import type { StreamCarrier } from "../carriers/stream-carrier.ts";
 import { all, binary, type Case, notWebSocket, stream, text } from "../case.ts";
-import type { StreamLink } from "../link/stream-link.ts";
-import type { ServerStage } from "../subjects/server.ts";
-import { check, NotApplicable } from "../talk/outcomes.ts";
-import { collect, describeUpToSilence, exchange, expectClose, isReply } from "../talk/replies.ts";
+import { check, NotApplicable } from "../harness/outcomes.ts";
+import { collect, describeUpToSilence, exchange, expectClose, isReply } from "../harness/replies.ts";
+import type { ServerContext } from "../subjects/server.ts";
 import { describeAll } from "../wire/describe.ts";
 import { codeOf, message, ping, pongOf } from "../wire/message.ts";
 import { faulty } from "./faulty.ts";
-import type { Talk } from "./table.ts";
+import type { ConnectionContext } from "./table.ts";
 
-function cutShortCase(id: string, must: string, should: string, code: string, on: typeof text): Case<ServerStage> {
+function cutShortCase(id: string, must: string, should: string, code: string, on: typeof text): Case<ServerContext> {
   return {
     id,
     title: "A message that the end of the connection cuts short is not handled",
     requirements: [must, should],
     on: all(on, notWebSocket),
-    async run(stage) {
-      const peer = await stage.join();
+    async run(context) {
+      const peer = await context.join();
       peer.sendStart(peer.encode(ping("s", "cut short")).subarray(0, -1));
       peer.halfClose();
       const replies = (await collect(peer)).replies.filter(isReply);
@@ -25,14 +25,14 @@ function cutShortCase(id: string, must: string, should: string, code: string, on
   };
 }
 
-export const closingCases: Case<Talk>[] = [
+export const closingCases: Case<ConnectionContext>[] = [
   {
     id: "closing/bye",
     title: "After bye it sends the earlier replies, handles nothing later, and closes",
     requirements: ["CONN-24", "CONN-23"],
-    async run(stage) {
+    async run(context) {
       for (const bye of [message("bye", "s", "the test is over"), message("bye")]) {
-        const peer = await stage.join();
+        const peer = await context.join();
         peer.answersPings = false;
         peer.send(ping("i", 1), bye, ping("i", 2));
         await expectClose(peer, "CONN-24", [pongOf(ping("i", 1))]);
@@ -41,14 +41,14 @@ export const closingCases: Case<Talk>[] = [
   },
 ];
 
-export const serverClosingCases: Case<ServerStage>[] = [
+export const serverClosingCases: Case<ServerContext>[] = [
   {
     id: "closing/half-close",
     title: "A client that closes its sending side still gets its replies",
     requirements: ["CONN-25"],
     on: notWebSocket,
-    async run(stage) {
-      const peer = await stage.join();
+    async run(context) {
+      const peer = await context.join();
       const [input, code] = faulty(peer.encoding);
       const large = ping("s", "x".repeat(30_000));
       peer.send(ping(), input, large);
@@ -62,16 +62,16 @@ export const serverClosingCases: Case<ServerStage>[] = [
     id: "closing/vanishing",
     title: "Clients that vanish at any point do not disturb the next",
     requirements: ["CONN-20"],
-    async run(stage) {
-      stage.trial.isGentle = false;
-      (await stage.open()).link.drop();
-      const greeting = await stage.open();
-      greeting.sendStart(greeting.encode(stage.hello()).subarray(0, 3));
-      greeting.link.drop();
-      const asking = await stage.join();
+    async run(context) {
+      context.attempt.isHarmless = false;
+      (await context.open()).carrier.drop();
+      const greeting = await context.open();
+      greeting.sendStart(greeting.encode(context.hello()).subarray(0, 3));
+      greeting.carrier.drop();
+      const asking = await context.join();
       asking.send(...Array(50).fill(ping("s", "x".repeat(1000))));
-      asking.link.drop();
-      await exchange(await stage.join(), "CONN-20", [], []);
+      asking.carrier.drop();
+      await exchange(await context.join(), "CONN-20", [], []);
     },
   },
   {
@@ -79,42 +79,47 @@ export const serverClosingCases: Case<ServerStage>[] = [
     title: "While it closes, it goes on reading",
     requirements: ["CONN-26"],
     on: stream,
-    async run(stage) {
-      const peer = await stage.join();
-      const link = peer.link as StreamLink;
+    async run(context) {
+      const peer = await context.join();
+      const carrier = peer.carrier as StreamCarrier;
       peer.followsClose = false;
       peer.send(message("bye"));
       await peer.closes();
       const closedAt = performance.now();
       // The first write to a closed socket brings a reset, and a later one shows it.
-      for (let writes = 0; writes < 3 && link.failure === undefined; writes++) {
+      for (let writes = 0; writes < 3 && carrier.failure === undefined; writes++) {
         peer.send(ping());
-        await stage.trial.pause(30);
+        await context.attempt.pause(30);
       }
       if (performance.now() - closedAt > 900) throw new NotApplicable("the runner was held up for most of a second");
-      check(link.failure === undefined, "CONN-26", "input to be discarded for a second", `a reset (${link.failure})`);
+      check(
+        carrier.failure === undefined,
+        "CONN-26",
+        "input to be discarded for a second",
+        `a reset (${carrier.failure})`,
+      );
     },
   },
   {
     id: "closing/shutdown",
     title: "It says bye to its players when it is stopped",
     requirements: ["CONN-22", "CONN-23"],
-    async run(stage) {
-      if (stage.shutDown === undefined) throw new NotApplicable("the runner has not started this server");
-      const peer = await stage.join();
+    async run(context) {
+      if (context.shutDown === undefined) throw new NotApplicable("the runner has not started this server");
+      const peer = await context.join();
       await exchange(peer, "CONN-20", [], []);
-      peer.say("the server is asked to stop");
-      const stopped = stage.shutDown();
+      peer.note("the server is asked to stop");
+      const stopped = context.shutDown();
       // Over UDP nothing tells of a process that has gone.
       let isStopped = false;
       void stopped
-        .then(() => stage.trial.pause())
+        .then(() => context.attempt.pause())
         .catch(() => {})
         .then(() => {
           isStopped = true;
-          stage.trial.wake();
+          context.attempt.wake();
         });
-      await stage.trial.waitFor(() => peer.ending !== undefined || isStopped);
+      await context.attempt.waitFor(() => peer.ending !== undefined || isStopped);
       const actual = peer.ending === undefined ? "nothing" : `nothing: the connection ${peer.ending}`;
       peer.leave();
       await stopped;

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Case } from "../case.ts";
+import { check, NotApplicable } from "../harness/outcomes.ts";
 import { requirement } from "../standard/requirements.ts";
 import {
   fromHex,
@@ -10,12 +11,11 @@ import {
   type Vector,
   vectors,
 } from "../standard/vectors.ts";
-import type { Answer, CodecStage } from "../subjects/codec.ts";
-import { check, NotApplicable } from "../talk/outcomes.ts";
+import type { Answer, CodecContext } from "../subjects/codec.ts";
 import { PREAMBLE } from "../wire/binary.ts";
 import { checkCanonical } from "../wire/canonical.ts";
 import { describe, describeBytes, quote } from "../wire/describe.ts";
-import { type Fault, judge } from "../wire/grammar.ts";
+import { type Fault, parseMessages } from "../wire/grammar.ts";
 import { toJson, writeJson } from "../wire/json.ts";
 import { type Encoding, type Message, sameContent, samePair } from "../wire/message.ts";
 
@@ -32,7 +32,12 @@ const show = (value: unknown): string =>
     .replace(/^"|"(?=$|\.\.\. )/g, "")
     .replace(/\\(["\\])/g, "$1");
 
-function vectorCase(group: string, vector: Vector, extra: string[], run: Case<CodecStage>["run"]): Case<CodecStage> {
+function vectorCase(
+  group: string,
+  vector: Vector,
+  extra: string[],
+  run: Case<CodecContext>["run"],
+): Case<CodecContext> {
   const slug = vector.name
     .toLowerCase()
     .replace(/[^\w.^+-]+/g, "-")
@@ -60,7 +65,7 @@ function sameResults(actual: unknown, expected: Results): boolean {
 }
 
 async function read(
-  stage: CodecStage,
+  context: CodecContext,
   rule: string,
   format: Format,
   source: string,
@@ -68,22 +73,22 @@ async function read(
   end: boolean,
 ): Promise<unknown> {
   const hex = pieces.map((piece) => Buffer.from(piece).toString("hex"));
-  return (await stage.ask(rule, { do: "read", format, source, pieces: hex, end })).results;
+  return (await context.ask(rule, { do: "read", format, source, pieces: hex, end })).results;
 }
 
 const bytewise = (bytes: Buffer): Uint8Array[] => Array.from(bytes, (byte) => Uint8Array.of(byte));
 
-function streamCase(format: Format, vector: StreamVector): Case<CodecStage> {
+function streamCase(format: Format, vector: StreamVector): Case<CodecContext> {
   const { requirements, results, source = "file" } = vector;
   const rule = requirements.find(isMust) ?? (format === "text" ? "TEXT-21" : "BIN-12");
   const placeRule = { text: "TEXT-19", binary: "BIN-14", json: undefined }[format];
-  return vectorCase(format, vector, [rule, ON_LAST_BYTE[format]], async (stage) => {
+  return vectorCase(format, vector, [rule, ON_LAST_BYTE[format]], async (context) => {
     const bytes = inputOf(vector);
-    const whole = await read(stage, rule, format, source, [bytes], true);
+    const whole = await read(context, rule, format, source, [bytes], true);
     const optional = requirements.find((id) => CUT_SHORT.includes(id));
     const onlyLacksLastFault = optional !== undefined && sameResults(whole, results.slice(0, -1));
     check(sameResults(whole, results), onlyLacksLastFault ? optional : rule, show(results), show(whole));
-    const split = await read(stage, ON_LAST_BYTE[format], format, source, bytewise(bytes), true);
+    const split = await read(context, ON_LAST_BYTE[format], format, source, bytewise(bytes), true);
     check(sameResults(split, results), ON_LAST_BYTE[format], `a byte at a time too, ${show(results)}`, show(split));
     for (const [at, found] of (whole as Fault[]).entries()) {
       const { line, offset } = results[at] as Fault;
@@ -93,31 +98,31 @@ function streamCase(format: Format, vector: StreamVector): Case<CodecStage> {
   });
 }
 
-function messageCases(format: Encoding, vector: ReturnType<typeof vectors<"messages">>[number]): Case<CodecStage>[] {
+function messageCases(format: Encoding, vector: ReturnType<typeof vectors<"messages">>[number]): Case<CodecContext>[] {
   const expected = fromJson(vector.message);
   const canonical = format === "text" ? Buffer.from(vector.text) : Buffer.concat([PREAMBLE, fromHex(vector.frame)]);
   const layout = format === "text" ? "TEXT-13" : "BIN-5";
-  const reading = vectorCase(`read-${format}`, vector, ["MSG-4", ON_LAST_BYTE[format]], async (stage) => {
-    const whole = await read(stage, "MSG-4", format, "connection", [canonical], true);
+  const reading = vectorCase(`read-${format}`, vector, ["MSG-4", ON_LAST_BYTE[format]], async (context) => {
+    const whole = await read(context, "MSG-4", format, "connection", [canonical], true);
     check(sameResults(whole, [vector.message]), "MSG-4", show([vector.message]), show(whole));
-    const split = await read(stage, ON_LAST_BYTE[format], format, "connection", bytewise(canonical), false);
+    const split = await read(context, ON_LAST_BYTE[format], format, "connection", bytewise(canonical), false);
     check(sameResults(split, [vector.message]), ON_LAST_BYTE[format], "the message on its last byte", show(split));
   });
   const writing = vectorCase(
     `write-${format}`,
     vector,
     format === "text" ? [layout, "TEXT-11"] : [layout, "BIN-1"],
-    async (stage) => {
-      const written = await write(stage, layout, format, vector.message);
+    async (context) => {
+      const written = await write(context, layout, format, vector.message);
       const [wanted, actual] = [describeBytes(canonical, format), describeBytes(written, format)];
       const body = format === "text" ? written : written.subarray(PREAMBLE.length);
       check(format === "text" || written.subarray(0, PREAMBLE.length).equals(PREAMBLE), "BIN-1", wanted, actual);
-      const [found, ...more] = judge(format, body);
+      const [found, ...more] = parseMessages(format, body);
       check(found !== undefined && "name" in found && more.length === 0, "MSG-1", wanted, actual);
       check(sameMessage(found, expected), layout, wanted, `${actual}, which is ${describe(found)}`);
-      for (const violation of checkCanonical(format, body, found)) stage.trial.note(violation, vector.name);
+      for (const violation of checkCanonical(format, body, found)) context.attempt.note(violation, vector.name);
       check(
-        format === "binary" || written.toString().endsWith("\n\n") || stage.trial.sightings.length > 0,
+        format === "binary" || written.toString().endsWith("\n\n") || context.attempt.observations.length > 0,
         "TEXT-11",
         wanted,
         actual,
@@ -127,8 +132,8 @@ function messageCases(format: Encoding, vector: ReturnType<typeof vectors<"messa
   return [reading, writing];
 }
 
-async function write(stage: CodecStage, rule: string, format: Format, message: JsonMessage): Promise<Buffer> {
-  const answer = await stage.ask(rule, { do: "write", format, message: { address: 0, port: 0, ...message } });
+async function write(context: CodecContext, rule: string, format: Format, message: JsonMessage): Promise<Buffer> {
+  const answer = await context.ask(rule, { do: "write", format, message: { address: 0, port: 0, ...message } });
   check(
     typeof answer.hex === "string" && /^([0-9a-f]{2})*$/i.test(answer.hex),
     rule,
@@ -160,7 +165,7 @@ function lowerCased(answer: object): object {
   return JSON.parse(toJson(answer).replace(/"[0-9A-F]+"/gi, (digits) => digits.toLowerCase()));
 }
 
-function packetCase(vector: ReturnType<typeof vectors<"packets">>[number]): Case<CodecStage> {
+function packetCase(vector: ReturnType<typeof vectors<"packets">>[number]): Case<CodecContext> {
   const { packet, result = packet, text, hex } = vector;
   const rule = result === null ? "UDP-2" : "UDP-1";
   const [written, expected] = [packet, result].map(
@@ -171,12 +176,12 @@ function packetCase(vector: ReturnType<typeof vectors<"packets">>[number]): Case
     text: text === undefined ? undefined : Buffer.from(text),
     binary: hex === undefined ? undefined : fromHex(hex),
   });
-  return vectorCase("packets", { ...vector, requirements: [rule] }, [], async (stage) => {
+  return vectorCase("packets", { ...vector, requirements: [rule] }, [], async (context) => {
     for (const [format, bytes] of forms.filter(([, bytes]) => bytes !== undefined)) {
       const datagram = bytes?.toString("hex");
-      sameAnswer(rule, lowerCased(await stage.ask(rule, { do: "readPacket", hex: datagram })), { packet: expected });
+      sameAnswer(rule, lowerCased(await context.ask(rule, { do: "readPacket", hex: datagram })), { packet: expected });
       if (written)
-        sameAnswer(rule, lowerCased(await stage.ask(rule, { do: "writePacket", format, packet: written })), {
+        sameAnswer(rule, lowerCased(await context.ask(rule, { do: "writePacket", format, packet: written })), {
           hex: datagram,
         });
     }
@@ -190,15 +195,15 @@ const LATE_PATCH: JsonMessage[] = [
   { name: "stateEnd", signature: "d", values: [0] },
 ];
 
-function replicaCase(vector: ReturnType<typeof vectors<"state">>[number]): Case<CodecStage> {
+function replicaCase(vector: ReturnType<typeof vectors<"state">>[number]): Case<CodecContext> {
   const { messages, nodes, resends } = vector;
   const rule = vector.requirements.find(isMust) ?? "STATE-3";
-  const replicate = (stage: CodecStage, all: JsonMessage[]): Promise<Answer> =>
-    stage.ask(rule, { do: "replicate", messages: all.map((one) => ({ address: 0, port: 0, ...one })) });
-  return vectorCase("replicate", vector, [rule, "STATE-6"], async (stage) => {
-    const answer = await replicate(stage, messages);
+  const replicate = (context: CodecContext, all: JsonMessage[]): Promise<Answer> =>
+    context.ask(rule, { do: "replicate", messages: all.map((one) => ({ address: 0, port: 0, ...one })) });
+  return vectorCase("replicate", vector, [rule, "STATE-6"], async (context) => {
+    const answer = await replicate(context, messages);
     if (nodes === null) {
-      const later = (await replicate(stage, [...messages, ...LATE_PATCH])).nodes;
+      const later = (await replicate(context, [...messages, ...LATE_PATCH])).nodes;
       const expected = `no node ${LATE_ID}, which a patch after the fault makes`;
       check(!Object.hasOwn(Object(later), LATE_ID), rule, expected, show(later));
     } else {
@@ -210,21 +215,21 @@ function replicaCase(vector: ReturnType<typeof vectors<"state">>[number]): Case<
 
 const PING: JsonMessage = { name: "ping", signature: "", values: [] };
 
-export const codecCases: Case<CodecStage>[] = [
+export const codecCases: Case<CodecContext>[] = [
   {
     id: "basics/adapter",
     title: "The adapter answers a request",
     requirements: ["MSG-4"],
-    async run(stage) {
-      const results = await read(stage, "MSG-4", "text", "file", [Buffer.from("0 0 ping\n\n")], true).catch((error) =>
-        error instanceof NotApplicable ? [PING] : Promise.reject(error),
+    async run(context) {
+      const results = await read(context, "MSG-4", "text", "file", [Buffer.from("0 0 ping\n\n")], true).catch(
+        (error) => (error instanceof NotApplicable ? [PING] : Promise.reject(error)),
       );
       check(sameResults(results, [PING]), "MSG-4", show([PING]), show(results));
     },
   },
   ...vectors("signatures").map((vector) =>
-    vectorCase("signatures", vector, [], async (stage) => {
-      sameAnswer("MSG-1", await stage.ask("MSG-1", { do: "split", signature: vector.signature }), {
+    vectorCase("signatures", vector, [], async (context) => {
+      sameAnswer("MSG-1", await context.ask("MSG-1", { do: "split", signature: vector.signature }), {
         items: vector.items,
       });
     }),
@@ -232,15 +237,15 @@ export const codecCases: Case<CodecStage>[] = [
   ...(["text", "binary"] as const).flatMap((format) => {
     const pairs = vectors("messages").map((vector) => messageCases(format, vector));
     const refusals = Object.entries(UNWRITABLE).map(([name, message]) =>
-      vectorCase(`write-${format}`, { name: `it refuses ${name}`, requirements: ["MSG-1"] }, [], async (stage) => {
+      vectorCase(`write-${format}`, { name: `it refuses ${name}`, requirements: ["MSG-1"] }, [], async (context) => {
         sameAnswer(
           "MSG-1",
-          await stage.ask("MSG-1", { do: "write", format, message: { address: 0, port: 0, ...message } }),
+          await context.ask("MSG-1", { do: "write", format, message: { address: 0, port: 0, ...message } }),
           { refused: true },
         );
       }),
     );
-    const [reading, writing] = [0, 1].map((half) => pairs.map((pair) => pair[half] as Case<CodecStage>));
+    const [reading, writing] = [0, 1].map((half) => pairs.map((pair) => pair[half] as Case<CodecContext>));
     return [
       ...(reading ?? []),
       ...(writing ?? []),
@@ -249,10 +254,10 @@ export const codecCases: Case<CodecStage>[] = [
     ];
   }),
   ...vectors("messages").map((vector) =>
-    vectorCase("write-json", { ...vector, requirements: ["JSON-1"] }, [], async (stage) => {
+    vectorCase("write-json", { ...vector, requirements: ["JSON-1"] }, [], async (context) => {
       const [expected, actual] = [
         writeJson(fromJson(vector.message)),
-        await write(stage, "JSON-1", "json", vector.message),
+        await write(context, "JSON-1", "json", vector.message),
       ];
       check(actual.toString() === expected, "JSON-1", quote(expected), describeBytes(actual, "text"));
     }),
@@ -262,9 +267,9 @@ export const codecCases: Case<CodecStage>[] = [
   ...vectors("receiving").map((vector) => {
     const { packets, delivered, ack, mask, received } = vector;
     const rule = vector.requirements.find(isMust) ?? "UDP-13";
-    return vectorCase("receiving", vector, [rule], async (stage) => {
+    return vectorCase("receiving", vector, [rule], async (context) => {
       const full = packets.map((packet) => ({ ack: 0, mask: 0, received: 0, limit: 16_384, ...packet }));
-      sameAnswer(rule, await stage.ask(rule, { do: "receive", packets: full }), { delivered, ack, mask, received });
+      sameAnswer(rule, await context.ask(rule, { do: "receive", packets: full }), { delivered, ack, mask, received });
     });
   }),
   ...vectors("state").map(replicaCase),

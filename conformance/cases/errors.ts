@@ -1,23 +1,23 @@
 import { all, binary, type Case, notWebSocket, stream, text } from "../case.ts";
-import { firstOf } from "../subjects/entrance.ts";
-import type { ServerStage } from "../subjects/server.ts";
-import { check } from "../talk/outcomes.ts";
-import type { Peer } from "../talk/peer.ts";
-import { exchange, expectClose, expectReplies } from "../talk/replies.ts";
+import { check } from "../harness/outcomes.ts";
+import type { Peer } from "../harness/peer.ts";
+import { exchange, expectClose, expectReplies } from "../harness/replies.ts";
+import { firstOf } from "../subjects/connector.ts";
+import type { ServerContext } from "../subjects/server.ts";
 import { delimited } from "../wire/binary.ts";
 import { describe } from "../wire/describe.ts";
 import { message, ping, pongOf, sample } from "../wire/message.ts";
 import { faulty } from "./faulty.ts";
-import { type Talk, table } from "./table.ts";
+import { type ConnectionContext, table } from "./table.ts";
 
 /** Requires that the explanation of a fault holds the number that `place` gives just before it is sent. */
 async function expectPlace(
-  stage: Talk,
+  context: ConnectionContext,
   requirement: string,
   noun: string,
   place: (peer: Peer) => number,
 ): Promise<void> {
-  const peer = await stage.join();
+  const peer = await context.join();
   const padding = ping("[*i", Array(100).fill(0));
   await exchange(peer, "CONN-20", [padding], [pongOf(padding)]);
   const [input, code] = faulty(peer.encoding);
@@ -28,13 +28,13 @@ async function expectPlace(
   check(numbers.includes(String(number)), requirement, `an explanation that names ${noun} ${number}`, describe(error));
 }
 
-export const errorCases: Case<Talk>[] = [
+export const errorCases: Case<ConnectionContext>[] = [
   {
     id: "errors/one-each",
     title: "Each faulty message gets one error, and the connection goes on",
     requirements: ["CONN-15"],
-    async run(stage) {
-      const peer = await stage.join();
+    async run(context) {
+      const peer = await context.join();
       const [input, code] = faulty(peer.encoding);
       peer.send(input);
       await expectReplies(peer, "CONN-15", [code]);
@@ -46,8 +46,8 @@ export const errorCases: Case<Talk>[] = [
     id: "errors/in-place",
     title: "A pong follows the errors for earlier messages, and no later one",
     requirements: ["CONN-21"],
-    async run(stage) {
-      const peer = await stage.join();
+    async run(context) {
+      const peer = await context.join();
       const [input, code] = faulty(peer.encoding);
       const inputs = [ping("i", 1), input, ping("i", 2), sample("chatMSG", "i"), input, ping("i", 3)];
       const replies = [pongOf(ping("i", 1)), code, pongOf(ping("i", 2)), "wrong-signature", code, pongOf(ping("i", 3))];
@@ -58,14 +58,14 @@ export const errorCases: Case<Talk>[] = [
     id: "errors/never-answered",
     title: "An error is not answered, even a faulty one",
     requirements: ["CONN-18"],
-    run: (stage) =>
-      table(stage, "CONN-18", [
+    run: (context) =>
+      table(context, "CONN-18", [
         ["a good error", [message("error", "ss", "bad-value", "only a test")], []],
         ["an error with a wrong signature", [sample("error", "i"), message("error")], []],
-        ["a faulty error", [faulty(stage.variant.encoding, "error")[0]], []],
+        ["a faulty error", [faulty(context.variant.encoding, "error")[0]], []],
         [
           "an error that lacks a value",
-          [text(stage.variant) ? "0 0 error ss\ninternal\n\n" : delimited(Buffer.of(8, 1, 0x78))],
+          [text(context.variant) ? "0 0 error ss\ninternal\n\n" : delimited(Buffer.of(8, 1, 0x78))],
           [],
         ],
       ]),
@@ -74,31 +74,31 @@ export const errorCases: Case<Talk>[] = [
     id: "errors/unknown-code",
     title: "An error with an unknown code does not close",
     requirements: ["CONN-19"],
-    run: async (stage) =>
-      exchange(await stage.join(), "CONN-19", [message("error", "ss", "zstar-later", "only a test")], []),
+    run: async (context) =>
+      exchange(await context.join(), "CONN-19", [message("error", "ss", "zstar-later", "only a test")], []),
   },
   {
     id: "errors/line-number",
     title: "An explanation names the line",
     requirements: ["TEXT-19"],
     on: text,
-    run: (stage) => expectPlace(stage, "TEXT-19", "line", ({ sent }) => sent.lines + 2),
+    run: (context) => expectPlace(context, "TEXT-19", "line", ({ sent }) => sent.lines + 2),
   },
   {
     id: "errors/offset",
     title: "An explanation names the frame's offset",
     requirements: ["BIN-14"],
     on: binary,
-    run: (stage) => expectPlace(stage, "BIN-14", "offset", ({ sent }) => sent.bytes),
+    run: (context) => expectPlace(context, "BIN-14", "offset", ({ sent }) => sent.bytes),
   },
   {
     id: "errors/frame-length",
     title: "A frame length that cannot be read gets an error and a close",
     requirements: ["BIN-11", "CONN-16"],
     on: binary,
-    async run(stage) {
+    async run(context) {
       for (const hex of ["ffffffff1f", "828080808000"]) {
-        const peer = await stage.join();
+        const peer = await context.join();
         peer.send(Buffer.from(hex, "hex"), ping());
         await expectClose(peer, "BIN-11", ["bad-frame"], "CONN-16");
       }
@@ -107,22 +107,22 @@ export const errorCases: Case<Talk>[] = [
 ];
 
 /** Requires that the first message is an error, and the only one. */
-export async function expectTurnedAway(peer: Peer, requirement: string, code: string): Promise<void> {
+export async function expectRejected(peer: Peer, requirement: string, code: string): Promise<void> {
   const expected = `error ${code} at once, and a close`;
   const first = firstOf(peer, requirement, expected);
   check(first.name === "error", requirement, expected, describe(first));
   await expectClose(peer.rewind(), requirement, [code]);
 }
 
-export const openingErrorCases: Case<ServerStage>[] = [
+export const openingErrorCases: Case<ServerContext>[] = [
   {
     id: "errors/first-line",
     title: "A first line that is no header gets an error and a close, at once",
     requirements: ["CONN-16"],
     on: text,
-    async run(stage) {
+    async run(context) {
       for (const line of ["hello\n", "0 0\n", "0 0 3d\n"]) {
-        await expectTurnedAway(await stage.openWith((peer) => peer.send(line)), "CONN-16", "bad-header");
+        await expectRejected(await context.openWith((peer) => peer.send(line)), "CONN-16", "bad-header");
       }
     },
   },
@@ -131,11 +131,11 @@ export const openingErrorCases: Case<ServerStage>[] = [
     title: "An HTTP request cannot carry messages in",
     requirements: ["CONN-16"],
     on: all(text, notWebSocket),
-    async run(stage) {
+    async run(context) {
       // In lower case, since a capital can start real HTTP on the same port (CAR-4).
       const request = "post / HTTP/1.1\r\nHost: localhost\r\n\r\n";
-      const peer = await stage.openWith((opened) => opened.send(request, stage.hello(), ping()));
-      await expectTurnedAway(peer, "CONN-16", "bad-header");
+      const peer = await context.openWith((opened) => opened.send(request, context.hello(), ping()));
+      await expectRejected(peer, "CONN-16", "bad-header");
     },
   },
   {
@@ -143,10 +143,10 @@ export const openingErrorCases: Case<ServerStage>[] = [
     title: "A binary client is served, or gets an error in text and a close",
     requirements: ["CONN-16"],
     on: all(text, stream),
-    async run(stage) {
-      const peer = await stage.openWith((opened) => opened.send(stage.hello()), "binary");
-      if (peer.hearing.encoding === "text" || peer.received.length === 0)
-        await expectTurnedAway(peer, "CONN-16", "bad-header");
+    async run(context) {
+      const peer = await context.openWith((opened) => opened.send(context.hello()), "binary");
+      if (peer.receiver.encoding === "text" || peer.received.length === 0)
+        await expectRejected(peer, "CONN-16", "bad-header");
     },
   },
   {
@@ -154,12 +154,12 @@ export const openingErrorCases: Case<ServerStage>[] = [
     title: "A wrong preamble gets an error and a close",
     requirements: ["BIN-2"],
     on: all(binary, notWebSocket),
-    async run(stage) {
-      const peer = await stage.openWith((opened) => {
-        opened.owesPreamble = false;
-        opened.send(Buffer.from("fa7a2a320a", "hex"), stage.hello(), ping());
+    async run(context) {
+      const peer = await context.openWith((opened) => {
+        opened.needsPreamble = false;
+        opened.send(Buffer.from("fa7a2a320a", "hex"), context.hello(), ping());
       });
-      await expectTurnedAway(peer, "BIN-2", "bad-frame");
+      await expectRejected(peer, "BIN-2", "bad-frame");
     },
   },
 ];

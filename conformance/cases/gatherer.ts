@@ -1,19 +1,19 @@
 import type { Case } from "../case.ts";
-import type { MiddleStage } from "../subjects/middle.ts";
-import { check } from "../talk/outcomes.ts";
-import { describeUpToSilence, exchange, isReply } from "../talk/replies.ts";
+import { check } from "../harness/outcomes.ts";
+import { describeUpToSilence, exchange, isReply } from "../harness/replies.ts";
+import type { IntermediaryContext } from "../subjects/intermediary.ts";
 import { count, describe, describeAll } from "../wire/describe.ts";
 import { chat, message, PORTABLE_BYTES, ping, pongOf, routed, sameContent } from "../wire/message.ts";
 import { expectPassed } from "./passed.ts";
 
-export const linkCases: Case<MiddleStage>[] = [
+export const linkCases: Case<IntermediaryContext>[] = [
   {
     id: "link/own-messages",
     title: "A ping or an error with the pair 0 0 is for the proxy, not for its players",
     requirements: ["ROUTE-16"],
-    async run(stage) {
-      const proxy = await stage.gather();
-      const ada = await proxy.seat();
+    async run(context) {
+      const proxy = await context.gather();
+      const ada = await proxy.addPlayer();
       await exchange(proxy.program, "ROUTE-16", [message("error", "ss", "internal", "only a test")], []);
       await proxy.toPlayer(ada, "ROUTE-16");
       expectPassed("ROUTE-16", ada.player.received.slice(1, -1), [], "at the player");
@@ -23,9 +23,9 @@ export const linkCases: Case<MiddleStage>[] = [
     id: "link/limit",
     title: "No player's message goes to the server past its limit",
     requirements: ["ROUTE-16"],
-    async run(stage) {
-      const proxy = await stage.gather(["gather=1", `limit=${PORTABLE_BYTES}`]);
-      const [ada, bob] = [await proxy.seat(), await proxy.seat()];
+    async run(context) {
+      const proxy = await context.gather(["gather=1", `limit=${PORTABLE_BYTES}`]);
+      const [ada, bob] = [await proxy.addPlayer(), await proxy.addPlayer()];
       // Within what every reader takes, until its pair is added and its tabs are escaped.
       ada.player.send(chat("\t".repeat(PORTABLE_BYTES / 4)), ping());
       await ada.player.next(isReply);
@@ -37,11 +37,11 @@ export const linkCases: Case<MiddleStage>[] = [
     id: "link/sessions",
     title: "With gather=sessions, the server's own olleh and pong decide",
     requirements: ["ROUTE-18"],
-    async run(stage) {
-      const { program: server, entrance } = await stage.gather(["gather=sessions"]);
-      const player = await entrance.open();
+    async run(context) {
+      const { program: server, connector } = await context.gather(["gather=sessions"]);
+      const player = await connector.open();
       server.answersPings = false;
-      player.send(entrance.hello([], 'a"b'));
+      player.send(connector.hello([], 'a"b'));
       const hello = await server.next(({ name }) => name === "hello");
       check(
         hello?.values[0] === 'a"b',
@@ -75,10 +75,10 @@ export const linkCases: Case<MiddleStage>[] = [
     id: "link/end",
     title: "When the link ends, its players are disconnected",
     requirements: ["ROUTE-19"],
-    async run(stage) {
-      const proxy = await stage.gather();
-      const { player } = await proxy.seat();
-      proxy.program.link.drop();
+    async run(context) {
+      const proxy = await context.gather();
+      const { player } = await proxy.addPlayer();
+      proxy.program.carrier.drop();
       check(await player.closes(), "ROUTE-19", "a close", describeUpToSilence(player, player.received.slice(1)));
     },
   },

@@ -1,63 +1,64 @@
 import { type Case, text } from "../case.ts";
-import { expectOlleh } from "../subjects/entrance.ts";
-import type { ServerStage } from "../subjects/server.ts";
-import { check, NotApplicable } from "../talk/outcomes.ts";
-import type { Input, Peer } from "../talk/peer.ts";
-import { exchange, expectReplies } from "../talk/replies.ts";
+import { check, NotApplicable } from "../harness/outcomes.ts";
+import type { Input, Peer } from "../harness/peer.ts";
+import { exchange, expectReplies } from "../harness/replies.ts";
+import { expectOlleh } from "../subjects/connector.ts";
+import type { ServerContext } from "../subjects/server.ts";
 import { describe, describeAll, quote } from "../wire/describe.ts";
 import { chat, codeOf, type Message, message, optionOf, ping, pongOf, routed } from "../wire/message.ts";
-import { expectTurnedAway } from "./errors.ts";
+import { expectRejected } from "./errors.ts";
 import { faulty } from "./faulty.ts";
 
-export const serverGate: Case<ServerStage> = {
+export const serverSmokeTest: Case<ServerContext> = {
   id: "basics/greet-and-ping",
   title: "It answers hello with olleh, and ping with pong",
   requirements: ["CONN-5", "CONN-20", "CAR-3", "CAR-5", "BIN-1"],
-  async run(stage) {
-    const peer = await stage.join();
+  async run(context) {
+    const peer = await context.join();
     peer.send(ping());
     await expectReplies(peer, "CONN-20", [pongOf(ping())]);
   },
 };
 
 /** The gate in one round trip. */
-export const signOfLife: Case<ServerStage> = {
-  ...serverGate,
-  run: async (stage) => void (await expectReplies(await stage.join(undefined, ping()), "CONN-20", [pongOf(ping())])),
+export const healthCheck: Case<ServerContext> = {
+  ...serverSmokeTest,
+  run: async (context) =>
+    void (await expectReplies(await context.join(undefined, ping()), "CONN-20", [pongOf(ping())])),
 };
 
 /** Opens a connection with these, and requires `olleh`. */
 async function opensWith(
-  stage: ServerStage,
+  context: ServerContext,
   requirement: string,
   ...inputs: Input[]
 ): Promise<{ peer: Peer; olleh: Message }> {
-  const peer = await stage.openWith((opened) => opened.send(...inputs));
+  const peer = await context.openWith((opened) => opened.send(...inputs));
   return { peer, olleh: expectOlleh(peer, requirement) };
 }
 
-export const greetingCases: Case<ServerStage>[] = [
+export const greetingCases: Case<ServerContext>[] = [
   {
     id: "greeting/client-first",
     title: "It sends nothing until the client has spoken",
     requirements: ["CONN-1"],
-    async run(stage) {
-      const peer = await stage.open();
-      await stage.trial.pause();
+    async run(context) {
+      const peer = await context.open();
+      await context.attempt.pause();
       const isExcused =
         peer.received.length === 1 && ["timeout", "refused"].includes(codeOf(peer.received[0] as Message) ?? "");
       const actual =
         peer.received.length > 0 ? describeAll(peer.received) : "bytes that are no message, such as the preamble";
-      check(peer.hearing.bytes === 0 || isExcused, "CONN-1", "nothing, since the runner has sent nothing", actual);
+      check(peer.receiver.bytes === 0 || isExcused, "CONN-1", "nothing, since the runner has sent nothing", actual);
     },
   },
   {
     id: "greeting/version",
     title: "Its olleh holds the lower of the two versions",
     requirements: ["CONN-6"],
-    async run(stage) {
+    async run(context) {
       for (const options of [[], ["version=1"], ["version=0"], ["version=x"], ["version=999"]]) {
-        const { peer, olleh } = await opensWith(stage, "CONN-6", stage.hello(options));
+        const { peer, olleh } = await opensWith(context, "CONN-6", context.hello(options));
         const version = optionOf(olleh, "version") ?? "";
         const isRight = options[0] === "version=999" ? /^[1-9]\d?$/.test(version) : version === "1";
         check(isRight, "CONN-6", `version=1, in answer to ${options[0] ?? "no version"}`, describe(olleh));
@@ -69,10 +70,16 @@ export const greetingCases: Case<ServerStage>[] = [
     id: "greeting/options",
     title: "It ignores unknown options, and takes the last of a repeated one",
     requirements: ["CONN-7"],
-    async run(stage) {
-      const first = stage.trial.marker();
-      const options = [`room=${first}`, "", "no equals sign", "zstar.unknown=a=b", `room=${stage.dialer.target.room}`];
-      const { olleh } = await opensWith(stage, "CONN-7", stage.hello(options));
+    async run(context) {
+      const first = context.attempt.marker();
+      const options = [
+        `room=${first}`,
+        "",
+        "no equals sign",
+        "zstar.unknown=a=b",
+        `room=${context.dialer.target.room}`,
+      ];
+      const { olleh } = await opensWith(context, "CONN-7", context.hello(options));
       check(optionOf(olleh, "room") !== first, "CONN-7", "the room of the last room option", describe(olleh));
     },
   },
@@ -80,16 +87,16 @@ export const greetingCases: Case<ServerStage>[] = [
     id: "greeting/forms",
     title: "A greeting can be an olleh, and have fewer or more items",
     requirements: ["CONN-3", "CONN-14"],
-    async run(stage) {
-      const full = stage.hello();
+    async run(context) {
+      const full = context.hello();
       const forms = [
         ["CONN-3", { ...full, name: "olleh" }],
         ["CONN-14", message("hello", "s[*si", ...full.values, 7)],
-        ["CONN-14", message("hello", "s", stage.access.name)],
+        ["CONN-14", message("hello", "s", context.settings.name)],
         ["CONN-14", message("hello")],
       ] as const;
       for (const [requirement, form] of forms) {
-        const { peer } = await opensWith(stage, requirement, form);
+        const { peer } = await opensWith(context, requirement, form);
         await exchange(peer, requirement, [], []);
         peer.leave();
       }
@@ -99,12 +106,12 @@ export const greetingCases: Case<ServerStage>[] = [
     id: "greeting/faulty",
     title: "A faulty greeting gets its error and a close, and admits nobody",
     requirements: ["CONN-3"],
-    async run(stage) {
+    async run(context) {
       for (const [input, code] of [
         [message("hello", "i", 7), "wrong-signature"] as const,
-        faulty(stage.variant.encoding, "hello"),
+        faulty(context.variant.encoding, "hello"),
       ]) {
-        await expectTurnedAway(await stage.openWith((peer) => peer.send(input)), "CONN-3", code);
+        await expectRejected(await context.openWith((peer) => peer.send(input)), "CONN-3", code);
       }
     },
   },
@@ -112,9 +119,9 @@ export const greetingCases: Case<ServerStage>[] = [
     id: "greeting/wrong-token",
     title: "A client that is refused is closed, and not served",
     requirements: ["CONN-17"],
-    async run(stage) {
-      const peer = await stage.openWith((opened) =>
-        opened.send(stage.hello([`token=${stage.trial.marker()}`]), ping()),
+    async run(context) {
+      const peer = await context.openWith((opened) =>
+        opened.send(context.hello([`token=${context.attempt.marker()}`]), ping()),
       );
       if (peer.received[0]?.name !== "error") throw new NotApplicable("it admits a client with any token");
     },
@@ -123,23 +130,23 @@ export const greetingCases: Case<ServerStage>[] = [
     id: "greeting/anonymous",
     title: "Any other first message counts as a hello and then that message",
     requirements: ["CONN-4"],
-    async run(stage) {
-      const asked = await opensWith(stage, "CONN-4", ping("i", 7));
+    async run(context) {
+      const asked = await opensWith(context, "CONN-4", ping("i", 7));
       await exchange(asked.peer, "CONN-4", [], [pongOf(ping("i", 7))]);
       asked.peer.leave();
-      const [input, code] = faulty(stage.variant.encoding);
-      const mistyped = await opensWith(stage, "CONN-4", input);
+      const [input, code] = faulty(context.variant.encoding);
+      const mistyped = await opensWith(context, "CONN-4", input);
       await exchange(mistyped.peer, "CONN-4", [], [code]);
       mistyped.peer.leave();
-      await opensWith(stage, "CONN-4", chat("hi"));
+      await opensWith(context, "CONN-4", chat("hi"));
     },
   },
   {
     id: "greeting/no-wait",
     title: "Messages right behind the greeting are handled",
     requirements: ["CONN-12", "CONN-8"],
-    async run(stage) {
-      const { peer } = await opensWith(stage, "CONN-12", stage.hello(), ping("i", 1), ping("i", 2));
+    async run(context) {
+      const { peer } = await opensWith(context, "CONN-12", context.hello(), ping("i", 1), ping("i", 2));
       await exchange(peer, "CONN-12", [], [pongOf(ping("i", 1)), pongOf(ping("i", 2))]);
     },
   },
@@ -148,9 +155,9 @@ export const greetingCases: Case<ServerStage>[] = [
     title: "A byte-order mark and blank lines can come before the greeting",
     requirements: ["TEXT-3"],
     on: text,
-    async run(stage) {
+    async run(context) {
       for (const opening of ["\ufeff", "\r\n \t\n\n", "\ufeff\r\n"]) {
-        (await opensWith(stage, "TEXT-3", opening, stage.hello())).peer.leave();
+        (await opensWith(context, "TEXT-3", opening, context.hello())).peer.leave();
       }
     },
   },
@@ -158,16 +165,21 @@ export const greetingCases: Case<ServerStage>[] = [
     id: "greeting/pair",
     title: "A hello with another pair is a second greeting, not a second player",
     requirements: ["ROUTE-1"],
-    async run(stage) {
-      await exchange(await stage.join(), "ROUTE-1", [routed({ address: 5, port: 1 }, stage.hello())], ["not-allowed"]);
+    async run(context) {
+      await exchange(
+        await context.join(),
+        "ROUTE-1",
+        [routed({ address: 5, port: 1 }, context.hello())],
+        ["not-allowed"],
+      );
     },
   },
   {
     id: "greeting/name",
     title: "A player's name loses its control characters and is kept short",
     requirements: ["CONN-40"],
-    async run(stage) {
-      const { olleh } = await opensWith(stage, "CONN-5", stage.hello([], `a\x1b[2J\n\0\x9b${"b".repeat(4000)}`));
+    async run(context) {
+      const { olleh } = await opensWith(context, "CONN-5", context.hello([], `a\x1b[2J\n\0\x9b${"b".repeat(4000)}`));
       const name = optionOf(olleh, "player");
       if (name === undefined) throw new NotApplicable("its olleh does not name the player");
       check(

@@ -1,8 +1,8 @@
 import type { Case } from "../case.ts";
+import { exchange, expectReplies } from "../harness/replies.ts";
 import { catalogue } from "../standard/catalogue.ts";
-import { exchange, expectReplies } from "../talk/replies.ts";
 import { message, ping, pongOf, routed, sample } from "../wire/message.ts";
-import { type Row, type Talk, table } from "./table.ts";
+import { type ConnectionContext, type Row, table } from "./table.ts";
 
 /** No game is likely to have defined it, so it can be sent without touching the game. */
 export const NO_SUCH_CONTROL = -2_002_000;
@@ -13,7 +13,7 @@ const wrong = (name: string, signature: string): Row => [
   ["wrong-signature"],
 ];
 
-const SIGNATURE_ROWS: Record<Talk["role"], Row[]> = {
+const SIGNATURE_ROWS: Record<ConnectionContext["role"], Row[]> = {
   server: [
     wrong("control", "ff"),
     wrong("control", "i"),
@@ -30,13 +30,13 @@ const SIGNATURE_ROWS: Record<Talk["role"], Row[]> = {
   ],
 };
 
-export const handlingCases: Case<Talk>[] = [
+export const handlingCases: Case<ConnectionContext>[] = [
   {
     id: "handling/order",
     title: "Two hundred messages in one write are handled in order",
     requirements: ["CONN-12"],
-    async run(stage) {
-      const peer = await stage.join();
+    async run(context) {
+      const peer = await context.join();
       const pings = Array.from({ length: 200 }, (_, index) => ping("i", index));
       peer.send(Buffer.concat(pings.map((one) => peer.encode(one))));
       await expectReplies(peer, "CONN-12", pings.map(pongOf));
@@ -46,8 +46,8 @@ export const handlingCases: Case<Talk>[] = [
     id: "handling/unknown-names",
     title: "A message with an unknown name is ignored",
     requirements: ["CONN-12"],
-    run: (stage) =>
-      table(stage, "CONN-12", [
+    run: (context) =>
+      table(context, "CONN-12", [
         ["a dotted name", [sample("zstar.unknown", "ilfdsb[3f[*s")], []],
         ["no values", [message("zstar.unknown")], []],
         ["a name that a later version may use", [sample("laterMessage", "i")], []],
@@ -59,9 +59,9 @@ export const handlingCases: Case<Talk>[] = [
     id: "handling/pair",
     title: "The address and port of a direct connection are ignored",
     requirements: ["CONN-11"],
-    run: (stage) =>
+    run: (context) =>
       table(
-        stage,
+        context,
         "CONN-11",
         [
           [2 ** 32 - 1, 65_535],
@@ -78,14 +78,14 @@ export const handlingCases: Case<Talk>[] = [
     id: "handling/direction",
     title: "A second greeting, and each message of the wrong direction, is not allowed",
     requirements: ["CONN-13"],
-    run: (stage) =>
-      table(stage, "CONN-13", [
+    run: (context) =>
+      table(context, "CONN-13", [
         ...catalogue.messages
-          .filter(({ name, direction }) => direction === stage.role || name === "hello" || name === "olleh")
+          .filter(({ name, direction }) => direction === context.role || name === "hello" || name === "olleh")
           .map(({ name, signature }): Row => [name, [sample(name, signature ?? "")], ["not-allowed"]]),
         [
           "the direction counts before the signature",
-          [sample(stage.role === "server" ? "object" : "control", "s")],
+          [sample(context.role === "server" ? "object" : "control", "s")],
           ["not-allowed"],
         ],
       ]),
@@ -94,19 +94,19 @@ export const handlingCases: Case<Talk>[] = [
     id: "handling/signatures",
     title: "A known message is compared with its signature, item by item",
     requirements: ["CONN-14"],
-    run: (stage) =>
-      table(stage, "CONN-14", [
+    run: (context) =>
+      table(context, "CONN-14", [
         wrong("chatMSG", "is"),
         wrong("chatMSG", "s"),
         wrong("chatMSG", ""),
         wrong("bye", "i"),
-        ...SIGNATURE_ROWS[stage.role],
+        ...SIGNATURE_ROWS[context.role],
       ]),
   },
   {
     id: "handling/pong",
     title: "A pong is not answered",
     requirements: ["CONN-20"],
-    run: async (stage) => exchange(await stage.join(), "CONN-20", [message("pong"), sample("pong", "is")], []),
+    run: async (context) => exchange(await context.join(), "CONN-20", [message("pong"), sample("pong", "is")], []),
   },
 ];

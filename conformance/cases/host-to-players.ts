@@ -1,8 +1,8 @@
 // What a host, or a proxy that gathers, does with the messages of its program.
 import type { Case } from "../case.ts";
-import type { MiddleStage } from "../subjects/middle.ts";
-import { check } from "../talk/outcomes.ts";
-import { describeUpToSilence } from "../talk/replies.ts";
+import { check } from "../harness/outcomes.ts";
+import { describeUpToSilence } from "../harness/replies.ts";
+import type { IntermediaryContext } from "../subjects/intermediary.ts";
 import { chat, type Message, message, routed, sameContent, sample } from "../wire/message.ts";
 import { expectPassed } from "./passed.ts";
 
@@ -10,22 +10,22 @@ const object = (id: number, x = 0): Message => message("object", "ii[3f", id, 1,
 const toChannel = (channel: number, inner: Message): Message => routed({ address: 0, port: channel }, inner);
 
 /** What a player who joins after these messages to everyone is sent. */
-async function sceneAfter(stage: MiddleStage, ...messages: Message[]): Promise<Message[]> {
-  const host = await stage.gather();
-  const early = await host.seat();
+async function sceneAfter(context: IntermediaryContext, ...messages: Message[]): Promise<Message[]> {
+  const host = await context.gather();
+  const early = await host.addPlayer();
   host.program.send(...messages);
   await host.toPlayer(early, "ROUTE-4");
-  return host.toPlayer(await host.seat(), "ROUTE-4");
+  return host.toPlayer(await host.addPlayer(), "ROUTE-4");
 }
 
-export const toPlayerCases: Case<MiddleStage>[] = [
+export const toPlayerCases: Case<IntermediaryContext>[] = [
   {
     id: "delivery/pairs",
     title: "The program's messages reach the players that their pairs name, and bad ones nobody",
     requirements: ["ROUTE-4"],
-    async run(stage) {
-      const host = await stage.gather();
-      const [ada, bob] = [await host.seat(), await host.seat()];
+    async run(context) {
+      const host = await context.gather();
+      const [ada, bob] = [await host.addPlayer(), await host.addPlayer()];
       const bad = [
         "0 0 chatMSG si\nhi\nx\n\n",
         sample("control", "ii"),
@@ -57,9 +57,9 @@ export const toPlayerCases: Case<MiddleStage>[] = [
     id: "delivery/absent-player",
     title: "A message for a player who is not there is dropped with no error",
     requirements: ["ROUTE-3"],
-    async run(stage) {
-      const host = await stage.gather();
-      const ada = await host.seat();
+    async run(context) {
+      const host = await context.gather();
+      const ada = await host.addPlayer();
       host.program.send(routed({ address: (ada.pair.address % 1000) + 1000, port: 7 }, chat("boo")));
       expectPassed("ROUTE-3", await host.toPlayer(ada, "ROUTE-3"), [], "at the player");
       expectPassed("ROUTE-3", await host.toProgram(ada, "ROUTE-3"), [], "at the program");
@@ -69,9 +69,9 @@ export const toPlayerCases: Case<MiddleStage>[] = [
     id: "delivery/defaults",
     title: "A player gets a catalogue message with its defaults, and without extra items",
     requirements: ["ROUTE-9"],
-    async run(stage) {
-      const host = await stage.gather();
-      const ada = await host.seat();
+    async run(context) {
+      const host = await context.gather();
+      const ada = await host.addPlayer();
       host.program.send(message("meshShape", "is", 1, "box"), message("objectRemove", "is", 1, "extra"));
       const expected = [message("meshShape", "is[3f", 1, "box", [1, 1, 1]), message("objectRemove", "i", 1)];
       expectPassed("ROUTE-9", await host.toPlayer(ada, "ROUTE-9"), expected, "at the player");
@@ -81,10 +81,10 @@ export const toPlayerCases: Case<MiddleStage>[] = [
     id: "delivery/ejection",
     title: "The program's bye, or an error that closes, is delivered and disconnects the player",
     requirements: ["ROUTE-8"],
-    async run(stage) {
-      const host = await stage.gather();
+    async run(context) {
+      const host = await context.gather();
       for (const last of [message("bye", "s", "go"), message("error", "ss", "refused", "go")]) {
-        const { player, pair } = await host.seat();
+        const { player, pair } = await host.addPlayer();
         host.program.send(routed(pair, last));
         const isTold = (await player.next((one) => sameContent(one, last))) !== undefined;
         check(
@@ -100,29 +100,29 @@ export const toPlayerCases: Case<MiddleStage>[] = [
     id: "delivery/slow-player",
     title: "A player that reads nothing holds up neither the program nor the others",
     requirements: ["ROUTE-13"],
-    async run(stage) {
-      const host = await stage.gather();
-      const [slow, quick] = [await host.seat(), await host.seat()];
-      slow.player.link.setReading(false);
+    async run(context) {
+      const host = await context.gather();
+      const [slow, quick] = [await host.addPlayer(), await host.addPlayer()];
+      slow.player.carrier.setReading(false);
       host.program.send(...Array(250).fill(routed(slow.pair, chat("x".repeat(60_000)))));
-      for (let before = Number.POSITIVE_INFINITY; host.program.link.backlog < before; await stage.trial.pause())
-        before = host.program.link.backlog;
+      for (let before = Number.POSITIVE_INFINITY; host.program.carrier.backlog < before; await context.attempt.pause())
+        before = host.program.carrier.backlog;
       await host.toPlayer(quick, "ROUTE-13");
-      slow.player.link.drop();
+      slow.player.carrier.drop();
     },
   },
   {
     id: "scene/late-joiner",
     title: "A late joiner gets the keyed messages for everyone, and none for another",
     requirements: ["ROUTE-11", "SCENE-4"],
-    async run(stage) {
-      const host = await stage.gather();
-      const early = await host.seat();
+    async run(context) {
+      const host = await context.gather();
+      const early = await host.addPlayer();
       host.program.send(object(1), chat("not kept"), routed(early.pair, object(2)), toChannel(5, object(3)), object(4));
       await host.toPlayer(early, "ROUTE-4");
       expectPassed(
         "ROUTE-11",
-        await host.toPlayer(await host.seat(), "ROUTE-4"),
+        await host.toPlayer(await host.addPlayer(), "ROUTE-4"),
         [object(1), object(4)],
         "at the late joiner",
       );
@@ -132,9 +132,9 @@ export const toPlayerCases: Case<MiddleStage>[] = [
     id: "scene/replacement",
     title: "A newer message replaces a stored one with the same key, even under another name",
     requirements: ["SCENE-1"],
-    async run(stage) {
+    async run(context) {
       const move = message("objectMove", "ii[3ffi", 1, 1, [9, 0, 0], 1, 0);
-      const scene = await sceneAfter(stage, object(1), object(2), object(2, 5), move);
+      const scene = await sceneAfter(context, object(1), object(2), object(2, 5), move);
       expectPassed("SCENE-1", scene, [object(2, 5), move], "at a late joiner");
     },
   },
@@ -142,9 +142,9 @@ export const toPlayerCases: Case<MiddleStage>[] = [
     id: "scene/removal",
     title: "A removal erases every stored aspect of its id",
     requirements: ["SCENE-2"],
-    async run(stage) {
+    async run(context) {
       const removals = [1, 404].map((id) => message("objectRemove", "i", id));
-      const scene = await sceneAfter(stage, object(1), sample("objectRotation", "i[3f"), object(2), ...removals);
+      const scene = await sceneAfter(context, object(1), sample("objectRotation", "i[3f"), object(2), ...removals);
       expectPassed("SCENE-2", scene, [object(2)], "at a late joiner");
     },
   },
@@ -152,9 +152,9 @@ export const toPlayerCases: Case<MiddleStage>[] = [
     id: "scene/channels",
     title: "channelJoin and channelLeave decide who gets a channel's messages and scene",
     requirements: ["ROUTE-12", "SCENE-6"],
-    async run(stage) {
-      const host = await stage.gather();
-      const [ada, bob] = [await host.seat(), await host.seat()];
+    async run(context) {
+      const host = await context.gather();
+      const [ada, bob] = [await host.addPlayer(), await host.addPlayer()];
       const [join, leave] = [message("channelJoin", "is", 5, "red"), message("channelLeave", "i", 5)];
       host.program.send(toChannel(5, object(1)), routed(ada.pair, join), toChannel(5, chat("in", 5)));
       expectPassed("ROUTE-12", await host.toPlayer(ada, "ROUTE-12"), [join, object(1), chat("in", 5)], "at the member");

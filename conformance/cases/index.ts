@@ -1,24 +1,24 @@
 import type { Case } from "../case.ts";
-import type { ClientStage } from "../subjects/client.ts";
-import type { ServerStage } from "../subjects/server.ts";
+import type { ClientContext } from "../subjects/client.ts";
+import type { ServerContext } from "../subjects/server.ts";
 import { binaryCases } from "./binary-forms.ts";
 import { chatCases } from "./chat.ts";
-import { clientGate, clientOnlyCases } from "./client.ts";
+import { clientOnlyCases, clientSmokeTest } from "./client.ts";
 import { clientResumeCases } from "./client-resume.ts";
 import { clientStateCases } from "./client-state.ts";
 import { closingCases, serverClosingCases } from "./closing.ts";
 import { codecCases } from "./codec.ts";
 import { errorCases, openingErrorCases } from "./errors.ts";
+import { sessionCases } from "./gathered-link.ts";
 import { linkCases } from "./gatherer.ts";
-import { greetingCases, serverGate } from "./greeting.ts";
+import { greetingCases, serverSmokeTest } from "./greeting.ts";
 import { handlingCases } from "./handling.ts";
 import { toPlayerCases } from "./host-to-players.ts";
-import { hostGate, toProgramCases } from "./host-to-program.ts";
+import { hostSmokeTest, toProgramCases } from "./host-to-program.ts";
 import { limitCases } from "./limits.ts";
 import { hostedCases } from "./program.ts";
 import { relayOnlyCases } from "./relay.ts";
 import { resumeCases } from "./resume.ts";
-import { sessionCases } from "./sessions.ts";
 import { stateCases } from "./state.ts";
 import { textCases } from "./text-forms.ts";
 import { datagramClientCases } from "./udp-client.ts";
@@ -32,8 +32,8 @@ import { splitCases } from "./writes.ts";
 
 const readingCases = [...valueCases, ...textCases, ...binaryCases, ...splitCases, ...handlingCases, ...errorCases];
 
-const server: Case<ServerStage>[] = [
-  serverGate,
+const server: Case<ServerContext>[] = [
+  serverSmokeTest,
   ...greetingCases,
   ...readingCases,
   ...openingErrorCases,
@@ -52,8 +52,8 @@ const server: Case<ServerStage>[] = [
   ...serverClosingCases,
 ];
 
-const client: Case<ClientStage>[] = [
-  clientGate,
+const client: Case<ClientContext>[] = [
+  clientSmokeTest,
   ...clientOnlyCases,
   ...readingCases,
   ...limitCases,
@@ -66,7 +66,7 @@ const client: Case<ClientStage>[] = [
   ...closingCases,
 ];
 
-const host = [hostGate, ...toProgramCases, ...toPlayerCases];
+const host = [hostSmokeTest, ...toProgramCases, ...toPlayerCases];
 
 /** For each role, its cases in order. The first is the gate. */
 export const CASES = {

@@ -1,13 +1,13 @@
 import { all, binary, type Case, notWebSocket, stream, text } from "../case.ts";
-import { check, NotApplicable, Violation } from "../talk/outcomes.ts";
-import type { Peer } from "../talk/peer.ts";
-import { collect, describeUpToSilence, exchange, expectClose, isReply } from "../talk/replies.ts";
+import { check, NotApplicable, Violation } from "../harness/outcomes.ts";
+import type { Peer } from "../harness/peer.ts";
+import { collect, describeUpToSilence, exchange, expectClose, isReply } from "../harness/replies.ts";
 import { varint } from "../wire/binary.ts";
 import { count, describe } from "../wire/describe.ts";
 import { codeOf, type Message, message, PORTABLE_BYTES, ping, pongOf, sameContent } from "../wire/message.ts";
 import { faultyFrameRows } from "./binary-forms.ts";
 import { literalFrame } from "./faulty.ts";
-import { echo, type Row, type Talk, table } from "./table.ts";
+import { type ConnectionContext, echo, type Row, table } from "./table.ts";
 import { textRows } from "./text-forms.ts";
 
 /** A ping of exactly this many bytes on the wire, whose pong is as long. */
@@ -22,18 +22,18 @@ export function pingOfSize(peer: Pick<Peer, "encode">, size: number, ...lead: []
  * Whether it has closed in a way that hides its error: by WebSocket's own status for this (CAR-10), or with the input
  * unread, which resets the connection (CONN-26).
  */
-function hasCutOff({ ending = "", trial }: Peer): boolean {
+function hasCutOff({ ending = "", attempt }: Peer): boolean {
   const isReset = /EPIPE|ECONNRESET/.test(ending);
   if (isReset)
-    trial.note(new Violation("CONN-26", "error too-large, and the rest to be discarded", `the connection ${ending}`));
+    attempt.note(new Violation("CONN-26", "error too-large, and the rest to be discarded", `the connection ${ending}`));
   return isReset || ending.includes("status 1009");
 }
 
 /** The smaller of two sizes at which the subject says `too-large`, with the connection on which it did. */
-async function findRefusedSize(stage: Talk): Promise<[size: number, peer: Peer]> {
+async function findRefusedSize(context: ConnectionContext): Promise<[size: number, peer: Peer]> {
   const sizes = [2 * PORTABLE_BYTES, 20 * PORTABLE_BYTES];
   for (const size of sizes) {
-    const peer = await stage.join();
+    const peer = await context.join();
     peer.send(message("zstar.large", "s", "x".repeat(size)), ping());
     const reply = await peer.next(isReply);
     if (reply === undefined && hasCutOff(peer)) return [size, peer];
@@ -46,13 +46,13 @@ async function findRefusedSize(stage: Talk): Promise<[size: number, peer: Peer]>
   throw new NotApplicable(`it takes a message of ${count(sizes[1] as number, "byte")}`);
 }
 
-export const limitCases: Case<Talk>[] = [
+export const limitCases: Case<ConnectionContext>[] = [
   {
     id: "limits/largest",
     title: "A message of 65,536 bytes is taken",
     requirements: ["MSG-5"],
-    async run(stage) {
-      const peer = await stage.join();
+    async run(context) {
+      const peer = await context.join();
       for (const sent of [pingOfSize(peer, PORTABLE_BYTES), pingOfSize(peer, PORTABLE_BYTES, Array(20_000).fill(7))]) {
         // Apart from the next ping, since a WebSocket message can have no more either.
         peer.send(sent);
@@ -64,8 +64,8 @@ export const limitCases: Case<Talk>[] = [
     id: "limits/too-large",
     title: "After too-large it closes",
     requirements: ["CONN-17", "MSG-6"],
-    async run(stage) {
-      const [, peer] = await findRefusedSize(stage);
+    async run(context) {
+      const [, peer] = await findRefusedSize(context);
       await expectClose(peer, "CONN-17", []);
     },
   },
@@ -73,12 +73,12 @@ export const limitCases: Case<Talk>[] = [
     id: "limits/while-arriving",
     title: "A size limit is enforced before the message ends",
     requirements: ["MSG-7"],
-    async run(stage) {
-      const [size] = await findRefusedSize(stage);
+    async run(context) {
+      const [size] = await findRefusedSize(context);
       const oneLine = message("zstar.large", "s", "x".repeat(2 * size));
       const manyLines = message("zstar.large", "[*s", Array(Math.ceil(size / 500)).fill("x".repeat(1000)));
-      for (const large of [oneLine, manyLines, ...(text(stage.variant) ? ["0 0 ".padEnd(2 * size, "x")] : [])]) {
-        const peer = await stage.join();
+      for (const large of [oneLine, manyLines, ...(text(context.variant) ? ["0 0 ".padEnd(2 * size, "x")] : [])]) {
+        const peer = await context.join();
         peer.sendStart(peer.encode(large).subarray(0, -3));
         await expectClose(peer, "MSG-7", ["too-large"], "CONN-17").catch(
           (error) => hasCutOff(peer) || Promise.reject(error),
@@ -90,14 +90,14 @@ export const limitCases: Case<Talk>[] = [
     id: "limits/declared-counts",
     title: "A huge count or length with nothing behind it is only a fault",
     requirements: ["MSG-8"],
-    run(stage) {
+    run(context) {
       const counts = [2 ** 31 - 1, 2 ** 31, 2 ** 30].map((amount): Row => {
         const name = `a count of ${amount}`;
-        if (text(stage.variant)) return [name, [`0 0 ping [*d\n${amount}\n1\n\n`], ["bad-count"]];
+        if (text(context.variant)) return [name, [`0 0 ping [*d\n${amount}\n1\n\n`], ["bad-count"]];
         return [name, [literalFrame("ping", "[*d", varint(amount))], ["bad-frame"]];
       });
-      const rows = text(stage.variant) ? textRows("MSG-8") : faultyFrameRows("MSG-8");
-      return table(stage, "MSG-8", [...rows, ...counts, echo("a good message after them", ping("[*d", [1]))]);
+      const rows = text(context.variant) ? textRows("MSG-8") : faultyFrameRows("MSG-8");
+      return table(context, "MSG-8", [...rows, ...counts, echo("a good message after them", ping("[*d", [1]))]);
     },
   },
   {
@@ -105,8 +105,8 @@ export const limitCases: Case<Talk>[] = [
     title: "A frame that claims four gigabytes does no harm",
     requirements: ["MSG-8"],
     on: all(binary, notWebSocket),
-    async run(stage) {
-      const peer = await stage.join();
+    async run(context) {
+      const peer = await context.join();
       peer.sendStart(Buffer.concat([varint(2 ** 32 - 1), Buffer.alloc(100)]));
       peer.halfClose();
       const { replies } = await collect(peer);
@@ -120,16 +120,16 @@ export const limitCases: Case<Talk>[] = [
     requirements: ["CONN-38"],
     on: stream,
     isSlow: true,
-    async run(stage) {
-      const peer = await stage.join();
+    async run(context) {
+      const peer = await context.join();
       const pings = Array.from({ length: 200 }, (_, index) => ping("is", index, "x".repeat(60_000)));
-      peer.say("the runner stops reading");
-      peer.link.setReading(false);
+      peer.note("the runner stops reading");
+      peer.carrier.setReading(false);
       peer.send(...pings);
-      for (let before = Number.POSITIVE_INFINITY; peer.link.backlog < before; await stage.trial.pause())
-        before = peer.link.backlog;
-      peer.say("the runner reads again");
-      peer.link.setReading(true);
+      for (let before = Number.POSITIVE_INFINITY; peer.carrier.backlog < before; await context.attempt.pause())
+        before = peer.carrier.backlog;
+      peer.note("the runner reads again");
+      peer.carrier.setReading(true);
       for (const [index, sent] of pings.entries()) {
         const reply = await peer.next((one) => one.name === "pong" || codeOf(one) === "too-slow");
         // A sender can give up on such a reader before the error is through.

@@ -1,4 +1,4 @@
-import { check } from "../talk/outcomes.ts";
+import { check } from "../harness/outcomes.ts";
 import { describeAll } from "../wire/describe.ts";
 import { type Message, sameContent, samePair } from "../wire/message.ts";
 

@@ -1,7 +1,7 @@
 import type { Case } from "../case.ts";
-import type { Hosted, ProgramStage } from "../subjects/program.ts";
-import { check, NotApplicable } from "../talk/outcomes.ts";
-import { QUIET_MS, START_TIMEOUTS } from "../talk/trial.ts";
+import { QUIET_MS, START_TIMEOUTS } from "../harness/attempt.ts";
+import { check, NotApplicable } from "../harness/outcomes.ts";
+import type { HostedProgram, ProgramContext } from "../subjects/program.ts";
 import { describeAll } from "../wire/describe.ts";
 import { chat, mentions, message, samePair, sample } from "../wire/message.ts";
 import { FORGERIES, foreignChannel } from "./chat.ts";
@@ -12,62 +12,64 @@ const BYE = message("bye", "s", "");
 const EVALUATIONS = ["$(echo zs$((6001*7)))", "`echo zs$((6001*7))`", "zs[expr 6001*7]", "'; echo zs$((6001*7)); '"];
 
 /** Requires that the program comes to a further player, with its input still open. */
-async function expectSurvives(program: Hosted): Promise<void> {
+async function expectSurvives(program: HostedProgram): Promise<void> {
   const { peer, child } = program;
-  await program.reach(program.visit());
-  if (peer.ending !== undefined) await peer.trial.waitFor(() => child.ending);
+  await program.waitForProbe(program.addProbe());
+  if (peer.ending !== undefined) await peer.attempt.waitFor(() => child.ending);
   check(peer.ending === undefined, "ROUTE-27", "the program to go on", `it ${child.ending ?? "closed its output"}`);
   await expectWholeMessages(program);
 }
 
 /** A program that ticks is often inside a message, but not for long. */
-async function expectWholeMessages({ peer }: Hosted): Promise<void> {
+async function expectWholeMessages({ peer }: HostedProgram): Promise<void> {
   const before = peer.received.length;
-  const isWhole = await peer.trial.waitFor(() => peer.hearing.unfinished.length === 0 || peer.received.length > before);
+  const isWhole = await peer.attempt.waitFor(
+    () => peer.receiver.unfinished.length === 0 || peer.received.length > before,
+  );
   check(isWhole === true, "ROUTE-24", "only whole messages", peer.silence());
 }
 
 /** Tells whether it has answered with its input open, or else only after the end of that. */
 async function tryOnePlayer(
-  stage: ProgramStage,
+  context: ProgramContext,
   timeouts: number,
 ): Promise<"at once" | "at the end" | "later" | "never"> {
-  const program = await stage.start();
+  const program = await context.start();
   const { peer } = program;
-  const guest = program.visit();
-  await program.reach(guest, timeouts);
+  const probe = program.addProbe();
+  await program.waitForProbe(probe, timeouts);
   check(
     peer.ending === undefined || !(await program.finish()),
     "ROUTE-27",
     "the program to go on",
     `it ${program.child.ending}`,
   );
-  if (program.hasAnswered(guest)) {
+  if (program.hasAnswered(probe)) {
     await expectSurvives(program);
     return "at once";
   }
   const [before, endedAt] = [peer.received.length, performance.now()];
-  const isStuck = peer.hearing.unfinished.length > 0;
+  const isStuck = peer.receiver.unfinished.length > 0;
   await program.finish(before === 0 && !isStuck ? START_TIMEOUTS : 1);
   const isPrompt = performance.now() - endedAt < 2 * QUIET_MS;
-  if (program.hasAnswered(guest) || (before === 0 && peer.received.length > 0))
+  if (program.hasAnswered(probe) || (before === 0 && peer.received.length > 0))
     return isPrompt ? "at the end" : "later";
   check(!isStuck || peer.received.length > before, "ROUTE-24", "only whole messages", peer.silence());
   if (peer.received.length === 0) throw new NotApplicable("it writes no message for a player who comes and chats");
   return "never";
 }
 
-export const hostedCases: Case<ProgramStage>[] = [
+export const hostedCases: Case<ProgramContext>[] = [
   {
     id: "basics/one-player",
     title: "It takes a player, and writes good messages without waiting for more input",
     requirements: ["ROUTE-24", "ROUTE-25", "ROUTE-26", "ROUTE-27"],
-    async run(stage) {
-      stage.habits.answers = true;
-      let when = await tryOnePlayer(stage, 1);
+    async run(context) {
+      context.traits.answers = true;
+      let when = await tryOnePlayer(context, 1);
       // It may only have been slow to start.
-      if (when === "later") when = await tryOnePlayer(stage, START_TIMEOUTS);
-      stage.habits.answers = when === "at once";
+      if (when === "later") when = await tryOnePlayer(context, START_TIMEOUTS);
+      context.traits.answers = when === "at once";
       const actual = "its messages only when its input ended; flush after each message";
       check(when === "at once" || when === "never", "ROUTE-26", "its messages at once", actual);
     },
@@ -76,11 +78,11 @@ export const hostedCases: Case<ProgramStage>[] = [
     id: "program/hostile-text",
     title: "Players' names and chat stay text",
     requirements: ["ROUTE-24", "ROUTE-27"],
-    async run(stage) {
-      const [program, ada] = await stage.startWithPlayer();
+    async run(context) {
+      const [program, ada] = await context.startWithPlayer();
       const names = [...EVALUATIONS, "%s%n", "-n", "*", "é你🙂", "0"];
-      for (const name of names) program.say(program.seat(name), chat("hi"), BYE);
-      program.say(
+      for (const name of names) program.sendAs(program.addPlayer(name), chat("hi"), BYE);
+      program.sendAs(
         ada,
         ...[...FORGERIES, ...names, "a\0b\u2028c", "08", "9".repeat(30), "x".repeat(60_000)].map((line) => chat(line)),
       );
@@ -93,11 +95,11 @@ export const hostedCases: Case<ProgramStage>[] = [
     id: "program/unknown-messages",
     title: "It goes on after messages that it does not know",
     requirements: ["ROUTE-27"],
-    async run(stage) {
-      const [program, ada] = await stage.startWithPlayer();
+    async run(context) {
+      const [program, ada] = await context.startWithPlayer();
       const unknown = ["", "i", "ilfdsb[3f[*s", "[300i"].map((signature) => sample("zstar.unknown", signature));
       const disguised = message("zstar.unknown", "ss", "0 0 hello s[*s", " ");
-      program.say(ada, ...unknown, disguised, message("pong"), message("error", "ss", "internal", "only a test"));
+      program.sendAs(ada, ...unknown, disguised, message("pong"), message("error", "ss", "internal", "only a test"));
       await expectSurvives(program);
     },
   },
@@ -105,8 +107,8 @@ export const hostedCases: Case<ProgramStage>[] = [
     id: "program/split-input",
     title: "It goes on when a message comes a byte at a time",
     requirements: ["ROUTE-27"],
-    async run(stage) {
-      const [program, ada] = await stage.startWithPlayer();
+    async run(context) {
+      const [program, ada] = await context.startWithPlayer();
       await sendInPieces(program.peer, program.peer.encode({ ...chat("é你🙂"), ...ada }), () => 1);
       await expectSurvives(program);
     },
@@ -115,14 +117,14 @@ export const hostedCases: Case<ProgramStage>[] = [
     id: "program/controls",
     title: "It takes each of its controls at both ends of its range",
     requirements: ["ROUTE-27"],
-    async run(stage) {
-      const [program, ada] = await stage.startWithPlayer();
-      await stage.trial.pause();
+    async run(context) {
+      const [program, ada] = await context.startWithPlayer();
+      await context.attempt.pause();
       const defined = program.peer.received.filter(({ name }) => name === "controlDef");
       if (defined.length === 0) throw new NotApplicable("it defines no control");
       for (const { values } of defined) {
         const [id, min, max] = values.slice(2) as [number, number, number];
-        program.say(ada, ...[Math.max(min, max), min].map((value) => message("control", "ii", id, value)));
+        program.sendAs(ada, ...[Math.max(min, max), min].map((value) => message("control", "ii", id, value)));
       }
       await expectSurvives(program);
     },
@@ -131,11 +133,11 @@ export const hostedCases: Case<ProgramStage>[] = [
     id: "program/comings-and-goings",
     title: "It goes on as players come and go, also when all have left",
     requirements: ["ROUTE-27"],
-    async run(stage) {
-      const [program, ada] = await stage.startWithPlayer();
-      const namesakes = Array.from({ length: 20 }, () => program.seat("ada"));
-      for (const player of [ada, ...namesakes.toReversed()]) program.say(player, BYE);
-      program.say(program.seat("bob"), chat("anyone?"));
+    async run(context) {
+      const [program, ada] = await context.startWithPlayer();
+      const namesakes = Array.from({ length: 20 }, () => program.addPlayer("ada"));
+      for (const player of [ada, ...namesakes.toReversed()]) program.sendAs(player, BYE);
+      program.sendAs(program.addPlayer("bob"), chat("anyone?"));
       await expectSurvives(program);
     },
   },
@@ -143,11 +145,11 @@ export const hostedCases: Case<ProgramStage>[] = [
     id: "program/foreign-channel",
     title: "Chat for a channel that its sender is not in goes nowhere",
     requirements: ["CONN-28"],
-    async run(stage) {
-      const [program, ada] = await stage.startWithPlayer();
-      const marker = stage.trial.marker();
-      program.seat("bob");
-      program.say(ada, chat(marker, foreignChannel(program.peer.received)));
+    async run(context) {
+      const [program, ada] = await context.startWithPlayer();
+      const marker = context.attempt.marker();
+      program.addPlayer("bob");
+      program.sendAs(ada, chat(marker, foreignChannel(program.peer.received)));
       await expectSurvives(program);
       const leaked = program.peer.received.filter((one) => mentions(one, marker) && !samePair(one, ada));
       check(leaked.length === 0, "CONN-28", "nothing, since the sender is not in that channel", describeAll(leaked));
@@ -157,21 +159,26 @@ export const hostedCases: Case<ProgramStage>[] = [
     id: "program/pairs",
     title: "It writes a player's pair back as it came",
     requirements: ["ROUTE-29"],
-    async run(stage) {
-      const [program, ada] = await stage.startWithPlayer({ address: 2 ** 32 - 1, port: 65_535 });
-      await stage.trial.pause();
-      const strays = program.peer.received.filter((one) => one.address !== 0 && !samePair(one, ada));
-      check(strays.length === 0, "ROUTE-29", `the pair ${ada.address} ${ada.port}`, describeAll(strays.slice(0, 1)));
+    async run(context) {
+      const [program, ada] = await context.startWithPlayer({ address: 2 ** 32 - 1, port: 65_535 });
+      await context.attempt.pause();
+      const unexpected = program.peer.received.filter((one) => one.address !== 0 && !samePair(one, ada));
+      check(
+        unexpected.length === 0,
+        "ROUTE-29",
+        `the pair ${ada.address} ${ada.port}`,
+        describeAll(unexpected.slice(0, 1)),
+      );
     },
   },
   {
     id: "program/end-of-input",
     title: "It exits when its input ends",
     requirements: ["ROUTE-28"],
-    async run(stage) {
-      const [program, ada] = await stage.startWithPlayer();
-      program.say(ada, BYE);
-      check(await program.finish(), "ROUTE-28", "an exit", `none in ${stage.trial.timeoutMs / 1000} s`);
+    async run(context) {
+      const [program, ada] = await context.startWithPlayer();
+      program.sendAs(ada, BYE);
+      check(await program.finish(), "ROUTE-28", "an exit", `none in ${context.attempt.timeoutMs / 1000} s`);
     },
   },
 ];

@@ -1,9 +1,9 @@
+import type { DatagramCarrier } from "../carriers/datagram-carrier.ts";
 import { type Case, datagram } from "../case.ts";
-import type { DatagramLink } from "../link/datagram-link.ts";
-import type { MiddleStage } from "../subjects/middle.ts";
-import { upToMark } from "../talk/mark.ts";
-import { check } from "../talk/outcomes.ts";
-import { exchange } from "../talk/replies.ts";
+import { upToMark } from "../harness/mark.ts";
+import { check } from "../harness/outcomes.ts";
+import { exchange } from "../harness/replies.ts";
+import type { IntermediaryContext } from "../subjects/intermediary.ts";
 import { describePackets } from "../wire/describe.ts";
 import { type Message, message, ping, pongOf, sample } from "../wire/message.ts";
 import { chunksOf } from "../wire/packet.ts";
@@ -13,20 +13,23 @@ import { randomPing } from "./values.ts";
 
 const asItIs = (mark: Message): Message => mark;
 
-export const relayOnlyCases: Case<MiddleStage>[] = [
+export const relayOnlyCases: Case<IntermediaryContext>[] = [
   {
     id: "basics/greet-and-ping",
     title: "A greeting and a ping get through, and their answers back",
     requirements: ["ROUTE-20"],
-    run: async (stage) => exchange((await stage.relay()).player, "ROUTE-20", [], []),
+    run: async (context) => exchange((await context.relay()).player, "ROUTE-20", [], []),
   },
   {
     id: "relay/unchanged",
     title: "Every well-formed message passes unchanged both ways, known or not",
     requirements: ["ROUTE-20"],
-    async run(stage) {
-      const { player, server } = await stage.relay();
-      const unknown = Array.from({ length: 10 }, () => ({ ...randomPing(stage.trial.random), name: "zstar.unknown" }));
+    async run(context) {
+      const { player, server } = await context.relay();
+      const unknown = Array.from({ length: 10 }, () => ({
+        ...randomPing(context.attempt.random),
+        name: "zstar.unknown",
+      }));
       const known = [
         sample("chatMSG", "sid"),
         sample("chatMSG", "i"),
@@ -46,8 +49,8 @@ export const relayOnlyCases: Case<MiddleStage>[] = [
     id: "relay/faults",
     title: "It answers a faulty message itself, in its place among the server's replies",
     requirements: ["ROUTE-21"],
-    async run(stage) {
-      const { player } = await stage.relay();
+    async run(context) {
+      const { player } = await context.relay();
       const [input, code] = faulty(player.encoding);
       await exchange(
         player,
@@ -62,13 +65,13 @@ export const relayOnlyCases: Case<MiddleStage>[] = [
     title: "Reliable messages stay reliable over UDP",
     requirements: ["ROUTE-22"],
     on: datagram,
-    async run(stage) {
-      const { player, server } = await stage.relay();
+    async run(context) {
+      const { player, server } = await context.relay();
       for (let round = 0; round < 3; round++) {
         server.send(sample("object", "ii[3f"), sample("objectMove", "ii[3ffi"));
         await upToMark(server, asItIs, player, "ROUTE-20");
       }
-      const { arrivals } = (player.link as DatagramLink).port;
+      const { arrivals } = (player.carrier as DatagramCarrier).port;
       const unreliable = arrivals.filter((packet) => chunksOf(packet).some(({ kind }) => kind === "unreliable"));
       check(
         unreliable.length === 0,

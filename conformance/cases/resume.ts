@@ -1,12 +1,12 @@
 import type { Case } from "../case.ts";
+import { expectAck, expectReplay } from "../harness/counting.ts";
+import { check, NotApplicable, RetryCase, Violation } from "../harness/outcomes.ts";
+import type { Input, Peer } from "../harness/peer.ts";
+import { collect, expectBefore, explainEnding, type Reply, sendWithBarrier } from "../harness/replies.ts";
 import { entries } from "../standard/catalogue.ts";
-import { expectOlleh } from "../subjects/entrance.ts";
-import type { ServerStage } from "../subjects/server.ts";
-import { expectOption, Session, UNCOUNTED_NAME } from "../subjects/session.ts";
-import { expectAck, expectReplay } from "../talk/counting.ts";
-import { check, Dismissed, NotApplicable, Violation } from "../talk/outcomes.ts";
-import type { Input, Peer } from "../talk/peer.ts";
-import { collect, expectBefore, explainEnding, type Reply, sendWithBarrier } from "../talk/replies.ts";
+import { expectOlleh } from "../subjects/connector.ts";
+import { expectOption, ResumableSession, UNCOUNTED_NAME } from "../subjects/resumable-session.ts";
+import type { ServerContext } from "../subjects/server.ts";
 import { count, describe, describeAll } from "../wire/describe.ts";
 import { chat, type Message, mentions, message, optionOf, sameContent } from "../wire/message.ts";
 import { faulty } from "./faulty.ts";
@@ -18,24 +18,24 @@ const TOKENS = 4;
 const ACK_MS = 1000;
 
 /** Not `exchange`, which can send its inputs twice. */
-async function settle({ peer }: Session, inputs: Input[] = [], replies: Reply[] = []): Promise<void> {
+async function settle({ peer }: ResumableSession, inputs: Input[] = [], replies: Reply[] = []): Promise<void> {
   await expectBefore(peer, sendWithBarrier(peer, inputs), replies.length > 0 ? "CONN-15" : "CONN-20", replies);
 }
 
 /** For a case about what follows. A server need not keep all that a player has missed (RESUME-2). */
-async function breakAndResume(session: Session, handled = session.counted.length): Promise<Message> {
-  session.peer.vanish();
+async function breakAndResume(session: ResumableSession, handled = session.counted.length): Promise<Message> {
+  session.peer.breakConnection();
   const olleh = await session.resume(handled);
   if (olleh === undefined) throw new NotApplicable(`it does not go on from handled=${handled}`);
   return olleh;
 }
 
 /** Undefined for a message that is not keyed. A removal's aspect is null. */
-function keyOf({ name, values }: Message): { thing: string; aspect: string | null } | undefined {
+function keyOf({ name, values }: Message): { entity: string; aspect: string | null } | undefined {
   const { key, fields = [] } = entries.get(name) ?? {};
   if (!key) return undefined;
   const id = typeof key.id === "number" ? key.id : values[fields.findIndex((field) => field.name === key.id)];
-  return { thing: `${key.family} ${id}`, aspect: key.aspect };
+  return { entity: `${key.family} ${id}`, aspect: key.aspect };
 }
 
 /** Requires for each of these a message with its key, or a removal that erases it. Its values can be newer. */
@@ -43,12 +43,12 @@ async function expectScene(peer: Peer, missed: readonly Message[]): Promise<void
   const owed = new Map<string, Map<string | null, Message>>();
   for (const one of missed) {
     const key = keyOf(one);
-    if (key !== undefined) owed.set(key.thing, (owed.get(key.thing) ?? new Map()).set(key.aspect, one));
+    if (key !== undefined) owed.set(key.entity, (owed.get(key.entity) ?? new Map()).set(key.aspect, one));
   }
   await peer.rewind().next((one) => {
-    const { thing = "", aspect = null } = keyOf(one) ?? {};
-    owed.get(thing)?.delete(aspect);
-    if (aspect === null || owed.get(thing)?.size === 0) owed.delete(thing);
+    const { entity = "", aspect = null } = keyOf(one) ?? {};
+    owed.get(entity)?.delete(aspect);
+    if (aspect === null || owed.get(entity)?.size === 0) owed.delete(entity);
     return owed.size === 0;
   });
   if (owed.size === 0) return;
@@ -57,28 +57,28 @@ async function expectScene(peer: Peer, missed: readonly Message[]): Promise<void
   throw explainEnding(peer, new Violation("RESUME-6", expected, `none of them: ${peer.silence()}`));
 }
 
-export const resumeCases: Case<ServerStage>[] = [
+export const resumeCases: Case<ServerContext>[] = [
   {
     id: "resume/unasked",
     title: "It gives no token to a client that has not asked for one",
     requirements: ["RESUME-1"],
-    async run(stage) {
-      if (optionOf(stage.hello(), "resume") !== undefined) throw new NotApplicable("your options ask for a token");
-      const peer = await stage.join();
+    async run(context) {
+      if (optionOf(context.hello(), "resume") !== undefined) throw new NotApplicable("your options ask for a token");
+      const peer = await context.join();
       expectOption(expectOlleh(peer), "resume", undefined, "RESUME-1");
       peer.leave();
       // That says nothing of a server that never gives one.
-      await Session.start(stage);
+      await ResumableSession.start(context);
     },
   },
   {
     id: "resume/tokens",
     title: "Its tokens are long, and far from each other",
     requirements: ["RESUME-1"],
-    async run(stage) {
+    async run(context) {
       const tokens: string[] = [];
       while (tokens.length < TOKENS) {
-        const { token, peer } = await Session.start(stage);
+        const { token, peer } = await ResumableSession.start(context);
         tokens.push(token);
         peer.leave();
       }
@@ -90,15 +90,15 @@ export const resumeCases: Case<ServerStage>[] = [
     id: "resume/break",
     title: "After a break, and after a close with no bye, the same player goes on",
     requirements: ["RESUME-3"],
-    async run(stage) {
-      const session = await Session.start(stage);
+    async run(context) {
+      const session = await ResumableSession.start(context);
       for (const way of ["a break", "a close"]) {
         const { peer } = session;
         await settle(session);
         if (way === "a break") {
-          peer.vanish();
+          peer.breakConnection();
           // Until it has noticed, this would be resume/takeover.
-          await stage.trial.pause();
+          await context.attempt.pause();
         } else {
           peer.halfClose();
           await peer.closes();
@@ -114,21 +114,21 @@ export const resumeCases: Case<ServerStage>[] = [
     id: "resume/takeover",
     title: "A session that is resumed loses the connection that it still has",
     requirements: ["RESUME-3"],
-    async run(stage) {
-      const session = await Session.start(stage);
+    async run(context) {
+      const session = await ResumableSession.start(context);
       const old = session.peer;
       old.followsClose = false;
       await settle(session);
       if (!(await session.resume())) {
         // A game can end a stay at any moment, but not at this one in each attempt at the case.
-        throw new Dismissed(
+        throw new RetryCase(
           new Violation("RESUME-3", "resumed=1 for a player that is still connected", "a new player"),
         );
       }
       old.send(COUNTED);
       check(await old.closes(), "RESUME-3", "a close of the first connection", "it is still open");
       await settle(session);
-      session.peer.say("the message on the first connection came too late to be handled");
+      session.peer.note("the message on the first connection came too late to be handled");
       expectOption(await breakAndResume(session), "handled", "0", "RESUME-3");
     },
   },
@@ -136,8 +136,8 @@ export const resumeCases: Case<ServerStage>[] = [
     id: "resume/handled",
     title: "It counts unknown and faulty messages, but none that is exempt, over all connections",
     requirements: ["RESUME-3"],
-    async run(stage) {
-      const session = await Session.start(stage);
+    async run(context) {
+      const session = await ResumableSession.start(context);
       const exempt = [
         message(UNCOUNTED_NAME),
         message("resumeAck", "i", 0),
@@ -146,7 +146,7 @@ export const resumeCases: Case<ServerStage>[] = [
       ];
       await settle(session, [COUNTED, ...exempt, COUNTED]);
       expectOption(await breakAndResume(session), "handled", "2", "RESUME-3");
-      const [input, code] = faulty(stage.variant.encoding, COUNTED.name);
+      const [input, code] = faulty(context.variant.encoding, COUNTED.name);
       await settle(session, [input], [code]);
       expectOption(await breakAndResume(session), "handled", "3", "RESUME-3");
     },
@@ -155,8 +155,8 @@ export const resumeCases: Case<ServerStage>[] = [
     id: "resume/unknown-token",
     title: "A token that it has not given, or a count that it has not reached, makes a new player",
     requirements: ["RESUME-4"],
-    async run(stage) {
-      const session = await Session.start(stage);
+    async run(context) {
+      const session = await ResumableSession.start(context);
       session.peer.leave();
       // Of the same form as its own, so that it gets as far as looking it up.
       const unknown = session.token.replace(/./gs, (one, at) => (at % 4 === 1 ? (one === "0" ? "1" : "0") : one));
@@ -164,13 +164,13 @@ export const resumeCases: Case<ServerStage>[] = [
       const [first] = peer.received;
       if (first?.name !== "olleh") {
         // It may be turning everyone away.
-        await Session.start(stage);
-        throw new Dismissed(new Violation("RESUME-4", "olleh", first === undefined ? peer.silence() : describe(first)));
+        await ResumableSession.start(context);
+        throw new RetryCase(new Violation("RESUME-4", "olleh", first === undefined ? peer.silence() : describe(first)));
       }
       check(optionOf(first, "resumed") !== "1", "RESUME-4", "olleh without resumed=1", describe(first));
       check(optionOf(first, "resume") !== unknown, "RESUME-4", "a token of its own making", "the runner's token");
       peer.leave();
-      const kept = await Session.start(stage);
+      const kept = await ResumableSession.start(context);
       const [answer] = (await kept.offer(kept.token, 2 ** 30)).received;
       const isResumed = answer !== undefined && optionOf(answer, "resumed") === "1";
       check(!isResumed, "RESUME-4", "no resumed=1, since it has not sent that many messages", "resumed=1");
@@ -180,13 +180,13 @@ export const resumeCases: Case<ServerStage>[] = [
     id: "resume/replay",
     title: "It sends again exactly the counted messages that were missed",
     requirements: ["RESUME-5"],
-    async run(stage) {
-      const session = await Session.start(stage);
-      const marker = stage.trial.marker();
+    async run(context) {
+      const session = await ResumableSession.start(context);
+      const marker = context.attempt.marker();
       const lines = [1, 2, 3].map((line) => chat(`${marker}-${line}`));
       await collect(session.peer, sendWithBarrier(session.peer, lines));
       // A game can answer on a later tick.
-      await stage.trial.pause();
+      await context.attempt.pause();
       const sent = session.counted;
       if (sent.length === 0) throw new NotApplicable("it has sent no counted message");
       const echoes = sent.filter((one) => mentions(one, marker));
@@ -205,8 +205,8 @@ export const resumeCases: Case<ServerStage>[] = [
     id: "resume/scene",
     title: "It sends again the keyed messages and removals that were missed",
     requirements: ["RESUME-6"],
-    async run(stage) {
-      const session = await Session.start(stage);
+    async run(context) {
+      const session = await ResumableSession.start(context);
       await settle(session);
       const { received } = session.peer;
       const firstKeyed = received.findIndex((one) => keyOf(one) !== undefined);
@@ -220,10 +220,10 @@ export const resumeCases: Case<ServerStage>[] = [
     title: "It confirms what it has handled",
     requirements: ["RESUME-7"],
     isSlow: true,
-    async run(stage) {
-      const session = await Session.start(stage);
+    async run(context) {
+      const session = await ResumableSession.start(context);
       await settle(session, [COUNTED, message(UNCOUNTED_NAME), COUNTED]);
-      await expectAck(session.peer, "RESUME-7", 2, ACK_MS + stage.trial.timeoutMs);
+      await expectAck(session.peer, "RESUME-7", 2, ACK_MS + context.attempt.timeoutMs);
     },
   },
 ];

@@ -1,12 +1,12 @@
 import type { Case } from "../case.ts";
-import { Follower } from "../state/follower.ts";
-import { isOfPatch } from "../state/replica.ts";
+import { QUIET_MS } from "../harness/attempt.ts";
+import { check, NotApplicable, Violation } from "../harness/outcomes.ts";
+import type { Peer, Received } from "../harness/peer.ts";
+import { exchange, explainEnding } from "../harness/replies.ts";
+import { PatchMonitor } from "../state/patch-monitor.ts";
+import { isPatchMessage } from "../state/replica.ts";
 import { findDifference } from "../state/walks.ts";
-import type { ServerStage } from "../subjects/server.ts";
-import { check, NotApplicable, Violation } from "../talk/outcomes.ts";
-import type { Peer, Received } from "../talk/peer.ts";
-import { exchange, explainEnding } from "../talk/replies.ts";
-import { QUIET_MS } from "../talk/trial.ts";
+import type { ServerContext } from "../subjects/server.ts";
 import { describe } from "../wire/describe.ts";
 import { type Message, message } from "../wire/message.ts";
 
@@ -21,10 +21,10 @@ const BEHIND_MS = 60_000;
 const isEnd = ({ name }: Message): boolean => name === "stateEnd";
 
 /** A player that has a whole snapshot. What has not begun by the first pong is not waited for. */
-async function joinWithState(stage: ServerStage): Promise<Peer> {
-  const peer = await stage.join();
+async function joinWithState(context: ServerContext): Promise<Peer> {
+  const peer = await context.join();
   await exchange(peer, "CONN-20", [], []);
-  if (!peer.received.some(isOfPatch)) throw new NotApplicable("it sends no state before its first pong");
+  if (!peer.received.some(isPatchMessage)) throw new NotApplicable("it sends no state before its first pong");
   await expectNext(peer.rewind(), "STATE-1", "stateEnd");
   return peer;
 }
@@ -38,37 +38,38 @@ async function expectNext(peer: Peer, requirement: string, name: string, millise
 }
 
 /** The monitor judges the patches, but a case must not pass on those that it has let go. */
-function requireFollowed({ hearing }: Peer): void {
-  if (hearing.monitor.followers?.direct?.isTooLarge) throw new NotApplicable("its state is more than the runner keeps");
+function requireFollowed({ receiver }: Peer): void {
+  if (receiver.monitor.patchMonitors?.direct?.isTooLarge)
+    throw new NotApplicable("its state is more than the runner keeps");
 }
 
 /** Asks for a snapshot, and tells how it differs from what the patches before it describe. */
 async function resend(peer: Peer): Promise<string | undefined> {
   await peer.next(() => false, 0);
   peer.send(message("stateResend"));
-  const reset = await expectNext(peer, "STATE-7", "stateReset", RESEND_WAIT_MS + peer.trial.timeoutMs);
+  const reset = await expectNext(peer, "STATE-7", "stateReset", RESEND_WAIT_MS + peer.attempt.timeoutMs);
   const end = await expectNext(peer, "STATE-7", "stateEnd");
   const [from, to] = [reset, end].map((one) => peer.received.indexOf(one)) as [number, number];
-  const earlier = Follower.after(peer.received.slice(0, from));
-  const later = Follower.after(peer.received.slice(from, to + 1));
+  const earlier = PatchMonitor.after(peer.received.slice(0, from));
+  const later = PatchMonitor.after(peer.received.slice(from, to + 1));
   return earlier.replica && later.replica && !earlier.isInsidePatch
     ? findDifference(earlier.replica, later.replica)
     : undefined;
 }
 
-export const stateCases: Case<ServerStage>[] = [
+export const stateCases: Case<ServerContext>[] = [
   {
     id: "state/patches",
     title: "Its snapshot and its patches have no fault and no waste, while another player comes and goes",
     requirements: ["STATE-1", "STATE-2", "STATE-5"],
-    async run(stage) {
-      const peer = await joinWithState(stage);
-      const other = await stage.open();
+    async run(context) {
+      const peer = await joinWithState(context);
+      const other = await context.open();
       // Whether there is a place for it does not matter.
-      other.send(stage.hello([], `${stage.access.name}-2`));
-      await stage.trial.pause();
+      other.send(context.hello([], `${context.settings.name}-2`));
+      await context.attempt.pause();
       other.leave();
-      await stage.trial.pause();
+      await context.attempt.pause();
       requireFollowed(peer);
     },
   },
@@ -77,8 +78,8 @@ export const stateCases: Case<ServerStage>[] = [
     title: "A checksum that follows some patches is that of the replica",
     requirements: ["STATE-5"],
     isSlow: true,
-    async run(stage) {
-      const peer = await joinWithState(stage);
+    async run(context) {
+      const peer = await joinWithState(context);
       const sum = await peer.next(({ name }) => name === "stateSum", SUM_WAIT_MS);
       if (sum === undefined) throw new NotApplicable(`it sends no stateSum in ${SUM_WAIT_MS / 1000} s`);
       await expectNext(peer, "STATE-1", "stateEnd");
@@ -89,8 +90,8 @@ export const stateCases: Case<ServerStage>[] = [
     id: "state/resend",
     title: "It answers stateResend with a snapshot of what its patches have described",
     requirements: ["STATE-7", "STATE-8"],
-    async run(stage) {
-      const peer = await joinWithState(stage);
+    async run(context) {
+      const peer = await joinWithState(context);
       // The first can be one that it has sent unasked, in the place of some patches.
       const difference = (await resend(peer)) && (await resend(peer));
       check(difference === undefined, "STATE-8", "a snapshot with no newer change", `one where ${difference}`);
@@ -100,12 +101,12 @@ export const stateCases: Case<ServerStage>[] = [
     id: "state/clock",
     title: "It answers timeAsk with the time on the clock of its patches",
     requirements: ["STATE-9"],
-    async run(stage) {
+    async run(context) {
       const startedAt = performance.now();
-      const peer = await joinWithState(stage);
+      const peer = await joinWithState(context);
       const earlier = Number(peer.received.findLast(isEnd)?.values[0]);
       // No float32 holds it.
-      const mark = 2 ** 40 + stage.trial.random();
+      const mark = 2 ** 40 + context.attempt.random();
       peer.send(message("timeAsk", "d", mark));
       const answer = await expectNext(peer, "STATE-9", "timeNow");
       const time = Number(answer.values[1]);

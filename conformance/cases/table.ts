@@ -1,14 +1,14 @@
-import { Dismissed, Violation } from "../talk/outcomes.ts";
-import type { Input, Peer } from "../talk/peer.ts";
-import { exchange, expectBefore, type Reply, sendWithBarrier } from "../talk/replies.ts";
-import type { Trial } from "../talk/trial.ts";
+import type { Attempt } from "../harness/attempt.ts";
+import { RetryCase, Violation } from "../harness/outcomes.ts";
+import type { Input, Peer } from "../harness/peer.ts";
+import { exchange, expectBefore, type Reply, sendWithBarrier } from "../harness/replies.ts";
 import type { Variant } from "../variant.ts";
 import { type Message, pongOf } from "../wire/message.ts";
 
 /** A server or a client. Most rules of a connection are the same for both. */
-export interface Talk {
+export interface ConnectionContext {
   readonly role: "server" | "client";
-  readonly trial: Trial;
+  readonly attempt: Attempt;
   readonly variant: Variant;
   /** A connection on which the runner has said nothing. */
   open(): Promise<Peer>;
@@ -28,26 +28,31 @@ export function echo(name: string, sent: Message): Row {
  * Sends all rows at once, which is quick even for a server that answers only on its tick. From the first that fails it
  * goes on row by row, so that each mistake is shown with its own bytes.
  */
-export async function table(stage: Talk, requirement: string, rows: readonly Row[]): Promise<void> {
-  const peer = await stage.join();
+export async function table(context: ConnectionContext, requirement: string, rows: readonly Row[]): Promise<void> {
+  const peer = await context.join();
   const barriers = rows.map(([, inputs]) => sendWithBarrier(peer, inputs));
   for (const [index, [name, inputs, replies]] of rows.entries()) {
     const outcome = await expectBefore(peer, barriers[index] as Message, requirement, replies).catch(onlyOutcomes);
     if (Array.isArray(outcome) && outcome.length === 0) continue;
-    const isRepeated = await rowByRow(stage, requirement, rows.slice(index), peer);
+    const isRepeated = await rowByRow(context, requirement, rows.slice(index), peer);
     if (isRepeated || !(outcome instanceof Violation)) return;
     // It has crashed, or fails only when the rows come together.
-    stage.trial.transcript.cut();
+    context.attempt.transcript.cut();
     peer.record(inputs);
-    peer.say(`that was one of ${rows.length} inputs, sent without waiting`);
-    return stage.trial.note(outcome, name);
+    peer.note(`that was one of ${rows.length} inputs, sent without waiting`);
+    return context.attempt.note(outcome, name);
   }
 }
 
 /** Tells whether any row has failed. */
-async function rowByRow(stage: Talk, requirement: string, rows: readonly Row[], spent: Peer): Promise<boolean> {
-  const { trial } = stage;
-  let peer = spent;
+async function rowByRow(
+  context: ConnectionContext,
+  requirement: string,
+  rows: readonly Row[],
+  usedPeer: Peer,
+): Promise<boolean> {
+  const { attempt } = context;
+  let peer = usedPeer;
   let isFresh = false;
   let needsNew = true;
   let failures = 0;
@@ -55,29 +60,29 @@ async function rowByRow(stage: Talk, requirement: string, rows: readonly Row[], 
     const [name, inputs, replies] = rows[index] as Row;
     if (needsNew) {
       peer.leave();
-      trial.resume();
+      attempt.resume();
       // If it has crashed, the check for life that follows the case says so.
-      const next = await stage.join().catch(() => undefined);
+      const next = await context.join().catch(() => undefined);
       if (next === undefined) break;
       [peer, isFresh] = [next, true];
     }
     const startedAt = performance.now();
-    trial.transcript.cut();
+    attempt.transcript.cut();
     const outcome = await exchange(peer, requirement, inputs, replies).catch(onlyOutcomes);
-    const end = outcome instanceof Dismissed && isFresh ? outcome.ifRepeated : outcome;
+    const end = outcome instanceof RetryCase && isFresh ? outcome.ifRepeated : outcome;
     [needsNew, isFresh] = [outcome !== undefined, false];
     // A server can dismiss a client for the rows before, so this one gets a connection of its own.
-    if (end instanceof Dismissed) index--;
+    if (end instanceof RetryCase) index--;
     if (!(end instanceof Violation)) continue;
-    trial.note(end, name);
-    failures += performance.now() - startedAt >= trial.timeoutMs ? MAX_FAILED_ROWS : 1;
+    attempt.note(end, name);
+    failures += performance.now() - startedAt >= attempt.timeoutMs ? MAX_FAILED_ROWS : 1;
   }
   peer.leave();
-  trial.resume();
+  attempt.resume();
   return failures > 0;
 }
 
-function onlyOutcomes(error: unknown): Violation | Dismissed {
-  if (error instanceof Violation || error instanceof Dismissed) return error;
+function onlyOutcomes(error: unknown): Violation | RetryCase {
+  if (error instanceof Violation || error instanceof RetryCase) return error;
   throw error;
 }

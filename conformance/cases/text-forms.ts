@@ -1,7 +1,7 @@
 import { type Case, text } from "../case.ts";
 import { fromJson, inputOf, vectors } from "../standard/vectors.ts";
 import { pongOf } from "../wire/message.ts";
-import { type Row, type Talk, table } from "./table.ts";
+import { type ConnectionContext, type Row, table } from "./table.ts";
 
 /** These are about the start or the end of an input, which cases of their own cover. */
 const AT_AN_END = ["TEXT-20", "TEXT-21", "TEXT-22"];
@@ -41,14 +41,14 @@ const FORMS = [
   ["text/fault-codes", "TEXT-18", "Each fault gets the code of the first thing that is wrong"],
 ] as const;
 
-export const textCases: Case<Talk>[] = [
-  ...FORMS.map(([id, requirement, title]): Case<Talk> => {
+export const textCases: Case<ConnectionContext>[] = [
+  ...FORMS.map(([id, requirement, title]): Case<ConnectionContext> => {
     return {
       id,
       title,
       requirements: [requirement],
       on: text,
-      run: (stage) => table(stage, requirement, textRows(requirement)),
+      run: (context) => table(context, requirement, textRows(requirement)),
     };
   }),
   {
@@ -56,9 +56,9 @@ export const textCases: Case<Talk>[] = [
     title: "A malformed signature is refused",
     requirements: ["TEXT-18"],
     on: text,
-    run: (stage) =>
+    run: (context) =>
       table(
-        stage,
+        context,
         "TEXT-18",
         vectors("signatures")
           .filter(({ items }) => items === null)

@@ -9,7 +9,7 @@ const SPELLINGS = {
 };
 
 test.for(Object.entries(SPELLINGS))("128 bits pass in %s, and 64 do not", ([, spell]) => {
-  const judge = (size) => findWeakness(Array.from({ length: 4 }, () => spell(randomBytes(size))));
-  expect(Array.from({ length: 1000 }, () => judge(16)).filter(Boolean)).toEqual([]);
-  expect(judge(8)).toMatch(/room for \d+ bits/);
+  const weaknessOf = (size) => findWeakness(Array.from({ length: 4 }, () => spell(randomBytes(size))));
+  expect(Array.from({ length: 1000 }, () => weaknessOf(16)).filter(Boolean)).toEqual([]);
+  expect(weaknessOf(8)).toMatch(/room for \d+ bits/);
 });

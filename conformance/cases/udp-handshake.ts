@@ -1,13 +1,13 @@
+import { DatagramCarrier } from "../carriers/datagram-carrier.ts";
+import { newId } from "../carriers/dialer.ts";
+import type { Arrival, UdpPort } from "../carriers/udp-port.ts";
 import { type Case, datagram } from "../case.ts";
-import { DatagramLink } from "../link/datagram-link.ts";
-import { newId } from "../link/dial.ts";
-import type { Arrival, UdpPort } from "../link/udp-port.ts";
+import { check } from "../harness/outcomes.ts";
+import { Peer } from "../harness/peer.ts";
+import { exchange } from "../harness/replies.ts";
 import { inputOf, vectors } from "../standard/vectors.ts";
-import { expectOlleh } from "../subjects/entrance.ts";
-import type { ServerStage } from "../subjects/server.ts";
-import { check } from "../talk/outcomes.ts";
-import { Peer } from "../talk/peer.ts";
-import { exchange } from "../talk/replies.ts";
+import { expectOlleh } from "../subjects/connector.ts";
+import type { ServerContext } from "../subjects/server.ts";
 import { PREAMBLE } from "../wire/binary.ts";
 import { count, describePackets } from "../wire/describe.ts";
 import { ping } from "../wire/message.ts";
@@ -21,39 +21,44 @@ function firstData(id: string, fields: Partial<DataPacket> = {}): DataPacket {
 }
 
 /** All that these bring. A later `open` shows when the server has come to them. */
-async function answersTo(stage: ServerStage, port: UdpPort, packets: (Packet | Buffer)[]): Promise<Arrival[]> {
+async function answersTo(context: ServerContext, port: UdpPort, packets: (Packet | Buffer)[]): Promise<Arrival[]> {
   const since = port.watch();
   const id = newId();
   for (const packet of packets) port.send(packet);
-  await stage.dialer.cookie(port, id);
-  await stage.trial.pause();
+  await context.dialer.cookie(port, id);
+  await context.attempt.pause();
   return since().filter((packet) => packet.id !== id);
 }
 
-async function expectTest(stage: ServerStage, port: UdpPort, packet: Packet, what: string): Promise<void> {
-  const answer = await stage.dialer.ask(port, packet);
+async function expectTest(context: ServerContext, port: UdpPort, packet: Packet, what: string): Promise<void> {
+  const answer = await context.dialer.ask(port, packet);
   check(answer?.kind === "test", "UDP-4", `a test, in answer to ${what}`, describePackets(answer ? [answer] : []));
 }
 
 /** A connection made from this cookie, with nothing said on it. */
-async function connect(stage: ServerStage, port: UdpPort, id: string, cookie: string): Promise<Peer<DatagramLink>> {
-  await stage.dialer.prove(port, id, cookie);
-  return new Peer(stage.trial, new DatagramLink(stage.trial, port, id), stage.variant.encoding, "server");
+async function connect(
+  context: ServerContext,
+  port: UdpPort,
+  id: string,
+  cookie: string,
+): Promise<Peer<DatagramCarrier>> {
+  await context.dialer.prove(port, id, cookie);
+  return new Peer(context.attempt, new DatagramCarrier(context.attempt, port, id), context.variant.encoding, "server");
 }
 
-export const handshakeCases: Case<ServerStage>[] = [
+export const handshakeCases: Case<ServerContext>[] = [
   {
     id: "handshake/cookies",
     title: "A cookie is good only for its own id and address",
     requirements: ["UDP-4"],
     on: datagram,
-    async run(stage) {
-      const [port, other] = [await stage.dialer.udpPort(), await stage.dialer.udpPort("another address")];
+    async run(context) {
+      const [port, other] = [await context.dialer.udpPort(), await context.dialer.udpPort("another address")];
       const id = newId();
-      const cookie = await stage.dialer.cookie(port, id);
-      await expectTest(stage, port, { kind: "open", id: newId(), cookie: FALSE_COOKIE }, "a false cookie");
-      await expectTest(stage, port, { kind: "open", id: newId(), cookie }, "the cookie of another id");
-      await expectTest(stage, other, { kind: "open", id, cookie }, "the cookie of another address");
+      const cookie = await context.dialer.cookie(port, id);
+      await expectTest(context, port, { kind: "open", id: newId(), cookie: FALSE_COOKIE }, "a false cookie");
+      await expectTest(context, port, { kind: "open", id: newId(), cookie }, "the cookie of another id");
+      await expectTest(context, other, { kind: "open", id, cookie }, "the cookie of another address");
     },
   },
   {
@@ -62,11 +67,11 @@ export const handshakeCases: Case<ServerStage>[] = [
     requirements: ["UDP-4"],
     on: datagram,
     isSlow: true,
-    async run(stage) {
-      const [port, id] = [await stage.dialer.udpPort(), newId()];
-      const cookie = await stage.dialer.cookie(port, id);
-      await stage.trial.pause(4000);
-      const answer = await stage.dialer.ask(port, { kind: "open", id, cookie });
+    async run(context) {
+      const [port, id] = [await context.dialer.udpPort(), newId()];
+      const cookie = await context.dialer.cookie(port, id);
+      await context.attempt.pause(4000);
+      const answer = await context.dialer.ask(port, { kind: "open", id, cookie });
       port.send({ kind: "stop", id });
       check(answer?.kind === "data", "UDP-4", "a data packet", describePackets(answer ? [answer] : []));
     },
@@ -76,15 +81,15 @@ export const handshakeCases: Case<ServerStage>[] = [
     title: "A further open from the proved address gets a data packet",
     requirements: ["UDP-7"],
     on: datagram,
-    async run(stage) {
-      const [port, id] = [await stage.dialer.udpPort(), newId()];
-      const cookie = await stage.dialer.cookie(port, id);
-      const peer = await connect(stage, port, id, cookie);
+    async run(context) {
+      const [port, id] = [await context.dialer.udpPort(), newId()];
+      const cookie = await context.dialer.cookie(port, id);
+      const peer = await connect(context, port, id, cookie);
       for (const shown of [cookie, NO_COOKIE]) {
-        const answers = await answersTo(stage, port, [{ kind: "open", id, cookie: shown }]);
+        const answers = await answersTo(context, port, [{ kind: "open", id, cookie: shown }]);
         check(dataAmong(answers).length > 0, "UDP-7", "a data packet", describePackets(answers));
       }
-      peer.send(stage.hello());
+      peer.send(context.hello());
       await peer.next();
       expectOlleh(peer, "UDP-7");
       // A late copy must not start the connection over.
@@ -97,7 +102,7 @@ export const handshakeCases: Case<ServerStage>[] = [
     title: "An address that is not proved gets no more packets or bytes than it sends",
     requirements: ["UDP-5"],
     on: datagram,
-    async run(stage) {
+    async run(context) {
       const kinds: ((id: string) => Packet)[] = [
         (id) => ({ kind: "open", id, cookie: NO_COOKIE }),
         (id) => ({ kind: "open", id, cookie: FALSE_COOKIE }),
@@ -107,12 +112,12 @@ export const handshakeCases: Case<ServerStage>[] = [
       ];
       const probes = [];
       for (const [index, make] of kinds.entries()) {
-        const port = await stage.dialer.udpPort(`address ${index + 1}`);
+        const port = await context.dialer.udpPort(`address ${index + 1}`);
         const packet = make(newId());
         probes.push({ port, kind: packet.kind, size: port.send(packet) });
       }
       // Long enough for a server that would send its answer again.
-      await stage.trial.pause(700);
+      await context.attempt.pause(700);
       for (const { port, kind, size } of probes) {
         const total = port.arrivals.reduce((sum, arrival) => sum + arrival.size, 0);
         const actual = `${count(port.arrivals.length, "packet")} of ${count(total, "byte")}`;
@@ -130,19 +135,21 @@ export const handshakeCases: Case<ServerStage>[] = [
     title: "Chunks that come before the proof, and unreliable ones before the greeting, are dropped",
     requirements: ["UDP-5", "UDP-28"],
     on: datagram,
-    async run(stage) {
-      const [port, id] = [await stage.dialer.udpPort(), newId()];
-      const cookie = await stage.dialer.cookie(port, id);
-      const isText = stage.variant.encoding === "text";
+    async run(context) {
+      const [port, id] = [await context.dialer.udpPort(), newId()];
+      const cookie = await context.dialer.cookie(port, id);
+      const isText = context.variant.encoding === "text";
       const bytes = isText ? Buffer.from("0 0 ping\n\n") : Buffer.concat([PREAMBLE, Buffer.from("\x07\0\x04ping\0")]);
-      const answers = await answersTo(stage, port, [firstData(id, { chunks: [{ kind: "stream", offset: 0, bytes }] })]);
+      const answers = await answersTo(context, port, [
+        firstData(id, { chunks: [{ kind: "stream", offset: 0, bytes }] }),
+      ]);
       check(dataAmong(answers).length === 0, "UDP-5", "no data packet", describePackets(answers));
-      const peer = await connect(stage, port, id, cookie);
-      peer.link.number = 1;
+      const peer = await connect(context, port, id, cookie);
+      peer.carrier.number = 1;
       const kept = dataAmong(port.arrivals).filter(({ received }) => received > 0);
       check(kept.length === 0, "UDP-5", "a connection that has received nothing", describePackets(kept));
       await acknowledged(peer, "UDP-28", [unreliable(peer, 0, ping("s", "before the greeting"))]);
-      peer.send(stage.hello());
+      peer.send(context.hello());
       await peer.next();
       expectOlleh(peer, "UDP-5");
       await exchange(peer, "UDP-28", [], []);
@@ -153,17 +160,17 @@ export const handshakeCases: Case<ServerStage>[] = [
     title: "A copy of a closed connection's open does not make it again",
     requirements: ["UDP-8"],
     on: datagram,
-    async run(stage) {
-      const [port, id] = [await stage.dialer.udpPort(), newId()];
-      const cookie = await stage.dialer.cookie(port, id);
-      const peer = await connect(stage, port, id, cookie);
-      peer.send(stage.hello(), ping());
+    async run(context) {
+      const [port, id] = [await context.dialer.udpPort(), newId()];
+      const cookie = await context.dialer.cookie(port, id);
+      const peer = await connect(context, port, id, cookie);
+      peer.send(context.hello(), ping());
       await peer.next();
       expectOlleh(peer);
       port.onPacket = undefined;
-      peer.link.drop();
-      await answersTo(stage, port, []);
-      const anew = dataAmong(await answersTo(stage, port, [{ kind: "open", id, cookie }])).filter(
+      peer.carrier.drop();
+      await answersTo(context, port, []);
+      const anew = dataAmong(await answersTo(context, port, [{ kind: "open", id, cookie }])).filter(
         ({ ack }) => ack === 0,
       );
       if (anew.length > 0) port.send({ kind: "stop", id });
@@ -175,13 +182,13 @@ export const handshakeCases: Case<ServerStage>[] = [
     title: "A packet of no connection gets a stop, unless its ack is 0",
     requirements: ["UDP-33"],
     on: datagram,
-    async run(stage) {
-      const port = await stage.dialer.udpPort();
+    async run(context) {
+      const port = await context.dialer.udpPort();
       for (const packet of [
         firstData(newId(), { number: 9, ack: 9 }),
         { kind: "move", id: newId(), cookie: FALSE_COOKIE } as const,
       ]) {
-        const answer = await stage.dialer.ask(port, packet);
+        const answer = await context.dialer.ask(port, packet);
         check(
           answer?.kind === "stop",
           "UDP-33",
@@ -189,7 +196,7 @@ export const handshakeCases: Case<ServerStage>[] = [
           describePackets(answer ? [answer] : []),
         );
       }
-      const answers = await answersTo(stage, await stage.dialer.udpPort("another address"), [firstData(newId())]);
+      const answers = await answersTo(context, await context.dialer.udpPort("another address"), [firstData(newId())]);
       check(answers.length === 0, "UDP-33", "no answer to a data packet whose ack is 0", describePackets(answers));
     },
   },
@@ -198,8 +205,8 @@ export const handshakeCases: Case<ServerStage>[] = [
     title: "A server ignores a test",
     requirements: ["UDP-9"],
     on: datagram,
-    async run(stage) {
-      const answers = await answersTo(stage, await stage.dialer.udpPort(), [
+    async run(context) {
+      const answers = await answersTo(context, await context.dialer.udpPort(), [
         { kind: "test", id: newId(), cookie: FALSE_COOKIE },
       ]);
       check(answers.length === 0, "UDP-9", "no answer", describePackets(answers));
@@ -210,14 +217,14 @@ export const handshakeCases: Case<ServerStage>[] = [
     title: "A datagram that is no packet gets no answer",
     requirements: ["UDP-2"],
     on: datagram,
-    async run(stage) {
+    async run(context) {
       const garbage = vectors("packets")
         .filter(({ result }) => result === null)
         .map(({ text, hex }) => inputOf({ input: text, hex }));
       const noise = Array.from({ length: 5 }, () =>
-        Buffer.from(Array.from({ length: 300 }, () => stage.trial.random() * 128)),
+        Buffer.from(Array.from({ length: 300 }, () => context.attempt.random() * 128)),
       );
-      const answers = await answersTo(stage, await stage.dialer.udpPort(), [...noise, ...garbage]);
+      const answers = await answersTo(context, await context.dialer.udpPort(), [...noise, ...garbage]);
       check(answers.length === 0, "UDP-2", "no answer", describePackets(answers));
     },
   },

@@ -1,14 +1,15 @@
 // The subject as the receiver of packets.
+
+import { POLL } from "../carriers/datagram-carrier.ts";
 import { type Case, datagram } from "../case.ts";
-import { POLL } from "../link/datagram-link.ts";
-import { check } from "../talk/outcomes.ts";
-import { exchange, expectReplies } from "../talk/replies.ts";
+import { check } from "../harness/outcomes.ts";
+import { exchange, expectReplies } from "../harness/replies.ts";
 import { describePacket, describePackets } from "../wire/describe.ts";
 import { ping, pongOf } from "../wire/message.ts";
 import { acknowledges, type Chunk, type DataPacket, endOf, writePacket } from "../wire/packet.ts";
 import { faulty } from "./faulty.ts";
 import { acknowledged, dataAmong, hold, joinByPackets, type PacketPeer, unreliable } from "./packets.ts";
-import type { Talk } from "./table.ts";
+import type { ConnectionContext } from "./table.ts";
 
 /** UDP-15's 25 ms, and time for a busy machine. The best of several tries must be within it. */
 const ANSWER_MS = 125;
@@ -25,36 +26,36 @@ async function expectIgnored(
 ): Promise<void> {
   const [chunk] = hold(peer, ping("i", 1));
   for (const [name, make] of rows) {
-    peer.link.port.send(make(chunk));
-    const spoiled = peer.link.number;
+    peer.carrier.port.send(make(chunk));
+    const spoiled = peer.carrier.number;
     const answer = await acknowledged(peer, requirement);
     const isIgnored = answer.received <= chunk.offset && !acknowledges(answer, spoiled);
     check(isIgnored, requirement, `packet ${spoiled}, with ${name}, to count as not received`, describePacket(answer));
   }
-  peer.link.isManual = false;
+  peer.carrier.isManual = false;
   await exchange(peer, requirement, [], [pongOf(ping("i", 1))]);
 }
 
-export const receivingCases: Case<Talk>[] = [
+export const receivingCases: Case<ConnectionContext>[] = [
   {
     id: "datagrams/reordered",
     title: "Chunks that come out of order, overlap and repeat give the stream once",
     requirements: ["UDP-13"],
     on: datagram,
-    async run(stage) {
-      const peer = await joinByPackets(stage);
-      const { link } = peer;
+    async run(context) {
+      const peer = await joinByPackets(context);
+      const { carrier } = peer;
       const pings = [ping("s", "é你🙂 first"), ping("s", "second"), ping("s", "third")];
       const pieces = pings
         .map((one) => hold(peer, one)[0])
         .flatMap((chunk) => [slice(chunk, 0, 14), slice(chunk, 9, 12), slice(chunk, 11)]);
-      const packets = pieces.map((piece) => link.packet([piece]));
-      for (const packet of [...packets.toReversed(), ...packets]) link.port.send(packet);
+      const packets = pieces.map((piece) => carrier.packet([piece]));
+      for (const packet of [...packets.toReversed(), ...packets]) carrier.port.send(packet);
       await expectReplies(peer, "UDP-13", pings.map(pongOf));
       const more = [ping("i", 4), ping("i", 5)];
-      link.transmit([...pieces, ...more.map((one) => hold(peer, one)[0])]);
+      carrier.transmit([...pieces, ...more.map((one) => hold(peer, one)[0])]);
       await expectReplies(peer, "UDP-13", more.map(pongOf));
-      link.isManual = false;
+      carrier.isManual = false;
       await exchange(peer, "UDP-13", [], []);
     },
   },
@@ -63,12 +64,12 @@ export const receivingCases: Case<Talk>[] = [
     title: "Each packet with a chunk is answered promptly, with a true ack and mask",
     requirements: ["UDP-15"],
     on: datagram,
-    async run(stage) {
-      const peer = await joinByPackets(stage);
-      const { link } = peer;
+    async run(context) {
+      const peer = await joinByPackets(context);
+      const { carrier } = peer;
       // Nothing else must go out, or its answer would hide a late one.
-      link.isAnswering = false;
-      const allowed = ANSWER_MS + link.port.roundTripMs;
+      carrier.isAnswering = false;
+      const allowed = ANSWER_MS + carrier.port.roundTripMs;
       let best = Number.POSITIVE_INFINITY;
       for (let tries = 0; tries < 8 && best > allowed; tries++) {
         const sentAt = performance.now();
@@ -81,8 +82,8 @@ export const receivingCases: Case<Talk>[] = [
         "an answer to a poll within 25 ms",
         `none sooner than ${Math.round(best)} ms in 8 tries`,
       );
-      const [empty, lost] = [link.transmit([]), link.packet([])];
-      await stage.trial.pause(50);
+      const [empty, lost] = [carrier.transmit([]), carrier.packet([])];
+      await context.attempt.pause(50);
       const answer = await acknowledged(peer, "UDP-15");
       const isTrue = acknowledges(answer, empty.number) && !acknowledges(answer, lost.number);
       check(
@@ -93,17 +94,17 @@ export const receivingCases: Case<Talk>[] = [
       );
       // The next packet jumps ahead, and one from before the jump comes late.
       for (const jump of [2, 31, 33, 64]) {
-        const [late, before] = [link.packet([POLL]), link.number];
-        link.number += jump - 1;
+        const [late, before] = [carrier.packet([POLL]), carrier.number];
+        carrier.number += jump - 1;
         const { ack, mask } = await acknowledged(peer, "UDP-15");
-        const since = link.port.watch();
-        link.port.send(late);
+        const since = carrier.port.watch();
+        carrier.port.send(late);
         const lateBit = jump < 32 ? 2 ** (jump - 1) : 0;
         const hasLate = (packet: DataPacket): boolean => packet.ack === ack && packet.mask === mask + lateBit;
         const isRight =
           ack === before + jump &&
           mask % 2 ** Math.min(jump, 32) === 0 &&
-          (await stage.trial.waitFor(() => dataAmong(since()).some(hasLate)));
+          (await context.attempt.waitFor(() => dataAmong(since()).some(hasLate)));
         check(
           isRight === true,
           "UDP-15",
@@ -118,15 +119,15 @@ export const receivingCases: Case<Talk>[] = [
     title: "A final chunk's bytes count, and its end waits for the bytes before it",
     requirements: ["UDP-13", "UDP-14"],
     on: datagram,
-    async run(stage) {
-      const peer = await joinByPackets(stage);
-      const { link } = peer;
+    async run(context) {
+      const peer = await joinByPackets(context);
+      const { carrier } = peer;
       const pings = [ping("i", 1), ping("i", 2)];
       const [first, last] = pings.map((one) => hold(peer, one)[0]) as [Chunk, Chunk];
-      link.end();
+      carrier.end();
       await acknowledged(peer, "UDP-13", [{ ...last, kind: "final" }]);
       for (const chunk of [{ ...first, kind: "final" } as const, { ...last, offset: endOf(last) }]) {
-        const { number } = link.transmit([chunk]);
+        const { number } = carrier.transmit([chunk]);
         const answer = await acknowledged(peer, "UDP-14");
         check(
           !acknowledges(answer, number),
@@ -135,7 +136,7 @@ export const receivingCases: Case<Talk>[] = [
           describePacket(answer),
         );
       }
-      link.transmit([first]);
+      carrier.transmit([first]);
       await expectReplies(peer, "UDP-13", pings.map(pongOf));
     },
   },
@@ -144,10 +145,10 @@ export const receivingCases: Case<Talk>[] = [
     title: "A damaged packet, or one in the other encoding, is ignored as a whole",
     requirements: ["UDP-2"],
     on: datagram,
-    async run(stage) {
-      const peer = await joinByPackets(stage);
+    async run(context) {
+      const peer = await joinByPackets(context);
       const written = (chunks: Chunk[], encoding = peer.encoding): Buffer =>
-        writePacket(encoding, peer.link.packet(chunks));
+        writePacket(encoding, peer.carrier.packet(chunks));
       await expectIgnored(peer, "UDP-2", [
         ["a byte behind its last chunk", (chunk) => Buffer.concat([written([chunk]), Buffer.of(0x7f)])],
         ["a second chunk that is cut short", (chunk) => written([chunk, chunk]).subarray(0, -1)],
@@ -169,20 +170,20 @@ export const receivingCases: Case<Talk>[] = [
     title: "A packet that says something impossible is ignored as a whole",
     requirements: ["UDP-14"],
     on: datagram,
-    async run(stage) {
-      const peer = await joinByPackets(stage);
-      const { link } = peer;
+    async run(context) {
+      const peer = await joinByPackets(context);
+      const { carrier } = peer;
       const final = (offset: number): Chunk => ({ ...POLL, kind: "final", offset });
       await expectIgnored(peer, "UDP-14", [
-        ["the number 0", (chunk) => link.packet([chunk], { number: 0 })],
-        ["an ack of a packet that was never sent", (chunk) => link.packet([chunk], { ack: 2 ** 40 })],
-        ["a received past all that was sent", (chunk) => link.packet([chunk], { received: 2 ** 40 })],
+        ["the number 0", (chunk) => carrier.packet([chunk], { number: 0 })],
+        ["an ack of a packet that was never sent", (chunk) => carrier.packet([chunk], { ack: 2 ** 40 })],
+        ["a received past all that was sent", (chunk) => carrier.packet([chunk], { received: 2 ** 40 })],
         [
           "a chunk past the limit",
-          (chunk) => link.packet([chunk, { ...chunk, offset: Math.min(link.otherLimit + 4096, 2 ** 48 - 2) }]),
+          (chunk) => carrier.packet([chunk, { ...chunk, offset: Math.min(carrier.otherLimit + 4096, 2 ** 48 - 2) }]),
         ],
-        ["an end before bytes that have arrived", (chunk) => link.packet([chunk, final(1)])],
-        ["bytes past its own end", (chunk) => link.packet([final(endOf(chunk) - 1), chunk])],
+        ["an end before bytes that have arrived", (chunk) => carrier.packet([chunk, final(1)])],
+        ["bytes past its own end", (chunk) => carrier.packet([final(endOf(chunk) - 1), chunk])],
       ]);
     },
   },
@@ -191,20 +192,21 @@ export const receivingCases: Case<Talk>[] = [
     title: "An unreliable message waits for no gap, and is dropped when it is stale",
     requirements: ["UDP-27"],
     on: datagram,
-    async run(stage) {
-      const peer = await joinByPackets(stage);
-      const { link } = peer;
+    async run(context) {
+      const peer = await joinByPackets(context);
+      const { carrier } = peer;
       const named = (name: string) => ping("s", name);
       const [missing] = hold(peer, named("reliable"));
-      const carrying = (name: string, offset = endOf(missing)) => link.packet([unreliable(peer, offset, named(name))]);
+      const carrying = (name: string, offset = endOf(missing)) =>
+        carrier.packet([unreliable(peer, offset, named(name))]);
       const [overtaken, fresh] = [carrying("overtaken"), carrying("fresh")];
-      link.port.send(fresh);
+      carrier.port.send(fresh);
       await expectReplies(peer, "UDP-27", [pongOf(named("fresh"))]);
-      link.port.send(fresh);
-      link.port.send(overtaken);
-      link.transmit([missing]);
+      carrier.port.send(fresh);
+      carrier.port.send(overtaken);
+      carrier.transmit([missing]);
       await expectReplies(peer, "UDP-27", [pongOf(named("reliable"))]);
-      link.port.send(carrying("behind the stream", missing.offset));
+      carrier.port.send(carrying("behind the stream", missing.offset));
       // Several at once, while the stream stands inside a message.
       const [halved] = hold(peer, named("halved"));
       const [one, two, three] = ["one", "two", "three"].map((name) => peer.encode(named(name))) as [
@@ -213,15 +215,15 @@ export const receivingCases: Case<Talk>[] = [
         Buffer,
       ];
       const beside = [Buffer.concat([one, two]), three].map((bytes) => unreliable(peer, endOf(halved), bytes));
-      link.transmit([slice(halved, 0, 9), ...beside]);
+      carrier.transmit([slice(halved, 0, 9), ...beside]);
       await expectReplies(
         peer,
         "UDP-27",
         ["one", "two", "three"].map((name) => pongOf(named(name))),
       );
-      link.transmit([halved]);
+      carrier.transmit([halved]);
       await expectReplies(peer, "UDP-27", [pongOf(named("halved"))]);
-      link.isManual = false;
+      carrier.isManual = false;
       await exchange(peer, "UDP-27", [], []);
     },
   },
@@ -230,10 +232,10 @@ export const receivingCases: Case<Talk>[] = [
     title: "A faulty or unfinished unreliable message is dropped with no error",
     requirements: ["UDP-28"],
     on: datagram,
-    async run(stage) {
-      const peer = await joinByPackets(stage);
+    async run(context) {
+      const peer = await joinByPackets(context);
       for (const bytes of [faulty(peer.encoding)[0], peer.encode(ping("s", "cut short")).subarray(0, -1)]) {
-        await acknowledged(peer, "UDP-28", [unreliable(peer, peer.link.arrived, bytes)]);
+        await acknowledged(peer, "UDP-28", [unreliable(peer, peer.carrier.arrived, bytes)]);
       }
       await exchange(peer, "UDP-28", [], []);
     },
@@ -243,19 +245,19 @@ export const receivingCases: Case<Talk>[] = [
     title: "A stop closes the connection at once, and is not answered",
     requirements: ["UDP-32"],
     on: datagram,
-    async run(stage) {
-      const peer = await joinByPackets(stage);
-      const { link } = peer;
+    async run(context) {
+      const peer = await joinByPackets(context);
+      const { carrier } = peer;
       // A late acknowledgement would rightly bring a stop (UDP-33).
-      link.isAnswering = false;
-      await stage.trial.pause(50);
-      const since = link.port.watch();
-      link.drop();
-      await stage.trial.pause();
+      carrier.isAnswering = false;
+      await context.attempt.pause(50);
+      const since = carrier.port.watch();
+      carrier.drop();
+      await context.attempt.pause();
       check(!since().some(({ kind }) => kind === "stop"), "UDP-32", "no answer", "a stop");
-      link.transmit(hold(peer, ping()));
-      await stage.trial.pause();
-      check(link.backlog > 0, "UDP-32", "a closed connection", "an acknowledgement of a later packet's bytes");
+      carrier.transmit(hold(peer, ping()));
+      await context.attempt.pause();
+      check(carrier.backlog > 0, "UDP-32", "a closed connection", "an acknowledgement of a later packet's bytes");
     },
   },
 ];

@@ -1,26 +1,26 @@
 // The subject as the sender of packets. The packet monitor judges each of them too.
 import { type Case, datagram } from "../case.ts";
-import { check, NotApplicable } from "../talk/outcomes.ts";
-import { exchange, expectReplies } from "../talk/replies.ts";
+import { check, NotApplicable } from "../harness/outcomes.ts";
+import { exchange, expectReplies } from "../harness/replies.ts";
 import { count, describePackets } from "../wire/describe.ts";
 import { type Message, message, ping, pongOf } from "../wire/message.ts";
 import { chunksOf, type DataPacket } from "../wire/packet.ts";
 import { faulty } from "./faulty.ts";
 import { dataAmong, joinByPackets, type PacketPeer } from "./packets.ts";
-import type { Talk } from "./table.ts";
+import type { ConnectionContext } from "./table.ts";
 
 /** UDP-22, UDP-29 */
 const POLL_MS = 10_000;
 /** No congestion control puts this much into an unknown path. The standard's starts at 12,000 bytes. */
-const RECKLESS_BYTES = 65_536;
+const EXCESSIVE_BYTES = 65_536;
 
 const large = (amount: number): Message[] =>
   Array.from({ length: amount }, (_, index) => ping("is", index, "x".repeat(30_000)));
 
 /** Loses the first packet that fits, and those right behind it, so that only a timer can mend the loss. */
-function loseTail({ link }: PacketPeer, fits: (packet: DataPacket) => boolean): void {
+function loseTail({ carrier }: PacketPeer, fits: (packet: DataPacket) => boolean): void {
   let lostAt: number | undefined;
-  link.losesIncoming = (packet) => {
+  carrier.losesIncoming = (packet) => {
     if (fits(packet)) lostAt ??= performance.now();
     return lostAt !== undefined && performance.now() - lostAt < 20;
   };
@@ -29,18 +29,18 @@ function loseTail({ link }: PacketPeer, fits: (packet: DataPacket) => boolean): 
 /** Asks for more than the limit lets through, and waits until the sender has come to it. */
 async function blockAtLimit(peer: PacketPeer): Promise<Message[]> {
   const pings = large(3);
-  peer.link.setReading(false);
+  peer.carrier.setReading(false);
   peer.send(...pings);
-  for (let before = -1; peer.link.received > before; await peer.trial.pause()) before = peer.link.received;
+  for (let before = -1; peer.carrier.received > before; await peer.attempt.pause()) before = peer.carrier.received;
   return pings;
 }
 
-async function expectPoll({ link, trial }: PacketPeer, requirement: string, meanwhile: () => void): Promise<void> {
-  const since = link.port.watch();
+async function expectPoll({ carrier, attempt }: PacketPeer, requirement: string, meanwhile: () => void): Promise<void> {
+  const since = carrier.port.watch();
   const hasPolled = (): boolean => since().some((packet) => chunksOf(packet).length > 0);
-  for (let waited = 0; waited < POLL_MS + trial.timeoutMs / 2 && !hasPolled(); waited += 1000) {
+  for (let waited = 0; waited < POLL_MS + attempt.timeoutMs / 2 && !hasPolled(); waited += 1000) {
     meanwhile();
-    await trial.waitFor(hasPolled, 1000);
+    await attempt.waitFor(hasPolled, 1000);
   }
   check(hasPolled(), requirement, "a poll within 10 seconds", describePackets(since()));
   if (
@@ -52,15 +52,15 @@ async function expectPoll({ link, trial }: PacketPeer, requirement: string, mean
   }
 }
 
-export const sendingCases: Case<Talk>[] = [
+export const sendingCases: Case<ConnectionContext>[] = [
   {
     id: "datagrams/large",
     title: "A large message is split over packets of at most 1,200 bytes",
     requirements: ["UDP-1", "UDP-25"],
     on: datagram,
-    async run(stage) {
+    async run(context) {
       const pings = large(2);
-      await exchange(await stage.join(), "UDP-1", pings, pings.map(pongOf));
+      await exchange(await context.join(), "UDP-1", pings, pings.map(pongOf));
     },
   },
   {
@@ -68,12 +68,12 @@ export const sendingCases: Case<Talk>[] = [
     title: "Greetings, pongs and errors are reliable, and the two classes keep their order",
     requirements: ["UDP-24", "UDP-25", "UDP-26"],
     on: datagram,
-    async run(stage) {
-      const peer = await stage.join();
+    async run(context) {
+      const peer = await context.join();
       const [input, code] = faulty(peer.encoding);
       await exchange(peer, "UDP-24", [ping(), input], [pongOf(ping()), code]);
       // For a game's own unreliable messages.
-      await stage.trial.pause();
+      await context.attempt.pause();
     },
   },
   {
@@ -81,14 +81,14 @@ export const sendingCases: Case<Talk>[] = [
     title: "A reply that is lost is sent again, in a new packet",
     requirements: ["UDP-18", "UDP-12"],
     on: datagram,
-    async run(stage) {
-      const peer = await joinByPackets(stage);
+    async run(context) {
+      const peer = await joinByPackets(context);
       loseTail(peer, ({ chunks }) => chunks.some(({ bytes }) => Buffer.from(bytes).includes("pong")));
       peer.send(ping("i", 1));
       await expectReplies(peer, "UDP-18", [pongOf(ping("i", 1))]);
-      const { arrivals } = peer.link.port;
+      const { arrivals } = peer.carrier.port;
       const highest = Math.max(...dataAmong(arrivals).map(({ number }) => number));
-      await stage.trial.pause();
+      await context.attempt.pause();
       const numbers = dataAmong(arrivals)
         .map(({ number }) => number)
         .filter((number) => number <= highest)
@@ -107,17 +107,17 @@ export const sendingCases: Case<Talk>[] = [
     title: "Large messages get through a path that loses packets both ways",
     requirements: ["UDP-18", "UDP-13"],
     on: datagram,
-    async run(stage) {
-      const peer = await joinByPackets(stage);
+    async run(context) {
+      const peer = await joinByPackets(context);
       // Few enough that the timeouts which they can cause fit into the runner's.
       const losing = (): (() => boolean) => {
-        const lost = Array.from({ length: 3 }, () => Math.floor(stage.trial.random() * 24));
+        const lost = Array.from({ length: 3 }, () => Math.floor(context.attempt.random() * 24));
         let index = 0;
         return () => lost.includes(index++);
       };
       const [losesChunk, losesAnswer] = [losing(), losing()];
-      peer.link.losesIncoming = ({ chunks }) => (chunks.length > 0 ? losesChunk() : losesAnswer());
-      peer.link.losesOutgoing = losing();
+      peer.carrier.losesIncoming = ({ chunks }) => (chunks.length > 0 ? losesChunk() : losesAnswer());
+      peer.carrier.losesOutgoing = losing();
       const pings = large(1);
       await exchange(peer, "UDP-18", pings, pings.map(pongOf));
     },
@@ -127,10 +127,10 @@ export const sendingCases: Case<Talk>[] = [
     title: "It sends nothing past the limit, and goes on when that rises",
     requirements: ["UDP-17"],
     on: datagram,
-    async run(stage) {
-      const peer = await joinByPackets(stage);
+    async run(context) {
+      const peer = await joinByPackets(context);
       const pings = await blockAtLimit(peer);
-      peer.link.setReading(true);
+      peer.carrier.setReading(true);
       await exchange(peer, "UDP-17", [], pings.map(pongOf));
     },
   },
@@ -139,27 +139,27 @@ export const sendingCases: Case<Talk>[] = [
     title: "It does not flood a path from which nothing is acknowledged",
     requirements: ["UDP-20"],
     on: datagram,
-    async run(stage) {
-      const peer = await joinByPackets(stage);
-      const { ack, mask, received } = peer.link.transmit([]);
-      peer.link.pinned = { ack, mask, received, limit: 2 ** 32 };
+    async run(context) {
+      const peer = await joinByPackets(context);
+      const { ack, mask, received } = peer.carrier.transmit([]);
+      peer.carrier.pinned = { ack, mask, received, limit: 2 ** 32 };
       peer.send(...large(10));
-      for (let before = -1; peer.link.received + peer.link.arrived > before; await stage.trial.pause()) {
-        before = peer.link.received + peer.link.arrived;
+      for (let before = -1; peer.carrier.received + peer.carrier.arrived > before; await context.attempt.pause()) {
+        before = peer.carrier.received + peer.carrier.arrived;
       }
-      const since = peer.link.port.watch();
-      await stage.trial.pause();
+      const since = peer.carrier.port.watch();
+      await context.attempt.pause();
       const repeated = since().reduce((sum, { size }) => sum + size, 0);
       check(
-        repeated < RECKLESS_BYTES / 2,
+        repeated < EXCESSIVE_BYTES / 2,
         "UDP-20",
         "longer and longer pauses",
         `${count(repeated, "byte")} more in a moment`,
       );
       // What was acknowledged before may have opened the window.
-      const sent = peer.link.received - received;
+      const sent = peer.carrier.received - received;
       check(
-        sent < RECKLESS_BYTES + received,
+        sent < EXCESSIVE_BYTES + received,
         "UDP-20",
         "a window, such as the standard's 12,000 bytes",
         `${count(sent, "byte")} unacknowledged`,
@@ -171,24 +171,24 @@ export const sendingCases: Case<Talk>[] = [
     title: "It closes by a final chunk, which it sends again if that is lost",
     requirements: ["UDP-31", "UDP-18"],
     on: datagram,
-    async run(stage) {
-      const peer = await joinByPackets(stage);
-      const since = peer.link.port.watch();
+    async run(context) {
+      const peer = await joinByPackets(context);
+      const since = peer.carrier.port.watch();
       const hasFinal = (packet: DataPacket): boolean => packet.chunks.some(({ kind }) => kind === "final");
       loseTail(peer, hasFinal);
       peer.send(message("bye"));
       await peer.closes();
       check(dataAmong(since()).some(hasFinal), "UDP-31", "a final chunk", describePackets(since().slice(-3)));
-      if (!peer.link.hasWholeStream && peer.ending !== undefined)
+      if (!peer.carrier.hasWholeStream && peer.ending !== undefined)
         throw new NotApplicable("it gives up, by stop, before it would send it again");
       check(
-        peer.link.hasWholeStream,
+        peer.carrier.hasWholeStream,
         "UDP-18",
         "the final chunk again, since it was lost",
         describePackets(since().slice(-3)),
       );
-      const isAnswered = await stage.trial.waitFor(
-        () => peer.link.backlog < 0 || since().some(({ kind }) => kind === "stop"),
+      const isAnswered = await context.attempt.waitFor(
+        () => peer.carrier.backlog < 0 || since().some(({ kind }) => kind === "stop"),
       );
       check(isAnswered === true, "UDP-31", "an answer to the runner's final", describePackets(since().slice(-3)));
     },
@@ -199,12 +199,12 @@ export const sendingCases: Case<Talk>[] = [
     requirements: ["UDP-22"],
     on: datagram,
     isSlow: true,
-    async run(stage) {
-      const peer = await joinByPackets(stage);
+    async run(context) {
+      const peer = await joinByPackets(context);
       await blockAtLimit(peer);
-      await stage.trial.pause(1000);
+      await context.attempt.pause(1000);
       // These are new, so that silence is no reason to poll.
-      await expectPoll(peer, "UDP-22", () => peer.link.transmit([]));
+      await expectPoll(peer, "UDP-22", () => peer.carrier.transmit([]));
     },
   },
   {
@@ -213,10 +213,10 @@ export const sendingCases: Case<Talk>[] = [
     requirements: ["UDP-29"],
     on: datagram,
     isSlow: true,
-    async run(stage) {
-      const peer = await joinByPackets(stage);
-      await stage.trial.pause();
-      peer.link.isAnswering = false;
+    async run(context) {
+      const peer = await joinByPackets(context);
+      await context.attempt.pause();
+      peer.carrier.isAnswering = false;
       await expectPoll(peer, "UDP-29", () => {});
     },
   },

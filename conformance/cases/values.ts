@@ -3,7 +3,7 @@ import { fromJson, vectors } from "../standard/vectors.ts";
 import { itemsOf } from "../wire/grammar.ts";
 import { type Message, ping, type Scalar } from "../wire/message.ts";
 import { faulty } from "./faulty.ts";
-import { echo, type Row, type Talk, table } from "./table.ts";
+import { type ConnectionContext, echo, type Row, table } from "./table.ts";
 
 /** The vectors whose signature fits, as pings. */
 function vectorRows(signatures: RegExp): Row[] {
@@ -50,13 +50,13 @@ export function randomPing(random: () => number): Message {
 /** Numbers that come out wrong with too few digits, or with a shortcut at a power of two. */
 const HARD_FLOATS = [0.1, 1 / 3, 16_777_216, 8_388_609, 2 ** -96, 2 ** 87, 2 ** 90, 1e23, 2e23, 123_456_790, -0];
 
-export const valueCases: Case<Talk>[] = [
+export const valueCases: Case<ConnectionContext>[] = [
   {
     id: "values/integers",
     title: "Integers come back at every boundary",
     requirements: ["MSG-4", "TEXT-12"],
-    run: (stage) =>
-      table(stage, "MSG-4", [
+    run: (context) =>
+      table(context, "MSG-4", [
         ...vectorRows(/^(\[\d+)?[il][il[\d]*$/),
         echo("each step in the size of an i", ping("[*i", boundaries(32).map(Number))),
         echo("each step in the size of an l", ping("[*l", boundaries(64))),
@@ -66,15 +66,15 @@ export const valueCases: Case<Talk>[] = [
     id: "values/floats",
     title: "Floats come back exactly, from the smallest to the largest",
     requirements: ["MSG-4", "TEXT-14"],
-    run: (stage) => table(stage, "MSG-4", vectorRows(/^[fd]+$/)),
+    run: (context) => table(context, "MSG-4", vectorRows(/^[fd]+$/)),
   },
   {
     id: "values/digits",
     title: "Floats are written with all the digits that they need",
     requirements: ["TEXT-13"],
     on: text,
-    run: (stage) =>
-      table(stage, "TEXT-13", [
+    run: (context) =>
+      table(context, "TEXT-13", [
         echo("float32s", ping("[*f", HARD_FLOATS.map(Math.fround))),
         echo("float64s", ping("[*d", HARD_FLOATS)),
       ]),
@@ -83,8 +83,8 @@ export const valueCases: Case<Talk>[] = [
     id: "values/strings",
     title: "Strings come back unchanged, quoted exactly when they must be",
     requirements: ["MSG-4", "TEXT-15"],
-    run: (stage) =>
-      table(stage, "MSG-4", [
+    run: (context) =>
+      table(context, "MSG-4", [
         ...vectorRows(/^s+$/),
         echo("every character up to U+00FF", ping("s", String.fromCharCode(...Array(256).keys()))),
         echo("an accent in both of its forms", ping("ss", "\u00e9", "e\u0301")),
@@ -96,8 +96,8 @@ export const valueCases: Case<Talk>[] = [
     id: "values/bytes",
     title: "Bytes come back unchanged",
     requirements: ["MSG-4", "TEXT-16"],
-    run: (stage) =>
-      table(stage, "MSG-4", [
+    run: (context) =>
+      table(context, "MSG-4", [
         ...vectorRows(/^(\[\d)?b+$/),
         echo("every byte", ping("b", Uint8Array.from(Array(256).keys()))),
       ]),
@@ -106,8 +106,8 @@ export const valueCases: Case<Talk>[] = [
     id: "values/arrays",
     title: "Arrays of every type and shape come back",
     requirements: ["CONN-20"],
-    run: (stage) =>
-      table(stage, "CONN-20", [
+    run: (context) =>
+      table(context, "CONN-20", [
         ...vectorRows(/\[/),
         echo("the longest signature", ping("i".repeat(255), ...Array(255).keys())),
         echo("a thousand values", ping("[1000i", [...Array(1000).keys()])),
@@ -119,8 +119,8 @@ export const valueCases: Case<Talk>[] = [
     title: "Each type is laid out as the tables say",
     requirements: ["BIN-5"],
     on: binary,
-    run: (stage) =>
-      table(stage, "BIN-5", [
+    run: (context) =>
+      table(context, "BIN-5", [
         echo("one of each", ping("ilfdsb[2i[*i", -1, 2n ** 40n, 1.5, -0.1, "é", Buffer.of(1), [1, 2], [3])),
       ]),
   },
@@ -129,24 +129,27 @@ export const valueCases: Case<Talk>[] = [
     title: "Its lines end in LF, with nothing between messages and no spare blank",
     requirements: ["TEXT-11"],
     on: text,
-    run: (stage) => table(stage, "TEXT-11", [echo("no values", ping()), echo("one value", ping("i", 1))]),
+    run: (context) => table(context, "TEXT-11", [echo("no values", ping()), echo("one value", ping("i", 1))]),
   },
   {
     id: "values/frames",
     title: "Its frames use the fewest bytes: short varints, codes, and no needless route",
     requirements: ["BIN-3", "BIN-6", "BIN-7"],
     on: binary,
-    run: (stage) => table(stage, "BIN-6", [["a fault, whose error has a code", [faulty("binary")[0]], ["bad-frame"]]]),
+    run: (context) =>
+      table(context, "BIN-6", [["a fault, whose error has a code", [faulty("binary")[0]], ["bad-frame"]]]),
   },
   {
     id: "values/random",
     title: "Random messages from the seed come back",
     requirements: ["CONN-20", "MSG-1"],
-    run: (stage) =>
+    run: (context) =>
       table(
-        stage,
+        context,
         "CONN-20",
-        Array.from({ length: 12 }, (_, index) => echo(`random message ${index + 1}`, randomPing(stage.trial.random))),
+        Array.from({ length: 12 }, (_, index) =>
+          echo(`random message ${index + 1}`, randomPing(context.attempt.random)),
+        ),
       ),
   },
 ];

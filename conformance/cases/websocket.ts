@@ -1,16 +1,16 @@
 import { randomBytes } from "node:crypto";
 import { request as requestHttp } from "node:http";
 import { request as requestHttps } from "node:https";
+import type { WebSocketCarrier } from "../carriers/websocket-carrier.ts";
 import { type Case, webSocket } from "../case.ts";
-import type { WebSocketLink } from "../link/websocket-link.ts";
-import { expectOlleh } from "../subjects/entrance.ts";
-import type { ServerStage } from "../subjects/server.ts";
-import { check, NotApplicable } from "../talk/outcomes.ts";
-import { exchange } from "../talk/replies.ts";
+import { check, NotApplicable } from "../harness/outcomes.ts";
+import { exchange } from "../harness/replies.ts";
+import { expectOlleh } from "../subjects/connector.ts";
+import type { ServerContext } from "../subjects/server.ts";
 import { describe, quote } from "../wire/describe.ts";
 import { message, optionOf, PORTABLE_BYTES, ping, pongOf } from "../wire/message.ts";
 import { pingOfSize } from "./limits.ts";
-import type { Talk } from "./table.ts";
+import type { ConnectionContext } from "./table.ts";
 
 const SILENCE = -1;
 
@@ -21,7 +21,7 @@ interface Answer {
 }
 
 /** By plain HTTP, since a WebSocket library would hide a wrong answer behind an error of its own. */
-async function upgrade({ dialer, trial }: ServerStage, given: Record<string, string>): Promise<Answer> {
+async function upgrade({ dialer, attempt }: ServerContext, given: Record<string, string>): Promise<Answer> {
   const { secure, url } = dialer.target;
   const key = randomBytes(16).toString("base64");
   const headers = {
@@ -35,7 +35,7 @@ async function upgrade({ dialer, trial }: ServerStage, given: Record<string, str
   let answer: Answer | undefined;
   const settle = (status = 0, protocol?: string): void => {
     answer ??= { status, protocol };
-    trial.wake();
+    attempt.wake();
   };
   for (const event of ["upgrade", "response"]) {
     request.on(event, ({ statusCode, headers, socket }) => {
@@ -44,9 +44,9 @@ async function upgrade({ dialer, trial }: ServerStage, given: Record<string, str
     });
   }
   request.on("error", () => settle()).end();
-  trial.onEnd(() => request.destroy());
-  const found = (await trial.waitFor(() => answer)) ?? { status: SILENCE, protocol: undefined };
-  trial.transcript.note("", `an upgrade with ${JSON.stringify(given)} gets ${describeAnswer(found)}`);
+  attempt.onEnd(() => request.destroy());
+  const found = (await attempt.waitFor(() => answer)) ?? { status: SILENCE, protocol: undefined };
+  attempt.transcript.note("", `an upgrade with ${JSON.stringify(given)} gets ${describeAnswer(found)}`);
   return found;
 }
 
@@ -55,18 +55,18 @@ function describeAnswer({ status, protocol }: Answer): string {
   return `an upgrade with ${protocol === undefined ? "no subprotocol" : `the subprotocol ${quote(protocol)}`}`;
 }
 
-export const webSocketCases: Case<Talk>[] = [
+export const webSocketCases: Case<ConnectionContext>[] = [
   {
     id: "websocket/either-kind",
     title: "It takes WebSocket messages of either kind, up to 65,536 bytes",
     requirements: ["CAR-9", "CAR-8", "CAR-10"],
     on: webSocket,
-    async run(stage) {
-      const peer = await stage.join();
+    async run(context) {
+      const peer = await context.join();
       const half = pingOfSize(peer, PORTABLE_BYTES / 2);
       peer.send(half, half);
       await exchange(peer, "CAR-9", [], [pongOf(half), pongOf(half)]);
-      (peer.link as WebSocketLink).kind = peer.encoding === "text" ? "binary" : "text";
+      (peer.carrier as WebSocketCarrier).kind = peer.encoding === "text" ? "binary" : "text";
       await exchange(peer, "CAR-9", [ping("i", 1)], [pongOf(ping("i", 1))]);
     },
   },
@@ -75,8 +75,8 @@ export const webSocketCases: Case<Talk>[] = [
     title: "A message that its WebSocket message cuts short is a fault",
     requirements: ["CAR-11"],
     on: webSocket,
-    async run(stage) {
-      const peer = await stage.join();
+    async run(context) {
+      const peer = await context.join();
       peer.answersPings = false;
       peer.send(peer.encode(ping("s", "cut short")).subarray(0, -1));
       await exchange(peer, "CAR-11", [], [peer.encoding === "text" ? "bad-count" : "bad-frame"]);
@@ -84,23 +84,23 @@ export const webSocketCases: Case<Talk>[] = [
   },
 ];
 
-export const upgradeCases: Case<ServerStage>[] = [
+export const upgradeCases: Case<ServerContext>[] = [
   {
     id: "websocket/subprotocols",
     title: "It selects the first subprotocol that it speaks, and refuses unknown ones",
     requirements: ["CAR-7"],
     on: webSocket,
-    async run(stage) {
+    async run(context) {
       const [own, other] =
-        stage.variant.encoding === "text" ? ["zstar.text", "zstar.bin"] : ["zstar.bin", "zstar.text"];
-      const chosen = await upgrade(stage, { "Sec-WebSocket-Protocol": `zstar.later, ${own}, ${other}` });
+        context.variant.encoding === "text" ? ["zstar.text", "zstar.bin"] : ["zstar.bin", "zstar.text"];
+      const chosen = await upgrade(context, { "Sec-WebSocket-Protocol": `zstar.later, ${own}, ${other}` });
       check(
         chosen.status === 101 && chosen.protocol === own,
         "CAR-7",
         `the subprotocol ${own}`,
         describeAnswer(chosen),
       );
-      const refused = await upgrade(stage, { "Sec-WebSocket-Protocol": "zstar.later, chat" });
+      const refused = await upgrade(context, { "Sec-WebSocket-Protocol": "zstar.later, chat" });
       check(
         refused.status !== 101 && refused.status !== SILENCE,
         "CAR-7",
@@ -114,10 +114,10 @@ export const upgradeCases: Case<ServerStage>[] = [
     title: "A page of a strange origin is refused",
     requirements: ["CAR-13"],
     on: webSocket,
-    async run(stage) {
-      const protocol = stage.variant.encoding === "text" ? "zstar.text" : "zstar.bin";
+    async run(context) {
+      const protocol = context.variant.encoding === "text" ? "zstar.text" : "zstar.bin";
       for (const origin of ["https://stranger.invalid", "null"]) {
-        const { status } = await upgrade(stage, { Origin: origin, "Sec-WebSocket-Protocol": protocol });
+        const { status } = await upgrade(context, { Origin: origin, "Sec-WebSocket-Protocol": protocol });
         check(
           status === 403,
           "CAR-13",
@@ -132,12 +132,12 @@ export const upgradeCases: Case<ServerStage>[] = [
     title: "The URL's room counts when the greeting names none",
     requirements: ["CAR-12"],
     on: webSocket,
-    async run(stage) {
-      if (stage.dialer.target.room === "") throw new NotApplicable("the URL names no room");
-      const named = await stage.join();
+    async run(context) {
+      if (context.dialer.target.room === "") throw new NotApplicable("the URL names no room");
+      const named = await context.join();
       const expected = optionOf(expectOlleh(named), "room");
       named.leave();
-      const unnamed = await stage.join(message("hello", "s[*s", stage.access.name, stage.access.options));
+      const unnamed = await context.join(message("hello", "s[*s", context.settings.name, context.settings.options));
       const olleh = expectOlleh(unnamed);
       check(optionOf(olleh, "room") === expected, "CAR-12", `the room ${quote(expected ?? "")}`, describe(olleh));
     },

@@ -1,8 +1,8 @@
 import { binary, type Case, text } from "../case.ts";
-import type { Peer } from "../talk/peer.ts";
-import { expectReplies } from "../talk/replies.ts";
+import type { Peer } from "../harness/peer.ts";
+import { expectReplies } from "../harness/replies.ts";
 import { ping, pongOf } from "../wire/message.ts";
-import type { Talk } from "./table.ts";
+import type { ConnectionContext } from "./table.ts";
 import { randomPing } from "./values.ts";
 
 const AWKWARD = ping("s[2il", "é你🙂", [-30, 300], 2n ** 53n + 1n);
@@ -14,19 +14,19 @@ export async function sendInPieces(peer: Peer, bytes: Buffer, nextSize: () => nu
     at += piece.length;
     if (at < bytes.length) peer.sendStart(piece);
     else peer.send(piece);
-    await peer.trial.pause(1);
+    await peer.attempt.pause(1);
   }
 }
 
-function writeCases(encoding: string, requirement: string, on: typeof text): Case<Talk>[] {
+function writeCases(encoding: string, requirement: string, on: typeof text): Case<ConnectionContext>[] {
   return [
     {
       id: `${encoding}/byte-by-byte`,
       title: "A message that comes a byte at a time is handled on its last",
       requirements: [requirement],
       on,
-      async run(stage) {
-        const peer = await stage.join();
+      async run(context) {
+        const peer = await context.join();
         const bytes = peer.encode(AWKWARD);
         const typed = on === text ? Buffer.from(bytes.toString().replace(/\n$/, "\r\n")) : bytes;
         await sendInPieces(peer, typed, () => 1);
@@ -38,9 +38,9 @@ function writeCases(encoding: string, requirement: string, on: typeof text): Cas
       title: "Messages are found however the stream is cut and merged",
       requirements: [requirement],
       on,
-      async run(stage) {
-        const { random } = stage.trial;
-        const peer = await stage.join();
+      async run(context) {
+        const { random } = context.attempt;
+        const peer = await context.join();
         const pings = [
           ...Array.from({ length: 5 }, () => randomPing(random)),
           ...Array.from({ length: 40 }, (_, n) => ping("i", n)),

@@ -1,10 +1,10 @@
 import { printable } from "../../sdk/core/printable.ts";
+import type { ExchangeStep } from "../harness/transcript.ts";
 import type { Finding, Report, Result } from "../report.ts";
-import type { ExchangeStep } from "../talk/transcript.ts";
 import { count } from "../wire/describe.ts";
 
 /** Gives text a look, such as a terminal's colour. */
-export type Paint = (look: "good" | "bad" | "warn" | "dim" | "bold", text: string) => string;
+export type Paint = (poll: "good" | "bad" | "warn" | "dim" | "bold", text: string) => string;
 
 const plain: Paint = (_look, text) => text;
 const VERBS = { sent: "sent", received: "got ", note: "    " };

@@ -1,7 +1,7 @@
-import { type Held, Node } from "./node.ts";
+import { StateNode, type StateValue } from "./node.ts";
 
 const FNV_START = 2_166_136_261;
-const LETTERS = new Map<Held, string>([
+const LETTERS = new Map<StateValue, string>([
   [true, "T"],
   [false, "F"],
   [null, "n"],
@@ -9,7 +9,7 @@ const LETTERS = new Map<Held, string>([
 ]);
 
 /** The sum of the nodes from `first` to `last`, as an `i`. */
-export function checksum(nodes: ReadonlyMap<number, Node>, first: number, last: number): number {
+export function checksum(nodes: ReadonlyMap<number, StateNode>, first: number, last: number): number {
   const ids =
     nodes.size <= last - first ? nodes.keys() : Array.from({ length: last - first + 1 }, (_, at) => first + at);
   let sum = 0;
@@ -22,13 +22,13 @@ export function checksum(nodes: ReadonlyMap<number, Node>, first: number, last: 
   return sum;
 }
 
-function sumOf({ id, kind, entries, items }: Node): number {
+function sumOf({ id, kind, entries, items }: StateNode): number {
   const start = addId(FNV_START, id);
-  let sum = stir(addLetter(start, kind));
-  for (const [index, item] of items.entries()) sum = (sum + stir(addValue(addValue(start, index), item))) | 0;
+  let sum = mix(addLetter(start, kind));
+  for (const [index, item] of items.entries()) sum = (sum + mix(addValue(addValue(start, index), item))) | 0;
   for (const [key, value] of entries) {
     const keyed = addValue(start, key);
-    sum = (sum + stir(kind === "s" ? keyed : addValue(keyed, value))) | 0;
+    sum = (sum + mix(kind === "s" ? keyed : addValue(keyed, value))) | 0;
   }
   return sum;
 }
@@ -38,8 +38,8 @@ const addLetter = (hash: number, letter: string): number => addByte(hash, letter
 const addId = (hash: number, id: number): number =>
   [id >>> 24, (id >>> 16) & 255, (id >>> 8) & 255, id & 255].reduce(addByte, hash);
 
-function addValue(hash: number, value: Held): number {
-  if (value instanceof Node) return addId(addLetter(hash, "r"), value.id);
+function addValue(hash: number, value: StateValue): number {
+  if (value instanceof StateNode) return addId(addLetter(hash, "r"), value.id);
   if (typeof value === "number") {
     const bytes = Buffer.allocUnsafe(8);
     bytes.writeDoubleBE(value);
@@ -51,7 +51,7 @@ function addValue(hash: number, value: Held): number {
   return addByte(Buffer.from(String(value)).reduce(addByte, opened), 0xff);
 }
 
-function stir(hash: number): number {
+function mix(hash: number): number {
   const once = Math.imul(hash ^ (hash >>> 16), 0x85eb_ca6b);
   const twice = Math.imul(once ^ (once >>> 13), 0xc2b2_ae35);
   return twice ^ (twice >>> 16);

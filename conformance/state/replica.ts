@@ -2,7 +2,7 @@
 import { entries } from "../standard/catalogue.ts";
 import type { Message } from "../wire/message.ts";
 import { fault, TooLarge } from "./fault.ts";
-import { describeHeld, type Held, Node } from "./node.ts";
+import { describeStateValue, StateNode, type StateValue } from "./node.ts";
 import { checkKinds, idsOf, type Packed, unpack } from "./values.ts";
 
 /** A few bytes of `stateFields` can set millions of entries, so the limit on a connection's bytes is no bound. */
@@ -11,7 +11,7 @@ export const MAX_SIZE = 1_000_000;
 const NODE_SIZE = 5;
 const KIND_NAMES: Record<string, string> = { o: "an object", m: "a map", s: "a set", a: "an array" };
 
-export function isOfPatch({ name }: Message): boolean {
+export function isPatchMessage({ name }: Message): boolean {
   const entry = entries.get(name);
   return entry?.group === "State" && entry.direction === "server";
 }
@@ -19,7 +19,7 @@ export function isOfPatch({ name }: Message): boolean {
 /** What a patch has done that is no fault, but that a rule speaks of. */
 export class Patch {
   readonly sums: [first: number, last: number, sum: number][] = [];
-  readonly dropped = new Map<number, Node>();
+  readonly dropped = new Map<number, StateNode>();
   /** Whether a node was made or a reference taken away, without which none can have come loose. */
   mayOrphan = false;
   /** The first value that was sent though it had not changed, as a clause. */
@@ -30,7 +30,7 @@ export class Patch {
 
 /** The nodes that one snapshot and its patches describe. After it has thrown, it is of no further use. */
 export class Replica {
-  readonly nodes = new Map<number, Node>();
+  readonly nodes = new Map<number, StateNode>();
   /** Of its nodes and what they hold, in entries. */
   size = 0;
   private patch = new Patch();
@@ -58,7 +58,7 @@ export class Replica {
       if (id !== (id | 0)) fault(`the id ${id} is past the range of an i`);
       if (this.nodes.has(id)) fault(`node ${id} exists`);
       if (this.patch.dropped.has(id)) fault(`node ${id} was dropped in this patch`);
-      this.nodes.set(id, new Node(id, kinds.charAt(at % kinds.length)));
+      this.nodes.set(id, new StateNode(id, kinds.charAt(at % kinds.length)));
     }
     this.patch.mayOrphan = true;
   }
@@ -81,7 +81,7 @@ export class Replica {
     }
   }
 
-  private stepField(node: Node, name: string, scale: number, difference: number): void {
+  private stepField(node: StateNode, name: string, scale: number, difference: number): void {
     const old = node.entries.get(name);
     if (typeof old !== "number") fault(`${place(node, name)} holds no number`);
     const steps = Math.round(old * scale);
@@ -92,14 +92,14 @@ export class Replica {
     node.sum = undefined;
   }
 
-  private setEntries(node: Node, values: Held[]): void {
+  private setEntries(node: StateNode, values: StateValue[]): void {
     if (node.kind === "s") for (const member of values) this.set(node, member, undefined);
     else if (values.length % 2 === 1) fault("a key has no value");
     else for (let at = 0; at < values.length; at += 2) this.set(node, values[at], values[at + 1]);
   }
 
-  private set(node: Node, key: Held, value: Held): void {
-    if (!takesKey(node, key)) fault(`${KIND_NAMES[node.kind]} takes no key ${describeHeld(key)}`);
+  private set(node: StateNode, key: StateValue, value: StateValue): void {
+    if (!takesKey(node, key)) fault(`${KIND_NAMES[node.kind]} takes no key ${describeStateValue(key)}`);
     const old = node.entries.get(key);
     if (!node.entries.has(key)) {
       this.grow(1);
@@ -113,17 +113,17 @@ export class Replica {
     node.sum = undefined;
   }
 
-  private delete(node: Node, keys: Held[]): void {
+  private delete(node: StateNode, keys: StateValue[]): void {
     for (const key of keys) {
       this.hold(key, -1);
       this.hold(node.entries.get(key), -1);
-      if (!node.entries.delete(key)) fault(`node ${node.id} does not have ${describeHeld(key)}`);
+      if (!node.entries.delete(key)) fault(`node ${node.id} does not have ${describeStateValue(key)}`);
     }
     this.grow(-keys.length);
     node.sum = undefined;
   }
 
-  private splice(node: Node, index: number, amount: number, values: Held[]): void {
+  private splice(node: StateNode, index: number, amount: number, values: StateValue[]): void {
     const { items } = node;
     if (index < 0 || amount < 0) fault("the index or the count is negative");
     if (index + amount > items.length) fault(`node ${node.id} ends at ${items.length}`);
@@ -157,25 +157,25 @@ export class Replica {
   private end(): Patch {
     const { patch } = this;
     if (!this.nodes.has(0)) fault("there is no node 0");
-    for (const { id, holders } of patch.dropped.values())
-      if (holders > 0) fault(`a node refers to the dropped node ${id}`);
+    for (const { id, referenceCount } of patch.dropped.values())
+      if (referenceCount > 0) fault(`a node refers to the dropped node ${id}`);
     this.patch = new Patch();
     return patch;
   }
 
-  private find(id: number, kinds = "omsa"): Node {
+  private find(id: number, kinds = "omsa"): StateNode {
     const node = this.nodes.get(id) ?? fault(`node ${id} does not exist`);
     return kinds.includes(node.kind) ? node : fault(`node ${id} is ${KIND_NAMES[node.kind]}`);
   }
 
-  private unpack(packed: Packed, amount = packed[0].length): Held[] {
+  private unpack(packed: Packed, amount = packed[0].length): StateValue[] {
     if (amount > MAX_SIZE) throw new TooLarge();
     return unpack(packed, (id) => this.find(id), amount);
   }
 
-  private hold(value: Held, change: number): void {
-    if (!(value instanceof Node)) return;
-    value.holders += change;
+  private hold(value: StateValue, change: number): void {
+    if (!(value instanceof StateNode)) return;
+    value.referenceCount += change;
     this.patch.mayOrphan ||= change < 0;
   }
 
@@ -185,9 +185,9 @@ export class Replica {
   }
 }
 
-const place = ({ id }: Node, key: Held): string => `${describeHeld(key)} of node ${id}`;
+const place = ({ id }: StateNode, key: StateValue): string => `${describeStateValue(key)} of node ${id}`;
 
-function takesKey({ kind }: Node, key: Held): boolean {
+function takesKey({ kind }: StateNode, key: StateValue): boolean {
   if (kind === "o") return typeof key === "string" && key !== "__proto__";
   return kind === "s" || (typeof key !== "object" && key !== undefined);
 }

@@ -1,14 +1,14 @@
 // How a patch's messages spell ids and values.
 import { quote } from "../wire/describe.ts";
 import { fault } from "./fault.ts";
-import type { Held, Node } from "./node.ts";
+import type { StateNode, StateValue } from "./node.ts";
 
 /** The last items of a message that holds values. Those that it leaves out are empty. */
 export type Packed = [kinds: string, ints?: number[], floats?: number[], doubles?: number[], strings?: string[]];
 
 const ARRAYS = ["ints", "floats", "doubles", "strings"];
 const ARRAY_OF: Record<string, number> = { i: 0, r: 0, f: 1, d: 2, s: 3, l: 3 };
-const CONSTANTS: Record<string, Held> = { T: true, F: false, n: null, u: undefined };
+const CONSTANTS: Record<string, StateValue> = { T: true, F: false, n: null, u: undefined };
 
 export function idsOf(gaps: readonly number[]): number[] {
   let id = 0;
@@ -19,16 +19,20 @@ export function idsOf(gaps: readonly number[]): number[] {
 }
 
 /** Even a kind that is left over must be a letter of its table. */
-export function checkKinds(kinds: string, strangers: RegExp, amount: number): void {
-  const [stranger] = strangers.exec(kinds) ?? [];
-  if (stranger !== undefined) fault(`${quote(stranger)} is no kind`);
+export function checkKinds(kinds: string, invalidKind: RegExp, amount: number): void {
+  const [invalid] = invalidKind.exec(kinds) ?? [];
+  if (invalid !== undefined) fault(`${quote(invalid)} is no kind`);
   if (kinds === "" && amount > 0) fault("the kinds are empty");
 }
 
-export function unpack([kinds, ...arrays]: Packed, find: (id: number) => Node, amount = kinds.length): Held[] {
+export function unpack(
+  [kinds, ...arrays]: Packed,
+  find: (id: number) => StateNode,
+  amount = kinds.length,
+): StateValue[] {
   checkKinds(kinds, /[^ifdslrTFnu]/u, amount);
   const taken = ARRAYS.map(() => 0);
-  const values = Array.from({ length: amount }, (_, at): Held => {
+  const values = Array.from({ length: amount }, (_, at): StateValue => {
     const kind = kinds.charAt(at % kinds.length);
     const from = ARRAY_OF[kind];
     if (from === undefined) return CONSTANTS[kind];

@@ -1,20 +1,20 @@
 // Questions that take a walk from node 0. Both loops go on over what is added during them.
-import { describeHeld, type Held, Node } from "./node.ts";
+import { describeStateValue, StateNode, type StateValue } from "./node.ts";
 import type { Replica } from "./replica.ts";
 
 /** A node that cannot be reached from node 0. */
-export function findOrphan({ nodes }: Replica): Node | undefined {
-  const reached = new Set([nodes.get(0) as Node]);
-  for (const node of reached) for (const value of node.contents) if (value instanceof Node) reached.add(value);
+export function findOrphan({ nodes }: Replica): StateNode | undefined {
+  const reached = new Set([nodes.get(0) as StateNode]);
+  for (const node of reached) for (const value of node.contents) if (value instanceof StateNode) reached.add(value);
   return reached.size === nodes.size ? undefined : [...nodes.values()].find((node) => !reached.has(node));
 }
 
 /** Where the later state first differs from the earlier, as a clause. Ids do not count, since no user sees them. */
 export function findDifference(earlier: Replica, later: Replica): string | undefined {
-  const twins = new Map([[earlier.nodes.get(0) as Node, later.nodes.get(0) as Node]]);
+  const twins = new Map([[earlier.nodes.get(0) as StateNode, later.nodes.get(0) as StateNode]]);
   const taken = new Set(twins.values());
-  const isSame = (old: Held, value: Held): boolean => {
-    if (!(old instanceof Node && value instanceof Node)) return Object.is(old, value);
+  const isSame = (old: StateValue, value: StateValue): boolean => {
+    if (!(old instanceof StateNode && value instanceof StateNode)) return Object.is(old, value);
     if (!twins.has(old) && !taken.has(value)) twins.set(old, value);
     taken.add(value);
     return twins.get(old) === value;
@@ -23,7 +23,8 @@ export function findDifference(earlier: Replica, later: Replica): string | undef
     const [before, now] = [old.contents, node.contents];
     if (old.kind !== node.kind || before.length !== now.length) return `node ${node.id} is of another kind or size`;
     const at = before.findIndex((value, index) => !isSame(value, now[index]));
-    if (at >= 0) return `node ${node.id} has ${describeHeld(now[at])} in place of ${describeHeld(before[at])}`;
+    if (at >= 0)
+      return `node ${node.id} has ${describeStateValue(now[at])} in place of ${describeStateValue(before[at])}`;
   }
   return undefined;
 }

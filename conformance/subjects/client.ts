@@ -1,65 +1,65 @@
+import { Acceptor } from "../carriers/acceptor.ts";
+import { WebSocketCarrier } from "../carriers/websocket-carrier.ts";
 import { CASES } from "../cases/index.ts";
-import { Acceptor } from "../link/acceptor.ts";
-import { WebSocketLink } from "../link/websocket-link.ts";
-import { NotApplicable } from "../talk/outcomes.ts";
-import { Peer } from "../talk/peer.ts";
-import { QUIET_MS, type Trial } from "../talk/trial.ts";
+import { type Attempt, QUIET_MS } from "../harness/attempt.ts";
+import { NotApplicable } from "../harness/outcomes.ts";
+import { Peer } from "../harness/peer.ts";
 import { VARIANTS, type Variant } from "../variant.ts";
 import { olleh } from "../wire/message.ts";
-import { Launched, type Starter } from "./launch.ts";
-import type { Access, Subject } from "./subject.ts";
+import { LaunchedSubject, type Starter } from "./launch.ts";
+import type { Subject, SubjectSettings } from "./subject.ts";
 
 /** The runner as the server of a client, which it starts for each connection. */
-export class ClientStage {
+export class ClientContext {
   readonly role = "client";
-  readonly trial: Trial;
+  readonly attempt: Attempt;
   readonly variant: Variant;
   /** The client that was started last. */
-  launched: Launched | undefined;
+  launched: LaunchedSubject | undefined;
   private readonly starter: Starter<string>;
-  private readonly access: Access;
+  private readonly settings: SubjectSettings;
 
-  constructor(trial: Trial, variant: Variant, starter: Starter<string>, access: Access) {
-    this.trial = trial;
+  constructor(attempt: Attempt, variant: Variant, starter: Starter<string>, settings: SubjectSettings) {
+    this.attempt = attempt;
     this.variant = variant;
     this.starter = starter;
-    this.access = access;
+    this.settings = settings;
   }
 
-  launch(url: string): Launched {
-    const launched = new Launched(this.starter, url, this.access.surroundings);
-    launched.onChange = this.trial.wake;
-    this.trial.transcript.note("", `the client is started with ${url}`);
-    this.trial.onEnd(() => launched.stop());
+  launch(url: string): LaunchedSubject {
+    const launched = new LaunchedSubject(this.starter, url, this.settings.processOptions);
+    launched.onChange = this.attempt.wake;
+    this.attempt.transcript.note("", `the client is started with ${url}`);
+    this.attempt.onEnd(() => launched.stop());
     this.launched = launched;
     return launched;
   }
 
   /** A connection on which the runner has said nothing. */
   async open(acceptor?: Acceptor, url?: string): Promise<Peer> {
-    const door = acceptor ?? (await Acceptor.open(this.trial, this.variant));
-    const link = await this.launch(url ?? door.url).waitFor(this.trial, "connect", () => door.links[0]);
-    if (link instanceof WebSocketLink && link.kind !== this.variant.encoding) {
-      link.drop();
-      throw new NotApplicable(`it asks for ${link.kind} on a WebSocket`);
+    const listener = acceptor ?? (await Acceptor.open(this.attempt, this.variant));
+    const carrier = await this.launch(url ?? listener.url).waitFor(this.attempt, "connect", () => listener.carriers[0]);
+    if (carrier instanceof WebSocketCarrier && carrier.kind !== this.variant.encoding) {
+      carrier.drop();
+      throw new NotApplicable(`it asks for ${carrier.kind} on a WebSocket`);
     }
-    return new Peer(this.trial, link, this.variant.encoding, "client");
+    return new Peer(this.attempt, carrier, this.variant.encoding, "client");
   }
 
   /** A client that has been admitted. */
   async join(): Promise<Peer> {
     const peer = await this.open();
     // It need not greet (CONN-2), and then waits for the runner.
-    await this.trial.waitFor(() => peer.received.length > 0 || peer.ending !== undefined, 2 * QUIET_MS);
+    await this.attempt.waitFor(() => peer.received.length > 0 || peer.ending !== undefined, 2 * QUIET_MS);
     peer.send(olleh());
     return peer;
   }
 }
 
-export function clientSubject(starter: Starter<string>, access: Access): Subject<ClientStage> {
+export function clientSubject(starter: Starter<string>, settings: SubjectSettings): Subject<ClientContext> {
   return {
     cases: CASES.client,
     variants: async () => VARIANTS,
-    stage: async (trial, variant) => new ClientStage(trial, variant, starter, access),
+    createContext: async (attempt, variant) => new ClientContext(attempt, variant, starter, settings),
   };
 }

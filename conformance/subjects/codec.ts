@@ -1,21 +1,21 @@
 import { messageOf } from "../../sdk/core/printable.ts";
 import { codecCases } from "../cases/codec.ts";
-import { NotApplicable, Unreachable, Violation } from "../talk/outcomes.ts";
-import { START_TIMEOUTS, type Trial } from "../talk/trial.ts";
+import { type Attempt, START_TIMEOUTS } from "../harness/attempt.ts";
+import { NotApplicable, Unreachable, Violation } from "../harness/outcomes.ts";
 import { VARIANTS } from "../variant.ts";
 import { quote } from "../wire/describe.ts";
 import { toJson } from "../wire/json.ts";
-import { Child, type Command } from "./child.ts";
+import { ChildProgram, type Command } from "./child-program.ts";
 
-import type { Access, Subject } from "./subject.ts";
+import type { Subject, SubjectSettings } from "./subject.ts";
 
 /** A codec's adapter as a function, from a request to its answer. `spec/vectors/README.md` defines both. */
 export type Adapter = (request: Record<string, unknown>) => unknown;
 
 export type Answer = Record<string, unknown>;
 
-export interface CodecStage {
-  readonly trial: Trial;
+export interface CodecContext {
+  readonly attempt: Attempt;
   /** `requirement` is the one that a crash breaks. */
   ask(requirement: string, request: object): Promise<Answer>;
 }
@@ -23,27 +23,27 @@ export interface CodecStage {
 /** An adapter that is a program. One that has crashed is started anew. */
 class AdapterProgram {
   private readonly command: Command;
-  private readonly access: Access;
-  private running: { child: Child; lines: string[] } | undefined;
+  private readonly settings: SubjectSettings;
+  private running: { child: ChildProgram; lines: string[] } | undefined;
   private wake = (): void => {};
 
-  constructor(command: Command, access: Access) {
+  constructor(command: Command, settings: SubjectSettings) {
     this.command = command;
-    this.access = access;
+    this.settings = settings;
   }
 
-  async exchange(trial: Trial, line: string): Promise<string> {
+  async exchange(attempt: Attempt, line: string): Promise<string> {
     const isStarting = this.running === undefined;
-    const patience = trial.timeoutMs * (isStarting ? START_TIMEOUTS : 1);
+    const timeoutMs = attempt.timeoutMs * (isStarting ? START_TIMEOUTS : 1);
     const { child, lines } = this.running ?? (await this.start());
-    this.wake = trial.wake;
+    this.wake = attempt.wake;
     child.process.stdin.write(`${line}\n`);
-    const answer = await trial.waitFor(() => lines.shift() ?? child.ending !== undefined, patience);
+    const answer = await attempt.waitFor(() => lines.shift() ?? child.ending !== undefined, timeoutMs);
     if (typeof answer === "string") return answer;
     await this.close();
     if (answer) throw new Error(`the adapter ${child.ending}`);
-    if (!isStarting) throw new Error(`the adapter was silent for ${patience / 1000} s`);
-    throw new Unreachable(`the adapter wrote no line in ${patience / 1000} s; it must flush each answer`);
+    if (!isStarting) throw new Error(`the adapter was silent for ${timeoutMs / 1000} s`);
+    throw new Unreachable(`the adapter wrote no line in ${timeoutMs / 1000} s; it must flush each answer`);
   }
 
   async close(): Promise<void> {
@@ -51,8 +51,8 @@ class AdapterProgram {
     this.running = undefined;
   }
 
-  private async start(): Promise<{ child: Child; lines: string[] }> {
-    const child = await Child.start(this.command, this.access.surroundings);
+  private async start(): Promise<{ child: ChildProgram; lines: string[] }> {
+    const child = await ChildProgram.start(this.command, this.settings.processOptions);
     const lines: string[] = [];
     // Not readline, which also ends a line at U+2028.
     let rest = "";
@@ -68,24 +68,24 @@ class AdapterProgram {
   }
 }
 
-export function codecSubject(source: Command | Adapter, access: Access): Subject<CodecStage> {
-  const program = typeof source === "function" ? undefined : new AdapterProgram(source, access);
-  const exchange = async (trial: Trial, line: string): Promise<string> =>
-    program?.exchange(trial, line) ?? toJson(await (source as Adapter)(JSON.parse(line)));
+export function codecSubject(source: Command | Adapter, settings: SubjectSettings): Subject<CodecContext> {
+  const program = typeof source === "function" ? undefined : new AdapterProgram(source, settings);
+  const exchange = async (attempt: Attempt, line: string): Promise<string> =>
+    program?.exchange(attempt, line) ?? toJson(await (source as Adapter)(JSON.parse(line)));
   return {
     cases: codecCases,
     variants: async () => VARIANTS.slice(0, 1),
     close: async () => program?.close(),
-    stage: async (trial) => ({
-      trial,
+    createContext: async (attempt) => ({
+      attempt,
       async ask(requirement, request) {
         const line = toJson(request);
-        trial.transcript.line("sent", line);
-        const reply = await exchange(trial, line).catch((error) => {
-          if (error instanceof Unreachable || error === trial.interruption) throw error;
+        attempt.transcript.line("sent", line);
+        const reply = await exchange(attempt, line).catch((error) => {
+          if (error instanceof Unreachable || error === attempt.interruption) throw error;
           throw new Violation(requirement, "an answer", `none: ${messageOf(error)}`);
         });
-        trial.transcript.line("received", reply);
+        attempt.transcript.line("received", reply);
         const answer = parseAnswer(reply);
         if (answer.unsupported === true) throw new NotApplicable("the adapter does not support it");
         return answer;

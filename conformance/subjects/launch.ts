@@ -1,9 +1,9 @@
 import { messageOf } from "../../sdk/core/printable.ts";
 import { parseUrl, type Target } from "../../sdk/core/url.ts";
-import { Unreachable } from "../talk/outcomes.ts";
-import { START_TIMEOUTS, type Trial } from "../talk/trial.ts";
+import { type Attempt, START_TIMEOUTS } from "../harness/attempt.ts";
+import { Unreachable } from "../harness/outcomes.ts";
 import { quote } from "../wire/describe.ts";
-import { Child, type Command, type Surroundings } from "./child.ts";
+import { ChildProgram, type Command, type ProcessOptions } from "./child-program.ts";
 
 /** Something that a function has started. What `serve`, `connect`, `host` and `proxy` resolve to fits. */
 export interface Running {
@@ -20,23 +20,23 @@ const READINESS = /^listening on (\S+).*\r?\n/m;
 const KEPT_CHARACTERS = 1 << 20;
 
 /** One start of a subject. */
-export class Launched {
+export class LaunchedSubject {
   /** The last of what a command has written to its standard output. */
   output = "";
   /** Told of each change, for whoever is waiting. */
   onChange: () => void = () => {};
   readonly isCommand: boolean;
   private readonly started: Promise<unknown>;
-  private child: Child | undefined;
+  private child: ChildProgram | undefined;
   private running: Running | undefined;
   private failure: string | undefined;
   private isStopped = false;
 
   /** `given` takes the place of `{url}` or `{program}` in a command, or else goes at its end. */
-  constructor(starter: Starter<never>, given: string | Command | undefined, surroundings: Surroundings) {
+  constructor(starter: Starter<never>, given: string | Command | undefined, processOptions: ProcessOptions) {
     this.isCommand = typeof starter !== "function";
     const start =
-      typeof starter === "function" ? this.call(starter, given) : this.spawn(fill(starter, given), surroundings);
+      typeof starter === "function" ? this.call(starter, given) : this.spawn(fill(starter, given), processOptions);
     this.started = start
       .catch((error) => {
         this.failure = error instanceof Unreachable ? error.message : `it failed: ${messageOf(error)}`;
@@ -55,22 +55,22 @@ export class Launched {
   }
 
   /** Waits for something that its start brings about. `what` completes "it did not ...". */
-  async waitFor<T>(trial: Trial, what: string, look: () => T | undefined): Promise<T> {
-    this.onChange = trial.wake;
-    const patience = START_TIMEOUTS * trial.timeoutMs;
-    const found = await trial.waitFor(() => look() ?? this.ending !== undefined, patience);
+  async waitFor<T>(attempt: Attempt, what: string, poll: () => T | undefined): Promise<T> {
+    this.onChange = attempt.wake;
+    const timeoutMs = START_TIMEOUTS * attempt.timeoutMs;
+    const found = await attempt.waitFor(() => poll() ?? this.ending !== undefined, timeoutMs);
     if (found !== undefined && found !== true) return found;
     if (this.child === undefined && this.isCommand) throw new Unreachable(this.failure);
-    throw new Unreachable(`it did not ${what}${found ? `: ${this.ending}` : ` in ${patience / 1000} s`}`);
+    throw new Unreachable(`it did not ${what}${found ? `: ${this.ending}` : ` in ${timeoutMs / 1000} s`}`);
   }
 
   /** Where it listens, by its readiness line. */
-  async target(trial: Trial): Promise<Target> {
-    const look = (): string | undefined => this.url;
+  async target(attempt: Attempt): Promise<Target> {
+    const poll = (): string | undefined => this.url;
     const url = await this.waitFor(
-      trial,
+      attempt,
       'print and flush "listening on zstar://HOST:PORT/" and a line feed on its standard output',
-      look,
+      poll,
     ).catch((error) => {
       if (!(error instanceof Unreachable) || this.output === "") throw error;
       throw new Unreachable(`${error.message}. That was ${quote(this.output)}`);
@@ -94,11 +94,11 @@ export class Launched {
     if (this.isStopped) await this.running.close();
   }
 
-  private async spawn(command: Command, surroundings: Surroundings): Promise<void> {
-    this.child = await Child.start(command, surroundings);
+  private async spawn(command: Command, processOptions: ProcessOptions): Promise<void> {
+    this.child = await ChildProgram.start(command, processOptions);
     this.child.process.stdout.setEncoding("utf8").on("data", (text: string) => {
       // What a server prints later is most likely meant for debugging.
-      if (READINESS.test(this.output)) surroundings.onStandardError(text);
+      if (READINESS.test(this.output)) processOptions.onStandardError(text);
       else this.output = (this.output + text).slice(-KEPT_CHARACTERS);
       this.onChange();
     });

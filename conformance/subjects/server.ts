@@ -1,42 +1,42 @@
 import type { Target } from "../../sdk/core/url.ts";
-import { signOfLife } from "../cases/greeting.ts";
+import { healthCheck } from "../cases/greeting.ts";
 import { CASES } from "../cases/index.ts";
-import type { Trial } from "../talk/trial.ts";
+import type { Attempt } from "../harness/attempt.ts";
 import { onVariant, VARIANTS, type Variant, variantOf } from "../variant.ts";
-import { Entrance } from "./entrance.ts";
-import { Launched, type Starter } from "./launch.ts";
-import type { Access, Subject } from "./subject.ts";
+import { Connector } from "./connector.ts";
+import { LaunchedSubject, type Starter } from "./launch.ts";
+import type { Subject, SubjectSettings } from "./subject.ts";
 
-export class ServerStage extends Entrance {
+export class ServerContext extends Connector {
   readonly role = "server";
   /** Asks the server to stop, if the runner started it. The next case starts it anew. */
   shutDown: (() => Promise<unknown>) | undefined;
 }
 
 /** A server at a URL, or one that the runner starts. */
-export class ServerSubject implements Subject<ServerStage> {
+export class ServerSubject implements Subject<ServerContext> {
   readonly cases = CASES.server;
-  readonly signOfLife = signOfLife;
+  readonly healthCheck = healthCheck;
   private readonly source: Target | Starter<void>;
-  private readonly access: Access;
-  private launched: Launched | undefined;
+  private readonly settings: SubjectSettings;
+  private launched: LaunchedSubject | undefined;
   private target: Target | undefined;
 
-  constructor(source: Target | Starter<void>, access: Access) {
+  constructor(source: Target | Starter<void>, settings: SubjectSettings) {
     this.source = source;
-    this.access = access;
+    this.settings = settings;
   }
 
-  async variants(trial: Trial): Promise<Variant[]> {
-    const target = await this.locate(trial);
+  async variants(attempt: Attempt): Promise<Variant[]> {
+    const target = await this.locate(attempt);
     const named = variantOf(target);
     return [named, ...VARIANTS.filter((variant) => variant !== named && onVariant(target, variant) !== undefined)];
   }
 
-  async stage(trial: Trial, variant: Variant): Promise<ServerStage> {
-    const stage = new ServerStage(trial, variant, await this.locate(trial), this.access);
-    if (this.launched !== undefined) stage.shutDown = () => this.restart();
-    return stage;
+  async createContext(attempt: Attempt, variant: Variant): Promise<ServerContext> {
+    const context = new ServerContext(attempt, variant, await this.locate(attempt), this.settings);
+    if (this.launched !== undefined) context.shutDown = () => this.restart();
+    return context;
   }
 
   async restart(): Promise<string | undefined> {
@@ -52,10 +52,10 @@ export class ServerSubject implements Subject<ServerStage> {
     await this.restart();
   }
 
-  private async locate(trial: Trial): Promise<Target> {
+  private async locate(attempt: Attempt): Promise<Target> {
     if ("url" in this.source) return this.source;
-    this.launched ??= new Launched(this.source, undefined, this.access.surroundings);
-    this.target ??= await this.launched.target(trial);
+    this.launched ??= new LaunchedSubject(this.source, undefined, this.settings.processOptions);
+    this.target ??= await this.launched.target(attempt);
     return this.target;
   }
 }

@@ -1,4 +1,4 @@
-import { Violation } from "../talk/outcomes.ts";
+import { Violation } from "../harness/outcomes.ts";
 import { frameCodeOf, readVarint, writeFrame } from "./binary.ts";
 import { describeBytes, quote } from "./describe.ts";
 import type { Encoding, Message } from "./message.ts";

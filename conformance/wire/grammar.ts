@@ -3,9 +3,9 @@ import { parse as parseBinary } from "../generated/binary.ts";
 import { parse as parseDatagram } from "../generated/datagram.ts";
 import { parse as parseText } from "../generated/text.ts";
 import { catalogue } from "../standard/catalogue.ts";
+import { memoize } from "./memoize.ts";
 import type { Encoding, Message } from "./message.ts";
 import type { Packet } from "./packet.ts";
-import { remember } from "./remember.ts";
 
 export interface Item {
   readonly text: string;
@@ -22,16 +22,16 @@ export interface Fault {
 
 type Results = readonly (Message | Fault)[];
 
-export const itemsOf = remember((signature) => parseText(signature, { startRule: "Signature" }) as readonly Item[]);
+export const itemsOf = memoize((signature) => parseText(signature, { startRule: "Signature" }) as readonly Item[]);
 
-const readText = remember((input) => parseText(input, { startRule: "File" }) as Results);
-const readFrames = remember((input) => parseBinary(input, { startRule: "Frames", catalogue }) as Results);
+const readText = memoize((input) => parseText(input, { startRule: "File" }) as Results);
+const readFrames = memoize((input) => parseBinary(input, { startRule: "Frames", catalogue }) as Results);
 
 /** Binary has no preamble here. The same bytes give the same objects. */
-export function judge(encoding: Encoding, bytes: Buffer): Results {
+export function parseMessages(encoding: Encoding, bytes: Buffer): Results {
   return (encoding === "text" ? readText : readFrames)(bytes.toString("latin1"));
 }
 
-export function judgePacket(bytes: Buffer): Packet | null {
+export function parsePacket(bytes: Buffer): Packet | null {
   return parseDatagram(bytes.toString("latin1"), { startRule: "Datagram" }) as Packet | null;
 }

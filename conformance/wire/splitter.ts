@@ -1,9 +1,9 @@
 import { readVarint } from "./binary.ts";
-import { type Fault, judge } from "./grammar.ts";
+import { type Fault, parseMessages } from "./grammar.ts";
 import type { Encoding, Message } from "./message.ts";
 
 /** A message's bytes, with any lines that came between it and the one before, and what the grammar makes of them. */
-export interface Piece {
+export interface ParsedMessage {
   readonly bytes: Buffer;
   readonly result: Message | Fault;
 }
@@ -21,13 +21,13 @@ export class Splitter {
     this.encoding = encoding;
   }
 
-  push(bytes: Uint8Array): Piece[] {
+  push(bytes: Uint8Array): ParsedMessage[] {
     const input = Buffer.concat([this.rest, bytes]);
-    const pieces: Piece[] = [];
+    const pieces: ParsedMessage[] = [];
     let start = 0;
     for (const end of this.encoding === "text" ? textEnds(input.toString("latin1")) : frameEnds(input)) {
       const piece = input.subarray(start, end);
-      const [result] = judge(this.encoding, piece);
+      const [result] = parseMessages(this.encoding, piece);
       pieces.push({ bytes: piece, result: result ?? { error: "bad-header" } });
       start = end;
     }

@@ -5,7 +5,7 @@ import { randomPing } from "../cases/values.ts";
 import { fromHex, fromJson, vectors } from "../standard/vectors.ts";
 import { writeFrame } from "./binary.ts";
 import { describeBytes, quote } from "./describe.ts";
-import { judge } from "./grammar.ts";
+import { parseMessages } from "./grammar.ts";
 import { writeJson } from "./json.ts";
 import { ping, sameContent } from "./message.ts";
 import { writePacket } from "./packet.ts";
@@ -31,7 +31,9 @@ test("the runner and the SDK, written apart, agree on canonical forms", () => {
     expect(writeText(sent).toString()).toBe(Buffer.from(encode("text", [sent])).toString());
     expect(writeJson(sent)).toBe(Buffer.from(encode("json", [sent])).toString());
     expect(writeFrame(sent).equals(encode("binary", [sent], { preamble: false }))).toBe(true);
-    expect(sameContent(judge("binary", writeFrame(sent, { isPadded: true, isRouted: true }))[0], sent)).toBe(true);
+    expect(sameContent(parseMessages("binary", writeFrame(sent, { isPadded: true, isRouted: true }))[0], sent)).toBe(
+      true,
+    );
   }
 });
 

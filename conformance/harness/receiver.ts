@@ -3,11 +3,11 @@ import { entries } from "../standard/catalogue.ts";
 import { count, describe, describeBytes, quote } from "../wire/describe.ts";
 import type { Fault } from "../wire/grammar.ts";
 import type { Encoding, Message } from "../wire/message.ts";
-import type { Piece } from "../wire/splitter.ts";
-import { Intake } from "./intake.ts";
-import { Monitor, type Sender } from "./monitor.ts";
+import type { ParsedMessage } from "../wire/splitter.ts";
+import type { Attempt } from "./attempt.ts";
+import { InputDecoder } from "./input-decoder.ts";
+import { MessageMonitor, type Sender } from "./message-monitor.ts";
 import { Unreachable, Violation } from "./outcomes.ts";
-import type { Trial } from "./trial.ts";
 
 /** A message with the bytes that it came in. */
 export type Received = Message & { readonly bytes: Buffer };
@@ -16,52 +16,52 @@ export type Received = Message & { readonly bytes: Buffer };
 const MAX_BYTES = 64 << 20;
 const MAX_MESSAGES = 300_000;
 
-const TALK_GROUPS = ["Connection", "Resuming and time"];
+const CONNECTION_GROUPS = ["Connection", "Resuming and time"];
 
 /** All that comes over one connection: judged, recorded and kept. */
-export class Hearing {
+export class Receiver {
   readonly received: Received[] = [];
-  readonly monitor: Monitor;
+  readonly monitor: MessageMonitor;
   bytes = 0;
-  private readonly intake: Intake;
-  private readonly trial: Trial;
+  private readonly decoder: InputDecoder;
+  private readonly attempt: Attempt;
   private readonly sender: Sender;
   private readonly label: string;
 
-  constructor(trial: Trial, encoding: Encoding, hasPreamble: boolean, sender: Sender, label: string) {
-    this.trial = trial;
+  constructor(attempt: Attempt, encoding: Encoding, hasPreamble: boolean, sender: Sender, label: string) {
+    this.attempt = attempt;
     this.sender = sender;
     this.label = label;
-    this.monitor = new Monitor(sender);
-    this.intake = new Intake(encoding, hasPreamble, (violation) => trial.note(violation));
+    this.monitor = new MessageMonitor(sender);
+    this.decoder = new InputDecoder(encoding, hasPreamble, (violation) => attempt.note(violation));
   }
 
   /** The encoding that came back. */
   get encoding(): Encoding {
-    return this.intake.encoding;
+    return this.decoder.encoding;
   }
 
   /** The bytes of a message that has not ended. */
   get unfinished(): Buffer {
-    const { unfinished } = this.intake;
+    const { unfinished } = this.decoder;
     return this.encoding === "text" && !/\S/.test(unfinished.toString("latin1")) ? Buffer.alloc(0) : unfinished;
   }
 
   /** `kind` is given for bytes that must hold whole messages. */
-  take(bytes: Buffer, kind?: "text" | "binary" | "unreliable"): void {
-    const { trial, intake } = this;
-    trial.hasHeard = true;
+  receive(bytes: Buffer, kind?: "text" | "binary" | "unreliable"): void {
+    const { attempt, decoder } = this;
+    attempt.hasReceived = true;
     this.bytes += bytes.length;
-    let pieces: Piece[] | undefined;
+    let pieces: ParsedMessage[] | undefined;
     try {
       if (this.bytes > MAX_BYTES || this.received.length > MAX_MESSAGES) {
         throw new Unreachable(`it has sent ${count(this.bytes, "byte")} on one connection, more than the runner keeps`);
       }
-      pieces = kind === undefined ? intake.pushStream(bytes) : intake.pushWhole(bytes, kind);
-      for (const piece of pieces) this.takePiece(piece);
+      pieces = kind === undefined ? decoder.pushStream(bytes) : decoder.pushWhole(bytes, kind);
+      for (const piece of pieces) this.handleMessage(piece);
     } catch (error) {
-      if (pieces === undefined) trial.transcript.bytes(this.label, "received", bytes, this.encoding);
-      trial.abort(error as Error);
+      if (pieces === undefined) attempt.transcript.bytes(this.label, "received", bytes, this.encoding);
+      attempt.abort(error as Error);
     }
   }
 
@@ -69,13 +69,13 @@ export class Hearing {
   end(): void {
     if (this.unfinished.length === 0 || this.sender === "program" || this.received.length === 0) return;
     const actual = `before its close, ${describeBytes(this.unfinished, this.encoding)}`;
-    this.trial.note(new Violation("MSG-1", "only whole messages", actual));
+    this.attempt.note(new Violation("MSG-1", "only whole messages", actual));
   }
 
-  private takePiece({ bytes, result }: Piece): void {
-    const { encoding, label, trial } = this;
+  private handleMessage({ bytes, result }: ParsedMessage): void {
+    const { encoding, label, attempt } = this;
     if ("error" in result) {
-      trial.transcript.bytes(label, "received", bytes, encoding);
+      attempt.transcript.bytes(label, "received", bytes, encoding);
       const actual = `${describeBytes(bytes, encoding)}, which has the fault ${result.error}${explain(bytes, result)}`;
       throw new Violation(
         this.sender === "program" ? "ROUTE-24" : "MSG-1",
@@ -84,13 +84,14 @@ export class Hearing {
       );
     }
     const violations = this.monitor.check(result, bytes, encoding);
-    const isNews = violations.some(({ requirement }) => !trial.hasNoted(requirement));
-    const isScenery = this.sender === "server" && !TALK_GROUPS.includes(entries.get(result.name)?.group ?? "");
-    const gloss = encoding === "text" ? undefined : (): string => describe(result);
-    if (isScenery && result.name !== "chatMSG" && !isNews) trial.transcript.fold(label, result.name);
-    else trial.transcript.bytes(label, "received", bytes, encoding, gloss);
-    for (const violation of violations) trial.note(violation);
-    if (result.name === "error") trial.isGentle = false;
+    const hasNewViolation = violations.some(({ requirement }) => !attempt.hasNoted(requirement));
+    const isGameTraffic =
+      this.sender === "server" && !CONNECTION_GROUPS.includes(entries.get(result.name)?.group ?? "");
+    const annotate = encoding === "text" ? undefined : (): string => describe(result);
+    if (isGameTraffic && result.name !== "chatMSG" && !hasNewViolation) attempt.transcript.fold(label, result.name);
+    else attempt.transcript.bytes(label, "received", bytes, encoding, annotate);
+    for (const violation of violations) attempt.note(violation);
+    if (result.name === "error") attempt.isHarmless = false;
     this.received.push({ ...result, bytes });
   }
 }

@@ -3,34 +3,34 @@ import { createServer as createHttpServer } from "node:http";
 import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
 import { WebSocketServer } from "ws";
 import { SUBPROTOCOLS } from "../../sdk/core/url.ts";
-import type { Trial } from "../talk/trial.ts";
+import type { Attempt } from "../harness/attempt.ts";
 import type { Variant } from "../variant.ts";
-import { DatagramLink } from "./datagram-link.ts";
-import type { Link } from "./link.ts";
-import { StreamLink } from "./stream-link.ts";
+import type { Carrier } from "./carrier.ts";
+import { DatagramCarrier } from "./datagram-carrier.ts";
+import { StreamCarrier } from "./stream-carrier.ts";
 import { UdpPort } from "./udp-port.ts";
-import { WebSocketLink } from "./websocket-link.ts";
+import { WebSocketCarrier } from "./websocket-carrier.ts";
 
 export const COOKIE = "c00c1e5c00c1e5ed";
 
 /** Where the runner plays the server, on loopback. */
 export class Acceptor {
   /** In the order in which they came. */
-  readonly links: Link[] = [];
+  readonly carriers: Carrier[] = [];
   port = 0;
   udp: UdpPort | undefined;
-  private readonly trial: Trial;
+  private readonly attempt: Attempt;
   private readonly variant: Variant;
   private readonly address: string;
 
-  static async open(trial: Trial, variant: Variant, address = "127.0.0.1", port = 0): Promise<Acceptor> {
-    const acceptor = new Acceptor(trial, variant, address);
+  static async open(attempt: Attempt, variant: Variant, address = "127.0.0.1", port = 0): Promise<Acceptor> {
+    const acceptor = new Acceptor(attempt, variant, address);
     acceptor.port = await (variant.carrier === "datagram" ? acceptor.listenUdp(port) : acceptor.listenTcp(port));
     return acceptor;
   }
 
-  private constructor(trial: Trial, variant: Variant, address: string) {
-    this.trial = trial;
+  private constructor(attempt: Attempt, variant: Variant, address: string) {
+    this.attempt = attempt;
     this.variant = variant;
     this.address = address;
   }
@@ -50,29 +50,30 @@ export class Acceptor {
     const { udp } = this;
     if (udp === undefined) return;
     udp.onPacket = (packet) => {
-      if (packet.kind !== "open" || this.links.some((link) => (link as DatagramLink).id === packet.id)) return;
+      if (packet.kind !== "open" || this.carriers.some((carrier) => (carrier as DatagramCarrier).id === packet.id))
+        return;
       if (packet.cookie !== COOKIE) return void udp.send({ kind: "test", id: packet.id, cookie: COOKIE });
       udp.onPacket = undefined;
-      const link = new DatagramLink(this.trial, udp, packet.id);
-      link.transmit([]);
+      const carrier = new DatagramCarrier(this.attempt, udp, packet.id);
+      carrier.transmit([]);
       udp.isLogged = false;
-      this.add(link);
+      this.add(carrier);
     };
   }
 
-  private add(link: Link): void {
-    this.links.push(link);
-    this.trial.wake();
+  private add(carrier: Carrier): void {
+    this.carriers.push(carrier);
+    this.attempt.wake();
   }
 
   private async listenTcp(port: number): Promise<number> {
     const server =
       this.variant.carrier === "websocket"
         ? this.webSocketServer()
-        : createServer({ allowHalfOpen: true, noDelay: true }, (socket) => this.add(new StreamLink(socket, socket)));
+        : createServer({ allowHalfOpen: true, noDelay: true }, (socket) => this.add(new StreamCarrier(socket, socket)));
     server.on("connection", (socket: Socket) => socket.unref());
     await once(server.listen(port, this.address), "listening");
-    this.trial.onEnd(() => void server.close());
+    this.attempt.onEnd(() => void server.close());
     return (server.address() as AddressInfo).port;
   }
 
@@ -84,13 +85,13 @@ export class Acceptor {
       .on("error", () => {})
       .on("connection", (socket) => {
         socket.on("error", () => {}).pause();
-        this.add(new WebSocketLink(socket, socket.protocol === SUBPROTOCOLS.binary ? "binary" : "text"));
+        this.add(new WebSocketCarrier(socket, socket.protocol === SUBPROTOCOLS.binary ? "binary" : "text"));
       });
     return server;
   }
 
   private async listenUdp(port: number): Promise<number> {
-    const udp = await UdpPort.listening(this.trial, "", this.variant.encoding, this.address, port);
+    const udp = await UdpPort.listening(this.attempt, "", this.variant.encoding, this.address, port);
     this.udp = udp;
     this.awaitOpen();
     return udp.port;

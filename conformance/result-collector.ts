@@ -1,13 +1,13 @@
 import { printable } from "../sdk/core/printable.ts";
-import type { Outcome } from "./attempt.ts";
 import type { Case } from "./case.ts";
+import type { Observation } from "./harness/attempt.ts";
+import { NotApplicable } from "./harness/outcomes.ts";
+import type { Secrets } from "./harness/secrets.ts";
 import type { KnownFailures } from "./known-failures.ts";
 import type { Finding, Report, Result, Verdict } from "./report.ts";
+import type { Outcome } from "./run-case.ts";
 import type { Selection } from "./selection.ts";
 import { requirement } from "./standard/requirements.ts";
-import { NotApplicable } from "./talk/outcomes.ts";
-import type { Secrets } from "./talk/secrets.ts";
-import type { Sighting } from "./talk/trial.ts";
 import type { Variant, VariantName } from "./variant.ts";
 
 /** What a run tells as it goes. */
@@ -16,7 +16,7 @@ export type Progress =
   | { readonly kind: "case"; readonly id: string }
   | { readonly kind: "result"; readonly result: Result };
 
-export interface LedgerOptions {
+export interface CollectorOptions {
   readonly hasVariants: boolean;
   readonly strict: boolean;
   readonly known: KnownFailures;
@@ -26,10 +26,10 @@ export interface LedgerOptions {
   readonly onProgress: ((progress: Progress) => void) | undefined;
 }
 
-type Named = Pick<Case<never>, "id" | "title" | "requirements">;
+type CaseSummary = Pick<Case<never>, "id" | "title" | "requirements">;
 
 /** No script: it gathers what was seen in the other cases, so that one bad habit is one failure and not fifty. */
-export const OUTPUT_CASE: Named = {
+export const OUTPUT_CASE: CaseSummary = {
   id: "output/everything",
   title: "All that it sent in the other cases is canonical, and follows the catalogue",
   requirements: ["CONN-41", "MSG-2", "MSG-9"],
@@ -38,8 +38,8 @@ export const OUTPUT_CASE: Named = {
 const KEPT_CHARACTERS = 1 << 16;
 
 /** Turns outcomes into results, and adds them up. */
-export class Ledger {
-  private readonly options: LedgerOptions;
+export class ResultCollector {
+  private readonly options: CollectorOptions;
   private readonly results: Result[] = [];
   private readonly problems: string[] = [];
   private readonly variants: Report["variants"][number][] = [];
@@ -50,7 +50,7 @@ export class Ledger {
   /** Of the cases of the variant at hand. */
   private remaining = 0;
 
-  constructor(options: LedgerOptions) {
+  constructor(options: CollectorOptions) {
     this.options = options;
   }
 
@@ -75,14 +75,14 @@ export class Ledger {
     this.variants.push({ name, absence: this.safe(absence) });
   }
 
-  begin(one?: Pick<Named, "id">): void {
+  begin(one?: Pick<CaseSummary, "id">): void {
     this.caseStart = performance.now();
     this.standardError.ofCase = "";
     if (one !== undefined) this.options.onProgress?.({ kind: "case", id: one.id });
   }
 
-  add(one: Named, variant: Variant, { own, incidental, end }: Outcome): void {
-    const toFinding = ({ violation, exchange, row }: Sighting): Finding => ({
+  add(one: CaseSummary, variant: Variant, { own, incidental, end }: Outcome): void {
+    const toFinding = ({ violation, exchange, row }: Observation): Finding => ({
       requirement: requirement(violation.requirement),
       ...(row !== undefined && { input: row }),
       expected: this.safe(violation.expected),
@@ -90,9 +90,9 @@ export class Ledger {
       exchange,
       rerun: this.options.rerun(one.id, this.nameOf(variant)),
     });
-    for (const sighting of incidental) {
-      const { requirement: id } = sighting.violation;
-      if (!this.incidental.has(id)) this.incidental.set(id, toFinding(sighting));
+    for (const observation of incidental) {
+      const { requirement: id } = observation.violation;
+      if (!this.incidental.has(id)) this.incidental.set(id, toFinding(observation));
     }
     if (this.options.selection.wants(one)) this.remaining--;
     this.record(one, variant, own.map(toFinding), end instanceof NotApplicable ? this.safe(end.message) : undefined);
@@ -125,8 +125,8 @@ export class Ledger {
     for (const { verdict } of results) counts[verdict]++;
     const scripts = results.filter(({ id }) => id !== OUTPUT_CASE.id);
     // The gate alone is a test only if nothing else was asked for.
-    const beyondGate = scripts.filter(({ id }) => !id.startsWith("basics/"));
-    const real = beyondGate.length > 0 ? beyondGate : scripts;
+    const beyondSmokeTest = scripts.filter(({ id }) => !id.startsWith("basics/"));
+    const real = beyondSmokeTest.length > 0 ? beyondSmokeTest : scripts;
     if (problems.length === 0 && real.every(({ verdict }) => verdict === "not-applicable")) {
       const hint = counts.slow > 0 ? "the selected cases are slow; add --slow" : "no selected case is for this variant";
       problems.push(`nothing was tested: ${real.length > 0 ? "no selected case is applicable" : hint}`);
@@ -143,7 +143,7 @@ export class Ledger {
   }
 
   private record(
-    { id, title, requirements }: Named,
+    { id, title, requirements }: CaseSummary,
     on: Variant,
     findings: Finding[],
     reason: string | undefined,

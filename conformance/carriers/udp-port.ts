@@ -1,10 +1,10 @@
 import { createSocket, type RemoteInfo, type Socket } from "node:dgram";
 import { once } from "node:events";
 import { isIPv6 } from "node:net";
-import { Violation } from "../talk/outcomes.ts";
-import type { Trial } from "../talk/trial.ts";
+import type { Attempt } from "../harness/attempt.ts";
+import { Violation } from "../harness/outcomes.ts";
 import { describeBytes, describePacket } from "../wire/describe.ts";
-import { judgePacket } from "../wire/grammar.ts";
+import { parsePacket } from "../wire/grammar.ts";
 import type { Encoding } from "../wire/message.ts";
 import { encodingOfPacket, type Packet, writePacket } from "../wire/packet.ts";
 
@@ -23,7 +23,7 @@ export class UdpPort {
   /** The quickest answer in its handshake. */
   roundTripMs = 0;
   onPacket: ((packet: Packet) => void) | undefined;
-  private readonly trial: Trial;
+  private readonly attempt: Attempt;
   private readonly label: string;
   private readonly socket: Socket;
   /** For a port that listens: where its last datagram came from. */
@@ -31,27 +31,27 @@ export class UdpPort {
   private isClosed = false;
 
   /** `address` is an IP address. */
-  static async aimedAt(
-    trial: Trial,
+  static async connect(
+    attempt: Attempt,
     label: string,
     encoding: Encoding,
     address: string,
     port: number,
   ): Promise<UdpPort> {
-    const udp = new UdpPort(trial, label, encoding, isIPv6(address) ? "udp6" : "udp4");
+    const udp = new UdpPort(attempt, label, encoding, isIPv6(address) ? "udp6" : "udp4");
     udp.socket.connect(port, address);
     await once(udp.socket, "connect");
     return udp;
   }
 
   static async listening(
-    trial: Trial,
+    attempt: Attempt,
     label: string,
     encoding: Encoding,
     address: string,
     port: number,
   ): Promise<UdpPort> {
-    const udp = new UdpPort(trial, label, encoding, "udp4");
+    const udp = new UdpPort(attempt, label, encoding, "udp4");
     udp.socket.prependListener("message", (_bytes, remote) => {
       udp.remote = remote;
     });
@@ -59,17 +59,17 @@ export class UdpPort {
     return udp;
   }
 
-  private constructor(trial: Trial, label: string, encoding: Encoding, type: "udp4" | "udp6") {
-    this.trial = trial;
+  private constructor(attempt: Attempt, label: string, encoding: Encoding, type: "udp4" | "udp6") {
+    this.attempt = attempt;
     this.label = label;
     this.encoding = encoding;
     this.socket = createSocket({ type, recvBufferSize: RECEIVE_BUFFER_BYTES })
-      .on("message", (bytes) => this.arrive(bytes))
+      .on("message", (bytes) => this.receive(bytes))
       .on("error", () => {
         this.isRefused = true;
-        trial.wake();
+        attempt.wake();
       });
-    trial.onEnd(() => this.close());
+    attempt.onEnd(() => this.close());
   }
 
   get port(): number {
@@ -78,7 +78,7 @@ export class UdpPort {
 
   /** Returns the size of the datagram. */
   send(packet: Packet | Buffer): number {
-    this.trial.isGentle = false;
+    this.attempt.isHarmless = false;
     const bytes = packet instanceof Uint8Array ? packet : writePacket(this.encoding, packet);
     if (this.isLogged) this.log("sent", bytes, packet instanceof Uint8Array ? undefined : packet);
     if (this.isClosed) return bytes.length;
@@ -94,9 +94,9 @@ export class UdpPort {
   }
 
   /** Records a violation together with its packet. */
-  blame(violation: Violation, packet: Packet): void {
+  recordViolation(violation: Violation, packet: Packet): void {
     if (!this.isLogged) this.log("received", writePacket(this.encoding, packet), packet);
-    this.trial.note(violation);
+    this.attempt.note(violation);
   }
 
   private close(): void {
@@ -105,9 +105,9 @@ export class UdpPort {
     setImmediate(() => this.socket.close());
   }
 
-  private arrive(bytes: Buffer): void {
-    this.trial.hasHeard = true;
-    const packet = judgePacket(bytes);
+  private receive(bytes: Buffer): void {
+    this.attempt.hasReceived = true;
+    const packet = parsePacket(bytes);
     const isGood = packet !== null && encodingOfPacket(bytes) === this.encoding;
     if (this.isLogged || !isGood) this.log("received", bytes, packet ?? undefined);
     if (isGood) {
@@ -115,14 +115,14 @@ export class UdpPort {
       this.onPacket?.(packet);
     } else {
       const actual = `a datagram of ${bytes.length} bytes: ${describeBytes(bytes, encodingOfPacket(bytes))}`;
-      this.trial.abort(new Violation("UDP-1", `one packet in ${this.encoding}, of at most 1,200 bytes`, actual));
+      this.attempt.abort(new Violation("UDP-1", `one packet in ${this.encoding}, of at most 1,200 bytes`, actual));
     }
-    this.trial.wake();
+    this.attempt.wake();
   }
 
   private log(kind: "sent" | "received", bytes: Buffer, packet: Packet | undefined): void {
     const encoding = encodingOfPacket(bytes);
-    const gloss = packet !== undefined && encoding === "binary" ? () => describePacket(packet) : undefined;
-    this.trial.transcript.bytes(this.label, kind, bytes, encoding, gloss);
+    const annotate = packet !== undefined && encoding === "binary" ? () => describePacket(packet) : undefined;
+    this.attempt.transcript.bytes(this.label, kind, bytes, encoding, annotate);
   }
 }

@@ -5,14 +5,14 @@ import type { Secrets } from "./secrets.ts";
 import { type ExchangeStep, Transcript } from "./transcript.ts";
 
 /** A violation, with what led up to it. */
-export interface Sighting {
+export interface Observation {
   readonly violation: Violation;
   readonly exchange: readonly ExchangeStep[];
   /** The row of the case's table, if it has one. */
   readonly row: string | undefined;
 }
 
-export interface TrialOptions {
+export interface AttemptOptions {
   readonly seed: number;
   readonly timeoutMs: number;
   readonly secrets: Secrets;
@@ -26,15 +26,15 @@ export const START_TIMEOUTS = 6;
 export const QUIET_MS = 200;
 
 /** One attempt at one case: its clock, its chance, its record, and all that it must release. */
-export class Trial {
+export class Attempt {
   readonly timeoutMs: number;
   readonly random: () => number;
   readonly transcript: Transcript;
-  readonly sightings: Sighting[] = [];
+  readonly observations: Observation[] = [];
   /** Whether the case has only sent good messages and got no error, so that no check for life need follow. */
-  isGentle = true;
+  isHarmless = true;
   /** Whether the subject has sent anything at all. */
-  hasHeard = false;
+  hasReceived = false;
   private readonly cleanups: (() => unknown)[] = [];
   private readonly waiters = new Set<() => void>();
   private readonly signal: AbortSignal | undefined;
@@ -42,7 +42,7 @@ export class Trial {
   private hasEnded = false;
 
   /** A case's chance depends only on the seed and its id, so it sends the same when it runs alone. */
-  constructor(caseId: string, options: TrialOptions) {
+  constructor(caseId: string, options: AttemptOptions) {
     this.transcript = new Transcript(options.secrets);
     this.timeoutMs = options.timeoutMs;
     this.random = seededRandom(
@@ -63,17 +63,17 @@ export class Trial {
   };
 
   /** Resolves to the first result of `look` that is not undefined or false, or to undefined when the time is up. */
-  async waitFor<T>(look: () => T | false | undefined, milliseconds = this.timeoutMs): Promise<T | undefined> {
+  async waitFor<T>(poll: () => T | false | undefined, milliseconds = this.timeoutMs): Promise<T | undefined> {
     const deadline = performance.now() + milliseconds;
-    for (let isLastLook = false; ; ) {
+    for (let isLastPoll = false; ; ) {
       this.signal?.throwIfAborted();
       if (this.aborted !== undefined) throw this.aborted;
-      const found = look();
+      const found = poll();
       if (found !== undefined && found !== false) return found;
-      if (isLastLook) return undefined;
-      isLastLook = performance.now() >= deadline;
+      if (isLastPoll) return undefined;
+      isLastPoll = performance.now() >= deadline;
       // If the runner itself was held up, an answer may be waiting unread.
-      if (isLastLook) await setImmediate().then(() => setImmediate());
+      if (isLastPoll) await setImmediate().then(() => setImmediate());
       else await this.nextEvent(deadline - performance.now());
     }
   }
@@ -85,11 +85,11 @@ export class Trial {
   /** Records a violation that does not stop the case. Outside a table, only the first of each requirement counts. */
   note(violation: Violation, row?: string): void {
     if (this.hasEnded || (row === undefined && this.hasNoted(violation.requirement))) return;
-    this.sightings.push({ violation, exchange: this.transcript.steps(), row });
+    this.observations.push({ violation, exchange: this.transcript.steps(), row });
   }
 
   hasNoted(requirement: string): boolean {
-    return this.sightings.some(({ violation }) => violation.requirement === requirement);
+    return this.observations.some(({ violation }) => violation.requirement === requirement);
   }
 
   /** Ends the case from an event: its wait throws this. */

@@ -1,8 +1,8 @@
 import type { Case } from "../case.ts";
-import type { ServerStage } from "../subjects/server.ts";
-import { check, NotApplicable } from "../talk/outcomes.ts";
-import type { Peer } from "../talk/peer.ts";
-import { describeUpToSilence } from "../talk/replies.ts";
+import { check, NotApplicable } from "../harness/outcomes.ts";
+import type { Peer } from "../harness/peer.ts";
+import { describeUpToSilence } from "../harness/replies.ts";
+import type { ServerContext } from "../subjects/server.ts";
 import { describe, describeAll } from "../wire/describe.ts";
 import {
   chat,
@@ -19,11 +19,11 @@ import {
 const ADA: Pair = { address: 7, port: 1 };
 const BOB: Pair = { address: 7, port: 2 };
 
-async function gather(stage: ServerStage): Promise<Peer> {
-  const { gatherToken } = stage.access;
+async function gather(context: ServerContext): Promise<Peer> {
+  const { gatherToken } = context.settings;
   if (gatherToken === undefined) throw new NotApplicable("no token for a gathered link was given (--gather-token)");
-  const link = await stage.open("sessions");
-  link.send(message("hello", "s[*s", stage.access.name, ["gather=1", `token=${gatherToken}`]));
+  const link = await context.open("sessions");
+  link.send(message("hello", "s[*s", context.settings.name, ["gather=1", `token=${gatherToken}`]));
   const first = await link.next();
   if (first?.name === "olleh" && optionOf(first, "gather") === "sessions") return link;
   throw new NotApplicable(`it does not say gather=sessions, but ${first === undefined ? "nothing" : describe(first)}`);
@@ -45,8 +45,8 @@ async function expectFor(
   return found;
 }
 
-async function admit(stage: ServerStage, link: Peer, pair: Pair): Promise<void> {
-  link.send(routed(pair, stage.hello([], `${stage.access.name}-${pair.port}`)));
+async function admit(context: ServerContext, link: Peer, pair: Pair): Promise<void> {
+  link.send(routed(pair, context.hello([], `${context.settings.name}-${pair.port}`)));
   const answer = await expectFor(link, pair, "olleh or error", () => true);
   if (answer.name === "error") throw new NotApplicable(`it answers ${describe(answer)}`);
   check(isGreeting(answer), "ROUTE-17", "olleh or error, as the player's first message", describe(answer));
@@ -54,14 +54,14 @@ async function admit(stage: ServerStage, link: Peer, pair: Pair): Promise<void> 
   await expectFor(link, pair, "a pong", ({ name, values }) => name === "pong" && values[0] === pair.port);
 }
 
-export const sessionCases: Case<ServerStage>[] = [
+export const sessionCases: Case<ServerContext>[] = [
   {
     id: "gathered/uninvited",
     title: "It agrees to no gathered link without a token",
     requirements: ["ROUTE-15"],
-    async run(stage) {
-      const peer = await stage.open("sessions");
-      peer.send(message("hello", "s[*s", stage.access.name, ["gather=1"]));
+    async run(context) {
+      const peer = await context.open("sessions");
+      peer.send(message("hello", "s[*s", context.settings.name, ["gather=1"]));
       const first = await peer.next();
       if (first === undefined && peer.ending !== undefined) throw new NotApplicable("it just closes");
       check(first !== undefined, "CONN-5", "olleh or error", describeUpToSilence(peer, []));
@@ -82,19 +82,19 @@ export const sessionCases: Case<ServerStage>[] = [
     id: "gathered/sessions",
     title: "On a gathered link it greets and answers each pair by itself",
     requirements: ["ROUTE-17"],
-    async run(stage) {
-      const link = await gather(stage);
-      for (const pair of [ADA, BOB]) await admit(stage, link, pair);
+    async run(context) {
+      const link = await gather(context);
+      for (const pair of [ADA, BOB]) await admit(context, link, pair);
     },
   },
   {
     id: "gathered/absent-player",
     title: "On a gathered link it drops the messages of a pair that has not greeted",
     requirements: ["ROUTE-3"],
-    async run(stage) {
-      const link = await gather(stage);
+    async run(context) {
+      const link = await gather(context);
       link.send(routed(BOB, ping()), routed(BOB, chat("boo")));
-      await admit(stage, link, ADA);
+      await admit(context, link, ADA);
       const answers = link.received.filter((one) => samePair(one, BOB) || one.name === "error");
       check(answers.length === 0, "ROUTE-3", "no answer", describeAll(answers));
     },

@@ -1,12 +1,12 @@
-import type { Trial } from "../talk/trial.ts";
+import type { Attempt } from "../harness/attempt.ts";
 import { type Chunk, type DataPacket, endOf, FIRST_LIMIT, type Packet } from "../wire/packet.ts";
-import { CLOSED, type Link, type LinkEvents } from "./link.ts";
+import { type Carrier, type CarrierEvents, CLOSED } from "./carrier.ts";
 import { PacketMonitor } from "./packet-monitor.ts";
 import type { UdpPort } from "./udp-port.ts";
 
 const CHUNK_BYTES = 1024;
 const WINDOW_BYTES = 16 * CHUNK_BYTES;
-const ROOM_BYTES = 1 << 16;
+const RECEIVE_WINDOW_BYTES = 1 << 16;
 const RESEND_MS = 150;
 export const POLL: Chunk = { kind: "stream", offset: 0, bytes: new Uint8Array() };
 
@@ -14,7 +14,7 @@ export const POLL: Chunk = { kind: "stream", offset: 0, bytes: new Uint8Array() 
  * One end of a datagram connection, after its handshake. Left alone it is a plain, correct peer. A case can also take
  * over: hold bytes back, send them in packets of its own making, lose packets, and pin what is acknowledged.
  */
-export class DatagramLink implements Link {
+export class DatagramCarrier implements Carrier {
   readonly hasPreamble = true;
   readonly id: string;
   /** The address that packets leave from. */
@@ -38,7 +38,7 @@ export class DatagramLink implements Link {
   private readonly monitor: PacketMonitor;
   private readonly numbers = new Set<number>();
   private readonly resender = setInterval(() => this.resend(), RESEND_MS);
-  private events: LinkEvents | undefined;
+  private events: CarrierEvents | undefined;
   private waiting: Chunk[] = [];
   private ack = 0;
   /** The chunks of this side's stream that have not arrived, of which the first `inFlight` have been sent. */
@@ -48,29 +48,29 @@ export class DatagramLink implements Link {
   private hasEnded = false;
   private isStopped = false;
   private sentLimit = 0;
-  private arrivedAtLastLook = -1;
+  private arrivedAtLastCheck = -1;
 
-  constructor(trial: Trial, port: UdpPort, id: string) {
+  constructor(attempt: Attempt, port: UdpPort, id: string) {
     this.id = id;
     this.port = port;
     this.monitor = new PacketMonitor(port.encoding);
-    trial.onEnd(() => clearInterval(this.resender));
+    attempt.onEnd(() => clearInterval(this.resender));
   }
 
   get backlog(): number {
     return this.length - this.arrived;
   }
 
-  listen(events: LinkEvents): void {
+  listen(events: CarrierEvents): void {
     this.events = events;
-    for (const packet of this.port.arrivals) this.accept(packet);
+    for (const packet of this.port.arrivals) this.receive(packet);
     this.moveTo(this.port);
   }
 
   /** Sends from this address from now on. It still takes what comes to the earlier ones. */
   moveTo(port: UdpPort): void {
     this.port = port;
-    port.onPacket = (packet) => this.accept(packet);
+    port.onPacket = (packet) => this.receive(packet);
   }
 
   write(bytes: Buffer): void {
@@ -115,16 +115,16 @@ export class DatagramLink implements Link {
     let mask = 0;
     for (let bit = 0; bit < 32; bit++) if (this.numbers.has(this.ack - 1 - bit)) mask += 2 ** bit;
     const { id, ack, received } = this;
-    const truth = {
+    const actual = {
       kind: "data",
       id,
       number: ++this.number,
       ack,
       mask,
       received,
-      limit: received + ROOM_BYTES,
+      limit: received + RECEIVE_WINDOW_BYTES,
     } as const;
-    const packet = { ...truth, chunks, ...this.pinned, ...fields };
+    const packet = { ...actual, chunks, ...this.pinned, ...fields };
     this.sentLimit = Math.max(this.sentLimit, packet.limit);
     return packet;
   }
@@ -135,7 +135,7 @@ export class DatagramLink implements Link {
     return packet;
   }
 
-  private accept(packet: Packet): void {
+  private receive(packet: Packet): void {
     if (packet.id !== this.id) return;
     if (packet.kind === "stop") {
       this.isStopped = true;
@@ -143,7 +143,7 @@ export class DatagramLink implements Link {
     }
     if (packet.kind !== "data") return;
     const sent = { number: this.number, length: this.length + Number(this.hasEnded), limit: this.sentLimit };
-    for (const violation of this.monitor.check(packet, sent)) this.port.blame(violation, packet);
+    for (const violation of this.monitor.check(packet, sent)) this.port.recordViolation(violation, packet);
     if (this.losesIncoming(packet)) return;
     const isNewest = packet.number > this.ack;
     this.numbers.add(packet.number);
@@ -199,8 +199,8 @@ export class DatagramLink implements Link {
   }
 
   private resend(): void {
-    const isStuck = this.outgoing.length > 0 && this.arrived === this.arrivedAtLastLook;
-    this.arrivedAtLastLook = this.outgoing.length > 0 ? this.arrived : -1;
+    const isStuck = this.outgoing.length > 0 && this.arrived === this.arrivedAtLastCheck;
+    this.arrivedAtLastCheck = this.outgoing.length > 0 ? this.arrived : -1;
     if (!isStuck || this.isManual || this.isStopped) return;
     this.inFlight = 0;
     this.pump();

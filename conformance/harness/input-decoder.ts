@@ -1,14 +1,14 @@
 import { PREAMBLE } from "../wire/binary.ts";
 import { count, describeBytes } from "../wire/describe.ts";
 import { type Encoding, PORTABLE_BYTES } from "../wire/message.ts";
-import { type Piece, Splitter } from "../wire/splitter.ts";
+import { type ParsedMessage, Splitter } from "../wire/splitter.ts";
 import { Unreachable, Violation } from "./outcomes.ts";
 
 /** Past this the runner gives up on a message, so that a subject cannot exhaust its memory. */
 const MAX_UNFINISHED_BYTES = 8 << 20;
 
 /** Turns what comes over one connection into pieces. It throws a `Violation` where no message can be found. */
-export class Intake {
+export class InputDecoder {
   private splitter: Splitter;
   private opening: Buffer | undefined;
   private readonly onViolation: (violation: Violation) => void;
@@ -28,7 +28,7 @@ export class Intake {
     return this.opening ?? this.splitter.rest;
   }
 
-  pushStream(bytes: Buffer): Piece[] {
+  pushStream(bytes: Buffer): ParsedMessage[] {
     // Opening can replace the splitter.
     const body = this.opening === undefined ? bytes : this.open(bytes);
     const pieces = this.splitter.push(body);
@@ -38,7 +38,7 @@ export class Intake {
     );
   }
 
-  pushWhole(bytes: Buffer, kind: "text" | "binary" | "unreliable"): Piece[] {
+  pushWhole(bytes: Buffer, kind: "text" | "binary" | "unreliable"): ParsedMessage[] {
     const splitter = new Splitter(this.encoding);
     const pieces = splitter.push(bytes);
     // The packet monitor judges unreliable chunks.

@@ -6,14 +6,14 @@ import { check, Violation } from "./outcomes.ts";
 import type { Peer } from "./peer.ts";
 import { explainEnding } from "./replies.ts";
 
-const OF_ONE_CONNECTION = ["hello", "olleh", "bye", "error", "ping", "pong", "timeAsk", "timeNow"];
+const NEVER_COUNTED = ["hello", "olleh", "bye", "error", "ping", "pong", "timeAsk", "timeNow"];
 
 export type IsCounted = (message: Message) => boolean;
 
 /** For the messages of the side that has sent this greeting. */
-export function countingOf(side: "server" | "client", greeting: Message): IsCounted {
+export function countingRule(side: "server" | "client", greeting: Message): IsCounted {
   const listed = optionOf(greeting, "uncounted")?.split(",") ?? [];
-  const uncounted = new Set([...OF_ONE_CONNECTION, ...listed, ...(side === "client" ? ["resumeAck"] : [])]);
+  const uncounted = new Set([...NEVER_COUNTED, ...listed, ...(side === "client" ? ["resumeAck"] : [])]);
   return ({ name }) => !uncounted.has(name) && !entries.get(name)?.key;
 }
 

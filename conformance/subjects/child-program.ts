@@ -3,13 +3,13 @@ import { once } from "node:events";
 import { setTimeout } from "node:timers/promises";
 import { signalGroup } from "../../sdk/proxy/host/process-group.ts";
 import { explainStartFailure } from "../../sdk/proxy/host/start-failure.ts";
-import { Unreachable } from "../talk/outcomes.ts";
+import { Unreachable } from "../harness/outcomes.ts";
 
 /** A program and its arguments. No shell reads them. */
 export type Command = readonly string[];
 
 /** Where and how the runner starts programs. */
-export interface Surroundings {
+export interface ProcessOptions {
   readonly cwd: string | undefined;
   readonly env: Readonly<Record<string, string | undefined>> | undefined;
   readonly onStandardError: (text: string) => void;
@@ -18,21 +18,24 @@ export interface Surroundings {
 const GRACE_MS = 2000;
 
 /** A program in a process group of its own, which does not outlive the runner. */
-export class Child {
+export class ChildProgram {
   readonly process: ChildProcessWithoutNullStreams;
   /** Resolves when it has exited and what it wrote has been read. */
   readonly finished: Promise<void>;
   /** How it ended, as the end of a sentence. */
   ending: string | undefined;
 
-  static async start([file = "", ...args]: Command, { cwd, env, onStandardError }: Surroundings): Promise<Child> {
+  static async start(
+    [file = "", ...args]: Command,
+    { cwd, env, onStandardError }: ProcessOptions,
+  ): Promise<ChildProgram> {
     const child = spawn(file, args, { cwd, env: { ...process.env, ...env }, detached: true });
     await once(child, "spawn").catch((cause: NodeJS.ErrnoException) => {
       throw new Unreachable(`cannot start ${file}: ${explainStartFailure(file, cwd, cause)}`);
     });
     child.stderr.setEncoding("utf8").on("data", onStandardError);
     child.stdin.on("error", () => {});
-    return new Child(child);
+    return new ChildProgram(child);
   }
 
   private constructor(child: ChildProcessWithoutNullStreams) {

@@ -1,11 +1,11 @@
+import { Violation } from "../harness/outcomes.ts";
 import { entries } from "../standard/catalogue.ts";
 import { fitsEntry } from "../standard/fits.ts";
-import { Violation } from "../talk/outcomes.ts";
 import { describe } from "../wire/describe.ts";
 import type { Message } from "../wire/message.ts";
 import { checksum } from "./checksum.ts";
 import { fault, PatchFault, TooLarge } from "./fault.ts";
-import { isOfPatch, type Patch, Replica } from "./replica.ts";
+import { isPatchMessage, type Patch, Replica } from "./replica.ts";
 import { findOrphan } from "./walks.ts";
 
 /** A value can change and change back between two patches, so only a habit counts. */
@@ -14,7 +14,7 @@ const NEEDLESS_PATCHES = 3;
 const WALK_SIZE = 5000;
 
 /** Follows all that a server sends to one player, and judges its patches. */
-export class Follower {
+export class PatchMonitor {
   /** Undefined before the first snapshot, and from a fault or an excess until the next. */
   replica: Replica | undefined;
   /** Whether the last snapshot has outgrown what the runner keeps. */
@@ -22,21 +22,21 @@ export class Follower {
   isInsidePatch = false;
   private hasBegun = false;
   private needlessPatches = 0;
-  private owesWalk = false;
+  private needsWalk = false;
   private walkCredit = 0;
 
   /** One that has taken these messages. What is wrong with them has been reported where they came. */
-  static after(messages: readonly Message[]): Follower {
-    const follower = new Follower();
-    for (const message of messages) follower.check(message);
-    return follower;
+  static after(messages: readonly Message[]): PatchMonitor {
+    const patchMonitor = new PatchMonitor();
+    for (const message of messages) patchMonitor.check(message);
+    return patchMonitor;
   }
 
   check(message: Message): Violation[] {
-    if (!isOfPatch(message)) return [];
+    if (!isPatchMessage(message)) return [];
     try {
-      const patch = this.take(message);
-      return patch === undefined ? [] : this.judge(patch, this.replica as Replica);
+      const patch = this.apply(message);
+      return patch === undefined ? [] : this.checkPatch(patch, this.replica as Replica);
     } catch (error) {
       this.replica = undefined;
       this.isTooLarge = error instanceof TooLarge;
@@ -46,7 +46,7 @@ export class Follower {
     }
   }
 
-  private take(message: Message): Patch | undefined {
+  private apply(message: Message): Patch | undefined {
     const isFirst = !this.hasBegun;
     this.hasBegun = true;
     this.isInsidePatch = message.name !== "stateEnd";
@@ -60,7 +60,7 @@ export class Follower {
     return this.replica?.apply(message);
   }
 
-  private judge(patch: Patch, replica: Replica): Violation[] {
+  private checkPatch(patch: Patch, replica: Replica): Violation[] {
     const found: [requirement: string, expected: string, actual: string][] = [];
     if (patch.offGrid !== undefined) {
       found.push(["STATE-1", "steps only from within 0.01 of a whole step", `stateSteps, where ${patch.offGrid}`]);
@@ -82,10 +82,10 @@ export class Follower {
   }
 
   private isWalkDue({ mayOrphan }: Patch, { size }: Replica): boolean {
-    this.owesWalk ||= mayOrphan;
+    this.needsWalk ||= mayOrphan;
     this.walkCredit += WALK_SIZE;
-    if (!this.owesWalk || this.walkCredit < size) return false;
-    [this.owesWalk, this.walkCredit] = [false, 0];
+    if (!this.needsWalk || this.walkCredit < size) return false;
+    [this.needsWalk, this.walkCredit] = [false, 0];
     return true;
   }
 }

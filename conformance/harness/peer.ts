@@ -1,13 +1,13 @@
-import { CLOSED, type Link } from "../link/link.ts";
+import { type Carrier, CLOSED } from "../carriers/carrier.ts";
 import { PREAMBLE, writeFrame } from "../wire/binary.ts";
 import { count, describe, describeBytes } from "../wire/describe.ts";
-import { judge } from "../wire/grammar.ts";
+import { parseMessages } from "../wire/grammar.ts";
 import { type Encoding, type Message, message, PORTABLE_BYTES, pongOf, routed } from "../wire/message.ts";
 import { hostQuoting, writeText } from "../wire/text.ts";
-import { Hearing, type Received } from "./hearing.ts";
-import type { Sender } from "./monitor.ts";
+import { type Attempt, START_TIMEOUTS } from "./attempt.ts";
+import type { Sender } from "./message-monitor.ts";
 import { Violation } from "./outcomes.ts";
-import { START_TIMEOUTS, type Trial } from "./trial.ts";
+import { type Received, Receiver } from "./receiver.ts";
 
 export type { Received };
 
@@ -19,11 +19,11 @@ const SLICES = 20;
 const MIN_PROGRESS = 500;
 
 /** The other end of one connection: what a case says to it, and all that it has said. */
-export class Peer<Carrier extends Link = Link> {
-  readonly trial: Trial;
-  readonly link: Carrier;
+export class Peer<C extends Carrier = Carrier> {
+  readonly attempt: Attempt;
+  readonly carrier: C;
   readonly encoding: Encoding;
-  readonly hearing: Hearing;
+  readonly receiver: Receiver;
   readonly received: Received[];
   /** How the connection ended, as the end of "the connection ...". */
   ending: string | undefined;
@@ -32,7 +32,7 @@ export class Peer<Carrier extends Link = Link> {
   /** Whether the runner closes its side when the other has, as any client would. */
   followsClose = true;
   /** Whether the next write opens with the binary preamble. */
-  owesPreamble: boolean;
+  needsPreamble: boolean;
   /** All that the runner has sent, for checking a fault's line or offset. */
   readonly sent = { bytes: 0, lines: 0 };
   private readonly label: string;
@@ -41,22 +41,22 @@ export class Peer<Carrier extends Link = Link> {
   private answered = 0;
   private isInsideMessage = false;
   private hasLeft = false;
-  private taken = 0;
+  private cursor = 0;
 
-  constructor(trial: Trial, link: Carrier, encoding: Encoding, sender: Sender, label = "") {
-    this.trial = trial;
-    this.link = link;
+  constructor(attempt: Attempt, carrier: C, encoding: Encoding, sender: Sender, label = "") {
+    this.attempt = attempt;
+    this.carrier = carrier;
     this.encoding = encoding;
     this.sender = sender;
     this.label = label;
-    this.owesPreamble = encoding === "binary" && link.hasPreamble;
-    this.hearing = new Hearing(trial, encoding, link.hasPreamble, sender, label);
-    this.received = this.hearing.received;
-    trial.onEnd(() => this.leave());
-    link.listen({
-      onBytes: (bytes) => this.take(bytes),
-      onWhole: (bytes, kind) => this.take(bytes, kind),
-      onBroken: (how) => trial.abort(new Violation("CAR-8", "valid WebSocket frames", how)),
+    this.needsPreamble = encoding === "binary" && carrier.hasPreamble;
+    this.receiver = new Receiver(attempt, encoding, carrier.hasPreamble, sender, label);
+    this.received = this.receiver.received;
+    attempt.onEnd(() => this.leave());
+    carrier.listen({
+      onBytes: (bytes) => this.receive(bytes),
+      onWhole: (bytes, kind) => this.receive(bytes, kind),
+      onBroken: (how) => attempt.abort(new Violation("CAR-8", "valid WebSocket frames", how)),
       onEnd: (how) => this.end(how),
     });
   }
@@ -78,9 +78,9 @@ export class Peer<Carrier extends Link = Link> {
   }
 
   halfClose(): void {
-    this.say("the runner closes its sending side");
-    this.trial.isGentle = false;
-    this.link.end();
+    this.note("the runner closes its sending side");
+    this.attempt.isHarmless = false;
+    this.carrier.end();
   }
 
   /** Says `bye` if that makes sense, and lets go. A game can have few places, so a case frees those it is done with. */
@@ -90,26 +90,26 @@ export class Peer<Carrier extends Link = Link> {
     this.answersPings = false;
     const isTalking = this.ending === undefined && !this.isInsideMessage && this.sent.bytes > 0;
     if (isTalking && this.sender !== "program" && this.sender !== "gatherer") this.send(message("bye"));
-    this.link.release();
+    this.carrier.release();
   }
 
   /** Breaks the connection with no `bye`. Nothing that is still on its way counts as received. */
-  vanish(): void {
-    this.say("the runner breaks the connection");
-    this.trial.isGentle = false;
+  breakConnection(): void {
+    this.note("the runner breaks the connection");
+    this.attempt.isHarmless = false;
     this.hasLeft = true;
     this.answersPings = false;
-    this.link.drop();
+    this.carrier.drop();
   }
 
   /** Makes `next` start again from the first message. */
   rewind(): this {
-    this.taken = 0;
+    this.cursor = 0;
     return this;
   }
 
-  say(note: string): void {
-    this.trial.transcript.note(this.label, note);
+  note(note: string): void {
+    this.attempt.transcript.note(this.label, note);
   }
 
   /** The next message that matches, passing over all others. Undefined if none comes in time. */
@@ -117,27 +117,27 @@ export class Peer<Carrier extends Link = Link> {
     matches: (message: Received) => boolean = () => true,
     milliseconds?: number,
   ): Promise<Received | undefined> {
-    const look = (): Received | boolean => {
-      while (this.taken < this.received.length) {
-        const candidate = this.received[this.taken++] as Received;
+    const poll = (): Received | boolean => {
+      while (this.cursor < this.received.length) {
+        const candidate = this.received[this.cursor++] as Received;
         if (matches(candidate)) return candidate;
       }
       return this.ending !== undefined;
     };
-    const found = await this.waitWhileTaken(look, milliseconds);
+    const found = await this.waitWhileProgressing(poll, milliseconds);
     return found === true ? undefined : found;
   }
 
   /** Waits for the other side to close, and tells whether it did. */
   async closes(milliseconds?: number): Promise<boolean> {
-    return (await this.waitWhileTaken(() => this.ending !== undefined, milliseconds)) ?? false;
+    return (await this.waitWhileProgressing(() => this.ending !== undefined, milliseconds)) ?? false;
   }
 
   /** Why nothing more has come, as the end of a sentence. */
   silence(): string {
-    const { unfinished, encoding } = this.hearing;
+    const { unfinished, encoding } = this.receiver;
     const cause =
-      this.ending === undefined ? `silence for ${this.trial.timeoutMs / 1000} s` : `the connection ${this.ending}`;
+      this.ending === undefined ? `silence for ${this.attempt.timeoutMs / 1000} s` : `the connection ${this.ending}`;
     if (unfinished.length === 0) return cause;
     const lack = encoding === "text" ? "have no empty line after them" : "make no whole frame";
     return `${cause}; ${count(unfinished.length, "byte")} came that ${lack}: ${describeBytes(unfinished, encoding)}`;
@@ -146,20 +146,26 @@ export class Peer<Carrier extends Link = Link> {
   /** Puts inputs into the transcript. */
   record(inputs: Input[], isWhole = true): void {
     for (const part of inputs.map((input) => this.encode(input))) {
-      const isGlossed = this.encoding === "binary" && isWhole && !part.equals(PREAMBLE);
-      this.trial.transcript.bytes(this.label, "sent", part, this.encoding, isGlossed ? () => gloss(part) : undefined);
+      const isAnnotated = this.encoding === "binary" && isWhole && !part.equals(PREAMBLE);
+      this.attempt.transcript.bytes(
+        this.label,
+        "sent",
+        part,
+        this.encoding,
+        isAnnotated ? () => annotate(part) : undefined,
+      );
     }
   }
 
   /** The usual time runs anew while a large message is on its way in either direction, up to a point. */
-  private async waitWhileTaken<T>(look: () => T | false, milliseconds?: number): Promise<T | undefined> {
-    if (milliseconds !== undefined) return this.trial.waitFor(look, milliseconds);
+  private async waitWhileProgressing<T>(poll: () => T | false, milliseconds?: number): Promise<T | undefined> {
+    if (milliseconds !== undefined) return this.attempt.waitFor(poll, milliseconds);
     const written = this.sent.bytes;
     const progress = (): number =>
-      Math.min(written, this.sent.bytes - this.link.backlog) + this.hearing.unfinished.length;
+      Math.min(written, this.sent.bytes - this.carrier.backlog) + this.receiver.unfinished.length;
     for (let slices = 0, idle = 0; idle < SLICES && slices < START_TIMEOUTS * SLICES; slices++, idle++) {
       const before = progress();
-      const found = await this.trial.waitFor(look, this.trial.timeoutMs / SLICES);
+      const found = await this.attempt.waitFor(poll, this.attempt.timeoutMs / SLICES);
       if (found !== undefined) return found;
       if (progress() > before + MIN_PROGRESS) idle = 0;
     }
@@ -167,16 +173,17 @@ export class Peer<Carrier extends Link = Link> {
   }
 
   private write(inputs: Input[], hasMore: boolean): void {
-    const parts = [...(this.owesPreamble ? [PREAMBLE] : []), ...inputs.map((input) => this.encode(input))];
+    const parts = [...(this.needsPreamble ? [PREAMBLE] : []), ...inputs.map((input) => this.encode(input))];
     this.record(parts, !hasMore && !this.isInsideMessage);
-    this.hearing.monitor.expectsLarge ||= parts.some(({ length }) => length > PORTABLE_BYTES);
-    if (inputs.some((input) => typeof input === "string" || input instanceof Uint8Array)) this.trial.isGentle = false;
+    this.receiver.monitor.expectsLarge ||= parts.some(({ length }) => length > PORTABLE_BYTES);
+    if (inputs.some((input) => typeof input === "string" || input instanceof Uint8Array))
+      this.attempt.isHarmless = false;
     const bytes = Buffer.concat(parts);
     this.sent.bytes += bytes.length;
     this.sent.lines += bytes.toString("latin1").split("\n").length - 1;
-    this.owesPreamble = false;
+    this.needsPreamble = false;
     this.isInsideMessage = hasMore;
-    this.link.write(bytes, hasMore);
+    this.carrier.write(bytes, hasMore);
     this.answerPings();
   }
 
@@ -187,25 +194,25 @@ export class Peer<Carrier extends Link = Link> {
     if (pings.length > 0) this.send(...pings.map((ping) => routed(ping, pongOf(ping))));
   }
 
-  private take(bytes: Buffer, kind?: "text" | "binary" | "unreliable"): void {
+  private receive(bytes: Buffer, kind?: "text" | "binary" | "unreliable"): void {
     if (this.hasLeft) return;
-    this.hearing.take(bytes, kind);
+    this.receiver.receive(bytes, kind);
     this.answerPings();
-    this.trial.wake();
+    this.attempt.wake();
   }
 
   private end(how: string): void {
     if (this.ending !== undefined) return;
     this.ending = how;
-    this.say(`the connection ${how}`);
-    if (how === CLOSED && !this.hasLeft) this.hearing.end();
-    if (this.followsClose) this.link.end();
-    this.trial.wake();
+    this.note(`the connection ${how}`);
+    if (how === CLOSED && !this.hasLeft) this.receiver.end();
+    if (this.followsClose) this.carrier.end();
+    this.attempt.wake();
   }
 }
 
-function gloss(frames: Buffer): string {
-  return judge("binary", frames)
+function annotate(frames: Buffer): string {
+  return parseMessages("binary", frames)
     .map((result) => ("error" in result ? "a bad frame" : describe(result)))
     .join(", ");
 }

@@ -1,4 +1,4 @@
-export interface LinkEvents {
+export interface CarrierEvents {
   /** The next bytes of the stream. */
   onBytes(bytes: Buffer): void;
   /** Bytes that must hold whole messages: a WebSocket message of this kind, or an unreliable chunk. */
@@ -10,11 +10,11 @@ export interface LinkEvents {
 }
 
 /** What carries the runner's bytes. It does exactly what a case says, whether or not that is wise. */
-export interface Link {
+export interface Carrier {
   readonly hasPreamble: boolean;
   /** How many written bytes the other side has not taken yet. */
   readonly backlog: number;
-  listen(events: LinkEvents): void;
+  listen(events: CarrierEvents): void;
   /** `hasMore` says that these bytes end inside a message. */
   write(bytes: Buffer, hasMore: boolean): void;
   /** Closes the sending side. */

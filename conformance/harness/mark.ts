@@ -10,7 +10,7 @@ export async function upToMark(
   to: Peer,
   requirement: string,
 ): Promise<Received[]> {
-  const mark = message("zstar.mark", "s", from.trial.marker());
+  const mark = message("zstar.mark", "s", from.attempt.marker());
   const before: Received[] = [];
   from.send(address(mark));
   const found = await to.next((one) => {

@@ -1,6 +1,6 @@
 import { CLOSING_CODES, entries } from "../standard/catalogue.ts";
 import { fitsEntry } from "../standard/fits.ts";
-import { Followers } from "../state/followers.ts";
+import { PatchMonitors } from "../state/patch-monitors.ts";
 import { checkCanonical } from "../wire/canonical.ts";
 import { count, describe } from "../wire/describe.ts";
 import { codeOf, type Encoding, isGreeting, type Message, optionOf, PORTABLE_BYTES } from "../wire/message.ts";
@@ -13,11 +13,11 @@ import { Violation } from "./outcomes.ts";
 export type Sender = "server" | "client" | "program" | "gatherer" | "sessions" | "relay";
 
 /** Judges each well-formed message of one connection, whichever case it comes in. */
-export class Monitor {
+export class MessageMonitor {
   /** Set when the runner has itself sent a larger message, whose echo is then no fault. */
   expectsLarge = false;
   /** Only a server has them. */
-  readonly followers: Followers | undefined;
+  readonly patchMonitors: PatchMonitors | undefined;
   private readonly sender: Sender;
   private hasGreeted = false;
   private hasSaidBye = false;
@@ -25,7 +25,8 @@ export class Monitor {
 
   constructor(sender: Sender) {
     this.sender = sender;
-    this.followers = sender === "server" || sender === "sessions" ? new Followers(sender === "sessions") : undefined;
+    this.patchMonitors =
+      sender === "server" || sender === "sessions" ? new PatchMonitors(sender === "sessions") : undefined;
   }
 
   check(message: Message, bytes: Buffer, encoding: Encoding): Violation[] {
@@ -37,7 +38,7 @@ export class Monitor {
       ...(isCanonical ? checkCanonical(encoding, bytes, message) : []),
       ...(sender === "relay" || sender === "gatherer" ? [] : checkVocabulary(message, sender)),
       ...(isDirect ? this.checkPlace(message) : []),
-      ...(this.followers?.check(message) ?? []),
+      ...(this.patchMonitors?.check(message) ?? []),
       ...(isLarge
         ? [new Violation("MSG-9", "at most 65,536 bytes", `${message.name} of ${count(bytes.length, "byte")}`)]
         : []),

@@ -21,7 +21,7 @@ export class NotApplicable extends Error {}
  * The subject ended the connection in good order. It may do so at any time, so the case starts again. If it keeps
  * doing so, that is its answer to the case, and `ifRepeated` is the outcome.
  */
-export class Dismissed extends Error {
+export class RetryCase extends Error {
   readonly ifRepeated: Violation | NotApplicable;
 
   constructor(ifRepeated: Violation | NotApplicable) {

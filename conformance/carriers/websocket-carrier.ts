@@ -1,10 +1,10 @@
 import { isUtf8 } from "node:buffer";
 import type { WebSocket } from "ws";
 import type { Encoding } from "../wire/message.ts";
-import { CLOSED, type Link, type LinkEvents } from "./link.ts";
+import { type Carrier, type CarrierEvents, CLOSED } from "./carrier.ts";
 
 /** One write is one WebSocket message, or with `hasMore` one fragment of it. */
-export class WebSocketLink implements Link {
+export class WebSocketCarrier implements Carrier {
   readonly hasPreamble = false;
   /** The kind of WebSocket message to send. */
   kind: Encoding;
@@ -20,7 +20,7 @@ export class WebSocketLink implements Link {
     return this.socket.bufferedAmount;
   }
 
-  listen(events: LinkEvents): void {
+  listen(events: CarrierEvents): void {
     this.socket
       .on("message", (bytes: Buffer, isBinary) => events.onWhole(bytes, isBinary ? "binary" : "text"))
       .on("error", ({ code, message }: NodeJS.ErrnoException) => {

@@ -40,10 +40,10 @@ export class Transcript {
     this.secrets = secrets;
   }
 
-  bytes(connection: string, kind: "sent" | "received", bytes: Uint8Array, as: Encoding, gloss?: () => string): void {
+  bytes(connection: string, kind: "sent" | "received", bytes: Uint8Array, as: Encoding, annotate?: () => string): void {
     const open = this.secrets.maskBytes(bytes);
-    const isGlossed = gloss !== undefined && Buffer.compare(open, bytes) === 0;
-    const show = (): string => describeBytes(open, as) + (isGlossed ? `  = ${gloss()}` : "");
+    const isAnnotated = annotate !== undefined && Buffer.compare(open, bytes) === 0;
+    const show = (): string => describeBytes(open, as) + (isAnnotated ? `  = ${annotate()}` : "");
     this.add({ connection, kind, bytes: open, show });
   }
 

@@ -3,14 +3,14 @@ import { FAULT_CODES } from "../standard/catalogue.ts";
 import { describe, describeAll, quote } from "../wire/describe.ts";
 import { codeOf, type Message, ping, pongOf, sameContent } from "../wire/message.ts";
 import { linesOf } from "../wire/text.ts";
-import { Dismissed, NotApplicable, Violation } from "./outcomes.ts";
+import { NotApplicable, RetryCase, Violation } from "./outcomes.ts";
 import type { Input, Peer, Received } from "./peer.ts";
 
 /** A pong, or an error by its code. */
 export type Reply = Message | string;
 
 const REPLY_CODES = [...FAULT_CODES, "wrong-signature", "not-allowed", "too-large"];
-const DISMISSAL_CODES = ["refused", "timeout", "too-slow"];
+const DISCONNECT_CODES = ["refused", "timeout", "too-slow"];
 const FLOOD_REPLIES = 20;
 
 export function isReply(message: Message): boolean {
@@ -19,15 +19,15 @@ export function isReply(message: Message): boolean {
 
 /** Sends the inputs and a ping behind them. Returns the pong that ends their replies. */
 export function sendWithBarrier(peer: Peer, inputs: Input[]): Message {
-  const barrier = ping("s", `barrier ${peer.trial.marker()}`);
+  const barrier = ping("s", `barrier ${peer.attempt.marker()}`);
   peer.send(...inputs, barrier);
   return pongOf(barrier);
 }
 
 /** Requires exactly these replies to the inputs. */
 export async function exchange(peer: Peer, requirement: string, inputs: Input[], expected: Reply[]): Promise<void> {
-  const strays = await expectBefore(peer, sendWithBarrier(peer, inputs), requirement, expected);
-  if (strays.length === 0 || inputs.length === 0) return;
+  const unexpected = await expectBefore(peer, sendWithBarrier(peer, inputs), requirement, expected);
+  if (unexpected.length === 0 || inputs.length === 0) return;
   // A game can send errors of its own at any time. One that comes with the input, and only with it, is an answer.
   if ((await expectBefore(peer, sendWithBarrier(peer, []), requirement, [])).length > 0) return;
   const again = await expectBefore(peer, sendWithBarrier(peer, inputs), requirement, expected);
@@ -46,7 +46,7 @@ export async function expectBefore(
   if (isComplete && sameReplies(replies.filter(isReply), expected)) return replies.filter((one) => !isReply(one));
   const wanted = describeReplies(expected);
   const rule = codeRule(peer, replies, expected) ?? requirement;
-  if (isComplete) throw new Violation(rule, wanted, describeAll(replies) + pointOut(replies, expected));
+  if (isComplete) throw new Violation(rule, wanted, describeAll(replies) + describeFirstDifference(replies, expected));
   throw explainEnding(
     peer,
     new Violation(rule, `${wanted}, and the pong of the barrier`, describeUpToSilence(peer, replies)),
@@ -107,7 +107,7 @@ export async function collect(peer: Peer, last?: Message): Promise<{ replies: Re
  */
 export function explainEnding(peer: Peer, violation: Violation): Error {
   const { received } = peer;
-  const last = received.findLast((one) => one.name === "bye" || DISMISSAL_CODES.includes(codeOf(one) ?? ""));
+  const last = received.findLast((one) => one.name === "bye" || DISCONNECT_CODES.includes(codeOf(one) ?? ""));
   if (last === undefined) return violation;
   const replies = received.filter(isReply);
   const isFair = replies.length >= FLOOD_REPLIES || replies.filter(({ name }) => name === "error").length >= 2;
@@ -115,7 +115,7 @@ export function explainEnding(peer: Peer, violation: Violation): Error {
     last.name === "bye"
       ? new Violation(violation.requirement, violation.expected, `${violation.actual}, after ${describe(last)}`)
       : violation;
-  return new Dismissed(isFair ? new NotApplicable(`after ${replies.length} replies it says ${describe(last)}`) : told);
+  return new RetryCase(isFair ? new NotApplicable(`after ${replies.length} replies it says ${describe(last)}`) : told);
 }
 
 export function describeUpToSilence(peer: Peer, messages: readonly Message[]): string {
@@ -123,7 +123,7 @@ export function describeUpToSilence(peer: Peer, messages: readonly Message[]): s
 }
 
 /** Where a long pong first differs from its ping. */
-function pointOut([actual]: Message[], [expected]: Reply[]): string {
+function describeFirstDifference([actual]: Message[], [expected]: Reply[]): string {
   if (typeof expected !== "object" || actual?.signature !== expected.signature) return "";
   const [wanted, found] = [linesOf(expected), linesOf(actual)];
   const at = wanted.findIndex(({ text }, index) => text !== found[index]?.text);

@@ -1,5 +1,5 @@
+import { Violation } from "../harness/outcomes.ts";
 import { type Entry, entries } from "../standard/catalogue.ts";
-import { Violation } from "../talk/outcomes.ts";
 import { describeBytes, describePacket } from "../wire/describe.ts";
 import type { Encoding } from "../wire/message.ts";
 import { type Chunk, type DataPacket, endOf, FIRST_LIMIT, writePacket } from "../wire/packet.ts";

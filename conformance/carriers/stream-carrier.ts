@@ -1,14 +1,14 @@
 import { Socket } from "node:net";
 import type { Readable, Writable } from "node:stream";
 import { TLSSocket } from "node:tls";
-import { CLOSED, type Link, type LinkEvents } from "./link.ts";
+import { type Carrier, type CarrierEvents, CLOSED } from "./carrier.ts";
 
 /** Written in pieces, so that a slow reader's progress shows in the backlog. */
 const PIECE_BYTES = 65_536;
 const LINGER_MS = 1000;
 
 /** TCP, TLS, a local socket, or a program's pipes. */
-export class StreamLink implements Link {
+export class StreamCarrier implements Carrier {
   readonly hasPreamble = true;
   backlog = 0;
   /** The system's code for what broke the connection, such as `ECONNRESET`. */
@@ -28,7 +28,7 @@ export class StreamLink implements Link {
     }
   }
 
-  listen(events: LinkEvents): void {
+  listen(events: CarrierEvents): void {
     this.input
       .on("data", (bytes: Buffer) => events.onBytes(bytes))
       .on("end", () => events.onEnd(CLOSED))

@@ -1,37 +1,37 @@
-import { countingOf, type IsCounted } from "../talk/counting.ts";
-import { check, NotApplicable } from "../talk/outcomes.ts";
-import type { Peer, Received } from "../talk/peer.ts";
+import { countingRule, type IsCounted } from "../harness/counting.ts";
+import { check, NotApplicable } from "../harness/outcomes.ts";
+import type { Peer, Received } from "../harness/peer.ts";
 import { quote } from "../wire/describe.ts";
 import { type Message, optionOf } from "../wire/message.ts";
-import { type Entrance, expectOlleh } from "./entrance.ts";
+import { type Connector, expectOlleh } from "./connector.ts";
 
 /** The runner lists this name as `uncounted`. */
 export const UNCOUNTED_NAME = "zstar.uncounted";
 
 /** The runner as a player that can be resumed. It confirms nothing, so that it can go on from any count. */
-export class Session {
+export class ResumableSession {
   /** The newest connection. */
   peer: Peer;
   readonly olleh: Message;
   readonly isCounted: IsCounted;
   token: string;
-  private readonly entrance: Entrance;
+  private readonly connector: Connector;
   /** The counted messages that were handled on earlier connections. */
   private earlier: Received[] = [];
 
-  static async start(entrance: Entrance): Promise<Session> {
-    const peer = await entrance.join(entrance.hello(["resume=new", `uncounted=${UNCOUNTED_NAME}`]));
+  static async start(connector: Connector): Promise<ResumableSession> {
+    const peer = await connector.join(connector.hello(["resume=new", `uncounted=${UNCOUNTED_NAME}`]));
     const token = optionOf(expectOlleh(peer), "resume");
     if (token === undefined) throw new NotApplicable("it gives no token for resuming");
-    return new Session(entrance, peer, token);
+    return new ResumableSession(connector, peer, token);
   }
 
-  private constructor(entrance: Entrance, peer: Peer, token: string) {
-    this.entrance = entrance;
+  private constructor(connector: Connector, peer: Peer, token: string) {
+    this.connector = connector;
     this.peer = peer;
     this.token = token;
     this.olleh = expectOlleh(peer);
-    this.isCounted = countingOf("server", this.olleh);
+    this.isCounted = countingRule("server", this.olleh);
   }
 
   /** The server's counted messages so far. */
@@ -42,10 +42,10 @@ export class Session {
   /** A new connection that has asked to go on, once its first answer has come. */
   offer(token: string, handled: number): Promise<Peer> {
     const earlier = this.counted.slice(0, handled);
-    const hello = this.entrance.hello([`resume=${token}`, `handled=${handled}`, `uncounted=${UNCOUNTED_NAME}`]);
-    return this.entrance.openWith((peer) => {
-      const { followers } = peer.hearing.monitor;
-      if (followers !== undefined) followers.earlier = earlier;
+    const hello = this.connector.hello([`resume=${token}`, `handled=${handled}`, `uncounted=${UNCOUNTED_NAME}`]);
+    return this.connector.openWith((peer) => {
+      const { patchMonitors } = peer.receiver.monitor;
+      if (patchMonitors !== undefined) patchMonitors.earlier = earlier;
       peer.send(hello);
     });
   }
