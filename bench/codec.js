@@ -1,4 +1,5 @@
-// Encodes a batch of messages to framed bytes, and decodes it. Only zstar checks its values; the peers are not asked to.
+// The `codec` benchmark: encodes a batch of messages to framed bytes and decodes it again, with zstar and with other
+// libraries. Only zstar validates the values. The other libraries are not asked to.
 import assert from "node:assert/strict";
 import { FLOAT32_OPTIONS, isNativeAccelerationEnabled, Packr } from "msgpackr";
 import protobuf from "protobufjs";
@@ -12,7 +13,15 @@ const { createMessage, createReader, createWriter } = await import(
 
 /** @typedef {import("./mix.js").Row} Row */
 
-/** @typedef {{ input: unknown[], encode(): Uint8Array | Uint8Array[], decode(bytes: Uint8Array): unknown[], plain?(decoded: any): unknown }} Side */
+/**
+ * One library in the comparison.
+ *
+ * @typedef {object} Side
+ * @property {unknown[]} input The batch, in the form that decoding must give back.
+ * @property {() => Uint8Array | Uint8Array[]} encode
+ * @property {(bytes: Uint8Array) => unknown[]} decode
+ * @property {(decoded: any) => unknown} [plain] Converts a decoded message so that it can be compared with `input`.
+ */
 
 /** @param {Row[]} rows @param {"text" | "binary"} format @returns {Side} */
 function zstar(rows, format) {
@@ -65,19 +74,29 @@ function protobufjs(rows) {
   };
 }
 
-/** Arrays are msgpackr's smallest form, and its values need no framing. @param {Row[]} rows @returns {Side} */
+/**
+ * Each row is packed as an array, which is msgpackr's smallest form. MessagePack values need no extra framing.
+ *
+ * @param {Row[]} rows
+ * @returns {Side}
+ */
 function msgpackr(rows) {
   assert(isNativeAccelerationEnabled);
   const packr = new Packr({ useFloat32: FLOAT32_OPTIONS.ALWAYS });
   return {
     input: rows,
-    // It gives a buffer for each value, and is not charged for joining them.
+    // msgpackr returns one buffer for each value. The time to join those buffers is not counted against it.
     encode: () => rows.map((row) => packr.pack(row)),
     decode: (bytes) => packr.unpackMultiple(bytes),
   };
 }
 
-/** One array a line. @param {Row[]} rows @returns {Side} */
+/**
+ * Each row is one JSON array on a line of its own.
+ *
+ * @param {Row[]} rows
+ * @returns {Side}
+ */
 function json(rows) {
   return {
     input: rows,
@@ -99,7 +118,13 @@ function checkRoundTrip(side) {
   assert.deepEqual(side.decode(bytesOf(side)).map(side.plain ?? ((decoded) => decoded)), side.input);
 }
 
-/** @param {string} format @param {Side} ours @param {Record<string, Side>} peers */
+/**
+ * Compares zstar's encoding rate, decoding rate and message size with those of the best peer for each.
+ *
+ * @param {string} format
+ * @param {Side} ours
+ * @param {Record<string, Side>} peers
+ */
 function compare(format, ours, peers) {
   const each = (/** @type {(side: Side) => () => unknown} */ work) =>
     Object.fromEntries(Object.entries(peers).map(([name, side]) => [name, work(side)]));
@@ -113,7 +138,8 @@ function compare(format, ours, peers) {
     compareRates(`${format}-decode-rate`, BATCH, decoding(ours), each(decoding)),
     { id: `${format}-bytes`, ours: size, ...smallest, ratio: size / smallest.peer },
   ];
-  // Afterwards, since a check keeps the messages alive, and V8 then allocates all later ones in its old generation.
+  // The round trips are checked after the timing. A check keeps the decoded messages alive, which makes V8 allocate all
+  // later messages in its old generation.
   for (const side of [ours, ...Object.values(peers)]) checkRoundTrip(side);
   return results;
 }

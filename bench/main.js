@@ -1,4 +1,8 @@
-// npm run -s bench -- [group] [--json]
+// Runs the benchmarks and prints a table, or JSON. Usage: npm run -s bench -- [group] [--json]
+//
+// Each group is a module whose `run` returns results (see measure.js). A result compares zstar ("ours") with another
+// library or a target ("peer"). The benchmarks use the build in dist/, and have their own package.json so that the
+// other libraries are not dependencies of zstar.
 import { execSync } from "node:child_process";
 import { statSync } from "node:fs";
 import { parseArgs } from "node:util";
@@ -18,11 +22,12 @@ const GROUPS = {
 const { values, positionals } = parseArgs({ options: { json: { type: "boolean" } }, allowPositionals: true });
 const unknown = positionals.find((name) => !Object.hasOwn(GROUPS, name));
 if (unknown !== undefined) {
-  console.error(`there is no group ${unknown}; the groups are ${Object.keys(GROUPS).join(", ")}`);
+  console.error(`unknown group ${unknown}; the groups are ${Object.keys(GROUPS).join(", ")}`);
   process.exit(2);
 }
 const changedAt = (/** @type {string} */ path) =>
   statSync(new URL(path, import.meta.url), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+// Install the other libraries if they are missing or out of date.
 if (changedAt("package-lock.json") > changedAt("node_modules/.package-lock.json")) {
   execSync("npm ci", { cwd: new URL(".", import.meta.url), stdio: ["ignore", 2, 2] });
 }

@@ -1,4 +1,11 @@
-/** @typedef {{ id: string, ours: number, peer: number, ratio: number, peerName: string }} Result */
+// Timing and statistics that the benchmark groups share. zstar and its peers run in alternating rounds, and a result is
+// the median of the rounds' ratios, so that a noisy machine affects both sides alike.
+
+/**
+ * One row of the output. `ours` is zstar's figure, and `peer` is that of the library or target named `peerName`.
+ *
+ * @typedef {{ id: string, ours: number, peer: number, ratio: number, peerName: string }} Result
+ */
 
 const ROUNDS = 15;
 const ROUND_MS = 100;
@@ -8,7 +15,11 @@ function median(numbers) {
   return /** @type {number} */ (numbers.toSorted((a, b) => a - b)[numbers.length >> 1]);
 }
 
-/** @param {() => unknown} work @returns {number} how often a second it runs */
+/**
+ * Calls `work` repeatedly for one round, and returns the calls per second.
+ *
+ * @param {() => unknown} work
+ */
 function rate(work) {
   const start = performance.now();
   let runs = 0;
@@ -17,6 +28,8 @@ function rate(work) {
 }
 
 /**
+ * Reduces the figures of several rounds to one result, by taking medians.
+ *
  * @param {string} id
  * @param {string} peerName
  * @param {[ours: number, peer: number][]} rounds
@@ -33,7 +46,7 @@ export function summarise(id, peerName, rounds) {
 }
 
 /**
- * Runs ours and the peers in turn, round after round, and compares ours with the fastest peer.
+ * Runs zstar's function and each peer's in turn for many rounds, and compares zstar with the fastest peer.
  *
  * @param {string} id
  * @param {number} unitsPerRun
@@ -43,7 +56,7 @@ export function summarise(id, peerName, rounds) {
  */
 export function compareRates(id, unitsPerRun, ours, peers) {
   const sides = [ours, ...Object.values(peers)];
-  // The first three rounds warm the compiler up.
+  // The first three rounds only warm up the JIT compiler, and are discarded.
   const rounds = Array.from({ length: ROUNDS + 3 }, () => sides.map((work) => rate(work) * unitsPerRun)).slice(3);
   const results = Object.keys(peers).map((peerName, index) =>
     summarise(

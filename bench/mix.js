@@ -1,11 +1,19 @@
 // The messages that the codec and network benchmarks send.
 
 export const BATCH = 1000;
-export const [CHAT, CONTROL, OBJECT] = [5, 7, 8];
 
-/** @typedef {[kind: number, ...values: any[]]} Row */
+// The kinds of message. A kind is the first item of a row.
+export const CHAT = 5;
+export const CONTROL = 7;
+export const OBJECT = 8;
 
-/** @returns {Row[]} 80% objects at random places, 15% controls and 5% chat lines of 40 characters, from a fixed seed */
+/** @typedef {[kind: number, ...values: any[]]} Row One message, in a form that is independent of any library. */
+
+/**
+ * Makes one batch from a fixed seed: 80% objects at random positions, 15% controls and 5% chat lines of 40 characters.
+ *
+ * @returns {Row[]}
+ */
 export function makeRows() {
   let seed = 2002;
   const random = () => {

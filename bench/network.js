@@ -1,4 +1,6 @@
-// Whole servers and their own clients over loopback: echoes, broadcasts and idle connections.
+// The `network` benchmark: whole servers with their own clients over loopback. It measures echoes, broadcasts and the
+// memory of idle connections. Each server and each group of clients is a child process (network/process.js), which this
+// module controls by IPC commands.
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { summarise } from "./measure.js";
@@ -11,9 +13,18 @@ import { summarise } from "./measure.js";
  * @typedef {Partial<Record<SideName, number>>} Round
  */
 
-const [ROUNDS, ROUND_MS, WARM_MS] = [9, 300, 4000];
-const [IN_FLIGHT, LISTENERS, MESSAGES_A_TICK, IDLERS] = [100, 200, 20, 2000];
-/** @type {Record<string, SideName[]>} */
+const ROUNDS = 9;
+const ROUND_MS = 300;
+const WARM_UP_MS = 4000;
+const IN_FLIGHT = 100;
+const BROADCAST_CLIENTS = 200;
+const MESSAGES_PER_TICK = 20;
+const IDLE_CLIENTS = 2000;
+/**
+ * The libraries that zstar is compared with, by the suffix of the result's id.
+ *
+ * @type {Record<string, SideName[]>}
+ */
 const PEERS = {
   "": ["Colyseus", "Socket.IO"],
   "-batched": ["Colyseus+batch", "Socket.IO+batch"],
@@ -24,7 +35,11 @@ const PEERS = {
 /** @type {SideName[]} */
 const ALL = ["zstar", ...Object.values(PEERS).flat()];
 
-/** @param {SideName} side */
+/**
+ * Starts a child process for one side. `ask` runs one of the child's commands and resolves to the result.
+ *
+ * @param {SideName} side
+ */
 async function spawn(side) {
   const env = { ...process.env, NODE_ENV: "production" };
   const child = fork(new URL("network/process.js", import.meta.url), [side], {
@@ -32,17 +47,23 @@ async function spawn(side) {
     env,
     stdio: ["ignore", 2, 2, "ipc"],
   });
-  const ended = once(
-    child.on("exit", (status) => status && process.exit(1)),
-    "exit",
-  );
+  child.on("exit", (status) => {
+    if (status) process.exit(1);
+  });
+  const ended = once(child, "exit");
   await once(child, "message");
   /** @type {Ask} */
   const ask = async (name, ...args) => child.send([name, ...args]) && (await once(child, "message"))[0][0];
   return { ask, stop: () => child.kill("SIGKILL") && ended };
 }
 
-/** @param {SideName} side @param {number} count of clients @returns {Promise<Pair>} */
+/**
+ * Starts one side's server, and connects `count` clients to it from a second process.
+ *
+ * @param {SideName} side
+ * @param {number} count
+ * @returns {Promise<Pair>}
+ */
 async function start(side, count) {
   const [server, clients] = await Promise.all([spawn(side), spawn(side)]);
   const port = await server.ask("serve");
@@ -50,7 +71,14 @@ async function start(side, count) {
   return { server: server.ask, clients: clients.ask, port, stop: () => Promise.all([clients.stop(), server.stop()]) };
 }
 
-/** The sides take turns. The first round is long, and only warms the compiler up. @param {SideName[]} sides @param {number} count @param {(pair: Pair, milliseconds: number) => Promise<number>} measure */
+/**
+ * Measures the sides in turn, round after round, each with `count` clients. The first round is long and is discarded,
+ * because it only warms up the JIT compiler.
+ *
+ * @param {SideName[]} sides
+ * @param {number} count
+ * @param {(pair: Pair, milliseconds: number) => Promise<number>} measure
+ */
 async function interleave(sides, count, measure) {
   const pairs = [];
   for (const side of sides) pairs.push(await start(side, count));
@@ -58,7 +86,7 @@ async function interleave(sides, count, measure) {
   const rounds = [];
   while (rounds.length <= ROUNDS) {
     const figures = [];
-    const milliseconds = rounds.length === 0 ? WARM_MS : ROUND_MS;
+    const milliseconds = rounds.length === 0 ? WARM_UP_MS : ROUND_MS;
     for (const [at, pair] of pairs.entries()) figures.push([sides[at], await measure(pair, milliseconds)]);
     rounds.push(Object.fromEntries(figures));
   }
@@ -66,7 +94,13 @@ async function interleave(sides, count, measure) {
   return rounds.slice(1);
 }
 
-/** Against the peer with the highest figure. @param {string} id @param {Round[]} rounds @param {SideName[]} peers */
+/**
+ * Compares zstar with whichever of `peers` has the highest figure.
+ *
+ * @param {string} id
+ * @param {Round[]} rounds
+ * @param {SideName[]} peers
+ */
 function compare(id, rounds, peers) {
   const results = peers.map((peer) =>
     summarise(
@@ -78,44 +112,61 @@ function compare(id, rounds, peers) {
   return results.reduce((best, result) => (result.peer > best.peer ? result : best));
 }
 
-/** Each tick waits until the last has arrived everywhere, so no queue grows. @param {Pair} pair @param {number} milliseconds */
+/**
+ * Measures the messages delivered per second of the server's CPU time. Each tick waits until the previous tick's
+ * messages have reached every client, so that no queue grows.
+ *
+ * @param {Pair} pair
+ * @param {number} milliseconds
+ */
 async function broadcastRate({ server, clients }, milliseconds) {
-  const [begun, before] = [performance.now(), await server("cpuSeconds")];
+  const begun = performance.now();
+  const before = await server("cpuSeconds");
   let ticks = 0;
   for (; performance.now() - begun < milliseconds; ticks++)
-    await Promise.all([clients("receive", MESSAGES_A_TICK), server("broadcast", MESSAGES_A_TICK)]);
-  return (ticks * MESSAGES_A_TICK * LISTENERS) / ((await server("cpuSeconds")) - before);
+    await Promise.all([clients("receive", MESSAGES_PER_TICK), server("broadcast", MESSAGES_PER_TICK)]);
+  return (ticks * MESSAGES_PER_TICK * BROADCAST_CLIENTS) / ((await server("cpuSeconds")) - before);
 }
 
-/** The first connections pay for code and caches, and are left out. @param {SideName} side */
+/**
+ * Measures the server's memory for each idle connection. The first connections are not counted, because they also cause
+ * code to be compiled and caches to be filled.
+ *
+ * @param {SideName} side
+ */
 async function idleMemory(side) {
-  const { server, clients, port, stop } = await start(side, LISTENERS);
+  const { server, clients, port, stop } = await start(side, BROADCAST_CLIENTS);
   const before = await server("memory");
-  await clients("join", port, LISTENERS + IDLERS);
+  await clients("join", port, BROADCAST_CLIENTS + IDLE_CLIENTS);
   const after = await server("memory");
   await stop();
-  return { live: (after.live - before.live) / IDLERS, resident: (after.resident - before.resident) / IDLERS };
+  return {
+    live: (after.live - before.live) / IDLE_CLIENTS,
+    resident: (after.resident - before.resident) / IDLE_CLIENTS,
+  };
 }
 
 /** @returns {Promise<import("./measure.js").Result[]>} */
 export async function run() {
   const echoes = await interleave(ALL, 1, async ({ clients }, time) => (await clients("echo", IN_FLIGHT, time)).rate);
-  const trips = await interleave(
+  const roundTrips = await interleave(
     ["zstar", "ws", "Colyseus", "TCP+batch"],
     1,
     async ({ clients }, time) => (await clients("echo", 1, time)).medianMicroseconds,
   );
-  const broadcasts = await interleave(ALL, LISTENERS, broadcastRate);
-  const [zstar, Colyseus, ws] = [await idleMemory("zstar"), await idleMemory("Colyseus"), await idleMemory("ws")];
+  const broadcasts = await interleave(ALL, BROADCAST_CLIENTS, broadcastRate);
+  const zstar = await idleMemory("zstar");
+  const Colyseus = await idleMemory("Colyseus");
+  const ws = await idleMemory("ws");
   const memory = (/** @type {"live" | "resident"} */ kind) => [
     { zstar: zstar[kind], Colyseus: Colyseus[kind], ws: ws[kind] },
   ];
   return [
-    ...Object.entries(PEERS).map(([ending, peers]) => compare(`echo-rate${ending}`, echoes, peers)),
-    compare("echo-latency", trips, ["ws"]),
-    compare("echo-latency-colyseus", trips, ["Colyseus"]),
-    compare("echo-latency-tcp", trips, ["TCP+batch"]),
-    ...Object.entries(PEERS).map(([ending, peers]) => compare(`broadcast-rate${ending}`, broadcasts, peers)),
+    ...Object.entries(PEERS).map(([suffix, peers]) => compare(`echo-rate${suffix}`, echoes, peers)),
+    compare("echo-latency", roundTrips, ["ws"]),
+    compare("echo-latency-colyseus", roundTrips, ["Colyseus"]),
+    compare("echo-latency-tcp", roundTrips, ["TCP+batch"]),
+    ...Object.entries(PEERS).map(([suffix, peers]) => compare(`broadcast-rate${suffix}`, broadcasts, peers)),
     compare("idle-memory", memory("live"), ["Colyseus"]),
     compare("idle-memory-resident", memory("resident"), ["Colyseus"]),
     compare("idle-memory-ws", memory("live"), ["ws"]),

@@ -1,4 +1,5 @@
-// Moves 100 entities a tick, and compares the patches with those of @colyseus/schema.
+// The `replication` benchmark: moves 100 entities in each tick, and compares the size of zstar's state patches and the
+// speed of encoding and decoding them with those of @colyseus/schema.
 import assert from "node:assert/strict";
 import { compareRates } from "./measure.js";
 import { colyseus, zstar } from "./replication/sides.js";
@@ -10,8 +11,13 @@ import { MOVED, makeMover, makeWorld, TICKS } from "./replication/world.js";
 
 const PEER = "@colyseus/schema";
 
-/** One tick's changes and their patch, each time that it is called. @param {Side} side @param {Tick[]} ticks */
-function encoding({ entities, encode }, ticks) {
+/**
+ * Makes a function that applies the next tick's moves and returns their encoded patch.
+ *
+ * @param {Side} side
+ * @param {Tick[]} ticks
+ */
+function makeEncodeStep({ entities, encode }, ticks) {
   const move = makeMover();
   let next = 0;
   return () => {
@@ -21,19 +27,23 @@ function encoding({ entities, encode }, ticks) {
 }
 
 /**
- * Records a round of patches, and checks that a client that takes them has the server's values halfway and at the end.
+ * Records the patch of every tick. Also checks, halfway and at the end, that a client which applies the patches has the
+ * server's values.
  *
- * @param {Side} side @param {Tick[]} ticks @param {number} tolerance
+ * @param {Side} side
+ * @param {Tick[]} ticks
+ * @param {number} tolerance
  */
 function record(side, ticks, tolerance) {
-  const [client, tick] = [side.join(), encoding(side, ticks)];
+  const client = side.join();
+  const tick = makeEncodeStep(side, ticks);
   return ticks.map((_tick, index) => {
     const bytes = Uint8Array.from(tick());
     client.decode(bytes);
     if ((index + 1) % (TICKS / 2) > 0) return bytes;
-    const copies = client.entities();
-    assert.equal(copies.length, side.entities.length);
-    for (const [at, { x, z, name }] of copies.entries()) {
+    const replicas = client.entities();
+    assert.equal(replicas.length, side.entities.length);
+    for (const [at, { x, z, name }] of replicas.entries()) {
       const entity = side.entities[at];
       assert(entity?.name === name && Math.abs(entity.x - x) <= tolerance && Math.abs(entity.z - z) <= tolerance);
     }
@@ -41,14 +51,21 @@ function record(side, ticks, tolerance) {
   });
 }
 
-/** @param {Side} side @param {Uint8Array[]} patches @param {boolean} listens */
-function decoding(side, patches, listens) {
-  let [next, heard] = [0, 0];
-  const { decode } = side.join(listens ? () => heard++ : undefined);
+/**
+ * Makes a function that decodes the next patch on a client. With `hasCallback`, the client also listens for changes.
+ *
+ * @param {Side} side
+ * @param {Uint8Array[]} patches
+ * @param {boolean} hasCallback
+ */
+function makeDecodeStep(side, patches, hasCallback) {
+  let next = 0;
+  let callbackCount = 0;
+  const { decode } = side.join(hasCallback ? () => callbackCount++ : undefined);
   const work = () => decode(/** @type {Uint8Array} */ (patches[next++ % TICKS]));
-  heard = 0;
+  callbackCount = 0;
   work();
-  assert.equal(heard, listens ? MOVED : 0);
+  assert.equal(callbackCount, hasCallback ? MOVED : 0);
   return work;
 }
 
@@ -61,15 +78,19 @@ function compareBytes(id, our, their, peerName = PEER) {
 /** @returns {Promise<import("./measure.js").Result[]>} */
 export async function run() {
   const { entities, ticks } = makeWorld(1000);
-  const [ours, theirs, plain] = [zstar(entities, "float32"), colyseus(entities, "float32"), zstar(entities, "plain")];
-  const [ourPatches, theirPatches] = [record(ours, ticks, 1e-5), record(theirs, ticks, 1e-5)];
+  const ours = zstar(entities, "float32");
+  const theirs = colyseus(entities, "float32");
+  const plain = zstar(entities, "plain");
+  const ourPatches = record(ours, ticks, 1e-5);
+  const theirPatches = record(theirs, ticks, 1e-5);
   const quantised = record(zstar(entities, "quantised"), ticks, 0.0051);
   const theirQuantised = record(colyseus(entities, "quantised"), ticks, 0.0051);
   const rate = (/** @type {string} */ id, /** @type {() => unknown} */ our, /** @type {() => unknown} */ their) =>
     compareRates(id, 1, our, { [PEER]: their });
-  const decodeRate = (/** @type {string} */ id, /** @type {boolean} */ listens) =>
-    rate(id, decoding(ours, ourPatches, listens), decoding(theirs, theirPatches, listens));
-  const [ourTick, theirTick] = [encoding(ours, ticks), encoding(theirs, ticks)];
+  const decodeRate = (/** @type {string} */ id, /** @type {boolean} */ hasCallback) =>
+    rate(id, makeDecodeStep(ours, ourPatches, hasCallback), makeDecodeStep(theirs, theirPatches, hasCallback));
+  const ourTick = makeEncodeStep(ours, ticks);
+  const theirTick = makeEncodeStep(theirs, ticks);
   const results = [
     compareBytes("patch-bytes", ourPatches, theirPatches),
     compareBytes("patch-bytes-quantised", quantised, theirPatches),
@@ -78,14 +99,15 @@ export async function run() {
     decodeRate("patch-decode-rate", false),
     decodeRate("patch-decode-rate-callbacks", true),
     rate("patch-encode-rate", ourTick, theirTick),
-    rate("patch-encode-rate-plain", encoding(plain, ticks), theirTick),
+    rate("patch-encode-rate-plain", makeEncodeStep(plain, ticks), theirTick),
   ];
   for (const count of [10_000, 100_000]) {
     const world = makeWorld(count);
-    const [our, their] = [zstar(world.entities, "float32"), colyseus(world.entities, "float32")];
-    const tick = encoding(our, world.ticks);
+    const our = zstar(world.entities, "float32");
+    const their = colyseus(world.entities, "float32");
+    const tick = makeEncodeStep(our, world.ticks);
     results.push(
-      rate(`patch-encode-rate-${count}`, tick, encoding(their, world.ticks)),
+      rate(`patch-encode-rate-${count}`, tick, makeEncodeStep(their, world.ticks)),
       compareRates(`tick-rate-${count}`, 1, tick, { "zstar with 1,000": ourTick }),
     );
   }

@@ -1,3 +1,4 @@
+// The `store` benchmark: durable commits on disk (store/disk.js), and a cluster on Redis (store/cluster.js).
 import { measureCluster } from "./store/cluster.js";
 import { measureDisk } from "./store/disk.js";
 

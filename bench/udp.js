@@ -1,4 +1,5 @@
-// Small reliable messages through a lossy relay, by zstar and by ENet.
+// The `udp` benchmark: sends small reliable messages through a relay that delays and drops packets, and compares
+// zstar's latency and bytes with those of ENet. Each library has a driver program in udp/.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -8,19 +9,32 @@ import { summarise } from "./measure.js";
 import { buildEnetDriver } from "./udp/enet-build.js";
 import { startRelay } from "./udp/relay.js";
 
-/** `RATE=5` tries a sparse flow, and takes ten times as long. */
+/**
+ * The time between messages. Set `RATE=5` in the environment for 5 messages a second, which takes ten times as long.
+ */
 const PERIOD_MS = 1000 / Number(process.env.RATE ?? 50);
 const CONDITIONS = { delayMs: 50, loss: 0.05 };
-/** The frame of an `object` has 16 bytes. `MESSAGE_BYTES=40` tries another size. */
+/**
+ * The size of a message. The default is that of an `object` frame. Set `MESSAGE_BYTES` in the environment for another.
+ */
 const MESSAGE_BYTES = Number(process.env.MESSAGE_BYTES ?? 16);
-/** ENet starts from a round trip of 500 ms, so the delays of the first three seconds are left out on both sides. */
+/**
+ * The number of messages at the start, three seconds' worth by default, whose delays are ignored for both libraries.
+ * ENet begins by assuming a round trip of 500 ms, and needs time to learn the real one.
+ */
 const WARM_UP = 150;
 const MEASURED = 1500;
 const ROUNDS = 5;
 
 const ZSTAR_DRIVER = fileURLToPath(new URL("udp/zstar-driver.js", import.meta.url));
 
-/** @param {string} program @param {string[]} args @param {number} seed */
+/**
+ * Runs one driver through a relay. Returns the 99th percentile of the delays, and the bytes sent for each message.
+ *
+ * @param {string} program
+ * @param {string[]} args
+ * @param {number} seed
+ */
 async function measure(program, args, seed) {
   const count = WARM_UP + MEASURED;
   const child = spawn(program, [...args, ...[count, PERIOD_MS, MESSAGE_BYTES].map(String)], {
@@ -42,7 +56,8 @@ async function measure(program, args, seed) {
 
 export async function run() {
   const enet = buildEnetDriver();
-  // A round is nearly all waiting, so all run at once, and both sides meet the same machine at the same time.
+  // A round spends nearly all its time waiting, so all rounds run at once. Both libraries then also see the same
+  // machine load.
   const rounds = await Promise.all(
     Array.from({ length: ROUNDS }, (_, seed) =>
       Promise.all([measure(process.execPath, [ZSTAR_DRIVER], seed), measure(enet, [], seed)]),

@@ -1,4 +1,6 @@
-// One side's server or clients, in a process of their own, so that no side runs on code that another has warmed or spoiled.
+// A child process of network.js that runs either one library's server or its clients. The parent calls the functions in
+// COMMANDS by IPC. Separate processes ensure that no library runs code that the JIT compiler has optimised or
+// deoptimised for another.
 import assert from "node:assert/strict";
 import { BATCH, makeRows } from "../mix.js";
 import { SIDES } from "./side.js";
@@ -9,32 +11,44 @@ const ROWS = makeRows();
 const side = await SIDES[/** @type {import("./side.js").SideName} */ (process.argv[2])]();
 const rowAt = (/** @type {number} */ count) => /** @type {Row} */ (ROWS[count % BATCH]);
 
-/** Every message has to arrive, whole and in order. @param {Row} row @param {number} count */
+/**
+ * Asserts that `row` is the message expected after `count` others, so that every message must arrive whole and in
+ * order.
+ *
+ * @param {Row} row
+ * @param {number} count
+ */
 function check(row, count) {
   const wanted = rowAt(count);
   for (let at = 0; at < wanted.length; at++) if (row[at] !== wanted[at]) assert.deepEqual(row, wanted);
 }
 
 /** @type {import("./side.js").Served} */
-let served;
+let server;
 /** @type {import("./side.js").Joined[]} */
 const clients = [];
 let onArrival = () => {};
-let [sent, arrived] = [0, 0];
+let sent = 0;
+let arrived = 0;
 
 const COMMANDS = {
   async serve() {
-    served = await side.serve();
-    return served.port;
+    server = await side.serve();
+    return server.port;
   },
 
-  /** @param {number} port @param {number} count */
+  /**
+   * Connects more clients, until there are `count` of them.
+   *
+   * @param {number} port
+   * @param {number} count
+   */
   async join(port, count) {
     while (clients.length < count) {
-      let own = 0;
+      let received = 0;
       clients.push(
         await side.join(port, (row) => {
-          check(row, own++);
+          check(row, received++);
           arrived++;
           onArrival();
         }),
@@ -42,10 +56,17 @@ const COMMANDS = {
     }
   },
 
-  /** @param {number} inFlight @param {number} milliseconds @returns {Promise<{ rate: number, medianMicroseconds: number }>} */
+  /**
+   * Keeps `inFlight` messages on their way to the server and back, for the given time.
+   *
+   * @param {number} inFlight
+   * @param {number} milliseconds
+   * @returns {Promise<{ rate: number, medianMicroseconds: number }>}
+   */
   echo(inFlight, milliseconds) {
     const [client] = /** @type {[import("./side.js").Joined]} */ (clients);
-    const [start, before] = [performance.now(), arrived];
+    const start = performance.now();
+    const before = arrived;
     /** @type {number[]} */
     const trips = [];
     let now = start;
@@ -70,13 +91,21 @@ const COMMANDS = {
   },
 
   /** @param {number} count */
-  broadcast: async (count) => void (await served.broadcast(Array.from({ length: count }, () => rowAt(sent++)))),
+  async broadcast(count) {
+    await server.broadcast(Array.from({ length: count }, () => rowAt(sent++)));
+  },
 
-  /** Resolves when each client has had so many more messages. @param {number} count */
+  /**
+   * Resolves when each client has received `count` more messages.
+   *
+   * @param {number} count
+   */
   receive(count) {
     sent += count * clients.length;
     return new Promise((resolve) => {
-      onArrival = () => arrived >= sent && resolve(undefined);
+      onArrival = () => {
+        if (arrived >= sent) resolve(undefined);
+      };
       onArrival();
     });
   },
@@ -84,8 +113,11 @@ const COMMANDS = {
   cpuSeconds: () => (process.cpuUsage().user + process.cpuUsage().system) / 1e6,
 
   async memory() {
-    // Buffers are freed a while after the collection that has found them.
-    for (let round = 0; round < 3; round++) await new Promise((resolve) => setTimeout(resolve, 100, globalThis.gc?.()));
+    // A buffer's memory is freed some time after the garbage collection that finds it, so collect and wait repeatedly.
+    for (let round = 0; round < 3; round++) {
+      globalThis.gc?.();
+      await new Promise((resolve) => setTimeout(resolve, 100));
+    }
     const { heapUsed, external, rss } = process.memoryUsage();
     return { live: heapUsed + external, resident: rss };
   },
@@ -97,4 +129,5 @@ process.on("message", async (/** @type {[keyof Commands, ...any[]]} */ [name, ..
   process.send?.([await /** @type {(...args: any[]) => unknown} */ (COMMANDS[name])(...args)]),
 );
 process.on("disconnect", () => process.exit());
+// An empty message tells the parent that this process is ready.
 process.send?.([]);

@@ -1,11 +1,15 @@
+// A "side" is one library in the network benchmark, wrapped in a common interface. The wrappers are in sides/.
+
 /**
  * @typedef {import("../mix.js").Row} Row
- * @typedef {{ port: number, broadcast(rows: Row[]): unknown }} Served A server that sends each message back to its sender
- * @typedef {{ send(row: Row): void, close(): unknown }} Joined
+ * @typedef {{ port: number, broadcast(rows: Row[]): unknown }} Served A server that echoes each message to its sender.
+ * @typedef {{ send(row: Row): void, close(): unknown }} Joined A connected client.
  * @typedef {{ serve(): Promise<Served>, join(port: number, onRow: (row: Row) => void): Promise<Joined> }} Side
  */
 
-/** How each is loaded. A `+batch` side has its messages put into arrays by hand, as zstar does by itself. */
+/**
+ * Loads each side by name. A `+batch` side packs its messages into arrays by hand, to match zstar's automatic batching.
+ */
 export const SIDES = {
   zstar: async () => (await import("./sides/zstar.js")).side,
   Colyseus: async () => (await import("./sides/colyseus.js")).side,
@@ -19,16 +23,31 @@ export const SIDES = {
 
 /** @typedef {keyof typeof SIDES} SideName */
 
+/** The kind of a row whose values are other rows, which is how a `+batch` side sends a batch. */
 export const ARRAY = 1;
 
-/** @template Item @param {(items: Item[]) => void} flush @returns {(item: Item) => void} a function that gathers one turn's items */
-export function gathering(flush) {
+/**
+ * Makes a function that collects items, and passes them to `flush` together in a microtask.
+ *
+ * @template Item
+ * @param {(items: Item[]) => void} flush
+ * @returns {(item: Item) => void}
+ */
+export function createBatcher(flush) {
   /** @type {Item[]} */
   const items = [];
-  return (item) => void (items.push(item) === 1 && queueMicrotask(() => flush(items.splice(0))));
+  return (item) => {
+    items.push(item);
+    if (items.length === 1) queueMicrotask(() => flush(items.splice(0)));
+  };
 }
 
-/** @param {Side} side @returns {Side} */
+/**
+ * Wraps a side so that it sends many rows as one message.
+ *
+ * @param {Side} side
+ * @returns {Side}
+ */
 function batched(side) {
   return {
     async serve() {
@@ -39,7 +58,7 @@ function batched(side) {
       const { send, close } = await side.join(port, (rows) => {
         for (let at = 1; at < rows.length; at++) onRow(rows[at]);
       });
-      return { send: gathering((/** @type {Row[]} */ rows) => send([ARRAY, ...rows])), close };
+      return { send: createBatcher((/** @type {Row[]} */ rows) => send([ARRAY, ...rows])), close };
     },
   };
 }

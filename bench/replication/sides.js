@@ -1,13 +1,15 @@
-// Each library from a change on the server to the client's copy, with no socket.
+// The two libraries of the replication benchmark. Each is wired from a change on the server to the client's replica,
+// with no socket between. zstar's side uses the SDK's internal classes, because the public API has no way to run
+// replication alone.
 import { Callbacks, Decoder, Encoder, schema, t } from "@colyseus/schema";
 
 /** @typedef {import("./world.js").Entity} Entity */
 
 /**
  * @typedef {object} Side
- * @property {Entity[]} entities the server's
- * @property {() => Uint8Array} encode the changes since the last call
- * @property {(onChange?: () => void) => { decode(bytes: Uint8Array): void, entities(): Entity[] }} join
+ * @property {Entity[]} entities The server's entities, which the benchmark changes.
+ * @property {() => Uint8Array} encode Encodes the changes since the last call.
+ * @property {(onChange?: () => void) => { decode(bytes: Uint8Array): void, entities(): Entity[] }} join Makes a client.
  */
 
 const load = (/** @type {string} */ path) => import(new URL(`../../dist/${path}.js`, import.meta.url).href);
@@ -28,19 +30,19 @@ const { compileShape } = await load("sdk/state/shape");
 /** @type {typeof import("../../sdk/state/tracking/tracker.ts")} */
 const { Tracker } = await load("sdk/state/tracking/tracker");
 
-/** A server at 20 ticks a second sends a checksum this often. */
-const TICKS_A_SUM = 20;
+/** The number of ticks between checksums, for a server that runs 20 ticks a second. */
+const TICKS_PER_CHECKSUM = 20;
 
 /** @param {Entity[]} initial @param {"plain" | "float32" | "quantised"} kind @returns {Side} */
 export function zstar(initial, kind) {
-  const place = kind === "quantised" ? field.precision(0.01) : "f";
-  const entity = field.record({ x: place, y: place, z: place, heading: "f", hp: "i", name: "s" });
+  const coordinate = kind === "quantised" ? field.precision(0.01) : "f";
+  const entity = field.record({ x: coordinate, y: coordinate, z: coordinate, heading: "f", hp: "i", name: "s" });
   const state = { entities: new Map(initial.map((one, id) => [String(id), { ...one }])) };
   const tracker = new Tracker();
-  // Every change is logged for undoing, as in a tick.
+  // Record every change in the undo log, as a real server does during a tick.
   tracker.undo.isOpen = true;
   const root = tracker.trackRoot(state, compileShape(kind === "plain" ? {} : { entities: field.each(entity) }));
-  const feed = DeltaEncoder.shared(root);
+  const encoder = DeltaEncoder.shared(root);
   const writer = createWriter("binary", { preamble: false });
   let ticks = 0;
   const pack = (/** @type {import("zstar").Message[]} */ messages) => {
@@ -52,8 +54,8 @@ export function zstar(initial, kind) {
     entities: [...state.entities.values()],
     encode() {
       tracker.undo.forget(0);
-      const messages = feed.patch();
-      const sum = ++ticks % TICKS_A_SUM === 0 ? feed.nextSum() : undefined;
+      const messages = encoder.patch();
+      const sum = ++ticks % TICKS_PER_CHECKSUM === 0 ? encoder.nextSum() : undefined;
       if (sum !== undefined) messages.push(direct("stateSum", "iii", [sum.first, sum.last, sum.sum]));
       return pack(messages);
     },
@@ -70,7 +72,7 @@ export function zstar(initial, kind) {
           );
         }
       };
-      decode(pack([direct("stateReset", "", []), ...feed.snapshot(60_000)]));
+      decode(pack([direct("stateReset", "", []), ...encoder.snapshot(60_000)]));
       if (onChange !== undefined) client.onChange("entities.*.x", onChange);
       return { decode, entities: () => [.../** @type {typeof state} */ (client.receiver.state).entities.values()] };
     },
@@ -80,9 +82,9 @@ export function zstar(initial, kind) {
 /** @param {Entity[]} initial @param {"float32" | "quantised"} kind @returns {Side} */
 export function colyseus(initial, kind) {
   // 16 bits give a step of 0.01 over this range.
-  const place = () => (kind === "quantised" ? t.quantized({ min: -327, max: 327 }) : t.float32());
+  const coordinate = () => (kind === "quantised" ? t.quantized({ min: -327, max: 327 }) : t.float32());
   const Entity = schema(
-    { x: place(), y: place(), z: place(), heading: t.float32(), hp: t.uint8(), name: t.string() },
+    { x: coordinate(), y: coordinate(), z: coordinate(), heading: t.float32(), hp: t.uint8(), name: t.string() },
     "Entity",
   );
   const State = schema({ entities: t.map(Entity) }, "State");
@@ -93,15 +95,15 @@ export function colyseus(initial, kind) {
   encoder.discardChanges();
   return {
     entities: /** @type {Entity[]} */ ([...state.entities.values()]),
-    // It gives a view of its own buffer, and is not charged for a copy.
+    // Colyseus returns a view of its own buffer. The time to copy the bytes out is not counted against it.
     encode() {
       const bytes = encoder.encode();
       encoder.discardChanges();
       return bytes;
     },
     join(onChange) {
-      const copy = new State();
-      const decoder = new Decoder(copy);
+      const replica = new State();
+      const decoder = new Decoder(replica);
       if (onChange !== undefined) {
         const callbacks = Callbacks.get(decoder);
         callbacks.onAdd("entities", (entity) => callbacks.listen(entity, "x", onChange));
@@ -109,7 +111,7 @@ export function colyseus(initial, kind) {
       decoder.decode(encoder.encodeAll());
       return {
         decode: (bytes) => void decoder.decode(bytes),
-        entities: () => /** @type {Entity[]} */ ([...copy.entities.values()]),
+        entities: () => /** @type {Entity[]} */ ([...replica.entities.values()]),
       };
     },
   };

@@ -1,4 +1,5 @@
-// How long the slices of a budgeted loop take, through the public API.
+// Measures how well `room.sweep` keeps to its time budget. A sweep visits a large collection a slice at a time, one
+// slice in each tick. This uses only the public API.
 import assert from "node:assert/strict";
 
 /** @type {typeof import("zstar/testing")} */
@@ -17,7 +18,7 @@ export async function measureSweep() {
   const server = createTestServer({
     name: "sweep",
     onCreate(room) {
-      // Sweeps run in the order in which they began, so these two time the one between them.
+      // Sweeps run in the order in which they were started, so the first and the third can time the second.
       room.sweep([0], 1, () => {
         startedAt = performance.now();
       });
@@ -33,16 +34,19 @@ export async function measureSweep() {
   await server.close();
 
   const visits = new Set(Array.from(entities.values(), (entity) => entity.visits));
-  assert(Math.min(...visits) > 0 && Math.max(...visits) - Math.min(...visits) <= 1, "every entity is visited as often");
+  assert(
+    Math.min(...visits) > 0 && Math.max(...visits) - Math.min(...visits) <= 1,
+    "every entity must be visited equally often",
+  );
   const p99 = /** @type {number} */ (slices.toSorted((one, other) => one - other)[Math.floor(0.99 * slices.length)]);
-  const aRound = slices.length / Math.min(...visits);
+  const ticksPerPass = slices.length / Math.min(...visits);
   return [
     {
       id: "sweep-p99-slice",
       ours: p99,
       peer: BUDGET_MS,
       ratio: p99 / BUDGET_MS,
-      peerName: `its budget; ${aRound.toFixed(1)} ticks a round`,
+      peerName: `its budget; ${ticksPerPass.toFixed(1)} ticks a round`,
     },
   ];
 }

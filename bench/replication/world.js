@@ -1,7 +1,11 @@
-// The entities and their moves, which are the same for every side.
+// The entities of the replication benchmark and their moves, which are the same for both libraries.
 
+/** The number of entities that move in each tick. */
 export const MOVED = 100;
-/** The second half takes the first back, so that the moves and their patches can be played round and round. */
+/**
+ * The number of ticks in the recording. The second half undoes the first, so the moves and patches can be played in a
+ * loop.
+ */
 export const TICKS = 200;
 
 /** @typedef {{ x: number, y: number, z: number, heading: number, hp: number, name: string }} Entity */
@@ -34,11 +38,13 @@ export function makeWorld(count) {
 }
 
 /**
- * Each side gets its own copy of this function, so that none runs through call sites that another has made polymorphic.
+ * Compiles a fresh copy of `move`. Each library gets its own copy, so that the objects of one library do not make the
+ * property accesses polymorphic, and thus slower, for the other.
  *
  * @returns {(entities: Entity[], tick: Tick) => void}
  */
 export function makeMover() {
+  // The counter makes each copy's source text unique, so that V8 cannot reuse the compiled code.
   return /** @type {any} */ (new Function(`return ${move} // ${movers++}`))();
 }
 

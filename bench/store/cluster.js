@@ -1,4 +1,5 @@
-// What a room costs Redis as nodes are added, and how long a match stands still when its node dies.
+// Measures how many Redis commands a room's change costs as nodes are added, and how long a match is stalled when its
+// node dies.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -16,22 +17,30 @@ import { withFolder } from "./scratch.js";
 
 const MAIN = fileURLToPath(new URL("../../dist/client-cli/main.js", import.meta.url));
 const COUNTER = fileURLToPath(new URL("counter.js", import.meta.url));
-const ROOMS_A_NODE = 25;
+const ROOMS_PER_NODE = 25;
 const WINDOW_MS = 5000;
 const LEASE_MS = 2000;
 
-/** @param {ChildProcess} child @param {RegExp} pattern */
+/**
+ * Waits until a line of the child's output matches, and returns the match. Later output is discarded.
+ *
+ * @param {ChildProcess} child
+ * @param {RegExp} pattern
+ */
 async function waitForLine(child, pattern) {
   assert(child.stdout);
   for await (const line of createInterface({ input: child.stdout })) {
     const [found] = pattern.exec(line) ?? [];
-    if (found !== undefined) return child.stdout.resume() && found;
+    if (found !== undefined) {
+      child.stdout.resume();
+      return found;
+    }
   }
   throw new Error(`${child.spawnargs.join(" ")} did not start`);
 }
 
 /**
- * Lends a Redis that syncs each write, and nodes that are processes of `zstar serve`.
+ * Starts a Redis that syncs each write to disk, and `count` processes of `zstar serve`. Calls `use`, and then stops them.
  *
  * @template T
  * @param {string} game
@@ -56,7 +65,7 @@ function withCluster(game, count, use) {
         children.push(child);
         nodes.push({ child, url: await waitForLine(child, /zstar:\S+/) });
       }
-      // So that each has heard of all others.
+      // Wait until every node has learned of all the others.
       await setTimeout(LEASE_MS / 2);
       return await use(nodes, redis);
     } finally {
@@ -66,9 +75,14 @@ function withCluster(game, count, use) {
   });
 }
 
-/** Commands for each change of a room, with those inside scripts and all heartbeats. @param {Node[]} nodes @param {Redis} redis */
-async function commandsOfRoom(nodes, redis) {
-  const urls = nodes.flatMap(({ url }, at) => Array.from({ length: ROOMS_A_NODE }, (_, n) => `${url}room${at}-${n}`));
+/**
+ * Counts the Redis commands for each change of a room. The count includes commands inside scripts, and all heartbeats.
+ *
+ * @param {Node[]} nodes
+ * @param {Redis} redis
+ */
+async function commandsPerChange(nodes, redis) {
+  const urls = nodes.flatMap(({ url }, at) => Array.from({ length: ROOMS_PER_NODE }, (_, n) => `${url}room${at}-${n}`));
   /** @type {Awaited<ReturnType<typeof connect>>[]} */
   const clients = [];
   for (const url of urls) clients.push(await connect(url));
@@ -84,7 +98,13 @@ async function commandsOfRoom(nodes, redis) {
   return (after.commands - before.commands) / (after.ticks - before.ticks);
 }
 
-/** Milliseconds from SIGKILL until all four players have had an answer from their match. @param {Node[]} nodes @param {Redis} redis */
+/**
+ * Kills the node that owns a match, and returns the milliseconds until all four players get a reply from the match
+ * again.
+ *
+ * @param {Node[]} nodes
+ * @param {Redis} redis
+ */
 async function failover(nodes, redis) {
   const players = await Promise.all([0, 1, 2, 0].map((at) => matchmake(`${nodes[at]?.url}duel`)));
   await Promise.all(players.map((player) => player.ping()));
@@ -105,7 +125,7 @@ export async function measureCluster() {
   /** @type {import("../measure.js").Result[]} */
   const results = [];
   for (const count of [1, 2, 4]) {
-    const commands = await withCluster(COUNTER, count, commandsOfRoom);
+    const commands = await withCluster(COUNTER, count, commandsPerChange);
     results.push(summarise(`redis-commands-${count}`, "one node", [[commands, results[0]?.ours ?? commands]]));
   }
   const times = [];

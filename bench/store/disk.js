@@ -1,4 +1,4 @@
-// Durable transactions a second, against LMDB alone.
+// Measures durable transactions per second, and compares them with plain writes to LMDB.
 import assert from "node:assert/strict";
 import { open } from "lmdb";
 import { connect, defineGame, serve } from "../../dist/sdk/index.js";
@@ -13,9 +13,10 @@ const PEER = "LMDB alone";
 const messages = /** @type {const} */ ({ "bank.move": "", "bank.moved": "i" });
 const newState = () => ({ moves: 0, accounts: Array.from({ length: 10 }, () => ({ gold: 1000 })) });
 
-/** Changes three of the state's objects. @param {ReturnType<typeof newState>} state */
+/** Moves gold between two accounts, which changes three objects of the state. @param {ReturnType<typeof newState>} state */
 function move(state) {
-  const [from, to] = [state.accounts[state.moves % 10], state.accounts[(state.moves + 3) % 10]];
+  const from = state.accounts[state.moves % 10];
+  const to = state.accounts[(state.moves + 3) % 10];
   assert(from && to);
   from.gold--;
   to.gold++;
@@ -29,7 +30,12 @@ const game = defineGame({
   on: { "bank.move": (room, player) => player.send("bank.moved", move(room.state)) },
 });
 
-/** Each worker has one change on its way at a time. @param {(() => Promise<unknown>)[]} workers */
+/**
+ * Runs all workers concurrently for one round, and returns the changes per second. Each worker has one change in
+ * flight.
+ *
+ * @param {(() => Promise<unknown>)[]} workers
+ */
 async function rate(workers) {
   const start = performance.now();
   let count = 0;
@@ -46,12 +52,15 @@ async function measure(folder) {
   const options = { port: 0, udp: false, data: `${folder}/zstar`, log() {} };
   const server = await serve(game, options);
   const rooms = await Promise.all(NAMES.map((name) => server.open(name)));
-  const inside = rooms.map((room) => async () => room?.transaction(() => move(room.state)));
+  const transactions = rooms.map((room) => async () => room?.transaction(() => move(room.state)));
 
   const database = open({ path: `${folder}/bare`, overlappingSync: false });
   const bare = NAMES.map((name) => {
     const state = newState();
-    return () => database.put(name, move(state) && state);
+    return () => {
+      move(state);
+      return database.put(name, state);
+    };
   });
 
   /** @param {string} id @param {(() => Promise<unknown>)[]} workers */
@@ -61,7 +70,7 @@ async function measure(folder) {
     for (let round = 0; round <= ROUNDS; round++) rounds.push([await rate(workers), await rate(bare)]);
     return summarise(id, PEER, rounds.slice(1));
   };
-  const results = [await compare("durable-commit-rate", inside)];
+  const results = [await compare("durable-commit-rate", transactions)];
   const url = server.url.replace("zstar:", "zstar+bin:");
   const clients = await Promise.all(NAMES.map((name) => connect(url + name, { messages })));
   const players = clients.map((client) => () => {
@@ -70,12 +79,13 @@ async function measure(folder) {
   });
   results.push(await compare("durable-reply-rate", players));
 
+  // Check that every counted change was really stored, by opening the store again.
   const counts = rooms.map((room) => room?.state.moves);
   await Promise.all([...clients.map((client) => client.close()), database.close()]);
   await server.close();
-  const again = await serve(game, options);
-  assert.deepEqual(await Promise.all(NAMES.map(async (name) => (await again.open(name))?.state.moves)), counts);
-  await again.close();
+  const reopened = await serve(game, options);
+  assert.deepEqual(await Promise.all(NAMES.map(async (name) => (await reopened.open(name))?.state.moves)), counts);
+  await reopened.close();
   return results;
 }
 

@@ -2,7 +2,8 @@ import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
 /**
- * Lends a folder in the project, since the system's temporary one can be in memory, where a sync costs nothing.
+ * Calls `use` with a temporary folder, and removes the folder afterwards. The folder is inside the project, because the
+ * system's temporary folder can be in memory, where a sync costs nothing.
  *
  * @template T
  * @param {(folder: string) => Promise<T>} use

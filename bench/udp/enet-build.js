@@ -1,3 +1,4 @@
+// Compiles enet-driver.c for the UDP benchmark.
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
@@ -5,7 +6,10 @@ import { fileURLToPath } from "node:url";
 const FOLDER = fileURLToPath(new URL("../../.cache/enet/", import.meta.url));
 const SOURCE = fileURLToPath(new URL("enet-driver.c", import.meta.url));
 
-/** Debian's packages, unpacked here with lists of its own, so that it needs no root and changes nothing else. */
+/**
+ * A script that downloads Debian's ENet packages and unpacks them in FOLDER. It keeps its own package lists there, so
+ * it needs no root and changes nothing else on the machine.
+ */
 const FETCH = `mkdir -p lists/partial &&
   apt-get -qq -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD" update &&
   apt-get -qq -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD" download libenet-dev libenet7 &&
@@ -14,7 +18,10 @@ const FETCH = `mkdir -p lists/partial &&
 const succeeds = (/** @type {string} */ script) =>
   spawnSync("sh", ["-c", script, "sh", SOURCE], { cwd: FOLDER, stdio: ["ignore", 2, 2] }).status === 0;
 
-/** Returns the driver's path. It uses the system's ENet if there is one. */
+/**
+ * Builds the driver and returns its path. The build uses the system's ENet if that is installed, and otherwise
+ * downloads it.
+ */
 export function buildEnetDriver() {
   mkdirSync(FOLDER, { recursive: true });
   const isBuilt =

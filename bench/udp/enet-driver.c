@@ -1,6 +1,6 @@
 // ENet's side of the UDP benchmark: a server and a client in one process, so that both read one clock.
-// Arguments: how many messages, the milliseconds between them, and their size.
-// It prints the server's port, reads the relay's, and prints each message's delay in milliseconds.
+// Arguments: the number of messages, the milliseconds between them, and their size.
+// The program prints the server's port, reads the relay's port, and prints each message's delay in milliseconds.
 #include <enet/enet.h>
 #include <poll.h>
 #include <stdio.h>
@@ -22,7 +22,7 @@ static void require(int condition, const char *failure) {
   exit(1);
 }
 
-// ENet resends only while it is being serviced, so this waits a millisecond at most.
+// ENet resends only while it is being serviced, so this function waits for one millisecond at most.
 static void wait_for_packets(const ENetHost *server, const ENetHost *client) {
   struct pollfd sockets[] = {{server->socket, POLLIN, 0}, {client->socket, POLLIN, 0}};
   poll(sockets, 2, 1);
@@ -55,7 +55,7 @@ int main(int argc, char **argv) {
 
   char line[16];
   printf("%d\n", server->address.port);
-  require(fflush(stdout) == 0 && fgets(line, sizeof line, stdin) != NULL, "no relay's port came");
+  require(fflush(stdout) == 0 && fgets(line, sizeof line, stdin) != NULL, "could not read the relay's port");
   address.port = (enet_uint16)strtol(line, NULL, 10);
   ENetPeer *peer = enet_host_connect(client, &address, 1, 0);
 

@@ -8,14 +8,17 @@ import { connect, createMessage, defineGame, serve } from "../../dist/sdk/index.
 
 const [count = 0, period = 0, size = 0] = process.argv.slice(2).map(Number);
 
-/** The number, and bytes that bring the frame, with its name and signature, to the size that ENet gets to carry. */
+/**
+ * Makes a message with a sequence number and padding. The padding brings the whole frame, including its name and
+ * signature, to the size of the payload that ENet carries.
+ */
 const numbered = (/** @type {number} */ number, /** @type {number} */ padding) =>
   createMessage("b", "fb", number, new Uint8Array(padding));
 const frameBytes = (/** @type {number} */ padding) =>
   encode("binary", [numbered(0, padding)], { preamble: false }).length;
 let padding = 0;
 while (frameBytes(padding) < size) padding++;
-assert.equal(frameBytes(padding), size, "no frame has that size");
+assert.equal(frameBytes(padding), size, "no padding gives a frame of the requested size");
 
 /** @type {number[]} */
 const sentAt = [];

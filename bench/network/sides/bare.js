@@ -1,33 +1,39 @@
-// The limit: nothing is encoded. A message is 16 bytes, like a zstar frame, and holds only its row's place in the mix.
+// Plain WebSocket and TCP, which show the upper limit for any library because they encode nothing. A message has 16
+// bytes, like a zstar frame, and holds only the index of its row in the mix.
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { WebSocket, WebSocketServer } from "ws";
 import { makeRows } from "../../mix.js";
-import { gathering } from "../side.js";
+import { createBatcher } from "../side.js";
 
 /** @typedef {import("../side.js").Row} Row */
 
 const SIZE = 16;
 const ROWS = makeRows();
 /** @type {WeakMap<Row, number>} */
-const places = new WeakMap();
+const rowIndexes = new WeakMap();
 
 /** @param {Row[]} rows */
 function bytesOf(rows) {
   const bytes = Buffer.allocUnsafe(SIZE * rows.length).fill(0);
   for (const [at, row] of rows.entries()) {
-    if (!places.has(row))
-      places.set(
+    if (!rowIndexes.has(row))
+      rowIndexes.set(
         row,
         ROWS.findIndex((own) => own.every((value, index) => value === row[index])),
       );
-    bytes.writeUint16BE(places.get(row) ?? 0, SIZE * at);
+    bytes.writeUint16BE(rowIndexes.get(row) ?? 0, SIZE * at);
   }
   return bytes;
 }
 
-/** @param {(row: Row) => void} onRow @returns {(chunk: Buffer) => void} */
-function reading(onRow) {
+/**
+ * Makes a function that splits incoming bytes into messages, and calls `onRow` for each.
+ *
+ * @param {(row: Row) => void} onRow
+ * @returns {(chunk: Buffer) => void}
+ */
+function createRowReader(onRow) {
   let rest = Buffer.alloc(0);
   return (chunk) => {
     const bytes = rest.length === 0 ? chunk : Buffer.concat([rest, chunk]);
@@ -56,10 +62,10 @@ export const webSocket = (isBatched) => ({
   },
 
   async join(port, onRow) {
-    const socket = new WebSocket(`ws://127.0.0.1:${port}`).on("message", reading(onRow));
+    const socket = new WebSocket(`ws://127.0.0.1:${port}`).on("message", createRowReader(onRow));
     await once(socket, "open");
     const send = (/** @type {Row[]} */ rows) => socket.send(bytesOf(rows));
-    return { send: isBatched ? gathering(send) : (row) => send([row]), close: () => socket.close() };
+    return { send: isBatched ? createBatcher(send) : (row) => send([row]), close: () => socket.close() };
   },
 });
 
@@ -82,8 +88,11 @@ export const tcp = {
   },
 
   async join(port, onRow) {
-    const socket = connect({ port, host: "127.0.0.1", noDelay: true }).on("data", reading(onRow));
+    const socket = connect({ port, host: "127.0.0.1", noDelay: true }).on("data", createRowReader(onRow));
     await once(socket, "connect");
-    return { send: gathering((/** @type {Row[]} */ rows) => socket.write(bytesOf(rows))), close: () => socket.end() };
+    return {
+      send: createBatcher((/** @type {Row[]} */ rows) => socket.write(bytesOf(rows))),
+      close: () => socket.end(),
+    };
   },
 };

@@ -1,4 +1,5 @@
-// Message types are numbers and payloads are arrays, which is its smallest form. The room has no state to patch.
+// Colyseus in the network benchmark. Message types are numbers and payloads are arrays, which is the smallest form that
+// Colyseus has. The room has no state, so no patches are sent.
 import { CHAT, CONTROL, OBJECT } from "../../mix.js";
 import { ARRAY } from "../side.js";
 

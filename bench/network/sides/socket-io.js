@@ -1,4 +1,5 @@
-// WebSocket only, with no long polling first and no compression, as its page on performance advises.
+// Socket.IO in the network benchmark. It uses WebSocket only, with no long polling first and no compression, as
+// Socket.IO's page on performance advises.
 import { once } from "node:events";
 import { createServer } from "node:http";
 

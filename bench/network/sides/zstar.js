@@ -1,10 +1,14 @@
-// With its defaults: every value is checked, each handler is a transaction, and a player can resume.
+// zstar in the network benchmark, with its default settings: every value is validated, each handler runs in a
+// transaction, and a player can resume.
 import { CHAT, CONTROL, OBJECT } from "../../mix.js";
 
 /** @type {typeof import("zstar")} */
 const { connect, defineGame, serve } = await import(new URL("../../../dist/sdk/index.js", import.meta.url).href);
 
-/** Only a server can send `object`, and only a client `control`, so the other way they are the game's own. */
+/**
+ * Only a server may send `object`, and only a client may send `control`. The game declares copies for the other
+ * direction.
+ */
 const messages = /** @type {const} */ ({ "mix.object": "ii[3f", "mix.control": "ii" });
 
 /** @type {import("../side.js").Side} */
@@ -36,8 +40,8 @@ export const side = {
   async join(port, onRow) {
     const client = await connect(`ws://127.0.0.1:${port}/`, { messages, encoding: "binary" });
     client.onMessage(({ name, values }) => {
-      const [first, second, place] = /** @type {any[]} */ (values);
-      if (place !== undefined) onRow([OBJECT, first, second, place[0], place[1], place[2]]);
+      const [first, second, position] = /** @type {any[]} */ (values);
+      if (position !== undefined) onRow([OBJECT, first, second, position[0], position[1], position[2]]);
       else onRow([name === "chatMSG" ? CHAT : CONTROL, first, second]);
     });
     return {
