@@ -29,8 +29,12 @@ export function zonesAt<Own extends Zone>(zones: Iterable<Own>, place: Vector): 
  *
  * @example
  * ```ts
+ * const zones: (Zone & { name: string })[] = [{ name: "cellar", min: [0, -3, 0], max: [5, 0, 5] }];
+ * let previous = zoneAt(zones, avatar.position);
+ * // In each tick:
  * const zone = zoneAt(zones, avatar.position, previous);
  * if (zone !== undefined && zone !== previous) player.chat(`You enter the ${zone.name}.`);
+ * previous = zone;
  * ```
  */
 export function zoneAt<Own extends Zone>(zones: Iterable<Own>, place: Vector, before?: Own): Own | undefined {

@@ -44,9 +44,8 @@ export interface Audience<Messages extends Declarations = NoMessages> extends Se
    * @throws A `TypeError` with the code `invalid-argument` if the message has no key, and whatever `send` throws.
    * @example
    * ```ts
-   * onTick(room) {
-   *   room.sendIfChanged("hudText", 1, `${room.players.size} players`, [0.5, 0.05], 0.05);
-   * }
+   * // In each tick:
+   * room.sendIfChanged("hudText", 1, `${room.players.size} players`, [0.5, 0.05], 0.05);
    * ```
    */
   sendIfChanged<Name extends SendableName<Messages, "server">>(name: Name, ...values: InputsOf<Messages, Name>): void;
