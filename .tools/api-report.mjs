@@ -1,4 +1,5 @@
-// What users can rely on, as text that shows every change in a diff: each entry point's types, and the command line.
+// Writes the public interface as text, so that any change to it shows in a diff: the types of each entry point, and the
+// command line. generate.mjs saves these reports in .ci/api/. They are made from the build in dist/.
 import { mkdirSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { CompilerState, Extractor, ExtractorConfig } from "@microsoft/api-extractor";
@@ -6,7 +7,12 @@ import { CompilerState, Extractor, ExtractorConfig } from "@microsoft/api-extrac
 const root = fileURLToPath(new URL("..", import.meta.url));
 const scratch = `${root}.cache/api-report`;
 
-/** @param {string} name @param {string} types */
+/**
+ * Makes API Extractor's configuration for the entry point whose declaration file is `types`.
+ *
+ * @param {string} name
+ * @param {string} types
+ */
 function configure(name, types) {
   return ExtractorConfig.prepare({
     configObjectFullPath: undefined,
@@ -31,7 +37,11 @@ function configure(name, types) {
   });
 }
 
-/** @returns {[name: string, text: string][]} */
+/**
+ * Returns one report for each entry point in package.json, and one for the types that are used but not exported.
+ *
+ * @returns {[name: string, text: string][]}
+ */
 export function entryPointReports() {
   /** @type {Record<string, string | { types: string }>} */
   const exports = JSON.parse(readFileSync(`${root}package.json`, "utf8")).exports;
@@ -51,7 +61,10 @@ export function entryPointReports() {
     Extractor.invoke(config, {
       compilerState,
       localBuild: true,
-      messageCallback: (message) => Object.assign(message, { handled: message.logLevel !== "error" }),
+      messageCallback(message) {
+        // API Extractor prints only the messages that are not marked as handled.
+        message.handled = message.logLevel !== "error";
+      },
     });
     const report = readFileSync(`${scratch}/${file}.api.md`, "utf8");
     const declarations = report
@@ -63,30 +76,33 @@ export function entryPointReports() {
 }
 
 /**
- * Each declaration stands once, where it is first exported. Those that exports only refer to go to a file of their own.
+ * Keeps each declaration only in the first report that exports it. Later reports re-export it by name. Declarations
+ * that exports refer to, but that are not exported themselves, go into a separate report.
+ *
  * @param {{ name: string, file: string, declarations: string[] }[]} reports
  * @returns {[name: string, text: string][]}
  */
 function withoutRepeats(reports) {
   const isExported = (/** @type {string} */ text) => /^export /m.test(text);
-  const bare = (/** @type {string} */ text) => text.replace(/^export (?!\{)|\n?^export \{.*|^ *\/\/.*\n/gm, "");
+  const normalise = (/** @type {string} */ text) => text.replace(/^export (?!\{)|\n?^export \{.*|^ *\/\/.*\n/gm, "");
   /** @type {Map<string, string>} */
-  const homes = new Map();
+  const firstExporters = new Map();
   /** @type {[string, string][]} */
   const files = reports.map(({ name, file, declarations }) => {
     const own = declarations.filter(isExported).map((text) => {
-      const home = homes.get(bare(text));
-      if (home !== undefined)
-        return `export { ${/^(?:\w+ )+?(\w+)(?:[<(:]| [{=ei])/.exec(bare(text))?.[1]} } from "${home}";`;
-      homes.set(bare(text), name);
+      const firstExporter = firstExporters.get(normalise(text));
+      if (firstExporter !== undefined)
+        return `export { ${/^(?:\w+ )+?(\w+)(?:[<(:]| [{=ei])/.exec(normalise(text))?.[1]} } from "${firstExporter}";`;
+      firstExporters.set(normalise(text), name);
       return text;
     });
     return [file, `// ${name}\n\n${own.join("\n\n")}\n`];
   });
-  const all = new Set(reports.flatMap(({ declarations }) => declarations.map(bare)));
-  return [...files, ["unexported", `${[...all].filter((text) => !homes.has(text)).join("\n\n")}\n`]];
+  const all = new Set(reports.flatMap(({ declarations }) => declarations.map(normalise)));
+  return [...files, ["unexported", `${[...all].filter((text) => !firstExporters.has(text)).join("\n\n")}\n`]];
 }
 
+/** Returns a report of every subcommand with its arguments and flags. Help texts are left out. */
 export async function commandLineReport() {
   /** @type {typeof import("../client-cli/commands.ts")} */
   const { createProgram } = await import(new URL("../dist/client-cli/commands.js", import.meta.url).href);

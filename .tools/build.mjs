@@ -1,4 +1,5 @@
-// Compiles the package into dist/, unless that is up to date: npm also runs this before every `npx zstar` in a clone.
+// Compiles the package into dist/. It does nothing if dist/ is up to date, which matters because npm runs this script
+// before every `npx zstar` in a clone.
 import { spawnSync } from "node:child_process";
 import { chmodSync, copyFileSync, readdirSync, rmSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -10,17 +11,14 @@ const COMMAND = "dist/client-cli/main.js";
 const DATA_FILES = ["servers/walk/barkeeper.xml"];
 const CONFIG = ".tools/tsconfig.build.json";
 
-// Folders count too, since that is where a deleted file shows.
+// Folders are included, because deleting a file changes only its folder's modification time.
 const sources = ["spec/grammar", "protocol", "sdk", "conformance", "servers", "client-cli"]
   .flatMap((folder) => [folder, ...readdirSync(folder, { recursive: true }).map((file) => `${folder}/${file}`)])
   .filter((path) => /^[^.]*$|(?<!\.test|\.fixture)\.(ts|js|peggy|html|css)$/.test(path));
 const builtAt = statSync(COMMAND, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
-if (
-  [...sources, ...DATA_FILES, CONFIG, ".tools/bundle.mjs", "tsconfig.json", "package-lock.json"].some(
-    (path) => statSync(path).mtimeMs > builtAt,
-  )
-) {
+const inputs = [...sources, ...DATA_FILES, CONFIG, ".tools/bundle.mjs", "tsconfig.json", "package-lock.json"];
+if (inputs.some((path) => statSync(path).mtimeMs > builtAt)) {
   await import("./parsers.mjs");
   rmSync("dist", { recursive: true, force: true });
   const compiler = createRequire(import.meta.url).resolve("typescript/bin/tsc");
@@ -28,7 +26,7 @@ if (
   if (status !== 0) process.exit(1);
   for (const path of DATA_FILES) copyFileSync(path, `dist/${path}`);
   await import("./bundle.mjs").catch((error) => {
-    // Or the next run would take the build for whole.
+    // The command's file marks the time of the build. Remove it, or the next run would take this build as complete.
     rmSync(COMMAND);
     throw error;
   });

@@ -1,4 +1,5 @@
-// Bundles what uses three.js or QuickJS, so that users need not install them.
+// The last step of build.mjs. It bundles the code that uses three.js or QuickJS, so that users need not install those
+// packages, and collects the licences of everything that is bundled.
 import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { build } from "esbuild";
@@ -14,9 +15,9 @@ const split = /** @type {const} */ ({ ...common, format: "esm", splitting: true 
 
 const forNode = /** @type {const} */ ({
   platform: "node",
-  // The loaders' warnings would be written over the picture.
+  // Warnings from three.js's loaders would be printed over the picture in the terminal.
   drop: /** @type {["console"]} */ (["console"]),
-  // pngjs asks for Node's modules in the old way.
+  // pngjs loads Node's modules with `require`, which an ES module does not have.
   banner: {
     js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
   },
@@ -33,9 +34,10 @@ const sandbox = /** @type {const} */ ({
   define: { SANDBOX_MODULE: JSON.stringify(sandboxEntry.outputFiles[0]?.text) },
 });
 
+// Remove the compiler's output for the modules that the bundles replace.
 rmSync("dist/sdk/viewer/render", { recursive: true });
 for (const name of ["sandbox-entry", "sandbox"])
-  for (const ending of ["js", "d.ts"]) rmSync(`dist/sdk/viewer/script/${name}.${ending}`);
+  for (const extension of ["js", "d.ts"]) rmSync(`dist/sdk/viewer/script/${name}.${extension}`);
 const results = await Promise.all([
   build({
     ...split,
@@ -56,7 +58,7 @@ const results = await Promise.all([
     entryPoints: ["sdk/viewer/render/software/software-renderer.ts", "sdk/viewer/render/read-file.ts"],
     outdir: "dist/sdk/viewer/render",
   }),
-  // On its own, so that it needs nothing of Node.js.
+  // The terrain gets a bundle of its own, without the banner for Node.js, so that it also runs in a browser.
   build({ ...common, format: "esm", entryPoints: ["sdk/walk/terrain.ts"], outdir: "dist/sdk/walk" }),
 ]);
 copyFileSync("sdk/viewer/browser/index.html", "dist/viewer/index.html");

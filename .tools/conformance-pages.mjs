@@ -1,4 +1,5 @@
-// The generated pages about conformance. They need the build.
+// Produces two pages of docs/reference/ for generate.mjs: the table of reference servers, and the table of which
+// conformance cases cover which requirements. Both are made from the build in dist/.
 import { readFileSync } from "node:fs";
 
 /**
@@ -19,7 +20,10 @@ export async function serversPage() {
     `[${folder}](../../servers/${folder}/README.md)`,
     language,
     shows,
-    ...VARIANTS.map(({ name }) => (variants === undefined ? "hosted" : variants.includes(name) ? "passes" : "")),
+    ...VARIANTS.map(({ name }) => {
+      if (variants === undefined) return "hosted";
+      return variants.includes(name) ? "passes" : "";
+    }),
   ]);
   const warnings = servers.flatMap(({ folder, warnings = {} }) =>
     Object.entries(warnings).map(([id, why]) => `- ${folder} gets a warning in \`${id}\`. ${why}.\n`),
@@ -55,8 +59,8 @@ export async function coveragePage() {
     .map(({ id, level, chapter }) => {
       const cites = (/** @type {{ requirements: readonly string[] }} */ one) => one.requirements.includes(id);
       const ids = [...new Set(scripts.filter(cites).map((one) => `\`${one.id}\``))];
-      const amount = vectors.filter(cites).length;
-      const cases = [...ids, ...(amount > 0 ? [`${amount} for a codec`] : [])].join(", ");
+      const vectorCount = vectors.filter(cites).length;
+      const cases = [...ids, ...(vectorCount > 0 ? [`${vectorCount} for a codec`] : [])].join(", ");
       return [`[${id}](../../${chapter})`, level, cases || UNOBSERVABLE[id] || ""];
     });
   const count = (/** @type {string} */ level) => {

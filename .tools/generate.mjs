@@ -1,4 +1,5 @@
-// Writes the files that are derived from others. With --check it only reports those that are out of date.
+// `npm run generate` writes the files that are derived from others: the message catalogue as code and as a page, the
+// conformance pages, and the API reports. With --check, it only reports the files that are out of date.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { commandLineReport, entryPointReports } from "./api-report.mjs";
 import { coveragePage, serversPage } from "./conformance-pages.mjs";
@@ -14,7 +15,11 @@ const root = new URL("..", import.meta.url);
 /** @type {Entry[]} */
 const entries = JSON.parse(readFileSync(new URL("spec/catalogue.json", root), "utf8")).messages;
 
-/** @param {Entry} entry */
+/**
+ * Returns the source code of a message's entry in the `catalogue` array.
+ *
+ * @param {Entry} entry
+ */
 function tableRow({ name, signature, code, direction, required, fields, key }) {
   const idItem = fields.findIndex((field) => field.name === key?.id);
   const rule = key && { family: key.family, ...(idItem < 0 ? { id: key.id } : { idItem }), aspect: key.aspect };
@@ -22,18 +27,24 @@ function tableRow({ name, signature, code, direction, required, fields, key }) {
   return `  ${JSON.stringify({ name, signature, code, direction, defaults, key: rule })},`;
 }
 
-/** @param {Field} field */
+/**
+ * Returns the TypeScript type of a field. The field's `type` is a signature item, such as `i`, `[3f` or `[*s`.
+ *
+ * @param {Field} field
+ */
 function fieldType({ type }) {
   const scalar = type.endsWith("s") ? "string" : "number";
   if (type.length === 1) return scalar;
-  return type[1] === "*"
-    ? `${scalar}[]`
-    : `[${Array(Number(type.slice(1, -1)))
-        .fill(scalar)
-        .join(", ")}]`;
+  if (type[1] === "*") return `${scalar}[]`;
+  const length = Number(type.slice(1, -1));
+  return `[${Array(length).fill(scalar).join(", ")}]`;
 }
 
-/** @param {Entry} entry */
+/**
+ * Returns the source code of a message's member in the `CoreMessages` interface.
+ *
+ * @param {Entry} entry
+ */
 function typeMember({ name, description, direction, signature, required, fields }) {
   const values = fields.map((field) => `${field.name}: ${fieldType(field)}`);
   const inputs = fields.map(
@@ -67,7 +78,11 @@ function describeKey(key) {
   return key.aspect === null ? `removes ${key.family} ${id}` : `key: ${key.family}, ${id}, ${key.aspect}`;
 }
 
-/** @param {Entry} entry */
+/**
+ * Returns a message's section of spec/catalogue.md.
+ *
+ * @param {Entry} entry
+ */
 function section({ name, signature, code, direction, description, fields, key }) {
   const facts = [
     signature === null ? "Any signature" : `Signature \`${signature}\``,
@@ -109,7 +124,12 @@ ${groups.map((group) => `| ${group} | ${members(group).map(link).join(", ")} |`)
 ${groups.map((group) => `## ${group}\n\n${members(group).map(section).join("\n")}`).join("\n")}`;
 }
 
-/** @param {string} path @param {string} text */
+/**
+ * Writes a generated file if its text has changed. With --check, reports the file instead.
+ *
+ * @param {string} path
+ * @param {string} text
+ */
 function emit(path, text) {
   const file = new URL(path, root);
   const isCurrent = existsSync(file) && readFileSync(file, "utf8") === text;
@@ -121,7 +141,7 @@ function emit(path, text) {
 
 emit("protocol/catalogue-data.ts", catalogueModule());
 emit("spec/catalogue.md", cataloguePage());
-// Only now, since the build holds the catalogue.
+// The remaining files are made from the build, which must include the catalogue that was just written.
 if (!process.argv.includes("--check")) await import("./build.mjs");
 emit("docs/reference/reference-servers.md", await serversPage());
 emit("docs/reference/coverage.md", await coveragePage());

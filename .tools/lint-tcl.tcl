@@ -8,7 +8,7 @@ package require Tcl 8.6
 
 set maxColumns 120
 set problems 0
-set scripts {} ;# each is a place, a namespace, parameters and a body
+set scripts {} ;# The scripts to compile, as a flat list of place, namespace, parameters and body.
 set sandbox [interp create]
 
 proc report {place problem} {
@@ -20,7 +20,7 @@ proc firstLine {text} {
     lindex [split [string trim $text] \n] 0
 }
 
-# Splits a script into its commands, each after the number of its line. Commands that share a line stay together.
+# Splits a script into a flat list of line numbers and commands. Commands that share a line stay together.
 proc commands {file script number} {
     set commands {}
     set command ""
@@ -41,7 +41,7 @@ proc commands {file script number} {
     return $commands
 }
 
-# Defines a script's procedures and imports in the sandbox, and collects what there is to compile.
+# Defines a script's procedures and imports in the sandbox, and adds the code to compile to `scripts`.
 proc declare {file script number namespace} {
     foreach {line command} [commands $file $script $number] {
         set words [expr {[string is list $command] ? $command : ""}]

@@ -1,4 +1,5 @@
-// Generates the conformance runner's judges from spec/grammar/, so that Peggy is no dependency of the package.
+// Generates parsers from the standard's grammars in spec/grammar/. The conformance runner uses them to judge what an
+// implementation sends. They are generated at build time, so that Peggy is not a dependency of the package.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import peggy from "peggy";
 

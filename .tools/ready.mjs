@@ -7,7 +7,7 @@ process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
 const installedAt = statSync("node_modules/.package-lock.json", { throwIfNoEntry: false })?.mtimeMs ?? 0;
 if (statSync("package-lock.json").mtimeMs > installedAt || !existsSync("node_modules/typescript")) {
-  // Its output goes to standard error, so that a server's first line stays the first.
+  // npm's output goes to standard error, so that `listening on URL` stays the first line that `npm start` prints.
   const { status } = spawnSync("npm ci --include=dev --ignore-scripts", { shell: true, stdio: ["ignore", 2, 2] });
   if (status !== 0) process.exit(1);
 }

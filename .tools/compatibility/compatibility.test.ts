@@ -1,4 +1,5 @@
-// What each release has sent and stored, against today's code.
+// Checks that the current code still understands what each release sent and stored. The folders beside this file, one
+// for each release, hold the fixtures that record.mjs has recorded.
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
@@ -7,6 +8,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { zstar } from "../../client-cli/cli.fixture.ts";
 import { readPacket, writePacket } from "../../protocol/index.ts";
 import { openClient } from "../../sdk/client/connect.ts";
+import type { CarrierEvents } from "../../sdk/connection/carriers/carrier.ts";
 import { CLIENT_LIMITS } from "../../sdk/core/limits.ts";
 import { parseUrl } from "../../sdk/core/url.ts";
 import { replay } from "../../sdk/index.ts";
@@ -34,7 +36,7 @@ function expectPlayed(state) {
   expect(state.loop.self).toBe(state.loop);
 }
 
-/** The pieces of one side's stream. */
+/** Returns the bytes that one side sent, as pieces of its stream. Datagrams are reassembled into one piece. */
 function piecesOf(units, side, carrier) {
   const own = units.filter(({ from }) => from === side).map(({ bytes }) => bytes);
   if (carrier !== "datagram") return own;
@@ -44,12 +46,12 @@ function piecesOf(units, side, carrier) {
   return [stream.subarray(0, Math.max(...chunks.map(({ offset, bytes }) => offset + bytes.length)))];
 }
 
-/** Gives today's client a server's bytes, and checks what it makes of them. */
+/** Feeds a server's bytes to the current client, and checks the messages, the scene and the state that result. */
 async function expectUnderstood(pieces, url, encoding) {
   const ignore = () => true;
-  const feed = async (_target, _options, onOpen) => {
-    const events = {};
-    const close = () => queueMicrotask(() => events.given.onClose());
+  const fakeDial = async (_target, _options, onOpen) => {
+    let events: CarrierEvents;
+    const close = () => queueMicrotask(() => events.onClose());
     const carrier = {
       packets: url.startsWith("ws"),
       write: ignore,
@@ -58,16 +60,21 @@ async function expectUnderstood(pieces, url, encoding) {
       end: close,
       destroy: close,
     };
-    onOpen({ ...carrier, listen: (given) => Object.assign(events, { given }) });
-    for (const piece of pieces) events.given.onData(piece);
-    events.given.onEnd();
+    onOpen({
+      ...carrier,
+      listen(given) {
+        events = given;
+      },
+    });
+    for (const piece of pieces) events.onData(piece);
+    events.onEnd();
   };
-  const client = await openClient(feed, url, { messages, encoding });
-  const heard = [];
-  client.onMessage(({ name, values }) => heard.push([name, ...values]));
-  client.onFault((fault) => heard.push(["fault", fault]));
+  const client = await openClient(fakeDial, url, { messages, encoding });
+  const received = [];
+  client.onMessage(({ name, values }) => received.push([name, ...values]));
+  client.onFault((fault) => received.push(["fault", fault]));
   await client.closed;
-  expect(heard.filter(([name]) => /^(keep|chat|fault|error)/.test(name))).toEqual([
+  expect(received.filter(([name]) => /^(keep|chat|fault|error)/.test(name))).toEqual([
     ["keep.all", ...VALUES],
     ["keep.kept", 1],
     ["chatMSG", "ada: hi", 0],
@@ -77,11 +84,14 @@ async function expectUnderstood(pieces, url, encoding) {
   expect(client.state.secret).toBeUndefined();
 }
 
-async function expectWhole(server) {
+async function expectRestored(server) {
   const room = await server.open("main");
   expectPlayed(room.state);
   const [ada] = room.players;
-  expect([room.state.secret, ada.name, ada.away, ada.data]).toEqual(["hush", "ada", true, { gold: VALUES[1] }]);
+  expect(room.state.secret).toBe("hush");
+  expect(ada.name).toBe("ada");
+  expect(ada.away).toBe(true);
+  expect(ada.data).toEqual({ gold: VALUES[1] });
   expect([...ada.channels].map(({ name }) => name)).toEqual(["crew"]);
   await expect.poll(() => room.state.harvested).toBe("wheat");
   const bob = await joinAt(server.url, { messages });
@@ -104,7 +114,7 @@ describe.each(RELEASES)("release %s", (release) => {
     writeFileSync(join(folder, "data.mdb"), gunzipSync(readFileSync(pathOf(`${name}.mdb.gz`))));
     return folder;
   };
-  /** The stored task is then due, however new the release. */
+  /** Moves the clock a day ahead, so that the stored task is due even if the fixture was recorded moments ago. */
   const skipADay = () => {
     const { now } = Date;
     vi.spyOn(Date, "now").mockImplementation(() => now() + 86_400_000);
@@ -149,7 +159,7 @@ describe.each(RELEASES)("release %s", (release) => {
 
   test("its store opens whole", async () => {
     skipADay();
-    await expectWhole(await start(game, { data: unpack("store") }));
+    await expectRestored(await start(game, { data: unpack("store") }));
   });
 
   test.skipIf(!redisServer)("its keys in Redis open whole", async () => {
@@ -158,7 +168,7 @@ describe.each(RELEASES)("release %s", (release) => {
     for (const line of linesOf("redis.jsonl")) await redis.call(...JSON.parse(line));
     redis.disconnect();
     skipADay();
-    await expectWhole(await start(game, { redis: url, cluster: { leaseMs: 20_000 } }));
+    await expectRestored(await start(game, { redis: url, cluster: { leaseMs: 20_000 } }));
   });
 
   test("its MUD has its character and its world", async () => {

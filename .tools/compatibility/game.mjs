@@ -1,4 +1,5 @@
-// The game that the fixtures were recorded with. It is also a program written against the first release, so leave it as it is.
+// The game that the fixtures were recorded with. Do not change its code: it also checks that a program written against
+// the first release still compiles and runs.
 import { defineGame, field } from "zstar";
 
 export const messages = /** @type {const} */ ({ "keep.all": "ilfdsb[2f[*s", "keep.kept": "i" });
@@ -59,7 +60,7 @@ export const game = defineGame({
 });
 
 /**
- * What the recorded player did.
+ * Performs the actions of the player in the recordings.
  * @param {import("zstar").Client<unknown, Messages>} client
  */
 export async function play(client) {

@@ -1,4 +1,5 @@
-// Records this release's wire and stores in a folder named for its version: node .tools/compatibility/record.mjs
+// Records the fixtures for compatibility.test.ts: this release's traffic on every variant, a capture file, and its
+// stores. They go into a folder named after the version. Usage: node .tools/compatibility/record.mjs
 import { execFileSync, spawn } from "node:child_process";
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
@@ -13,41 +14,46 @@ import { WebSocket, WebSocketServer } from "ws";
 import { connect, record, serve } from "zstar";
 import { game, messages, play } from "./game.mjs";
 
-/** @typedef {(from: "client" | "server", bytes: Buffer) => void} Note */
+/** @typedef {(from: "client" | "server", bytes: Buffer) => void} OnBytes */
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
 const folder = `${root}.tools/compatibility/${JSON.parse(readFileSync(`${root}package.json`, "utf8")).version}`;
 const scratch = mkdtempSync(`${tmpdir()}/zstar-`);
 const HOST = "127.0.0.1";
 
-/** Each stands before a port, and gives something that listens. */
+/**
+ * For each carrier, a function that starts a relay to the server's port. The relay reports all that passes to
+ * `onBytes`.
+ */
 const TAPS = {
-  stream: (/** @type {number} */ port, /** @type {Note} */ note) =>
-    createServer((near) => {
-      const far = connectTcp(port, HOST).on("data", (bytes) => note("server", bytes));
-      near.on("data", (bytes) => note("client", bytes));
-      near.pipe(far).pipe(near);
+  stream: (/** @type {number} */ port, /** @type {OnBytes} */ onBytes) =>
+    createServer((clientSide) => {
+      const serverSide = connectTcp(port, HOST).on("data", (bytes) => onBytes("server", bytes));
+      clientSide.on("data", (bytes) => onBytes("client", bytes));
+      clientSide.pipe(serverSide).pipe(clientSide);
     }).listen(0, HOST),
-  datagram(/** @type {number} */ port, /** @type {Note} */ note) {
+  datagram(/** @type {number} */ port, /** @type {OnBytes} */ onBytes) {
     let clientPort = 0;
     const socket = createSocket("udp4", (bytes, from) => {
       if (from.port !== port) clientPort = from.port;
-      note(from.port === port ? "server" : "client", bytes);
+      onBytes(from.port === port ? "server" : "client", bytes);
       socket.send(bytes, from.port === port ? clientPort : port, HOST);
     });
     return socket.bind(0, HOST);
   },
-  websocket: (/** @type {number} */ port, /** @type {Note} */ note) =>
-    new WebSocketServer({ port: 0, host: HOST }).on("connection", (near) => {
-      const far = new WebSocket(`ws://${HOST}:${port}/`, near.protocol).on("open", () => near.resume());
-      near.pause();
+  websocket: (/** @type {number} */ port, /** @type {OnBytes} */ onBytes) =>
+    new WebSocketServer({ port: 0, host: HOST }).on("connection", (clientSide) => {
+      const serverSide = new WebSocket(`ws://${HOST}:${port}/`, clientSide.protocol).on("open", () =>
+        clientSide.resume(),
+      );
+      clientSide.pause();
       for (const [from, to, side] of /** @type {const} */ ([
-        [near, far, "client"],
-        [far, near, "server"],
+        [clientSide, serverSide, "client"],
+        [serverSide, clientSide, "server"],
       ])) {
         from.on("close", () => to.close());
         from.on("message", (bytes, binary) => {
-          note(side, /** @type {Buffer} */ (bytes));
+          onBytes(side, /** @type {Buffer} */ (bytes));
           to.send(bytes, { binary });
         });
       }
@@ -55,7 +61,7 @@ const TAPS = {
 };
 
 /** @param {"text" | "binary"} encoding @param {keyof typeof TAPS} carrier */
-async function recordWire(encoding, carrier) {
+async function recordTraffic(encoding, carrier) {
   const server = await serve(game, { port: 0 });
   /** @type {string[]} */
   const lines = [];
@@ -70,8 +76,13 @@ async function recordWire(encoding, carrier) {
   writeFileSync(`${folder}/${encoding}-${carrier}.txt`, lines.join(""));
 }
 
-/** The store is taken as a crash would leave it, with the player in its room. @param {import("zstar").ServeOptions} options */
-async function playOn(options) {
+/**
+ * Plays on a new server and closes nothing, so that the store is as a crash would leave it, with the player in the
+ * room.
+ *
+ * @param {import("zstar").ServeOptions} options
+ */
+async function playAndLeaveRunning(options) {
   const server = await serve(game, { port: 0, ...options });
   await play(await connect(server.url, { name: "ada", messages }));
 }
@@ -81,11 +92,11 @@ async function recordRedis() {
   const child = spawn("redis-server", ["--port", "0", "--unixsocket", path, "--save", "", "--dir", scratch]);
   process.on("exit", () => child.kill());
   for await (const line of createInterface({ input: child.stdout })) if (/ready to accept/i.test(line)) break;
-  const door = createServer((near) => near.pipe(connectTcp(path)).pipe(near)).listen(0, HOST);
-  await once(door, "listening");
+  const tcpRelay = createServer((clientSide) => clientSide.pipe(connectTcp(path)).pipe(clientSide)).listen(0, HOST);
+  await once(tcpRelay, "listening");
   const redis = new Redis(path);
-  const { port } = /** @type {import("node:net").AddressInfo} */ (door.address());
-  await playOn({ redis: `redis://${HOST}:${port}`, log() {} });
+  const { port } = /** @type {import("node:net").AddressInfo} */ (tcpRelay.address());
+  await playAndLeaveRunning({ redis: `redis://${HOST}:${port}`, log() {} });
   const commands = [];
   for (const key of (await redis.keys("*")).sort()) {
     const type = await redis.type(key);
@@ -107,19 +118,20 @@ async function recordCapture() {
 }
 
 /** @param {string} name */
-const keepStore = (name) =>
+const saveStore = (name) =>
   writeFileSync(`${folder}/${name}.mdb.gz`, gzipSync(readFileSync(`${scratch}/${name}/data.mdb`)));
 
-// It fails if the folder is there: what a release has written is never recorded again.
+// This throws if the folder exists, on purpose: a release's fixtures must never be recorded again.
 mkdirSync(folder);
 for (const encoding of /** @type {const} */ (["text", "binary"]))
-  for (const carrier of /** @type {const} */ (["stream", "datagram", "websocket"])) await recordWire(encoding, carrier);
+  for (const carrier of /** @type {const} */ (["stream", "datagram", "websocket"]))
+    await recordTraffic(encoding, carrier);
 await recordCapture();
 await recordRedis();
-await playOn({ data: `${scratch}/store` });
-keepStore("store");
+await playAndLeaveRunning({ data: `${scratch}/store` });
+saveStore("store");
 const mud = [`${root}dist/client-cli/main.js`, "mud", "--name", "ada", "--data", `${scratch}/mud`, "--port", "0"];
 execFileSync(process.execPath, mud, { input: "buy sword\nequip sword\nn\nbuild house Ada's mill.\n" });
-keepStore("mud");
+saveStore("mud");
 rmSync(scratch, { recursive: true });
 process.exit();

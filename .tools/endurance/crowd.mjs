@@ -1,22 +1,28 @@
-// Many well-behaved clients.
+// A child process of crowd.test.ts that runs many well-behaved clients.
 import { once } from "node:events";
 import { connect as connectTcp } from "node:net";
-import { MESSAGES, obey, protocol, zstar } from "./commands.mjs";
+import { MESSAGES, protocol, serveCommands, zstar } from "./commands.mjs";
 
 const { createMessage, encode } = protocol;
 const SCHEMES = ["zstar", "zstar+bin", "ws", "zstar+udp", "zstar+bin+udp"];
-const AT_ONCE = 100;
+const CONNECTS_AT_ONCE = 100;
 
 /** @type {import("zstar").Client<unknown, typeof MESSAGES>[]} */
-const held = [];
-let visits = 0;
+const clients = [];
+let sessionCount = 0;
 
 /** @param {number} port @param {string} scheme @param {string} [room] */
 const join = (port, scheme, room) => zstar.connect(`${scheme}://127.0.0.1:${port}/`, { messages: MESSAGES, room });
 
-/** One in four breaks off with no `bye`, and is kept for a resume that never comes. @param {number} port @param {number} stayMs */
-async function visit(port, stayMs) {
-  const number = visits++;
+/**
+ * Joins a room, plays briefly and leaves. One session in four breaks its connection without `bye`, so that the server
+ * keeps the player for a resume that never comes.
+ *
+ * @param {number} port
+ * @param {number} stayMs
+ */
+async function runSession(port, stayMs) {
+  const number = sessionCount++;
   const room = `room${Math.floor(number / 8)}`;
   const stay = () => new Promise((resolve) => setTimeout(resolve, stayMs / 4));
   if (number % 4 === 3) {
@@ -40,42 +46,43 @@ async function visit(port, stayMs) {
   await client.close();
 }
 
-obey({
+serveCommands({
+  /** Connects more clients until there are `count`, and keeps them connected. */
   async hold(port, count) {
     const schemes = SCHEMES.slice(0, 3);
-    while (held.length < count) {
-      const wave = Array.from({ length: Math.min(AT_ONCE, count - held.length) }, (_, at) =>
+    while (clients.length < count) {
+      const wave = Array.from({ length: Math.min(CONNECTS_AT_ONCE, count - clients.length) }, (_, at) =>
         join(port, /** @type {string} */ (schemes[at % 3])),
       );
-      held.push(...(await Promise.all(wave)));
+      clients.push(...(await Promise.all(wave)));
     }
   },
 
-  /** Gives how many have had the line that the first has said. */
-  async callAll() {
-    const heard = held.map((client) => client.once("chatMSG"));
-    held[0]?.chat("here");
-    return (await Promise.all(heard)).filter(([text]) => text.endsWith("here")).length;
+  /** Sends a chat line from the first client, and returns the number of clients that have received it. */
+  async broadcastChat() {
+    const received = clients.map((client) => client.once("chatMSG"));
+    clients[0]?.chat("here");
+    return (await Promise.all(received)).filter(([text]) => text.endsWith("here")).length;
   },
 
-  /** Gives how many things the first has, once all have caught up. */
+  /** Waits until every client is up to date, and returns the number of things in the first client's state. */
   async catchUp() {
-    await Promise.all(held.map((client) => client.ping()));
-    return /** @type {{ things: Map<number, unknown> } | undefined} */ (held[0]?.state)?.things.size;
+    await Promise.all(clients.map((client) => client.ping()));
+    return /** @type {{ things: Map<number, unknown> } | undefined} */ (clients[0]?.state)?.things.size;
   },
 
-  /** So many seats, each of which is taken so many times in a row. Gives the visits so far. */
-  async churn(port, seats, turns, stayMs) {
-    const seat = async (/** @type {unknown} */ _, /** @type {number} */ at) => {
-      await new Promise((resolve) => setTimeout(resolve, (at * stayMs) / seats));
-      for (let turn = 0; turn < turns; turn++) await visit(port, stayMs);
+  /** Runs `concurrency` sessions at a time, `turns` times in a row. Returns the total number of sessions so far. */
+  async churn(port, concurrency, turns, stayMs) {
+    const runSessions = async (/** @type {unknown} */ _, /** @type {number} */ at) => {
+      await new Promise((resolve) => setTimeout(resolve, (at * stayMs) / concurrency));
+      for (let turn = 0; turn < turns; turn++) await runSession(port, stayMs);
     };
-    await Promise.all(Array.from({ length: seats }, seat));
-    return visits;
+    await Promise.all(Array.from({ length: concurrency }, runSessions));
+    return sessionCount;
   },
 
   async echo(size, count) {
-    const [client] = /** @type {[import("zstar").Client<unknown, typeof MESSAGES>]} */ (held);
+    const [client] = /** @type {[import("zstar").Client<unknown, typeof MESSAGES>]} */ (clients);
     const text = "x".repeat(size);
     for (let done = 0; done < count; done++) {
       client.send("test.echo", text);

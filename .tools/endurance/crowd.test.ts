@@ -1,3 +1,5 @@
+// Checks the server's memory and CPU time under many well-behaved clients. The server and the clients are child
+// processes (server.mjs and crowd.mjs).
 // @module-tag slow
 import { expect, test } from "vitest";
 import { IS_FULL, mebibytes, report, spawn } from "./endurance.fixture.ts";
@@ -13,7 +15,10 @@ test(`${COUNT} connections are held, and each gets a broadcast`, async () => {
   const { server, crowd, port } = await start();
   const before = await server("memory");
   await crowd("hold", port, COUNT);
-  expect([await crowd("callAll"), await server("census")]).toEqual([COUNT, { rooms: 1, players: COUNT, errors: [] }]);
+  expect([await crowd("broadcastChat"), await server("counts")]).toEqual([
+    COUNT,
+    { rooms: 1, players: COUNT, errors: [] },
+  ]);
   report(`${COUNT} connections: ${mebibytes((await server("memory")) - before)}`);
 }, 300_000);
 
@@ -29,15 +34,21 @@ test("players come and go, and leave nothing behind", async () => {
   report(
     `${visits} visits. After each twentieth of them, in MiB: ${samples.map((bytes) => (bytes / 2 ** 20).toFixed(1)).join(" ")}`,
   );
-  await expect.poll(() => server("census"), { timeout: 120_000 }).toEqual({ rooms: 1, players: 0, errors: [] });
+  await expect.poll(() => server("counts"), { timeout: 120_000 }).toEqual({ rooms: 1, players: 0, errors: [] });
   const mean = (some) => some.reduce((sum, bytes) => sum + bytes) / some.length;
   if (IS_FULL) expect(mean(samples.slice(-5)) / mean(samples.slice(5, 10))).toBeLessThan(1.03);
 }, 1_200_000);
 
-/** Each sets its size up, and gives the work whose time counts. */
+/**
+ * The dimensions that are scaled up. Each has its usual size, and a function that sets up a size and returns the work
+ * to time.
+ */
 const WORK = {
   "message size": [20_000, ({ crowd, port }, size) => crowd("hold", port, 1).then(() => () => crowd("echo", size, 20))],
-  "player count": [200, ({ crowd, port }, count) => crowd("hold", port, count).then(() => () => crowd("callAll"))],
+  "player count": [
+    200,
+    ({ crowd, port }, count) => crowd("hold", port, count).then(() => () => crowd("broadcastChat")),
+  ],
   "state size": [
     10_000,
     async ({ server, crowd, port }, count) => {

@@ -1,4 +1,5 @@
-// Sound inputs, damaged at random. The property tests do the same with more care, and these with more speed.
+// Fuzzes the parsers with valid inputs that are damaged at random. The property tests beside each parser check more for
+// each input. These tests are faster, so they can try many more inputs.
 // @module-tag slow
 import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
@@ -34,6 +35,10 @@ const FRAGMENTS = [
   "\xed\xa0\x80",
 ].map(bytesOf);
 
+/**
+ * Returns the bytes with one to three random edits. An edit can insert a fragment, a random byte or a part of another
+ * input.
+ */
 function damage(given, corpus, fragments = FRAGMENTS) {
   let bytes = given;
   for (let edits = 1 + below(3); edits > 0; edits--) {
@@ -55,7 +60,10 @@ function damage(given, corpus, fragments = FRAGMENTS) {
   return bytes;
 }
 
-/** `attempt` gives a word for what its input has led to. Each of `outcomes` has to occur, or the damage is too little or too much. */
+/**
+ * Calls `attempt` many times. Each call tries one input, and returns a word for its outcome. Every one of `outcomes`
+ * must occur, because otherwise the inputs are damaged too little or too much.
+ */
 function fuzz(name, outcomes, attempt) {
   const counts = new Map();
   for (let done = 0; done < INPUTS; done++) {
@@ -66,7 +74,7 @@ function fuzz(name, outcomes, attempt) {
   expect([...counts.keys()].sort()).toEqual(outcomes.toSorted());
 }
 
-/** `expect` is too slow to call a million times. */
+/** Asserts equality. It calls `expect` only on a difference, because `expect` is too slow to call a million times. */
 function expectSame(actual, wanted, input) {
   if (!isDeepStrictEqual(actual, wanted))
     expect(actual, `the input ${Buffer.from(input).toString("hex")}`).toEqual(wanted);
@@ -84,7 +92,8 @@ test.each([
       encode(format, messages),
     );
     fuzz(format, outcomes, () => {
-      const [bytes, source] = [damage(pick(corpus), corpus), pick(["file", "connection"])];
+      const bytes = damage(pick(corpus), corpus);
+      const source = pick(["file", "connection"]);
       const verdict = judge(bytes, source);
       const cuts = Array.from({ length: below(3) }, () => below(bytes.length));
       expectSame(readCut(format, bytes, cuts, { source, maxMessageBytes: Infinity }), verdict, bytes);
@@ -130,52 +139,52 @@ test(
   LONG,
 );
 
-/** A snapshot of a state that changes at random, and the patches after it. */
-async function recordStory(seed) {
+/** Records the snapshot of a state and the patches that follow as the state changes at random. */
+async function recordHistory(seed) {
   const start = () => ({
     loose: { list: [1, 2.5, "a"], map: new Map([["k", {}]]), set: new Set([1]) },
     ships: new Map([1, 2].map((id) => [id, { x: 1, y: 2 }])),
   });
   const shape = { ships: field.each(field.record({ x: field.precision(0.01), y: "f" })) };
   const { server, room, state, client } = await replicated(start, { shape });
-  const [sent, roll, story] = [overhear([...room.players][0]), dice(seed), []];
+  const [sent, roll, history] = [overhear([...room.players][0]), dice(seed), []];
   client.send("stateResend");
   for (let step = 0; step < 4; step++) {
     await server.advance(50);
-    story.push(sent.splice(0).filter(({ name }) => name.startsWith("state")));
+    history.push(sent.splice(0).filter(({ name }) => name.startsWith("state")));
     for (let change = 0; change < 3; change++) mutate([state.loose], roll, { circles: true });
     for (const ship of state.ships.values()) Object.assign(ship, { x: ship.x + 0.25, y: step });
   }
-  return story;
+  return history;
 }
 
 test(
-  "a replica takes any patch, and a snapshot then mends it",
+  "a replica takes any patch, and a snapshot then repairs it",
   async () => {
-    const stories = [];
-    while (stories.length < 50) stories.push(await recordStory(1000 * SEED + stories.length));
-    const frames = new Map(stories.flat().map((patch) => [patch, encode("binary", patch, { preamble: false })]));
+    const histories = [];
+    while (histories.length < 50) histories.push(await recordHistory(1000 * SEED + histories.length));
+    const frames = new Map(histories.flat().map((patch) => [patch, encode("binary", patch, { preamble: false })]));
     const corpus = [...frames.values()];
     fuzz("replication", ["applied", "refused"], () => {
       const seen = { hasAsked: false };
       const resend = () => Object.assign(seen, { hasAsked: true });
-      const mirror = new StateReceiver(
+      const replica = new StateReceiver(
         { wantsChanges: () => true, onChanges() {}, onPatch() {}, sendResend: resend, onCompared() {} },
         2 ** 20,
       );
-      const [story, stop] = [pick(stories), below(4)];
-      for (const message of story.slice(0, stop).flat()) mirror.receive(message);
-      const bytes = damage(frames.get(story[stop]), corpus);
+      const [history, stop] = [pick(histories), below(4)];
+      for (const message of history.slice(0, stop).flat()) replica.receive(message);
+      const bytes = damage(frames.get(history[stop]), corpus);
       for (const found of createReader("binary", { source: "packets" }).push(bytes)) {
         const isState =
           !(found instanceof WireError) && /^state(?!Resend)/.test(found.name) && coreVocabulary.has(found.name);
         const message = isState ? conform(found, coreVocabulary.get(found.name)) : undefined;
-        if (message !== undefined) mirror.receive(message);
+        if (message !== undefined) replica.receive(message);
       }
-      mirror.receive(story[0].at(-1));
+      replica.receive(history[0].at(-1));
       const outcome = seen.hasAsked ? "refused" : "applied";
-      for (const message of story[0]) mirror.receive(message);
-      expectSame([mirror.state.ships.get(2), mirror.state.loose.list], [{ x: 1, y: 2 }, [1, 2.5, "a"]], bytes);
+      for (const message of history[0]) replica.receive(message);
+      expectSame([replica.state.ships.get(2), replica.state.loose.list], [{ x: 1, y: 2 }, [1, 2.5, "a"]], bytes);
       return outcome;
     });
     expect(Object.keys(Object.prototype)).toEqual([]);

@@ -1,11 +1,14 @@
-// An ordinary game, in a process of its own so that its memory and its time can be read.
+// A child process of the endurance tests that runs the server under test: an ordinary game, a host or a proxy. It is a
+// separate process so that its memory and CPU time can be measured alone.
 import { once } from "node:events";
 import { createServer } from "node:net";
-import { MESSAGES, obey, zstar } from "./commands.mjs";
+import { MESSAGES, serveCommands, zstar } from "./commands.mjs";
 
 const { defineGame, field, host, mudProxy, proxy, serve } = zstar;
 
-/** Each player sees only what is near it, which makes sending a change cost the server some milliseconds. */
+/**
+ * A game in which each player sees only what is nearby, so that sending a change costs the server some milliseconds.
+ */
 const world = defineGame({
   name: "world",
   messages: MESSAGES,
@@ -17,7 +20,7 @@ const world = defineGame({
   on: { "test.move": (room, player, x) => room.state.things.set(-player.id, { x, y: 0, z: 0 }) },
 });
 
-/** A room that has a thousand objects to move in each tick. */
+/** A game that changes a thousand values in each tick. */
 const busy = defineGame({
   name: "busy",
   state: () => ({ angles: Array.from({ length: 1000 }, () => 0) }),
@@ -70,7 +73,7 @@ const log = ({ level, message, error }) => {
   if (level === "error") errors.push(`${message}: ${error}`);
 };
 
-obey({
+serveCommands({
   async start(limits, data) {
     server = await serve(game, { port: 0, limits: limits ?? undefined, data: data ?? undefined, log });
     return server.port;
@@ -80,7 +83,7 @@ obey({
   proxy: async (port) => (await proxy(`zstar+bin://127.0.0.1:${port}/`, { port: 0, log })).port,
   mudProxy: async (port) => (await mudProxy(`telnet://127.0.0.1:${port}`, { port: 0, log })).port,
 
-  /** A MUD that says back what it is told. */
+  /** Starts a stand-in for a MUD that echoes its input, and returns its port. */
   async mud() {
     const mud = createServer((socket) => socket.on("error", () => {}).pipe(socket));
     await once(mud.listen(0, "127.0.0.1"), "listening");
@@ -90,21 +93,24 @@ obey({
   errors: () => errors.slice(0, 5),
 
   async memory() {
-    // Buffers are freed a while after the collection that has found them.
-    for (let round = 0; round < 2; round++) await new Promise((resolve) => setTimeout(resolve, 50, globalThis.gc?.()));
+    // A buffer's memory is freed some time after the garbage collection that finds it, so collect and wait repeatedly.
+    for (let round = 0; round < 2; round++) {
+      globalThis.gc?.();
+      await new Promise((resolve) => setTimeout(resolve, 50));
+    }
     const { heapUsed, external } = process.memoryUsage();
     return heapUsed + external;
   },
 
   cpuSeconds: () => (process.cpuUsage().user + process.cpuUsage().system) / 1e6,
 
-  census: () => ({
+  counts: () => ({
     rooms: server.rooms.size,
     players: [...server.rooms.values()].reduce((sum, { players }) => sum + players.size, 0),
     errors: errors.slice(0, 5),
   }),
 
-  /** Moves every `stride`th of so many things, and makes those that are missing. */
+  /** Moves every `stride`th thing out of `count`, and creates any of those that does not exist yet. */
   move: (count, stride) =>
     server.room().transaction(() => {
       const { things } = server.room().state;
