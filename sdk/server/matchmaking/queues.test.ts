@@ -99,6 +99,20 @@ test("a match and its seats outlast a crash", async () => {
   expect([match.queue, ...[...players].map(({ seat, away }) => [seat, away])]).toEqual(["duel", [0, false]]);
 });
 
+test("an empty match stays for emptyMs through a restart, even if the game's rooms expire sooner", async () => {
+  const server = createTestServer({ ...game, expireAfterMs: 30_000 }, { durable: true, limits: { emptyMs: 60_000 } });
+  const waiting = await server.join({ room: "duel", name: "ada", token: "t" });
+  await server.advance(6000);
+  const room = roomOf(waiting);
+  await (await server.join({ room })).close();
+  await server.advance(40_000);
+  await server.restart();
+  await (await server.join({ room })).close();
+
+  await server.advance(61_000);
+  await expect(server.join({ room })).rejects.toThrow("no such match");
+});
+
 test("matchmake waits and joins, and its signal leaves the queue", async () => {
   const server = await start({ name: "g", queues: { duel: { teams: [1, 1] } } });
   const leaving = new AbortController();

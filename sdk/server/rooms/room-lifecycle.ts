@@ -58,9 +58,14 @@ export class RoomLifecycle {
     this.parts = parts;
   }
 
-  /** The time since 1970 at which the room will have been empty for the game's `expireAfterMs`. Infinity if never. */
+  /**
+   * The time since 1970 at which the room will have been empty for the game's `expireAfterMs`. Infinity if never. A
+   * match gets at least the limit `emptyMs`, in which its players can come back with their tickets.
+   */
   get expiresAt(): number {
-    return (this.emptySince ?? Number.POSITIVE_INFINITY) + this.context.game.expireAfterMs;
+    const { game, limits } = this.context;
+    const afterMs = this.parts.isMatch ? Math.max(game.expireAfterMs, limits.emptyMs) : game.expireAfterMs;
+    return (this.emptySince ?? Number.POSITIVE_INFINITY) + afterMs;
   }
 
   /** Whether an async `onCreate` is running, whose failure would drop the room. */

@@ -230,12 +230,12 @@ export class RoomRegistry implements RoomOwner {
 
   /**
    * Milliseconds until an empty room is next considered for closing or unloading: the limit `emptyMs`, or less if the room
-   * expires sooner. A match always gets the whole limit, in which its players can come back with their tickets.
+   * expires sooner.
    */
   private idleCheckDelay(room: LiveRoom): number {
     const { clock, limits } = this.context;
     const untilExpiry = room.lifecycle.expiresAt - clock.date();
-    if (untilExpiry <= 0 || this.matchOf(room.name) !== undefined) return limits.emptyMs;
+    if (untilExpiry <= 0) return limits.emptyMs;
     // A timer can fire a millisecond early by the wall clock, and the room would then be unloaded and not closed.
     return Math.min(limits.emptyMs, untilExpiry + 1);
   }
