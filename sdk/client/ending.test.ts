@@ -81,6 +81,20 @@ test.each([
   await expect(client.ping()).rejects.toMatchObject({ code: waitCode });
 });
 
+test("a client that is held while away can give up, and the hold can still be released", async () => {
+  const server = createTestServer(lobby);
+  const client = await server.join();
+  client.drop(FOREVER_MS);
+  await server.settle();
+  client.link.hold();
+  await server.advance(600_000);
+
+  expect(await client.closed).toMatchObject({ code: "resume-failed" });
+  // The last connection never got the hold, so it would throw if the link released it there.
+  expect(client.connection.heldBy).toEqual([]);
+  expect(() => client.link.release()).not.toThrow();
+});
+
 test("a refused client gets the standard's code", async () => {
   const server = createTestServer({ name: "club", login: () => false });
   await expect(server.join()).rejects.toMatchObject({ name: "WireError", code: "refused" });

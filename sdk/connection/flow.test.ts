@@ -176,3 +176,18 @@ test("a connection says who holds it, and handles no input until each hold is re
   expect(stream.heldBy).toEqual([]);
   expect(chatOf(ada)).toHaveLength(1);
 });
+
+test("a held connection whose carrier cannot pause fails with too-slow, and names each hold once", () => {
+  const endpoint = createEndpoint("client", createVocabulary(), SERVER_LIMITS, new FakeClock(0));
+  const carrier = { packets: true, listen() {}, write: () => true, pause() {}, resume() {}, end() {} };
+  const endings = [];
+  const connection = new Connection(endpoint, carrier, "binary", { closed: (ending) => endings.push(ending) }, 1000);
+  for (const reason of ["application", "backpressure", "application"]) connection.hold(reason);
+  const mebibyte = new Uint8Array(2 ** 20);
+  for (let count = 0; count < 100; count++) connection.onData(mebibyte);
+  expect(endings).toHaveLength(1);
+  expect(endings[0].error).toMatchObject({
+    code: "too-slow",
+    message: "messages arrive faster than they are handled (held by: application, backpressure)",
+  });
+});

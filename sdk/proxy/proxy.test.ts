@@ -255,7 +255,19 @@ describe("a gathering proxy", () => {
     [TOKEN, undefined, "needs a token"],
   ])("with the server's token %s and its own %s does not start", async (gatherToken, token, cause) => {
     const server = await start(lobby, { gatherToken });
-    await expect(proxy(server.url, { port: 0, gather: { token } })).rejects.toThrow(cause);
+    await expect(proxy(server.url, { port: 0, gather: { token } })).rejects.toMatchObject({
+      code: "connect-failed",
+      message: expect.stringContaining(cause),
+    });
+  });
+
+  test("does not start if its server cannot be reached", async () => {
+    const server = await start(lobby, { gatherToken: TOKEN });
+    await server.close();
+    await expect(proxy(server.url, { port: 0, gather: { token: TOKEN } })).rejects.toMatchObject({
+      code: "connect-failed",
+      message: expect.stringContaining("nothing is listening there"),
+    });
   });
 
   test("gives the game private messages, channels, controls and true addresses, over one connection", async () => {

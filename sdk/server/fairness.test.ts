@@ -199,6 +199,18 @@ describe("the memory that clients hold", () => {
     expect([host.players, proxy.error()]).toEqual([1, undefined]);
   });
 
+  test("closes a gathered player with too much unhandled input, and the error and the log say what held it", async () => {
+    const on = { chatMSG: () => new Promise(() => {}) };
+    const { logs, join, advance } = await crowdedServer({ on }, { queueBytes: 100_000 }, { gatherToken: "secret" });
+    const proxy = await join(ADA, "gather=1", "token=secret");
+    proxy.write(`1 1 hello\n\n${chatLine(5000).replace("0 0", "1 1").repeat(40)}`);
+    await advance(0);
+    expect(proxy.error()).toBe("too-slow: messages arrive faster than they are handled (held by: game)");
+    expect(logs.map(({ message }) => message)).toContain(
+      "guest1 (player 1) in room main was closed with too-slow while held by: game",
+    );
+  });
+
   test("is first won back from what is kept for a resume, which closes nobody", async () => {
     const { host, join, advance } = await crowdedServer(echo, limits);
     for (const _ of upTo(20)) {

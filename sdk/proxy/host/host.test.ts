@@ -284,7 +284,8 @@ describe("ending", () => {
     const client = await connect(hosted.url);
     const names = [];
     for await (const { values } of client) names.push(values[0]);
-    expect([names, (await hosted.closed).message]).toEqual([["last", "the game has ended"], `the program ${cause}`]);
+    expect(names).toEqual(["last", "the game has ended"]);
+    expect(await hosted.closed).toMatchObject({ code: "program-failed", message: `the program ${cause}` });
     await expect(connect(hosted.url)).rejects.toThrow("nothing is listening");
   });
 
@@ -357,7 +358,10 @@ describe("ending", () => {
       ["sh game.sh", "separate words"],
       ["/", "a folder"],
     ]) {
-      await expect(host([word], { port: 0, cwd: join(file, "..") })).rejects.toThrow(cause);
+      await expect(host([word], { port: 0, cwd: join(file, "..") })).rejects.toMatchObject({
+        code: "program-failed",
+        message: expect.stringContaining(cause),
+      });
     }
     await expect(host("sh game.sh", { port: 0 })).rejects.toThrow(TypeError);
   });
