@@ -137,3 +137,13 @@ test("forTerminal escapes what canonical text leaves raw", () => {
     '0 0 t s\n"a\\u009b2J\\u202e"\n\n',
   );
 });
+
+test.each([
+  ["encode takes a list of messages", () => encode("text", createMessage("ping", ""))],
+  ["decode takes a Uint8Array", () => decode("text", "0 0 ping\n\n")],
+  ["decode takes a Uint8Array", () => decode("text")],
+])("a wrong argument from plain JavaScript is named: %s", (message, call) => {
+  expect(call).toThrow(
+    expect.objectContaining({ code: "invalid-argument", message: expect.stringContaining(message) }),
+  );
+});

@@ -9,6 +9,7 @@ import { DEFAULT_MESSAGE_BYTES, type Message } from "./message.ts";
 import { type Protection, type Reader, type Source, UNPROTECTED } from "./reader.ts";
 import { TextReader } from "./text-reader.ts";
 import { TextWriter } from "./text-writer.ts";
+import { describeValue } from "./validate.ts";
 import { WireError } from "./wire-error.ts";
 import type { Writer } from "./writer.ts";
 
@@ -115,6 +116,8 @@ export function createWriter(format: Format, options: WriterOptions = {}): Write
  * ```
  */
 export function encode(format: Format, messages: Iterable<Message>, options?: WriterOptions): Uint8Array {
+  if (typeof messages?.[Symbol.iterator] !== "function")
+    throw invalidArgument(`encode takes a list of messages, but got ${describeValue(messages)}`);
   const writer = createWriter(format, options);
   for (const message of messages) writer.write(message);
   return writer.take().slice();
@@ -132,6 +135,8 @@ export function encode(format: Format, messages: Iterable<Message>, options?: Wr
  * ```
  */
 export function decode(format: Format, bytes: Uint8Array, options?: ReaderOptions): Message[] {
+  if (!ArrayBuffer.isView(bytes))
+    throw invalidArgument(`decode takes a Uint8Array, as from TextEncoder, but got ${describeValue(bytes)}`);
   const reader = createReader(format, options);
   return reader
     .push(bytes)
