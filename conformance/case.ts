@@ -1,14 +1,17 @@
 import type { Variant } from "./variant.ts";
 
-/** A short script that cites its requirements. It passes by returning, and fails by throwing a `Violation`. */
+/**
+ * One conformance test: a short script that cites the requirements it checks. A case passes by returning, and fails by
+ * throwing a `Violation`. The `Context` comes from the subject, and lets the case open connections or start programs.
+ */
 export interface Case<Context> {
-  /** `group/name`. Users list these in files, so an id never changes. */
+  /** The id has the form `group/name`. Users list ids in their known-failures files, so an id never changes. */
   readonly id: string;
   readonly title: string;
   readonly requirements: readonly string[];
-  /** The variants that it is for. By default all. */
+  /** Selects the variants that the case runs on, usually with one of the predicates below. The default is all. */
   readonly on?: (variant: Variant) => boolean;
-  /** It has to wait out one of the standard's timers, or to move many megabytes. */
+  /** True if the case waits for one of the standard's timers, or transfers many megabytes. */
   readonly isSlow?: boolean;
   run(context: Context): Promise<void>;
 }
@@ -20,6 +23,7 @@ export const datagram = ({ carrier }: Variant): boolean => carrier === "datagram
 export const webSocket = ({ carrier }: Variant): boolean => carrier === "websocket";
 export const notWebSocket = (variant: Variant): boolean => !webSocket(variant);
 
+/** Combines predicates on variants into one that requires all of them. */
 export function all(...conditions: ((variant: Variant) => boolean)[]): (variant: Variant) => boolean {
   return (variant) => conditions.every((holds) => holds(variant));
 }

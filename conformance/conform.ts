@@ -1,3 +1,6 @@
+// The runner's two main functions. `conform` checks its arguments, creates a `Subject` for the role (subjects/), and
+// lets a `TestRun` take it through its cases (cases/). The cases talk to the subject through harness/ and carriers/,
+// and a `ResultCollector` builds the report.
 import { invalidArgument } from "../protocol/errors.ts";
 import { MAX_DELAY } from "../sdk/core/clock.ts";
 import { checkOptions } from "../sdk/core/options.ts";
@@ -20,7 +23,7 @@ import type { Starter } from "./subjects/launch.ts";
 import { programSubject } from "./subjects/program.ts";
 import { ServerSubject } from "./subjects/server.ts";
 import type { Subject, SubjectSettings } from "./subjects/subject.ts";
-import { VARIANTS, type VariantName, variantNamed } from "./variant.ts";
+import { VARIANTS, type Variant, type VariantName, variantNamed } from "./variant.ts";
 
 /** What to test: a server's URL, or one role with the command or function that starts it. */
 export type TestSubject =
@@ -36,9 +39,12 @@ export type TestSubject =
 
 /** Options of {@link conform}. */
 export interface ConformOptions {
-  /** These must be offered. By default it is the URL's, or `text/stream`. `"all"` adds every other that is offered. */
+  /**
+   * The variants to test, which the subject must offer. The default is the URL's variant, or else `text/stream`.
+   * `"all"` adds every other variant that the subject offers.
+   */
   readonly variants?: readonly VariantName[] | "all" | undefined;
-  /** Case ids, groups or requirement ids, in which `*` stands for any text. */
+  /** Runs only these cases. Each entry is a case id, a group or a requirement id, and `*` matches any text. */
   readonly only?: readonly string[] | undefined;
   /** Cases to leave out, named as in `only`. */
   readonly skip?: readonly string[] | undefined;
@@ -48,56 +54,65 @@ export interface ConformOptions {
   readonly strict?: boolean | undefined;
   /** The lines of a known-failures file. */
   readonly knownFailures?: readonly string[] | undefined;
-  /** For random values and losses. 1 by default. */
+  /** The seed for random values and simulated packet loss. The default is 1. */
   readonly seed?: number | undefined;
-  /** How long an answer may take: 5,000 by default. A start may take six times as long. */
+  /** How long an answer may take. The default is 5,000. Starting a subject may take six times as long. */
   readonly timeoutMs?: number | undefined;
-  /** The runner's name as a player. */
+  /** The player name that the runner uses. */
   readonly name?: string | undefined;
-  /** For the server's login. Reports leave it out. */
+  /** The token for the server's login. Reports mask it. */
   readonly token?: string | undefined;
   /** More options for the greeting. */
   readonly options?: Readonly<Record<string, string>> | undefined;
-  /** The token with which the server takes a gathered link. */
+  /** The token that the server requires for a gathered link. */
   readonly gatherToken?: string | undefined;
-  /** Whom to trust over TLS. */
+  /** The certificates to trust over TLS. */
   readonly tls?: TlsTrust | undefined;
   /** The folder in which a command starts. */
   readonly cwd?: string | undefined;
   /** Changes to a command's environment. */
   readonly env?: Readonly<Record<string, string | undefined>> | undefined;
-  /** Is told as each variant and case begins, and of each result. */
+  /** Called when a variant or a case begins, and with each result. */
   readonly onProgress?: ((progress: Progress) => void) | undefined;
   /** Ends the run early, with a report of what was done. */
   readonly signal?: AbortSignal | undefined;
-  /** @internal More words for the command that reruns a case. */
+  /** @internal More arguments for the command that reruns a case. */
   readonly rerunFlags?: readonly string[] | undefined;
 }
 
 /** What a case is about. */
 export interface CaseInfo {
-  /** Such as `text/floats`. */
+  /** The case's id, such as `text/floats`. */
   readonly id: string;
-  /** What it shows, in one line. */
+  /** What the case checks, in one line. */
   readonly title: string;
-  /** The ids of the requirements that it cites. */
+  /** The ids of the requirements that the case cites. */
   readonly requirements: readonly string[];
-  /** Empty for a codec. */
+  /** The variants that the case runs on. The list is empty for a codec. */
   readonly variants: readonly VariantName[];
-  /** Whether it runs only with `slow`. */
+  /** Whether the case runs only with `slow`, or when `only` names its full id. */
   readonly isSlow: boolean;
 }
 
 const DEFAULT_TIMEOUT_MS = 5000;
 
-/** The cases for a role, in the order in which they run. */
+/**
+ * Lists the cases for a role, in the order in which they run.
+ *
+ * @throws A `TypeError` with the code `invalid-argument` for an unknown role, or a filter that matches no case.
+ * @example
+ * ```ts
+ * for (const { id, title } of listCases("server", { only: ["text"] })) console.log(id, title);
+ * ```
+ */
 export function listCases(
   role: SubjectRole = "server",
   { only = [], skip = [] }: Pick<ConformOptions, "only" | "skip"> = {},
 ): CaseInfo[] {
-  if (!Object.hasOwn(CASES, role))
+  if (!Object.hasOwn(CASES, role)) {
     throw invalidArgument(`there is no role ${role}; choose from ${Object.keys(CASES).join(", ")}`);
-  const possible = role === "codec" ? [] : role === "program" ? VARIANTS.slice(0, 2) : VARIANTS;
+  }
+  const possible = possibleVariants(role);
   const cases = CASES[role].map(({ id, title, requirements, on = () => true, isSlow = false }) => {
     return { id, title, requirements, variants: possible.filter(on).map(({ name }) => name), isSlow };
   });
@@ -107,8 +122,14 @@ export function listCases(
 }
 
 /**
- * Tests something against the standard. It resolves to a report however badly the subject behaves, and rejects only
- * with a `TypeError` for bad arguments.
+ * Tests an implementation against the standard. The promise resolves to a report however badly the subject behaves.
+ *
+ * @throws A `TypeError` with the code `invalid-argument` if the subject or an option is invalid.
+ * @example
+ * ```ts
+ * const report = await conform("zstar://127.0.0.1:7777/", { variants: "all" });
+ * if (!report.ok) console.error(textReport(report));
+ * ```
  */
 export async function conform(subject: TestSubject, options: ConformOptions = {}): Promise<Report> {
   checkOptions("conform", options, {
@@ -136,8 +157,9 @@ export async function conform(subject: TestSubject, options: ConformOptions = {}
   if (!(timeoutMs > 0 && timeoutMs * START_TIMEOUTS <= MAX_DELAY)) throw invalidArgument("the timeout is out of range");
   for (const name of ["only", "skip", "knownFailures", "variants"] as const) {
     const list = options[name] ?? [];
-    if (!Array.isArray(list) && !(name === "variants" && list === "all"))
+    if (!Array.isArray(list) && !(name === "variants" && list === "all")) {
       throw invalidArgument(`${name} must be a list of strings`);
+    }
   }
   const [role, source] = splitSubject(subject);
   const secrets = new Secrets([token, gatherToken]);
@@ -183,11 +205,11 @@ export async function conform(subject: TestSubject, options: ConformOptions = {}
       if (!signal?.aborted) throw error;
       collector.giveUp("the run was interrupted");
     });
-  const label = typeof source === "function" ? "a function" : typeof source === "string" ? source : shellWords(source);
+
   return {
     format: 1,
     role,
-    subject: secrets.mask(label),
+    subject: secrets.mask(describeSource(source)),
     seed,
     ...collector.total(),
     durationMs: Math.round(performance.now() - startedAt),
@@ -195,6 +217,17 @@ export async function conform(subject: TestSubject, options: ConformOptions = {}
 }
 
 type Source = string | Starter<never>;
+
+function describeSource(source: Source): string {
+  if (typeof source === "function") return "a function";
+  return typeof source === "string" ? source : shellWords(source);
+}
+
+function possibleVariants(role: SubjectRole): readonly Variant[] {
+  if (role === "codec") return [];
+  // A hosted program has only its pipes, so only the two stream variants apply.
+  return role === "program" ? VARIANTS.slice(0, 2) : VARIANTS;
+}
 
 function splitSubject(subject: TestSubject): [SubjectRole, Source] {
   if (typeof subject === "string" || subject instanceof URL) return ["server", String(subject)];

@@ -6,7 +6,7 @@ import { quote } from "./wire/describe.ts";
 interface Entry {
   readonly variant: string | undefined;
   readonly id: string;
-  /** Empty for any. */
+  /** The requirements that the case may break. An empty list allows any. */
   readonly excused: readonly string[];
 }
 
@@ -14,7 +14,7 @@ interface Entry {
 export class KnownFailures {
   private readonly entries: Entry[] = [];
 
-  /** Throws a `TypeError` that names the line of a bad entry. */
+  /** Throws a `TypeError` that gives the line number of an invalid entry. */
   constructor(lines: readonly string[], ids: readonly string[]) {
     for (const [index, line] of lines.entries()) {
       const words = line.replace(/#.*/s, "").match(/\S+/g) ?? [];
@@ -22,17 +22,19 @@ export class KnownFailures {
       const [id, ...excused] = words.slice(variant === undefined ? 0 : 1);
       if (id === undefined) continue;
       const refuse = (cause: string): TypeError => invalidArgument(`line ${index + 1} of the known failures ${cause}`);
-      if (!ids.includes(id)) throw refuse(`names ${quote(id)}, which is no case's whole id; --list shows them`);
+      if (!ids.includes(id)) {
+        throw refuse(`names ${quote(id)}, which is not the full id of a case; --list shows the ids`);
+      }
       const stray = excused.find((word) => !requirements.has(word));
-      if (stray !== undefined) throw refuse(`has ${quote(stray)} behind its case, which is no requirement's id`);
+      if (stray !== undefined) throw refuse(`has ${quote(stray)} after the case id, which is not a requirement id`);
       if (id === "output/everything" && excused.length === 0) {
-        throw refuse(`would excuse every fault of the output; name the requirements, as in "${id} TEXT-14"`);
+        throw refuse(`would allow every violation in the output; name the requirements, as in "${id} TEXT-14"`);
       }
       this.entries.push({ variant, id, excused });
     }
   }
 
-  /** Whether the case is listed, and with every requirement that it broke. */
+  /** Whether the case is listed, and its entries allow every requirement that it broke. */
   covers(id: string, variant: VariantName | null, broken: readonly string[]): boolean {
     const listed = this.entries.filter((entry) => entry.id === id && (entry.variant ?? variant) === variant);
     const isExcused = (rule: string): boolean =>

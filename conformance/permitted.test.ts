@@ -1,4 +1,4 @@
-// The other half of trust: whatever the standard permits must pass.
+// Checks that the runner raises no false alarms: whatever the standard permits must pass.
 // @module-tag slow
 import { connect as connectTcp } from "node:net";
 import { test } from "vitest";
@@ -16,7 +16,7 @@ import { writeText } from "./wire/text.ts";
 
 const QUIET = { port: 0, log() {} };
 const LONG = { timeout: 300_000 };
-/** Many runs share this process, and none of them is expected to wait for its timeout. */
+/** The timeout is long because many runs share this process. No run is expected to reach it. */
 const PATIENT = { strict: true, timeoutMs: 30_000 };
 
 const SESSIONS = ["state", "resume"];
@@ -142,7 +142,7 @@ test.concurrent.for([
   await expectPasses(expect, tappedServer(behaviour, "text/stream"), { only: [group] }, 1);
 });
 
-/** Makes one patch of three. A sum is for the end of its own patch, and a dropped id is free only after that. */
+/** Merges three patches into one. It omits sums, which hold only for their own patch, and never merges past a drop. */
 const mergesPatches = {
   writes({ name }, io) {
     if (name === "stateReset" || name === "stateDrop") io.ends = -1;
@@ -198,7 +198,8 @@ test.concurrent.for([
 test.concurrent("to a server with no state and no tokens, none of those cases applies", async ({ expect }) => {
   const options = { only: [...SESSIONS, "handling/pong"], slow: true };
   const report = await expectPasses(expect, tappedServer(givesNoToken, "text/stream"), options, 1);
-  expect([report.counts.pass, report.counts["not-applicable"]]).toEqual([1, 13]);
+  expect(report.counts.pass).toEqual(1);
+  expect(report.counts["not-applicable"]).toEqual(13);
 });
 
 test.concurrent("a client that does not resume passes", async ({ expect }) => {
@@ -211,8 +212,9 @@ test.concurrent("a server that throws a client out for its third fault passes", 
   const behaviour = changes("error", (error, io) => {
     io.faults = (io.faults ?? 0) + 1;
     if (io.faults < 3) return undefined;
-    if (io.runner.writable)
+    if (io.runner.writable) {
       io.runner.end(Buffer.concat([error, message("error", "ss", "refused", "enough")].map((one) => writeText(one))));
+    }
     return [];
   });
   await expectPasses(expect, tappedServer(behaviour, "text/stream"), { only: ["text"] }, 15);
@@ -265,7 +267,8 @@ function jittery(seed) {
   return {
     opens(io) {
       const { runner } = io;
-      const [write, end] = [runner.write.bind(runner), runner.end.bind(runner)];
+      const write = runner.write.bind(runner);
+      const end = runner.end.bind(runner);
       let queue = Promise.resolve();
       const later = (task) => {
         const delay = random() < 0.2 ? random() * 10 : undefined;
@@ -279,7 +282,7 @@ function jittery(seed) {
     },
     writes(one, io, text) {
       const isFirst = io.own === undefined;
-      // The server behind it could not send these again after a break, but a ping is of one connection.
+      // The real server could not replay injected messages after a resume. Pings are never replayed, so they are safe.
       io.own ??= optionOf(one, "resume") === undefined ? own : own.filter(({ name }) => name === "ping");
       return isFirst || random() < 0.5 ? undefined : [io.own[Math.floor(random() * io.own.length)], text];
     },
@@ -292,7 +295,7 @@ test.concurrent.for(Array.from({ length: 20 }, (_, batch) => 5 * batch + 1))(
   async (first, { expect }) => {
     for (let seed = first; seed < first + 5; seed++) {
       const variant = seed % 2 === 0 ? "binary/stream" : "text/stream";
-      // Those cases mostly wait, so they get one seed in five.
+      // The state and resume cases mostly wait, so they run for only one seed in five.
       const skip = seed === first ? [] : SESSIONS;
       await expectPasses(expect, tappedServer(jittery(seed), variant), { variants: [variant], seed, skip });
     }

@@ -1,3 +1,4 @@
+// The types of a report. They are public, and `zstar conform --json` writes them as they are.
 import type { ExchangeStep } from "./harness/transcript.ts";
 import type { Requirement } from "./standard/requirements.ts";
 import type { VariantName } from "./variant.ts";
@@ -5,22 +6,22 @@ import type { VariantName } from "./variant.ts";
 /** What the runner can test. */
 export type SubjectRole = "server" | "program" | "client" | "codec" | "host" | "gatherer" | "relay";
 
-/** `fail` breaks a MUST and `warning` a SHOULD. */
+/** The result of a case. `fail` means that a MUST was broken, and `warning` that a SHOULD was. */
 export type Verdict = "pass" | "fail" | "warning" | "not-applicable";
 
 /** One broken requirement. Its strings are safe to print. */
 export interface Finding {
-  /** What has been broken. */
+  /** The requirement that was broken. */
   readonly requirement: Requirement;
-  /** Which of the case's inputs it was, if the case has several. */
+  /** The name of the input that failed, if the case has several inputs. */
   readonly input?: string;
   /** What the requirement asks for here. */
   readonly expected: string;
-  /** What was seen in its place. */
+  /** What the subject did instead. */
   readonly actual: string;
-  /** The last steps before it was seen. */
+  /** The last steps of the exchange before the violation. */
   readonly exchange: readonly ExchangeStep[];
-  /** A command that runs just the case in which it was seen; or a call, if the subject is a function. */
+  /** A command that reruns only the case that saw the violation. If the subject is a function, this is a call. */
   readonly rerun: string;
 }
 
@@ -28,50 +29,53 @@ export interface Finding {
 export interface Result {
   /** The case's id, such as `text/floats`. */
   readonly id: string;
-  /** What the case shows, in one line. */
+  /** What the case checks, in one line. */
   readonly title: string;
-  /** Null for a codec. */
+  /** The variant that the case ran on. It is null for a codec. */
   readonly variant: VariantName | null;
   /** The ids of the requirements that the case cites. */
   readonly requirements: readonly string[];
-  /** How it went. */
+  /** Whether the case passed. */
   readonly verdict: Verdict;
   /** Each requirement that was broken. */
   readonly findings: readonly Finding[];
-  /** Why it is not applicable. */
+  /** Why the case is not applicable. */
   readonly reason?: string;
-  /** Whether the known failures list it. */
+  /** Whether the case is listed in the known failures. */
   readonly isKnown: boolean;
-  /** Whether it makes the run fail: a failure that is not known, or a known one that passes. */
+  /** Whether this result fails the run: the case failed and is not a known failure, or is one and passed. */
   readonly isUnexpected: boolean;
   /** How long the case took. */
   readonly durationMs: number;
-  /** What a subject that the runner started wrote to its standard error meanwhile. It is not escaped. */
+  /** What the subject wrote to its standard error during the case, if the runner started it. It is not escaped. */
   readonly standardError: string;
 }
 
 /** All that a run found. `--json` writes this. */
 export interface Report {
-  /** Rises if a member changes its meaning. New members can come without that. */
+  /** The version of this format. It rises if a member changes its meaning, but not when a member is added. */
   readonly format: 1;
-  /** What the subject was tested as. */
+  /** The role in which the subject was tested. */
   readonly role: SubjectRole;
-  /** The URL or the command. */
+  /** The subject's URL or command. */
   readonly subject: string;
-  /** With which the run can be repeated. */
+  /** The random seed. Pass it as the option `seed` to repeat the run. */
   readonly seed: number;
   /** Whether something was tested, with no unexpected result and no problem. */
   readonly ok: boolean;
   /** Why cases could not be run, such as a server that cannot be reached. */
   readonly problems: readonly string[];
-  /** The variants that were tried. `absence` says why a search for all of them found one missing. */
+  /** The variants that were tried. With `variants: "all"`, `absence` says why a variant counts as not offered. */
   readonly variants: readonly { readonly name: VariantName; readonly absence?: string }[];
-  /** `notRun` counts the cases that a problem cut off, and `slow` the slow ones that were left out. */
+  /**
+   * The number of cases with each verdict. `notRun` counts cases that a problem prevented, and `slow` counts slow cases
+   * that were left out.
+   */
   readonly counts: Readonly<Record<Verdict | "notRun" | "slow", number>>;
-  /** In the order in which they ran. */
+  /** The results, in the order in which the cases ran. */
   readonly results: readonly Result[];
-  /** How long the run took, with the subject's start. */
+  /** How long the run took, including the time to start the subject. */
   readonly durationMs: number;
-  /** The end of all that the subject wrote to its standard error, up to its exit. It is not escaped. */
+  /** The last part of the subject's standard error, up to its exit. It is not escaped. */
   readonly standardError: string;
 }

@@ -1,5 +1,7 @@
+// Builds the command that a report shows for running one failed case again.
 import type { SubjectRole } from "./report.ts";
 
+/** The flag of `zstar conform` that selects each role. */
 export const ROLE_FLAGS: Readonly<Record<SubjectRole, string>> = {
   server: "--spawn",
   program: "--hosted",
@@ -10,17 +12,17 @@ export const ROLE_FLAGS: Readonly<Record<SubjectRole, string>> = {
   relay: "--relay",
 };
 
-/** Words as a POSIX shell reads them back. */
+/** Joins words into a command line, quoted for a POSIX shell. */
 export function shellWords(words: readonly string[]): string {
   return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
 }
 
 export interface Invocation {
   readonly role: SubjectRole;
-  /** A URL, a command, or nothing for a function. */
+  /** The subject's URL or command. It is undefined if the subject is a function. */
   readonly subject: string | readonly string[] | undefined;
   readonly seed: number;
-  /** The flags that a rerun needs too, ready for a shell. */
+  /** The other flags that a rerun needs, already quoted for a shell. */
   readonly flags: readonly string[];
 }
 

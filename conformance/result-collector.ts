@@ -10,7 +10,7 @@ import type { Selection } from "./selection.ts";
 import { requirement } from "./standard/requirements.ts";
 import type { Variant, VariantName } from "./variant.ts";
 
-/** What a run tells as it goes. */
+/** An event that a run reports to `onProgress`. */
 export type Progress =
   | { readonly kind: "variant"; readonly variant: VariantName | null; readonly cases: number }
   | { readonly kind: "case"; readonly id: string }
@@ -28,16 +28,22 @@ export interface CollectorOptions {
 
 type CaseSummary = Pick<Case<never>, "id" | "title" | "requirements">;
 
-/** No script: it gathers what was seen in the other cases, so that one bad habit is one failure and not fifty. */
+/**
+ * A case with no script. It collects violations that were seen during other cases, so that a mistake which appears in
+ * every message, such as a wrong line ending, is one failure and not fifty.
+ */
 export const OUTPUT_CASE: CaseSummary = {
   id: "output/everything",
-  title: "All that it sent in the other cases is canonical, and follows the catalogue",
+  title: "Everything that it sent in the other cases is canonical, and follows the catalogue",
   requirements: ["CONN-41", "MSG-2", "MSG-9"],
 };
 
 const KEPT_CHARACTERS = 1 << 16;
 
-/** Turns outcomes into results, and adds them up. */
+/**
+ * Turns the outcomes that `TestRun` gives it into results with verdicts, and adds them up for the report. It also masks
+ * tokens and escapes the subject's text, so that a report is safe to publish.
+ */
 export class ResultCollector {
   private readonly options: CollectorOptions;
   private readonly results: Result[] = [];
@@ -47,7 +53,7 @@ export class ResultCollector {
   private readonly leftOut = { notRun: 0, slow: 0 };
   private readonly standardError = { all: "", ofCase: "" };
   private caseStart = 0;
-  /** Of the cases of the variant at hand. */
+  /** The number of cases of the current variant that have not run yet. */
   private remaining = 0;
 
   constructor(options: CollectorOptions) {
@@ -71,6 +77,7 @@ export class ResultCollector {
     this.options.onProgress?.({ kind: "variant", variant: this.nameOf(variant), cases });
   }
 
+  /** Records that the subject does not offer a variant, and how the runner found that out. */
   addAbsence({ name }: Variant, absence: string): void {
     this.variants.push({ name, absence: this.safe(absence) });
   }
@@ -98,6 +105,7 @@ export class ResultCollector {
     this.record(one, variant, own.map(toFinding), end instanceof NotApplicable ? this.safe(end.message) : undefined);
   }
 
+  /** Reports the variant's incidental violations as the result of `OUTPUT_CASE`. */
   endVariant(variant: Variant): void {
     const { selection, hasVariants } = this.options;
     const reported = this.results
@@ -113,6 +121,7 @@ export class ResultCollector {
     if (isShown && hasVariants) this.record(OUTPUT_CASE, variant, findings, undefined);
   }
 
+  /** Records why the run cannot continue. The variant's remaining cases count as not run. */
   giveUp(problem: string): void {
     this.problems.push(this.safe(problem));
     this.leftOut.notRun += this.remaining;
@@ -124,7 +133,7 @@ export class ResultCollector {
     const counts = { pass: 0, fail: 0, warning: 0, "not-applicable": 0, ...this.leftOut };
     for (const { verdict } of results) counts[verdict]++;
     const scripts = results.filter(({ id }) => id !== OUTPUT_CASE.id);
-    // The gate alone is a test only if nothing else was asked for.
+    // The smoke test alone counts as a test only if no other case ran.
     const beyondSmokeTest = scripts.filter(({ id }) => !id.startsWith("basics/"));
     const real = beyondSmokeTest.length > 0 ? beyondSmokeTest : scripts;
     if (problems.length === 0 && real.every(({ verdict }) => verdict === "not-applicable")) {

@@ -1,3 +1,4 @@
+// Runs one case on one variant, and sorts the violations that it saw.
 import { setTimeout } from "node:timers/promises";
 import type { Case } from "./case.ts";
 import { Attempt, type AttemptOptions, type Observation } from "./harness/attempt.ts";
@@ -5,23 +6,23 @@ import { NotApplicable, RetryCase, Unreachable, Violation } from "./harness/outc
 import type { Subject } from "./subjects/subject.ts";
 import type { Variant } from "./variant.ts";
 
-/** How one case went. */
+/** What happened in one case. `ResultCollector` turns an outcome into a result with a verdict. */
 export interface Outcome {
-  /** What ended it early. */
+  /** The error that ended the case early, or undefined if the case ran to its end. */
   readonly end: Violation | NotApplicable | Unreachable | undefined;
-  /** The violations that are the case's own. */
+  /** The violations that count against this case. */
   readonly own: Observation[];
-  /** Those that only happened to be seen in it. */
+  /** Violations of requirements that this case does not cite. They are reported under `output/everything`. */
   readonly incidental: Observation[];
   readonly hasReceived: boolean;
   readonly isHarmless: boolean;
-  /** The last steps, whatever happened. */
+  /** The last steps of the transcript, whether or not the case failed. */
   readonly exchange: Observation["exchange"];
 }
 
 const RETRY_PAUSES_MS = [50, 250];
 
-/** Runs a case, again if it is dismissed. */
+/** Runs a case. If the case throws `RetryCase`, it gets up to two more attempts. */
 export async function runCase<Context>(
   subject: Subject<Context>,
   testCase: Case<Context>,
@@ -33,7 +34,7 @@ export async function runCase<Context>(
     let thrown: unknown;
     try {
       await testCase.run(await subject.createContext(attempt, variant));
-      // A fault can have come in with the last reply.
+      // A faulty message may have arrived together with the last reply. This wait throws its violation.
       await attempt.waitFor(() => true);
     } catch (error) {
       thrown = error;

@@ -18,7 +18,7 @@ async function listening(onConnection) {
   return Object.assign(server, { url: `zstar://127.0.0.1:${server.address().port}/` });
 }
 
-describe("a run that cannot go on is no success", () => {
+describe("a run that cannot continue fails", () => {
   test("a server that cannot be reached", async () => {
     const server = await listening(() => {});
     await once(server.close(), "close");
@@ -34,12 +34,14 @@ describe("a run that cannot go on is no success", () => {
   test("a silent server costs one connection, whatever the number of cases", async () => {
     let connections = 0;
     const report = await conform((await listening(() => connections++)).url, { timeoutMs: 300, variants: "all" });
-    expect([report.ok, verdicts(report), connections]).toEqual([false, { "basics/greet-and-ping": "fail" }, 1]);
+    expect(report.ok).toEqual(false);
+    expect(verdicts(report)).toEqual({ "basics/greet-and-ping": "fail" });
+    expect(connections).toEqual(1);
   });
 
   test("a server that leaves out the empty line is told so", async () => {
     const { url } = await listening((socket) => socket.end("0 0 olleh s[*s\nx\n1\nversion=1\n"));
-    expect(textReport(await conform(url))).toContain("29 bytes came that have no empty line after them");
+    expect(textReport(await conform(url))).toContain("29 bytes arrived with no empty line after them");
   });
 
   test("a server that refuses the runner", async () => {
@@ -68,7 +70,7 @@ describe("a run that cannot go on is no success", () => {
   test.each([
     [["no-such-program"], "cannot start no-such-program: there is no such program"],
     [node("console.log('Serving!'); process.exit(3)"), /listening on.*exited with status 3.*Serving!/],
-    [node("console.log('listening on port 80')"), "its readiness line is wrong"],
+    [node("console.log('listening on port 80')"), "line has an invalid URL"],
   ])("the command %j", async (server, cause) => {
     expect(await conform({ server })).toMatchObject({ ok: false, problems: [expect.stringMatching(cause)] });
   });
@@ -94,7 +96,7 @@ describe("a run that cannot go on is no success", () => {
   });
 });
 
-test("a spawned server that crashes is started anew, and its last words go with that case", async () => {
+test("a spawned server that crashes is restarted, and its standard error is reported with that case", async () => {
   const script = `require("net").createServer((socket) => socket.on("error", () => {}).on("data", (bytes) => {
     if (bytes.includes("NaN")) throw new Error("boom");
     socket.write(String(bytes).replace(/hello.*?\\n\\n/s, "olleh s[*s\\nx\\n1\\nversion=1\\n\\n").replaceAll("ping", "pong"));
@@ -105,7 +107,7 @@ test("a spawned server that crashes is started anew, and its last words go with 
   expect(report.results[0].findings.at(-1).actual).toBe("it exited with status 1");
 });
 
-test("one bad habit is one failure, and its rerun shows it again", async () => {
+test("a mistake in every message is one failure, and its rerun shows it again", async () => {
   const subject = broken(miswrites(/\n/g, "\r\n"));
   const report = await conform(subject, { only: ["text"] });
   const failed = report.results.filter(({ verdict }) => verdict !== "pass");
@@ -121,7 +123,7 @@ test("a table shows each row that fails, with that row's bytes", async () => {
   expect(Buffer.from(sent.hex, "hex").toString()).toBe("0 0 ping i\n3.0\n\n0 0 ping\n\n");
 });
 
-test("a server that never frees a place is stopped at, not excused", { tags: ["slow"] }, async () => {
+test("a server that never frees a place stops the run and fails", { tags: ["slow"] }, async () => {
   let places = 4;
   const { url } = await start({ name: "inn", login: () => places-- > 0 });
   const report = await conform(url, { timeoutMs: 2000 });
@@ -130,8 +132,8 @@ test("a server that never frees a place is stopped at, not excused", { tags: ["s
 
 test.each([
   ["writes nothing", ["sh", "-c", "cat > /dev/null"]],
-  ["is no hosted program", ["sh", "-c", "exit 0"]],
-])("a program that %s is no success", async (_name, program) => {
+  ["exits at once", ["sh", "-c", "exit 0"]],
+])("a program that %s fails", async (_name, program) => {
   expect((await conform({ program }, { timeoutMs: 1000 })).ok).toBe(false);
 });
 
@@ -149,16 +151,15 @@ test("a token that the server logs or repeats is masked too", async () => {
   const logging = node(`console.error("got hunter2")`);
   for (const subject of [{ server }, { server: logging }]) {
     const all = JSON.stringify(await conform(subject, { token: "hunter2", timeoutMs: 1000 }));
-    expect([all.includes("*******"), all.includes("hunter2")]).toEqual([true, false]);
+    expect(all.includes("*******")).toEqual(true);
+    expect(all.includes("hunter2")).toEqual(false);
   }
 });
 
 test("a warning fails only a strict run", async () => {
   const run = (strict) => conform(broken(omits("bye")), { only: ["closing/shutdown"], strict });
-  expect([await run(false), await run(true)].map(({ ok, counts }) => [ok, counts.warning])).toEqual([
-    [true, 1],
-    [false, 1],
-  ]);
+  expect(await run(false)).toMatchObject({ ok: true, counts: { warning: 1 } });
+  expect(await run(true)).toMatchObject({ ok: false, counts: { warning: 1 } });
 });
 
 test.each([
@@ -185,7 +186,8 @@ test("a case sends the same for a seed, alone or among others, and something els
     return chunks.join("").replace(/0 0 (ping s\nbarrier.*|bye)\n\n/g, "");
   };
   const first = await sent(5);
-  expect([first.match(/ping \S{8}/g).length, await sent(5, "greeting/version")]).toEqual([12, first]);
+  expect(first.match(/ping \S{8}/g).length).toEqual(12);
+  expect(await sent(5, "greeting/version")).toEqual(first);
   expect(await sent(6)).not.toEqual(first);
 });
 
@@ -209,7 +211,7 @@ test("filters take ids, groups, requirements and stars", () => {
 test.each([
   ["zstar://x/", { only: ["text/float"] }, 'the filter "text/float" matches no case'],
   ["zstar://x/", { knownFailures: ["", "text/float"] }, 'line 2 of the known failures names "text/float"'],
-  ["zstar://x/", { knownFailures: ["text/floats text/bytes"] }, "which is no requirement's id"],
+  ["zstar://x/", { knownFailures: ["text/floats text/bytes"] }, "which is not a requirement id"],
   ["zstar://x/", { knownFailures: ["output/everything"] }, "name the requirements"],
   ["zstar://x/", { only: "basics" }, "only must be a list"],
   ["zstar://x/", { variants: ["text"] }, "there is no variant text"],
@@ -218,7 +220,8 @@ test.each([
   [{ program: ["sh"] }, { variants: ["text/datagram"] }, "a program cannot be tested on text/datagram"],
   [{ server: "sh game.sh" }, {}, "a list of a program and its arguments"],
   [{ game: ["sh"] }, {}, "give a URL, or an object"],
-])("%j with %j is misuse", async (subject, options, cause) => {
+])("%j with %j is rejected", async (subject, options, cause) => {
   const error = await conform(subject, options).catch((thrown) => thrown);
-  expect([error.constructor, error.message]).toEqual([TypeError, expect.stringContaining(cause)]);
+  expect(error.constructor).toEqual(TypeError);
+  expect(error.message).toEqual(expect.stringContaining(cause));
 });

@@ -8,7 +8,11 @@ import { requirement } from "./standard/requirements.ts";
 import type { Subject } from "./subjects/subject.ts";
 import type { Variant } from "./variant.ts";
 
-/** Takes one subject through its cases. */
+/**
+ * Takes one subject through its cases, variant by variant, and gives the outcomes to a `ResultCollector`. Each variant
+ * starts with the smoke test. After a case that could have crashed a server, a health check follows, so that the crash
+ * is reported for the case that caused it.
+ */
 export class TestRun {
   private readonly subject: Subject;
   private readonly smokeTest: Case<unknown>;
@@ -32,7 +36,7 @@ export class TestRun {
     this.canRestart = canRestart;
   }
 
-  /** `named` variants must be there. With `searches`, the subject's others are tested too where they are offered. */
+  /** Tests the `named` variants, which the subject must offer. With `tryOthers`, it also tests any other it offers. */
   async test(named: readonly Variant[], tryOthers: boolean): Promise<void> {
     const attempt = new Attempt("", this.options);
     try {
@@ -53,7 +57,10 @@ export class TestRun {
     }
   }
 
-  /** `proven` is given for a variant that need not be offered: it is one that is. */
+  /**
+   * Runs the cases of one variant. If the variant is optional, `knownGood` is a variant that the subject offers. It is
+   * used to check that trying the optional one did not crash the server.
+   */
   private async testVariant(variant: Variant, knownGood: Variant | undefined): Promise<void> {
     const { smokeTest, collector, selection } = this;
     const wanted = this.subject.cases.filter(
@@ -74,11 +81,12 @@ export class TestRun {
     );
     if (end instanceof Unreachable) return collector.giveUp(end.message);
     if (end !== undefined || wanted.includes(smokeTest)) collector.add(smokeTest, variant, first);
-    if (end === undefined) await this.testCases(cases, variant);
-    else
-      collector.giveUp(
-        `${smokeTest.id} ${end instanceof NotApplicable ? `cannot pass, since ${end.message}` : "fails"}, and the other cases depend on it`,
-      );
+    if (end === undefined) {
+      await this.testCases(cases, variant);
+    } else {
+      const cause = end instanceof NotApplicable ? `cannot pass, since ${end.message}` : "fails";
+      collector.giveUp(`${smokeTest.id} ${cause}, and the other cases depend on it`);
+    }
     collector.endVariant(variant);
   }
 
@@ -99,24 +107,29 @@ export class TestRun {
       if (outage === undefined) continue;
       if (!this.canRestart) return collector.giveUp(`the server stopped serving in ${testCase.id}`);
       const outageAfterRestart = await this.checkHealth(variant);
-      if (outageAfterRestart !== undefined)
-        return collector.giveUp(`it could not be started again: ${outageAfterRestart}. Is its port fixed?`);
+      if (outageAfterRestart !== undefined) {
+        return collector.giveUp(`the server could not be started again: ${outageAfterRestart}. Is its port fixed?`);
+      }
     }
   }
 
   private async checkSurvivedSearch(absent: Variant, knownGood: Variant): Promise<void> {
     const outage = await this.checkHealth(knownGood);
-    if (outage !== undefined)
+    if (outage !== undefined) {
       this.collector.giveUp(`the server stopped serving when it was tried on ${absent.name}: ${outage}`);
+    }
   }
 
-  /** What is wrong if the server no longer admits and answers a client. It is then stopped, to be started anew. */
+  /**
+   * Checks that the server still admits and answers a client. If it does not, this returns the reason, and stops the
+   * server so that the next case starts it again.
+   */
   private async checkHealth(variant: Variant, before?: Outcome): Promise<string | undefined> {
     if (this.subject.healthCheck === undefined) return undefined;
     const { end, own } = await this.runCase(this.subject.healthCheck, variant);
     if (end === undefined) return undefined;
     if (end instanceof Violation && end.requirement === "MSG-1") {
-      // It lives, and has a fault of another kind.
+      // The server is alive, but it sent a malformed message.
       before?.incidental.push(...own);
       return undefined;
     }
@@ -131,6 +144,6 @@ export class TestRun {
 
 function explainAbsence({ carrier }: Variant, end: Error): string {
   if (carrier === "datagram" && !(end instanceof NotApplicable)) return "nothing answers over UDP";
-  if (carrier === "websocket" && end instanceof Unreachable) return "it takes no such WebSocket upgrade";
+  if (carrier === "websocket" && end instanceof Unreachable) return "it does not accept this WebSocket upgrade";
   return end instanceof Violation ? end.actual : end.message;
 }

@@ -1,3 +1,4 @@
+// The six variants (two encodings on three kinds of carrier), and how they relate to URLs.
 import { invalidArgument } from "../protocol/errors.ts";
 import type { Target } from "../sdk/core/url.ts";
 import type { Encoding } from "./wire/message.ts";
@@ -29,17 +30,29 @@ export function variantOf({ encoding, carrier }: Target): Variant {
   return variantNamed(`${encoding}/${CARRIERS[carrier]}`);
 }
 
-/** The same server and room on another variant. Undefined where that would give up TLS, or a local socket has none. */
+/**
+ * Returns the address of the same server and room on another variant. The result is undefined if that would lose TLS,
+ * or if the target is a local socket and the variant is not a stream.
+ */
 export function onVariant(target: Target, { encoding, carrier }: Variant): Target | undefined {
   if (target.carrier === "unix" && carrier !== "stream") return undefined;
   if (target.secure && carrier === "datagram") return undefined;
-  const layer = carrier === "datagram" ? "+udp" : target.carrier === "unix" ? "+unix" : target.secure ? "+tls" : "";
-  const scheme =
-    carrier === "websocket" ? (target.secure ? "wss" : "ws") : `zstar${encoding === "binary" ? "+bin" : ""}${layer}`;
+  const scheme = schemeOf(target, encoding, carrier);
   const { hostname, pathname, search } = target.url;
   const label = `${scheme}://${target.carrier === "unix" ? "" : `${hostname}:${target.port}`}${pathname}`;
-  const kind = ({ stream: target.carrier === "unix" ? "unix" : "tcp", datagram: "udp", websocket: carrier } as const)[
-    carrier
-  ];
-  return { ...target, label, url: new URL(label + search), encoding, carrier: kind as Target["carrier"] };
+  return { ...target, label, url: new URL(label + search), encoding, carrier: targetCarrierOf(target, carrier) };
+}
+
+function schemeOf(target: Target, encoding: Encoding, carrier: Variant["carrier"]): string {
+  if (carrier === "websocket") return target.secure ? "wss" : "ws";
+  const base = encoding === "binary" ? "zstar+bin" : "zstar";
+  if (carrier === "datagram") return `${base}+udp`;
+  if (target.carrier === "unix") return `${base}+unix`;
+  return target.secure ? `${base}+tls` : base;
+}
+
+function targetCarrierOf(target: Target, carrier: Variant["carrier"]): Target["carrier"] {
+  if (carrier === "websocket") return "websocket";
+  if (carrier === "datagram") return "udp";
+  return target.carrier === "unix" ? "unix" : "tcp";
 }

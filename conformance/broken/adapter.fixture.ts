@@ -65,5 +65,5 @@ const OPERATIONS = {
   writePacket: ({ format, packet }) => ({ hex: toHex(writePacket(format, withChunks(packet, fromHex))) }),
 };
 
-/** The SDK's codec, as spec/vectors/README.md defines an adapter. */
+/** An adapter for the SDK's codec, as spec/vectors/README.md defines adapters. */
 export const sdkAdapter = (request) => OPERATIONS[request.do]?.(request) ?? { unsupported: true };

@@ -1,4 +1,4 @@
-// Every broken implementation, each with the correct one that it was made from.
+// Lists every deliberately broken implementation together with its correct original, for proof.test.ts.
 import { connect, proxy, serve } from "../../sdk/index.ts";
 import { sdkAdapter } from "./adapter.fixture.ts";
 import { datagramClientFlaws, datagramServerFlaws } from "./datagrams.fixture.ts";
@@ -11,7 +11,7 @@ const QUIET = { port: 0, log() {} };
 const portOf = (url) => Number(new URL(url).port);
 const through = (url, tap) => url.replace(/:\d+/, `:${tap.port}`);
 
-/** The tap goes last, so that a last word gets through it. */
+/** The taps close last, so that the subject's final messages still pass through them. */
 const running = (url, inner, ...taps) => ({
   url,
   async close() {
@@ -32,13 +32,18 @@ const tappedClient = (flaw, variant) => ({
   client:
     flaw?.start ??
     (async (url) => {
-      // The cases about other ports and TLS have flaws of their own.
+      // The cases about other ports and TLS use no tap, because their flaws replace the whole client.
       if (!/^zstar(\+udp)?:\/\/127\.0\.0\.1:/.test(url)) return connect(url);
       const tap = await tapFor(variant)(portOf(url), variant, flaw, false);
       const leaving = new AbortController();
       const client = connect(through(url, tap), { signal: leaving.signal });
       client.catch(() => {});
-      return running(url, { close: async () => [leaving.abort(), await (await client.catch(() => {}))?.close()] }, tap);
+      const close = async () => {
+        leaving.abort();
+        const connected = await client.catch(() => {});
+        await connected?.close();
+      };
+      return running(url, { close }, tap);
     }),
 });
 

@@ -10,7 +10,9 @@ const isPoll = ({ kind, bytes }) => kind === "stream" && bytes.length === 0;
 const taking = (kind, change) => ({ takes: (packet, io) => (packet?.kind === kind ? change(packet, io) : undefined) });
 const sending = (kind, change) => ({ sends: (packet, io) => (packet.kind === kind ? change(packet, io) : undefined) });
 const answering = (kind, fits, answer) =>
-  taking(kind, (packet, io) => void (fits(packet, io) && io.send(answer(packet))));
+  taking(kind, (packet, io) => {
+    if (fits(packet, io)) io.send(answer(packet));
+  });
 const sendingChunks = (change) => sending("data", (packet, io) => ({ ...packet, chunks: change(packet.chunks, io) }));
 export const addsToPongs = (chunk) =>
   sendingChunks((chunks) =>
@@ -82,7 +84,9 @@ export const datagramServerFlaws = [
     "handshake/cookie-lasts",
     "keeps cookies for three seconds",
     {
-      ...sending("test", (_test, io) => void Object.assign(io, { at: Date.now() })),
+      ...sending("test", (_test, io) => {
+        io.at = Date.now();
+      }),
       ...taking("open", (open, io) => (Date.now() - io.at > 3000 ? { ...open, cookie: NO_COOKIE } : undefined)),
     },
   ],
@@ -91,7 +95,9 @@ export const datagramServerFlaws = [
     "handshake/open-again",
     "ignores a further open",
     {
-      ...sending("data", ({ id }, io) => void Object.assign(io, { id })),
+      ...sending("data", ({ id }, io) => {
+        io.id = id;
+      }),
       ...taking("open", ({ id }, io) => (id === io.id ? [] : undefined)),
     },
   ],
@@ -113,7 +119,11 @@ export const datagramServerFlaws = [
     "UDP-2",
     "handshake/garbage",
     "answers garbage",
-    { takes: (packet, io) => void (packet ?? io.send({ kind: "stop", id: NO_COOKIE })) },
+    {
+      takes(packet, io) {
+        if (!packet) io.send({ kind: "stop", id: NO_COOKIE });
+      },
+    },
   ],
   ["UDP-11", "moving/mid-transfer", "ignores a move", taking("move", () => [])],
   ["UDP-10", "moving/unproved", "believes any source address", { followsAnyAddress: true }],

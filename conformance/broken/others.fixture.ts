@@ -5,7 +5,7 @@ import { message } from "../wire/message.ts";
 import { sdkAdapter } from "./adapter.fixture.ts";
 import { changes, hangsUpOn, misreads, miswrites, omits, onReading } from "./taps.fixture.ts";
 
-/** Connects to the port that the runner has named. */
+/** A flaw that makes the client connect to the port that the runner names in a message. */
 const visits = (pattern, words = "") =>
   onReading(pattern, (_io, chunk) => {
     const socket = connectTcp(Number(pattern.exec(chunk)[1]), "127.0.0.1").on("error", () => {});
@@ -52,7 +52,7 @@ export const clientFlaws = [
   ["CONN-34", "travel/contact", "greets a contact with hello", visits(/contact s\n.*:(\d+)/, "0 0 hello\n\n")],
 ];
 
-/** A correct program, with one more line for each message. */
+/** The command of a correct shell program. It also runs `line` for each message, and `last` when its input ends. */
 export const programWith = (line = ":", last = ":") => [
   "sh",
   "-c",
@@ -218,7 +218,7 @@ const stallsForOnePlayer = {
   },
 };
 
-/** `link` taps the side of the program or server, and `player` that of the players. */
+/** In each flaw, `link` is the tap towards the program or server, and `player` is the tap towards the players. */
 export const gathererFlaws = [
   ["ROUTE-4", "basics/one-player", "delivers only catalogue messages", { player: omits("zstar.mark") }],
   ["ROUTE-2", "players/pairs", "reuses a pair", { link: miswrites(/^3 0/, "2 0") }],

@@ -15,6 +15,9 @@ const inForm = (form) => ({ writes: (one) => writeFrame(one, form) });
 const vague = changes("error", ({ values }) => error(values[0]));
 const ollehWith = (...options) => changes("olleh", () => message("olleh", "s[*s", "broken", options));
 const completes = (rest) => ({ runnerEnds: ({ inner }) => inner.end(rest) });
+const skipPreamble = (io) => {
+  io.needsPreamble = false;
+};
 const needsWholeLines = { reads: (chunk) => (chunk.endsWith("\n\n") ? chunk : "") };
 
 const needsWholeFrames = {
@@ -28,7 +31,7 @@ const needsWholeFrames = {
   },
 };
 
-/** Sends each message that fits only after the one that follows it. */
+/** Delays each matching message until after the next message. */
 const postpones = (fits) => ({
   writes(one, io) {
     const held = io.held ?? [];
@@ -46,7 +49,9 @@ const waitsForTheEnd = {
 };
 
 const deafToItself = {
-  ...onReading(/chatMSG/, (io) => Object.assign(io, { hasSpoken: true })),
+  ...onReading(/chatMSG/, (io) => {
+    io.hasSpoken = true;
+  }),
   ...changes("chatMSG", (_chat, io) => (io.hasSpoken ? [] : undefined)),
 };
 
@@ -54,14 +59,8 @@ const greeting = [
   ["CONN-5", SMOKE_TEST, "chats before its olleh", changes("olleh", (olleh) => [chat("hi"), olleh])],
   ["CONN-20", SMOKE_TEST, "answers no ping", omits("pong")],
   ["CAR-3", SMOKE_TEST, "speaks only binary", changes("olleh", (olleh) => [PREAMBLE, writeFrame(olleh)])],
-  [
-    "CAR-5",
-    SMOKE_TEST,
-    "answers binary in text",
-    { opens: (io) => Object.assign(io, { needsPreamble: false }), writes: (one) => writeText(one) },
-    BINARY,
-  ],
-  ["BIN-1", SMOKE_TEST, "sends no preamble", { opens: (io) => Object.assign(io, { needsPreamble: false }) }, BINARY],
+  ["CAR-5", SMOKE_TEST, "answers binary in text", { opens: skipPreamble, writes: (one) => writeText(one) }, BINARY],
+  ["BIN-1", SMOKE_TEST, "sends no preamble", { opens: skipPreamble }, BINARY],
   ["CONN-1", "greeting/client-first", "sends its preamble at once", { opens: ({ send }) => send() }, BINARY],
   ["CONN-6", "greeting/version", "names no version", ollehWith()],
   ["CONN-6", "greeting/version", "claims version 2", ollehWith("version=2")],
@@ -73,7 +72,9 @@ const greeting = [
     "greeting/wrong-token",
     "serves a client that it has refused",
     {
-      ...onReading(/token=/, (io) => Object.assign(io, { isRefused: true })),
+      ...onReading(/token=/, (io) => {
+        io.isRefused = true;
+      }),
       ...changes("olleh", (_olleh, io) => (io.isRefused ? error("refused") : undefined)),
     },
   ],
@@ -211,7 +212,7 @@ const limits = [
     "CONN-38",
     "limits/slow-reader",
     "drops what does not fit",
-    // By count, since how much a kernel buffers, and for how long, differs from run to run.
+    // Pongs are dropped by number, because the kernel's buffering differs from run to run.
     changes("pong", ({ values }) => (values[0] >= 70 && values[0] < 199 ? [] : undefined)),
   ],
 ];

@@ -1,12 +1,12 @@
 // Servers and clients with one flaw each in state or resuming: [requirement, case, the flaw, its hooks, the variant].
 import { randomBytes, randomUUID } from "node:crypto";
-import { connect as connectTcp } from "node:net";
+import { connect as connectTcp, type Socket } from "node:net";
 import { chat, message, optionOf } from "../wire/message.ts";
 import { writeText } from "../wire/text.ts";
 import { addsToPongs, unreliable } from "./datagrams.fixture.ts";
 import { changes, misreads, miswrites, omits, onReading } from "./taps.fixture.ts";
 
-/** A game with a scene, and a state whose nodes of every kind change, come and go. */
+/** A game with a scene, and with a state in which nodes of every kind are created, changed and dropped. */
 export const statefulGame = {
   name: "lively",
   state: () => ({ ticks: 0, trail: [], players: new Map(), odd: new Set() }),
@@ -27,7 +27,7 @@ export const statefulGame = {
 const END = message("stateEnd", "d", 0);
 const setsSpare = (value) => message("stateFields", "[*i[*ss[*i[*f", [0], ["spare"], "f", [], [value]);
 
-/** Right behind the snapshot, so that no tick has to come in time. */
+/** Adds patches directly after the snapshot, so that the test does not depend on the timing of a tick. */
 const addsPatches = (...patches) =>
   changes("stateEnd", (end, io) => {
     const added = io.hasAdded ? [] : patches.flatMap((patch) => [patch, END].flat());
@@ -40,7 +40,10 @@ const changesValue = (name, at, change) =>
 
 const resendsNewer = {
   writes(one, io) {
-    if (one.name === "stateReset") [io.snapshots, io.isInside] = [(io.snapshots ?? 0) + 1, true];
+    if (one.name === "stateReset") {
+      io.snapshots = (io.snapshots ?? 0) + 1;
+      io.isInside = true;
+    }
     if (one.name === "stateSum") return [];
     if (one.name !== "stateEnd" || !io.isInside) return undefined;
     io.isInside = false;
@@ -76,8 +79,10 @@ const stateFlaws = [
     "state/clock",
     "has another clock for its patches",
     {
-      writes: (one) =>
-        one.name === "timeNow" ? [one, message("stateEnd", "d", 1)] : one.name === "stateEnd" ? END : undefined,
+      writes(one) {
+        if (one.name === "timeNow") return [one, message("stateEnd", "d", 1)];
+        return one.name === "stateEnd" ? END : undefined;
+      },
     },
   ],
   ...["stateEnd d\n0", "resumeAck i\n0"].map((text) => [
@@ -96,7 +101,7 @@ const withOptions = (greeting, ...options) => ({
 const givesTokens = (make) => changes("olleh", (olleh) => withOptions(olleh, `resume=${make(optionOf(olleh, "id"))}`));
 const shiftsHandled = (by) => misreads(/handled=(\d+)/, (_option, handled) => `handled=${Number(handled) + by}`);
 
-/** Changes only what follows `resumed=1`. */
+/** Applies a flaw only from the `olleh` with `resumed=1` onwards. */
 const onceResumed = (flaw) => ({
   writes(one, io, text) {
     io.isResumed ||= one.name === "olleh" && optionOf(one, "resumed") === "1";
@@ -114,7 +119,9 @@ const repeatsLastLine = onceResumed({
 });
 
 const answersStrangers = (change) => ({
-  ...onReading(/handled=0\n/, (io, chunk) => Object.assign(io, { token: /resume=(.*)/.exec(chunk)[1] })),
+  ...onReading(/handled=0\n/, (io, chunk) => {
+    io.token = /resume=(.*)/.exec(chunk)[1];
+  }),
   ...changes("olleh", (olleh, io) => io.token && change(olleh, io)),
 });
 
@@ -164,10 +171,13 @@ const resumeFlaws = [
 
 export const sessionServerFlaws = [...stateFlaws, ...resumeFlaws];
 
-/** Its first waits are long, so that the later ones are shorter however busy the machine is. */
+/**
+ * A client that reconnects ever faster. Its first waits are long, so the later ones are shorter even on a busy machine.
+ */
 function impatient(url) {
   const waits = [500, 500];
-  let [socket, timer] = [];
+  let socket: Socket;
+  let timer: NodeJS.Timeout | undefined;
   const dial = () => {
     socket = connectTcp(Number(new URL(url).port), "127.0.0.1").on("error", () => {});
     socket.setEncoding("utf8").write("0 0 hello s[*s\nada\n1\nresume=new\n\n");
@@ -177,7 +187,12 @@ function impatient(url) {
     });
   };
   dial();
-  return { close: () => [clearTimeout(timer), socket.removeAllListeners("close").destroy()] };
+  return {
+    close() {
+      clearTimeout(timer);
+      socket.removeAllListeners("close").destroy();
+    },
+  };
 }
 
 export const sessionClientFlaws = [

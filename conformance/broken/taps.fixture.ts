@@ -1,4 +1,4 @@
-// A broken implementation is a correct one behind a tap, which changes what it reads or writes by one flaw.
+// A tap is a small proxy that changes what a correct implementation reads or writes, and so gives it one flaw.
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
@@ -11,8 +11,9 @@ const ignore = () => {};
 const latin1 = (text) => Buffer.from(text, "latin1");
 
 /**
- * Listens, and joins each connection to `port`. `runnerDials` tells which side is the runner's. A flaw's hooks get
- * bytes as Latin-1 strings and `io`, which is also the place for their state. One that returns nothing changes nothing.
+ * Listens, and forwards each connection to `port`. `runnerDials` says whether the runner is the side that connects.
+ * A flaw is a set of hooks. They get bytes as Latin-1 strings, and an `io` object on which they can also keep state.
+ * A hook that returns nothing changes nothing.
  *
  * - reads(chunk, io): what the implementation gets for a chunk from the runner
  * - writes(message, io, bytes): the messages or bytes that the runner gets for one of the implementation's
@@ -44,7 +45,10 @@ function join(io, variant, flaw) {
   io.needsPreamble = hasPreamble;
   io.send = (...outputs) => {
     const encode = encoding === "text" ? writeText : writeFrame;
-    const parts = outputs.flat().map((one) => (typeof one === "string" ? latin1(one) : one.name ? encode(one) : one));
+    const parts = outputs.flat().map((output) => {
+      if (typeof output === "string") return latin1(output);
+      return output.name ? encode(output) : output;
+    });
     if (io.needsPreamble) parts.unshift(PREAMBLE);
     io.needsPreamble = false;
     if (runner.writable) runner.write(Buffer.concat(parts));
@@ -69,7 +73,7 @@ function join(io, variant, flaw) {
 }
 
 /**
- * The same for UDP, with a socket of its own for each address that it hears from.
+ * A tap for UDP. It opens one socket for each address that it receives from.
  *
  * - takes(packet, io, bytes): the packets that the implementation gets. `packet` is undefined for garbage
  * - sends(packet, io): the packets or bytes that the runner gets
@@ -90,14 +94,17 @@ export async function datagramTap(port, variant, flaw = {}, runnerDials = true) 
       const io = { far: open() };
       const toNear = sender((datagram) => near.send(datagram, io.nearPort, "127.0.0.1"));
       const toFar = sender((datagram) => io.far.send(datagram, port, "127.0.0.1"));
-      [io.send, io.deliver] = runnerDials ? [toNear, toFar] : [toFar, toNear];
+      io.send = runnerDials ? toNear : toFar;
+      io.deliver = runnerDials ? toFar : toNear;
       const fromRunner = (datagram) => io.deliver(flaw.takes?.(readPacket(datagram), io, datagram) ?? datagram);
       const fromInner = (datagram) => io.send(flaw.sends?.(readPacket(datagram), io) ?? datagram);
       io.fromNear = runnerDials ? fromRunner : fromInner;
       io.far.on("message", runnerDials ? fromInner : fromRunner);
       paths.set(key, io);
     }
-    Object.assign(paths.get(key), { nearPort: from.port }).fromNear(bytes);
+    const path = paths.get(key);
+    path.nearPort = from.port;
+    path.fromNear(bytes);
   });
   await once(near.bind(0, "127.0.0.1"), "listening");
   const close = () => {
@@ -118,7 +125,11 @@ export const changes = (name, change) => ({
 });
 export const omits = (name, code) =>
   changes(name, ({ values }) => (code === undefined || values[0] === code ? [] : undefined));
-export const onReading = (pattern, act) => ({ reads: (chunk, io) => void (pattern.test(chunk) && act(io, chunk)) });
+export const onReading = (pattern, act) => ({
+  reads(chunk, io) {
+    if (pattern.test(chunk)) act(io, chunk);
+  },
+});
 export const hangsUpOn = (pattern) => onReading(pattern, ({ runner }) => runner.destroy());
 export const crashesOn = (pattern) => onReading(pattern, ({ crash }) => crash());
 

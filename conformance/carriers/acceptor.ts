@@ -11,11 +11,12 @@ import { StreamCarrier } from "./stream-carrier.ts";
 import { UdpPort } from "./udp-port.ts";
 import { WebSocketCarrier } from "./websocket-carrier.ts";
 
+/** The fixed cookie that the runner gives out when it acts as a UDP server. */
 export const COOKIE = "c00c1e5c00c1e5ed";
 
-/** Where the runner plays the server, on loopback. */
+/** Listens on loopback when the runner acts as the server. `Dialer` is its counterpart for acting as a client. */
 export class Acceptor {
-  /** In the order in which they came. */
+  /** The accepted connections, oldest first. */
   readonly carriers: Carrier[] = [];
   port = 0;
   udp: UdpPort | undefined;
@@ -45,14 +46,21 @@ export class Acceptor {
     return `${this.scheme}://${this.address}:${this.port}/`;
   }
 
-  /** A UDP port serves one connection at a time, so this is called again when that has been dropped. */
+  /**
+   * Prepares for the next UDP handshake. A UDP port serves one connection at a time, so a case calls this again after
+   * it has dropped a connection.
+   */
   awaitOpen(): void {
     const { udp } = this;
     if (udp === undefined) return;
     udp.onPacket = (packet) => {
-      if (packet.kind !== "open" || this.carriers.some((carrier) => (carrier as DatagramCarrier).id === packet.id))
+      if (packet.kind !== "open" || this.carriers.some((carrier) => (carrier as DatagramCarrier).id === packet.id)) {
         return;
-      if (packet.cookie !== COOKIE) return void udp.send({ kind: "test", id: packet.id, cookie: COOKIE });
+      }
+      if (packet.cookie !== COOKIE) {
+        udp.send({ kind: "test", id: packet.id, cookie: COOKIE });
+        return;
+      }
       udp.onPacket = undefined;
       const carrier = new DatagramCarrier(this.attempt, udp, packet.id);
       carrier.transmit([]);

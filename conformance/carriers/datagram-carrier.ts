@@ -8,30 +8,31 @@ const CHUNK_BYTES = 1024;
 const WINDOW_BYTES = 16 * CHUNK_BYTES;
 const RECEIVE_WINDOW_BYTES = 1 << 16;
 const RESEND_MS = 150;
+/** An empty stream chunk, which asks the other side for an acknowledgement. */
 export const POLL: Chunk = { kind: "stream", offset: 0, bytes: new Uint8Array() };
 
 /**
- * One end of a datagram connection, after its handshake. Left alone it is a plain, correct peer. A case can also take
- * over: hold bytes back, send them in packets of its own making, lose packets, and pin what is acknowledged.
+ * The runner's end of a UDP connection, after the handshake. By default it is a simple, correct implementation. A case
+ * can also control it: hold bytes back, send them in custom packets, lose packets, and fix what is acknowledged.
  */
 export class DatagramCarrier implements Carrier {
   readonly hasPreamble = true;
   readonly id: string;
-  /** The address that packets leave from. */
+  /** The local port that packets are sent from. */
   port: UdpPort;
-  /** The number of the last packet that was made. */
+  /** The number of the last packet that was built. */
   number = 0;
-  /** While set, written bytes wait for `held`, and nothing is sent again unasked. */
+  /** While true, written bytes wait until a case takes them with `held`, and nothing is retransmitted. */
   isManual = false;
-  /** While unset, no packet is answered. */
+  /** While false, incoming packets are not acknowledged. */
   isAnswering = true;
-  /** Fields that every packet gets, in place of the true ones. */
+  /** Fields that replace the real values in every outgoing packet. */
   pinned: Partial<DataPacket> = {};
   losesIncoming: (packet: DataPacket) => boolean = () => false;
   losesOutgoing: () => boolean = () => false;
-  /** How much of the other side's stream has come with no gap, plus 1 at its end. */
+  /** How many bytes of the other side's stream have arrived with no gap. The end of the stream counts as one more. */
   received = 0;
-  /** The same for this side's stream, as the other has reported it. */
+  /** The same count for the runner's stream, as the other side has reported it. */
   arrived = 0;
   hasWholeStream = false;
   otherLimit = FIRST_LIMIT;
@@ -41,7 +42,7 @@ export class DatagramCarrier implements Carrier {
   private events: CarrierEvents | undefined;
   private waiting: Chunk[] = [];
   private ack = 0;
-  /** The chunks of this side's stream that have not arrived, of which the first `inFlight` have been sent. */
+  /** The unacknowledged chunks of the runner's stream. The first `inFlight` of them have been sent. */
   private outgoing: Chunk[] = [];
   private inFlight = 0;
   private length = 0;
@@ -67,7 +68,7 @@ export class DatagramCarrier implements Carrier {
     this.moveTo(this.port);
   }
 
-  /** Sends from this address from now on. It still takes what comes to the earlier ones. */
+  /** Sends future packets from this port. Packets that arrive at earlier ports are still received. */
   moveTo(port: UdpPort): void {
     this.port = port;
     port.onPacket = (packet) => this.receive(packet);
@@ -103,14 +104,14 @@ export class DatagramCarrier implements Carrier {
     this.isStopped = true;
   }
 
-  /** The chunks that were written and not sent, for a case to send as it likes. */
+  /** Takes the chunks that were written but not sent, so that a case can send them in its own way. */
   held(): Chunk[] {
     const chunks = this.outgoing.slice(this.inFlight);
     this.inFlight = this.outgoing.length;
     return chunks;
   }
 
-  /** Makes the next packet, and does not send it. */
+  /** Builds the next packet without sending it. */
   packet(chunks: readonly Chunk[], fields: Partial<DataPacket> = {}): DataPacket {
     let mask = 0;
     for (let bit = 0; bit < 32; bit++) if (this.numbers.has(this.ack - 1 - bit)) mask += 2 ** bit;
@@ -153,7 +154,7 @@ export class DatagramCarrier implements Carrier {
     const before = this.number;
     for (const chunk of packet.chunks) {
       if (chunk.kind !== "unreliable") this.assemble(chunk);
-      // UDP-27, UDP-28
+      // An unreliable chunk is dropped if it is stale (UDP-27), or arrives before the stream has begun (UDP-28).
       else if (isNewest && this.received > 0 && chunk.offset >= this.received) {
         this.events?.onWhole(Buffer.from(chunk.bytes), "unreliable");
       }
@@ -185,6 +186,7 @@ export class DatagramCarrier implements Carrier {
     }
   }
 
+  /** Sends waiting chunks, as far as the send window and the other side's limit allow. */
   private pump(): void {
     while (!this.isManual && !this.isStopped && this.inFlight < this.outgoing.length) {
       const chunk = this.outgoing[this.inFlight] as Chunk;
@@ -198,6 +200,7 @@ export class DatagramCarrier implements Carrier {
     }
   }
 
+  /** Runs on a timer. If nothing was acknowledged since the last run, it sends the unacknowledged chunks again. */
   private resend(): void {
     const isStuck = this.outgoing.length > 0 && this.arrived === this.arrivedAtLastCheck;
     this.arrivedAtLastCheck = this.outgoing.length > 0 ? this.arrived : -1;

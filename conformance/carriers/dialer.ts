@@ -21,7 +21,7 @@ const ASK_AGAIN_MS = 250;
 
 export const newId = (): string => randomBytes(8).toString("hex");
 
-/** Opens connections to one server, for one trial. */
+/** Opens connections to one server during one attempt. The UDP cases also call the steps of the handshake directly. */
 export class Dialer {
   readonly target: Target;
   readonly tls: { ca: Buffer | undefined; rejectUnauthorized: boolean };
@@ -47,13 +47,13 @@ export class Dialer {
     const { host, port, encoding } = this.target;
     return this.withTimeout(async () => {
       const addresses = await lookup(host, { all: true });
-      // UDP cannot try both families, and a server on `localhost` usually has IPv4.
+      // With UDP there is no simple way to try both address families, and a server on `localhost` usually has IPv4.
       const { address } = addresses.reduce((best, other) => (other.family < best.family ? other : best));
       return UdpPort.connect(this.attempt, label, encoding, address, port);
     });
   }
 
-  /** Sends a packet until one for its connection comes back. */
+  /** Sends a packet repeatedly until a packet with the same connection id comes back, or the timeout passes. */
   async ask(port: UdpPort, packet: Packet): Promise<Arrival | undefined> {
     const since = port.watch();
     for (let waited = 0; waited < this.attempt.timeoutMs; waited += ASK_AGAIN_MS) {
@@ -69,19 +69,21 @@ export class Dialer {
     return undefined;
   }
 
+  /** The first step of the UDP handshake: sends an `open`, and returns the cookie from the server's `test`. */
   async cookie(port: UdpPort, id: string): Promise<string> {
     const answer = await this.ask(port, { kind: "open", id, cookie: NO_COOKIE });
     if (answer?.kind === "test") return answer.cookie;
-    throw new Violation("UDP-4", "a test with the id of the open", describePackets(port.arrivals));
+    throw new Violation("UDP-4", "a test packet with the same id as the open packet", describePackets(port.arrivals));
   }
 
+  /** The second step of the UDP handshake: sends the cookie back, and waits for the first `data` packet. */
   async prove(port: UdpPort, id: string, cookie: string): Promise<void> {
     const since = port.watch();
     const answer = await this.ask(port, { kind: "open", id, cookie });
-    if (answer === undefined) throw new NotApplicable("it ignores a good cookie, as a server with no place left does");
-    // An earlier `open` can still bring a `test`.
+    if (answer === undefined) throw new NotApplicable("it ignores a valid cookie, which a full server may do");
+    // The first answer may be a late `test` for an earlier `open`, so keep waiting for `data`.
     if (await this.attempt.waitFor(() => since().some(({ kind }) => kind === "data"))) return;
-    throw new Violation("UDP-7", "a data packet, in answer to a good cookie", describePackets(since()));
+    throw new Violation("UDP-7", "a data packet, in answer to a valid cookie", describePackets(since()));
   }
 
   private async dialStream(): Promise<Carrier> {
@@ -101,7 +103,7 @@ export class Dialer {
 
   private async dialWebSocket(): Promise<Carrier> {
     const { url, encoding } = this.target;
-    // A server need not name a subprotocol for text, so none is asked for. The cases on CAR-7 do that.
+    // A server need not name a subprotocol for text, so the runner asks for none. The CAR-7 case tests subprotocols.
     const protocols = encoding === "text" ? [] : [SUBPROTOCOLS.binary];
     const socket = new WebSocket(url, protocols, { ...this.tls, perMessageDeflate: false });
     socket.on("error", () => {}).once("open", () => socket.pause());

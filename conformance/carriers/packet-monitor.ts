@@ -5,25 +5,28 @@ import type { Encoding } from "../wire/message.ts";
 import { type Chunk, type DataPacket, endOf, FIRST_LIMIT, writePacket } from "../wire/packet.ts";
 import { Splitter } from "../wire/splitter.ts";
 
-/** What the runner has sent so far, which bounds what the other side can say. */
+/** What the runner has sent so far. The other side cannot acknowledge more than this, or send past `limit`. */
 export interface Sent {
   readonly number: number;
-  /** The bytes of the stream, and one more for its end. */
+  /** The length of the runner's stream in bytes, plus one if the stream has ended. */
   readonly length: number;
   readonly limit: number;
 }
 
-/** UDP-24 */
+/** Whether a message must be sent reliably, as UDP-24 requires of connection and state messages, acks and removals. */
 function belongsInStream({ name, group, key }: Entry): boolean {
   return group === "Connection" || group === "State" || name === "resumeAck" || key?.aspect === null;
 }
 
-/** Judges each `data` packet of one connection. A path can lose, repeat and reorder, so none of that is a fault. */
+/**
+ * Checks each `data` packet that the subject sends on one connection. A network can lose, repeat and reorder packets,
+ * so none of those is a violation.
+ */
 export class PacketMonitor {
   private readonly encoding: Encoding;
   private readonly seen = new Map<number, string>();
   private newest: DataPacket | undefined;
-  /** The furthest offset that the packets up to the newest have reached, in either class. */
+  /** The highest stream offset that the packets so far have reached, with reliable or unreliable chunks. */
   private reached = 0;
 
   constructor(encoding: Encoding) {
@@ -38,7 +41,9 @@ export class PacketMonitor {
     }
     this.seen.set(packet.number, bytes);
     if (packet.ack > sent.number) found.push(["UDP-1", `an ack of at most ${sent.number}, the last packet sent`]);
-    if (packet.received > sent.length) found.push(["UDP-1", `received of at most ${sent.length}, all that was sent`]);
+    if (packet.received > sent.length) {
+      found.push(["UDP-1", `a received count of at most ${sent.length}, the length sent`]);
+    }
     const limit = Math.max(FIRST_LIMIT, sent.limit);
     if (packet.chunks.some((chunk) => chunk.kind !== "unreliable" && endOf(chunk) > limit)) {
       found.push(["UDP-17", `no byte at the offset ${limit} or beyond, which is the limit`]);
@@ -72,10 +77,10 @@ export class PacketMonitor {
       return entry !== undefined && belongsInStream(entry) ? [entry.name] : [];
     });
     const violations = mustBeReliable.map(
-      (name) => new Violation("UDP-24", `${name} in the stream`, "an unreliable one"),
+      (name) => new Violation("UDP-24", `${name} in the stream`, "the message in an unreliable chunk"),
     );
     if (splitter.rest.length === 0) return violations;
-    const actual = `one that ends in ${describeBytes(splitter.rest, this.encoding)}`;
+    const actual = `a chunk that ends in ${describeBytes(splitter.rest, this.encoding)}`;
     return [...violations, new Violation("UDP-25", "only whole messages in an unreliable chunk", actual)];
   }
 }

@@ -3,15 +3,15 @@ import type { Readable, Writable } from "node:stream";
 import { TLSSocket } from "node:tls";
 import { type Carrier, type CarrierEvents, CLOSED } from "./carrier.ts";
 
-/** Written in pieces, so that a slow reader's progress shows in the backlog. */
+/** Output is written in pieces of this size, so that `backlog` shows the progress of a slow reader. */
 const PIECE_BYTES = 65_536;
 const LINGER_MS = 1000;
 
-/** TCP, TLS, a local socket, or a program's pipes. */
+/** A carrier over TCP, TLS, a local socket, or a program's pipes. */
 export class StreamCarrier implements Carrier {
   readonly hasPreamble = true;
   backlog = 0;
-  /** The system's code for what broke the connection, such as `ECONNRESET`. */
+  /** The system error code that broke the connection, such as `ECONNRESET`. */
   failure: string | undefined;
   private readonly input: Readable;
   private readonly output: Writable;
@@ -49,7 +49,8 @@ export class StreamCarrier implements Carrier {
   }
 
   setReading(isReading: boolean): void {
-    this.input[isReading ? "resume" : "pause"]();
+    if (isReading) this.input.resume();
+    else this.input.pause();
   }
 
   release(): void {
@@ -74,7 +75,10 @@ export class StreamCarrier implements Carrier {
 
   private writeNext(): void {
     const piece = this.queue.shift();
-    if (piece === undefined) return void (this.isEnding && this.output.end());
+    if (piece === undefined) {
+      if (this.isEnding) this.output.end();
+      return;
+    }
     this.output.write(piece, () => {
       this.backlog -= piece.length;
       this.writeNext();

@@ -12,25 +12,27 @@ export type Arrival = Packet & { readonly size: number; readonly at: number };
 
 const RECEIVE_BUFFER_BYTES = 1 << 20;
 
-/** One UDP address of the runner's. It judges every datagram that comes by the grammar. */
+/**
+ * One of the runner's UDP sockets. It parses every incoming datagram with the standard's grammar, and keeps them all.
+ */
 export class UdpPort {
   readonly encoding: Encoding;
   readonly arrivals: Arrival[] = [];
-  /** Whether packets go into the transcript. In a case about messages they would be noise. */
+  /** Whether packets go into the transcript. In a case about messages, they would only be noise. */
   isLogged = true;
-  /** Whether the system has said that nothing listens at the other end. */
+  /** Whether the operating system has reported that nothing listens at the other end. */
   isRefused = false;
-  /** The quickest answer in its handshake. */
+  /** The shortest round trip that was measured during the handshake. */
   roundTripMs = 0;
   onPacket: ((packet: Packet) => void) | undefined;
   private readonly attempt: Attempt;
   private readonly label: string;
   private readonly socket: Socket;
-  /** For a port that listens: where its last datagram came from. */
+  /** The sender of the last datagram. Only a listening port sets this, and sends its packets there. */
   private remote: RemoteInfo | undefined;
   private isClosed = false;
 
-  /** `address` is an IP address. */
+  /** Opens a port that sends to one server. `address` must be an IP address, not a host name. */
   static async connect(
     attempt: Attempt,
     label: string,
@@ -76,7 +78,7 @@ export class UdpPort {
     return this.socket.address().port;
   }
 
-  /** Returns the size of the datagram. */
+  /** Sends a packet or raw bytes, and returns the size of the datagram. */
   send(packet: Packet | Buffer): number {
     this.attempt.isHarmless = false;
     const bytes = packet instanceof Uint8Array ? packet : writePacket(this.encoding, packet);
@@ -87,7 +89,7 @@ export class UdpPort {
     return bytes.length;
   }
 
-  /** Marks this moment. The function gives all that has come since. */
+  /** Returns a function that lists the packets that have arrived since this call. */
   watch(): () => Arrival[] {
     const start = this.arrivals.length;
     return () => this.arrivals.slice(start);
@@ -101,7 +103,7 @@ export class UdpPort {
 
   private close(): void {
     this.isClosed = true;
-    // Node.js sends on a later tick, and the last packets say goodbye.
+    // Node.js sends on a later tick, so closing at once would lose the packets that end the connection.
     setImmediate(() => this.socket.close());
   }
 

@@ -3,7 +3,7 @@ import type { WebSocket } from "ws";
 import type { Encoding } from "../wire/message.ts";
 import { type Carrier, type CarrierEvents, CLOSED } from "./carrier.ts";
 
-/** One write is one WebSocket message, or with `hasMore` one fragment of it. */
+/** A carrier over a WebSocket. Each write is one WebSocket message, or one fragment if `hasMore` is true. */
 export class WebSocketCarrier implements Carrier {
   readonly hasPreamble = false;
   /** The kind of WebSocket message to send. */
@@ -32,7 +32,8 @@ export class WebSocketCarrier implements Carrier {
   }
 
   write(bytes: Buffer, hasMore: boolean): void {
-    // A text message that is no UTF-8 would fail the connection before z* saw it.
+    // Invalid UTF-8 is sent as binary. In a text message it would fail the WebSocket before the subject's reader saw
+    // it.
     const binary = this.kind === "binary" || !(hasMore || isUtf8(bytes));
     if (this.socket.readyState === this.socket.OPEN) this.socket.send(bytes, { binary, fin: !hasMore });
   }
@@ -42,7 +43,8 @@ export class WebSocketCarrier implements Carrier {
   }
 
   setReading(isReading: boolean): void {
-    this.socket[isReading ? "resume" : "pause"]();
+    if (isReading) this.socket.resume();
+    else this.socket.pause();
   }
 
   release(): void {

@@ -1,10 +1,11 @@
+// Cases for reading the binary encoding: unusual but valid frames, and faulty ones.
 import { binary, type Case } from "../case.ts";
 import { inputOf, vectors } from "../standard/vectors.ts";
 import { type FrameForm, PREAMBLE, readVarint, writeFrame } from "../wire/binary.ts";
 import { message, ping, pongOf } from "../wire/message.ts";
 import { type ConnectionContext, type Row, table } from "./table.ts";
 
-/** The faulty frame with which each of these vectors starts. Its last requirement is the most particular. */
+/** Makes a row from the faulty first frame of each BIN-10 vector whose last, most specific requirement is this one. */
 export function faultyFrameRows(requirement: string): Row[] {
   return vectors("binary")
     .filter(({ requirements }) => requirements[0] === "BIN-10" && requirements.at(-1) === requirement)

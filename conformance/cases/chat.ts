@@ -1,3 +1,4 @@
+// Cases for how a server handles chat and controls.
 import type { Case } from "../case.ts";
 import { check, NotApplicable } from "../harness/outcomes.ts";
 import type { Peer } from "../harness/peer.ts";
@@ -7,7 +8,7 @@ import { count, describe, describeAll } from "../wire/describe.ts";
 import { chat, codeOf, type Message, mentions, message, PORTABLE_BYTES } from "../wire/message.ts";
 import { NO_SUCH_CONTROL } from "./handling.ts";
 
-/** Lines that forge a message in a writer that does not quote, or that unescapes. */
+/** Chat lines that inject a message if the subject fails to quote them, or unescapes them. */
 export const FORGERIES = [
   "x\n0\n\n0 0 zstar.forged\n\n",
   "x\\n0\\n\\n0 0 zstar.forged\\n\\n",
@@ -18,13 +19,13 @@ export const FORGERIES = [
   "%s%n%%bye",
 ];
 
-/** A channel that the player has not been told of. */
+/** Returns a channel that the player has not been told that it is in. */
 export function foreignChannel(received: readonly Message[]): number {
   const joined = received.filter(({ name }) => name === "channelJoin").map(({ values }) => values[0]);
   return [31_337, 31_338, 31_339].find((channel) => !joined.includes(channel)) ?? 31_340;
 }
 
-/** Sends messages that a game may answer as it likes, and waits for all that follows from them. */
+/** Sends messages that a game may answer in any way, and waits for their effects. */
 async function play(speaker: Peer, inputs: Message[], listener?: Peer): Promise<void> {
   speaker.attempt.isHarmless = false;
   for (const input of inputs) speaker.send(input);
@@ -34,15 +35,23 @@ async function play(speaker: Peer, inputs: Message[], listener?: Peer): Promise<
   if (listener !== undefined) await answersStill(listener, "CONN-20");
 }
 
-/** Returns the errors before the pong. A game can take any line or control to mean "quit", but then it says so. */
+/**
+ * Requires that the subject still answers, and returns the errors before its pong. A game may treat any line or control
+ * as "quit", so `bye` or `refused` is accepted too.
+ */
 async function answersStill(peer: Peer, requirement: string): Promise<Message[]> {
   const { replies, isComplete } = await collect(peer, sendWithBarrier(peer, []));
   const isDisconnected = peer.received.some((one) => one.name === "bye" || codeOf(one) === "refused");
-  check(isComplete || isDisconnected, requirement, "the pong of the barrier", describeUpToSilence(peer, replies));
+  check(
+    isComplete || isDisconnected,
+    requirement,
+    `a pong for the runner's "barrier" ping`,
+    describeUpToSilence(peer, replies),
+  );
   return replies;
 }
 
-/** A server need not take two players at once. */
+/** Joins as a second player. Returns undefined if that fails, since a server need not admit two players at once. */
 async function joinIfRoom(context: ServerContext): Promise<Peer | undefined> {
   const peer = await context.open();
   peer.send(context.hello([], `${context.settings.name}-2`));
@@ -59,15 +68,16 @@ export const chatCases: Case<ServerContext>[] = [
     requirements: ["CONN-27"],
     async run(context) {
       const marker = context.attempt.marker();
-      const [speaker, listener] = [await context.join(), await joinIfRoom(context)];
+      const speaker = await context.join();
+      const listener = await joinIfRoom(context);
       await play(speaker, [chat(marker)], listener);
       if (heard(speaker, marker).length > 0) return;
       if (heard(listener, marker).length === 0) throw new NotApplicable("it does not pass chat on");
       check(
         (await speaker.next((one) => mentions(one, marker))) !== undefined,
         "CONN-27",
-        "the line, back at its sender",
-        "the line only at another player",
+        "the chat line to reach its sender too",
+        "it reached only another player",
       );
     },
   },
@@ -77,11 +87,12 @@ export const chatCases: Case<ServerContext>[] = [
     requirements: ["CONN-28"],
     async run(context) {
       const marker = context.attempt.marker();
-      const [speaker, listener] = [await context.join(), await joinIfRoom(context)];
+      const speaker = await context.join();
+      const listener = await joinIfRoom(context);
       await exchange(speaker, "CONN-20", [], []);
       const channel = foreignChannel(speaker.received);
       await play(speaker, [chat(marker, channel)], listener);
-      // A game that takes chat as commands can quote the line back to its sender.
+      // A game that treats chat as commands may quote the line back to its sender.
       const leaked = [
         ...heard(listener, marker),
         ...heard(speaker, marker).filter(({ values }) => values[1] === channel),
@@ -122,7 +133,7 @@ export const chatCases: Case<ServerContext>[] = [
       await play(speaker, [chat("x".repeat(room))]);
       const large = speaker.received.find(({ bytes }) => bytes.length > PORTABLE_BYTES);
       const actual = large && `${count(large.bytes.length, "byte")}: ${describe(large)}`;
-      check(actual === undefined, "CONN-39", "the line split, cut or refused", actual ?? "");
+      check(actual === undefined, "CONN-39", "the chat line to be split, shortened or refused", actual ?? "");
     },
   },
   {
@@ -143,7 +154,7 @@ export const chatCases: Case<ServerContext>[] = [
       );
       peer.send(...extremes);
       context.attempt.isHarmless = false;
-      // A control can be barred to a spectator, so only a fault counts.
+      // A game may refuse a control, for example from a spectator, so only errors about the message's form count.
       const faults = (await answersStill(peer, "CONN-30")).filter((one) => /^(bad|wrong)-/.test(codeOf(one) ?? ""));
       check(faults.length === 0, "CONN-30", "the values to be clamped", describeAll(faults));
     },

@@ -1,3 +1,4 @@
+// Cases for how a client resumes after a broken connection.
 import { Acceptor } from "../carriers/acceptor.ts";
 import { all, type Case, stream, text } from "../case.ts";
 import { QUIET_MS } from "../harness/attempt.ts";
@@ -23,17 +24,19 @@ interface AdmittedClient {
   readonly isCounted: IsCounted;
 }
 
-/** A client that has asked for a token, and has taken it. */
+/** Admits a client that asks for a resume token, and gives it one. */
 async function admit(context: ClientContext): Promise<AdmittedClient> {
   const acceptor = await Acceptor.open(context.attempt, context.variant);
   const peer = await context.open(acceptor);
   const hello = await peer.next();
-  if (hello === undefined || optionOf(hello, "resume") === undefined) throw new NotApplicable("it asks for no token");
+  if (hello === undefined || optionOf(hello, "resume") === undefined) {
+    throw new NotApplicable("it does not ask for a resume token");
+  }
   await exchange(peer, "CONN-20", [olleh(...OPTIONS)], []);
   return { acceptor, peer, isCounted: countingRule("client", hello) };
 }
 
-/** Breaks the connection, and gives the next with its greeting. A client need not come back. */
+/** Breaks the connection, and returns the client's next connection and greeting. A client need not reconnect. */
 async function breakOff(
   { attempt, variant }: ClientContext,
   { acceptor, peer }: AdmittedClient,
@@ -48,7 +51,7 @@ async function breakOff(
   return [next, hello];
 }
 
-/** The milliseconds before each attempt, all of which the runner breaks off. */
+/** Drops each new connection, and returns how many milliseconds the client waited before each one. */
 async function timeAttempts({ attempt }: ClientContext, { acceptor, peer }: AdmittedClient): Promise<number[]> {
   const waits: number[] = [];
   peer.breakConnection();
@@ -80,12 +83,12 @@ export const clientResumeCases: Case<ClientContext>[] = [
   },
   {
     id: "resume/resending",
-    title: "If it resumes, it says what it has handled, waits for olleh, and sends again just what was missed",
+    title: "If it resumes, it gives its handled count, waits for olleh, and resends only what was missed",
     requirements: ["RESUME-5"],
     async run(context) {
       const client = await admit(context);
       const { peer, isCounted } = client;
-      // Only a fault draws a counted message from a client that nobody plays. The last snapshot leaves it no more to ask.
+      // A client with no user sends a counted message only after a faulty patch. The last snapshot stops its requests.
       const patches = [SNAPSHOT, FAULTY_PATCH, SNAPSHOT, FAULTY_PATCH, SNAPSHOT];
       for (const patch of patches) await exchange(peer, "STATE-4", patch, []);
       const [next, hello] = await breakOff(context, client);
@@ -98,10 +101,8 @@ export const clientResumeCases: Case<ClientContext>[] = [
       next.send(olleh(...OPTIONS, "resumed=1", `handled=${handled}`));
       await expectReplay(next, isCounted, sent.slice(handled));
       await exchange(next, "CONN-20", [], []);
-      const [due, found] = [sent.slice(handled), next.received].map((some) => some.filter(isResend).length) as [
-        number,
-        number,
-      ];
+      const due = sent.slice(handled).filter(isResend).length;
+      const found = next.received.filter(isResend).length;
       check(found === due, "RESUME-5", `stateResend ${count(due, "time")}, as it was missed`, count(found, "time"));
     },
   },
@@ -113,11 +114,12 @@ export const clientResumeCases: Case<ClientContext>[] = [
     isSlow: true,
     async run(context) {
       const waits = await timeAttempts(context, await admit(context));
-      if (waits.length < 4)
+      if (waits.length < 4) {
         throw new NotApplicable(`it makes ${count(waits.length, "attempt")} in ${WATCH_MS / 1000} s`);
+      }
       const later = waits.slice(2).sort((one, other) => one - other);
       if ((later[later.length >> 1] as number) > 1.1 * Math.min(...waits.slice(0, 2)) + 10) return;
-      // Random waits can fall so by chance, but not at each attempt at the case.
+      // Random delays can look like this by chance, but not in every attempt, so the case is retried.
       throw new RetryCase(new Violation("RESUME-9", "waits that grow", `waits of ${waits.join(", ")} ms`));
     },
   },

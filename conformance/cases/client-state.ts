@@ -1,3 +1,4 @@
+// Cases for how a client handles faulty state patches.
 import type { Case } from "../case.ts";
 import { QUIET_MS } from "../harness/attempt.ts";
 import { check, NotApplicable } from "../harness/outcomes.ts";
@@ -13,10 +14,10 @@ const END = message("stateEnd", "d", 0);
 
 export const SNAPSHOT = [RESET, message("stateNew", "[*is", [0], "o"), END];
 export const FAULTY_PATCH = [message("stateDrop", "[*i", [404]), END];
-/** The sum of no nodes is 0. */
+/** A patch with a wrong checksum. Nodes 7 to 9 do not exist, so their sum is 0 and not 1. */
 const WRONG_SUM = [message("stateSum", "iii", 7, 9, 1), END];
 
-/** Each follows the one before, and says whether a `stateResend` is due. */
+/** The steps run in order on one connection. `isDue` says whether the client must answer with `stateResend`. */
 const STEPS: [name: string, patches: Message[], isDue: boolean][] = [
   ["further faults and sums before the snapshot", [...FAULTY_PATCH, ...WRONG_SUM], false],
   ["a snapshot that has a fault", [RESET, END], true],
@@ -37,7 +38,7 @@ export const clientStateCases: Case<ClientContext>[] = [
         "STATE-4",
         vectors("state")
           .filter(({ requirements }) => requirements.includes("STATE-4"))
-          // All rows share a connection, so the one with no snapshot goes first.
+          // All rows share one connection, so the row that has no snapshot must go first.
           .sort(
             (one, other) =>
               Number(one.messages[0]?.name === RESET.name) - Number(other.messages[0]?.name === RESET.name),
@@ -61,7 +62,12 @@ export const clientStateCases: Case<ClientContext>[] = [
         due += Number(isDue);
         await exchange(peer, "STATE-4", patches, []);
         await context.attempt.waitFor(() => asked() >= due);
-        check(asked() === due, "STATE-6", `${count(due, "request")} in all, after ${name}`, count(asked(), "request"));
+        check(
+          asked() === due,
+          "STATE-6",
+          `${count(due, "stateResend request")} in total, after ${name}`,
+          count(asked(), "request"),
+        );
       }
     },
   },

@@ -1,3 +1,4 @@
+// Cases that apply only to clients: greeting, URLs, safety, and moving to another server.
 import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import type { AddressInfo } from "node:net";
@@ -24,7 +25,7 @@ async function firstOf(peer: Peer, requirement: string, expected: string): Promi
   return first;
 }
 
-/** Points the client at another server, and gives its connection there. It need not follow (CONN-36). */
+/** Sends the client to another server, and returns its connection there. A client need not follow (CONN-36). */
 async function follow({ attempt }: ClientContext, peer: Peer, name: string): Promise<Peer> {
   const other = await Acceptor.open(attempt, TEXT_STREAM);
   peer.send(message(name, "s", other.url));
@@ -33,7 +34,7 @@ async function follow({ attempt }: ClientContext, peer: Peer, name: string): Pro
   return new Peer(attempt, carrier, "text", "client", "other server");
 }
 
-/** Sends messages that name a port of the runner's, and requires that the client stays away from it. */
+/** Sends messages that name one of the runner's ports, and requires that the client does not connect to it. */
 async function expectNoConnection(
   context: ClientContext,
   peer: Peer,
@@ -117,11 +118,11 @@ export const clientOnlyCases: Case<ClientContext>[] = [
   },
   {
     id: "urls/default-port",
-    title: "It takes port 7777 when the URL names none",
+    title: "It uses port 7777 when the URL names none",
     requirements: ["CAR-1"],
     on: notWebSocket,
     async run(context) {
-      // On an address of its own, so that a server on the usual one is not in the way.
+      // A random loopback address avoids a clash with a server on 127.0.0.1:7777.
       const address = `127.77.${randomInt(256)}.${randomInt(1, 255)}`;
       const acceptor = await Acceptor.open(context.attempt, context.variant, address, 7777).catch(() => {
         throw new NotApplicable(`the runner cannot listen on ${address}:7777`);
@@ -199,7 +200,7 @@ export const clientOnlyCases: Case<ClientContext>[] = [
         [...sequences.map((sequence) => chat(`${sequence}\x07`)), chat(`end-${marker}`)],
         [],
       );
-      // Output to a pipe is often held back until the exit.
+      // Programs often buffer output to a pipe until they exit, so end the connection first.
       peer.leave();
       const hasPrinted = (): boolean => launched.output.includes(`end-${marker}`);
       await context.attempt.waitFor(() => hasPrinted() || launched.ending !== undefined);
@@ -239,7 +240,7 @@ export const clientOnlyCases: Case<ClientContext>[] = [
   },
   {
     id: "travel/contact",
-    title: "If it follows contact, it greets with olleh, keeps its server, and takes no orders there",
+    title: "If it follows contact, it greets with olleh, keeps its server, and ignores redirects from the contact",
     requirements: ["CONN-34"],
     async run(context) {
       const peer = await context.join();

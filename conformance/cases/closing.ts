@@ -1,3 +1,4 @@
+// Cases for ending a connection: `bye`, half-closes, broken connections and shutdown.
 import type { StreamCarrier } from "../carriers/stream-carrier.ts";
 import { all, binary, type Case, notWebSocket, stream, text } from "../case.ts";
 import { check, NotApplicable } from "../harness/outcomes.ts";
@@ -76,7 +77,7 @@ export const serverClosingCases: Case<ServerContext>[] = [
   },
   {
     id: "closing/linger",
-    title: "While it closes, it goes on reading",
+    title: "While it closes, it keeps reading",
     requirements: ["CONN-26"],
     on: stream,
     async run(context) {
@@ -86,12 +87,14 @@ export const serverClosingCases: Case<ServerContext>[] = [
       peer.send(message("bye"));
       await peer.closes();
       const closedAt = performance.now();
-      // The first write to a closed socket brings a reset, and a later one shows it.
+      // The first write to a closed socket causes a reset, but only a later write reports it.
       for (let writes = 0; writes < 3 && carrier.failure === undefined; writes++) {
         peer.send(ping());
         await context.attempt.pause(30);
       }
-      if (performance.now() - closedAt > 900) throw new NotApplicable("the runner was held up for most of a second");
+      if (performance.now() - closedAt > 900) {
+        throw new NotApplicable("the runner was delayed for too long to check this");
+      }
       check(
         carrier.failure === undefined,
         "CONN-26",
@@ -110,7 +113,7 @@ export const serverClosingCases: Case<ServerContext>[] = [
       await exchange(peer, "CONN-20", [], []);
       peer.note("the server is asked to stop");
       const stopped = context.shutDown();
-      // Over UDP nothing tells of a process that has gone.
+      // Over UDP the runner gets no signal when the process exits, so it also waits for the stop itself.
       let isStopped = false;
       void stopped
         .then(() => context.attempt.pause())

@@ -1,3 +1,4 @@
+// Cases for a codec. Most are generated from the test vectors, one case for each vector.
 import { isDeepStrictEqual } from "node:util";
 import type { Case } from "../case.ts";
 import { check, NotApplicable } from "../harness/outcomes.ts";
@@ -55,7 +56,7 @@ function sameResults(actual: unknown, expected: Results): boolean {
     try {
       return "error" in wanted ? found.error === wanted.error : sameMessage(fromJson(found), fromJson(wanted));
     } catch {
-      // It does not even have the shape of a message.
+      // The adapter's result does not have the shape of a message.
       return false;
     }
   };
@@ -89,7 +90,12 @@ function streamCase(format: Format, vector: StreamVector): Case<CodecContext> {
     const onlyLacksLastFault = optional !== undefined && sameResults(whole, results.slice(0, -1));
     check(sameResults(whole, results), onlyLacksLastFault ? optional : rule, show(results), show(whole));
     const split = await read(context, ON_LAST_BYTE[format], format, source, bytewise(bytes), true);
-    check(sameResults(split, results), ON_LAST_BYTE[format], `a byte at a time too, ${show(results)}`, show(split));
+    check(
+      sameResults(split, results),
+      ON_LAST_BYTE[format],
+      `the same when read a byte at a time: ${show(results)}`,
+      show(split),
+    );
     for (const [at, found] of (whole as Fault[]).entries()) {
       const { line, offset } = results[at] as Fault;
       const isRight = (found.line ?? line) === line && (found.offset ?? offset) === offset;
@@ -98,7 +104,10 @@ function streamCase(format: Format, vector: StreamVector): Case<CodecContext> {
   });
 }
 
-function messageCases(format: Encoding, vector: ReturnType<typeof vectors<"messages">>[number]): Case<CodecContext>[] {
+function messageCases(
+  format: Encoding,
+  vector: ReturnType<typeof vectors<"messages">>[number],
+): [read: Case<CodecContext>, write: Case<CodecContext>] {
   const expected = fromJson(vector.message);
   const canonical = format === "text" ? Buffer.from(vector.text) : Buffer.concat([PREAMBLE, fromHex(vector.frame)]);
   const layout = format === "text" ? "TEXT-13" : "BIN-5";
@@ -106,7 +115,12 @@ function messageCases(format: Encoding, vector: ReturnType<typeof vectors<"messa
     const whole = await read(context, "MSG-4", format, "connection", [canonical], true);
     check(sameResults(whole, [vector.message]), "MSG-4", show([vector.message]), show(whole));
     const split = await read(context, ON_LAST_BYTE[format], format, "connection", bytewise(canonical), false);
-    check(sameResults(split, [vector.message]), ON_LAST_BYTE[format], "the message on its last byte", show(split));
+    check(
+      sameResults(split, [vector.message]),
+      ON_LAST_BYTE[format],
+      "the message as soon as its last byte is read",
+      show(split),
+    );
   });
   const writing = vectorCase(
     `write-${format}`,
@@ -114,7 +128,8 @@ function messageCases(format: Encoding, vector: ReturnType<typeof vectors<"messa
     format === "text" ? [layout, "TEXT-11"] : [layout, "BIN-1"],
     async (context) => {
       const written = await write(context, layout, format, vector.message);
-      const [wanted, actual] = [describeBytes(canonical, format), describeBytes(written, format)];
+      const wanted = describeBytes(canonical, format);
+      const actual = describeBytes(written, format);
       const body = format === "text" ? written : written.subarray(PREAMBLE.length);
       check(format === "text" || written.subarray(0, PREAMBLE.length).equals(PREAMBLE), "BIN-1", wanted, actual);
       const [found, ...more] = parseMessages(format, body);
@@ -160,7 +175,7 @@ function sameAnswer(rule: string, answer: object, expected: Record<string, unkno
   check(isDeepStrictEqual(actual, expected), rule, show(expected), show(actual));
 }
 
-/** Hexadecimal can come in either case. */
+/** Converts hexadecimal strings to lower case, because an adapter may use either case. */
 function lowerCased(answer: object): object {
   return JSON.parse(toJson(answer).replace(/"[0-9A-F]+"/gi, (digits) => digits.toLowerCase()));
 }
@@ -180,16 +195,17 @@ function packetCase(vector: ReturnType<typeof vectors<"packets">>[number]): Case
     for (const [format, bytes] of forms.filter(([, bytes]) => bytes !== undefined)) {
       const datagram = bytes?.toString("hex");
       sameAnswer(rule, lowerCased(await context.ask(rule, { do: "readPacket", hex: datagram })), { packet: expected });
-      if (written)
+      if (written) {
         sameAnswer(rule, lowerCased(await context.ask(rule, { do: "writePacket", format, packet: written })), {
           hex: datagram,
         });
+      }
     }
   });
 }
 
 const LATE_ID = 424_242;
-/** It has no fault of its own, so only an earlier one can stop it. */
+/** A valid patch. If the adapter does not apply it, an earlier fault must have stopped the replica. */
 const LATE_PATCH: JsonMessage[] = [
   { name: "stateNew", signature: "[*is", values: [[LATE_ID], "o"] },
   { name: "stateEnd", signature: "d", values: [0] },
@@ -245,20 +261,14 @@ export const codecCases: Case<CodecContext>[] = [
         );
       }),
     );
-    const [reading, writing] = [0, 1].map((half) => pairs.map((pair) => pair[half] as Case<CodecContext>));
-    return [
-      ...(reading ?? []),
-      ...(writing ?? []),
-      ...refusals,
-      ...vectors(format).map((vector) => streamCase(format, vector)),
-    ];
+    const reading = pairs.map(([readCase]) => readCase);
+    const writing = pairs.map(([, writeCase]) => writeCase);
+    return [...reading, ...writing, ...refusals, ...vectors(format).map((vector) => streamCase(format, vector))];
   }),
   ...vectors("messages").map((vector) =>
     vectorCase("write-json", { ...vector, requirements: ["JSON-1"] }, [], async (context) => {
-      const [expected, actual] = [
-        writeJson(fromJson(vector.message)),
-        await write(context, "JSON-1", "json", vector.message),
-      ];
+      const expected = writeJson(fromJson(vector.message));
+      const actual = await write(context, "JSON-1", "json", vector.message);
       check(actual.toString() === expected, "JSON-1", quote(expected), describeBytes(actual, "text"));
     }),
   ),

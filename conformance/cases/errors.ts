@@ -1,3 +1,4 @@
+// Cases for how the subject reports faulty messages, and for what it does with errors that it receives.
 import { all, binary, type Case, notWebSocket, stream, text } from "../case.ts";
 import { check } from "../harness/outcomes.ts";
 import type { Peer } from "../harness/peer.ts";
@@ -10,7 +11,7 @@ import { message, ping, pongOf, sample } from "../wire/message.ts";
 import { faulty } from "./faulty.ts";
 import { type ConnectionContext, table } from "./table.ts";
 
-/** Requires that the explanation of a fault holds the number that `place` gives just before it is sent. */
+/** Sends a faulty message, and requires that the error's text gives its line or offset, which `place` computes. */
 async function expectPlace(
   context: ConnectionContext,
   requirement: string,
@@ -25,13 +26,13 @@ async function expectPlace(
   peer.send(input);
   const [error = message("error")] = await expectReplies(peer, "CONN-15", [code]);
   const numbers: string[] = String(error.values[1]).match(/\d+/g) ?? [];
-  check(numbers.includes(String(number)), requirement, `an explanation that names ${noun} ${number}`, describe(error));
+  check(numbers.includes(String(number)), requirement, `an error whose text names ${noun} ${number}`, describe(error));
 }
 
 export const errorCases: Case<ConnectionContext>[] = [
   {
     id: "errors/one-each",
-    title: "Each faulty message gets one error, and the connection goes on",
+    title: "Each faulty message gets one error, and the connection stays open",
     requirements: ["CONN-15"],
     async run(context) {
       const peer = await context.join();
@@ -44,7 +45,7 @@ export const errorCases: Case<ConnectionContext>[] = [
   },
   {
     id: "errors/in-place",
-    title: "A pong follows the errors for earlier messages, and no later one",
+    title: "A pong comes after the errors for earlier messages, and before those for later ones",
     requirements: ["CONN-21"],
     async run(context) {
       const peer = await context.join();
@@ -72,21 +73,21 @@ export const errorCases: Case<ConnectionContext>[] = [
   },
   {
     id: "errors/unknown-code",
-    title: "An error with an unknown code does not close",
+    title: "An error with an unknown code does not close the connection",
     requirements: ["CONN-19"],
     run: async (context) =>
       exchange(await context.join(), "CONN-19", [message("error", "ss", "zstar-later", "only a test")], []),
   },
   {
     id: "errors/line-number",
-    title: "An explanation names the line",
+    title: "An error's text gives the line of the fault",
     requirements: ["TEXT-19"],
     on: text,
     run: (context) => expectPlace(context, "TEXT-19", "line", ({ sent }) => sent.lines + 2),
   },
   {
     id: "errors/offset",
-    title: "An explanation names the frame's offset",
+    title: "An error's text gives the offset of the faulty frame",
     requirements: ["BIN-14"],
     on: binary,
     run: (context) => expectPlace(context, "BIN-14", "offset", ({ sent }) => sent.bytes),
@@ -106,7 +107,7 @@ export const errorCases: Case<ConnectionContext>[] = [
   },
 ];
 
-/** Requires that the first message is an error, and the only one. */
+/** Requires that the first message is an error with this code, and that a close follows with no other reply. */
 export async function expectRejected(peer: Peer, requirement: string, code: string): Promise<void> {
   const expected = `error ${code} at once, and a close`;
   const first = firstOf(peer, requirement, expected);
@@ -117,7 +118,7 @@ export async function expectRejected(peer: Peer, requirement: string, code: stri
 export const openingErrorCases: Case<ServerContext>[] = [
   {
     id: "errors/first-line",
-    title: "A first line that is no header gets an error and a close, at once",
+    title: "A first line that is not a header gets an error and a close, at once",
     requirements: ["CONN-16"],
     on: text,
     async run(context) {
@@ -128,11 +129,11 @@ export const openingErrorCases: Case<ServerContext>[] = [
   },
   {
     id: "errors/smuggling",
-    title: "An HTTP request cannot carry messages in",
+    title: "Messages cannot be smuggled in an HTTP request",
     requirements: ["CONN-16"],
     on: all(text, notWebSocket),
     async run(context) {
-      // In lower case, since a capital can start real HTTP on the same port (CAR-4).
+      // The method is in lower case, because a capital letter may start real HTTP on the same port (CAR-4).
       const request = "post / HTTP/1.1\r\nHost: localhost\r\n\r\n";
       const peer = await context.openWith((opened) => opened.send(request, context.hello(), ping()));
       await expectRejected(peer, "CONN-16", "bad-header");
@@ -145,8 +146,9 @@ export const openingErrorCases: Case<ServerContext>[] = [
     on: all(text, stream),
     async run(context) {
       const peer = await context.openWith((opened) => opened.send(context.hello()), "binary");
-      if (peer.receiver.encoding === "text" || peer.received.length === 0)
+      if (peer.receiver.encoding === "text" || peer.received.length === 0) {
         await expectRejected(peer, "CONN-16", "bad-header");
+      }
     },
   },
   {

@@ -1,3 +1,4 @@
+// Cases for a server that accepts a gathered link, on which one connection carries many players.
 import type { Case } from "../case.ts";
 import { check, NotApplicable } from "../harness/outcomes.ts";
 import type { Peer } from "../harness/peer.ts";
@@ -57,13 +58,15 @@ async function admit(context: ServerContext, link: Peer, pair: Pair): Promise<vo
 export const sessionCases: Case<ServerContext>[] = [
   {
     id: "gathered/uninvited",
-    title: "It agrees to no gathered link without a token",
+    title: "It accepts no gathered link without a token",
     requirements: ["ROUTE-15"],
     async run(context) {
       const peer = await context.open("sessions");
       peer.send(message("hello", "s[*s", context.settings.name, ["gather=1"]));
       const first = await peer.next();
-      if (first === undefined && peer.ending !== undefined) throw new NotApplicable("it just closes");
+      if (first === undefined && peer.ending !== undefined) {
+        throw new NotApplicable("it closes the connection with no answer");
+      }
       check(first !== undefined, "CONN-5", "olleh or error", describeUpToSilence(peer, []));
       if (first.name === "error") {
         check(
@@ -80,7 +83,7 @@ export const sessionCases: Case<ServerContext>[] = [
   },
   {
     id: "gathered/sessions",
-    title: "On a gathered link it greets and answers each pair by itself",
+    title: "On a gathered link it greets and answers each pair separately",
     requirements: ["ROUTE-17"],
     async run(context) {
       const link = await gather(context);

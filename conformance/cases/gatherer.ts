@@ -1,3 +1,4 @@
+// Cases for a gathering proxy's link to its server. Such a proxy also runs all the cases for a host.
 import type { Case } from "../case.ts";
 import { check } from "../harness/outcomes.ts";
 import { describeUpToSilence, exchange, isReply } from "../harness/replies.ts";
@@ -21,12 +22,13 @@ export const linkCases: Case<IntermediaryContext>[] = [
   },
   {
     id: "link/limit",
-    title: "No player's message goes to the server past its limit",
+    title: "It sends the server no message that is larger than the server's limit",
     requirements: ["ROUTE-16"],
     async run(context) {
       const proxy = await context.gather(["gather=1", `limit=${PORTABLE_BYTES}`]);
-      const [ada, bob] = [await proxy.addPlayer(), await proxy.addPlayer()];
-      // Within what every reader takes, until its pair is added and its tabs are escaped.
+      const ada = await proxy.addPlayer();
+      const bob = await proxy.addPlayer();
+      // This message is within the size limit, but exceeds it once the proxy has added the pair and escaped the tabs.
       ada.player.send(chat("\t".repeat(PORTABLE_BYTES / 4)), ping());
       await ada.player.next(isReply);
       const large = (await proxy.toProgram(bob, "ROUTE-16")).find(({ bytes }) => bytes.length > PORTABLE_BYTES);
@@ -35,7 +37,7 @@ export const linkCases: Case<IntermediaryContext>[] = [
   },
   {
     id: "link/sessions",
-    title: "With gather=sessions, the server's own olleh and pong decide",
+    title: "With gather=sessions, players get the server's own olleh and pong",
     requirements: ["ROUTE-18"],
     async run(context) {
       const { program: server, connector } = await context.gather(["gather=sessions"]);
@@ -63,7 +65,7 @@ export const linkCases: Case<IntermediaryContext>[] = [
       check(
         asked !== undefined,
         "ROUTE-18",
-        "a ping with the player's pair, before its own is answered",
+        "a ping with the player's pair, before the proxy answers the player's ping",
         describeUpToSilence(server, []),
       );
       server.send(routed(asked, chat("a reply")), routed(asked, pongOf(asked)));

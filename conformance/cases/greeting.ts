@@ -1,3 +1,4 @@
+// Cases for how a server handles the start of a connection.
 import { type Case, text } from "../case.ts";
 import { check, NotApplicable } from "../harness/outcomes.ts";
 import type { Input, Peer } from "../harness/peer.ts";
@@ -20,14 +21,16 @@ export const serverSmokeTest: Case<ServerContext> = {
   },
 };
 
-/** The gate in one round trip. */
+/** The smoke test in a single round trip. `TestRun` uses it to check that the server survived a case. */
 export const healthCheck: Case<ServerContext> = {
   ...serverSmokeTest,
-  run: async (context) =>
-    void (await expectReplies(await context.join(undefined, ping()), "CONN-20", [pongOf(ping())])),
+  async run(context) {
+    const peer = await context.join(undefined, ping());
+    await expectReplies(peer, "CONN-20", [pongOf(ping())]);
+  },
 };
 
-/** Opens a connection with these, and requires `olleh`. */
+/** Opens a connection, sends these inputs, and requires `olleh`. */
 async function opensWith(
   context: ServerContext,
   requirement: string,
@@ -48,7 +51,7 @@ export const greetingCases: Case<ServerContext>[] = [
       const isExcused =
         peer.received.length === 1 && ["timeout", "refused"].includes(codeOf(peer.received[0] as Message) ?? "");
       const actual =
-        peer.received.length > 0 ? describeAll(peer.received) : "bytes that are no message, such as the preamble";
+        peer.received.length > 0 ? describeAll(peer.received) : "bytes that are not a message, such as the preamble";
       check(peer.receiver.bytes === 0 || isExcused, "CONN-1", "nothing, since the runner has sent nothing", actual);
     },
   },
@@ -143,7 +146,7 @@ export const greetingCases: Case<ServerContext>[] = [
   },
   {
     id: "greeting/no-wait",
-    title: "Messages right behind the greeting are handled",
+    title: "Messages sent directly after the greeting are handled",
     requirements: ["CONN-12", "CONN-8"],
     async run(context) {
       const { peer } = await opensWith(context, "CONN-12", context.hello(), ping("i", 1), ping("i", 2));

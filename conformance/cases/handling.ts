@@ -1,10 +1,11 @@
+// Cases for handling well-formed messages: their order, unknown names, directions and signatures.
 import type { Case } from "../case.ts";
 import { exchange, expectReplies } from "../harness/replies.ts";
 import { catalogue } from "../standard/catalogue.ts";
 import { message, ping, pongOf, routed, sample } from "../wire/message.ts";
 import { type ConnectionContext, type Row, table } from "./table.ts";
 
-/** No game is likely to have defined it, so it can be sent without touching the game. */
+/** A control id that no game is likely to define, so sending it does not affect the game. */
 export const NO_SUCH_CONTROL = -2_002_000;
 
 const wrong = (name: string, signature: string): Row => [
@@ -84,7 +85,7 @@ export const handlingCases: Case<ConnectionContext>[] = [
           .filter(({ name, direction }) => direction === context.role || name === "hello" || name === "olleh")
           .map(({ name, signature }): Row => [name, [sample(name, signature ?? "")], ["not-allowed"]]),
         [
-          "the direction counts before the signature",
+          "the direction is checked before the signature",
           [sample(context.role === "server" ? "object" : "control", "s")],
           ["not-allowed"],
         ],

@@ -1,4 +1,4 @@
-// What a host, or a proxy that gathers, does with the messages of its program.
+// Cases for how a host or gathering proxy delivers its program's messages to the players.
 import type { Case } from "../case.ts";
 import { check } from "../harness/outcomes.ts";
 import { describeUpToSilence } from "../harness/replies.ts";
@@ -9,7 +9,7 @@ import { expectPassed } from "./passed.ts";
 const object = (id: number, x = 0): Message => message("object", "ii[3f", id, 1, [x, 0, 0]);
 const toChannel = (channel: number, inner: Message): Message => routed({ address: 0, port: channel }, inner);
 
-/** What a player who joins after these messages to everyone is sent. */
+/** Makes the program send these messages to everyone, and returns what a player who joins later receives. */
 async function sceneAfter(context: IntermediaryContext, ...messages: Message[]): Promise<Message[]> {
   const host = await context.gather();
   const early = await host.addPlayer();
@@ -21,11 +21,12 @@ async function sceneAfter(context: IntermediaryContext, ...messages: Message[]):
 export const toPlayerCases: Case<IntermediaryContext>[] = [
   {
     id: "delivery/pairs",
-    title: "The program's messages reach the players that their pairs name, and bad ones nobody",
+    title: "The program's messages reach the players that their pairs name, and invalid ones reach nobody",
     requirements: ["ROUTE-4"],
     async run(context) {
       const host = await context.gather();
-      const [ada, bob] = [await host.addPlayer(), await host.addPlayer()];
+      const ada = await host.addPlayer();
+      const bob = await host.addPlayer();
       const bad = [
         "0 0 chatMSG si\nhi\nx\n\n",
         sample("control", "ii"),
@@ -98,22 +99,28 @@ export const toPlayerCases: Case<IntermediaryContext>[] = [
   },
   {
     id: "delivery/slow-player",
-    title: "A player that reads nothing holds up neither the program nor the others",
+    title: "A player that reads nothing delays neither the program nor the others",
     requirements: ["ROUTE-13"],
     async run(context) {
       const host = await context.gather();
-      const [slow, quick] = [await host.addPlayer(), await host.addPlayer()];
+      const slow = await host.addPlayer();
+      const quick = await host.addPlayer();
       slow.player.carrier.setReading(false);
       host.program.send(...Array(250).fill(routed(slow.pair, chat("x".repeat(60_000)))));
-      for (let before = Number.POSITIVE_INFINITY; host.program.carrier.backlog < before; await context.attempt.pause())
+      for (
+        let before = Number.POSITIVE_INFINITY;
+        host.program.carrier.backlog < before;
+        await context.attempt.pause()
+      ) {
         before = host.program.carrier.backlog;
+      }
       await host.toPlayer(quick, "ROUTE-13");
       slow.player.carrier.drop();
     },
   },
   {
     id: "scene/late-joiner",
-    title: "A late joiner gets the keyed messages for everyone, and none for another",
+    title: "A late joiner gets the keyed messages for everyone, and none that were for others",
     requirements: ["ROUTE-11", "SCENE-4"],
     async run(context) {
       const host = await context.gather();
@@ -154,8 +161,10 @@ export const toPlayerCases: Case<IntermediaryContext>[] = [
     requirements: ["ROUTE-12", "SCENE-6"],
     async run(context) {
       const host = await context.gather();
-      const [ada, bob] = [await host.addPlayer(), await host.addPlayer()];
-      const [join, leave] = [message("channelJoin", "is", 5, "red"), message("channelLeave", "i", 5)];
+      const ada = await host.addPlayer();
+      const bob = await host.addPlayer();
+      const join = message("channelJoin", "is", 5, "red");
+      const leave = message("channelLeave", "i", 5);
       host.program.send(toChannel(5, object(1)), routed(ada.pair, join), toChannel(5, chat("in", 5)));
       expectPassed("ROUTE-12", await host.toPlayer(ada, "ROUTE-12"), [join, object(1), chat("in", 5)], "at the member");
       host.program.send(routed(ada.pair, leave), toChannel(5, chat("out", 5)));

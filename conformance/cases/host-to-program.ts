@@ -1,4 +1,4 @@
-// What a host, or a proxy that gathers, lets its program read.
+// Cases for what a host or gathering proxy passes from the players to its program.
 import { type Case, notWebSocket, text } from "../case.ts";
 import { check } from "../harness/outcomes.ts";
 import { describeUpToSilence, exchange } from "../harness/replies.ts";
@@ -36,11 +36,12 @@ export const hostSmokeTest: Case<IntermediaryContext> = {
 export const toProgramCases: Case<IntermediaryContext>[] = [
   {
     id: "players/pairs",
-    title: "Each player has a pair of its own, which it cannot forge and nobody inherits",
+    title: "Each player has a pair of its own, which cannot be forged and is not reused",
     requirements: ["ROUTE-2"],
     async run(context) {
       const host = await context.gather();
-      const [ada, bob] = [await host.addPlayer(), await host.addPlayer()];
+      const ada = await host.addPlayer();
+      const bob = await host.addPlayer();
       ada.player.send(routed(bob.pair, chat("I am bob")));
       expectPassed("ROUTE-2", await host.toProgram(ada, "ROUTE-2"), [routed(ada.pair, chat("I am bob"))], AT_PROGRAM);
       bob.player.leave();
@@ -61,22 +62,20 @@ export const toProgramCases: Case<IntermediaryContext>[] = [
         const isPlain = hello.signature === "s[*s" && /^(?! )[^\\"\p{Cc}]+(?<! )$/u.test(String(hello.values[0]));
         check(isPlain, "ROUTE-6", "hello s[*s, with a name that needs no quotes", describe(hello));
         const hasOptions = optionOf(hello, "address") !== "192.0.2.1" && optionOf(hello, "zstar.option") === "kept";
-        check(hasOptions, "ROUTE-6", "the player's options, but for the address that it claims", describe(hello));
+        check(hasOptions, "ROUTE-6", "the player's options, except the address that it claims", describe(hello));
       }
     },
   },
   {
     id: "players/bye",
-    title: "The program gets exactly one bye, however a player goes",
+    title: "The program gets exactly one bye, however a player leaves",
     requirements: ["ROUTE-7"],
     async run(context) {
       const host = await context.gather();
-      const [polite, vanishing, ejected, staying] = [
-        await host.addPlayer(),
-        await host.addPlayer(),
-        await host.addPlayer(),
-        await host.addPlayer(),
-      ];
+      const polite = await host.addPlayer();
+      const vanishing = await host.addPlayer();
+      const ejected = await host.addPlayer();
+      const staying = await host.addPlayer();
       polite.player.send(message("bye"), message("bye"), chat("too late"));
       await expectBye(host, polite, "ROUTE-7");
       vanishing.player.carrier.drop();
@@ -142,7 +141,8 @@ export const toProgramCases: Case<IntermediaryContext>[] = [
     requirements: ["CONN-30", "ROUTE-9"],
     async run(context) {
       const host = await context.gather();
-      const [ada, bob] = [await host.addPlayer(), await host.addPlayer()];
+      const ada = await host.addPlayer();
+      const bob = await host.addPlayer();
       const define = (id: number) => message("controlDef", "ssiiii", "zstar.test", "", id, -2, 3, 1);
       const control = (id: number, value: number) => message("control", "ii", id, value);
       host.program.send(define(1), routed(bob.pair, define(2)), define(3), message("controlRemove", "i", 3));

@@ -68,7 +68,7 @@ const client: Case<ClientContext>[] = [
 
 const host = [hostSmokeTest, ...toProgramCases, ...toPlayerCases];
 
-/** For each role, its cases in order. The first is the gate. */
+/** The cases of each role, in the order in which they run. The first is the role's smoke test. */
 export const CASES = {
   server,
   program: hostedCases,

@@ -1,3 +1,4 @@
+// Cases for large messages, size limits and slow readers.
 import { all, binary, type Case, notWebSocket, stream, text } from "../case.ts";
 import { check, NotApplicable, Violation } from "../harness/outcomes.ts";
 import type { Peer } from "../harness/peer.ts";
@@ -10,7 +11,7 @@ import { literalFrame } from "./faulty.ts";
 import { type ConnectionContext, echo, type Row, table } from "./table.ts";
 import { textRows } from "./text-forms.ts";
 
-/** A ping of exactly this many bytes on the wire, whose pong is as long. */
+/** Builds a ping of exactly `size` bytes on the wire. Its pong has the same size. */
 export function pingOfSize(peer: Pick<Peer, "encode">, size: number, ...lead: [] | [values: number[]]): Message {
   const withPadding = (length: number): Message =>
     ping(`${lead.length > 0 ? "[*i" : ""}s`, ...lead, "x".repeat(length));
@@ -19,17 +20,18 @@ export function pingOfSize(peer: Pick<Peer, "encode">, size: number, ...lead: []
 }
 
 /**
- * Whether it has closed in a way that hides its error: by WebSocket's own status for this (CAR-10), or with the input
- * unread, which resets the connection (CONN-26).
+ * Whether the subject closed in a way that hides its `too-large` error: with the WebSocket status 1009 (CAR-10), or
+ * with unread input, which resets the connection (CONN-26).
  */
 function hasCutOff({ ending = "", attempt }: Peer): boolean {
   const isReset = /EPIPE|ECONNRESET/.test(ending);
-  if (isReset)
+  if (isReset) {
     attempt.note(new Violation("CONN-26", "error too-large, and the rest to be discarded", `the connection ${ending}`));
+  }
   return isReset || ending.includes("status 1009");
 }
 
-/** The smaller of two sizes at which the subject says `too-large`, with the connection on which it did. */
+/** Tries two sizes, and returns the first that the subject refuses as too large, with the connection that it used. */
 async function findRefusedSize(context: ConnectionContext): Promise<[size: number, peer: Peer]> {
   const sizes = [2 * PORTABLE_BYTES, 20 * PORTABLE_BYTES];
   for (const size of sizes) {
@@ -37,24 +39,24 @@ async function findRefusedSize(context: ConnectionContext): Promise<[size: numbe
     peer.send(message("zstar.large", "s", "x".repeat(size)), ping());
     const reply = await peer.next(isReply);
     if (reply === undefined && hasCutOff(peer)) return [size, peer];
-    const expected = `a pong for the ping behind a message of ${count(size, "byte")}, or error too-large`;
+    const expected = `a pong for the ping after a message of ${count(size, "byte")}, or error too-large`;
     check(reply !== undefined, "MSG-7", expected, describeUpToSilence(peer, []));
     if (codeOf(reply) === "too-large") return [size, peer];
     check(reply.name === "pong", "MSG-7", expected, describe(reply));
     peer.leave();
   }
-  throw new NotApplicable(`it takes a message of ${count(sizes[1] as number, "byte")}`);
+  throw new NotApplicable(`it accepts a message of ${count(sizes[1] as number, "byte")}`);
 }
 
 export const limitCases: Case<ConnectionContext>[] = [
   {
     id: "limits/largest",
-    title: "A message of 65,536 bytes is taken",
+    title: "A message of 65,536 bytes is accepted",
     requirements: ["MSG-5"],
     async run(context) {
       const peer = await context.join();
       for (const sent of [pingOfSize(peer, PORTABLE_BYTES), pingOfSize(peer, PORTABLE_BYTES, Array(20_000).fill(7))]) {
-        // Apart from the next ping, since a WebSocket message can have no more either.
+        // The barrier goes in a separate write, because the same limit applies to a whole WebSocket message.
         peer.send(sent);
         await exchange(peer, "MSG-5", [], [pongOf(sent)]);
       }
@@ -80,15 +82,15 @@ export const limitCases: Case<ConnectionContext>[] = [
       for (const large of [oneLine, manyLines, ...(text(context.variant) ? ["0 0 ".padEnd(2 * size, "x")] : [])]) {
         const peer = await context.join();
         peer.sendStart(peer.encode(large).subarray(0, -3));
-        await expectClose(peer, "MSG-7", ["too-large"], "CONN-17").catch(
-          (error) => hasCutOff(peer) || Promise.reject(error),
-        );
+        await expectClose(peer, "MSG-7", ["too-large"], "CONN-17").catch((error) => {
+          if (!hasCutOff(peer)) throw error;
+        });
       }
     },
   },
   {
     id: "limits/declared-counts",
-    title: "A huge count or length with nothing behind it is only a fault",
+    title: "A huge count or length with no data after it gets an error, and does no harm",
     requirements: ["MSG-8"],
     run(context) {
       const counts = [2 ** 31 - 1, 2 ** 31, 2 ** 30].map((amount): Row => {
@@ -126,13 +128,14 @@ export const limitCases: Case<ConnectionContext>[] = [
       peer.note("the runner stops reading");
       peer.carrier.setReading(false);
       peer.send(...pings);
-      for (let before = Number.POSITIVE_INFINITY; peer.carrier.backlog < before; await context.attempt.pause())
+      for (let before = Number.POSITIVE_INFINITY; peer.carrier.backlog < before; await context.attempt.pause()) {
         before = peer.carrier.backlog;
+      }
       peer.note("the runner reads again");
       peer.carrier.setReading(true);
       for (const [index, sent] of pings.entries()) {
         const reply = await peer.next((one) => one.name === "pong" || codeOf(one) === "too-slow");
-        // A sender can give up on such a reader before the error is through.
+        // The subject may drop a slow reader before its error has been delivered.
         if (reply?.name === "error" || (reply === undefined && peer.ending !== undefined)) break;
         const actual = reply === undefined ? describeUpToSilence(peer, []) : describe(reply);
         check(

@@ -1,4 +1,4 @@
-// What the cases that work packet by packet share.
+// Helpers for the UDP cases that control individual packets.
 import { type DatagramCarrier, POLL } from "../carriers/datagram-carrier.ts";
 import type { Arrival } from "../carriers/udp-port.ts";
 import { check } from "../harness/outcomes.ts";
@@ -11,7 +11,7 @@ import type { ConnectionContext } from "./table.ts";
 
 export type PacketPeer = Peer<DatagramCarrier>;
 
-/** An open connection with nothing under way, whose packets go into the transcript. */
+/** Joins, and waits until all the runner's bytes are acknowledged. From then on, packets go into the transcript. */
 export async function joinByPackets(context: ConnectionContext): Promise<PacketPeer> {
   const peer = (await context.join()) as PacketPeer;
   await exchange(peer, "CONN-20", [], []);
@@ -22,7 +22,7 @@ export async function joinByPackets(context: ConnectionContext): Promise<PacketP
   return peer;
 }
 
-/** Puts a message into the stream, and gives its chunks to the case to send. */
+/** Adds a message to the stream without sending it, and returns its chunks for the case to send. */
 export function hold(peer: PacketPeer, message: Message): [Chunk, ...Chunk[]] {
   peer.carrier.isManual = true;
   peer.carrier.write(peer.encode(message));
@@ -33,7 +33,7 @@ export function dataAmong(arrivals: readonly Arrival[]): (DataPacket & Arrival)[
   return arrivals.filter((packet) => packet.kind === "data");
 }
 
-/** Sends a packet with these chunks, and requires one that acknowledges it. */
+/** Sends a packet with these chunks, and requires a packet that acknowledges it. */
 export async function acknowledged(
   { carrier, attempt }: PacketPeer,
   requirement: string,

@@ -1,3 +1,4 @@
+// Cases for a hosted program.
 import type { Case } from "../case.ts";
 import { QUIET_MS, START_TIMEOUTS } from "../harness/attempt.ts";
 import { check, NotApplicable } from "../harness/outcomes.ts";
@@ -8,19 +9,24 @@ import { FORGERIES, foreignChannel } from "./chat.ts";
 import { sendInPieces } from "./writes.ts";
 
 const BYE = message("bye", "s", "");
-/** Harmless. Its result, which appears in no input, shows that a shell or Tcl has evaluated a player's text. */
+/** Harmless shell and Tcl expressions. Their result, zs42007, is in no input, so it shows that one was evaluated. */
 const EVALUATIONS = ["$(echo zs$((6001*7)))", "`echo zs$((6001*7))`", "zs[expr 6001*7]", "'; echo zs$((6001*7)); '"];
 
-/** Requires that the program comes to a further player, with its input still open. */
+/** Requires that the program is still running, and handles one more player. */
 async function expectSurvives(program: HostedProgram): Promise<void> {
   const { peer, child } = program;
   await program.waitForProbe(program.addProbe());
   if (peer.ending !== undefined) await peer.attempt.waitFor(() => child.ending);
-  check(peer.ending === undefined, "ROUTE-27", "the program to go on", `it ${child.ending ?? "closed its output"}`);
+  check(
+    peer.ending === undefined,
+    "ROUTE-27",
+    "the program to keep running",
+    `it ${child.ending ?? "closed its output"}`,
+  );
   await expectWholeMessages(program);
 }
 
-/** A program that ticks is often inside a message, but not for long. */
+/** Requires that the output does not stop inside a message. A program with a game loop may be inside one briefly. */
 async function expectWholeMessages({ peer }: HostedProgram): Promise<void> {
   const before = peer.received.length;
   const isWhole = await peer.attempt.waitFor(
@@ -29,7 +35,10 @@ async function expectWholeMessages({ peer }: HostedProgram): Promise<void> {
   check(isWhole === true, "ROUTE-24", "only whole messages", peer.silence());
 }
 
-/** Tells whether it has answered with its input open, or else only after the end of that. */
+/**
+ * Starts the program with one player, and returns when it answered: while its input was open ("at once"), right after
+ * the input ended ("at the end"), some time after that ("later"), or "never".
+ */
 async function tryOnePlayer(
   context: ProgramContext,
   timeouts: number,
@@ -41,33 +50,35 @@ async function tryOnePlayer(
   check(
     peer.ending === undefined || !(await program.finish()),
     "ROUTE-27",
-    "the program to go on",
+    "the program to keep running",
     `it ${program.child.ending}`,
   );
   if (program.hasAnswered(probe)) {
     await expectSurvives(program);
     return "at once";
   }
-  const [before, endedAt] = [peer.received.length, performance.now()];
+  const before = peer.received.length;
+  const endedAt = performance.now();
   const isStuck = peer.receiver.unfinished.length > 0;
   await program.finish(before === 0 && !isStuck ? START_TIMEOUTS : 1);
   const isPrompt = performance.now() - endedAt < 2 * QUIET_MS;
-  if (program.hasAnswered(probe) || (before === 0 && peer.received.length > 0))
+  if (program.hasAnswered(probe) || (before === 0 && peer.received.length > 0)) {
     return isPrompt ? "at the end" : "later";
+  }
   check(!isStuck || peer.received.length > before, "ROUTE-24", "only whole messages", peer.silence());
-  if (peer.received.length === 0) throw new NotApplicable("it writes no message for a player who comes and chats");
+  if (peer.received.length === 0) throw new NotApplicable("it writes no message for a player who joins and chats");
   return "never";
 }
 
 export const hostedCases: Case<ProgramContext>[] = [
   {
     id: "basics/one-player",
-    title: "It takes a player, and writes good messages without waiting for more input",
+    title: "It accepts a player, and writes valid messages without waiting for more input",
     requirements: ["ROUTE-24", "ROUTE-25", "ROUTE-26", "ROUTE-27"],
     async run(context) {
       context.traits.answers = true;
       let when = await tryOnePlayer(context, 1);
-      // It may only have been slow to start.
+      // The program may only have been slow to start, so try again with more time.
       if (when === "later") when = await tryOnePlayer(context, START_TIMEOUTS);
       context.traits.answers = when === "at once";
       const actual = "its messages only when its input ended; flush after each message";
@@ -88,12 +99,12 @@ export const hostedCases: Case<ProgramContext>[] = [
       );
       await expectSurvives(program);
       const forged = program.peer.received.filter((one) => one.name === "zstar.forged" || mentions(one, "zs42007"));
-      check(forged.length === 0, "ROUTE-24", "a player's text as text", describeAll(forged));
+      check(forged.length === 0, "ROUTE-24", "a player's text to be quoted, and not evaluated", describeAll(forged));
     },
   },
   {
     id: "program/unknown-messages",
-    title: "It goes on after messages that it does not know",
+    title: "It keeps running after messages that it does not know",
     requirements: ["ROUTE-27"],
     async run(context) {
       const [program, ada] = await context.startWithPlayer();
@@ -105,7 +116,7 @@ export const hostedCases: Case<ProgramContext>[] = [
   },
   {
     id: "program/split-input",
-    title: "It goes on when a message comes a byte at a time",
+    title: "It keeps running when a message comes a byte at a time",
     requirements: ["ROUTE-27"],
     async run(context) {
       const [program, ada] = await context.startWithPlayer();
@@ -115,7 +126,7 @@ export const hostedCases: Case<ProgramContext>[] = [
   },
   {
     id: "program/controls",
-    title: "It takes each of its controls at both ends of its range",
+    title: "It accepts each of its controls at both ends of its range",
     requirements: ["ROUTE-27"],
     async run(context) {
       const [program, ada] = await context.startWithPlayer();
@@ -131,7 +142,7 @@ export const hostedCases: Case<ProgramContext>[] = [
   },
   {
     id: "program/comings-and-goings",
-    title: "It goes on as players come and go, also when all have left",
+    title: "It keeps running as players come and go, also when all have left",
     requirements: ["ROUTE-27"],
     async run(context) {
       const [program, ada] = await context.startWithPlayer();

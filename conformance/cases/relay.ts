@@ -1,3 +1,4 @@
+// Cases for a relay, which is a proxy that opens one connection to the server for each player.
 import type { DatagramCarrier } from "../carriers/datagram-carrier.ts";
 import { type Case, datagram } from "../case.ts";
 import { upToMark } from "../harness/mark.ts";
@@ -47,7 +48,7 @@ export const relayOnlyCases: Case<IntermediaryContext>[] = [
   },
   {
     id: "relay/faults",
-    title: "It answers a faulty message itself, in its place among the server's replies",
+    title: "It answers a faulty message itself, in the right order among the server's replies",
     requirements: ["ROUTE-21"],
     async run(context) {
       const { player } = await context.relay();

@@ -1,3 +1,4 @@
+// Cases for how a server resumes a player after a broken connection.
 import type { Case } from "../case.ts";
 import { expectAck, expectReplay } from "../harness/counting.ts";
 import { check, NotApplicable, RetryCase, Violation } from "../harness/outcomes.ts";
@@ -12,25 +13,28 @@ import { chat, type Message, mentions, message, optionOf, sameContent } from "..
 import { faulty } from "./faulty.ts";
 import { findWeakness } from "./tokens.ts";
 
-/** No game knows it, so it only counts. */
+/** A message that no game knows, so its only effect is to raise the count of handled messages. */
 const COUNTED = message("zstar.counted");
 const TOKENS = 4;
 const ACK_MS = 1000;
 
-/** Not `exchange`, which can send its inputs twice. */
+/** Sends the inputs, and requires the replies. `exchange` may send its inputs twice, which would change the counts. */
 async function settle({ peer }: ResumableSession, inputs: Input[] = [], replies: Reply[] = []): Promise<void> {
   await expectBefore(peer, sendWithBarrier(peer, inputs), replies.length > 0 ? "CONN-15" : "CONN-20", replies);
 }
 
-/** For a case about what follows. A server need not keep all that a player has missed (RESUME-2). */
+/**
+ * Breaks the connection, and resumes. If the server does not resume, the case is not applicable, because a server need
+ * not keep everything that a player has missed (RESUME-2).
+ */
 async function breakAndResume(session: ResumableSession, handled = session.counted.length): Promise<Message> {
   session.peer.breakConnection();
   const olleh = await session.resume(handled);
-  if (olleh === undefined) throw new NotApplicable(`it does not go on from handled=${handled}`);
+  if (olleh === undefined) throw new NotApplicable(`it does not resume from handled=${handled}`);
   return olleh;
 }
 
-/** Undefined for a message that is not keyed. A removal's aspect is null. */
+/** Returns a message's key, or undefined if it is not a keyed message. The aspect of a removal is null. */
 function keyOf({ name, values }: Message): { entity: string; aspect: string | null } | undefined {
   const { key, fields = [] } = entries.get(name) ?? {};
   if (!key) return undefined;
@@ -38,7 +42,7 @@ function keyOf({ name, values }: Message): { entity: string; aspect: string | nu
   return { entity: `${key.family} ${id}`, aspect: key.aspect };
 }
 
-/** Requires for each of these a message with its key, or a removal that erases it. Its values can be newer. */
+/** Requires, for each missed keyed message, a message with the same key or a removal of it. The values may be newer. */
 async function expectScene(peer: Peer, missed: readonly Message[]): Promise<void> {
   const owed = new Map<string, Map<string | null, Message>>();
   for (const one of missed) {
@@ -53,7 +57,7 @@ async function expectScene(peer: Peer, missed: readonly Message[]): Promise<void
   });
   if (owed.size === 0) return;
   const lacking = [...owed.values()].flatMap((aspects) => [...aspects.values()]);
-  const expected = `again, or a newer one in its place, ${describeAll(lacking)}`;
+  const expected = `these messages again, or newer ones with the same keys: ${describeAll(lacking)}`;
   throw explainEnding(peer, new Violation("RESUME-6", expected, `none of them: ${peer.silence()}`));
 }
 
@@ -67,13 +71,13 @@ export const resumeCases: Case<ServerContext>[] = [
       const peer = await context.join();
       expectOption(expectOlleh(peer), "resume", undefined, "RESUME-1");
       peer.leave();
-      // That says nothing of a server that never gives one.
+      // The check above proves nothing if the server never gives tokens. This call then makes the case not applicable.
       await ResumableSession.start(context);
     },
   },
   {
     id: "resume/tokens",
-    title: "Its tokens are long, and far from each other",
+    title: "Its resume tokens are long, and differ widely from each other",
     requirements: ["RESUME-1"],
     async run(context) {
       const tokens: string[] = [];
@@ -88,7 +92,7 @@ export const resumeCases: Case<ServerContext>[] = [
   },
   {
     id: "resume/break",
-    title: "After a break, and after a close with no bye, the same player goes on",
+    title: "After a break, and after a close with no bye, the same player can resume",
     requirements: ["RESUME-3"],
     async run(context) {
       const session = await ResumableSession.start(context);
@@ -97,7 +101,7 @@ export const resumeCases: Case<ServerContext>[] = [
         await settle(session);
         if (way === "a break") {
           peer.breakConnection();
-          // Until it has noticed, this would be resume/takeover.
+          // Let the server notice the break. Otherwise this would test the same thing as resume/takeover.
           await context.attempt.pause();
         } else {
           peer.halfClose();
@@ -112,7 +116,7 @@ export const resumeCases: Case<ServerContext>[] = [
   },
   {
     id: "resume/takeover",
-    title: "A session that is resumed loses the connection that it still has",
+    title: "Resuming a session closes its old connection",
     requirements: ["RESUME-3"],
     async run(context) {
       const session = await ResumableSession.start(context);
@@ -120,7 +124,7 @@ export const resumeCases: Case<ServerContext>[] = [
       old.followsClose = false;
       await settle(session);
       if (!(await session.resume())) {
-        // A game can end a stay at any moment, but not at this one in each attempt at the case.
+        // A game may remove a player at any moment, but hardly at this one in every attempt, so the case is retried.
         throw new RetryCase(
           new Violation("RESUME-3", "resumed=1 for a player that is still connected", "a new player"),
         );
@@ -158,17 +162,23 @@ export const resumeCases: Case<ServerContext>[] = [
     async run(context) {
       const session = await ResumableSession.start(context);
       session.peer.leave();
-      // Of the same form as its own, so that it gets as far as looking it up.
-      const unknown = session.token.replace(/./gs, (one, at) => (at % 4 === 1 ? (one === "0" ? "1" : "0") : one));
+      // The unknown token has the same form as a real one, so that the server really looks it up.
+      const changed = (character: string): string => (character === "0" ? "1" : "0");
+      const unknown = session.token.replace(/./gs, (character, at) => (at % 4 === 1 ? changed(character) : character));
       const peer = await session.offer(unknown, 0);
       const [first] = peer.received;
       if (first?.name !== "olleh") {
-        // It may be turning everyone away.
+        // The server may be refusing everyone. This call then makes the case not applicable.
         await ResumableSession.start(context);
         throw new RetryCase(new Violation("RESUME-4", "olleh", first === undefined ? peer.silence() : describe(first)));
       }
       check(optionOf(first, "resumed") !== "1", "RESUME-4", "olleh without resumed=1", describe(first));
-      check(optionOf(first, "resume") !== unknown, "RESUME-4", "a token of its own making", "the runner's token");
+      check(
+        optionOf(first, "resume") !== unknown,
+        "RESUME-4",
+        "a new token that the server has generated",
+        "the runner's token",
+      );
       peer.leave();
       const kept = await ResumableSession.start(context);
       const [answer] = (await kept.offer(kept.token, 2 ** 30)).received;
@@ -185,19 +195,19 @@ export const resumeCases: Case<ServerContext>[] = [
       const marker = context.attempt.marker();
       const lines = [1, 2, 3].map((line) => chat(`${marker}-${line}`));
       await collect(session.peer, sendWithBarrier(session.peer, lines));
-      // A game can answer on a later tick.
+      // A game may answer on a later tick.
       await context.attempt.pause();
       const sent = session.counted;
       if (sent.length === 0) throw new NotApplicable("it has sent no counted message");
       const echoes = sent.filter((one) => mentions(one, marker));
-      // A gap or a repeat shows best among the echoes, since no two are alike.
+      // Resume in the middle of the echoed lines. They all differ, so a gap or a repeat is easy to see.
       const middle = echoes.length > 1 ? sent.indexOf(echoes[1] as never) : sent.length >> 1;
       for (const handled of [middle, sent.length]) {
         await breakAndResume(session, handled);
         await expectReplay(session.peer, session.isCounted, sent.slice(handled));
         await settle(session);
         const repeats = session.counted.slice(sent.length).filter((one) => echoes.some((old) => sameContent(one, old)));
-        check(repeats.length === 0, "RESUME-5", "each message once", `once more, ${describeAll(repeats)}`);
+        check(repeats.length === 0, "RESUME-5", "each message once", `a repeat of ${describeAll(repeats)}`);
       }
     },
   },
@@ -217,7 +227,7 @@ export const resumeCases: Case<ServerContext>[] = [
   },
   {
     id: "resume/acks",
-    title: "It confirms what it has handled",
+    title: "It acknowledges what it has handled",
     requirements: ["RESUME-7"],
     isSlow: true,
     async run(context) {

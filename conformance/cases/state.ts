@@ -1,3 +1,4 @@
+// Cases for a server's replicated state. `PatchMonitor` checks every patch, so some cases only cause patches.
 import type { Case } from "../case.ts";
 import { QUIET_MS } from "../harness/attempt.ts";
 import { check, NotApplicable, Violation } from "../harness/outcomes.ts";
@@ -13,14 +14,14 @@ import { type Message, message } from "../wire/message.ts";
 /** STATE-7 lets a server wait for "a few seconds". */
 const RESEND_WAIT_MS = 5000;
 const SUM_WAIT_MS = 5000;
-/** A patch can have the time of a tick that is not quite due. */
+/** How far `timeNow` may be before the last patch's time. A patch may carry the time of a tick that is not yet due. */
 const AHEAD_MS = 1000;
-/** A patch can be held up, so only a clock with another origin or unit shows. */
+/** How far a patch's time may lag. Patches can be delayed, so this detects only a clock with another origin or unit. */
 const BEHIND_MS = 60_000;
 
 const isEnd = ({ name }: Message): boolean => name === "stateEnd";
 
-/** A player that has a whole snapshot. What has not begun by the first pong is not waited for. */
+/** Joins, and waits for a complete snapshot. The case is not applicable if no snapshot begins before the first pong. */
 async function joinWithState(context: ServerContext): Promise<Peer> {
   const peer = await context.join();
   await exchange(peer, "CONN-20", [], []);
@@ -37,19 +38,21 @@ async function expectNext(peer: Peer, requirement: string, name: string, millise
   throw explainEnding(peer, new Violation(requirement, name, actual));
 }
 
-/** The monitor judges the patches, but a case must not pass on those that it has let go. */
+/** Makes the case not applicable if the state was too large for `PatchMonitor`, since its patches were not checked. */
 function requireFollowed({ receiver }: Peer): void {
-  if (receiver.monitor.patchMonitors?.direct?.isTooLarge)
-    throw new NotApplicable("its state is more than the runner keeps");
+  if (receiver.monitor.patchMonitors?.direct?.isTooLarge) {
+    throw new NotApplicable("its state is too large for the runner to check");
+  }
 }
 
-/** Asks for a snapshot, and tells how it differs from what the patches before it describe. */
+/** Asks for a snapshot, and describes how it differs from the state that the earlier patches built. */
 async function resend(peer: Peer): Promise<string | undefined> {
   await peer.next(() => false, 0);
   peer.send(message("stateResend"));
   const reset = await expectNext(peer, "STATE-7", "stateReset", RESEND_WAIT_MS + peer.attempt.timeoutMs);
   const end = await expectNext(peer, "STATE-7", "stateEnd");
-  const [from, to] = [reset, end].map((one) => peer.received.indexOf(one)) as [number, number];
+  const from = peer.received.indexOf(reset);
+  const to = peer.received.indexOf(end);
   const earlier = PatchMonitor.after(peer.received.slice(0, from));
   const later = PatchMonitor.after(peer.received.slice(from, to + 1));
   return earlier.replica && later.replica && !earlier.isInsidePatch
@@ -60,12 +63,12 @@ async function resend(peer: Peer): Promise<string | undefined> {
 export const stateCases: Case<ServerContext>[] = [
   {
     id: "state/patches",
-    title: "Its snapshot and its patches have no fault and no waste, while another player comes and goes",
+    title: "Its snapshot and its patches are valid and minimal, while another player joins and leaves",
     requirements: ["STATE-1", "STATE-2", "STATE-5"],
     async run(context) {
       const peer = await joinWithState(context);
       const other = await context.open();
-      // Whether there is a place for it does not matter.
+      // It does not matter whether the server admits this second player.
       other.send(context.hello([], `${context.settings.name}-2`));
       await context.attempt.pause();
       other.leave();
@@ -75,7 +78,7 @@ export const stateCases: Case<ServerContext>[] = [
   },
   {
     id: "state/checksums",
-    title: "A checksum that follows some patches is that of the replica",
+    title: "Its checksums match the state that its patches describe",
     requirements: ["STATE-5"],
     isSlow: true,
     async run(context) {
@@ -92,9 +95,15 @@ export const stateCases: Case<ServerContext>[] = [
     requirements: ["STATE-7", "STATE-8"],
     async run(context) {
       const peer = await joinWithState(context);
-      // The first can be one that it has sent unasked, in the place of some patches.
+      // The first snapshot may be one that the server sent by itself instead of some patches, so a difference must
+      // repeat.
       const difference = (await resend(peer)) && (await resend(peer));
-      check(difference === undefined, "STATE-8", "a snapshot with no newer change", `one where ${difference}`);
+      check(
+        difference === undefined,
+        "STATE-8",
+        "a snapshot equal to the state after the last patch",
+        `a snapshot where ${difference}`,
+      );
     },
   },
   {
@@ -105,7 +114,7 @@ export const stateCases: Case<ServerContext>[] = [
       const startedAt = performance.now();
       const peer = await joinWithState(context);
       const earlier = Number(peer.received.findLast(isEnd)?.values[0]);
-      // No float32 holds it.
+      // This number does not fit a float32, so it shows whether the server keeps all 64 bits.
       const mark = 2 ** 40 + context.attempt.random();
       peer.send(message("timeAsk", "d", mark));
       const answer = await expectNext(peer, "STATE-9", "timeNow");
@@ -114,14 +123,14 @@ export const stateCases: Case<ServerContext>[] = [
       check(
         time >= earlier - AHEAD_MS,
         "STATE-9",
-        `a time from ${earlier} on, that of an earlier patch`,
+        `a time of at least ${earlier}, the time of an earlier patch`,
         describe(answer),
       );
-      // A state that stands still can have a time from long ago.
+      // The time of an unchanging state may be old, so only a new patch can be compared with the clock.
       const fresh = await peer.next((one) => isEnd(one) && one.values[0] !== earlier, QUIET_MS);
       if (fresh === undefined) return;
       const isNear = time <= Number(fresh.values[0]) + performance.now() - startedAt + BEHIND_MS;
-      check(isNear, "STATE-9", `a time near ${fresh.values[0]}, that of the next patch`, describe(answer));
+      check(isNear, "STATE-9", `a time near ${fresh.values[0]}, the time of the next patch`, describe(answer));
     },
   },
 ];

@@ -1,3 +1,4 @@
+// Table-driven cases, in which each row gives some inputs and the replies that they must get.
 import type { Attempt } from "../harness/attempt.ts";
 import { RetryCase, Violation } from "../harness/outcomes.ts";
 import type { Input, Peer } from "../harness/peer.ts";
@@ -5,14 +6,14 @@ import { exchange, expectBefore, type Reply, sendWithBarrier } from "../harness/
 import type { Variant } from "../variant.ts";
 import { type Message, pongOf } from "../wire/message.ts";
 
-/** A server or a client. Most rules of a connection are the same for both. */
+/** The context of a case that runs on both servers and clients. Most rules of a connection are the same for both. */
 export interface ConnectionContext {
   readonly role: "server" | "client";
   readonly attempt: Attempt;
   readonly variant: Variant;
-  /** A connection on which the runner has said nothing. */
+  /** Opens a connection on which the runner has sent nothing. */
   open(): Promise<Peer>;
-  /** One on which the greetings are done. */
+  /** Opens a connection, and exchanges the greetings. */
   join(): Promise<Peer>;
 }
 
@@ -25,8 +26,8 @@ export function echo(name: string, sent: Message): Row {
 }
 
 /**
- * Sends all rows at once, which is quick even for a server that answers only on its tick. From the first that fails it
- * goes on row by row, so that each mistake is shown with its own bytes.
+ * Sends all rows at once, which is fast even if the server answers only once a tick. From the first row that fails, it
+ * repeats the rows one at a time, so that each failure is reported with its own bytes.
  */
 export async function table(context: ConnectionContext, requirement: string, rows: readonly Row[]): Promise<void> {
   const peer = await context.join();
@@ -36,7 +37,7 @@ export async function table(context: ConnectionContext, requirement: string, row
     if (Array.isArray(outcome) && outcome.length === 0) continue;
     const isRepeated = await rowByRow(context, requirement, rows.slice(index), peer);
     if (isRepeated || !(outcome instanceof Violation)) return;
-    // It has crashed, or fails only when the rows come together.
+    // The subject has crashed, or it fails only when the rows arrive together.
     context.attempt.transcript.cut();
     peer.record(inputs);
     peer.note(`that was one of ${rows.length} inputs, sent without waiting`);
@@ -44,7 +45,7 @@ export async function table(context: ConnectionContext, requirement: string, row
   }
 }
 
-/** Tells whether any row has failed. */
+/** Runs the rows one at a time, with a new connection after each failure. Returns whether any row failed. */
 async function rowByRow(
   context: ConnectionContext,
   requirement: string,
@@ -61,17 +62,19 @@ async function rowByRow(
     if (needsNew) {
       peer.leave();
       attempt.resume();
-      // If it has crashed, the check for life that follows the case says so.
+      // If the subject has crashed, the health check after the case reports that.
       const next = await context.join().catch(() => undefined);
       if (next === undefined) break;
-      [peer, isFresh] = [next, true];
+      peer = next;
+      isFresh = true;
     }
     const startedAt = performance.now();
     attempt.transcript.cut();
     const outcome = await exchange(peer, requirement, inputs, replies).catch(onlyOutcomes);
     const end = outcome instanceof RetryCase && isFresh ? outcome.ifRepeated : outcome;
-    [needsNew, isFresh] = [outcome !== undefined, false];
-    // A server can dismiss a client for the rows before, so this one gets a connection of its own.
+    needsNew = outcome !== undefined;
+    isFresh = false;
+    // A server may disconnect a client because of earlier rows, so this row is repeated on a new connection.
     if (end instanceof RetryCase) index--;
     if (!(end instanceof Violation)) continue;
     attempt.note(end, name);

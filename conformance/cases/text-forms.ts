@@ -1,12 +1,16 @@
+// Cases for reading the text encoding. Their inputs come from the test vectors.
 import { type Case, text } from "../case.ts";
 import { fromJson, inputOf, vectors } from "../standard/vectors.ts";
 import { pongOf } from "../wire/message.ts";
 import { type ConnectionContext, type Row, table } from "./table.ts";
 
-/** These are about the start or the end of an input, which cases of their own cover. */
+/** These requirements are about the start or the end of an input, and separate cases check them. */
 const AT_AN_END = ["TEXT-20", "TEXT-21", "TEXT-22"];
 
-/** The text vectors that first cite this requirement, with their messages renamed to `ping` so that they show. */
+/**
+ * Makes rows from the text vectors whose first requirement is this one. Their messages are renamed to `ping`, so that
+ * the pong shows what the subject has read.
+ */
 export function textRows(requirement: string): Row[] {
   return vectors("text").flatMap((vector): Row[] => {
     const input = inputOf(vector).toString("latin1");
@@ -30,7 +34,7 @@ const FORMS = [
   ["text/line-ends", "TEXT-1", "Lines can end in LF or CRLF"],
   ["text/empty-line", "TEXT-2", "Only an empty line ends a message"],
   ["text/between-messages", "TEXT-3", "Blank lines between messages are skipped"],
-  ["text/header", "TEXT-5", "Blanks can stand around the header's fields"],
+  ["text/header", "TEXT-5", "Spaces and tabs are allowed around the header's fields"],
   ["text/counts", "TEXT-6", "A count must be in its range"],
   ["text/integers", "TEXT-7", "Integers are read as people type them, and nothing else is"],
   ["text/floats", "TEXT-8", "Floats are read as other languages write them, and nothing else is"],

@@ -1,3 +1,4 @@
+// Cases for a client's side of the UDP handshake.
 import { Acceptor, COOKIE } from "../carriers/acceptor.ts";
 import { newId } from "../carriers/dialer.ts";
 import type { UdpPort } from "../carriers/udp-port.ts";
@@ -10,7 +11,7 @@ import { NO_COOKIE, type Packet } from "../wire/packet.ts";
 import { acknowledged, hold, joinByPackets } from "./packets.ts";
 import { FALSE_COOKIE } from "./udp-handshake.ts";
 
-/** Starts the client against a port that answers nothing, and gives its first packet. */
+/** Starts the client against a port that never answers, and returns the port and the client's first packet. */
 async function listenSilently(context: ClientContext): Promise<[UdpPort, Packet]> {
   const acceptor = await Acceptor.open(context.attempt, context.variant);
   const port = acceptor.udp as UdpPort;
@@ -36,11 +37,12 @@ const shows =
 export const datagramClientCases: Case<ClientContext>[] = [
   {
     id: "handshake/ids",
-    title: "Two connections have ids that are nothing alike",
+    title: "Two connections have ids that are unrelated",
     requirements: ["UDP-3"],
     on: datagram,
     async run(context) {
-      const [[, one], [, other]] = [await listenSilently(context), await listenSilently(context)];
+      const [, one] = await listenSilently(context);
+      const [, other] = await listenSilently(context);
       // Random ids share 10 of their 16 digits once in 200 million runs.
       const shared = [...one.id].filter((digit, at) => other.id[at] === digit).length;
       check(shared < 10, "UDP-3", "two random ids", `${one.id} and ${other.id}`);
@@ -48,12 +50,12 @@ export const datagramClientCases: Case<ClientContext>[] = [
   },
   {
     id: "handshake/opening",
-    title: "It repeats its open, shows the cookie, and sends data without waiting",
+    title: "It repeats its open, returns the cookie, and sends data without waiting",
     requirements: ["UDP-6"],
     on: datagram,
     async run(context) {
       const [port, { id }] = await listenSilently(context);
-      // Until it has shown a cookie, only a test counts (UDP-9).
+      // The client must ignore this `stop`: until it has sent a cookie, only a `test` counts (UDP-9).
       port.send({ kind: "stop", id });
       await expectPacket(context, port, "the open again, since it got no answer", shows("open", NO_COOKIE));
       const since = port.watch();
@@ -74,7 +76,7 @@ export const datagramClientCases: Case<ClientContext>[] = [
     on: datagram,
     async run(context) {
       const { carrier } = await joinByPackets(context);
-      // It need answer only ten tests a second, and has just had one.
+      // A client need answer only ten `test` packets a second, and it has just answered one.
       await context.attempt.pause();
       carrier.port.send({ kind: "test", id: carrier.id, cookie: FALSE_COOKIE });
       await expectPacket(context, carrier.port, "a move with the new cookie", shows("move", FALSE_COOKIE));
@@ -90,7 +92,7 @@ export const datagramClientCases: Case<ClientContext>[] = [
       const since = carrier.port.watch();
       carrier.end();
       const hasStopped = await context.attempt.waitFor(() => since().some(({ kind }) => kind === "stop"));
-      check(hasStopped === true, "UDP-31", "its final, and then a stop", describePackets(since()));
+      check(hasStopped === true, "UDP-31", "its final chunk, and then a stop packet", describePackets(since()));
     },
   },
   {

@@ -1,3 +1,4 @@
+// Cases for a server's side of the UDP handshake.
 import { DatagramCarrier } from "../carriers/datagram-carrier.ts";
 import { newId } from "../carriers/dialer.ts";
 import type { Arrival, UdpPort } from "../carriers/udp-port.ts";
@@ -20,7 +21,7 @@ function firstData(id: string, fields: Partial<DataPacket> = {}): DataPacket {
   return { kind: "data", id, number: 1, ack: 0, mask: 0, received: 0, limit: FIRST_LIMIT, chunks: [], ...fields };
 }
 
-/** All that these bring. A later `open` shows when the server has come to them. */
+/** Sends the packets, and returns the answers. An extra `open` follows them, whose answer shows that they were read. */
 async function answersTo(context: ServerContext, port: UdpPort, packets: (Packet | Buffer)[]): Promise<Arrival[]> {
   const since = port.watch();
   const id = newId();
@@ -32,10 +33,15 @@ async function answersTo(context: ServerContext, port: UdpPort, packets: (Packet
 
 async function expectTest(context: ServerContext, port: UdpPort, packet: Packet, what: string): Promise<void> {
   const answer = await context.dialer.ask(port, packet);
-  check(answer?.kind === "test", "UDP-4", `a test, in answer to ${what}`, describePackets(answer ? [answer] : []));
+  check(
+    answer?.kind === "test",
+    "UDP-4",
+    `a test packet, in answer to ${what}`,
+    describePackets(answer ? [answer] : []),
+  );
 }
 
-/** A connection made from this cookie, with nothing said on it. */
+/** Completes the handshake with this cookie, and returns the connection before any message is sent. */
 async function connect(
   context: ServerContext,
   port: UdpPort,
@@ -49,11 +55,12 @@ async function connect(
 export const handshakeCases: Case<ServerContext>[] = [
   {
     id: "handshake/cookies",
-    title: "A cookie is good only for its own id and address",
+    title: "A cookie is valid only for its own id and address",
     requirements: ["UDP-4"],
     on: datagram,
     async run(context) {
-      const [port, other] = [await context.dialer.udpPort(), await context.dialer.udpPort("another address")];
+      const port = await context.dialer.udpPort();
+      const other = await context.dialer.udpPort("another address");
       const id = newId();
       const cookie = await context.dialer.cookie(port, id);
       await expectTest(context, port, { kind: "open", id: newId(), cookie: FALSE_COOKIE }, "a false cookie");
@@ -63,12 +70,13 @@ export const handshakeCases: Case<ServerContext>[] = [
   },
   {
     id: "handshake/cookie-lasts",
-    title: "A cookie is still good after four seconds",
+    title: "A cookie is still valid after four seconds",
     requirements: ["UDP-4"],
     on: datagram,
     isSlow: true,
     async run(context) {
-      const [port, id] = [await context.dialer.udpPort(), newId()];
+      const port = await context.dialer.udpPort();
+      const id = newId();
       const cookie = await context.dialer.cookie(port, id);
       await context.attempt.pause(4000);
       const answer = await context.dialer.ask(port, { kind: "open", id, cookie });
@@ -82,7 +90,8 @@ export const handshakeCases: Case<ServerContext>[] = [
     requirements: ["UDP-7"],
     on: datagram,
     async run(context) {
-      const [port, id] = [await context.dialer.udpPort(), newId()];
+      const port = await context.dialer.udpPort();
+      const id = newId();
       const cookie = await context.dialer.cookie(port, id);
       const peer = await connect(context, port, id, cookie);
       for (const shown of [cookie, NO_COOKIE]) {
@@ -92,7 +101,7 @@ export const handshakeCases: Case<ServerContext>[] = [
       peer.send(context.hello());
       await peer.next();
       expectOlleh(peer, "UDP-7");
-      // A late copy must not start the connection over.
+      // A late copy of the `open` must not restart the connection.
       port.send({ kind: "open", id, cookie });
       await exchange(peer, "UDP-7", [], []);
     },
@@ -116,7 +125,7 @@ export const handshakeCases: Case<ServerContext>[] = [
         const packet = make(newId());
         probes.push({ port, kind: packet.kind, size: port.send(packet) });
       }
-      // Long enough for a server that would send its answer again.
+      // Wait long enough to catch a server that retransmits its answer.
       await context.attempt.pause(700);
       for (const { port, kind, size } of probes) {
         const total = port.arrivals.reduce((sum, arrival) => sum + arrival.size, 0);
@@ -124,7 +133,7 @@ export const handshakeCases: Case<ServerContext>[] = [
         check(
           port.arrivals.length <= 1 && total <= size,
           "UDP-5",
-          `for one ${kind} packet of ${size} bytes, at most one as large`,
+          `for one ${kind} packet of ${size} bytes, at most one packet that is no larger`,
           actual,
         );
       }
@@ -136,7 +145,8 @@ export const handshakeCases: Case<ServerContext>[] = [
     requirements: ["UDP-5", "UDP-28"],
     on: datagram,
     async run(context) {
-      const [port, id] = [await context.dialer.udpPort(), newId()];
+      const port = await context.dialer.udpPort();
+      const id = newId();
       const cookie = await context.dialer.cookie(port, id);
       const isText = context.variant.encoding === "text";
       const bytes = isText ? Buffer.from("0 0 ping\n\n") : Buffer.concat([PREAMBLE, Buffer.from("\x07\0\x04ping\0")]);
@@ -157,11 +167,12 @@ export const handshakeCases: Case<ServerContext>[] = [
   },
   {
     id: "handshake/replay",
-    title: "A copy of a closed connection's open does not make it again",
+    title: "A copy of a closed connection's open does not reopen it",
     requirements: ["UDP-8"],
     on: datagram,
     async run(context) {
-      const [port, id] = [await context.dialer.udpPort(), newId()];
+      const port = await context.dialer.udpPort();
+      const id = newId();
       const cookie = await context.dialer.cookie(port, id);
       const peer = await connect(context, port, id, cookie);
       peer.send(context.hello(), ping());
@@ -179,7 +190,7 @@ export const handshakeCases: Case<ServerContext>[] = [
   },
   {
     id: "handshake/no-connection",
-    title: "A packet of no connection gets a stop, unless its ack is 0",
+    title: "A packet for an unknown connection gets a stop, unless its ack is 0",
     requirements: ["UDP-33"],
     on: datagram,
     async run(context) {
@@ -202,7 +213,7 @@ export const handshakeCases: Case<ServerContext>[] = [
   },
   {
     id: "handshake/test-packet",
-    title: "A server ignores a test",
+    title: "A server ignores a test packet",
     requirements: ["UDP-9"],
     on: datagram,
     async run(context) {
@@ -214,7 +225,7 @@ export const handshakeCases: Case<ServerContext>[] = [
   },
   {
     id: "handshake/garbage",
-    title: "A datagram that is no packet gets no answer",
+    title: "A datagram that is not a packet gets no answer",
     requirements: ["UDP-2"],
     on: datagram,
     async run(context) {

@@ -1,3 +1,4 @@
+// Cases for a UDP connection whose client changes its address.
 import { POLL } from "../carriers/datagram-carrier.ts";
 import { newId } from "../carriers/dialer.ts";
 import type { UdpPort } from "../carriers/udp-port.ts";
@@ -11,20 +12,20 @@ import { NO_COOKIE, type Packet } from "../wire/packet.ts";
 import { acknowledged, dataAmong, hold, joinByPackets, type PacketPeer } from "./packets.ts";
 import { FALSE_COOKIE } from "./udp-handshake.ts";
 
-/** Sends a new packet from that address, and requires the test that it brings. */
+/** Sends a new packet from this port, requires a `test` in answer, and returns its cookie. */
 async function cookieAt({ carrier, attempt }: PacketPeer, port: UdpPort): Promise<string> {
   const since = port.watch();
-  // Else the acknowledgements of a busy scene, from the old address, could overtake it and make it old.
+  // Stop acknowledging. Otherwise a later packet from the old address could overtake this one and make it stale.
   carrier.isAnswering = false;
   await attempt.pause(50);
   port.send(carrier.packet([POLL]));
   const answer = await attempt.waitFor(() => since().find(({ kind }) => kind === "test"));
   carrier.isAnswering = true;
-  check(answer?.kind === "test", "UDP-10", "a test at the new address", describePackets(since()));
+  check(answer?.kind === "test", "UDP-10", "a test packet at the new address", describePackets(since()));
   return answer.cookie;
 }
 
-/** Proves an address and goes on from there. Returns the packet that did it. */
+/** Proves a new address to the server, and moves the connection there. Returns the packet with the proof. */
 async function moveTo(peer: PacketPeer, port: UdpPort, kind: "move" | "open" = "move"): Promise<Packet> {
   const proof: Packet = { kind, id: peer.carrier.id, cookie: await cookieAt(peer, port) };
   const since = port.watch();
@@ -40,7 +41,7 @@ async function moveTo(peer: PacketPeer, port: UdpPort, kind: "move" | "open" = "
   return proof;
 }
 
-/** Requires that these packets from a stranger bring it nothing, and leave the connection where it is. */
+/** Requires that these packets from another port get no answer, and do not move the connection. */
 async function expectIgnored(
   peer: PacketPeer,
   requirement: string,
@@ -57,7 +58,7 @@ async function expectIgnored(
 export const movingCases: Case<ServerContext>[] = [
   {
     id: "moving/mid-transfer",
-    title: "The connection goes on when its source port changes in the middle of a message",
+    title: "The connection continues when its source port changes in the middle of a message",
     requirements: ["UDP-11", "UDP-10"],
     on: datagram,
     async run(context) {
@@ -88,7 +89,7 @@ export const movingCases: Case<ServerContext>[] = [
       await context.attempt.waitFor(() => otherPort.arrivals.length > 0);
       await context.attempt.pause();
       const [first, ...more] = otherPort.arrivals;
-      check(first?.kind === "test", "UDP-10", "a test at the new address", describePackets(otherPort.arrivals));
+      check(first?.kind === "test", "UDP-10", "a test packet at the new address", describePackets(otherPort.arrivals));
       check(
         more.length === 0 && first.size <= size,
         "UDP-5",
@@ -107,7 +108,7 @@ export const movingCases: Case<ServerContext>[] = [
     async run(context) {
       const peer = await joinByPackets(context);
       const { carrier } = peer;
-      // So that the last packet stays the newest.
+      // Stop acknowledging, so that `newest` remains the runner's newest packet.
       carrier.isAnswering = false;
       const older = carrier.transmit([POLL]);
       const since = carrier.port.watch();
@@ -124,15 +125,13 @@ export const movingCases: Case<ServerContext>[] = [
   },
   {
     id: "moving/old-cookies",
-    title: "Only an address's own new cookie moves a connection there, and a move makes none",
+    title: "Only an address's own new cookie moves a connection there, and a move packet opens no connection",
     requirements: ["UDP-11"],
     on: datagram,
     async run(context) {
       const peer = await joinByPackets(context);
-      const [second, third] = [
-        await context.dialer.udpPort("second address"),
-        await context.dialer.udpPort("third address"),
-      ];
+      const second = await context.dialer.udpPort("second address");
+      const third = await context.dialer.udpPort("third address");
       const { carrier } = peer;
       const [opening] = carrier.port.arrivals.filter((packet) => "cookie" in packet);
       const others = [NO_COOKIE, FALSE_COOKIE, opening?.cookie ?? NO_COOKIE, await cookieAt(peer, third)];

@@ -1,4 +1,4 @@
-// The subject as the receiver of packets.
+// Cases for the subject as the receiver of UDP packets.
 
 import { POLL } from "../carriers/datagram-carrier.ts";
 import { type Case, datagram } from "../case.ts";
@@ -11,14 +11,14 @@ import { faulty } from "./faulty.ts";
 import { acknowledged, dataAmong, hold, joinByPackets, type PacketPeer, unreliable } from "./packets.ts";
 import type { ConnectionContext } from "./table.ts";
 
-/** UDP-15's 25 ms, and time for a busy machine. The best of several tries must be within it. */
+/** The 25 ms that UDP-15 allows, plus a margin for a busy machine. The fastest of several tries must be within it. */
 const ANSWER_MS = 125;
 
 function slice({ offset, bytes }: Chunk, start: number, end?: number): Chunk {
   return { kind: "stream", offset: offset + start, bytes: bytes.subarray(start, end) };
 }
 
-/** Each datagram is made from the chunk of a ping, and must be ignored as a whole. */
+/** Each row builds an invalid datagram from the chunk of a ping. The subject must ignore the whole datagram. */
 async function expectIgnored(
   peer: PacketPeer,
   requirement: string,
@@ -61,13 +61,13 @@ export const receivingCases: Case<ConnectionContext>[] = [
   },
   {
     id: "datagrams/acknowledgements",
-    title: "Each packet with a chunk is answered promptly, with a true ack and mask",
+    title: "Each packet with a chunk is answered promptly, with a correct ack and mask",
     requirements: ["UDP-15"],
     on: datagram,
     async run(context) {
       const peer = await joinByPackets(context);
       const { carrier } = peer;
-      // Nothing else must go out, or its answer would hide a late one.
+      // The runner must send nothing else, because the answer to that could hide a late acknowledgement.
       carrier.isAnswering = false;
       const allowed = ANSWER_MS + carrier.port.roundTripMs;
       let best = Number.POSITIVE_INFINITY;
@@ -82,7 +82,8 @@ export const receivingCases: Case<ConnectionContext>[] = [
         "an answer to a poll within 25 ms",
         `none sooner than ${Math.round(best)} ms in 8 tries`,
       );
-      const [empty, lost] = [carrier.transmit([]), carrier.packet([])];
+      const empty = carrier.transmit([]);
+      const lost = carrier.packet([]);
       await context.attempt.pause(50);
       const answer = await acknowledged(peer, "UDP-15");
       const isTrue = acknowledges(answer, empty.number) && !acknowledges(answer, lost.number);
@@ -92,9 +93,10 @@ export const receivingCases: Case<ConnectionContext>[] = [
         `a mask that names packet ${empty.number}, and not ${lost.number}`,
         describePacket(answer),
       );
-      // The next packet jumps ahead, and one from before the jump comes late.
+      // Skip some packet numbers, and then send a packet from before the gap.
       for (const jump of [2, 31, 33, 64]) {
-        const [late, before] = [carrier.packet([POLL]), carrier.number];
+        const late = carrier.packet([POLL]);
+        const before = carrier.number;
         carrier.number += jump - 1;
         const { ack, mask } = await acknowledged(peer, "UDP-15");
         const since = carrier.port.watch();
@@ -108,7 +110,7 @@ export const receivingCases: Case<ConnectionContext>[] = [
         check(
           isRight === true,
           "UDP-15",
-          `the ack ${before + jump}, with a mask that has none of the ${jump - 1} packets skipped, and then the late ${before} if it reaches it`,
+          `the ack ${before + jump}, with none of the ${jump - 1} skipped packets in the mask, and then the late packet ${before} in the mask if it is in range`,
           `ack ${ack} and mask ${mask.toString(16)}, then ${describePackets(since())}`,
         );
       }
@@ -150,7 +152,7 @@ export const receivingCases: Case<ConnectionContext>[] = [
       const written = (chunks: Chunk[], encoding = peer.encoding): Buffer =>
         writePacket(encoding, peer.carrier.packet(chunks));
       await expectIgnored(peer, "UDP-2", [
-        ["a byte behind its last chunk", (chunk) => Buffer.concat([written([chunk]), Buffer.of(0x7f)])],
+        ["a byte after its last chunk", (chunk) => Buffer.concat([written([chunk]), Buffer.of(0x7f)])],
         ["a second chunk that is cut short", (chunk) => written([chunk, chunk]).subarray(0, -1)],
         [
           "more than 1,200 bytes",
@@ -177,7 +179,7 @@ export const receivingCases: Case<ConnectionContext>[] = [
       await expectIgnored(peer, "UDP-14", [
         ["the number 0", (chunk) => carrier.packet([chunk], { number: 0 })],
         ["an ack of a packet that was never sent", (chunk) => carrier.packet([chunk], { ack: 2 ** 40 })],
-        ["a received past all that was sent", (chunk) => carrier.packet([chunk], { received: 2 ** 40 })],
+        ["a received count above what was sent", (chunk) => carrier.packet([chunk], { received: 2 ** 40 })],
         [
           "a chunk past the limit",
           (chunk) => carrier.packet([chunk, { ...chunk, offset: Math.min(carrier.otherLimit + 4096, 2 ** 48 - 2) }]),
@@ -189,7 +191,7 @@ export const receivingCases: Case<ConnectionContext>[] = [
   },
   {
     id: "datagrams/unreliable",
-    title: "An unreliable message waits for no gap, and is dropped when it is stale",
+    title: "An unreliable message does not wait for missing bytes, and is dropped when it is stale",
     requirements: ["UDP-27"],
     on: datagram,
     async run(context) {
@@ -199,7 +201,8 @@ export const receivingCases: Case<ConnectionContext>[] = [
       const [missing] = hold(peer, named("reliable"));
       const carrying = (name: string, offset = endOf(missing)) =>
         carrier.packet([unreliable(peer, offset, named(name))]);
-      const [overtaken, fresh] = [carrying("overtaken"), carrying("fresh")];
+      const overtaken = carrying("overtaken");
+      const fresh = carrying("fresh");
       carrier.port.send(fresh);
       await expectReplies(peer, "UDP-27", [pongOf(named("fresh"))]);
       carrier.port.send(fresh);
@@ -207,7 +210,7 @@ export const receivingCases: Case<ConnectionContext>[] = [
       carrier.transmit([missing]);
       await expectReplies(peer, "UDP-27", [pongOf(named("reliable"))]);
       carrier.port.send(carrying("behind the stream", missing.offset));
-      // Several at once, while the stream stands inside a message.
+      // Send several unreliable messages at once, while the stream is in the middle of a message.
       const [halved] = hold(peer, named("halved"));
       const [one, two, three] = ["one", "two", "three"].map((name) => peer.encode(named(name))) as [
         Buffer,
@@ -248,7 +251,7 @@ export const receivingCases: Case<ConnectionContext>[] = [
     async run(context) {
       const peer = await joinByPackets(context);
       const { carrier } = peer;
-      // A late acknowledgement would rightly bring a stop (UDP-33).
+      // Stop acknowledging, because the subject would correctly answer a late acknowledgement with `stop` (UDP-33).
       carrier.isAnswering = false;
       await context.attempt.pause(50);
       const since = carrier.port.watch();

@@ -1,4 +1,4 @@
-// The subject as the sender of packets. The packet monitor judges each of them too.
+// Cases for the subject as the sender of UDP packets. `PacketMonitor` also checks each packet.
 import { type Case, datagram } from "../case.ts";
 import { check, NotApplicable } from "../harness/outcomes.ts";
 import { exchange, expectReplies } from "../harness/replies.ts";
@@ -9,15 +9,17 @@ import { faulty } from "./faulty.ts";
 import { dataAmong, joinByPackets, type PacketPeer } from "./packets.ts";
 import type { ConnectionContext } from "./table.ts";
 
-/** UDP-22, UDP-29 */
+/** The subject must poll within this time when it is blocked by the limit (UDP-22) or hears nothing (UDP-29). */
 const POLL_MS = 10_000;
-/** No congestion control puts this much into an unknown path. The standard's starts at 12,000 bytes. */
+/** No congestion control sends this much on a new path. The standard's algorithm starts at 12,000 bytes. */
 const EXCESSIVE_BYTES = 65_536;
 
 const large = (amount: number): Message[] =>
   Array.from({ length: amount }, (_, index) => ping("is", index, "x".repeat(30_000)));
 
-/** Loses the first packet that fits, and those right behind it, so that only a timer can mend the loss. */
+/**
+ * Loses the first matching packet and all in the next 20 ms, so that only a retransmission timer can repair the loss.
+ */
 function loseTail({ carrier }: PacketPeer, fits: (packet: DataPacket) => boolean): void {
   let lostAt: number | undefined;
   carrier.losesIncoming = (packet) => {
@@ -26,7 +28,7 @@ function loseTail({ carrier }: PacketPeer, fits: (packet: DataPacket) => boolean
   };
 }
 
-/** Asks for more than the limit lets through, and waits until the sender has come to it. */
+/** Asks for more data than the flow control limit allows, and waits until the subject has reached the limit. */
 async function blockAtLimit(peer: PacketPeer): Promise<Message[]> {
   const pings = large(3);
   peer.carrier.setReading(false);
@@ -48,7 +50,9 @@ async function expectPoll({ carrier, attempt }: PacketPeer, requirement: string,
       .flatMap(chunksOf)
       .some(({ bytes }) => bytes.length === 0)
   ) {
-    throw new NotApplicable("the game's own messages ask for answers, so no poll can be told from them");
+    throw new NotApplicable(
+      "the game's own messages already need acknowledgements, so the runner cannot recognise a poll",
+    );
   }
 }
 
@@ -65,14 +69,14 @@ export const sendingCases: Case<ConnectionContext>[] = [
   },
   {
     id: "datagrams/classes",
-    title: "Greetings, pongs and errors are reliable, and the two classes keep their order",
+    title: "Greetings, pongs and errors are reliable, and unreliable messages keep their order with the stream",
     requirements: ["UDP-24", "UDP-25", "UDP-26"],
     on: datagram,
     async run(context) {
       const peer = await context.join();
       const [input, code] = faulty(peer.encoding);
       await exchange(peer, "UDP-24", [ping(), input], [pongOf(ping()), code]);
-      // For a game's own unreliable messages.
+      // Give the game time to send its own unreliable messages, which `PacketMonitor` checks.
       await context.attempt.pause();
     },
   },
@@ -109,13 +113,14 @@ export const sendingCases: Case<ConnectionContext>[] = [
     on: datagram,
     async run(context) {
       const peer = await joinByPackets(context);
-      // Few enough that the timeouts which they can cause fit into the runner's.
+      // Only a few packets are lost, so that the subject's retransmission delays fit within the runner's timeout.
       const losing = (): (() => boolean) => {
         const lost = Array.from({ length: 3 }, () => Math.floor(context.attempt.random() * 24));
         let index = 0;
         return () => lost.includes(index++);
       };
-      const [losesChunk, losesAnswer] = [losing(), losing()];
+      const losesChunk = losing();
+      const losesAnswer = losing();
       peer.carrier.losesIncoming = ({ chunks }) => (chunks.length > 0 ? losesChunk() : losesAnswer());
       peer.carrier.losesOutgoing = losing();
       const pings = large(1);
@@ -124,7 +129,7 @@ export const sendingCases: Case<ConnectionContext>[] = [
   },
   {
     id: "datagrams/limit",
-    title: "It sends nothing past the limit, and goes on when that rises",
+    title: "It sends nothing past the limit, and continues when the limit rises",
     requirements: ["UDP-17"],
     on: datagram,
     async run(context) {
@@ -153,15 +158,15 @@ export const sendingCases: Case<ConnectionContext>[] = [
       check(
         repeated < EXCESSIVE_BYTES / 2,
         "UDP-20",
-        "longer and longer pauses",
-        `${count(repeated, "byte")} more in a moment`,
+        "growing delays between retransmissions",
+        `${count(repeated, "byte")} more in a fraction of a second`,
       );
-      // What was acknowledged before may have opened the window.
+      // Bytes that were acknowledged earlier may have enlarged the congestion window.
       const sent = peer.carrier.received - received;
       check(
         sent < EXCESSIVE_BYTES + received,
         "UDP-20",
-        "a window, such as the standard's 12,000 bytes",
+        "a congestion window, such as the standard's 12,000 bytes",
         `${count(sent, "byte")} unacknowledged`,
       );
     },
@@ -179,8 +184,9 @@ export const sendingCases: Case<ConnectionContext>[] = [
       peer.send(message("bye"));
       await peer.closes();
       check(dataAmong(since()).some(hasFinal), "UDP-31", "a final chunk", describePackets(since().slice(-3)));
-      if (!peer.carrier.hasWholeStream && peer.ending !== undefined)
-        throw new NotApplicable("it gives up, by stop, before it would send it again");
+      if (!peer.carrier.hasWholeStream && peer.ending !== undefined) {
+        throw new NotApplicable("it sends stop before it would resend the final chunk");
+      }
       check(
         peer.carrier.hasWholeStream,
         "UDP-18",
@@ -190,7 +196,7 @@ export const sendingCases: Case<ConnectionContext>[] = [
       const isAnswered = await context.attempt.waitFor(
         () => peer.carrier.backlog < 0 || since().some(({ kind }) => kind === "stop"),
       );
-      check(isAnswered === true, "UDP-31", "an answer to the runner's final", describePackets(since().slice(-3)));
+      check(isAnswered === true, "UDP-31", "an answer to the runner's final chunk", describePackets(since().slice(-3)));
     },
   },
   {
@@ -203,7 +209,7 @@ export const sendingCases: Case<ConnectionContext>[] = [
       const peer = await joinByPackets(context);
       await blockAtLimit(peer);
       await context.attempt.pause(1000);
-      // These are new, so that silence is no reason to poll.
+      // The runner keeps sending packets, so that a poll cannot be just a keepalive after silence.
       await expectPoll(peer, "UDP-22", () => peer.carrier.transmit([]));
     },
   },

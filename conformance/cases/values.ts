@@ -1,3 +1,4 @@
+// Cases that send values of every type in pings, and require the same values in the pongs.
 import { binary, type Case, text } from "../case.ts";
 import { fromJson, vectors } from "../standard/vectors.ts";
 import { itemsOf } from "../wire/grammar.ts";
@@ -5,14 +6,14 @@ import { type Message, ping, type Scalar } from "../wire/message.ts";
 import { faulty } from "./faulty.ts";
 import { type ConnectionContext, echo, type Row, table } from "./table.ts";
 
-/** The vectors whose signature fits, as pings. */
+/** Makes a ping from each message vector whose signature matches. */
 function vectorRows(signatures: RegExp): Row[] {
   return vectors("messages")
     .filter(({ message }) => signatures.test(message.signature))
     .map(({ name, message }) => echo(name, ping(message.signature, ...fromJson(message).values)));
 }
 
-/** Each value on both sides of every step in the length of a varint. */
+/** Lists the values on both sides of each point at which a varint gets one byte longer. */
 function boundaries(bits: number): bigint[] {
   const steps = Array.from(
     { length: Math.ceil(bits / 7) },
@@ -47,7 +48,7 @@ export function randomPing(random: () => number): Message {
   return ping(signature, ...values);
 }
 
-/** Numbers that come out wrong with too few digits, or with a shortcut at a power of two. */
+/** Numbers that come out wrong if a writer uses too few digits, or mishandles powers of two. */
 const HARD_FLOATS = [0.1, 1 / 3, 16_777_216, 8_388_609, 2 ** -96, 2 ** 87, 2 ** 90, 1e23, 2e23, 123_456_790, -0];
 
 export const valueCases: Case<ConnectionContext>[] = [

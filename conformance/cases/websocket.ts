@@ -1,3 +1,4 @@
+// Cases for WebSocket messages and for the HTTP upgrade.
 import { randomBytes } from "node:crypto";
 import { request as requestHttp } from "node:http";
 import { request as requestHttps } from "node:https";
@@ -15,12 +16,12 @@ import type { ConnectionContext } from "./table.ts";
 const SILENCE = -1;
 
 interface Answer {
-  /** 0 for a close with no answer. */
+  /** The HTTP status. It is 0 for a close with no answer, and `SILENCE` for a timeout. */
   readonly status: number;
   readonly protocol: string | undefined;
 }
 
-/** By plain HTTP, since a WebSocket library would hide a wrong answer behind an error of its own. */
+/** Requests an upgrade with plain HTTP, because a WebSocket library would hide a wrong answer behind its own error. */
 async function upgrade({ dialer, attempt }: ServerContext, given: Record<string, string>): Promise<Answer> {
   const { secure, url } = dialer.target;
   const key = randomBytes(16).toString("base64");
@@ -51,14 +52,16 @@ async function upgrade({ dialer, attempt }: ServerContext, given: Record<string,
 }
 
 function describeAnswer({ status, protocol }: Answer): string {
-  if (status !== 101) return status === SILENCE ? "no answer" : status === 0 ? "a close" : `status ${status}`;
+  if (status === SILENCE) return "no answer";
+  if (status === 0) return "a close";
+  if (status !== 101) return `status ${status}`;
   return `an upgrade with ${protocol === undefined ? "no subprotocol" : `the subprotocol ${quote(protocol)}`}`;
 }
 
 export const webSocketCases: Case<ConnectionContext>[] = [
   {
     id: "websocket/either-kind",
-    title: "It takes WebSocket messages of either kind, up to 65,536 bytes",
+    title: "It accepts WebSocket messages of either kind, up to 65,536 bytes",
     requirements: ["CAR-9", "CAR-8", "CAR-10"],
     on: webSocket,
     async run(context) {
@@ -104,14 +107,14 @@ export const upgradeCases: Case<ServerContext>[] = [
       check(
         refused.status !== 101 && refused.status !== SILENCE,
         "CAR-7",
-        "a refusal, for unknown subprotocols only",
+        "a refusal, since only unknown subprotocols were offered",
         describeAnswer(refused),
       );
     },
   },
   {
     id: "websocket/origin",
-    title: "A page of a strange origin is refused",
+    title: "A page from a foreign origin is refused",
     requirements: ["CAR-13"],
     on: webSocket,
     async run(context) {

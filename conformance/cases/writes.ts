@@ -1,3 +1,4 @@
+// Cases in which messages are split across writes, or merged into one write.
 import { binary, type Case, text } from "../case.ts";
 import type { Peer } from "../harness/peer.ts";
 import { expectReplies } from "../harness/replies.ts";
@@ -7,7 +8,7 @@ import { randomPing } from "./values.ts";
 
 const AWKWARD = ping("s[2il", "é你🙂", [-30, 300], 2n ** 53n + 1n);
 
-/** Each piece leaves by itself. On a WebSocket they are the fragments of one message. */
+/** Sends the bytes in separate writes, with a pause after each. On a WebSocket they are fragments of one message. */
 export async function sendInPieces(peer: Peer, bytes: Buffer, nextSize: () => number): Promise<void> {
   for (let at = 0; at < bytes.length; ) {
     const piece = bytes.subarray(at, at + nextSize());
@@ -22,7 +23,7 @@ function writeCases(encoding: string, requirement: string, on: typeof text): Cas
   return [
     {
       id: `${encoding}/byte-by-byte`,
-      title: "A message that comes a byte at a time is handled on its last",
+      title: "A message that comes a byte at a time is handled when its last byte arrives",
       requirements: [requirement],
       on,
       async run(context) {

@@ -4,11 +4,11 @@ import { Violation } from "./outcomes.ts";
 import type { Secrets } from "./secrets.ts";
 import { type ExchangeStep, Transcript } from "./transcript.ts";
 
-/** A violation, with what led up to it. */
+/** A violation, together with the transcript that led to it. */
 export interface Observation {
   readonly violation: Violation;
   readonly exchange: readonly ExchangeStep[];
-  /** The row of the case's table, if it has one. */
+  /** The name of the input that failed, if the case is a table of inputs. */
   readonly row: string | undefined;
 }
 
@@ -19,19 +19,23 @@ export interface AttemptOptions {
   readonly signal: AbortSignal | undefined;
 }
 
-/** A program may take this many times as long to start as to answer. */
+/** Starting a program may take this many times the timeout for an answer. */
 export const START_TIMEOUTS = 6;
 
-/** How long the runner listens to be sure enough that something does not come. */
+/** How long the runner waits before it concludes that a message is not coming. */
 export const QUIET_MS = 200;
 
-/** One attempt at one case: its clock, its chance, its record, and all that it must release. */
+/**
+ * One attempt at one case. It holds what the case's connections share: the timeout, the random numbers, the transcript,
+ * the violations seen so far, and the cleanups. All waiting goes through `waitFor`, and whatever receives input calls
+ * `wake`.
+ */
 export class Attempt {
   readonly timeoutMs: number;
   readonly random: () => number;
   readonly transcript: Transcript;
   readonly observations: Observation[] = [];
-  /** Whether the case has only sent good messages and got no error, so that no check for life need follow. */
+  /** True while the case has sent only valid messages and got no error. No health check is needed after such a case. */
   isHarmless = true;
   /** Whether the subject has sent anything at all. */
   hasReceived = false;
@@ -41,7 +45,7 @@ export class Attempt {
   private aborted: Error | undefined;
   private hasEnded = false;
 
-  /** A case's chance depends only on the seed and its id, so it sends the same when it runs alone. */
+  /** The random numbers depend only on the seed and the case id, so a case sends the same bytes when it runs alone. */
   constructor(caseId: string, options: AttemptOptions) {
     this.transcript = new Transcript(options.secrets);
     this.timeoutMs = options.timeoutMs;
@@ -52,17 +56,20 @@ export class Attempt {
     this.signal?.addEventListener("abort", this.wake);
   }
 
-  /** What a wait throws once the user has ended the run. */
+  /** The error that `waitFor` throws after the user has interrupted the run. */
   get interruption(): unknown {
     return this.signal?.reason;
   }
 
-  /** Says that something has happened that a wait may depend on. */
+  /** Makes every pending `waitFor` check its condition again. */
   readonly wake = (): void => {
     for (const waiter of this.waiters) waiter();
   };
 
-  /** Resolves to the first result of `look` that is not undefined or false, or to undefined when the time is up. */
+  /**
+   * Calls `poll` after each `wake`, and returns its first result other than undefined or false. Returns undefined on a
+   * timeout.
+   */
   async waitFor<T>(poll: () => T | false | undefined, milliseconds = this.timeoutMs): Promise<T | undefined> {
     const deadline = performance.now() + milliseconds;
     for (let isLastPoll = false; ; ) {
@@ -72,7 +79,7 @@ export class Attempt {
       if (found !== undefined && found !== false) return found;
       if (isLastPoll) return undefined;
       isLastPoll = performance.now() >= deadline;
-      // If the runner itself was held up, an answer may be waiting unread.
+      // If the runner itself was delayed, an answer may be waiting unread. Let the event loop read it first.
       if (isLastPoll) await setImmediate().then(() => setImmediate());
       else await this.nextEvent(deadline - performance.now());
     }
@@ -82,7 +89,7 @@ export class Attempt {
     await this.waitFor(() => false, milliseconds);
   }
 
-  /** Records a violation that does not stop the case. Outside a table, only the first of each requirement counts. */
+  /** Records a violation without stopping the case. Outside a table, only the first for each requirement is kept. */
   note(violation: Violation, row?: string): void {
     if (this.hasEnded || (row === undefined && this.hasNoted(violation.requirement))) return;
     this.observations.push({ violation, exchange: this.transcript.steps(), row });
@@ -92,18 +99,18 @@ export class Attempt {
     return this.observations.some(({ violation }) => violation.requirement === requirement);
   }
 
-  /** Ends the case from an event: its wait throws this. */
+  /** Ends the case from an event handler, by making `waitFor` throw this error. */
   abort(outcome: Error): void {
     this.aborted ??= outcome;
     this.wake();
   }
 
-  /** Goes on after the connection that brought an abort has been left. */
+  /** Clears an abort by a violation, so that the case can continue on a new connection. */
   resume(): void {
     if (this.aborted instanceof Violation) this.aborted = undefined;
   }
 
-  /** A few letters that tell this case's messages from all others. */
+  /** Returns a short random string that distinguishes this case's messages from all others. */
   marker(): string {
     return `zs${Math.floor(this.random() * 36 ** 6).toString(36)}`;
   }

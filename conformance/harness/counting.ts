@@ -1,6 +1,6 @@
-// Which messages count for resuming, and the check that both sides owe for them (spec/resume.md).
+// Which messages are counted for resuming, and the checks on them that servers and clients share (spec/resume.md).
 import { entries } from "../standard/catalogue.ts";
-import { count, describe } from "../wire/describe.ts";
+import { describe } from "../wire/describe.ts";
 import { type Message, optionOf, sameContent } from "../wire/message.ts";
 import { check, Violation } from "./outcomes.ts";
 import type { Peer } from "./peer.ts";
@@ -10,25 +10,25 @@ const NEVER_COUNTED = ["hello", "olleh", "bye", "error", "ping", "pong", "timeAs
 
 export type IsCounted = (message: Message) => boolean;
 
-/** For the messages of the side that has sent this greeting. */
+/** Returns the test for whether a message counts, for the side that sent this greeting. */
 export function countingRule(side: "server" | "client", greeting: Message): IsCounted {
   const listed = optionOf(greeting, "uncounted")?.split(",") ?? [];
   const uncounted = new Set([...NEVER_COUNTED, ...listed, ...(side === "client" ? ["resumeAck"] : [])]);
   return ({ name }) => !uncounted.has(name) && !entries.get(name)?.key;
 }
 
-/** Requires that the counted messages of a resumed connection start with these. */
+/** Requires that a resumed connection's counted messages start with the `missed` ones. */
 export async function expectReplay(peer: Peer, isCounted: IsCounted, missed: readonly Message[]): Promise<void> {
   peer.rewind();
   for (const [at, wanted] of missed.entries()) {
     const found = await peer.next(isCounted);
-    const expected = `as number ${at + 1} of the ${count(missed.length, "counted message")} missed, ${describe(wanted)}`;
+    const expected = `missed message ${at + 1} of ${missed.length} to be sent again: ${describe(wanted)}`;
     if (found === undefined) throw explainEnding(peer, new Violation("RESUME-5", expected, peer.silence()));
     check(sameContent(found, wanted), "RESUME-5", expected, describe(found));
   }
 }
 
-/** Requires a `resumeAck` with this count, after any with lower ones. */
+/** Requires a `resumeAck` with the count `handled`. Acks with lower counts may come before it. */
 export async function expectAck(
   peer: Peer,
   requirement: string,

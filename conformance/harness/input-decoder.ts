@@ -4,12 +4,16 @@ import { type Encoding, PORTABLE_BYTES } from "../wire/message.ts";
 import { type ParsedMessage, Splitter } from "../wire/splitter.ts";
 import { Unreachable, Violation } from "./outcomes.ts";
 
-/** Past this the runner gives up on a message, so that a subject cannot exhaust its memory. */
+/** Past this size the runner gives up on a message, so that a subject cannot exhaust its memory. */
 const MAX_UNFINISHED_BYTES = 8 << 20;
 
-/** Turns what comes over one connection into pieces. It throws a `Violation` where no message can be found. */
+/**
+ * Turns one connection's input into parsed messages. It adds the rules for the binary preamble and for WebSocket
+ * messages to a `Splitter`, and throws a `Violation` if the input cannot be split into messages.
+ */
 export class InputDecoder {
   private splitter: Splitter;
+  /** The first bytes of the stream, kept until it is clear whether they are the preamble. */
   private opening: Buffer | undefined;
   private readonly onViolation: (violation: Violation) => void;
 
@@ -19,7 +23,7 @@ export class InputDecoder {
     this.onViolation = onViolation;
   }
 
-  /** What the other side really speaks: a server can answer binary in text (CONN-1, CONN-16). */
+  /** The encoding that the subject really uses. A server may answer a binary client in text (CONN-1, CONN-16). */
   get encoding(): Encoding {
     return this.splitter.encoding;
   }
@@ -29,7 +33,7 @@ export class InputDecoder {
   }
 
   pushStream(bytes: Buffer): ParsedMessage[] {
-    // Opening can replace the splitter.
+    // `open` can replace the splitter, so it must run before `this.splitter` is read.
     const body = this.opening === undefined ? bytes : this.open(bytes);
     const pieces = this.splitter.push(body);
     if (this.splitter.rest.length <= MAX_UNFINISHED_BYTES) return pieces;
@@ -41,9 +45,9 @@ export class InputDecoder {
   pushWhole(bytes: Buffer, kind: "text" | "binary" | "unreliable"): ParsedMessage[] {
     const splitter = new Splitter(this.encoding);
     const pieces = splitter.push(bytes);
-    // The packet monitor judges unreliable chunks.
+    // `PacketMonitor` checks the rules for unreliable chunks.
     if (kind === "unreliable") return pieces;
-    const shown = `a ${kind} one: ${describeBytes(bytes, kind)}`;
+    const shown = `a ${kind} WebSocket message: ${describeBytes(bytes, kind)}`;
     if (splitter.rest.length > 0 || pieces.length === 0) {
       throw new Violation("CAR-8", "one or more whole messages in each WebSocket message", shown);
     }
@@ -55,7 +59,7 @@ export class InputDecoder {
     return pieces;
   }
 
-  /** Gives the bytes behind the preamble, once it is clear whether there is one. */
+  /** Checks the start of the stream, and returns the bytes after any preamble. It returns none until it can decide. */
   private open(bytes: Buffer): Buffer {
     const start = Buffer.concat([this.opening as Buffer, bytes]);
     const isBinary = start[0] === PREAMBLE[0];

@@ -3,7 +3,10 @@ import { check } from "./outcomes.ts";
 import type { Peer, Received } from "./peer.ts";
 import { describeUpToSilence } from "./replies.ts";
 
-/** Sends a mark through, and gives all that arrives before it, but for pings, which any side may send at any time. */
+/**
+ * Sends a unique marker message through a host or proxy, and returns everything that arrives before the marker. Pings
+ * are left out, because any side may send them at any time.
+ */
 export async function upToMark(
   from: Peer,
   address: (mark: Message) => Message,

@@ -7,16 +7,17 @@ import { codeOf, type Encoding, isGreeting, type Message, optionOf, PORTABLE_BYT
 import { Violation } from "./outcomes.ts";
 
 /**
- * Who sends, which decides the rules. A `program` is hosted, a `gatherer` is a host or a proxy towards its program,
- * `sessions` is a server on a gathered link, and a `relay` passes on whatever it is given.
+ * The kind of subject that sends the messages, which decides the rules that apply. `program` is a hosted program,
+ * `gatherer` is a host or proxy that writes to its program, `sessions` is a server on a gathered link, and `relay`
+ * passes on whatever it receives.
  */
 export type Sender = "server" | "client" | "program" | "gatherer" | "sessions" | "relay";
 
-/** Judges each well-formed message of one connection, whichever case it comes in. */
+/** Checks every well-formed message of one connection against the rules that hold in all cases. */
 export class MessageMonitor {
-  /** Set when the runner has itself sent a larger message, whose echo is then no fault. */
+  /** True once the runner has sent a message over 65,536 bytes, because the subject may then echo one as large. */
   expectsLarge = false;
-  /** Only a server has them. */
+  /** The monitors for state patches. They exist only if the sender is a server. */
   readonly patchMonitors: PatchMonitors | undefined;
   private readonly sender: Sender;
   private hasGreeted = false;
@@ -49,8 +50,9 @@ export class MessageMonitor {
     const found: [requirement: string, expected: string][] = [];
     if (message.address !== 0 || message.port !== 0) found.push(["CONN-11", "address 0 and port 0"]);
     if (this.hasSaidBye) found.push(["CONN-23", "nothing after bye"]);
-    if (this.closingCode !== undefined && message.name !== "bye")
+    if (this.closingCode !== undefined && message.name !== "bye") {
       found.push(["CONN-17", `a close after error ${this.closingCode}`]);
+    }
     if (isGreeting(message) && this.hasGreeted) found.push(["CONN-41", "only one greeting"]);
     if (message.name === "olleh" && this.sender === "server" && optionOf(message, "version") === undefined) {
       found.push(["CONN-6", "olleh with the option version=1"]);
@@ -74,5 +76,5 @@ function checkVocabulary(message: Message, sender: Sender): Violation[] {
   const other = sender === "client" ? "server" : "client";
   if (entry.direction === other) return violation(`no ${name}, which only a ${other} sends`);
   if (fitsEntry(message, entry)) return [];
-  return violation(`${name} ${entry.signature}, with at least ${count(entry.required, "item")} of that`);
+  return violation(`${name} ${entry.signature}, with at least ${count(entry.required, "item")} of that signature`);
 }

@@ -1,4 +1,4 @@
-// The ways in which a case ends early.
+// The errors that end a case early. `runCase` catches them, and turns them into an outcome.
 
 /** The subject broke a requirement. */
 export class Violation extends Error {
@@ -14,12 +14,12 @@ export class Violation extends Error {
   }
 }
 
-/** The subject does something that the standard permits, and which leaves this case nothing to see. */
+/** The subject does something that the standard permits, but that leaves this case with nothing to check. */
 export class NotApplicable extends Error {}
 
 /**
- * The subject ended the connection in good order. It may do so at any time, so the case starts again. If it keeps
- * doing so, that is its answer to the case, and `ifRepeated` is the outcome.
+ * Makes the case start again, usually because the subject closed the connection gracefully, which it may do at any
+ * time. If every attempt ends like this, it is not by chance, and `ifRepeated` becomes the outcome.
  */
 export class RetryCase extends Error {
   readonly ifRepeated: Violation | NotApplicable;
@@ -33,6 +33,7 @@ export class RetryCase extends Error {
 /** The subject cannot be started or reached. */
 export class Unreachable extends Error {}
 
+/** Throws a `Violation` of the requirement unless `holds` is true. */
 export function check(holds: boolean, requirement: string, expected: string, actual: string): asserts holds {
   if (!holds) throw new Violation(requirement, expected, actual);
 }

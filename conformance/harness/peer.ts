@@ -15,32 +15,36 @@ export type { Received };
 export type Input = Message | Buffer | string;
 
 const SLICES = 20;
-/** A busy game often has a few bytes of a message under way, which shows nothing. */
+/** The bytes that must move to count as progress. A busy game often has a few bytes of some message in transit. */
 const MIN_PROGRESS = 500;
 
-/** The other end of one connection: what a case says to it, and all that it has said. */
+/**
+ * The subject's end of one connection, as a case sees it. A case sends with `send`, and waits for messages with `next`.
+ * The peer writes to a `Carrier`, and gives all input to a `Receiver`.
+ */
 export class Peer<C extends Carrier = Carrier> {
   readonly attempt: Attempt;
   readonly carrier: C;
   readonly encoding: Encoding;
   readonly receiver: Receiver;
   readonly received: Received[];
-  /** How the connection ended, as the end of "the connection ...". */
+  /** How the connection ended, or undefined while it is open. The text completes "the connection ...". */
   ending: string | undefined;
-  /** Whether the runner answers pings, as it must unless a case is about something else. */
+  /** Whether the runner answers pings, as the standard requires. Some cases turn this off. */
   answersPings = true;
-  /** Whether the runner closes its side when the other has, as any client would. */
+  /** Whether the runner closes its side when the subject has closed, as a normal client does. */
   followsClose = true;
-  /** Whether the next write opens with the binary preamble. */
+  /** Whether the next write starts with the binary preamble. */
   needsPreamble: boolean;
-  /** All that the runner has sent, for checking a fault's line or offset. */
+  /** Totals of what the runner has sent, for checking the line or offset that an error message gives. */
   readonly sent = { bytes: 0, lines: 0 };
   private readonly label: string;
   private readonly sender: Sender;
-  /** How many of the received messages have been looked at for pings. */
+  /** How many of the received messages have been checked for pings. */
   private answered = 0;
   private isInsideMessage = false;
   private hasLeft = false;
+  /** The index in `received` at which `next` continues. */
   private cursor = 0;
 
   constructor(attempt: Attempt, carrier: C, encoding: Encoding, sender: Sender, label = "") {
@@ -67,7 +71,7 @@ export class Peer<C extends Carrier = Carrier> {
     return writeText(input, this.sender === "program" ? hostQuoting : undefined);
   }
 
-  /** Sends all of these in one write. */
+  /** Sends all the inputs in one write. */
   send(...inputs: Input[]): void {
     this.write(inputs, false);
   }
@@ -83,7 +87,10 @@ export class Peer<C extends Carrier = Carrier> {
     this.carrier.end();
   }
 
-  /** Says `bye` if that makes sense, and lets go. A game can have few places, so a case frees those it is done with. */
+  /**
+   * Closes gracefully, with a `bye` where one is valid. A game may admit only a few players, so a case calls this for
+   * connections that it no longer needs.
+   */
   leave(): void {
     if (this.hasLeft) return;
     this.hasLeft = true;
@@ -93,7 +100,7 @@ export class Peer<C extends Carrier = Carrier> {
     this.carrier.release();
   }
 
-  /** Breaks the connection with no `bye`. Nothing that is still on its way counts as received. */
+  /** Breaks the connection with no `bye`. Messages that are still in transit do not count as received. */
   breakConnection(): void {
     this.note("the runner breaks the connection");
     this.attempt.isHarmless = false;
@@ -112,7 +119,7 @@ export class Peer<C extends Carrier = Carrier> {
     this.attempt.transcript.note(this.label, note);
   }
 
-  /** The next message that matches, passing over all others. Undefined if none comes in time. */
+  /** Waits for the next message that matches, and skips all others. Returns undefined on a timeout or a close. */
   async next(
     matches: (message: Received) => boolean = () => true,
     milliseconds?: number,
@@ -128,22 +135,22 @@ export class Peer<C extends Carrier = Carrier> {
     return found === true ? undefined : found;
   }
 
-  /** Waits for the other side to close, and tells whether it did. */
+  /** Waits for the subject to close the connection, and returns whether it did. */
   async closes(milliseconds?: number): Promise<boolean> {
     return (await this.waitWhileProgressing(() => this.ending !== undefined, milliseconds)) ?? false;
   }
 
-  /** Why nothing more has come, as the end of a sentence. */
+  /** Explains why nothing more has arrived, as text for the end of a sentence. */
   silence(): string {
     const { unfinished, encoding } = this.receiver;
     const cause =
       this.ending === undefined ? `silence for ${this.attempt.timeoutMs / 1000} s` : `the connection ${this.ending}`;
     if (unfinished.length === 0) return cause;
-    const lack = encoding === "text" ? "have no empty line after them" : "make no whole frame";
-    return `${cause}; ${count(unfinished.length, "byte")} came that ${lack}: ${describeBytes(unfinished, encoding)}`;
+    const lack = encoding === "text" ? "with no empty line after them" : "that are not a whole frame";
+    return `${cause}; ${count(unfinished.length, "byte")} arrived ${lack}: ${describeBytes(unfinished, encoding)}`;
   }
 
-  /** Puts inputs into the transcript. */
+  /** Writes inputs to the transcript without sending them. */
   record(inputs: Input[], isWhole = true): void {
     for (const part of inputs.map((input) => this.encode(input))) {
       const isAnnotated = this.encoding === "binary" && isWhole && !part.equals(PREAMBLE);
@@ -157,7 +164,10 @@ export class Peer<C extends Carrier = Carrier> {
     }
   }
 
-  /** The usual time runs anew while a large message is on its way in either direction, up to a point. */
+  /**
+   * Waits for `poll` to return a result. Unless `milliseconds` is given, the timeout restarts while a large message is
+   * making progress in either direction, up to `START_TIMEOUTS` timeouts in total.
+   */
   private async waitWhileProgressing<T>(poll: () => T | false, milliseconds?: number): Promise<T | undefined> {
     if (milliseconds !== undefined) return this.attempt.waitFor(poll, milliseconds);
     const written = this.sent.bytes;
@@ -176,8 +186,9 @@ export class Peer<C extends Carrier = Carrier> {
     const parts = [...(this.needsPreamble ? [PREAMBLE] : []), ...inputs.map((input) => this.encode(input))];
     this.record(parts, !hasMore && !this.isInsideMessage);
     this.receiver.monitor.expectsLarge ||= parts.some(({ length }) => length > PORTABLE_BYTES);
-    if (inputs.some((input) => typeof input === "string" || input instanceof Uint8Array))
+    if (inputs.some((input) => typeof input === "string" || input instanceof Uint8Array)) {
       this.attempt.isHarmless = false;
+    }
     const bytes = Buffer.concat(parts);
     this.sent.bytes += bytes.length;
     this.sent.lines += bytes.toString("latin1").split("\n").length - 1;

@@ -9,16 +9,19 @@ import { InputDecoder } from "./input-decoder.ts";
 import { MessageMonitor, type Sender } from "./message-monitor.ts";
 import { Unreachable, Violation } from "./outcomes.ts";
 
-/** A message with the bytes that it came in. */
+/** A received message, together with its bytes on the wire. */
 export type Received = Message & { readonly bytes: Buffer };
 
-/** Past either, the runner gives up on a connection, so that a flood cannot exhaust its memory. */
+/** Past either limit the runner gives up on a connection, so that a flood cannot exhaust its memory. */
 const MAX_BYTES = 64 << 20;
 const MAX_MESSAGES = 300_000;
 
 const CONNECTION_GROUPS = ["Connection", "Resuming and time"];
 
-/** All that comes over one connection: judged, recorded and kept. */
+/**
+ * The inbound half of a `Peer`. It decodes bytes with an `InputDecoder`, checks each message with a `MessageMonitor`,
+ * writes the message to the transcript, and keeps it for the case to look at.
+ */
 export class Receiver {
   readonly received: Received[] = [];
   readonly monitor: MessageMonitor;
@@ -36,18 +39,18 @@ export class Receiver {
     this.decoder = new InputDecoder(encoding, hasPreamble, (violation) => attempt.note(violation));
   }
 
-  /** The encoding that came back. */
+  /** The encoding in which the subject answers, which can differ from the runner's. */
   get encoding(): Encoding {
     return this.decoder.encoding;
   }
 
-  /** The bytes of a message that has not ended. */
+  /** The bytes of an incomplete last message. */
   get unfinished(): Buffer {
     const { unfinished } = this.decoder;
     return this.encoding === "text" && !/\S/.test(unfinished.toString("latin1")) ? Buffer.alloc(0) : unfinished;
   }
 
-  /** `kind` is given for bytes that must hold whole messages. */
+  /** Handles incoming bytes. `kind` is given if the bytes must hold whole messages, and is undefined for a stream. */
   receive(bytes: Buffer, kind?: "text" | "binary" | "unreliable"): void {
     const { attempt, decoder } = this;
     attempt.hasReceived = true;
@@ -65,10 +68,10 @@ export class Receiver {
     }
   }
 
-  /** The other side has closed in good order, so it has meant all that it sent. */
+  /** Called after a graceful close. The subject has finished sending, so an incomplete message is a violation. */
   end(): void {
     if (this.unfinished.length === 0 || this.sender === "program" || this.received.length === 0) return;
-    const actual = `before its close, ${describeBytes(this.unfinished, this.encoding)}`;
+    const actual = `an incomplete message before the close: ${describeBytes(this.unfinished, this.encoding)}`;
     this.attempt.note(new Violation("MSG-1", "only whole messages", actual));
   }
 
@@ -77,11 +80,7 @@ export class Receiver {
     if ("error" in result) {
       attempt.transcript.bytes(label, "received", bytes, encoding);
       const actual = `${describeBytes(bytes, encoding)}, which has the fault ${result.error}${explain(bytes, result)}`;
-      throw new Violation(
-        this.sender === "program" ? "ROUTE-24" : "MSG-1",
-        "only messages that the grammar takes",
-        actual,
-      );
+      throw new Violation(this.sender === "program" ? "ROUTE-24" : "MSG-1", "only well-formed messages", actual);
     }
     const violations = this.monitor.check(result, bytes, encoding);
     const hasNewViolation = violations.some(({ requirement }) => !attempt.hasNoted(requirement));
@@ -96,7 +95,7 @@ export class Receiver {
   }
 }
 
-/** Points at the line of a fault in text, and names the usual causes. */
+/** Describes the line at which a text message is faulty, with a hint for the usual causes. */
 function explain(bytes: Buffer, { line }: Fault): string {
   if (line === undefined) return "";
   const found = Buffer.from(bytes.toString("latin1").split("\n")[line - 1] ?? "", "latin1");

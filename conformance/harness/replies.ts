@@ -1,4 +1,5 @@
-// Judging what comes back. A peer can send messages of its own at any time, so only pongs and errors count as replies.
+// Checks on the subject's replies. A subject may send its own messages at any time, so only pongs and errors count as
+// replies. A case knows that it has all replies when the pong for a final ping, the barrier, arrives.
 import { FAULT_CODES } from "../standard/catalogue.ts";
 import { describe, describeAll, quote } from "../wire/describe.ts";
 import { codeOf, type Message, ping, pongOf, sameContent } from "../wire/message.ts";
@@ -6,7 +7,7 @@ import { linesOf } from "../wire/text.ts";
 import { NotApplicable, RetryCase, Violation } from "./outcomes.ts";
 import type { Input, Peer, Received } from "./peer.ts";
 
-/** A pong, or an error by its code. */
+/** An expected reply: a pong message, or the code of an error. */
 export type Reply = Message | string;
 
 const REPLY_CODES = [...FAULT_CODES, "wrong-signature", "not-allowed", "too-large"];
@@ -17,25 +18,30 @@ export function isReply(message: Message): boolean {
   return message.name === "pong" || REPLY_CODES.includes(codeOf(message) ?? "");
 }
 
-/** Sends the inputs and a ping behind them. Returns the pong that ends their replies. */
+/** Sends the inputs, followed by a barrier ping. Returns the pong that will mark the end of their replies. */
 export function sendWithBarrier(peer: Peer, inputs: Input[]): Message {
   const barrier = ping("s", `barrier ${peer.attempt.marker()}`);
   peer.send(...inputs, barrier);
   return pongOf(barrier);
 }
 
-/** Requires exactly these replies to the inputs. */
+/** Sends the inputs, and requires exactly the expected replies. The inputs may be sent twice. */
 export async function exchange(peer: Peer, requirement: string, inputs: Input[], expected: Reply[]): Promise<void> {
   const unexpected = await expectBefore(peer, sendWithBarrier(peer, inputs), requirement, expected);
   if (unexpected.length === 0 || inputs.length === 0) return;
-  // A game can send errors of its own at any time. One that comes with the input, and only with it, is an answer.
+  // A game may send its own errors at any time. An error counts as a reply only if it does not come without the inputs,
+  // and comes again when they are repeated.
   if ((await expectBefore(peer, sendWithBarrier(peer, []), requirement, [])).length > 0) return;
   const again = await expectBefore(peer, sendWithBarrier(peer, inputs), requirement, expected);
-  if (again.length > 0)
+  if (again.length > 0) {
     throw new Violation(requirement, `${describeReplies(expected)}, and no other error`, describeAll(again));
+  }
 }
 
-/** Requires exactly these replies before a pong. Returns the errors among them whose codes are no reply's. */
+/**
+ * Requires exactly the expected replies before the pong `last`. Returns any other errors that came, whose codes are not
+ * in `REPLY_CODES`.
+ */
 export async function expectBefore(
   peer: Peer,
   last: Message,
@@ -49,11 +55,11 @@ export async function expectBefore(
   if (isComplete) throw new Violation(rule, wanted, describeAll(replies) + describeFirstDifference(replies, expected));
   throw explainEnding(
     peer,
-    new Violation(rule, `${wanted}, and the pong of the barrier`, describeUpToSilence(peer, replies)),
+    new Violation(rule, `${wanted}, and a pong for the runner's "barrier" ping`, describeUpToSilence(peer, replies)),
   );
 }
 
-/** Requires these replies, with nothing sent behind their cause. */
+/** Requires the expected replies without sending a barrier, so the subject must answer with no further input. */
 export async function expectReplies(peer: Peer, requirement: string, expected: Reply[]): Promise<Received[]> {
   const replies: Received[] = [];
   while (replies.length < expected.length) {
@@ -90,7 +96,7 @@ export async function expectClose(
   if (peer.ending === undefined) throw new Violation(closeRule, wanted, actual);
 }
 
-/** The pongs and errors up to `last`, or else up to the end of the connection or of the time. */
+/** Collects pongs and errors until `last` arrives, the connection ends, or the timeout passes. */
 export async function collect(peer: Peer, last?: Message): Promise<{ replies: Received[]; isComplete: boolean }> {
   const replies: Received[] = [];
   const found = await peer.next((message) => {
@@ -102,8 +108,9 @@ export async function collect(peer: Peer, last?: Message): Promise<{ replies: Re
 }
 
 /**
- * A peer may end any connection in good order, so the case starts again. If it does so each time, that is its answer,
- * which is fair only against a flood or a run of faults.
+ * Chooses the error to throw when an expected message did not come. A subject may close any connection gracefully, so
+ * after such a close the case is retried. A subject that closes every time fails, unless the case had sent it a flood
+ * or several faults.
  */
 export function explainEnding(peer: Peer, violation: Violation): Error {
   const { received } = peer;
@@ -122,17 +129,18 @@ export function describeUpToSilence(peer: Peer, messages: readonly Message[]): s
   return messages.length === 0 ? `nothing: ${peer.silence()}` : `${describeAll(messages)}, and then ${peer.silence()}`;
 }
 
-/** Where a long pong first differs from its ping. */
+/** Says which value of a long pong is the first to differ from the ping. */
 function describeFirstDifference([actual]: Message[], [expected]: Reply[]): string {
   if (typeof expected !== "object" || actual?.signature !== expected.signature) return "";
-  const [wanted, found] = [linesOf(expected), linesOf(actual)];
+  const wanted = linesOf(expected);
+  const found = linesOf(actual);
   const at = wanted.findIndex(({ text }, index) => text !== found[index]?.text);
   return at < 0 || wanted.length < 4
     ? ""
     : `; its value ${at + 1} is ${quote(found[at]?.text ?? "")}, not ${quote(wanted[at]?.text ?? "")}`;
 }
 
-/** In text, one error for one fault, but with the wrong code, has a rule of its own. */
+/** Returns TEXT-18 if a fault in text got one error but with the wrong code, since that has its own requirement. */
 function codeRule(peer: Peer, replies: Message[], expected: Reply[]): string | undefined {
   const isMiscoded = (reply: Reply, at: number): boolean =>
     FAULT_CODES.includes(reply as string) && replies[at]?.name === "error" && codeOf(replies[at]) !== reply;

@@ -1,4 +1,4 @@
-/** The user's tokens. Reports are published, so they show stars in their place. */
+/** Replaces the user's tokens with asterisks, because reports are often published. */
 export class Secrets {
   private readonly forms: string[];
 
@@ -15,8 +15,9 @@ export class Secrets {
     if (this.forms.length === 0) return bytes;
     const masked = Buffer.from(bytes);
     for (const form of this.forms.map((text) => Buffer.from(text))) {
-      for (let at = masked.indexOf(form); at >= 0; at = masked.indexOf(form, at + form.length))
+      for (let at = masked.indexOf(form); at >= 0; at = masked.indexOf(form, at + form.length)) {
         masked.fill("*", at, at + form.length);
+      }
     }
     return masked;
   }

@@ -5,23 +5,23 @@ import type { Secrets } from "./secrets.ts";
 
 /** One step of what was exchanged in a case. */
 export interface ExchangeStep {
-  /** Since the case began. */
+  /** Milliseconds since the case began. */
   readonly atMs: number;
-  /** Which connection, such as `player 2`. Empty for the first. */
+  /** The connection's label, such as `connection 2`. It is empty for the first connection. */
   readonly connection: string;
-  /** As the runner saw it. A `note` is its own remark. */
+  /** The direction, from the runner's side. A `note` is a remark by the runner. */
   readonly kind: "sent" | "received" | "note";
   /** One line for a person, safe to print: text in quotes with escapes, and binary in hexadecimal. */
   readonly shown: string;
-  /** The first 2,048 bytes. Empty in a note. */
+  /** The first 2,048 bytes in hexadecimal. It is empty for a note. */
   readonly hex: string;
 }
 
 interface Entry extends Pick<ExchangeStep, "atMs" | "connection" | "kind"> {
   readonly bytes: Uint8Array;
-  /** Put off until it is needed, since most cases pass. */
+  /** Formats the step. Most cases pass, so this is delayed until the text is needed. */
   readonly show: () => string;
-  /** How many messages of each name this note stands for. */
+  /** For a note that summarises messages, the number of messages with each name. */
   readonly folded?: Map<string, number>;
 }
 
@@ -29,7 +29,7 @@ const KEPT_STEPS = 30;
 const KEPT_BYTES = 2048;
 const NO_BYTES = new Uint8Array();
 
-/** The last steps of a case. */
+/** Keeps the last steps of an attempt, which a report shows with each violation. */
 export class Transcript {
   private readonly startedAt = performance.now();
   private entries: Entry[] = [];
@@ -47,7 +47,7 @@ export class Transcript {
     this.add({ connection, kind, bytes: open, show });
   }
 
-  /** A line of JSON, which is readable as it is. */
+  /** Records a line of JSON to or from a codec's adapter, which is readable without quoting. */
   line(kind: "sent" | "received", json: string): void {
     this.add({ connection: "", kind, bytes: Buffer.from(json), show: () => printable(json.slice(0, 400)) });
   }
@@ -56,7 +56,7 @@ export class Transcript {
     this.add({ connection, kind: "note", bytes: NO_BYTES, show: () => text });
   }
 
-  /** Counts a message that is beside the point, so that a busy scene cannot bury the few that matter. */
+  /** Counts an irrelevant message in a summary, so that a busy scene does not push the relevant steps out. */
   fold(connection: string, name: string): void {
     const last = this.entries.at(-1);
     const folded = (last?.connection === connection && last.folded) || new Map<string, number>();
@@ -70,7 +70,7 @@ export class Transcript {
     this.add({ connection, kind: "note", bytes: NO_BYTES, show, folded });
   }
 
-  /** Forgets the steps so far, which belong to a part of the case that has been judged. */
+  /** Discards the steps so far, because they belong to a part of the case that has already been checked. */
   cut(): void {
     this.dropped += this.entries.length;
     this.entries = [];

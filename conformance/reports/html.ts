@@ -3,7 +3,7 @@ import { requirement } from "../standard/requirements.ts";
 import { escapeMarkup } from "./markup.ts";
 import { labelOf, lastLines, lookOf, stepLine, summary, UNEXPECTED_PASS } from "./text.ts";
 
-/** Markup that `html` has made, which needs no more escaping. */
+/** HTML that the `html` template tag has produced, which must not be escaped again. */
 class Markup {
   readonly source: string;
 
@@ -14,7 +14,7 @@ class Markup {
 
 type Part = Markup | string | number | false | undefined | readonly Part[];
 
-/** Every value is escaped unless it came from here, so no place can be forgotten. */
+/** A template tag that escapes every value except `Markup`, so that escaping cannot be forgotten. */
 function html(strings: TemplateStringsArray, ...parts: Part[]): Markup {
   const render = (part: Part): string => {
     if (part instanceof Markup) return part.source;
@@ -95,7 +95,7 @@ function matrix(results: readonly Result[]): Markup {
   return html`<div class="wide"><table><tr><th>case</th>${variants.map((variant) => html`<th>${variant ?? "verdict"}</th>`)}</tr>\n${rows}</table></div>`;
 }
 
-/** One page that needs no other file, runs no script, and shows all that the subject sent as text. */
+/** Formats a report as one self-contained HTML page. It has no scripts, and everything from the subject is escaped. */
 export function htmlReport(report: Report): string {
   const { ok, role, subject, seed, problems, variants, results } = report;
   const detailed = results

@@ -37,7 +37,10 @@ function testSuite(name: string, results: readonly Result[]): string {
   return element("testsuite", attributes, `\n${results.map(testCase).join("")}`);
 }
 
-/** JUnit XML: a suite for each variant. A warning passes, with its details as output, and a problem is an error. */
+/**
+ * Formats a report as JUnit XML, with one suite for each variant. A warning passes, with its details as output. Each of
+ * the report's `problems` is an error.
+ */
 export function junitReport({ results, problems, subject, standardError, durationMs }: Report): string {
   const variants = [...new Set(results.map(({ variant }) => variant))];
   const suites = variants.map((variant) =>

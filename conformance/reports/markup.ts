@@ -1,6 +1,9 @@
 import { printable } from "../../sdk/core/printable.ts";
 
-/** Text for HTML or XML, in an element or an attribute. XML has no way to hold control characters or U+FFFF. */
+/**
+ * Escapes text for an element or attribute of HTML or XML. XML cannot hold control characters or U+FFFF, so they are
+ * replaced.
+ */
 export function escapeMarkup(text: string): string {
   return text
     .toWellFormed()

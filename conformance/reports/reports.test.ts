@@ -42,7 +42,8 @@ test.skipIf(executablePath === undefined)(
     const requests = [];
     page.on("request", (request) => requests.push(request.url()));
     await page.setContent(htmlReport(report));
-    expect([await page.locator("img, script, link").count(), requests]).toEqual([0, []]);
+    expect(await page.locator("img, script, link").count()).toEqual(0);
+    expect(requests).toEqual([]);
     expect(await page.locator("article").first().innerText()).toContain(MARKUP);
     await page.click("table a >> nth=1");
     expect(await page.locator("article:target h3").innerText()).toContain("text/counts");

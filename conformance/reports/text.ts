@@ -1,9 +1,10 @@
+// The report for a terminal. The HTML and JUnit reports and the command line reuse its parts.
 import { printable } from "../../sdk/core/printable.ts";
 import type { ExchangeStep } from "../harness/transcript.ts";
 import type { Finding, Report, Result } from "../report.ts";
 import { count } from "../wire/describe.ts";
 
-/** Gives text a look, such as a terminal's colour. */
+/** Applies a style to text, such as a terminal colour. */
 export type Paint = (poll: "good" | "bad" | "warn" | "dim" | "bold", text: string) => string;
 
 const plain: Paint = (_look, text) => text;
@@ -15,7 +16,8 @@ export function labelOf({ verdict, isKnown, isUnexpected }: Result): string {
   if (verdict === "pass") return isKnown ? "PASSES" : "pass";
   if (verdict === "not-applicable") return "n/a";
   if (isKnown) return "known";
-  return verdict === "fail" ? "FAIL" : isUnexpected ? "WARN" : "warn";
+  if (verdict === "fail") return "FAIL";
+  return isUnexpected ? "WARN" : "warn";
 }
 
 export function lookOf({ verdict, isUnexpected }: Result): "good" | "bad" | "warn" | "dim" {
@@ -35,7 +37,7 @@ export function stepLine({ atMs, connection, kind, shown }: ExchangeStep): strin
 }
 
 export const UNEXPECTED_PASS =
-  "It is a known failure, but passes. Take it off the list, or put before it the variant on which it fails.";
+  "It is a known failure, but passes. Remove it from the list, or start its line with the variant on which it fails.";
 
 function findingLines(
   { requirement, input, expected, actual, exchange, rerun }: Finding,
@@ -87,7 +89,7 @@ export function summary({ counts, results, durationMs }: Report): string {
   return `${parts.join(", ")} in ${(durationMs / 1000).toFixed(1)} s`;
 }
 
-/** Each failure and warning in full, and then the totals. */
+/** Formats a report as text: each failure and warning in full, and then the totals. */
 export function textReport(report: Report, paint: Paint = plain): string {
   const shown = report.results.filter(
     ({ isUnexpected, isKnown, findings }) => isUnexpected || (findings.length > 0 && !isKnown),

@@ -1,14 +1,15 @@
+// The standard's numbered requirements, parsed from the chapters in spec/, so that reports can quote them.
 import { chapterFiles, readSpec } from "./spec-files.ts";
 
 /** A numbered rule of the standard. */
 export interface Requirement {
-  /** Such as `TEXT-4`. */
+  /** The requirement's id, such as `TEXT-4`. */
   readonly id: string;
-  /** The strongest of these words in its text. */
+  /** The first of these words in the requirement's text. */
   readonly level: "MUST" | "SHOULD" | "MAY";
-  /** As the standard words it. */
+  /** The requirement's text in the standard. */
   readonly text: string;
-  /** The file that holds it, such as `spec/text.md`. */
+  /** The file that contains the requirement, such as `spec/text.md`. */
   readonly chapter: string;
 }
 

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 
 const folder = dirname(createRequire(import.meta.url).resolve("zstar/spec/README.md"));
 
-/** A file of the standard, which the package ships. */
+/** Reads a file of the standard from the spec/ folder, which is part of the package. */
 export function readSpec(path: string): string {
   return readFileSync(join(folder, path), "utf8");
 }

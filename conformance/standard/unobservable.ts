@@ -1,7 +1,7 @@
 const DRAWN =
   "It decides only what a client draws. No message, and no other byte that the client sends, depends on it.";
 
-/** The MUSTs that no case can see from outside, each with its reason. */
+/** The MUSTs that no case can check from outside, each with the reason. The coverage page lists them. */
 export const UNOBSERVABLE: Readonly<Record<string, string>> = {
   "RESUME-2":
     "A server can forget a player whose stay its game ends, and nothing tells a client whether that was why. Where one is forgotten at once, the case resume/break says so.",

@@ -1,3 +1,4 @@
+// Loads the test vectors in spec/vectors/, and converts their JSON into messages and bytes.
 import { type Fault, itemsOf } from "../wire/grammar.ts";
 import type { Message, Scalar } from "../wire/message.ts";
 import { readSpec } from "./spec-files.ts";

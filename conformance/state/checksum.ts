@@ -1,3 +1,4 @@
+// The checksum that `stateSum` carries, as spec/state.md defines it.
 import { StateNode, type StateValue } from "./node.ts";
 
 const FNV_START = 2_166_136_261;
@@ -8,7 +9,7 @@ const LETTERS = new Map<StateValue, string>([
   [undefined, "u"],
 ]);
 
-/** The sum of the nodes from `first` to `last`, as an `i`. */
+/** Returns the checksum of the nodes with ids from `first` to `last`, as a signed 32-bit integer. */
 export function checksum(nodes: ReadonlyMap<number, StateNode>, first: number, last: number): number {
   const ids =
     nodes.size <= last - first ? nodes.keys() : Array.from({ length: last - first + 1 }, (_, at) => first + at);

@@ -1,7 +1,7 @@
-/** One of the faults in the table of spec/state.md. Its message says which, as a clause. */
+/** A patch has one of the faults that spec/state.md lists. The message is a clause that says which. */
 export class PatchFault extends Error {}
 
-/** The replica has outgrown what the runner keeps, which is no fault of the server's. */
+/** The replica is larger than the runner is willing to keep. This is not a violation by the server. */
 export class TooLarge extends Error {}
 
 export function fault(clause: string): never {

@@ -1,18 +1,18 @@
 import { quote } from "../wire/describe.ts";
 
-/** A reference is the node itself. As keys of a `Map` these are the same just when the standard says so. */
+/** A value in a node. A reference is the node object itself, so a `Map` compares keys exactly as the standard does. */
 export type StateValue = number | string | bigint | boolean | null | undefined | StateNode;
 
-/** One node of a replica. */
+/** One node of the runner's replica. Its `kind` is `o` (object), `m` (map), `s` (set) or `a` (array). */
 export class StateNode {
   readonly id: number;
   readonly kind: string;
-  /** Those of an object or a map. A set's members are the keys. */
+  /** The entries of an object or a map. For a set, the keys are the members. */
   readonly entries = new Map<StateValue, StateValue>();
   readonly items: StateValue[] = [];
-  /** How many references to it there are. */
+  /** The number of references to this node. */
   referenceCount = 0;
-  /** Its share of a checksum, until it changes. */
+  /** This node's part of the checksum, cached until the node changes. */
   sum: number | undefined;
 
   constructor(id: number, kind: string) {
@@ -20,7 +20,7 @@ export class StateNode {
     this.kind = kind;
   }
 
-  /** Keys and values in turn, members, or items. */
+  /** All values in the node: an array's items, a set's members, or alternating keys and values. */
   get contents(): readonly StateValue[] {
     if (this.kind === "a") return this.items;
     return this.kind === "s" ? [...this.entries.keys()] : [...this.entries].flat();
@@ -30,5 +30,6 @@ export class StateNode {
 export function describeStateValue(value: StateValue): string {
   if (value instanceof StateNode) return `a reference to node ${value.id}`;
   if (typeof value === "bigint") return `the big integer ${value}`;
-  return typeof value === "string" ? quote(value) : Object.is(value, -0) ? "-0" : String(value);
+  if (typeof value === "string") return quote(value);
+  return Object.is(value, -0) ? "-0" : String(value);
 }

@@ -20,7 +20,7 @@ function spell(value) {
 }
 
 test.for(vectors("state"))("the vector: $name", ({ messages, nodes, resends, requirements }) => {
-  // The follower shows nobody its replica, so it applies a patch as that comes.
+  // The monitor applies each message at once, without waiting for the patch's end, so leave out an unfinished patch.
   const ended = messages.slice(0, messages.findLastIndex(({ name }) => name === "stateEnd") + 1);
   const patchMonitor = new PatchMonitor();
   const musts = broken(ended.map(fromJson), patchMonitor).filter((id) => id !== "STATE-2");
@@ -35,12 +35,12 @@ test.for(vectors("state"))("the vector: $name", ({ messages, nodes, resends, req
 describe("STATE-2", () => {
   const circle = [RESET, make([0, 1, 1], "o"), set(0, "a", "r", 1), set(1, "b", "r", 2), set(2, "a", "r", 1), END];
 
-  test("a circle that has come loose must be dropped", () => {
+  test("an unreachable cycle must be dropped", () => {
     expect(broken([...circle, set(0, "a", "n"), END])).toEqual(["STATE-2"]);
     expect(broken([...circle, drop(1, 1), set(0, "a", "n"), END])).toEqual([]);
   });
 
-  test("a value that is sent again now and then is no habit", () => {
+  test("a value that is sent again only now and then is no violation", () => {
     const same = [set(0, "a", "r", 1), END];
     expect(broken([...circle, ...same, ...same, END, ...same, ...same])).toEqual([]);
     expect(broken([...circle, ...same, ...same, ...same])).toEqual(["STATE-2"]);
@@ -55,7 +55,7 @@ describe("STATE-2", () => {
   });
 });
 
-test("a replica that grows past the limit is let go, until the next snapshot", () => {
+test("a replica that grows past the limit is not checked until the next snapshot", () => {
   const names = Array.from({ length: 5000 }, (_, at) => String(at));
   const gaps = names.map((_, at) => Math.sign(at));
   const patchMonitor = PatchMonitor.after([
@@ -63,11 +63,9 @@ test("a replica that grows past the limit is let go, until the next snapshot", (
     make(gaps, "o"),
     message("stateFields", "[*i[*ss", gaps, names, "T"),
   ]);
-  expect([patchMonitor.isTooLarge, patchMonitor.replica, broken([drop(-1), END], patchMonitor)]).toEqual([
-    true,
-    undefined,
-    [],
-  ]);
+  expect(patchMonitor.isTooLarge).toEqual(true);
+  expect(patchMonitor.replica).toEqual(undefined);
+  expect(broken([drop(-1), END], patchMonitor)).toEqual([]);
   expect(broken([RESET, END], patchMonitor)).toEqual(["STATE-1"]);
 });
 
@@ -84,7 +82,8 @@ test("a replica and its open patch go on only after resumed=1", () => {
     const patchMonitors = Object.assign(new PatchMonitors(false), { earlier: [RESET, make([0], "o")] });
     return broken([greeting, END], patchMonitors);
   };
-  expect([after(olleh("resumed=1")), after(olleh())]).toEqual([[], ["STATE-1"]]);
+  expect(after(olleh("resumed=1"))).toEqual([]);
+  expect(after(olleh())).toEqual(["STATE-1"]);
 });
 
 test("on a gathered link each pair has a replica of its own", () => {

@@ -8,16 +8,22 @@ import { fault, PatchFault, TooLarge } from "./fault.ts";
 import { isPatchMessage, type Patch, Replica } from "./replica.ts";
 import { findOrphan } from "./walks.ts";
 
-/** A value can change and change back between two patches, so only a habit counts. */
+/**
+ * How many patches in a row must resend an unchanged value to violate STATE-2. One is not enough, because a value can
+ * change and change back between two patches.
+ */
 const NEEDLESS_PATCHES = 3;
-/** How much of a replica each patch pays for walking. A larger one is walked less often. */
+/** Each patch earns the search for unreachable nodes this many entries, so a larger replica is searched less often. */
 const WALK_SIZE = 5000;
 
-/** Follows all that a server sends to one player, and judges its patches. */
+/** Applies the state messages that a server sends to one player to a `Replica`, and checks each patch. */
 export class PatchMonitor {
-  /** Undefined before the first snapshot, and from a fault or an excess until the next. */
+  /**
+   * The replica is undefined before the first snapshot. After a fault or too much state, it is undefined until the
+   * next.
+   */
   replica: Replica | undefined;
-  /** Whether the last snapshot has outgrown what the runner keeps. */
+  /** Whether the state since the last snapshot has grown larger than the runner keeps. */
   isTooLarge = false;
   isInsidePatch = false;
   private hasBegun = false;
@@ -25,7 +31,7 @@ export class PatchMonitor {
   private needsWalk = false;
   private walkCredit = 0;
 
-  /** One that has taken these messages. What is wrong with them has been reported where they came. */
+  /** Creates a monitor that has applied these messages. Their violations were reported when they first arrived. */
   static after(messages: readonly Message[]): PatchMonitor {
     const patchMonitor = new PatchMonitor();
     for (const message of messages) patchMonitor.check(message);
@@ -51,7 +57,9 @@ export class PatchMonitor {
     this.hasBegun = true;
     this.isInsidePatch = message.name !== "stateEnd";
     if (message.name === "stateReset") {
-      [this.replica, this.isTooLarge, this.walkCredit] = [new Replica(), false, Number.POSITIVE_INFINITY];
+      this.replica = new Replica();
+      this.isTooLarge = false;
+      this.walkCredit = Number.POSITIVE_INFINITY;
       return undefined;
     }
     if (isFirst) fault("no snapshot has come yet");
@@ -63,7 +71,11 @@ export class PatchMonitor {
   private checkPatch(patch: Patch, replica: Replica): Violation[] {
     const found: [requirement: string, expected: string, actual: string][] = [];
     if (patch.offGrid !== undefined) {
-      found.push(["STATE-1", "steps only from within 0.01 of a whole step", `stateSteps, where ${patch.offGrid}`]);
+      found.push([
+        "STATE-1",
+        "stateSteps only for values within 0.01 of a whole step",
+        `stateSteps, where ${patch.offGrid}`,
+      ]);
     }
     for (const [first, last, sum] of patch.sums) {
       const own = checksum(replica.nodes, first, last);
@@ -71,7 +83,7 @@ export class PatchMonitor {
     }
     this.needlessPatches = patch.needless === undefined ? 0 : this.needlessPatches + 1;
     if (this.needlessPatches >= NEEDLESS_PATCHES) {
-      const actual = `such values in ${this.needlessPatches} patches in a row; in the last, ${patch.needless}`;
+      const actual = `unchanged values in ${this.needlessPatches} patches in a row; in the last, ${patch.needless}`;
       found.push(["STATE-2", "nothing for a value that has not changed", actual]);
     }
     const orphan = this.isWalkDue(patch, replica) ? findOrphan(replica) : undefined;
@@ -85,7 +97,8 @@ export class PatchMonitor {
     this.needsWalk ||= mayOrphan;
     this.walkCredit += WALK_SIZE;
     if (!this.needsWalk || this.walkCredit < size) return false;
-    [this.needsWalk, this.walkCredit] = [false, 0];
+    this.needsWalk = false;
+    this.walkCredit = 0;
     return true;
   }
 }

@@ -3,12 +3,12 @@ import { type Message, optionOf } from "../wire/message.ts";
 import { PatchMonitor } from "./patch-monitor.ts";
 import { isPatchMessage } from "./replica.ts";
 
-/** No case seats more on one link, and each can take a replica's worth of memory. */
+/** No case has more players on one gathered link, and each player's replica can take a lot of memory. */
 const MAX_PLAYERS = 2;
 
-/** The followers of one connection: that of its player, or on a gathered link one for each pair. */
+/** The patch monitors of one connection: one for a direct connection, or one for each pair on a gathered link. */
 export class PatchMonitors {
-  /** What the runner has handled of the session that it asks to resume. Its replica goes on from there. */
+  /** When the runner resumes, the messages that it handled on earlier connections. The replica continues from them. */
   earlier: readonly Message[] = [];
   private readonly isGathered: boolean;
   private readonly byPair = new Map<string, PatchMonitor>();
@@ -18,7 +18,7 @@ export class PatchMonitors {
     this.isGathered = isGathered;
   }
 
-  /** That of a direct connection, once a patch has begun. */
+  /** The monitor of a direct connection. It is undefined until a patch has begun. */
   get direct(): PatchMonitor | undefined {
     return this.byPair.get("");
   }
@@ -29,7 +29,7 @@ export class PatchMonitors {
       this.byPair.set(pair, PatchMonitor.after(this.earlier));
     }
     if (!isPatchMessage(message)) return [];
-    // Only a proxy knows who gets what is sent to everyone or to a channel.
+    // Only a proxy knows who receives a message to everyone or to a channel, so checking stops after one.
     this.hasLostTrack ||= this.isGathered && message.address === 0;
     if (!this.byPair.has(pair) && this.byPair.size < MAX_PLAYERS) this.byPair.set(pair, new PatchMonitor());
     return this.hasLostTrack ? [] : (this.byPair.get(pair)?.check(message) ?? []);

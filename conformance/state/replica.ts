@@ -1,11 +1,15 @@
-// Written from spec/state.md alone, so that a misreading in the SDK does not pass for the standard.
+// The runner's own replica of a state. It is written from spec/state.md alone and shares no code with the SDK, so that
+// it does not repeat the SDK's mistakes.
 import { entries } from "../standard/catalogue.ts";
 import type { Message } from "../wire/message.ts";
 import { fault, TooLarge } from "./fault.ts";
 import { describeStateValue, StateNode, type StateValue } from "./node.ts";
 import { checkKinds, idsOf, type Packed, unpack } from "./values.ts";
 
-/** A few bytes of `stateFields` can set millions of entries, so the limit on a connection's bytes is no bound. */
+/**
+ * The most entries that a replica may hold. The limit on a connection's bytes is not enough, because a small
+ * `stateFields` can set millions of entries.
+ */
 export const MAX_SIZE = 1_000_000;
 /** An empty node takes about as much memory as this many entries. */
 const NODE_SIZE = 5;
@@ -16,26 +20,26 @@ export function isPatchMessage({ name }: Message): boolean {
   return entry?.group === "State" && entry.direction === "server";
 }
 
-/** What a patch has done that is no fault, but that a rule speaks of. */
+/** Facts about one patch that are not faults, but that `PatchMonitor` checks against other requirements. */
 export class Patch {
   readonly sums: [first: number, last: number, sum: number][] = [];
   readonly dropped = new Map<number, StateNode>();
-  /** Whether a node was made or a reference taken away, without which none can have come loose. */
+  /** Whether the patch created a node or removed a reference. Only then can a node have become unreachable. */
   mayOrphan = false;
-  /** The first value that was sent though it had not changed, as a clause. */
+  /** Describes the first value that was sent although it had not changed. */
   needless: string | undefined;
-  /** The first step from a number that is too far from a whole step, as a clause. */
+  /** Describes the first step that started from a number too far from a whole number of steps. */
   offGrid: string | undefined;
 }
 
-/** The nodes that one snapshot and its patches describe. After it has thrown, it is of no further use. */
+/** The nodes that one snapshot and its patches describe. After a method has thrown, the replica must be discarded. */
 export class Replica {
   readonly nodes = new Map<number, StateNode>();
-  /** Of its nodes and what they hold, in entries. */
+  /** The size of all nodes and their contents, counted in entries. */
   size = 0;
   private patch = new Patch();
 
-  /** Takes a well-typed message after the `stateReset`, and returns the patch if that ends it. */
+  /** Applies one well-typed message that follows the `stateReset`. Returns the patch if the message ends it. */
   apply({ name, values }: Message): Patch | undefined {
     const own = values.slice(0, entries.get(name)?.fields.length) as never[];
     const [first, second, third, fourth] = own as [never, never, never, never];
@@ -56,7 +60,7 @@ export class Replica {
     this.grow(ids.length * NODE_SIZE);
     for (const [at, id] of ids.entries()) {
       if (id !== (id | 0)) fault(`the id ${id} is past the range of an i`);
-      if (this.nodes.has(id)) fault(`node ${id} exists`);
+      if (this.nodes.has(id)) fault(`node ${id} already exists`);
       if (this.patch.dropped.has(id)) fault(`node ${id} was dropped in this patch`);
       this.nodes.set(id, new StateNode(id, kinds.charAt(at % kinds.length)));
     }
@@ -66,14 +70,15 @@ export class Replica {
   private setFields(ids: number[], names: string[], packed: Packed): void {
     const values = this.unpack(packed, ids.length * names.length);
     let at = 0;
-    for (const node of ids.map((id) => this.find(id, "o")))
+    for (const node of ids.map((id) => this.find(id, "o"))) {
       for (const name of names) this.set(node, name, values[at++]);
+    }
   }
 
   private step(ids: number[], names: string[], scale: number, differences: number[]): void {
     if (scale <= 0) fault("the scale is not above 0");
     if (differences.length !== ids.length * names.length) fault("there is not one difference for each id and name");
-    // A 0 among others only keeps a place in the table.
+    // A single 0 is fine, because it fills a cell in the table of ids and names. Only all zeros are needless.
     if (differences.length > 0 && differences.every((one) => one === 0)) this.patch.needless ??= "all steps are 0";
     let at = 0;
     for (const node of ids.map((id) => this.find(id, "o"))) {
@@ -83,7 +88,7 @@ export class Replica {
 
   private stepField(node: StateNode, name: string, scale: number, difference: number): void {
     const old = node.entries.get(name);
-    if (typeof old !== "number") fault(`${place(node, name)} holds no number`);
+    if (typeof old !== "number") fault(`${place(node, name)} is not a number`);
     const steps = Math.round(old * scale);
     const result = (steps + difference) / scale;
     if (!Number.isFinite(result)) fault(`${place(node, name)} would not be finite`);
@@ -99,13 +104,13 @@ export class Replica {
   }
 
   private set(node: StateNode, key: StateValue, value: StateValue): void {
-    if (!takesKey(node, key)) fault(`${KIND_NAMES[node.kind]} takes no key ${describeStateValue(key)}`);
+    if (!takesKey(node, key)) fault(`${KIND_NAMES[node.kind]} cannot have the key ${describeStateValue(key)}`);
     const old = node.entries.get(key);
     if (!node.entries.has(key)) {
       this.grow(1);
       this.hold(key, 1);
     } else if (Object.is(old, value)) {
-      this.patch.needless ??= `${place(node, key)} is set to what it was`;
+      this.patch.needless ??= `${place(node, key)} is set to the value that it already has`;
     }
     this.hold(old, -1);
     this.hold(value, 1);
@@ -126,11 +131,11 @@ export class Replica {
   private splice(node: StateNode, index: number, amount: number, values: StateValue[]): void {
     const { items } = node;
     if (index < 0 || amount < 0) fault("the index or the count is negative");
-    if (index + amount > items.length) fault(`node ${node.id} ends at ${items.length}`);
+    if (index + amount > items.length) fault(`the splice goes past the ${items.length} items of node ${node.id}`);
     this.grow(values.length - amount);
     for (const item of items.slice(index, index + amount)) this.hold(item, -1);
     for (const value of values) this.hold(value, 1);
-    // Not `splice`, since a call cannot take that many arguments.
+    // `splice` cannot insert the values, because a call cannot take that many arguments.
     const tail = amount === values.length ? [] : items.splice(index).slice(amount);
     for (const [at, item] of values.concat(tail).entries()) items[index + at] = item;
     node.sum = undefined;
@@ -142,7 +147,8 @@ export class Replica {
       for (const value of node.contents) this.hold(value, -1);
       this.grow(-(NODE_SIZE + node.entries.size + node.items.length));
       this.nodes.delete(id);
-      // Only its count of holders is still needed, and a patch can fill and drop nodes without end.
+      // Only the reference count is still needed. Free the contents, since one patch can fill and drop any number of
+      // nodes.
       node.entries.clear();
       node.items.length = 0;
       if (this.patch.dropped.set(id, node).size * NODE_SIZE > MAX_SIZE) throw new TooLarge();
@@ -150,15 +156,16 @@ export class Replica {
   }
 
   private noteSum(first: number, last: number, sum: number): void {
-    if (last < first || last - first > 65_535) fault("last is below first, or more than 65,535 above it");
+    if (last < first || last - first > 65_535) fault("the last id is below the first, or more than 65,535 above it");
     this.patch.sums.push([first, last, sum]);
   }
 
   private end(): Patch {
     const { patch } = this;
     if (!this.nodes.has(0)) fault("there is no node 0");
-    for (const { id, referenceCount } of patch.dropped.values())
+    for (const { id, referenceCount } of patch.dropped.values()) {
       if (referenceCount > 0) fault(`a node refers to the dropped node ${id}`);
+    }
     this.patch = new Patch();
     return patch;
   }

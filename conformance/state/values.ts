@@ -1,9 +1,9 @@
-// How a patch's messages spell ids and values.
+// Decodes the ids and values in a patch's messages.
 import { quote } from "../wire/describe.ts";
 import { fault } from "./fault.ts";
 import type { StateNode, StateValue } from "./node.ts";
 
-/** The last items of a message that holds values. Those that it leaves out are empty. */
+/** The last items of a message that carries values. An array that the message leaves out counts as empty. */
 export type Packed = [kinds: string, ints?: number[], floats?: number[], doubles?: number[], strings?: string[]];
 
 const ARRAYS = ["ints", "floats", "doubles", "strings"];
@@ -18,10 +18,10 @@ export function idsOf(gaps: readonly number[]): number[] {
   });
 }
 
-/** Even a kind that is left over must be a letter of its table. */
+/** Requires that every letter of `kinds` is valid, even a letter that no value uses. */
 export function checkKinds(kinds: string, invalidKind: RegExp, amount: number): void {
   const [invalid] = invalidKind.exec(kinds) ?? [];
-  if (invalid !== undefined) fault(`${quote(invalid)} is no kind`);
+  if (invalid !== undefined) fault(`${quote(invalid)} is not a valid kind`);
   if (kinds === "" && amount > 0) fault("the kinds are empty");
 }
 
@@ -37,14 +37,15 @@ export function unpack(
     const from = ARRAY_OF[kind];
     if (from === undefined) return CONSTANTS[kind];
     const element = arrays[from]?.[(taken[from] as number)++] ?? fault(`the values need more ${ARRAYS[from]}`);
-    return kind === "r" ? find(element as number) : kind === "l" ? bigIntegerOf(element as string) : element;
+    if (kind === "r") return find(element as number);
+    return kind === "l" ? bigIntegerOf(element as string) : element;
   });
   const spare = ARRAYS.find((_, from) => taken[from] !== (arrays[from]?.length ?? 0));
   return spare === undefined ? values : fault(`some ${spare} are left over`);
 }
 
-/** TEXT-12 */
+/** Parses a 64-bit integer, which must be in the canonical form of TEXT-12. */
 function bigIntegerOf(digits: string): bigint {
   const isGood = /^(0|-?[1-9]\d{0,18})$/.test(digits) && BigInt.asIntN(64, BigInt(digits)) === BigInt(digits);
-  return isGood ? BigInt(digits) : fault(`${quote(digits)} is no big integer`);
+  return isGood ? BigInt(digits) : fault(`${quote(digits)} is not a valid big integer`);
 }

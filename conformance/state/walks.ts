@@ -1,15 +1,15 @@
-// Questions that take a walk from node 0. Both loops go on over what is added during them.
+// Searches that traverse a replica from node 0. Each loop also visits the entries that it adds to its collection.
 import { describeStateValue, StateNode, type StateValue } from "./node.ts";
 import type { Replica } from "./replica.ts";
 
-/** A node that cannot be reached from node 0. */
+/** Returns a node that cannot be reached from node 0, if there is one. */
 export function findOrphan({ nodes }: Replica): StateNode | undefined {
   const reached = new Set([nodes.get(0) as StateNode]);
   for (const node of reached) for (const value of node.contents) if (value instanceof StateNode) reached.add(value);
   return reached.size === nodes.size ? undefined : [...nodes.values()].find((node) => !reached.has(node));
 }
 
-/** Where the later state first differs from the earlier, as a clause. Ids do not count, since no user sees them. */
+/** Describes the first difference between two states. Node ids are ignored, because an application never sees them. */
 export function findDifference(earlier: Replica, later: Replica): string | undefined {
   const twins = new Map([[earlier.nodes.get(0) as StateNode, later.nodes.get(0) as StateNode]]);
   const taken = new Set(twins.values());
@@ -20,11 +20,13 @@ export function findDifference(earlier: Replica, later: Replica): string | undef
     return twins.get(old) === value;
   };
   for (const [old, node] of twins) {
-    const [before, now] = [old.contents, node.contents];
+    const before = old.contents;
+    const now = node.contents;
     if (old.kind !== node.kind || before.length !== now.length) return `node ${node.id} is of another kind or size`;
     const at = before.findIndex((value, index) => !isSame(value, now[index]));
-    if (at >= 0)
+    if (at >= 0) {
       return `node ${node.id} has ${describeStateValue(now[at])} in place of ${describeStateValue(before[at])}`;
+    }
   }
   return undefined;
 }

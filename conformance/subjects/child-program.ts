@@ -5,7 +5,7 @@ import { signalGroup } from "../../sdk/proxy/host/process-group.ts";
 import { explainStartFailure } from "../../sdk/proxy/host/start-failure.ts";
 import { Unreachable } from "../harness/outcomes.ts";
 
-/** A program and its arguments. No shell reads them. */
+/** A program and its arguments. They are not passed through a shell. */
 export type Command = readonly string[];
 
 /** Where and how the runner starts programs. */
@@ -17,12 +17,12 @@ export interface ProcessOptions {
 
 const GRACE_MS = 2000;
 
-/** A program in a process group of its own, which does not outlive the runner. */
+/** A program that the runner has started. It has its own process group, which is killed when the runner exits. */
 export class ChildProgram {
   readonly process: ChildProcessWithoutNullStreams;
-  /** Resolves when it has exited and what it wrote has been read. */
+  /** Resolves when the program has exited and its output has been read. */
   readonly finished: Promise<void>;
-  /** How it ended, as the end of a sentence. */
+  /** How the program ended, such as "exited with status 1". It is undefined while the program runs. */
   ending: string | undefined;
 
   static async start(
@@ -52,7 +52,7 @@ export class ChildProgram {
     });
   }
 
-  /** Asks its group to end, and after a moment forces it. */
+  /** Sends SIGTERM to the process group, and SIGKILL if the program has not exited after `GRACE_MS`. */
   async stop(): Promise<void> {
     if (this.process.exitCode === null && this.process.signalCode === null) {
       signalGroup(this.process, "SIGTERM");

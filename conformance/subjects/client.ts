@@ -9,7 +9,7 @@ import { olleh } from "../wire/message.ts";
 import { LaunchedSubject, type Starter } from "./launch.ts";
 import type { Subject, SubjectSettings } from "./subject.ts";
 
-/** The runner as the server of a client, which it starts for each connection. */
+/** The context of a client's cases. The runner acts as the server, and starts the client again for each connection. */
 export class ClientContext {
   readonly role = "client";
   readonly attempt: Attempt;
@@ -35,7 +35,7 @@ export class ClientContext {
     return launched;
   }
 
-  /** A connection on which the runner has said nothing. */
+  /** Starts the client, and returns its connection before the runner has sent anything. */
   async open(acceptor?: Acceptor, url?: string): Promise<Peer> {
     const listener = acceptor ?? (await Acceptor.open(this.attempt, this.variant));
     const carrier = await this.launch(url ?? listener.url).waitFor(this.attempt, "connect", () => listener.carriers[0]);
@@ -46,10 +46,10 @@ export class ClientContext {
     return new Peer(this.attempt, carrier, this.variant.encoding, "client");
   }
 
-  /** A client that has been admitted. */
+  /** Starts the client, and admits it with `olleh`. */
   async join(): Promise<Peer> {
     const peer = await this.open();
-    // It need not greet (CONN-2), and then waits for the runner.
+    // A client need not greet (CONN-2). One that does not is waiting for the runner, so this wait is short.
     await this.attempt.waitFor(() => peer.received.length > 0 || peer.ending !== undefined, 2 * QUIET_MS);
     peer.send(olleh());
     return peer;

@@ -1,3 +1,4 @@
+// A codec as the subject. The runner sends JSON requests to an adapter, which is a program or a function.
 import { messageOf } from "../../sdk/core/printable.ts";
 import { codecCases } from "../cases/codec.ts";
 import { type Attempt, START_TIMEOUTS } from "../harness/attempt.ts";
@@ -16,11 +17,11 @@ export type Answer = Record<string, unknown>;
 
 export interface CodecContext {
   readonly attempt: Attempt;
-  /** `requirement` is the one that a crash breaks. */
+  /** Sends a request to the adapter. If the adapter crashes, that counts as a violation of `requirement`. */
   ask(requirement: string, request: object): Promise<Answer>;
 }
 
-/** An adapter that is a program. One that has crashed is started anew. */
+/** An adapter that is a program, with one line for each request and answer. It is restarted after a crash. */
 class AdapterProgram {
   private readonly command: Command;
   private readonly settings: SubjectSettings;
@@ -54,7 +55,7 @@ class AdapterProgram {
   private async start(): Promise<{ child: ChildProgram; lines: string[] }> {
     const child = await ChildProgram.start(this.command, this.settings.processOptions);
     const lines: string[] = [];
-    // Not readline, which also ends a line at U+2028.
+    // Lines are split here because `readline` would also end a line at U+2028.
     let rest = "";
     child.process.stdout.setEncoding("utf8").on("data", (text: string) => {
       const parts = (rest + text).split("\n");
@@ -99,7 +100,9 @@ function parseAnswer(line: string): Answer {
     const answer = JSON.parse(line);
     if (typeof answer === "object" && answer !== null) return answer;
   } catch {
-    // The error below says more than the parser's.
+    // The error below is more helpful than the parser's.
   }
-  throw new Unreachable(`the adapter's answer is no JSON object: ${quote(line)}; print all else to standard error`);
+  throw new Unreachable(
+    `the adapter's answer is not a JSON object: ${quote(line)}; print anything else to standard error`,
+  );
 }

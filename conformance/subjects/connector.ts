@@ -12,7 +12,10 @@ import type { SubjectSettings } from "./subject.ts";
 
 const PAUSE_MS = 40;
 
-/** The way into something that listens: the runner as its clients. */
+/**
+ * Connects the runner as a client to a server, host or proxy. It greets, and retries when the subject refuses a
+ * connection only for the moment.
+ */
 export class Connector {
   readonly attempt: Attempt;
   readonly variant: Variant;
@@ -31,13 +34,13 @@ export class Connector {
     this.dialer = new Dialer(attempt, target, settings.tls);
   }
 
-  /** A connection on which nothing has been said. */
+  /** Opens a connection, and sends nothing on it. */
   async open(sender = this.sender, encoding = this.variant.encoding): Promise<Peer> {
     const label = ++this.connections === 1 ? "" : `connection ${this.connections}`;
     return new Peer(this.attempt, await this.dialer.dial(label), encoding, sender, label);
   }
 
-  /** The greeting that gets the runner in, with more options behind the user's. */
+  /** Builds the runner's `hello`. The given options follow those that the user has set. */
   hello(options: readonly string[] = [], name = this.settings.name): Message {
     const { room } = this.dialer.target;
     return message("hello", "s[*s", name, [
@@ -47,7 +50,7 @@ export class Connector {
     ]);
   }
 
-  /** A player that has been admitted. `behind` is sent with its greeting. */
+  /** Opens a connection, and waits until the player is admitted. `behind` is sent in the same write as the greeting. */
   async join(hello?: Message, ...behind: Input[]): Promise<Peer> {
     const start = (peer: Peer): void => peer.send(hello ?? this.hello(), ...behind);
     const peer = hello === undefined ? (await this.openWithRetry(start))[0] : await this.openWith(start);
@@ -56,8 +59,9 @@ export class Connector {
   }
 
   /**
-   * A connection that has been started in some unusual way, once its first answer has come. A refusal can be meant for
-   * that, or for anyone at this moment, which an ordinary greeting shows.
+   * Opens a connection, lets `start` send something unusual, and waits for the first answer. A refusal may be caused by
+   * that input, or the server may be refusing everyone for the moment. An ordinary greeting on another connection tells
+   * the two apart.
    */
   async openWith(start: (peer: Peer) => void, encoding?: Encoding): Promise<Peer> {
     for (let round = 0; ; round++) {
@@ -70,7 +74,7 @@ export class Connector {
     }
   }
 
-  /** Tries again while it is turned away: a server can need time to free a place, or limit the rate of connections. */
+  /** Retries while it is refused, because a server may need time to free a place, or may limit the connection rate. */
   private async openWithRetry(start: (peer: Peer) => void): Promise<[peer: Peer, waitedMs: number]> {
     for (let waitedMs = 0, pauseMs = PAUSE_MS; ; waitedMs += pauseMs, pauseMs *= 2) {
       const peer = await this.tryOpen(start);
@@ -81,7 +85,7 @@ export class Connector {
     }
   }
 
-  /** Undefined if HTTP says to come back later. */
+  /** Opens one connection, and waits for its first message. Returns undefined for the HTTP status 429 or 503. */
   private async tryOpen(start: (peer: Peer) => void, encoding?: Encoding): Promise<Peer | undefined> {
     const peer = await this.open(undefined, encoding).catch((error) => {
       if (!(error instanceof Unreachable && /response: (429|503)/.test(error.message))) throw error;
@@ -104,30 +108,34 @@ export class Connector {
 const isRefusal = (first: Message | undefined): boolean =>
   first !== undefined && ["refused", "timeout"].includes(codeOf(first) ?? "");
 
-/** CONN-22 lets a server just close. */
+/** A server may refuse a client with an error, or simply close the connection (CONN-22). */
 function isRefusedConnection(peer: Peer): boolean {
   return isRefusal(peer.received[0]) || (peer.receiver.bytes === 0 && peer.ending !== undefined);
 }
 
-/** The first message, which has been waited for. `requirement` and `expected` are for when there is none. */
+/**
+ * Returns the first message, which the caller has already waited for. If there is none, it throws a violation with
+ * `requirement` and `expected`.
+ */
 export function firstOf(peer: Peer, requirement: string, expected: string): Received {
   const [first] = peer.received;
   const hint =
     peer.receiver.bytes === 0 && peer.ending === undefined
-      ? ". Is it flushed, and is the server free for a second client?"
+      ? ". Does the server flush its output, and can it serve a second client at the same time?"
       : "";
   if (first === undefined) throw new Violation(requirement, expected, `nothing: ${peer.silence()}${hint}`);
   if (isRefusal(first)) throw new NotApplicable(`it answers ${describe(first)}`);
   return first;
 }
 
-/** `requirement` is the one that a wrong error breaks. */
+/** Requires that the first message is `olleh`. If it is an error or is missing, that violates `requirement`. */
 export function expectOlleh(peer: Peer, requirement = "CONN-5"): Received {
   const first = firstOf(peer, requirement, "olleh");
   const code = codeOf(first);
   if (peer.receiver.encoding !== peer.encoding) {
-    if (code !== undefined)
+    if (code !== undefined) {
       throw new NotApplicable(`it does not speak binary, and answers in text: ${describe(first)}`);
+    }
     throw new Violation("CAR-5", "olleh in binary, or an error in text", `in text, ${describe(first)}`);
   }
   if (first.name === "olleh") return first;

@@ -1,4 +1,4 @@
-// What stands between players and a server or program. The runner plays both sides.
+// A host or proxy as the subject. It sits between players and a server or program, and the runner plays both sides.
 
 import { Acceptor } from "../carriers/acceptor.ts";
 import { CASES } from "../cases/index.ts";
@@ -17,7 +17,7 @@ import type { Subject, SubjectSettings } from "./subject.ts";
 
 type IntermediaryRole = "host" | "gatherer" | "relay";
 
-/** A program that only joins its standard input and output to a port of the runner's. */
+/** The command that a host is given as its program. It connects its standard input and output to the runner's port. */
 const stubProgram = (port: number): string[] => [
   process.execPath,
   "--eval",
@@ -25,14 +25,15 @@ const stubProgram = (port: number): string[] => [
    process.stdin.pipe(link).on("error", () => {}).on("close", () => process.exit()).pipe(process.stdout);`,
 ];
 
+/** One of the runner's players, with the pair that the host or proxy has given it. */
 export interface GatheredPlayer {
   readonly player: Peer;
   readonly pair: Pair;
-  /** As the program got it. */
+  /** The player's greeting, as the program received it. */
   readonly hello: Received;
 }
 
-/** A host or a gathering proxy that is running, with the runner as its program. */
+/** A running host or gathering proxy. `program` is the connection on which the runner acts as its program or server. */
 export class RunningGatherer {
   readonly program: Peer;
   readonly connector: Connector;
@@ -49,17 +50,18 @@ export class RunningGatherer {
     return { player, pair: { address: heard.address, port: heard.port }, hello: heard };
   }
 
-  /** All that the program has got, up to a mark that this player sends now. */
+  /** Sends a marker from this player, and returns what the program receives before the marker. */
   toProgram({ player }: GatheredPlayer, requirement: string): Promise<Received[]> {
     return upToMark(player, (mark) => mark, this.program, requirement);
   }
 
-  /** All that the player has got, up to a mark that the program sends it now. */
+  /** Sends a marker from the program to this player, and returns what the player receives before the marker. */
   toPlayer({ player, pair }: GatheredPlayer, requirement: string): Promise<Received[]> {
     return upToMark(this.program, (mark) => routed(pair, mark), player, requirement);
   }
 }
 
+/** The context of the cases for hosts and proxies. Each case starts its own instance of the subject. */
 export class IntermediaryContext {
   readonly attempt: Attempt;
   readonly variant: Variant;
@@ -81,11 +83,11 @@ export class IntermediaryContext {
     this.variant = variant;
   }
 
-  /** `options` are those of the `olleh` that a gathering proxy gets. */
+  /** Starts a host or gathering proxy. `options` go into the `olleh` that a gathering proxy receives. */
   async gather(options = ["gather=1"]): Promise<RunningGatherer> {
     const { launched, acceptor, nextConnection } = await this.launch("gatherer", "program");
     await launched.waitFor(this.attempt, "listen", () => acceptor.carriers[0] ?? launched.url);
-    // It can wait for a first player before it starts its program or dials its server.
+    // The subject may wait for its first player before it starts its program or connects to its server.
     const isLazy = (await this.attempt.waitFor(() => acceptor.carriers[0], this.attempt.timeoutMs / 2)) === undefined;
     const connector = isLazy ? await this.connector(launched) : undefined;
     const first = await connector?.open();
@@ -101,7 +103,12 @@ export class IntermediaryContext {
       );
       await this.attempt.pause(20);
       const early = program.received.filter(({ address }) => address !== 0);
-      check(early.length === 0, "ROUTE-16", "no player's message before the server's first", describeAll(early));
+      check(
+        early.length === 0,
+        "ROUTE-16",
+        "no message from a player before the server's first message",
+        describeAll(early),
+      );
       program.send(olleh(...options));
     }
     if (first !== undefined) {
@@ -112,7 +119,7 @@ export class IntermediaryContext {
     return new RunningGatherer(program, connector ?? (await this.connector(launched)));
   }
 
-  /** A player that has greeted through a relay, and the runner's end of its connection to the server. */
+  /** Starts a relay, and greets through it. Returns the runner's connections as the player and as the server. */
   async relay(): Promise<{ player: Peer; server: Peer }> {
     const { launched, nextConnection } = await this.launch("relay", "server");
     const connector = await this.connector(launched);

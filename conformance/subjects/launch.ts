@@ -5,25 +5,25 @@ import { Unreachable } from "../harness/outcomes.ts";
 import { quote } from "../wire/describe.ts";
 import { ChildProgram, type Command, type ProcessOptions } from "./child-program.ts";
 
-/** Something that a function has started. What `serve`, `connect`, `host` and `proxy` resolve to fits. */
+/** A subject that a function has started. The results of `serve`, `connect`, `host` and `proxy` all fit this type. */
 export interface Running {
-  /** Where it listens, if it does. */
+  /** The URL at which the subject listens, if it listens. */
   readonly url?: string;
-  /** Stops it. The runner waits for a promise. */
+  /** Stops the subject. If this returns a promise, the runner waits for it. */
   close(): unknown;
 }
 
-/** A command, or a function that starts the same in this process. */
+/** How to start a subject: a command, or a function that starts it in this process. */
 export type Starter<Given> = Command | ((given: Given) => Running | Promise<Running>);
 
 const READINESS = /^listening on (\S+).*\r?\n/m;
 const KEPT_CHARACTERS = 1 << 20;
 
-/** One start of a subject. */
+/** One running instance of a subject. It hides whether a command or a function started the subject. */
 export class LaunchedSubject {
-  /** The last of what a command has written to its standard output. */
+  /** The last part of a command's standard output. */
   output = "";
-  /** Told of each change, for whoever is waiting. */
+  /** Called when the subject starts, writes output or exits. */
   onChange: () => void = () => {};
   readonly isCommand: boolean;
   private readonly started: Promise<unknown>;
@@ -32,7 +32,7 @@ export class LaunchedSubject {
   private failure: string | undefined;
   private isStopped = false;
 
-  /** `given` takes the place of `{url}` or `{program}` in a command, or else goes at its end. */
+  /** `given` replaces `{url}` or `{program}` in a command. With no such placeholder, it is added at the end. */
   constructor(starter: Starter<never>, given: string | Command | undefined, processOptions: ProcessOptions) {
     this.isCommand = typeof starter !== "function";
     const start =
@@ -44,17 +44,17 @@ export class LaunchedSubject {
       .then(() => this.onChange());
   }
 
-  /** Where it has said that it listens. */
+  /** The URL at which the subject says that it listens. */
   get url(): string | undefined {
     return this.running?.url ?? READINESS.exec(this.output)?.[1];
   }
 
-  /** Why it is gone, as a clause. */
+  /** Why the subject is no longer running, such as "it exited with status 1". */
   get ending(): string | undefined {
     return this.failure ?? (this.child?.ending && `it ${this.child.ending}`);
   }
 
-  /** Waits for something that its start brings about. `what` completes "it did not ...". */
+  /** Waits for a step of the subject's start. `what` completes the error message "it did not ...". */
   async waitFor<T>(attempt: Attempt, what: string, poll: () => T | undefined): Promise<T> {
     this.onChange = attempt.wake;
     const timeoutMs = START_TIMEOUTS * attempt.timeoutMs;
@@ -64,7 +64,7 @@ export class LaunchedSubject {
     throw new Unreachable(`it did not ${what}${found ? `: ${this.ending}` : ` in ${timeoutMs / 1000} s`}`);
   }
 
-  /** Where it listens, by its readiness line. */
+  /** Waits for the subject's "listening on" line, and returns the address in it. */
   async target(attempt: Attempt): Promise<Target> {
     const poll = (): string | undefined => this.url;
     const url = await this.waitFor(
@@ -73,12 +73,12 @@ export class LaunchedSubject {
       poll,
     ).catch((error) => {
       if (!(error instanceof Unreachable) || this.output === "") throw error;
-      throw new Unreachable(`${error.message}. That was ${quote(this.output)}`);
+      throw new Unreachable(`${error.message}. Its output was ${quote(this.output)}`);
     });
     try {
       return parseUrl(url);
     } catch (error) {
-      throw new Unreachable(`its readiness line is wrong: ${messageOf(error)}`);
+      throw new Unreachable(`its "listening on" line has an invalid URL: ${messageOf(error)}`);
     }
   }
 
@@ -97,7 +97,7 @@ export class LaunchedSubject {
   private async spawn(command: Command, processOptions: ProcessOptions): Promise<void> {
     this.child = await ChildProgram.start(command, processOptions);
     this.child.process.stdout.setEncoding("utf8").on("data", (text: string) => {
-      // What a server prints later is most likely meant for debugging.
+      // What a server prints after that line is probably for debugging, so it is reported with its standard error.
       if (READINESS.test(this.output)) processOptions.onStandardError(text);
       else this.output = (this.output + text).slice(-KEPT_CHARACTERS);
       this.onChange();

@@ -1,3 +1,4 @@
+// A hosted program as the subject. The runner acts as its host, on its standard input and output.
 import { StreamCarrier } from "../carriers/stream-carrier.ts";
 import { CASES } from "../cases/index.ts";
 import { type Attempt, QUIET_MS, START_TIMEOUTS } from "../harness/attempt.ts";
@@ -7,19 +8,20 @@ import { chat, type Message, mentions, message, type Pair, routed, samePair } fr
 import { ChildProgram, type Command } from "./child-program.ts";
 import type { Subject, SubjectSettings } from "./subject.ts";
 
+/** A player who joins and chats once, so that the program's answer shows how far it has read its input. */
 export interface Probe {
   readonly pair: Pair;
-  /** Its name, and what it has said. */
+  /** A unique string that is both the player's name and its chat line. */
   readonly marker: string;
 }
 
-/** What the first case has found out. */
+/** What the smoke test has learned about the program, for the later cases to use. */
 export interface ProgramTraits {
-  /** Whether it writes something for or about a player who comes and chats. That shows how far it has read. */
+  /** Whether the program writes anything to or about a probe. */
   answers: boolean;
 }
 
-/** A program that the runner hosts. It sends only what a real host would. */
+/** A running program that the runner hosts. The runner sends it only what a real host would. */
 export class HostedProgram {
   readonly peer: Peer;
   readonly child: ChildProgram;
@@ -48,7 +50,7 @@ export class HostedProgram {
     this.peer.send(...messages.map((one) => routed(pair, one)));
   }
 
-  /** Seats a player that chats. */
+  /** Adds a player who chats once. */
   addProbe(given?: Pair): Probe {
     const marker = this.peer.attempt.marker();
     const pair = this.addPlayer(marker, given);
@@ -60,7 +62,10 @@ export class HostedProgram {
     return this.peer.received.some((one) => samePair(one, pair) || mentions(one, marker));
   }
 
-  /** Waits until it has come to this guest, as far as that can be seen. */
+  /**
+   * Waits until the program has answered the probe. For a program that never answers, it waits for any output and then
+   * pauses.
+   */
   async waitForProbe(probe: Probe, timeouts = 1): Promise<void> {
     const { peer } = this;
     const isThere = (): boolean => (this.traits.answers ? this.hasAnswered(probe) : peer.received.length > 0);
@@ -68,7 +73,7 @@ export class HostedProgram {
     if (!this.traits.answers) await peer.attempt.pause(2 * QUIET_MS);
   }
 
-  /** Ends its input, and tells whether it then exits. */
+  /** Closes the program's input, and returns whether the program then exits. */
   async finish(timeouts = 1): Promise<boolean> {
     const { peer, child } = this;
     peer.halfClose();
@@ -78,6 +83,7 @@ export class HostedProgram {
   }
 }
 
+/** The context of a hosted program's cases. Each case starts its own instance of the program. */
 export class ProgramContext {
   readonly attempt: Attempt;
   readonly traits: ProgramTraits;
@@ -97,7 +103,7 @@ export class ProgramContext {
     return new HostedProgram(this.attempt, this.variant, child, this.traits);
   }
 
-  /** A program that has started, with one player who has spoken. */
+  /** Starts the program, and adds one player who has chatted. */
   async startWithPlayer(pair?: Pair): Promise<[HostedProgram, Pair]> {
     const program = await this.start();
     const probe = program.addProbe(pair);

@@ -5,10 +5,10 @@ import { quote } from "../wire/describe.ts";
 import { type Message, optionOf } from "../wire/message.ts";
 import { type Connector, expectOlleh } from "./connector.ts";
 
-/** The runner lists this name as `uncounted`. */
+/** A message name that the runner lists in the greeting option `uncounted`. */
 export const UNCOUNTED_NAME = "zstar.uncounted";
 
-/** The runner as a player that can be resumed. It confirms nothing, so that it can go on from any count. */
+/** The runner as a player who can resume. It never acknowledges messages, so it can resume from any count. */
 export class ResumableSession {
   /** The newest connection. */
   peer: Peer;
@@ -16,13 +16,13 @@ export class ResumableSession {
   readonly isCounted: IsCounted;
   token: string;
   private readonly connector: Connector;
-  /** The counted messages that were handled on earlier connections. */
+  /** The counted messages that the runner handled on earlier connections. */
   private earlier: Received[] = [];
 
   static async start(connector: Connector): Promise<ResumableSession> {
     const peer = await connector.join(connector.hello(["resume=new", `uncounted=${UNCOUNTED_NAME}`]));
     const token = optionOf(expectOlleh(peer), "resume");
-    if (token === undefined) throw new NotApplicable("it gives no token for resuming");
+    if (token === undefined) throw new NotApplicable("it gives no resume token");
     return new ResumableSession(connector, peer, token);
   }
 
@@ -34,12 +34,12 @@ export class ResumableSession {
     this.isCounted = countingRule("server", this.olleh);
   }
 
-  /** The server's counted messages so far. */
+  /** All counted messages from the server so far. */
   get counted(): Received[] {
     return [...this.earlier, ...this.peer.received.filter(this.isCounted)];
   }
 
-  /** A new connection that has asked to go on, once its first answer has come. */
+  /** Opens a new connection that asks to resume, and waits for the first answer. */
   offer(token: string, handled: number): Promise<Peer> {
     const earlier = this.counted.slice(0, handled);
     const hello = this.connector.hello([`resume=${token}`, `handled=${handled}`, `uncounted=${UNCOUNTED_NAME}`]);
@@ -50,12 +50,16 @@ export class ResumableSession {
     });
   }
 
-  /** Goes on as if only `handled` counted messages had come. Returns the `olleh`, unless that makes it a new player. */
+  /**
+   * Resumes as if only `handled` counted messages had arrived. Returns the `olleh`, or undefined if the server admitted
+   * a new player instead.
+   */
   async resume(handled = this.counted.length): Promise<Message | undefined> {
     const peer = await this.offer(this.token, handled);
     const olleh = expectOlleh(peer, "RESUME-3");
     if (optionOf(olleh, "resumed") !== "1") return undefined;
-    [this.earlier, this.peer] = [this.counted.slice(0, handled), peer];
+    this.earlier = this.counted.slice(0, handled);
+    this.peer = peer;
     this.token = optionOf(olleh, "resume") ?? this.token;
     for (const key of ["id", "room"]) expectOption(olleh, key, optionOf(this.olleh, key), "RESUME-3");
     return olleh;

@@ -7,13 +7,14 @@ import { Connector } from "./connector.ts";
 import { LaunchedSubject, type Starter } from "./launch.ts";
 import type { Subject, SubjectSettings } from "./subject.ts";
 
+/** The context of a server's cases, through which they connect to it. */
 export class ServerContext extends Connector {
   readonly role = "server";
-  /** Asks the server to stop, if the runner started it. The next case starts it anew. */
+  /** Stops the server, which the next case starts again. It is undefined unless the runner started the server. */
   shutDown: (() => Promise<unknown>) | undefined;
 }
 
-/** A server at a URL, or one that the runner starts. */
+/** A server as the subject, either at a URL or started by the runner. One instance serves all cases. */
 export class ServerSubject implements Subject<ServerContext> {
   readonly cases = CASES.server;
   readonly healthCheck = healthCheck;

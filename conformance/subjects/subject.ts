@@ -4,26 +4,29 @@ import type { Attempt } from "../harness/attempt.ts";
 import type { Variant } from "../variant.ts";
 import type { ProcessOptions } from "./child-program.ts";
 
-/** What the user has told the runner about getting in. */
+/** The user's settings for starting the subject and connecting to it. */
 export interface SubjectSettings {
   readonly name: string;
-  /** For the greeting, each as `key=value`. */
+  /** Options for the greeting, each as `key=value`. */
   readonly options: readonly string[];
   readonly gatherToken: string | undefined;
   readonly tls: TlsTrust | undefined;
   readonly processOptions: ProcessOptions;
 }
 
-/** Something under test, as the run sees it. */
+/** The implementation under test, as `TestRun` sees it. The other files in this folder implement it for each role. */
 export interface Subject<Context = unknown> {
-  /** The first is the gate: if that fails, no other could pass.  */
+  /** The cases in order. The first is the smoke test: if it fails, no other case could pass. */
   readonly cases: readonly Case<Context>[];
-  /** For one instance that goes through all cases, so that a case can kill it. */
+  /**
+   * A quick case that shows whether the subject is still alive. Only a subject whose one instance serves all cases
+   * needs it.
+   */
   readonly healthCheck?: Case<Context>;
-  /** The variants that it could speak, the one to test by default first. */
+  /** Lists the variants that the subject might offer. The first is tested by default. */
   variants(attempt: Attempt): Promise<readonly Variant[]>;
   createContext(attempt: Attempt, variant: Variant): Promise<Context>;
-  /** Stops it so that the next case starts it anew, where that is possible. Resolves to why it was gone, if known. */
+  /** Stops the subject, if possible, so that the next case starts it again. If it had already exited, this says why. */
   restart?(): Promise<string | undefined>;
   close?(): Promise<void>;
 }

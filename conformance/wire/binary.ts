@@ -1,4 +1,4 @@
-// The runner's own writer of frames. Unlike the SDK's, it can write the permitted forms that no writer should.
+// The runner's own writer of frames. Unlike the SDK's, it can also write the forms that are valid but not canonical.
 import { entries } from "../standard/catalogue.ts";
 import { itemsOf } from "./grammar.ts";
 import type { Message, Scalar } from "./message.ts";
@@ -8,7 +8,7 @@ export const PREAMBLE = Buffer.from([0xfa, 0x7a, 0x2a, 0x31, 0x0a]);
 export interface FrameForm {
   readonly isLiteral?: boolean;
   readonly isRouted?: boolean;
-  /** Whether every varint takes its limit of bytes (BIN-4). */
+  /** Whether every varint is padded to its maximum length (BIN-4). */
   readonly isPadded?: boolean;
 }
 
@@ -18,7 +18,10 @@ export function varint(value: number | bigint, width = 1): Buffer {
   return Buffer.from(bytes.map((byte, at) => (at < bytes.length - 1 ? byte | 0x80 : byte)));
 }
 
-/** The varint of at most 5 bytes at an offset. Undefined while it is unfinished, and NaN if it is too long or large. */
+/**
+ * Reads a varint of at most 5 bytes. Returns undefined if it is incomplete, and the value NaN if it is too long or
+ * large.
+ */
 export function readVarint(bytes: Buffer, start = 0): { value: number; end: number } | undefined {
   let value = 0;
   for (const [at, byte] of bytes.subarray(start, start + 5).entries()) {
@@ -58,7 +61,8 @@ function writeScalar(value: Scalar, scalar: string, width: number): Buffer {
   if (value instanceof Uint8Array) return delimited(value, width);
   if (scalar === "f" || scalar === "d") {
     const bytes = Buffer.alloc(scalar === "f" ? 4 : 8);
-    bytes[scalar === "f" ? "writeFloatBE" : "writeDoubleBE"](value as number);
+    if (scalar === "f") bytes.writeFloatBE(value as number);
+    else bytes.writeDoubleBE(value as number);
     return bytes;
   }
   const whole = BigInt(value);

@@ -1,3 +1,4 @@
+// Checks that the subject writes messages in the canonical form, by comparing its bytes with the runner's own.
 import { Violation } from "../harness/outcomes.ts";
 import { frameCodeOf, readVarint, writeFrame } from "./binary.ts";
 import { describeBytes, quote } from "./describe.ts";
@@ -15,7 +16,7 @@ const LINE_RULES: Record<string, string> = {
 
 const foundCanonical = new WeakSet<Message>();
 
-/** The writers' rules that these bytes break. `message` is what `judge` made of them. */
+/** Returns the rules for writers that these bytes break. `message` is the result of parsing the bytes. */
 export function checkCanonical(encoding: Encoding, bytes: Buffer, message: Message): Violation[] {
   if (foundCanonical.has(message)) return [];
   const violations = encoding === "text" ? checkText(bytes.toString(), message) : checkFrame(bytes, message);

@@ -1,4 +1,4 @@
-// Messages, packets and bytes in one line each, for people. Whatever the other side sent, the line is safe to print.
+// One-line descriptions of messages, packets and bytes for reports. They are safe to print, whatever the subject sent.
 import { isUtf8 } from "node:buffer";
 import { spellFloat } from "./floats.ts";
 import { itemsOf } from "./grammar.ts";

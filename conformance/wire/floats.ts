@@ -1,4 +1,4 @@
-/** The canonical text of an `f` or a `d` (TEXT-14). */
+/** Returns the canonical text of an `f` or a `d` value (TEXT-14). */
 export function spellFloat(value: number, scalar: string): string {
   if (value === 0) return Object.is(value, -0) ? "-0" : "0";
   return String(scalar === "d" ? value : Math.sign(value) * shortestFloat32(Math.abs(value)));

@@ -1,4 +1,4 @@
-// The judges: parsers that Peggy generates from spec/grammar/. They share no code with the SDK's codec.
+// The runner's parsers, which Peggy generates from spec/grammar/. They share no code with the SDK's codec.
 import { parse as parseBinary } from "../generated/binary.ts";
 import { parse as parseDatagram } from "../generated/datagram.ts";
 import { parse as parseText } from "../generated/text.ts";
@@ -27,7 +27,7 @@ export const itemsOf = memoize((signature) => parseText(signature, { startRule: 
 const readText = memoize((input) => parseText(input, { startRule: "File" }) as Results);
 const readFrames = memoize((input) => parseBinary(input, { startRule: "Frames", catalogue }) as Results);
 
-/** Binary has no preamble here. The same bytes give the same objects. */
+/** Parses complete messages. Binary input must not include the preamble. Results are cached, so do not change them. */
 export function parseMessages(encoding: Encoding, bytes: Buffer): Results {
   return (encoding === "text" ? readText : readFrames)(bytes.toString("latin1"));
 }

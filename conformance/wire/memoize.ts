@@ -1,8 +1,8 @@
 const MAX_CHARACTERS = 4 << 20;
 
 /**
- * Keeps the results of a pure function. A server sends the same scene on each of a run's hundred connections, and the
- * generated parsers are too slow to read it every time.
+ * Caches the results of a pure function. A server sends the same scene on each of a run's hundred connections, and the
+ * generated parsers are too slow to parse it every time.
  */
 export function memoize<T>(compute: (input: string) => T): (input: string) => T {
   const known = new Map<string, T>();

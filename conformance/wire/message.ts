@@ -1,3 +1,4 @@
+// Small functions that build and compare messages for the cases.
 import type { Encoding } from "../../protocol/codec.ts";
 import type { Message, Scalar, Value } from "../../protocol/message.ts";
 import { itemsOf } from "./grammar.ts";
@@ -9,7 +10,7 @@ export interface Pair {
   readonly port: number;
 }
 
-/** MSG-5 */
+/** The size of message that every reader must accept (MSG-5). */
 export const PORTABLE_BYTES = 65_536;
 
 export function message(name: string, signature = "", ...values: Value[]): Message {
@@ -25,12 +26,12 @@ export const routed = ({ address, port }: Pair, inner: Message): Message => ({ .
 export const samePair = (one: Pair, other: Pair): boolean => one.address === other.address && one.port === other.port;
 export const isGreeting = ({ name }: Message): boolean => name === "hello" || name === "olleh";
 
-/** An error's code. Undefined for any other message. */
+/** Returns the code of an `error` message, or undefined for any other message. */
 export function codeOf({ name, values }: Message): string | undefined {
   return name === "error" ? String(values[0]) : undefined;
 }
 
-/** CONN-7 */
+/** Returns the value of an option in a greeting. If the option is repeated, the last one counts (CONN-7). */
 export function optionOf({ values }: Message, key: string): string | undefined {
   const options = Array.isArray(values[1]) ? values[1].map(String) : [];
   return options.findLast((option) => option.startsWith(`${key}=`))?.slice(key.length + 1);
@@ -40,7 +41,7 @@ export function mentions({ values }: Message, text: string): boolean {
   return values.flat().some((value) => typeof value === "string" && value.includes(text));
 }
 
-/** Whether two messages have the same name, signature and values. The pair does not count. */
+/** Whether two messages have the same name, signature and values. Their pairs are ignored. */
 export function sameContent(one: Message, other: Message): boolean {
   return one.name === other.name && one.signature === other.signature && sameValue(one.values, other.values);
 }
@@ -53,7 +54,7 @@ function sameValue(one: unknown, other: unknown): boolean {
 
 const SAMPLES: Record<string, Scalar> = { i: 1, l: 1n, f: 1, d: 1, s: "x", b: Uint8Array.of(1) };
 
-/** A message with harmless values of the right types. */
+/** Builds a message with harmless values of the right types. */
 export function sample(name: string, signature: string): Message {
   const values = itemsOf(signature).map(({ scalar, shape, length = 0 }) => {
     const value = SAMPLES[scalar] as Scalar;

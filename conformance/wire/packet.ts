@@ -1,3 +1,4 @@
+// The runner's own writer of UDP packets, and helpers for inspecting them.
 import type { Chunk, DataPacket, Packet } from "../../protocol/datagram/packet.ts";
 import { varint } from "./binary.ts";
 import type { Encoding } from "./message.ts";
@@ -5,12 +6,12 @@ import type { Encoding } from "./message.ts";
 export type { Chunk, DataPacket, Packet };
 
 export const NO_COOKIE = "0000000000000000";
-/** UDP-17 */
+/** The flow control limit that holds until the other side has sent its own (UDP-17). */
 export const FIRST_LIMIT = 16_384;
 
 const KIND_BYTES = { open: 0x90, test: 0x91, data: 0x92, stop: 0x93, move: 0x94, stream: 0, final: 1, unreliable: 2 };
 
-/** Numbers are counters, and strings are hexadecimal. */
+/** Lists a packet's header fields. A number is written as a counter, and a string holds hexadecimal bytes. */
 function fieldsOf(packet: Packet): (number | string)[] {
   if (packet.kind === "stop") return [packet.id];
   if (packet.kind !== "data") return [packet.id, packet.cookie];
@@ -44,7 +45,7 @@ export function encodingOfPacket(bytes: Uint8Array): Encoding {
   return bytes[0] === 0x7a ? "text" : "binary";
 }
 
-/** Whether the packet's `ack` or `mask` names that number. */
+/** Whether the packet's `ack` or `mask` acknowledges the packet with this number. */
 export function acknowledges({ ack, mask }: DataPacket, number: number): boolean {
   const bit = ack - 1 - number;
   return ack === number || (bit >= 0 && bit < 32 && ((mask >>> bit) & 1) === 1);

@@ -2,7 +2,7 @@ import { readVarint } from "./binary.ts";
 import { type Fault, parseMessages } from "./grammar.ts";
 import type { Encoding, Message } from "./message.ts";
 
-/** A message's bytes, with any lines that came between it and the one before, and what the grammar makes of them. */
+/** One message's bytes, including any blank lines before it, and the result of parsing them. */
 export interface ParsedMessage {
   readonly bytes: Buffer;
   readonly result: Message | Fault;
@@ -11,9 +11,11 @@ export interface ParsedMessage {
 const NOT_BLANK = /[^ \t\r\n]/g;
 const EMPTY_LINE = /\n\r?\n/g;
 
-/** Cuts a stream where messages end, since the grammars read only whole inputs. It takes no preamble. */
+/**
+ * Splits a stream into messages, because the generated parsers need complete input. The caller removes any preamble.
+ */
 export class Splitter {
-  /** The bytes of a message that has not ended yet. */
+  /** The bytes of an incomplete last message. */
   rest: Buffer = Buffer.alloc(0);
   readonly encoding: Encoding;
 
@@ -52,7 +54,7 @@ function frameEnds(input: Buffer): number[] {
   for (;;) {
     const length = readVarint(input, ends.at(-1));
     if (length === undefined || length.end + length.value > input.length) return ends;
-    // Behind a length that cannot be read, all the rest is one fault.
+    // After an invalid length, the next frame cannot be found, so the rest of the input is one fault.
     ends.push(Number.isNaN(length.value) ? input.length : length.end + length.value);
   }
 }

@@ -1,10 +1,10 @@
-// The runner's own writer of canonical text, which is also the measure of what others write.
+// The runner's own writer of canonical text. The subject's output is compared with it.
 import { spellFloat } from "./floats.ts";
 import { itemsOf } from "./grammar.ts";
 import type { Message, Scalar } from "./message.ts";
 
 export interface Line {
-  /** The type of its value. A count is an `i`. */
+  /** The type of the line's value. An array's count is an `i`. */
   readonly scalar: string;
   readonly text: string;
 }
@@ -13,10 +13,10 @@ type Quoting = (text: string) => string;
 
 const needsQuotes = (text: string): boolean => /^$|^[" ]| $|[^ -\uffff]/.test(text);
 
-/** TEXT-15 */
+/** Quotes a string only where TEXT-15 requires it. */
 const canonicalQuoting: Quoting = (text) => (needsQuotes(text) ? JSON.stringify(text) : text);
 
-/** ROUTE-10 */
+/** The characters that a host must escape when it writes to its program (ROUTE-10). */
 export const HOST_ESCAPES = /[\\\p{Cc}\u2028\u2029]/gu;
 
 export const hostQuoting: Quoting = (text) => {

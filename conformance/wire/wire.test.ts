@@ -13,14 +13,16 @@ import { Splitter } from "./splitter.ts";
 import { writeText } from "./text.ts";
 
 test.each(vectors("messages"))("the runner writes $name", ({ message, text, frame }) => {
-  expect([writeText(fromJson(message)).toString(), writeFrame(fromJson(message))]).toEqual([text, fromHex(frame)]);
+  expect(writeText(fromJson(message)).toString()).toEqual(text);
+  expect(writeFrame(fromJson(message))).toEqual(fromHex(frame));
 });
 
 test.each(vectors("packets").filter(({ packet }) => packet))(
   "the runner writes the packet: $name",
   ({ packet, text, hex }) => {
     const whole = { ...packet, chunks: packet.chunks?.map((chunk) => ({ ...chunk, bytes: fromHex(chunk.bytes) })) };
-    expect([writePacket("text", whole).toString(), writePacket("binary", whole)]).toEqual([text, fromHex(hex)]);
+    expect(writePacket("text", whole).toString()).toEqual(text);
+    expect(writePacket("binary", whole)).toEqual(fromHex(hex));
   },
 );
 
