@@ -5,7 +5,7 @@ import type { Finding, Report, Result } from "../report.ts";
 import { count } from "../wire/describe.ts";
 
 /** Applies a style to text, such as a terminal colour. */
-export type Paint = (poll: "good" | "bad" | "warn" | "dim" | "bold", text: string) => string;
+export type Paint = (look: "good" | "bad" | "warn" | "dim" | "bold", text: string) => string;
 
 const plain: Paint = (_look, text) => text;
 const VERBS = { sent: "sent", received: "got ", note: "    " };
