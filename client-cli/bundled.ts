@@ -38,7 +38,10 @@ export function addGameFlags(command: Command): void {
     .option("--start <x,y,z>", "with --model: where players appear, in metres (default: a free floor)", parsePosition);
 }
 
-/** Loads the bundled game with this name, or returns undefined if there is none. Refuses the flags of other games. */
+/**
+ * Loads the bundled game with this name, or returns undefined if there is none. Throws a usage error if a flag of
+ * another game is given.
+ */
 export async function loadBundled(name: string, flags: GameFlags, command: Command): Promise<Game | undefined> {
   for (const [game, gameFlags] of Object.entries(FLAGS_BY_GAME))
     if (game !== name) refuseFlags(command, gameFlags, `goes with the game ${game}`);

@@ -38,7 +38,8 @@ export class ConformView {
       if (!this.isQuiet && progress.variant !== null) this.print(this.paint("bold", progress.variant));
     } else {
       const { result } = progress;
-      // If a codec lacks a whole format, many cases in a row have the same reason. Only the first of them is printed.
+      // If a codec under test does not support a format, many cases in a row have the same reason. Only the first of
+      // those cases is printed.
       const isRepeat = result.variant === null && result.reason !== undefined && result.reason === this.lastReason;
       this.lastReason = result.reason;
       this.done++;

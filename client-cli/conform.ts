@@ -161,7 +161,10 @@ function optionsOf(subject: TestSubject, flags: Flags): ConformOptions {
   };
 }
 
-/** Returns the variant that `--binary` selects: the binary encoding on the URL's carrier, or on a stream for a command. */
+/**
+ * Returns the variant that `--binary` selects. It is the binary encoding on the carrier that the subject's URL names,
+ * or on a stream if the subject is a command.
+ */
 function binaryVariantOf(subject: TestSubject): VariantName {
   const carrier = typeof subject === "string" ? parseUrl(subject, "binary").carrier : "tcp";
   if (carrier === "websocket") return "binary/websocket";

@@ -57,8 +57,9 @@ async function run(firstUrl: string | undefined, flags: ClientFlags & { wait: nu
 }
 
 /**
- * Makes the function with which a console opens its connections, for `zstar connect` and `zstar play`. Set `resume` for
- * a person, who wants a broken connection to be resumed. A script should learn of the break at once.
+ * Makes the function with which a console opens its connections, for `zstar connect` and `zstar play`. Set `resume` if
+ * a person uses the console, so that a broken connection is resumed. Leave it off for piped input, because a script
+ * should learn of the break at once.
  */
 export function createConnector(flags: ClientFlags, resume: boolean): ConsoleHost["connect"] {
   let firstUrl: string | undefined;

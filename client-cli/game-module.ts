@@ -40,8 +40,9 @@ function resolveSdk(module: URL): string {
 }
 
 /**
- * Returns text to append to an error's message: the innermost stack location in the game's own code, which is all of
- * the stack that the game's author needs. Without such a location, the text is a hint for a syntax error, or empty.
+ * Returns text to append to an error's message. The text is the innermost stack location in the game's own code,
+ * because the game's author needs no more of the stack. If the stack has no such location, the text is a hint for a
+ * `SyntaxError`, and is empty for any other error.
  */
 export function describeErrorLocation(error: unknown): string {
   const packageUrl = new URL("..", import.meta.url).href;

@@ -16,7 +16,8 @@ export function erasePrompt(editor: Interface | undefined): void {
  */
 export function printAbove(editor: Interface | undefined, text: string): void {
   erasePrompt(editor);
-  // Before the editor redraws, it moves up to where it believes the prompt starts. The extra newlines make up for that.
+  // Before the editor redraws, it moves the cursor up to the row where it believes the prompt starts. The extra
+  // newlines keep that move from reaching the text that is printed here.
   process.stdout.write(text + "\n".repeat(editor?.getCursorPos().rows ?? 0));
   editor?.prompt(true);
 }

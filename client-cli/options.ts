@@ -95,7 +95,8 @@ export function addGreetingFlags(command: Command): Command {
 }
 
 /**
- * Adds every client flag except `--max-message`. A command that can also listen gets that one with its listening flags.
+ * Adds every client flag except `--max-message`. The listening flags include that flag too, and a command that can both
+ * connect and listen must not get it twice.
  */
 export function addJoinFlags(command: Command, timeoutSeconds = 10): Command {
   return addUpstreamFlags(addGreetingFlags(command)).addOption(

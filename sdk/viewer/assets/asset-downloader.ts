@@ -4,15 +4,18 @@ import { Fifo } from "../../core/fifo.ts";
 const MAX_BYTES = 64 * 1024 * 1024;
 const CACHE_BYTES = 128 * 1024 * 1024;
 const MAX_CONCURRENT = 8;
-/** A pending load counts as the length of its URL plus this many bytes. All of them may add up to `CACHE_BYTES`. */
+/**
+ * A load that has not finished counts as the length of its URL plus this many bytes. `load` refuses a new one if the
+ * sum over all unfinished loads would exceed `CACHE_BYTES`.
+ */
 const WAITING_BYTES = 4096;
 const TIMEOUT_MS = 120_000;
 
 export type Bytes = Uint8Array<ArrayBuffer>;
 
 /**
- * Resolves an asset's URL against its server's site (SCENE-13). Only http, https and data URLs are allowed, and
- * credentials are removed (SCENE-17).
+ * Resolves an asset's URL against `base`, which is usually the HTTP address of the server that named the asset
+ * (SCENE-13). Only http, https and data URLs are allowed, and credentials are removed (SCENE-17).
  */
 export function resolveAsset(url: string, base: URL | undefined): URL {
   const resolved = URL.parse(url, base);

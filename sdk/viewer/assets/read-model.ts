@@ -12,7 +12,10 @@ export interface LoadedModel {
   readonly assets: Readonly<Record<string, string>>;
   /** The model's relative URL, for an `objectDef` message. */
   readonly url: string;
-  /** The textures that the model refers to, but that are not in its folder or below. */
+  /**
+   * The model's textures that are left out of `assets`, because they are not in the model's folder or below it, or
+   * because their file type is not served.
+   */
   readonly missing: readonly string[];
 }
 

@@ -1,4 +1,4 @@
-// The Web Worker that holds one script's sandbox. script/thread-worker.ts is the same for Node.js.
+// The Web Worker that holds one script's sandbox. script/thread-worker.ts does the same job in Node.js.
 
 import { messageOf } from "../../core/printable.ts";
 import { openSandbox } from "../script/sandbox.ts";

@@ -11,10 +11,13 @@ afterAll(async () => (await browser)?.close());
 
 export const browserTest = test.skipIf(executablePath === undefined);
 
-/** Waits for what another process does. */
+/** Polls `read` until an expectation holds. Use it to wait for an effect in another process. */
 export const eventually = (read) => expect.poll(read, { timeout: 45_000, interval: 30 });
 
-/** A page of its own on a listener or an address, once it is connected. The test fails if the page throws. */
+/**
+ * Opens the viewer in a new browser context, and returns the page once it has connected. `where` is a listener or a
+ * URL. The test fails if the page throws.
+ */
 export async function openViewer(where, { path = "", before, ...options } = {}) {
   browser ??= chromium.launch({ executablePath, args: ["--host-resolver-rules=MAP elsewhere.test 127.0.0.1"] });
   const context = await (await browser).newContext({ viewport: { width: 480, height: 300 }, ...options });
@@ -33,7 +36,7 @@ export async function openViewer(where, { path = "", before, ...options } = {}) 
   return Object.assign(page, { asked: requests });
 }
 
-/** The view's pixels. */
+/** Takes a screenshot of the scene. `at(x, y)` returns a pixel's colour, with x and y from 0 to 1. */
 export async function sceneOf(page) {
   const { width, height, data } = PNG.sync.read(
     await page.screenshot({ clip: await page.locator("#view").boundingBox() }),
@@ -45,7 +48,7 @@ export async function sceneOf(page) {
   return { at, data };
 }
 
-/** The colour at a place in the view, as a word where it is a pure one. */
+/** Returns the name of the pure colour that is nearest to the scene's colour at x and y, which run from 0 to 1. */
 export async function colorAt(page, x = 0.5, y = 0.5) {
   return nameOf((await sceneOf(page)).at(x, y));
 }

@@ -52,10 +52,10 @@ const ALTERNATE_KEYS: Readonly<Record<string, [other: string, keys: string[][]]>
 const KEY_PAIRS = ["qe", "zx", "jl", "ki", ",.", "[]", "uo", "cv", "bn", "-="];
 const SPARE_KEYS = "abcdefghijklmnopqrstuvwxyz1234567890";
 const MAX_CHOICES = 9;
-/** Further controls get no actions, because a keyboard has no more keys than this. */
+/** The most controls that get actions. A keyboard has no keys for more. */
 const MAX_CONTROLS = 100;
 
-/** Gamepad buttons are bound like keys, under names such as `pad A`. An action can have both kinds at once. */
+/** Gamepad buttons are bound like keys, under names such as `pad A`. One action can have both keys and buttons. */
 export const isPadKey = (key: string): boolean => key.startsWith("pad ");
 
 export const restValueOf = (control: Control): number => clampToControl(0, control);

@@ -14,7 +14,8 @@ export interface ConsoleHost {
   /** Opens a connection. A login token may be sent only if the user is the initiator (CONN-33). */
   connect(url: string, initiator: ConnectInitiator): Promise<LiveClient>;
   /**
-   * Asks the user a yes/no question. Without it, the console follows neither `contact` nor a `primary` to another host.
+   * Asks the user a yes/no question. If a front end lacks this method, the console follows no `contact` message, and no
+   * `primary` message that would need the user's consent, such as one to another host.
    */
   confirm?(question: string): Promise<boolean>;
   /** Called each time that a server has accepted the connection. */

@@ -44,8 +44,8 @@ export class Contacts {
       if (client.hasNewScene) open.set(client, new Layer(url));
     });
     client.onMessage((message) => {
-      // Chat is labelled with the contact's address, because a name of its own choice could imitate a channel of the
-      // main server.
+      // Chat is labelled with the contact's address and not its name. A contact chooses its own name, and so could
+      // imitate a channel of the main server.
       if (message.name === "chatMSG") this.console.print("chat", `<${label}> ${message.values[0]}`);
       else open.get(client)?.receive(message);
     });

@@ -32,7 +32,10 @@ const MAX_HISTORY = 50;
  * browser page, `zstar play` and `zstar connect` all have the same commands.
  */
 export class GameConsole {
-  /** The player's own bindings, by key name. They outlive a server, and apply wherever a control has the same name. */
+  /**
+   * The player's own bindings, by key name. They are kept when the server changes, and apply on any server that has a
+   * control of the same name.
+   */
   readonly bindings = new Map<string, Binding>();
   controlPage = 0;
   tracing = false;
@@ -40,7 +43,10 @@ export class GameConsole {
   failed = false;
   readonly scripts: ScriptManager;
   readonly contacts: Contacts;
-  /** The current server. Each join makes a new object, so comparing it shows whether the user has moved on. */
+  /**
+   * The current server. Each join makes a new object, so code that saved the object earlier can compare it to learn
+   * whether the user has left that server.
+   */
   current: { readonly client: LiveClient; readonly url: string } | undefined;
   private readonly host: ConsoleHost;
   private readonly redirectPolicy: RedirectPolicy;
@@ -54,7 +60,7 @@ export class GameConsole {
   private isClosed = false;
   /** Runs lines and redirects one at a time, in order. */
   private queue: Promise<void> = Promise.resolve();
-  /** The user's requests that have not finished. Each enters `queue` only after the previous one has run. */
+  /** The chain of the user's unfinished requests. Each enters `queue` only after the previous one has run. */
   private userTasks: Promise<void> = Promise.resolve();
 
   constructor(host: ConsoleHost) {
@@ -69,7 +75,7 @@ export class GameConsole {
     return this.current.client;
   }
 
-  /** The scene of the front layer, which defines the controls that the player can use. */
+  /** The scene of the front layer (the first of `layers`). It defines the controls that the player can use. */
   get scene(): SceneModel {
     return (this.takeoverLayer ?? this.layer).scene;
   }
@@ -90,7 +96,10 @@ export class GameConsole {
     return this.takeoverLayer !== undefined;
   }
 
-  /** Whether the front end draws scenes. The front ends that do are those that can also ask the user questions. */
+  /**
+   * Whether the front end draws scenes. This tests for `confirm`, because only the front ends that draw can ask the
+   * user questions.
+   */
   get hasGraphics(): boolean {
     return this.host.confirm !== undefined;
   }
@@ -119,7 +128,10 @@ export class GameConsole {
     });
   }
 
-  /** Handles a key that is bound, or is about to be, by `!keybind`. Returns false if the key has no effect. */
+  /**
+   * Handles a key press. If `!keybind` is waiting for a key, this key is bound. Otherwise, the player's own binding for
+   * the key is applied. Returns false if the key has no effect.
+   */
   press(key: string): boolean {
     const { pendingBinding } = this;
     if (pendingBinding !== undefined) {
@@ -141,7 +153,10 @@ export class GameConsole {
     this.scripts.control(control.name, value);
   }
 
-  /** Shows a layer in place of all others. Held controls are released first, so that the server does not keep them. */
+  /**
+   * Shows a layer in place of all others. The controls that the player is holding are released first, so that they do
+   * not stay pressed on the server.
+   */
   takeOver(layer: Layer, name: string): void {
     const [front] = this.layers;
     if (front === layer) return;
@@ -169,7 +184,10 @@ export class GameConsole {
     this.print("notice", `${key} sets ${effect}`);
   }
 
-  /** Prints the state changes that match a pattern, which replaces any earlier pattern. An empty pattern stops that. */
+  /**
+   * Starts printing the state changes that match a pattern, in place of any earlier pattern. An empty pattern stops the
+   * printing.
+   */
   watch(pattern: string): void {
     this.stopWatching?.();
     this.stopWatching = undefined;
@@ -303,8 +321,8 @@ export class GameConsole {
   }
 
   /**
-   * Queues a task of the user's. With `catchesUp`, the task first waits for all effects of earlier lines, so that
-   * `!control` knows a control that was just defined, and `!state` uses the server that a redirect led to.
+   * Queues a task that the user has asked for. With `catchesUp`, the task first waits for all effects of earlier lines.
+   * Then `!control` knows a control that was just defined, and `!state` uses the new server after a redirect.
    */
   private enqueueUserTask(catchesUp: boolean, task: () => Promise<void>): Promise<void> {
     this.redirectPolicy.userActed();

@@ -5,8 +5,8 @@ const MAX_ELEMENTS = 1000;
 export const MAX_HUD_CHARACTERS = 10_000;
 
 /**
- * Lists the layers' `hudText` and `hudBox` messages in drawing order. The front layer's come last, so that a contact
- * cannot cover the main server's HUD.
+ * Lists the layers' `hudText` and `hudBox` messages in drawing order. The messages of the first layer come last, so
+ * that a contact cannot cover the main server's HUD.
  */
 export function hudOf(layers: readonly Layer[]): Message[] {
   return layers.toReversed().flatMap(({ scene }) =>

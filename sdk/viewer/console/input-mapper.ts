@@ -7,12 +7,12 @@ import type { GameConsole } from "./game-console.ts";
 const DIAL_STEPS = 28;
 
 /**
- * Turns presses and releases of keys, buttons and sticks into control values for the console's front layer. All input
- * devices of the browser and the terminal go through it.
+ * Turns presses and releases of keys, buttons and sticks into control values for the console's front layer, which is
+ * the layer that has the camera and the controls. The browser and the terminal both use it for all those inputs.
  */
 export class InputMapper {
   private readonly console: GameConsole;
-  /** The binding that each pressed source holds, in the order of pressing. */
+  /** The binding of each source (a key, finger, button or stick) that is held down, in the order of pressing. */
   private readonly held = new Map<string, Binding>();
   /**
    * The last value sent for each continuous control. The key is the control's definition message, because a server
@@ -44,7 +44,8 @@ export class InputMapper {
   /** Handles a key press. Returns false if no action has the key. */
   keyDown(key: string, isRepeat = false): boolean {
     const action = this.actions.find(({ keys }) => keys.includes(key));
-    // A one-shot button acts once for each press. A step, a direction or a continuous control also acts on key repeat.
+    // A one-shot button acts once for each press. Key repeat also counts for a dial's step, for a `-` or `+` action,
+    // and for a continuous control.
     const repeats = action?.isStep || action?.sign === "-" || action?.sign === "+" || this.find(action)?.continuous;
     if (action !== undefined && (repeats || !isRepeat)) this.press(key, action);
     return action !== undefined;
@@ -63,7 +64,8 @@ export class InputMapper {
   }
 
   /**
-   * Returns the source's control to its rest value (CONN-31), or to the value of another source that still holds it.
+   * Releases a source. Its control goes back to the rest value (CONN-31), or to the value of another source that still
+   * holds the same control.
    */
   release(source: string): void {
     const control = this.find(this.held.get(source));

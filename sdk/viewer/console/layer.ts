@@ -30,8 +30,8 @@ export class Layer {
   private readonly isContact: boolean;
 
   /**
-   * The main server's layer shares its client's scene. A contact's layer has a `url` but no `shared` scene, and builds
-   * its own scene from only the messages that a contact may send.
+   * The main server's layer is given its client's scene as `shared`. A contact's layer is given a `url` but no `shared`
+   * scene. It builds its own scene, and leaves out the messages that a contact may not send.
    */
   constructor(url?: string, shared?: SceneModel, owner?: LayerOwner) {
     const target = url === undefined ? undefined : parseUrl(url);
@@ -55,7 +55,10 @@ export class Layer {
     this.owner?.sendMessage(direct("control", "ii", [control.id, value]));
   }
 
-  /** Handles a message from the layer's connection. The message must have its defaults filled in. */
+  /**
+   * Handles a message from the layer's connection. Any values that the sender omitted must already be filled in with
+   * their defaults.
+   */
   receive(message: Message): void {
     const { name, values } = message;
     const key = coreVocabulary.get(name)?.key;

@@ -33,8 +33,9 @@ export class RedirectPolicy {
   }
 
   /**
-   * Follows a `primary` message, and asks the user first where CONN-35 says so. A server can have one redirect pending,
-   * which is dropped if the user leaves that server meanwhile.
+   * Follows a `primary` message. The user is asked first if the URL names another host or gives up TLS (CONN-35), or
+   * after `MAX_REDIRECTS` redirects in a row. A server can have only one redirect pending, which is dropped if the user
+   * leaves that server meanwhile.
    */
   redirect(url: string): void {
     const { console } = this;

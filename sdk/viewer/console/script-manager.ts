@@ -94,7 +94,7 @@ export class ScriptManager {
     this.console.print("error", text.slice(0, 500));
   }
 
-  /** Decides where a script is read from. Only the user may name a local file, and a server never. */
+  /** Decides where a script is read from. A local file is read only if the user names it, and never for a server. */
   private locate(given: string, { route, readFile }: ScriptPlatform, initiator: "user" | "server"): ScriptSource {
     const { sourceBytes } = SCRIPT_LIMITS;
     const [, path = "", query = ""] = /^([^?#]*)\??([^#]*)/s.exec(given) ?? [];

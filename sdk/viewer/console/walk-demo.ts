@@ -22,8 +22,8 @@ const SIGNS: readonly [text: string, position: Vector][] = [
 ];
 
 /**
- * Lists the course's blocks. Each stands on the ground, and has its left, right, far and near sides, its heights at the
- * far and the near side, and a colour.
+ * Lists the course's blocks, which all stand on the ground. `sides` holds the x of a block's left and right sides, and
+ * then the z of its far and near sides. `heights` holds its height at the far side and at the near side.
  */
 function blocks(): [sides: [number, number, number, number], heights: [number, number], color: Vector][] {
   const all: ReturnType<typeof blocks> = [];

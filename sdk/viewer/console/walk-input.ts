@@ -36,7 +36,7 @@ export class WalkInput {
     this.lookDelta = [this.lookDelta[0] + right, this.lookDelta[1] + up];
   }
 
-  /** Returns a control's deflection for this frame, from -1 to 1, and forgets any tap of it. */
+  /** Returns how far a control is pushed in this frame, from -1 to 1, and removes the control from `taps`. */
   take(name: string): number {
     const deflection = this.held.get(name)?.deflection ?? this.taps.get(name) ?? 0;
     this.taps.delete(name);

@@ -1,7 +1,8 @@
 import { SHOWN_DELAY_MS } from "../../walk/pose-history.ts";
 
 /**
- * The length of a measuring window. The fastest sample of the last two windows gives the offset of the server's clock.
+ * The length of a measuring window. The offset of the server's clock is taken from the sample that arrived with the
+ * least delay in the last two windows.
  */
 const SPAN_MS = 1000;
 /** The fraction by which this clock may run faster or slower than real time while it adjusts to a new offset. */
@@ -10,22 +11,26 @@ const SLEW = 0.1;
 const JUMP_MS = 250;
 
 /**
- * Chooses the server time at which each frame shows tracked objects (WALK-8). It estimates the server's clock from the
- * arrival of `objectTrack` samples, and stays `SHOWN_DELAY_MS` behind, so that there is a sample on each side to
- * interpolate between.
+ * Chooses the server time at which each frame shows tracked objects, which are those that `objectTrack` messages move
+ * (WALK-8). Each such message is a sample. This class estimates the server's clock from the samples' arrival times, and
+ * stays `SHOWN_DELAY_MS` behind it, so that there is a sample on each side to interpolate between.
  */
 export class InterpolationClock {
   /** The server time for the current frame, in milliseconds. `advance` sets it. */
   moment = 0;
   private newest: number | undefined;
-  /** The largest lead of server time over local time in the current window and in the one before. */
+  /**
+   * A lead is a sample's server time minus its local arrival time. `now` is the largest lead in the current window,
+   * which began at `since`, and `before` is the largest in the previous window.
+   */
   private leads = { since: 0, now: 0, before: 0 };
   private lead = 0;
   private shownAt = 0;
 
   /**
-   * Records that a sample of server time `moment` arrived at local time `now`. A slightly old sample is ignored,
-   * because it can belong to an object that has stood still since then.
+   * Records that a sample of server time `moment` arrived at local time `now`. A sample that is slightly older than the
+   * newest is ignored, because it can belong to an object that has stood still since then. A much older sample restarts
+   * the estimate, and so does `hasGoneBack`, which says that the server's time has gone back.
    */
   observe(moment: number, now: number, hasGoneBack = false): void {
     const lead = moment - now;

@@ -22,7 +22,7 @@ export function screenOf(client, now) {
       renderLayer.animator.place(now());
       return placeOf(renderLayer.animator.view(now()).world);
     },
-    /** Where the objects with a mesh are in the last frame, but for those of no size. */
+    /** Returns the positions in the last frame of the objects that use `mesh`, except for those scaled to zero. */
     placesOf: (mesh) =>
       renderLayer.animator.placed
         .filter((object) => object.mesh === mesh && object.world.determinant() !== 0)

@@ -13,13 +13,14 @@ export interface EyePose {
   readonly rotation: Vector;
 }
 
-/** Limits the steps that are kept for replay while the server has not confirmed them. The oldest are dropped. */
+/** The longest total duration of the unconfirmed steps that are kept for replay. Beyond it, the oldest are dropped. */
 const MAX_PENDING_MS = 3000;
+/** The most unconfirmed steps that are kept for replay. Beyond it, the oldest are dropped. */
 const MAX_PENDING = 1024;
 const MAX_SPEED = 1000;
 /**
- * A correction is smoothed out: it shrinks by the factor e every `ms`. A correction of more than `metres` is a
- * teleport, and is shown at once.
+ * A correction of the predicted position is shown gradually: the remaining offset shrinks by the factor e every `ms`
+ * milliseconds. A correction of more than `metres` counts as a teleport, and is shown at once.
  */
 const SMOOTHING = { ms: 80, metres: 1.5 };
 /** Turning by key starts at a fraction of full speed, so that a short tap can aim precisely. */
@@ -59,8 +60,8 @@ export class WalkPredictor {
     const lastWalkAt = scene.get("walk", 0, "place");
     if (values === undefined || lastWalkAt === undefined) return undefined;
     const gait = readGait(values as never);
-    // A step lasts whole milliseconds. Flooring the clock, and not the difference, keeps rounding errors from adding
-    // up.
+    // A step lasts a whole number of milliseconds. The clock is rounded down before the subtraction and not after it,
+    // so that rounding errors do not add up.
     const milliseconds = clamp(Math.floor(now) - (this.steppedAt ?? now), 0, MAX_STEP_MS);
     this.steppedAt = Math.floor(now);
     this.moment = moment;
@@ -97,8 +98,8 @@ export class WalkPredictor {
     const limited = velocity.map((component) => clamp(component, -MAX_SPEED, MAX_SPEED)) as unknown as Vector;
     const body: Body = { position, velocity: limited, isGrounded: grounded !== 0 };
     this.number = Math.max(this.number, confirmed);
-    // A step number that goes back means that the server has made a new body, for which the pending steps were not
-    // meant.
+    // If the confirmed step number goes back, the server has made a new body. The pending steps were for the old body,
+    // so they are dropped.
     const isNew = confirmed < ((this.lastWalkAt?.values[0] as number | undefined) ?? 0);
     this.pending = this.pending.filter(([number]) => number > confirmed && !isNew);
     for (const step of this.pending) applyStep(terrain, body, gait, step);

@@ -45,7 +45,10 @@ export class AssetCache<Item> {
     this.factory = factory;
   }
 
-  /** Returns an item, or undefined if it is not defined or is still loading. */
+  /**
+   * Returns an item. The result is undefined if the item is not defined, is still loading, or has failed and has no
+   * placeholder.
+   */
   get(id: number): Item | undefined {
     return this.slots.get(id)?.item;
   }

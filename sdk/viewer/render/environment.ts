@@ -4,7 +4,7 @@ import { Color } from "three";
 import { BACKGROUND, colorOf, type FogSettings, type LightSource, lightSourceOf } from "./model.ts";
 import type { RenderLayer } from "./render-layer.ts";
 
-/** Further lights are ignored, because each light adds work for every pixel. */
+/** The most lights in a frame. Any more are ignored, because each light adds work for every pixel. */
 const MAX_LIGHTS = 16;
 /** A scene that has no lights gets these, so that its shapes can be seen (SCENE-11). */
 const DEFAULT_LIGHTS = [
@@ -20,8 +20,8 @@ export interface Environment {
 }
 
 /**
- * Every layer can add lights, but only the front layer sets the sky and the fog. Its background mesh supplies those if
- * no message does, and adds its own lights (SCENE-10).
+ * Every layer can add lights, but only the first layer sets the sky and the fog. If no message of that layer sets the
+ * sky or the fog, the layer's background mesh supplies it. That mesh also adds its own lights (SCENE-10).
  */
 export function environmentOf(renderLayers: readonly Pick<RenderLayer, "layer" | "models">[]): Environment {
   const background = renderLayers[0]?.models.get(BACKGROUND);

@@ -12,7 +12,7 @@ const floats = (...numbers) => bytesOf(Float32Array.from(numbers));
 const shorts = (...numbers) => bytesOf(Uint16Array.from(numbers));
 const words = (...numbers) => bytesOf(Uint32Array.from(numbers));
 
-/** Green above and blue below. */
+/** An image whose upper half is green, and whose lower half is blue. */
 const pixels = {
   width: 32,
   height: 32,
@@ -94,7 +94,7 @@ kids 0
 const chunk = (id, ...parts) => Buffer.concat([shorts(id), words(6 + Buffer.concat(parts).length), ...parts]);
 const name = (text) => Buffer.from(`${text}\0`);
 
-/** In this format, z is up. */
+/** Builds a 3DS file. In that format, z is up. */
 const tds = (color, ...more) =>
   chunk(
     0x4d4d,
@@ -184,7 +184,10 @@ const textured = (url) => [
   ["objectMaterial", 1, 5],
 ];
 
-/** Messages, and then the colours above and below the middle of the view for a camera at z = 5, and what is said. */
+/**
+ * The test scenes. Each has a title, its messages, and the colours expected just above and just below the middle of the
+ * view, for a camera at z = 5. Some also have a part of the problem report that the viewer must print.
+ */
 export const SCENES = [
   ["glTF", asObject("objectDef", "red.gltf", 1), "red", "red"],
   ["binary glTF with its texture", asObject("objectDef", "halves.glb", 1), "green", "blue"],
@@ -284,10 +287,10 @@ export const SCENES = [
   ],
 ];
 
-/** Where `SCENES` has its colours. */
+/** The y positions at which the two colours of each entry in `SCENES` are read, as fractions of the view's height. */
 export const PROBES = [0.45, 0.55];
 
-/** A game in which each room shows the scene that has its number. */
+/** A game whose room names are indices into `SCENES`. Each room shows the scene at its index. */
 export const gallery = {
   name: "gallery",
   onCreate(room) {

@@ -9,10 +9,11 @@ import { SceneAnimator } from "./scene-animator.ts";
 import { placeholder } from "./shapes.ts";
 import { TerrainLoader } from "./terrain-loader.ts";
 
-/** The distances of the camera's clipping planes, in metres. */
+/** The distance of the camera's near clipping plane, in metres. */
 export const NEAR_PLANE = 0.1;
+/** The distance of the camera's far clipping plane, in metres. */
 export const FAR_PLANE = 20_000;
-/** A scene may have as many vertices as this many models of the largest allowed size. */
+/** A scene may have this many times as many vertices as the largest allowed model. */
 const SCENE_BUDGET_IN_MODELS = 4;
 
 /** How a renderer decodes and stores images: as GPU textures in a browser, and as bitmaps in a terminal. */
@@ -123,8 +124,8 @@ export class RenderLayer<Image = unknown> {
   }
 
   /**
-   * Advances loading, animation and prediction, and returns whether the next frame could differ from the last. Only the
-   * front layer's player walks.
+   * Advances loading, animation and prediction, and returns whether the next frame could differ from the last. Walking
+   * is predicted only for the front layer, which is the layer that has the camera and the controls.
    */
   update(isFront = true): boolean {
     if (this.needsSync) {
@@ -163,7 +164,8 @@ export class RenderLayer<Image = unknown> {
   }
 
   /**
-   * Returns the image of a part's own texture. The first call starts loading it, and undefined is returned until then.
+   * Returns the image of a part's own texture, or undefined if the part has no texture or the image has not loaded yet.
+   * The first call starts loading the image.
    */
   imageOf({ map }: MeshPart): Image | undefined {
     const { modelImages } = this;

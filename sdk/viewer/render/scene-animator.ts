@@ -22,14 +22,18 @@ export class AnimatedObject {
   glow = 0;
   parent = -1;
   position: Motion | undefined;
-  /** The samples from `objectTrack` messages. While it is set, it places the object instead of `position`. */
+  /**
+   * The samples from `objectTrack` messages. While this field is set, the samples place the object and `position` is
+   * ignored.
+   */
   history: PoseHistory | undefined;
   rotation = ZERO;
   scale = ONE;
   color = WHITE;
   readonly world = new Matrix4();
-  /** The last frame for which `world` was computed. `isPlaced` says whether the object had a position in that frame. */
+  /** The number of the last frame in which the animator tried to place this object. */
   frame = 0;
+  /** Whether the object had a position in that frame. If so, `world` is its transform. */
   isPlaced = false;
 }
 
@@ -119,8 +123,8 @@ export class SceneAnimator {
     const parent = this.objects.get(this.layer.scene.get("camera", 0, "parent")?.values[0] as number);
     this.hasShownCamera = this.camera !== DEFAULT_VIEW;
     if (parent?.isPlaced && this.layer.scene.get("camera", 0, "parent")?.values[0] !== -1) {
-      // The rotation is rebuilt from the ancestors' angles, because a scale of 0 or less would corrupt it in the
-      // parent's matrix.
+      // The camera's rotation is built from its ancestors' angles, and not taken from the parent's matrix. A scale of 0
+      // or less would corrupt the rotation in that matrix.
       let link: AnimatedObject | undefined = parent;
       while (link !== undefined) {
         world.premultiply(compose(new Matrix4(), [0, 0, 0], this.poseOf(link, now)?.[1] ?? [], [1, 1, 1]));

@@ -1,4 +1,4 @@
-// The motions of spec/scene.md. Times are in milliseconds.
+// The motions of spec/scene.md. Points in time are in milliseconds, and durations are in seconds.
 
 /** A list of numbers, such as a position or a colour, as a function of time. */
 export interface Motion {

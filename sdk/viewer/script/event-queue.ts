@@ -5,14 +5,20 @@ import { SCRIPT_LIMITS } from "./limits.ts";
 
 const MAX_TOPICS = 1000;
 
-/** Queues the events for a script's next turn, as JSON. Only the topics that the script listens for are serialised. */
+/**
+ * Queues the events for a script's next turn, as JSON. Each event has a topic, such as `frame` or `message chatMSG`.
+ * Only events whose topic the script listens for are serialised.
+ */
 export class ScriptEventQueue {
   private readonly topics = new Set<string>();
   private readonly writer = createWriter("json");
   private readonly decoder = new TextDecoder();
   private events: string[] = [];
   private size = 0;
-  /** The messages that arrive while the script loads, when its topics are not known yet. Undefined after loading. */
+  /**
+   * The messages that arrive while the script loads, when its topics are not known yet. Scene messages are left out,
+   * because `finishLoading` gets the whole scene. Undefined after loading.
+   */
   private early: Message[] | undefined = [];
 
   get isEmpty(): boolean {

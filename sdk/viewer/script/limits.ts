@@ -11,7 +11,10 @@ export const SCRIPT_LIMITS = {
   requestsPerTurn: 2000,
   charactersPerTurn: 2 ** 20,
   sceneBytes: 8 * 2 ** 20,
-  /** The rate of messages to the server and printed lines. Every 1,024 characters count as one more message. */
+  /**
+   * How many messages to the server, control values and printed lines a script may produce in a second, in total. Every
+   * 1,024 characters in one of them count as one more.
+   */
   outwardPerSecond: 60,
   /** The most characters of events that may wait for the script's next turn. */
   waitingCharacters: 4 * 2 ** 20,

@@ -20,13 +20,13 @@ const PAGE_BYTES = 65_536;
 /** The smallest memory that this build of QuickJS can start with, in pages. */
 const INITIAL_PAGES = 256;
 /**
- * QuickJS calls `poll` after every 10,000 jumps and calls. A turn with fewer polls than this is not interrupted,
- * because it has done little work and was probably delayed by a busy machine.
+ * QuickJS calls `poll` after every 10,000 jumps and calls. A turn is interrupted only after more polls than this. A
+ * slow turn with so few polls has done little work, and was probably delayed by a busy machine.
  */
 const MIN_POLLS = 20;
 /**
- * A script is stopped after this many late turns in a row, however few polls they had. Such a script spends its time in
- * built-in functions, which do not poll.
+ * A script is stopped after this many turns in a row have exceeded their time limit, however few polls they had. Such a
+ * script spends its time in built-in functions, which do not poll.
  */
 const MAX_LATE_TURNS = 8;
 const JOBS_PER_POLL = 1000;
@@ -136,7 +136,8 @@ export class Sandbox {
 
   private explain(error: unknown): string {
     const text = messageOf(error);
-    // With no memory left, QuickJS cannot even create its error, so an odd failure with full memory counts as one too.
+    // With no memory left, QuickJS cannot even create its "out of memory" error. So if the memory is nearly full, any
+    // failure that is not an ordinary error also counts as a lack of memory.
     const isFull = this.memory.buffer.byteLength >= 0.9 * SCRIPT_LIMITS.memoryBytes;
     if (/out of memory/.test(text) || (isFull && !/^\w+Error: /.test(text)))
       return `it needs more than ${SCRIPT_LIMITS.memoryBytes / 2 ** 20} MiB of memory`;

@@ -29,11 +29,15 @@ export interface ScriptHost {
 }
 
 /**
- * The watchdog's interval. It counts ticks and not time, so that a machine's sleep is not mistaken for a hung script.
+ * The time between the watchdog's ticks. The watchdog counts ticks and not elapsed time, so that a machine's sleep is
+ * not mistaken for a hung script.
  */
 const WATCHDOG_MS = 250;
 const MAX_WATCHDOG_TICKS = 12;
-/** The families of scene messages that take effect only in the front layer. */
+/**
+ * The families of scene messages that take effect only in the layer that has the camera and the controls. A script's
+ * layer has those only after `takeOver`.
+ */
 const FRONT_LAYER_FAMILIES = ["camera", "world", "control", "walk"];
 const LAST_LINES = 20;
 const MAX_FRAME_MS = 250;
@@ -105,7 +109,10 @@ export class Script {
     this.host.ended(failure);
   }
 
-  /** Checks for a hung worker. It also gives an idle script a turn, because a hidden page has no frames to do that. */
+  /**
+   * Checks for a hung worker. It also gives an idle script a turn, because turns normally start with a frame, and a
+   * hidden browser page gets no frames.
+   */
   private onWatchdogTick(): void {
     if (this.phase === "idle") this.giveTurn();
     else if (this.phase !== "starting" && ++this.watchdogTicks > MAX_WATCHDOG_TICKS)
@@ -170,7 +177,7 @@ export class Script {
       throw new Error(`its scene is larger than ${SCRIPT_LIMITS.sceneBytes / 2 ** 20} MiB`);
   }
 
-  /** Charges an outward request to the script's rate limit, which is a token bucket. */
+  /** Charges a `send`, `control` or `print` request to the script's rate limit, which is a token bucket. */
   private spend(characters: number): void {
     const now = performance.now();
     const rate = SCRIPT_LIMITS.outwardPerSecond;

@@ -35,7 +35,8 @@ export class AnsiEncoder {
         const codes = [foreground, background].filter((code, which) => code !== "" && code !== currentColors[which]);
         output += `${codes.length === 0 ? "" : `\x1b[${codes.join(";")}m`}${character}`;
         currentColors = [foreground || (currentColors[0] as string), background];
-        // Terminals disagree on the width of other characters, so after one of those the cursor is positioned again.
+        // Terminals disagree on the width of characters other than ASCII and block elements. After such a character,
+        // the cursor is positioned again.
         cursor = /^[ -~▀-▓]$/.test(character) ? at + 1 : -1;
       }
     }

@@ -1,10 +1,11 @@
 import { printable } from "../../core/printable.ts";
 
-/** Matches the characters that take two cells in a terminal, as well as Unicode's properties can tell. */
+/** Matches the characters that take two cells in a terminal. It is an approximation from Unicode's properties. */
 const WIDE =
   /\p{Emoji_Presentation}|\ufe0f|[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe6f\uff00-\uff60\uffe0-\uffe6\u{20000}-\u{3fffd}]/u;
 /**
- * A fill of at least this opacity erases characters, because a dimmed one would run into the text written beside it.
+ * A fill of at least this opacity erases the characters under it. If they were only dimmed, they would be read as part
+ * of any text that is written beside them.
  */
 const HIDING_OPACITY = 0.6;
 const GRAPHEMES = new Intl.Segmenter();

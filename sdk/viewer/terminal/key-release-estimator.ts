@@ -13,7 +13,7 @@ const SURE_REPEATS = 3;
 /**
  * Estimates key releases for a terminal that reports only presses. A key counts as held while it repeats. A keyboard
  * repeats only the last key pressed, so a key that was repeating when another was pressed is "carried": it stays held
- * until the keyboard falls silent.
+ * until no more key presses arrive.
  */
 export class KeyReleaseEstimator {
   private readonly inputMapper: InputMapper;

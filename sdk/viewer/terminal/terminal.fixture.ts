@@ -3,7 +3,7 @@ import { openClient } from "../../client/connect.ts";
 import { dial } from "../../transport/dial.ts";
 import { TerminalGame } from "./terminal-game.ts";
 
-/** A terminal of 80 by 24 on a clock that the test moves. */
+/** Joins a server in a terminal viewer of 80 by 24 cells, whose clock the test advances. */
 export async function openTerminal(url) {
   const clock = { now: 0 };
   const game = new TerminalGame({
@@ -33,7 +33,7 @@ export async function openTerminal(url) {
   return { game, clock, settle, screen, lines, text: () => lines().join(" ").replace(/ +/g, " "), colorAt };
 }
 
-/** The nearest of the eight pure colours. */
+/** Returns the name of the nearest of the eight pure colours. */
 export function nameOf(channels) {
   const most = Math.max(60, ...channels);
   const bits = channels.reduce((sum, level) => 2 * sum + Number(level > 0.6 * most), 0);

@@ -21,7 +21,7 @@ export interface Instance {
   readonly glow: number;
 }
 
-/** All that the instances of one draw call must have in common. */
+/** The properties that all instances in one draw call must share. */
 export interface BatchKey {
   readonly part: MeshPart;
   readonly map: Texture | undefined;
@@ -69,7 +69,8 @@ export class InstanceBatch {
   upload(eye: Vector3): void {
     const { instances, key } = this;
     this.instances = [];
-    // An empty batch keeps its material, because compiling the shader again costs far more than sending the geometry.
+    // An empty batch frees its mesh but keeps its material. Compiling the material's shader again would cost far more
+    // than sending the geometry to the GPU again.
     if (instances.length === 0) this.freeMesh();
     else if (instances.length > (this.mesh?.instanceMatrix.count ?? 0)) this.grow(instances.length);
     const { mesh } = this;
@@ -123,7 +124,10 @@ export class InstanceBatch {
   }
 }
 
-/** Patches the shader, because three.js has a colour for each instance, but neither an opacity nor a glow. */
+/**
+ * Patches the shader to give each instance its own tint, opacity and glow. three.js supports only a colour for each
+ * instance.
+ */
 function addTintAndGlow(shader: { vertexShader: string; fragmentShader: string }): void {
   const passed = "varying vec4 vTint; varying float vGlow;";
   shader.vertexShader = shader.vertexShader.replace(

@@ -13,8 +13,8 @@ const MENU_BUTTON = "pad Start";
 const REPEAT_MS = 80;
 
 /**
- * Polls the first gamepad in each frame. The left stick and the D-pad act like the arrow keys, the right stick looks
- * around, and the buttons take the remaining actions in order.
+ * Polls the first gamepad in each frame. The left stick and the D-pad move the player (see `layoutOf`), and the right
+ * stick looks around. The buttons get the remaining actions in order, except for Start, which opens the menu.
  */
 export class GamepadInput {
   private readonly console: GameConsole;

@@ -9,8 +9,9 @@ const RENAMED: Readonly<Record<string, string>> = { " ": "space", enter: "return
 const MODIFIERS = ["Control", "Alt", "AltGraph", "Meta", "Shift", "Dead"];
 
 /**
- * Names a key as the terminal viewer does. A digit or letter key is named by its physical position if the keyboard
- * layout puts another character there, so that WASD also works on a Cyrillic layout.
+ * Names a key as the terminal viewer does. A letter key that types a non-ASCII character is named by its physical
+ * position, so that WASD also works on a Cyrillic layout. A digit key is also named by its position, unless Shift is
+ * down or the key types `!`.
  */
 function nameOf({ key, code, ctrlKey, shiftKey }: KeyboardEvent): string {
   const lower = key.toLowerCase().replace(/^arrow/, "");

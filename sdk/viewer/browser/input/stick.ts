@@ -6,7 +6,8 @@ import type { InputMapper } from "../../console/input-mapper.ts";
 
 const DEAD_ZONE = 0.2;
 /**
- * How far a stick must move to set an on/off control. It is high, so that a sideways push does not also count as up.
+ * How far a stick must move to set an on/off control, from 0 to 1. The threshold is high, so that a sideways push does
+ * not also count as up.
  */
 const DIGITAL_THRESHOLD = 0.55;
 
@@ -37,7 +38,10 @@ export class StickAxis {
   }
 }
 
-/** Chooses the controls for the main stick's two axes. The other actions are for buttons, with `generic.fire` first. */
+/**
+ * Chooses the controls for the main stick's two axes. `others` lists the actions that are left for buttons, with
+ * `generic.fire` first.
+ */
 export function layoutOf(
   controls: readonly Control[],
   actions: readonly Action[],

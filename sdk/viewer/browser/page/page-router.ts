@@ -4,8 +4,9 @@ import { dial } from "../../../transport/browser-dial.ts";
 import type { Dial } from "../../../transport/dial-with-timeout.ts";
 
 /**
- * Reads the page's URL, and decides how the page reaches servers and assets: directly, or through the bridge of `zstar
- * view`. It also keeps the address bar and the browser's history in step with the current server.
+ * Reads the page's URL, and decides how the page reaches servers and assets: directly, or through the bridge, which is
+ * the local relay that `zstar view` runs. It also keeps the address bar and the browser's history in step with the
+ * current server.
  */
 export class PageRouter {
   /** The server to join first. It is empty if `zstar view` was given no server. */
@@ -16,6 +17,7 @@ export class PageRouter {
   /** The login options, which are also only for the first server. */
   readonly options: Record<string, string>;
   private readonly scriptName: string | undefined;
+  /** The secret that gives access to the bridge. It is undefined if the page does not use the bridge. */
   private readonly secret: string | undefined;
   private hasArrived = false;
 
@@ -63,7 +65,10 @@ export class PageRouter {
     return history.state?.depth > 0;
   }
 
-  /** Returns the address of another server's own viewer page, to offer when that server refuses this page's origin. */
+  /**
+   * Returns the address of the viewer page that another server itself serves. The user is offered that page when a
+   * connection fails, because the server may refuse this page's origin.
+   */
   ownPageOf(url: string): string | undefined {
     const target = parseUrl(url);
     const page = this.secret === undefined ? assetBaseUrl(target) : undefined;

@@ -17,7 +17,8 @@ import { deinterleaveGeometry } from "three/addons/utils/BufferGeometryUtils.js"
 import { checkVertices, type LightSource, lightSourceOf, type MeshPart, type Model, verticesOf } from "../model.ts";
 
 /**
- * Makes a texture that only records its source. `RenderLayer` fetches the image later, under the rules for all assets.
+ * Makes a texture that only records its source. `RenderLayer` fetches the image later, with the same URL checks and
+ * size limits as for any other asset.
  */
 export function textureFrom(source: string | Uint8Array): Texture {
   return Object.assign(new Texture(), { userData: { source } });
@@ -29,7 +30,10 @@ TextureLoader.prototype.load = function load(this: TextureLoader, url: string): 
   return textureFrom(URL.parse(url, this.path)?.href ?? url) as never;
 };
 
-/** Counts each mesh's vertices before it copies them, because a small file can use one mesh a great many times. */
+/**
+ * Flattens an object tree into a model, and throws if it has more than `maxVertices`. Each mesh's vertices are counted
+ * before they are copied, because a small file can use one mesh a great many times.
+ */
 export function flatten(root: Object3D, maxVertices: number): Model {
   const parts: MeshPart[] = [];
   const lights: LightSource[] = [];

@@ -35,7 +35,10 @@ function checkHeader(bytes: Uint8Array): void {
   if (isTruncated) throw new Error("it is cut short");
 }
 
-/** Makes the loader get buffers and images through the viewer's downloader, so that the rules for assets apply. */
+/**
+ * Makes the loader get buffers and images through the viewer's downloader, so that the viewer's URL checks and size
+ * limits apply to them.
+ */
 function fetchingPlugin(parser: GLTFParser, { url, assetLoader }: ModelFile): GLTFLoaderPlugin {
   const { json } = parser;
   const compression = (json.extensionsRequired as string[] | undefined)?.find((name) => COMPRESSIONS.test(name));

@@ -40,7 +40,8 @@ export function read({ bytes, url, assetLoader }: ModelFile): Model {
     return lightSourceOf("point", colorIn(body, 12), [x, z, -y]);
   });
   const find = (wanted: number): DataView | undefined => editor.find(({ id }) => id === wanted)?.body;
-  // Nearly every file has an ambient light. It is used only beside point lights, because alone it would show no shapes.
+  // Nearly every file has an ambient light. It is used only if the file also has point lights, because ambient light
+  // alone gives no shading, and so would show no shapes.
   const ambient = points.length > 0 ? find(AMBIENT) : undefined;
   const fog = find(USE_FOG) && find(FOG);
   return {

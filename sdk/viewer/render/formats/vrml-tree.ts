@@ -5,8 +5,8 @@ import { excerpt } from "../../../../protocol/wire-error.ts";
 export interface VrmlNode {
   readonly type: string;
   /**
-   * Each field's values: numbers, quoted strings and booleans as text, or nodes. `USE` yields the same node object
-   * again.
+   * The values of each field. A number, a quoted string or a boolean is kept as text, and any other value is a node. A
+   * `USE` refers to the same node object as its `DEF`.
    */
   readonly fields: Map<string, (string | VrmlNode)[]>;
 }

@@ -55,7 +55,7 @@ export function read({ bytes, url, assetLoader }: ModelFile): Model {
 
 /** Rewrites nodes in the subset of VRML that the loader of three.js draws correctly. */
 class VrmlNormalizer {
-  /** The light nodes, by the name of the empty group that is written in each one's place. */
+  /** The light nodes. Each is replaced with an empty group in the output, and the key is that group's name. */
   readonly lights = new Map<string, VrmlNode>();
   /** The first node of each type. Only the first Fog and the first Background apply. */
   readonly first = new Map<string, VrmlNode>();

@@ -1,4 +1,5 @@
-// A bitmap font of three by five pixels. The terminal uses it for text that is larger than its own characters.
+// A bitmap font of three by five pixels. The terminal viewer uses it for text that must be larger than the terminal's
+// own characters.
 import { BoxGeometry, BufferGeometry } from "three";
 import { mergeGeometries } from "three/addons/utils/BufferGeometryUtils.js";
 import type { CellBuffer } from "../../terminal/cell-buffer.ts";

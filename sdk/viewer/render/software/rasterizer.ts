@@ -3,10 +3,11 @@ import { NEAR_PLANE } from "../render-layer.ts";
 import { NORMAL, POSITION, type Shader, TINT, UV, VERTEX_SIZE } from "./shader.ts";
 
 /**
- * The position of a sample within its square. It is slightly off the centre, so that an edge which two triangles share
- * is not drawn twice.
+ * The x position at which a sample is taken within its grid square, from 0 to 1. It is slightly off the centre, so that
+ * an edge which two triangles share is not drawn twice.
  */
 const OFF_X = 0.500013;
+/** The y position within the square. It is off the centre for the same reason. */
 const OFF_Y = 0.500037;
 
 type Vertex = number[];
@@ -28,7 +29,10 @@ const normalMatrix = new Matrix3();
 const scratchColor = new Color();
 const interpolated = blank();
 
-/** Draws triangles into a colour buffer with a depth test, and calls a {@link Shader} for each visible sample. */
+/**
+ * Draws triangles into a colour buffer with a depth test, and calls a {@link Shader} for each visible sample. A sample
+ * is one point of the buffer, and each pixel on the screen is the average of a square of samples.
+ */
 export class Rasterizer {
   readonly width: number;
   readonly height: number;

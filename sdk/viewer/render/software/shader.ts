@@ -5,7 +5,8 @@ import { clamp01, colorOf, type FogSettings, type LightSource, type MeshPart } f
 import type { Drawable } from "../render-layer.ts";
 import { type Bitmap, sample } from "./bitmaps.ts";
 
-/** The layout of a vertex's numbers: position and normal in camera space, texture coordinates, and colour. */
+// A vertex is an array of `VERTEX_SIZE` numbers. These constants are the offsets of its position and its normal (both
+// in camera space), its texture coordinates and its colour.
 export const POSITION = 0;
 export const NORMAL = 3;
 export const UV = 6;

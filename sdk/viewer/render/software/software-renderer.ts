@@ -108,8 +108,8 @@ export class SoftwareRenderer {
   }
 
   /**
-   * Whether a text mesh is too small to read when rasterized, or has letters that the font lacks. Such text is printed
-   * as characters, or drawn on whole pixels.
+   * Whether a text mesh is too small to read when rasterized, or has letters that the font lacks. `print` draws such
+   * text instead, as terminal characters or in the bitmap font aligned to whole pixels.
    */
   private isLabel(item: CameraSpaceObject, samplesPerSide: number): boolean {
     const { text, parts } = item.object.model;
