@@ -7,7 +7,7 @@ const MAX_NAMED = 20;
 
 /**
  * Implements `client.control`, which sets a control by its name. It also remembers which controls are held down. A
- * server that has restarted has forgotten them, so they are sent again once it has defined them again.
+ * server that restarts forgets the held values, so each value is sent again when the server defines its control again.
  */
 export class ClientControls {
   private readonly scene: Scene;

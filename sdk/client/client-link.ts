@@ -19,7 +19,7 @@ export interface LinkOptions {
   readonly carrier: Carrier;
   readonly encoding: Encoding;
   readonly greeting: Greeting;
-  /** Greets with `olleh`, as a client does towards a second server that its first has pointed to (CONN-34). */
+  /** Greets with `olleh` instead of `hello`, as a client must when it follows a `contact` message (CONN-34). */
   readonly isContact?: boolean | undefined;
   /** The time by which the server must have answered the first greeting. */
   readonly deadline: number;
@@ -37,7 +37,7 @@ export interface LinkOptions {
 
 /** How a {@link ClientLink} reports to its LiveClient. */
 export interface LinkEvents {
-  /** The server has answered a greeting. `anew` means that it has taken the client back, but as a new player. */
+  /** The server has answered a greeting. `anew` means that the client has reconnected, but as a new player. */
   greeted(server: Greeting, how: "first" | "resumed" | "anew"): void;
   deliver(message: Message): void;
   fault(error: WireError): void;
@@ -56,7 +56,7 @@ export interface LinkEvents {
 }
 
 const FORGOTTEN = "the server has forgotten messages that it had confirmed";
-/** The wait before an attempt to reconnect starts at this, and doubles up to `LONGEST_WAIT_MS`. */
+/** The longest wait before the first attempt to reconnect. It doubles with each attempt, up to `LONGEST_WAIT_MS`. */
 const FIRST_WAIT_MS = 100;
 const LONGEST_WAIT_MS = 5000;
 
@@ -84,13 +84,14 @@ export class ClientLink {
   /** The number of attempts to reconnect since the last break. */
   private attempts = 0;
   /**
-   * The number of greetings that have carried a token. The server uses it to refuse one that a later one has overtaken.
+   * The number of greetings that have carried a resume token. It is sent as `attempt`, so that the server can refuse an
+   * old greeting that arrives after a newer one.
    */
   private greetings = 0;
   private cancelAttemptTimer: Cancel | undefined;
   private cancelGiveUpTimer: Cancel | undefined;
   private stopWatching: Cancel | undefined;
-  /** How many `hold` calls are in force, so that a new connection can be held as often. */
+  /** How many `hold` calls have not been released. Each new connection gets the same number of holds. */
   private holds = 0;
   /** Whether unconfirmed messages have been dropped from the journal because it grew too large. */
   private hasOverflowed = false;
@@ -112,7 +113,10 @@ export class ClientLink {
     return this.status === "away";
   }
 
-  /** Sends a message. While the client is away, a message that resuming counts waits in the journal, and any other is lost. */
+  /**
+   * Sends a message. While the client is away, a message waits in the journal for the next connection. If the journal
+   * does not count that kind of message, such as an unreliable one, the message is lost.
+   */
   enqueue(outgoing: Outgoing): void {
     const journal = this.session?.journal;
     const { queueBytes } = this.endpoint.limits;

@@ -42,7 +42,8 @@ export class ClientState {
   }
 
   /**
-   * The listener is first called with the present state, so that one that is added late can still build a full picture.
+   * Adds a listener, and first calls it with the present state. So a listener that is added late still learns the whole
+   * state.
    */
   onChange(pattern: string, listener: (change: StateChange) => void): Cancel {
     if (typeof listener !== "function") throw invalidArgument("a listener must be a function");

@@ -71,8 +71,8 @@ export interface ConnectOptions<Messages extends Declarations = NoMessages> exte
 }
 
 /**
- * The client's player, as the server's greeting describes it. A server that is not made with this SDK can leave these
- * out.
+ * The client's player, as the server's greeting describes it. A server that is not made with this SDK can leave any of
+ * these fields undefined.
  */
 export interface ClientPlayer {
   /** The same as `player.id` on the server. It changes if the client comes back as a new player. */
@@ -102,8 +102,8 @@ export interface Client<State = unknown, Messages extends Declarations = NoMessa
   /** This client's player id, name and room. */
   readonly player: ClientPlayer;
   /**
-   * The objects and controls that the server has described. After `await client.ping()`, it has all that existed on
-   * joining.
+   * The objects and controls that the server has described. After `await client.ping()`, the scene has everything that
+   * existed when the player joined.
    */
   readonly scene: Scene;
   /**
@@ -122,8 +122,8 @@ export interface Client<State = unknown, Messages extends Declarations = NoMessa
   onChange(listener: (change: StateChange) => void): Cancel;
   /**
    * Listens for changes at the paths that match a pattern, such as `"players.*"`. `*` matches any one key, and a final
-   * `**` matches anything from there on. When a parent of those paths changes, the listener gets the changes that this
-   * causes at the paths themselves.
+   * `**` matches anything from there on. When a parent is added, replaced or removed, the listener gets the resulting
+   * changes at the matching paths.
    *
    * @example
    * ```ts
@@ -134,8 +134,8 @@ export interface Client<State = unknown, Messages extends Declarations = NoMessa
   /** Listens for the end of each patch of the state. The listener gets the patch's time on the server's clock. */
   onPatch(listener: (serverTime: number) => void): Cancel;
   /**
-   * Listens for the client's state having differed from the server's. By then a checksum has revealed the difference,
-   * and a new snapshot has repaired it.
+   * Listens for a divergence: a checksum has shown that the client's state differed from the server's. The listener is
+   * called after a new snapshot has repaired the state.
    */
   onDivergence(listener: (divergence: Divergence) => void): Cancel;
   /**
@@ -167,9 +167,9 @@ export interface Client<State = unknown, Messages extends Declarations = NoMessa
    * Resolves when the client has ended for good, for whatever reason. It never rejects. The `code` tells the endings
    * apart, and `EndingCode` lists them.
    *
-   * From the end on, `once`, `ping`, `syncClock` and `checkState` reject with an error that has the same `code`, and so
-   * do the calls that were pending. After `close()` that code is always `closed`, because the calls do not wait to
-   * learn whether the server confirms the close.
+   * After the client has ended, `once`, `ping`, `syncClock` and `checkState` reject with an error that has the same
+   * `code`, and so do the calls that were pending. After `close()` that code is always `closed`, because the calls do
+   * not wait to learn whether the server confirms the close.
    *
    * @example
    * ```ts

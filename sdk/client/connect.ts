@@ -17,7 +17,7 @@ import { rotation } from "./rotation.ts";
 /** The options of `connect`, and some that only the SDK's own tools pass. Here `resume` is off by default. */
 export interface OpenOptions extends ConnectOptions<Declarations> {
   clock?: Clock;
-  /** Greets with `olleh`, as a client does towards a second server that its first has pointed to (CONN-34). */
+  /** Greets with `olleh` instead of `hello`, as a client must when it follows a `contact` message (CONN-34). */
   isContact?: boolean | undefined;
   trace?: (decoded: Decoded) => void;
   traceSent?: LinkOptions["traceSent"];
@@ -72,8 +72,8 @@ export async function openClient(dial: Dial, url: string | URL, options: OpenOpt
       traceSent: options.traceSent,
       redial,
     });
-    // The server can refuse before the dial returns. This keeps that rejection from being unhandled until it is awaited
-    // below.
+    // The server can refuse before the dial returns. `opened` is awaited only below, so without this handler its
+    // rejection would count as unhandled.
     opening.client.opened.catch(() => {});
   });
 

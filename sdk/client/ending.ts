@@ -79,7 +79,10 @@ function codeOf(ending: Ending): EndingCode {
   return isSilence(ending) ? "server-silent" : "connection-lost";
 }
 
-/** The reason of a lost connection is always written on this side, so a server cannot imitate these two. */
+/**
+ * Whether the connection ended because the server was silent. Comparing the text is safe, because the client itself
+ * writes the reason of a lost connection.
+ */
 function isSilence({ reason }: Ending): boolean {
   return reason === SERVER_SILENT || reason === idleCause("server");
 }

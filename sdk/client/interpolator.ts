@@ -12,7 +12,10 @@ export interface InterpolatorOptions {
 }
 
 const MAX_SAMPLES = 256;
-/** A gap of up to this many steps is taken for network delay. A longer gap means that the value stood still. */
+/**
+ * A gap between samples of up to this many times `stepMs` counts as network delay. A longer gap means that the value
+ * stood still.
+ */
 const PAUSE_STEPS = 3;
 
 /**

@@ -111,7 +111,8 @@ export class LiveClient implements Client {
       },
       drained: () => this.drains.emit(),
       silent: () => {
-        // Both are sent, because a pong can be delayed by a bandwidth budget, and not every server answers `timeAsk`.
+        // Both a `timeAsk` and a `ping` are sent, because a `pong` can be delayed by a bandwidth budget, and not every
+        // server answers `timeAsk`.
         this.askTime();
         this.sendBarrier(0);
       },
@@ -383,8 +384,8 @@ export class LiveClient implements Client {
   }
 
   /**
-   * The basis of every call that waits. It resolves when `subscribe` says so, and rejects when the signal aborts or the
-   * client ends. It removes its listeners in each case.
+   * The basis of every call that waits. It resolves when the callback given to `subscribe` is called, and rejects when
+   * the signal aborts or the client ends. It removes its listeners in each case.
    */
   private wait<T>(signal: AbortSignal | undefined, subscribe: (resolve: (value: T) => void) => Cancel): Promise<T> {
     return new Promise((resolve, reject) => {

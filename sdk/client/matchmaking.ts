@@ -3,7 +3,10 @@ import type { Client, ConnectOptions } from "./client.ts";
 
 type Connect = (url: string | URL, options?: ConnectOptions) => Promise<Client>;
 
-/** Builds `matchmake` from a platform's `connect`. The queue is a room that names the match in a `primary` message. */
+/**
+ * Builds `matchmake` from a platform's `connect`. The matchmaking queue is a room, which sends the match's URL in a
+ * `primary` message.
+ */
 export function matchmaking<Own extends Connect>(connect: Own): Own {
   const matchmake: Connect = async (url, options = {}) => {
     const queue = await connect(url, options);

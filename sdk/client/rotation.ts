@@ -1,9 +1,9 @@
 import { isLoopback, parseUrl, type Target } from "../core/url.ts";
 
 /**
- * Returns a function that chooses where to reconnect after a break: each of a cluster's nodes in turn. That applies
- * only if the client first came by one of those nodes (RESUME-12). A client that came by another address, such as a
- * load balancer's, may be unable to reach the nodes, so it keeps to that address.
+ * Returns a function that chooses where to reconnect after a break. If the client first connected directly to one of a
+ * cluster's nodes, the function returns each node in turn (RESUME-12). A client that used another address, such as a
+ * load balancer's, may be unable to reach the nodes, so it always gets that same address.
  */
 export function rotation(first: Target): (nodes: readonly string[]) => Target {
   const isSame = (one: Target, other: Target): boolean =>

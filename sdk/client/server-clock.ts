@@ -11,8 +11,8 @@ export class ServerClock {
   private readonly clock: Clock;
   private samples: { readonly offset: number; readonly roundTrip: number }[] = [];
   /**
-   * The offset that the times of patches suggest. It is too low by their travel time, and is used only while there is
-   * no sample.
+   * The server's clock minus the client's, estimated from the times in patches. It is too low by a patch's travel time,
+   * so it is used only while there is no sample.
    */
   private roughOffset: number | undefined;
 

@@ -6,7 +6,8 @@ export const SERVER_SILENT = "the server has stopped answering";
 
 /**
  * Detects a connection that has died without closing, as happens after a change of network. After one silent period it
- * calls `ask`, which should provoke an answer. After a second, it breaks the connection so that the client can resume.
+ * calls `ask`, which should provoke an answer. After two silent periods, it breaks the connection so that the client
+ * can resume.
  */
 export function watchForSilence(connection: Connection, clock: Clock, periodMs: number, ask: () => void): Cancel {
   let heard = connection.bytesReceived;

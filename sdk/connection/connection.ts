@@ -30,7 +30,9 @@ export class Connection extends MessageStream<ConnectionEvents> implements Sessi
     this.start(deadline, () => this.session.advance(deadline as number));
   }
 
-  /** Sends a well-formed message without checking its direction or its signature, for tools that test how a peer reacts. */
+  /**
+   * Sends a well-formed message without checking its direction or its signature, for tools that test how a peer reacts.
+   */
   sendUnchecked({ name, signature, values }: Message): void {
     this.enqueue(this.endpoint.encoder.wrap(direct(name, signature, values)));
   }

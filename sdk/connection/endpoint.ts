@@ -35,7 +35,8 @@ export function createEndpoint<Limits extends ConnectionLimits>(
   const flusher = new Flusher(clock, role);
   const scheduler = new Scheduler(clock, flusher);
   const memory = new MemoryBudget(clock, (limits as Partial<ListenerLimits>).bufferBytes ?? Number.POSITIVE_INFINITY);
-  // Every message of the portable size stays within the default weight.
+  // The limit on arrays is never below its default, so that a message of up to 64 KiB, which every reader must accept
+  // (MSG-5), always passes.
   const maxArrayWeight = Math.max(DEFAULT_MESSAGE_BYTES, limits.messageBytes);
   const readerProtection = role === "server" ? { maxArrayWeight, inSteps: true } : undefined;
   return { role, vocabulary, limits, clock, encoder, flusher, scheduler, memory, readerProtection };

@@ -16,9 +16,9 @@ interface Flushable {
  */
 export class Flusher {
   /**
-   * An outbox writes once without waiting when its batch reaches this size. For a client that is one packet, so that its
-   * server can start on a burst while the rest is written. A server never does it, because it would pay an extra write
-   * for each player.
+   * When an outbox's batch reaches this size, it is written at once, but at most once in a turn. On a client the size
+   * is one packet, so that the server can start on a burst while the client writes the rest. On a server it is
+   * Infinity, because early writes would cost an extra write for each player.
    */
   readonly earlyFlushBytes: number;
   /** Roughly the longest time that one of the last few flushes took. The `Scheduler` sizes its rounds by it. */

@@ -1,5 +1,6 @@
-// A hold stops a connection from handling its input. Many parts of the SDK place holds, independently of one another, and
-// the connection goes on only when all are released. Each hold names its reason, so that a stalled connection can say why.
+// A hold stops a connection from handling its input. Many parts of the SDK place holds, independently of one another,
+// and the connection goes on only when all are released. Each hold names its reason, so that a stalled connection can
+// say why.
 
 /** Why a connection handles no input at the moment. */
 export type HoldReason =
@@ -15,7 +16,9 @@ export type HoldReason =
   | "send-queue"
   /** The place where the input goes is full, such as another connection, a file or a terminal. */
   | "backpressure"
-  /** The next message is a `ping`, a `bye` or the like, which has to wait for the replies to earlier messages (CONN-21). */
+  /**
+   * The next message is a `ping`, a `bye` or the like, which has to wait for the replies to earlier messages (CONN-21).
+   */
   | "pending-replies"
   /** The peer has stopped sending, and the connection stays open so that the peer still gets what is due to it. */
   | "linger"
@@ -26,7 +29,10 @@ export type HoldReason =
   /** The program that uses a client is not ready for more messages. */
   | "application";
 
-/** The holds on one connection, oldest first. It is undefined while there are none, so an idle connection needs no array. */
+/**
+ * The holds on one connection, oldest first. It is undefined while there are none, so an idle connection needs no
+ * array.
+ */
 export type Holds = HoldReason[] | undefined;
 
 /** Records a hold, and returns the new value for the caller's field. The same reason can hold several times. */
@@ -39,7 +45,8 @@ export function addHold(holds: Holds, reason: HoldReason): Holds {
 /**
  * Removes one hold, and returns the new value for the caller's field.
  *
- * @throws An error if there is no hold for that reason. That is a bug in zstar, which would otherwise cancel another's hold.
+ * @throws An error if there is no hold for that reason. That is a bug in zstar, and without the check it would release
+ * a hold that other code has placed.
  */
 export function removeHold(holds: Holds, reason: HoldReason): Holds {
   const index = holds?.lastIndexOf(reason) ?? -1;

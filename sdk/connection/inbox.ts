@@ -6,14 +6,14 @@ import { WireError } from "../../protocol/wire-error.ts";
 
 /** The reader gets this many bytes at a time. That bounds how many messages or faults exist before any is handled. */
 export const SLICE_BYTES = 4096;
-/** What a chunk counts in addition to its bytes, so that empty packets cannot pile up without limit. */
+/** Each chunk counts as this many bytes more than its length, so that empty packets cannot pile up without limit. */
 export const CHUNK_OVERHEAD = 64;
 
 /** The memory that a decoded number takes. */
 const NUMBER_BYTES = 8;
 /** The most memory that a decoded string or array takes, apart from its contents. */
 const OBJECT_BYTES = 200;
-/** About how many strings and arrays the default weight allows in one message. */
+/** About how many strings and arrays one message can hold under the default `maxArrayWeight` of a server's reader. */
 const MAX_OBJECTS = 65_536;
 
 /** Whole messages that came as an unreliable datagram, outside the ordered stream. */
@@ -45,7 +45,8 @@ export class Inbox {
   private offset = 0;
   private hasReliableMessage = false;
   /**
-   * The messages that the last slice completed. They wait here while the first of them, a large one, is decoded in steps.
+   * The messages that the last slice completed. They wait here while the first of them, a large one, is decoded in
+   * steps.
    */
   private unfinished: (Decoded | Undecoded)[] | undefined;
   // These two are made on first use, since only UDP carries unreliable messages.
@@ -89,13 +90,13 @@ export class Inbox {
   }
 
   /**
-   * Decodes the next slice, and returns the messages and faults that it completes. Returns undefined if no bytes wait. A
-   * large message takes several calls.
+   * Decodes the next slice, and returns the messages and faults that it completes. Returns undefined if no bytes wait.
+   * A large message takes several calls.
    */
   read(): Decoded[] | undefined {
     if (this.unfinished !== undefined) return this.decodeStep(this.unfinished);
     const found = this.readSlice();
-    // A large message began in an earlier slice, and so it is the first that this one completes.
+    // Only the first result can be a large message, because a large message must have begun in an earlier slice.
     if (!(found?.[0] instanceof Undecoded)) return found;
     this.unfinished = found;
     return [];
@@ -159,8 +160,8 @@ export class Inbox {
   }
 
   /**
-   * Decodes an unreliable chunk. Faulty messages are dropped, and so is all that comes before the first reliable message
-   * (UDP-28).
+   * Decodes an unreliable chunk. Faulty messages are dropped, and so is any chunk that arrives before the first
+   * reliable message (UDP-28).
    */
   private readUnreliable({ bytes }: UnreliableChunk): Message[] {
     this.dropFirstChunk();

@@ -22,7 +22,10 @@ export type StreamSession = Pick<
 export interface InputEvents {
   /** Sees each message and each fault that the reader finds, exactly as it was sent and before it is handled. */
   trace?(decoded: Decoded): void;
-  /** Whether the peer can resume, and so resends what was not handled. A message that a break cuts short is then not a fault. */
+  /**
+   * Whether the peer can resume, and so resends what was not handled. A message that a break cuts short is then not a
+   * fault.
+   */
   isResumable?(): boolean;
 }
 
@@ -36,20 +39,25 @@ interface PumpOwner extends Schedulable {
   flush(): void;
 }
 
-// After this many messages or this much time, other connections get their turn. On a fake clock, only the count ends a turn.
+/** After this many messages, other connections get their turn. On a fake clock, only this count ends a turn. */
 const TURN_MESSAGES = 2000;
+/** After this much time, other connections get their turn. */
 const TURN_MS = 1;
 /** Roughly the memory of an error with its stack. */
 const FAULT_BYTES = 1024;
-/** The carrier is paused when this many unread bytes wait. Below that it goes on reading, so that a close is noticed. */
+/**
+ * The carrier is paused when this many unread bytes wait. Below that it goes on reading, so that a close is noticed.
+ */
 const PAUSE_BYTES = 64 * 1024;
-/** An upper bound on what a carrier can still deliver after it has been paused, including the overhead of each chunk. */
+/**
+ * An upper bound on what a carrier can still deliver after it has been paused, including the overhead of each chunk.
+ */
 const IN_FLIGHT_BYTES = 1024 * 1024;
 
 /**
- * The receiving half of a `MessageStream`. It stores the carrier's bytes in an `Inbox`, decodes them a slice at a time, and
- * passes the messages to the session while that is ready. It takes turns with other connections through a `TimeShare`, and
- * pauses the carrier while many bytes wait.
+ * The receiving half of a `MessageStream`. It stores the carrier's bytes in an `Inbox`, decodes them a slice at a time,
+ * and passes the messages to the session while that is ready. It takes turns with other connections through a
+ * `TimeShare`, and pauses the carrier while many bytes wait.
  */
 export class InputPump {
   /** Why the carrier broke, if it did. */
@@ -62,8 +70,9 @@ export class InputPump {
   private readonly time: TimeShare;
   private state: InputState = "open";
   private flow: FlowState = "flowing";
-  /** How many messages, and roughly how many bytes, the pump has read in this turn. */
+  /** How many messages the pump has read in this turn. */
   private turnMessages = 0;
+  /** Roughly how many bytes the pump has read in this turn. */
   private turnBytes = 0;
   /** The memory of the decoded messages that wait to be handled, or whose handler has not ended. */
   private decodedBytes = 0;
@@ -133,13 +142,19 @@ export class InputPump {
     this.owner.source.decodingQueue?.leave(this.owner);
   }
 
-  /** A listener calls this after each message, because the work that a message causes counts against its sender. */
+  /**
+   * On the accepting side, the stream calls this after each message, because the work that a message causes counts
+   * against its sender.
+   */
   noteHandled(): void {
     this.hasHandled = true;
     this.time.check();
   }
 
-  /** Handles input for as long as it is this stream's turn. `first` runs before that, and can make the session ready again. */
+  /**
+   * Handles input for as long as it is this stream's turn. `first` runs before that, and can make the session ready
+   * again.
+   */
   pump(first?: () => void): void {
     const { time, inbox } = this;
     const { session } = this.owner;
@@ -158,7 +173,8 @@ export class InputPump {
     } finally {
       time.end();
     }
-    // While others keep the process busy, a player's replies should not wait for their turns, nor for all other writes.
+    // While the process is busy, this player's replies are written at once. Otherwise they would wait for the other
+    // connections' turns and writes.
     if (this.hasHandled && this.endpoint.scheduler.isBusy && this.workClass === "interactive") this.owner.flush();
     this.hasHandled = false;
     if (session.ready) this.decodedBytes = 0;
@@ -192,7 +208,10 @@ export class InputPump {
     return true;
   }
 
-  /** Decodes the next part of a message with many values. Returns false if that has to wait for others at the same address. */
+  /**
+   * Decodes the next part of a message with many values. Returns false if that has to wait for others at the same
+   * address.
+   */
   private continueLargeMessage(): boolean {
     const { owner, inbox } = this;
     const { clock } = this.endpoint;
@@ -236,7 +255,8 @@ export class InputPump {
   private countTowardsTurn(messages: number, bytes: number): void {
     this.turnMessages += messages;
     this.turnBytes += bytes;
-    // A few messages that happen to be slow, as a greeting is, still get their replies in one write.
+    // A turn never ends before a whole slice is read. So a few slow messages, such as a greeting, still get their
+    // replies in one write.
     if (this.turnBytes < SLICE_BYTES) return;
     if (this.turnMessages < TURN_MESSAGES && this.time.elapsedMs < TURN_MS) return;
     // With no input left, there is nothing to postpone.

@@ -12,19 +12,22 @@ const NEVER_COUNTED = new Set([
   ...CONNECTION_MESSAGES,
   ...[...coreVocabulary.values()].filter(({ key }) => key).map(({ name }) => name),
 ]);
-/** What a kept message counts in addition to its bytes. */
+/** Each kept message counts as this many bytes more than its binary frame. */
 const OVERHEAD = 96;
-/** Stands in for the count of a message that has not been sent, so that the peer cannot have it. */
+/** The count that is given to a message that has not been sent. It is higher than any count that a peer can confirm. */
 export const UNSENT = Number.MAX_SAFE_INTEGER;
 
-/** Together with the saved messages, these are what another process needs to continue a session. */
+/** The numbers and names that another process needs, together with the `SavedMessages`, to continue a session. */
 export interface JournalCounts {
   readonly handled: number;
   readonly floor: number;
   readonly uncounted: string;
 }
 
-/** The unconfirmed messages of an earlier process: those that it has sent, with their counts, and those that waited. */
+/**
+ * The unconfirmed messages of an earlier process: those that it sent, and those that were still queued. `counts` has
+ * the number of each sent message in the session.
+ */
 export interface SavedMessages {
   readonly sent: readonly Outgoing[];
   readonly counts: readonly number[];
@@ -32,8 +35,9 @@ export interface SavedMessages {
 }
 
 /**
- * Lists the names for the greeting's option `uncounted`. Only a server merges keyed messages, so a client's keyed
- * messages count like any other.
+ * Lists the game's messages that this side does not count for resuming, for the greeting's option `uncounted`. These
+ * are the unreliable messages, and on a server also the keyed ones. Only a server drops a keyed message in favour of a
+ * newer one, so a client's keyed messages count like any other.
  */
 export function uncountedNames(role: Role, vocabulary: Vocabulary): string[] {
   const uncounted = [...vocabulary.values()].filter(
@@ -43,12 +47,12 @@ export function uncountedNames(role: Role, vocabulary: Vocabulary): string[] {
 }
 
 /**
- * One side's record of a resumable session (spec/resume.md). Each side counts the messages that it sends and handles, and
- * keeps the sent ones until the peer confirms them. After a break, the peer says how many it has handled, and the journal
- * supplies the rest. The server's `PlayerLink` and the client's `ClientLink` each have one.
+ * One side's record of a resumable session (spec/resume.md). Each side counts the messages that it sends and handles,
+ * and keeps the sent ones until the peer confirms them. After a break, the peer says how many it has handled, and the
+ * journal supplies the rest. The server's `PlayerLink` and the client's `ClientLink` each have one.
  *
- * Keyed and unreliable messages can be dropped on the way, so they are not counted. Keyed ones are kept all the same, to
- * bring the scene up to date.
+ * Keyed and unreliable messages can be dropped on the way, so they are not counted. Keyed ones are kept all the same,
+ * to bring the scene up to date.
  */
 export class Journal {
   /** How many of the peer's counted messages have been handled. */
@@ -59,23 +63,25 @@ export class Journal {
   bytes = 0;
   /** How many counted messages have been added. */
   sent = 0;
-  /** The lowest count from which the peer can resume. */
+  /**
+   * The peer can resume only if it has handled at least this many counted messages. Earlier ones are no longer kept.
+   */
   floor = 0;
   private readonly role: Role;
   private readonly ownUncounted: ReadonlySet<string>;
   private readonly peerUncounted: ReadonlySet<string> | undefined;
   private readonly memory: MemoryBudget | undefined;
   private kept: Outgoing[] = [];
-  /** How many of the kept messages no longer lie in a writer's slab. */
+  /** How many of the kept messages, from the oldest on, `compact` has copied out of the writers' shared buffers. */
   private compacted = 0;
   /** How many counted messages came before the first that is kept. */
   private countBeforeKept = 0;
   /**
-   * The messages that were loaded from a store. They stay here until the peer has told its count, which can be past all
-   * of them.
+   * The messages that were loaded from a store. They stay here until the peer says how many messages it has handled.
+   * That count can be higher than the counts of all of them.
    */
   private inherited: SavedMessages | undefined;
-  /** The count at which this process took the session over, and so started the scene anew. */
+  /** The peer's count at the moment when this process took over the session and began to send the scene again. */
   private sceneFrom: number | undefined;
 
   constructor(role: Role, ownUncounted: ReadonlySet<string>, peerUncounted: string | undefined, memory?: MemoryBudget) {
@@ -119,7 +125,8 @@ export class Journal {
   }
 
   /**
-   * Whether a store has to keep a message. The next process sends the state and the scene anew, so those are not stored.
+   * Whether a store has to keep a message. The next process sends the state and the scene anew, so those are not
+   * stored.
    */
   isDurable(outgoing: Outgoing): boolean {
     const { name } = outgoing;
@@ -145,8 +152,8 @@ export class Journal {
   }
 
   /**
-   * Copies the kept messages out of the writers' slabs, for a peer that does not confirm. A few small messages would
-   * otherwise keep many slabs alive.
+   * Copies the kept messages out of the writers' large shared buffers (slabs). Use it when the peer is not confirming.
+   * A few small messages would otherwise keep many slabs alive.
    */
   compact(): void {
     for (; this.compacted < this.kept.length; this.compacted++) (this.kept[this.compacted] as Outgoing).compact();
@@ -194,7 +201,8 @@ export class Journal {
   }
 
   /**
-   * Keeps only the newest message of each key. If that is not enough, it drops the oldest messages, which raises `floor`.
+   * Keeps only the newest message of each key. If that is not enough, it drops the oldest messages, which raises
+   * `floor`.
    */
   shrinkTo(maxBytes: number): void {
     const newest = new KeyedQueue<{ key: Outgoing["key"]; size: number; outgoing: Outgoing }>();
@@ -207,7 +215,8 @@ export class Journal {
       this.floor = UNSENT;
       return;
     }
-    // If the last dropped message has no count, only a peer that has handled the next counted one is sure to have it.
+    // If the last dropped message is not counted, a peer is sure to have it only if the peer has handled the next
+    // counted message.
     const lowestCount = this.isCounted(last) ? this.countBeforeKept : this.countBeforeKept + 1;
     this.floor = Math.max(this.floor, lowestCount);
   }

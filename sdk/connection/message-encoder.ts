@@ -55,8 +55,8 @@ export class MessageEncoder {
   }
 
   /**
-   * Wraps a valid message that a proxy passes on. It is sent unreliably if the vocabulary declares that, or if it came
-   * that way and may be sent that way.
+   * Wraps a valid message that a proxy passes on. It is sent unreliably if the vocabulary declares that, or if it
+   * arrived unreliably and is of a kind that may be lost.
    */
   relay(message: Message, cameUnreliably: boolean): Outgoing {
     const outgoing = new Outgoing(this, message);
@@ -89,8 +89,8 @@ export class MessageEncoder {
 }
 
 /**
- * Whether a message is within the limit. For text, the binary frame must fit too. The text is seldom encoded just for
- * this check, because it takes at most a header and six bytes for each byte of the frame.
+ * Whether a message is within the limit. For text, the binary frame must fit too. The text is at most a header plus six
+ * bytes for each byte of the frame, so it has to be encoded for this check only if the frame is large.
  */
 function fitsIn(outgoing: Outgoing, encoding: Encoding, limit: number): boolean {
   const frame = outgoing.size("binary");

@@ -21,7 +21,10 @@ import { CARRIER, type CarrierState, nextState, OUTPUT, type OutputState } from 
 export interface MessageStreamEvents extends InputEvents {
   /** The session has closed, and no more messages will be handled. The carrier can still be writing the last bytes. */
   closed(ending: Ending): void;
-  /** The carrier is gone too. This comes once, after `closed`. `timedOut` means that the peer did not close its side in time. */
+  /**
+   * The carrier is gone too. This comes once, after `closed`. `timedOut` means that the peer did not close its side in
+   * time.
+   */
   released(timedOut: boolean): void;
   /** The peer was behind with reading, and has caught up. */
   drained?(): void;
@@ -54,7 +57,10 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
   readonly encoding: Encoding;
   /** The address that is charged for the time and the memory that this stream uses. */
   readonly source: Source;
-  /** How many bytes may wait for the peer. A gathered link raises this above the endpoint's limit, as it carries many players. */
+  /**
+   * How many bytes may wait for the peer. A gathered link raises this above the endpoint's limit, as it carries many
+   * players.
+   */
   queueBytes: number;
   bytesReceived = 0;
   protected readonly endpoint: Endpoint;
@@ -145,7 +151,9 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
     this.carrier.destroy();
   }
 
-  /** Queues a message for the peer. If too much waits for the peer already, the stream fails with `too-slow` instead. */
+  /**
+   * Queues a message for the peer. If too much waits for the peer already, the stream fails with `too-slow` instead.
+   */
   enqueue(outgoing: Outgoing): void {
     if (!this.canSend) return;
     if (this.outbox.isBehind && !this.applyQueueLimit()) return;
@@ -162,7 +170,9 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
     this.outbox.flush();
   }
 
-  /** Sends what is queued and then no more, but goes on reading. A WebSocket cannot half-close, so it closes altogether. */
+  /**
+   * Sends what is queued and then no more, but goes on reading. A WebSocket cannot half-close, so it closes altogether.
+   */
   endOutput(): void {
     if (this.outputState !== "open") return;
     const { role, clock, limits } = this.endpoint;
@@ -201,7 +211,8 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
     if (this.outputState === "open") this.stopTimer();
     this.input.clear();
     this.endOutput();
-    // Closing a socket that has unread input resets it, so the stream goes on reading and discards what comes (CONN-26).
+    // Closing a socket that has unread input resets it, so the stream goes on reading and discards what comes
+    // (CONN-26).
     if (!this.isCarrierGone) this.carrier.resume();
     this.events.closed(ending);
     if (this.isCarrierGone) this.finish();
@@ -211,7 +222,8 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
 
   onData(bytes: Uint8Array): void {
     this.bytesReceived += bytes.length;
-    // A server that still replies is still working through the client's messages, which a reset would destroy.
+    // A server that still replies is still handling the client's last messages. The closing client waits longer,
+    // because a reset of the connection would destroy those messages.
     if (this.outputState !== "open" && this.endpoint.clock.now() < this.extendClosingUntil) this.restartClosingTimer();
     this.input.receive(bytes);
   }
@@ -259,7 +271,10 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
 
   // For subclasses
 
-  /** Starts reading, and sets the deadline for opening. A subclass calls this last in its constructor, when its session exists. */
+  /**
+   * Starts reading, and sets the deadline for opening. A subclass calls this last in its constructor, when its session
+   * exists.
+   */
   protected start(deadline: number | undefined, onDeadline: () => void): void {
     const { clock } = this.endpoint;
     if (deadline !== undefined) this.cancelTimer = clock.after(Math.max(0, deadline - clock.now()), onDeadline);
@@ -273,12 +288,18 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
     if (this.isCarrierGone && this.endpoint.role === "server") this.limitTimeForLastInput();
   }
 
-  /** The session calls this after each message, so that a server can end the stream's turn when its time is used up. */
+  /**
+   * Is called after each message that the session passes on, so that a server can end the stream's turn when its time
+   * is used up.
+   */
   handled(): void {
     if (this.endpoint.role === "server") this.input.noteHandled();
   }
 
-  /** Handles the input that has arrived. `first` runs before that, in the same turn, and can make the session ready again. */
+  /**
+   * Handles the input that has arrived. `first` runs before that, in the same turn, and can make the session ready
+   * again.
+   */
   protected pump(first?: () => void): void {
     this.input.pump(first);
   }
@@ -300,7 +321,8 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
       this.session.fail("too-slow", `more than ${queueBytes} bytes were waiting to be read`);
       return false;
     }
-    // A client that asks faster than it reads is slowed down, not closed. If both ends did this, they could deadlock.
+    // A client that asks faster than it reads is slowed down, not closed. Only a server does this, because two ends
+    // that both did it could deadlock.
     if (this.endpoint.role === "server" && backlogBytes > queueBytes / 2 && !this.isHeldBy("send-queue")) {
       this.hold("send-queue");
     }
@@ -319,7 +341,10 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
     this.carrier.end();
   }
 
-  /** Gives the input of a carrier that is gone only `closingMs`. A long backlog would otherwise keep the player in its room. */
+  /**
+   * After the carrier is gone, allows only `closingMs` for handling the remaining input. A lot of input would otherwise
+   * keep the player in its room.
+   */
   private limitTimeForLastInput(): void {
     const { clock, limits } = this.endpoint;
     this.stopTimer();

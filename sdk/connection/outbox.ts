@@ -15,25 +15,28 @@ interface BacklogEntry extends Entry {
   readonly content: SharedBytes | Message;
 }
 
-/** What a waiting message counts in addition to its bytes, so that tiny ones cannot pile up by the million. */
+/**
+ * Each waiting message counts as this many bytes more than its length, so that tiny ones cannot pile up by the million.
+ */
 const OVERHEAD = 32;
 /** The memory of an entry in the backlog. */
 const ENTRY_BYTES = 128;
 
 /**
- * The sending half of a `MessageStream`. While the peer keeps up, messages collect in a batch, and the `Flusher` has the
- * batch written when the current work is done. While the peer is behind, messages wait in a backlog, where a newer one
- * replaces an older one with the same key (SCENE-5).
+ * The sending half of a `MessageStream`. While the peer keeps up, messages collect in a batch, and the `Flusher` has
+ * the batch written when the current work is done. While the peer is behind, messages wait in a backlog, where a newer
+ * one replaces an older one with the same key (SCENE-5).
  */
 export class Outbox {
   private readonly carrier: Carrier;
   private readonly encoding: Encoding;
   private readonly endpoint: Endpoint;
   /**
-   * The batch is these pieces and then a last one, which the next three fields describe. Messages that lie side by side
-   * in a writer's buffer, as most do, only extend the last piece, so most batches need no array and no copy.
+   * The pieces of the batch, except the last one. Most messages lie side by side in a writer's buffer and only extend
+   * the last piece, so most batches need no array and no copy.
    */
   private pieces: Uint8Array[] | undefined;
+  /** The buffer of the batch's last piece, which runs from `lastStart` to `lastEnd`. */
   private lastBuffer = NO_BYTES;
   private lastStart = 0;
   private lastEnd = 0;
@@ -43,7 +46,7 @@ export class Outbox {
   private needsPreamble: boolean;
   /** The backlog exists only while the peer is behind. */
   private backlog: KeyedQueue<BacklogEntry> | undefined;
-  /** While the peer is behind: the buffer of the write that the carrier still holds, and when that was made. */
+  /** While the peer is behind: the buffer of the write that the carrier still holds, and the time of that write. */
   private stuckWrite: { readonly buffer: Shared; readonly at: number } | undefined;
 
   constructor(carrier: Carrier, encoding: Encoding, endpoint: Endpoint) {
@@ -81,7 +84,7 @@ export class Outbox {
     if (this.backlog === undefined) this.add(outgoing.span(this.encoding));
     else if (keyed === undefined) this.enqueue(this.backlog, outgoing.copy(this.encoding));
     else {
-      // A removal counts towards the limit, since the scene no longer holds the thing that it removes.
+      // A removal counts towards the limit, since the scene no longer holds what it removes.
       const size = keyed.key.aspect === null ? outgoing.size(this.encoding) + OVERHEAD : 0;
       this.backlog.add({ key: keyed.key, size, content: keyed.message });
       this.endpoint.memory.noteGrowth(ENTRY_BYTES);
@@ -168,8 +171,8 @@ export class Outbox {
   }
 
   /**
-   * Sends a message as a datagram, ahead of any backlog, which is what its sender asked for. Returns false if the message
-   * has to go in the ordered stream instead.
+   * Sends a message as a datagram, ahead of any backlog, which is what its sender asked for. Returns false if the
+   * message has to go in the ordered stream instead.
    */
   private pushUnreliable(outgoing: Outgoing): boolean {
     if (this.carrier.writeUnreliable === undefined) return false;

@@ -45,8 +45,8 @@ export class Outgoing implements Shared {
   /** Whether the message is about an object that its recipients do not have yet. */
   isNewObject = false;
   /**
-   * Whether the values still belong to the sender, who can go on to change them. A borrowed message always has its binary
-   * frame.
+   * Whether the values still belong to the sender, who can go on to change them. A borrowed message always has its
+   * binary frame.
    */
   isBorrowed = false;
   /** Whether the message counts for resuming. The first `Journal` that sees it works this out for all. */
@@ -76,7 +76,7 @@ export class Outgoing implements Shared {
     return this.keyed?.key;
   }
 
-  /** Estimates the memory as that of the binary frame, and as much again for the values or the text. */
+  /** Estimates the message's memory: the binary frame, and the same size again for the values or the text. */
   get weight(): number {
     return 2 * this.size("binary") + OVERHEAD;
   }
@@ -95,8 +95,8 @@ export class Outgoing implements Shared {
   }
 
   /**
-   * Forgets borrowed values. Call this before the message waits anywhere. The binary frame is the cheapest copy of the
-   * values, and it seldom has to be decoded again.
+   * Drops the values if they still belong to the sender, who could change them. Call this before the message waits
+   * anywhere. The binary frame is the cheapest copy of the values, and it seldom has to be decoded again.
    */
   detach(): void {
     if (!this.isBorrowed) return;

@@ -15,8 +15,8 @@ export function pairKey({ address, port }: Pair): number {
 }
 
 /**
- * Makes the pair for a host's nth player, counting from 1. The address counts up first, so that a script can use it as an
- * id.
+ * Makes the pair for a host's nth player, counting from 1. The address counts up first, so that a script can use it as
+ * an id.
  */
 export function nthPair(number: number): Pair {
   const addresses = 2 ** 31 - 1;

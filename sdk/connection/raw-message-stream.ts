@@ -22,8 +22,8 @@ export interface RawStreamOptions extends MessageStreamOptions {
 }
 
 /**
- * A `MessageStream` that applies none of the protocol's rules. A relay uses one on each side, because the client and the
- * server at its two ends apply the rules themselves.
+ * A `MessageStream` that applies none of the protocol's rules. A relay uses one on each side, because the client and
+ * the server at its two ends apply the rules themselves.
  */
 export class RawMessageStream extends MessageStream<RawStreamEvents> {
   readonly session: RawSession;
@@ -46,7 +46,10 @@ export class RawMessageStream extends MessageStream<RawStreamEvents> {
   }
 }
 
-/** Stands in for a `Session`. It passes each message on unchecked and in order, and keeps them while the stream is held. */
+/**
+ * Stands in for a `Session`. It passes each message on unchecked and in order, and queues messages while the stream is
+ * held.
+ */
 class RawSession implements StreamSession {
   state: SessionState = "greeting";
   private readonly stream: RawMessageStream;

@@ -28,15 +28,12 @@ export abstract class SessionDriver<Events> {
   /** Closes the session with an error, and does not wait for the peer to read it. */
   abstract evict(code: ErrorCode, explanation: string): void;
 
-  /**
-   * The session's events call this after each message, so that a stream which has had its share of time lets others go
-   * first.
-   */
+  /** Is called after each message, so that a stream that has used its share of time can let other streams go first. */
   abstract handled(): void;
 
   /**
-   * Runs a task that can set the session going, and then handles the input that waits. The time counts as this
-   * stream's.
+   * Runs a task that can make the session ready again, such as the release of a hold, and then handles the input that
+   * waits. The time counts as this stream's.
    */
   protected abstract pump(task: () => void): void;
 

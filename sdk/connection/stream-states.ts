@@ -1,6 +1,6 @@
-// The states of a MessageStream, as data. A stream runs four small state machines side by side, because sending, receiving
-// and the carrier each end at their own time. The rules of the conversation (greeting, open, closed) are a fifth machine,
-// which is in protocol/session.ts.
+// The states of a MessageStream, as data. A stream runs four small state machines side by side, because sending,
+// receiving and the carrier each end at their own time. The rules of the conversation (greeting, open, closed) are a
+// fifth machine, which is in protocol/session.ts.
 
 /** For each state, the events that can happen in it and the state to which each leads. Any other event is a bug. */
 export type Transitions<State extends string, Event extends string> = Readonly<
@@ -27,7 +27,8 @@ export const OUTPUT: Transitions<OutputState, "end" | "drained"> = {
  *
  * - `open`: more bytes can arrive.
  * - `ending`: the peer will send no more, and the bytes that have arrived are still being handled.
- * - `overflowed`: like `ending`, but the carrier has refused a message for its size, so the stream will fail at the end.
+ * - `overflowed`: like `ending`, but the carrier has refused a message for its size, so the stream will fail at the
+ *   end.
  * - `finished`: all input has been handled, and the session has been told so.
  *
  * A carrier can report several ends, such as the peer's half-close and then the close. The first one counts.

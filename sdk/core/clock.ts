@@ -11,7 +11,10 @@ export interface Clock {
   date(): number;
   /** Runs a task once, after a delay. */
   after(milliseconds: number, task: () => void): Cancel;
-  /** Runs a task as soon as the running code has finished, before any timer or I/O. */
+  /**
+   * Runs a task soon after the running code has finished. With `systemClock`, that is before any timer or I/O. A
+   * listener's clock first lets all ready sockets be read.
+   */
   defer(task: () => void): void;
 }
 

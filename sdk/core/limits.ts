@@ -20,7 +20,7 @@ export interface ConnectionLimits {
    */
   greetingMs: number;
   /**
-   * Milliseconds for which a closing connection waits for a peer that takes no more bytes. 30,000 by default in a
+   * Milliseconds for which a closing connection waits for a peer that has stopped reading. 30,000 by default in a
    * server, and 2,000 in a client.
    */
   closingMs: number;
@@ -73,8 +73,8 @@ export interface ServerLimits extends ListenerLimits {
   /** Milliseconds after which an empty room is unloaded, or closed if there is no store. 60,000 by default. */
   emptyMs: number;
   /**
-   * The memory use, in MiB, above which the process counts as short of memory. By default, nine tenths of what it may
-   * use.
+   * The memory use, in MiB, above which the process counts as short of memory. By default, 90% of the memory that the
+   * process may use.
    */
   lowMemoryMiB: number;
   /** Milliseconds for which a player's later messages wait for an async handler. 10,000 by default. */
@@ -102,7 +102,7 @@ export interface ClientLimits extends ConnectionLimits {
   stateBytes: number;
   /** Milliseconds for which the client tries to connect again after a break. 60,000 by default. */
   reconnectMs: number;
-  /** Milliseconds of silence after which the client pings. After as many again, it reconnects. 10,000 by default. */
+  /** Milliseconds of silence after which the client pings. After twice this time, it reconnects. 10,000 by default. */
   silenceMs: number;
 }
 

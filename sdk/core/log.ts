@@ -8,8 +8,8 @@ import { printable } from "./printable.ts";
 /** Something that a server's operator may want to know. */
 export interface LogEntry {
   /**
-   * `error` is a fault in the game, and `warn` is trouble outside it. `info` is a player who joins, leaves or is
-   * refused. `debug` is a client's fault.
+   * `error` is a failure in the game or the server, and `warn` is trouble outside the game. `info` is an ordinary
+   * event, such as a player who joins, leaves or is refused. `debug` is a detail, such as a client's bad message.
    */
   readonly level: "error" | "warn" | "info" | "debug";
   /** What happened, in one sentence. It can include text from players, which is not escaped. */

@@ -61,8 +61,8 @@ export function compose(vocabulary: Vocabulary, name: string, values: readonly u
 }
 
 /**
- * Returns a `hello` or an `olleh` fitted to its full signature. Returns undefined for any other message, or a wrong
- * signature.
+ * Returns a `hello` or an `olleh` with defaults filled in for any optional values that it lacks. Returns undefined for
+ * any other message, or a wrong signature.
  */
 export function asGreeting(message: Message): Message | undefined {
   return isGreeting(message.name) ? conform(message, coreVocabulary.get("hello") as CatalogueEntry) : undefined;

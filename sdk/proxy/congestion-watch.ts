@@ -8,9 +8,9 @@ type Link = Recipient & { readonly isBacklogged: boolean };
 const SEARCH_BYTES = 16_384;
 
 /**
- * Presents all players of a `Multiplexer` to flood control as one recipient. A game server knows which player's message
- * has caused which output, and slows that player down. A host cannot know that about its program. So while any player
- * is congested, every player's input is charged as the cause.
+ * Makes all players of a `Multiplexer` look like one `Recipient` to `FloodControl`. A game server knows which player's
+ * message has caused which output, and slows that player down. A host cannot know that about its program. So while any
+ * player is congested, every player's input is charged as the cause.
  */
 export class CongestionWatch implements Recipient {
   readonly queuedBytes = 0;
@@ -46,7 +46,7 @@ export class CongestionWatch implements Recipient {
     this.congested = Array.from(this.players(), ({ link }) => link).filter((link) => this.slowsSenders(link));
   }
 
-  /** Shortly after a flood, a player with a backlog counts even if it seems to have stopped reading. */
+  /** Shortly after a flood, a player with a backlog slows the senders down even if it seems to have stopped reading. */
   private slowsSenders(link: Link): boolean {
     return link.isCongested || (link.isBacklogged && this.broadcasts.wasExcessiveLately(this.clock.now()));
   }

@@ -10,7 +10,7 @@ interface Waiting {
 /**
  * Shares a `Multiplexer`'s link among its players. While the link is full, each player waits here with one step, which
  * is a function that writes to the link (ROUTE-13). The steps run in the order of fair queueing, so a short message
- * passes long ones that came shortly before it.
+ * overtakes long ones that came shortly before it.
  */
 export class FairQueue {
   private readonly hasRoom: () => boolean;

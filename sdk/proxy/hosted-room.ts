@@ -27,8 +27,8 @@ export class HostedRoom {
       { ...context, limits: { ...SERVER_LIMITS, ...context.limits } },
       compileGame({ name: "hosted" }),
     );
-    // No player is ever away here. `ResumableSessions` registers itself with a memory budget for good, so it gets a
-    // throwaway budget. Otherwise each restart of the program would leave an entry in the listener's budget.
+    // No player is ever away here. `ResumableSessions` registers itself with a memory budget and never unregisters, so
+    // it gets a throwaway budget. Otherwise each restart of the program would leave an entry in the listener's budget.
     const sessions = new ResumableSessions({ ...this.context, memory: new MemoryBudget(context.clock, 0) });
     this.room = new LiveRoom(this.context, "", {
       sessions,

@@ -21,7 +21,7 @@ export interface MultiplexerOptions {
   readonly name: string;
   /** What the log calls the link's far end, such as "the program". */
   readonly farEnd: string;
-  /** The encoder and the encoding of the messages that are written to the link. */
+  /** Encodes the messages that are written to the link. */
   readonly encoder: MessageEncoder;
   readonly encoding: Encoding;
   /** The room for a player that names none. */
@@ -67,7 +67,10 @@ export class Multiplexer {
   private readonly awaitingRestart = new Set<MuxedPlayer>();
   private link: RawMessageStream | undefined;
   private lastNumber = 0;
-  /** Counts the times that the link's queue was seen empty. A message queued at a lower count has been written. */
+  /**
+   * Counts the times that the link's queue was seen empty. If a message was queued when the count was lower than it is
+   * now, that message has been written.
+   */
   private flushes = 0;
 
   constructor(context: ListenerContext<HostLimits>, options: MultiplexerOptions) {

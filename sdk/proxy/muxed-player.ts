@@ -17,7 +17,10 @@ import { LINGER_MS, ProxiedPlayer } from "./proxied-player.ts";
  * The reason in a player's `bye` is cut to this length, so that the message fits the link's limit in every encoding.
  */
 const MAX_REASON = 1000;
-/** Greetings must be small, because each new connection starts with a fresh rate limit. */
+/**
+ * The largest `hello` that is passed on. Each new connection starts with a fresh rate limit, so a client could
+ * otherwise flood the link by reconnecting with large greetings.
+ */
 const MAX_GREETING_BYTES = 16_384;
 /** The size, for fair queueing, of a message that the host writes for a player, such as its `hello` or a `ping`. */
 const SHORT_MESSAGE_BYTES = 256;
@@ -44,7 +47,7 @@ export class MuxedPlayer extends ProxiedPlayer {
   private hello: Outgoing | undefined;
   /** Whether the program has had this player's `hello`, and no `bye` yet. */
   private isKnown = false;
-  /** The mark that the multiplexer gave this player's last message. */
+  /** What `Multiplexer.enqueue` returned for this player's last message. `isWritten` takes it. */
   private writeMark = -1;
   private awaitsPong = false;
 
@@ -101,7 +104,8 @@ export class MuxedPlayer extends ProxiedPlayer {
   }
 
   /**
-   * Notes that the program no longer knows this player, because one of the two has gone. Returns whether it did before.
+   * Notes that the program no longer knows this player, because the player has left or the program has ended. Returns
+   * whether the program knew the player until now.
    */
   markUnknown(): boolean {
     const { isKnown } = this;
@@ -147,7 +151,8 @@ export class MuxedPlayer extends ProxiedPlayer {
       this.stream.hold("pending-replies");
       this.inTurn(undefined, () => this.enqueue(this.multiplexer.route(direct("ping", "", []), this.pair, false)));
     } else if (before === "end") {
-      // A program cannot tell when it has replied, so the connection stays open for a fixed time (ROUTE-14).
+      // The host cannot tell when a plain program has finished replying, so the connection stays open for a fixed time
+      // (ROUTE-14).
       this.sendByeOnce("the client closed the connection");
       this.pause("linger", LINGER_MS);
     } else if (!this.multiplexer.isWritten(this.writeMark)) {
@@ -237,8 +242,8 @@ export class MuxedPlayer extends ProxiedPlayer {
 }
 
 /**
- * Removes backslashes and double quotes, so that a program can put the name into any string without escaping it
- * (ROUTE-6).
+ * Removes backslashes and turns double quotes into single ones, so that a program can put the name into a double-quoted
+ * string without escaping it (ROUTE-6).
  */
 function plainName(given: string): string {
   return cleanName(given.replaceAll("\\", "").replaceAll('"', "'"));

@@ -11,7 +11,7 @@ import type { ListenerContext } from "../transport/listener-context.ts";
 export const LINGER_MS = 2000;
 
 /**
- * A player whose session ends in this process, while its game runs in another program. This process answers the
+ * A player whose `Session` runs in this process, while its game runs in another program. This process answers the
  * greeting, the pings and the faults. A subclass carries the other messages to the game: `MuxedPlayer` over a gathered
  * link, and `MudPlayer` over telnet.
  */
@@ -47,7 +47,8 @@ export abstract class ProxiedPlayer extends AcceptedSession {
   }
 
   /**
-   * Closes the connection if the game's message is a `bye` or an `error` that closes (ROUTE-8). Returns whether it was.
+   * Closes the connection if the game's message is a `bye` or a fatal `error` (ROUTE-8). Returns whether it closed the
+   * connection.
    */
   closeIfFinal({ name, values }: Message): boolean {
     if (name === "bye") {

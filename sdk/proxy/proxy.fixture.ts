@@ -20,7 +20,9 @@ export async function launchWith(start, ...args) {
   return { ...listener, logs, logged, as: (scheme, path = "") => `${scheme}://127.0.0.1:${listener.port}/${path}` };
 }
 
-/** A bare TCP server. `next` resolves to its next socket, which keeps its `bytes` and the messages that it has `found`. */
+/**
+ * A bare TCP server. `next` resolves to its next socket, which keeps its `bytes` and the messages that it has `found`.
+ */
 export async function bareServer(format = "text") {
   const arrived = [];
   const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
@@ -61,7 +63,9 @@ export async function trickle(socket, bytes) {
   }
 }
 
-/** Writes a chunk `count` times, as fast as the socket takes it. Resolves, to how many it took, once it takes no more. */
+/**
+ * Writes a chunk `count` times, as fast as the socket takes it. Resolves, to how many it took, once it takes no more.
+ */
 export async function floodUntilStalled(socket, chunk, count) {
   let taken = 0;
   void (async () => {
@@ -74,7 +78,9 @@ export async function floodUntilStalled(socket, chunk, count) {
   return taken;
 }
 
-/** Resolves when a client of `joinAt` has received a message that passes the test, or a chat line that holds the text. */
+/**
+ * Resolves when a client of `joinAt` has received a message that passes the test, or a chat line that holds the text.
+ */
 export async function untilReceived(client, wanted) {
   const test =
     typeof wanted === "string" ? ({ name, values }) => name === "chatMSG" && values[0].includes(wanted) : wanted;

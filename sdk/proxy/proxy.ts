@@ -19,8 +19,8 @@ export interface ProxyOptions extends ListenOptions {
   /** Puts every player on one connection to the server. `token` must be the server's `gatherToken`. */
   gather?: boolean | { token?: string };
   /**
-   * The names of messages to send as unreliable over UDP. A message that arrives as unreliable is always passed on that
-   * way.
+   * The names of messages to send as unreliable over UDP. A message that arrives as unreliable stays unreliable without
+   * being named here, unless the standard requires that message to be reliable.
    */
   unreliable?: readonly string[];
   /** Milliseconds to add each way between the players and the proxy. */

@@ -22,9 +22,10 @@ export interface RelayObserver {
 }
 
 /**
- * Joins one player's connection to a connection of its own to the server (ROUTE-20 to ROUTE-23). The two can differ in
- * carrier and encoding. Unlike a `ProxiedPlayer`, a relay runs no session: the player and the server greet each other
- * and answer each other's pings. The relay itself answers only the faulty messages, which it cannot pass on.
+ * Opens a connection to the server for one player, and passes messages between it and the player's connection (ROUTE-20
+ * to ROUTE-23). The two connections can differ in carrier and encoding. Unlike a `ProxiedPlayer`, a relay runs no
+ * session: the player and the server greet each other and answer each other's pings. The relay itself answers only the
+ * faulty messages, which it cannot pass on.
  */
 export class Relay implements AcceptedConnection {
   readonly source: Source;
@@ -36,7 +37,9 @@ export class Relay implements AcceptedConnection {
   private server: RawMessageStream | undefined;
   private name: string | undefined;
   private dialling: AbortController | undefined;
-  /** The sides that are not read until the other has caught up. */
+  /**
+   * The streams, the player's or the server's, that are not read until the opposite side has caught up with its output.
+   */
   private readonly held = new Set<RawMessageStream>();
   /** A random value in the relay's own pings, by which it tells their pongs from the ones that are for the player. */
   private pingMarker: string | undefined;
@@ -115,8 +118,8 @@ export class Relay implements AcceptedConnection {
   }
 
   /**
-   * Handles the player's first message. The server is dialled only at this point, so that a silent socket costs it
-   * nothing.
+   * Handles the player's first message. The server is dialled only at this point, so that a client that sends nothing
+   * costs the server nothing.
    */
   private open(first: Decoded): void {
     this.registry.noteGreeting(this);
@@ -162,8 +165,8 @@ export class Relay implements AcceptedConnection {
 
   /**
    * Returns what to send to the server for the player's first message. If only a URL names the room, the room is added
-   * to the greeting, because the server does not see that URL. A player that has sent no greeting gets one for this
-   * purpose.
+   * to the greeting, because the server does not see that URL. If the player has sent no greeting, the relay makes a
+   * `hello` to carry the room.
    */
   private firstMessages(given: Decoded, givenGreeting: Message | undefined): Decoded[] {
     // A relay that makes messages unreliable can lose some that the two ends count for resuming. Their counts would
@@ -246,8 +249,8 @@ export class Relay implements AcceptedConnection {
   }
 
   /**
-   * Stops reading the player until the server has replied to all of the player's earlier messages. A `ping` finds that
-   * point.
+   * Stops reading the player until the server has replied to all of the player's earlier messages. The relay sends its
+   * own `ping`, whose `pong` comes after those replies.
    */
   private afterReplies(onPassed: () => void): void {
     const { clock, limits } = this.registry.context;

@@ -11,7 +11,10 @@ interface Timer {
 export class FakeClock implements Clock {
   private elapsed = 0;
   private readonly start: number;
-  /** The pending timers in the order in which they were set. Of two that are due together, the earlier runs first. */
+  /**
+   * The pending timers in the order in which they were set. Of two that are due together, the one that was set first
+   * runs first.
+   */
   private readonly timers = new Set<Timer>();
 
   constructor(start: number) {

@@ -12,7 +12,8 @@ import type { Network, NetworkSocket } from "./network.ts";
 export interface TestLink {
   readonly dial: Dial;
   /**
-   * Stops or restarts reading at the carrier. A link over UDP has none, and there the client only holds its messages.
+   * Stops or restarts reading at the carrier. A link over UDP lacks this function, so a stalled client there only stops
+   * handling its messages.
    */
   readonly stall?: (stalled: boolean) => void;
   drop(): void;

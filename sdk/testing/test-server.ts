@@ -38,7 +38,10 @@ export interface TestServerOptions {
 
 /** Options of {@link TestServer.join}. */
 export interface TestJoinOptions extends JoinOptions {
-  /** Joins over UDP on this network, from the server's `createNetwork`. The clock then moves while it joins. */
+  /**
+   * Joins over UDP on this network, from the server's `createNetwork`. `join` then advances the fake clock until the
+   * client has joined.
+   */
   network?: Network;
 }
 

@@ -61,7 +61,9 @@ class BrowserCarrier implements Carrier {
   }
 }
 
-/** Opens a WebSocket. A `zstar` URL becomes a WebSocket to the same port, which every server made with this SDK accepts. */
+/**
+ * Opens a WebSocket. A `zstar` URL becomes a WebSocket to the same port, which every server made with this SDK accepts.
+ */
 export const dial: Dial = ({ url, carrier, secure, port, encoding }, { signal }, onOpen) =>
   new Promise((resolve, reject) => {
     if (carrier === "unix") throw new Error("a browser cannot open a local socket");

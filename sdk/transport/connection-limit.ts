@@ -8,9 +8,14 @@ export interface Evictable {
   evict(reason: string): boolean;
 }
 
-/** A connection has this long to greet before a newer one from the same address can take its place. */
+/**
+ * A connection that has not greeted is safe from eviction for this long, unless its address has at least two more
+ * connections than the newcomer's address.
+ */
 const GRACE_MS = 1000;
-/** A player is evicted only for a newcomer who has greeted. Until they greet, this many newcomers can be past the limit. */
+/**
+ * A player is evicted only for a newcomer who has greeted. Until they greet, this many newcomers can be past the limit.
+ */
 const SPARE_CONNECTIONS = 64;
 const EVICTED = "the server has too many connections, and this address has the most";
 
@@ -38,7 +43,10 @@ export class ConnectionLimit {
     this.silent.set(source, (this.silent.get(source) ?? new Map()).set(connection, this.clock.now()));
   }
 
-  /** Notes that a connection has greeted. If it was let in past the limit, another connection is evicted for it. */
+  /**
+   * Notes that a connection has greeted. If the number of connections is over the limit at this moment, one is evicted
+   * if that is fair: preferably one that has not greeted, and otherwise a player of a much busier address.
+   */
   noteGreeting(connection: Evictable): void {
     if (!this.counted.has(connection)) return;
     this.removeFromSilent(connection);
@@ -83,8 +91,8 @@ export class ConnectionLimit {
   }
 
   /**
-   * Finds the heaviest address, if it has at least twice the connections that the newcomer's would have. With a smaller
-   * margin, two addresses would keep evicting each other's players.
+   * Returns the address with the most connections, if it has at least twice as many as the newcomer's address would
+   * have with the newcomer. With a smaller margin, two addresses would keep evicting each other's players.
    */
   private heavierThan(connections: number): Source | undefined {
     const least = 2 * (connections + 1);

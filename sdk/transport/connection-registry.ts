@@ -7,7 +7,10 @@ import { ConnectionLimit, type Evictable } from "./connection-limit.ts";
 import type { AssetsOption } from "./http/asset-list.ts";
 import type { ListenerContext } from "./listener-context.ts";
 
-/** How long a refused client has to show its encoding, so that it can be told why, and how long it then has to close. */
+/**
+ * A refused client has this long to send its first byte, which shows the encoding in which to tell it the reason. If it
+ * stays silent, it gets the reason in text, and this long again to close.
+ */
 export const REFUSAL_MS = 1000;
 /** How many refused clients a port handles at once. Any more are dropped without an answer. */
 export const MAX_REFUSING = 128;
@@ -61,7 +64,7 @@ export interface AcceptedConnection extends MemoryHolder, Evictable {
 /** What `listen` offers on a port: a game server, a proxy or a host. */
 export interface Service {
   readonly registry: ConnectionRegistry;
-  /** Folders of files to offer over HTTP. */
+  /** Folders or single files to offer over HTTP. */
   readonly assets?: readonly AssetsOption[];
   /** The number of players, if that differs from the number of connections. */
   readonly players?: number;
@@ -76,14 +79,14 @@ export interface Service {
 
 /**
  * Keeps all the connections of one service. Every new carrier arrives at `accept`, whatever its transport, and the
- * service's `admit` function makes a connection of it. The registry applies the limit on connections, lists them for the
- * memory budget, and closes them when the service stops.
+ * service's `admit` function makes a connection of it. The registry applies the limit on connections, lists them for
+ * the memory budget, and closes them when the service stops.
  */
 export class ConnectionRegistry {
   readonly context: ListenerContext;
   /** The service's name, which is shown over HTTP. */
   readonly name: string;
-  /** The limit also counts the sockets that have not yet shown their protocol. */
+  /** The limit on connections. It also counts the sockets that have not yet shown their protocol. */
   readonly limit: ConnectionLimit;
   private readonly sources = new Sources();
   private readonly admit: (carrier: Carrier, info: ConnectionInfo) => AcceptedConnection;
@@ -115,8 +118,8 @@ export class ConnectionRegistry {
   }
 
   /**
-   * Returns whether one more connection from an address can be accepted. At the limit, it first evicts another if that is
-   * fair.
+   * Returns whether one more connection from an address can be accepted. At the limit, it first evicts another if that
+   * is fair.
    */
   makeSpaceFor(address: string | undefined): boolean {
     return this.limit.makeSpaceFor(this.sourceOf(address));
@@ -164,7 +167,9 @@ export class ConnectionRegistry {
     for (const connection of this.connections) connection.destroy();
   }
 
-  /** Closes all connections and refuses new ones. `canResumeElsewhere` is for a cluster whose other nodes keep running. */
+  /**
+   * Closes all connections and refuses new ones. `canResumeElsewhere` is for a cluster whose other nodes keep running.
+   */
   async close(reason: string, canResumeElsewhere = false): Promise<void> {
     this.canResumeElsewhere = canResumeElsewhere;
     this.closeReason = reason;

@@ -10,8 +10,8 @@ import { type ConnectionRegistry, FULL, MAX_REFUSING, type PlainCheck, REFUSAL_M
 export type CarrierAcceptor = Pick<ConnectionRegistry, "context" | "makeSpaceFor" | "accept">;
 
 /**
- * Turns the datagrams of one UDP port into a carrier for each client, and gives new carriers to the registry. It knows no
- * socket, so real and simulated networks share it.
+ * Turns the datagrams of one UDP port into a carrier for each client, and gives new carriers to the registry. It knows
+ * no socket, so real and simulated networks share it.
  */
 export class DatagramAcceptor {
   private readonly registry: CarrierAcceptor;

@@ -15,8 +15,8 @@ const ATTEMPT_MS = 1500;
 const ADDRESS_LOST = ["ENETUNREACH", "EADDRNOTAVAIL", "EINVAL"];
 
 /**
- * Opens a client's UDP carrier. It tries the host name's addresses in turn, since `localhost` can be ::1 for a server on
- * 127.0.0.1.
+ * Opens a client's UDP carrier. It tries the host name's addresses in turn, since `localhost` can be ::1 for a server
+ * on 127.0.0.1.
  */
 export async function dialUdp(target: Target, signal: AbortSignal, onOpen: OnOpen): Promise<void> {
   const addresses = await lookup(target.host, { all: true });
@@ -58,8 +58,8 @@ async function dialAddress(
   }
 
   /**
-   * Replaces the socket with one on the machine's new address. If there is no network yet, the next send fails and causes
-   * another try.
+   * Replaces the socket with one on the machine's new address. If there is no network yet, the next send fails and
+   * causes another try.
    */
   async function move(): Promise<void> {
     state = "moving";

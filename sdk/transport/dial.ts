@@ -42,8 +42,8 @@ async function dialWebSocket(
   const webSocket = new GuardedWebSocket(url, SUBPROTOCOLS[encoding], { ...options, perMessageDeflate: false });
   webSocket.on("error", ignore);
   webSocket.once("upgrade", ({ socket }: { socket: Socket }) => {
-    // This cannot wait until after the `await`, because a message that came with the upgrade would be emitted before
-    // that.
+    // The carrier is made in the `open` event itself, and not after the `await` below. Otherwise it would miss a
+    // message that arrived together with the upgrade.
     webSocket.once("open", () => onOpen(new WebSocketCarrier(webSocket, tune(socket), encoding)));
   });
   try {

@@ -36,12 +36,12 @@ import { TlsAcceptor } from "./tls-acceptor.ts";
 import { UdpSocket } from "./udp-socket.ts";
 
 /**
- * The clock of a listener. Its `defer` is `setImmediate`, which runs after all ready sockets have been read. So all that
- * those reads cause leaves in one write for each player.
+ * The clock of a listener. Its `defer` is `setImmediate`, which runs after all ready sockets have been read. So each
+ * player gets all the output that those reads cause in one write.
  */
 export const serverClock: Clock = { ...systemClock, defer: setImmediate };
 
-/** With port 0, how many free TCP ports are tried for one that is free in UDP too. */
+/** With port 0, the system picks a free TCP port, which can be in use for UDP. This many ports are tried. */
 const PORT_TRIES = 20;
 const NEEDS_TLS = "this server takes only TLS from other machines; connect by zstar+tls://, wss:// or https://";
 

@@ -13,14 +13,17 @@ export interface ListenOptions {
   udp?: boolean;
   /** The path of a local socket to listen on as well. */
   unix?: string;
-  /** A certificate chain and its private key, in PEM. With them the port accepts TLS, and from other machines only TLS. */
+  /**
+   * A certificate chain and its private key, in PEM. With them the port accepts TLS, and from other machines only TLS.
+   */
   tls?: { cert: string | Uint8Array; key: string | Uint8Array };
   /** With `tls`, still accepts unencrypted TCP, UDP and HTTP from other machines. */
   allowPlain?: boolean;
   /**
-   * The origins of the web pages that may open a WebSocket, such as `https://example.org`, or `*` for all. Programs other
-   * than browsers are always allowed, and so are pages on this machine. Pages from this server's own host and port are
-   * allowed unless `host` is a loopback address.
+   * The origins of the web pages that may open a WebSocket, such as `https://example.org`, or `*` for all. Programs
+   * other than browsers are always allowed, and so is a page from a loopback address, such as `localhost`, that
+   * connects to a loopback address. Pages from this server's own host and port are allowed unless `host` is a loopback
+   * address.
    */
   origins?: readonly string[];
   /** A folder whose files are offered over HTTP, for the relative URLs of models, textures and sounds. */

@@ -29,16 +29,16 @@ interface PendingSocket extends Evictable {
   readonly deadline: number;
   readonly isRefused: boolean;
   cancelTimer: Cancel;
-  /** The socket, or the TLS stream inside it, while no byte has arrived on that. */
+  /** The stream whose first byte is awaited: the socket, or the TLS stream inside it. Undefined once a byte arrives. */
   silentStream: Socket | undefined;
   /** The socket, or the TLS stream inside it, once that has turned out to carry HTTP. */
   httpStream?: Socket;
 }
 
 /**
- * Accepts a listener's TCP and local sockets, and tells their protocols apart by the first byte (spec/carriers.md): TLS,
- * HTTP, or z* in text or binary. Until a socket becomes a connection of the registry, the sniffer counts it towards the
- * connection limit and enforces its deadline.
+ * Accepts a listener's TCP and local sockets, and tells their protocols apart by the first byte (spec/carriers.md):
+ * TLS, HTTP, or z* in text or binary. Until a socket becomes a connection of the registry, the sniffer counts it
+ * towards the connection limit and enforces its deadline.
  */
 export class ProtocolSniffer {
   private readonly registry: ConnectionRegistry;
@@ -86,7 +86,7 @@ export class ProtocolSniffer {
       socket,
       address,
       source: this.registry.sourceOf(address),
-      // The session keeps its deadline, and V8 stores a whole number without an object of its own.
+      // The deadline is rounded to save memory: the session keeps it, and V8 needs an extra object for a fraction.
       deadline: Math.ceil(clock.now() + timeoutMs),
       isRefused,
       cancelTimer: clock.after(timeoutMs, () => this.expire(pending)),

@@ -14,16 +14,16 @@ export function tune(socket: Socket): Socket {
 }
 
 /**
- * Whether the peer keeps up with reading. The result of `write` does not tell: it is false for any large write, even one
- * that the kernel took at once.
+ * Whether the peer keeps up with reading. The result of `write` does not tell: it is false for any large write, even
+ * one that the kernel took at once.
  */
 export function keepsUp(socket: Socket): boolean {
   return socket.writableLength < socket.writableHighWaterMark;
 }
 
 /**
- * Paces the sockets that have no connection, and so no `Scheduler`. There is one queue for the process, as there is one
- * event loop.
+ * Paces `discardInput`, whose sockets have no connection and so no `Scheduler`. There is one queue for the process, as
+ * there is one event loop.
  */
 const discards = new PacedQueue(discardPace({ defer: setImmediate }));
 

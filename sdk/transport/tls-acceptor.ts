@@ -2,9 +2,9 @@ import type { Socket } from "node:net";
 import { createServer, type Server } from "node:tls";
 
 /**
- * Does the TLS handshake for the sockets that the `ProtocolSniffer` finds to open with TLS. It uses a TLS server that
- * does not listen. A bare `TLSSocket` would be simpler, but after its handshake that reports no error, and buffers all
- * that follows a corrupt record.
+ * Does the TLS handshake for the sockets on which the `ProtocolSniffer` has detected TLS. It uses a TLS server that
+ * does not listen. A bare `TLSSocket` would be simpler. But once its handshake is done, it reports no errors, and it
+ * buffers all the bytes that follow a corrupt record.
  */
 export class TlsAcceptor {
   private readonly server: Server;

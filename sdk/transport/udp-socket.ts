@@ -62,7 +62,7 @@ export class UdpSocket {
     try {
       this.socket.setRecvBufferSize(BUFFER_BYTES);
     } catch {
-      // Linux lowers a size past its limit, and other systems refuse it.
+      // If the size is over the system's limit, Linux lowers it, but other systems throw. The default size then stays.
     }
   }
 }

@@ -13,9 +13,9 @@ const CARRIER = Symbol("carrier");
 type WatchedSocket = Socket & { [CARRIER]: WebSocketCarrier };
 
 /**
- * A `ws` WebSocket that lets the connection decide when to close. `ws` refuses a large message by calling `close`, before
- * any event. This class reports that to the connection instead, which first handles the earlier messages and says
- * `too-large`.
+ * A `ws` WebSocket that lets the connection decide when to close. `ws` refuses a large message by calling `close`,
+ * before any event. This class reports that to the connection instead, which first handles the earlier messages and
+ * says `too-large`.
  */
 export class GuardedWebSocket extends WebSocket {
   // These fields are on the WebSocket, so that all WebSockets can share the same listener functions.
@@ -46,7 +46,9 @@ function onMessage(this: WebSocket, bytes: unknown): void {
   webSocket.events?.onData(bytes as Uint8Array);
 }
 
-/** Replaces a socket's `push`, which Node.js calls with each read, so that the carrier sees the read before `ws` does. */
+/**
+ * Replaces a socket's `push`, which Node.js calls with each read, so that the carrier sees the read before `ws` does.
+ */
 function watchedPush(this: WatchedSocket, chunk: Buffer | null): boolean {
   if (chunk !== null) this[CARRIER].noteRead(chunk.length);
   return Socket.prototype.push.call(this, chunk);
@@ -61,13 +63,15 @@ function onClose(this: WebSocket): void {
   events?.onClose(cause);
 }
 
-/** The carrier for a WebSocket in Node.js, on a listener's side or a client's. browser-dial.ts has the one for browsers. */
+/**
+ * The carrier for a WebSocket in Node.js, on a listener's side or a client's. browser-dial.ts has the one for browsers.
+ */
 export class WebSocketCarrier implements Carrier {
   readonly packets = true;
   /** True while the connection has paused this carrier. */
   isPaused = false;
   private readonly webSocket: GuardedWebSocket;
-  /** The socket under the WebSocket. Only that tells when the peer has caught up. */
+  /** The socket under the WebSocket. Only the socket shows when the peer has caught up. */
   private readonly socket: Socket;
   private readonly binary: boolean;
   private awaitsDrain = false;

@@ -4,10 +4,11 @@ import { TokenBucket } from "./token-bucket.ts";
 
 const ROUND_MS = 25;
 /**
- * A player that has used its budget up waits until it has MIN_SECONDS of its rate, or MIN_BYTES if that is less.
- * Otherwise packet headers would take most of the budget.
+ * A player that has used up its budget waits until it has saved this many seconds of its rate. Otherwise it would send
+ * tiny packets, whose headers would take most of the budget.
  */
 const MIN_SECONDS = 0.2;
+/** The wait for `MIN_SECONDS` ends early once the player has saved this many bytes. */
 const MIN_BYTES = 1000;
 
 /**
@@ -24,9 +25,15 @@ export class BandwidthScheduler {
   private cancelRound: Cancel | undefined;
   /** Whether the server's budget has run out in this round, so that nobody may skip the queue. */
   private isScarce = false;
-  /** The lowest `served` of the active pacers. A pacer that has been idle starts from here, so that it saves nothing up. */
+  /**
+   * The lowest `served` of the active pacers. An idle pacer's `served` is raised to this, so that being idle earns it
+   * no larger share later.
+   */
   private floor = 0;
-  /** Goes up each time that the pacers are served. The game's code may have run between two values, but not within one. */
+  /**
+   * Counts the calls of `serve`. No game code runs during one call, so a result that was computed from the game's state
+   * can be reused within that call.
+   */
   turn = 0;
 
   constructor(clock: Clock, rate: number) {
@@ -76,8 +83,8 @@ export class BandwidthScheduler {
   }
 
   /**
-   * Gives each ready pacer an equal share, and what one leaves goes to the others. A pacer that a long message has taken
-   * past its share is skipped until the others catch up.
+   * Gives each ready pacer an equal share of the server's budget. What one pacer does not use goes to the others. If a
+   * long message has put a pacer over its share, the pacer is skipped until the others catch up.
    */
   private serve(ready: Pacer[]): void {
     const { bucket, waiting } = this;

@@ -9,8 +9,9 @@ const MAX_BYTES = 16 * 1024;
 const OVERHEAD = 128;
 
 /**
- * Keeps one connection's `pong` and `error` replies until the earlier messages that a bandwidth budget delays have been
- * sent (CONN-21). So the connection can go on handling input meanwhile. The replies keep their order.
+ * Queues one connection's `pong` and `error` replies. A reply must follow the replies to earlier messages (CONN-21),
+ * and a bandwidth budget can delay those. Because the reply waits here, the connection can go on handling input
+ * meanwhile. The replies keep their order.
  */
 export class DeferredReplies {
   private readonly waiting = new Fifo<{ readonly outgoing: Outgoing; waits: number }>();

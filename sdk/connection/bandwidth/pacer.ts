@@ -24,8 +24,8 @@ export interface PacerOutput {
 }
 
 /**
- * Messages of these families keep their place among the reliable ones: a control must be known before the game asks for
- * it.
+ * Keyed messages of these families are sent in order with the reliable messages, and not by priority. For example, a
+ * player must have a control's definition before the game asks the player to use it.
  */
 const ORDERED_FAMILIES = ["control", "channel"];
 // The three lanes, as indexes into SHARES.
@@ -34,7 +34,7 @@ const UPDATE_LANE = 1;
 const STATE_LANE = 2;
 /** Each lane's share of the budget when all compete. Reliable messages get the most, because they cannot be merged. */
 const SHARES = [8, 1, 1];
-/** What a queued message counts in addition to its bytes. */
+/** The bytes that are added to each queued message's size in `queuedBytes`. */
 const OVERHEAD = 32;
 const LONG_QUEUE = 16;
 
@@ -82,7 +82,8 @@ export class Pacer {
     const { key } = outgoing;
     outgoing.detach();
     if (key !== undefined && !ORDERED_FAMILIES.includes(key.family) && this.removals.add(outgoing, key)) return;
-    // A message behind a long queue will wait for long, so it should not keep a writer's slab alive.
+    // A message behind a long queue will wait a long time. Its bytes are copied out of the writer's large shared
+    // buffer, so that the buffer can be freed.
     if (this.reliable.length >= LONG_QUEUE) outgoing.compact();
     this.memory.retain(outgoing);
     this.reliable.push(outgoing);
@@ -101,7 +102,7 @@ export class Pacer {
     else callback();
   }
 
-  /** Sends until this many bytes are used up, and returns how many were. */
+  /** Sends messages until `allowance` bytes are used up, or nothing more can be sent. Returns the bytes used. */
   send(allowance: number): number {
     const { output, used } = this;
     let spent = 0;
@@ -118,7 +119,8 @@ export class Pacer {
       const outgoing = this.nextIn(lane);
       if (outgoing === undefined) continue;
       const size = output.sizeOf(outgoing);
-      // The values stay relative to this lane's and never go below 0, so an idle lane saves nothing up.
+      // The chosen lane's value is subtracted from all the values, which stop at 0. So an idle lane earns no larger
+      // share later.
       const least = used[lane] as number;
       for (const other of used.keys()) used[other] = Math.max(0, (used[other] as number) - least);
       used[lane] = size / (SHARES[lane] as number);

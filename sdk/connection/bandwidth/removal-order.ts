@@ -2,18 +2,23 @@ import type { Key } from "../../scene/key.ts";
 import type { Outgoing } from "../outgoing.ts";
 import type { UpdateQueue } from "./update-queue.ts";
 
-/** Names the thing in the scene that a key is about, whatever the aspect. */
+/**
+ * Names the scene element that a key is about, such as `object 7`. In this file, a "thing" is any such element: an
+ * object, a mesh, a sound and so on.
+ */
 function thingOf({ family, id }: Key): string {
   return `${family} ${id}`;
 }
 
 /**
- * Keeps the updates and the removal of one thing in the right order. A `Pacer` sends removals in order among the reliable
- * messages, but updates by priority, so either could overtake the other.
+ * Keeps the updates and the removal of one thing in the right order. A `Pacer` sends removals in order among the
+ * reliable messages, but updates by priority, so either could overtake the other.
  */
 export class RemovalOrder {
   private readonly updates: UpdateQueue;
-  /** For each thing whose removal waits, the newest update of each aspect that has come since. */
+  /**
+   * For each thing whose removal is still queued, the updates that came after the removal: the newest of each aspect.
+   */
   private readonly behind = new Map<string, Map<Key["aspect"], Outgoing>>();
   /** The new things about which the player has been sent nothing yet. Removing one of those needs no message. */
   private readonly unseen = new Set<string>();

@@ -1,4 +1,4 @@
-/** How many seconds of the rate can be saved up. No period can exceed its budget by more than that. */
+/** How many seconds of the rate can be saved up. This is the size of the largest burst. */
 const BURST_SECONDS = 0.25;
 
 /** A token bucket of bytes that may be sent. It can go below zero by one message, since messages are not split. */

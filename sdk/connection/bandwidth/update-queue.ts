@@ -12,9 +12,9 @@ interface Update {
 }
 
 /**
- * The keyed messages that a bandwidth budget delays, with only the newest of each key. Each waits in inverse proportion
- * to its priority, and keeps its turn when it is replaced. So a priority of 3 is sent about three times as often, and no
- * key starves.
+ * Queues the keyed messages that a bandwidth budget delays, and keeps only the newest of each key. A message waits in
+ * inverse proportion to its priority, and a newer message with the same key takes over its place in the queue. So a key
+ * with priority 3 is sent about three times as often as one with priority 1, and no key waits for ever.
  */
 export class UpdateQueue {
   private readonly waiting = new KeyedQueue<Update>();

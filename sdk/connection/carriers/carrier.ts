@@ -8,9 +8,13 @@ export interface CarrierEvents {
   onEnd(): void;
   /** Writing may go on, after `write` returned false. */
   onDrain(): void;
-  /** The peer has received more of what was written. Only a carrier with a large send buffer of its own reports this. */
+  /**
+   * The peer has received more of what was written. Only a carrier with a large send buffer of its own reports this.
+   */
   onProgress(): void;
-  /** Bytes have arrived that do not complete a packet yet. Only a carrier that assembles packets itself reports this. */
+  /**
+   * Bytes have arrived that do not complete a packet yet. Only a carrier that assembles packets itself reports this.
+   */
   onPartial?(byteCount: number): void;
   /** A packet was past the size limit. The carrier closes once this returns. */
   onTooLarge(): void;
@@ -22,8 +26,8 @@ export interface CarrierEvents {
  * Moves one connection's bytes, and knows nothing of messages. A socket, a WebSocket, UDP, a program's pipes and memory
  * each have a carrier. The carriers on real sockets are in sdk/transport.
  *
- * To add a carrier, implement this interface, pass each new one to `ConnectionRegistry.accept` on the listening side (see
- * transport/listen.ts), and open it in transport/dial.ts on the client's side.
+ * To add a carrier, implement this interface, pass each new one to `ConnectionRegistry.accept` on the listening side
+ * (see transport/listen.ts), and open it in transport/dial.ts on the client's side.
  */
 export interface Carrier {
   /** True if each write and each `onData` is one packet of whole messages. */
@@ -35,7 +39,9 @@ export interface Carrier {
   readonly bufferedBytes?: number;
   /** Starts delivering events. The stream calls this once. */
   listen(events: CarrierEvents): void;
-  /** Sends or buffers all the bytes. Returns false if the peer is behind, and `onDrain` follows when it has caught up. */
+  /**
+   * Sends or buffers all the bytes. Returns false if the peer is behind, and `onDrain` follows when it has caught up.
+   */
   write(bytes: Uint8Array): boolean;
   /** Sends one message that may be lost. Only a UDP carrier has this method. */
   writeUnreliable?(message: Uint8Array): void;

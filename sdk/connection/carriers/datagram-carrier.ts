@@ -17,7 +17,7 @@ export class DatagramCarrier implements Carrier, Omit<DatagramEvents, "transmit"
   private events: CarrierEvents | undefined;
   private isFlushDue = false;
   private isBehind = false;
-  /** The connection's `arrived` at the last flush. An increase means that the peer is making progress. */
+  /** The value of `connection.arrived` at the last flush. An increase means that the peer is making progress. */
   private arrived = 0;
   private timerAt = Number.POSITIVE_INFINITY;
   private cancelTimer: Cancel | undefined;

@@ -22,8 +22,8 @@ export interface DialerOptions {
 const MIN_SILENCE_MS = 4000;
 
 /**
- * Opens a client's end of a UDP connection. The caller owns the socket: it passes datagrams to `receive`, and sends those
- * that `transmit` gives it.
+ * Opens a client's end of a UDP connection. The caller owns the socket: it passes datagrams to `receive`, and sends
+ * those that `transmit` gives it.
  */
 export class DatagramDialer {
   /** Resolves when the server has answered, after `onOpen`. */

@@ -1,31 +1,32 @@
-/** A player who receives what other players cause, and who can fall behind with reading it. */
+/** A player, seen as the receiver of traffic that other players cause. It can fall behind with reading that traffic. */
 export interface Recipient {
-  /** True while much waits for the recipient, unless it has stopped reading altogether. */
+  /** True while a lot of output waits for the recipient. False if the recipient has stopped reading altogether. */
   readonly isCongested: boolean;
   /** True while other players together send the recipient more than any player should have to read. */
   readonly isOverwhelmed: boolean;
   readonly queuedBytes: number;
 }
 
-/** A sender can be this far ahead of its rate before it has to wait. */
+/** A sender can send this many milliseconds' worth of its rate at once, before it has to wait. */
 export const BURST_MS = 1000;
 
 /**
- * Traffic of up to ORDINARY_FACTOR times the reduced rate, in bursts of up to ORDINARY_BURST_MS, is ordinary. A recipient
- * has to accept it.
+ * Traffic of up to this many times the reduced rate is "ordinary", and a recipient has to accept it. The reduced rate
+ * is the rate to which `FloodControl` slows a sender while a recipient is congested.
  */
 const ORDINARY_FACTOR = 4;
+/** A burst still counts as ordinary traffic if it is at most this many milliseconds' worth of the ordinary rate. */
 const ORDINARY_BURST_MS = 2000;
 
 /**
  * The time that a sender has to wait for what it has sent to a congested recipient. The debt is cancelled when that
- * recipient catches up. Ordinary traffic causes no debt, or a client could slow the others down by not reading.
- * `FloodControl` keeps a debt for each player, and `Source` one for each address.
+ * recipient catches up. Ordinary traffic causes no debt unless the recipient is overwhelmed. Otherwise a client could
+ * slow the others down by not reading. `FloodControl` keeps a debt for each player, and `Source` one for each address.
  */
 export class Debt {
-  /** When all that was charged would have been sent at the reduced rate. */
+  /** The time at which the traffic that counts as debt would have been sent at the reduced rate. */
   private paidAt = Number.NEGATIVE_INFINITY;
-  /** When all that was added would have been sent at the ordinary rate. */
+  /** The time at which all the traffic given to `add` would have been sent at the ordinary rate. */
   private ordinaryPaidAt = Number.NEGATIVE_INFINITY;
   /** True from when the sender exceeds ordinary traffic until it owes nothing. */
   private isFlooding = false;

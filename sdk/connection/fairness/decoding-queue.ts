@@ -8,16 +8,15 @@ export interface Decoder {
 
 /** A message with no more values than this causes no wait. */
 const MANY_VALUES = 16_384;
-/**
- * The next message waits for WAIT_FOR_WORK times the work that a message has caused, and for WAIT_FOR_PAUSE times the
- * part of any one step that is beyond HARMLESS_PAUSE_MS.
- */
+/** Each millisecond of work on a large message makes the next large message wait this many milliseconds. */
 const WAIT_FOR_WORK = 9;
+/** Each millisecond by which one step exceeds `HARMLESS_PAUSE_MS` adds this many more milliseconds to the wait. */
 const WAIT_FOR_PAUSE = 100;
+/** One step can block the process for this long without the extra wait of `WAIT_FOR_PAUSE`. */
 const HARMLESS_PAUSE_MS = 10;
 /**
- * Handling a message takes at most about this long for each value. Any more is the game's own work, which a short message
- * could cause too.
+ * Handling a message takes at most about this long for each value. Further time is not charged, because it is the
+ * game's own work, which a short message could cause too.
  */
 const MS_PER_VALUE = 0.001;
 /** This much waiting time is free, so that a few large messages in a row do not wait. */
@@ -26,9 +25,10 @@ const BURST_MS = 2000;
 const MAX_STALL_MS = 1000;
 
 /**
- * Lets the connections of one address decode their messages of many values one at a time, since decoded values can take
- * 200 times their bytes. Handling such a message cannot be interrupted, and can take long, as when a proxy writes it
- * anew. So the next one waits for long enough that such pauses stay rare.
+ * Makes the connections of one address take turns to decode large messages, which here means messages with many values.
+ * Decoded values can take 200 times as much memory as their bytes, so only one such message is decoded at a time.
+ * Handling it cannot be interrupted, and can pause the process, as when a proxy encodes the message again. So the next
+ * large message waits long enough that such pauses stay rare.
  */
 export class DecodingQueue {
   private readonly clock: Clock;
@@ -47,7 +47,9 @@ export class DecodingQueue {
     return this.current === undefined && this.paidAt < this.clock.now();
   }
 
-  /** Call this before each decoding step. If the connection has to wait, this holds it until its turn and returns false. */
+  /**
+   * Call this before each decoding step. If the connection has to wait, this holds it until its turn and returns false.
+   */
   mayDecode(decoder: Decoder): boolean {
     const now = this.clock.now();
     if (this.waiting.size === 0 && this.nextTurnAt <= now) this.current = decoder;
@@ -62,8 +64,8 @@ export class DecodingQueue {
   }
 
   /**
-   * Counts a step, after which `values` have been decoded. Any step can include a garbage collection of those values, and
-   * the last one includes handling the message.
+   * Charges the time of one decoding step. `values` is how many of the message's values have been decoded so far. Any
+   * step can include a garbage collection of those values, and the last step includes handling the message.
    */
   charge(milliseconds: number, values: number): void {
     if (values <= MANY_VALUES) return;

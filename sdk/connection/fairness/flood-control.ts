@@ -5,27 +5,29 @@ import type { Source } from "./sources.ts";
 
 /** What each message that reaches another player costs in addition to its bytes, so that tiny ones are limited too. */
 const MESSAGE_COST = 256;
-/**
- * While a recipient is congested, one sender gets SENDER_SHARE of the rate, and all senders at one address get
- * SOURCE_SHARE.
- */
+/** While a recipient is congested, one sender is slowed to this share of the full rate. */
 const SENDER_SHARE = 1 / 64;
+/** While a recipient is congested, all senders at one address together are slowed to this share of the full rate. */
 const SOURCE_SHARE = 1 / 16;
 /**
- * A sender that stays within a low rate, the light rate, does not wait for what others at its address send. This is the
- * lowest light rate.
+ * A sender that stays within a low rate, the light rate, does not wait for what others at its address send. `lightRate`
+ * never returns less than this.
  */
 const MIN_LIGHT_BYTES_PER_MS = 0.256;
+/** A sender can send this many milliseconds' worth of the light rate at once. */
 const LIGHT_BURST_MS = 4000;
 /** A debt can be cancelled at any moment, so a sender that waits for one checks again after this long. */
 const RECHECK_MS = 100;
-/** A shorter wait is postponed, since a timer for every message would cost more than the message. */
+/**
+ * A wait shorter than this is skipped, and adds to the next one. A timer for every message would cost more than the
+ * message.
+ */
 const MIN_WAIT_MS = 10;
 
 /**
- * Charges one player for the traffic that its messages cause to other players, so that a flood slows its sender down and
- * does not disconnect its readers. A message costs the most bytes that any one other player gets because of it, and a
- * little for each recipient. The player's connection asks `waitMs` before it handles each message.
+ * Charges one player for the traffic that its messages cause to other players, so that a flood slows its sender down
+ * and does not disconnect its readers. A message costs the most bytes that any one other player gets because of it, and
+ * a little for each recipient. The player's connection asks `waitMs` before it handles each message.
  */
 export class FloodControl {
   private readonly bytesPerMs: number;
@@ -36,8 +38,8 @@ export class FloodControl {
   private lightPaidAt: number;
 
   /**
-   * `joinedInDebtAt` is given for a player who has joined while its address had a debt. Its light allowance then starts
-   * empty. Otherwise a client could escape that debt by reconnecting for each message.
+   * `joinedInDebtAt` is given for a player who has joined while its address had a debt. The player then starts with no
+   * burst saved up at the light rate. Otherwise a client could escape that debt by reconnecting for each message.
    */
   constructor(bytesPerSecond: number, joinedInDebtAt = Number.NEGATIVE_INFINITY) {
     this.bytesPerMs = bytesPerSecond / 1000;
@@ -75,8 +77,8 @@ export class FloodControl {
   }
 
   /**
-   * The light rate in bytes per millisecond. It is an even share of what the address may send, among at least 16
-   * connections.
+   * The light rate in bytes per millisecond. It is the address's reduced rate divided by its number of connections, or
+   * by 16 if it has fewer.
    */
   private lightRate({ connections }: Source): number {
     const evenShare = (this.bytesPerMs * SOURCE_SHARE) / Math.max(16, connections);

@@ -1,14 +1,14 @@
-/** The traffic that is allowed in this much time can come all at once. */
+/** A burst of up to this many milliseconds' worth of the allowed rate is not excessive. */
 const BURST_MS = 125;
 /**
- * A flood is remembered for this long. The kernel can buffer megabytes for a peer, which hides for about this long that a
- * slow peer is still reading.
+ * A flood is remembered for this long. The kernel can buffer megabytes for a peer, so a slow peer that is still reading
+ * can look stuck for about this long.
  */
 const FLOOD_MEMORY_MS = 60_000;
 
 /**
- * Measures the traffic that other players together cause to one player, and tells when it is more than the player should
- * have to read.
+ * Measures the traffic that other players together cause to one player, and tells when it is more than the player
+ * should have to read.
  */
 export class InflowMeter {
   private readonly msPerByte: number;

@@ -3,7 +3,10 @@ const DECAY_MS = 1000;
 
 /** Roughly how many milliseconds of the last second a connection or a room has kept the process busy. */
 export class LoadAverage {
-  /** The load in the form that `rank` gives. That form includes the time, so each connection stores one number and not two. */
+  /**
+   * The load in the form that `rank` gives. That form combines the load and the time of its last update, so each
+   * connection stores one number and not two.
+   */
   private level = Number.NEGATIVE_INFINITY;
 
   at(now: number): number {
@@ -15,8 +18,8 @@ export class LoadAverage {
   }
 
   /**
-   * Turns a load into a number that stays the same while the load decays. Ranks from different times can be compared, so even
-   * heavy work comes first in the end if it waits long enough.
+   * Turns a load into a number that stays the same while the load decays. The scheduler serves the lowest rank first.
+   * The same load gets a higher rank at a later time, so even heavy work comes first if it has waited long enough.
    */
   static rank(load: number, now: number): number {
     return Math.log(load) + now / DECAY_MS;

@@ -29,15 +29,15 @@ export const REFERENCE_BYTES = 16;
 export const SHORT_OF_MEMORY = "the server is short of memory, and this address holds the most";
 /** A holder with less memory than this is never evicted, because closing it would free almost nothing. */
 const MIN_BYTES = 4096;
-/** The holders' memory is added up each time that it may have grown by this share of the limit. */
+/** An audit adds up the holders' memory each time that the reported growth reaches this share of the limit. */
 const AUDIT_SHARE = 1 / 16;
 /** Once the limit is passed, holders are trimmed or evicted until they hold only this share of it. */
 const RELIEF_SHARE = 3 / 4;
 
 /**
- * Bounds the memory that all the clients of one endpoint hold together. Keeping an exact total would cost time for every
- * message, so holders only report that they may have grown, and an audit adds them up now and then. Past the limit, the
- * source that holds most loses its largest holders.
+ * Bounds the memory that all the clients of one endpoint hold together. Keeping an exact total would cost time for
+ * every message, so holders only report that they may have grown, and an audit adds them up now and then. Past the
+ * limit, the largest holders of the source (the client address) with the most memory are trimmed or closed.
  */
 export class MemoryBudget {
   /** Each function lists some of the holders. Whoever keeps holders adds a function here. */

@@ -10,9 +10,9 @@ export interface Pace<Item> {
 }
 
 /**
- * A first-in, first-out queue that is served a little at a time, in rounds, so that the process does other work in between.
- * Rounds follow one another for as long as an item waits. All the queues of the `Scheduler` are of this class, and they
- * differ only in their `Pace`.
+ * A first-in, first-out queue that is served a little at a time, in rounds, so that the process does other work in
+ * between. Rounds follow one another for as long as an item waits. All the queues of the `Scheduler` are of this class,
+ * and they differ only in their `Pace`.
  */
 export class PacedQueue<Item> {
   private readonly pace: Pace<Item>;
@@ -38,7 +38,10 @@ export class PacedQueue<Item> {
     this.waiting.delete(item);
   }
 
-  /** Schedules a round, unless one is scheduled or running. A pace that counts work asks for an empty round to reset its count. */
+  /**
+   * Schedules a round, unless one is scheduled or running. The queue can be empty: a `Pace` that counts the work of
+   * each round calls this so that its count gets reset.
+   */
   requestRound(): void {
     if (this.hasRound) return;
     this.hasRound = true;

@@ -1,8 +1,11 @@
 import type { HostLimits } from "../../core/limits.ts";
 
-/** A player can send at once what the limits allow in this much time. */
+/** A player can send this many milliseconds' worth of its rate at once, before it has to wait. */
 const BURST_MS = 1000;
-/** A shorter wait is postponed, since a timer for every message would cost more than the message. */
+/**
+ * A wait shorter than this is skipped, and adds to the next one. A timer for every message would cost more than the
+ * message.
+ */
 const MIN_WAIT_MS = 10;
 
 /**

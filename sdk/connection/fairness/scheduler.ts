@@ -4,14 +4,21 @@ import type { Flusher } from "../flusher.ts";
 import { type Pace, PacedQueue } from "./paced-queue.ts";
 import type { Source } from "./sources.ts";
 
-// Busy connections and rooms together get between these two times in one pass of the event loop.
+/** The least time that busy connections and rooms together get in one pass (iteration) of the event loop. */
 const MIN_ROUND_MS = 2;
+/**
+ * The most time that busy connections and rooms together get in one pass. Between `MIN_ROUND_MS` and this, they get as
+ * long as recent flushes took.
+ */
 const MAX_ROUND_MS = 4;
 /** A queue of one source is served for this long before the next queue gets its turn. */
 const QUANTUM_MS = 1;
-// When the time of a pass is used up, each source's light work still gets LIGHT_MS, or a multiple of the time that recent
-// flushes took if that is more. A pass ends with a write to every player that it has reached, so a crowd needs long passes.
+/** When the time of a pass is used up, each source's light connections (see `TimeShare`) still get this much time. */
 const LIGHT_MS = 4;
+/**
+ * Light connections get this many times the duration of recent flushes, if that is more than `LIGHT_MS`. A pass ends
+ * with a write to every player that was sent something, so with many players, longer passes are more efficient.
+ */
 const LIGHT_MS_PER_FLUSH_MS = 8;
 /** An unfinished message of more bytes than this is read slowly while its source is short of memory. */
 const LARGE_MESSAGE_BYTES = 64 * 1024;
@@ -25,7 +32,9 @@ export type WorkClass =
   | "interactive"
   /** A connection with much input. */
   | "bulk"
-  /** A connection with a large unfinished message, whose source is short of memory. It waits before it queues as `bulk`. */
+  /**
+   * A connection with a large unfinished message, whose source is short of memory. It waits before it queues as `bulk`.
+   */
   | "throttled"
   /** A connection that has not greeted yet. */
   | "newcomers"
@@ -33,8 +42,9 @@ export type WorkClass =
   | "rooms";
 
 /**
- * Classifies a connection that has much input, of which `partialBytes` belong to an unfinished message. If its source has
- * recently had to free memory, a large message is read slowly. Refilling at full speed would keep the garbage collector busy.
+ * Classifies a connection that has much input, of which `partialBytes` belong to an unfinished message. If its source
+ * has recently had to free memory, a large message is read slowly. Filling the freed memory again at full speed would
+ * keep the garbage collector busy.
  */
 export function bulkWorkClass(source: Source, partialBytes: number, clock: Clock): WorkClass {
   return partialBytes > LARGE_MESSAGE_BYTES && source.isShortOfMemory(clock.now()) ? "throttled" : "bulk";
@@ -53,8 +63,9 @@ export interface Pausable {
 }
 
 /**
- * The pace at which closed connections are read (CONN-26). No rate limit applies to the bytes that they still send, so at full
- * speed those would take the players' time. One paused input is resumed in each pass of the event loop.
+ * The pace at which closed connections are read, only to drop their bytes (CONN-26). No rate limit applies to those
+ * bytes, so reading them at full speed would take time from the players. One paused input is resumed in each pass of
+ * the event loop.
  */
 export function discardPace(clock: Pick<Clock, "defer">): Pace<Pausable> {
   return {
@@ -66,12 +77,12 @@ export function discardPace(clock: Pick<Clock, "defer">): Pace<Pausable> {
   };
 }
 
-/** The waiting turns of one source. The class that has waited longest comes first. */
+/** The waiting turns of one source. The `WorkClass` that has waited longest comes first. */
 type SourceQueues = Map<WorkClass, PriorityQueue<Turn>>;
 
 /**
- * Shares the process's time among the clients of one endpoint (docs/operating/fairness.md). All work that is postponed for
- * fairness waits here, in one of four `PacedQueue`s:
+ * Shares the process's time among the clients of one endpoint (docs/operating/fairness.md). All work that is postponed
+ * for fairness waits here, in one of four `PacedQueue`s:
  *
  * | queue        | what waits                                             | a round serves     | a round runs |
  * | ------------ | ------------------------------------------------------ | ------------------ | ------------ |
@@ -81,8 +92,8 @@ type SourceQueues = Map<WorkClass, PriorityQueue<Turn>>;
  * | `discards`   | closed connections that go on sending                  | one connection     | each pass    |
  *
  * A pass is one iteration of the event loop. Connections and rooms do not call the scheduler themselves. Each has a
- * `TimeShare`, which reports the time that it spends and queues it when it has to wait. The sources take turns, so a quiet
- * player waits no longer behind many floods than behind one.
+ * `TimeShare`, which reports the time that it spends and queues it when it has to wait. The sources take turns, so a
+ * quiet player waits no longer behind many floods than behind one.
  */
 export class Scheduler {
   private readonly clock: Clock;
@@ -94,8 +105,9 @@ export class Scheduler {
   /** The turns of each source that waits in `sources`. */
   private readonly queuesBySource = new Map<Source, SourceQueues>();
   private waitingTurns = 0;
-  /** How many more turns the current round of `sources` may serve, and when it has to end. */
+  /** How many more turns the current round of `sources` may serve. */
   private turnsLeft = 0;
+  /** When the current round of `sources` has to end. */
   private roundEndsAt = 0;
   /** The time that connections and rooms have spent since the last round of `sources`. */
   private spentMs = 0;
@@ -173,7 +185,10 @@ export class Scheduler {
     this.sources.add(source);
   }
 
-  /** Calls `start` at once, or in a later pass if many handshakes have started in this one. So a crowd does not stop the game. */
+  /**
+   * Calls `start` at once, or in a later pass if many handshakes have started in this one. This keeps a burst of new
+   * clients from stalling the game.
+   */
   startHandshake(start: () => void): void {
     if (this.handshakesStarted >= HANDSHAKES_PER_PASS) {
       this.handshakes.add(start);
@@ -192,13 +207,14 @@ export class Scheduler {
 
   private beginRound(): void {
     this.roundEndsAt = this.clock.now() + Math.min(MAX_ROUND_MS, Math.max(MIN_ROUND_MS, this.flusher.recentMs));
-    // The round serves only as many turns as wait now. So work that queues again cannot keep the sockets from being read.
+    // The round serves only as many turns as wait now. So work that queues again cannot keep the sockets from being
+    // read.
     this.turnsLeft = this.waitingTurns;
   }
 
   /**
-   * Serves one source, and returns whether the round can go on. The source's interactive queue is served every time, because
-   * players wait for its replies. Its other queues take turns.
+   * Serves one source, and returns whether the round can go on. The source's interactive queue is served every time,
+   * because players wait for its replies. Its other queues take turns.
    */
   private serveSource(source: Source): boolean {
     const queues = this.queuesBySource.get(source) as SourceQueues;

@@ -5,8 +5,9 @@ import type { DecodingQueue } from "./decoding-queue.ts";
 const SHORTAGE_MS = 10_000;
 
 /**
- * All the clients at one network address. Time, memory and connections are shared fairly among sources, so that a client
- * gains nothing by opening more connections. When one of those is scarce, the source that uses most has to give some up.
+ * All the clients at one network address. Time, memory and connections are shared fairly among sources, so that a
+ * client gains nothing by opening more connections. When one of those is scarce, the source that uses most has to give
+ * some up.
  */
 export class Source {
   readonly key: string;
@@ -30,8 +31,8 @@ export class Source {
 }
 
 /**
- * Returns the key of the source that an address belongs to. An internet subscriber gets a whole /64 of IPv6 addresses, so
- * that is one source. All clients on local sockets are one source too.
+ * Returns the key of the source that an address belongs to. An internet subscriber gets a whole /64 of IPv6 addresses,
+ * so that is one source. All clients on local sockets are one source too.
  */
 export function sourceKeyOf(address: string | undefined): string {
   if (address === undefined || !address.includes(":")) return address ?? "";
@@ -42,12 +43,15 @@ export function sourceKeyOf(address: string | undefined): string {
   return [...head, ...zeros, ...tail].slice(0, 4).join(":");
 }
 
-/** Unused sources are removed when there are this many more than twice the number that the last sweep left. */
+/**
+ * Unused sources are first removed when there are this many sources. The next removal comes at this number plus twice
+ * the number that were kept.
+ */
 const FIRST_SWEEP = 1024;
 
 /**
- * A listener's sources, by address. A source outlasts its connections while it has a debt, so that reconnecting does not
- * cancel the debt.
+ * A listener's sources, by address. A source outlasts its connections while it has a debt, so that reconnecting does
+ * not cancel the debt.
  */
 export class Sources {
   private readonly all = new Map<string, Source>();

@@ -3,9 +3,14 @@ import { LoadAverage } from "./load-average.ts";
 import type { Scheduler, WorkClass } from "./scheduler.ts";
 import type { Source } from "./sources.ts";
 
-/** An interactive connection that takes fewer milliseconds a second than this is light, and can skip the scheduler's queue. */
+/**
+ * An interactive connection that takes fewer milliseconds a second than this is light, and can skip the scheduler's
+ * queue.
+ */
 const LIGHT_LOAD = 50;
-/** Work that has taken this long without a break stops at the next message. Until then, its replies leave in one write. */
+/**
+ * Work that has taken this long without a break stops at the next message. Until then, its replies leave in one write.
+ */
 const MAX_TURN_MS = 4;
 /** This is added to each load, so that workers with no load are ranked in the order of their arrival. */
 const MIN_LOAD = 0.01;
@@ -26,13 +31,17 @@ interface SchedulingContext {
 }
 
 /**
- * Measures the time that one worker (a connection or a room) takes, and makes the worker wait in the `Scheduler` while it takes
- * more than its share. The worker calls `begin` and `end` around each stretch of work, and `check` after each message in it.
+ * Measures the time that one worker (a connection or a room) takes, and makes the worker wait in the `Scheduler` while
+ * it takes more than its share. The worker calls `begin` and `end` around each stretch of work, and `check` after each
+ * message in it.
  */
 export class TimeShare extends LoadAverage {
   private readonly context: SchedulingContext;
   private readonly worker: Schedulable;
-  /** `called` means that the scheduler has just given the worker its turn, so the next stretch does not have to wait. */
+  /**
+   * The state `called` means that the scheduler has just given the worker its turn, so the next stretch does not have
+   * to wait.
+   */
   private state: "idle" | "working" | "called" = "idle";
   /** Whether the worker has a turn in the scheduler's queue. */
   private isWaiting = false;
@@ -56,8 +65,8 @@ export class TimeShare extends LoadAverage {
   }
 
   /**
-   * Starts a stretch of work, which `end` must follow. If the worker has to wait, it is held before this returns. A client has
-   * no other connections to be fair to, so it passes false for `canWait`.
+   * Starts a stretch of work, which `end` must follow. If the worker has to wait, it is held before this returns.
+   * `canWait` is false on a client, which has no other connections to be fair to.
    */
   begin(canWait = true): void {
     const { clock, scheduler } = this.context;

@@ -36,7 +36,9 @@ export const PERFECT: Readonly<Required<NetworkConditions>> = {
 
 export const MAX_DELAY_MS = 60_000;
 
-/** Checks some changes and applies them. For a bad condition, it throws a `TypeError` with the code `invalid-argument`. */
+/**
+ * Checks some changes and applies them. For a bad condition, it throws a `TypeError` with the code `invalid-argument`.
+ */
 export function changeConditions(conditions: Required<NetworkConditions>, changes: NetworkConditions): void {
   const given = Object.entries(changes).filter(([, value]) => value !== undefined);
   for (const [name, value] of given) {

@@ -1,6 +1,6 @@
 import type { Cancel, Clock } from "../../core/clock.ts";
 
-/** What a delayed step counts in addition to its bytes. */
+/** Each waiting step counts as this many bytes more than its size. */
 const OVERHEAD = 128;
 
 /**

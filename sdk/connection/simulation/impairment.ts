@@ -26,7 +26,10 @@ export class Impairment {
     this.clock = clock;
   }
 
-  /** Wraps the function that forwards one direction of a UDP socket's datagrams. */
+  /**
+   * Returns a function that is used in place of `forward`, for one direction of a UDP socket. It drops some datagrams,
+   * and passes the others to `forward` after a delay.
+   */
   datagrams(forward: ForwardDatagram): ForwardDatagram {
     const path = new SimulatedPath(this.conditions, this.random, this.clock);
     this.paths.push(path);
@@ -38,8 +41,8 @@ export class Impairment {
   }
 
   /**
-   * Wraps a stream's carrier. A stream loses nothing: as in TCP, a lost piece arrives after a timeout, and all behind it
-   * waits.
+   * Returns a carrier that delays a stream's bytes in both directions. No bytes are dropped: as in TCP, a "lost" piece
+   * arrives after a timeout, and all later pieces wait for it.
    */
   stream(carrier: Carrier): Carrier {
     const { delayMs, jitterMs, loss } = this.conditions;

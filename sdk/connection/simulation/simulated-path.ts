@@ -24,7 +24,9 @@ export class SimulatedPath {
     this.line = new DelayLine(clock);
   }
 
-  /** Sends a packet. `arrive` is called later, twice if the packet is duplicated. Returns false if the packet is lost. */
+  /**
+   * Sends a packet. `arrive` is called later, twice if the packet is duplicated. Returns false if the packet is lost.
+   */
   carry(size: number, arrive: () => void): boolean {
     const { loss, delayMs, jitterMs, duplication, reordering, mtu, bytesPerSecond, queueBytes } = this.conditions;
     const { random, clock } = this;
@@ -41,7 +43,7 @@ export class SimulatedPath {
       const arriveLate = (): void => {
         clock.after(heldMs, arrive);
       };
-      // Jitter comes from queues, which keep the order.
+      // In a real network, jitter comes from queues, so it does not reorder packets here either.
       this.line.add(queuedMs + delayMs + random() * jitterMs, size, heldMs === 0 ? arrive : arriveLate);
     }
     return true;

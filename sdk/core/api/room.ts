@@ -11,8 +11,9 @@ import type { Thing, ThingOptions } from "./thing.ts";
 /** Sends messages to a group of players. */
 export interface Sender<Messages extends Declarations = NoMessages> {
   /**
-   * Sends a core message, or one that the game has declared. A keyed message is also stored, and a player who joins
-   * this audience later gets the newest of each key.
+   * Sends a core message, or one that the game has declared. A keyed message, which describes one part of the scene
+   * such as an object's position, is also stored. A player who joins this audience later gets the newest message for
+   * each part.
    *
    * @throws A `TypeError` with the code `invalid-argument` if the name is unknown or the values do not fit, and a
    * `RangeError` with the code `too-large` if the message is past the size limit.
@@ -37,9 +38,10 @@ export interface Audience<Messages extends Declarations = NoMessages> extends Se
    * Like `send` for a keyed message, but sends nothing if an earlier `sendIfChanged` has given this audience the same
    * message and every member still has it. A game can therefore describe a whole display in each tick.
    *
-   * The members always end up with the scene that `send` would give them. The message is sent again after its transaction
-   * was undone, after the room was loaded from a store, and after another message or a removal has replaced it for any
-   * member. A removal itself is always sent, and so is a message to a channel that was made with `everywhere`.
+   * The members always end up with the scene that `send` would give them. So an unchanged message is still sent if the
+   * transaction that last sent it was undone, if the room has since been loaded from a store, or if another message or
+   * a removal has replaced it for any member. A removal itself is always sent, and so is a message to a channel that
+   * was made with `everywhere`.
    *
    * @throws A `TypeError` with the code `invalid-argument` if the message has no key, and whatever `send` throws.
    * @example
@@ -131,7 +133,7 @@ export interface Channel<Messages extends Declarations = NoMessages, Data = unkn
 
 /** Who plays in a room that a queue has made. */
 export interface Match {
-  /** The key of the queue that made the match, as in the game's `queues`. */
+  /** The name of the matchmaking queue that made the match, as in the game's `queues`. */
   readonly queue: string;
   /** One seat for each place in each team. */
   readonly seats: readonly Seat[];
@@ -199,9 +201,9 @@ export interface Room<State = unknown, Messages extends Declarations = NoMessage
   channel(name: string, options?: { readonly everywhere?: boolean }): Channel<Messages, Data>;
   /** Milliseconds since 1970. Use it in place of `Date.now`, so that tests control it. */
   now(): number;
-  /** Runs a task once, unless it is cancelled or the room closes first. */
+  /** Runs a function once after a delay, unless the timer is cancelled or the room closes first. */
   after(milliseconds: number, task: () => unknown): Cancel;
-  /** Runs a task again and again, until it is cancelled or the room closes. */
+  /** Runs a function at a fixed interval, until the timer is cancelled or the room closes. */
   every(milliseconds: number, task: () => unknown): Cancel;
   /** Removes a thing from the scene, whichever audience spawned it. */
   despawn(thing: Thing): void;

@@ -6,8 +6,8 @@ import type { Message } from "../../../protocol/message.ts";
 export type Vector = readonly [number, number, number];
 
 /**
- * An object of a scene. During a smooth change, these are the values at its end. During a flight, they are the values
- * at its start.
+ * An object of a scene. While the object glides to new values (`objectMove`, `objectTurn`), these are the values at the
+ * end. While it flies after an `objectLaunch`, they are the values at the start.
  */
 export interface SceneObject {
   /** The id that the server chose. */
@@ -48,15 +48,19 @@ export interface Control {
   readonly continuous: boolean;
 }
 
-/** The objects, controls and other things that a server has described. It holds the newest message of each key. */
+/**
+ * Everything that a server has described, such as objects, meshes and controls. Each scene message has a key, which
+ * says what it describes: a family such as `object`, an id, and an aspect such as `position`. The scene holds the
+ * newest message for each key.
+ */
 export interface Scene {
   /** The messages that build this scene from nothing, oldest first. */
   messages(): Message[];
-  /** The newest message about one aspect of a thing, such as `get("mesh", 2, "source")`. */
+  /** The newest message with this family, id and aspect. For example, `get("mesh", 2, "source")` defines mesh 2. */
   get(family: string, id: number | string, aspect: string): Message | undefined;
-  /** The ids in a family, such as `hud`. */
+  /** The ids that the scene has in one family. For example, `ids("hud")` lists the elements of the HUD. */
   ids(family: string): (number | string)[];
-  /** An object, once it has a position. */
+  /** The object with this id. It is undefined until the server has sent the object's position. */
   object(id: number): SceneObject | undefined;
   /** Every object that has a position. */
   objects(): SceneObject[];

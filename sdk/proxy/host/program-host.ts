@@ -48,8 +48,8 @@ export class ProgramHost implements Service {
   private starting: Promise<void> = Promise.resolve();
   private cancelRestart: Cancel | undefined;
   /**
-   * Cancels the timer for `FLUSH_HINT`. The program's first input sets it, and it stays set so that the timer starts
-   * only once.
+   * Cancels the timer for `FLUSH_HINT`. The timer starts with the first message to the program. This field is never
+   * cleared, so that the timer starts only once.
    */
   private cancelHint: Cancel | undefined;
   /** Says why the program was stopped, if that was because its output could not be read. */
@@ -102,7 +102,8 @@ export class ProgramHost implements Service {
     this.isClosing = true;
     this.cancelRestart?.();
     await this.starting;
-    // Every player's `bye` is on its way to the program when this call returns, ahead of the end of its input.
+    // `registry.close` queues every player's `bye` before it returns, so the program gets those before the end of its
+    // input.
     const playersGone = this.registry.close(reason);
     this.running?.link.endOutput();
     this.running?.program.destroy();

@@ -2,8 +2,8 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 
 /**
- * Explains why a program could not be started. The system has one code for several mistakes, so this looks at the
- * files.
+ * Explains why a program could not be started. The operating system gives the same error code for several different
+ * mistakes, so this looks at the files.
  */
 export function explainStartFailure(file: string, cwd: string | undefined, error: NodeJS.ErrnoException): string {
   if (error.code !== "ENOENT" && error.code !== "EACCES") return error.message;

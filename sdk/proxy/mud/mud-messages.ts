@@ -9,7 +9,10 @@ import { WireError } from "../../../protocol/wire-error.ts";
 /** The prefix of a MUD that has no secret. Anyone who can get text to the start of a line can forge it. */
 export const OPEN_PREFIX = "%%";
 
-/** These messages are passed on only behind a secret prefix, because one player could harm another by forging them. */
+/**
+ * These messages are passed on only if the MUD uses a secret prefix, because one player could harm another by forging
+ * them.
+ */
 export const NEEDS_SECRET: readonly string[] = [
   "primary",
   "contact",

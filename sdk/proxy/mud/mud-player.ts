@@ -157,8 +157,8 @@ export class MudPlayer extends ProxiedPlayer {
   }
 
   /**
-   * Sends the MUD's message to the player, or drops it if it needs a secret. Returns a reason if the line must be chat
-   * instead.
+   * Sends the MUD's message to the player. It drops a message that needs a secret prefix if the MUD has none. If the
+   * message cannot be sent, it returns the reason, and the caller treats the line as chat.
    */
   private forward(message: Message): string | undefined {
     const { log, encoder } = this.context;

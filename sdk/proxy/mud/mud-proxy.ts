@@ -18,7 +18,7 @@ export interface MudProxyOptions extends ListenOptions {
   charset?: string;
   /**
    * What the MUD's messages start with in place of `%%`: at least 8 visible ASCII characters that players never see.
-   * With it the MUD can also send `primary`, `contact`, `loadScript` and `bye`.
+   * With it the MUD can also send `primary`, `contact`, `loadScript`, `bye` and `error`.
    */
   secret?: string;
   /** The names of messages to send as unreliable over UDP. */

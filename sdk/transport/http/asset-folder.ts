@@ -27,8 +27,8 @@ export class AssetFolder {
   }
 
   /**
-   * Finds the file for a URL's path. The check is on the real path, so that neither `..` nor a symbolic link leads out of
-   * the folder.
+   * Finds the file for a URL's path. The check is on the real path, so that neither `..` nor a symbolic link leads out
+   * of the folder.
    */
   async find(urlPath: string): Promise<FoundFile | undefined> {
     const isHidden = (path: string): boolean => path.split(/[/\\]/).some((part) => part.startsWith("."));

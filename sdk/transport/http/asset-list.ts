@@ -4,7 +4,7 @@ import { invalidArgument } from "../../../protocol/errors.ts";
 import { explainFileFailure } from "../../core/printable.ts";
 import { AssetFolder, type FoundFile } from "./asset-folder.ts";
 
-/** A folder, or single files by the relative URL that each is to have. */
+/** The path of a folder, or an object that maps relative URLs to the paths of single files. */
 export type AssetsOption = string | URL | Readonly<Record<string, string | URL>>;
 
 /** Files that the `Site` offers over HTTP. */

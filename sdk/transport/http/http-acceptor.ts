@@ -22,7 +22,7 @@ interface PendingRequest {
 const SUPPORTED_PROTOCOLS: readonly string[] = Object.values(SUBPROTOCOLS);
 
 /**
- * Handles the sockets that the `ProtocolSniffer` finds to open with HTTP. It upgrades WebSockets to carriers, and passes
+ * Handles the sockets on which the `ProtocolSniffer` has detected HTTP. It upgrades WebSockets to carriers, and passes
  * other requests to the `Site`.
  */
 export class HttpAcceptor {
@@ -101,7 +101,10 @@ export class HttpAcceptor {
   }
 }
 
-/** Picks the client's first supported subprotocol. It returns the constant, so that no WebSocket keeps a copy of the string. */
+/**
+ * Picks the client's first supported subprotocol. It returns the constant, so that no WebSocket keeps a copy of the
+ * string.
+ */
 function chooseProtocol(offered: Set<string>): string | false {
   for (const name of offered) {
     const supported = SUPPORTED_PROTOCOLS.find((protocol) => protocol === name);

@@ -23,7 +23,9 @@ const ASSET_TYPES: Readonly<Record<string, string>> = {
 
 export const isAssetPath = (path: string): boolean => Object.hasOwn(ASSET_TYPES, extname(path).toLowerCase());
 
-/** Returns an asset's content type. That is never HTML or JavaScript, because those would run with the viewer's origin. */
+/**
+ * Returns an asset's content type. That is never HTML or JavaScript, because those would run with the viewer's origin.
+ */
 export function assetTypeOf(path: string): string {
   return ASSET_TYPES[extname(path).toLowerCase()] ?? "application/octet-stream";
 }

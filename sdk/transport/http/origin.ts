@@ -16,8 +16,8 @@ export function createOriginCheck(allowed: readonly string[], listensOnLoopback:
     const server = URL.parse(`${page?.protocol}//${host}`);
     if (page === null || server === null) return false;
     if (isLoopback(page.hostname) && isLoopback(server.hostname)) return true;
-    // Any site can point its own host name at 127.0.0.1 (DNS rebinding), so a server that listens only on loopback trusts
-    // no other name.
+    // Any site can point its own host name at 127.0.0.1 (DNS rebinding), so a server that listens only on loopback
+    // trusts no other name.
     return page.host === server.host && !listensOnLoopback;
   };
 }

@@ -108,7 +108,9 @@ function sendText(response: ServerResponse, status: number, text: string): void 
   response.writeHead(status, { "content-type": "text/plain; charset=utf-8" }).end(`${text}\n`);
 }
 
-/** Sends the status and the headers. Returns whether a body has to follow, which it does not for HEAD or a cached file. */
+/**
+ * Sends the status and the headers. Returns whether a body has to follow, which it does not for HEAD or a cached file.
+ */
 function sendHeaders(request: IncomingMessage, response: ServerResponse, headers: OutgoingHttpHeaders): boolean {
   const isCached = request.headers["if-none-match"] === headers.etag;
   response.writeHead(isCached ? 304 : 200, headers);

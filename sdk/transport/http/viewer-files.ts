@@ -26,8 +26,8 @@ const TYPES: Readonly<Record<string, string>> = {
 const PAGE_POLICY =
   "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; connect-src * ws: wss: data:; base-uri 'none'; form-action 'none'";
 /**
- * Assimp's bindings need `eval`, and QuickJS needs WebAssembly. So each runs in a worker that is allowed that, but can
- * reach only this server.
+ * Assimp's bindings need `eval`, and QuickJS needs WebAssembly. So each runs in a worker whose policy allows that
+ * feature, but lets it connect only to this server.
  */
 const WORKER_POLICIES = new Map([
   ["assimp-worker.js", "default-src 'none'; script-src 'self' 'unsafe-eval'; connect-src 'self'"],
