@@ -14,13 +14,17 @@ const BALL = 1;
 const CONE = 2;
 /** From this id on, each cabinet has three meshes: its name, its emblem and its number of players. */
 const FIRST_OWN_MESH = 3;
+/** The object id of the cone that points at the chosen cabinet. */
 const POINTER = 0;
 // The ids of the HUD's texts.
 const TITLE = 0;
 const DESCRIPTION = 1;
+// The ids of the sounds.
 const STEP_SOUND = 0;
 const COIN_SOUND = 1;
+/** The id of the light that shines on the chosen cabinet. */
 const LAMP = 2;
+/** The distance in metres from the middle of one cabinet to the middle of the next. */
 const SPACING = 2.7;
 const GLIDE_SECONDS = 0.35;
 const NIGHT = [0.04, 0.02, 0.11] as const;

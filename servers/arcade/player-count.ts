@@ -11,15 +11,16 @@ export type PlayerCounter = (now: number) => Count;
 const FRESH_MS = 5000;
 const TIMEOUT_MS = 3000;
 /**
- * The wait after a server gave no count. A server with no HTTP takes the request for a faulty client, so it is asked
- * seldom.
+ * How long to wait before asking again, after a server's answer held no count. The wait is long because a server that
+ * does not speak HTTP sees each request as a faulty client.
  */
 const UNKNOWN_MS = 600_000;
 const MAX_BYTES = 10_000;
 
 /**
- * Wraps a game so that its players in this process can be counted. The counter adds up the rooms, and does not count
- * calls of `onJoin`, because that hook does not run for the players of a room that is loaded from a store.
+ * Wraps a game so that its players in this process can be counted. The counter adds up the players of the game's rooms.
+ * Counting calls of `onJoin` would not work, because that hook does not run for the players of a room that is loaded
+ * from a store.
  */
 export function withPlayerCounter(game: Game): [Game, PlayerCounter] {
   const rooms = new Set<Room>();

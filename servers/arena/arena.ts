@@ -79,8 +79,8 @@ export function createArena({
       }),
     onTick({ state: { controller } }, seconds) {
       if (controller === undefined) return;
-      // A client that predicts its walking fires in `walkStep`, because each step says at which moment it saw the
-      // others.
+      // If a client predicts its own walking, its automatic fire is handled in `walkStep` and not here. Each step says
+      // which past moment the client was showing, and the shot is checked against that moment.
       for (const person of controller.people.values()) if (!person.avatar.isPredicted) holdTrigger(controller, person);
       controller.tick(seconds);
     },

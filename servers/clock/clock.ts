@@ -7,8 +7,8 @@ import { type Face, faceAt, findZone, type Preferences, UTC, type Zone } from ".
 interface Watcher {
   hours: Preferences["hours"];
   /**
-   * The name of `zone`. A zone has a method and so cannot be stored, and is looked up by this name after the room is
-   * loaded.
+   * The name of `zone`. A `Zone` has a method, so it cannot be stored. After the room is loaded, the zone is looked up
+   * again by this name.
    */
   zoneName: string;
   zone: Zone;
@@ -21,14 +21,17 @@ type ClockPlayer = Player<NoMessages, Watcher>;
 
 // Meshes 0 to 9 are the digits, and mesh 10 is the colon. Objects 0 to 5 are the six positions that show a digit.
 const COLON = 10;
+/** The mesh id for a position that shows no digit. */
 const NO_MESH = -1;
 const DIGIT_X = [-9.6, -6.4, -1.6, 1.6, 6.4, 9.6];
 const COLON_X = [-4, 4];
 const DISTANCE = 24;
+/** The HUD id of the text below the digits. */
 const CAPTION = 0;
 
 /**
- * A digit takes this long to turn edge-on. It is replaced there, exactly on the second, and takes as long to turn back.
+ * A digit takes this long to turn until only its edge is seen. The next digit then replaces it, exactly on the second,
+ * and takes as long to turn to the front.
  */
 const HALF_TURN_MS = 200;
 const EASE_IN_AND_OUT = 0;
@@ -94,7 +97,7 @@ function start(room: ClockRoom, player: ClockPlayer): void {
   showCaption(player, face);
 }
 
-/** Turns over the digits that will have changed half a turn from now. */
+/** Starts to turn each digit that will be different in `HALF_TURN_MS` from now. */
 function update(room: ClockRoom, player: ClockPlayer): void {
   const shown = player.data.face;
   const face = faceAt(room.now() + HALF_TURN_MS, player.data);

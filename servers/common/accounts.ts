@@ -3,8 +3,9 @@
 import type { Player, Room } from "zstar";
 
 /**
- * The number of named objects over which the names are spread by a hash. Anyone can make up names, so one object for
- * each name would fill the store. One object for all names would make every node of a cluster compete for it.
+ * The number of buckets. A bucket is a named object that holds the accounts of many names, and a hash of the name
+ * chooses the bucket. Anyone can make up names, so one object for each name would fill the store. One object for all
+ * names would make every node of a cluster compete for it.
  */
 export const BUCKETS = 64;
 /** A full bucket forgets the name that was written longest ago. */
@@ -35,8 +36,8 @@ export function writeAccount(room: Room, kind: string, name: string, value: numb
 }
 
 /**
- * Whether a player has given a name. One that has not is called `guest` and its id, and will never have that name
- * again.
+ * Whether a player has an account, which it has if it gave a name. A player that gave none is called `guest` followed
+ * by its id, and will never have that name again.
  */
 export function hasAccount({ id, name }: Pick<Player, "id" | "name">): boolean {
   return name !== `guest${id}`;

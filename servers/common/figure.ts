@@ -43,8 +43,8 @@ export function defineFigure(to: Sender, skin: Rgb, extras: readonly Face[]): vo
 }
 
 /**
- * One figure in the scene. It is two objects: the clothes have the id `id`, and the untinted parts are their child, `id
- * + 1`.
+ * One figure in the scene. It is two objects. The clothes have the id `id`. The untinted parts are a child of the
+ * clothes, and have the next id.
  */
 export class Figure {
   readonly id: number;
@@ -61,8 +61,8 @@ export class Figure {
     room.send("objectColor", id, [...color, 1]);
     room.send("objectParent", id + 1, id);
     room.send("object", id + 1, UNTINTED, [0, 0, 0]);
-    // A player that resumes can be sent the whole scene again, with its own figure's position. So that figure is shrunk
-    // to nothing.
+    // A player that resumes can be sent the whole scene again, which includes the position of its own figure. So the
+    // figure is scaled to zero for its owner, who must not see it.
     owner?.send("objectScale", id, [0, 0, 0]);
   }
 

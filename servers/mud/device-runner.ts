@@ -4,7 +4,10 @@ import { Device } from "./device.ts";
 import type { Saved } from "./saved.ts";
 import { View } from "./view.ts";
 
-/** While this many events wait for the disk, datagrams and beats are dropped, as a busy network would drop them. */
+/**
+ * While this many events wait for the disk, incoming datagrams and beats (the device's timer ticks) are dropped, as a
+ * busy network would drop them.
+ */
 const MAX_WAITING = 2000;
 
 /**

@@ -36,8 +36,8 @@ export interface DeviceOutput {
 }
 
 /**
- * The messages that are also taken from outside the device's group: announcements, and deals, which can outlast a
- * group.
+ * The messages that a device also accepts from outside its group: announcements of groups, and the offers and verdicts
+ * of trades and duels. An offer can still be open after one of its two players has left the group.
  */
 const FROM_ANY_GROUP: readonly Name[] = ["mud.group", "mud.offer", "mud.verdict"];
 
@@ -171,14 +171,15 @@ export class Device {
       const handler = this.handlers[name] as ((...all: unknown[]) => void) | undefined;
       handler?.(from, ...values);
     } else if (name === "mud.beat") {
-      // The sender still takes this device for a member. The answer keeps the two in contact, so either can join the other.
+      // The sender still thinks that this device is in its group. The answer keeps the two in contact, so that either
+      // can join the other's group.
       this.group.introduce(this.sender.address);
     }
   }
 
   /**
-   * Ends an event: handles the messages that the device has sent to itself, checks the player's place, and sends the
-   * rest.
+   * Ends an event. It handles the messages that the device has sent to itself, moves the player if it cannot stay where
+   * it is, and sends the queued messages to the peers.
    */
   private finish(): void {
     const { outbox, saved } = this;

@@ -14,7 +14,7 @@ export interface Saved {
   place: Place;
   /** The id of the device's group. A device that has joined nobody is a group of one. */
   group: string;
-  /** Where the player stood in the group that it has last left. */
+  /** The group that the player last left, and where the player stood at that moment. */
   left: { readonly group: string; readonly place: Place } | null;
   /** The group's shared data: the roster, and a copy of every world. See world/sheets.ts. */
   readonly sheets: Map<string, Map<string, Entry>>;
@@ -29,7 +29,7 @@ export interface Saved {
   offersMade: number;
   /** How many of a ware the player has bought in a world, by `WORLD/WARE`. */
   readonly bought: Map<string, number>;
-  /** The last life of a monster for whose kill the player was rewarded, by `WORLD/SLOT`. */
+  /** For each monster, by `WORLD/SLOT`: its `Monster.life` when this player was last rewarded for killing it. */
   readonly trophies: Map<string, number>;
 }
 

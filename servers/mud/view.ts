@@ -10,9 +10,10 @@ import { hashOf } from "./words.ts";
 import { CENTRE, DIRECTIONS, SIDE, worldBeside, xOf, yOf } from "./world/grid.ts";
 import { MAX_MONSTERS, MAX_PLAYERS, type World } from "./world/world.ts";
 
-// The ids of meshes and objects. Each row of tiles is a mesh and an object too, with the row's number as their id.
+// The ids of the meshes. Each row of tiles is also a mesh and an object, both with the row's number as their id.
 const PAWN = 20;
 const BEAST = 21;
+// The ids of the objects. Each sign has a mesh with the same id as its object.
 const OWN = 30;
 const FIRST_BEAST = 40;
 const FIRST_OTHER = 60;
@@ -76,8 +77,8 @@ function facesOf(world: World, at: number): Face[] {
 export class View {
   private readonly room: Audience;
   /**
-   * The id and the checksums of the world whose tiles were last drawn. Building the rows is slow, so it is skipped
-   * while they hold.
+   * The id and the checksums of the world whose tiles were last drawn. Building the rows is slow, so it is done only
+   * when this value changes.
    */
   private drawn = "";
 

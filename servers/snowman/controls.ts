@@ -17,8 +17,8 @@ const AHEAD_METRES = 10;
 /** Turns one player's controls into the orders that a custom client would send as messages. */
 export class ControlReader {
   /**
-   * False until the player uses a control. A custom client gives its own orders, so nothing is done for it
-   * automatically.
+   * False until the player uses a control. While it is false, this reader gives no orders, not even to take the flag or
+   * to score, because a custom client sends those itself.
    */
   private isInUse = false;
   /** The presses since the last tick, so that a key that is already up again still counts. */

@@ -1,6 +1,6 @@
 /**
- * The game's messages and their signatures, with the names that Project Snowman gave them. README.md explains the
- * values.
+ * The game's messages and their signatures. The names are those of Project Snowman, the game on which this one is
+ * based. README.md explains the values.
  */
 export const messages = {
   MOVEME: "ffff",

@@ -126,7 +126,6 @@ function tick(room: SnowRoom): void {
       const controls = present.find(({ id }) => id === me.player)?.data.controls;
       return controls === undefined ? botOrder(state, me) : controls.order(state, me);
     });
-    /** Sends the rules' reports to the players as messages, and lets the shared view react to them. */
     publish(room, reports);
     if (reports.some(([name]) => name === "ENDGAME")) reward(room);
   }
@@ -134,8 +133,9 @@ function tick(room: SnowRoom): void {
 }
 
 /**
- * Counts a win for each winner. An account is a named object, and waiting for one makes a transaction run again. So
- * tasks update the accounts, and the tick never runs twice. Tasks are stored, so a crash loses no win.
+ * Counts a win for each winner. Accounts are kept in named objects, and a transaction that must wait for a named object
+ * is undone and run again. So tasks update the accounts, and the tick never runs twice. Tasks are stored, so a crash
+ * loses no win.
  */
 function reward(room: SnowRoom): void {
   for (const player of room.players) {
@@ -175,6 +175,7 @@ function updateSeats(room: SnowRoom): void {
   }
 }
 
+/** Sends the rules' reports to the players as messages, and lets the shared view react to them. */
 function publish(room: SnowRoom, reports: readonly Report[]): void {
   const listeners = connectedPlayersOf(room);
   tell(listeners, reports);

@@ -46,7 +46,10 @@ export function clearOfWalls(centre: Point, radius: number): Point {
   }, centre);
 }
 
-/** Repeats one quarter of the arena in the other three, so that no start is better than its opposite. */
+/**
+ * Mirrors the boxes of one quarter of the arena into the other three, so that opposite starting points are equally
+ * good.
+ */
 function mirrored(quarter: readonly Box[]): Box[] {
   const sides = (value: number): number[] => (value === 0 ? [0] : [-value, value]);
   return quarter.flatMap((box) => sides(box.x).flatMap((x) => sides(box.z).map((z) => ({ ...box, x, z }))));

@@ -10,8 +10,8 @@ const SHELL_SPEED = 24;
 /** Gravity is far stronger than on Earth, so that a mortar lands in under two seconds. */
 const GRAVITY = 34;
 /**
- * How far ahead of a tank's centre a shell starts. That is inside the tank's circle, since the barrel can poke through
- * a wall.
+ * How far ahead of a tank's centre a shell starts. It starts inside the tank's collision circle and not at the end of
+ * the barrel, because the barrel can poke through a wall.
  */
 const MUZZLE = 0.9 * TANK_RADIUS;
 

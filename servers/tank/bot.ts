@@ -1,4 +1,4 @@
-// The bots. A bot makes a plan about once a second, and turns the plan into the same inputs that a player has.
+// The bots. A bot makes a plan once or twice a second, and turns the plan into the same inputs that a player has.
 import { pick, roll } from "../common/random.ts";
 import { isOpenBetween } from "./arena.ts";
 import { inclineFor, MORTAR_RANGE } from "./ballistics.ts";
@@ -8,11 +8,14 @@ import { nextStop } from "./route.ts";
 import { canBuy, WARES } from "./shop.ts";
 import { IDLE, type Input, type Plan, rivalsOf, type Tank, TICK, ticksIn, type World } from "./world.ts";
 
-// A bot has the same tank as a player. These limits make it beatable. It also aims at where its target was when it made
-// its plan.
+// A bot has the same tank as a player. The next four limits make it beatable.
+/** How long a bot follows one plan. For that time, it aims at where its target was when the plan was made. */
 const PLAN_SECONDS = { min: 0.5, max: 1 };
+/** The most by which a bot's aim is off, along x and along z. */
 const AIM_ERROR_METRES = 2.5;
+/** The chance that a bot fires a shell, in each tick in which it has aimed. */
 const TRIGGER_CHANCE = 0.07;
+/** The share of the full speed and of the full rate of turning that a bot uses. */
 const PACE = 0.75;
 
 const LOB_CHANCE = 0.25;

@@ -4,8 +4,8 @@ import { cheapest, distance, type Point } from "./geometry.ts";
 import { TANK_RADIUS } from "./world.ts";
 
 /**
- * Walls are widened by this for tests of sight. A round tank that touches a square corner must still be outside the
- * widened wall, so the factor is under 1 / √2.
+ * Walls are widened by this many metres when testing whether a straight way is open. A round tank that touches a wall's
+ * square corner must still have its centre outside the widened wall, so the factor is under 1 / √2.
  */
 const MARGIN = 0.7 * TANK_RADIUS;
 /** How far a route's points lie outside the corners of the walls. */

@@ -24,7 +24,7 @@ export function circle(centre: Point, radius: number, sides: number): Outline {
   return Array.from({ length: sides }, (_, side) => ahead(centre, (360 * (side + 0.5)) / sides, radius));
 }
 
-/** An outline that is the same on both sides of the z axis, from its left half, front first. */
+/** Makes an outline that is symmetric about the z axis. `half` lists the corners of one side, from front to back. */
 export function symmetric(...half: [halfWidth: number, z: number][]): Outline {
   return [...half.map(([x, z]) => ({ x: -x, z })), ...half.map(([x, z]) => ({ x, z })).reverse()];
 }
@@ -33,7 +33,10 @@ export function flat(outline: Outline, y: number, color: Rgb): Face {
   return { corners: outline.map(({ x, z }) => [x, y, z]), color };
 }
 
-/** The faces between two outlines that have as many corners. At one height, they make a ring. */
+/**
+ * The faces between two outlines that have the same number of corners. If both are at the same height, the faces make a
+ * flat ring.
+ */
 export function band(lower: Outline, bottom: number, upper: Outline, top: number, color: Rgb): Face[] {
   const below = flat(lower, bottom, color).corners;
   const above = flat(upper, top, color).corners;

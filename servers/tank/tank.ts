@@ -19,7 +19,10 @@ export interface TankOptions {
 
 /** What the game keeps in each player's `data`. */
 interface Data {
-  /** An instance of a class is not stored, so a room that is loaded gets a new view, which draws everything again. */
+  /**
+   * The player's view. The store does not keep instances of classes, so after the room is loaded each player gets a new
+   * view, which draws everything again.
+   */
   readonly view: PlayerView;
   /** The money that the player's tank starts with. After that, the amount that was last saved to its account. */
   money: number;
@@ -108,8 +111,8 @@ function driversOf({ players }: TankRoom): Driver[] {
 }
 
 /**
- * Saves each balance that has changed. An account is a named object, and waiting for one makes a transaction run again.
- * So a task writes the account, and the tick never runs twice.
+ * Saves each balance that has changed. Accounts are kept in named objects, and a transaction that must wait for a named
+ * object is undone and run again. So a task writes the account, and the tick never runs twice.
  */
 function saveMoney(room: TankRoom): void {
   for (const player of room.players) {

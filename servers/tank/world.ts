@@ -58,7 +58,7 @@ export interface Inner {
   mortarAt: number;
   respawnAt: number;
   unshieldAt: number;
-  /** Null for a player's tank. */
+  /** A bot's current plan. Null for a player's tank, and for a bot that has no plan at the moment. */
   plan: Plan | null;
 }
 
@@ -105,9 +105,7 @@ export interface Shot extends Flight {
   readonly firedAt: number;
 }
 
-/**
- * Something that happened in a tick and leaves no trace in the world. The views turn events into effects and sounds.
- */
+/** Something that happened in a tick. Events are not kept in the world. The views turn them into effects and sounds. */
 export type GameEvent =
   | { readonly kind: "fired"; readonly shot: Shot }
   | { readonly kind: "burst"; readonly shot: Shot; readonly place: Point }
@@ -123,7 +121,10 @@ export function ticksIn(seconds: number): number {
   return Math.round(seconds * TICK_RATE);
 }
 
-/** A wreck, or the tank of a player who is away, neither acts nor is in anyone's way. */
+/**
+ * Whether a tank takes part in the fight. A wreck, or the tank of a player who is away, does not drive or fire, cannot
+ * be hit, and is in no other tank's way.
+ */
 export function isInPlay({ health, away }: Tank): boolean {
   return health > 0 && !away;
 }

@@ -2,7 +2,10 @@
 import type { ControlDeclaration } from "zstar";
 import type { Action, Axis, Keys } from "./rules/keys.ts";
 
-/** Clients choose the keys from these names. The usual keys are the arrows, Space, and then C, H, P and R. */
+/**
+ * Each client chooses the key for a control by the control's name. In the order below, the usual keys are the arrows,
+ * Space, C, H, P and R.
+ */
 export const CONTROLS = {
   "generic.turn.x": { description: "move", min: -1, max: 1, continuous: true },
   "generic.thrust": { description: "lower/turn", min: -1, max: 1, continuous: true },

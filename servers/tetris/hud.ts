@@ -3,8 +3,9 @@ import type { Audience } from "zstar";
 import { type Spot, VIEW_HEIGHT } from "./layout.ts";
 import type { Rgb } from "./palette.ts";
 
-// These two are estimates, since only a client knows the shape of its view and of its letters.
+/** The width of the view, in metres. It is an estimate, since only a client knows the shape of its view. */
 const VIEW_WIDTH = 39;
+/** The width of a letter, as a share of its height. It is an estimate, since only a client knows its font. */
 const LETTER_WIDTH = 0.5;
 
 export interface Label {

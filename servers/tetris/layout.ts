@@ -1,7 +1,10 @@
 // Where the wells, previews and captions go, in a solo game and in a match.
 import { HEIGHT } from "./rules/well.ts";
 
-// A cell is a metre. The view is 23 high, so in a terminal of 80x24 a cell is two pixels and one line of text.
+/**
+ * The height of the view in metres, where a cell is one metre. In a terminal of 80x24, a cell is then as high as one
+ * line of text, which is two pixels.
+ */
 export const VIEW_HEIGHT = 23;
 /** The y at the top of the view, which leaves one line above the wells. The wells' floors are at y = 0. */
 export const VIEW_TOP = HEIGHT + 1;

@@ -37,8 +37,8 @@ export function playSound(listener: Sender, name: Sound): void {
 }
 
 /**
- * Plays an event's sound. Everyone hears a clear. Only the board's player hears the rest, which would be too noisy for
- * two boards.
+ * Plays an event's sound. Everyone hears a clear. Only the board's own player hears the other events, because hearing
+ * them from two boards would be too noisy.
  */
 export function playEvent(room: Sender, player: Sender | undefined, event: BoardEvent): void {
   if (event.type === "clear") playSound(room, isHard(event.clear) ? "hardClear" : "clear");

@@ -23,7 +23,7 @@ interface Side {
   praise: { readonly lines: readonly string[]; readonly until: number } | undefined;
 }
 
-/** Makes a room's scene, display and sounds follow its table. It reads the table and never changes it. */
+/** Makes a room's scene, HUD and sounds follow its table. It reads the table and never changes it. */
 export class TableView {
   private readonly room: Room;
   private sides: Side[] = [];

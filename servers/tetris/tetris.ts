@@ -58,8 +58,8 @@ export function createTetris({ seed }: TetrisOptions = {}): Game<Table, NoMessag
 export default createTetris();
 
 /**
- * Schedules a task for each finished game. The high scores are a named object, and waiting for one makes a transaction
- * run again. So tasks enter the results, and the tick never runs twice.
+ * Schedules a task for each finished game. The high scores are a named object, and a transaction that must wait for a
+ * named object is undone and run again. So tasks enter the results, and the tick never runs twice.
  */
 function scheduleResults(room: Room<Table>): void {
   const { results } = room.state.secret;

@@ -6,11 +6,13 @@ import { COLORS, defineFigure, Figure } from "../common/figure.ts";
 import { Patron } from "./barkeeper.ts";
 import type { NamedRoom, Place } from "./place.ts";
 
-// Each guest has `IDS_EACH` object ids, counted from `FIRST_ID`. The first of them is also the id of the mesh for its
-// name.
+/** The first object id of the guest in seat 0. */
 const FIRST_ID = 1000;
+/** How many object ids each guest has. A guest's first object id is also the id of the mesh for its name. */
 const IDS_EACH = 5;
+/** The mesh id of the plate behind a guest's name. */
 const PLATE = 4;
+/** The HUD id of the text that names the part of the place that the guest is in. */
 const ROOM_NAME = 1;
 const LABEL = { y: 2, height: 0.11, maxLetters: 20 };
 /** A guest who has fallen this many metres below the terrain goes back to the start. */

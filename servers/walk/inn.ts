@@ -10,7 +10,10 @@ const SIGN = 199;
 const DUSK = [0.2, 0.22, 0.42] as const;
 const UPPER = UPSTAIRS - 0.1;
 
-/** The parts of the inn. Each box reaches through its doorways, and the yard's box contains all the others. */
+/**
+ * The parts of the inn, each with the box that it fills. A box extends through the part's doorways, and the yard's box
+ * contains all the others.
+ */
 const ROOMS: readonly NamedRoom[] = [
   {
     name: "The yard",

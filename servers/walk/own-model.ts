@@ -4,8 +4,9 @@ import { Terrain } from "zstar/walk";
 import { SCRIPT_FILES } from "../common/script-files.ts";
 import type { Place } from "./place.ts";
 
-// The model's mesh id: that of the scene's background, or an ordinary one if the model is scaled.
+/** The model's mesh id if it is not scaled. This id makes it the scene's background. */
 const BACKGROUND = -1;
+/** The id of the model's mesh and of its object, if the model is scaled. */
 const SCALED = 1;
 /** The search for a starting point tries this many points along each side of the model. */
 const GRID = 24;

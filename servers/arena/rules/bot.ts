@@ -91,7 +91,8 @@ export class Bot implements Mover {
   }
 
   /**
-   * Returns the waypoint to walk to. The next one is random, with a liking for supplies and a dislike for turning back.
+   * Returns the waypoint to walk to. On arrival the bot picks the next one at random, but prefers a waypoint where a
+   * supply lies, and avoids the one that it came from.
    */
   private followRoute(milliseconds: number): Vector {
     const { from, to, leftMs } = this.route;

@@ -27,7 +27,7 @@ export class Fighter {
   deaths = 0;
   /** When the fighter respawns. Undefined while it is alive. */
   returnsAt: number | undefined;
-  /** The recent positions that clients have been sent for this fighter. The view sets it. */
+  /** This fighter's recent positions, as they were sent to clients. `SharedView` sets this field. */
   shown: { at(moment: number): Pose | undefined } | undefined;
 
   constructor(seat: number, name: string, mover: Mover) {

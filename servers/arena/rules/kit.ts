@@ -1,5 +1,5 @@
-// The weapons, and what a fighter carries. Times are milliseconds of the fighter's own time, which a Pulse can slow
-// down.
+// The weapons, and what a fighter carries. Times are milliseconds of the fighter's own time, which runs slower while
+// another fighter uses a Pulse (an item that slows down everyone but its user).
 
 export type WeaponName = "pistol" | "machineGun" | "launcher";
 export type Supply = Exclude<WeaponName, "pistol"> | "health" | "glasses" | "pulse";

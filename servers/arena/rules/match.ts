@@ -10,6 +10,10 @@ import { along, chestOf, distance, wayBetween } from "./vectors.ts";
 import { type Forecast, nextWeather } from "./weather.ts";
 
 export const KILLS_TO_WIN = 20;
+/**
+ * A Pulse is an item that slows down all fighters but its user. For `ms` milliseconds, their speed is `pace` times the
+ * normal one.
+ */
 export const PULSE = { ms: 6000, pace: 0.3 };
 const RETURN_MS = 3000;
 const BREAK_MS = 6000;

@@ -21,10 +21,11 @@ const GOLD = [1, 0.85, 0.3, 1] as const;
 const MAX_SCORES = 5;
 const NAME_LETTERS = 13;
 
-/** The parts of the HUD that show for only a short while. `feed` is the line about the latest kill. */
+/** The parts of the HUD that show for only a short while. */
 export interface Flashes {
   readonly isHurt: boolean;
   readonly hasHit: boolean;
+  /** The line of text about the latest kill. */
   readonly feed: string;
 }
 

@@ -74,8 +74,8 @@ export class Projectiles {
   }
 
   /**
-   * Sends the rest of each rocket's flight to a late player. A client starts a flight when the message arrives
-   * (SCENE-16), so the stored message would show the whole flight again.
+   * Sends the rest of each rocket's flight to a player who has joined or resumed. A client starts a flight when the
+   * message arrives (SCENE-16), so the message that is stored in the scene would show the whole flight again.
    */
   catchUp(player: Sender): void {
     for (const rocket of this.paces.keys()) this.launch(player, rocket);

@@ -16,8 +16,8 @@ const FIRST_SUPPLY = 100;
 /** Metres from one footstep to the next. */
 const STRIDE = 2.2;
 /**
- * The supplies spin by one `objectTurn` in each such period. A client does not animate an object that it has not drawn
- * yet (SCENE-15), so a late player sees them spin from the next message on.
+ * How the supplies spin. Each gets one `objectTurn` message every `seconds` seconds. A client does not animate an
+ * object that it has not drawn yet (SCENE-15), so a player who joins sees them spin only from the next message on.
  */
 const SPIN = { seconds: 10, degreesASecond: 70 };
 

@@ -5,13 +5,17 @@ import { ROSTER } from "../world/entries.ts";
 import { bucketOf } from "../world/sheets.ts";
 import { type Handlers, message } from "./messages.ts";
 
-/** About how many members bring a device up to date in one beat, however many there are. */
+/**
+ * How many members, on average, start to repair a device's sheets after one heartbeat with a different checksum. Each
+ * member that hears the heartbeat decides at random, so the number does not grow with the group.
+ */
 const REPAIRING_MEMBERS = 3;
 
 /**
- * Keeps all members' sheets equal. A change is sent to all members at once. A change that is lost, or made during a
- * partition, shows as a different checksum in a heartbeat. The two devices then compare the checksums of each sheet
- * (`mud.sheets`) and of each bucket of keys (`mud.buckets`), and the entries of a bucket that differs are sent again.
+ * Keeps all members' copies of the sheets equal. The sheets are the group's shared data (see world/sheets.ts). A change
+ * is sent to all members at once. A change that is lost, or made during a network partition, shows as a different
+ * checksum in a heartbeat. The two devices then compare the checksums of each sheet (`mud.sheets`) and of each bucket
+ * of keys (`mud.buckets`), and the entries of a bucket that differs are sent again.
  */
 export class Gossip {
   private readonly device: Device;

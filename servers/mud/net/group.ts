@@ -21,7 +21,10 @@ export interface Stranger {
 export class Group {
   readonly strangers = new Map<string, Stranger>();
   private readonly device: Device;
-  /** The group of one that this device gave up when it last joined another, and the member through which it joined. */
+  /**
+   * The last join. `group` is the id of the group in which this device was alone before it. `via` is the id of the
+   * member through which it joined.
+   */
   private lastJoin: { readonly group: string; readonly via: string } | undefined;
 
   /** A `join` command that was typed before any group was heard. It runs again when one is heard. */

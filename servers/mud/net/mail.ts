@@ -24,7 +24,7 @@ export class Mail {
   private readonly device: Device;
   /** For each receiver: the next letter's number, and the letters that it has not confirmed. */
   private readonly sendQueues = new Map<string, { next: number; letters: Letter[] }>();
-  /** For each sender: the run of its program, and the number of the letter that is expected next. */
+  /** For each sender: its `Outbox.run`, which changes when it restarts, and the number of its next expected letter. */
   private readonly receiveState = new Map<string, { readonly run: number; readonly next: number }>();
 
   constructor(device: Device) {
@@ -36,7 +36,7 @@ export class Mail {
       const { sender, outbox, talk, presence } = this.device;
       if (!presence.members.has(from)) return;
       const known = this.receiveState.get(from);
-      // The sender has given up on the letters before `oldest`, and starts to count again with each run.
+      // The sender has given up on the letters before `oldest`. After a restart, it numbers its letters from 0 again.
       const expected = Math.max(oldest, known?.run === sender.run ? known.next : 0);
       const isExpected = number === expected;
       const next = isExpected ? expected + 1 : expected;

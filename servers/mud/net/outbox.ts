@@ -17,7 +17,10 @@ const DATAGRAM_BYTES = 1050;
 export class Outbox {
   /** A random number for this run of the program, by which peers notice a restart. */
   readonly run: number;
-  /** The messages that the device has sent to itself, as it does when it controls the world that its player is in. */
+  /**
+   * The messages that the device has sent to itself. For example, a request to buy goes to the world's controller (see
+   * `WorldControl`), which can be this same device.
+   */
   readonly own: Message[] = [];
   private readonly device: Device;
   private readonly waiting = new Map<string, Message[]>();

@@ -3,7 +3,10 @@ import { levelOf } from "../play/character.ts";
 import { isSamePlace, type Place } from "../world/grid.ts";
 import { type Handlers, message } from "./messages.ts";
 
-/** The time between two beats. A device counts all times in its own beats, so peers never read or compare clocks. */
+/**
+ * The time between two beats. A beat is one tick of the device's timer, in which it also sends a heartbeat. A device
+ * counts all times in its own beats, so peers never read or compare clocks.
+ */
 export const BEAT_MS = 500;
 /** A member that has been silent for this many beats is absent. */
 export const TIMEOUT_BEATS = 8;
@@ -104,7 +107,8 @@ export class Presence {
   }
 
   /**
-   * Sends a heartbeat. Absent members get it too, which is how a partition heals. Purged members get one now and then.
+   * Sends a heartbeat. Absent members get it too, so that the group comes together again after a network partition. A
+   * member that has been purged from the roster gets one only every `TIMEOUT_BEATS` beats.
    */
   beat(): void {
     const { saved, outbox, gossip, control, roster, beats } = this.device;

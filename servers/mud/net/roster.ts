@@ -3,8 +3,9 @@ import { CommandError, listOf } from "../words.ts";
 import { ROSTER } from "../world/entries.ts";
 
 /**
- * The list of the group's members, each of which owns one world. It lives in the sheet `roster`, as `in NAME` or
- * `purged NAME` under each id. A member stays listed until it is purged, even while it is absent.
+ * The list of the group's members, each of which owns one world. It is kept in the sheet `roster`, where the key is a
+ * member's id and the text is `in NAME` or `purged NAME`. A member stays listed even while it is absent, until another
+ * player removes it with the `purge` command.
  */
 export class Roster {
   private readonly device: Device;
@@ -47,7 +48,7 @@ export class Roster {
     return world === this.device.saved.id || this.device.presence.members.has(world);
   }
 
-  /** Lists this device under its present name, whatever a peer has said of it. */
+  /** Lists this device in the roster under its current name. This replaces a different entry from a peer. */
   enrol(): void {
     const { sheets, saved } = this.device;
     if (sheets.get(ROSTER, saved.id)?.text !== `in ${saved.name}`) sheets.write(ROSTER, saved.id, `in ${saved.name}`);

@@ -7,9 +7,9 @@ import { TIMEOUT_BEATS } from "./presence.ts";
 type Claim = readonly [holder: string, beats: number];
 
 /**
- * Works out which member is each world's controller, which decides the sales and kills there. The controller is the
- * world's owner. While the owner is absent, it is the member that has claimed the world for longest. Claims travel in
- * the heartbeats.
+ * Works out the controller of each world, which is the member whose device decides the sales and kills there. The
+ * controller is the world's owner. While the owner is absent, it is the member that has claimed the world for longest.
+ * Claims travel in the heartbeats.
  */
 export class WorldControl {
   /** The worlds that this device controls for absent owners, each with the number of beats for which it has done so. */
@@ -67,8 +67,9 @@ export class WorldControl {
   }
 
   /**
-   * Claims a world that has no controller, if it is this device's turn. Members that see the same members pick the same
-   * one by a hash. That one may see other members and not act, so after a further timeout any member claims the world.
+   * Claims a world that has no controller, if this device is the one that should. A hash picks one of the present
+   * members, so all devices that see the same members agree. The picked member may see different members and so not
+   * act. For that case, any member claims a world that has had no controller for more than `TIMEOUT_BEATS` beats.
    */
   private consider(world: string): void {
     const { presence, saved, names } = this.device;
@@ -82,8 +83,9 @@ export class WorldControl {
   }
 
   /**
-   * Gives up a claim that another member has beaten, or else counts one more beat for it. The count stands still while
-   * there is a rival claim, so that both members compare the same two numbers however late they hear them.
+   * Gives up this device's claim if another member is now the controller. Otherwise it adds one beat to the claim's
+   * age. The age does not grow while there is a rival claim, so that both members compare the same two numbers, however
+   * late their heartbeats arrive.
    */
   private defend(world: string, controller: string): void {
     const { saved, names } = this.device;

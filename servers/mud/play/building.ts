@@ -1,5 +1,5 @@
-// The commands by which an owner changes its world. Only the owner's device writes these entries, so they never
-// conflict.
+// The commands by which an owner changes its world. Only the owner's device writes the entries for tiles, walls,
+// monsters and restocking, so those entries never conflict.
 import type { Device } from "../device.ts";
 import { CommandError, choose, lineOf } from "../words.ts";
 import { CENTRE, DIRECTIONS, isBorder, leavesWorld } from "../world/grid.ts";

@@ -15,7 +15,7 @@ import {
   type Verdict,
 } from "./terms.ts";
 
-/** An offer that has no answer after a minute is withdrawn. */
+/** An offer that has no answer after this many beats, which is one minute, is withdrawn. */
 const OFFER_BEATS = 120;
 
 /**
@@ -172,8 +172,8 @@ export class Deals {
     for (const [id, asked] of this.asked) if (++asked.silentBeats > 2 * TIMEOUT_BEATS) this.asked.delete(id);
     const { saved, presence, group } = this.device;
     for (const [id, { address }] of saved.offers) {
-      // The two players may no longer be in one group. An offer is taken only from a known device, so this one
-      // introduces itself.
+      // The two players may no longer be in one group. A device accepts an offer only from a device that it knows, so
+      // this device introduces itself first.
       if (address !== "" && !presence.members.has(id)) group.introduce(address);
       this.ages.set(id, (this.ages.get(id) ?? 0) + 1);
       if (this.ages.get(id) === OFFER_BEATS) this.withdraw(id);

@@ -31,7 +31,8 @@ interface Fight {
 }
 
 /**
- * The player's side of fights with monsters. `MonsterReferee`, on the world's controller, decides when a monster dies.
+ * The player's side of fights with monsters. Each blow is sent to the world's controller, the member whose device
+ * decides the kills there. `MonsterReferee` on that device decides when a monster dies.
  */
 export class Fights {
   private readonly device: Device;
@@ -90,7 +91,10 @@ export class Fights {
     return isOn;
   }
 
-  /** Wounds the player. A player with no health left loses a tenth of its gold, and wakes at its bind spot. */
+  /**
+   * Wounds the player. A player with no health left loses a tenth of its gold, and wakes at its bind spot, which is the
+   * centre of its own world.
+   */
   suffer(attacker: string, damage: number): void {
     const { saved, travel } = this.device;
     const { character } = saved;
@@ -146,8 +150,8 @@ export class Fights {
   }
 
   /**
-   * Gives or takes back the reward for a kill. The reward follows the kill's entry in the sheet, so a kill counts
-   * however late the player hears of it, and for one player only.
+   * Gives or takes back the reward for a kill, when the kill's entry in the world's sheet changes. Only that entry
+   * decides the reward. So a kill counts however late the player hears of it, and for one player only.
    */
   private onKill({ sheet, key, before, after }: Change): void {
     const { saved, names } = this.device;

@@ -3,7 +3,7 @@ import { type Handlers, message } from "../net/messages.ts";
 import type { Monster } from "../world/world.ts";
 import { MONSTERS } from "./monsters.ts";
 
-/** A dead monster comes back after half a minute. */
+/** A dead monster comes back after this many beats, which is half a minute. */
 const REST_BEATS = 60;
 
 /** What the controller knows of one life of one monster. */
@@ -15,7 +15,8 @@ interface MonsterRecord {
 }
 
 /**
- * The controller's side of fights with monsters. It adds up the blows, records the killer, and revives dead monsters.
+ * The side of fights that runs on a world's controller (see `WorldControl`). It adds up the blows, records the killer,
+ * and revives dead monsters.
  */
 export class MonsterReferee {
   private readonly device: Device;

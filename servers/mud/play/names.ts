@@ -25,8 +25,8 @@ export class Names {
   }
 
   /**
-   * The name to show: a friend's alias, or else the player's own name. A name that two have gets the start of the id
-   * added.
+   * The name to show for a player: the alias if the player is a friend, or else the name that it has chosen. If two
+   * players would have the same name, the start of the id is added, as in `bob#3fa2`.
    */
   of(id: string): string {
     const { saved, presence, roster, group } = this.device;
@@ -52,8 +52,8 @@ export class Names {
   }
 
   /**
-   * Returns the id in `among` that a typed name means. Otherwise it throws, and `where` ends the sentence "Nobody of
-   * that name ...".
+   * Returns the one id in `among` that a typed name means, and throws if there is none or more than one. `where` ends
+   * the error's sentence "Nobody of that name ...".
    */
   find(word: string, among: readonly string[], where: string): string {
     const tests = [

@@ -19,8 +19,8 @@ export class Pack {
   }
 
   /**
-   * The free slots in the pack. An open offer that involves an item reserves one, for whichever item the player ends up
-   * with.
+   * The number of free slots in the pack. Each open offer that gives or asks for an item reserves one slot, because the
+   * player may get an item when the offer is answered.
    */
   get freeSlots(): number {
     const { character, offers } = this.device.saved;

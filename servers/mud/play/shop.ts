@@ -7,13 +7,18 @@ import type { Change } from "../world/sheets.ts";
 import { addGold, PACK_SLOTS } from "./character.ts";
 import { ITEMS, WARES, type Ware, wareOf } from "./items.ts";
 
-/** How long a buyer waits for an answer. It is long enough for a world to get a new controller. */
+/**
+ * How long a buyer waits for an answer, in beats of half a second. The answer comes from the world's controller, which
+ * is the member whose device decides the sales there. The wait is long enough for another member to take over from a
+ * controller that has gone silent.
+ */
 const GIVE_UP_BEATS = 3 * TIMEOUT_BEATS;
 
 /**
- * Buying from a merchant, on both the buyer's device and the controller's. A request carries the buyer's new total of
- * that ware, so a repeated request sells only one. When the controller has recorded the sale, the buyer's device
- * exchanges the gold for the ware in one step.
+ * Buying from a merchant. This class has both sides: the buyer's, and that of the world's controller (see
+ * `WorldControl`). A request says how many of the ware the buyer will then have bought in that world, so a repeated
+ * request sells only one. When the controller has recorded the sale, the buyer's device exchanges the gold for the ware
+ * in one step.
  */
 export class Shop {
   private readonly device: Device;
@@ -134,8 +139,9 @@ export class Shop {
   }
 
   /**
-   * Tells the owner and the buyers when both sides of a partition have sold the same wares. The wares may have been
-   * used long ago, so every sale stands and the merchant is sold out.
+   * Tells this player, if it is the world's owner or a buyer, that the two sides of a network partition have together
+   * sold more of a ware than was in stock. The wares may have been used long ago, so no sale is undone, and the
+   * merchant is sold out.
    */
   private checkOversold({ sheet, key, before, after }: Change): void {
     const { saved, names } = this.device;

@@ -14,11 +14,16 @@ export interface Goods {
 export interface Offer {
   readonly number: number;
   readonly kind: "trade" | "duel";
-  /** The other player's name, and the address from which it was last heard. */
+  /** The name of the player to whom the offer is made. */
   readonly partner: string;
+  /**
+   * That player's address at the time when the offer was made. It is never updated. It is empty if the address was
+   * unknown, and in an offer that this device has received.
+   */
   readonly address: string;
   readonly gives: Goods;
   readonly wants: Goods;
+  /** The fighting numbers of the player who makes the offer, as they were at that time. Only a duel uses them. */
   readonly prowess: Prowess;
   isWithdrawn: boolean;
 }
@@ -28,7 +33,7 @@ export interface Verdict {
   readonly number: number;
   /** What the player who made the offer gets. */
   readonly goods: Goods;
-  /** `declined`, `traded`, or for the challenger `won` or `lost` and the number of rounds. */
+  /** `declined` or `traded`, or for a duel `won N` or `lost N`. That is the challenger's result after N rounds. */
   readonly outcome: string;
 }
 

@@ -52,7 +52,10 @@ export class Travel {
     this.arrive(to);
   }
 
-  /** Takes a player who is walled in back to its bind spot. Any other player needs a scroll for that. */
+  /**
+   * Takes a player who is walled in back to its bind spot, the centre of its own world. A player who is not walled in
+   * needs a scroll for that.
+   */
   escape(): void {
     const world = this.device.world();
     const { id, place } = this.device.saved;
@@ -72,8 +75,8 @@ export class Travel {
   }
 
   /**
-   * Moves a player who has rejoined its old group back to a place, as soon as that world is on the map. Any move before
-   * then cancels this.
+   * Remembers the place to which a player returns after it has rejoined its old group. `settle` moves the player there
+   * as soon as that world is on the map. If the player moves before then, the place is forgotten.
    */
   resumeLater(place: Place | undefined): void {
     this.resumeAt = place && place.world !== this.device.saved.id ? { ...place } : undefined;
@@ -87,8 +90,8 @@ export class Travel {
       this.arrive(this.resumeAt);
     }
     const { world, tile } = saved.place;
-    // In a full world the owner stays, and then the players with the lowest ids. So every device agrees on who must
-    // leave.
+    // If a world has too many players, the owner and the players with the lowest ids stay. So all devices agree on who
+    // must leave.
     const ahead = presence.in(world).filter((id) => id === world || id < saved.id);
     if (!roster.has(world))
       this.sendHome("The world that you were in is no longer on the map, so you are at your bind spot.");

@@ -19,8 +19,8 @@ export interface Change {
 export const BUCKETS = 16;
 const MAX_KEYS = { roster: 256, world: 2048 };
 /**
- * The kills of a monster's last lives that are kept. Two claims to one kill are settled only if they meet within that
- * many lives.
+ * A sheet keeps the `kill/` entries of this many past lives of a monster. If both sides of a network partition record
+ * the same kill, the conflict is settled only if they meet again within this many lives.
  */
 const KEPT_KILLS = 16;
 

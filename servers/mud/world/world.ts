@@ -98,8 +98,8 @@ export class World {
   }
 
   /**
-   * Records who has killed a monster. If both sides of a partition record the same kill, the owner's record has the
-   * higher rank.
+   * Records who has killed a monster. If both sides of a network partition record the same kill, the record that the
+   * world's owner made as the controller has the higher rank, and so wins.
    */
   recordKill({ slot, life, kind }: Monster, killer: string, name: string, controller: string): void {
     this.sheets.write(this.id, `kill/${slot}/${life}`, `${killer} ${name} ${kind}`, Number(controller === this.id));

@@ -1,4 +1,4 @@
-// The bots. A bot follows a plan for a few seconds, which is either to raid the rivals' flag or to guard its own.
+// The bots. A bot follows one plan for a few seconds: either it raids the rivals' flag, or it guards its own.
 import { roll } from "../../common/random.ts";
 import { canHit } from "./body.ts";
 import { BASES, distance, EDGE, type Point, rivalOf } from "./field.ts";
@@ -9,13 +9,14 @@ import { type Order, type Snowman, ticksIn, type World } from "./world.ts";
 type Plan = NonNullable<Snowman["plan"]>;
 
 /**
- * The chance of a throw in each tick that allows one. A bot throws about half as often as a player who holds the key.
+ * The chance that a bot throws, in each tick in which it could. A guard then throws about half as often as a player who
+ * holds the key, and a raider about a third as often.
  */
 const THROW_CHANCE = { guard: 0.08, raider: 0.03 };
 const DAWDLE_CHANCE = 0.5;
 /**
- * The chance that a plan is a raid. Players take a team's first seat first and mostly raid, so the second seat mostly
- * guards.
+ * The chance that a plan is a raid, for a bot in its team's first or second seat. A player gets the first seat if it is
+ * free, and most players raid. So a bot in the second seat mostly guards.
  */
 const RAID_CHANCE = { first: 0.85, second: 0.3 };
 const PLAN_SECONDS = { min: 4, max: 8 };

@@ -15,7 +15,7 @@ export const MAP_NAME = "clearing";
  * terminal.
  */
 export const EDGE: Point = { x: 15, y: 10 };
-/** Where a team's flag stands, and where it brings the other one. */
+/** Each team's base. The team's own flag stands there, and the team scores by bringing the rivals' flag there. */
 export const BASES: Readonly<Record<Team, Point>> = { red: { x: -13, y: 0 }, blue: { x: 13, y: 0 } };
 export const BASE_RADIUS = 2.5;
 

@@ -14,8 +14,8 @@ import {
 import { FLAG_IDS, flagAtHome, type Order, type Report, type Snowman, ticksIn, type World } from "./world.ts";
 
 /**
- * How many metres a claimed position may be from the true one. A healthy snowman walks that in nearly a quarter of a
- * second.
+ * Each order says where the client thinks that its snowman is. That position may be this many metres from the true one.
+ * A healthy snowman walks this far in just under a quarter of a second.
  */
 export const TOLERANCE = 1.5;
 const GRAB_RANGE = 1.8;

@@ -12,7 +12,10 @@ export interface Person {
 
 const BOT_NAMES = ["Flurry", "Drift", "Sleet", "Slush"];
 
-/** Gives each seat to its person, or else to a bot. People past the last seat watch until one is free. */
+/**
+ * Fills the seats. A person keeps the seat that it has or was promised, other people get the free seats, and bots get
+ * the rest. A person for whom no seat is left watches until one is free.
+ */
 export function seat(world: World, people: readonly Person[]): Report[] {
   const holders = BOT_NAMES.map(
     (_, seat) =>

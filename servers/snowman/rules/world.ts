@@ -8,10 +8,11 @@ export const TICK = 1 / TICK_RATE;
 export const FULL_HEALTH = 100;
 
 /**
- * The ids of the flags and goals. A "mob" is Project Snowman's word for anything on the field. Snowmen's ids follow
- * these.
+ * The flags' ids in the messages. Flags, goals and snowmen share one range of ids. The messages call each of them a
+ * "mob", which is Project Snowman's word for an object on the field.
  */
 export const FLAG_IDS: Readonly<Record<Team, number>> = { red: 1, blue: 2 };
+/** The goals' ids in the messages. The snowmen's ids come after these. */
 export const GOAL_IDS: Readonly<Record<Team, number>> = { red: 3, blue: 4 };
 
 /** The whole state of a game. It is plain data, so a game goes on after it is stored and loaded. */

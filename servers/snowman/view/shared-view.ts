@@ -49,7 +49,7 @@ export class SharedView {
     this.celebrate(world, listeners);
   }
 
-  /** Shows an event that leaves no trace in the world, such as a throw or a whistle. */
+  /** Shows or plays a short event that `show` cannot read from the world, such as a throw or a whistle. */
   react(world: World, report: Report, listeners: Sender): void {
     if (report[0] === "STARTGAME" || report[0] === "ENDGAME") play(listeners, "whistle");
     if (report[0] === "ATTACHOBJ") play(listeners, "grab");

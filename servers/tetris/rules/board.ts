@@ -1,4 +1,5 @@
-// The rules for one player's board: moving and locking pieces, clearing rows, and taking garbage.
+// The rules for one player's board: moving and locking pieces, clearing rows, and taking garbage. Garbage is rows with
+// one hole each, which the opponent's clears push in from below.
 import { type Bag, createBag, draw } from "./bag.ts";
 import { descend, type Fall, isSpin, plunge, sink, slide, startFall, turn } from "./fall.ts";
 import type { Action } from "./keys.ts";

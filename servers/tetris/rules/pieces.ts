@@ -8,8 +8,9 @@ export type Cell = readonly [x: number, y: number];
 
 export interface Piece {
   readonly kind: Kind;
-  /** `x` and `y` are the bottom left corner of the square in which the piece turns. */
+  /** The leftmost column of the square in which the piece turns. */
   readonly x: number;
+  /** The bottom row of that square. */
   readonly y: number;
   /** Quarter turns clockwise, from 0 to 3. */
   readonly turns: number;
@@ -70,7 +71,7 @@ export function shifted(piece: Piece, right: number, up: number): Piece {
 /** The places that a turn tries, best first. */
 export function turnsOf(piece: Piece, direction: Direction): Piece[] {
   const turns = (piece.turns + direction + 4) % 4;
-  // A turn to the left has the offsets of the turn to the right that undoes it, reversed.
+  // A turn to the left uses the offsets of the right turn that would undo it, with their signs changed.
   const kicks = (piece.kind === "I" ? I_KICKS : KICKS)[direction === 1 ? piece.turns : turns] ?? [];
   return kicks.map(([right, up]) => shifted({ ...piece, turns }, right * direction, up * direction));
 }

@@ -50,7 +50,7 @@ function command(table: Table, id: number, action: Action): void {
   } else if (!isUnderWay(table)) {
     if (action === "drop" || action === "restart") start(table);
   } else if (boardOf(table, id) !== undefined) {
-    // Only a solo game can be restarted. In a match, the player who is behind would do it.
+    // Only a solo game can be restarted. Otherwise the player who is behind in a match could avoid losing it.
     if (action === "restart" && !isMatch(table)) start(table);
     else if (action === "pause" && table.phase === "playing") pause(table, id);
     else if (action === "pause" && table.pausedBy === id) enter(table, "countdown");

@@ -6,8 +6,9 @@ export const EMPTY = ".";
 export const GARBAGE = "#";
 
 /**
- * The cells that have landed, as rows from the floor up to the highest row that has any: `["###.######",
- * "TTT......."]`. A well is open at the top, so a piece can turn above the rim.
+ * A well is the shaft into which the pieces fall. This type holds the cells that have landed there, as one string for
+ * each row, from the floor up to the highest row that is not empty. An example is `["###.######", "TTT......."]`. A
+ * well is open at the top, so a piece can turn above the rim.
  */
 export type Well = readonly string[];
 
