@@ -15,8 +15,8 @@ import { WireError } from "./wire-error.ts";
 const parsers = new WeakMap<Protection, FrameParser>();
 
 /**
- * Returns the parser of all the readers that have the same protection. A reader needs its parser only during a call of
- * `push`, so a server does not have to keep one for each connection.
+ * Returns the one parser that all readers with this `protection` object share. A reader needs its parser only during a
+ * call of `push`, so a server does not have to keep a parser for each connection.
  */
 function sharedParser(protection: Protection): FrameParser {
   const parser = parsers.get(protection) ?? new FrameParser(protection.maxArrayWeight);

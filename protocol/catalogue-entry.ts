@@ -18,7 +18,7 @@ export interface KeyRule {
   readonly aspect: string | null;
 }
 
-/** Describes one kind of message: a core message, or in a vocabulary also one that a game has declared. */
+/** Describes one kind of message: a core message, or a message that a game has declared in its vocabulary. */
 export interface CatalogueEntry {
   /** The message's name. */
   readonly name: string;
@@ -32,6 +32,6 @@ export interface CatalogueEntry {
   readonly defaults: readonly Value[];
   /** How to find the message's key, or `null` if the message is not part of the scene. */
   readonly key: KeyRule | null;
-  /** True if a game has asked for the message to be sent unreliably over UDP. No core message is by default. */
+  /** True if a game has asked to send the message unreliably over UDP. By default, all core messages are reliable. */
   readonly unreliable?: boolean;
 }

@@ -15,15 +15,15 @@
  * ```
  */
 export type FailureCode =
-  // A mistake in the calling program. These are TypeErrors.
+  // A mistake in the calling program. These are TypeErrors, but a bad array length in a state is a RangeError.
   | "invalid-argument"
   | "invalid-call"
   | "invalid-data"
-  // Input past a limit, which is a RangeError, and text that cannot be parsed, which is a SyntaxError.
+  // A limit was exceeded (usually a RangeError), or text cannot be parsed (a SyntaxError).
   | "too-large"
   | "limit-reached"
   | "bad-syntax"
-  // Connections. `EndingCode` explains those with which a client can end, from "closed" to "server-silent".
+  // Connections. A client can end with the codes from "closed" to "server-silent", which `EndingCode` explains.
   | "connect-failed"
   | "closed"
   | "close-unconfirmed"

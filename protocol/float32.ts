@@ -5,10 +5,12 @@
 export const POWERS_OF_TEN: readonly number[] = Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 
 /**
- * The range in which plain arithmetic finds the digits. Within it, nine significant digits need at most 12 decimal
- * places, and a float32 times 1e12 is exact in a float64. Values outside it take a slower search through strings.
+ * The lower end of the arithmetic range, in which plain arithmetic finds the digits. Within that range, nine
+ * significant digits need at most 12 decimal places, and a float32 times 1e12 is exact in a float64. Values outside the
+ * range take a slower search through strings.
  */
 export const ARITHMETIC_MIN = 1e-4;
+/** The upper end of the arithmetic range, which is not included. */
 export const ARITHMETIC_MAX = 2 ** 24;
 
 /** Returns the float64 that `String` prints as the shortest decimal of `value`, which must be a finite float32. */
@@ -24,8 +26,8 @@ export function shortestFloat32(value: number): number {
 
 /**
  * Returns the number of decimal places at which the search starts, which gives six significant digits (or a few more
- * from 100,000 up). No fewer need be tried, because a shorter decimal that reads back is this one without its trailing
- * zeros. `size` must be a fraction in the arithmetic range.
+ * from 100,000 up). Fewer places need not be tried: if a shorter decimal reads back as `size`, the search finds it with
+ * trailing zeros. `size` must be in the arithmetic range, and must not be a whole number.
  */
 export function firstPlaces(size: number): number {
   if (size < 1) {

@@ -15,8 +15,8 @@ export interface Greeting {
 }
 
 /**
- * Reads a `hello` or an `olleh` that has its full signature. An option with no `=` is ignored, and the last of two with
- * one key counts (CONN-7).
+ * Reads a `hello` or an `olleh` that has its full signature. An option with no `=` is ignored. If two options have the
+ * same key, the last one is used (CONN-7).
  */
 export function readGreeting(message: Message): Greeting {
   const [name, pairs] = message.values as [string, string[]];

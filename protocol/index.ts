@@ -1,7 +1,8 @@
 /**
  * The z* codecs and the rules of a connection. Nothing here does I/O, reads a clock or imports another package.
  *
- * - {@link encode} and {@link decode} convert whole streams, and {@link createWriter} and {@link createReader} work in pieces.
+ * - {@link encode} and {@link decode} convert whole streams, and {@link createWriter} and {@link createReader} work in
+ *   pieces.
  * - {@link Session} follows the rules of greeting, errors and closing.
  * - {@link DatagramConnection} and {@link DatagramListener} carry a connection over UDP.
  *

@@ -29,7 +29,7 @@ export interface Layout {
   readonly binaryLabel: Uint8Array;
 }
 
-/** Whether the cache of layouts has ever been full, which means that a peer makes names up. */
+/** Whether the cache of layouts has ever overflowed, which suggests that a peer is inventing message names. */
 let hasOverflowed = false;
 
 /**

@@ -27,7 +27,10 @@ export interface Reader {
 
 /** How many values of a large message are decoded in one step. */
 export const STEP_VALUES = 2048;
-/** The first step is short, so that a message that has to wait for its second takes little more memory than its bytes. */
+/**
+ * How many values the first step decodes. It is small, so that a message that waits for its second step takes little
+ * more memory than its bytes.
+ */
 export const FIRST_STEP_VALUES = 256;
 
 /** A generator that decodes one message, and yields after each step. */
@@ -49,7 +52,7 @@ export class Undecoded {
 
 /**
  * Runs a decoding to its end and returns the result. With `inSteps`, a large message is returned as an `Undecoded`
- * instead. The return type hides that case, because only the server's inbox asks for it.
+ * instead. The return type hides that case, because only a server sets `inSteps`, and its `Inbox` checks for it.
  */
 export function decodeNowOrLater(decoding: Decoding, byteCount: number, inSteps: boolean): Decoded {
   // Each value takes at least one byte, so a short message has few values and is decoded at once.
@@ -62,7 +65,7 @@ export function decodeNowOrLater(decoding: Decoding, byteCount: number, inSteps:
 
 /** The options by which a server keeps a single message from taking too much time or memory to decode. */
 export interface Protection {
-  /** A message is `too-large` if the values in its arrays weigh more than this, by `weightOf`. */
+  /** A message is `too-large` if the values in its arrays count as more bytes than this. See `weightOf`. */
   readonly maxArrayWeight: number;
   /** Whether a large message is returned as an `Undecoded`. */
   readonly inSteps: boolean;

@@ -63,8 +63,8 @@ export interface SessionEvents {
    */
   settle?(before: Settling): void;
   /**
-   * Offers a `pong` or an `error` to the owner. Return true to send it yourself later, after the earlier replies.
-   * @internal
+   * Offers a `pong` or an `error` to the code that owns the socket. Return true to send it yourself later, after the
+   * replies to earlier messages. Otherwise the session sends it now. @internal
    */
   answer?(message: Message): boolean;
   /** The session has ended. Write out what was sent, and then close the socket. No event follows. */
@@ -81,7 +81,7 @@ export interface SessionOptions {
 
 /** The error codes after which the sender always closes the connection (CONN-17). @internal */
 export const CLOSING_CODES: readonly string[] = ["too-large", "refused", "timeout", "too-slow"];
-/** The same, and the codes that close only when the reader cannot find the next message. */
+/** `CLOSING_CODES`, plus the codes that close the connection only if the reader cannot find the next message. */
 const POSSIBLY_CLOSING_CODES = [...CLOSING_CODES, "bad-header", "bad-frame"];
 
 /** The greeting that a server assumes for a client that sends none. */
@@ -113,19 +113,21 @@ export class Session {
   /** The messages to check. A server can change it once it knows which game the client has come for. */
   vocabulary: Vocabulary;
   private readonly openBy: number | undefined;
-  /** The received messages and faults. Those from the index `next` on have not been handled yet. */
+  /** The received messages and faults, oldest first. */
   private inbox: Decoded[] = [];
+  /** The index of the first entry of `inbox` that has not been handled yet. */
   private next = 0;
   /** Why the input ended, once it has. */
   private endReason: string | undefined;
   private holds = 0;
   /** True while `run` is on the stack, so that an event handler that calls back in does not start a second loop. */
   private running = false;
-  /** Whether the `settle` event has already been raised for the next step. */
+  /** Whether the `settle` event has already been raised for the answer or the close that comes next. */
   private hasAnnouncedSettling = false;
   private onRouted: ((message: Message) => void) | undefined;
   /**
-   * The peer's last message, if that was an `error` that can close. If the connection then ends, this is the reason.
+   * The peer's last message, if that was an `error` with one of the `POSSIBLY_CLOSING_CODES`. If the connection then
+   * ends, this error is the reason.
    */
   private lastError: WireError | undefined;
 
@@ -165,8 +167,8 @@ export class Session {
   }
 
   /**
-   * Sends a client's greeting, which is its first step. The name is `olleh` only towards a contact, which is a second
-   * server that the first has pointed to (CONN-34).
+   * Sends a client's greeting, which must be its first message. Pass the name `olleh` only to greet a contact, which is
+   * a second server that the first server has told the client to connect to (CONN-34).
    */
   greet(greeting: Greeting, name: "hello" | "olleh" = "hello"): void {
     this.events.send(writeGreeting(name, greeting));
@@ -316,8 +318,8 @@ export class Session {
   }
 
   /**
-   * Raises the `settle` event, once for each step. Returns false if the handler has held the session. After the
-   * release, `run` comes here again for the same step.
+   * Raises the `settle` event, once for each answer or close. Returns false if the handler has held the session. After
+   * the release, `run` calls this again for the same answer or close, and the event is not repeated.
    */
   private settleBefore(before: Settling): boolean {
     if (!this.hasAnnouncedSettling) this.events.settle?.(before);

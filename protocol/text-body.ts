@@ -18,8 +18,8 @@ export interface Header {
 }
 
 /**
- * Reads a message's values from its data lines. These are the first `length` of `bytes`, and each ends in LF with no
- * CR. `emptyLine` is the number of the line that ended the message.
+ * Reads a message's values from its data lines. The lines fill the first `length` bytes of `bytes`, and each ends in LF
+ * with no CR. `emptyLine` is the number of the line that ended the message.
  */
 export function* readBody(
   header: Header,
@@ -63,8 +63,8 @@ export function* readBody(
         );
       }
     }
-    // Each value takes at least two bytes, so only the values that can be present are weighed. A false count is then
-    // reported as `bad-count`, and not as `too-large`.
+    // Each value takes at least two bytes, so `arrayWeight` counts only as many values as the remaining bytes can hold.
+    // A false count is then reported as `bad-count`, and not as `too-large`.
     if (item.length !== SINGLE) arrayWeight += Math.min(count, (length - end) / 2) * weightOf(item.scalar);
     if (arrayWeight > maxArrayWeight) return fault("too-large", explainTooMany(maxArrayWeight));
     const scalars: Scalar[] = [];

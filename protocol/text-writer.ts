@@ -138,7 +138,8 @@ export class TextWriter extends SlabWriter {
   }
 
   /**
-   * Writes a minus sign. For a value that is not negative, the offset does not move and the first digit overwrites it.
+   * Writes a minus sign, and returns the offset for the first digit. If the value is not negative, that offset is `at`,
+   * so the digit overwrites the sign.
    */
   private putSign(value: number, at: number): number {
     this.bytes[at] = MINUS;

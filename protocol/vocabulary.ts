@@ -42,7 +42,7 @@ export type Vocabulary = ReadonlyMap<string, CatalogueEntry>;
 
 export const coreVocabulary: Vocabulary = new Map(catalogue.map((entry) => [entry.name, entry]));
 
-/** The core messages that open, check and close a connection. */
+/** The core messages that manage the connection itself, and so must always arrive. */
 const ALWAYS_RELIABLE = ["hello", "olleh", "bye", "error", "ping", "pong", "resumeAck"];
 
 const STATE_MESSAGES = new Set(catalogue.map(({ name }) => name).filter((name) => name.startsWith("state")));

@@ -43,14 +43,15 @@ const SLAB = 16 * 1024;
 export abstract class SlabWriter implements Writer {
   protected bytes: Uint8Array = NO_BYTES;
   protected view: DataView = new DataView(NO_BYTES.buffer);
-  /** The bytes from `start` to `end` have been written and not yet taken. */
+  /** The offset of the first byte that has not been taken yet. */
   private start = 0;
+  /** The offset after the last byte that has been written. */
   private end = 0;
   /** A copy of `bytes.buffer`, whose getter is slow. */
   private buffer = NO_BYTES.buffer;
   /**
-   * A cache of three layouts, since a few kinds of message are most of the traffic. A hit does not reorder the cache,
-   * because that would cost more than it saves.
+   * `newest`, `older` and `oldest` are a cache of three layouts, since a few kinds of message are most of the traffic.
+   * A hit does not reorder the cache, because that would cost more than it saves.
    */
   private newest: Layout = requireLayout("ping", "");
   private older = this.newest;

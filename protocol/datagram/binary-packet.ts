@@ -4,8 +4,8 @@ import { concat } from "../bytes.ts";
 import { CHUNK_KINDS, type Chunk, MAX_COUNTER, PACKET_KINDS, type Packet, toHex } from "./packet.ts";
 
 /**
- * The first byte of an `open` packet. The other kinds follow it. The top bit marks the binary form, and the next three
- * bits hold the version.
+ * The first byte of an `open` packet. The other kinds of packet have the next numbers, in the order of `PACKET_KINDS`.
+ * The top bit marks the binary form, and the next three bits hold the version.
  */
 const FIRST_CODE = 0x90;
 const COUNTER_BYTES = 7;

@@ -36,7 +36,8 @@ export interface DatagramEvents {
 /** Options of a {@link DatagramConnection}. */
 export interface DatagramOptions {
   /**
-   * Which end this is. Only a client makes its connection itself. A server gets them from a {@link DatagramListener}.
+   * Which end this is. Only a client creates a connection directly. A server gets its connections from a
+   * {@link DatagramListener}.
    */
   readonly role: Role;
   /** The encoding of the packets and of the messages in them. */
@@ -108,8 +109,8 @@ export class DatagramConnection {
   }
 
   /**
-   * The approximate memory of the sent bytes that are not confirmed yet, and of the received ones that wait behind a
-   * gap. @internal
+   * The approximate memory for the written bytes that the peer has not confirmed, sent or not, and for the received
+   * bytes that wait behind a gap. @internal
    */
   get heldBytes(): number {
     return Math.max(0, this.outgoing.length - this.outgoing.acknowledged) + this.incoming.heldBytes;
@@ -178,7 +179,7 @@ export class DatagramConnection {
     if (packet?.id === this.options.id && encodingOf(datagram) === this.options.encoding) this.handle(packet, now);
   }
 
-  /** Sends all that is due. */
+  /** Sends every packet that is due, or closes the connection if the peer has been silent for too long. */
   flush(now: number): void {
     if (this.current === "closed") return;
     if (now >= this.heardAt + IDLE_MS) {
@@ -202,12 +203,15 @@ export class DatagramConnection {
     }
   }
 
-  /** Whether a packet is valid and newer than any before it, which a replayed packet is not. @internal */
+  /** Whether a packet is valid and newer than all earlier packets. This is false for a replayed packet. @internal */
   isNewPacket(packet: DataPacket): boolean {
     return packet.number > this.acks.highest && this.isValid(packet);
   }
 
-  /** Tells the connection that the peer has proved a new address, so that nothing is known about the path. @internal */
+  /**
+   * Tells the connection that the peer has proved a new address. The network path is new, so congestion control starts
+   * again. @internal
+   */
   moved(): void {
     this.recovery.restart();
     this.acks.ackNow();
@@ -283,15 +287,15 @@ export class DatagramConnection {
     }
     if (now >= this.acks.due) this.sendData([]);
     if (!outgoing.isDone || !this.incoming.isDone) return;
-    // Both streams are complete. A client also sends `stop`, in case its last acknowledgement is lost, because it will
-    // not be there to repeat that (UDP-31).
+    // Both streams are complete. A client also sends `stop`, because it closes now and could not repeat its last
+    // acknowledgement if that were lost (UDP-31).
     if (this.options.role === "client") this.stop();
     else this.close(undefined);
   }
 
   /**
-   * The time of the next poll. A poll asks for a sign of life (UDP-29), or for a raised limit whose packet may have
-   * been lost (UDP-22).
+   * The time of the next poll. A poll checks that the peer is alive (UDP-29). It also makes the peer repeat its
+   * flow-control limit, in case the packet that raised the limit was lost (UDP-22).
    */
   private get pollTime(): number {
     const isWaiting = this.outgoing.isBlocked || this.current === "proving";
@@ -344,8 +348,8 @@ export class DatagramConnection {
   }
 
   /**
-   * Any event handler can close the connection. Reading the state through a getter keeps the compiler from assuming
-   * that it is unchanged.
+   * Whether the state is `open`. Any event handler can close the connection. Reading the state through a getter keeps
+   * the compiler from assuming that the state is unchanged.
    */
   private get isOpen(): boolean {
     return this.current === "open";

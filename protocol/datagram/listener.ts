@@ -40,7 +40,8 @@ interface Route {
   readonly encoding: Encoding;
   peer: SocketAddress;
   /**
-   * How many addresses the client has proved. The cookie depends on this count, so it can move a connection only once.
+   * How many addresses the client has proved. A cookie depends on this count, so each cookie can move the connection to
+   * a new address only once.
    */
   proofs: number;
 }
@@ -93,7 +94,7 @@ export class DatagramListener {
     const test = (): undefined => reply({ kind: "test", id, cookie: cookieFor(this.period) });
 
     if (packet.kind === "data") {
-      // A data packet for an unknown connection gets `stop`, unless it acknowledges nothing. Such a packet can have
+      // A data packet for an unknown connection gets `stop`, unless its `ack` is 0. A packet with `ack` 0 may have
       // overtaken its `open`, and a late `stop` would end the connection that is about to open (UDP-33).
       if (route === undefined) return packet.ack > 0 ? reply({ kind: "stop", id }) : undefined;
       return route.connection.isNewPacket(packet) ? test() : undefined;

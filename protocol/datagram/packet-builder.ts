@@ -6,8 +6,9 @@ import type { Range, SendStream } from "./send-stream.ts";
 
 /** A message of this size fits in one packet in either encoding, however large the counters are (UDP-25). */
 export const MAX_UNRELIABLE_BYTES = 1024;
-/** Unreliable messages wait for the congestion window up to these limits. Past them, the oldest are dropped. */
+/** The most bytes of unreliable messages that wait for the congestion window. Past this, the oldest are dropped. */
 const QUEUE_BYTES = 64 * 1024;
+/** The longest time that an unreliable message waits for the congestion window before it is dropped. */
 const QUEUE_MS = 100;
 /**
  * A packet repeats the unacknowledged stream bytes of the packets before it, if they are few. The first number limits

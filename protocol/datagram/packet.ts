@@ -7,8 +7,9 @@ export const MAX_COUNTER = 2 ** 48 - 1;
 /** What a client sends in place of a cookie, before the server has given it one. */
 export const NO_COOKIE = "0000000000000000";
 
-/** The kinds of packet and of chunk, in the order of their binary codes. */
+/** The kinds of packet, in the order of their binary codes. */
 export const PACKET_KINDS = ["open", "test", "data", "stop", "move"] as const;
+/** The kinds of chunk, in the order of their binary codes. */
 export const CHUNK_KINDS = ["stream", "final", "unreliable"] as const;
 
 /** A piece of the stream, or whole unreliable messages. */

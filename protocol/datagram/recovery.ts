@@ -43,7 +43,8 @@ export class Recovery {
    */
   private cutAfter = 0;
   /**
-   * The window before the last cut, and the packets whose loss caused it. If they were only late, the cut is undone.
+   * The window before the last cut, and the lost packets that caused the cut. If all these packets are acknowledged
+   * after all, the cut is undone.
    */
   private undo: { readonly window: number; readonly slowStartEnd: number; lost: number[] } | undefined;
   /** Extra time before an overtaken packet counts as lost. It grows whenever packets that counted as lost do arrive. */
@@ -107,7 +108,7 @@ export class Recovery {
     });
   }
 
-  /** Declares packets lost and handles the timeout, as far as they are due. */
+  /** Declares overdue packets lost, and handles the timeout if it has expired. */
   advance(now: number): void {
     while (this.lossTime(this.inFlight[0]) <= now) this.markLost(this.inFlight.shift() as SentPacket);
     if (this.timeoutTime > now) return;

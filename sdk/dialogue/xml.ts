@@ -27,7 +27,8 @@ function parse(xml: string): Element {
     },
   });
   try {
-    // The XML declaration must come first. Leading white space is moved behind it, which keeps the line numbers.
+    // The XML declaration must come first, so leading white space is moved to after it. Removing the white space would
+    // change the line numbers.
     const normalized = xml.replace(/^\ufeff?(\s*)(<\?xml [^>]*>)?/, "$2$1");
     return parser.parseFromString(normalized, "text/xml").documentElement as Element;
   } catch (error) {

@@ -28,7 +28,8 @@ export function pack(messages: readonly Message[], key: Buffer | undefined): Uin
 }
 
 /**
- * Decrypts and decodes a datagram. The message of a thrown error describes the sender, and is passed to `onTrouble`.
+ * Decrypts and decodes a datagram, and throws if it cannot. The error's message is passed to `onTrouble`, and the word
+ * "it" in that message means the sender.
  */
 export function unpack(datagram: Uint8Array, key: Buffer | undefined): Message[] {
   const messages = read(datagram);

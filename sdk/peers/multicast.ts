@@ -2,7 +2,10 @@ import { createSocket, type Socket } from "node:dgram";
 import { once } from "node:events";
 import { networkInterfaces } from "node:os";
 
-/** In the range that RFC 2365 leaves to each site. Datagrams go with a time to live of 1, so no router passes them on. */
+/**
+ * The multicast group, in the range that RFC 2365 leaves to each site. Datagrams are sent with a time to live of 1, so
+ * no router passes them on.
+ */
 const GROUP = { address: "239.255.77.77", port: 7775 };
 
 /**
@@ -40,7 +43,8 @@ export class Multicast {
   }
 
   /**
-   * Drops the datagram if the previous one is still being sent. UDP may lose any datagram, so callers cope with that.
+   * Sends a datagram to the group, or drops it if the previous one is still being sent. UDP may lose any datagram, so
+   * callers already cope with a loss.
    */
   announce(datagram: Uint8Array): void {
     this.sending ??= this.sendOnEach(datagram).finally(() => {

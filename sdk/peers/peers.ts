@@ -15,8 +15,8 @@ import { Multicast } from "./multicast.ts";
 /** Options of {@link openPeers}. */
 export interface PeersOptions {
   /**
-   * The IPv4 address to listen on. The default is 127.0.0.1, or every address if `discover` is set or a seed is on
-   * another machine.
+   * The IPv4 address to listen on. The default is 127.0.0.1, or 0.0.0.0 (all network interfaces) if `discover` is set
+   * or a seed is on another machine.
    */
   host?: string;
   /** The UDP port to listen on. The default is 7777, and 0 picks a free port. */
@@ -32,7 +32,10 @@ export interface PeersOptions {
    * been checked, so validate their names and values.
    */
   onMessages(messages: Message[], from: string): void;
-  /** Called when a datagram is dropped or a seed cannot be reached, once for each address and cause. */
+  /**
+   * Called when a received datagram is dropped, or an address cannot be sent to. It is called once for each address and
+   * cause, and at most 64 times in all.
+   */
   onTrouble?(cause: string, address: string): void;
 }
 

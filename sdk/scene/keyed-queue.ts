@@ -60,7 +60,7 @@ export class KeyedQueue<E extends Entry> {
     return this.families.get(family)?.get(id) ?? [];
   }
 
-  /** Drops the entries that a key replaces from the list of one id's entries, and returns that list. */
+  /** `aspects` lists the entries of one id. Drops those that the key replaces, and returns the same list. */
   private dropSuperseded(aspects: E[], { aspect }: Key): E[] {
     let kept = 0;
     for (const entry of aspects) {

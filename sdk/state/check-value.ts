@@ -3,7 +3,10 @@
 import { describeValue } from "../../protocol/validate.ts";
 import type { FieldShape } from "./shape.ts";
 
-/** The longest string. With this limit, any one value fits in a message that every reader accepts, in any encoding. */
+/**
+ * The most bytes that a string may take as JSON. With this limit, any one value fits in a message that every reader
+ * accepts, in any encoding.
+ */
 export const MAX_STRING_BYTES = 60_000;
 export const MAX_KEY_LENGTH = 500;
 /** The largest multiple of a `field.precision` step. The difference of two such numbers still fits in 32 bits. */

@@ -24,8 +24,8 @@ export interface EntryFilter {
 }
 
 /**
- * Describes a value in the state. A shape is a wire type, `"any"`, an object with shapes for some of an object's
- * fields, or the result of a {@link field} function.
+ * Describes a value in the state. A shape is a type letter as in a signature, `"any"`, a plain object that gives the
+ * shapes of some fields, or the result of a {@link field} function.
  */
 export type Shape = "i" | "l" | "f" | "d" | "s" | "any" | FieldShape | { readonly [name: string]: Shape };
 
@@ -186,8 +186,8 @@ export const field = {
 };
 
 /**
- * Tells whether a container with one shape may be put where the other shape is declared. The audience of the outer
- * field is ignored, but the audiences of inner fields must match.
+ * Tells whether a container with one shape may be put where the other shape is declared. The `audience` of the two
+ * shapes themselves is ignored, but that of each field inside them must match.
  */
 export function isSameShape(one: FieldShape, other: FieldShape): boolean {
   const isSameField = (a: FieldShape | undefined, b: FieldShape | undefined): boolean =>

@@ -29,7 +29,7 @@ export async function* readChunks(
 export interface ConvertOptions extends ReaderOptions, WriterOptions {
   from: Format;
   to: Format;
-  /** Takes each faulty message's error. The messages around it are still converted. */
+  /** Called with the error of each faulty message. The messages around it are still converted. */
   onFault(error: WireError): void | Promise<void>;
 }
 

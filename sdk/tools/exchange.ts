@@ -86,8 +86,8 @@ export async function exchange(dial: Dial, url: string, options: ExchangeOptions
 }
 
 /**
- * Sends the input. It stops at a `bye` and returns its reason without sending it, because nothing may follow a `bye`
- * (CONN-23) and the final ping has yet to be sent.
+ * Sends the input. At a `bye` it stops, and returns the reason without sending the `bye`, because nothing may follow a
+ * `bye` (CONN-23) and the final ping has yet to be sent.
  */
 async function sendAll(client: LiveClient, input: ExchangeOptions["input"]): Promise<string | undefined> {
   const { connection } = client;
@@ -100,8 +100,8 @@ async function sendAll(client: LiveClient, input: ExchangeOptions["input"]): Pro
     else connection.sendUnchecked(item);
     if (connection.isBehind) await client.drained();
   }
-  // Two line feeds end any line and message that the raw bytes left unfinished. The ping would otherwise become part of
-  // it.
+  // Two line feeds end any line and message that the raw bytes left unfinished. The final ping would otherwise become
+  // part of that message.
   if (unchecked && connection.encoding === "text") connection.sendBytes(Uint8Array.of(0x0a, 0x0a));
   return undefined;
 }

@@ -25,8 +25,8 @@ export function unescapeBytes(text: string): Uint8Array {
 }
 
 /**
- * One word of a line, quoted as in Tcl. `literal` is true if it stood in braces. Otherwise its escapes have yet to be
- * read.
+ * One word of a line, which is quoted as in Tcl. `literal` is true if the word was in braces. Otherwise the escapes in
+ * `text` have not been interpreted yet.
  */
 export interface Word {
   readonly text: string;

@@ -23,8 +23,8 @@ export interface AvatarOptions {
 }
 
 /**
- * How much unused time a client may catch up on after a stall, and how long the body of a silent client hangs in the
- * air before the server lets it fall (WALK-6).
+ * This has two uses (WALK-6). It is the most unused time that a client may catch up on after a stall. It is also how
+ * long the body of a client that has stopped sending steps hangs in the air before the server lets it fall.
  */
 const SLACK_MS = 500;
 /** A client may use slightly more time than has passed, because its clock can be fast and a busy server drops ticks. */
@@ -62,7 +62,10 @@ export class Avatar implements Body {
   private readonly terrain: Terrain;
   private readonly ids: Record<"mesh" | "eye" | "scale", number>;
   private effectiveGait: Gait;
-  /** The gait as the game gave it, so that a value which was clamped for a small body returns when the body grows. */
+  /**
+   * The gait as the game gave it, before clamping. A value that was clamped for a small body can then be restored when
+   * the body grows.
+   */
   private wantedGait: Partial<Gait>;
   /** The position after the last step or tick. If `position` is another array, the game has moved the body. */
   private walkedTo: Vector | undefined;
@@ -173,8 +176,8 @@ export class Avatar implements Body {
   }
 
   /**
-   * Advances the avatar's time, and sends the player its position. Call it in each tick, after anything else that moves
-   * the body.
+   * Advances the avatar's time, and sends the player its position if that has changed. Call it in each tick, after all
+   * other code that moves the body.
    *
    * @throws A `TypeError` with the code `invalid-argument` if the body has to move, and its position, its velocity or
    * `seconds` is not finite.

@@ -7,8 +7,9 @@ export interface Facet {
   readonly corners: readonly Vector[];
   readonly bottom: number;
   readonly top: number;
-  /** How much the triangle rises for each metre along x and along z. The values are not finite for a vertical wall. */
+  /** How much the triangle rises for each metre along x. It is not finite for a vertical wall. */
   readonly riseX: number;
+  /** How much the triangle rises for each metre along z. It is not finite for a vertical wall. */
   readonly riseZ: number;
   /** The tangent of the triangle's slope. */
   readonly steepness: number;
@@ -66,8 +67,8 @@ function cut(corners: readonly Vector[], height: number, side: 1 | -1): Vector[]
 }
 
 /**
- * Finds the point that is nearest to the vertical line at `x` and `z`. `corners` are those of `facet` or of a slice of
- * it.
+ * Finds the point of a polygon that is nearest to the vertical line at `x` and `z`. `corners` are the corners of
+ * `facet`, or of a slice of it.
  */
 export function nearestOf(facet: Facet, corners: readonly Vector[], x: number, z: number): Nearest {
   let bestX = 0;

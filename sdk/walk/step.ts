@@ -6,7 +6,8 @@ import type { Terrain } from "./terrain.ts";
 import { type Body, walk } from "./walk.ts";
 
 /**
- * The values of a `walkStep`: its number, milliseconds, forward, sideways, jump, heading, pitch and shown game time.
+ * The values of a `walkStep`: its number, its length in milliseconds, forward, sideways, jump, heading, pitch, and the
+ * game time that the player's screen shows.
  */
 export type Step = CoreMessages["walkStep"]["values"];
 

@@ -117,5 +117,8 @@ export class TerrainCollider {
   }
 }
 
-/** The skin grows with the distance from the origin, because 32-bit floats become coarser than `SKIN` there. */
+/**
+ * Returns `SKIN` plus a margin that grows with the distance from the origin, because far from the origin 32-bit floats
+ * are coarser than `SKIN`.
+ */
 const skinAt = (x: number, z: number): number => SKIN + 2e-7 * Math.max(Math.abs(x), Math.abs(z));

@@ -1,5 +1,5 @@
-// The physics of walking. Time is cut into moves, each of which takes a body from one free position to another that is
-// less than its radius away. A body therefore cannot pass through anything, however fast it is.
+// The physics of walking. Time is cut into short moves. Each move takes a body from one position where it touches
+// nothing to another, less than the body's radius away. So a body cannot pass through the terrain, however fast it is.
 
 import { invalidArgument } from "../../protocol/errors.ts";
 import type { Vector } from "../core/api/scene.ts";
@@ -170,7 +170,8 @@ function moveVertically(body: Body, collider: TerrainCollider, gait: Gait, time:
   const change = (time * (before + after)) / 2;
   const ground = change <= 0 ? collider.groundAt(body.position) : Number.NEGATIVE_INFINITY;
   const hasLanded = ground >= y + change;
-  // A rising body has little leeway: its head slips past an edge that it only grazes, and any other edge stops it.
+  // A rising body may be pushed sideways only a little. Its head slips past an edge that it only grazes, and any other
+  // edge stops it.
   const leeway = change > 0 ? Math.min(2 * change + 0.01, gait.radius / 2) : 0.9 * gait.radius;
   const place = collider.freePositionNear([x, hasLanded ? ground : y + change, z], leeway);
   // A body that is wedged between steep sides counts as grounded, so that it can jump out.

@@ -9,9 +9,9 @@ import { type DirtyRange, markDirtyRange } from "./dirty-ranges.ts";
 export const ABSENT = Symbol("absent");
 
 /**
- * What the clients of one encoder hold of one node, and which parts of that node have changed since. The values here
- * are those that the clients have: a number is rounded, and a container is represented by its own `Baseline`. When its
- * node changes, a baseline adds itself to the encoder's list of pending baselines.
+ * What the clients of one encoder hold of one node, and which parts of that node have changed since they were sent. The
+ * values here are those that the clients have: a number is rounded, and a container is represented by its own
+ * `Baseline`. When its node changes, a baseline adds itself to the encoder's list of pending baselines.
  */
 export class Baseline implements Watcher {
   readonly id: number;
@@ -27,7 +27,8 @@ export class Baseline implements Watcher {
    */
   readonly usesDirtyNumbers: boolean;
   /**
-   * An array's items, or a record's slots. The shared encoder keeps a record's columns in its `RecordBlock` instead.
+   * An array's items, or a record's fields by slot. The shared encoder does not keep a record's public numbers here,
+   * but in the columns of the record's `RecordBlock`.
    */
   list: unknown[] | undefined;
   /** The entries of a plain object, a Map or a Set. */
@@ -43,12 +44,13 @@ export class Baseline implements Watcher {
    * slots is faster.
    */
   changedKeys: unknown[] | undefined;
-  /** The keys that were added or deleted, in the order of each key's last such change. */
+  /** The keys that were added or deleted. The key that was most recently added or deleted is last. */
   movedKeys: Set<unknown> | undefined;
   /** The parts of an array that have changed. */
   dirtyRanges: DirtyRange[] | undefined;
-  /** The baselines that refer to this one. Most have a single reference, so only further ones are counted in a Map. */
+  /** A baseline that refers to this one. Most baselines have only this one reference, and so need no Map. */
   private parent: Baseline | undefined;
+  /** The further references to this baseline, with a count for each parent. */
   private otherParents: Map<Baseline, number> | undefined;
   private readonly pending: Baseline[];
 

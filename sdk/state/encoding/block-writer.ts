@@ -43,8 +43,8 @@ export class BlockWriter {
 
   private writeColumnGroup(block: RecordBlock, group: ColumnGroup, messages: Message[]): void {
     const { scale, firstColumn, type } = group;
-    // Find the columns of this group that may have changed. `changedColumns` has only 16 bits, so they are repeated in
-    // the upper half. One shift then also works for a group that wraps around bit 15.
+    // Find the columns of this group that may have changed. `changedColumns` has only 16 bits, which are copied into
+    // the upper 16 bits here. One shift then also works for a group whose bits wrap from bit 15 to bit 0.
     const candidates =
       ((block.changedColumns | (block.changedColumns << 16)) >> (firstColumn & 15)) & ((1 << group.names.length) - 1);
     if (candidates === 0) return;

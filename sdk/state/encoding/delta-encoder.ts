@@ -56,13 +56,13 @@ export class DeltaEncoder {
   private readonly structure: StructureUpdater;
   private readonly valueWriter = new ValueWriter();
   private readonly blockWriter = new BlockWriter();
-  /** Set only for the shared encoder, which alone reads the tracker's fast paths. */
+  /** Set only for the shared encoder. No other encoder reads the tracker's `changedBlocks` and `dirtyNumbers`. */
   private readonly tracker: Tracker | undefined;
   /** The slot at which the next checksum starts. */
   private nextSumSlot = 0;
   /**
-   * How many values recent checksums have covered. A large node has to be summed whole, so the next few checksums are
-   * skipped to make up for its cost.
+   * How many values recent checksums have covered, less `SUMMED_VALUES` for each later call of `nextSum`. A large node
+   * has to be summed whole, so the next few checksums are skipped to make up for its cost.
    */
   private summedValues = 0;
 
@@ -103,8 +103,8 @@ export class DeltaEncoder {
   }
 
   /**
-   * Runs the visibility rules of a private encoder, and marks what has become visible or hidden. Call it just after the
-   * public encoder, which is the argument, has made its patch.
+   * Runs the visibility rules of a private encoder, and marks what has become visible or hidden. The argument is the
+   * player's public encoder (the shared one or a clone). Call this just after that encoder has made its patch.
    */
   updateVisibility({ baselines: shared }: DeltaEncoder): void {
     const { baselines, structure } = this;
@@ -167,7 +167,8 @@ export class DeltaEncoder {
   }
 
   /**
-   * Sums the next few nodes, so that repeated calls cover the whole state. Returns undefined if this turn is skipped.
+   * Returns the checksum of the next few nodes, so that repeated calls cover the whole state. Returns undefined if this
+   * checksum is skipped to make up for an earlier large one.
    */
   nextSum(): Sum | undefined {
     this.summedValues = Math.max(0, this.summedValues - SUMMED_VALUES);

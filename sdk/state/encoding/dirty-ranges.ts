@@ -5,8 +5,9 @@ const MAX_RANGES = 2048;
 
 /** A part of an array that has changed. */
 export interface DirtyRange {
-  /** `start` and `end` are indexes in the array as it is now. The item at `end` is not included. */
+  /** The index of the part's first item, in the array as it is now. */
   start: number;
+  /** The index after the part's last item, in the array as it is now. */
   end: number;
   /** How many items longer this part is than it was at the last patch. It is negative if the part has shrunk. */
   readonly growth: number;

@@ -7,7 +7,7 @@ const NONE: readonly number[] = [];
 
 /**
  * Collects the objects in which the same numeric fields have changed, and makes one `stateFields` or `stateSteps`
- * message for them. The two fast paths use it, and reuse each batch from patch to patch.
+ * message for them. `BlockWriter` and `DirtyNumbers` use it, and reuse each batch from patch to patch.
  */
 export class FieldBatch {
   rows = 0;

@@ -5,14 +5,15 @@ import type { Baseline } from "./baseline.ts";
 import { maxTextBytes, ValueList } from "./value-list.ts";
 
 /**
- * The size of one message of a patch, as text, at which the rest goes into another message. A single large value with
- * its key can exceed it, but stays below 65,536 bytes.
+ * The size limit for one message of a patch, measured as text. What does not fit goes into another message. A single
+ * large value with its key can exceed the limit, but stays below 65,536 bytes.
  */
 export const PIECE_BYTES = 60_000;
 /** The most bytes that a node's id takes as text. */
 export const ID_BYTES = 13;
 /**
- * An object with more fields is probably a dictionary. No other object shares its keys, so it is not put in a group.
+ * The most field names in a `FieldGroup`. An object with more fields is probably a dictionary whose keys no other
+ * object shares, so it is not put in a group.
  */
 const MAX_NAMES = 32;
 /** The signature of a `ValueList`, with which several messages end. */
@@ -21,7 +22,10 @@ const VALUES = "s[*i[*f[*d[*s";
 /** Collects objects in which the same fields have changed, so that one message names those fields only once. */
 export class FieldGroup {
   readonly names: readonly string[];
-  /** 0 if the group holds values. Otherwise the group holds differences in steps, and this is the steps per unit. */
+  /**
+   * 0 if the group holds values. Otherwise the group holds the changes of `field.precision` numbers, counted in steps,
+   * and this is the number of steps in one unit.
+   */
   readonly scale: number;
   values = new ValueList();
   differences: number[] = [];

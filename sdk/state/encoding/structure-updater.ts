@@ -143,8 +143,8 @@ export class StructureUpdater {
   }
 
   /**
-   * Returns a test for the moved keys that are still in their old order, as they are after an undo. Those need not be
-   * deleted and added again. The search is skipped if the container is large and few keys have moved.
+   * Returns a function that tells whether a moved key is still in its old order, as it is after an undo. Such a key
+   * need not be deleted and added again. The search is skipped if the container is large and few keys have moved.
    */
   private findInPlace(baseline: Baseline): (key: unknown) => boolean {
     const { node, map, movedKeys } = baseline;

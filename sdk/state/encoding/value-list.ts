@@ -24,8 +24,8 @@ export class ValueList {
   private readonly strings: string[] = [];
 
   /**
-   * Appends a value. An object must have an `id`, and becomes a reference to that node. `isFloat` keeps a whole number
-   * a float32, so that the letters of a float field stay the same from object to object.
+   * Appends a value. An object must have an `id`, and becomes a reference to that node. With `isFloat`, even a whole
+   * number is sent as a float32, so that a float field has the same type letter in every object.
    */
   add(value: unknown, isFloat = false): void {
     const { kinds } = this;

@@ -21,7 +21,10 @@ export type StateChange =
       readonly added: readonly unknown[];
     };
 
-/** The most paths under which one shared object is reported. The number of paths to it can grow exponentially. */
+/**
+ * The most paths under which the changes of one object are reported. If objects appear in several places of the state,
+ * the number of paths can grow exponentially.
+ */
 const MAX_PATHS = 64;
 
 /** The last step of a path from the root. The steps before it are linked through `from`. */
@@ -100,8 +103,9 @@ export class ChangeLog {
   }
 
   /**
-   * Climbs from the changed nodes to the root, and returns for each node on the way the edges that lead down to a
-   * change. Edges that this patch has made are left out, because the child is reported whole there.
+   * Climbs from the changed nodes to the root. For each node on the way, returns the edges (a key and a child) that
+   * lead down to a change. Edges that this patch has made are left out, because the change that made such an edge
+   * reports the whole child.
    */
   private edgesToChanges(): Map<ReplicaNode, [key: unknown, node: ReplicaNode][]> {
     const edges = new Map<ReplicaNode, [unknown, ReplicaNode][]>();

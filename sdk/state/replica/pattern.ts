@@ -6,8 +6,8 @@ import type { StateChange } from "./changes.ts";
 const MISSING = Symbol("missing");
 
 /**
- * Returns what a container held before the patch. Its current entries may not tell, because one patch can both change a
- * container and replace it.
+ * Returns what a container held before the patch. Its current entries can differ from those, because one patch can both
+ * change a container and replace it.
  */
 export type EntriesBefore = (container: object) => Map<unknown, unknown>;
 

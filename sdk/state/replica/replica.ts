@@ -13,9 +13,11 @@ const MAX_SUMMED = 65_536;
 const RECENT_NAMES = 16;
 /** The most checksums that are verified in one patch. The rest are ignored, because each can cover the whole state. */
 const MAX_SUMS = 8;
-/** Estimates of the memory for a node, for an entry, and for a change that has not been reported yet. */
+/** An estimate of the memory for one node. */
 const NODE_BYTES = 400;
+/** An estimate of the memory for one entry of a node, without its strings. */
 const ENTRY_BYTES = 40;
+/** An estimate of the memory for one change that has not been reported yet. */
 const CHANGE_BYTES = 200;
 
 const stringLength = (value: unknown): number => (typeof value === "string" ? value.length : 0);
@@ -30,14 +32,15 @@ export class Replica {
   /** Records the changes of the current patch. Undefined if nobody listens for changes. */
   log: ChangeLog | undefined;
   /**
-   * The nodes by id, with negative (private) ids in a second array. Arrays are fastest for the small ids that servers
-   * use, and still work for any id.
+   * The nodes whose ids are 0 or more, by id. An array is fastest for the small ids that servers use, and still works
+   * for any id.
    */
   private readonly positive: (ReplicaNode | undefined)[] = [];
+  /** The nodes with negative (private) ids, at the index `~id`. */
   private readonly negative: (ReplicaNode | undefined)[] = [];
   private readonly byValue = new Map<object, ReplicaNode>();
   private readonly recentNames: (readonly string[])[] = [];
-  /** The nodes that the current patch has dropped. At its end, nothing may refer to them. */
+  /** The nodes that the current patch has dropped. At the end of the patch, no other node may refer to them. */
   private dropped = new Map<number, ReplicaNode>();
 
   get nodes(): Iterable<ReplicaNode> {

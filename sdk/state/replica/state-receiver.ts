@@ -16,7 +16,7 @@ import { ensure, PatchFault } from "./value-reader.ts";
 
 /** The calls that a {@link StateReceiver} makes to its client. */
 export interface StateReceiverEvents {
-  /** Tells whether anybody listens for changes. Working out their paths is the most expensive part of a patch. */
+  /** Tells whether the application listens for changes. Finding their paths is the most expensive part of a patch. */
   wantsChanges(): boolean;
   onChanges(changes: readonly StateChange[], entriesBefore?: EntriesBefore): void;
   /** A patch or a snapshot has been applied. `time` is on the server's clock. */

@@ -140,8 +140,8 @@ function reshape(node: StateNode, shape: FieldShape): void {
 }
 
 /**
- * Tells whether the state may take over the game's own object. If that is frozen, or another room holds it, the state
- * uses a copy and leaves the object as it is.
+ * Tells whether the state may take over the game's own object. If the object is frozen or otherwise not extensible, or
+ * another tracker holds it, the state uses a copy and leaves the object as it is.
  */
 function isUnclaimed(source: object): boolean {
   return !NODES.has(source) && Object.isExtensible(source);

@@ -17,16 +17,20 @@ const CELLS_PER_OBJECT = 2 * MAX_KEYS;
 const MAX_KEY_LISTS = 4096;
 
 /**
- * The keys that have changed in an object, in the order of their first change. Objects whose same keys change in the
- * same order share one list, and so share one message. The lists form a tree, in which each child has one more key.
+ * The keys that have changed in an object, in the order of their first change. Objects in which the same keys change in
+ * the same order share one list, and so share one message. The lists form a tree, in which each child has one more key
+ * than its parent.
  */
 export class KeyList {
   readonly keys: readonly string[];
   /** Collects the objects with this list while a patch is written. */
   batch: FieldBatch | undefined;
   readonly children = new Map<string, KeyList>();
-  /** Caches the last look-up in `children`, because the next object nearly always changes the same key. */
+  /**
+   * The key of the last look-up in `children`. It is cached because the next object nearly always changes that key too.
+   */
   lastKey: string | undefined;
+  /** The child that `lastKey` leads to. */
   lastChild: KeyList | undefined;
 
   constructor(keys: readonly string[]) {

@@ -22,7 +22,7 @@ export interface Watcher {
 }
 
 /**
- * Finds the node of a tracked container. The game's original object, from which it was made, leads to the same node.
+ * Maps each tracked container to its node. The original object that the game put into the state maps to the same node.
  */
 export const NODES = new WeakMap<object, StateNode>();
 
@@ -60,7 +60,9 @@ export abstract class StateNode {
   abstract get(key: unknown): unknown;
   /** Stores a checked value, with no undo step and no call to the watchers. `Adoption` fills new nodes with it. */
   abstract fill(key: unknown, value: unknown): void;
-  /** Tells the watchers that anything may have changed. */
+  /**
+   * Reports all of this node's entries to its watchers as changed, for use after its shape or key order has changed.
+   */
   abstract touchAll(): void;
 }
 

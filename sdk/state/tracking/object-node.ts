@@ -41,7 +41,8 @@ export class ObjectNode extends KeyedNode {
 
   assign(key: string, given: unknown): void {
     const previous = this.target[key];
-    // An object inherits only functions and its prototype. So a number must be an own property, and needs no look-up.
+    // The inherited properties of a plain object are functions and `__proto__`. So a number must be an own property,
+    // and needs no call of `has`.
     const isNew = typeof previous !== "number" && !this.has(key);
     if (isNew)
       this.tracker.refuseIf(
@@ -95,8 +96,8 @@ export class ObjectNode extends KeyedNode {
   }
 
   /**
-   * Moves the object's pending numbers from the fast path to the normal one. Any other kind of change can make the
-   * numbers in `DirtyNumbers` out of date.
+   * Moves the object's pending numbers from `DirtyNumbers` to the normal path. It is called for each change that
+   * `DirtyNumbers` does not record, because such a change can make the numbers there out of date.
    */
   private leaveFastPath(): void {
     if (this.traps.changedKeys === undefined) return;
@@ -118,8 +119,8 @@ export class ObjectNode extends KeyedNode {
 }
 
 /**
- * The handler of a tracked object's Proxy. It also holds the object's fields for `DirtyNumbers`, so that the fast path
- * does not have to visit the node.
+ * The handler of a tracked object's Proxy. It also holds the bookkeeping that `DirtyNumbers` needs for the object, so
+ * that the fast path does not have to visit the node.
  */
 class ObjectTraps implements ProxyHandler<object>, DirtyObject {
   // V8 looks a trap up on every use, first in the fields and then in the prototypes. So the two most used traps are the

@@ -1,7 +1,7 @@
 import type { RecordLayout } from "./record-layout.ts";
 import type { Tracker } from "./tracker.ts";
 
-/** The number of records in a block. With 31, a set of rows fits in the bits of one small integer. */
+/** The number of records in a block. With 31, a mask with one bit for each row fits in one of V8's small integers. */
 export const BLOCK_ROWS = 31;
 
 /**
@@ -24,11 +24,11 @@ export class RecordBlock {
   sharedRows = 0;
   /** One bit for each of the shared rows that has changed since the last patch. */
   changedRows = 0;
-  /** The `columnBit` of each column that has changed in any of those rows. */
+  /** The `columnBit` of each column that may have changed in one of the `changedRows`. */
   changedColumns = 0;
   /**
-   * One bit for each row whose writes must take the slow path: it has another watcher, or its tracker has
-   * `beforeChange`.
+   * One bit for each row whose writes must take the slow path, because the row has a watcher other than the shared
+   * encoder, or because the tracker has `beforeChange`.
    */
   slowRows = 0;
 

@@ -45,7 +45,8 @@ export class Tracker {
 
   /**
    * Tracks a value and makes it the root, where the paths in error messages start. Throws `invalid-data` if the value
-   * cannot be tracked. `shapes` gives the shapes of inner containers that got theirs at another path and then moved.
+   * cannot be tracked. A container keeps its shape when it moves to a path that declares none, so `shapes` gives the
+   * shapes of such containers inside `value`.
    */
   trackRoot(value: unknown, shape: FieldShape, shapes?: ReadonlyMap<object, FieldShape>): StateNode {
     if (!isContainer(value)) throw invalidData("a state must be an object, an array, a Map or a Set");

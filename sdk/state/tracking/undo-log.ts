@@ -12,8 +12,8 @@ export class UndoLog {
   /** Called before a change that is made while the log is closed. It throws if such a change is not allowed. */
   checkUnlogged: (() => void) | undefined;
   /**
-   * The steps, oldest first, in three parallel arrays. A step is either a function to call, or an object with a key and
-   * the number to write back. The second form needs no allocation.
+   * `targets`, `keys` and `numbers` are parallel arrays that hold the steps, oldest first. A step is either a function
+   * to call, or an object with a key and the number to write back. The second form needs no allocation.
    */
   private readonly targets: (object | undefined)[] = [];
   private readonly keys: string[] = [];

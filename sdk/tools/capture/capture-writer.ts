@@ -27,7 +27,7 @@ export class CaptureWriter {
   private readonly stream: WriteStream;
   // Strings are escaped for a terminal, because people print captures there.
   private readonly writer = createWriter("text", { forTerminal: true });
-  /** Set while the file is behind. The traffic that is being recorded waits for it. */
+  /** Set while the stream's write buffer is full. The traffic that is being recorded waits for this promise. */
   private draining: Promise<unknown> | undefined;
   private startedAt: number | undefined;
   private last: Entry | undefined;
@@ -42,8 +42,8 @@ export class CaptureWriter {
     const handle = await open(file, overwrite ? "w" : "wx", FILE_MODE).catch((cause) => {
       throw cannotWrite(file, cause);
     });
-    // An overwritten file would keep its old mode, so the mode is set again. A device or another user's file keeps its
-    // own.
+    // An overwritten file would keep its old mode, so the mode is set again. The mode of a device, or of another user's
+    // file, is left as it is.
     if ((await handle.stat()).isFile()) await handle.chmod(FILE_MODE).catch(() => {});
     const capture = new CaptureWriter(file, handle.createWriteStream({ highWaterMark: 1024 * 1024 }), maxBytes);
     capture.write(openingMark(server, systemClock.date()));
@@ -92,8 +92,8 @@ export class CaptureWriter {
   }
 
   /**
-   * Writes an event, with a mark before it unless the last mark still applies. Returns a promise if the caller should
-   * wait.
+   * Writes an event. A mark (the connection, the sender and the time) comes before it, unless the last mark still
+   * applies. Returns a promise if the caller should wait.
    */
   private add(entry: Entry): Promise<unknown> | undefined {
     const { last } = this;

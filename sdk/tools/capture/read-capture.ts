@@ -13,7 +13,7 @@ import { CAPTURE_VERSION, type Entry, MARKS } from "./format.ts";
 
 type Mark = Pick<Entry, "connection" | "seconds" | "from">;
 
-/** Text can be six times as long as the binary message that was captured. */
+/** The factor by which the size limit is raised: as text, a message can be six times as long as it was in binary. */
 const TEXT_FACTOR = 6;
 
 /** Yields a capture's events, one at a time. Throws if the file cannot be read or is not a capture. */
@@ -91,8 +91,8 @@ function readMark(message: Message): Mark | WireError {
 export type Pace = (seconds: number, skip?: AbortSignal) => Promise<void>;
 
 /**
- * Makes a {@link Pace}. Its first call returns at once, and later times count from that one. It rejects once `signal`
- * has aborted.
+ * Makes a {@link Pace}. Its first call returns at once, and the times of later calls count from the first call's time.
+ * Each call rejects once `signal` has aborted.
  */
 export function pacer(speed: number, signal: AbortSignal | undefined): Pace {
   if (typeof speed !== "number" || !(speed > 0)) throw invalidArgument(`the speed must be above 0, but is ${speed}`);

@@ -62,8 +62,8 @@ export class ReplayedClient {
     const { client } = this;
     if (client === undefined || this.leaving !== undefined) return;
     if (isBye(message)) void this.leave((message.values[0] ?? "") as string);
-    // The recorded client waited for its replies here, so this one does too. Recorded pongs are skipped, because the
-    // live client answers the server's pings itself.
+    // A recorded barrier (a `ping`) means that the client waited for its replies, so the live client waits too.
+    // Recorded pongs are skipped, because the live client answers the server's pings itself.
     else if (isBarrier(message)) await this.withTimeout(client.ping());
     else if (message.name !== "pong") await this.send(client, message);
     if (client.connection.isBehind) await this.withTimeout(client.drained());

@@ -46,7 +46,7 @@ export class Bot {
     });
   }
 
-  /** Resolves if the bot is refused, and when its connection has ended for good. */
+  /** Resolves when the bot has failed to join, or when its connection has ended for good. */
   get gone(): Promise<void> {
     return this.ended.promise;
   }
@@ -74,7 +74,7 @@ export class Bot {
     const { signal } = this.stop;
     let cancelTimeout: Cancel | undefined;
     try {
-      // Nothing reads a bot's mailbox, which would otherwise fill to a megabyte.
+      // A bot never reads the messages that its client keeps, and they would otherwise pile up to a megabyte.
       const limits = { ...plan.join.limits, unreadBytes: 1 };
       const trace = (): void => stats.receive("messages");
       const client = await openClient(dial, url, {

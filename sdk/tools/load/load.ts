@@ -14,7 +14,7 @@ import { LoadStats } from "./stats.ts";
 export interface LoadOptions {
   /** Aborting the signal ends the run early, with a report. */
   signal?: AbortSignal;
-  /** Takes the figures so far, every second. */
+  /** Called every second with the figures so far. */
   onProgress?: ((report: LoadReport) => void) | undefined;
   clock?: Clock;
 }
@@ -45,7 +45,7 @@ export async function load(dial: Dial, plan: Plan, options: LoadOptions = {}): P
   const stats = new LoadStats(clock, startedAt + plan.rampMs, startedAt + plan.rampMs + plan.durationMs);
   const run: Run = { plan, clock, stats, startedAt, dial: meteredDial(dial, (bytes) => stats.receive("bytes", bytes)) };
   const seeds = seededRandom(plan.seed);
-  // Each bot has its own random numbers, so that the order in which they act cannot change what they do.
+  // Each bot has its own random generator, so that the order in which the bots act cannot change what they do.
   const bots = Array.from(
     { length: plan.bots },
     (_, index) => new Bot(run, assignmentOf(plan, index), seededRandom(seeds() * 2 ** 32)),

@@ -23,8 +23,9 @@ export class OpenLoop {
   /** The numbers of the actions that have started and have no answer yet. */
   private readonly outstanding = new Set<number>();
   private readonly idle = deferred<void>();
-  /** How many actions have fallen due, and how many of those have started. */
+  /** How many actions have become due. */
   private due = 0;
+  /** How many of the due actions have started. */
   private started = 0;
   private status: "running" | "finishing" | "stopped" = "running";
   private cancelTimer: Cancel | undefined;

@@ -68,8 +68,8 @@ export function checkPlan({ urls, bots, rooms, rampMs, durationMs, send, join }:
 export function assignmentOf({ urls, bots, rooms, rampMs, join }: Plan, index: number): BotAssignment {
   const url = urls[index % urls.length] as string;
   const { room } = parseUrl(url, join.encoding);
-  // URLs are assigned in turn and rooms in blocks. If both were assigned in turn, each room could end up with only one
-  // URL.
+  // URLs are assigned round-robin, and rooms to blocks of consecutive bots. If both were round-robin, all the bots of a
+  // room could end up with the same URL.
   const number = Math.floor((index * rooms) / bots) + 1;
   return {
     url,

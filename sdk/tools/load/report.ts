@@ -21,11 +21,9 @@ export interface LoadReport {
 }
 
 const MAX_BUSY = 0.9;
-/**
- * The generator counts as late if its lag is above this, which timers alone can cause, and above this share of the
- * latency.
- */
+/** Timers alone can cause this much lag, so the load generator counts as late only if its lag is larger. */
 const NOTABLE_LAG_MS = 10;
+/** To count as late, the generator's lag must also be more than this share of the latency. */
 const NOTABLE_LAG_SHARE = 0.25;
 
 /** Makes the report. `busy` is the share of the measured time for which the generator's event loop was working. */

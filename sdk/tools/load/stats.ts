@@ -19,8 +19,9 @@ export class LoadStats {
    * reach.
    */
   readonly received = { pongs: 0, messages: 0, bytes: 0 };
-  /** The measured time runs from `from` to `until`. */
+  /** The start of the measured time. */
   readonly from: number;
+  /** The end of the measured time. It is moved earlier if the run ends early. */
   until: number;
   private readonly clock: Clock;
 
