@@ -19,7 +19,10 @@ export interface CompiledGame {
   readonly handlers: ReadonlyMap<string, Handler>;
   /** The `controlDef` messages that each new player gets. */
   readonly controlDefinitions: readonly Message[];
-  /** For each family of the scene, a message that removes a thing and needs no value but the thing's id. */
+  /**
+   * For each family of scene keys, such as `object`, the message that removes one id of that family. Only a message
+   * that needs no value other than the id is listed.
+   */
   readonly removals: ReadonlyMap<string, { name: string; signature: string }>;
   readonly games: ReadonlyMap<string, CompiledGame>;
   readonly tasks: ReadonlyMap<string, (room: Room, ...values: unknown[]) => unknown>;

@@ -9,8 +9,8 @@ import { NamedObjects } from "./transactions/named-objects.ts";
 import { Transactions } from "./transactions/transactions.ts";
 
 /**
- * What all parts of a server share. A server with several games or with queues has one context for each (see `RoomRegistry`).
- * Those differ only in `game`, `vocabulary` and `encoder`.
+ * What all parts of a server share. A server with several games or with queues has one context for each (see
+ * `RoomRegistry`). Those contexts differ only in `game`, `vocabulary` and `encoder`.
  */
 export interface ServerContext extends ListenerContext<ServerLimits> {
   readonly game: CompiledGame;
@@ -21,7 +21,7 @@ export interface ServerContext extends ListenerContext<ServerLimits> {
   readonly channelRouter: ChannelRouter;
   /** Writes changes to the store. Undefined if the server has no store. */
   readonly groupCommit: GroupCommit | undefined;
-  /** While the server has metrics, `onTick` is called with the milliseconds that each tick has taken. */
+  /** If the server has metrics, they set `meter.onTick`, which is called with each tick's duration in milliseconds. */
   readonly meter: { onTick?: (milliseconds: number) => void };
 }
 

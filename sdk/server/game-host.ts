@@ -17,14 +17,14 @@ import { DEFAULT_ROOM, RoomRegistry } from "./rooms/room-registry.ts";
 
 export interface GameHostOptions {
   readonly limits?: Partial<ServerLimits> | undefined;
-  /** The limits that `limits` changes. They are `SERVER_LIMITS` unless given. */
+  /** The value of each limit that `limits` does not set. `SERVER_LIMITS` by default. */
   readonly defaultLimits?: ServerLimits;
   readonly gatherToken?: string | undefined;
   readonly store?: Store | undefined;
 }
 
 /**
- * A game server without its sockets. It builds the server's parts, joins them, and stops them in the right order.
+ * A game server without its sockets. It builds the server's parts, connects them, and stops them in the right order.
  *
  * `serve` gives real sockets to its `registry`, and the test server gives carriers in memory. Each carrier becomes a
  * `PlayerConnection`, which admission (admission/admission.ts) leads into one of the rooms of `roomRegistry`.

@@ -61,13 +61,16 @@ export type Handlers<State, Messages extends Declarations, Data> = {
 
 /**
  * The rules of a game. Each call of a hook or handler that is not async is a transaction: if it throws, its changes are
- * undone, its messages are dropped, and the game goes on. While a promise from `onJoin` or from a message's handler is
- * pending, that player's later messages wait.
+ * undone, its messages are dropped, and the game goes on. `login` and `onUnload` are the exceptions, and are never
+ * transactions. While a promise from `onJoin` or from a message's handler is pending, that player's later messages
+ * wait.
  */
 export interface Game<State = unknown, Messages extends Declarations = NoMessages, Data = unknown> {
   /** The game's name. Clients get it in the server's greeting, and a store knows the game by it. */
   readonly name: string;
-  /** The game's own messages, such as `{ "dice.roll": "si" }`, and the core ones that it marks unreliable. */
+  /**
+   * The game's own messages, such as `{ "dice.roll": "si" }`, and any core messages that the game marks as unreliable.
+   */
   readonly messages?: Messages;
   /**
    * Makes a new room's state, given the room's name. A state consists of plain objects, arrays, Maps and Sets, and
@@ -101,9 +104,10 @@ export interface Game<State = unknown, Messages extends Declarations = NoMessage
    */
   readonly queues?: Readonly<Record<string, Queue>>;
   /**
-   * Closes a room that has had no player for this many milliseconds, whatever tasks it has, which also deletes it from the
-   * store. The time runs on while the room is unloaded or the server is down. The room `main` and rooms that the server's
-   * own code has opened never expire, and a match stays for at least the limit `emptyMs`. By default no room expires.
+   * Closes a room that has had no player for this many milliseconds, even if it has scheduled tasks. Closing also
+   * deletes the room from the store. The time keeps running while the room is unloaded or the server is down. The room
+   * `main` and rooms that the server's own code has opened never expire, and a match stays for at least the limit
+   * `emptyMs`. By default no room expires.
    *
    * @example
    * ```ts
@@ -115,8 +119,8 @@ export interface Game<State = unknown, Messages extends Declarations = NoMessage
   /** The version of what the game stores, a whole number. 0 by default. */
   readonly version?: number;
   /**
-   * Upgrades stored data from the earlier version `from`. `data` is a room's state, or the named object `named`. Either
-   * change it in place, or return a replacement.
+   * Upgrades stored data from the earlier version `from`. `data` is a room's state if `named` is undefined, and
+   * otherwise the named object with that name. Either change it in place, or return a replacement.
    */
   // biome-ignore lint/suspicious/noExplicitAny: the data has the type of an earlier version of the game
   readonly migrate?: (data: any, from: number, named: string | undefined) => unknown;
@@ -127,7 +131,7 @@ export interface Game<State = unknown, Messages extends Declarations = NoMessage
   readonly login?: (request: LoginRequest) => LoginResult<NoInfer<Data>> | Promise<LoginResult<NoInfer<Data>>>;
   /**
    * Called when a room is made, or loaded from a store. If it returns a promise, the players wait for that. If it
-   * throws or rejects, the room is dropped and they are refused.
+   * throws or rejects, the room is dropped and the players are refused.
    */
   readonly onCreate?: (room: Room<State, Messages, Data>) => unknown;
   /** Called when a player has joined the room and has been sent its scene. */
@@ -165,7 +169,7 @@ export interface Game<State = unknown, Messages extends Declarations = NoMessage
   readonly tasks?: Readonly<
     Record<string, (room: Room<NoInfer<State>, NoInfer<Messages>, NoInfer<Data>>, ...values: never[]) => unknown>
   >;
-  /** Called when the room has closed, after every `onLeave`. */
+  /** Called once when the room has closed, after `onLeave` has been called for each of its players. */
   readonly onClose?: (room: Room<State, Messages, Data>) => unknown;
   /**
    * The message handlers. Each is an own method of this object, and is named after its message. Chat is passed on to

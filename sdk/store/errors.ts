@@ -1,4 +1,5 @@
-// Makes the errors of the stores. Their messages often say "it", because whoever opens a store puts its name in front.
+// Makes the errors of the stores. Their messages often say "it", because the code that opens a store puts the store's
+// name in front of the message.
 import { type FailureCode, withCode } from "../../protocol/errors.ts";
 
 /** Makes the error for a store that cannot be reached, read or written. */

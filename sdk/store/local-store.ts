@@ -15,15 +15,19 @@ export interface KeyValueStore {
 // The parts of a key are separated by \x01, which is safe because no name contains a control character.
 const ROOM = "room\x01";
 const NAMED = "named\x01";
-/** The prefix of the time at which a room must be loaded. It is 0 while the room is loaded, in case of a crash. */
+/**
+ * The prefix of the key that holds the time at which a room must be loaded. The time is 0 while the room is in memory,
+ * so that a restart after a crash loads the room at once.
+ */
 const WAKE = "wake\x01";
 const LAST_PLAYER = "last-player";
 /** A room that could not be loaded when it was due is tried again after this long. */
 const RETRY_MS = 5000;
 
 /**
- * A {@link Store} that only one process uses, so it needs no leases. It maps records to the keys of a {@link
- * KeyValueStore}, and keeps a timer for each unloaded room that has a task to run.
+ * A {@link Store} that only one process uses, so it needs no leases. It maps records to the keys of a
+ * {@link KeyValueStore}, and keeps a timer for each unloaded room that must be loaded again, as for a task or for its
+ * expiry.
  */
 export class LocalStore implements Store {
   readonly isShared = false;
@@ -92,8 +96,8 @@ export class LocalStore implements Store {
   }
 
   /**
-   * Sets or cancels a room's timer. When the timer fires, it is set again, and only `takeRoom` ends the repeats. A wait
-   * that is too long for one timer is made in several parts.
+   * Sets or cancels a room's timer. The timer repeats until `takeRoom` is called, in case the room cannot be loaded at
+   * first. A wait that is too long for one timer is made in several parts.
    */
   private scheduleWake(room: string, at: number | undefined): void {
     const { clock, timers, events } = this;

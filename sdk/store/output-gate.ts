@@ -2,7 +2,10 @@ import type { Carrier } from "../connection/carriers/carrier.ts";
 import { WrappedCarrier } from "../connection/carriers/wrapped-carrier.ts";
 import type { GroupCommit } from "./group-commit.ts";
 
-/** When the gate holds more than this, it reports backpressure, and the connection's limits for slow readers apply. */
+/**
+ * When the gate holds more than this many bytes, it reports backpressure, and the connection's limits for slow readers
+ * apply.
+ */
 const BEHIND_BYTES = 256 * 1024;
 
 /**

@@ -49,7 +49,10 @@ export interface Batch {
 
 /** The calls that a store makes to its server. */
 export interface StoreEvents {
-  /** A room should be loaded, because one of its tasks is due or because the process that had it has died. */
+  /**
+   * A room should be loaded, as when one of its tasks is due, when it expires, or when the process that had it has
+   * died.
+   */
   onRoomDue(room: string): void;
   /** Another node is waiting for a named object that this node holds. */
   onNamedWanted(key: string): void;

@@ -14,8 +14,8 @@ const MAX_LOGGED_REASON = 200;
 
 /**
  * The lifecycle of one client that a listener has accepted and whose session it runs: the client greets, is admitted or
- * refused, sends messages, and closes. The stream below reports those events, and the `ConnectionRegistry` above counts
- * the client, and closes it when a limit is reached or the listener stops.
+ * refused, sends messages, and closes. Its `stream` reports those events. The `ConnectionRegistry` counts the client,
+ * and closes it when a limit is reached or the listener stops.
  *
  * A game server extends this class as `PlayerConnection`, and the proxies extend it as `ProxiedPlayer`.
  */

@@ -40,7 +40,7 @@ export async function runAdmission(host: AdmissionHost, client: Applicant, greet
   // proxy.
   const requestedRoom = greeting.options.get("room") || info.room || DEFAULT_ROOM;
   const wantsResume = stream instanceof Connection && greeting.options.has("resume");
-  // A node that has handed this client off after its login has already done steps 2 and 3.
+  // This is set if another node has logged the client in and then handed it off. Steps 2 and 3 are then skipped.
   let admission: Admission | string | undefined = info.admission;
   if (client.isClosed) return;
 

@@ -3,8 +3,8 @@ import type { LivePlayer } from "../players/live-player.ts";
 import type { PlayerStream } from "./player-stream.ts";
 
 /**
- * A client that has greeted and waits for the answer. This is all that the steps of admission use of a
- * `PlayerConnection`.
+ * A client that has greeted and waits for the answer. `PlayerConnection` implements this interface, and the steps of
+ * admission use nothing else of that class.
  */
 export interface Applicant {
   readonly stream: PlayerStream;
@@ -13,6 +13,6 @@ export interface Applicant {
   readonly isClosed: boolean;
   /** Sends `error refused` and closes. It does nothing if the client has closed already. */
   refuse(reason: string): void;
-  /** Gives the client's further messages to a player, and logs the arrival with these words. */
+  /** Gives the client's further messages to a player, and logs the arrival. `arrival` is the wording for the log. */
   attach(player: LivePlayer, arrival: "joined from" | "is back, from"): void;
 }

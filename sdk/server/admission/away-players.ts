@@ -7,8 +7,8 @@ import type { LivePlayer } from "../players/live-player.ts";
 /** Roughly the memory of one player, not counting its messages. */
 const PLAYER_BYTES = 8192;
 /**
- * The most away players from one address whose connections broke right after they joined. Each away player costs time
- * in every broadcast, and a client could create thousands of them while using only one socket at a time.
+ * For each address, the limit on away players whose first connection broke soon after it was made. Each away player
+ * costs time in every broadcast, and a client could create thousands of them while using only one socket at a time.
  */
 const MAX_BRIEF = 1024;
 
@@ -44,9 +44,7 @@ class Absence implements MemoryHolder {
   }
 }
 
-/**
- * AbsencesBySource absences by the address that their clients came from. Within a group, the longest absence is first.
- */
+/** Groups absences by the address that their clients came from. Within a group, the longest absence is first. */
 class AbsencesBySource {
   private readonly groups = new Map<string, Set<Absence>>();
 

@@ -19,8 +19,8 @@ type MakePlayerConnection = (
 ) => AcceptedConnection;
 
 /**
- * Returns the reason for refusing a proxy, if its token is wrong. Whoever holds a link can claim any address
- * (ROUTE-15).
+ * Returns the reason for refusing a proxy, or undefined if its token is right. A token is required because a proxy with
+ * a gathered link can claim any IP address for its players (ROUTE-15).
  */
 export function checkGatherToken(expected: string | undefined, given: string | undefined): string | undefined {
   if (expected === undefined) return "this server takes no gathered link; give it a gather token";
@@ -30,8 +30,9 @@ export function checkGatherToken(expected: string | undefined, given: string | u
 
 /**
  * The server's end of a gathered link: one connection from a proxy that carries many players (spec/routing.md). It
- * sorts the incoming messages by their pairs. Each player gets a `MuxedStream` and a `PlayerConnection` of its own, and
- * goes through admission, so the game sees a player like any other. `Uplink` is the proxy's end.
+ * routes each incoming message by its pair, the address and port in its header that name the player. Each player gets a
+ * `MuxedStream` and a `PlayerConnection` of its own, and goes through admission, so the game sees a player like any
+ * other. `Uplink` is the proxy's end.
  */
 export class GatheredLink implements SharedLink {
   readonly context: ServerContext;
@@ -86,8 +87,9 @@ export class GatheredLink implements SharedLink {
     const refusal = registry.makeSpaceFor(address) ? undefined : FULL;
     const source = registry.sourceOf(address);
     const player = this.makePlayerConnection({ address }, (events) => new MuxedStream(this, hello, source, events));
-    // Each player adds the queue that it would have had alone to the shared limit. The limit does not shrink when a
-    // player leaves, because messages for that player can still be in the queue.
+    // The shared connection's queue limit is the sum of the limits that its players would have on their own
+    // connections. The limit does not shrink when a player leaves, because messages for that player can still be in the
+    // queue.
     connection.queueBytes = Math.max(connection.queueBytes, (streams.size + 1) * context.limits.queueBytes);
     registry.add(player, refusal);
   }

@@ -11,15 +11,16 @@ import type { LoginResult } from "../game.ts";
 import { DEFAULT_ROOM, gameKeyOf, type RoomRegistry } from "../rooms/room-registry.ts";
 import type { Applicant } from "./applicant.ts";
 
-/** Where the client is let in and as whom, or else the reason for refusing it. */
+/** The room and the identity that the client is admitted with, or a string with the reason for refusing it. */
 type LoginOutcome = Admission | string;
 
 const LOGIN_FAILED = "the login failed";
 const RESULT_KEYS = ["name", "room", "data", "refuse"];
 
 /**
- * Asks the main game's `login`. If the room then belongs to one of the further `games`, it asks that game's `login`
- * too. Returns a promise only if a hook does. Throws or rejects if a hook does, or if a hook's result is malformed.
+ * Asks the main game's `login`. If the room then belongs to a nested game (one of its `games`), it asks that game's
+ * `login` too. Returns a promise only if a hook does. Throws or rejects if a hook does, or if a hook's result is
+ * malformed.
  */
 export function logIn(
   roomRegistry: RoomRegistry,
@@ -39,7 +40,7 @@ export function logIn(
     const gameKey = gameKeyOf(first.room);
     return andThen(askGame(roomGame, client, greeting, first), (second) => {
       if (typeof second === "string" || gameKeyOf(second.room) === gameKey) return second;
-      // A further game's `login` can choose only among that game's rooms, whose names start with its key.
+      // A nested game's `login` can choose only among that game's rooms, whose names start with its key.
       return { ...second, room: `${gameKey}/${second.room}` };
     });
   });

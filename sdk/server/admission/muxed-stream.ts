@@ -70,8 +70,8 @@ export class MuxedStream extends SessionDriver<ConnectionEvents> implements Play
   }
 
   /**
-   * Takes one of the player's messages. The link cannot pause for one player, so a player with too much waiting is
-   * closed.
+   * Takes one of the player's messages. The shared connection cannot pause for one player, so a player's session is
+   * closed if too much of its input waits to be handled.
    */
   receive(message: Message): void {
     const { limits, memory } = this.link.context;

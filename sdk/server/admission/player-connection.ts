@@ -68,8 +68,8 @@ export class PlayerConnection extends AcceptedSession implements Applicant {
   }
 
   /**
-   * The player's link, for as long as it uses this connection. A player that is away, or has resumed elsewhere, does
-   * not.
+   * The player's link, while the player uses this connection. It is undefined once the player is away, or has resumed
+   * on another connection.
    */
   private get playerLink(): PlayerLink | undefined {
     return this.player?.link.stream === this.stream ? this.player.link : undefined;
@@ -84,7 +84,7 @@ export class PlayerConnection extends AcceptedSession implements Applicant {
 
   attach(player: LivePlayer, arrival: string): void {
     this.player = player;
-    // The player's room can belong to one of the further games, which has messages of its own.
+    // The player's room can belong to a nested game (see `Game.games`), which has messages of its own.
     this.stream.session.vocabulary = player.context.vocabulary;
     this.log("info", `${player.label} ${arrival} ${this.origin}`);
     this.info = NO_INFO;
@@ -122,13 +122,14 @@ export class PlayerConnection extends AcceptedSession implements Applicant {
   }
 
   /**
-   * A `pong`, an `error` or a close must follow all that the client's earlier messages have caused. So the room first
-   * sends its pending state changes, and the session waits for any output that the player's bandwidth budget holds
-   * back.
+   * A `pong`, an `error` or a close must come after all the output that the client's earlier messages have caused. So
+   * the room first sends its pending state changes, and the session waits for any output that the player's bandwidth
+   * budget holds back.
    */
   settle(before: Settling): void {
     const { player } = this;
-    // When the input of a resumable session just ends, the client can get the rest after it resumes.
+    // If the input of a resumable session ends with no `bye`, there is no need to wait. The client gets the remaining
+    // output after it resumes.
     if (player === undefined || (before === "end" && player.link.journal !== undefined)) return;
     const { link } = player;
     const { tickLoop } = player.room;
@@ -196,8 +197,8 @@ export class PlayerConnection extends AcceptedSession implements Applicant {
   }
 
   /**
-   * A connected player can do without its journal. Dropping it is worthwhile if it is over a quarter of the memory
-   * held.
+   * Whether `trim` is worthwhile: the journal takes over a quarter of this connection's memory. The journal can be
+   * dropped because only a resume needs it.
    */
   get canTrim(): boolean {
     return 4 * (this.playerLink?.journal?.bytes ?? 0) > this.ownBytes + this.sharedBytes;
@@ -214,8 +215,8 @@ export class PlayerConnection extends AcceptedSession implements Applicant {
 
   /**
    * Closes the connection because this node stops while the rest of its cluster goes on. A `bye` or a refusal would be
-   * final for a client that could resume on another node. So only a gathered link, and a direct client that has greeted
-   * without `resume`, are told.
+   * final for a client that could resume on another node. So `bye` is sent only to a gathered link, and to a direct
+   * client that has greeted without `resume`.
    */
   dismiss(reason: string): void {
     if (this.needsBye) this.bye(reason);

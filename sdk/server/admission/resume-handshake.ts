@@ -21,7 +21,8 @@ type Option = [name: string, value: string];
 /**
  * - `answered`: the client has been resumed or refused, or has closed. Admission is over.
  * - `unknown`: no player in this process has the token, so the client joins as a new player (RESUME-4).
- * - `ended`: the player could not go on from the client's count, and has been kicked. The client joins as a new player.
+ * - `ended`: the journal cannot resume from the client's `handled` count, so the old player has been kicked. The client
+ *   joins as a new player.
  */
 type ResumeOutcome = "answered" | "unknown" | "ended";
 
@@ -38,7 +39,7 @@ export function journalFor(sessions: ResumableSessions, greeting: Greeting, game
   return game.limits.resumeMs > 0 ? sessions.createJournal(game, greeting.options.get("uncounted")) : undefined;
 }
 
-/** Gives a new player its resume token, and returns the options that tell its client in `olleh`. */
+/** Gives a new player its resume token, and returns the options for `olleh` that tell the client about it. */
 export function offerResume(sessions: ResumableSessions, player: LivePlayer): Option[] {
   let token = randomBytes(TOKEN_BYTES).toString("base64url");
   if (player.context.groupCommit !== undefined) token += `.${Buffer.from(player.room.name).toString("base64url")}`;
@@ -75,7 +76,7 @@ export function resumeSession(
     return queueHasRun.then(() => resumeSession(sessions, client, greeting));
   }
 
-  // A greeting that a later attempt has overtaken must leave the session as it is (RESUME-10).
+  // A greeting that arrives after a later attempt to resume must leave the session as it is (RESUME-10).
   const attempt = countOf(greeting, "attempt");
   if (attempt <= link.lastAttempt) {
     client.refuse("a later attempt has resumed this session");

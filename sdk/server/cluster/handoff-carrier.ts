@@ -16,7 +16,7 @@ export class HandoffCarrier extends WrappedCarrier {
    * pauses its carrier while it is not reading.
    */
   private recorded: ((events: CarrierEvents) => void)[] | undefined = [];
-  /** The listener of the local connection, set once the carrier has been diverted. */
+  /** The callbacks of this node's own `Connection` to the client. They are set aside here when `divert` is called. */
   private localEvents: CarrierEvents | undefined;
 
   get canDivert(): boolean {

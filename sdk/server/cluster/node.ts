@@ -45,9 +45,12 @@ export interface NodeOptions extends ClusterOptions {
 }
 
 const DEFAULT_LEASE_MS = 2000;
+/** How long opening a tunnel to another node may take. */
 const DIAL_MS = 1000;
+/** How long an incoming TLS handshake may take. It is also the TCP keep-alive delay of an incoming tunnel. */
 const HANDSHAKE_MS = 10_000;
 const MAX_HANDSHAKES = 1024;
+/** How long a failed handoff waits before admission tries again. */
 const REDIAL_MS = 100;
 
 /** A server's membership in a cluster. It owns the store, and both ends of the tunnels to other nodes. */
@@ -111,7 +114,7 @@ export class ClusterNode {
     return node;
   }
 
-  /** Lets the server hand its new connections to other nodes, and accept theirs. */
+  /** Lets the server hand its new connections to other nodes, and accept the connections that they hand to it. */
   attach(host: GameHost): void {
     this.host = host;
     host.wrappers.push((carrier, info) => this.wrap(host, carrier, info));

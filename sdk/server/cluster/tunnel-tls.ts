@@ -12,7 +12,8 @@ const SUITE = { ciphers: "ECDHE-PSK-CHACHA20-POLY1305", minVersion: "TLSv1.2", m
 const keyOf = (secret: string): Buffer => createHash("sha256").update(secret).digest();
 
 /**
- * Makes the server for incoming tunnels. `secret` is called for each handshake, because a flushed Redis gets a new one.
+ * Makes the server for incoming tunnels. `secret` is called for each handshake, because the cluster gets a new secret
+ * if Redis has been emptied.
  */
 export function createTunnelServer(secret: () => string, onSecure: (socket: TLSSocket) => void): Server {
   const server = createServer({ ...SUITE, pskCallback: () => (secret() === "" ? null : keyOf(secret())) }, onSecure);

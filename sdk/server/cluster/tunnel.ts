@@ -2,9 +2,11 @@ import type { Socket } from "node:net";
 import type { Carrier, CarrierEvents } from "../../connection/carriers/carrier.ts";
 import { ignore, keepsUp } from "../../transport/socket-carrier.ts";
 
-// The kinds of frame.
+/** The kind of frame that carries the connection's ordinary bytes. */
 const DATA = 0;
+/** The kind of frame that carries a message which may be dropped. */
 const UNRELIABLE = 1;
+/** The kind of frame that says that the sender will write no more. */
 const END = 2;
 const HEADER_BYTES = 5;
 

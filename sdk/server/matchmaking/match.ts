@@ -1,5 +1,6 @@
-// A match is a room that a matchmaking queue has sent players to. The queue (queue-game.ts) and the match can be on different
-// nodes, so the queue leaves the seats and their tickets in a named object, the match record, which the match's room claims.
+// A match is a room that a matchmaking queue has sent players to. The queue (queue-game.ts) and the match can be on
+// different nodes, so the queue leaves the seats and their tickets in a named object, the match record. The match's
+// room claims that record when it is opened.
 import type { FailureCode } from "../../../protocol/errors.ts";
 import type { Match } from "../../core/api/room.ts";
 import { copyState } from "../../state/compare.ts";
@@ -41,7 +42,9 @@ export function parseMatchName(name: string): MatchName | undefined {
 
 const recordNameOf = (matchRoom: string): string => `zstar.match/${matchRoom}`;
 
-/** Gets or makes a match record. This cannot use `room.named`, which refuses the names that are reserved for the SDK. */
+/**
+ * Gets or makes a match record. This cannot use `room.named`, which refuses the names that are reserved for the SDK.
+ */
 export function getMatchRecord(
   { named, game }: ServerContext,
   matchRoom: string,

@@ -1,5 +1,6 @@
-// A matchmaking queue is a room that runs a small game of its own, so it is stored and moves between nodes like any other room.
-// When enough players wait, the game writes a match record (match.ts) and redirects each player to the match with a ticket.
+// A matchmaking queue is a room that runs a small game of its own, so it is stored and moves between nodes like any
+// other room. When enough players wait, the game writes a match record (match.ts) and redirects each player to the
+// match with a ticket.
 import { randomBytes } from "node:crypto";
 import type { Room } from "../../core/api/room.ts";
 import { field } from "../../state/shape.ts";
@@ -14,7 +15,10 @@ interface State {
   readonly waiting: { readonly id: number; readonly name: string; readonly since: number }[];
   /** How many seats a match has. */
   readonly needed: number;
-  /** The id of the next match. It is chosen beforehand, so that a transaction that runs again asks for the same named object. */
+  /**
+   * The id of the next match. It is chosen beforehand, so that a transaction that runs again asks for the same named
+   * object.
+   */
   nextMatch: string;
 }
 
@@ -26,7 +30,10 @@ interface QueueRoom extends Room<State> {
 
 /** By default, a match that nobody has entered is forgotten after this long. */
 const UNCLAIMED_MS = 600_000;
-/** Past this many recent matches, the oldest expires early unless somebody has entered it. */
+/**
+ * The most matches whose `expire` task can be waiting. Past this limit the oldest task runs early, and deletes its
+ * match unless somebody has entered it.
+ */
 const MAX_RECENT = 1000;
 /** The id of the HUD text that tells the players how the wait is going. */
 const STATUS_HUD_ID = 0;
@@ -45,7 +52,9 @@ export function queueGame(
     [...teams.keys()].filter((team) => round < (teams[team] as number)),
   ).flat();
 
-  /** Starts a match if enough players are connected or the first has waited long enough, and updates the status text. */
+  /**
+   * Starts a match if enough players are connected or the first has waited long enough, and updates the status text.
+   */
   function update(room: Room<State>): void {
     const { waiting } = room.state;
     const connectedIds = new Set<number>();
@@ -90,7 +99,8 @@ export function queueGame(
   return {
     name,
     version,
-    // The queue's own state does not depend on the game's version, so only named objects go through the game's `migrate`.
+    // The queue's own state does not depend on the game's version, so only named objects go through the game's
+    // `migrate`.
     migrate: migrate && ((data, from, named) => (named === undefined ? data : migrate(data, from, named))),
     state: () => ({ waiting: [], needed, nextMatch: randomId(12) }),
     shape: { nextMatch: field.hidden() },
@@ -105,7 +115,10 @@ export function queueGame(
   };
 }
 
-/** Deletes the record of a match that nobody has entered. A match that was entered deletes its own record when it closes. */
+/**
+ * Deletes the record of a match that nobody has entered. A match that was entered deletes its own record when it
+ * closes.
+ */
 function expire(room: Room<State>, matchRoom: string): void {
   const { context } = room as QueueRoom;
   if (!getMatchRecord(context, matchRoom)?.isClaimed) deleteMatchRecord(context, matchRoom);

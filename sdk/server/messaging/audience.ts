@@ -11,12 +11,15 @@ import type { ServerContext } from "../context.ts";
 import { isSameMessage } from "./same-message.ts";
 import { LiveSender } from "./sender.ts";
 
-/** Caches the encoded form of each stored message. All players who join share it, and so do their journals for resuming. */
+/**
+ * Caches the encoded form of each stored message. All players who join share it, and so do their journals for resuming.
+ */
 const REPLAYS = new WeakMap<Keyed, Outgoing>();
 
 /**
- * The stored messages that `sendIfChanged` has sent. Other stored messages may have missed a member, through `except`.
- * The mark is on the stored message itself, so undoing a transaction brings back the old message with its mark.
+ * The stored messages that `sendIfChanged` has sent, and that therefore went to every member. Any other stored message
+ * may have been sent with `except`, and so have left out a member. The mark is on the stored message itself, so undoing
+ * a transaction brings back the old message with its mark.
  */
 const SENT_TO_ALL = new WeakSet<Message>();
 
@@ -31,15 +34,15 @@ export interface ThingHost {
 /**
  * The base class of rooms, channels and players, which are the three kinds of audience that a game can send to.
  *
- * Each audience stores the newest keyed message of each key that it was sent, so that a player who joins later gets the same
- * scene. Audiences nest: a room is wider than its channels, and those are wider than their players. A message to a wider audience
- * replaces what a narrower one stores under the same key. A removal that is sent to a narrower audience cannot erase what a wider
- * one stores, so the narrower one remembers that it hides those messages.
+ * Each audience stores the keyed messages that it is sent, only the newest for each key, so that a player who joins
+ * later gets the same scene. Audiences nest: a room is wider than its channels, and those are wider than their players.
+ * A message to a wider audience replaces what a narrower one stores under the same key. A removal that is sent to a
+ * narrower audience cannot erase what a wider one stores, so the narrower one remembers that it hides those messages.
  */
 export abstract class LiveAudience extends LiveSender implements Audience {
   /** The stored messages. This is made on first use, since most players have no scene of their own. */
   private ownScene: SceneModel | undefined;
-  /** The keys of the messages that a wider audience still stores, and that a removal has taken away from this one. */
+  /** The keys of the messages that a wider audience still stores, but that were removed for this audience only. */
   private hidden: KeyedQueue<Entry> | undefined;
   /** Whether this audience has ever spawned a thing. If not, `Things` need not search for its things when it ends. */
   hasSpawned = false;
@@ -50,10 +53,13 @@ export abstract class LiveAudience extends LiveSender implements Audience {
   /** Sends a message to each member, without storing it. */
   abstract sendOutgoing(outgoing: Outgoing, except?: ReadonlySet<unknown>): void;
 
-  /** The audiences that every member of this one is in too. */
+  /** The wider audiences, each of which contains all the members of this one. */
   protected abstract wider(): LiveAudience[];
 
-  /** The other audiences whose messages can replace this one's for a member, while this one still stores its own. */
+  /**
+   * The other audiences that can override this one. A message to one of them can replace what a member has from this
+   * audience, without changing what this audience stores.
+   */
   protected overlapping(): Iterable<LiveAudience> {
     return [];
   }
@@ -156,7 +162,10 @@ export abstract class LiveAudience extends LiveSender implements Audience {
     return this.hidden?.aspects(family, id).some(({ key }) => key?.aspect === aspect) ?? false;
   }
 
-  /** One key for each thing that this audience hides. With `includeStored`, also one for each thing that it stores messages about. */
+  /**
+   * One key for each thing that this audience hides. With `includeStored`, also one for each thing that it stores
+   * messages about.
+   */
   protected thingKeys(includeStored: boolean): Iterable<Key> {
     const entries = [...(this.hidden?.entries ?? []), ...(includeStored ? this.scene.stored.entries : [])];
     return new Map(entries.map(({ key }) => [`${key?.family} ${key?.id}`, key as Key])).values();
@@ -185,7 +194,9 @@ export abstract class LiveAudience extends LiveSender implements Audience {
     });
   }
 
-  /** Handles a removal: marks all that the wider audiences store about the removed thing as hidden from this audience. */
+  /**
+   * Handles a removal: hides from this audience every message that the wider audiences store about the removed thing.
+   */
   private hide({ family, id }: Key): void {
     for (const audience of this.wider()) {
       for (const { key } of audience.ownScene?.stored.aspects(family, id) ?? []) {

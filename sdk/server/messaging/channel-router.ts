@@ -10,8 +10,8 @@ interface RoutedChannel {
 }
 
 /**
- * Connects the channels that were made with `everywhere`. What is sent to one of them reaches the channels of the same name in
- * all other rooms: directly on this node, and through the store on the other nodes of a cluster.
+ * Connects the channels that were made with `everywhere`. What is sent to one of them reaches the channels of the same
+ * name in all other rooms: directly on this node, and through the store on the other nodes of a cluster.
  */
 export class ChannelRouter implements Writer {
   private readonly groupCommit: GroupCommit | undefined;
@@ -36,7 +36,10 @@ export class ChannelRouter implements Writer {
     this.groupCommit?.store.setSubscribed?.(name, false);
   }
 
-  /** Rooms on this node get the message at once. Other nodes get it with the next commit, and so only if that commit succeeds. */
+  /**
+   * Rooms on this node get the message at once. Other nodes get it with the next commit, and so only if that commit
+   * succeeds.
+   */
   publish(name: string, message: Message, from: RoutedChannel): void {
     for (const channel of this.channelsByName.get(name) ?? []) if (channel !== from) channel.receive(message);
     if (!this.groupCommit?.store.isShared) return;

@@ -4,7 +4,10 @@ import { isString } from "../../../protocol/validate.ts";
 import type { ServerContext } from "../context.ts";
 import { type ChannelInfo, type ChannelRoom, LiveChannel } from "./live-channel.ts";
 
-/** Holds a room's channels by name, gives each its id, and registers those that are `everywhere` with the `ChannelRouter`. */
+/**
+ * Holds a room's channels by name, gives each its id, and registers those that are `everywhere` with the
+ * `ChannelRouter`.
+ */
 export class Channels {
   private readonly context: ServerContext;
   private readonly room: ChannelRoom;
@@ -34,7 +37,10 @@ export class Channels {
     return channel;
   }
 
-  /** Like `open`, with a given id. A stored channel must keep its id, because a player's unacknowledged chat can name it. */
+  /**
+   * Like `open`, with a given id. A stored channel must keep its id, because a chat message that was not acknowledged
+   * is sent again after a resume, and carries that id.
+   */
   restore(channel: ChannelInfo): LiveChannel {
     this.lastId = Math.max(this.lastId, channel.id);
     return this.byName.get(channel.name) ?? this.create(channel);
@@ -67,7 +73,10 @@ export class Channels {
     if (channel.isEverywhere && !this.room.isClosed) this.context.channelRouter.leave(channel.fullName, channel);
   }
 
-  /** Ids count up from 1. The id of a closed channel is used again only after the highest possible id has been given out. */
+  /**
+   * Ids count up from 1. The id of a closed channel is used again only after the highest possible id has been given
+   * out.
+   */
   private nextId(): number {
     if (this.lastId < MAX_PORT) return ++this.lastId;
     const taken = new Set(Array.from(this.byName.values(), ({ id }) => id));

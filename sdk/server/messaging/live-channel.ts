@@ -23,7 +23,7 @@ export interface ChannelRoom extends LiveAudience, ThingHost {
   readonly channels: { get(name: string): LiveChannel | undefined; delete(channel: LiveChannel): void };
 }
 
-/** What a channel uses of a `LivePlayer`, which describes each member. */
+/** The parts of a `LivePlayer` that a channel uses. */
 interface ChannelMember extends LiveAudience, Omit<Player, keyof LiveAudience> {
   readonly room: LiveAudience;
   readonly channels: Set<LiveChannel>;
@@ -33,8 +33,9 @@ interface ChannelMember extends LiveAudience, Omit<Player, keyof LiveAudience> {
 }
 
 /**
- * A group of players in a room: the object behind the `Channel` that a game is given. Besides passing messages on, it repairs a
- * player's scene when the player is added or removed, so that the player sees exactly what its audiences store (SCENE-6).
+ * A group of players in a room: the object behind the `Channel` that a game is given. Besides passing messages on, it
+ * repairs a player's scene when the player is added or removed, so that the player sees exactly what its audiences
+ * store (SCENE-6).
  */
 export class LiveChannel extends LiveAudience implements Channel {
   readonly id: number;
@@ -57,14 +58,17 @@ export class LiveChannel extends LiveAudience implements Channel {
 
   sendOutgoing(outgoing: Outgoing, except?: ReadonlySet<unknown>): void {
     const key = outgoing.keyed?.key;
-    // A removal also takes away what a member has from its other channels, and nothing else records that.
+    // A removal also deletes what a member got from its other channels about the same thing. Those channels still store
+    // their messages, so their `sendIfChanged` must be told to send them again.
     if (key?.aspect === null) {
       for (const player of this.players) for (const channel of player.channels) channel.markIncomplete(key);
     }
     for (const player of this.players) if (!except?.has(player)) player.sendBroadcast(outgoing);
   }
 
-  /** A channel that is `everywhere` always sends, because this room cannot know what the members in other rooms have. */
+  /**
+   * A channel that is `everywhere` always sends, because this room cannot know what the members in other rooms have.
+   */
   protected override allMembersHave(keyed: Keyed): boolean {
     return !this.isEverywhere && super.allMembersHave(keyed);
   }
@@ -76,7 +80,9 @@ export class LiveChannel extends LiveAudience implements Channel {
     }
   }
 
-  /** The channel's name in the `ChannelRouter`. The game's name is in it, so that different games do not share channels. */
+  /**
+   * The channel's name in the `ChannelRouter`. The game's name is in it, so that different games do not share channels.
+   */
   get fullName(): string {
     return `${this.context.game.hooks.name}/${this.name}`;
   }

@@ -3,7 +3,10 @@ import { direct, type Message } from "../../../protocol/message.ts";
 import type { Key } from "../../scene/key.ts";
 import type { CompiledGame } from "../compile-game.ts";
 
-/** The camera and the world cannot be removed, so these messages restore their defaults. Each key is a family and an aspect. */
+/**
+ * The camera and the world cannot be removed, so these messages restore their defaults. Each key of this Map is a scene
+ * key's family and aspect.
+ */
 const RESETS = new Map([
   ["camera view", direct("camera", "[3f", [[0, 0, 0]])],
   ["camera parent", direct("cameraParent", "i", [-1])],

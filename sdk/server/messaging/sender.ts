@@ -8,7 +8,10 @@ import type { ServerContext } from "../context.ts";
 /** A chat line of this many UTF-16 code units fits in a message in any encoding, even if each unit takes six bytes. */
 const SAFE_CHAT_LENGTH = 10_000;
 
-/** Implements the public `Sender`. `send` and `chat` build messages, and a subclass's `sendMessage` decides who gets them. */
+/**
+ * Implements the public `Sender`. `send` and `chat` build messages, and a subclass's `sendMessage` decides who gets
+ * them.
+ */
 export abstract class LiveSender implements Sender {
   readonly context: ServerContext;
 
@@ -37,11 +40,12 @@ export abstract class LiveSender implements Sender {
 }
 
 /**
- * Cuts a chat line into messages that are small enough for every client, as CONN-39 asks. Each piece gets the prefix, so that a
- * player cannot make a later piece look like somebody else's line.
+ * Cuts a chat line into messages that are small enough for every client, as CONN-39 asks. Each piece gets the prefix,
+ * so that a player cannot make a later piece look like somebody else's line.
  */
 export function chatPieces(encoder: MessageEncoder, prefix: string, text: string, channel: number): Message[] {
-  // A string that has been cut can hold half of a surrogate pair. That half is replaced, or the whole line would be refused.
+  // A string that has been cut can hold half of a surrogate pair. That half is replaced, or the whole line would be
+  // refused.
   const toMessage = (piece: string): Message => direct("chatMSG", "si", [(prefix + piece).toWellFormed(), channel]);
   const whole = toMessage(text);
   if (text.length <= SAFE_CHAT_LENGTH || encoder.encode("text", whole).length <= PORTABLE_MESSAGE_BYTES) return [whole];

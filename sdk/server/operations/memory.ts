@@ -8,9 +8,12 @@ import type { GameHost } from "../game-host.ts";
 const CHECK_INTERVAL_MS = 1000;
 /** How long to wait after a shortage before checking again. */
 const COOLDOWN_MS = 10_000;
-/** Memory is short above this share of the heap's limit, or of the limit that the operating system sets. */
+/**
+ * Memory is short when the process uses more than this fraction of the heap's limit, or of the limit that the operating
+ * system sets.
+ */
 const SHORTAGE_SHARE = 0.9;
-/** The number of rooms stops growing above this share of the heap's limit. */
+/** While more than this fraction of the heap's limit is in use, a client's new room has to evict another room. */
 const ROOMS_SHARE = 2 / 3;
 const MIB = 2 ** 20;
 

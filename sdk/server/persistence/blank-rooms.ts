@@ -5,19 +5,26 @@ import { Tracker } from "../../state/tracking/tracker.ts";
 import type { CompiledGame } from "../compile-game.ts";
 import { encodeWhole } from "./graph.ts";
 
-/** Before a game's first blank room is deleted, its `state` is called this many times, to see whether it always gives the same. */
+/**
+ * Before a game's first blank room is deleted, its `state` is called this many times, to see whether it always gives
+ * the same result.
+ */
 const FIRST_SAMPLES = 24;
 
 /**
- * Recognises a blank room, one in which nothing has happened. `StoredRoom` deletes such a room when it is unloaded, so that a
- * client cannot fill the store by asking for new names.
+ * Recognises a blank room, one in which nothing has happened. `StoredRoom` deletes such a room when it is unloaded, so
+ * that a client cannot fill the store by asking for new names.
  *
- * A room is blank if it had exactly the state that the game's `state` function makes after its first `onCreate`, and still has.
- * Loading that room and creating it anew run `onCreate` on equal states, so only `room.wasLoaded` could tell them apart.
+ * A room is blank if its state equals a fresh result of the game's `state` function, both now and just after its first
+ * `onCreate`. Loading that room and creating it anew run `onCreate` on equal states, so only `room.wasLoaded` could
+ * tell them apart.
  */
 export class BlankRooms {
   private readonly game: CompiledGame;
-  /** Whether the game's `state` gives the same result each time for one name. Undefined until the first room looks blank. */
+  /**
+   * Whether the game's `state` gives the same result each time for one name. Undefined until the first room looks
+   * blank.
+   */
   private isRepeatable: boolean | undefined;
 
   constructor(game: CompiledGame) {
@@ -44,7 +51,10 @@ export class BlankRooms {
     return createHash("sha256").update(encodeWhole(state)).digest("base64");
   }
 
-  /** Makes a new state comparable with a room's. Tracking rounds numbers to their precision, and marks the fields that are not stored. */
+  /**
+   * Makes a new state comparable with a room's. Tracking rounds numbers to their precision, and marks the fields that
+   * are not stored.
+   */
   private track(state: unknown): unknown {
     return isContainer(state) ? new Tracker().trackRoot(copyState(state), this.game.shape).container : state;
   }

@@ -1,13 +1,14 @@
-// A large container is stored as one whole record and a chain of small records, its deltas. The cost of a commit then depends
-// on what has changed, and not on the container's size. stored-nodes.ts decides which kind of record to write.
+// A large container is stored as one whole record and a chain of small records, its deltas. The cost of a commit then
+// depends on what has changed, and not on the container's size. stored-nodes.ts decides which kind of record to write.
 
 import { replaceRange } from "../../state/splices.ts";
 import type { StateNode } from "../../state/tracking/node.ts";
 import { encodeValue, type Flat, type IdOf } from "./graph.ts";
 
 /**
- * One change to a container, with its values encoded as in a `Flat`. For an array it is `[index, removedCount, ...added]`, like
- * the arguments of `splice`. For other containers it is `[key, value]` to set a key, or `[key]` to delete one.
+ * One change to a container, with its values encoded as in a `Flat`. For an array it is
+ * `[index, removedCount, ...added]`, like the arguments of `splice`. For other containers it is `[key, value]` to set a
+ * key, or `[key]` to delete one.
  */
 type Edit = unknown[];
 
@@ -66,7 +67,10 @@ function spliceAll(items: unknown[], edits: readonly Edit[]): unknown[] {
   return items;
 }
 
-/** Applies edits to an object, a Map or a Set. Each entry takes `width` values: 1 for a Set's member, 2 for a key and its value. */
+/**
+ * Applies edits to an object, a Map or a Set. Each entry takes `width` values: 1 for a Set's member, 2 for a key and
+ * its value.
+ */
 function putAll(values: readonly unknown[], width: number, edits: readonly Edit[]): unknown[] {
   const entries = new Map<string, unknown[]>();
   for (let at = 0; at < values.length; at += width)

@@ -1,5 +1,5 @@
-// Encodes a graph of plain data as JSON. Each container (an object, an array, a Map or a Set) is flattened on its own and refers
-// to other containers by id, so shared references and cycles survive.
+// Encodes a graph of plain data as JSON. Each container (an object, an array, a Map or a Set) is flattened on its own
+// and refers to other containers by id, so shared references and cycles survive.
 import { types } from "node:util";
 import { deserialize, serialize } from "node:v8";
 import { invalidData, withCode } from "../../../protocol/errors.ts";
@@ -7,8 +7,8 @@ import { entriesOf, isContainer, type Kind } from "../../state/path.ts";
 import { NODES, toTracked } from "../../state/tracking/node.ts";
 
 /**
- * One container, flattened: its kind, the path of its shape or an empty string, and then its encoded values. Those are an array's
- * items, a Set's members, or the keys and values of an object or a Map in turn.
+ * One container, flattened: its kind, the path of its shape or an empty string, and then its encoded values. Those are
+ * an array's items, a Set's members, or the alternating keys and values of an object or a Map.
  */
 export type Flat = [kind: Kind, shape: string, ...values: unknown[]];
 
@@ -33,9 +33,9 @@ export function isBuiltInValue(value: object): boolean {
 }
 
 /**
- * Encodes one value for a `Flat`. A value that JSON cannot express becomes an array: `[id]` for a container, `[]` for undefined,
- * `["n", digits]` for a bigint, `["d", text]` for -0, NaN or an infinity, and `["v", base64]` for a Date or binary data. The last
- * uses V8's serialisation, which later versions of Node.js promise to read.
+ * Encodes one value for a `Flat`. A value that JSON cannot express becomes an array: `[id]` for a container, `[]` for
+ * undefined, `["n", digits]` for a bigint, `["d", text]` for -0, NaN or an infinity, and `["v", base64]` for a Date or
+ * binary data. The last uses V8's serialisation, which later versions of Node.js promise to read.
  */
 export function encodeValue(value: unknown, idOf: IdOf): unknown {
   if (isContainer(value))
@@ -56,7 +56,9 @@ export function flatten(kind: Kind, shape: string, entries: Iterable<readonly [u
   return flat;
 }
 
-/** Rebuilds every container that can be reached from the roots, and returns them by id. Throws if a record is missing. */
+/**
+ * Rebuilds every container that can be reached from the roots, and returns them by id. Throws if a record is missing.
+ */
 export function unflatten(
   roots: readonly number[],
   flatOf: (id: number) => Flat | undefined,
@@ -97,14 +99,19 @@ export function unflatten(
   return made;
 }
 
-/** A container's entries without its transient and local fields. A part of a room's state keeps its shape wherever it is put. */
+/**
+ * A container's entries without its transient and local fields. A part of a room's state keeps its shape wherever it is
+ * put.
+ */
 export function storedEntries(container: object): Iterable<readonly [unknown, unknown]> {
   const node = NODES.get(container);
   if (node === undefined) return entriesOf(container);
   return node.shape.isAllStored ? node.entries() : [...node.entries()].filter(([key]) => node.shape.of(key).isStored);
 }
 
-/** Encodes a container and all that it refers to as one text. Throws a `TypeError` for anything that is not plain data. */
+/**
+ * Encodes a container and all that it refers to as one text. Throws a `TypeError` for anything that is not plain data.
+ */
 export function encodeWhole(root: object): string {
   const ids = new Map([[root, 0]]);
   const idOf = (container: object): number => {

@@ -1,4 +1,5 @@
-// Encodes `player.data` for a store or for another node. The data can hold anything, so what is not plain data is left out.
+// Encodes `player.data` for a store or for another node. The data can hold anything, so what is not plain data is left
+// out.
 
 import { isContainer } from "../../state/path.ts";
 import { NODES, toTracked } from "../../state/tracking/node.ts";
@@ -9,7 +10,7 @@ const hasGetter = (container: object): boolean =>
   !NODES.has(container) &&
   Object.values(Object.getOwnPropertyDescriptors(container)).some((field) => !("value" in field));
 
-/** Whether a value comes back whole from `encodePlayerData`. */
+/** Whether `encodePlayerData` can encode a value without leaving out any part of it. */
 export function isStorable(value: unknown): boolean {
   const found = new Set([value]);
   // The Set grows while it is read, so the loop reaches every depth and visits a shared container once.
@@ -22,7 +23,10 @@ export function isStorable(value: unknown): boolean {
   return true;
 }
 
-/** What the game has deleted from the data that its `playerData` made: these fields, or all of it. Loading must not bring it back. */
+/**
+ * The names of the fields that `playerData` made and the game later deleted, or "all" if the game discarded the whole
+ * value. Loading must not bring those fields back.
+ */
 export type Removed = readonly string[] | "all";
 
 /** Encodes all of the data if it can be stored, and otherwise only those of its top-level fields that can. */

@@ -13,12 +13,12 @@ import { type LoadedRoom, loadRoom, type RoomStorage, type StorableRoom, StoredR
 const RETRY_MS = 60_000;
 
 /**
- * Where a room is: in this process, or on the node with this address. Undefined if this process has no place for the room,
- * or if the room had to exist already and does not.
+ * Where a room is: in this process, or on the node with this address. Undefined if this process has no place for the
+ * room, or if the room had to exist already and does not.
  */
 export type RoomLocation = LiveRoom | NodeAddress | undefined;
 
-/** What the loader uses of the `RoomRegistry`, which describes each member. */
+/** The parts of the `RoomRegistry` that the loader uses. */
 interface RoomsInMemory {
   readonly rooms: ReadonlyMap<string, LiveRoom>;
   roomContextOf(name: string): ServerContext;
@@ -27,9 +27,9 @@ interface RoomsInMemory {
 }
 
 /**
- * Opens rooms on a server that has a store. It takes a room from the store, which makes this process the room's only writer,
- * decodes its records, and has the registry create it. It loads a name only once at a time, and only after the last room of
- * that name has been committed.
+ * Opens rooms on a server that has a store. It takes a room from the store, which makes this process the room's only
+ * writer, decodes its records, and has the registry create it. Only one load runs at a time for each name. If a room of
+ * that name has just left memory, the load first waits for that room's last commit.
  */
 export class RoomLoader {
   private readonly context: ServerContext;
@@ -38,7 +38,10 @@ export class RoomLoader {
   private readonly quota: RoomQuota;
   private readonly blankRooms = new Map<CompiledGame, BlankRooms>();
   private readonly loading = new Map<string, Promise<RoomLocation>>();
-  /** The rooms that have left this process, each with a promise that resolves when its last commit has reached the store. */
+  /**
+   * The rooms that have left this process, each with a promise that resolves when its last commit has reached the
+   * store.
+   */
   private readonly leaving = new Map<string, Promise<void>>();
   /** Goes up when this node loses its lease. A load that began in an earlier epoch is dropped. */
   private epoch = 0;
@@ -51,8 +54,9 @@ export class RoomLoader {
   }
 
   /**
-   * Finds a room in memory, in the store or on another node, and otherwise creates it unless `mustExist` is set. `requester`
-   * is the client that wants the room, if any. Rejects if the game fails to create the room or to migrate its state.
+   * Finds a room in memory, in the store or on another node, and otherwise creates it unless `mustExist` is set.
+   * `requester` is the client that wants the room, if any. Rejects if the game fails to create the room or to migrate
+   * its state.
    */
   async locate(name: string, mustExist: boolean, requester?: Source): Promise<RoomLocation> {
     while (this.loading.has(name)) {
@@ -68,7 +72,10 @@ export class RoomLoader {
     return loading;
   }
 
-  /** Notes a room that has closed or been unloaded. `gone` resolves when the group commit has been given its last change. */
+  /**
+   * Notes a room that has closed or been unloaded. `gone` resolves when the group commit has been given its last
+   * change.
+   */
   onRoomRemoved(name: string, gone: Promise<unknown>): void {
     const leaving = gone
       .then(() => this.groupCommit.durable())

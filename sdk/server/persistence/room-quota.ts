@@ -7,8 +7,8 @@ export class RoomQuota {
   private readonly clock: Clock;
   private readonly msPerRoom: number;
   /**
-   * For each address, the time at which it will have its full allowance again. Each room moves that time `msPerRoom` later.
-   * The address that was charged longest ago is first.
+   * For each address, the time at which it will have its full allowance again. Each room moves that time `msPerRoom`
+   * later. The address that was charged longest ago is first.
    */
   private readonly refilledAt = new Map<string, number>();
 

@@ -1,6 +1,7 @@
-// Stores the messages that a room's players have not acknowledged, so that a player can resume on another process and miss
-// nothing. A message is one record, however many players it is for, and that record is never rewritten. So a record can still
-// list a player who no longer needs it. The `Cursors` and the acknowledged count in the player's own record tell which do.
+// Stores the messages that a room's players have not acknowledged, so that a player can resume on another process and
+// miss nothing. A message is one record, however many players it is for, and that record is never rewritten. So a
+// record can still list a player who no longer needs it. Which records a player still needs follows from the `Cursors`
+// and the acknowledged count in the player's own record.
 
 import { UNSENT } from "../../connection/journal.ts";
 import type { MessageEncoder } from "../../connection/message-encoder.ts";
@@ -10,17 +11,17 @@ import type { Changes, Records } from "../../store/store.ts";
 import { decodeMessage, encodeMessage } from "./message-text.ts";
 
 /**
- * The record `b<serial>`. `frame` is the encoded message. `sent` is a flat list of pairs: the id of a player who has been sent
- * the message, and the message's number in that player's session. `unsent` lists the players for whom the message still
- * waits, as the first and last id of each run of consecutive ids.
+ * The record `b<serial>`. `frame` is the encoded message. `sent` is a flat list of pairs: the id of a player who has
+ * been sent the message, and the message's number in that player's session. `unsent` lists the players for whom the
+ * message still waits, as the first and last id of each run of consecutive ids.
  */
 type MessageRecord = [frame: string, sent: number[], unsent: number[]];
 
 /** The part of a player's record that says which message records no longer apply to that player. */
 export interface Cursors {
-  /** No record with a lower serial number applies. */
+  /** The player needs no record whose serial number is lower than this. */
   readonly from: number;
-  /** No record with a lower serial number applies if it lists the player as `unsent`. */
+  /** Of the records that list the player as `unsent`, the player needs none whose serial number is lower than this. */
   readonly unsentFrom: number;
 }
 
@@ -96,7 +97,10 @@ export class StoredMessages {
     return loaded;
   }
 
-  /** Stores a message for a player. `count` is its number in the session, or `UNSENT` if it waits for the player or a budget. */
+  /**
+   * Stores a message for a player. `count` is its number in the session, or `UNSENT` if it has not been sent yet,
+   * because the player is away or a bandwidth budget holds it back.
+   */
   add(queue: MessageQueue, playerId: number, outgoing: Outgoing, count: number): void {
     let message = this.newestDrafts.get(outgoing);
     if (message === undefined || message.serial <= queue.lastSerial) {

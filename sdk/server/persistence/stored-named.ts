@@ -20,7 +20,8 @@ export interface LoadedNamed {
 
 export function loadNamed(records: Records): LoadedNamed {
   const text = records.get(NAMED_HEAD) as string;
-  // Format 1 has the version and the whole object in this one record. The object's first change rewrites it in the current format.
+  // Format 1 has the version and the whole object in this one record. The object's first change rewrites it in the
+  // current format.
   if (text.startsWith("[")) {
     const [version, value] = decodeWhole(text) as [number, object];
     return { version, value, nodes: undefined };
@@ -37,13 +38,19 @@ export class StoredNamed {
   /** The changes that the next `write` returns. */
   private pending: Changes = new Map();
 
-  /** Starts from the records that were loaded. `root` is the tracked object that was made from them, at the game's `version`. */
+  /**
+   * Starts from the records that were loaded. `root` is the tracked object that was made from them, at the game's
+   * `version`.
+   */
   adopt({ nodes }: LoadedNamed, root: StateNode, version: number): this {
     if (nodes !== undefined) this.setRoot(root, version, nodes);
     return this;
   }
 
-  /** Returns the changes to the records. `root` is undefined for a deleted object. A different root replaces all the records. */
+  /**
+   * Returns the changes to the records. `root` is undefined for a deleted object. A different root replaces all the
+   * records.
+   */
   write(root: StateNode | undefined, version: number): RecordsWrite {
     const isErased = root === undefined || root !== this.root;
     if (isErased) this.setRoot(root, version, undefined);

@@ -1,5 +1,6 @@
-// Stores tracked data with one record for each container, so that a commit writes only the containers that have changed. A
-// large container gets deltas instead (deltas.ts), and the records of containers that nothing refers to are garbage collected.
+// Stores tracked data with one record for each container, so that a commit writes only the containers that have
+// changed. A large container gets deltas instead (deltas.ts), and the records of containers that nothing refers to are
+// garbage collected.
 import { isContainer } from "../../state/path.ts";
 import type { FieldShape } from "../../state/shape.ts";
 import { NODES, type StateNode, type Watcher } from "../../state/tracking/node.ts";
@@ -40,12 +41,15 @@ function deltasOf(records: Records, id: number): string[] {
 class StoredNode implements Watcher {
   readonly id: number;
   readonly node: StateNode;
-  /** The stored contents as one whole record, by which a write that changes nothing is skipped. Undefined once a delta is written. */
+  /**
+   * The text of the stored contents, in the form of one whole record. A write that would give the same text is skipped.
+   * Undefined once a delta is written.
+   */
   text: string | undefined;
   /** The containers that this one refers to. After a delta, the list can include some that have been removed. */
   children: StoredNode[] = [];
   deltaCount = 0;
-  /** How many entries that may have been containers have been removed or replaced since the last write. */
+  /** How many entries have been removed or replaced since the last write. Each may have referred to a container. */
   removals = 0;
   /** How many more bytes of deltas can be written before the deltas are larger than the whole record. */
   deltaAllowance = 0;
@@ -81,7 +85,10 @@ class StoredNode implements Watcher {
     );
   }
 
-  /** Marks the container as changed, and returns the delta to add the change to. Undefined if the container will be written whole. */
+  /**
+   * Marks the container as changed, and returns the delta to add the change to. Undefined if the container will be
+   * written whole.
+   */
   private openDelta(): Delta | undefined {
     this.markChanged(this);
     this.pending ??= new Delta();
@@ -101,7 +108,10 @@ export class StoredNodes {
   private lastId = 0;
   /** About how many references to containers have been removed since the last garbage collection. */
   private lostReferences = 0;
-  /** How many entries the last garbage collection had to read. The higher that cost, the more references the next one waits for. */
+  /**
+   * How many entries the last garbage collection had to read. The higher that cost, the more references must be lost
+   * before the next collection runs.
+   */
   private collectionCost = 0;
 
   constructor(shapePaths: ReadonlyMap<FieldShape, string>, onChange: () => void) {
@@ -112,7 +122,10 @@ export class StoredNodes {
     };
   }
 
-  /** Watches the loaded containers that are in use, and deletes the records of the others. One is written again only if it differs. */
+  /**
+   * Watches the loaded containers that are in use, and deletes the records of the others. A container is written again
+   * only if it differs from its record.
+   */
   adopt({ records, containers }: LoadedNodes, changes: Changes): void {
     for (const key of records.keys()) if (key.startsWith("n")) changes.set(key, undefined);
     for (const [id, { value, flat }] of containers) {
@@ -149,7 +162,9 @@ export class StoredNodes {
     if (this.lostReferences > 16 + Math.max(this.all.size, this.collectionCost) / 4) this.collectGarbage(changes);
   }
 
-  /** Deletes the records that cannot be reached from a root. Until then they do no harm, because loading ignores them. */
+  /**
+   * Deletes the records that cannot be reached from a root. Until then they do no harm, because loading ignores them.
+   */
   collectGarbage(changes: Changes): void {
     const reached = new Set(this.roots);
     this.collectionCost = 0;
@@ -167,8 +182,9 @@ export class StoredNodes {
   }
 
   /**
-   * Writes a delta, unless the container's deltas would then be larger than its whole record. In that case it returns false, and
-   * the caller writes the container whole. So over time the bytes that are written are at most twice those of the changes.
+   * Writes a delta, unless the container's deltas would then be larger than its whole record. In that case it returns
+   * false, and the caller writes the container whole. So over time the bytes that are written are at most twice those
+   * of the changes.
    */
   private writeDelta(stored: StoredNode, delta: Delta, changes: Changes): boolean {
     const text = delta.encode(stored.node, (container) => this.addChild(stored, container));

@@ -1,5 +1,6 @@
-// Stores a room's players with their sessions, so that they can resume after a restart or on another node. Each player has
-// the records `p<id>` and `d<id>`. The messages that a player has not acknowledged are stored by stored-messages.ts.
+// Stores a room's players with their sessions, so that they can resume after a restart or on another node. Each player
+// has the records `p<id>` and `d<id>`. The messages that a player has not acknowledged are stored by
+// stored-messages.ts.
 import { type JournalCounts, type SavedMessages, UNSENT } from "../../connection/journal.ts";
 import type { MessageEncoder } from "../../connection/message-encoder.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
@@ -25,7 +26,7 @@ interface PlayerRecord extends Partial<Cursors> {
   readonly session: (JournalCounts & { readonly token: string; readonly attempt: number }) | undefined;
 }
 
-/** A player's records, decoded. `Sessions` rebuilds a `LivePlayer` from this. */
+/** A player's records, decoded. `ResumableSessions` rebuilds a `LivePlayer` from this. */
 export interface SavedPlayer extends Omit<PlayerRecord, "data"> {
   readonly data: unknown;
   readonly removed: Removed | undefined;
@@ -138,7 +139,7 @@ export class StoredPlayers {
   private readonly all = new Map<LivePlayer, StoredPlayer>();
   private readonly messages: StoredMessages;
   private readonly onChange: () => void;
-  /** The loaded players who left during an async `onCreate`. Their records go with the next write. */
+  /** The loaded players who left during an async `onCreate`. The next write deletes their records. */
   private readonly departed: Map<number, MessageQueue>;
 
   /** `present` are the players that the room already has. Only a room that was loaded has any at this point. */
@@ -163,8 +164,8 @@ export class StoredPlayers {
   }
 
   /**
-   * Writes the `members`, whose `onJoin` has run and whose `onLeave` has not, and erases the players who are gone. `present`
-   * is everyone in the room, including those who are not members yet.
+   * Writes the `members`, whose `onJoin` has run and whose `onLeave` has not, and erases the players who are gone.
+   * `present` is everyone in the room, including those who are not members yet.
    */
   write(members: ReadonlySet<LivePlayer>, present: ReadonlySet<LivePlayer>, changes: Changes): void {
     for (const [player, stored] of this.all) {

@@ -1,7 +1,7 @@
 // How a room is laid out in a store. A room is a set of text records, each under a key:
 //
 //   room, closing, empty, start   the room's own records, which are described below
-//   n<id>, n<id>.<number>         a container of its state or of its tasks, and that container's deltas (stored-nodes.ts)
+//   n<id>, n<id>.<number>         a container of its state or tasks, and its deltas (stored-nodes.ts)
 //   p<id>, d<id>                  a player, and the player's data (stored-players.ts)
 //   b<serial>                     a message that some players have not acknowledged (stored-messages.ts)
 import type { Match } from "../../core/api/room.ts";
@@ -25,10 +25,16 @@ const HEAD = "room";
 const CLOSING = "closing";
 /** The key of the time since 1970 at which the room's last player left. The record exists while the room is empty. */
 const EMPTY_SINCE = "empty";
-/** The key of the digest of the state after the first `onCreate`. The record exists while the room can still prove blank. */
+/**
+ * The key of the digest of the state after the first `onCreate`. The record exists while the room may still turn out to
+ * be blank (see `BlankRooms`).
+ */
 const START_DIGEST = "start";
 
-/** The record that loading starts from: the game's version, and the ids of the root containers of the state and the tasks. */
+/**
+ * The record that loading starts from: the game's version, and the ids of the root containers of the state and the
+ * tasks.
+ */
 interface Head {
   readonly version: number;
   readonly state: number | undefined;
@@ -46,7 +52,7 @@ export interface LoadedRoom extends LoadedNodes, LoadedPlayers {
   readonly closeReason: string | undefined;
 }
 
-/** What `StoredRoom` reads of a `LiveRoom`, which describes each member. */
+/** The parts of a `LiveRoom` that `StoredRoom` reads. */
 export interface StorableRoom {
   readonly name: string;
   readonly state: unknown;
@@ -63,7 +69,10 @@ export interface StorableRoom {
 export interface RoomStorage {
   /** Undefined for a new room. */
   readonly loaded: LoadedRoom | undefined;
-  /** Called in the same turn as the end of `onCreate`, so that one commit has both the room and all that the hook has done. */
+  /**
+   * Called in the same turn as the end of `onCreate`, so that one commit has both the room and all that the hook has
+   * done.
+   */
   startStoring(room: StorableRoom): StoredRoom;
 }
 
@@ -100,8 +109,8 @@ export function loadRoom({ game, encoder }: ServerContext, name: string, records
 }
 
 /**
- * Keeps the store's copy of one room up to date. Whatever changes the room calls `markDirty`. The `GroupCommit` later calls
- * `write`, between two transactions, and this class then adds the records that have changed to the batch.
+ * Keeps the store's copy of one room up to date. Whatever changes the room calls `markDirty`. The `GroupCommit` later
+ * calls `write`, between two transactions, and this class then adds the records that have changed to the batch.
  */
 export class StoredRoom implements Writer {
   /** Called when the room leaves this process and stays in the store. */
@@ -114,7 +123,10 @@ export class StoredRoom implements Writer {
   /** What the next batch gets for this room. */
   private pending: RoomWrite = { records: new Map() };
   private storedEmptySince: number | undefined;
-  /** The digest by which `BlankRooms` recognises an unused room. Undefined for a room that is kept whatever its state is. */
+  /**
+   * The digest by which `BlankRooms` recognises an unused room. Undefined for a room that is kept whatever its state
+   * is.
+   */
   private startDigest: string | undefined;
   /** Whether the room has been released, erased or abandoned, after which its changes are not written. */
   private hasEnded = false;
@@ -158,7 +170,10 @@ export class StoredRoom implements Writer {
     this.players.add(player);
   }
 
-  /** Writes the room for the last time, and lets another process take it. A room in which nothing has happened is erased. */
+  /**
+   * Writes the room for the last time, and lets another process take it. A room in which nothing has happened is
+   * erased.
+   */
   release(): void {
     const { members, tasks, lifecycle } = this.room;
     if (this.hasEnded) return;
@@ -189,7 +204,7 @@ export class StoredRoom implements Writer {
     if (!this.hasEnded) this.end({ records: new Map(), isErased: true, release: { wakeAt: undefined } });
   }
 
-  /** Stops gathering the room's changes, because the room in memory no longer counts. */
+  /** Stops gathering the room's changes, because the room in memory is being discarded. */
   abandon(): void {
     this.hasEnded = true;
   }

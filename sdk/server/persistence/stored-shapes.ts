@@ -20,7 +20,10 @@ export function pathsOfShapes(root: FieldShape): Map<FieldShape, string> {
 /** The zero value of each type of field. */
 const ZERO_VALUES: Readonly<Record<string, unknown>> = { i: 0, f: 0, d: 0, steps: 0, l: 0n, s: "" };
 
-/** Fills in a loaded value's fields that are not stored. Each gets what the new state `fresh` has in its place, or else a zero value. */
+/**
+ * Fills in a loaded value's fields that are not stored. Each gets what the new state `fresh` has in its place, or else
+ * a zero value.
+ */
 export function fillUnstored(value: unknown, shape: FieldShape, fresh?: unknown): void {
   if (!isContainer(value)) return;
   const fields = value as Record<string, unknown>;

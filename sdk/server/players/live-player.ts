@@ -19,14 +19,12 @@ import { type GivenData, PlayerData } from "./player-data.ts";
 import type { PlayerLink } from "./player-link.ts";
 
 /**
- * The most characters in a player's chat line. Any line that fits into a message of the portable size is within this
- * limit. A longer one could fill the other players' queues all by itself.
+ * The most characters in a player's chat line. Any line that fits into a message of `PORTABLE_MESSAGE_BYTES`, the size
+ * that every client accepts, is within this limit. A longer line could fill the other players' queues all by itself.
  */
 const MAX_CHAT_LENGTH = 65_536;
 
-/**
- * What a player, and the code that connects it, uses of its room. `LiveRoom` implements it and describes each member.
- */
+/** The parts of a `LiveRoom` that are used by `LivePlayer` and by the admission code. */
 export interface PlayerRoom extends LiveAudience, ThingHost, Omit<Room, keyof LiveAudience> {
   readonly isClosed: boolean;
   readonly jobs: Pick<JobQueue, "submit">;
@@ -239,8 +237,8 @@ export class LivePlayer extends LiveAudience implements Player {
   }
 
   /**
-   * Sends a message that is for the player's room or one of its channels. A keyed one replaces the player's own for
-   * that key.
+   * Sends a message that is for the player's room or one of its channels. If the message is keyed, the player forgets
+   * what it has stored under that key.
    */
   sendBroadcast(outgoing: Outgoing): void {
     if (outgoing.keyed !== undefined) this.forget(outgoing.keyed.key);
@@ -264,7 +262,7 @@ export class LivePlayer extends LiveAudience implements Player {
   }
 
   /**
-   * Lists the player's audiences that are narrower than one of them. From wide to narrow they are room, channel and
+   * Lists the player's audiences that are narrower than `audience`. From wide to narrow they are room, channel and
    * player.
    */
   private narrowerThan(audience: LiveAudience): LiveAudience[] {

@@ -8,6 +8,7 @@ import type { Clock } from "../../core/clock.ts";
 const OVERHEAD = 64;
 /** The sender is charged this many bytes for each message that another player is sent. */
 const DELIVERY_COST = 8;
+/** `DELIVERY_COST` is charged for this many messages at a time. */
 const DELIVERY_BATCH = 16;
 
 /** What a charge uses of the `PlayerLink` of the player who has sent the message. */
@@ -21,7 +22,8 @@ export interface Destination extends Recipient {
   /** The serial number of the last `MessageCharge` that has sent this player something. */
   causeSerial: number;
   /**
-   * How many bytes that charge has sent this player. Keeping the sum here spares each charge a map of its recipients.
+   * How many bytes that charge has sent this player. The sum is kept here so that a charge needs no map of its
+   * recipients.
    */
   causedBytes: number;
   sizeOf(outgoing: Outgoing): number;
@@ -33,8 +35,8 @@ let lastSerial = 0;
 
 /**
  * The bill for one message from a player. Whatever the game sends to other players while it handles that message is
- * charged to the sender's `FloodControl`, so that a flood slows its sender down and does not close its readers.
- * `LivePlayer.handle` makes one for each message, and `LivePlayer.enqueue` charges it.
+ * charged to the sender's `FloodControl`, so that a flood slows its sender down, and does not get the receiving players
+ * disconnected as too slow. `LivePlayer.handle` makes one for each message, and `LivePlayer.enqueue` charges it.
  */
 export class MessageCharge {
   private readonly sender: Sender;

@@ -61,8 +61,8 @@ export class PlayerData implements Untracked {
   }
 
   /**
-   * Returns the data. The caller can then change it unseen, so the first call in each transaction logs a snapshot for
-   * undo.
+   * Returns the data. The caller's changes to it are not tracked, so the first call in each transaction logs a snapshot
+   * for undo.
    */
   get(): unknown {
     const { serial } = this.transactions;

@@ -28,8 +28,8 @@ export interface LinkObserver {
   /** The player's record has changed. A change that is not urgent can wait for a commit that something else causes. */
   changed(isUrgent: boolean): void;
   /**
-   * A message has to be stored. `count` is its number in the session, or `UNSENT` if it waits for the player or the
-   * budget.
+   * A message has to be stored. `count` is its number in the session, or `UNSENT` if it has not been sent yet, because
+   * the player is away or the bandwidth budget holds it back.
    */
   added(outgoing: Outgoing, count: number): void;
   /** The oldest message that was waiting for the budget has left that queue. */
@@ -118,7 +118,8 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     if (this.source.debt.isOwed) {
       this.ownFloodControl = new FloodControl(context.limits.broadcastBytesPerSecond, this.changedAt);
     }
-    // For a player that is loaded from a store, the count is unknown until its client tells it.
+    // For a player that is loaded from a store, the count is unknown until its client resumes, so the highest possible
+    // count is assumed.
     this.sentAtBreak = stream === undefined ? UNSENT - 1 : 0;
     this.encoding = stream?.encoding ?? "binary";
     this.journal = journal;
@@ -188,8 +189,8 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   }
 
   /**
-   * Whether `deferReply` can take another reply. Under a budget a `pong` can wait long, and the input should not wait
-   * too.
+   * Whether `deferReply` can take another reply. Under a bandwidth budget a `pong` can wait for a long time. Deferring
+   * it lets the player's input be handled meanwhile.
    */
   get canDeferReply(): boolean {
     return this.pacer !== undefined && this.deferredReplies?.isFull !== true;
@@ -209,7 +210,8 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   }
 
   /**
-   * For a player that was loaded from a store and is still away, lists the messages since then that have to be stored.
+   * Lists the messages that have been added since the player was loaded from a store, and that have to be stored. The
+   * player must still be away.
    */
   addedSinceLoading(): Outgoing[] {
     return [...Array.from(this.journal?.durableMessages() ?? [], ([, outgoing]) => outgoing), ...this.durableInPacer()];
@@ -299,7 +301,9 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     }
   }
 
-  /** Handles no more of the player's messages until all that is due to it so far has been sent (CONN-21). */
+  /**
+   * Handles no more of the player's messages until the output that now waits for the player has been sent (CONN-21).
+   */
   holdUntilSent(): void {
     const { stream } = this;
     const wait = (until: Wait): void => {
@@ -417,7 +421,8 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   }
 
   /**
-   * Follows each addition to the journal: it tells the store, keeps the journal within `resumeBytes`, and plans an ack.
+   * Runs after each addition to the journal. It tells the store, keeps the journal within `resumeBytes`, and schedules
+   * a `resumeAck`.
    */
   private afterJournaling(journal: Journal, outgoing: Outgoing): void {
     const { resumeBytes } = this.context.limits;
@@ -445,7 +450,9 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     this.ackSoon(journal.bytes > this.ackedAtBytes + resumeBytes / 4 ? 0 : ACK_MS);
   }
 
-  /** Plans a `resumeAck`, which reports the server's count and makes the client report its own (RESUME-7, RESUME-8). */
+  /**
+   * Schedules a `resumeAck`, which reports the server's count and makes the client report its own (RESUME-7, RESUME-8).
+   */
   private ackSoon(milliseconds = ACK_MS): void {
     const { journal, context } = this;
     if (journal === undefined || this.stream === undefined || this.isClosed) return;

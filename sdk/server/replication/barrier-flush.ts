@@ -3,9 +3,10 @@ import { type Schedulable, TimeShare } from "../../connection/fairness/time-shar
 import type { ListenerContext } from "../../transport/listener-context.ts";
 
 /**
- * Flushes a room's changes once for all the barriers that wait for them. A `ping` is such a barrier: its `pong` must follow the
- * changes that earlier messages have made. The flush waits for a turn in the scheduler, as a connection does. Otherwise a room
- * whose flush is costly would flush for each ping, and one client could keep the room from doing anything else.
+ * Flushes a room's changes once for all the barriers that wait for them. A `ping` is such a barrier: its `pong` must
+ * follow the changes that earlier messages have made. The flush waits for a turn in the scheduler, as a connection
+ * does. Otherwise a room whose flush is costly would flush for each ping, and one client could keep the room from doing
+ * anything else.
  */
 export class BarrierFlush implements Schedulable {
   readonly workClass = "interactive";
@@ -27,7 +28,7 @@ export class BarrierFlush implements Schedulable {
     this.timeShare.wait();
   }
 
-  /** There is nothing to hold, because this class works only in `release`. */
+  /** There is nothing to pause, because this class does all its work inside `release`. */
   hold(): void {}
 
   /** The scheduler calls this when the flush has its turn. */

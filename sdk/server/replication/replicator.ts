@@ -12,8 +12,8 @@ import { type Round, Subscriber } from "./subscriber.ts";
 const SUM_MS = 1000;
 
 /**
- * Sends one room's state to its players. At each flush it encodes the public changes once, as a `Round`, and gives that to
- * every player's `Subscriber`, which adds what only that player may see and queues the result.
+ * Sends one room's state to its players. At each flush it encodes the public changes once, as a `Round`, and gives that
+ * to every player's `Subscriber`, which adds what only that player may see and queues the result.
  */
 export class Replicator {
   private readonly context: ServerContext;
@@ -91,7 +91,10 @@ export class Replicator {
     return patch.length > 0;
   }
 
-  /** A message cannot be sent in parts, so each shared message must be small enough for the player with the lowest bandwidth budget. */
+  /**
+   * A message cannot be sent in parts, so each shared message must be small enough for the player with the lowest
+   * bandwidth budget.
+   */
   private patchBudget(): PatchBudget {
     let { pieceBytes } = NO_BUDGET;
     for (const subscriber of this.subscribers.values()) pieceBytes = Math.min(pieceBytes, subscriber.sharedPieceBytes);

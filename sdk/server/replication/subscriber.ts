@@ -23,10 +23,15 @@ export interface Round {
 /** The messages of one patch or one snapshot, up to and including its `stateEnd`. */
 interface Batch {
   readonly messages: readonly Outgoing[];
-  /** What the batch adds to `backlogBytes`. This is 0 for a snapshot, and for a batch that was queued behind no other. */
+  /**
+   * What the batch adds to `backlogBytes`. This is 0 for a snapshot, and for a batch that was queued behind no other.
+   */
   readonly bytes: number;
   readonly onSent: (() => void)[];
-  /** The size of the messages. It is set once the batch has had to wait, and so counts towards the server's memory budget. */
+  /**
+   * The size of the messages. It is set once the batch has had to wait, and so counts towards the server's memory
+   * budget.
+   */
   retainedBytes?: number;
 }
 
@@ -34,17 +39,21 @@ interface Batch {
 const SUM_MS = 2000;
 /** Patches are queued for a player who is away for this many rounds. A player who comes back later gets a snapshot. */
 const AWAY_ROUNDS = 64;
-/** The least time between two answers to `stateResend`, so that a client cannot keep the server making snapshots (STATE-7). */
+/**
+ * The least time between two answers to `stateResend`, so that a client cannot keep the server making snapshots
+ * (STATE-7).
+ */
 const RESEND_MS = 1000;
 
 const sumMessage = ({ first, last, sum }: Sum): Message => direct("stateSum", "iii", [first, last, sum]);
 
 /**
- * Queues the state's patches and snapshots for one player. The player's `PlayerLink` pulls them with `next` when it can send.
+ * Queues the state's patches and snapshots for one player. The player's `PlayerLink` pulls them with `next` when it can
+ * send.
  *
- * A player who keeps up gets the room's shared patches, plus private patches with the fields that only some players may see.
- * A player who falls behind skips to a new snapshot. If that player has a bandwidth budget, it gets its own encoder instead,
- * and goes on at its own pace: changes are merged until the budget allows another patch.
+ * A player who keeps up gets the room's shared patches, plus private patches with the fields that only some players may
+ * see. A player who falls behind skips to a new snapshot. If that player has a bandwidth budget, it gets its own
+ * encoder instead, and goes on at its own pace: changes are merged until the budget allows another patch.
  */
 export class Subscriber implements StateSupply {
   queuedBytes = 0;
@@ -58,12 +67,15 @@ export class Subscriber implements StateSupply {
   /** The total bytes of the patches that wait behind the first batch. */
   private backlogBytes = 0;
   /**
-   * With "snapshot", the client has asked for one and still gets patches meanwhile. With "snapshot only", the client has
-   * no state that a patch could apply to, because it is new or has skipped some patches.
+   * With "snapshot", the client has asked for a snapshot and still gets patches meanwhile. With "snapshot only", the
+   * client has no state that a patch could apply to, because it is new or has skipped some patches.
    */
   private needs: "nothing" | "snapshot" | "snapshot only" = "snapshot only";
   private resentAt = Number.NEGATIVE_INFINITY;
-  /** Encodes the fields that have a visibility rule, as this player sees them. Undefined while the state has no such field. */
+  /**
+   * Encodes the fields that have a visibility rule, as this player sees them. Undefined while the state has no such
+   * field.
+   */
   private privateEncoder: DeltaEncoder | undefined;
   /** Takes the place of the shared encoder once this player goes at its own pace. */
   private ownEncoder: DeltaEncoder | undefined;
@@ -85,7 +97,9 @@ export class Subscriber implements StateSupply {
     return this.batches.length === 0 && !this.isOwnPatchDue;
   }
 
-  /** The largest shared message that suits this player's budget. A player with its own encoder sets no limit of its own. */
+  /**
+   * The largest shared message that suits this player's budget. A player with its own encoder sets no limit of its own.
+   */
   get sharedPieceBytes(): number {
     return this.ownEncoder === undefined ? this.patchBudget.pieceBytes : PIECE_BYTES;
   }
@@ -97,7 +111,8 @@ export class Subscriber implements StateSupply {
     else if (this.awayRounds > AWAY_ROUNDS) this.suspend(round);
     else this.followShared(round);
     this.link.wake();
-    // What could not be sent at once counts towards the memory budget. A round adds at most two batches, a patch and a snapshot.
+    // What could not be sent at once counts towards the memory budget. A round adds at most two batches, a patch and a
+    // snapshot.
     if (this.batches.length > 0) for (const batch of this.batches.newest(2)) this.retain(batch);
   }
 
@@ -178,7 +193,9 @@ export class Subscriber implements StateSupply {
     }
   }
 
-  /** Stops queueing patches for a player who has been away for long, so that the player costs neither memory nor time. */
+  /**
+   * Stops queueing patches for a player who has been away for long, so that the player costs neither memory nor time.
+   */
   private suspend({ patch }: Round): void {
     if (patch.length === 0 && this.privateEncoder === undefined) return;
     this.privateEncoder?.close();
@@ -211,7 +228,9 @@ export class Subscriber implements StateSupply {
     return this.privateEncoder?.patch(patchBudget) ?? [];
   }
 
-  /** The `stateSum` messages for a checksum of the public state, adjusted for the private fields that this player has. */
+  /**
+   * The `stateSum` messages for a checksum of the public state, adjusted for the private fields that this player has.
+   */
   private sumsFor(shared: Sum | undefined): Message[] {
     const { privateEncoder } = this;
     if (shared === undefined) return [];
@@ -229,7 +248,8 @@ export class Subscriber implements StateSupply {
 
   private enqueueSnapshot(publicPart: readonly Outgoing[], latestEnd: Outgoing): void {
     const isAnswer = this.needs === "snapshot";
-    // An answer to `stateResend` ends with the time of the last patch, so that the client can compare the two states (STATE-8).
+    // An answer to `stateResend` ends with the time of the last patch, so that the client can compare the two states
+    // (STATE-8).
     const end = isAnswer ? (this.queuedEnd ?? latestEnd) : latestEnd;
     if (isAnswer) this.resentAt = this.context.clock.now();
     this.needs = "nothing";
@@ -237,7 +257,10 @@ export class Subscriber implements StateSupply {
     this.enqueue([...this.wrap([direct("stateReset", "", [])]), ...publicPart, ...this.wrap(privatePart), end], 0);
   }
 
-  /** Drops the queued batches except the first. Finishing that one lets even a link that is always too slow get whole states. */
+  /**
+   * Drops the queued batches except the first. The first is still finished, so that a client gets a complete state now
+   * and then even if its connection is always too slow.
+   */
   private skipToSnapshot(): void {
     const [first, ...skipped] = this.batches.takeAll() as [Batch, ...Batch[]];
     for (const batch of skipped) this.release(batch);

@@ -20,7 +20,8 @@ interface GameTimersOptions {
 
 /**
  * Implements `room.after`, `room.every` and `room.sweep`. Unlike the plain `Timers`, these run the game's code in
- * transactions, and a transaction that fails neither starts nor cancels one. Unlike `Tasks`, they are not stored.
+ * transactions, and a failed transaction's calls to start or cancel a timer have no effect. Unlike `Tasks`, they are
+ * not stored.
  */
 export class GameTimers {
   private readonly options: GameTimersOptions;
@@ -95,7 +96,10 @@ export class GameTimers {
     });
   }
 
-  /** Calls `cancel` if the running transaction fails. The function that is returned cancels only when its caller commits. */
+  /**
+   * Calls `cancel` if the running transaction fails. Returns a cancel function for the game, which takes effect only
+   * when the transaction that calls it commits.
+   */
   private makeUndoable(cancel: Cancel): Cancel {
     const { transactions } = this.options;
     transactions.undo.push(cancel);

@@ -8,8 +8,9 @@ export interface WorkTracker {
 }
 
 /**
- * Puts those calls of the game's code that no player waits for into a room's job queue, and logs their failures. Examples
- * are `onTick`, `onLeave` and timers. `LivePlayer.run` does the same for the calls that hold up a player's messages.
+ * Submits calls of the game's code to a room's job queue, and logs their failures. It is for the calls that no player
+ * waits for, such as `onTick`, `onLeave` and timers. `LivePlayer.run` does the same for the calls that hold up a
+ * player's messages.
  */
 export class HookRunner {
   readonly jobs: JobQueue;
@@ -25,9 +26,9 @@ export class HookRunner {
   }
 
   /**
-   * Runs `task`, which calls the game's function `hook`. The hook is passed only to tell whether it is async, and `what`
-   * names it in the log. `onEnd` is called when the task has had its turn, or will never have one. Its argument is the
-   * promise of a hook that is still running.
+   * Runs `task`, which calls the game's function `hook`. The hook is passed only to tell whether it is async, and
+   * `what` names it in the log. `onEnd` is called when the task has had its turn, or will never have one. Its argument
+   * is the promise of a hook that is still running.
    */
   run(what: string, hook: unknown, task: () => unknown, onEnd?: (pending?: Promise<unknown>) => void): void {
     this.jobs.submit({
@@ -40,8 +41,8 @@ export class HookRunner {
   }
 
   /**
-   * Like `run`, but in a microtask, because a player can leave in the middle of a broadcast, which the game's code must not
-   * interrupt. Resolves when the hook has had its turn, without waiting for the end of an async one.
+   * Like `run`, but in a microtask, because a player can leave in the middle of a broadcast, which the game's code must
+   * not interrupt. Resolves when the hook has had its turn, without waiting for the end of an async one.
    */
   runSoon(what: string, hook: unknown, task: () => unknown, onRan?: () => void): Promise<unknown> {
     // The hook's promise is wrapped in an object, or `resolve` would wait for it.

@@ -42,8 +42,8 @@ export interface RoomOwner extends WorkTracker {
 }
 
 /**
- * A room in memory: the object behind the `Room` that a game's hooks are given. It keeps the set of players, and it builds
- * and connects the parts that do the rest. No part imports this class. Each is given only what it uses.
+ * A room in memory: the object behind the `Room` that a game's hooks are given. It keeps the set of players, and it
+ * builds and connects the parts that do the rest. No part imports this class. Each is given only what it uses.
  *
  * - `JobQueue` runs the game's code in order, each call as a transaction, and `HookRunner` puts the hooks into it.
  * - `TickLoop` runs the ticks, and decides when `Replicator` sends the state's changes and `Things` the scene's.
@@ -53,7 +53,10 @@ export interface RoomOwner extends WorkTracker {
  */
 export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
   readonly name: string;
-  /** A game that has read `wasLoaded` can treat a new room differently from a loaded one, so a store must keep this room. */
+  /**
+   * Whether the game has read `wasLoaded`. If it has, it can treat a new room differently from a loaded one, so a store
+   * must keep this room.
+   */
   hasReadWasLoaded = false;
   /** Everyone in the room, connected or away. */
   readonly players = new Set<LivePlayer>();
@@ -70,7 +73,10 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
   readonly lifecycle: RoomLifecycle;
   /** The spawned scene objects. Undefined until the first `spawn`. */
   things: Things | undefined;
-  /** The address that the room's work is charged to: the client that opened it, or that last joined while nobody was connected. */
+  /**
+   * The address that the room's work is charged to: at first that of the client that opened the room. A player who
+   * joins while nobody is connected takes that place.
+   */
   source: Source;
   private readonly owner: RoomOwner;
   private readonly tracker: Tracker;
@@ -317,7 +323,9 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     if (!this.isClosed) this.owner.onEmptied(this);
   }
 
-  /** Lets the players that were loaded with the room resume their sessions. `RoomLoader` calls this after `onCreate`. */
+  /**
+   * Lets the players that were loaded with the room resume their sessions. `RoomLoader` calls this after `onCreate`.
+   */
   expectPlayers(): void {
     for (const player of this.players) {
       this.replicator?.add(player);
@@ -376,7 +384,8 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
       const hasChangedState = this.replicator?.flush(time ?? this.now()) ?? false;
       return hasChangedScene || hasChangedState;
     } catch (error) {
-      // What the players have received is unknown, so this room cannot go on. Other rooms do, and a store keeps this one.
+      // What the players have received is unknown, so this room cannot go on. Other rooms do, and a store keeps this
+      // one.
       this.hasFailedToSend = true;
       this.hookRunner.report("sending the changes", error);
       if (this.stored === undefined) this.close("the room has failed");

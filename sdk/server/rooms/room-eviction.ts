@@ -1,4 +1,5 @@
-// Chooses the room to evict when a server can hold no more. The rules keep one address from pushing out the rooms of others.
+// Chooses the room to evict when a server can hold no more. The rules keep one address from pushing out the rooms of
+// others.
 import type { Source } from "../../connection/fairness/sources.ts";
 import type { LiveRoom } from "./live-room.ts";
 
@@ -7,7 +8,7 @@ import type { LiveRoom } from "./live-room.ts";
 const LOSES_NOTHING = 0;
 /** The room is empty, but no store keeps its state. */
 const LOSES_STATE = 1;
-/** All the room's players are away, and could not resume. */
+/** All the room's players are away. After an eviction they could not resume. */
 const LOSES_SESSIONS = 2;
 /** The room has connected players, or work that would be cut off. */
 const LOSES_GAME = 3;
@@ -15,21 +16,25 @@ const LOSES_GAME = 3;
 interface Candidate {
   readonly room: LiveRoom;
   readonly loss: number;
-  /** Each address in the room is in some number of rooms. This is the smallest of those numbers. */
+  /** For each address in this room, count the rooms that the address is in. The weight is the smallest such count. */
   readonly weight: number;
 }
 
-/** Whether a room can leave memory and live on in a store. A match cannot: it is over once it has been empty for a while. */
+/**
+ * Whether a room can leave memory and live on in a store. A match cannot: it is over once it has been empty for a
+ * while.
+ */
 export function canBeUnloaded(room: LiveRoom): boolean {
   return room.stored !== undefined && room.match === undefined;
 }
 
 /**
- * Picks one of `rooms`, which are ordered with the longest empty first. `requester` is the address that wants a new room.
- * It is undefined for the server itself, which evicts only empty rooms.
+ * Picks one of `rooms`, which are ordered with the longest empty first. `requester` is the address that wants a new
+ * room. It is undefined for the server itself, which evicts only empty rooms.
  *
- * A room is evicted only if every address in it has at least as many rooms as the requester, unless nothing is lost with it.
- * A game that is under way is evicted last, and only for a requester that has less than half as many rooms.
+ * A room is evicted only if every address in it has at least as many rooms as the requester, unless nothing is lost
+ * with it. A game that is under way is evicted last, and only if every address in it has at least twice as many rooms
+ * as the requester would have with its new room.
  */
 export function chooseRoomToEvict(rooms: readonly LiveRoom[], requester: Source | undefined): LiveRoom | undefined {
   const addressesByRoom = rooms.map(addressesOf);
@@ -53,7 +58,10 @@ export function chooseRoomToEvict(rooms: readonly LiveRoom[], requester: Source 
   return best?.room;
 }
 
-/** The addresses of a room's players, as keys of their sources. An empty room counts for the address that it is charged to. */
+/**
+ * The addresses of a room's players, as keys of their sources. An empty room counts for the address that it is charged
+ * to.
+ */
 function addressesOf({ players, source }: LiveRoom): Iterable<string> {
   if (players.size > 1) return new Set(Array.from(players, ({ link }) => link.source.key));
   const [onlyPlayer] = players;

@@ -30,12 +30,14 @@ interface LifecycleParts {
 /**
  * Takes a room from its creation to its end, and calls the game's `onCreate`, `onClose` and `onUnload` on the way.
  *
- * A room is stored, and runs its tasks, only once `onCreate` has succeeded. It ends in one of three ways. `close` ends it for
- * good and deletes it from the store. `unload` leaves it in the store, to be loaded again. `abandon` drops it from memory
- * and writes nothing more.
+ * A room is stored, and runs its tasks, only once `onCreate` has succeeded. It ends in one of three ways. `close` ends
+ * it for good and deletes it from the store. `unload` leaves it in the store, to be loaded again. `abandon` drops it
+ * from memory and writes nothing more.
  */
 export class RoomLifecycle {
-  /** Pending while `onCreate` has not finished, and undefined afterwards. If it rejects, the room has been abandoned. */
+  /**
+   * Pending while `onCreate` has not finished, and undefined afterwards. If it rejects, the room has been abandoned.
+   */
   creating: Promise<void> | undefined;
   /** Whether the room has been closed, unloaded or abandoned. */
   hasEnded = false;
@@ -88,7 +90,9 @@ export class RoomLifecycle {
     });
   }
 
-  /** Ends the room for good: sends its last changes, kicks its players, runs `onClose` and deletes it from the store. */
+  /**
+   * Ends the room for good: sends its last changes, kicks its players, runs `onClose` and deletes it from the store.
+   */
   close(reason: string): void {
     const { parts } = this;
     if (this.hasEnded) return;
@@ -164,7 +168,10 @@ export class RoomLifecycle {
     this.parts.tasks.start();
   }
 
-  /** The changes of a plain `onClose` are in the same commit as the room's deletion, so a crash neither loses nor repeats them. */
+  /**
+   * If `onClose` is not async, its changes are in the same commit as the room's deletion, so a crash neither loses nor
+   * repeats them.
+   */
   private runOnClose(): Promise<unknown> {
     const { context, room } = this;
     const { hookRunner } = this.parts;
@@ -178,8 +185,8 @@ export class RoomLifecycle {
     };
     return Promise.all([
       hookRunner.runSoon("onClose", undefined, lastTransaction, () => this.stored?.erase()),
-      // An async `onClose` runs in this second job. For a plain one the job ends the match again, because a hook that has
-      // thrown has undone the first `endMatch` too.
+      // An async `onClose` runs in this second job. If `onClose` is not async, the job calls `endMatch` again, because
+      // the first call is undone if the hook throws.
       hookRunner.runSoon("onClose", onClose, isAsync(onClose) ? () => onClose?.(room) : endMatch),
     ]);
   }

@@ -22,13 +22,15 @@ export function isRoomName(name: unknown): name is string {
   return typeof name === "string" && /^[^\p{Cc}\p{Cs}]{1,64}$/u.test(name);
 }
 
-/** The part of a room's name before its first slash. If that is a key in the game's `games`, the room runs that game. */
+/**
+ * The part of a room's name before its first slash. If that is a key in the game's `games`, the room runs that game.
+ */
 export const gameKeyOf = (room: string): string => String(room).split("/", 1)[0] as string;
 
 /**
  * Holds the rooms that this process has in memory, by name. It creates them, picks the game that each runs, closes or
- * unloads those that stay empty, and evicts one when the limit `rooms` is reached. On a server with a store, every room is
- * opened through `loader`, which reads the room's records and then calls `create`.
+ * unloads those that stay empty, and evicts one when the limit `rooms` is reached. On a server with a store, every room
+ * is opened through `loader`, which reads the room's records and then calls `create`.
  */
 export class RoomRegistry implements RoomOwner {
   readonly rooms = new Map<string, LiveRoom>();
@@ -48,7 +50,9 @@ export class RoomRegistry implements RoomOwner {
   private readonly pinned = new Set([DEFAULT_ROOM]);
   /** The rooms that have left `rooms` and can still have hooks to run. */
   private readonly closing = new Set<LiveRoom>();
-  /** The evicted rooms that will be unloaded when their players' `onLeave` has run. They do not count towards the limit. */
+  /**
+   * The evicted rooms that will be unloaded when their players' `onLeave` has run. They do not count towards the limit.
+   */
   private readonly evicted = new Set<LiveRoom>();
   /** The hooks that `close` has to wait for. */
   private readonly running = new Set<Promise<unknown>>();
@@ -67,7 +71,9 @@ export class RoomRegistry implements RoomOwner {
     }
   }
 
-  /** The context of the game that a room of this name belongs to. For a queue, that is the game that declares the queue. */
+  /**
+   * The context of the game that a room of this name belongs to. For a queue, that is the game that declares the queue.
+   */
   gameContextOf(name: string): ServerContext {
     return this.gameContexts.get(gameKeyOf(name)) ?? this.context;
   }
@@ -77,15 +83,19 @@ export class RoomRegistry implements RoomOwner {
     return this.queueContexts.get(name) ?? this.gameContextOf(name);
   }
 
-  /** Splits the name of a match into its parts. Undefined unless the name is that of a match of one of this server's queues. */
+  /**
+   * Splits the name of a match into its parts. Undefined unless the name is that of a match of one of this server's
+   * queues.
+   */
   matchOf(name: string): MatchName | undefined {
     const match = this.queueContexts.size === 0 ? undefined : parseMatchName(name);
     return match !== undefined && this.queueContexts.has(match.queue) ? match : undefined;
   }
 
   /**
-   * Implements `server.room`: returns a room, and keeps it in memory from then on. Without a store it creates a missing room,
-   * and throws if the limit is reached or the game fails. With a store it throws unless the room is already loaded.
+   * Implements `server.room`: returns a room, and keeps it in memory from then on. Without a store it creates a missing
+   * room, and throws if the limit is reached or the game fails. With a store it throws unless the room is already
+   * loaded.
    */
   pin(name: string): LiveRoom {
     if (!isRoomName(name)) throw invalidArgument(ROOM_NAME_RULE);
@@ -107,7 +117,10 @@ export class RoomRegistry implements RoomOwner {
     return room;
   }
 
-  /** Implements `server.open`: like `pin`, but loads the room first and waits for its `onCreate`. Undefined if another node has it. */
+  /**
+   * Implements `server.open`: like `pin`, but loads the room first and waits for its `onCreate`. Undefined if another
+   * node has it.
+   */
   async loadAndPin(name: string): Promise<LiveRoom | undefined> {
     const location = isRoomName(name) ? await this.loader?.locate(name, false) : undefined;
     if (location !== undefined && "node" in location) return undefined;
@@ -124,8 +137,9 @@ export class RoomRegistry implements RoomOwner {
   }
 
   /**
-   * Creates a room for the client `requester`, or for the server itself if that is undefined. Returns undefined if there is
-   * no place for the room, if the server is closing, or if `onCreate` has closed the room. Throws if the game fails.
+   * Creates a room for the client `requester`, or for the server itself if that is undefined. Returns undefined if
+   * there is no place for the room, if the server is closing, or if `onCreate` has closed the room. Throws if the game
+   * fails.
    */
   create(name: string, requester: Source | undefined, storage?: RoomStorage): LiveRoom | undefined {
     if (this.roomsAtClose !== undefined) return undefined;
@@ -143,13 +157,17 @@ export class RoomRegistry implements RoomOwner {
     this.stopIdleTimer(room);
   }
 
-  /** Starts the timer after which an empty room is closed or unloaded. A room that still has work then gets more time. */
+  /**
+   * Starts the timer after which an empty room is closed or unloaded. If the room still has work when the timer fires,
+   * the timer starts again.
+   */
   onEmptied(room: LiveRoom): void {
     const { clock, limits } = this.context;
     if (this.pinned.has(room.name)) return;
     let waitsForAsyncCall = false;
     const check = (): void => {
-      // A store loads a room again when a task is due, so a stored room stays in memory only for a task that is due soon.
+      // A store loads a room again when a task is due, so a stored room stays in memory only for a task that is due
+      // soon.
       const { nextAt } = room.tasks;
       const isTaskWaiting =
         nextAt !== undefined && (room.stored === undefined || nextAt < clock.date() + limits.emptyMs);
@@ -189,7 +207,10 @@ export class RoomRegistry implements RoomOwner {
     return !this.pinned.has(room.name) && room.lifecycle.expiresAt <= this.context.clock.date();
   }
 
-  /** Drops every room without writing it. A node does this when it has lost its lease, since others may then have its rooms. */
+  /**
+   * Drops every room without writing it. A node does this when it has lost its lease, since others may then have its
+   * rooms.
+   */
   forgetAll(): void {
     for (const room of [...this.rooms.values(), ...this.closing]) room.lifecycle.abandon();
     this.loader?.forgetAll();
@@ -229,8 +250,8 @@ export class RoomRegistry implements RoomOwner {
   }
 
   /**
-   * Milliseconds until an empty room is next considered for closing or unloading: the limit `emptyMs`, or less if the room
-   * expires sooner.
+   * Milliseconds until an empty room is next considered for closing or unloading: the limit `emptyMs`, or less if the
+   * room expires sooner.
    */
   private idleCheckDelay(room: LiveRoom): number {
     const { clock, limits } = this.context;
@@ -255,7 +276,9 @@ export class RoomRegistry implements RoomOwner {
     return true;
   }
 
-  /** Kicks the players before it unloads the room, because a store loads a room that still has players again at once. */
+  /**
+   * Kicks the players before it unloads the room, because a room that is stored with players is loaded again at once.
+   */
   private emptyAndUnload(room: LiveRoom): void {
     this.evicted.add(room);
     for (const player of room.players) player.kick(EVICTION_REASON);

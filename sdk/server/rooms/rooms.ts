@@ -9,12 +9,12 @@ export interface Rooms<State = unknown, Messages extends Declarations = NoMessag
   /** The rooms that are open, by name. */
   readonly rooms: ReadonlyMap<string, Room<State, Messages, Data>>;
   /**
-   * Returns the room with this name, `main` by default, which then stays in memory. A server without a store creates the
-   * room if need be. On a server with a store the room must be loaded already, which {@link Rooms.open} does.
+   * Returns the room with this name, `main` by default, which then stays in memory. A server without a store creates
+   * the room if need be. On a server with a store the room must be loaded already, which {@link Rooms.open} does.
    *
-   * @throws An error with the code `invalid-argument` for a name that no room can have, `room-not-loaded` if the server has a
-   * store and the room is not in memory, `limit-reached` if there is no place for another room, or `closed` if the server has
-   * closed. It also throws what the game's `state` or `onCreate` throws.
+   * @throws An error with the code `invalid-argument` for a name that no room can have, `room-not-loaded` if the server
+   * has a store and the room is not in memory, `limit-reached` if there is no place for another room, or `closed` if
+   * the server has closed. It also throws what the game's `state` or `onCreate` throws.
    * @example
    * ```ts
    * server.room("lobby").chat("The server restarts in five minutes.");
@@ -22,11 +22,11 @@ export interface Rooms<State = unknown, Messages extends Declarations = NoMessag
    */
   room(name?: string): Room<State, Messages, Data>;
   /**
-   * Like {@link Rooms.room}, but loads the room from the store if need be, and waits for its `onCreate`. Resolves to undefined
-   * if another node of the cluster has the room.
+   * Like {@link Rooms.room}, but loads the room from the store if need be, and waits for its `onCreate`. Resolves to
+   * undefined if another node of the cluster has the room.
    *
-   * @throws Rejects with the code `invalid-argument`, `limit-reached` or `closed` as {@link Rooms.room} throws them, with
-   * `room-gone` for a match that does not exist, or with what the game's `state`, `migrate` or `onCreate` throws.
+   * @throws Rejects with the code `invalid-argument`, `limit-reached` or `closed` as {@link Rooms.room} throws them,
+   * with `room-gone` for a match that does not exist, or with what the game's `state`, `migrate` or `onCreate` throws.
    * @example
    * ```ts
    * const room = await server.open("lobby");
@@ -51,6 +51,7 @@ export function roomsOf<State, Messages extends Declarations, Data>(
     room: (name = DEFAULT_ROOM) => host().roomRegistry.pin(name),
     open: (name = DEFAULT_ROOM) => host().roomRegistry.loadAndPin(name),
   };
-  // `LiveRoom` does not know the game's types. The cast is safe because the game's own functions made the state and the data.
+  // `LiveRoom` does not know the game's types. The cast is safe because the game's own functions made the state and the
+  // data.
   return rooms as unknown as Rooms<State, Messages, Data>;
 }

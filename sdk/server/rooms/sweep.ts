@@ -1,19 +1,26 @@
 import { invalidArgument } from "../../../protocol/errors.ts";
 import type { Sweepable } from "../../core/api/room.ts";
 
-/** The visits between two readings of the clock are a stride. A stride should take about this fraction of the budget. */
+/** A stride is a run of visits between two readings of the clock. It should take about this fraction of the budget. */
 const STRIDE_SHARE = 1 / 50;
 const MAX_STRIDE = 256;
 
-/** Visits a large collection over and over, in slices that each have a time budget. Each slice starts where the last stopped. */
+/**
+ * Visits a large collection over and over, in slices that each have a time budget. Each slice starts where the last
+ * stopped.
+ */
 export class Sweep<Value, Key> {
   private readonly collection: Sweepable<Value, Key>;
   private readonly now: () => number;
   private entries: Iterator<readonly [unknown, Value]> | undefined;
-  /** A round visits as many entries as the collection had at its start, so that new entries cannot starve the old ones. */
+  /**
+   * A round visits as many entries as the collection had at its start, so that new entries cannot starve the old ones.
+   */
   private leftInRound = 0;
 
-  /** `now` measures how long the visits take, so by default it is the real clock, even if the room has a simulated one. */
+  /**
+   * `now` measures how long the visits take, so by default it is the real clock, even if the room has a simulated one.
+   */
   constructor(collection: Sweepable<Value, Key>, now = (): number => performance.now()) {
     if (!(Array.isArray(collection) || collection instanceof Map || collection instanceof Set)) {
       throw invalidArgument("a sweep needs an array, a Map or a Set");
@@ -22,7 +29,10 @@ export class Sweep<Value, Key> {
     this.now = now;
   }
 
-  /** Visits at least one entry unless there is none, and at most as many as the collection has. Returns how many it visited. */
+  /**
+   * Visits at least one entry unless there is none, and at most as many as the collection has. Returns how many it
+   * visited.
+   */
   slice(budgetMs: number, visit: (value: Value, key: Key) => void): number {
     const { collection } = this;
     const size = (): number => ("size" in collection ? collection.size : collection.length);

@@ -16,8 +16,9 @@ import type { HookRunner } from "./hook-runner.ts";
 import type { Timers } from "./timers.ts";
 
 /**
- * The task with which the example games of release 0.1.0 closed their empty rooms, and which their stored rooms can still
- * hold. A game that lacks this task and has `expireAfterMs` gets the same effect, so the task is dropped with no error.
+ * The task with which the example games of release 0.1.0 closed their empty rooms, and which their stored rooms can
+ * still hold. A game that lacks this task and has `expireAfterMs` gets the same effect, so the task is dropped with no
+ * error.
  */
 const RELEASE_0_1_CLOSING_TASK = "closeIfEmpty";
 
@@ -38,8 +39,8 @@ interface TaskParts {
 }
 
 /**
- * Implements `room.schedule`. The tasks are a tracked Map, so they are undone and stored like the room's state. The timers
- * follow that Map: after any change to an entry, an undo included, the entry's timer is set again.
+ * Implements `room.schedule`. The tasks are a tracked Map, so they are undone and stored like the room's state. The
+ * timers follow that Map: after any change to an entry, an undo included, the entry's timer is set again.
  */
 export class Tasks {
   /** The tracked node of the Map, which `StoredRoom` writes. */
@@ -52,7 +53,7 @@ export class Tasks {
   private readonly timersById = new Map<string, Cancel>();
   /** The ids of the tasks whose timers have to be set again. */
   private readonly changedIds = new Set<string>();
-  /** In a cluster, the job that scheduled each task in this process. */
+  /** For each task that was scheduled in this process, the job that scheduled it. Only a cluster records this. */
   private readonly origins = new WeakMap<Task, JobId>();
   private hasStarted = false;
 
@@ -143,7 +144,9 @@ export class Tasks {
     this.timersById.set(id, cancel);
   }
 
-  /** The task's entry changes in the same transaction as the task runs, so a crash neither loses nor repeats the task. */
+  /**
+   * The task's entry changes in the same transaction as the task runs, so a crash neither loses nor repeats the task.
+   */
   private run(id: string, task: Task): void {
     const { room } = this;
     const { transactions, game, groupCommit } = this.context;
@@ -152,7 +155,8 @@ export class Tasks {
     const advance = (): boolean => this.advance(id, task);
     hookRunner.jobs.submit({
       isAsync: isAsync(taskFunction),
-      // The id of a player's job starts with the player's id, which is positive, so that of a task starts with a negative number.
+      // The id of a player's job starts with the player's id, which is positive, so a task's job id starts with a
+      // negative number to keep the two apart.
       id: groupCommit?.store.jobMonitor && [-1 - crc32(`${room.name}/${id}`), task.at],
       origin: this.origins.get(task),
       task() {
@@ -170,8 +174,8 @@ export class Tasks {
   }
 
   /**
-   * Deletes a task that runs once, or moves a repeating one to its next time in the future, which skips any missed runs.
-   * Returns false if the task has been cancelled or replaced since its timer was set.
+   * Deletes a task that runs once, or moves a repeating one to its next time in the future, which skips any missed
+   * runs. Returns false if the task has been cancelled or replaced since its timer was set.
    */
   private advance(id: string, task: Task): boolean {
     const { at, everyMs } = task;

@@ -19,16 +19,19 @@ export interface TickedRoom extends Room {
   readonly hasConnectedPlayers: boolean;
   /** Whether the room has a state or spawned things, whose changes have to be sent. */
   readonly hasReplicatedData: boolean;
-  /** Sends the changes to the players, marked with the given time or else the present. Returns whether there were any. */
+  /**
+   * Sends the changes to the players, marked with the given time or else the present. Returns whether there were any.
+   */
   sendChanges(time: number | undefined): boolean;
 }
 
 /**
  * Runs a room's ticks, and decides when the room flushes, which means that it sends its changes to its players.
  *
- * A tick calls the game's `onTick` and then runs one slice of each sweep. A flush follows each tick. Between ticks there is
- * a flush when a barrier such as `ping` needs one, and when something changes in a room that has been quiet for a whole
- * tick period. While the process has more work than time, the loop waits for its turn in the scheduler as a connection does.
+ * A tick calls the game's `onTick` and then runs one slice of each sweep. A flush follows each tick. Between ticks
+ * there is a flush when a barrier such as `ping` needs one, and when something changes in a room that has been quiet
+ * for a whole tick period. While the process has more work than time, the loop waits for its turn in the scheduler as a
+ * connection does.
  */
 export class TickLoop implements Schedulable {
   readonly workClass = "rooms";
@@ -44,8 +47,8 @@ export class TickLoop implements Schedulable {
   /** How many ticks are due and have not run. */
   private dueTicks = 0;
   /**
-   * The time since 1970 of the last `onTick`. Changes that are sent between two ticks carry this time too, or a client's
-   * interpolation would see a pause in the movement.
+   * The time since 1970 of the last `onTick`. Changes that are sent between two ticks carry this time too, or a
+   * client's interpolation would see a pause in the movement.
    */
   private tickedAt: number | undefined;
   /** When the room last ran `onTick` or sent a change. */
@@ -94,8 +97,8 @@ export class TickLoop implements Schedulable {
   }
 
   /**
-   * Notes that the game's code has run. A quiet room then flushes right after this turn, and a busy one with its next tick.
-   * With `isUrgent` a busy room does not wait either, because a player is waiting for a snapshot.
+   * Notes that the game's code has run. A quiet room then flushes right after this turn, and a busy one with its next
+   * tick. With `isUrgent` a busy room does not wait either, because a player is waiting for a snapshot.
    */
   markChanged(isUrgent = false): void {
     const { clock } = this.context;
@@ -142,7 +145,10 @@ export class TickLoop implements Schedulable {
     this.tickedAt = undefined;
   }
 
-  /** Runs the ticks that are due, or only a flush if none is. `begin` and `check` can call `hold`, which stops the work. */
+  /**
+   * Runs the ticks that are due, or only a flush if none is. The time share's `begin` and `check` can call `hold`,
+   * which stops the work.
+   */
   private work(): void {
     const { timeShare } = this;
     if (this.isHeld) return;
@@ -160,7 +166,9 @@ export class TickLoop implements Schedulable {
     }
   }
 
-  /** Returns whether the room counts as busy: it has an `onTick`, or it cannot run the game's code now. */
+  /**
+   * Runs one tick. Returns whether the room counts as busy: it has an `onTick`, or it cannot run the game's code now.
+   */
   private tick(): boolean {
     const { room } = this;
     const { game, clock, meter } = this.context;

@@ -1,10 +1,15 @@
 import { invalidArgument } from "../../../protocol/errors.ts";
 import { type Cancel, type Clock, MAX_DELAY } from "../../core/clock.ts";
 
-/** A repeating timer that is late makes up for at most this many missed runs. If it is later than that, it skips them. */
+/**
+ * A repeating timer that is late makes up for at most this many missed runs. If it is later than that, it skips them.
+ */
 export const MAX_CATCH_UP = 5;
 
-/** A set of plain timers that can all be stopped at once. A room and its parts use one, so that no timer outlives the room. */
+/**
+ * A set of plain timers that can all be stopped at once. A room and its parts use one, so that no timer outlives the
+ * room.
+ */
 export class Timers {
   private readonly clock: Clock;
   private readonly active = new Set<Cancel>();

@@ -28,7 +28,10 @@ export type SentValues = (readonly number[])[];
 /** The scene's number for linear easing. */
 const LINEAR = 1;
 
-/** Makes the plain object of a new thing, with a default for each option that is missing. A vector can be given as an array. */
+/**
+ * Makes the plain object of a new thing, with a default for each option that is missing. A vector can be given as an
+ * array.
+ */
 export function thingFrom(id: number, { position, rotation, scale, color, ...rest }: ThingOptions): Thing {
   const withDefaults = <T extends object>(defaults: T, given: object | undefined): T => {
     const names = Object.keys(defaults);

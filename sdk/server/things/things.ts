@@ -1,5 +1,6 @@
-// A thing is a scene object that a game makes with `spawn` and then changes like plain data. This module watches the things,
-// and at each flush sends the scene messages that bring the clients up to date. thing-messages.ts builds those messages.
+// A thing is a scene object that a game makes with `spawn` and then changes like plain data. This module watches the
+// things, and at each flush sends the scene messages that bring the clients up to date. thing-messages.ts builds those
+// messages.
 import { direct, type Message } from "../../../protocol/message.ts";
 import type { Place } from "../../core/api/room.ts";
 import type { Thing, ThingOptions } from "../../core/api/thing.ts";
@@ -23,7 +24,9 @@ interface Viewer extends LiveAudience {
   isIn(audience: LiveAudience): boolean;
 }
 
-/** Remembers what the clients have been sent of one thing, and adds itself to the set `dirty` when the thing changes. */
+/**
+ * Remembers what the clients have been sent of one thing, and adds itself to the set `dirty` when the thing changes.
+ */
 class ShownThing implements Watcher {
   readonly id: number;
   readonly thing: Thing;
@@ -31,7 +34,10 @@ class ShownThing implements Watcher {
   readonly audience: LiveAudience;
   /** Empty until the thing's first messages have been sent. */
   sent: SentValues = [];
-  /** Set only for a thing with a `range`: the players who have it now. Its messages go to each of them, and are not stored. */
+  /**
+   * Set only for a thing with a `range`: the players who have it now. Its messages go to each of them, and are not
+   * stored.
+   */
   viewers: Set<Viewer> | undefined;
   private watchedNodes: StateNode[] = [];
   private mustWatchAgain = true;
@@ -58,7 +64,10 @@ class ShownThing implements Watcher {
     this.dirty.add(this);
   }
 
-  /** Watches the thing and its vectors. This has to be repeated when the game replaces a vector, as in `thing.position = other`. */
+  /**
+   * Watches the thing and its vectors. This has to be repeated when the game replaces a vector, as in
+   * `thing.position = other`.
+   */
   watch(): void {
     if (!this.mustWatchAgain) return;
     const { thing } = this;
@@ -122,7 +131,9 @@ export class Things {
     if (this.living.get(id) === thing) this.living.delete(id);
   }
 
-  /** Whether the stored messages with this key are about a thing that the next flush will remove, or limit to its range. */
+  /**
+   * Whether the stored messages with this key are about a thing that the next flush will remove, or limit to its range.
+   */
   isLeaving({ family, id }: Key): boolean {
     const shown = family === "object" ? this.shown.get(id as number) : undefined;
     return shown !== undefined && (this.living.get(shown.id) !== shown.thing || shown.thing.range > 0);
@@ -150,7 +161,8 @@ export class Things {
       const hadRange = shown.viewers !== undefined;
       if (hasRange !== hadRange) this.switchRangeMode(shown);
     }
-    // The ranges are updated before the changes are sent, so that no change reaches a player whose range the thing has just left.
+    // The ranges are updated before the changes are sent, so that no change reaches a player whose range the thing has
+    // just left.
     const arrivals = this.ranged.size === 0 ? [] : this.updateRanges(players);
     for (const shown of this.dirty) {
       const { id, thing, sent } = shown;
@@ -182,7 +194,10 @@ export class Things {
       this.shown.set(id, new ShownThing(id, thing, audience, this.dirty));
   }
 
-  /** A thing that gains or loses its `range` is removed from every client, and then sent again in the other way. */
+  /**
+   * A thing that gains or loses its `range` is removed from every client, and then sent again: to the players in range
+   * if it has a range, and otherwise to its whole audience.
+   */
   private switchRangeMode(shown: ShownThing): void {
     this.removeFromClients(shown);
     if (shown.thing.range > 0) {
@@ -199,7 +214,10 @@ export class Things {
     shown.viewers = undefined;
   }
 
-  /** Sends a removal for each thing that has gone out of a player's range, and returns the things that have come into one. */
+  /**
+   * Sends a removal for each thing that has gone out of a player's range, and returns the things that have come into
+   * one.
+   */
   private updateRanges(players: Iterable<Viewer>): [ShownThing, Viewer][] {
     // Cell sizes are rounded up to powers of two, so that things with many different ranges need only a few grids.
     const grids = new Map<number, Grid<ShownThing>>();
@@ -230,7 +248,10 @@ export class Things {
     return top;
   }
 
-  /** Sends to `players`, or if that is undefined to the thing's whole audience. `isFirst` means that they lack the thing. */
+  /**
+   * Sends to `players`, or if that is undefined to the thing's whole audience. `isFirst` means that the recipients do
+   * not have the thing yet.
+   */
   private send(
     { audience, thing }: ShownThing,
     message: Message,

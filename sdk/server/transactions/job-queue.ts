@@ -16,11 +16,17 @@ export interface Job {
   readonly cause?: MessageCharge | undefined;
   /** Set in a cluster, for a job that another node would run again if this node died. */
   readonly id?: JobId | undefined;
-  /** The job that has scheduled this one, and would do so again if its commit were lost. */
+  /**
+   * The job that has scheduled this one. If that job's commit were lost, it would run again and schedule this one
+   * again.
+   */
   readonly origin?: JobId | undefined;
   /** Called if the task throws, or if its promise rejects. */
   failed(error: unknown): void;
-  /** Called when the job has had its turn, even if it failed. `pending` is set if its code is still running, and never rejects. */
+  /**
+   * Called when the job has had its turn, even if it failed. `pending` is set if its code is still running, and never
+   * rejects.
+   */
   ran?(pending: Promise<unknown> | undefined): void;
   /** Called if the job will never run, because its room has left this process. */
   dropped?(): void;
@@ -31,21 +37,25 @@ class RoomGone extends Error {
   readonly code: FailureCode = "room-gone";
 }
 
-/** A transaction that asks for different named objects on each attempt would never end, so it fails after this many. */
+/**
+ * A transaction that keeps changing which named objects it asks for might never end. It fails after this many attempts
+ * that no longer asked for an object which the attempt before had asked for.
+ */
 const MAX_ATTEMPTS = 100;
 
 /**
- * Runs one room's jobs in order. Usually a job runs at once, inside `submit`. It is queued only if it needs a named object
- * that this process does not hold, if the store is stuck, or if an earlier job is queued.
+ * Runs one room's jobs in order. Usually a job runs at once, inside `submit`. It is queued only if it needs a named
+ * object that this process does not hold, if the store is stuck, or if an earlier job is queued.
  *
- * In a cluster the queue also tells the store's `JobMonitor` which job is to blame for the running code. A job that hangs
- * one node is then not run again on the next.
+ * In a cluster the queue also tells the store's `JobMonitor` which job is to blame for the running code. A job that
+ * hangs one node is then not run again on the next.
  */
 export class JobQueue {
   private readonly context: ServerContext;
   private readonly onRan: () => void;
   private readonly queue = new Fifo<{ job: Job; blame: Blame | undefined }>();
   private isStopped = false;
+  /** How many jobs have returned a promise that is still pending. */
   private pendingCalls = 0;
 
   /** `onRan` is called after each job, which may have changed the room. */
@@ -84,8 +94,8 @@ export class JobQueue {
   }
 
   /**
-   * Runs a task as a transaction, and reports the outcome to the caller. If the task ends at once, this returns undefined or
-   * throws the task's error. Otherwise it returns a promise of the outcome.
+   * Runs a task as a transaction, and reports the outcome to the caller. If the task ends at once, this returns
+   * undefined or throws the task's error. Otherwise it returns a promise of the outcome.
    */
   call(task: () => unknown): Promise<void> | undefined {
     const outcome: { failure?: { error: unknown }; isDone?: true; later?: ReturnType<typeof deferred<void>> } = {};
@@ -124,7 +134,10 @@ export class JobQueue {
     return outcome;
   }
 
-  /** Wraps a callback that will run later, so that the job that is running now is blamed if the callback hangs the process. */
+  /**
+   * Wraps a callback that will run later, so that the job that is running now is blamed if the callback hangs the
+   * process.
+   */
   keepBlame(callback: () => void): () => void {
     const monitor = this.context.groupCommit?.store.jobMonitor;
     const blame = monitor?.blame;
@@ -161,8 +174,8 @@ export class JobQueue {
   }
 
   /**
-   * Runs a job once. If it meets a `Conflict`, this returns the named objects that it has asked for. Otherwise the job has
-   * had its turn, and this calls `beforeCallbacks`, then `onRan` and the job's `ran`, and returns undefined.
+   * Runs a job once. If it meets a `Conflict`, this returns the named objects that it has asked for. Otherwise the job
+   * has had its turn, and this calls `beforeCallbacks`, then `onRan` and the job's `ran`, and returns undefined.
    */
   private attempt(job: Job, blame: Blame | undefined, beforeCallbacks?: () => void): ReadonlySet<string> | undefined {
     const { transactions, groupCommit } = this.context;
@@ -193,15 +206,20 @@ export class JobQueue {
     return undefined;
   }
 
-  /** Runs the queued jobs. Before each attempt it waits for the store, and pins the named objects that the job has asked for. */
+  /**
+   * Runs the queued jobs. Before each attempt it waits for the store, and pins the named objects that the job has asked
+   * for.
+   */
   private async drain(firstNames: ReadonlySet<string>): Promise<void> {
     const { queue, context } = this;
-    // These three describe the first job in the queue: all that it has ever asked for, what its last attempt asked for,
-    // and how many of its attempts have asked for different objects than the attempt before.
+    // The named objects that the first job in the queue has asked for in all its attempts together.
     let allNames = firstNames;
+    // The named objects that this job's latest attempt asked for.
     let lastNames = firstNames;
+    // How many of this job's attempts no longer asked for an object that the attempt before had asked for.
     let changedAttempts = 0;
-    // This is set before the last job's callbacks run. They can submit another job, which starts its own drain if need be.
+    // This is set before the last job's callbacks run. They can submit another job, which starts its own drain if need
+    // be.
     let isDrained = false;
     while (!isDrained) {
       if (context.groupCommit?.isStuck) await context.groupCommit.durable();

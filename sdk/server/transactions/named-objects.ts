@@ -19,14 +19,19 @@ const MAX_CACHED = 10_000;
 /** Named objects with this prefix belong to the SDK, and do not go through a game's `migrate`. */
 const RESERVED_PREFIX = "zstar.";
 
-/** Returns the name unless it is reserved. A game may build names from a player's text, which must not reach a match's tickets. */
+/**
+ * Returns the name unless it is reserved. A game may build a name from a player's text, and the player must not be able
+ * to read a match's tickets in that way.
+ */
 export function checkNotReserved(name: string): string {
   if (typeof name === "string" && name.startsWith(RESERVED_PREFIX))
     throw invalidArgument(`names that start with ${RESERVED_PREFIX} are reserved, and ${describeValue(name)} does`);
   return name;
 }
 
-/** A name that this process holds or is fetching. If `records` and `root` are both undefined, no object has that name. */
+/**
+ * A name that this process holds or is fetching. If `records` and `root` are both undefined, no object has that name.
+ */
 class Entry {
   /** The records from the store, until a transaction first uses the object and they are decoded. */
   records: Records | undefined;
@@ -45,10 +50,12 @@ class Entry {
 }
 
 /**
- * Implements `room.named`: the objects that belong to no room. An object's key is its game's name, a slash and its own name.
+ * Implements `room.named`: the objects that belong to no room. An object's key is its game's name, a slash and its own
+ * name.
  *
- * In a cluster one node holds each object at a time, and releases it with its next commit when another node asks. So commits
- * never conflict. A transaction that lacks an object is undone, and `JobQueue` runs it again after `pin` has fetched the object.
+ * In a cluster one node holds each object at a time, and releases it with its next commit when another node asks. So
+ * commits never conflict. A transaction that lacks an object is undone, and `JobQueue` runs it again after `pin` has
+ * fetched the object.
  */
 export class NamedObjects implements Writer {
   private readonly transactions: Transactions;
@@ -59,7 +66,10 @@ export class NamedObjects implements Writer {
   private readonly changed = new Set<string>();
   /** The objects that are to be released, each with a promise that resolves when it has been put into a commit. */
   private readonly toRelease = new Map<string, ReturnType<typeof deferred<void>>>();
-  /** The objects that were released in a commit that may not have reached the store, each with the promise of that commit. */
+  /**
+   * The objects that were released in a commit that may not have reached the store, each with the promise of that
+   * commit.
+   */
   private readonly leaving = new Map<string, Promise<void>>();
 
   constructor(transactions: Transactions, groupCommit: GroupCommit | undefined) {
@@ -67,7 +77,9 @@ export class NamedObjects implements Writer {
     this.groupCommit = groupCommit;
   }
 
-  /** Returns a named object, which `make` creates if there is none. Throws a `Conflict` if the object has to be fetched. */
+  /**
+   * Returns a named object, which `make` creates if there is none. Throws a `Conflict` if the object has to be fetched.
+   */
   get(game: CompiledGame, name: string, make: (() => unknown) | undefined): object | undefined {
     const key = keyOf(game, name);
     const entry = this.use(key, game);
@@ -113,7 +125,10 @@ export class NamedObjects implements Writer {
     };
   }
 
-  /** Releases objects with the next commit, as when another node asks for them. A node that stops releases all, the default. */
+  /**
+   * Releases objects with the next commit, as when another node asks for them. With no argument it releases all
+   * objects, as a stopping node does.
+   */
   release(keys: Iterable<string> = this.entries.keys()): void {
     for (const key of keys) if (!this.toRelease.has(key)) this.toRelease.set(key, deferred());
     this.groupCommit?.markDirty(this);
@@ -154,7 +169,8 @@ export class NamedObjects implements Writer {
 
   /** Gives an entry to the running transaction, or throws a `Conflict` if this process does not hold it yet. */
   private use(key: string, game: CompiledGame): Entry {
-    // The first call throws if the running code may not use named objects at all, before anything is taken from the store.
+    // This first `requireNamed` only checks that the running code may use named objects at all. If not, it throws
+    // before the object is taken from the store.
     this.transactions.requireNamed(key, true);
     const entry = this.mustBePinnedFirst(key) ? undefined : this.entryOf(key);
     this.transactions.requireNamed(key, entry !== undefined && entry.loading === undefined);
@@ -164,12 +180,17 @@ export class NamedObjects implements Writer {
     return held;
   }
 
-  /** An object that has to be waited for is fetched only by `pin`. Without a pin, it could be released again before it is used. */
+  /**
+   * Whether fetching the object would mean waiting. Only `pin` fetches such an object, because without a pin it could
+   * be released again before it is used.
+   */
   private mustBePinnedFirst(key: string): boolean {
     return !this.entries.has(key) && (this.groupCommit?.store.isShared === true || this.leaving.has(key));
   }
 
-  /** Returns the entry for a key, and marks it as the most recently used. For a new entry it starts to fetch the object. */
+  /**
+   * Returns the entry for a key, and marks it as the most recently used. For a new entry it starts to fetch the object.
+   */
   private entryOf(key: string): Entry {
     const { entries, groupCommit } = this;
     const known = entries.get(key);

@@ -1,6 +1,7 @@
-// Every call of a game's code that is not async is a transaction. Its changes are made in place and logged in an `UndoLog`,
-// and its messages and other effects are held back. If the call throws, the log is rolled back and the effects are dropped.
-// "Commit" here means only that the call has succeeded. `GroupCommit` writes its changes to a store later.
+// Every call of a game's code that is not async is a transaction. Its changes are made in place and logged in an
+// `UndoLog`, and its messages and other effects are held back. If the call throws, the log is rolled back and the
+// effects are dropped. "Commit" here means only that the call has succeeded. `GroupCommit` writes its changes to a
+// store later.
 import { AsyncLocalStorage } from "node:async_hooks";
 import { type FailureCode, invalidArgument, invalidCall } from "../../../protocol/errors.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
@@ -8,7 +9,7 @@ import { isThenable, refusePromise } from "../../core/guard.ts";
 import { UndoLog } from "../../state/tracking/undo-log.ts";
 import type { MessageCharge } from "../players/message-charge.ts";
 
-/** A player, which is given a message when the transaction that has sent the message commits. */
+/** The player that a message is sent to. Its `enqueue` is called when the sending transaction commits. */
 export interface Recipient {
   enqueue(outgoing: Outgoing): void;
 }
@@ -25,7 +26,10 @@ interface AsyncCall {
   readonly cause?: MessageCharge | undefined;
 }
 
-/** Thrown when a transaction needs named objects that this process does not hold. `JobQueue` fetches them and runs it again. */
+/**
+ * Thrown when a transaction needs named objects that this process does not hold. `JobQueue` fetches them and runs it
+ * again.
+ */
 export class Conflict extends Error {
   readonly code: FailureCode = "conflict";
   /** The keys of all the named objects that the transaction has asked for. */
@@ -44,8 +48,8 @@ const CHANGE_IN_ASYNC_CALL =
   "an async function is not a transaction, so it cannot change the state by itself: use await room.transaction(() => { ... })";
 
 /**
- * Runs a game's code so that either all that it does happens, or nothing. One instance serves all the rooms of a server:
- * transactions are synchronous, so only one runs at a time, and it can change several rooms.
+ * Runs a game's code so that either all that it does happens, or nothing. One instance serves all the rooms of a
+ * server: transactions are synchronous, so only one runs at a time, and it can change several rooms.
  */
 export class Transactions {
   readonly undo = new UndoLog();
@@ -55,7 +59,10 @@ export class Transactions {
   readonly counts = { committed: 0, failed: 0, retried: 0 };
   /** The player's message that is being handled, outside any async function. */
   cause: MessageCharge | undefined;
-  /** What happens on commit. To save allocations it is a flat list of pairs: a recipient and a message, or a function and undefined. */
+  /**
+   * What happens on commit. To save allocations it is a flat list of pairs: a recipient and a message, or a function
+   * and undefined.
+   */
   private readonly effects: (Recipient | Outgoing | (() => void) | undefined)[] = [];
   /** Tells which async function of the game, if any, the running code belongs to. */
   private readonly asyncCalls = new AsyncLocalStorage<AsyncCall>();
@@ -63,7 +70,10 @@ export class Transactions {
   /** The untracked data that the running transactions have accessed. */
   private readonly untracked: Untracked[] = [];
   private lastSerial = 0;
-  /** The named objects that the running transaction has asked for. Undefined if it cannot be retried, and so may use none. */
+  /**
+   * The named objects that the running transaction has asked for. Undefined if it cannot be retried, and so may use
+   * none.
+   */
   private names: string[] | undefined;
   /** Whether the running transaction has asked for a named object that this process does not hold. */
   private hasConflict = false;
@@ -82,8 +92,8 @@ export class Transactions {
   }
 
   /**
-   * Runs a task as a transaction. Throws what the task throws, or a `Conflict`. A transaction that is started inside another
-   * commits on its own, and stays committed if the outer one fails.
+   * Runs a task as a transaction. Throws what the task throws, or a `Conflict`. A transaction that is started inside
+   * another commits on its own, and stays committed if the outer one fails.
    */
   run<T>(task: () => T, canRetry = true): T {
     const { undo, effects, serial: outerSerial, names: outerNames, hasConflict: outerHasConflict } = this;
@@ -112,7 +122,9 @@ export class Transactions {
     }
   }
 
-  /** Runs a task as a part of the running transaction that can fail alone, like a savepoint. Outside any, it starts one. */
+  /**
+   * Runs a task as a part of the running transaction that can fail alone, like a savepoint. Outside any, it starts one.
+   */
   nest<T>(task: () => T): T {
     if (this.serial === 0) return this.run(task, false);
     const undoStart = this.undo.length;
@@ -124,15 +136,17 @@ export class Transactions {
       return task();
     } catch (error) {
       this.undo.rollBack(undoStart);
-      // The rollback has used up the only snapshot of the data that the task was first to access. The rest of the
-      // transaction can still change that data, so it gets a new snapshot.
+      // If the task was the first to access some data, the rollback has used up the only snapshot of that data. The
+      // rest of the transaction can still change that data, so it gets a new snapshot.
       for (const data of this.untracked.slice(untrackedStart)) data.logUndo();
       this.effects.length = effectStart;
       throw error;
     }
   }
 
-  /** Runs an async function of the game. Until it ends, it may change tracked data only in transactions that it starts. */
+  /**
+   * Runs an async function of the game. Until it ends, it may change tracked data only in transactions that it starts.
+   */
   runAsync(task: () => unknown): Promise<unknown> {
     const call = { isPending: true, cause: this.cause };
     const running = Promise.resolve(this.asyncCalls.run(call, task));
@@ -149,7 +163,10 @@ export class Transactions {
     data.logUndo();
   }
 
-  /** Runs a task that is not part of the game's async function that has led to it, and so is free of that function's limits. */
+  /**
+   * Runs a task as if no async function of the game had led to it. The task may therefore change tracked data outside a
+   * transaction, which such a function may not.
+   */
   outsideAsyncCall<T>(task: () => T): T {
     return this.asyncCalls.getStore() === undefined ? task() : this.asyncCalls.run({ isPending: false }, task);
   }
@@ -164,15 +181,18 @@ export class Transactions {
     }
   }
 
-  /** Puts off an effect that cannot be undone until the running transaction commits. Outside a transaction it runs at once. */
+  /**
+   * Puts off an effect that cannot be undone until the running transaction commits. Outside a transaction it runs at
+   * once.
+   */
   onCommit(effect: () => void): void {
     if (this.serial === 0) effect();
     else this.effects.push(effect, undefined);
   }
 
   /**
-   * Notes that the running transaction uses a named object. Throws a `TypeError` if the running code cannot be retried, and
-   * a `Conflict` if this process does not hold the object.
+   * Notes that the running transaction uses a named object. Throws a `TypeError` if the running code cannot be retried,
+   * and a `Conflict` if this process does not hold the object.
    */
   requireNamed(name: string, isHeld: boolean): void {
     if (this.names === undefined || this.serial === 0)
@@ -191,7 +211,8 @@ export class Transactions {
     try {
       const result = task();
       if (this.hasConflict) {
-        // The game has caught the `Conflict`, or a promise has. The transaction must be undone all the same.
+        // The `Conflict` did not reach this code, because the game caught it or it became a rejected promise. The
+        // transaction must be undone all the same.
         if (isThenable(result)) result.then(undefined, () => {});
         throw new Conflict(new Set(this.names));
       }
@@ -218,12 +239,17 @@ function perform(effects: readonly unknown[]): void {
   }
 }
 
-/** Whether a hook is declared with `async`. A plain function that returns a promise is not, and runs as a transaction. */
+/**
+ * Whether a hook is declared with `async`. A plain function that returns a promise is not, and runs as a transaction.
+ */
 export function isAsync(hook: unknown): boolean {
   return (hook as { [Symbol.toStringTag]?: string } | undefined)?.[Symbol.toStringTag] === "AsyncFunction";
 }
 
-/** Wraps a task so that it throws if it is async or returns a promise, because changes after an `await` could not be undone. */
+/**
+ * Wraps a task so that it throws if it is async or returns a promise, because changes after an `await` could not be
+ * undone.
+ */
 export function synchronous<T>(what: string, task: () => T): () => T {
   const refusal = (): TypeError =>
     invalidArgument(`the task of ${what} cannot be async: await first, and then make the changes`);

@@ -96,8 +96,8 @@ export class LmdbKeyValueStore implements KeyValueStore {
   /**
    * Makes sure that no other server uses the store, verifies the records, and updates the metadata.
    *
-   * LMDB's table of readers serves as the lock. The first read adds this process to the table, and the entry counts
-   * until the process ends, even if it crashes.
+   * LMDB's table of readers serves as the lock. The first read adds this process to the table, and the entry stops
+   * counting when the process ends, even if it ends in a crash.
    */
   private async claim(game: VersionedGame): Promise<void> {
     // A server in another container can have the same process id. So before the first read, any reader means "in use".

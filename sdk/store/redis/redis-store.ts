@@ -1,10 +1,11 @@
 // The store of a cluster: several server processes (nodes) that share one Redis.
 //
 // Each node holds a lease, which it renews with a heartbeat five times in each lease period. A room or a named object
-// belongs to at most one living node. When a lease expires, another node removes that node and its rooms become due, so
-// that the others load them. Records are read and written only by Lua scripts (scripts.ts) that first check that the
-// caller is still a member. This fencing keeps a node that was only frozen from overwriting its successor's data. Such
-// a node discards what it has in memory and joins again with a new id.
+// belongs to at most one living node. When a lease expires, another node removes the expired node from the cluster. The
+// removed node's rooms become due, which means that the other nodes load them. Records are read and written only by Lua
+// scripts (scripts.ts) that first check that the caller is still a member. This fencing keeps a node that was only
+// frozen from overwriting its successor's data. Such a node discards what it has in memory and joins again with a new
+// id.
 //
 // `RedisConnection` runs the scripts, and `LeaseWatchdog` renews the lease while the main thread is blocked.
 import { randomBytes } from "node:crypto";
@@ -42,11 +43,11 @@ interface Lease {
   readonly id: string;
   /** The cluster's epoch when this node joined. Redis changes the epoch when it is found to have lost data. */
   readonly epoch: string;
-  /** How many joins Redis had counted with this one. A lower count later means that Redis has lost data. */
+  /** Redis's count of joins just after this node joined. A lower count later means that Redis has lost data. */
   readonly joinNumber: number;
   /**
-   * The highest count of this node's scripts that Redis has returned. A lower count later means that Redis has lost
-   * data.
+   * Redis counts the scripts that this node runs, and this is the highest count that it has returned. A lower count
+   * later means that Redis has lost data.
    */
   scriptCount: number;
   /** The number of the last commit that is known to be durable. */

@@ -163,7 +163,8 @@ return {
 }`,
 
   /**
-   * The heartbeat, which renews the lease. Returns the living nodes, and the due rooms that no other living node owns.
+   * The heartbeat, which renews the lease. Returns the living nodes, and the rooms that are due to be loaded and that
+   * no other living node owns.
    */
   beat: fenced(`
 countStep()
