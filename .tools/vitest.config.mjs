@@ -1,10 +1,29 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 
-export default defineConfig({
+const FOLDERS = ["spec", "protocol", "sdk", "conformance", "servers", "client-cli", "docs", ".tools"];
+
+/**
+ * Lists the test files for a mode. Vitest loads a file even if its tags leave out all of its tests, which takes most of a
+ * second. So the mode `quick` omits the files that are slow as a whole, and the mode `slow` those with no slow test.
+ *
+ * @param {string} mode
+ */
+function testFiles(mode) {
+  const files = FOLDERS.flatMap((folder) =>
+    readdirSync(root + folder, { recursive: true, encoding: "utf8" }).map((file) => `${folder}/${file}`),
+  ).filter((file) => file.endsWith(".test.ts"));
+  const read = (/** @type {string} */ file) => readFileSync(root + file, "utf8");
+  if (mode === "quick") return files.filter((file) => !read(file).includes("@module-tag slow"));
+  if (mode === "slow") return files.filter((file) => /@module-tag slow|"slow"/.test(read(file)));
+  return files;
+}
+
+export default defineConfig(({ mode }) => ({
   root,
   resolve: {
     // Self-imports would otherwise resolve to the build output, a second copy of every class.
@@ -15,7 +34,7 @@ export default defineConfig({
     ],
   },
   test: {
-    include: ["{spec,protocol,sdk,conformance,servers,client-cli,docs}/**/*.test.ts", ".tools/**/*.test.ts"],
+    include: testFiles(mode),
     tags: [{ name: "slow", description: "A long run, which `npm test` leaves to `npm run test:all`." }],
     // The conformance tests mostly wait, so even two cores can run two files.
     maxWorkers: Math.max(2, availableParallelism() - 1),
@@ -24,4 +43,4 @@ export default defineConfig({
     hookTimeout: 60_000,
     coverage: { reportsDirectory: ".cache/coverage", exclude: ["**/*.fixture.ts", "**/*.json"] },
   },
-});
+}));

@@ -51,7 +51,7 @@ export async function loadBundled(name: string, flags: GameFlags, command: Comma
 
 function parseScale(text: string): number {
   if (!(Number(text) >= 1e-6 && Number(text) <= 1e6))
-    throw new InvalidArgumentError("It must be a number above 0, such as 0.01.");
+    throw new InvalidArgumentError("It must be a number from 0.000001 to 1000000, such as 0.01.");
   return Number(text);
 }
 

@@ -1,5 +1,6 @@
 // Plays the arena through a real proxy. The test drives the game's ticks and the screen's clock itself, so that the
 // result is the same on a slow machine.
+// @module-tag slow
 import { expect, test } from "vitest";
 import { joinAt, start } from "../sdk/sdk.fixture.ts";
 import { screenOf } from "../sdk/viewer/prediction/screen.fixture.ts";

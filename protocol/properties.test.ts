@@ -38,7 +38,7 @@ test("translation through every form loses nothing", () => {
   );
 });
 
-test("the text reader agrees with the grammar on damaged input, down to codes and lines", () => {
+test("the text reader agrees with the grammar on damaged input, down to codes and lines", { tags: ["slow"] }, () => {
   const seen = new Set();
   fc.assert(
     fc.property(anyMessages, anyDamage, anyCuts, anySource, fc.boolean(), (messages, damage, cuts, source, crlf) => {
@@ -53,7 +53,7 @@ test("the text reader agrees with the grammar on damaged input, down to codes an
   expect(seen).toEqual(new Set(["good", "bad-header", "bad-signature", "bad-value", "bad-count"]));
 });
 
-test("the text reader agrees with the grammar on any short line of each type", () => {
+test("the text reader agrees with the grammar on any short line of each type", { tags: ["slow"] }, () => {
   const unit = fc.constantFrom(...'0199+-..eE \t\r"\\u/=Aa', "d83d", "dc00", "\\u", "214748364", "922337203685477580");
   fc.assert(
     fc.property(fc.constantFrom(..."ilfdsb", "[*i"), fc.string({ unit, maxLength: 6 }), (type, line) => {

@@ -17,7 +17,9 @@ const ticking = (onTick) => ({
 });
 const backlogOf = (player) => player.link.stream.outbox.backlog;
 
-test("a client that stops reading for 10,000 ticks of movement costs one message a key, and catches up", async () => {
+test("a client that stops reading for 10,000 ticks of movement costs one message a key, and catches up", {
+  tags: ["slow"],
+}, async () => {
   const server = createTestServer(
     ticking((room, tick) => {
       for (let id = 0; id < 5; id++) room.send("object", id, 0, [tick, id, 0]);

@@ -11,12 +11,22 @@ async function udpSocket(port = 0) {
   const socket = createSocket("udp4");
   await once(socket.bind(port, "127.0.0.1"), "listening");
   onTestFinished(() => void socket.close());
-  /** Passes over packets that lack the text, such as a lone acknowledgement or a resend. */
-  const ask = async (text, to, awaited = "z*1") => {
+  const ask = async (text, to) => {
     socket.send(text, to, "127.0.0.1");
-    for await (const [reply] of on(socket, "message")) if (reply.includes(awaited)) return `${reply}`;
+    const [reply] = await once(socket, "message");
+    return `${reply}`;
   };
-  return Object.assign(socket, { ask, port: socket.address().port });
+  /** Reads the server's stream up to some text. A busy server can spread its replies over several packets. */
+  const askStream = async (text, to, awaited) => {
+    let stream = "";
+    socket.send(text, to, "127.0.0.1");
+    for await (const [reply] of on(socket, "message")) {
+      for (const { offset, bytes } of readPacket(reply).chunks ?? [])
+        if (offset <= stream.length) stream += Buffer.from(bytes.subarray(stream.length - offset));
+      if (stream.includes(awaited)) return stream;
+    }
+  };
+  return Object.assign(socket, { ask, askStream, port: socket.address().port });
 }
 
 test("a person can open a connection with typed packets, and a false cookie opens none", async () => {
@@ -33,14 +43,12 @@ test("a person can open a connection with typed packets, and a false cookie open
   expect(await socket.ask(test.replace("test", "open"), server.port)).toMatch(
     /^z\*1 data 0123456789abcdef 1 0 0{8} 0 \d+\n$/,
   );
-  const reply = await socket.ask(
+  const reply = await socket.askStream(
     `z*1 data ${ID} 1 1 00000000 0 16384\nstream 0 21\n0 0 chatMSG si\nhi\n0\n\n`,
     server.port,
-    "olleh",
+    "guest1: hi",
   );
-  expect(reply).toMatch(
-    /^z\*1 data \w+ \d+ 1 0{8} 21 \d+\nstream 0 \d+\n0 0 olleh .*\n\n0 0 chatMSG si\nguest1: hi\n0\n\n$/s,
-  );
+  expect(reply).toMatch(/^0 0 olleh .*\n\n0 0 chatMSG si\nguest1: hi\n0\n\n$/s);
 
   await expect(connect(`zstar+udp://127.0.0.1:${server.port}/`)).rejects.toThrow("too many connections");
   socket.send(`z*1 stop ${ID}\n`, server.port, "127.0.0.1");
@@ -61,7 +69,11 @@ test("unreliable messages before the greeting, and faulty ones, are dropped with
     ...["junk\n\n", "0 0 chatMSG si\ncut", chat("loose")].map((text) => chunk("unreliable", 34, text)),
     chunk("stream", 34, "lves\n0\n\n"),
   ];
-  const reply = await socket.ask(`z*1 data ${ID} 1 1 00000000 0 16384\n${chunks.join("")}`, server.port, "olleh");
+  const reply = await socket.askStream(
+    `z*1 data ${ID} 1 1 00000000 0 16384\n${chunks.join("")}`,
+    server.port,
+    "halves",
+  );
   expect(reply.split("id=1\n\n")[1]).toBe(chat("ada: loose") + chat("ada: halves"));
   socket.send(`z*1 stop ${ID}\n`, server.port, "127.0.0.1");
 });

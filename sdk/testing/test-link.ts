@@ -43,8 +43,8 @@ export function memoryLink(registry: CarrierAcceptor): TestLink {
 
 /** Puts the server on a network, and returns a function that links one more client to it. */
 export function networkLinks(registry: CarrierAcceptor, network: Network): () => TestLink {
-  const door = new DatagramAcceptor(registry, (datagram, to) => server.send(datagram, to));
-  const server = network.socket("server", (datagram, from) => door.receive(datagram, from));
+  const acceptor = new DatagramAcceptor(registry, (datagram, to) => server.send(datagram, to));
+  const server = network.socket("server", (datagram, from) => acceptor.receive(datagram, from));
   return () => {
     let newest: NetworkSocket | undefined;
     return {

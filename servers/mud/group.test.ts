@@ -276,7 +276,9 @@ describe("when a partition heals", () => {
   });
 });
 
-test("a world takes 20 players, also when two halves of a group have each filled it; datagrams stay small", async () => {
+test("a world takes 20 players, also when two halves of a group have each filled it; datagrams stay small", {
+  tags: ["slow"],
+}, async () => {
   const party = await createGroup(Array.from({ length: 23 }, (_, at) => `p${at}`));
   const [owner, ...guests] = party.peers;
   const inside = () => party.peers.filter(({ saved }) => saved.place.world === owner.id);

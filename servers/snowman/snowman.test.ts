@@ -130,7 +130,7 @@ test("clients get nothing that foretells the game, and nothing while nothing hap
   expect(ada.received).toEqual([]);
 });
 
-test("the same seed and inputs give the same game", async () => {
+test("the same seed and inputs give the same game", { tags: ["slow"] }, async () => {
   const outcome = async (seed) => {
     const server = createTestServer(createSnowman({ seed }));
     const ada = await server.join();

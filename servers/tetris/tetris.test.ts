@@ -116,7 +116,7 @@ test("the scene follows the state through clears and garbage, also for a late wa
   }
 });
 
-test("a seed and the inputs decide a game, and without a seed rooms differ", async () => {
+test("a seed and the inputs decide a game, and without a seed rooms differ", { tags: ["slow"] }, async () => {
   const run = async () => {
     const [server, ada] = await start("ada");
     await playPieces(server, ada, 30);
@@ -166,7 +166,7 @@ test("a broken connection pauses a match and lets go of the keys, and staying aw
   expect(hud(bob)).toEqual(expect.arrayContaining(["YOU WIN", "ada has left"]));
 });
 
-test("chat works, whatever people press and however they come and go", async () => {
+test("chat works, whatever people press and however they come and go", { tags: ["slow"] }, async () => {
   const [server, ...clients] = await start("ada", "bob", "😀".repeat(64));
   const random = { seed: 1 };
   const names = [...Object.keys(CONTROLS), ...new Array(10).fill("generic.fire")];

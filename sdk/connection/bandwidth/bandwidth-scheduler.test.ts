@@ -75,7 +75,7 @@ test.each(Object.keys(WORLDS).flatMap((name) => ["text", "binary"].map((encoding
   },
 );
 
-test("over UDP with loss, packets count too, and unreliable updates converge", async () => {
+test("over UDP with loss, packets count too, and unreliable updates converge", { tags: ["slow"] }, async () => {
   const options = { limits: { playerBudget: 1000 }, messages: { object: { unreliable: true } } };
   const { server, load } = busyServer(WORLDS.things, options);
   const network = server.createNetwork({ loss: 0.1, delayMs: 30 });
@@ -87,7 +87,7 @@ test("over UDP with loss, packets count too, and unreliable updates converge", a
   expect([held, chatOf(client)]).toEqual([expected, load.lines]);
 });
 
-test("updates go out by priority, and none starves", async () => {
+test("updates go out by priority, and none starves", { tags: ["slow"] }, async () => {
   const create = (room) =>
     upTo(300).map((index) => room.spawn({ mesh: 0, priority: index < 10 ? 3 : index === 99 ? 0.2 : 1 }));
   const { server } = busyServer({ ...WORLDS.things, create }, { limits: { playerBudget: 3000 }, tickRate: 10 });

@@ -190,7 +190,7 @@ describe("the program writes", () => {
     ]);
   });
 
-  test("replies to a player that has closed its sending side, after hearing its bye", async () => {
+  test("replies to a player that has closed its sending side, after hearing its bye", { tags: ["slow"] }, async () => {
     const { hosted, program } = await puppet();
     const replies = exchangeRaw(hosted.port, CHAT);
     await program.until("bye");
@@ -200,15 +200,19 @@ describe("the program writes", () => {
     expect(heard(program)).toEqual(["1 hello", "1 chatMSG", "1 bye"]);
   });
 
-  test.skipIf(python === undefined)("nothing, for want of a flush in Python, and gets a hint", async () => {
-    const code =
-      "import sys\nprint('0 0 sky [3f\\n0\\n0\\n1\\n\\nflushed\\n', flush=True)\nfor line in sys.stdin: print('0 0 chatMSG si\\nhi\\n0\\n')";
-    const hosted = await launchWith(host, [python, "-c", code], { env: { PYTHONUNBUFFERED: undefined } });
-    await hosted.logged("belong on standard error");
-    const client = await joinAt(hosted.url);
-    expect(await hosted.logged("no whole message")).toMatch(/flush.*python3 -u/);
-    expect(outline(client.received)).toEqual(["sky"]);
-  });
+  test.skipIf(python === undefined)(
+    "nothing, for want of a flush in Python, and gets a hint",
+    { tags: ["slow"] },
+    async () => {
+      const code =
+        "import sys\nprint('0 0 sky [3f\\n0\\n0\\n1\\n\\nflushed\\n', flush=True)\nfor line in sys.stdin: print('0 0 chatMSG si\\nhi\\n0\\n')";
+      const hosted = await launchWith(host, [python, "-c", code], { env: { PYTHONUNBUFFERED: undefined } });
+      await hosted.logged("belong on standard error");
+      const client = await joinAt(hosted.url);
+      expect(await hosted.logged("no whole message")).toMatch(/flush.*python3 -u/);
+      expect(outline(client.received)).toEqual(["sky"]);
+    },
+  );
 
   test("to standard error, which is passed on", async () => {
     const errors = [];
@@ -248,7 +252,7 @@ describe("flow", () => {
     expect(program.found.filter(({ name }) => name === "big.one")).toHaveLength(1500);
   });
 
-  test("a player past its rate waits alone", async () => {
+  test("a player past its rate waits alone", { tags: ["slow"] }, async () => {
     const { hosted, program } = await puppet({ limits: { messagesPerSecond: 5 } });
     const [flooder, polite] = [await joinAt(hosted.url), await joinAt(hosted.url)];
     for (let count = 0; count < 1000; count++) flooder.chat("spam");

@@ -129,7 +129,7 @@ describe.skipIf(redisServer === undefined)("with Redis, if that is installed", (
     const count = (name) => ++room.named(name, () => ({ count: 0 })).count;
     expect(await room.transaction(() => upTo(150).map((n) => count(`paid/${n}`)))).toEqual(Array(150).fill(1));
     let made = 0;
-    await expect(room.transaction(() => count(`new/${made++}`))).rejects.toThrow("asked for other named objects");
+    await expect(room.transaction(() => count(`new/${made++}`))).rejects.toThrow("changed which named objects");
     await joinAt(ownerOf("main").url);
     room.sweep(upTo(20), 1, (n) => count(`swept/${n}`) && room.state.add(n));
     await eventually(() => room.state.size).toBe(20);

@@ -250,6 +250,6 @@ export class JobQueue {
 }
 
 function giveUp(): never {
-  const message = `a transaction asked for other named objects on each of ${MAX_ATTEMPTS} attempts`;
+  const message = `a transaction changed which named objects it asks for ${MAX_ATTEMPTS} times`;
   throw withCode("conflict", new Error(message));
 }

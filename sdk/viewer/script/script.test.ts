@@ -101,7 +101,7 @@ test("a script that takes over has the screen and the keys until !stop", async (
   expect(running()).toBe(0);
 });
 
-describe("a script is stopped with a notice, and the viewer goes on, when it", () => {
+describe("a script is stopped with a notice, and the viewer goes on, when it", { tags: ["slow"] }, () => {
   const inFrame = (source) => `onFrame(() => { ${source} });`;
   test.each([
     ["loops while it loads", "for (;;);", "has run for more than 1000 ms"],
@@ -214,7 +214,9 @@ test("a script's body walks once it has taken over, and goes where the script pu
   await soon(() => game.type("w") ?? lines("chat").slice(1)).toEqual(["<data:> true"]);
 });
 
-test("at most eight run, the same URL starts again, and all end when the server is left", async () => {
+test("at most eight run, the same URL starts again, and all end when the server is left", {
+  tags: ["slow"],
+}, async () => {
   const { load, soon, lines, running, game } = await viewer();
   for (const number of [0, 1, 2, 3, 4, 5, 6, 7, 7, 8]) load(`// ${number}`);
   await soon(() => [running(), lines("error")]).toEqual([
