@@ -20,6 +20,8 @@ export interface Endpoint<Limits extends ConnectionLimits = ConnectionLimits> {
   readonly flusher: Flusher;
   readonly scheduler: Scheduler;
   readonly memory: MemoryBudget;
+  /** Whether its connections wait for the scheduler while that is busy. A lone client has nobody to wait for. */
+  readonly sharesTime: boolean;
   /** On a server, how the readers guard against messages that are costly to decode. A client's readers do not. */
   readonly readerProtection: Protection | undefined;
 }
@@ -39,5 +41,6 @@ export function createEndpoint<Limits extends ConnectionLimits>(
   // (MSG-5), always passes.
   const maxArrayWeight = Math.max(DEFAULT_MESSAGE_BYTES, limits.messageBytes);
   const readerProtection = role === "server" ? { maxArrayWeight, inSteps: true } : undefined;
-  return { role, vocabulary, limits, clock, encoder, flusher, scheduler, memory, readerProtection };
+  const sharesTime = role === "server";
+  return { role, vocabulary, limits, clock, encoder, flusher, scheduler, memory, sharesTime, readerProtection };
 }

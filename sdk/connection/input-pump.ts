@@ -163,7 +163,7 @@ export class InputPump {
       first?.();
       return;
     }
-    time.begin(this.endpoint.role === "server");
+    time.begin(this.endpoint.sharesTime);
     try {
       first?.();
       while (session.ready && this.state !== "finished") {

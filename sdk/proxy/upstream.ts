@@ -43,7 +43,7 @@ export class Upstream {
     });
     // A relay's connection to the server shares the listener's scheduler and memory budget, so that its player is
     // charged for it. A gathered link belongs to no single player.
-    this.endpoint = isGathered ? endpoint : { ...endpoint, scheduler, memory };
+    this.endpoint = isGathered ? endpoint : { ...endpoint, scheduler, memory, sharesTime: true };
     this.tls = options.tls;
   }
 
