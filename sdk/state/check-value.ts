@@ -1,6 +1,7 @@
 // Decides which values and keys a state can hold. Each `...Fault` function returns undefined if its input is allowed.
 // Otherwise it returns the end of an error message, and the tracker puts the value's path in front.
 import { describeValue } from "../../protocol/validate.ts";
+import { classFault, isPlainPrototype } from "./classes.ts";
 import type { FieldShape } from "./shape.ts";
 
 /**
@@ -53,11 +54,9 @@ export function scalarFault(value: unknown, shape: FieldShape): string | undefin
 /** Checks the class and the field names of a container against its shape. The values inside are not checked. */
 export function containerFault(value: object, shape: FieldShape): string | undefined {
   const prototype = Object.getPrototypeOf(value);
-  const isObject = prototype === Object.prototype || prototype === null;
-  if (!isObject && prototype !== Array.prototype && prototype !== Map.prototype && prototype !== Set.prototype) {
-    const name = prototype.constructor?.name || "class";
-    return `cannot be an instance of ${name}: only plain objects, arrays, Maps and Sets are replicated, unless it is declared as field.local()`;
-  }
+  const fault = isPlainPrototype(prototype) ? undefined : classFault(prototype);
+  if (fault !== undefined) return fault;
+  const isObject = prototype !== Array.prototype && prototype !== Map.prototype && prototype !== Set.prototype;
   if (value instanceof Set && ["f", "steps"].includes(shape.of(undefined).type))
     return "is a Set, whose members cannot be rounded: two could become one";
   if (shape.type === "any" || shape.type === "each") return undefined;

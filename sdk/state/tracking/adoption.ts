@@ -1,4 +1,5 @@
 import { accessorFault, containerFault, keyFault, scalarFault } from "../check-value.ts";
+import { isPlainPrototype } from "../classes.ts";
 import { entriesOf, isContainer, type Path } from "../path.ts";
 import { ANY, type FieldShape, isSameShape } from "../shape.ts";
 import { ArrayNode } from "./array-node.ts";
@@ -106,6 +107,8 @@ export class Adoption {
       parent,
       key,
     );
+    const prototype = Object.getPrototypeOf(source);
+    if (!isPlainPrototype(prototype)) this.refuseIf(this.tracker.checkClass?.(prototype), parent, key);
     const entries = [...(known?.entries() ?? entriesOf(source))];
     const candidate = earlier ?? { source, parent, key, shape, entries, node };
     candidate.shape = finalShape;
@@ -127,7 +130,8 @@ export class Adoption {
     if (Array.isArray(source)) node = new ArrayNode(tracker, shape);
     else if (source instanceof Map) node = new MapNode(tracker, shape, canReuse ? source : new Map());
     else if (source instanceof Set) node = new SetNode(tracker, shape, canReuse ? source : new Set());
-    else if (shape.type === "record") node = new RecordNode(tracker, shape);
+    else if (shape.type === "record" && Object.getPrototypeOf(source) === Object.prototype)
+      node = new RecordNode(tracker, shape);
     else node = new ObjectNode(tracker, shape, Object.getPrototypeOf(source));
     NODES.set(node.container, node);
     return node;

@@ -7,7 +7,6 @@ import { dice, fingerprint, mutate } from "../mutations.fixture.ts";
 const roomOf = (state, shape) => createTestServer({ name: "g", state: () => state, shape }).room();
 
 describe("a value that cannot be replicated throws where it is assigned", () => {
-  class Tank {}
   test.each([
     [() => {}, "state.list[0].at cannot be a function"],
     [Symbol(), "state.list[0].at cannot be a symbol"],
@@ -17,7 +16,7 @@ describe("a value that cannot be replicated throws where it is assigned", () => 
     ["x".repeat(60_001), "state.list[0].at is a string of more than 60000 bytes"],
     [new Date(), "state.list[0].at cannot be an instance of Date"],
     [new Uint8Array(1), "state.list[0].at cannot be an instance of Uint8Array"],
-    [{ deep: [1, new Tank()] }, "state.list[0].at.deep[1] cannot be an instance of Tank"],
+    [{ deep: [1, /a/] }, "state.list[0].at.deep[1] cannot be an instance of RegExp"],
     [new Map([["a b", { x: 1 / 0 }]]), 'state.list[0].at["a b"].x cannot be Infinity'],
     [new Map([[{}, 1]]), "state.list[0].at[a member] needs a key that is a string, a finite number"],
     [JSON.parse('{"__proto__": 1}'), "state.list[0].at.__proto__ cannot be a key of an object"],

@@ -27,6 +27,11 @@ export class Tracker {
   declare readonly undo: UndoLog;
   /** Called before each change. It throws if the data may not change now. Named objects use it. */
   readonly beforeChange: (() => void) | undefined;
+  /**
+   * Called with the prototype of each instance that enters the state. It returns the end of an error message if the
+   * instance is not allowed. A server with a store uses it to refuse the classes that it could not load.
+   */
+  checkClass: ((prototype: object) => string | undefined) | undefined;
   /** The record blocks with changes that the shared encoder has not sent yet. */
   changedBlocks: RecordBlock[] = [];
   readonly dirtyNumbers = new DirtyNumbers();
