@@ -13,6 +13,7 @@ import { parseArgs } from "node:util";
 const GROUPS = {
   codec: () => import("./codec.js"),
   network: () => import("./network.js"),
+  games: () => import("./games.js"),
   udp: () => import("./udp.js"),
   replication: () => import("./replication.js"),
   store: () => import("./store.js"),

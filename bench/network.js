@@ -1,14 +1,12 @@
 // The `network` benchmark: whole servers with their own clients over loopback. It measures echoes, broadcasts and the
 // memory of idle connections. Each server and each group of clients is a child process (network/process.js), which this
 // module controls by IPC commands.
-import { fork } from "node:child_process";
-import { once } from "node:events";
+import { spawn } from "./child.js";
 import { summarise } from "./measure.js";
 
 /**
  * @typedef {import("./network/side.js").SideName} SideName
- * @typedef {import("./network/process.js").Commands} Commands
- * @typedef {<Name extends keyof Commands>(name: Name, ...args: Parameters<Commands[Name]>) => Promise<Awaited<ReturnType<Commands[Name]>>>} Ask
+ * @typedef {import("./child.js").Ask<import("./network/process.js").Commands>} Ask
  * @typedef {{ server: Ask, clients: Ask, port: number, stop(): Promise<unknown> }} Pair
  * @typedef {Partial<Record<SideName, number>>} Round
  */
@@ -36,28 +34,6 @@ const PEERS = {
 const ALL = ["zstar", ...Object.values(PEERS).flat()];
 
 /**
- * Starts a child process for one side. `ask` runs one of the child's commands and resolves to the result.
- *
- * @param {SideName} side
- */
-async function spawn(side) {
-  const env = { ...process.env, NODE_ENV: "production" };
-  const child = fork(new URL("network/process.js", import.meta.url), [side], {
-    execArgv: ["--expose-gc"],
-    env,
-    stdio: ["ignore", 2, 2, "ipc"],
-  });
-  child.on("exit", (status) => {
-    if (status) process.exit(1);
-  });
-  const ended = once(child, "exit");
-  await once(child, "message");
-  /** @type {Ask} */
-  const ask = async (name, ...args) => child.send([name, ...args]) && (await once(child, "message"))[0][0];
-  return { ask, stop: () => child.kill("SIGKILL") && ended };
-}
-
-/**
  * Starts one side's server, and connects `count` clients to it from a second process.
  *
  * @param {SideName} side
@@ -65,7 +41,8 @@ async function spawn(side) {
  * @returns {Promise<Pair>}
  */
 async function start(side, count) {
-  const [server, clients] = await Promise.all([spawn(side), spawn(side)]);
+  const startProcess = () => spawn(new URL("network/process.js", import.meta.url), [side], ["--expose-gc"]);
+  const [server, clients] = await Promise.all([startProcess(), startProcess()]);
   const port = await server.ask("serve");
   await clients.ask("join", port, count);
   return { server: server.ask, clients: clients.ask, port, stop: () => Promise.all([clients.stop(), server.stop()]) };

@@ -2,6 +2,7 @@
 // COMMANDS by IPC. Separate processes ensure that no library runs code that the JIT compiler has optimised or
 // deoptimised for another.
 import assert from "node:assert/strict";
+import { obey } from "../child.js";
 import { BATCH, makeRows } from "../mix.js";
 import { SIDES } from "./side.js";
 
@@ -125,9 +126,4 @@ const COMMANDS = {
 
 /** @typedef {typeof COMMANDS} Commands */
 
-process.on("message", async (/** @type {[keyof Commands, ...any[]]} */ [name, ...args]) =>
-  process.send?.([await /** @type {(...args: any[]) => unknown} */ (COMMANDS[name])(...args)]),
-);
-process.on("disconnect", () => process.exit());
-// An empty message tells the parent that this process is ready.
-process.send?.([]);
+obey(COMMANDS);
