@@ -16,17 +16,19 @@ export { type ErrorCode, WireError } from "../protocol/wire-error.ts";
 export type {
   Abortable,
   Client,
+  ClientOf,
   ClientPlayer,
   ConnectOptions,
   JoinOptions,
   MessagesOf,
-  Replicated,
   StateOf,
+  TypesOf,
 } from "./client/client.ts";
 export { connect, matchmake } from "./client/connect-node.ts";
 export type { ClientEnding, EndingCode } from "./client/ending.ts";
 export { Interpolator, type InterpolatorOptions } from "./client/interpolator.ts";
 export { Predictor } from "./client/predictor.ts";
+export type { GameTypes } from "./core/api/game-types.ts";
 export type { Control, Scene, SceneObject, Vector } from "./core/api/scene.ts";
 export type { Cancel } from "./core/clock.ts";
 export type { ClientLimits, ConnectionLimits } from "./core/limits.ts";
@@ -35,3 +37,4 @@ export type { TlsTrust } from "./core/url.ts";
 export { copyState, type Divergence } from "./state/compare.ts";
 export type { Path } from "./state/path.ts";
 export type { StateChange } from "./state/replica/changes.ts";
+export type { Replicated } from "./state/replica/replicated.ts";

@@ -12,6 +12,7 @@ export {
   type ClientEnding,
   type ClientEventName,
   type ClientLimits,
+  type ClientOf,
   type ClientPlayer,
   type ConnectionLimits,
   type ConnectOptions,
@@ -26,6 +27,7 @@ export {
   type EndingCode,
   type ErrorCode,
   type FailureCode,
+  type GameTypes,
   type Greeting,
   type Inputs,
   type InputsOf,
@@ -47,6 +49,7 @@ export {
   type StateChange,
   type StateOf,
   type TlsTrust,
+  type TypesOf,
   type Value,
   type Values,
   type ValuesOf,
@@ -87,6 +90,7 @@ export type {
 export type { Rooms } from "./server/rooms/rooms.ts";
 export { type ServeOptions, type Server, serve } from "./server/serve.ts";
 export { type EntryFilter, type FieldShape, field, type Shape, type Visibility } from "./state/shape.ts";
+export type { TypedShape } from "./state/shape-types.ts";
 export { type Recording, type RecordOptions, record, type WatchOptions, watch } from "./tools/capture/record.ts";
 export { type ReplayOptions, replay } from "./tools/capture/replay.ts";
 export { type ServeReplayOptions, serveReplay } from "./tools/capture/serve-replay.ts";

@@ -85,7 +85,7 @@ const marked = defineGame({
 const harbour = defineGame({
   name: "harbour",
   messages: { "boat.load": "s" },
-  state: () => ({ boats: new Map<number, { cargo: string[] }>() }),
+  state: () => ({ boats: new Map<number, { owner: number; cargo: string[] }>() }),
   shape: { boats: field.each({ cargo: field.visibleTo((player, boat) => boat.owner === player.id) }) },
 });
 const sailor = await connect<typeof harbour>("zstar://localhost/", { messages: { "boat.load": "s" } });

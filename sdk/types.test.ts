@@ -4,11 +4,11 @@ import { expect, test } from "vitest";
 
 const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 
-test("signatures give types, wrong values do not compile, and none of it needs Node's types", () => {
-  const flags = ["--ignoreConfig", "--noEmit", "--strict", "--module", "nodenext", "--target", "es2022"];
+test("signatures and games give types, wrong values do not compile, and none of it needs Node's types", () => {
+  const flags = ["--ignoreConfig", "--noEmit", "--strict", "--module", "nodenext", "--target", "es2022", "--declaration"];
   const compiler = spawnSync(
     process.execPath,
-    [path("../node_modules/typescript/bin/tsc"), ...flags, path("types.fixture.ts")],
+    [path("../node_modules/typescript/bin/tsc"), ...flags, path("types.fixture.ts"), path("game-types.fixture.ts")],
     { encoding: "utf8" },
   );
   expect([compiler.status, compiler.stdout]).toEqual([0, ""]);

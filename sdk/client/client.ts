@@ -6,6 +6,7 @@ import type { Message } from "../../protocol/message.ts";
 
 import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { WireError } from "../../protocol/wire-error.ts";
+import type { AnyTypes, ControlArgument, GameTypes, PartOf } from "../core/api/game-types.ts";
 import type { Scene } from "../core/api/scene.ts";
 import type { Cancel } from "../core/clock.ts";
 import type { ClientLimits } from "../core/limits.ts";
@@ -13,23 +14,27 @@ import type { ClientEventName, InputsOf, NoMessages, SendableName, ValuesOf } fr
 import type { TlsTrust } from "../core/url.ts";
 import type { Divergence } from "../state/compare.ts";
 import type { StateChange } from "../state/replica/changes.ts";
+import type { ChangeAt, CheckedPattern } from "../state/replica/pattern-types.ts";
+import type { Replicated } from "../state/replica/replicated.ts";
 import type { ClientEnding } from "./ending.ts";
-
-/** A state as a client sees it: the same data, but read-only at every depth, because only the server changes it. */
-export type Replicated<State> =
-  State extends ReadonlyMap<infer Key, infer Value>
-    ? ReadonlyMap<Key, Replicated<Value>>
-    : State extends ReadonlySet<infer Member>
-      ? ReadonlySet<Replicated<Member>>
-      : State extends object
-        ? { readonly [Key in keyof State]: Replicated<State[Key]> }
-        : State;
 
 /** The message declarations of a game, given the game's type. */
 export type MessagesOf<TheGame> = Extract<TheGame["messages" & keyof TheGame], Declarations>;
 
-/** The type of a game's state, given the game's type. */
+/** The type of a game's state on the server, given the game's type. */
 export type StateOf<TheGame> = TheGame extends { readonly state?: (room: string) => infer State } ? State : unknown;
+
+/** The further types that `defineGame` has inferred, given the game's type. */
+export type TypesOf<TheGame> = TheGame extends { readonly "~types"?: infer Types extends GameTypes }
+  ? unknown extends TheGame["~types"]
+    ? AnyTypes
+    : Types
+  : AnyTypes;
+
+/**
+ * The type of a game's client, given the game's type. `ClientOf<typeof game>["state"]` is the state as players get it.
+ */
+export type ClientOf<TheGame> = Client<StateOf<TheGame>, MessagesOf<TheGame>, TypesOf<TheGame>>;
 
 /** Lets a caller stop waiting. */
 export interface Abortable {
@@ -96,7 +101,13 @@ export interface ClientPlayer {
  * await client.close();
  * ```
  */
-export interface Client<State = unknown, Messages extends Declarations = NoMessages> extends AsyncIterable<Message> {
+export interface Client<
+  State = unknown,
+  Messages extends Declarations = NoMessages,
+  in out Types extends GameTypes = AnyTypes,
+> extends AsyncIterable<Message> {
+  /** Exists only for the compiler. It makes clients of different states be compared by their members. */
+  readonly "~state"?: { [Key in keyof State]-?: unknown };
   /** The server's greeting (`olleh`): its name, and options such as `room`, `player` and `id`. */
   readonly server: Greeting;
   /** This client's player id, name and room. */
@@ -110,7 +121,7 @@ export interface Client<State = unknown, Messages extends Declarations = NoMessa
    * A copy of the room's state, as far as this player may see it. It is undefined until the first snapshot, which
    * `await client.ping()` waits for. Patches change its objects in place.
    */
-  readonly state: Replicated<State>;
+  readonly state: Replicated<State, PartOf<Types, "shape", unknown>>;
   /**
    * True from the moment the connection breaks until there is a new one. Messages that are sent meanwhile wait for it.
    */
@@ -123,14 +134,18 @@ export interface Client<State = unknown, Messages extends Declarations = NoMessa
   /**
    * Listens for changes at the paths that match a pattern, such as `"players.*"`. `*` matches any one key, and a final
    * `**` matches anything from there on. When a parent is added, replaced or removed, the listener gets the resulting
-   * changes at the matching paths.
+   * changes at the matching paths. In a typed client, a literal pattern must exist in the state, and gives the changes
+   * their types.
    *
    * @example
    * ```ts
-   * client.onChange("players.*.hp", (change) => console.log(change.kind, change.path));
+   * client.onChange("trees.*.height", (change) => console.log(change.kind, change.path, change.value));
    * ```
    */
-  onChange(pattern: string, listener: (change: StateChange) => void): Cancel;
+  onChange<Pattern extends string>(
+    pattern: CheckedPattern<Replicated<State, PartOf<Types, "shape", unknown>>, Pattern>,
+    listener: (change: ChangeAt<Replicated<State, PartOf<Types, "shape", unknown>>, State, Pattern>) => void,
+  ): Cancel;
   /** Listens for the end of each patch of the state. The listener gets the patch's time on the server's clock. */
   onPatch(listener: (serverTime: number) => void): Cancel;
   /**
@@ -202,11 +217,12 @@ export interface Client<State = unknown, Messages extends Declarations = NoMessa
   chat(text: string, channel?: number | string): void;
   /**
    * Sets a control by its name. After connecting, `await client.ping()` first, so that the definitions have arrived.
+   * In a typed client, name a control that is not among the game's `controls` by a value of type `string`.
    *
    * @throws A `TypeError` with the code `invalid-argument` if the server has not defined the control, or the value is
    * not a whole number.
    */
-  control(name: string, value: number): void;
+  control<Name extends string>(name: ControlArgument<Types, Name>, value: number): void;
   /**
    * Listens for one kind of message, and returns a function that stops listening.
    *

@@ -3,7 +3,7 @@
 import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { NoMessages } from "../core/messages.ts";
 import { dial } from "../transport/dial.ts";
-import type { Client, ConnectOptions, MessagesOf, StateOf } from "./client.ts";
+import type { Client, ClientOf, ConnectOptions, MessagesOf } from "./client.ts";
 import { connectBy } from "./connect.ts";
 import { matchmaking } from "./matchmaking.ts";
 
@@ -33,7 +33,7 @@ export function connect<TheGame extends { readonly name: string }>(
   ...options: keyof MessagesOf<TheGame> extends never
     ? [options?: ConnectOptions]
     : [options: ConnectOptions<MessagesOf<TheGame>> & { messages: MessagesOf<TheGame> }]
-): Promise<Client<StateOf<TheGame>, MessagesOf<TheGame>>>;
+): Promise<ClientOf<TheGame>>;
 export function connect(url: string | URL, options: ConnectOptions<Declarations> = {}): Promise<unknown> {
   return connectBy(dial, url, options);
 }

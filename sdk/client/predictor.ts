@@ -1,3 +1,5 @@
+import type { Replicated } from "../state/replica/replicated.ts";
+
 /** How many unconfirmed inputs are kept. At 60 inputs a second, this covers more than any playable round trip. */
 const MAX_PENDING = 1024;
 
@@ -47,9 +49,9 @@ export class Predictor<State, Input> {
   }
 
   /** Starts from the server's state, which includes the inputs up to `confirmed`, and applies the later ones again. */
-  reconcile(authoritative: State, confirmed: number): void {
+  reconcile(authoritative: State | Replicated<State>, confirmed: number): void {
     this.pending = this.pending.filter(({ number }) => number > confirmed);
-    this.current = structuredClone(authoritative);
+    this.current = structuredClone(authoritative as State);
     for (const { input } of this.pending) this.step(this.current, input);
   }
 }

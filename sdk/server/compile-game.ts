@@ -34,7 +34,7 @@ export interface CompiledGame {
 }
 
 /** Every member that a game can have, with its type. A "path" is a string, a URL, or an object of those. */
-const MEMBERS: Record<keyof Game, "string" | "number" | "object" | "function" | "path"> = {
+const MEMBERS: Record<Exclude<keyof Game, "~types">, "string" | "number" | "object" | "function" | "path"> = {
   name: "string",
   messages: "object",
   state: "function",
@@ -79,7 +79,7 @@ export function compileGame(given: unknown): CompiledGame {
     if (!Object.hasOwn(MEMBERS, member)) {
       throw invalidArgument(`a game has no member ${member}; it can have ${Object.keys(MEMBERS).join(", ")}`);
     }
-    const type = MEMBERS[member as keyof Game];
+    const type = MEMBERS[member as keyof typeof MEMBERS];
     const fits =
       type === "path" ? /^(string|object)$/.test(typeof value) && !Array.isArray(value) : typeof value === type;
     if (value !== undefined && (!fits || value === null)) {

@@ -1,10 +1,85 @@
+// `defineGame`, and the types with which it infers a game's types from its definition.
+
 import type { Declarations } from "../../protocol/vocabulary.ts";
+import type { IsAny, Settled } from "../core/api/game-types.ts";
+import type { Player, Room } from "../core/api/room.ts";
 import type { NoMessages } from "../core/messages.ts";
+import type { CheckedShape } from "../state/shape-faults.ts";
+import type { ShapeContext } from "../state/shape-types.ts";
 import { compileGame } from "./compile-game.ts";
-import type { Game } from "./game.ts";
+import type { ControlDeclaration, Game } from "./game.ts";
 
 /**
- * Checks a game's definition and returns it unchanged, so that TypeScript infers the types of its state and messages.
+ * A {@link Game} as `defineGame` takes it. Each inferred part has a type parameter here, because the compiler infers
+ * only whole parameters. Everywhere else they travel together, as `GameTypes`.
+ */
+export interface GameDefinition<
+  State,
+  Messages extends Declarations,
+  Data,
+  Given,
+  Controls extends string,
+  TaskNames extends string,
+  Tasks,
+  Members,
+> extends Omit<
+    Game<State, Messages, Data, { controls: Settled<Controls>; tasks: InferredTasks<TaskNames, Tasks, Members> }>,
+    "~types" | "shape" | "controls" | "tasks"
+  > {
+  /** See {@link Game.shape}. */
+  readonly shape?: ShapeArgument<
+    Given,
+    Settled<State>,
+    Settled<Messages>,
+    "playerData" extends Members ? Settled<Data> : undefined
+  >;
+  /** See {@link Game.controls}. */
+  readonly controls?: { readonly [Name in Controls]: ControlDeclaration };
+  /**
+   * See {@link Game.tasks}. The room in a task knows only the names of the tasks, because their values are still being
+   * inferred.
+   */
+  readonly tasks?: { readonly [Name in keyof Tasks]: Tasks[Name] } & {
+    readonly [Name in TaskNames]: (
+      room: Room<
+        Settled<State>,
+        Settled<Messages>,
+        Settled<Data>,
+        { controls: Settled<Controls>; tasks: InferredTasks<TaskNames, unknown, Members> }
+      >,
+      ...values: never[]
+    ) => unknown;
+  };
+}
+
+/**
+ * Requires nothing of a game. From this type the compiler infers which members the game has, and the whole type of a
+ * shape that is a union.
+ */
+type InferenceSites<Members extends string, Given> = { readonly [Name in Members]?: unknown } & ([Given] extends [never] ? { readonly shape?: Given } : unknown);
+
+type ShapeArgument<Given, State, Messages extends Declarations, Data> =
+  | CheckedShape<Given, State, unknown, Player<Messages, Data>, "state">
+  | ShapeContext<Given, State, unknown, Messages, Data>;
+
+/**
+ * The values of each task. The compiler reads a definition from the top, and settles these at the first hook. A task
+ * that comes later and has a parameter with no type is known only by its name, and takes any values.
+ */
+type InferredTasks<Names extends string, Tasks, Members> = "tasks" extends Members
+  ? { [Name in Names]: Name extends keyof Tasks ? ValuesAfterRoom<Tasks[Name]> : unknown[] }
+  : Record<never, never>;
+
+type ValuesAfterRoom<Task> =
+  IsAny<Task> extends true
+    ? unknown[]
+    : Task extends (room: never, ...values: infer Values) => unknown
+      ? Values
+      : unknown[];
+
+/**
+ * Checks a game's definition and returns it unchanged, so that TypeScript infers the types of its state, messages,
+ * shape, controls and tasks.
  *
  * @throws A `TypeError` with the code `invalid-argument`, whose message names what is wrong.
  * @example
@@ -18,9 +93,24 @@ import type { Game } from "./game.ts";
  * });
  * ```
  */
-export function defineGame<State = undefined, const Messages extends Declarations = NoMessages, Data = undefined>(
-  game: Game<State, Messages, Data>,
-): Game<State, Messages, Data> {
+export function defineGame<
+  State = undefined,
+  const Messages extends Declarations = NoMessages,
+  Data = undefined,
+  const Given = Game<State>["shape"],
+  Controls extends string = string,
+  TaskNames extends string = string,
+  Tasks = unknown,
+  Members extends keyof Game = keyof Game,
+>(
+  game: GameDefinition<State, Messages, Data, Given, Controls, TaskNames, Tasks, Members> & InferenceSites<Members, Given>,
+): Game<
+  State,
+  Messages,
+  Data,
+  Settled<{ controls: Controls; tasks: InferredTasks<TaskNames, Tasks, Members>; shape: Given }>
+>;
+export function defineGame(game: unknown): unknown {
   compileGame(game);
   return game;
 }

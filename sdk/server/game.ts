@@ -2,6 +2,7 @@
 
 import type { Message } from "../../protocol/message.ts";
 import type { Declarations } from "../../protocol/vocabulary.ts";
+import type { AnyTypes, ControlName, GameTypes, PartOf, TaskName } from "../core/api/game-types.ts";
 import type { Player, Room } from "../core/api/room.ts";
 import type { NoMessages, OwnName, ValuesOf } from "../core/messages.ts";
 import type { FieldShape, Shape } from "../state/shape.ts";
@@ -51,10 +52,10 @@ export type LoginResult<Data = unknown> =
   | { readonly refuse: string };
 
 /** For each message that clients send, a function of the room, the sender and the message's values. */
-export type Handlers<State, Messages extends Declarations, Data> = {
+export type Handlers<State, Messages extends Declarations, Data, Types extends GameTypes = AnyTypes> = {
   readonly [Name in OwnName<Messages> | "chatMSG" | "walkStep"]?: (
-    room: Room<State, Messages, Data>,
-    player: Player<Messages, Data>,
+    room: Room<State, Messages, Data, Types>,
+    player: Player<Messages, Data, Types>,
     ...values: ValuesOf<Messages, Name>
   ) => unknown;
 };
@@ -65,7 +66,14 @@ export type Handlers<State, Messages extends Declarations, Data> = {
  * transactions. While a promise from `onJoin` or from a message's handler is pending, that player's later messages
  * wait.
  */
-export interface Game<State = unknown, Messages extends Declarations = NoMessages, Data = unknown> {
+export interface Game<
+  State = unknown,
+  Messages extends Declarations = NoMessages,
+  Data = unknown,
+  Types extends GameTypes = AnyTypes,
+> {
+  /** Exists only for the compiler, which reads a game's inferred types from it. */
+  readonly "~types"?: Types;
   /** The game's name. Clients get it in the server's greeting, and a store knows the game by it. */
   readonly name: string;
   /**
@@ -79,11 +87,11 @@ export interface Game<State = unknown, Messages extends Declarations = NoMessage
    */
   readonly state?: (room: string) => State;
   /** Declares, for parts of the state, their types on the wire, their precision, and who may see them. */
-  readonly shape?: FieldShape | { readonly [Name in keyof NoInfer<State>]?: Shape };
+  readonly shape?: PartOf<Types, "shape", FieldShape | { readonly [Name in keyof NoInfer<State>]?: Shape }>;
   /** Makes a new player's `data`. The fields of the `data` that `login` returns are then copied over it. */
   readonly playerData?: () => Data;
   /** The inputs, by name, such as `generic.fire`. */
-  readonly controls?: Readonly<Record<string, ControlDeclaration>>;
+  readonly controls?: Readonly<Record<ControlName<Types>, ControlDeclaration>>;
   /** How many players a room takes. Any number by default. */
   readonly maxPlayers?: number;
   /** Ticks a second, up to 1,000. 20 by default. */
@@ -133,49 +141,63 @@ export interface Game<State = unknown, Messages extends Declarations = NoMessage
    * Called when a room is made, or loaded from a store. If it returns a promise, the players wait for that. If it
    * throws or rejects, the room is dropped and the players are refused.
    */
-  readonly onCreate?: (room: Room<State, Messages, Data>) => unknown;
+  readonly onCreate?: (room: Room<State, Messages, Data, Types>) => unknown;
   /** Called when a player has joined the room and has been sent its scene. */
-  readonly onJoin?: (room: Room<State, Messages, Data>, player: Player<Messages, Data>) => unknown;
+  readonly onJoin?: (room: Room<State, Messages, Data, Types>, player: Player<Messages, Data, Types>) => unknown;
   /** Called when a player has left the room. */
-  readonly onLeave?: (room: Room<State, Messages, Data>, player: Player<Messages, Data>, reason: string) => unknown;
+  readonly onLeave?: (
+    room: Room<State, Messages, Data, Types>,
+    player: Player<Messages, Data, Types>,
+    reason: string,
+  ) => unknown;
   /**
    * Called when a player's connection breaks. The player stays in the room, as `away`, until `onResume` or `onLeave`.
    */
-  readonly onDrop?: (room: Room<State, Messages, Data>, player: Player<Messages, Data>) => unknown;
+  readonly onDrop?: (room: Room<State, Messages, Data, Types>, player: Player<Messages, Data, Types>) => unknown;
   /** Called when a player who was away is back, and has been sent the messages that it missed. */
-  readonly onResume?: (room: Room<State, Messages, Data>, player: Player<Messages, Data>) => unknown;
+  readonly onResume?: (room: Room<State, Messages, Data, Types>, player: Player<Messages, Data, Types>) => unknown;
   /** Runs `tickRate` times a second while a player of the room is connected. `seconds` is always `1 / tickRate`. */
-  readonly onTick?: (room: Room<State, Messages, Data>, seconds: number) => unknown;
-  /** Called when a player uses one of its controls. The value is within the control's range. */
+  readonly onTick?: (room: Room<State, Messages, Data, Types>, seconds: number) => unknown;
+  /**
+   * Called when a player uses one of its controls. The value is within the control's range. A game that has `controls`
+   * and defines further ones with `controlDef` declares this parameter as `name: string`.
+   */
   readonly onControl?: (
-    room: Room<State, Messages, Data>,
-    player: Player<Messages, Data>,
-    name: string,
+    room: Room<State, Messages, Data, Types>,
+    player: Player<Messages, Data, Types>,
+    name: ControlName<Types>,
     value: number,
   ) => unknown;
   /**
    * Called for a message that is neither a core message nor declared by the game. Without this hook, such a message is
    * ignored.
    */
-  readonly onUnknown?: (room: Room<State, Messages, Data>, player: Player<Messages, Data>, message: Message) => unknown;
+  readonly onUnknown?: (
+    room: Room<State, Messages, Data, Types>,
+    player: Player<Messages, Data, Types>,
+    message: Message,
+  ) => unknown;
   /**
    * Called when the room has been unloaded from this process, and remains in the store. Changes made here are not
    * stored.
    */
-  readonly onUnload?: (room: Room<State, Messages, Data>) => unknown;
+  readonly onUnload?: (room: Room<State, Messages, Data, Types>) => unknown;
   /** Called for each room when the process is short of memory, at most every ten seconds. */
-  readonly onLowMemory?: (room: Room<State, Messages, Data>) => unknown;
+  readonly onLowMemory?: (room: Room<State, Messages, Data, Types>) => unknown;
   /** The functions that {@link Room.schedule} can run, by name. */
   readonly tasks?: Readonly<
-    Record<string, (room: Room<NoInfer<State>, NoInfer<Messages>, NoInfer<Data>>, ...values: never[]) => unknown>
+    Record<
+      TaskName<Types>,
+      (room: Room<NoInfer<State>, NoInfer<Messages>, NoInfer<Data>, Types>, ...values: never[]) => unknown
+    >
   >;
   /** Called once when the room has closed, after `onLeave` has been called for each of its players. */
-  readonly onClose?: (room: Room<State, Messages, Data>) => unknown;
+  readonly onClose?: (room: Room<State, Messages, Data, Types>) => unknown;
   /**
    * The message handlers. Each is an own method of this object, and is named after its message. Chat is passed on to
    * the other players unless there is a `chatMSG` handler, which can do that itself with {@link Player.say}.
    */
-  readonly on?: Handlers<NoInfer<State>, NoInfer<Messages>, NoInfer<Data>>;
+  readonly on?: Handlers<NoInfer<State>, NoInfer<Messages>, NoInfer<Data>, Types>;
 }
 
 /** A game of whatever types, as in a list of several. */

@@ -3,6 +3,7 @@
 
 import { invalidArgument } from "../../protocol/errors.ts";
 import type { Declarations } from "../../protocol/vocabulary.ts";
+import type { AnyTypes, GameTypes } from "../core/api/game-types.ts";
 import { resolveLimits, SERVER_LIMITS, type ServerLimits } from "../core/limits.ts";
 import type { NoMessages } from "../core/messages.ts";
 import { checkOptions } from "../core/options.ts";
@@ -47,9 +48,13 @@ export interface ServeOptions extends ListenOptions {
 }
 
 /** A running server. Closing it closes every room, or with a store unloads every room. */
-export interface Server<State = unknown, Messages extends Declarations = NoMessages, Data = unknown>
-  extends Listener,
-    Rooms<State, Messages, Data> {}
+export interface Server<
+  State = unknown,
+  Messages extends Declarations = NoMessages,
+  Data = unknown,
+  Types extends GameTypes = AnyTypes,
+> extends Listener,
+    Rooms<State, Messages, Data, Types> {}
 
 /**
  * Runs a game. One port number takes text and binary clients, over TCP, UDP, TLS and WebSocket.
@@ -64,10 +69,10 @@ export interface Server<State = unknown, Messages extends Declarations = NoMessa
  * await server.close();
  * ```
  */
-export async function serve<State, Messages extends Declarations, Data>(
-  game: Game<State, Messages, Data>,
+export async function serve<State, Messages extends Declarations, Data, Types extends GameTypes = AnyTypes>(
+  game: Game<State, Messages, Data, Types>,
   options: ServeOptions = {},
-): Promise<Server<State, Messages, Data>> {
+): Promise<Server<State, Messages, Data, Types>> {
   checkOptions("serve", options, {
     ...LISTEN_OPTIONS,
     limits: true,
@@ -121,7 +126,7 @@ export async function serve<State, Messages extends Declarations, Data>(
   });
   await node?.announce(listener.port);
   return Object.assign(
-    roomsOf<State, Messages, Data>(() => service),
+    roomsOf<State, Messages, Data, Types>(() => service),
     listener,
   );
 }

@@ -3,19 +3,23 @@
 // shapes to round and to hide values.
 import { invalidArgument } from "../../protocol/errors.ts";
 import { describeValue } from "../../protocol/validate.ts";
+import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { Player } from "../core/api/room.ts";
+import type { FieldFunctions, Unchecked } from "./shape-types.ts";
 
 /**
  * Decides whether a player may see something. For a field, `subject` is the object that has the field. For an entry of
  * a collection, `subject` is the entry's value.
  */
-// biome-ignore lint/suspicious/noExplicitAny: a shape is declared apart from the state's type, so the caller names both
-export type Visibility = (player: Player<any, any>, subject: any) => boolean;
+export type Visibility<Subject = Unchecked, Messages extends Declarations = Unchecked, Data = Unchecked> = (
+  player: Player<Messages, Data>,
+  subject: Subject,
+) => boolean;
 
 /** Chooses which entries of a collection a player gets. If both options are set, an entry must pass both. */
-export interface EntryFilter {
+export interface EntryFilter<Entry = Unchecked, Messages extends Declarations = Unchecked, Data = Unchecked> {
   /** The player gets only the entries for which this function returns true. */
-  readonly visibleTo?: Visibility;
+  readonly visibleTo?: Visibility<Entry, Messages, Data>;
   /**
    * The player gets only the entries within this distance of its `viewpoint`. An entry's location is its `position`, or
    * else its `x`, `y` and `z`.
@@ -129,18 +133,15 @@ function requirePositive(name: string, value: unknown): void {
  * ```
  */
 export const field = {
-  /** A number that players get rounded to a multiple of `step`. A small change then costs one byte. */
   precision(step: number): FieldShape {
     requirePositive("precision", step);
     return new FieldShape({ type: "steps", scale: 1 / step });
   },
 
-  /** An object with exactly these fields: none can be added or deleted. Records are the fastest objects to change. */
   record(fields: { readonly [name: string]: Shape }): FieldShape {
     return new FieldShape({ type: "record", fields: compileFields(fields) });
   },
 
-  /** An array, a Map, a Set or an object whose values all have one shape. */
   each(shape: Shape, filter: EntryFilter = {}): FieldShape {
     const { visibleTo, near, ...rest } = filter;
     const [unknownOption] = Object.keys(rest);
@@ -161,29 +162,17 @@ export const field = {
     });
   },
 
-  /**
-   * A field that only some players get. `rule` is called each tick, with the player and the object that has the field.
-   */
   visibleTo(rule: Visibility, shape: Shape = "any"): FieldShape {
     requireFunction(rule);
     return withAudience(rule, shape);
   },
 
-  /** A field that no player gets. */
   hidden: (shape: Shape = "any"): FieldShape => withAudience(null, shape),
 
-  /**
-   * A field that players get, but that is not stored. When a room is loaded, the field has the value that it has in a
-   * new room, or else 0, "" or undefined.
-   */
   transient: (shape: Shape = "any"): FieldShape => new FieldShape({ ...compileShape(shape), isStored: false }),
 
-  /**
-   * A field that is not part of the state. It can hold anything, such as a player or a timer. It is not sent, not
-   * rolled back and not stored.
-   */
   local: (): FieldShape => new FieldShape({ type: "local", audience: null, isStored: false }),
-};
+} as FieldFunctions;
 
 /**
  * Tells whether a container with one shape may be put where the other shape is declared. The `audience` of the two

@@ -4,6 +4,7 @@
 import { invalidArgument, invalidCall } from "../../protocol/errors.ts";
 import type { Message } from "../../protocol/message.ts";
 import type { Declarations } from "../../protocol/vocabulary.ts";
+import type { AnyTypes, GameTypes } from "../core/api/game-types.ts";
 import type { Client, JoinOptions } from "../client/client.ts";
 import { JOIN_OPTIONS, openClient } from "../client/connect.ts";
 import { SERVER_LIMITS, type ServerLimits } from "../core/limits.ts";
@@ -46,8 +47,8 @@ export interface TestJoinOptions extends JoinOptions {
 }
 
 /** A client that remembers what it got, on a link that a test can disturb. */
-export interface TestClient<State = unknown, Messages extends Declarations = NoMessages>
-  extends Client<State, Messages> {
+export interface TestClient<State = unknown, Messages extends Declarations = NoMessages, in out Types extends GameTypes = AnyTypes>
+  extends Client<State, Messages, Types> {
   /** Every message since `olleh`. A test can empty it. */
   readonly received: Message[];
   /** The values of the messages in `received` that have one name. */
@@ -69,15 +70,21 @@ export interface TestClient<State = unknown, Messages extends Declarations = NoM
   changePort(): void;
 }
 
+/**
+ * A test client is a `Client` already. Saying so again lets it be passed as a `Client<State, Messages>` even if its
+ * state lacks hidden fields, because the compiler then compares type arguments and not members.
+ */
+type JoinedClient<State, Messages extends Declarations, Types extends GameTypes> = TestClient<State, Messages, Types> & Client<State, Messages, Types>;
+
 /** A game that runs in memory. It makes progress only while the test awaits something. */
-export interface TestServer<State = unknown, Messages extends Declarations = NoMessages, Data = unknown>
-  extends Rooms<State, Messages, Data> {
+export interface TestServer<State = unknown, Messages extends Declarations = NoMessages, Data = unknown, Types extends GameTypes = AnyTypes>
+  extends Rooms<State, Messages, Data, Types> {
   /**
    * Connects a client, and resolves once it has the scene and all that `onJoin` sent.
    *
    * @throws A `WireError` with the code `refused` if the game refuses the client.
    */
-  join(options?: TestJoinOptions): Promise<TestClient<State, Messages>>;
+  join(options?: TestJoinOptions): Promise<JoinedClient<State, Messages, Types>>;
   /** Makes a simulated network on this server's clock. The clients that join over one network share its bandwidth. */
   createNetwork(options?: NetworkOptions): Network;
   /** Lets every message in flight be handled and every change be sent, with no time passing. */
@@ -111,10 +118,10 @@ const SETTLE_STEP_MS = 5;
  * expect(ada.valuesOf("chatMSG")).toEqual([["ada: hello", 0]]);
  * ```
  */
-export function createTestServer<State, Messages extends Declarations, Data>(
-  game: Game<State, Messages, Data>,
+export function createTestServer<State, Messages extends Declarations, Data, Types extends GameTypes = AnyTypes>(
+  game: Game<State, Messages, Data, Types>,
   options: TestServerOptions = {},
-): TestServer<State, Messages, Data> {
+): TestServer<State, Messages, Data, Types> {
   checkOptions("createTestServer", options, { durable: true, limits: true, log: true, now: true });
   const clock = new FakeClock(options.now ?? Date.UTC(2000, 0));
   const thrown: unknown[] = [];
@@ -172,7 +179,7 @@ export function createTestServer<State, Messages extends Declarations, Data>(
     return promise;
   }
 
-  async function join(given: TestJoinOptions = {}): Promise<TestClient<State, Messages>> {
+  async function join(given: TestJoinOptions = {}): Promise<JoinedClient<State, Messages, Types>> {
     checkOptions("join", given, { ...JOIN_OPTIONS, network: true });
     const { network, ...joinOptions } = given;
     const link = network === undefined ? memoryLink(registry) : networks.get(network)?.();
@@ -212,7 +219,7 @@ export function createTestServer<State, Messages extends Declarations, Data>(
         link.drop();
       },
       changePort: link.changePort,
-    }) as unknown as TestClient<State, Messages>;
+    }) as unknown as JoinedClient<State, Messages, Types>;
   }
 
   async function close(reason?: string): Promise<void> {
@@ -233,7 +240,7 @@ export function createTestServer<State, Messages extends Declarations, Data>(
   }
 
   return Object.assign(
-    roomsOf<State, Messages, Data>(() => host),
+    roomsOf<State, Messages, Data, Types>(() => host),
     { join, createNetwork, settle: () => advance(0), advance, restart, close },
   );
 }

@@ -5,6 +5,7 @@ import type { Message } from "../../../protocol/message.ts";
 import type { Declarations } from "../../../protocol/vocabulary.ts";
 import type { Cancel } from "../clock.ts";
 import type { InputsOf, NoMessages, SendableName } from "../messages.ts";
+import type { AnyTypes, ControlArgument, GameTypes, TaskName, TaskValues } from "./game-types.ts";
 import type { Scene } from "./scene.ts";
 import type { Thing, ThingOptions } from "./thing.ts";
 
@@ -65,7 +66,8 @@ export interface Audience<Messages extends Declarations = NoMessages> extends Se
 }
 
 /** A client that has joined a room. After the player has left, sending to it does nothing. */
-export interface Player<Messages extends Declarations = NoMessages, Data = unknown> extends Audience<Messages> {
+export interface Player<Messages extends Declarations = NoMessages, Data = unknown, Types extends GameTypes = AnyTypes>
+  extends Audience<Messages> {
   /**
    * A number from 1 that no other player of this server has had. It fits in an int32, so it can also be an object's id.
    */
@@ -93,9 +95,12 @@ export interface Player<Messages extends Declarations = NoMessages, Data = unkno
    */
   viewpoint: Place | undefined;
   /** The channels that the player is in. */
-  readonly channels: ReadonlySet<Channel<Messages, Data>>;
-  /** Returns the current value of a continuous control, or 0 for a control that this player does not have. */
-  control(name: string): number;
+  readonly channels: ReadonlySet<Channel<Messages, Data, Types>>;
+  /**
+   * Returns the current value of a continuous control, or 0 for a control that this player does not have. If the game
+   * has `controls`, a literal name must be one of them. Name a control from `controlDef` by a value of type `string`.
+   */
+  control<Name extends string>(name: ControlArgument<Types, Name>): number;
   /**
    * Sends a line of chat in this player's name, as the server does by itself when a game has no `chatMSG` handler. If
    * the player is not in the channel, or the line has over 65,536 characters, the player gets `error not-allowed`
@@ -107,26 +112,27 @@ export interface Player<Messages extends Declarations = NoMessages, Data = unkno
 }
 
 /** A group of players in a room, such as a team. */
-export interface Channel<Messages extends Declarations = NoMessages, Data = unknown> extends Audience<Messages> {
+export interface Channel<Messages extends Declarations = NoMessages, Data = unknown, Types extends GameTypes = AnyTypes>
+  extends Audience<Messages> {
   /** The channel's number in `chatMSG`, from 1 to 65535. */
   readonly id: number;
   /** The name that `room.channel` was given. */
   readonly name: string;
   /** The channel's members. */
-  readonly players: ReadonlySet<Player<Messages, Data>>;
+  readonly players: ReadonlySet<Player<Messages, Data, Types>>;
   /**
    * Returns a sender for all members but these. A keyed message is still stored for everyone, so this does not hide it
    * from a player who joins later or joins again.
    */
-  except(...players: Player<Messages, Data>[]): Sender<Messages>;
+  except(...players: Player<Messages, Data, Types>[]): Sender<Messages>;
   /**
    * Adds a player, who is sent the channel's scene.
    *
    * @throws A `TypeError` if the player is of another room, or the channel is closed.
    */
-  add(player: Player<Messages, Data>): void;
+  add(player: Player<Messages, Data, Types>): void;
   /** Removes a player. The channel's things disappear from that player's scene. */
-  remove(player: Player<Messages, Data>): void;
+  remove(player: Player<Messages, Data, Types>): void;
   /** Removes every member and frees the name. */
   close(): void;
 }
@@ -160,8 +166,12 @@ export interface Schedule {
 }
 
 /** One instance of a game, with its own state, scene and players. */
-export interface Room<State = unknown, Messages extends Declarations = NoMessages, Data = unknown>
-  extends Audience<Messages> {
+export interface Room<
+  State = unknown,
+  Messages extends Declarations = NoMessages,
+  Data = unknown,
+  Types extends GameTypes = AnyTypes,
+> extends Audience<Messages> {
   /** The room's name, as in the URL. The default room is `main`. */
   readonly name: string;
   /**
@@ -177,7 +187,7 @@ export interface Room<State = unknown, Messages extends Declarations = NoMessage
   /** The room's seats if a matchmaking queue made it, and otherwise undefined. */
   readonly match: Match | undefined;
   /** The players, in the order in which they joined. */
-  readonly players: ReadonlySet<Player<Messages, Data>>;
+  readonly players: ReadonlySet<Player<Messages, Data, Types>>;
   /**
    * Returns a sender for all players but these. A keyed message is still stored for everyone, so this does not hide it
    * from a player who joins later or joins again.
@@ -187,7 +197,7 @@ export interface Room<State = unknown, Messages extends Declarations = NoMessage
    * room.except(player).chat(`${player.name} has joined`);
    * ```
    */
-  except(...players: Player<Messages, Data>[]): Sender<Messages>;
+  except(...players: Player<Messages, Data, Types>[]): Sender<Messages>;
   /**
    * Returns the channel with this name, and makes it on first use. With `everywhere`, what is sent to it also reaches
    * the `everywhere` channels of that name in the game's other rooms, on any node.
@@ -198,7 +208,7 @@ export interface Room<State = unknown, Messages extends Declarations = NoMessage
    * room.channel("red").chat("Welcome to the red team");
    * ```
    */
-  channel(name: string, options?: { readonly everywhere?: boolean }): Channel<Messages, Data>;
+  channel(name: string, options?: { readonly everywhere?: boolean }): Channel<Messages, Data, Types>;
   /** Milliseconds since 1970. Use it in place of `Date.now`, so that tests control it. */
   now(): number;
   /** Runs a function once after a delay, unless the timer is cancelled or the room closes first. */
@@ -270,7 +280,7 @@ export interface Room<State = unknown, Messages extends Declarations = NoMessage
    * room.schedule("payRent", { everyMs: 60_000, id: "rent" }, 5);
    * ```
    */
-  schedule(task: string, when: Schedule, ...values: unknown[]): string;
+  schedule<Name extends TaskName<Types>>(task: Name, when: Schedule, ...values: TaskValues<Types, Name>): string;
   /** Cancels a scheduled task. Returns false if there was none with this id. */
   unschedule(id: string): boolean;
   /**

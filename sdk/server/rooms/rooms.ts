@@ -1,13 +1,19 @@
 import type { Declarations } from "../../../protocol/vocabulary.ts";
+import type { AnyTypes, GameTypes } from "../../core/api/game-types.ts";
 import type { Room } from "../../core/api/room.ts";
 import type { NoMessages } from "../../core/messages.ts";
 import type { GameHost } from "../game-host.ts";
 import { DEFAULT_ROOM } from "./room-registry.ts";
 
 /** A server's rooms, for code outside the game. */
-export interface Rooms<State = unknown, Messages extends Declarations = NoMessages, Data = unknown> {
+export interface Rooms<
+  State = unknown,
+  Messages extends Declarations = NoMessages,
+  Data = unknown,
+  Types extends GameTypes = AnyTypes,
+> {
   /** The rooms that are open, by name. */
-  readonly rooms: ReadonlyMap<string, Room<State, Messages, Data>>;
+  readonly rooms: ReadonlyMap<string, Room<State, Messages, Data, Types>>;
   /**
    * Returns the room with this name, `main` by default, which then stays in memory. A server without a store creates
    * the room if need be. On a server with a store the room must be loaded already, which {@link Rooms.open} does.
@@ -20,7 +26,7 @@ export interface Rooms<State = unknown, Messages extends Declarations = NoMessag
    * server.room("lobby").chat("The server restarts in five minutes.");
    * ```
    */
-  room(name?: string): Room<State, Messages, Data>;
+  room(name?: string): Room<State, Messages, Data, Types>;
   /**
    * Like {@link Rooms.room}, but loads the room from the store if need be, and waits for its `onCreate`. Resolves to
    * undefined if another node of the cluster has the room.
@@ -33,7 +39,7 @@ export interface Rooms<State = unknown, Messages extends Declarations = NoMessag
    * await room?.transaction(() => room.chat("Welcome back."));
    * ```
    */
-  open(name?: string): Promise<Room<State, Messages, Data> | undefined>;
+  open(name?: string): Promise<Room<State, Messages, Data, Types> | undefined>;
 }
 
 /**
@@ -41,9 +47,9 @@ export interface Rooms<State = unknown, Messages extends Declarations = NoMessag
  *
  * @internal
  */
-export function roomsOf<State, Messages extends Declarations, Data>(
+export function roomsOf<State, Messages extends Declarations, Data, Types extends GameTypes = AnyTypes>(
   host: () => GameHost,
-): Rooms<State, Messages, Data> {
+): Rooms<State, Messages, Data, Types> {
   const rooms: Rooms = {
     get rooms() {
       return host().roomRegistry.rooms;
@@ -53,5 +59,5 @@ export function roomsOf<State, Messages extends Declarations, Data>(
   };
   // `LiveRoom` does not know the game's types. The cast is safe because the game's own functions made the state and the
   // data.
-  return rooms as unknown as Rooms<State, Messages, Data>;
+  return rooms as unknown as Rooms<State, Messages, Data, Types>;
 }

@@ -8,18 +8,23 @@ import type { ReplicaNode } from "./replica-node.ts";
  * object arrives whole, as one `value`, and a parent's changes come before those of its children. In a path, a member
  * of a Set is its own key.
  */
-export type StateChange =
-  | { readonly kind: "add"; readonly path: Path; readonly value: unknown; readonly previous?: undefined }
-  | { readonly kind: "change"; readonly path: Path; readonly value: unknown; readonly previous: unknown }
-  | { readonly kind: "delete"; readonly path: Path; readonly value?: undefined; readonly previous: unknown }
-  | {
+export type StateChange<Value = unknown, Keys extends Path = Path> =
+  | { readonly kind: "add"; readonly path: Keys; readonly value: Value; readonly previous?: undefined }
+  | { readonly kind: "change"; readonly path: Keys; readonly value: Value; readonly previous: Value }
+  | { readonly kind: "delete"; readonly path: Keys; readonly value?: undefined; readonly previous: Value }
+  | ({
       readonly kind: "splice";
       /** The path of the array. */
-      readonly path: Path;
+      readonly path: Keys;
       readonly index: number;
-      readonly removed: readonly unknown[];
-      readonly added: readonly unknown[];
-    };
+      readonly removed: readonly ItemOf<Value>[];
+      readonly added: readonly ItemOf<Value>[];
+    } & ([ItemOf<Value>] extends [never] ? NoSplice : unknown));
+
+type ItemOf<Value> = unknown extends Value ? unknown : Value extends readonly (infer Item)[] ? Item : never;
+
+/** Only an array is spliced. For other values, these members let a listener read a change without ruling that out. */
+type NoSplice = { readonly value: never; readonly previous: never };
 
 /**
  * The most paths under which the changes of one object are reported. If objects appear in several places of the state,
