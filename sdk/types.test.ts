@@ -5,7 +5,16 @@ import { expect, test } from "vitest";
 const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 
 test("signatures and games give types, wrong values do not compile, and none of it needs Node's types", () => {
-  const flags = ["--ignoreConfig", "--noEmit", "--strict", "--module", "nodenext", "--target", "es2022", "--declaration"];
+  const flags = [
+    "--ignoreConfig",
+    "--noEmit",
+    "--strict",
+    "--module",
+    "nodenext",
+    "--target",
+    "es2022",
+    "--declaration",
+  ];
   const compiler = spawnSync(
     process.execPath,
     [path("../node_modules/typescript/bin/tsc"), ...flags, path("types.fixture.ts"), path("game-types.fixture.ts")],

@@ -56,7 +56,9 @@ export interface GameDefinition<
  * Requires nothing of a game. From this type the compiler infers which members the game has, and the whole type of a
  * shape that is a union.
  */
-type InferenceSites<Members extends string, Given> = { readonly [Name in Members]?: unknown } & ([Given] extends [never] ? { readonly shape?: Given } : unknown);
+type InferenceSites<Members extends string, Given> = { readonly [Name in Members]?: unknown } & ([Given] extends [never]
+  ? { readonly shape?: Given }
+  : unknown);
 
 type ShapeArgument<Given, State, Messages extends Declarations, Data> =
   | CheckedShape<Given, State, unknown, Player<Messages, Data>, "state">
@@ -103,7 +105,8 @@ export function defineGame<
   Tasks = unknown,
   Members extends keyof Game = keyof Game,
 >(
-  game: GameDefinition<State, Messages, Data, Given, Controls, TaskNames, Tasks, Members> & InferenceSites<Members, Given>,
+  game: GameDefinition<State, Messages, Data, Given, Controls, TaskNames, Tasks, Members> &
+    InferenceSites<Members, Given>,
 ): Game<
   State,
   Messages,

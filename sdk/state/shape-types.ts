@@ -38,9 +38,12 @@ export interface TypedShape<
  * Gives each `field` call in a shape its {@link ShapePlace}, while the shape's own type `Given` is not yet inferred.
  * After that this type is `never`, so it lets nothing pass and shows in no error.
  */
-export type ShapeContext<Given, Value, Holder, Messages, Data> = [Given] extends [never] ? Places<Value, Holder, Messages, Data> : never;
+export type ShapeContext<Given, Value, Holder, Messages, Data> = [Given] extends [never]
+  ? Places<Value, Holder, Messages, Data>
+  : never;
 
-type Places<Value, Holder, Messages, Data> = ShapePlace<Value, Holder, Messages, Data> | FieldPlaces<Value, Messages, Data>;
+type Places<Value, Holder, Messages, Data> =
+  ShapePlace<Value, Holder, Messages, Data> | FieldPlaces<Value, Messages, Data>;
 
 type FieldPlaces<Value, Messages, Data> = {
   readonly [Name in keyof AllFields<Value> & string]?: Places<
@@ -61,7 +64,8 @@ type EntryOf<Value> = Known<Value, ElementOf<Value>>;
 type Known<Whole, Part> = unknown extends Whole ? Unchecked : [Part] extends [never] ? Unchecked : Part;
 
 /** A shape as an argument of a `field` function: it is inferred as `Given`, and its own parts get their places. */
-type ShapeArgument<Given, Value, Holder, Messages, Data> = Given | ShapeContext<Given, Settled<Value>, Settled<Holder>, Settled<Messages>, Settled<Data>>;
+type ShapeArgument<Given, Value, Holder, Messages, Data> =
+  Given | ShapeContext<Given, Settled<Value>, Settled<Holder>, Settled<Messages>, Settled<Data>>;
 
 /** The functions of `field`. The compiler infers all their type parameters. */
 export interface FieldFunctions {

@@ -4,9 +4,9 @@
 import { invalidArgument, invalidCall } from "../../protocol/errors.ts";
 import type { Message } from "../../protocol/message.ts";
 import type { Declarations } from "../../protocol/vocabulary.ts";
-import type { AnyTypes, GameTypes } from "../core/api/game-types.ts";
 import type { Client, JoinOptions } from "../client/client.ts";
 import { JOIN_OPTIONS, openClient } from "../client/connect.ts";
+import type { AnyTypes, GameTypes } from "../core/api/game-types.ts";
 import { SERVER_LIMITS, type ServerLimits } from "../core/limits.ts";
 import type { Log } from "../core/log.ts";
 import type { ClientEventName, NoMessages, ValuesOf } from "../core/messages.ts";
@@ -47,8 +47,11 @@ export interface TestJoinOptions extends JoinOptions {
 }
 
 /** A client that remembers what it got, on a link that a test can disturb. */
-export interface TestClient<State = unknown, Messages extends Declarations = NoMessages, in out Types extends GameTypes = AnyTypes>
-  extends Client<State, Messages, Types> {
+export interface TestClient<
+  State = unknown,
+  Messages extends Declarations = NoMessages,
+  in out Types extends GameTypes = AnyTypes,
+> extends Client<State, Messages, Types> {
   /** Every message since `olleh`. A test can empty it. */
   readonly received: Message[];
   /** The values of the messages in `received` that have one name. */
@@ -74,11 +77,16 @@ export interface TestClient<State = unknown, Messages extends Declarations = NoM
  * A test client is a `Client` already. Saying so again lets it be passed as a `Client<State, Messages>` even if its
  * state lacks hidden fields, because the compiler then compares type arguments and not members.
  */
-type JoinedClient<State, Messages extends Declarations, Types extends GameTypes> = TestClient<State, Messages, Types> & Client<State, Messages, Types>;
+type JoinedClient<State, Messages extends Declarations, Types extends GameTypes> = TestClient<State, Messages, Types> &
+  Client<State, Messages, Types>;
 
 /** A game that runs in memory. It makes progress only while the test awaits something. */
-export interface TestServer<State = unknown, Messages extends Declarations = NoMessages, Data = unknown, Types extends GameTypes = AnyTypes>
-  extends Rooms<State, Messages, Data, Types> {
+export interface TestServer<
+  State = unknown,
+  Messages extends Declarations = NoMessages,
+  Data = unknown,
+  Types extends GameTypes = AnyTypes,
+> extends Rooms<State, Messages, Data, Types> {
   /**
    * Connects a client, and resolves once it has the scene and all that `onJoin` sent.
    *
