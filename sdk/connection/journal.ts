@@ -196,19 +196,46 @@ export class Journal {
    * reliably.
    */
   unconfirmed(): Outgoing[] {
-    this.shrinkTo(Number.POSITIVE_INFINITY);
+    this.shrinkTo(Number.POSITIVE_INFINITY, this.countBeforeKept);
     return this.kept.map((outgoing) => outgoing.reliably());
+  }
+
+  /**
+   * Takes out the messages that follow the counted message with the number `count`, as if they had never been added.
+   * The peer must not have been sent any counted one among them.
+   */
+  takeAfter(count: number): Outgoing[] {
+    const taken: Outgoing[] = [];
+    for (let last = this.kept.at(-1); last !== undefined; last = this.kept.at(-1)) {
+      if (this.isCounted(last) && this.sent <= count) break;
+      if (this.isCounted(last)) this.sent--;
+      this.kept.pop();
+      this.bytes -= journalBytesOf(last);
+      this.memory?.release(last);
+      taken.push(last);
+    }
+    this.compacted = Math.min(this.compacted, this.kept.length);
+    return taken.reverse();
   }
 
   /**
    * Keeps only the newest message of each key. If that is not enough, it drops the oldest messages, which raises
    * `floor`.
+   *
+   * `peerHasAtMost` is the highest count that the peer can confirm. Beyond that count, a thing's change takes the place
+   * of the one that it replaces. In an earlier place, the peer could confirm it without having it.
    */
-  shrinkTo(maxBytes: number): void {
-    const newest = new KeyedQueue<{ key: Outgoing["key"]; size: number; outgoing: Outgoing }>();
-    for (const outgoing of this.kept) newest.add({ key: outgoing.key, size: journalBytesOf(outgoing), outgoing });
+  shrinkTo(maxBytes: number, peerHasAtMost = this.sent): void {
+    const newest = new KeyedQueue<{ key: Outgoing["key"]; size: 0; outgoing: Outgoing; count: number }>();
+    let count = this.countBeforeKept;
+    for (const outgoing of this.kept) {
+      const earlier = outgoing.isChange ? newest.find(outgoing.key) : undefined;
+      if (this.isCounted(outgoing)) count++;
+      if (earlier !== undefined && earlier.count >= peerHasAtMost) earlier.outgoing = outgoing;
+      else newest.add({ key: outgoing.key, size: 0, outgoing, count });
+    }
     this.replaceKept(Array.from(newest.entries, ({ outgoing }) => outgoing));
-    this.bytes = newest.size;
+    this.bytes = this.kept.reduce((sum, outgoing) => sum + journalBytesOf(outgoing), 0);
     const last = this.dropWhile(() => this.bytes > maxBytes);
     if (last === undefined) return;
     if (this.inherited !== undefined) {

@@ -4,6 +4,7 @@ import type { Encoding } from "../../protocol/codec.ts";
 import { MAX_UNRELIABLE_BYTES } from "../../protocol/datagram/packet-builder.ts";
 import { type Message, PORTABLE_MESSAGE_BYTES } from "../../protocol/message.ts";
 import type { Span } from "../../protocol/writer.ts";
+import type { Keyed } from "../scene/key.ts";
 import { type Entry, KeyedQueue } from "../scene/keyed-queue.ts";
 import type { Carrier } from "./carriers/carrier.ts";
 import type { Endpoint } from "./endpoint.ts";
@@ -12,7 +13,7 @@ import { type Outgoing, SharedBytes } from "./outgoing.ts";
 
 interface BacklogEntry extends Entry {
   /** A keyed message waits unencoded. The scene holds it anyway, so it does not count towards the queue limit. */
-  readonly content: SharedBytes | Message;
+  content: SharedBytes | Message;
 }
 
 /**
@@ -83,12 +84,7 @@ export class Outbox {
     if (this.backlog === undefined) this.makeRoomInBatch(outgoing.size(this.encoding));
     if (this.backlog === undefined) this.add(outgoing.span(this.encoding));
     else if (keyed === undefined) this.enqueue(this.backlog, outgoing.copy(this.encoding));
-    else {
-      // A removal counts towards the limit, since the scene no longer holds what it removes.
-      const size = keyed.key.aspect === null ? outgoing.size(this.encoding) + OVERHEAD : 0;
-      this.backlog.add({ key: keyed.key, size, content: keyed.message });
-      this.endpoint.memory.noteGrowth(ENTRY_BYTES);
-    }
+    else this.enqueueKeyed(this.backlog, outgoing, keyed);
     if (this.batchBytes < this.endpoint.flusher.earlyFlushBytes || this.hasFlushedEarly) return;
     this.hasFlushedEarly = true;
     this.flush();
@@ -167,6 +163,18 @@ export class Outbox {
   private enqueue(backlog: KeyedQueue<BacklogEntry>, content: SharedBytes): void {
     backlog.add({ key: undefined, size: content.bytes.length + OVERHEAD, content });
     this.endpoint.memory.retain(content);
+    this.endpoint.memory.noteGrowth(ENTRY_BYTES);
+  }
+
+  private enqueueKeyed(backlog: KeyedQueue<BacklogEntry>, outgoing: Outgoing, { key, message }: Keyed): void {
+    const earlier = outgoing.isChange ? backlog.find(key) : undefined;
+    if (earlier !== undefined) {
+      earlier.content = message;
+      return;
+    }
+    // A removal counts towards the limit, since the scene no longer holds what it removes.
+    const size = key.aspect === null ? outgoing.size(this.encoding) + OVERHEAD : 0;
+    backlog.add({ key, size, content: message });
     this.endpoint.memory.noteGrowth(ENTRY_BYTES);
   }
 

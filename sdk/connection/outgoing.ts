@@ -45,6 +45,11 @@ export class Outgoing implements Shared {
   /** Whether the message is about an object that its recipients do not have yet. */
   isNewObject = false;
   /**
+   * Whether the message carries a change of a spawned thing. No later message may overtake it (STATE-10). So where it
+   * replaces a queued message, it takes that message's place and does not go to the end of the queue.
+   */
+  isChange = false;
+  /**
    * Whether the values still belong to the sender, who can go on to change them. A borrowed message always has its
    * binary frame.
    */
@@ -111,6 +116,7 @@ export class Outgoing implements Shared {
     const reliable = new Outgoing(this.encoder, this.keyed?.message ?? this.message, this.keyed);
     reliable.priority = this.priority;
     reliable.isNewObject = this.isNewObject;
+    reliable.isChange = this.isChange;
     return reliable;
   }
 
@@ -140,6 +146,7 @@ export class Outgoing implements Shared {
     const key = keyed && { ...keyed.key, family: `${address} ${port} ${keyed.key.family}` };
     const routed = new Outgoing(this.encoder, message, key && { key, message });
     routed.isUnreliable = this.isUnreliable;
+    routed.isChange = this.isChange;
     return routed;
   }
 }

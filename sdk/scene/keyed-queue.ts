@@ -52,6 +52,12 @@ export class KeyedQueue<E extends Entry> {
     if (aspects.length === 0) byId?.delete(key.id);
   }
 
+  /** Returns the entry that has exactly this key. It returns none for a removal, which replaces more than one. */
+  find(key: Key | undefined): E | undefined {
+    if (key === undefined || key.aspect === null) return undefined;
+    return this.aspects(key.family, key.id).find((entry) => entry.key?.aspect === key.aspect);
+  }
+
   ids(family: string): Iterable<Key["id"]> {
     return this.families.get(family)?.keys() ?? [];
   }

@@ -47,6 +47,8 @@ export class GroupCommit {
    */
   private inFlight: Waiter[] | undefined;
   private isScheduled = false;
+  /** The tasks from `beforeNextBatch` that have not run. */
+  private readonly preparations: (() => void)[] = [];
   private cancelTimer: Cancel | undefined;
 
   constructor(store: Store, clock: Clock, log: Log) {
@@ -66,6 +68,14 @@ export class GroupCommit {
   markDirty(writer: Writer): void {
     this.writers.add(writer);
     this.commitSoon();
+  }
+
+  /**
+   * Runs a task at the end of the turn, and before a batch that is put together then. So what the task changes can be
+   * in the same batch as the changes so far.
+   */
+  beforeNextBatch(task: () => void): void {
+    if (this.preparations.push(task) === 1) this.clock.defer(() => this.prepare());
   }
 
   /** Calls `onDurable` when all changes so far are durable. Callbacks run in the order in which they were added. */
@@ -107,10 +117,15 @@ export class GroupCommit {
     return this.store.close();
   }
 
+  private prepare(): void {
+    for (const task of this.preparations.splice(0)) task();
+  }
+
   private commitSoon(): void {
     if (this.isScheduled || this.inFlight !== undefined) return;
     this.isScheduled = true;
     this.clock.defer(() => {
+      this.prepare();
       this.isScheduled = false;
       if (!this.isClosed) void this.commit();
     });

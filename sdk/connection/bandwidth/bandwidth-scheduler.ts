@@ -108,7 +108,7 @@ export class BandwidthScheduler {
     if (this.isScarce || !waiting.has(pacer)) return false;
     pacer.served = Math.max(pacer.served, this.floor);
     if (pacer.served >= level) return true;
-    const spent = pacer.send(Math.min(level - pacer.served, pacer.bucket.tokens));
+    const spent = pacer.send(Math.min(level - pacer.served, pacer.bucket.tokens), this.clock.now());
     pacer.served += spent;
     bucket.tokens -= spent;
     pacer.bucket.tokens -= spent;

@@ -37,11 +37,16 @@ const SHARES = [8, 1, 1];
 /** The bytes that are added to each queued message's size in `queuedBytes`. */
 const OVERHEAD = 32;
 const LONG_QUEUE = 16;
+/** Messages wait for the changes until the budget has been short for this many milliseconds without a break. */
+const ORDERED_MS = 500;
 
 /**
  * Queues the messages of one player who is under a bandwidth budget, and chooses which to send next. The
  * `BandwidthScheduler` says when and how much. Three lanes share the budget: reliable messages in their order, keyed
  * updates of the scene by priority, and the state's patches.
+ *
+ * While the budget is enough, the changes go first, so that no message overtakes them (STATE-10). While it is short,
+ * the changes may never all be sent, so the lanes share it and chat stays prompt.
  */
 export class Pacer {
   readonly bucket: TokenBucket;
@@ -59,6 +64,8 @@ export class Pacer {
   private readonly removals = new RemovalOrder(this.updates);
   /** The bytes that each lane has sent, divided by its share. The lane with the lowest value goes next. */
   private readonly used = [0, 0, 0];
+  /** The time since which something has always been left to send. Undefined while the budget is enough. */
+  private shortSince: number | undefined;
 
   constructor(output: PacerOutput, bucket: TokenBucket, memory: MemoryBudget) {
     this.memory = memory;
@@ -92,6 +99,7 @@ export class Pacer {
 
   /** Sets the messages that a resumed player has missed. */
   repeatFirst(messages: readonly Outgoing[]): void {
+    this.shortSince = undefined;
     this.missed.takeAll();
     for (const outgoing of messages) this.missed.push(outgoing);
   }
@@ -103,8 +111,9 @@ export class Pacer {
   }
 
   /** Sends messages until `allowance` bytes are used up, or nothing more can be sent. Returns the bytes used. */
-  send(allowance: number): number {
+  send(allowance: number, now: number): number {
     const { output, used } = this;
+    const isOrdered = now - (this.shortSince ?? now) < ORDERED_MS;
     let spent = 0;
     while (spent < allowance && this.missed.length > 0 && output.hasRoom) {
       const outgoing = this.missed.shift() as Outgoing;
@@ -115,7 +124,8 @@ export class Pacer {
     while (spent < allowance && output.hasRoom) {
       const lanes = this.busyLanes();
       if (lanes.length === 0) break;
-      const lane = lanes.reduce((best, other) => ((used[other] as number) < (used[best] as number) ? other : best));
+      // The highest lane is the state, and the lowest has the reliable messages.
+      const lane = isOrdered ? Math.max(...lanes) : this.leastUsed(lanes);
       const outgoing = this.nextIn(lane);
       if (outgoing === undefined) continue;
       const size = output.sizeOf(outgoing);
@@ -129,7 +139,21 @@ export class Pacer {
       output.write(outgoing);
     }
     while (typeof this.reliable.first === "function") this.nextReliable();
+    this.shortSince = this.busyLanes().length === 0 ? undefined : (this.shortSince ?? now);
     return spent;
+  }
+
+  /** Sends up to about `maxBytes` of the changes whatever the budget, since the connection is about to close. */
+  flushChanges(maxBytes: number): void {
+    const { output, updates } = this;
+    for (const outgoing of this.missed.takeAll()) output.writeDirect(outgoing);
+    let spent = 0;
+    while (spent < maxBytes && (output.state?.isEmpty === false || !updates.isEmpty)) {
+      const outgoing = output.state?.isEmpty === false ? output.state.next() : updates.next();
+      if (outgoing === undefined) continue;
+      spent += output.sizeOf(outgoing);
+      output.write(outgoing);
+    }
   }
 
   /** Sends the reliable messages whatever the budget, since the connection is about to close. */
@@ -153,6 +177,11 @@ export class Pacer {
     if (!this.updates.isEmpty) lanes.push(UPDATE_LANE);
     if (this.output.state?.isEmpty === false) lanes.push(STATE_LANE);
     return lanes;
+  }
+
+  private leastUsed(lanes: readonly number[]): number {
+    const { used } = this;
+    return lanes.reduce((best, other) => ((used[other] as number) < (used[best] as number) ? other : best));
   }
 
   private nextIn(lane: number): Outgoing | undefined {

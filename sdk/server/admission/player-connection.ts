@@ -164,7 +164,7 @@ export class PlayerConnection extends AcceptedSession implements Applicant {
   }
 
   drained(): void {
-    this.player?.link.wake();
+    this.player?.wake();
     this.gatheredLink?.drained();
   }
 

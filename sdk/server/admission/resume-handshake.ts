@@ -105,6 +105,7 @@ export function resumeSession(
     // first, so that it runs before that `onLeave`.
     if (wasAway) player.room.announce("onResume", player);
     link.attach(client.stream);
+    player.wake();
   });
   return "answered";
 }

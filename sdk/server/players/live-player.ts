@@ -9,6 +9,7 @@ import type { ServerContext } from "../context.ts";
 import { LiveAudience, type ThingHost } from "../messaging/audience.ts";
 import type { LiveChannel } from "../messaging/live-channel.ts";
 import { removalOf } from "../messaging/scene-removal.ts";
+import type { MessageBarrier } from "../replication/message-barrier.ts";
 import type { TickLoop } from "../rooms/tick-loop.ts";
 import type { Timers } from "../rooms/timers.ts";
 import type { Job, JobQueue } from "../transactions/job-queue.ts";
@@ -24,17 +25,23 @@ import type { PlayerLink } from "./player-link.ts";
  */
 const MAX_CHAT_LENGTH = 65_536;
 
+/** Whether the server itself is passing on a player's chat line. No code of the game runs then, so nothing changes. */
+let isRelayingChat = false;
+
 /** The parts of a `LiveRoom` that are used by `LivePlayer` and by the admission code. */
 export interface PlayerRoom extends LiveAudience, ThingHost, Omit<Room, keyof LiveAudience> {
   readonly isClosed: boolean;
   readonly jobs: Pick<JobQueue, "submit">;
   readonly timers: Pick<Timers, "after">;
-  readonly tickLoop: Pick<TickLoop, "markChanged" | "isFlushCostly" | "flushIfChanged" | "flushSoon">;
+  readonly tickLoop: Pick<TickLoop, "markChanged" | "isFlushCostly" | "flush" | "flushIfChanged" | "flushSoon">;
+  readonly hasUnsentChanges: boolean;
+  readonly barrier: Pick<MessageBarrier, "addLink" | "addKick">;
   readonly stored: { markDirty(): void } | undefined;
   readonly sessions: { forget(player: LivePlayer): void };
   join(player: LivePlayer): void;
   leave(player: LivePlayer, reason: string): void;
   resend(player: LivePlayer): void;
+  suspectChanges(): void;
   announce(name: "onDrop" | "onResume", player: LivePlayer): void;
   countAway(change: 1 | -1): void;
   run(what: string, hook: unknown, task: () => unknown, onEnd?: (pending?: Promise<unknown>) => void): void;
@@ -56,7 +63,8 @@ export interface Identity extends GivenData {
  * Outbound, a message takes three steps, and each has its own verb:
  *
  * 1. `send...` gives the message to the running transaction, which drops it if the transaction fails.
- * 2. `enqueue` runs when the transaction has committed, and gives the message to the player's `PlayerLink`.
+ * 2. `enqueue` runs when the transaction has committed, and gives the message to the player's `PlayerLink`. The link
+ *    holds it if the room has changes that must be sent first.
  * 3. The link's `write` runs when the bandwidth budget allows, and gives the message to the journal and the connection.
  */
 export class LivePlayer extends LiveAudience implements Player {
@@ -180,11 +188,42 @@ export class LivePlayer extends LiveAudience implements Player {
     this.context.transactions.undo.push(() => {
       this.isKicked = wasKicked;
     });
-    this.context.transactions.onCommit(() => {
-      // A connected player leaves when its connection reports the close.
-      if (this.away) this.leave(String(reason));
-      else this.link.bye(String(reason));
-    });
+    const isInTransaction = this.context.transactions.serial !== 0;
+    this.context.transactions.onCommit(() => this.disconnectAfterChanges(String(reason), isInTransaction));
+  }
+
+  /** Kicks the player at once, with no flush of the room. */
+  disconnect(reason: string): void {
+    this.isKicked = true;
+    // A connected player leaves when its connection reports the close.
+    if (this.away) this.leave(reason);
+    else this.link.bye(reason);
+  }
+
+  /**
+   * Sends the player the room's last changes, and then disconnects it. A player who is kicked by its `onJoin` has not
+   * been let in, and is not shown the state.
+   */
+  private disconnectAfterChanges(reason: string, isInTransaction: boolean): void {
+    const { room, link } = this;
+    if (this.isOut) return;
+    room.suspectChanges();
+    if (this.away || this.isJoining || !room.hasUnsentChanges) {
+      this.disconnect(reason);
+      return;
+    }
+    link.prepareToClose();
+    link.isKicked = true;
+    link.hold();
+    room.barrier.addKick(() => this.disconnect(reason));
+    // The rest of a transaction's messages must be queued before the flush, so the room flushes when the job ends.
+    if (!isInTransaction) room.tickLoop.flush();
+  }
+
+  /** Sends what can be sent, after the player's connection has drained or has been replaced. */
+  wake(): void {
+    this.link.wake();
+    if (this.link.isWaitingForSnapshot) this.room.tickLoop.markChanged(true);
   }
 
   /** Ends the player's stay for good. Its token becomes invalid, and the room runs `onLeave`. */
@@ -223,11 +262,21 @@ export class LivePlayer extends LiveAudience implements Player {
 
   /** Sends a message to this player when the running transaction commits, or at once if none is running. */
   sendOutgoing(outgoing: Outgoing): void {
-    this.context.transactions.send(this, outgoing);
+    const { transactions } = this.context;
+    // Outside a transaction, the game can have changed the state with nobody noticing.
+    if (transactions.serial === 0 && !isRelayingChat && !outgoing.isChange) this.room.suspectChanges();
+    transactions.send(this, outgoing);
   }
 
   /** Passes a committed message to the link, and charges it to the player whose message has caused it, if any. */
   enqueue(outgoing: Outgoing): void {
+    const { link, room } = this;
+    if (!outgoing.isChange && room.hasUnsentChanges && link.holdUntilFlush()) room.barrier.addLink(link);
+    this.enqueueNow(outgoing);
+  }
+
+  /** Like `enqueue`, for a message that need not wait for the room's changes. */
+  enqueueNow(outgoing: Outgoing): void {
     if (outgoing.keyed?.key.family === "control") {
       this.controls ??= new ControlSet();
       this.controls.track(outgoing.keyed);
@@ -295,7 +344,7 @@ export class LivePlayer extends LiveAudience implements Player {
     } else if (name === "control") {
       this.handleControl(values[0] as number, values[1] as number);
     } else if (name === "chatMSG") {
-      this.say(values[0] as string, values[1] as number);
+      this.relayChat(values[0] as string, values[1] as number);
     } else if (name === "resumeAck") {
       this.link.confirm(values[0] as number);
     } else if (name === "stateResend") {
@@ -388,6 +437,15 @@ export class LivePlayer extends LiveAudience implements Player {
 
   protected get home(): PlayerRoom {
     return this.room;
+  }
+
+  private relayChat(text: string, channel: number): void {
+    isRelayingChat = true;
+    try {
+      this.say(text, channel);
+    } finally {
+      isRelayingChat = false;
+    }
   }
 
   private handleUnknown(message: Message): void {

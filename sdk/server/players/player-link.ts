@@ -12,7 +12,9 @@ import type { Outgoing } from "../../connection/outgoing.ts";
 import type { Cancel } from "../../core/clock.ts";
 import type { PlayerStream } from "../admission/player-stream.ts";
 import type { ServerContext } from "../context.ts";
+import { HeldMessages } from "./held-messages.ts";
 import type { Destination, Sender } from "./message-charge.ts";
+import { StateGate } from "./state-gate.ts";
 
 /**
  * Supplies the messages that update one client's replica of the state. It makes each only when the link can send it.
@@ -20,6 +22,12 @@ import type { Destination, Sender } from "./message-charge.ts";
 export interface StateSupply extends MessageSupplier {
   /** The bytes of the patches and snapshots that wait. */
   readonly queuedBytes: number;
+  /** The number of the last patch or snapshot that has been sent in full. */
+  readonly sentBatch: number;
+  /** The number of the patch or snapshot that brings the client up to the room's last flush. It may not exist yet. */
+  readonly neededBatch: number;
+  /** Set when the player is about to be disconnected. A snapshot that it lacks is then made even if it reads slowly. */
+  isLastRound: boolean;
   whenSent(callback: () => void): void;
 }
 
@@ -29,10 +37,10 @@ export interface LinkObserver {
   changed(isUrgent: boolean): void;
   /**
    * A message has to be stored. `count` is its number in the session, or `UNSENT` if it has not been sent yet, because
-   * the player is away or the bandwidth budget holds it back.
+   * the player is away, or because the message waits for changes or for the bandwidth budget.
    */
   added(outgoing: Outgoing, count: number): void;
-  /** The oldest message that was waiting for the budget has left that queue. */
+  /** The oldest message that was waiting as `UNSENT` has left its queue. */
   dequeued(): void;
   /** None of the messages that were added so far has to be stored any longer. */
   cleared(): void;
@@ -49,6 +57,8 @@ const CONGESTED_SHARE = 1 / 16;
 const STALLED_MS = 10_000;
 /** A connection that breaks sooner than this counts as brief. */
 const BRIEF_MS = 5000;
+/** A player who is kicked under a budget is sent changes for up to this many seconds of that budget. */
+const LAST_CHANGES_SECONDS = 2;
 /**
  * Roughly the bytes of a datagram's header and its chunk's header, which the budget charges in addition to the
  * messages.
@@ -59,7 +69,10 @@ const PACKET_BYTES: Record<Encoding, number> = { text: 64, binary: 26 };
  * The path from the server to one player. It lasts as long as the `LivePlayer`, so it outlives a broken connection, and
  * the resume handshake attaches the next one.
  *
- *     enqueue -> Pacer (only under a bandwidth budget) -> write -> Journal (only if resumable) -> stream
+ *     enqueue
+ *       -> HeldMessages (only while the room has unsent changes)
+ *       -> Pacer (only under a bandwidth budget), or else StateGate (only while the player's state is behind)
+ *       -> write -> Journal (only if resumable) -> stream
  *
  * The link also holds the player's flood control, and tells other players' flood control whether this player is
  * congested. There is one link for each player, so the parts that few players need are made on first use.
@@ -84,8 +97,12 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
    * strictly.
    */
   wasBrief = false;
+  /** Whether the player has been kicked, and waits only for the last changes. */
+  isKicked = false;
   private readonly context: ServerContext;
   private encoding: Encoding;
+  private held: HeldMessages | undefined;
+  private stateGate: StateGate | undefined;
   private pacer: Pacer | undefined;
   private deferredReplies: DeferredReplies | undefined;
   private reliableResend: ReliableResend | undefined;
@@ -135,6 +152,7 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     if (this.pacer !== undefined) this.pacer.bucket.rate = rate;
     else if (Math.min(rate, this.context.budget.rate) < Number.POSITIVE_INFINITY) {
       this.pacer = new Pacer(this, new TokenBucket(rate, this.context.clock.now()), this.context.memory);
+      this.openStateGate(Number.POSITIVE_INFINITY);
     }
   }
 
@@ -166,7 +184,17 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
 
   /** Whether so much output waits for the client to read it that the player could count as congested. */
   get isBacklogged(): boolean {
-    return (this.stream?.backlogBytes ?? 0) > this.context.limits.queueBytes * CONGESTED_SHARE;
+    return this.backlogBytes > this.context.limits.queueBytes * CONGESTED_SHARE;
+  }
+
+  /** Whether messages wait for a snapshot that the player could take now, and that only a flush can make. */
+  get isWaitingForSnapshot(): boolean {
+    return this.stateGate !== undefined && this.hasRoom;
+  }
+
+  /** The bytes that wait because the client reads slowly. */
+  private get backlogBytes(): number {
+    return (this.stream?.backlogBytes ?? 0) + (this.stateGate?.queuedBytes ?? 0);
   }
 
   addInflow(bytes: number, now: number): boolean {
@@ -177,11 +205,12 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
 
   /** The memory of the journal's references to messages. With a store it is doubled, for the store's index of them. */
   get ownBytes(): number {
-    return (this.journal?.ownBytes ?? 0) * (this.observer === undefined ? 1 : 2);
+    return (this.journal?.ownBytes ?? 0) * (this.observer === undefined ? 1 : 2) + (this.stateGate?.ownBytes ?? 0);
   }
 
   get sharedBytes(): number {
-    return (this.journal?.bytes ?? 0) + (this.pacer?.queuedBytes ?? 0) + (this.state?.queuedBytes ?? 0);
+    const queued = (this.pacer?.queuedBytes ?? 0) + (this.stateGate?.queuedBytes ?? 0);
+    return (this.journal?.bytes ?? 0) + queued + (this.state?.queuedBytes ?? 0);
   }
 
   get packetBytes(): number {
@@ -200,13 +229,75 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     return outgoing.size(this.encoding);
   }
 
-  /** Takes a message for the player. It is written at once, unless a bandwidth budget applies. */
+  /** Takes a message for the player. It is written at once, unless it has to wait for changes or for a budget. */
   enqueue(outgoing: Outgoing): void {
-    const { pacer } = this;
-    if (this.isClosed) return;
+    const { held } = this;
+    if (this.isClosed || (this.isKicked && !outgoing.isChange)) return;
+    if (held === undefined || outgoing.isChange) {
+      held?.noteChange(outgoing);
+      this.route(outgoing, false);
+      return;
+    }
     if (outgoing.key !== undefined) this.reliableResend?.supersede(outgoing.key);
-    if (pacer === undefined) this.write(outgoing);
+    held.add(outgoing);
+    this.storeAsUnsent(outgoing);
+  }
+
+  /** Holds the messages from now until `releaseAfterFlush`. Returns false if they are being held already. */
+  holdUntilFlush(): boolean {
+    if (this.held !== undefined) return false;
+    this.held = new HeldMessages();
+    return true;
+  }
+
+  releaseAfterFlush(): void {
+    const { held } = this;
+    this.held = undefined;
+    for (const outgoing of held?.toSend() ?? []) if (!this.isClosed) this.route(outgoing, true);
+  }
+
+  /** Passes a message to its next queue, or writes it. `isStored` means that a store has it as `UNSENT` already. */
+  private route(outgoing: Outgoing, isStored: boolean): void {
+    const { pacer } = this;
+    if (outgoing.key !== undefined) this.reliableResend?.supersede(outgoing.key);
+    if (pacer === undefined && !this.mustFollowState(outgoing)) {
+      this.write(outgoing, isStored);
+      return;
+    }
+    if (!isStored) this.storeAsUnsent(outgoing);
+    if (pacer === undefined) this.waitForState(outgoing);
     else this.pace(pacer, outgoing);
+  }
+
+  private storeAsUnsent(outgoing: Outgoing): void {
+    if (this.observer !== undefined && this.journal?.isDurable(outgoing)) this.observer.added(outgoing, UNSENT);
+  }
+
+  /** The messages for an away player need not wait here, because `attach` puts them behind the state. */
+  private mustFollowState(outgoing: Outgoing): boolean {
+    const { state, stream } = this;
+    if (state === undefined || stream === undefined) return false;
+    const isBehind = this.stateGate !== undefined || (state.sentBatch < state.neededBatch && !outgoing.isChange);
+    // A datagram overtakes whatever waits, which is what its sender has asked for.
+    return isBehind && !(outgoing.isUnreliable && stream.isDatagram && !outgoing.isChange);
+  }
+
+  private waitForState(outgoing: Outgoing): void {
+    const { memory, limits } = this.context;
+    this.stateGate ??= new StateGate(memory);
+    this.stateGate.add(outgoing, this.sizeOf(outgoing), this.state?.neededBatch ?? 0);
+    if (this.backlogBytes > limits.queueBytes)
+      this.stream?.session.fail("too-slow", `more than ${limits.queueBytes} bytes were waiting to be sent`);
+  }
+
+  /** Passes on the messages that have waited for no later batch of the state than the given one. */
+  private openStateGate(sentBatch: number): void {
+    this.stateGate?.release(sentBatch, (outgoing) => {
+      if (this.isClosed) return;
+      if (this.pacer === undefined) this.write(outgoing, true);
+      else this.pace(this.pacer, outgoing);
+    });
+    if (this.stateGate?.isEmpty) this.stateGate = undefined;
   }
 
   /**
@@ -214,7 +305,10 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
    * player must still be away.
    */
   addedSinceLoading(): Outgoing[] {
-    return [...Array.from(this.journal?.durableMessages() ?? [], ([, outgoing]) => outgoing), ...this.durableInPacer()];
+    return [
+      ...Array.from(this.journal?.durableMessages() ?? [], ([, outgoing]) => outgoing),
+      ...this.durableInQueues(),
+    ];
   }
 
   /**
@@ -235,7 +329,7 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
 
   /** The bytes that wait for the budget, or for the client to read them. */
   get queuedBytes(): number {
-    return (this.pacer?.queuedBytes ?? 0) + (this.stream?.backlogBytes ?? 0);
+    return (this.pacer?.queuedBytes ?? 0) + this.backlogBytes;
   }
 
   /**
@@ -254,8 +348,10 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     return this.isBacklogged && (isReading || inflow?.wasExcessiveLately(now) === true);
   }
 
-  private durableInPacer(): Outgoing[] {
-    return this.pacer?.queued.filter((outgoing) => this.journal?.isDurable(outgoing)) ?? [];
+  /** Lists the messages that have not reached the journal yet and have to be stored, oldest first. */
+  private durableInQueues(): Outgoing[] {
+    const queued = [this.pacer?.queued, this.stateGate?.queued, this.held?.messages].flatMap((queue) => queue ?? []);
+    return queued.filter((outgoing) => this.journal?.isDurable(outgoing));
   }
 
   /**
@@ -263,7 +359,6 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
    */
   private pace(pacer: Pacer, outgoing: Outgoing): void {
     pacer.add(outgoing);
-    if (this.journal?.isDurable(outgoing)) this.observer?.added(outgoing, UNSENT);
     this.context.budget.wake(pacer);
     const { queueBytes } = this.context.limits;
     if (pacer.queuedBytes <= queueBytes) return;
@@ -273,11 +368,11 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
 
   /**
    * Records a message in the journal, and passes it to the connection if there is one. The budget has been applied
-   * already.
+   * already. `isStored` means that a store has the message as `UNSENT`, as it has all that come from the pacer.
    */
-  write(outgoing: Outgoing): void {
+  write(outgoing: Outgoing, isStored = true): void {
     const { journal, stream } = this;
-    if (!this.isClosed && journal?.add(outgoing)) this.afterJournaling(journal, outgoing);
+    if (!this.isClosed && journal?.add(outgoing)) this.afterJournaling(journal, outgoing, isStored);
     stream?.enqueue(outgoing);
     if (!outgoing.isUnreliable || outgoing.key === undefined || !stream?.isDatagram) return;
     this.reliableResend ??= new ReliableResend(this.context.clock, (repair) => this.enqueue(repair));
@@ -295,10 +390,16 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   /** Sends what can be sent now. It is called when the connection has drained, or when there is more state to send. */
   wake(): void {
     if (this.pacer !== undefined) this.context.budget.wake(this.pacer);
-    while (this.pacer === undefined && this.hasRoom && this.state?.isEmpty === false) {
-      const outgoing = this.state.next();
-      if (outgoing !== undefined) this.write(outgoing);
-    }
+    while (this.pacer === undefined && this.hasRoom && this.state?.isEmpty === false) this.writeState(this.state);
+  }
+
+  /** Writes the state's next message, and then the messages that have waited for it. Returns its size. */
+  private writeState(state: StateSupply): number {
+    const outgoing = state.next();
+    if (outgoing === undefined) return 0;
+    this.write(outgoing);
+    if (this.stateGate !== undefined) this.openStateGate(state.sentBatch);
+    return this.sizeOf(outgoing);
   }
 
   /**
@@ -341,8 +442,25 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     this.stream?.release("game");
   }
 
-  /** Sends the reliable messages that wait for the budget, and then says `bye`. */
+  /** Call this before the last flush that a player gets, so that the flush leaves nothing for a later one. */
+  prepareToClose(): void {
+    if (this.state !== undefined && this.stream !== undefined) this.state.isLastRound = true;
+  }
+
+  /**
+   * Sends the changes and the reliable messages that wait, and then says `bye`. It sends only as many changes as the
+   * player's queue and budget can take, because the reason matters more.
+   */
   bye(reason: string): void {
+    const { pacer, state } = this;
+    let spareBytes = Math.min(
+      this.context.limits.queueBytes / 2 - this.queuedBytes,
+      LAST_CHANGES_SECONDS * this.allowance,
+    );
+    pacer?.flushChanges(spareBytes);
+    while (pacer === undefined && spareBytes > 0 && state?.isEmpty === false) spareBytes -= this.writeState(state);
+    this.releaseAfterFlush();
+    this.openStateGate(Number.POSITIVE_INFINITY);
     this.pacer?.flushReliable();
     this.stream?.session.bye(reason);
   }
@@ -374,6 +492,7 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
       this.sentAtBreak = this.journal?.sent ?? 0;
       this.missedBytes = 0;
     }
+    this.openStateGate(Number.POSITIVE_INFINITY);
     this.deferredReplies?.clear();
     this.stopAcking();
   }
@@ -387,21 +506,41 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     this.source = stream.source;
     this.encoding = stream.encoding;
     for (let count = 0; count < this.holds; count++) stream.hold("game");
-    const missed = this.journal?.unconfirmed() ?? [];
+    const missed = this.takeMissed();
     // The messages that were stored as `UNSENT` are stored again with their counts, by which another process can tell
     // whether the client has them.
     this.observer?.cleared();
     for (const [count, outgoing] of this.journal?.durableMessages() ?? []) this.observer?.added(outgoing, count);
-    for (const outgoing of this.durableInPacer()) this.observer?.added(outgoing, UNSENT);
+    for (const outgoing of this.durableInQueues()) this.observer?.added(outgoing, UNSENT);
     if (this.pacer === undefined) for (const outgoing of missed) stream.enqueue(outgoing);
     else this.pacer.repeatFirst(missed);
     this.ackSoon();
     this.wake();
   }
 
+  /**
+   * Returns the messages that go first after a resume. If the player's state is behind, the messages that have never
+   * been sent are not among them. Those leave the journal, and wait for the state.
+   */
+  private takeMissed(): Outgoing[] {
+    const { journal, state } = this;
+    if (journal === undefined) return [];
+    const missed = journal.unconfirmed();
+    if (this.pacer !== undefined || state === undefined || state.sentBatch >= state.neededBatch) return missed;
+    // What an earlier process has sent counts as never sent, since the client's state starts again.
+    const unsent = journal.takeAfter(this.sentAtBreak === UNSENT - 1 ? journal.floor : this.sentAtBreak);
+    for (const outgoing of unsent) {
+      this.stateGate ??= new StateGate(this.context.memory);
+      this.stateGate.add(outgoing.reliably(), this.sizeOf(outgoing), state.neededBatch);
+    }
+    return missed.slice(0, missed.length - unsent.length);
+  }
+
   /** Frees the queues and stops the timers of a player that has left. */
   close(): void {
     this.isClosed = true;
+    this.held = undefined;
+    this.openStateGate(Number.POSITIVE_INFINITY);
     this.stopAcking();
     this.reliableResend?.stop();
     this.journal?.clear();
@@ -410,11 +549,12 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   }
 
   /**
-   * Lists what a reply has to wait for: the reliable messages behind the budget, and the state that has not been sent.
+   * Lists what a reply has to wait for: the reliable messages in the queues, and the state that has not been sent.
    */
   private pendingOutput(): Wait[] {
-    const { pacer, state } = this;
+    const { pacer, state, stateGate } = this;
     const waits: Wait[] = [];
+    if (stateGate !== undefined) waits.push((callback) => stateGate.whenSent(callback));
     if (pacer?.hasReliable) waits.push((callback) => pacer.afterReliable(callback));
     if (state?.isEmpty === false) waits.push((callback) => state.whenSent(callback));
     return waits;
@@ -424,12 +564,13 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
    * Runs after each addition to the journal. It tells the store, keeps the journal within `resumeBytes`, and schedules
    * a `resumeAck`.
    */
-  private afterJournaling(journal: Journal, outgoing: Outgoing): void {
+  private afterJournaling(journal: Journal, outgoing: Outgoing, isStored: boolean): void {
     const { resumeBytes } = this.context.limits;
     const { observer, stream } = this;
     if (observer !== undefined && journal.isDurable(outgoing)) {
-      if (this.pacer !== undefined) observer.dequeued();
-      observer.added(outgoing, stream === undefined ? UNSENT : journal.sent);
+      if (stream !== undefined && isStored) observer.dequeued();
+      if (stream !== undefined) observer.added(outgoing, journal.sent);
+      else if (!isStored) observer.added(outgoing, UNSENT);
     }
     if (stream === undefined && outgoing.isCounted) this.missedBytes += journalBytesOf(outgoing);
     // An away player that has missed this much leaves at once. Shrinking its journal would drop a message that the
@@ -437,7 +578,7 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     if (journal.bytes > resumeBytes && stream === undefined && this.missedBytes > resumeBytes * 0.75)
       this.onOverflow?.();
     if (journal.bytes > resumeBytes) {
-      journal.shrinkTo(resumeBytes * 0.75);
+      journal.shrinkTo(resumeBytes * 0.75, stream === undefined ? this.sentAtBreak : journal.sent);
       observer?.changed(false);
     }
     if (stream === undefined) {

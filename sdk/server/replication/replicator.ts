@@ -33,6 +33,16 @@ export class Replicator {
     this.root = root;
   }
 
+  /** Whether the public state has changed since the last flush. */
+  get hasChanges(): boolean {
+    return this.sharedEncoder?.hasPending === true;
+  }
+
+  /** Whether the state has a visibility rule. Only a flush finds out what has changed for each player then. */
+  get hasViews(): boolean {
+    return this.sharedEncoder?.hasRules === true;
+  }
+
   add(player: LivePlayer): void {
     const subscriber = new Subscriber(
       this.context,

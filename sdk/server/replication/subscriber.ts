@@ -22,6 +22,8 @@ export interface Round {
 
 /** The messages of one patch or one snapshot, up to and including its `stateEnd`. */
 interface Batch {
+  /** Counts the batches of one subscriber from 1. */
+  readonly number: number;
   readonly messages: readonly Outgoing[];
   /**
    * What the batch adds to `backlogBytes`. This is 0 for a snapshot, and for a batch that was queued behind no other.
@@ -57,6 +59,9 @@ const sumMessage = ({ first, last, sum }: Sum): Message => direct("stateSum", "i
  */
 export class Subscriber implements StateSupply {
   queuedBytes = 0;
+  sentBatch = 0;
+  isLastRound = false;
+  private lastBatch = 0;
   private readonly context: ServerContext;
   private readonly link: PlayerLink;
   private readonly viewFilter: ViewFilter;
@@ -97,6 +102,10 @@ export class Subscriber implements StateSupply {
     return this.batches.length === 0 && !this.isOwnPatchDue;
   }
 
+  get neededBatch(): number {
+    return this.needs === "snapshot only" ? this.lastBatch + 1 : this.lastBatch;
+  }
+
   /**
    * The largest shared message that suits this player's budget. A player with its own encoder sets no limit of its own.
    */
@@ -129,6 +138,7 @@ export class Subscriber implements StateSupply {
     const outgoing = batch?.messages[this.position++];
     if (batch === undefined || this.position < batch.messages.length) return outgoing;
     this.batches.shift();
+    this.sentBatch = batch.number;
     this.release(batch);
     this.position = 0;
     this.backlogBytes -= this.batches.first?.bytes ?? 0;
@@ -240,6 +250,7 @@ export class Subscriber implements StateSupply {
   }
 
   private isSnapshotDue(): boolean {
+    if (this.isLastRound && this.needs === "snapshot only") return true;
     if (this.needs === "nothing" || this.batches.length > (this.needs === "snapshot" ? 1 : 0)) return false;
     return (
       this.link.hasRoom && (this.needs === "snapshot only" || this.context.clock.now() - this.resentAt >= RESEND_MS)
@@ -273,7 +284,7 @@ export class Subscriber implements StateSupply {
   private enqueue(messages: readonly Outgoing[], backlogBytes?: number): void {
     const isFirst = this.batches.length === 0;
     const bytes = isFirst ? 0 : (backlogBytes ?? this.sizeOf(messages));
-    this.batches.push({ messages, bytes, onSent: [] });
+    this.batches.push({ number: ++this.lastBatch, messages, bytes, onSent: [] });
     this.queuedEnd = messages.at(-1);
     this.backlogBytes += bytes;
   }

@@ -16,6 +16,7 @@ import type { LiveChannel } from "../messaging/live-channel.ts";
 import type { SavedPlayer } from "../persistence/stored-players.ts";
 import type { RoomStorage, StoredRoom } from "../persistence/stored-room.ts";
 import type { Identity, LivePlayer, PlayerRoom } from "../players/live-player.ts";
+import { MessageBarrier } from "../replication/message-barrier.ts";
 import { Replicator } from "../replication/replicator.ts";
 import { Things } from "../things/things.ts";
 import { JobQueue } from "../transactions/job-queue.ts";
@@ -47,6 +48,7 @@ export interface RoomOwner extends WorkTracker {
  *
  * - `JobQueue` runs the game's code in order, each call as a transaction, and `HookRunner` puts the hooks into it.
  * - `TickLoop` runs the ticks, and decides when `Replicator` sends the state's changes and `Things` the scene's.
+ * - `MessageBarrier` keeps messages behind the changes that were made before them.
  * - `GameTimers` has the game's timers and sweeps, and `Tasks` the scheduled tasks, which are stored.
  * - `Channels` has the room's groups of players.
  * - `RoomLifecycle` opens, closes and unloads the room, and `StoredRoom` writes it to the store.
@@ -85,6 +87,13 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
   private readonly isLoaded: boolean;
   private awayCount = 0;
   private hasFailedToSend = false;
+  /** The barrier is made when the first message has to wait. */
+  private ownBarrier: MessageBarrier | undefined;
+  /** Whether something has happened since the last flush that only a flush can examine. */
+  private mayHaveUnseenChanges = false;
+  /** How many transactions the server had committed at the last flush. */
+  private committedAtFlush = 0;
+  private isFlushing = false;
 
   /** Throws if the game's `state` or a plain `onCreate` does. `storage` is undefined if the server has no store. */
   constructor(
@@ -111,6 +120,7 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
 
     const timers = new Timers(clock);
     const jobs = new JobQueue(context, () => {
+      if (this.ownBarrier?.hasKicks) this.tickLoop.flush();
       this.tickLoop.markChanged();
       this.stored?.markDirty();
     });
@@ -137,6 +147,7 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
       tasks: this.tasks,
       channels: this.channels,
       isMatch: owner.matchOf(name) !== undefined,
+      sendLastChanges: () => this.sendLastChanges(),
       startStoring: () => storage?.startStoring(this),
       onRemoved: (gone) => owner.onRemoved(this, gone),
     });
@@ -243,6 +254,26 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     return this.replicator !== undefined || this.things !== undefined;
   }
 
+  /**
+   * Whether a flush could send something now, so that a message has to wait for it. This is the only test for that, and
+   * it runs for each message to each player. It may be true for nothing, which only costs a flush.
+   */
+  get hasUnsentChanges(): boolean {
+    const { replicator, things } = this;
+    if ((replicator === undefined && things === undefined) || this.isFlushing) return false;
+    // Any transaction can change what a player may see, since a rule can depend on anything.
+    const mayViewsDiffer =
+      (replicator?.hasViews || things?.hasRanges) &&
+      this.context.transactions.counts.committed !== this.committedAtFlush;
+    const hasChanges = this.mayHaveUnseenChanges || replicator?.hasChanges || things?.hasChanges || mayViewsDiffer;
+    return hasChanges === true && !this.isClosed;
+  }
+
+  get barrier(): MessageBarrier {
+    this.ownBarrier ??= new MessageBarrier(this.context, this);
+    return this.ownBarrier;
+  }
+
   get stored(): StoredRoom | undefined {
     return this.lifecycle.stored;
   }
@@ -281,8 +312,10 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     this.lifecycle.emptySince = undefined;
     this.stored?.addPlayer(player);
     this.owner.onOccupied(this);
-    for (const outgoing of this.replay()) player.sendOutgoing(outgoing);
+    for (const outgoing of this.replay()) player.enqueueNow(outgoing);
     this.replicator?.add(player);
+    // The player's first snapshot has to go before the messages of `onJoin`.
+    this.suspectChanges();
     this.tickLoop.update();
     this.tickLoop.markChanged(true);
     player.run(
@@ -376,8 +409,40 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     for (const player of this.players) if (!except?.has(player)) player.sendBroadcast(outgoing);
   }
 
-  /** Sends what has changed in the things and in the state. `TickLoop` decides when. */
+  /** Notes that the room may have changed in a way that no transaction has reported. */
+  suspectChanges(): void {
+    if (!this.isFlushing) this.mayHaveUnseenChanges = true;
+  }
+
+  /** Gives every player the last changes, and then disconnects them all. The room stays open. */
+  disconnectAll(reason: string): void {
+    this.sendLastChanges();
+    for (const player of this.players) player.disconnect(reason);
+  }
+
+  /**
+   * Sends what has changed in the things and in the state, and then the messages that have waited for that. `TickLoop`
+   * decides when.
+   */
   sendChanges(time: number | undefined): boolean {
+    if (this.isFlushing) return false;
+    this.isFlushing = true;
+    try {
+      return this.flushThingsAndState(time);
+    } finally {
+      this.isFlushing = false;
+      this.mayHaveUnseenChanges = false;
+      this.committedAtFlush = this.context.transactions.counts.committed;
+      this.ownBarrier?.release();
+    }
+  }
+
+  private sendLastChanges(): void {
+    for (const player of this.players) player.link.prepareToClose();
+    this.tickLoop.flush();
+  }
+
+  private flushThingsAndState(time: number | undefined): boolean {
     if (this.hasFailedToSend || this.isClosed) return false;
     try {
       const hasChangedScene = this.things?.flush(this.players) ?? false;

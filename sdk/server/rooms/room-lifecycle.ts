@@ -16,11 +16,13 @@ interface LifecycleParts {
   readonly players: Set<LivePlayer>;
   readonly hookRunner: HookRunner;
   readonly timers: Pick<Timers, "stop">;
-  readonly tickLoop: Pick<TickLoop, "flush">;
+  readonly tickLoop: Pick<TickLoop, "flushIfChanged">;
   readonly tasks: Pick<Tasks, "start">;
   readonly channels: Pick<Channels, "leaveChannelRouter">;
   /** Whether the room is named as a match of one of the game's queues. */
   readonly isMatch: boolean;
+  /** Brings every player up to date, before all of them are disconnected. */
+  sendLastChanges(): void;
   /** Starts writing the room to the store. Returns undefined if the server has none. */
   startStoring(): StoredRoom | undefined;
   /** Called when the room has closed or left memory. `gone` resolves when the room has made its last change. */
@@ -98,7 +100,7 @@ export class RoomLifecycle {
     if (this.hasEnded) return;
     this.activate();
     this.stored?.markClosing(String(reason));
-    parts.tickLoop.flush();
+    parts.sendLastChanges();
     this.hasEnded = true;
     parts.timers.stop();
     parts.channels.leaveChannelRouter();
@@ -109,6 +111,8 @@ export class RoomLifecycle {
   /** Writes the room to the store as it is, with any players that it has, and drops it from memory. */
   unload(): void {
     if (this.hasEnded) return;
+    // The flush releases the messages that wait for it.
+    this.parts.tickLoop.flushIfChanged();
     this.stored?.release();
     this.abandon();
   }

@@ -225,7 +225,7 @@ export class RoomRegistry implements RoomOwner {
     for (const room of this.rooms.values()) {
       if (this.loader === undefined) room.close(reason);
       else if (keepsPlayers) room.lifecycle.unload();
-      else for (const player of room.players) player.kick(reason);
+      else room.disconnectAll(reason);
     }
     await Promise.all(this.running);
     for (const room of this.rooms.values()) room.lifecycle.unload();

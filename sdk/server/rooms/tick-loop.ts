@@ -29,7 +29,7 @@ export interface TickedRoom extends Room {
  * Runs a room's ticks, and decides when the room flushes, which means that it sends its changes to its players.
  *
  * A tick calls the game's `onTick` and then runs one slice of each sweep. A flush follows each tick. Between ticks
- * there is a flush when a barrier such as `ping` needs one, and when something changes in a room that has been quiet
+ * there is a flush when a `ping` or a held message needs one, and when something changes in a room that has been quiet
  * for a whole tick period. While the process has more work than time, the loop waits for its turn in the scheduler as a
  * connection does.
  */
@@ -37,6 +37,8 @@ export class TickLoop implements Schedulable {
   readonly workClass = "rooms";
   /** Each function runs one slice of a sweep. `GameTimers` adds and removes them. */
   readonly sweeps = new Set<() => void>();
+  /** How long the last flush took. */
+  lastFlushMs = 0;
   private readonly context: ServerContext;
   private readonly room: TickedRoom;
   private readonly timers: Timers;
@@ -58,7 +60,6 @@ export class TickLoop implements Schedulable {
   private isFlushDeferred = false;
   /** Whether the scheduler is making this room wait for its turn. */
   private isHeld = false;
-  private lastFlushMs = 0;
   private barrierFlush: BarrierFlush | undefined;
 
   constructor(context: ServerContext, room: TickedRoom, timers: Timers, hookRunner: HookRunner) {
@@ -109,6 +110,11 @@ export class TickLoop implements Schedulable {
       this.isFlushDeferred = false;
       if (this.mayHaveChanges) this.work();
     });
+  }
+
+  /** Makes the next `flushIfChanged` flush, without scheduling it. */
+  expectChanges(): void {
+    this.mayHaveChanges = true;
   }
 
   /** Flushes in a later turn of the scheduler, once for all who have asked by then, and then calls `onFlushed`. */

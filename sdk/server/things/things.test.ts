@@ -124,7 +124,7 @@ test("a player who joins a channel is not sent a thing that has just been hidden
   await sent();
   mine.range = 1;
   channel.add([...room.players][0]);
-  expect((await sent()).map(([name]) => name)).toEqual(["channelJoin", "objectRemove"]);
+  expect((await sent()).map(([name]) => name)).toEqual(["objectRemove", "channelJoin"]);
 });
 
 test("a thing ends even if its id was overwritten, or its audience had gone", async () => {

@@ -150,9 +150,18 @@ export class Things {
     });
   }
 
+  get hasChanges(): boolean {
+    return this.changedIds.size + this.dirty.size > 0;
+  }
+
+  /** Whether some thing has a `range`, so that a player's move can change what that player has. */
+  get hasRanges(): boolean {
+    return this.ranged.size > 0;
+  }
+
   /** Sends what has changed, and returns whether any thing had changed. */
   flush(players: Iterable<Viewer>): boolean {
-    const hasChanged = this.changedIds.size + this.dirty.size > 0;
+    const hasChanged = this.hasChanges;
     for (const id of this.changedIds) this.reconcile(id);
     this.changedIds.clear();
     for (const shown of this.dirty) shown.watch();
@@ -261,6 +270,7 @@ export class Things {
     const outgoing = this.context.encoder.pack(message);
     outgoing.priority = Math.max(MIN_PRIORITY, thing.priority);
     outgoing.isNewObject = isFirst;
+    outgoing.isChange = true;
     if (players === undefined) audience.publish(outgoing);
     else for (const player of players) player.sendOutgoing(isFirst ? outgoing.reliably() : outgoing);
   }
