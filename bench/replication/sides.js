@@ -41,7 +41,7 @@ export function zstar(initial, kind) {
   const tracker = new Tracker();
   // Record every change in the undo log, as a real server does during a tick.
   tracker.undo.isOpen = true;
-  const root = tracker.trackRoot(state, compileShape(kind === "plain" ? {} : { entities: field.each(entity) }));
+  const root = tracker.addRoot(state, compileShape(kind === "plain" ? {} : { entities: field.each(entity) }), "state");
   const encoder = DeltaEncoder.shared(root);
   const writer = createWriter("binary", { preamble: false });
   let ticks = 0;
@@ -53,6 +53,7 @@ export function zstar(initial, kind) {
   return {
     entities: [...state.entities.values()],
     encode() {
+      tracker.commit();
       tracker.undo.forget(0);
       const messages = encoder.patch();
       const sum = ++ticks % TICKS_PER_CHECKSUM === 0 ? encoder.nextSum() : undefined;

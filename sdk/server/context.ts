@@ -34,7 +34,7 @@ export function createContext(base: ListenerContext<ServerLimits>, game: Compile
     game,
     budget: new BandwidthScheduler(clock, limits.serverBudget),
     transactions,
-    named: new NamedObjects(transactions, groupCommit),
+    named: new NamedObjects(transactions, groupCommit, clock),
     channelRouter: new ChannelRouter(groupCommit),
     groupCommit,
     meter: {},

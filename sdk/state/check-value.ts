@@ -2,6 +2,7 @@
 // Otherwise it returns the end of an error message, and the tracker puts the value's path in front.
 import { describeValue } from "../../protocol/validate.ts";
 import { classFault, isPlainPrototype } from "./classes.ts";
+import { prototypeOf } from "./prototypes.ts";
 import type { FieldShape } from "./shape.ts";
 
 /**
@@ -12,6 +13,8 @@ export const MAX_STRING_BYTES = 60_000;
 export const MAX_KEY_LENGTH = 500;
 /** The largest multiple of a `field.precision` step. The difference of two such numbers still fits in 32 bits. */
 const MAX_STEPS = 2 ** 30 - 1;
+/** Listing the keys of a longer array would take too long, so such an array is not searched for named properties. */
+const MAX_CHECKED_ITEMS = 100_000;
 const MAX_BIGINT = 2n ** 63n;
 
 /** What each type of shape requires, in the words of an error message. */
@@ -37,7 +40,6 @@ export function scalarFault(value: unknown, shape: FieldShape): string | undefin
         ? undefined
         : `is past ±${MAX_STEPS / shape.scale}, the range of its precision`;
     case "string":
-      if (!value.isWellFormed()) return "cannot hold half of a surrogate pair";
       return textBytes(value) <= MAX_STRING_BYTES
         ? undefined
         : `is a string of more than ${MAX_STRING_BYTES} bytes as JSON`;
@@ -53,8 +55,8 @@ export function scalarFault(value: unknown, shape: FieldShape): string | undefin
 
 /** Checks the class and the field names of a container against its shape. The values inside are not checked. */
 export function containerFault(value: object, shape: FieldShape): string | undefined {
-  const prototype = Object.getPrototypeOf(value);
-  const fault = isPlainPrototype(prototype) ? undefined : classFault(prototype);
+  const prototype = prototypeOf(value);
+  const fault = isPlainPrototype(prototype) ? undefined : classFault(prototype as object);
   if (fault !== undefined) return fault;
   const isObject = prototype !== Array.prototype && prototype !== Map.prototype && prototype !== Set.prototype;
   if (value instanceof Set && ["f", "steps"].includes(shape.of(undefined).type))
@@ -79,22 +81,47 @@ export function containerFault(value: object, shape: FieldShape): string | undef
   return missing === undefined ? undefined : `lacks the field ${missing}, which its record declares`;
 }
 
-/** Checks that an object has no getter or setter, because the tracker cannot see when a computed value changes. */
-export function accessorFault(value: object): string | undefined {
-  const isComputed = (key: string): boolean => !("value" in (Object.getOwnPropertyDescriptor(value, key) as object));
-  const key = Array.isArray(value) ? undefined : Object.keys(value).find(isComputed);
-  return key === undefined
-    ? undefined
-    : `has the getter ${key}, whose changes could not be noticed; make it a plain field`;
+/** The fault of an object whose prototype has changed, which is what assigning to the key `__proto__` does. */
+export const PROTOTYPE_FAULT =
+  "cannot change its prototype or have the key __proto__; use a Map for keys that players choose";
+
+/** A property that is not data, and so would be neither sent nor stored. */
+export interface Stray {
+  readonly key: string | symbol;
+  readonly fault: string;
 }
+
+/**
+ * Finds a property that a state cannot hold: a symbol, a getter, or a named property of an array, a Map or a Set.
+ * `isIntercepted` says that the object's getters are the tracker's own. This is slow, so a busy room does not call it
+ * in every scan.
+ */
+export function strayFault(container: object, isIntercepted: boolean): Stray | undefined {
+  const symbol = Object.getOwnPropertySymbols(container).find((key) => isEnumerable(container, key));
+  if (symbol !== undefined) return { key: symbol, fault: "needs a key that is a string" };
+  if (container instanceof Map || container instanceof Set) {
+    const [key] = Object.keys(container);
+    return key === undefined ? undefined : { key, fault: "is a property, and a Map or a Set can hold only entries" };
+  }
+  if (Array.isArray(container)) {
+    // An array lists its indexes first.
+    const key = container.length > MAX_CHECKED_ITEMS ? undefined : Object.keys(container).at(-1);
+    if (key === undefined || String(Number(key) >>> 0) === key) return undefined;
+    return { key, fault: "is not an index, and an array can hold only items" };
+  }
+  const key = isIntercepted ? undefined : Object.keys(container).find((one) => !isDataField(container, one));
+  return key === undefined ? undefined : { key, fault: "is a getter; make it a plain field, or a getter of a class" };
+}
+
+const isEnumerable = (object: object, key: symbol): boolean => Object.prototype.propertyIsEnumerable.call(object, key);
+const isDataField = (object: object, key: string): boolean =>
+  "value" in (Object.getOwnPropertyDescriptor(object, key) as object);
 
 /** Checks a key of a Map or of a plain object. */
 export function keyFault(key: unknown, isMapKey: boolean): string | undefined {
   if (typeof key === "string") {
     if (!isMapKey && key === "__proto__") return "cannot be a key of an object; use a Map for keys that players choose";
-    return key.length <= MAX_KEY_LENGTH && key.isWellFormed()
-      ? undefined
-      : `needs a well-formed key of at most ${MAX_KEY_LENGTH} characters`;
+    return key.length <= MAX_KEY_LENGTH ? undefined : `needs a key of at most ${MAX_KEY_LENGTH} characters`;
   }
   const isScalar =
     typeof key === "number"

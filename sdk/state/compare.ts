@@ -1,6 +1,6 @@
 // Compares and copies whole states. Both work without recursion, and allow cycles and shared objects.
 import { emptyLike, entriesOf, formatPath, isContainer, refill } from "./path.ts";
-import { toTracked } from "./tracking/node.ts";
+import { prototypeOf } from "./prototypes.ts";
 
 /** The first place where a client's state differed from the server's. */
 export interface Divergence {
@@ -79,8 +79,7 @@ export function findDivergence(local: unknown, remote: unknown): Divergence | un
  */
 export function copyState<T>(value: T): T {
   const copies = new Map<object, object>();
-  const copyOf = (given: unknown): unknown => {
-    const one = toTracked(given);
+  const copyOf = (one: unknown): unknown => {
     if (!isContainer(one) || !isPlain(one)) return one;
     if (!copies.has(one)) copies.set(one, emptyLike(one));
     return copies.get(one);
@@ -93,5 +92,5 @@ export function copyState<T>(value: T): T {
 }
 
 function isPlain(value: object): boolean {
-  return [Object.prototype, null, Array.prototype, Map.prototype, Set.prototype].includes(Object.getPrototypeOf(value));
+  return [Object.prototype, null, Array.prototype, Map.prototype, Set.prototype].includes(prototypeOf(value));
 }

@@ -34,40 +34,19 @@ describe("refused", () => {
     ],
     ["a rule on the root", { a: 1 }, field.hidden(), "cannot hide the whole state"],
     ["a Set of rounded numbers", new Set(), field.each("f"), "members cannot be rounded"],
-    ["a getter", Object.defineProperty({}, "sum", { get: () => 1, enumerable: true }), {}, "has the getter sum"],
+    ["a getter", Object.defineProperty({}, "sum", { get: () => 1, enumerable: true }), {}, "state.sum is a getter"],
   ])("%s", (_what, state, shape, cause) => {
     expect(() => createTestServer({ name: "g", state: () => state, shape }).room()).toThrow(cause);
   });
 
-  test("another state, a change to an array that has been taken over, and a new field of a late record", async () => {
+  test("another state, and other fields in an object that has become a record", async () => {
     const shape = { ships: field.each(field.record({ x: "i" })) };
     const { room, state } = await replicated(() => ({ spare: { x: 1 }, ships: [] }), { shape });
     expect(() => Object.assign(room, { state: {} })).toThrow("room.state cannot be replaced");
-    const list = [];
-    state.list = list;
-    expect(() => list.push(1)).toThrow("state.list has taken the place of the array that was assigned to it");
     state.ships.push(state.spare);
-    expect(() => Object.assign(state.ships[0], { y: 1 })).toThrow("state.spare.y is not a field of its record");
-    expect(() => delete state.ships[0].x).toThrow("cannot be deleted");
+    expect(() => room.atomically(() => Object.assign(state.spare, { y: 1 }))).toThrow("state.spare has the field y");
+    expect(() => room.atomically(() => delete state.spare.x)).toThrow("state.spare lacks the field x");
   });
-});
-
-test("a field that is added to an object that has been taken over reaches the state", async () => {
-  const { server, state, client } = await replicated(() => ({}));
-  const score = {};
-  state.ada = score;
-  score.wins = 1;
-  score.wins++;
-  await server.settle();
-  expect(client.state).toEqual({ ada: { wins: 2 } });
-});
-
-test("a number in a record of a named object cannot change in a later transaction", async () => {
-  const shape = { ship: field.record({ x: "i" }) };
-  const { room, state } = await replicated(() => ({ ship: { x: 1 } }), { shape });
-  const ship = await room.transaction(() => room.named("dock", () => ({ ship: state.ship })).ship);
-  await expect(room.transaction(() => ship.x++)).rejects.toThrow("from an earlier transaction");
-  expect(ship.x).toBe(1);
 });
 
 test("an entry whose place is not a number is near nobody", async () => {
@@ -114,7 +93,7 @@ describe("an undo", () => {
 });
 
 describe("a long array", () => {
-  test("is read only where it has changed", async () => {
+  test("is sent only where it has changed", async () => {
     const { server, room, state, client } = await replicated(() => upTo(20_000));
     const sent = overhear([...room.players][0]);
     state[19_000] = -1;

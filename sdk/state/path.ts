@@ -10,12 +10,12 @@ export type Path = readonly unknown[];
 export type Kind = "o" | "a" | "m" | "s";
 
 /** Writes a path much like code, such as `state.players[7].hand[2]`. A Map's key is written like an object's. */
-export function formatPath(path: Path): string {
+export function formatPath(path: Path, rootName = "state"): string {
   const steps = path.map((key) => {
     if (typeof key === "string") return /^[A-Za-z_$][\w$]*$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
     return typeof key === "object" && key !== null ? "[a member]" : `[${String(key)}]`;
   });
-  return `state${steps.join("")}`;
+  return `${rootName}${steps.join("")}`;
 }
 
 /** Splits a text such as `players.7.hand[2]` into its keys, which are all strings. A leading `state.` is optional. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { field } from "../index.ts";
+import { field, reveal } from "../index.ts";
 import { createTestServer } from "../testing/index.ts";
 import { dice, fingerprint, mutate } from "./mutations.fixture.ts";
 import { followChanges } from "./state.fixture.ts";
@@ -88,6 +88,8 @@ async function play(seed, { encoding, isUdp }) {
         if (isUndone) expect(() => room.atomically(tracked)).toThrow("undone");
         else [tracked(), change(model, dice(rolls), circles)];
       }
+      // The changes put hidden containers at public paths on purpose.
+      reveal(room.state);
       for (const player of room.players) {
         if (ticks <= TICKS && roll(15) === 0) player.data.team = roll(2);
         if (ticks <= TICKS && roll(8) === 0) player.viewpoint.x = roll(20) - 10;

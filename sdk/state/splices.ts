@@ -4,6 +4,8 @@
 const MAX_SPREAD = 10_000;
 /** How many items a comparison looks ahead to find where two arrays agree again. */
 const LOOKAHEAD = 64;
+/** How many times one comparison may look further than that, to find the end of a long run of added or removed items. */
+const FAR_SEARCHES = 8;
 
 /** Replaces `count` items at `index` with the items in `added`. */
 export interface Splice {
@@ -40,6 +42,7 @@ export function findSplices(before: readonly unknown[], after: readonly unknown[
     newAt < newEnd &&
     Object.is(before[oldAt], after[newAt]) &&
     (oldAt + 1 === oldEnd || newAt + 1 === newEnd || Object.is(before[oldAt + 1], after[newAt + 1]));
+  let farSearches = FAR_SEARCHES;
   let current: Splice | undefined;
   for (let oldAt = 0, newAt = 0; oldAt < oldEnd || newAt < newEnd; ) {
     if (oldAt < oldEnd && newAt < newEnd && Object.is(before[oldAt], after[newAt])) {
@@ -54,7 +57,9 @@ export function findSplices(before: readonly unknown[], after: readonly unknown[
       // Assume that one item was replaced, unless a run of removed or inserted items makes the arrays agree sooner.
       removed = 1;
       added = 1;
-      for (let distance = 1; distance <= LOOKAHEAD && !agrees(oldAt + distance, newAt + distance); distance++) {
+      const reach = farSearches > 0 ? Math.max(oldEnd - oldAt, newEnd - newAt) : LOOKAHEAD;
+      for (let distance = 1; distance <= reach && !agrees(oldAt + distance, newAt + distance); distance++) {
+        if (distance === LOOKAHEAD) farSearches--;
         if (agrees(oldAt + distance, newAt)) {
           removed = distance;
           added = 0;

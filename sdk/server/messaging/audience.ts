@@ -25,6 +25,7 @@ const SENT_TO_ALL = new WeakSet<Message>();
 
 /** What an audience uses of its room, which holds all the things that the room, its channels and its players spawn. */
 export interface ThingHost {
+  readonly data: { commitOutside(): void };
   openThings(): {
     spawn(audience: LiveAudience, options: ThingOptions): Thing;
     despawn(thing: Thing): void;
@@ -124,7 +125,13 @@ export abstract class LiveAudience extends LiveSender implements Audience {
 
   /** Encodes a message and publishes it to every member who is not in `except`. */
   sendTo(message: Message, except: ReadonlySet<unknown> | undefined): void {
-    this.publish(this.context.encoder.pack(message), except);
+    const { transactions, encoder } = this.context;
+    if (transactions.serial === 0) {
+      // The message must follow the changes that its sender has made, and those are noticed only by looking for them.
+      this.home.data.commitOutside();
+      transactions.checkAsyncCall();
+    }
+    this.publish(encoder.pack(message), except);
   }
 
   /** Stores a message if it is keyed, and sends it to the members. A transaction that fails undoes both. */

@@ -174,13 +174,16 @@ describe("a crash keeps", () => {
     expect(Array.from((await restart()).players, ({ data }) => read(data))).toEqual([1]);
   });
 
-  test("a part of the state in a named object, without its local fields", async () => {
+  test("a part of the state that has moved to a named object, without its local fields", async () => {
     const { room, restart } = await durable({
       state: () => ({ ship: { hp: 1, pilot: undefined } }),
       shape: { ship: { pilot: field.local() } },
       onJoin: ({ state }, player) => Object.assign(state.ship, { pilot: player }),
     });
-    await room.transaction(() => Object.assign(purse(room), { ship: room.state.ship }));
+    await room.transaction(() => {
+      purse(room).ship = room.state.ship;
+      room.state.ship = null;
+    });
     const next = await restart();
     expect(await next.transaction(() => ({ ...purse(next).ship }))).toEqual({ hp: 1 });
   });

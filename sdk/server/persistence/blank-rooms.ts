@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { copyState } from "../../state/compare.ts";
 import { isContainer } from "../../state/path.ts";
+import { startingValue } from "../../state/tracking/templates.ts";
 import { Tracker } from "../../state/tracking/tracker.ts";
 import type { CompiledGame } from "../compile-game.ts";
 import { encodeWhole } from "./graph.ts";
@@ -52,10 +53,12 @@ export class BlankRooms {
   }
 
   /**
-   * Makes a new state comparable with a room's. Tracking rounds numbers to their precision, and marks the fields that
-   * are not stored.
+   * Makes a new state comparable with a room's. Tracking marks the fields that are not stored.
    */
   private track(state: unknown): unknown {
-    return isContainer(state) ? new Tracker().trackRoot(copyState(state), this.game.shape).container : state;
+    if (!isContainer(state)) return state;
+    const { shape } = this.game;
+    const copy = copyState(startingValue(state, shape, "state", true));
+    return new Tracker().addRoot(copy, shape, "state").container;
   }
 }

@@ -4,7 +4,9 @@ import { types } from "node:util";
 import { deserialize, serialize } from "node:v8";
 import { invalidData, withCode } from "../../../protocol/errors.ts";
 import { entriesOf, isContainer, type Kind } from "../../state/path.ts";
-import { NODES, toTracked } from "../../state/tracking/node.ts";
+import { prototypeOf } from "../../state/prototypes.ts";
+import type { FieldShape } from "../../state/shape.ts";
+import { NODES, type StateNode } from "../../state/tracking/node.ts";
 
 /**
  * One container, flattened: its kind, the path of its shape or an empty string, and then its encoded values. Those are
@@ -19,7 +21,7 @@ export type IdOf = (container: object) => number;
 
 /** Tells a plain object, an array, a Map and a Set apart. Returns undefined for an instance of any other class. */
 export function kindOf(container: object): Kind | undefined {
-  const prototype = Object.getPrototypeOf(container);
+  const prototype = prototypeOf(container);
   if (prototype === Object.prototype || prototype === null) return "o";
   if (prototype === Array.prototype) return "a";
   if (prototype === Map.prototype) return "m";
@@ -38,8 +40,7 @@ export function isBuiltInValue(value: object): boolean {
  * binary data. The last uses V8's serialisation, which later versions of Node.js promise to read.
  */
 export function encodeValue(value: unknown, idOf: IdOf): unknown {
-  if (isContainer(value))
-    return isBuiltInValue(value) ? ["v", serialize(value).toString("base64")] : [idOf(toTracked(value))];
+  if (isContainer(value)) return isBuiltInValue(value) ? ["v", serialize(value).toString("base64")] : [idOf(value)];
   if (typeof value === "bigint") return ["n", `${value}`];
   if (typeof value === "function" || typeof value === "symbol") throw invalidData(`a ${typeof value} cannot be stored`);
   if (Object.is(value, -0)) return ["d", "-0"];
@@ -104,9 +105,16 @@ export function unflatten(
  * put.
  */
 export function storedEntries(container: object): Iterable<readonly [unknown, unknown]> {
-  const node = NODES.get(container);
-  if (node === undefined) return entriesOf(container);
-  return node.shape.isAllStored ? node.entries() : [...node.entries()].filter(([key]) => node.shape.of(key).isStored);
+  return withoutUnstored(entriesOf(container), NODES.get(container)?.shape);
+}
+
+/** A node's committed entries without its transient and local fields. */
+export const storedEntriesOf = (node: StateNode): Entries => withoutUnstored(node.entries(), node.shape);
+
+type Entries = Iterable<readonly [unknown, unknown]>;
+
+function withoutUnstored(entries: Entries, shape: FieldShape | undefined): Entries {
+  return shape === undefined || shape.isAllStored ? entries : [...entries].filter(([key]) => shape.of(key).isStored);
 }
 
 /**

@@ -2,12 +2,12 @@
 // out.
 
 import { isContainer } from "../../state/path.ts";
-import { NODES, toTracked } from "../../state/tracking/node.ts";
+import { hasOwnAccessors } from "../../state/tracking/field-accessors.ts";
 import { decodeWhole, encodeWhole, isBuiltInValue, kindOf, storedEntries } from "./graph.ts";
 
 /** An object with a getter is not stored, because a getter is the game's code, which must not run during a commit. */
 const hasGetter = (container: object): boolean =>
-  !NODES.has(container) &&
+  !hasOwnAccessors(container) &&
   Object.values(Object.getOwnPropertyDescriptors(container)).some((field) => !("value" in field));
 
 /** Whether `encodePlayerData` can encode a value without leaving out any part of it. */
@@ -17,7 +17,7 @@ export function isStorable(value: unknown): boolean {
   for (const item of found) {
     if (typeof item === "function" || typeof item === "symbol") return false;
     if (!isContainer(item) || isBuiltInValue(item)) continue;
-    if (kindOf(toTracked(item)) === undefined || hasGetter(item)) return false;
+    if (kindOf(item) === undefined || hasGetter(item)) return false;
     for (const [key, child] of storedEntries(item)) found.add(key).add(child);
   }
   return true;
@@ -36,7 +36,7 @@ export function encodePlayerData(data: unknown, removed?: Removed): string {
 
 function storablePart(data: unknown): unknown {
   if (isStorable(data)) return data;
-  if (!isContainer(data) || kindOf(toTracked(data)) !== "o") return undefined;
+  if (!isContainer(data) || kindOf(data) !== "o") return undefined;
   const fields = Object.entries(Object.getOwnPropertyDescriptors(data))
     .filter(([, field]) => field.enumerable && "value" in field && isStorable(field.value))
     .map(([key, { value }]) => [key, value]);

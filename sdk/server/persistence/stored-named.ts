@@ -67,7 +67,7 @@ export class StoredNamed {
     if (root === undefined) return;
     // The callback is empty because `NamedObjects` learns of changes from the object's tracker.
     this.nodes = new StoredNodes(new Map(), () => {});
-    if (loaded !== undefined) this.nodes.adopt(loaded, this.pending);
+    if (loaded !== undefined) this.nodes.adopt(loaded, root.tracker, this.pending);
     const head = JSON.stringify({ version, root: this.nodes.addRoot(root) } satisfies Head);
     if (head !== loaded?.records.get(NAMED_HEAD)) this.pending.set(NAMED_HEAD, head);
     // Each container is compared with its record now, so that its next change can be written as a delta.

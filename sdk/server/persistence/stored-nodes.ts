@@ -3,10 +3,11 @@
 // garbage collected.
 import { isContainer } from "../../state/path.ts";
 import type { FieldShape } from "../../state/shape.ts";
-import { NODES, type StateNode, type Watcher } from "../../state/tracking/node.ts";
+import type { StateNode, Watcher } from "../../state/tracking/node.ts";
+import type { Tracker } from "../../state/tracking/tracker.ts";
 import type { Changes, Records } from "../../store/store.ts";
 import { applyDeltas, Delta } from "./deltas.ts";
-import { type Flat, flatten, storedEntries, unflatten } from "./graph.ts";
+import { type Flat, flatten, storedEntriesOf, unflatten } from "./graph.ts";
 
 /** A container whose record is shorter than this is always written whole. */
 const LARGE_RECORD = 1024;
@@ -126,10 +127,10 @@ export class StoredNodes {
    * Watches the loaded containers that are in use, and deletes the records of the others. A container is written again
    * only if it differs from its record.
    */
-  adopt({ records, containers }: LoadedNodes, changes: Changes): void {
+  adopt({ records, containers }: LoadedNodes, tracker: Tracker, changes: Changes): void {
     for (const key of records.keys()) if (key.startsWith("n")) changes.set(key, undefined);
     for (const [id, { value, flat }] of containers) {
-      const node = NODES.get(value);
+      const node = tracker.find(value);
       if (node === undefined) continue;
       const whole = records.get(keyOf(id)) as string;
       const deltas = deltasOf(records, id);
@@ -202,9 +203,7 @@ export class StoredNodes {
     const { node, children: before } = stored;
     stored.children = [];
     const shape = this.shapePaths.get(node.shape) ?? "";
-    const flat = flatten(node.kind, shape, storedEntries(node.container), (container) =>
-      this.addChild(stored, container),
-    );
+    const flat = flatten(node.kind, shape, storedEntriesOf(node), (container) => this.addChild(stored, container));
     const text = JSON.stringify(flat);
     this.lostReferences += before.filter((child, at) => child !== stored.children[at]).length;
     if (text === stored.text) return;
@@ -218,14 +217,14 @@ export class StoredNodes {
   /** Rebuilds the exact list of a container's children. */
   private findChildren(stored: StoredNode): void {
     stored.children = [];
-    for (const [, value] of storedEntries(stored.node.container)) {
+    for (const [, value] of storedEntriesOf(stored.node)) {
       this.collectionCost++;
       if (isContainer(value)) this.addChild(stored, value);
     }
   }
 
   private addChild(parent: StoredNode, container: object): number {
-    const child = this.watch(NODES.get(container) as StateNode);
+    const child = this.watch(parent.node.tracker.nodeOf(container));
     parent.children.push(child);
     return child.id;
   }

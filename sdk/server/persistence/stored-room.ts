@@ -8,6 +8,7 @@ import type { Match } from "../../core/api/room.ts";
 import { notAsync } from "../../core/guard.ts";
 import type { FieldShape } from "../../state/shape.ts";
 import type { StateNode } from "../../state/tracking/node.ts";
+import { startingValue } from "../../state/tracking/templates.ts";
 import type { GroupCommit, Writer } from "../../store/group-commit.ts";
 import type { Batch, Records, RoomWrite } from "../../store/store.ts";
 import { migrateValue } from "../../store/versions.ts";
@@ -55,7 +56,6 @@ export interface LoadedRoom extends LoadedNodes, LoadedPlayers {
 /** The parts of a `LiveRoom` that `StoredRoom` reads. */
 export interface StorableRoom {
   readonly name: string;
-  readonly state: unknown;
   readonly root: StateNode | undefined;
   readonly match: Match | undefined;
   readonly hasReadWasLoaded: boolean;
@@ -80,7 +80,7 @@ export interface RoomStorage {
 export function loadRoom({ game, encoder }: ServerContext, name: string, records: Records): LoadedRoom {
   const head = JSON.parse(records.get(HEAD) ?? "") as Head;
   const { containers } = loadNodes(records, head.state === undefined ? [head.tasks] : [head.tasks, head.state]);
-  const freshState = notAsync("state", game.hooks.state?.(name));
+  const freshState = startingValue(notAsync("state", game.hooks.state?.(name)), game.shape, "state", true);
   const storedState = containers.get(head.state as number)?.value;
   const state =
     storedState === undefined || !game.shape.isStored ? freshState : migrateValue(game, head.version, storedState);
@@ -146,10 +146,10 @@ export class StoredRoom implements Writer {
     this.nodes = new StoredNodes(pathsOfShapes(shape), this.markDirty);
     this.players = new StoredPlayers(room.members, loaded, this.markDirty);
     if (loaded !== undefined) {
-      this.nodes.adopt(loaded, records);
+      this.nodes.adopt(loaded, room.tasks.node.tracker, records);
       this.startDigest = loaded.records.get(START_DIGEST);
     } else if (!room.hasReadWasLoaded) {
-      this.startDigest = blankRooms.digestOf(room.state);
+      this.startDigest = blankRooms.digestOf(room.root?.container);
       records.set(START_DIGEST, this.startDigest);
     }
     const state = room.root !== undefined && shape.isStored ? this.nodes.addRoot(room.root) : undefined;
@@ -216,9 +216,9 @@ export class StoredRoom implements Writer {
   }
 
   private isBlank(): boolean {
-    const { name, state, match, hasReadWasLoaded } = this.room;
+    const { name, root, match, hasReadWasLoaded } = this.room;
     if (this.startDigest === undefined || hasReadWasLoaded || match !== undefined) return false;
-    return this.blankRooms.isBlank(name, state, this.startDigest);
+    return this.blankRooms.isBlank(name, root?.container, this.startDigest);
   }
 
   /** From this call on the room stays in the store, even if its state returns to what it was at the start. */

@@ -1,6 +1,6 @@
 import { types } from "node:util";
 import { isContainer } from "../../state/path.ts";
-import { NODES, toTracked } from "../../state/tracking/node.ts";
+import { attachedNodeOf } from "../../state/tracking/node.ts";
 import { kindOf } from "../persistence/graph.ts";
 
 /** Replaces the value of a getter in a snapshot. A getter is the game's code, so a snapshot must not run it. */
@@ -37,8 +37,9 @@ export class DataSnapshot {
     const found = new Set([value].filter(isContainer));
     // The loop also visits the objects that it adds to the set.
     for (const object of found) {
-      const contents = NODES.has(object) ? undefined : contentsOf(object);
-      this.hasTrackedParts ||= NODES.has(object);
+      const isTracked = attachedNodeOf(object) !== undefined;
+      const contents = isTracked ? trackedPart(object) : contentsOf(object);
+      this.hasTrackedParts ||= isTracked;
       if (contents === undefined) continue;
       this.parts.push(contents);
       for (const inner of contents.values) if (isContainer(inner)) found.add(inner);
@@ -53,6 +54,11 @@ export class DataSnapshot {
   restore(): void {
     for (const part of this.parts) if (!part.isCurrent()) part.restore();
   }
+}
+
+/** A part of a state is restored by its tracker. Once it leaves the state, the data needs a snapshot that covers it. */
+function trackedPart(object: object): Contents {
+  return { values: [], isCurrent: () => attachedNodeOf(object) !== undefined, restore() {} };
 }
 
 /** Records one object's own contents. Returns undefined for an object that a snapshot does not look inside. */
@@ -105,16 +111,14 @@ function fieldsOf(object: Record<string, unknown>): Contents {
       return at === keys.length;
     },
     restore() {
-      // The transaction may have put the object into a state. The writes must then go through its tracked form.
-      const target = toTracked(object);
       const wanted = new Set(keys);
-      for (const key of Object.keys(target)) if (!wanted.has(key)) Reflect.deleteProperty(target, key);
+      for (const key of Object.keys(object)) if (!wanted.has(key)) Reflect.deleteProperty(object, key);
       // If the order of the keys has changed, each key is deleted and added again to restore that order.
-      const isInOrder = Object.keys(target).every((key, at) => key === keys[at]);
+      const isInOrder = Object.keys(object).every((key, at) => key === keys[at]);
       for (const [at, key] of keys.entries()) {
         if (values[at] === GETTER) continue;
-        if (!isInOrder) Reflect.deleteProperty(target, key);
-        Reflect.set(target, key, values[at]);
+        if (!isInOrder) Reflect.deleteProperty(object, key);
+        Reflect.set(object, key, values[at]);
       }
     },
   };
@@ -126,9 +130,8 @@ function itemsOf(array: unknown[]): Contents {
     values,
     isCurrent: () => array.length === values.length && values.every((value, at) => Object.is(array[at], value)),
     restore() {
-      const target = toTracked(array);
-      Reflect.set(target, "length", 0);
-      for (const [at, value] of values.entries()) Reflect.set(target, at, value);
+      Reflect.set(array, "length", 0);
+      for (const [at, value] of values.entries()) Reflect.set(array, at, value);
     },
   };
 }

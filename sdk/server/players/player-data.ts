@@ -1,5 +1,4 @@
 import { isContainer } from "../../state/path.ts";
-import { toTracked } from "../../state/tracking/node.ts";
 import { kindOf } from "../persistence/graph.ts";
 import { isStorable, type Removed } from "../persistence/player-data.ts";
 import type { Transactions, Untracked } from "../transactions/transactions.ts";
@@ -55,7 +54,7 @@ export class PlayerData implements Untracked {
     const { value, initialKeys } = this;
     if (value === undefined || value === null) return this.hasInitial ? "all" : undefined;
     if (initialKeys === undefined) return undefined;
-    if (!isContainer(value) || kindOf(toTracked(value)) !== "o") return isStorable(value) ? "all" : undefined;
+    if (!isContainer(value) || kindOf(value) !== "o") return isStorable(value) ? "all" : undefined;
     const keys = initialKeys.filter((key) => !Object.hasOwn(value, key));
     return keys.length > 0 ? keys : undefined;
   }

@@ -1,16 +1,17 @@
 import { invalidArgument } from "../../../protocol/errors.ts";
 import type { Sweepable } from "../../core/api/room.ts";
 import type { Cancel } from "../../core/clock.ts";
-import { isThenable } from "../../core/guard.ts";
-import { Conflict, type Transactions } from "../transactions/transactions.ts";
+import type { RoomData } from "../transactions/room-data.ts";
+import type { Transactions } from "../transactions/transactions.ts";
 import type { HookRunner } from "./hook-runner.ts";
-import { Sweep } from "./sweep.ts";
+import { SweepRunner } from "./sweep-runner.ts";
 import type { TickLoop } from "./tick-loop.ts";
 import type { Timers } from "./timers.ts";
 
 /** What the game's timers use of their room. */
 interface GameTimersOptions {
   readonly transactions: Transactions;
+  readonly data: RoomData;
   readonly timers: Timers;
   readonly hookRunner: HookRunner;
   readonly tickLoop: Pick<TickLoop, "sweeps" | "update">;
@@ -44,25 +45,10 @@ export class GameTimers {
     visit: (value: Value, key: Key) => void,
   ): Cancel {
     if (!(budgetMs > 0)) throw invalidArgument(`a sweep needs a budget in milliseconds, but got ${budgetMs}`);
-    const { transactions, hookRunner, tickLoop, onSwept } = this.options;
-    const sweep = new Sweep(collection);
+    const { tickLoop, onSwept } = this.options;
+    const runner = new SweepRunner(this.options, collection, budgetMs, visit);
     const runSlice = (): void => {
-      let value: Value;
-      let key: Key;
-      const visitCurrent = (): unknown => visit(value, key);
-      try {
-        // Each visit is a transaction of its own, because the sweep cannot go back to entries whose visits were undone.
-        sweep.slice(budgetMs, (nextValue, nextKey) => {
-          value = nextValue;
-          key = nextKey;
-          const result = transactions.run(visitCurrent);
-          if (isThenable(result)) result.then(undefined, (error) => hookRunner.report("a sweep", error));
-        });
-      } catch (error) {
-        // A visit that lacks a named object runs again as a job, which can wait for the object.
-        if (error instanceof Conflict) hookRunner.run("a sweep", undefined, visitCurrent);
-        else hookRunner.report("a sweep", error);
-      }
+      runner.runSlice();
       onSwept();
     };
     tickLoop.sweeps.add(runSlice);

@@ -6,7 +6,7 @@ import type { Thing } from "../../core/api/thing.ts";
 import type { Cancel } from "../../core/clock.ts";
 import { isThenable, refusePromise } from "../../core/guard.ts";
 import type { StateNode } from "../../state/tracking/node.ts";
-import { Tracker } from "../../state/tracking/tracker.ts";
+import { startingValue } from "../../state/tracking/templates.ts";
 import type { Admission } from "../../transport/connection-registry.ts";
 import type { ResumableSessions } from "../admission/resumable-sessions.ts";
 import type { ServerContext } from "../context.ts";
@@ -21,6 +21,7 @@ import { Replicator } from "../replication/replicator.ts";
 import { Things } from "../things/things.ts";
 import { JobQueue } from "../transactions/job-queue.ts";
 import { checkNotReserved, type NamedObjects } from "../transactions/named-objects.ts";
+import { RoomData } from "../transactions/room-data.ts";
 import { isAsync, synchronous } from "../transactions/transactions.ts";
 import { GameTimers } from "./game-timers.ts";
 import { HookRunner, type WorkTracker } from "./hook-runner.ts";
@@ -66,6 +67,8 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
   readonly members = new Set<LivePlayer>();
   /** The root of the tracked state. Undefined if the game has no state. */
   readonly root: StateNode | undefined;
+  /** Tracks the state, the things and the tasks. */
+  readonly data: RoomData;
   readonly channels: Channels;
   readonly timers: Timers;
   readonly jobs: JobQueue;
@@ -81,7 +84,6 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
    */
   source: Source;
   private readonly owner: RoomOwner;
-  private readonly tracker: Tracker;
   private readonly replicator: Replicator | undefined;
   private readonly gameTimers: GameTimers;
   private readonly isLoaded: boolean;
@@ -111,18 +113,24 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     this.source = source;
     this.isLoaded = loaded !== undefined;
 
-    this.tracker = new Tracker(transactions.undo);
+    const onChanged = (): void => {
+      this.tickLoop.markChanged();
+      this.stored?.markDirty();
+    };
+    const data = new RoomData({ transactions, log, roomName: name, clock, onChangedOutside: onChanged });
+    this.data = data;
     const state = loaded === undefined ? game.hooks.state?.(name) : loaded.state;
     if (isThenable(state))
       throw refusePromise(state, invalidArgument("state cannot be async; load what it needs in an async onCreate"));
-    this.root = state === undefined ? undefined : this.tracker.trackRoot(state, game.shape, loaded?.shapes);
+    const start = loaded === undefined ? startingValue(state, game.shape, "state", true) : state;
+    const rootOptions = { storedShapes: loaded?.shapes, isStart: loaded === undefined };
+    this.root = state === undefined ? undefined : data.tracker.addRoot(start, game.shape, "state", rootOptions);
     this.replicator = this.root && new Replicator(context, this.root);
 
     const timers = new Timers(clock);
-    const jobs = new JobQueue(context, () => {
+    const jobs = new JobQueue(context, data, () => {
       if (this.ownBarrier?.hasKicks) this.tickLoop.flush();
-      this.tickLoop.markChanged();
-      this.stored?.markDirty();
+      onChanged();
     });
     const hookRunner = new HookRunner(jobs, name, log, owner);
     const tickLoop = new TickLoop(context, this, timers, hookRunner);
@@ -133,14 +141,16 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     this.channels = new Channels(context, this);
     this.gameTimers = new GameTimers({
       transactions,
+      data,
       timers,
       hookRunner,
       tickLoop,
       onSwept: () => this.stored?.markDirty(),
     });
-    this.tasks = new Tasks(context, this, { tracker: this.tracker, timers, hookRunner }, loaded?.tasks);
+    this.tasks = new Tasks(context, this, { data, timers, hookRunner }, loaded?.tasks);
     this.lifecycle = new RoomLifecycle(context, this, {
       players: this.players,
+      data,
       hookRunner,
       timers,
       tickLoop,
@@ -168,6 +178,7 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
   }
 
   get state(): unknown {
+    this.data.use();
     return this.root?.container;
   }
 
@@ -224,7 +235,7 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
   }
 
   atomically<T>(task: () => T): T {
-    return this.context.transactions.nest(synchronous("atomically", task));
+    return this.context.transactions.nest(synchronous("atomically", task), this.data);
   }
 
   transaction<T>(task: () => T): Promise<T> {
@@ -305,6 +316,7 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
   join(player: LivePlayer): void {
     const { onJoin } = this.context.game.hooks;
     // The things are flushed first, so that the stored scene holds none that has just been removed or hidden.
+    this.data.commitOutside();
     this.things?.flush(this.players);
     if (!this.hasConnectedPlayers) this.source = player.link.source;
     this.players.add(player);
@@ -445,6 +457,7 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
   private flushThingsAndState(time: number | undefined): boolean {
     if (this.hasFailedToSend || this.isClosed) return false;
     try {
+      this.data.commitOutside();
       const hasChangedScene = this.things?.flush(this.players) ?? false;
       const hasChangedState = this.replicator?.flush(time ?? this.now()) ?? false;
       return hasChangedScene || hasChangedState;
@@ -466,7 +479,7 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
   }
 
   openThings(): Things {
-    this.things ??= new Things(this.context, this.tracker);
+    this.things ??= new Things(this.context, this.data);
     this.tickLoop.update();
     return this.things;
   }

@@ -5,6 +5,7 @@ import { deleteMatchRecord, NoSuchMatch, Seating } from "../matchmaking/match.ts
 import type { Channels } from "../messaging/channels.ts";
 import type { StoredRoom } from "../persistence/stored-room.ts";
 import type { LivePlayer } from "../players/live-player.ts";
+import type { RoomData } from "../transactions/room-data.ts";
 import { isAsync } from "../transactions/transactions.ts";
 import type { HookRunner } from "./hook-runner.ts";
 import type { Tasks } from "./tasks.ts";
@@ -14,6 +15,7 @@ import type { Timers } from "./timers.ts";
 /** The parts of a room that its lifecycle starts and stops, and the callbacks through which it reports. */
 interface LifecycleParts {
   readonly players: Set<LivePlayer>;
+  readonly data: RoomData;
   readonly hookRunner: HookRunner;
   readonly timers: Pick<Timers, "stop">;
   readonly tickLoop: Pick<TickLoop, "flushIfChanged">;
@@ -105,12 +107,13 @@ export class RoomLifecycle {
     parts.timers.stop();
     parts.channels.leaveChannelRouter();
     for (const player of parts.players) player.kick(reason);
-    parts.onRemoved(this.runOnClose());
+    parts.onRemoved(this.runOnClose().then(() => parts.data.tracker.close()));
   }
 
   /** Writes the room to the store as it is, with any players that it has, and drops it from memory. */
   unload(): void {
     if (this.hasEnded) return;
+    this.parts.data.commitOutside();
     // The flush releases the messages that wait for it.
     this.parts.tickLoop.flushIfChanged();
     this.stored?.release();
@@ -138,6 +141,7 @@ export class RoomLifecycle {
     const { onCreate } = context.game.hooks;
     const callHook = (): unknown => {
       this.isCreatingAsync = isAsync(onCreate);
+      this.parts.data.isBeingBuilt = this.isCreatingAsync;
       const result = onCreate?.(room);
       this.isCreatingAsync = isThenable(result);
       if (!this.isCreatingAsync) context.transactions.onCommit(() => this.activate());
@@ -155,6 +159,7 @@ export class RoomLifecycle {
   private async finishCreating(created: PromiseLike<unknown>): Promise<void> {
     try {
       await created;
+      this.parts.data.finishBuilding();
       this.activate();
     } catch (error) {
       if (!this.hasEnded) this.abandon();
@@ -197,12 +202,13 @@ export class RoomLifecycle {
 
   /** Stops everything in the room and disconnects its players, without calling any of the game's hooks. */
   private stop(): void {
-    const { timers, hookRunner, channels, players } = this.parts;
+    const { timers, hookRunner, channels, players, data } = this.parts;
     this.hasEnded = true;
     timers.stop();
     hookRunner.jobs.stop();
     channels.leaveChannelRouter();
     for (const player of players) player.detach();
     players.clear();
+    data.tracker.close();
   }
 }

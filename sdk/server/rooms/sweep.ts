@@ -29,30 +29,33 @@ export class Sweep<Value, Key> {
     this.now = now;
   }
 
-  /**
-   * Visits at least one entry unless there is none, and at most as many as the collection has. Returns how many it
-   * visited.
-   */
-  slice(budgetMs: number, visit: (value: Value, key: Key) => void): number {
+  get size(): number {
     const { collection } = this;
-    const size = (): number => ("size" in collection ? collection.size : collection.length);
-    const maxVisits = size();
+    return "size" in collection ? collection.size : collection.length;
+  }
+
+  /**
+   * Visits at least one entry unless there is none, and at most `maxVisits`. It stops after a visit that returns false.
+   * Returns how many entries it has visited.
+   */
+  slice(budgetMs: number, visit: (value: Value, key: Key) => unknown, maxVisits = this.size): number {
+    const { collection } = this;
     const startedAt = this.now();
     let visited = 0;
     // Reading the clock can cost more than a visit, so the clock is read only at the end of each stride.
     let stride = 1;
     let strideEnd = 1;
     let strideStartedAt = startedAt;
-    while (visited < maxVisits && size() > 0) {
+    while (visited < maxVisits && this.size > 0) {
       const next = this.leftInRound > 0 ? this.entries?.next() : undefined;
       this.leftInRound--;
       if (next === undefined || next.done) {
         this.entries = collection.entries();
-        this.leftInRound = size();
+        this.leftInRound = this.size;
         continue;
       }
       visited++;
-      visit(next.value[1], next.value[0] as Key);
+      if (visit(next.value[1], next.value[0] as Key) === false) break;
       if (visited < strideEnd) continue;
       const now = this.now();
       const strideMs = now - strideStartedAt;

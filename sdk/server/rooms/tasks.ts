@@ -5,12 +5,11 @@ import { describeValue } from "../../../protocol/validate.ts";
 import type { Room, Schedule } from "../../core/api/room.ts";
 import { type Cancel, MAX_DELAY } from "../../core/clock.ts";
 import { copyState } from "../../state/compare.ts";
-import { formatPath } from "../../state/path.ts";
 import { ANY } from "../../state/shape.ts";
 import type { StateNode } from "../../state/tracking/node.ts";
-import type { Tracker } from "../../state/tracking/tracker.ts";
 import type { JobId } from "../../store/store.ts";
 import type { ServerContext } from "../context.ts";
+import type { RoomData } from "../transactions/room-data.ts";
 import { isAsync } from "../transactions/transactions.ts";
 import type { HookRunner } from "./hook-runner.ts";
 import type { Timers } from "./timers.ts";
@@ -33,14 +32,14 @@ interface Task {
 
 /** The parts of a room that its tasks use. */
 interface TaskParts {
-  readonly tracker: Tracker;
+  readonly data: RoomData;
   readonly timers: Pick<Timers, "after">;
   readonly hookRunner: HookRunner;
 }
 
 /**
  * Implements `room.schedule`. The tasks are a tracked Map, so they are undone and stored like the room's state. The
- * timers follow that Map: after any change to an entry, an undo included, the entry's timer is set again.
+ * timers follow that Map: after each committed change to an entry, the entry's timer is set again.
  */
 export class Tasks {
   /** The tracked node of the Map, which `StoredRoom` writes. */
@@ -66,7 +65,8 @@ export class Tasks {
     this.context = context;
     this.room = room;
     this.parts = parts;
-    this.node = parts.tracker.track(loaded, ANY, formatPath);
+    this.node = parts.data.tracker.addRoot(loaded, ANY, "tasks");
+    parts.data.tracker.scanner.intercept(this.node);
     this.byId = this.node.container as Map<string, Task>;
     this.node.watch({ onChange: markChanged, onMove: markChanged, onSplice: markChanged });
     for (const id of this.byId.keys()) markChanged(id);
@@ -99,11 +99,9 @@ export class Tasks {
       throw invalidArgument(
         "a task needs { afterMs } of at least 0, { everyMs } of at least 1, or both, and can have a string as its id",
       );
-    const plainTask = { name, at: this.room.now() + delay, everyMs, values: copyState(values) };
-    const node = this.parts.tracker.track(plainTask, ANY, (path) =>
-      formatPath(path).replace("state", `the task ${name}`),
-    );
-    const task = node.container as Task;
+    const task = { name, at: this.room.now() + delay, everyMs, values: copyState(values) };
+    this.parts.data.tracker.check(task, ANY, `the task ${name}`);
+    this.parts.data.willChange();
     const blame = groupCommit?.store.jobMonitor?.blame;
     if (blame !== undefined) {
       const [job, origin] = blame;
@@ -114,6 +112,7 @@ export class Tasks {
   }
 
   cancel(id: string): boolean {
+    this.parts.data.willChange();
     return this.byId.delete(id);
   }
 
@@ -150,9 +149,10 @@ export class Tasks {
   private run(id: string, task: Task): void {
     const { room } = this;
     const { transactions, game, groupCommit } = this.context;
-    const { hookRunner } = this.parts;
+    const { hookRunner, data } = this.parts;
     const taskFunction = game.tasks.get(task.name);
-    const advance = (): boolean => this.advance(id, task);
+    const advance = (): boolean =>
+      transactions.serial === 0 ? transactions.run(advance, data) : this.advance(id, task);
     hookRunner.jobs.submit({
       isAsync: isAsync(taskFunction),
       // The id of a player's job starts with the player's id, which is positive, so a task's job id starts with a
@@ -160,7 +160,7 @@ export class Tasks {
       id: groupCommit?.store.jobMonitor && [-1 - crc32(`${room.name}/${id}`), task.at],
       origin: this.origins.get(task),
       task() {
-        if (!transactions.nest(advance)) return undefined;
+        if (!advance()) return undefined;
         if (taskFunction !== undefined) return taskFunction(room, ...copyState(task.values));
         if (task.name === RELEASE_0_1_CLOSING_TASK && Number.isFinite(game.expireAfterMs)) return undefined;
         throw new Error("the game has no such task any more");
@@ -168,7 +168,7 @@ export class Tasks {
       failed(error) {
         hookRunner.report(`the task ${task.name}`, error);
         // The failure has undone `advance` too, and the task would otherwise run again at once.
-        transactions.nest(advance);
+        advance();
       },
     });
   }

@@ -13,6 +13,7 @@ const COSTLY_FLUSH_MS = 1;
 /** What a tick loop uses of its room. It includes the public `Room`, which the game's `onTick` is given. */
 export interface TickedRoom extends Room {
   readonly source: Source;
+  readonly data: { onTick(): void };
   readonly isClosed: boolean;
   /** Whether the room's `onCreate` has yet to finish. */
   readonly isCreating: boolean;
@@ -179,6 +180,7 @@ export class TickLoop implements Schedulable {
     const { room } = this;
     const { game, clock, meter } = this.context;
     const { onTick } = game.hooks;
+    room.data.onTick();
     if (!this.canRunGame) return true;
     const start = clock.now();
     if (onTick !== undefined) {

@@ -1,9 +1,11 @@
 // The fields of a thing, their defaults, and the scene messages (spec/scene.md) that carry them to a client.
-import { invalidArgument } from "../../../protocol/errors.ts";
+import { invalidArgument, invalidData } from "../../../protocol/errors.ts";
 import { direct, type Message } from "../../../protocol/message.ts";
 import { describeValue } from "../../../protocol/validate.ts";
 import type { Thing, ThingOptions, Xyz } from "../../core/api/thing.ts";
-import { field } from "../../state/shape.ts";
+import { containerFault, scalarFault } from "../../state/check-value.ts";
+import { formatPath, isContainer, type Path } from "../../state/path.ts";
+import { type FieldShape, field } from "../../state/shape.ts";
 
 const XYZ = field.record({ x: "f", y: "f", z: "f" });
 
@@ -59,6 +61,14 @@ export function thingFrom(id: number, { position, rotation, scale, color, ...res
     scale: withDefaults({ x: 1, y: 1, z: 1 }, scale),
     color: withDefaults({ r: 1, g: 1, b: 1, a: 1 }, color),
   };
+}
+
+/** Checks a new thing at once, so that the error comes from the call of `spawn`. */
+export function checkThing(value: unknown, shape: FieldShape = THING_SHAPE, path: Path = []): void {
+  const fault = isContainer(value) ? containerFault(value, shape) : scalarFault(value, shape);
+  if (fault !== undefined) throw invalidData(`${formatPath(path, "the new thing")} ${fault}`);
+  if (isContainer(value))
+    for (const [key, inner] of shape.fields) checkThing(Reflect.get(value, key), inner, [...path, key]);
 }
 
 /** A vector as the 32-bit floats that are sent, so that a change too small to be sent is not seen as a change. */

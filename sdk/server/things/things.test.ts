@@ -46,12 +46,13 @@ test("a late joiner gets each thing as it is now", async () => {
   ]);
 });
 
-test("a bad value throws where it is assigned", async () => {
+test("a bad value throws from spawn, or fails the transaction that assigns it", async () => {
   const { room } = await stage();
   expect(() => room.spawn({ position: [0, Number.NaN, 0] })).toThrow("the new thing.position.y cannot be NaN");
   expect(() => room.spawn({ colour: [1, 0, 0] })).toThrow("the new thing has the field colour");
-  expect(() => Object.assign(room.spawn(), { mesh: 0.5 })).toThrow("mesh must be a whole number");
-  expect(() => Object.assign(room.spawn(), { position: [1, 2, 3] })).toThrow("position must be an object");
+  const assign = (fields) => () => room.atomically(() => Object.assign(room.spawn(), fields));
+  expect(assign({ mesh: 0.5 })).toThrow("things[-2].mesh must be a whole number");
+  expect(assign({ position: [1, 2, 3] })).toThrow("position must be an object");
 });
 
 test("a thing can share its position with the state", async () => {

@@ -6,14 +6,15 @@ import type { Place } from "../../core/api/room.ts";
 import type { Thing, ThingOptions } from "../../core/api/thing.ts";
 import type { Key } from "../../scene/key.ts";
 import { Grid, pointOf } from "../../state/encoding/spatial-grid.ts";
-import { formatPath } from "../../state/path.ts";
-import { ANY } from "../../state/shape.ts";
-import { NODES, type StateNode, type Watcher } from "../../state/tracking/node.ts";
+import { field } from "../../state/shape.ts";
+import type { StateNode, Watcher } from "../../state/tracking/node.ts";
 import type { Tracker } from "../../state/tracking/tracker.ts";
 import type { ServerContext } from "../context.ts";
 import type { LiveAudience } from "../messaging/audience.ts";
-import { changesOf, type SentValues, THING_SHAPE, thingFrom } from "./thing-messages.ts";
+import type { RoomData } from "../transactions/room-data.ts";
+import { changesOf, checkThing, type SentValues, THING_SHAPE, thingFrom } from "./thing-messages.ts";
 
+const THINGS_SHAPE = field.each(THING_SHAPE);
 const MIN_PRIORITY = 0.001;
 /** The search for a thing's topmost parent stops at this depth, since parents can form a cycle. */
 const MAX_ANCESTORS = 16;
@@ -68,13 +69,13 @@ class ShownThing implements Watcher {
    * Watches the thing and its vectors. This has to be repeated when the game replaces a vector, as in
    * `thing.position = other`.
    */
-  watch(): void {
+  watch(tracker: Tracker): void {
     if (!this.mustWatchAgain) return;
     const { thing } = this;
     this.unwatch();
     this.mustWatchAgain = false;
     this.watchedNodes = [thing, thing.position, thing.rotation, thing.scale, thing.color].flatMap(
-      (part) => NODES.get(part) ?? [],
+      (part) => tracker.find(part) ?? [],
     );
     for (const node of this.watchedNodes) node.watch(this);
   }
@@ -90,7 +91,7 @@ class ShownThing implements Watcher {
  */
 export class Things {
   private readonly context: ServerContext;
-  private readonly tracker: Tracker;
+  private readonly data: RoomData;
   /** The things that exist for the game, by id. This Map is tracked. */
   private readonly living = new Map<number, Thing>();
   private readonly owners = new WeakMap<Thing, { readonly id: number; readonly audience: LiveAudience }>();
@@ -105,21 +106,23 @@ export class Things {
   private readonly dirty = new Set<ShownThing>();
   private lastId = -1;
 
-  constructor(context: ServerContext, tracker: Tracker) {
+  constructor(context: ServerContext, data: RoomData) {
     this.context = context;
-    this.tracker = tracker;
+    this.data = data;
     const markChanged = (id: unknown): void => {
       this.changedIds.add(id as number);
     };
-    const node = tracker.track(this.living, ANY, formatPath);
+    const node = data.tracker.addRoot(this.living, THINGS_SHAPE, "things");
+    data.tracker.scanner.intercept(node);
     node.watch({ onChange: markChanged, onMove: markChanged, onSplice: markChanged });
   }
 
   spawn(audience: LiveAudience, options: ThingOptions): Thing {
     // Ids count down from -2, because -1 means "no object". That leaves the positive ids to the game.
     const id = this.lastId > -(2 ** 31) ? this.lastId - 1 : -2;
-    const describePath = (path: readonly unknown[]): string => formatPath(path).replace("state", "the new thing");
-    const thing = this.tracker.track(thingFrom(id, options), THING_SHAPE, describePath).container as Thing;
+    const thing = thingFrom(id, options);
+    checkThing(thing);
+    this.data.willChange();
     this.lastId = id;
     this.owners.set(thing, { id, audience });
     this.living.set(id, thing);
@@ -128,6 +131,7 @@ export class Things {
 
   despawn(thing: Thing): void {
     const id = this.owners.get(thing)?.id as number;
+    this.data.willChange();
     if (this.living.get(id) === thing) this.living.delete(id);
   }
 
@@ -147,7 +151,7 @@ export class Things {
     if (!audience.hasSpawned) return;
     this.context.transactions.nest(() => {
       for (const [id, thing] of this.living) if (this.owners.get(thing)?.audience === audience) this.living.delete(id);
-    });
+    }, this.data);
   }
 
   get hasChanges(): boolean {
@@ -164,7 +168,7 @@ export class Things {
     const hasChanged = this.hasChanges;
     for (const id of this.changedIds) this.reconcile(id);
     this.changedIds.clear();
-    for (const shown of this.dirty) shown.watch();
+    for (const shown of this.dirty) shown.watch(this.data.tracker);
     for (const shown of this.dirty) {
       const hasRange = shown.thing.range > 0;
       const hadRange = shown.viewers !== undefined;

@@ -5,6 +5,7 @@ import { isThenable } from "../../core/guard.ts";
 import type { Blame, JobId } from "../../store/store.ts";
 import type { ServerContext } from "../context.ts";
 import type { MessageCharge } from "../players/message-charge.ts";
+import type { RoomData } from "./room-data.ts";
 import { Conflict, synchronous } from "./transactions.ts";
 
 /** One call of the game's code. */
@@ -52,6 +53,7 @@ const MAX_ATTEMPTS = 100;
  */
 export class JobQueue {
   private readonly context: ServerContext;
+  private readonly data: RoomData;
   private readonly onRan: () => void;
   private readonly queue = new Fifo<{ job: Job; blame: Blame | undefined }>();
   private isStopped = false;
@@ -59,8 +61,9 @@ export class JobQueue {
   private pendingCalls = 0;
 
   /** `onRan` is called after each job, which may have changed the room. */
-  constructor(context: ServerContext, onRan: () => void) {
+  constructor(context: ServerContext, data: RoomData, onRan: () => void) {
     this.context = context;
+    this.data = data;
     this.onRan = onRan;
   }
 
@@ -165,6 +168,8 @@ export class JobQueue {
     let result: T | undefined;
     if (transactions.serial !== 0)
       throw invalidCall("this is a transaction already; room.atomically runs a part that can fail alone");
+    this.data.commitOutside();
+    transactions.checkAsyncCall();
     await this.call(() => {
       result = checkedTask();
     });
@@ -187,7 +192,7 @@ export class JobQueue {
     try {
       if (job.id !== undefined) monitor?.check(job.id);
       if (monitor !== undefined) monitor.blame = blame;
-      const result = job.isAsync ? transactions.runAsync(job.task) : transactions.run(job.task);
+      const result = job.isAsync ? this.startAsync(job) : transactions.run(job.task, this.data);
       if (isThenable(result)) pending = Promise.resolve(result).catch((error) => job.failed(error));
     } catch (error) {
       if (error instanceof Conflict) return error.names;
@@ -204,6 +209,17 @@ export class JobQueue {
     this.onRan();
     job.ran?.(pending);
     return undefined;
+  }
+
+  /** Calls an async function. It may have kept references, so the data is watched until its first `await`. */
+  private startAsync({ task }: Job): Promise<unknown> {
+    const { data } = this;
+    return this.context.transactions.runAsync(() => {
+      data.use();
+      const running = task();
+      data.endReading();
+      return running;
+    });
   }
 
   /**

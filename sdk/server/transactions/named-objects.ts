@@ -1,17 +1,19 @@
 import { invalidArgument, invalidCall, invalidData } from "../../../protocol/errors.ts";
 import { describeValue } from "../../../protocol/validate.ts";
+import type { Clock } from "../../core/clock.ts";
 import { deferred } from "../../core/deferred.ts";
 import { isThenable, notAsync } from "../../core/guard.ts";
 import { isContainer } from "../../state/path.ts";
 import { ANY } from "../../state/shape.ts";
 import type { StateNode } from "../../state/tracking/node.ts";
+import { startingValue } from "../../state/tracking/templates.ts";
 import { Tracker } from "../../state/tracking/tracker.ts";
 import type { GroupCommit, Writer } from "../../store/group-commit.ts";
 import type { Batch, Records } from "../../store/store.ts";
 import { migrateValue } from "../../store/versions.ts";
 import type { CompiledGame } from "../compile-game.ts";
 import { loadNamed, StoredNamed } from "../persistence/stored-named.ts";
-import type { Transactions } from "./transactions.ts";
+import type { Participant, Transactions } from "./transactions.ts";
 
 /** With a store, about this many named objects stay in memory. Past it, the least recently used tenth is released. */
 const MAX_CACHED = 10_000;
@@ -29,14 +31,38 @@ export function checkNotReserved(name: string): string {
   return name;
 }
 
+/** A named object as a participant in transactions. Only a transaction that has asked for the object may change it. */
+class NamedData implements Participant {
+  readonly tracker: Tracker;
+  readonly root: StateNode;
+  isEnlisted = false;
+  private readonly label: string;
+
+  /** `label` starts the paths in error messages. */
+  constructor(tracker: Tracker, value: object, label: string, isLoaded: boolean) {
+    this.tracker = tracker;
+    this.label = label;
+    this.root = tracker.addRoot(isLoaded ? value : startingValue(value, ANY, label, false), ANY, label);
+  }
+
+  begin(): void {
+    if (!this.tracker.budget.isBusy) this.refuseKept();
+  }
+
+  refuseKept(): void {
+    if (this.tracker.restore() !== undefined)
+      throw invalidCall(`${this.label} was kept from an earlier transaction: ask room.named for it in each`);
+  }
+}
+
 /**
- * A name that this process holds or is fetching. If `records` and `root` are both undefined, no object has that name.
+ * A name that this process holds or is fetching. If `records` and `data` are both undefined, no object has that name.
  */
 class Entry {
   /** The records from the store, until a transaction first uses the object and they are decoded. */
   records: Records | undefined;
-  /** The root of the tracked object. */
-  root: StateNode | undefined;
+  /** The object, once it is tracked. */
+  data: NamedData | undefined;
   /** Writes the object to the store. It is made when the object is first decoded or written. */
   stored: StoredNamed | undefined;
   /** The version of the game that uses the object, which is stored with it. */
@@ -45,8 +71,6 @@ class Entry {
   loading: Promise<void> | undefined;
   /** How many queued transactions need the object. It is not released while any does. */
   pins = 0;
-  /** The serial number of the last transaction that asked for the object. Only that transaction may change it. */
-  usedIn = 0;
 }
 
 /**
@@ -59,6 +83,7 @@ class Entry {
  */
 export class NamedObjects implements Writer {
   private readonly transactions: Transactions;
+  private readonly clock: Clock;
   private readonly groupCommit: GroupCommit | undefined;
   /** The entries by key. With a store, the least recently used is first. */
   private entries = new Map<string, Entry>();
@@ -72,8 +97,9 @@ export class NamedObjects implements Writer {
    */
   private readonly leaving = new Map<string, Promise<void>>();
 
-  constructor(transactions: Transactions, groupCommit: GroupCommit | undefined) {
+  constructor(transactions: Transactions, groupCommit: GroupCommit | undefined, clock: Clock) {
     this.transactions = transactions;
+    this.clock = clock;
     this.groupCommit = groupCommit;
   }
 
@@ -87,22 +113,23 @@ export class NamedObjects implements Writer {
       const loaded = loadNamed(entry.records);
       const { version } = loaded;
       const value = name.startsWith(RESERVED_PREFIX) ? loaded.value : migrateValue(game, version, loaded.value, name);
-      entry.root = this.track(key, entry, name, value);
+      entry.data = this.track(key, name, value, true);
       entry.records = undefined;
-      entry.stored = new StoredNamed().adopt(loaded, entry.root, game.version);
+      entry.stored = new StoredNamed().adopt(loaded, entry.data.root, game.version);
       if (version !== game.version) this.markChanged(key);
     }
-    if (entry.root === undefined && make !== undefined) {
+    if (entry.data === undefined && make !== undefined) {
       const value = notAsync("the maker of a named object", make());
-      this.replace(key, entry, this.track(key, entry, name, value));
+      this.replace(key, entry, this.track(key, name, value, false));
     }
-    return entry.root?.container;
+    if (entry.data !== undefined) this.transactions.enlist(entry.data);
+    return entry.data?.root.container;
   }
 
   delete(game: CompiledGame, name: string): void {
     const key = keyOf(game, name);
     const entry = this.use(key, game);
-    if (entry.root !== undefined || entry.records !== undefined) this.replace(key, entry, undefined);
+    if (entry.data !== undefined || entry.records !== undefined) this.replace(key, entry, undefined);
   }
 
   /**
@@ -136,6 +163,7 @@ export class NamedObjects implements Writer {
 
   /** Drops every object without writing it, for a node that has lost its lease. */
   forgetAll(): void {
+    for (const { data } of this.entries.values()) data?.tracker.close();
     this.entries = new Map();
     for (const { resolve } of this.toRelease.values()) resolve();
     this.changed.clear();
@@ -149,13 +177,14 @@ export class NamedObjects implements Writer {
       // An entry that still has its records was deleted by a transaction that was undone, so the store's copy is right.
       if (entry.records !== undefined) continue;
       entry.stored ??= new StoredNamed();
-      const write = entry.stored.write(entry.root, entry.version);
+      const write = entry.stored.write(entry.data?.root, entry.version);
       if (write.isErased || write.records.size > 0) batch.named.set(key, write);
     }
     this.changed.clear();
     for (const [key, { resolve }] of this.toRelease) {
       const entry = this.entries.get(key);
       if (entry !== undefined && (entry.pins > 0 || entry.loading !== undefined)) continue;
+      entry?.data?.tracker.close();
       this.entries.delete(key);
       this.toRelease.delete(key);
       this.leaving.set(key, batch.written);
@@ -175,7 +204,6 @@ export class NamedObjects implements Writer {
     const entry = this.mustBePinnedFirst(key) ? undefined : this.entryOf(key);
     this.transactions.requireNamed(key, entry !== undefined && entry.loading === undefined);
     const held = entry as Entry;
-    held.usedIn = this.transactions.serial;
     held.version = game.version;
     return held;
   }
@@ -220,30 +248,35 @@ export class NamedObjects implements Writer {
   }
 
   /** Starts tracking an object, so that its changes can be undone and stored. */
-  private track(key: string, entry: Entry, name: string, value: unknown): StateNode {
+  private track(key: string, name: string, value: unknown, isLoaded: boolean): NamedData {
     if (!isContainer(value)) throw invalidData(`the named object ${name} must be an object, an array, a Map or a Set`);
-    const label = `named(${JSON.stringify(name)})`;
-    const beforeChange = (): void => {
-      if (entry.usedIn !== this.transactions.serial)
-        throw invalidCall(`${label} was kept from an earlier transaction: ask room.named for it in each`);
-      this.markChanged(key);
-    };
-    return new Tracker(this.transactions.undo, label, beforeChange).trackRoot(value, ANY);
+    const tracker = new Tracker({ undo: this.transactions.undo, clock: this.clock });
+    const data = new NamedData(tracker, value, `named(${JSON.stringify(name)})`, isLoaded);
+    tracker.onCommit = () => this.markChanged(key);
+    return data;
   }
 
-  /** Creates an object, or deletes it if `root` is undefined, in a way that the running transaction can undo. */
-  private replace(key: string, entry: Entry, root: StateNode | undefined): void {
-    const { root: rootBefore, records } = entry;
-    this.transactions.undo.push(() => this.setContents(key, entry, rootBefore, records));
-    this.setContents(key, entry, root, undefined);
+  /** Creates an object, or deletes it if `data` is undefined, in a way that the running transaction can undo. */
+  private replace(key: string, entry: Entry, data: NamedData | undefined): void {
+    const { data: before, records } = entry;
+    this.transactions.undo.push(() => {
+      this.setContents(key, entry, before, records);
+      data?.tracker.close();
+    });
+    this.setContents(key, entry, data, undefined);
     this.markChanged(key);
+    if (before === undefined) return;
+    this.transactions.enlist(before);
+    this.transactions.onCommit(() => before.tracker.close());
   }
 
-  private setContents(key: string, entry: Entry, root: StateNode | undefined, records: Records | undefined): void {
-    entry.root = root;
+  private setContents(key: string, entry: Entry, data: NamedData | undefined, records: Records | undefined): void {
+    if (entry.data !== undefined) entry.data.tracker.isDiscarded = true;
+    if (data !== undefined) data.tracker.isDiscarded = false;
+    entry.data = data;
     entry.records = records;
     if (this.groupCommit !== undefined) return;
-    if (root === undefined) this.entries.delete(key);
+    if (data === undefined) this.entries.delete(key);
     else this.entries.set(key, entry);
   }
 

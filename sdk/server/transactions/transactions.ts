@@ -1,11 +1,14 @@
-// Every call of a game's code that is not async is a transaction. Its changes are made in place and logged in an
-// `UndoLog`, and its messages and other effects are held back. If the call throws, the log is rolled back and the
-// effects are dropped. "Commit" here means only that the call has succeeded. `GroupCommit` writes its changes to a
-// store later.
+// Every call of a game's code that is not async is a transaction. Its changes are made in place, and its messages and
+// other effects are held back. If the call succeeds, the trackers that it has used commit their changes. If it throws,
+// they restore their data, the `UndoLog` restores the rest, and the effects are dropped. "Commit" here means only that
+// the call has succeeded. `GroupCommit` writes its changes to a store later.
 import { AsyncLocalStorage } from "node:async_hooks";
 import { type FailureCode, invalidArgument, invalidCall } from "../../../protocol/errors.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
 import { isThenable, refusePromise } from "../../core/guard.ts";
+import { type ChangeSet, commitTogether, verifyTogether } from "../../state/tracking/change-set.ts";
+import { forgetReveals } from "../../state/tracking/leaks.ts";
+import type { Tracker } from "../../state/tracking/tracker.ts";
 import { UndoLog } from "../../state/tracking/undo-log.ts";
 import type { MessageCharge } from "../players/message-charge.ts";
 
@@ -20,9 +23,24 @@ export interface Untracked {
   logUndo(): void;
 }
 
+/** The tracked data of a room or a named object. It is enlisted in a transaction when the game's code asks for it. */
+export interface Participant {
+  readonly tracker: Tracker;
+  /** Whether a running transaction will commit or restore the data. */
+  isEnlisted: boolean;
+  /** Deals with the changes that have been made since the last commit, before a transaction makes its own. */
+  begin(): void;
+  /** Only on a named object: undoes any change that has been made without asking for the object, and then throws. */
+  refuseKept?(): void;
+  /** Only on a room: called after the code of one of its transactions, with all the participants. */
+  checkKept?(participants: readonly Participant[]): void;
+}
+
 /** A call of one of the game's async functions, and the player's message that has started it, if any. */
-interface AsyncCall {
+export interface AsyncCall {
   isPending: boolean;
+  /** Set when the function has changed tracked data outside a transaction. The call then fails with this error. */
+  refusal?: TypeError;
   readonly cause?: MessageCharge | undefined;
 }
 
@@ -43,8 +61,9 @@ export class Conflict extends Error {
 
 /** A shared list that always stays empty. It saves an allocation in the many transactions that use no named object. */
 const NO_NAMES: string[] = [];
+const NO_SAVEPOINTS: readonly (() => void)[] = [];
 
-const CHANGE_IN_ASYNC_CALL =
+export const CHANGE_IN_ASYNC_CALL =
   "an async function is not a transaction, so it cannot change the state by itself: use await room.transaction(() => { ... })";
 
 /**
@@ -69,6 +88,8 @@ export class Transactions {
   private pendingCalls = 0;
   /** The untracked data that the running transactions have accessed. */
   private readonly untracked: Untracked[] = [];
+  /** The participants of the running transactions, outermost first. */
+  private readonly participants: Participant[] = [];
   private lastSerial = 0;
   /**
    * The named objects that the running transaction has asked for. Undefined if it cannot be retried, and so may use
@@ -80,22 +101,27 @@ export class Transactions {
 
   constructor() {
     this.undo.checkUnlogged = () => {
-      if (this.asyncCalls.getStore()?.isPending) throw invalidCall(CHANGE_IN_ASYNC_CALL);
+      if (this.asyncCall !== undefined) throw invalidCall(CHANGE_IN_ASYNC_CALL);
     };
   }
 
   /** The player's message that has led to the code which is running now, if any has. */
   get currentCause(): MessageCharge | undefined {
-    if (this.cause !== undefined || this.pendingCalls === 0) return this.cause;
-    const call = this.asyncCalls.getStore();
-    return call?.isPending ? call.cause : undefined;
+    return this.cause ?? this.asyncCall?.cause;
+  }
+
+  /** The unfinished call of an async function that the running code belongs to, if any. */
+  get asyncCall(): AsyncCall | undefined {
+    const call = this.pendingCalls === 0 ? undefined : this.asyncCalls.getStore();
+    return call?.isPending ? call : undefined;
   }
 
   /**
-   * Runs a task as a transaction. Throws what the task throws, or a `Conflict`. A transaction that is started inside
-   * another commits on its own, and stays committed if the outer one fails.
+   * Runs a task as a transaction. Throws what the task throws, or a `Conflict`. `home` is the data of the room that
+   * the task is for. A transaction that is started inside another commits on its own, and stays committed if the outer
+   * one fails, except for its changes to data that the outer one has used too.
    */
-  run<T>(task: () => T, canRetry = true): T {
+  run<T>(task: () => T, home?: Participant, canRetry = true): T {
     const { undo, effects, serial: outerSerial, names: outerNames, hasConflict: outerHasConflict } = this;
     const undoStart = undo.length;
     const effectStart = effects.length;
@@ -105,7 +131,7 @@ export class Transactions {
     this.hasConflict = false;
     undo.isOpen = true;
     try {
-      const result = this.attempt(task, undoStart, effectStart);
+      const result = this.attempt(task, home, undoStart, effectStart);
       undo.forget(undoStart);
       // The effects run outside any transaction.
       this.serial = 0;
@@ -125,17 +151,21 @@ export class Transactions {
   /**
    * Runs a task as a part of the running transaction that can fail alone, like a savepoint. Outside any, it starts one.
    */
-  nest<T>(task: () => T): T {
-    if (this.serial === 0) return this.run(task, false);
+  nest<T>(task: () => T, home: Participant): T {
+    if (this.serial === 0) return this.run(task, home, false);
+    this.enlist(home);
     const undoStart = this.undo.length;
     const effectStart = this.effects.length;
     // The task can change untracked data that the transaction has already accessed, so it needs snapshots of its own.
     for (const data of this.untracked) data.logUndo();
     const untrackedStart = this.untracked.length;
+    const savepoints = this.savepoints();
     try {
-      return task();
+      const result = task();
+      verifyTogether(this.participants.flatMap(({ tracker }) => tracker.findChanges(true) ?? []));
+      return result;
     } catch (error) {
-      this.undo.rollBack(undoStart);
+      this.rollBack(undoStart, savepoints);
       // If the task was the first to access some data, the rollback has used up the only snapshot of that data. The
       // rest of the transaction can still change that data, so it gets a new snapshot.
       for (const data of this.untracked.slice(untrackedStart)) data.logUndo();
@@ -148,13 +178,29 @@ export class Transactions {
    * Runs an async function of the game. Until it ends, it may change tracked data only in transactions that it starts.
    */
   runAsync(task: () => unknown): Promise<unknown> {
-    const call = { isPending: true, cause: this.cause };
-    const running = Promise.resolve(this.asyncCalls.run(call, task));
-    this.pendingCalls++;
-    return running.finally(() => {
+    const call: AsyncCall = { isPending: true, cause: this.cause };
+    const end = (): void => {
       call.isPending = false;
       this.pendingCalls--;
-    });
+      if (call.refusal !== undefined) throw call.refusal;
+    };
+    this.pendingCalls++;
+    return new Promise((resolve) => resolve(this.asyncCalls.run(call, task))).finally(end);
+  }
+
+  /** Throws if the running async function has changed tracked data outside a transaction, so that it goes no further. */
+  checkAsyncCall(): void {
+    const refusal = this.asyncCall?.refusal;
+    if (refusal !== undefined) throw refusal;
+  }
+
+  /** Makes the running transaction commit or restore a participant's data when it ends. */
+  enlist(participant: Participant): void {
+    if (participant.isEnlisted) return;
+    participant.begin();
+    participant.isEnlisted = true;
+    this.participants.push(participant);
+    participant.tracker.budget.startGame(participant.tracker.scanner.size);
   }
 
   /** Lets the running transaction undo what it does to this data from now on. */
@@ -206,9 +252,13 @@ export class Transactions {
     throw new Conflict(new Set(this.names));
   }
 
-  /** Runs the task, and rolls it back if it throws or has met a conflict. */
-  private attempt<T>(task: () => T, undoStart: number, effectStart: number): T {
+  /** Runs the task and commits its changes, or rolls it back if either throws or the task has met a conflict. */
+  private attempt<T>(task: () => T, home: Participant | undefined, undoStart: number, effectStart: number): T {
+    const { participants } = this;
+    const start = participants.length;
+    const savepoints = start === 0 ? NO_SAVEPOINTS : this.savepoints();
     try {
+      if (home !== undefined) this.enlist(home);
       const result = task();
       if (this.hasConflict) {
         // The `Conflict` did not reach this code, because the game caught it or it became a rejected promise. The
@@ -216,9 +266,11 @@ export class Transactions {
         if (isThenable(result)) result.then(undefined, () => {});
         throw new Conflict(new Set(this.names));
       }
+      home?.checkKept?.(participants);
+      this.commitFrom(start);
       return result;
     } catch (error) {
-      this.undo.rollBack(undoStart);
+      this.rollBack(undoStart, savepoints);
       this.effects.length = effectStart;
       if (this.hasConflict) {
         this.counts.retried++;
@@ -226,7 +278,34 @@ export class Transactions {
       }
       this.counts.failed++;
       throw error;
+    } finally {
+      while (participants.length > start) (participants.pop() as Participant).isEnlisted = false;
+      if (start === 0) forgetReveals();
     }
+  }
+
+  /** Commits the participants from this index on, or throws and commits none. */
+  private commitFrom(start: number): void {
+    const { participants } = this;
+    let changeSets: ChangeSet[] | undefined;
+    for (let at = start; at < participants.length; at++) {
+      const changes = (participants[at] as Participant).tracker.findChanges(true);
+      if (changes !== undefined) changeSets = changeSets === undefined ? [changes] : [...changeSets, changes];
+    }
+    if (changeSets !== undefined) commitTogether(changeSets);
+    for (let at = start; at < participants.length; at++) (participants[at] as Participant).tracker.reorganise();
+  }
+
+  /** Returns a function for each participant that brings its data back to what it is now. */
+  private savepoints(): (() => void)[] {
+    return this.participants.map(({ tracker }) => tracker.savepoint());
+  }
+
+  /** Undoes the changes since a savepoint. The participants that were enlisted after it go back to their last commit. */
+  private rollBack(undoStart: number, savepoints: readonly (() => void)[]): void {
+    this.undo.rollBack(undoStart);
+    for (const { tracker } of this.participants.slice(savepoints.length)) tracker.restore();
+    for (const backToSavepoint of savepoints) backToSavepoint();
   }
 }
 

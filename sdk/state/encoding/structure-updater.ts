@@ -1,7 +1,7 @@
 import { isContainer } from "../path.ts";
 import { toWire } from "../shape.ts";
 import { findSplices, replaceRange, type Splice } from "../splices.ts";
-import { NODES, type StateNode } from "../tracking/node.ts";
+import type { StateNode } from "../tracking/node.ts";
 import { RecordNode } from "../tracking/record-node.ts";
 import { ABSENT, type Baseline } from "./baseline.ts";
 import type { Baselines } from "./baselines.ts";
@@ -65,7 +65,7 @@ export class StructureUpdater {
   /** Converts a value to the form that a baseline holds: a rounded scalar, or the linked baseline of a container. */
   private toHeld(baseline: Baseline, key: unknown, value: unknown): unknown {
     if (!isContainer(value)) return toWire(value, baseline.node.shape.of(key));
-    const child = this.baselines.of(NODES.get(value) as StateNode);
+    const child = this.baselines.of(baseline.node.tracker.nodeOf(value));
     child.link(baseline);
     return child;
   }

@@ -1,7 +1,7 @@
 // Applies a shape's visibility rules (`visibleTo` and `near`) for one player.
 import type { Player } from "../../core/api/room.ts";
 import type { EntryFilter, Visibility } from "../shape.ts";
-import { NODES, type StateNode } from "../tracking/node.ts";
+import { attachedNodeOf, type StateNode } from "../tracking/node.ts";
 import { Grid, isWithin, pointOf } from "./spatial-grid.ts";
 
 /**
@@ -31,7 +31,7 @@ export class ViewFilter {
   /** The nodes that represent the player: its viewpoint and that viewpoint's `position`, if they are in the state. */
   get ownNodes(): StateNode[] {
     const viewpoint = this.player.viewpoint as { readonly position?: object } | undefined;
-    return [viewpoint, viewpoint?.position].flatMap((part) => NODES.get(part as object) ?? []);
+    return [viewpoint, viewpoint?.position].flatMap((part) => attachedNodeOf(part as object) ?? []);
   }
 
   /** Clears the grids if they were made in an earlier turn of the bandwidth scheduler, since entries may have moved. */

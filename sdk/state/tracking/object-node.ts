@@ -1,62 +1,138 @@
-import { keyFault } from "../check-value.ts";
+import { containerFault, PROTOTYPE_FAULT } from "../check-value.ts";
+import { isContainer } from "../path.ts";
+import { prototypeOf } from "../prototypes.ts";
 import type { FieldShape } from "../shape.ts";
 import type { DirtyObject, KeyList } from "./dirty-numbers.ts";
-import { KeyedNode } from "./keyed-nodes.ts";
-import type { Watcher } from "./node.ts";
+import { interceptFields, releaseFields } from "./field-accessors.ts";
+import { findKeyEdits, type KeyEdits, reportKeyEdits } from "./key-edits.ts";
+import { type Differences, StateNode, type Watcher } from "./node.ts";
 import type { Tracker } from "./tracker.ts";
 
+/** An object with more keys than this gets an index of them, because searching the list would be slow. */
+const MAX_SEARCHED_KEYS = 16;
+const NO_VALUES: unknown[] = [];
+
+/** Whether JavaScript sorts this key of an object by its number, and not by when it was added. */
+const isIndex = (key: unknown): boolean => String(Number(key) >>> 0) === key;
+
 /**
- * The node of a plain object. The game holds a Proxy of `target`. If the object has no shape, changes to its numbers
+ * The node of a plain object or of an instance of a game's class. If the object has no shape, changes to its numbers
  * reach the shared encoder through `DirtyNumbers`.
  */
-export class ObjectNode extends KeyedNode {
+export class ObjectNode extends StateNode implements DirtyObject {
   readonly kind = "o";
-  readonly target: Record<string, unknown>;
-  readonly container: object;
-  private readonly traps: ObjectTraps;
+  declare readonly container: Record<string, unknown>;
+  readonly prototype: object | null;
+  /** The committed keys. Nodes share this list, so it is replaced and never changed. */
+  keys: readonly string[] = [];
+  /** While the object is intercepted, its accessors keep its values here. */
+  current = NO_VALUES;
+  sharedId = -1;
+  changedKeys: KeyList | undefined;
+  firstCell = 0;
+  private values = NO_VALUES;
+  private slots: Map<unknown, number> | undefined;
 
-  constructor(tracker: Tracker, shape: FieldShape, prototype: object | null) {
-    super(tracker, shape);
-    this.target = Object.create(prototype);
-    this.traps = new ObjectTraps(this);
-    this.container = new Proxy(this.target, this.traps);
-    this.traps.container = this.container;
+  constructor(tracker: Tracker, container: object, shape: FieldShape) {
+    super(tracker, container, shape);
+    this.prototype = prototypeOf(container);
+  }
+
+  get size(): number {
+    return this.keys.length;
   }
 
   entries(): [string, unknown][] {
-    return Object.entries(this.target);
+    return this.keys.map((key, slot) => [key, this.values[slot]]);
   }
 
   has(key: unknown): boolean {
-    return Object.hasOwn(this.target, key as string);
+    return this.slotOf(key) >= 0;
   }
 
   get(key: unknown): unknown {
-    return this.target[key as string];
+    const slot = this.slotOf(key);
+    return slot < 0 ? undefined : this.values[slot];
   }
 
-  fill(key: unknown, value: unknown): void {
-    this.target[key as string] = value;
+  differs(): boolean {
+    const { container, keys, values, current } = this;
+    if (this.isIntercepted) {
+      for (let slot = 0; slot < values.length; slot++) if (!Object.is(current[slot], values[slot])) return true;
+      return !this.hasSameKeys();
+    }
+    let slot = 0;
+    for (const key in container) if (key !== keys[slot] || !Object.is(container[key], values[slot++])) return true;
+    return slot !== keys.length;
   }
 
-  assign(key: string, given: unknown): void {
-    const previous = this.target[key];
-    // The inherited properties of a plain object are functions and `__proto__`. So a number must be an own property,
-    // and needs no call of `has`.
-    const isNew = typeof previous !== "number" && !this.has(key);
-    if (isNew)
-      this.tracker.refuseIf(
-        this.shape.type === "record" ? "is not a field of its record" : keyFault(key, false),
-        this,
-        key,
-      );
-    this.put(key, this.tracker.adoptValue(given, this, key), previous, isNew);
+  diff(differences: Differences): void {
+    const { container, keys, values, shape } = this;
+    if (this.hasSameKeys()) {
+      const now = this.currentValues();
+      for (let slot = 0; slot < keys.length; slot++) {
+        if (Object.is(now[slot], values[slot])) continue;
+        differences.remove(this, keys[slot], values[slot]);
+        differences.add(this, keys[slot], now[slot]);
+      }
+      return;
+    }
+    this.tracker.scanner.compare(this);
+    if (prototypeOf(container) !== this.prototype) differences.refuseIf(PROTOTYPE_FAULT, this);
+    if (shape.type === "record") differences.refuseIf(containerFault(container, shape), this);
+    const now = new Map(Object.entries(container));
+    if (keys.some((key) => !now.has(key))) this.tracker.scanner.deletes.onFieldDeleted(keys);
+    reportKeyEdits(this, this.findEdits(now), now, differences);
   }
 
-  delete(key: string): void {
-    if (this.shape.type === "record" && this.has(key))
-      this.tracker.refuse("cannot be deleted from its record", this, key);
-    this.drop(key);
+  commit(): boolean {
+    if (!this.hasSameKeys()) return this.commitKeys();
+    const { keys, values } = this;
+    const now = this.currentValues();
+    let hasChanged = false;
+    for (let slot = 0; slot < keys.length; slot++) {
+      const previous = values[slot];
+      if (Object.is(now[slot], previous)) continue;
+      values[slot] = now[slot];
+      this.notifyChanged(keys[slot] as string, previous, now[slot]);
+      hasChanged = true;
+    }
+    return hasChanged;
+  }
+
+  reportAll(): void {
+    // The object has just been given a shape, so it must leave the fast path.
+    this.updateFastPath();
+    for (const key of this.keys) this.notifyMoved(key);
+  }
+
+  override restore(): void {
+    if (!this.hasSameKeys()) this.tracker.scanner.compare(this);
+    if (prototypeOf(this.container) !== this.prototype) Reflect.setPrototypeOf(this.container, this.prototype);
+    super.restore();
+  }
+
+  override intercept(): void {
+    if (!Object.isExtensible(this.container) || !hasOrdinaryFields(this.container, this.keys)) return;
+    this.current = this.values.slice();
+    this.isIntercepted = true;
+    interceptFields(this.container, this.keys, this);
+  }
+
+  override stopIntercepting(): void {
+    this.isIntercepted = false;
+    releaseFields(this.container);
+  }
+
+  lacksField(): boolean {
+    const { container, keys } = this;
+    for (let slot = 0; slot < keys.length; slot++) if (!Object.hasOwn(container, keys[slot] as string)) return true;
+    return false;
+  }
+
+  /** The accessors know only the old keys, so an object with a new key goes back to being compared. */
+  onNewKey(): void {
+    this.tracker.scanner.compare(this);
   }
 
   override watch(watcher: Watcher): void {
@@ -69,30 +145,56 @@ export class ObjectNode extends KeyedNode {
     this.updateFastPath();
   }
 
-  override touchAll(): void {
-    // The object may just have been given a shape, and then it must leave the fast path.
-    this.updateFastPath();
-    super.touchAll();
+  private hasSameKeys(): boolean {
+    return this.isIntercepted ? !this.lacksField() : hasKeys(this.container, this.keys);
   }
 
-  protected override notifyChanged(key: unknown, previous: unknown, value: unknown): void {
-    const { traps } = this;
+  private currentValues(): readonly unknown[] {
+    return this.isIntercepted ? this.current : Object.values(this.container);
+  }
+
+  private findEdits(now: ReadonlyMap<string, unknown>): KeyEdits {
+    return findKeyEdits(new Map(this.entries()), now, isIndex);
+  }
+
+  /** Commits an object whose keys have changed. */
+  private commitKeys(): boolean {
+    const { container } = this;
+    const before = this.watchers.length === 0 ? undefined : new Map(this.entries());
+    const edits = before && this.findEdits(new Map(Object.entries(container)));
+    this.keys = this.tracker.shareKeys(Object.keys(container));
+    this.values = Object.values(container);
+    this.slots = undefined;
+    for (const [key, isMoved] of edits ?? []) {
+      if (isMoved) this.notifyMoved(key);
+      else this.notifyChanged(key as string, before?.get(key as string), this.get(key));
+    }
+    return true;
+  }
+
+  private slotOf(key: unknown): number {
+    const { keys } = this;
+    if (keys.length <= MAX_SEARCHED_KEYS) return keys.indexOf(key as string);
+    this.slots ??= new Map(keys.map((one, slot) => [one, slot]));
+    return this.slots.get(key) ?? -1;
+  }
+
+  private notifyChanged(key: string, previous: unknown, value: unknown): void {
+    const { watchers } = this;
     const isNoted =
-      traps.sharedId >= 0 &&
+      this.sharedId >= 0 &&
       typeof previous === "number" &&
       typeof value === "number" &&
-      this.tracker.dirtyNumbers.note(traps, key as string, previous, value);
-    if (isNoted) {
-      for (const watcher of this.watchers) if (watcher.sharedId === undefined) watcher.onChange(key, false);
-      return;
-    }
-    this.leaveFastPath();
-    super.notifyChanged(key, previous, value);
+      this.tracker.dirtyNumbers.note(this, key, previous, value);
+    if (isNoted && watchers.length === 1) return;
+    if (!isNoted) this.leaveFastPath();
+    const isStructural = isContainer(value) || isContainer(previous);
+    for (const watcher of watchers) if (!isNoted || watcher.sharedId === undefined) watcher.onChange(key, isStructural);
   }
 
-  protected override notifyMoved(key: unknown): void {
+  private notifyMoved(key: unknown): void {
     this.leaveFastPath();
-    super.notifyMoved(key);
+    for (const watcher of this.watchers) watcher.onMove(key);
   }
 
   /**
@@ -100,72 +202,28 @@ export class ObjectNode extends KeyedNode {
    * `DirtyNumbers` does not record, because such a change can make the numbers there out of date.
    */
   private leaveFastPath(): void {
-    if (this.traps.changedKeys === undefined) return;
+    if (this.changedKeys === undefined) return;
     const shared = this.watchers.find(({ sharedId }) => sharedId !== undefined);
-    for (const key of this.tracker.dirtyNumbers.withdraw(this.traps)) shared?.onChange(key, false);
+    for (const key of this.tracker.dirtyNumbers.withdraw(this)) shared?.onChange(key, false);
   }
 
-  /** Works out whether writes may take the fast path, and caches the answer in the Proxy's handler. */
   private updateFastPath(): void {
-    const { traps, watchers } = this;
-    const shared = this.shape.type === "any" ? watchers.find(({ sharedId }) => sharedId !== undefined) : undefined;
-    traps.sharedId = shared?.sharedId ?? -1;
-    traps.hasOnlySharedWatcher = shared !== undefined && watchers.length === 1;
-  }
-
-  protected remove(key: unknown): void {
-    delete this.target[key as string];
+    const shared = this.watchers.find(({ sharedId }) => sharedId !== undefined);
+    this.sharedId = (this.shape.type === "any" ? shared?.sharedId : undefined) ?? -1;
   }
 }
 
-/**
- * The handler of a tracked object's Proxy. It also holds the bookkeeping that `DirtyNumbers` needs for the object, so
- * that the fast path does not have to visit the node.
- */
-class ObjectTraps implements ProxyHandler<object>, DirtyObject {
-  // V8 looks a trap up on every use, first in the fields and then in the prototypes. So the two most used traps are the
-  // first fields.
-  readonly get = undefined;
-  readonly set = ObjectTraps.prototype.assign;
-  sharedId = -1;
-  changedKeys: KeyList | undefined;
-  firstCell = 0;
-  /** Whether the shared encoder is the only watcher, so that a changed number needs no call to any watcher. */
-  hasOnlySharedWatcher = false;
-  declare container: object;
-  declare private readonly node: ObjectNode;
-  declare private readonly tracker: Tracker;
+/** Whether an object has exactly these keys, in this order. */
+export function hasKeys(object: object, keys: readonly string[]): boolean {
+  let slot = 0;
+  for (const key in object) if (key !== keys[slot++]) return false;
+  return slot === keys.length;
+}
 
-  constructor(node: ObjectNode) {
-    this.node = node;
-    this.tracker = node.tracker;
-  }
-
-  assign(target: Record<string, unknown>, key: string, value: unknown): boolean {
-    const previous = target[key];
-    const { undo, dirtyNumbers } = this.tracker;
-    const isFast = this.hasOnlySharedWatcher && undo.isOpen && typeof previous === "number" && Number.isFinite(value);
-    if (isFast && dirtyNumbers.note(this, key, previous, value as number)) {
-      undo.pushNumber(this.container, key, previous);
-      target[key] = value;
-    } else this.node.assign(key, value);
-    return true;
-  }
-
-  deleteProperty(_target: object, key: string): boolean {
-    this.node.delete(key);
-    return true;
-  }
-
-  defineProperty(_target: object, key: string): boolean {
-    return this.node.tracker.refuse("can only be assigned, not defined", this.node, key);
-  }
-
-  preventExtensions(): boolean {
-    return this.node.tracker.refuse("cannot be frozen or sealed", this.node);
-  }
-
-  setPrototypeOf(): boolean {
-    return this.node.tracker.refuse("cannot change its prototype", this.node);
-  }
+/** Whether each of these fields can be replaced by an accessor that behaves as the field does. */
+export function hasOrdinaryFields(object: object, keys: readonly string[]): boolean {
+  return keys.every((key) => {
+    const field = Object.getOwnPropertyDescriptor(object, key);
+    return field?.configurable === true && field.writable === true;
+  });
 }

@@ -28,7 +28,7 @@ export class RecordBlock {
   changedColumns = 0;
   /**
    * One bit for each row whose writes must take the slow path, because the row has a watcher other than the shared
-   * encoder, or because the tracker has `beforeChange`.
+   * encoder, or because its record is not intercepted.
    */
   slowRows = 0;
 

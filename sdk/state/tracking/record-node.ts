@@ -1,112 +1,59 @@
-// Tracks the objects that are declared with `field.record`. Their fields are fixed, so accessors can do the work of a
-// Proxy, at a lower cost.
+import { containerFault, PROTOTYPE_FAULT, scalarFault } from "../check-value.ts";
+import { writeContents } from "../contents.ts";
 import { isContainer } from "../path.ts";
+import { prototypeOf } from "../prototypes.ts";
 import type { FieldShape } from "../shape.ts";
-import { StateNode, showValues, type Watcher } from "./node.ts";
+import { type Differences, StateNode, type Watcher } from "./node.ts";
+import { hasKeys, hasOrdinaryFields } from "./object-node.ts";
+import { interceptRecord } from "./record-accessors.ts";
 import { type RecordBlock, rowLength } from "./record-block.ts";
 import { RecordLayout } from "./record-layout.ts";
+import { refusalAt } from "./references.ts";
+import { sharingFault } from "./sharing.ts";
 import type { Tracker } from "./tracker.ts";
 
-const NODE = Symbol("zstar.node");
-const BLOCK = Symbol("zstar.block");
-const ROW = Symbol("zstar.row");
-
-/** The hidden properties of the object that the game holds, through which its accessors find their data. */
-type TrackedRecord = { [NODE]: RecordNode; [BLOCK]: RecordBlock; [ROW]: number };
-
-/** What is needed to make the tracked objects of one layout: a constructor, and an accessor for each slot. */
-interface RecordTemplate {
-  readonly Blank: new () => object;
-  readonly accessors: readonly PropertyDescriptor[];
-}
-
-const TEMPLATES = new WeakMap<RecordLayout, RecordTemplate>();
+const NO_VALUES: unknown[] = [];
 
 /**
- * Makes the template for a layout, so that all its records get the same hidden class in V8. Each layout needs its own
- * constructor. If records started as `{}`, a second layout that also has a field `x` would turn its records into
- * dictionaries, which are several times slower.
+ * The node of an object that is declared with `field.record`. Its committed public numbers are in one row of a
+ * `RecordBlock`, and its other values are in `values`.
  */
-function createTemplate(layout: RecordLayout): RecordTemplate {
-  function Blank(): void {}
-  Blank.prototype = Object.prototype;
-  const template = { Blank: Blank as never, accessors: layout.names.map((_name, slot) => accessorFor(layout, slot)) };
-  TEMPLATES.set(layout, template);
-  return template;
-}
-
-/** Makes the getter and the setter of one field. The setter of a column writes straight into the block if it can. */
-function accessorFor(layout: RecordLayout, slot: number): PropertyDescriptor {
-  const { type, scale } = layout.shapes[slot] as FieldShape;
-  const column = layout.columns[slot] as number;
-  const length = rowLength(layout);
-  const setSlowly = (node: RecordNode, given: unknown): void =>
-    node.put(slot, node.tracker.adoptValue(given, node, layout.names[slot]));
-  if (column < 0) {
-    return {
-      enumerable: true,
-      get(this: TrackedRecord): unknown {
-        return this[NODE].at(slot);
-      },
-      set(this: TrackedRecord, given: unknown): void {
-        setSlowly(this[NODE], given);
-      },
-    };
-  }
-  // A number whose absolute value is within this bound is in range for the field, and needs no full check.
-  const bound = { i: 2 ** 31 - 1, f: 3e38, steps: 1e9 / scale }[type as string] ?? Number.MAX_VALUE;
-  const isWhole = type === "i";
-  const name = layout.names[slot] as string;
-  return {
-    enumerable: true,
-    get(this: TrackedRecord): unknown {
-      return this[BLOCK].cells[this[ROW] * length + 1 + column];
-    },
-    set(this: TrackedRecord, given: unknown): void {
-      const block = this[BLOCK];
-      const row = this[ROW];
-      const fits = typeof given === "number" && Math.abs(given) <= bound && (!isWhole || (given | 0) === given);
-      const { undo, cells } = block;
-      if (fits && (block.slowRows & (1 << row)) === 0 && undo.isOpen) {
-        undo.pushNumber(this, name, cells[row * length + 1 + column] as number);
-        cells[row * length + 1 + column] = given;
-        block.markChanged(row, column);
-      } else setSlowly(this[NODE], given);
-    },
-  };
-}
-
-/** The node of a record. Its public numbers are in one row of a `RecordBlock`, and its other values are in `values`. */
 export class RecordNode extends StateNode {
   readonly kind = "o";
-  readonly container: object;
+  declare readonly container: Record<string, unknown>;
+  readonly prototype: object | null;
   readonly layout: RecordLayout;
+  /** The committed keys in the object's own order, which need not be that of the layout. */
+  keys: readonly string[] = [];
+  /** Once the record is intercepted, its accessors keep the values that have no column here. */
+  current = NO_VALUES;
   private readonly block: RecordBlock;
   private readonly row: number;
   /** The values of the slots that have no column. */
   private readonly values: unknown[];
+  /** The values by slot at the time when the record was intercepted, if it had not changed before. */
+  private firstValues: unknown[] | undefined;
 
-  constructor(tracker: Tracker, shape: FieldShape) {
-    super(tracker, shape);
-    const layout = RecordLayout.of(shape);
-    const { Blank, accessors } = TEMPLATES.get(layout) ?? createTemplate(layout);
-    this.layout = layout;
-    this.block = tracker.blockWithFreeRow(layout);
+  constructor(tracker: Tracker, container: object, shape: FieldShape) {
+    super(tracker, container, shape);
+    this.prototype = prototypeOf(container);
+    this.layout = RecordLayout.of(shape);
+    this.block = tracker.blockWithFreeRow(this.layout);
     this.row = this.block.usedRows++;
-    this.values = layout.names.map(() => undefined);
-    const container = new Blank();
-    Object.defineProperty(container, BLOCK, { value: this.block });
-    Object.defineProperty(container, ROW, { value: this.row });
-    Object.defineProperty(container, NODE, { value: this });
-    for (const [slot, name] of layout.names.entries())
-      Object.defineProperty(container, name, accessors[slot] as object);
-    showValues(container);
-    this.container = Object.preventExtensions(container);
-    if (tracker.beforeChange !== undefined) this.updateFastPath();
+    this.values = this.layout.names.map(() => undefined);
+  }
+
+  get size(): number {
+    return this.keys.length;
+  }
+
+  /** The setters of an intercepted record commit numbers directly, so only a comparison shows whether it has changed. */
+  override get isUnchanged(): boolean {
+    return !this.hasChanged && (this.firstValues?.every((value, slot) => Object.is(value, this.at(slot))) ?? true);
   }
 
   entries(): [string, unknown][] {
-    return this.layout.names.map((name, slot) => [name, this.at(slot)]);
+    return this.keys.map((key) => [key, this.get(key)]);
   }
 
   has(key: unknown): boolean {
@@ -121,26 +68,85 @@ export class RecordNode extends StateNode {
     return this.isColumn(slot) ? this.block.cells[this.cellOf(slot)] : this.values[slot];
   }
 
-  fill(key: unknown, value: unknown): void {
-    this.store(this.layout.slots.get(key) as number, value);
+  differs(): boolean {
+    const { container } = this;
+    const { names } = this.layout;
+    for (let slot = 0; slot < names.length; slot++)
+      if (!Object.is(container[names[slot] as string], this.at(slot))) return true;
+    return !hasKeys(container, this.keys);
   }
 
-  touchAll(): void {
+  diff(differences: Differences): void {
+    const { container, layout } = this;
+    if (!hasKeys(container, this.keys)) {
+      if (prototypeOf(container) !== this.prototype) differences.refuseIf(PROTOTYPE_FAULT, this);
+      differences.refuseIf(containerFault(container, this.shape), this);
+    }
+    for (let slot = 0; slot < layout.names.length; slot++) {
+      const name = layout.names[slot] as string;
+      const value = container[name];
+      if (Object.is(value, this.at(slot))) continue;
+      differences.remove(this, name, this.at(slot));
+      differences.add(this, name, value);
+    }
+  }
+
+  commit(): boolean {
+    const { container, layout } = this;
+    let hasChanged = false;
+    if (!hasKeys(container, this.keys)) this.keys = this.tracker.shareKeys(Object.keys(container));
+    for (let slot = 0; slot < layout.names.length; slot++) {
+      const value = container[layout.names[slot] as string];
+      if (Object.is(value, this.at(slot))) continue;
+      this.put(slot, value);
+      hasChanged = true;
+    }
+    return hasChanged;
+  }
+
+  reportAll(): void {
     for (const watcher of this.watchers) watcher.onChange(undefined, true);
   }
 
-  /** Sets a slot to a checked value. Watchers are not told which field changed, since they compare all slots. */
-  put(slot: number, value: unknown): void {
+  override restore(): void {
+    if (prototypeOf(this.container) !== this.prototype) Reflect.setPrototypeOf(this.container, this.prototype);
+    writeContents(this.container, this.entries());
+  }
+
+  override intercept(): void {
+    const { container, keys } = this;
+    // A record keeps its accessors for good, so one that comes back into the state needs no new ones.
+    if (this.current === NO_VALUES) {
+      if (!Object.isExtensible(container) || !hasOrdinaryFields(container, keys)) return;
+      if (this.startContents === "committed") this.startContents = this.entries();
+      if (!this.hasChanged) this.firstValues = this.layout.names.map((_name, slot) => this.at(slot));
+      this.current = this.values.slice();
+      interceptRecord(container, keys, this, this.block, this.row);
+    }
+    this.isIntercepted = true;
+    this.updateFastPath();
+  }
+
+  override stopIntercepting(): void {
+    this.isIntercepted = false;
+    this.updateFastPath();
+  }
+
+  /** Checks and commits a write to a column of a record that has accessors. Throws if the write is not allowed. */
+  setColumn(slot: number, value: unknown): void {
     const previous = this.at(slot);
     if (Object.is(previous, value)) return;
-    if (this.tracker.willChange()) this.logUndo(slot, previous);
-    this.store(slot, value);
-    const isStructural = isContainer(value) || isContainer(previous);
-    for (const watcher of this.watchers) {
-      if (watcher.sharedId !== undefined && this.isColumn(slot))
-        this.block.markChanged(this.row, this.layout.columns[slot] as number);
-      else watcher.onChange(undefined, isStructural);
+    const { undo } = this.tracker;
+    const name = this.layout.names[slot] as string;
+    if (!undo.isUndoing) {
+      const fault = scalarFault(value, this.layout.shapes[slot] as FieldShape);
+      if (fault !== undefined) throw refusalAt(this, fault, [name]);
+      const shared = this.isAttached && this.isShared ? sharingFault(this, true) : undefined;
+      if (shared !== undefined) throw refusalAt(this, shared);
+      if (undo.isOpen) undo.pushNumber(this.container, name, previous as number);
+      else undo.checkUnlogged?.();
     }
+    this.put(slot, value);
   }
 
   override watch(watcher: Watcher): void {
@@ -166,13 +172,21 @@ export class RecordNode extends StateNode {
     this.block.cells[this.cellOf(slot) + this.layout.width] = value;
   }
 
-  private cellOf(slot: number): number {
-    return this.row * rowLength(this.layout) + 1 + (this.layout.columns[slot] as number);
+  /** Commits one slot. Watchers are not told which field changed, since they compare all slots. */
+  private put(slot: number, value: unknown): void {
+    const isColumn = this.isColumn(slot);
+    const isStructural = !isColumn && (isContainer(value) || isContainer(this.values[slot]));
+    if (isColumn) this.block.cells[this.cellOf(slot)] = value as number;
+    else this.values[slot] = value;
+    for (const watcher of this.watchers) {
+      if (isColumn && watcher.sharedId !== undefined)
+        this.block.markChanged(this.row, this.layout.columns[slot] as number);
+      else watcher.onChange(undefined, isStructural);
+    }
   }
 
-  private store(slot: number, value: unknown): void {
-    if (this.isColumn(slot)) this.block.cells[this.cellOf(slot)] = value as number;
-    else this.values[slot] = value;
+  private cellOf(slot: number): number {
+    return this.row * rowLength(this.layout) + 1 + (this.layout.columns[slot] as number);
   }
 
   /** Updates this record's bits in the block, which decide whether a write may take the fast path. */
@@ -182,12 +196,7 @@ export class RecordNode extends StateNode {
     const mark = (rows: number, isSet: boolean): number => (isSet ? rows | (1 << this.row) : rows & ~(1 << this.row));
     block.sharedRows = mark(block.sharedRows, shared !== undefined);
     const hasOtherWatcher = watchers.length > (shared === undefined ? 0 : 1);
-    block.slowRows = mark(block.slowRows, hasOtherWatcher || this.tracker.beforeChange !== undefined);
+    block.slowRows = mark(block.slowRows, hasOtherWatcher || !this.isIntercepted);
     if (shared !== undefined && layout.width > 0) block.cells[this.row * rowLength(layout)] = shared;
-  }
-
-  /** Logs an undo step. If this closure were in `put`, V8 would allocate its scope on every call of `put`. */
-  private logUndo(slot: number, previous: unknown): void {
-    this.tracker.undo.push(() => this.put(slot, previous));
   }
 }

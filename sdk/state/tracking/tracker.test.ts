@@ -3,16 +3,17 @@ import { describe, expect, test } from "vitest";
 import { copyState, field } from "../../index.ts";
 import { createTestServer } from "../../testing/index.ts";
 import { dice, fingerprint, mutate } from "../mutations.fixture.ts";
+import { replicated } from "../state.fixture.ts";
 
 const roomOf = (state, shape) => createTestServer({ name: "g", state: () => state, shape }).room();
+const attempt = (room, change) => () => room.atomically(() => change(room.state));
 
-describe("a value that cannot be replicated throws where it is assigned", () => {
+describe("a value that a state cannot hold fails its transaction", () => {
   test.each([
     [() => {}, "state.list[0].at cannot be a function"],
     [Symbol(), "state.list[0].at cannot be a symbol"],
     [Number.NaN, "state.list[0].at cannot be NaN"],
     [2n ** 63n, "state.list[0].at is a bigint that does not fit 64 bits"],
-    ["\ud800", "state.list[0].at cannot hold half of a surrogate pair"],
     ["x".repeat(60_001), "state.list[0].at is a string of more than 60000 bytes"],
     [new Date(), "state.list[0].at cannot be an instance of Date"],
     [new Uint8Array(1), "state.list[0].at cannot be an instance of Uint8Array"],
@@ -20,29 +21,28 @@ describe("a value that cannot be replicated throws where it is assigned", () => 
     [new Map([["a b", { x: 1 / 0 }]]), 'state.list[0].at["a b"].x cannot be Infinity'],
     [new Map([[{}, 1]]), "state.list[0].at[a member] needs a key that is a string, a finite number"],
     [JSON.parse('{"__proto__": 1}'), "state.list[0].at.__proto__ cannot be a key of an object"],
-  ])("case %#", async (value, cause) => {
-    const server = createTestServer({ name: "g", state: () => ({ list: [{ at: 1 }] }) });
-    await server.join();
-    const { state } = server.room();
-    expect(() => Object.assign(state.list[0], { at: value })).toThrow(cause);
-    expect(state).toEqual({ list: [{ at: 1 }] });
+  ])("case %#", (value, cause) => {
+    const room = roomOf({ count: 0, list: [{ at: 1 }] });
+    const change = (state) => {
+      state.count++;
+      state.list[0].at = value;
+    };
+    expect(attempt(room, change)).toThrow(cause);
+    expect(room.state).toEqual({ count: 0, list: [{ at: 1 }] });
   });
 
-  test("and a method that takes several changes nothing", () => {
-    const { state } = roomOf({ list: [1, 2, 3] });
-    const good = { a: 1 };
-    expect(() => state.list.splice(1, 1, good, () => {})).toThrow("state.list[2] cannot be a function");
-    expect(() => state.list.sort(() => expect.fail("no order"))).toThrow("no order");
-    expect(state.list).toEqual([1, 2, 3]);
-    expect(Object.isExtensible(good)).toBe(true);
-  });
-
-  test("as does __proto__ on an object, which is data in a Map", () => {
-    const { state } = roomOf({ scores: {}, names: new Map() });
-    const key = "__proto__";
-    expect(() => Reflect.set(state.scores, key, { admin: true })).toThrow("use a Map for keys that players choose");
-    state.names.set(key, 1);
-    expect([state.scores.admin, state.names.get(key)]).toEqual([undefined, 1]);
+  test.each([
+    ["list", -1, 'state.list["-1"] is not an index'],
+    ["names", "ada", "state.names.ada is a property"],
+    ["scores", Symbol("tag"), "needs a key that is a string"],
+    ["scores", "__proto__", "use a Map for keys that players choose"],
+    ["list", 2e6, "state.list has been written more than 1000000 items past its end"],
+  ])("as does a property that would not be sent: %s %#", (name, key, cause) => {
+    const fresh = () => ({ list: [1], scores: {}, names: new Map() });
+    const room = roomOf(fresh());
+    expect(attempt(room, (state) => Reflect.set(state[name], key, { admin: true }))).toThrow(cause);
+    expect(room.state).toStrictEqual(fresh());
+    expect(room.state[name][key]).toBe(fresh()[name][key]);
   });
 
   test.each([
@@ -54,54 +54,75 @@ describe("a value that cannot be replicated throws where it is assigned", () => 
     [field.precision(0.01), 2e7, "is past ±10737418.23"],
     [field.precision(0.01), null, "must be a number"],
   ])("as does one that does not fit its shape: %#", (shape, value, cause) => {
-    const { state } = roomOf(
+    const room = roomOf(
       { plain: { a: 1 }, fixed: { a: 1 } },
       { plain: { a: shape }, fixed: field.record({ a: shape }) },
     );
-    expect(() => Object.assign(state.plain, { a: value })).toThrow(`state.plain.a ${cause}`);
-    expect(() => Object.assign(state.fixed, { a: value })).toThrow(`state.fixed.a ${cause}`);
-    expect(state).toEqual({ plain: { a: 1 }, fixed: { a: 1 } });
+    expect(attempt(room, ({ plain }) => Object.assign(plain, { a: value }))).toThrow(`state.plain.a ${cause}`);
+    expect(attempt(room, ({ fixed }) => Object.assign(fixed, { a: value }))).toThrow(`state.fixed.a ${cause}`);
+    expect(room.state).toEqual({ plain: { a: 1 }, fixed: { a: 1 } });
   });
 
   test("as does a record with a field too many or too few", () => {
-    const { state } = roomOf({ all: [] }, { all: field.each(field.record({ x: "f" })) });
-    expect(() => state.all.push({ x: 1, y: 2 })).toThrow("state.all[0] has the field y");
-    expect(() => state.all.push({})).toThrow("state.all[0] lacks the field x");
-    state.all.push({ x: 1 });
-    expect(() => Object.assign(state.all[0], { y: 1 })).toThrow(TypeError);
+    const room = roomOf({ all: [{ x: 1 }] }, { all: field.each(field.record({ x: "f" })) });
+    expect(attempt(room, ({ all }) => all.push({ x: 1, y: 2 }))).toThrow("state.all[1] has the field y");
+    expect(attempt(room, ({ all }) => all.push({}))).toThrow("state.all[1] lacks the field x");
+    expect(attempt(room, ({ all }) => Object.assign(all[0], { y: 1 }))).toThrow("state.all[0] has the field y");
+    expect(attempt(room, ({ all }) => delete all[0].x)).toThrow("state.all[0] lacks the field x");
+    expect(room.state).toEqual({ all: [{ x: 1 }] });
+  });
+
+  test("unless the transaction has mended or removed it by its end", async () => {
+    const { server, room, client } = await replicated(() => ({ x: 1, shots: [{ at: 1, trail: [] }] }));
+    room.atomically(() => {
+      room.state.x = 0 / 0;
+      room.state.x ||= 2;
+      Object.assign(room.state.shots.pop(), { at: 1 / 0, trail: [new Date()] });
+    });
+    await server.settle();
+    expect(client.state).toEqual({ x: 2, shots: [] });
+  });
+
+  test("even if its object has been frozen too", () => {
+    const room = roomOf({ boat: { x: 1 } });
+    expect(attempt(room, ({ boat }) => Object.freeze(Object.assign(boat, { x: 0 / 0 })))).toThrow("cannot be NaN");
+    attempt(room, ({ boat }) => boat.x++)();
+    expect(room.state).toEqual({ boat: { x: 2 } });
   });
 });
 
+test("half of an emoji becomes U+FFFD, as a value, a key or a member", async () => {
+  const half = "🦊"[0];
+  const filled = (text) => ({
+    text,
+    list: [text],
+    names: new Map([[text, text]]),
+    tags: new Set(["a", text, "b"]),
+    scores: { [text]: 1, last: 2 },
+  });
+  const { server, room, client } = await replicated(() => ({}));
+  room.atomically(() => Object.assign(room.state, filled(half), { frozen: Object.freeze([half]) }));
+  await server.settle();
+  const expected = fingerprint({ ...filled("\ufffd"), frozen: ["\ufffd"] }, { identity: true });
+  expect(fingerprint(room.state, { identity: true })).toBe(expected);
+  expect(fingerprint(client.state, { identity: true })).toBe(expected);
+});
+
 describe("tracked state", () => {
-  test("follows changes through the object that was assigned, or refuses them", () => {
-    const { state } = roomOf({ tanks: new Map() });
-    const tank = { hp: 3, at: { x: 0 }, shells: [] };
+  test("is the game's own objects", async () => {
+    const { server, room, client } = await replicated(() => ({ tanks: new Map() }));
+    const tank = { hp: 3, armour: 1, shells: [] };
     const { shells } = tank;
-    state.tanks.set(1, tank);
-    tank.hp--;
-    tank.at.x++;
-    tank.shells.push(1);
-    expect(state.tanks.get(1)).toEqual({ hp: 2, at: { x: 1 }, shells: [1] });
-    expect(() => delete tank.hp).toThrow(TypeError);
-    expect(() => shells.push(2)).toThrow(TypeError);
-  });
-
-  test("finds the object that was put into a collection", () => {
-    const { state } = roomOf({ list: [], set: new Set() });
-    const tank = { hp: 3 };
-    state.list.push(1, tank);
-    state.set.add(tank);
-    expect(state.list.indexOf(tank)).toBe(1);
-    expect(state.set.has(tank)).toBe(true);
-    expect(state.set.delete(tank)).toBe(true);
-  });
-
-  test("copies a frozen value, and one that another room holds", () => {
-    const start = Object.freeze({ hp: 3 });
-    const [one, other] = [roomOf({ a: start }).state, roomOf({ a: start }).state];
-    other.b = one.a;
-    one.a.hp = 1;
-    expect([start.hp, one.a.hp, other.a.hp, other.b.hp]).toEqual([3, 1, 3, 3]);
+    room.atomically(() => room.state.tanks.set(1, tank));
+    room.atomically(() => {
+      tank.hp--;
+      tank.fuel = 9;
+      delete tank.armour;
+      shells.push(1);
+    });
+    await server.settle();
+    expect(room.state.tanks.get(1)).toBe(tank);
+    expect(client.state.tanks.get(1)).toEqual({ hp: 2, shells: [1], fuel: 9 });
   });
 
   test("keeps anything in a local field", () => {
@@ -111,12 +132,13 @@ describe("tracked state", () => {
     expect(state.timer).toBe(timer);
   });
 
-  test("reads as plain data to JSON, the console and copyState", () => {
+  test("reads as plain data to JSON, the console, structuredClone and copyState", () => {
     const plain = () => ({ list: [{ x: 1.5, name: "a" }], other: { set: new Set([1]) } });
     const { state } = roomOf(plain(), { list: field.each(field.record({ x: "f", name: "s" })) });
     expect(JSON.stringify(state)).toBe(JSON.stringify(plain()));
     expect(inspect(state, { depth: 5 })).toBe(inspect(plain(), { depth: 5 }));
-    expect(structuredClone(copyState(state))).toStrictEqual(plain());
+    expect(structuredClone(state)).toStrictEqual(plain());
+    expect(copyState(state)).toStrictEqual(plain());
   });
 
   test("can be deeper than the stack", async () => {

@@ -1,14 +1,13 @@
 /**
- * Records how to undo each change to tracked data, so that a transaction that throws can be rolled back. All rooms of a
- * server share one log, because one transaction can change several rooms.
+ * Records how to undo the changes that are made in place and that no tracker's scan would find: the numbers of
+ * intercepted records, and the server's own data, such as channels. All rooms of a server share one log, because one
+ * transaction can change several rooms.
  */
 export class UndoLog {
   /** Whether changes are being logged. */
   isOpen = false;
   isUndoing = false;
   length = 0;
-  /** The nodes that got deleted keys back during a rollback, and must restore the order of their keys at its end. */
-  readonly disordered = new Set<{ restoreOrder(): void }>();
   /** Called before a change that is made while the log is closed. It throws if such a change is not allowed. */
   checkUnlogged: (() => void) | undefined;
   /**
@@ -32,7 +31,7 @@ export class UndoLog {
     this.numbers[at] = previous;
   }
 
-  /** Undoes every change since the log had the length `start`, newest first. The order of keys is restored too. */
+  /** Undoes every change since the log had the length `start`, newest first. */
   rollBack(start: number): void {
     const { isOpen } = this;
     this.isOpen = false;
@@ -42,8 +41,6 @@ export class UndoLog {
       if (typeof target === "function") target();
       else (target as Record<string, unknown>)[this.keys[at] as string] = this.numbers[at];
     }
-    for (const node of this.disordered) node.restoreOrder();
-    this.disordered.clear();
     this.forget(start);
     this.isOpen = isOpen;
     this.isUndoing = false;

@@ -1,0 +1,174 @@
+import { isContainer } from "../path.ts";
+import type { FieldShape } from "../shape.ts";
+import { findKeyEdits, type KeyEdits, reportKeyEdits } from "./key-edits.ts";
+import { type Differences, NODES, StateNode } from "./node.ts";
+import type { Tracker } from "./tracker.ts";
+
+type Collection = Map<unknown, unknown> | Set<unknown>;
+
+/** A Map or a Set with this many entries is intercepted. A smaller one is compared, which then costs very little. */
+const INTERCEPTED_SIZE = 32;
+
+/** The methods that can add their first argument as a key. Only newer versions of Node.js have the last two. */
+const ADDING_METHODS = ["set", "add", "getOrInsert", "getOrInsertComputed"];
+const ITERATING_METHODS = ["values", "entries", "forEach", Symbol.iterator];
+
+/**
+ * The node of a Map or a Set. Each member of a Set is its own key. A large collection is intercepted: it gets methods
+ * of its own, which note the key and then call the built-in method.
+ */
+export class CollectionNode extends StateNode {
+  readonly kind: "m" | "s";
+  declare readonly container: Collection;
+  private readonly committed = new Map<unknown, unknown>();
+  /** The keys that the intercepted methods have noted. Undefined if the whole collection has to be compared. */
+  private noted: KeyEdits | undefined;
+
+  constructor(tracker: Tracker, container: Collection, shape: FieldShape) {
+    super(tracker, container, shape);
+    this.kind = container instanceof Map ? "m" : "s";
+  }
+
+  get size(): number {
+    return this.committed.size;
+  }
+
+  get isLarge(): boolean {
+    return this.committed.size >= INTERCEPTED_SIZE;
+  }
+
+  entries(): Iterable<[unknown, unknown]> {
+    return this.committed;
+  }
+
+  has(key: unknown): boolean {
+    return this.committed.has(key);
+  }
+
+  get(key: unknown): unknown {
+    return this.committed.get(key);
+  }
+
+  differs(): boolean {
+    const { container, committed, noted } = this;
+    if (noted !== undefined && noted.size > 0) return true;
+    if (container.size !== committed.size) {
+      // Code such as `Map.prototype.set.call(map)` goes around the intercepted methods.
+      this.noted = undefined;
+      return true;
+    }
+    if (noted !== undefined || committed.size === 0) return false;
+    const oldKeys = committed.keys();
+    for (const key of container.keys()) if (key !== oldKeys.next().value) return true;
+    if (container instanceof Set) return false;
+    const oldValues = committed.values();
+    for (const value of container.values()) if (!Object.is(value, oldValues.next().value)) return true;
+    return false;
+  }
+
+  diff(differences: Differences): void {
+    const now = { has: (key: unknown) => this.container.has(key), get: (key: unknown) => this.currentAt(key) };
+    reportKeyEdits(this, this.edits(), now, differences);
+  }
+
+  commit(): boolean {
+    const { container, committed, watchers } = this;
+    let hasChanged = false;
+    for (const [key, isMoved] of this.edits()) {
+      const before = committed.get(key);
+      const value = this.currentAt(key);
+      if (isMoved) {
+        const had = committed.delete(key);
+        if (container.has(key)) committed.set(key, value);
+        else if (!had) continue;
+        for (const watcher of watchers) watcher.onMove(key);
+      } else {
+        if (Object.is(before, value)) continue;
+        committed.set(key, value);
+        for (const watcher of watchers) watcher.onChange(key, isContainer(value) || isContainer(before));
+      }
+      hasChanged = true;
+    }
+    this.forgetNoted();
+    return hasChanged;
+  }
+
+  reportAll(): void {
+    for (const key of this.committed.keys()) for (const watcher of this.watchers) watcher.onMove(key);
+  }
+
+  override restore(): void {
+    const { container, committed } = this;
+    const edits = [...this.edits()];
+    // A deleted key can get its old place back only if the whole collection is filled again.
+    if (edits.some(([key, isMoved]) => isMoved && committed.has(key))) super.restore();
+    else {
+      for (const [key, isMoved] of edits) {
+        if (isMoved) container.delete(key);
+        else if (container instanceof Map) container.set(key, committed.get(key));
+      }
+    }
+    this.forgetNoted();
+  }
+
+  override intercept(): void {
+    if (!Object.isExtensible(this.container)) return;
+    const { container } = this;
+    this.isIntercepted = true;
+    this.forgetNoted();
+    for (const name of ADDING_METHODS) this.wrap(name, (key) => this.note(key, !container.has(key)));
+    this.wrap("delete", (key) => this.note(key, true));
+    this.wrap("clear", () => {
+      this.noted = undefined;
+      this.touch();
+    });
+  }
+
+  /**
+   * Has the collection's values checked whenever it gives them out. That is how `delete map.get(id).field` is noticed
+   * on an intercepted object, which cannot hear a `delete` itself.
+   */
+  interceptReads(): void {
+    const { container, committed } = this;
+    if (!this.isIntercepted || Object.hasOwn(container, "values")) return;
+    this.wrap("get", (key) => NODES.get(committed.get(key) as object)?.touch());
+    for (const name of ITERATING_METHODS) this.wrap(name, () => this.tracker.scanner.deletes.requestFull());
+  }
+
+  override stopIntercepting(): void {
+    for (const name of [...ADDING_METHODS, ...ITERATING_METHODS, "delete", "clear", "get"])
+      Reflect.deleteProperty(this.container, name);
+    this.isIntercepted = false;
+    this.noted = undefined;
+  }
+
+  private edits(): KeyEdits {
+    return this.noted ?? findKeyEdits(this.committed, this.container);
+  }
+
+  private currentAt(key: unknown): unknown {
+    return this.kind === "m" ? Map.prototype.get.call(this.container, key) : key;
+  }
+
+  private note(key: unknown, isMoved: boolean): void {
+    const { noted } = this;
+    this.touch();
+    if (isMoved) noted?.delete(key);
+    if (!noted?.has(key)) noted?.set(key, isMoved);
+  }
+
+  private forgetNoted(): void {
+    this.noted = this.isIntercepted ? new Map() : undefined;
+  }
+
+  /** Hides a built-in method behind one that first calls `before` with the first argument. */
+  private wrap(name: string | symbol, before: (key: unknown) => void): void {
+    const builtIn = Object.getPrototypeOf(this.container)[name];
+    if (builtIn === undefined) return;
+    function value(this: Collection, key: unknown, second: unknown): unknown {
+      before(key);
+      return builtIn.call(this, key, second);
+    }
+    Reflect.defineProperty(this.container, name, { value, writable: true, configurable: true });
+  }
+}

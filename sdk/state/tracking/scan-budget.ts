@@ -1,0 +1,79 @@
+// Measures what comparing costs one tracker, and decides from that how the tracker should look for changes. The work is
+// counted in values that have been compared, at about 5 ns each.
+import type { Clock } from "../../core/clock.ts";
+
+const WINDOW_MS = 1000;
+/** Below this much work in a second, a tracker can afford the slow checks for properties that are not data. */
+const THOROUGH_WORK = 200_000;
+/** From this much work in a second, a tracker does not compare before each transaction as well as after it. */
+const BUSY_WORK = 1_000_000;
+/** From this much work in a second, objects that are no records may be intercepted. */
+const HEAVY_WORK = 8_000_000;
+/** A smaller state is never intercepted, so its transactions are not timed. */
+const TIMED_SIZE = 1024;
+/**
+ * An accessor can make the game's own reads tens of times slower. So interception pays only if comparing takes this
+ * many times as long as the game's code does.
+ */
+const COMPARING_SHARE = 8;
+
+/** Which objects a tracker intercepts, if it has many with the same keys. It never goes back to an earlier level. */
+export type Interception = "none" | "records" | "all";
+
+export class ScanBudget {
+  interception: Interception = "none";
+  private readonly clock: Pick<Clock, "now">;
+  private windowStart: number;
+  private work = 0;
+  private lastWork = 0;
+  /** The real time that scans and the game's code have taken in this window. */
+  private scanMs = 0;
+  private gameMs = 0;
+  private startedAt = Number.NaN;
+
+  constructor(clock: Pick<Clock, "now">) {
+    this.clock = clock;
+    this.windowStart = clock.now();
+  }
+
+  get allowsThoroughChecks(): boolean {
+    return Math.max(this.work, this.lastWork) < THOROUGH_WORK;
+  }
+
+  get isBusy(): boolean {
+    return Math.max(this.work, this.lastWork) >= BUSY_WORK;
+  }
+
+  /** Notes that the game's code is about to run on a state with `size` compared values. */
+  startGame(size: number): void {
+    if (size >= TIMED_SIZE) this.startedAt = performance.now();
+  }
+
+  /** Notes that a scan of `size` values begins. Returns the value to pass to `endScan`. */
+  startScan(size: number): number {
+    const time = this.clock.now();
+    if (time - this.windowStart >= WINDOW_MS) this.startWindow(time);
+    this.work += size;
+    if (size < TIMED_SIZE) return Number.NaN;
+    const start = performance.now();
+    this.gameMs += start - this.startedAt || 0;
+    this.startedAt = Number.NaN;
+    return start;
+  }
+
+  endScan(start: number): void {
+    if (Number.isNaN(start)) return;
+    this.scanMs += performance.now() - start;
+    if (this.scanMs < COMPARING_SHARE * this.gameMs) return;
+    if (this.work >= HEAVY_WORK) this.interception = "all";
+    else if (this.work >= BUSY_WORK && this.interception === "none") this.interception = "records";
+  }
+
+  private startWindow(time: number): void {
+    this.lastWork = time - this.windowStart < 2 * WINDOW_MS ? this.work : 0;
+    this.windowStart = time;
+    this.work = 0;
+    this.scanMs = 0;
+    this.gameMs = 0;
+  }
+}

@@ -1,0 +1,29 @@
+// The rules for a container that is in several rooms or named objects at once, such as a constant of the game. Each of
+// them is sent, stored and undone on its own, so they can share the container only for as long as it does not change.
+import type { StateNode } from "./node.ts";
+import { chainTo, describeChain } from "./references.ts";
+
+const CURE = "so put a copy of it there, such as copyState(value)";
+
+/**
+ * Checks a node whose container another tracker may hold too. `isChanging` is true if the node was attached already,
+ * and false if it is coming into its state. Returns the end of an error message, or undefined if all is well.
+ */
+export function sharingFault(node: StateNode, isChanging: boolean): string | undefined {
+  for (const other of holdersOf(node)) {
+    const chain = other === node || other.tracker.isDiscarded ? undefined : chainTo(other);
+    if (chain === undefined) continue;
+    const place = `${describeChain(chain)}${other.tracker.place}`;
+    if (isChanging)
+      return `cannot change, because it is also at ${place}. Each needs its own copy, such as copyState(value)`;
+    const isLive = chain.length === 1 || (other.isAttached && (!other.isUnchanged || other.differs()));
+    return isLive ? `is also at ${place}. The two cannot share data that changes, ${CURE}` : undefined;
+  }
+  return undefined;
+}
+
+/** Lists the nodes through which trackers hold, or have held, a node's container. */
+function* holdersOf({ origin }: StateNode): Generator<StateNode, void> {
+  yield origin;
+  yield* origin.borrowers ?? [];
+}
