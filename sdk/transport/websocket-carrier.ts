@@ -5,12 +5,20 @@ import type { Carrier, CarrierEvents } from "../connection/carriers/carrier.ts";
 import type { ConnectionRegistry } from "./connection-registry.ts";
 import { PacedInput, SLICE_BYTES } from "./paced-input.ts";
 import { discardInput, keepsUp } from "./socket-carrier.ts";
+import { readSmallFrame, SMALL_FRAME_BYTES, writeSmallFrame } from "./websocket-frames.ts";
 
 const MESSAGE_TOO_BIG = 1009;
 const CARRIER = Symbol("carrier");
 
 /** A socket that knows its carrier, so that all sockets can share one `push` function. */
 type WatchedSocket = Socket & { [CARRIER]: WebSocketCarrier };
+
+/** The private fields in which the parser of `ws` keeps its progress. All are 0 between two messages. */
+interface Receiver {
+  readonly _state?: number;
+  readonly _bufferedBytes?: number;
+  readonly _fragmented?: number;
+}
 
 /**
  * A `ws` WebSocket that lets the connection decide when to close. `ws` refuses a large message by calling `close`,
@@ -25,6 +33,15 @@ export class GuardedWebSocket extends WebSocket {
   isTooLarge = false;
   /** Roughly how many bytes have come since the last whole message. */
   partialBytes = 0;
+
+  /**
+   * Whether `ws` has passed on all that it was given, and expects a new message. If a version of `ws` has other private
+   * fields, this is always false, which only costs time.
+   */
+  get isBetweenMessages(): boolean {
+    const receiver = (this as { _receiver?: Receiver })._receiver;
+    return receiver?._state === 0 && receiver._bufferedBytes === 0 && receiver._fragmented === 0;
+  }
 
   override close(code?: number, reason?: string | Buffer): void {
     // If there is a reason, `ws` is only echoing the peer's close.
@@ -50,7 +67,11 @@ function onMessage(this: WebSocket, bytes: unknown): void {
  * Replaces a socket's `push`, which Node.js calls with each read, so that the carrier sees the read before `ws` does.
  */
 function watchedPush(this: WatchedSocket, chunk: Buffer | null): boolean {
-  if (chunk !== null) this[CARRIER].noteRead(chunk.length);
+  if (chunk !== null) {
+    const carrier = this[CARRIER];
+    if (carrier.deliverSmallFrame(chunk)) return true;
+    carrier.noteRead(chunk.length);
+  }
   return Socket.prototype.push.call(this, chunk);
 }
 
@@ -101,6 +122,17 @@ export class WebSocketCarrier implements Carrier {
     return this;
   }
 
+  /** Delivers a read at once if it is one small message, and nothing waits before it. Returns whether it has. */
+  deliverSmallFrame(chunk: Buffer): boolean {
+    const { webSocket, socket } = this;
+    const isNext = socket.readableFlowing === true && socket.readableLength === 0 && webSocket.isBetweenMessages;
+    const payload = isNext && webSocket.readyState === WebSocket.OPEN ? readSmallFrame(chunk) : undefined;
+    if (payload === undefined) return false;
+    webSocket.partialBytes = 0;
+    webSocket.events?.onData(payload);
+    return true;
+  }
+
   noteRead(byteCount: number): void {
     this.webSocket.partialBytes += byteCount;
     this.webSocket.events?.onPartial?.(byteCount);
@@ -114,7 +146,7 @@ export class WebSocketCarrier implements Carrier {
   }
 
   write(bytes: Uint8Array): boolean {
-    if (this.webSocket.readyState === WebSocket.OPEN) this.webSocket.send(bytes, { binary: this.binary });
+    if (this.webSocket.readyState === WebSocket.OPEN) this.send(bytes);
     if (keepsUp(this.socket)) return true;
     this.awaitDrain();
     return false;
@@ -137,6 +169,16 @@ export class WebSocketCarrier implements Carrier {
 
   destroy(): void {
     this.webSocket.terminate();
+  }
+
+  /**
+   * Only a listener's side writes frames itself, because a client has to mask them. The frames stay in order, since
+   * `ws` holds none back while compression is off.
+   */
+  private send(bytes: Uint8Array): void {
+    const isListener = this.registry !== undefined;
+    if (isListener && bytes.length <= SMALL_FRAME_BYTES) this.socket.write(writeSmallFrame(bytes, this.binary));
+    else this.webSocket.send(bytes, { binary: this.binary });
   }
 
   private pace(): void {
