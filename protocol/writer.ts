@@ -35,6 +35,8 @@ export const INVALID = -1;
 
 const FIRST_SLAB = 512;
 const SLAB = 16 * 1024;
+/** Up to this many characters, a loop is faster than a `TextEncoder`, which needs a view to write into. */
+const SHORT_TEXT = 48;
 
 /**
  * The base class of the writers. It writes one message after another into a large buffer (a slab), so that most
@@ -112,6 +114,7 @@ export abstract class SlabWriter implements Writer {
 
   protected putText(text: string, at: number): number {
     this.reserve(at, 3 * text.length + 8);
+    if (text.length <= SHORT_TEXT && this.putAscii(text, at)) return at + text.length;
     return at + putUtf8(text, new Uint8Array(this.buffer, at));
   }
 
@@ -120,6 +123,17 @@ export abstract class SlabWriter implements Writer {
     const { bytes } = this;
     for (let index = 0; index < label.length; index++) bytes[at + index] = label[index] as number;
     return at + label.length;
+  }
+
+  /** Returns false if the text has a character outside ASCII. The caller must have reserved the room. */
+  private putAscii(text: string, at: number): boolean {
+    const { bytes } = this;
+    for (let index = 0; index < text.length; index++) {
+      const code = text.charCodeAt(index);
+      if (code >= 0x80) return false;
+      bytes[at + index] = code;
+    }
+    return true;
   }
 
   private findRarer(name: string, signature: string): Layout {

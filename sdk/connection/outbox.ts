@@ -1,5 +1,5 @@
 import { PREAMBLE } from "../../protocol/binary-writer.ts";
-import { concat, NO_BYTES } from "../../protocol/bytes.ts";
+import { NO_BYTES } from "../../protocol/bytes.ts";
 import type { Encoding } from "../../protocol/codec.ts";
 import { MAX_UNRELIABLE_BYTES } from "../../protocol/datagram/packet-builder.ts";
 import { type Message, PORTABLE_MESSAGE_BYTES } from "../../protocol/message.ts";
@@ -9,6 +9,7 @@ import { type Entry, KeyedQueue } from "../scene/keyed-queue.ts";
 import type { Carrier } from "./carriers/carrier.ts";
 import type { Endpoint } from "./endpoint.ts";
 import type { Shared } from "./fairness/memory-budget.ts";
+import { joinSpans } from "./join-spans.ts";
 import { type Outgoing, SharedBytes } from "./outgoing.ts";
 
 interface BacklogEntry extends Entry {
@@ -36,7 +37,7 @@ export class Outbox {
    * The pieces of the batch, except the last one. Most messages lie side by side in a writer's buffer and only extend
    * the last piece, so most batches need no array and no copy.
    */
-  private pieces: Uint8Array[] | undefined;
+  private pieces: Span[] | undefined;
   /** The buffer of the batch's last piece, which runs from `lastStart` to `lastEnd`. */
   private lastBuffer = NO_BYTES;
   private lastStart = 0;
@@ -105,14 +106,7 @@ export class Outbox {
   /** Writes the batch to the carrier. If the carrier says that the peer is behind, a backlog starts. */
   flush(): void {
     if (this.lastBuffer === NO_BYTES) return;
-    const last = this.lastBuffer.subarray(this.lastStart, this.lastEnd);
-    const pieces = this.needsPreamble ? [PREAMBLE, ...(this.pieces ?? [])] : this.pieces;
-    this.pieces = undefined;
-    this.lastBuffer = NO_BYTES;
-    this.batchBytes = 0;
-    this.needsPreamble = false;
-    pieces?.push(last);
-    const bytes = pieces === undefined ? last : concat(pieces);
+    const bytes = this.takeBatch();
     if (this.carrier.write(bytes)) return;
     this.backlog ??= new KeyedQueue();
     this.stuckWrite ??= { buffer: this.endpoint.memory.retainBuffer(bytes), at: this.endpoint.clock.now() };
@@ -153,6 +147,21 @@ export class Outbox {
     this.lastBuffer = NO_BYTES;
     this.discardBacklog();
     this.releaseStuckWrite();
+  }
+
+  private get lastPiece(): Span {
+    return { buffer: this.lastBuffer, start: this.lastStart, end: this.lastEnd };
+  }
+
+  private takeBatch(): Uint8Array {
+    const pieces = this.needsPreamble ? [spanOf(PREAMBLE), ...(this.pieces ?? [])] : this.pieces;
+    pieces?.push(this.lastPiece);
+    const bytes = pieces === undefined ? this.lastBuffer.subarray(this.lastStart, this.lastEnd) : joinSpans(pieces);
+    this.pieces = undefined;
+    this.lastBuffer = NO_BYTES;
+    this.batchBytes = 0;
+    this.needsPreamble = false;
+    return bytes;
   }
 
   private releaseStuckWrite(): void {
@@ -205,7 +214,7 @@ export class Outbox {
       if (this.lastBuffer === NO_BYTES) this.endpoint.flusher.add(this);
       else {
         this.pieces ??= [];
-        this.pieces.push(this.lastBuffer.subarray(this.lastStart, this.lastEnd));
+        this.pieces.push(this.lastPiece);
       }
       this.lastBuffer = buffer;
       this.lastStart = start;

@@ -62,6 +62,9 @@ export class Outgoing implements Shared {
   private decoded: Message | undefined;
   private text: Span | undefined;
   private binary: Span | undefined;
+  /** The size of the binary frame, or 0 if it is not known yet. A journal asks for it many times. */
+  private frameBytes = 0;
+  private hasShedValues = false;
   private copies: Partial<Record<Encoding, SharedBytes>> | undefined;
 
   constructor(encoder: MessageEncoder, message: Message, keyed?: Keyed, binary?: Span) {
@@ -109,6 +112,16 @@ export class Outgoing implements Shared {
     this.decoded = undefined;
   }
 
+  /**
+   * Drops the values of a message that has been encoded and is now only kept for a resume. They are many small objects,
+   * which each garbage collection would have to move. If a later recipient needs them, they are decoded once and stay.
+   */
+  shedValues(): void {
+    if (this.hasShedValues || this.binary === undefined || this.keyed !== undefined) return;
+    this.hasShedValues = true;
+    this.decoded = undefined;
+  }
+
   /** Returns the same message, to be sent reliably. */
   reliably(): Outgoing {
     if (!this.isUnreliable) return this;
@@ -127,8 +140,9 @@ export class Outgoing implements Shared {
   }
 
   size(encoding: Encoding): number {
-    const { start, end } = this.span(encoding);
-    return end - start;
+    if (encoding === "text") return lengthOf(this.span(encoding));
+    this.frameBytes ||= lengthOf(this.span(encoding));
+    return this.frameBytes;
   }
 
   bytes(encoding: Encoding): Uint8Array {
@@ -151,12 +165,20 @@ export class Outgoing implements Shared {
   }
 }
 
+function lengthOf({ start, end }: Span): number {
+  return end - start;
+}
+
+const parser = new FrameParser();
+/** The buffer that `parser` reads. Frames that follow one another mostly lie in the same one. */
+let parsedBuffer: Uint8Array | undefined;
+
 /** Decodes a binary frame that this process has written. */
 function readFrame({ buffer, start, end }: Span): Message {
-  const parser = new FrameParser();
   // The body follows the frame's length, which is a varint.
   let body = start + 1;
   while ((buffer[body - 1] as number) >= 0x80) body++;
-  parser.use(buffer);
+  if (buffer !== parsedBuffer) parser.use(buffer);
+  parsedBuffer = buffer;
   return parser.parse(body, end) as Message;
 }

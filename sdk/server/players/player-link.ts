@@ -46,8 +46,10 @@ export interface LinkObserver {
   cleared(): void;
 }
 
-/** How long after a counted message the server sends `resumeAck`. */
+/** How long after a counted message a `resumeAck` is due. */
 const ACK_MS = 1000;
+/** How long a `resumeAck` that is due waits for other output, because a write of its own costs as much as a patch. */
+const ACK_WAIT_MS = 250;
 /** A player is congested once this share of its send queue is in use. */
 const CONGESTED_SHARE = 1 / 16;
 /**
@@ -114,8 +116,8 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   private changedAt: number;
   /** How many counted messages had been sent when the connection broke. The client cannot have any later one. */
   private sentAtBreak = 0;
-  /** Whether the client has left the last `resumeAck` unanswered. */
-  private isAckUnanswered = false;
+  /** Whether the client has answered the last `resumeAck`, or the next one is due and waits for other output. */
+  private ackState: "answered" | "unanswered" | "due" = "answered";
   private inflow: InflowMeter | undefined;
   /** The bytes of the counted messages that the player has missed since it went away. */
   private missedBytes = 0;
@@ -372,8 +374,11 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
    */
   write(outgoing: Outgoing, isStored = true): void {
     const { journal, stream } = this;
-    if (!this.isClosed && journal?.add(outgoing)) this.afterJournaling(journal, outgoing, isStored);
+    const isKept = !this.isClosed && journal?.add(outgoing) === true;
+    if (isKept) this.afterJournaling(journal, outgoing, isStored);
     stream?.enqueue(outgoing);
+    if (isKept) outgoing.shedValues();
+    if (this.ackState === "due") this.ackWithThisTurn();
     if (!outgoing.isUnreliable || outgoing.key === undefined || !stream?.isDatagram) return;
     this.reliableResend ??= new ReliableResend(this.context.clock, (repair) => this.enqueue(repair));
     this.reliableResend.sent(outgoing, outgoing.key);
@@ -477,7 +482,7 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   confirm(count: number): void {
     this.journal?.confirm(count);
     this.ackedAtBytes = 0;
-    this.isAckUnanswered = false;
+    if (this.ackState === "unanswered") this.ackState = "answered";
     this.observer?.changed(false);
   }
 
@@ -595,25 +600,52 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
    * Schedules a `resumeAck`, which reports the server's count and makes the client report its own (RESUME-7, RESUME-8).
    */
   private ackSoon(milliseconds = ACK_MS): void {
-    const { journal, context } = this;
+    const { journal } = this;
     if (journal === undefined || this.stream === undefined || this.isClosed) return;
     if (milliseconds === 0) {
       this.stopAcking();
       this.ackedAtBytes = journal.bytes;
     }
-    this.cancelAck ??= context.clock.after(milliseconds, () => {
-      this.cancelAck = undefined;
+    this.cancelAck ??= this.startAckTimer(journal, milliseconds);
+  }
+
+  private startAckTimer(journal: Journal, milliseconds: number): Cancel {
+    const { clock } = this.context;
+    return clock.after(milliseconds, () => {
       // A client that does not confirm makes the journal keep its messages for long, so they are stored compactly.
-      if (this.isAckUnanswered || !this.hasRoom) journal.compact();
-      this.isAckUnanswered = true;
-      // Acks would only pile up for a player who does not read, so this one is put off.
-      if (this.hasRoom) this.enqueue(context.encoder.wrap(journal.ack));
-      else this.ackSoon();
+      if (this.ackState === "unanswered" || !this.hasRoom) journal.compact();
+      if (milliseconds === 0) {
+        this.sendAck();
+        return;
+      }
+      this.ackState = "due";
+      this.cancelAck = clock.after(ACK_WAIT_MS, () => this.sendAck());
     });
+  }
+
+  /**
+   * Adds the `resumeAck` to the write that ends this turn. It cannot be made yet, because the message whose handler is
+   * running has been counted already, and can still have to wait in the room's queue.
+   */
+  private ackWithThisTurn(): void {
+    const { cancelAck } = this;
+    this.ackState = "unanswered";
+    this.context.flusher.beforeFlush(() => {
+      if (this.cancelAck === cancelAck) this.sendAck();
+    });
+  }
+
+  private sendAck(): void {
+    this.stopAcking();
+    this.ackState = "unanswered";
+    // Acks would only pile up for a player who does not read, so this one is put off.
+    if (this.hasRoom) this.enqueue(this.context.encoder.wrap((this.journal as Journal).ack));
+    else this.ackSoon();
   }
 
   private stopAcking(): void {
     this.cancelAck?.();
     this.cancelAck = undefined;
+    if (this.ackState === "due") this.ackState = "answered";
   }
 }

@@ -103,11 +103,11 @@ export class TickLoop implements Schedulable {
    * tick. With `isUrgent` a busy room does not wait either, because a player is waiting for a snapshot.
    */
   markChanged(isUrgent = false): void {
-    const { clock } = this.context;
+    const { clock, flusher } = this.context;
     this.mayHaveChanges = true;
     if (this.isFlushDeferred || (!isUrgent && clock.now() - this.busyAt < this.periodMs)) return;
     this.isFlushDeferred = true;
-    clock.defer(() => {
+    flusher.beforeFlush(() => {
       this.isFlushDeferred = false;
       if (this.mayHaveChanges) this.work();
     });

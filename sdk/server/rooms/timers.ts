@@ -37,24 +37,32 @@ export class Timers {
   /** Each run is due a whole number of periods after the start, so small delays do not add up. */
   every(period: number, task: () => void): Cancel {
     checkDelay(period, 1);
-    let start = this.clock.now();
+    if (this.isStopped) return () => {};
+    const { clock } = this;
+    let start = clock.now();
     let runs = 0;
-    let cancelNext: Cancel;
+    let stopTimer: Cancel;
     const schedule = (): void => {
-      const now = this.clock.now();
+      const now = clock.now();
       if (now - (start + runs * period) > MAX_CATCH_UP * period) {
         start = now;
         runs = 0;
       }
       runs++;
       const delay = Math.max(0, start + runs * period - now);
-      cancelNext = this.after(Math.min(MAX_DELAY, delay), () => {
-        schedule();
-        task();
-      });
+      stopTimer = clock.after(Math.min(MAX_DELAY, delay), run);
     };
+    const run = (): void => {
+      schedule();
+      task();
+    };
+    const cancel = (): void => {
+      this.active.delete(cancel);
+      stopTimer();
+    };
+    this.active.add(cancel);
     schedule();
-    return () => cancelNext();
+    return cancel;
   }
 
   stop(): void {
