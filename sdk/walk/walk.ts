@@ -62,7 +62,7 @@ export function walk(terrain: Terrain, body: Body, intent: Intent, seconds: numb
   const target = targetVelocityOf(intent, gait.speed);
   if (![seconds, ...target, ...body.position, ...body.velocity].every(Number.isFinite))
     throw invalidArgument("walk needs finite numbers for the body, the intent and the seconds");
-  // The moves work on a copy, because the body may be tracked state, where every write has a cost.
+  // The moves start from rounded numbers, so they work on a copy of the body.
   const { position, velocity, isGrounded } = body;
   const copy: Body = { position: rounded(position), velocity: rounded(velocity), isGrounded };
   const collider = new TerrainCollider(terrain, gait);
