@@ -224,6 +224,12 @@ defineGame({
   tasks: { late: (_room, count: number) => count, typed: (_room: Room, count: number) => count },
 });
 
+defineGame({
+  name,
+  tasks: { say: (room, text) => room.chat(text), all: (_room, ...values) => values },
+  onJoin: (room) => [room.schedule("say", {}, "a value with no type"), room.schedule("all", {}, 1, 2)],
+});
+
 // Controls that are defined at run time.
 defineGame({ name, onJoin: (_room, player) => player.control("extra"), onControl: (_r, _p, used) => used === "extra" });
 defineGame({ name, controls: { a: { description: "" } }, onControl: (_r, _p, used: string) => used === "extra" });

@@ -1,4 +1,6 @@
 import { invalidArgument } from "../../protocol/errors.ts";
+import { strictCopy } from "../state/copy.ts";
+import { Blender } from "./blending.ts";
 
 /** Options of an {@link Interpolator}. */
 export interface InterpolatorOptions {
@@ -9,6 +11,15 @@ export interface InterpolatorOptions {
   stepMs?: number;
   /** The names of fields that are angles in degrees. They turn the short way round, so 350 goes to 10 through 0. */
   angles?: readonly string[];
+  /** The name of the field that tells entities apart. The default is `id`. */
+  id?: string;
+  /**
+   * The names of further fields that jump from one value to the next. By default these are the ids, such as `ownerId`,
+   * and the whole numbers whose names end in a word for a category or a count, such as `color`, `team` or `score`.
+   */
+  discrete?: readonly string[];
+  /** The names of fields that are blended although they would be discrete by default. */
+  continuous?: readonly string[];
 }
 
 const MAX_SAMPLES = 256;
@@ -20,7 +31,8 @@ const PAUSE_STEPS = 3;
 
 /**
  * Computes a value for any moment from timed samples of it, so that a client can draw smooth motion between patches.
- * The value is a number, or plain objects, arrays and Maps that hold numbers.
+ * The value is a number, or any data that a state can hold. Entities in a collection are matched by their ids, so they
+ * can appear, vanish and change places.
  *
  * @example
  * ```ts
@@ -33,28 +45,30 @@ const PAUSE_STEPS = 3;
 export class Interpolator<Value> {
   private readonly samples: { time: number; value: Value }[] = [];
   private readonly stepMs: number;
-  private readonly angles: ReadonlySet<string>;
+  private readonly blender: Blender;
 
-  constructor({ stepMs = 50, angles = [] }: InterpolatorOptions = {}) {
+  constructor({ stepMs = 50, id = "id", angles = [], discrete = [], continuous = [] }: InterpolatorOptions = {}) {
     this.stepMs = stepMs;
-    this.angles = new Set(angles);
+    this.blender = new Blender({ id, angles, discrete, continuous });
   }
 
   /**
    * Adds a copy of a value as a sample. A sample that is older than the newest is ignored, and one with the same time
    * replaces it.
    *
-   * @throws A `TypeError` with the code `invalid-argument` if the time is not a finite number.
+   * @throws A `TypeError` with the code `invalid-argument` if the time is not a finite number, or the value holds
+   * something that cannot be copied, such as a function or an instance with `#private` members.
    */
   add(time: number, value: Value): void {
     const { samples, stepMs } = this;
     const last = samples.at(-1);
     if (!Number.isFinite(time)) throw invalidArgument(`a sample's time must be a number of milliseconds, not ${time}`);
     if (last !== undefined && time < last.time) return;
+    const copy = strictCopy(value, "an Interpolator", (made, source) => this.blender.sources.set(made, source));
     if (last?.time === time) samples.pop();
     else if (last !== undefined && time - last.time > PAUSE_STEPS * stepMs)
       samples.push({ time: time - stepMs, value: last.value });
-    samples.push({ time, value: structuredClone(value) });
+    samples.push({ time, value: copy });
     samples.splice(0, samples.length - MAX_SAMPLES);
   }
 
@@ -67,23 +81,6 @@ export class Interpolator<Value> {
     const before = this.samples[index];
     const after = this.samples[index + 1];
     if (before === undefined || after === undefined) return (before ?? after)?.value;
-    return this.blend(before.value, after.value, (time - before.time) / (after.time - before.time), false) as Value;
-  }
-
-  /** Blends the numbers in two values. Anything else keeps its old value until the time of the next sample. */
-  private blend(from: unknown, to: unknown, fraction: number, isAngle: boolean): unknown {
-    if (typeof from === "number" && typeof to === "number") {
-      const distance = to - from;
-      return from + fraction * (isAngle ? distance - 360 * Math.round(distance / 360) : distance);
-    }
-    if (typeof from !== "object" || typeof to !== "object" || from === null || to === null) return from;
-    const blendKey = (key: string | number): unknown =>
-      this.blend(from[key as never], to[key as never], fraction, isAngle || this.angles.has(key as string));
-    if (from instanceof Map && to instanceof Map)
-      return new Map(Array.from(from, ([key, value]) => [key, this.blend(value, to.get(key), fraction, isAngle)]));
-    if (Array.isArray(from)) return from.map((_item, index) => blendKey(index));
-    return Object.getPrototypeOf(from) === Object.prototype
-      ? Object.fromEntries(Object.keys(from).map((key) => [key, blendKey(key)]))
-      : from;
+    return this.blender.blend(before.value, after.value, (time - before.time) / (after.time - before.time)) as Value;
   }
 }

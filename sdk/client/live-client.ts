@@ -1,7 +1,6 @@
 import { invalidArgument, invalidCall, withCode } from "../../protocol/errors.ts";
 import type { Greeting } from "../../protocol/greeting.ts";
 import { direct, type Message } from "../../protocol/message.ts";
-
 import { isStateMessage } from "../../protocol/vocabulary.ts";
 import { excerpt, type WireError } from "../../protocol/wire-error.ts";
 import type { Connection } from "../connection/connection.ts";
@@ -12,6 +11,7 @@ import type { ClientLimits } from "../core/limits.ts";
 import { compose } from "../core/messages.ts";
 import { SceneModel } from "../scene/scene-model.ts";
 import type { Divergence } from "../state/compare.ts";
+import { IS_LIVE } from "../state/copy.ts";
 import type { StateChange } from "../state/replica/changes.ts";
 import type { Abortable, Client, ClientPlayer } from "./client.ts";
 import { ClientControls } from "./client-controls.ts";
@@ -75,6 +75,11 @@ export class LiveClient implements Client {
   private isLooping = false;
   /** Whether the link is held because the mailbox is full. */
   private isHolding = false;
+
+  /** Keeps `copyState` from copying this object. */
+  get [IS_LIVE](): true {
+    return true;
+  }
 
   constructor(endpoint: Endpoint<ClientLimits>, options: LinkOptions) {
     const opened = deferred<void>();

@@ -72,11 +72,12 @@ type InferredTasks<Names extends string, Tasks, Members> = "tasks" extends Membe
   ? { [Name in Names]: Name extends keyof Tasks ? ValuesAfterRoom<Tasks[Name]> : unknown[] }
   : Record<never, never>;
 
+/** A parameter with no type has the type `never` in its task, and takes any value. */
 type ValuesAfterRoom<Task> =
   IsAny<Task> extends true
     ? unknown[]
     : Task extends (room: never, ...values: infer Values) => unknown
-      ? Values
+      ? { [Index in keyof Values]: [Values[Index]] extends [never] ? unknown : Values[Index] }
       : unknown[];
 
 /**

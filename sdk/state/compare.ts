@@ -1,6 +1,6 @@
 // Compares and copies whole states. Both work without recursion, and allow cycles and shared objects.
-import { emptyLike, entriesOf, formatPath, isContainer, refill } from "./path.ts";
-import { prototypeOf } from "./prototypes.ts";
+import { deepCopy } from "./copy.ts";
+import { emptyLike, entriesOf, formatPath, isContainer } from "./path.ts";
 
 /** The first place where a client's state differed from the server's. */
 export interface Divergence {
@@ -67,9 +67,11 @@ export function findDivergence(local: unknown, remote: unknown): Divergence | un
 }
 
 /**
- * Makes a deep copy of a state, or of a part of one, as plain data that no room tracks. Use it in place of
- * `structuredClone`, which refuses the Proxy objects in a server's state. An object that appears in several places is
- * still one object in the copy.
+ * Makes a deep copy of a state, or of a part of one, that no room tracks. Unlike `structuredClone`, it keeps the classes
+ * of instances. An object that appears in several places is still one object in the copy.
+ *
+ * What cannot be copied faithfully is shared with the original: a function, a room or a player, a built-in object such
+ * as a promise, and an instance that has `#private` members or a function in a field.
  *
  * @example
  * ```ts
@@ -78,19 +80,5 @@ export function findDivergence(local: unknown, remote: unknown): Divergence | un
  * ```
  */
 export function copyState<T>(value: T): T {
-  const copies = new Map<object, object>();
-  const copyOf = (one: unknown): unknown => {
-    if (!isContainer(one) || !isPlain(one)) return one;
-    if (!copies.has(one)) copies.set(one, emptyLike(one));
-    return copies.get(one);
-  };
-  const result = copyOf(value);
-  // The loop also visits the containers that `copyOf` adds while it runs.
-  for (const [source, copy] of copies)
-    refill(copy, new Map(Array.from(entriesOf(source), ([key, one]) => [copyOf(key), copyOf(one)])));
-  return result as T;
-}
-
-function isPlain(value: object): boolean {
-  return [Object.prototype, null, Array.prototype, Map.prototype, Set.prototype].includes(prototypeOf(value));
+  return deepCopy(value, (kept) => kept);
 }

@@ -37,10 +37,7 @@ interface State {
 type ArcadePlayer = Player<NoMessages, { chosen: number }>;
 
 /** Makes the arcade, with a cabinet for each bundled game and then one for each server in the configuration. */
-export function createArcade(
-  { servers = [] }: ArcadeConfig = {},
-  bundled = BUNDLED,
-): Game<State, NoMessages, { chosen: number }> {
+export function createArcade({ servers = [] }: ArcadeConfig = {}, bundled = BUNDLED) {
   const own = bundled.map(({ game: given, ...rest }) => {
     const [game, countPlayers] = withPlayerCounter(given);
     return { ...rest, game, countPlayers, name: game.name, url: `?room=${game.name}` };

@@ -1,5 +1,5 @@
 // The arena, a first-person deathmatch. This file connects the SDK's hooks to a room's `MatchController`.
-import { defineGame, field, type Game, type Player, type Room } from "zstar";
+import { defineGame, field, type Player, type Room } from "zstar";
 import { WALK_CONTROLS } from "zstar/walk";
 import { SCRIPT_FILES } from "../common/script-files.ts";
 import { MatchController, type Person } from "./match-controller.ts";
@@ -47,10 +47,7 @@ function holdTrigger({ match }: MatchController, { player, fighter }: Person): v
   if (WEAPONS[fighter.kit.held].isAutomatic && player.control("generic.fire") !== 0) match.fire(fighter);
 }
 
-export function createArena({
-  seed = Math.floor(Math.random() * 2 ** 32),
-  bots = 5,
-}: ArenaOptions = {}): Game<State, typeof MESSAGES> {
+export function createArena({ seed = Math.floor(Math.random() * 2 ** 32), bots = 5 }: ArenaOptions = {}) {
   return defineGame<State, typeof MESSAGES, unknown>({
     name: "arena",
     expireAfterMs: 30_000,

@@ -4,7 +4,6 @@ import { randomBytes, randomInt } from "node:crypto";
 import {
   defineGame,
   field,
-  type Game,
   type Listener,
   type Log,
   openPeers,
@@ -57,7 +56,7 @@ const PORT_TRIES = 20;
  * The local game that the viewer connects to. Whoever connects acts as the device's one player. The device's saved data
  * lives in the room's state, which is how the SDK's store keeps it.
  */
-function viewerGame(type: (line: string) => Promise<void>): Game<State> {
+function viewerGame(type: (line: string) => Promise<void>) {
   return defineGame<State, Record<never, never>, unknown>({
     name: "mud",
     state: () => ({ saved: null }),

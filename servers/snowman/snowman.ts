@@ -1,6 +1,6 @@
 // Snowman, a game of capture the flag. This file connects the SDK's hooks to the rules in rules/ and the views in
 // view/.
-import { defineGame, field, type Game, type Player, type Room, type Sender } from "zstar";
+import { defineGame, field, type Player, type Room, type Sender } from "zstar";
 import { hasAccount, readAccount, writeAccount } from "../common/accounts.ts";
 import { CONTROLS, ControlReader } from "./controls.ts";
 import { type Messages, messages } from "./messages.ts";
@@ -58,7 +58,7 @@ const SHAPE = {
   sharedView: field.local(),
 } as const;
 
-export function createSnowman({ seed }: SnowmanOptions = {}): Game<State, Messages, Data> {
+export function createSnowman({ seed }: SnowmanOptions = {}) {
   return defineGame({
     name: "snowman",
     expireAfterMs: 30_000,

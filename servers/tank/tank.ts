@@ -1,5 +1,5 @@
 // The tank game. This file connects the SDK's hooks to the rules, the bots and the views.
-import { defineGame, field, type Game, type NoMessages, type Room } from "zstar";
+import { defineGame, field, type NoMessages, type Room } from "zstar";
 import { hasAccount, readAccount, writeAccount } from "../common/accounts.ts";
 import { botInput } from "./bot.ts";
 import { CONTROLS } from "./controls.ts";
@@ -60,7 +60,7 @@ const SHAPE = {
   sharedView: field.local(),
 } as const;
 
-export function createTank({ seed, bots = 3 }: TankOptions): Game<State, NoMessages, Data> {
+export function createTank({ seed, bots = 3 }: TankOptions) {
   return defineGame({
     name: "tank",
     expireAfterMs: 30_000,

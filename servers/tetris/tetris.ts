@@ -1,5 +1,5 @@
 // Tetris, for one or two players. This file connects the SDK's hooks to the rules in rules/ and to `TableView`.
-import { defineGame, field, type Game, type NoMessages, type Room } from "zstar";
+import { defineGame, field, type Room } from "zstar";
 import { CONTROLS, press } from "./controls.ts";
 import { type Result, ranked } from "./rules/high-scores.ts";
 import { Keys } from "./rules/keys.ts";
@@ -16,7 +16,7 @@ export interface TetrisOptions {
 
 type HighScores = { results: Result[] };
 
-export function createTetris({ seed }: TetrisOptions = {}): Game<Table, NoMessages, { keys: Keys }> {
+export function createTetris({ seed }: TetrisOptions = {}) {
   const views = new WeakMap<Room, TableView>();
 
   return defineGame({
@@ -24,7 +24,7 @@ export function createTetris({ seed }: TetrisOptions = {}): Game<Table, NoMessag
     expireAfterMs: 30_000,
     tickRate: TICK_RATE,
     controls: CONTROLS,
-    state: (): Table => createTable(seed ?? Math.floor(Math.random() * 2 ** 32)),
+    state: () => createTable(seed ?? Math.floor(Math.random() * 2 ** 32)),
     shape: { secret: field.hidden(), boards: field.each({ secret: field.hidden() }) },
     playerData: () => ({ keys: new Keys() }),
 

@@ -1,6 +1,6 @@
 // The walking game: players walk through an inn or a model file, see each other, and chat. This file connects the SDK's
 // hooks to `Guest`, which does the work for one player.
-import { defineGame, field, type Game, type Player, type Room } from "zstar";
+import { defineGame, field, type Player, type Room } from "zstar";
 import { WALK_CONTROLS } from "zstar/walk";
 import { drawBarkeeper } from "./barkeeper.ts";
 import { defineGuests, Guest } from "./guest.ts";
@@ -30,7 +30,7 @@ interface State {
 
 const guestOf = ({ state }: Room<State>, { id }: Player): Guest | undefined => state.guestList?.guests.get(id);
 
-export function createWalk(place: Place = buildInn()): Game<State> {
+export function createWalk(place: Place = buildInn()) {
   return defineGame<State, Record<never, never>, unknown>({
     name: "walk",
     expireAfterMs: 30_000,

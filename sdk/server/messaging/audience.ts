@@ -7,6 +7,7 @@ import { compose } from "../../core/messages.ts";
 import { type Key, type Keyed, toKeyed } from "../../scene/key.ts";
 import { type Entry, KeyedQueue } from "../../scene/keyed-queue.ts";
 import { SceneModel } from "../../scene/scene-model.ts";
+import { IS_LIVE } from "../../state/copy.ts";
 import type { ServerContext } from "../context.ts";
 import { isSameMessage } from "./same-message.ts";
 import { LiveSender } from "./sender.ts";
@@ -63,6 +64,11 @@ export abstract class LiveAudience extends LiveSender implements Audience {
    */
   protected overlapping(): Iterable<LiveAudience> {
     return [];
+  }
+
+  /** Keeps `copyState` from copying this object. */
+  get [IS_LIVE](): true {
+    return true;
   }
 
   /** Whether this audience is a player that has left, or a channel that has closed. */
