@@ -85,6 +85,11 @@ defineGame({ name, state, shape: { pieces: field.each({ steps: "i", side: "s" })
 defineGame({ name, state, shape: { hands: field.each(field.record({ owner: "i", cards: field.each("i") })) } });
 defineGame({ name, state, shape: { ships: field.each(field.record({ x: "f", fuel: "f" }), { near: 5 }) } });
 defineGame({ name, state: () => new Map<string, number>(), shape: field.each("i") });
+defineGame({
+  name,
+  state: () => ({ list: [], table: {} }),
+  shape: { list: field.each({ x: "i" }), table: { x: "i" } },
+});
 // @ts-expect-error a misspelt field
 defineGame({ name, state, shape: { round: "i", titel: field.hidden() } });
 // @ts-expect-error in a nested object that can be null
@@ -166,6 +171,7 @@ export const game = defineGame({
     room.schedule("deal", {}, 1);
     room.schedule("deal", {}, 1, "again");
     room.schedule("rest", {});
+    room.schedule(player.name, {}, "a name from run time");
     // @ts-expect-error no such task
     room.schedule("dael", {}, 1);
     // @ts-expect-error a value of the wrong type
@@ -287,6 +293,9 @@ export const extended = defineGame({ ...game, name: "extended", games: { game } 
 defineGame(createGame());
 export function withState<S extends object>(make: () => S): Game<S> {
   return defineGame({ name, state: make, onJoin: (room) => room.state });
+}
+export function withScore<S extends { score: number }>(make: () => S) {
+  return defineGame({ name, state: make, shape: { score: "i" }, onJoin: (room) => room.state.score++ });
 }
 export const served: Server<State, Messages, Data> = await serve(game);
 // @ts-expect-error a server's rooms know the tasks

@@ -6,7 +6,7 @@ import type { Message } from "../../protocol/message.ts";
 
 import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { WireError } from "../../protocol/wire-error.ts";
-import type { AnyTypes, ControlArgument, GameTypes, PartOf } from "../core/api/game-types.ts";
+import type { AnyTypes, ControlName, GameTypes, NameArgument, PartOf } from "../core/api/game-types.ts";
 import type { Scene } from "../core/api/scene.ts";
 import type { Cancel } from "../core/clock.ts";
 import type { ClientLimits } from "../core/limits.ts";
@@ -222,7 +222,7 @@ export interface Client<
    * @throws A `TypeError` with the code `invalid-argument` if the server has not defined the control, or the value is
    * not a whole number.
    */
-  control<Name extends string>(name: ControlArgument<Types, Name>, value: number): void;
+  control<Name extends string>(name: NameArgument<ControlName<Types>, Name>, value: number): void;
   /**
    * Listens for one kind of message, and returns a function that stops listening.
    *

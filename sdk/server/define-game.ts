@@ -4,8 +4,9 @@ import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { IsAny, Settled } from "../core/api/game-types.ts";
 import type { Player, Room } from "../core/api/room.ts";
 import type { NoMessages } from "../core/messages.ts";
+import type { Shape } from "../state/shape.ts";
 import type { CheckedShape } from "../state/shape-faults.ts";
-import type { ShapeContext } from "../state/shape-types.ts";
+import type { ShapeContext, WithoutPlaces } from "../state/shape-types.ts";
 import { compileGame } from "./compile-game.ts";
 import type { ControlDeclaration, Game } from "./game.ts";
 
@@ -62,7 +63,14 @@ type InferenceSites<Members extends string, Given> = { readonly [Name in Members
 
 type ShapeArgument<Given, State, Messages extends Declarations, Data> =
   | CheckedShape<Given, State, unknown, Player<Messages, Data>, "state">
-  | ShapeContext<Given, State, unknown, Messages, Data>;
+  | ShapeContext<Given, State, unknown, Messages, Data>
+  | ShapeOfGenericState<State>;
+
+/**
+ * Any shape while `State` is a type parameter of the caller, against which nothing can be checked, and otherwise
+ * `never`. The compiler cannot decide the condition for a type parameter, and then allows its only possible key.
+ */
+type ShapeOfGenericState<State> = { any: Shape }[[State] extends [unknown] ? never : "any"];
 
 /**
  * The values of each task. The compiler reads a definition from the top, and settles these at the first hook. A task
@@ -112,7 +120,7 @@ export function defineGame<
   State,
   Messages,
   Data,
-  Settled<{ controls: Controls; tasks: InferredTasks<TaskNames, Tasks, Members>; shape: Given }>
+  Settled<{ controls: Controls; tasks: InferredTasks<TaskNames, Tasks, Members>; shape: WithoutPlaces<Given> }>
 >;
 export function defineGame(game: unknown): unknown {
   compileGame(game);

@@ -75,11 +75,13 @@ type Scalars<Value> = unknown extends Value ? never : Extract<Value, string | nu
 
 type ObjectFault<Value, Path extends string> = unknown extends Value
   ? never
-  : [Extract<Value, Collection>] extends [never]
-    ? [Scalars<Value>] extends [never]
-      ? never
-      : `${Path} is not always an object`
-    : `${Path} is a collection, so its shape is field.each(...)`;
+  : [Value, Path] extends [undefined, "state"]
+    ? "the game has no state"
+    : [Extract<Value, Collection>] extends [never]
+      ? [Scalars<Value>] extends [never]
+        ? never
+        : `${Path} is not always an object`
+      : `${Path} is a collection, so its shape is field.each(...)`;
 
 type FieldFaults<Fields, Value, Viewer, Path extends string> = unknown extends Value
   ? never
@@ -99,9 +101,12 @@ type NameFault<Value, Name, Path extends string> = string extends Name
       : `${Path} has no field ${KeyText<Name>}`
     : never;
 
-/** Whether an object can have fields that `keyof` does not list: it has private fields, or its type is `object`. */
+/**
+ * Whether an object can have fields that `keyof` does not list. It can if it has private fields, or if its type says
+ * nothing, like that of `{}` or of the items of `[]`.
+ */
 type HasUnlistedFields<T> = [T] extends [never]
-  ? false
+  ? true
   : T extends unknown
     ? { [Key in keyof T]: T[Key] } extends T
       ? [keyof T] extends [never]

@@ -154,3 +154,17 @@ export interface FieldFunctions {
    */
   local(): TypedShape<{ audience: "nobody" }>;
 }
+
+/**
+ * A checked shape without the state's types in it. A game's type is then shorter, and a declaration file need not name
+ * the types of the state's parts, which their modules may not export.
+ */
+export type WithoutPlaces<Given> = FieldShape extends Given
+  ? Shape
+  : Given extends { readonly "~declared": infer Declared }
+    ? TypedShape<{
+        [Key in Exclude<keyof Declared, "rule">]: Key extends "filter" ? Declared[Key] : WithoutPlaces<Declared[Key]>;
+      }>
+    : Given extends object
+      ? { [Name in keyof Given]: WithoutPlaces<Given[Name]> }
+      : Given;

@@ -44,17 +44,18 @@ export type PartOf<Types, Name extends keyof GameTypes, Otherwise> =
 export type ControlName<Types> = PartOf<Types, "controls", string> & string;
 
 /**
- * What a caller may give as a control's name. A literal must be a declared name. A string that is only known at run
- * time is always allowed, because a game can define further controls with `controlDef`.
+ * What a caller may give as the name of a control or a task. A literal must be a declared name. A string that is only
+ * known at run time is always allowed, because a game can define further controls with `controlDef`.
  */
-export type ControlArgument<Types, Name extends string> =
-  ControlName<Types> | (IsOpenString<Name> extends true ? Name : never);
+export type NameArgument<Declared, Name extends string> = Declared | (IsOpenString<Name> extends true ? Name : never);
 
 /** The values of each of a game's tasks, by the task's name. */
-export type TasksOf<Types> = PartOf<Types, "tasks", Record<string, unknown[]>>;
+type TasksOf<Types> = PartOf<Types, "tasks", Record<string, unknown[]>>;
 
 /** The names of a game's tasks. */
 export type TaskName<Types> = keyof TasksOf<Types> & string;
 
 /** The values that `room.schedule` takes for a task. */
-export type TaskValues<Types, Name> = Extract<TasksOf<Types>[Name & keyof TasksOf<Types>], readonly unknown[]>;
+export type TaskValues<Types, Name> = [Name] extends [TaskName<Types>]
+  ? Extract<TasksOf<Types>[Name], readonly unknown[]>
+  : unknown[];

@@ -5,7 +5,7 @@ import type { Message } from "../../../protocol/message.ts";
 import type { Declarations } from "../../../protocol/vocabulary.ts";
 import type { Cancel } from "../clock.ts";
 import type { InputsOf, NoMessages, SendableName } from "../messages.ts";
-import type { AnyTypes, ControlArgument, GameTypes, TaskName, TaskValues } from "./game-types.ts";
+import type { AnyTypes, ControlName, GameTypes, NameArgument, TaskName, TaskValues } from "./game-types.ts";
 import type { Scene } from "./scene.ts";
 import type { Thing, ThingOptions } from "./thing.ts";
 
@@ -100,7 +100,7 @@ export interface Player<Messages extends Declarations = NoMessages, Data = unkno
    * Returns the current value of a continuous control, or 0 for a control that this player does not have. If the game
    * has `controls`, a literal name must be one of them. Name a control from `controlDef` by a value of type `string`.
    */
-  control<Name extends string>(name: ControlArgument<Types, Name>): number;
+  control<Name extends string>(name: NameArgument<ControlName<Types>, Name>): number;
   /**
    * Sends a line of chat in this player's name, as the server does by itself when a game has no `chatMSG` handler. If
    * the player is not in the channel, or the line has over 65,536 characters, the player gets `error not-allowed`
@@ -280,7 +280,11 @@ export interface Room<
    * room.schedule("payRent", { everyMs: 60_000, id: "rent" }, 5);
    * ```
    */
-  schedule<Name extends TaskName<Types>>(task: Name, when: Schedule, ...values: TaskValues<Types, Name>): string;
+  schedule<Name extends string>(
+    task: NameArgument<TaskName<Types>, Name>,
+    when: Schedule,
+    ...values: TaskValues<Types, Name>
+  ): string;
   /** Cancels a scheduled task. Returns false if there was none with this id. */
   unschedule(id: string): boolean;
   /**
