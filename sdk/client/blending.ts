@@ -74,12 +74,7 @@ export class Blender {
       for (const key of Object.getOwnPropertyNames(from)) {
         const declared = this.declared.get(key) ?? inherited;
         const own = isId(key) && !this.declared.has(key) ? "discrete" : (declared ?? guessMotion(key, from[key]));
-        defineField(
-          result,
-          key,
-          blend(from[key], to[key], own, declared),
-          isEnumerable(from, key),
-        );
+        defineField(result, key, blend(from[key], to[key], own, declared), isEnumerable(from, key));
       }
       return result;
     };

@@ -56,7 +56,7 @@ function isCollection(value: object): value is unknown[] | Map<unknown, unknown>
 export function hasFields(value: unknown): value is Record<string, unknown> {
   if (!isContainer(value) || isCollection(value)) return false;
   const prototype = prototypeOf(value);
-  return isPlainPrototype(prototype) || classFault(prototype) === undefined;
+  return isPlainPrototype(prototype) || classFault(prototype as object) === undefined;
 }
 
 /** Gives an object a field of its own, even if its prototype has a setter of that name, as all have for `__proto__`. */
@@ -100,9 +100,10 @@ function isClonedWhole(value: object): boolean {
 function whyUncopyable(value: object): string | undefined {
   const prototype = prototypeOf(value);
   if (isPlainPrototype(prototype)) return undefined;
-  const instance = (): string => `an instance of ${describeClass(prototype)}`;
+  const instance = (): string => `an instance of ${describeClass(prototype as object)}`;
   if (IS_LIVE in value) return "a room, a player, a channel or a client";
-  if (classFault(prototype) !== undefined) return `${instance()}, whose class is built in or has #private members`;
+  if (classFault(prototype as object) !== undefined)
+    return `${instance()}, whose class is built in or has #private members`;
   // Libraries keep their handles under symbols, as Node.js does for timers and sockets. The tracker's own symbols are
   // not enumerable, and its accessors stand for ordinary fields.
   const symbols = Object.getOwnPropertySymbols(value);
