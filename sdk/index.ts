@@ -90,7 +90,7 @@ export type {
 export type { Rooms } from "./server/rooms/rooms.ts";
 export { type ServeOptions, type Server, serve } from "./server/serve.ts";
 export { type EntryFilter, type FieldShape, field, type Shape, type Visibility } from "./state/shape.ts";
-export type { TypedShape } from "./state/shape-types.ts";
+export type { FieldFunctions, TypedShape } from "./state/shape-types.ts";
 export { reveal } from "./state/tracking/leaks.ts";
 export { type Recording, type RecordOptions, record, type WatchOptions, watch } from "./tools/capture/record.ts";
 export { type ReplayOptions, replay } from "./tools/capture/replay.ts";
