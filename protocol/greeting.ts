@@ -30,13 +30,13 @@ export function readGreeting(message: Message): Greeting {
 
 /**
  * Makes a `hello` or an `olleh`. A server must answer with the lower of the two sides' versions (CONN-6). That is
- * always ours, because no version is lower than 1.
+ * always ours, because no version is lower than 1. A lone surrogate in the name or an option becomes U+FFFD.
  */
 export function writeGreeting(messageName: "hello" | "olleh", { name, options }: Greeting): Message {
   const pairs = [`version=${VERSION}`];
   for (const [key, value] of options) {
     if (key.includes("=")) throw invalidArgument(`the option key ${key} must not contain "="`);
-    if (key !== "version") pairs.push(`${key}=${value}`);
+    if (key !== "version") pairs.push(`${key}=${value}`.toWellFormed());
   }
-  return direct(messageName, "s[*s", [name, pairs]);
+  return direct(messageName, "s[*s", [typeof name === "string" ? name.toWellFormed() : name, pairs]);
 }

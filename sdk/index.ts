@@ -81,6 +81,7 @@ export { defineGame } from "./server/define-game.ts";
 export type {
   AnyGame,
   ControlDeclaration,
+  Failure,
   Game,
   Handlers,
   LoginRequest,

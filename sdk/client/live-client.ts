@@ -9,6 +9,7 @@ import type { Cancel } from "../core/clock.ts";
 import { deferred } from "../core/deferred.ts";
 import type { ClientLimits } from "../core/limits.ts";
 import { compose } from "../core/messages.ts";
+import { wellFormed, wellFormedMessage } from "../core/well-formed.ts";
 import { SceneModel } from "../scene/scene-model.ts";
 import type { Divergence } from "../state/compare.ts";
 import { IS_LIVE } from "../state/copy.ts";
@@ -227,19 +228,19 @@ export class LiveClient implements Client {
 
   /** Sends a message without checking that a client may send it. The console uses this, to test how a server reacts. */
   sendUnchecked({ name, signature, values }: Message): void {
-    this.link.enqueue(this.endpoint.encoder.wrap(direct(name, signature, values)));
+    this.link.enqueue(this.endpoint.encoder.wrap(wellFormedMessage(direct(name, signature, values))));
   }
 
   chat(text: string, channel: number | string = 0): void {
     const isNamed = (id: number | string): boolean =>
-      this.scene.get("channel", id, "membership")?.values[1] === channel;
+      this.scene.get("channel", id, "membership")?.values[1] === wellFormed(channel);
     const id = typeof channel === "string" ? this.scene.ids("channel").find(isNamed) : channel;
     if (id === undefined) throw invalidArgument(`the player is in no channel ${excerpt(String(channel))}`);
     this.send("chatMSG", text, id);
   }
 
   control(name: string, value: number): void {
-    this.controls.set(name, value);
+    this.controls.set(wellFormed(name), value);
   }
 
   on(name: string, listener: (...values: never) => void): Cancel {

@@ -4,6 +4,7 @@ import { direct, type Message } from "../../protocol/message.ts";
 import type { Role } from "../../protocol/session.ts";
 import { canBeUnreliable, type Vocabulary } from "../../protocol/vocabulary.ts";
 import type { Span, Writer } from "../../protocol/writer.ts";
+import { wellFormedMessage } from "../core/well-formed.ts";
 import { type Keyed, toKeyed } from "../scene/key.ts";
 import { Outgoing } from "./outgoing.ts";
 
@@ -31,8 +32,16 @@ export class MessageEncoder {
   pack(given: Message): Outgoing {
     const { name, signature } = given;
     // Outside a gathered link, a message's address and port are sent as 0 (CONN-11).
-    const message = given.address === 0 && given.port === 0 ? given : direct(name, signature, given.values);
-    const binary = this.encodeSpan("binary", message);
+    let message = given.address === 0 && given.port === 0 ? given : direct(name, signature, given.values);
+    let binary: Span;
+    try {
+      binary = this.encodeSpan("binary", message);
+    } catch {
+      // The writer checks each string anyway, so only a message that it has refused is searched for lone surrogates. If
+      // the message has another fault, this throws again.
+      message = wellFormedMessage(message);
+      binary = this.encodeSpan("binary", message);
+    }
     const entry = this.vocabulary.get(name);
     if (entry !== undefined) {
       if (name === "hello" || name === "olleh" || name === "bye")

@@ -3,7 +3,7 @@
 
 import { invalidArgument } from "../../protocol/errors.ts";
 import { direct, type Message, type Value } from "../../protocol/message.ts";
-import { describeValue, isInt32, isString } from "../../protocol/validate.ts";
+import { describeValue, isInt32 } from "../../protocol/validate.ts";
 import { coreVocabulary, createVocabulary, type Vocabulary } from "../../protocol/vocabulary.ts";
 import type { Player, Room } from "../core/api/room.ts";
 import { compileShape, type FieldShape } from "../state/shape.ts";
@@ -59,6 +59,7 @@ const MEMBERS: Record<Exclude<keyof Game, "~types">, "string" | "number" | "obje
   onDrop: "function",
   onResume: "function",
   onTick: "function",
+  onError: "function",
   onControl: "function",
   onUnknown: "function",
   onClose: "function",
@@ -71,7 +72,7 @@ const MEMBERS: Record<Exclude<keyof Game, "~types">, "string" | "number" | "obje
  */
 export function compileGame(given: unknown): CompiledGame {
   const game = given as Game;
-  if (typeof given !== "object" || given === null || !isString(game.name) || game.name === "") {
+  if (typeof given !== "object" || given === null || typeof game.name !== "string" || game.name === "") {
     throw invalidArgument("a game is an object with a name, as defineGame returns");
   }
   for (const [member, value] of Object.entries(game)) {
@@ -177,9 +178,16 @@ function defineControl([name, control]: [string, ControlDeclaration], index: num
   const [unknownMember] = Object.keys(rest);
   if (unknownMember !== undefined)
     throw refuse(`has no member ${unknownMember}; it can have description, min, max and continuous`);
-  if (!isString(description)) throw refuse("needs a description");
+  if (typeof description !== "string") throw refuse("needs a description");
   if (!isInt32(min) || !isInt32(max))
     throw refuse("needs whole numbers for min and max; scale a fraction up, as to 100");
   if (min > max) throw refuse(`has a min of ${min}, above its max of ${max}`);
-  return direct("controlDef", "ssiiii", [name, description, index + 1, min, max, continuous ? 1 : 0]);
+  return direct("controlDef", "ssiiii", [
+    name.toWellFormed(),
+    description.toWellFormed(),
+    index + 1,
+    min,
+    max,
+    continuous ? 1 : 0,
+  ]);
 }

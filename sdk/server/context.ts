@@ -4,6 +4,7 @@ import { GroupCommit } from "../store/group-commit.ts";
 import type { Store } from "../store/store.ts";
 import type { ListenerContext } from "../transport/listener-context.ts";
 import type { CompiledGame } from "./compile-game.ts";
+import type { Failure } from "./game.ts";
 import { ChannelRouter } from "./messaging/channel-router.ts";
 import { NamedObjects } from "./transactions/named-objects.ts";
 import { Transactions } from "./transactions/transactions.ts";
@@ -21,8 +22,13 @@ export interface ServerContext extends ListenerContext<ServerLimits> {
   readonly channelRouter: ChannelRouter;
   /** Writes changes to the store. Undefined if the server has no store. */
   readonly groupCommit: GroupCommit | undefined;
-  /** If the server has metrics, they set `meter.onTick`, which is called with each tick's duration in milliseconds. */
-  readonly meter: { onTick?: (milliseconds: number) => void };
+  /** What the metrics read. */
+  readonly meter: {
+    /** If the server has metrics, they set this. It is called with each tick's duration in milliseconds. */
+    onTick?: (milliseconds: number) => void;
+    /** How often each kind of routine has failed. */
+    readonly failures: Record<Failure["what"] | "onError", number>;
+  };
 }
 
 export function createContext(base: ListenerContext<ServerLimits>, game: CompiledGame, store?: Store): ServerContext {
@@ -37,6 +43,6 @@ export function createContext(base: ListenerContext<ServerLimits>, game: Compile
     named: new NamedObjects(transactions, groupCommit, clock),
     channelRouter: new ChannelRouter(groupCommit),
     groupCommit,
-    meter: {},
+    meter: { failures: { onTick: 0, timer: 0, task: 0, sweep: 0, onError: 0 } },
   };
 }

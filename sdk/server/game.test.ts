@@ -102,7 +102,7 @@ describe("handlers", () => {
     await ada.ping();
     await server.close();
     const failed = server.logs.map(({ message }) => message.split(" failed")[0]);
-    expect(failed).toEqual(["go", "a timer", "onTick", "onTick", "onLeave", "onClose"]);
+    expect(failed).toEqual(["go", "a timer", "onTick", "onLeave", "onClose"]);
   });
 
   test.each([

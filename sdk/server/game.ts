@@ -51,6 +51,19 @@ export type LoginResult<Data = unknown> =
   | { readonly name?: string; readonly room?: string; readonly data?: Partial<Data> }
   | { readonly refuse: string };
 
+/** Says which code has failed, for {@link Game.onError}. */
+export interface Failure {
+  /** `"timer"` is a function of `room.after` or `room.every`, and `"task"` is one of the game's `tasks`. */
+  readonly what: "onTick" | "timer" | "task" | "sweep";
+  /** The task's name, if `what` is `"task"`. */
+  readonly task?: string;
+  /**
+   * How often this code has failed, this time included. Runs that succeed in between do not reset the count. It starts
+   * again when the code has not failed for three seconds, nor in its last two runs.
+   */
+  readonly count: number;
+}
+
 /** For each message that clients send, a function of the room, the sender and the message's values. */
 export type Handlers<State, Messages extends Declarations, Data, Types extends GameTypes = AnyTypes> = {
   readonly [Name in OwnName<Messages> | "chatMSG" | "walkStep"]?: (
@@ -158,6 +171,22 @@ export interface Game<
   readonly onResume?: (room: Room<State, Messages, Data, Types>, player: Player<Messages, Data, Types>) => unknown;
   /** Runs `tickRate` times a second while a player of the room is connected. `seconds` is always `1 / tickRate`. */
   readonly onTick?: (room: Room<State, Messages, Data, Types>, seconds: number) => unknown;
+  /**
+   * Called each time that `onTick`, a timer, a task or a sweep has thrown or rejected. The failed transaction has been
+   * undone, so the next run may well fail too. This hook is a transaction of its own, and can repair the state or close
+   * the room. It is not called for a message's handler, which a client could make fail at will.
+   *
+   * @example
+   * ```ts
+   * defineGame({
+   *   name: "race",
+   *   onError(room, _error, { count }) {
+   *     if (count >= 100) room.close("the race has broken down");
+   *   },
+   * });
+   * ```
+   */
+  readonly onError?: (room: Room<State, Messages, Data, Types>, error: unknown, failure: Failure) => unknown;
   /**
    * Called when a player uses one of its controls. The value is within the control's range. A game that has `controls`
    * and defines further ones with `controlDef` declares this parameter as `name: string`.

@@ -107,7 +107,7 @@ export interface Player<Messages extends Declarations = NoMessages, Data = unkno
    * instead.
    */
   say(text: string, channel?: number): void;
-  /** Says `bye` with a reason, and closes the connection. */
+  /** Sends the player the last changes, says `bye` with a reason, and closes the connection. */
   kick(reason?: string): void;
 }
 

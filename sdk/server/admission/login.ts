@@ -5,6 +5,7 @@ import type { Greeting } from "../../../protocol/greeting.ts";
 import { describeValue } from "../../../protocol/validate.ts";
 import { isThenable } from "../../core/guard.ts";
 import { cleanName } from "../../core/player-name.ts";
+import { wellFormed } from "../../core/well-formed.ts";
 import type { Admission } from "../../transport/connection-registry.ts";
 import type { ServerContext } from "../context.ts";
 import type { LoginResult } from "../game.ts";
@@ -60,7 +61,7 @@ function askGame(
     if (result === true) return { name, room };
     checkResult(result);
     if ("refuse" in result) return String(result.refuse ?? LOGIN_FAILED);
-    return { ...result, name: cleanName(result.name ?? name), room: result.room || room };
+    return { ...result, name: cleanName(result.name ?? name), room: wellFormed(result.room) || room };
   });
 }
 

@@ -1,6 +1,5 @@
 import { invalidArgument, withCode } from "../../../protocol/errors.ts";
 import { MAX_PORT } from "../../../protocol/message.ts";
-import { isString } from "../../../protocol/validate.ts";
 import type { ServerContext } from "../context.ts";
 import { type ChannelInfo, type ChannelRoom, LiveChannel } from "./live-channel.ts";
 
@@ -28,8 +27,9 @@ export class Channels {
   }
 
   /** Implements `room.channel`: returns the channel of this name, which it creates if need be. */
-  open(name: string, isEverywhere: boolean | undefined): LiveChannel {
-    if (!isString(name)) throw invalidArgument("a channel's name must be a string");
+  open(givenName: string, isEverywhere: boolean | undefined): LiveChannel {
+    if (typeof givenName !== "string") throw invalidArgument("a channel's name must be a string");
+    const name = givenName.toWellFormed();
     const channel =
       this.byName.get(name) ?? this.create({ name, id: this.nextId(), isEverywhere: isEverywhere === true });
     if (isEverywhere !== undefined && isEverywhere !== channel.isEverywhere)

@@ -95,9 +95,15 @@ export function measure(host: GameHost, token: string | undefined): void {
     "Transactions that wait for a named object or for the store.",
     overRooms(({ jobs: runner }) => runner.waiting),
   );
+  gauge(
+    "failing_rooms",
+    "Rooms in which a tick, a timer, a task or a sweep keeps failing.",
+    overRooms(({ failures }) => Number(failures.isFailing)),
+  );
   gauge("healthy", "1 while /health answers 200.", () => Number(host.trouble === undefined));
   counter("bytes", "Bytes of messages.", "direction", traffic);
   counter("transactions", "Transactions, by how they ended.", "outcome", context.transactions.counts);
+  counter("failures", "Failures of ticks, timers, tasks, sweeps and onError.", "what", context.meter.failures);
   context.meter.onTick = timer("tick", "How long a room's tick takes.");
   if (context.groupCommit !== undefined)
     context.groupCommit.onCommit = timer("commit", "How long a batch takes to become durable.");

@@ -82,14 +82,14 @@ export class MessageBarrier {
   }
 
   private request(): void {
-    const { clock, groupCommit } = this.context;
+    const { clock, flusher, groupCommit } = this.context;
     this.room.tickLoop.expectChanges();
     if (this.isRequested) return;
     this.isRequested = true;
     const pauseMs = this.pausedUntil - clock.now();
     // A timer cannot wait for less than a millisecond.
     if (pauseMs >= 1) this.room.timers.after(pauseMs, this.flushEarly);
-    else if (groupCommit === undefined) clock.defer(this.flushEarly);
+    else if (groupCommit === undefined) flusher.beforeFlush(this.flushEarly);
     // A message that is released after its transaction's batch has been written would wait for a second commit.
     else groupCommit.beforeNextBatch(this.flushEarly);
   }

@@ -3,6 +3,7 @@ import type { Sweepable } from "../../core/api/room.ts";
 import type { Cancel } from "../../core/clock.ts";
 import type { RoomData } from "../transactions/room-data.ts";
 import type { Transactions } from "../transactions/transactions.ts";
+import type { Routine } from "./failure-monitor.ts";
 import type { HookRunner } from "./hook-runner.ts";
 import { SweepRunner } from "./sweep-runner.ts";
 import type { TickLoop } from "./tick-loop.ts";
@@ -32,11 +33,11 @@ export class GameTimers {
   }
 
   after(milliseconds: number, task: () => unknown): Cancel {
-    return this.startTimer(task, (run) => this.options.timers.after(milliseconds, run));
+    return this.startTimer(task, undefined, (run) => this.options.timers.after(milliseconds, run));
   }
 
   every(milliseconds: number, task: () => unknown): Cancel {
-    return this.startTimer(task, (run) => this.options.timers.every(milliseconds, run));
+    return this.startTimer(task, milliseconds, (run) => this.options.timers.every(milliseconds, run));
   }
 
   sweep<Value, Key>(
@@ -58,8 +59,9 @@ export class GameTimers {
     });
   }
 
-  private startTimer(task: () => unknown, start: (run: () => void) => Cancel): Cancel {
+  private startTimer(task: () => unknown, periodMs: number | undefined, start: (run: () => void) => Cancel): Cancel {
     const { hookRunner } = this.options;
+    const routine: Routine = { what: "timer", code: task, periodMs };
     let isCancelled = false;
     let isQueued = false;
     const run = (): void => {
@@ -67,7 +69,7 @@ export class GameTimers {
       if (isQueued) return;
       isQueued = true;
       hookRunner.run(
-        "a timer",
+        routine,
         task,
         () => (isCancelled ? undefined : task()),
         () => {

@@ -1,6 +1,7 @@
 import type { Log } from "../../core/log.ts";
 import type { JobQueue } from "../transactions/job-queue.ts";
 import { isAsync } from "../transactions/transactions.ts";
+import type { FailureMonitor, Routine } from "./failure-monitor.ts";
 
 /** Knows which of the game's code is still running, so that a server that closes can wait for it. */
 export interface WorkTracker {
@@ -17,12 +18,20 @@ export class HookRunner {
   private readonly roomName: string;
   private readonly log: Log;
   private readonly workTracker: WorkTracker;
+  private readonly failures: Pick<FailureMonitor, "report">;
 
-  constructor(jobs: JobQueue, roomName: string, log: Log, workTracker: WorkTracker) {
+  constructor(
+    jobs: JobQueue,
+    roomName: string,
+    log: Log,
+    workTracker: WorkTracker,
+    failures: Pick<FailureMonitor, "report">,
+  ) {
     this.jobs = jobs;
     this.roomName = roomName;
     this.log = log;
     this.workTracker = workTracker;
+    this.failures = failures;
   }
 
   /**
@@ -30,7 +39,7 @@ export class HookRunner {
    * `what` names it in the log. `onEnd` is called when the task has had its turn, or will never have one. Its argument
    * is the promise of a hook that is still running.
    */
-  run(what: string, hook: unknown, task: () => unknown, onEnd?: (pending?: Promise<unknown>) => void): void {
+  run(what: string | Routine, hook: unknown, task: () => unknown, onEnd?: (pending?: Promise<unknown>) => void): void {
     this.jobs.submit({
       task,
       isAsync: isAsync(hook),
@@ -58,8 +67,9 @@ export class HookRunner {
     return hasRun;
   }
 
-  /** Logs an error that `what` has thrown in this room. */
-  report(what: string, error: unknown): void {
-    this.log({ level: "error", message: `${what} failed in room ${this.roomName}`, error, room: this.roomName });
+  /** Logs an error that `what` has thrown in this room. The failures of a routine go to the `FailureMonitor`. */
+  report(what: string | Routine, error: unknown): void {
+    if (typeof what !== "string") this.failures.report(what, error);
+    else this.log({ level: "error", message: `${what} failed in room ${this.roomName}`, error, room: this.roomName });
   }
 }

@@ -5,11 +5,13 @@ import type { Match, Room, Schedule, Sweepable } from "../../core/api/room.ts";
 import type { Thing } from "../../core/api/thing.ts";
 import type { Cancel } from "../../core/clock.ts";
 import { isThenable, refusePromise } from "../../core/guard.ts";
+import { wellFormed } from "../../core/well-formed.ts";
 import type { StateNode } from "../../state/tracking/node.ts";
 import { startingValue } from "../../state/tracking/templates.ts";
 import type { Admission } from "../../transport/connection-registry.ts";
 import type { ResumableSessions } from "../admission/resumable-sessions.ts";
 import type { ServerContext } from "../context.ts";
+import type { Failure } from "../game.ts";
 import { LiveAudience } from "../messaging/audience.ts";
 import { Channels } from "../messaging/channels.ts";
 import type { LiveChannel } from "../messaging/live-channel.ts";
@@ -23,6 +25,7 @@ import { JobQueue } from "../transactions/job-queue.ts";
 import { checkNotReserved, type NamedObjects } from "../transactions/named-objects.ts";
 import { RoomData } from "../transactions/room-data.ts";
 import { isAsync, synchronous } from "../transactions/transactions.ts";
+import { FailureMonitor } from "./failure-monitor.ts";
 import { GameTimers } from "./game-timers.ts";
 import { HookRunner, type WorkTracker } from "./hook-runner.ts";
 import { RoomLifecycle } from "./room-lifecycle.ts";
@@ -51,6 +54,7 @@ export interface RoomOwner extends WorkTracker {
  * - `TickLoop` runs the ticks, and decides when `Replicator` sends the state's changes and `Things` the scene's.
  * - `MessageBarrier` keeps messages behind the changes that were made before them.
  * - `GameTimers` has the game's timers and sweeps, and `Tasks` the scheduled tasks, which are stored.
+ * - `FailureMonitor` reports the ticks, timers, tasks and sweeps that fail.
  * - `Channels` has the room's groups of players.
  * - `RoomLifecycle` opens, closes and unloads the room, and `StoredRoom` writes it to the store.
  */
@@ -75,6 +79,7 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
   readonly hookRunner: HookRunner;
   readonly tickLoop: TickLoop;
   readonly tasks: Tasks;
+  readonly failures: FailureMonitor;
   readonly lifecycle: RoomLifecycle;
   /** The spawned scene objects. Undefined until the first `spawn`. */
   things: Things | undefined;
@@ -127,12 +132,13 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     this.root = state === undefined ? undefined : data.tracker.addRoot(start, game.shape, "state", rootOptions);
     this.replicator = this.root && new Replicator(context, this.root);
 
+    this.failures = new FailureMonitor(context, this);
     const timers = new Timers(clock);
     const jobs = new JobQueue(context, data, () => {
       if (this.ownBarrier?.hasKicks) this.tickLoop.flush();
       onChanged();
     });
-    const hookRunner = new HookRunner(jobs, name, log, owner);
+    const hookRunner = new HookRunner(jobs, name, log, owner, this.failures);
     const tickLoop = new TickLoop(context, this, timers, hookRunner);
     this.timers = timers;
     this.jobs = jobs;
@@ -227,11 +233,11 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
   }
 
   named<T extends object>(name: string, make?: () => T): T {
-    return this.namedObjects.get(this.context.game, checkNotReserved(name), make) as T;
+    return this.namedObjects.get(this.context.game, checkNotReserved(wellFormed(name)), make) as T;
   }
 
   deleteNamed(name: string): void {
-    this.namedObjects.delete(this.context.game, checkNotReserved(name));
+    this.namedObjects.delete(this.context.game, checkNotReserved(wellFormed(name)));
   }
 
   atomically<T>(task: () => T): T {
@@ -403,6 +409,13 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
   /** Runs a hook that no player waits for. See `HookRunner.run`. */
   run(what: string, hook: unknown, task: () => unknown, onEnd?: (pending?: Promise<unknown>) => void): void {
     this.hookRunner.run(what, hook, task, onEnd);
+  }
+
+  /** Tells the game that one of its routines has failed. */
+  onFailure(error: unknown, failure: Failure): void {
+    const { onError } = this.context.game.hooks;
+    if (onError === undefined || this.isClosed) return;
+    this.hookRunner.run({ what: "onError" }, onError, () => onError(this, error, failure));
   }
 
   /** Puts back a player that was stored with the room, and its channels. The player is away until it resumes. */

@@ -2,6 +2,7 @@ import type { Declarations } from "../../../protocol/vocabulary.ts";
 import type { AnyTypes, GameTypes } from "../../core/api/game-types.ts";
 import type { Room } from "../../core/api/room.ts";
 import type { NoMessages } from "../../core/messages.ts";
+import { wellFormed } from "../../core/well-formed.ts";
 import type { GameHost } from "../game-host.ts";
 import { DEFAULT_ROOM } from "./room-registry.ts";
 
@@ -54,8 +55,8 @@ export function roomsOf<State, Messages extends Declarations, Data, Types extend
     get rooms() {
       return host().roomRegistry.rooms;
     },
-    room: (name = DEFAULT_ROOM) => host().roomRegistry.pin(name),
-    open: (name = DEFAULT_ROOM) => host().roomRegistry.loadAndPin(name),
+    room: (name = DEFAULT_ROOM) => host().roomRegistry.pin(wellFormed(name)),
+    open: (name = DEFAULT_ROOM) => host().roomRegistry.loadAndPin(wellFormed(name)),
   };
   // `LiveRoom` does not know the game's types. The cast is safe because the game's own functions made the state and the
   // data.

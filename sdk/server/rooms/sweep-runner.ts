@@ -2,6 +2,7 @@ import type { Sweepable } from "../../core/api/room.ts";
 import { isThenable } from "../../core/guard.ts";
 import type { RoomData } from "../transactions/room-data.ts";
 import { Conflict, isAsync, type Transactions } from "../transactions/transactions.ts";
+import type { Routine } from "./failure-monitor.ts";
 import type { HookRunner } from "./hook-runner.ts";
 import { Sweep } from "./sweep.ts";
 
@@ -28,6 +29,7 @@ export class SweepRunner<Value, Key> {
   private readonly sweep: Sweep<Value, Key>;
   private readonly budgetMs: number;
   private readonly visit: (value: Value, key: Key) => unknown;
+  private readonly routine: Routine;
 
   constructor(
     parts: SweepParts,
@@ -40,6 +42,7 @@ export class SweepRunner<Value, Key> {
     this.sweep = new Sweep(collection);
     this.budgetMs = budgetMs;
     this.visit = visit;
+    this.routine = { what: "sweep", code: visit };
   }
 
   /** Visits entries for about as long as the budget allows, or until a visit fails. */
@@ -93,13 +96,13 @@ export class SweepRunner<Value, Key> {
       return true;
     } catch (error) {
       // A visit that lacks a named object runs again as a job, which can wait for the object.
-      if (error instanceof Conflict) hookRunner.run("a sweep", undefined, task);
-      else hookRunner.report("a sweep", error);
+      if (error instanceof Conflict) hookRunner.run(this.routine, undefined, task);
+      else hookRunner.report(this.routine, error);
       return false;
     }
   }
 
   private reportRejection(result: unknown): void {
-    if (isThenable(result)) result.then(undefined, (error) => this.parts.hookRunner.report("a sweep", error));
+    if (isThenable(result)) result.then(undefined, (error) => this.parts.hookRunner.report(this.routine, error));
   }
 }

@@ -62,6 +62,6 @@ test("a room runs a sweep each tick until it is cancelled, and goes on after a v
   await server.advance(150);
   expect([client.state, logs.filter(({ level }) => level === "error").length]).toEqual([
     [{ age: 3 }, null, { age: 2 }],
-    3,
+    1,
   ]);
 });

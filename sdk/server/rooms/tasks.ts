@@ -166,9 +166,9 @@ export class Tasks {
         throw new Error("the game has no such task any more");
       },
       failed(error) {
-        hookRunner.report(`the task ${task.name}`, error);
         // The failure has undone `advance` too, and the task would otherwise run again at once.
         advance();
+        hookRunner.report({ what: "task", task: task.name, periodMs: task.everyMs }, error);
       },
     });
   }

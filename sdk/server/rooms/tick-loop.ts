@@ -4,6 +4,7 @@ import type { Room } from "../../core/api/room.ts";
 import type { Cancel } from "../../core/clock.ts";
 import type { ServerContext } from "../context.ts";
 import { BarrierFlush } from "../replication/barrier-flush.ts";
+import type { Routine } from "./failure-monitor.ts";
 import type { HookRunner } from "./hook-runner.ts";
 import { MAX_CATCH_UP, type Timers } from "./timers.ts";
 
@@ -46,6 +47,7 @@ export class TickLoop implements Schedulable {
   private readonly hookRunner: HookRunner;
   private readonly timeShare: TimeShare;
   private readonly periodMs: number;
+  private readonly routine: Routine;
   private stopTicking: Cancel | undefined;
   /** How many ticks are due and have not run. */
   private dueTicks = 0;
@@ -70,6 +72,7 @@ export class TickLoop implements Schedulable {
     this.hookRunner = hookRunner;
     this.timeShare = new TimeShare(context, this);
     this.periodMs = 1000 / context.game.tickRate;
+    this.routine = { what: "onTick", periodMs: this.periodMs };
   }
 
   get source(): Source {
@@ -185,7 +188,7 @@ export class TickLoop implements Schedulable {
     const start = clock.now();
     if (onTick !== undefined) {
       this.tickedAt = room.now();
-      this.hookRunner.run("onTick", onTick, () => onTick(room, 1 / game.tickRate));
+      this.hookRunner.run(this.routine, onTick, () => onTick(room, 1 / game.tickRate));
     }
     for (const runSlice of this.sweeps) if (this.canRunGame) runSlice();
     if (onTick !== undefined || this.sweeps.size > 0) meter.onTick?.(clock.now() - start);
