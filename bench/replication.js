@@ -20,10 +20,8 @@ const PEER = "@colyseus/schema";
 function makeEncodeStep({ entities, encode }, ticks) {
   const move = makeMover();
   let next = 0;
-  return () => {
-    move(entities, /** @type {Tick} */ (ticks[next++ % TICKS]));
-    return encode();
-  };
+  const change = () => move(entities, /** @type {Tick} */ (ticks[next++ % TICKS]));
+  return () => encode(change);
 }
 
 /**
@@ -99,6 +97,14 @@ export async function run() {
     decodeRate("patch-decode-rate", false),
     decodeRate("patch-decode-rate-callbacks", true),
     rate("patch-encode-rate", ourTick, theirTick),
+    rate(
+      "patch-encode-rate-spread",
+      makeEncodeStep(
+        zstar(entities, "float32", (one) => ({ ...one })),
+        ticks,
+      ),
+      theirTick,
+    ),
     rate("patch-encode-rate-plain", makeEncodeStep(plain, ticks), theirTick),
   ];
   for (const count of [10_000, 100_000]) {

@@ -8,7 +8,7 @@ import { Callbacks, Decoder, Encoder, schema, t } from "@colyseus/schema";
 /**
  * @typedef {object} Side
  * @property {Entity[]} entities The server's entities, which the benchmark changes.
- * @property {() => Uint8Array} encode Encodes the changes since the last call.
+ * @property {(change: () => void) => Uint8Array} encode Runs `change`, and encodes what it has changed.
  * @property {(onChange?: () => void) => { decode(bytes: Uint8Array): void, entities(): Entity[] }} join Makes a client.
  */
 
@@ -33,11 +33,22 @@ const { Tracker } = await load("sdk/state/tracking/tracker");
 /** The number of ticks between checksums, for a server that runs 20 ticks a second. */
 const TICKS_PER_CHECKSUM = 20;
 
-/** @param {Entity[]} initial @param {"plain" | "float32" | "quantised"} kind @returns {Side} */
-export function zstar(initial, kind) {
+/** @param {Entity} entity @returns {Entity} */
+const byLiteral = ({ x, y, z, heading, hp, name }) => ({ x, y, z, heading, hp, name });
+
+/**
+ * `make` creates each entity of the state. How it does so matters, because V8 turns an object that was made by
+ * spreading into a dictionary when the tracker gives it accessors.
+ *
+ * @param {Entity[]} initial
+ * @param {"plain" | "float32" | "quantised"} kind
+ * @param {(entity: Entity) => Entity} make
+ * @returns {Side}
+ */
+export function zstar(initial, kind, make = byLiteral) {
   const coordinate = kind === "quantised" ? field.precision(0.01) : "f";
   const entity = field.record({ x: coordinate, y: coordinate, z: coordinate, heading: "f", hp: "i", name: "s" });
-  const state = { entities: new Map(initial.map((one, id) => [String(id), { ...one }])) };
+  const state = { entities: new Map(initial.map((one, id) => [String(id), make(one)])) };
   const tracker = new Tracker();
   // Record every change in the undo log, as a real server does during a tick.
   tracker.undo.isOpen = true;
@@ -52,7 +63,9 @@ export function zstar(initial, kind) {
   };
   return {
     entities: [...state.entities.values()],
-    encode() {
+    encode(change) {
+      tracker.budget.startGame(tracker.scanner.size);
+      change();
       tracker.commit();
       tracker.undo.forget(0);
       const messages = encoder.patch();
@@ -97,7 +110,8 @@ export function colyseus(initial, kind) {
   return {
     entities: /** @type {Entity[]} */ ([...state.entities.values()]),
     // Colyseus returns a view of its own buffer. The time to copy the bytes out is not counted against it.
-    encode() {
+    encode(change) {
+      change();
       const bytes = encoder.encode();
       encoder.discardChanges();
       return bytes;

@@ -1,3 +1,4 @@
+import { isContainer } from "../path.ts";
 import { findSplices, replaceRange, type Splice } from "../splices.ts";
 import { type Differences, StateNode } from "./node.ts";
 
@@ -68,14 +69,21 @@ export class ArrayNode extends StateNode {
   private sameStart(): number {
     const { container, items } = this;
     const length = Math.min(container.length, items.length);
-    // V8 stores an array of numbers in a form of its own, and would convert it if one loop saw both forms.
-    return typeof items[0] === "number" ? sameNumbers(container, items, length) : sameValues(container, items, length);
+    // V8 tunes a loop to the values that it has seen, so the two most common kinds of array have loops of their own.
+    if (typeof items[0] === "number") return sameNumbers(container, items, length);
+    return isContainer(items[0]) ? sameContainers(container, items, length) : sameValues(container, items, length);
   }
 }
 
 function sameValues(one: readonly unknown[], other: readonly unknown[], length: number): number {
   let at = 0;
   while (at < length && Object.is(one[at], other[at])) at++;
+  return at;
+}
+
+function sameContainers(one: readonly unknown[], other: readonly unknown[], length: number): number {
+  let at = 0;
+  while (at < length && one[at] === other[at] && (typeof one[at] === "object" || Object.is(one[at], other[at]))) at++;
   return at;
 }
 

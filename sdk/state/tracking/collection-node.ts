@@ -1,7 +1,8 @@
 import { isContainer } from "../path.ts";
 import type { FieldShape } from "../shape.ts";
+import { touchIfIntercepted } from "./field-accessors.ts";
 import { findKeyEdits, type KeyEdits, reportKeyEdits } from "./key-edits.ts";
-import { type Differences, NODES, StateNode } from "./node.ts";
+import { type Differences, StateNode } from "./node.ts";
 import type { Tracker } from "./tracker.ts";
 
 type Collection = Map<unknown, unknown> | Set<unknown>;
@@ -129,9 +130,9 @@ export class CollectionNode extends StateNode {
    * on an intercepted object, which cannot hear a `delete` itself.
    */
   interceptReads(): void {
-    const { container, committed } = this;
+    const { container } = this;
     if (!this.isIntercepted || Object.hasOwn(container, "values")) return;
-    this.wrap("get", (key) => NODES.get(committed.get(key) as object)?.touch());
+    if (container instanceof Map) defineMethod(container, "get", getAndTouch);
     for (const name of ITERATING_METHODS) this.wrap(name, () => this.tracker.scanner.deletes.requestFull());
   }
 
@@ -169,6 +170,17 @@ export class CollectionNode extends StateNode {
       before(key);
       return builtIn.call(this, key, second);
     }
-    Reflect.defineProperty(this.container, name, { value, writable: true, configurable: true });
+    defineMethod(this.container, name, value);
   }
+}
+
+function getAndTouch(this: Map<unknown, unknown>, key: unknown): unknown {
+  const value = Map.prototype.get.call(this, key);
+  touchIfIntercepted(value);
+  return value;
+}
+
+/** Gives a collection a method of its own. Like a built-in method, it is not enumerable. */
+function defineMethod(collection: Collection, name: string | symbol, value: unknown): void {
+  Reflect.defineProperty(collection, name, { value, writable: true, configurable: true });
 }

@@ -39,6 +39,11 @@ export function interceptFields(object: object, keys: readonly string[], owner: 
 /** Whether an object's getters are the tracker's own. */
 export const hasOwnAccessors = (object: object): boolean => Object.hasOwn(object, OWNER);
 
+/** Touches a value's node if the value is an object whose fields are intercepted. */
+export function touchIfIntercepted(value: unknown): void {
+  (value as Partial<Intercepted> | null | undefined)?.[OWNER]?.touch();
+}
+
 /** Undoes `interceptFields`. An object that the game has frozen or sealed meanwhile keeps its accessors. */
 export function releaseFields(object: object): void {
   for (const [key, value] of Object.entries(object)) defineField(object, key, value);

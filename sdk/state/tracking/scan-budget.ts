@@ -4,18 +4,20 @@ import type { Clock } from "../../core/clock.ts";
 
 const WINDOW_MS = 1000;
 /** Below this much work in a second, a tracker can afford the slow checks for properties that are not data. */
-const THOROUGH_WORK = 200_000;
+const THOROUGH_WORK = 50_000;
 /** From this much work in a second, a tracker does not compare before each transaction as well as after it. */
 const BUSY_WORK = 1_000_000;
+/** From this much work in a second, records may be intercepted. */
+const RECORDS_WORK = 3_000_000;
 /** From this much work in a second, objects that are no records may be intercepted. */
 const HEAVY_WORK = 8_000_000;
 /** A smaller state is never intercepted, so its transactions are not timed. */
 const TIMED_SIZE = 1024;
 /**
- * An accessor can make the game's own reads tens of times slower. So interception pays only if comparing takes this
- * many times as long as the game's code does.
+ * An accessor can make the game's own reads up to 40 times slower. So interception pays only if comparing takes this
+ * many times as long as the game's code does. The accessors of records do less work, and so pay sooner.
  */
-const COMPARING_SHARE = 8;
+const COMPARING_SHARE = { all: 40, records: 12 };
 
 /** Which objects a tracker intercepts, if it has many with the same keys. It never goes back to an earlier level. */
 export type Interception = "none" | "records" | "all";
@@ -64,9 +66,10 @@ export class ScanBudget {
   endScan(start: number): void {
     if (Number.isNaN(start)) return;
     this.scanMs += performance.now() - start;
-    if (this.scanMs < COMPARING_SHARE * this.gameMs) return;
-    if (this.work >= HEAVY_WORK) this.interception = "all";
-    else if (this.work >= BUSY_WORK && this.interception === "none") this.interception = "records";
+    const share = this.scanMs / this.gameMs;
+    if (this.work >= HEAVY_WORK && share >= COMPARING_SHARE.all) this.interception = "all";
+    if (this.work >= RECORDS_WORK && share >= COMPARING_SHARE.records && this.interception === "none")
+      this.interception = "records";
   }
 
   private startWindow(time: number): void {

@@ -109,8 +109,10 @@ function compile(keys: readonly string[], isNumber: readonly boolean[]): Compare
   let numberCount = 0;
   let otherCount = 0;
   const tests = keys.map((key, slot) => {
-    const cell = isNumber[slot] ? `numbers[number + ${numberCount++}]` : `others[other + ${otherCount++}]`;
-    return ` && Object.is(object[${JSON.stringify(key)}], ${cell})`;
+    const field = `object[${JSON.stringify(key)}]`;
+    // Only numbers need `Object.is`, which tells 0 from -0.
+    if (isNumber[slot]) return ` && Object.is(${field}, numbers[number + ${numberCount++}])`;
+    return ` && ${field} === others[other + ${otherCount++}]`;
   });
   const source = `
     return function findChanged(objects, numbers, others, nodes, found) {
