@@ -1,24 +1,13 @@
 import { direct, type Message } from "../../../protocol/message.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
 import { Fifo } from "../../core/fifo.ts";
-import { DeltaEncoder, NO_BUDGET, type PatchBudget, type Sum } from "../../state/encoding/delta-encoder.ts";
+import { DeltaEncoder, NO_BUDGET, type PatchBudget } from "../../state/encoding/delta-encoder.ts";
 import { PIECE_BYTES } from "../../state/encoding/patch-writer.ts";
+import { type Sum, SumCursor } from "../../state/encoding/sum-cursor.ts";
 import type { ViewFilter } from "../../state/encoding/view-filter.ts";
 import type { ServerContext } from "../context.ts";
 import type { PlayerLink, StateSupply } from "../players/player-link.ts";
-
-/** What one flush of the `Replicator` offers to all of a room's players. Its messages are encoded once and shared. */
-export interface Round {
-  readonly sharedEncoder: DeltaEncoder;
-  /** The changes that every player may see. */
-  readonly patch: readonly Outgoing[];
-  /** The `stateEnd` that closes this round's patch or snapshot. */
-  readonly end: Outgoing;
-  /** A checksum of a part of the public state. Most rounds have none. */
-  sum(): Sum | undefined;
-  /** All of the public state. */
-  snapshot(): readonly Outgoing[];
-}
+import { type Round, SUM_MS } from "./round.ts";
 
 /** The messages of one patch or one snapshot, up to and including its `stateEnd`. */
 interface Batch {
@@ -29,7 +18,7 @@ interface Batch {
    * What the batch adds to `backlogBytes`. This is 0 for a snapshot, and for a batch that was queued behind no other.
    */
   readonly bytes: number;
-  readonly onSent: (() => void)[];
+  onSent: (() => void)[] | undefined;
   /**
    * The size of the messages. It is set once the batch has had to wait, and so counts towards the server's memory
    * budget.
@@ -37,8 +26,8 @@ interface Batch {
   retainedBytes?: number;
 }
 
-/** A player who has its own encoder is sent a checksum at most this often. */
-const SUM_MS = 2000;
+/** A patch that is made for only one player carries a checksum at most this often. */
+const OWN_SUM_MS = 2000;
 /** Patches are queued for a player who is away for this many rounds. A player who comes back later gets a snapshot. */
 const AWAY_ROUNDS = 64;
 /**
@@ -46,6 +35,8 @@ const AWAY_ROUNDS = 64;
  * (STATE-7).
  */
 const RESEND_MS = 1000;
+
+const NO_MESSAGES: readonly Message[] = [];
 
 const sumMessage = ({ first, last, sum }: Sum): Message => direct("stateSum", "iii", [first, last, sum]);
 
@@ -86,9 +77,12 @@ export class Subscriber implements StateSupply {
   private ownEncoder: DeltaEncoder | undefined;
   /** Whether `ownEncoder` may have changes to send. */
   private isOwnPatchDue = false;
-  private summedAt = 0;
-  /** The `stateEnd` of the newest round. */
-  private latestEnd: Outgoing | undefined;
+  /** When the player was last sent a checksum. */
+  private summedAt = Number.NEGATIVE_INFINITY;
+  /** Where the checksums of the player's own patches have got to in the public state. */
+  private sumCursor: SumCursor | undefined;
+  /** The room's round. It is undefined until the first flush. */
+  private round: Round | undefined;
   /** The `stateEnd` of the last batch that was queued. */
   private queuedEnd: Outgoing | undefined;
 
@@ -110,15 +104,16 @@ export class Subscriber implements StateSupply {
    * The largest shared message that suits this player's budget. A player with its own encoder sets no limit of its own.
    */
   get sharedPieceBytes(): number {
-    return this.ownEncoder === undefined ? this.patchBudget.pieceBytes : PIECE_BYTES;
+    return this.ownEncoder === undefined ? this.pieceBytes : PIECE_BYTES;
   }
 
   onRound(round: Round): void {
-    this.latestEnd = round.end;
+    this.round = round;
     this.awayRounds = this.link.stream === undefined ? this.awayRounds + 1 : 0;
     if (this.ownEncoder !== undefined) this.isOwnPatchDue = true;
     else if (this.awayRounds > AWAY_ROUNDS) this.suspend(round);
     else this.followShared(round);
+    if (this.isEmpty) return;
     this.link.wake();
     // What could not be sent at once counts towards the memory budget. A round adds at most two batches, a patch and a
     // snapshot.
@@ -142,13 +137,14 @@ export class Subscriber implements StateSupply {
     this.release(batch);
     this.position = 0;
     this.backlogBytes -= this.batches.first?.bytes ?? 0;
-    for (const callback of batch.onSent) callback();
+    if (batch.onSent !== undefined) for (const callback of batch.onSent) callback();
     return outgoing;
   }
 
   whenSent(callback: () => void): void {
     const last = this.batches.last;
     if (last === undefined) callback();
+    else if (last.onSent === undefined) last.onSent = [callback];
     else last.onSent.push(callback);
   }
 
@@ -172,27 +168,25 @@ export class Subscriber implements StateSupply {
     for (const outgoing of messages) this.context.memory.release(outgoing);
   }
 
-  /** Limits on one patch, so that it takes only a part of what the player may be sent in a second. */
-  private get patchBudget(): PatchBudget {
-    const { allowance } = this.link;
-    return { nodes: Math.ceil(allowance / 50), pieceBytes: Math.min(PIECE_BYTES, Math.max(600, allowance / 2)) };
+  /** The size of a message that takes only a part of what the player may be sent in a second. */
+  private get pieceBytes(): number {
+    return Math.min(PIECE_BYTES, Math.max(600, this.link.allowance / 2));
   }
 
   private followShared(round: Round): void {
     const { allowance } = this.link;
-    const privatePatch = this.privatePatch(round.sharedEncoder, {
-      ...NO_BUDGET,
-      pieceBytes: this.patchBudget.pieceBytes,
-    });
+    const privatePatch = this.privatePatch(round.sharedEncoder);
     let isTooLarge = false;
     if (this.needs !== "snapshot only" && round.patch.length + privatePatch.length > 0) {
-      const sums = this.sumsFor(round.sum());
-      const messages = [...round.patch, ...this.wrap([...privatePatch, ...sums]), round.end];
+      const messages = round.patch.slice();
+      for (const message of privatePatch) messages.push(this.context.encoder.wrap(message));
+      this.addSums(messages, round.patch.length > 0 ? this.sharedSum(round) : this.ownSum(round.sharedEncoder));
+      messages.push(round.end);
       isTooLarge = Number.isFinite(allowance) && this.sizeOf(messages) > allowance / 2;
       this.enqueue(messages);
     }
     if (this.isSnapshotDue()) {
-      const { pieceBytes } = this.patchBudget;
+      const { pieceBytes } = this;
       this.enqueueSnapshot(
         pieceBytes === PIECE_BYTES ? round.snapshot() : this.wrap(round.sharedEncoder.snapshot(pieceBytes)),
         round.end,
@@ -216,37 +210,58 @@ export class Subscriber implements StateSupply {
 
   /** Queues the next patch or snapshot for a player who goes at its own pace. */
   private makeOwnPatch(ownEncoder: DeltaEncoder): void {
-    const { clock, budget } = this.context;
-    const patchBudget = { ...this.patchBudget, priorityNodes: this.viewFilter.ownNodes };
-    const end = this.latestEnd as Outgoing;
+    const { pieceBytes } = this;
+    const { end } = this.round as Round;
     if (this.isSnapshotDue()) {
-      this.enqueueSnapshot(this.wrap(ownEncoder.snapshot(patchBudget.pieceBytes)), end);
+      this.enqueueSnapshot(this.wrap(ownEncoder.snapshot(pieceBytes)), end);
       return;
     }
-    this.viewFilter.dropGridsBefore(budget.turn);
-    const patch = [...ownEncoder.patch(patchBudget), ...this.privatePatch(ownEncoder, patchBudget)];
+    const nodes = Math.ceil(this.link.allowance / 50);
+    const budget = { nodes, pieceBytes, priorityNodes: this.viewFilter.ownNodes(ownEncoder.root) };
+    const messages = this.wrap([...ownEncoder.patch(budget), ...this.privatePatch(ownEncoder, budget)]);
     this.isOwnPatchDue = ownEncoder.hasPending || this.privateEncoder?.hasPending === true;
-    if (patch.length === 0) return;
-    const isSumDue = clock.now() - this.summedAt >= SUM_MS;
-    if (isSumDue) this.summedAt = clock.now();
-    this.enqueue([...this.wrap([...patch, ...this.sumsFor(isSumDue ? ownEncoder.nextSum() : undefined)]), end]);
+    if (messages.length === 0) return;
+    this.addSums(messages, this.ownSum(ownEncoder));
+    messages.push(end);
+    this.enqueue(messages);
   }
 
-  private privatePatch(publicEncoder: DeltaEncoder, patchBudget: PatchBudget): Message[] {
-    if (publicEncoder.hasRules) this.privateEncoder ??= new DeltaEncoder(this.viewFilter);
-    this.privateEncoder?.updateVisibility(publicEncoder);
-    return this.privateEncoder?.patch(patchBudget) ?? [];
+  /** Runs the player's rules, and encodes the private changes. With no budget, all of them are encoded. */
+  private privatePatch(publicEncoder: DeltaEncoder, budget?: PatchBudget): readonly Message[] {
+    if (this.privateEncoder === undefined && !publicEncoder.hasRules) return NO_MESSAGES;
+    this.privateEncoder ??= new DeltaEncoder(this.viewFilter);
+    const { privateEncoder } = this;
+    privateEncoder.updateVisibility(publicEncoder);
+    if (!privateEncoder.hasPending) return NO_MESSAGES;
+    return privateEncoder.patch(budget ?? { nodes: NO_BUDGET.nodes, pieceBytes: this.pieceBytes });
+  }
+
+  /** Returns the checksum of a round that has a public patch, unless the player has just had one of its own. */
+  private sharedSum({ sum, summedAt }: Round): Sum | undefined {
+    if (sum === undefined || summedAt - this.summedAt < SUM_MS) return undefined;
+    this.summedAt = summedAt;
+    return sum;
   }
 
   /**
-   * The `stateSum` messages for a checksum of the public state, adjusted for the private fields that this player has.
+   * Returns a checksum for a patch that only this player gets, if one is due. It does not move the room's cursor,
+   * because the other players could tell from their next checksum that something hidden has changed.
    */
-  private sumsFor(shared: Sum | undefined): Message[] {
+  private ownSum(publicEncoder: DeltaEncoder): Sum | undefined {
+    const now = this.context.clock.now();
+    if (now - this.summedAt < OWN_SUM_MS) return undefined;
+    this.summedAt = now;
+    this.sumCursor ??= new SumCursor();
+    return publicEncoder.nextSum(this.sumCursor);
+  }
+
+  /** Appends the `stateSum` messages for a checksum of the public state, and for the player's private nodes. */
+  private addSums(messages: Outgoing[], shared: Sum | undefined): void {
     const { privateEncoder } = this;
-    if (shared === undefined) return [];
+    if (shared === undefined) return;
     const sums =
       privateEncoder === undefined ? [shared] : [privateEncoder.addOverlaysToSum(shared), privateEncoder.nextSum()];
-    return sums.filter((sum) => sum !== undefined).map(sumMessage);
+    for (const sum of sums) if (sum !== undefined) messages.push(this.context.encoder.wrap(sumMessage(sum)));
   }
 
   private isSnapshotDue(): boolean {
@@ -264,7 +279,7 @@ export class Subscriber implements StateSupply {
     const end = isAnswer ? (this.queuedEnd ?? latestEnd) : latestEnd;
     if (isAnswer) this.resentAt = this.context.clock.now();
     this.needs = "nothing";
-    const privatePart = this.privateEncoder?.snapshot(this.patchBudget.pieceBytes) ?? [];
+    const privatePart = this.privateEncoder?.snapshot(this.pieceBytes) ?? [];
     this.enqueue([...this.wrap([direct("stateReset", "", [])]), ...publicPart, ...this.wrap(privatePart), end], 0);
   }
 
@@ -275,7 +290,7 @@ export class Subscriber implements StateSupply {
   private skipToSnapshot(): void {
     const [first, ...skipped] = this.batches.takeAll() as [Batch, ...Batch[]];
     for (const batch of skipped) this.release(batch);
-    first.onSent.push(...skipped.flatMap(({ onSent }) => onSent));
+    first.onSent = [first, ...skipped].flatMap(({ onSent }) => onSent ?? []);
     this.batches.push(first);
     this.backlogBytes = 0;
     this.needs = "snapshot only";
@@ -284,7 +299,7 @@ export class Subscriber implements StateSupply {
   private enqueue(messages: readonly Outgoing[], backlogBytes?: number): void {
     const isFirst = this.batches.length === 0;
     const bytes = isFirst ? 0 : (backlogBytes ?? this.sizeOf(messages));
-    this.batches.push({ number: ++this.lastBatch, messages, bytes, onSent: [] });
+    this.batches.push({ number: ++this.lastBatch, messages, bytes, onSent: undefined });
     this.queuedEnd = messages.at(-1);
     this.backlogBytes += bytes;
   }

@@ -137,3 +137,26 @@ test("a thing ends even if its id was overwritten, or its audience had gone", as
   expect(room.things.living.size).toBe(0);
   expect(() => room.spawn({ parent: room.spawn() })).toThrow("write parent: other.id");
 });
+
+test("a thing that does not move comes and goes with its channel, its range and its parent", async () => {
+  const { server, room, client } = await stage();
+  const [player] = room.players;
+  const red = room.channel("red");
+  const ship = room.spawn({ position: [100, 0, 0] });
+  const flag = red.spawn({ mesh: 1, position: [5, 0, 0], range: 10 });
+  const isShownAfter = async (change) => {
+    await room.transaction(change);
+    await server.advance(50);
+    return client.scene.objects().some(({ id }) => id === flag.id);
+  };
+  expect(await isShownAfter(() => (player.viewpoint = [0, 0, 0]))).toBe(false);
+  expect(await isShownAfter(() => red.add(player))).toBe(true);
+  expect(await isShownAfter(() => (flag.range = 2))).toBe(false);
+  expect(await isShownAfter(() => (flag.range = 0))).toBe(true);
+  expect(await isShownAfter(() => (flag.range = 50))).toBe(true);
+  expect(await isShownAfter(() => (flag.parent = ship.id))).toBe(false);
+  expect(await isShownAfter(() => (ship.position.x = 40))).toBe(true);
+  expect(await isShownAfter(() => (ship.position.x = 60))).toBe(false);
+  expect(await isShownAfter(() => room.despawn(ship))).toBe(true);
+  expect(await isShownAfter(() => red.delete(player))).toBe(false);
+});

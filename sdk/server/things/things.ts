@@ -2,10 +2,8 @@
 // things, and at each flush sends the scene messages that bring the clients up to date. thing-messages.ts builds those
 // messages.
 import { direct, type Message } from "../../../protocol/message.ts";
-import type { Place } from "../../core/api/room.ts";
 import type { Thing, ThingOptions } from "../../core/api/thing.ts";
 import type { Key } from "../../scene/key.ts";
-import { Grid, pointOf } from "../../state/encoding/spatial-grid.ts";
 import { field } from "../../state/shape.ts";
 import type { StateNode, Watcher } from "../../state/tracking/node.ts";
 import type { Tracker } from "../../state/tracking/tracker.ts";
@@ -13,17 +11,10 @@ import type { ServerContext } from "../context.ts";
 import type { LiveAudience } from "../messaging/audience.ts";
 import type { RoomData } from "../transactions/room-data.ts";
 import { changesOf, checkThing, type SentValues, THING_SHAPE, thingFrom } from "./thing-messages.ts";
+import { RangeIndex, type Viewer } from "./range-index.ts";
 
 const THINGS_SHAPE = field.each(THING_SHAPE);
 const MIN_PRIORITY = 0.001;
-/** The search for a thing's topmost parent stops at this depth, since parents can form a cycle. */
-const MAX_ANCESTORS = 16;
-
-/** What the things use of a player. */
-interface Viewer extends LiveAudience {
-  readonly viewpoint: Place | undefined;
-  isIn(audience: LiveAudience): boolean;
-}
 
 /**
  * Remembers what the clients have been sent of one thing, and adds itself to the set `dirty` when the thing changes.
@@ -97,9 +88,8 @@ export class Things {
   private readonly owners = new WeakMap<Thing, { readonly id: number; readonly audience: LiveAudience }>();
   /** The things that exist for the clients, by id. Each flush makes this agree with `living`. */
   private readonly shown = new Map<number, ShownThing>();
-  /** The shown things that have a `range`. */
-  private readonly ranged = new Set<ShownThing>();
-  private readonly inRangeOf = new Map<Viewer, Set<ShownThing>>();
+  /** Knows which players are in the `range` of which things. */
+  private readonly ranges = new RangeIndex<ShownThing>();
   /** The ids that have been added to `living` or deleted from it since the last flush. */
   private readonly changedIds = new Set<number>();
   /** The things whose fields have changed since the last flush. */
@@ -146,8 +136,7 @@ export class Things {
   /** Forgets a player that has left or a channel that has closed, and despawns the things that it has spawned. */
   forget(audience: LiveAudience): void {
     const viewer = audience as Viewer;
-    for (const shown of this.inRangeOf.get(viewer) ?? []) shown.viewers?.delete(viewer);
-    this.inRangeOf.delete(viewer);
+    for (const shown of this.ranges.forget(viewer)) shown.viewers?.delete(viewer);
     if (!audience.hasSpawned) return;
     this.context.transactions.nest(() => {
       for (const [id, thing] of this.living) if (this.owners.get(thing)?.audience === audience) this.living.delete(id);
@@ -160,12 +149,13 @@ export class Things {
 
   /** Whether some thing has a `range`, so that a player's move can change what that player has. */
   get hasRanges(): boolean {
-    return this.ranged.size > 0;
+    return !this.ranges.isEmpty;
   }
 
   /** Sends what has changed, and returns whether any thing had changed. */
   flush(players: Iterable<Viewer>): boolean {
     const hasChanged = this.hasChanges;
+    if (!hasChanged && this.ranges.isEmpty) return false;
     for (const id of this.changedIds) this.reconcile(id);
     this.changedIds.clear();
     for (const shown of this.dirty) shown.watch(this.data.tracker);
@@ -173,10 +163,11 @@ export class Things {
       const hasRange = shown.thing.range > 0;
       const hadRange = shown.viewers !== undefined;
       if (hasRange !== hadRange) this.switchRangeMode(shown);
+      this.ranges.update(shown);
     }
     // The ranges are updated before the changes are sent, so that no change reaches a player whose range the thing has
     // just left.
-    const arrivals = this.ranged.size === 0 ? [] : this.updateRanges(players);
+    const arrivals = this.updateRanges(players);
     for (const shown of this.dirty) {
       const { id, thing, sent } = shown;
       const isFirst = sent.length === 0;
@@ -198,6 +189,7 @@ export class Things {
     if (thing === shown?.thing) return;
     if (shown !== undefined) {
       this.removeFromClients(shown);
+      this.ranges.remove(shown);
       shown.unwatch();
       this.dirty.delete(shown);
       this.shown.delete(id);
@@ -213,16 +205,11 @@ export class Things {
    */
   private switchRangeMode(shown: ShownThing): void {
     this.removeFromClients(shown);
-    if (shown.thing.range > 0) {
-      shown.viewers = new Set();
-      this.ranged.add(shown);
-    }
+    if (shown.thing.range > 0) shown.viewers = new Set();
   }
 
   private removeFromClients(shown: ShownThing): void {
     if (shown.sent.length > 0) this.send(shown, direct("objectRemove", "i", [shown.id]), shown.viewers);
-    for (const player of shown.viewers ?? []) this.inRangeOf.get(player)?.delete(shown);
-    this.ranged.delete(shown);
     shown.sent = [];
     shown.viewers = undefined;
   }
@@ -232,33 +219,16 @@ export class Things {
    * one.
    */
   private updateRanges(players: Iterable<Viewer>): [ShownThing, Viewer][] {
-    // Cell sizes are rounded up to powers of two, so that things with many different ranges need only a few grids.
-    const grids = new Map<number, Grid<ShownThing>>();
-    for (const shown of this.ranged) {
-      const cellSize = 2 ** Math.ceil(Math.log2(shown.thing.range));
-      const grid = grids.get(cellSize) ?? new Grid(cellSize);
-      grids.set(cellSize, grid);
-      grid.add(pointOf(this.topParentOf(shown.thing)), shown, shown.thing.range);
-    }
     const arrivals: [ShownThing, Viewer][] = [];
+    this.ranges.refresh();
     for (const player of players) {
-      const near = [...grids.values()].flatMap((grid) => grid.near(pointOf(player.viewpoint)));
-      const visible = new Set(near.filter(({ audience }) => player.isIn(audience)));
-      for (const shown of this.inRangeOf.get(player) ?? []) {
-        if (!visible.has(shown) && shown.viewers?.delete(player))
-          this.send(shown, direct("objectRemove", "i", [shown.id]), [player]);
-      }
-      for (const shown of visible) if (!shown.viewers?.has(player)) arrivals.push([shown, player]);
-      this.inRangeOf.set(player, visible);
+      const change = this.ranges.look(player);
+      if (change === undefined) continue;
+      for (const shown of change.left)
+        if (shown.viewers?.delete(player)) this.send(shown, direct("objectRemove", "i", [shown.id]), [player]);
+      for (const shown of change.entered) arrivals.push([shown, player]);
     }
     return arrivals;
-  }
-
-  /** A child's position is relative to its parent, so its range is measured from its topmost parent. */
-  private topParentOf(thing: Thing): Thing {
-    let top = thing;
-    for (let depth = 0; depth < MAX_ANCESTORS && top.parent !== -1; depth++) top = this.living.get(top.parent) ?? top;
-    return top;
   }
 
   /**

@@ -3,7 +3,20 @@ import { toWire } from "../shape.ts";
 import type { StateNode, Watcher } from "../tracking/node.ts";
 import { ObjectNode } from "../tracking/object-node.ts";
 import { RecordNode } from "../tracking/record-node.ts";
+import { conceals } from "./concealment/shapes.ts";
 import { type DirtyRange, markDirtyRange } from "./dirty-ranges.ts";
+import type { FilteredView } from "./view-filter.ts";
+
+/** A container with at most this many entries is cheap to compare as a whole. */
+export const SMALL_CONTAINER = 256;
+
+/**
+ * - "shared": in the shared encoder, with the fast paths for numbers.
+ * - "own": in another encoder, or for a node that must not use the fast paths.
+ * - "covered": like "own", for a concealing node or a part of one. See ./concealment/rebinder.ts.
+ * - "overlay": holds only the private entries of a public node.
+ */
+export type Role = "shared" | "own" | "covered" | "overlay";
 
 /** Marks a field or key that the clients do not hold, because it is hidden from them or does not exist. */
 export const ABSENT = Symbol("absent");
@@ -15,12 +28,15 @@ export const ABSENT = Symbol("absent");
  */
 export class Baseline implements Watcher {
   readonly id: number;
-  readonly node: StateNode;
+  /** The node that the baseline stands for. Only `rebind` changes it. */
+  node: StateNode;
   /**
    * Whether this holds only the private entries of a node. The public entries are in another encoder's baseline, which
    * has the same id.
    */
   readonly isOverlay: boolean;
+  /** Whether a patch for this baseline must depend on nothing but its visible values. */
+  readonly isCovered: boolean;
   readonly sharedId: number | undefined;
   /**
    * Whether changes to the node's numbers go through `DirtyNumbers`. If so, the numbers in `map` can be out of date.
@@ -48,17 +64,28 @@ export class Baseline implements Watcher {
   movedKeys: Set<unknown> | undefined;
   /** The parts of an array that have changed. */
   dirtyRanges: DirtyRange[] | undefined;
+  /** Whether the three lists above may be incomplete, so that the whole node has to be compared. */
+  isStale = false;
+  /** What the player sees of a filtered collection. It reports the changes in place of the node. */
+  view: FilteredView | undefined;
+  /** Whether a concealing node has ever been inside this one, at any depth. */
+  holdsConcealing = false;
+  /** A container that must replace this baseline with a new one, even if the node is still in its place. */
+  evictedFrom: Baseline | undefined;
+  /** How many references the clients have to this node. */
+  references = 0;
   /** A baseline that refers to this one. Most baselines have only this one reference, and so need no Map. */
   private parent: Baseline | undefined;
   /** The further references to this baseline, with a count for each parent. */
   private otherParents: Map<Baseline, number> | undefined;
   private readonly pending: Baseline[];
 
-  constructor(id: number, node: StateNode, pending: Baseline[], role: "shared" | "own" | "overlay") {
+  constructor(id: number, node: StateNode, pending: Baseline[], role: Role) {
     this.id = id;
     this.node = node;
     this.pending = pending;
     this.isOverlay = role === "overlay";
+    this.isCovered = role === "covered" || role === "overlay";
     this.sharedId = role === "shared" ? id : undefined;
     this.usesDirtyNumbers = role === "shared" && node instanceof ObjectNode && node.shape.type === "any";
     if (node instanceof RecordNode) this.list = node.layout.names.map(() => ABSENT);
@@ -74,6 +101,36 @@ export class Baseline implements Watcher {
 
   get size(): number {
     return this.map?.size ?? (this.list as unknown[]).length;
+  }
+
+  /** The order in which baselines are written when their own order of changes must not show. */
+  get rank(): number {
+    return this.id < 0 ? 2 ** 29 - this.id : this.id;
+  }
+
+  /** How many containers lie between this one and the root, by its first references. A cycle ends the count. */
+  get depth(): number {
+    let depth = 0;
+    for (let above = this.parent; above !== undefined && depth < 64; above = above.parent) depth++;
+    return depth;
+  }
+
+  /** Returns the value that the clients hold under a key or at an index, or `ABSENT`. */
+  heldUnder(key: unknown): unknown {
+    const { node, map, list } = this;
+    if (map !== undefined) return map.has(key) ? map.get(key) : ABSENT;
+    const at = node instanceof RecordNode ? node.layout.slots.get(key) : key;
+    if (typeof at !== "number" || at >= this.size) return ABSENT;
+    return node instanceof RecordNode ? this.heldAt(at) : list?.[at];
+  }
+
+  holds(key: unknown): boolean {
+    return this.map?.has(key) ?? this.heldUnder(key) !== ABSENT;
+  }
+
+  /** Tells whether a held value is a baseline that can go on standing for a container in this node. */
+  keeps(held: unknown, container: unknown): held is Baseline {
+    return held instanceof Baseline && held.node.container === container && held.evictedFrom !== this;
   }
 
   /** Returns the value that the clients hold in a slot of a record. */
@@ -94,6 +151,7 @@ export class Baseline implements Watcher {
   }
 
   onChange(key: unknown, isStructural: boolean): void {
+    if (this.view !== undefined) return;
     if (this.map !== undefined) {
       if (this.changedKeys === undefined) this.changedKeys = [key];
       else if (this.changedKeys.push(key) > 2 * this.map.size + 64)
@@ -103,27 +161,60 @@ export class Baseline implements Watcher {
   }
 
   onMove(key: unknown): void {
-    this.movedKeys ??= new Set();
-    this.movedKeys.delete(key);
-    // A key that was added and deleted between two patches is forgotten. So the set never has more keys than the node
-    // and the baseline have together.
-    if (this.map?.has(key) || this.node.has(key)) this.movedKeys.add(key);
-    this.markPending(true);
+    if (this.view === undefined) this.markMoved(key);
   }
 
   onSplice(index: number, removed: number, added: number): void {
+    if (this.view !== undefined) return;
     this.dirtyRanges ??= [];
     markDirtyRange(this.dirtyRanges, index, removed, added);
     this.markPending(true);
   }
 
-  /** Forgets the pending changes, once they have been written. */
-  clearPending(): void {
-    this.isPending = false;
+  markMoved(key: unknown): void {
+    this.markPending(true);
+    if (this.map === undefined) return;
+    this.movedKeys ??= new Set();
+    this.movedKeys.delete(key);
+    // A key that was added and deleted between two patches is forgotten. So the set never has more keys than the node
+    // and the baseline have together.
+    if (this.map.has(key) || this.node.has(key)) this.movedKeys.add(key);
+  }
+
+  markStale(): void {
+    this.isStale = true;
+    this.markPending(true);
+  }
+
+  markPending(isStructural: boolean): void {
+    this.isStructural ||= isStructural;
+    if (this.isPending) return;
+    this.isPending = true;
+    this.pending.push(this);
+  }
+
+  /** Forgets which parts have changed, but stays in the list of pending baselines. */
+  forgetChanges(): void {
     this.isStructural = false;
+    this.isStale = false;
     this.changedKeys = undefined;
     this.movedKeys = undefined;
     this.dirtyRanges = undefined;
+  }
+
+  /** Forgets the pending changes, once they have been written. */
+  clearPending(): void {
+    this.isPending = false;
+    this.forgetChanges();
+  }
+
+  /** Makes the baseline stand for another node of the same shape. The next patch has the differences between the two. */
+  rebind(node: StateNode): void {
+    this.unwatch();
+    this.node = node;
+    node.watch(this);
+    this.forgetChanges();
+    this.markStale();
   }
 
   /**
@@ -151,6 +242,8 @@ export class Baseline implements Watcher {
   }
 
   link(parent: Baseline): void {
+    this.references++;
+    if (this.holdsConcealing || conceals(this.node.shape)) parent.markHoldsConcealing();
     if (this.parent === undefined) {
       this.parent = parent;
       return;
@@ -160,6 +253,7 @@ export class Baseline implements Watcher {
   }
 
   unlink(parent: Baseline): void {
+    this.references--;
     const count = this.otherParents?.get(parent) ?? 0;
     if (count > 1) this.otherParents?.set(parent, count - 1);
     else if (count === 1) this.otherParents?.delete(parent);
@@ -169,7 +263,7 @@ export class Baseline implements Watcher {
   /** Stops watching the node. */
   detach(): void {
     this.isAlive = false;
-    this.node.unwatch(this);
+    this.unwatch();
   }
 
   /** Sums the hashes of what the clients hold. An overlay leaves out the node's own hash, which the public part has. */
@@ -187,10 +281,18 @@ export class Baseline implements Watcher {
     return sum;
   }
 
-  private markPending(isStructural: boolean): void {
-    this.isStructural ||= isStructural;
-    if (this.isPending) return;
-    this.isPending = true;
-    this.pending.push(this);
+  private unwatch(): void {
+    this.node.unwatch(this);
+    this.view?.close();
+    this.view = undefined;
+  }
+
+  private markHoldsConcealing(): void {
+    if (this.holdsConcealing) return;
+    const found = new Set<Baseline>([this]);
+    for (const baseline of found) {
+      baseline.holdsConcealing = true;
+      for (const parent of baseline.parents()) if (!parent.holdsConcealing) found.add(parent);
+    }
   }
 }

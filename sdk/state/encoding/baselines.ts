@@ -1,22 +1,42 @@
 import type { StateNode } from "../tracking/node.ts";
 import { RecordNode } from "../tracking/record-node.ts";
-import { Baseline } from "./baseline.ts";
+import { Baseline, type Role } from "./baseline.ts";
+import { conceals } from "./concealment/shapes.ts";
+
+/**
+ * How many entries of a covered container are covered too. A larger collection is no part of a card, and keeps its fast
+ * paths.
+ */
+const COVERED_ENTRIES = 64;
+
+const NONE: readonly Baseline[] = [];
 
 /** All baselines of one encoder. This class gives out their ids, and finds those that the root no longer reaches. */
 export class Baselines {
   /** The baselines with changes that have not been sent. The one that has waited longest is first. */
   readonly pending: Baseline[] = [];
   /** The baselines whose shapes have visibility rules. */
-  readonly ruled = new Map<StateNode, Baseline>();
-  /** In a private encoder, the baselines for the private entries of public nodes. */
-  readonly overlays = new Map<StateNode, Baseline>();
+  readonly ruled = new Set<Baseline>();
+  /** Grows whenever a member of `ruled` is added, removed or rebound. */
+  ruledVersion = 0;
+  /** In a private encoder, the baselines for the private entries of public nodes, by id. */
+  readonly overlays = new Map<number, Baseline>();
+  /** The overlays that have been removed since the last patch. */
+  readonly removedOverlays: Baseline[] = [];
+  /** The overlays that have been rebound since the last patch. */
+  readonly reboundOverlays: Baseline[] = [];
+  /** Whether any baseline has been covered, so that the order of changes must not show in a patch. */
+  hasCovered = false;
   /** Every baseline except the overlays. `idAt` converts between an index here and an id. */
   readonly slots: (Baseline | undefined)[] = [];
   /** The baselines that were made since the last patch. */
   fresh: Baseline[] = [];
   /** The baselines that have lost a parent since the last patch, and so may be unreachable. */
   maybeUnreachable: Baseline[] = [];
+  /** The baseline that a new reference to a node gets. A node can also have retired ones, for its older references. */
   private readonly byNode = new Map<StateNode, Baseline>();
+  /** The nodes that have had a retired baseline on a fast path. A node's fast path can serve only one baseline. */
+  private slowNodes: WeakSet<StateNode> | undefined;
   private readonly role: "shared" | "clone" | "private";
   private freeSlots: number[] = [];
 
@@ -36,27 +56,66 @@ export class Baselines {
     return this.role === "private" ? -1 - slot : slot;
   }
 
-  /** Returns the baseline of a node. If there is none, makes an empty one and adds it to `fresh`. */
-  of(node: StateNode, slot?: number): Baseline {
+  find(node: StateNode): Baseline | undefined {
+    return this.byNode.get(node);
+  }
+
+  /**
+   * Returns the baseline of a node. If there is none, makes an empty one and adds it to `fresh`. `position` is about how
+   * many entries `parent` has before this one.
+   */
+  of(node: StateNode, parent?: Baseline, position = 0): Baseline {
     let baseline = this.byNode.get(node);
     if (baseline === undefined) {
-      const index = slot ?? this.freeSlots.pop() ?? this.slots.length;
-      baseline = new Baseline(this.idAt(index), node, this.pending, this.role === "shared" ? "shared" : "own");
-      this.slots[index] = baseline;
+      const slot = this.freeSlots.pop() ?? this.slots.length;
+      baseline = new Baseline(this.idAt(slot), node, this.pending, this.roleOf(node, parent, position));
+      this.hasCovered ||= baseline.isCovered;
+      this.slots[slot] = baseline;
       this.byNode.set(node, baseline);
       this.fresh.push(baseline);
     }
     return baseline;
   }
 
-  addOverlay({ id, node }: Baseline): void {
+  /** Notes that a baseline's shape has visibility rules. */
+  addRuled(baseline: Baseline): void {
+    if (baseline.isOverlay || this.ruled.has(baseline)) return;
+    this.ruled.add(baseline);
+    this.ruledVersion++;
+  }
+
+  /** Makes new references to a baseline's node get a new baseline. The references that exist keep the old one. */
+  retire(baseline: Baseline): void {
+    const { node } = baseline;
+    if (this.byNode.get(node) === baseline) this.byNode.delete(node);
+    if (!baseline.isShared) return;
+    this.slowNodes ??= new WeakSet();
+    this.slowNodes.add(node);
+  }
+
+  /** Makes a baseline the one that stands for a node. */
+  rebind(baseline: Baseline, node: StateNode): void {
+    baseline.evictedFrom = undefined;
+    if (baseline.node !== node) {
+      this.retire(baseline);
+      baseline.rebind(node);
+      if (this.ruled.has(baseline)) this.ruledVersion++;
+    }
+    if (baseline.isOverlay) this.reboundOverlays.push(baseline);
+    else this.byNode.set(node, baseline);
+  }
+
+  addOverlay({ id, node }: Baseline): Baseline {
     const overlay = new Baseline(id, node, this.pending, "overlay");
-    this.overlays.set(node, overlay);
+    this.hasCovered = true;
+    this.overlays.set(id, overlay);
     this.fresh.push(overlay);
+    return overlay;
   }
 
   removeOverlay(overlay: Baseline): void {
-    this.overlays.delete(overlay.node);
+    this.overlays.delete(overlay.id);
+    this.removedOverlays.push(overlay);
     overlay.detach();
     for (const value of overlay.values()) this.release(value, overlay);
   }
@@ -73,7 +132,8 @@ export class Baselines {
    * patch, because such a node may have moved to a place that these clients must not see. Returns the removed baselines
    * that the clients know, so that they can be told to drop them.
    */
-  collect(): Baseline[] {
+  collect(): readonly Baseline[] {
+    if (this.maybeUnreachable.length === 0) return NONE;
     const dead: Baseline[] = [];
     const reachable = new Set<Baseline>();
     for (const suspect of this.maybeUnreachable) {
@@ -86,36 +146,54 @@ export class Baselines {
       }
     }
     this.maybeUnreachable = [];
-    for (const { id, node } of dead) {
+    for (const baseline of dead) {
+      const { id, node } = baseline;
       // `idAt` is its own inverse, so here it gives the slot.
       this.slots[this.idAt(id)] = undefined;
       this.freeSlots.push(this.idAt(id));
-      this.byNode.delete(node);
-      this.ruled.delete(node);
+      if (this.byNode.get(node) === baseline) this.byNode.delete(node);
+      if (this.ruled.delete(baseline)) this.ruledVersion++;
     }
     return dead.filter(({ isNew }) => !isNew);
   }
 
+  /** Tells whether the root still reaches a baseline, after the changes that have been read so far. */
+  isReachable(baseline: Baseline): boolean {
+    return this.maybeUnreachable.length === 0 || unreachableFrom(baseline, new Set()).length === 0;
+  }
+
   /** Copies the baselines of another encoder, with their ids. The other encoder must have no pending changes. */
   cloneFrom(other: Baselines): void {
-    for (const { node, id } of other.all) this.of(node, id);
-    for (const baseline of this.fresh.splice(0)) {
-      const source = other.byNode.get(baseline.node) as Baseline;
-      const { list, map } = source;
+    const sources = other.all;
+    for (const { id, node, isCovered } of sources)
+      this.slots[id] = new Baseline(id, node, this.pending, isCovered ? "covered" : "own");
+    for (const source of sources) {
+      const { id, node, list, map } = source;
+      const baseline = this.slots[id] as Baseline;
       const cloneValue = (value: unknown): unknown => {
-        const child = value instanceof Baseline ? this.of(value.node) : undefined;
+        const child = value instanceof Baseline ? this.slots[value.id] : undefined;
         child?.link(baseline);
         return child ?? value;
       };
-      baseline.list = list?.map((value, at) =>
-        cloneValue(baseline.node instanceof RecordNode ? source.heldAt(at) : value),
-      );
+      baseline.list = list?.map((value, at) => cloneValue(node instanceof RecordNode ? source.heldAt(at) : value));
       baseline.map = map && new Map(Array.from(source.entries(), ([key, value]) => [key, cloneValue(value)]));
       baseline.isNew = false;
-      if (other.ruled.has(baseline.node)) this.ruled.set(baseline.node, baseline);
+      if (other.byNode.get(node) === source) this.byNode.set(node, baseline);
     }
+    for (const { id } of other.ruled) this.addRuled(this.slots[id] as Baseline);
+    this.hasCovered = other.hasCovered;
     this.slots.length = other.slots.length;
     this.freeSlots = [...other.freeSlots];
+  }
+
+  /**
+   * The fast paths write nodes in the order in which the game made them, which would identify a card. So a covered
+   * baseline does not use them. The root never moves, and the plain entries of a filtered collection hide nothing.
+   */
+  private roleOf(node: StateNode, parent: Baseline | undefined, position: number): Role {
+    const isPart = parent?.isCovered && parent.id !== 0 && parent.node.shape.filter === undefined;
+    if (conceals(node.shape) || (isPart && position < COVERED_ENTRIES)) return "covered";
+    return this.role === "shared" && !this.slowNodes?.has(node) ? "shared" : "own";
   }
 }
 

@@ -3,34 +3,28 @@
 // A `DeltaEncoder` keeps a `Baseline` for each node that its clients hold. A baseline remembers the values that were
 // sent, and watches its node to learn which of them may have changed. A patch is then made in these steps:
 //
-// 1. `StructureUpdater` handles the changes that can add or drop nodes.
-// 2. `Baselines.collect` drops the nodes that the root no longer reaches.
-// 3. `ValueWriter` writes the other changed values, as far as the budget allows.
-// 4. For the shared encoder, `BlockWriter` and `DirtyNumbers` add the numbers that took a fast path.
+// 1. If the state hides anything, ./concealment/ makes sure that the patch depends only on what the clients may see.
+// 2. `StructureUpdater` handles the changes that can add or drop nodes.
+// 3. `Baselines.collect` drops the nodes that the root no longer reaches.
+// 4. `ValueWriter` writes the other changed values, as far as the budget allows.
+// 5. For the shared encoder, `BlockWriter` and `DirtyNumbers` add the numbers that took a fast path.
 //
-// `PatchWriter` packs the results of the first three steps into messages. The callers are in sdk/server/replication/.
+// `PatchWriter` packs the results of steps 2 to 4 into messages. The callers are in sdk/server/replication/.
 import type { Message } from "../../../protocol/message.ts";
 import type { StateNode } from "../tracking/node.ts";
 import type { Tracker } from "../tracking/tracker.ts";
-import type { Baseline } from "./baseline.ts";
+import { type Baseline, SMALL_CONTAINER } from "./baseline.ts";
 import { Baselines } from "./baselines.ts";
 import { BlockWriter } from "./block-writer.ts";
+import { Rebinder } from "./concealment/rebinder.ts";
+import { recompare } from "./concealment/recompare.ts";
 import { PatchWriter, PIECE_BYTES } from "./patch-writer.ts";
+import { RulePoller } from "./rule-poller.ts";
 import { type Edit, StructureUpdater } from "./structure-updater.ts";
+import { type Sum, SumCursor } from "./sum-cursor.ts";
 import { ValueWriter } from "./value-writer.ts";
 import type { ViewFilter } from "./view-filter.ts";
-
-/** About how many values one checksum covers. The limit keeps its cost from growing with the state. */
-const SUMMED_VALUES = 256;
-
-/** The checksum of the nodes with ids from `first` to `last`, as a `stateSum` message carries it. */
-export interface Sum {
-  readonly first: number;
-  readonly last: number;
-  readonly sum: number;
-  /** The nodes in the range that have visibility rules. A player can hold private entries of these as well. */
-  readonly ruled: readonly StateNode[];
-}
+import { Visibility } from "./visibility.ts";
 
 /** Limits the size of a patch, for a player with little bandwidth. */
 export interface PatchBudget {
@@ -53,18 +47,19 @@ export const NO_BUDGET: PatchBudget = { nodes: Number.POSITIVE_INFINITY, pieceBy
  */
 export class DeltaEncoder {
   private readonly baselines: Baselines;
+  private readonly visibility: Visibility;
   private readonly structure: StructureUpdater;
+  /** Set only for a private encoder. */
+  private readonly rulePoller: RulePoller | undefined;
   private readonly valueWriter = new ValueWriter();
   private readonly blockWriter = new BlockWriter();
   /** Set only for the shared encoder. No other encoder reads the tracker's `changedBlocks` and `dirtyNumbers`. */
   private readonly tracker: Tracker | undefined;
-  /** The slot at which the next checksum starts. */
-  private nextSumSlot = 0;
-  /**
-   * How many values recent checksums have covered, less `SUMMED_VALUES` for each later call of `nextSum`. A large node
-   * has to be summed whole, so the next few checksums are skipped to make up for its cost.
-   */
-  private summedValues = 0;
+  private readonly sumCursor = new SumCursor();
+  /** How many of the pending baselines an earlier patch has left waiting. They are the first ones. */
+  private leftWaiting = 0;
+  /** How many of the fresh baselines have been filled. */
+  private filledCount = 0;
 
   /** Makes the shared encoder, with the current state as its baseline. A state can have only one at a time. */
   static shared(root: StateNode): DeltaEncoder {
@@ -79,13 +74,20 @@ export class DeltaEncoder {
     this.tracker = tracker;
     if (tracker !== undefined) this.baselines = new Baselines("shared");
     else this.baselines = new Baselines(viewFilter === undefined ? "clone" : "private");
-    this.structure = new StructureUpdater(this.baselines, viewFilter);
+    this.visibility = new Visibility(viewFilter);
+    this.structure = new StructureUpdater(this.baselines, this.visibility);
+    this.rulePoller = viewFilter && new RulePoller(this.baselines, this.visibility);
+  }
+
+  /** The root of a public encoder's state. */
+  get root(): StateNode {
+    return (this.baselines.slots[0] as Baseline).node;
   }
 
   get hasPending(): boolean {
     const { baselines, tracker } = this;
     return (
-      baselines.pending.length > 0 ||
+      baselines.pending.length + baselines.fresh.length + baselines.maybeUnreachable.length > 0 ||
       (tracker !== undefined && (tracker.changedBlocks.length > 0 || !tracker.dirtyNumbers.isEmpty))
     );
   }
@@ -107,18 +109,7 @@ export class DeltaEncoder {
    * player's public encoder (the shared one or a clone). Call this just after that encoder has made its patch.
    */
   updateVisibility({ baselines: shared }: DeltaEncoder): void {
-    const { baselines, structure } = this;
-    for (const overlay of baselines.overlays.values()) {
-      if (shared.ruled.get(overlay.node)?.id === overlay.id) structure.poll(overlay);
-      else baselines.removeOverlay(overlay);
-    }
-    for (const baseline of baselines.ruled.values()) structure.poll(baseline);
-    for (const [node, baseline] of shared.ruled) {
-      const { filter, ruledFields } = node.shape;
-      if (baselines.overlays.has(node)) continue;
-      if (filter !== undefined || ruledFields.some((name) => structure.sees(baseline, name, undefined)))
-        baselines.addOverlay(baseline);
-    }
+    this.rulePoller?.poll(shared);
   }
 
   /** Returns the messages of the next patch, without its `stateEnd`. The list is empty if nothing has changed. */
@@ -138,15 +129,10 @@ export class DeltaEncoder {
   private patchBaselines(budget: PatchBudget): Message[] {
     const { baselines } = this;
     const writer = new PatchWriter(budget.pieceBytes);
+    const waiting = baselines.hasCovered ? this.takeVisibleChanges() : baselines.pending.splice(0);
     // Structural changes ignore the budget and come first. Only after all of them is it known which nodes the clients
     // may still see.
-    const edits: [Baseline, Edit | undefined][] = [];
-    const waiting = baselines.pending.splice(0);
-    for (const baseline of waiting) {
-      if (!baseline.isStructural || !baseline.isAlive) continue;
-      edits.push([baseline, this.structure.update(baseline)]);
-      baseline.clearPending();
-    }
+    const edits = this.readStructure(waiting);
     const fresh = this.readFresh();
     const dropped = baselines.collect();
     if (fresh.length > 0)
@@ -154,9 +140,51 @@ export class DeltaEncoder {
         writer,
         fresh.filter(({ isAlive }) => isAlive),
       );
-    for (const [baseline, edit] of edits) if (baseline.isAlive) edit?.(writer);
+    for (const [baseline, edit] of edits) if (baseline.isAlive) edit(writer);
     this.writeValues(writer, waiting, budget);
+    this.leftWaiting = baselines.pending.length;
     return writer.finish(dropped);
+  }
+
+  /** Takes the pending baselines, and removes all that their changes and their order could tell about hidden data. */
+  private takeVisibleChanges(): Baseline[] {
+    const { baselines, visibility } = this;
+    const { pending, removedOverlays, reboundOverlays } = baselines;
+    if (removedOverlays.length + reboundOverlays.length > 0 || pending.some(mayMoveConcealing)) {
+      new Rebinder(baselines, visibility).run();
+      removedOverlays.length = 0;
+      reboundOverlays.length = 0;
+    }
+    for (const baseline of pending) {
+      const isSmall = baseline.isCovered && baseline.view === undefined && baseline.size <= SMALL_CONTAINER;
+      if (baseline.isAlive && (isSmall || baseline.isStale)) recompare(baseline, visibility);
+    }
+    const recent = pending.splice(this.leftWaiting);
+    if (recent.length > 1) recent.sort((one, other) => one.rank - other.rank);
+    return pending.length === 0 ? recent : pending.splice(0).concat(recent);
+  }
+
+  /** Updates the baselines that have structural changes, and returns their edits. */
+  private readStructure(waiting: readonly Baseline[]): [Baseline, Edit][] {
+    const { baselines } = this;
+    const edits: [Baseline, Edit][] = [];
+    let unread = waiting.filter(({ isStructural, isAlive }) => isStructural && isAlive);
+    // A container that has gone into hiding is not read, because the ids that its new contents took would show. So
+    // containers come before their contents, and one that seems lost waits until a later change has found it again.
+    if (baselines.hasCovered && unread.length > 1) unread.sort((one, other) => one.depth - other.depth);
+    while (unread.length > 0) {
+      const lost: Baseline[] = [];
+      for (const baseline of unread) {
+        if (baselines.hasCovered && !baselines.isReachable(baseline)) lost.push(baseline);
+        else {
+          edits.push([baseline, this.structure.update(baseline)]);
+          baseline.clearPending();
+        }
+      }
+      if (lost.length > 0) this.fillFresh();
+      unread = lost.some((baseline) => baselines.isReachable(baseline)) ? lost : [];
+    }
+    return edits;
   }
 
   /** Returns messages that describe everything the clients hold, as it was at the last patch. */
@@ -166,36 +194,16 @@ export class DeltaEncoder {
     return writer.finish();
   }
 
-  /**
-   * Returns the checksum of the next few nodes, so that repeated calls cover the whole state. Returns undefined if this
-   * checksum is skipped to make up for an earlier large one.
-   */
-  nextSum(): Sum | undefined {
-    this.summedValues = Math.max(0, this.summedValues - SUMMED_VALUES);
-    if (this.summedValues > 0) return undefined;
-    const { slots } = this.baselines;
-    const start = this.nextSumSlot < slots.length ? this.nextSumSlot : 0;
-    const ruled: StateNode[] = [];
-    let end = start;
-    let sum = 0;
-    for (; end < slots.length; end++) {
-      const baseline = slots[end];
-      const size = 1 + (baseline?.size ?? 0);
-      if (end > start && this.summedValues + size > SUMMED_VALUES) break;
-      this.summedValues += size;
-      sum = (sum + (baseline?.checksum() ?? 0)) | 0;
-      if (baseline?.node.shape.isRuled) ruled.push(baseline.node);
-    }
-    this.nextSumSlot = end;
-    const ids = [start, Math.max(start, end - 1)].map((slot) => this.baselines.idAt(slot));
-    return { first: Math.min(...ids), last: Math.max(...ids), sum, ruled };
+  /** Returns the checksum of the next few nodes, or undefined if it is skipped to make up for an earlier large one. */
+  nextSum(cursor = this.sumCursor): Sum | undefined {
+    return cursor.next(this.baselines);
   }
 
   /** Returns a public encoder's checksum, plus the private entries that this encoder has sent for the same nodes. */
-  addOverlaysToSum(shared: Sum): Sum {
-    const add = (sum: number, node: StateNode): number =>
-      (sum + (this.baselines.overlays.get(node)?.checksum() ?? 0)) | 0;
-    return { ...shared, sum: shared.ruled.reduce(add, shared.sum) };
+  addOverlaysToSum({ first, last, sum, ruled }: Sum): Sum {
+    let total = sum;
+    for (const id of ruled) total = (total + (this.baselines.overlays.get(id)?.checksum() ?? 0)) | 0;
+    return { first, last, sum: total, ruled };
   }
 
   /** Stops watching the state. */
@@ -205,12 +213,17 @@ export class DeltaEncoder {
     this.tracker?.dirtyNumbers.write([], PIECE_BYTES);
   }
 
-  /** Fills the new baselines from their nodes, and returns them. */
+  /** Fills the new baselines from their nodes. That appends their new children to the list, which are filled too. */
+  private fillFresh(): void {
+    const { fresh } = this.baselines;
+    while (this.filledCount < fresh.length) this.structure.update(fresh[this.filledCount++] as Baseline);
+  }
+
+  /** Fills the new baselines, and takes them from their list. */
   private readFresh(): Baseline[] {
-    const { baselines } = this;
-    // Filling a baseline appends its new children to the list, and the loop visits those too.
-    for (const baseline of baselines.fresh) this.structure.update(baseline);
-    return baselines.fresh.splice(0);
+    this.fillFresh();
+    this.filledCount = 0;
+    return this.baselines.fresh.splice(0);
   }
 
   /** Writes the messages that create these nodes on the client and fill them. */
@@ -232,21 +245,28 @@ export class DeltaEncoder {
     { nodes, priorityNodes = [] }: PatchBudget,
   ): void {
     const { baselines, valueWriter } = this;
-    const slots = new Int32Array(Math.min(nodes + priorityNodes.length, waiting.length));
+    let slots: Int32Array | undefined;
     let count = 0;
     for (const baseline of waiting) {
       if (!baseline.isPending || !baseline.isAlive) continue;
       if (baseline.isOverlay) {
         valueWriter.write(writer, baseline);
         baseline.clearPending();
-      } else if (count < nodes || priorityNodes.includes(baseline.node)) slots[count++] = baselines.idAt(baseline.id);
-      else baselines.pending.push(baseline);
+      } else if (count < nodes || priorityNodes.includes(baseline.node)) {
+        slots ??= new Int32Array(waiting.length);
+        slots[count++] = baselines.idAt(baseline.id);
+      } else baselines.pending.push(baseline);
     }
-    const sorted = slots.subarray(0, count).sort();
+    if (slots === undefined) return;
+    const sorted = count > 1 ? slots.subarray(0, count).sort() : slots;
     for (let at = 0; at < count; at++) {
       const baseline = baselines.slots[sorted[at] as number] as Baseline;
       valueWriter.write(writer, baseline);
       baseline.clearPending();
     }
   }
+}
+
+function mayMoveConcealing({ isStructural, holdsConcealing }: Baseline): boolean {
+  return isStructural && holdsConcealing;
 }

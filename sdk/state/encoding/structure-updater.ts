@@ -3,79 +3,57 @@ import { toWire } from "../shape.ts";
 import { findSplices, replaceRange, type Splice } from "../splices.ts";
 import type { StateNode } from "../tracking/node.ts";
 import { RecordNode } from "../tracking/record-node.ts";
-import { ABSENT, type Baseline } from "./baseline.ts";
+import { ABSENT, Baseline } from "./baseline.ts";
 import type { Baselines } from "./baselines.ts";
+import { childNode } from "./child-node.ts";
 import type { PatchWriter } from "./patch-writer.ts";
-import type { ViewFilter } from "./view-filter.ts";
+import type { Visibility } from "./visibility.ts";
 
 /** Writes a structural change. The encoder calls it only if the node is still reachable once all changes are known. */
 export type Edit = (writer: PatchWriter) => void;
 
 /**
  * Brings baselines up to date with structural changes: keys that were added or deleted, splices, and references to
- * other nodes. A container that the clients do not have yet gets a new baseline here. This class also applies the
- * visibility rules. Without a view filter, it takes only what is public.
+ * other nodes. A container that the clients do not have yet gets a new baseline here.
  */
 export class StructureUpdater {
   private readonly baselines: Baselines;
-  private readonly viewFilter: ViewFilter | undefined;
+  private readonly visibility: Visibility;
 
-  constructor(baselines: Baselines, viewFilter: ViewFilter | undefined) {
+  constructor(baselines: Baselines, visibility: Visibility) {
     this.baselines = baselines;
-    this.viewFilter = viewFilter;
+    this.visibility = visibility;
   }
 
   /** Updates one baseline, and returns the function that writes the change. A new baseline reads its whole node. */
-  update(baseline: Baseline): Edit | undefined {
+  update(baseline: Baseline): Edit {
     const { node } = baseline;
-    if (node.shape.isRuled && !baseline.isOverlay) this.baselines.ruled.set(node, baseline);
+    if (node.shape.isRuled) {
+      this.baselines.addRuled(baseline);
+      this.visibility.openView(baseline);
+    }
     if (node instanceof RecordNode) return this.updateRecord(baseline, node);
     return node.kind === "a" ? this.updateArray(baseline) : this.updateKeys(baseline);
   }
 
-  /** Runs a node's visibility rules again, and marks the entries that have become visible or hidden as changed. */
-  poll(baseline: Baseline): void {
-    const { node, map, list } = baseline;
-    const { filter, ruledFields } = node.shape;
-    if (filter !== undefined && node.kind === "a") baseline.onChange(undefined, true);
-    else if (filter !== undefined) {
-      const visible = new Set(this.viewFilter?.visibleKeys(node, filter));
-      for (const key of [...(map?.keys() ?? [])]) if (!visible.delete(key)) baseline.onMove(key);
-      for (const key of visible) baseline.onMove(key);
-    }
-    for (const name of ruledFields) {
-      const isHeld =
-        node instanceof RecordNode ? list?.[node.layout.slots.get(name) as number] !== ABSENT : map?.has(name);
-      if (isHeld === (node.has(name) && this.sees(baseline, name, undefined))) continue;
-      if (map === undefined) baseline.onChange(name, true);
-      else baseline.onMove(name);
-    }
-  }
-
-  /** Tells whether an entry belongs in this baseline. An overlay leaves out the public entries. */
-  sees({ node, isOverlay }: Pick<Baseline, "node" | "isOverlay">, key: unknown, value: unknown): boolean {
-    const { viewFilter } = this;
-    const { shape } = node;
-    if (shape.filter !== undefined) return viewFilter?.passes(shape.filter, value) ?? false;
-    const { audience } = shape.of(key);
-    if (audience === undefined) return !isOverlay;
-    return audience !== null && (viewFilter?.allows(audience, node.container) ?? false);
-  }
-
   /** Converts a value to the form that a baseline holds: a rounded scalar, or the linked baseline of a container. */
   private toHeld(baseline: Baseline, key: unknown, value: unknown): unknown {
-    if (!isContainer(value)) return toWire(value, baseline.node.shape.of(key));
-    const child = this.baselines.of(baseline.node.tracker.nodeOf(value));
+    const { node } = baseline;
+    if (!isContainer(value)) return toWire(value, node.shape.of(key));
+    const position = node.kind === "a" ? (key as number) : baseline.size;
+    const child = this.baselines.of(childNode(node, value) as StateNode, baseline, position);
     child.link(baseline);
     return child;
   }
 
-  /** Releases the value that was held for a key. Returns the value to hold now, or `ABSENT` if there is none. */
+  /** Returns the value to hold for a key, or `ABSENT` if there is none. Releases the old value if it is replaced. */
   private exchange(baseline: Baseline, key: unknown, before: unknown): unknown {
     const { node } = baseline;
-    const given = node.get(key);
+    const isVisible = node.has(key) && this.visibility.sees(baseline, key);
+    const given = isVisible ? node.get(key) : undefined;
+    if (baseline.keeps(before, given)) return before;
     this.baselines.release(before, baseline);
-    return node.has(key) && this.sees(baseline, key, given) ? this.toHeld(baseline, key, given) : ABSENT;
+    return isVisible ? this.toHeld(baseline, key, given) : ABSENT;
   }
 
   private updateRecord(baseline: Baseline, { layout }: RecordNode): Edit {
@@ -98,7 +76,7 @@ export class StructureUpdater {
     const deleted: unknown[] = [];
     const entries: unknown[] = [];
     const isSet = node.kind === "s";
-    const moved = isNew ? this.keysOf(node) : (baseline.movedKeys ?? []);
+    const moved = isNew ? this.visibility.keysOf(baseline) : (baseline.movedKeys ?? []);
     const isInPlace = this.findInPlace(baseline);
     const visit = (key: unknown, isMoved: boolean): void => {
       const before = held.has(key) ? held.get(key) : ABSENT;
@@ -111,7 +89,9 @@ export class StructureUpdater {
       }
       if (value === ABSENT || (!isDeleted && baseline.isSent(value, before))) return;
       held.set(key, value);
-      if (!isNew) entries.push(...(isSet ? [value] : [key, value]));
+      if (isNew) return;
+      if (!isSet) entries.push(key);
+      entries.push(value);
     };
     for (const key of baseline.changedKeys ?? []) if (!baseline.movedKeys?.has(key)) visit(key, false);
     for (const key of moved) visit(key, !isInPlace(key));
@@ -120,26 +100,51 @@ export class StructureUpdater {
 
   private updateArray(baseline: Baseline): Edit {
     const { node } = baseline;
-    const held = baseline.list as unknown[];
-    const splices: (() => Splice[])[] = [];
-    const replace = (start: number, count: number, indexes: readonly unknown[]): void => {
-      const after = indexes.map((index) => this.toHeld(baseline, index, node.get(index)));
-      const before = replaceRange(held, start, count, after);
-      for (const value of before) this.baselines.release(value, baseline);
-      splices.push(() => findSplices(before, after, start));
-    };
-    if (baseline.isNew || node.shape.filter !== undefined) replace(0, held.length, this.keysOf(node));
+    const splices: Splice[] = [];
+    if (baseline.isNew || node.shape.filter !== undefined)
+      this.replaceItems(baseline, 0, baseline.size, this.visibility.keysOf(baseline), splices);
     else {
-      for (const { start, end, growth } of baseline.dirtyRanges ?? [])
-        replace(
-          start,
-          end - start - growth,
-          Array.from({ length: end - start }, (_, at) => start + at),
-        );
+      for (const { start, end, growth } of baseline.dirtyRanges ?? []) {
+        const indexes: number[] = [];
+        for (let index = start; index < end; index++) indexes.push(index);
+        this.replaceItems(baseline, start, end - start - growth, indexes, splices);
+      }
     }
     return (writer) => {
-      for (const find of splices) for (const splice of find()) writer.splice(baseline.id, splice);
+      for (const splice of splices) writer.splice(baseline.id, splice);
     };
+  }
+
+  /** Replaces `count` held items with the node's items at `indexes`, and appends the differences to `splices`. */
+  private replaceItems(
+    baseline: Baseline,
+    start: number,
+    count: number,
+    indexes: readonly unknown[],
+    splices: Splice[],
+  ): void {
+    const { node } = baseline;
+    const held = baseline.list as unknown[];
+    const retired = baseline.holdsConcealing ? this.retiredItems(baseline, start, count) : undefined;
+    const after = indexes.map((index) => {
+      const value = node.get(index);
+      const kept = retired?.get(value);
+      kept?.link(baseline);
+      return kept ?? this.toHeld(baseline, index, value);
+    });
+    const before = replaceRange(held, start, count, after);
+    for (const value of before) this.baselines.release(value, baseline);
+    if (!baseline.isNew) for (const splice of findSplices(before, after, start)) splices.push(splice);
+  }
+
+  /** Finds the retired baselines that an array keeps, by their containers. */
+  private retiredItems(array: Baseline, start: number, count: number): Map<unknown, Baseline> {
+    const retired = new Map<unknown, Baseline>();
+    for (const item of (array.list as unknown[]).slice(start, start + count)) {
+      if (item instanceof Baseline && item.evictedFrom !== array && this.baselines.find(item.node) !== item)
+        retired.set(item.node.container, item);
+    }
+    return retired;
   }
 
   /**
@@ -153,21 +158,14 @@ export class StructureUpdater {
     if (map === undefined || movedKeys === undefined || map.size > 4 * movedKeys.size + 64) return () => false;
     const inPlace = new Set<unknown>();
     const held = map.keys();
-    for (const [key, value] of node.entries()) {
-      if (!map.has(key) && !this.sees(baseline, key, value)) continue;
+    for (const [key] of node.entries()) {
+      if (!map.has(key) && !this.visibility.sees(baseline, key)) continue;
       let next = held.next();
       while (!next.done && next.value !== key) next = held.next();
       if (next.done) break;
       inPlace.add(key);
     }
     return (key) => inPlace.has(key);
-  }
-
-  private keysOf(node: StateNode): unknown[] {
-    const { filter } = node.shape;
-    return filter === undefined
-      ? Array.from(node.entries(), ([key]) => key)
-      : (this.viewFilter?.visibleKeys(node, filter) ?? []);
   }
 }
 
