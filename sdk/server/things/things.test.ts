@@ -158,5 +158,5 @@ test("a thing that does not move comes and goes with its channel, its range and 
   expect(await isShownAfter(() => (ship.position.x = 40))).toBe(true);
   expect(await isShownAfter(() => (ship.position.x = 60))).toBe(false);
   expect(await isShownAfter(() => room.despawn(ship))).toBe(true);
-  expect(await isShownAfter(() => red.delete(player))).toBe(false);
+  expect(await isShownAfter(() => red.remove(player))).toBe(false);
 });

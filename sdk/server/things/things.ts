@@ -10,8 +10,8 @@ import type { Tracker } from "../../state/tracking/tracker.ts";
 import type { ServerContext } from "../context.ts";
 import type { LiveAudience } from "../messaging/audience.ts";
 import type { RoomData } from "../transactions/room-data.ts";
-import { changesOf, checkThing, type SentValues, THING_SHAPE, thingFrom } from "./thing-messages.ts";
 import { RangeIndex, type Viewer } from "./range-index.ts";
+import { changesOf, checkThing, type SentValues, THING_SHAPE, thingFrom } from "./thing-messages.ts";
 
 const THINGS_SHAPE = field.each(THING_SHAPE);
 const MIN_PRIORITY = 0.001;

@@ -26,7 +26,11 @@ function meter(server) {
     vi.clearAllMocks();
     await server.room().transaction(change);
     await server.advance(500);
-    return { placed: placed.mock.calls.length, lookUps: lookUps.mock.calls.length, searches: searches.mock.calls.length };
+    return {
+      placed: placed.mock.calls.length,
+      lookUps: lookUps.mock.calls.length,
+      searches: searches.mock.calls.length,
+    };
   };
 }
 

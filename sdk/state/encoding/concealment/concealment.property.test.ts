@@ -59,16 +59,29 @@ function change(state, roll, variety) {
   const maps = [state.map, state.near];
   const all = [...lists, ...maps, state.set].flatMap((cards) => [...cards.values()]);
   const list = pick(lists);
-  const shuffled = (items) => items.map((item) => [roll(100), item]).sort(([one], [other]) => one - other).map(([, item]) => item);
+  const shuffled = (items) =>
+    items
+      .map((item) => [roll(100), item])
+      .sort(([one], [other]) => one - other)
+      .map(([, item]) => item);
   // A new card gets its shape in `made`, since it may be put into the list that has no shape.
   const make = () => {
-    state.made.push({ face: [roll(99)], isUp: false, owner: 1 + roll(variety), x: roll(2 * variety - 1), parts: { n: [0] } });
+    state.made.push({
+      face: [roll(99)],
+      isUp: false,
+      owner: 1 + roll(variety),
+      x: roll(2 * variety - 1),
+      parts: { n: [0] },
+    });
     return state.made.at(-1);
   };
   // A card is new, or is taken from a list, or stays where it is and gets a second reference.
   const take = () => {
     const from = pick(lists);
-    return [() => undefined, () => pick(all), () => from.splice(roll(from.length + 1), 1)[0]][Math.min(2, roll(6))]() ?? make();
+    return (
+      [() => undefined, () => pick(all), () => from.splice(roll(from.length + 1), 1)[0]][Math.min(2, roll(6))]() ??
+      make()
+    );
   };
   const card = pick(all) ?? make();
   pick([
@@ -104,7 +117,17 @@ async function play(seed) {
     shape: shapeOf(seed % 2 === 0),
     state: () => ({
       ...{ row: Array.from({ length: seed % 8 === 7 ? 280 : 3 }, card), set: new Set(), map: new Map(), piles: [] },
-      ...{ top: null, mine: [], near: new Map(), nearList: [], first: [], deck: [], made: [], loose: { list: [] }, filler: "" },
+      ...{
+        top: null,
+        mine: [],
+        near: new Map(),
+        nearList: [],
+        first: [],
+        deck: [],
+        made: [],
+        loose: { list: [] },
+        filler: "",
+      },
     }),
     onJoin(_room, player) {
       player.viewpoint = { x: 0 };

@@ -58,7 +58,11 @@ const SHUFFLES = {
   "an object's values": [inObject, (state, cards) => Object.assign(state.cards, inObject(cards))],
   "dealing to other collections": [
     inArray,
-    (state, cards) => [state.cards.splice(0, 5, cards[0]), state.pile.push(cards[1], cards[2]), (state.loose = { two: cards.slice(3) })],
+    (state, cards) => [
+      state.cards.splice(0, 5, cards[0]),
+      state.pile.push(cards[1], cards[2]),
+      Object.assign(state, { loose: { two: cards.slice(3) } }),
+    ],
   ],
   "a hidden deck": [
     inArray,
@@ -115,12 +119,17 @@ async function trafficOf([card, make, touch], [collect, shuffle], [filter, budge
   await server.advance(Number.isFinite(budget) ? 10_000 : 50);
   expect(await difference).toBeUndefined();
   // A filtered Map or Set has no order.
-  if (card.face === face && (filter === undefined || collect === inArray)) expect(facesIn(dealer.state.cards)).toEqual(facesIn(state.cards));
+  if (card.face === face && (filter === undefined || collect === inArray))
+    expect(facesIn(dealer.state.cards)).toEqual(facesIn(state.cards));
   await server.close();
-  return heard.filter(({ name }) => name.startsWith("state")).map(describeMessage).join("\n");
+  return heard
+    .filter(({ name }) => name.startsWith("state"))
+    .map(describeMessage)
+    .join("\n");
 }
 
-const describeMessage = ({ name, signature, values }) => name === "stateEnd" ? name : `${name} ${signature} ${JSON.stringify(values)}`;
+const describeMessage = ({ name, signature, values }) =>
+  name === "stateEnd" ? name : `${name} ${signature} ${JSON.stringify(values)}`;
 
 async function expectSameTraffic(card, shuffle, encoder, isAtOnce = false) {
   const traffic = [];
@@ -183,7 +192,10 @@ test("cards that get their public places after the shuffle cannot be followed by
 });
 
 test("a player cannot tell whether the same card has come back from a hidden deck", async () => {
-  const { sentFor } = await table({ top: { face: "A" }, deck: cardsOf("BC") }, { top: hiddenCard, deck: field.hidden() });
+  const { sentFor } = await table(
+    { top: { face: "A" }, deck: cardsOf("BC") },
+    { top: hiddenCard, deck: field.hidden() },
+  );
   expect(await sentFor((state) => (state.top = state.deck.splice(0, 1, state.top)[0]))).toEqual([]);
 });
 
