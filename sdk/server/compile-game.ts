@@ -8,6 +8,8 @@ import { coreVocabulary, createVocabulary, type Vocabulary } from "../../protoco
 import type { Player, Room } from "../core/api/room.ts";
 import { compileShape, type FieldShape } from "../state/shape.ts";
 import type { ControlDeclaration, Game, Queue } from "./game.ts";
+import { newState } from "./new-state.ts";
+import { GameClasses } from "./persistence/game-classes.ts";
 
 type Handler = (room: Room, player: Player, ...values: readonly Value[]) => unknown;
 
@@ -28,6 +30,7 @@ export interface CompiledGame {
   readonly tasks: ReadonlyMap<string, (room: Room, ...values: unknown[]) => unknown>;
   readonly version: number;
   readonly shape: FieldShape;
+  readonly classes: GameClasses;
   readonly tickRate: number;
   readonly maxPlayers: number;
   readonly expireAfterMs: number;
@@ -39,6 +42,7 @@ const MEMBERS: Record<Exclude<keyof Game, "~types">, "string" | "number" | "obje
   messages: "object",
   state: "function",
   shape: "object",
+  classes: "object",
   playerData: "function",
   controls: "object",
   maxPlayers: "number",
@@ -68,9 +72,10 @@ const MEMBERS: Record<Exclude<keyof Game, "~types">, "string" | "number" | "obje
 
 /**
  * Throws a `TypeError` for a bad game. The argument can be anything, because a game can come from plain JavaScript, or
- * from a module that the command line has loaded.
+ * from a module that the command line has loaded. `defaultRoom` is the room that a client gets if it names only the
+ * game.
  */
-export function compileGame(given: unknown): CompiledGame {
+export function compileGame(given: unknown, defaultRoom = "main"): CompiledGame {
   const game = given as Game;
   if (typeof given !== "object" || given === null || typeof game.name !== "string" || game.name === "") {
     throw invalidArgument("a game is an object with a name, as defineGame returns");
@@ -101,12 +106,14 @@ export function compileGame(given: unknown): CompiledGame {
     if (typeof task !== "function") throw invalidArgument(`the task ${name} must be a function`);
   const vocabulary = createVocabulary(game.messages);
   const ownNames = [...vocabulary.keys()].filter((name) => !coreVocabulary.has(name));
+  const shape = compileShape(game.shape ?? "any");
   return {
     hooks: game,
     tasks: tasks as unknown as CompiledGame["tasks"],
     version,
     games: new Map(Object.entries(game.games ?? {}).map(compileSubGame)),
-    shape: compileShape(game.shape ?? "any"),
+    shape,
+    classes: new GameClasses(game.classes ?? [], shape, (room) => newState({ hooks: game, shape }, room), defaultRoom),
     vocabulary,
     removals: findRemovals(vocabulary),
     handlers: findHandlers(game.on ?? {}, ["chatMSG", "walkStep", ...ownNames]),
@@ -135,7 +142,7 @@ function compileSubGame([key, given]: [string, unknown]): [string, CompiledGame]
     throw invalidArgument(
       `a key in games has up to 32 letters, digits, dots and dashes, and is not main, but one is ${describeValue(key)}`,
     );
-  const game = compileGame(given);
+  const game = compileGame(given, key);
   if (game.games.size > 0) throw invalidArgument(`the game under ${key} cannot have games of its own`);
   return [key, game];
 }

@@ -101,6 +101,24 @@ export interface Game<
   readonly state?: (room: string) => State;
   /** Declares, for parts of the state, their types on the wire, their precision, and who may see them. */
   readonly shape?: PartOf<Types, "shape", FieldShape | { readonly [Name in keyof NoInfer<State>]?: Shape }>;
+  /**
+   * The game's own classes whose instances a store keeps, and a failed transaction restores in `player.data`. A class
+   * that every result of `state` contains need not be listed. An array stores each class under its own name. An object
+   * stores it under its key, which stays the same when the class is renamed or minified.
+   *
+   * @example
+   * ```ts
+   * class Ship {
+   *   fuel = 10;
+   * }
+   * defineGame({ name: "fleet", classes: [Ship], state: () => ({ ships: [] as Ship[] }) });
+   * ```
+   */
+  readonly classes?:
+    | readonly (abstract new (
+        ...values: never
+      ) => object)[]
+    | Readonly<Record<string, abstract new (...values: never) => object>>;
   /** Makes a new player's `data`. The fields of the `data` that `login` returns are then copied over it. */
   readonly playerData?: () => Data;
   /** The inputs, by name, such as `generic.fire`. */

@@ -5,6 +5,7 @@ import type { FailureCode } from "../../../protocol/errors.ts";
 import type { Match } from "../../core/api/room.ts";
 import { copyState } from "../../state/compare.ts";
 import type { ServerContext } from "../context.ts";
+import type { ClassNames } from "../persistence/class-table.ts";
 import { decodePlayerData } from "../persistence/player-data.ts";
 import type { Identity } from "../players/live-player.ts";
 
@@ -61,6 +62,7 @@ export function deleteMatchRecord({ named, game }: ServerContext, matchRoom: str
 export class Seating {
   readonly match: Match;
   private readonly tickets: MatchRecord["tickets"];
+  private readonly classes: ClassNames;
 
   /** Claims the match record, and so must be called in a transaction. Throws `NoSuchMatch` if there is no record. */
   constructor(context: ServerContext, matchRoom: string) {
@@ -70,6 +72,7 @@ export class Seating {
     const { queue, seats, tickets } = copyState(record);
     this.match = { queue, seats };
     this.tickets = tickets;
+    this.classes = context.game.classes;
   }
 
   /** The seat, name and data of the player who was given this ticket. Undefined if no seat has the ticket. */
@@ -77,6 +80,6 @@ export class Seating {
     const seat = this.tickets.findIndex((entry) => entry.ticket === ticket);
     const data = this.tickets[seat]?.data;
     if (data === undefined) return undefined;
-    return { seat, name: this.match.seats[seat]?.name as string, data: decodePlayerData(data) };
+    return { seat, name: this.match.seats[seat]?.name as string, data: decodePlayerData(data, this.classes) };
   }
 }

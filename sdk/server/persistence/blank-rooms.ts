@@ -1,10 +1,15 @@
 import { createHash } from "node:crypto";
+import { describeClass } from "../../state/classes.ts";
 import { copyState } from "../../state/compare.ts";
 import { isContainer } from "../../state/path.ts";
-import { startingValue } from "../../state/tracking/templates.ts";
 import { Tracker } from "../../state/tracking/tracker.ts";
 import type { CompiledGame } from "../compile-game.ts";
+import { newState } from "../new-state.ts";
+import { NO_CLASSES } from "./class-table.ts";
 import { encodeWhole } from "./graph.ts";
+
+/** A digest is never decoded, so it can name a class that is not known. */
+const ANY_CLASS = { ...NO_CLASSES, nameOf: describeClass };
 
 /**
  * Before a game's first blank room is deleted, its `state` is called this many times, to see whether it always gives
@@ -35,7 +40,7 @@ export class BlankRooms {
   /** `startDigest` is the digest of the state that the room had after its first `onCreate`. */
   isBlank(room: string, state: unknown, startDigest: string): boolean {
     if (this.isRepeatable === false || this.digestOf(state) !== startDigest) return false;
-    const sample = (): string => this.digestOf(this.track(this.game.hooks.state?.(room)));
+    const sample = (): string => this.digestOf(this.track(newState(this.game, room)));
     try {
       if (sample() !== startDigest) return false;
       // One sample is not enough, because a `state` that picks one of a few results at random can match by chance.
@@ -49,7 +54,7 @@ export class BlankRooms {
 
   digestOf(state: unknown): string {
     if (!isContainer(state) || !this.game.shape.isStored) return "";
-    return createHash("sha256").update(encodeWhole(state)).digest("base64");
+    return createHash("sha256").update(encodeWhole(state, ANY_CLASS)).digest("base64");
   }
 
   /**
@@ -57,8 +62,6 @@ export class BlankRooms {
    */
   private track(state: unknown): unknown {
     if (!isContainer(state)) return state;
-    const { shape } = this.game;
-    const copy = copyState(startingValue(state, shape, "state", true));
-    return new Tracker().addRoot(copy, shape, "state").container;
+    return new Tracker().addRoot(copyState(state), this.game.shape, "state").container;
   }
 }

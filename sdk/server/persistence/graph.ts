@@ -1,32 +1,64 @@
-// Encodes a graph of plain data as JSON. Each container (an object, an array, a Map or a Set) is flattened on its own
-// and refers to other containers by id, so shared references and cycles survive.
+// Encodes a graph of data as JSON. Each container (an object, an instance, an array, a Map or a Set) is flattened on its
+// own and refers to other containers by id, so shared references and cycles survive.
 import { types } from "node:util";
 import { deserialize, serialize } from "node:v8";
 import { invalidData, withCode } from "../../../protocol/errors.ts";
+import { defineField } from "../../state/contents.ts";
 import { entriesOf, isContainer, type Kind } from "../../state/path.ts";
 import { prototypeOf } from "../../state/prototypes.ts";
 import type { FieldShape } from "../../state/shape.ts";
 import { NODES, type StateNode } from "../../state/tracking/node.ts";
+import { type ClassNames, NO_CLASSES } from "./class-table.ts";
+
+/** What a container is: its kind, `z` for an object with no prototype, or a colon and the name of an instance's class. */
+type Tag = Kind | "z" | `:${string}`;
 
 /**
- * One container, flattened: its kind, the path of its shape or an empty string, and then its encoded values. Those are
+ * One container, flattened: its tag, the path of its shape or an empty string, and then its encoded values. Those are
  * an array's items, a Set's members, or the alternating keys and values of an object or a Map.
  */
-export type Flat = [kind: Kind, shape: string, ...values: unknown[]];
+export type Flat = [tag: Tag, shape: string, ...values: unknown[]];
 
-const EMPTY_CONTAINERS = { o: () => ({}), a: () => [], m: () => new Map(), s: () => new Set() };
+const EMPTY_CONTAINERS = {
+  o: () => ({}),
+  a: () => [],
+  m: () => new Map(),
+  s: () => new Set(),
+  z: () => Object.create(null),
+};
+
+/** Returns the prototype for the stored name of a class. */
+export type ResolveClass = (name: string) => object;
 
 /** Returns the id of a container's record, and assigns one if the container has none. */
 export type IdOf = (container: object) => number;
 
-/** Tells a plain object, an array, a Map and a Set apart. Returns undefined for an instance of any other class. */
-export function kindOf(container: object): Kind | undefined {
+/**
+ * Tells an object, an array, a Map and a Set apart. An instance of one of `classes` counts as an object. Returns
+ * undefined for an instance of any other class.
+ */
+export function kindOf(container: object, classes = NO_CLASSES): Kind | undefined {
   const prototype = prototypeOf(container);
   if (prototype === Object.prototype || prototype === null) return "o";
   if (prototype === Array.prototype) return "a";
   if (prototype === Map.prototype) return "m";
   if (prototype === Set.prototype) return "s";
-  return undefined;
+  return classes.nameOf(prototype) === undefined ? undefined : "o";
+}
+
+function tagOf(container: object, classes: ClassNames): Tag {
+  const prototype = prototypeOf(container);
+  if (prototype === null) return "z";
+  const kind = kindOf(container);
+  if (kind !== undefined) return kind;
+  const name = classes.nameOf(prototype);
+  if (name === undefined) throw invalidData("an instance of an unknown class cannot be stored");
+  return `:${name}`;
+}
+
+/** Makes an empty container. An instance is made without its constructor, which could need arguments or have effects. */
+function createContainer(tag: Tag, resolveClass: ResolveClass): object {
+  return tag.startsWith(":") ? Object.create(resolveClass(tag.slice(1))) : EMPTY_CONTAINERS[tag as Kind | "z"]();
 }
 
 /** Whether a value is a Date or binary data. A state cannot hold these, but a player's data can. */
@@ -48,10 +80,11 @@ export function encodeValue(value: unknown, idOf: IdOf): unknown {
   return value === undefined ? [] : value;
 }
 
-export function flatten(kind: Kind, shape: string, entries: Iterable<readonly [unknown, unknown]>, idOf: IdOf): Flat {
-  const flat: Flat = [kind, shape];
+export function flatten(container: object, shape: string, entries: Entries, classes: ClassNames, idOf: IdOf): Flat {
+  const tag = tagOf(container, classes);
+  const flat: Flat = [tag, shape];
   for (const [key, value] of entries) {
-    if (kind === "o" || kind === "m") flat.push(encodeValue(key, idOf));
+    if (tag !== "a" && tag !== "s") flat.push(encodeValue(key, idOf));
     flat.push(encodeValue(value, idOf));
   }
   return flat;
@@ -63,12 +96,13 @@ export function flatten(kind: Kind, shape: string, entries: Iterable<readonly [u
 export function unflatten(
   roots: readonly number[],
   flatOf: (id: number) => Flat | undefined,
+  resolveClass: ResolveClass,
 ): Map<number, { value: object; flat: Flat }> {
   const made = new Map<number, { value: object; flat: Flat }>();
   const containerOf = (id: number): object => {
     const flat = made.get(id)?.flat ?? flatOf(id);
     if (flat === undefined) throw withCode("store-damaged", new Error(`the store lacks record ${id}`));
-    if (!made.has(id)) made.set(id, { value: EMPTY_CONTAINERS[flat[0]](), flat });
+    if (!made.has(id)) made.set(id, { value: createContainer(flat[0], resolveClass), flat });
     return made.get(id)?.value as object;
   };
   const decode = (value: unknown): unknown => {
@@ -87,14 +121,7 @@ export function unflatten(
       if (Array.isArray(value)) value.push(first);
       else if (value instanceof Set) value.add(first);
       else if (value instanceof Map) value.set(first, decode(flat[++at]));
-      // An assignment would treat the key `__proto__` as a change of the prototype.
-      else
-        Object.defineProperty(value, first as string, {
-          value: decode(flat[++at]),
-          enumerable: true,
-          writable: true,
-          configurable: true,
-        });
+      else defineField(value, first as string, decode(flat[++at]));
     }
   }
   return made;
@@ -118,9 +145,9 @@ function withoutUnstored(entries: Entries, shape: FieldShape | undefined): Entri
 }
 
 /**
- * Encodes a container and all that it refers to as one text. Throws a `TypeError` for anything that is not plain data.
+ * Encodes a container and all that it refers to as one text. Throws a `TypeError` for anything that cannot be stored.
  */
-export function encodeWhole(root: object): string {
+export function encodeWhole(root: object, classes: ClassNames): string {
   const ids = new Map([[root, 0]]);
   const idOf = (container: object): number => {
     const id = ids.get(container) ?? ids.size;
@@ -128,15 +155,11 @@ export function encodeWhole(root: object): string {
     return id;
   };
   // `idOf` adds to `ids` while it is read, so every container that is reached gets flattened.
-  const flats = Array.from(ids.keys(), (container) => {
-    const kind = kindOf(container);
-    if (kind === undefined) throw invalidData("an instance of a class cannot be stored");
-    return flatten(kind, "", storedEntries(container), idOf);
-  });
+  const flats = Array.from(ids.keys(), (container) => flatten(container, "", storedEntries(container), classes, idOf));
   return JSON.stringify(flats);
 }
 
-export function decodeWhole(text: string): unknown {
+export function decodeWhole(text: string, resolveClass: ResolveClass): unknown {
   const flats = JSON.parse(text) as Flat[];
-  return unflatten([0], (id) => flats[id]).get(0)?.value;
+  return unflatten([0], (id) => flats[id], resolveClass).get(0)?.value;
 }

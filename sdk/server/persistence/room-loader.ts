@@ -7,6 +7,7 @@ import type { ServerContext } from "../context.ts";
 import type { LiveRoom } from "../rooms/live-room.ts";
 import { BlankRooms } from "./blank-rooms.ts";
 import { RoomQuota } from "./room-quota.ts";
+import type { Outline } from "./state-template.ts";
 import { type LoadedRoom, loadRoom, type RoomStorage, type StorableRoom, StoredRoom } from "./stored-room.ts";
 
 /** A stored room that could not be opened is tried again after this long, so that its tasks still run. */
@@ -110,8 +111,15 @@ export class RoomLoader {
       if (isNew && requester !== undefined && !quota.allows(requester.key)) return undefined;
       const context = registry.roomContextOf(name);
       loaded = isNew ? undefined : loadRoom(context, name, taken);
-      const startStoring = (created: StorableRoom): StoredRoom => {
-        stored = new StoredRoom(created, context.game, this.groupCommit, this.blankRoomsOf(context.game), loaded);
+      const startStoring = (created: StorableRoom, outline: Outline | undefined): StoredRoom => {
+        stored = new StoredRoom(
+          created,
+          context.game,
+          this.groupCommit,
+          this.blankRoomsOf(context.game),
+          loaded,
+          outline,
+        );
         if (isNew && requester !== undefined) stored.onLeftInStore = () => quota.charge(requester.key);
         return stored;
       };

@@ -6,8 +6,9 @@ import type { FieldShape } from "../../state/shape.ts";
 import type { StateNode, Watcher } from "../../state/tracking/node.ts";
 import type { Tracker } from "../../state/tracking/tracker.ts";
 import type { Changes, Records } from "../../store/store.ts";
+import type { ClassNames } from "./class-table.ts";
 import { applyDeltas, Delta } from "./deltas.ts";
-import { type Flat, flatten, storedEntriesOf, unflatten } from "./graph.ts";
+import { type Flat, flatten, type ResolveClass, storedEntriesOf, unflatten } from "./graph.ts";
 
 /** A container whose record is shorter than this is always written whole. */
 const LARGE_RECORD = 1024;
@@ -24,12 +25,12 @@ export interface LoadedNodes {
 }
 
 /** Rebuilds every container that can be reached from the roots. Throws if a record is missing. */
-export function loadNodes(records: Records, roots: readonly number[]): LoadedNodes {
+export function loadNodes(records: Records, roots: readonly number[], resolveClass: ResolveClass): LoadedNodes {
   const flatOf = (id: number): Flat | undefined => {
     const whole = records.get(keyOf(id));
     return whole === undefined ? undefined : applyDeltas(JSON.parse(whole), deltasOf(records, id));
   };
-  return { records, containers: unflatten(roots, flatOf) };
+  return { records, containers: unflatten(roots, flatOf, resolveClass) };
 }
 
 function deltasOf(records: Records, id: number): string[] {
@@ -102,6 +103,7 @@ class StoredNode implements Watcher {
 /** Watches the containers of a room or a named object, and writes records for those that have changed. */
 export class StoredNodes {
   private readonly shapePaths: ReadonlyMap<FieldShape, string>;
+  private readonly classes: ClassNames;
   private readonly all = new Map<StateNode, StoredNode>();
   private readonly changed = new Set<StoredNode>();
   private readonly roots = new Set<StoredNode>();
@@ -115,7 +117,8 @@ export class StoredNodes {
    */
   private collectionCost = 0;
 
-  constructor(shapePaths: ReadonlyMap<FieldShape, string>, onChange: () => void) {
+  constructor(shapePaths: ReadonlyMap<FieldShape, string>, classes: ClassNames, onChange: () => void) {
+    this.classes = classes;
     this.shapePaths = shapePaths;
     this.onChange = (stored) => {
       this.changed.add(stored);
@@ -203,7 +206,8 @@ export class StoredNodes {
     const { node, children: before } = stored;
     stored.children = [];
     const shape = this.shapePaths.get(node.shape) ?? "";
-    const flat = flatten(node.kind, shape, storedEntriesOf(node), (container) => this.addChild(stored, container));
+    const idOf = (container: object): number => this.addChild(stored, container);
+    const flat = flatten(node.container, shape, storedEntriesOf(node), this.classes, idOf);
     const text = JSON.stringify(flat);
     this.lostReferences += before.filter((child, at) => child !== stored.children[at]).length;
     if (text === stored.text) return;

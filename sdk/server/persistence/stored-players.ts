@@ -9,6 +9,7 @@ import type { ChannelInfo } from "../messaging/live-channel.ts";
 import type { DataSnapshot } from "../players/data-snapshot.ts";
 import type { LivePlayer } from "../players/live-player.ts";
 import type { LinkObserver } from "../players/player-link.ts";
+import type { ResolveClass } from "./graph.ts";
 import { decodeStoredData, encodePlayerData, type Removed } from "./player-data.ts";
 import { type Cursors, MessageQueue, StoredMessages } from "./stored-messages.ts";
 
@@ -42,7 +43,7 @@ export interface LoadedPlayers {
   readonly messages: StoredMessages;
 }
 
-export function loadPlayers(records: Records, encoder: MessageEncoder): LoadedPlayers {
+export function loadPlayers(records: Records, encoder: MessageEncoder, resolveClass: ResolveClass): LoadedPlayers {
   const found = [...records]
     .filter(([key]) => key.startsWith("p"))
     .map(([, text]) => JSON.parse(text) as PlayerRecord)
@@ -57,7 +58,7 @@ export function loadPlayers(records: Records, encoder: MessageEncoder): LoadedPl
   const loaded = messages.load(records, new Map(found.map((player) => [player.record.id, player])), encoder);
   const players = found.map(({ record, queue }) => ({
     ...record,
-    ...decodeStoredData(record.data ?? (records.get(`d${record.id}`) as string)),
+    ...decodeStoredData(record.data ?? (records.get(`d${record.id}`) as string), resolveClass),
     messages: {
       sent: queue.sent.all.map((message) => loaded.get(message) as Outgoing),
       counts: queue.counts.all,
@@ -113,7 +114,7 @@ class StoredPlayer implements LinkObserver {
     // The game can change the data through a reference that it has kept, so only a comparison finds every change.
     const snapshot = player.ownData.snapshot();
     if (snapshot !== this.snapshot || snapshot.hasTrackedParts) {
-      const data = encodePlayerData(snapshot.value, player.ownData.removed);
+      const data = encodePlayerData(snapshot.value, player.ownData.classes, player.ownData.removed);
       if (data !== this.dataText) changes.set(`d${player.id}`, data);
       this.dataText = data;
       this.snapshot = snapshot;

@@ -5,20 +5,20 @@
 //   p<id>, d<id>                  a player, and the player's data (stored-players.ts)
 //   b<serial>                     a message that some players have not acknowledged (stored-messages.ts)
 import type { Match } from "../../core/api/room.ts";
-import { notAsync } from "../../core/guard.ts";
 import type { FieldShape } from "../../state/shape.ts";
 import type { StateNode } from "../../state/tracking/node.ts";
-import { startingValue } from "../../state/tracking/templates.ts";
 import type { GroupCommit, Writer } from "../../store/group-commit.ts";
 import type { Batch, Records, RoomWrite } from "../../store/store.ts";
-import { migrateValue } from "../../store/versions.ts";
 import type { CompiledGame } from "../compile-game.ts";
 import type { ServerContext } from "../context.ts";
 import type { LivePlayer } from "../players/live-player.ts";
 import type { BlankRooms } from "./blank-rooms.ts";
+import { type ClassNames, ClassResolver } from "./class-table.ts";
+import { type StartingState, startingState, upgradeState } from "./starting-state.ts";
+import type { Outline } from "./state-template.ts";
 import { type LoadedNodes, loadNodes, StoredNodes } from "./stored-nodes.ts";
 import { type LoadedPlayers, loadPlayers, StoredPlayers } from "./stored-players.ts";
-import { fillUnstored, pathsOfShapes } from "./stored-shapes.ts";
+import { pathsOfShapes } from "./stored-shapes.ts";
 
 /** The key of the room's `Head`. */
 const HEAD = "room";
@@ -40,11 +40,12 @@ interface Head {
   readonly version: number;
   readonly state: number | undefined;
   readonly tasks: number;
+  /** The fields that the game's `state` made when the room was last created or loaded. Release 0.1.0 wrote none. */
+  readonly outline: Outline | undefined;
 }
 
 /** A room's records, decoded. `LiveRoom` is built from this. */
-export interface LoadedRoom extends LoadedNodes, LoadedPlayers {
-  readonly state: unknown;
+export interface LoadedRoom extends LoadedNodes, LoadedPlayers, StartingState {
   /** The shape that each container of the state had when it was stored. */
   readonly shapes: ReadonlyMap<object, FieldShape>;
   readonly tasks: object | undefined;
@@ -57,6 +58,7 @@ export interface LoadedRoom extends LoadedNodes, LoadedPlayers {
 export interface StorableRoom {
   readonly name: string;
   readonly root: StateNode | undefined;
+  readonly classes: ClassNames;
   readonly match: Match | undefined;
   readonly hasReadWasLoaded: boolean;
   readonly players: ReadonlySet<LivePlayer>;
@@ -73,38 +75,36 @@ export interface RoomStorage {
    * Called in the same turn as the end of `onCreate`, so that one commit has both the room and all that the hook has
    * done.
    */
-  startStoring(room: StorableRoom): StoredRoom;
+  startStoring(room: StorableRoom, outline: Outline | undefined): StoredRoom;
 }
 
-/** Decodes a room's records. Throws if one is missing, or if the game's `state` or `migrate` fails. */
-export function loadRoom({ game, encoder }: ServerContext, name: string, records: Records): LoadedRoom {
+/**
+ * Decodes a room's records. Throws if one is missing, if the game's `state` or `migrate` fails, or if the room has an
+ * instance of a class that the game no longer has.
+ */
+export function loadRoom(context: ServerContext, name: string, records: Records): LoadedRoom {
   const head = JSON.parse(records.get(HEAD) ?? "") as Head;
-  const { containers } = loadNodes(records, head.state === undefined ? [head.tasks] : [head.tasks, head.state]);
-  const freshState = startingValue(notAsync("state", game.hooks.state?.(name)), game.shape, "state", true);
-  const storedState = containers.get(head.state as number)?.value;
-  const state =
-    storedState === undefined || !game.shape.isStored ? freshState : migrateValue(game, head.version, storedState);
-  const shapes = new Map<object, FieldShape>();
-  if (head.version === game.version && state === storedState) {
-    // A container keeps its shape wherever the game has moved it, so that what was hidden stays hidden.
-    const shapesByPath = new Map(Array.from(pathsOfShapes(game.shape), ([shape, path]) => [path, shape]));
-    for (const { value, flat } of containers.values()) {
-      const [, shapePath] = flat;
-      const shape = shapesByPath.get(shapePath);
-      if (shape !== undefined) shapes.set(value, shape);
-    }
-  }
-  if (state !== freshState) fillUnstored(state, game.shape, freshState);
-  for (const [value, shape] of shapes) if (!shape.isAllStored) fillUnstored(value, shape);
+  const fresh = startingState(context, name);
+  const resolver = new ClassResolver(fresh.classes);
+  const roots = head.state === undefined ? [head.tasks] : [head.tasks, head.state];
+  const { containers } = loadNodes(records, roots, resolver.resolve);
+  const stored = { ...head, containers, state: containers.get(head.state as number)?.value };
+  const { state, shapes } = upgradeState(context, name, stored, fresh.state);
+  const tasks = containers.get(head.tasks)?.value;
+  const loadedPlayers = loadPlayers(records, context.encoder, resolver.resolve);
+  resolver.requireNoneMissing(state, "state", true);
+  resolver.requireNoneMissing(tasks, "tasks");
+  for (const { data } of loadedPlayers.players) resolver.requireNoneMissing(data, "player.data");
   return {
+    ...fresh,
     records,
     closeReason: JSON.parse(records.get(CLOSING) ?? "null") ?? undefined,
     containers,
     state,
     shapes,
-    tasks: containers.get(head.tasks)?.value,
+    tasks,
     emptySince: records.has(EMPTY_SINCE) ? Number(records.get(EMPTY_SINCE)) : undefined,
-    ...loadPlayers(records, encoder),
+    ...loadedPlayers,
   };
 }
 
@@ -137,13 +137,14 @@ export class StoredRoom implements Writer {
     groupCommit: GroupCommit,
     blankRooms: BlankRooms,
     loaded: LoadedRoom | undefined,
+    outline: Outline | undefined,
   ) {
     const { records } = this.pending;
     this.room = room;
     this.groupCommit = groupCommit;
     this.blankRooms = blankRooms;
     this.storedEmptySince = loaded?.emptySince;
-    this.nodes = new StoredNodes(pathsOfShapes(shape), this.markDirty);
+    this.nodes = new StoredNodes(pathsOfShapes(shape), room.classes, this.markDirty);
     this.players = new StoredPlayers(room.members, loaded, this.markDirty);
     if (loaded !== undefined) {
       this.nodes.adopt(loaded, room.tasks.node.tracker, records);
@@ -154,7 +155,7 @@ export class StoredRoom implements Writer {
     }
     const state = room.root !== undefined && shape.isStored ? this.nodes.addRoot(room.root) : undefined;
     const tasks = this.nodes.addRoot(room.tasks.node);
-    records.set(HEAD, JSON.stringify({ version, state, tasks } satisfies Head));
+    records.set(HEAD, JSON.stringify({ version, state, tasks, outline } satisfies Head));
     // Each container is compared with its record now, so that its next change can be written as a delta.
     this.nodes.write(records);
     this.markDirty();

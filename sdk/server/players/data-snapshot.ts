@@ -1,6 +1,7 @@
 import { types } from "node:util";
 import { isContainer } from "../../state/path.ts";
 import { attachedNodeOf } from "../../state/tracking/node.ts";
+import type { ClassNames } from "../persistence/class-table.ts";
 import { kindOf } from "../persistence/graph.ts";
 
 /** Replaces the value of a getter in a snapshot. A getter is the game's code, so a snapshot must not run it. */
@@ -20,8 +21,8 @@ interface Contents {
  * A record of what `player.data` held at one moment. It can tell whether the data has changed since, which a store
  * asks, and can restore the old contents in the same objects, which undoes a failed transaction.
  *
- * Writes to the data are not tracked, so comparing is the only way to find a change. A snapshot does not look inside
- * instances of the game's classes, because one of those can lead to a socket or to the whole server.
+ * Writes to the data are not tracked, so comparing is the only way to find a change. A snapshot looks inside an
+ * instance only if its class is one of `classes`, because any other instance can lead to a socket or to the whole server.
  */
 export class DataSnapshot {
   readonly value: unknown;
@@ -32,13 +33,13 @@ export class DataSnapshot {
   readonly hasTrackedParts: boolean = false;
   private readonly parts: Contents[] = [];
 
-  constructor(value: unknown) {
+  constructor(value: unknown, classes: ClassNames) {
     this.value = value;
     const found = new Set([value].filter(isContainer));
     // The loop also visits the objects that it adds to the set.
     for (const object of found) {
       const isTracked = attachedNodeOf(object) !== undefined;
-      const contents = isTracked ? trackedPart(object) : contentsOf(object);
+      const contents = isTracked ? trackedPart(object) : contentsOf(object, classes);
       this.hasTrackedParts ||= isTracked;
       if (contents === undefined) continue;
       this.parts.push(contents);
@@ -62,13 +63,13 @@ function trackedPart(object: object): Contents {
 }
 
 /** Records one object's own contents. Returns undefined for an object that a snapshot does not look inside. */
-function contentsOf(object: object): Contents | undefined {
+function contentsOf(object: object, classes: ClassNames): Contents | undefined {
   if (object instanceof Date) {
     const time = object.getTime();
     return { values: [], isCurrent: () => Object.is(object.getTime(), time), restore: () => object.setTime(time) };
   }
   if (ArrayBuffer.isView(object) || types.isAnyArrayBuffer(object)) return bytesOf(object);
-  const kind = kindOf(object);
+  const kind = kindOf(object, classes);
   if (kind === "o") return fieldsOf(object as Record<string, unknown>);
   if (kind === "a") return itemsOf(object as unknown[]);
   return kind === undefined ? undefined : entriesOf(object as Map<unknown, unknown> | Set<unknown>);
@@ -105,7 +106,9 @@ function fieldsOf(object: Record<string, unknown>): Contents {
     isCurrent() {
       let at = 0;
       for (const key in object) {
-        if (key !== keys[at] || (values[at] !== GETTER && !Object.is(object[key], values[at]))) return false;
+        // The loop lists the inherited keys last, such as methods that were assigned to a prototype.
+        if (key !== keys[at]) return at === keys.length && !Object.hasOwn(object, key);
+        if (values[at] !== GETTER && !Object.is(object[key], values[at])) return false;
         at++;
       }
       return at === keys.length;

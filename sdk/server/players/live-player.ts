@@ -14,6 +14,7 @@ import type { TickLoop } from "../rooms/tick-loop.ts";
 import type { Timers } from "../rooms/timers.ts";
 import type { Job, JobQueue } from "../transactions/job-queue.ts";
 import { isAsync } from "../transactions/transactions.ts";
+import type { ClassNames } from "../persistence/class-table.ts";
 import { ControlSet } from "./control-set.ts";
 import { MessageCharge } from "./message-charge.ts";
 import { type GivenData, PlayerData } from "./player-data.ts";
@@ -36,6 +37,7 @@ export interface PlayerRoom extends LiveAudience, ThingHost, Omit<Room, keyof Li
   readonly tickLoop: Pick<TickLoop, "markChanged" | "isFlushCostly" | "flush" | "flushIfChanged" | "flushSoon">;
   readonly hasUnsentChanges: boolean;
   readonly barrier: Pick<MessageBarrier, "addLink" | "addKick">;
+  readonly classes: ClassNames;
   readonly stored: { markDirty(): void } | undefined;
   readonly sessions: { forget(player: LivePlayer): void };
   join(player: LivePlayer): void;

@@ -1,4 +1,6 @@
 import { isContainer } from "../../state/path.ts";
+import { prototypeOf } from "../../state/prototypes.ts";
+import type { ClassNames } from "../persistence/class-table.ts";
 import { kindOf } from "../persistence/graph.ts";
 import { isStorable, type Removed } from "../persistence/player-data.ts";
 import type { Transactions, Untracked } from "../transactions/transactions.ts";
@@ -16,6 +18,7 @@ export interface GivenData {
 
 /** What a player's data needs of the player's room. */
 interface DataRoom {
+  readonly classes: ClassNames;
   readonly stored: { markDirty(): void } | undefined;
 }
 
@@ -28,7 +31,8 @@ export class PlayerData implements Untracked {
    * fields.
    */
   private readonly initialKeys: readonly string[] | undefined;
-  private readonly hasInitial: boolean;
+  /** The prototype of the hook's result, or undefined if there was no result. */
+  private readonly initialPrototype: object | null | undefined;
   private value: unknown;
   private latest: DataSnapshot | undefined;
   /** The serial number of the last transaction that has logged how to restore the data. */
@@ -42,8 +46,13 @@ export class PlayerData implements Untracked {
     this.room = room;
     this.transactions = transactions;
     this.initialKeys = hasFields(initial) ? Object.keys(initial) : undefined;
-    this.hasInitial = initial !== undefined;
+    this.initialPrototype = initial === undefined ? undefined : prototypeOf(Object(initial));
     this.value = mergeData(initial, given);
+  }
+
+  /** The classes whose instances in the data are undone and stored. */
+  get classes(): ClassNames {
+    return this.room.classes;
   }
 
   /**
@@ -51,10 +60,15 @@ export class PlayerData implements Untracked {
    * loading.
    */
   get removed(): Removed | undefined {
-    const { value, initialKeys } = this;
-    if (value === undefined || value === null) return this.hasInitial ? "all" : undefined;
+    const { value, initialKeys, initialPrototype, classes } = this;
+    if (value === undefined || value === null) return initialPrototype === undefined ? undefined : "all";
     if (initialKeys === undefined) return undefined;
-    if (!isContainer(value) || kindOf(value) !== "o") return isStorable(value) ? "all" : undefined;
+    if (!isContainer(value) || kindOf(value, classes) !== "o")
+      return isStorable(value, classes) ? "all" : undefined;
+    // Loading copies the stored fields over the initial data, which would give them the initial data's class.
+    const nameOf = (prototype: object | null | undefined): unknown =>
+      prototype ? classes.nameOf(prototype) : undefined;
+    if (nameOf(prototypeOf(value)) !== nameOf(initialPrototype)) return "all";
     const keys = initialKeys.filter((key) => !Object.hasOwn(value, key));
     return keys.length > 0 ? keys : undefined;
   }
@@ -86,7 +100,7 @@ export class PlayerData implements Untracked {
   snapshot(): DataSnapshot {
     const { latest, value } = this;
     if (latest !== undefined && Object.is(latest.value, value) && latest.isCurrent()) return latest;
-    this.latest = new DataSnapshot(value);
+    this.latest = new DataSnapshot(value, this.classes);
     return this.latest;
   }
 

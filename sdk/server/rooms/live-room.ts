@@ -1,13 +1,11 @@
-import { invalidArgument, invalidCall } from "../../../protocol/errors.ts";
+import { invalidCall } from "../../../protocol/errors.ts";
 import { Source } from "../../connection/fairness/sources.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
 import type { Match, Room, Schedule, Sweepable } from "../../core/api/room.ts";
 import type { Thing } from "../../core/api/thing.ts";
 import type { Cancel } from "../../core/clock.ts";
-import { isThenable, refusePromise } from "../../core/guard.ts";
 import { wellFormed } from "../../core/well-formed.ts";
 import type { StateNode } from "../../state/tracking/node.ts";
-import { startingValue } from "../../state/tracking/templates.ts";
 import type { Admission } from "../../transport/connection-registry.ts";
 import type { ResumableSessions } from "../admission/resumable-sessions.ts";
 import type { ServerContext } from "../context.ts";
@@ -15,6 +13,8 @@ import type { Failure } from "../game.ts";
 import { LiveAudience } from "../messaging/audience.ts";
 import { Channels } from "../messaging/channels.ts";
 import type { LiveChannel } from "../messaging/live-channel.ts";
+import { type ClassNames, storableClassCheck } from "../persistence/class-table.ts";
+import { startingState } from "../persistence/starting-state.ts";
 import type { SavedPlayer } from "../persistence/stored-players.ts";
 import type { RoomStorage, StoredRoom } from "../persistence/stored-room.ts";
 import type { Identity, LivePlayer, PlayerRoom } from "../players/live-player.ts";
@@ -73,6 +73,8 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
   readonly root: StateNode | undefined;
   /** Tracks the state, the things and the tasks. */
   readonly data: RoomData;
+  /** The classes whose instances the room can store. */
+  readonly classes: ClassNames;
   readonly channels: Channels;
   readonly timers: Timers;
   readonly jobs: JobQueue;
@@ -124,12 +126,11 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     };
     const data = new RoomData({ transactions, log, roomName: name, clock, onChangedOutside: onChanged });
     this.data = data;
-    const state = loaded === undefined ? game.hooks.state?.(name) : loaded.state;
-    if (isThenable(state))
-      throw refusePromise(state, invalidArgument("state cannot be async; load what it needs in an async onCreate"));
-    const start = loaded === undefined ? startingValue(state, game.shape, "state", true) : state;
+    const { state, classes, outline } = loaded ?? startingState(context, name);
+    this.classes = classes;
+    if (storage !== undefined) data.tracker.checkClass = storableClassCheck(classes);
     const rootOptions = { storedShapes: loaded?.shapes, isStart: loaded === undefined };
-    this.root = state === undefined ? undefined : data.tracker.addRoot(start, game.shape, "state", rootOptions);
+    this.root = state === undefined ? undefined : data.tracker.addRoot(state, game.shape, "state", rootOptions);
     this.replicator = this.root && new Replicator(context, this.root);
 
     this.failures = new FailureMonitor(context, this);
@@ -164,7 +165,7 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
       channels: this.channels,
       isMatch: owner.matchOf(name) !== undefined,
       sendLastChanges: () => this.sendLastChanges(),
-      startStoring: () => storage?.startStoring(this),
+      startStoring: () => storage?.startStoring(this, outline),
       onRemoved: (gone) => owner.onRemoved(this, gone),
     });
 

@@ -238,9 +238,12 @@ export class RoomRegistry implements RoomOwner {
     return { ...this.context, vocabulary, encoder, game };
   }
 
-  private addQueues(roomPrefix: string, { hooks }: CompiledGame): void {
-    for (const [key, queue] of Object.entries(hooks.queues ?? {}))
-      this.queueContexts.set(roomPrefix + key, this.contextFor(compileGame(queueGame(hooks, key, queue))));
+  private addQueues(roomPrefix: string, { hooks, classes }: CompiledGame): void {
+    for (const [key, queue] of Object.entries(hooks.queues ?? {})) {
+      // A queue handles its game's named objects and the data of its players, and so needs that game's classes.
+      const game = { ...compileGame(queueGame(hooks, key, queue)), classes };
+      this.queueContexts.set(roomPrefix + key, this.contextFor(game));
+    }
   }
 
   private stopIdleTimer(room: LiveRoom): void {

@@ -10,8 +10,8 @@ import { startingValue } from "../../state/tracking/templates.ts";
 import { Tracker } from "../../state/tracking/tracker.ts";
 import type { GroupCommit, Writer } from "../../store/group-commit.ts";
 import type { Batch, Records } from "../../store/store.ts";
-import { migrateValue } from "../../store/versions.ts";
 import type { CompiledGame } from "../compile-game.ts";
+import { NO_CLASSES, storableClassCheck } from "../persistence/class-table.ts";
 import { loadNamed, StoredNamed } from "../persistence/stored-named.ts";
 import type { Participant, Transactions } from "./transactions.ts";
 
@@ -67,6 +67,8 @@ class Entry {
   stored: StoredNamed | undefined;
   /** The version of the game that uses the object, which is stored with it. */
   version = 0;
+  /** The classes of the game that uses the object. */
+  classes = NO_CLASSES;
   /** Pending until the store has given the object to this process. */
   loading: Promise<void> | undefined;
   /** How many queued transactions need the object. It is not released while any does. */
@@ -110,17 +112,16 @@ export class NamedObjects implements Writer {
     const key = keyOf(game, name);
     const entry = this.use(key, game);
     if (entry.records !== undefined) {
-      const loaded = loadNamed(entry.records);
-      const { version } = loaded;
-      const value = name.startsWith(RESERVED_PREFIX) ? loaded.value : migrateValue(game, version, loaded.value, name);
-      entry.data = this.track(key, name, value, true);
+      const loaded = loadNamed(game, name, entry.records, !name.startsWith(RESERVED_PREFIX));
+      const { version, value } = loaded;
+      entry.data = this.track(game, key, name, value, true);
       entry.records = undefined;
-      entry.stored = new StoredNamed().adopt(loaded, entry.data.root, game.version);
+      entry.stored = new StoredNamed(entry.classes).adopt(loaded, entry.data.root, game.version);
       if (version !== game.version) this.markChanged(key);
     }
     if (entry.data === undefined && make !== undefined) {
       const value = notAsync("the maker of a named object", make());
-      this.replace(key, entry, this.track(key, name, value, false));
+      this.replace(key, entry, this.track(game, key, name, value, false));
     }
     if (entry.data !== undefined) this.transactions.enlist(entry.data);
     return entry.data?.root.container;
@@ -176,7 +177,7 @@ export class NamedObjects implements Writer {
       const entry = this.entries.get(key) as Entry;
       // An entry that still has its records was deleted by a transaction that was undone, so the store's copy is right.
       if (entry.records !== undefined) continue;
-      entry.stored ??= new StoredNamed();
+      entry.stored ??= new StoredNamed(entry.classes);
       const write = entry.stored.write(entry.data?.root, entry.version);
       if (write.isErased || write.records.size > 0) batch.named.set(key, write);
     }
@@ -205,6 +206,7 @@ export class NamedObjects implements Writer {
     this.transactions.requireNamed(key, entry !== undefined && entry.loading === undefined);
     const held = entry as Entry;
     held.version = game.version;
+    held.classes = game.classes;
     return held;
   }
 
@@ -248,9 +250,10 @@ export class NamedObjects implements Writer {
   }
 
   /** Starts tracking an object, so that its changes can be undone and stored. */
-  private track(key: string, name: string, value: unknown, isLoaded: boolean): NamedData {
+  private track(game: CompiledGame, key: string, name: string, value: unknown, isLoaded: boolean): NamedData {
     if (!isContainer(value)) throw invalidData(`the named object ${name} must be an object, an array, a Map or a Set`);
     const tracker = new Tracker({ undo: this.transactions.undo, clock: this.clock });
+    if (this.groupCommit !== undefined) tracker.checkClass = storableClassCheck(game.classes);
     const data = new NamedData(tracker, value, `named(${JSON.stringify(name)})`, isLoaded);
     tracker.onCommit = () => this.markChanged(key);
     return data;
