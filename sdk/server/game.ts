@@ -73,6 +73,9 @@ export type Handlers<State, Messages extends Declarations, Data, Types extends G
   ) => unknown;
 };
 
+/** Any class, whatever its constructor takes. */
+type Class = abstract new (...values: never) => object;
+
 /**
  * The rules of a game. Each call of a hook or handler that is not async is a transaction: if it throws, its changes are
  * undone, its messages are dropped, and the game goes on. `login` and `onUnload` are the exceptions, and are never
@@ -114,11 +117,7 @@ export interface Game<
    * defineGame({ name: "fleet", classes: [Ship], state: () => ({ ships: [] as Ship[] }) });
    * ```
    */
-  readonly classes?:
-    | readonly (abstract new (
-        ...values: never
-      ) => object)[]
-    | Readonly<Record<string, abstract new (...values: never) => object>>;
+  readonly classes?: readonly Class[] | Readonly<Record<string, Class>>;
   /** Makes a new player's `data`. The fields of the `data` that `login` returns are then copied over it. */
   readonly playerData?: () => Data;
   /** The inputs, by name, such as `generic.fire`. */

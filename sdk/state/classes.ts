@@ -4,6 +4,8 @@ import { hasPrivateMembers } from "./private-members.ts";
 
 const CURE = "or declare the field as field.local()";
 const FAULTS = new WeakMap<object, string | undefined>();
+/** The prototypes of the SDK's own classes that a game might put into a state, each with its fault. */
+const REFUSED = new Map<object, string>();
 
 /** Tells whether a prototype is that of a plain object, an array, a Map or a Set, and so belongs to no game's class. */
 export function isPlainPrototype(prototype: object | null): boolean {
@@ -25,6 +27,14 @@ export function classFault(prototype: object): string | undefined {
   return FAULTS.get(prototype);
 }
 
+/**
+ * Refuses one of the SDK's own classes, and its subclasses. Such an instance leads to the whole server, so the error
+ * would otherwise name some function deep inside it. `what` names the instances, and `id` is what a game should keep.
+ */
+export function refuseClass(prototype: object, what: string, id: string): void {
+  REFUSED.set(prototype, `cannot be ${what}: keep its ${id}, ${CURE}`);
+}
+
 /** Names the class of a prototype for an error message. */
 export function describeClass(prototype: object): string {
   const name = constructorOf(prototype)?.name || ownValue(prototype, Symbol.toStringTag);
@@ -33,6 +43,7 @@ export function describeClass(prototype: object): string {
 
 function findFault(prototype: object): string | undefined {
   for (let link = prototype; link !== null && link !== Object.prototype; link = Object.getPrototypeOf(link)) {
+    if (REFUSED.has(link)) return REFUSED.get(link);
     const name = describeClass(link);
     const subject = `cannot be an instance of ${describeClass(prototype)}`;
     const start = link === prototype ? `${subject}, which` : `${subject}, whose base class ${name}`;

@@ -5,7 +5,6 @@ import type { FailureCode } from "../../../protocol/errors.ts";
 import type { Match } from "../../core/api/room.ts";
 import { copyState } from "../../state/compare.ts";
 import type { ServerContext } from "../context.ts";
-import type { ClassNames } from "../persistence/class-table.ts";
 import { decodePlayerData } from "../persistence/player-data.ts";
 import type { Identity } from "../players/live-player.ts";
 
@@ -62,7 +61,7 @@ export function deleteMatchRecord({ named, game }: ServerContext, matchRoom: str
 export class Seating {
   readonly match: Match;
   private readonly tickets: MatchRecord["tickets"];
-  private readonly classes: ClassNames;
+  private readonly context: ServerContext;
 
   /** Claims the match record, and so must be called in a transaction. Throws `NoSuchMatch` if there is no record. */
   constructor(context: ServerContext, matchRoom: string) {
@@ -72,14 +71,23 @@ export class Seating {
     const { queue, seats, tickets } = copyState(record);
     this.match = { queue, seats };
     this.tickets = tickets;
-    this.classes = context.game.classes;
+    this.context = context;
   }
 
-  /** The seat, name and data of the player who was given this ticket. Undefined if no seat has the ticket. */
+  /**
+   * The seat, name and data of the player who was given this ticket. Undefined if no seat has the ticket, or if the data
+   * has a class that the game has lost since the ticket was made.
+   */
   holderOf(ticket: string | undefined): Omit<Identity, "id"> | undefined {
     const seat = this.tickets.findIndex((entry) => entry.ticket === ticket);
     const data = this.tickets[seat]?.data;
     if (data === undefined) return undefined;
-    return { seat, name: this.match.seats[seat]?.name as string, data: decodePlayerData(data, this.classes) };
+    const { game, log } = this.context;
+    try {
+      return { seat, name: this.match.seats[seat]?.name as string, data: decodePlayerData(data, game.classes) };
+    } catch (error) {
+      log({ level: "error", message: "the data in a match's ticket cannot be read", error });
+      return undefined;
+    }
   }
 }

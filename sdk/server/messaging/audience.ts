@@ -1,3 +1,4 @@
+import { refuseClass } from "../../state/classes.ts";
 import { invalidArgument } from "../../../protocol/errors.ts";
 import type { Message } from "../../../protocol/message.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
@@ -238,3 +239,5 @@ class FilteredAudience extends LiveSender {
     this.audience.sendTo(message, this.without);
   }
 }
+
+refuseClass(LiveAudience.prototype, "a player, a room or a channel", "id or name");

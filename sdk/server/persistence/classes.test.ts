@@ -112,13 +112,35 @@ describe("an instance comes back as an instance", () => {
     const next = game(current);
     await server.restart({ ...next, games: { sea: { ...next.games.sea, login: undefined } } });
     const client = await server.join({ room: new URLSearchParams(link).get("room") });
-    await server.restart();
+    await server.restart(next);
     await server.advance(1000);
     const match = server.room(client.player.room);
     expect(match.state.ship).toBeInstanceOf(current.Ship);
     expect(firstPlayer(match).data.ship).toBeInstanceOf(current.Ship);
     expect(firstPlayer(match).data.ship.at.doubled).toBe(2);
   });
+});
+
+test("a ticket whose data has a class that the game no longer has is refused, and the log says why", async () => {
+  const { Vec } = load();
+  const errors = [];
+  const game = { name: "g", queues: { solo: { teams: [1] } } };
+  const log = ({ error }) => error && errors.push(error.message);
+  const server = createTestServer({ ...game, classes: [Vec], playerData: () => new Vec(1) }, { durable: true, log });
+  const queued = await server.join({ room: "solo" });
+  await server.advance(500);
+  const [[link]] = queued.valuesOf("primary");
+  await server.restart(game);
+  await expect(server.join({ room: new URLSearchParams(link).get("room") })).rejects.toThrow("a match takes only");
+  expect(errors).toEqual([expect.stringContaining("player.data was stored as an instance of Vec")]);
+});
+
+test("a state refuses a player, a room and a channel by name, and does not look inside them", async () => {
+  const { room } = await durable({ state: () => ({}) }, { durable: false });
+  for (const owner of [firstPlayer(room), room, room.channel("red")]) {
+    const failing = room.transaction(() => Object.assign(room.state, { owner }));
+    await expect(failing).rejects.toThrow("state.owner cannot be a player, a room or a channel");
+  }
 });
 
 test("an object with no prototype comes back with none", async () => {

@@ -19,7 +19,9 @@ describe("a field that is added to state() gets its default", () => {
     const { state, client, room, restart } = await upgrade(
       { state: () => ({ n: 0, rules: new Rules(), a: { b: {} } }) },
       (old) => old.n++ + old.rules.speed++,
-      { state: () => ({ n: 0, pot: 5, rules: Object.assign(new Rules(), { laps: 3 }), a: { b: { c: new Set([1]) } } }) },
+      {
+        state: () => ({ n: 0, pot: 5, rules: Object.assign(new Rules(), { laps: 3 }), a: { b: { c: new Set([1]) } } }),
+      },
     );
     expect(state).toEqual({ n: 1, pot: 5, rules: { speed: 2, laps: 3 }, a: { b: { c: new Set([1]) } } });
     expect(client.state).toEqual(state);
@@ -96,14 +98,18 @@ describe("a field that is added to state() gets its default", () => {
 
   test("after migrate, which sees the data as it was stored", async () => {
     const seen = [];
-    const { state } = await upgrade({ state: () => ({ gold: 2, doors: { a: 1, b: 2 } }) }, (old) => delete old.doors.a, {
-      state: () => ({ coins: 0, pot: 5, map: { doors: { a: 1, b: 2 }, size: 9 } }),
-      version: 1,
-      migrate(data) {
-        seen.push(Object.keys(data));
-        return { coins: 10 * data.gold, map: { doors: { ...data.doors } } };
+    const { state } = await upgrade(
+      { state: () => ({ gold: 2, doors: { a: 1, b: 2 } }) },
+      (old) => delete old.doors.a,
+      {
+        state: () => ({ coins: 0, pot: 5, map: { doors: { a: 1, b: 2 }, size: 9 } }),
+        version: 1,
+        migrate(data) {
+          seen.push(Object.keys(data));
+          return { coins: 10 * data.gold, map: { doors: { ...data.doors } } };
+        },
       },
-    });
+    );
     expect(seen).toEqual([["gold", "doors"]]);
     expect(state).toEqual({ coins: 20, pot: 5, map: { doors: { b: 2 }, size: 9 } });
   });
@@ -143,7 +149,7 @@ describe("a load does not add", () => {
     const keys = (count) => Object.fromEntries(Array.from({ length: count }, (_, n) => [`k${n}`, n]));
     const shape = { doors: field.each("i") };
     const { state } = await upgrade(
-      { state: () => ({ doors: keys(1), cells: keys(1001) }), shape },
+      { state: () => ({ doors: keys(1), cells: keys(201) }), shape },
       (old) => delete old.cells.k0,
       { state: () => ({ doors: keys(2), cells: keys(5) }), shape },
     );

@@ -6,7 +6,7 @@ import { prototypeOf } from "../../state/prototypes.ts";
 import type { FieldShape } from "../../state/shape.ts";
 
 /** An object with more keys than this counts as a collection, so that an outline stays small. */
-const MAX_FIELDS = 1000;
+const MAX_FIELDS = 200;
 /** Objects below this depth are not described. Only a linked list is that deep, and JSON cannot nest without limit. */
 const MAX_DEPTH = 32;
 
