@@ -1,4 +1,3 @@
-import { refuseClass } from "../../state/classes.ts";
 import { invalidArgument } from "../../../protocol/errors.ts";
 import type { Message } from "../../../protocol/message.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
@@ -9,6 +8,7 @@ import { type Key, type Keyed, toKeyed } from "../../scene/key.ts";
 import { type Entry, KeyedQueue } from "../../scene/keyed-queue.ts";
 import { SceneModel } from "../../scene/scene-model.ts";
 import { IS_LIVE } from "../../state/copy.ts";
+import { refuseClass } from "../../state/classes.ts";
 import type { ServerContext } from "../context.ts";
 import { isSameMessage } from "./same-message.ts";
 import { LiveSender } from "./sender.ts";

@@ -126,7 +126,7 @@ test("a ticket whose data has a class that the game no longer has is refused, an
   const errors = [];
   const game = { name: "g", queues: { solo: { teams: [1] } } };
   const log = ({ error }) => error && errors.push(error.message);
-  const server = createTestServer({ ...game, classes: [Vec], playerData: () => new Vec(1) }, { durable: true, log });
+  const server = createTestServer({ ...game, classes: [Vec], login: () => ({ data: new Vec(1) }) }, { durable: true, log });
   const queued = await server.join({ room: "solo" });
   await server.advance(500);
   const [[link]] = queued.valuesOf("primary");
@@ -195,6 +195,23 @@ describe("a class that a new process would not know", () => {
     await expect(sea.transaction(() => sea.named("a", () => new Ship()))).rejects.toThrow(UNKNOWN);
     await restart();
     expect(server.room("sea").state[0]).toBeInstanceOf(Ship);
+  });
+
+  test("is refused though a room has put it into the constant that state() returns", async () => {
+    const constant = { list: [] };
+    const { room } = await durable({ state: () => constant });
+    const failing = room.transaction(() => {
+      room.state.list.push(new Vec(1));
+      room.named("a", () => new Vec(1));
+    });
+    await expect(failing).rejects.toThrow(`named("a") cannot be an instance of Vec, ${UNKNOWN}`);
+  });
+
+  test("does not stop the store if an object of the state is given it as a prototype", async () => {
+    const { room, restart } = await durable({ state: () => ({ at: { x: 1 }, n: 0 }) }, { log() {} });
+    await room.transaction(() => Object.setPrototypeOf(room.state.at, Vec.prototype).x++).catch(() => {});
+    await room.transaction(() => room.state.n++);
+    expect((await restart()).state.n).toBe(1);
   });
 
   test("is refused if it is only in a local field", async () => {

@@ -1,6 +1,6 @@
+import { defineField } from "../../state/contents.ts";
 import { entriesOf } from "../../state/path.ts";
 import type { FieldShape } from "../../state/shape.ts";
-import { defineField } from "../../state/contents.ts";
 import { emptyCopy } from "../../state/tracking/templates.ts";
 import { classOf, isTrackable } from "./state-template.ts";
 

@@ -11,7 +11,7 @@ import { NODES, type StateNode } from "../../state/tracking/node.ts";
 import { type ClassNames, NO_CLASSES } from "./class-table.ts";
 
 /** What a container is: its kind, `z` for an object with no prototype, or a colon and the name of an instance's class. */
-type Tag = Kind | "z" | `:${string}`;
+export type Tag = Kind | "z" | `:${string}`;
 
 /**
  * One container, flattened: its tag, the path of its shape or an empty string, and then its encoded values. Those are
@@ -46,14 +46,13 @@ export function kindOf(container: object, classes = NO_CLASSES): Kind | undefine
   return classes.nameOf(prototype) === undefined ? undefined : "o";
 }
 
-function tagOf(container: object, classes: ClassNames): Tag {
+/** Returns the tag for a container of this kind. Undefined for an instance whose class is not one of `classes`. */
+export function tagOf(container: object, kind: Kind, classes: ClassNames): Tag | undefined {
   const prototype = prototypeOf(container);
+  if (kind !== "o" || prototype === Object.prototype) return kind;
   if (prototype === null) return "z";
-  const kind = kindOf(container);
-  if (kind !== undefined) return kind;
   const name = classes.nameOf(prototype);
-  if (name === undefined) throw invalidData("an instance of an unknown class cannot be stored");
-  return `:${name}`;
+  return name === undefined ? undefined : `:${name}`;
 }
 
 /** Makes an empty container. An instance is made without its constructor, which could need arguments or have effects. */
@@ -80,8 +79,7 @@ export function encodeValue(value: unknown, idOf: IdOf): unknown {
   return value === undefined ? [] : value;
 }
 
-export function flatten(container: object, shape: string, entries: Entries, classes: ClassNames, idOf: IdOf): Flat {
-  const tag = tagOf(container, classes);
+export function flatten(tag: Tag, shape: string, entries: Entries, idOf: IdOf): Flat {
   const flat: Flat = [tag, shape];
   for (const [key, value] of entries) {
     if (tag !== "a" && tag !== "s") flat.push(encodeValue(key, idOf));
@@ -155,7 +153,11 @@ export function encodeWhole(root: object, classes: ClassNames): string {
     return id;
   };
   // `idOf` adds to `ids` while it is read, so every container that is reached gets flattened.
-  const flats = Array.from(ids.keys(), (container) => flatten(container, "", storedEntries(container), classes, idOf));
+  const flats = Array.from(ids.keys(), (container) => {
+    const tag = tagOf(container, kindOf(container) ?? "o", classes);
+    if (tag === undefined) throw invalidData("an instance of an unknown class cannot be stored");
+    return flatten(tag, "", storedEntries(container), idOf);
+  });
   return JSON.stringify(flats);
 }
 

@@ -96,6 +96,20 @@ describe("a field that is added to state() gets its default", () => {
     expect(room.state.self).toBe(room.state);
   });
 
+  test("from a constant as it was at first, and not as another room has changed it", async () => {
+    const { server, room } = await durable({ state: () => ({ n: 0 }) });
+    const client = await server.join({ room: "den" });
+    await room.transaction(() => server.room("den").state.n++);
+    await client.close();
+    await server.advance(70_000);
+    const constant = { n: 0, pot: [] };
+    await server.restart({ name: "g", state: () => constant });
+    await server.join({ room: "new" });
+    await server.room("new").transaction(() => server.room("new").state.pot.push("taken"));
+    await server.join({ room: "den" });
+    expect(copyState(server.room("den").state)).toEqual({ n: 1, pot: [] });
+  });
+
   test("after migrate, which sees the data as it was stored", async () => {
     const seen = [];
     const { state } = await upgrade(

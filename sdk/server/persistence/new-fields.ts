@@ -3,10 +3,10 @@
 // A field that the room lacks is not always new. The game may have deleted it, which the room's stored `Outline` shows.
 // Or `state` may make up its keys, which further calls of `state` show.
 import { findDivergence } from "../../state/compare.ts";
+import { defineField } from "../../state/contents.ts";
 import { entriesOf, isContainer } from "../../state/path.ts";
 import type { FieldShape } from "../../state/shape.ts";
 import { DefaultCopier } from "./default-copier.ts";
-import { defineField } from "../../state/contents.ts";
 import { classOf, entryStepOf, type Outline, type Template } from "./state-template.ts";
 
 /** A key is a field only if this many further results of `state` all have it. */

@@ -8,7 +8,7 @@ import type { Tracker } from "../../state/tracking/tracker.ts";
 import type { Changes, Records } from "../../store/store.ts";
 import type { ClassNames } from "./class-table.ts";
 import { applyDeltas, Delta } from "./deltas.ts";
-import { type Flat, flatten, type ResolveClass, storedEntriesOf, unflatten } from "./graph.ts";
+import { type Flat, flatten, type ResolveClass, storedEntriesOf, type Tag, tagOf, unflatten } from "./graph.ts";
 
 /** A container whose record is shorter than this is always written whole. */
 const LARGE_RECORD = 1024;
@@ -50,6 +50,8 @@ class StoredNode implements Watcher {
   text: string | undefined;
   /** The containers that this one refers to. After a delta, the list can include some that have been removed. */
   children: StoredNode[] = [];
+  /** What the last whole record says that the container is. */
+  tag: Tag | undefined;
   deltaCount = 0;
   /** How many entries have been removed or replaced since the last write. Each may have referred to a container. */
   removals = 0;
@@ -206,8 +208,9 @@ export class StoredNodes {
     const { node, children: before } = stored;
     stored.children = [];
     const shape = this.shapePaths.get(node.shape) ?? "";
-    const idOf = (container: object): number => this.addChild(stored, container);
-    const flat = flatten(node.container, shape, storedEntriesOf(node), this.classes, idOf);
+    // The game can give an object an unknown class with `Object.setPrototypeOf`, which must not stop the commit.
+    stored.tag = tagOf(node.container, node.kind, this.classes) ?? stored.tag ?? node.kind;
+    const flat = flatten(stored.tag, shape, storedEntriesOf(node), (container) => this.addChild(stored, container));
     const text = JSON.stringify(flat);
     this.lostReferences += before.filter((child, at) => child !== stored.children[at]).length;
     if (text === stored.text) return;

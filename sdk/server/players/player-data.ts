@@ -63,8 +63,7 @@ export class PlayerData implements Untracked {
     const { value, initialKeys, initialPrototype, classes } = this;
     if (value === undefined || value === null) return initialPrototype === undefined ? undefined : "all";
     if (initialKeys === undefined) return undefined;
-    if (!isContainer(value) || kindOf(value, classes) !== "o")
-      return isStorable(value, classes) ? "all" : undefined;
+    if (!isContainer(value) || kindOf(value, classes) !== "o") return isStorable(value, classes) ? "all" : undefined;
     // Loading copies the stored fields over the initial data, which would give them the initial data's class.
     const nameOf = (prototype: object | null | undefined): unknown =>
       prototype ? classes.nameOf(prototype) : undefined;
