@@ -126,7 +126,10 @@ test("a ticket whose data has a class that the game no longer has is refused, an
   const errors = [];
   const game = { name: "g", queues: { solo: { teams: [1] } } };
   const log = ({ error }) => error && errors.push(error.message);
-  const server = createTestServer({ ...game, classes: [Vec], login: () => ({ data: new Vec(1) }) }, { durable: true, log });
+  const server = createTestServer(
+    { ...game, classes: [Vec], login: () => ({ data: new Vec(1) }) },
+    { durable: true, log },
+  );
   const queued = await server.join({ room: "solo" });
   await server.advance(500);
   const [[link]] = queued.valuesOf("primary");
