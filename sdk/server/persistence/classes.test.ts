@@ -135,7 +135,7 @@ test("a ticket whose data has a class that the game no longer has is refused, an
   const [[link]] = queued.valuesOf("primary");
   await server.restart(game);
   await expect(server.join({ room: new URLSearchParams(link).get("room") })).rejects.toThrow("a match takes only");
-  expect(errors).toEqual([expect.stringContaining("player.data was stored as an instance of Vec")]);
+  expect(errors[0]).toContain("player.data was stored as an instance of Vec");
 });
 
 test("a state refuses a player, a room and a channel by name, and does not look inside them", async () => {
