@@ -73,4 +73,5 @@ function constructorOf(prototype: object): { readonly name: string } | undefined
 
 const ownValue = (object: object, key: PropertyKey): unknown => Object.getOwnPropertyDescriptor(object, key)?.value;
 
-const sourceOf = (type: object): string => Function.prototype.toString.call(type);
+// `Object` is a function, so its `toString` is the one of all functions, which a class can hide with a static member.
+const sourceOf = (type: object): string => Object.toString.call(type);
