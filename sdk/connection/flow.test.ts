@@ -15,9 +15,8 @@ const ticking = (onTick) => ({
   state: () => ({ tick: 0 }),
   onTick: (room) => onTick(room, ++room.state.tick),
 });
-const backlogOf = (player) => player.link.stream.outbox.backlog;
 
-test("a client that stops reading for 10,000 ticks of movement costs one message a key, and catches up", {
+test("a client that stops reading for 10,000 ticks of movement costs at most two messages a key, and catches up", {
   tags: ["slow"],
 }, async () => {
   const server = createTestServer(
@@ -30,7 +29,8 @@ test("a client that stops reading for 10,000 ticks of movement costs one message
   slow.stall();
   await server.advance(TICKS);
 
-  expect(backlogOf([...server.room().players][0]).entries.size).toBe(5 + 10);
+  // The messages wait behind the state, in two groups.
+  expect([...server.room().players][0].link.stateGate.queued).toHaveLength(2 * 5 + 10);
   expect(prompt.valuesOf("object").map(([, , [tick]]) => tick)).toEqual(
     Array.from({ length: 5 * TICKS }, (_, index) => Math.floor(index / 5) + 1),
   );
@@ -45,7 +45,7 @@ test("a client that stops reading for 10,000 ticks of chat is told why it is clo
   let largest = 0;
   const game = ticking((room, tick) => {
     room.chat(`${tick}`.padEnd(100, "."));
-    for (const player of room.players) largest = Math.max(largest, backlogOf(player)?.size ?? 0);
+    for (const player of room.players) largest = Math.max(largest, player.link.queuedBytes);
   });
   const server = createTestServer(game, { limits: { queueBytes } });
   const [slow, prompt] = [await server.join(), await server.join()];
