@@ -6,6 +6,7 @@ import type { ListenerContext } from "../transport/listener-context.ts";
 import type { CompiledGame } from "./compile-game.ts";
 import type { Failure } from "./game.ts";
 import { ChannelRouter } from "./messaging/channel-router.ts";
+import { SharedTicks } from "./rooms/shared-ticks.ts";
 import { NamedObjects } from "./transactions/named-objects.ts";
 import { Transactions } from "./transactions/transactions.ts";
 
@@ -20,6 +21,7 @@ export interface ServerContext extends ListenerContext<ServerLimits> {
   readonly transactions: Transactions;
   readonly named: NamedObjects;
   readonly channelRouter: ChannelRouter;
+  readonly sharedTicks: SharedTicks;
   /** Writes changes to the store. Undefined if the server has no store. */
   readonly groupCommit: GroupCommit | undefined;
   /** What the metrics read. */
@@ -42,6 +44,7 @@ export function createContext(base: ListenerContext<ServerLimits>, game: Compile
     transactions,
     named: new NamedObjects(transactions, groupCommit, clock),
     channelRouter: new ChannelRouter(groupCommit),
+    sharedTicks: new SharedTicks(clock),
     groupCommit,
     meter: { failures: { onTick: 0, timer: 0, task: 0, sweep: 0, onError: 0 } },
   };

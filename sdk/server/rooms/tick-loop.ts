@@ -142,10 +142,16 @@ export class TickLoop implements Schedulable {
   }
 
   private start(): void {
-    this.stopTicking ??= this.timers.every(this.periodMs, () => {
+    if (this.stopTicking !== undefined) return;
+    const { timers, periodMs } = this;
+    const { game, sharedTicks, transactions } = this.context;
+    const onDue = (): void => {
       this.dueTicks = Math.min(MAX_CATCH_UP, this.dueTicks + 1);
       this.work();
-    });
+    };
+    if (game.hooks.onTick !== undefined) this.stopTicking = timers.every(periodMs, onDue);
+    // Other rooms use the shared timer too, so it must not belong to an async call of this room's game.
+    else this.stopTicking = timers.adopt(transactions.outsideAsyncCall(() => sharedTicks.every(periodMs, onDue)));
   }
 
   private stop(): void {

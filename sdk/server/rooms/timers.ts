@@ -22,22 +22,18 @@ export class Timers {
   after(milliseconds: number, task: () => void): Cancel {
     checkDelay(milliseconds, 0);
     if (this.isStopped) return () => {};
-    const stopTimer = this.clock.after(milliseconds, () => {
-      this.active.delete(cancel);
-      task();
-    });
-    const cancel = (): void => {
-      this.active.delete(cancel);
-      stopTimer();
-    };
-    this.active.add(cancel);
+    const cancel = this.adopt(
+      this.clock.after(milliseconds, () => {
+        this.active.delete(cancel);
+        task();
+      }),
+    );
     return cancel;
   }
 
   /** Each run is due a whole number of periods after the start, so small delays do not add up. */
   every(period: number, task: () => void): Cancel {
     checkDelay(period, 1);
-    if (this.isStopped) return () => {};
     const { clock } = this;
     let start = clock.now();
     let runs = 0;
@@ -56,12 +52,18 @@ export class Timers {
       schedule();
       task();
     };
+    schedule();
+    return this.adopt(() => stopTimer());
+  }
+
+  /** Makes `stop` end a timer that runs elsewhere. Returns a function that ends only that timer. */
+  adopt(stopTimer: Cancel): Cancel {
     const cancel = (): void => {
       this.active.delete(cancel);
       stopTimer();
     };
-    this.active.add(cancel);
-    schedule();
+    if (this.isStopped) stopTimer();
+    else this.active.add(cancel);
     return cancel;
   }
 
