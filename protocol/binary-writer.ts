@@ -57,9 +57,18 @@ export class BinaryWriter extends SlabWriter {
   }
 
   /** Writes a tag that takes more than one byte, or the tag of the literal form with its name and signature. */
-  private putRarerTag({ code, binaryLabel }: Layout, start: number): number {
-    const at = this.putVarint(code * 2, start);
-    return code === 0 ? this.putLabel(binaryLabel, at) : at;
+  private putRarerTag(layout: Layout, start: number): number {
+    const at = this.putVarint(layout.code * 2, start);
+    return layout.code === 0 ? this.putLabel(layout, at) : at;
+  }
+
+  /** The caller must have reserved the room. */
+  private putLabel({ binaryLabel, binaryWords }: Layout, at: number): number {
+    const { bytes, view } = this;
+    for (let word = 0; word < binaryWords.length; word++) view.setInt32(at + 4 * word, binaryWords[word] as number);
+    for (let index = 4 * binaryWords.length; index < binaryLabel.length; index++)
+      bytes[at + index] = binaryLabel[index] as number;
+    return at + binaryLabel.length;
   }
 
   private putAny({ address, port, values }: Message, layout: Layout, start: number): number {
@@ -71,7 +80,7 @@ export class BinaryWriter extends SlabWriter {
       this.view.setUint16(at + 4, port);
       at += 6;
     }
-    if (layout.code === 0) at = this.putLabel(layout.binaryLabel, at);
+    if (layout.code === 0) at = this.putLabel(layout, at);
 
     const { items } = layout;
     for (let index = 0; index < items.length; index++) {

@@ -30,8 +30,9 @@ export class FrameParser {
   private readonly maxArrayWeight: number;
   /** The weight of the current frame's arrays so far (see `weightOf`). */
   private arrayWeight = 0;
-  /** The layout of the last frame in the literal form. The next such frame is often of the same kind. */
+  /** The last two layouts that were looked up for the literal form. The next such frame often has one of them. */
   private lastLiteral: Layout | undefined;
+  private earlierLiteral: Layout | undefined;
 
   constructor(maxArrayWeight = Number.POSITIVE_INFINITY) {
     this.maxArrayWeight = maxArrayWeight;
@@ -110,20 +111,26 @@ export class FrameParser {
     return this.refuse(`${describeItem(layout, index)} ${this.cause}`, layout.name);
   }
 
-  /** Reads the name and signature of a frame in the literal form. It first compares them with those of the last one. */
+  /** Reads the name and signature of a frame in the literal form. It first tries those of the last two kinds. */
   private literal(): Layout | undefined {
-    const { bytes, at, lastLiteral } = this;
-    if (lastLiteral !== undefined && lastLiteral.binaryLabel.length <= this.end - at) {
-      const label = lastLiteral.binaryLabel;
-      let same = 0;
-      while (same < label.length && label[same] === bytes[at + same]) same++;
-      if (same === label.length) {
-        this.at += same;
-        return lastLiteral;
-      }
-    }
+    const { lastLiteral, earlierLiteral } = this;
+    if (lastLiteral !== undefined && this.skipLabel(lastLiteral)) return lastLiteral;
+    if (earlierLiteral !== undefined && this.skipLabel(earlierLiteral)) return earlierLiteral;
+    this.earlierLiteral = lastLiteral;
     this.lastLiteral = this.anyLiteral();
     return this.lastLiteral;
+  }
+
+  /** Moves past the layout's name and signature if they come next. Returns whether they do. */
+  private skipLabel({ binaryLabel, binaryWords }: Layout): boolean {
+    const { bytes, view, at } = this;
+    if (binaryLabel.length > this.end - at) return false;
+    for (let word = 0; word < binaryWords.length; word++)
+      if (view.getInt32(at + 4 * word) !== binaryWords[word]) return false;
+    for (let index = 4 * binaryWords.length; index < binaryLabel.length; index++)
+      if (bytes[at + index] !== binaryLabel[index]) return false;
+    this.at += binaryLabel.length;
+    return true;
   }
 
   private anyLiteral(): Layout | undefined {

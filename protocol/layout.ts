@@ -27,6 +27,8 @@ export interface Layout {
   readonly textLabel: Uint8Array;
   /** The name and signature as a binary frame in the literal form has them, each after its length. */
   readonly binaryLabel: Uint8Array;
+  /** The same bytes in whole groups of four, big-endian, which are faster to copy and to compare. */
+  readonly binaryWords: readonly number[];
 }
 
 /** Whether the cache of layouts has ever overflowed, which suggests that a peer is inventing message names. */
@@ -50,6 +52,16 @@ function bytesOf(label: string): Uint8Array {
   return bytes;
 }
 
+function wordsOf(bytes: Uint8Array): number[] {
+  const words: number[] = [];
+  let word = 0;
+  for (let at = 0; at < bytes.length; at++) {
+    word = (word << 8) | (bytes[at] as number);
+    if (at % 4 === 3) words.push(word);
+  }
+  return words;
+}
+
 function compile(name: string, signature: string, code: number): Layout | undefined {
   const items = parseSignature(signature);
   if (items === undefined || !isName(name)) return undefined;
@@ -57,6 +69,7 @@ function compile(name: string, signature: string, code: number): Layout | undefi
   const signatureLength = String.fromCharCode(signature.length) + (signature.length < 0x80 ? "" : "\x01");
   const [match, ints = "", floats = 0] = /^(i{0,6})(?:\[([1-4])f)?$/.exec(signature) ?? [];
   const hasFastPath = match !== undefined;
+  const binaryLabel = bytesOf(String.fromCharCode(name.length) + name + signatureLength + signature);
   return {
     name: interned(name),
     signature: interned(signature),
@@ -65,7 +78,8 @@ function compile(name: string, signature: string, code: number): Layout | undefi
     ints: hasFastPath ? ints.length : -1,
     floats: Number(floats),
     textLabel: bytesOf(signature === "" ? `${name}\n` : `${name} ${signature}\n`),
-    binaryLabel: bytesOf(String.fromCharCode(name.length) + name + signatureLength + signature),
+    binaryLabel,
+    binaryWords: wordsOf(binaryLabel),
   };
 }
 

@@ -60,6 +60,13 @@ export class TextWriter extends SlabWriter {
     return at + 1;
   }
 
+  /** Copies a few bytes, for which a loop is faster than `set`. The caller must have reserved the room. */
+  private putLabel(label: Uint8Array, at: number): number {
+    const { bytes } = this;
+    for (let index = 0; index < label.length; index++) bytes[at + index] = label[index] as number;
+    return at + label.length;
+  }
+
   private putArray({ scalar, length }: Item, array: unknown, start: number): number {
     if (!Array.isArray(array) || (length !== COUNTED && array.length !== length)) return INVALID;
     let at = length === COUNTED ? this.putLine(INT32, array.length, start) : start;

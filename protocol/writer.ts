@@ -118,13 +118,6 @@ export abstract class SlabWriter implements Writer {
     return at + putUtf8(text, new Uint8Array(this.buffer, at));
   }
 
-  /** Copies a few bytes, for which a loop is faster than `set`. The caller must have reserved the room. */
-  protected putLabel(label: Uint8Array, at: number): number {
-    const { bytes } = this;
-    for (let index = 0; index < label.length; index++) bytes[at + index] = label[index] as number;
-    return at + label.length;
-  }
-
   /** Returns false if the text has a character outside ASCII. The caller must have reserved the room. */
   private putAscii(text: string, at: number): boolean {
     const { bytes } = this;

@@ -171,13 +171,10 @@ export class WebSocketCarrier implements Carrier {
     this.webSocket.terminate();
   }
 
-  /**
-   * Only a listener's side writes frames itself, because a client has to mask them. The frames stay in order, since
-   * `ws` holds none back while compression is off.
-   */
+  /** Small and large frames stay in order, because `ws` holds no frame back while compression is off. */
   private send(bytes: Uint8Array): void {
-    const isListener = this.registry !== undefined;
-    if (isListener && bytes.length <= SMALL_FRAME_BYTES) this.socket.write(writeSmallFrame(bytes, this.binary));
+    const isClient = this.registry === undefined;
+    if (bytes.length <= SMALL_FRAME_BYTES) this.socket.write(writeSmallFrame(bytes, this.binary, isClient));
     else this.webSocket.send(bytes, { binary: this.binary });
   }
 

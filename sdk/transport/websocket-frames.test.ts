@@ -27,6 +27,14 @@ test.each(["", "é😀", "a".repeat(125), "a".repeat(126), "a".repeat(SMALL_FRAM
   },
 );
 
+test("each of a client's frames has a new mask, and reads back as its payload", () => {
+  const payloads = Array.from({ length: 1500 }, (_, length) => Buffer.from("abcdefg".repeat(length).slice(0, length)));
+  const frames = payloads.map((payload) => writeSmallFrame(payload, false, true));
+  const masks = frames.map((frame, length) => frame.readUInt32BE(frame.length - length - 4));
+  expect(new Set(masks).size).toBeGreaterThan(1490);
+  expect(frames.map((frame) => readSmallFrame(frame)?.toString())).toEqual(payloads.map(String));
+});
+
 test.each([
   ["a frame that is cut short", clientFrame("Hello").subarray(0, -1)],
   ["two frames", Buffer.concat([clientFrame("a"), clientFrame("b")])],
@@ -35,6 +43,7 @@ test.each([
   ["a ping", clientFrame("Hello", 0x89)],
   ["a compressed frame", clientFrame("Hello", 0xc1)],
   ["text that is not UTF-8", clientFrame([0x61, 0xff])],
+  ["long text that is not UTF-8", clientFrame([0x61, 0x61, 0xff, ...Array(200).fill(0x61)])],
   ["a large frame", clientFrame("a".repeat(SMALL_FRAME_BYTES + 1))],
 ])("leaves %s to ws, unchanged", (_what, chunk) => {
   const before = Buffer.from(chunk);

@@ -3,6 +3,7 @@
 // frames, and all faults, are left to `ws`.
 
 import { isUtf8 } from "node:buffer";
+import { randomFillSync } from "node:crypto";
 
 /** The largest payload that takes a shortcut. A larger one is not worth a copy, and has to be read in turns. */
 export const SMALL_FRAME_BYTES = 4000;
@@ -15,16 +16,27 @@ const MASKED = 0x80;
 /** This length says that the true length follows in two bytes. */
 const LONG_LENGTH = 126;
 const MASK_BYTES = 4;
+/** Below this many bytes, masking byte by byte is faster than making a `DataView`. */
+const WORDWISE_BYTES = 96;
+/** The highest bit of each of four bytes, which no ASCII character has. */
+const NOT_ASCII = 0x80808080;
 
-/** Makes a server's frame for a small message, in one buffer. `ws` would write the header and the payload apart. */
-export function writeSmallFrame(payload: Uint8Array, isBinary: boolean): Buffer {
+/** Random bytes for a client's masks. They are fetched in bulk, and each is used once. */
+const masks = new Uint8Array(1024 * MASK_BYTES);
+let masksUsed = masks.length;
+
+/** Makes the frame for a small message, in one buffer. A client's frames are masked, and a server's are not. */
+export function writeSmallFrame(payload: Uint8Array, isBinary: boolean, isMasked = false): Buffer {
   const { length } = payload;
-  const start = length < LONG_LENGTH ? 2 : 4;
+  const start = (length < LONG_LENGTH ? 2 : 4) + (isMasked ? MASK_BYTES : 0);
   const frame = Buffer.allocUnsafe(start + length);
   frame[0] = isBinary ? WHOLE_BINARY : WHOLE_TEXT;
-  frame[1] = Math.min(length, LONG_LENGTH);
+  frame[1] = Math.min(length, LONG_LENGTH) + (isMasked ? MASKED : 0);
   if (length >= LONG_LENGTH) frame.writeUInt16BE(length, 2);
   frame.set(payload, start);
+  if (!isMasked) return frame;
+  for (let at = start - MASK_BYTES; at < start; at++) frame[at] = nextRandomByte();
+  toggleMask(frame, start);
   return frame;
 }
 
@@ -50,10 +62,28 @@ export function readSmallFrame(chunk: Buffer): Uint8Array | undefined {
 function toggleMask(frame: Buffer, start: number): boolean {
   const mask = start - MASK_BYTES;
   let allBits = 0;
-  for (let at = start; at < frame.length; at++) {
+  let at = start;
+  if (frame.length >= WORDWISE_BYTES) {
+    const view = new DataView(frame.buffer, frame.byteOffset, frame.length);
+    const maskWord = view.getInt32(mask, true);
+    for (; at + MASK_BYTES <= frame.length; at += MASK_BYTES) {
+      const word = view.getInt32(at, true) ^ maskWord;
+      view.setInt32(at, word, true);
+      allBits |= word;
+    }
+  }
+  for (; at < frame.length; at++) {
     const byte = (frame[at] as number) ^ (frame[mask + ((at - start) % MASK_BYTES)] as number);
     frame[at] = byte;
     allBits |= byte;
   }
-  return allBits < 0x80;
+  return (allBits & NOT_ASCII) === 0;
+}
+
+function nextRandomByte(): number {
+  if (masksUsed === masks.length) {
+    randomFillSync(masks);
+    masksUsed = 0;
+  }
+  return masks[masksUsed++] as number;
 }

@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
-import { createTestServer } from "../../testing/index.ts";
 import { FakeClock } from "../../testing/fake-clock.ts";
+import { createTestServer } from "../../testing/index.ts";
 import { SharedTicks } from "./shared-ticks.ts";
 
 test("a hundred rooms tick once in each period on four timers, which stop with their last room", async () => {
