@@ -35,13 +35,13 @@ export type Shape = "i" | "l" | "f" | "d" | "s" | "any" | FieldShape | { readonl
 
 /** A shape that {@link field} has made. */
 export class FieldShape {
-  /** Keeps this type distinct. The build strips the other members, and any value would match an empty class. */
+  /** Keeps this type distinct. The build strips most other members, and a plain object could match the rest. */
   declare private readonly brand: never;
-  /** @internal */
+  /** @hidden Not for games. The build keeps this member, because the declarations of the tracker name it. */
   readonly type: "any" | "i" | "l" | "f" | "d" | "s" | "steps" | "object" | "record" | "each" | "local" = "any";
   /** @internal The number of steps in one unit for `field.precision`, and 0 for every other shape. */
   readonly scale: number = 0;
-  /** @internal */
+  /** @hidden Not for games, and kept for the same reason. */
   readonly fields: ReadonlyMap<string, FieldShape> = new Map();
   /** @internal */
   readonly element: FieldShape | undefined;
