@@ -44,6 +44,7 @@ export interface PlayerRoom extends LiveAudience, ThingHost, Omit<Room, keyof Li
   leave(player: LivePlayer, reason: string): void;
   resend(player: LivePlayer): void;
   suspectChanges(): void;
+  mustWaitForFlush(outgoing: Outgoing): boolean;
   announce(name: "onDrop" | "onResume", player: LivePlayer): void;
   countAway(change: 1 | -1): void;
   run(what: string, hook: unknown, task: () => unknown, onEnd?: (pending?: Promise<unknown>) => void): void;
@@ -273,7 +274,7 @@ export class LivePlayer extends LiveAudience implements Player {
   /** Passes a committed message to the link, and charges it to the player whose message has caused it, if any. */
   enqueue(outgoing: Outgoing): void {
     const { link, room } = this;
-    if (!outgoing.isChange && room.hasUnsentChanges && link.holdUntilFlush()) room.barrier.addLink(link);
+    if (room.mustWaitForFlush(outgoing) && link.holdUntilFlush()) room.barrier.addLink(link);
     this.enqueueNow(outgoing);
   }
 

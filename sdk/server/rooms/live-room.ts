@@ -103,6 +103,8 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
   /** How many transactions the server had committed at the last flush. */
   private committedAtFlush = 0;
   private isFlushing = false;
+  /** The last message that has been tested, if it did not have to wait for a flush. */
+  private lastPassed: Outgoing | undefined;
 
   /** Throws if the game's `state` or a plain `onCreate` does. `storage` is undefined if the server has no store. */
   constructor(
@@ -274,7 +276,7 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
 
   /**
    * Whether a flush could send something now, so that a message has to wait for it. This is the only test for that, and
-   * it runs for each message to each player. It may be true for nothing, which only costs a flush.
+   * it runs for each message. It may be true for nothing, which only costs a flush.
    */
   get hasUnsentChanges(): boolean {
     const { replicator, things } = this;
@@ -433,6 +435,14 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     const key = outgoing.keyed?.key;
     if (key !== undefined) for (const channel of this.channels.values()) channel.forget(key);
     for (const player of this.players) if (!except?.has(player)) player.sendBroadcast(outgoing);
+  }
+
+  /** Whether a message has to wait for the next flush. A broadcast is tested once, and not for each recipient. */
+  mustWaitForFlush(outgoing: Outgoing): boolean {
+    if (outgoing === this.lastPassed || outgoing.isChange || !this.hasReplicatedData) return false;
+    const mustWait = this.hasUnsentChanges;
+    this.lastPassed = mustWait ? undefined : outgoing;
+    return mustWait;
   }
 
   /** Notes that the room may have changed in a way that no transaction has reported. */
