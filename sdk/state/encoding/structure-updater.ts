@@ -6,6 +6,7 @@ import { RecordNode } from "../tracking/record-node.ts";
 import { ABSENT, Baseline } from "./baseline.ts";
 import type { Baselines } from "./baselines.ts";
 import { childNode } from "./child-node.ts";
+import { sortFields } from "./concealment/field-order.ts";
 import type { PatchWriter } from "./patch-writer.ts";
 import type { Visibility } from "./visibility.ts";
 
@@ -76,7 +77,7 @@ export class StructureUpdater {
     const deleted: unknown[] = [];
     const entries: unknown[] = [];
     const isSet = node.kind === "s";
-    const moved = isNew ? this.visibility.keysOf(baseline) : (baseline.movedKeys ?? []);
+    const moved = isNew ? this.firstKeysOf(baseline) : (baseline.movedKeys ?? []);
     const isInPlace = this.findInPlace(baseline);
     const visit = (key: unknown, isMoved: boolean): void => {
       const before = held.has(key) ? held.get(key) : ABSENT;
@@ -96,6 +97,11 @@ export class StructureUpdater {
     for (const key of baseline.changedKeys ?? []) if (!baseline.movedKeys?.has(key)) visit(key, false);
     for (const key of moved) visit(key, !isInPlace(key));
     return editOf(baseline, deleted, entries);
+  }
+
+  private firstKeysOf(baseline: Baseline): unknown[] {
+    const keys = this.visibility.keysOf(baseline);
+    return baseline.id === 0 ? keys : sortFields(baseline.node, keys);
   }
 
   private updateArray(baseline: Baseline): Edit {

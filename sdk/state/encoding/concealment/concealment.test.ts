@@ -147,8 +147,6 @@ describe("a player who sees no face gets the same messages for every order of th
   test.each(Object.keys(ENCODERS))("in every combination, with the %s encoder", { tags: ["slow"] }, async (encoder) => {
     for (const [at, shuffle] of Object.keys(SHUFFLES).entries()) {
       for (const [index, card] of Object.keys(CARDS).entries()) {
-        // Copies can reach the clients as new objects, and the order of a new object's keys is public data.
-        if (card === "keys in different orders" && shuffle === "new copies") continue;
         // A cloned encoder differs little from the shared one, and needs much longer on the test's clock.
         if (encoder === "cloned" && (at + index) % 3 > 0) continue;
         await expectSameTraffic(card, shuffle, encoder, (at + index) % 2 === 0);

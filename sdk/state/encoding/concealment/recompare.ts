@@ -8,10 +8,11 @@ import { toWire } from "../../shape.ts";
 import { RecordNode } from "../../tracking/record-node.ts";
 import { ABSENT, Baseline } from "../baseline.ts";
 import type { Visibility } from "../visibility.ts";
+import { hasFixedOrder } from "./field-order.ts";
 
 /** Compares a pending baseline with its node. If nothing visible differs, the baseline is no longer pending. */
 export function recompare(baseline: Baseline, visibility: Visibility): void {
-  const { node, isStructural, movedKeys } = baseline;
+  const { node, isStructural } = baseline;
   baseline.forgetChanges();
   visibility.openView(baseline);
   let hasChanged: boolean;
@@ -20,12 +21,15 @@ export function recompare(baseline: Baseline, visibility: Visibility): void {
     hasChanged = compareFields(baseline, node, isStructural ? visibility : undefined);
   else {
     if (node.kind === "s") rekeyMembers(baseline);
-    // The fields of a declared object keep their order on the clients, since another order could mark a card.
-    const isOrdered = node.shape.filter === undefined && (node.shape.type !== "object" || movedKeys !== undefined);
-    if (isStructural) compareKeys(baseline, visibility.keysOf(baseline), isOrdered);
+    if (isStructural) compareKeys(baseline, visibility.keysOf(baseline), keepsOrder(baseline));
     hasChanged = compareValues(baseline) || baseline.movedKeys !== undefined;
   }
   if (!hasChanged) baseline.clearPending();
+}
+
+/** Tells whether clients get the order of a container's keys. In a card, another order of the fields would be a mark. */
+function keepsOrder({ id, node, isOverlay }: Baseline): boolean {
+  return !isOverlay && node.shape.filter === undefined && (id === 0 || !hasFixedOrder(node.shape));
 }
 
 function compareItems(baseline: Baseline, indexes: readonly unknown[]): boolean {
