@@ -9,6 +9,8 @@ import { conceals } from "./concealment/shapes.ts";
  */
 const COVERED_ENTRIES = 64;
 
+/** A list of baselines is sorted in a typed array from this length on. */
+const LONG_LIST = 32;
 const NONE: readonly Baseline[] = [];
 
 /** All baselines of one encoder. This class gives out their ids, and finds those that the root no longer reaches. */
@@ -54,6 +56,21 @@ export class Baselines {
    */
   idAt(slot: number): number {
     return this.role === "private" ? -1 - slot : slot;
+  }
+
+  /** Sorts a list of baselines by `rank`, and returns it. */
+  inOrder(list: Baseline[]): Baseline[] {
+    let sorted = 1;
+    while (sorted < list.length && (list[sorted - 1] as Baseline).rank <= (list[sorted] as Baseline).rank) sorted++;
+    if (sorted >= list.length) return list;
+    if (list.length < LONG_LIST || list.some(({ isOverlay, isAlive }) => isOverlay || !isAlive))
+      return list.sort((one, other) => one.rank - other.rank);
+    // A typed array sorts numbers several times faster than a function can.
+    const slots = new Int32Array(list.length);
+    for (let at = 0; at < list.length; at++) slots[at] = this.idAt((list[at] as Baseline).id);
+    slots.sort();
+    for (let at = 0; at < list.length; at++) list[at] = this.slots[slots[at] as number] as Baseline;
+    return list;
   }
 
   find(node: StateNode): Baseline | undefined {

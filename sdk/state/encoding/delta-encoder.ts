@@ -52,7 +52,7 @@ export class DeltaEncoder {
   /** Set only for a private encoder. */
   private readonly rulePoller: RulePoller | undefined;
   private readonly valueWriter = new ValueWriter();
-  private readonly blockWriter = new BlockWriter();
+  private blockWriter: BlockWriter | undefined;
   /** Set only for the shared encoder. No other encoder reads the tracker's `changedBlocks` and `dirtyNumbers`. */
   private readonly tracker: Tracker | undefined;
   private readonly sumCursor = new SumCursor();
@@ -120,8 +120,11 @@ export class DeltaEncoder {
         ? this.patchBaselines(budget)
         : [];
     if (tracker === undefined) return messages;
-    this.blockWriter.write(tracker.changedBlocks, messages, budget.pieceBytes);
-    tracker.changedBlocks = [];
+    if (tracker.changedBlocks.length > 0) {
+      this.blockWriter ??= new BlockWriter();
+      this.blockWriter.write(tracker.changedBlocks, messages, budget.pieceBytes);
+      tracker.changedBlocks = [];
+    }
     if (!tracker.dirtyNumbers.isEmpty) tracker.dirtyNumbers.write(messages, budget.pieceBytes);
     return messages;
   }
@@ -133,9 +136,9 @@ export class DeltaEncoder {
     // Structural changes ignore the budget and come first. Only after all of them is it known which nodes the clients
     // may still see.
     const edits = this.readStructure(waiting);
-    const fresh = this.readFresh();
+    const fresh = baselines.fresh.length > 0 ? this.readFresh() : undefined;
     const dropped = baselines.collect();
-    if (fresh.length > 0)
+    if (fresh !== undefined)
       this.writeWhole(
         writer,
         fresh.filter(({ isAlive }) => isAlive),
@@ -159,8 +162,7 @@ export class DeltaEncoder {
       const isSmall = baseline.isCovered && baseline.view === undefined && baseline.size <= SMALL_CONTAINER;
       if (baseline.isAlive && (isSmall || baseline.isStale)) recompare(baseline, visibility);
     }
-    const recent = pending.splice(this.leftWaiting);
-    if (recent.length > 1) recent.sort((one, other) => one.rank - other.rank);
+    const recent = baselines.inOrder(pending.splice(this.leftWaiting));
     return pending.length === 0 ? recent : pending.splice(0).concat(recent);
   }
 
@@ -245,22 +247,16 @@ export class DeltaEncoder {
     { nodes, priorityNodes = [] }: PatchBudget,
   ): void {
     const { baselines, valueWriter } = this;
-    let slots: Int32Array | undefined;
-    let count = 0;
+    const chosen: Baseline[] = [];
     for (const baseline of waiting) {
       if (!baseline.isPending || !baseline.isAlive) continue;
       if (baseline.isOverlay) {
         valueWriter.write(writer, baseline);
         baseline.clearPending();
-      } else if (count < nodes || priorityNodes.includes(baseline.node)) {
-        slots ??= new Int32Array(waiting.length);
-        slots[count++] = baselines.idAt(baseline.id);
-      } else baselines.pending.push(baseline);
+      } else if (chosen.length < nodes || priorityNodes.includes(baseline.node)) chosen.push(baseline);
+      else baselines.pending.push(baseline);
     }
-    if (slots === undefined) return;
-    const sorted = count > 1 ? slots.subarray(0, count).sort() : slots;
-    for (let at = 0; at < count; at++) {
-      const baseline = baselines.slots[sorted[at] as number] as Baseline;
+    for (const baseline of baselines.inOrder(chosen)) {
       valueWriter.write(writer, baseline);
       baseline.clearPending();
     }

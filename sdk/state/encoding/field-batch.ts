@@ -1,7 +1,7 @@
 import { direct, type Message } from "../../../protocol/message.ts";
 import type { FieldShape } from "../shape.ts";
 import { ID_BYTES } from "./patch-writer.ts";
-import { maxTextBytes, NUMBER_BYTES, ValueList } from "./value-list.ts";
+import { FIELDS, maxTextBytes, NUMBER_BYTES, ValueList } from "./value-list.ts";
 
 const NONE: readonly number[] = [];
 
@@ -61,7 +61,7 @@ export class FieldBatch {
     if (type === "d") return direct("stateFields", "[*i[*ss[*i[*f[*d", [gaps, names, type, NONE, NONE, numbers]);
     const values = new ValueList();
     for (const number of numbers) values.add(number);
-    return direct("stateFields", "[*i[*ss[*i[*f[*d[*s", [gaps, names, ...values.items(names.length)]);
+    return values.toMessage(FIELDS, [gaps, names], names.length);
   }
 }
 

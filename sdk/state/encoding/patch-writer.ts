@@ -2,7 +2,7 @@
 import { direct, type Message } from "../../../protocol/message.ts";
 import type { Splice } from "../splices.ts";
 import type { Baseline } from "./baseline.ts";
-import { maxTextBytes, ValueList } from "./value-list.ts";
+import { ENTRIES, FIELDS, maxTextBytes, SPLICE, ValueList, type ValueMessage } from "./value-list.ts";
 
 /**
  * The size limit for one message of a patch, measured as text. What does not fit goes into another message. A single
@@ -16,8 +16,8 @@ export const ID_BYTES = 13;
  * object shares, so it is not put in a group.
  */
 const MAX_NAMES = 32;
-/** The signature of a `ValueList`, with which several messages end. */
-const VALUES = "s[*i[*f[*d[*s";
+/** A patch with at most this many groups finds one by comparing names. A larger one uses a Map. */
+const FEW_GROUPS = 8;
 
 /** Collects objects in which the same fields have changed, so that one message names those fields only once. */
 export class FieldGroup {
@@ -39,26 +39,39 @@ export class FieldGroup {
   constructor(names: readonly string[], scale: number, pieceBytes: number, messages: Message[]) {
     this.names = names;
     this.scale = scale;
-    this.capacity = pieceBytes - names.reduce((sum, name) => sum + maxTextBytes(name), 0);
+    this.capacity = pieceBytes;
+    for (const name of names) this.capacity -= maxTextBytes(name);
     this.messages = messages;
   }
 
-  /** Starts the next object, whose values will take at most `bytes`. Flushes first if they would not fit. */
+  /** Tells whether this is the group for the first `count` of the names. */
+  isFor(names: readonly string[], count: number, scale: number): boolean {
+    let isSame = this.scale === scale && this.names.length === count;
+    for (let at = 0; isSame && at < count; at++) isSame = this.names[at] === names[at];
+    return isSame;
+  }
+
+  /** Starts the next object, whose values will take at most `bytes`. Starts a new message if they would not fit. */
   begin(id: number, bytes: number): void {
-    if (this.bytes + bytes + ID_BYTES > this.capacity) this.flush();
+    if (this.bytes + bytes + ID_BYTES > this.capacity) this.restart();
     this.bytes += bytes + ID_BYTES;
     this.gaps.push(id - this.lastId);
     this.lastId = id;
   }
 
-  flush(): void {
+  /** Writes the message for the objects so far. */
+  end(): void {
     const { gaps, names, scale } = this;
     if (gaps.length === 0) return;
     this.messages.push(
       scale === 0
-        ? direct("stateFields", `[*i[*s${VALUES}`, [gaps, names, ...this.values.items(names.length)])
+        ? this.values.toMessage(FIELDS, [gaps, names], names.length)
         : direct("stateSteps", "[*i[*sd[*i", [gaps, names, scale, this.differences]),
     );
+  }
+
+  private restart(): void {
+    this.end();
     this.gaps = [];
     this.values = new ValueList();
     this.differences = [];
@@ -70,12 +83,10 @@ export class FieldGroup {
 /** Builds the messages of one patch or snapshot. The caller adds the `stateEnd`. */
 export class PatchWriter {
   private readonly messages: Message[] = [];
-  private readonly groups = new Map<string, FieldGroup>();
+  private readonly groups: FieldGroup[] = [];
+  /** The groups after the first few, by their scale and names. */
+  private laterGroups: Map<string, FieldGroup> | undefined;
   private readonly pieceBytes: number;
-  /**
-   * The group that was last used for values, and the one for differences. The next object usually belongs there too.
-   */
-  private lastGroups: [FieldGroup | undefined, FieldGroup | undefined] = [undefined, undefined];
 
   constructor(pieceBytes: number) {
     this.pieceBytes = pieceBytes;
@@ -102,12 +113,12 @@ export class PatchWriter {
     const entries = [...baseline.entries()];
     if (node.kind === "s")
       this.list(
-        "stateEntries",
+        ENTRIES,
         id,
         entries.map(([, member]) => member),
         1,
       );
-    else if (node.kind === "m") this.list("stateEntries", id, entries.flat(), 2);
+    else if (node.kind === "m") this.list(ENTRIES, id, entries.flat(), 2);
     else
       this.fields(
         id,
@@ -123,7 +134,7 @@ export class PatchWriter {
     for (let at = 0; at < count; at++) bytes += maxTextBytes(values[at]) + 6 * (names[at] as string).length;
     if (count > MAX_NAMES || bytes > PIECE_BYTES - 500) {
       this.list(
-        "stateEntries",
+        ENTRIES,
         id,
         names.slice(0, count).flatMap((name, at) => [name, values[at]]),
         2,
@@ -137,40 +148,51 @@ export class PatchWriter {
 
   /** Returns the group for the first `count` of the names, and makes it on first use. */
   group(names: readonly string[], count: number, scale: number): FieldGroup {
-    const last = this.lastGroups[scale === 0 ? 0 : 1];
-    let isSame = last !== undefined && last.scale === scale && last.names.length === count;
-    for (let at = 0; isSame && at < count; at++) isSame = last?.names[at] === names[at];
-    if (isSame) return last as FieldGroup;
+    const { groups } = this;
+    for (let at = Math.min(groups.length, FEW_GROUPS) - 1; at >= 0; at--)
+      if ((groups[at] as FieldGroup).isFor(names, count, scale)) return groups[at] as FieldGroup;
     const own = names.slice(0, count);
+    if (groups.length < FEW_GROUPS) return this.addGroup(own, scale);
     const key = JSON.stringify([scale, own]);
-    const group = this.groups.get(key) ?? new FieldGroup(own, scale, this.pieceBytes, this.messages);
-    this.groups.set(key, group);
-    this.lastGroups[scale === 0 ? 0 : 1] = group;
+    this.laterGroups ??= new Map();
+    const group = this.laterGroups.get(key) ?? this.addGroup(own, scale);
+    this.laterGroups.set(key, group);
     return group;
   }
 
   /**
    * Writes keys, members or entries. `width` is 2 for pairs of key and value, which are never split, and otherwise 1.
    */
-  list(name: "stateEntries" | "stateDelete", id: number, values: readonly unknown[], width: number): void {
-    for (const [piece] of this.split(values, width))
-      this.messages.push(direct(name, `i${VALUES}`, [id, ...piece.items()]));
-  }
-
-  splice(id: number, { index, count, added }: Splice): void {
-    const pieces = added.length === 0 && count > 0 ? [[new ValueList(), 0] as const] : this.split(added, 1);
-    for (const [piece, start] of pieces) {
-      this.messages.push(
-        direct("stateSplice", `iii${VALUES}`, [id, index + start, start === 0 ? count : 0, ...piece.items()]),
-      );
+  list(kind: ValueMessage, id: number, values: readonly unknown[], width: number): void {
+    for (let start = 0; start < values.length; ) {
+      const piece = new ValueList();
+      start = this.fillPiece(piece, values, start, width);
+      this.messages.push(piece.toMessage(kind, [id]));
     }
   }
 
-  /** Flushes the groups, writes `stateDrop` for the dropped nodes, and returns all messages. */
+  splice(id: number, { index, count, added }: Splice): void {
+    if (count + added.length === 0) return;
+    let start = 0;
+    do {
+      const piece = new ValueList();
+      const items = [id, index + start, start === 0 ? count : 0];
+      start = this.fillPiece(piece, added, start, 1);
+      this.messages.push(piece.toMessage(SPLICE, items));
+    } while (start < added.length);
+  }
+
+  /** Ends the groups, writes `stateDrop` for the dropped nodes, and returns all messages. */
   finish(dropped: readonly Baseline[] = []): Message[] {
-    for (const group of this.groups.values()) group.flush();
-    this.inPieces(dropped, (_piece, gaps) => direct("stateDrop", "[*i", [gaps]));
+    for (const group of this.groups) group.end();
+    if (dropped.length > 0) this.inPieces(dropped, (_piece, gaps) => direct("stateDrop", "[*i", [gaps]));
     return this.messages;
+  }
+
+  private addGroup(names: readonly string[], scale: number): FieldGroup {
+    const group = new FieldGroup(names, scale, this.pieceBytes, this.messages);
+    this.groups.push(group);
+    return group;
   }
 
   /** Writes a list of node ids in as many messages as it needs. `make` gets the differences between the sorted ids. */
@@ -188,19 +210,15 @@ export class PatchWriter {
     }
   }
 
-  /** Splits values into lists that each fit in a message. Each list comes with the index of its first value. */
-  private split(values: readonly unknown[], width: number): (readonly [ValueList, number])[] {
-    const pieces: [ValueList, number][] = [];
-    let bytes = Number.POSITIVE_INFINITY;
-    for (let at = 0; at < values.length; at += width) {
-      const size = maxTextBytes(values[at]) + (width === 2 ? maxTextBytes(values[at + 1]) : 0);
-      if (bytes + size > this.pieceBytes) {
-        pieces.push([new ValueList(), at]);
-        bytes = 0;
-      }
-      bytes += size;
-      for (let part = at; part < at + width; part++) pieces.at(-1)?.[0].add(values[part]);
+  /** Adds as many values from `start` on as fit in a message, but at least `width`. Returns the index after the last. */
+  private fillPiece(piece: ValueList, values: readonly unknown[], start: number, width: number): number {
+    let at = start;
+    for (let bytes = 0; at < values.length; at += width) {
+      bytes += maxTextBytes(values[at]) + (width === 2 ? maxTextBytes(values[at + 1]) : 0);
+      if (bytes > this.pieceBytes && at > start) break;
+      piece.add(values[at]);
+      if (width === 2) piece.add(values[at + 1]);
     }
-    return pieces;
+    return at;
   }
 }

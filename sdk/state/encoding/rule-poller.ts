@@ -9,6 +9,8 @@ interface Polled {
   /** The node's baseline in the private encoder. A public node has none until the player first sees a private entry. */
   own: Baseline | undefined;
   readonly rules: readonly FieldRule[];
+  /** The node's container. It is kept here so that a round need not visit the node. */
+  readonly container: object;
 }
 
 /**
@@ -33,9 +35,10 @@ export class RulePoller {
     const { baselines, visibility } = this;
     if (shared !== this.shared || this.version !== shared.ruledVersion + baselines.ruledVersion) this.follow(shared);
     for (const polled of this.polled) {
-      const { own, rules } = polled;
-      if (own !== undefined) visibility.poll(own, rules);
-      else if (visibility.seesPrivateEntries((polled.shared as Baseline).node, rules))
+      const { own, rules, container } = polled;
+      if (own !== undefined) visibility.poll(own, rules, container);
+      // A node with no field rules is a filtered collection, which always has an overlay.
+      else if (rules.length === 0 || visibility.allowsAny(rules, container))
         polled.own = baselines.addOverlay(polled.shared as Baseline);
     }
   }
@@ -48,15 +51,15 @@ export class RulePoller {
       if (node === undefined) baselines.removeOverlay(overlay);
       else if (node !== overlay.node) baselines.rebind(overlay, node);
     }
-    this.polled = [];
-    for (const baseline of shared.ruled)
-      this.polled.push({
-        shared: baseline,
-        own: baselines.overlays.get(baseline.id),
-        rules: rulesOf(baseline.node.shape),
-      });
-    for (const own of baselines.ruled) this.polled.push({ shared: undefined, own, rules: rulesOf(own.node.shape) });
+    this.polled = [
+      ...Array.from(shared.ruled, (baseline) => toPolled(baseline, baseline, baselines.overlays.get(baseline.id))),
+      ...Array.from(baselines.ruled, (baseline) => toPolled(baseline, undefined, baseline)),
+    ];
     this.shared = shared;
     this.version = shared.ruledVersion + baselines.ruledVersion;
   }
+}
+
+function toPolled({ node }: Baseline, shared: Baseline | undefined, own: Baseline | undefined): Polled {
+  return { shared, own, rules: rulesOf(node.shape), container: node.container };
 }

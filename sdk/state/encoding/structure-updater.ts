@@ -8,6 +8,7 @@ import type { Baselines } from "./baselines.ts";
 import { childNode } from "./child-node.ts";
 import { sortFields } from "./concealment/field-order.ts";
 import type { PatchWriter } from "./patch-writer.ts";
+import { DELETE, ENTRIES } from "./value-list.ts";
 import type { Visibility } from "./visibility.ts";
 
 /** Writes a structural change. The encoder calls it only if the node is still reachable once all changes are known. */
@@ -177,7 +178,7 @@ export class StructureUpdater {
 
 function editOf({ id, node }: Baseline, deleted: unknown[], entries: unknown[]): Edit {
   return (writer) => {
-    writer.list("stateDelete", id, deleted, 1);
-    writer.list("stateEntries", id, entries, node.kind === "s" ? 1 : 2);
+    writer.list(DELETE, id, deleted, 1);
+    writer.list(ENTRIES, id, entries, node.kind === "s" ? 1 : 2);
   };
 }

@@ -4,7 +4,7 @@ import { MAX_NUMBERS } from "../tracking/record-layout.ts";
 import { RecordNode } from "../tracking/record-node.ts";
 import { ABSENT, type Baseline } from "./baseline.ts";
 import type { PatchWriter } from "./patch-writer.ts";
-import { NUMBER_BYTES } from "./value-list.ts";
+import { ENTRIES, NUMBER_BYTES } from "./value-list.ts";
 
 /**
  * Collects the changed numbers of one object that have the same scale, and adds them to the `FieldGroup` for those
@@ -87,7 +87,7 @@ export class ValueWriter {
       else if (pairs === undefined) pairs = [key, value];
       else pairs.push(key, value);
     }
-    if (pairs !== undefined) writer.list("stateEntries", id, pairs, 2);
+    if (pairs !== undefined) writer.list(ENTRIES, id, pairs, 2);
   }
 
   private writeField(

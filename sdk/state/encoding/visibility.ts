@@ -1,6 +1,5 @@
 // Decides which entries of a node belong in an encoder's baseline, and notices when the rules change their answers.
 import type { FieldShape, Visibility as Rule } from "../shape.ts";
-import type { StateNode } from "../tracking/node.ts";
 import type { Baseline } from "./baseline.ts";
 import { FilteredView, type ViewFilter } from "./view-filter.ts";
 
@@ -42,16 +41,15 @@ export class Visibility {
       baseline.view ??= new FilteredView(viewFilter, baseline.node);
   }
 
-  /** Tells whether a public node needs an overlay, because the player may see some of its private entries. */
-  seesPrivateEntries(node: StateNode, rules: readonly FieldRule[]): boolean {
-    if (node.shape.filter !== undefined) return true;
-    for (const { rule } of rules) if (this.viewFilter?.allows(rule, node.container)) return true;
+  /** Tells whether any of an object's rules lets the player see its field. */
+  allowsAny(rules: readonly FieldRule[], container: object): boolean {
+    for (const { rule } of rules) if (this.viewFilter?.allows(rule, container)) return true;
     return false;
   }
 
   /** Runs a node's rules again, and marks the entries that have become visible or hidden as changed. */
-  poll(baseline: Baseline, rules: readonly FieldRule[]): void {
-    const { node, view } = baseline;
+  poll(baseline: Baseline, rules: readonly FieldRule[], container: object): void {
+    const { view } = baseline;
     if (view !== undefined) {
       const keys = view.update();
       if (keys === undefined) return;
@@ -59,9 +57,8 @@ export class Visibility {
       baseline.markPending(true);
     }
     for (const { name, rule } of rules) {
-      const isHeld = baseline.holds(name);
-      const isAllowed = node.has(name) && (this.viewFilter as ViewFilter).allows(rule, node.container);
-      if (isHeld !== isAllowed) baseline.markMoved(name);
+      const isAllowed = (this.viewFilter as ViewFilter).allows(rule, container);
+      if (isAllowed !== baseline.holds(name) && baseline.node.has(name)) baseline.markMoved(name);
     }
   }
 }

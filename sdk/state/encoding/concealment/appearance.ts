@@ -58,7 +58,8 @@ function traitsOf(object: Baseline): Trait[] {
     // A baseline on a fast path does not know its numbers, and the keys of a filtered collection are not stable.
     if (baseline.isShared || baseline.node.shape.filter !== undefined) continue;
     for (const [key, value] of baseline.entries()) {
-      if (baseline.node.kind === "s" && isContainer(key)) continue;
+      // A field with a rule can go out of view in the very patch that moves its object, so it identifies nothing.
+      if (baseline.node.shape.of(key).audience !== undefined || isContainer(key)) continue;
       const trait = [...path, key];
       if (traits.push(trait) === MAX_TRAITS) return traits;
       if (value instanceof Baseline) queue.push([trait, value]);

@@ -30,7 +30,7 @@ export interface Held extends Place {
   references: number;
   match?: Current | undefined;
   appearance?: Appearance;
-  /** Whether another held object has the same appearance. */
+  /** Whether another held object has the same appearance, apart from its flags. */
   hasLookAlike?: boolean;
 }
 
@@ -98,9 +98,9 @@ export class Matcher {
     const traits = findTraits([...held.map(({ baseline }) => baseline), ...others]);
     for (const one of held) one.appearance = heldAppearance(one.baseline, traits);
     for (const one of current) one.appearance = currentAppearance(one.node, traits, visibility);
-    const looks = held.map(lookOf);
-    const counts = countsOf([...looks, ...others.map((peer) => keyOf(heldAppearance(peer, traits)))]);
-    for (const [at, one] of held.entries()) one.hasLookAlike = counts.get(looks[at]) !== 1;
+    const marks = held.map(({ appearance }) => marksOf(appearance as Appearance));
+    const counts = countsOf([...marks, ...others.map((peer) => marksOf(heldAppearance(peer, traits)))]);
+    for (const [at, one] of held.entries()) one.hasLookAlike = counts.get(marks[at]) !== 1;
   }
 
   /** Pairs the objects for which `keyFor` gives the same key. Objects with one key are paired in their order. */
@@ -184,6 +184,8 @@ function isRearranged(held: readonly Held[], current: readonly Current[]): boole
 const isKeyed = ({ parent }: Place): boolean => parent?.node.kind === "o" || parent?.node.kind === "m";
 const isCollection = ({ node }: Baseline): boolean => node.shape.type === "each";
 const lookOf = ({ appearance }: Either): string => keyOf(appearance as Appearance);
+/** Leaves out the flags, because the one card that is face up stops being recognisable when it is turned. */
+const marksOf = (appearance: Appearance): string => keyOf(appearance.filter((value) => typeof value !== "boolean"));
 const placeOf = ({ parent, key }: Place): string | undefined => parent && keyOf([parent.id, key]);
 
 function countsOf(values: readonly unknown[]): Map<unknown, number> {
