@@ -1,7 +1,7 @@
 // Rebinding must never change what a replica holds. This moves cards around at random, with shared references, and
 // compares each replica with what its player is to see.
 import { expect, test } from "vitest";
-import { field } from "../../../index.ts";
+import { field, reveal } from "../../../index.ts";
 import { createTestServer } from "../../../testing/index.ts";
 import { dice } from "../../mutations.fixture.ts";
 
@@ -149,6 +149,8 @@ async function play(seed) {
   for (let step = 0; step < 60; step++) {
     await room.transaction(() => {
       for (let count = 1 + roll(5); count > 0; count--) change(room.state, roll, variety);
+      // A card can be in a hidden and in a public place at once.
+      reveal(room.state);
       for (const player of room.players) if (roll(6) === 0) player.viewpoint.x = roll(6);
     });
     await server.advance(50);
