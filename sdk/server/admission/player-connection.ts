@@ -117,8 +117,13 @@ export class PlayerConnection extends AcceptedSession implements Applicant {
       this.applyRateLimit(message);
       player.handle(message);
     } else {
-      this.pause("flood-control", floodWaitMs, () => this.deliver(message));
+      this.deliverLater(message, floodWaitMs);
     }
+  }
+
+  /** This is a method of its own, because its closure would make each call of `deliver` allocate memory. */
+  private deliverLater(message: Message, waitMs: number): void {
+    this.pause("flood-control", waitMs, () => this.deliver(message));
   }
 
   /**

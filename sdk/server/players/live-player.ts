@@ -13,11 +13,11 @@ import type { ClassNames } from "../persistence/class-table.ts";
 import type { MessageBarrier } from "../replication/message-barrier.ts";
 import type { TickLoop } from "../rooms/tick-loop.ts";
 import type { Timers } from "../rooms/timers.ts";
-import type { Job, JobQueue } from "../transactions/job-queue.ts";
-import { isAsync } from "../transactions/transactions.ts";
+import type { JobQueue } from "../transactions/job-queue.ts";
 import { ControlSet } from "./control-set.ts";
 import { MessageCharge } from "./message-charge.ts";
 import { type GivenData, PlayerData } from "./player-data.ts";
+import { PlayerJob } from "./player-job.ts";
 import type { PlayerLink } from "./player-link.ts";
 
 /**
@@ -365,69 +365,12 @@ export class LivePlayer extends LiveAudience implements Player {
     this.isCounting = false;
   }
 
-  /**
-   * Runs one of the game's hooks for this player, as a job of the room. The player's later messages wait until the job
-   * is done, so that a `pong` follows the replies to all earlier messages (CONN-21).
-   *
-   * `what` names the hook in errors. `task` calls the hook, and `hook` is only inspected to see whether it is async.
-   */
+  /** Runs one of the game's hooks for this player. See `PlayerJob`. */
   run(what: string, hook: unknown, task: () => unknown, onRan?: () => void, onFailed?: () => void): void {
-    const { link } = this;
-    const journal = this.isCounting ? link.journal : undefined;
-    let isQueued = false;
-    const failed = (error: unknown): void => {
-      this.context.log({ level: "error", message: `${what} failed for ${this.label}`, error, ...this.subject });
-      this.send("error", "internal", `the server failed to handle ${what}`);
-      onFailed?.();
-    };
-    const ran = (pending: Promise<unknown> | undefined): void => {
-      onRan?.();
-      if (pending !== undefined) this.waitFor(what, pending);
-      if (!isQueued) return;
-      if (journal !== undefined) journal.unfinished--;
-      link.observer?.changed(true);
-      // The release is deferred, or the player's next message would be handled while the job queue is still running.
-      queueMicrotask(() => link.release());
-    };
-    const { transactions, groupCommit } = this.context;
-    const job: Job = {
-      task: () => {
-        // The game may change this player's data through a reference that it has kept. Reading the data logs it for
-        // undo.
-        this.ownData.get();
-        return task();
-      },
-      isAsync: isAsync(hook),
-      cause: transactions.cause,
-      id: journal && groupCommit?.store.jobMonitor && [this.id, journal.handled],
-      failed,
-      ran,
-    };
-    if (this.room.jobs.submit(job)) return;
-    // The job has to wait in the room's queue. Until it has run, the client must not be told that its message is
-    // handled.
-    isQueued = true;
-    if (journal !== undefined) journal.unfinished++;
-    link.hold();
-  }
-
-  /** Holds the player's messages until an async hook has finished, but for at most `handlerMs`. */
-  private waitFor(what: string, pending: Promise<unknown>): void {
-    const { limits, log } = this.context;
-    this.link.hold();
-    let waiting = true;
-    const stopWaiting = (): void => {
-      cancelTimer();
-      if (!waiting) return;
-      waiting = false;
-      this.room.tickLoop.markChanged();
-      this.link.release();
-    };
-    const cancelTimer = this.room.timers.after(limits.handlerMs, () => {
-      log({ level: "warn", message: `${what} has not finished in ${limits.handlerMs} ms for ${this.label}` });
-      stopWaiting();
-    });
-    void pending.then(stopWaiting);
+    const job = new PlayerJob(this, what, hook, task, this.isCounting ? this.link.journal : undefined);
+    job.onRan = onRan;
+    job.onFailed = onFailed;
+    job.submit();
   }
 
   protected override get isGone(): boolean {

@@ -89,7 +89,7 @@ export class JobQueue {
       return true;
     }
     const blame: Blame | undefined = job.id ? [job.id, job.origin] : this.context.groupCommit?.store.jobMonitor?.blame;
-    const names = this.isStalled ? new Set<string>() : this.attempt(job, blame);
+    const names = this.isStalled ? new Set<string>() : this.attempt(job.task, job, blame);
     if (names === undefined) return true;
     this.queue.push({ job, blame });
     if (this.queue.length === 1) void this.drain(names);
@@ -179,10 +179,15 @@ export class JobQueue {
   }
 
   /**
-   * Runs a job once. If it meets a `Conflict`, this returns the named objects that it has asked for. Otherwise the job
+   * Runs a job's task. If it meets a `Conflict`, this returns the named objects that it has asked for. Otherwise the job
    * has had its turn, and this calls `beforeCallbacks`, then `onRan` and the job's `ran`, and returns undefined.
    */
-  private attempt(job: Job, blame: Blame | undefined, beforeCallbacks?: () => void): ReadonlySet<string> | undefined {
+  private attempt(
+    task: Job["task"],
+    job: Job,
+    blame: Blame | undefined,
+    beforeCallbacks?: () => void,
+  ): ReadonlySet<string> | undefined {
     const { transactions, groupCommit } = this.context;
     const outerCause = transactions.cause;
     const monitor = groupCommit?.store.jobMonitor;
@@ -192,7 +197,7 @@ export class JobQueue {
     try {
       if (job.id !== undefined) monitor?.check(job.id);
       if (monitor !== undefined) monitor.blame = blame;
-      const result = job.isAsync ? this.startAsync(job) : transactions.run(job.task, this.data);
+      const result = job.isAsync ? this.startAsync(task) : transactions.run(task, this.data);
       if (isThenable(result)) pending = Promise.resolve(result).catch((error) => job.failed(error));
     } catch (error) {
       if (error instanceof Conflict) return error.names;
@@ -212,7 +217,7 @@ export class JobQueue {
   }
 
   /** Calls an async function. It may have kept references, so the data is watched until its first `await`. */
-  private startAsync({ task }: Job): Promise<unknown> {
+  private startAsync(task: Job["task"]): Promise<unknown> {
     const { data } = this;
     return this.context.transactions.runAsync(() => {
       data.use();
@@ -246,7 +251,7 @@ export class JobQueue {
         return;
       }
       const { job, blame } = queue.first;
-      const names = this.attempt(changedAttempts >= MAX_ATTEMPTS ? { ...job, task: giveUp } : job, blame, () => {
+      const names = this.attempt(changedAttempts >= MAX_ATTEMPTS ? giveUp : job.task, job, blame, () => {
         queue.shift();
         isDrained = queue.length === 0;
       });
