@@ -1,5 +1,6 @@
 import { invalidArgument } from "../../../protocol/errors.ts";
 import type { Sweepable } from "../../core/api/room.ts";
+import { refills } from "../../state/contents.ts";
 
 /** A stride is a run of visits between two readings of the clock. It should take about this fraction of the budget. */
 const STRIDE_SHARE = 1 / 50;
@@ -17,6 +18,9 @@ export class Sweep<Value, Key> {
    * A round visits as many entries as the collection had at its start, so that new entries cannot starve the old ones.
    */
   private leftInRound = 0;
+  private lastKey: unknown;
+  /** How often the collection had been refilled when the last slice began. */
+  private refillCount: number | undefined;
 
   /**
    * `now` measures how long the visits take, so by default it is the real clock, even if the room has a simulated one.
@@ -41,6 +45,7 @@ export class Sweep<Value, Key> {
   slice(budgetMs: number, visit: (value: Value, key: Key) => unknown, maxVisits = this.size): number {
     const { collection } = this;
     const startedAt = this.now();
+    this.findPlace();
     let visited = 0;
     // Reading the clock can cost more than a visit, so the clock is read only at the end of each stride.
     let stride = 1;
@@ -55,6 +60,7 @@ export class Sweep<Value, Key> {
         continue;
       }
       visited++;
+      this.lastKey = next.value[0];
       if (visit(next.value[1], next.value[0] as Key) === false) break;
       if (visited < strideEnd) continue;
       const now = this.now();
@@ -66,5 +72,21 @@ export class Sweep<Value, Key> {
       strideStartedAt = now;
     }
     return visited;
+  }
+
+  /**
+   * Undoing a deletion sends the iterator back to the deleted key. A visit that deletes its entry and then fails would
+   * so be the only one that ever runs, unless the sweep goes on after the last key that it has visited.
+   */
+  private findPlace(): void {
+    const { collection, lastKey } = this;
+    const refillCount = refills.byCollection.get(collection);
+    if (refillCount === this.refillCount) return;
+    this.refillCount = refillCount;
+    if (!("has" in collection) || !collection.has(lastKey as never)) return;
+    const entries: Iterator<readonly [unknown, Value]> = collection.entries();
+    let next = entries.next();
+    while (!next.done && !Object.is(next.value[0], lastKey)) next = entries.next();
+    this.entries = entries;
   }
 }

@@ -6,6 +6,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { type FailureCode, invalidArgument, invalidCall } from "../../../protocol/errors.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
 import { isThenable, refusePromise } from "../../core/guard.ts";
+import { refills } from "../../state/contents.ts";
 import { type ChangeSet, commitTogether, verifyTogether } from "../../state/tracking/change-set.ts";
 import { forgetReveals } from "../../state/tracking/leaks.ts";
 import type { Tracker } from "../../state/tracking/tracker.ts";
@@ -63,6 +64,14 @@ export class Conflict extends Error {
 const NO_NAMES: string[] = [];
 const NO_SAVEPOINTS: readonly (() => void)[] = [];
 
+/**
+ * A loop over a Map meets a key again if `atomically` has put it back, and may then fail in the same way for ever. So a
+ * transaction is given up when this many of its parts have put keys back.
+ */
+const MAX_REFILLS = 10_000;
+const ENDLESS_LOOP =
+  "room.atomically keeps putting deleted keys back into a Map or a Set, where a loop meets them again: loop over a copy, such as [...map]";
+
 export const CHANGE_IN_ASYNC_CALL =
   "an async function is not a transaction, so it cannot change the state by itself: use await room.transaction(() => { ... })";
 
@@ -98,6 +107,8 @@ export class Transactions {
   private names: string[] | undefined;
   /** Whether the running transaction has asked for a named object that this process does not hold. */
   private hasConflict = false;
+  /** How many failed parts of the running transactions have put keys back into a Map or a Set. */
+  private refillCount = 0;
 
   constructor() {
     this.undo.checkUnlogged = () => {
@@ -153,6 +164,7 @@ export class Transactions {
    */
   nest<T>(task: () => T, home: Participant): T {
     if (this.serial === 0) return this.run(task, home, false);
+    if (this.refillCount >= MAX_REFILLS) throw invalidCall(ENDLESS_LOOP);
     this.enlist(home);
     const undoStart = this.undo.length;
     const effectStart = this.effects.length;
@@ -165,7 +177,9 @@ export class Transactions {
       verifyTogether(this.participants.flatMap(({ tracker }) => tracker.findChanges(true) ?? []));
       return result;
     } catch (error) {
+      const { total } = refills;
       this.rollBack(undoStart, savepoints);
+      if (refills.total > total) this.refillCount++;
       // If the task was the first to access some data, the rollback has used up the only snapshot of that data. The
       // rest of the transaction can still change that data, so it gets a new snapshot.
       for (const data of this.untracked.slice(untrackedStart)) data.logUndo();
@@ -266,6 +280,7 @@ export class Transactions {
         if (isThenable(result)) result.then(undefined, () => {});
         throw new Conflict(new Set(this.names));
       }
+      if (this.refillCount >= MAX_REFILLS) throw invalidCall(ENDLESS_LOOP);
       home?.checkKept?.(participants);
       this.commitFrom(start);
       return result;
@@ -280,7 +295,10 @@ export class Transactions {
       throw error;
     } finally {
       while (participants.length > start) (participants.pop() as Participant).isEnlisted = false;
-      if (start === 0) forgetReveals();
+      if (start === 0) {
+        forgetReveals();
+        this.refillCount = 0;
+      }
     }
   }
 
@@ -306,6 +324,8 @@ export class Transactions {
     this.undo.rollBack(undoStart);
     for (const { tracker } of this.participants.slice(savepoints.length)) tracker.restore();
     for (const backToSavepoint of savepoints) backToSavepoint();
+    // Restoring writes through the setters of records, which log their writes.
+    this.undo.forget(undoStart);
   }
 }
 

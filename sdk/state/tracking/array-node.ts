@@ -1,3 +1,4 @@
+import { writeItems } from "../contents.ts";
 import { isContainer } from "../path.ts";
 import { findSplices, replaceRange, type Splice } from "../splices.ts";
 import { type Differences, StateNode } from "./node.ts";
@@ -48,7 +49,8 @@ export class ArrayNode extends StateNode {
       return this.items.length > 0;
     }
     const splices = this.splices();
-    if (splices.length > MAX_SINGLE_SPLICES) this.items = this.container.slice();
+    // A splice turns a hole into `undefined`, whereas a copy keeps the holes for `restore`.
+    if (splices.length > MAX_SINGLE_SPLICES || this.container.includes(undefined)) this.items = this.container.slice();
     else for (const { index, count, added } of splices) replaceRange(this.items, index, count, added);
     for (const { index, count, added } of splices)
       for (const watcher of this.watchers) watcher.onSplice(index, count, added.length);
@@ -58,6 +60,10 @@ export class ArrayNode extends StateNode {
   reportAll(): void {
     const { length } = this.items;
     for (const watcher of this.watchers) watcher.onSplice(0, length, length);
+  }
+
+  override restore(): void {
+    writeItems(this.container, this.items);
   }
 
   private splices(): Splice[] {
@@ -75,22 +81,27 @@ export class ArrayNode extends StateNode {
   }
 }
 
+/** `Object.is` cannot tell a hole from `undefined`, but methods such as `indexOf` and `map` can. */
+function isSameItem(one: readonly unknown[], other: readonly unknown[], at: number): boolean {
+  return Object.is(one[at], other[at]) && (one[at] !== undefined || at in one === at in other);
+}
+
 function sameValues(one: readonly unknown[], other: readonly unknown[], length: number): number {
   let at = 0;
-  while (at < length && Object.is(one[at], other[at])) at++;
+  while (at < length && isSameItem(one, other, at)) at++;
   return at;
 }
 
 function sameContainers(one: readonly unknown[], other: readonly unknown[], length: number): number {
   let at = 0;
-  while (at < length && one[at] === other[at] && (typeof one[at] === "object" || Object.is(one[at], other[at]))) at++;
+  while (at < length && one[at] === other[at] && (typeof one[at] === "object" || isSameItem(one, other, at))) at++;
   return at;
 }
 
 function sameNumbers(one: readonly unknown[], other: readonly unknown[], length: number): number {
   for (let at = 0; at < length; at++) {
     const number = one[at];
-    if (number !== other[at] || (number === 0 && !Object.is(number, other[at]))) return at;
+    if (number !== other[at] || (!number && !isSameItem(one, other, at))) return at;
   }
   return length;
 }

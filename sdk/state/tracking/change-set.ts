@@ -1,5 +1,5 @@
 import { invalidData } from "../../../protocol/errors.ts";
-import { containerFault, keyFault, scalarFault, strayFault } from "../check-value.ts";
+import { containerFault, keyFault, PROTOTYPE_FAULT, scalarFault, strayFault } from "../check-value.ts";
 import { kindOfContainer, mapContents, setEntry } from "../contents.ts";
 import { entriesOf, isContainer, type Path } from "../path.ts";
 import { prototypeOf } from "../prototypes.ts";
@@ -9,10 +9,10 @@ import { CollectionNode } from "./collection-node.ts";
 import { hasOwnAccessors } from "./field-accessors.ts";
 import { allRevealed, leakOf, wasPublic } from "./leaks.ts";
 import { attachedNodeOf, type Differences, NODES, type StateNode } from "./node.ts";
-import { ObjectNode } from "./object-node.ts";
+import { hasNewPrototype, ObjectNode } from "./object-node.ts";
 import { RecordNode } from "./record-node.ts";
 import { isReachable, refusalAt } from "./references.ts";
-import { sharingFault } from "./sharing.ts";
+import { restoreLenders, sharingFault } from "./sharing.ts";
 import { copyTemplate, isConstant } from "./templates.ts";
 import type { Tracker } from "./tracker.ts";
 
@@ -89,7 +89,10 @@ export class ChangeSet implements Differences {
     for (const node of this.nodes) {
       if (!node.isShared || (node.isAttached && !node.differs()) || !isReachable(node)) continue;
       const fault = sharingFault(node, node.isAttached);
-      if (fault !== undefined) throw refusalAt(node, fault);
+      if (fault === undefined) continue;
+      const refusal = refusalAt(node, fault);
+      restoreLenders(this.arrivals?.keys() ?? []);
+      throw refusal;
     }
     if (this.tracker.hidesAnything && this.storedShapes === undefined && this.references.length > 0) this.findLeaks();
   }
@@ -123,6 +126,7 @@ export class ChangeSet implements Differences {
       // A removed container is not committed, so its links go back to those of its committed contents.
       if (dead?.has(parent)) setLink(parent, child, !isAdded);
       else if (!isAdded) suspects.push(child);
+      else if (child.isIntercepted && child instanceof ObjectNode) tracker.scanner.watchReads(parent);
     }
     tracker.detachUnreachable(suspects);
   }
@@ -169,6 +173,7 @@ export class ChangeSet implements Differences {
     if (!node.isAttached || this.tracker.scanner.isThorough) {
       const stray = strayFault(container, hasOwnAccessors(container));
       if (stray !== undefined) this.refuseIf(stray.fault, node, stray.key);
+      if (node.isAttached && hasNewPrototype(node)) this.refuseIf(PROTOTYPE_FAULT, node);
     }
     if (node.isAttached) {
       node.diff(this);
@@ -191,6 +196,7 @@ export class ChangeSet implements Differences {
   private repaired(value: unknown, shape: FieldShape): unknown {
     if (typeof value === "string") return value.toWellFormed();
     if (!isContainer(value) || Object.isExtensible(value) || !Object.isFrozen(value)) return value;
+    if (hasOwnAccessors(value)) return value;
     const isInState = (container: object): boolean => this.tracker.find(container)?.isAttached === true;
     return isInState(value) || isConstant(value, isInState) ? value : copyTemplate(value, shape, isInState);
   }

@@ -52,7 +52,7 @@ export class CollectionNode extends StateNode {
 
   differs(): boolean {
     const { container, committed, noted } = this;
-    if (noted !== undefined && noted.size > 0) return true;
+    if (noted !== undefined && noted.size > 0 && this.hasRealEdit(noted)) return true;
     if (container.size !== committed.size) {
       // Code such as `Map.prototype.set.call(map)` goes around the intercepted methods.
       this.noted = undefined;
@@ -133,14 +133,28 @@ export class CollectionNode extends StateNode {
     const { container } = this;
     if (!this.isIntercepted || Object.hasOwn(container, "values")) return;
     if (container instanceof Map) defineMethod(container, "get", getAndTouch);
-    for (const name of ITERATING_METHODS) this.wrap(name, () => this.tracker.scanner.deletes.requestFull());
+    const names = container instanceof Map ? ITERATING_METHODS : [...ITERATING_METHODS, "keys"];
+    for (const name of names) this.wrap(name, () => this.tracker.scanner.deletes.requestFull());
   }
 
   override stopIntercepting(): void {
-    for (const name of [...ADDING_METHODS, ...ITERATING_METHODS, "delete", "clear", "get"])
+    for (const name of [...ADDING_METHODS, ...ITERATING_METHODS, "delete", "clear", "get", "keys"])
       Reflect.deleteProperty(this.container, name);
     this.isIntercepted = false;
     this.noted = undefined;
+  }
+
+  /** Forgets the noted keys if none has changed, as after `add` of a member that is there already. */
+  private hasRealEdit(noted: KeyEdits): boolean {
+    const { container, committed } = this;
+    for (const [key, isMoved] of noted) {
+      const isEdited = isMoved
+        ? committed.has(key) || container.has(key)
+        : !Object.is(committed.get(key), this.currentAt(key));
+      if (isEdited) return true;
+    }
+    noted.clear();
+    return false;
   }
 
   private edits(): KeyEdits {

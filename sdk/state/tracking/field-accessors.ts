@@ -29,7 +29,8 @@ const STAND_IN_OF = new WeakMap<object, object>();
 export function interceptFields(object: object, keys: readonly string[], owner: FieldOwner): void {
   removeFields(object, keys);
   Object.setPrototypeOf(object, standInFor(prototypeOf(object)));
-  Object.defineProperty(object, OWNER, { value: owner, configurable: true });
+  // Without one writable property, `Object.isFrozen` would be true of an object that has only been sealed.
+  Object.defineProperty(object, OWNER, { value: owner, writable: true, configurable: true });
   for (const [slot, key] of keys.entries()) {
     ACCESSORS[slot] ??= accessorFor(slot);
     Object.defineProperty(object, key, ACCESSORS[slot]);

@@ -62,7 +62,10 @@ export class ObjectNode extends StateNode implements DirtyObject {
       return !this.hasSameKeys();
     }
     let slot = 0;
-    for (const key in container) if (key !== keys[slot] || !Object.is(container[key], values[slot++])) return true;
+    for (const key in container) {
+      if (key !== keys[slot]) return slot < keys.length || !inherits(container, key, this.prototype);
+      if (!Object.is(container[key], values[slot++])) return true;
+    }
     return slot !== keys.length;
   }
 
@@ -146,7 +149,7 @@ export class ObjectNode extends StateNode implements DirtyObject {
   }
 
   private hasSameKeys(): boolean {
-    return this.isIntercepted ? !this.lacksField() : hasKeys(this.container, this.keys);
+    return this.isIntercepted ? !this.lacksField() : hasKeys(this);
   }
 
   private currentValues(): readonly unknown[] {
@@ -213,11 +216,25 @@ export class ObjectNode extends StateNode implements DirtyObject {
   }
 }
 
-/** Whether an object has exactly these keys, in this order. */
-export function hasKeys(object: object, keys: readonly string[]): boolean {
+/** Whether a node's object has exactly the committed keys, in their order. */
+export function hasKeys({ container, keys, prototype }: Pick<ObjectNode, "container" | "keys" | "prototype">): boolean {
   let slot = 0;
-  for (const key in object) if (key !== keys[slot++]) return false;
+  for (const key in container)
+    if (key !== keys[slot++]) return slot > keys.length && inherits(container, key, prototype);
   return slot === keys.length;
+}
+
+/** After an object's own keys, `for...in` lists the inherited ones, such as the methods of a mixin. Those are no data. */
+const inherits = (object: object, key: string, prototype: object | null): boolean =>
+  !Object.hasOwn(object, key) && prototypeOf(object) === prototype;
+
+/** A scan sees a new prototype only if that has keys, which the `[]` in `scores["__proto__"] = []` has not. */
+export const hasNewPrototype = (node: StateNode): boolean =>
+  "prototype" in node && prototypeOf(node.container) !== node.prototype;
+
+export function hasInheritedKeys(object: object): boolean {
+  for (const _key in prototypeOf(object)) return true;
+  return false;
 }
 
 /** Whether each of these fields can be replaced by an accessor that behaves as the field does. */

@@ -43,7 +43,8 @@ export function interceptRecord(
   const { layout } = block;
   const { marker, accessors } = TEMPLATES.get(layout) ?? createTemplate(layout);
   removeFields(record, keys);
-  Object.defineProperty(record, marker, { value: true });
+  // Without one writable property, `Object.isFrozen` would take the record for a constant.
+  Object.defineProperty(record, marker, { value: true, writable: true });
   Object.defineProperty(record, BLOCK, { value: block });
   Object.defineProperty(record, ROW, { value: row });
   Object.defineProperty(record, OWNER, { value: owner });

@@ -73,12 +73,12 @@ export class RecordNode extends StateNode {
     const { names } = this.layout;
     for (let slot = 0; slot < names.length; slot++)
       if (!Object.is(container[names[slot] as string], this.at(slot))) return true;
-    return !hasKeys(container, this.keys);
+    return !hasKeys(this);
   }
 
   diff(differences: Differences): void {
     const { container, layout } = this;
-    if (!hasKeys(container, this.keys)) {
+    if (!hasKeys(this)) {
       if (prototypeOf(container) !== this.prototype) differences.refuseIf(PROTOTYPE_FAULT, this);
       differences.refuseIf(containerFault(container, this.shape), this);
     }
@@ -94,7 +94,7 @@ export class RecordNode extends StateNode {
   commit(): boolean {
     const { container, layout } = this;
     let hasChanged = false;
-    if (!hasKeys(container, this.keys)) this.keys = this.tracker.shareKeys(Object.keys(container));
+    if (!hasKeys(this)) this.keys = this.tracker.shareKeys(Object.keys(container));
     for (let slot = 0; slot < layout.names.length; slot++) {
       const value = container[layout.names[slot] as string];
       if (Object.is(value, this.at(slot))) continue;

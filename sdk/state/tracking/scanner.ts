@@ -3,7 +3,7 @@ import { CollectionNode } from "./collection-node.ts";
 import { DeleteAudit } from "./delete-audit.ts";
 import { hasOwnAccessors } from "./field-accessors.ts";
 import type { StateNode } from "./node.ts";
-import { ObjectNode } from "./object-node.ts";
+import { hasInheritedKeys, hasNewPrototype, ObjectNode } from "./object-node.ts";
 import { RecordNode } from "./record-node.ts";
 import type { ScanBudget } from "./scan-budget.ts";
 import { ScanTable, signatureOf } from "./scan-table.ts";
@@ -117,9 +117,14 @@ export class Scanner {
     this.unlist(node);
     if (node instanceof ObjectNode) {
       this.deletes.add(node);
-      for (const parent of node.parents()) if (parent instanceof CollectionNode) parent.interceptReads();
+      for (const parent of node.parents()) this.watchReads(parent);
     }
     return true;
+  }
+
+  /** Has a Map or a Set report the intercepted objects that it gives out. It must not differ from its container. */
+  watchReads(node: StateNode): void {
+    if (node instanceof CollectionNode && (node.isIntercepted || this.intercept(node))) node.interceptReads();
   }
 
   /** Moves nodes to faster ways of being looked at. No container may differ from its node. */
@@ -131,7 +136,8 @@ export class Scanner {
 
   private findStrays(found: StateNode[]): void {
     const check = (node: StateNode): void => {
-      if (strayFault(node.container, hasOwnAccessors(node.container)) && !found.includes(node)) found.push(node);
+      const hasStray = hasNewPrototype(node) || strayFault(node.container, hasOwnAccessors(node.container));
+      if (hasStray && !found.includes(node)) found.push(node);
     };
     this.loose.forEach(check);
     for (const table of this.tables.values()) table.nodes.forEach(check);
@@ -140,7 +146,7 @@ export class Scanner {
   private regroup(): void {
     const groups = new Map<string, StateNode[]>();
     for (const node of this.loose) {
-      if (node.kind !== "o" || node.size > MAX_TABLE_KEYS) continue;
+      if (node.kind !== "o" || node.size > MAX_TABLE_KEYS || hasInheritedKeys(node.container)) continue;
       const signature = signatureOf(node.container);
       const group = groups.get(signature);
       if (group === undefined) groups.set(signature, [node]);

@@ -2,6 +2,7 @@
 // them is sent, stored and undone on its own, so they can share the container only for as long as it does not change.
 import type { StateNode } from "./node.ts";
 import { chainTo, describeChain } from "./references.ts";
+import { restoreNode } from "./restoring.ts";
 
 const CURE = "so put a copy of it there, such as copyState(value)";
 
@@ -20,6 +21,16 @@ export function sharingFault(node: StateNode, isChanging: boolean): string | und
     return isLive ? `is also at ${place}. The two cannot share data that changes, ${CURE}` : undefined;
   }
   return undefined;
+}
+
+/**
+ * Undoes what a refused transaction has done to the containers that it has tried to take from other trackers. Those
+ * may have no part in the transaction, and would then commit the changes as their own.
+ */
+export function restoreLenders(arrivals: Iterable<StateNode>): void {
+  for (const node of arrivals) {
+    for (const other of holdersOf(node)) if (other.isAttached && other.differs()) restoreNode(other);
+  }
 }
 
 /** Lists the nodes through which trackers hold, or have held, a node's container. */

@@ -5,11 +5,12 @@ import { type Entries, kindOfContainer, mapContents, writeContents } from "../co
 import { entriesOf, formatPath, isContainer, type Path } from "../path.ts";
 import { prototypeOf } from "../prototypes.ts";
 import type { FieldShape } from "../shape.ts";
+import { hasOwnAccessors } from "./field-accessors.ts";
 import { attachedNodeOf, NODES } from "./node.ts";
 
-/** Whether a container's own entries can never change. Freezing does not stop a Map or a Set from changing. */
+/** Whether a container's own entries can never change. Freezing does not stop a Map, a Set or an accessor. */
 export const isImmutable = (container: object): boolean =>
-  Object.isFrozen(container) && !(container instanceof Map || container instanceof Set);
+  Object.isFrozen(container) && !(container instanceof Map || container instanceof Set || hasOwnAccessors(container));
 
 /**
  * Whether a frozen container can be in a state as it is. It cannot if it is frozen only on the outside, because the

@@ -14,20 +14,18 @@
 // `DeltaEncoder` reads them from there: `RecordBlock` for records, and `DirtyNumbers` for objects with no shape.
 import { invalidData } from "../../../protocol/errors.ts";
 import { type Clock, systemClock } from "../../core/clock.ts";
-import { strayFault } from "../check-value.ts";
-import { mapContents, writeContents } from "../contents.ts";
+import { saveContents } from "../contents.ts";
 import { entriesOf, isContainer } from "../path.ts";
 import type { FieldShape } from "../shape.ts";
 import { ChangeSet, commitTogether, verifyTogether } from "./change-set.ts";
 import { DirtyNumbers } from "./dirty-numbers.ts";
-import { hasOwnAccessors } from "./field-accessors.ts";
 import { NODES, type StateNode } from "./node.ts";
 import { BLOCK_ROWS, RecordBlock } from "./record-block.ts";
 import type { RecordLayout } from "./record-layout.ts";
 import { chainTo, describeChain, unreachableFrom } from "./references.ts";
+import { differsInData, keepingLocals, removeStrays, replaceWithCopies, restoreNode } from "./restoring.ts";
 import { ScanBudget } from "./scan-budget.ts";
 import { Scanner } from "./scanner.ts";
-import { emptyCopy } from "./templates.ts";
 import { UndoLog } from "./undo-log.ts";
 
 export interface TrackerOptions {
@@ -163,28 +161,31 @@ export class Tracker {
   restore(): string | undefined {
     if (this.scanner.isIdle) return undefined;
     const changed = this.scanner.findChanged(this.scanner.isThorough);
-    for (const node of changed) {
-      removeStrays(node.container);
-      node.restore();
-    }
-    for (const node of changed) if (!Object.isExtensible(node.container) && node.differs()) replaceWithCopy(node);
-    return changed[0] && describeChain(chainTo(changed[0]));
+    const undone = changed.filter(restoreNode);
+    const stuck = undone.filter((node) => !Object.isExtensible(node.container) && differsInData(node));
+    if (stuck.length > 0) this.replaceStuck(stuck);
+    return undone[0] && describeChain(chainTo(undone[0]));
   }
 
   /** Returns a function that brings the containers back to what they hold now, without committing anything. */
   savepoint(): () => void {
     const changed = this.scanner.isIdle ? [] : this.scanner.findChanged();
-    const saved = new Map(changed.map(({ container }) => [container, [...entriesOf(container)]]));
+    const saved = new Map(changed.map(({ container }) => [container, saveContents(container)]));
     // New containers have no node that could restore them. The Map grows while it is read, so all of them are reached.
-    for (const [parent, entries] of saved) {
-      for (const [key, value] of entries) {
+    for (const parent of saved.keys()) {
+      for (const [key, value] of entriesOf(parent)) {
         if (!isContainer(value) || saved.has(value) || this.find(value)?.isAttached) continue;
-        if (this.find(parent)?.shape.of(key).type !== "local") saved.set(value, [...entriesOf(value)]);
+        if (this.find(parent)?.shape.of(key).type !== "local") saved.set(value, saveContents(value));
       }
     }
     return () => {
-      this.restore();
-      for (const [container, entries] of saved) writeContents(container, entries);
+      // A saved collection does not go by way of its committed contents, which would disturb a loop that is reading it.
+      for (const node of this.scanner.findChanged(this.scanner.isThorough))
+        if (node.kind === "o" || !saved.has(node.container)) restoreNode(node);
+      for (const [container, restore] of saved) {
+        removeStrays(container);
+        keepingLocals(this.find(container), restore);
+      }
     };
   }
 
@@ -251,6 +252,13 @@ export class Tracker {
     return block;
   }
 
+  /** A container that has been changed and then frozen cannot be restored, so a copy of what it held takes its place. */
+  private replaceStuck(stuck: readonly StateNode[]): void {
+    const parents = replaceWithCopies(stuck).filter((parent) => parent.differs());
+    // The copies are committed at once, or a named object would take them for a change through a kept reference.
+    commitTogether([new ChangeSet(this, parents)]);
+  }
+
   private detach(node: StateNode): void {
     node.isAttached = false;
     node.origin.borrowers?.delete(node);
@@ -264,18 +272,3 @@ export class Tracker {
 }
 
 const MAX_RECENT_KEYS = 8;
-
-/** Deletes the properties that are not data, which `restore` would not see. */
-function removeStrays(container: object): void {
-  let stray = strayFault(container, hasOwnAccessors(container));
-  while (stray !== undefined && Reflect.deleteProperty(container, stray.key))
-    stray = strayFault(container, hasOwnAccessors(container));
-}
-
-/** A container that has been changed and then frozen cannot be restored, so a copy of what it held takes its place. */
-function replaceWithCopy(node: StateNode): void {
-  const copy = emptyCopy(node.container);
-  writeContents(copy, [...node.entries()]);
-  for (const parent of node.parents())
-    mapContents(parent.container, (value) => (value === node.container ? copy : value));
-}

@@ -1,0 +1,81 @@
+import { expect, test } from "vitest";
+import { copyState, field, reveal } from "../../index.ts";
+import { attempt, startGame } from "./rooms.fixture.ts";
+
+function table(options = {}) {
+  const state = () => ({
+    deck: [{ rank: 1 }, { rank: 2 }],
+    seats: [{ owner: 0, hand: [{ rank: 3 }] }],
+    spies: new Map([[1, { notes: ["x"] }]]),
+    pile: [{ rank: 4 }],
+    shown: null,
+  });
+  const shape = {
+    deck: field.hidden(),
+    seats: field.each({ hand: field.visibleTo((player, seat) => seat.owner === player.id) }),
+    spies: field.each("any", { visibleTo: () => false }),
+  };
+  return startGame({ state, shape }, options);
+}
+
+const LEAKS = [
+  ["a spread seat", ({ seats }) => ({ ...seats[0] })],
+  ["a spread seat that has left", ({ seats }) => ({ ...seats.pop() })],
+  ["the values of a seat", ({ seats }) => Object.values(seats[0])],
+  ["a hidden array", ({ deck }) => deck],
+  ["a shallow copy of a hidden array", ({ deck }) => [...deck]],
+  ["a card deep inside new data", ({ deck }) => new Map([[1, { best: new Set([deck[0]]) }]])],
+  ["an entry of a filtered Map", ({ spies }) => spies.get(1)],
+  ["a spread entry of a filtered Map", ({ spies }) => ({ ...spies.get(1) })],
+];
+
+test.each(LEAKS)("%s cannot be made public without reveal", async (_what, make) => {
+  const { server, room, client } = await table();
+  expect(attempt(room, (state) => Reflect.set(state, "shown", make(state)))).toThrow("would show every player");
+  await server.settle();
+  expect(client.state.shown).toBe(null);
+  attempt(room, (state) => Reflect.set(state, "shown", reveal(make(state))))();
+  await server.settle();
+  expect(client.state.shown).toEqual(room.state.shown);
+});
+
+test.each(LEAKS)("%s is still hidden after a restart", async (_what, make) => {
+  const { server } = await table({ durable: true });
+  await server.restart();
+  expect(attempt(server.room(), (state) => Reflect.set(state, "shown", make(state)))).toThrow("would show");
+});
+
+test.each([
+  ["playing a card", ({ pile, seats }) => pile.push(seats[0].hand.pop())],
+  ["dealing a card", ({ deck, seats }) => seats[0].hand.push(deck.pop())],
+  ["turning the deck over", (state) => Object.assign(state, { pile: state.deck, deck: [] })],
+  ["a deep copy", (state) => Object.assign(state, { shown: copyState(state.deck) })],
+  ["replacing a seat with its spread", ({ seats }) => seats.fill({ ...seats[0], owner: 9 })],
+  ["a hidden reference to a public card", ({ deck, pile }) => deck.push(pile[0])],
+])("%s needs no reveal", async (_what, change) => {
+  const { room } = await table();
+  expect(attempt(room, change)).not.toThrow();
+});
+
+test("a seat keeps its hand hidden at a path with no shape", async () => {
+  const { server, room, client } = await table();
+  attempt(room, (state) => Object.assign(state, { shown: state.seats.pop() }))();
+  await server.settle();
+  expect(client.state.shown).toEqual({ owner: 0 });
+});
+
+test("reveal lasts for one transaction, and covers only its value", async () => {
+  const { room } = await table();
+  const { deck, pile } = room.state;
+  room.atomically(() => reveal(deck));
+  expect(attempt(room, () => pile.push(deck[0]))).toThrow("would show");
+  expect(attempt(room, () => pile.push(reveal(deck[0]), deck[1]))).toThrow("state.pile[2] would show");
+});
+
+test("a leak outside any transaction is undone and logged before it is sent", async () => {
+  const { server, room, client, logged } = await table();
+  room.state.shown = { ...room.state.seats[0] };
+  await server.advance(100);
+  expect(client.state.shown).toBe(null);
+  expect(logged).toEqual([expect.stringContaining("state.shown.hand would show every player")]);
+});
