@@ -113,7 +113,7 @@ export class RoomLifecycle {
   /** Writes the room to the store as it is, with any players that it has, and drops it from memory. */
   unload(): void {
     if (this.hasEnded) return;
-    this.parts.data.commitOutside();
+    this.parts.data.commitLastChanges();
     // The flush releases the messages that wait for it.
     this.parts.tickLoop.flushIfChanged();
     this.stored?.release();

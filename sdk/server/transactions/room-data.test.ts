@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { attempt, many, startGame, undone } from "../../state/tracking/rooms.fixture.ts";
 
 const state = () => ({ count: 0, list: [] });
@@ -13,6 +13,18 @@ describe("a change outside any transaction", () => {
     expect(client.state.list).toEqual([1]);
     await server.restart();
     expect(server.room().state.list).toEqual([1]);
+  });
+
+  test("is stored when a busy room leaves memory", async () => {
+    const { server, room, client } = await startGame({ state }, { durable: true });
+    const { list } = room.state;
+    await client.close();
+    await server.settle();
+    vi.spyOn(room.data.tracker.budget, "isBusy", "get").mockReturnValue(true);
+    list.push(1);
+    room.lifecycle.unload();
+    await server.settle();
+    expect((await server.join({ name: "bob" })).state.list).toEqual([1]);
   });
 
   test("is not undone by the next transaction", async () => {

@@ -104,6 +104,12 @@ export class RoomData implements Participant {
     if (options.transactions.serial === 0) forgetReveals();
   }
 
+  /** Like `commitOutside`, but even a busy room scans, because there will be no later chance. */
+  commitLastChanges(): void {
+    this.isScanDue = true;
+    this.commitOutside();
+  }
+
   /** Ends an async `onCreate`. Throws if a state cannot hold what it has built. */
   finishBuilding(): void {
     this.isBeingBuilt = false;

@@ -7,7 +7,7 @@ import { ANY, type FieldShape, isSameShape } from "../shape.ts";
 import { ArrayNode } from "./array-node.ts";
 import { CollectionNode } from "./collection-node.ts";
 import { hasOwnAccessors } from "./field-accessors.ts";
-import { allRevealed, leakOf, wasPublic } from "./leaks.ts";
+import { findLeak, wasPublicTest } from "./leaks.ts";
 import { attachedNodeOf, type Differences, NODES, type StateNode } from "./node.ts";
 import { hasNewPrototype, ObjectNode } from "./object-node.ts";
 import { RecordNode } from "./record-node.ts";
@@ -280,15 +280,11 @@ export class ChangeSet implements Differences {
     }
     if (suspects.size === 0) return;
     this.setLinked(false);
+    const wasPublic = wasPublicTest();
     for (const node of suspects.keys()) if (wasPublic(node)) suspects.delete(node);
     this.setLinked(true);
-    let revealed: ReadonlySet<object> | undefined;
-    for (const [node, isCopiedField] of suspects) {
-      const leak = leakOf(node, isCopiedField);
-      if (leak === undefined) continue;
-      revealed ??= allRevealed();
-      if (!revealed.has(node.container)) throw invalidData(leak);
-    }
+    const leak = findLeak(suspects);
+    if (leak !== undefined) throw invalidData(leak);
   }
 
   private markHiddenKeys(): void {

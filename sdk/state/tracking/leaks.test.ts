@@ -1,6 +1,7 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { copyState, field, reveal } from "../../index.ts";
-import { attempt, startGame } from "./rooms.fixture.ts";
+import { StateNode } from "./node.ts";
+import { attempt, many, startGame } from "./rooms.fixture.ts";
 
 function table(options = {}) {
   const state = () => ({
@@ -79,3 +80,17 @@ test("a leak outside any transaction is undone and logged before it is sent", as
   expect(client.state.shown).toBe(null);
   expect(logged).toEqual([expect.stringContaining("state.shown.hand would show every player")]);
 });
+
+test.each(["shown", "deck"])(
+  "the search for leaks looks at each link of a long chain in %s a few times",
+  async (key) => {
+    const { room } = await table();
+    const links = many(() => ({}), 1000);
+    for (const [at, link] of links.entries()) Object.assign(link, { previous: links[at - 1], next: links[at + 1] });
+    const parents = vi.spyOn(StateNode.prototype, "parents");
+    attempt(room, (state) => Reflect.set(state, key, links[0]))();
+    const calls = parents.mock.calls.length;
+    parents.mockRestore();
+    expect(calls).toBeLessThan(10 * links.length);
+  },
+);

@@ -2,7 +2,7 @@
 // containers can be traced in this way. A copied string or number cannot.
 import { entriesOf, isContainer } from "../path.ts";
 import type { StateNode } from "./node.ts";
-import { chainTo, describeChain, type ReferenceTest } from "./references.ts";
+import { chainTo, describeChain, isReachable, type ReferenceTest, reachabilityThrough } from "./references.ts";
 
 /** The values that the running transaction has passed to `reveal`. */
 const revealed = new Set<object>();
@@ -30,7 +30,7 @@ export function forgetReveals(): void {
 }
 
 /** Lists the revealed containers and all that is inside them. */
-export function allRevealed(): ReadonlySet<object> {
+function allRevealed(): ReadonlySet<object> {
   const found = new Set(revealed);
   // The Set grows while it is read, so the loop reaches every depth.
   for (const container of found) for (const [, value] of entriesOf(container)) if (isContainer(value)) found.add(value);
@@ -52,33 +52,44 @@ const publicIn =
 const wasPublicReference = publicIn((node) => node.entries());
 const isPublicReference = publicIn((node) => entriesOf(node.container));
 
-/** Whether every player saw a node before the transaction. The references must be as they were then. */
-export const wasPublic = (node: StateNode): boolean =>
-  node.isAttached && chainTo(node, wasPublicReference) !== undefined;
-
-/**
- * Checks a node that was not public before the transaction. It leaks if it is public now and is still at a hidden path,
- * or if `isCopiedField` says that it has been copied along with the name of its hidden field. Returns the message of
- * the error, or undefined if it does not leak.
- */
-export function leakOf(node: StateNode, isCopiedField: boolean): string | undefined {
-  const publicChain = chainTo(node, isPublicReference);
-  if (publicChain === undefined) return undefined;
-  const hiddenPath = hiddenPathOf(node) ?? (isCopiedField ? `the hidden field ${node.hiddenKey}` : undefined);
-  if (hiddenPath === undefined) return undefined;
-  return `${describeChain(publicChain)} would show every player ${hiddenPath}. Leave it out, or pass it through reveal() to show it on purpose`;
+/** Makes a test for whether every player saw a node before the transaction. The references must be as they were then. */
+export function wasPublicTest(): (node: StateNode) => boolean {
+  const wasPublic = reachabilityThrough(wasPublicReference);
+  return (node) => node.isAttached && wasPublic(node);
 }
 
-function hiddenPathOf(node: StateNode): string | undefined {
-  for (const parent of node.parents()) {
-    const chain = chainTo(parent);
-    if (chain === undefined) continue;
-    const hiddenKey = [...parent.shape.fields].find(
-      ([key, { audience }]) => audience !== undefined && Reflect.get(parent.container, key) === node.container,
-    )?.[0];
-    if (hiddenKey !== undefined) return `the hidden ${describeChain(chain, [hiddenKey])}`;
-    if (parent.shape.filter !== undefined || chainTo(parent, isPublicReference) === undefined)
-      return `the hidden ${describeChain([...chain, node])}`;
+/**
+ * Checks nodes that were not public before the transaction. One leaks if it is public now and is still at a hidden
+ * path, or if it maps to true, which says that it has been copied along with the name of its hidden field. Returns the
+ * message of the error for the first leak, or undefined if there is none.
+ */
+export function findLeak(suspects: ReadonlyMap<StateNode, boolean>): string | undefined {
+  const isPublic = reachabilityThrough(isPublicReference);
+  let allowed: ReadonlySet<object> | undefined;
+  for (const [node, isCopiedField] of suspects) {
+    if (!isPublic(node)) continue;
+    const hider = [...node.parents()].find(
+      (parent) =>
+        isReachable(parent) && (parent.shape.filter || hiddenKeyOf(parent, node) !== undefined || !isPublic(parent)),
+    );
+    if (hider === undefined && !isCopiedField) continue;
+    allowed ??= allRevealed();
+    if (allowed.has(node.container)) continue;
+    const hidden = hider === undefined ? `field ${node.hiddenKey}` : hiddenPathOf(hider, node);
+    return `${describeChain(chainTo(node, isPublicReference))} would show every player the hidden ${hidden}. Leave it out, or pass it through reveal() to show it on purpose`;
   }
   return undefined;
+}
+
+/** Returns the name of a hidden field in which `parent` holds `child`, if it has one. */
+function hiddenKeyOf({ shape, container }: StateNode, child: StateNode): string | undefined {
+  for (const [key, { audience }] of shape.fields)
+    if (audience !== undefined && Reflect.get(container, key) === child.container) return key;
+  return undefined;
+}
+
+function hiddenPathOf(parent: StateNode, child: StateNode): string {
+  const chain = chainTo(parent) ?? [];
+  const key = hiddenKeyOf(parent, child);
+  return key === undefined ? describeChain([...chain, child]) : describeChain(chain, [key]);
 }

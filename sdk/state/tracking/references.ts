@@ -12,6 +12,33 @@ export function chainTo(node: StateNode, follows?: ReferenceTest): StateNode[] |
   return searchUpwards(new Set([node]), (one) => roots.has(one), follows)?.reverse();
 }
 
+/**
+ * Makes a function that tells whether a root leads to a node through references that `follows` allows. It remembers
+ * its results, so that asking about all nodes of a deep structure takes linear time. The links must not change meanwhile.
+ */
+export function reachabilityThrough(follows: ReferenceTest): (node: StateNode) => boolean {
+  const known = new Map<StateNode, boolean>();
+  const isGoal = (one: StateNode): boolean => known.get(one) ?? one.tracker.roots.has(one);
+  const mayFollow: ReferenceTest = (parent, child) => known.get(parent) !== false && follows(parent, child);
+  return (node) => {
+    const answer = known.get(node);
+    if (answer !== undefined) return answer;
+    const visited = new Set([node]);
+    const chain = searchUpwards(visited, isGoal, mayFollow);
+    for (const one of chain ?? visited) known.set(one, chain !== undefined);
+    return chain !== undefined;
+  };
+}
+
+/** Makes a test for whether an attached node is still in its place, which the running transaction may have changed. */
+export function stillInPlaceTest(): (node: StateNode) => boolean {
+  const values = new Map<StateNode, Set<unknown>>();
+  return reachabilityThrough((parent, child) => {
+    if (!values.has(parent)) values.set(parent, new Set(Array.from(entriesOf(parent.container), ([, value]) => value)));
+    return values.get(parent)?.has(child.container) === true;
+  });
+}
+
 export const isReachable = (node: StateNode): boolean => unreachableFrom(node) === undefined;
 
 /**

@@ -89,3 +89,20 @@ test("a closed room lets go of its objects", async () => {
   undone(other, () => sword.damage++);
   expect(other.state.items).toEqual([{ damage: 4 }]);
 });
+
+test.each([0, 1])("a new named object takes an object that has just left the state (%i changes)", async (changes) => {
+  const sword = { damage: 3, runes: [] };
+  const { room } = await twoRooms();
+  attempt(room, ({ items }) => items.push(sword))();
+  attempt(room, () => Object.assign(sword, { damage: 3 + changes }))();
+  const store = () => {
+    const item = room.state.items.pop();
+    room.named("chest", () => ({ item }));
+    item.runes.push("a");
+  };
+  await expect(room.transaction(() => store() ?? JSON.parse("{"))).rejects.toThrow(SyntaxError);
+  expect(room.state.items).toEqual([{ damage: 3 + changes, runes: [] }]);
+  await room.transaction(store);
+  expect(await room.transaction(() => room.named("chest").item)).toBe(sword);
+  expect(sword.runes).toEqual(["a"]);
+});

@@ -1,7 +1,7 @@
 // The rules for a container that is in several rooms or named objects at once, such as a constant of the game. Each of
 // them is sent, stored and undone on its own, so they can share the container only for as long as it does not change.
 import type { StateNode } from "./node.ts";
-import { chainTo, describeChain } from "./references.ts";
+import { chainTo, describeChain, stillInPlaceTest } from "./references.ts";
 import { restoreNode } from "./restoring.ts";
 
 const CURE = "so put a copy of it there, such as copyState(value)";
@@ -14,11 +14,14 @@ export function sharingFault(node: StateNode, isChanging: boolean): string | und
   for (const other of holdersOf(node)) {
     const chain = other === node || other.tracker.isDiscarded ? undefined : chainTo(other);
     if (chain === undefined) continue;
-    const place = `${describeChain(chain)}${other.tracker.place}`;
+    // Finding the keys of a path takes a search, so it is left until there is a fault.
+    const place = (): string => `${describeChain(chain)}${other.tracker.place}`;
     if (isChanging)
-      return `cannot change, because it is also at ${place}. Each needs its own copy, such as copyState(value)`;
+      return `cannot change, because it is also at ${place()}. Each needs its own copy, such as copyState(value)`;
     const isLive = chain.length === 1 || (other.isAttached && (!other.isUnchanged || other.differs()));
-    return isLive ? `is also at ${place}. The two cannot share data that changes, ${CURE}` : undefined;
+    if (!isLive) return undefined;
+    // A new named object is checked at once, before the links show what the transaction has taken out of a state.
+    if (stillInPlaceTest()(other)) return `is also at ${place()}. The two cannot share data that changes, ${CURE}`;
   }
   return undefined;
 }

@@ -7,6 +7,7 @@ import { prototypeOf } from "../prototypes.ts";
 import type { FieldShape } from "../shape.ts";
 import { hasOwnAccessors } from "./field-accessors.ts";
 import { attachedNodeOf, NODES } from "./node.ts";
+import { stillInPlaceTest } from "./references.ts";
 
 /** Whether a container's own entries can never change. Freezing does not stop a Map, a Set or an accessor. */
 export const isImmutable = (container: object): boolean =>
@@ -43,13 +44,14 @@ export function copyTemplate(template: object, shape: FieldShape, isInState: (co
  */
 export function startingValue<T>(value: T, shape: FieldShape, name: string, mayRewind: boolean): T {
   if (!isContainer(value)) return value;
+  const isInPlace = stillInPlaceTest();
   return rebuild(value, shape, (container, isInCopy, pathOf) => {
     const origin = NODES.get(container);
     const start = origin?.startContents;
     if (origin !== undefined && start !== undefined && mayRewind)
       return start === "committed" ? [...origin.entries()] : start;
     const holder = attachedNodeOf(container);
-    if (holder === undefined || holder.tracker.isDiscarded)
+    if (holder === undefined || holder.tracker.isDiscarded || !isInPlace(holder))
       return isInCopy || Object.isFrozen(container) ? [...entriesOf(container)] : "keep";
     if (holder.isUnchanged && !holder.differs()) return [...holder.entries()];
     const fault = `is in use${holder.tracker.place}, and has been changed there. Make a new value each time, or freeze the constant`;
