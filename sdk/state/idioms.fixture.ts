@@ -123,6 +123,14 @@ const COLLECTION_IDIOMS = {
     changeWhileReading(collection, tools, (visit) => {
       for (const [key] of collection.entries()) visit(key);
     }),
+  requeue(collection, tools) {
+    const [one, other] = [keyIn(collection, tools), keyIn(collection, tools)];
+    for (const key of [one, other, one]) {
+      collection.delete(key);
+      if (collection instanceof Set) collection.add(key);
+      else collection.set(key, tools.value());
+    }
+  },
   copy: (collection) => new collection.constructor(collection),
 };
 

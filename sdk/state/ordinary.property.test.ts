@@ -3,7 +3,7 @@
 import { expect, test, vi } from "vitest";
 import { field } from "../index.ts";
 import { createTestServer } from "../testing/index.ts";
-import { ARRAY_IDIOMS, Boat, Ferry, MAP_IDIOMS, SET_IDIOMS, Unit } from "./idioms.fixture.ts";
+import { ARRAY_IDIOMS, Boat, Ferry, MAP_IDIOMS, reachable, SET_IDIOMS, Unit } from "./idioms.fixture.ts";
 import { dice } from "./mutations.fixture.ts";
 import {
   describeData,
@@ -159,6 +159,14 @@ class Comparison {
   expectSameState(where) {
     const [actual, expected] = [this.real, this.model].map(({ state, kept }) => describeData([state, kept]));
     expect(actual, where).toBe(expected);
+    // A tracker that holds on to removed objects gives the right results, but wastes memory and refuses to share them.
+    const inState = new Set(reachable([this.real.state]));
+    const isTrackedWrongly = (container) => {
+      const node = this.room.data.tracker.find(container);
+      if (!inState.has(container)) return node?.isAttached === true;
+      return !node?.isAttached || [...node.parents()].some((parent) => !inState.has(parent.container));
+    };
+    expect(reachable([this.real.state, ...this.real.kept]).filter(isTrackedWrongly), where).toEqual([]);
   }
 
   async expectSameReplicas(where) {
