@@ -17,6 +17,12 @@ test("the key __proto__ is refused even if its value is empty", async () => {
   expect(Object.getPrototypeOf(room.state.hands)).toBe(Object.prototype);
 });
 
+test("a failed part of a transaction is undone even if it has frozen what it changed", async () => {
+  const { room } = await startGame({ state: () => ({ boat: { x: 1 } }) });
+  room.atomically(() => undone(room, ({ boat }) => Object.freeze(Object.assign(boat, { x: 2 }))));
+  expect(room.state).toEqual({ boat: { x: 1 } });
+});
+
 describe("a local field", () => {
   const parts = { state: () => ({ count: 0, cache: "old" }), shape: { cache: field.local() } };
 

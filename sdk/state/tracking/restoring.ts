@@ -14,8 +14,11 @@ export function restoreNode(node: StateNode): boolean {
   return hasChangedData;
 }
 
+/** Whether `restoreNode` has failed, because the container has been changed and then frozen. */
+export const isStuck = (node: StateNode): boolean => !Object.isExtensible(node.container) && differsInData(node);
+
 /** Like `node.differs()`, but leaves out the local fields. */
-export function differsInData(node: StateNode): boolean {
+function differsInData(node: StateNode): boolean {
   if (!hasLocals(node)) return node.differs();
   const [before, after] = [node.entries(), entriesOf(node.container)].map((entries) =>
     [...entries].filter(([key]) => node.shape.of(key).type !== "local").flat(),

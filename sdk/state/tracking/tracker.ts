@@ -23,7 +23,7 @@ import { NODES, type StateNode } from "./node.ts";
 import { BLOCK_ROWS, RecordBlock } from "./record-block.ts";
 import type { RecordLayout } from "./record-layout.ts";
 import { chainTo, describeChain, unreachableFrom } from "./references.ts";
-import { differsInData, keepingLocals, removeStrays, replaceWithCopies, restoreNode } from "./restoring.ts";
+import { isStuck, keepingLocals, removeStrays, replaceWithCopies, restoreNode } from "./restoring.ts";
 import { ScanBudget } from "./scan-budget.ts";
 import { Scanner } from "./scanner.ts";
 import { UndoLog } from "./undo-log.ts";
@@ -162,7 +162,7 @@ export class Tracker {
     if (this.scanner.isIdle) return undefined;
     const changed = this.scanner.findChanged(this.scanner.isThorough);
     const undone = changed.filter(restoreNode);
-    const stuck = undone.filter((node) => !Object.isExtensible(node.container) && differsInData(node));
+    const stuck = undone.filter(isStuck);
     if (stuck.length > 0) this.replaceStuck(stuck);
     return undone[0] && describeChain(chainTo(undone[0]));
   }
@@ -180,12 +180,13 @@ export class Tracker {
     }
     return () => {
       // A saved collection does not go by way of its committed contents, which would disturb a loop that is reading it.
-      for (const node of this.scanner.findChanged(this.scanner.isThorough))
-        if (node.kind === "o" || !saved.has(node.container)) restoreNode(node);
+      const changedSince = this.scanner.findChanged(this.scanner.isThorough);
+      for (const node of changedSince) if (node.kind === "o" || !saved.has(node.container)) restoreNode(node);
       for (const [container, restore] of saved) {
         removeStrays(container);
         keepingLocals(this.find(container), restore);
       }
+      replaceWithCopies(changedSince.filter((node) => !saved.has(node.container) && isStuck(node)));
     };
   }
 
