@@ -90,9 +90,9 @@ export type {
 } from "./server/game.ts";
 export type { Rooms } from "./server/rooms/rooms.ts";
 export { type ServeOptions, type Server, serve } from "./server/serve.ts";
+export { reveal } from "./state/reveal.ts";
 export { type EntryFilter, type FieldShape, field, type Shape, type Visibility } from "./state/shape.ts";
 export type { FieldFunctions, TypedShape } from "./state/shape-types.ts";
-export { reveal } from "./state/tracking/leaks.ts";
 export { type Recording, type RecordOptions, record, type WatchOptions, watch } from "./tools/capture/record.ts";
 export { type ReplayOptions, replay } from "./tools/capture/replay.ts";
 export { type ServeReplayOptions, serveReplay } from "./tools/capture/serve-replay.ts";

@@ -1,6 +1,6 @@
 // Blends two samples of an Interpolator. It decides which entities in them are the same one, and which numbers are
 // quantities. Everything else keeps its earlier value.
-import { defineField, hasFields, isEnumerable } from "../state/copy.ts";
+import { addField, hasFields, isEnumerable } from "../state/copy.ts";
 import { isContainer } from "../state/path.ts";
 
 /** How a number gets from one sample to the next. A `label` jumps if it is whole, and is otherwise a quantity. */
@@ -74,7 +74,7 @@ export class Blender {
       for (const key of Object.getOwnPropertyNames(from)) {
         const declared = this.declared.get(key) ?? inherited;
         const own = isId(key) && !this.declared.has(key) ? "discrete" : (declared ?? guessMotion(key, from[key]));
-        defineField(result, key, blend(from[key], to[key], own, declared), isEnumerable(from, key));
+        addField(result, key, blend(from[key], to[key], own, declared), isEnumerable(from, key));
       }
       return result;
     };

@@ -11,8 +11,8 @@ import type { ClientLimits } from "../core/limits.ts";
 import { compose } from "../core/messages.ts";
 import { wellFormed, wellFormedMessage } from "../core/well-formed.ts";
 import { SceneModel } from "../scene/scene-model.ts";
+import { refuseClass } from "../state/classes.ts";
 import type { Divergence } from "../state/compare.ts";
-import { IS_LIVE } from "../state/copy.ts";
 import type { StateChange } from "../state/replica/changes.ts";
 import type { Abortable, Client, ClientPlayer } from "./client.ts";
 import { ClientControls } from "./client-controls.ts";
@@ -76,11 +76,6 @@ export class LiveClient implements Client {
   private isLooping = false;
   /** Whether the link is held because the mailbox is full. */
   private isHolding = false;
-
-  /** Keeps `copyState` from copying this object. */
-  get [IS_LIVE](): true {
-    return true;
-  }
 
   constructor(endpoint: Endpoint<ClientLimits>, options: LinkOptions) {
     const opened = deferred<void>();
@@ -427,3 +422,5 @@ export class LiveClient implements Client {
     }
   }
 }
+
+refuseClass(LiveClient.prototype, "a client", "data");

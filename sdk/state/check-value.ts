@@ -2,6 +2,7 @@
 // Otherwise it returns the end of an error message, and the tracker puts the value's path in front.
 import { describeValue } from "../../protocol/validate.ts";
 import { classFault, isPlainPrototype } from "./classes.ts";
+import { isEnumerable } from "./copy.ts";
 import { prototypeOf } from "./prototypes.ts";
 import type { FieldShape } from "./shape.ts";
 
@@ -113,7 +114,6 @@ export function strayFault(container: object, isIntercepted: boolean): Stray | u
   return key === undefined ? undefined : { key, fault: "is a getter; make it a plain field, or a getter of a class" };
 }
 
-const isEnumerable = (object: object, key: symbol): boolean => Object.prototype.propertyIsEnumerable.call(object, key);
 const isDataField = (object: object, key: string): boolean =>
   "value" in (Object.getOwnPropertyDescriptor(object, key) as object);
 

@@ -4,8 +4,8 @@ import { hasPrivateMembers } from "./private-members.ts";
 
 const CURE = "or declare the field as field.local()";
 const FAULTS = new WeakMap<object, string | undefined>();
-/** The prototypes of the SDK's own classes that a game might put into a state, each with its fault. */
-const REFUSED = new Map<object, string>();
+/** The prototypes of the SDK's own classes that a game might put into a state, each with its description. */
+const REFUSED = new Map<object, { readonly what: string; readonly id: string }>();
 
 /** Tells whether a prototype is that of a plain object, an array, a Map or a Set, and so belongs to no game's class. */
 export function isPlainPrototype(prototype: object | null): boolean {
@@ -32,7 +32,13 @@ export function classFault(prototype: object): string | undefined {
  * would otherwise name some function deep inside it. `what` names the instances, and `id` is what a game should keep.
  */
 export function refuseClass(prototype: object, what: string, id: string): void {
-  REFUSED.set(prototype, `cannot be ${what}: keep its ${id}, ${CURE}`);
+  REFUSED.set(prototype, { what, id });
+}
+
+/** Describes an instance of a class that {@link refuseClass} has refused. Returns undefined for any other object. */
+export function describeRefused(object: object): string | undefined {
+  for (const [prototype, { what }] of REFUSED) if (Object.prototype.isPrototypeOf.call(prototype, object)) return what;
+  return undefined;
 }
 
 /** Names the class of a prototype for an error message. */
@@ -43,7 +49,8 @@ export function describeClass(prototype: object): string {
 
 function findFault(prototype: object): string | undefined {
   for (let link = prototype; link !== null && link !== Object.prototype; link = Object.getPrototypeOf(link)) {
-    if (REFUSED.has(link)) return REFUSED.get(link);
+    const refused = REFUSED.get(link);
+    if (refused !== undefined) return `cannot be ${refused.what}: keep its ${refused.id}, ${CURE}`;
     const name = describeClass(link);
     const subject = `cannot be an instance of ${describeClass(prototype)}`;
     const start = link === prototype ? `${subject}, which` : `${subject}, whose base class ${name}`;

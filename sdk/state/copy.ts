@@ -1,12 +1,9 @@
 // Makes deep copies in which an instance keeps its class. It works without recursion, and allows cycles and shared
 // objects. What cannot be copied faithfully is left to the caller, which either shares it or throws.
 import { invalidArgument } from "../../protocol/errors.ts";
-import { classFault, describeClass, isPlainPrototype } from "./classes.ts";
+import { classFault, describeClass, describeRefused, isPlainPrototype } from "./classes.ts";
 import { emptyLike, isContainer } from "./path.ts";
 import { prototypeOf } from "./prototypes.ts";
-
-/** Marks the SDK's rooms, players, channels and clients. Each stands for one live thing, so a copy has no meaning. */
-export const IS_LIVE = Symbol("isLive");
 
 /** Gets a function or an object that cannot be copied, with a description. Its result takes that value's place. */
 type OnUncopyable = (value: object, description: string) => unknown;
@@ -60,7 +57,7 @@ export function hasFields(value: unknown): value is Record<string, unknown> {
 }
 
 /** Gives an object a field of its own, even if its prototype has a setter of that name, as all have for `__proto__`. */
-export function defineField(target: object, key: string, value: unknown, enumerable = true): void {
+export function addField(target: object, key: string, value: unknown, enumerable = true): void {
   if (enumerable && !(key in target)) (target as Record<string, unknown>)[key] = value;
   else Object.defineProperty(target, key, { value, enumerable, writable: true, configurable: true });
 }
@@ -77,11 +74,11 @@ function fill(copy: object, source: object, copyOf: (value: unknown) => unknown)
   } else if (copy instanceof Set) {
     for (const member of source as Set<unknown>) copy.add(copyOf(member));
   } else if (isPlainPrototype(prototypeOf(copy))) {
-    for (const [key, value] of Object.entries(source)) defineField(copy, key, copyOf(value));
+    for (const [key, value] of Object.entries(source)) addField(copy, key, copyOf(value));
   } else {
     // The methods of a class can depend on fields that are not enumerable.
     for (const key of Object.getOwnPropertyNames(source))
-      defineField(copy, key, copyOf(Reflect.get(source, key)), isEnumerable(source, key));
+      addField(copy, key, copyOf(Reflect.get(source, key)), isEnumerable(source, key));
   }
 }
 
@@ -101,9 +98,8 @@ function whyUncopyable(value: object): string | undefined {
   const prototype = prototypeOf(value);
   if (isPlainPrototype(prototype)) return undefined;
   const instance = (): string => `an instance of ${describeClass(prototype as object)}`;
-  if (IS_LIVE in value) return "a room, a player, a channel or a client";
   if (classFault(prototype as object) !== undefined)
-    return `${instance()}, whose class is built in or has #private members`;
+    return describeRefused(value) ?? `${instance()}, whose class is built in or has #private members`;
   // Libraries keep their handles under symbols, as Node.js does for timers and sockets. The tracker's own symbols are
   // not enumerable, and its accessors stand for ordinary fields.
   const symbols = Object.getOwnPropertySymbols(value);

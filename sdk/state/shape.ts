@@ -37,11 +37,11 @@ export type Shape = "i" | "l" | "f" | "d" | "s" | "any" | FieldShape | { readonl
 export class FieldShape {
   /** Keeps this type distinct. The build strips most other members, and a plain object could match the rest. */
   declare private readonly brand: never;
-  /** @hidden Not for games. The build keeps this member, because the declarations of the tracker name it. */
+  /** @internal */
   readonly type: "any" | "i" | "l" | "f" | "d" | "s" | "steps" | "object" | "record" | "each" | "local" = "any";
   /** @internal The number of steps in one unit for `field.precision`, and 0 for every other shape. */
   readonly scale: number = 0;
-  /** @hidden Not for games, and kept for the same reason. */
+  /** @internal */
   readonly fields: ReadonlyMap<string, FieldShape> = new Map();
   /** @internal */
   readonly element: FieldShape | undefined;

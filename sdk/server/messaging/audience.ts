@@ -8,7 +8,6 @@ import { type Key, type Keyed, toKeyed } from "../../scene/key.ts";
 import { type Entry, KeyedQueue } from "../../scene/keyed-queue.ts";
 import { SceneModel } from "../../scene/scene-model.ts";
 import { refuseClass } from "../../state/classes.ts";
-import { IS_LIVE } from "../../state/copy.ts";
 import type { ServerContext } from "../context.ts";
 import { isSameMessage } from "./same-message.ts";
 import { LiveSender } from "./sender.ts";
@@ -65,11 +64,6 @@ export abstract class LiveAudience extends LiveSender implements Audience {
    */
   protected overlapping(): Iterable<LiveAudience> {
     return [];
-  }
-
-  /** Keeps `copyState` from copying this object. */
-  get [IS_LIVE](): true {
-    return true;
   }
 
   /** Whether this audience is a player that has left, or a channel that has closed. */

@@ -9,9 +9,9 @@ import { InflowMeter } from "../../connection/fairness/inflow-meter.ts";
 import { Source } from "../../connection/fairness/sources.ts";
 import { type Journal, journalBytesOf, UNSENT } from "../../connection/journal.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
-import type { Cancel } from "../../core/clock.ts";
 import type { PlayerStream } from "../admission/player-stream.ts";
 import type { ServerContext } from "../context.ts";
+import { AckScheduler, type AckSender } from "./ack-scheduler.ts";
 import { HeldMessages } from "./held-messages.ts";
 import type { Destination, Sender } from "./message-charge.ts";
 import { StateGate } from "./state-gate.ts";
@@ -46,10 +46,6 @@ export interface LinkObserver {
   cleared(): void;
 }
 
-/** How long after a counted message a `resumeAck` is due. */
-const ACK_MS = 1000;
-/** How long a `resumeAck` that is due waits for other output, because a write of its own costs as much as a patch. */
-const ACK_WAIT_MS = 250;
 /** A player is congested once this share of its send queue is in use. */
 const CONGESTED_SHARE = 1 / 16;
 /**
@@ -79,7 +75,7 @@ const PACKET_BYTES: Record<Encoding, number> = { text: 64, binary: 26 };
  * The link also holds the player's flood control, and tells other players' flood control whether this player is
  * congested. There is one link for each player, so the parts that few players need are made on first use.
  */
-export class PlayerLink implements PacerOutput, Sender, Destination {
+export class PlayerLink implements PacerOutput, Sender, Destination, AckSender {
   /** The player's current connection. It is undefined while the player is away. */
   stream: PlayerStream | undefined;
   state: StateSupply | undefined;
@@ -116,14 +112,12 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   private changedAt: number;
   /** How many counted messages had been sent when the connection broke. The client cannot have any later one. */
   private sentAtBreak = 0;
-  /** Whether the client has answered the last `resumeAck`, or the next one is due and waits for other output. */
-  private ackState: "answered" | "unanswered" | "due" = "answered";
   private inflow: InflowMeter | undefined;
   /** The bytes of the counted messages that the player has missed since it went away. */
   private missedBytes = 0;
   /** How many holds the game has on the player's input. A new connection inherits them. */
   private holds = 0;
-  private cancelAck: Cancel | undefined;
+  private acks: AckScheduler | undefined;
   /** The journal's size at the last early `resumeAck`, or 0 once the client has answered. */
   private ackedAtBytes = 0;
   private isClosed = false;
@@ -378,7 +372,7 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     if (isKept) this.afterJournaling(journal, outgoing, isStored);
     stream?.enqueue(outgoing);
     if (isKept) outgoing.shedValues();
-    if (this.ackState === "due") this.ackWithThisTurn();
+    this.acks?.onOutput();
     if (!outgoing.isUnreliable || outgoing.key === undefined || !stream?.isDatagram) return;
     this.reliableResend ??= new ReliableResend(this.context.clock, (repair) => this.enqueue(repair));
     this.reliableResend.sent(outgoing, outgoing.key);
@@ -473,7 +467,7 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   /** Counts a message from the client, faulty or not, for resuming. Returns false if it is not a counted message. */
   countReceived(name: string | undefined): boolean {
     if (!this.journal?.countReceived(name)) return false;
-    this.ackSoon();
+    this.activeAcks()?.schedule();
     this.observer?.changed(true);
     return true;
   }
@@ -482,8 +476,16 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   confirm(count: number): void {
     this.journal?.confirm(count);
     this.ackedAtBytes = 0;
-    if (this.ackState === "unanswered") this.ackState = "answered";
+    this.acks?.onAnswer();
     this.observer?.changed(false);
+  }
+
+  sendAck(): void {
+    this.enqueue(this.context.encoder.wrap((this.journal as Journal).ack));
+  }
+
+  onLateConfirmation(): void {
+    this.journal?.compact();
   }
 
   /** Lets go of the connection, which has broken or is being replaced. The player is away until `attach`. */
@@ -499,7 +501,7 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     }
     this.openStateGate(Number.POSITIVE_INFINITY);
     this.deferredReplies?.clear();
-    this.stopAcking();
+    this.acks?.stop();
   }
 
   /**
@@ -519,7 +521,7 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     for (const outgoing of this.durableInQueues()) this.observer?.added(outgoing, UNSENT);
     if (this.pacer === undefined) for (const outgoing of missed) stream.enqueue(outgoing);
     else this.pacer.repeatFirst(missed);
-    this.ackSoon();
+    this.activeAcks()?.schedule();
     this.wake();
   }
 
@@ -546,7 +548,7 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
     this.isClosed = true;
     this.held = undefined;
     this.openStateGate(Number.POSITIVE_INFINITY);
-    this.stopAcking();
+    this.acks?.stop();
     this.reliableResend?.stop();
     this.journal?.clear();
     this.pacer?.clear();
@@ -591,61 +593,18 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
       // The client has missed a message that is no longer kept, so it could not resume anyway.
       if (journal.floor > this.sentAtBreak) this.onOverflow?.();
     }
-    if (outgoing.name === "resumeAck") return;
+    if (outgoing.name === "resumeAck" || stream === undefined) return;
     // A journal that grows fast asks for the client's confirmation at once, before it reaches its limit.
-    this.ackSoon(journal.bytes > this.ackedAtBytes + resumeBytes / 4 ? 0 : ACK_MS);
-  }
-
-  /**
-   * Schedules a `resumeAck`, which reports the server's count and makes the client report its own (RESUME-7, RESUME-8).
-   */
-  private ackSoon(milliseconds = ACK_MS): void {
-    const { journal } = this;
-    if (journal === undefined || this.stream === undefined || this.isClosed) return;
-    if (milliseconds === 0) {
-      this.stopAcking();
+    if (journal.bytes > this.ackedAtBytes + resumeBytes / 4) {
       this.ackedAtBytes = journal.bytes;
-    }
-    this.cancelAck ??= this.startAckTimer(journal, milliseconds);
+      this.activeAcks()?.scheduleAtOnce();
+    } else this.activeAcks()?.schedule();
   }
 
-  private startAckTimer(journal: Journal, milliseconds: number): Cancel {
-    const { clock } = this.context;
-    return clock.after(milliseconds, () => {
-      // A client that does not confirm makes the journal keep its messages for long, so they are stored compactly.
-      if (this.ackState === "unanswered" || !this.hasRoom) journal.compact();
-      if (milliseconds === 0) {
-        this.sendAck();
-        return;
-      }
-      this.ackState = "due";
-      this.cancelAck = clock.after(ACK_WAIT_MS, () => this.sendAck());
-    });
-  }
-
-  /**
-   * Adds the `resumeAck` to the write that ends this turn. It cannot be made yet, because the message whose handler is
-   * running has been counted already, and can still have to wait in the room's queue.
-   */
-  private ackWithThisTurn(): void {
-    const { cancelAck } = this;
-    this.ackState = "unanswered";
-    this.context.flusher.beforeFlush(() => {
-      if (this.cancelAck === cancelAck) this.sendAck();
-    });
-  }
-
-  private sendAck(): void {
-    this.stopAcking();
-    this.ackState = "unanswered";
-    // Acks would only pile up for a player who does not read, so this one is put off.
-    if (this.hasRoom) this.enqueue(this.context.encoder.wrap((this.journal as Journal).ack));
-    else this.ackSoon();
-  }
-
-  private stopAcking(): void {
-    this.cancelAck?.();
-    this.cancelAck = undefined;
-    if (this.ackState === "due") this.ackState = "answered";
+  /** Returns the scheduler of `resumeAck`, unless the player can be sent none now. */
+  private activeAcks(): AckScheduler | undefined {
+    if (this.journal === undefined || this.stream === undefined || this.isClosed) return undefined;
+    this.acks ??= new AckScheduler(this.context, this);
+    return this.acks;
   }
 }

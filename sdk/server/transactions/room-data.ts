@@ -1,7 +1,7 @@
 import { invalidCall } from "../../../protocol/errors.ts";
 import type { Clock } from "../../core/clock.ts";
 import type { Log } from "../../core/log.ts";
-import { forgetReveals } from "../../state/tracking/leaks.ts";
+import { forgetReveals } from "../../state/reveal.ts";
 import { chainTo, describeChain } from "../../state/tracking/references.ts";
 import { Tracker } from "../../state/tracking/tracker.ts";
 import { type AsyncCall, CHANGE_IN_ASYNC_CALL, type Participant, type Transactions } from "./transactions.ts";

@@ -7,8 +7,8 @@ import { type FailureCode, invalidArgument, invalidCall } from "../../../protoco
 import type { Outgoing } from "../../connection/outgoing.ts";
 import { isThenable, refusePromise } from "../../core/guard.ts";
 import { refills } from "../../state/contents.ts";
+import { forgetReveals } from "../../state/reveal.ts";
 import { type ChangeSet, commitTogether, verifyTogether } from "../../state/tracking/change-set.ts";
-import { forgetReveals } from "../../state/tracking/leaks.ts";
 import type { Tracker } from "../../state/tracking/tracker.ts";
 import { UndoLog } from "../../state/tracking/undo-log.ts";
 import type { MessageCharge } from "../players/message-charge.ts";

@@ -1,41 +1,9 @@
 // Notices hidden data that a transaction has made public by accident, as `{ ...seat }` does with a private hand. Only
 // containers can be traced in this way. A copied string or number cannot.
-import { entriesOf, isContainer } from "../path.ts";
+import { entriesOf } from "../path.ts";
+import { allRevealed } from "../reveal.ts";
 import type { StateNode } from "./node.ts";
 import { chainTo, describeChain, isReachable, type ReferenceTest, reachabilityThrough } from "./references.ts";
-
-/** The values that the running transaction has passed to `reveal`. */
-const revealed = new Set<object>();
-
-/**
- * Lets the running transaction show hidden data to every player. A transaction fails if it puts a hidden object or
- * array at a public path too, unless it has called `reveal` on that value or on a value that contains it. Data that is
- * moved out of its hidden place, or is copied deeply, needs no `reveal`.
- *
- * @returns The same value.
- * @example
- * ```ts
- * const seat = { hand: [{ rank: 7 }] };
- * const showdown = { hand: reveal(seat.hand) };
- * ```
- */
-export function reveal<T>(value: T): T {
-  if (isContainer(value)) revealed.add(value);
-  return value;
-}
-
-/** Ends the effect of all calls of `reveal`. */
-export function forgetReveals(): void {
-  if (revealed.size > 0) revealed.clear();
-}
-
-/** Lists the revealed containers and all that is inside them. */
-function allRevealed(): ReadonlySet<object> {
-  const found = new Set(revealed);
-  // The Set grows while it is read, so the loop reaches every depth.
-  for (const container of found) for (const [, value] of entriesOf(container)) if (isContainer(value)) found.add(value);
-  return found;
-}
 
 /** Makes a test for references that every player sees. `entriesIn` reads either a parent's old or its new contents. */
 const publicIn =
