@@ -13,6 +13,8 @@ import { Subscriber } from "./subscriber.ts";
  * to every player's `Subscriber`, which adds what only that player may see and queues the result.
  */
 export class Replicator {
+  /** Whether the last flush had anything for any player. */
+  hadOutput = false;
   private readonly context: ServerContext;
   private readonly root: StateNode;
   private readonly subscribers = new Map<LivePlayer, Subscriber>();
@@ -62,13 +64,14 @@ export class Replicator {
 
   /** Sends what has changed, marked with `time`. Returns whether there was a change that every player may see. */
   flush(time: number): boolean {
+    this.hadOutput = false;
     if (this.subscribers.size === 0) return false;
     this.round ??= new Round(this.context, DeltaEncoder.shared(this.root));
     const { round } = this;
     round.begin(time);
     if (round.sharedEncoder.hasPending) round.encode(this.pieceBytes());
     this.indexes.pollUntracked();
-    for (const subscriber of this.subscribers.values()) subscriber.onRound(round);
+    for (const subscriber of this.subscribers.values()) if (subscriber.onRound(round)) this.hadOutput = true;
     return round.patch.length > 0;
   }
 

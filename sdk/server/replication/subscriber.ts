@@ -107,17 +107,19 @@ export class Subscriber implements StateSupply {
     return this.ownEncoder === undefined ? this.pieceBytes : PIECE_BYTES;
   }
 
-  onRound(round: Round): void {
+  /** Queues what this round has for the player. Returns whether anything was there to send. */
+  onRound(round: Round): boolean {
     this.round = round;
     this.awayRounds = this.link.stream === undefined ? this.awayRounds + 1 : 0;
     if (this.ownEncoder !== undefined) this.isOwnPatchDue = true;
     else if (this.awayRounds > AWAY_ROUNDS) this.suspend(round);
     else this.followShared(round);
-    if (this.isEmpty) return;
+    if (this.isEmpty) return false;
     this.link.wake();
     // What could not be sent at once counts towards the memory budget. A round adds at most two batches, a patch and a
     // snapshot.
     if (this.batches.length > 0) for (const batch of this.batches.newest(2)) this.retain(batch);
+    return true;
   }
 
   /** Notes that the client has asked for a snapshot. Returns whether the next round can send it. */

@@ -274,6 +274,10 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     return this.replicator !== undefined || this.things !== undefined;
   }
 
+  get hadOutput(): boolean {
+    return this.replicator?.hadOutput === true;
+  }
+
   /**
    * Whether a flush could send something now, so that a message has to wait for it. This is the only test for that, and
    * it runs for each message. It may be true for nothing, which only costs a flush.

@@ -1,4 +1,5 @@
-import { expect, test, vi } from "vitest";
+import { describe, expect, test, vi } from "vitest";
+import { field } from "../../index.ts";
 import { FakeClock } from "../../testing/fake-clock.ts";
 import { createTestServer } from "../../testing/index.ts";
 import { SharedTicks } from "./shared-ticks.ts";
@@ -39,4 +40,49 @@ test("a room goes on sending its changes after the room whose timer it shares ha
   server.room("second").state.count = 1;
   await server.advance(50);
   expect(client.state.count).toBe(1);
+});
+
+describe("a room among many that have no onTick", () => {
+  async function crowd(rooms, rule) {
+    const server = createTestServer({
+      name: "g",
+      state: () => ({ count: 0, door: 1 }),
+      shape: { door: field.visibleTo(rule) },
+    });
+    const client = await server.join();
+    for (let room = 1; room < rooms; room++) await server.join({ room: `r${room}` });
+    const patchTimes = [];
+    const start = server.room().now();
+    client.onPatch(() => patchTimes.push(server.room().now() - start));
+    return { server, patchTimes, start };
+  }
+
+  test.each([
+    [32, 20],
+    [33, 4],
+  ])("calls its rules, with %i rooms, %i times a second", async (rooms, calls) => {
+    const rule = vi.fn(() => false);
+    const { server } = await crowd(rooms, rule);
+    rule.mockClear();
+    await server.advance(1000);
+    // The test server flushes once more at the end.
+    expect(rule).toHaveBeenCalledTimes(rooms * (calls + 1));
+  });
+
+  test("sends what its own code changes within a tick", async () => {
+    const { server, patchTimes } = await crowd(40, () => false);
+    const room = server.room();
+    for (const time of [110, 120, 330]) room.after(time, () => room.state.count++);
+    await server.advance(1000);
+    expect(patchTimes).toEqual([110, 150, 330]);
+  });
+
+  test("notices a rule's first new answer within 250 ms, and each later one within a tick", async () => {
+    let openedAt = Number.POSITIVE_INFINITY;
+    const rule = ({ room }) => room.now() >= openedAt && (room.now() - openedAt) % 600 < 300;
+    const { server, patchTimes, start } = await crowd(40, rule);
+    openedAt = start + 10;
+    await server.advance(1000);
+    expect(patchTimes).toEqual([250, 350, 650, 950]);
+  });
 });

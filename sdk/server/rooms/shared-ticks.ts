@@ -18,18 +18,27 @@ export class SharedTicks {
   private readonly timers: Timers;
   /** The groups that have room for another member. */
   private readonly openGroups = new Set<Group>();
+  private count = 0;
 
   constructor(clock: Clock) {
     this.timers = new Timers(clock);
+  }
+
+  /** Whether there are so many rooms that their ticks add up to a real cost. */
+  get isCrowded(): boolean {
+    return this.count > GROUP_SIZE;
   }
 
   /** Calls `tick` once in each period. The first call comes after at most one period. */
   every(periodMs: number, tick: () => void): Cancel {
     const group = this.findOpenGroup(periodMs) ?? this.createGroup(periodMs);
     group.ticks.add(tick);
+    this.count++;
     this.update(group);
     return () => {
-      if (group.ticks.delete(tick)) this.update(group);
+      if (!group.ticks.delete(tick)) return;
+      this.count--;
+      this.update(group);
     };
   }
 

@@ -10,6 +10,8 @@ import { MAX_CATCH_UP, type Timers } from "./timers.ts";
 
 /** A flush that takes at least this many milliseconds is costly, so several pings should share one. */
 const COSTLY_FLUSH_MS = 1;
+/** The longest time for which a room that only changes in its own transactions can skip its ticks. */
+const IDLE_MS = 250;
 
 /** What a tick loop uses of its room. It includes the public `Room`, which the game's `onTick` is given. */
 export interface TickedRoom extends Room {
@@ -21,6 +23,8 @@ export interface TickedRoom extends Room {
   readonly hasConnectedPlayers: boolean;
   /** Whether the room has a state or spawned things, whose changes have to be sent. */
   readonly hasReplicatedData: boolean;
+  /** Whether the last flush had something for any player, even if it was private or has had to wait. */
+  readonly hadOutput: boolean;
   /**
    * Sends the changes to the players, marked with the given time or else the present. Returns whether there were any.
    */
@@ -60,6 +64,9 @@ export class TickLoop implements Schedulable {
   private busyAt = Number.NEGATIVE_INFINITY;
   /** Whether the game's code has run since the last flush. */
   private mayHaveChanges = false;
+  /** Whether a flush has ever found changes that no code of this room had announced, as when a rule reads the clock. */
+  private changesUnannounced = false;
+  private flushedAt = Number.NEGATIVE_INFINITY;
   private isFlushDeferred = false;
   /** Whether the scheduler is making this room wait for its turn. */
   private isHeld = false;
@@ -134,11 +141,14 @@ export class TickLoop implements Schedulable {
   flush(): void {
     const { clock } = this.context;
     const start = clock.now();
+    const wasAnnounced = this.mayHaveChanges;
     this.mayHaveChanges = false;
     const hasSent = this.room.sendChanges(this.tickedAt);
     const end = clock.now();
     this.lastFlushMs = end - start;
+    this.flushedAt = end;
     if (hasSent) this.busyAt = end;
+    if (!wasAnnounced && (hasSent || this.room.hadOutput)) this.changesUnannounced = true;
   }
 
   private start(): void {
@@ -146,6 +156,7 @@ export class TickLoop implements Schedulable {
     const { timers, periodMs } = this;
     const { game, sharedTicks, transactions } = this.context;
     const onDue = (): void => {
+      if (game.hooks.onTick === undefined && this.canSkipTick) return;
       this.dueTicks = Math.min(MAX_CATCH_UP, this.dueTicks + 1);
       this.work();
     };
@@ -199,6 +210,16 @@ export class TickLoop implements Schedulable {
     for (const runSlice of this.sweeps) if (this.canRunGame) runSlice();
     if (onTick !== undefined || this.sweeps.size > 0) meter.onTick?.(clock.now() - start);
     return onTick !== undefined;
+  }
+
+  /**
+   * Without `onTick` or a sweep, a tick only looks for unannounced changes. Most games never make any, so on a server
+   * with many rooms, each looks less often until it has found one.
+   */
+  private get canSkipTick(): boolean {
+    const { sharedTicks, clock } = this.context;
+    if (!sharedTicks.isCrowded || this.mayHaveChanges || this.changesUnannounced || this.sweeps.size > 0) return false;
+    return clock.now() - this.flushedAt + this.periodMs <= IDLE_MS;
   }
 
   private get canRunGame(): boolean {

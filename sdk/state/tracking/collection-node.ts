@@ -24,6 +24,8 @@ export class CollectionNode extends StateNode {
   private readonly committed = new Map<unknown, unknown>();
   /** The keys that the intercepted methods have noted. Undefined if the whole collection has to be compared. */
   private noted: KeyEdits | undefined;
+  /** The committed keys and then their values, which are faster to compare than `committed`. It is made when needed. */
+  private flat: unknown[] | undefined;
 
   constructor(tracker: Tracker, container: Collection, shape: FieldShape) {
     super(tracker, container, shape);
@@ -59,11 +61,11 @@ export class CollectionNode extends StateNode {
       return true;
     }
     if (noted !== undefined || committed.size === 0) return false;
-    const oldKeys = committed.keys();
-    for (const key of container.keys()) if (key !== oldKeys.next().value) return true;
-    if (container instanceof Set) return false;
-    const oldValues = committed.values();
-    for (const value of container.values()) if (!Object.is(value, oldValues.next().value)) return true;
+    this.flat ??= [...committed.keys(), ...committed.values()];
+    const { flat } = this;
+    let at = 0;
+    for (const key of container.keys()) if (key !== flat[at++]) return true;
+    if (this.kind === "m") for (const value of container.values()) if (!Object.is(value, flat[at++])) return true;
     return false;
   }
 
@@ -75,6 +77,7 @@ export class CollectionNode extends StateNode {
   commit(): boolean {
     const { container, committed, watchers } = this;
     let hasChanged = false;
+    this.flat = undefined;
     for (const [key, isMoved] of this.edits()) {
       const before = committed.get(key);
       const value = this.currentAt(key);

@@ -1,7 +1,7 @@
 import type { ObjectNode } from "./object-node.ts";
 
 /** How many intercepted objects each tick checks for deleted fields. */
-const AUDITED_PER_TICK = 1000;
+const AUDITED_PER_TICK = 250;
 /** At most this many lists of keys are remembered, because players can choose the keys of objects. */
 const MAX_KEY_LISTS = 1000;
 

@@ -114,17 +114,19 @@ function compile(keys: readonly string[], isNumber: readonly boolean[]): Compare
     if (isNumber[slot]) return ` && Object.is(${field}, numbers[number + ${numberCount++}])`;
     return ` && ${field} === others[other + ${otherCount++}]`;
   });
+  const keyCases = keys.map((key, slot) => `case ${slot}: if (key === ${JSON.stringify(key)}) continue; break;`);
   const source = `
     return function findChanged(objects, numbers, others, nodes, found) {
       for (let row = 0, number = 0, other = 0; row < objects.length; row++, number += ${numberCount}, other += ${otherCount}) {
         const object = objects[row];
         let slot = 0;
         for (const key in object) {
-          if (slot < ${keys.length} && key === keys[slot]) slot++;
-          else slot = ${keys.length + 1};
+          switch (slot++) { ${keyCases.join(" ")} }
+          slot = -1;
+          break;
         }
         if (!(slot === ${keys.length}${tests.join("")})) found.push(nodes[row]);
       }
     };`;
-  return new Function("keys", source)(keys);
+  return new Function(source)();
 }

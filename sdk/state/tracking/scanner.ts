@@ -30,7 +30,7 @@ const HUGE_SIZE = 250_000;
  */
 export class Scanner {
   /** The intercepted nodes that have been used since the last commit. */
-  touched: StateNode[] = [];
+  readonly touched: StateNode[] = [];
   /** About how many values the last scan compared. */
   size = 0;
   /** Whether the last scan also looked for properties that are not data, such as `list.total` or a getter. */
@@ -40,7 +40,7 @@ export class Scanner {
   private readonly loose: StateNode[] = [];
   private readonly tables = new Map<string, ScanTable>();
   /** When there are this many loose nodes, they are sorted into tables. */
-  private regroupAt = 2 * TABLE_ROWS;
+  private regroupAt = TABLE_ROWS;
 
   constructor(budget: ScanBudget) {
     this.budget = budget;
@@ -75,19 +75,25 @@ export class Scanner {
     return found;
   }
 
-  /** Returns the touched nodes that differ, which needs no scan. They stay touched until they no longer differ. */
+  /** Returns the touched nodes that differ, which needs no scan. They stay touched until they are committed. */
   findTouched(withAudit = false): StateNode[] {
     if (withAudit && !this.deletes.isEmpty) this.deletes.touchSuspects();
-    if (this.touched.length === 0) return [];
-    this.touched = this.touched.filter((node) => {
-      node.isTouched = node.isIntercepted && node.differs();
-      return node.isTouched;
-    });
-    return this.touched.slice();
+    const { touched } = this;
+    const found: StateNode[] = [];
+    // A node that has been committed and then touched again is listed twice, so each is unmarked as it is looked at.
+    for (let at = 0; at < touched.length; at++) {
+      const node = touched[at] as StateNode;
+      if (node.isTouched && node.isIntercepted && node.differs()) found.push(node);
+      node.isTouched = false;
+    }
+    while (touched.length > 0) touched.pop();
+    for (const node of found) node.touch();
+    return found;
   }
 
   /** Starts or continues to look at a node that has just been committed. */
   update(node: StateNode): void {
+    node.isTouched = false;
     if (node.isIntercepted || node.table?.update(node)) return;
     const isLarge = node instanceof CollectionNode && node.isLarge;
     if (isLarge && this.intercept(node)) return;
@@ -164,7 +170,7 @@ export class Scanner {
       size += nodes.length * (1 + table.keys.length);
     }
     // Sorting looks at every loose node, so it waits until their number has grown by a fair part.
-    this.regroupAt = this.loose.length + Math.max(2 * TABLE_ROWS, this.loose.length >> 2);
+    this.regroupAt = this.loose.length + (this.loose.length >> 3) + 2;
     if (size < HUGE_SIZE) return;
     this.budget.interception = "all";
     this.interceptTables(Number.POSITIVE_INFINITY);
