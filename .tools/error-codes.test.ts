@@ -59,7 +59,8 @@ const CASES = {
       "a state that is given a function",
       "invalid-data",
       () => {
-        createTestServer({ name: "g", state: () => ({}) }).room().state.act = () => {};
+        const room = createTestServer({ name: "g", state: () => ({}) }).room();
+        room.atomically(() => Object.assign(room.state, { act() {} }));
       },
     ],
     [

@@ -22,7 +22,7 @@ import { summarise } from "./measure.js";
 
 const ROUNDS = Number(process.env.ROUNDS ?? 5);
 const ROUND_SECONDS = 2;
-const WARM_UP_SECONDS = 12;
+const WARM_UP_SECONDS = 25;
 /** @type {Record<GameName, SideName[]>} */
 const SIDES_OF_GAMES = {
   blobs: ["zstar", "zstar-declared", "Colyseus", "ws"],

@@ -151,7 +151,8 @@ async function recordHistory(seed) {
   client.send("stateResend");
   for (let step = 0; step < 4; step++) {
     await server.advance(50);
-    history.push(sent.splice(0).filter(({ name }) => name.startsWith("state")));
+    const patch = sent.splice(0).filter(({ name }) => name.startsWith("state"));
+    history.push(patch.map((message) => conform(message, coreVocabulary.get(message.name))));
     for (let change = 0; change < 3; change++) mutate([state.loose], roll, { circles: true });
     for (const ship of state.ships.values()) Object.assign(ship, { x: ship.x + 0.25, y: step });
   }

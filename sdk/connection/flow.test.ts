@@ -82,7 +82,7 @@ test("a client that asks faster than it reads is slowed down, and loses nothing"
   ada.stall();
   for (let index = 0; index < 5000; index++) ada.sendMessage(createMessage("ping", "is", index, "x".repeat(200)));
   await server.settle();
-  expect(backlogOf([...server.room().players][0]).size).toBeLessThan(100_000);
+  expect([...server.room().players][0].link.queuedBytes).toBeLessThan(100_000);
   ada.unstall();
   await ada.drained();
   await ada.ping();
