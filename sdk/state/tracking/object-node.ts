@@ -30,6 +30,8 @@ export class ObjectNode extends StateNode implements DirtyObject {
   sharedId = -1;
   changedKeys: KeyList | undefined;
   firstCell = 0;
+  /** This repeats the length of `watchers`, so that a change to a number need not load that list from memory. */
+  private hasOneWatcher = false;
   private values = NO_VALUES;
   private slots: Map<unknown, number> | undefined;
 
@@ -183,16 +185,16 @@ export class ObjectNode extends StateNode implements DirtyObject {
   }
 
   private notifyChanged(key: string, previous: unknown, value: unknown): void {
-    const { watchers } = this;
     const isNoted =
       this.sharedId >= 0 &&
       typeof previous === "number" &&
       typeof value === "number" &&
       this.tracker.dirtyNumbers.note(this, key, previous, value);
-    if (isNoted && watchers.length === 1) return;
+    if (isNoted && this.hasOneWatcher) return;
     if (!isNoted) this.leaveFastPath();
     const isStructural = isContainer(value) || isContainer(previous);
-    for (const watcher of watchers) if (!isNoted || watcher.sharedId === undefined) watcher.onChange(key, isStructural);
+    for (const watcher of this.watchers)
+      if (!isNoted || watcher.sharedId === undefined) watcher.onChange(key, isStructural);
   }
 
   private notifyMoved(key: unknown): void {
@@ -212,6 +214,7 @@ export class ObjectNode extends StateNode implements DirtyObject {
 
   private updateFastPath(): void {
     const shared = this.watchers.find(({ sharedId }) => sharedId !== undefined);
+    this.hasOneWatcher = this.watchers.length === 1;
     this.sharedId = (this.shape.type === "any" ? shared?.sharedId : undefined) ?? -1;
   }
 }

@@ -28,10 +28,12 @@ export class ScanBudget {
   private windowStart: number;
   private work = 0;
   private lastWork = 0;
-  /** The real time that scans and the game's code have taken in this window. */
+  /** The real time that scans, the commits after them and the game's code have taken in this window. */
   private scanMs = 0;
+  private commitMs = 0;
   private gameMs = 0;
   private startedAt = Number.NaN;
+  private scannedAt = Number.NaN;
 
   constructor(clock: Pick<Clock, "now">) {
     this.clock = clock;
@@ -64,12 +66,19 @@ export class ScanBudget {
   }
 
   endScan(start: number): void {
+    this.scannedAt = Number.isNaN(start) ? start : performance.now();
     if (Number.isNaN(start)) return;
-    this.scanMs += performance.now() - start;
-    const share = this.scanMs / this.gameMs;
-    if (this.work >= HEAVY_WORK && share >= COMPARING_SHARE.all) this.interception = "all";
-    if (this.work >= RECORDS_WORK && share >= COMPARING_SHARE.records && this.interception === "none")
-      this.interception = "records";
+    this.scanMs += this.scannedAt - start;
+    if (this.work >= HEAVY_WORK && this.scanMs >= COMPARING_SHARE.all * this.gameMs) this.interception = "all";
+  }
+
+  /** Notes that the last scan's changes are committed. The setters of records save this work too, as they commit. */
+  endCommit(): void {
+    if (Number.isNaN(this.scannedAt) || this.interception !== "none") return;
+    this.commitMs += performance.now() - this.scannedAt;
+    this.scannedAt = Number.NaN;
+    const pays = this.scanMs + this.commitMs >= COMPARING_SHARE.records * this.gameMs;
+    if (pays && this.work >= RECORDS_WORK) this.interception = "records";
   }
 
   private startWindow(time: number): void {
@@ -77,6 +86,7 @@ export class ScanBudget {
     this.windowStart = time;
     this.work = 0;
     this.scanMs = 0;
+    this.commitMs = 0;
     this.gameMs = 0;
   }
 }

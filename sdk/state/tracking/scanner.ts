@@ -136,14 +136,17 @@ export class Scanner {
   /** Moves nodes to faster ways of being looked at. No container may differ from its node. */
   reorganise(): void {
     const { budget, loose } = this;
+    budget.endCommit();
     if (loose.length >= this.regroupAt) this.regroup();
     if (budget.interception !== "none") this.interceptTables(INTERCEPTED_AT_ONCE);
   }
 
   private findStrays(found: StateNode[]): void {
+    // A `ChangeSet` makes the same checks on the nodes that have been found already.
+    const changed = new Set(found);
     const check = (node: StateNode): void => {
-      const hasStray = hasNewPrototype(node) || strayFault(node.container, hasOwnAccessors(node.container));
-      if (hasStray && !found.includes(node)) found.push(node);
+      if (changed.has(node)) return;
+      if (hasNewPrototype(node) || strayFault(node.container, hasOwnAccessors(node.container))) found.push(node);
     };
     this.loose.forEach(check);
     for (const table of this.tables.values()) table.nodes.forEach(check);
