@@ -97,14 +97,6 @@ export async function run() {
     decodeRate("patch-decode-rate", false),
     decodeRate("patch-decode-rate-callbacks", true),
     rate("patch-encode-rate", ourTick, theirTick),
-    rate(
-      "patch-encode-rate-spread",
-      makeEncodeStep(
-        zstar(entities, "float32", (one) => ({ ...one })),
-        ticks,
-      ),
-      theirTick,
-    ),
     rate("patch-encode-rate-plain", makeEncodeStep(plain, ticks), theirTick),
   ];
   for (const count of [10_000, 100_000]) {
@@ -117,5 +109,8 @@ export async function run() {
       compareRates(`tick-rate-${count}`, 1, tick, { "zstar with 1,000": ourTick }),
     );
   }
+  // This comes last, because V8 then compiles the accessors of all records for dictionaries too.
+  const spread = zstar(entities, "float32", (one) => ({ ...one }));
+  results.push(rate("patch-encode-rate-spread", makeEncodeStep(spread, ticks), theirTick));
   return [...results, ...(await measureSweep())];
 }
