@@ -5,15 +5,16 @@ import { entriesOf, isContainer } from "./path.ts";
 const revealed = new Set<object>();
 
 /**
- * Lets the running transaction show hidden data to every player. A transaction fails if it puts a hidden object or
- * array at a public path too, unless it has called `reveal` on that value or on a value that contains it. Data that is
- * moved out of its hidden place, or is copied deeply, needs no `reveal`.
+ * Lets the running transaction show hidden data. A transaction fails if it puts a hidden object or array at a public
+ * path too, unless it has called `reveal` on that value or on a value that contains it. Data that is moved out of its
+ * hidden place, or is copied deeply, needs no `reveal`. Players also see later changes to what has been revealed, so
+ * reveal a copy of a hand that will be used again.
  *
  * @returns The same value.
  * @example
  * ```ts
  * const seat = { hand: [{ rank: 7 }] };
- * const showdown = { hand: reveal(seat.hand) };
+ * const showdown = { hand: reveal([...seat.hand]) };
  * ```
  */
 export function reveal<T>(value: T): T {

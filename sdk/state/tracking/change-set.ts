@@ -7,7 +7,7 @@ import { ANY, type FieldShape, isSameShape } from "../shape.ts";
 import { ArrayNode } from "./array-node.ts";
 import { CollectionNode } from "./collection-node.ts";
 import { hasOwnAccessors } from "./field-accessors.ts";
-import { findLeak, wasPublicTest } from "./leaks.ts";
+import { findLeak, LOCAL_KEYS, type Reference } from "./leaks.ts";
 import { attachedNodeOf, type Differences, NODES, type StateNode } from "./node.ts";
 import { hasNewPrototype, ObjectNode } from "./object-node.ts";
 import { RecordNode } from "./record-node.ts";
@@ -15,14 +15,6 @@ import { isReachable, refusalAt } from "./references.ts";
 import { restoreLenders, sharingFault } from "./sharing.ts";
 import { copyTemplate, isConstant } from "./templates.ts";
 import type { Tracker } from "./tracker.ts";
-
-/** A reference from one container to another that a transaction has added or removed. */
-interface Reference {
-  readonly parent: StateNode;
-  readonly key: unknown;
-  readonly child: StateNode;
-  readonly isAdded: boolean;
-}
 
 interface Fault {
   readonly node: StateNode;
@@ -94,7 +86,9 @@ export class ChangeSet implements Differences {
       restoreLenders(this.arrivals?.keys() ?? []);
       throw refusal;
     }
-    if (this.tracker.hidesAnything && this.storedShapes === undefined && this.references.length > 0) this.findLeaks();
+    if (!this.tracker.hidesAnything || this.storedShapes !== undefined || this.references.length === 0) return;
+    const leak = findLeak(this.references, (isLinked) => this.setLinked(isLinked));
+    if (leak !== undefined) throw invalidData(leak);
   }
 
   abort(): void {
@@ -139,7 +133,10 @@ export class ChangeSet implements Differences {
   add(node: StateNode, key: unknown, given: unknown): void {
     const shape = node.shape.of(key);
     if (typeof given === "number" && shape === ANY && Number.isFinite(given)) return;
-    if (shape.type === "local") return;
+    if (shape.type === "local") {
+      if (isContainer(given)) LOCAL_KEYS.set(given, key);
+      return;
+    }
     const value = this.repaired(given, shape);
     if (value !== given && typeof given !== "number") {
       if (node.kind === "s") {
@@ -210,7 +207,7 @@ export class ChangeSet implements Differences {
     const node = this.nodeFor(value, shape);
     if (shape.type === "any" || isSameShape(node.shape, shape)) return node;
     if (node.shape.type === "any") this.reshape(node, shape);
-    else this.refuseIf("is declared with another shape than this value has; assign a copy of it", parent, key);
+    else this.refuseIf(OTHER_SHAPE_FAULT, parent, key);
     return node;
   }
 
@@ -269,24 +266,6 @@ export class ChangeSet implements Differences {
     for (const { parent, child, isAdded } of this.references) setLink(parent, child, isAdded === isLinked);
   }
 
-  /** Throws if a container has become public that is meant to be hidden. */
-  private findLeaks(): void {
-    // A node maps to whether it has been copied along with the name of its hidden field.
-    const suspects = new Map<StateNode, boolean>();
-    for (const { key, child, isAdded } of this.references) {
-      const isCopiedField = child.hiddenKey !== undefined && child.hiddenKey === key;
-      if (isAdded && (isCopiedField || (child.hasSeveralReferences && !Object.isFrozen(child.container))))
-        suspects.set(child, isCopiedField || suspects.get(child) === true);
-    }
-    if (suspects.size === 0) return;
-    this.setLinked(false);
-    const wasPublic = wasPublicTest();
-    for (const node of suspects.keys()) if (wasPublic(node)) suspects.delete(node);
-    this.setLinked(true);
-    const leak = findLeak(suspects);
-    if (leak !== undefined) throw invalidData(leak);
-  }
-
   private markHiddenKeys(): void {
     const hidden = this.references.filter(({ parent, key }) => parent.shape.of(key).audience !== undefined);
     for (const { child, isAdded } of hidden) if (!isAdded) child.hiddenKey = undefined;
@@ -329,6 +308,9 @@ function prepareAndVerify(changeSets: readonly ChangeSet[]): void {
 function abortAll(changeSets: readonly ChangeSet[]): void {
   for (const changes of changeSets.toReversed()) changes.abort();
 }
+
+const OTHER_SHAPE_FAULT =
+  "is declared with another shape than this value has; assign a copy of it, or use one shape constant for both places";
 
 /** How many holes an array may gain at once. The limit keeps a wrong index from filling the memory. */
 const MAX_HOLES = 1_000_000;

@@ -9,6 +9,8 @@ const INSPECT = Symbol.for("nodejs.util.inspect.custom");
 
 /** What the accessors of one object use of its node. */
 interface FieldOwner {
+  readonly container: object;
+  readonly keys: readonly string[];
   /** The present value of each field, in the order of the keys. */
   readonly current: unknown[];
   readonly isTouched: boolean;
@@ -83,7 +85,9 @@ function accessorFor(slot: number): PropertyDescriptor {
     set(this: Intercepted, value: unknown): void {
       const owner = this[OWNER];
       if (!owner.isTouched) owner.touch();
-      owner.current[slot] = value;
+      // An object can inherit this accessor, or have a copy of it. A write to it must not change the original.
+      if (owner.container === this) owner.current[slot] = value;
+      else defineField(this, owner.keys[slot] as string, value);
     },
   };
 }

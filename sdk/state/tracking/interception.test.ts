@@ -126,3 +126,11 @@ describe("an intercepted record", () => {
     expect(server.room().state.units[3].hp).toBe(9);
   });
 });
+
+test("a write to an object that inherits from an intercepted one leaves the original alone", async () => {
+  const { state } = await crowded();
+  const heir = Object.create(state.list[3]);
+  heir.x = 44;
+  expect(heir.x).toBe(44);
+  expect(state.list[3].x).toBe(3);
+});

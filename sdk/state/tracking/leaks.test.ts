@@ -94,3 +94,59 @@ test.each(["shown", "deck"])(
     expect(calls).toBeLessThan(10 * links.length);
   },
 );
+
+function battle(filter, unit = {}) {
+  const state = () => ({ units: new Map([1, 2].map((id) => [id, { x: id, target: null, squad: [], gun: {} }])) });
+  return startGame({ state, shape: { units: field.each(unit, filter) } });
+}
+
+const aim = ({ units }) => Object.assign(units.get(1), { target: units.get(2) });
+
+test.each([{ near: 10 }, { visibleTo: () => true }])("a reference cannot bypass the filter %o", async (filter) => {
+  const { room } = await battle(filter);
+  expect(attempt(room, aim)).toThrow("state.units[1].target would show state.units[2] to players");
+  expect(attempt(room, ({ units }) => units.get(1).squad.push(units.get(2)))).toThrow("squad[0] would show");
+  const adoptTarget = ({ units }) => units.set(3, units.get(1).gun);
+  expect(attempt(room, adoptTarget)).toThrow("state.units[1].gun would show state.units[3]");
+});
+
+test("a reference to a filtered entry is allowed from inside it, from a hidden field, and on purpose", async () => {
+  const hidden = await battle({ near: 10 }, { target: field.hidden() });
+  expect(attempt(hidden.room, aim)).not.toThrow();
+  const { room } = await battle({ near: 10 });
+  expect(attempt(room, ({ units }) => Object.assign(units.get(1).gun, { owner: units.get(1) }))).not.toThrow();
+  expect(attempt(room, (state) => aim(state) && reveal(state.units.get(2)))).not.toThrow();
+  expect(attempt(room, (state) => Object.assign(state, { units: new Map(state.units) }))).not.toThrow();
+});
+
+test("a spread cannot show one player's hand to another, nor publish a local field", async () => {
+  const own = field.visibleTo((player, seat) => seat.owner === player.id);
+  const { room } = await startGame({
+    state: () => ({ seats: [1, 2].map((owner) => ({ owner, hand: [], rival: null })), bots: [{ brain: {} }] }),
+    shape: { seats: field.each({ hand: own, rival: own }), bots: field.each({ brain: field.local() }) },
+  });
+  const spy = ({ seats }) => Object.assign(seats[1], { rival: { ...seats[0] } });
+  expect(attempt(room, spy)).toThrow("state.seats[1].rival.hand would show players the hidden field hand");
+  const crown = (state) => Object.assign(state, { winner: { ...state.bots[0] } });
+  expect(attempt(room, crown)).toThrow("state.winner.brain would show every player the hidden field brain");
+});
+
+test("a hidden field cannot take data that stays public, except to refer to a public object", async () => {
+  const { room } = await startGame({
+    state: () => ({ lobby: [{ hand: [], role: {} }], seats: [], vote: null }),
+    shape: { seats: field.each({ hand: field.hidden(), role: field.hidden() }), vote: field.hidden() },
+  });
+  const seat = (fresh) => (state) => state.seats.push({ ...state.lobby[0], ...fresh });
+  expect(attempt(room, seat({ role: {} }))).toThrow(
+    "state.lobby[0].hand would show every player the hidden state.seats[0].hand",
+  );
+  expect(attempt(room, seat({ hand: [] }))).toThrow("the hidden state.seats[0].role");
+  expect(attempt(room, (state) => Object.assign(state, { vote: state.lobby[0] }))).not.toThrow();
+  expect(attempt(room, (state) => seat({})(state) && Object.assign(state, { lobby: [], vote: null }))).not.toThrow();
+});
+
+test("the error names the public path, also when one object holds both", async () => {
+  const { room } = await table();
+  const meld = ({ seats }) => Object.assign(seats[0], { melds: seats[0].hand });
+  expect(attempt(room, meld)).toThrow("state.seats[0].melds would show every player the hidden state.seats[0].hand");
+});
