@@ -37,12 +37,32 @@ process.on("SIGTERM", () => server.close().then(() => process.exit()));
 console.log(server.url);
 `;
 
+/**
+ * Reserves a port until the test ends, for a server that must come back at the same address. Port 0 cannot do that:
+ * while the server is down, the system may give its port to any other socket. So this port is below the range that the
+ * system gives out, and a listener on the next port tells the tests in other processes that it is taken.
+ */
 export async function freePort() {
+  for (let port = 21_000; port < 22_000; port += 2) {
+    const reservation = await tryToListen(port + 1);
+    const trial = reservation && (await tryToListen(port));
+    if (trial === undefined) {
+      reservation?.close();
+      continue;
+    }
+    await once(trial.close(), "close");
+    onTestFinished(() => void reservation.close());
+    return port;
+  }
+  throw new Error("no port from 21000 to 22000 is free");
+}
+
+function tryToListen(port) {
   const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
+  return once(server.listen(port, "127.0.0.1"), "listening").then(
+    () => server,
+    () => undefined,
+  );
 }
 
 /** Resolves when the program has printed a line that matches, and rejects with its log if it ends first. */
