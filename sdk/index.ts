@@ -76,18 +76,11 @@ export { type Host, type HostOptions, host } from "./proxy/host/host.ts";
 export { type MudProxyOptions, mudProxy } from "./proxy/mud/mud-proxy.ts";
 export { type ProxyOptions, proxy } from "./proxy/proxy.ts";
 export type { UpstreamOptions } from "./proxy/upstream.ts";
+export type { LoginRequest, LoginResult } from "./server/admission/login-types.ts";
 export type { ClusterOptions } from "./server/cluster/options.ts";
 export { defineGame } from "./server/define-game.ts";
-export type {
-  AnyGame,
-  ControlDeclaration,
-  Failure,
-  Game,
-  Handlers,
-  LoginRequest,
-  LoginResult,
-  Queue,
-} from "./server/game.ts";
+export type { AnyGame, ControlDeclaration, Failure, Game, Handlers } from "./server/game.ts";
+export type { Queue } from "./server/matchmaking/queue.ts";
 export type { Rooms } from "./server/rooms/rooms.ts";
 export { type ServeOptions, type Server, serve } from "./server/serve.ts";
 export { reveal } from "./state/reveal.ts";

@@ -9,7 +9,7 @@ import { nthPair, type Pair } from "../connection/pair.ts";
 import { weigh } from "../core/messages.ts";
 import { cleanName } from "../core/player-name.ts";
 import type { LivePlayer } from "../server/players/live-player.ts";
-import type { ConnectionInfo } from "../transport/connection-registry.ts";
+import type { ConnectionInfo } from "../transport/connection-info.ts";
 import type { Multiplexer } from "./multiplexer.ts";
 import { LINGER_MS, ProxiedPlayer } from "./proxied-player.ts";
 

@@ -4,7 +4,8 @@ import { CLOSING_CODES, type Ending } from "../../protocol/session.ts";
 import type { Carrier } from "../connection/carriers/carrier.ts";
 import { Connection } from "../connection/connection.ts";
 import { AcceptedSession } from "../server/admission/accepted-session.ts";
-import type { ConnectionInfo, ConnectionRegistry } from "../transport/connection-registry.ts";
+import type { ConnectionInfo } from "../transport/connection-info.ts";
+import type { ConnectionRegistry } from "../transport/connection-registry.ts";
 import type { ListenerContext } from "../transport/listener-context.ts";
 
 /** How long a player that has closed only its sending side is still sent the game's replies (ROUTE-14). */

@@ -12,7 +12,8 @@ import type { Cancel } from "../core/clock.ts";
 import { asGreeting, isBye } from "../core/messages.ts";
 import { cleanName } from "../core/player-name.ts";
 import { messageOf } from "../core/printable.ts";
-import type { AcceptedConnection, ConnectionInfo, ConnectionRegistry } from "../transport/connection-registry.ts";
+import type { ConnectionInfo } from "../transport/connection-info.ts";
+import type { AcceptedConnection, ConnectionRegistry } from "../transport/connection-registry.ts";
 import type { Upstream } from "./upstream.ts";
 
 /** Sees the messages of one `Relay`, as the recorder does. If `message` returns a promise, the sender waits for it. */

@@ -7,7 +7,8 @@ import { describeValue, isInt32 } from "../../protocol/validate.ts";
 import { coreVocabulary, createVocabulary, type Vocabulary } from "../../protocol/vocabulary.ts";
 import type { Player, Room } from "../core/api/room.ts";
 import { compileShape, type FieldShape } from "../state/shape.ts";
-import type { ControlDeclaration, Game, Queue } from "./game.ts";
+import type { ControlDeclaration, Game } from "./game.ts";
+import { checkQueue } from "./matchmaking/queue.ts";
 import { newState } from "./new-state.ts";
 import { GameClasses } from "./persistence/game-classes.ts";
 
@@ -122,19 +123,6 @@ export function compileGame(given: unknown, defaultRoom = "main"): CompiledGame 
     maxPlayers,
     expireAfterMs,
   };
-}
-
-function checkQueue(key: string, queue: Queue, { games = {}, maxPlayers = Number.POSITIVE_INFINITY }: Game): void {
-  const { teams, botsAfterMs = 0, expireAfterMs = 1, ...rest } = queue ?? {};
-  const refuse = (cause: string): TypeError => invalidArgument(`the queue ${key} ${cause}`);
-  if (!/^[\w-]{1,16}$/.test(key) || Object.hasOwn(games, key))
-    throw refuse("needs a key of up to 16 letters, digits and dashes that no further game has");
-  if (!Array.isArray(teams) || teams.length === 0 || !teams.every((size) => isInt32(size) && size >= 1))
-    throw refuse("needs teams, a list of sizes such as [2, 2]");
-  if (teams.reduce((sum, size) => sum + size) > Math.min(1000, maxPlayers))
-    throw refuse("has more seats than maxPlayers, or than 1,000");
-  if (!(botsAfterMs >= 0) || !(expireAfterMs >= 1 && Number.isFinite(expireAfterMs)) || Object.keys(rest).length > 0)
-    throw refuse("can have only teams, botsAfterMs from 0, and a finite expireAfterMs from 1");
 }
 
 function compileSubGame([key, given]: [string, unknown]): [string, CompiledGame] {

@@ -7,7 +7,8 @@ import { resolveLimits, SERVER_LIMITS, type ServerLimits } from "../core/limits.
 import { catchLogErrors, type Log } from "../core/log.ts";
 import { OutputGate } from "../store/output-gate.ts";
 import type { Store } from "../store/store.ts";
-import { type ConnectionInfo, ConnectionRegistry, type Service } from "../transport/connection-registry.ts";
+import type { ConnectionInfo } from "../transport/connection-info.ts";
+import { ConnectionRegistry, type Service } from "../transport/connection-registry.ts";
 import type { AssetsOption } from "../transport/http/asset-list.ts";
 import { PlayerConnection } from "./admission/player-connection.ts";
 import { ResumableSessions } from "./admission/resumable-sessions.ts";

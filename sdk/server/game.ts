@@ -6,6 +6,8 @@ import type { AnyTypes, ControlName, GameTypes, PartOf, TaskName } from "../core
 import type { Player, Room } from "../core/api/room.ts";
 import type { NoMessages, OwnName, ValuesOf } from "../core/messages.ts";
 import type { FieldShape, Shape } from "../state/shape.ts";
+import type { LoginRequest, LoginResult } from "./admission/login-types.ts";
+import type { Queue } from "./matchmaking/queue.ts";
 
 /** An input that every player has. Clients bind it to a key. */
 export interface ControlDeclaration {
@@ -20,36 +22,6 @@ export interface ControlDeclaration {
    */
   readonly continuous?: boolean;
 }
-
-/** How a matchmaking queue makes its matches. */
-export interface Queue {
-  /** The size of each team, such as `[2, 2]`. */
-  readonly teams: readonly number[];
-  /** When a player has waited this long, the match starts, with bots in its free seats. Never by default. */
-  readonly botsAfterMs?: number;
-  /** A match that nobody has entered after this many milliseconds is forgotten. Ten minutes by default. */
-  readonly expireAfterMs?: number;
-}
-
-/** What a client asks for when it connects. Everything but `address` comes from the client, which can lie. */
-export interface LoginRequest {
-  /** The name that the client gave, cleaned as for {@link Player.name}. It is empty if the client gave none. */
-  readonly name: string;
-  /** The room that the client asks for. */
-  readonly room: string;
-  /** The `token` option of the client's greeting. */
-  readonly token: string | undefined;
-  /** All the options of the client's greeting. */
-  readonly options: ReadonlyMap<string, string>;
-  /** The client's IP address. It is undefined on a local socket. */
-  readonly address: string | undefined;
-}
-
-/** `true` admits and `false` refuses. An object admits with changes, or refuses with a reason that the client sees. */
-export type LoginResult<Data = unknown> =
-  | boolean
-  | { readonly name?: string; readonly room?: string; readonly data?: Partial<Data> }
-  | { readonly refuse: string };
 
 /** Says which code has failed, for {@link Game.onError}. */
 export interface Failure {

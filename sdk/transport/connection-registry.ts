@@ -1,8 +1,7 @@
-import type { Encoding } from "../../protocol/codec.ts";
 import type { Carrier } from "../connection/carriers/carrier.ts";
 import type { MemoryHolder } from "../connection/fairness/memory-budget.ts";
 import { type Source, Sources } from "../connection/fairness/sources.ts";
-import type { NodeAddress } from "../core/node-address.ts";
+import type { ConnectionInfo } from "./connection-info.ts";
 import { ConnectionLimit, type Evictable } from "./connection-limit.ts";
 import type { AssetsOption } from "./http/asset-list.ts";
 import type { ListenerContext } from "./listener-context.ts";
@@ -20,34 +19,6 @@ const SHUTDOWN_MS = 1000;
 
 /** Returns why a client at an address may not connect without TLS, or undefined if it may. */
 export type PlainCheck = (address: string | undefined) => string | undefined;
-
-/** The result of a login: the room that the client enters, and who it is there. */
-export interface Admission {
-  readonly name: string;
-  readonly room: string;
-  readonly data?: unknown;
-  /** The ticket for a seat in a match, if the client has one. */
-  readonly ticket?: string | undefined;
-}
-
-/** What a listener knows of a new connection. */
-export interface ConnectionInfo {
-  readonly encoding: Encoding;
-  /** The time by which the client must have greeted and logged in, on the server's clock. */
-  readonly deadline: number;
-  readonly address?: string | undefined;
-  /** The room in a WebSocket's URL. */
-  readonly room?: string | undefined;
-  /** If this is set, the connection is refused at once with this reason. */
-  readonly refusal?: string | undefined;
-  /** The result of the login, if another node of the cluster has done that and passed the connection on. */
-  readonly admission?: Admission | undefined;
-  /**
-   * Passes the connection on to another node, which gets all that the client has sent. Resolves to false if that node
-   * cannot be reached.
-   */
-  readonly passOn?: (to: NodeAddress, admission: Admission | undefined) => Promise<boolean>;
-}
 
 /**
  * One connection to a server or a proxy, as the registry sees it. It must call the registry's `noteGreeting` when its

@@ -6,15 +6,9 @@ import type { ErrorCode } from "../../protocol/wire-error.ts";
 import type { Carrier } from "../connection/carriers/carrier.ts";
 import type { Impairment } from "../connection/simulation/impairment.ts";
 import type { Cancel } from "../core/clock.ts";
+import type { ConnectionInfo } from "./connection-info.ts";
 import type { Evictable } from "./connection-limit.ts";
-import {
-  type ConnectionInfo,
-  type ConnectionRegistry,
-  FULL,
-  MAX_REFUSING,
-  type PlainCheck,
-  REFUSAL_MS,
-} from "./connection-registry.ts";
+import { type ConnectionRegistry, FULL, MAX_REFUSING, type PlainCheck, REFUSAL_MS } from "./connection-registry.ts";
 import type { HttpAcceptor } from "./http/http-acceptor.ts";
 import { discardInput, ignore, SocketCarrier } from "./socket-carrier.ts";
 import type { TlsAcceptor } from "./tls-acceptor.ts";

@@ -74,6 +74,8 @@ export interface Player<Messages extends Declarations = NoMessages, Data = unkno
   readonly id: number;
   /** The player's name. It has 1 to 64 characters and no control characters. Two players can have the same name. */
   readonly name: string;
+  /** The account that the game's `login` has named, or undefined if it has named none. */
+  readonly account: string | undefined;
   /**
    * The game's own data about this player. If a transaction fails, its changes to the plain data in here are undone.
    */

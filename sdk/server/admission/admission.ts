@@ -7,7 +7,7 @@
 import type { Greeting } from "../../../protocol/greeting.ts";
 import { Connection } from "../../connection/connection.ts";
 import { isThenable } from "../../core/guard.ts";
-import type { Admission } from "../../transport/connection-registry.ts";
+import type { Admission } from "../../transport/admission.ts";
 import type { ServerContext } from "../context.ts";
 import { NoSuchMatch } from "../matchmaking/match.ts";
 import { LivePlayer } from "../players/live-player.ts";

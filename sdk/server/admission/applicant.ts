@@ -1,4 +1,4 @@
-import type { ConnectionInfo } from "../../transport/connection-registry.ts";
+import type { ConnectionInfo } from "../../transport/connection-info.ts";
 import type { LivePlayer } from "../players/live-player.ts";
 import type { PlayerStream } from "./player-stream.ts";
 

@@ -3,12 +3,8 @@ import type { Message } from "../../../protocol/message.ts";
 import type { Connection, ConnectionEvents } from "../../connection/connection.ts";
 import { pairKey } from "../../connection/pair.ts";
 import { isSameSecret } from "../../core/secret.ts";
-import {
-  type AcceptedConnection,
-  type ConnectionInfo,
-  type ConnectionRegistry,
-  FULL,
-} from "../../transport/connection-registry.ts";
+import type { ConnectionInfo } from "../../transport/connection-info.ts";
+import { type AcceptedConnection, type ConnectionRegistry, FULL } from "../../transport/connection-registry.ts";
 import type { ServerContext } from "../context.ts";
 import { MuxedStream, type SharedLink } from "./muxed-stream.ts";
 import type { PlayerStream } from "./player-stream.ts";

@@ -6,17 +6,17 @@ import { describeValue } from "../../../protocol/validate.ts";
 import { isThenable } from "../../core/guard.ts";
 import { cleanName } from "../../core/player-name.ts";
 import { wellFormed } from "../../core/well-formed.ts";
-import type { Admission } from "../../transport/connection-registry.ts";
+import type { Admission } from "../../transport/admission.ts";
 import type { ServerContext } from "../context.ts";
-import type { LoginResult } from "../game.ts";
 import { DEFAULT_ROOM, gameKeyOf, type RoomRegistry } from "../rooms/room-registry.ts";
 import type { Applicant } from "./applicant.ts";
+import type { LoginResult } from "./login-types.ts";
 
 /** The room and the identity that the client is admitted with, or a string with the reason for refusing it. */
 type LoginOutcome = Admission | string;
 
 const LOGIN_FAILED = "the login failed";
-const RESULT_KEYS = ["name", "room", "data", "refuse"];
+const RESULT_KEYS = ["name", "account", "room", "data", "refuse"];
 
 /**
  * Asks the main game's `login`. If the room then belongs to a nested game (one of its `games`), it asks that game's
@@ -54,7 +54,8 @@ function askGame(
   { options }: Greeting,
   { name, room }: Admission,
 ): LoginOutcome | Promise<LoginOutcome> {
-  const request = { name, room, token: options.get("token"), options, address: client.info.address };
+  const { address, headers = {} } = client.info;
+  const request = { name, room, token: options.get("token"), options, address, headers };
   const pending = game.hooks.login === undefined ? true : game.hooks.login(request);
   return andThen<LoginResult>(pending, (result) => {
     if (!result || client.isClosed) return LOGIN_FAILED;

@@ -5,10 +5,11 @@ import { randomBytes } from "node:crypto";
 import type { Room } from "../../core/api/room.ts";
 import { field } from "../../state/shape.ts";
 import type { ServerContext } from "../context.ts";
-import type { Game, Queue } from "../game.ts";
+import type { Game } from "../game.ts";
 import { encodePlayerData } from "../persistence/player-data.ts";
 import type { Tasks } from "../rooms/tasks.ts";
 import { deleteMatchRecord, getMatchRecord } from "./match.ts";
+import type { Queue } from "./queue.ts";
 
 interface State {
   /** The players in the queue, the longest waiting first. */

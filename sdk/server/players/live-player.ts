@@ -54,6 +54,7 @@ export interface PlayerRoom extends LiveAudience, ThingHost, Omit<Room, keyof Li
 export interface Identity extends GivenData {
   readonly id: number;
   readonly name: string;
+  readonly account?: string | undefined;
   /** The player's seat, if its room is a match. */
   readonly seat?: number | undefined;
 }
@@ -73,6 +74,7 @@ export interface Identity extends GivenData {
 export class LivePlayer extends LiveAudience implements Player {
   readonly id: number;
   readonly name: string;
+  readonly account: string | undefined;
   readonly ownData: PlayerData;
   readonly room: PlayerRoom;
   readonly link: PlayerLink;
@@ -107,6 +109,7 @@ export class LivePlayer extends LiveAudience implements Player {
     this.link = link;
     this.id = id;
     this.name = name;
+    this.account = identity.account;
     const initial = notAsync("playerData", context.game.hooks.playerData?.());
     this.ownData = new PlayerData(context.transactions, initial, identity, room);
     this.seat = seat;

@@ -6,7 +6,7 @@ import type { Thing } from "../../core/api/thing.ts";
 import type { Cancel } from "../../core/clock.ts";
 import { wellFormed } from "../../core/well-formed.ts";
 import type { StateNode } from "../../state/tracking/node.ts";
-import type { Admission } from "../../transport/connection-registry.ts";
+import type { Admission } from "../../transport/admission.ts";
 import type { ResumableSessions } from "../admission/resumable-sessions.ts";
 import type { ServerContext } from "../context.ts";
 import type { Failure } from "../game.ts";

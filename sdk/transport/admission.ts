@@ -1,0 +1,11 @@
+// The result of a login. It is declared here because a cluster's nodes pass it on together with a connection.
+
+/** The result of a login: the room that the client enters, and who it is there. */
+export interface Admission {
+  readonly name: string;
+  readonly account?: string | undefined;
+  readonly room: string;
+  readonly data?: unknown;
+  /** The ticket for a seat in a match, if the client has one. */
+  readonly ticket?: string | undefined;
+}
