@@ -3,15 +3,27 @@
 // room claims that record when it is opened.
 import type { FailureCode } from "../../../protocol/errors.ts";
 import type { Match } from "../../core/api/room.ts";
+import { isSameSecret } from "../../core/secret.ts";
 import { copyState } from "../../state/compare.ts";
+import type { Admission } from "../../transport/admission.ts";
 import type { ServerContext } from "../context.ts";
 import { decodePlayerData } from "../persistence/player-data.ts";
 import type { Identity } from "../players/live-player.ts";
 
+/** Who may take one seat of a match. */
+interface SeatTicket {
+  /** The secret that admits the seat's player. It is empty for a bot. */
+  readonly ticket: string;
+  /** The account of the seat's player, if its login has named one. */
+  readonly account?: string | undefined;
+  /** The player's encoded data. */
+  readonly data: string;
+}
+
 /** The named object that a queue leaves for a match's room. */
 interface MatchRecord extends Match {
-  /** For each seat, the secret that admits its player, and that player's encoded data. A bot's ticket is empty. */
-  readonly tickets: { readonly ticket: string; readonly data: string }[];
+  /** One entry for each seat, in the order of `seats`. */
+  readonly tickets: SeatTicket[];
   /** Whether the match's room has been opened. A record that is never claimed expires. */
   isClaimed: boolean;
 }
@@ -75,16 +87,20 @@ export class Seating {
   }
 
   /**
-   * The seat, name and data of the player who was given this ticket. Undefined if no seat has the ticket, or if the data
-   * has a class that the game has lost since the ticket was made.
+   * The identity of the player whose seat a client may take. A client with a ticket is known by that ticket, and any
+   * other by the account that its login has named. Undefined if no seat fits, or if the data has a class that the game
+   * has lost since the ticket was made.
    */
-  holderOf(ticket: string | undefined): Omit<Identity, "id"> | undefined {
-    const seat = this.tickets.findIndex((entry) => entry.ticket === ticket);
-    const data = this.tickets[seat]?.data;
-    if (data === undefined) return undefined;
+  holderOf({ ticket, account }: Pick<Admission, "ticket" | "account">): Omit<Identity, "id"> | undefined {
+    const seat = this.tickets.findIndex((entry) =>
+      ticket === undefined ? account !== undefined && entry.account === account : isSameSecret(ticket, entry.ticket),
+    );
+    const entry = this.tickets[seat];
+    if (entry === undefined) return undefined;
     const { game, log } = this.context;
     try {
-      return { seat, name: this.match.seats[seat]?.name as string, data: decodePlayerData(data, game.classes) };
+      const name = this.match.seats[seat]?.name as string;
+      return { seat, name, account: entry.account, data: decodePlayerData(entry.data, game.classes) };
     } catch (error) {
       log({ level: "error", message: "the data in a match's ticket cannot be read", error });
       return undefined;

@@ -84,6 +84,7 @@ export function queueGame(
       seats: teamOfSeat.map((team, seat) => ({ team, name: players[seat]?.name ?? "", isBot: seat >= players.length })),
       tickets: teamOfSeat.map((_, seat) => ({
         ticket: seat < players.length ? randomId(16) : "",
+        account: players[seat]?.account,
         data: encodePlayerData(players[seat]?.data, room.context.game.classes),
       })),
       isClaimed: false,

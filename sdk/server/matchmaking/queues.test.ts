@@ -67,6 +67,20 @@ describe.each([false, true])("with a store: %s", (durable) => {
     await expect(enter(clients[1])).rejects.toThrow("no such match, or it is over");
   });
 
+  test("a seat gives its account to the player, and takes that account with no ticket", async () => {
+    const server = createTestServer({ ...game, login: ({ token }) => ({ account: token }) }, { durable });
+    const clients = [];
+    for (const token of ["ada", "bob", "cy"]) clients.push(await server.join({ room: "duel", token }));
+    const name = (await server.join({ room: roomOf(clients[0]) })).player.room;
+    await server.join({ room: name, token: "cy" });
+    expect([...server.rooms.get(name).players].map(({ account, seat }) => `${account} ${seat}`)).toEqual([
+      "ada 0",
+      "cy 2",
+    ]);
+    await expect(server.join({ room: name, token: "dan" })).rejects.toThrow("only the players");
+    await expect(server.join({ room: name })).rejects.toThrow("only the players");
+  });
+
   test("a ticket that nobody uses runs out", async () => {
     const { server, clients, enter } = await queue(["a", "b", "c"]);
     for (const client of clients) await client.close();
