@@ -314,8 +314,7 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
    */
   seatFor(admission: Admission): Omit<Identity, "id"> | string {
     const { seating } = this.lifecycle;
-    const identity: Omit<Identity, "id"> | undefined =
-      seating === undefined ? admission : seating.holderOf(admission.ticket);
+    const identity: Omit<Identity, "id"> | undefined = seating === undefined ? admission : seating.holderOf(admission);
     if (this.isClosed) return `the room ${this.name} has closed`;
     if (identity === undefined) return "a match takes only the players that its queue has sent";
     if (identity.seat !== undefined) {
