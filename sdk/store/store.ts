@@ -33,6 +33,16 @@ export interface RoomWrite extends RecordsWrite {
    * If it is undefined, the room is loaded only when it is asked for.
    */
   release?: { readonly wakeAt: number | undefined };
+  /**
+   * The room's new entry in the directory, which every node can read without taking the room. Null deletes the entry.
+   * If it is undefined the entry stays as it is, unless the room is erased.
+   */
+  entry?: string | null;
+}
+
+/** Returns what a write does to its room's entry in the directory: a new text, null to delete it, or undefined. */
+export function entryAfter({ entry, isErased }: RoomWrite): string | null | undefined {
+  return entry === undefined && isErased ? null : entry;
 }
 
 /** Everything that one commit writes. A store applies all of it or none of it. */
@@ -58,6 +68,13 @@ export interface StoreEvents {
   onNamedWanted(key: string): void;
   /** Another node has sent a message to a channel that this node subscribes to. */
   onBroadcast(channel: string, message: string): void;
+  /**
+   * A commit of any node, this one included, has changed a room's entry in the directory. Undefined means that the
+   * entry was deleted. The calls come in the order of the commits.
+   */
+  onDirectoryChange?(room: string, entry: string | undefined): void;
+  /** Calls of `onDirectoryChange` may have been missed, so a copy of the directory must be read again. */
+  onDirectoryStale?(): void;
   /** This node has lost its lease. Other nodes may have its rooms, so it must discard all that it holds in memory. */
   onLeaseLost(): void;
   /** Returns how busy this node is. A new room goes to the node with the lowest load. */
@@ -114,6 +131,12 @@ export interface Store {
    */
   takeNamed(key: string): Records | Promise<Records>;
   nextPlayerId(): Promise<number>;
+  /**
+   * Resolves to the entries of all rooms, also of those that are unloaded or on other nodes. An entry that changes
+   * meanwhile may have any of its values, which `DirectoryCopy` allows for. Waits while the store is unreachable, and
+   * rejects only if it is closed.
+   */
+  readDirectory(): Promise<Map<string, string>>;
   /** Writes a batch. Rejects unless the batch is known to be durable, and is then called again with the same batch. */
   commit(batch: Batch): Promise<void>;
   /** Starts or stops receiving a channel's messages from other nodes. */

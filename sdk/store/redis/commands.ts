@@ -1,5 +1,5 @@
 // Translates a batch into Redis commands. scripts.ts lists the keys that they write.
-import { type Batch, NAMED_HEAD } from "../store.ts";
+import { type Batch, entryAfter, NAMED_HEAD } from "../store.ts";
 
 /**
  * The most fields and values in one command, because Lua can unpack only a few thousand values at once. The number is
@@ -15,7 +15,7 @@ export interface Prefixes {
 
 /**
  * Returns the arguments for the `commit` script: one flat list, in which each command is preceded by its number of
- * words. `RELEASE` and `GIVE` are not Redis commands; the script implements them.
+ * words. `ENTRY`, `RELEASE` and `GIVE` are not Redis commands; the script implements them.
  */
 export function commandsOf(
   { rooms, named, releasedNamed, broadcasts }: Batch,
@@ -36,9 +36,13 @@ export function commandsOf(
       for (let at = 0; at < all.length; at += MAX_ARGUMENTS)
         add(command, prefixes.keys + key, ...all.slice(at, at + MAX_ARGUMENTS));
   };
-  for (const [name, { records, isErased, release }] of rooms) {
+  for (const [name, write] of rooms) {
+    const { records, isErased, release } = write;
+    const entry = entryAfter(write);
     if (isErased) add("DEL", `${prefixes.keys}room:${name}`);
     updateHash(`room:${name}`, records);
+    // The entry goes before the release, because only the room's owner may write it.
+    if (entry !== undefined) add("ENTRY", node, name, ...(entry === null ? [] : [entry]));
     if (release !== undefined)
       add("RELEASE", node, name, ...(release.wakeAt === undefined ? [] : [`${release.wakeAt}`]));
   }

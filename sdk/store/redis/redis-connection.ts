@@ -28,6 +28,8 @@ interface Connections {
  */
 export class RedisConnection {
   onMessage: ((channel: string, text: string) => void) | undefined;
+  /** Called when the subscriptions are back after a break, during which messages may have been missed. */
+  onReconnect: (() => void) | undefined;
   readonly target: RedisTarget;
   private readonly acceptsDataLoss: boolean;
   private readonly log: Log;
@@ -115,6 +117,7 @@ export class RedisConnection {
         return sleep(REDIAL_MS, undefined, { ref: false });
       });
     }
+    if (!this.isClosed) this.onReconnect?.();
   }
 
   /**

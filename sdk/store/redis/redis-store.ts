@@ -61,6 +61,8 @@ interface Lease {
 
 const HEARTBEATS_PER_LEASE = 5;
 const RETRY_MS = 100;
+/** The pub/sub channel on which commits announce their changes to the directory. */
+const DIRECTORY_CHANNEL = "directory";
 /** The load that a stopping node reports, which is so high that it is given no new room. */
 const RETIRED_LOAD = 1e12;
 /** The log message for each answer with which a fenced script refuses this node. */
@@ -108,6 +110,7 @@ export class RedisStore implements Store {
     this.prefixes = { keys, channels: `${keys}${connection.target.database}:` };
     this.jobMonitor = new LeaseWatchdog(times.leaseMs / HEARTBEATS_PER_LEASE, times.maxBlockedMs, log);
     connection.onMessage = (channel, text) => this.handleMessage(channel.slice(this.prefixes.channels.length), text);
+    connection.onReconnect = () => this.events?.onDirectoryStale?.();
   }
 
   get isLeased(): boolean {
@@ -127,6 +130,7 @@ export class RedisStore implements Store {
   async join(hasWaited = false): Promise<void> {
     const { connection, prefixes } = this;
     const id = randomId();
+    await connection.setSubscribed(prefixes.channels + DIRECTORY_CHANNEL, true);
     const start = performance.now();
     const text = (await connection.run("label", [prefixes.keys])) as string | null;
     const found = text === null ? undefined : (JSON.parse(text) as StoreMetadata);
@@ -156,6 +160,8 @@ export class RedisStore implements Store {
     this.secret = secret;
     this.lease = { id, epoch, joinNumber, scriptCount: 0, lastCommit: 0, validUntil: start + this.leaseMs };
     this.updateWatchdog();
+    // A node also joins again after Redis has lost data, and no notification tells which entries were lost.
+    this.events?.onDirectoryStale?.();
     await connection.setSubscribed(`${prefixes.channels}node:${id}`, true);
   }
 
@@ -211,6 +217,24 @@ export class RedisStore implements Store {
     const id = (await this.runWithRetry(await this.nextLease(), "nextPlayerId", [])) as number;
     this.highestPlayerId = Math.max(this.highestPlayerId, id);
     return id;
+  }
+
+  /** Reads the directory in parts, so that Redis can serve other nodes in between. */
+  async readDirectory(): Promise<Map<string, string>> {
+    const lease = await this.nextLease();
+    const entries = new Map<string, string>();
+    let cursor = "0";
+    try {
+      do {
+        const [next, flat] = (await this.runWithRetry(lease, "scanDirectory", [cursor])) as [string, string[]];
+        for (const [room, entry] of recordsOf(flat)) entries.set(room, entry);
+        cursor = next;
+      } while (cursor !== "0");
+    } catch {
+      // The lease has been lost, so the read starts again under the next one.
+      return this.readDirectory();
+    }
+    return entries;
   }
 
   /** Only one batch is in flight at a time. So a retried batch gets the same number, and Redis applies it only once. */
@@ -328,11 +352,15 @@ export class RedisStore implements Store {
 
   /**
    * Handles a pub/sub message. On a game's channel the text is the sender's id and the message. On this node's own
-   * channel it is `given KEY` or `wanted KEY`, about a named object.
+   * channel it is `given KEY` or `wanted KEY`, about a named object. On the directory's channel it is a room and its entry,
+   * as a JSON array.
    */
   private handleMessage(channel: string, text: string): void {
     const [first, rest] = text.split(/ (.*)/s) as [string, string];
-    if (channel.startsWith("channel:")) {
+    if (channel === DIRECTORY_CHANNEL) {
+      const [room, entry] = JSON.parse(text) as [string, string?];
+      this.events?.onDirectoryChange?.(room, entry);
+    } else if (channel.startsWith("channel:")) {
       if (first !== this.lease?.id) this.events?.onBroadcast(channel.slice("channel:".length), rest);
     } else if (first === "given" && this.namedWaiters.has(rest)) {
       this.namedWaiters.get(rest)?.();

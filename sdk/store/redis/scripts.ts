@@ -16,6 +16,7 @@
 //   rooms:NODE   set: the rooms that the node has taken
 //   due          sorted set: rooms that are not loaded, by the time at which they must be loaded
 //   room:NAME    hash: the room's records
+//   directory    hash: room -> its entry, which any node may read. Each change is published on the channel `directory`
 //   named        hash: key -> the head record of that named object
 //   named:KEY    hash: the named object's other records
 //   holders      hash: key -> the node that holds that named object
@@ -59,11 +60,19 @@ end
 `;
 
 /**
- * The Lua code that runs the commands of a commit, as commands.ts lists them. It adds two commands of its own:
- * `RELEASE` gives up a room, and `GIVE` passes a named object to the next living node that waits for it.
+ * The Lua code that runs the commands of a commit, as commands.ts lists them. It adds three commands of its own:
+ * `ENTRY` sets or deletes a room's entry in the directory, `RELEASE` gives up a room, and `GIVE` passes a named object
+ * to the next living node that waits for it.
  */
 const APPLY = `
 local OWN_COMMANDS = {
+  ENTRY = function(node, room, entry)
+    if redis.call('HGET', p .. 'owners', room) ~= node then return end
+    if redis.call('HGET', p .. 'directory', room) == (entry or false) then return end
+    -- The entry changes last, so that the notification is not skipped if this command fails and runs again.
+    redis.call('PUBLISH', channels .. 'directory', cjson.encode({ room, entry }))
+    if entry then redis.call('HSET', p .. 'directory', room, entry) else redis.call('HDEL', p .. 'directory', room) end
+  end,
   RELEASE = function(node, room, wakeAt)
     if redis.call('HGET', p .. 'owners', room) ~= node then return end
     if wakeAt then redis.call('ZADD', p .. 'due', wakeAt, room) end
@@ -245,6 +254,12 @@ redis.call('HSET', p .. 'holders', key, me)
 redis.call('LREM', p .. 'wanted:' .. key, 0, me)
 local head = redis.call('HGET', p .. 'named', key)
 return { head, head and redis.call('HGETALL', p .. 'named:' .. key) or {}, redis.call('LLEN', p .. 'wanted:' .. key) }`),
+
+  /** Reads a part of the directory. The argument is a cursor of HSCAN, and the result is that command's answer. */
+  scanDirectory: fenced(`
+finishEarlierCommit()
+countStep()
+return redis.call('HSCAN', p .. 'directory', ARGV[7], 'COUNT', 500)`),
 
   /**
    * Applies a batch. The arguments are the commit's number and its commands. The number keeps a commit from being
