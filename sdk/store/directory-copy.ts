@@ -1,7 +1,7 @@
 import type { Store } from "./store.ts";
 
 /**
- * A copy in memory of the store's directory of rooms. The server passes the store's `onDirectoryChange` to `apply`, and
+ * A copy in memory of a shared store's directory of rooms. The server passes the store's `onDirectoryChange` to `apply`, and
  * calls `refresh` at the start and on `onDirectoryStale`. The copy then converges on what the store has.
  *
  * A node's own commits must reach the copy in the same way. Only the store's notifications are in the order of the
@@ -33,7 +33,8 @@ export class DirectoryCopy {
   /** Reads the whole directory again, and resolves when the copy has it. Rejects if the store closes first. */
   refresh(): Promise<void> {
     const notified = new Set<string>();
-    const done: Promise<void> = this.store.readDirectory().then((read) => {
+    const entries = this.store.readDirectory?.() ?? Promise.resolve(new Map<string, string>());
+    const done: Promise<void> = entries.then((read) => {
       // A later read has begun, because this one may have missed notifications.
       if (this.reading?.notified !== notified) return this.reading?.done;
       this.reading = undefined;

@@ -1,14 +1,6 @@
 // The store of a server that is not part of a cluster, and the key-value storage that it is built on.
 import { type Cancel, type Clock, MAX_DELAY } from "../core/clock.ts";
-import {
-  type Batch,
-  type Changes,
-  entryAfter,
-  NAMED_HEAD,
-  type Records,
-  type Store,
-  type StoreEvents,
-} from "./store.ts";
+import { type Batch, type Changes, NAMED_HEAD, type Records, type Store, type StoreEvents } from "./store.ts";
 
 /** Text values by key, for a single process. LMDB implements it for `serve`, and a Map does for the test server. */
 export interface KeyValueStore {
@@ -28,8 +20,6 @@ const NAMED = "named\x01";
  * so that a restart after a crash loads the room at once.
  */
 const WAKE = "wake\x01";
-/** The prefix of the key that holds a room's entry in the directory. */
-const ENTRY = "entry\x01";
 const LAST_PLAYER = "last-player";
 /** A room that could not be loaded when it was due is tried again after this long. */
 const RETRY_MS = 5000;
@@ -75,10 +65,6 @@ export class LocalStore implements Store {
     return ++this.lastPlayerId;
   }
 
-  async readDirectory(): Promise<Map<string, string>> {
-    return this.storage.getByPrefix(ENTRY);
-  }
-
   async commit({ rooms, named }: Batch): Promise<void> {
     const changes: Changes = new Map([[LAST_PLAYER, `${this.lastPlayerId}`]]);
     for (const [name, { records, isErased }] of named) {
@@ -93,10 +79,7 @@ export class LocalStore implements Store {
       if (release !== undefined) changes.set(WAKE + name, release.wakeAt?.toString());
       else if (!this.markedLoaded.has(name)) changes.set(WAKE + name, "0");
     }
-    const entries = this.changedEntries(rooms);
-    for (const [name, entry] of entries) changes.set(ENTRY + name, entry);
     await this.storage.write(changes);
-    for (const [name, entry] of entries) this.events?.onDirectoryChange?.(name, entry);
     for (const [name, { release }] of rooms) {
       if (release === undefined) this.markedLoaded.add(name);
       else {
@@ -110,17 +93,6 @@ export class LocalStore implements Store {
     for (const cancel of this.timers.values()) cancel();
     this.events = undefined;
     return this.storage.close();
-  }
-
-  /** Returns the entries of the directory that these writes really change. */
-  private changedEntries(rooms: Batch["rooms"]): Changes {
-    const entries: Changes = new Map();
-    for (const [name, write] of rooms) {
-      const entry = entryAfter(write);
-      if (entry !== undefined && entry !== (this.storage.get(ENTRY + name) ?? null))
-        entries.set(name, entry ?? undefined);
-    }
-    return entries;
   }
 
   /**

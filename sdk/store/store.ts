@@ -34,15 +34,10 @@ export interface RoomWrite extends RecordsWrite {
    */
   release?: { readonly wakeAt: number | undefined };
   /**
-   * The room's new entry in the directory, which every node can read without taking the room. Null deletes the entry.
-   * If it is undefined the entry stays as it is, unless the room is erased.
+   * The room's new entry in a shared store's directory, which every node can read without taking the room. Null deletes
+   * the entry. If it is undefined the entry stays as it is, unless the room is erased. A release always deletes it.
    */
   entry?: string | null;
-}
-
-/** Returns what a write does to its room's entry in the directory: a new text, null to delete it, or undefined. */
-export function entryAfter({ entry, isErased }: RoomWrite): string | null | undefined {
-  return entry === undefined && isErased ? null : entry;
 }
 
 /** Everything that one commit writes. A store applies all of it or none of it. */
@@ -132,11 +127,11 @@ export interface Store {
   takeNamed(key: string): Records | Promise<Records>;
   nextPlayerId(): Promise<number>;
   /**
-   * Resolves to the entries of all rooms, also of those that are unloaded or on other nodes. An entry that changes
-   * meanwhile may have any of its values, which `DirectoryCopy` allows for. Waits while the store is unreachable, and
-   * rejects only if it is closed.
+   * Resolves to the entries of the rooms on all nodes. An entry that changes meanwhile may have any of its values,
+   * which `DirectoryCopy` allows for. Waits while the store is unreachable, and rejects only if it is closed. Only a
+   * shared store has a directory.
    */
-  readDirectory(): Promise<Map<string, string>>;
+  readDirectory?(): Promise<Map<string, string>>;
   /** Writes a batch. Rejects unless the batch is known to be durable, and is then called again with the same batch. */
   commit(batch: Batch): Promise<void>;
   /** Starts or stops receiving a channel's messages from other nodes. */

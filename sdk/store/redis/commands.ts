@@ -1,5 +1,5 @@
 // Translates a batch into Redis commands. scripts.ts lists the keys that they write.
-import { type Batch, entryAfter, NAMED_HEAD } from "../store.ts";
+import { type Batch, NAMED_HEAD } from "../store.ts";
 
 /**
  * The most fields and values in one command, because Lua can unpack only a few thousand values at once. The number is
@@ -36,13 +36,12 @@ export function commandsOf(
       for (let at = 0; at < all.length; at += MAX_ARGUMENTS)
         add(command, prefixes.keys + key, ...all.slice(at, at + MAX_ARGUMENTS));
   };
-  for (const [name, write] of rooms) {
-    const { records, isErased, release } = write;
-    const entry = entryAfter(write);
+  for (const [name, { records, isErased, release, entry }] of rooms) {
     if (isErased) add("DEL", `${prefixes.keys}room:${name}`);
     updateHash(`room:${name}`, records);
     // The entry goes before the release, because only the room's owner may write it.
-    if (entry !== undefined) add("ENTRY", node, name, ...(entry === null ? [] : [entry]));
+    if (release === undefined && typeof entry === "string") add("ENTRY", node, name, entry);
+    else if (release !== undefined || isErased || entry === null) add("ENTRY", node, name);
     if (release !== undefined)
       add("RELEASE", node, name, ...(release.wakeAt === undefined ? [] : [`${release.wakeAt}`]));
   }

@@ -1,13 +1,7 @@
-// What every store must do, tested on each of them without a game.
 import { Redis } from "ioredis";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { scratchFolder } from "../sdk.fixture.ts";
 import { redisServer, startRedis } from "../server/persistence/bank.fixture.ts";
-import { MemoryKeyValueStore } from "../testing/memory-key-value-store.ts";
-import { serverClock } from "../transport/listen.ts";
 import { DirectoryCopy } from "./directory-copy.ts";
-import { LmdbKeyValueStore } from "./lmdb/lmdb-key-value-store.ts";
-import { LocalStore } from "./local-store.ts";
 import { RedisConnection } from "./redis/redis-connection.ts";
 import { RedisStore } from "./redis/redis-store.ts";
 import { parseRedisUrl } from "./redis/redis-url.ts";
@@ -58,40 +52,36 @@ function inspect(url) {
   return client;
 }
 
-const STORES = {
-  memory: () => started(new LocalStore(new MemoryKeyValueStore(), serverClock)),
-  LMDB: async () => started(new LocalStore(await LmdbKeyValueStore.open(scratchFolder(), GAME), serverClock)),
-  Redis: async () => joinCluster((await startRedis()).url),
-};
 const WITH_REDIS = { tags: ["slow"], skip: redisServer === undefined };
 
 describe("the directory of rooms", () => {
-  for (const [kind, open] of Object.entries(STORES)) {
-    test(`is written with the rooms, in ${kind}`, kind === "Redis" ? WITH_REDIS : {}, async () => {
-      const { store, notified, write } = await open();
-      const odd = 'a "b"\n/\u{1f600}\0';
-      await write("unloaded é", { entry: odd, release: RELEASE });
-      await write("kept", { entry: "" });
-      await write("kept", { entry: "" });
-      await write("kept", { records: new Map([["a", "1"]]) });
-      await write("never listed", { isErased: true, release: RELEASE });
-      for (const name of ["deleted", "erased", "replaced"]) await write(name, { entry: "1" });
-      await write("deleted", { entry: null });
-      await write("erased", { isErased: true, release: RELEASE });
-      await write("replaced", { isErased: true, entry: "2" });
-      expect(Object.fromEntries(await store.readDirectory())).toEqual({ "unloaded é": odd, kept: "", replaced: "2" });
-      await eventually(() => notified).toEqual([
-        ["unloaded é", odd],
-        ["kept", ""],
-        ["deleted", "1"],
-        ["erased", "1"],
-        ["replaced", "1"],
-        ["deleted", undefined],
-        ["erased", undefined],
-        ["replaced", "2"],
-      ]);
-    });
-  }
+  test("is written with the rooms", WITH_REDIS, async () => {
+    const { store, notified, write } = await joinCluster((await startRedis()).url);
+    const odd = 'a "b"\n/\u{1f600}\0';
+    await write("é", { entry: odd });
+    await write("kept", { entry: "" });
+    await write("kept", { entry: "" });
+    await write("kept", { records: new Map([["a", "1"]]) });
+    await write("never listed", { isErased: true, release: RELEASE });
+    for (const name of ["deleted", "erased", "released", "replaced"]) await write(name, { entry: "1" });
+    await write("deleted", { entry: null });
+    await write("erased", { isErased: true });
+    await write("released", { entry: "2", release: RELEASE });
+    await write("replaced", { isErased: true, entry: "2" });
+    expect(Object.fromEntries(await store.readDirectory())).toEqual({ é: odd, kept: "", replaced: "2" });
+    await eventually(() => notified).toEqual([
+      ["é", odd],
+      ["kept", ""],
+      ["deleted", "1"],
+      ["erased", "1"],
+      ["released", "1"],
+      ["replaced", "1"],
+      ["deleted", undefined],
+      ["erased", undefined],
+      ["released", undefined],
+      ["replaced", "2"],
+    ]);
+  });
 
   test("has a copy in which a notification wins over a read, and a later read over an earlier one", async () => {
     const reads = [];
