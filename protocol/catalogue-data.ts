@@ -217,3 +217,10 @@ export const catalogue: readonly CatalogueEntry[] = [
   {"name":"walkRemove","signature":"","code":68,"direction":"server","defaults":[],"key":{"family":"walk","id":0,"aspect":null}},
   {"name":"walkStep","signature":"iiiiiffi","code":69,"direction":"client","defaults":[],"key":null},
 ];
+
+/** The messages that count as core messages only on a connection whose server has said `calls=1`. @internal */
+export const callMessages: readonly CatalogueEntry[] = [
+  {"name":"call","signature":"iss","code":null,"direction":"client","defaults":["null"],"key":null},
+  {"name":"result","signature":"is","code":null,"direction":"server","defaults":[],"key":null},
+  {"name":"refusal","signature":"iss","code":null,"direction":"server","defaults":[],"key":null},
+];

@@ -1,7 +1,7 @@
 // A vocabulary is the set of messages that a program knows: the catalogue's core messages, and those that its game
 // declares. A session checks each received message against it.
 
-import { catalogue } from "./catalogue-data.ts";
+import { callMessages, catalogue } from "./catalogue-data.ts";
 import type { CatalogueEntry, KeyRule } from "./catalogue-entry.ts";
 import { invalidArgument } from "./errors.ts";
 import { findLayout, requireLayout } from "./layout.ts";
@@ -72,6 +72,11 @@ export function createVocabulary(declarations?: Declarations): Vocabulary {
     vocabulary.set(name, entryFor(name, typeof declaration === "string" ? { signature: declaration } : declaration));
   }
   return vocabulary;
+}
+
+/** Adds `call`, `result` and `refusal`, for a server that says `calls=1` (CALL-1). @internal */
+export function withCalls(vocabulary: Vocabulary): Map<string, CatalogueEntry> {
+  return new Map([...vocabulary, ...callMessages.map((entry) => [entry.name, entry] as const)]);
 }
 
 /**

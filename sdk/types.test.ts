@@ -17,7 +17,13 @@ test("signatures and games give types, wrong values do not compile, and none of 
   ];
   const compiler = spawnSync(
     process.execPath,
-    [path("../node_modules/typescript/bin/tsc"), ...flags, path("types.fixture.ts"), path("game-types.fixture.ts")],
+    [
+      path("../node_modules/typescript/bin/tsc"),
+      ...flags,
+      path("types.fixture.ts"),
+      path("game-types.fixture.ts"),
+      path("call-types.fixture.ts"),
+    ],
     { encoding: "utf8" },
   );
   expect([compiler.status, compiler.stdout]).toEqual([0, ""]);

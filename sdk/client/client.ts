@@ -8,6 +8,7 @@ import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { WireError } from "../../protocol/wire-error.ts";
 import type { AnyTypes, ControlName, GameTypes, NameArgument, PartOf } from "../core/api/game-types.ts";
 import type { Scene } from "../core/api/scene.ts";
+import type { CallInput, CallName, CallResult } from "../core/call-types.ts";
 import type { Cancel } from "../core/clock.ts";
 import type { ClientLimits } from "../core/limits.ts";
 import type { ClientEventName, InputsOf, NoMessages, SendableName, ValuesOf } from "../core/messages.ts";
@@ -41,6 +42,17 @@ export interface Abortable {
   /** When the signal aborts, the wait rejects with the signal's reason. */
   signal?: AbortSignal;
 }
+
+/** Options of {@link Client.call}. Neither of them stops a call that has been sent: they only end the wait for it. */
+export interface CallOptions extends Abortable {
+  /** Milliseconds to wait for the answer, or Infinity. The default is the limit `callMs`, which is 30,000. */
+  timeoutMs?: number;
+}
+
+/** The arguments of a call after its name. The input can be left out if its schema allows that. */
+type CallArguments<Input> = undefined extends Input
+  ? [input?: Input, options?: CallOptions]
+  : [input: Input, options?: CallOptions];
 
 /** What a client tells the server in its greeting, and how it connects. */
 export interface JoinOptions {
@@ -207,6 +219,24 @@ export interface Client<
    * ```
    */
   send<Name extends SendableName<Messages, "client">>(name: Name, ...values: InputsOf<Messages, Name>): void;
+  /**
+   * Runs one of the game's `calls`, or the standard's `describe`, and resolves to its result. By then `state` has the
+   * changes that the call has made. A call runs once, even if the connection breaks and the client resumes.
+   *
+   * @throws A `Refusal` if the server refuses the call. An error with the code `unsupported` if the server answers no
+   * calls, `invalid-argument` if the input is not plain JSON, or `too-large` if it is past the size limit. An error with
+   * the code `timeout`, `not-resumed`, or that of the client's ending (see {@link Client.closed}) if no answer came. In
+   * those last cases the call may have run.
+   *
+   * @example
+   * ```ts
+   * const { name } = await client.call("describe", undefined, { timeoutMs: 5000 });
+   * ```
+   */
+  call<Name extends CallName<Types>>(
+    name: Name,
+    ...rest: CallArguments<CallInput<Types, Name>>
+  ): Promise<CallResult<Types, Name>>;
   /** Like `send`, for a message that need not be declared. */
   sendMessage(message: Message): void;
   /**

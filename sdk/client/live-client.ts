@@ -5,6 +5,7 @@ import { isStateMessage } from "../../protocol/vocabulary.ts";
 import { excerpt, type WireError } from "../../protocol/wire-error.ts";
 import type { Connection } from "../connection/connection.ts";
 import type { Endpoint } from "../connection/endpoint.ts";
+import { offersCalls } from "../core/call-messages.ts";
 import type { Cancel } from "../core/clock.ts";
 import { deferred } from "../core/deferred.ts";
 import type { ClientLimits } from "../core/limits.ts";
@@ -14,7 +15,8 @@ import { SceneModel } from "../scene/scene-model.ts";
 import { refuseClass } from "../state/classes.ts";
 import type { Divergence } from "../state/compare.ts";
 import type { StateChange } from "../state/replica/changes.ts";
-import type { Abortable, Client, ClientPlayer } from "./client.ts";
+import type { Abortable, CallOptions, Client, ClientPlayer } from "./client.ts";
+import { ClientCalls } from "./client-calls.ts";
 import { ClientControls } from "./client-controls.ts";
 import { ClientLink, type LinkOptions } from "./client-link.ts";
 import { ClientState } from "./client-state.ts";
@@ -61,6 +63,7 @@ export class LiveClient implements Client {
   private readonly drains = new Listeners<void>();
   private readonly drops = new Listeners<string>();
   private readonly reconnects = new Listeners<boolean>();
+  private readonly calls: ClientCalls;
   private readonly controls: ClientControls;
   private readonly replica: ClientState;
   private readonly serverClock: ServerClock;
@@ -83,6 +86,13 @@ export class LiveClient implements Client {
     this.endpoint = endpoint;
     this.scene = new SceneModel(endpoint.vocabulary);
     this.controls = new ClientControls(this.scene, (id, value) => this.send("control", id, value));
+    this.calls = new ClientCalls({
+      clock: endpoint.clock,
+      callMs: endpoint.limits.callMs,
+      checkReady: () => this.checkCanCall(),
+      send: (message) => this.sendMessage(message),
+      waitingChanged: () => this.updateFlow(),
+    });
     this.serverClock = new ServerClock(endpoint.clock);
     this.replica = new ClientState(
       endpoint.limits.stateBytes,
@@ -121,6 +131,7 @@ export class LiveClient implements Client {
       closed: (ending) => {
         this.ending = ending;
         opened.reject(errorOf(ending));
+        this.calls.rejectAll(errorOf(ending));
         this.endings.emit(ending);
       },
       released: (isInDoubt) => {
@@ -213,6 +224,10 @@ export class LiveClient implements Client {
 
   send(name: string, ...values: readonly unknown[]): void {
     this.sendMessage(compose(this.endpoint.vocabulary, name, values));
+  }
+
+  call(name: string, input?: unknown, options?: CallOptions): Promise<never> {
+    return this.calls.call(name, input, options) as Promise<never>;
   }
 
   sendMessage(message: Message): void {
@@ -308,6 +323,11 @@ export class LiveClient implements Client {
     await this.closed;
   }
 
+  private checkCanCall(): void {
+    if (this.ending !== undefined) throw errorOf(this.ending);
+    if (!offersCalls(this.server)) throw withCode("unsupported", new Error("the server answers no calls"));
+  }
+
   private askTime(): void {
     this.sendMessage(direct("timeAsk", "d", [this.endpoint.clock.now()]));
   }
@@ -327,6 +347,7 @@ export class LiveClient implements Client {
     }
     if (!isResumed) {
       for (const settlePing of this.pings.values()) settlePing(false);
+      this.calls.rejectAll(withCode("not-resumed", new Error(NOT_RESUMED)));
     }
     // A ping belongs to one connection and is not resent by the link, so the pending ones are sent again here.
     for (const number of this.pings.keys()) this.sendBarrier(number);
@@ -347,7 +368,7 @@ export class LiveClient implements Client {
     if (isStateMessage(message.name)) this.receiveState(message);
     else if (message.name === "timeNow") this.serverClock.addSample(...(message.values as [number, number]));
     else if (isBarrier(message)) this.pings.get(message.values[1] as number)?.(true);
-    else this.deliverToProgram(message);
+    else if (!this.calls.receive(message)) this.deliverToProgram(message);
   }
 
   private deliverToProgram(message: Message): void {
@@ -370,7 +391,8 @@ export class LiveClient implements Client {
    * a call such as `ping` is pending, because the loop's body may be awaiting a message that has not been read yet.
    */
   private updateFlow(): void {
-    const hold = this.isLooping && this.pendingWaits === 0 && this.mailbox.size > this.endpoint.limits.unreadBytes;
+    const isWaiting = this.pendingWaits > 0 || this.calls.isWaiting;
+    const hold = this.isLooping && !isWaiting && this.mailbox.size > this.endpoint.limits.unreadBytes;
     if (hold === this.isHolding) return;
     this.isHolding = hold;
     if (hold) this.link.hold();

@@ -6,7 +6,9 @@ import { direct, type Message, type Value } from "../../protocol/message.ts";
 import { describeValue, isInt32 } from "../../protocol/validate.ts";
 import { coreVocabulary, createVocabulary, type Vocabulary } from "../../protocol/vocabulary.ts";
 import type { Player, Room } from "../core/api/room.ts";
+import { isSchema, type StandardSchema } from "../core/standard-schema.ts";
 import { compileShape, type FieldShape } from "../state/shape.ts";
+import { type CompiledCall, compileCalls, vocabularyWithCalls } from "./calls/compile-calls.ts";
 import type { ControlDeclaration, Game } from "./game.ts";
 import { checkQueue } from "./matchmaking/queue.ts";
 import { newState } from "./new-state.ts";
@@ -20,6 +22,8 @@ export interface CompiledGame {
   readonly hooks: Game;
   readonly vocabulary: Vocabulary;
   readonly handlers: ReadonlyMap<string, Handler>;
+  /** The game's own calls. Undefined if the game answers no calls, not even `describe`. */
+  readonly calls: ReadonlyMap<string, CompiledCall> | undefined;
   /** The `controlDef` messages that each new player gets. */
   readonly controlDefinitions: readonly Message[];
   /**
@@ -34,11 +38,16 @@ export interface CompiledGame {
   readonly classes: GameClasses;
   readonly tickRate: number;
   readonly maxPlayers: number;
+  readonly playersPerAccount: number;
+  readonly roomOptions: StandardSchema | undefined;
   readonly expireAfterMs: number;
 }
 
-/** Every member that a game can have, with its type. A "path" is a string, a URL, or an object of those. */
-const MEMBERS: Record<Exclude<keyof Game, "~types">, "string" | "number" | "object" | "function" | "path"> = {
+/** A "path" is a string, a URL, or an object of those. */
+type MemberType = "string" | "number" | "object" | "function" | "path" | "Standard Schema";
+
+/** Every member that a game can have, with its type. */
+const MEMBERS: Record<Exclude<keyof Game, "~types">, MemberType> = {
   name: "string",
   messages: "object",
   state: "function",
@@ -47,6 +56,8 @@ const MEMBERS: Record<Exclude<keyof Game, "~types">, "string" | "number" | "obje
   playerData: "function",
   controls: "object",
   maxPlayers: "number",
+  playersPerAccount: "number",
+  roomOptions: "Standard Schema",
   tickRate: "number",
   assets: "path",
   games: "object",
@@ -58,6 +69,7 @@ const MEMBERS: Record<Exclude<keyof Game, "~types">, "string" | "number" | "obje
   onUnload: "function",
   onLowMemory: "function",
   login: "function",
+  admit: "function",
   onCreate: "function",
   onJoin: "function",
   onLeave: "function",
@@ -69,6 +81,7 @@ const MEMBERS: Record<Exclude<keyof Game, "~types">, "string" | "number" | "obje
   onUnknown: "function",
   onClose: "function",
   on: "object",
+  calls: "object",
 };
 
 /**
@@ -87,18 +100,18 @@ export function compileGame(given: unknown, defaultRoom = "main"): CompiledGame 
       throw invalidArgument(`a game has no member ${member}; it can have ${Object.keys(MEMBERS).join(", ")}`);
     }
     const type = MEMBERS[member as keyof typeof MEMBERS];
-    const fits =
-      type === "path" ? /^(string|object)$/.test(typeof value) && !Array.isArray(value) : typeof value === type;
-    if (value !== undefined && (!fits || value === null)) {
+    if (value !== undefined && !hasType(value, type)) {
       throw invalidArgument(`the game's ${member} must be of type ${type}, but is ${describeValue(value)}`);
     }
   }
   const { version = 0, tickRate = 20, maxPlayers = Number.POSITIVE_INFINITY } = game;
-  const { expireAfterMs = Number.POSITIVE_INFINITY } = game;
+  const { expireAfterMs = Number.POSITIVE_INFINITY, playersPerAccount = 1 } = game;
   if (!(expireAfterMs >= 1)) throw invalidArgument(`expireAfterMs must be at least 1, but is ${expireAfterMs}`);
   if (!(tickRate >= 0.001 && tickRate <= 1000))
     throw invalidArgument(`tickRate must be from 0.001 to 1000, but is ${tickRate}`);
   if (!(maxPlayers >= 1)) throw invalidArgument(`maxPlayers must be at least 1, but is ${maxPlayers}`);
+  if (!(playersPerAccount >= 1 && Math.floor(playersPerAccount) === playersPerAccount))
+    throw invalidArgument(`playersPerAccount must be a whole number from 1, or Infinity, but is ${playersPerAccount}`);
   if (!isInt32(version) || version < 0)
     throw invalidArgument(`version must be a whole number from 0, but is ${version}`);
   for (const [key, queue] of Object.entries(game.queues ?? {})) checkQueue(key, queue, game);
@@ -107,6 +120,7 @@ export function compileGame(given: unknown, defaultRoom = "main"): CompiledGame 
     if (typeof task !== "function") throw invalidArgument(`the task ${name} must be a function`);
   const vocabulary = createVocabulary(game.messages);
   const ownNames = [...vocabulary.keys()].filter((name) => !coreVocabulary.has(name));
+  const calls = compileCalls(game);
   const shape = compileShape(game.shape ?? "any");
   return {
     hooks: game,
@@ -115,14 +129,24 @@ export function compileGame(given: unknown, defaultRoom = "main"): CompiledGame 
     games: new Map(Object.entries(game.games ?? {}).map(compileSubGame)),
     shape,
     classes: new GameClasses(game.classes ?? [], shape, (room) => newState({ hooks: game, shape }, room), defaultRoom),
-    vocabulary,
+    vocabulary: calls === undefined ? vocabulary : vocabularyWithCalls(game, vocabulary),
+    calls,
     removals: findRemovals(vocabulary),
     handlers: findHandlers(game.on ?? {}, ["chatMSG", "walkStep", ...ownNames]),
     controlDefinitions: Object.entries(game.controls ?? {}).map(defineControl),
     tickRate,
     maxPlayers,
+    playersPerAccount,
+    roomOptions: game.roomOptions,
     expireAfterMs,
   };
+}
+
+function hasType(value: unknown, type: MemberType): boolean {
+  if (value === null) return false;
+  if (type === "Standard Schema") return isSchema(value);
+  if (type === "path") return /^(string|object)$/.test(typeof value) && !Array.isArray(value);
+  return typeof value === type;
 }
 
 function compileSubGame([key, given]: [string, unknown]): [string, CompiledGame] {

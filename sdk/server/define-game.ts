@@ -4,9 +4,11 @@ import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { IsAny, Settled } from "../core/api/game-types.ts";
 import type { Player, Room } from "../core/api/room.ts";
 import type { NoMessages } from "../core/messages.ts";
+import type { SchemaInput, SchemaOutput, StandardSchema } from "../core/standard-schema.ts";
 import type { Shape } from "../state/shape.ts";
 import type { CheckedShape } from "../state/shape-faults.ts";
 import type { ShapeContext, WithoutPlaces } from "../state/shape-types.ts";
+import type { CallsArgument, InferredCalls } from "./calls/call-inference.ts";
 import { compileGame } from "./compile-game.ts";
 import type { ControlDeclaration, Game } from "./game.ts";
 
@@ -23,10 +25,26 @@ export interface GameDefinition<
   TaskNames extends string,
   Tasks,
   Members,
+  Options,
+  CallNames extends string,
+  CallSchemas,
+  Calls,
 > extends Omit<
-    Game<State, Messages, Data, { controls: Settled<Controls>; tasks: InferredTasks<TaskNames, Tasks, Members> }>,
-    "~types" | "shape" | "controls" | "tasks"
+    Game<State, Messages, Data, HookTypes<Controls, InferredTasks<TaskNames, Tasks, Members>, Options>>,
+    "~types" | "shape" | "controls" | "tasks" | "roomOptions" | "calls"
   > {
+  /** See {@link Game.roomOptions}. */
+  readonly roomOptions?: Options & StandardSchema;
+  /** See {@link Game.calls}. */
+  readonly calls?: CallsArgument<
+    CallNames,
+    CallSchemas,
+    Calls,
+    Settled<State>,
+    Settled<Messages>,
+    Settled<Data>,
+    HookTypes<Controls, InferredTasks<TaskNames, Tasks, Members>, Options>
+  >;
   /** See {@link Game.shape}. */
   readonly shape?: ShapeArgument<
     Given,
@@ -46,12 +64,22 @@ export interface GameDefinition<
         Settled<State>,
         Settled<Messages>,
         Settled<Data>,
-        { controls: Settled<Controls>; tasks: InferredTasks<TaskNames, unknown, Members> }
+        HookTypes<Controls, InferredTasks<TaskNames, unknown, Members>, Options>
       >,
       ...values: never[]
     ) => unknown;
   };
 }
+
+/** The types that a room has inside the game's own definition. */
+type HookTypes<Controls, Tasks, Options> = {
+  controls: Settled<Controls>;
+  tasks: Tasks;
+  roomOptions: RoomOptionsOf<Settled<Options>>;
+};
+
+/** A game with no `roomOptions` has rooms with no options. */
+type RoomOptionsOf<Options> = Options extends StandardSchema ? SchemaOutput<Options> : undefined;
 
 /**
  * Requires nothing of a game. From this type the compiler infers which members the game has, and the whole type of a
@@ -90,7 +118,7 @@ type ValuesAfterRoom<Task> =
 
 /**
  * Checks a game's definition and returns it unchanged, so that TypeScript infers the types of its state, messages,
- * shape, controls and tasks.
+ * shape, controls, tasks, calls and room options.
  *
  * @throws A `TypeError` with the code `invalid-argument`, whose message names what is wrong.
  * @example
@@ -113,14 +141,38 @@ export function defineGame<
   TaskNames extends string = string,
   Tasks = unknown,
   Members extends keyof Game = keyof Game,
+  Options = undefined,
+  CallNames extends string = string,
+  CallSchemas = unknown,
+  Calls = unknown,
 >(
-  game: GameDefinition<State, Messages, Data, Given, Controls, TaskNames, Tasks, Members> &
+  game: GameDefinition<
+    State,
+    Messages,
+    Data,
+    Given,
+    Controls,
+    TaskNames,
+    Tasks,
+    Members,
+    Options,
+    CallNames,
+    CallSchemas,
+    Calls
+  > &
     InferenceSites<Members, Given>,
 ): Game<
   State,
   Messages,
   Data,
-  Settled<{ controls: Controls; tasks: InferredTasks<TaskNames, Tasks, Members>; shape: WithoutPlaces<Given> }>
+  Settled<{
+    controls: Controls;
+    tasks: InferredTasks<TaskNames, Tasks, Members>;
+    shape: WithoutPlaces<Given>;
+    calls: "calls" extends Members ? InferredCalls<CallNames, CallSchemas, Calls> : Record<never, never>;
+    roomOptions: RoomOptionsOf<Options>;
+    roomOptionsInput: Options extends StandardSchema ? SchemaInput<Options> : undefined;
+  }>
 >;
 export function defineGame(game: unknown): unknown {
   compileGame(game);

@@ -5,8 +5,9 @@ import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { AnyTypes, ControlName, GameTypes, PartOf, TaskName } from "../core/api/game-types.ts";
 import type { Player, Room } from "../core/api/room.ts";
 import type { NoMessages, OwnName, ValuesOf } from "../core/messages.ts";
+import type { StandardSchema } from "../core/standard-schema.ts";
 import type { FieldShape, Shape } from "../state/shape.ts";
-import type { LoginRequest, LoginResult } from "./admission/login-types.ts";
+import type { Candidate, LoginRequest, LoginResult } from "./admission/login-types.ts";
 import type { Queue } from "./matchmaking/queue.ts";
 
 /** An input that every player has. Clients bind it to a key. */
@@ -44,6 +45,25 @@ export type Handlers<State, Messages extends Declarations, Data, Types extends G
     ...values: ValuesOf<Messages, Name>
   ) => unknown;
 };
+
+/** Something that a client can ask a game to do, with `client.call`. */
+export interface CallDeclaration<
+  State = unknown,
+  Messages extends Declarations = NoMessages,
+  Data = unknown,
+  Types extends GameTypes = AnyTypes,
+  Input = unknown,
+> {
+  /** What the call does, in words for people. `describe` returns it. */
+  readonly description?: string;
+  /** Checks the input. Without a schema, `run` gets whatever JSON the client has sent. */
+  readonly input?: StandardSchema<unknown, Input>;
+  /**
+   * Does the work, and returns the result, which must be plain JSON. It is a transaction unless it is async. Throw a
+   * `Refusal` to undo it and to tell the caller why.
+   */
+  run(room: Room<State, Messages, Data, Types>, player: Player<Messages, Data, Types>, input: Input): unknown;
+}
 
 /** Any class, whatever its constructor takes. */
 type Class = abstract new (...values: never) => object;
@@ -96,6 +116,10 @@ export interface Game<
   readonly controls?: Readonly<Record<ControlName<Types>, ControlDeclaration>>;
   /** How many players a room takes. Any number by default. */
   readonly maxPlayers?: number;
+  /** How many players one account can have in a room: a whole number from 1, or Infinity. 1 by default. */
+  readonly playersPerAccount?: number;
+  /** Checks the options with which a client creates a room. */
+  readonly roomOptions?: StandardSchema;
   /** Ticks a second, up to 1,000. 20 by default. */
   readonly tickRate?: number;
   /**
@@ -139,6 +163,8 @@ export interface Game<
    * client is refused.
    */
   readonly login?: (request: LoginRequest) => LoginResult<NoInfer<Data>> | Promise<LoginResult<NoInfer<Data>>>;
+  /** Decides whether a client that has logged in may enter this room, before that client gets any state. */
+  readonly admit?: (room: Room<State, Messages, Data, Types>, candidate: Candidate<NoInfer<Data>>) => unknown;
   /**
    * Called when a room is made, or loaded from a store. If it returns a promise, the players wait for that. If it
    * throws or rejects, the room is dropped and the players are refused.
@@ -216,6 +242,26 @@ export interface Game<
    * the other players unless there is a `chatMSG` handler, which can do that itself with {@link Player.say}.
    */
   readonly on?: Handlers<NoInfer<State>, NoInfer<Messages>, NoInfer<Data>, Types>;
+  /**
+   * What clients can ask of the game with `client.call`, by name. Each name has a dot in it.
+   *
+   * @example
+   * ```ts
+   * defineGame({
+   *   name: "shop",
+   *   state: () => ({ stock: 3 }),
+   *   calls: {
+   *     "shop.buy": {
+   *       run(room) {
+   *         if (room.state.stock === 0) throw new Refusal("sold-out", "Come back tomorrow");
+   *         return { left: --room.state.stock };
+   *       },
+   *     },
+   *   },
+   * });
+   * ```
+   */
+  readonly calls?: Readonly<Record<string, CallDeclaration<NoInfer<State>, NoInfer<Messages>, NoInfer<Data>, Types>>>;
 }
 
 /** A game of whatever types, as in a list of several. */

@@ -21,6 +21,12 @@ export interface GameTypes {
   readonly tasks?: object;
   /** The type of the game's `shape`. */
   readonly shape?: unknown;
+  /** For each of the game's `calls`, the `input` that a client gives and the `result` that it gets. */
+  readonly calls?: object;
+  /** The options of a room, as the game's `roomOptions` schema makes them. */
+  readonly roomOptions?: unknown;
+  /** The options of a room, as a client gives them. */
+  readonly roomOptionsInput?: unknown;
 }
 
 /** The default for {@link GameTypes}. It checks nothing, and fits every game in both directions. */

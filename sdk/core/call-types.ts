@@ -1,0 +1,32 @@
+// The types that let the compiler check `client.call` against a game's `calls`.
+
+import type { PartOf } from "./api/game-types.ts";
+
+/** A JSON Schema, in the draft of 2020-12. */
+export type JsonSchema = Record<string, unknown>;
+
+/** What a game says about itself. It is the result of the call `describe`. */
+export interface GameDescription {
+  /** The game's name. */
+  name: string;
+}
+
+/** The calls that the standard defines. */
+interface StandardCalls {
+  describe: { input: undefined; result: GameDescription };
+}
+
+type OwnCalls<Types> = PartOf<Types, "calls", Record<string, { input: unknown; result: unknown }>>;
+
+/** The names that `client.call` takes. */
+export type CallName<Types> = (keyof OwnCalls<Types> & string) | keyof StandardCalls;
+
+type CallOf<Types, Name> = Name extends keyof StandardCalls
+  ? StandardCalls[Name]
+  : OwnCalls<Types>[Name & keyof OwnCalls<Types>];
+
+/** What a client gives to a call. */
+export type CallInput<Types, Name> = CallOf<Types, Name>["input" & keyof CallOf<Types, Name>];
+
+/** What a call resolves to. */
+export type CallResult<Types, Name> = CallOf<Types, Name>["result" & keyof CallOf<Types, Name>];
