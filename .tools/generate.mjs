@@ -12,8 +12,8 @@ import { coveragePage, serversPage } from "./conformance-pages.mjs";
  */
 
 const root = new URL("..", import.meta.url);
-/** @type {Entry[]} */
-const entries = JSON.parse(readFileSync(new URL("spec/catalogue.json", root), "utf8")).messages;
+/** @type {{ messages: Entry[], calls: Entry[] }} */
+const { messages: entries, calls } = JSON.parse(readFileSync(new URL("spec/catalogue.json", root), "utf8"));
 
 /**
  * Returns the source code of a message's entry in the `catalogue` array.
@@ -68,6 +68,11 @@ ${entries.map(typeMember).join("")}}
 export const catalogue: readonly CatalogueEntry[] = [
 ${entries.map(tableRow).join("\n")}
 ];
+
+/** The messages that count as core messages only on a connection whose server has said \`calls=1\`. @internal */
+export const callMessages: readonly CatalogueEntry[] = [
+${calls.map(tableRow).join("\n")}
+];
 `;
 }
 
@@ -100,12 +105,14 @@ function section({ name, signature, code, direction, description, fields, key })
 }
 
 function cataloguePage() {
-  const groups = [...new Set(entries.map((entry) => entry.group))];
-  const members = (/** @type {string} */ group) => entries.filter((entry) => entry.group === group);
+  const all = [...entries, ...calls];
+  const groups = [...new Set(all.map((entry) => entry.group))];
+  const members = (/** @type {string} */ group) => all.filter((entry) => entry.group === group);
   const link = (/** @type {Entry} */ { name }) => `[${name}](#${name.toLowerCase()})`;
   return `# The catalogue
 
-Generated from [catalogue.json](catalogue.json), in which each message has these members:
+Generated from [catalogue.json](catalogue.json). Its list \`messages\` holds on every connection, and its list \`calls\` only
+where the server has said that it [answers calls](calls.md). Each message has these members:
 
 | member | meaning |
 | --- | --- |

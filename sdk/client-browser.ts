@@ -11,6 +11,7 @@ export { WireError } from "../protocol/wire-error.ts";
 
 export { Interpolator } from "./client/interpolator.ts";
 export { Predictor } from "./client/predictor.ts";
+export { Refusal } from "./core/refusal.ts";
 export { copyState } from "./state/compare.ts";
 
 export const matchmake = matchmaking((url, options) => connect(url, options));

@@ -15,6 +15,7 @@ export type { Declarations, MessageDeclaration } from "../protocol/vocabulary.ts
 export { type ErrorCode, WireError } from "../protocol/wire-error.ts";
 export type {
   Abortable,
+  CallOptions,
   Client,
   ClientOf,
   ClientPlayer,
@@ -30,9 +31,12 @@ export { Interpolator, type InterpolatorOptions } from "./client/interpolator.ts
 export { Predictor } from "./client/predictor.ts";
 export type { GameTypes } from "./core/api/game-types.ts";
 export type { Control, Scene, SceneObject, Vector } from "./core/api/scene.ts";
+export type { CallInput, CallName, CallResult, GameDescription } from "./core/call-types.ts";
 export type { Cancel } from "./core/clock.ts";
 export type { ClientLimits, ConnectionLimits } from "./core/limits.ts";
 export type { ClientEventName, InputsOf, NoMessages, SendableName, ValuesOf } from "./core/messages.ts";
+export { Refusal, type RefusalCode } from "./core/refusal.ts";
+export type { StandardSchema } from "./core/standard-schema.ts";
 export type { TlsTrust } from "./core/url.ts";
 export { copyState, type Divergence } from "./state/compare.ts";
 export type { Path } from "./state/path.ts";

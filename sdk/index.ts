@@ -7,6 +7,10 @@
 
 export {
   type Abortable,
+  type CallInput,
+  type CallName,
+  type CallOptions,
+  type CallResult,
   type Cancel,
   type Client,
   type ClientEnding,
@@ -27,6 +31,7 @@ export {
   type EndingCode,
   type ErrorCode,
   type FailureCode,
+  type GameDescription,
   type GameTypes,
   type Greeting,
   type Inputs,
@@ -41,11 +46,14 @@ export {
   type NoMessages,
   type Path,
   Predictor,
+  Refusal,
+  type RefusalCode,
   type Replicated,
   type Scalar,
   type Scene,
   type SceneObject,
   type SendableName,
+  type StandardSchema,
   type StateChange,
   type StateOf,
   type TlsTrust,
@@ -76,10 +84,10 @@ export { type Host, type HostOptions, host } from "./proxy/host/host.ts";
 export { type MudProxyOptions, mudProxy } from "./proxy/mud/mud-proxy.ts";
 export { type ProxyOptions, proxy } from "./proxy/proxy.ts";
 export type { UpstreamOptions } from "./proxy/upstream.ts";
-export type { LoginRequest, LoginResult } from "./server/admission/login-types.ts";
+export type { Candidate, LoginRequest, LoginResult } from "./server/admission/login-types.ts";
 export type { ClusterOptions } from "./server/cluster/options.ts";
 export { defineGame } from "./server/define-game.ts";
-export type { AnyGame, ControlDeclaration, Failure, Game, Handlers } from "./server/game.ts";
+export type { AnyGame, CallDeclaration, ControlDeclaration, Failure, Game, Handlers } from "./server/game.ts";
 export type { Queue } from "./server/matchmaking/queue.ts";
 export type { Rooms } from "./server/rooms/rooms.ts";
 export { type ServeOptions, type Server, serve } from "./server/serve.ts";

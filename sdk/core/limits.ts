@@ -104,6 +104,8 @@ export interface ClientLimits extends ConnectionLimits {
   reconnectMs: number;
   /** Milliseconds of silence after which the client pings. After twice this time, it reconnects. 10,000 by default. */
   silenceMs: number;
+  /** Milliseconds for which a call waits for its answer, unless it has its own `timeoutMs`. 30,000 by default. */
+  callMs: number;
 }
 
 const MIB = 1024 * 1024;
@@ -148,6 +150,7 @@ export const CLIENT_LIMITS: Readonly<ClientLimits> = {
   stateBytes: 256 * MIB,
   reconnectMs: 60_000,
   silenceMs: 10_000,
+  callMs: 30_000,
 };
 
 /** Returns the defaults with a user's changes applied. Throws a `TypeError` for an unknown name or a bad value. */

@@ -24,3 +24,13 @@ export type LoginResult<Data = unknown> =
   | boolean
   | { readonly name?: string; readonly account?: string; readonly room?: string; readonly data?: Partial<Data> }
   | { readonly refuse: string };
+
+/** A client that has logged in, and is about to enter a room. */
+export interface Candidate<Data = unknown> {
+  /** The name that the player will have. */
+  readonly name: string;
+  /** The account that `login` has named, if any. */
+  readonly account: string | undefined;
+  /** What will be the player's `data`. */
+  readonly data: Data;
+}

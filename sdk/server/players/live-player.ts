@@ -3,8 +3,10 @@ import type { Greeting } from "../../../protocol/greeting.ts";
 import { direct, type Message } from "../../../protocol/message.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
 import type { Place, Player, Room } from "../../core/api/room.ts";
+import { CALLS_OPTION, type CallValues } from "../../core/call-messages.ts";
 import { notAsync } from "../../core/guard.ts";
 import type { Key, Keyed } from "../../scene/key.ts";
+import { answerCall } from "../calls/answer-call.ts";
 import type { ServerContext } from "../context.ts";
 import { LiveAudience, type ThingHost } from "../messaging/audience.ts";
 import type { LiveChannel } from "../messaging/live-channel.ts";
@@ -257,6 +259,7 @@ export class LivePlayer extends LiveAudience implements Player {
   olleh(more: [string, string][]): Greeting {
     const options = new Map([
       ...Object.entries({ room: this.room.name, player: this.name, id: `${this.id}` }),
+      ...(this.context.game.calls === undefined ? [] : [CALLS_OPTION]),
       ...more,
     ]);
     return { name: this.context.game.hooks.name, options };
@@ -347,6 +350,8 @@ export class LivePlayer extends LiveAudience implements Player {
     this.isCounting = this.link.countReceived(name);
     if (handler !== undefined) {
       this.run(name, handler, () => handler(this.room, this, ...values));
+    } else if (name === "call" && this.context.game.calls !== undefined) {
+      answerCall(this, values as CallValues);
     } else if (name === "control") {
       this.handleControl(values[0] as number, values[1] as number);
     } else if (name === "chatMSG") {
@@ -373,6 +378,13 @@ export class LivePlayer extends LiveAudience implements Player {
     const job = new PlayerJob(this, what, hook, task, this.isCounting ? this.link.journal : undefined);
     job.onRan = onRan;
     job.onFailed = onFailed;
+    job.submit();
+  }
+
+  /** Like `run`, for a call. `report` replaces the usual report of a failure. */
+  runCall(what: string, task: () => unknown, report: (error: unknown) => void): void {
+    const job = new PlayerJob(this, what, task, task, this.isCounting ? this.link.journal : undefined);
+    job.report = report;
     job.submit();
   }
 

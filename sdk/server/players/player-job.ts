@@ -1,4 +1,7 @@
+import type { Message } from "../../../protocol/message.ts";
 import type { Journal } from "../../connection/journal.ts";
+import { notAllowedMessage } from "../../core/call-messages.ts";
+import { isRefusal } from "../../core/refusal.ts";
 import type { JobId } from "../../store/store.ts";
 import type { ServerContext } from "../context.ts";
 import type { TickLoop } from "../rooms/tick-loop.ts";
@@ -23,6 +26,7 @@ interface JobOwner {
     readonly tickLoop: Pick<TickLoop, "markChanged">;
   };
   send(name: string, ...values: readonly unknown[]): void;
+  sendMessage(message: Message): void;
 }
 
 /**
@@ -36,6 +40,8 @@ export class PlayerJob implements Job {
   readonly task: () => unknown;
   onRan: (() => void) | undefined;
   onFailed: (() => void) | undefined;
+  /** Replaces the usual log entry and `error` message for a failure. A call sends a `refusal` instead. */
+  report: ((error: unknown) => void) | undefined;
   private readonly player: JobOwner;
   private readonly what: string;
   private readonly journal: Journal | undefined;
@@ -72,8 +78,14 @@ export class PlayerJob implements Job {
 
   failed(error: unknown): void {
     const { player, what } = this;
-    player.context.log({ level: "error", message: `${what} failed for ${player.label}`, error, ...player.subject });
-    player.send("error", "internal", `the server failed to handle ${what}`);
+    if (this.report !== undefined) {
+      this.report(error);
+    } else if (isRefusal(error)) {
+      player.sendMessage(notAllowedMessage(error));
+    } else {
+      player.context.log({ level: "error", message: `${what} failed for ${player.label}`, error, ...player.subject });
+      player.send("error", "internal", `the server failed to handle ${what}`);
+    }
     this.onFailed?.();
   }
 
