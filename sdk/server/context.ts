@@ -6,6 +6,7 @@ import type { ListenerContext } from "../transport/listener-context.ts";
 import type { CompiledGame } from "./compile-game.ts";
 import type { Failure } from "./game.ts";
 import { ChannelRouter } from "./messaging/channel-router.ts";
+import { ServerWork } from "./rooms/pending-work.ts";
 import { SharedTicks } from "./rooms/shared-ticks.ts";
 import { NamedObjects } from "./transactions/named-objects.ts";
 import { Transactions } from "./transactions/transactions.ts";
@@ -22,6 +23,8 @@ export interface ServerContext extends ListenerContext<ServerLimits> {
   readonly named: NamedObjects;
   readonly channelRouter: ChannelRouter;
   readonly sharedTicks: SharedTicks;
+  /** The work under way, which a stopping server waits for. */
+  readonly work: ServerWork;
   /** Writes changes to the store. Undefined if the server has no store. */
   readonly groupCommit: GroupCommit | undefined;
   /** What the metrics read. */
@@ -45,6 +48,7 @@ export function createContext(base: ListenerContext<ServerLimits>, game: Compile
     named: new NamedObjects(transactions, groupCommit, clock),
     channelRouter: new ChannelRouter(groupCommit),
     sharedTicks: new SharedTicks(clock),
+    work: new ServerWork(clock, log, limits.handlerMs),
     groupCommit,
     meter: { failures: { onTick: 0, timer: 0, task: 0, sweep: 0, onError: 0 } },
   };
