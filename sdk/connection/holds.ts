@@ -26,6 +26,8 @@ export type HoldReason =
   | "upstream"
   /** The game has not finished handling the player's previous message. */
   | "game"
+  /** The server is stopping, and takes no new work. */
+  | "stopping"
   /** The program that uses a client is not ready for more messages. */
   | "application";
 

@@ -36,7 +36,6 @@ export class HostedRoom {
       onOccupied: nothing,
       onEmptied: nothing,
       onRemoved: nothing,
-      track: nothing,
     });
   }
 

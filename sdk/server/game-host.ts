@@ -47,7 +47,7 @@ export class GameHost implements Service {
   readonly closers: (() => unknown)[] = [];
   metrics: Service["metrics"];
   private lastPlayerId = 0;
-  private isClosing = false;
+  private closing: Promise<void> | undefined;
 
   /**
    * Throws if the game's definition is faulty. With no store, it also throws if the game fails to create the default
@@ -70,10 +70,13 @@ export class GameHost implements Service {
     );
     this.roomRegistry = new RoomRegistry(this.context, this.sessions);
     store?.start({
-      onRoomDue: (room) =>
+      onRoomDue: (room) => {
+        // The room stays due, so the next process loads it.
+        if (this.context.work.isStopping) return;
         void this.roomRegistry.loader
           ?.locate(room, true)
-          .catch((error) => log({ level: "error", message: `could not load room ${room}`, error, room })),
+          .catch((error) => log({ level: "error", message: `could not load room ${room}`, error, room }));
+      },
       onNamedWanted: (key) => named.release([key]),
       onBroadcast: (channel, message) => channelRouter.receiveFromNode(channel, message),
       onLeaseLost: () => this.forgetAll(),
@@ -96,7 +99,7 @@ export class GameHost implements Service {
 
   get trouble(): string | undefined {
     const { groupCommit } = this.context;
-    if (this.isClosing) return "the server is stopping";
+    if (this.context.work.isStopping) return "the server is stopping";
     if (groupCommit?.isStuck) return "the store takes no commits";
     if (groupCommit?.store.isLeased === false) return "Redis cannot be reached";
     return undefined;
@@ -110,26 +113,42 @@ export class GameHost implements Service {
     return ++this.lastPlayerId;
   }
 
-  /** Stops in order: the players leave, the rooms' last hooks run, and the last changes are committed. */
-  async close(reason = "the server is stopping"): Promise<void> {
-    const { groupCommit, named } = this.context;
-    this.isClosing = true;
-    // In a cluster whose other nodes go on, the players stay in their rooms and can resume there.
-    const othersGoOn = groupCommit?.store.retire === undefined ? false : await groupCommit.store.retire();
-    const roomsGone = this.roomRegistry.close(reason, othersGoOn);
-    await this.registry.close(reason, othersGoOn);
-    await this.waitWithTimeout(roomsGone, "onLeave or onClose has not finished");
-    for (const room of this.roomRegistry.rooms.values()) room.lifecycle.unload();
-    named.release();
-    if (groupCommit !== undefined)
-      await this.waitWithTimeout(groupCommit.durable(), "the last changes have not reached the store");
-    await this.crash();
+  /** Stops in order. With a store, the players that can resume stay in their stored rooms. */
+  close(reason = "the server is stopping"): Promise<void> {
+    this.context.transactions.asyncCall?.stopWaiting?.();
+    this.closing ??= this.context.transactions.outsideAsyncCall(() => this.stop(reason));
+    return this.closing;
   }
 
   /** Stops as a crash would, with no `bye` to any client and no further commit. It is also the last step of `close`. */
   async crash(): Promise<void> {
     if (this.context.groupCommit !== undefined) this.forgetAll();
+    this.context.work.cancelWaits();
     await Promise.all([...this.closers.splice(0).map((close) => close()), this.context.groupCommit?.close()]);
+  }
+
+  private async stop(reason: string): Promise<void> {
+    const { groupCommit, named, work } = this.context;
+    // 1. Take no new work. A message that is not handled now has not been acknowledged, so its client sends it again.
+    work.isStopping = true;
+    this.registry.beginClosing(reason, groupCommit !== undefined);
+    const retiring = groupCommit?.store.retire?.();
+    if (retiring !== undefined) work.track(retiring);
+
+    // 2. Finish what is under way, while the players are still connected to receive its output.
+    if (!work.isIdle) await work.finish("an async handler, hook or task has not finished");
+
+    // 3. Say `bye` to the players that are not kept, and run the last hooks.
+    this.roomRegistry.close(reason);
+    await work.finish("onLeave or onClose has not finished");
+
+    // 4. Commit the rooms with their remaining players. Those connections end with no `bye`, so the clients resume.
+    for (const room of this.roomRegistry.rooms.values()) room.lifecycle.unload();
+    named.release();
+    if (groupCommit !== undefined)
+      await this.waitWithTimeout(groupCommit.durable(), "the last changes have not reached the store");
+    await this.registry.close(reason);
+    await this.crash();
   }
 
   /** Builds the layers of a new connection, from the carrier up. */

@@ -100,17 +100,26 @@ export interface TestServer<
   /** Moves the clock, running ticks and timers in order and settling after each. */
   advance(milliseconds: number): Promise<void>;
   /**
-   * Crashes the server and starts it again from the store, as the same game or as a later version of it. Clients resume
-   * as the clock moves.
+   * Crashes the server and starts it again from the store, as the same game or as a later version of it. With
+   * `orderly`, it stops as `close` does and does not crash, as in a deploy. Clients resume as the clock moves.
    *
    * @throws A `TypeError` with the code `invalid-call` unless the server is `durable`.
+   * @example
+   * ```ts
+   * await server.restart(game, { orderly: true });
+   * await server.advance(1000); // the clients resume
+   * ```
    */
-  restart(game?: AnyGame): Promise<void>;
-  /** Says `bye` to every player and closes every room. */
+  restart(game?: AnyGame, options?: { orderly?: boolean }): Promise<void>;
+  /**
+   * Stops as a real server does, and moves the clock until that is done. A `durable` server keeps its rooms and players
+   * for `restart`. Any other says `bye` to every player and closes every room.
+   */
   close(reason?: string): Promise<void>;
 }
 
 const SETTLE_STEP_MS = 5;
+const CLOSE_STEP_MS = 100;
 
 /**
  * Starts a game with no sockets and no real timers.
@@ -236,13 +245,15 @@ export function createTestServer<State, Messages extends Declarations, Data, Typ
       isClosed = true;
     });
     await advance(0);
-    // The clock has to move, because a stalled client is dropped only when `closingMs` has passed.
-    while (!isClosed) await advance(1000);
+    // The clock has to move, because a stalled client is dropped only after a time, and a handler can wait for
+    // a timer.
+    while (!isClosed) await advance(CLOSE_STEP_MS);
   }
 
-  async function restart(next: unknown = game): Promise<void> {
+  async function restart(next: unknown = game, how: { orderly?: boolean } = {}): Promise<void> {
+    checkOptions("restart", how, { orderly: true });
     if (storage === undefined) throw invalidCall("only a test server with { durable: true } can be restarted");
-    await host.crash();
+    await (how.orderly ? close() : host.crash());
     host = startHost(next);
     await advance(0);
   }

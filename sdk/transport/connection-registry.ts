@@ -27,8 +27,13 @@ export type PlainCheck = (address: string | undefined) => string | undefined;
 export interface AcceptedConnection extends MemoryHolder, Evictable {
   refuse(reason: string): void;
   bye(reason: string): void;
-  /** Closes in a way that lets the client resume. It replaces `bye` when other nodes of a cluster keep running. */
+  /** Closes in a way that lets the client resume. It replaces `bye` when a store keeps the players. */
   dismiss?(reason: string): void;
+  /**
+   * Handles no more of the client's messages, but goes on sending. Returns false if the client has not been admitted,
+   * and so has nothing to wait for.
+   */
+  stopInput?(): boolean;
   destroy(): void;
 }
 
@@ -64,7 +69,7 @@ export class ConnectionRegistry {
   private readonly connections = new Set<AcceptedConnection>();
   private readonly refused = new Set<AcceptedConnection>();
   private closeReason: string | undefined;
-  private canResumeElsewhere = false;
+  private keepsSessions = false;
   private onEmpty: (() => void) | undefined;
 
   constructor(
@@ -118,7 +123,7 @@ export class ConnectionRegistry {
     }
     this.refused.add(connection);
     // A refusal would be final for a client that is trying to resume.
-    if (this.canResumeElsewhere) connection.destroy();
+    if (this.keepsSessions) connection.destroy();
     else connection.refuse(refusal);
   }
 
@@ -139,22 +144,33 @@ export class ConnectionRegistry {
   }
 
   /**
-   * Closes all connections and refuses new ones. `canResumeElsewhere` is for a cluster whose other nodes keep running.
+   * Takes no more connections and no more messages. The admitted clients stay connected until `close`. With
+   * `keepsSessions`, a client that can resume is never told `bye` or refused, because it would then stop trying.
    */
-  async close(reason: string, canResumeElsewhere = false): Promise<void> {
-    this.canResumeElsewhere = canResumeElsewhere;
+  beginClosing(reason: string, keepsSessions: boolean): void {
+    this.keepsSessions = keepsSessions;
+    this.closeReason = reason;
+    for (const connection of [...this.connections]) {
+      if (connection.stopInput?.() === false) this.closeOne(connection, reason);
+    }
+  }
+
+  /** Closes all connections and refuses new ones. */
+  async close(reason: string): Promise<void> {
     this.closeReason = reason;
     const allGone = new Promise<void>((resolve) => {
       this.onEmpty = resolve;
       if (this.connections.size === 0) resolve();
     });
     // The newest goes first, so that a gathered link's players close before the link that carries their `bye`.
-    for (const connection of [...this.connections].reverse()) {
-      if (canResumeElsewhere && connection.dismiss !== undefined) connection.dismiss(reason);
-      else connection.bye(reason);
-    }
+    for (const connection of [...this.connections].reverse()) this.closeOne(connection, reason);
     const cancelTimer = this.context.clock.after(SHUTDOWN_MS, () => this.destroyAll());
     await allGone;
     cancelTimer();
+  }
+
+  private closeOne(connection: AcceptedConnection, reason: string): void {
+    if (this.keepsSessions && connection.dismiss !== undefined) connection.dismiss(reason);
+    else connection.bye(reason);
   }
 }

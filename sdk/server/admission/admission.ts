@@ -79,6 +79,9 @@ export async function runAdmission(host: AdmissionHost, client: Applicant, greet
     let room: LiveRoom | undefined;
     let id = 0;
     if (store === undefined) {
+      const closing = roomRegistry.whenClosed(admission.room);
+      if (closing !== undefined) await closing;
+      if (client.isClosed) return;
       room = roomRegistry.open(admission.room, stream.source);
       // A room whose `onCreate` fails closes, and step 5 refuses the client for that reason.
       if (room?.lifecycle.creating !== undefined) await room.lifecycle.creating.catch(() => {});

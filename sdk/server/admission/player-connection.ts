@@ -38,7 +38,7 @@ export class PlayerConnection extends AcceptedSession implements Applicant {
   readonly stream: PlayerStream;
   info: Partial<ConnectionInfo>;
   private readonly host: ConnectionHost;
-  /** Whether a stopping node of a cluster says `bye` to this client. See `dismiss`. */
+  /** Whether a stopping server with a store says `bye` to this client. See `dismiss`. */
   private needsBye = false;
   private rateLimiter: RateLimiter | undefined;
   private player: LivePlayer | undefined;
@@ -79,7 +79,7 @@ export class PlayerConnection extends AcceptedSession implements Applicant {
   // Admission
 
   protected admit(greeting: Greeting): void {
-    this.needsBye = this.stream instanceof Connection && !greeting.options.has("resume");
+    this.needsBye = !(this.stream instanceof Connection && greeting.options.has("resume"));
     void runAdmission(this.host, this, greeting);
   }
 
@@ -124,7 +124,9 @@ export class PlayerConnection extends AcceptedSession implements Applicant {
 
   /** This is a method of its own, because its closure would make each call of `deliver` allocate memory. */
   private deliverLater(message: Message, waitMs: number): void {
-    this.pause("flood-control", waitMs, () => this.deliver(message));
+    this.pause("flood-control", waitMs, () => {
+      if (!this.host.context.work.isStopping) this.deliver(message);
+    });
   }
 
   /**
@@ -183,9 +185,10 @@ export class PlayerConnection extends AcceptedSession implements Applicant {
       this.log(error?.code === "refused" ? "info" : "debug", this.describeEnd("did not join", cause));
     } else if (player.link.stream !== this.stream) {
       this.log("debug", `${this.label} has gone on to another connection`);
-    } else if (by === "lost" && player.link.journal !== undefined && !player.room.isClosed) {
+    } else if (by === "lost" && player.link.journal !== undefined) {
       this.log("info", this.describeEnd("is away", cause));
-      this.host.sessions.park(player, reason);
+      if (player.room.isClosed) player.leave(reason);
+      else this.host.sessions.park(player, reason);
     } else {
       this.log("info", this.describeEnd("left", cause));
       player.leave(reason);
@@ -219,10 +222,15 @@ export class PlayerConnection extends AcceptedSession implements Applicant {
     return this.gatheredLink === undefined && super.evict(reason);
   }
 
+  stopInput(): boolean {
+    // The players of a gathered link are held one by one.
+    if (this.player !== undefined) this.stream.hold("stopping");
+    return this.stream.session.state === "open";
+  }
+
   /**
-   * Closes the connection because this node stops while the rest of its cluster goes on. A `bye` or a refusal would be
-   * final for a client that could resume on another node. So `bye` is sent only to a gathered link, and to a direct
-   * client that has greeted without `resume`.
+   * Closes the connection because the server stops while a store keeps its players. A `bye` or a refusal would be final
+   * for a client that could resume in the next process. So `bye` is sent only to a client that cannot resume.
    */
   dismiss(reason: string): void {
     if (this.needsBye) this.bye(reason);

@@ -42,7 +42,7 @@ test("gold is neither made nor lost while the server is killed at random moments
   expect(bank.resumes).toHaveLength(4 * KILLS);
 });
 
-test("a clean stop says bye, runs onLeave and not onClose, and keeps the room", async () => {
+test("a clean stop says bye to a player who cannot resume, runs onLeave and not onClose, and keeps the room", async () => {
   const data = join(scratchFolder(), "new/folder é");
   const counting = {
     name: "g",
@@ -51,7 +51,7 @@ test("a clean stop says bye, runs onLeave and not onClose, and keeps the room", 
     onClose: (room) => room.state.push("closed"),
   };
   const first = await start(counting, { data });
-  const client = await joinAt(`${first.url}den`);
+  const client = await joinAt(`${first.url}den`, { resume: false });
   await first.close("good night");
   const second = await start(counting, { data });
   expect(() => second.room("den")).toThrow("await server.open(name)");

@@ -13,8 +13,8 @@ import type { LiveChannel } from "../messaging/live-channel.ts";
 import { removalOf } from "../messaging/scene-removal.ts";
 import type { ClassNames } from "../persistence/class-table.ts";
 import type { MessageBarrier } from "../replication/message-barrier.ts";
+import { PendingWork } from "../rooms/pending-work.ts";
 import type { TickLoop } from "../rooms/tick-loop.ts";
-import type { Timers } from "../rooms/timers.ts";
 import type { JobQueue } from "../transactions/job-queue.ts";
 import { ControlSet } from "./control-set.ts";
 import { MessageCharge } from "./message-charge.ts";
@@ -35,7 +35,6 @@ let isRelayingChat = false;
 export interface PlayerRoom extends LiveAudience, ThingHost, Omit<Room, keyof LiveAudience> {
   readonly isClosed: boolean;
   readonly jobs: Pick<JobQueue, "submit">;
-  readonly timers: Pick<Timers, "after">;
   readonly tickLoop: Pick<TickLoop, "markChanged" | "isFlushCostly" | "flush" | "flushIfChanged" | "flushSoon">;
   readonly hasUnsentChanges: boolean;
   readonly barrier: Pick<MessageBarrier, "addLink" | "addKick">;
@@ -43,7 +42,7 @@ export interface PlayerRoom extends LiveAudience, ThingHost, Omit<Room, keyof Li
   readonly stored: { markDirty(): void } | undefined;
   readonly sessions: { forget(player: LivePlayer): void };
   join(player: LivePlayer): void;
-  leave(player: LivePlayer, reason: string): void;
+  leave(player: LivePlayer, reason: string, onLeft?: () => void): void;
   resend(player: LivePlayer): void;
   suspectChanges(): void;
   mustWaitForFlush(outgoing: Outgoing): boolean;
@@ -95,6 +94,8 @@ export class LivePlayer extends LiveAudience implements Player {
   private ownViewpoint: Place | undefined;
   /** The set is made on first use, to keep an idle player small. */
   private ownChannels: Set<LiveChannel> | undefined;
+  /** The player's hooks and handlers that have not finished. It is undefined while there are none. */
+  private work: PendingWork | undefined;
   /** True once the player has left its room, or the room has left this process. */
   private isOut = false;
   private isKicked = false;
@@ -234,12 +235,35 @@ export class LivePlayer extends LiveAudience implements Player {
     if (this.link.isWaitingForSnapshot) this.room.tickLoop.markChanged(true);
   }
 
-  /** Ends the player's stay for good. Its token becomes invalid, and the room runs `onLeave`. */
-  leave(reason: string): void {
-    if (this.isOut) return;
+  /**
+   * Ends the player's stay for good. Its token becomes invalid, and the room runs `onLeave`. `onLeft` is called when
+   * that hook has finished, or at once if the player has left already.
+   */
+  leave(reason: string, onLeft?: () => void): void {
+    if (this.isOut) {
+      onLeft?.();
+      return;
+    }
     this.isOut = true;
     this.room.sessions.forget(this);
-    this.room.leave(this, reason);
+    this.room.leave(this, reason, onLeft);
+  }
+
+  /** Notes a hook or a handler that the player's `onLeave` has to wait for. Returns the function that ends it. */
+  beginWork(): () => void {
+    if (this.work !== undefined) return this.work.begin();
+    this.work = new PendingWork();
+    const end = this.work.begin();
+    this.work.whenIdle(() => {
+      this.work = undefined;
+    });
+    return end;
+  }
+
+  /** Calls a function when the player's hooks and handlers have finished, which can be at once. */
+  afterWork(callback: () => void): void {
+    if (this.work === undefined) callback();
+    else this.work.whenIdle(callback);
   }
 
   /**

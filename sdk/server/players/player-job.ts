@@ -5,7 +5,6 @@ import { isRefusal } from "../../core/refusal.ts";
 import type { JobId } from "../../store/store.ts";
 import type { ServerContext } from "../context.ts";
 import type { TickLoop } from "../rooms/tick-loop.ts";
-import type { Timers } from "../rooms/timers.ts";
 import type { Job, JobQueue } from "../transactions/job-queue.ts";
 import { isAsync } from "../transactions/transactions.ts";
 import type { MessageCharge } from "./message-charge.ts";
@@ -22,9 +21,9 @@ interface JobOwner {
   readonly ownData: PlayerData;
   readonly room: {
     readonly jobs: Pick<JobQueue, "submit">;
-    readonly timers: Pick<Timers, "after">;
     readonly tickLoop: Pick<TickLoop, "markChanged">;
   };
+  beginWork(): () => void;
   send(name: string, ...values: readonly unknown[]): void;
   sendMessage(message: Message): void;
 }
@@ -45,7 +44,8 @@ export class PlayerJob implements Job {
   private readonly player: JobOwner;
   private readonly what: string;
   private readonly journal: Journal | undefined;
-  private isQueued = false;
+  /** Set while the job waits in the room's queue. It ends the work that the player's `onLeave` waits for. */
+  private endQueuedWork: (() => void) | undefined;
 
   /**
    * `what` names the hook in errors. `callHook` calls the hook, and `hook` is only inspected to see whether it is async.
@@ -71,7 +71,7 @@ export class PlayerJob implements Job {
     if (player.room.jobs.submit(this)) return;
     // The job has to wait in the room's queue. Until it has run, the client must not be told that its message is
     // handled.
-    this.isQueued = true;
+    this.endQueuedWork = player.beginWork();
     if (journal !== undefined) journal.unfinished++;
     player.link.hold();
   }
@@ -92,7 +92,11 @@ export class PlayerJob implements Job {
   ran(pending: Promise<unknown> | undefined): void {
     this.onRan?.();
     if (pending !== undefined) this.waitFor(pending);
-    if (this.isQueued) this.leaveQueue();
+    if (this.endQueuedWork !== undefined) this.leaveQueue();
+  }
+
+  dropped(): void {
+    this.endQueuedWork?.();
   }
 
   private leaveQueue(): void {
@@ -101,26 +105,19 @@ export class PlayerJob implements Job {
     link.observer?.changed(true);
     // The release is deferred, or the player's next message would be handled while the job queue is still running.
     queueMicrotask(() => link.release());
+    this.endQueuedWork?.();
   }
 
-  /** Holds the player's messages until an async hook has finished, but for at most `handlerMs`. */
+  /** Holds the player's messages and its `onLeave` until an async hook has finished, but for at most `handlerMs`. */
   private waitFor(pending: Promise<unknown>): void {
     const { player, what } = this;
     const { link, room } = player;
-    const { limits, log } = player.context;
+    const endWork = player.beginWork();
     link.hold();
-    let waiting = true;
-    const stopWaiting = (): void => {
-      cancelTimer();
-      if (!waiting) return;
-      waiting = false;
+    player.context.work.waitFor(pending, what, player, () => {
       room.tickLoop.markChanged();
       link.release();
-    };
-    const cancelTimer = room.timers.after(limits.handlerMs, () => {
-      log({ level: "warn", message: `${what} has not finished in ${limits.handlerMs} ms for ${player.label}` });
-      stopWaiting();
+      endWork();
     });
-    void pending.then(stopWaiting);
   }
 }

@@ -5,6 +5,7 @@ import type { RoomData } from "../transactions/room-data.ts";
 import type { Transactions } from "../transactions/transactions.ts";
 import type { Routine } from "./failure-monitor.ts";
 import type { HookRunner } from "./hook-runner.ts";
+import type { ServerWork } from "./pending-work.ts";
 import { SweepRunner } from "./sweep-runner.ts";
 import type { TickLoop } from "./tick-loop.ts";
 import type { Timers } from "./timers.ts";
@@ -12,6 +13,7 @@ import type { Timers } from "./timers.ts";
 /** What the game's timers use of their room. */
 interface GameTimersOptions {
   readonly transactions: Transactions;
+  readonly work: Pick<ServerWork, "isStopping">;
   readonly data: RoomData;
   readonly timers: Timers;
   readonly hookRunner: HookRunner;
@@ -60,13 +62,16 @@ export class GameTimers {
   }
 
   private startTimer(task: () => unknown, periodMs: number | undefined, start: (run: () => void) => Cancel): Cancel {
-    const { hookRunner } = this.options;
+    const { hookRunner, transactions, work } = this.options;
+    const startedBy = transactions.asyncCall;
     const routine: Routine = { what: "timer", code: task, periodMs };
     let isCancelled = false;
     let isQueued = false;
     const run = (): void => {
       // At most one run waits in the job queue, so that runs do not pile up while the queue is stalled.
       if (isQueued) return;
+      // A stopping server runs only the timers that an unfinished async function may be waiting for.
+      if (work.isStopping && startedBy?.isPending !== true) return;
       isQueued = true;
       hookRunner.run(
         routine,

@@ -2,11 +2,7 @@ import type { Log } from "../../core/log.ts";
 import type { JobQueue } from "../transactions/job-queue.ts";
 import { isAsync } from "../transactions/transactions.ts";
 import type { FailureMonitor, Routine } from "./failure-monitor.ts";
-
-/** Knows which of the game's code is still running, so that a server that closes can wait for it. */
-export interface WorkTracker {
-  track(work: Promise<unknown>): void;
-}
+import type { PendingWork } from "./pending-work.ts";
 
 /**
  * Submits calls of the game's code to a room's job queue, and logs their failures. It is for the calls that no player
@@ -17,20 +13,14 @@ export class HookRunner {
   readonly jobs: JobQueue;
   private readonly roomName: string;
   private readonly log: Log;
-  private readonly workTracker: WorkTracker;
+  private readonly work: PendingWork;
   private readonly failures: Pick<FailureMonitor, "report">;
 
-  constructor(
-    jobs: JobQueue,
-    roomName: string,
-    log: Log,
-    workTracker: WorkTracker,
-    failures: Pick<FailureMonitor, "report">,
-  ) {
+  constructor(jobs: JobQueue, roomName: string, log: Log, work: PendingWork, failures: Pick<FailureMonitor, "report">) {
     this.jobs = jobs;
     this.roomName = roomName;
     this.log = log;
-    this.workTracker = workTracker;
+    this.work = work;
     this.failures = failures;
   }
 
@@ -53,17 +43,21 @@ export class HookRunner {
    * Like `run`, but in a microtask, because a player can leave in the middle of a broadcast, which the game's code must
    * not interrupt. Resolves when the hook has had its turn, without waiting for the end of an async one.
    */
-  runSoon(what: string, hook: unknown, task: () => unknown, onRan?: () => void): Promise<unknown> {
-    // The hook's promise is wrapped in an object, or `resolve` would wait for it.
-    const hasRun = new Promise<{ pending: unknown }>((resolve) => {
+  runSoon(
+    what: string,
+    hook: unknown,
+    task: () => unknown,
+    onRan?: (pending?: Promise<unknown>) => void,
+  ): Promise<void> {
+    const hasRun = new Promise<void>((resolve) => {
       const run = (): void =>
         this.run(what, hook, task, (pending) => {
-          onRan?.();
-          resolve({ pending });
+          onRan?.(pending);
+          resolve();
         });
       queueMicrotask(this.jobs.keepBlame(run));
     });
-    this.workTracker.track(hasRun.then(({ pending }) => pending));
+    this.work.track(hasRun);
     return hasRun;
   }
 

@@ -24,17 +24,18 @@ import { Things } from "../things/things.ts";
 import { JobQueue } from "../transactions/job-queue.ts";
 import { checkNotReserved, type NamedObjects } from "../transactions/named-objects.ts";
 import { RoomData } from "../transactions/room-data.ts";
-import { isAsync, synchronous } from "../transactions/transactions.ts";
+import { synchronous } from "../transactions/transactions.ts";
 import { FailureMonitor } from "./failure-monitor.ts";
 import { GameTimers } from "./game-timers.ts";
-import { HookRunner, type WorkTracker } from "./hook-runner.ts";
+import { HookRunner } from "./hook-runner.ts";
+import { PresenceHooks } from "./presence-hooks.ts";
 import { RoomLifecycle } from "./room-lifecycle.ts";
 import { Tasks } from "./tasks.ts";
 import { TickLoop } from "./tick-loop.ts";
 import { Timers } from "./timers.ts";
 
 /** What a room uses of the `RoomRegistry` that holds it. */
-export interface RoomOwner extends WorkTracker {
+export interface RoomOwner {
   readonly sessions: ResumableSessions;
   /** Undefined unless the name is that of a match. */
   matchOf(name: string): unknown;
@@ -51,6 +52,7 @@ export interface RoomOwner extends WorkTracker {
  * builds and connects the parts that do the rest. No part imports this class. Each is given only what it uses.
  *
  * - `JobQueue` runs the game's code in order, each call as a transaction, and `HookRunner` puts the hooks into it.
+ * - `PresenceHooks` tells the game of the players who come and go.
  * - `TickLoop` runs the ticks, and decides when `Replicator` sends the state's changes and `Things` the scene's.
  * - `MessageBarrier` keeps messages behind the changes that were made before them.
  * - `GameTimers` has the game's timers and sweeps, and `Tasks` the scheduled tasks, which are stored.
@@ -67,8 +69,6 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
   hasReadWasLoaded = false;
   /** Everyone in the room, connected or away. */
   readonly players = new Set<LivePlayer>();
-  /** The players whose `onJoin` has run and whose `onLeave` has not. These are the players that a store keeps. */
-  readonly members = new Set<LivePlayer>();
   /** The root of the tracked state. Undefined if the game has no state. */
   readonly root: StateNode | undefined;
   /** Tracks the state, the things and the tasks. */
@@ -79,6 +79,7 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
   readonly timers: Timers;
   readonly jobs: JobQueue;
   readonly hookRunner: HookRunner;
+  readonly presence: PresenceHooks;
   readonly tickLoop: TickLoop;
   readonly tasks: Tasks;
   readonly failures: FailureMonitor;
@@ -141,15 +142,17 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
       if (this.ownBarrier?.hasKicks) this.tickLoop.flush();
       onChanged();
     });
-    const hookRunner = new HookRunner(jobs, name, log, owner, this.failures);
+    const hookRunner = new HookRunner(jobs, name, log, context.work, this.failures);
     const tickLoop = new TickLoop(context, this, timers, hookRunner);
     this.timers = timers;
     this.jobs = jobs;
     this.hookRunner = hookRunner;
+    this.presence = new PresenceHooks(context, this, hookRunner);
     this.tickLoop = tickLoop;
     this.channels = new Channels(context, this);
     this.gameTimers = new GameTimers({
       transactions,
+      work: context.work,
       data,
       timers,
       hookRunner,
@@ -161,6 +164,7 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
       players: this.players,
       data,
       hookRunner,
+      presence: this.presence,
       timers,
       tickLoop,
       tasks: this.tasks,
@@ -266,6 +270,10 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     return this.lifecycle.creating !== undefined;
   }
 
+  get members(): ReadonlySet<LivePlayer> {
+    return this.presence.members;
+  }
+
   get hasConnectedPlayers(): boolean {
     return this.players.size > this.awayCount;
   }
@@ -326,7 +334,6 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
 
   /** Adds a new player, sends it the room's scene, subscribes it to the state, and runs `onJoin`. */
   join(player: LivePlayer): void {
-    const { onJoin } = this.context.game.hooks;
     // The things are flushed first, so that the stored scene holds none that has just been removed or hidden.
     this.data.commitOutside();
     this.things?.flush(this.players);
@@ -342,38 +349,21 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     this.suspectChanges();
     this.tickLoop.update();
     this.tickLoop.markChanged(true);
-    player.run(
-      "onJoin",
-      onJoin,
-      () => onJoin?.(this, player),
-      () => {
-        player.isJoining = false;
-        if (!player.isUnknownToGame) this.members.add(player);
-      },
-      () => {
-        // A player whose `onJoin` has failed must go, or every tick would meet a player that the state does not know.
-        player.isUnknownToGame = !isAsync(onJoin);
-        player.kick("the game has failed to take this player");
-      },
-    );
+    this.presence.join(player);
   }
 
   /** Removes a player at once, and runs `onLeave` soon afterwards. Only `LivePlayer.leave` calls this. */
-  leave(player: LivePlayer, reason: string): void {
-    const { onLeave } = this.context.game.hooks;
+  leave(player: LivePlayer, reason: string, onLeft?: () => void): void {
     this.players.delete(player);
     this.replicator?.remove(player);
     this.things?.forget(player);
     player.link.close();
     player.token = undefined;
+    // The stored player loses its token at once, so that it cannot resume after a crash while `onLeave` waits.
+    player.link.observer?.changed(true);
     // The player keeps its own list of channels, for `onLeave` to read.
     for (const channel of player.channels) channel.players.delete(player);
-    void this.hookRunner.runSoon(
-      "onLeave",
-      onLeave,
-      () => (player.isUnknownToGame ? undefined : onLeave?.(this, player, reason)),
-      () => this.members.delete(player),
-    );
+    this.presence.leave(player, reason, onLeft);
     this.tickLoop.update();
     if (this.players.size > 0) return;
     this.lifecycle.emptySince = this.now();
@@ -398,18 +388,8 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     this.tickLoop.update();
   }
 
-  /** Tells the game that a player has gone away or come back. */
   announce(name: "onDrop" | "onResume", player: LivePlayer): void {
-    const hook = this.context.game.hooks[name];
-    void this.hookRunner.runSoon(
-      name,
-      hook,
-      () => hook?.(this, player),
-      () => {
-        player.isToldAway = name === "onDrop";
-        player.link.observer?.changed(true);
-      },
-    );
+    this.presence.announce(name, player);
   }
 
   /** Runs a hook that no player waits for. See `HookRunner.run`. */
@@ -428,7 +408,7 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
   private restorePlayer(saved: SavedPlayer): void {
     const player = this.sessions.revive(this, saved);
     this.players.add(player);
-    this.members.add(player);
+    this.presence.members.add(player);
     for (const channel of saved.channels) this.channels.restore(channel).addMember(player, channel.name);
   }
 
@@ -453,10 +433,12 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     if (!this.isFlushing) this.mayHaveUnseenChanges = true;
   }
 
-  /** Gives every player the last changes, and then disconnects them all. The room stays open. */
-  disconnectAll(reason: string): void {
-    this.sendLastChanges();
-    for (const player of this.players) player.disconnect(reason);
+  /** Gives the last changes to the players who cannot resume, and then disconnects them. The room stays open. */
+  disconnectUnresumable(reason: string): void {
+    const leaving = [...this.players].filter(({ token }) => token === undefined);
+    for (const player of leaving) player.link.prepareToClose();
+    this.tickLoop.flush();
+    for (const player of leaving) player.disconnect(reason);
   }
 
   /**

@@ -8,6 +8,7 @@ import type { LivePlayer } from "../players/live-player.ts";
 import type { RoomData } from "../transactions/room-data.ts";
 import { isAsync } from "../transactions/transactions.ts";
 import type { HookRunner } from "./hook-runner.ts";
+import type { PresenceHooks } from "./presence-hooks.ts";
 import type { Tasks } from "./tasks.ts";
 import type { TickLoop } from "./tick-loop.ts";
 import type { Timers } from "./timers.ts";
@@ -17,6 +18,7 @@ interface LifecycleParts {
   readonly players: Set<LivePlayer>;
   readonly data: RoomData;
   readonly hookRunner: HookRunner;
+  readonly presence: Pick<PresenceHooks, "afterLeaves">;
   readonly timers: Pick<Timers, "stop">;
   readonly tickLoop: Pick<TickLoop, "flushIfChanged">;
   readonly tasks: Pick<Tasks, "start">;
@@ -89,13 +91,15 @@ export class RoomLifecycle {
       this.stop();
       throw error;
     }
+    if (this.creating !== undefined) this.context.work.track(this.creating);
     this.creating?.catch((error) => {
       if (!(error instanceof NoSuchMatch)) this.parts.hookRunner.report("onCreate", error);
     });
   }
 
   /**
-   * Ends the room for good: sends its last changes, kicks its players, runs `onClose` and deletes it from the store.
+   * Ends the room for good: sends its last changes, kicks its players, waits for their `onLeave`, runs `onClose` and
+   * deletes the room from the store. If the process stops before that, the next one finishes the closing.
    */
   close(reason: string): void {
     const { parts } = this;
@@ -107,7 +111,11 @@ export class RoomLifecycle {
     parts.timers.stop();
     parts.channels.leaveChannelRouter();
     for (const player of parts.players) player.kick(reason);
-    parts.onRemoved(this.runOnClose().then(() => parts.data.tracker.close()));
+    const hasClosed = new Promise<void>((resolve) => {
+      const runOnClose = parts.hookRunner.jobs.keepBlame(() => this.runOnClose(resolve));
+      queueMicrotask(() => parts.presence.afterLeaves(runOnClose));
+    });
+    parts.onRemoved(hasClosed.then(() => parts.data.tracker.close()));
   }
 
   /** Writes the room to the store as it is, with any players that it has, and drops it from memory. */
@@ -179,9 +187,9 @@ export class RoomLifecycle {
 
   /**
    * If `onClose` is not async, its changes are in the same commit as the room's deletion, so a crash neither loses nor
-   * repeats them.
+   * repeats them. `onRan` is called when the hook has had its turn.
    */
-  private runOnClose(): Promise<unknown> {
+  private runOnClose(onRan: () => void): void {
     const { context, room } = this;
     const { hookRunner } = this.parts;
     const { onClose } = context.game.hooks;
@@ -192,12 +200,10 @@ export class RoomLifecycle {
       endMatch();
       return isAsync(onClose) ? undefined : onClose?.(room);
     };
-    return Promise.all([
-      hookRunner.runSoon("onClose", undefined, lastTransaction, () => this.stored?.erase()),
-      // An async `onClose` runs in this second job. If `onClose` is not async, the job calls `endMatch` again, because
-      // the first call is undone if the hook throws.
-      hookRunner.runSoon("onClose", onClose, isAsync(onClose) ? () => onClose?.(room) : endMatch),
-    ]);
+    hookRunner.run("onClose", undefined, lastTransaction, () => this.stored?.erase());
+    // An async `onClose` runs in this second job. If `onClose` is not async, the job calls `endMatch` again, because
+    // the first call is undone if the hook throws.
+    hookRunner.run("onClose", onClose, isAsync(onClose) ? () => onClose?.(room) : endMatch, () => onRan());
   }
 
   /** Stops everything in the room and disconnects its players, without calling any of the game's hooks. */

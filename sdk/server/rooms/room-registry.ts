@@ -48,14 +48,12 @@ export class RoomRegistry implements RoomOwner {
   private readonly idle = new Map<LiveRoom, Cancel>();
   /** The names of the rooms that the server's own code has asked for. These are never evicted, and never expire. */
   private readonly pinned = new Set([DEFAULT_ROOM]);
-  /** The rooms that have left `rooms` and can still have hooks to run. */
-  private readonly closing = new Set<LiveRoom>();
+  /** The rooms that have left `rooms` and can still have hooks to run, each with the promise of their end. */
+  private readonly closing = new Map<LiveRoom, Promise<unknown>>();
   /**
    * The evicted rooms that will be unloaded when their players' `onLeave` has run. They do not count towards the limit.
    */
   private readonly evicted = new Set<LiveRoom>();
-  /** The hooks that `close` has to wait for. */
-  private readonly running = new Set<Promise<unknown>>();
   /** The rooms that the server had when it began to close. Undefined until then. */
   private roomsAtClose: Map<string, LiveRoom> | undefined;
 
@@ -187,13 +185,19 @@ export class RoomRegistry implements RoomOwner {
     this.evicted.delete(room);
     if (room.name !== DEFAULT_ROOM && room.stored === undefined) this.pinned.delete(room.name);
     this.loader?.onRoomRemoved(room.name, gone);
-    this.closing.add(room);
-    this.track(gone.then(() => this.closing.delete(room)));
+    const forgotten = gone.then(() => this.closing.delete(room));
+    this.closing.set(room, forgotten);
+    this.context.work.track(forgotten);
   }
 
-  track(work: Promise<unknown>): void {
-    this.running.add(work);
-    void work.then(() => this.running.delete(work));
+  /**
+   * If a room of this name has closed and waits to run its `onClose`, returns a promise of that. A new room should wait
+   * for it, so that its `onCreate` comes afterwards. With a store, `loader` does that by itself.
+   */
+  whenClosed(name: string): Promise<unknown> | undefined {
+    if (this.rooms.has(name)) return undefined;
+    for (const [room, forgotten] of this.closing) if (room.name === name) return forgotten;
+    return undefined;
   }
 
   /** Frees memory by unloading the empty rooms that a store keeps and that have no work in progress. */
@@ -212,23 +216,20 @@ export class RoomRegistry implements RoomOwner {
    * rooms.
    */
   forgetAll(): void {
-    for (const room of [...this.rooms.values(), ...this.closing]) room.lifecycle.abandon();
+    for (const room of [...this.rooms.values(), ...this.closing.keys()]) room.lifecycle.abandon();
     this.loader?.forgetAll();
   }
 
   /**
-   * Closes every room, or with a store unloads it. Resolves when every `onLeave` and `onClose` has finished. With
-   * `keepsPlayers`, the players stay in their stored rooms, so that they can resume on another node.
+   * Opens no more rooms. Without a store it closes every room. With a store it disconnects only the players who cannot
+   * resume, and the caller unloads the rooms when the hooks of those players have finished.
    */
-  async close(reason: string, keepsPlayers: boolean): Promise<void> {
+  close(reason: string): void {
     this.roomsAtClose ??= new Map(this.rooms);
     for (const room of this.rooms.values()) {
       if (this.loader === undefined) room.close(reason);
-      else if (keepsPlayers) room.lifecycle.unload();
-      else room.disconnectAll(reason);
+      else room.disconnectUnresumable(reason);
     }
-    await Promise.all(this.running);
-    for (const room of this.rooms.values()) room.lifecycle.unload();
   }
 
   /** A copy of the server's context for another game, which has its own vocabulary. */
@@ -291,7 +292,7 @@ export class RoomRegistry implements RoomOwner {
       .then(() => {
         this.evicted.delete(room);
         // An async `onLeave` can still need the room. The idle timer then unloads it, like any other empty room.
-        if (room.players.size === 0 && !room.jobs.isAwaiting) room.lifecycle.unload();
+        if (room.players.size === 0 && !room.jobs.isAwaiting && !room.presence.isLeaving) room.lifecycle.unload();
       });
   }
 

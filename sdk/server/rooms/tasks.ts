@@ -150,6 +150,8 @@ export class Tasks {
     const { room } = this;
     const { transactions, game, groupCommit } = this.context;
     const { hookRunner, data } = this.parts;
+    // The task stays scheduled, so the next process that has the room runs it.
+    if (this.context.work.isStopping) return;
     const taskFunction = game.tasks.get(task.name);
     const advance = (): boolean =>
       transactions.serial === 0 ? transactions.run(advance, data) : this.advance(id, task);

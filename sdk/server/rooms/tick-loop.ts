@@ -223,6 +223,6 @@ export class TickLoop implements Schedulable {
   }
 
   private get canRunGame(): boolean {
-    return !this.hookRunner.jobs.isStalled && !this.room.isClosed;
+    return !this.hookRunner.jobs.isStalled && !this.room.isClosed && !this.context.work.isStopping;
   }
 }

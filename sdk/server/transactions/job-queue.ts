@@ -92,7 +92,7 @@ export class JobQueue {
     const names = this.isStalled ? new Set<string>() : this.attempt(job.task, job, blame);
     if (names === undefined) return true;
     this.queue.push({ job, blame });
-    if (this.queue.length === 1) void this.drain(names);
+    if (this.queue.length === 1) void this.drain(names).finally(this.context.work.begin());
     return false;
   }
 
@@ -197,7 +197,7 @@ export class JobQueue {
     try {
       if (job.id !== undefined) monitor?.check(job.id);
       if (monitor !== undefined) monitor.blame = blame;
-      const result = job.isAsync ? this.startAsync(task) : transactions.run(task, this.data);
+      const result = job.isAsync ? this.startAsync(task, job) : transactions.run(task, this.data);
       if (isThenable(result)) pending = Promise.resolve(result).catch((error) => job.failed(error));
     } catch (error) {
       if (error instanceof Conflict) return error.names;
@@ -208,6 +208,7 @@ export class JobQueue {
     }
     if (pending !== undefined) {
       this.pendingCalls++;
+      this.context.work.track(pending);
       void pending.then(() => this.pendingCalls--);
     }
     beforeCallbacks?.();
@@ -217,13 +218,19 @@ export class JobQueue {
   }
 
   /** Calls an async function. It may have kept references, so the data is watched until its first `await`. */
-  private startAsync(task: Job["task"]): Promise<unknown> {
+  private startAsync(task: Job["task"], job: Job): Promise<void> {
     const { data } = this;
-    return this.context.transactions.runAsync(() => {
+    const start = (): unknown => {
       data.use();
       const running = task();
       data.endReading();
       return running;
+    };
+    return new Promise((resolve) => {
+      void this.context.transactions
+        .runAsync(start, resolve)
+        .catch((error) => job.failed(error))
+        .then(() => resolve());
     });
   }
 

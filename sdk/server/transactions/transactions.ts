@@ -43,6 +43,8 @@ export interface AsyncCall {
   /** Set when the function has changed tracked data outside a transaction. The call then fails with this error. */
   refusal?: TypeError;
   readonly cause?: MessageCharge | undefined;
+  /** Makes the server treat the call as finished. A function that awaits `server.close()` must not be waited for. */
+  readonly stopWaiting?: (() => void) | undefined;
 }
 
 /**
@@ -191,8 +193,8 @@ export class Transactions {
   /**
    * Runs an async function of the game. Until it ends, it may change tracked data only in transactions that it starts.
    */
-  runAsync(task: () => unknown): Promise<unknown> {
-    const call: AsyncCall = { isPending: true, cause: this.cause };
+  runAsync(task: () => unknown, stopWaiting?: () => void): Promise<unknown> {
+    const call: AsyncCall = { isPending: true, cause: this.cause, stopWaiting };
     const end = (): void => {
       call.isPending = false;
       this.pendingCalls--;
