@@ -65,7 +65,7 @@ export class LiveClient implements Client {
   private readonly reconnects = new Listeners<boolean>();
   private readonly calls: ClientCalls;
   private readonly controls: ClientControls;
-  private readonly replica: ClientState;
+  readonly replica: ClientState;
   private readonly serverClock: ServerClock;
   private readonly endings = new Listeners<ClientEnding>();
   /** The pending `ping()` calls, by their numbers. */

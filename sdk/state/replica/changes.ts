@@ -46,7 +46,7 @@ interface Step {
  */
 export class ChangeLog {
   size = 0;
-  private readonly changed: ReplicaNode[] = [];
+  readonly changed: ReplicaNode[] = [];
   /** The nodes that this patch has created. They are reported whole, so changes inside them are not recorded. */
   private readonly fresh = new Set<ReplicaNode>();
   private readonly setKeys = new Map<ReplicaNode, Set<unknown>>();

@@ -12,6 +12,7 @@ import { emptyLike, refill } from "../path.ts";
 import { ChangeLog, type StateChange } from "./changes.ts";
 import type { EntriesBefore } from "./pattern.ts";
 import { Replica } from "./replica.ts";
+import type { ReplicaNode } from "./replica-node.ts";
 import { ensure, PatchFault } from "./value-reader.ts";
 
 /** The calls that a {@link StateReceiver} makes to its client. */
@@ -30,6 +31,8 @@ export interface StateReceiverEvents {
 /** Keeps a client's replica up to date. It does no I/O: messages go in, and a state and events come out. */
 export class StateReceiver {
   replica: Replica | undefined;
+  /** Gets the nodes that each patch has changed, before any listener runs. `zstar/react` sets it. */
+  onNodesChanged: ((nodes: readonly ReplicaNode[]) => void) | undefined;
   private readonly events: StateReceiverEvents;
   private readonly maxBytes: number;
   private patch: Message[] = [];
@@ -107,7 +110,8 @@ export class StateReceiver {
       this.requestSnapshot();
       return;
     }
-    const log = !isSnapshot && this.events.wantsChanges() ? new ChangeLog() : undefined;
+    const isWatched = this.onNodesChanged !== undefined || this.events.wantsChanges();
+    const log = !isSnapshot && isWatched ? new ChangeLog() : undefined;
     let sumsMatch: boolean;
     try {
       ensure(patch !== undefined, "a message of the patch was faulty");
@@ -135,7 +139,9 @@ export class StateReceiver {
 
   private reportChanges(log: ChangeLog | undefined): void {
     const root = this.replica?.find(0);
-    if (log !== undefined && root !== undefined) this.events.onChanges(log.changes(root), log.entriesBefore);
+    if (log !== undefined) this.onNodesChanged?.(log.changed);
+    if (log !== undefined && root !== undefined && this.events.wantsChanges())
+      this.events.onChanges(log.changes(root), log.entriesBefore);
     log?.close();
   }
 
