@@ -26,6 +26,7 @@ import { Conversation } from "zstar/dialogue";
 import {
   createMessage, createReader, createVocabulary, createWriter, decode, encode, Session, WireError,
 } from "zstar/protocol";
+import { useConnection, useGameState, useMessage } from "zstar/react";
 import { emit, on, print, send } from "zstar/script";
 import { createNetwork, createTestServer } from "zstar/testing";
 import {

@@ -14,6 +14,7 @@ const SDK_ROWS = [
   ["connection"],
   ["transport"],
   ["client"],
+  ["react"],
   ["store"],
   ["server"],
   ["walk", "dialogue", "peers"],

@@ -29,7 +29,7 @@ export default defineConfig(({ mode }) => ({
     // Self-imports would otherwise resolve to the build output, a second copy of every class.
     alias: [
       { find: /^zstar$/, replacement: `${root}sdk/index.ts` },
-      { find: /^zstar\/(testing|walk|dialogue)$/, replacement: `${root}sdk/$1/index.ts` },
+      { find: /^zstar\/(react|testing|walk|dialogue)$/, replacement: `${root}sdk/$1/index.ts` },
       { find: /^zstar\/protocol$/, replacement: `${root}protocol/index.ts` },
     ],
   },
