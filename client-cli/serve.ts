@@ -3,13 +3,16 @@
 import { type Command, Option } from "commander";
 import { MAX_PORT } from "../protocol/message.ts";
 import { messageOf } from "../sdk/core/printable.ts";
+import type { Log, Server } from "../sdk/index.ts";
 import { addGameFlags, BUNDLED_NAMES, type GameFlags, loadBundled } from "./bundled.ts";
 import { UsageError } from "./failure.ts";
-import { describeErrorLocation, loadModule } from "./game-module.ts";
-import { addListenFlags, type ListenFlags, listenOptions, runListener, viewerUrlOf } from "./listening.ts";
+import { describeErrorLocation, describeViewer, type LoadedGame, loadModule } from "./game-module.ts";
+import { addListenFlags, type ListenFlags, listenOptions, runListener } from "./listening.ts";
 import { gatherTokenOption, refuseFlags, seconds, wholeNumber } from "./options.ts";
+import { GAME_PROCESS_VARIABLE, type SharedOptions } from "./watch/messages.ts";
 
 interface Flags extends ListenFlags, GameFlags {
+  watch?: boolean;
   maxRooms?: number;
   maxRate?: number;
   maxByteRate?: number;
@@ -38,6 +41,7 @@ export function addServe(program: Command): void {
       "Run a game until SIGINT or SIGTERM. One port takes text and binary, over TCP, UDP, WebSocket and TLS.",
     )
     .argument("<game>", `a bundled game (${BUNDLED_NAMES}), or a module whose default export is a game`)
+    .option("--watch", "reload the module when it or its imports change, and keep the players and the state")
     .option("--max-rooms <count>", "how many rooms (default: 1024)", wholeNumber(1))
     .option("--max-rate <count>", "messages a second from each player (default: no limit)", wholeNumber(1))
     .option("--max-byte-rate <bytes>", "bytes a second from each player (default: no limit)", wholeNumber(1))
@@ -99,34 +103,40 @@ async function run(name: string, flags: Flags, command: Command): Promise<void> 
   if (metricsToken === "") throw new UsageError("the token for the metrics is empty");
   const options = await listenOptions(flags);
   const bundled = await loadBundled(name, flags, command);
-  const { game, serve } =
+  const start = ({ game, serve }: LoadedGame, overrides?: SharedOptions): Promise<Server> =>
+    serve(game, {
+      ...options,
+      gatherToken,
+      data,
+      redis,
+      metrics: metricsToken === undefined ? flags.metrics : { token: metricsToken },
+      cluster: redis === undefined ? undefined : { advertise, port, leaseMs, acceptDataLoss },
+      limits: {
+        ...options.limits,
+        messagesPerSecond: flags.maxRate,
+        bytesPerSecond: flags.maxByteRate,
+        broadcastBytesPerSecond: flags.maxBroadcastRate,
+        lowMemoryMiB,
+        emptyMs,
+        rooms,
+        playerBudget,
+        serverBudget,
+        resumeMs,
+      },
+      ...overrides,
+    });
+  if (flags.watch) {
+    if (bundled !== undefined) throw new UsageError("--watch goes with a game's module, not with a bundled game");
+    if (process.env[GAME_PROCESS_VARIABLE] === undefined)
+      return (await import("./watch/supervisor.ts")).superviseGame(name, flags, options.log as Log);
+    return (await import("./watch/game-process.ts")).runGameProcess(name, start);
+  }
+  const loaded =
     bundled === undefined ? await loadModule(name) : { game: bundled, ...(await import("../sdk/server/serve.ts")) };
   await runListener(
     flags,
-    () =>
-      serve(game, {
-        ...options,
-        gatherToken,
-        data,
-        redis,
-        metrics: metricsToken === undefined ? flags.metrics : { token: metricsToken },
-        cluster: redis === undefined ? undefined : { advertise, port, leaseMs, acceptDataLoss },
-        limits: {
-          ...options.limits,
-          messagesPerSecond: flags.maxRate,
-          bytesPerSecond: flags.maxByteRate,
-          broadcastBytesPerSecond: flags.maxBroadcastRate,
-          lowMemoryMiB,
-          emptyMs,
-          rooms,
-          playerBudget,
-          serverBudget,
-          resumeMs,
-        },
-      }),
+    () => start(loaded),
     (error) => new Error(messageOf(error) + describeErrorLocation(error)),
-    game.controls !== undefined
-      ? (url) => `Open ${viewerUrlOf(url)} in a browser, or run: zstar play ${url}`
-      : undefined,
+    loaded.game.controls !== undefined ? describeViewer : undefined,
   );
 }
