@@ -6,7 +6,9 @@ import { MAX_PORT } from "../protocol/message.ts";
 import { LOG_LEVELS, logToStandardError } from "../sdk/core/log.ts";
 import { DEFAULT_PORT } from "../sdk/core/url.ts";
 import type { HostLimits, Listener, ListenerLimits, ListenOptions, LogEntry } from "../sdk/index.ts";
+import { parseMountPath } from "../sdk/transport/http/base-path.ts";
 import { normaliseOrigin } from "../sdk/transport/http/origin.ts";
+import { createProxyCheck } from "../sdk/transport/http/trusted-proxies.ts";
 import { checkUsage, UsageError } from "./failure.ts";
 import { maxMessageOption, readFile, repeatable, seconds, wholeNumber } from "./options.ts";
 import { abortOnInterrupt } from "./signals.ts";
@@ -20,6 +22,8 @@ export interface ListenFlags {
   tlsKey?: string;
   allowPlain?: boolean;
   origin?: string[];
+  path?: string;
+  trustProxy?: string[];
   assets?: string;
   maxConnections?: number;
   maxMessage?: number;
@@ -45,6 +49,8 @@ export const LISTENING_ONLY = [
   "tls-key",
   "allow-plain",
   "origin",
+  "path",
+  "trust-proxy",
   "assets",
   "max-connections",
   "max-buffers",
@@ -62,6 +68,12 @@ export function addListenFlags(command: Command): Command {
     .option("--tls-key <file>", "the certificate's private key")
     .option("--allow-plain", "with --tls-cert: still take TCP, UDP and HTTP without TLS from other machines")
     .option("--origin <origin>", "a page that may connect, or *; can be repeated", repeatable)
+    .option("--path <path>", "the path under which a reverse proxy offers this server, such as /play")
+    .option(
+      "--trust-proxy <proxy>",
+      "believe X-Forwarded-For from loopback, private, an address or a range; can be repeated",
+      repeatable,
+    )
     .option("--assets <folder>", "offer its files over HTTP, for the scene's relative URLs")
     .option("--max-connections <count>", "how many connections (default: 16384)", wholeNumber(1))
     .addOption(maxMessageOption())
@@ -85,6 +97,8 @@ export async function listenOptions(flags: ListenFlags): Promise<ListenOptions &
   if ((tlsCert === undefined) !== (tlsKey === undefined)) throw new UsageError("--tls-cert and --tls-key go together");
   if (allowPlain && tlsCert === undefined) throw new UsageError("--allow-plain goes with --tls-cert");
   await checkUsage(() => flags.origin?.map(normaliseOrigin));
+  const trustProxy = trustProxyOf(flags.trustProxy);
+  await checkUsage(() => [parseMountPath(flags.path), createProxyCheck(trustProxy)]);
   const createLog =
     flags.logFormat === "json" ? (await import("../sdk/server/operations/json-log.ts")).logAsJson : logToStandardError;
   return {
@@ -95,6 +109,8 @@ export async function listenOptions(flags: ListenFlags): Promise<ListenOptions &
     tls: tlsCert === undefined || tlsKey === undefined ? undefined : { cert: readFile(tlsCert), key: readFile(tlsKey) },
     allowPlain,
     origins: flags.origin,
+    path: flags.path,
+    trustProxy,
     assets: flags.assets,
     limits: {
       connections: flags.maxConnections,
@@ -104,6 +120,11 @@ export async function listenOptions(flags: ListenFlags): Promise<ListenOptions &
     },
     log: createLog(flags.logLevel),
   };
+}
+
+/** A lone whole number counts the proxies, and anything else names them. */
+function trustProxyOf(given: string[] | undefined): ListenOptions["trustProxy"] {
+  return given !== undefined && /^\d+$/.test(given.join()) ? Number(given[0]) : given;
 }
 
 export async function relayOptions(

@@ -1,4 +1,4 @@
-import { isLoopback, parseUrl, type Target } from "../core/url.ts";
+import { isLoopback, parseUrl, type Target, tryParseUrl } from "../core/url.ts";
 
 /**
  * Returns a function that chooses where to reconnect after a break. If the client first connected directly to one of a
@@ -8,12 +8,14 @@ import { isLoopback, parseUrl, type Target } from "../core/url.ts";
 export function rotation(first: Target): (nodes: readonly string[]) => Target {
   const isSame = (one: Target, other: Target): boolean =>
     one.port === other.port && (one.host === other.host || (isLoopback(one.host) && isLoopback(other.host)));
+  // The label is used because some browsers find no host in a `zstar` URL.
+  const firstHost = first.label.split("/")[2] ?? "";
   let last = first;
   let isDirect = false;
   return (nodes) => {
     const targets = nodes.flatMap((host) => {
-      const url = /^[\w.:[\]-]+$/.test(host) ? URL.parse(first.url.href.replace(first.url.host, host)) : null;
-      return url === null ? [] : parseUrl(url, first.encoding);
+      const url = /^[\w.:[\]-]+$/.test(host) ? tryParseUrl(first.url.href.replace(firstHost, host)) : undefined;
+      return url === undefined ? [] : parseUrl(url, first.encoding);
     });
     isDirect ||= targets.some((target) => isSame(target, first));
     if (isDirect) last = targets[(targets.findIndex((target) => isSame(target, last)) + 1) % targets.length] ?? last;

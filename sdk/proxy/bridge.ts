@@ -40,7 +40,11 @@ export async function bridge(
       const url = info.room?.slice(secret.length) ?? "";
       try {
         if (!isSecret(given)) throw new Error("open the address that zstar view has printed");
-        return new Relay(registry, new Upstream(url, upstream, context), carrier, { ...info, room: undefined });
+        return new Relay(registry, new Upstream(url, upstream, context), carrier, {
+          ...info,
+          room: undefined,
+          paths: undefined,
+        });
       } catch (error) {
         return new RefusedPlayer(registry, carrier, info, messageOf(error));
       }

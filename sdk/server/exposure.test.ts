@@ -20,6 +20,7 @@ import {
   start,
 } from "../sdk.fixture.ts";
 import { mayReadMetrics } from "../transport/http/metrics-access.ts";
+import { clientOf, createProxyCheck } from "../transport/http/trusted-proxies.ts";
 
 const built = (file) => JSON.stringify(new URL(`../../dist/sdk/${file}`, import.meta.url).href);
 const hasNamespaces = findProgram("unshare") !== undefined && spawnSync("unshare", ["-rn", "ip", "link"]).status === 0;
@@ -71,8 +72,16 @@ describe("the metrics", () => {
     ["192.0.2.1", { host: "localhost" }, false],
     ["127.0.0.1", { host: "game.example" }, false],
     ["127.0.0.1", { host: "127.0.0.1", "x-forwarded-for": "192.0.2.1" }, false],
-  ])("with no token are given to %s with %j: %s", (remoteAddress, headers, isAllowed) => {
-    expect(mayReadMetrics({ headers, socket: { remoteAddress } }, undefined)).toBe(isAllowed);
+    ["127.0.0.1", { host: "127.0.0.1", "x-forwarded-for": "127.0.0.1" }, false],
+    ["127.0.0.1", { host: "127.0.0.1", "x-forwarded-for": "::1" }, true, "loopback"],
+    ["127.0.0.1", { host: "127.0.0.1", "x-forwarded-for": "127.0.0.1, 192.0.2.1" }, false, "loopback"],
+    ["127.0.0.1", { host: "127.0.0.1", "x-forwarded-for": "unknown" }, false, "loopback"],
+    ["127.0.0.1", { host: "127.0.0.1", "x-real-ip": "192.0.2.1" }, false, "loopback"],
+    ["127.0.0.1", { host: "127.0.0.1", "x-forwarded-for": "::1", "x-forwarded-host": "game.example" }, false, 1],
+    ["10.0.0.2", { host: "127.0.0.1", "x-forwarded-for": "127.0.0.1" }, false, "private"],
+  ])("with no token are given to %s with %j: %s", (remoteAddress, headers, isAllowed, trustProxy = false) => {
+    const asked = { headers, socket: { remoteAddress } };
+    expect(mayReadMetrics(asked, clientOf(asked, createProxyCheck(trustProxy)), undefined)).toBe(isAllowed);
   });
 
   test("with a token are given to whoever has that, and to nobody else", async () => {

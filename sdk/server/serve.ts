@@ -8,8 +8,9 @@ import { resolveLimits, SERVER_LIMITS, type ServerLimits } from "../core/limits.
 import type { NoMessages } from "../core/messages.ts";
 import { checkOptions } from "../core/options.ts";
 import { LocalStore } from "../store/local-store.ts";
+import { attach, whenListening } from "../transport/http/attach.ts";
 import { listen, serverClock } from "../transport/listen.ts";
-import type { Listener, ListenOptions } from "../transport/listener.ts";
+import type { AttachOptions, Listener, ListenOptions } from "../transport/listener.ts";
 import { LISTEN_OPTIONS } from "../transport/listener.ts";
 import type { ClusterNode } from "./cluster/node.ts";
 import type { ClusterOptions } from "./cluster/options.ts";
@@ -20,7 +21,7 @@ import { watchHeap, watchMemory } from "./operations/memory.ts";
 import { type Rooms, roomsOf } from "./rooms/rooms.ts";
 
 /** Options of {@link serve}. */
-export interface ServeOptions extends ListenOptions {
+export interface ServeOptions extends ListenOptions, AttachOptions {
   /** Changes to the default limits. */
   limits?: Partial<ServerLimits>;
   /**
@@ -75,6 +76,7 @@ export async function serve<State, Messages extends Declarations, Data, Types ex
 ): Promise<Server<State, Messages, Data, Types>> {
   checkOptions("serve", options, {
     ...LISTEN_OPTIONS,
+    server: true,
     limits: true,
     gatherToken: true,
     data: true,
@@ -93,15 +95,20 @@ export async function serve<State, Messages extends Declarations, Data, Types ex
   const metricsToken = typeof options.metrics === "object" ? options.metrics.token : undefined;
   if (typeof options.metrics === "object" && (typeof metricsToken !== "string" || metricsToken === ""))
     throw invalidArgument("the token for the metrics must be a string that is not empty");
+  const web = options.server;
+  if (web !== undefined && options.host !== undefined && redis === undefined)
+    throw invalidArgument("the option host does not go with server; pass it to that server's listen");
   let node: ClusterNode | undefined;
-  const { service, listener } = await listen(options, async (log) => {
+  const { service, listener } = await (web === undefined ? listen : attach)(options, async (log) => {
     const compiled = compileGame(game);
     // The metrics, the cluster and LMDB are large modules, so each is loaded only if it is used.
     const { measure } = options.metrics ? await import("./operations/metrics.ts") : {};
     if (redis !== undefined) {
       const { ClusterNode } = await import("./cluster/node.ts");
       const maxBlockedMs = resolveLimits(SERVER_LIMITS, options.limits).handlerMs;
-      const nodeOptions = { ...options.cluster, host: options.host ?? "127.0.0.1", maxBlockedMs };
+      // A shared web server need not have an address yet, so the node then chooses its own.
+      const ownHost = options.host ?? (web === undefined ? "127.0.0.1" : undefined);
+      const nodeOptions = { ...options.cluster, host: ownHost, maxBlockedMs };
       node = await ClusterNode.join(redis, compiled, nodeOptions, log);
     }
     const database =
@@ -124,9 +131,9 @@ export async function serve<State, Messages extends Declarations, Data, Types ex
     watchHeap(host);
     return host;
   });
-  await node?.announce(listener.port);
-  return Object.assign(
-    roomsOf<State, Messages, Data, Types>(() => service),
-    listener,
-  );
+  if (web === undefined) await node?.announce(listener.port);
+  else if (node !== undefined) service.closers.push(await whenListening(web, ({ port }) => node?.announce(port)));
+  const server = roomsOf<State, Messages, Data, Types>(() => service);
+  // The properties are copied with their getters, because a shared web server gets its address later.
+  return Object.defineProperties(server, Object.getOwnPropertyDescriptors(listener)) as typeof server & Listener;
 }

@@ -3,7 +3,7 @@
 import { fromUtf8Lossy, toUtf8 } from "../../protocol/bytes.ts";
 import type { Encoding } from "../../protocol/codec.ts";
 import type { Carrier, CarrierEvents } from "../connection/carriers/carrier.ts";
-import { SUBPROTOCOLS } from "../core/url.ts";
+import { formatHost, SUBPROTOCOLS } from "../core/url.ts";
 import type { Dial } from "./dial-with-timeout.ts";
 
 /** The server counts as behind when the WebSocket buffers this many bytes. */
@@ -62,22 +62,27 @@ class BrowserCarrier implements Carrier {
 }
 
 /**
- * Opens a WebSocket. A `zstar` URL becomes a WebSocket to the same port, which every server made with this SDK accepts.
+ * Makes a `Dial` from a way to create a standard WebSocket. A `zstar` URL becomes a WebSocket to the same port, which
+ * every server made with this SDK accepts.
  */
-export const dial: Dial = ({ url, carrier, secure, port, encoding }, { signal }, onOpen) =>
-  new Promise((resolve, reject) => {
-    if (carrier === "unix") throw new Error("a browser cannot open a local socket");
-    const scheme = secure ? "wss" : "ws";
-    const address = carrier === "websocket" ? url : `${scheme}://${url.hostname}:${port}/`;
-    const socket = new WebSocket(address, SUBPROTOCOLS[encoding]);
-    socket.binaryType = "arraybuffer";
-    const abort = (): void => socket.close();
-    signal.addEventListener("abort", abort);
-    // Browsers do not tell scripts why a connection failed.
-    socket.onclose = () => reject(new Error("the server is not there, or does not allow this page's origin"));
-    socket.onopen = () => {
-      signal.removeEventListener("abort", abort);
-      onOpen(new BrowserCarrier(socket, encoding));
-      resolve();
-    };
-  });
+export const dialBy =
+  (createSocket: (url: URL | string, protocol: string) => WebSocket): Dial =>
+  ({ url, carrier, secure, host, port, encoding }, { signal }, onOpen) =>
+    new Promise((resolve, reject) => {
+      if (carrier === "unix") throw new Error("a browser cannot open a local socket");
+      const scheme = secure ? "wss" : "ws";
+      const address = carrier === "websocket" ? url : `${scheme}://${formatHost(host, port)}/`;
+      const socket = createSocket(address, SUBPROTOCOLS[encoding]);
+      socket.binaryType = "arraybuffer";
+      const abort = (): void => socket.close();
+      signal.addEventListener("abort", abort);
+      // Browsers do not tell scripts why a connection failed.
+      socket.onclose = () => reject(new Error("the server is not there, or does not allow this page's origin"));
+      socket.onopen = () => {
+        signal.removeEventListener("abort", abort);
+        onOpen(new BrowserCarrier(socket, encoding));
+        resolve();
+      };
+    });
+
+export const dial: Dial = dialBy((url, protocol) => new WebSocket(url, protocol));

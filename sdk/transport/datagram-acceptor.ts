@@ -5,6 +5,7 @@ import { DatagramListener, type SocketAddress } from "../../protocol/datagram/li
 import { MAX_PACKET_BYTES } from "../../protocol/datagram/packet.ts";
 import { DatagramCarrier } from "../connection/carriers/datagram-carrier.ts";
 import { type ConnectionRegistry, FULL, MAX_REFUSING, type PlainCheck, REFUSAL_MS } from "./connection-registry.ts";
+import { plainAddress } from "./ip-address.ts";
 
 /** The part of a `ConnectionRegistry` that takes new carriers. A test server supplies its own. */
 export type CarrierAcceptor = Pick<ConnectionRegistry, "context" | "makeSpaceFor" | "accept">;
@@ -51,12 +52,9 @@ export class DatagramAcceptor {
     for (const carrier of this.carriers.values()) carrier.destroy();
   }
 
-  private accept(
-    connection: DatagramConnection,
-    { address }: SocketAddress,
-    encoding: Encoding,
-  ): DatagramCarrier | undefined {
+  private accept(connection: DatagramConnection, from: SocketAddress, encoding: Encoding): DatagramCarrier | undefined {
     const { clock, limits } = this.registry.context;
+    const address = plainAddress(from.address);
     const refusal = this.refusalOfPlain?.(address) ?? (this.registry.makeSpaceFor(address) ? undefined : FULL);
     const isRefused = refusal !== undefined;
     if (isRefused && this.refusing >= MAX_REFUSING) return undefined;

@@ -44,7 +44,7 @@ async function dialAddress(
   let state: "steady" | "moving" | "closed" = "steady";
 
   async function openSocket(): Promise<UdpSocket> {
-    const opening = new UdpSocket(address, (datagram) => dialer?.receive(datagram), onError);
+    const opening = new UdpSocket(address, (datagram) => dialer?.receive(datagram), { onError });
     await opening.connect({ address, port }).catch(async (error) => {
       await opening.close();
       throw error;

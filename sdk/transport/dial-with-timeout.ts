@@ -27,17 +27,21 @@ export async function dialWithTimeout(
   { tls, limits, signal, clock }: DialOptions & { signal?: AbortSignal | undefined; clock: Clock },
   onOpen: (carrier: Carrier) => void,
 ): Promise<void> {
-  const timeout = new AbortController();
-  const cancelTimer = clock.after(limits.greetingMs, () => timeout.abort());
-  const dialSignal = signal === undefined ? timeout.signal : AbortSignal.any([signal, timeout.signal]);
+  signal?.throwIfAborted();
+  // `AbortSignal.any` would be shorter, but Safari has it only since 17.4.
+  const stop = new AbortController();
+  const abort = (): void => stop.abort(signal?.reason);
+  const cancelTimer = clock.after(limits.greetingMs, abort);
+  signal?.addEventListener("abort", abort);
   try {
-    await dial(target, { tls, limits, signal: dialSignal }, onOpen);
+    await dial(target, { tls, limits, signal: stop.signal }, onOpen);
   } catch (cause) {
     signal?.throwIfAborted();
-    const why = timeout.signal.aborted ? `no answer in ${limits.greetingMs} ms` : explainDialFailure(cause);
+    const why = stop.signal.aborted ? `no answer in ${limits.greetingMs} ms` : explainDialFailure(cause);
     throw withCode("connect-failed", new Error(`cannot connect to ${target.label}: ${why}`, { cause }));
   } finally {
     cancelTimer();
+    signal?.removeEventListener("abort", abort);
   }
 }
 

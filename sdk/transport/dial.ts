@@ -15,6 +15,8 @@ export const dial: Dial = async (target, { tls = {}, limits, signal }, onOpen) =
   if (carrier === "udp") return (await import("./dial-udp.ts")).dialUdp(target, signal, onOpen);
   const ca = tls.ca === undefined ? undefined : Buffer.from(tls.ca);
   const trust = { ca, rejectUnauthorized: tls.rejectUnauthorized ?? true };
+  if (carrier === "websocket" && process.versions.bun !== undefined)
+    return (await dialOfBun(trust))(target, { tls, limits, signal }, onOpen);
   if (carrier === "websocket")
     return dialWebSocket(target, { ...trust, maxPayload: limits.messageBytes }, signal, onOpen);
 
@@ -31,6 +33,13 @@ export const dial: Dial = async (target, { tls = {}, limits, signal }, onOpen) =
   }
   onOpen(new SocketCarrier(secure ? tune(socket) : socket));
 };
+
+/** Bun replaces the package `ws` with a wrapper that hides the socket. So its own, standard WebSocket is used. */
+async function dialOfBun(tls: object): Promise<Dial> {
+  const { dialBy } = await import("./browser-dial.ts");
+  // Bun's constructor takes options in place of the subprotocols.
+  return dialBy((url, protocol) => new WebSocket(url, { protocols: [protocol], tls } as never));
+}
 
 async function dialWebSocket(
   { url, encoding }: Target,

@@ -2,9 +2,11 @@
 //
 //   TCP or local socket → ProtocolSniffer → SocketCarrier                      → ConnectionRegistry
 //                                         → TlsAcceptor → the sniffer again
-//                                         → HttpAcceptor → WebSocketCarrier    → ConnectionRegistry
-//                                                        → Site (plain HTTP)
-//   UDP socket → DatagramAcceptor → DatagramCarrier                            → ConnectionRegistry
+//                                         → HttpAcceptor → WebSocketAcceptor   → ConnectionRegistry
+//                                                        → Site, or the user's handler
+//   UdpPort → DatagramAcceptor → DatagramCarrier                               → ConnectionRegistry
+//
+// http/attach.ts does the same job on a web server that belongs to the user.
 
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
@@ -26,14 +28,14 @@ import type { PlainCheck, Service } from "./connection-registry.ts";
 import { DatagramAcceptor } from "./datagram-acceptor.ts";
 import { openAssets } from "./http/asset-list.ts";
 import { HttpAcceptor } from "./http/http-acceptor.ts";
-import { createOriginCheck } from "./http/origin.ts";
+import { createHttpPolicy } from "./http/policy.ts";
 import { Site } from "./http/site.ts";
 import type { Listener, ListenOptions } from "./listener.ts";
 import { ProtocolSniffer } from "./protocol-sniffer.ts";
 import { SOCKET_OPTIONS } from "./socket-carrier.ts";
 import { removeStaleSocket } from "./stale-socket.ts";
 import { TlsAcceptor } from "./tls-acceptor.ts";
-import { UdpSocket } from "./udp-socket.ts";
+import { UdpPort } from "./udp-port.ts";
 
 /**
  * The clock of a listener. Its `defer` is `setImmediate`, which runs after all ready sockets have been read. So each
@@ -43,6 +45,8 @@ export const serverClock: Clock = { ...systemClock, defer: setImmediate };
 
 /** With port 0, the system picks a free TCP port, which can be in use for UDP. This many ports are tried. */
 const PORT_TRIES = 20;
+/** How long a stopping listener waits for the user's HTTP handler to answer the requests that it has. */
+const LAST_REQUESTS_MS = 5000;
 const NEEDS_TLS = "this server takes only TLS from other machines; connect by zstar+tls://, wss:// or https://";
 
 /** Checks the options, creates the service and offers it on every carrier. If that fails, the service is closed. */
@@ -51,22 +55,24 @@ export async function listen<S extends Service>(
   makeService: (log: Log) => S | Promise<S>,
   impairment?: Impairment,
 ): Promise<{ service: S; listener: Listener }> {
-  const { host = "127.0.0.1", port = DEFAULT_PORT, udp = true, unix, tls, allowPlain = false, origins = [] } = options;
+  const { host = "127.0.0.1", port = DEFAULT_PORT, udp = true, unix, tls, allowPlain = false, handler } = options;
   if (!isUnsigned(port, MAX_PORT))
     throw invalidArgument(`the port must be a number from 0 to ${MAX_PORT}, but got ${describeValue(port)}`);
   if (host === "") throw invalidArgument("the host must not be empty; use :: for every address");
+  if (handler !== undefined && typeof handler !== "function")
+    throw invalidArgument(`the handler must be a function, but got ${describeValue(handler)}`);
   const tlsAcceptor = tls && new TlsAcceptor(tls);
   const { address } = await lookup(host);
-  const allows = createOriginCheck(origins, isLoopback(address));
+  const policy = createHttpPolicy(options, () => isLoopback(address));
   const assets = options.assets === undefined ? [] : [await openAssets(options.assets)];
   const service = await makeService(catchLogErrors(options.log ?? logToStandardError("warn")));
   const { registry } = service;
-  const site = new Site(service, assets, allows);
+  const site = new Site(service, assets, policy);
   const refusalOfPlain: PlainCheck = (client) =>
     tls === undefined || allowPlain || client === undefined || isLoopback(client) ? undefined : NEEDS_TLS;
   const sniffer = new ProtocolSniffer(
     registry,
-    new HttpAcceptor(registry, allows, site),
+    new HttpAcceptor(registry, policy, site, handler),
     tlsAcceptor,
     impairment,
     refusalOfPlain,
@@ -107,7 +113,7 @@ class Ports {
   private readonly sniffer: ProtocolSniffer;
   private readonly refusalOfPlain: PlainCheck;
   private readonly servers: NetServer[] = [];
-  private datagrams: { acceptor: DatagramAcceptor; socket: UdpSocket } | undefined;
+  private datagrams: { acceptor: DatagramAcceptor; socket: UdpPort } | undefined;
 
   constructor(service: Service, sniffer: ProtocolSniffer, refusalOfPlain: PlainCheck) {
     this.refusalOfPlain = refusalOfPlain;
@@ -133,8 +139,8 @@ class Ports {
       impairment?.datagrams(send) ?? send,
       this.refusalOfPlain,
     );
-    const socket = new UdpSocket(where.address, impairment?.datagrams(receive) ?? receive);
-    await socket.bind(where).catch(async (error) => {
+    const socket = new UdpPort(where, impairment?.datagrams(receive) ?? receive);
+    await socket.open().catch(async (error) => {
       await socket.close();
       throw error;
     });
@@ -148,7 +154,8 @@ class Ports {
   async close(reason: string | undefined): Promise<void> {
     const stopped = this.closeStreams();
     this.sniffer.close();
-    await Promise.all([this.service.close(reason), stopped]);
+    const cancelTimer = serverClock.after(LAST_REQUESTS_MS, () => this.sniffer.destroy());
+    await Promise.all([this.service.close(reason), stopped]).finally(cancelTimer);
     // The UDP socket closes last, since every connection over UDP needs it to send its `bye`.
     this.datagrams?.acceptor.close();
     await this.datagrams?.socket.close();

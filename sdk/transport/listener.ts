@@ -1,7 +1,27 @@
 // The public types for listening, which `serve`, `proxy` and `host` share. listen.ts implements them.
 
+// biome-ignore lint/suspicious/noTsIgnore: the error exists only in a program that lacks @types/node
+/** @ts-ignore A program needs Node's types only if it uses the options that have them. */
+import type { IncomingMessage, Server, ServerResponse } from "node:http";
 import type { Log } from "../core/log.ts";
 import type { OptionNames } from "../core/options.ts";
+
+/** The option of `serve` for sharing a web server. */
+export interface AttachOptions {
+  /**
+   * A `node:http` or `node:https` server to share, in place of a port of the game's own. The game takes the WebSockets
+   * and its own routes under `path`, and the server's listeners get all else. The server need not listen yet, but the
+   * result's `url` and `port` throw until it does.
+   *
+   * @example
+   * ```ts
+   * const web = createServer((_request, response) => response.end("my own site"));
+   * await serve(game, { server: web, path: "/play" });
+   * web.listen(3000);
+   * ```
+   */
+  server?: Server;
+}
 
 /** Where and how a server, a proxy or a host listens. */
 export interface ListenOptions {
@@ -23,9 +43,31 @@ export interface ListenOptions {
    * The origins of the web pages that may open a WebSocket, such as `https://example.org`, or `*` for all. Programs
    * other than browsers are always allowed, and so is a page from a loopback address, such as `localhost`, that
    * connects to a loopback address. Pages from this server's own host and port are allowed unless `host` is a loopback
-   * address.
+   * address and no trusted proxy is in front. `login` gets cookies only from the server's own pages, and from origins
+   * that are named here.
    */
   origins?: readonly string[];
+  /**
+   * The path under which WebSockets, the viewer, the assets and `/health` are offered, such as `/play`. The room is the
+   * rest of a URL's path. On a port of its own, the listener also accepts requests from which a proxy has removed it.
+   */
+  path?: string;
+  /**
+   * The reverse proxies whose `X-Forwarded-*` headers are believed: `"loopback"`, `"private"`, IP addresses, or ranges
+   * such as `"10.0.0.0/8"`. A number says how many proxies every request passes, whatever their addresses. By default
+   * none is trusted.
+   */
+  trustProxy?: string | readonly string[] | number | false;
+  /**
+   * Answers the HTTP requests that are not for the listener's own routes or its assets. It can call `next` to leave a
+   * request to the viewer. An Express app is such a function.
+   *
+   * @example
+   * ```ts
+   * await serve(game, { handler: (request, response, next) => (request.url === "/hi" ? response.end("hi") : next()) });
+   * ```
+   */
+  handler?(request: IncomingMessage, response: ServerResponse, next: (error?: unknown) => void): unknown;
   /** A folder whose files are offered over HTTP, for the relative URLs of models, textures and sounds. */
   assets?: string | URL;
   /** Receives the log's entries. By default, errors and warnings go to standard error. */
@@ -40,6 +82,9 @@ export const LISTEN_OPTIONS: OptionNames<ListenOptions> = {
   tls: true,
   allowPlain: true,
   origins: true,
+  path: true,
+  trustProxy: true,
+  handler: true,
   assets: true,
   log: true,
 };

@@ -10,6 +10,9 @@ import type { ConnectionInfo } from "./connection-info.ts";
 import type { Evictable } from "./connection-limit.ts";
 import { type ConnectionRegistry, FULL, MAX_REFUSING, type PlainCheck, REFUSAL_MS } from "./connection-registry.ts";
 import type { HttpAcceptor } from "./http/http-acceptor.ts";
+import { NewcomerLimit } from "./http/newcomer-limit.ts";
+import type { WebSocketInfo } from "./http/websocket-acceptor.ts";
+import { plainAddress } from "./ip-address.ts";
 import { discardInput, ignore, SocketCarrier } from "./socket-carrier.ts";
 import type { TlsAcceptor } from "./tls-acceptor.ts";
 
@@ -40,6 +43,7 @@ export class ProtocolSniffer {
   private readonly tls: TlsAcceptor | undefined;
   private readonly impairment: Impairment | undefined;
   private readonly refusalOfPlain: PlainCheck;
+  private readonly newcomers: NewcomerLimit;
   private readonly pendingSockets = new Map<Socket, PendingSocket>();
   /** How many of the pending sockets are past the limit, and wait only to be told so. */
   private refusing = 0;
@@ -57,6 +61,7 @@ export class ProtocolSniffer {
     this.refusalOfPlain = refusalOfPlain;
     this.registry = registry;
     this.http = http;
+    this.newcomers = new NewcomerLimit(registry);
     this.tls = tls;
     this.impairment = impairment;
     const forget = this.forget.bind(this);
@@ -68,7 +73,7 @@ export class ProtocolSniffer {
   accept(socket: Socket): void {
     const { clock, limits } = this.registry.context;
     socket.on("error", ignore);
-    const address = socket.remoteAddress;
+    const address = plainAddress(socket.remoteAddress);
     const isRefused = !this.registry.makeSpaceFor(address);
     if (isRefused && this.refusing >= MAX_REFUSING) {
       socket.destroy();
@@ -93,8 +98,15 @@ export class ProtocolSniffer {
     this.sniff(socket, pending);
   }
 
-  /** Drops the sockets that have not become connections. */
+  /** Drops the sockets that have not become connections, except those that wait for the user's HTTP handler. */
   close(): void {
+    this.http.close();
+    for (const { socket, httpStream } of this.pendingSockets.values())
+      if (httpStream === undefined || !this.http.isBusy(httpStream)) socket.destroy();
+  }
+
+  /** Drops the sockets that `close` has spared. */
+  destroy(): void {
     for (const socket of this.pendingSockets.keys()) socket.destroy();
   }
 
@@ -120,9 +132,7 @@ export class ProtocolSniffer {
       this.startTls(pending);
     } else if (isCapitalLetter(firstByte)) {
       pending.httpStream = stream;
-      this.http.accept(stream, plainRefusal, (carrier, encoding, room) =>
-        this.handOver(pending, carrier, { encoding, room }),
-      );
+      this.http.accept(stream, plainRefusal, (carrier, info) => this.handOverWebSocket(pending, carrier, info));
     } else {
       const encoding = firstByte === PREAMBLE[0] ? "binary" : "text";
       this.handOver(pending, new SocketCarrier(stream), { encoding, refusal: plainRefusal });
@@ -136,14 +146,26 @@ export class ProtocolSniffer {
     else this.dismiss(socket, pending, "refused", "this server takes no TLS here");
   }
 
+  private handOverWebSocket(pending: PendingSocket, carrier: Carrier, info: WebSocketInfo): void {
+    // A proxy's socket has so far counted for the proxy's address. Such a socket can also have carried earlier
+    // requests, as any can if there is a handler. In both cases the WebSocket starts anew, with a deadline of its own.
+    const startsAnew = info.address !== pending.address || this.http.keepsAlive;
+    if (startsAnew && !pending.isRefused) {
+      this.forget(pending.socket);
+      this.newcomers.accept(this.impairment?.stream(carrier) ?? carrier, pending.socket, info);
+    } else {
+      this.handOver(pending, carrier, info);
+    }
+  }
+
   /** Gives a carrier to the registry. A refused socket stays pending, so that its short deadline still applies. */
   private handOver(
     { socket, address, deadline, isRefused }: PendingSocket,
     carrier: Carrier,
-    { encoding, room, refusal }: Pick<ConnectionInfo, "encoding" | "room" | "refusal">,
+    known: Omit<ConnectionInfo, "deadline">,
   ): void {
     if (!isRefused) this.forget(socket);
-    const info = { encoding, deadline, address, room, refusal: isRefused ? FULL : refusal };
+    const info = { address, ...known, deadline, refusal: isRefused ? FULL : known.refusal };
     this.registry.accept(this.impairment?.stream(carrier) ?? carrier, info);
   }
 
@@ -152,8 +174,9 @@ export class ProtocolSniffer {
     const { socket, silentStream, isRefused, httpStream } = pending;
     const { clock, limits } = this.registry.context;
     const written = httpStream?.bytesWritten ?? 0;
-    // An HTTP download gets more time for as long as it makes progress.
-    if (written > writtenBefore && !isRefused)
+    // An HTTP download gets more time for as long as it makes progress, and so does a request to the user's handler.
+    const isActive = httpStream !== undefined && (written > writtenBefore || this.http.isBusy(httpStream));
+    if (isActive && !isRefused)
       pending.cancelTimer = clock.after(limits.greetingMs, () => this.expire(pending, written));
     else if (silentStream === undefined) socket.destroy();
     else if (isRefused) this.dismiss(silentStream, pending, "refused", FULL);

@@ -9,6 +9,12 @@ const BUFFER_BYTES = 4 * 1024 * 1024;
 
 export type OnDatagram = (datagram: Uint8Array, from: SocketAddress) => void;
 
+interface UdpOptions {
+  readonly onError?: (error: NodeJS.ErrnoException) => void;
+  /** Lets other sockets that also have this option use the same port. */
+  readonly reuseAddr?: boolean;
+}
+
 /** A UDP socket whose sends never throw, and which closes only when they have finished. */
 export class UdpSocket {
   private readonly socket: SocketAsPromised;
@@ -17,8 +23,8 @@ export class UdpSocket {
   private onSent: (() => void) | undefined;
   private closing: Promise<void> | undefined;
 
-  constructor(address: string, onDatagram: OnDatagram, onError: (error: NodeJS.ErrnoException) => void = ignore) {
-    this.socket = DgramAsPromised.createSocket(isIPv6(address) ? "udp6" : "udp4");
+  constructor(address: string, onDatagram: OnDatagram, { onError = ignore, reuseAddr = false }: UdpOptions = {}) {
+    this.socket = DgramAsPromised.createSocket({ type: isIPv6(address) ? "udp6" : "udp4", reuseAddr });
     this.onError = onError;
     // The library's `recv` is not used, because it misses every datagram that arrives while no call is pending.
     this.socket.socket.on("message", onDatagram).on("error", onError);

@@ -97,6 +97,8 @@ export class WebSocketCarrier implements Carrier {
   private readonly binary: boolean;
   private awaitsDrain = false;
   private registry: ConnectionRegistry | undefined;
+  /** The client's address. Behind a proxy, the socket has another. */
+  private address: string | undefined;
   /** This is created at the first large read, which most connections never have. */
   private pacedInput: PacedInput | undefined;
 
@@ -111,9 +113,10 @@ export class WebSocketCarrier implements Carrier {
   }
 
   /** On a listener's side, starts to count and pace the bytes that `ws` buffers before they form a message. */
-  watchInput(registry: ConnectionRegistry): this {
+  watchInput(registry: ConnectionRegistry, address: string | undefined): this {
     const socket = this.socket as WatchedSocket;
     this.registry = registry;
+    this.address = address;
     socket[CARRIER] = this;
     socket.push = watchedPush;
     // The bytes that came with the upgrade request are in the socket's buffer already.
@@ -181,7 +184,7 @@ export class WebSocketCarrier implements Carrier {
   private pace(): void {
     const { socket } = this;
     const registry = this.registry as ConnectionRegistry;
-    this.pacedInput ??= new PacedInput(socket, registry.context, registry.sourceOf(socket.remoteAddress), this);
+    this.pacedInput ??= new PacedInput(socket, registry.context, registry.sourceOf(this.address), this);
     this.pacedInput.start();
   }
 

@@ -1,120 +1,113 @@
-import { createServer, type IncomingMessage, type Server, STATUS_CODES } from "node:http";
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { Socket } from "node:net";
-import { WebSocketServer } from "ws";
-import type { Encoding } from "../../../protocol/codec.ts";
-import { excerpt } from "../../../protocol/wire-error.ts";
-import type { Carrier } from "../../connection/carriers/carrier.ts";
-import { parseUrl, SUBPROTOCOLS } from "../../core/url.ts";
 import type { ConnectionRegistry } from "../connection-registry.ts";
-import { discardInput, ignore } from "../socket-carrier.ts";
-import { GuardedWebSocket, WebSocketCarrier } from "../websocket-carrier.ts";
-import type { OriginCheck } from "./origin.ts";
+import type { ListenOptions } from "../listener.ts";
+import { ignore } from "../socket-carrier.ts";
+import { answerInTurn } from "./pipelining.ts";
+import type { HttpPolicy } from "./policy.ts";
 import { RequestHead } from "./request-head.ts";
+import { sendText } from "./responses.ts";
 import type { Site } from "./site.ts";
+import { filterUpgrades } from "./upgrade-filter.ts";
+import { asksForWebSocket, type OnUpgrade, WebSocketAcceptor } from "./websocket-acceptor.ts";
 
-export type OnUpgrade = (carrier: Carrier, encoding: Encoding, room: string) => void;
+/** How long a request to the user's handler may take to arrive with its body. Node's own servers allow the same. */
+const REQUEST_MS = 300_000;
 
-interface PendingRequest {
+/** A socket that carries HTTP. */
+interface HttpConnection {
   readonly plainRefusal: string | undefined;
   readonly onUpgrade: OnUpgrade;
+  /** The request that the user's handler is answering. */
+  handled?: { readonly request: IncomingMessage; readonly startedAt: number } | undefined;
 }
 
-const SUPPORTED_PROTOCOLS: readonly string[] = Object.values(SUBPROTOCOLS);
-
 /**
- * Handles the sockets on which the `ProtocolSniffer` has detected HTTP. It upgrades WebSockets to carriers, and passes
- * other requests to the `Site`.
+ * Handles the sockets on which the `ProtocolSniffer` has detected HTTP. It passes requests for a WebSocket to the
+ * `WebSocketAcceptor`, and the others to the `Site` or to the user's handler.
  */
 export class HttpAcceptor {
   private readonly registry: ConnectionRegistry;
-  private readonly allows: OriginCheck;
+  private readonly site: Site;
+  private readonly handler: ListenOptions["handler"];
   private readonly http: Server;
-  private readonly webSockets: InstanceType<typeof WebSocketServer<typeof GuardedWebSocket>>;
-  private readonly waiting = new WeakMap<object, PendingRequest>();
+  private readonly webSockets: WebSocketAcceptor;
+  private readonly connections = new WeakMap<object, HttpConnection>();
+  private isClosing = false;
 
-  constructor(registry: ConnectionRegistry, allows: OriginCheck, site: Site) {
+  constructor(registry: ConnectionRegistry, policy: HttpPolicy, site: Site, handler: ListenOptions["handler"]) {
     this.registry = registry;
-    this.allows = allows;
-    this.webSockets = new WebSocketServer({
-      noServer: true,
-      clientTracking: false,
-      maxPayload: registry.context.limits.messageBytes,
-      WebSocket: GuardedWebSocket,
-      handleProtocols: chooseProtocol,
-    });
-    this.http = createServer((request, response) => {
-      const { plainRefusal } = this.waiting.get(request.socket) as PendingRequest;
-      // `/health` is allowed without TLS, because it reveals nothing, and a load balancer's check often cannot use TLS.
-      if (plainRefusal === undefined || request.url === "/health") void site.answer(request, response);
-      else response.writeHead(403, { connection: "close", "content-type": "text/plain" }).end(`${plainRefusal}\n`);
-    });
-    this.http.on("upgrade", (request, head) => this.upgrade(request, head as RequestHead));
+    this.site = site;
+    this.handler = handler;
+    this.webSockets = new WebSocketAcceptor(registry, policy);
+    this.http = createServer((request, response) =>
+      answerInTurn(request, response, () => void this.answer(request, response)),
+    );
+    this.http.on("upgrade", (request, stream, rest) => this.upgrade(request, stream as Socket | RequestHead, rest));
+    filterUpgrades(this.http, asksForWebSocket);
   }
 
-  /**
-   * Reads one request from a socket, and answers only that one. `plainRefusal` is set if the socket lacks TLS and needs
-   * it.
-   */
+  /** Whether a socket can carry bodies and further requests. Only the user's handler has a use for those. */
+  get keepsAlive(): boolean {
+    return this.handler !== undefined;
+  }
+
+  /** Starts to read requests from a socket. `plainRefusal` is set if the socket lacks TLS and needs it. */
   accept(socket: Socket, plainRefusal: string | undefined, onUpgrade: OnUpgrade): void {
-    const head = new RequestHead(socket).on("error", ignore);
-    this.waiting.set(head, { plainRefusal, onUpgrade });
-    this.http.emit("connection", head);
+    const stream = this.keepsAlive ? socket : new RequestHead(socket).on("error", ignore);
+    this.connections.set(stream, { plainRefusal, onUpgrade });
+    this.http.emit("connection", stream);
+    socket.resume();
   }
 
-  private upgrade(request: IncomingMessage, head: RequestHead): void {
-    const { plainRefusal, onUpgrade } = this.waiting.get(head) as PendingRequest;
-    const socket = head.detach();
-    if (plainRefusal !== undefined) {
-      refuse(socket, 403, plainRefusal);
-      return;
-    }
-    const { origin, host, "sec-websocket-protocol": offered } = request.headers;
-    if (!this.allows(origin, host)) {
-      const remedy = "allow it with the option `origins`, or --origin";
-      this.registry.context.log({
-        level: "warn",
-        message: `refused a WebSocket from the page ${excerpt(origin ?? "")}: ${remedy}`,
-      });
-      refuse(socket, 403, "This page's origin is not allowed.");
-      return;
-    }
-    if (
-      offered !== undefined &&
-      !offered.split(",").some((protocol) => SUPPORTED_PROTOCOLS.includes(protocol.trim()))
-    ) {
-      refuse(socket, 400, `Ask for the subprotocol ${SUPPORTED_PROTOCOLS.join(" or ")}.`);
-      return;
-    }
-    let room: string;
-    try {
-      room = parseUrl(`ws://host${request.url?.startsWith("/") ? request.url : "/"}`).room;
-    } catch {
-      refuse(socket, 400, "The path has a bad percent escape.");
-      return;
-    }
-    this.webSockets.handleUpgrade(request, socket, head.rest, (webSocket) => {
-      // `ws` has an error listener of its own, and a second one would cost each idle player an array.
-      socket.off("error", ignore);
-      const encoding = webSocket.protocol === SUBPROTOCOLS.binary ? "binary" : "text";
-      onUpgrade(new WebSocketCarrier(webSocket, socket, encoding).watchInput(this.registry), encoding, room);
+  /** Whether a socket waits for the user's handler, so that its silence is not the client's fault. */
+  isBusy(socket: Socket): boolean {
+    const handled = this.connections.get(socket)?.handled;
+    if (handled === undefined) return false;
+    const waitsOnlyForHandler = handled.request.complete && socket.writableLength === 0;
+    return waitsOnlyForHandler || this.registry.context.clock.now() - handled.startedAt < REQUEST_MS;
+  }
+
+  /** From now on, each socket closes after its current answer. */
+  close(): void {
+    this.isClosing = true;
+  }
+
+  private async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { site } = this;
+    const connection = this.connections.get(request.socket) as HttpConnection;
+    const { plainRefusal } = connection;
+    if (!this.keepsAlive || plainRefusal !== undefined) response.shouldKeepAlive = false;
+    // `/health` is allowed without TLS, because it reveals nothing, and a load balancer's check often cannot use TLS.
+    if (plainRefusal !== undefined && !site.isHealthCheck(request)) return sendText(response, 403, plainRefusal);
+    if (await site.answerKnown(request, response)) return;
+    if (this.handler === undefined) return site.answerOther(request, response);
+
+    const { socket } = request;
+    connection.handled = { request, startedAt: this.registry.context.clock.now() };
+    response.once("close", () => {
+      if (connection.handled?.request === request) connection.handled = undefined;
+      if (this.isClosing) socket.destroySoon();
     });
+    const next = (error?: unknown): void => {
+      if (error) site.fail(response, error);
+      else if (!response.headersSent) void site.answerOther(request, response);
+    };
+    try {
+      await this.handler.call(undefined, request, response, next);
+    } catch (error) {
+      site.fail(response, error);
+    }
   }
-}
 
-/**
- * Picks the client's first supported subprotocol. It returns the constant, so that no WebSocket keeps a copy of the
- * string.
- */
-function chooseProtocol(offered: Set<string>): string | false {
-  for (const name of offered) {
-    const supported = SUPPORTED_PROTOCOLS.find((protocol) => protocol === name);
-    if (supported !== undefined) return supported;
+  private upgrade(request: IncomingMessage, stream: Socket | RequestHead, rest: Buffer): void {
+    const { plainRefusal, onUpgrade } = this.connections.get(stream) as HttpConnection;
+    const isHead = stream instanceof RequestHead;
+    const socket = isHead ? stream.detach() : stream;
+    // The entry would otherwise live as long as the player's socket.
+    this.connections.delete(stream);
+    if (plainRefusal !== undefined) this.webSockets.refuse(socket, 403, plainRefusal);
+    else if (this.isClosing) this.webSockets.refuse(socket, 503, "The server is stopping.");
+    else this.webSockets.upgrade(request, socket, isHead ? stream.rest : rest, onUpgrade);
   }
-  return false;
-}
-
-function refuse(socket: Socket, status: number, reason: string): void {
-  const headers = `connection: close\r\ncontent-type: text/plain\r\ncontent-length: ${reason.length + 1}`;
-  socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${headers}\r\n\r\n${reason}\n`);
-  discardInput(socket);
 }

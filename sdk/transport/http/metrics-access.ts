@@ -1,6 +1,8 @@
 import type { IncomingMessage } from "node:http";
 import { isSameSecret } from "../../core/secret.ts";
 import { isLoopback } from "../../core/url.ts";
+import { parseAddress } from "../ip-address.ts";
+import type { HttpClient } from "./trusted-proxies.ts";
 
 /**
  * Behind a reverse proxy on the same machine, every request comes from loopback. These headers show that a request was
@@ -16,17 +18,25 @@ const FORWARDING_HEADERS = [
 ];
 
 /**
- * Whether a request may read `/metrics`. If there is a token, the request must give it. Otherwise it must come directly
- * from this machine.
+ * Whether a request may read `/metrics`. If there is a token, the request must give it. Otherwise it must come from this
+ * machine, either directly or through a trusted proxy that is on this machine too.
  */
-export function mayReadMetrics({ headers, socket }: IncomingMessage, token: string | undefined): boolean {
+export function mayReadMetrics(
+  { headers, socket }: IncomingMessage,
+  client: HttpClient,
+  token: string | undefined,
+): boolean {
   if (token !== undefined) return isSameSecret(/^Bearer (.*)/i.exec(headers.authorization ?? "")?.[1] ?? "", token);
-  // Any web page can point its own host name at 127.0.0.1 (DNS rebinding), so the `Host` header is checked too.
-  const host = URL.parse(`http://${headers.host ?? "localhost"}`)?.hostname ?? "";
-  const isLocal = socket.remoteAddress === undefined || isLoopback(socket.remoteAddress);
-  return (
-    isLocal &&
-    (isLoopback(host) || /^(0\.0\.0\.0|\[::\])$/.test(host)) &&
-    !FORWARDING_HEADERS.some((name) => name in headers)
-  );
+  if (!client.isForwarded && FORWARDING_HEADERS.some((name) => name in headers)) return false;
+  // Every hop must be local. A machine in a trusted range could otherwise claim that it forwards for 127.0.0.1.
+  const hops = headers["x-forwarded-for"]?.toString().split(",") ?? [];
+  const isLocal =
+    isLoopback(socket.remoteAddress ?? "localhost") && hops.every((hop) => isLoopback(parseAddress(hop.trim()) ?? ""));
+  // Any web page can point its own host name at 127.0.0.1 (DNS rebinding), so the host is checked too.
+  return isLocal && isLocalHost(headers.host) && isLocalHost(client.host);
+}
+
+function isLocalHost(host = "localhost"): boolean {
+  const name = URL.parse(`http://${host}`)?.hostname ?? "";
+  return isLoopback(name) || /^(0\.0\.0\.0|\[::\])$/.test(name);
 }

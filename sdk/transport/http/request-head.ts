@@ -25,6 +25,14 @@ export class RequestHead extends Duplex {
     return this.socket.remoteAddress;
   }
 
+  get localPort(): number | undefined {
+    return this.socket.localPort;
+  }
+
+  get encrypted(): boolean {
+    return "encrypted" in this.socket;
+  }
+
   /** Stops listening to the socket and returns it, for a request that upgrades to a WebSocket. */
   detach(): Socket {
     return this.socket.off("data", this.onData).off("end", this.onEnd).off("close", this.onClose);

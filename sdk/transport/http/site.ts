@@ -1,141 +1,159 @@
-import { open } from "node:fs/promises";
-import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
-import { pipeline } from "node:stream/promises";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Service } from "../connection-registry.ts";
-import type { FoundFile } from "./asset-folder.ts";
 import type { AssetSource } from "./asset-list.ts";
-import { assetTypeOf, isAssetPath } from "./media-types.ts";
+import { pathWithin } from "./base-path.ts";
+import { isAssetPath } from "./media-types.ts";
 import { mayReadMetrics } from "./metrics-access.ts";
-import type { OriginCheck } from "./origin.ts";
+import type { HttpPolicy } from "./policy.ts";
+import { decodePath, urlOf } from "./request-url.ts";
+import { relay, sendFile, sendText, sendViewerFile } from "./responses.ts";
+import { clientOf } from "./trusted-proxies.ts";
 import { ViewerFiles } from "./viewer-files.ts";
 
 /**
- * The prefix of the viewer's files and of the status. It cannot collide with an asset, because an asset folder hides
- * paths that start with a dot.
+ * Matches the viewer's files and the status. They cannot collide with an asset, because an asset folder hides paths
+ * that start with a dot. They are offered in every folder, so that the viewer's page can name them by relative URLs
+ * without knowing where a proxy has put it.
  */
-const INTERNAL_PREFIX = "/.zstar/";
+const INTERNAL_FILE = /\/\.zstar\/(.*)/s;
 const METRICS_ARE_LOCAL = "The metrics are only for this machine, unless the server is given --metrics-token.";
+
+/** Writes the answer to a request. */
+type Answer = (request: IncomingMessage, response: ServerResponse) => void | Promise<void>;
 
 /**
  * Answers a listener's HTTP requests other than WebSocket upgrades: the browser viewer, the game's assets, the status,
- * `/health` and `/metrics`.
+ * `/health` and `/metrics`. None of its methods rejects, because a failure becomes an HTTP error.
  */
 export class Site {
   private readonly service: Service;
   private readonly assets: readonly AssetSource[];
-  private readonly allows: OriginCheck;
+  private readonly policy: HttpPolicy;
   private readonly viewer = new ViewerFiles();
 
-  constructor(service: Service, assets: readonly AssetSource[], allows: OriginCheck) {
+  constructor(service: Service, assets: readonly AssetSource[], policy: HttpPolicy) {
     this.service = service;
     this.assets = assets;
-    this.allows = allows;
+    this.policy = policy;
   }
 
-  /** Answers one request. It never rejects, because a failure becomes an HTTP error. */
-  async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { origin, host } = request.headers;
-    response.setHeader("connection", "close").setHeader("x-content-type-options", "nosniff");
-    response.setHeader("cache-control", "no-cache").setHeader("vary", "accept, accept-encoding, origin");
-    if (origin !== undefined && this.allows(origin, host)) response.setHeader("access-control-allow-origin", origin);
-    try {
-      await this.route(request, response);
-    } catch (error) {
-      if (response.headersSent) response.destroy();
-      else if (error instanceof URIError) sendText(response, 400, "The path has a bad percent escape.");
-      else {
-        this.service.registry.context.log({ level: "error", message: "could not answer over HTTP", error });
-        sendText(response, 500, "The server has failed.");
+  isHealthCheck(request: IncomingMessage): boolean {
+    const path = pathWithin(urlOf(request).pathname, this.policy.mount);
+    // HAProxy checks with OPTIONS.
+    return (path === "/health" || path === "/.zstar/health") && (isRead(request) || request.method === "OPTIONS");
+  }
+
+  /** Answers a request for one of the site's routes or files. For any other, it returns false and changes nothing. */
+  async answerKnown(request: IncomingMessage, response: ServerResponse): Promise<boolean> {
+    const answer = await this.route(request).catch(
+      (error): Answer =>
+        () =>
+          Promise.reject(error),
+    );
+    if (answer !== undefined) await this.send(request, response, answer);
+    return answer !== undefined;
+  }
+
+  /** Whether a browser opens this URL as a page. Any such path names a room, and gets the viewer. */
+  wantsViewer(request: IncomingMessage): boolean {
+    const path = decodePath(urlOf(request));
+    const acceptsHtml = request.headers.accept?.includes("text/html") ?? false;
+    return isRead(request) && acceptsHtml && path !== undefined && !isAssetPath(path) && !INTERNAL_FILE.test(path);
+  }
+
+  /** Answers a request that nothing else wants, with the viewer's page or with an explanation. */
+  answerOther(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { mount } = this.policy;
+    const url = urlOf(request);
+    const introduction = `This is ${this.service.registry.name}, a z* server. Open it in a browser, or join it on this port by zstar:// or WebSocket.`;
+    return this.send(request, response, async () => {
+      if (decodePath(url) === undefined) return sendText(response, 400, "The path has a bad percent escape.");
+      if (!this.wantsViewer(request)) {
+        const isFrontPage = isRead(request) && pathWithin(url.pathname, mount) === "/";
+        return sendText(response, isFrontPage ? 200 : 404, introduction);
       }
+      if (url.pathname === mount) {
+        // From /play, the page's relative URLs would lead out of the mount. The redirect is relative too, because a
+        // proxy can have changed the start of the path.
+        response.setHeader("location", `.${mount.slice(mount.lastIndexOf("/"))}/${url.search}`);
+        return sendText(response, 302, "The viewer's address ends with a slash.");
+      }
+      const page = await this.viewer.find("index.html");
+      return page === undefined ? sendText(response, 404, introduction) : sendViewerFile(request, response, page);
+    });
+  }
+
+  /** Logs a failure to answer, and tells the client if that is still possible. */
+  fail(response: ServerResponse, error: unknown): void {
+    this.service.registry.context.log({ level: "error", message: "could not answer over HTTP", error });
+    if (!response.headersSent) {
+      for (const name of response.getHeaderNames()) response.removeHeader(name);
+      sendText(response, 500, "The server has failed.");
+    } else if (!response.writableEnded) {
+      response.destroy();
     }
   }
 
-  private async route(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { registry, players = registry.admitted } = this.service;
-    const url = URL.parse(`http://host${request.url?.startsWith("/") ? request.url : "/"}`) ?? new URL("http://host");
-    const path = decodeURIComponent(url.pathname);
-    const introduction = `This is ${registry.name}, a z* server. Open it in a browser, or join it on this port by zstar:// or WebSocket.`;
-    if (request.method !== "GET" && request.method !== "HEAD") return sendText(response, 404, introduction);
-    if (path === `${INTERNAL_PREFIX}status`) {
-      response.setHeader("content-type", "application/json");
-      response.end(`${JSON.stringify({ name: registry.name, players })}\n`);
-      return;
+  private async send(request: IncomingMessage, response: ServerResponse, answer: Answer): Promise<void> {
+    const { origin } = request.headers;
+    const { accessOf, isProxy } = this.policy;
+    try {
+      response.setHeader("x-content-type-options", "nosniff");
+      response.setHeader("cache-control", "no-cache").setHeader("vary", "accept, accept-encoding, origin");
+      if (origin !== undefined && accessOf(origin, clientOf(request, isProxy)) !== "refused")
+        response.setHeader("access-control-allow-origin", origin);
+      await answer(request, response);
+    } catch (error) {
+      // A download usually breaks off because its client has left, which is not worth a line in the log.
+      if (response.headersSent) response.destroy();
+      else this.fail(response, error);
     }
-    if (path === "/health")
-      return sendText(response, this.service.trouble === undefined ? 200 : 503, this.service.trouble ?? "ok");
-    if (path === "/metrics" && this.service.metrics !== undefined) {
-      const { token, read } = this.service.metrics;
-      if (!mayReadMetrics(request, token))
-        return sendText(
-          response,
-          403,
-          token === undefined ? METRICS_ARE_LOCAL : "The metrics need the right bearer token.",
-        );
-      const text = await read();
-      response.setHeader("content-type", "text/plain; version=0.0.4; charset=utf-8").end(text);
-      return;
-    }
-    if (
-      path.startsWith(INTERNAL_PREFIX) &&
-      (await this.sendViewerFile(request, response, path.slice(INTERNAL_PREFIX.length)))
-    )
-      return;
+  }
+
+  private async route(request: IncomingMessage): Promise<Answer | undefined> {
+    const { metrics } = this.service;
+    const url = urlOf(request);
+    url.pathname = pathWithin(url.pathname, this.policy.mount);
+    const path = decodePath(url);
+    if (this.isHealthCheck(request)) return this.sendHealth;
+    if (path === undefined || !isRead(request)) return undefined;
+    if (path === "/metrics" && metrics !== undefined) return this.sendMetrics;
+
+    const internalName = INTERNAL_FILE.exec(path)?.[1];
+    if (internalName === "status") return this.sendStatus;
+    const viewerFile = internalName === undefined ? undefined : await this.viewer.find(internalName);
+    if (viewerFile !== undefined) return (_request, response) => sendViewerFile(request, response, viewerFile);
     for (const source of this.assets) {
       const file = await source.find(path);
-      if (file !== undefined) return sendFile(request, response, file);
+      if (file !== undefined) return (_request, response) => sendFile(request, response, file);
     }
     const elsewhere = this.service.relayedAsset?.(url);
-    if (elsewhere !== undefined) return relay(response, elsewhere);
-    // Any other path that a browser opens names a room, so it gets the viewer's page.
-    const wantsPage =
-      request.headers.accept?.includes("text/html") && !isAssetPath(path) && !path.startsWith(INTERNAL_PREFIX);
-    if (wantsPage && (await this.sendViewerFile(request, response, "index.html"))) return;
-    sendText(response, path === "/" ? 200 : 404, introduction);
+    return elsewhere && ((_request, response) => relay(response, elsewhere));
   }
 
-  private async sendViewerFile(request: IncomingMessage, response: ServerResponse, name: string): Promise<boolean> {
-    const file = await this.viewer.find(name);
-    if (file === undefined) return false;
-    const takesGzip = /\bgzip\b/.test(String(request.headers["accept-encoding"]));
-    const body = takesGzip ? file.gzipped : file.plain;
-    if (takesGzip) response.setHeader("content-encoding", "gzip");
-    if (sendHeaders(request, response, { ...file.headers, "content-length": body.length })) response.end(body);
-    return true;
-  }
-}
-
-function sendText(response: ServerResponse, status: number, text: string): void {
-  response.writeHead(status, { "content-type": "text/plain; charset=utf-8" }).end(`${text}\n`);
-}
-
-/**
- * Sends the status and the headers. Returns whether a body has to follow, which it does not for HEAD or a cached file.
- */
-function sendHeaders(request: IncomingMessage, response: ServerResponse, headers: OutgoingHttpHeaders): boolean {
-  const isCached = request.headers["if-none-match"] === headers.etag;
-  response.writeHead(isCached ? 304 : 200, headers);
-  if (isCached || request.method === "HEAD") response.end();
-  return !response.writableEnded;
-}
-
-async function sendFile(request: IncomingMessage, response: ServerResponse, { path, stats }: FoundFile): Promise<void> {
-  const file = await open(path);
-  const headers = {
-    "content-type": assetTypeOf(path),
-    "content-length": stats.size,
-    etag: `W/"${stats.size}-${stats.mtimeMs}"`,
+  private readonly sendHealth: Answer = (_request, response) => {
+    const { trouble } = this.service;
+    response.setHeader("allow", "GET, HEAD, OPTIONS");
+    sendText(response, trouble === undefined ? 200 : 503, trouble ?? "ok");
   };
-  if (sendHeaders(request, response, headers)) await pipeline(file.createReadStream(), response);
-  else await file.close();
+
+  private readonly sendStatus: Answer = (_request, response) => {
+    const { registry, players = registry.admitted } = this.service;
+    response.setHeader("content-type", "application/json");
+    response.end(`${JSON.stringify({ name: registry.name, players })}\n`);
+  };
+
+  private readonly sendMetrics: Answer = async (request, response) => {
+    const { token, read } = this.service.metrics as NonNullable<Service["metrics"]>;
+    if (!mayReadMetrics(request, clientOf(request, this.policy.isProxy), token)) {
+      sendText(response, 403, token === undefined ? METRICS_ARE_LOCAL : "The metrics need the right bearer token.");
+      return;
+    }
+    const text = await read();
+    response.setHeader("content-type", "text/plain; version=0.0.4; charset=utf-8").end(text);
+  };
 }
 
-/** Fetches an asset from the server behind a proxy, and streams it to the client. */
-async function relay(response: ServerResponse, url: URL): Promise<void> {
-  const gone = new AbortController();
-  response.on("close", () => gone.abort());
-  const answer = await fetch(url, { signal: gone.signal }).catch(() => undefined);
-  if (answer?.ok !== true || answer.body === null)
-    return sendText(response, answer?.status ?? 502, "The server behind this one does not give that file.");
-  response.writeHead(200, { "content-type": assetTypeOf(url.pathname) });
-  await pipeline(answer.body, response);
+function isRead({ method }: IncomingMessage): boolean {
+  return method === "GET" || method === "HEAD";
 }

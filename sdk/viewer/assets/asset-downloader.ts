@@ -1,5 +1,6 @@
 import { excerpt } from "../../../protocol/wire-error.ts";
 import { Fifo } from "../../core/fifo.ts";
+import { tryParseUrl } from "../../core/url.ts";
 
 const MAX_BYTES = 64 * 1024 * 1024;
 const CACHE_BYTES = 128 * 1024 * 1024;
@@ -18,8 +19,10 @@ export type Bytes = Uint8Array<ArrayBuffer>;
  * (SCENE-13). Only http, https and data URLs are allowed, and credentials are removed (SCENE-17).
  */
 export function resolveAsset(url: string, base: URL | undefined): URL {
-  const resolved = URL.parse(url, base);
-  if (resolved === null)
+  // For a server under a base path, `/a.png` is in that folder, and not at the root of the host.
+  const isUnderBase = /^\/(?!\/)/.test(url) && base?.pathname.endsWith("/");
+  const resolved = tryParseUrl(isUnderBase ? `.${url}` : url, base);
+  if (resolved === undefined)
     throw new Error(base === undefined ? "there is no server to resolve it against" : "it is not a valid URL");
   if (!/^(https?|data):$/.test(resolved.protocol)) throw new Error("only http, https and data URLs are loaded");
   resolved.username = "";

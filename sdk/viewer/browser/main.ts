@@ -44,13 +44,13 @@ const console: GameConsole = new GameConsole({
   print: (kind, text) => void chat.print(kind, text),
   tookOver: () => chat.closeIfEmpty(),
   bound: () => keyBindingEditor.save(),
-  joined(url) {
+  joined(url, basePath) {
     const { name } = console.client.server;
     lastUrl = url;
     document.title = `${name.slice(0, 60)} · z*`;
     status.clear();
     keyBindingEditor.load(name);
-    router.arrivedAt(url);
+    router.arrivedAt(url, basePath);
     byId("back").hidden = !router.canGoBack;
   },
   ended(ending) {

@@ -19,7 +19,7 @@ export interface ConsoleHost {
    */
   confirm?(question: string): Promise<boolean>;
   /** Called each time that a server has accepted the connection. */
-  joined?(url: string): void;
+  joined?(url: string, basePath: string): void;
   /** The means to run scripts. Without it, the console runs none. */
   readonly scriptPlatform?: ScriptPlatform;
   /** Called when a script or the walk demo has taken over the screen, and needs the keyboard. */

@@ -1,7 +1,7 @@
 import type { LiveClient } from "../../client/live-client.ts";
 import { parseUrl } from "../../core/url.ts";
 import type { GameConsole } from "./game-console.ts";
-import { Layer } from "./layer.ts";
+import { Layer, locateServer } from "./layer.ts";
 
 /** How many contacts one server can have at a time. */
 const MAX_CONTACTS = 8;
@@ -38,10 +38,11 @@ export class Contacts {
     // `closeAll` replaces the map, so a different map means that the user has left the main server meanwhile.
     if (open !== this.open) return client.close();
     const { label } = parseUrl(url);
-    open.set(client, new Layer(url));
+    const location = locateServer(url, client);
+    open.set(client, new Layer(location));
     this.console.print("notice", `${client.server.name || "a server"} at ${label} draws here too`);
     client.onReconnect(() => {
-      if (client.hasNewScene) open.set(client, new Layer(url));
+      if (client.hasNewScene) open.set(client, new Layer(location));
     });
     client.onMessage((message) => {
       // Chat is labelled with the contact's address and not its name. A contact chooses its own name, and so could

@@ -14,7 +14,7 @@ import type { ConnectInitiator, ConsoleHost, LineKind } from "./console-host.ts"
 import { Contacts } from "./contacts.ts";
 import { describeMessage } from "./describe.ts";
 import { describeChange, describeData } from "./describe-state.ts";
-import { Layer } from "./layer.ts";
+import { Layer, locateServer } from "./layer.ts";
 import { RedirectPolicy } from "./redirect-policy.ts";
 import { ScriptManager } from "./script-manager.ts";
 
@@ -57,6 +57,8 @@ export class GameConsole {
   private history: string[] = [];
   private pendingBinding: Binding | undefined;
   private stopWatching: Cancel | undefined;
+  /** The base path of the server that was joined last. */
+  private basePath = "/";
   private isClosed = false;
   /** Runs lines and redirects one at a time, in order. */
   private queue: Promise<void> = Promise.resolve();
@@ -204,13 +206,15 @@ export class GameConsole {
 
   /** Joins a server. The old server is left only after the new one has answered, so a failure loses nothing. */
   async open(given: string, initiator: ConnectInitiator = "user"): Promise<void> {
-    const url = resolveUrl(given, this.history.at(-1));
+    const url = this.resolve(given);
     const client = await this.host.connect(url, initiator);
     const previous = this.current?.client;
+    const location = locateServer(url, client);
     this.current = { client, url };
+    this.basePath = location.basePath;
     if (url !== this.history.at(-1)) this.history = [...this.history.slice(-MAX_HISTORY), url];
     this.redirectPolicy.joined();
-    this.setServerLayer(new Layer(url, client.scene, client));
+    this.setServerLayer(new Layer(location, client.scene, client));
     this.controlPage = 0;
     void previous?.close();
     if (this.isClosed) void client.close();
@@ -221,7 +225,7 @@ export class GameConsole {
       if (client === this.current?.client) this.handleMessage(message);
     });
     client.onReconnect(() => {
-      if (client.hasNewScene) this.setServerLayer(new Layer(url, client.scene, client));
+      if (client.hasNewScene) this.setServerLayer(new Layer(location, client.scene, client));
     });
     client.onFault((error) => this.report(error));
     client.onDrop((reason) => this.print("notice", `${reason}; connecting again`));
@@ -236,7 +240,12 @@ export class GameConsole {
     );
     // The ending is queued, so that a redirect which the server sent before its `bye` is followed first.
     void client.closed.then((ending) => this.enqueue(() => this.onClosed(client, ending)));
-    this.host.joined?.(url);
+    this.host.joined?.(url, location.basePath);
+  }
+
+  /** Resolves a URL that starts with `/` or `?` against the server that was joined last. */
+  private resolve(url: string): string {
+    return resolveUrl(url, this.history.at(-1), this.basePath);
   }
 
   async back(): Promise<void> {
@@ -263,8 +272,7 @@ export class GameConsole {
     if (full.name === "primary") return this.open(full.values[0] as string);
     const { hasGraphics } = this;
     if (full.name === "loadScript" && hasGraphics) return this.scripts.start(full.values[0] as string, "user");
-    if (full.name === "contact" && hasGraphics)
-      return this.contacts.add(resolveUrl(full.values[0] as string, this.url));
+    if (full.name === "contact" && hasGraphics) return this.contacts.add(this.resolve(full.values[0] as string));
     if (this.layers[0].apply(full)) this.print("notice", `applied to your own scene: ${describeMessage(full)}`);
     else if (!(hasGraphics && full.name.startsWith("sound")))
       this.print("notice", `this console does nothing with ${full.name}`);
@@ -368,9 +376,9 @@ export class GameConsole {
     } else if (message.name === "bye") {
       this.print("notice", `the server said bye${first && `: ${first}`}`);
     } else if (message.name === "primary") {
-      this.redirectPolicy.redirect(resolveUrl(first as string, this.url));
+      this.redirectPolicy.redirect(this.resolve(first as string));
     } else if (message.name === "contact" && hasGraphics) {
-      this.redirectPolicy.contact(resolveUrl(first as string, this.url));
+      this.redirectPolicy.contact(this.resolve(first as string));
     } else if (message.name === "loadScript" && this.host.scriptPlatform !== undefined) {
       this.scripts.start(first as string, "server");
     } else if (this.tracing || (!hasGraphics && !coreVocabulary.get(message.name)?.key)) {

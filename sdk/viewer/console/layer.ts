@@ -1,13 +1,24 @@
+import type { Greeting } from "../../../protocol/greeting.ts";
 import { direct, type Message } from "../../../protocol/message.ts";
 import { coreVocabulary } from "../../../protocol/vocabulary.ts";
 import { Listeners } from "../../client/listeners.ts";
 import type { Control } from "../../core/api/scene.ts";
-import { assetBaseUrl, parseUrl } from "../../core/url.ts";
+import { assetBaseUrl, basePathOf, parseUrl } from "../../core/url.ts";
 import { clampToControl, SceneModel } from "../../scene/scene-model.ts";
 import { WalkInput } from "./walk-input.ts";
 
 /** The families of scene messages that a contact may not use (CONN-34). */
 const NOT_FOR_CONTACTS = ["control", "camera", "walk", "world"];
+
+/** Where a server is: the URL by which the client came, and the path under which the server lives there. */
+export interface ServerLocation {
+  readonly url: string;
+  readonly basePath: string;
+}
+
+export function locateServer(url: string, client: { readonly server: Greeting }): ServerLocation {
+  return { url, basePath: basePathOf(parseUrl(url), client.server.options) };
+}
 
 /** The connection to which a layer sends its controls and walking steps. */
 interface LayerOwner {
@@ -30,15 +41,14 @@ export class Layer {
   private readonly isContact: boolean;
 
   /**
-   * The main server's layer is given its client's scene as `shared`. A contact's layer is given a `url` but no `shared`
+   * The main server's layer is given its client's scene as `shared`. A contact's layer is given a `server` but no `shared`
    * scene. It builds its own scene, and leaves out the messages that a contact may not send.
    */
-  constructor(url?: string, shared?: SceneModel, owner?: LayerOwner) {
-    const target = url === undefined ? undefined : parseUrl(url);
+  constructor(server?: ServerLocation, shared?: SceneModel, owner?: LayerOwner) {
     this.scene = shared ?? new SceneModel();
-    this.isContact = url !== undefined && shared === undefined;
+    this.isContact = server !== undefined && shared === undefined;
     this.owner = owner;
-    this.base = target && assetBaseUrl(target);
+    this.base = server && assetBaseUrl(parseUrl(server.url), server.basePath);
   }
 
   /** Applies a message that was made locally, as by a script. Returns false if it is not a scene message. */

@@ -2,6 +2,7 @@ import type { Message } from "../../../protocol/message.ts";
 import { coreVocabulary } from "../../../protocol/vocabulary.ts";
 import { excerpt } from "../../../protocol/wire-error.ts";
 import { messageOf } from "../../core/printable.ts";
+import { tryParseUrl } from "../../core/url.ts";
 import { AssetDownloader, resolveAsset } from "../assets/asset-downloader.ts";
 import { SCRIPT_LIMITS } from "../script/limits.ts";
 import { Script, type ScriptHost, type ScriptPlatform } from "../script/script.ts";
@@ -105,7 +106,7 @@ export class ScriptManager {
     const read = async (): Promise<Uint8Array> => {
       const { base } = this.console.serverLayer;
       if (/\.[cm]?ts$/.test(path)) throw new Error("a script is JavaScript; compile it first");
-      if (base === undefined && !URL.canParse(given) && !(readFile && isPath))
+      if (base === undefined && tryParseUrl(given) === undefined && !(readFile && isPath))
         throw new Error(readFile ? `for a file, write ./${name}` : "for a file, run zstar view --script FILE");
       if (initiator === "server" || readFile === undefined || !isPath)
         return new AssetDownloader(route, sourceBytes).load(resolveAsset(given, base));

@@ -4,6 +4,7 @@ import { ExtrudeGeometry } from "three";
 import type { AssetDownloader, Bytes } from "../../assets/asset-downloader.ts";
 import type { AssetLoader } from "../../render/asset-loader.ts";
 import { type Model, plainModel } from "../../render/model.ts";
+import { viewerFileUrl } from "../viewer-url.ts";
 import { traceOutlines } from "./outlines.ts";
 
 const ASSIMP_MS = 60_000;
@@ -62,7 +63,7 @@ function textModel(letters: string, height: number, depth: number): Model {
 }
 
 function runAssimp(file: Bytes): Promise<string> {
-  const worker = new Worker("/.zstar/assimp-worker.js");
+  const worker = new Worker(viewerFileUrl("assimp-worker.js"));
   const converted = new Promise<string>((resolve, reject) => {
     worker.onmessage = ({ data }) => (typeof data === "string" ? resolve(data) : reject(new Error(data.failure)));
     worker.onerror = () => reject(new Error("the reader for AC3D could not be started"));

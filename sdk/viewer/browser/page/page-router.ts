@@ -1,5 +1,5 @@
 import { parseKeyValuePairs } from "../../../core/options.ts";
-import { assetBaseUrl, parseUrl } from "../../../core/url.ts";
+import { assetBaseUrl, parseUrl, roomUnder } from "../../../core/url.ts";
 import { dial } from "../../../transport/browser-dial.ts";
 import type { Dial } from "../../../transport/dial-with-timeout.ts";
 
@@ -28,9 +28,12 @@ export class PageRouter {
     this.token = given.get("token") ?? undefined;
     this.options = parseKeyValuePairs(given.getAll("option").filter((pair) => pair.includes("=")));
     this.scriptName = (this.secret && given.get("script")) || undefined;
-    const room = given.has("room") ? `/${encodeURIComponent(given.get("room") as string)}` : location.pathname;
-    this.firstUrl = this.secret ? (given.get("url") ?? "") : this.socketOrigin + room;
-    if (this.token !== undefined) history.replaceState(null, "", this.addressOf(this.firstUrl));
+    // Only the server knows how much of the page's path is its base path, so the path is passed on whole.
+    const room = given.has("room") ? `?room=${encodeURIComponent(given.get("room") as string)}` : "";
+    const ownPath = location.pathname + room;
+    this.firstUrl = this.secret ? (given.get("url") ?? "") : this.socketOrigin + ownPath;
+    if (this.token !== undefined)
+      history.replaceState(null, "", this.secret ? this.addressOf(this.firstUrl, "/") : location.origin + ownPath);
   }
 
   readonly dial: Dial = (target, options, onOpen) => {
@@ -47,12 +50,12 @@ export class PageRouter {
   }
 
   /** Records a server in the browser's history, so that the Back button returns to the previous server. */
-  arrivedAt(url: string): void {
+  arrivedAt(url: string, basePath: string): void {
     const isNew = this.hasArrived && history.state?.url !== url;
     const depth = (history.state?.depth ?? 0) + Number(isNew);
     this.hasArrived = true;
-    if (isNew) history.pushState({ url, depth }, "", this.addressOf(url));
-    else history.replaceState({ url, depth }, "", this.addressOf(url));
+    if (isNew) history.pushState({ url, depth }, "", this.addressOf(url, basePath));
+    else history.replaceState({ url, depth }, "", this.addressOf(url, basePath));
   }
 
   /** The URL of the file that `zstar view --script` offers. */
@@ -72,7 +75,10 @@ export class PageRouter {
   ownPageOf(url: string): string | undefined {
     const target = parseUrl(url);
     const page = this.secret === undefined ? assetBaseUrl(target) : undefined;
-    return page === undefined || page.host === location.host ? undefined : page.href + encodeURIComponent(target.room);
+    if (page === undefined || page.host === location.host) return undefined;
+    if (target.carrier !== "websocket") return page.href + encodeURIComponent(target.room);
+    const query = target.url.searchParams.has("room") ? `?room=${encodeURIComponent(target.room)}` : "";
+    return page.origin + target.url.pathname + query;
   }
 
   private get socketOrigin(): string {
@@ -83,13 +89,13 @@ export class PageRouter {
    * Returns the address bar's text for a server. Without the bridge, the address never names another server, so that no
    * link can make this page connect elsewhere.
    */
-  private addressOf(url: string): string {
+  private addressOf(url: string, basePath: string): string {
     if (this.secret !== undefined)
       return `/#${new URLSearchParams({ bridge: this.secret, url, ...(this.scriptName && { script: this.scriptName }) })}`;
     const target = parseUrl(url);
-    return assetBaseUrl(target)?.host === location.host
-      ? `/${encodeURIComponent(target.room).replace(/(?<!^)%2F/g, "/")}`
-      : location.pathname;
+    const page = assetBaseUrl(target, basePath);
+    if (page?.host !== location.host) return location.pathname;
+    return page.href + encodeURIComponent(roomUnder(target, basePath)).replace(/(?<!^)%2F/g, "/");
   }
 }
 

@@ -11,6 +11,7 @@ import {
   RepeatWrapping,
 } from "three";
 import { toCreasedNormals } from "three/addons/utils/BufferGeometryUtils.js";
+import { tryParseUrl } from "../../../core/url.ts";
 import type { ModelFile } from "../asset-loader.ts";
 import { colorOf, type Model } from "../model.ts";
 import { flatten, textureFrom } from "./flatten.ts";
@@ -65,7 +66,7 @@ export async function read({ bytes, url, assetLoader }: ModelFile): Promise<Mode
 function materialOf(properties: Map<string, unknown>, url: URL): MeshLambertMaterial {
   const file = properties.get("$tex.file") as string | undefined;
   const map = file
-    ? textureFrom(URL.parse(file.replaceAll("\\", "/").replace(ABSOLUTE_DIRECTORY, ""), url)?.href ?? file)
+    ? textureFrom(tryParseUrl(file.replaceAll("\\", "/").replace(ABSOLUTE_DIRECTORY, ""), url)?.href ?? file)
     : null;
   if (map !== null) {
     map.wrapS = RepeatWrapping;

@@ -1,4 +1,5 @@
 // Flattens the object tree that a three.js loader returns into a `Model`, which is a list of parts and lights.
+
 import {
   BufferGeometry,
   Color,
@@ -14,6 +15,7 @@ import {
   Vector3,
 } from "three";
 import { deinterleaveGeometry } from "three/addons/utils/BufferGeometryUtils.js";
+import { tryParseUrl } from "../../../core/url.ts";
 import { checkVertices, type LightSource, lightSourceOf, type MeshPart, type Model, verticesOf } from "../model.ts";
 
 /**
@@ -27,7 +29,7 @@ export function textureFrom(source: string | Uint8Array): Texture {
 // The VRML and 3DS loaders create their own TextureLoader, which needs the DOM and would fetch images directly. Its
 // method is replaced here to prevent that.
 TextureLoader.prototype.load = function load(this: TextureLoader, url: string): never {
-  return textureFrom(URL.parse(url, this.path)?.href ?? url) as never;
+  return textureFrom(tryParseUrl(url, this.path)?.href ?? url) as never;
 };
 
 /**
