@@ -97,5 +97,5 @@ export type { FieldFunctions, TypedShape } from "./state/shape-types.ts";
 export { type Recording, type RecordOptions, record, type WatchOptions, watch } from "./tools/capture/record.ts";
 export { type ReplayOptions, replay } from "./tools/capture/replay.ts";
 export { type ServeReplayOptions, serveReplay } from "./tools/capture/serve-replay.ts";
-export type { Listener, ListenOptions } from "./transport/listener.ts";
+export type { AttachOptions, Listener, ListenOptions } from "./transport/listener.ts";
 export { type LoadedModel, readModel } from "./viewer/assets/read-model.ts";

@@ -7,7 +7,7 @@ import { createEndpoint } from "../connection/endpoint.ts";
 import { type Clock, systemClock } from "../core/clock.ts";
 import { CLIENT_LIMITS, resolveLimits } from "../core/limits.ts";
 import { checkOptions, type OptionNames } from "../core/options.ts";
-import { parseUrl, type Target } from "../core/url.ts";
+import { parseUrl, type Target, urlPathOf } from "../core/url.ts";
 import { type Dial, dialWithTimeout } from "../transport/dial-with-timeout.ts";
 import type { ConnectOptions, JoinOptions } from "./client.ts";
 import type { LinkOptions } from "./client-link.ts";
@@ -96,6 +96,8 @@ export function greetingOf({ name = "", room, token, options }: JoinOptions, tar
   const pairs = new Map<string, string>(options instanceof Map ? options : Object.entries(options ?? {}));
   const wantedRoom = room || target.room;
   if (wantedRoom) pairs.set("room", wantedRoom);
+  const urlPath = urlPathOf(target);
+  if (urlPath !== undefined) pairs.set("urlPath", urlPath);
   if (token !== undefined) pairs.set("token", token);
   return { name, options: pairs };
 }

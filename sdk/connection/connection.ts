@@ -16,6 +16,8 @@ export interface ConnectionEvents extends MessageStreamEvents, Omit<SessionEvent
  */
 export class Connection extends MessageStream<ConnectionEvents> implements SessionEvents {
   readonly session: Session;
+  /** The path under which the client sees this server, if that is not the root. `olleh` names it (CAR-17). */
+  basePath: string | undefined;
 
   constructor(
     endpoint: Endpoint,
@@ -40,7 +42,9 @@ export class Connection extends MessageStream<ConnectionEvents> implements Sessi
   /** Answers the client's greeting. `onOpen` runs after the answer is sent and before any other message is handled. */
   accept(greeting: Greeting, onOpen: () => void): void {
     this.opened();
-    this.pump(() => this.session.accept(greeting, onOpen));
+    const { basePath } = this;
+    const options = basePath === undefined ? greeting.options : new Map(greeting.options).set("basePath", basePath);
+    this.pump(() => this.session.accept({ ...greeting, options }, onOpen));
   }
 
   override greeted(greeting: Greeting): void {

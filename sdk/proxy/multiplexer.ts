@@ -48,7 +48,7 @@ const ADVICE: Record<string, string> = {
 export class Multiplexer {
   readonly context: ListenerContext<HostLimits>;
   readonly registry: ConnectionRegistry;
-  readonly defaultRoom: string | undefined;
+  defaultRoom: string | undefined;
   readonly turns = new FairQueue(() => this.link !== undefined && !this.link.isBehind);
   readonly congestion: CongestionWatch;
   hostedRoom: HostedRoom;

@@ -14,6 +14,7 @@ import { cleanName } from "../core/player-name.ts";
 import { messageOf } from "../core/printable.ts";
 import type { ConnectionInfo } from "../transport/connection-info.ts";
 import type { AcceptedConnection, ConnectionRegistry } from "../transport/connection-registry.ts";
+import { RelayedPaths } from "./relayed-paths.ts";
 import type { Upstream } from "./upstream.ts";
 
 /** Sees the messages of one `Relay`, as the recorder does. If `message` returns a promise, the sender waits for it. */
@@ -33,6 +34,7 @@ export class Relay implements AcceptedConnection {
   private readonly registry: ConnectionRegistry;
   private readonly upstream: Upstream;
   private readonly info: ConnectionInfo;
+  private readonly paths: RelayedPaths;
   private readonly observer: RelayObserver | undefined;
   private readonly player: RawMessageStream;
   private server: RawMessageStream | undefined;
@@ -65,6 +67,7 @@ export class Relay implements AcceptedConnection {
     this.registry = registry;
     this.upstream = upstream;
     this.info = info;
+    this.paths = new RelayedPaths(upstream, info.paths);
     this.observer = observer;
     this.source = registry.sourceOf(info.address);
     this.player = new RawMessageStream(
@@ -139,7 +142,9 @@ export class Relay implements AcceptedConnection {
     this.upstream
       .dial(this.dialling.signal, (carrier) => {
         this.attach(carrier);
-        for (const decoded of this.firstMessages(first, greeting)) this.fromPlayer(decoded);
+        const located = greeting && this.paths.fromPlayer(greeting);
+        for (const decoded of this.firstMessages(located === greeting ? first : (located as Message), located))
+          this.fromPlayer(decoded instanceof WireError ? decoded : this.paths.toServer(decoded));
         this.player.release("upstream");
       })
       .catch((error) => this.giveUp(messageOf(error), "the proxy cannot reach its server"));
@@ -213,7 +218,11 @@ export class Relay implements AcceptedConnection {
       if (decoded.values[1] === this.barrierCount) this.barrier?.pass();
       return;
     }
-    const fault = decoded instanceof WireError ? decoded : this.forward(decoded, server, this.player);
+    const isFirst = this.lastFromServer === undefined;
+    const fault =
+      decoded instanceof WireError
+        ? decoded
+        : this.forward(isFirst ? this.paths.toPlayer(decoded) : decoded, server, this.player);
     if (fault === undefined) {
       this.lastFromServer = decoded.name;
       return;

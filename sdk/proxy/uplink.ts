@@ -9,6 +9,7 @@ import { RawMessageStream, type RawStreamEvents } from "../connection/raw-messag
 import type { Cancel } from "../core/clock.ts";
 import { deferred } from "../core/deferred.ts";
 import { asGreeting, isBye } from "../core/messages.ts";
+import { basePathOf, roomUnder, urlPathOf } from "../core/url.ts";
 import type { Multiplexer } from "./multiplexer.ts";
 import type { Upstream } from "./upstream.ts";
 
@@ -28,6 +29,7 @@ export class Uplink implements RawStreamEvents {
   private readonly readiness = deferred<void>();
   private readonly gone = deferred<void>();
   private readonly multiplexer: Multiplexer;
+  private readonly upstream: Upstream;
   private readonly label: string;
   private readonly stream: RawMessageStream;
   private readonly cancelTimer: Cancel;
@@ -38,7 +40,9 @@ export class Uplink implements RawStreamEvents {
   /** The best explanation so far for an end of the link. */
   private closeReason = "it closed the connection";
 
-  constructor(multiplexer: Multiplexer, { endpoint, target }: Upstream, carrier: Carrier, token: string | undefined) {
+  constructor(multiplexer: Multiplexer, upstream: Upstream, carrier: Carrier, token: string | undefined) {
+    const { endpoint, target } = upstream;
+    this.upstream = upstream;
     this.multiplexer = multiplexer;
     this.label = target.label;
     this.ready = this.readiness.promise;
@@ -48,6 +52,8 @@ export class Uplink implements RawStreamEvents {
     this.stream = new RawMessageStream(endpoint, carrier, target.encoding, this);
     const options = new Map([["gather", "1"]]);
     if (token !== undefined) options.set("token", token);
+    const urlPath = urlPathOf(target);
+    if (urlPath !== undefined) options.set("urlPath", urlPath);
     this.stream.send(writeGreeting("hello", { name: "proxy", options }));
   }
 
@@ -120,7 +126,7 @@ export class Uplink implements RawStreamEvents {
 
   /** Opens the link for players. `greeting` is the server's `olleh`, or undefined if the far end has not sent one. */
   private begin(greeting: Greeting | undefined): void {
-    const { multiplexer, state } = this;
+    const { multiplexer, upstream, state } = this;
     // Only the first `olleh` is the link's. A program can send more of them to everyone, as its answer to each player.
     if (state === "server") return;
     const { messageBytes } = multiplexer.context.limits;
@@ -128,6 +134,8 @@ export class Uplink implements RawStreamEvents {
     this.cancelTimer();
     this.state = greeting === undefined ? "program" : "server";
     multiplexer.name = greeting?.name || multiplexer.name;
+    upstream.basePath = basePathOf(upstream.target, greeting?.options ?? new Map());
+    multiplexer.defaultRoom = roomUnder(upstream.target, upstream.basePath);
     multiplexer.hasSessions = greeting?.options.get("gather") === "sessions";
     multiplexer.messageBytes = Math.min(messageBytes, Math.max(PORTABLE_MESSAGE_BYTES, limit));
     if (state !== "greeting") return;

@@ -6,7 +6,7 @@ import { createEndpoint, type Endpoint } from "../connection/endpoint.ts";
 import { PAIR_BYTES } from "../connection/pair.ts";
 import { CLIENT_LIMITS } from "../core/limits.ts";
 import type { TlsTrust } from "../core/url.ts";
-import { assetBaseUrl, isLoopback, parseUrl, type Target } from "../core/url.ts";
+import { assetBaseUrl, encodePath, isLoopback, parseUrl, type Target } from "../core/url.ts";
 import { dial } from "../transport/dial.ts";
 import { dialWithTimeout } from "../transport/dial-with-timeout.ts";
 import { isAssetPath } from "../transport/http/media-types.ts";
@@ -25,6 +25,8 @@ export interface UpstreamOptions {
 export class Upstream {
   readonly target: Target;
   readonly endpoint: Endpoint;
+  /** The path under which the server lives. It is known once the server has answered a greeting. */
+  basePath = "/";
   private readonly tls: UpstreamOptions["tls"];
 
   /** Throws a `TypeError` for a bad URL. */
@@ -54,7 +56,7 @@ export class Upstream {
   relayedAsset(url: URL): URL | undefined {
     const site = assetBaseUrl(this.target);
     if (site === undefined || !isAssetPath(url.pathname)) return undefined;
-    site.pathname = url.pathname;
+    site.pathname = encodePath(this.basePath) + url.pathname.slice(1);
     site.search = url.search;
     return site;
   }

@@ -2,11 +2,13 @@ import type { Greeting } from "../../../protocol/greeting.ts";
 import type { Message } from "../../../protocol/message.ts";
 import type { Ending, Settling } from "../../../protocol/session.ts";
 import type { WireError } from "../../../protocol/wire-error.ts";
-import type { ConnectionEvents } from "../../connection/connection.ts";
+import { Connection, type ConnectionEvents } from "../../connection/connection.ts";
 import type { Source } from "../../connection/fairness/sources.ts";
 import type { HoldReason } from "../../connection/holds.ts";
 import { type Cancel, MAX_DELAY } from "../../core/clock.ts";
+import type { ConnectionInfo } from "../../transport/connection-info.ts";
 import type { AcceptedConnection, ConnectionRegistry } from "../../transport/connection-registry.ts";
+import { applyBasePath } from "../../transport/http/base-path.ts";
 import type { PlayerStream } from "./player-stream.ts";
 
 /** The log shows at most this many characters of a closing reason, because the client chooses that text. */
@@ -22,6 +24,7 @@ const MAX_LOGGED_REASON = 200;
 export abstract class AcceptedSession implements ConnectionEvents, AcceptedConnection {
   abstract readonly stream: PlayerStream;
   protected abstract readonly registry: ConnectionRegistry;
+  protected abstract readonly info: Partial<ConnectionInfo>;
   /** The client's IP address. A Unix socket has none. */
   protected abstract readonly address: string | undefined;
   /** What the log calls the player. It is undefined until the client has been admitted. */
@@ -83,7 +86,9 @@ export abstract class AcceptedSession implements ConnectionEvents, AcceptedConne
 
   // The stream's events
 
-  greeted(greeting: Greeting): void {
+  greeted(given: Greeting): void {
+    const { greeting, basePath } = applyBasePath(given, this.info.paths);
+    if (this.stream instanceof Connection) this.stream.basePath = basePath;
     this.registry.noteGreeting(this);
     if (greeting.options.has("gather")) this.admitGatheredLink(greeting);
     else this.admit(greeting);

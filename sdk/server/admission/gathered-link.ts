@@ -5,6 +5,7 @@ import { pairKey } from "../../connection/pair.ts";
 import { isSameSecret } from "../../core/secret.ts";
 import type { ConnectionInfo } from "../../transport/connection-info.ts";
 import { type AcceptedConnection, type ConnectionRegistry, FULL } from "../../transport/connection-registry.ts";
+import { plainAddress } from "../../transport/ip-address.ts";
 import type { ServerContext } from "../context.ts";
 import { MuxedStream, type SharedLink } from "./muxed-stream.ts";
 import type { PlayerStream } from "./player-stream.ts";
@@ -79,7 +80,7 @@ export class GatheredLink implements SharedLink {
 
   private addPlayer(hello: Message): void {
     const { registry, context, connection, streams } = this;
-    const address = hello.signature === "s[*s" ? readGreeting(hello).options.get("address") : undefined;
+    const address = hello.signature === "s[*s" ? plainAddress(readGreeting(hello).options.get("address")) : undefined;
     const refusal = registry.makeSpaceFor(address) ? undefined : FULL;
     const source = registry.sourceOf(address);
     const player = this.makePlayerConnection({ address }, (events) => new MuxedStream(this, hello, source, events));

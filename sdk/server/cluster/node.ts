@@ -36,13 +36,15 @@ interface Introduction {
   readonly isDatagram: boolean;
   readonly address: string | undefined;
   readonly room: string | undefined;
+  readonly headers: ConnectionInfo["headers"];
+  readonly paths: ConnectionInfo["paths"];
   readonly admission: (Omit<Admission, "data"> & { readonly data: string }) | undefined;
 }
 
 /** What a node needs to know of its server. */
 export interface NodeOptions extends ClusterOptions {
-  /** The address that the server listens on. */
-  readonly host: string;
+  /** The address that the server listens on. Without one, the node listens where its connection to Redis starts. */
+  readonly host: string | undefined;
   readonly maxBlockedMs: number;
 }
 
@@ -95,12 +97,14 @@ export class ClusterNode {
     await redis.open();
     const node = new ClusterNode(redis, game, { leaseMs, maxBlockedMs }, log);
     try {
-      await once(node.server.listen({ host, port }), "listening").catch((error) => {
-        throw withCode(
-          "listen-failed",
-          new Error(`cannot listen for other nodes: ${messageOf(error)}`, { cause: error }),
-        );
-      });
+      await once(node.server.listen({ host: host ?? redis.localAddress ?? "127.0.0.1", port }), "listening").catch(
+        (error) => {
+          throw withCode(
+            "listen-failed",
+            new Error(`cannot listen for other nodes: ${messageOf(error)}`, { cause: error }),
+          );
+        },
+      );
       const bound = node.server.address() as AddressInfo;
       const isAny = bound.address === "::" || bound.address === "0.0.0.0";
       node.endpoint.port = bound.port;
@@ -145,7 +149,7 @@ export class ClusterNode {
         socket.destroy();
         return sleep(REDIAL_MS, false);
       }
-      const { encoding, address, room } = info;
+      const { encoding, address, room, headers, paths } = info;
       const kind = { packets: carrier.packets, isDatagram: carrier.writeUnreliable !== undefined };
       const tunnel = new Tunnel(socket).imitate(kind);
       // Login data such as a class instance cannot be serialized. The other node then runs the login again to make it.
@@ -156,6 +160,8 @@ export class ClusterNode {
         encoding,
         address,
         room,
+        headers,
+        paths,
         admission: admitted,
       };
       tunnel.write(Buffer.from(JSON.stringify(introduction)));
@@ -207,12 +213,14 @@ export class ClusterNode {
         return;
       }
       const introduction = JSON.parse(new TextDecoder().decode(bytes)) as Introduction;
-      const { encoding, address, room, admission } = introduction;
+      const { encoding, address, room, headers, paths, admission } = introduction;
       const { registry, context } = this.host;
       registry.accept(tunnel.imitate(introduction), {
         encoding,
         address,
         room,
+        headers,
+        paths,
         deadline: context.clock.now() + context.limits.greetingMs,
         admission: admission && { ...admission, data: decodePlayerData(admission.data) },
         refusal: registry.makeSpaceFor(address) ? undefined : FULL,

@@ -7,7 +7,7 @@ import type { ConnectOptions } from "../../client/client.ts";
 import { MessageEncoder } from "../../connection/message-encoder.ts";
 import { MAX_DELAY } from "../../core/clock.ts";
 import { CLIENT_LIMITS, resolveLimits } from "../../core/limits.ts";
-import { parseUrl } from "../../core/url.ts";
+import { parseUrl, urlPathOf } from "../../core/url.ts";
 
 /** What a run is to do. */
 export interface Plan {
@@ -67,15 +67,23 @@ export function checkPlan({ urls, bots, rooms, rampMs, durationMs, send, join }:
 
 export function assignmentOf({ urls, bots, rooms, rampMs, join }: Plan, index: number): BotAssignment {
   const url = urls[index % urls.length] as string;
-  const { room } = parseUrl(url, join.encoding);
+  const target = parseUrl(url, join.encoding);
+  const { room } = target;
   // URLs are assigned round-robin, and rooms to blocks of consecutive bots. If both were round-robin, all the bots of a
   // room could end up with the same URL.
   const number = Math.floor((index * rooms) / bots) + 1;
+  const name = `${join.name ?? "bot"}${index + 1}`;
+  const delayMs = (rampMs * index) / bots;
+  if (rooms > 1 && urlPathOf(target) !== undefined && !target.url.searchParams.has("room")) {
+    // Only the server knows how much of the path is its base path, so the number has to be part of the path too.
+    target.url.pathname += `${room.endsWith("/") ? "load" : ""}/${number}`;
+    return { url: target.url.href, room: "", name, delayMs };
+  }
   return {
     url,
     // The number follows a slash, because the part before a slash can choose the game.
     room: rooms === 1 ? room : `${room || "load"}/${number}`,
-    name: `${join.name ?? "bot"}${index + 1}`,
-    delayMs: (rampMs * index) / bots,
+    name,
+    delayMs,
   };
 }
