@@ -279,7 +279,8 @@ describe("WebSocket", () => {
     ["another port of that host", "https://game.example:8080", "game.example", false, false],
     ["a visitor's local page", "http://localhost", "game.example", false, false],
   ])("origin check: %s", (_what, origin, host, onLoopback, allowed) => {
-    expect(createOriginCheck([], onLoopback)(origin, host)).toBe(allowed);
-    expect(createOriginCheck(["*"], onLoopback)(origin, host)).toBe(true);
+    const isAllowedBy = (origins) => createOriginCheck(origins, () => onLoopback)(origin, { host }) !== "refused";
+    expect(isAllowedBy([])).toBe(allowed);
+    expect(isAllowedBy(["*"])).toBe(true);
   });
 });
