@@ -1,12 +1,24 @@
 // The store of a server that is not part of a cluster, and the key-value storage that it is built on.
 import { type Cancel, type Clock, MAX_DELAY } from "../core/clock.ts";
-import { type Batch, type Changes, NAMED_HEAD, type Records, type Store, type StoreEvents } from "./store.ts";
+import {
+  type Batch,
+  type Changes,
+  type KeyRange,
+  keyAfter,
+  NAMED_HEAD,
+  type RangeResult,
+  type Records,
+  type Store,
+  type StoreEvents,
+} from "./store.ts";
 
 /** Text values by key, for a single process. LMDB implements it for `serve`, and a Map does for the test server. */
 export interface KeyValueStore {
   get(key: string): string | undefined;
   /** Returns all entries whose keys start with the prefix. The prefix is removed from the returned keys. */
   getByPrefix(prefix: string): Records;
+  /** Returns the first key that starts with `prefix` and does not come before `from`, in the order of code points. */
+  firstKey(prefix: string, from: string): string | undefined;
   /** Applies all changes or none, and resolves when they are durable. The value undefined deletes a key. */
   write(changes: ReadonlyMap<string, string | undefined>): Promise<void>;
   close(): Promise<void>;
@@ -59,6 +71,19 @@ export class LocalStore implements Store {
   takeNamed(key: string): Records {
     const head = this.storage.get(NAMED + key);
     return head === undefined ? new Map() : this.storage.getByPrefix(`${NAMED}${key}\x01`).set(NAMED_HEAD, head);
+  }
+
+  async readNamed({ prefix, from, limit }: KeyRange): Promise<RangeResult<Records>> {
+    const objects: [string, Records][] = [];
+    let next = from;
+    while (objects.length < limit) {
+      // An object's other records lie between its head and the lowest key after it, so this always finds a head.
+      const key = this.storage.firstKey(NAMED + prefix, NAMED + next)?.slice(NAMED.length);
+      if (key === undefined) return { objects, next: undefined };
+      objects.push([key, this.takeNamed(key)]);
+      next = keyAfter(key);
+    }
+    return { objects, next };
   }
 
   async nextPlayerId(): Promise<number> {

@@ -19,6 +19,28 @@ export type Changes = Map<string, string | undefined>;
 /** The key of a named object's head record, from which its other records are found. */
 export const NAMED_HEAD = "";
 
+/** A part of the named objects, in the order of their keys' code points. */
+export interface KeyRange {
+  /** What all keys in the range start with. */
+  readonly prefix: string;
+  /** The lowest key that may be in the range. It starts with `prefix`. */
+  readonly from: string;
+  /** The most objects to read. */
+  readonly limit: number;
+}
+
+/** The first objects of a range. There can be fewer than its `limit` even if the range has more. */
+export interface RangeResult<Value> {
+  readonly objects: [key: string, value: Value][];
+  /** The `from` with which to go on. Undefined if the range is known to have no more objects. */
+  readonly next: string | undefined;
+}
+
+/** The lowest key that comes after this one. No name has a control character, so none has one lower than a space. */
+export function keyAfter(key: string): string {
+  return `${key} `;
+}
+
 /** What a commit does to the records of one room or named object. */
 export interface RecordsWrite {
   readonly records: Changes;
@@ -125,6 +147,11 @@ export interface Store {
    * Takes a named object and returns its records. If another node holds the object, waits until that node releases it.
    */
   takeNamed(key: string): Records | Promise<Records>;
+  /**
+   * Reads the committed records of named objects without taking the objects. Waits while the store is unreachable, and
+   * rejects if the lease is lost meanwhile.
+   */
+  readNamed(range: KeyRange): Promise<RangeResult<Records>>;
   nextPlayerId(): Promise<number>;
   /**
    * Resolves to the entries of the rooms on all nodes. An entry that changes meanwhile may have any of its values,

@@ -66,9 +66,13 @@ export class LmdbKeyValueStore implements KeyValueStore {
 
   getByPrefix(prefix: string): Records {
     const start = Buffer.from(prefix);
-    // The byte FF never occurs in UTF-8, so it sorts after every key with this prefix.
-    const range = this.database.getRange({ start, end: Buffer.concat([start, Buffer.of(0xff)]) });
+    const range = this.database.getRange({ start, end: endOfPrefix(prefix) });
     return new Map(range.map(({ key, value }) => [key.toString("utf8", start.length), unseal(key, value)] as const));
+  }
+
+  firstKey(prefix: string, from: string): string | undefined {
+    const [key] = this.database.getKeys({ start: Buffer.from(from), end: endOfPrefix(prefix), limit: 1 });
+    return key?.toString();
   }
 
   async write(changes: ReadonlyMap<string, string | undefined>): Promise<void> {
@@ -117,6 +121,11 @@ export class LmdbKeyValueStore implements KeyValueStore {
     this.database.readerCheck();
     return Array.from(this.database.readerList().matchAll(/^\s*(\d+) /gm), ([, id]) => Number(id));
   }
+}
+
+/** The byte FF never occurs in UTF-8, so the result sorts after every key with this prefix. */
+function endOfPrefix(prefix: string): Buffer {
+  return Buffer.concat([Buffer.from(prefix), Buffer.of(0xff)]);
 }
 
 /**

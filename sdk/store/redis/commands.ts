@@ -26,15 +26,17 @@ export function commandsOf(
   const add = (...words: string[]): void => {
     flat.push(`${words.length}`, ...words);
   };
+  const addInParts = (command: string, key: string, words: readonly string[]): void => {
+    for (let at = 0; at < words.length; at += MAX_ARGUMENTS)
+      add(command, prefixes.keys + key, ...words.slice(at, at + MAX_ARGUMENTS));
+  };
   const updateHash = (key: string, fields: Iterable<readonly [string, string | undefined]>): void => {
     const words = { HDEL: [] as string[], HSET: [] as string[] };
     for (const [field, value] of fields) {
       if (value === undefined) words.HDEL.push(field);
       else words.HSET.push(field, value);
     }
-    for (const [command, all] of Object.entries(words))
-      for (let at = 0; at < all.length; at += MAX_ARGUMENTS)
-        add(command, prefixes.keys + key, ...all.slice(at, at + MAX_ARGUMENTS));
+    for (const [command, all] of Object.entries(words)) addInParts(command, key, all);
   };
   for (const [name, { records, isErased, release, entry }] of rooms) {
     if (isErased) add("DEL", `${prefixes.keys}room:${name}`);
@@ -55,6 +57,12 @@ export function commandsOf(
     );
   }
   updateHash("named", heads);
+  const index = { ZREM: [] as string[], ZADD: [] as string[] };
+  for (const [key, head] of heads) {
+    if (head === undefined) index.ZREM.push(key);
+    else index.ZADD.push("0", key);
+  }
+  for (const [command, words] of Object.entries(index)) addInParts(command, "named-index", words);
   for (const key of releasedNamed) add("GIVE", node, key);
   for (const [channel, message] of broadcasts)
     add("PUBLISH", `${prefixes.channels}channel:${channel}`, `${node} ${message}`);

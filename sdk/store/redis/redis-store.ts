@@ -15,7 +15,17 @@ import type { Log } from "../../core/log.ts";
 import type { NodeAddress } from "../../core/node-address.ts";
 import { messageOf } from "../../core/printable.ts";
 import { unavailable } from "../errors.ts";
-import { type Batch, FORMAT_VERSION, NAMED_HEAD, type Records, type Store, type StoreEvents } from "../store.ts";
+import {
+  type Batch,
+  FORMAT_VERSION,
+  type KeyRange,
+  keyAfter,
+  NAMED_HEAD,
+  type RangeResult,
+  type Records,
+  type Store,
+  type StoreEvents,
+} from "../store.ts";
 import { metadataFor, type StoreMetadata, type VersionedGame } from "../versions.ts";
 import { commandsOf, type Prefixes } from "./commands.ts";
 import { LeaseWatchdog } from "./lease-watchdog.ts";
@@ -94,6 +104,8 @@ export class RedisStore implements Store {
   private events: StoreEvents | undefined;
   /** Undefined from the loss of a lease until the node has joined again. */
   private lease: Lease | undefined;
+  /** Pending while this node adds the named objects of format 1 to the index. */
+  private indexing: Promise<void> | undefined;
   private highestPlayerId = 0;
   private hasReportedRefusal = false;
   private isRetired = false;
@@ -213,6 +225,25 @@ export class RedisStore implements Store {
     }
   }
 
+  async readNamed(range: KeyRange): Promise<RangeResult<Records>> {
+    const lease = await this.nextLease();
+    const answer = (await this.runWithRetry(lease, "readNamed", [range.prefix, range.from, `${range.limit}`])) as
+      | [objects: [key: string, head: string, records: string[]][], lastKey?: string]
+      | null;
+    if (answer === null) {
+      this.indexing ??= this.indexNamed(lease).finally(() => {
+        this.indexing = undefined;
+      });
+      await this.indexing;
+      return this.readNamed(range);
+    }
+    const [objects, lastKey] = answer;
+    return {
+      objects: objects.map(([key, head, records]) => [key, recordsOf(records).set(NAMED_HEAD, head)]),
+      next: lastKey === undefined ? undefined : keyAfter(lastKey),
+    };
+  }
+
   async nextPlayerId(): Promise<number> {
     const id = (await this.runWithRetry(await this.nextLease(), "nextPlayerId", [])) as number;
     this.highestPlayerId = Math.max(this.highestPlayerId, id);
@@ -265,6 +296,13 @@ export class RedisStore implements Store {
       lease: this.leaseMs,
       load: this.isRetired ? RETIRED_LOAD : (this.events?.load() ?? 0),
     });
+  }
+
+  /** Completes the index of named objects in small steps. If it is interrupted, the next listing starts it again. */
+  private async indexNamed(lease: Lease): Promise<void> {
+    let cursor = "0";
+    do cursor = (await this.runWithRetry(lease, "indexNamed", [cursor])) as string;
+    while (cursor !== "0");
   }
 
   private scriptArguments(id: string): string[] {

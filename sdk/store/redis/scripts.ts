@@ -19,6 +19,7 @@
 //   directory    hash: room -> its entry, which any node may read. Each change is published on the channel `directory`
 //   named        hash: key -> the head record of that named object
 //   named:KEY    hash: the named object's other records
+//   named-index  sorted set: the keys of `named`, all with the score 0, so that Redis orders them by their bytes
 //   holders      hash: key -> the node that holds that named object
 //   wanted:KEY   list: the nodes that wait for the named object, in order
 
@@ -118,8 +119,11 @@ end
  *
  * The script returns `lost` if the other nodes have removed this one, and `behind` if Redis has lost something that the
  * node has seen. Otherwise it returns the new count of scripts and the result of `body`.
+ *
+ * `body` must call `countStep`, unless `isCounted` is false. That suits a script that only reads, since a write would
+ * make Redis sync its disk.
  */
-const fenced = (body: string): string => `${COMMON}
+const fenced = (body: string, { isCounted = true } = {}): string => `${COMMON}
 local own, epoch, joins, unfinished, stalled =
   unpack(redis.call('HMGET', p .. 'commits', me, '#epoch', '#joins', '#unfinished', '#stalled'))
 local lastCommit, steps = string.match(own or '0 0', '(%d+) (%d+)')
@@ -132,7 +136,7 @@ if tonumber(joins) < tonumber(ARGV[5]) or (own and tonumber(steps) < tonumber(AR
   return 'behind'
 end
 if not own then return 'lost' end
-steps = steps + 1
+steps = steps + ${Number(isCounted)}
 local function countStep() redis.call('HSET', p .. 'commits', me, string.format('%s %d', lastCommit, steps)) end
 ${APPLY}
 local function run() ${body}
@@ -256,10 +260,48 @@ local head = redis.call('HGET', p .. 'named', key)
 return { head, head and redis.call('HGETALL', p .. 'named:' .. key) or {}, redis.call('LLEN', p .. 'wanted:' .. key) }`),
 
   /** Reads a part of the directory. The argument is a cursor of HSCAN, and the result is that command's answer. */
-  scanDirectory: fenced(`
+  scanDirectory: fenced(
+    `
 finishEarlierCommit()
+return redis.call('HSCAN', p .. 'directory', ARGV[7], 'COUNT', 500)`,
+    { isCounted: false },
+  ),
+
+  /**
+   * Reads named objects without taking them. The arguments are the prefix, the lowest key and the most objects. Returns
+   * the key, the head record and the other records of each object, and the last key that it has read if there may be
+   * more. It stops after about 256 KiB, so that other nodes do not wait long. Returns nothing if the index lacks keys.
+   */
+  readNamed: fenced(
+    `
+finishEarlierCommit()
+if redis.call('ZCARD', p .. 'named-index') < redis.call('HLEN', p .. 'named') then return false end
+local keys = redis.call('ZRANGEBYLEX', p .. 'named-index', '[' .. ARGV[8], '(' .. ARGV[7] .. '\\255', 'LIMIT', 0, ARGV[9])
+local objects, bytes = {}, 0
+for at, key in ipairs(keys) do
+  local head = redis.call('HGET', p .. 'named', key)
+  if head then
+    local records = redis.call('HGETALL', p .. 'named:' .. key)
+    objects[#objects + 1] = { key, head, records }
+    bytes = bytes + #head
+    for _, text in ipairs(records) do bytes = bytes + #text end
+  end
+  if bytes > 262144 or at == tonumber(ARGV[9]) then return { objects, key } end
+end
+return { objects }`,
+    { isCounted: false },
+  ),
+
+  /**
+   * Adds some keys of named objects to the index, which format 1 did not have. The argument is a cursor of HSCAN, and the
+   * result is the next one. Commits keep the index up to date meanwhile.
+   */
+  indexNamed: fenced(`
 countStep()
-return redis.call('HSCAN', p .. 'directory', ARGV[7], 'COUNT', 500)`),
+finishEarlierCommit()
+local cursor, flat = unpack(redis.call('HSCAN', p .. 'named', ARGV[7], 'COUNT', 500))
+for at = 1, #flat, 2 do redis.call('ZADD', p .. 'named-index', 0, flat[at]) end
+return cursor`),
 
   /**
    * Applies a batch. The arguments are the commit's number and its commands. The number keeps a commit from being
