@@ -4,15 +4,16 @@ import type { Room } from "../../core/api/room.ts";
 import type { NoMessages } from "../../core/messages.ts";
 import { wellFormed } from "../../core/well-formed.ts";
 import type { GameHost } from "../game-host.ts";
+import { type NamedAccess, namedAccessOf } from "../outside/server-named.ts";
 import { DEFAULT_ROOM } from "./room-registry.ts";
 
-/** A server's rooms, for code outside the game. */
+/** A server's rooms and named objects, for code outside the game. */
 export interface Rooms<
   State = unknown,
   Messages extends Declarations = NoMessages,
   Data = unknown,
   Types extends GameTypes = AnyTypes,
-> {
+> extends NamedAccess {
   /** The rooms that are open, by name. */
   readonly rooms: ReadonlyMap<string, Room<State, Messages, Data, Types>>;
   /**
@@ -52,6 +53,7 @@ export function roomsOf<State, Messages extends Declarations, Data, Types extend
   host: () => GameHost,
 ): Rooms<State, Messages, Data, Types> {
   const rooms: Rooms = {
+    ...namedAccessOf(host),
     get rooms() {
       return host().roomRegistry.rooms;
     },

@@ -1,5 +1,4 @@
-import { invalidArgument, invalidCall, invalidData } from "../../../protocol/errors.ts";
-import { describeValue } from "../../../protocol/validate.ts";
+import { invalidCall, invalidData } from "../../../protocol/errors.ts";
 import type { Clock } from "../../core/clock.ts";
 import { deferred } from "../../core/deferred.ts";
 import { isThenable, notAsync } from "../../core/guard.ts";
@@ -9,27 +8,16 @@ import type { StateNode } from "../../state/tracking/node.ts";
 import { startingValue } from "../../state/tracking/templates.ts";
 import { Tracker } from "../../state/tracking/tracker.ts";
 import type { GroupCommit, Writer } from "../../store/group-commit.ts";
-import type { Batch, Records } from "../../store/store.ts";
+import { SortedKeys } from "../../store/sorted-keys.ts";
+import { type Batch, type KeyRange, keyAfter, type RangeResult, type Records } from "../../store/store.ts";
 import type { CompiledGame } from "../compile-game.ts";
 import { NO_CLASSES, storableClassCheck } from "../persistence/class-table.ts";
 import { loadNamed, StoredNamed } from "../persistence/stored-named.ts";
+import { isReserved, keyOf, NamedOwners } from "./named-keys.ts";
 import type { Participant, Transactions } from "./transactions.ts";
 
 /** With a store, about this many named objects stay in memory. Past it, the least recently used tenth is released. */
 const MAX_CACHED = 10_000;
-
-/** Named objects with this prefix belong to the SDK, and do not go through a game's `migrate`. */
-const RESERVED_PREFIX = "zstar.";
-
-/**
- * Returns the name unless it is reserved. A game may build a name from a player's text, and the player must not be able
- * to read a match's tickets in that way.
- */
-export function checkNotReserved(name: string): string {
-  if (typeof name === "string" && name.startsWith(RESERVED_PREFIX))
-    throw invalidArgument(`names that start with ${RESERVED_PREFIX} are reserved, and ${describeValue(name)} does`);
-  return name;
-}
 
 /** A named object as a participant in transactions. Only a transaction that has asked for the object may change it. */
 class NamedData implements Participant {
@@ -65,9 +53,9 @@ class Entry {
   data: NamedData | undefined;
   /** Writes the object to the store. It is made when the object is first decoded or written. */
   stored: StoredNamed | undefined;
-  /** The version of the game that uses the object, which is stored with it. */
+  /** The version of the game that owns the object, which is stored with it. */
   version = 0;
-  /** The classes of the game that uses the object. */
+  /** The classes of the game that owns the object. */
   classes = NO_CLASSES;
   /** Pending until the store has given the object to this process. */
   loading: Promise<void> | undefined;
@@ -76,19 +64,22 @@ class Entry {
 }
 
 /**
- * Implements `room.named`: the objects that belong to no room. An object's key is its game's name, a slash and its own
- * name.
+ * Implements `room.named`: the objects that belong to no room. named-keys.ts says which game owns each, and what its key
+ * is.
  *
  * In a cluster one node holds each object at a time, and releases it with its next commit when another node asks. So
  * commits never conflict. A transaction that lacks an object is undone, and `JobQueue` runs it again after `pin` has
  * fetched the object.
  */
 export class NamedObjects implements Writer {
+  readonly owners: NamedOwners;
   private readonly transactions: Transactions;
   private readonly clock: Clock;
   private readonly groupCommit: GroupCommit | undefined;
   /** The entries by key. With a store, the least recently used is first. */
   private entries = new Map<string, Entry>();
+  /** The keys of all objects, for listing them. It stays empty if there is a store, which then lists the objects. */
+  private readonly sortedKeys = new SortedKeys();
   /** The keys of the objects that the next commit has to write. */
   private readonly changed = new Set<string>();
   /** The objects that are to be released, each with a promise that resolves when it has been put into a commit. */
@@ -99,7 +90,8 @@ export class NamedObjects implements Writer {
    */
   private readonly leaving = new Map<string, Promise<void>>();
 
-  constructor(transactions: Transactions, groupCommit: GroupCommit | undefined, clock: Clock) {
+  constructor(transactions: Transactions, groupCommit: GroupCommit | undefined, clock: Clock, mainGame: CompiledGame) {
+    this.owners = new NamedOwners(mainGame);
     this.transactions = transactions;
     this.clock = clock;
     this.groupCommit = groupCommit;
@@ -108,11 +100,12 @@ export class NamedObjects implements Writer {
   /**
    * Returns a named object, which `make` creates if there is none. Throws a `Conflict` if the object has to be fetched.
    */
-  get(game: CompiledGame, name: string, make: (() => unknown) | undefined): object | undefined {
+  get(user: CompiledGame, name: string, make: (() => unknown) | undefined): object | undefined {
+    const game = this.ownerOf(user, name);
     const key = keyOf(game, name);
     const entry = this.use(key, game);
     if (entry.records !== undefined) {
-      const loaded = loadNamed(game, name, entry.records, !name.startsWith(RESERVED_PREFIX));
+      const loaded = loadNamed(game, name, entry.records, !isReserved(name));
       const { version, value } = loaded;
       entry.data = this.track(game, key, name, value, true);
       entry.records = undefined;
@@ -127,10 +120,21 @@ export class NamedObjects implements Writer {
     return entry.data?.root.container;
   }
 
-  delete(game: CompiledGame, name: string): void {
+  delete(user: CompiledGame, name: string): void {
+    const game = this.ownerOf(user, name);
     const key = keyOf(game, name);
     const entry = this.use(key, game);
     if (entry.data !== undefined || entry.records !== undefined) this.replace(key, entry, undefined);
+  }
+
+  /** Returns the live objects in a range. Only a server without a store may use this, since it has all in memory. */
+  readInMemory({ prefix, from, limit }: KeyRange): RangeResult<object> {
+    const objects: [string, object][] = [];
+    for (const key of this.sortedKeys.range(prefix, from)) {
+      objects.push([key, this.entries.get(key)?.data?.root.container as object]);
+      if (objects.length === limit) return { objects, next: keyAfter(key) };
+    }
+    return { objects, next: undefined };
   }
 
   /**
@@ -197,6 +201,11 @@ export class NamedObjects implements Writer {
     }
   }
 
+  /** The SDK's own objects always stay with their game, so that a change of `sharesNamed` loses no match. */
+  private ownerOf(user: CompiledGame, name: string): CompiledGame {
+    return isReserved(name) ? user : this.owners.ownerFor(user);
+  }
+
   /** Gives an entry to the running transaction, or throws a `Conflict` if this process does not hold it yet. */
   private use(key: string, game: CompiledGame): Entry {
     // This first `requireNamed` only checks that the running code may use named objects at all. If not, it throws
@@ -245,18 +254,34 @@ export class NamedObjects implements Writer {
     } else {
       onTaken(taken);
     }
-    if (entries.size - this.toRelease.size > MAX_CACHED) this.release([...entries.keys()].slice(0, MAX_CACHED / 10));
+    if (entries.size - this.toRelease.size > MAX_CACHED) this.releaseOldest();
     return entry;
+  }
+
+  /** Releases a tenth of the objects. It passes over those that are leaving already, as many do after a burst. */
+  private releaseOldest(): void {
+    const oldest: string[] = [];
+    for (const key of this.entries.keys()) {
+      if (!this.toRelease.has(key)) oldest.push(key);
+      if (oldest.length === MAX_CACHED / 10) break;
+    }
+    this.release(oldest);
   }
 
   /** Starts tracking an object, so that its changes can be undone and stored. */
   private track(game: CompiledGame, key: string, name: string, value: unknown, isLoaded: boolean): NamedData {
     if (!isContainer(value)) throw invalidData(`the named object ${name} must be an object, an array, a Map or a Set`);
     const tracker = new Tracker({ undo: this.transactions.undo, clock: this.clock });
-    if (this.groupCommit !== undefined) tracker.checkClass = storableClassCheck(game.classes);
+    if (this.groupCommit !== undefined) tracker.checkClass = this.classCheckOf(game);
     const data = new NamedData(tracker, value, `named(${JSON.stringify(name)})`, isLoaded);
     tracker.onCommit = () => this.markChanged(key);
     return data;
+  }
+
+  private classCheckOf(owner: CompiledGame): ReturnType<typeof storableClassCheck> {
+    const check = storableClassCheck(owner.classes);
+    if (!this.owners.isShared(owner)) return check;
+    return (prototype) => check(prototype)?.concat(` (shared named objects use the classes of ${owner.hooks.name})`);
   }
 
   /** Creates an object, or deletes it if `data` is undefined, in a way that the running transaction can undo. */
@@ -279,8 +304,13 @@ export class NamedObjects implements Writer {
     entry.data = data;
     entry.records = records;
     if (this.groupCommit !== undefined) return;
-    if (data === undefined) this.entries.delete(key);
-    else this.entries.set(key, entry);
+    if (data === undefined) {
+      this.entries.delete(key);
+      this.sortedKeys.delete(key);
+    } else {
+      this.entries.set(key, entry);
+      this.sortedKeys.add(key);
+    }
   }
 
   private markChanged(key: string): void {
@@ -288,12 +318,4 @@ export class NamedObjects implements Writer {
     this.changed.add(key);
     this.groupCommit.markDirty(this);
   }
-}
-
-function keyOf(game: CompiledGame, name: string): string {
-  if (typeof name !== "string" || !/^[^\p{Cc}\p{Cs}]{1,200}$/u.test(name))
-    throw invalidArgument(
-      `a named object's name has 1 to 200 characters and no control characters, unlike ${describeValue(name)}`,
-    );
-  return `${game.hooks.name}/${name}`;
 }
