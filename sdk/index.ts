@@ -64,6 +64,7 @@ export {
   type Vector,
   WireError,
 } from "./client-node.ts";
+export type { ListNamedOptions, NamedPage, NamedTransaction } from "./core/api/named.ts";
 export type {
   Audience,
   Channel,
@@ -89,6 +90,7 @@ export type { ClusterOptions } from "./server/cluster/options.ts";
 export { defineGame } from "./server/define-game.ts";
 export type { AnyGame, CallDeclaration, ControlDeclaration, Failure, Game, Handlers } from "./server/game.ts";
 export type { Queue } from "./server/matchmaking/queue.ts";
+export type { GameChoice, NamedAccess } from "./server/outside/server-named.ts";
 export type { Rooms } from "./server/rooms/rooms.ts";
 export { type ServeOptions, type Server, serve } from "./server/serve.ts";
 export { reveal } from "./state/reveal.ts";

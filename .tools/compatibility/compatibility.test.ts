@@ -94,6 +94,7 @@ async function expectRestored(server) {
   expect(ada.data).toEqual({ gold: VALUES[1] });
   expect([...ada.channels].map(({ name }) => name)).toEqual(["crew"]);
   await expect.poll(() => room.state.harvested).toBe("wheat");
+  expect((await server.listNamed()).items).toEqual([{ name: "totals", value: { kept: 1 } }]);
   const bob = await joinAt(server.url, { messages });
   bob.send("keep.all", ...VALUES);
   expect(await bob.once("keep.kept")).toEqual([2]);

@@ -44,7 +44,7 @@ export interface CompiledGame {
 }
 
 /** A "path" is a string, a URL, or an object of those. */
-type MemberType = "string" | "number" | "object" | "function" | "path" | "Standard Schema";
+type MemberType = "string" | "number" | "boolean" | "object" | "function" | "path" | "Standard Schema";
 
 /** Every member that a game can have, with its type. */
 const MEMBERS: Record<Exclude<keyof Game, "~types">, MemberType> = {
@@ -61,6 +61,7 @@ const MEMBERS: Record<Exclude<keyof Game, "~types">, MemberType> = {
   tickRate: "number",
   assets: "path",
   games: "object",
+  sharesNamed: "boolean",
   queues: "object",
   expireAfterMs: "number",
   version: "number",

@@ -6,6 +6,7 @@ import type { ListenerContext } from "../transport/listener-context.ts";
 import type { CompiledGame } from "./compile-game.ts";
 import type { Failure } from "./game.ts";
 import { ChannelRouter } from "./messaging/channel-router.ts";
+import { OutsideAccess } from "./outside/outside-access.ts";
 import { ServerWork } from "./rooms/pending-work.ts";
 import { SharedTicks } from "./rooms/shared-ticks.ts";
 import { NamedObjects } from "./transactions/named-objects.ts";
@@ -21,6 +22,7 @@ export interface ServerContext extends ListenerContext<ServerLimits> {
   readonly budget: BandwidthScheduler;
   readonly transactions: Transactions;
   readonly named: NamedObjects;
+  readonly outside: OutsideAccess;
   readonly channelRouter: ChannelRouter;
   readonly sharedTicks: SharedTicks;
   /** The work under way, which a stopping server waits for. */
@@ -45,7 +47,8 @@ export function createContext(base: ListenerContext<ServerLimits>, game: Compile
     game,
     budget: new BandwidthScheduler(clock, limits.serverBudget),
     transactions,
-    named: new NamedObjects(transactions, groupCommit, clock),
+    named: new NamedObjects(transactions, groupCommit, clock, game),
+    outside: new OutsideAccess(transactions, clock, log),
     channelRouter: new ChannelRouter(groupCommit),
     sharedTicks: new SharedTicks(clock),
     work: new ServerWork(clock, log, limits.handlerMs),

@@ -141,6 +141,7 @@ export class GameHost implements Service {
     // 3. Say `bye` to the players that are not kept, and run the last hooks.
     this.roomRegistry.close(reason);
     await work.finish("onLeave or onClose has not finished");
+    await this.waitWithTimeout(this.context.outside.close(), "a transaction outside a room has not finished");
 
     // 4. Commit the rooms with their remaining players. Those connections end with no `bye`, so the clients resume.
     for (const room of this.roomRegistry.rooms.values()) room.lifecycle.unload();

@@ -133,6 +133,17 @@ export interface Game<
    */
   readonly games?: Readonly<Record<string, AnyGame>>;
   /**
+   * Makes this game use the outer game's named objects when it runs in that game's `games`. The outer game's `version`,
+   * `migrate` and `classes` then apply to them. By default, and when it is served alone, a game has its own.
+   *
+   * @example
+   * ```ts
+   * const chess = defineGame({ name: "chess", sharesNamed: true });
+   * defineGame({ name: "hall", games: { chess } });
+   * ```
+   */
+  readonly sharesNamed?: boolean;
+  /**
    * The matchmaking queues. A room whose name is one of these keys is a queue. It groups its players, and sends each
    * group to a new room, the match.
    */

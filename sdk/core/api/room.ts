@@ -6,6 +6,7 @@ import type { Declarations } from "../../../protocol/vocabulary.ts";
 import type { Cancel } from "../clock.ts";
 import type { InputsOf, NoMessages, SendableName } from "../messages.ts";
 import type { AnyTypes, ControlName, GameTypes, NameArgument, TaskName, TaskValues } from "./game-types.ts";
+import type { ListNamedOptions, NamedPage } from "./named.ts";
 import type { Scene } from "./scene.ts";
 import type { Thing, ThingOptions } from "./thing.ts";
 
@@ -271,6 +272,20 @@ export interface Room<
   named<T extends object>(name: string): T | undefined;
   /** Deletes a named object. */
   deleteNamed(name: string): void;
+  /**
+   * Resolves to one page of named objects, in the order of their names. The values are copies, and no object is taken
+   * from another node. The page shows every transaction that has finished in this process or is durable.
+   *
+   * @throws Rejects with the code `invalid-argument` for a bad option, `closed` or `store-unavailable` if the server
+   * stops or loses its store, or with what the game's `migrate` throws.
+   *
+   * @example
+   * ```ts
+   * const { items } = await room.listNamed<{ coins: number }>({ prefix: "account/", limit: 10 });
+   * room.chat(items.map(({ name, value }) => `${name} has ${value.coins}`).join(", "));
+   * ```
+   */
+  listNamed<T extends object>(options?: ListNamedOptions): Promise<NamedPage<T>>;
   /**
    * Runs one of the game's `tasks` later, with these plain values, and returns the task's id. Unlike a timer, a
    * scheduled task is stored, and so survives a restart.

@@ -1,6 +1,7 @@
 import { invalidCall } from "../../../protocol/errors.ts";
 import { Source } from "../../connection/fairness/sources.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
+import type { ListNamedOptions, NamedPage } from "../../core/api/named.ts";
 import type { Match, Room, Schedule, Sweepable } from "../../core/api/room.ts";
 import type { Thing } from "../../core/api/thing.ts";
 import type { Cancel } from "../../core/clock.ts";
@@ -22,7 +23,8 @@ import { MessageBarrier } from "../replication/message-barrier.ts";
 import { Replicator } from "../replication/replicator.ts";
 import { Things } from "../things/things.ts";
 import { JobQueue } from "../transactions/job-queue.ts";
-import { checkNotReserved, type NamedObjects } from "../transactions/named-objects.ts";
+import { checkNotReserved } from "../transactions/named-keys.ts";
+import type { NamedObjects } from "../transactions/named-objects.ts";
 import { RoomData } from "../transactions/room-data.ts";
 import { synchronous } from "../transactions/transactions.ts";
 import { FailureMonitor } from "./failure-monitor.ts";
@@ -245,6 +247,10 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
 
   deleteNamed(name: string): void {
     this.namedObjects.delete(this.context.game, checkNotReserved(wellFormed(name)));
+  }
+
+  listNamed<T extends object>(options?: ListNamedOptions): Promise<NamedPage<T>> {
+    return this.context.outside.list(this.context, options);
   }
 
   atomically<T>(task: () => T): T {
