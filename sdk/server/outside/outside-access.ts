@@ -8,6 +8,7 @@ import { wellFormed } from "../../core/well-formed.ts";
 import { copyState } from "../../state/compare.ts";
 import { unavailable } from "../../store/errors.ts";
 import type { ServerContext } from "../context.ts";
+import { ServerWork } from "../rooms/pending-work.ts";
 import { JobQueue } from "../transactions/job-queue.ts";
 import { checkNotReserved } from "../transactions/named-keys.ts";
 import { RoomData } from "../transactions/room-data.ts";
@@ -103,8 +104,11 @@ export class OutsideAccess {
     const { groupCommit } = context;
     const turn = deferred<void>();
     let report = ignore;
+    // A stopping server waits for these jobs in `close`, after the game's own work. If they counted as that work, a
+    // steady stream of webhooks would hold the stop up.
+    const work = new ServerWork(context.clock, context.log, context.limits.handlerMs);
     // Each transaction has a queue of its own, so that one which waits for a named object holds up no other.
-    const hasRun = new JobQueue(context, this.home, ignore).submit({
+    const hasRun = new JobQueue({ ...context, work }, this.home, ignore).submit({
       isAsync: false,
       task() {
         const result = task();

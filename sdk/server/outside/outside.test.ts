@@ -361,6 +361,32 @@ describe("in a cluster", () => {
     expect(await staying.listNamed()).toEqual({ items: [] });
   });
 
+  test("a steady stream of transactions does not hold up a stop, and none is lost", WITH_REDIS, async () => {
+    const { nodes } = await startCluster(GAME, GAME);
+    const [staying, stopping] = nodes;
+    const confirmed = [];
+    let count = 0;
+    // Each transaction starts the next before it has its object, so that one of them is always waiting.
+    const startNext = () => {
+      const name = `${count++}`;
+      let isFirstRun = true;
+      const task = ({ named }) => {
+        if (isFirstRun) setImmediate(startNext);
+        isFirstRun = false;
+        named(name, () => ({}));
+      };
+      stopping.transaction(task).then(
+        () => confirmed.push(name),
+        ({ code }) => expect(code).toBe("closed"),
+      );
+    };
+    startNext();
+    await expect.poll(() => confirmed.length, { timeout: 10_000, interval: 5 }).toBeGreaterThan(0);
+    await stopping.close();
+    expect(stopping.logs.filter(({ level }) => level === "warn")).toEqual([]);
+    expect((await listAll(staying, { limit: 1000 })).flatMap(namesOf)).toEqual(confirmed.sort());
+  });
+
   test("a transaction is not confirmed by a node that has lost its lease, and the next works", WITH_REDIS, async () => {
     const { nodes, redis } = await startCluster(GAME);
     const [node] = nodes;
