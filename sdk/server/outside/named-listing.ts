@@ -8,9 +8,9 @@ import { wellFormed } from "../../core/well-formed.ts";
 import { copyState } from "../../state/compare.ts";
 import { compareKeys } from "../../store/sorted-keys.ts";
 import { type KeyRange, keyAfter, type RangeResult } from "../../store/store.ts";
-import type { ServerContext } from "../context.ts";
 import { loadNamed } from "../persistence/stored-named.ts";
 import { isObjectName, keyPrefixOf, NAME_RULE } from "../transactions/named-keys.ts";
+import type { OutsideContext } from "./outside-context.ts";
 
 const DEFAULT_LIMIT = 100;
 const MAX_LIMIT = 1000;
@@ -44,7 +44,7 @@ function parseText(option: string, given: string): string {
 }
 
 /** Reads one page of the objects that the context's game uses. Rejects if one of them cannot be decoded or migrated. */
-export async function readPage({ game, named, groupCommit }: ServerContext, query: ListQuery): Promise<NamedPage> {
+export async function readPage({ game, named, groupCommit }: OutsideContext, query: ListQuery): Promise<NamedPage> {
   const owner = named.owners.ownerFor(game);
   const keyPrefix = keyPrefixOf(owner);
   const prefix = keyPrefix + query.prefix;

@@ -7,14 +7,14 @@ import type { Log } from "../../core/log.ts";
 import { wellFormed } from "../../core/well-formed.ts";
 import { copyState } from "../../state/compare.ts";
 import { unavailable } from "../../store/errors.ts";
-import type { ServerContext } from "../context.ts";
-import { ServerWork } from "../rooms/pending-work.ts";
+import { PendingWork } from "../rooms/pending-work.ts";
 import { JobQueue } from "../transactions/job-queue.ts";
 import { checkNotReserved } from "../transactions/named-keys.ts";
 import { RoomData } from "../transactions/room-data.ts";
 import { synchronous, type Transactions } from "../transactions/transactions.ts";
 import { ConcurrencyLimit } from "./concurrency-limit.ts";
 import { parseListOptions, readPage } from "./named-listing.ts";
+import type { OutsideContext } from "./outside-context.ts";
 
 /** The most unfinished transactions and listings. Without a limit they would pile up while the store is down. */
 const MAX_PENDING = 100_000;
@@ -43,7 +43,7 @@ export class OutsideAccess {
   }
 
   /** Runs a task as a transaction, and resolves to a copy of its result when its changes are durable. */
-  transaction<T>(context: ServerContext, task: (transaction: NamedTransaction) => T): Promise<T> {
+  transaction<T>(context: OutsideContext, task: (transaction: NamedTransaction) => T): Promise<T> {
     return this.track(async () => {
       const { transactions } = context;
       if (typeof task !== "function")
@@ -60,7 +60,7 @@ export class OutsideAccess {
   }
 
   /** Lists named objects, as they are after all transactions that have finished in this process. */
-  list<T extends object>(context: ServerContext, options: ListNamedOptions = {}): Promise<NamedPage<T>> {
+  list<T extends object>(context: OutsideContext, options: ListNamedOptions = {}): Promise<NamedPage<T>> {
     return this.track(async () => {
       const { groupCommit } = context;
       const query = parseListOptions(options);
@@ -96,19 +96,19 @@ export class OutsideAccess {
    * returns a promise that resolves when it has had its turn.
    */
   private submit<T>(
-    context: ServerContext,
+    context: OutsideContext,
     task: () => T,
     resolve: (result: T) => void,
     reject: (error: Error) => void,
   ): Promise<void> | undefined {
-    const { groupCommit } = context;
+    const { transactions, named, groupCommit } = context;
     const turn = deferred<void>();
     let report = ignore;
     // A stopping server waits for these jobs in `close`, after the game's own work. If they counted as that work, a
     // steady stream of webhooks would hold the stop up.
-    const work = new ServerWork(context.clock, context.log, context.limits.handlerMs);
+    const work = new PendingWork();
     // Each transaction has a queue of its own, so that one which waits for a named object holds up no other.
-    const hasRun = new JobQueue({ ...context, work }, this.home, ignore).submit({
+    const hasRun = new JobQueue({ transactions, named, groupCommit, work }, this.home, ignore).submit({
       isAsync: false,
       task() {
         const result = task();
@@ -136,7 +136,7 @@ function unconfirmed(): Error {
 }
 
 /** The functions do not use `this`, so that a task can destructure them. */
-function namedTransactionOf({ named, game }: ServerContext): NamedTransaction {
+function namedTransactionOf({ named, game }: OutsideContext): NamedTransaction {
   return {
     named: <T extends object>(name: string, make?: () => T) =>
       named.get(game, checkNotReserved(wellFormed(name)), make) as T,
