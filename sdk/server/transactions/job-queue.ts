@@ -2,11 +2,21 @@ import { type FailureCode, invalidCall, withCode } from "../../../protocol/error
 import { deferred } from "../../core/deferred.ts";
 import { Fifo } from "../../core/fifo.ts";
 import { isThenable } from "../../core/guard.ts";
+import type { GroupCommit } from "../../store/group-commit.ts";
 import type { Blame, JobId } from "../../store/store.ts";
-import type { ServerContext } from "../context.ts";
 import type { MessageCharge } from "../players/message-charge.ts";
+import type { PendingWork } from "../rooms/pending-work.ts";
+import type { NamedObjects } from "./named-objects.ts";
 import type { RoomData } from "./room-data.ts";
-import { Conflict, synchronous } from "./transactions.ts";
+import { Conflict, synchronous, type Transactions } from "./transactions.ts";
+
+/** The parts of the server that a `JobQueue` uses. */
+interface JobContext {
+  readonly transactions: Transactions;
+  readonly named: NamedObjects;
+  readonly groupCommit: GroupCommit | undefined;
+  readonly work: PendingWork;
+}
 
 /** One call of the game's code. */
 export interface Job {
@@ -52,7 +62,7 @@ const MAX_ATTEMPTS = 100;
  * hangs one node is then not run again on the next.
  */
 export class JobQueue {
-  private readonly context: ServerContext;
+  private readonly context: JobContext;
   private readonly data: RoomData;
   private readonly onRan: () => void;
   private readonly queue = new Fifo<{ job: Job; blame: Blame | undefined }>();
@@ -61,7 +71,7 @@ export class JobQueue {
   private pendingCalls = 0;
 
   /** `onRan` is called after each job, which may have changed the room. */
-  constructor(context: ServerContext, data: RoomData, onRan: () => void) {
+  constructor(context: JobContext, data: RoomData, onRan: () => void) {
     this.context = context;
     this.data = data;
     this.onRan = onRan;
