@@ -196,7 +196,7 @@ describe("a room", () => {
     const server = createTestServer({ name: "g", on, ...game }, { durable: true });
     for (const room of ["a", "b", "c"]) await visit(server, room, room === "b" ? "hi" : undefined);
     await server.advance(61_000);
-    expect(storedRooms(writes)).toEqual(["main", "b"]);
+    expect(storedRooms(writes)).toEqual(["b", "main"]);
   });
 
   test("whose state starts at random is kept, since its player has seen that", async () => {
