@@ -28,8 +28,12 @@ export type {
 export { connect, matchmake } from "./client/connect-node.ts";
 export type { ClientEnding, EndingCode } from "./client/ending.ts";
 export { Interpolator, type InterpolatorOptions } from "./client/interpolator.ts";
+export { createRoom, joinOrCreate, joinRoom, listRooms, watchRooms } from "./client/lobby-node.ts";
+export type { JoinFunction, ListRoomsOptions, LobbyOptions, RoomList } from "./client/lobby-options.ts";
 export { Predictor } from "./client/predictor.ts";
+export type { SessionStorage } from "./client/saved-session.ts";
 export type { GameTypes } from "./core/api/game-types.ts";
+export type { FilterValue, Listing, ListingValue, RoomFilter, RoomInfo } from "./core/api/lobby.ts";
 export type { Control, Scene, SceneObject, Vector } from "./core/api/scene.ts";
 export type { CallInput, CallName, CallResult, GameDescription } from "./core/call-types.ts";
 export type { Cancel } from "./core/clock.ts";

@@ -12,6 +12,7 @@ import type { Outgoing } from "../connection/outgoing.ts";
 import type { Cancel } from "../core/clock.ts";
 import type { ClientLimits } from "../core/limits.ts";
 import { type ClientEnding, finalEnding, reconnectFailed } from "./ending.ts";
+import { retryDelay } from "./retry-delay.ts";
 import { SERVER_SILENT, watchForSilence } from "./silence-timeout.ts";
 
 /** What a link needs for its first connection, and for making later ones. */
@@ -56,9 +57,6 @@ export interface LinkEvents {
 }
 
 const FORGOTTEN = "the server has forgotten messages that it had confirmed";
-/** The longest wait before the first attempt to reconnect. It doubles with each attempt, up to `LONGEST_WAIT_MS`. */
-const FIRST_WAIT_MS = 100;
-const LONGEST_WAIT_MS = 5000;
 
 /**
  * The client's side of resuming (spec/resume.md). It gives LiveClient one lasting link to the server, made of one
@@ -270,13 +268,10 @@ export class ClientLink {
     return true;
   }
 
-  /**
-   * Dials again after a wait. The wait grows and is partly random, so that clients do not all return at once
-   * (RESUME-9).
-   */
+  /** Dials again after a wait. */
   private scheduleAttempt(): void {
     const { clock, limits } = this.endpoint;
-    const waitMs = Math.min(LONGEST_WAIT_MS, FIRST_WAIT_MS * 2 ** this.attempts++) * (0.5 + Math.random() / 2);
+    const waitMs = retryDelay(this.attempts++);
     this.cancelAttemptTimer = clock.after(waitMs, () => {
       const deadline = clock.now() + limits.greetingMs;
       const onOpen = (carrier: Carrier): void => {

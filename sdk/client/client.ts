@@ -3,7 +3,6 @@
 import type { Encoding } from "../../protocol/codec.ts";
 import type { Greeting } from "../../protocol/greeting.ts";
 import type { Message } from "../../protocol/message.ts";
-
 import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { WireError } from "../../protocol/wire-error.ts";
 import type { AnyTypes, ControlName, GameTypes, NameArgument, PartOf } from "../core/api/game-types.ts";
@@ -18,6 +17,7 @@ import type { StateChange } from "../state/replica/changes.ts";
 import type { ChangeAt, CheckedPattern } from "../state/replica/pattern-types.ts";
 import type { Replicated } from "../state/replica/replicated.ts";
 import type { ClientEnding } from "./ending.ts";
+import type { SessionStorage } from "./saved-session.ts";
 
 /** The message declarations of a game, given the game's type. */
 export type MessagesOf<TheGame> = Extract<TheGame["messages" & keyof TheGame], Declarations>;
@@ -60,8 +60,11 @@ export interface JoinOptions {
   name?: string;
   /** The room to join. It overrides the room in the URL. */
   room?: string;
-  /** A credential for the game's `login`. */
-  token?: string;
+  /**
+   * A credential for the game's `login`. A function is called before each attempt to connect, so that a token which
+   * expires can be renewed. If it fails during a reconnect, the client tries again later.
+   */
+  token?: string | (() => string | undefined | Promise<string | undefined>);
   /** Further `key=value` options for the greeting. */
   options?: Readonly<Record<string, string>> | ReadonlyMap<string, string>;
   /**
@@ -85,6 +88,11 @@ export interface ConnectOptions<Messages extends Declarations = NoMessages> exte
   messages?: Messages;
   /** Which certificates to trust over TLS. It has no effect in a browser, which decides that by itself. */
   tls?: TlsTrust;
+  /**
+   * Saves the session, so that the same call after a reload of the page gets the same player. With `true` it is saved in
+   * the tab's `sessionStorage`.
+   */
+  keepSession?: boolean | SessionStorage;
 }
 
 /**
@@ -98,6 +106,8 @@ export interface ClientPlayer {
   readonly name: string | undefined;
   /** The room that the player is in. */
   readonly room: string | undefined;
+  /** The code with which others can join the room. It is present only if the room is private. */
+  readonly invitation?: string;
 }
 
 /**

@@ -4,7 +4,8 @@ import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { NoMessages } from "../core/messages.ts";
 import { dial } from "../transport/dial.ts";
 import type { Client, ClientOf, ConnectOptions, MessagesOf } from "./client.ts";
-import { connectBy } from "./connect.ts";
+import { openerOf } from "./connect.ts";
+import { join } from "./join.ts";
 import { matchmaking } from "./matchmaking.ts";
 
 /**
@@ -35,7 +36,7 @@ export function connect<TheGame extends { readonly name: string }>(
     : [options: ConnectOptions<MessagesOf<TheGame>> & { messages: MessagesOf<TheGame> }]
 ): Promise<ClientOf<TheGame>>;
 export function connect(url: string | URL, options: ConnectOptions<Declarations> = {}): Promise<unknown> {
-  return connectBy(dial, url, options);
+  return join(openerOf(dial), "connect", url, options);
 }
 
 /**

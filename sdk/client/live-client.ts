@@ -149,7 +149,12 @@ export class LiveClient implements Client {
   get player(): ClientPlayer {
     const { options } = this.server;
     const id = options.get("id") ?? "";
-    return { id: /^\d+$/.test(id) ? Number(id) : undefined, name: options.get("player"), room: options.get("room") };
+    const player = {
+      id: /^\d+$/.test(id) ? Number(id) : undefined,
+      name: options.get("player"),
+      room: options.get("room"),
+    };
+    return options.has("invitation") ? { ...player, invitation: options.get("invitation") } : player;
   }
 
   get away(): boolean {

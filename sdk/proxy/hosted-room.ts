@@ -33,6 +33,7 @@ export class HostedRoom {
     this.room = new LiveRoom(this.context, "", {
       sessions,
       matchOf: nothing,
+      onListingChanged: nothing,
       onOccupied: nothing,
       onEmptied: nothing,
       onRemoved: nothing,

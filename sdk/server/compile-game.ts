@@ -76,6 +76,7 @@ const MEMBERS: Record<Exclude<keyof Game, "~types">, MemberType> = {
   onLeave: "function",
   onDrop: "function",
   onResume: "function",
+  onTakeover: "function",
   onTick: "function",
   onError: "function",
   onControl: "function",

@@ -69,23 +69,26 @@ export class GameHost implements Service {
       this.accept(carrier, info),
     );
     this.roomRegistry = new RoomRegistry(this.context, this.sessions);
+    const directory = this.roomRegistry.lobby.directory.shared;
     store?.start({
       onRoomDue: (room) => {
         // The room stays due, so the next process loads it.
         if (this.context.work.isStopping) return;
         void this.roomRegistry.loader
-          ?.locate(room, true)
+          ?.locate(room)
           .catch((error) => log({ level: "error", message: `could not load room ${room}`, error, room }));
       },
       onNamedWanted: (key) => named.release([key]),
       onBroadcast: (channel, message) => channelRouter.receiveFromNode(channel, message),
+      onDirectoryChange: (room, entry) => directory?.apply(room, entry),
+      onDirectoryStale: () => void directory?.refresh().catch(() => {}),
       onLeaseLost: () => this.forgetAll(),
       load: () => this.players + this.roomRegistry.rooms.size,
     });
     this.ready =
       store === undefined
         ? Promise.resolve(this.roomRegistry.pin(DEFAULT_ROOM).lifecycle.creating)
-        : this.roomRegistry.loadAndPin(DEFAULT_ROOM);
+        : Promise.all([this.roomRegistry.loadAndPin(DEFAULT_ROOM), directory?.refresh()]);
   }
 
   get assets(): AssetsOption[] {

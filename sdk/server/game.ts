@@ -114,11 +114,17 @@ export interface Game<
   readonly playerData?: () => Data;
   /** The inputs, by name, such as `generic.fire`. */
   readonly controls?: Readonly<Record<ControlName<Types>, ControlDeclaration>>;
-  /** How many players a room takes. Any number by default. */
+  /** How many players a room takes, unless the game sets `room.maxPlayers`. Any number by default. */
   readonly maxPlayers?: number;
-  /** How many players one account can have in a room: a whole number from 1, or Infinity. 1 by default. */
+  /**
+   * How many players one account can have in a room: a whole number from 1, or Infinity. 1 by default. An account that
+   * has this many takes one of them over when it comes again, and prefers one that is away.
+   */
   readonly playersPerAccount?: number;
-  /** Checks the options with which a client creates a room. */
+  /**
+   * A Standard Schema for the options with which a client creates a room. Its result, which must be JSON, becomes
+   * `room.options`. Without it, a client that gives options is refused.
+   */
   readonly roomOptions?: StandardSchema;
   /** Ticks a second, up to 1,000. 20 by default. */
   readonly tickRate?: number;
@@ -174,8 +180,23 @@ export interface Game<
    * client is refused.
    */
   readonly login?: (request: LoginRequest) => LoginResult<NoInfer<Data>> | Promise<LoginResult<NoInfer<Data>>>;
-  /** Decides whether a client that has logged in may enter this room, before that client gets any state. */
-  readonly admit?: (room: Room<State, Messages, Data, Types>, candidate: Candidate<NoInfer<Data>>) => unknown;
+  /**
+   * Decides whether a client that has logged in may enter a room as a new player, before it is sent anything. It is a
+   * transaction, so it can read named objects, and cannot be async. `false`, `{ refuse }` and a thrown `Refusal` all refuse
+   * the client and undo the transaction. A client that resumes or takes over a player is not asked about.
+   *
+   * @example
+   * ```ts
+   * defineGame({
+   *   name: "club",
+   *   admit: (room, { account }) => (room.named(`banned/${account}`) ? { refuse: "You are banned" } : true),
+   * });
+   * ```
+   */
+  readonly admit?: (
+    room: Room<State, Messages, Data, Types>,
+    candidate: Candidate<NoInfer<Data>>,
+  ) => boolean | { readonly refuse: string };
   /**
    * Called when a room is made, or loaded from a store. If it returns a promise, the players wait for that. If it
    * throws or rejects, the room is dropped and the players are refused.
@@ -195,6 +216,12 @@ export interface Game<
   readonly onDrop?: (room: Room<State, Messages, Data, Types>, player: Player<Messages, Data, Types>) => unknown;
   /** Called when a player who was away is back, and has been sent the messages that it missed. */
   readonly onResume?: (room: Room<State, Messages, Data, Types>, player: Player<Messages, Data, Types>) => unknown;
+  /**
+   * Called when a new client has taken over a player, and has been sent its scene. That client has got none of the earlier
+   * messages, so send again here whatever is neither in the state nor in the scene. `onResume` comes first if the player
+   * was away.
+   */
+  readonly onTakeover?: (room: Room<State, Messages, Data, Types>, player: Player<Messages, Data, Types>) => unknown;
   /** Runs `tickRate` times a second while a player of the room is connected. `seconds` is always `1 / tickRate`. */
   readonly onTick?: (room: Room<State, Messages, Data, Types>, seconds: number) => unknown;
   /**

@@ -5,8 +5,13 @@ import { invalidArgument, invalidCall } from "../../protocol/errors.ts";
 import type { Message } from "../../protocol/message.ts";
 import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { Client, JoinOptions } from "../client/client.ts";
-import { JOIN_OPTIONS, openClient } from "../client/connect.ts";
+import { JOIN_OPTIONS, type Open, openClient } from "../client/connect.ts";
+import { type AnyJoinOptions, JOIN_FUNCTIONS, type JoinName, join } from "../client/join.ts";
+import type { ListRoomsOptions, LobbyOptions, RoomList } from "../client/lobby-options.ts";
+import { listRoomsBy, watchRoomsBy } from "../client/room-list.ts";
+import type { SessionStorage } from "../client/saved-session.ts";
 import type { AnyTypes, GameTypes } from "../core/api/game-types.ts";
+import type { RoomInfo } from "../core/api/lobby.ts";
 import { SERVER_LIMITS, type ServerLimits } from "../core/limits.ts";
 import type { Log } from "../core/log.ts";
 import type { ClientEventName, NoMessages, ValuesOf } from "../core/messages.ts";
@@ -44,6 +49,8 @@ export interface TestJoinOptions extends JoinOptions {
    * client has joined.
    */
   network?: Network;
+  /** As for `connect`. Giving two clients the same storage imitates the reload of a page. */
+  keepSession?: SessionStorage;
 }
 
 /** A client that remembers what it got, on a link that a test can disturb. */
@@ -93,6 +100,20 @@ export interface TestServer<
    * @throws A `WireError` with the code `refused` if the game refuses the client.
    */
   join(options?: TestJoinOptions): Promise<JoinedClient<State, Messages, Types>>;
+  /** Like `join`, but as the function `joinRoom` does. */
+  joinRoom(options?: TestJoinOptions & LobbyOptions<Types>["joinRoom"]): Promise<JoinedClient<State, Messages, Types>>;
+  /** Like `join`, but as the function `createRoom` does. */
+  createRoom(
+    options?: TestJoinOptions & LobbyOptions<Types>["createRoom"],
+  ): Promise<JoinedClient<State, Messages, Types>>;
+  /** Like `join`, but as the function `joinOrCreate` does. */
+  joinOrCreate(
+    options?: TestJoinOptions & LobbyOptions<Types>["joinOrCreate"],
+  ): Promise<JoinedClient<State, Messages, Types>>;
+  /** Works like the function `listRooms`. */
+  listRooms(options?: ListRoomsOptions): Promise<RoomInfo[]>;
+  /** Works like the function `watchRooms`. A change reaches the list when the clock has moved by 100 milliseconds. */
+  watchRooms(options?: ListRoomsOptions): Promise<RoomList>;
   /** Makes a simulated network on this server's clock. The clients that join over one network share its bandwidth. */
   createNetwork(options?: NetworkOptions): Network;
   /** Lets every message in flight be handled and every change be sent, with no time passing. */
@@ -118,6 +139,7 @@ export interface TestServer<
   close(reason?: string): Promise<void>;
 }
 
+const MEMORY_URL = "ws://memory/";
 const SETTLE_STEP_MS = 5;
 const CLOSE_STEP_MS = 100;
 
@@ -196,23 +218,31 @@ export function createTestServer<State, Messages extends Declarations, Data, Typ
     return promise;
   }
 
-  async function join(given: TestJoinOptions = {}): Promise<JoinedClient<State, Messages, Types>> {
-    checkOptions("join", given, { ...JOIN_OPTIONS, network: true });
+  function openerOver(dial: TestLink["dial"]): Open {
+    return (url, openOptions) => openClient(dial, url, { ...openOptions, clock });
+  }
+
+  async function list<T>(how: typeof listRoomsBy | typeof watchRoomsBy, listOptions?: ListRoomsOptions): Promise<T> {
+    const listing = how(openerOver(memoryLink(registry).dial), clock, MEMORY_URL, listOptions);
+    return (await advanceUntilSettled<unknown>(listing).finally(() => advance(0))) as T;
+  }
+
+  async function joinAs(
+    name: JoinName,
+    given: TestJoinOptions & AnyJoinOptions = {},
+  ): Promise<JoinedClient<State, Messages, Types>> {
+    const known = { ...JOIN_OPTIONS, ...JOIN_FUNCTIONS[name].options, keepSession: true, network: true };
+    checkOptions<object>(name === "connect" ? "join" : name, given, known);
     const { network, ...joinOptions } = given;
     const link = network === undefined ? memoryLink(registry) : networks.get(network)?.();
     if (link === undefined) throw invalidArgument("the network must come from this server's createNetwork");
     const received: Message[] = [];
     const udpScheme = joinOptions.encoding === "binary" ? "zstar+bin+udp" : "zstar+udp";
-    const url = network === undefined ? "ws://memory/" : `${udpScheme}://server/`;
+    const url = network === undefined ? MEMORY_URL : `${udpScheme}://server/`;
     let cutUntil = Number.NEGATIVE_INFINITY;
     const dial: TestLink["dial"] = (...args) =>
       clock.now() < cutUntil ? Promise.reject(new Error("the link is cut")) : link.dial(...args);
-    const joining = openClient(dial, url, {
-      ...joinOptions,
-      resume: joinOptions.resume ?? true,
-      messages: game.messages,
-      clock,
-    }).then((opened) => {
+    const joining = join(openerOver(dial), name, url, { ...joinOptions, messages: game.messages }).then((opened) => {
       opened.onMessage((message) => received.push(message));
       return opened;
     });
@@ -260,6 +290,18 @@ export function createTestServer<State, Messages extends Declarations, Data, Typ
 
   return Object.assign(
     roomsOf<State, Messages, Data, Types>(() => host),
-    { join, createNetwork, settle: () => advance(0), advance, restart, close },
+    {
+      join: (given?: TestJoinOptions) => joinAs("connect", given),
+      joinRoom: (given?: TestJoinOptions) => joinAs("joinRoom", given),
+      createRoom: (given?: TestJoinOptions) => joinAs("createRoom", given),
+      joinOrCreate: (given?: TestJoinOptions) => joinAs("joinOrCreate", given),
+      listRooms: (given?: ListRoomsOptions) => list<RoomInfo[]>(listRoomsBy, given),
+      watchRooms: (given?: ListRoomsOptions) => list<RoomList>(watchRoomsBy, given),
+      createNetwork,
+      settle: () => advance(0),
+      advance,
+      restart,
+      close,
+    },
   );
 }

@@ -8,4 +8,8 @@ export interface Admission {
   readonly data?: unknown;
   /** The ticket for a seat in a match, if the client has one. */
   readonly ticket?: string | undefined;
+  /** Whether a `login` has read the room's name, so that its verdict holds only for that room. */
+  readonly dependsOnRoom?: boolean | undefined;
+  /** How far the lobby has come in finding the client a room, as JSON. */
+  readonly search?: unknown;
 }

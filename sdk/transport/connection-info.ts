@@ -20,6 +20,10 @@ export interface ConnectionInfo {
   readonly refusal?: string | undefined;
   /** The result of the login, if another node of the cluster has done that and passed the connection on. */
   readonly admission?: Admission | undefined;
+  /** Whether another node has done the login. If `admission` is missing, its data could not be passed on. */
+  readonly hasLoggedIn?: boolean | undefined;
+  /** The `search` of that node's admission. */
+  readonly search?: unknown;
   /**
    * Passes the connection on to another node, which gets all that the client has sent. Resolves to false if that node
    * cannot be reached.

@@ -5,7 +5,8 @@ import type { Message } from "../../../protocol/message.ts";
 import type { Declarations } from "../../../protocol/vocabulary.ts";
 import type { Cancel } from "../clock.ts";
 import type { InputsOf, NoMessages, SendableName } from "../messages.ts";
-import type { AnyTypes, ControlName, GameTypes, NameArgument, TaskName, TaskValues } from "./game-types.ts";
+import type { AnyTypes, ControlName, GameTypes, NameArgument, PartOf, TaskName, TaskValues } from "./game-types.ts";
+import type { Listing } from "./lobby.ts";
 import type { ListNamedOptions, NamedPage } from "./named.ts";
 import type { Scene } from "./scene.ts";
 import type { Thing, ThingOptions } from "./thing.ts";
@@ -189,6 +190,28 @@ export interface Room<
   readonly wasLoaded: boolean;
   /** The room's seats if a matchmaking queue made it, and otherwise undefined. */
   readonly match: Match | undefined;
+  /**
+   * What the game's `roomOptions` schema has made of the options of the client that created the room. It is undefined if
+   * there were none, as for a room that a client has just asked for by name. It cannot be changed.
+   */
+  readonly options: PartOf<Types, "roomOptions", unknown> | undefined;
+  /**
+   * What clients see of this room in the list of rooms, as JSON of up to 2,048 characters. While it is undefined, the room
+   * is not in the list. It starts as `{}` in a room that the server has named for a client, and otherwise as undefined.
+   * The object is frozen, so assign a new one to change it.
+   *
+   * @example
+   * ```ts
+   * room.listing = { ...room.listing, phase: "playing" };
+   * ```
+   */
+  listing: Listing | undefined;
+  /** While this is true, the room takes no new players. Those that it has can still resume, and be taken over. */
+  locked: boolean;
+  /** How many players the room takes. It starts as the game's `maxPlayers`. Lowering it removes nobody. */
+  maxPlayers: number;
+  /** The code that admits a player if the room is private, and otherwise undefined. A private room is never listed. */
+  readonly invitation: string | undefined;
   /** The players, in the order in which they joined. */
   readonly players: ReadonlySet<Player<Messages, Data, Types>>;
   /**

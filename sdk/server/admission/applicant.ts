@@ -1,6 +1,10 @@
 import type { ConnectionInfo } from "../../transport/connection-info.ts";
+import type { ServerContext } from "../context.ts";
+import type { ListWatch } from "../lobby/list-watchers.ts";
 import type { LivePlayer } from "../players/live-player.ts";
+import type { RoomRegistry } from "../rooms/room-registry.ts";
 import type { PlayerStream } from "./player-stream.ts";
+import type { ResumableSessions } from "./resumable-sessions.ts";
 
 /**
  * A client that has greeted and waits for the answer. `PlayerConnection` implements this interface, and the steps of
@@ -14,5 +18,15 @@ export interface Applicant {
   /** Sends `error refused` and closes. It does nothing if the client has closed already. */
   refuse(reason: string): void;
   /** Gives the client's further messages to a player, and logs the arrival. `arrival` is the wording for the log. */
-  attach(player: LivePlayer, arrival: "joined from" | "is back, from"): void;
+  attach(player: LivePlayer, arrival: "joined from" | "is back, from" | "is taken over, from"): void;
+  /** Makes this a connection that watches the list of rooms, and has no player. */
+  attachWatch(watch: ListWatch): void;
+}
+
+/** The parts of a `GameHost` that admission uses. */
+export interface AdmissionHost {
+  readonly context: ServerContext;
+  readonly roomRegistry: RoomRegistry;
+  readonly sessions: ResumableSessions;
+  nextPlayerId(): number;
 }

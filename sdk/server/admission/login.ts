@@ -10,12 +10,13 @@ import type { Admission } from "../../transport/admission.ts";
 import type { ServerContext } from "../context.ts";
 import { DEFAULT_ROOM, gameKeyOf, type RoomRegistry } from "../rooms/room-registry.ts";
 import type { Applicant } from "./applicant.ts";
-import type { LoginResult } from "./login-types.ts";
+import type { LoginRequest, LoginResult } from "./login-types.ts";
 
 /** The room and the identity that the client is admitted with, or a string with the reason for refusing it. */
 type LoginOutcome = Admission | string;
 
 const LOGIN_FAILED = "the login failed";
+const MAX_ACCOUNT_LENGTH = 4096;
 const RESULT_KEYS = ["name", "account", "room", "data", "refuse"];
 
 /**
@@ -47,34 +48,75 @@ export function logIn(
   });
 }
 
-/** Calls one game's `login`. A game that has none admits everyone. */
+/**
+ * Calls one game's `login`. A game that has none admits everyone. `earlier` is what the client has asked for, or the
+ * result of the outer game's `login`.
+ */
 function askGame(
-  { game }: ServerContext,
+  context: ServerContext,
   client: Applicant,
   { options }: Greeting,
-  { name, room }: Admission,
+  earlier: Admission,
 ): LoginOutcome | Promise<LoginOutcome> {
+  const { game, outside } = context;
+  const { name, room, account, data } = earlier;
   const { address, headers = {} } = client.info;
-  const request = { name, room, token: options.get("token"), options, address, headers };
+  let { dependsOnRoom } = earlier;
+  const request: LoginRequest = {
+    name,
+    get room() {
+      dependsOnRoom = true;
+      return room;
+    },
+    token: options.get("token"),
+    options,
+    address,
+    headers,
+    account,
+    data,
+    transaction: (task) => outside.transaction(context, task),
+  };
   const pending = game.hooks.login === undefined ? true : game.hooks.login(request);
   return andThen<LoginResult>(pending, (result) => {
     if (!result || client.isClosed) return LOGIN_FAILED;
-    if (result === true) return { name, room };
+    if (result === true) return { ...earlier, dependsOnRoom };
     checkResult(result);
     if ("refuse" in result) return String(result.refuse ?? LOGIN_FAILED);
-    return { ...result, name: cleanName(result.name ?? name), room: wellFormed(result.room) || room };
+    // A game that takes the token as the account leaves both to the client, so these are no faults of the game.
+    if (result.account === "" || (result.account?.length ?? 0) > MAX_ACCOUNT_LENGTH) return LOGIN_FAILED;
+    return {
+      name: cleanName(result.name ?? name),
+      room: wellFormed(result.room) || room,
+      account: result.account ?? account,
+      data: mergeLoginData(data, result.data),
+      dependsOnRoom,
+    };
   });
+}
+
+/** An inner game's `login` adds its fields to the outer one's data, or replaces data that has no fields. */
+function mergeLoginData(outer: unknown, inner: unknown): unknown {
+  return isPlainObject(outer) && isPlainObject(inner) ? { ...outer, ...inner } : (inner ?? outer);
+}
+
+function isPlainObject(value: unknown): value is object {
+  return typeof value === "object" && value !== null && [Object.prototype, null].includes(Object.getPrototypeOf(value));
 }
 
 /**
  * Throws for a result such as `{ error: "no" }` or an `Error`. Its author means a refusal, so it must not admit anyone.
  */
 function checkResult(result: object): void {
-  const isPlain = typeof result === "object" && [Object.prototype, null].includes(Object.getPrototypeOf(result));
+  const isPlain = isPlainObject(result);
+  const { account } = result as { account?: unknown };
+  if (account !== undefined && typeof account !== "string")
+    throw invalidArgument(`the account that login returns must be a string, but is ${describeValue(account)}`);
   const unknownKey = Object.keys(result).find((key) => !RESULT_KEYS.includes(key));
   if (isPlain && unknownKey === undefined) return;
   const found = isPlain ? `an object with ${unknownKey}` : describeValue(result);
-  throw invalidArgument(`login returns true, false, { refuse } or { name, room, data }, but returned ${found}`);
+  throw invalidArgument(
+    `login returns true, false, { refuse } or { name, account, room, data }, but returned ${found}`,
+  );
 }
 
 /** Works like `then`, but calls `next` at once for a value that is not a promise. */

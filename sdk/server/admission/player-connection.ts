@@ -7,11 +7,12 @@ import { RateLimiter } from "../../connection/fairness/rate-limiter.ts";
 import type { LogEntry } from "../../core/log.ts";
 import type { ConnectionInfo } from "../../transport/connection-info.ts";
 import type { ConnectionRegistry } from "../../transport/connection-registry.ts";
+import type { ListWatch } from "../lobby/list-watchers.ts";
 import type { LivePlayer } from "../players/live-player.ts";
 import type { PlayerLink } from "../players/player-link.ts";
 import { AcceptedSession } from "./accepted-session.ts";
-import { type AdmissionHost, runAdmission } from "./admission.ts";
-import type { Applicant } from "./applicant.ts";
+import { runAdmission } from "./admission.ts";
+import type { AdmissionHost, Applicant } from "./applicant.ts";
 import { checkGatherToken, GatheredLink } from "./gathered-link.ts";
 import type { PlayerStream } from "./player-stream.ts";
 
@@ -43,6 +44,7 @@ export class PlayerConnection extends AcceptedSession implements Applicant {
   private rateLimiter: RateLimiter | undefined;
   private player: LivePlayer | undefined;
   private gatheredLink: GatheredLink | undefined;
+  private listWatch: ListWatch | undefined;
 
   /** `openStream` makes the stream, which reports its events to this object. */
   constructor(
@@ -89,6 +91,10 @@ export class PlayerConnection extends AcceptedSession implements Applicant {
     this.stream.session.vocabulary = player.context.vocabulary;
     this.log("info", `${player.label} ${arrival} ${this.origin}`);
     this.info = NO_INFO;
+  }
+
+  attachWatch(watch: ListWatch): void {
+    this.listWatch = watch;
   }
 
   protected admitGatheredLink({ options }: Greeting): void {
@@ -174,6 +180,7 @@ export class PlayerConnection extends AcceptedSession implements Applicant {
   drained(): void {
     this.player?.wake();
     this.gatheredLink?.drained();
+    this.listWatch?.wake();
   }
 
   protected onClosed({ by, reason, error }: Ending, cause: string): void {
@@ -181,6 +188,9 @@ export class PlayerConnection extends AcceptedSession implements Applicant {
     if (gatheredLink !== undefined) {
       this.log("info", `the gathered link from ${this.origin} has closed: ${cause}`);
       gatheredLink.close(cause);
+    } else if (this.listWatch !== undefined) {
+      this.log("debug", this.describeEnd("has stopped watching the rooms", cause));
+      this.listWatch.stop();
     } else if (player === undefined) {
       this.log(error?.code === "refused" ? "info" : "debug", this.describeEnd("did not join", cause));
     } else if (player.link.stream !== this.stream) {

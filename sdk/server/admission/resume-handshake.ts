@@ -10,6 +10,7 @@
 
 import { randomBytes } from "node:crypto";
 import type { Greeting } from "../../../protocol/greeting.ts";
+import { Connection } from "../../connection/connection.ts";
 import { countOf, type Journal } from "../../connection/journal.ts";
 import type { ServerContext } from "../context.ts";
 import type { LivePlayer } from "../players/live-player.ts";
@@ -31,12 +32,20 @@ const TOKEN_BYTES = 18;
 /** A server with a store adds a dot and the room's name, which tells another process where to look for the player. */
 const TOKEN_WITH_ROOM = /^[\w-]{24}\.([\w-]+)$/;
 
-/**
- * Makes the journal for a new player whose client has asked for a resumable session. Undefined if resuming is turned
- * off.
- */
-export function journalFor(sessions: ResumableSessions, greeting: Greeting, game: ServerContext): Journal | undefined {
-  return game.limits.resumeMs > 0 ? sessions.createJournal(game, greeting.options.get("uncounted")) : undefined;
+/** A player on a gathered link cannot resume, since its stay ends with its connection to the proxy. */
+export function wantsResume({ stream }: Applicant, { options }: Greeting): boolean {
+  return stream instanceof Connection && options.has("resume");
+}
+
+/** Makes the journal for a new session. Undefined if the client has not asked for one, or resuming is turned off. */
+export function journalFor(
+  sessions: ResumableSessions,
+  client: Applicant,
+  greeting: Greeting,
+  game: ServerContext,
+): Journal | undefined {
+  if (!wantsResume(client, greeting) || game.limits.resumeMs === 0) return undefined;
+  return sessions.createJournal(game, greeting.options.get("uncounted"));
 }
 
 /** Gives a new player its resume token, and returns the options for `olleh` that tell the client about it. */

@@ -16,8 +16,10 @@ export function answerCall(player: LivePlayer, [id, name, json]: CallValues): vo
     return;
   }
   let isAnswered = false;
+  const { restarts } = player.link;
   const answer = (message: Message): void => {
-    player.sendMessage(message);
+    // A client that has taken the player over has calls of its own, with the same ids (ACCOUNT-5).
+    if (player.link.restarts === restarts) player.sendMessage(message);
     transactions.onCommit(() => {
       isAnswered = true;
     });

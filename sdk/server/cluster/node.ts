@@ -39,6 +39,8 @@ interface Introduction {
   readonly headers: ConnectionInfo["headers"];
   readonly paths: ConnectionInfo["paths"];
   readonly admission: (Omit<Admission, "data"> & { readonly data: string }) | undefined;
+  readonly hasLoggedIn: boolean;
+  readonly search: unknown;
 }
 
 /** What a node needs to know of its server. */
@@ -163,6 +165,8 @@ export class ClusterNode {
         headers,
         paths,
         admission: admitted,
+        hasLoggedIn: admission !== undefined,
+        search: admission?.search,
       };
       tunnel.write(Buffer.from(JSON.stringify(introduction)));
       this.outgoing.set(tunnel, { node: to.node, heartbeats: 0 });
@@ -222,6 +226,8 @@ export class ClusterNode {
         headers,
         paths,
         deadline: context.clock.now() + context.limits.greetingMs,
+        hasLoggedIn: introduction.hasLoggedIn,
+        search: introduction.search,
         admission: admission && { ...admission, data: decodePlayerData(admission.data) },
         refusal: registry.makeSpaceFor(address) ? undefined : FULL,
       });

@@ -4,6 +4,7 @@ import type { GroupCommit } from "../../store/group-commit.ts";
 import type { Records } from "../../store/store.ts";
 import type { CompiledGame } from "../compile-game.ts";
 import type { ServerContext } from "../context.ts";
+import type { SettingValues } from "../lobby/room-settings.ts";
 import type { LiveRoom } from "../rooms/live-room.ts";
 import { BlankRooms } from "./blank-rooms.ts";
 import { RoomQuota } from "./room-quota.ts";
@@ -19,11 +20,18 @@ const RETRY_MS = 60_000;
  */
 export type RoomLocation = LiveRoom | NodeAddress | undefined;
 
+/** How a room is created if it is missing. */
+export interface Creation {
+  /** The client that wants the room. Undefined if the server itself does. */
+  readonly requester?: Source | undefined;
+  readonly settings?: SettingValues;
+}
+
 /** The parts of the `RoomRegistry` that the loader uses. */
 interface RoomsInMemory {
   readonly rooms: ReadonlyMap<string, LiveRoom>;
   roomContextOf(name: string): ServerContext;
-  create(name: string, requester: Source | undefined, storage: RoomStorage): LiveRoom | undefined;
+  create(name: string, creation: Creation, storage: RoomStorage): LiveRoom | undefined;
   hasExpired(room: LiveRoom): boolean;
 }
 
@@ -55,18 +63,17 @@ export class RoomLoader {
   }
 
   /**
-   * Finds a room in memory, in the store or on another node, and otherwise creates it unless `mustExist` is set.
-   * `requester` is the client that wants the room, if any. Rejects if the game fails to create the room or to migrate
-   * its state.
+   * Finds a room in memory, in the store or on another node, and otherwise creates it if `creation` is given.
+   * Rejects if the game fails to create the room or to migrate its state.
    */
-  async locate(name: string, mustExist: boolean, requester?: Source): Promise<RoomLocation> {
+  async locate(name: string, creation?: Creation): Promise<RoomLocation> {
     while (this.loading.has(name)) {
       const location = await this.loading.get(name);
       if (location !== undefined && "node" in location) return location;
     }
     const room = this.registry.rooms.get(name);
     if (room !== undefined && !room.isClosed) return room;
-    const loading = this.load(name, mustExist, requester).finally(() => {
+    const loading = this.load(name, creation).finally(() => {
       if (this.loading.get(name) === loading) this.loading.delete(name);
     });
     this.loading.set(name, loading);
@@ -93,7 +100,9 @@ export class RoomLoader {
     this.leaving.clear();
   }
 
-  private async load(name: string, mustExist: boolean, requester: Source | undefined): Promise<RoomLocation> {
+  private async load(name: string, creation: Creation | undefined): Promise<RoomLocation> {
+    const mustExist = creation === undefined;
+    const requester = creation?.requester;
     const { epoch, registry, quota } = this;
     await this.leaving.get(name);
     if (epoch !== this.epoch) return undefined;
@@ -123,7 +132,7 @@ export class RoomLoader {
         if (isNew && requester !== undefined) stored.onLeftInStore = () => quota.charge(requester.key);
         return stored;
       };
-      room = registry.create(name, requester, { loaded, startStoring });
+      room = registry.create(name, creation ?? {}, { loaded, startStoring });
       await room?.lifecycle.creating;
     } finally {
       if (stored === undefined && epoch === this.epoch) this.releaseUnchanged(name, taken);
@@ -138,7 +147,7 @@ export class RoomLoader {
     }
     // A stored room that has closed while it was being loaded leaves its name free for a new room.
     const isNameFree = stored !== undefined && !isNew && epoch === this.epoch;
-    return isNameFree ? this.load(name, mustExist, requester) : undefined;
+    return isNameFree ? this.load(name, creation) : undefined;
   }
 
   private blankRoomsOf(game: CompiledGame): BlankRooms {

@@ -17,6 +17,7 @@ import { type Cursors, MessageQueue, StoredMessages } from "./stored-messages.ts
 interface PlayerRecord extends Partial<Cursors> {
   readonly id: number;
   readonly name: string;
+  readonly account: string | undefined;
   /** The player's encoded data. Only records of format 1 have it here. */
   readonly data?: string;
   readonly seat: number | undefined;
@@ -189,11 +190,12 @@ function erasePlayer(id: number, queue: MessageQueue, messages: StoredMessages, 
 }
 
 function recordOf(player: LivePlayer, { from, unsentFrom }: Cursors): PlayerRecord {
-  const { id, name, seat, token, link } = player;
+  const { id, name, account, seat, token, link } = player;
   const { journal, lastAttempt: attempt } = link;
   return {
     id,
     name,
+    account,
     seat,
     channels: Array.from(player.channels, ({ name, id, isEverywhere }) => ({ name, id, isEverywhere })),
     isAway: player.isToldAway,

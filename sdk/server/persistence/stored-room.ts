@@ -1,9 +1,11 @@
 // How a room is laid out in a store. A room is a set of text records, each under a key:
 //
-//   room, closing, empty, start   the room's own records, which are described below
+//   room, closing, empty, start,  the room's own records, which are described below
+//   settings
 //   n<id>, n<id>.<number>         a container of its state or tasks, and its deltas (stored-nodes.ts)
 //   p<id>, d<id>                  a player, and the player's data (stored-players.ts)
 //   b<serial>                     a message that some players have not acknowledged (stored-messages.ts)
+
 import type { Match } from "../../core/api/room.ts";
 import type { FieldShape } from "../../state/shape.ts";
 import type { StateNode } from "../../state/tracking/node.ts";
@@ -11,6 +13,7 @@ import type { GroupCommit, Writer } from "../../store/group-commit.ts";
 import type { Batch, Records, RoomWrite } from "../../store/store.ts";
 import type { CompiledGame } from "../compile-game.ts";
 import type { ServerContext } from "../context.ts";
+import { NO_SETTINGS, type SettingValues } from "../lobby/room-settings.ts";
 import type { LivePlayer } from "../players/live-player.ts";
 import type { BlankRooms } from "./blank-rooms.ts";
 import { type ClassNames, ClassResolver } from "./class-table.ts";
@@ -31,6 +34,8 @@ const EMPTY_SINCE = "empty";
  * be blank (see `BlankRooms`).
  */
 const START_DIGEST = "start";
+/** The key of the room's `SettingValues`. A room that has none has no such record. */
+const SETTINGS = "settings";
 
 /**
  * The record that loading starts from: the game's version, and the ids of the root containers of the state and the
@@ -50,6 +55,7 @@ export interface LoadedRoom extends LoadedNodes, LoadedPlayers, StartingState {
   readonly shapes: ReadonlyMap<object, FieldShape>;
   readonly tasks: object | undefined;
   readonly emptySince: number | undefined;
+  readonly settings: SettingValues;
   /** Set if the room had begun to close when its process stopped. */
   readonly closeReason: string | undefined;
 }
@@ -61,6 +67,8 @@ export interface StorableRoom {
   readonly classes: ClassNames;
   readonly match: Match | undefined;
   readonly hasReadWasLoaded: boolean;
+  readonly settings: { readonly values: SettingValues };
+  readonly directoryEntry: string | undefined;
   readonly players: ReadonlySet<LivePlayer>;
   readonly members: ReadonlySet<LivePlayer>;
   readonly tasks: { readonly node: StateNode; readonly nextAt: number | undefined };
@@ -104,6 +112,7 @@ export function loadRoom(context: ServerContext, name: string, records: Records)
     shapes,
     tasks,
     emptySince: records.has(EMPTY_SINCE) ? Number(records.get(EMPTY_SINCE)) : undefined,
+    settings: records.has(SETTINGS) ? JSON.parse(records.get(SETTINGS) as string) : NO_SETTINGS,
     ...loadedPlayers,
   };
 }
@@ -123,6 +132,9 @@ export class StoredRoom implements Writer {
   /** What the next batch gets for this room. */
   private pending: RoomWrite = { records: new Map() };
   private storedEmptySince: number | undefined;
+  private storedSettings: SettingValues;
+  /** The room's entry in the directory as it was last written. Null until then, since an earlier node can have left one. */
+  private storedEntry: string | undefined | null = null;
   /**
    * The digest by which `BlankRooms` recognises an unused room. Undefined for a room that is kept whatever its state
    * is.
@@ -144,12 +156,14 @@ export class StoredRoom implements Writer {
     this.groupCommit = groupCommit;
     this.blankRooms = blankRooms;
     this.storedEmptySince = loaded?.emptySince;
+    this.storedSettings = room.settings.values;
+    if (this.storedSettings !== NO_SETTINGS) records.set(SETTINGS, JSON.stringify(this.storedSettings));
     this.nodes = new StoredNodes(pathsOfShapes(shape), room.classes, this.markDirty);
     this.players = new StoredPlayers(room.members, loaded, this.markDirty);
     if (loaded !== undefined) {
       this.nodes.adopt(loaded, room.tasks.node.tracker, records);
       this.startDigest = loaded.records.get(START_DIGEST);
-    } else if (!room.hasReadWasLoaded) {
+    } else if (!room.hasReadWasLoaded && !isMadeToOrder(this.storedSettings)) {
       this.startDigest = blankRooms.digestOf(room.root?.container);
       records.set(START_DIGEST, this.startDigest);
     }
@@ -178,6 +192,7 @@ export class StoredRoom implements Writer {
   release(): void {
     const { members, tasks, lifecycle } = this.room;
     if (this.hasEnded) return;
+    this.gatherSettings();
     const nextTaskAt = tasks.nextAt;
     if (members.size === 0 && nextTaskAt === undefined) {
       if (this.isBlank()) {
@@ -212,7 +227,8 @@ export class StoredRoom implements Writer {
 
   write(batch: Batch): void {
     if (!this.hasEnded) this.gatherChanges();
-    if (this.pending.records.size > 0 || this.pending.release) batch.rooms.set(this.room.name, this.pending);
+    const { records, release, entry } = this.pending;
+    if (records.size > 0 || release || entry !== undefined) batch.rooms.set(this.room.name, this.pending);
     this.pending = { records: new Map() };
   }
 
@@ -232,10 +248,22 @@ export class StoredRoom implements Writer {
     const { members, players, lifecycle } = this.room;
     const { records } = this.pending;
     if (this.room.hasReadWasLoaded) this.markNotBlank();
+    this.gatherSettings();
     this.nodes.write(records);
     this.players.write(members, players, records);
     if (lifecycle.emptySince !== this.storedEmptySince) records.set(EMPTY_SINCE, lifecycle.emptySince?.toString());
     this.storedEmptySince = lifecycle.emptySince;
+  }
+
+  private gatherSettings(): void {
+    const { settings, directoryEntry } = this.room;
+    if (directoryEntry !== this.storedEntry) this.pending.entry = directoryEntry ?? null;
+    this.storedEntry = directoryEntry;
+    if (settings.values === this.storedSettings) return;
+    this.storedSettings = settings.values;
+    this.pending.records.set(SETTINGS, JSON.stringify(settings.values));
+    // Creating the room again would not bring back a change that the game has made after `onCreate`.
+    this.markNotBlank();
   }
 
   private end(lastWrite: RoomWrite): void {
@@ -243,4 +271,9 @@ export class StoredRoom implements Writer {
     this.pending = lastWrite;
     this.hasEnded = true;
   }
+}
+
+/** Whether a client has given a room something that creating it again by its name would lose. */
+function isMadeToOrder({ options, invitation }: SettingValues): boolean {
+  return options !== undefined || invitation !== undefined;
 }

@@ -284,6 +284,7 @@ export class LivePlayer extends LiveAudience implements Player {
     const options = new Map([
       ...Object.entries({ room: this.room.name, player: this.name, id: `${this.id}` }),
       ...(this.context.game.calls === undefined ? [] : [CALLS_OPTION]),
+      ...(this.room.invitation === undefined ? [] : [["invitation", this.room.invitation] as const]),
       ...more,
     ]);
     return { name: this.context.game.hooks.name, options };
@@ -335,10 +336,15 @@ export class LivePlayer extends LiveAudience implements Player {
   resendThing(thing: Key): void {
     const removal = removalOf(this.context.game, thing);
     if (removal !== undefined) this.sendOutgoing(this.context.encoder.pack(removal));
+    for (const outgoing of this.wholeScene(thing)) this.sendOutgoing(outgoing);
+  }
+
+  /** Lists the stored messages that make up this player's scene: all of them, or those about one thing. */
+  *wholeScene(thing?: Key): Iterable<Outgoing> {
     for (const audience of [...this.wider(), this]) {
       const narrower = this.narrowerThan(audience);
       for (const outgoing of audience.replay(thing)) {
-        if (!narrower.some((other) => other.hides((outgoing.keyed as Keyed).key))) this.sendOutgoing(outgoing);
+        if (!narrower.some((other) => other.hides((outgoing.keyed as Keyed).key))) yield outgoing;
       }
     }
   }

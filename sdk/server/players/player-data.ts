@@ -113,7 +113,8 @@ function hasFields(data: unknown): data is object {
   return typeof data === "object" && data !== null && !(Symbol.iterator in data);
 }
 
-function mergeData(initial: unknown, { data, removed = [] }: GivenData): unknown {
+/** Combines the result of `playerData`, which this may change, with the data from a login or a store. */
+export function mergeData(initial: unknown, { data, removed = [] }: GivenData): unknown {
   if (removed === "all") return data;
   if (!hasFields(initial)) return data ?? initial;
   for (const key of removed) Reflect.deleteProperty(initial, key);

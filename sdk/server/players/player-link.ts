@@ -80,7 +80,9 @@ export class PlayerLink implements PacerOutput, Sender, Destination, AckSender {
   stream: PlayerStream | undefined;
   state: StateSupply | undefined;
   /** Keeps the messages that the client has not confirmed. It is undefined if the session cannot be resumed. */
-  readonly journal: Journal | undefined;
+  journal: Journal | undefined;
+  /** How often a takeover has started a new session. An answer to a call of an earlier session must not be sent. */
+  restarts = 0;
   /** Is called when an away player has missed more messages than can be kept. */
   onOverflow: (() => void) | undefined;
   observer: LinkObserver | undefined;
@@ -541,6 +543,19 @@ export class PlayerLink implements PacerOutput, Sender, Destination, AckSender {
       this.stateGate.add(outgoing.reliably(), this.sizeOf(outgoing), state.neededBatch);
     }
     return missed.slice(0, missed.length - unsent.length);
+  }
+
+  /** Starts a new session on a new connection, and drops all that was still to be sent in the old one (ACCOUNT-5). */
+  restart(stream: PlayerStream, journal: Journal | undefined): void {
+    this.close();
+    this.isClosed = false;
+    this.restarts++;
+    this.journal = journal;
+    this.lastAttempt = 0;
+    this.ackedAtBytes = 0;
+    this.acks = undefined;
+    this.reliableResend = undefined;
+    this.attach(stream);
   }
 
   /** Frees the queues and stops the timers of a player that has left. */

@@ -1,16 +1,19 @@
 import { invalidCall } from "../../../protocol/errors.ts";
 import { Source } from "../../connection/fairness/sources.ts";
+import type { Journal } from "../../connection/journal.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
+import type { Listing } from "../../core/api/lobby.ts";
 import type { ListNamedOptions, NamedPage } from "../../core/api/named.ts";
 import type { Match, Room, Schedule, Sweepable } from "../../core/api/room.ts";
 import type { Thing } from "../../core/api/thing.ts";
 import type { Cancel } from "../../core/clock.ts";
 import { wellFormed } from "../../core/well-formed.ts";
 import type { StateNode } from "../../state/tracking/node.ts";
-import type { Admission } from "../../transport/admission.ts";
+import type { PlayerStream } from "../admission/player-stream.ts";
 import type { ResumableSessions } from "../admission/resumable-sessions.ts";
 import type { ServerContext } from "../context.ts";
 import type { Failure } from "../game.ts";
+import { NO_SETTINGS, RoomSettings } from "../lobby/room-settings.ts";
 import { LiveAudience } from "../messaging/audience.ts";
 import { Channels } from "../messaging/channels.ts";
 import type { LiveChannel } from "../messaging/live-channel.ts";
@@ -18,7 +21,7 @@ import { type ClassNames, storableClassCheck } from "../persistence/class-table.
 import { startingState } from "../persistence/starting-state.ts";
 import type { SavedPlayer } from "../persistence/stored-players.ts";
 import type { RoomStorage, StoredRoom } from "../persistence/stored-room.ts";
-import type { Identity, LivePlayer, PlayerRoom } from "../players/live-player.ts";
+import type { LivePlayer, PlayerRoom } from "../players/live-player.ts";
 import { MessageBarrier } from "../replication/message-barrier.ts";
 import { Replicator } from "../replication/replicator.ts";
 import { Things } from "../things/things.ts";
@@ -41,6 +44,8 @@ export interface RoomOwner {
   readonly sessions: ResumableSessions;
   /** Undefined unless the name is that of a match. */
   matchOf(name: string): unknown;
+  /** Something that the list of rooms shows may have changed. */
+  onListingChanged(room: LiveRoom): void;
   /** The room has at least one player. */
   onOccupied(room: LiveRoom): void;
   /** The room's last player has left. */
@@ -59,7 +64,7 @@ export interface RoomOwner {
  * - `MessageBarrier` keeps messages behind the changes that were made before them.
  * - `GameTimers` has the game's timers and sweeps, and `Tasks` the scheduled tasks, which are stored.
  * - `FailureMonitor` reports the ticks, timers, tasks and sweeps that fail.
- * - `Channels` has the room's groups of players.
+ * - `Channels` has the room's groups of players, and `RoomSettings` what the lobby needs to know.
  * - `RoomLifecycle` opens, closes and unloads the room, and `StoredRoom` writes it to the store.
  */
 export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
@@ -69,6 +74,11 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
    * must keep this room.
    */
   hasReadWasLoaded = false;
+  /** Whether a player has joined since the room came into memory. */
+  hasHadPlayer = false;
+  readonly settings: RoomSettings;
+  /** The room's entry in a cluster's directory, as JSON. The `RoomRegistry` sets it. */
+  directoryEntry: string | undefined;
   /** Everyone in the room, connected or away. */
   readonly players = new Set<LivePlayer>();
   /** The root of the tracked state. Undefined if the game has no state. */
@@ -116,6 +126,7 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     owner: RoomOwner,
     storage?: RoomStorage,
     source = new Source("server"),
+    settings = NO_SETTINGS,
   ) {
     super(context);
     const { game, clock, transactions, log } = context;
@@ -124,6 +135,10 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     this.owner = owner;
     this.source = source;
     this.isLoaded = loaded !== undefined;
+    this.settings = new RoomSettings(transactions, loaded?.settings ?? settings, () => {
+      owner.onListingChanged(this);
+      this.stored?.markDirty();
+    });
 
     const onChanged = (): void => {
       this.tickLoop.markChanged();
@@ -203,6 +218,39 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
 
   get match(): Match | undefined {
     return this.lifecycle.seating?.match;
+  }
+
+  get options(): unknown {
+    return this.settings.values.options;
+  }
+
+  get invitation(): string | undefined {
+    return this.settings.values.invitation;
+  }
+
+  get listing(): Listing | undefined {
+    return this.settings.values.listing;
+  }
+
+  set listing(listing: Listing | undefined) {
+    this.settings.setListing(listing);
+  }
+
+  get locked(): boolean {
+    return this.settings.values.isLocked === true;
+  }
+
+  set locked(isLocked: boolean) {
+    this.settings.setLocked(isLocked);
+  }
+
+  get maxPlayers(): number {
+    const { maxPlayers = this.context.game.maxPlayers } = this.settings.values;
+    return maxPlayers ?? Number.POSITIVE_INFINITY;
+  }
+
+  set maxPlayers(count: number) {
+    this.settings.setMaxPlayers(count);
   }
 
   channel(name: string, options?: { readonly everywhere?: boolean }): LiveChannel {
@@ -322,22 +370,6 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
 
   // Players.
 
-  /**
-   * Returns who a client is in this room, or a string with the reason why it cannot come in. In a match, this kicks any
-   * player who already holds the client's seat.
-   */
-  seatFor(admission: Admission): Omit<Identity, "id"> | string {
-    const { seating } = this.lifecycle;
-    const identity: Omit<Identity, "id"> | undefined = seating === undefined ? admission : seating.holderOf(admission);
-    if (this.isClosed) return `the room ${this.name} has closed`;
-    if (identity === undefined) return "a match takes only the players that its queue has sent";
-    if (identity.seat !== undefined) {
-      for (const player of this.players)
-        if (player.seat === identity.seat) player.kick("your seat has been taken on another connection");
-    }
-    return this.players.size < this.context.game.maxPlayers ? identity : `the room ${this.name} is full`;
-  }
-
   /** Adds a new player, sends it the room's scene, subscribes it to the state, and runs `onJoin`. */
   join(player: LivePlayer): void {
     // The things are flushed first, so that the stored scene holds none that has just been removed or hidden.
@@ -348,14 +380,32 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     player.isJoining = true;
     this.lifecycle.emptySince = undefined;
     this.stored?.addPlayer(player);
+    this.hasHadPlayer = true;
     this.owner.onOccupied(this);
-    for (const outgoing of this.replay()) player.enqueueNow(outgoing);
+    this.owner.onListingChanged(this);
+    this.sendEverything(player);
+    this.presence.join(player);
+  }
+
+  /** Gives a player's new client, which has taken it over, all that a new player is sent. */
+  restartSession(player: LivePlayer, stream: PlayerStream, journal: Journal | undefined): void {
+    this.data.commitOutside();
+    this.things?.flush(this.players);
+    this.things?.forgetViewer(player);
+    this.replicator?.remove(player);
+    player.link.state = undefined;
+    player.controls = undefined;
+    player.link.restart(stream, journal);
+    this.sendEverything(player);
+  }
+
+  private sendEverything(player: LivePlayer): void {
+    for (const outgoing of player.wholeScene()) player.enqueueNow(outgoing);
     this.replicator?.add(player);
     // The player's first snapshot has to go before the messages of `onJoin`.
     this.suspectChanges();
     this.tickLoop.update();
     this.tickLoop.markChanged(true);
-    this.presence.join(player);
   }
 
   /** Removes a player at once, and runs `onLeave` soon afterwards. Only `LivePlayer.leave` calls this. */
@@ -371,6 +421,7 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     for (const channel of player.channels) channel.players.delete(player);
     this.presence.leave(player, reason, onLeft);
     this.tickLoop.update();
+    this.owner.onListingChanged(this);
     if (this.players.size > 0) return;
     this.lifecycle.emptySince = this.now();
     if (!this.isClosed) this.owner.onEmptied(this);

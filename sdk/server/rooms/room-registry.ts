@@ -5,9 +5,11 @@ import type { Cancel } from "../../core/clock.ts";
 import type { ResumableSessions } from "../admission/resumable-sessions.ts";
 import { type CompiledGame, compileGame } from "../compile-game.ts";
 import type { ServerContext } from "../context.ts";
+import { Lobby } from "../lobby/lobby.ts";
+import { entryOf } from "../lobby/room-entry.ts";
 import { type MatchName, parseMatchName } from "../matchmaking/match.ts";
 import { queueGame } from "../matchmaking/queue-game.ts";
-import { RoomLoader } from "../persistence/room-loader.ts";
+import { type Creation, RoomLoader } from "../persistence/room-loader.ts";
 import type { RoomStorage } from "../persistence/stored-room.ts";
 import { LiveRoom, type RoomOwner } from "./live-room.ts";
 import { canBeUnloaded, chooseRoomToEvict } from "./room-eviction.ts";
@@ -35,6 +37,7 @@ export const gameKeyOf = (room: string): string => String(room).split("/", 1)[0]
 export class RoomRegistry implements RoomOwner {
   readonly rooms = new Map<string, LiveRoom>();
   readonly sessions: ResumableSessions;
+  readonly lobby: Lobby;
   /** Undefined if the server has no store. */
   readonly loader: RoomLoader | undefined;
   /** While this returns true, a client's new room has to evict another, as if the limit `rooms` were reached. */
@@ -61,6 +64,7 @@ export class RoomRegistry implements RoomOwner {
     const { game: mainGame, groupCommit } = context;
     this.context = context;
     this.sessions = sessions;
+    this.lobby = new Lobby(context, this.rooms);
     this.loader = groupCommit && new RoomLoader(context, groupCommit, this);
     this.addQueues("", mainGame);
     for (const [key, game] of mainGame.games) {
@@ -79,6 +83,16 @@ export class RoomRegistry implements RoomOwner {
   /** The context of the game that runs in a room of this name. For a queue, that is the game that `queueGame` makes. */
   roomContextOf(name: string): ServerContext {
     return this.queueContexts.get(name) ?? this.gameContextOf(name);
+  }
+
+  /** What the names of a game's rooms start with: an inner game's key and a slash, and nothing for the main game. */
+  prefixOf(name: string): string {
+    return this.gameContexts.has(gameKeyOf(name)) ? `${gameKeyOf(name)}/` : "";
+  }
+
+  /** Whether a name is that of a matchmaking queue, or of one of its matches. */
+  isMadeByQueues(name: string): boolean {
+    return this.queueContexts.has(name) || this.matchOf(name) !== undefined;
   }
 
   /**
@@ -103,7 +117,7 @@ export class RoomRegistry implements RoomOwner {
       if (room === undefined) throw withCode("closed", new Error("the server has closed"));
       return room;
     }
-    const room = this.loader === undefined ? this.open(name) : this.rooms.get(name);
+    const room = this.rooms.get(name) ?? (this.loader === undefined ? this.create(name, {}) : undefined);
     if (room === undefined && this.loader !== undefined) {
       const message = `the room ${name} is not loaded here; await server.open(name) loads it`;
       throw withCode("room-not-loaded", new Error(message));
@@ -120,7 +134,7 @@ export class RoomRegistry implements RoomOwner {
    * node has it.
    */
   async loadAndPin(name: string): Promise<LiveRoom | undefined> {
-    const location = isRoomName(name) ? await this.loader?.locate(name, false) : undefined;
+    const location = isRoomName(name) ? await this.loader?.locate(name, {}) : undefined;
     if (location !== undefined && "node" in location) return undefined;
     if (location === undefined && this.loader !== undefined && isRoomName(name))
       throw withCode("limit-reached", new RangeError(`there is no place for the room ${name}`));
@@ -129,26 +143,32 @@ export class RoomRegistry implements RoomOwner {
     return room;
   }
 
-  /** Returns the room of this name, which it creates if need be. Only a server without a store may use this. */
-  open(name: string, requester?: Source): LiveRoom | undefined {
-    return this.rooms.get(name) ?? this.create(name, requester);
-  }
-
   /**
-   * Creates a room for the client `requester`, or for the server itself if that is undefined. Returns undefined if
-   * there is no place for the room, if the server is closing, or if `onCreate` has closed the room. Throws if the game
-   * fails.
+   * Creates a room. Returns undefined if there is no place for it, if the server is closing, or if `onCreate` has closed
+   * it. Throws if the game fails. On a server with a store, only `loader` may call this.
    */
-  create(name: string, requester: Source | undefined, storage?: RoomStorage): LiveRoom | undefined {
+  create(name: string, { requester, settings }: Creation, storage?: RoomStorage): LiveRoom | undefined {
     if (this.roomsAtClose !== undefined) return undefined;
     const isFull = this.rooms.size - this.evicted.size >= this.context.limits.rooms;
     const mustEvict = isFull || (requester !== undefined && this.isMemoryShort());
     if (mustEvict && !this.evictFor(requester)) return undefined;
-    const room = new LiveRoom(this.roomContextOf(name), name, this, storage, requester);
+    const room = new LiveRoom(this.roomContextOf(name), name, this, storage, requester, settings);
     if (room.isClosed) return undefined;
     this.rooms.set(name, room);
     if (room.players.size === 0) this.onEmptied(room);
+    const list = (): void => this.onListingChanged(room);
+    void room.lifecycle.creating?.then(list, () => {});
+    list();
     return room;
+  }
+
+  onListingChanged(room: LiveRoom): void {
+    if (this.rooms.get(room.name) !== room || room.isCreating) return;
+    const entry = entryOf(room, this.prefixOf(room.name));
+    this.lobby.directory.setOwn(room.name, entry);
+    if (!this.context.groupCommit?.store.isShared) return;
+    room.directoryEntry = JSON.stringify(entry);
+    if (entry !== undefined) room.stored?.markDirty();
   }
 
   onOccupied(room: LiveRoom): void {
@@ -180,7 +200,10 @@ export class RoomRegistry implements RoomOwner {
   }
 
   onRemoved(room: LiveRoom, gone: Promise<unknown>): void {
-    if (this.rooms.get(room.name) === room) this.rooms.delete(room.name);
+    if (this.rooms.get(room.name) === room) {
+      this.rooms.delete(room.name);
+      this.lobby.directory.removeOwn(room.name);
+    }
     this.stopIdleTimer(room);
     this.evicted.delete(room);
     if (room.name !== DEFAULT_ROOM && room.stored === undefined) this.pinned.delete(room.name);

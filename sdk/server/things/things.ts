@@ -135,12 +135,16 @@ export class Things {
 
   /** Forgets a player that has left or a channel that has closed, and despawns the things that it has spawned. */
   forget(audience: LiveAudience): void {
-    const viewer = audience as Viewer;
-    for (const shown of this.ranges.forget(viewer)) shown.viewers?.delete(viewer);
+    this.forgetViewer(audience as Viewer);
     if (!audience.hasSpawned) return;
     this.context.transactions.nest(() => {
       for (const [id, thing] of this.living) if (this.owners.get(thing)?.audience === audience) this.living.delete(id);
     }, this.data);
+  }
+
+  /** Forgets which things with a `range` a player has been sent. The next flush sends those that are in range. */
+  forgetViewer(viewer: Viewer): void {
+    for (const shown of this.ranges.forget(viewer)) shown.viewers?.delete(viewer);
   }
 
   get hasChanges(): boolean {

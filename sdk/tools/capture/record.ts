@@ -36,7 +36,7 @@ export interface RecordOptions extends ListenOptions {
 }
 
 /** Options of {@link watch}. */
-export interface WatchOptions extends Omit<ConnectOptions, "messages"> {
+export interface WatchOptions extends Omit<ConnectOptions, "keepSession" | "messages"> {
   /** Replaces a file that exists. Without it, that is an error. */
   overwrite?: boolean;
   /** The size at which the recording stops with an error, so that no peer can fill the disk. 4 GiB by default. */

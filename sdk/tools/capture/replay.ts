@@ -9,7 +9,7 @@ import { badCapture, pacer, readCapture } from "./read-capture.ts";
 import { ReplayedClient } from "./replayed-client.ts";
 
 /** Options of {@link replay}. A `name`, a `room` or `options` take the place of the recorded ones. */
-export interface ReplayOptions extends Omit<ConnectOptions, "messages"> {
+export interface ReplayOptions extends Omit<ConnectOptions, "keepSession" | "messages"> {
   /** How many times as fast as the recording to play. The default is 1, and `Infinity` plays without pauses. */
   speed?: number;
   /** Plays only this connection of the capture, counting from 1. */

@@ -1,0 +1,106 @@
+// The last step of admission: the room decides whether it takes the client, and as which player.
+
+import type { Greeting } from "../../../protocol/greeting.ts";
+import type { Admission } from "../../transport/admission.ts";
+import { type Identity, LivePlayer } from "../players/live-player.ts";
+import { PlayerLink } from "../players/player-link.ts";
+import type { LiveRoom } from "../rooms/live-room.ts";
+import { runAdmitHook } from "./admit-hook.ts";
+import type { AdmissionHost, Applicant } from "./applicant.ts";
+import type { FoundRoom } from "./find-room.ts";
+import { journalFor, offerResume } from "./resume-handshake.ts";
+import { isSuperseded, noteGreeting, playerToTakeOver, takeOver } from "./takeover.ts";
+
+/** A client at the door of a room. */
+export interface Entry extends FoundRoom {
+  readonly admission: Admission;
+  /** What the client has asked of the lobby, if anything. */
+  readonly lobby?: {
+    readonly invitation: string | undefined;
+    readonly isTakeoverOnly: boolean;
+    readonly hasCreatedRoom: boolean;
+  };
+}
+
+/** The reason for refusing the client, or undefined if it has been answered or has closed. */
+export type Outcome = string | undefined;
+
+/** Lets a client into a room, or says why it cannot come in. Returns a promise only if the game has an `admit` hook. */
+export function enterRoom(
+  host: AdmissionHost,
+  client: Applicant,
+  greeting: Greeting,
+  entry: Entry,
+): Outcome | Promise<Outcome> {
+  const { room, id } = entry;
+  const decide = (): Decision => decisionFor(host, client, greeting, entry);
+  const carryOut = (decision: Decision): Outcome => {
+    if (typeof decision === "string") return decision;
+    const options = lobbyOptions(entry);
+    if (decision instanceof LivePlayer) takeOver(host.sessions, client, greeting, room, decision, options);
+    else joinAsNewPlayer(host, client, greeting, room, decision, options);
+    return undefined;
+  };
+  const first = decide();
+  if (typeof first === "string" || first instanceof LivePlayer || room.context.game.hooks.admit === undefined)
+    return carryOut(first);
+  // The hook can have to wait for its turn, and the room can change meanwhile.
+  let latest: Decision = first;
+  const candidate = (): Identity | undefined => {
+    latest = decide();
+    return typeof latest === "string" || latest instanceof LivePlayer ? undefined : { ...latest, id };
+  };
+  return runAdmitHook(room, candidate, (refusal) => refusal ?? carryOut(room.isClosed ? decide() : latest));
+}
+
+/** A reason to refuse the client, the player that it takes over, or who it is as a new player. */
+type Decision = string | LivePlayer | Identity;
+
+function decisionFor(host: AdmissionHost, client: Applicant, greeting: Greeting, entry: Entry): Decision {
+  const { room, id, admission, lobby } = entry;
+  const { seating } = room.lifecycle;
+  if (room.isClosed || client.isClosed) return `the room ${room.name} has closed`;
+  const identity: Omit<Identity, "id"> | undefined = seating === undefined ? admission : seating.holderOf(admission);
+
+  const own = playerToTakeOver(host.sessions, room, greeting, identity ?? admission);
+  if (own !== undefined) return isSuperseded(greeting, own) ? "this account is playing on another connection" : own;
+  if (lobby?.isTakeoverOnly) return `you have no player in the room ${room.name}`;
+
+  if (identity === undefined) return "a match takes only the players that its queue has sent";
+  if (room.invitation !== undefined && lobby?.invitation !== room.invitation)
+    return `the room ${room.name} is private, and needs its invitation code`;
+  // A seat in a match is kept for its player, whatever the game does with the room.
+  if (identity.seat === undefined) {
+    // A game can lock a room in `onCreate`, which must not keep out the client that is creating it.
+    if (room.locked && !lobby?.hasCreatedRoom) return `the room ${room.name} is locked`;
+    if (room.players.size >= room.maxPlayers) return `the room ${room.name} is full`;
+  }
+  return { ...identity, id, name: identity.name || `guest${id}` };
+}
+
+/** Sends `olleh`. The player joins its room before any further message from the client is handled. */
+function joinAsNewPlayer(
+  { sessions }: AdmissionHost,
+  client: Applicant,
+  greeting: Greeting,
+  room: LiveRoom,
+  identity: Identity,
+  options: readonly [string, string][],
+): void {
+  if (identity.seat !== undefined) {
+    for (const other of room.players)
+      if (other.seat === identity.seat) other.kick("your seat has been taken on another connection");
+  }
+  const journal = journalFor(sessions, client, greeting, room.context);
+  const player = new LivePlayer(room.context, room, new PlayerLink(room.context, client.stream, journal), identity);
+  const resumeOptions = journal === undefined ? [] : offerResume(sessions, player);
+  noteGreeting(greeting, player);
+  client.stream.accept(player.olleh([...resumeOptions, ...options]), () => {
+    client.attach(player, "joined from");
+    room.join(player);
+  });
+}
+
+function lobbyOptions({ lobby }: Entry): [string, string][] {
+  return lobby === undefined ? [] : [["roomJoin", lobby.hasCreatedRoom ? "created" : "joined"]];
+}

@@ -1,0 +1,212 @@
+// Admission for a client that has asked the lobby for a room (`roomJoin` in spec/lobby.md).
+
+import type { Greeting } from "../../../protocol/greeting.ts";
+import { deferred } from "../../core/deferred.ts";
+import type { Admission } from "../../transport/admission.ts";
+import { digestOf } from "../lobby/room-entry.ts";
+import { newInvitation, randomRoomName, roomOfInvitation } from "../lobby/room-names.ts";
+import { checkRoomOptions } from "../lobby/room-options.ts";
+import { isWanted, type Pick, type Wish } from "../lobby/room-picker.ts";
+import type { RoomRequest } from "../lobby/room-request.ts";
+import type { SettingValues } from "../lobby/room-settings.ts";
+import { DEFAULT_ROOM, isRoomName, ROOM_NAME_RULE } from "../rooms/room-registry.ts";
+import type { AdmissionHost, Applicant } from "./applicant.ts";
+import { enterRoom, type Outcome } from "./enter-room.ts";
+import { type FoundRoom, findRoom, NO_PLACE } from "./find-room.ts";
+import { logIn } from "./login.ts";
+
+/** A client that so many rooms have not taken gets a room of its own. */
+const MAX_MISSES = 16;
+const NO_INVITED_ROOM = "no room has this invitation code";
+
+/**
+ * For the settings that a room is created with, a promise that its creator has entered or been refused. Other clients wait
+ * for that, so that the creator is the first player and never finds its room full.
+ */
+const CREATORS = new WeakMap<SettingValues, Promise<void>>();
+
+/** The room that a client is to try. */
+interface Choice {
+  readonly name: string;
+  /** What the room is created with if it is missing. Undefined if it must exist. */
+  readonly settings?: SettingValues | undefined;
+  /** Whether the picker has guessed this room, so that another can be tried in its place. */
+  readonly isGuess?: boolean;
+}
+
+/** How far the search has come. It is JSON, and goes to another node in the `Admission`. */
+interface Search {
+  /** The room that the login has admitted the client to, which can stand for all the rooms of a game. */
+  readonly asked: string;
+  /** The result of the game's `roomOptions` schema. */
+  readonly options: unknown;
+  readonly missed: string[];
+  choice: Choice | undefined;
+}
+
+/** Finds or creates the room that a client has asked for, and lets the client in. */
+export async function placeInRoom(
+  host: AdmissionHost,
+  client: Applicant,
+  greeting: Greeting,
+  request: RoomRequest,
+  admission: Admission,
+): Promise<Outcome> {
+  const search = (client.info.search as Search | undefined) ?? (await startSearch(host, request, admission.room));
+  if (typeof search === "string") return search;
+  return new Placement(host, client, greeting, request, admission, search).run();
+}
+
+async function startSearch(
+  { roomRegistry }: AdmissionHost,
+  request: RoomRequest,
+  asked: string,
+): Promise<Search | string> {
+  const mayCreate = request.kind !== "existing" && request.kind !== "takeover";
+  if (mayCreate && roomRegistry.isMadeByQueues(asked)) return `the room ${asked} belongs to a matchmaking queue`;
+  const given = mayCreate ? request.options : undefined;
+  const checked = await checkRoomOptions(roomRegistry.gameContextOf(asked).game, given);
+  return "refusal" in checked ? checked.refusal : { asked, options: checked.options, missed: [], choice: undefined };
+}
+
+/** One client's search for a room on this node. */
+class Placement {
+  private readonly host: AdmissionHost;
+  private readonly client: Applicant;
+  private readonly greeting: Greeting;
+  private readonly request: RoomRequest;
+  private readonly admission: Admission;
+  private readonly search: Search;
+  private readonly wish: Wish;
+  /** The seat that the picker has reserved for the current choice. */
+  private pick: Pick | undefined;
+
+  constructor(
+    host: AdmissionHost,
+    client: Applicant,
+    greeting: Greeting,
+    request: RoomRequest,
+    admission: Admission,
+    search: Search,
+  ) {
+    const { game } = host.roomRegistry.gameContextOf(search.asked);
+    const { account } = admission;
+    this.host = host;
+    this.client = client;
+    this.greeting = greeting;
+    this.request = request;
+    this.admission = admission;
+    this.search = search;
+    this.wish = {
+      prefix: host.roomRegistry.prefixOf(search.asked),
+      filter: request.filter,
+      options: search.options === undefined ? undefined : digestOf(search.options),
+      account: account === undefined || game.playersPerAccount > 1 ? undefined : digestOf(account),
+      maxPlayers: game.maxPlayers,
+    };
+  }
+
+  async run(): Promise<Outcome> {
+    const { search, client } = this;
+    // A choice that another node has made has been through the login already.
+    let isApproved = search.choice !== undefined && client.info.admission !== undefined;
+    while (!client.isClosed) {
+      const choice = search.choice ?? this.choose();
+      if (typeof choice === "string") return choice;
+      search.choice = choice;
+      const tried = deferred<void>();
+      if (choice.settings !== undefined) CREATORS.set(choice.settings, tried.promise);
+      try {
+        const { refusal, isFinal } = await this.tryRoom(choice, isApproved);
+        if (refusal === undefined || isFinal || !choice.isGuess) return refusal;
+      } finally {
+        this.releasePick();
+        tried.resolve();
+      }
+      search.missed.push(choice.name);
+      search.choice = undefined;
+      isApproved = false;
+    }
+    return undefined;
+  }
+
+  /** Applies the table in spec/lobby.md. Returns a string with the reason where that table gives no room. */
+  private choose(): Choice | string {
+    const { asked, options, missed } = this.search;
+    const { kind, invitation } = this.request;
+    const { prefix } = this.wish;
+    const isWholeGame = prefix === "" ? asked === DEFAULT_ROOM : asked === prefix || `${asked}/` === prefix;
+    if (kind === "existing" || kind === "takeover")
+      return { name: isWholeGame && invitation !== undefined ? roomOfInvitation(prefix, invitation) : asked };
+    if (kind === "private") {
+      if (!isWholeGame) return "the server names a private room, so you cannot choose its name";
+      const code = newInvitation();
+      return { name: roomOfInvitation(prefix, code), settings: { options, invitation: code } };
+    }
+    if (!isWholeGame) return { name: asked, settings: { options } };
+    const settings = { options, listing: Object.freeze({}) };
+    if (kind === "new" || missed.length >= MAX_MISSES) return { name: randomRoomName(prefix), settings };
+    this.pick = this.host.roomRegistry.lobby.picker.pick(this.wish, missed);
+    return { name: this.pick.name, settings: this.pick.isNew ? settings : undefined, isGuess: true };
+  }
+
+  /** `isFinal` means that another room would refuse the client for the same reason. */
+  private async tryRoom(choice: Choice, isApproved: boolean): Promise<{ refusal: Outcome; isFinal?: boolean }> {
+    const { host, client, request } = this;
+    const admission = isApproved ? this.admission : await this.logInTo(choice.name);
+    if (typeof admission === "string") return { refusal: admission, isFinal: choice.settings !== undefined };
+    if (client.isClosed) return { refusal: undefined };
+    const found = await findRoom(host, client, { ...admission, search: this.search }, choice.settings);
+    const initial = found?.room.settings.initial;
+    if (initial !== undefined && initial !== choice.settings) await CREATORS.get(initial);
+    this.releasePick();
+    if (found !== undefined) return this.enter(choice, admission, found);
+    if (choice.settings !== undefined) return { refusal: NO_PLACE, isFinal: true };
+    return { refusal: request.invitation === undefined ? `there is no room ${choice.name}` : NO_INVITED_ROOM };
+  }
+
+  /** A login that looks at the room has to approve the one that the client really enters. */
+  private async logInTo(name: string): Promise<Admission | string> {
+    const { host, client, greeting, admission } = this;
+    if (!isRoomName(name)) return ROOM_NAME_RULE;
+    if (name === admission.room || !admission.dependsOnRoom) return { ...admission, room: name };
+    const again = await logIn(host.roomRegistry, client, greeting, name);
+    return typeof again === "string" || again.room === name
+      ? again
+      : `the login does not admit you to the room ${name}`;
+  }
+
+  private async enter(
+    choice: Choice,
+    admission: Admission,
+    found: FoundRoom,
+  ): Promise<{ refusal: Outcome; isFinal?: boolean }> {
+    const { host, client, greeting, request } = this;
+    const { room } = found;
+    const hasCreatedRoom = room.settings.initial === choice.settings;
+    if (!hasCreatedRoom) {
+      const entry = host.roomRegistry.lobby.directory.entries.get(room.name);
+      if (choice.isGuess && !(entry && isWanted(entry, this.wish))) return { refusal: "the room has changed" };
+      if (request.kind === "new" || request.kind === "private")
+        return { refusal: `the room ${room.name} exists already` };
+      // The private room has closed, and somebody has made a public one with its name.
+      if (request.invitation !== undefined && room.invitation === undefined) return { refusal: NO_INVITED_ROOM };
+    }
+    const invitation = hasCreatedRoom ? room.invitation : request.invitation;
+    const lobby = { invitation, hasCreatedRoom, isTakeoverOnly: request.kind === "takeover" };
+    try {
+      return {
+        refusal: await enterRoom(host, client, greeting, { ...found, admission, lobby }),
+        isFinal: hasCreatedRoom,
+      };
+    } finally {
+      // A client that has not got in must not leave an empty room in the list.
+      if (hasCreatedRoom && !room.hasHadPlayer) room.close();
+    }
+  }
+
+  private releasePick(): void {
+    this.pick?.release(this.client.isClosed);
+    this.pick = undefined;
+  }
+}
