@@ -32,6 +32,7 @@ const nameOf = ({ body }) => /^\/\/ ([\w-]+)\.ts\n/.exec(body)[1];
 beforeAll(async () => {
   mkdirSync(join(project, "node_modules/.bin"), { recursive: true });
   symlinkSync(root, join(project, "node_modules/zstar"));
+  symlinkSync(join(root, "node_modules/zod"), join(project, "node_modules/zod"));
   symlinkSync(MAIN, join(project, "node_modules/.bin/zstar"));
   if (nc !== undefined) symlinkSync(nc, join(project, "node_modules/.bin/nc"));
   writeFileSync(join(project, "package.json"), '{ "type": "module" }');
