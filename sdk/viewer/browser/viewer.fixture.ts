@@ -4,6 +4,7 @@ import { afterAll, expect, onTestFinished, test } from "vitest";
 import { findProgram } from "../../sdk.fixture.ts";
 
 import { nameOf } from "../terminal/terminal.fixture.ts";
+import { makeBrowserOld } from "./old-browser.fixture.ts";
 
 const executablePath = findProgram("chromium");
 let browser: ReturnType<typeof chromium.launch> | undefined;
@@ -16,7 +17,7 @@ export const eventually = (read) => expect.poll(read, { timeout: 45_000, interva
 
 /**
  * Opens the viewer in a new browser context, and returns the page once it has connected. `where` is a listener or a
- * URL. The test fails if the page throws.
+ * URL. The page has only the functions of the oldest browsers that the viewer supports. The test fails if it throws.
  */
 export async function openViewer(where, { path = "", before, ...options } = {}) {
   browser ??= chromium.launch({ executablePath, args: ["--host-resolver-rules=MAP elsewhere.test 127.0.0.1"] });
@@ -30,6 +31,7 @@ export async function openViewer(where, { path = "", before, ...options } = {}) 
     await context.close();
     expect(errors).toEqual([]);
   });
+  await page.addInitScript(makeBrowserOld);
   await before?.(page);
   await page.goto(typeof where === "string" ? where : `http://127.0.0.1:${where.port}/${path}`);
   await page.waitForSelector("#status[data-state=open]");
