@@ -22,6 +22,13 @@ export const clientFlaws = [
   ["CONN-9", "greeting/no-olleh", "takes any first reply", misreads(/^0 0 chatMSG/, "0 0 olleh\n\n$&")],
   ["CAR-2", "urls/room", "leaves the room encoded", miswrites("caf\xc3\xa9", "caf%C3%A9")],
   [
+    "CAR-15",
+    "urls/path",
+    "keeps its URL's path to itself",
+    { start: (url) => connect(new URL("/?room=other", url)) },
+    "text/websocket",
+  ],
+  [
     "CAR-1",
     "urls/default-port",
     "insists on a port",

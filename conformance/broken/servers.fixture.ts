@@ -265,6 +265,13 @@ const webSocket = [
     WEB,
   ],
   ["CAR-12", "websocket/room", "ignores the URL's room", misreads(/^GET \S+/, "GET /"), WEB],
+  [
+    "CAR-17",
+    "websocket/base-path",
+    "names a base path that is not the client's",
+    { writesRaw: (chunk) => chunk.replace("basePath=/zstar-conform/", "basePath=/zstar-mistake/") },
+    WEB,
+  ],
   ["CAR-13", "websocket/origin", "lets any page in", misreads(/^Origin:.*\r\n/m, ""), WEB],
 ];
 

@@ -7,7 +7,7 @@ import type { ClientContext } from "../subjects/client.ts";
 import { expectOlleh } from "../subjects/connector.ts";
 import type { ServerContext } from "../subjects/server.ts";
 import { describe, quote } from "../wire/describe.ts";
-import { message, optionOf } from "../wire/message.ts";
+import { optionOf } from "../wire/message.ts";
 
 /** The path that the runner pretends a reverse proxy has removed. */
 const REMOVED = "/zstar-conform";
@@ -26,11 +26,8 @@ export const basePathServerCase: Case<ServerContext> = {
     direct.leave();
 
     const urlPath = REMOVED + decodeURIComponent(url.pathname);
-    const { name, options } = context.settings;
-    const hello = message("hello", "s[*s", name, [...options, `room=${urlPath.slice(1)}`, `urlPath=${urlPath}`]);
-    const proxied = await context.open();
-    proxied.send(hello);
-    const olleh = await proxied.next();
+    const hello = context.hello([`room=${urlPath.slice(1)}`, `urlPath=${urlPath}`]);
+    const [olleh] = (await context.openWith((peer) => peer.send(hello))).received;
     // A server without base paths can refuse the room, which it has never heard of.
     if (olleh?.name !== "olleh" || optionOf(olleh, "basePath") === undefined)
       throw new NotApplicable("it has no base paths");

@@ -15,6 +15,7 @@ import { greetingCases, serverSmokeTest } from "./greeting.ts";
 import { handlingCases } from "./handling.ts";
 import { toPlayerCases } from "./host-to-players.ts";
 import { hostSmokeTest, toProgramCases } from "./host-to-program.ts";
+import { basePathClientCase, basePathServerCase } from "./http.ts";
 import { limitCases } from "./limits.ts";
 import { hostedCases } from "./program.ts";
 import { relayOnlyCases } from "./relay.ts";
@@ -44,6 +45,7 @@ const server: Case<ServerContext>[] = [
   ...sessionCases,
   ...webSocketCases,
   ...upgradeCases,
+  basePathServerCase,
   ...handshakeCases,
   ...movingCases,
   ...receivingCases,
@@ -55,6 +57,7 @@ const server: Case<ServerContext>[] = [
 const client: Case<ClientContext>[] = [
   clientSmokeTest,
   ...clientOnlyCases,
+  basePathClientCase,
   ...readingCases,
   ...limitCases,
   ...clientStateCases,
