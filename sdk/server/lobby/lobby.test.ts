@@ -5,6 +5,7 @@ import { z } from "zod";
 import { vectors } from "../../../spec/spec.fixture.ts";
 import { createRoom, joinOrCreate, joinRoom, listRooms, proxy, watchRooms } from "../../index.ts";
 import { start } from "../../sdk.fixture.ts";
+import { dice } from "../../state/mutations.fixture.ts";
 import { createTestServer } from "../../testing/index.ts";
 import { passes } from "./room-filter.ts";
 import { readRoomRequest } from "./room-request.ts";
@@ -54,6 +55,7 @@ describe("the list", () => {
     await expect(server.listRooms({ token: "banned" })).rejects.toMatchObject({ code: "refused" });
     await expect(server.listRooms({ filter: { stakes: { over: 5 } } })).rejects.toThrow("a filter is an object");
     await expect(server.listRooms({ filter: { x: "x".repeat(5000) } })).rejects.toThrow("at most 4096");
+    await expect(server.listRooms({ filter: { stakes: upTo(65) } })).rejects.toThrow("up to 64");
   });
 
   test("follows every change for a watcher, and keeps the objects of the other rooms", async () => {
@@ -87,6 +89,25 @@ describe("the list", () => {
     await list.close();
     expect(await list.closed).toMatchObject({ code: "closed" });
   });
+
+  test.each([1, 2])(
+    "converges for a crowd of watchers who come during random changes, with the seed %i",
+    async (seed) => {
+      const below = dice(seed);
+      const server = createTestServer(tables);
+      const rooms = upTo(400).map((n) => server.room(`room${n}`));
+      const filter = { stakes: 1 };
+      const lists = [];
+      for (const _ of upTo(40)) {
+        for (const room of rooms) if (below(4) === 0) room.listing = below(4) === 0 ? undefined : { stakes: below(3) };
+        lists.push(await server.watchRooms({ filter }));
+        await server.advance(below(30));
+      }
+      await server.advance(1000);
+      const expected = rooms.filter(({ listing }) => listing?.stakes === 1).map(({ name }) => name);
+      for (const list of lists) expect(list.rooms.map(({ name }) => name).toSorted()).toEqual(expected.toSorted());
+    },
+  );
 
   test("is read again by a watcher after a restart", async () => {
     const server = createTestServer(tables, { durable: true });

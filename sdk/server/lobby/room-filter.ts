@@ -4,17 +4,22 @@ import type { FilterValue, Listing, RoomFilter } from "../../core/api/lobby.ts";
 
 type Condition = Exclude<RoomFilter[string], undefined>;
 
-export const FILTER_RULE = "a filter is an object of values, arrays of values, and ranges such as { min: 1, max: 5 }";
+/** A filter is applied to every room and to every change, so its conditions and their values are limited. */
+const MAX_VALUES = 64;
+
+export const FILTER_RULE = `a filter is an object of values, arrays of values, and ranges such as { min: 1, max: 5 }, with up to ${MAX_VALUES} in all`;
 
 /** Whether the result of `JSON.parse` is a filter. */
 export function isFilter(value: unknown): value is RoomFilter {
-  return !isValue(value) && !Array.isArray(value) && Object.values(value as object).every(isCondition);
+  if (isValue(value) || Array.isArray(value)) return false;
+  const conditions = Object.values(value as object);
+  return conditions.length <= MAX_VALUES && conditions.flat().length <= MAX_VALUES && conditions.every(isCondition);
 }
 
 export function passes(listing: Listing, filter: RoomFilter): boolean {
-  return Object.entries(filter).every(
-    ([key, condition]) => Object.hasOwn(listing, key) && meets(listing[key], condition as Condition),
-  );
+  for (const key in filter)
+    if (!Object.hasOwn(listing, key) || !meets(listing[key], filter[key] as Condition)) return false;
+  return true;
 }
 
 function isValue(value: unknown): value is FilterValue {
