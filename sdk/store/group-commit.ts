@@ -143,7 +143,7 @@ export class GroupCommit {
     for (const writer of writers) writer.write(batch);
     const isEmpty = batch.rooms.size + batch.named.size + batch.releasedNamed.length + batch.broadcasts.length === 0;
     // Without a valid lease even an empty batch is committed, because the store then checks that this node is alive.
-    if (!isEmpty || !store.isLeased) {
+    if (!isEmpty || batch.tombstones !== undefined || !store.isLeased) {
       const start = clock.now();
       await this.commitWithRetry(batch, waiting);
       this.onCommit?.(clock.now() - start);

@@ -1,5 +1,6 @@
 // The store of a server that is not part of a cluster, and the key-value storage that it is built on.
 import { type Cancel, type Clock, MAX_DELAY } from "../core/clock.ts";
+import { addTombstones, TOMBSTONE } from "./local-tombstones.ts";
 import {
   type Batch,
   type Changes,
@@ -90,7 +91,11 @@ export class LocalStore implements Store {
     return ++this.lastPlayerId;
   }
 
-  async commit({ rooms, named }: Batch): Promise<void> {
+  async readTombstone(key: string): Promise<string | undefined> {
+    return this.storage.get(TOMBSTONE + key);
+  }
+
+  async commit({ rooms, named, tombstones }: Batch): Promise<void> {
     const changes: Changes = new Map([[LAST_PLAYER, `${this.lastPlayerId}`]]);
     for (const [name, { records, isErased }] of named) {
       const keyOf = (key: string): string => (key === NAMED_HEAD ? NAMED + name : `${NAMED}${name}\x01${key}`);
@@ -104,6 +109,7 @@ export class LocalStore implements Store {
       if (release !== undefined) changes.set(WAKE + name, release.wakeAt?.toString());
       else if (!this.markedLoaded.has(name)) changes.set(WAKE + name, "0");
     }
+    if (tombstones !== undefined) addTombstones(this.storage, tombstones, changes);
     await this.storage.write(changes);
     for (const [name, { release }] of rooms) {
       if (release === undefined) this.markedLoaded.add(name);

@@ -10,6 +10,9 @@ import type { NodeAddress } from "../core/node-address.ts";
 /** The version of the stored format. A release that changes the format must raise this number and add a migration. */
 export const FORMAT_VERSION = 2;
 
+/** How many tombstones a store keeps. Each one more replaces the oldest. */
+export const MAX_TOMBSTONES = 32_768;
+
 /** The records of a room or of a named object, by their keys. */
 export type Records = Map<string, string>;
 
@@ -70,6 +73,8 @@ export interface Batch {
   readonly releasedNamed: string[];
   /** Channel messages for the other nodes, which are published together with the commit. */
   broadcasts: [channel: string, message: string][];
+  /** Short texts by new keys, which belong to no room, and which any node can read with `readTombstone`. */
+  tombstones?: ReadonlyMap<string, string>;
   /** Resolves when the batch is durable, or has been abandoned. */
   readonly written: Promise<void>;
 }
@@ -153,6 +158,7 @@ export interface Store {
    */
   readNamed(range: KeyRange): Promise<RangeResult<Records>>;
   nextPlayerId(): Promise<number>;
+  readTombstone(key: string): Promise<string | undefined>;
   /**
    * Resolves to the entries of the rooms on all nodes. An entry that changes meanwhile may have any of its values,
    * which `DirectoryCopy` allows for. Waits while the store is unreachable, and rejects only if it is closed. Only a

@@ -1,5 +1,5 @@
 // Translates a batch into Redis commands. scripts.ts lists the keys that they write.
-import { type Batch, NAMED_HEAD } from "../store.ts";
+import { type Batch, MAX_TOMBSTONES, NAMED_HEAD } from "../store.ts";
 
 /**
  * The most fields and values in one command, because Lua can unpack only a few thousand values at once. The number is
@@ -15,10 +15,10 @@ export interface Prefixes {
 
 /**
  * Returns the arguments for the `commit` script: one flat list, in which each command is preceded by its number of
- * words. `ENTRY`, `RELEASE` and `GIVE` are not Redis commands; the script implements them.
+ * words. `ENTRY`, `RELEASE`, `GIVE` and `TOMBSTONE` are not Redis commands; the script implements them.
  */
 export function commandsOf(
-  { rooms, named, releasedNamed, broadcasts }: Batch,
+  { rooms, named, releasedNamed, broadcasts, tombstones = new Map() }: Batch,
   prefixes: Prefixes,
   node: string,
 ): string[] {
@@ -63,6 +63,7 @@ export function commandsOf(
     else index.ZADD.push("0", key);
   }
   for (const [command, words] of Object.entries(index)) addInParts(command, "named-index", words);
+  for (const [key, text] of tombstones) add("TOMBSTONE", key, text, `${MAX_TOMBSTONES}`);
   for (const key of releasedNamed) add("GIVE", node, key);
   for (const [channel, message] of broadcasts)
     add("PUBLISH", `${prefixes.channels}channel:${channel}`, `${node} ${message}`);

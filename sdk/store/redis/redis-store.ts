@@ -268,6 +268,10 @@ export class RedisStore implements Store {
     return entries;
   }
 
+  async readTombstone(key: string): Promise<string | undefined> {
+    return ((await this.runWithRetry(await this.nextLease(), "readTombstone", [key])) as string | null) ?? undefined;
+  }
+
   /** Only one batch is in flight at a time. So a retried batch gets the same number, and Redis applies it only once. */
   async commit(batch: Batch): Promise<void> {
     const lease = this.lease ?? (await this.nextLease());

@@ -22,6 +22,8 @@
 //   named-index  sorted set: the keys of `named`, all with the score 0, so that Redis orders them by their bytes
 //   holders      hash: key -> the node that holds that named object
 //   wanted:KEY   list: the nodes that wait for the named object, in order
+//   tombstones   hash: key -> the text of that tombstone
+//   tombstones:order  list: the keys of the tombstones, oldest first
 
 /**
  * The Lua code that the scripts share. Their first three arguments are the prefix of the keys, the prefix of the
@@ -61,9 +63,9 @@ end
 `;
 
 /**
- * The Lua code that runs the commands of a commit, as commands.ts lists them. It adds three commands of its own:
+ * The Lua code that runs the commands of a commit, as commands.ts lists them. It adds four commands of its own:
  * `ENTRY` sets or deletes a room's entry in the directory, `RELEASE` gives up a room, and `GIVE` passes a named object
- * to the next living node that waits for it.
+ * to the next living node that waits for it. `TOMBSTONE` adds a tombstone, and deletes the oldest past a limit.
  */
 const APPLY = `
 local OWN_COMMANDS = {
@@ -73,6 +75,11 @@ local OWN_COMMANDS = {
     -- The entry changes last, so that the notification is not skipped if this command fails and runs again.
     redis.call('PUBLISH', channels .. 'directory', cjson.encode({ room, entry }))
     if entry then redis.call('HSET', p .. 'directory', room, entry) else redis.call('HDEL', p .. 'directory', room) end
+  end,
+  TOMBSTONE = function(key, text, limit)
+    redis.call('HSET', p .. 'tombstones', key, text)
+    if redis.call('RPUSH', p .. 'tombstones:order', key) <= tonumber(limit) then return end
+    redis.call('HDEL', p .. 'tombstones', redis.call('LPOP', p .. 'tombstones:order'))
   end,
   RELEASE = function(node, room, wakeAt)
     if redis.call('HGET', p .. 'owners', room) ~= node then return end
@@ -209,6 +216,8 @@ redis.call('HSET', p .. 'commits', '#stalled', (earlier:sub(-1000):match(' .*') 
   leave: fenced("readNodes() remove(me)"),
 
   nextPlayerId: fenced("countStep() return redis.call('INCR', p .. 'last-player')"),
+
+  readTombstone: fenced("finishEarlierCommit() countStep() return redis.call('HGET', p .. 'tombstones', ARGV[7])"),
 
   /**
    * Takes a room. The arguments are its name, and 1 if it must exist already. A room with no living owner is assigned
