@@ -15,8 +15,8 @@ export interface ConnectionLimits {
    */
   queueBytes: number;
   /**
-   * Milliseconds from connecting until `olleh`. 30,000 by default in a server, so that a person can type a first
-   * message, and 10,000 in a client.
+   * Milliseconds from connecting until `olleh`. 30,000 by default in a server, and 10,000 in a client. Each line of a
+   * first message in text starts the time again, so that a person can type it, up to ten times the limit in all.
    */
   greetingMs: number;
   /**
@@ -35,6 +35,11 @@ export interface ListenerLimits extends ConnectionLimits {
    * players who are away. Past it, connections of the IP address that holds the most are closed. 256 MiB by default.
    */
   bufferBytes: number;
+  /**
+   * Milliseconds for which a connection can be idle before the client is pinged. A client that stays silent for three
+   * times as long has lost its connection. 20,000 by default.
+   */
+  silenceMs: number;
 }
 
 /**
@@ -77,7 +82,7 @@ export interface ServerLimits extends ListenerLimits {
    * process may use.
    */
   lowMemoryMiB: number;
-  /** Milliseconds for which a player's later messages wait for an async handler. 10,000 by default. */
+  /** Milliseconds for which a player's messages, a later hook or a stop wait for an async function. 10,000 by default. */
   handlerMs: number;
   /** The bytes that each player may be sent in a second, unless its `budget` is changed. Infinity by default. */
   playerBudget: number;
@@ -120,6 +125,7 @@ export const LISTENER_LIMITS: Readonly<ListenerLimits> = {
   closingMs: 30_000,
   connections: 16_384,
   bufferBytes: 256 * MIB,
+  silenceMs: 20_000,
 };
 
 export const HOST_LIMITS: Readonly<HostLimits> = { ...LISTENER_LIMITS, messagesPerSecond: 1000, bytesPerSecond: MIB };

@@ -155,6 +155,13 @@ export class WebSocketCarrier implements Carrier {
     return false;
   }
 
+  ping(): void {
+    const { webSocket } = this;
+    // Earlier pongs have been counted as parts of a message.
+    if (webSocket.isBetweenMessages) webSocket.partialBytes = 0;
+    if (webSocket.readyState === WebSocket.OPEN) webSocket.ping();
+  }
+
   pause(): void {
     this.isPaused = true;
     this.webSocket.pause();
