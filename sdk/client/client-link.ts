@@ -8,6 +8,7 @@ import type { Carrier } from "../connection/carriers/carrier.ts";
 import { Connection } from "../connection/connection.ts";
 import type { Endpoint } from "../connection/endpoint.ts";
 import { countOf, Journal, uncountedNames } from "../connection/journal.ts";
+import { KEEP_ALIVE_PING } from "../connection/keep-alive.ts";
 import type { Outgoing } from "../connection/outgoing.ts";
 import type { Cancel } from "../core/clock.ts";
 import type { ClientLimits } from "../core/limits.ts";
@@ -91,6 +92,8 @@ export class ClientLink {
   private stopWatching: Cancel | undefined;
   /** How many `hold` calls have not been released. Each new connection gets the same number of holds. */
   private holds = 0;
+  /** Stops the signs of life that a held link sends. */
+  private cancelHeldTimer: Cancel | undefined;
   /** Whether unconfirmed messages have been dropped from the journal because it grew too large. */
   private hasOverflowed = false;
   /** True from the moment the session turns out to be impossible to resume, until the server has given a new one. */
@@ -133,6 +136,7 @@ export class ClientLink {
   /** Pauses the handling of received messages until `release`. A hold stays in force on the next connection. */
   hold(): void {
     this.holds++;
+    if (this.status !== "closed") this.cancelHeldTimer ??= this.showLifeWhileHeld();
     if (!this.isAway) this.connection.hold("application");
   }
 
@@ -145,6 +149,17 @@ export class ClientLink {
   close(reason: string): void {
     if (this.isAway) this.giveUp({ by: "self", reason, code: "closed" });
     else this.connection.session.bye(reason);
+  }
+
+  /** A held link answers no `ping`, so it sends a message now and then, or the server would take it for silent. */
+  private showLifeWhileHeld(): Cancel {
+    const { clock, limits, encoder } = this.endpoint;
+    return clock.after(limits.silenceMs, () => {
+      this.cancelHeldTimer = undefined;
+      if (this.holds === 0) return;
+      this.cancelHeldTimer = this.showLifeWhileHeld();
+      if (!this.isAway) this.connection.enqueue(encoder.wrap(KEEP_ALIVE_PING));
+    });
   }
 
   private connect(carrier: Carrier, deadline?: number): Connection {
@@ -309,6 +324,7 @@ export class ClientLink {
     this.status = "closed";
     this.cancelAttemptTimer?.();
     this.cancelGiveUpTimer?.();
+    this.cancelHeldTimer?.();
     this.stopDialling.abort();
     this.events.closed(ending);
   }

@@ -4,6 +4,7 @@ import { idleCause } from "../../protocol/datagram/idle-timeout.ts";
 import { type FailureCode, withCode } from "../../protocol/errors.ts";
 import type { Ending } from "../../protocol/session.ts";
 import type { ErrorCode } from "../../protocol/wire-error.ts";
+import { SESSION_ENDED } from "../connection/journal.ts";
 import { SERVER_SILENT } from "./silence-timeout.ts";
 
 /**
@@ -13,7 +14,7 @@ import { SERVER_SILENT } from "./silence-timeout.ts";
  * | --- | --- |
  * | `closed` | The program called `close()`, or aborted the `signal` that it gave to `connect`. |
  * | `close-unconfirmed` | The same, but the server did not confirm the close. The last messages may be lost. |
- * | `bye` | The server said `bye`, for example because it kicked the player or is stopping. |
+ * | `bye` | The server ended the stay, as by a kick or the room's end. That can happen while the client is away. |
  * | `connection-lost` | The connection broke, and resuming was turned off or the server did not offer it. |
  * | `resume-failed` | The connection broke, and no new one could be made within `limits.reconnectMs`. |
  * | `server-silent` | The server stopped answering on an open connection, and no new one replaced it. |
@@ -40,6 +41,8 @@ export interface ClientEnding extends Ending {
 
 /** Adds the code to an ending after which the client does not try to connect again. */
 export function finalEnding(ending: Ending): ClientEnding {
+  // The server sends this error in place of a `bye` that the client has missed, so the two endings look the same.
+  if (ending.error?.code === SESSION_ENDED) return { by: "peer", reason: ending.reason, code: "bye" };
   return { ...ending, code: codeOf(ending) };
 }
 

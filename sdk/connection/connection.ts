@@ -1,10 +1,11 @@
 import type { Encoding } from "../../protocol/codec.ts";
 import type { Greeting } from "../../protocol/greeting.ts";
 import { direct, type Message } from "../../protocol/message.ts";
-import { Session, type SessionEvents } from "../../protocol/session.ts";
+import { type Ending, Session, type SessionEvents } from "../../protocol/session.ts";
 import type { Carrier } from "./carriers/carrier.ts";
 import type { Endpoint } from "./endpoint.ts";
 import type { Source } from "./fairness/sources.ts";
+import { isKeepAlivePong } from "./keep-alive.ts";
 import { MessageStream, type MessageStreamEvents } from "./message-stream.ts";
 
 /** What a `Connection` tells its owner: the stream's events and the session's. The connection handles `send` itself. */
@@ -18,6 +19,7 @@ export class Connection extends MessageStream<ConnectionEvents> implements Sessi
   readonly session: Session;
   /** The path under which the client sees this server, if that is not the root. `olleh` names it (CAR-17). */
   basePath: string | undefined;
+  private hasSaidBye = false;
 
   constructor(
     endpoint: Endpoint,
@@ -50,5 +52,22 @@ export class Connection extends MessageStream<ConnectionEvents> implements Sessi
   override greeted(greeting: Greeting): void {
     if (this.isOpen) this.opened();
     super.greeted(greeting);
+  }
+
+  override deliver(message: Message): void {
+    if (!isKeepAlivePong(message)) super.deliver(message);
+  }
+
+  override closed(ending: Ending): void {
+    this.hasSaidBye = ending.by === "self" && ending.error === undefined;
+    super.closed(ending);
+  }
+
+  /**
+   * A server closes when it has finished with a client's `bye` (CONN-45). A WebSocket cannot half-close, and its close
+   * is answered at once, so a client that ended it would not learn when that is.
+   */
+  protected override get leavesEndToPeer(): boolean {
+    return this.hasSaidBye && this.endpoint.role === "client" && !this.canHalfClose;
   }
 }

@@ -17,6 +17,9 @@ const OVERHEAD = 96;
 /** The count that is given to a message that has not been sent. It is higher than any count that a peer can confirm. */
 export const UNSENT = Number.MAX_SAFE_INTEGER;
 
+/** The code of the `error` that answers the token of a session which the game has ended (RESUME-13). */
+export const SESSION_ENDED = "ended";
+
 /** The numbers and names that another process needs, together with the `SavedMessages`, to continue a session. */
 export interface JournalCounts {
   readonly handled: number;

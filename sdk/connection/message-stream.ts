@@ -12,6 +12,7 @@ import { Source } from "./fairness/sources.ts";
 import type { HoldReason } from "./holds.ts";
 import { Inbox } from "./inbox.ts";
 import { type InputEvents, InputPump, type StreamSession } from "./input-pump.ts";
+import { CLIENT_SILENT, countCheck, type IdleCounts } from "./keep-alive.ts";
 import { Outbox } from "./outbox.ts";
 import type { Outgoing } from "./outgoing.ts";
 import { SessionDriver } from "./session-driver.ts";
@@ -28,6 +29,11 @@ export interface MessageStreamEvents extends InputEvents {
   released(timedOut: boolean): void;
   /** The peer was behind with reading, and has caught up. */
   drained?(): void;
+  /**
+   * Is asked just before `closed`. If it returns true, the stream can still send, and its peer sees no close until the
+   * owner calls `endOutput`.
+   */
+  delaysEnd?(ending: Ending): boolean;
 }
 
 export interface MessageStreamOptions {
@@ -39,6 +45,9 @@ export interface MessageStreamOptions {
 
 /** A closing client waits at most this many times `closingMs` for a server that keeps sending. */
 const MAX_CLOSING_PERIODS = 15;
+/** A first message that is typed line by line may take at most this many times `greetingMs`. */
+const MAX_TYPING_PERIODS = 10;
+const NEWLINE = 0x0a;
 
 /**
  * Sends and receives messages on a carrier, with flow control in both directions and an orderly close.
@@ -51,7 +60,7 @@ const MAX_CLOSING_PERIODS = 15;
  */
 export abstract class MessageStream<Events extends MessageStreamEvents = MessageStreamEvents>
   extends SessionDriver<Events>
-  implements CarrierEvents, MemoryHolder
+  implements CarrierEvents, MemoryHolder, IdleCounts
 {
   abstract override readonly session: StreamSession;
   readonly encoding: Encoding;
@@ -63,6 +72,8 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
    */
   queueBytes: number;
   bytesReceived = 0;
+  checksSinceInput = 0;
+  checksSinceOutput = 0;
   protected readonly endpoint: Endpoint;
   private readonly carrier: Carrier;
   private readonly input: InputPump;
@@ -71,6 +82,8 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
   private carrierState: CarrierState = "connected";
   /** Cancels the stream's one timer, which is first the deadline for opening and later the deadline for closing. */
   private cancelTimer: Cancel | undefined;
+  /** Restarts the deadline for opening. It is set only while a person could be typing the first message. */
+  private onTypedLine: (() => void) | undefined;
   /** Until this time, data from the server extends a closing client's deadline. */
   private extendClosingUntil = 0;
 
@@ -157,7 +170,29 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
   enqueue(outgoing: Outgoing): void {
     if (!this.canSend) return;
     if (this.outbox.isBehind && !this.applyQueueLimit()) return;
+    this.checksSinceOutput = 0;
     this.outbox.push(outgoing);
+  }
+
+  /**
+   * Pings a client that has been idle, and breaks the connection of one that stays silent. A listener calls this at
+   * regular times (see keep-alive.ts). `ping` is the message to send, and is undefined if the client may be a person.
+   * A WebSocket has pings of its own, which a browser answers even while its page is frozen.
+   */
+  keepAlive(ping: Message | undefined): void {
+    const { carrier } = this;
+    const canPing = carrier.packets ? carrier.ping !== undefined : ping !== undefined;
+    if (!this.isOpen || !canPing) return;
+    // A held stream may have stopped reading, so that time is no silence, unless the client does not read either.
+    if (this.isHeld && !this.isBehind) this.checksSinceInput = 0;
+    const step = countCheck(this);
+    if (step === "give-up") {
+      this.session.abandon(CLIENT_SILENT);
+      this.destroy();
+    } else if (step === "ping") {
+      if (carrier.packets) carrier.ping?.();
+      else this.send(ping as Message);
+    }
   }
 
   /** Sends bytes without checking them, for tools that test how a peer reacts. */
@@ -210,7 +245,7 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
   closed(ending: Ending): void {
     if (this.outputState === "open") this.stopTimer();
     this.input.clear();
-    this.endOutput();
+    if (this.events.delaysEnd?.(ending) !== true) this.endOutput();
     // Closing a socket that has unread input resets it, so the stream goes on reading and discards what comes
     // (CONN-26).
     if (!this.isCarrierGone) this.carrier.resume();
@@ -222,6 +257,8 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
 
   onData(bytes: Uint8Array): void {
     this.bytesReceived += bytes.length;
+    this.checksSinceInput = 0;
+    if (this.onTypedLine !== undefined && bytes.includes(NEWLINE)) this.onTypedLine();
     // A server that still replies is still handling the client's last messages. The closing client waits longer,
     // because a reset of the connection would destroy those messages.
     if (this.outputState !== "open" && this.endpoint.clock.now() < this.extendClosingUntil) this.restartClosingTimer();
@@ -229,10 +266,12 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
   }
 
   onPartial(byteCount: number): void {
+    this.checksSinceInput = 0;
     this.endpoint.memory.noteGrowth(byteCount);
   }
 
   onUnreliable(bytes: Uint8Array): void {
+    this.checksSinceInput = 0;
     this.input.receiveUnreliable(bytes);
   }
 
@@ -241,6 +280,8 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
   }
 
   onDrain(): void {
+    // A ping can wait for long behind other output, and a client that reads that output is alive.
+    if (this.outbox.isBehind) this.checksSinceInput = 0;
     this.outbox.drain();
     if (this.outputState === "draining") this.continueDraining();
     if (this.outbox.backlogBytes < this.queueBytes / 4) this.releaseSendQueueHold();
@@ -276,13 +317,22 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
    * exists.
    */
   protected start(deadline: number | undefined, onDeadline: () => void): void {
-    const { clock } = this.endpoint;
+    const { clock, limits, role } = this.endpoint;
     if (deadline !== undefined) this.cancelTimer = clock.after(Math.max(0, deadline - clock.now()), onDeadline);
+    if (deadline !== undefined && role === "server" && this.encoding === "text" && !this.carrier.packets) {
+      const latest = deadline + (MAX_TYPING_PERIODS - 1) * limits.greetingMs;
+      this.onTypedLine = () => {
+        if (this.session.state !== "greeting") return;
+        this.stopTimer();
+        this.cancelTimer = clock.after(Math.max(0, Math.min(limits.greetingMs, latest - clock.now())), onDeadline);
+      };
+    }
     this.carrier.listen(this);
   }
 
   /** Cancels the deadline for opening, because the session has opened. */
   protected opened(): void {
+    this.onTypedLine = undefined;
     if (this.outputState !== "open") return;
     this.stopTimer();
     if (this.isCarrierGone && this.endpoint.role === "server") this.limitTimeForLastInput();
@@ -302,6 +352,11 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
    */
   protected pump(first?: () => void): void {
     this.input.pump(first);
+  }
+
+  /** Whether a stream that has sent everything waits for its peer to close the carrier, and does not end it itself. */
+  protected get leavesEndToPeer(): boolean {
+    return false;
   }
 
   private get isCarrierGone(): boolean {
@@ -338,7 +393,7 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
     this.restartClosingTimer();
     if (this.outbox.isBehind) return;
     this.outputState = nextState(OUTPUT, this.outputState, "drained");
-    this.carrier.end();
+    if (!this.leavesEndToPeer) this.carrier.end();
   }
 
   /**

@@ -7,6 +7,7 @@ import { WireError } from "../../protocol/wire-error.ts";
 import type { Carrier } from "../connection/carriers/carrier.ts";
 import type { Source } from "../connection/fairness/sources.ts";
 import { uncountedNames } from "../connection/journal.ts";
+import { isProgram } from "../connection/keep-alive.ts";
 import { RawMessageStream } from "../connection/raw-message-stream.ts";
 import type { Cancel } from "../core/clock.ts";
 import { asGreeting, isBye } from "../core/messages.ts";
@@ -39,6 +40,10 @@ export class Relay implements AcceptedConnection {
   private readonly player: RawMessageStream;
   private server: RawMessageStream | undefined;
   private name: string | undefined;
+  /** Whether the player has greeted as a program does, and so can be sent pings. */
+  private isProgram = false;
+  /** Whether the player has greeted with a resume token. */
+  private isResuming = false;
   private dialling: AbortController | undefined;
   /**
    * The streams, the player's or the server's, that are not read until the opposite side has caught up with its output.
@@ -121,6 +126,15 @@ export class Relay implements AcceptedConnection {
     this.server?.destroy();
   }
 
+  /** The relay pings for itself, since its server need not send any ping. */
+  keepAlive(): void {
+    const { lastFromServer } = this;
+    const isInGame = lastFromServer !== undefined && lastFromServer !== "bye" && !this.hasPlayerFinished;
+    if (!isInGame) return;
+    this.pingMarker ??= randomUUID();
+    this.player.keepAlive(this.isProgram ? direct("ping", "s", [this.pingMarker]) : undefined);
+  }
+
   /**
    * Handles the player's first message. The server is dialled only at this point, so that a client that sends nothing
    * costs the server nothing.
@@ -136,7 +150,10 @@ export class Relay implements AcceptedConnection {
       this.refuse("a gathered link cannot pass through this proxy; connect it to the server itself");
       return;
     }
-    this.name = greeting && cleanName(readGreeting(greeting).name);
+    const hello = greeting && readGreeting(greeting);
+    this.name = hello && cleanName(hello.name);
+    this.isProgram = isProgram(this.info.encoding, hello);
+    this.isResuming = (hello?.options.get("resume") ?? "new") !== "new";
     this.dialling = new AbortController();
     this.player.hold("upstream");
     this.upstream
@@ -195,7 +212,7 @@ export class Relay implements AcceptedConnection {
 
   private fromPlayer(decoded: Decoded): void {
     const { player } = this;
-    if (this.hasPlayerFinished) return;
+    if (this.hasPlayerFinished || this.isOwnPong(decoded)) return;
     const fault =
       decoded instanceof WireError ? decoded : this.forward(decoded, player, this.server as RawMessageStream);
     if (fault !== undefined) {
@@ -209,13 +226,8 @@ export class Relay implements AcceptedConnection {
 
   private fromServer(decoded: Decoded): void {
     const server = this.server as RawMessageStream;
-    if (
-      !(decoded instanceof WireError) &&
-      decoded.name === "pong" &&
-      this.pingMarker &&
-      decoded.values[0] === this.pingMarker
-    ) {
-      if (decoded.values[1] === this.barrierCount) this.barrier?.pass();
+    if (this.isOwnPong(decoded)) {
+      if ((decoded as Message).values[1] === this.barrierCount) this.barrier?.pass();
       return;
     }
     const isFirst = this.lastFromServer === undefined;
@@ -231,6 +243,11 @@ export class Relay implements AcceptedConnection {
     const cause = `the server sent a fault: ${fault.code}: ${fault.message}`;
     if (closes(fault)) this.giveUp(cause, "the proxy cannot pass on what its server sends");
     else this.log("warn", `missed a message, because ${cause}`);
+  }
+
+  private isOwnPong(decoded: Decoded): boolean {
+    if (decoded instanceof WireError || this.pingMarker === undefined) return false;
+    return decoded.name === "pong" && decoded.values[0] === this.pingMarker;
   }
 
   /**
@@ -298,7 +315,7 @@ export class Relay implements AcceptedConnection {
   private serverEnded(cause: string | undefined): void {
     const isExpected = this.hasPlayerFinished || this.lastFromServer === "bye" || this.lastFromServer === "error";
     if (!isExpected) this.log("warn", `has lost the server: ${cause ?? "it closed with no bye"}`);
-    if (this.lastFromServer === undefined) this.refuse("the server closed the connection");
+    if (this.lastFromServer === undefined) this.turnAway("the server closed the connection");
     else this.player.close();
   }
 
@@ -306,7 +323,16 @@ export class Relay implements AcceptedConnection {
   private giveUp(cause: string, forPlayer: string): void {
     if (this.player.session.state === "closed") return;
     this.log("warn", `is turned away: ${cause}`);
-    this.refuse(forPlayer);
+    this.turnAway(forPlayer);
+  }
+
+  /**
+   * Closes the connection of a player whose server has failed. A refusal would be final for a client that is trying to
+   * resume while its server restarts, so such a client gets only a close (RESUME-14).
+   */
+  private turnAway(reason: string): void {
+    if (this.isResuming && this.lastFromServer === undefined) this.player.close();
+    else this.refuse(reason);
   }
 
   private playerClosed(): void {

@@ -10,6 +10,7 @@ import type { Store } from "../store/store.ts";
 import type { ConnectionInfo } from "../transport/connection-info.ts";
 import { ConnectionRegistry, type Service } from "../transport/connection-registry.ts";
 import type { AssetsOption } from "../transport/http/asset-list.ts";
+import { Drain } from "./admission/drain.ts";
 import { PlayerConnection } from "./admission/player-connection.ts";
 import { ResumableSessions } from "./admission/resumable-sessions.ts";
 import { compileGame } from "./compile-game.ts";
@@ -35,6 +36,7 @@ export class GameHost implements Service {
   readonly roomRegistry: RoomRegistry;
   readonly registry: ConnectionRegistry;
   readonly sessions: ResumableSessions;
+  readonly drain: Drain;
   readonly gatherToken: string | undefined;
   /** Resolves when the default room exists, in this process or on another node. */
   readonly ready: Promise<unknown>;
@@ -70,6 +72,7 @@ export class GameHost implements Service {
     );
     this.roomRegistry = new RoomRegistry(this.context, this.sessions);
     const directory = this.roomRegistry.lobby.directory.shared;
+    this.drain = new Drain(this.context, this.roomRegistry);
     store?.start({
       onRoomDue: (room) => {
         // The room stays due, so the next process loads it.
@@ -103,6 +106,7 @@ export class GameHost implements Service {
   get trouble(): string | undefined {
     const { groupCommit } = this.context;
     if (this.context.work.isStopping) return "the server is stopping";
+    if (this.drain.hasBegun) return "the server is draining";
     if (groupCommit?.isStuck) return "the store takes no commits";
     if (groupCommit?.store.isLeased === false) return "Redis cannot be reached";
     return undefined;
@@ -126,7 +130,7 @@ export class GameHost implements Service {
   /** Stops as a crash would, with no `bye` to any client and no further commit. It is also the last step of `close`. */
   async crash(): Promise<void> {
     if (this.context.groupCommit !== undefined) this.forgetAll();
-    this.context.work.cancelWaits();
+    this.context.work.endWaits();
     await Promise.all([...this.closers.splice(0).map((close) => close()), this.context.groupCommit?.close()]);
   }
 

@@ -16,6 +16,7 @@ import { SERVER_LIMITS, type ServerLimits } from "../core/limits.ts";
 import type { Log } from "../core/log.ts";
 import type { ClientEventName, NoMessages, ValuesOf } from "../core/messages.ts";
 import { checkOptions } from "../core/options.ts";
+import type { Drainable, DrainOptions } from "../server/admission/drain.ts";
 import type { AnyGame, Game } from "../server/game.ts";
 import { GameHost } from "../server/game-host.ts";
 import { watchMemory } from "../server/operations/memory.ts";
@@ -93,7 +94,8 @@ export interface TestServer<
   Messages extends Declarations = NoMessages,
   Data = unknown,
   Types extends GameTypes = AnyTypes,
-> extends Rooms<State, Messages, Data, Types> {
+> extends Rooms<State, Messages, Data, Types>,
+    Drainable {
   /**
    * Connects a client, and resolves once it has the scene and all that `onJoin` sent.
    *
@@ -302,6 +304,7 @@ export function createTestServer<State, Messages extends Declarations, Data, Typ
       advance,
       restart,
       close,
+      drain: (drainOptions?: DrainOptions) => host.drain.run(drainOptions),
     },
   );
 }

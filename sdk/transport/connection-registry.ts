@@ -1,6 +1,8 @@
 import type { Carrier } from "../connection/carriers/carrier.ts";
 import type { MemoryHolder } from "../connection/fairness/memory-budget.ts";
 import { type Source, Sources } from "../connection/fairness/sources.ts";
+import { CHECKS_PER_PERIOD } from "../connection/keep-alive.ts";
+import type { Cancel } from "../core/clock.ts";
 import type { ConnectionInfo } from "./connection-info.ts";
 import { ConnectionLimit, type Evictable } from "./connection-limit.ts";
 import type { AssetsOption } from "./http/asset-list.ts";
@@ -34,6 +36,8 @@ export interface AcceptedConnection extends MemoryHolder, Evictable {
    * and so has nothing to wait for.
    */
   stopInput?(): boolean;
+  /** Is called at regular times, to ping an idle client and to give up a silent one. */
+  keepAlive?(): void;
   destroy(): void;
 }
 
@@ -56,7 +60,7 @@ export interface Service {
 /**
  * Keeps all the connections of one service. Every new carrier arrives at `accept`, whatever its transport, and the
  * service's `admit` function makes a connection of it. The registry applies the limit on connections, lists them for
- * the memory budget, and closes them when the service stops.
+ * the memory budget, keeps them alive, and closes them when the service stops.
  */
 export class ConnectionRegistry {
   readonly context: ListenerContext;
@@ -70,6 +74,8 @@ export class ConnectionRegistry {
   private readonly refused = new Set<AcceptedConnection>();
   private closeReason: string | undefined;
   private keepsSessions = false;
+  /** The timer of the next `keepAlive`, which runs only while there are connections. */
+  private cancelKeepAlive: Cancel | undefined;
   private onEmpty: (() => void) | undefined;
 
   constructor(
@@ -116,6 +122,7 @@ export class ConnectionRegistry {
    */
   add(connection: AcceptedConnection, givenRefusal: string | undefined): void {
     this.connections.add(connection);
+    this.cancelKeepAlive ??= this.scheduleKeepAlive();
     const refusal = this.closeReason ?? givenRefusal;
     if (refusal === undefined) {
       this.limit.add(connection);
@@ -136,7 +143,10 @@ export class ConnectionRegistry {
     this.limit.remove(connection);
     this.connections.delete(connection);
     this.refused.delete(connection);
-    if (this.connections.size === 0) this.onEmpty?.();
+    if (this.connections.size > 0) return;
+    this.cancelKeepAlive?.();
+    this.cancelKeepAlive = undefined;
+    this.onEmpty?.();
   }
 
   destroyAll(): void {
@@ -167,6 +177,14 @@ export class ConnectionRegistry {
     const cancelTimer = this.context.clock.after(SHUTDOWN_MS, () => this.destroyAll());
     await allGone;
     cancelTimer();
+  }
+
+  private scheduleKeepAlive(): Cancel {
+    const { clock, limits } = this.context;
+    return clock.after(limits.silenceMs / CHECKS_PER_PERIOD, () => {
+      this.cancelKeepAlive = this.scheduleKeepAlive();
+      for (const connection of this.connections) connection.keepAlive?.();
+    });
   }
 
   private closeOne(connection: AcceptedConnection, reason: string): void {

@@ -45,6 +45,8 @@ export interface Carrier {
   write(bytes: Uint8Array): boolean;
   /** Sends one message that may be lost. Only a UDP carrier has this method. */
   writeUnreliable?(message: Uint8Array): void;
+  /** Sends a ping of the carrier's own, whose answer causes `onPartial`. Only a WebSocket in Node.js has this method. */
+  ping?(): void;
   /** Stops reading, so that the peer has to wait. Some bytes can still arrive afterwards. */
   pause(): void;
   resume(): void;

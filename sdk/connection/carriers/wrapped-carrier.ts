@@ -29,6 +29,10 @@ export class WrappedCarrier implements Carrier, CarrierEvents {
     return this.inner.write(bytes);
   }
 
+  get ping(): Carrier["ping"] {
+    return this.inner.ping?.bind(this.inner);
+  }
+
   pause(): void {
     this.inner.pause();
   }

@@ -29,6 +29,10 @@ export class SlowCarrier implements Carrier {
     return this.inner.bufferedBytes ?? 0;
   }
 
+  get ping(): Carrier["ping"] {
+    return this.inner.ping?.bind(this.inner);
+  }
+
   listen(events: CarrierEvents): void {
     const { inward } = this;
     this.events = events;

@@ -5,6 +5,7 @@ import type { WireError } from "../../../protocol/wire-error.ts";
 import { Connection, type ConnectionEvents } from "../../connection/connection.ts";
 import type { Source } from "../../connection/fairness/sources.ts";
 import type { HoldReason } from "../../connection/holds.ts";
+import { isProgram, KEEP_ALIVE_PING } from "../../connection/keep-alive.ts";
 import { type Cancel, MAX_DELAY } from "../../core/clock.ts";
 import type { ConnectionInfo } from "../../transport/connection-info.ts";
 import type { AcceptedConnection, ConnectionRegistry } from "../../transport/connection-registry.ts";
@@ -29,6 +30,8 @@ export abstract class AcceptedSession implements ConnectionEvents, AcceptedConne
   protected abstract readonly address: string | undefined;
   /** What the log calls the player. It is undefined until the client has been admitted. */
   protected abstract readonly playerLabel: string | undefined;
+  /** Whether the client has greeted as a program does, and so can be sent pings. */
+  protected isProgram = false;
   private cancelPause: Cancel | undefined;
 
   /** Handles a player's greeting. It must accept or refuse the client, now or later. */
@@ -84,12 +87,18 @@ export abstract class AcceptedSession implements ConnectionEvents, AcceptedConne
     this.stream.destroy();
   }
 
+  /** A player on a gathered link has no connection of its own here, so its proxy keeps it alive. */
+  keepAlive(): void {
+    this.stream.keepAlive?.(this.isProgram ? KEEP_ALIVE_PING : undefined);
+  }
+
   // The stream's events
 
   greeted(given: Greeting): void {
     const { greeting, basePath } = applyBasePath(given, this.info.paths);
     if (this.stream instanceof Connection) this.stream.basePath = basePath;
     this.registry.noteGreeting(this);
+    this.isProgram = isProgram(this.stream.encoding, greeting);
     if (greeting.options.has("gather")) this.admitGatheredLink(greeting);
     else this.admit(greeting);
   }

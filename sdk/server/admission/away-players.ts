@@ -19,11 +19,11 @@ class Absence implements MemoryHolder {
   readonly cancelTimer: Cancel;
   private readonly reason: string;
 
-  constructor({ clock, limits }: ServerContext, player: LivePlayer, reason: string) {
+  constructor({ clock }: ServerContext, player: LivePlayer, reason: string, waitMs: number) {
     this.source = player.link.source;
     this.player = player;
     this.reason = reason;
-    this.cancelTimer = clock.after(limits.resumeMs, () => this.end());
+    this.cancelTimer = clock.after(waitMs, () => this.end());
   }
 
   get ownBytes(): number {
@@ -81,9 +81,9 @@ export class AwayPlayers {
   }
 
   /** Starts a player's wait. The player leaves, for `reason`, if it is not back in time or is evicted by a limit. */
-  add(player: LivePlayer, reason: string): void {
+  add(player: LivePlayer, reason: string, waitMs: number): void {
     const { context, absences, bySource } = this;
-    const absence = new Absence(context, player, reason);
+    const absence = new Absence(context, player, reason, waitMs);
     absences.set(player, absence);
     bySource.add(absence);
     player.room.countAway(1);

@@ -4,6 +4,8 @@ import type { Ending, Settling } from "../../../protocol/session.ts";
 import type { WireError } from "../../../protocol/wire-error.ts";
 import { Connection, type ConnectionEvents } from "../../connection/connection.ts";
 import { RateLimiter } from "../../connection/fairness/rate-limiter.ts";
+import { KEEP_ALIVE_PING } from "../../connection/keep-alive.ts";
+import type { Cancel } from "../../core/clock.ts";
 import type { LogEntry } from "../../core/log.ts";
 import type { ConnectionInfo } from "../../transport/connection-info.ts";
 import type { ConnectionRegistry } from "../../transport/connection-registry.ts";
@@ -26,6 +28,8 @@ interface ConnectionHost extends AdmissionHost {
 const NO_INFO: Partial<ConnectionInfo> = {};
 /** These messages reach no handler of the game, so flood control never delays them. */
 const NEVER_DELAYED = ["bye", "error", "resumeAck", "timeAsk"];
+/** While `onLeave` runs, a client that has said `bye` is pinged this often, because it waits only briefly in silence. */
+const LEAVING_PING_MS = 500;
 
 /**
  * One client's connection to a game server. It starts admission (admission.ts) when the client greets. Afterwards it
@@ -183,7 +187,13 @@ export class PlayerConnection extends AcceptedSession implements Applicant {
     this.listWatch?.wake();
   }
 
-  protected onClosed({ by, reason, error }: Ending, cause: string): void {
+  /** A client that says `bye` sees the close only after its `onLeave`, so its next login comes later (CONN-45). */
+  delaysEnd({ by, error }: Ending): boolean {
+    return by === "peer" && error === undefined && this.playerLink !== undefined && this.stream instanceof Connection;
+  }
+
+  protected onClosed(ending: Ending, cause: string): void {
+    const { by, reason, error } = ending;
     const { player, gatheredLink } = this;
     if (gatheredLink !== undefined) {
       this.log("info", `the gathered link from ${this.origin} has closed: ${cause}`);
@@ -201,8 +211,22 @@ export class PlayerConnection extends AcceptedSession implements Applicant {
       else this.host.sessions.park(player, reason);
     } else {
       this.log("info", this.describeEnd("left", cause));
-      player.leave(reason);
+      player.leave(reason, this.delaysEnd(ending) ? this.keepWaiting(this.stream as Connection) : undefined);
     }
+  }
+
+  /** Keeps a client waiting for the close, and returns the function that closes. */
+  private keepWaiting(connection: Connection): () => void {
+    const { clock, encoder } = this.host.context;
+    const ping = (): void => {
+      connection.enqueue(encoder.wrap(KEEP_ALIVE_PING));
+      cancel = clock.after(LEAVING_PING_MS, ping);
+    };
+    let cancel: Cancel | undefined = this.isProgram ? clock.after(LEAVING_PING_MS, ping) : undefined;
+    return () => {
+      cancel?.();
+      connection.endOutput();
+    };
   }
 
   // What the registry and its memory budget call

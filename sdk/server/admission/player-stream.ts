@@ -23,4 +23,4 @@ export type PlayerStream = Pick<
   | "sharedBytes"
   | "evictForMemory"
 > &
-  Partial<Pick<Connection, "backlogBytes" | "stuckSince">>;
+  Partial<Pick<Connection, "backlogBytes" | "stuckSince" | "keepAlive">>;

@@ -4,6 +4,13 @@ import type { SavedPlayer } from "../persistence/stored-players.ts";
 import { LivePlayer, type PlayerRoom } from "../players/live-player.ts";
 import { PlayerLink } from "../players/player-link.ts";
 import { AwayPlayers } from "./away-players.ts";
+import { EndedSessions } from "./ended-sessions.ts";
+
+/**
+ * A player who is loaded from a store is kept for at least this long, even with a shorter `resumeMs`. After a long
+ * restart, its client waits several seconds between its attempts.
+ */
+const MIN_WAIT_AFTER_LOADING_MS = 10_000;
 
 /**
  * Keeps the players that can be resumed, by their tokens, whether they are connected or away. The resume handshake
@@ -11,11 +18,13 @@ import { AwayPlayers } from "./away-players.ts";
  * room that is loaded from a store revives the players that it had.
  */
 export class ResumableSessions {
+  readonly ended: EndedSessions;
   private readonly uncountedByGame = new Map<ServerContext, ReadonlySet<string>>();
   private readonly playersByToken = new Map<string, LivePlayer>();
   private readonly away: AwayPlayers;
 
   constructor(context: ServerContext) {
+    this.ended = new EndedSessions(context.groupCommit);
     this.away = new AwayPlayers(context);
   }
 
@@ -28,6 +37,11 @@ export class ResumableSessions {
     return this.playersByToken.get(token);
   }
 
+  /** Makes a player's token final. A client that comes back with it is told the reason, and does not join again. */
+  end(player: LivePlayer, reason: string): void {
+    if (player.token !== undefined) this.ended.add(player.token, reason);
+  }
+
   /** Removes a player that has left, or whose room has left this process. */
   forget(player: LivePlayer): void {
     const { token } = player;
@@ -38,12 +52,12 @@ export class ResumableSessions {
   /**
    * Keeps a player whose connection has broken. The player leaves, for `reason`, unless its client comes back in time.
    */
-  park(player: LivePlayer, reason: string): void {
+  park(player: LivePlayer, reason: string, waitMs = player.context.limits.resumeMs): void {
     player.link.detach();
     player.link.journal?.compact();
     player.link.onOverflow = () => player.leave(reason);
     if (!player.isToldAway) player.room.announce("onDrop", player);
-    this.away.add(player, reason);
+    this.away.add(player, reason, waitMs);
   }
 
   /** Ends the wait for a player whose client has come back. Returns false if the player was not away. */
@@ -73,7 +87,7 @@ export class ResumableSessions {
       player.leave(reason);
     } else if (!player.hasLeft) {
       this.register(player, player.token);
-      this.park(player, reason);
+      this.park(player, reason, Math.max(player.context.limits.resumeMs, MIN_WAIT_AFTER_LOADING_MS));
     }
   }
 

@@ -11,7 +11,7 @@
 import { randomBytes } from "node:crypto";
 import type { Greeting } from "../../../protocol/greeting.ts";
 import { Connection } from "../../connection/connection.ts";
-import { countOf, type Journal } from "../../connection/journal.ts";
+import { countOf, type Journal, SESSION_ENDED } from "../../connection/journal.ts";
 import type { ServerContext } from "../context.ts";
 import type { LivePlayer } from "../players/live-player.ts";
 import type { Applicant } from "./applicant.ts";
@@ -75,7 +75,7 @@ export function resumeSession(
   const token = tokenOf(greeting);
   const player = sessions.find(token);
   const journal = player?.link.journal;
-  if (player === undefined || journal === undefined) return "unknown";
+  if (player === undefined || journal === undefined) return answerIfEnded(client, sessions.ended.find(token));
   const { link } = player;
 
   // The player's last message can still wait in the room's job queue. `olleh` must not report it as handled before it
@@ -94,6 +94,9 @@ export function resumeSession(
   if (!Number.isNaN(attempt)) link.lastAttempt = attempt;
 
   if (!journal.confirm(countOf(greeting, "handled"))) {
+    // The client may come in as a new player, so this kick must not make the token final.
+    sessions.forget(player);
+    player.token = undefined;
     player.kick("the session could not be resumed");
     return "ended";
   }
@@ -116,6 +119,22 @@ export function resumeSession(
     link.attach(client.stream);
     player.wake();
   });
+  return "answered";
+}
+
+/** Tells the client if an earlier process or another node has ended the session that its token names. */
+export async function checkEndedInStore(
+  sessions: ResumableSessions,
+  client: Applicant,
+  greeting: Greeting,
+): Promise<ResumeOutcome> {
+  return answerIfEnded(client, await sessions.ended.findInStore(tokenOf(greeting)));
+}
+
+/** `reason` is why the game has ended the client's session, and is undefined if it has not (RESUME-13). */
+function answerIfEnded(client: Applicant, reason: string | undefined): ResumeOutcome {
+  if (reason === undefined) return "unknown";
+  client.stream.session.fail(SESSION_ENDED, reason);
   return "answered";
 }
 

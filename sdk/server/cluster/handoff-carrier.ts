@@ -2,6 +2,7 @@ import type { Carrier, CarrierEvents } from "../../connection/carriers/carrier.t
 import { WrappedCarrier } from "../../connection/carriers/wrapped-carrier.ts";
 import type { MemoryBudget } from "../../connection/fairness/memory-budget.ts";
 import type { Source } from "../../connection/fairness/sources.ts";
+import { countCheck, type IdleCounts } from "../../connection/keep-alive.ts";
 import type { AcceptedConnection } from "../../transport/connection-registry.ts";
 import type { Tunnel } from "./tunnel.ts";
 
@@ -32,7 +33,12 @@ export class HandoffCarrier extends WrappedCarrier {
     const { inner, recorded = [] } = this;
     this.localEvents = this.events;
     this.recorded = undefined;
-    this.events = relayTo(tunnel, inner, onGrowth, () => {
+    const idle: IdleCounts = { checksSinceInput: 0, checksSinceOutput: 0 };
+    const onInput = (byteCount: number): void => {
+      idle.checksSinceInput = 0;
+      onGrowth(byteCount);
+    };
+    this.events = relayTo(tunnel, inner, onInput, () => {
       tunnel.close();
       onGone();
     });
@@ -54,6 +60,15 @@ export class HandoffCarrier extends WrappedCarrier {
       evict() {
         destroyBoth();
         return true;
+      },
+      // The pings of a WebSocket do not pass through the tunnel. The other node keeps any other client alive itself.
+      keepAlive() {
+        if (inner.ping === undefined) return;
+        // The client's carrier is paused while the tunnel is behind, so that time is no silence.
+        if (tunnel.heldBytes > 0) idle.checksSinceInput = 0;
+        const step = countCheck(idle);
+        if (step === "ping") inner.ping();
+        else if (step === "give-up") destroyBoth();
       },
       refuse: destroyBoth,
       bye: destroyBoth,

@@ -40,7 +40,7 @@ export interface PlayerRoom extends LiveAudience, ThingHost, Omit<Room, keyof Li
   readonly barrier: Pick<MessageBarrier, "addLink" | "addKick">;
   readonly classes: ClassNames;
   readonly stored: { markDirty(): void } | undefined;
-  readonly sessions: { forget(player: LivePlayer): void };
+  readonly sessions: { forget(player: LivePlayer): void; end(player: LivePlayer, reason: string): void };
   join(player: LivePlayer): void;
   leave(player: LivePlayer, reason: string, onLeft?: () => void): void;
   resend(player: LivePlayer): void;
@@ -204,6 +204,8 @@ export class LivePlayer extends LiveAudience implements Player {
   /** Kicks the player at once, with no flush of the room. */
   disconnect(reason: string): void {
     this.isKicked = true;
+    // Even a connected client can miss its `bye`, if its connection has broken unnoticed.
+    this.room.sessions.end(this, reason);
     // A connected player leaves when its connection reports the close.
     if (this.away) this.leave(reason);
     else this.link.bye(reason);

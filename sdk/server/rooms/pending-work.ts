@@ -1,7 +1,7 @@
 // Counts work that has begun and not ended, so that other work can wait for it. A player, a room and the whole server
 // each have such a count. They give the hooks their order, and let a stopping server finish what is under way.
 
-import type { Cancel, Clock } from "../../core/clock.ts";
+import type { Clock } from "../../core/clock.ts";
 import type { Log } from "../../core/log.ts";
 
 /** A set of unfinished pieces of work. */
@@ -48,8 +48,8 @@ export class ServerWork extends PendingWork {
   private readonly clock: Clock;
   private readonly log: Log;
   private readonly limitMs: number;
-  /** For each call of `waitFor` that still waits, the function that gives up and the one that cancels its timer. */
-  private readonly waits = new Map<() => void, Cancel>();
+  /** For each call of `waitFor` that still waits, a function that ends it quietly and one that also warns. */
+  private readonly waits = new Set<{ end(): void; giveUp(): void }>();
 
   constructor(clock: Clock, log: Log, limitMs: number) {
     super();
@@ -64,14 +64,16 @@ export class ServerWork extends PendingWork {
    */
   waitFor(pending: Promise<unknown>, what: string, player: { readonly label: string }, onEnd: () => void): void {
     const end = (): void => {
-      this.waits.get(giveUp)?.();
-      if (this.waits.delete(giveUp)) onEnd();
+      cancelTimer();
+      if (this.waits.delete(wait)) onEnd();
     };
     const giveUp = (): void => {
       this.log({ level: "warn", message: `${what} has not finished in ${this.limitMs} ms for ${player.label}` });
       end();
     };
-    this.waits.set(giveUp, this.clock.after(this.limitMs, giveUp));
+    const wait = { end, giveUp };
+    const cancelTimer = this.clock.after(this.limitMs, giveUp);
+    this.waits.add(wait);
     void pending.then(end);
   }
 
@@ -85,7 +87,7 @@ export class ServerWork extends PendingWork {
     const cancelTimer = clock.after(limitMs, () => {
       isLate = true;
       this.log({ level: "warn", message: `${failure} in ${limitMs} ms` });
-      for (const giveUp of this.waits.keys()) giveUp();
+      for (const { giveUp } of this.waits) giveUp();
       this.endAll();
     });
     do {
@@ -96,9 +98,8 @@ export class ServerWork extends PendingWork {
     cancelTimer();
   }
 
-  /** Cancels the timers of `waitFor`, so that a server which has stopped does not keep its process alive. */
-  cancelWaits(): void {
-    for (const cancel of this.waits.values()) cancel();
-    this.waits.clear();
+  /** Ends every wait at once, so that no timer of a server that has stopped keeps its process alive. */
+  endWaits(): void {
+    for (const { end } of this.waits) end();
   }
 }

@@ -1,0 +1,96 @@
+import { invalidArgument } from "../../../protocol/errors.ts";
+import { describeValue } from "../../../protocol/validate.ts";
+import { checkOptions } from "../../core/options.ts";
+import type { Admission } from "../../transport/admission.ts";
+import type { ServerContext } from "../context.ts";
+import type { RoomRegistry } from "../rooms/room-registry.ts";
+
+/** Options of {@link Drainable.drain}. */
+export interface DrainOptions {
+  /** How many milliseconds to wait for the players to leave. By default there is no limit. */
+  timeoutMs?: number;
+}
+
+/** A server that can let its games finish before it stops. */
+export interface Drainable {
+  /**
+   * Stops taking new players, and waits until those who are playing have left. `/health` answers 503 from now on. A
+   * player can still resume, and take the seat that it has. In a cluster, new rooms go to the other nodes, and the
+   * rooms of this node stay open to everyone. The server runs until you call `close`.
+   *
+   * Resolves to the number of players who remain, which is 0 unless the time has run out or the server is closing.
+   *
+   * @throws Rejects with the code `invalid-argument` for a bad option.
+   * @example
+   * ```ts
+   * await server.drain({ timeoutMs: 10 * 60_000 });
+   * await server.close();
+   * ```
+   */
+  drain(options?: DrainOptions): Promise<number>;
+}
+
+/** How often a draining server counts its players. */
+const CHECK_MS = 100;
+
+export const DRAINING = "the server is about to stop, and takes no new players";
+
+/** Implements `server.drain`, and tells admission whom a draining server refuses. */
+export class Drain {
+  hasBegun = false;
+  private readonly context: ServerContext;
+  private readonly roomRegistry: RoomRegistry;
+
+  constructor(context: ServerContext, roomRegistry: RoomRegistry) {
+    this.context = context;
+    this.roomRegistry = roomRegistry;
+  }
+
+  async run(options: DrainOptions = {}): Promise<number> {
+    const { clock, groupCommit, work, log } = this.context;
+    checkOptions("drain", options, { timeoutMs: true });
+    const { timeoutMs = Number.POSITIVE_INFINITY } = options;
+    if (typeof timeoutMs !== "number" || !(timeoutMs >= 0))
+      throw invalidArgument(`timeoutMs must be a number of at least 0, but is ${describeValue(timeoutMs)}`);
+    const deadline = clock.now() + timeoutMs;
+    if (!this.hasBegun && !work.isStopping) {
+      this.hasBegun = true;
+      log({ level: "info", message: `the server is draining; players: ${this.playing}` });
+      // An unreachable Redis must not hold up the deadline.
+      void groupCommit?.store.retire?.();
+    }
+    for (;;) {
+      // The next player of an empty room then loads it on another node.
+      if (this.hasOtherNodes && !work.isStopping) this.roomRegistry.unloadIdleRooms();
+      const { playing } = this;
+      const leftMs = deadline - clock.now();
+      if (playing === 0 || leftMs <= 0 || work.isStopping) return playing;
+      await new Promise<void>((resolve) => clock.after(Math.min(CHECK_MS, leftMs), resolve));
+    }
+  }
+
+  /**
+   * Whether a client that has logged in has to be refused. A room exists on only one node of a cluster, so a refusal
+   * there would leave the client nowhere to go.
+   */
+  refuses({ room, ticket, account }: Admission): boolean {
+    if (!this.hasBegun || this.hasOtherNodes || ticket !== undefined) return false;
+    const players = this.roomRegistry.rooms.get(room)?.players ?? [];
+    return account === undefined || ![...players].some((player) => player.account === account);
+  }
+
+  /** Whether the cluster has a node that is neither draining nor stopping. */
+  private get hasOtherNodes(): boolean {
+    return (this.context.groupCommit?.store.addresses?.length ?? 0) > 0;
+  }
+
+  /** The players, connected or away. Those in a queue do not count, since they could wait for a partner for ever. */
+  private get playing(): number {
+    const { roomRegistry } = this;
+    let count = 0;
+    for (const { name, context, players } of roomRegistry.rooms.values()) {
+      if (context === roomRegistry.gameContextOf(name)) count += players.size;
+    }
+    return count;
+  }
+}
