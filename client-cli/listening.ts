@@ -5,7 +5,7 @@ import { type Command, Option } from "commander";
 import { MAX_PORT } from "../protocol/message.ts";
 import { LOG_LEVELS, logToStandardError } from "../sdk/core/log.ts";
 import { DEFAULT_PORT } from "../sdk/core/url.ts";
-import type { HostLimits, Listener, ListenerLimits, ListenOptions, LogEntry } from "../sdk/index.ts";
+import type { Drainable, HostLimits, Listener, ListenerLimits, ListenOptions, LogEntry } from "../sdk/index.ts";
 import { parseMountPath } from "../sdk/transport/http/base-path.ts";
 import { normaliseOrigin } from "../sdk/transport/http/origin.ts";
 import { createProxyCheck } from "../sdk/transport/http/trusted-proxies.ts";
@@ -151,13 +151,14 @@ export function viewerUrlOf(url: string): string {
  * @param describeHowToJoin Returns a line to print after the URL.
  */
 export async function runListener(
-  flags: Pick<ListenFlags, "host" | "port" | "unix">,
-  start: () => Promise<Listener & { closed?: Promise<Error | undefined> }>,
+  flags: Pick<ListenFlags, "host" | "port" | "unix"> & { drain?: number },
+  start: () => Promise<Listener & Partial<Drainable> & { closed?: Promise<Error | undefined> }>,
   explain: (error: unknown) => unknown = (error) =>
     error instanceof TypeError ? new UsageError(error.message) : error,
   describeHowToJoin?: (url: string) => string,
 ): Promise<void> {
-  const stopped = once(abortOnInterrupt(), "abort");
+  const interrupt = abortOnInterrupt();
+  const stopped = once(interrupt, "abort");
   const listener = await start().catch((error) => {
     const cause = explainListenError(error, flags);
     throw cause === undefined ? explain(error) : new Error(cause);
@@ -169,6 +170,8 @@ export async function runListener(
   if (describeHowToJoin === undefined && process.stderr.isTTY)
     process.stderr.write(`The viewer is at ${viewerUrlOf(listener.url)}\n`);
   await Promise.race([stopped, listener.closed ?? stopped]);
+  if (flags.drain !== undefined && interrupt.reason?.cause === "SIGTERM")
+    await listener.drain?.({ timeoutMs: flags.drain });
   await listener.close();
   const failure = await listener.closed;
   if (failure !== undefined) throw failure;

@@ -20,6 +20,7 @@ interface Flags extends ListenFlags, GameFlags {
   playerBudget?: number;
   serverBudget?: number;
   resumeWindow?: number;
+  drain?: number;
   gatherToken?: string;
   data?: string;
   redis?: string;
@@ -53,6 +54,11 @@ export function addServe(program: Command): void {
     .option("--player-budget <bytes>", "the most that each player is sent in a second", wholeNumber(1))
     .option("--server-budget <bytes>", "the most that all players together are sent in a second", wholeNumber(1))
     .option("--resume-window <seconds>", "how long a player whose connection broke is kept (default: 30)", seconds(0))
+    .option(
+      "--drain <seconds>",
+      "on SIGTERM, wait up to this long for the players to leave before stopping",
+      seconds(0),
+    )
     .addOption(gatherTokenOption("take a gathered link from a proxy that gives this"));
   addGameFlags(command);
   command

@@ -12,6 +12,7 @@ import { attach, whenListening } from "../transport/http/attach.ts";
 import { listen, serverClock } from "../transport/listen.ts";
 import type { AttachOptions, Listener, ListenOptions } from "../transport/listener.ts";
 import { LISTEN_OPTIONS } from "../transport/listener.ts";
+import type { Drainable, DrainOptions } from "./admission/drain.ts";
 import type { ClusterNode } from "./cluster/node.ts";
 import type { ClusterOptions } from "./cluster/options.ts";
 import { compileGame } from "./compile-game.ts";
@@ -48,13 +49,17 @@ export interface ServeOptions extends ListenOptions, AttachOptions {
   metrics?: boolean | { token: string };
 }
 
-/** A running server. Closing it closes every room, or with a store unloads every room. */
+/**
+ * A running server. Closing it lets the async functions under way finish, and then closes every room. With a store it
+ * keeps the rooms instead, and the players that can resume get no `bye`: they go on in the next process.
+ */
 export interface Server<
   State = unknown,
   Messages extends Declarations = NoMessages,
   Data = unknown,
   Types extends GameTypes = AnyTypes,
 > extends Listener,
+    Drainable,
     Rooms<State, Messages, Data, Types> {}
 
 /**
@@ -133,7 +138,11 @@ export async function serve<State, Messages extends Declarations, Data, Types ex
   });
   if (web === undefined) await node?.announce(listener.port);
   else if (node !== undefined) service.closers.push(await whenListening(web, ({ port }) => node?.announce(port)));
-  const server = roomsOf<State, Messages, Data, Types>(() => service);
+  const drain = (drainOptions?: DrainOptions): Promise<number> => service.drain.run(drainOptions);
+  const server = Object.assign(
+    roomsOf<State, Messages, Data, Types>(() => service),
+    { drain },
+  );
   // The properties are copied with their getters, because a shared web server gets its address later.
   return Object.defineProperties(server, Object.getOwnPropertyDescriptors(listener)) as typeof server & Listener;
 }

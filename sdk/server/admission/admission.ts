@@ -12,11 +12,12 @@ import { NO_SETTINGS } from "../lobby/room-settings.ts";
 import { NoSuchMatch } from "../matchmaking/match.ts";
 import { DEFAULT_ROOM, isRoomName, ROOM_NAME_RULE } from "../rooms/room-registry.ts";
 import type { AdmissionHost, Applicant } from "./applicant.ts";
+import { DRAINING } from "./drain.ts";
 import { enterRoom, type Outcome } from "./enter-room.ts";
 import { findRoom, loadRoomOrHandOff, NO_PLACE } from "./find-room.ts";
 import { logIn } from "./login.ts";
 import { placeInRoom } from "./place-in-room.ts";
-import { resumeSession, roomOfToken, wantsResume } from "./resume-handshake.ts";
+import { checkEndedInStore, resumeSession, roomOfToken, wantsResume } from "./resume-handshake.ts";
 
 /**
  * Answers a client's greeting. The client ends up resumed, in a room, watching the list of rooms, refused, or handed off
@@ -39,6 +40,7 @@ export async function runAdmission(host: AdmissionHost, client: Applicant, greet
         // The player can be in a room that is only in the store, or on another node.
         await loadRoomOrHandOff(host, client, tokenRoom);
         outcome = await resumeSession(sessions, client, greeting);
+        if (outcome === "unknown") outcome = await checkEndedInStore(sessions, client, greeting);
       }
       // The old player's `onLeave` runs in a microtask. Waiting for it puts it before the new player's `onJoin`.
       if (outcome === "ended") await Promise.resolve();
@@ -82,6 +84,7 @@ function goToRoom(
   if (!isRoomName(admission.room)) return ROOM_NAME_RULE;
   if (request?.kind === "list") return watchList(host, client, admission, request);
   if (request !== undefined) return placeInRoom(host, client, greeting, request, admission);
+  if (host.drain.refusesToOpen(admission)) return DRAINING;
   const enter = (found: Awaited<typeof finding>): Outcome | Promise<Outcome> =>
     found === undefined ? NO_PLACE : enterRoom(host, client, greeting, { ...found, admission });
   const finding = findRoom(host, client, admission, NO_SETTINGS);

@@ -3,6 +3,7 @@ import type { ServerContext } from "../context.ts";
 import type { ListWatch } from "../lobby/list-watchers.ts";
 import type { LivePlayer } from "../players/live-player.ts";
 import type { RoomRegistry } from "../rooms/room-registry.ts";
+import type { Drain } from "./drain.ts";
 import type { PlayerStream } from "./player-stream.ts";
 import type { ResumableSessions } from "./resumable-sessions.ts";
 
@@ -28,5 +29,6 @@ export interface AdmissionHost {
   readonly context: ServerContext;
   readonly roomRegistry: RoomRegistry;
   readonly sessions: ResumableSessions;
+  readonly drain: Drain;
   nextPlayerId(): number;
 }

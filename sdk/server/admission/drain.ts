@@ -70,13 +70,16 @@ export class Drain {
   }
 
   /**
-   * Whether a client that has logged in has to be refused. A room exists on only one node of a cluster, so a refusal
-   * there would leave the client nowhere to go.
+   * Whether a client is refused unless it has a player or a seat already. A room exists on only one node of a cluster,
+   * so a refusal there would leave the client nowhere to go.
    */
-  refuses({ room, ticket, account }: Admission): boolean {
-    if (!this.hasBegun || this.hasOtherNodes || ticket !== undefined) return false;
-    const players = this.roomRegistry.rooms.get(room)?.players ?? [];
-    return account === undefined || ![...players].some((player) => player.account === account);
+  get refusesNewPlayers(): boolean {
+    return this.hasBegun && !this.hasOtherNodes;
+  }
+
+  /** Whether a client is refused before its room is created or loaded. A match that a queue has made still opens. */
+  refusesToOpen({ room, ticket }: Admission): boolean {
+    return this.refusesNewPlayers && ticket === undefined && !this.roomRegistry.rooms.has(room);
   }
 
   /** Whether the cluster has a node that is neither draining nor stopping. */

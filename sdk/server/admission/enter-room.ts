@@ -7,6 +7,7 @@ import { PlayerLink } from "../players/player-link.ts";
 import type { LiveRoom } from "../rooms/live-room.ts";
 import { runAdmitHook } from "./admit-hook.ts";
 import type { AdmissionHost, Applicant } from "./applicant.ts";
+import { DRAINING } from "./drain.ts";
 import type { FoundRoom } from "./find-room.ts";
 import { journalFor, offerResume } from "./resume-handshake.ts";
 import { isSuperseded, noteGreeting, playerToTakeOver, takeOver } from "./takeover.ts";
@@ -71,6 +72,7 @@ function decisionFor(host: AdmissionHost, client: Applicant, greeting: Greeting,
     return `the room ${room.name} is private, and needs its invitation code`;
   // A seat in a match is kept for its player, whatever the game does with the room.
   if (identity.seat === undefined) {
+    if (host.drain.refusesNewPlayers) return DRAINING;
     // A game can lock a room in `onCreate`, which must not keep out the client that is creating it.
     if (room.locked && !lobby?.hasCreatedRoom) return `the room ${room.name} is locked`;
     if (room.players.size >= room.maxPlayers) return `the room ${room.name} is full`;

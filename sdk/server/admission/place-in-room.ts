@@ -11,6 +11,7 @@ import type { RoomRequest } from "../lobby/room-request.ts";
 import type { SettingValues } from "../lobby/room-settings.ts";
 import { DEFAULT_ROOM, isRoomName, ROOM_NAME_RULE } from "../rooms/room-registry.ts";
 import type { AdmissionHost, Applicant } from "./applicant.ts";
+import { DRAINING } from "./drain.ts";
 import { enterRoom, type Outcome } from "./enter-room.ts";
 import { type FoundRoom, findRoom, NO_PLACE } from "./find-room.ts";
 import { logIn } from "./login.ts";
@@ -156,6 +157,7 @@ class Placement {
     const admission = isApproved ? this.admission : await this.logInTo(choice.name);
     if (typeof admission === "string") return { refusal: admission, isFinal: choice.settings !== undefined };
     if (client.isClosed) return { refusal: undefined };
+    if (host.drain.refusesToOpen(admission)) return { refusal: DRAINING, isFinal: true };
     const found = await findRoom(host, client, { ...admission, search: this.search }, choice.settings);
     const initial = found?.room.settings.initial;
     if (initial !== undefined && initial !== choice.settings) await CREATORS.get(initial);
