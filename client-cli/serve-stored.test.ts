@@ -3,8 +3,8 @@ import { Redis } from "ioredis";
 import { expect, onTestFinished, test } from "vitest";
 import { matchmake } from "../sdk/index.ts";
 import { joinAt, scratchFolder } from "../sdk/sdk.fixture.ts";
-import { redisServer, startRedis } from "../sdk/server/persistence/bank.fixture.ts";
-import { zstar, zstarServe } from "./cli.fixture.ts";
+import { freePort, redisServer, startRedis } from "../sdk/server/persistence/bank.fixture.ts";
+import { launchZstar, zstar, zstarServe } from "./cli.fixture.ts";
 
 const eventually = (read) => expect.poll(read, { timeout: 30_000 });
 
@@ -25,6 +25,21 @@ test("--data keeps its folder to itself, --metrics counts, and --log-format json
   expect(entries).toContainEqual(
     expect.objectContaining({ level: "info", room: "main", player: 1, msg: expect.stringContaining("joined") }),
   );
+});
+
+test("SIGTERM drains for the time of --drain, and the players that remain resume after the restart", async () => {
+  const args = ["serve", "clock", "--data", scratchFolder(), "--port", `${await freePort()}`, "--drain", "1"];
+  const first = launchZstar(args);
+  await first.until("listening on");
+  const url = `zstar://127.0.0.1:${args[5]}/`;
+  const client = await joinAt(url);
+  const back = new Promise((resolve) => client.onReconnect(resolve));
+  first.kill("SIGTERM");
+  expect(await first.done).toMatchObject({ status: 0, stderr: expect.stringContaining("draining; players: 1") });
+  const second = launchZstar(args);
+  expect(await back).toBe(true);
+  second.kill("SIGINT");
+  expect(await second.done).toMatchObject({ status: 0, stderr: expect.not.stringContaining("draining") });
 });
 
 test.skipIf(redisServer === undefined)(

@@ -220,5 +220,6 @@ export const sessionClientFlaws = [
   ],
   ["RESUME-5", "resume/resending", "sends nothing again", shiftsHandled(1)],
   ["RESUME-5", "resume/resending", "sends everything again", shiftsHandled(-1)],
+  ["RESUME-15", "resume/ended", "takes error ended for a break", misreads(/0 0 error ss\nended\n.*\n\n/, "")],
   ["RESUME-9", "resume/waiting", "waits less and less", { start: impatient }],
 ];

@@ -17,6 +17,8 @@ const TOKEN = "0f1e2d3c4b5a69788796a5b4c3d2e1f0";
 const OPTIONS = [`resume=${TOKEN}`, "window=60", "id=1", `uncounted=${UNCOUNTED_NAME}`];
 const ATTEMPTS = 6;
 const WATCH_MS = 8000;
+/** How long the runner waits for an attempt that should not come. */
+const NO_ATTEMPT_MS = 600;
 
 interface AdmittedClient {
   readonly acceptor: Acceptor;
@@ -104,6 +106,20 @@ export const clientResumeCases: Case<ClientContext>[] = [
       const due = sent.slice(handled).filter(isResend).length;
       const found = next.received.filter(isResend).length;
       check(found === due, "RESUME-5", `stateResend ${count(due, "time")}, as it was missed`, count(found, "time"));
+    },
+  },
+  {
+    id: "resume/ended",
+    title: "If the server answers its token with error ended, it does not connect again",
+    requirements: ["RESUME-15"],
+    async run(context) {
+      const client = await admit(context);
+      const [next] = await breakOff(context, client);
+      client.acceptor.awaitOpen();
+      next.send(message("error", "ss", "ended", "the game is over"));
+      next.halfClose();
+      const again = await context.attempt.waitFor(() => client.acceptor.carriers[2], NO_ATTEMPT_MS);
+      check(again === undefined, "RESUME-15", "no further attempt", "another connection");
     },
   },
   {

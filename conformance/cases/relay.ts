@@ -5,7 +5,7 @@ import { upToMark } from "../harness/mark.ts";
 import { check } from "../harness/outcomes.ts";
 import { exchange } from "../harness/replies.ts";
 import type { IntermediaryContext } from "../subjects/intermediary.ts";
-import { describePackets } from "../wire/describe.ts";
+import { describeAll, describePackets } from "../wire/describe.ts";
 import { type Message, message, ping, pongOf, sample } from "../wire/message.ts";
 import { chunksOf } from "../wire/packet.ts";
 import { faulty } from "./faulty.ts";
@@ -59,6 +59,17 @@ export const relayOnlyCases: Case<IntermediaryContext>[] = [
         [ping("i", 1), input, ping("i", 2)],
         [pongOf(ping("i", 1)), code, pongOf(ping("i", 2))],
       );
+    },
+  },
+  {
+    id: "relay/restart",
+    title: "It does not refuse a client that tries to resume while the server restarts",
+    requirements: ["RESUME-14"],
+    async run(context) {
+      const { player, server } = await context.greetThroughRelay([`resume=${"0f".repeat(16)}`, "handled=0"]);
+      server.breakConnection();
+      await player.closes();
+      check(player.received.length === 0, "RESUME-14", "a close with no message", describeAll(player.received));
     },
   },
   {

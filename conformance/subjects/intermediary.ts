@@ -119,15 +119,21 @@ export class IntermediaryContext {
     return new RunningGatherer(program, connector ?? (await this.connector(launched)));
   }
 
-  /** Starts a relay, and greets through it. Returns the runner's connections as the player and as the server. */
-  async relay(): Promise<{ player: Peer; server: Peer }> {
+  /** Starts a relay, and passes a greeting with these options through it, which the runner does not answer yet. */
+  async greetThroughRelay(options: string[] = []): Promise<{ player: Peer; server: Peer }> {
     const { launched, nextConnection } = await this.launch("relay", "server");
     const connector = await this.connector(launched);
     const player = await connector.open();
-    player.send(connector.hello());
+    player.send(connector.hello(options));
     const server = await nextConnection();
     const hello = await server.next();
     check(hello?.name === "hello", "ROUTE-20", "the player's hello", describeUpToSilence(server, server.received));
+    return { player, server };
+  }
+
+  /** Starts a relay, and greets through it. Returns the runner's connections as the player and as the server. */
+  async relay(): Promise<{ player: Peer; server: Peer }> {
+    const { player, server } = await this.greetThroughRelay();
     server.send(olleh());
     const answer = await player.next();
     check(answer?.name === "olleh", "ROUTE-20", "the server's olleh", describeUpToSilence(player, player.received));

@@ -156,6 +156,7 @@ export class GameHost implements Service {
     if (groupCommit !== undefined)
       await this.waitWithTimeout(groupCommit.durable(), "the last changes have not reached the store");
     await this.registry.close(reason);
+    if (!work.isIdle) await work.finish("onUnload has not finished");
     await this.crash();
   }
 

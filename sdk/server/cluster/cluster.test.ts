@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { connect as connectTcp } from "node:net";
 import { Redis } from "ioredis";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { WebSocket } from "ws";
 import { deferred } from "../../core/deferred.ts";
 import { matchmake, serve } from "../../index.ts";
 import { chatOf, joinAt, rawSocket, start } from "../../sdk.fixture.ts";
@@ -234,6 +235,55 @@ describe.skipIf(redisServer === undefined)("with Redis, if that is installed", (
     const { length } = second.room().state;
     await eventually(() => client.state.length).toBeGreaterThan(length);
     expect(events).toEqual(["onJoin", "onUnload", "onResume"]);
+  });
+
+  test("the only node keeps its players through a restart, and their kicks", async () => {
+    const options = { redis: (await startRedis()).url, cluster: PATIENT, port: await freePort() };
+    const first = await start({ name: "g" }, options);
+    const ada = await joinAt(`${first.url}den`);
+    const bob = await joinAt(`${first.url}attic`);
+    const back = new Promise((resolve) => ada.onReconnect(resolve));
+    const attic = first.rooms.get("attic");
+    // The connection is gone before the `bye` can be written, so only the next process can tell the client.
+    for (const player of attic.players) player.link.stream.destroy();
+    attic.close("game over");
+    await first.close();
+    const second = await start({ name: "g" }, options);
+    expect(await back).toBe(true);
+    expect(await bob.closed).toEqual({ by: "peer", code: "bye", reason: "game over" });
+    expect(second.rooms.has("attic")).toBe(false);
+  });
+
+  test("a draining node gets no new rooms, and its own stay open until they are empty", async () => {
+    const { ownerOf, otherThan } = await cluster({ name: "g" });
+    const [draining, other] = [ownerOf("main"), otherThan("main")];
+    const ada = await joinAt(draining.url);
+    const drained = draining.drain();
+    await eventually(async () => {
+      const client = await joinAt(draining.url).catch(() => undefined);
+      await client?.close();
+      return client !== undefined && !client.server.options.has("nodes");
+    }).toBe(true);
+    for (const room of ["a", "b", "c"]) {
+      await joinAt(draining.url + room);
+      expect(ownerOf(room)).toBe(other);
+    }
+    await (await joinAt(other.url)).close();
+    await ada.close();
+    expect(await drained).toBe(0);
+  });
+
+  test("a node keeps alive the WebSockets that it relays", async () => {
+    const options = { redis: (await startRedis()).url, cluster: PATIENT, limits: { silenceMs: 200 } };
+    const owner = await start({ name: "g" }, options);
+    const socket = new WebSocket(`ws://127.0.0.1:${(await start({ name: "g" }, options)).port}/`);
+    onTestFinished(() => socket.terminate());
+    await once(socket, "open");
+    socket.send("0 0 hello\n\n");
+    for (let pings = 0; pings < 4; pings++) await once(socket, "ping");
+    expect(owner.room().players.size).toBe(1);
+    socket.pause();
+    await eventually(() => owner.room().players.size).toBe(0);
   });
 
   test("a login's data and a transaction that runs again give the same result on every node", async () => {

@@ -137,7 +137,11 @@ export class RoomLifecycle {
     this.parts.onRemoved(Promise.resolve());
     if (this.stored === undefined) return;
     guard(
-      () => this.context.game.hooks.onUnload?.(this.room),
+      () => {
+        const result = this.context.game.hooks.onUnload?.(this.room);
+        if (isThenable(result)) this.context.work.track(Promise.resolve(result));
+        return result;
+      },
       (error) => this.parts.hookRunner.report("onUnload", error),
     );
   }
