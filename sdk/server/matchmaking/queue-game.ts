@@ -1,132 +1,67 @@
 // A matchmaking queue is a room that runs a small game of its own, so it is stored and moves between nodes like any
-// other room. When enough players wait, the game writes a match record (match.ts) and redirects each player to the
-// match with a ticket.
-import { randomBytes } from "node:crypto";
-import type { Room } from "../../core/api/room.ts";
-import { field } from "../../state/shape.ts";
-import type { ServerContext } from "../context.ts";
+// other room. This file has that game, whose hooks call a `LiveQueue`. The other files of this folder divide the work:
+//
+//   queue-request.ts   asks the game for a player's group, skill and party
+//   waiting-list.ts    keeps the players who wait
+//   rounds.ts          looks for matches, which planning/ chooses, and has status-board.ts inform the players
+//   start-match.ts     writes a match record, and sends each player there with a ticket
+//   match.ts           admits those players to the match's room, which can be on another node
+//   held-seats.ts      remembers the match that an account is in
+
+import { QUEUE_MESSAGES } from "../../core/queue-messages.ts";
 import type { Game } from "../game.ts";
-import { encodePlayerData } from "../persistence/player-data.ts";
-import type { Tasks } from "../rooms/tasks.ts";
-import { deleteMatchRecord, getMatchRecord } from "./match.ts";
-import type { Queue } from "./queue.ts";
+import type { LivePlayer } from "../players/live-player.ts";
+import { LiveQueue } from "./live-queue.ts";
+import { checkQueue, type Queue } from "./queue.ts";
+import type { QueueRoom } from "./rounds.ts";
+import { expire, newMatchId } from "./start-match.ts";
+import { newQueueState, QUEUE_SHAPE, type QueueState } from "./waiting-list.ts";
 
-interface State {
-  /** The players in the queue, the longest waiting first. */
-  readonly waiting: { readonly id: number; readonly name: string; readonly since: number }[];
-  /** How many seats a match has. */
-  readonly needed: number;
-  /**
-   * The id of the next match. It is chosen beforehand, so that a transaction that runs again asks for the same named
-   * object.
-   */
-  nextMatch: string;
-}
+/** The queue of each room that is one. */
+const queues = new WeakMap<object, LiveQueue>();
+/** The options of each joining player's greeting, until its `onJoin` has run. */
+const greetings = new WeakMap<object, ReadonlyMap<string, string>>();
 
-/** A queue's room, with the two members of `LiveRoom` that this game needs and the public `Room` lacks. */
-interface QueueRoom extends Room<State> {
-  readonly context: ServerContext;
-  readonly tasks: Pick<Tasks, "size" | "cancelOldest">;
-}
-
-/** By default, a match that nobody has entered is forgotten after this long. */
-const UNCLAIMED_MS = 600_000;
 /**
- * The most matches whose `expire` task can be waiting. Past this limit the oldest task runs early, and deletes its
- * match unless somebody has entered it.
+ * Gives a queue the options of a client's greeting, and does nothing in any other room. Admission calls this before a
+ * new player joins, and after a client has taken a player over.
  */
-const MAX_RECENT = 1000;
-/** The id of the HUD text that tells the players how the wait is going. */
-const STATUS_HUD_ID = 0;
+export function noteQueueRequest(player: LivePlayer, options: ReadonlyMap<string, string>): void {
+  const queue = queues.get(player.room);
+  if (queue === undefined) return;
+  if (player.room.players.has(player)) player.run("the queue", undefined, () => queue.enter(player, options));
+  else greetings.set(player, options);
+}
 
-const randomId = (length: number): string => randomBytes(length).toString("base64url").slice(0, length);
-
-/** Makes the game that runs in the room of one of a game's `queues`. `queue` is its key there. */
-export function queueGame(
-  { name, version, migrate }: Game,
-  queue: string,
-  { teams, botsAfterMs = Number.POSITIVE_INFINITY, expireAfterMs = UNCLAIMED_MS }: Queue,
-): Game<State> {
-  const needed = teams.reduce((sum, size) => sum + size, 0);
-  // The seats go to each team in turn. Bots take the last seats, and so are spread over the teams.
-  const teamOfSeat = Array.from({ length: Math.max(...teams) }, (_, round) =>
-    [...teams.keys()].filter((team) => round < (teams[team] as number)),
-  ).flat();
-
-  /**
-   * Starts a match if enough players are connected or the first has waited long enough, and updates the status text.
-   */
-  function update(room: Room<State>): void {
-    const { waiting } = room.state;
-    const connectedIds = new Set<number>();
-    for (const player of room.players) if (!player.away) connectedIds.add(player.id);
-    const ready = waiting.filter(({ id }) => connectedIds.has(id)).slice(0, needed);
-    const untilBotsMs = ready[0] === undefined ? Number.POSITIVE_INFINITY : ready[0].since + botsAfterMs - room.now();
-    if (ready.length === needed || untilBotsMs <= 0) {
-      const ids = ready.map(({ id }) => id);
-      startMatch(room as QueueRoom, ids);
-      // A further match starts in a transaction of its own, because it needs another named object.
-      room.after(0, () => update(room));
-    }
-    let text = `Waiting for players: ${Math.min(needed, waiting.length)} of ${needed}`;
-    if (Number.isFinite(untilBotsMs) && untilBotsMs > 0)
-      text += `\nBots fill the rest in ${Math.ceil(untilBotsMs / 1000)} s`;
-    const shownText = room.scene.get("hud", STATUS_HUD_ID, "content")?.values[1];
-    if (shownText !== text) room.send("hudText", STATUS_HUD_ID, text, [0.5, 0.5], 0.06);
-  }
-
-  function startMatch(room: QueueRoom, ids: readonly number[]): void {
-    const { state, tasks } = room;
-    const players = ids.map((id) => [...room.players].find((player) => player.id === id));
-    const matchRoom = `${room.name}.${state.nextMatch}`;
-    const record = getMatchRecord(room.context, matchRoom, () => ({
-      queue,
-      seats: teamOfSeat.map((team, seat) => ({ team, name: players[seat]?.name ?? "", isBot: seat >= players.length })),
-      tickets: teamOfSeat.map((_, seat) => ({
-        ticket: seat < players.length ? randomId(16) : "",
-        account: players[seat]?.account,
-        data: encodePlayerData(players[seat]?.data, room.context.game.classes),
-      })),
-      isClaimed: false,
-    }));
-    for (const [seat, player] of players.entries())
-      player?.send("primary", `?room=${encodeURIComponent(`${matchRoom}.${record?.tickets[seat]?.ticket}`)}`);
-    for (const id of ids) removeWaiting(state, id);
-    state.nextMatch = randomId(12);
-    room.schedule("expire", { afterMs: expireAfterMs }, matchRoom);
-    // A queue has no other tasks, so it has one task for each recent match.
-    if (tasks.size > MAX_RECENT) expire(room, tasks.cancelOldest()[0] as string);
-  }
-
+/** Makes the game that runs in the room of one of a game's `queues`. `key` is its key there. */
+export function queueGame(game: Game, key: string, queue: Queue): Game<QueueState> {
+  const { name, version, migrate, playerData, playersPerAccount } = game;
+  const rules = checkQueue(key, queue, game);
+  const queueOf = (room: object): LiveQueue => queues.get(room) as LiveQueue;
   return {
     name,
     version,
+    playersPerAccount,
+    messages: QUEUE_MESSAGES,
     // The queue's own state does not depend on the game's version, so only named objects go through the game's
     // `migrate`.
     migrate: migrate && ((data, from, named) => (named === undefined ? data : migrate(data, from, named))),
-    state: () => ({ waiting: [], needed, nextMatch: randomId(12) }),
-    shape: { nextMatch: field.hidden() },
+    // Only the queue's functions read a player's data before the match does.
+    playerData: rules.group || rules.skill || rules.party ? playerData : undefined,
+    state: () => newQueueState(rules.seats, newMatchId()),
+    shape: QUEUE_SHAPE,
     tickRate: 4,
-    onJoin(room, player) {
-      room.state.waiting.push({ id: player.id, name: player.name, since: room.now() });
-      update(room);
+    onCreate(room) {
+      queues.set(room, new LiveQueue(room as QueueRoom, rules));
     },
-    onLeave: (room, player) => removeWaiting(room.state, player.id),
-    onTick: update,
+    onJoin(room, player) {
+      queueOf(room).enter(player, greetings.get(player) ?? new Map());
+      (room as QueueRoom).context.transactions.onCommit(() => greetings.delete(player));
+    },
+    onLeave: (room, player) => queueOf(room).leave(player),
+    onResume: (room) => queueOf(room).rounds.request(),
+    // Windows widen and bots become due as time passes.
+    onTick: (room) => queueOf(room).rounds.request(),
     tasks: { expire },
   };
-}
-
-/**
- * Deletes the record of a match that nobody has entered. A match that was entered deletes its own record when it
- * closes.
- */
-function expire(room: Room<State>, matchRoom: string): void {
-  const { context } = room as QueueRoom;
-  if (!getMatchRecord(context, matchRoom)?.isClaimed) deleteMatchRecord(context, matchRoom);
-}
-
-function removeWaiting({ waiting }: State, id: number): void {
-  const index = waiting.findIndex((entry) => entry.id === id);
-  if (index >= 0) waiting.splice(index, 1);
 }

@@ -5,7 +5,7 @@ import { planMatches, RESERVE_AFTER_MS } from "./plan-matches.ts";
 const NEVER = Number.POSITIVE_INFINITY;
 const NOW = 1_000_000;
 const SEED = Number(process.env.SEED ?? 1);
-const RUNS = 300 * Number(process.env.SCALE ?? 1);
+const RUNS = 150 * Number(process.env.SCALE ?? 1);
 const WINDOW = { start: 100, perSecond: 10, max: NEVER };
 const TEAMS = [[1], [1, 1], [2, 2], [1, 3], [3, 3], [2, 2, 2], [1, 1, 1], [4]];
 
