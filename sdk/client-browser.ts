@@ -15,6 +15,7 @@ export { WireError } from "../protocol/wire-error.ts";
 
 export { Interpolator } from "./client/interpolator.ts";
 export { Predictor } from "./client/predictor.ts";
+export { createPartyCode } from "./core/queue-messages.ts";
 export { Refusal } from "./core/refusal.ts";
 export { copyState } from "./state/compare.ts";
 

@@ -30,6 +30,7 @@ export type { ClientEnding, EndingCode } from "./client/ending.ts";
 export { Interpolator, type InterpolatorOptions } from "./client/interpolator.ts";
 export { createRoom, joinOrCreate, joinRoom, listRooms, watchRooms } from "./client/lobby-node.ts";
 export type { JoinFunction, ListRoomsOptions, LobbyOptions, RoomList } from "./client/lobby-options.ts";
+export type { Matchmake, MatchmakeOptions } from "./client/matchmaking.ts";
 export { Predictor } from "./client/predictor.ts";
 export type { SessionStorage } from "./client/saved-session.ts";
 export type { GameTypes } from "./core/api/game-types.ts";
@@ -39,6 +40,7 @@ export type { CallInput, CallName, CallResult, GameDescription } from "./core/ca
 export type { Cancel } from "./core/clock.ts";
 export type { ClientLimits, ConnectionLimits } from "./core/limits.ts";
 export type { ClientEventName, InputsOf, NoMessages, SendableName, ValuesOf } from "./core/messages.ts";
+export { createPartyCode, type QueueStatus } from "./core/queue-messages.ts";
 export { Refusal, type RefusalCode } from "./core/refusal.ts";
 export type { StandardSchema } from "./core/standard-schema.ts";
 export type { TlsTrust } from "./core/url.ts";

@@ -24,6 +24,7 @@ export {
   connect,
   copyState,
   createMessage,
+  createPartyCode,
   createRoom,
   type Declarations,
   type Divergence,
@@ -49,6 +50,8 @@ export {
   type ListRoomsOptions,
   type LobbyOptions,
   listRooms,
+  type Matchmake,
+  type MatchmakeOptions,
   type Message,
   type MessageDeclaration,
   type MessagesOf,
@@ -56,6 +59,7 @@ export {
   type NoMessages,
   type Path,
   Predictor,
+  type QueueStatus,
   Refusal,
   type RefusalCode,
   type Replicated,
@@ -105,7 +109,7 @@ export type { Candidate, LoginRequest, LoginResult } from "./server/admission/lo
 export type { ClusterOptions } from "./server/cluster/options.ts";
 export { defineGame } from "./server/define-game.ts";
 export type { AnyGame, CallDeclaration, ControlDeclaration, Failure, Game, Handlers } from "./server/game.ts";
-export type { Queue } from "./server/matchmaking/queue.ts";
+export type { Queue, QueueRequest, SkillWindow } from "./server/matchmaking/queue.ts";
 export type { GameChoice, NamedAccess } from "./server/outside/server-named.ts";
 export type { Rooms } from "./server/rooms/rooms.ts";
 export { type ServeOptions, type Server, serve } from "./server/serve.ts";

@@ -6,7 +6,7 @@ import { dial } from "../transport/dial.ts";
 import type { Client, ClientOf, ConnectOptions, MessagesOf } from "./client.ts";
 import { openerOf } from "./connect.ts";
 import { join } from "./join.ts";
-import { matchmaking } from "./matchmaking.ts";
+import { type Matchmake, matchmaking } from "./matchmaking.ts";
 
 /**
  * Connects to a server and joins a room. Resolves when the server has answered the greeting.
@@ -43,11 +43,12 @@ export function connect(url: string | URL, options: ConnectOptions<Declarations>
  * Waits in the matchmaking queue at a URL, and then joins the match that the queue makes. Aborting `signal` leaves the
  * queue.
  *
- * @throws As {@link connect} does, and with the code of the ending, such as `bye`, if the queue closes first.
+ * @throws As {@link connect} does, also with the code `refused` if the queue does not take the player or its party, and
+ * with the code of the ending, such as `bye`, if the queue closes first.
  *
  * @example
  * ```ts
  * const client = await matchmake("zstar://127.0.0.1:7777/duel", { name: "ada" });
  * ```
  */
-export const matchmake: typeof connect = matchmaking(connect);
+export const matchmake: Matchmake = matchmaking(connect);

@@ -153,7 +153,7 @@ export interface Game<
    * The matchmaking queues. A room whose name is one of these keys is a queue. It groups its players, and sends each
    * group to a new room, the match.
    */
-  readonly queues?: Readonly<Record<string, Queue>>;
+  readonly queues?: Readonly<Record<string, Queue<NoInfer<Data>>>>;
   /**
    * Closes a room that has had no player for this many milliseconds, even if it has scheduled tasks. Closing also
    * deletes the room from the store. The time keeps running while the room is unloaded or the server is down. The room

@@ -145,6 +145,8 @@ export interface Channel<Messages extends Declarations = NoMessages, Data = unkn
 export interface Match {
   /** The name of the matchmaking queue that made the match, as in the game's `queues`. */
   readonly queue: string;
+  /** What the queue's `group` has returned for the match's players. */
+  readonly group?: string | undefined;
   /** One seat for each place in each team. */
   readonly seats: readonly Seat[];
 }

@@ -2,6 +2,7 @@
 // while the session starts again: the new client gets a new resume token, the whole scene and a snapshot.
 
 import type { Greeting } from "../../../protocol/greeting.ts";
+import { noteQueueRequest } from "../matchmaking/queue-game.ts";
 import type { Identity, LivePlayer } from "../players/live-player.ts";
 import type { LiveRoom } from "../rooms/live-room.ts";
 import type { Applicant } from "./applicant.ts";
@@ -38,8 +39,9 @@ export function isSuperseded(greeting: Greeting, player: LivePlayer): boolean {
   return expired !== undefined && !player.away && EXPIRED_TOKENS.get(player) !== expired;
 }
 
-/** Remembers what `isSuperseded` needs to know of the greeting by which a player has got its client. */
+/** Remembers what `isSuperseded` and a queue need to know of the greeting by which a player has got its client. */
 export function noteGreeting(greeting: Greeting, player: LivePlayer): void {
+  noteQueueRequest(player, greeting.options);
   const expired = expiredTokenOf(greeting);
   if (expired === undefined) EXPIRED_TOKENS.delete(player);
   else EXPIRED_TOKENS.set(player, expired);

@@ -385,6 +385,7 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     this.owner.onListingChanged(this);
     this.sendEverything(player);
     this.presence.join(player);
+    this.lifecycle.seating?.noteSeat(this, player);
   }
 
   /** Gives a player's new client, which has taken it over, all that a new player is sent. */
@@ -419,6 +420,7 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     player.link.observer?.changed(true);
     // The player keeps its own list of channels, for `onLeave` to read.
     for (const channel of player.channels) channel.players.delete(player);
+    this.lifecycle.seating?.noteSeat(this, player);
     this.presence.leave(player, reason, onLeft);
     this.tickLoop.update();
     this.owner.onListingChanged(this);
