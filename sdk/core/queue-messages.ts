@@ -13,7 +13,7 @@ export const PARTY_OPTION = "partyCode";
 /** The most seats that a match can have, and so the most players of a party. */
 export const MAX_SEATS = 1000;
 
-/** A code has 144 random bits, which are 24 characters in base64url. QUEUE-7 asks for at least 128 bits. */
+/** A code has 144 random bits, which are 24 characters in base64url. QUEUE-9 asks for at least 128 bits. */
 const CODE_BYTES = 18;
 const PARTY_CODE = /^([1-9]\d{0,3})-[\w-]{22,64}$/;
 

@@ -34,6 +34,7 @@ export class LiveQueue {
   enter(player: Player, options: ReadonlyMap<string, string>): void {
     const { room, rules, list, board } = this;
     const { account } = player;
+    const earlier = list.get(player.id);
     list.players.set(player.id, player);
     const seat =
       rules.rejoin && account !== undefined ? new HeldSeats(room.context, room.name).find(account) : undefined;
@@ -42,7 +43,8 @@ export class LiveQueue {
       board.welcomeBack(player);
       sendToMatch(player, seat.match, seat.ticket);
     } else if (this.addOrRefuse(player, options)) {
-      board.welcome(list.get(player.id) as Waiter);
+      const waiter = list.get(player.id) as Waiter;
+      board.welcome(waiter, earlier !== undefined && earlier.entry.group === waiter.entry.group);
     }
     this.rounds.request();
   }

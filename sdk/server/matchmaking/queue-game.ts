@@ -8,6 +8,7 @@
 //   match.ts           admits those players to the match's room, which can be on another node
 //   held-seats.ts      remembers the match that an account is in
 
+import type { Player, Room } from "../../core/api/room.ts";
 import { QUEUE_MESSAGES } from "../../core/queue-messages.ts";
 import type { Game } from "../game.ts";
 import type { LivePlayer } from "../players/live-player.ts";
@@ -19,25 +20,31 @@ import { newQueueState, QUEUE_SHAPE, type QueueState } from "./waiting-list.ts";
 
 /** The queue of each room that is one. */
 const queues = new WeakMap<object, LiveQueue>();
-/** The options of each joining player's greeting, until its `onJoin` has run. */
+/** The options of each player's latest greeting, until its queue has answered it. */
 const greetings = new WeakMap<object, ReadonlyMap<string, string>>();
 
 /**
  * Gives a queue the options of a client's greeting, and does nothing in any other room. Admission calls this before a
- * new player joins, and after a client has taken a player over.
+ * new player's `onJoin`, and before `onTakeover`.
  */
 export function noteQueueRequest(player: LivePlayer, options: ReadonlyMap<string, string>): void {
-  const queue = queues.get(player.room);
-  if (queue === undefined) return;
-  if (player.room.players.has(player)) player.run("the queue", undefined, () => queue.enter(player, options));
-  else greetings.set(player, options);
+  if (queues.has(player.room)) greetings.set(player, options);
+}
+
+const queueOf = (room: object): LiveQueue => queues.get(room) as LiveQueue;
+
+function answerGreeting(room: Room<QueueState>, player: Player): void {
+  const options = greetings.get(player);
+  // A hook that had to wait has answered the latest greeting, and left nothing for the hook after it.
+  if (options === undefined) return;
+  queueOf(room).enter(player, options);
+  (room as QueueRoom).context.transactions.onCommit(() => greetings.delete(player));
 }
 
 /** Makes the game that runs in the room of one of a game's `queues`. `key` is its key there. */
 export function queueGame(game: Game, key: string, queue: Queue): Game<QueueState> {
   const { name, version, migrate, playerData, playersPerAccount } = game;
   const rules = checkQueue(key, queue, game);
-  const queueOf = (room: object): LiveQueue => queues.get(room) as LiveQueue;
   return {
     name,
     version,
@@ -54,10 +61,8 @@ export function queueGame(game: Game, key: string, queue: Queue): Game<QueueStat
     onCreate(room) {
       queues.set(room, new LiveQueue(room as QueueRoom, rules));
     },
-    onJoin(room, player) {
-      queueOf(room).enter(player, greetings.get(player) ?? new Map());
-      (room as QueueRoom).context.transactions.onCommit(() => greetings.delete(player));
-    },
+    onJoin: answerGreeting,
+    onTakeover: answerGreeting,
     onLeave: (room, player) => queueOf(room).leave(player),
     onResume: (room) => queueOf(room).rounds.request(),
     // Windows widen and bots become due as time passes.

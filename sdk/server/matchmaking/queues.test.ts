@@ -339,6 +339,30 @@ describe("accounts", () => {
     expect(await teamsOf(twins[1])).toEqual(["ada2", "cy"]);
   });
 
+  test("an account that comes again keeps its place, and asks anew with its new options", async () => {
+    const { server, wait, matchOf } = queueServer({ teams: [1, 1], botsAfterMs: 5000, group: byMode });
+    const first = await wait("ada", { mode: "race" }, "ada");
+    await wait("ada", { mode: "flag" }, "ada");
+    await server.advance(3000);
+    const third = await wait("ada", { mode: "flag" }, "ada");
+    expect((await first.closed).code).toBe("bye");
+    expect(statusOf(third)).toEqual([1, 2, 1, 1, 2]);
+    await wait("bob", { mode: "race" }, "bob");
+    await server.advance(2300);
+    expect(await matchOf(third)).toMatchObject({ group: "flag", seats: [{ name: "ada" }, { isBot: true }] });
+    // The player is still in the queue's room, and its next client must get the match too.
+    expect(roomOf(await wait("ada", {}, "ada"))).toBe(roomOf(third));
+  });
+
+  test("the accounts of a stored queue still do not meet themselves", async () => {
+    const { server, wait } = queueServer({ teams: [1, 1] }, { playersPerAccount: 2, durable: true });
+    const twins = [await wait("ada1", {}, "ada"), await wait("ada2", {}, "ada")];
+    await server.restart();
+    await server.advance(3000);
+    expect(twins.map(statusOf).map(([waiting]) => waiting)).toEqual([2, 2]);
+    expect(twins.map(roomOf)).toEqual(["", ""]);
+  });
+
   async function matched(queue = {}) {
     const context = queueServer({ teams: [1, 1], ...queue }, { durable: true });
     const waiting = [await context.wait("ada", {}, "ada"), await context.wait("bob", {}, "bob")];

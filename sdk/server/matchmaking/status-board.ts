@@ -46,10 +46,10 @@ export class StatusBoard {
     }
   }
 
-  /** Sends a player who has just entered its first status, and tells its party. The last count does not include it. */
-  welcome(waiter: Waiter): void {
+  /** Sends a player who has just entered its first status, and tells its party. */
+  welcome(waiter: Waiter, isCounted: boolean): void {
     this.sent.delete(waiter.player);
-    for (const member of this.list.partyOf(waiter)) this.update(member, 1);
+    for (const member of this.list.partyOf(waiter)) this.update(member, isCounted ? 0 : 1);
   }
 
   /** Sends the status of a player who does not have to wait, because it has a match already. */
