@@ -53,7 +53,7 @@ export function matchmaking(connect: Connect): Matchmake {
       await queue.close();
       options.signal?.throwIfAborted();
     });
-    // A queue that sends no status has ignored the party's code, and so has matched this player alone (QUEUE-11).
+    // A queue that sends no status has ignored the party's code, and so has matched this player alone (QUEUE-12).
     if (party !== undefined && !hasStatus) throw withCode("unsupported", new Error("this server has no parties"));
     // The match's URL holds the room and the ticket to enter it. A client does not send its token to the new URL
     // (CONN-33).
