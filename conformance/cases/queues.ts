@@ -42,7 +42,8 @@ function readStatus(status: Message): { needed: number; present: number; size: n
 async function joinQueue(context: ServerContext): Promise<{ peer: Peer; needed: number }> {
   const peer = await context.join();
   await collect(peer, sendWithBarrier(peer, []));
-  const status = peer.received.find(isStatus);
+  // Another room can have a message of its own with this name.
+  const status = peer.received.find((one) => isStatus(one) && one.signature.startsWith("iiiii"));
   if (status === undefined) throw new NotApplicable("its room is not a queue");
   return { peer, needed: readStatus(status).needed };
 }
