@@ -19,11 +19,10 @@ export { createPartyCode } from "./core/queue-messages.ts";
 export { Refusal } from "./core/refusal.ts";
 export { copyState } from "./state/compare.ts";
 
-export const matchmake = matchmaking((url, options) => connect(url, options));
-
 const open = openerOf(dial);
 
 export const connect: typeof entry.connect = joinFunction(open, "connect");
+export const matchmake = matchmaking(open);
 export const joinRoom: typeof entry.joinRoom = joinFunction(open, "joinRoom");
 export const createRoom: typeof entry.createRoom = joinFunction(open, "createRoom");
 export const joinOrCreate: typeof entry.joinOrCreate = joinFunction(open, "joinOrCreate");

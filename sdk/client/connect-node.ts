@@ -51,4 +51,4 @@ export function connect(url: string | URL, options: ConnectOptions<Declarations>
  * const client = await matchmake("zstar://127.0.0.1:7777/duel", { name: "ada" });
  * ```
  */
-export const matchmake: Matchmake = matchmaking(connect);
+export const matchmake: Matchmake = matchmaking(openerOf(dial));

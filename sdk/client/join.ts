@@ -3,6 +3,7 @@
 
 import { invalidArgument } from "../../protocol/errors.ts";
 import type { Declarations } from "../../protocol/vocabulary.ts";
+import { WireError } from "../../protocol/wire-error.ts";
 import { writeJson } from "../core/call-json.ts";
 import { checkOptions } from "../core/options.ts";
 import { parseUrl } from "../core/url.ts";
@@ -26,51 +27,78 @@ export const JOIN_FUNCTIONS = {
   joinOrCreate: { roomJoin: "any", options: { roomOptions: true, filter: true } },
 } as const;
 
-/** Implements one of the public functions: it checks the options, and turns resuming on by default. */
-export async function join(
-  open: Open,
-  name: JoinName,
-  url: string | URL,
-  given: AnyJoinOptions = {},
-): Promise<LiveClient> {
-  const known = { ...JOIN_OPTIONS, messages: true, tls: true, keepSession: true, ...JOIN_FUNCTIONS[name].options };
-  checkOptions<object>(name, given, known);
-  const options: OpenOptions = { ...given, resume: given.resume ?? true, lobby: lobbyPairsOf(name, given) };
-  if (!given.keepSession) return open(url, options);
-  if (!options.resume) throw invalidArgument("keepSession needs resuming, so resume cannot be false");
-
-  const target = parseUrl(url, given.encoding);
-  const room = given.room || target.room;
-  const saved = new SavedSessions(given.keepSession, target.url.host);
-  const request = JSON.stringify([target.label, room, options.lobby]);
-  const sessions = saved.read();
-  // A session that the same call has started is in a room that only the server knew of.
-  const repeated = sessions.find((session) => session.request === request);
-  const earlier = repeated ?? sessions.find((session) => isFor(session, room, given.invitation));
-  let client: LiveClient | undefined;
-  if (repeated !== undefined && (name === "createRoom" || name === "joinOrCreate"))
-    client = await takeOver(open, url, options, repeated);
-  client ??= await open(url, { ...options, takeover: earlier?.token });
-  saved.follow(client, request);
-  return client;
-}
-
 /** Makes the public function of this name. Its type gives the client the game's types, which `LiveClient` does not know. */
 export function joinFunction<Public>(open: Open, name: JoinName): Public {
   return ((url: string | URL, options?: AnyJoinOptions) => join(open, name, url, options)) as Public;
 }
 
-/** Resolves to undefined if the session's player is gone. */
-export function takeOver(
+/** Implements one of the public functions. `savedAs` replaces the identity under which `keepSession` saves the session. */
+export async function join(
+  open: Open,
+  name: JoinName,
+  url: string | URL,
+  given: AnyJoinOptions = {},
+  savedAs?: string,
+): Promise<LiveClient> {
+  const options = checkedOptions(name, given);
+  if (!given.keepSession) return open(url, options);
+  const request = savedAs ?? requestOf(name, url, given);
+  // A session that the same call has started is in a room that only the server knew of.
+  const former =
+    name === "createRoom" || name === "joinOrCreate" ? await rejoin(open, url, options, request) : undefined;
+  if (former !== undefined) return former;
+
+  const target = parseUrl(url, given.encoding);
+  const saved = new SavedSessions(given.keepSession, target.url.host);
+  const sessions = saved.read();
+  const earlier =
+    sessions.find((session) => session.request === request) ??
+    sessions.find((session) => isFor(session, given.room || target.room, given.invitation));
+  const client = await open(url, { ...options, takeover: earlier?.token });
+  saved.follow(client, request);
+  return client;
+}
+
+/** Checks a public function's options, and turns resuming on by default. */
+export function checkedOptions(name: JoinName, given: AnyJoinOptions): OpenOptions {
+  const known = { ...JOIN_OPTIONS, messages: true, tls: true, keepSession: true, ...JOIN_FUNCTIONS[name].options };
+  checkOptions<object>(name, given, known);
+  if (given.keepSession && given.resume === false)
+    throw invalidArgument("keepSession needs resuming, so resume cannot be false");
+  return { ...given, resume: given.resume ?? true, lobby: lobbyPairsOf(name, given) };
+}
+
+/** Returns a text that is the same for two calls that ask for the same. */
+export function requestOf(name: JoinName | "matchmake", url: string | URL, options: AnyJoinOptions): string {
+  const target = parseUrl(url, options.encoding);
+  const { roomOptions, filter, invitation, private: isPrivate } = options;
+  return JSON.stringify([name, target.label, options.room || target.room, roomOptions, filter, invitation, isPrivate]);
+}
+
+/** Takes over the player of the session that was saved for a request. Resolves to undefined if there is none. */
+export async function rejoin(
   open: Open,
   url: string | URL,
   options: OpenOptions,
-  { room, token }: { room: string; token: string },
+  request: string,
 ): Promise<LiveClient | undefined> {
-  return open(url, { ...options, room, takeover: token, lobby: { roomJoin: "takeover" } }).catch((error) => {
-    if (error?.code === "refused") return undefined;
+  if (!options.keepSession) return undefined;
+  const saved = new SavedSessions(options.keepSession, parseUrl(url, options.encoding).url.host);
+  const session = saved.read().find((candidate) => candidate.request === request);
+  if (session === undefined) return undefined;
+  try {
+    const client = await open(url, {
+      ...options,
+      room: session.room,
+      takeover: session.token,
+      lobby: { roomJoin: "takeover" },
+    });
+    saved.follow(client, request);
+    return client;
+  } catch (error) {
+    if (error instanceof WireError && error.code === "refused") return undefined;
     throw error;
-  });
+  }
 }
 
 /** The room in a URL can start with a sub-path, which only the server can tell from the room's name. */

@@ -6,7 +6,8 @@ import { PARTY_OPTION, partySizeOf, type QueueStatus, readQueueStatus } from "..
 import { resolveUrl } from "../core/url.ts";
 import type { Client, ClientOf, ConnectOptions, MessagesOf } from "./client.ts";
 
-type Connect = (url: string | URL, options?: ConnectOptions) => Promise<Client>;
+import type { Open } from "./connect.ts";
+import { checkedOptions, join, rejoin, requestOf } from "./join.ts";
 
 /** Options of `matchmake`. The game's queue can read the greeting's `options`, such as a mode. */
 export interface MatchmakeOptions<Messages extends Declarations = NoMessages> extends ConnectOptions<Messages> {
@@ -31,17 +32,21 @@ export interface Matchmake {
 }
 
 /**
- * Builds `matchmake` from a platform's `connect`. The matchmaking queue is a room, which sends the match's URL in a
+ * Builds `matchmake` from a platform's way to open a client. The matchmaking queue is a room, which sends the match's URL in a
  * `primary` message (spec/queues.md).
  */
-export function matchmaking(connect: Connect): Matchmake {
+export function matchmaking(open: Open): Matchmake {
   async function matchmake(url: string | URL, given: MatchmakeOptions = {}): Promise<Client> {
     if (typeof given !== "object" || given === null)
       throw invalidArgument(`matchmake takes its options as an object, but got ${describeValue(given)}`);
     const { party, onStatus, ...options } = given;
     if (onStatus !== undefined && typeof onStatus !== "function")
       throw invalidArgument(`onStatus must be a function, but is ${describeValue(onStatus)}`);
-    const queue = await connect(url, party === undefined ? options : withParty(options, party));
+    const checked = checkedOptions("connect", options);
+    const request = requestOf("matchmake", url, options);
+    const running = await rejoin(open, url, checked, request);
+    if (running !== undefined) return running;
+    const queue = await join(open, "connect", url, party === undefined ? options : withParty(options, party));
     let hasStatus = false;
     queue.onMessage((message) => {
       const status = readQueueStatus(message);
@@ -49,7 +54,7 @@ export function matchmaking(connect: Connect): Matchmake {
       hasStatus = true;
       onStatus?.(status);
     });
-    const [match] = await queue.once("primary").finally(async () => {
+    const [match] = await (queue as Client).once("primary").finally(async () => {
       await queue.close();
       options.signal?.throwIfAborted();
     });
@@ -57,7 +62,13 @@ export function matchmaking(connect: Connect): Matchmake {
     if (party !== undefined && !hasStatus) throw withCode("unsupported", new Error("this server has no parties"));
     // The match's URL holds the room and the ticket to enter it. A client does not send its token to the new URL
     // (CONN-33).
-    return connect(resolveUrl(match, String(url)), { ...options, room: undefined, token: undefined });
+    return join(
+      open,
+      "connect",
+      resolveUrl(match, String(url)),
+      { ...options, room: undefined, token: undefined },
+      request,
+    );
   }
   return matchmake as Matchmake;
 }

@@ -1,5 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { field, Refusal } from "../../index.ts";
+import { deferred } from "../../core/deferred.ts";
+import { field, matchmake, Refusal } from "../../index.ts";
+import { start } from "../../sdk.fixture.ts";
 import { createTestServer } from "../../testing/index.ts";
 
 const byToken = ({ token }) => ({ account: token });
@@ -269,6 +271,18 @@ describe("keepSession", () => {
     const ada = await server.join({ keepSession, token: "ada" });
     expect((await server.join({ keepSession, token: "bob" })).player.id).not.toBe(ada.player.id);
     await ada.ping();
+  });
+
+  test("gives a guest its place in a queue, and then its seat in the match", async () => {
+    const [events, keepSession] = [[], memoryStorage()];
+    const url = `${(await start(noting(events, { queues: { duel: { teams: [1, 1] } } }))).url}duel`;
+    const waiting = deferred();
+    const beforeReload = matchmake(url, { keepSession, onStatus: waiting.resolve }).catch(({ code }) => code);
+    await waiting.promise;
+    const afterReload = matchmake(url, { keepSession });
+    expect(await beforeReload).toBe("bye");
+    const [seated] = await Promise.all([afterReload, matchmake(url)]);
+    expect((await matchmake(url, { keepSession })).player).toEqual(seated.player);
   });
 
   test("is refused where there is no storage, or no resuming", async () => {

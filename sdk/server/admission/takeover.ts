@@ -62,6 +62,7 @@ export function takeOver(
   link.detach();
   oldStream?.session.bye(TAKEN_OVER);
   const wasAway = sessions.unpark(player);
+  sessions.end(player, TAKEN_OVER);
   sessions.forget(player);
   player.token = undefined;
 
