@@ -323,6 +323,6 @@ export interface Client<
   ping(options?: Abortable): Promise<number>;
   /** Resolves when no sent message is queued for a slow server. Await it now and then while sending in bulk. */
   drained(): Promise<void>;
-  /** Says `bye`, and resolves when the connection has closed. */
+  /** Says `bye`, and resolves when the server has run the player's `onLeave` and closed the connection. */
   close(reason?: string): Promise<void>;
 }

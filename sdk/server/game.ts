@@ -204,7 +204,7 @@ export interface Game<
   readonly onCreate?: (room: Room<State, Messages, Data, Types>) => unknown;
   /** Called when a player has joined the room and has been sent its scene. */
   readonly onJoin?: (room: Room<State, Messages, Data, Types>, player: Player<Messages, Data, Types>) => unknown;
-  /** Called when a player has left the room. */
+  /** Called when a player has left the room, and its async hooks and handlers have finished. */
   readonly onLeave?: (
     room: Room<State, Messages, Data, Types>,
     player: Player<Messages, Data, Types>,
@@ -273,7 +273,7 @@ export interface Game<
       (room: Room<NoInfer<State>, NoInfer<Messages>, NoInfer<Data>, Types>, ...values: never[]) => unknown
     >
   >;
-  /** Called once when the room has closed, after `onLeave` has been called for each of its players. */
+  /** Called once when the room has closed, after `onLeave` has finished for each of its players. */
   readonly onClose?: (room: Room<State, Messages, Data, Types>) => unknown;
   /**
    * The message handlers. Each is an own method of this object, and is named after its message. Chat is passed on to

@@ -95,6 +95,6 @@ export interface Listener {
   readonly url: string;
   /** The port that is in use, which is the way to learn it after asking for port 0. */
   readonly port: number;
-  /** Says `bye` to every player, stops listening, and stops everything that the listener has started. */
+  /** Stops listening, and stops everything that the listener has started. Players get `bye` unless a store keeps them. */
   close(reason?: string): Promise<void>;
 }

@@ -111,7 +111,7 @@ export interface Player<Messages extends Declarations = NoMessages, Data = unkno
    * instead.
    */
   say(text: string, channel?: number): void;
-  /** Sends the player the last changes, says `bye` with a reason, and closes the connection. */
+  /** Sends the player the last changes, says `bye` with a reason, and closes. It is final even for an away player. */
   kick(reason?: string): void;
 }
 
