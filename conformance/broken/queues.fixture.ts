@@ -6,7 +6,7 @@ import { changes, misreads } from "./taps.fixture.ts";
 export const queueingGame = { name: "pairs", queues: { main: { teams: [2, 2] } } };
 
 const EARLY = message("primary", "s", "?room=elsewhere");
-const changesStatus = (change) => changes("queueStatus", change);
+const changesStatus = (change) => changes("queue.status", change);
 
 export const queueFlaws = [
   ["QUEUE-1", "queue/status", "needs no seats", changesStatus((one) => ({ ...one, values: one.values.with(1, 0) }))],

@@ -12,7 +12,7 @@ import { codeOf, type Message, message, optionOf } from "../wire/message.ts";
 /** The runner opens a connection for each seat, and so leaves larger matches alone. */
 const MAX_SEATS = 16;
 
-const isStatus = ({ name }: Message): boolean => name === "queueStatus";
+const isStatus = ({ name }: Message): boolean => name === "queue.status";
 const isPrimary = ({ name }: Message): boolean => name === "primary";
 const isRefused = (peer: Peer): boolean => peer.received.some((one) => codeOf(one) === "refused");
 const newPartyCode = (size: number): string => `${size}-${randomBytes(16).toString("hex")}`;
@@ -25,7 +25,7 @@ async function greet(context: ServerContext, hello: Message): Promise<Peer> {
   return peer;
 }
 
-/** Requires that a `queueStatus` follows its table, and returns its values. */
+/** Requires that a `queue.status` follows its table, and returns its values. */
 function readStatus(status: Message): { needed: number; present: number; size: number } {
   const [waiting = 0, needed = 0, present = 0, size = 0, bots = 0] = status.values as number[];
   const isInRange = waiting >= 1 && present >= 1 && present <= size && size <= needed && bots >= -1;
@@ -102,7 +102,7 @@ export const queueCases: Case<ServerContext>[] = [
       const { peer, needed } = await joinQueue(context);
       for (const { received } of [peer, ...(await addPlayers(context, needed - 1))]) {
         const first = received.find((one) => isStatus(one) || isPrimary(one) || one.name === "pong");
-        if (first !== undefined) check(isStatus(first), "QUEUE-1", "queueStatus first", describe(first));
+        if (first !== undefined) check(isStatus(first), "QUEUE-1", "queue.status first", describe(first));
         for (const status of received.filter(isStatus)) readStatus(status);
       }
     },

@@ -5,7 +5,8 @@ import { invalidArgument } from "../../protocol/errors.ts";
 import { direct, type Message } from "../../protocol/message.ts";
 import { describeValue } from "../../protocol/validate.ts";
 
-export const QUEUE_MESSAGES = { queueStatus: "iiiii" } as const;
+const STATUS = "queue.status";
+export const QUEUE_MESSAGES = { [STATUS]: "iiiii" } as const;
 
 /** The option of a greeting that holds a party's code. */
 export const PARTY_OPTION = "partyCode";
@@ -30,12 +31,12 @@ export interface QueueStatus {
 }
 
 export function writeQueueStatus({ waiting, needed, party, botsInSeconds = -1 }: QueueStatus): Message {
-  return direct("queueStatus", QUEUE_MESSAGES.queueStatus, [waiting, needed, party.present, party.size, botsInSeconds]);
+  return direct(STATUS, QUEUE_MESSAGES[STATUS], [waiting, needed, party.present, party.size, botsInSeconds]);
 }
 
 /** Returns undefined for any other message. */
 export function readQueueStatus({ name, signature, values }: Message): QueueStatus | undefined {
-  if (name !== "queueStatus" || !signature.startsWith(QUEUE_MESSAGES.queueStatus)) return undefined;
+  if (name !== STATUS || !signature.startsWith(QUEUE_MESSAGES[STATUS])) return undefined;
   const [waiting, needed, present, size, seconds] = values as [number, number, number, number, number];
   return { waiting, needed, party: { present, size }, botsInSeconds: seconds < 0 ? undefined : seconds };
 }

@@ -171,7 +171,7 @@ function queueServer(queue, { durable = false, log, ...more } = {}) {
   return { server, definition, wait, enter, matchOf, teamsOf };
 }
 
-const statusOf = (client) => client.received.findLast(({ name }) => name === "queueStatus").values;
+const statusOf = (client) => client.received.findLast(({ name }) => name === "queue.status").values;
 const byMode = ({ options }) => options.get("mode");
 const byRating = ({ data }) => data.rating;
 

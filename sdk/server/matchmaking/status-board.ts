@@ -1,4 +1,4 @@
-// Tells the players of a queue how their wait is going: programs by `queueStatus`, and people by a text on the HUD.
+// Tells the players of a queue how their wait is going: programs by `queue.status`, and people by a text on the HUD.
 
 import type { Player } from "../../core/api/room.ts";
 import { type QueueStatus, writeQueueStatus } from "../../core/queue-messages.ts";
