@@ -3,6 +3,7 @@ import { connect, proxy, serve } from "../../sdk/index.ts";
 import { sdkAdapter } from "./adapter.fixture.ts";
 import { datagramClientFlaws, datagramServerFlaws } from "./datagrams.fixture.ts";
 import { clientFlaws, codecFlaws, gathererFlaws, programFlaws, programWith, relayFlaws } from "./others.fixture.ts";
+import { queueFlaws, queueingGame } from "./queues.fixture.ts";
 import { streamFlaws } from "./servers.fixture.ts";
 import { sessionClientFlaws, sessionServerFlaws, statefulGame } from "./sessions.fixture.ts";
 import { tapFor } from "./taps.fixture.ts";
@@ -78,6 +79,10 @@ export const broken = [
   ...family("server", (flaw, variant) => tappedServer(flaw, variant, statefulGame), sessionServerFlaws).map((one) => ({
     ...one,
     original: `${one.original}, with state`,
+  })),
+  ...family("server", (flaw, variant) => tappedServer(flaw, variant, queueingGame), queueFlaws).map((one) => ({
+    ...one,
+    original: `${one.original}, with a queue`,
   })),
   ...family("client", tappedClient, datagramClientFlaws, "text/datagram"),
   ...family("client", tappedClient, [...clientFlaws, ...sessionClientFlaws]),

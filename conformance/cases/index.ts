@@ -18,6 +18,7 @@ import { hostSmokeTest, toProgramCases } from "./host-to-program.ts";
 import { basePathClientCase, basePathServerCase } from "./http.ts";
 import { limitCases } from "./limits.ts";
 import { hostedCases } from "./program.ts";
+import { queueCases } from "./queues.ts";
 import { relayOnlyCases } from "./relay.ts";
 import { resumeCases } from "./resume.ts";
 import { stateCases } from "./state.ts";
@@ -42,6 +43,7 @@ const server: Case<ServerContext>[] = [
   ...chatCases,
   ...stateCases,
   ...resumeCases,
+  ...queueCases,
   ...sessionCases,
   ...webSocketCases,
   ...upgradeCases,
