@@ -6,6 +6,8 @@ import { defineConfig } from "vitest/config";
 const root = fileURLToPath(new URL("..", import.meta.url));
 
 const FOLDERS = ["spec", "protocol", "sdk", "conformance", "servers", "client-cli", "docs", ".tools"];
+/** The tests of a new project run in that project, which .ci/check-package makes. */
+const TEMPLATE = "client-cli/init/template";
 
 /**
  * Lists the test files for a mode. Vitest loads a file even if its tags leave out all of its tests, which takes most of a
@@ -16,7 +18,7 @@ const FOLDERS = ["spec", "protocol", "sdk", "conformance", "servers", "client-cl
 function testFiles(mode) {
   const files = FOLDERS.flatMap((folder) =>
     readdirSync(root + folder, { recursive: true, encoding: "utf8" }).map((file) => `${folder}/${file}`),
-  ).filter((file) => file.endsWith(".test.ts"));
+  ).filter((file) => file.endsWith(".test.ts") && !file.startsWith(TEMPLATE));
   const read = (/** @type {string} */ file) => readFileSync(root + file, "utf8");
   if (mode === "quick") return files.filter((file) => !read(file).includes("@module-tag slow"));
   if (mode === "slow") return files.filter((file) => /@module-tag slow|"slow"/.test(read(file)));

@@ -4,6 +4,7 @@ import { addConform } from "./conform.ts";
 import { addConnect } from "./connect.ts";
 import { addConvert } from "./convert.ts";
 import { addHost } from "./host.ts";
+import { addInit } from "./init/init.ts";
 import { addLoad } from "./load.ts";
 import { addMud } from "./mud.ts";
 import { addMudProxy } from "./mud-proxy.ts";
@@ -27,6 +28,7 @@ export function createProgram(): Command {
     .showHelpAfterError("(--help shows the usage)")
     .enablePositionalOptions()
     .exitOverride();
+  addInit(program);
   addServe(program);
   addSend(program);
   addEmit(program);
