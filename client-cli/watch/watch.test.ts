@@ -93,7 +93,7 @@ test("a reload keeps the players and the state, and a broken version leaves the 
 test("it reloads TypeScript into the user's store, and outlasts a broken start, an endless loop and a crash", async () => {
   const crash = 'onLeave: () => void setTimeout(() => { throw new Error("late"); })';
   const server = watch(
-    { "game.ts": gameWith('import { step } from "./step.js";', crash), "step.ts": "export const step: = 1;" },
+    { "game.ts": gameWith('import { step } from "./step.ts";', crash), "step.ts": "export const step: = 1;" },
     ["--data", "saved"],
   );
   expect(await server.printed("Waiting for a change")).toContain("step.ts:1");
