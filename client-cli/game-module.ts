@@ -81,7 +81,7 @@ function resolveFrom(module: URL, packageName: string): string | undefined {
  */
 export function describeErrorLocation(error: unknown): string {
   const packageUrl = new URL("..", import.meta.url).href;
-  const locations = (error instanceof Error && error.stack?.match(/file:\/\/\S+:\d+:\d+/g)) || [];
+  const locations = (error instanceof Error && error.stack?.match(/file:\/\/\S+:\d+/g)) || [];
   const location = locations.find(
     (url) => !url.startsWith(packageUrl) && !/\/node_modules\/(commander|zstar)\//.test(url),
   );

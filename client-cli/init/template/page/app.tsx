@@ -1,9 +1,7 @@
 import { useState } from "react";
 import { useConnection, useGameState, useMessage } from "zstar/react";
-import { SIZE } from "../src/rules.ts";
+import { SIZE, SQUARES } from "../src/rules.ts";
 import { type GameClient, join } from "./join.ts";
-
-const SQUARES = Array.from({ length: SIZE * SIZE }, (_, square) => square);
 
 export function App() {
   const { client, player, status, error, ending, reconnect } = useConnection(join, []);
@@ -36,7 +34,7 @@ export function App() {
       <h1>Treasure hunt</h1>
       <p role="status">{status === "away" ? "Reconnecting…" : news}</p>
       <div className="island" style={{ gridTemplateColumns: `repeat(${SIZE}, 1fr)` }}>
-        {SQUARES.map((square) => (
+        {[...Array(SQUARES).keys()].map((square) => (
           <Square key={square} client={client} square={square} onDig={dig} />
         ))}
       </div>

@@ -1,12 +1,13 @@
 import { createHash, randomInt } from "node:crypto";
 import { z } from "zod";
-import { defineGame, field, type Player, Refusal, type Room } from "zstar";
-import { SIZE, stepsBetween } from "./rules.ts";
+import { defineGame, field, type Player, Refusal } from "zstar";
+import { SQUARES, stepsBetween } from "./rules.ts";
 
 const PRIZE = 10;
 
-/** A purse is a named object, so it stays when its player leaves. */
-const purseOf = (room: Room, player: Player) => room.named(`purse:${player.account}`, () => ({ coins: 0 }));
+/** Each account's purse is a named object, so it stays when its player leaves. */
+type Purse = { coins: number };
+const purseName = (player: Player) => `purse:${player.account}`;
 
 export default defineGame({
   name: "treasure",
@@ -28,10 +29,11 @@ export default defineGame({
   shape: { treasure: field.hidden() },
 
   onCreate(room) {
-    if (!room.wasLoaded) room.state.treasure = randomInt(SIZE * SIZE);
+    if (!room.wasLoaded) room.state.treasure = randomInt(SQUARES);
   },
   onJoin(room, player) {
-    room.state.players.set(player.id, { name: player.name, coins: purseOf(room, player).coins });
+    const coins = room.named<Purse>(purseName(player))?.coins ?? 0;
+    room.state.players.set(player.id, { name: player.name, coins });
   },
   onLeave(room, player) {
     room.state.players.delete(player.id);
@@ -39,12 +41,7 @@ export default defineGame({
 
   calls: {
     "treasure.dig": {
-      input: z.object({
-        square: z
-          .int()
-          .min(0)
-          .lt(SIZE * SIZE),
-      }),
+      input: z.object({ square: z.int().min(0).lt(SQUARES) }),
       run(room, player, { square }) {
         const { state } = room;
         if (state.holes.has(square)) throw new Refusal("already-dug", "Somebody has already dug there.");
@@ -53,11 +50,11 @@ export default defineGame({
           state.holes.set(square, steps);
           return { steps };
         }
-        const purse = purseOf(room, player);
+        const purse = room.named<Purse>(purseName(player), () => ({ coins: 0 }));
         purse.coins += PRIZE;
         state.players.set(player.id, { name: player.name, coins: purse.coins });
         state.holes.clear();
-        state.treasure = randomInt(SIZE * SIZE);
+        state.treasure = randomInt(SQUARES);
         room.chat(`${player.name} found the treasure!`);
         return { steps };
       },

@@ -2,6 +2,7 @@
 
 /** The number of squares along each side of the island. */
 export const SIZE = 6;
+export const SQUARES = SIZE * SIZE;
 
 /** Counts the steps from one square to another, with no diagonal steps. */
 export function stepsBetween(from: number, to: number): number {
