@@ -6,12 +6,12 @@ import { flushSync } from "react-dom";
 import { createRoot } from "react-dom/client";
 import { renderToString } from "react-dom/server";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { connect } from "../client-node.ts";
+import { connect, createRoom, watchRooms } from "../client-node.ts";
 import { deferred } from "../core/deferred.ts";
 import { start } from "../sdk.fixture.ts";
 import { createTestServer } from "../testing/index.ts";
 import { ImmutableState } from "./immutable-state.ts";
-import { useConnection, useGameState, useMessage } from "./index.ts";
+import { useConnection, useGameState, useMessage, useRooms } from "./index.ts";
 import { isSameData } from "./same-data.ts";
 
 const window = new Window();
@@ -45,6 +45,7 @@ function mountHook(useHook, props, wrap = (element) => element) {
   };
 }
 
+const strictly = (element) => h(StrictMode, null, element);
 const until = (read) => expect.poll(read, { interval: 2, timeout: 20_000 });
 
 /** Starts a game with one player. `change` runs a function on the server's state, and waits for the patch. */
@@ -201,8 +202,6 @@ describe("useGameState", () => {
 });
 
 describe("useConnection", () => {
-  const strictly = (element) => h(StrictMode, null, element);
-
   test("joins once under StrictMode, misses no message, has no state before the snapshot, and leaves", async () => {
     const events = [];
     const server = await start({
@@ -343,4 +342,16 @@ describe("useConnection", () => {
     const error = { code: "invalid-argument", message: expect.stringContaining(text) };
     expect(() => renderOnServer(useHook)).toThrow(expect.objectContaining(error));
   });
+});
+
+test("useRooms follows the list, and a room is created only once under StrictMode", async () => {
+  const server = await start({ name: "table" });
+  const list = mountHook(() => useRooms((signal) => watchRooms(server.url, { signal }), []));
+  expect(list.last).toMatchObject({ status: "connecting", rooms: undefined });
+  await until(() => list.last).toMatchObject({ status: "connected", rooms: [] });
+  const host = mountHook(() => useConnection(() => createRoom(server.url), []), {}, strictly);
+  await until(() => host.last.status).toBe("connected");
+  await until(() => list.last.rooms).toMatchObject([{ name: host.last.player.room, players: 1 }]);
+  await server.close();
+  await until(() => list.last.status).toBe("closed");
 });
