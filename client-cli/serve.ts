@@ -42,7 +42,11 @@ export function addServe(program: Command): void {
       "Run a game until SIGINT or SIGTERM. One port takes text and binary, over TCP, UDP, WebSocket and TLS.",
     )
     .argument("<game>", `a bundled game (${BUNDLED_NAMES}), or a module whose default export is a game`)
-    .option("--watch", "reload the module when it or its imports change, and keep the players and the state")
+    .addOption(
+      new Option("--watch", "reload the module when it or its imports change, keeping players and state").conflicts(
+        "drain",
+      ),
+    )
     .option("--max-rooms <count>", "how many rooms (default: 1024)", wholeNumber(1))
     .option("--max-rate <count>", "messages a second from each player (default: no limit)", wholeNumber(1))
     .option("--max-byte-rate <bytes>", "bytes a second from each player (default: no limit)", wholeNumber(1))
