@@ -26,17 +26,19 @@ const pages = paths
       ([, language, body]) => ({ language, body }),
     ),
   }));
-const programs = pages.flatMap(({ blocks }) => blocks.filter(({ language }) => language === "ts"));
-const nameOf = ({ body }) => /^\/\/ ([\w-]+)\.ts\n/.exec(body)[1];
+const programs = pages.flatMap(({ blocks }) => blocks.filter(({ language }) => /^tsx?$/.test(language)));
+const nameOf = ({ body }) => /^\/\/ ([\w-]+)\.tsx?\n/.exec(body)[1];
+const fileOf = (program) => `${nameOf(program)}.${program.language}`;
 
 beforeAll(async () => {
   mkdirSync(join(project, "node_modules/.bin"), { recursive: true });
   symlinkSync(root, join(project, "node_modules/zstar"));
   symlinkSync(join(root, "node_modules/zod"), join(project, "node_modules/zod"));
+  symlinkSync(join(root, "node_modules/@types"), join(project, "node_modules/@types"));
   symlinkSync(MAIN, join(project, "node_modules/.bin/zstar"));
   if (nc !== undefined) symlinkSync(nc, join(project, "node_modules/.bin/nc"));
   writeFileSync(join(project, "package.json"), '{ "type": "module" }');
-  for (const program of programs) writeFileSync(join(project, `${nameOf(program)}.ts`), program.body, { flag: "wx" });
+  for (const program of programs) writeFileSync(join(project, fileOf(program)), program.body, { flag: "wx" });
   for (const { body } of pages.flatMap(({ blocks }) => blocks)) {
     const script = /^# (\w+\.(?:sh|py))\b/.exec(body)?.[1];
     if (script !== undefined) writeFileSync(join(project, script), body, { flag: "wx" });
@@ -51,7 +53,9 @@ beforeAll(async () => {
     "nodenext",
     "--target",
     "es2022",
-    ...programs.map((program) => `${nameOf(program)}.ts`),
+    "--jsx",
+    "react-jsx",
+    ...programs.map(fileOf),
   ];
   await promisify(execFile)(process.execPath, [join(root, "node_modules/typescript/bin/tsc"), ...flags], {
     cwd: project,
@@ -98,7 +102,8 @@ test.for(pages.filter(({ blocks }) => blocks.length > 0))(
     let secondPort = "0";
     for (const block of blocks) {
       // Of the others, the commands run the scripts, and .ci/run installs, starts and tests the package.
-      expect(["ts", "console", "sh", "python", "text"]).toContain(block.language);
+      // A tsx block is only compiled. .ci/check-package applies the tutorial's diff blocks to a new project.
+      expect(["ts", "tsx", "diff", "console", "sh", "python", "text"]).toContain(block.language);
       if (block.language === "ts" && block.body.includes("listening on")) {
         const [line] = await once(createInterface({ input: launchExample(block, 0).stdout }), "line");
         port = new URL(line.replace("listening on ", "")).port;

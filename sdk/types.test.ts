@@ -21,6 +21,7 @@ test("signatures and games give types, wrong values do not compile, and none of 
       path("../node_modules/typescript/bin/tsc"),
       ...flags,
       path("types.fixture.ts"),
+      path("react/types.fixture.ts"),
       path("game-types.fixture.ts"),
       path("call-types.fixture.ts"),
     ],
