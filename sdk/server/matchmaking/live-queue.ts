@@ -51,7 +51,7 @@ export class LiveQueue {
 
   leave({ id }: Player): void {
     this.list.remove(id);
-    this.list.players.delete(id);
+    this.room.context.transactions.onCommit(() => this.list.players.delete(id));
     this.rounds.request();
   }
 

@@ -25,10 +25,13 @@ export interface QueueState {
    * object.
    */
   nextMatch: string;
-  /** The entries by player id, the longest waiting first. */
-  readonly entries: Map<number, Entry>;
-  /** The ids of each party's players, by the party's id. */
-  readonly parties: Map<string, number[]>;
+  /**
+   * Each player's `Entry` as JSON, by the player's id, the longest waiting first. Every transaction compares the objects
+   * of a state, but a Map of strings costs only what changes in it.
+   */
+  readonly entries: Map<number, string>;
+  /** The ids of each party's players as JSON, by the party's id. */
+  readonly parties: Map<string, string>;
   /** The names of the queue's functions that have made the entries, such as `group,skill`. `onCreate` sets it. */
   functions: string | undefined;
 }
@@ -48,6 +51,8 @@ export function newQueueState(needed: number, nextMatch: string): QueueState {
 export interface Waiter {
   readonly player: Player;
   readonly entry: Entry;
+  /** The entry as the state has it. */
+  readonly json: string;
 }
 
 /** A single player or a complete party, all of whom are connected. */
@@ -60,6 +65,8 @@ export class WaitingList {
   /** Everyone in the queue's room by id, including those who have a match already. */
   readonly players = new Map<number, Player>();
   private readonly room: Room<QueueState>;
+  /** Each player's last waiter, which saves parsing its entry again. */
+  private readonly parsed = new WeakMap<Player, Waiter>();
 
   constructor(room: Room<QueueState>) {
     const { state } = room;
@@ -68,8 +75,7 @@ export class WaitingList {
     if (state.functions !== undefined) return;
     // The room is new, or release 0.1.0 has stored it, which kept only the public list.
     state.functions = "";
-    for (const { id, since } of state.waiting)
-      state.entries.set(id, { since, group: undefined, skill: undefined, party: undefined });
+    for (const { id, since } of state.waiting) state.entries.set(id, JSON.stringify({ since }));
   }
 
   get size(): number {
@@ -78,14 +84,13 @@ export class WaitingList {
 
   /** Undefined if the player does not wait. */
   get(id: number): Waiter | undefined {
-    const player = this.players.get(id);
-    const entry = this.room.state.entries.get(id);
-    return player && entry && { player, entry };
+    return this.waiterOf(id, this.room.state.entries.get(id));
   }
 
   /** Everyone who waits, the longest waiting first. */
   all(): Waiter[] {
-    return [...this.room.state.entries.keys()].flatMap((id) => this.get(id) ?? []);
+    const waiters = Array.from(this.room.state.entries, ([id, json]) => this.waiterOf(id, json));
+    return waiters.filter((waiter) => waiter !== undefined);
   }
 
   /** The players of a waiter's party who are in the queue. A single player is its own party. */
@@ -104,12 +109,13 @@ export class WaitingList {
     const { party, group } = placement;
     const replaced = party && this.findPlaceInParty(player, placement, party);
     if (replaced !== undefined) this.remove(replaced.id);
-    const earlier = entries.get(player.id);
+    const earlier = this.get(player.id)?.entry;
     const keepsPlace = earlier !== undefined && earlier.group === group;
     if (keepsPlace) this.leaveParty(player.id);
     else this.remove(player.id);
-    entries.set(player.id, { ...placement, since: keepsPlace ? earlier.since : this.room.now() });
-    if (party !== undefined) parties.set(party.id, [...(parties.get(party.id) ?? []), player.id]);
+    const entry: Entry = { ...placement, since: keepsPlace ? earlier.since : this.room.now() };
+    entries.set(player.id, JSON.stringify(entry));
+    if (party !== undefined) parties.set(party.id, JSON.stringify([...this.idsOf(party.id), player.id]));
     return replaced;
   }
 
@@ -138,7 +144,7 @@ export class WaitingList {
 
   /** Whether a player is connected, and still waits as it did when this waiter was read. */
   isCurrent(waiter: Waiter): boolean {
-    return isConnected(waiter) && this.room.state.entries.get(waiter.player.id) === waiter.entry;
+    return isConnected(waiter) && this.room.state.entries.get(waiter.player.id) === waiter.json;
   }
 
   /** Brings the public list up to date. `waiters` is the result of `all`. */
@@ -156,8 +162,22 @@ export class WaitingList {
     waiting.length = listed.length;
   }
 
+  private waiterOf(id: number, json: string | undefined): Waiter | undefined {
+    const player = this.players.get(id);
+    if (player === undefined || json === undefined) return undefined;
+    const known = this.parsed.get(player);
+    if (known?.json === json) return known;
+    const waiter = { player, json, entry: JSON.parse(json) as Entry };
+    this.parsed.set(player, waiter);
+    return waiter;
+  }
+
+  private idsOf(partyId: string): number[] {
+    return JSON.parse(this.room.state.parties.get(partyId) ?? "[]");
+  }
+
   private membersOf(partyId: string): Waiter[] {
-    return (this.room.state.parties.get(partyId) ?? []).flatMap((id) => this.get(id) ?? []);
+    return this.idsOf(partyId).flatMap((id) => this.get(id) ?? []);
   }
 
   /** Returns the member whom the player has to replace, if any. Throws a `Refusal` if the party cannot take it. */
@@ -178,12 +198,12 @@ export class WaitingList {
   }
 
   private leaveParty(id: number): void {
-    const { entries, parties } = this.room.state;
-    const party = entries.get(id)?.party;
+    const { parties } = this.room.state;
+    const party = this.get(id)?.entry.party;
     if (party === undefined) return;
-    const others = parties.get(party.id)?.filter((member) => member !== id) ?? [];
+    const others = this.idsOf(party.id).filter((member) => member !== id);
     if (others.length === 0) parties.delete(party.id);
-    else parties.set(party.id, others);
+    else parties.set(party.id, JSON.stringify(others));
   }
 }
 
