@@ -6,6 +6,7 @@ interface Flags extends RelayFlags {
   name?: string;
   restart?: boolean;
   binary?: boolean;
+  calls?: boolean;
 }
 
 export function addHost(program: Command): void {
@@ -19,18 +20,19 @@ export function addHost(program: Command): void {
     .passThroughOptions()
     .option("--name <name>", "the server's name (default: the program's)")
     .option("--restart", "start the program again when it ends")
-    .option("--binary", "the program reads and writes binary");
+    .option("--binary", "the program reads and writes binary")
+    .option("--calls", "the program answers calls");
   addRelayFlags(command).action(run);
 }
 
 async function run(file: string, args: string[], flags: Flags): Promise<void> {
-  const { name, restart, binary } = flags;
+  const { name, restart, binary, calls } = flags;
   const options = await relayOptions(flags);
   const { host } = await import("../sdk/proxy/host/host.ts");
   // The hosted program runs in its own process session, so it gets no SIGHUP when the terminal closes. Turning SIGHUP
   // into SIGTERM makes the host stop it.
   process.on("SIGHUP", () => process.kill(process.pid, "SIGTERM"));
   await runListener(flags, () =>
-    host([file, ...args], { ...options, name, restart, encoding: binary ? "binary" : "text" }),
+    host([file, ...args], { ...options, name, restart, calls, encoding: binary ? "binary" : "text" }),
   );
 }

@@ -34,4 +34,6 @@ export interface CatalogueEntry {
   readonly key: KeyRule | null;
   /** True if a game has asked to send the message unreliably over UDP. By default, all core messages are reliable. */
   readonly unreliable?: boolean;
+  /** The Standard Schema of the JSON in the message's one string, if a game has declared one. */
+  readonly schema?: object | undefined;
 }

@@ -10,8 +10,18 @@ import { INT32, type Item, SINGLE, STRING } from "./signature.ts";
 
 /** Declares a message that needs more than a signature. */
 export interface MessageDeclaration {
-  /** The types of the message's values. Leave it out for a core message, which can only be marked `unreliable`. */
+  /**
+   * The types of the message's values. Leave it out for a message that has a `schema`, and for a core message, which can
+   * only be marked `unreliable`.
+   */
   readonly signature?: string;
+  /**
+   * A Standard Schema, such as Zod makes. The message then has one value, which travels as JSON in a string. The sender
+   * gives the schema's input, and the receiver gets its output.
+   */
+  readonly schema?: { readonly "~standard": object };
+  /** Who may send the message. Both sides may by default. */
+  readonly direction?: "client" | "server" | "both";
   /**
    * Over UDP, sends the message once and outside the stream. It can be lost, but it never waits for another message
    * that was lost. Use it for values that are soon sent again, such as a position. Other carriers ignore it.
@@ -55,7 +65,7 @@ export function isStateMessage(name: string): boolean {
 /**
  * Returns the catalogue's messages together with a game's own, for a `Session` to check messages against.
  *
- * @throws A `TypeError` with the code `invalid-argument` for a bad name, signature or key.
+ * @throws A `TypeError` with the code `invalid-argument` for a bad name, signature, schema, direction or key.
  *
  * @example
  * ```ts
@@ -91,26 +101,44 @@ export function canBeUnreliable(entry: CatalogueEntry | undefined): boolean {
 }
 
 function entryFor(name: string, declaration: MessageDeclaration): CatalogueEntry {
-  const { signature, key, unreliable, ...rest } = declaration ?? {};
+  const { signature, schema, direction, key, unreliable, ...rest } = declaration ?? {};
   const [unknownMember] = Object.keys(rest);
-  if (unknownMember !== undefined)
-    throw invalidArgument(`${name} has no member ${unknownMember}; it can have signature, key and unreliable`);
+  if (unknownMember !== undefined) {
+    throw invalidArgument(
+      `${name} has no member ${unknownMember}; it can have signature, schema, direction, key and unreliable`,
+    );
+  }
   const core = coreVocabulary.get(name);
-  if (core !== undefined && (signature !== undefined || key !== undefined)) {
+  if (core !== undefined && (signature ?? schema ?? direction ?? key) !== undefined) {
     throw invalidArgument(`${name} is a core message and cannot be declared again, only marked { unreliable: true }`);
   }
-  if (core === undefined && signature === undefined)
-    throw invalidArgument(`${name} is not a core message, and needs a signature`);
-  const entry = { ...(core ?? ownEntry(name, signature as string, key)), unreliable: unreliable === true };
+  const entry = { ...(core ?? ownEntry(name, declaration ?? {})), unreliable: unreliable === true };
   if (entry.unreliable && !canBeUnreliable(entry))
     throw invalidArgument(`${name} must arrive, and cannot be unreliable`);
   return entry;
 }
 
-function ownEntry(name: string, signature: string, key: MessageDeclaration["key"]): CatalogueEntry {
+function ownEntry(name: string, declaration: MessageDeclaration): CatalogueEntry {
+  const { schema, direction = "both", key } = declaration;
+  const signature = signatureOf(name, declaration);
+  if (!["client", "server", "both"].includes(direction))
+    throw invalidArgument(`the direction of ${name} says who sends it: "client", "server" or "both"`);
   const { items } = requireLayout(name, signature);
   const rule = key === undefined ? null : keyRule(name, items, key);
-  return { name, signature, code: null, direction: "both", defaults: [], key: rule };
+  return { name, signature, code: null, direction, defaults: [], key: rule, schema };
+}
+
+function signatureOf(name: string, { signature, schema, key }: MessageDeclaration): string {
+  if (schema === undefined) {
+    if (signature === undefined)
+      throw invalidArgument(`${name} is not a core message, and needs a signature or a schema`);
+    return signature;
+  }
+  if (typeof (schema?.["~standard"] as { validate?: unknown } | undefined)?.validate !== "function")
+    throw invalidArgument(`the schema of ${name} must be a Standard Schema, such as Zod makes`);
+  if (signature !== undefined || key?.idItem !== undefined)
+    throw invalidArgument(`${name} has a schema, and so cannot have a signature or an idItem`);
+  return "s";
 }
 
 function keyRule(name: string, items: readonly Item[], key: NonNullable<MessageDeclaration["key"]>): KeyRule {

@@ -54,6 +54,23 @@ export const cards = defineGame({
 });
 
 export const bare = defineGame({ name: "bare", calls: { "bare.name": { run: (room) => room.name } } });
+export const unsendable = defineGame({
+  name: "unsendable",
+  calls: {
+    // @ts-expect-error: JSON has no Map
+    "bad.map": { run: () => ({ scores: new Map<string, number>() }) },
+    // @ts-expect-error: JSON has no bigint
+    "bad.bigint": { run: () => 1n },
+    "good.any": { run: () => JSON.parse("1") },
+    "good.tree": { run: (): Tree => ({ children: [] }) },
+  },
+});
+export const dated = defineGame({
+  name: "dated",
+  // @ts-expect-error: JSON has no Date
+  calls: { "bad.date": { run: async (room) => [{ at: new Date(room.now()) }] } },
+});
+export type Tree = { parent?: Tree; children: Tree[] };
 export const plain = defineGame({ name: "plain" });
 export const games: AnyGame[] = [cards, bare, plain];
 
@@ -82,6 +99,49 @@ export async function callers(): Promise<void> {
   typeOf(await untyped.call("any.name", 1)).is<unknown>(true);
   typeOf((await untyped.call("describe")).name).is<string>(true);
 }
+
+const messages = {
+  "chat.emote": { schema: z.object({ face: z.string().transform((face) => face.length) }), direction: "client" },
+  "game.over": { schema: z.object({ winner: z.number() }), direction: "server" },
+  "game.nudge": { signature: "i", direction: "server" },
+  "game.echo": "s",
+} as const;
+
+export const chatty = defineGame({
+  name: "chatty",
+  messages,
+  on: {
+    "chat.emote"(room, _player, emote) {
+      typeOf(emote).is<{ face: number }>(true);
+      room.send("game.over", { winner: 1 });
+      room.send("game.nudge", 1);
+      // @ts-expect-error: only a client sends this
+      room.send("chat.emote", { face: ":)" });
+      // @ts-expect-error: the value has the wrong type
+      room.send("game.over", { winner: "ada" });
+    },
+    // @ts-expect-error: only the server sends this
+    "game.nudge"() {},
+  },
+});
+
+export async function chatters(): Promise<void> {
+  const ada = await connect<typeof chatty>("", { messages });
+  ada.send("chat.emote", { face: ":)" });
+  ada.send("game.echo", "hi");
+  ada.on("game.over", (over) => typeOf(over).is<{ winner: number }>(true));
+  for await (const message of ada) if (ada.is(message, "game.over")) JSON.parse(message.values[0]);
+  // @ts-expect-error: only the server sends this
+  ada.send("game.nudge", 1);
+  // @ts-expect-error: only a client sends this
+  ada.on("chat.emote", () => {});
+}
+
+export const poker = defineGame({
+  name: "poker",
+  messages: { call: "i", result: "s" },
+  on: { call: (room, _player, chips) => room.send("result", chips.toFixed()) },
+});
 
 export const widen = (client: ClientOf<typeof cards>): Client<{ pile: number[] }> => client;
 

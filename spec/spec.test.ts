@@ -39,9 +39,17 @@ describe("requirements", () => {
   });
 
   test("every vector cites requirements that exist", () => {
-    for (const vector of ["messages", "signatures", "text", "binary", "json", "packets", "receiving", "state"].flatMap(
-      vectors,
-    )) {
+    for (const vector of [
+      "messages",
+      "signatures",
+      "text",
+      "binary",
+      "json",
+      "packets",
+      "receiving",
+      "state",
+      "calls",
+    ].flatMap(vectors)) {
       expect(vector.requirements.length).toBeGreaterThan(0);
       expect(ids).toEqual(expect.arrayContaining(vector.requirements));
     }
@@ -52,7 +60,7 @@ describe("the catalogue", () => {
   test("codes run from 1 with no gap, and names are unique and have no dot", () => {
     const codes = catalogue.messages.map(({ code }) => code).filter((code) => code !== null);
     expect(codes).toEqual(codes.map((_, index) => index + 1));
-    const names = catalogue.messages.map(({ name }) => name);
+    const names = [...catalogue.messages, ...catalogue.calls].map(({ name }) => name);
     expect(new Set(names).size).toBe(names.length);
     expect(names.filter((name) => !/^[A-Za-z]\w*$/.test(name))).toEqual([]);
   });
@@ -65,18 +73,21 @@ describe("the catalogue", () => {
     );
   });
 
-  test.each(catalogue.messages)("$name agrees with its fields", ({ signature, required, fields, key }) => {
-    const items = judgeSignature(signature ?? "");
-    expect(fields.map(({ type }) => type)).toEqual(items.map(({ text }) => text));
-    expect(fields.map((field) => "default" in field)).toEqual(fields.map((_, index) => index >= required));
-    for (const [index, { scalar, shape, length }] of [...items.entries()].slice(required)) {
-      const value = fields[index].default;
-      expect(Array.isArray(value)).toBe(shape !== "single");
-      if (shape === "fixed") expect(value).toHaveLength(length);
-      for (const element of [value].flat()) expect(typeof element).toBe(scalar === "s" ? "string" : "number");
-    }
-    if (typeof key?.id === "string") expect(fields.find(({ name }) => name === key.id).type).toBe("i");
-  });
+  test.each([...catalogue.messages, ...catalogue.calls])(
+    "$name agrees with its fields",
+    ({ signature, required, fields, key }) => {
+      const items = judgeSignature(signature ?? "");
+      expect(fields.map(({ type }) => type)).toEqual(items.map(({ text }) => text));
+      expect(fields.map((field) => "default" in field)).toEqual(fields.map((_, index) => index >= required));
+      for (const [index, { scalar, shape, length }] of [...items.entries()].slice(required)) {
+        const value = fields[index].default;
+        expect(Array.isArray(value)).toBe(shape !== "single");
+        if (shape === "fixed") expect(value).toHaveLength(length);
+        for (const element of [value].flat()) expect(typeof element).toBe(scalar === "s" ? "string" : "number");
+      }
+      if (typeof key?.id === "string") expect(fields.find(({ name }) => name === key.id).type).toBe("i");
+    },
+  );
 });
 
 describe("the grammars give the vectors' results", () => {

@@ -1,4 +1,4 @@
-import { CLOSING_CODES, entries } from "../standard/catalogue.ts";
+import { CLOSING_CODES, catalogue, entries } from "../standard/catalogue.ts";
 import { fitsEntry } from "../standard/fits.ts";
 import { PatchMonitors } from "../state/patch-monitors.ts";
 import { checkCanonical } from "../wire/canonical.ts";
@@ -71,6 +71,8 @@ function checkVocabulary(message: Message, sender: Sender): Violation[] {
     new Violation(requirement, expected, describe(message)),
   ];
   if (entry === undefined) {
+    // The cases for calls check these messages. They know whether the connection has calls, and who has made which.
+    if (catalogue.calls.some((call) => call.name === name && fitsEntry(message, call))) return [];
     return name.includes(".") ? [] : violation("a name from the catalogue, or one with a dot", "MSG-2");
   }
   const other = sender === "client" ? "server" : "client";

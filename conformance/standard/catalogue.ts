@@ -14,7 +14,9 @@ export interface Entry {
   readonly key: { readonly family: string; readonly id: string | number; readonly aspect: string | null } | null;
 }
 
-export const catalogue: { readonly messages: readonly Entry[] } = JSON.parse(readSpec("catalogue.json"));
+export const catalogue: { readonly messages: readonly Entry[]; readonly calls: readonly Entry[] } = JSON.parse(
+  readSpec("catalogue.json"),
+);
 
 export const entries: ReadonlyMap<string, Entry> = new Map(catalogue.messages.map((entry) => [entry.name, entry]));
 

@@ -36,6 +36,7 @@ interface Files {
   binary: StreamVector;
   json: StreamVector;
   state: Vector & { messages: JsonMessage[]; nodes: Record<string, unknown[]> | null; resends: number };
+  calls: Vector & { input: string; verdict: "take" | "refuse" | "either" };
   packets: Vector & { packet?: object; result?: object | null; text?: string; hex?: string };
   receiving: Vector & { packets: ReceivedPacket[]; delivered: object[]; ack: number; mask: number; received: number };
 }

@@ -47,11 +47,11 @@ export class ClientContext {
   }
 
   /** Starts the client, and admits it with `olleh`. */
-  async join(): Promise<Peer> {
+  async join(greeting = olleh()): Promise<Peer> {
     const peer = await this.open();
     // A client need not greet (CONN-2). One that does not is waiting for the runner, so this wait is short.
     await this.attempt.waitFor(() => peer.received.length > 0 || peer.ending !== undefined, 2 * QUIET_MS);
-    peer.send(olleh());
+    peer.send(greeting);
     return peer;
   }
 }

@@ -10,7 +10,7 @@ import type { Scene } from "../core/api/scene.ts";
 import type { CallInput, CallName, CallResult } from "../core/call-types.ts";
 import type { Cancel } from "../core/clock.ts";
 import type { ClientLimits } from "../core/limits.ts";
-import type { ClientEventName, InputsOf, NoMessages, SendableName, ValuesOf } from "../core/messages.ts";
+import type { ClientEventName, InputsOf, NoMessages, SendableName, ValuesOf, WireValuesOf } from "../core/messages.ts";
 import type { TlsTrust } from "../core/url.ts";
 import type { Divergence } from "../state/compare.ts";
 import type { StateChange } from "../state/replica/changes.ts";
@@ -274,8 +274,8 @@ export interface Client<
     listener: (...values: ValuesOf<Messages, Name>) => void,
   ): Cancel;
   /**
-   * Listens for every message, including unknown ones. Messages that the client handles itself (state, clock and
-   * resuming) are left out.
+   * Listens for every message, including unknown ones. Messages that the client handles itself (state, clock,
+   * resuming and the answers to its calls) are left out.
    */
   onMessage(listener: (message: Message) => void): Cancel;
   /** Listens for messages of the server that broke a rule and were skipped. */
@@ -307,11 +307,14 @@ export interface Client<
    * ```
    */
   messages(options?: Abortable): AsyncIterableIterator<Message>;
-  /** Tests the name of a message that this client has received, and narrows the type of its values. */
+  /**
+   * Tests the name of a message that this client has received, and narrows the type of its values. A message that has a
+   * schema holds its JSON as a string. `on` and `once` give the schema's output.
+   */
   is<Name extends ClientEventName<Messages>>(
     message: Message,
     name: Name,
-  ): message is Message & { readonly name: Name; readonly values: ValuesOf<Messages, Name> };
+  ): message is Message & { readonly name: Name; readonly values: WireValuesOf<Messages, Name> };
   /**
    * Resolves once the server has replied to everything that was sent before. The result is the round trip in
    * milliseconds.

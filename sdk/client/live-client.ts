@@ -2,14 +2,15 @@ import { invalidArgument, invalidCall, withCode } from "../../protocol/errors.ts
 import type { Greeting } from "../../protocol/greeting.ts";
 import { direct, type Message } from "../../protocol/message.ts";
 import { isStateMessage } from "../../protocol/vocabulary.ts";
-import { excerpt, type WireError } from "../../protocol/wire-error.ts";
+import { excerpt, WireError } from "../../protocol/wire-error.ts";
 import type { Connection } from "../connection/connection.ts";
 import type { Endpoint } from "../connection/endpoint.ts";
 import { offersCalls } from "../core/call-messages.ts";
 import type { Cancel } from "../core/clock.ts";
 import { deferred } from "../core/deferred.ts";
 import type { ClientLimits } from "../core/limits.ts";
-import { compose } from "../core/messages.ts";
+import { compose, readSchemaMessage } from "../core/messages.ts";
+import type { StandardSchema } from "../core/standard-schema.ts";
 import { wellFormed, wellFormedMessage } from "../core/well-formed.ts";
 import { SceneModel } from "../scene/scene-model.ts";
 import { refuseClass } from "../state/classes.ts";
@@ -70,6 +71,8 @@ export class LiveClient implements Client {
   private readonly endings = new Listeners<ClientEnding>();
   /** The pending `ping()` calls, by their numbers. */
   private readonly pings = new Map<number, (isAnswered: boolean) => void>();
+  /** What the schemas have made of the messages that have one. */
+  private readonly checkedValues = new WeakMap<Message, [unknown]>();
   private readonly mailbox = new Mailbox();
   private ending: ClientEnding | undefined;
   private pingsSent = 0;
@@ -261,8 +264,13 @@ export class LiveClient implements Client {
   on(name: string, listener: (...values: never) => void): Cancel {
     this.requireKnown(name);
     return this.arrivals.add((message) => {
-      if (message.name === name) listener(...(message.values as never));
+      if (message.name === name) listener(...(this.valuesIn(message) as never));
     });
+  }
+
+  /** Returns the values that a listener gets for a message that this client has received. */
+  valuesIn(message: Message): readonly unknown[] {
+    return this.checkedValues.get(message) ?? message.values;
   }
 
   onMessage(listener: (message: Message) => void): Cancel {
@@ -373,7 +381,17 @@ export class LiveClient implements Client {
     if (isStateMessage(message.name)) this.receiveState(message);
     else if (message.name === "timeNow") this.serverClock.addSample(...(message.values as [number, number]));
     else if (isBarrier(message)) this.pings.get(message.values[1] as number)?.(true);
-    else if (!this.calls.receive(message)) this.deliverToProgram(message);
+    else if (!this.calls.receive(message) && this.checkSchema(message)) this.deliverToProgram(message);
+  }
+
+  /** Returns false, and reports a fault, if a message does not fit its schema. */
+  private checkSchema(message: Message): boolean {
+    const schema = this.endpoint.vocabulary.get(message.name)?.schema;
+    if (schema === undefined) return true;
+    const validation = readSchemaMessage(message, schema as StandardSchema);
+    if (validation.problem === undefined) this.checkedValues.set(message, [validation.value]);
+    else this.faults.emit(new WireError("bad-value", validation.problem, { messageName: message.name }));
+    return validation.problem === undefined;
   }
 
   private deliverToProgram(message: Message): void {

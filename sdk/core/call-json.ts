@@ -23,8 +23,25 @@ export type Jsonified<T> = unknown extends T
     ? null
     : JsonPart<T>;
 
+/** The parts of a type that JSON cannot carry, or `never`. It looks only a few levels deep, since types can recurse. */
+export type NotJsonIn<T, Depth extends unknown[] = []> = unknown extends T
+  ? never
+  : Depth["length"] extends 6
+    ? never
+    : T extends string | number | boolean | null | undefined
+      ? never
+      : T extends NotJson
+        ? T
+        : T extends readonly (infer Item)[]
+          ? NotJsonIn<Item, [...Depth, unknown]>
+          : T extends object
+            ? {
+                [Key in keyof T]-?: [FieldKey<T, Key>] extends [never] ? never : NotJsonIn<T[Key], [...Depth, unknown]>;
+              }[keyof T]
+            : never;
+
 /** The types that `writeJson` refuses. */
-export type NotJson =
+type NotJson =
   | bigint
   | symbol
   | ((...values: never) => unknown)

@@ -12,6 +12,9 @@ import { type StandardSchema, type Validation, validateJson } from "./standard-s
 /** The option of `olleh` with which a server says that it answers calls (CALL-1). */
 export const CALLS_OPTION: [name: string, value: string] = ["calls", "1"];
 
+/** How many of one player's calls can be running at once. */
+export const MAX_OPEN_CALLS = 1024;
+
 /** A refusal's text is cut to this length, so that it fits into a message that every client takes. */
 const MAX_TEXT_LENGTH = 4096;
 
@@ -59,6 +62,16 @@ export function notAllowedMessage({ code, message }: Refusal): Message {
 /** Makes the refusal of a call whose name the server does not know. */
 export function unknownCall(name: string): Refusal {
   return new Refusal("unknown-call", `there is no call ${excerpt(name)}`);
+}
+
+/** Makes the refusal of a call that is past `MAX_OPEN_CALLS`. */
+export function tooManyCalls(): Refusal {
+  return new Refusal("busy", `${MAX_OPEN_CALLS} of your calls have no answer yet`);
+}
+
+/** Makes the refusal of a call whose end will never be known. `what` names the thing that has stopped. */
+export function interrupted(what: string): Refusal {
+  return new Refusal("interrupted", `${what} stopped during the call, which may have had its effects`);
 }
 
 function valueOrRefusal<Output>(validation: Validation<Output>): Output {

@@ -1,15 +1,7 @@
 // The types that let the compiler check `client.call` against a game's `calls`.
 
 import type { PartOf } from "./api/game-types.ts";
-
-/** A JSON Schema, in the draft of 2020-12. */
-export type JsonSchema = Record<string, unknown>;
-
-/** What a game says about itself. It is the result of the call `describe`. */
-export interface GameDescription {
-  /** The game's name. */
-  name: string;
-}
+import type { GameDescription } from "./game-description.ts";
 
 /** The calls that the standard defines. */
 interface StandardCalls {

@@ -14,11 +14,26 @@ import {
   withDefaults,
 } from "../../protocol/vocabulary.ts";
 import { excerpt } from "../../protocol/wire-error.ts";
+import { writeJson } from "./call-json.ts";
+import { isThenable } from "./guard.ts";
+import {
+  type SchemaInput,
+  type SchemaOutput,
+  type StandardSchema,
+  type Validation,
+  validateJson,
+} from "./standard-schema.ts";
 
 /** The declarations of a game that has no messages of its own. */
 export type NoMessages = Record<never, never>;
 
-type SignatureOf<D> = D extends { signature: infer S extends string } ? S : D extends string ? D : never;
+type SignatureOf<D> = D extends { signature: infer S extends string }
+  ? S
+  : D extends string
+    ? D
+    : D extends { schema: object }
+      ? "s"
+      : never;
 
 type CoreName<From extends Role> = {
   [N in keyof CoreMessages]: CoreMessages[N]["direction"] extends From | "both" ? N : never;
@@ -27,22 +42,44 @@ type CoreName<From extends Role> = {
 /** The names of a game's own messages. A core message can be among the declarations too, only to mark it unreliable. */
 export type OwnName<M> = Exclude<keyof M & string, keyof CoreMessages>;
 
+/** The names of the game's own messages that one side may send. */
+export type OwnNameFrom<M, From extends Role> = Exclude<
+  OwnName<M>,
+  { [N in keyof M]: M[N] extends { direction: Exclude<Role, From> } ? N : never }[keyof M]
+>;
+
 type List<T> = T extends readonly unknown[] ? T : never;
 
 /** The names that one side can pass to `send`: the catalogue's for that side, and the game's. */
 export type SendableName<M extends Declarations, From extends Role> =
-  Exclude<CoreName<From>, "hello" | "olleh" | "bye" | "resumeAck" | `state${string}` | `time${string}`> | OwnName<M>;
+  | Exclude<CoreName<From>, "hello" | "olleh" | "bye" | "resumeAck" | `state${string}` | `time${string}`>
+  | OwnNameFrom<M, From>;
 
 /** The names that a client can listen for. */
 export type ClientEventName<M extends Declarations> = SendableName<M, "server"> | "bye";
 
 /** The values that a sender gives for a message. */
 export type InputsOf<M extends Declarations, N> = List<
-  N extends keyof CoreMessages ? CoreMessages[N]["inputs"] : N extends keyof M ? Inputs<SignatureOf<M[N]>> : never
+  N extends keyof CoreMessages ? CoreMessages[N]["inputs"] : N extends keyof M ? OwnInputs<M[N]> : never
 >;
+
+type OwnInputs<D> = D extends { schema: infer Schema extends object }
+  ? undefined extends SchemaInput<Schema>
+    ? [value?: SchemaInput<Schema>]
+    : [value: SchemaInput<Schema>]
+  : Inputs<SignatureOf<D>>;
 
 /** The values that a handler gets for a message. */
 export type ValuesOf<M extends Declarations, N> = List<
+  N extends keyof CoreMessages ? CoreMessages[N]["values"] : N extends keyof M ? OwnValues<M[N]> : never
+>;
+
+type OwnValues<D> = D extends { schema: infer Schema extends object }
+  ? [value: SchemaOutput<Schema>]
+  : Values<SignatureOf<D>>;
+
+/** The `values` of a `Message`. They differ from {@link ValuesOf} for a message with a schema, which holds JSON. */
+export type WireValuesOf<M extends Declarations, N> = List<
   N extends keyof CoreMessages ? CoreMessages[N]["values"] : N extends keyof M ? Values<SignatureOf<M[N]>> : never
 >;
 
@@ -57,7 +94,25 @@ export function compose(vocabulary: Vocabulary, name: string, values: readonly u
       `${excerpt(String(name))} has no known signature: declare it in \`messages\`, or use sendMessage`,
     );
   }
-  return direct(name, entry.signature, withDefaults(values as readonly Value[], entry));
+  if (entry.schema === undefined) return direct(name, entry.signature, withDefaults(values as readonly Value[], entry));
+  if (values.length > 1) throw invalidArgument(`${name} has a schema and takes one value, but got ${values.length}`);
+  return direct(name, "s", [writeJson(values[0], name, invalidArgument)]);
+}
+
+/**
+ * Returns what a schema makes of a message from the server. The schema cannot be async, because a client handles its
+ * messages and its state's changes in one order.
+ */
+export function readSchemaMessage({ name, values }: Message, schema: StandardSchema): Validation {
+  try {
+    const validation = validateJson(schema, JSON.parse(values[0] as string));
+    if (!isThenable(validation))
+      return validation.problem === undefined ? validation : { problem: `${name} is not valid: ${validation.problem}` };
+    validation.catch(() => {});
+    return { problem: `the schema of ${name} cannot be async, since the server sends that message` };
+  } catch (error) {
+    return { problem: `${name} cannot be read: ${error}` };
+  }
 }
 
 /**

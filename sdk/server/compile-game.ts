@@ -9,6 +9,7 @@ import type { Player, Room } from "../core/api/room.ts";
 import { isSchema, type StandardSchema } from "../core/standard-schema.ts";
 import { compileShape, type FieldShape } from "../state/shape.ts";
 import { type CompiledCall, compileCalls, vocabularyWithCalls } from "./calls/compile-calls.ts";
+import { withSchema } from "./calls/schema-messages.ts";
 import type { ControlDeclaration, Game } from "./game.ts";
 import { checkQueue } from "./matchmaking/queue.ts";
 import { newState } from "./new-state.ts";
@@ -134,7 +135,7 @@ export function compileGame(given: unknown, defaultRoom = "main"): CompiledGame 
     vocabulary: calls === undefined ? vocabulary : vocabularyWithCalls(game, vocabulary),
     calls,
     removals: findRemovals(vocabulary),
-    handlers: findHandlers(game.on ?? {}, ["chatMSG", "walkStep", ...ownNames]),
+    handlers: findHandlers(game.on ?? {}, ["chatMSG", "walkStep", ...ownNames], vocabulary),
     controlDefinitions: Object.entries(game.controls ?? {}).map(defineControl),
     tickRate,
     maxPlayers,
@@ -165,7 +166,11 @@ function compileSubGame([key, given]: [string, unknown]): [string, CompiledGame]
  * Collects the message handlers. It takes only declared names and only the object's own properties, so that a client
  * cannot call `constructor` or a helper method by naming it in a message.
  */
-function findHandlers(on: Record<string, unknown>, names: readonly string[]): Map<string, Handler> {
+function findHandlers(
+  on: Record<string, unknown>,
+  names: readonly string[],
+  vocabulary: Vocabulary,
+): Map<string, Handler> {
   for (const [name, value] of Object.entries(on)) {
     if (typeof value === "function" && !names.includes(name)) {
       throw invalidArgument(`the handler ${name} has no message: declare its signature in \`messages\``);
@@ -179,7 +184,10 @@ function findHandlers(on: Record<string, unknown>, names: readonly string[]): Ma
       throw invalidArgument(`the handler ${name} is inherited; only a plain object's own methods are handlers`);
     }
     if (typeof handler !== "function") throw invalidArgument(`the handler ${name} must be a function`);
-    handlers.set(name, handler.bind(on));
+    const { direction, schema } = vocabulary.get(name) ?? {};
+    if (direction === "server")
+      throw invalidArgument(`the handler ${name} would never run: only the server sends that`);
+    handlers.set(name, isSchema(schema) ? withSchema(handler.bind(on), schema) : handler.bind(on));
   }
   return handlers;
 }

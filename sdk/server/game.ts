@@ -4,7 +4,7 @@ import type { Message } from "../../protocol/message.ts";
 import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { AnyTypes, ControlName, GameTypes, PartOf, TaskName } from "../core/api/game-types.ts";
 import type { Player, Room } from "../core/api/room.ts";
-import type { NoMessages, OwnName, ValuesOf } from "../core/messages.ts";
+import type { NoMessages, OwnNameFrom, ValuesOf } from "../core/messages.ts";
 import type { StandardSchema } from "../core/standard-schema.ts";
 import type { FieldShape, Shape } from "../state/shape.ts";
 import type { Candidate, LoginRequest, LoginResult } from "./admission/login-types.ts";
@@ -39,7 +39,7 @@ export interface Failure {
 
 /** For each message that clients send, a function of the room, the sender and the message's values. */
 export type Handlers<State, Messages extends Declarations, Data, Types extends GameTypes = AnyTypes> = {
-  readonly [Name in OwnName<Messages> | "chatMSG" | "walkStep"]?: (
+  readonly [Name in OwnNameFrom<Messages, "client"> | "chatMSG" | "walkStep"]?: (
     room: Room<State, Messages, Data, Types>,
     player: Player<Messages, Data, Types>,
     ...values: ValuesOf<Messages, Name>
@@ -86,6 +86,7 @@ export interface Game<
   readonly name: string;
   /**
    * The game's own messages, such as `{ "dice.roll": "si" }`, and any core messages that the game marks as unreliable.
+   * A declaration can also give a `schema` in place of the signature, and a `direction`.
    */
   readonly messages?: Messages;
   /**

@@ -16,6 +16,8 @@ export interface HostOptions extends ListenOptions {
   name?: string;
   /** Starts the program again when it ends, and introduces the players to it anew. */
   restart?: boolean;
+  /** Tells players that the program answers calls. It then has to answer each `call` with a `result` or a `refusal`. */
+  calls?: boolean;
   /** The encoding of the program's input and output. It is text by default. */
   encoding?: Encoding;
   /** The names of messages to send as unreliable over UDP. */
@@ -56,6 +58,7 @@ export async function host(command: readonly string[], options: HostOptions = {}
   checkOptions("host", options, {
     ...LISTEN_OPTIONS,
     limits: true,
+    calls: true,
     cwd: true,
     encoding: true,
     env: true,
@@ -64,7 +67,7 @@ export async function host(command: readonly string[], options: HostOptions = {}
     restart: true,
     unreliable: true,
   });
-  const { restart = false, encoding = "text", cwd, env, onStandardError } = options;
+  const { restart = false, calls = false, encoding = "text", cwd, env, onStandardError } = options;
   const [file, ...args] = Array.isArray(command) ? command : [];
   if (typeof file !== "string" || file === "")
     throw invalidArgument('the command must be a list, such as ["sh", "game.sh"]');
@@ -79,6 +82,7 @@ export async function host(command: readonly string[], options: HostOptions = {}
       name,
       encoding,
       restart,
+      calls,
     });
     await hosted.start();
     return hosted;

@@ -18,6 +18,7 @@ export interface ProgramHostOptions {
   readonly name: string;
   readonly encoding: Encoding;
   readonly restart: boolean;
+  readonly calls: boolean;
 }
 
 /** How long a program can leave its first input unanswered before its author gets a hint. */
@@ -71,6 +72,7 @@ export class ProgramHost implements Service {
         this.cancelHint ??= clock.after(HINT_MS, () => log({ level: "warn", message: FLUSH_HINT }));
       },
     });
+    if (options.calls) this.multiplexer.offerCalls(true);
     this.registry = this.multiplexer.registry;
   }
 

@@ -1,9 +1,9 @@
 // The types with which `defineGame` infers the input and the result of each call.
 
 import type { Declarations } from "../../../protocol/vocabulary.ts";
-import type { GameTypes } from "../../core/api/game-types.ts";
+import type { GameTypes, Settled } from "../../core/api/game-types.ts";
 import type { Player, Room } from "../../core/api/room.ts";
-import type { Jsonified } from "../../core/call-json.ts";
+import type { Jsonified, NotJsonIn } from "../../core/call-json.ts";
 import type { SchemaInput, SchemaOutput, StandardSchema } from "../../core/standard-schema.ts";
 
 /**
@@ -21,6 +21,8 @@ export type CallsArgument<
 > = { readonly [Name in keyof Schemas]: { readonly input?: Schemas[Name] } } & {
   readonly [Name in keyof Calls]: Calls[Name];
 } & {
+  readonly [Name in keyof Settled<Calls>]: ResultCheck<Settled<Calls>[Name]>;
+} & {
   readonly [Name in Names]: {
     readonly description?: string;
     readonly input?: StandardSchema;
@@ -36,6 +38,13 @@ export type CallsArgument<
 export type InferredCalls<Names extends string, Schemas, Calls> = {
   [Name in Names]: { input: SchemaInput<MemberOf<Schemas, Name>>; result: ResultOf<MemberOf<Calls, Name>> };
 };
+
+/** Makes a call whose result JSON cannot carry fail to compile. The compiler's message shows the missing member. */
+type ResultCheck<Call> = Call extends { run: (...values: never) => infer Result }
+  ? [NotJsonIn<Awaited<Result>>] extends [never]
+    ? unknown
+    : { "the result must be plain JSON, but has": NotJsonIn<Awaited<Result>> }
+  : unknown;
 
 type MemberOf<All, Name> = Name extends keyof All ? All[Name] : unknown;
 

@@ -18,12 +18,12 @@ export interface CompiledCall {
   readonly run: (room: Room, player: Player, input: unknown) => unknown;
 }
 
-/** A name as for a message, with a dot in it (CALL-4). */
+/** A name as for a message, with a dot in it (CALL-5). */
 const CALL_NAME = /^(?=.*\.)[A-Za-z][\w.-]{0,63}$/;
 
 /**
  * Returns a game's calls by name, or undefined if it answers none. A game with no `calls` still answers `describe`,
- * unless it may be using the names of the three messages for itself, as poker does with `call` (CALL-2).
+ * unless it may be using the names of the three messages for itself, as poker does with `call` (CALL-1).
  */
 export function compileCalls(game: Game): Map<string, CompiledCall> | undefined {
   const taken = callMessages.find(({ name }) => Object.hasOwn(game.messages ?? {}, name));

@@ -8,7 +8,7 @@ import type { CompiledCall } from "./compile-calls.ts";
 
 /**
  * Returns the task of a job that checks the input, runs the handler, and passes its result to `onResult`. The job must
- * be async if the task is.
+ * be async if the handler is. A handler whose player leaves while the check is pending does not run.
  *
  * | handler | schema | what happens |
  * | --- | --- | --- |
@@ -27,8 +27,10 @@ export function checkedTask(
 
   if (handler.isAsync) {
     return async () => {
-      const input = readInput(json, handler.input);
-      const result = await handler.run(room, player, isThenable(input) ? await input : input);
+      const checking = readInput(json, handler.input);
+      const input = isThenable(checking) ? await checking : checking;
+      if (player.hasLeft) return;
+      const result = await handler.run(room, player, input);
       // A handler that has changed the state outside a transaction has failed, whatever it returns.
       transactions.checkAsyncCall();
       onResult(result);
