@@ -73,6 +73,7 @@ export {
   type SessionStorage,
   type StandardSchema,
   type StateChange,
+  type StateDescription,
   type StateOf,
   type TlsTrust,
   type TypesOf,

@@ -1,6 +1,13 @@
 // Lists every deliberately broken implementation together with its correct original, for proof.test.ts.
 import { connect, proxy, serve } from "../../sdk/index.ts";
 import { sdkAdapter } from "./adapter.fixture.ts";
+import {
+  callClientFlaws,
+  callGathererFlaws,
+  callProgramFlaws,
+  callServerFlaws,
+  refusingProgram,
+} from "./calls.fixture.ts";
 import { datagramClientFlaws, datagramServerFlaws } from "./datagrams.fixture.ts";
 import { clientFlaws, codecFlaws, gathererFlaws, programFlaws, programWith, relayFlaws } from "./others.fixture.ts";
 import { queueFlaws, queueingGame } from "./queues.fixture.ts";
@@ -89,5 +96,12 @@ export const broken = [
   ...family("program", (command) => ({ program: command ?? programWith() }), programFlaws),
   ...family("codec", (adapter) => ({ codec: adapter ?? sdkAdapter }), codecFlaws),
   ...family("gatherer", tappedProxy("gatherer"), gathererFlaws),
+  ...family("server", tappedServer, callServerFlaws),
+  ...family("client", tappedClient, callClientFlaws),
+  ...family("program", (command) => ({ program: command ?? refusingProgram() }), callProgramFlaws).map((one) => ({
+    ...one,
+    original: `${one.original}, with calls`,
+  })),
+  ...family("gatherer", tappedProxy("gatherer"), callGathererFlaws),
   ...family("relay", tappedProxy("relay"), relayFlaws),
 ];

@@ -2,6 +2,7 @@ import type { Case } from "../case.ts";
 import type { ClientContext } from "../subjects/client.ts";
 import type { ServerContext } from "../subjects/server.ts";
 import { binaryCases } from "./binary-forms.ts";
+import { clientCallCases, serverCallCases } from "./calls.ts";
 import { chatCases } from "./chat.ts";
 import { clientOnlyCases, clientSmokeTest } from "./client.ts";
 import { clientResumeCases } from "./client-resume.ts";
@@ -16,6 +17,7 @@ import { handlingCases } from "./handling.ts";
 import { toPlayerCases } from "./host-to-players.ts";
 import { hostSmokeTest, toProgramCases } from "./host-to-program.ts";
 import { basePathClientCase, basePathServerCase } from "./http.ts";
+import { gathererCallCases, hostCallCases, programCallCases } from "./hosted-calls.ts";
 import { limitCases } from "./limits.ts";
 import { hostedCases } from "./program.ts";
 import { queueCases } from "./queues.ts";
@@ -44,6 +46,7 @@ const server: Case<ServerContext>[] = [
   ...stateCases,
   ...resumeCases,
   ...queueCases,
+  ...serverCallCases,
   ...sessionCases,
   ...webSocketCases,
   ...upgradeCases,
@@ -64,6 +67,7 @@ const client: Case<ClientContext>[] = [
   ...limitCases,
   ...clientStateCases,
   ...clientResumeCases,
+  ...clientCallCases,
   ...webSocketCases,
   ...datagramClientCases,
   ...receivingCases,
@@ -71,15 +75,15 @@ const client: Case<ClientContext>[] = [
   ...closingCases,
 ];
 
-const host = [hostSmokeTest, ...toProgramCases, ...toPlayerCases];
+const host = [hostSmokeTest, ...toProgramCases, ...toPlayerCases, ...hostCallCases];
 
 /** The cases of each role, in the order in which they run. The first is the role's smoke test. */
 export const CASES = {
   server,
-  program: hostedCases,
+  program: [...hostedCases, ...programCallCases],
   client,
   codec: codecCases,
   host,
-  gatherer: [...host, ...linkCases],
+  gatherer: [...host, ...linkCases, ...gathererCallCases],
   relay: relayOnlyCases,
 };

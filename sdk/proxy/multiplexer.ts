@@ -1,7 +1,7 @@
 import type { Encoding } from "../../protocol/codec.ts";
 import { direct, type Message } from "../../protocol/message.ts";
 import { type Decoded, faultIn } from "../../protocol/reader.ts";
-import { canBeUnreliable, conform } from "../../protocol/vocabulary.ts";
+import { canBeUnreliable, conform, type Vocabulary, withCalls } from "../../protocol/vocabulary.ts";
 import { WireError } from "../../protocol/wire-error.ts";
 import type { MessageEncoder } from "../connection/message-encoder.ts";
 import type { Outgoing } from "../connection/outgoing.ts";
@@ -56,6 +56,10 @@ export class Multiplexer {
   name: string;
   /** Whether the far end runs each player's session itself (`gather=sessions`, ROUTE-17). */
   hasSessions = false;
+  /** The messages to check. They include those of calls if the far end is a program that answers calls. */
+  vocabulary: Vocabulary;
+  /** Whether the far end is a program that answers calls. */
+  hasCalls = false;
   /** The size of the largest message that may be written to the link. */
   messageBytes: number;
   private readonly options: MultiplexerOptions;
@@ -77,6 +81,7 @@ export class Multiplexer {
     this.context = context;
     this.options = options;
     this.name = options.name;
+    this.vocabulary = context.vocabulary;
     this.defaultRoom = options.defaultRoom;
     this.messageBytes = context.limits.messageBytes;
     this.hostedRoom = new HostedRoom(context);
@@ -94,6 +99,12 @@ export class Multiplexer {
 
   // For the link's owner
 
+  /** Says whether the far end is a program that answers calls, for the players who join from now on (CALL-14). */
+  offerCalls(hasCalls: boolean): void {
+    this.hasCalls = hasCalls;
+    this.vocabulary = hasCalls ? withCalls(this.context.vocabulary) : this.context.vocabulary;
+  }
+
   /** Starts to use a link. The players that were on an earlier link are introduced to this one. */
   connect(link: RawMessageStream): void {
     // The link needs no limit on its queue. Players wait in `turns` while it is full, so only their `bye`s can pile up.
@@ -107,6 +118,7 @@ export class Multiplexer {
   /** Forgets a link that has ended, and clears its scene from the players, who stay connected. */
   disconnect(): void {
     this.link = undefined;
+    for (const player of this.players.values()) player.calls?.interrupt();
     this.hostedRoom.clear();
     this.hostedRoom = new HostedRoom(this.context);
     for (const player of this.players.values()) if (player.markUnknown()) this.awaitingRestart.add(player);
@@ -185,13 +197,14 @@ export class Multiplexer {
    */
   private distribute(given: Message): WireError | undefined {
     const { name, signature, address } = given;
-    const entry = this.context.vocabulary.get(name);
+    const entry = this.vocabulary.get(name);
     if (entry?.direction === "client") return faultIn(given, "not-allowed", `only a client sends ${name}`);
     const full = entry === undefined ? given : conform(given, entry);
     if (full === undefined) {
       return faultIn(given, "wrong-signature", `${name} needs the signature "${entry?.signature}", not "${signature}"`);
     }
     const message = direct(name, full.signature, full.values);
+    if (this.hasCalls && (name === "result" || name === "refusal")) return this.passAnswer(message, given);
     try {
       if (address === 0) {
         this.sendToMany(message, given.port);
@@ -208,6 +221,12 @@ export class Multiplexer {
       if (!(error instanceof RangeError)) throw error;
       return faultIn(given, name.startsWith("channel") ? "bad-value" : "too-large", error.message);
     }
+  }
+
+  private passAnswer(answer: Message, given: Message): WireError | undefined {
+    if (given.address === 0) return faultIn(given, "not-allowed", `${answer.name} needs the pair of the caller`);
+    const problem = this.players.get(pairKey(given))?.calls?.answer(answer);
+    return problem === undefined ? undefined : faultIn(given, "bad-value", problem);
   }
 
   private sendToOne(message: Message, given: Message): void {

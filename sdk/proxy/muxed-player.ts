@@ -6,10 +6,12 @@ import { FloodControl } from "../connection/fairness/flood-control.ts";
 import { RateLimiter } from "../connection/fairness/rate-limiter.ts";
 import type { Outgoing } from "../connection/outgoing.ts";
 import { nthPair, type Pair } from "../connection/pair.ts";
+import { CALLS_OPTION } from "../core/call-messages.ts";
 import { weigh } from "../core/messages.ts";
 import { cleanName } from "../core/player-name.ts";
 import type { LivePlayer } from "../server/players/live-player.ts";
 import type { ConnectionInfo } from "../transport/connection-info.ts";
+import { HostedCalls } from "./host/hosted-calls.ts";
 import type { Multiplexer } from "./multiplexer.ts";
 import { LINGER_MS, ProxiedPlayer } from "./proxied-player.ts";
 
@@ -39,6 +41,8 @@ export class MuxedPlayer extends ProxiedPlayer {
    * True if the server at the link's far end runs this player's session, and so answers its `hello` itself (ROUTE-17).
    */
   hasSession = false;
+  /** Set if the far end is a program that answers calls. */
+  calls: HostedCalls | undefined;
   private readonly multiplexer: Multiplexer;
   private readonly number: number;
   private readonly rate: RateLimiter;
@@ -82,6 +86,11 @@ export class MuxedPlayer extends ProxiedPlayer {
         this.introduce();
       } else {
         const options = new Map(Object.entries({ player: name, id: `${this.number}` }));
+        if (multiplexer.hasCalls) {
+          options.set(...CALLS_OPTION);
+          this.stream.session.vocabulary = multiplexer.vocabulary;
+          this.calls = new HostedCalls((answer) => this.livePlayer?.sendMessage(answer));
+        }
         this.accept(name, { name: multiplexer.name, options }, () => this.joinAndIntroduce());
       }
     });
@@ -136,7 +145,7 @@ export class MuxedPlayer extends ProxiedPlayer {
       const allowed = message.name === "control" && !this.hasSession ? this.checkControl(message) : message;
       const outgoing = allowed && this.route(allowed, this.multiplexer.messageBytes);
       if (outgoing === undefined) return;
-      this.enqueue(outgoing);
+      if (message.name !== "call" || this.calls?.open(message) !== false) this.enqueue(outgoing);
       const waitMs = this.rate.spend(this.multiplexer.sizeOf(outgoing), this.context.clock.now());
       if (waitMs > 0) this.pause("rate-limit", waitMs);
     });

@@ -6,6 +6,7 @@ import type { Ending } from "../../protocol/session.ts";
 import { WireError } from "../../protocol/wire-error.ts";
 import type { Carrier } from "../connection/carriers/carrier.ts";
 import { RawMessageStream, type RawStreamEvents } from "../connection/raw-message-stream.ts";
+import { offersCalls } from "../core/call-messages.ts";
 import type { Cancel } from "../core/clock.ts";
 import { deferred } from "../core/deferred.ts";
 import { asGreeting, isBye } from "../core/messages.ts";
@@ -137,6 +138,7 @@ export class Uplink implements RawStreamEvents {
     upstream.basePath = basePathOf(upstream.target, greeting?.options ?? new Map());
     multiplexer.defaultRoom = roomUnder(upstream.target, upstream.basePath);
     multiplexer.hasSessions = greeting?.options.get("gather") === "sessions";
+    multiplexer.offerCalls(greeting !== undefined && !multiplexer.hasSessions && offersCalls(greeting));
     multiplexer.messageBytes = Math.min(messageBytes, Math.max(PORTABLE_MESSAGE_BYTES, limit));
     if (state !== "greeting") return;
     if (!greeting?.options.has("gather")) {

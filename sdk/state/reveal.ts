@@ -8,7 +8,8 @@ const revealed = new Set<object>();
  * Lets the running transaction show hidden data. A transaction fails if it puts a hidden object or array at a public
  * path too, unless it has called `reveal` on that value or on a value that contains it. Data that is moved out of its
  * hidden place, or is copied deeply, needs no `reveal`. Players also see later changes to what has been revealed, so
- * reveal a copy of a hand that will be used again.
+ * reveal a copy of a hand that will be used again. The result of a call, and a message that has a schema, need `reveal`
+ * in the same way.
  *
  * @returns The same value.
  * @example
@@ -18,8 +19,18 @@ const revealed = new Set<object>();
  * ```
  */
 export function reveal<T>(value: T): T {
-  if (isContainer(value)) revealed.add(value);
+  if (!isContainer(value)) return value;
+  revealed.add(value);
+  for (const listener of revealListeners) listener(value);
   return value;
+}
+
+/** @internal Each of these functions is called with every container that is revealed. */
+export const revealListeners = new Set<(container: object) => void>();
+
+/** @internal Whether the running transaction has passed this very value to `reveal`. */
+export function isRevealed(value: unknown): boolean {
+  return revealed.has(value as object);
 }
 
 /** @internal Ends the effect of all calls of `reveal`. */

@@ -260,7 +260,7 @@ export function createTestServer<State, Messages extends Declarations, Data, Typ
     return Object.assign(client, {
       received,
       valuesOf: (name: string) =>
-        received.filter((message) => message.name === name).map(({ values }) => values as never),
+        received.filter((message) => message.name === name).map((message) => client.valuesIn(message) as never),
       stall: () => stall(true),
       unstall: () => stall(false),
       drop(forMs = 0) {

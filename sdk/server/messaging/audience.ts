@@ -3,11 +3,11 @@ import type { Message } from "../../../protocol/message.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
 import type { Audience, Sender } from "../../core/api/room.ts";
 import type { Thing, ThingOptions } from "../../core/api/thing.ts";
-import { compose } from "../../core/messages.ts";
 import { type Key, type Keyed, toKeyed } from "../../scene/key.ts";
 import { type Entry, KeyedQueue } from "../../scene/keyed-queue.ts";
 import { SceneModel } from "../../scene/scene-model.ts";
 import { refuseClass } from "../../state/classes.ts";
+import { composeChecked } from "../calls/schema-messages.ts";
 import type { ServerContext } from "../context.ts";
 import { isSameMessage } from "./same-message.ts";
 import { LiveSender } from "./sender.ts";
@@ -86,7 +86,7 @@ export abstract class LiveAudience extends LiveSender implements Audience {
 
   sendIfChanged(name: string, ...values: readonly unknown[]): void {
     const { vocabulary } = this.context;
-    const message = compose(vocabulary, name, values);
+    const message = composeChecked(this.context, name, values, this.soleRecipient);
     if (!vocabulary.get(name)?.key)
       throw invalidArgument(`sendIfChanged needs a keyed message, but ${name} has no key`);
     const keyed = toKeyed(message, vocabulary);

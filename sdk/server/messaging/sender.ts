@@ -1,8 +1,8 @@
 import { invalidArgument } from "../../../protocol/errors.ts";
 import { direct, type Message, PORTABLE_MESSAGE_BYTES } from "../../../protocol/message.ts";
 import type { MessageEncoder } from "../../connection/message-encoder.ts";
-import type { Sender } from "../../core/api/room.ts";
-import { compose } from "../../core/messages.ts";
+import type { Player, Sender } from "../../core/api/room.ts";
+import { composeChecked } from "../calls/schema-messages.ts";
 import type { ServerContext } from "../context.ts";
 
 /** A chat line of this many UTF-16 code units fits in a message in any encoding, even if each unit takes six bytes. */
@@ -24,8 +24,13 @@ export abstract class LiveSender implements Sender {
   /** The channel id that this sender's `chatMSG` carries. It is 0 unless the sender is a channel. */
   abstract readonly chatChannel: number;
 
+  /** The player who gets what is sent, if this sender is a player. */
+  protected get soleRecipient(): Player | undefined {
+    return undefined;
+  }
+
   send(name: string, ...values: readonly unknown[]): void {
-    this.sendMessage(compose(this.context.vocabulary, name, values));
+    this.sendMessage(composeChecked(this.context, name, values, this.soleRecipient));
   }
 
   chat(text: string): void {

@@ -24,6 +24,8 @@ interface PlayerRecord extends Partial<Cursors> {
   readonly channels: ChannelInfo[];
   /** Whether the game has been told that the player is away. */
   readonly isAway: boolean;
+  /** The ids of the calls that have started and have no answer yet. */
+  readonly openCalls?: readonly number[] | undefined;
   /** What a resume needs. A player who has no session leaves as soon as its room is loaded. */
   readonly session: (JournalCounts & { readonly token: string; readonly attempt: number }) | undefined;
 }
@@ -199,6 +201,7 @@ function recordOf(player: LivePlayer, { from, unsentFrom }: Cursors): PlayerReco
     seat,
     channels: Array.from(player.channels, ({ name, id, isEverywhere }) => ({ name, id, isEverywhere })),
     isAway: player.isToldAway,
+    openCalls: player.openCalls?.length ? player.openCalls : undefined,
     session: journal === undefined || token === undefined ? undefined : { ...journal.counts, token, attempt },
     from,
     unsentFrom,

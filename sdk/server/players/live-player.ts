@@ -104,6 +104,8 @@ export class LivePlayer extends LiveAudience implements Player {
   private isCounting = false;
   /** The controls that the client has been sent. The set is made when the first of them is sent. */
   controls: ControlSet | undefined;
+  /** The ids of the async calls that have no answer yet. The list is made for the first of them. */
+  openCalls: number[] | undefined;
 
   constructor(context: ServerContext, room: PlayerRoom, link: PlayerLink, identity: Identity) {
     super(context);
@@ -198,7 +200,7 @@ export class LivePlayer extends LiveAudience implements Player {
       this.isKicked = wasKicked;
     });
     const isInTransaction = this.context.transactions.serial !== 0;
-    this.context.transactions.onCommit(() => this.disconnectAfterChanges(String(reason), isInTransaction));
+    this.context.transactions.onCommitEnd(this, () => this.disconnectAfterChanges(String(reason), isInTransaction));
   }
 
   /** Kicks the player at once, with no flush of the room. */
@@ -418,6 +420,10 @@ export class LivePlayer extends LiveAudience implements Player {
     const job = new PlayerJob(this, what, task, task, this.isCounting ? this.link.journal : undefined);
     job.report = report;
     job.submit();
+  }
+
+  protected override get soleRecipient(): Player {
+    return this;
   }
 
   protected override get isGone(): boolean {

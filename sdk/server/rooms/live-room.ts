@@ -11,6 +11,7 @@ import { wellFormed } from "../../core/well-formed.ts";
 import type { StateNode } from "../../state/tracking/node.ts";
 import type { PlayerStream } from "../admission/player-stream.ts";
 import type { ResumableSessions } from "../admission/resumable-sessions.ts";
+import { interruptCalls } from "../calls/answer-call.ts";
 import type { ServerContext } from "../context.ts";
 import type { Failure } from "../game.ts";
 import { NO_SETTINGS, RoomSettings } from "../lobby/room-settings.ts";
@@ -310,7 +311,7 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
   }
 
   close(reason = "the room has closed"): void {
-    this.context.transactions.onCommit(() => this.lifecycle.close(reason));
+    this.context.transactions.onCommitEnd(this, () => this.lifecycle.close(reason));
   }
 
   // What the room's parts and the rest of the server read.
@@ -469,6 +470,7 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     this.players.add(player);
     this.presence.members.add(player);
     for (const channel of saved.channels) this.channels.restore(channel).addMember(player, channel.name);
+    interruptCalls(player, saved.openCalls);
   }
 
   // Sending.

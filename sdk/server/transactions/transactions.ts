@@ -7,7 +7,7 @@ import { type FailureCode, invalidArgument, invalidCall } from "../../../protoco
 import type { Outgoing } from "../../connection/outgoing.ts";
 import { isThenable, refusePromise } from "../../core/guard.ts";
 import { refills } from "../../state/contents.ts";
-import { forgetReveals } from "../../state/reveal.ts";
+import { forgetReveals, revealListeners } from "../../state/reveal.ts";
 import { type ChangeSet, commitTogether, verifyTogether } from "../../state/tracking/change-set.ts";
 import type { Tracker } from "../../state/tracking/tracker.ts";
 import { UndoLog } from "../../state/tracking/undo-log.ts";
@@ -43,6 +43,8 @@ export interface AsyncCall {
   /** Set when the function has changed tracked data outside a transaction. The call then fails with this error. */
   refusal?: TypeError;
   readonly cause?: MessageCharge | undefined;
+  /** What the function and its transactions have passed to `reveal`. It may send those until it ends. */
+  revealed?: Set<object>;
   /** Makes the server treat the call as finished. A function that awaits `server.close()` must not be waited for. */
   readonly stopWaiting?: (() => void) | undefined;
 }
@@ -97,6 +99,14 @@ export class Transactions {
   /** Tells which async function of the game, if any, the running code belongs to. */
   private readonly asyncCalls = new AsyncLocalStorage<AsyncCall>();
   private pendingCalls = 0;
+  /** For each effect that ends a player's stay or a room, that player or room. */
+  private readonly endedBy = new WeakMap<object, object>();
+  private readonly noteRevealed = (container: object): void => {
+    const call = this.asyncCall;
+    if (call === undefined) return;
+    call.revealed ??= new Set();
+    call.revealed.add(container);
+  };
   /** The untracked data that the running transactions have accessed. */
   private readonly untracked: Untracked[] = [];
   /** The participants of the running transactions, outermost first. */
@@ -121,6 +131,11 @@ export class Transactions {
   /** The player's message that has led to the code which is running now, if any has. */
   get currentCause(): MessageCharge | undefined {
     return this.cause ?? this.asyncCall?.cause;
+  }
+
+  /** The trackers of the data that the running transactions have used. */
+  get trackers(): Tracker[] {
+    return this.participants.map(({ tracker }) => tracker);
   }
 
   /** The unfinished call of an async function that the running code belongs to, if any. */
@@ -197,10 +212,10 @@ export class Transactions {
     const call: AsyncCall = { isPending: true, cause: this.cause, stopWaiting };
     const end = (): void => {
       call.isPending = false;
-      this.pendingCalls--;
+      if (--this.pendingCalls === 0) revealListeners.delete(this.noteRevealed);
       if (call.refusal !== undefined) throw call.refusal;
     };
-    this.pendingCalls++;
+    if (this.pendingCalls++ === 0) revealListeners.add(this.noteRevealed);
     return new Promise((resolve) => resolve(this.asyncCalls.run(call, task))).finally(end);
   }
 
@@ -250,6 +265,19 @@ export class Transactions {
   onCommit(effect: () => void): void {
     if (this.serial === 0) effect();
     else this.effects.push(effect, undefined);
+  }
+
+  /** Like `onCommit`, for an effect after which nothing more can be sent to a player or a room. */
+  onCommitEnd(subject: object, effect: () => void): void {
+    this.endedBy.set(effect, subject);
+    this.onCommit(effect);
+  }
+
+  /** Like `onCommit`, but the effect goes ahead of any that ends one of these players or rooms. */
+  onCommitBeforeEnd(subjects: readonly object[], effect: () => void): void {
+    const at = this.effects.findIndex((other) => subjects.includes(this.endedBy.get(other as object) as object));
+    if (at < 0) this.onCommit(effect);
+    else this.effects.splice(at, 0, effect, undefined);
   }
 
   /**

@@ -137,9 +137,15 @@ class Spectator extends ProxiedPlayer {
     // A recorded `bye` or refusal closes this connection too. Recorded pongs are skipped: they answered another client.
     if ((full !== undefined && this.closeIfFinal(full)) || message.name === "pong") return;
     const olleh = asGreeting(message);
-    if (!this.stream.isOpen) this.accept("a spectator", olleh === undefined ? UNNAMED : readGreeting(olleh));
+    if (!this.stream.isOpen) this.accept("a spectator", olleh === undefined ? UNNAMED : replayedGreeting(olleh));
     if (olleh === undefined) this.stream.send(message);
   }
+}
+
+/** A replay answers no calls, whatever the recorded server has said. */
+function replayedGreeting(olleh: Message): Greeting {
+  const { name, options } = readGreeting(olleh);
+  return { name, options: new Map([...options].filter(([key]) => key !== "calls")) };
 }
 
 const UNNAMED: Greeting = { name: "replay", options: new Map() };
