@@ -1,7 +1,18 @@
 // Compiled against the built package by types.test.ts, and never run. It covers the types of calls, of messages that
 // have a schema or a direction, and of room options.
 import { z } from "zod";
-import { type AnyGame, type Client, type ClientOf, connect, defineGame, Refusal, serve, type TypesOf } from "zstar";
+import {
+  type AnyGame,
+  type CallDeclaration,
+  type Client,
+  type ClientOf,
+  connect,
+  defineGame,
+  type NoMessages,
+  Refusal,
+  serve,
+  type TypesOf,
+} from "zstar";
 import { createTestServer } from "zstar/testing";
 
 type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
@@ -71,6 +82,11 @@ export const dated = defineGame({
   calls: { "bad.date": { run: async (room) => [{ at: new Date(room.now()) }] } },
 });
 export type Tree = { parent?: Tree; children: Tree[] };
+const draw = {
+  input: z.number(),
+  run: (room, _player, count) => room.state.pile.slice(0, count),
+} satisfies CallDeclaration<{ pile: number[] }, NoMessages, unknown, Record<never, never>, number>;
+export const split = defineGame({ name: "split", state: () => ({ pile: [1] }), calls: { "pile.draw": draw } });
 export const plain = defineGame({ name: "plain" });
 export const games: AnyGame[] = [cards, bare, plain];
 
@@ -94,6 +110,8 @@ export async function callers(): Promise<void> {
   typeOf(await (await createTestServer(bare).join()).call("bare.name")).is<string>(true);
   // @ts-expect-error: this game has no calls
   await (await connect<typeof plain>("")).call("cards.play");
+
+  typeOf(await (await connect<typeof split>("")).call("pile.draw", 1)).is<number[]>(true);
 
   const untyped: Client<unknown> = await connect("");
   typeOf(await untyped.call("any.name", 1)).is<unknown>(true);

@@ -5,7 +5,7 @@ import { changes, hangsUpOn, misreads, miswrites } from "./taps.fixture.ts";
 
 export const callServerFlaws = [
   ["CALL-3", "calls/one-answer", "answers twice", changes("refusal", (refusal) => [refusal, refusal])],
-  ["CALL-3", "calls/one-answer", "reads an id as unsigned", miswrites(/^(0 0 refusal iss\n)-/, "$1")],
+  ["CALL-3", "calls/one-answer", "drops the sign of an id", miswrites("refusal iss\n-1\n", "refusal iss\n1\n")],
   ["CALL-1", "calls/signature", "takes a string for an id", misreads("call ss", "call is")],
   ["CALL-6", "calls/unknown-name", "finds a call named constructor", misreads("constructor", "describe")],
   ["CALL-7", "calls/bad-input", "takes NaN for JSON", misreads("\nNaN\n", "\n0\n")],

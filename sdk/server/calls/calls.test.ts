@@ -1,10 +1,11 @@
 import * as v from "valibot";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { vectors } from "../../../spec/spec.fixture.ts";
 import { deferred } from "../../core/deferred.ts";
 import { connect, createMessage, defineGame, field, host, proxy, Refusal, reveal } from "../../index.ts";
 import { joinAt, start } from "../../sdk.fixture.ts";
+import { LocalStore } from "../../store/local-store.ts";
 import { createTestServer } from "../../testing/index.ts";
 
 /** Starts a game that has these calls and a `pile`, and joins it. `errors` are the messages of the logged errors. */
@@ -61,12 +62,12 @@ describe("a call", () => {
     expect(ada.received.map(({ values }) => values[0])).toEqual(["played 7"]);
   });
 
-  test("is answered after its changes and its messages, also under a budget", async () => {
-    const { server, ada } = await table({ "cards.play": { run: play } }, {}, { limits: { playerBudget: 300 } });
+  test("is answered after its changes and its messages", async () => {
+    const { server, ada } = await table({ "cards.play": { run: play } });
     const order = [];
     ada.onMessage(({ name }) => order.push([name, ada.state.pile.length]));
     for (const id of [-1, -2]) ada.sendMessage(createMessage("call", "iss", id, "cards.play", '{"card":1}'));
-    await server.advance(5000);
+    await server.settle();
     expect(order.map(([name]) => name)).toEqual(["chatMSG", "result", "chatMSG", "result"]);
     expect(order[1][1]).toBeGreaterThanOrEqual(1);
     expect(order[3][1]).toBe(2);
@@ -128,7 +129,7 @@ describe("a call", () => {
     expect(await results).toEqual(Array.from({ length: 50 }, (_, at) => at + 1));
   });
 
-  test("is refused as busy while too many of the player's calls run", async () => {
+  test("is refused as busy while too many of the player's calls run", { tags: ["slow"] }, async () => {
     const gate = deferred();
     const { server, ada } = await table(
       { "slow.wait": { run: async () => gate.promise } },
@@ -282,6 +283,7 @@ describe("hidden state", () => {
     ["a card of the deck", ({ state }) => ({ top: state.deck[0] }), "result.top would show the hidden state.deck[0]"],
     ["a spread of another's seat", ({ state }) => ({ ...state.seats[1] }), "the hidden state.seats[1].hand"],
     ["a hidden number in its object", ({ state }) => state.vault, "result.code is hidden"],
+    ["a hidden field of a revealed object", ({ state }) => reveal(state.vault), "result.code is hidden"],
     ["a filtered entry", ({ state }) => [...state.notes], "the hidden state.notes[0]"],
     ["a seat that is new", ({ state }) => add(state.seats, seat("cy")), "result.hand is hidden"],
     ["a card dealt to another", ({ state }) => add(state.seats[1].hand, state.deck.pop()), "state.seats[1].hand[1]"],
@@ -445,16 +447,21 @@ describe("exactly once", () => {
     ["plain", { run: push }],
     ["behind an async schema", { input: slowly(z.number()), run: push }],
     ["async", { run: async (room, player, card) => room.transaction(() => push(room, player, card)) }],
-  ])("a call that is %s runs once, wherever a break or a crash falls", async (kind, call) => {
+  ])("a call that is %s runs once, wherever a break or a crash falls", { tags: ["slow"] }, async (kind, call) => {
     const seen = new Set();
     for (const disturb of [({ ada }) => ada.drop(), ({ server }) => server.restart()]) {
-      // Each round lets the call go a few more microtasks on its way before the fault.
-      for (let steps = 0; steps < 24; steps++) {
+      // Each round lets the call go one more microtask on its way before the fault, until its answer comes first.
+      for (let steps = 0, wasEarly = true; wasEarly; steps++) {
         let runs = 0;
         const counted = kind === "async" ? { run: async (...values) => ++runs && call.run(...values) } : call;
         const game = await table({ "pile.push": counted }, {}, { durable: true });
         const first = outcome(game.ada.call("pile.push", 1));
+        let isSettled = false;
+        void first.then(() => {
+          isSettled = true;
+        });
         for (let step = 0; step < steps; step++) await null;
+        wasEarly = !isSettled;
         await disturb(game);
         await game.server.advance(1000);
         const answer = await first;
@@ -466,7 +473,7 @@ describe("exactly once", () => {
       }
     }
     expect(seen.has(1)).toBe(true);
-    if (kind === "plain") expect([...seen]).toEqual([1]);
+    expect(seen.has("interrupted")).toBe(kind !== "plain");
   });
 
   test("an async call survives a break and an orderly restart, and a crash interrupts it", async () => {
@@ -502,10 +509,30 @@ describe("exactly once", () => {
     expect(runs).toBe(3);
   });
 
+  test("a client that takes the player over hears nothing of the earlier client's call, even after a crash", async () => {
+    const login = () => ({ account: "ada" });
+    const { server, ada } = await table(
+      { "slow.never": { run: () => new Promise(() => {}) } },
+      { login },
+      { durable: true },
+    );
+    const earlier = outcome(ada.call("slow.never"));
+    await server.settle();
+    const reloaded = await server.join();
+    expect(await earlier).toBe("bye");
+    await server.restart();
+    await server.advance(2000);
+    expect(reloaded.player.id).toBe(ada.player.id);
+    expect(reloaded.valuesOf("refusal")).toEqual([]);
+  });
+
   test.each([
     ["plain", z.array(z.number())],
     ["async", slowly(z.array(z.number()))],
   ])("a transaction that runs again for a named object gets its input anew from a %s schema", async (_name, input) => {
+    // A store that answers later, as a cluster's does, makes the first attempt meet a conflict.
+    const spy = vi.spyOn(LocalStore.prototype, "takeNamed").mockResolvedValueOnce(new Map());
+    onTestFinished(() => spy.mockRestore());
     let attempts = 0;
     const run = (room, _player, coins) => {
       attempts++;

@@ -11,6 +11,8 @@ import type { Tracker } from "../../state/tracking/tracker.ts";
 import type { Transactions } from "../transactions/transactions.ts";
 import { Sight } from "./sight.ts";
 
+const REVEAL = "Leave it out, or pass it through reveal() to show it on purpose";
+
 /**
  * Throws `invalid-data` if a value holds something that the state hides from a player, and that the game has not passed
  * to `reveal`. With no player, the value may hold only what everyone sees. It must have passed `writeJson`, which limits
@@ -24,11 +26,11 @@ export function refuseHidden(value: unknown, name: string, transactions: Transac
   let leak: string | undefined;
   try {
     for (const changes of changeSets) changes.prepare();
-    leak = new Search(name, enlisted, new Sight(player), transactions.asyncCall?.revealed).findLeak(value, []);
+    leak = new Search(name, enlisted, new Sight(player), transactions.asyncCall?.revealed).findLeak(value, [], false);
   } finally {
     for (const changes of changeSets.toReversed()) changes.abort();
   }
-  if (leak !== undefined) throw invalidData(`${leak}. Leave it out, or pass it through reveal() to show it on purpose`);
+  if (leak !== undefined) throw invalidData(leak);
 }
 
 class Search {
@@ -46,21 +48,26 @@ class Search {
     this.revealedEarlier = revealed;
   }
 
-  findLeak(container: object, path: Path): string | undefined {
-    if (isRevealed(container) || this.revealedEarlier?.has(container)) return undefined;
+  /** `isInRevealed` says that the container is inside one that the game has revealed. */
+  findLeak(container: object, path: Path, isInRevealed: boolean): string | undefined {
+    const isShown = isInRevealed || this.isRevealed(container);
     const node = this.nodeOf(container);
-    if (node !== undefined && this.isHidden(node))
-      return `${formatPath(path, this.name)} would show the hidden ${describeChain(chainTo(node))}`;
+    if (!isShown && node !== undefined && this.isHidden(node))
+      return `${formatPath(path, this.name)} would show the hidden ${describeChain(chainTo(node))}. ${REVEAL}`;
+    // As in a state, an object's hidden fields stay hidden wherever it goes, even through `reveal`.
+    const shape = node?.shape.hidesAnything && !(isShown && node.shape.filter) ? node.shape : undefined;
     for (const [key, inner] of entriesOf(container)) {
-      // A container keeps its shape when it leaves the state, so its hidden fields stay hidden.
-      if (node?.shape.hidesAnything && inner !== undefined && !this.sight.sees(node.shape, container, key, inner)) {
-        if (isRevealed(inner) || this.revealedEarlier?.has(inner as object)) continue;
-        return `${formatPath([...path, key], this.name)} is hidden by the state's shape`;
-      }
-      const leak = isContainer(inner) ? this.findLeak(inner, [...path, key]) : undefined;
+      const isSeen = shape === undefined || inner === undefined || this.sight.sees(shape, container, key, inner);
+      if (!isSeen && !this.isRevealed(inner))
+        return `${formatPath([...path, key], this.name)} is hidden by the state's shape. Name the parts to show`;
+      const leak = isContainer(inner) ? this.findLeak(inner, [...path, key], isShown) : undefined;
       if (leak !== undefined) return leak;
     }
     return undefined;
+  }
+
+  private isRevealed(value: unknown): boolean {
+    return isRevealed(value) || this.revealedEarlier?.has(value as object) === true;
   }
 
   private nodeOf(container: object): StateNode | undefined {
