@@ -24,7 +24,7 @@ describe("send", () => {
     const result = await zstar(["send", `${(await start()).url}r`, "chatMSG", "si", "hi there", "0", "--name", "ada"]);
     expect(result).toMatchObject({ status: 0, stderr: "" });
     expect(result.stdout).toBe(
-      "0 0 olleh s[*s\nlobby\n4\nversion=1\nroom=r\nplayer=ada\nid=1\n\n0 0 chatMSG si\nada: hi there\n0\n\n",
+      "0 0 olleh s[*s\nlobby\n5\nversion=1\nroom=r\nplayer=ada\nid=1\ncalls=1\n\n0 0 chatMSG si\nada: hi there\n0\n\n",
     );
   });
 

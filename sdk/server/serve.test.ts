@@ -69,7 +69,7 @@ describe("a bare socket", () => {
   test("gets olleh and its chat line, with no greeting", async () => {
     const replies = await exchangeRaw((await start()).port, CHAT);
     expect(replies.map(({ values }) => values)).toEqual([
-      ["lobby", ["version=1", "room=main", "player=guest1", "id=1"]],
+      ["lobby", ["version=1", "room=main", "player=guest1", "id=1", "calls=1"]],
       ["guest1: hi", 0],
     ]);
   });

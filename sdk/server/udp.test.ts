@@ -74,7 +74,7 @@ test("unreliable messages before the greeting, and faulty ones, are dropped with
     server.port,
     "halves",
   );
-  expect(reply.split("id=1\n\n")[1]).toBe(chat("ada: loose") + chat("ada: halves"));
+  expect(reply.split("calls=1\n\n")[1]).toBe(chat("ada: loose") + chat("ada: halves"));
   socket.send(`z*1 stop ${ID}\n`, server.port, "127.0.0.1");
 });
 

@@ -397,6 +397,7 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     this.replicator?.remove(player);
     player.link.state = undefined;
     player.controls = undefined;
+    player.openCalls = undefined;
     player.link.restart(stream, journal);
     this.sendEverything(player);
   }
