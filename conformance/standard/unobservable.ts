@@ -5,7 +5,6 @@ const DRAWN =
 export const UNOBSERVABLE: Readonly<Record<string, string>> = {
   "QUEUE-6": "An account is never sent, so the runner cannot tell whether two of its players have the same one.",
   "QUEUE-9": "A party code does not show how its secret was chosen, and the runner cannot make a client create one.",
-  "CALL-8": "The runner knows none of a game's own calls, and so can make none that changes the state.",
   "CALL-12": "Only a game's author knows what is hidden.",
   "RESUME-2":
     "A server can forget a player whose stay its game ends, and nothing tells a client whether that was why. Where one is forgotten at once, the case resume/break says so.",
