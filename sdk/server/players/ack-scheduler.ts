@@ -6,7 +6,7 @@ const ACK_MS = 1000;
 /** How long a `resumeAck` that is due waits for other output, because a write of its own costs as much as a patch. */
 const ACK_WAIT_MS = 250;
 
-/** What the scheduler uses of its `PlayerLink`. */
+/** What the scheduler uses of its `JournalWriter`. */
 export interface AckSender {
   /** Whether the player is connected, and its connection is keeping up. */
   readonly hasRoom: boolean;

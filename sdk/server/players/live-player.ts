@@ -36,16 +36,19 @@ export interface PlayerRoom extends LiveAudience, ThingHost, Omit<Room, keyof Li
   readonly isClosed: boolean;
   readonly jobs: Pick<JobQueue, "submit">;
   readonly tickLoop: Pick<TickLoop, "markChanged" | "isFlushCostly" | "flush" | "flushIfChanged" | "flushSoon">;
-  readonly hasUnsentChanges: boolean;
-  readonly barrier: Pick<MessageBarrier, "addLink" | "addKick">;
+  /** The room's `ChangeSender`. */
+  readonly changes: {
+    readonly hasUnsentChanges: boolean;
+    readonly barrier: Pick<MessageBarrier, "addLink" | "addKick">;
+    suspect(): void;
+    mustWaitForFlush(outgoing: Outgoing): boolean;
+  };
   readonly classes: ClassNames;
   readonly stored: { markDirty(): void } | undefined;
   readonly sessions: { forget(player: LivePlayer): void; end(player: LivePlayer, reason: string): void };
   join(player: LivePlayer): void;
   leave(player: LivePlayer, reason: string, onLeft?: () => void): void;
   resend(player: LivePlayer): void;
-  suspectChanges(): void;
-  mustWaitForFlush(outgoing: Outgoing): boolean;
   announce(name: "onDrop" | "onResume", player: LivePlayer): void;
   countAway(change: 1 | -1): void;
   run(what: string, hook: unknown, task: () => unknown, onEnd?: (pending?: Promise<unknown>) => void): void;
@@ -220,15 +223,15 @@ export class LivePlayer extends LiveAudience implements Player {
   private disconnectAfterChanges(reason: string, isInTransaction: boolean): void {
     const { room, link } = this;
     if (this.isOut) return;
-    room.suspectChanges();
-    if (this.away || this.isJoining || !room.hasUnsentChanges) {
+    room.changes.suspect();
+    if (this.away || this.isJoining || !room.changes.hasUnsentChanges) {
       this.disconnect(reason);
       return;
     }
     link.prepareToClose();
     link.isKicked = true;
     link.hold();
-    room.barrier.addKick(() => this.disconnect(reason));
+    room.changes.barrier.addKick(() => this.disconnect(reason));
     // The rest of a transaction's messages must be queued before the flush, so the room flushes when the job ends.
     if (!isInTransaction) room.tickLoop.flush();
   }
@@ -302,14 +305,14 @@ export class LivePlayer extends LiveAudience implements Player {
   sendOutgoing(outgoing: Outgoing): void {
     const { transactions } = this.context;
     // Outside a transaction, the game can have changed the state with nobody noticing.
-    if (transactions.serial === 0 && !isRelayingChat && !outgoing.isChange) this.room.suspectChanges();
+    if (transactions.serial === 0 && !isRelayingChat && !outgoing.isChange) this.room.changes.suspect();
     transactions.send(this, outgoing);
   }
 
   /** Passes a committed message to the link, and charges it to the player whose message has caused it, if any. */
   enqueue(outgoing: Outgoing): void {
     const { link, room } = this;
-    if (room.mustWaitForFlush(outgoing) && link.holdUntilFlush()) room.barrier.addLink(link);
+    if (room.changes.mustWaitForFlush(outgoing) && link.holdUntilFlush()) room.changes.barrier.addLink(link);
     this.enqueueNow(outgoing);
   }
 

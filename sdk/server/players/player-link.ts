@@ -7,12 +7,12 @@ import { TokenBucket } from "../../connection/bandwidth/token-bucket.ts";
 import { FloodControl } from "../../connection/fairness/flood-control.ts";
 import { InflowMeter } from "../../connection/fairness/inflow-meter.ts";
 import { Source } from "../../connection/fairness/sources.ts";
-import { type Journal, journalBytesOf, UNSENT } from "../../connection/journal.ts";
+import { type Journal, UNSENT } from "../../connection/journal.ts";
 import type { Outgoing } from "../../connection/outgoing.ts";
 import type { PlayerStream } from "../admission/player-stream.ts";
 import type { ServerContext } from "../context.ts";
-import { AckScheduler, type AckSender } from "./ack-scheduler.ts";
 import { HeldMessages } from "./held-messages.ts";
+import { JournalWriter, type LinkObserver } from "./journal-writer.ts";
 import type { Destination, Sender } from "./message-charge.ts";
 import { StateGate } from "./state-gate.ts";
 
@@ -29,21 +29,6 @@ export interface StateSupply extends MessageSupplier {
   /** Set when the player is about to be disconnected. A snapshot that it lacks is then made even if it reads slowly. */
   isLastRound: boolean;
   whenSent(callback: () => void): void;
-}
-
-/** Follows the changes to a link that a store has to save, so that another process can resume the session. */
-export interface LinkObserver {
-  /** The player's record has changed. A change that is not urgent can wait for a commit that something else causes. */
-  changed(isUrgent: boolean): void;
-  /**
-   * A message has to be stored. `count` is its number in the session, or `UNSENT` if it has not been sent yet, because
-   * the player is away, or because the message waits for changes or for the bandwidth budget.
-   */
-  added(outgoing: Outgoing, count: number): void;
-  /** The oldest message that was waiting as `UNSENT` has left its queue. */
-  dequeued(): void;
-  /** None of the messages that were added so far has to be stored any longer. */
-  cleared(): void;
 }
 
 /** A player is congested once this share of its send queue is in use. */
@@ -70,17 +55,15 @@ const PACKET_BYTES: Record<Encoding, number> = { text: 64, binary: 26 };
  *     enqueue
  *       -> HeldMessages (only while the room has unsent changes)
  *       -> Pacer (only under a bandwidth budget), or else StateGate (only while the player's state is behind)
- *       -> write -> Journal (only if resumable) -> stream
+ *       -> write -> JournalWriter (only if resumable) -> stream
  *
  * The link also holds the player's flood control, and tells other players' flood control whether this player is
  * congested. There is one link for each player, so the parts that few players need are made on first use.
  */
-export class PlayerLink implements PacerOutput, Sender, Destination, AckSender {
+export class PlayerLink implements PacerOutput, Sender, Destination {
   /** The player's current connection. It is undefined while the player is away. */
   stream: PlayerStream | undefined;
   state: StateSupply | undefined;
-  /** Keeps the messages that the client has not confirmed. It is undefined if the session cannot be resumed. */
-  journal: Journal | undefined;
   /** How often a takeover has started a new session. An answer to a call of an earlier session must not be sent. */
   restarts = 0;
   /** Is called when an away player has missed more messages than can be kept. */
@@ -101,6 +84,8 @@ export class PlayerLink implements PacerOutput, Sender, Destination, AckSender {
   isKicked = false;
   private readonly context: ServerContext;
   private encoding: Encoding;
+  /** It is undefined if the session cannot be resumed. */
+  private journalWriter: JournalWriter | undefined;
   private held: HeldMessages | undefined;
   private stateGate: StateGate | undefined;
   private pacer: Pacer | undefined;
@@ -112,16 +97,9 @@ export class PlayerLink implements PacerOutput, Sender, Destination, AckSender {
    * an object.
    */
   private changedAt: number;
-  /** How many counted messages had been sent when the connection broke. The client cannot have any later one. */
-  private sentAtBreak = 0;
   private inflow: InflowMeter | undefined;
-  /** The bytes of the counted messages that the player has missed since it went away. */
-  private missedBytes = 0;
   /** How many holds the game has on the player's input. A new connection inherits them. */
   private holds = 0;
-  private acks: AckScheduler | undefined;
-  /** The journal's size at the last early `resumeAck`, or 0 once the client has answered. */
-  private ackedAtBytes = 0;
   private isClosed = false;
 
   constructor(context: ServerContext, stream: PlayerStream | undefined, journal?: Journal) {
@@ -133,12 +111,14 @@ export class PlayerLink implements PacerOutput, Sender, Destination, AckSender {
     if (this.source.debt.isOwed) {
       this.ownFloodControl = new FloodControl(context.limits.broadcastBytesPerSecond, this.changedAt);
     }
-    // For a player that is loaded from a store, the count is unknown until its client resumes, so the highest possible
-    // count is assumed.
-    this.sentAtBreak = stream === undefined ? UNSENT - 1 : 0;
     this.encoding = stream?.encoding ?? "binary";
-    this.journal = journal;
+    this.journalWriter = journal && new JournalWriter(context, this, journal, stream === undefined);
     this.budget = context.limits.playerBudget;
+  }
+
+  /** Keeps the messages that the client has not confirmed. It is undefined if the session cannot be resumed. */
+  get journal(): Journal | undefined {
+    return this.journalWriter?.journal;
   }
 
   /** The player's own bandwidth budget, in bytes a second. */
@@ -369,12 +349,11 @@ export class PlayerLink implements PacerOutput, Sender, Destination, AckSender {
    * already. `isStored` means that a store has the message as `UNSENT`, as it has all that come from the pacer.
    */
   write(outgoing: Outgoing, isStored = true): void {
-    const { journal, stream } = this;
-    const isKept = !this.isClosed && journal?.add(outgoing) === true;
-    if (isKept) this.afterJournaling(journal, outgoing, isStored);
+    const { journalWriter, stream } = this;
+    const isKept = journalWriter?.add(outgoing, isStored);
     stream?.enqueue(outgoing);
     if (isKept) outgoing.shedValues();
-    this.acks?.onOutput();
+    journalWriter?.onOutput();
     if (!outgoing.isUnreliable || outgoing.key === undefined || !stream?.isDatagram) return;
     this.reliableResend ??= new ReliableResend(this.context.clock, (repair) => this.enqueue(repair));
     this.reliableResend.sent(outgoing, outgoing.key);
@@ -468,26 +447,12 @@ export class PlayerLink implements PacerOutput, Sender, Destination, AckSender {
 
   /** Counts a message from the client, faulty or not, for resuming. Returns false if it is not a counted message. */
   countReceived(name: string | undefined): boolean {
-    if (!this.journal?.countReceived(name)) return false;
-    this.activeAcks()?.schedule();
-    this.observer?.changed(true);
-    return true;
+    return this.journalWriter?.countReceived(name) ?? false;
   }
 
-  /** Handles the client's `resumeAck`, which lets the journal forget the messages up to that count. */
+  /** Handles the client's `resumeAck`. */
   confirm(count: number): void {
-    this.journal?.confirm(count);
-    this.ackedAtBytes = 0;
-    this.acks?.onAnswer();
-    this.observer?.changed(false);
-  }
-
-  sendAck(): void {
-    this.enqueue(this.context.encoder.wrap((this.journal as Journal).ack));
-  }
-
-  onLateConfirmation(): void {
-    this.journal?.compact();
+    this.journalWriter?.confirm(count);
   }
 
   /** Lets go of the connection, which has broken or is being replaced. The player is away until `attach`. */
@@ -498,12 +463,10 @@ export class PlayerLink implements PacerOutput, Sender, Destination, AckSender {
       const now = Math.floor(this.context.clock.now());
       this.wasBrief = this.lastAttempt === 0 && now - this.changedAt < BRIEF_MS;
       this.changedAt = now;
-      this.sentAtBreak = this.journal?.sent ?? 0;
-      this.missedBytes = 0;
+      this.journalWriter?.onBreak();
     }
     this.openStateGate(Number.POSITIVE_INFINITY);
     this.deferredReplies?.clear();
-    this.acks?.stop();
   }
 
   /**
@@ -519,11 +482,10 @@ export class PlayerLink implements PacerOutput, Sender, Destination, AckSender {
     // The messages that were stored as `UNSENT` are stored again with their counts, by which another process can tell
     // whether the client has them.
     this.observer?.cleared();
-    for (const [count, outgoing] of this.journal?.durableMessages() ?? []) this.observer?.added(outgoing, count);
-    for (const outgoing of this.durableInQueues()) this.observer?.added(outgoing, UNSENT);
+    this.journalWriter?.storeAgain(this.durableInQueues());
     if (this.pacer === undefined) for (const outgoing of missed) stream.enqueue(outgoing);
     else this.pacer.repeatFirst(missed);
-    this.activeAcks()?.schedule();
+    this.journalWriter?.scheduleAck();
     this.wake();
   }
 
@@ -532,12 +494,11 @@ export class PlayerLink implements PacerOutput, Sender, Destination, AckSender {
    * been sent are not among them. Those leave the journal, and wait for the state.
    */
   private takeMissed(): Outgoing[] {
-    const { journal, state } = this;
-    if (journal === undefined) return [];
-    const missed = journal.unconfirmed();
+    const { journalWriter, state } = this;
+    if (journalWriter === undefined) return [];
+    const missed = journalWriter.journal.unconfirmed();
     if (this.pacer !== undefined || state === undefined || state.sentBatch >= state.neededBatch) return missed;
-    // What an earlier process has sent counts as never sent, since the client's state starts again.
-    const unsent = journal.takeAfter(this.sentAtBreak === UNSENT - 1 ? journal.floor : this.sentAtBreak);
+    const unsent = journalWriter.takeUnsent();
     for (const outgoing of unsent) {
       this.stateGate ??= new StateGate(this.context.memory);
       this.stateGate.add(outgoing.reliably(), this.sizeOf(outgoing), state.neededBatch);
@@ -550,10 +511,8 @@ export class PlayerLink implements PacerOutput, Sender, Destination, AckSender {
     this.close();
     this.isClosed = false;
     this.restarts++;
-    this.journal = journal;
+    this.journalWriter = journal && new JournalWriter(this.context, this, journal, false);
     this.lastAttempt = 0;
-    this.ackedAtBytes = 0;
-    this.acks = undefined;
     this.reliableResend = undefined;
     this.attach(stream);
   }
@@ -562,10 +521,9 @@ export class PlayerLink implements PacerOutput, Sender, Destination, AckSender {
   close(): void {
     this.isClosed = true;
     this.held = undefined;
+    this.journalWriter?.close();
     this.openStateGate(Number.POSITIVE_INFINITY);
-    this.acks?.stop();
     this.reliableResend?.stop();
-    this.journal?.clear();
     this.pacer?.clear();
     if (this.pacer !== undefined) this.context.budget.forget(this.pacer);
   }
@@ -580,46 +538,5 @@ export class PlayerLink implements PacerOutput, Sender, Destination, AckSender {
     if (pacer?.hasReliable) waits.push((callback) => pacer.afterReliable(callback));
     if (state?.isEmpty === false) waits.push((callback) => state.whenSent(callback));
     return waits;
-  }
-
-  /**
-   * Runs after each addition to the journal. It tells the store, keeps the journal within `resumeBytes`, and schedules
-   * a `resumeAck`.
-   */
-  private afterJournaling(journal: Journal, outgoing: Outgoing, isStored: boolean): void {
-    const { resumeBytes } = this.context.limits;
-    const { observer, stream } = this;
-    if (observer !== undefined && journal.isDurable(outgoing)) {
-      if (stream !== undefined && isStored) observer.dequeued();
-      if (stream !== undefined) observer.added(outgoing, journal.sent);
-      else if (!isStored) observer.added(outgoing, UNSENT);
-    }
-    if (stream === undefined && outgoing.isCounted) this.missedBytes += journalBytesOf(outgoing);
-    // An away player that has missed this much leaves at once. Shrinking its journal would drop a message that the
-    // client lacks anyway, and would take long if many players reached the limit together.
-    if (journal.bytes > resumeBytes && stream === undefined && this.missedBytes > resumeBytes * 0.75)
-      this.onOverflow?.();
-    if (journal.bytes > resumeBytes) {
-      journal.shrinkTo(resumeBytes * 0.75, stream === undefined ? this.sentAtBreak : journal.sent);
-      observer?.changed(false);
-    }
-    if (stream === undefined) {
-      journal.compact();
-      // The client has missed a message that is no longer kept, so it could not resume anyway.
-      if (journal.floor > this.sentAtBreak) this.onOverflow?.();
-    }
-    if (outgoing.name === "resumeAck" || stream === undefined) return;
-    // A journal that grows fast asks for the client's confirmation at once, before it reaches its limit.
-    if (journal.bytes > this.ackedAtBytes + resumeBytes / 4) {
-      this.ackedAtBytes = journal.bytes;
-      this.activeAcks()?.scheduleAtOnce();
-    } else this.activeAcks()?.schedule();
-  }
-
-  /** Returns the scheduler of `resumeAck`, unless the player can be sent none now. */
-  private activeAcks(): AckScheduler | undefined {
-    if (this.journal === undefined || this.stream === undefined || this.isClosed) return undefined;
-    this.acks ??= new AckScheduler(this.context, this);
-    return this.acks;
   }
 }

@@ -14,7 +14,7 @@ interface HoldingLink {
 }
 
 /** What a barrier uses of its room. */
-interface BarrierRoom {
+export interface BarrierRoom {
   readonly source: Source;
   readonly timers: { after(milliseconds: number, task: () => void): Cancel };
   readonly tickLoop: {

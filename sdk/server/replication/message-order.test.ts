@@ -52,7 +52,7 @@ test("a reply waits for no tick, and its patch has the time of the last tick", a
 test("a message in a room with no change is not held", async () => {
   const { client, room } = await start();
   void room.transaction(() => room.send("g.made", 0, 0));
-  expect((room as unknown as LiveRoom).barrier.isHolding).toBe(false);
+  expect((room as unknown as LiveRoom).changes.barrier.isHolding).toBe(false);
   await client.ping();
   expect(client.valuesOf("g.made")).toHaveLength(1);
 });
@@ -160,12 +160,12 @@ test("early flushes that are costly are spaced out", async () => {
   const { server, client, counts, room } = await start({ tickRate: 0.001 });
   const live = room as unknown as LiveRoom;
   let flushes = 0;
-  const { sendChanges } = live;
-  live.sendChanges = (time) => {
+  const { flush } = live.changes;
+  live.changes.flush = (time) => {
     flushes++;
     // The fake clock stands still, so the flush's cost is given as that of the writes to the sockets.
     live.context.flusher.recentMs = 20;
-    return sendChanges.call(live, time);
+    return flush.call(live.changes, time);
   };
   for (let sent = 0; sent < 100; sent++) {
     client.send("g.go", 1);

@@ -23,9 +23,8 @@ import { startingState } from "../persistence/starting-state.ts";
 import type { SavedPlayer } from "../persistence/stored-players.ts";
 import type { RoomStorage, StoredRoom } from "../persistence/stored-room.ts";
 import type { LivePlayer, PlayerRoom } from "../players/live-player.ts";
-import { MessageBarrier } from "../replication/message-barrier.ts";
-import { Replicator } from "../replication/replicator.ts";
-import { Things } from "../things/things.ts";
+import { ChangeSender } from "../replication/change-sender.ts";
+import type { Things } from "../things/things.ts";
 import { JobQueue } from "../transactions/job-queue.ts";
 import { checkNotReserved } from "../transactions/named-keys.ts";
 import type { NamedObjects } from "../transactions/named-objects.ts";
@@ -61,8 +60,7 @@ export interface RoomOwner {
  *
  * - `JobQueue` runs the game's code in order, each call as a transaction, and `HookRunner` puts the hooks into it.
  * - `PresenceHooks` tells the game of the players who come and go.
- * - `TickLoop` runs the ticks, and decides when `Replicator` sends the state's changes and `Things` the scene's.
- * - `MessageBarrier` keeps messages behind the changes that were made before them.
+ * - `TickLoop` runs the ticks, and decides when `ChangeSender` sends the changes of the state and the things.
  * - `GameTimers` has the game's timers and sweeps, and `Tasks` the scheduled tasks, which are stored.
  * - `FailureMonitor` reports the ticks, timers, tasks and sweeps that fail.
  * - `Channels` has the room's groups of players, and `RoomSettings` what the lobby needs to know.
@@ -97,28 +95,16 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
   readonly tasks: Tasks;
   readonly failures: FailureMonitor;
   readonly lifecycle: RoomLifecycle;
-  /** The spawned scene objects. Undefined until the first `spawn`. */
-  things: Things | undefined;
+  readonly changes: ChangeSender;
   /**
    * The address that the room's work is charged to: at first that of the client that opened the room. A player who
    * joins while nobody is connected takes that place.
    */
   source: Source;
   private readonly owner: RoomOwner;
-  private readonly replicator: Replicator | undefined;
   private readonly gameTimers: GameTimers;
   private readonly isLoaded: boolean;
   private awayCount = 0;
-  private hasFailedToSend = false;
-  /** The barrier is made when the first message has to wait. */
-  private ownBarrier: MessageBarrier | undefined;
-  /** Whether something has happened since the last flush that only a flush can examine. */
-  private mayHaveUnseenChanges = false;
-  /** How many transactions the server had committed at the last flush. */
-  private committedAtFlush = 0;
-  private isFlushing = false;
-  /** The last message that has been tested, if it did not have to wait for a flush. */
-  private lastPassed: Outgoing | undefined;
 
   /** Throws if the game's `state` or a plain `onCreate` does. `storage` is undefined if the server has no store. */
   constructor(
@@ -152,12 +138,12 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     if (storage !== undefined) data.tracker.checkClass = storableClassCheck(classes);
     const rootOptions = { storedShapes: loaded?.shapes, isStart: loaded === undefined };
     this.root = state === undefined ? undefined : data.tracker.addRoot(state, game.shape, "state", rootOptions);
-    this.replicator = this.root && new Replicator(context, this.root);
+    this.changes = new ChangeSender(context, this, this.root);
 
     this.failures = new FailureMonitor(context, this);
     const timers = new Timers(clock);
     const jobs = new JobQueue(context, data, () => {
-      if (this.ownBarrier?.hasKicks) this.tickLoop.flush();
+      if (this.changes.hasKicks) this.tickLoop.flush();
       onChanged();
     });
     const hookRunner = new HookRunner(jobs, name, log, context.work, this.failures);
@@ -333,32 +319,8 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     return this.players.size > this.awayCount;
   }
 
-  get hasReplicatedData(): boolean {
-    return this.replicator !== undefined || this.things !== undefined;
-  }
-
-  get hadOutput(): boolean {
-    return this.replicator?.hadOutput === true;
-  }
-
-  /**
-   * Whether a flush could send something now, so that a message has to wait for it. This is the only test for that, and
-   * it runs for each message. It may be true for nothing, which only costs a flush.
-   */
-  get hasUnsentChanges(): boolean {
-    const { replicator, things } = this;
-    if ((replicator === undefined && things === undefined) || this.isFlushing) return false;
-    // Any transaction can change what a player may see, since a rule can depend on anything.
-    const mayViewsDiffer =
-      (replicator?.hasViews || things?.hasRanges) &&
-      this.context.transactions.counts.committed !== this.committedAtFlush;
-    const hasChanges = this.mayHaveUnseenChanges || replicator?.hasChanges || things?.hasChanges || mayViewsDiffer;
-    return hasChanges === true && !this.isClosed;
-  }
-
-  get barrier(): MessageBarrier {
-    this.ownBarrier ??= new MessageBarrier(this.context, this);
-    return this.ownBarrier;
+  get things(): Things | undefined {
+    return this.changes.things;
   }
 
   get stored(): StoredRoom | undefined {
@@ -374,8 +336,7 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
   /** Adds a new player, sends it the room's scene, subscribes it to the state, and runs `onJoin`. */
   join(player: LivePlayer): void {
     // The things are flushed first, so that the stored scene holds none that has just been removed or hidden.
-    this.data.commitOutside();
-    this.things?.flush(this.players);
+    this.changes.flushThings();
     if (!this.hasConnectedPlayers) this.source = player.link.source;
     this.players.add(player);
     player.isJoining = true;
@@ -391,10 +352,9 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
 
   /** Gives a player's new client, which has taken it over, all that a new player is sent. */
   restartSession(player: LivePlayer, stream: PlayerStream, journal: Journal | undefined): void {
-    this.data.commitOutside();
-    this.things?.flush(this.players);
+    this.changes.flushThings();
     this.things?.forgetViewer(player);
-    this.replicator?.remove(player);
+    this.changes.replicator?.remove(player);
     player.link.state = undefined;
     player.controls = undefined;
     player.openCalls = undefined;
@@ -404,9 +364,9 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
 
   private sendEverything(player: LivePlayer): void {
     for (const outgoing of player.wholeScene()) player.enqueueNow(outgoing);
-    this.replicator?.add(player);
+    this.changes.replicator?.add(player);
     // The player's first snapshot has to go before the messages of `onJoin`.
-    this.suspectChanges();
+    this.changes.suspect();
     this.tickLoop.update();
     this.tickLoop.markChanged(true);
   }
@@ -414,7 +374,7 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
   /** Removes a player at once, and runs `onLeave` soon afterwards. Only `LivePlayer.leave` calls this. */
   leave(player: LivePlayer, reason: string, onLeft?: () => void): void {
     this.players.delete(player);
-    this.replicator?.remove(player);
+    this.changes.replicator?.remove(player);
     this.things?.forget(player);
     player.link.close();
     player.token = undefined;
@@ -436,7 +396,7 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
    */
   expectPlayers(): void {
     for (const player of this.players) {
-      this.replicator?.add(player);
+      this.changes.replicator?.add(player);
       this.owner.onOccupied(this);
       this.sessions.expect(player);
     }
@@ -482,19 +442,6 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     for (const player of this.players) if (!except?.has(player)) player.sendBroadcast(outgoing);
   }
 
-  /** Whether a message has to wait for the next flush. A broadcast is tested once, and not for each recipient. */
-  mustWaitForFlush(outgoing: Outgoing): boolean {
-    if (outgoing === this.lastPassed || outgoing.isChange || !this.hasReplicatedData) return false;
-    const mustWait = this.hasUnsentChanges;
-    this.lastPassed = mustWait ? undefined : outgoing;
-    return mustWait;
-  }
-
-  /** Notes that the room may have changed in a way that no transaction has reported. */
-  suspectChanges(): void {
-    if (!this.isFlushing) this.mayHaveUnseenChanges = true;
-  }
-
   /** Gives the last changes to the players who cannot resume, and then disconnects them. The room stays open. */
   disconnectUnresumable(reason: string): void {
     const leaving = [...this.players].filter(({ token }) => token === undefined);
@@ -503,56 +450,28 @@ export class LiveRoom extends LiveAudience implements Room, PlayerRoom {
     for (const player of leaving) player.disconnect(reason);
   }
 
-  /**
-   * Sends what has changed in the things and in the state, and then the messages that have waited for that. `TickLoop`
-   * decides when.
-   */
-  sendChanges(time: number | undefined): boolean {
-    if (this.isFlushing) return false;
-    this.isFlushing = true;
-    try {
-      return this.flushThingsAndState(time);
-    } finally {
-      this.isFlushing = false;
-      this.mayHaveUnseenChanges = false;
-      this.committedAtFlush = this.context.transactions.counts.committed;
-      this.ownBarrier?.release();
-    }
-  }
-
   private sendLastChanges(): void {
     for (const player of this.players) player.link.prepareToClose();
     this.tickLoop.flush();
   }
 
-  private flushThingsAndState(time: number | undefined): boolean {
-    if (this.hasFailedToSend || this.isClosed) return false;
-    try {
-      this.data.commitOutside();
-      const hasChangedScene = this.things?.flush(this.players) ?? false;
-      const hasChangedState = this.replicator?.flush(time ?? this.now()) ?? false;
-      return hasChangedScene || hasChangedState;
-    } catch (error) {
-      // What the players have received is unknown, so this room cannot go on. Other rooms do, and a store keeps this
-      // one.
-      this.hasFailedToSend = true;
-      this.hookRunner.report("sending the changes", error);
-      if (this.stored === undefined) this.close("the room has failed");
-      else for (const player of this.players) player.kick("the room has failed");
-      this.lifecycle.unload();
-      return false;
-    }
+  /** What the players have received is unknown, so this room cannot go on. Other rooms do, and a store keeps this one. */
+  onSendFailure(error: unknown): void {
+    this.hookRunner.report("sending the changes", error);
+    if (this.stored === undefined) this.close("the room has failed");
+    else for (const player of this.players) player.kick("the room has failed");
+    this.lifecycle.unload();
   }
 
   /** Answers a player's `stateResend` with a new snapshot of the state. */
   resend(player: LivePlayer): void {
-    if (this.replicator?.resend(player)) this.tickLoop.markChanged(true);
+    if (this.changes.replicator?.resend(player)) this.tickLoop.markChanged(true);
   }
 
   openThings(): Things {
-    this.things ??= new Things(this.context, this.data);
+    const things = this.changes.openThings();
     this.tickLoop.update();
-    return this.things;
+    return things;
   }
 
   protected override *overlapping(): Iterable<LiveAudience> {

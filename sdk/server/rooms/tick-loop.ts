@@ -21,14 +21,12 @@ export interface TickedRoom extends Room {
   /** Whether the room's `onCreate` has yet to finish. */
   readonly isCreating: boolean;
   readonly hasConnectedPlayers: boolean;
-  /** Whether the room has a state or spawned things, whose changes have to be sent. */
-  readonly hasReplicatedData: boolean;
-  /** Whether the last flush had something for any player, even if it was private or has had to wait. */
-  readonly hadOutput: boolean;
-  /**
-   * Sends the changes to the players, marked with the given time or else the present. Returns whether there were any.
-   */
-  sendChanges(time: number | undefined): boolean;
+  /** The room's `ChangeSender`. */
+  readonly changes: {
+    readonly hasReplicatedData: boolean;
+    readonly hadOutput: boolean;
+    flush(time: number | undefined): boolean;
+  };
 }
 
 /**
@@ -94,7 +92,8 @@ export class TickLoop implements Schedulable {
   /** Starts or stops the ticks. A room needs none while no player is connected, or if it only passes messages on. */
   update(): void {
     const { room } = this;
-    const hasWork = this.context.game.hooks.onTick !== undefined || room.hasReplicatedData || this.sweeps.size > 0;
+    const hasWork =
+      this.context.game.hooks.onTick !== undefined || room.changes.hasReplicatedData || this.sweeps.size > 0;
     if (!room.hasConnectedPlayers) this.stop();
     else if (hasWork && !room.isCreating) this.start();
   }
@@ -143,12 +142,12 @@ export class TickLoop implements Schedulable {
     const start = clock.now();
     const wasAnnounced = this.mayHaveChanges;
     this.mayHaveChanges = false;
-    const hasSent = this.room.sendChanges(this.tickedAt);
+    const hasSent = this.room.changes.flush(this.tickedAt);
     const end = clock.now();
     this.lastFlushMs = end - start;
     this.flushedAt = end;
     if (hasSent) this.busyAt = end;
-    if (!wasAnnounced && (hasSent || this.room.hadOutput)) this.changesUnannounced = true;
+    if (!wasAnnounced && (hasSent || this.room.changes.hadOutput)) this.changesUnannounced = true;
   }
 
   private start(): void {
