@@ -6,16 +6,17 @@ import { useConnection, useGameState, useMessage, useRooms } from "zstar/react";
 type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
 const same = <A, B>(verdict: Same<A, B>) => verdict;
 
+const messages = { "dice.rolled": "si" } as const;
 const game = defineGame({
   name: "typed",
-  messages: { "dice.rolled": "si" },
+  messages,
   state: () => ({ deck: [1], scores: new Map<string, number>() }),
   shape: { deck: field.hidden() },
   calls: { "dice.roll": { run: () => 6 } },
 });
 
 export function useTypes(url: string): void {
-  const { client } = useConnection((signal) => joinOrCreate<typeof game>(url, { signal }), [url]);
+  const { client } = useConnection((signal) => joinOrCreate<typeof game>(url, { signal, messages }), [url]);
   const roll = client?.call("dice.roll");
   const scores = useGameState(client, (state) => state.scores);
   const whole = useGameState(client);

@@ -41,7 +41,7 @@ export interface ConnectionResult<TheClient> {
  *
  * @example
  * ```ts
- * const { client, status } = useConnection((signal) => connect<typeof game>(url, { signal }), [url]);
+ * const { client, status } = useConnection((signal) => connect(url, { signal }), [url]);
  * ```
  */
 export function useConnection<TheClient extends AnyClient>(
