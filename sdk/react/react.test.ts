@@ -346,7 +346,9 @@ describe("useConnection", () => {
 
 test("useRooms follows the list, and a room is created only once under StrictMode", async () => {
   const server = await start({ name: "table" });
-  const list = mountHook(() => useRooms((signal) => watchRooms(server.url, { signal }), []));
+  const list = mountHook(() =>
+    useRooms((signal) => watchRooms(server.url, { signal, limits: { reconnectMs: 1 } }), []),
+  );
   expect(list.last).toMatchObject({ status: "connecting", rooms: undefined });
   await until(() => list.last).toMatchObject({ status: "connected", rooms: [] });
   const host = mountHook(() => useConnection(() => createRoom(server.url), []), {}, strictly);

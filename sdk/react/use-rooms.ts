@@ -12,7 +12,7 @@ interface RoomSource<Room> {
 
 /** What {@link useRooms} returns. It is the same object until one of its members changes. */
 export interface RoomsResult<Room> {
-  /** As for a connection. While it is `closed`, the rooms are the last that were known. */
+  /** As for a connection, except that a break does not show. While it is `closed`, the rooms are the last that were known. */
   readonly status: "idle" | "connecting" | "connected" | "closed" | "failed";
   /** The rooms, or undefined until the first list has arrived. */
   readonly rooms: readonly Room[] | undefined;
