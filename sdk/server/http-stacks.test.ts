@@ -11,7 +11,7 @@ import { Server as SocketIoServer } from "socket.io";
 import { createServer as createVite } from "vite";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
-import { matchmake } from "../index.ts";
+import { joinOrCreate, listRooms, matchmake } from "../index.ts";
 import { findProgram, joinAt, lobby, REQUIRES_TOOLS, scratchFolder, start } from "../sdk.fixture.ts";
 import { nginxPath, startNginx } from "../transport/http/nginx.fixture.ts";
 import { browserTest, eventually, openViewer, type } from "../viewer/browser/viewer.fixture.ts";
@@ -88,17 +88,21 @@ describe.skipIf(nginxPath === undefined).each([
     return { server, logins: recording.logins, ...(await startNginx(server.port, { ...front, path: "/games/cards" })) };
   }
 
-  test("clients reach their rooms and their matches, from their own addresses", async () => {
+  test("clients reach their rooms, their matches and the lobby, from their own addresses", async () => {
     const { server, url, page, logins } = await behindNginx({
       ...lobby,
-      games: { duel: { ...lobby, queue: { players: 1 } } },
+      queues: { duel: { teams: [1] } },
     });
     expect((await joinAt(url)).player.room).toBe("main");
     expect((await joinAt(`${url}caf%C3%A9/1`, { encoding: "binary" })).player.room).toBe("café/1");
     expect((await joinAt(url, { room: "games/cards/x" })).player.room).toBe("games/cards/x");
     const match = await matchmake(`${url}duel`);
-    expect(server.rooms.has(match.player.room) && match.player.room).toMatch(/^duel\/./);
+    expect(server.rooms.has(match.player.room) && match.player.room).toMatch(/^duel/);
     await match.close();
+    const host = await joinOrCreate(url);
+    expect((await listRooms(url)).map(({ name }) => name)).toEqual([host.player.room]);
+    expect((await joinAt(url + host.player.room)).player.room).toBe(host.player.room);
+    await host.close();
     await greet(url, { localAddress: "127.0.0.9", headers: { "x-forwarded-for": "192.0.2.1" } });
     expect(logins.at(-1).address).toBe("127.0.0.9");
     expect((await fetch(`${page}health`, { method: "OPTIONS" })).status).toBe(200);

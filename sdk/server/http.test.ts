@@ -124,7 +124,9 @@ describe("a handler on the game's port", () => {
     expect((await ask(port, "/", { agent, headers: PAGE })).body).toBe("site GET /");
     expect((await ask(port, "/room", { agent, headers: PAGE })).body).toContain("<canvas");
     const [kept] = Object.values(agent.freeSockets).flat();
-    expect((await greet(`ws://127.0.0.1:${port}/r`, { createConnection: () => kept })).room).toBe("r");
+    const bytesBefore = kept.bytesRead;
+    expect((await greet(`ws://127.0.0.1:${port}/r`, { agent })).room).toBe("r");
+    expect(kept.bytesRead).toBeGreaterThan(bytesBefore);
     await joinAt(url);
   });
 
