@@ -103,7 +103,8 @@ test.for(pages.filter(({ blocks }) => blocks.length > 0))(
     for (const block of blocks) {
       // Of the others, the commands run the scripts, and .ci/run installs, starts and tests the package.
       // A tsx block is only compiled. .ci/check-package applies the tutorial's diff blocks to a new project.
-      expect(["ts", "tsx", "diff", "console", "sh", "python", "text"]).toContain(block.language);
+      // The tests of HTTP run nginx with the nginx block.
+      expect(["ts", "tsx", "diff", "console", "sh", "python", "text", "nginx"]).toContain(block.language);
       if (block.language === "ts" && block.body.includes("listening on")) {
         const [line] = await once(createInterface({ input: launchExample(block, 0).stdout }), "line");
         port = new URL(line.replace("listening on ", "")).port;

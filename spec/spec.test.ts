@@ -49,6 +49,7 @@ describe("requirements", () => {
       "receiving",
       "state",
       "calls",
+      "urls",
     ].flatMap(vectors)) {
       expect(vector.requirements.length).toBeGreaterThan(0);
       expect(ids).toEqual(expect.arrayContaining(vector.requirements));
