@@ -133,6 +133,18 @@ describe("useGameState", () => {
     expect(hook.last).toEqual([{ name: "ada" }, { name: "bob" }]);
   });
 
+  test("a field that no selector reads is not copied, and a result that holds the root does not change", async () => {
+    const { client, change } = await play(table);
+    const copying = vi.spyOn(client.state.players, Symbol.iterator);
+    mountHook(() => useGameState(client, (state) => state.turn));
+    await change((state) => state.players.get("ada").score++);
+    expect(copying).not.toHaveBeenCalled();
+    const hook = mountHook(() => useGameState(client, (state) => [{ state }]));
+    expect(copying).toHaveBeenCalledOnce();
+    await change((state) => state.turn++);
+    expect(hook.results.map(([{ state }]) => state.turn)).toEqual([0, 1]);
+  });
+
   test("a result that cannot be compared renders once for each patch", async () => {
     const { client, change } = await play(table);
     const hook = mountHook(() => useGameState(client, (state) => new Date(state.turn)));
@@ -164,14 +176,14 @@ describe("useGameState", () => {
     };
     const property = fc.asyncProperty(patches, async (all) => {
       const { client, change } = await play(() => ({ nodes: [0, 1, 2, 3, 4, 5].map(createNode), still: [{}] }));
-      const state = ImmutableState.of(client.replica.receiver);
+      const read = () => ImmutableState.of(client.replica.receiver).select((state) => state);
       for (const edits of all) {
-        const before = state.read();
+        const before = read();
         const expected = structuredClone(before);
         await change((live) => edits.map((one) => apply(live, one)));
-        expect(isSameData(state.read(), client.state)).toBe(true);
+        expect(isSameData(read(), client.state)).toBe(true);
         expect(isSameData(before, expected)).toBe(true);
-        expect(state.read().still).toBe(before.still);
+        expect(read().still).toBe(before.still);
       }
     });
     await fc.assert(property, { seed: 1, numRuns: 15 });

@@ -2,6 +2,11 @@ import { entriesOf, isContainer } from "../state/path.ts";
 
 const DATA_PROTOTYPES = new Set<unknown>([Object.prototype, Array.prototype, Map.prototype, Set.prototype, null]);
 
+/** Whether a value is a plain object, an array, a Map or a Set. */
+export function isData(value: unknown): value is object {
+  return isContainer(value) && DATA_PROTOTYPES.has(Object.getPrototypeOf(value));
+}
+
 /**
  * Tells whether two values hold the same data in the same order. It looks inside plain objects, arrays, Maps and Sets,
  * and compares everything else by identity. Parts that the two values share are not visited.
@@ -12,9 +17,7 @@ export function isSameData(first: unknown, second: unknown): boolean {
   const partners = new Map<object, Set<object>>();
   const canBeSame = (one: unknown, other: unknown): boolean => {
     if (Object.is(one, other)) return true;
-    if (!isContainer(one) || !isContainer(other)) return false;
-    const prototype = Object.getPrototypeOf(one);
-    if (prototype !== Object.getPrototypeOf(other) || !DATA_PROTOTYPES.has(prototype)) return false;
+    if (!isData(one) || !isData(other) || Object.getPrototypeOf(one) !== Object.getPrototypeOf(other)) return false;
     const known = partners.get(one) ?? new Set();
     if (!known.has(other)) pairs.push([one, other]);
     partners.set(one, known.add(other));

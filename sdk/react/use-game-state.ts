@@ -45,8 +45,8 @@ export function useGameState(
     let lastState: object | undefined;
     let selected: unknown;
     return () => {
-      const state = source.read();
-      if (state !== lastState) selected = stabilise(select(state));
+      const state = source.current();
+      if (state !== lastState) selected = stabilise(source.select(select));
       lastState = state;
       return selected;
     };
