@@ -20,7 +20,7 @@ import type { Socket } from "node:net";
 import {
   type Client, connect, copyState, defineGame, type FailureCode, field, type Game, host, Interpolator, matchmake,
   mudProxy, openPeers, type Player, Predictor, proxy, readModel, record, replay, type Room, type Server, serve,
-  serveReplay, reveal,
+  serveReplay, reveal, createPartyCode,
 } from "zstar";
 import { Conversation } from "zstar/dialogue";
 import {
