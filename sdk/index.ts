@@ -105,7 +105,7 @@ export { type Host, type HostOptions, host } from "./proxy/host/host.ts";
 export { type MudProxyOptions, mudProxy } from "./proxy/mud/mud-proxy.ts";
 export { type ProxyOptions, proxy } from "./proxy/proxy.ts";
 export type { UpstreamOptions } from "./proxy/upstream.ts";
-export type { Drainable, DrainOptions } from "./server/admission/drain.ts";
+export type { Drainable, DrainOptions } from "./server/admission/drain-types.ts";
 export type { Candidate, LoginRequest, LoginResult } from "./server/admission/login-types.ts";
 export type { ClusterOptions } from "./server/cluster/options.ts";
 export { defineGame } from "./server/define-game.ts";

@@ -413,7 +413,7 @@ describe("the time that a message takes", () => {
     const { host, join } = await crowdedServer(game, {}, { clock });
     const clients = [];
     for (const _ of upTo(10)) clients.push(await join(HOG));
-    const { replicator } = host.roomRegistry.rooms.get("main");
+    const { replicator } = host.roomRegistry.rooms.get("main").changes;
     const flush = replicator.flush.bind(replicator);
     replicator.flush = (time) => Object.assign(work, { ms: work.ms + 10 }) && flush(time);
     work.isManual = true;

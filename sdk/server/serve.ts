@@ -12,7 +12,7 @@ import { attach, whenListening } from "../transport/http/attach.ts";
 import { listen, serverClock } from "../transport/listen.ts";
 import type { AttachOptions, Listener, ListenOptions } from "../transport/listener.ts";
 import { LISTEN_OPTIONS } from "../transport/listener.ts";
-import type { Drainable, DrainOptions } from "./admission/drain.ts";
+import type { Drainable, DrainOptions } from "./admission/drain-types.ts";
 import type { ClusterNode } from "./cluster/node.ts";
 import type { ClusterOptions } from "./cluster/options.ts";
 import { compileGame } from "./compile-game.ts";

@@ -16,7 +16,7 @@ import { SERVER_LIMITS, type ServerLimits } from "../core/limits.ts";
 import type { Log } from "../core/log.ts";
 import type { ClientEventName, NoMessages, ValuesOf } from "../core/messages.ts";
 import { checkOptions } from "../core/options.ts";
-import type { Drainable, DrainOptions } from "../server/admission/drain.ts";
+import type { Drainable, DrainOptions } from "../server/admission/drain-types.ts";
 import type { AnyGame, Game } from "../server/game.ts";
 import { GameHost } from "../server/game-host.ts";
 import { watchMemory } from "../server/operations/memory.ts";
