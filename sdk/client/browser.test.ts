@@ -117,9 +117,9 @@ test("the client and the viewer use no function that a browser of 2023 lacks", a
   expect(outputFiles.flatMap(({ text }) => TOO_NEW.flatMap((pattern) => pattern.exec(text)?.[0] ?? []))).toEqual([]);
 });
 
-/** Bun's makers publish a package for each platform. The launcher in their package `bun` needs an install script. */
+/** .ci/run installs Bun here, with a package for this platform. It is too large for every clone to depend on it. */
 function findBun() {
-  const packages = join(root, "node_modules/@oven");
+  const packages = join(root, ".cache/bun/node_modules/@oven");
   const names = existsSync(packages) ? readdirSync(packages).sort() : [];
   return names.map((name) => join(packages, name, "bin/bun")).find(existsSync) ?? findProgram("bun");
 }
