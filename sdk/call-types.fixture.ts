@@ -8,6 +8,7 @@ import {
   type ClientOf,
   connect,
   defineGame,
+  type GameTypes,
   type NoMessages,
   Refusal,
   serve,
@@ -37,6 +38,7 @@ export const cards = defineGame({
   playerData: () => ({ coins: 0 }),
   onCreate(room) {
     typeOf(room.state.pile).is<number[]>(true);
+    typeOf(room.options).is<{ stakes: number } | undefined>(true);
   },
   admit: (_room, { data }) => typeOf(data).is<{ coins: number }>(true),
   calls: {
@@ -85,8 +87,9 @@ export type Tree = { parent?: Tree; children: Tree[] };
 const draw = {
   input: z.number(),
   run: (room, _player, count) => room.state.pile.slice(0, count),
-} satisfies CallDeclaration<{ pile: number[] }, NoMessages, unknown, Record<never, never>, number>;
+} satisfies CallDeclaration<{ pile: number[] }, NoMessages, unknown, GameTypes, number>;
 export const split = defineGame({ name: "split", state: () => ({ pile: [1] }), calls: { "pile.draw": draw } });
+export const renamed = defineGame({ ...cards, name: "renamed" });
 export const plain = defineGame({ name: "plain" });
 export const games: AnyGame[] = [cards, bare, plain];
 
@@ -112,6 +115,8 @@ export async function callers(): Promise<void> {
   await (await connect<typeof plain>("")).call("cards.play");
 
   typeOf(await (await connect<typeof split>("")).call("pile.draw", 1)).is<number[]>(true);
+
+  typeOf(await (await connect<typeof renamed>("")).call("cards.play", { card: 7 })).is<{ pile: number }>(true);
 
   const untyped: Client<unknown> = await connect("");
   typeOf(await untyped.call("any.name", 1)).is<unknown>(true);

@@ -10,8 +10,11 @@ interface StandardCalls {
 
 type OwnCalls<Types> = PartOf<Types, "calls", Record<string, { input: unknown; result: unknown }>>;
 
+/** The names of a game's own calls. */
+export type OwnCallName<Types> = keyof OwnCalls<Types> & string;
+
 /** The names that `client.call` takes. */
-export type CallName<Types> = (keyof OwnCalls<Types> & string) | keyof StandardCalls;
+export type CallName<Types> = OwnCallName<Types> | keyof StandardCalls;
 
 type CallOf<Types, Name> = Name extends keyof StandardCalls
   ? StandardCalls[Name]

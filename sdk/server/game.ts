@@ -4,6 +4,7 @@ import type { Message } from "../../protocol/message.ts";
 import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { AnyTypes, ControlName, GameTypes, PartOf, TaskName } from "../core/api/game-types.ts";
 import type { Player, Room } from "../core/api/room.ts";
+import type { CallInput, CallResult, OwnCallName } from "../core/call-types.ts";
 import type { NoMessages, OwnNameFrom, ValuesOf } from "../core/messages.ts";
 import type { StandardSchema } from "../core/standard-schema.ts";
 import type { FieldShape, Shape } from "../state/shape.ts";
@@ -64,6 +65,9 @@ export interface CallDeclaration<
    */
   run(room: Room<State, Messages, Data, Types>, player: Player<Messages, Data, Types>, input: Input): unknown;
 }
+
+/** Keeps a call's inferred types in its game, so that `defineGame({ ...game })` infers them again. */
+type TypedCall<Input, Result> = { readonly "~types"?: { readonly input: Input; readonly result: Result } };
 
 /** Any class, whatever its constructor takes. */
 type Class = abstract new (...values: never) => object;
@@ -126,7 +130,10 @@ export interface Game<
    * A Standard Schema for the options with which a client creates a room. Its result, which must be JSON, becomes
    * `room.options`. Without it, a client that gives options is refused.
    */
-  readonly roomOptions?: StandardSchema;
+  readonly roomOptions?: StandardSchema<
+    PartOf<Types, "roomOptionsInput", unknown>,
+    PartOf<Types, "roomOptions", unknown>
+  >;
   /** Ticks a second, up to 1,000. 20 by default. */
   readonly tickRate?: number;
   /**
@@ -300,7 +307,10 @@ export interface Game<
    * });
    * ```
    */
-  readonly calls?: Readonly<Record<string, CallDeclaration<NoInfer<State>, NoInfer<Messages>, NoInfer<Data>, Types>>>;
+  readonly calls?: {
+    readonly [Name in OwnCallName<Types>]: CallDeclaration<NoInfer<State>, NoInfer<Messages>, NoInfer<Data>, Types> &
+      TypedCall<CallInput<Types, Name>, CallResult<Types, Name>>;
+  };
 }
 
 /** A game of whatever types, as in a list of several. */

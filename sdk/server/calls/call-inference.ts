@@ -36,7 +36,9 @@ export type CallsArgument<
 
 /** For each call, what a client gives and what it gets. */
 export type InferredCalls<Names extends string, Schemas, Calls> = {
-  [Name in Names]: { input: SchemaInput<MemberOf<Schemas, Name>>; result: ResultOf<MemberOf<Calls, Name>> };
+  [Name in Names]: "~types" extends keyof MemberOf<Calls, Name>
+    ? NonNullable<MemberOf<MemberOf<Calls, Name>, "~types">>
+    : { input: SchemaInput<MemberOf<Schemas, Name>>; result: ResultOf<MemberOf<Calls, Name>> };
 };
 
 /** Makes a call whose result JSON cannot carry fail to compile. The compiler's message shows the missing member. */
