@@ -196,7 +196,7 @@ export interface Room<
    * What the game's `roomOptions` schema has made of the options of the client that created the room. It is undefined if
    * there were none, as for a room that a client has just asked for by name. It cannot be changed.
    */
-  readonly options: PartOf<Types, "roomOptions", unknown> | undefined;
+  readonly options: PartOf<Types, "roomOptions", AnyTypes> | undefined;
   /**
    * What clients see of this room in the list of rooms, as JSON of up to 2,048 characters. While it is undefined, the room
    * is not in the list. It starts as `{}` in a room that the server has named for a client, and otherwise as undefined.

@@ -11,7 +11,7 @@ const CHECK_MS = 100;
 
 export const DRAINING = "the server is about to stop, and takes no new players";
 
-/** Implements `server.drain`, and tells admission whom a draining server refuses. */
+/** Implements `server.drain`, and tells admission whom a draining server refuses. @internal */
 export class Drain {
   hasBegun = false;
   private readonly context: ServerContext;
