@@ -5,7 +5,7 @@ import type { Peer } from "../harness/peer.ts";
 import { collect, describeUpToSilence, exchange, sendWithBarrier } from "../harness/replies.ts";
 import type { ServerContext } from "../subjects/server.ts";
 import { count, describe, describeAll } from "../wire/describe.ts";
-import { chat, codeOf, type Message, mentions, message, PORTABLE_BYTES } from "../wire/message.ts";
+import { chat, codeOf, type Message, mentions, message, optionOf, PORTABLE_BYTES } from "../wire/message.ts";
 import { NO_SUCH_CONTROL } from "./handling.ts";
 
 /** Chat lines that inject a message if the subject fails to quote them, or unescapes them. */
@@ -55,7 +55,10 @@ async function answersStill(peer: Peer, requirement: string): Promise<Message[]>
 async function joinIfRoom(context: ServerContext): Promise<Peer | undefined> {
   const peer = await context.open();
   peer.send(context.hello([], `${context.settings.name}-2`));
-  return (await peer.next(undefined, context.attempt.timeoutMs / 5))?.name === "olleh" ? peer : undefined;
+  const first = await peer.next(undefined, context.attempt.timeoutMs / 5);
+  if (first?.name !== "olleh") return undefined;
+  if (optionOf(first, "takeover") === "1") throw new NotApplicable("the runner's account can have only one player");
+  return peer;
 }
 
 const heard = (peer: Peer | undefined, marker: string): Message[] =>
