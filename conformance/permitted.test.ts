@@ -3,10 +3,11 @@
 import { connect as connectTcp } from "node:net";
 import { test } from "vitest";
 import { seededRandom } from "../sdk/core/random.ts";
-import { connect, host, proxy, serve } from "../sdk/index.ts";
+import { connect, host, joinOrCreate, proxy, serve } from "../sdk/index.ts";
 import { selfSigned } from "../sdk/sdk.fixture.ts";
 import { sdkAdapter } from "./broken/adapter.fixture.ts";
 import { tappedServer } from "./broken/broken.fixture.ts";
+import { LOBBY_TOKEN, listedGame } from "./broken/lobby.fixture.ts";
 import { statefulGame } from "./broken/sessions.fixture.ts";
 import { changes, misreads, omits } from "./broken/taps.fixture.ts";
 import { conform, textReport } from "./index.ts";
@@ -20,6 +21,7 @@ const LONG = { timeout: 300_000 };
 const PATIENT = { strict: true, timeoutMs: 30_000 };
 
 const SESSIONS = ["state", "resume"];
+const LOBBY = ["lobby", "accounts"];
 
 async function expectPasses(expect, subject, options, least = 40) {
   const report = await conform(subject, { ...PATIENT, ...options });
@@ -41,7 +43,7 @@ const busy = {
 
 test.concurrent.for(VARIANTS)("the SDK's server passes on $name", LONG, async ({ name }, { expect }) => {
   const server = () => serve(busy, { ...QUIET, gatherToken: "secret" });
-  const options = { variants: [name], gatherToken: "secret", slow: true, skip: SESSIONS };
+  const options = { variants: [name], gatherToken: "secret", slow: true, skip: [...SESSIONS, ...LOBBY] };
   const report = await expectPasses(expect, { server }, options);
   expect(skipped(report).filter((id) => !/linger|wrong-token|poll-at-limit|keepalive/.test(id))).toEqual(
     name.endsWith("websocket") ? ["websocket/room"] : [],
@@ -202,6 +204,43 @@ test.concurrent("to a server with no state and no tokens, none of those cases ap
   expect(report.counts["not-applicable"]).toEqual(13);
 });
 
+test.concurrent.for(VARIANTS)("the SDK's lobby and takeovers pass on $name", LONG, async (variant, { expect }) => {
+  const variants = [variant.name];
+  const passes = (game, only, least) =>
+    expectPasses(expect, { server: () => serve(game, QUIET) }, { variants, only, token: LOBBY_TOKEN }, least);
+  expect(skipped(await passes({ ...statefulGame, ...listedGame }, LOBBY, 12))).toEqual(["accounts/same-account"]);
+  await passes({ name: "club", login: ({ token }) => ({ account: token }) }, ["accounts/same-account"], 1);
+  const client = (url) => joinOrCreate(url, { encoding: variant.encoding });
+  await expectPasses(expect, { client }, { variants, only: ["lobby"] }, 2);
+});
+
+test.concurrent.for([
+  ["hides its rooms", { onJoin: (room) => Object.assign(room, { listing: undefined }) }, 9],
+  ["locks each new room", { onJoin: (room) => Object.assign(room, { locked: room.name !== "main" }) }, 11],
+  ["closes empty rooms", { onLeave: (room) => room.players.size === 0 && room.name !== "main" && room.close() }, 11],
+  [
+    "changes its listings on every tick",
+    { onTick: (room) => Object.assign(room, { listing: { at: room.now() } }) },
+    10,
+  ],
+  ["admits players only to its default room", { admit: (room) => room.name === "main" }, 5],
+  [
+    "leaves the check of an account to its rooms",
+    { login: ({ token }) => ({ account: token }), admit: (_room, { account }) => account === LOBBY_TOKEN },
+    11,
+  ],
+])("a game that %s passes the cases for the lobby", LONG, async ([, rules, least], { expect }) => {
+  const server = () => serve({ name: "tables", ...rules }, QUIET);
+  await expectPasses(expect, { server }, { only: LOBBY, token: LOBBY_TOKEN }, least);
+});
+
+test.concurrent("to a server with no lobby and no takeovers, none of those cases applies", async ({ expect }) => {
+  const server = tappedServer(misreads(/^(roomList|roomJoin|takeover)=/gm, "x="), "text/stream");
+  const { counts } = await expectPasses(expect, server, { only: [...LOBBY, "handling/pong"] }, 1);
+  expect(counts.pass).toEqual(1);
+  expect(counts["not-applicable"]).toEqual(13);
+});
+
 test.concurrent("a client that does not resume passes", async ({ expect }) => {
   const client = (url) => connect(url, { resume: false });
   const report = await expectPasses(expect, { client }, { only: SESSIONS, slow: true }, 2);
@@ -295,8 +334,8 @@ test.concurrent.for(Array.from({ length: 20 }, (_, batch) => 5 * batch + 1))(
   async (first, { expect }) => {
     for (let seed = first; seed < first + 5; seed++) {
       const variant = seed % 2 === 0 ? "binary/stream" : "text/stream";
-      // The state and resume cases mostly wait, so they run for only one seed in five.
-      const skip = seed === first ? [] : SESSIONS;
+      // The cases for sessions and the lobby mostly wait, so they run for only one seed in five.
+      const skip = seed === first ? [] : [...SESSIONS, ...LOBBY];
       await expectPasses(expect, tappedServer(jittery(seed), variant), { variants: [variant], seed, skip });
     }
   },

@@ -1,5 +1,6 @@
 // Lists every deliberately broken implementation together with its correct original, for proof.test.ts.
-import { connect, proxy, serve } from "../../sdk/index.ts";
+import { connect, joinOrCreate, proxy, serve } from "../../sdk/index.ts";
+import { accountFlaws, accountGame, takeoverFlaws } from "./accounts.fixture.ts";
 import { sdkAdapter } from "./adapter.fixture.ts";
 import {
   callClientFlaws,
@@ -9,6 +10,7 @@ import {
   refusingProgram,
 } from "./calls.fixture.ts";
 import { datagramClientFlaws, datagramServerFlaws } from "./datagrams.fixture.ts";
+import { LOBBY_TOKEN, listedGame, lobbyClientFlaws, lobbyServerFlaws } from "./lobby.fixture.ts";
 import { clientFlaws, codecFlaws, gathererFlaws, programFlaws, programWith, relayFlaws } from "./others.fixture.ts";
 import { queueFlaws, queueingGame } from "./queues.fixture.ts";
 import { streamFlaws } from "./servers.fixture.ts";
@@ -36,7 +38,7 @@ export const tappedServer = (flaw, variant, game = { name: "lobby" }) => ({
   },
 });
 
-const tappedClient = (flaw, variant) => ({
+const tappedClient = (flaw, variant, enter = connect) => ({
   client:
     flaw?.start ??
     (async (url) => {
@@ -44,7 +46,7 @@ const tappedClient = (flaw, variant) => ({
       if (!/^zstar(\+udp)?:\/\/127\.0\.0\.1:/.test(url)) return connect(url);
       const tap = await tapFor(variant)(portOf(url), variant, flaw, false);
       const leaving = new AbortController();
-      const client = connect(through(url, tap), { signal: leaving.signal });
+      const client = enter(through(url, tap), { signal: leaving.signal });
       client.catch(() => {});
       const close = async () => {
         leaving.abort();
@@ -80,6 +82,14 @@ const family = (role, make, flaws, usual = "text/stream") =>
     original: role === "codec" ? role : `${role} ${variant}`,
   }));
 
+/** The flaws of a server with a game of its own, which the runner greets with this token. */
+const gameFamily = (game, flaws, token) =>
+  family("server", (flaw, variant) => tappedServer(flaw, variant, game), flaws).map((one) => ({
+    ...one,
+    options: { ...one.options, token },
+    original: `${one.original}, with ${game.name} and ${token ? "a token" : "no token"}`,
+  }));
+
 export const broken = [
   ...family("server", tappedServer, datagramServerFlaws, "text/datagram"),
   ...family("server", tappedServer, streamFlaws),
@@ -90,6 +100,13 @@ export const broken = [
   ...family("server", (flaw, variant) => tappedServer(flaw, variant, queueingGame), queueFlaws).map((one) => ({
     ...one,
     original: `${one.original}, with a queue`,
+  })),
+  ...gameFamily(accountGame, takeoverFlaws),
+  ...gameFamily(accountGame, accountFlaws, "ada"),
+  ...gameFamily(listedGame, lobbyServerFlaws, LOBBY_TOKEN),
+  ...family("client", (flaw, variant) => tappedClient(flaw, variant, joinOrCreate), lobbyClientFlaws).map((one) => ({
+    ...one,
+    original: `${one.original}, with the lobby`,
   })),
   ...family("client", tappedClient, datagramClientFlaws, "text/datagram"),
   ...family("client", tappedClient, [...clientFlaws, ...sessionClientFlaws]),

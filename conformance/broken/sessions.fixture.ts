@@ -94,7 +94,7 @@ const stateFlaws = [
   ]),
 ];
 
-const withOptions = (greeting, ...options) => ({
+export const withOptions = (greeting, ...options) => ({
   ...greeting,
   values: [greeting.values[0], [...greeting.values[1], ...options]],
 });

@@ -14,7 +14,7 @@ import { FAULTY_PATCH, isResend, SNAPSHOT } from "./client-state.ts";
 import { faulty } from "./faulty.ts";
 
 const TOKEN = "0f1e2d3c4b5a69788796a5b4c3d2e1f0";
-const OPTIONS = [`resume=${TOKEN}`, "window=60", "id=1", `uncounted=${UNCOUNTED_NAME}`];
+export const OPTIONS = [`resume=${TOKEN}`, "window=60", "id=1", `uncounted=${UNCOUNTED_NAME}`];
 const ATTEMPTS = 6;
 const WATCH_MS = 8000;
 /** How long the runner waits for an attempt that should not come. */
@@ -39,9 +39,9 @@ async function admit(context: ClientContext): Promise<AdmittedClient> {
 }
 
 /** Breaks the connection, and returns the client's next connection and greeting. A client need not reconnect. */
-async function breakOff(
+export async function breakOff(
   { attempt, variant }: ClientContext,
-  { acceptor, peer }: AdmittedClient,
+  { acceptor, peer }: Omit<AdmittedClient, "isCounted">,
 ): Promise<[Peer, Message]> {
   peer.breakConnection();
   acceptor.awaitOpen();

@@ -1,6 +1,7 @@
 import type { Case } from "../case.ts";
 import type { ClientContext } from "../subjects/client.ts";
 import type { ServerContext } from "../subjects/server.ts";
+import { accountCases } from "./accounts.ts";
 import { binaryCases } from "./binary-forms.ts";
 import { clientCallCases, serverCallCases } from "./calls.ts";
 import { chatCases } from "./chat.ts";
@@ -16,9 +17,11 @@ import { greetingCases, serverSmokeTest } from "./greeting.ts";
 import { handlingCases } from "./handling.ts";
 import { toPlayerCases } from "./host-to-players.ts";
 import { hostSmokeTest, toProgramCases } from "./host-to-program.ts";
-import { basePathClientCase, basePathServerCase } from "./http.ts";
 import { gathererCallCases, hostCallCases, programCallCases } from "./hosted-calls.ts";
+import { basePathClientCase, basePathServerCase } from "./http.ts";
 import { limitCases } from "./limits.ts";
+import { lobbyCases } from "./lobby.ts";
+import { clientLobbyCases } from "./lobby-client.ts";
 import { hostedCases } from "./program.ts";
 import { queueCases } from "./queues.ts";
 import { relayOnlyCases } from "./relay.ts";
@@ -47,6 +50,8 @@ const server: Case<ServerContext>[] = [
   ...resumeCases,
   ...queueCases,
   ...serverCallCases,
+  ...accountCases,
+  ...lobbyCases,
   ...sessionCases,
   ...webSocketCases,
   ...upgradeCases,
@@ -65,6 +70,7 @@ const client: Case<ClientContext>[] = [
   basePathClientCase,
   ...readingCases,
   ...limitCases,
+  ...clientLobbyCases,
   ...clientStateCases,
   ...clientResumeCases,
   ...clientCallCases,

@@ -11,7 +11,7 @@ import type { ServerContext } from "../subjects/server.ts";
 import { count, describe, describeAll } from "../wire/describe.ts";
 import { chat, type Message, mentions, message, optionOf, sameContent } from "../wire/message.ts";
 import { faulty } from "./faulty.ts";
-import { findWeakness } from "./tokens.ts";
+import { alter, findWeakness } from "./tokens.ts";
 
 /** A message that no game knows, so its only effect is to raise the count of handled messages. */
 const COUNTED = message("zstar.counted");
@@ -35,7 +35,7 @@ async function breakAndResume(session: ResumableSession, handled = session.count
 }
 
 /** Returns a message's key, or undefined if it is not a keyed message. The aspect of a removal is null. */
-function keyOf({ name, values }: Message): { entity: string; aspect: string | null } | undefined {
+export function keyOf({ name, values }: Message): { entity: string; aspect: string | null } | undefined {
   const { key, fields = [] } = entries.get(name) ?? {};
   if (!key) return undefined;
   const id = typeof key.id === "number" ? key.id : values[fields.findIndex((field) => field.name === key.id)];
@@ -162,9 +162,7 @@ export const resumeCases: Case<ServerContext>[] = [
     async run(context) {
       const session = await ResumableSession.start(context);
       session.peer.leave();
-      // The unknown token has the same form as a real one, so that the server really looks it up.
-      const changed = (character: string): string => (character === "0" ? "1" : "0");
-      const unknown = session.token.replace(/./gs, (character, at) => (at % 4 === 1 ? changed(character) : character));
+      const unknown = alter(session.token);
       const peer = await session.offer(unknown, 0);
       const [first] = peer.received;
       if (first?.name !== "olleh") {

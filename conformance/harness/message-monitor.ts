@@ -1,5 +1,6 @@
 import { CLOSING_CODES, catalogue, entries } from "../standard/catalogue.ts";
 import { fitsEntry } from "../standard/fits.ts";
+import { LIST_SIGNATURES } from "../standard/lobby.ts";
 import { PatchMonitors } from "../state/patch-monitors.ts";
 import { checkCanonical } from "../wire/canonical.ts";
 import { count, describe } from "../wire/describe.ts";
@@ -22,6 +23,7 @@ export class MessageMonitor {
   private readonly sender: Sender;
   private hasGreeted = false;
   private hasSaidBye = false;
+  private listsRooms = false;
   private closingCode: string | undefined;
 
   constructor(sender: Sender) {
@@ -35,9 +37,12 @@ export class MessageMonitor {
     const isCanonical = sender !== "program" && sender !== "gatherer";
     const isDirect = sender === "server" || sender === "client";
     const isLarge = bytes.length > PORTABLE_BYTES && !this.expectsLarge;
+    this.listsRooms ||= message.name === "olleh" && optionOf(message, "roomList") === "1";
+    // The cases for the lobby check the messages of a list.
+    const isOfList = this.listsRooms && LIST_SIGNATURES.has(message.name);
     return [
       ...(isCanonical ? checkCanonical(encoding, bytes, message) : []),
-      ...(sender === "relay" || sender === "gatherer" ? [] : checkVocabulary(message, sender)),
+      ...(sender === "relay" || sender === "gatherer" || isOfList ? [] : checkVocabulary(message, sender)),
       ...(isDirect ? this.checkPlace(message) : []),
       ...(this.patchMonitors?.check(message) ?? []),
       ...(isLarge

@@ -37,6 +37,7 @@ interface Files {
   json: StreamVector;
   state: Vector & { messages: JsonMessage[]; nodes: Record<string, unknown[]> | null; resends: number };
   calls: Vector & { input: string; verdict: "take" | "refuse" | "either" };
+  lobby: Vector & { filter: string; listing?: Record<string, unknown>; passes?: boolean; isFilter?: false };
   packets: Vector & { packet?: object; result?: object | null; text?: string; hex?: string };
   receiving: Vector & { packets: ReceivedPacket[]; delivered: object[]; ack: number; mask: number; received: number };
 }

@@ -5,7 +5,7 @@ import { type Attempt, QUIET_MS } from "../harness/attempt.ts";
 import { NotApplicable } from "../harness/outcomes.ts";
 import { Peer } from "../harness/peer.ts";
 import { VARIANTS, type Variant } from "../variant.ts";
-import { olleh } from "../wire/message.ts";
+import { type Message, olleh, optionOf } from "../wire/message.ts";
 import { LaunchedSubject, type Starter } from "./launch.ts";
 import type { Subject, SubjectSettings } from "./subject.ts";
 
@@ -47,13 +47,20 @@ export class ClientContext {
   }
 
   /** Starts the client, and admits it with `olleh`. */
-  async join(greeting = olleh()): Promise<Peer> {
+  async join(greeting?: Message): Promise<Peer> {
     const peer = await this.open();
     // A client need not greet (CONN-2). One that does not is waiting for the runner, so this wait is short.
     await this.attempt.waitFor(() => peer.received.length > 0 || peer.ending !== undefined, 2 * QUIET_MS);
-    peer.send(greeting);
+    peer.send(greeting ?? olleh(...grantLobby(peer.received[0])));
     return peer;
   }
+}
+
+/** Returns the options of `olleh` without which a client that uses the lobby would leave (LOBBY-4). */
+function grantLobby(hello: Message | undefined): string[] {
+  if (hello === undefined) return [];
+  if (optionOf(hello, "roomList") === "1") return ["roomList=1"];
+  return optionOf(hello, "roomJoin") === undefined ? [] : ["roomJoin=joined"];
 }
 
 export function clientSubject(starter: Starter<string>, settings: SubjectSettings): Subject<ClientContext> {
