@@ -100,6 +100,11 @@ const joinCases: Case<ServerContext>[] = [
       }
       await Promise.all([quit(one.peer), quit(other.peer)]);
       const choosy = await findRoom(context, "any", NO_ROOM_PASSES);
+      if (!isCreated(choosy)) {
+        await quit(choosy.peer);
+        const astray = await greet(context, `room=${context.attempt.marker()}`, "roomJoin=existing");
+        if (astray.isAdmitted) throw new NotApplicable("its login chooses the room");
+      }
       expectOption(choosy.first, "roomJoin", "created", "LOBBY-6");
     },
   },

@@ -10,6 +10,8 @@ export interface Admission {
   readonly ticket?: string | undefined;
   /** Whether a `login` has read the room's name, so that its verdict holds only for that room. */
   readonly dependsOnRoom?: boolean | undefined;
+  /** Whether a `login` has chosen the room, so that the lobby may not choose another. */
+  readonly isRoomFixed?: boolean | undefined;
   /** How far the lobby has come in finding the client a room, as JSON. */
   readonly search?: unknown;
 }

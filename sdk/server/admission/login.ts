@@ -90,6 +90,8 @@ function askGame(
       account: result.account ?? account,
       data: mergeLoginData(data, result.data),
       dependsOnRoom,
+      // A `login` that only repeats the room it was asked about leaves the choice open, and is asked again.
+      isRoomFixed: earlier.isRoomFixed || (Boolean(result.room) && !(dependsOnRoom && result.room === room)),
     };
   });
 }

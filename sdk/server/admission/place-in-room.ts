@@ -136,11 +136,12 @@ class Placement {
     const { asked, options, missed } = this.search;
     const { kind, invitation } = this.request;
     const { prefix } = this.wish;
-    const isWholeGame = prefix === "" ? asked === DEFAULT_ROOM : asked === prefix || `${asked}/` === prefix;
+    const isDefaultRoom = prefix === "" ? asked === DEFAULT_ROOM : asked === prefix || `${asked}/` === prefix;
+    const isWholeGame = isDefaultRoom && !this.admission.isRoomFixed;
     if (kind === "existing" || kind === "takeover")
       return { name: isWholeGame && invitation !== undefined ? roomOfInvitation(prefix, invitation) : asked };
     if (kind === "private") {
-      if (!isWholeGame) return "the server names a private room, so you cannot choose its name";
+      if (!isWholeGame) return `the room ${asked} cannot be private, because the server names each private room`;
       const code = newInvitation();
       return { name: roomOfInvitation(prefix, code), settings: { options, invitation: code } };
     }

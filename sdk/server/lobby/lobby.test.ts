@@ -274,7 +274,20 @@ describe("a login", () => {
     expect((await server.joinOrCreate({ token: "staff" })).player.room).toBe("staff only");
   });
 
-  test("that does not is asked once", async () => {
+  test.each(["main", "hall"])("that chooses the room %s keeps everyone there", async (room) => {
+    const server = createTestServer({ name: "g", login: () => ({ room }) });
+    server.room("elsewhere").listing = {};
+    expect((await server.joinOrCreate()).player.room).toBe(room);
+    await expect(server.createRoom()).rejects.toThrow("exists already");
+    await expect(server.createRoom({ private: true })).rejects.toThrow("cannot be private");
+  });
+
+  test("that repeats the room leaves the choice to the server", async () => {
+    const server = createTestServer({ name: "g", login: ({ room }) => ({ room }) });
+    expect((await server.createRoom()).player.room).not.toBe("main");
+  });
+
+  test("that does not look at the room is asked once", async () => {
     const used = new Set();
     const server = createTestServer({ name: "g", login: ({ token }) => !used.has(token) && used.add(token).size > 0 });
     await server.joinOrCreate({ token: "single use" });
