@@ -16,11 +16,13 @@ const root = fileURLToPath(new URL("..", import.meta.url));
  */
 const PRELUDE = `
 import { readFile } from "node:fs/promises";
+import { createServer } from "node:http";
 import type { Socket } from "node:net";
 import {
   type Client, connect, copyState, defineGame, type FailureCode, field, type Game, host, Interpolator, matchmake,
   mudProxy, openPeers, type Player, Predictor, proxy, readModel, record, replay, type Room, type Server, serve,
-  serveReplay, reveal, createPartyCode,
+  serveReplay, reveal, createPartyCode, createRoom, joinOrCreate, joinRoom, listRooms, watchRooms, Refusal,
+  type RoomFilter, type StandardSchema,
 } from "zstar";
 import { Conversation } from "zstar/dialogue";
 import {

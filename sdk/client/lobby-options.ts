@@ -33,10 +33,12 @@ export interface LobbyOptions<Types = AnyTypes> {
 
 /** A function that is typed like `connect`, and has the further options `LobbyOptions[Name]`. */
 export interface JoinFunction<Name extends keyof LobbyOptions> {
+  /** Gives the client the types of the `messages` that it declares. */
   <const Messages extends Declarations = NoMessages>(
     url: string | URL,
     options?: ConnectOptions<Messages> & LobbyOptions[Name],
   ): Promise<Client<unknown, Messages>>;
+  /** With `<typeof game>`, gives the client all the types of that game. */
   <TheGame extends { readonly name: string }>(
     url: string | URL,
     ...options: keyof MessagesOf<TheGame> extends never

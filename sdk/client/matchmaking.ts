@@ -19,10 +19,12 @@ export interface MatchmakeOptions<Messages extends Declarations = NoMessages> ex
 
 /** The type of `matchmake`, which gives a client its types as `connect` does. */
 export interface Matchmake {
+  /** Gives the client the types of the `messages` that it declares. */
   <const Messages extends Declarations = NoMessages>(
     url: string | URL,
     options?: MatchmakeOptions<Messages>,
   ): Promise<Client<unknown, Messages>>;
+  /** With `<typeof game>`, gives the client all the types of that game. */
   <TheGame extends { readonly name: string }>(
     url: string | URL,
     ...options: keyof MessagesOf<TheGame> extends never

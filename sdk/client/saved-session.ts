@@ -6,7 +6,9 @@ import type { LiveClient } from "./live-client.ts";
 
 /** Where `keepSession` saves a session. A browser's `sessionStorage` and `localStorage` both fit. */
 export interface SessionStorage {
+  /** Returns the text that was saved under a key, or null. */
   getItem(key: string): string | null;
+  /** Saves a text under a key. */
   setItem(key: string, value: string): void;
 }
 

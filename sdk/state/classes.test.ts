@@ -16,10 +16,10 @@ describe("classFault", () => {
     class Ship extends Body {
       colour = "#fff";
     }
-    function Old(): void {}
+    function oldStyle(): void {}
     expect(faultOf(new Body())).toBeUndefined();
     expect(faultOf(new Ship())).toBeUndefined();
-    expect(classFault(Old.prototype)).toBeUndefined();
+    expect(classFault(oldStyle.prototype)).toBeUndefined();
     expect(faultOf(Object.create({ greet: () => "hello" }))).toBeUndefined();
   });
 

@@ -129,6 +129,7 @@ export interface TestServer<
    * @throws A `TypeError` with the code `invalid-call` unless the server is `durable`.
    * @example
    * ```ts
+   * const server = createTestServer(game, { durable: true });
    * await server.restart(game, { orderly: true });
    * await server.advance(1000); // the clients resume
    * ```

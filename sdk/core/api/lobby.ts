@@ -33,6 +33,7 @@ export type FilterValue = string | number | boolean | null;
  * ```
  */
 export interface RoomFilter {
+  /** The condition for the listing's field of this name. */
   readonly [key: string]:
     | FilterValue
     | readonly FilterValue[]
