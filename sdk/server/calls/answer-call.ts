@@ -5,6 +5,7 @@
 // "open". The store keeps its id, so that the process which loads the player after a crash can refuse it.
 
 import type { Message } from "../../../protocol/message.ts";
+import type { Outgoing } from "../../connection/outgoing.ts";
 import {
   type CallValues,
   interrupted,
@@ -16,28 +17,41 @@ import {
 } from "../../core/call-messages.ts";
 import { isThenable } from "../../core/guard.ts";
 import { isRefusal } from "../../core/refusal.ts";
-import type { LivePlayer } from "../players/live-player.ts";
+import type { ServerContext } from "../context.ts";
+import type { PlayerLink } from "../players/player-link.ts";
 import type { CompiledCall } from "./compile-calls.ts";
-import { DESCRIBE } from "./describe.ts";
+import { describeCall } from "./describe.ts";
 import { refuseHidden } from "./hidden-data.ts";
-import { checkedTask } from "./run-checked.ts";
+import { checkedTask, type SendingPlayer } from "./run-checked.ts";
+
+/** What a call uses of its `LivePlayer`. */
+interface Caller extends SendingPlayer {
+  readonly context: ServerContext;
+  readonly link: PlayerLink;
+  readonly label: string;
+  readonly subject: { room: string; player: number };
+  openCalls: number[] | undefined;
+  sendOutgoing(outgoing: Outgoing): void;
+  runCall(what: string, task: () => unknown, report: (error: unknown) => void): void;
+}
 
 /** Handles a player's `call` message. */
-export function answerCall(player: LivePlayer, [id, name, json]: CallValues): void {
-  const call = name === "describe" ? DESCRIBE : player.context.game.calls?.get(name);
+export function answerCall(player: Caller, [id, name, json]: CallValues): void {
+  const { game } = player.context;
+  const call = name === "describe" ? describeCall(game) : game.calls?.get(name);
   if (call === undefined) player.sendMessage(refusalMessage(id, unknownCall(name)));
   else if (player.openCalls?.length === MAX_OPEN_CALLS) player.sendMessage(refusalMessage(id, tooManyCalls()));
   else new RunningCall(player, id, name).start(call, json);
 }
 
 /** Refuses the calls that were open when a player was last stored. The process that ran them is gone. */
-export function interruptCalls(player: LivePlayer, ids: readonly number[] = []): void {
+export function interruptCalls(player: Caller, ids: readonly number[] = []): void {
   for (const id of ids) player.sendMessage(refusalMessage(id, interrupted("the server")));
 }
 
 /** One call, from its arrival to its answer. */
 class RunningCall {
-  private readonly player: LivePlayer;
+  private readonly player: Caller;
   private readonly id: number;
   private readonly name: string;
   /** The link's count of takeovers when the call came. */
@@ -46,7 +60,7 @@ class RunningCall {
   private openIn: number[] | undefined;
   private isAnswered = false;
 
-  constructor(player: LivePlayer, id: number, name: string) {
+  constructor(player: Caller, id: number, name: string) {
     this.player = player;
     this.id = id;
     this.name = name;

@@ -8,7 +8,6 @@ import { entriesOf, isContainer } from "../../state/path.ts";
 import type { FieldShape } from "../../state/shape.ts";
 import { attachedNodeOf } from "../../state/tracking/node.ts";
 import type { CompiledGame } from "../compile-game.ts";
-import type { LivePlayer } from "../players/live-player.ts";
 import type { CompiledCall } from "./compile-calls.ts";
 import { Sight } from "./sight.ts";
 
@@ -36,18 +35,18 @@ type Declared = Omit<GameDescription, "state">;
 /** Converting schemas is slow, and any client can ask, so it is done once for each game. */
 const DECLARED = new WeakMap<CompiledGame, Declared>();
 
-export const DESCRIBE: CompiledCall = {
-  input: undefined,
-  isAsync: false,
-  run(room, player): GameDescription {
-    const { game } = (player as LivePlayer).context;
-    const declared = DECLARED.get(game) ?? describeDeclarations(game);
-    DECLARED.set(game, declared);
-    const { state } = room;
-    const describer = new StateDescriber(new Sight(player));
-    return { ...declared, state: state === undefined ? null : describer.describe(state, game.shape, []) };
-  },
-};
+export function describeCall(game: CompiledGame): CompiledCall {
+  return {
+    input: undefined,
+    isAsync: false,
+    run({ state }, player): GameDescription {
+      const declared = DECLARED.get(game) ?? describeDeclarations(game);
+      DECLARED.set(game, declared);
+      const describer = new StateDescriber(new Sight(player));
+      return { ...declared, state: state === undefined ? null : describer.describe(state, game.shape, []) };
+    },
+  };
+}
 
 function describeDeclarations({ hooks, vocabulary, calls = new Map(), controlDefinitions }: CompiledGame): Declared {
   const isOwn = (name: string): boolean => !coreVocabulary.has(name) && !callMessages.some((one) => one.name === name);
@@ -102,13 +101,9 @@ class StateDescriber {
   private describeFields(value: unknown, shape: FieldShape, inside: readonly unknown[]): StateDescription["fields"] {
     const object = (isContainer(value) ? value : {}) as Record<string, unknown>;
     const fields: [string, StateDescription][] = [];
+    const undeclared = Object.keys(object).filter((key) => !shape.fields.has(key));
     // The declared fields come first and always, so that the list does not tell whether a private field is present.
-    for (const key of new Set([
-      ...shape.fields.keys(),
-      ...Object.keys(object)
-        .filter((key) => !shape.fields.has(key))
-        .slice(0, MAX_FIELDS),
-    ])) {
+    for (const key of [...shape.fields.keys(), ...undeclared.slice(0, MAX_FIELDS)]) {
       if (this.parts >= MAX_PARTS) break;
       if (shape.of(key).audience === null || key.length > MAX_KEY_LENGTH) continue;
       const isSeen = Object.hasOwn(object, key) && this.sight.sees(shape, object, key, object[key]);

@@ -1,10 +1,19 @@
 // Runs the game's code for a message whose JSON has to be checked first: a call, or a one-way message with a schema.
 
+import type { Player, Room } from "../../core/api/room.ts";
 import { readInput } from "../../core/call-messages.ts";
 import { isThenable } from "../../core/guard.ts";
+import type { ClassNames } from "../persistence/class-table.ts";
 import { DataSnapshot } from "../players/data-snapshot.ts";
-import type { LivePlayer } from "../players/live-player.ts";
+import type { Transactions } from "../transactions/transactions.ts";
 import type { CompiledCall } from "./compile-calls.ts";
+
+/** What the task uses of the `LivePlayer` that has sent the message. */
+export interface SendingPlayer extends Player {
+  readonly room: Room & { readonly classes: ClassNames };
+  readonly context: { readonly transactions: Transactions };
+  readonly ownData: { get(): unknown };
+}
 
 /**
  * Returns the task of a job that checks the input, runs the handler, and passes its result to `onResult`. The job must
@@ -17,7 +26,7 @@ import type { CompiledCall } from "./compile-calls.ts";
  * | async | either | Nothing is a transaction, except for those that the handler starts. |
  */
 export function checkedTask(
-  player: LivePlayer,
+  player: SendingPlayer,
   handler: CompiledCall,
   json: string,
   onResult: (result: unknown) => void,

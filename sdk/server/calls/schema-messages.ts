@@ -2,15 +2,14 @@
 
 import { invalidArgument } from "../../../protocol/errors.ts";
 import type { Message } from "../../../protocol/message.ts";
+import type { Vocabulary } from "../../../protocol/vocabulary.ts";
 import type { Player, Room } from "../../core/api/room.ts";
 import { compose, readSchemaMessage } from "../../core/messages.ts";
 import type { StandardSchema } from "../../core/standard-schema.ts";
-import type { ServerContext } from "../context.ts";
-import type { LivePlayer } from "../players/live-player.ts";
-import { isAsync } from "../transactions/transactions.ts";
+import { isAsync, type Transactions } from "../transactions/transactions.ts";
 import type { CompiledCall } from "./compile-calls.ts";
 import { refuseHidden } from "./hidden-data.ts";
-import { checkedTask } from "./run-checked.ts";
+import { checkedTask, type SendingPlayer } from "./run-checked.ts";
 
 type Handler = (room: Room, player: Player, value: unknown) => unknown;
 
@@ -18,7 +17,7 @@ type Handler = (room: Room, player: Player, value: unknown) => unknown;
 export function withSchema(run: Handler, schema: StandardSchema): Handler {
   const checked: CompiledCall = { input: schema, isAsync: isAsync(run), run };
   const handle: Handler = (_room, player, json) =>
-    checkedTask(player as LivePlayer, checked, json as string, () => {})();
+    checkedTask(player as SendingPlayer, checked, json as string, () => {})();
   return checked.isAsync ? async (...values) => handle(...values) : handle;
 }
 
@@ -27,7 +26,7 @@ export function withSchema(run: Handler, schema: StandardSchema): Handler {
  * would refuse, or that holds hidden state. `recipient` is undefined unless the message is for a single player.
  */
 export function composeChecked(
-  { vocabulary, transactions }: ServerContext,
+  { vocabulary, transactions }: { readonly vocabulary: Vocabulary; readonly transactions: Transactions },
   name: string,
   values: readonly unknown[],
   recipient: Player | undefined,
