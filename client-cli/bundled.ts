@@ -3,7 +3,7 @@
 import { basename } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import { messageOf, printable } from "../sdk/core/printable.ts";
-import type { Game, Vector } from "../sdk/index.ts";
+import type { Game, ServeOptions, Vector } from "../sdk/index.ts";
 import { readModel } from "../sdk/viewer/assets/read-model.ts";
 import { readFile, refuseFlags, wholeNumber } from "./options.ts";
 
@@ -18,6 +18,7 @@ export interface GameFlags {
 const BUNDLED = new Map<string, (flags: GameFlags) => Promise<unknown>>([
   ["arcade", loadArcade],
   ["arena", async ({ bots }) => (await import("../servers/arena/arena.ts")).createArena({ bots })],
+  ["cards", async () => (await import("../servers/cards/cards.ts")).default],
   ["clock", async () => (await import("../servers/clock/clock.ts")).default],
   ["snowman", async () => (await import("../servers/snowman/snowman.ts")).default],
   ["tank", async () => (await import("../servers/tank/tank.ts")).default],
@@ -47,6 +48,11 @@ export async function loadBundled(name: string, flags: GameFlags, command: Comma
     if (game !== name) refuseFlags(command, gameFlags, `goes with the game ${game}`);
   if (flags.model === undefined) refuseFlags(command, ["scale", "start"], "goes with --model");
   return BUNDLED.get(name)?.(flags) as Promise<Game> | undefined;
+}
+
+/** Loads the HTTP handler of a bundled game that has its own page. Returns undefined for any other game. */
+export async function loadPageHandler(name: string): Promise<ServeOptions["handler"]> {
+  return name === "cards" ? (await import("../servers/cards/serve-page.ts")).servePage : undefined;
 }
 
 function parseScale(text: string): number {
