@@ -15,7 +15,7 @@ const CONFIG = ".tools/tsconfig.build.json";
 // Folders are included, because deleting a file changes only its folder's modification time.
 const sources = ["spec/grammar", "protocol", "sdk", "conformance", "servers", "client-cli"]
   .flatMap((folder) => [folder, ...readdirSync(folder, { recursive: true }).map((file) => `${folder}/${file}`)])
-  .filter((path) => /^[^.]*$|(?<!\.test|\.fixture)\.(ts|js|peggy|html|css)$/.test(path));
+  .filter((path) => /^[^.]*$|(?<!\.test|\.fixture)\.(tsx?|js|peggy|html|css)$/.test(path));
 const templateFiles = readdirSync(TEMPLATE, { recursive: true, encoding: "utf8" })
   .map((file) => file.replaceAll("\\", "/"))
   .filter((file) => statSync(`${TEMPLATE}/${file}`).isFile())

@@ -1,5 +1,5 @@
-// The last step of build.mjs. It bundles the code that uses three.js or QuickJS, so that users need not install those
-// packages, and collects the licences of everything that is bundled.
+// The last step of build.mjs. It bundles the code that uses three.js, QuickJS, React or zod, so that users need not
+// install those packages, and collects the licences of everything that is bundled.
 import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { build } from "esbuild";
@@ -60,7 +60,20 @@ const results = await Promise.all([
   }),
   // The terrain gets a bundle of its own, without the banner for Node.js, so that it also runs in a browser.
   build({ ...common, format: "esm", entryPoints: ["sdk/walk/terrain.ts"], outdir: "dist/sdk/walk" }),
+  build({ ...common, format: "esm", entryPoints: ["servers/cards/schemas.ts"], outdir: "dist/servers/cards" }),
+  build({
+    ...common,
+    format: "esm",
+    entryPoints: ["servers/cards/page/main.tsx", "servers/cards/page/style/index.css"].map((path) => ({
+      in: path,
+      out: "cards",
+    })),
+    outdir: "dist/servers/cards/page",
+    // Without the paths of tsconfig.json, zstar/client resolves to its build for browsers, as in a user's project.
+    tsconfigRaw: { compilerOptions: { jsx: "react-jsx" } },
+  }),
 ]);
+copyFileSync("servers/cards/page/index.html", "dist/servers/cards/page/index.html");
 copyFileSync("sdk/viewer/browser/index.html", "dist/viewer/index.html");
 copyFileSync(
   createRequire(import.meta.url).resolve("@jitl/quickjs-wasmfile-release-sync/wasm"),

@@ -122,12 +122,13 @@ test("the conformance runner takes no code from the SDK's codec", () => {
 });
 
 test("example servers use only public entry points", () => {
-  for (const file of code.filter((file) => file.startsWith("servers/") && isSource(file))) {
+  for (const file of files.filter((file) => /^servers\/.*\.tsx?$/.test(file) && isSource(file))) {
     expect(
       importsOf(file).filter(
         (path) =>
-          !/^(node:|zstar(\/(client|protocol|walk|dialogue))?$|\.\.?\/)/.test(path) ||
-          !normalize(join(dirname(file), path)).startsWith("servers/"),
+          !/^(node:|zstar(\/(client|protocol|react|walk|dialogue))?$|(zod|react|react-dom\/client)$|\.\.?\/)/.test(
+            path,
+          ) || !normalize(join(dirname(file), path)).startsWith("servers/"),
       ),
       file,
     ).toEqual([]);

@@ -93,3 +93,8 @@ export function describeErrorLocation(error: unknown): string {
 export function describeViewer(url: string): string {
   return `Open ${viewerUrlOf(url)} in a browser, or run: zstar play ${url}`;
 }
+
+/** Tells how to play a game that has its own page. */
+export function describePage(url: string): string {
+  return `Open ${viewerUrlOf(url)} in a browser`;
+}

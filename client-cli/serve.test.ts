@@ -119,7 +119,7 @@ test("a port in use names the remedy", async () => {
 test.each([
   [[], 2, "Usage: zstar"],
   [["dance"], 2, "unknown command"],
-  [["serve", "chess"], 2, "nor a bundled game (arcade, arena, clock, snowman, tank, tetris, walk)"],
+  [["serve", "chess"], 2, "nor a bundled game (arcade, arena, cards, clock, snowman, tank, tetris, walk)"],
   [["serve", "walk", "--scale", "2"], 2, "goes with --model"],
   [["serve", "walk", "--model", "package.json"], 1, "cannot read package.json: its name ends in none of"],
   [["serve", "clock", "--config", "x.json"], 2, "goes with the game arcade"],

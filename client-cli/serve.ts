@@ -4,9 +4,9 @@ import { type Command, Option } from "commander";
 import { MAX_PORT } from "../protocol/message.ts";
 import { messageOf } from "../sdk/core/printable.ts";
 import type { Log, Server } from "../sdk/index.ts";
-import { addGameFlags, BUNDLED_NAMES, type GameFlags, loadBundled } from "./bundled.ts";
+import { addGameFlags, BUNDLED_NAMES, type GameFlags, loadBundled, loadPageHandler } from "./bundled.ts";
 import { UsageError } from "./failure.ts";
-import { describeErrorLocation, describeViewer, type LoadedGame, loadModule } from "./game-module.ts";
+import { describeErrorLocation, describePage, describeViewer, type LoadedGame, loadModule } from "./game-module.ts";
 import { addListenFlags, type ListenFlags, listenOptions, runListener } from "./listening.ts";
 import { gatherTokenOption, refuseFlags, seconds, wholeNumber } from "./options.ts";
 import { GAME_PROCESS_VARIABLE, type SharedOptions } from "./watch/messages.ts";
@@ -113,9 +113,11 @@ async function run(name: string, flags: Flags, command: Command): Promise<void> 
   if (metricsToken === "") throw new UsageError("the token for the metrics is empty");
   const options = await listenOptions(flags);
   const bundled = await loadBundled(name, flags, command);
+  const handler = await loadPageHandler(name);
   const start = ({ game, serve }: LoadedGame, overrides?: SharedOptions): Promise<Server> =>
     serve(game, {
       ...options,
+      handler,
       gatherToken,
       data,
       redis,
@@ -147,6 +149,6 @@ async function run(name: string, flags: Flags, command: Command): Promise<void> 
     flags,
     () => start(loaded),
     (error) => new Error(messageOf(error) + describeErrorLocation(error)),
-    loaded.game.controls !== undefined ? describeViewer : undefined,
+    handler ? describePage : loaded.game.controls && describeViewer,
   );
 }
