@@ -20,7 +20,6 @@ export type Visit =
 const url = new URL(".", location.href).href.replace("http", "ws");
 /** The clients outwait a long deploy, and not only the default minute. */
 const limits = { reconnectMs: 3_600_000 };
-const QUICK_PLAY_ATTEMPTS = 10;
 
 export function joinLobby(signal: AbortSignal): Promise<LobbyClient> {
   return connect<typeof cards>(url, { room: "main", token: secret, limits, signal });
@@ -31,7 +30,7 @@ export function watchTables(signal: AbortSignal) {
 }
 
 /** After a reload, the same secret makes the server give this page the player that the last page had. */
-export async function joinTable(visit: Visit, signal: AbortSignal, attempt = 1): Promise<TableClient> {
+export async function joinTable(visit: Visit, signal: AbortSignal): Promise<TableClient> {
   const client = await enter(visit, signal);
   if (visit.kind === "join" && !visit.sits) return client;
   try {
@@ -41,8 +40,7 @@ export async function joinTable(visit: Visit, signal: AbortSignal, attempt = 1):
     await client.close();
     // Another player can be quicker to take the last seat. The table is then no longer listed as open.
     const wasTooLate = error instanceof Refusal && error.code === "no-seat";
-    if (wasTooLate && visit.kind === "quick" && attempt < QUICK_PLAY_ATTEMPTS)
-      return joinTable(visit, signal, attempt + 1);
+    if (wasTooLate && visit.kind === "quick") return joinTable(visit, signal);
     throw error;
   }
 }
