@@ -6,7 +6,6 @@ import { messageOf } from "../sdk/core/printable.ts";
 import type * as Sdk from "../sdk/index.ts";
 import { BUNDLED_NAMES } from "./bundled.ts";
 import { UsageError } from "./failure.ts";
-import { viewerUrlOf } from "./listening.ts";
 
 const TYPESCRIPT_FILE = /\.([cm]?ts|tsx)$/;
 
@@ -90,11 +89,11 @@ export function describeErrorLocation(error: unknown): string {
 }
 
 /** Tells how to play a game that has controls, and so is meant for the viewer. */
-export function describeViewer(url: string): string {
-  return `Open ${viewerUrlOf(url)} in a browser, or run: zstar play ${url}`;
+export function describeViewer(url: string, viewerUrl: string): string {
+  return `Open ${viewerUrl} in a browser, or run: zstar play ${url}`;
 }
 
 /** Tells how to play a game that has its own page. */
-export function describePage(url: string): string {
-  return `Open ${viewerUrlOf(url)} in a browser`;
+export function describePage(_url: string, pageUrl: string): string {
+  return `Open ${pageUrl} in a browser`;
 }

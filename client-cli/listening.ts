@@ -151,11 +151,11 @@ export function viewerUrlOf(url: string): string {
  * @param describeHowToJoin Returns a line to print after the URL.
  */
 export async function runListener(
-  flags: Pick<ListenFlags, "host" | "port" | "unix"> & { drain?: number },
+  flags: Pick<ListenFlags, "host" | "port" | "unix" | "path"> & { drain?: number },
   start: () => Promise<Listener & Partial<Drainable> & { closed?: Promise<Error | undefined> }>,
   explain: (error: unknown) => unknown = (error) =>
     error instanceof TypeError ? new UsageError(error.message) : error,
-  describeHowToJoin?: (url: string) => string,
+  describeHowToJoin?: (url: string, viewerUrl: string) => string,
 ): Promise<void> {
   const interrupt = abortOnInterrupt();
   const stopped = once(interrupt, "abort");
@@ -163,12 +163,12 @@ export async function runListener(
     const cause = explainListenError(error, flags);
     throw cause === undefined ? explain(error) : new Error(cause);
   });
+  const viewerUrl = new URL(`.${parseMountPath(flags.path)}/`, viewerUrlOf(listener.url)).href;
   process.stdout.write(
-    `listening on ${listener.url}\n${describeHowToJoin === undefined ? "" : `${describeHowToJoin(listener.url)}\n`}`,
+    `listening on ${listener.url}\n${describeHowToJoin === undefined ? "" : `${describeHowToJoin(listener.url, viewerUrl)}\n`}`,
   );
   // This hint is printed only on a terminal, so that a script's log holds nothing but events.
-  if (describeHowToJoin === undefined && process.stderr.isTTY)
-    process.stderr.write(`The viewer is at ${viewerUrlOf(listener.url)}\n`);
+  if (describeHowToJoin === undefined && process.stderr.isTTY) process.stderr.write(`The viewer is at ${viewerUrl}\n`);
   await Promise.race([stopped, listener.closed ?? stopped]);
   if (flags.drain !== undefined && interrupt.reason?.cause === "SIGTERM")
     await listener.drain?.({ timeoutMs: flags.drain });

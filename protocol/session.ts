@@ -228,8 +228,8 @@ export class Session {
   }
 
   /** Sends an `error` and closes. */
-  fail(code: ErrorCode | (string & {}), explanation: string): void {
-    this.closeWith(new WireError(code, explanation));
+  fail(code: ErrorCode | (string & {}), explanation: string, detail?: string): void {
+    this.closeWith(new WireError(code, explanation, { detail }));
   }
 
   /** Closes without sending anything, and without handling the messages that still wait. */
@@ -283,7 +283,7 @@ export class Session {
       this.step("greeted");
       this.events.greeted(ANONYMOUS);
     } else if (checked.name === "error") {
-      const error = toError(checked);
+      const error = toError(decoded as Message);
       this.close({ by: "peer", reason: error.message, error });
     } else {
       this.fail("not-allowed", `the server's first message is ${checked.name}, not olleh`);
@@ -403,9 +403,12 @@ export function closes(error: WireError): boolean {
 
 /** Makes the `error` message that reports a fault to the peer. @internal */
 export function toMessage(error: WireError): Message {
-  return direct("error", "ss", [error.code, error.message.toWellFormed()]);
+  const values = [error.code, error.message.toWellFormed()];
+  if (error.detail === undefined) return direct("error", "ss", values);
+  return direct("error", "sss", [...values, error.detail.toWellFormed()]);
 }
 
-function toError({ values }: Message): WireError {
-  return new WireError(values[0] as string, values[1] as string);
+function toError({ signature, values }: Message): WireError {
+  const detail = signature.startsWith("sss") ? (values[2] as string) : undefined;
+  return new WireError(values[0] as string, (values[1] ?? "") as string, { detail });
 }

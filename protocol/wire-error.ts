@@ -25,6 +25,8 @@ export interface FaultDetails {
   messageName?: string | undefined;
   /** True when the reader cannot find the next message and has stopped. */
   fatal?: boolean;
+  /** For a refused greeting: a word for programs that says why, such as `room-full`. */
+  detail?: string | undefined;
 }
 
 /**
@@ -53,6 +55,8 @@ export class WireError extends Error implements FaultDetails {
   readonly messageName?: string | undefined;
   /** True when the reader cannot find the next message and has stopped. */
   readonly fatal: boolean;
+  /** For a refused greeting: a word for programs that says why, such as `room-full`, if the server has given one. */
+  readonly detail?: string | undefined;
 
   constructor(code: ErrorCode | (string & {}), cause: string, details: FaultDetails = {}) {
     const { line, offset } = details;
@@ -67,6 +71,7 @@ export class WireError extends Error implements FaultDetails {
     this.offset = offset;
     this.messageName = details.messageName;
     this.fatal = details.fatal ?? false;
+    this.detail = details.detail;
   }
 }
 

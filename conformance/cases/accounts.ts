@@ -9,7 +9,7 @@ import { type Answer, greet, quit } from "../subjects/lobby-greeting.ts";
 import { expectOption, ResumableSession } from "../subjects/resumable-session.ts";
 import type { ServerContext } from "../subjects/server.ts";
 import { describe, describeAll } from "../wire/describe.ts";
-import { chat, type Message, mentions, optionOf } from "../wire/message.ts";
+import { chat, type Message, mentions, message, optionOf } from "../wire/message.ts";
 import { call, isAnswer, NO_SUCH_CALL, nextAnswers, offersCalls } from "./calls.ts";
 import { keyOf } from "./resume.ts";
 import { alter } from "./tokens.ts";
@@ -136,6 +136,7 @@ export const accountCases: Case<ServerContext>[] = [
     async run(context) {
       const session = await ResumableSession.start(context);
       const holder = await takeOver(context, session);
+      await exchange(holder.peer, "ACCOUNT-5", [message("resumeAck", "i", 0)], []);
       const plain = await comeAgain(context, session);
       if (plain.isTakeover) throw new NotApplicable("the runner's account takes the player over, with any token");
       await quit(plain.peer);

@@ -48,7 +48,8 @@ export function finalEnding(ending: Ending): ClientEnding {
 
 /** Returns the ending of a client that has run out of time to reconnect. `loss` is how its connection had ended. */
 export function reconnectFailed(loss: Ending): ClientEnding {
-  return { ...loss, code: isSilence(loss) ? "server-silent" : "resume-failed" };
+  const reason = `${loss.reason}, and no new connection could be made in time`;
+  return { ...loss, reason, code: isSilence(loss) ? "server-silent" : "resume-failed" };
 }
 
 /** Returns the ending of a client that closed without learning whether the server has handled its last messages. */

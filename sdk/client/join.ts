@@ -5,13 +5,14 @@ import { invalidArgument } from "../../protocol/errors.ts";
 import type { Declarations } from "../../protocol/vocabulary.ts";
 import { WireError } from "../../protocol/wire-error.ts";
 import { writeJson } from "../core/call-json.ts";
+import { normalizeInvitation } from "../core/invitation.ts";
 import { checkOptions } from "../core/options.ts";
 import { parseUrl } from "../core/url.ts";
 import type { ConnectOptions } from "./client.ts";
 import { JOIN_OPTIONS, type Open, type OpenOptions } from "./connect.ts";
 import type { LiveClient } from "./live-client.ts";
 import type { LobbyOptions } from "./lobby-options.ts";
-import { SavedSessions } from "./saved-session.ts";
+import { type SavedSession, SavedSessions } from "./saved-session.ts";
 
 export type JoinName = "connect" | keyof LobbyOptions;
 export type AnyJoinOptions = ConnectOptions<Declarations> &
@@ -53,9 +54,9 @@ export async function join(
   const sessions = saved.read();
   const earlier =
     sessions.find((session) => session.request === request) ??
-    sessions.find((session) => isFor(session, given.room || target.room, given.invitation));
+    sessions.find((session) => isFor(session, target.room, given));
   const client = await open(url, { ...options, takeover: earlier?.token });
-  saved.follow(client, request);
+  saved.follow(client, request, earlier?.token);
   return client;
 }
 
@@ -86,6 +87,8 @@ export async function rejoin(
   const saved = new SavedSessions(options.keepSession, parseUrl(url, options.encoding).url.host);
   const session = saved.read().find((candidate) => candidate.request === request);
   if (session === undefined) return undefined;
+  // A page that is still in the room has not been reloaded, so it wants another room.
+  if (options.lobby?.roomJoin !== "any" && options.lobby !== undefined && saved.isInUse(session)) return undefined;
   try {
     const client = await open(url, {
       ...options,
@@ -93,7 +96,7 @@ export async function rejoin(
       takeover: session.token,
       lobby: { roomJoin: "takeover" },
     });
-    saved.follow(client, request);
+    saved.follow(client, request, session.token);
     return client;
   } catch (error) {
     if (error instanceof WireError && error.code === "refused") return undefined;
@@ -101,9 +104,10 @@ export async function rejoin(
   }
 }
 
-/** The room in a URL can start with a sub-path, which only the server can tell from the room's name. */
-function isFor(session: { room: string; invitation?: string }, room: string, invitation: string | undefined): boolean {
-  return invitation === undefined ? `/${room}`.endsWith(`/${session.room}`) : invitation === session.invitation;
+/** Whether a call names the room of a session that another call has started. */
+function isFor(session: SavedSession, urlRoom: string, { room, invitation }: AnyJoinOptions): boolean {
+  if (invitation) return normalizeInvitation(String(invitation)) === session.invitation;
+  return room ? room === session.room : urlRoom === session.path || urlRoom === session.room;
 }
 
 function lobbyPairsOf(name: JoinName, options: AnyJoinOptions): OpenOptions["lobby"] {
@@ -113,7 +117,8 @@ function lobbyPairsOf(name: JoinName, options: AnyJoinOptions): OpenOptions["lob
     roomJoin: options.private ? "private" : roomJoin,
     roomOptions: jsonOf(options.roomOptions, "roomOptions"),
     roomFilter: jsonOf(options.filter, "filter"),
-    invitation: options.invitation,
+    // A link that lacks its code must not lead to the default room.
+    invitation: Object.hasOwn(options, "invitation") ? (options.invitation ?? "") : undefined,
   };
 }
 

@@ -63,9 +63,9 @@ export const joinOrCreate: JoinFunction<"joinOrCreate"> = joinFunction(open, "jo
  */
 export function listRooms<TheListing = Listing>(
   url: string | URL,
-  options?: ListRoomsOptions,
+  options?: ListRoomsOptions<NoInfer<TheListing>>,
 ): Promise<RoomInfo<TheListing>[]> {
-  return listRoomsBy(open, systemClock, url, options) as Promise<RoomInfo<TheListing>[]>;
+  return listRoomsBy(open, systemClock, url, options as ListRoomsOptions) as Promise<RoomInfo<TheListing>[]>;
 }
 
 /**
@@ -80,7 +80,7 @@ export function listRooms<TheListing = Listing>(
  */
 export function watchRooms<TheListing = Listing>(
   url: string | URL,
-  options?: ListRoomsOptions,
+  options?: ListRoomsOptions<NoInfer<TheListing>>,
 ): Promise<RoomList<TheListing>> {
-  return watchRoomsBy(open, systemClock, url, options) as Promise<RoomList<TheListing>>;
+  return watchRoomsBy(open, systemClock, url, options as ListRoomsOptions) as Promise<RoomList<TheListing>>;
 }

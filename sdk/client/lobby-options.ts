@@ -52,16 +52,19 @@ export interface JoinFunction<Name extends keyof LobbyOptions> {
 }
 
 /** Options of `listRooms` and `watchRooms`. The game's `login` gets the name, the token and the options. */
-export interface ListRoomsOptions extends Omit<ConnectOptions, "messages" | "resume" | "keepSession"> {
+export interface ListRoomsOptions<TheListing = Listing>
+  extends Omit<ConnectOptions, "messages" | "resume" | "keepSession"> {
   /** Selects rooms by their listings. */
-  filter?: RoomFilter;
+  filter?: { readonly [Key in keyof TheListing]?: RoomFilter[string] };
 }
 
 /** A list of rooms that stays up to date, which `watchRooms` makes. It connects again by itself after a break. */
 export interface RoomList<TheListing = Listing> {
   /** The rooms. Each change makes a new array, in which a room that has not changed is the same object as before. */
   readonly rooms: readonly RoomInfo<TheListing>[];
-  /** Listens for changes of the list. Returns a function that stops listening. */
+  /** True from the moment the connection breaks until a new one has brought the list. `rooms` can be stale meanwhile. */
+  readonly away: boolean;
+  /** Listens for changes of `rooms` and of `away`. Returns a function that stops listening. */
   onChange(listener: (rooms: readonly RoomInfo<TheListing>[]) => void): Cancel;
   /**
    * Resolves when the list is no longer kept up to date: after `close`, after a refusal, or when no new connection could be

@@ -45,6 +45,7 @@ export async function watchRoomsBy(
 /** The implementation of {@link RoomList}. Each connection sends the whole list again, so there is nothing to resume. */
 class LiveRoomList implements RoomList {
   rooms: readonly RoomInfo[] = [];
+  away = false;
   readonly closed: Promise<ClientEnding>;
   private readonly openClient: () => Promise<LiveClient>;
   private readonly clock: Clock;
@@ -97,6 +98,7 @@ class LiveRoomList implements RoomList {
     const complete = deferred<void>();
     const reader = new ListReader(client, this.limits.sceneBytes, (rooms) => {
       this.rooms = rooms;
+      this.away = false;
       this.changes.emit(rooms);
       complete.resolve();
     });
@@ -116,6 +118,8 @@ class LiveRoomList implements RoomList {
       const loss = await client.closed;
       // A list that is too large or malformed would only come again.
       if (loss.by === "self") return loss;
+      this.away = true;
+      this.changes.emit(this.rooms);
       const next = await this.reconnect(loss);
       if ("code" in next) return next;
       client = next;

@@ -16,12 +16,17 @@ export interface SavedSession {
   /** Identifies the call that has started the session, with its arguments. */
   readonly request: string;
   readonly room: string;
+  /** The room as a URL names it, with the server's base path in front. */
+  readonly path: string;
   readonly invitation: string | undefined;
   readonly token: string;
 }
 
 /** A page that is reloaded never removes its sessions, so only the newest are kept. */
 const MAX_SESSIONS = 16;
+
+/** The clients that this page has, by their current tokens. */
+const LIVE_CLIENTS = new Map<string | undefined, LiveClient>();
 
 /** The saved sessions with one host. */
 export class SavedSessions {
@@ -42,22 +47,37 @@ export class SavedSessions {
     return JSON.parse(this.storage.getItem(this.key) ?? "[]");
   }
 
-  /** Saves a client's session, keeps it up to date, and removes it when the client has ended for good. */
-  follow(client: LiveClient, request: string): void {
-    let saved: string | undefined;
+  /** Whether a client of this page is connected with a session. */
+  isInUse({ token }: SavedSession): boolean {
+    return LIVE_CLIENTS.get(token)?.away === false;
+  }
+
+  /**
+   * Saves a client's session, keeps it up to date, and removes it when the client has ended for good. `offered` is the token
+   * that the client has given for a takeover.
+   */
+  follow(client: LiveClient, request: string, offered: string | undefined): void {
+    let saved = client.server.options.has("takeover") ? offered : undefined;
     const save = (): void => {
-      const token = client.server.options.get("resume");
+      const { options } = client.server;
+      const token = options.get("resume");
+      if (token === undefined) return;
       const { room = "", invitation } = client.player;
-      const others = this.read().filter(
-        (other) => other.token !== saved && other.request !== request && other.room !== room,
-      );
-      this.write(token === undefined ? others : [{ request, room, invitation, token }, ...others]);
+      const path = `${options.get("basePath") ?? "/"}${room}`.slice(1);
+      // Other calls can have led to the same player, and must go on doing so.
+      const others = this.read()
+        .filter((other) => other.request !== request)
+        .map((other) => (other.token === saved ? { ...other, token } : other));
+      this.write([{ request, room, path, invitation, token }, ...others]);
+      LIVE_CLIENTS.delete(saved);
+      LIVE_CLIENTS.set(token, client);
       saved = token;
     };
     save();
     client.onReconnect(save);
     // A client that has taken the player over has saved another token, which stays.
     void client.closed.then(({ by }) => {
+      LIVE_CLIENTS.delete(saved);
       if (by !== "lost") this.write(this.read().filter(({ token }) => token !== saved));
     });
   }

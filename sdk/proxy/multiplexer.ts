@@ -203,7 +203,9 @@ export class Multiplexer {
     if (full === undefined) {
       return faultIn(given, "wrong-signature", `${name} needs the signature "${entry?.signature}", not "${signature}"`);
     }
-    const message = direct(name, full.signature, full.values);
+    // The third string of a refusal is past the catalogue's signature, and is for the player.
+    const { signature: kept, values } = name === "error" && signature === "sss" ? given : full;
+    const message = direct(name, kept, values);
     if (this.hasCalls && (name === "result" || name === "refusal")) return this.passAnswer(message, given);
     try {
       if (address === 0) {

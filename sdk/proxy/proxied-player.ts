@@ -57,10 +57,10 @@ export abstract class ProxiedPlayer extends AcceptedSession {
       return true;
     }
     if (name !== "error") return false;
-    const [code, explanation] = values as [string, string];
+    const [code, explanation, detail] = values as [string, string, string?];
     // Before `olleh`, any error is the game's refusal of the player.
     if (this.stream.isOpen && !CLOSING_CODES.includes(code)) return false;
-    this.stream.session.fail(code, explanation);
+    this.stream.session.fail(code, explanation, detail);
     return true;
   }
 

@@ -5,7 +5,7 @@
  */
 "use client";
 
-export { type ConnectionResult, useConnection } from "./use-connection.ts";
+export { type ConnectionMembers, type ConnectionResult, useConnection } from "./use-connection.ts";
 export { useGameState } from "./use-game-state.ts";
 export { useMessage } from "./use-message.ts";
 export { type RoomsResult, useRooms } from "./use-rooms.ts";

@@ -6,8 +6,25 @@ import { useResource } from "./use-resource.ts";
 /** The members that every client has, whatever its game is. */
 type AnyClient = Pick<Client, "away" | "close" | "closed" | "onDrop" | "onReconnect" | "player" | "server">;
 
-/** What {@link useConnection} returns. It is the same object until one of its members changes. */
-export interface ConnectionResult<TheClient> {
+/**
+ * What {@link useConnection} returns. It is the same object until one of its members changes. Testing `status` tells
+ * TypeScript which of the other members are there.
+ */
+export type ConnectionResult<TheClient> = ConnectionMembers<TheClient> &
+  (
+    | { readonly status: "idle" | "connecting" }
+    | { readonly status: "connected" | "away"; readonly client: TheClient; readonly player: ClientPlayer }
+    | {
+        readonly status: "closed";
+        readonly client: TheClient;
+        readonly player: ClientPlayer;
+        readonly ending: ClientEnding;
+      }
+    | { readonly status: "failed"; readonly error: Error }
+  );
+
+/** The members of a {@link ConnectionResult}, whatever its status is. */
+export interface ConnectionMembers<TheClient> {
   /**
    * | status | meaning |
    * | --- | --- |
@@ -24,7 +41,7 @@ export interface ConnectionResult<TheClient> {
   /** The client's player. Its `id` changes if the client comes back as a new player. */
   readonly player: ClientPlayer | undefined;
   /** Why joining has failed. The SDK's errors have a `code`, such as `refused`. */
-  readonly error: (Error & { readonly code?: string }) | undefined;
+  readonly error: (Error & { readonly code?: string; readonly detail?: string }) | undefined;
   /** How the client has ended. */
   readonly ending: ClientEnding | undefined;
   /** Closes the client if there is one, and joins again. It is the same function in every render. */
@@ -68,14 +85,15 @@ export function useConnection<TheClient extends AnyClient>(
   // The client makes `player` anew from the server's latest greeting each time that it is read.
   const player = useMemo(() => greeting && client?.player, [client, greeting]);
   return useMemo(
-    () => ({
-      status: phase.status === "connected" && isAway ? "away" : phase.status,
-      client,
-      player,
-      error: phase.status === "failed" ? phase.error : undefined,
-      ending: phase.status === "closed" ? phase.ending : undefined,
-      reconnect,
-    }),
+    () =>
+      ({
+        status: phase.status === "connected" && isAway ? "away" : phase.status,
+        client,
+        player,
+        error: phase.status === "failed" ? phase.error : undefined,
+        ending: phase.status === "closed" ? phase.ending : undefined,
+        reconnect,
+      }) as ConnectionResult<TheClient>,
     [phase, client, player, isAway, reconnect],
   );
 }

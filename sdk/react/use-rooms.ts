@@ -5,6 +5,7 @@ import { useResource } from "./use-resource.ts";
 /** The members of the result of `watchRooms`, whatever the game's listing is. */
 interface RoomSource<Room> {
   readonly rooms: readonly Room[];
+  readonly away: boolean;
   readonly closed: Promise<unknown>;
   onChange(listener: () => void): Cancel;
   close(): unknown;
@@ -12,8 +13,8 @@ interface RoomSource<Room> {
 
 /** What {@link useRooms} returns. It is the same object until one of its members changes. */
 export interface RoomsResult<Room> {
-  /** As for a connection, except that a break does not show. While it is `closed`, the rooms are the last that were known. */
-  readonly status: "idle" | "connecting" | "connected" | "closed" | "failed";
+  /** As for a connection. While it is `away` or `closed`, the rooms are the last that were known. */
+  readonly status: "idle" | "connecting" | "connected" | "away" | "closed" | "failed";
   /** The rooms, or undefined until the first list has arrived. */
   readonly rooms: readonly Room[] | undefined;
   /** Why the watch could not start. The SDK's errors have a `code`, such as `refused`. */
@@ -49,8 +50,11 @@ export function useRooms<Room>(
   const subscribe = useCallback((onChange: () => void) => source?.onChange(onChange) ?? (() => {}), [source]);
   const read = (): readonly Room[] | undefined => source?.rooms;
   const rooms = useSyncExternalStore(subscribe, read, read);
+  const readAway = (): boolean | undefined => source?.away;
+  const isAway = useSyncExternalStore(subscribe, readAway, readAway);
+  const status = phase.status === "connected" && isAway ? "away" : phase.status;
   return useMemo(
-    () => ({ status: phase.status, rooms, error: phase.status === "failed" ? phase.error : undefined, reconnect }),
-    [phase, rooms, reconnect],
+    () => ({ status, rooms, error: phase.status === "failed" ? phase.error : undefined, reconnect }),
+    [phase, status, rooms, reconnect],
   );
 }

@@ -121,9 +121,9 @@ export class GameHost implements Service {
   }
 
   /** Stops in order. With a store, the players that can resume stay in their stored rooms. */
-  close(reason = "the server is stopping"): Promise<void> {
+  close(reason = "the server is stopping", answered?: Promise<void>): Promise<void> {
     this.context.transactions.asyncCall?.stopWaiting?.();
-    this.closing ??= this.context.transactions.outsideAsyncCall(() => this.stop(reason));
+    this.closing ??= this.context.transactions.outsideAsyncCall(() => this.stop(reason, answered));
     return this.closing;
   }
 
@@ -134,7 +134,7 @@ export class GameHost implements Service {
     await Promise.all([...this.closers.splice(0).map((close) => close()), this.context.groupCommit?.close()]);
   }
 
-  private async stop(reason: string): Promise<void> {
+  private async stop(reason: string, answered: Promise<void> | undefined): Promise<void> {
     const { groupCommit, named, work } = this.context;
     // 1. Take no new work. A message that is not handled now has not been acknowledged, so its client sends it again.
     work.isStopping = true;
@@ -148,6 +148,8 @@ export class GameHost implements Service {
     // 3. Say `bye` to the players that are not kept, and run the last hooks.
     this.roomRegistry.close(reason);
     await work.finish("onLeave or onClose has not finished");
+    // A webhook that is under way may have yet to start its transaction.
+    if (answered !== undefined) await answered;
     await this.waitWithTimeout(this.context.outside.close(), "a transaction outside a room has not finished");
 
     // 4. Commit the rooms with their remaining players. Those connections end with no `bye`, so the clients resume.

@@ -137,6 +137,8 @@ export interface Store {
   readonly isLeased: boolean;
   /** Where players can reach the nodes, as `host:port`. */
   readonly addresses?: readonly string[];
+  /** A random text that all nodes share, and that no client knows. */
+  readonly secret?: string;
   readonly jobMonitor?: JobMonitor;
   start(events: StoreEvents): void;
   /** Stops giving rooms to this node. Resolves to whether another node is there to take over its rooms. */

@@ -11,6 +11,7 @@ export {
   createTestServer,
   type TestClient,
   type TestJoinOptions,
+  type TestListOptions,
   type TestServer,
   type TestServerOptions,
 } from "./test-server.ts";

@@ -23,14 +23,15 @@ export interface TestLink {
 const LOOPBACK = "127.0.0.1";
 
 /** Makes a link whose every dial gives the server a new connection in memory. */
-export function memoryLink(registry: CarrierAcceptor): TestLink {
+export function memoryLink(registry: CarrierAcceptor, givenHeaders: Readonly<Record<string, string>> = {}): TestLink {
+  const headers = Object.fromEntries(new Headers(givenHeaders));
   const { clock, limits } = registry.context;
   let clientEnd: MemoryCarrier | undefined;
   return {
     dial: async ({ encoding }, _options, onOpen) => {
       const [own, serverEnd] = MemoryCarrier.pair();
       clientEnd = own;
-      registry.accept(serverEnd, { encoding, deadline: clock.now() + limits.greetingMs, address: LOOPBACK });
+      registry.accept(serverEnd, { encoding, deadline: clock.now() + limits.greetingMs, address: LOOPBACK, headers });
       onOpen(own);
     },
     stall: (stalled) => clientEnd?.stall(stalled),

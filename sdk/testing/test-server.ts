@@ -7,7 +7,9 @@ import type { Declarations } from "../../protocol/vocabulary.ts";
 import type { Client, JoinOptions } from "../client/client.ts";
 import { JOIN_OPTIONS, type Open, openClient } from "../client/connect.ts";
 import { type AnyJoinOptions, JOIN_FUNCTIONS, type JoinName, join } from "../client/join.ts";
+import type { LiveClient } from "../client/live-client.ts";
 import type { ListRoomsOptions, LobbyOptions, RoomList } from "../client/lobby-options.ts";
+import { type MatchmakeOptions, matchmaking } from "../client/matchmaking.ts";
 import { listRoomsBy, watchRoomsBy } from "../client/room-list.ts";
 import type { SessionStorage } from "../client/saved-session.ts";
 import type { AnyTypes, GameTypes } from "../core/api/game-types.ts";
@@ -52,7 +54,12 @@ export interface TestJoinOptions extends JoinOptions {
   network?: Network;
   /** As for `connect`. Giving two clients the same storage imitates the reload of a page. */
   keepSession?: SessionStorage;
+  /** The HTTP headers that the game's `login` gets, such as `cookie`. They do not go with `network`. */
+  headers?: Readonly<Record<string, string>>;
 }
+
+/** Options of {@link TestServer.listRooms} and {@link TestServer.watchRooms}. */
+export type TestListOptions = ListRoomsOptions & Pick<TestJoinOptions, "headers">;
 
 /** A client that remembers what it got, on a link that a test can disturb. */
 export interface TestClient<
@@ -112,10 +119,17 @@ export interface TestServer<
   joinOrCreate(
     options?: TestJoinOptions & LobbyOptions<Types>["joinOrCreate"],
   ): Promise<JoinedClient<State, Messages, Types>>;
+  /**
+   * Like `join`, but as the function `matchmake` does. Name the queue in `room`. The promise resolves only when there is a
+   * match, so start all the players before you await one, and move the clock if the match needs time.
+   */
+  matchmake(
+    options?: TestJoinOptions & Pick<MatchmakeOptions, "party" | "onStatus">,
+  ): Promise<JoinedClient<State, Messages, Types>>;
   /** Works like the function `listRooms`. */
-  listRooms(options?: ListRoomsOptions): Promise<RoomInfo[]>;
+  listRooms(options?: TestListOptions): Promise<RoomInfo[]>;
   /** Works like the function `watchRooms`. A change reaches the list when the clock has moved by 100 milliseconds. */
-  watchRooms(options?: ListRoomsOptions): Promise<RoomList>;
+  watchRooms(options?: TestListOptions): Promise<RoomList>;
   /** Makes a simulated network on this server's clock. The clients that join over one network share its bandwidth. */
   createNetwork(options?: NetworkOptions): Network;
   /** Lets every message in flight be handled and every change be sent, with no time passing. */
@@ -124,7 +138,8 @@ export interface TestServer<
   advance(milliseconds: number): Promise<void>;
   /**
    * Crashes the server and starts it again from the store, as the same game or as a later version of it. With
-   * `orderly`, it stops as `close` does and does not crash, as in a deploy. Clients resume as the clock moves.
+   * `orderly`, it stops as `close` does and does not crash, as in a deploy. The clock moves by `downMs` while no
+   * server runs. Clients resume as the clock moves.
    *
    * @throws A `TypeError` with the code `invalid-call` unless the server is `durable`.
    * @example
@@ -134,7 +149,7 @@ export interface TestServer<
    * await server.advance(1000); // the clients resume
    * ```
    */
-  restart(game?: AnyGame, options?: { orderly?: boolean }): Promise<void>;
+  restart(game?: AnyGame, options?: { orderly?: boolean; downMs?: number }): Promise<void>;
   /**
    * Stops as a real server does, and moves the clock until that is done. A `durable` server keeps its rooms and players
    * for `restart`. Any other says `bye` to every player and closes every room.
@@ -188,11 +203,12 @@ export function createTestServer<State, Messages extends Declarations, Data, Typ
     return started;
   };
   let host = startHost(game);
+  let isDown = false;
   // This forwards to the current host, so that clients can still connect after a restart has replaced it.
   const registry: CarrierAcceptor = {
     context: host.context,
     makeSpaceFor: (address) => host.registry.makeSpaceFor(address),
-    accept: (carrier, info) => host.registry.accept(carrier, info),
+    accept: (carrier, info) => (isDown ? carrier.destroy() : host.registry.accept(carrier, info)),
   };
   const networks = new Map<Network, () => TestLink>();
 
@@ -225,19 +241,24 @@ export function createTestServer<State, Messages extends Declarations, Data, Typ
     return (url, openOptions) => openClient(dial, url, { ...openOptions, clock });
   }
 
-  async function list<T>(how: typeof listRoomsBy | typeof watchRoomsBy, listOptions?: ListRoomsOptions): Promise<T> {
-    const listing = how(openerOver(memoryLink(registry).dial), clock, MEMORY_URL, listOptions);
+  async function list<T>(
+    how: typeof listRoomsBy | typeof watchRoomsBy,
+    { headers, ...listOptions }: TestListOptions = {},
+  ): Promise<T> {
+    const listing = how(openerOver(memoryLink(registry, headers).dial), clock, MEMORY_URL, listOptions);
     return (await advanceUntilSettled<unknown>(listing).finally(() => advance(0))) as T;
   }
 
   async function joinAs(
-    name: JoinName,
+    name: JoinName | "matchmake",
     given: TestJoinOptions & AnyJoinOptions = {},
   ): Promise<JoinedClient<State, Messages, Types>> {
-    const known = { ...JOIN_OPTIONS, ...JOIN_FUNCTIONS[name].options, keepSession: true, network: true };
+    const own = name === "matchmake" ? { party: true, onStatus: true } : JOIN_FUNCTIONS[name].options;
+    const known = { ...JOIN_OPTIONS, ...own, keepSession: true, network: true, headers: true };
     checkOptions<object>(name === "connect" ? "join" : name, given, known);
-    const { network, ...joinOptions } = given;
-    const link = network === undefined ? memoryLink(registry) : networks.get(network)?.();
+    const { network, headers, ...joinOptions } = given;
+    if (network !== undefined && headers !== undefined) throw invalidArgument("a client on a network has no headers");
+    const link = network === undefined ? memoryLink(registry, headers) : networks.get(network)?.();
     if (link === undefined) throw invalidArgument("the network must come from this server's createNetwork");
     const received: Message[] = [];
     const udpScheme = joinOptions.encoding === "binary" ? "zstar+bin+udp" : "zstar+udp";
@@ -245,11 +266,18 @@ export function createTestServer<State, Messages extends Declarations, Data, Typ
     let cutUntil = Number.NEGATIVE_INFINITY;
     const dial: TestLink["dial"] = (...args) =>
       clock.now() < cutUntil ? Promise.reject(new Error("the link is cut")) : link.dial(...args);
-    const joining = join(openerOver(dial), name, url, { ...joinOptions, messages: game.messages }).then((opened) => {
+    const open = openerOver(dial);
+    const options = { ...joinOptions, messages: game.messages };
+    const opening = name === "matchmake" ? matchmaking(open)(url, options) : join(open, name, url, options);
+    const joining = (opening as Promise<LiveClient>).then((opened) => {
       opened.onMessage((message) => received.push(message));
       return opened;
     });
-    const client = await (network === undefined ? joining : advanceUntilSettled(joining)).finally(() => advance(0));
+    // A client of a queue needs the clock's turns, but must not move the clock while it waits for the others.
+    if (name === "matchmake") joining.catch(() => {});
+    if (name === "matchmake") await clock.advance(0);
+    const isPassive = network === undefined || name === "matchmake";
+    const client = await (isPassive ? joining : advanceUntilSettled(joining)).finally(() => advance(0));
     if (network !== undefined) await advanceUntilSettled(client.ping().catch(() => {}));
     let isStalled = false;
     const stall = (stalled: boolean): void => {
@@ -283,10 +311,16 @@ export function createTestServer<State, Messages extends Declarations, Data, Typ
     while (!isClosed) await advance(CLOSE_STEP_MS);
   }
 
-  async function restart(next: unknown = game, how: { orderly?: boolean } = {}): Promise<void> {
-    checkOptions("restart", how, { orderly: true });
+  async function restart(next: unknown = game, how: { orderly?: boolean; downMs?: number } = {}): Promise<void> {
+    checkOptions("restart", how, { orderly: true, downMs: true });
     if (storage === undefined) throw invalidCall("only a test server with { durable: true } can be restarted");
+    // A server that has just been made is still opening its first room.
+    await clock.advance(0);
     await (how.orderly ? close() : host.crash());
+    isDown = true;
+    await clock.advance(how.downMs ?? 0).finally(() => {
+      isDown = false;
+    });
     host = startHost(next);
     await advance(0);
   }
@@ -298,8 +332,9 @@ export function createTestServer<State, Messages extends Declarations, Data, Typ
       joinRoom: (given?: TestJoinOptions) => joinAs("joinRoom", given),
       createRoom: (given?: TestJoinOptions) => joinAs("createRoom", given),
       joinOrCreate: (given?: TestJoinOptions) => joinAs("joinOrCreate", given),
-      listRooms: (given?: ListRoomsOptions) => list<RoomInfo[]>(listRoomsBy, given),
-      watchRooms: (given?: ListRoomsOptions) => list<RoomList>(watchRoomsBy, given),
+      matchmake: (given?: TestJoinOptions) => joinAs("matchmake", given),
+      listRooms: (given?: TestListOptions) => list<RoomInfo[]>(listRoomsBy, given),
+      watchRooms: (given?: TestListOptions) => list<RoomList>(watchRoomsBy, given),
       createNetwork,
       settle: () => advance(0),
       advance,

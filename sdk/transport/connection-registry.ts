@@ -54,7 +54,8 @@ export interface Service {
   metrics?: { read(): Promise<string>; readonly token: string | undefined };
   /** Returns the URL from which to fetch an asset that the service does not have itself. */
   relayedAsset?(asked: URL): URL | undefined;
-  close(reason?: string): Promise<void>;
+  /** `answered` resolves when the user's HTTP handler, which may use the service, has finished its requests. */
+  close(reason?: string, answered?: Promise<void>): Promise<void>;
 }
 
 /**

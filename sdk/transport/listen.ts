@@ -153,9 +153,9 @@ class Ports {
 
   async close(reason: string | undefined): Promise<void> {
     const stopped = this.closeStreams();
-    this.sniffer.close();
+    const answered = this.sniffer.close();
     const cancelTimer = serverClock.after(LAST_REQUESTS_MS, () => this.sniffer.destroy());
-    await Promise.all([this.service.close(reason), stopped]).finally(cancelTimer);
+    await Promise.all([this.service.close(reason, answered), stopped]).finally(cancelTimer);
     // The UDP socket closes last, since every connection over UDP needs it to send its `bye`.
     this.datagrams?.acceptor.close();
     await this.datagrams?.socket.close();

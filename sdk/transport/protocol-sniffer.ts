@@ -99,10 +99,11 @@ export class ProtocolSniffer {
   }
 
   /** Drops the sockets that have not become connections, except those that wait for the user's HTTP handler. */
-  close(): void {
-    this.http.close();
+  close(): Promise<void> {
+    const answered = this.http.close();
     for (const { socket, httpStream } of this.pendingSockets.values())
       if (httpStream === undefined || !this.http.isBusy(httpStream)) socket.destroy();
+    return answered;
   }
 
   /** Drops the sockets that `close` has spared. */

@@ -193,8 +193,8 @@ export interface Room<
   /** The room's seats if a matchmaking queue made it, and otherwise undefined. */
   readonly match: Match | undefined;
   /**
-   * What the game's `roomOptions` schema has made of the options of the client that created the room. It is undefined if
-   * there were none, as for a room that a client has just asked for by name. It cannot be changed.
+   * What the game's `roomOptions` schema has made of the options of the client that created the room. It is undefined in a
+   * room that `connect` has created, and if the client gave no options and the schema has no defaults. It cannot be changed.
    */
   readonly options: PartOf<Types, "roomOptions", AnyTypes> | undefined;
   /**

@@ -7,6 +7,7 @@ import type { Source } from "../../connection/fairness/sources.ts";
 import type { HoldReason } from "../../connection/holds.ts";
 import { isProgram, KEEP_ALIVE_PING } from "../../connection/keep-alive.ts";
 import { type Cancel, MAX_DELAY } from "../../core/clock.ts";
+import type { Refusal } from "../../core/refusal.ts";
 import type { ConnectionInfo } from "../../transport/connection-info.ts";
 import type { AcceptedConnection, ConnectionRegistry } from "../../transport/connection-registry.ts";
 import { applyBasePath } from "../../transport/http/base-path.ts";
@@ -75,8 +76,9 @@ export abstract class AcceptedSession implements ConnectionEvents, AcceptedConne
     return true;
   }
 
-  refuse(reason: string): void {
-    this.stream.session.fail("refused", reason);
+  refuse(reason: string | Refusal): void {
+    if (typeof reason === "string") this.stream.session.fail("refused", reason);
+    else this.stream.session.fail("refused", reason.message, reason.code === "refused" ? undefined : reason.code);
   }
 
   bye(reason: string): void {

@@ -1,6 +1,8 @@
-import { describe, expect, test } from "vitest";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { deferred } from "../../core/deferred.ts";
-import { field, matchmake, Refusal } from "../../index.ts";
+import { connect, field, matchmake, Refusal, serve } from "../../index.ts";
 import { start } from "../../sdk.fixture.ts";
 import { createTestServer } from "../../testing/index.ts";
 
@@ -162,6 +164,28 @@ describe("a takeover", () => {
     expect((await server.join({ token: "ada" })).player.id).toBe(first.player.id);
   });
 
+  test("runs onTakeover only when an async onJoin has ended", async () => {
+    const events = [];
+    const onJoin = async (room) => {
+      await new Promise((resolve) => room.after(500, resolve));
+      events.push("joined");
+    };
+    const server = createTestServer(noting(events, { onJoin }));
+    for (const _ of [1, 2]) await server.join({ token: "ada" });
+    await server.advance(500);
+    expect(events).toEqual(["joined", "onTakeover 1"]);
+  });
+
+  test("leads an account back to its match through the queue of a draining server", async () => {
+    const server = createTestServer(noting([], { queues: { duel: { teams: [1, 1] } } }));
+    const queueAs = (token) => server.matchmake({ token, room: "duel" });
+    const [ada] = await Promise.all([queueAs("ada"), queueAs("bob")]);
+    await server.advance(120_000);
+    void server.drain();
+    expect((await queueAs("ada")).player).toEqual(ada.player);
+    await expect(queueAs("eve")).rejects.toThrow("about to stop");
+  });
+
   test("never happens between guests, or between rooms", async () => {
     const server = createTestServer(noting([]));
     const joins = [{}, {}, { token: "ada", room: "one" }, { token: "ada", room: "two" }];
@@ -193,6 +217,33 @@ describe("an account", () => {
   test("that is not a string is a fault of the game", async () => {
     const server = createTestServer({ name: "g", login: () => ({ account: 7 }) });
     await expect(server.join()).rejects.toThrow("must be a string");
+  });
+
+  test("can come from a cookie, and a Refusal in login gives its code to the client", async () => {
+    const server = createTestServer({
+      name: "g",
+      login({ headers }) {
+        if (headers.cookie === undefined) throw new Refusal("sign-in", "Please sign in");
+        return { account: headers.cookie };
+      },
+    });
+    await expect(server.join()).rejects.toMatchObject({
+      code: "refused",
+      detail: "sign-in",
+      message: "Please sign in",
+    });
+    await server.join({ headers: { Cookie: "ada" } });
+    expect(server.playersOf("ada")).toHaveLength(1);
+    expect(await server.listRooms({ headers: { cookie: "ada" } })).toEqual([]);
+  });
+
+  test("has its players in the server's rooms, among which no queue is", async () => {
+    const server = createTestServer(noting([], { queues: { duel: { teams: [1, 1] } } }));
+    for (const room of ["duel", "one", "two"]) await server.join({ token: "ada", room });
+    await server.join();
+    expect([...server.rooms.keys()]).toEqual(["main", "one", "two"]);
+    expect(server.playersOf("ada").map(({ room, player }) => `${room.name} ${player.id}`)).toEqual(["one 2", "two 3"]);
+    expect(() => server.playersOf(undefined)).toThrow("an account is a string");
   });
 
   test("and the outer login's data reach an inner game", async () => {
@@ -240,6 +291,8 @@ describe("keepSession", () => {
     await server.advance(1000);
     const after = await server[how]({ keepSession });
     expect(after.player).toEqual(before.player);
+    after.drop(3_600_000);
+    await server.settle();
     const third = await server[how]({ keepSession });
     expect(third.player).toEqual(before.player);
     expect(events.filter((event) => /onJoin|onLeave/.test(event))).toEqual(["onJoin 1"]);
@@ -252,7 +305,39 @@ describe("keepSession", () => {
     const server = createTestServer({ name: "g" });
     const { player } = await server.createRoom({ keepSession, private: true });
     expect((await server.join({ keepSession, room: player.room })).player).toEqual(player);
-    expect((await server.joinRoom({ keepSession, invitation: player.invitation })).player).toEqual(player);
+    expect((await server.joinRoom({ keepSession, invitation: player.invitation.toLowerCase() })).player).toEqual(
+      player,
+    );
+  });
+
+  test("lets a page that is still in a room create another", async () => {
+    const keepSession = memoryStorage();
+    const server = createTestServer({ name: "g" });
+    const first = await server.createRoom({ keepSession });
+    expect((await server.createRoom({ keepSession })).player.room).not.toBe(first.player.room);
+  });
+
+  test("survives a second reload that comes before the answer to the first, but not one that comes later", async () => {
+    const keepSession = memoryStorage();
+    const server = createTestServer({ name: "g", maxPlayers: 1 });
+    const { player } = await server.join({ keepSession });
+    const saved = new Map(keepSession.items);
+    const unanswered = { getItem: (key) => saved.get(key), setItem() {} };
+    for (const _ of [1, 2]) expect((await server.join({ keepSession: unanswered })).player).toEqual(player);
+    await server.advance(2000);
+    await expect(server.join({ keepSession: unanswered })).rejects.toMatchObject({ detail: "room-full" });
+  });
+
+  test("keeps apart the games under two paths of one host", async () => {
+    const keepSession = memoryStorage();
+    const web = createServer();
+    const games = await Promise.all(
+      ["/cards", "/chat"].map((path) => serve({ name: "g", maxPlayers: 1 }, { server: web, path })),
+    );
+    onTestFinished(() => Promise.all(games.map((game) => game.close())).then(() => void web.close()));
+    await once(web.listen(0, "127.0.0.1"), "listening");
+    for (const room of ["", "", "main"])
+      for (const { url } of games) expect((await connect(url + room, { keepSession })).player.id).toBe(1);
   });
 
   test("starts afresh when the player has gone, and does not enter the old room", async () => {

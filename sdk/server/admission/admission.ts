@@ -6,6 +6,7 @@
 
 import type { Greeting } from "../../../protocol/greeting.ts";
 import { isThenable } from "../../core/guard.ts";
+import { isRefusal, Refusal } from "../../core/refusal.ts";
 import type { Admission } from "../../transport/admission.ts";
 import { type RoomRequest, readRoomRequest } from "../lobby/room-request.ts";
 import { NO_SETTINGS } from "../lobby/room-settings.ts";
@@ -64,8 +65,8 @@ export async function runAdmission(host: AdmissionHost, client: Applicant, greet
     const refusal = isThenable(entering) ? await entering : entering;
     if (refusal !== undefined) client.refuse(refusal);
   } catch (error) {
-    if (error instanceof NoSuchMatch) {
-      client.refuse(error.message);
+    if (error instanceof NoSuchMatch || isRefusal(error)) {
+      client.refuse(isRefusal(error) ? error : new Refusal("no-such-room", error.message));
       return;
     }
     const message = `could not admit a player to room ${requestedRoom}`;

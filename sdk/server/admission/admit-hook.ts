@@ -18,7 +18,7 @@ const NOT_ADMITTED = "the game has refused you";
 export function runAdmitHook<T>(
   room: LiveRoom,
   candidate: () => Identity | undefined,
-  next: (refusal: string | undefined) => T,
+  next: (refusal: Refusal | undefined) => T,
 ): Promise<T> {
   return new Promise((resolve, reject) => {
     const submit = (): void => {
@@ -27,7 +27,7 @@ export function runAdmitHook<T>(
       const finish = (): void => {
         try {
           if (failure !== undefined && !isRefusal(failure.error)) throw failure.error;
-          resolve(next((failure?.error as Refusal | undefined)?.message));
+          resolve(next(failure?.error as Refusal | undefined));
         } catch (error) {
           reject(error);
         }
@@ -43,7 +43,7 @@ export function runAdmitHook<T>(
           failure = { error };
         },
         ran: () => (isTooEarly ? submit() : finish()),
-        dropped: () => resolve(next(`the room ${room.name} has closed`)),
+        dropped: () => resolve(next(new Refusal("no-such-room", `the room ${room.name} has closed`))),
       });
     };
     submit();

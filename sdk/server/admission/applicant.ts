@@ -1,3 +1,4 @@
+import type { Refusal } from "../../core/refusal.ts";
 import type { ConnectionInfo } from "../../transport/connection-info.ts";
 import type { ServerContext } from "../context.ts";
 import type { ListWatch } from "../lobby/list-watchers.ts";
@@ -16,8 +17,8 @@ export interface Applicant {
   /** What the listener knows about the client. For a player on a gathered link, that is only its address. */
   readonly info: Partial<ConnectionInfo>;
   readonly isClosed: boolean;
-  /** Sends `error refused` and closes. It does nothing if the client has closed already. */
-  refuse(reason: string): void;
+  /** Sends `error refused` and closes. A `Refusal` adds its code. It does nothing if the client has closed already. */
+  refuse(reason: string | Refusal): void;
   /** Gives the client's further messages to a player, and logs the arrival. `arrival` is the wording for the log. */
   attach(player: LivePlayer, arrival: "joined from" | "is back, from" | "is taken over, from"): void;
   /** Makes this a connection that watches the list of rooms, and has no player. */

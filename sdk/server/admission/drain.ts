@@ -53,9 +53,10 @@ export class Drain {
     return this.hasBegun && !this.hasOtherNodes;
   }
 
-  /** Whether a client is refused before its room is created or loaded. A match that a queue has made still opens. */
-  refusesToOpen({ room, ticket }: Admission): boolean {
-    return this.refusesNewPlayers && ticket === undefined && !this.roomRegistry.rooms.has(room);
+  /** Whether a client is refused before its room is created or loaded. A queue and its matches still open. */
+  refusesToOpen({ room }: Admission): boolean {
+    const { roomRegistry } = this;
+    return this.refusesNewPlayers && !roomRegistry.isMadeByQueues(room) && !roomRegistry.rooms.has(room);
   }
 
   /** Whether the cluster has a node that is neither draining nor stopping. */

@@ -1,6 +1,7 @@
 // The last step of admission: the room decides whether it takes the client, and as which player.
 
 import type { Greeting } from "../../../protocol/greeting.ts";
+import { Refusal } from "../../core/refusal.ts";
 import type { Admission } from "../../transport/admission.ts";
 import { type Identity, LivePlayer } from "../players/live-player.ts";
 import { PlayerLink } from "../players/player-link.ts";
@@ -24,9 +25,9 @@ export interface Entry extends FoundRoom {
 }
 
 /** The reason for refusing the client, or undefined if it has been answered or has closed. */
-export type Outcome = string | undefined;
+export type Outcome = string | Refusal | undefined;
 
-/** Lets a client into a room, or says why it cannot come in. Returns a promise only if the game has an `admit` hook. */
+/** Lets a client into a room, or says why it cannot come in. Returns a promise only if it has to wait for a hook. */
 export function enterRoom(
   host: AdmissionHost,
   client: Applicant,
@@ -36,53 +37,61 @@ export function enterRoom(
   const { room, id } = entry;
   const decide = (): Decision => decisionFor(host, client, greeting, entry);
   const carryOut = (decision: Decision): Outcome => {
-    if (typeof decision === "string") return decision;
+    if (decision instanceof Refusal) return decision;
     const options = lobbyOptions(entry);
     if (decision instanceof LivePlayer) takeOver(host.sessions, client, greeting, room, decision, options);
     else joinAsNewPlayer(host, client, greeting, room, decision, options);
     return undefined;
   };
   const first = decide();
-  if (typeof first === "string" || first instanceof LivePlayer || room.context.game.hooks.admit === undefined)
-    return carryOut(first);
+  if (first instanceof Refusal || first instanceof LivePlayer) return carryOut(first);
+  const departure = room.presence.leaveBefore(first);
+  if (departure !== undefined) return departure.then(() => enterRoom(host, client, greeting, entry));
+  if (room.context.game.hooks.admit === undefined) return carryOut(first);
   // The hook can have to wait for its turn, and the room can change meanwhile.
   let latest: Decision = first;
   const candidate = (): Identity | undefined => {
     latest = decide();
-    return typeof latest === "string" || latest instanceof LivePlayer ? undefined : { ...latest, id };
+    return latest instanceof Refusal || latest instanceof LivePlayer ? undefined : { ...latest, id };
   };
   return runAdmitHook(room, candidate, (refusal) => refusal ?? carryOut(room.isClosed ? decide() : latest));
 }
 
 /** A reason to refuse the client, the player that it takes over, or who it is as a new player. */
-type Decision = string | LivePlayer | Identity;
+type Decision = Refusal | LivePlayer | Identity;
 
 function decisionFor(host: AdmissionHost, client: Applicant, greeting: Greeting, entry: Entry): Decision {
   const { room, id, admission, lobby } = entry;
   const { seating } = room.lifecycle;
-  if (room.isClosed || client.isClosed) return `the room ${room.name} has closed`;
+  if (room.isClosed || client.isClosed) return new Refusal("no-such-room", `the room ${room.name} has closed`);
   const identity: Omit<Identity, "id"> | undefined = seating === undefined ? admission : seating.holderOf(admission);
 
   const own = playerToTakeOver(host.sessions, room, greeting, identity ?? admission);
-  if (own !== undefined) return isSuperseded(greeting, own) ? "this account is playing on another connection" : own;
-  if (lobby?.isTakeoverOnly) return `you have no player in the room ${room.name}`;
+  if (own !== undefined)
+    return isSuperseded(greeting, own)
+      ? new Refusal("superseded", "this account is playing on another connection")
+      : own;
+  if (lobby?.isTakeoverOnly) return new Refusal("no-player", `you have no player in the room ${room.name}`);
 
-  if (identity === undefined) return "a match takes only the players that its queue has sent";
+  if (identity === undefined)
+    return new Refusal("room-private", "a match takes only the players that its queue has sent");
   if (room.invitation !== undefined && lobby?.invitation !== room.invitation)
-    return `the room ${room.name} is private, and needs its invitation code`;
+    return new Refusal("room-private", `the room ${room.name} is private, and needs its invitation code`);
   // A seat in a match is kept for its player, whatever the game does with the room.
   if (identity.seat === undefined) {
-    if (host.drain.refusesNewPlayers) return DRAINING;
+    // Only a queue knows whether an account has a seat in one of its matches, so it refuses the others itself.
+    const mayHaveSeat = identity.account !== undefined && host.roomRegistry.isMadeByQueues(room.name);
+    if (host.drain.refusesNewPlayers && !mayHaveSeat) return new Refusal("refused", DRAINING);
     // A game can lock a room in `onCreate`, which must not keep out the client that is creating it.
-    if (room.locked && !lobby?.hasCreatedRoom) return `the room ${room.name} is locked`;
-    if (room.players.size >= room.maxPlayers) return `the room ${room.name} is full`;
+    if (room.locked && !lobby?.hasCreatedRoom) return new Refusal("room-locked", `the room ${room.name} is locked`);
+    if (room.players.size >= room.maxPlayers) return new Refusal("room-full", `the room ${room.name} is full`);
   }
   return { ...identity, id, name: identity.name || `guest${id}` };
 }
 
 /** Sends `olleh`. The player joins its room before any further message from the client is handled. */
 function joinAsNewPlayer(
-  { sessions }: AdmissionHost,
+  { sessions, drain }: AdmissionHost,
   client: Applicant,
   greeting: Greeting,
   room: LiveRoom,
@@ -96,7 +105,7 @@ function joinAsNewPlayer(
   const journal = journalFor(sessions, client, greeting, room.context);
   const player = new LivePlayer(room.context, room, new PlayerLink(room.context, client.stream, journal), identity);
   const resumeOptions = journal === undefined ? [] : offerResume(sessions, player);
-  noteGreeting(greeting, player);
+  noteGreeting(greeting, player, drain.refusesNewPlayers ? DRAINING : undefined);
   client.stream.accept(player.olleh([...resumeOptions, ...options]), () => {
     client.attach(player, "joined from");
     room.join(player);

@@ -2,6 +2,7 @@
 // while the session starts again: the new client gets a new resume token, the whole scene and a snapshot.
 
 import type { Greeting } from "../../../protocol/greeting.ts";
+import { isSameSecret } from "../../core/secret.ts";
 import { noteQueueRequest } from "../matchmaking/queue-game.ts";
 import type { Identity, LivePlayer } from "../players/live-player.ts";
 import type { LiveRoom } from "../rooms/live-room.ts";
@@ -21,7 +22,7 @@ export function playerToTakeOver(
   { options }: Greeting,
   { account, seat }: Pick<Identity, "account" | "seat">,
 ): LivePlayer | undefined {
-  const named = sessions.find(options.get("takeover") ?? "");
+  const named = playerNamedBy(options.get("takeover"), sessions, room);
   if (named?.room === room && named.account === account && !named.hasLeft) return named;
   if (account === undefined) return undefined;
   const own = [...room.players].filter((player) => player.account === account && !player.hasLeft);
@@ -40,8 +41,8 @@ export function isSuperseded(greeting: Greeting, player: LivePlayer): boolean {
 }
 
 /** Remembers what `isSuperseded` and a queue need to know of the greeting by which a player has got its client. */
-export function noteGreeting(greeting: Greeting, player: LivePlayer): void {
-  noteQueueRequest(player, greeting.options);
+export function noteGreeting(greeting: Greeting, player: LivePlayer, queueRefusal?: string): void {
+  noteQueueRequest(player, { options: greeting.options, refusal: queueRefusal });
   const expired = expiredTokenOf(greeting);
   if (expired === undefined) EXPIRED_TOKENS.delete(player);
   else EXPIRED_TOKENS.set(player, expired);
@@ -64,6 +65,8 @@ export function takeOver(
   const wasAway = sessions.unpark(player);
   sessions.end(player, TAKEN_OVER);
   sessions.forget(player);
+  const offered = greeting.options.get("takeover");
+  if (offered !== link.replacedToken) link.replacedToken = offered === player.token ? offered : undefined;
   player.token = undefined;
 
   const journal = journalFor(sessions, client, greeting, context);
@@ -73,14 +76,22 @@ export function takeOver(
     client.attach(player, "is taken over, from");
     room.restartSession(player, client.stream, journal);
     if (wasAway) room.announce("onResume", player);
-    // `onResume` runs in a microtask. The client's first messages wait until both hooks have been submitted.
+    // `onResume` runs in a microtask. `onTakeover` follows it and the player's other hooks, and the client's messages follow that.
     link.hold();
-    queueMicrotask(() => {
+    const runHook = (): void => {
       const { onTakeover } = context.game.hooks;
       if (!player.hasLeft) player.run("onTakeover", onTakeover, () => onTakeover?.(room, player));
-      link.release();
-    });
+      queueMicrotask(() => link.release());
+    };
+    queueMicrotask(() => player.afterWork(runHook));
   });
+}
+
+function playerNamedBy(token: string | undefined, sessions: ResumableSessions, room: LiveRoom): LivePlayer | undefined {
+  if (token === undefined) return undefined;
+  const hadToken = ({ link }: LivePlayer): boolean =>
+    link.replacedToken !== undefined && isSameSecret(token, link.replacedToken);
+  return sessions.find(token) ?? [...room.players].find(hadToken);
 }
 
 /** Admission has tried any resume token before it comes to a takeover, so a token here is of a session that has ended. */

@@ -19,6 +19,7 @@ import { isThenable } from "../../core/guard.ts";
 import { isRefusal } from "../../core/refusal.ts";
 import type { ServerContext } from "../context.ts";
 import type { PlayerLink } from "../players/player-link.ts";
+import type { AsyncCall } from "../transactions/transactions.ts";
 import type { CompiledCall } from "./compile-calls.ts";
 import { describeCall } from "./describe.ts";
 import { refuseHidden } from "./hidden-data.ts";
@@ -85,7 +86,8 @@ class RunningCall {
    */
   private runAsync(task: () => unknown): unknown {
     const { player } = this;
-    const { groupCommit } = player.context;
+    const { groupCommit, transactions } = player.context;
+    (transactions.asyncCall as AsyncCall).caller = player;
     this.open();
     if (groupCommit === undefined || player.link.journal === undefined) return task();
     return groupCommit.durable().then((isDurable) => (isDurable ? task() : undefined));

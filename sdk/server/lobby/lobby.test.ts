@@ -3,7 +3,7 @@ import { createServer } from "node:net";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { vectors } from "../../../spec/spec.fixture.ts";
-import { createRoom, joinOrCreate, joinRoom, listRooms, proxy, watchRooms } from "../../index.ts";
+import { createRoom, field, joinOrCreate, joinRoom, listRooms, proxy, watchRooms } from "../../index.ts";
 import { start } from "../../sdk.fixture.ts";
 import { dice } from "../../state/mutations.fixture.ts";
 import { createTestServer } from "../../testing/index.ts";
@@ -113,9 +113,12 @@ describe("the list", () => {
     const server = createTestServer(tables, { durable: true });
     await server.createRoom(at(5));
     const list = await server.watchRooms();
-    await server.restart();
+    const breaks = [];
+    list.onChange(() => breaks.push(list.away));
+    await server.restart(tables, { downMs: 3000 });
     await server.createRoom(at(6));
-    await server.advance(2000);
+    await server.advance(6000);
+    expect(breaks.slice(0, 2)).toEqual([true, false]);
     expect(list.rooms.map(({ listing }) => listing.stakes).toSorted()).toEqual([5, 6]);
   });
 
@@ -165,6 +168,13 @@ describe("a room's settings", () => {
     for (const [change, fault] of faults) expect(() => Object.assign(room, change)).toThrow(fault);
   });
 
+  test("refuse a listing that would show hidden state", async () => {
+    const server = createTestServer({ name: "g", state: () => ({ deck: [1] }), shape: { deck: field.hidden() } });
+    const room = server.room();
+    const listing = room.transaction(() => Object.assign(room, { listing: { ...room.state } }));
+    await expect(listing).rejects.toThrow("room.listing.deck would show the hidden");
+  });
+
   test("outlive an unloading and a restart, even if the state was never touched", async () => {
     const server = createTestServer(tables, { durable: true });
     const ada = await server.createRoom({ ...at(7), private: true });
@@ -191,6 +201,52 @@ describe.each([{}, { durable: true }])("joining, with %o", (options) => {
     await server.joinOrCreate({ room: "den", ...at(4) });
     expect(server.rooms.get("den").options).toEqual({ stakes: 3 });
     await expect(server.joinRoom({ room: "den" })).rejects.toThrow("is full");
+  });
+
+  test("each refusal has a detail for programs", async () => {
+    const server = createTestServer(tables, options);
+    const detailOf = (joining) => joining.catch(({ code, detail }) => `${code} ${detail}`);
+    const { player } = await server.createRoom({ private: true });
+    for (const room of ["full", "full", "locked"]) await server.join({ room });
+    server.rooms.get("locked").locked = true;
+    const expected = [
+      [server.join({ room: "full" }), "room-full"],
+      [server.join({ room: "locked", encoding: "binary" }), "room-locked"],
+      [server.join({ room: player.room }), "room-private"],
+      [server.joinRoom({ room: "nowhere" }), "no-such-room"],
+      [server.joinRoom({ invitation: "AAAAA" }), "bad-invitation"],
+      [server.joinRoom({ invitation: undefined }), "bad-invitation"],
+      [server.createRoom({ room: "full" }), "room-exists"],
+      [server.createRoom(at(-1)), "invalid-options"],
+      [server.join({ token: "banned" }), "undefined"],
+    ].map(([joining, detail]) => [detailOf(joining), detail]);
+    for (const [found, detail] of expected) expect(await found).toBe(`refused ${detail}`);
+  });
+
+  test("a client that gives no options gets the schema's defaults, and takes a room with any options", async () => {
+    const server = createTestServer({ ...tables, roomOptions: z.object({ stakes: z.number().default(3) }) }, options);
+    const high = await server.createRoom(at(9));
+    expect((await server.joinOrCreate()).player.room).toBe(high.player.room);
+    expect(server.rooms.get((await server.joinOrCreate()).player.room).options).toEqual({ stakes: 3 });
+  });
+
+  test("joinOrCreate gives no name twice, and none that follows from the options alone", async () => {
+    const [server, twin] = [createTestServer(tables, options), createTestServer(tables, options)];
+    const names = [];
+    for (const one of [twin, server, server, server]) {
+      names.push((await one.joinOrCreate(at(1))).player.room);
+      one.rooms.get(names.at(-1)).close();
+      await one.settle();
+    }
+    expect(new Set(names).size).toBe(4);
+  });
+
+  test("joinOrCreate warns once of a filter that its own rooms do not pass", async () => {
+    const warnings = [];
+    const log = ({ level, message }) => level === "warn" && warnings.push(message);
+    const server = createTestServer(tables, { ...options, log });
+    for (const _ of upTo(2)) await server.joinOrCreate({ filter: { stakes: 5 } });
+    expect(warnings).toEqual([expect.stringContaining("does not pass the client's filter")]);
   });
 
   test("bad options make no room", async () => {
@@ -234,17 +290,23 @@ describe.each([{}, { durable: true }])("joining, with %o", (options) => {
     const ada = await server.joinOrCreate({ token: "ada" });
     for (const token of ["bob", "cy"]) await server.joinOrCreate({ token });
     expect((await server.joinOrCreate({ token: "ada" })).player).toEqual(ada.player);
+    expect((await server.joinOrCreate({ token: "ada", filter: { phase: "waiting" } })).player).toEqual(ada.player);
+    expect((await server.joinOrCreate({ token: "ada", ...at(5) })).player).not.toEqual(ada.player);
   });
 
   test.each([
     ["plain hooks", {}],
     ["async hooks", { login: async () => true, onCreate: async () => {} }],
     ["a limit that each room sets", { maxPlayers: 7, onCreate: (room) => Object.assign(room, { maxPlayers: 2 }) }],
+    [
+      "a limit that an async onCreate sets",
+      { maxPlayers: undefined, onCreate: async (room) => void Object.assign(room, { maxPlayers: 2 }) },
+    ],
     ["a limit that admit applies", { maxPlayers: 3, admit: (room) => room.players.size < 2 }],
   ])("a crowd fills one room after another, in a game with %s", async (_, more) => {
     const server = createTestServer({ ...tables, ...more }, options);
-    await Promise.all(upTo(21).map(() => server.joinOrCreate(at(1))));
-    expect(sizesOf(await server.listRooms())).toEqual([1, ...Array(10).fill(2)]);
+    await Promise.all(upTo(41).map(() => server.joinOrCreate(at(1))));
+    expect(sizesOf(await server.listRooms())).toEqual([1, ...Array(20).fill(2)]);
   });
 
   test("a client that the game refuses leaves no room behind", async () => {
@@ -320,6 +382,7 @@ describe("on real sockets", () => {
     const desk = await joinOrCreate(front.url, { token: "ada", ...at(1) });
     expect(desk.player).toEqual(phone.player);
     expect(sizesOf(await listRooms(front.url))).toEqual([1]);
+    await expect(joinRoom(`${front.url}nowhere`)).rejects.toMatchObject({ detail: "no-such-room" });
     await front.close();
   });
 

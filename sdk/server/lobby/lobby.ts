@@ -14,7 +14,7 @@ export class Lobby {
 
   constructor(context: ServerContext, localRooms: ReadonlyMap<string, { readonly isCreating: boolean }>) {
     this.directory = new RoomDirectory(context.groupCommit?.store);
-    this.picker = new RoomPicker(context.clock, this.directory, localRooms);
+    this.picker = new RoomPicker(context, this.directory, localRooms);
     this.watchers = new ListWatchers(context, this.directory);
   }
 }

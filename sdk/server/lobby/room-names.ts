@@ -2,11 +2,10 @@
 // them, so they use Crockford's base 32, which has no letters that look alike.
 
 import { createHash, randomBytes } from "node:crypto";
+import { INVITATION_LENGTH, normalizeInvitation } from "../../core/invitation.ts";
 
 const DIGITS = "0123456789abcdefghjkmnpqrstvwxyz";
 const NAME_LENGTH = 12;
-/** A code has 50 random bits. LOBBY-9 asks for at least 48. */
-const CODE_LENGTH = 10;
 
 /** `prefix` is the key of an inner game and a slash, or empty for the main game. */
 export function randomRoomName(prefix: string): string {
@@ -20,17 +19,7 @@ export function derivedRoomName(prefix: string, seed: string): string {
 
 /** Makes a code such as `K7M2P-9XQ4D`. */
 export function newInvitation(): string {
-  return normalizeInvitation(digitsOf(randomBytes(CODE_LENGTH)));
-}
-
-/** Corrects a code as a person has typed it: its case, its spaces and dashes, and a letter in place of 0 or 1. */
-export function normalizeInvitation(typed: string): string {
-  const digits = typed
-    .toUpperCase()
-    .replace(/[\s\p{Pd}]/gu, "")
-    .replace(/O/g, "0")
-    .replace(/[IL]/g, "1");
-  return `${digits.slice(0, CODE_LENGTH / 2)}-${digits.slice(CODE_LENGTH / 2)}`;
+  return normalizeInvitation(digitsOf(randomBytes(INVITATION_LENGTH)));
 }
 
 /** A private room's name follows from its code, so any node finds the room with no index, even in the store. */

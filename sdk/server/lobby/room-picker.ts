@@ -4,6 +4,8 @@
 import { randomUUID } from "node:crypto";
 import type { RoomFilter } from "../../core/api/lobby.ts";
 import type { Clock } from "../../core/clock.ts";
+import type { Store } from "../../store/store.ts";
+import type { ServerContext } from "../context.ts";
 import type { RoomDirectory } from "./room-directory.ts";
 import { digestOf, type RoomEntry } from "./room-entry.ts";
 import { passes } from "./room-filter.ts";
@@ -39,11 +41,31 @@ export interface Pick {
   release(isHandedOff: boolean): void;
 }
 
+/** What the picker has learnt during one period of naming. */
+interface Period {
+  readonly number: number;
+  /** The names of rooms that have existed. A new room must not get the name of one that has just closed. */
+  readonly usedNames: Set<string>;
+  /** How many players the rooms of each kind have turned out to take, by `kindOf`. */
+  readonly sizes: Map<string, number>;
+}
+
 /** Whether a room is of the kind that the client wants, whether or not it has a free seat. */
 export function isWanted(entry: RoomEntry, { prefix, filter, options }: Wish): boolean {
   if (entry.prefix !== prefix) return false;
   if (filter !== undefined) return passes(entry.listing, filter);
   return options === undefined || options === entry.options;
+}
+
+/** The filter does not count here, because a room's listing often changes when its game begins. */
+export function hasOwnPlayer(entry: RoomEntry, wish: Wish): boolean {
+  if (wish.account === undefined || !entry.accounts.includes(wish.account)) return false;
+  return isWanted(entry, { ...wish, filter: undefined }) || isWanted(entry, wish);
+}
+
+/** Returns a text that is the same for all clients that want the same kind of room. */
+function kindOf({ prefix, filter, options }: Wish): string {
+  return digestOf([prefix, filter, options]);
 }
 
 /** Counts the seats that it has given out, so that a crowd which arrives at once fills one room after another. */
@@ -56,12 +78,16 @@ export class RoomPicker {
   /** The reserved seats whose clients have gone to another node. */
   private readonly handedOff = new WeakSet<() => void>();
   private readonly nodeSeed = randomUUID();
+  private readonly store: Store | undefined;
+  private ownPeriod: Period | undefined;
 
-  constructor(clock: Clock, directory: RoomDirectory, localRooms: RoomPicker["localRooms"]) {
+  constructor({ clock, groupCommit }: ServerContext, directory: RoomDirectory, localRooms: RoomPicker["localRooms"]) {
     this.clock = clock;
+    this.store = groupCommit?.store;
     this.directory = directory;
     this.localRooms = localRooms;
     directory.onChange((name, before, after) => {
+      if (after === undefined) this.period.usedNames.add(name);
       let arrivals = (after?.players ?? 0) - (before?.players ?? 0);
       for (const free of this.reserved.get(name) ?? []) if (this.handedOff.has(free) && arrivals-- > 0) free();
     });
@@ -76,30 +102,50 @@ export class RoomPicker {
     return this.reserve(listed ?? this.nameForNew(wish, missed), listed === undefined);
   }
 
+  /** Notes that a room of the wanted kind takes no more than so many players, whatever the game's `maxPlayers` says. */
+  noteSize(wish: Wish, players: number): void {
+    this.period.sizes.set(kindOf(wish), players);
+  }
+
+  private get period(): Period {
+    const number = Math.floor(this.clock.date() / NAMING_PERIOD_MS);
+    if (this.ownPeriod?.number !== number) this.ownPeriod = { number, usedNames: new Set(), sizes: new Map() };
+    return this.ownPeriod;
+  }
+
   /** Prefers the room where the account has a player, and then the fullest, so that games start soon. */
   private bestListed(wish: Wish, missed: readonly string[]): string | undefined {
     let best: string | undefined;
     let bestCount = -1;
+    // The size that a refusal suggests can be wrong, so it only guides the clients that have been refused.
+    const size = missed.length === 0 ? undefined : this.period.sizes.get(kindOf(wish));
     for (const [name, entry] of this.directory.entries) {
-      if (missed.includes(name) || !isWanted(entry, wish)) continue;
-      if (wish.account !== undefined && entry.accounts.includes(wish.account)) return name;
+      if (missed.includes(name)) continue;
+      if (hasOwnPlayer(entry, wish)) return name;
+      if (!isWanted(entry, wish)) continue;
       if (entry.isLocked || (missed.length > 1 && !this.localRooms.has(name))) continue;
       const count = entry.players + this.reservedIn(name);
-      if (count <= bestCount || count >= (entry.maxPlayers ?? Number.POSITIVE_INFINITY)) continue;
+      if (
+        count <= bestCount ||
+        count >= Math.min(entry.maxPlayers ?? Number.POSITIVE_INFINITY, size ?? Number.POSITIVE_INFINITY)
+      )
+        continue;
       best = name;
       bestCount = count;
     }
     return best;
   }
 
-  private nameForNew({ prefix, filter, options, maxPlayers }: Wish, missed: readonly string[]): string {
-    const period = Math.floor(this.clock.date() / NAMING_PERIOD_MS);
-    const seed = digestOf([filter, options, period, missed.length === 0 ? "" : this.nodeSeed]);
-    const stem = derivedRoomName(prefix, seed);
+  private nameForNew(wish: Wish, missed: readonly string[]): string {
+    const { number: period, usedNames, sizes } = this.period;
+    const size = sizes.get(kindOf(wish)) ?? wish.maxPlayers;
+    // Without a secret in it, a name in the list would let anyone test guesses at the room's options.
+    const secret = (missed.length === 0 && this.store?.secret) || this.nodeSeed;
+    const stem = derivedRoomName(wish.prefix, digestOf([kindOf(wish), period, secret]));
     for (let number = 0; ; number++) {
       const name = stem + number.toString(36);
       const exists = this.directory.entries.has(name) || this.localRooms.get(name)?.isCreating === false;
-      if (!exists && !missed.includes(name) && this.reservedIn(name) < maxPlayers) return name;
+      if (!exists && !usedNames.has(name) && !missed.includes(name) && this.reservedIn(name) < size) return name;
     }
   }
 
@@ -115,6 +161,7 @@ export class RoomPicker {
     this.reserved.set(name, seats.add(free));
     const release = (isHandedOff: boolean): void => {
       if (!isHandedOff) {
+        if (this.localRooms.get(name)?.isCreating === false) this.period.usedNames.add(name);
         free();
         return;
       }

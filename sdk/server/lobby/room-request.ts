@@ -3,8 +3,8 @@
 import type { Greeting } from "../../../protocol/greeting.ts";
 import type { RoomFilter } from "../../core/api/lobby.ts";
 import { readJson } from "../../core/call-json.ts";
+import { normalizeInvitation } from "../../core/invitation.ts";
 import { FILTER_RULE, isFilter } from "./room-filter.ts";
-import { normalizeInvitation } from "./room-names.ts";
 
 /** The most characters in `roomFilter`, which is applied to every room, and in `roomOptions`, which a room keeps. */
 const MAX_JSON_LENGTH = 4096;
@@ -16,6 +16,7 @@ export interface RoomRequest {
   readonly filter: RoomFilter | undefined;
   /** The parsed `roomOptions`, which the game's schema has not seen yet. */
   readonly options: unknown;
+  /** An empty code leads to no private room, and is not held against a room that has been named. */
   readonly invitation: string | undefined;
 }
 
@@ -42,6 +43,6 @@ export function readRoomRequest({ options }: Greeting): RoomRequest | string | u
     kind,
     filter,
     options: parsed.roomOptions,
-    invitation: invitation === undefined ? undefined : normalizeInvitation(invitation),
+    invitation: invitation && normalizeInvitation(invitation),
   };
 }

@@ -1,6 +1,7 @@
 import { invalidArgument, withCode } from "../../../protocol/errors.ts";
 import { describeValue, isInt32 } from "../../../protocol/validate.ts";
 import type { Listing } from "../../core/api/lobby.ts";
+import { refuseHidden } from "../calls/hidden-data.ts";
 import type { Transactions } from "../transactions/transactions.ts";
 import { frozenJsonCopy } from "./frozen-json.ts";
 
@@ -47,7 +48,9 @@ export class RoomSettings {
     if (listing !== undefined && json.length > MAX_LISTING_LENGTH)
       throw withCode("too-large", new RangeError(`room.listing has over ${MAX_LISTING_LENGTH} characters as JSON`));
     // A game may well set the listing in each tick.
-    if (json !== JSON.stringify(this.values.listing)) this.change({ listing });
+    if (json === JSON.stringify(this.values.listing)) return;
+    refuseHidden(given, "room.listing", this.transactions);
+    this.change({ listing });
   }
 
   setLocked(isLocked: unknown): void {

@@ -10,6 +10,13 @@ import { sendToMatch } from "./start-match.ts";
 import { StatusBoard } from "./status-board.ts";
 import { type Waiter, WaitingList } from "./waiting-list.ts";
 
+/** What admission tells a queue about a client. */
+export interface QueueGreeting {
+  readonly options: ReadonlyMap<string, string>;
+  /** If this is set, the client may only go back to a match that it is in. */
+  readonly refusal: string | undefined;
+}
+
 /**
  * A queue whose room is in memory. It lets players in and out of the `WaitingList`, and `Rounds` makes their matches.
  * The constructor and every method must be called in a transaction of the room.
@@ -31,7 +38,7 @@ export class LiveQueue {
   }
 
   /** Answers a greeting, which is that of a new player or of a new client that has taken a player over. */
-  enter(player: Player, options: ReadonlyMap<string, string>): void {
+  enter(player: Player, { options, refusal }: QueueGreeting): void {
     const { room, rules, list, board } = this;
     const { account } = player;
     const earlier = list.get(player.id);
@@ -42,6 +49,8 @@ export class LiveQueue {
       list.remove(player.id);
       board.welcomeBack(player);
       sendToMatch(player, seat.match, seat.ticket);
+    } else if (refusal !== undefined) {
+      this.refuse(player, refusal);
     } else if (this.addOrRefuse(player, options)) {
       const waiter = list.get(player.id) as Waiter;
       board.welcome(waiter, earlier !== undefined && earlier.entry.group === waiter.entry.group);

@@ -12,7 +12,7 @@ import type { Player, Room } from "../../core/api/room.ts";
 import { QUEUE_MESSAGES } from "../../core/queue-messages.ts";
 import type { Game } from "../game.ts";
 import type { LivePlayer } from "../players/live-player.ts";
-import { LiveQueue } from "./live-queue.ts";
+import { LiveQueue, type QueueGreeting } from "./live-queue.ts";
 import { checkQueue, type Queue } from "./queue.ts";
 import type { QueueRoom } from "./rounds.ts";
 import { expire, newMatchId } from "./start-match.ts";
@@ -20,24 +20,24 @@ import { newQueueState, QUEUE_SHAPE, type QueueState } from "./waiting-list.ts";
 
 /** The queue of each room that is one. */
 const queues = new WeakMap<object, LiveQueue>();
-/** The options of each player's latest greeting, until its queue has answered it. */
-const greetings = new WeakMap<object, ReadonlyMap<string, string>>();
+/** Each player's latest greeting, until its queue has answered it. */
+const greetings = new WeakMap<object, QueueGreeting>();
 
 /**
- * Gives a queue the options of a client's greeting, and does nothing in any other room. Admission calls this before a
+ * Gives a queue a client's greeting, and does nothing in any other room. Admission calls this before a
  * new player's `onJoin`, and before `onTakeover`.
  */
-export function noteQueueRequest(player: LivePlayer, options: ReadonlyMap<string, string>): void {
-  if (queues.has(player.room)) greetings.set(player, options);
+export function noteQueueRequest(player: LivePlayer, greeting: QueueGreeting): void {
+  if (queues.has(player.room)) greetings.set(player, greeting);
 }
 
 const queueOf = (room: object): LiveQueue => queues.get(room) as LiveQueue;
 
 function answerGreeting(room: Room<QueueState>, player: Player): void {
-  const options = greetings.get(player);
+  const greeting = greetings.get(player);
   // A hook that had to wait has answered the latest greeting, and left nothing for the hook after it.
-  if (options === undefined) return;
-  queueOf(room).enter(player, options);
+  if (greeting === undefined) return;
+  queueOf(room).enter(player, greeting);
   (room as QueueRoom).context.transactions.onCommit(() => greetings.delete(player));
 }
 

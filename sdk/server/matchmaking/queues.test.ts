@@ -135,7 +135,7 @@ test("matchmake waits and joins, and its signal leaves the queue", async () => {
   const server = await start({ name: "g", queues: { duel: { teams: [1, 1] } } });
   const leaving = new AbortController();
   const gone = matchmake(`${server.url}duel`, { signal: leaving.signal }).catch(({ name }) => name);
-  await expect.poll(() => server.rooms.get("duel")?.players.size).toBe(1);
+  await expect.poll(() => server.room("duel").players.size).toBe(1);
   leaving.abort();
   expect(await gone).toBe("AbortError");
   const pair = await Promise.all(["ada", "bob"].map((name) => matchmake(`${server.url}duel`, { name })));
@@ -412,7 +412,7 @@ describe("a stored queue", () => {
     ada.drop(60_000);
     await server.restart({ ...definition, queues: { q: { teams: [1, 1], group: byMode } } });
     const bob = await wait("bob");
-    expect([...server.rooms.get("q").players].map(({ name }) => name)).toEqual(["bob"]);
+    expect([...server.room("q").players].map(({ name }) => name)).toEqual(["bob"]);
     expect(roomOf(bob)).toBe("");
   });
 

@@ -43,6 +43,7 @@ export interface PlayerRoom extends LiveAudience, ThingHost, Omit<Room, keyof Li
     suspect(): void;
     mustWaitForFlush(outgoing: Outgoing): boolean;
   };
+  readonly presence: { expectLeave(): () => void };
   readonly classes: ClassNames;
   readonly stored: { markDirty(): void } | undefined;
   readonly sessions: { forget(player: LivePlayer): void; end(player: LivePlayer, reason: string): void };
@@ -203,7 +204,22 @@ export class LivePlayer extends LiveAudience implements Player {
       this.isKicked = wasKicked;
     });
     const isInTransaction = this.context.transactions.serial !== 0;
-    this.context.transactions.onCommitEnd(this, () => this.disconnectAfterChanges(String(reason), isInTransaction));
+    this.context.transactions.onCommitEnd(this, () => {
+      if (this.context.transactions.asyncCall?.caller === this) this.disconnectAfterAnswer(String(reason));
+      else this.disconnectAfterChanges(String(reason), isInTransaction);
+    });
+  }
+
+  /** An async call of the player's own has kicked it or closed its room, so the player first gets that call's answer. */
+  private disconnectAfterAnswer(reason: string): void {
+    const endWait = this.room.presence.expectLeave();
+    // The job becomes the player's work only when its function has reached its first `await`.
+    queueMicrotask(() =>
+      this.afterWork(() => {
+        this.disconnectAfterChanges(reason, false);
+        endWait();
+      }),
+    );
   }
 
   /** Kicks the player at once, with no flush of the room. */

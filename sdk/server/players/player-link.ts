@@ -66,6 +66,11 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   state: StateSupply | undefined;
   /** How often a takeover has started a new session. An answer to a call of an earlier session must not be sent. */
   restarts = 0;
+  /**
+   * The token with which the client has taken the player over. It works for another takeover until the client shows that it
+   * has the new token, because a page can be reloaded again before its `olleh` arrives.
+   */
+  replacedToken: string | undefined;
   /** Is called when an away player has missed more messages than can be kept. */
   onOverflow: (() => void) | undefined;
   observer: LinkObserver | undefined;
@@ -452,6 +457,7 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
 
   /** Handles the client's `resumeAck`. */
   confirm(count: number): void {
+    this.replacedToken = undefined;
     this.journalWriter?.confirm(count);
   }
 

@@ -35,7 +35,11 @@ export class GameTimers {
   }
 
   after(milliseconds: number, task: () => unknown): Cancel {
-    return this.startTimer(task, undefined, (run) => this.options.timers.after(milliseconds, run));
+    const { timers, transactions } = this.options;
+    const { asyncCall } = transactions;
+    // An async function may be awaiting this timer. If the room ends first, that function never finishes, and nothing
+    // may wait for it.
+    return this.startTimer(task, undefined, (run) => timers.after(milliseconds, run, asyncCall?.stopWaiting));
   }
 
   every(milliseconds: number, task: () => unknown): Cancel {

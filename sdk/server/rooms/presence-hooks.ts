@@ -1,6 +1,7 @@
 import type { Room } from "../../core/api/room.ts";
+import { deferred } from "../../core/deferred.ts";
 import type { ServerContext } from "../context.ts";
-import type { LivePlayer } from "../players/live-player.ts";
+import type { Identity, LivePlayer } from "../players/live-player.ts";
 import { isAsync } from "../transactions/transactions.ts";
 import type { HookRunner } from "./hook-runner.ts";
 import { PendingWork } from "./pending-work.ts";
@@ -19,6 +20,8 @@ export class PresenceHooks {
   private readonly hookRunner: HookRunner;
   /** The calls of `onLeave` that wait or run. It is made when the first player leaves. */
   private leaves: PendingWork | undefined;
+  /** The players who have left and whose `onLeave` has not finished, each with a promise of that. */
+  private departing: Map<LivePlayer, Promise<void>> | undefined;
 
   constructor(context: ServerContext, room: Room, hookRunner: HookRunner) {
     this.context = context;
@@ -69,10 +72,14 @@ export class PresenceHooks {
   leave(player: LivePlayer, reason: string, onLeft?: () => void): void {
     const { hookRunner, context } = this;
     const { onLeave } = context.game.hooks;
-    this.leaves ??= new PendingWork();
-    const endInRoom = this.leaves.begin();
+    const endInRoom = this.expectLeave();
+    const departure = deferred<void>();
+    this.departing ??= new Map();
+    this.departing.set(player, departure.promise);
     const endInServer = context.work.begin();
     const end = (): void => {
+      this.departing?.delete(player);
+      departure.resolve();
       onLeft?.();
       endInRoom();
       endInServer();
@@ -90,6 +97,26 @@ export class PresenceHooks {
     );
     // A player can leave in the middle of a broadcast, which the game's code must not interrupt.
     queueMicrotask(() => player.afterWork(run));
+  }
+
+  /** Makes `afterLeaves` wait for a player who is about to leave. Returns the function that ends the wait. */
+  expectLeave(): () => void {
+    this.leaves ??= new PendingWork();
+    return this.leaves.begin();
+  }
+
+  /**
+   * Returns a promise of an `onLeave` that has to come before a newcomer's `onJoin`, if there is one. Until its `onLeave`
+   * the game still counts a player, and may know it by its account, its seat or its name.
+   */
+  leaveBefore({ account, seat, name }: Identity): Promise<void> | undefined {
+    const { departing, room } = this;
+    const isFull = room.players.size + (departing?.size ?? 0) >= room.maxPlayers;
+    for (const [player, departure] of departing ?? []) {
+      const isSame = account === undefined ? player.name === name : player.account === account;
+      if (isFull || isSame || (seat !== undefined && player.seat === seat)) return departure;
+    }
+    return undefined;
   }
 
   /** Calls a function when every `onLeave` so far has finished, which can be at once. */

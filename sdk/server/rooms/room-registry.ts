@@ -36,6 +36,8 @@ export const gameKeyOf = (room: string): string => String(room).split("/", 1)[0]
  */
 export class RoomRegistry implements RoomOwner {
   readonly rooms = new Map<string, LiveRoom>();
+  /** Those of `rooms` that run one of the user's games, which a matchmaking queue does not. */
+  readonly gameRooms = new Map<string, LiveRoom>();
   readonly sessions: ResumableSessions;
   readonly lobby: Lobby;
   /** Undefined if the server has no store. */
@@ -155,6 +157,7 @@ export class RoomRegistry implements RoomOwner {
     const room = new LiveRoom(this.roomContextOf(name), name, this, storage, requester, settings);
     if (room.isClosed) return undefined;
     this.rooms.set(name, room);
+    if (!this.queueContexts.has(name)) this.gameRooms.set(name, room);
     if (room.players.size === 0) this.onEmptied(room);
     const list = (): void => this.onListingChanged(room);
     void room.lifecycle.creating?.then(list, () => {});
@@ -202,13 +205,18 @@ export class RoomRegistry implements RoomOwner {
   onRemoved(room: LiveRoom, gone: Promise<unknown>): void {
     if (this.rooms.get(room.name) === room) {
       this.rooms.delete(room.name);
+      this.gameRooms.delete(room.name);
       this.lobby.directory.removeOwn(room.name);
     }
     this.stopIdleTimer(room);
     this.evicted.delete(room);
     if (room.name !== DEFAULT_ROOM && room.stored === undefined) this.pinned.delete(room.name);
     this.loader?.onRoomRemoved(room.name, gone);
-    const forgotten = gone.then(() => this.closing.delete(room));
+    const forgotten = gone.then(() => {
+      this.closing.delete(room);
+      if (!this.context.work.isStopping)
+        room.jobs.limitPendingCalls(this.context.work, `the room ${room.name}, which has ended`);
+    });
     this.closing.set(room, forgotten);
     this.context.work.track(forgotten);
   }

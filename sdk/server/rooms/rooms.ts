@@ -1,6 +1,8 @@
+import { invalidArgument } from "../../../protocol/errors.ts";
+import { describeValue } from "../../../protocol/validate.ts";
 import type { Declarations } from "../../../protocol/vocabulary.ts";
 import type { AnyTypes, GameTypes } from "../../core/api/game-types.ts";
-import type { Room } from "../../core/api/room.ts";
+import type { Player, Room } from "../../core/api/room.ts";
 import type { NoMessages } from "../../core/messages.ts";
 import { wellFormed } from "../../core/well-formed.ts";
 import type { GameHost } from "../game-host.ts";
@@ -14,8 +16,17 @@ export interface Rooms<
   Data = unknown,
   Types extends GameTypes = AnyTypes,
 > extends NamedAccess {
-  /** The rooms that are open, by name. */
+  /** The rooms that are in this process's memory, by name. Matchmaking queues are not among them. */
   readonly rooms: ReadonlyMap<string, Room<State, Messages, Data, Types>>;
+  /**
+   * Returns an account's players in those rooms, each with its room.
+   *
+   * @example
+   * ```ts
+   * for (const { player } of server.playersOf("ada")) player.chat("Your gems have arrived.");
+   * ```
+   */
+  playersOf(account: string): { room: Room<State, Messages, Data, Types>; player: Player<Messages, Data, Types> }[];
   /**
    * Returns the room with this name, `main` by default, which then stays in memory. A server without a store creates
    * the room if need be. On a server with a store the room must be loaded already, which {@link Rooms.open} does.
@@ -55,7 +66,16 @@ export function roomsOf<State, Messages extends Declarations, Data, Types extend
   const rooms: Rooms = {
     ...namedAccessOf(host),
     get rooms() {
-      return host().roomRegistry.rooms;
+      return host().roomRegistry.gameRooms;
+    },
+    playersOf(account) {
+      // Undefined would match every guest.
+      if (typeof account !== "string") throw invalidArgument(`an account is a string, not ${describeValue(account)}`);
+      return [...host().roomRegistry.gameRooms.values()].flatMap((room) =>
+        [...room.players]
+          .filter((player) => player.account === account && !player.hasLeft)
+          .map((player) => ({ room, player })),
+      );
     },
     room: (name = DEFAULT_ROOM) => host().roomRegistry.pin(wellFormed(name)),
     open: (name = DEFAULT_ROOM) => host().roomRegistry.loadAndPin(wellFormed(name)),

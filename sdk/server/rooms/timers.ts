@@ -19,15 +19,17 @@ export class Timers {
     this.clock = clock;
   }
 
-  after(milliseconds: number, task: () => void): Cancel {
+  /** `onStopped` is called in place of the task if the whole set is stopped first. */
+  after(milliseconds: number, task: () => void, onStopped?: () => void): Cancel {
     checkDelay(milliseconds, 0);
-    if (this.isStopped) return () => {};
-    const cancel = this.adopt(
-      this.clock.after(milliseconds, () => {
-        this.active.delete(cancel);
-        task();
-      }),
-    );
+    const stopTimer = this.clock.after(milliseconds, () => {
+      this.active.delete(cancel);
+      task();
+    });
+    const cancel = this.adopt(() => {
+      stopTimer();
+      if (this.isStopped) onStopped?.();
+    });
     return cancel;
   }
 

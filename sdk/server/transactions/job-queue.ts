@@ -5,7 +5,7 @@ import { isThenable } from "../../core/guard.ts";
 import type { GroupCommit } from "../../store/group-commit.ts";
 import type { Blame, JobId } from "../../store/store.ts";
 import type { MessageCharge } from "../players/message-charge.ts";
-import type { PendingWork } from "../rooms/pending-work.ts";
+import type { PendingWork, ServerWork } from "../rooms/pending-work.ts";
 import type { NamedObjects } from "./named-objects.ts";
 import type { RoomData } from "./room-data.ts";
 import { Conflict, synchronous, type Transactions } from "./transactions.ts";
@@ -67,8 +67,8 @@ export class JobQueue {
   private readonly onRan: () => void;
   private readonly queue = new Fifo<{ job: Job; blame: Blame | undefined }>();
   private isStopped = false;
-  /** How many jobs have returned a promise that is still pending. */
-  private pendingCalls = 0;
+  /** The jobs' promises that are still pending, each with the function that makes a stopping server no longer wait for it. */
+  private pendingCalls: Map<Promise<unknown>, () => void> | undefined;
 
   /** `onRan` is called after each job, which may have changed the room. */
   constructor(context: JobContext, data: RoomData, onRan: () => void) {
@@ -84,7 +84,7 @@ export class JobQueue {
 
   /** Whether the promise of some job is still pending. */
   get isAwaiting(): boolean {
-    return this.pendingCalls > 0;
+    return (this.pendingCalls?.size ?? 0) > 0;
   }
 
   /** Whether a new job would be queued instead of running at once. */
@@ -172,6 +172,24 @@ export class JobQueue {
     for (const { job } of this.queue.takeAll()) job.dropped?.();
   }
 
+  /**
+   * Limits how long the server goes on counting the jobs that are still running, because their room has ended. A function
+   * that waits for something in that room will never finish.
+   */
+  limitPendingCalls(work: Pick<ServerWork, "waitFor">, label: string): void {
+    for (const [pending, end] of this.pendingCalls ?? []) work.waitFor(pending, "an async function", { label }, end);
+  }
+
+  private trackCall(pending: Promise<unknown>): void {
+    const end = this.context.work.begin();
+    this.pendingCalls ??= new Map();
+    this.pendingCalls.set(pending, end);
+    void pending.then(() => {
+      this.pendingCalls?.delete(pending);
+      end();
+    });
+  }
+
   private async runDurably<T>(task: () => T): Promise<T> {
     const { transactions, groupCommit } = this.context;
     const checkedTask = synchronous("a transaction", task);
@@ -217,9 +235,7 @@ export class JobQueue {
       transactions.cause = outerCause;
     }
     if (pending !== undefined) {
-      this.pendingCalls++;
-      this.context.work.track(pending);
-      void pending.then(() => this.pendingCalls--);
+      this.trackCall(pending);
     }
     beforeCallbacks?.();
     this.onRan();

@@ -45,6 +45,8 @@ export interface AsyncCall {
   readonly cause?: MessageCharge | undefined;
   /** What the function and its transactions have passed to `reveal`. It may send those until it ends. */
   revealed?: Set<object>;
+  /** The player that waits for the function's result, if the function answers a call. */
+  caller?: object;
   /** Makes the server treat the call as finished. A function that awaits `server.close()` must not be waited for. */
   readonly stopWaiting?: (() => void) | undefined;
 }

@@ -33,6 +33,8 @@ export class HttpAcceptor {
   private readonly http: Server;
   private readonly webSockets: WebSocketAcceptor;
   private readonly connections = new WeakMap<object, HttpConnection>();
+  /** The responses that the user's handler has not finished. */
+  private readonly unanswered = new Set<ServerResponse>();
   private isClosing = false;
 
   constructor(registry: ConnectionRegistry, policy: HttpPolicy, site: Site, handler: ListenOptions["handler"]) {
@@ -68,9 +70,12 @@ export class HttpAcceptor {
     return waitsOnlyForHandler || this.registry.context.clock.now() - handled.startedAt < REQUEST_MS;
   }
 
-  /** From now on, each socket closes after its current answer. */
-  close(): void {
+  /** From now on, each socket closes after its current answer. Resolves when the user's handler has no request left. */
+  async close(): Promise<void> {
     this.isClosing = true;
+    await Promise.all(
+      Array.from(this.unanswered, (response) => new Promise((resolve) => response.once("close", resolve))),
+    );
   }
 
   private async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -85,7 +90,9 @@ export class HttpAcceptor {
 
     const { socket } = request;
     connection.handled = { request, startedAt: this.registry.context.clock.now() };
+    if (!response.closed) this.unanswered.add(response);
     response.once("close", () => {
+      this.unanswered.delete(response);
       if (connection.handled?.request === request) connection.handled = undefined;
       if (this.isClosing) socket.destroySoon();
     });

@@ -5,7 +5,9 @@ import type game from "../src/game.ts";
 export type GameClient = ClientOf<typeof game>;
 
 // In development the game has a port of its own. In production it shares the page's port.
-const url = import.meta.env.DEV ? "ws://127.0.0.1:7777/" : new URL("play/", location.href).href.replace("http", "ws");
+const url = import.meta.env.DEV
+  ? `ws://${location.hostname}:7777/`
+  : new URL("play/", location.href).href.replace("http", "ws");
 
 /** Returns the secret by which the game knows this browser. */
 function token(): string {
