@@ -41,6 +41,12 @@ export default defineConfig(({ mode }) => ({
     // The conformance tests mostly wait, so even two cores can run two files.
     maxWorkers: Math.max(2, availableParallelism() - 1),
     maxConcurrency: 8,
+    // Loading the SDK anew for each file would take two fifths of `npm test`. So a worker runs one file after another, and
+    // a test has to undo any change that it makes to a global or to a module.
+    isolate: mode !== "quick",
+    restoreMocks: true,
+    unstubEnvs: true,
+    unstubGlobals: true,
     testTimeout: 60_000,
     hookTimeout: 60_000,
     coverage: { reportsDirectory: ".cache/coverage", exclude: ["**/*.fixture.ts", "**/*.json"] },

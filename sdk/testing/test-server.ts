@@ -315,7 +315,7 @@ export function createTestServer<State, Messages extends Declarations, Data, Typ
     checkOptions("restart", how, { orderly: true, downMs: true });
     if (storage === undefined) throw invalidCall("only a test server with { durable: true } can be restarted");
     // A server that has just been made is still opening its first room.
-    await clock.advance(0);
+    if (host.roomRegistry.rooms.size === 0) await clock.advance(0);
     await (how.orderly ? close() : host.crash());
     isDown = true;
     await clock.advance(how.downMs ?? 0).finally(() => {

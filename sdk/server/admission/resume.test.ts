@@ -125,7 +125,11 @@ describe("a player whose connection breaks", () => {
       true,
       true,
     ]);
-    expect(await ada.closed).toEqual({ by: "lost", code: "resume-failed", reason: "the connection broke" });
+    expect(await ada.closed).toEqual({
+      by: "lost",
+      code: "resume-failed",
+      reason: "the connection broke, and no new connection could be made in time",
+    });
   });
 
   test("does not come back after a kick, nor with resuming turned off", async () => {

@@ -156,7 +156,10 @@ test("scene messages show only with !trace, channels are named, and a link that 
   expect(await type()).toContain("notice: connected again");
   console.client.drop(70_000);
   await server.advance(61_000);
-  expect((await type()).slice(1)).toEqual(["error: the connection broke", "ended: lost"]);
+  expect((await type()).slice(1)).toEqual([
+    "error: the connection broke, and no new connection could be made in time",
+    "ended: lost",
+  ]);
 });
 
 test("!state shows the live state or a part, and !watch its changes", async () => {
