@@ -9,6 +9,11 @@ const FOLDERS = ["spec", "protocol", "sdk", "conformance", "servers", "client-cl
 /** The tests of a new project run in that project, which .ci/check-package makes. */
 const TEMPLATE = "client-cli/init/template";
 
+/** A file that replaces a module or a global, or that measures its process, gets a process of its own. */
+const NEEDS_ISOLATION = /vi\.(mock|stubGlobal)\(|memoryUsage|getActiveResourcesInfo/;
+
+const read = (/** @type {string} */ file) => readFileSync(root + file, "utf8");
+
 /**
  * Lists the test files for a mode. Vitest loads a file even if its tags leave out all of its tests, which takes most of a
  * second. So the mode `quick` omits the files that are slow as a whole, and the mode `slow` those with no slow test.
@@ -19,7 +24,6 @@ function testFiles(mode) {
   const files = FOLDERS.flatMap((folder) =>
     readdirSync(root + folder, { recursive: true, encoding: "utf8" }).map((file) => `${folder}/${file}`),
   ).filter((file) => file.endsWith(".test.ts") && !file.startsWith(TEMPLATE));
-  const read = (/** @type {string} */ file) => readFileSync(root + file, "utf8");
   if (mode === "quick") return files.filter((file) => !read(file).includes("@module-tag slow"));
   if (mode === "slow") return files.filter((file) => /@module-tag slow|"slow"/.test(read(file)));
   return files;
@@ -36,17 +40,20 @@ export default defineConfig(({ mode }) => ({
     ],
   },
   test: {
-    include: testFiles(mode),
+    // Loading the SDK anew for each file would take two fifths of `npm test`, so most files share their modules.
+    projects: [false, true].map((isolate) => ({
+      extends: true,
+      test: {
+        name: isolate ? "isolated" : "shared",
+        include: testFiles(mode).filter((file) => NEEDS_ISOLATION.test(read(file)) === isolate),
+        isolate,
+      },
+    })),
     tags: [{ name: "slow", description: "A long run, which `npm test` leaves to `npm run test:all`." }],
     // The conformance tests mostly wait, so even two cores can run two files.
     maxWorkers: Math.max(2, availableParallelism() - 1),
     maxConcurrency: 8,
-    // Loading the SDK anew for each file would take two fifths of `npm test`. So a worker runs one file after another, and
-    // a test has to undo any change that it makes to a global or to a module.
-    isolate: mode !== "quick",
     restoreMocks: true,
-    unstubEnvs: true,
-    unstubGlobals: true,
     testTimeout: 60_000,
     hookTimeout: 60_000,
     coverage: { reportsDirectory: ".cache/coverage", exclude: ["**/*.fixture.ts", "**/*.json"] },

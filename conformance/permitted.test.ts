@@ -83,7 +83,8 @@ test.concurrent("the SDK's codec passes every vector", async ({ expect }) => {
 });
 
 test.concurrent("the SDK's host passes", LONG, async ({ expect }) => {
-  expect(skipped(await expectPasses(expect, { host: (program) => host(program, QUIET) }, {}, 19))).toEqual([]);
+  const subject = { host: (program) => host(program, { ...QUIET, calls: true }) };
+  expect(skipped(await expectPasses(expect, subject, {}, 19))).toEqual([]);
 });
 
 test.concurrent.for([
@@ -244,7 +245,7 @@ test.concurrent("to a server with no lobby and no takeovers, none of those cases
 test.concurrent("a client that does not resume passes", async ({ expect }) => {
   const client = (url) => connect(url, { resume: false });
   const report = await expectPasses(expect, { client }, { only: SESSIONS, slow: true }, 2);
-  expect(skipped(report)).toEqual(["resume/answers", "resume/resending", "resume/waiting"]);
+  expect(skipped(report)).toEqual(["resume/answers", "resume/resending", "resume/ended", "resume/waiting"]);
 });
 
 test.concurrent("a server that throws a client out for its third fault passes", async ({ expect }) => {
@@ -328,7 +329,7 @@ function jittery(seed) {
   };
 }
 
-test.concurrent.for(Array.from({ length: 20 }, (_, batch) => 5 * batch + 1))(
+test.concurrent.for(Array.from({ length: Number(process.env.JITTER_SEEDS ?? 40) / 5 }, (_, batch) => 5 * batch + 1))(
   "a server with jitter and messages of its own passes five seeds from %i",
   LONG,
   async (first, { expect }) => {

@@ -52,10 +52,12 @@ export class ResumableSession {
 
   /**
    * Resumes as if only `handled` counted messages had arrived. Returns the `olleh`, or undefined if the server admitted
-   * a new player instead.
+   * a new player instead, or its game has ended the stay (RESUME-13).
    */
   async resume(handled = this.counted.length): Promise<Message | undefined> {
     const peer = await this.offer(this.token, handled);
+    const [first] = peer.received;
+    if (first?.name === "error" && first.values[0] === "ended") return undefined;
     const olleh = expectOlleh(peer, "RESUME-3");
     if (optionOf(olleh, "resumed") !== "1") return undefined;
     this.earlier = this.counted.slice(0, handled);

@@ -39,7 +39,7 @@ test.skipIf(python === undefined).each(["zstar", "zstar+bin"])(
       Object.assign(state.ship, { x: 0.37 * ++state.tick, y: state.tick / 4 });
       state.mine.gold += 2;
       // A checksum with every patch, and no wait for the tick.
-      room.replicator.summedAt = Number.NEGATIVE_INFINITY;
+      room.changes.replicator.summedAt = Number.NEGATIVE_INFINITY;
       room.tickLoop.flush();
     }
     const { loose: _loose, ...rest } = last;
