@@ -32,7 +32,7 @@ export interface NamedAccess {
    */
   transaction<T>(task: (transaction: NamedTransaction) => T, options?: GameChoice): Promise<T>;
   /**
-   * Resolves to one page of named objects, as {@link Room.listNamed} does.
+   * Resolves to one page of named objects, as `room.listNamed` does.
    *
    * @example
    * ```ts
