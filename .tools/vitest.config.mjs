@@ -40,12 +40,13 @@ export default defineConfig(({ mode }) => ({
     ],
   },
   test: {
-    // Loading the SDK anew for each file would take two fifths of `npm test`, so most files share their modules.
+    // Loading the SDK anew for each file would take two fifths of `npm test`, so there most files share their modules.
+    // The slow tests do not, because they keep browsers and measure their processes.
     projects: [false, true].map((isolate) => ({
       extends: true,
       test: {
         name: isolate ? "isolated" : "shared",
-        include: testFiles(mode).filter((file) => NEEDS_ISOLATION.test(read(file)) === isolate),
+        include: testFiles(mode).filter((file) => (mode !== "quick" || NEEDS_ISOLATION.test(read(file))) === isolate),
         isolate,
       },
     })),
