@@ -9,6 +9,7 @@ import {
   callServerFlaws,
   refusingProgram,
 } from "./calls.fixture.ts";
+import { crowdFlaws } from "./crowds.fixture.ts";
 import { datagramClientFlaws, datagramServerFlaws } from "./datagrams.fixture.ts";
 import { LOBBY_TOKEN, listedGame, lobbyClientFlaws, lobbyServerFlaws } from "./lobby.fixture.ts";
 import { clientFlaws, codecFlaws, gathererFlaws, programFlaws, programWith, relayFlaws } from "./others.fixture.ts";
@@ -92,7 +93,7 @@ const gameFamily = (game, flaws, token) =>
 
 export const broken = [
   ...family("server", tappedServer, datagramServerFlaws, "text/datagram"),
-  ...family("server", tappedServer, streamFlaws),
+  ...family("server", tappedServer, [...streamFlaws, ...crowdFlaws]),
   ...family("server", (flaw, variant) => tappedServer(flaw, variant, statefulGame), sessionServerFlaws).map((one) => ({
     ...one,
     original: `${one.original}, with state`,

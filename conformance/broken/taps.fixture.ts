@@ -13,7 +13,7 @@ const latin1 = (text) => Buffer.from(text, "latin1");
 /**
  * Listens, and forwards each connection to `port`. `runnerDials` says whether the runner is the side that connects.
  * A flaw is a set of hooks. They get bytes as Latin-1 strings, and an `io` object on which they can also keep state.
- * A hook that returns nothing changes nothing.
+ * State for all connections goes on `io.shared`. A hook that returns nothing changes nothing.
  *
  * - reads(chunk, io): what the implementation gets for a chunk from the runner
  * - writes(message, io, bytes): the messages or bytes that the runner gets for one of the implementation's
@@ -22,6 +22,8 @@ const latin1 = (text) => Buffer.from(text, "latin1");
  */
 export async function streamTap(port, variant, flaw = {}, runnerDials = true) {
   const sockets = new Set();
+  const open = new Set();
+  const shared = {};
   const close = () => {
     server.close();
     for (const socket of sockets) socket.destroy();
@@ -30,7 +32,11 @@ export async function streamTap(port, variant, flaw = {}, runnerDials = true) {
     const far = connect({ port, host: "127.0.0.1", allowHalfOpen: true, noDelay: true });
     for (const socket of [near, far]) sockets.add(socket.on("error", ignore).on("close", () => sockets.delete(socket)));
     const [runner, inner] = runnerDials ? [near, far] : [far, near];
-    join({ runner, inner, crash: close }, variant, flaw);
+    const others = () => [...open].filter((other) => other !== io && !other.runner.readableEnded);
+    const io = { runner, inner, shared, others, crash: close };
+    open.add(io);
+    runner.on("close", () => open.delete(io));
+    join(io, variant, flaw);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   return { port: server.address().port, close };

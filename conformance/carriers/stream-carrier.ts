@@ -68,7 +68,8 @@ export class StreamCarrier implements Carrier {
     else this.destroy();
   }
 
-  private destroy(): void {
+  /** Closes both directions at once, as a process does when it exits. Output that comes later causes a reset. */
+  destroy(): void {
     this.input.destroy();
     this.output.destroy();
   }

@@ -2,11 +2,12 @@
 import type { Case } from "../case.ts";
 import { check, NotApplicable } from "../harness/outcomes.ts";
 import type { Peer } from "../harness/peer.ts";
-import { collect, describeUpToSilence, exchange, sendWithBarrier } from "../harness/replies.ts";
+import { exchange } from "../harness/replies.ts";
 import type { ServerContext } from "../subjects/server.ts";
 import { count, describe, describeAll } from "../wire/describe.ts";
-import { chat, codeOf, type Message, mentions, message, optionOf, PORTABLE_BYTES } from "../wire/message.ts";
+import { chat, codeOf, type Message, mentions, message, PORTABLE_BYTES } from "../wire/message.ts";
 import { NO_SUCH_CONTROL } from "./handling.ts";
+import { answersStill, heard, joinAnother } from "./other-player.ts";
 
 /** Chat lines that inject a message if the subject fails to quote them, or unescapes them. */
 export const FORGERIES = [
@@ -35,35 +36,6 @@ async function play(speaker: Peer, inputs: Message[], listener?: Peer): Promise<
   if (listener !== undefined) await answersStill(listener, "CONN-20");
 }
 
-/**
- * Requires that the subject still answers, and returns the errors before its pong. A game may treat any line or control
- * as "quit", so `bye` or `refused` is accepted too.
- */
-async function answersStill(peer: Peer, requirement: string): Promise<Message[]> {
-  const { replies, isComplete } = await collect(peer, sendWithBarrier(peer, []));
-  const isDisconnected = peer.received.some((one) => one.name === "bye" || codeOf(one) === "refused");
-  check(
-    isComplete || isDisconnected,
-    requirement,
-    `a pong for the runner's "barrier" ping`,
-    describeUpToSilence(peer, replies),
-  );
-  return replies;
-}
-
-/** Joins as a second player. Returns undefined if that fails, since a server need not admit two players at once. */
-async function joinIfRoom(context: ServerContext): Promise<Peer | undefined> {
-  const peer = await context.open();
-  peer.send(context.hello([], `${context.settings.name}-2`));
-  const first = await peer.next(undefined, context.attempt.timeoutMs / 5);
-  if (first?.name !== "olleh") return undefined;
-  if (optionOf(first, "takeover") === "1") throw new NotApplicable("the runner's account can have only one player");
-  return peer;
-}
-
-const heard = (peer: Peer | undefined, marker: string): Message[] =>
-  peer?.received.filter((one) => one.name === "chatMSG" && mentions(one, marker)) ?? [];
-
 export const chatCases: Case<ServerContext>[] = [
   {
     id: "chat/echo",
@@ -72,7 +44,7 @@ export const chatCases: Case<ServerContext>[] = [
     async run(context) {
       const marker = context.attempt.marker();
       const speaker = await context.join();
-      const listener = await joinIfRoom(context);
+      const listener = await joinAnother(context);
       await play(speaker, [chat(marker)], listener);
       if (heard(speaker, marker).length > 0) return;
       if (heard(listener, marker).length === 0) throw new NotApplicable("it does not pass chat on");
@@ -91,19 +63,25 @@ export const chatCases: Case<ServerContext>[] = [
     async run(context) {
       const marker = context.attempt.marker();
       const speaker = await context.join();
-      const listener = await joinIfRoom(context);
+      const listener = await joinAnother(context);
       await exchange(speaker, "CONN-20", [], []);
       const channel = foreignChannel(speaker.received);
-      await play(speaker, [chat(marker, channel)], listener);
+      // The others are no channels at all, but become channel 0 if they are cut to 16 bits or taken as unsigned.
+      const channels = [channel, 65_536, -1, -(2 ** 31)];
+      await play(
+        speaker,
+        channels.map((id) => chat(marker, id)),
+        listener,
+      );
       // A game that treats chat as commands may quote the line back to its sender.
       const leaked = [
         ...heard(listener, marker),
-        ...heard(speaker, marker).filter(({ values }) => values[1] === channel),
+        ...heard(speaker, marker).filter(({ values }) => channels.includes(values[1] as number)),
       ];
       check(
         leaked.length === 0,
         "CONN-28",
-        `nothing, since the sender is not in channel ${channel}`,
+        `nothing, since the sender is in none of the channels ${channels.join(", ")}`,
         describeAll(leaked),
       );
     },

@@ -103,35 +103,36 @@ export const serverClosingCases: Case<ServerContext>[] = [
       );
     },
   },
-  {
-    id: "closing/shutdown",
-    title: "It says bye to its players when it is stopped",
-    requirements: ["CONN-22", "CONN-23"],
-    async run(context) {
-      if (context.shutDown === undefined) throw new NotApplicable("the runner has not started this server");
-      const peer = await context.join();
-      await exchange(peer, "CONN-20", [], []);
-      peer.note("the server is asked to stop");
-      const stopped = context.shutDown();
-      // Over UDP the runner gets no signal when the process exits, so it also waits for the stop itself.
-      let isStopped = false;
-      void stopped
-        .then(() => context.attempt.pause())
-        .catch(() => {})
-        .then(() => {
-          isStopped = true;
-          context.attempt.wake();
-        });
-      await context.attempt.waitFor(() => peer.ending !== undefined || isStopped);
-      const actual = peer.ending === undefined ? "nothing" : `nothing: the connection ${peer.ending}`;
-      peer.leave();
-      await stopped;
-      check(
-        peer.received.some(({ name }) => name === "bye"),
-        "CONN-22",
-        "bye",
-        actual,
-      );
-    },
-  },
 ];
+
+export const shutdownCase: Case<ServerContext> = {
+  id: "closing/shutdown",
+  title: "It says bye to its players when it is stopped",
+  requirements: ["CONN-22", "CONN-23"],
+  async run(context) {
+    if (context.shutDown === undefined) throw new NotApplicable("the runner has not started this server");
+    const peer = await context.join();
+    await exchange(peer, "CONN-20", [], []);
+    peer.note("the server is asked to stop");
+    const stopped = context.shutDown();
+    // Over UDP the runner gets no signal when the process exits, so it also waits for the stop itself.
+    let isStopped = false;
+    void stopped
+      .then(() => context.attempt.pause())
+      .catch(() => {})
+      .then(() => {
+        isStopped = true;
+        context.attempt.wake();
+      });
+    await context.attempt.waitFor(() => peer.ending !== undefined || isStopped);
+    const actual = peer.ending === undefined ? "nothing" : `nothing: the connection ${peer.ending}`;
+    peer.leave();
+    await stopped;
+    check(
+      peer.received.some(({ name }) => name === "bye"),
+      "CONN-22",
+      "bye",
+      actual,
+    );
+  },
+};

@@ -2,13 +2,14 @@ import type { Case } from "../case.ts";
 import type { ClientContext } from "../subjects/client.ts";
 import type { ServerContext } from "../subjects/server.ts";
 import { accountCases } from "./accounts.ts";
+import { backlogCases, serverBacklogCases } from "./backlog.ts";
 import { binaryCases } from "./binary-forms.ts";
 import { clientCallCases, serverCallCases } from "./calls.ts";
 import { chatCases } from "./chat.ts";
 import { clientOnlyCases, clientSmokeTest } from "./client.ts";
 import { clientResumeCases } from "./client-resume.ts";
 import { clientStateCases } from "./client-state.ts";
-import { closingCases, serverClosingCases } from "./closing.ts";
+import { closingCases, serverClosingCases, shutdownCase } from "./closing.ts";
 import { codecCases } from "./codec.ts";
 import { errorCases, openingErrorCases } from "./errors.ts";
 import { sessionCases } from "./gathered-link.ts";
@@ -19,11 +20,15 @@ import { toPlayerCases } from "./host-to-players.ts";
 import { hostSmokeTest, toProgramCases } from "./host-to-program.ts";
 import { gathererCallCases, hostCallCases, programCallCases } from "./hosted-calls.ts";
 import { basePathClientCase, basePathServerCase } from "./http.ts";
+import { isolationCases } from "./isolation.ts";
+import { leakCases } from "./leaks.ts";
 import { limitCases } from "./limits.ts";
 import { lobbyCases } from "./lobby.ts";
 import { clientLobbyCases } from "./lobby-client.ts";
+import { playerCases } from "./players.ts";
 import { hostedCases } from "./program.ts";
 import { queueCases } from "./queues.ts";
+import { readCases, serverReadCases } from "./reads.ts";
 import { relayOnlyCases } from "./relay.ts";
 import { resumeCases } from "./resume.ts";
 import { stateCases } from "./state.ts";
@@ -33,7 +38,9 @@ import { handshakeCases } from "./udp-handshake.ts";
 import { movingCases } from "./udp-moving.ts";
 import { receivingCases } from "./udp-receiving.ts";
 import { sendingCases } from "./udp-sending.ts";
+import { serverUnicodeCases, unicodeCases } from "./unicode.ts";
 import { valueCases } from "./values.ts";
+import { wearCases } from "./wear.ts";
 import { upgradeCases, webSocketCases } from "./websocket.ts";
 import { splitCases } from "./writes.ts";
 
@@ -44,8 +51,17 @@ const server: Case<ServerContext>[] = [
   ...greetingCases,
   ...readingCases,
   ...openingErrorCases,
+  ...readCases,
+  ...serverReadCases,
   ...limitCases,
   ...chatCases,
+  ...unicodeCases,
+  ...serverUnicodeCases,
+  ...isolationCases,
+  ...playerCases,
+  ...leakCases,
+  ...backlogCases,
+  ...serverBacklogCases,
   ...stateCases,
   ...resumeCases,
   ...queueCases,
@@ -62,6 +78,9 @@ const server: Case<ServerContext>[] = [
   ...sendingCases,
   ...closingCases,
   ...serverClosingCases,
+  // A server that limits the rate of connections may refuse the runner for a while after these, so they come late.
+  ...wearCases,
+  shutdownCase,
 ];
 
 const client: Case<ClientContext>[] = [
@@ -69,7 +88,10 @@ const client: Case<ClientContext>[] = [
   ...clientOnlyCases,
   basePathClientCase,
   ...readingCases,
+  ...readCases,
   ...limitCases,
+  ...unicodeCases,
+  ...backlogCases,
   ...clientLobbyCases,
   ...clientStateCases,
   ...clientResumeCases,

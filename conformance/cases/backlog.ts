@@ -1,0 +1,88 @@
+// Cases in which much output is waiting inside the subject, or much input has not been handled yet.
+import { type Case, notWebSocket, stream } from "../case.ts";
+import { check } from "../harness/outcomes.ts";
+import type { Peer } from "../harness/peer.ts";
+import { describeUpToSilence, expectClose, expectReplies } from "../harness/replies.ts";
+import { expectOlleh } from "../subjects/connector.ts";
+import type { ServerContext } from "../subjects/server.ts";
+import { message, ping, pongOf } from "../wire/message.ts";
+import { FLOOD_PAIRS, Flood, timeFlood } from "./flood.ts";
+import type { ConnectionContext } from "./table.ts";
+
+/** A burst stays below 1,000 messages, which a server that limits their rate is likely to let through at once. */
+const BURST = Array.from({ length: 600 }, (_, at) => ping("i", at));
+
+/** Floods the subject, lets `end` close the connection, and requires every reply before the subject's own close. */
+async function expectFlushed(context: ConnectionContext, end: (peer: Peer) => void): Promise<void> {
+  const waitMs = await timeFlood(context);
+  // A subject with a short queue says `too-slow`, and has then nothing to flush. The pongs before that error show what
+  // the sockets hold, so a second flood of little more than that stays in the queue.
+  for (let pairs = FLOOD_PAIRS, round = 0; round < 2; round++) {
+    const peer = await context.join();
+    peer.answersPings = false;
+    const flood = new Flood(peer, pairs);
+    end(peer);
+    await context.attempt.pause(waitMs);
+    const taken = await flood.drain("CONN-50");
+    check(await peer.closes(), "CONN-50", "a close after the last reply", describeUpToSilence(peer, []));
+    if (taken === undefined) return;
+    pairs = taken + 3;
+  }
+}
+
+export const backlogCases: Case<ConnectionContext>[] = [
+  {
+    id: "backlog/burst",
+    title: "Hundreds of messages in one write are all handled, with no further input",
+    requirements: ["CONN-12"],
+    async run(context) {
+      const peer = await context.join();
+      peer.send(...BURST);
+      await expectReplies(peer, "CONN-12", BURST.map(pongOf));
+    },
+  },
+  {
+    id: "backlog/paused-reader",
+    title: "A reader that pauses while 5 MB of replies wait gets them all, or is told that it is too slow",
+    requirements: ["CONN-38"],
+    on: stream,
+    async run(context) {
+      const waitMs = await timeFlood(context);
+      const flood = new Flood(await context.join());
+      await context.attempt.pause(waitMs);
+      await flood.drain("CONN-38");
+    },
+  },
+  {
+    id: "backlog/bye",
+    title: "Replies that are waiting when bye arrives are sent before the close",
+    requirements: ["CONN-50"],
+    on: stream,
+    run: (context) => expectFlushed(context, (peer) => peer.send(message("bye"))),
+  },
+];
+
+export const serverBacklogCases: Case<ServerContext>[] = [
+  {
+    id: "backlog/burst-half-close",
+    title: "Hundreds of messages that arrive together with a half-close are all handled",
+    requirements: ["CONN-25"],
+    on: notWebSocket,
+    async run(context) {
+      const peer = await context.openWith((opened) => {
+        opened.answersPings = false;
+        opened.send(context.hello(), ...BURST);
+        opened.halfClose();
+      });
+      expectOlleh(peer, "CONN-25");
+      await expectClose(peer, "CONN-25", BURST.map(pongOf));
+    },
+  },
+  {
+    id: "backlog/half-close",
+    title: "Replies that are waiting at a half-close are sent before the close",
+    requirements: ["CONN-50"],
+    on: stream,
+    run: (context) => expectFlushed(context, (peer) => peer.halfClose()),
+  },
+];
