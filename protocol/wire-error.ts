@@ -1,4 +1,5 @@
 // The error for faults in a peer's data, and helpers that quote such data safely in an error message.
+import { truncate } from "./truncate.ts";
 
 /** The error codes of the standard (spec/connection.md). They travel in `error` messages. */
 export type ErrorCode =
@@ -83,7 +84,7 @@ function withPosition(cause: string, line: number | undefined, offset: number | 
 
 /** Quotes the start of a text for an error message, and escapes every invisible character in it. */
 export function excerpt(text: string): string {
-  const start = text.length > 40 ? `${text.slice(0, 40).toWellFormed()}...` : text;
+  const start = text.length > 40 ? `${truncate(text, 40).toWellFormed()}...` : text;
   return JSON.stringify(start).replace(/[\p{C}\p{Z}]/gu, (found) => (found === " " ? found : escapeUnits(found)));
 }
 

@@ -3,6 +3,7 @@
 import { invalidData } from "../../protocol/errors.ts";
 import type { Greeting } from "../../protocol/greeting.ts";
 import { direct, type Message } from "../../protocol/message.ts";
+import { truncate } from "../../protocol/truncate.ts";
 import { excerpt } from "../../protocol/wire-error.ts";
 import { readJson, writeJson } from "./call-json.ts";
 import { isThenable } from "./guard.ts";
@@ -80,5 +81,5 @@ function valueOrRefusal<Output>(validation: Validation<Output>): Output {
 }
 
 function cut(text: string): string {
-  return String(text).slice(0, MAX_TEXT_LENGTH).toWellFormed();
+  return truncate(String(text), MAX_TEXT_LENGTH).toWellFormed();
 }

@@ -1,6 +1,7 @@
 // The part of Standard Schema (standardschema.dev) that zstar uses. Zod, Valibot and ArkType all implement it, so a game
 // can use any of them and zstar depends on none.
 
+import { truncate } from "../../protocol/truncate.ts";
 import { excerpt } from "../../protocol/wire-error.ts";
 import { isThenable } from "./guard.ts";
 
@@ -108,7 +109,7 @@ function toValidation<Output>(result: SchemaResult<Output>): Validation<Output> 
 function describeIssue({ message, path = [] }: SchemaIssue): string {
   const place = describePath(Array.from(path, (step) => (typeof step === "object" && step !== null ? step.key : step)));
   const text = place === "" ? String(message) : `${place.replace(/^\./, "")}: ${message}`;
-  return (text.length > MAX_ISSUE_LENGTH ? `${text.slice(0, MAX_ISSUE_LENGTH)}...` : text).toWellFormed();
+  return (text.length > MAX_ISSUE_LENGTH ? `${truncate(text, MAX_ISSUE_LENGTH)}...` : text).toWellFormed();
 }
 
 /** Writes keys as code would, such as `.cards[2].rank`. */

@@ -2,6 +2,7 @@
 
 import { DOMImplementation, DOMParser, type Element, type Node, XMLSerializer } from "@xmldom/xmldom";
 import { invalidArgument, withCode } from "../../protocol/errors.ts";
+import { truncate } from "../../protocol/truncate.ts";
 import { excerpt } from "../../protocol/wire-error.ts";
 import { messageOf } from "../core/printable.ts";
 import { type Choice, type ConversationPlan, checkPlan, type Dialogue } from "./plan.ts";
@@ -22,7 +23,7 @@ function parse(xml: string): Element {
   const parser = new DOMParser({
     // Warnings are errors too, because the parser would otherwise guess what the author meant.
     onError(_level, message, { locator }) {
-      first ??= syntaxError(`line ${Math.max(1, locator?.lineNumber ?? 1)}: ${message.slice(0, 200)}`);
+      first ??= syntaxError(`line ${Math.max(1, locator?.lineNumber ?? 1)}: ${truncate(message, 200)}`);
       throw first;
     },
   });

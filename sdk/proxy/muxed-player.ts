@@ -1,6 +1,7 @@
 import { type Greeting, readGreeting, writeGreeting } from "../../protocol/greeting.ts";
 import { direct, type Message } from "../../protocol/message.ts";
 import type { Settling } from "../../protocol/session.ts";
+import { truncate } from "../../protocol/truncate.ts";
 import type { Carrier } from "../connection/carriers/carrier.ts";
 import { FloodControl } from "../connection/fairness/flood-control.ts";
 import { RateLimiter } from "../connection/fairness/rate-limiter.ts";
@@ -191,7 +192,7 @@ export class MuxedPlayer extends ProxiedPlayer {
   private sendByeOnce(reason: string): void {
     if (!this.markUnknown()) return;
     this.enqueue(
-      this.multiplexer.route(direct("bye", "s", [reason.slice(0, MAX_REASON).toWellFormed()]), this.pair, false),
+      this.multiplexer.route(direct("bye", "s", [truncate(reason, MAX_REASON).toWellFormed()]), this.pair, false),
     );
   }
 

@@ -1,6 +1,7 @@
 import type { Greeting } from "../../../protocol/greeting.ts";
 import type { Message } from "../../../protocol/message.ts";
 import type { Ending, Settling } from "../../../protocol/session.ts";
+import { truncate } from "../../../protocol/truncate.ts";
 import type { WireError } from "../../../protocol/wire-error.ts";
 import { Connection, type ConnectionEvents } from "../../connection/connection.ts";
 import type { Source } from "../../connection/fairness/sources.ts";
@@ -129,7 +130,7 @@ export abstract class AcceptedSession implements ConnectionEvents, AcceptedConne
 
   /** Makes a line for the log, such as "ada left: bedtime". */
   protected describeEnd(event: string, cause: string): string {
-    return cause === "" ? `${this.label} ${event}` : `${this.label} ${event}: ${cause.slice(0, MAX_LOGGED_REASON)}`;
+    return cause === "" ? `${this.label} ${event}` : `${this.label} ${event}: ${truncate(cause, MAX_LOGGED_REASON)}`;
   }
 
   /** Stops handling the client's messages for a while. Afterwards, `task` runs before the next message is handled. */

@@ -1,3 +1,4 @@
+import { truncate } from "../../../protocol/truncate.ts";
 import type { GroupCommit, Writer } from "../../store/group-commit.ts";
 import { type Batch, MAX_TOMBSTONES } from "../../store/store.ts";
 
@@ -31,7 +32,7 @@ export class EndedSessions implements Writer {
     const key = keyOf(token);
     if (key === undefined || reasons.has(key)) return;
     // A slice would keep the whole of a long string in memory, so the text is copied.
-    const reason = Buffer.from(givenReason.slice(0, MAX_REASON_LENGTH)).toString();
+    const reason = Buffer.from(truncate(givenReason, MAX_REASON_LENGTH)).toString();
     reasons.set(key, reason);
     if (reasons.size > MAX_TOMBSTONES) {
       this.oldest ??= reasons.keys();

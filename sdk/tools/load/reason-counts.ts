@@ -1,3 +1,5 @@
+import { truncate } from "../../../protocol/truncate.ts";
+
 const MAX_REASONS = 20;
 const LONGEST_REASON = 200;
 const OTHERS = "(others)";
@@ -11,7 +13,7 @@ export class ReasonCounts {
   private readonly counts = new Map<string, number>();
 
   add(reason: string): void {
-    const short = reason.slice(0, LONGEST_REASON).toWellFormed();
+    const short = truncate(reason, LONGEST_REASON).toWellFormed();
     const key = this.counts.has(short) || this.counts.size < MAX_REASONS ? short : OTHERS;
     this.counts.set(key, (this.counts.get(key) ?? 0) + 1);
     this.total++;

@@ -1,5 +1,6 @@
 // The entry point of the browser viewer, which is one client for every game. This file connects a `GameConsole` to the
 // page's panels (page/), its input devices (input/) and its renderer (draw/), and runs the frame loop.
+import { truncate } from "../../../protocol/truncate.ts";
 import { openClient } from "../../client/connect.ts";
 import type { LiveClient } from "../../client/live-client.ts";
 import { messageOf } from "../../core/printable.ts";
@@ -47,7 +48,7 @@ const console: GameConsole = new GameConsole({
   joined(url, basePath) {
     const { name } = console.client.server;
     lastUrl = url;
-    document.title = `${name.slice(0, 60)} · z*`;
+    document.title = `${truncate(name, 60)} · z*`;
     status.clear();
     keyBindingEditor.load(name);
     router.arrivedAt(url, basePath);

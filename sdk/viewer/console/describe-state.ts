@@ -1,5 +1,6 @@
 // Formats the replicated state and its changes as text, for `!state`, `!watch` and the browser's inspector.
 
+import { truncate } from "../../../protocol/truncate.ts";
 import { entriesOf, formatPath, isContainer, parsePath, pathOf } from "../../state/path.ts";
 import type { StateChange } from "../../state/replica/changes.ts";
 import { Pattern } from "../../state/replica/pattern.ts";
@@ -46,7 +47,7 @@ export function describeData(value: unknown): string {
   let text = "";
   for (const part of partsOf(value)) {
     text += part;
-    if (text.length > MAX_CHARACTERS) return `${text.slice(0, MAX_CHARACTERS).toWellFormed()}...`;
+    if (text.length > MAX_CHARACTERS) return `${truncate(text, MAX_CHARACTERS).toWellFormed()}...`;
   }
   return text;
 }

@@ -1,7 +1,9 @@
 // Formats messages, scenes and controls as text for the console.
+
 import { fromUtf8Lossy } from "../../../protocol/bytes.ts";
 import { encode } from "../../../protocol/codec.ts";
 import type { Message } from "../../../protocol/message.ts";
+import { truncate } from "../../../protocol/truncate.ts";
 import type { Control, Scene } from "../../core/api/scene.ts";
 
 const MAX_LINE = 2000;
@@ -12,7 +14,7 @@ export function describeMessage(message: Message): string {
   const object = fromUtf8Lossy(json, 0, json.length - "}\n".length);
   const values = object.slice(object.indexOf('"values":') + '"values":'.length);
   const line = message.signature === "" ? message.name : `${message.name} ${message.signature} ${values}`;
-  return line.length > MAX_LINE ? `${line.slice(0, MAX_LINE).toWellFormed()}...` : line;
+  return line.length > MAX_LINE ? `${truncate(line, MAX_LINE).toWellFormed()}...` : line;
 }
 
 export function describeScene(scene: Scene): string[] {

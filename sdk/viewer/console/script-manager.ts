@@ -1,4 +1,5 @@
 import type { Message } from "../../../protocol/message.ts";
+import { truncate } from "../../../protocol/truncate.ts";
 import { coreVocabulary } from "../../../protocol/vocabulary.ts";
 import { excerpt } from "../../../protocol/wire-error.ts";
 import { messageOf } from "../../core/printable.ts";
@@ -92,7 +93,7 @@ export class ScriptManager {
 
   private fail(url: string, text: string): void {
     this.stop(url);
-    this.console.print("error", text.slice(0, 500));
+    this.console.print("error", truncate(text, 500));
   }
 
   /** Decides where a script is read from. A local file is read only if the user names it, and never for a server. */
@@ -128,7 +129,7 @@ export class ScriptManager {
         if (!Number.isInteger(value)) throw new Error(`a control's value is a whole number, and not ${value}`);
         console.serverLayer.control(control, value);
       },
-      print: (text) => console.print("chat", `<${name}> ${text.slice(0, 2000)}`),
+      print: (text) => console.print("chat", `<${name}> ${truncate(text, 2000)}`),
       takeOver: () => console.takeOver(getScript().layer, name),
       ended: (failure) =>
         failure === undefined ? this.stop(url) : this.fail(url, `the script ${name} is stopped: ${failure}`),

@@ -1,6 +1,8 @@
 // Makes a `Model` from the scene message that defines a mesh. To add a file format, add a reader under formats/ and
 // list it in `READERS` and `BY_EXTENSION`.
+
 import type { Message } from "../../../protocol/message.ts";
+import { truncate } from "../../../protocol/truncate.ts";
 import { type AssetDownloader, type Bytes, resolveAsset } from "../assets/asset-downloader.ts";
 import type { Model } from "./model.ts";
 import { inlineModel, shapeModel } from "./shapes.ts";
@@ -53,7 +55,7 @@ export function makeModel(
   if (name === "meshShape") return shapeModel(values[1] as string, values[2] as number[], assetLoader.sides);
   if (name === "meshInline") return inlineModel(values.slice(1) as number[][]);
   if (name === "meshText") {
-    const letters = (values[1] as string).slice(0, MAX_LETTERS).replace(/\p{Cc}/gu, " ");
+    const letters = truncate(values[1] as string, MAX_LETTERS).replace(/\p{Cc}/gu, " ");
     return assetLoader.text(letters, Math.max(1e-6, values[2] as number), Math.max(1e-6, values[3] as number));
   }
   const url = resolveAsset(values[0] as string, base);

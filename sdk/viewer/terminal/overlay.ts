@@ -1,3 +1,4 @@
+import { truncate } from "../../../protocol/truncate.ts";
 import type { LineKind } from "../console/console-host.ts";
 import { type CellBuffer, cellsOf } from "./cell-buffer.ts";
 
@@ -28,7 +29,7 @@ export class Overlay {
   private lines: OverlayLine[] = [];
 
   print(kind: LineKind, text: string, now: number): void {
-    const lines = text.slice(0, MAX_CHARACTERS).split("\n", MAX_LINES);
+    const lines = truncate(text, MAX_CHARACTERS).split("\n", MAX_LINES);
     for (const [at, line] of lines.entries())
       this.lines.push({ kind, text: (at === 0 ? MARKS[kind] : "  | ") + line, until: now + SHOWN_MS[kind] });
     if (this.lines.length > 2 * MAX_LINES) this.lines = this.lines.slice(-MAX_LINES);

@@ -1,4 +1,5 @@
 import type { Message } from "../../../../protocol/message.ts";
+import { truncate } from "../../../../protocol/truncate.ts";
 import { hudOf, MAX_HUD_CHARACTERS } from "../../console/hud.ts";
 import type { Layer } from "../../console/layer.ts";
 import { clamp01 } from "../../render/model.ts";
@@ -26,7 +27,7 @@ export class Hud {
 function elementOf({ name, values }: Message): HTMLElement {
   const [red, green, blue, opacity] = (values.at(-1) as number[]).map(clamp01);
   const color = `rgb(${percent(red)} ${percent(green)} ${percent(blue)})`;
-  const made = element("div", {}, name === "hudText" ? (values[1] as string).slice(0, MAX_HUD_CHARACTERS) : "");
+  const made = element("div", {}, name === "hudText" ? truncate(values[1] as string, MAX_HUD_CHARACTERS) : "");
   const [x = 0, y = 0] = values[name === "hudText" ? 2 : 1] as number[];
   Object.assign(made.style, { left: percent(x), top: percent(y), opacity });
   if (name === "hudText") {

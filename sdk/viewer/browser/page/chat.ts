@@ -1,3 +1,4 @@
+import { truncate } from "../../../../protocol/truncate.ts";
 import type { LineKind } from "../../console/console-host.ts";
 import { byId, element } from "./dom.ts";
 
@@ -53,7 +54,7 @@ export class ChatPanel {
   }
 
   print(kind: LineKind, text: string): void {
-    const shown = text.length > MAX_CHARACTERS ? `${text.slice(0, MAX_CHARACTERS)}...` : text;
+    const shown = text.length > MAX_CHARACTERS ? `${truncate(text, MAX_CHARACTERS)}...` : text;
     const line = element("p", { className: kind }, shown);
     this.log.append(line);
     if (this.log.childElementCount > MAX_LINES) this.log.firstElementChild?.remove();

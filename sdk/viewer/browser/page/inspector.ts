@@ -1,4 +1,5 @@
 import type { Decoded } from "../../../../protocol/reader.ts";
+import { truncate } from "../../../../protocol/truncate.ts";
 import { WireError } from "../../../../protocol/wire-error.ts";
 import type { Carrier } from "../../../connection/carriers/carrier.ts";
 import { messageOf } from "../../../core/printable.ts";
@@ -67,7 +68,7 @@ export class Inspector {
     this.counted.messages++;
     if (!this.isOn) return;
     const text = decoded instanceof WireError ? `a fault: ${decoded.message}` : describeMessage(decoded);
-    const line = `${arrow} ${text.slice(0, MAX_CHARACTERS)}`;
+    const line = `${arrow} ${truncate(text, MAX_CHARACTERS)}`;
     if (!line.includes(this.filter.value)) return;
     this.lines.push(line);
     if (this.lines.length > 2 * MAX_MESSAGES) this.lines = this.lines.slice(-MAX_MESSAGES);

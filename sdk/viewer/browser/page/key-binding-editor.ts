@@ -1,3 +1,4 @@
+import { truncate } from "../../../../protocol/truncate.ts";
 import { type Action, isPadKey, isSameAction } from "../../console/actions.ts";
 import type { GameConsole } from "../../console/game-console.ts";
 import type { InputMapper } from "../../console/input-mapper.ts";
@@ -55,7 +56,7 @@ export class KeyBindingEditor {
     const { actions } = this.inputMapper;
     const rows = this.console.scene.controls().flatMap(({ name, description }) => {
       const buttons = actions.filter(({ control }) => control === name).map((action) => this.buttonOf(action));
-      const text = element("span", { title: name }, (description || name).slice(0, 100));
+      const text = element("span", { title: name }, truncate(description || name, 100));
       return buttons.length === 0 ? [] : element("li", {}, text, ...buttons);
     });
     const focused = document.activeElement?.ariaLabel;

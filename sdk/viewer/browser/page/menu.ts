@@ -1,3 +1,4 @@
+import { truncate } from "../../../../protocol/truncate.ts";
 import { displayUrl } from "../../../core/url.ts";
 import type { GameConsole } from "../../console/game-console.ts";
 import { byId, element } from "./dom.ts";
@@ -41,7 +42,7 @@ export class Menu {
     };
     byId("add-bookmark").onclick = () => {
       const url = console.url as string;
-      this.store([...this.bookmarksExcept(url), { name: console.client.server.name.slice(0, 60), url }]);
+      this.store([...this.bookmarksExcept(url), { name: truncate(console.client.server.name, 60), url }]);
     };
     for (const [id, toggle] of Object.entries(toggles)) {
       byId(id).onclick = () => {

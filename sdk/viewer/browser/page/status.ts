@@ -1,3 +1,4 @@
+import { truncate } from "../../../../protocol/truncate.ts";
 import type { GameConsole } from "../../console/game-console.ts";
 import { byId, setText } from "./dom.ts";
 
@@ -27,7 +28,7 @@ export class StatusIndicator {
 
   explain(text: string, url: string, ownPage?: string): void {
     byId("trouble").hidden = false;
-    byId("trouble-text").textContent = text.slice(0, 500);
+    byId("trouble-text").textContent = truncate(text, 500);
     byId("retry").textContent = this.console.isConnected ? "Stay here" : "Connect again";
     byId("retry").onclick = () => {
       this.clear();
