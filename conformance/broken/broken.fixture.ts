@@ -9,7 +9,7 @@ import {
   callServerFlaws,
   refusingProgram,
 } from "./calls.fixture.ts";
-import { crowdFlaws } from "./crowds.fixture.ts";
+import { crowdFlaws, loadFlaws } from "./crowds.fixture.ts";
 import { datagramClientFlaws, datagramServerFlaws } from "./datagrams.fixture.ts";
 import { LOBBY_TOKEN, listedGame, lobbyClientFlaws, lobbyServerFlaws } from "./lobby.fixture.ts";
 import { clientFlaws, codecFlaws, gathererFlaws, programFlaws, programWith, relayFlaws } from "./others.fixture.ts";
@@ -94,6 +94,10 @@ const gameFamily = (game, flaws, token) =>
 export const broken = [
   ...family("server", tappedServer, datagramServerFlaws, "text/datagram"),
   ...family("server", tappedServer, [...streamFlaws, ...crowdFlaws]),
+  ...family("server", tappedServer, loadFlaws).map((one) => ({
+    ...one,
+    options: { ...one.options, timeoutMs: 60_000 },
+  })),
   ...family("server", (flaw, variant) => tappedServer(flaw, variant, statefulGame), sessionServerFlaws).map((one) => ({
     ...one,
     original: `${one.original}, with state`,

@@ -11,7 +11,7 @@ const closesWith = (io, last) => io.runner.writable && io.runner.end(writeText(l
 /** Keeps all that a connection has sent in `io.input`, and serves nobody while `blocks` is true of another. */
 const waitsFor = (blocks) => ({
   reads(chunk, io) {
-    io.input = (io.input ?? "") + chunk.slice(-100);
+    io.input = (io.input ?? "") + chunk.slice(0, 1000);
     return io.others().some((other) => blocks(other.input ?? "", other)) ? "" : chunk;
   },
 });
@@ -22,7 +22,7 @@ const isolation = [
   ["isolation/mid-greeting", "waits for a whole greeting", waitsFor((input) => input !== "" && !/\n\n/.test(input))],
   ["isolation/mid-message", "waits for the rest of a message", waitsFor((input) => /\n\n.*[^\n]\n?$/s.test(input))],
   ["isolation/closing", "waits for a client to close", waitsFor((input) => /bye/.test(input))],
-  ["isolation/not-reading", "blocks when it writes", waitsFor((_input, { runner }) => runner.writableLength > 0)],
+  ["isolation/not-reading", "blocks when it writes", waitsFor((input) => /10001-/.test(input))],
 ].map((flaw) => ["CONN-46", ...flaw]);
 
 /** Sends each message of this name to the other connections that `fits` accepts, as well. */
@@ -97,12 +97,9 @@ const leaks = [
   ],
 ];
 
-const closesWithOutputWaiting = { innerEnds: ({ runner }) => runner.destroy() };
-
-/** Writes only what the socket takes at once, as an unchecked `send` on a non-blocking socket does. */
-const ignoresShortWrites = {
-  writes: (_one, { runner }, text) => (runner.writableLength > 0 && text.startsWith("0 0 pong i") ? "" : undefined),
-};
+// These flaws go by a pong's number, because what the sockets hold differs from run to run.
+const closesWithOutputWaiting = changes("pong", ({ values }, { runner }) => void (values[0] === 70 && runner.end()));
+const ignoresShortWrites = changes("pong", ({ values }) => (values[0] === 70 ? [] : undefined));
 
 const backlog = [
   ["CONN-12", "backlog/burst", "skips a message in a long read", misreads("0 0 ping i\n100\n\n", "")],
@@ -181,4 +178,7 @@ const wear = [
   ["wear/many-strangers", "loses a place to each silent connection", leaksPlaces(256, (io) => !io.runner.bytesRead)],
 ].map((flaw) => ["CONN-48", ...flaw]);
 
-export const crowdFlaws = [...isolation, ...players, ...leaks, ...backlog, ...reads, ...unicode, ...wear];
+export const crowdFlaws = [...isolation, ...players, ...leaks, ...reads, ...unicode];
+
+/** The cases for these flaws give up if the machine is slow, unless they have a long timeout. */
+export const loadFlaws = [...backlog, ...wear];

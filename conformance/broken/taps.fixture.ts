@@ -63,7 +63,8 @@ function join(io, variant, flaw) {
     inner.write(latin1(flaw.reads?.(bytes.toString("latin1"), io) ?? bytes.toString("latin1"))),
   );
   inner.on("data", (bytes) => {
-    io.isUnread ??= variant.endsWith("websocket") || (encoding === "text" && bytes[0] === PREAMBLE[0]);
+    io.isUnread ??= variant.endsWith("websocket") || hasPreamble !== (bytes[0] === PREAMBLE[0]);
+    if (io.isUnread) io.needsPreamble = false;
     if (io.isUnread) return io.send(flaw.writesRaw?.(bytes.toString("latin1"), io) ?? bytes);
     const body = bytes.subarray(PREAMBLE.length - skipped);
     skipped += bytes.length - body.length;

@@ -1,5 +1,5 @@
 // Makes output queue up inside the subject, by asking for more pongs than the sockets can hold and reading none.
-import { check, NotApplicable } from "../harness/outcomes.ts";
+import { check, NotApplicable, RetryCase } from "../harness/outcomes.ts";
 import type { Peer } from "../harness/peer.ts";
 import { describeUpToSilence, expectReplies } from "../harness/replies.ts";
 import { count, describe } from "../wire/describe.ts";
@@ -69,7 +69,7 @@ export class Flood {
       }
       if (reply !== undefined && codeOf(reply) === "refused") throw new NotApplicable("it refuses a flood");
       if (reply === undefined && peer.ending !== undefined && resumedAt - this.startedAt > CLOSING_WAIT_MS) {
-        throw new NotApplicable("the runner was delayed for too long to check this");
+        throw new RetryCase(new NotApplicable("the runner was delayed for too long to check this"));
       }
       const came = `${count(index, "pong")}, and then ${reply ? describe(reply) : describeUpToSilence(peer, [])}`;
       const isRight = reply !== undefined && sameContent(reply, pongOf(sent));

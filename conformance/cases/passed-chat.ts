@@ -9,13 +9,18 @@ import { answersStill, heard } from "./other-player.ts";
  * Says a new line, and returns its marker once the listener has it. Whatever the server passed on earlier has then
  * arrived too. Returns undefined if the line does not come within `milliseconds` after both players' pongs.
  */
-export async function sayTo(speaker: Peer, listener: Peer, milliseconds?: number): Promise<string | undefined> {
+export async function sayTo(
+  speaker: Peer,
+  listener: Peer,
+  milliseconds?: number,
+  requirement = "CONN-20",
+): Promise<string | undefined> {
   const { attempt } = speaker;
   const marker = attempt.marker();
   attempt.isHarmless = false;
-  await answersStill(speaker, "CONN-20", chat(marker));
+  await answersStill(speaker, requirement, chat(marker));
   if (heard(listener, marker).length > 0) return marker;
-  await answersStill(listener, "CONN-20");
+  await answersStill(listener, requirement);
   const isOver = (): boolean => heard(listener, marker).length > 0 || listener.ending !== undefined;
   await attempt.waitFor(isOver, milliseconds);
   return heard(listener, marker).length > 0 ? marker : undefined;

@@ -15,10 +15,10 @@ import { requireChat, sayTo } from "./passed-chat.ts";
 const greetingOption = (peer: Peer, key: string): string | undefined => optionOf(peer.received[0] as Message, key);
 
 /** Requires that a line reaches the listener once. `why` completes "the chat line to reach a player ...". */
-async function expectHeard(speaker: Peer, listener: Peer, requirement: string, why: string): Promise<void> {
-  const marker = await sayTo(speaker, listener);
+async function expectHeard(speaker: Peer, listener: Peer, why: string): Promise<void> {
+  const marker = await sayTo(speaker, listener, undefined, "CONN-48");
   if (isDismissed(speaker) || isDismissed(listener)) throw new NotApplicable("the game has sent a player away");
-  check(marker !== undefined, requirement, `the chat line to reach a player ${why}`, `nothing: ${listener.silence()}`);
+  check(marker !== undefined, "CONN-48", `the chat line to reach a player ${why}`, `nothing: ${listener.silence()}`);
 }
 
 export const playerCases: Case<ServerContext>[] = [
@@ -112,13 +112,13 @@ export const playerCases: Case<ServerContext>[] = [
       await requireChat(speaker, listener);
       // The line is sent before the server can know of the break, so that it finds the break while it passes the line on.
       vanishing?.breakConnection();
-      await expectHeard(speaker, listener, "CONN-48", "while another vanishes");
+      await expectHeard(speaker, listener, "while another vanishes");
       for (const leaving of [newest, oldest]) {
         leaving?.send(message("bye"));
         await leaving?.closes();
-        await expectHeard(speaker, listener, "CONN-48", "after another has left");
+        await expectHeard(speaker, listener, "after another has left");
       }
-      await expectHeard(listener, speaker, "CONN-48", "after others have left");
+      await expectHeard(listener, speaker, "after others have left");
     },
   },
   {

@@ -74,8 +74,11 @@ function openInParts(context: ServerContext, bytes: Buffer, at: number): Promise
   return context.openWith((peer) => {
     peer.needsPreamble = false;
     peer.sendStart(bytes.subarray(0, at));
-    const timer = setTimeout(() => peer.send(bytes.subarray(at)), GAP_MS);
-    context.attempt.onEnd(() => clearTimeout(timer));
+    // If the pause fails, so does the wait for the first answer, which reports the error.
+    context.attempt.pause(GAP_MS).then(
+      () => peer.send(bytes.subarray(at)),
+      () => {},
+    );
   });
 }
 
