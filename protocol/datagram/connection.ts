@@ -98,6 +98,11 @@ export class DatagramConnection {
     this.acks.ackNow();
   }
 
+  /** The id that the connection's packets carry. @internal */
+  get id(): string {
+    return this.options.id;
+  }
+
   /** The stage that the connection has reached. */
   get state(): DatagramState {
     return this.current;

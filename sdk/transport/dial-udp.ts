@@ -5,6 +5,7 @@ import { DatagramDialer } from "../connection/carriers/datagram-dialer.ts";
 import { systemClock } from "../core/clock.ts";
 import type { Target } from "../core/url.ts";
 import { ignore } from "./socket-carrier.ts";
+import type { Tap } from "./tap.ts";
 import { UdpSocket } from "./udp-socket.ts";
 
 type OnOpen = (carrier: Carrier) => void;
@@ -18,14 +19,14 @@ const ADDRESS_LOST = ["ENETUNREACH", "EADDRNOTAVAIL", "EINVAL"];
  * Opens a client's UDP carrier. It tries the host name's addresses in turn, since `localhost` can be ::1 for a server
  * on 127.0.0.1.
  */
-export async function dialUdp(target: Target, signal: AbortSignal, onOpen: OnOpen): Promise<void> {
+export async function dialUdp(target: Target, signal: AbortSignal, onOpen: OnOpen, tap?: Tap): Promise<void> {
   const addresses = await lookup(target.host, { all: true });
   for (const [index, { address }] of addresses.entries()) {
     const isLast = index === addresses.length - 1;
     const attempt = new AbortController();
     const cancelTimer = isLast ? ignore : systemClock.after(ATTEMPT_MS, () => attempt.abort());
     try {
-      return await dialAddress(target, address, AbortSignal.any([signal, attempt.signal]), onOpen);
+      return await dialAddress(target, address, AbortSignal.any([signal, attempt.signal]), onOpen, tap);
     } catch (error) {
       if (isLast || signal.aborted) throw error;
     } finally {
@@ -39,17 +40,23 @@ async function dialAddress(
   address: string,
   signal: AbortSignal,
   onOpen: OnOpen,
+  tap: Tap | undefined,
 ): Promise<void> {
   let dialer: DatagramDialer | undefined;
   let state: "steady" | "moving" | "closed" = "steady";
 
   async function openSocket(): Promise<UdpSocket> {
-    const opening = new UdpSocket(address, (datagram) => dialer?.receive(datagram), { onError });
+    const opening = new UdpSocket(address, receive, { onError });
     await opening.connect({ address, port }).catch(async (error) => {
       await opening.close();
       throw error;
     });
     return opening;
+  }
+
+  function receive(datagram: Uint8Array): void {
+    tap?.datagram("received", datagram);
+    dialer?.receive(datagram);
   }
 
   function onError(error: NodeJS.ErrnoException): void {
@@ -76,7 +83,10 @@ async function dialAddress(
     encoding,
     clock: systemClock,
     signal,
-    transmit: (datagram) => socket.send(datagram),
+    transmit: (datagram) => {
+      tap?.datagram("sent", datagram);
+      socket.send(datagram);
+    },
     onOpen,
     onClosed: () => {
       state = "closed";

@@ -4,10 +4,13 @@ import type { Clock } from "../core/clock.ts";
 import type { ConnectionLimits } from "../core/limits.ts";
 import { messageOf } from "../core/printable.ts";
 import type { Target, TlsTrust } from "../core/url.ts";
+import type { Tap } from "./tap.ts";
 
 interface DialOptions {
   readonly tls: TlsTrust | undefined;
   readonly limits: ConnectionLimits;
+  /** Sees what passes below the carrier: datagrams, and the events of a WebSocket. `tappedDial` sets it. */
+  readonly tap?: Tap | undefined;
 }
 
 /** Opens a carrier, and calls `onOpen` before any byte can arrive on it. */

@@ -5,20 +5,22 @@ import type { Carrier } from "../connection/carriers/carrier.ts";
 import { SUBPROTOCOLS, type Target } from "../core/url.ts";
 import type { Dial } from "./dial-with-timeout.ts";
 import { ignore, SOCKET_OPTIONS, SocketCarrier, tune } from "./socket-carrier.ts";
+import type { Tap } from "./tap.ts";
+import { tapWebSocket } from "./tap-websocket.ts";
 
 /**
  * Opens a client's carrier in Node.js: TCP, TLS, a local socket, a WebSocket or UDP. The modules for the last two are
  * loaded only when they are needed.
  */
-export const dial: Dial = async (target, { tls = {}, limits, signal }, onOpen) => {
+export const dial: Dial = async (target, { tls = {}, limits, signal, tap }, onOpen) => {
   const { carrier, secure, host, port } = target;
-  if (carrier === "udp") return (await import("./dial-udp.ts")).dialUdp(target, signal, onOpen);
+  if (carrier === "udp") return (await import("./dial-udp.ts")).dialUdp(target, signal, onOpen, tap);
   const ca = tls.ca === undefined ? undefined : Buffer.from(tls.ca);
   const trust = { ca, rejectUnauthorized: tls.rejectUnauthorized ?? true };
   if (carrier === "websocket" && process.versions.bun !== undefined)
     return (await dialOfBun(trust))(target, { tls, limits, signal }, onOpen);
   if (carrier === "websocket")
-    return dialWebSocket(target, { ...trust, maxPayload: limits.messageBytes }, signal, onOpen);
+    return dialWebSocket(target, { ...trust, maxPayload: limits.messageBytes }, signal, onOpen, tap);
 
   const where = { ...SOCKET_OPTIONS, ...(carrier === "unix" ? { path: host } : { host, port }) };
   const socket = secure
@@ -46,9 +48,11 @@ async function dialWebSocket(
   options: object,
   signal: AbortSignal,
   onOpen: (carrier: Carrier) => void,
+  tap: Tap | undefined,
 ): Promise<void> {
   const { GuardedWebSocket, WebSocketCarrier } = await import("./websocket-carrier.ts");
-  const webSocket = new GuardedWebSocket(url, SUBPROTOCOLS[encoding], { ...options, perMessageDeflate: false });
+  const settings = { ...options, perMessageDeflate: false, finishRequest: tap && tapWebSocket(tap, encoding) };
+  const webSocket = new GuardedWebSocket(url, SUBPROTOCOLS[encoding], settings);
   webSocket.on("error", ignore);
   webSocket.once("upgrade", ({ socket }: { socket: Socket }) => {
     // The carrier is made in the `open` event itself, and not after the `await` below. Otherwise it would miss a

@@ -20,7 +20,6 @@ import type { SocketAddress } from "../../protocol/datagram/listener.ts";
 import { invalidArgument } from "../../protocol/errors.ts";
 import { isUnsigned, MAX_PORT } from "../../protocol/message.ts";
 import { describeValue } from "../../protocol/validate.ts";
-import type { Impairment } from "../connection/simulation/impairment.ts";
 import { type Clock, systemClock } from "../core/clock.ts";
 import { catchLogErrors, type Log, logToStandardError } from "../core/log.ts";
 import { DEFAULT_PORT, formatUrl, isLoopback } from "../core/url.ts";
@@ -30,6 +29,7 @@ import { openAssets } from "./http/asset-list.ts";
 import { HttpAcceptor } from "./http/http-acceptor.ts";
 import { createHttpPolicy } from "./http/policy.ts";
 import { Site } from "./http/site.ts";
+import type { Interceptor } from "./interceptor.ts";
 import type { Listener, ListenOptions } from "./listener.ts";
 import { ProtocolSniffer } from "./protocol-sniffer.ts";
 import { SOCKET_OPTIONS } from "./socket-carrier.ts";
@@ -53,7 +53,7 @@ const NEEDS_TLS = "this server takes only TLS from other machines; connect by zs
 export async function listen<S extends Service>(
   options: ListenOptions,
   makeService: (log: Log) => S | Promise<S>,
-  impairment?: Impairment,
+  interceptor?: Interceptor,
 ): Promise<{ service: S; listener: Listener }> {
   const { host = "127.0.0.1", port = DEFAULT_PORT, udp = true, unix, tls, allowPlain = false, handler } = options;
   if (!isUnsigned(port, MAX_PORT))
@@ -74,14 +74,14 @@ export async function listen<S extends Service>(
     registry,
     new HttpAcceptor(registry, policy, site, handler),
     tlsAcceptor,
-    impairment,
+    interceptor,
     refusalOfPlain,
   );
   const ports = new Ports(service, sniffer, refusalOfPlain);
 
   let closing: Promise<void> | undefined;
   const close = (reason?: string): Promise<void> => {
-    closing ??= ports.close(reason).then(() => impairment?.close());
+    closing ??= ports.close(reason).then(() => interceptor?.close());
     return closing;
   };
   try {
@@ -89,7 +89,7 @@ export async function listen<S extends Service>(
     for (let tries = 1; ; tries++) {
       const bound = ((await ports.openStreams({ host: address, port })) as AddressInfo).port;
       try {
-        if (udp) await ports.openDatagrams({ address, port: bound }, impairment);
+        if (udp) await ports.openDatagrams({ address, port: bound }, interceptor);
       } catch (error) {
         if (port !== 0 || tries === PORT_TRIES) throw error;
         await ports.closeStreams();
@@ -131,15 +131,15 @@ class Ports {
     return server.address();
   }
 
-  async openDatagrams(where: SocketAddress, impairment: Impairment | undefined): Promise<void> {
+  async openDatagrams(where: SocketAddress, interceptor: Interceptor | undefined): Promise<void> {
     const send = (datagram: Uint8Array, to: SocketAddress): void => socket.send(datagram, to);
     const receive = (datagram: Uint8Array, from: SocketAddress): void => acceptor.receive(datagram, from);
     const acceptor = new DatagramAcceptor(
       this.service.registry,
-      impairment?.datagrams(send) ?? send,
+      interceptor?.datagrams(send, "sent") ?? send,
       this.refusalOfPlain,
     );
-    const socket = new UdpPort(where, impairment?.datagrams(receive) ?? receive);
+    const socket = new UdpPort(where, interceptor?.datagrams(receive, "received") ?? receive);
     await socket.open().catch(async (error) => {
       await socket.close();
       throw error;

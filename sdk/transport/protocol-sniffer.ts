@@ -4,7 +4,6 @@ import { encode } from "../../protocol/codec.ts";
 import { direct } from "../../protocol/message.ts";
 import type { ErrorCode } from "../../protocol/wire-error.ts";
 import type { Carrier } from "../connection/carriers/carrier.ts";
-import type { Impairment } from "../connection/simulation/impairment.ts";
 import type { Cancel } from "../core/clock.ts";
 import type { ConnectionInfo } from "./connection-info.ts";
 import type { Evictable } from "./connection-limit.ts";
@@ -12,6 +11,7 @@ import { type ConnectionRegistry, FULL, MAX_REFUSING, type PlainCheck, REFUSAL_M
 import type { HttpAcceptor } from "./http/http-acceptor.ts";
 import { NewcomerLimit } from "./http/newcomer-limit.ts";
 import type { WebSocketInfo } from "./http/websocket-acceptor.ts";
+import type { Interceptor } from "./interceptor.ts";
 import { plainAddress } from "./ip-address.ts";
 import { discardInput, ignore, SocketCarrier } from "./socket-carrier.ts";
 import type { TlsAcceptor } from "./tls-acceptor.ts";
@@ -41,7 +41,7 @@ export class ProtocolSniffer {
   private readonly registry: ConnectionRegistry;
   private readonly http: HttpAcceptor;
   private readonly tls: TlsAcceptor | undefined;
-  private readonly impairment: Impairment | undefined;
+  private readonly interceptor: Interceptor | undefined;
   private readonly refusalOfPlain: PlainCheck;
   private readonly newcomers: NewcomerLimit;
   private readonly pendingSockets = new Map<Socket, PendingSocket>();
@@ -55,7 +55,7 @@ export class ProtocolSniffer {
     registry: ConnectionRegistry,
     http: HttpAcceptor,
     tls: TlsAcceptor | undefined,
-    impairment: Impairment | undefined,
+    interceptor: Interceptor | undefined,
     refusalOfPlain: PlainCheck,
   ) {
     this.refusalOfPlain = refusalOfPlain;
@@ -63,7 +63,7 @@ export class ProtocolSniffer {
     this.http = http;
     this.newcomers = new NewcomerLimit(registry);
     this.tls = tls;
-    this.impairment = impairment;
+    this.interceptor = interceptor;
     const forget = this.forget.bind(this);
     this.onClose = function () {
       forget(this);
@@ -153,7 +153,7 @@ export class ProtocolSniffer {
     const startsAnew = info.address !== pending.address || this.http.keepsAlive;
     if (startsAnew && !pending.isRefused) {
       this.forget(pending.socket);
-      this.newcomers.accept(this.impairment?.stream(carrier) ?? carrier, pending.socket, info);
+      this.newcomers.accept(this.interceptor?.stream(carrier, info) ?? carrier, pending.socket, info);
     } else {
       this.handOver(pending, carrier, info);
     }
@@ -167,7 +167,7 @@ export class ProtocolSniffer {
   ): void {
     if (!isRefused) this.forget(socket);
     const info = { address, ...known, deadline, refusal: isRefused ? FULL : known.refusal };
-    this.registry.accept(this.impairment?.stream(carrier) ?? carrier, info);
+    this.registry.accept(this.interceptor?.stream(carrier, info) ?? carrier, info);
   }
 
   /** Closes a socket whose deadline has passed. */

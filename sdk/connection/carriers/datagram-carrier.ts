@@ -29,6 +29,11 @@ export class DatagramCarrier implements Carrier, Omit<DatagramEvents, "transmit"
     this.onClosed = onClosed;
   }
 
+  /** The id that the connection's packets carry. */
+  get id(): string {
+    return this.connection.id;
+  }
+
   get bufferedBytes(): number {
     return this.connection.heldBytes;
   }
