@@ -13,7 +13,7 @@ import { ChangeLog, type StateChange } from "./changes.ts";
 import type { EntriesBefore } from "./pattern.ts";
 import { Replica } from "./replica.ts";
 import type { ReplicaNode } from "./replica-node.ts";
-import { ensure, PatchFault } from "./value-reader.ts";
+import { PatchFault } from "./value-reader.ts";
 
 /** The calls that a {@link StateReceiver} makes to its client. */
 export interface StateReceiverEvents {
@@ -33,13 +33,17 @@ export class StateReceiver {
   replica: Replica | undefined;
   /** Gets the nodes that each patch has changed, before any listener runs. `zstar/react` sets it. */
   onNodesChanged: ((nodes: readonly ReplicaNode[]) => void) | undefined;
+  /** Gets the explanation of a faulty patch or snapshot, unless it repeats the last one. Tools set it. */
+  onFault: ((explanation: string) => void) | undefined;
+  /** What was wrong with the last patch or snapshot, until a good snapshot has come. */
+  fault: string | undefined;
   private readonly events: StateReceiverEvents;
   private readonly maxBytes: number;
   private patch: Message[] = [];
   private patchBytes = 0;
   private isSnapshot = false;
-  /** Whether a message of the current patch was faulty. */
-  private isFaulty = false;
+  /** The name of the current patch's first faulty message, if it has one. */
+  private faultyName: string | undefined;
   /** Whether the replica cannot be trusted. Patches are then ignored until the next snapshot (STATE-4). */
   private isBroken = false;
   private hasRequested = false;
@@ -54,6 +58,11 @@ export class StateReceiver {
     return this.replica?.find(0)?.value;
   }
 
+  /** Whether a snapshot has begun, and its `stateEnd` has not come. */
+  get isInSnapshot(): boolean {
+    return this.isSnapshot;
+  }
+
   /**
    * Handles a state message, which must have its full signature. Throws a `RangeError` with the code `too-large` if the
    * patch or the state exceeds the size limit.
@@ -63,9 +72,9 @@ export class StateReceiver {
       this.clearPatch();
       this.isSnapshot = true;
     } else if (message.name === "stateEnd") {
-      const { patch, isSnapshot, isFaulty } = this;
+      const { patch, isSnapshot, faultyName } = this;
       this.clearPatch();
-      this.applyPatch(isFaulty ? undefined : patch, isSnapshot, message.values[0] as number);
+      this.applyPatch(patch, faultyName, isSnapshot, message.values[0] as number);
     } else {
       // Measuring a message costs as much as applying it, so the first 16 messages of a patch are not measured.
       if (this.patch.push(message) > 16) this.patchBytes += weigh(message);
@@ -77,7 +86,7 @@ export class StateReceiver {
   /** Notes that a state message broke a rule of the protocol and was skipped. Its whole patch then counts as faulty. */
   receiveFaulty(name: string): void {
     if (name === "stateReset") this.receive(direct(name, "", []));
-    this.isFaulty = true;
+    this.faultyName ??= name;
     if (name === "stateEnd") this.receive(direct(name, "d", [0]));
   }
 
@@ -99,11 +108,11 @@ export class StateReceiver {
     this.patch = [];
     this.patchBytes = 0;
     this.isSnapshot = false;
-    this.isFaulty = false;
+    this.faultyName = undefined;
   }
 
-  /** Applies a complete patch or snapshot. `patch` is undefined if one of its messages was faulty. */
-  private applyPatch(patch: Message[] | undefined, isSnapshot: boolean, time: number): void {
+  /** Applies a complete patch or snapshot. `faultyName` names one of its messages that was faulty. */
+  private applyPatch(patch: Message[], faultyName: string | undefined, isSnapshot: boolean, time: number): void {
     const current = this.isBroken ? undefined : this.replica;
     const replica = isSnapshot ? new Replica() : current;
     if (replica === undefined) {
@@ -114,13 +123,15 @@ export class StateReceiver {
     const log = !isSnapshot && isWatched ? new ChangeLog() : undefined;
     let sumsMatch: boolean;
     try {
-      ensure(patch !== undefined, "a message of the patch was faulty");
+      if (faultyName !== undefined) throw new PatchFault(`its ${faultyName} could not be read`);
       replica.log = log;
       sumsMatch = replica.apply(patch, this.maxBytes);
     } catch (error) {
       // A TypeError means that the application has frozen or replaced a part of the state. A snapshot repairs that too.
       if (!(error instanceof PatchFault || error instanceof TypeError)) throw error;
       this.isBroken = true;
+      if (error instanceof PatchFault)
+        this.noteFault(`a ${isSnapshot ? "snapshot" : "patch"} is faulty: ${error.message}`);
       // The changes before the fault stay in the replica until the snapshot comes. Listeners must hear of them now,
       // because a snapshot is reported only as its differences from the replica.
       this.reportChanges(log);
@@ -128,6 +139,7 @@ export class StateReceiver {
       this.requestSnapshot();
       return;
     }
+    this.fault = undefined;
     if (isSnapshot) this.replace(replica, time);
     else {
       this.reportChanges(log);
@@ -135,6 +147,11 @@ export class StateReceiver {
     }
     this.lastTime = time;
     if (!sumsMatch) this.requestSnapshot();
+  }
+
+  private noteFault(explanation: string): void {
+    if (explanation !== this.fault) this.onFault?.(explanation);
+    this.fault = explanation;
   }
 
   private reportChanges(log: ChangeLog | undefined): void {
