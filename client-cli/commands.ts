@@ -1,8 +1,12 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
+import { addCall } from "./call.ts";
+import { addCompletion } from "./completion/completion.ts";
 import { addConform } from "./conform.ts";
 import { addConnect } from "./connect.ts";
 import { addConvert } from "./convert.ts";
+import { addDescribe } from "./describe.ts";
+import { addEmit } from "./emit.ts";
 import { addHost } from "./host.ts";
 import { addInit } from "./init/init.ts";
 import { addLoad } from "./load.ts";
@@ -12,7 +16,7 @@ import { addPlay } from "./play.ts";
 import { addProxy } from "./proxy.ts";
 import { addRecord } from "./record.ts";
 import { addReplay } from "./replay.ts";
-import { addEmit, addSend } from "./send.ts";
+import { addSend } from "./send.ts";
 import { addServe } from "./serve.ts";
 import { addView } from "./view.ts";
 
@@ -32,6 +36,8 @@ export function createProgram(): Command {
   addServe(program);
   addSend(program);
   addEmit(program);
+  addDescribe(program);
+  addCall(program);
   addConnect(program);
   addPlay(program);
   addView(program);
@@ -44,5 +50,6 @@ export function createProgram(): Command {
   addReplay(program);
   addLoad(program);
   addMud(program);
+  addCompletion(program);
   return program;
 }

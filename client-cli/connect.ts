@@ -4,14 +4,18 @@ import { createInterface } from "node:readline";
 import { setTimeout } from "node:timers/promises";
 import type { Command } from "commander";
 import { openClient } from "../sdk/client/connect.ts";
+import { isFailure } from "../sdk/client/ending.ts";
+import { closingPingTimeout } from "../sdk/tools/exchange.ts";
 import { dial } from "../sdk/transport/dial.ts";
 import type { ConsoleHost } from "../sdk/viewer/console/console-host.ts";
 import { GameConsole } from "../sdk/viewer/console/game-console.ts";
 import { checkUsage, EXIT_FAILURE } from "./failure.ts";
+import { Inspection } from "./inspection.ts";
 import { addClientFlags, type ClientFlags, connectOptions, waitOption } from "./options.ts";
 import { createPacedWriter } from "./output.ts";
 import { abortOnInterrupt } from "./signals.ts";
 import { formatLine, Terminal } from "./terminal.ts";
+import { addTraceFlags, type TraceFlags, writeToStandardError } from "./trace.ts";
 
 export function addConnect(program: Command): void {
   const command = program
@@ -19,10 +23,11 @@ export function addConnect(program: Command): void {
     .summary("open a console on a server")
     .description("Open a console. A plain line is chat, and !help lists the commands. Lines can also be piped in.")
     .argument("[url]", "the server; without it, !primary URL joins one");
-  addClientFlags(command.addOption(waitOption("listen this long after the last piped line"))).action(run);
+  command.addOption(waitOption("listen this long after the last piped line"));
+  addClientFlags(addTraceFlags(command)).action(run);
 }
 
-async function run(firstUrl: string | undefined, flags: ClientFlags & { wait: number }): Promise<void> {
+async function run(firstUrl: string | undefined, flags: ClientFlags & TraceFlags & { wait: number }): Promise<void> {
   if (firstUrl !== undefined) await checkUsage(() => connectOptions(firstUrl, flags));
   const isInteractive = process.stdin.isTTY && process.stdout.isTTY;
   const write = createPacedWriter(process.stdout);
@@ -32,17 +37,36 @@ async function run(firstUrl: string | undefined, flags: ClientFlags & { wait: nu
   const ended = new Promise<boolean>((resolve) => {
     end = resolve;
   });
-  const console = new GameConsole({
-    connect: createConnector(flags, isInteractive),
+  // What goes to the terminal of a line editor must go above the line that is being typed.
+  const inspection = new Inspection(flags, (lines) =>
+    terminal !== undefined && process.stderr.isTTY ? terminal.print(lines) : writeToStandardError(lines),
+  );
+  const console: GameConsole = new GameConsole({
+    connect: createConnector(flags, isInteractive, inspection),
+    pingMs: flags.timeout,
+    unanswered() {
+      console.report(closingPingTimeout(flags.timeout));
+      inspection.showInput();
+    },
     print(kind, text) {
       const line = formatLine(kind, text);
       terminal?.print(line);
       return terminal === undefined ? write(line) : undefined;
     },
-    ended: (ending) => end(ending?.by === "lost" || ending?.error !== undefined),
+    ended(ending) {
+      const wasCutOff = ending !== undefined && isFailure(ending);
+      if (wasCutOff && ending.by !== "peer") inspection.showInput();
+      end(wasCutOff);
+    },
   });
 
-  if (firstUrl !== undefined) await console.open(firstUrl);
+  try {
+    if (firstUrl !== undefined) await console.open(firstUrl);
+  } catch (error) {
+    if (inspection.isServersError(error)) throw error;
+    inspection.reportEnd(error);
+    return;
+  }
   abortOnInterrupt().addEventListener("abort", () => void console.close());
   if (isInteractive) {
     terminal = new Terminal(console);
@@ -53,7 +77,7 @@ async function run(firstUrl: string | undefined, flags: ClientFlags & { wait: nu
   const wasCutOff = await ended;
   terminal?.close();
   // In a terminal, the user has already seen each failed command. A script can learn of one only from the exit status.
-  if (wasCutOff || (console.failed && !isInteractive)) process.exitCode = EXIT_FAILURE;
+  if (wasCutOff || console.hasSeenFault || (console.failed && !isInteractive)) process.exitCode = EXIT_FAILURE;
 }
 
 /**
@@ -61,7 +85,7 @@ async function run(firstUrl: string | undefined, flags: ClientFlags & { wait: nu
  * a person uses the console, so that a broken connection is resumed. Leave it off for piped input, because a script
  * should learn of the break at once.
  */
-export function createConnector(flags: ClientFlags, resume: boolean): ConsoleHost["connect"] {
+export function createConnector(flags: ClientFlags, resume: boolean, inspection?: Inspection): ConsoleHost["connect"] {
   let firstUrl: string | undefined;
   return async (url, cause) => {
     // The token and the greeting options are meant for the first server only. A client that is sent on to another
@@ -73,9 +97,10 @@ export function createConnector(flags: ClientFlags, resume: boolean): ConsoleHos
       binary: flags.binary && /^ws/i.test(url),
     };
     const isFirst = (firstUrl ?? url) === url && cause === "user";
-    const client = await openClient(dial, url, {
+    const client = await openClient(inspection?.dial ?? dial, url, {
       ...connectOptions(url, isFirst ? flags : flagsForOtherServers),
       resume,
+      trace: inspection && ((reply) => void inspection.noteReply(reply)),
       isContact: cause === "contact",
     });
     firstUrl ??= url;

@@ -1,24 +1,23 @@
-// `zstar convert` translates a stream of messages between the text, binary and JSON formats.
+// `zstar convert` translates a stream of messages between the text, binary, JSON and hex formats.
 import { createReadStream } from "node:fs";
 import { type Command, Option } from "commander";
-import type { Format } from "../protocol/codec.ts";
-import { convert } from "../sdk/tools/convert.ts";
+import { convert, TOOL_FORMATS, type ToolFormat } from "../sdk/tools/convert.ts";
 import { cannotRead, reportFailure, UsageError } from "./failure.ts";
 import { maxMessageOption } from "./options.ts";
 import { createPacedWriter } from "./output.ts";
 
 interface Flags {
-  from: Format;
-  to: Format;
+  from: ToolFormat;
+  to: ToolFormat;
   maxMessage?: number;
 }
 
 export function addConvert(program: Command): void {
   const format = (flag: string, description: string): Option =>
-    new Option(`${flag} <format>`, description).choices(["text", "binary", "json"]).makeOptionMandatory();
+    new Option(`${flag} <format>`, description).choices(TOOL_FORMATS).makeOptionMandatory();
   program
     .command("convert")
-    .summary("translate messages between text, binary and JSON")
+    .summary("translate messages between text, binary, JSON and hex")
     .description("Translate messages to standard output. A bad message is reported and skipped, and the status is 1.")
     .argument("[file]", "the input; standard input by default, or for -")
     .addOption(format("--from", "the input's format"))
@@ -30,7 +29,7 @@ export function addConvert(program: Command): void {
 async function run(path: string | undefined, { from, to, maxMessage }: Flags): Promise<void> {
   const { stdout } = process;
   if (to === "binary" && stdout.isTTY) {
-    throw new UsageError("binary output would garble the terminal; redirect it to a file, or pipe it to od or xxd");
+    throw new UsageError("binary output would garble the terminal; redirect it to a file, or use --to hex");
   }
   const file = path === "-" ? undefined : path;
   const output = convert(readInput(file), {

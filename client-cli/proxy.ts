@@ -10,8 +10,9 @@ import {
   upstreamOptions,
   wholeNumber,
 } from "./options.ts";
+import { addTraceFlags, type TraceFlags, tracerFor } from "./trace.ts";
 
-interface Flags extends RelayFlags, UpstreamFlags {
+interface Flags extends RelayFlags, UpstreamFlags, TraceFlags {
   gather?: boolean;
   gatherToken?: string;
   delay?: number;
@@ -32,17 +33,19 @@ export function addProxy(program: Command): void {
     .option("--jitter <ms>", "add up to this much more, at random", parseMilliseconds)
     .option("--loss <share>", "lose this share of packets each way, as 5% or 0.05", parseFraction)
     .option("--seed <number>", "make the losses and the jitter repeatable", wholeNumber(0));
-  addRelayFlags(addUpstreamFlags(command)).action(run);
+  addRelayFlags(addUpstreamFlags(addTraceFlags(command))).action(run);
 }
 
 async function run(url: string, flags: Flags, command: Command): Promise<void> {
   const { gather, gatherToken: token, delay, jitter, loss, seed } = flags;
   if (!gather) refuseFlags(command, ["gather-token", "max-rate", "max-byte-rate"], "goes with --gather");
+  if (!flags.trace) refuseFlags(command, ["show-secrets"], "goes with --trace");
   const options = {
     ...(await relayOptions(flags)),
     upstream: upstreamOptions(flags),
     delayMs: delay,
     jitterMs: jitter,
+    tap: tracerFor(flags)?.proxyTap,
   };
   const { proxy } = await import("../sdk/proxy/proxy.ts");
   await runListener(flags, () => proxy(url, { ...options, loss, seed, gather: gather && { token } }));

@@ -1,22 +1,7 @@
-// `zstar send` and `zstar emit` connect to a server, send messages and print the replies (sdk/tools/exchange.ts).
-// `send` builds one message from its arguments, and `emit` takes messages in the text encoding.
+// `zstar send` builds one message from its arguments, sends it and prints the replies.
 import type { Command } from "commander";
-import { createWriter } from "../protocol/codec.ts";
-import type { Message } from "../protocol/message.ts";
-import { WireError } from "../protocol/wire-error.ts";
-import { readChunks } from "../sdk/tools/convert.ts";
-import { type ExchangeOptions, exchange } from "../sdk/tools/exchange.ts";
-import { messageFromWords, unescapeBytes } from "../sdk/tools/words.ts";
-import { dial } from "../sdk/transport/dial.ts";
-import { checkUsage, reportFailure } from "./failure.ts";
-import { addClientFlags, type ClientFlags, connectOptions, waitOption } from "./options.ts";
-import { createPacedWriter } from "./output.ts";
-import { abortOnInterrupt } from "./signals.ts";
-
-interface Flags extends ClientFlags {
-  json?: boolean;
-  wait: number;
-}
+import { messageFromWords } from "../sdk/tools/words.ts";
+import { addExchangeFlags, type ExchangeFlags, runExchange } from "./exchange.ts";
 
 export function addSend(program: Command): void {
   const command = program
@@ -32,30 +17,9 @@ export function addSend(program: Command): void {
     );
   keepNegativeNumbers(command);
   addExchangeFlags(command).action(
-    (url: string, name: string, signature: string | undefined, values: string[], flags: Flags) =>
-      run(url, flags, () => [messageFromWords([name, signature ?? "", ...values])]),
+    (url: string, name: string, signature: string | undefined, values: string[], flags: ExchangeFlags) =>
+      runExchange(url, flags, () => [messageFromWords([name, signature ?? "", ...values])]),
   );
-}
-
-export function addEmit(program: Command): void {
-  const command = program
-    .command("emit")
-    .summary("send messages in the text encoding and print the replies")
-    .description(
-      "Send text and print the replies. Example: zstar emit zstar://localhost/ '0 0 chatMSG si\\nhi\\n0\\n\\n'",
-    )
-    .argument("<url>", "the server")
-    .argument("[text]", "with the escapes \\n, \\r, \\t, \\\\ and \\xHH; without it, standard input as it is")
-    .option("--unchecked", "send the bytes as they are, even bad ones, in whatever encoding the URL names");
-  addExchangeFlags(command).action((url: string, text: string | undefined, flags: Flags & { unchecked?: boolean }) => {
-    const chunks = text === undefined ? process.stdin : [unescapeBytes(text)];
-    return run(url, flags, () => (flags.unchecked ? chunks : readValidMessages(chunks, flags.maxMessage)));
-  });
-}
-
-function addExchangeFlags(command: Command): Command {
-  const wait = waitOption("listen this much longer");
-  return addClientFlags(command.option("--json", "print the JSON form").addOption(wait));
 }
 
 /**
@@ -74,51 +38,4 @@ function keepNegativeNumbers(command: Command): void {
     );
     return { operands: removePrefix(parsed.operands), unknown: removePrefix(parsed.unknown) };
   };
-}
-
-/** Decodes text input into messages. A malformed message is reported and skipped. */
-async function* readValidMessages(
-  chunks: AsyncIterable<Uint8Array> | Uint8Array[],
-  maxMessageBytes: number | undefined,
-): AsyncGenerator<Message> {
-  for await (const found of readChunks(chunks, "text", { maxMessageBytes })) {
-    for (const decoded of found) {
-      if (decoded instanceof WireError) await reportFailure(decoded, "not sent");
-      else yield decoded;
-    }
-  }
-}
-
-async function run(url: string, flags: Flags, makeInput: () => ExchangeOptions["input"]): Promise<void> {
-  const options = await checkUsage(() => connectOptions(url, flags));
-  const writer = createWriter(flags.json ? "json" : "text", { forTerminal: true });
-  const print = createPacedWriter(process.stdout);
-  let lastReported: string | undefined;
-  try {
-    await exchange(dial, url, {
-      ...options,
-      signal: abortOnInterrupt(),
-      input: makeInput(),
-      waitMs: flags.wait,
-      timeoutMs: flags.timeout,
-      onReply(reply) {
-        const error = reply instanceof WireError ? reply : errorIn(reply);
-        if (error !== undefined) {
-          reportFailure(error, error === reply ? "the server's reply is faulty" : "the server says");
-          lastReported = error.message;
-        }
-        if (reply instanceof WireError) return undefined;
-        writer.write(reply);
-        return print(writer.take());
-      },
-    });
-  } catch (error) {
-    // If the connection has ended with an error that onReply has already reported, do not report it again.
-    if (!(error instanceof WireError && error.message === lastReported)) throw error;
-  }
-}
-
-/** If the message is an `error` message, returns the error that it describes. */
-function errorIn({ name, values }: Message): WireError | undefined {
-  return name === "error" ? new WireError(String(values[0]), String(values[1])) : undefined;
 }

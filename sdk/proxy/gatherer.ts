@@ -71,7 +71,7 @@ export class Gatherer implements Service {
   }
 
   private async connect(): Promise<void> {
-    await this.upstream.dial(this.stopping.signal, (carrier) => {
+    await this.upstream.dial(undefined, this.stopping.signal, (carrier) => {
       this.uplink = new Uplink(this.multiplexer, this.upstream, carrier, this.token);
     });
     await this.uplink?.ready;

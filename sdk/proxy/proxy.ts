@@ -6,11 +6,11 @@ import { ConnectionRegistry, type Service } from "../transport/connection-regist
 import { listen, serverClock } from "../transport/listen.ts";
 import type { Listener, ListenOptions } from "../transport/listener.ts";
 import { LISTEN_OPTIONS } from "../transport/listener.ts";
-import type { ListenerContext } from "../transport/listener-context.ts";
 import { relayContext } from "./context.ts";
 import { Gatherer } from "./gatherer.ts";
+import { type CreateProxyTap, ProxyTaps } from "./proxy-taps.ts";
 import { Relay, type RelayObserver } from "./relay.ts";
-import { refuseLoop, Upstream, type UpstreamOptions } from "./upstream.ts";
+import { refuseLoop, Upstream, type UpstreamContext, type UpstreamOptions } from "./upstream.ts";
 
 /** Options of {@link proxy}. */
 export interface ProxyOptions extends ListenOptions {
@@ -36,6 +36,8 @@ export interface ProxyOptions extends ListenOptions {
   seed?: number;
   /** Changes to the default limits. The rates apply only with `gather`. */
   limits?: Partial<HostLimits>;
+  /** Watches the bytes on all sockets, for `--trace`. @internal */
+  tap?: CreateProxyTap | undefined;
 }
 
 /**
@@ -63,17 +65,20 @@ export async function proxy(url: string | URL, options: ProxyOptions = {}): Prom
     jitterMs: true,
     loss: true,
     seed: true,
+    tap: true,
   });
   const { gather = false, upstream = {}, unreliable, delayMs, jitterMs, loss, seed = randomInt(2 ** 32) } = options;
   const impairment = new Impairment({ delayMs, jitterMs, loss }, seed, serverClock);
+  const network = delayMs || jitterMs || loss ? impairment : undefined;
+  const taps = options.tap && new ProxyTaps(options.tap, network);
   const { listener } = await listen(
     options,
     (log): Service | Promise<Service> => {
-      const context = relayContext(resolveLimits(HOST_LIMITS, options.limits), log, unreliable);
+      const context = { ...relayContext(resolveLimits(HOST_LIMITS, options.limits), log, unreliable), taps };
       if (gather === false) return relayService(url, upstream, context);
       return new Gatherer(context, new Upstream(url, upstream, context, true), gather === true ? {} : gather).start();
     },
-    delayMs || jitterMs || loss ? impairment : undefined,
+    taps ?? network,
   );
   await refuseLoop(url, options, listener);
   return listener;
@@ -85,7 +90,7 @@ export async function proxy(url: string | URL, options: ProxyOptions = {}): Prom
 export function relayService(
   url: string | URL,
   options: UpstreamOptions,
-  context: ListenerContext,
+  context: UpstreamContext,
   makeObserver?: () => RelayObserver | undefined,
 ): Service {
   const upstream = new Upstream(url, options, context);

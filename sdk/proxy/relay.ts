@@ -37,6 +37,7 @@ export class Relay implements AcceptedConnection {
   private readonly info: ConnectionInfo;
   private readonly paths: RelayedPaths;
   private readonly observer: RelayObserver | undefined;
+  private readonly playerCarrier: Carrier;
   private readonly player: RawMessageStream;
   private server: RawMessageStream | undefined;
   private name: string | undefined;
@@ -72,6 +73,7 @@ export class Relay implements AcceptedConnection {
     this.registry = registry;
     this.upstream = upstream;
     this.info = info;
+    this.playerCarrier = carrier;
     this.paths = new RelayedPaths(upstream, info.paths);
     this.observer = observer;
     this.source = registry.sourceOf(info.address);
@@ -157,7 +159,7 @@ export class Relay implements AcceptedConnection {
     this.dialling = new AbortController();
     this.player.hold("upstream");
     this.upstream
-      .dial(this.dialling.signal, (carrier) => {
+      .dial(this.playerCarrier, this.dialling.signal, (carrier) => {
         this.attach(carrier);
         const located = greeting && this.paths.fromPlayer(greeting);
         for (const decoded of this.firstMessages(located === greeting ? first : (located as Message), located))

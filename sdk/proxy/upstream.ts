@@ -12,6 +12,7 @@ import { dialWithTimeout } from "../transport/dial-with-timeout.ts";
 import { isAssetPath } from "../transport/http/media-types.ts";
 import type { Listener, ListenOptions } from "../transport/listener.ts";
 import type { ListenerContext } from "../transport/listener-context.ts";
+import type { ProxyTaps } from "./proxy-taps.ts";
 
 /** How a proxy connects to its server. */
 export interface UpstreamOptions {
@@ -21,6 +22,9 @@ export interface UpstreamOptions {
   tls?: TlsTrust;
 }
 
+/** A listener's context, with the taps of a proxy that traces. */
+export type UpstreamContext = ListenerContext & { readonly taps?: ProxyTaps | undefined };
+
 /** The server behind a proxy: its address, the limits for connections to it, and the way to open one. */
 export class Upstream {
   readonly target: Target;
@@ -28,12 +32,13 @@ export class Upstream {
   /** The path under which the server lives. It is known once the server has answered a greeting. */
   basePath = "/";
   private readonly tls: UpstreamOptions["tls"];
+  private readonly taps: ProxyTaps | undefined;
 
   /** Throws a `TypeError` for a bad URL. */
   constructor(
     url: string | URL,
     options: UpstreamOptions,
-    { vocabulary, limits, clock, scheduler, memory }: ListenerContext,
+    { vocabulary, limits, clock, scheduler, memory, taps }: UpstreamContext,
     isGathered = false,
   ) {
     // The proxy must give up before the player's client does, so that it can still tell the player why.
@@ -47,6 +52,7 @@ export class Upstream {
     // charged for it. A gathered link belongs to no single player.
     this.endpoint = isGathered ? endpoint : { ...endpoint, scheduler, memory, sharesTime: true };
     this.tls = options.tls;
+    this.taps = taps;
   }
 
   /**
@@ -61,9 +67,11 @@ export class Upstream {
     return site;
   }
 
-  dial(signal: AbortSignal, onOpen: (carrier: Carrier) => void): Promise<void> {
+  /** Opens a connection for the player on the carrier `player`, or without one for a gathered link. */
+  dial(player: Carrier | undefined, signal: AbortSignal, onOpen: (carrier: Carrier) => void): Promise<void> {
     const { limits, clock } = this.endpoint;
-    return dialWithTimeout(dial, this.target, { tls: this.tls, limits, signal, clock }, onOpen);
+    const open = this.taps?.dialFor(dial, player) ?? dial;
+    return dialWithTimeout(open, this.target, { tls: this.tls, limits, signal, clock }, onOpen);
   }
 }
 

@@ -8,61 +8,67 @@ import { isBarrier, type LiveClient } from "../client/live-client.ts";
 import { systemClock } from "../core/clock.ts";
 import { isBye } from "../core/messages.ts";
 import type { Dial } from "../transport/dial-with-timeout.ts";
+import { UnknownNames } from "./calls/unknown-names.ts";
+import type { ReplyFilter } from "./reply-filter.ts";
+import { watchForFaults } from "./server-faults.ts";
+
+/** If a listener returns a promise, reading waits for that. */
+type Output = Promise<unknown> | undefined;
 
 export interface ExchangeOptions extends OpenOptions {
   /** Messages, or bytes to send unchecked. */
   input: AsyncIterable<Message | Uint8Array> | Iterable<Message | Uint8Array>;
-  /** How long to keep listening after the final `ping` is answered. */
+  filter: ReplyFilter;
+  /** How long to keep listening after the final `ping` is answered, unless the filter is done sooner. */
   waitMs: number;
   /** How long the server may take to answer the final `ping`. */
   timeoutMs: number;
-  /**
-   * Receives each of the server's messages as it was sent, and each fault. If it returns a promise, reading waits for
-   * that.
-   */
-  onReply(reply: Decoded): Promise<unknown> | undefined;
+  /** Receives each of the server's messages as it was sent. `isShown` is the filter's verdict. */
+  onReply(reply: Message, isShown: boolean): Output;
+  /** Receives the explanation of each of the server's faults that does not close the connection. */
+  onFault(explanation: string): Output;
+  onWarning(text: string): void;
 }
 
 /**
  * Does the work of `zstar send` and `zstar emit`. It connects, sends the input and a final `ping`, and passes on the
- * replies until that ping is answered. Rejects if the connection fails, or ends with an error or with no `bye`.
+ * replies until that ping is answered. Rejects if the connection fails, or ends with an error or with no `bye`, and if
+ * the filter waits in vain.
  */
 export async function exchange(dial: Dial, url: string, options: ExchangeOptions): Promise<void> {
-  const { input, waitMs, timeoutMs, onReply, signal } = options;
+  const { input, filter, waitMs, timeoutMs, signal } = options;
+  const names = new UnknownNames();
   let listening = true;
   let wasHeldUp = false;
-  let holdUntil = (_output: Promise<unknown>): void => {};
+  let holdUntil = (_output: Output): void => {};
   const trace = (reply: Decoded): void => {
-    if (!listening) return;
-    if (reply instanceof WireError || !isBarrier(reply)) {
-      const output = onReply(reply);
-      if (output !== undefined) holdUntil(output);
-    } else if (waitMs === 0) {
-      listening = false;
-    }
+    if (!listening || reply instanceof WireError || names.isOwnAnswer(reply)) return;
+    const isShown = filter.accepts(reply.name, isBarrier(reply));
+    if (!isBarrier(reply)) holdUntil(options.onReply(reply, isShown));
+    else if (waitMs === 0) listening = false;
   };
   const client = await openClient(dial, url, { ...options, trace });
   const { connection } = client;
   holdUntil = (output) => {
+    if (output === undefined) return;
     wasHeldUp = true;
     connection.holdUntil("backpressure", output);
   };
+  watchForFaults(client, (explanation) => holdUntil(options.onFault(explanation)));
 
   let farewell: string | undefined;
   let stopTimer = (): void => {};
   try {
     // The sending races with the close, because an input such as a terminal can stay open long after the server has
     // gone.
-    farewell = await Promise.race([sendAll(client, input), client.closed.then(() => undefined)]);
+    farewell = await Promise.race([sendAll(client, input, names), client.closed.then(() => undefined)]);
+    const warned = names.warnings(client).then((warnings) => warnings.map(options.onWarning));
     const timeout = new AbortController();
     // The timeout is extended while `onReply` holds up reading, because the answer may have arrived and be waiting
     // unread.
     const checkTime = (): void => {
       if (wasHeldUp || connection.isHeld) stopTimer = systemClock.after(timeoutMs, checkTime);
-      else
-        timeout.abort(
-          withCode("timeout", new Error(`the server did not answer the closing ping in ${timeoutMs / 1000} s`)),
-        );
+      else timeout.abort(closingPingTimeout(timeoutMs));
       wasHeldUp = false;
     };
     stopTimer = systemClock.after(timeoutMs, checkTime);
@@ -70,9 +76,12 @@ export async function exchange(dial: Dial, url: string, options: ExchangeOptions
     stopTimer();
     await new Promise((resolve) => {
       stopTimer = systemClock.after(waitMs, () => resolve(undefined));
-      void client.closed.then(resolve);
+      void Promise.race([client.closed, filter.done]).then(resolve);
     });
-    if (connection.isOpen || signal?.aborted) return;
+    await warned;
+    if (signal?.aborted) return;
+    if (connection.isOpen && filter.isWaiting) throw new Error(`${filter.shortfall} in ${waitMs / 1000} s`);
+    if (connection.isOpen) return;
   } catch (error) {
     signal?.throwIfAborted();
     if (connection.isOpen) throw error;
@@ -83,13 +92,22 @@ export async function exchange(dial: Dial, url: string, options: ExchangeOptions
   }
   const ending = await client.closed;
   if (isFailure(ending)) throw errorOf(ending);
+  if (filter.isWaiting) throw new Error(`${filter.shortfall} before the server said bye`);
+}
+
+export function closingPingTimeout(timeoutMs: number): Error {
+  return withCode("timeout", new Error(`the server did not answer the closing ping in ${timeoutMs / 1000} s`));
 }
 
 /**
  * Sends the input. At a `bye` it stops, and returns the reason without sending the `bye`, because nothing may follow a
  * `bye` (CONN-23) and the final ping has yet to be sent.
  */
-async function sendAll(client: LiveClient, input: ExchangeOptions["input"]): Promise<string | undefined> {
+async function sendAll(
+  client: LiveClient,
+  input: ExchangeOptions["input"],
+  names: UnknownNames,
+): Promise<string | undefined> {
   const { connection } = client;
   let unchecked = false;
   for await (const item of input) {
@@ -98,6 +116,7 @@ async function sendAll(client: LiveClient, input: ExchangeOptions["input"]): Pro
     if (item instanceof Uint8Array) connection.sendBytes(item);
     else if (isBye(item)) return (item.values[0] ?? "") as string;
     else connection.sendUnchecked(item);
+    if (!(item instanceof Uint8Array)) names.noteSent(client, item.name);
     if (connection.isBehind) await client.drained();
   }
   // Two line feeds end any line and message that the raw bytes left unfinished. The final ping would otherwise become

@@ -130,8 +130,12 @@ export const COMMANDS: Readonly<Record<string, ConsoleCommand>> = {
     usage: "[PATH]",
     summary: "show the room's state, or a part such as players.7.hp",
     run: (console, rest) => {
-      const { state } = console.client;
+      const { state, fault, isInSnapshot } = console.client.replica.receiver;
+      if (state === undefined && fault !== undefined) throw new Error(`there is no state, because ${fault}`);
+      if (state === undefined && isInSnapshot)
+        throw new Error("there is no state, because a snapshot lacks its stateEnd");
       if (state === undefined) throw new Error("this server sends no state");
+      if (fault !== undefined) console.print("error", `this state is out of date, because ${fault}`);
       for (const line of describeState(state, rest)) console.print("message", line);
     },
   },

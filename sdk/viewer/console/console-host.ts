@@ -33,6 +33,10 @@ export interface ConsoleHost {
    * promise is returned, the console reads nothing more from the server until the promise settles.
    */
   print(kind: LineKind, text: string): Promise<unknown> | undefined;
+  /** How long the console waits for the answer to a `ping`, before a command and before it leaves. */
+  readonly pingMs?: number;
+  /** Called when the console leaves a server that has not answered its last `ping`. */
+  unanswered?(): void;
   /** Called when the user has quit, or the connection to the server has ended. */
   ended(ending: Ending | undefined): void;
 }

@@ -8,6 +8,7 @@ import type { Cancel } from "../../core/clock.ts";
 import { messageOf } from "../../core/printable.ts";
 import { displayUrl, resolveUrl } from "../../core/url.ts";
 import type { SceneModel } from "../../scene/scene-model.ts";
+import { watchForFaults } from "../../tools/server-faults.ts";
 import { type Binding, restValueOf } from "./actions.ts";
 import { COMMANDS, UsageError } from "./commands.ts";
 import type { ConnectInitiator, ConsoleHost, LineKind } from "./console-host.ts";
@@ -41,6 +42,8 @@ export class GameConsole {
   tracing = false;
   /** Whether any error has been shown. */
   failed = false;
+  /** Whether a server has sent something faulty. */
+  hasSeenFault = false;
   readonly scripts: ScriptManager;
   readonly contacts: Contacts;
   /**
@@ -227,7 +230,10 @@ export class GameConsole {
     client.onReconnect(() => {
       if (client.hasNewScene) this.setServerLayer(new Layer(location, client.scene, client));
     });
-    client.onFault((error) => this.report(error));
+    watchForFaults(client, (explanation) => {
+      this.hasSeenFault = true;
+      this.print("error", explanation);
+    });
     client.onDrop((reason) => this.print("notice", `${reason}; connecting again`));
     client.onReconnect((isResumed) =>
       this.print(
@@ -281,7 +287,7 @@ export class GameConsole {
   /** Closes the console after the server has replied to all lines so far. */
   finish(): Promise<void> {
     return this.enqueueUserTask(false, async () => {
-      await this.catchUp();
+      if (!(await this.catchUp()) && this.current?.client.connection.isOpen) this.host.unanswered?.();
       await this.close();
     });
   }
@@ -338,7 +344,7 @@ export class GameConsole {
       let caughtUpWith: object | undefined;
       while (catchesUp && caughtUpWith !== this.current) {
         caughtUpWith = this.current;
-        await this.enqueue(() => this.catchUp());
+        await this.enqueue(async () => void (await this.catchUp()));
         // Wait for any redirect that arrived during the ping. If the server has changed, the loop catches up again.
         await this.queue;
       }
@@ -357,10 +363,12 @@ export class GameConsole {
     }
   }
 
-  /** Waits for a ping's round trip. A failure is ignored, because `onClosed` reports a connection that has ended. */
-  private async catchUp(): Promise<void> {
-    if (this.current?.client.away) return;
-    await this.current?.client.ping({ signal: AbortSignal.timeout(CATCH_UP_MS) }).catch(() => {});
+  /** Waits for a ping's round trip. Returns false if the time is up. `onClosed` reports a connection that has ended. */
+  private async catchUp(): Promise<boolean> {
+    if (this.current?.client.away) return true;
+    const signal = AbortSignal.timeout(this.host.pingMs ?? CATCH_UP_MS);
+    await this.current?.client.ping({ signal }).catch(() => {});
+    return !signal.aborted;
   }
 
   private handleMessage(message: Message): void {

@@ -1,0 +1,87 @@
+// `--trace`: shows what passes the sockets of a client or a proxy. The other modules of this folder turn bytes into
+// rows, and this one gives each row its time, its connection and its direction.
+
+import { type Clock, systemClock } from "../../core/clock.ts";
+import { printable } from "../../core/printable.ts";
+import type { CreateProxyTap } from "../../proxy/proxy-taps.ts";
+import type { Direction, Tap, TapInfo } from "../../transport/tap.ts";
+import { countBytes } from "./frame-rows.ts";
+import { PacketTrace } from "./packet-trace.ts";
+import { TextRows } from "./rows.ts";
+import { maskQuotedSecret, SecretMask } from "./secrets.ts";
+import { StreamTrace, type TraceOutput } from "./stream-trace.ts";
+
+export interface TracerOptions {
+  /** Takes one or more whole lines, which are safe to print. */
+  write(lines: string): void;
+  readonly showSecrets?: boolean | undefined;
+  readonly clock?: Pick<Clock, "now">;
+}
+
+/** What stands between the time and the rest of a line, for each kind of line. */
+type Prefixes = Record<Direction | "note" | "fault", string>;
+
+/** In every trace, `>` points towards the server. */
+const PROXY_PREFIXES: Record<"player" | "server", Prefixes> = {
+  player: { received: "player>proxy", sent: "player<proxy", note: "player     *", fault: "player     !" },
+  server: { sent: "proxy>server", received: "proxy<server", note: "server     *", fault: "server     !" },
+};
+
+/** Writes the trace of any number of connections. Its times count from its creation. */
+export class Tracer {
+  private readonly options: TracerOptions;
+  private readonly clock: Pick<Clock, "now">;
+  private readonly startedAt: number;
+  private clientConnections = 0;
+
+  constructor(options: TracerOptions) {
+    this.options = options;
+    this.clock = options.clock ?? systemClock;
+    this.startedAt = this.clock.now();
+  }
+
+  /** Makes the tap for a client's next connection. Most clients have only one, so numbers start with the second. */
+  clientTap(info: TapInfo): Tap {
+    const number = ++this.clientConnections;
+    return this.createTap(number === 1 ? "" : `#${number} `, { sent: ">", received: "<", note: "*", fault: "!" }, info);
+  }
+
+  readonly proxyTap: CreateProxyTap = (connection, side, info) =>
+    this.createTap(connection === "link" ? "link " : `#${connection} `, PROXY_PREFIXES[side], info);
+
+  private createTap(label: string, prefixes: Prefixes, { carrier, encoding }: TapInfo): Tap {
+    const { showSecrets = false } = this.options;
+    const print = (kind: keyof Prefixes, rows: readonly string[]): void => this.print(label + prefixes[kind], rows);
+    const say = (kind: "note" | "fault", text: string): void =>
+      print(kind, printable(showSecrets ? text : maskQuotedSecret(text)).split("\n"));
+    const outputOf = (direction: Direction): TraceOutput => ({
+      encoding,
+      showSecrets,
+      rows: (rows) => print(direction, rows),
+      fault: (explanation) => say("fault", explanation),
+    });
+    const forBoth = <T>(create: (output: TraceOutput) => T): Record<Direction, T> => ({
+      sent: create(outputOf("sent")),
+      received: create(outputOf("received")),
+    });
+    const source = carrier === "websocket" ? "packets" : "connection";
+    const packets = carrier === "udp" ? forBoth((output) => new PacketTrace(output)) : undefined;
+    const streams = carrier === "udp" ? undefined : forBoth((output) => new StreamTrace(output, source));
+    const handshake = new TextRows(new SecretMask(showSecrets));
+    return {
+      bytes(direction, bytes) {
+        if (carrier === "websocket") print(direction, [`# WebSocket message, ${countBytes(bytes.length)}`]);
+        streams?.[direction].push(bytes);
+      },
+      datagram: (direction, datagram) => packets?.[direction].push(datagram),
+      handshake: (bytes) => print("received", handshake.push(bytes)),
+      note: (text) => say("note", text),
+    };
+  }
+
+  private print(prefix: string, rows: readonly string[]): void {
+    if (rows.length === 0) return;
+    const time = ((this.clock.now() - this.startedAt) / 1000).toFixed(3).padStart(7);
+    this.options.write(rows.map((row) => `${time} ${prefix} ${row}\n`).join(""));
+  }
+}
