@@ -1,5 +1,11 @@
 /** Returns `; did you mean NAME?` for the known name that is nearest to a mistyped one, or "" if none is near. */
 export function didYouMean(typed: string, known: Iterable<string>): string {
+  const name = closestName(typed, known);
+  return name === undefined ? "" : `; did you mean ${name}?`;
+}
+
+/** Returns the known name that is nearest to a mistyped one, if any is near. */
+export function closestName(typed: string, known: Iterable<string>): string | undefined {
   const wanted = typed.toLowerCase();
   let best: string | undefined;
   let bestDistance = Math.min(2, Math.floor(wanted.length / 4)) + 1;
@@ -11,7 +17,7 @@ export function didYouMean(typed: string, known: Iterable<string>): string {
     best = name;
     bestDistance = distance;
   }
-  return best === undefined ? "" : `; did you mean ${best}?`;
+  return best;
 }
 
 /** Counts insertions, deletions, replacements and swaps of neighbours. A result of `limit` means that many or more. */

@@ -32,6 +32,8 @@ export class Tracer {
   private readonly options: TracerOptions;
   private readonly clock: Pick<Clock, "now">;
   private readonly startedAt: number;
+  /** The lines of the current event, without their time. */
+  private readonly lines: string[] = [];
   private clientConnections = 0;
 
   constructor(options: TracerOptions) {
@@ -51,13 +53,15 @@ export class Tracer {
 
   private createTap(label: string, prefixes: Prefixes, { carrier, encoding }: TapInfo): Tap {
     const { showSecrets = false } = this.options;
-    const print = (kind: keyof Prefixes, rows: readonly string[]): void => this.print(label + prefixes[kind], rows);
+    const add = (kind: keyof Prefixes, rows: readonly string[]): void => {
+      for (const row of rows) this.lines.push(`${label}${prefixes[kind]} ${row}`);
+    };
     const say = (kind: "note" | "fault", text: string): void =>
-      print(kind, printable(showSecrets ? text : maskQuotedSecret(text)).split("\n"));
+      add(kind, printable(showSecrets ? text : maskQuotedSecret(text)).split("\n"));
     const outputOf = (direction: Direction): TraceOutput => ({
       encoding,
       showSecrets,
-      rows: (rows) => print(direction, rows),
+      rows: (rows) => add(direction, rows),
       fault: (explanation) => say("fault", explanation),
     });
     const forBoth = <T>(create: (output: TraceOutput) => T): Record<Direction, T> => ({
@@ -69,19 +73,22 @@ export class Tracer {
     const streams = carrier === "udp" ? undefined : forBoth((output) => new StreamTrace(output, source));
     const handshake = new TextRows(new SecretMask(showSecrets));
     return {
-      bytes(direction, bytes) {
-        if (carrier === "websocket") print(direction, [`# WebSocket message, ${countBytes(bytes.length)}`]);
-        streams?.[direction].push(bytes);
-      },
-      datagram: (direction, datagram) => packets?.[direction].push(datagram),
-      handshake: (bytes) => print("received", handshake.push(bytes)),
-      note: (text) => say("note", text),
+      bytes: (direction, bytes) =>
+        this.writeEvent(() => {
+          if (carrier === "websocket") add(direction, [`# WebSocket message, ${countBytes(bytes.length)}`]);
+          streams?.[direction].push(bytes);
+        }),
+      datagram: (direction, datagram) => this.writeEvent(() => packets?.[direction].push(datagram)),
+      handshake: (bytes) => this.writeEvent(() => add("received", handshake.push(bytes))),
+      note: (text) => this.writeEvent(() => say("note", text)),
     };
   }
 
-  private print(prefix: string, rows: readonly string[]): void {
-    if (rows.length === 0) return;
+  /** Writes the lines that `addLines` adds. They have one time, because they come from one read, write or datagram. */
+  private writeEvent(addLines: () => void): void {
     const time = ((this.clock.now() - this.startedAt) / 1000).toFixed(3).padStart(7);
-    this.options.write(rows.map((row) => `${time} ${prefix} ${row}\n`).join(""));
+    addLines();
+    const lines = this.lines.splice(0);
+    if (lines.length > 0) this.options.write(lines.map((line) => `${time} ${line}\n`).join(""));
   }
 }
