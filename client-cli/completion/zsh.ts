@@ -43,6 +43,7 @@ function flagSpecs({ names, description, value }: Flag): string[] {
 function valueSpec({ name, words, isFile }: Value): string {
   const list = `(${words.join(" ")})`;
   const label = `:${name.replaceAll(":", "\\:")}:`;
-  if (words.length === 0) return label + (isFile ? "_files" : " ");
-  return label + (isFile ? `{_alternative "words\\:${name}\\:${list}" "files\\:file\\:_files"}` : list);
+  // An empty list offers nothing. With no action at all, zsh would list a flag that matches, and not insert it.
+  if (!isFile) return label + list;
+  return label + (words.length === 0 ? "_files" : `{_alternative "words\\:${name}\\:${list}" "files\\:file\\:_files"}`);
 }
