@@ -43,7 +43,7 @@ export const backlogCases: Case<ConnectionContext>[] = [
   },
   {
     id: "backlog/paused-reader",
-    title: "A reader that pauses while 5 MB of replies wait gets them all, or is told that it is too slow",
+    title: "A reader that pauses while megabytes of replies wait gets them all, or is told that it is too slow",
     requirements: ["CONN-38"],
     on: stream,
     async run(context) {

@@ -6,10 +6,10 @@ import { count, describe } from "../wire/describe.ts";
 import { codeOf, type Message, ping, pongOf, sameContent } from "../wire/message.ts";
 import type { ConnectionContext } from "./table.ts";
 
-/** On Linux, the two sockets of a connection hold a little over 4 MB at most while nobody reads. This is 4.8 MB. */
-export const FLOOD_PAIRS = 80;
+/** On Linux, the two sockets of a connection hold a little over 4 MB at most while nobody reads. This is 5.8 MB. */
+export const FLOOD_PAIRS = 96;
 const SAMPLE_PAIRS = 12;
-const MIN_WAIT_MS = 100;
+const MIN_WAIT_MS = 150;
 /** The runner stays well within the two seconds for which a closing peer waits (CONN-50). */
 const MAX_WAIT_MS = 1000;
 const CLOSING_WAIT_MS = 2000;
@@ -33,7 +33,7 @@ export async function timeFlood(context: ConnectionContext): Promise<number> {
   const isAnswered = await peer.next(({ name, values }) => name === "pong" && values[0] === SAMPLE_PAIRS - 1);
   const estimate = ((performance.now() - startedAt) * FLOOD_PAIRS) / SAMPLE_PAIRS;
   peer.leave();
-  return isAnswered === undefined ? MAX_WAIT_MS : Math.min(MIN_WAIT_MS + 1.5 * estimate, MAX_WAIT_MS);
+  return isAnswered === undefined ? MAX_WAIT_MS : Math.min(MIN_WAIT_MS + 3 * estimate, MAX_WAIT_MS);
 }
 
 /** The pings that were sent on a connection which the runner does not read, and the check of their pongs. */
