@@ -48,6 +48,7 @@ describe("requirements", () => {
       "packets",
       "receiving",
       "state",
+      "resume",
       "calls",
       "urls",
     ].flatMap(vectors)) {
