@@ -6,8 +6,9 @@ import type { Ending } from "../../protocol/session.ts";
 import { WireError } from "../../protocol/wire-error.ts";
 import type { Carrier } from "../connection/carriers/carrier.ts";
 import { Connection } from "../connection/connection.ts";
+import { countOf, uncountedNames } from "../connection/counting.ts";
 import type { Endpoint } from "../connection/endpoint.ts";
-import { countOf, Journal, uncountedNames } from "../connection/journal.ts";
+import { Journal } from "../connection/journal.ts";
 import { KEEP_ALIVE_PING } from "../connection/keep-alive.ts";
 import type { Outgoing } from "../connection/outgoing.ts";
 import type { Cancel } from "../core/clock.ts";
@@ -57,7 +58,7 @@ export interface LinkEvents {
   released(isInDoubt: boolean): void;
 }
 
-const FORGOTTEN = "the server has forgotten messages that it had confirmed";
+const IMPOSSIBLE_COUNT = "the server has given an impossible count of handled messages";
 
 /**
  * The client's side of resuming (spec/resume.md). It gives LiveClient one lasting link to the server, made of one
@@ -242,12 +243,12 @@ export class ClientLink {
   }
 
   /**
-   * Closes the connection, so that the next one asks for a new session. This is needed when the server has forgotten
-   * messages that it had confirmed, as after its store was restored from a backup.
+   * Closes the connection, so that the next one asks for a new session. This is needed when the server's count is
+   * impossible (RESUME-21), as after its store was restored from a backup.
    */
   private requestNewSession(): void {
     this.wantsNewSession = true;
-    this.connection.session.bye(FORGOTTEN);
+    this.connection.session.bye(IMPOSSIBLE_COUNT);
   }
 
   private deliver(message: Message): void {
@@ -268,7 +269,7 @@ export class ClientLink {
     const { clock, limits } = this.endpoint;
     const isBreak =
       ending.by === "lost" ||
-      (this.wantsNewSession && ending.reason === FORGOTTEN) ||
+      (this.wantsNewSession && ending.reason === IMPOSSIBLE_COUNT) ||
       (this.isAway && ending.error?.code === "timeout");
     if (this.session === undefined || !isBreak) return false;
     const isFirstBreak = !this.isAway;

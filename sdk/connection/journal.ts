@@ -1,17 +1,11 @@
-import type { Greeting } from "../../protocol/greeting.ts";
 import { direct, type Message } from "../../protocol/message.ts";
 import type { Role } from "../../protocol/session.ts";
-import { coreVocabulary, isStateMessage, type Vocabulary } from "../../protocol/vocabulary.ts";
+import { isStateMessage } from "../../protocol/vocabulary.ts";
 import { KeyedQueue } from "../scene/keyed-queue.ts";
+import { isCountedName, parseUncounted } from "./counting.ts";
 import { type MemoryBudget, REFERENCE_BYTES } from "./fairness/memory-budget.ts";
 import type { Outgoing } from "./outgoing.ts";
 
-/** These messages belong to one connection, and mean nothing on the next. */
-const CONNECTION_MESSAGES = ["hello", "olleh", "bye", "error", "ping", "pong", "timeAsk", "timeNow"];
-const NEVER_COUNTED = new Set([
-  ...CONNECTION_MESSAGES,
-  ...[...coreVocabulary.values()].filter(({ key }) => key).map(({ name }) => name),
-]);
 /** Each kept message counts as this many bytes more than its binary frame. */
 const OVERHEAD = 96;
 /** The count that is given to a message that has not been sent. It is higher than any count that a peer can confirm. */
@@ -24,7 +18,10 @@ export const SESSION_ENDED = "ended";
 export interface JournalCounts {
   readonly handled: number;
   readonly floor: number;
+  /** The peer's option `uncounted`. */
   readonly uncounted: string;
+  /** This side's option `uncounted`. Records of format 1 lack it. */
+  readonly ownUncounted?: string;
 }
 
 /**
@@ -35,18 +32,6 @@ export interface SavedMessages {
   readonly sent: readonly Outgoing[];
   readonly counts: readonly number[];
   readonly unsent: readonly Outgoing[];
-}
-
-/**
- * Lists the game's messages that this side does not count for resuming, for the greeting's option `uncounted`. These
- * are the unreliable messages, and on a server also the keyed ones. Only a server drops a keyed message in favour of a
- * newer one, so a client's keyed messages count like any other.
- */
-export function uncountedNames(role: Role, vocabulary: Vocabulary): string[] {
-  const uncounted = [...vocabulary.values()].filter(
-    ({ name, key, unreliable }) => ((key && role === "server") || unreliable) && !NEVER_COUNTED.has(name),
-  );
-  return uncounted.map(({ name }) => name);
 }
 
 /**
@@ -70,9 +55,12 @@ export class Journal {
    * The peer can resume only if it has handled at least this many counted messages. Earlier ones are no longer kept.
    */
   floor = 0;
+  /** The names that this side has listed as uncounted. They stay the same for the whole session (RESUME-17). */
+  ownUncounted: ReadonlySet<string>;
   private readonly role: Role;
-  private readonly ownUncounted: ReadonlySet<string>;
-  private readonly peerUncounted: ReadonlySet<string> | undefined;
+  private readonly peerUncounted: ReadonlySet<string>;
+  /** The names that only one of this session and the running game lists as uncounted, if there are any. */
+  private changedNames: ReadonlySet<string> | undefined;
   private readonly memory: MemoryBudget | undefined;
   private kept: Outgoing[] = [];
   /** How many of the kept messages, from the oldest on, `compact` has copied out of the writers' shared buffers. */
@@ -91,7 +79,7 @@ export class Journal {
     this.memory = memory;
     this.role = role;
     this.ownUncounted = ownUncounted;
-    this.peerUncounted = peerUncounted ? new Set(peerUncounted.split(",")) : undefined;
+    this.peerUncounted = parseUncounted(peerUncounted);
   }
 
   /** The `resumeAck` that confirms the messages whose handling has finished. */
@@ -108,7 +96,8 @@ export class Journal {
     return {
       handled: this.handled - this.unfinished,
       floor: this.floor,
-      uncounted: [...(this.peerUncounted ?? [])].join(),
+      uncounted: [...this.peerUncounted].join(),
+      ownUncounted: [...this.ownUncounted].join(),
     };
   }
 
@@ -137,10 +126,25 @@ export class Journal {
   }
 
   /** Continues a session that an earlier process has saved. */
-  inherit({ handled, floor }: JournalCounts, messages: SavedMessages): void {
+  inherit({ handled, floor, ownUncounted }: JournalCounts, messages: SavedMessages): void {
     this.handled = handled;
     this.floor = floor;
     this.inherited = messages;
+    if (ownUncounted === undefined) return;
+    const ofGame = this.ownUncounted;
+    const ofSession = parseUncounted(ownUncounted);
+    const changed = [...ofGame, ...ofSession].filter((name) => ofGame.has(name) !== ofSession.has(name));
+    if (changed.length === 0) return;
+    this.ownUncounted = ofSession;
+    this.changedNames = new Set(changed);
+  }
+
+  /**
+   * Returns a message in the form in which this session can send it. An update of the game can make a message keyed or
+   * unreliable that an older session still counts, and a counted message must not be merged or lost (RESUME-16).
+   */
+  adapt(outgoing: Outgoing): Outgoing {
+    return this.changedNames?.has(outgoing.name) ? outgoing.plain() : outgoing;
   }
 
   /** Records a message that is being sent. Returns whether the journal keeps it. */
@@ -171,8 +175,7 @@ export class Journal {
 
   /** Call this for each of the peer's messages, faulty or not. Returns whether the message counts. */
   countReceived(name = ""): boolean {
-    const counts =
-      !NEVER_COUNTED.has(name) && !this.peerUncounted?.has(name) && (name !== "resumeAck" || this.role === "client");
+    const counts = isCountedName(name, this.role === "client" ? "server" : "client", this.peerUncounted);
     if (counts) this.handled++;
     return counts;
   }
@@ -277,9 +280,7 @@ export class Journal {
   }
 
   private isCounted(outgoing: Outgoing): boolean {
-    const { name } = outgoing;
-    outgoing.isCounted ??=
-      !NEVER_COUNTED.has(name) && !this.ownUncounted.has(name) && (name !== "resumeAck" || this.role === "server");
+    outgoing.isCounted ??= isCountedName(outgoing.name, this.role, this.ownUncounted);
     return outgoing.isCounted;
   }
 
@@ -300,9 +301,4 @@ export class Journal {
 /** What a message counts towards the limit of a journal. */
 export function journalBytesOf(outgoing: Outgoing): number {
   return outgoing.size("binary") + OVERHEAD;
-}
-
-/** Reads a count from a greeting's options. Returns NaN if the option is missing or malformed. */
-export function countOf({ options }: Greeting, name: "handled" | "attempt"): number {
-  return /^\d{1,10}$/.test(options.get(name) ?? "") ? Number(options.get(name)) : Number.NaN;
 }

@@ -133,6 +133,12 @@ export class Outgoing implements Shared {
     return reliable;
   }
 
+  /** Returns a copy of the message that is reliable and has no key. */
+  plain(): Outgoing {
+    this.detach();
+    return new Outgoing(this.encoder, this.keyed?.message ?? this.message);
+  }
+
   span(encoding: Encoding): Span {
     if (encoding === "text") this.text ??= this.encoder.encodeSpan(encoding, this.message);
     else this.binary ??= this.encoder.encodeSpan(encoding, this.message);

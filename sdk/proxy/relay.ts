@@ -1,14 +1,15 @@
 import { randomUUID } from "node:crypto";
-import { readGreeting } from "../../protocol/greeting.ts";
+import { type Greeting, readGreeting } from "../../protocol/greeting.ts";
 import { direct, type Message } from "../../protocol/message.ts";
 import type { Decoded } from "../../protocol/reader.ts";
 import { closes, isGreeting, type Role, toMessage } from "../../protocol/session.ts";
 import { WireError } from "../../protocol/wire-error.ts";
 import type { Carrier } from "../connection/carriers/carrier.ts";
+import { uncountedNames } from "../connection/counting.ts";
 import type { Source } from "../connection/fairness/sources.ts";
-import { uncountedNames } from "../connection/journal.ts";
 import { isProgram } from "../connection/keep-alive.ts";
 import { RawMessageStream } from "../connection/raw-message-stream.ts";
+import { isResumable, replaceFaulty } from "../connection/skipped-messages.ts";
 import type { Cancel } from "../core/clock.ts";
 import { asGreeting, isBye } from "../core/messages.ts";
 import { cleanName } from "../core/player-name.ts";
@@ -59,6 +60,8 @@ export class Relay implements AcceptedConnection {
   private cancelTimer: Cancel | undefined;
   /** The name of the last message that was passed to the player. */
   private lastFromServer: string | undefined;
+  /** The first greeting that was passed on from each side. */
+  private readonly greetings: Partial<Record<Role, Greeting>> = {};
   private hasPlayerFinished = false;
   /** How many of the relay's streams still exist. The registry counts the relay until both are gone. */
   private streamCount = 1;
@@ -84,6 +87,7 @@ export class Relay implements AcceptedConnection {
       {
         receive: (decoded) => (this.dialling === undefined ? this.open(decoded) : this.fromPlayer(decoded)),
         ended: (cause) => (cause === undefined ? this.finishSending() : this.player.close()),
+        isResumable: () => isResumable(this.greetings.client),
         drained: () => this.resumeReading(this.server),
         closed: () => this.playerClosed(),
         released: () => this.release(),
@@ -178,6 +182,7 @@ export class Relay implements AcceptedConnection {
       {
         receive: (decoded) => this.fromServer(decoded),
         ended: (cause) => this.serverEnded(cause),
+        isResumable: () => isResumable(this.greetings.server),
         drained: () => this.resumeReading(this.player),
         closed: () => {},
         released: () => this.release(),
@@ -218,6 +223,7 @@ export class Relay implements AcceptedConnection {
     const fault =
       decoded instanceof WireError ? decoded : this.forward(decoded, player, this.server as RawMessageStream);
     if (fault !== undefined) {
+      this.keepCounts(fault, "client", player, this.server as RawMessageStream);
       // The error must arrive where the reply to the faulty message would have been, after the earlier replies
       // (CONN-15).
       this.afterReplies(() => reportFault(player, fault));
@@ -241,10 +247,17 @@ export class Relay implements AcceptedConnection {
       this.lastFromServer = decoded.name;
       return;
     }
+    this.keepCounts(fault, "server", server, this.player);
     reportFault(server, fault);
     const cause = `the server sent a fault: ${fault.code}: ${fault.message}`;
     if (closes(fault)) this.giveUp(cause, "the proxy cannot pass on what its server sends");
     else this.log("warn", `missed a message, because ${cause}`);
+  }
+
+  /** Passes on a message in place of a faulty one, if the two sides count their messages for resuming. */
+  private keepCounts(fault: WireError, sender: Role, from: RawMessageStream, to: RawMessageStream): void {
+    const replacement = closes(fault) ? undefined : replaceFaulty(fault.messageName, sender, this.greetings[sender]);
+    if (replacement !== undefined) this.forward(replacement, from, to);
   }
 
   private isOwnPong(decoded: Decoded): boolean {
@@ -264,7 +277,10 @@ export class Relay implements AcceptedConnection {
       return new WireError("too-large", cause);
     }
     to.enqueue(outgoing);
-    const observing = this.observer?.message(from === this.player ? "client" : "server", plain);
+    const sender = from === this.player ? "client" : "server";
+    const greeting = asGreeting(plain);
+    if (greeting !== undefined) this.greetings[sender] ??= readGreeting(greeting);
+    const observing = this.observer?.message(sender, plain);
     if (observing !== undefined) from.holdUntil("backpressure", observing);
     if (to.isBehind && !this.held.has(from)) {
       this.held.add(from);

@@ -1,4 +1,5 @@
-import { Journal, uncountedNames } from "../../connection/journal.ts";
+import { canKeepUncounted, parseUncounted, uncountedNames } from "../../connection/counting.ts";
+import { Journal } from "../../connection/journal.ts";
 import type { ServerContext } from "../context.ts";
 import type { SavedPlayer } from "../persistence/stored-players.ts";
 import { LivePlayer, type PlayerRoom } from "../players/live-player.ts";
@@ -66,8 +67,9 @@ export class ResumableSessions {
   }
 
   /** Rebuilds a player from its stored record, while its room is being loaded. The player starts as away. */
-  revive(room: PlayerRoom, { session, messages, ...saved }: SavedPlayer): LivePlayer {
+  revive(room: PlayerRoom, { session: stored, messages, ...saved }: SavedPlayer): LivePlayer {
     const { context } = room;
+    const session = canKeepUncounted(parseUncounted(stored?.ownUncounted), context.vocabulary) ? stored : undefined;
     const journal = session && this.createJournal(context, session.uncounted || undefined);
     if (session !== undefined) journal?.inherit(session, messages);
     const link = new PlayerLink(context, undefined, journal);

@@ -11,7 +11,8 @@
 import { randomBytes } from "node:crypto";
 import type { Greeting } from "../../../protocol/greeting.ts";
 import { Connection } from "../../connection/connection.ts";
-import { countOf, type Journal, SESSION_ENDED } from "../../connection/journal.ts";
+import { countOf } from "../../connection/counting.ts";
+import { type Journal, SESSION_ENDED } from "../../connection/journal.ts";
 import type { ServerContext } from "../context.ts";
 import type { LivePlayer } from "../players/live-player.ts";
 import type { Applicant } from "./applicant.ts";
@@ -53,7 +54,7 @@ export function offerResume(sessions: ResumableSessions, player: LivePlayer): Op
   let token = randomBytes(TOKEN_BYTES).toString("base64url");
   if (player.context.groupCommit !== undefined) token += `.${Buffer.from(player.room.name).toString("base64url")}`;
   sessions.register(player, token);
-  return sessionOptions(sessions, player, token);
+  return sessionOptions(player, token, sessions.uncountedNamesOf(player.context));
 }
 
 /** Returns the name of the room that the greeting's token holds, if it holds one. */
@@ -108,7 +109,7 @@ export function resumeSession(
   oldStream?.session.bye("the session has been resumed on another connection");
   const wasAway = sessions.unpark(player);
 
-  const options = sessionOptions(sessions, player, token);
+  const options = sessionOptions(player, token, journal.ownUncounted);
   options.push(["resumed", "1"], ["handled", String(journal.handled >>> 0)]);
   if (journal.isSceneNew) options.push(["scene", "new"]);
   client.stream.accept(player.olleh(options), () => {
@@ -143,12 +144,11 @@ function tokenOf({ options }: Greeting): string {
 }
 
 /** Returns the options that every `olleh` of a resumable session has. */
-function sessionOptions(sessions: ResumableSessions, { context }: LivePlayer, token: string): Option[] {
+function sessionOptions({ context }: LivePlayer, token: string, uncounted: ReadonlySet<string>): Option[] {
   const options: Option[] = [
     ["resume", token],
     ["window", String(context.limits.resumeMs / 1000)],
   ];
-  const uncounted = sessions.uncountedNamesOf(context);
   if (uncounted.size > 0) options.push(["uncounted", [...uncounted].join()]);
   const nodes = context.groupCommit?.store.addresses ?? [];
   if (nodes.length > 1) options.push(["nodes", nodes.join()]);

@@ -213,8 +213,9 @@ export class PlayerLink implements PacerOutput, Sender, Destination {
   }
 
   /** Takes a message for the player. It is written at once, unless it has to wait for changes or for a budget. */
-  enqueue(outgoing: Outgoing): void {
+  enqueue(given: Outgoing): void {
     const { held } = this;
+    const outgoing = this.journal?.adapt(given) ?? given;
     if (this.isClosed || (this.isKicked && !outgoing.isChange)) return;
     if (held === undefined || outgoing.isChange) {
       held?.noteChange(outgoing);
