@@ -245,7 +245,7 @@ test.concurrent("to a server with no lobby and no takeovers, none of those cases
 test.concurrent("a client that does not resume passes", async ({ expect }) => {
   const client = (url) => connect(url, { resume: false });
   const report = await expectPasses(expect, { client }, { only: SESSIONS, slow: true }, 2);
-  expect(skipped(report)).toEqual(["resume/answers", "resume/resending", "resume/ended", "resume/waiting"]);
+  expect(skipped(report)).toEqual(report.results.map(({ id }) => id).filter((id) => id.startsWith("resume/")));
 });
 
 test.concurrent("a server that throws a client out for its third fault passes", async ({ expect }) => {

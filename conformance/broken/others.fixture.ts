@@ -290,6 +290,7 @@ export const relayFlaws = [
   ],
   ["ROUTE-20", "relay/unchanged", "passes only what it knows", { link: omits("zstar.unknown") }],
   ["ROUTE-21", "relay/faults", "drops a faulty message in silence", { player: omits("error") }],
+  ["RESUME-24", "relay/counts", "drops a faulty message that is counted", { link: omits("zstar.skipped") }],
   ["RESUME-14", "relay/restart", "refuses a resuming client", { player: misreads("resume=", "x=") }],
   [
     "ROUTE-22",

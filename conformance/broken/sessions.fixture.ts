@@ -1,10 +1,11 @@
 // Servers and clients with one flaw each in state or resuming: [requirement, case, the flaw, its hooks, the variant].
 import { randomBytes, randomUUID } from "node:crypto";
 import { connect as connectTcp, type Socket } from "node:net";
+import { TOKEN } from "../cases/client-session.ts";
 import { chat, message, optionOf } from "../wire/message.ts";
 import { writeText } from "../wire/text.ts";
 import { addsToPongs, unreliable } from "./datagrams.fixture.ts";
-import { changes, misreads, miswrites, omits, onReading } from "./taps.fixture.ts";
+import { changes, hangsUpOn, misreads, miswrites, omits, onReading } from "./taps.fixture.ts";
 
 /** A game with a scene, and with a state in which nodes of every kind are created, changed and dropped. */
 export const statefulGame = {
@@ -109,6 +110,9 @@ const onceResumed = (flaw) => ({
   },
 });
 
+const addsOnResuming = (option) => onceResumed(changes("olleh", (olleh) => withOptions(olleh, option)));
+const sendsUnlisted = addsToPongs(unreliable(2 ** 20, "0 0 game.aim\n\n"));
+
 const countsOneMore = onceResumed(changes("olleh", (_olleh, { inner }) => void inner.write("0 0 zstar.counted\n\n")));
 
 const repeatsLastLine = onceResumed({
@@ -165,6 +169,19 @@ const resumeFlaws = [
   ["RESUME-5", "resume/replay", "sends a missed line twice", repeatsLastLine],
   ["RESUME-6", "resume/scene", "sends no keyed message again", onceResumed(omits("sky"))],
   ["RESUME-6", "resume/scene", "sends no removal again", onceResumed(omits("objectRemove"))],
+  [
+    "RESUME-6",
+    "resume/scene-uncounted",
+    "counts a keyed message that it sends again",
+    misreads(/handled=([1-9]\d*)/, (_option, handled) => `handled=${handled - 1}`),
+  ],
+  ["RESUME-17", "resume/same-options", "gives a new token at a resume", addsOnResuming(`resume=${"5a".repeat(16)}`)],
+  ["RESUME-17", "resume/same-options", "lists another name at a resume", addsOnResuming("uncounted=game.aim")],
+  ["RESUME-4", "resume/impossible-count", "reads a malformed count as 0", misreads("handled=none", "handled=0")],
+  ["RESUME-18", "resume/impossible-ack", "forgets messages for any count", misreads("\n1073741824\n", "\n1\n")],
+  ["RESUME-16", "resume/reliable", "does not list an unreliable message", sendsUnlisted, "text/datagram"],
+  ["RESUME-13", "resume/ended", "refuses the token of an ended session", miswrites("\nended\n", "\nrefused\n")],
+  ["RESUME-13", "resume/ended", "gives no reason for the end", changesValue("error", 1, () => "no")],
   ["RESUME-7", "resume/acks", "confirms nothing", omits("resumeAck")],
   ["RESUME-7", "resume/acks", "confirms too much", changesValue("resumeAck", 0, (handled) => handled + 3)],
 ];
@@ -195,6 +212,13 @@ function impatient(url) {
   };
 }
 
+const keepsOldCount = {
+  ...onReading(/resumed=0/, (io) => {
+    io.isNew = true;
+  }),
+  ...changes("resumeAck", ({ values }, io) => io.isNew && message("resumeAck", "i", values[0] + 31)),
+};
+
 export const sessionClientFlaws = [
   [
     "STATE-4",
@@ -218,8 +242,33 @@ export const sessionClientFlaws = [
     "does not wait for olleh",
     changes("hello", (hello) => (optionOf(hello, "handled") ? [hello, chat("back")] : undefined)),
   ],
-  ["RESUME-5", "resume/resending", "sends nothing again", shiftsHandled(1)],
-  ["RESUME-5", "resume/resending", "sends everything again", shiftsHandled(-1)],
+  ["RESUME-5", "resume/resending", "skips a message", shiftsHandled(1)],
+  ["RESUME-5", "resume/resending", "starts a message too early", shiftsHandled(-1)],
+  ["STATE-6", "state/every-fault", "takes __proto__ as a key", misreads("__proto__", "proto")],
+  ["STATE-3", "state/good-patches", "sums a big integer without its sign", misreads(/\n-12\n/g, "\n12\n")],
+  ["STATE-3", "state/good-patches", "wants an element for an unused kind", misreads("\niisrl\n", "\nis\n")],
+  ["RESUME-8", "resume/counting", "counts timeNow", misreads("0 0 timeNow", "0 0 time.Now")],
+  ["RESUME-8", "resume/counting", "reads only the start of uncounted", misreads(",zstar.last", "")],
+  ["RESUME-18", "resume/confirming", "dies of a count that is too high", hangsUpOn(/resumeAck i\n1048576/)],
+  ["RESUME-19", "resume/cut-short", "counts half a message", miswrites("handled=1\n", "handled=2\n")],
+  ["RESUME-20", "resume/many-breaks", "counts for each connection", miswrites("handled=2\n", "handled=1\n")],
+  ["RESUME-6", "resume/many-breaks", "counts a scene that is sent again", misreads("0 0 sky", "0 0 s.ky")],
+  ["RESUME-17", "resume/many-breaks", "lists another name at a resume", miswrites("attempt=1", "uncounted=game.aim")],
+  ["RESUME-10", "resume/many-breaks", "repeats its attempt", miswrites("attempt=2", "attempt=1")],
+  [
+    "RESUME-25",
+    "resume/many-breaks",
+    "drops its token after an unanswered attempt",
+    miswrites("attempt=3", "resume=new"),
+  ],
+  ["RESUME-16", "resume/reliable", "does not list an unreliable message", sendsUnlisted, "text/datagram"],
+  ["RESUME-20", "resume/replica", "forgets half a patch", misreads("stateNew [*is\n1\n1\na\n", "game.lost\n")],
+  ["STATE-6", "resume/old-state", "ignores scene=new", misreads("scene=new", "scene=old")],
+  ["RESUME-22", "resume/new-session", "keeps its old count", keepsOldCount],
+  ["RESUME-22", "resume/new-session", "keeps its old token", misreads(/resume=k.*/, `resume=${TOKEN}`)],
+  ["RESUME-22", "resume/no-new-token", "keeps its old token", misreads("1\nversion=1\n\n", `1\nresume=${TOKEN}\n\n`)],
+  ["RESUME-21", "resume/impossible-count", "goes on from any count", misreads("handled=1048576", "handled=0")],
+  ["RESUME-23", "resume/after-bye", "takes bye for a break", misreads(/0 0 bye s\n.*\n\n/, "")],
   ["RESUME-15", "resume/ended", "takes error ended for a break", misreads(/0 0 error ss\nended\n.*\n\n/, "")],
   ["RESUME-9", "resume/waiting", "waits less and less", { start: impatient }],
 ];

@@ -1,47 +1,36 @@
-// Cases for how a client resumes after a broken connection.
-import { Acceptor } from "../carriers/acceptor.ts";
-import { all, type Case, stream, text } from "../case.ts";
+// Cases for how a client counts messages, and goes on with its session after a broken connection.
+import type { Acceptor } from "../carriers/acceptor.ts";
+import { all, type Case, datagram, stream, text } from "../case.ts";
 import { QUIET_MS } from "../harness/attempt.ts";
-import { countingRule, expectAck, expectReplay, type IsCounted } from "../harness/counting.ts";
+import { expectAck, expectReliable, expectSameList } from "../harness/counting.ts";
 import { check, NotApplicable, RetryCase, Violation } from "../harness/outcomes.ts";
-import { Peer } from "../harness/peer.ts";
-import { exchange } from "../harness/replies.ts";
+import { type Input, Peer } from "../harness/peer.ts";
+import type { Reply } from "../harness/replies.ts";
 import type { ClientContext } from "../subjects/client.ts";
 import { expectOption, UNCOUNTED_NAME } from "../subjects/resumable-session.ts";
-import { count, describeAll } from "../wire/describe.ts";
-import { chat, type Message, message, olleh, optionOf, sample } from "../wire/message.ts";
-import { FAULTY_PATCH, isResend, SNAPSHOT } from "./client-state.ts";
+import { delimited } from "../wire/binary.ts";
+import { count, describe, describeAll } from "../wire/describe.ts";
+import { chat, type Encoding, type Message, message, optionOf, sample } from "../wire/message.ts";
+import { endingCases } from "./client-resume-endings.ts";
+import { resumedStateCases } from "./client-resume-state.ts";
+import { ack, ClientSession, OPTIONS, TOKEN } from "./client-session.ts";
 import { faulty } from "./faulty.ts";
 
-const TOKEN = "0f1e2d3c4b5a69788796a5b4c3d2e1f0";
-export const OPTIONS = [`resume=${TOKEN}`, "window=60", "id=1", `uncounted=${UNCOUNTED_NAME}`];
+export { OPTIONS };
+
 const ATTEMPTS = 6;
 const WATCH_MS = 8000;
-/** How long the runner waits for an attempt that should not come. */
-const NO_ATTEMPT_MS = 600;
-
-interface AdmittedClient {
-  readonly acceptor: Acceptor;
-  readonly peer: Peer;
-  readonly isCounted: IsCounted;
-}
-
-/** Admits a client that asks for a resume token, and gives it one. */
-async function admit(context: ClientContext): Promise<AdmittedClient> {
-  const acceptor = await Acceptor.open(context.attempt, context.variant);
-  const peer = await context.open(acceptor);
-  const hello = await peer.next();
-  if (hello === undefined || optionOf(hello, "resume") === undefined) {
-    throw new NotApplicable("it does not ask for a resume token");
-  }
-  await exchange(peer, "CONN-20", [olleh(...OPTIONS)], []);
-  return { acceptor, peer, isCounted: countingRule("client", hello) };
-}
+/** The case with many breaks makes this many, or fewer if the client's waits have taken `BREAKS_MS`. */
+const BREAKS = 12;
+const BREAKS_MS = 2000;
+const COUNTED = message("zstar.counted");
+const SCENE = [sample("sky", "[3f"), message("objectRemove", "i", 1)];
+const LISTED = ["zstar.first", UNCOUNTED_NAME, "zstar.last"];
 
 /** Breaks the connection, and returns the client's next connection and greeting. A client need not reconnect. */
 export async function breakOff(
   { attempt, variant }: ClientContext,
-  { acceptor, peer }: Omit<AdmittedClient, "isCounted">,
+  { acceptor, peer }: { readonly acceptor: Acceptor; readonly peer: Peer },
 ): Promise<[Peer, Message]> {
   peer.breakConnection();
   acceptor.awaitOpen();
@@ -54,7 +43,7 @@ export async function breakOff(
 }
 
 /** Drops each new connection, and returns how many milliseconds the client waited before each one. */
-async function timeAttempts({ attempt }: ClientContext, { acceptor, peer }: AdmittedClient): Promise<number[]> {
+async function timeAttempts({ attempt }: ClientContext, { acceptor, peer }: ClientSession): Promise<number[]> {
   const waits: number[] = [];
   peer.breakConnection();
   const deadline = performance.now() + WATCH_MS;
@@ -68,19 +57,54 @@ async function timeAttempts({ attempt }: ClientContext, { acceptor, peer }: Admi
   return waits;
 }
 
+/** The kinds of message whose counting is easy to get wrong. `ClientSession` knows which of them count. */
+function countingSteps(encoding: Encoding): [name: string, inputs: Input[], replies: Reply[]][] {
+  const nameless = encoding === "text" ? "?\n\n" : delimited(Buffer.of(0x80));
+  return [
+    ["messages that belong to the connection", [message("timeNow", "dd", 0, 0), message("error", "ss", "x", "x")], []],
+    ["each name of uncounted", LISTED.map((name) => message(name)), []],
+    ["names that resemble those", ["zstar.las", "zstar.firsts", "zstar.Last"].map((name) => message(name)), []],
+    ["a wrong signature", [sample("chatMSG", "i")], ["wrong-signature"]],
+    ["a wrong direction", [sample("control", "ii")], ["not-allowed"]],
+    ["a keyed message with a wrong signature", [sample("sky", "s")], ["wrong-signature"]],
+    ["a faulty message with no name", [nameless], [encoding === "text" ? "bad-header" : "bad-frame"]],
+    ["many messages in one write", Array(300).fill(COUNTED), []],
+  ];
+}
+
+/** Requires what each greeting with a token must repeat from the `first` one, or raise from the `previous` one. */
+function expectConsistent(hello: Message, previous: Message, first: Message): void {
+  expectSameList(hello, first);
+  if (optionOf(first, "room") !== undefined) expectOption(hello, "room", optionOf(first, "room"), "CAR-2");
+  const attempt = optionOf(hello, "attempt");
+  const before = Number(optionOf(previous, "attempt") ?? 0);
+  check(attempt === undefined || Number(attempt) > before, "RESUME-10", `an attempt above ${before}`, describe(hello));
+}
+
 export const clientResumeCases: Case<ClientContext>[] = [
   {
     id: "resume/answers",
     title: "If it has a token, it answers resumeAck with its count of the counted messages",
     requirements: ["RESUME-8"],
     async run(context) {
-      const { peer } = await admit(context);
-      const ack = message("resumeAck", "i", 0);
-      const exempt = [sample("sky", "[3f"), message("objectRemove", "i", 1), message(UNCOUNTED_NAME), message("pong")];
-      peer.send(chat("hi"), ...exempt, message("zstar.counted"), ack);
+      const { peer } = await ClientSession.start(context);
+      peer.send(chat("hi"), ...SCENE, message(UNCOUNTED_NAME), message("pong"), COUNTED, ack(0));
       await expectAck(peer, "RESUME-8", 3);
-      peer.send(faulty(peer.encoding, "zstar.counted")[0], ack);
+      peer.send(faulty(peer.encoding, COUNTED.name)[0], ack(0));
       await expectAck(peer, "RESUME-8", 5);
+    },
+  },
+  {
+    id: "resume/counting",
+    title: "If it has a token, a message's name alone decides whether it counts",
+    requirements: ["RESUME-8"],
+    async run(context) {
+      const session = await ClientSession.start(context, [...OPTIONS, `uncounted=${LISTED.join()}`]);
+      for (const [name, inputs, replies] of countingSteps(context.variant.encoding)) {
+        session.peer.note(`the next step has ${name}`);
+        await session.settle(inputs, "CONN-15", replies);
+        await session.expectCount("RESUME-8");
+      }
     },
   },
   {
@@ -88,40 +112,94 @@ export const clientResumeCases: Case<ClientContext>[] = [
     title: "If it resumes, it gives its handled count, waits for olleh, and resends only what was missed",
     requirements: ["RESUME-5"],
     async run(context) {
-      const client = await admit(context);
-      const { peer, isCounted } = client;
-      // A client with no user sends a counted message only after a faulty patch. The last snapshot stops its requests.
-      const patches = [SNAPSHOT, FAULTY_PATCH, SNAPSHOT, FAULTY_PATCH, SNAPSHOT];
-      for (const patch of patches) await exchange(peer, "STATE-4", patch, []);
-      const [next, hello] = await breakOff(context, client);
-      expectOption(hello, "handled", String(patches.flat().length), "RESUME-5");
-      await next.next(isCounted, QUIET_MS);
-      const early = next.received.filter(isCounted);
-      check(early.length === 0, "RESUME-5", "no counted message before olleh", describeAll(early));
-      const sent = peer.received.filter(isCounted);
-      const handled = sent.length >> 1;
-      next.send(olleh(...OPTIONS, "resumed=1", `handled=${handled}`));
-      await expectReplay(next, isCounted, sent.slice(handled));
-      await exchange(next, "CONN-20", [], []);
-      const due = sent.slice(handled).filter(isResend).length;
-      const found = next.received.filter(isResend).length;
-      check(found === due, "RESUME-5", `stateResend ${count(due, "time")}, as it was missed`, count(found, "time"));
+      const session = await ClientSession.start(context);
+      await session.provoke(40);
+      const { length } = session.counted;
+      // The second connection breaks before the runner has confirmed anything, so the same messages are due again.
+      for (const handled of [Math.min(1, length), length >> 1]) {
+        expectOption(await session.breakOff(), "handled", String(session.sent), "RESUME-5");
+        const early = await session.peer.next(session.isCounted, QUIET_MS / 2);
+        check(early === undefined, "RESUME-5", "no counted message before olleh", describeAll(early ? [early] : []));
+        await session.resume(handled);
+      }
     },
   },
   {
-    id: "resume/ended",
-    title: "If the server answers its token with error ended, it does not connect again",
-    requirements: ["RESUME-15"],
+    id: "resume/confirming",
+    title: "It forgets only what resumeAck confirms, and ignores a count that is old or too high",
+    requirements: ["RESUME-18", "RESUME-5"],
     async run(context) {
-      const client = await admit(context);
-      const [next] = await breakOff(context, client);
-      client.acceptor.awaitOpen();
-      next.send(message("error", "ss", "ended", "the game is over"));
-      next.halfClose();
-      const again = await context.attempt.waitFor(() => client.acceptor.carriers[2], NO_ATTEMPT_MS);
-      check(again === undefined, "RESUME-15", "no further attempt", "another connection");
+      const session = await ClientSession.start(context);
+      await session.provoke(6);
+      const half = session.counted.length >> 1;
+      for (const confirmed of [half >> 1, half, half]) await session.expectCount("RESUME-8", confirmed);
+      await session.breakOff();
+      await session.resume(half);
+      for (const impossible of [half >> 1, 2 ** 20, -1]) await session.expectCount("RESUME-18", impossible);
+      await session.breakOff();
+      await session.resume(half, "RESUME-18");
     },
   },
+  {
+    id: "resume/cut-short",
+    title: "It neither counts nor keeps a message that a break or a close cuts short",
+    requirements: ["RESUME-19"],
+    async run(context) {
+      const session = await ClientSession.start(context);
+      for (const way of ["a break", "a close"]) {
+        const { peer } = session;
+        await session.settle([COUNTED]);
+        peer.sendStart(peer.encode(chat(`cut short by ${way}`)).subarray(0, -8));
+        // A reset destroys what the client has not read yet, and the case would then prove nothing.
+        await context.attempt.pause(QUIET_MS / 4);
+        if (way === "a close") {
+          peer.halfClose();
+          await peer.closes(QUIET_MS);
+          if (peer.received.some(({ name }) => name === "bye")) return;
+        }
+        expectOption(await session.breakOff(), "handled", String(session.sent), "RESUME-19");
+        await session.resume(undefined, "RESUME-19");
+      }
+    },
+  },
+  {
+    id: "resume/many-breaks",
+    title: "Its token, its count and its options last through many breaks and unanswered attempts",
+    requirements: ["RESUME-20", "RESUME-17", "RESUME-25", "RESUME-10", "RESUME-6"],
+    async run(context) {
+      const session = await ClientSession.start(context, [...OPTIONS, "room=cellar"], "cellar");
+      const first = session.hello;
+      const deadline = performance.now() + BREAKS_MS;
+      for (let breaks = 0; breaks < BREAKS && (breaks < 3 || performance.now() < deadline); breaks++) {
+        const previous = session.hello;
+        const hello = breaks === 0 ? await session.breakOff() : await session.reconnect();
+        const actual = hello === undefined ? "no connection" : describe(hello);
+        const isResuming = hello !== undefined && optionOf(hello, "resume") === TOKEN;
+        check(isResuming, "RESUME-25", `a greeting with its token after break ${breaks + 1}`, actual);
+        expectOption(hello, "handled", String(session.sent), "RESUME-20");
+        expectConsistent(hello, previous, first);
+        // The second attempt gets no answer.
+        if (breaks === 1) continue;
+        await session.resume();
+        await session.settle(SCENE);
+        await session.expectCount(breaks === 0 ? "RESUME-6" : "RESUME-20");
+      }
+    },
+  },
+  {
+    id: "resume/reliable",
+    title: "If it has a token, it sends no counted message as unreliable",
+    requirements: ["RESUME-16"],
+    on: datagram,
+    async run(context) {
+      const session = await ClientSession.start(context);
+      await session.settle([message("controlDef", "ssiiii", "generic.thrust", "go", 1, -1, 1, 1)]);
+      await context.attempt.pause();
+      expectReliable(session.peer, session.isCounted);
+    },
+  },
+  ...resumedStateCases,
+  ...endingCases,
   {
     id: "resume/waiting",
     title: "If it connects again, it waits longer after attempts that fail",
@@ -129,7 +207,7 @@ export const clientResumeCases: Case<ClientContext>[] = [
     on: all(text, stream),
     isSlow: true,
     async run(context) {
-      const waits = await timeAttempts(context, await admit(context));
+      const waits = await timeAttempts(context, await ClientSession.start(context));
       if (waits.length < 4) {
         throw new NotApplicable(`it makes ${count(waits.length, "attempt")} in ${WATCH_MS / 1000} s`);
       }

@@ -31,6 +31,7 @@ import { queueCases } from "./queues.ts";
 import { readCases, serverReadCases } from "./reads.ts";
 import { relayOnlyCases } from "./relay.ts";
 import { resumeCases } from "./resume.ts";
+import { relayCountCase } from "./resume-counts.ts";
 import { stateCases } from "./state.ts";
 import { textCases } from "./text-forms.ts";
 import { datagramClientCases } from "./udp-client.ts";
@@ -113,5 +114,5 @@ export const CASES = {
   codec: codecCases,
   host,
   gatherer: [...host, ...linkCases, ...gathererCallCases],
-  relay: relayOnlyCases,
+  relay: [...relayOnlyCases, relayCountCase],
 };

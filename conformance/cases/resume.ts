@@ -2,8 +2,8 @@
 import type { Case } from "../case.ts";
 import { expectAck, expectReplay } from "../harness/counting.ts";
 import { check, NotApplicable, RetryCase, Violation } from "../harness/outcomes.ts";
-import type { Input, Peer } from "../harness/peer.ts";
-import { collect, expectBefore, explainEnding, type Reply, sendWithBarrier } from "../harness/replies.ts";
+import type { Peer } from "../harness/peer.ts";
+import { collect, explainEnding, sendWithBarrier } from "../harness/replies.ts";
 import { entries } from "../standard/catalogue.ts";
 import { expectOlleh } from "../subjects/connector.ts";
 import { expectOption, ResumableSession, UNCOUNTED_NAME } from "../subjects/resumable-session.ts";
@@ -11,28 +11,13 @@ import type { ServerContext } from "../subjects/server.ts";
 import { count, describe, describeAll } from "../wire/describe.ts";
 import { chat, type Message, mentions, message, optionOf, sameContent } from "../wire/message.ts";
 import { faulty } from "./faulty.ts";
+import { resumeCountCases } from "./resume-counts.ts";
 import { alter, findWeakness } from "./tokens.ts";
 
 /** A message that no game knows, so its only effect is to raise the count of handled messages. */
 const COUNTED = message("zstar.counted");
 const TOKENS = 4;
 const ACK_MS = 1000;
-
-/** Sends the inputs, and requires the replies. `exchange` may send its inputs twice, which would change the counts. */
-async function settle({ peer }: ResumableSession, inputs: Input[] = [], replies: Reply[] = []): Promise<void> {
-  await expectBefore(peer, sendWithBarrier(peer, inputs), replies.length > 0 ? "CONN-15" : "CONN-20", replies);
-}
-
-/**
- * Breaks the connection, and resumes. If the server does not resume, the case is not applicable, because a server need
- * not keep everything that a player has missed (RESUME-2).
- */
-async function breakAndResume(session: ResumableSession, handled = session.counted.length): Promise<Message> {
-  session.peer.breakConnection();
-  const olleh = await session.resume(handled);
-  if (olleh === undefined) throw new NotApplicable(`it does not resume from handled=${handled}`);
-  return olleh;
-}
 
 /** Returns a message's key, or undefined if it is not a keyed message. The aspect of a removal is null. */
 export function keyOf({ name, values }: Message): { entity: string; aspect: string | null } | undefined {
@@ -98,7 +83,7 @@ export const resumeCases: Case<ServerContext>[] = [
       const session = await ResumableSession.start(context);
       for (const way of ["a break", "a close"]) {
         const { peer } = session;
-        await settle(session);
+        await session.settle();
         if (way === "a break") {
           peer.breakConnection();
           // Let the server notice the break. Otherwise this would test the same thing as resume/takeover.
@@ -111,7 +96,7 @@ export const resumeCases: Case<ServerContext>[] = [
         if (await session.resume()) continue;
         throw new NotApplicable(`it forgets a player right after ${way}; check that RESUME-2 lets your game do so`);
       }
-      await settle(session);
+      await session.settle();
     },
   },
   {
@@ -122,7 +107,7 @@ export const resumeCases: Case<ServerContext>[] = [
       const session = await ResumableSession.start(context);
       const old = session.peer;
       old.followsClose = false;
-      await settle(session);
+      await session.settle();
       if (!(await session.resume())) {
         // A game may remove a player at any moment, but hardly at this one in every attempt, so the case is retried.
         throw new RetryCase(
@@ -131,9 +116,9 @@ export const resumeCases: Case<ServerContext>[] = [
       }
       old.send(COUNTED);
       check(await old.closes(), "RESUME-3", "a close of the first connection", "it is still open");
-      await settle(session);
+      await session.settle();
       session.peer.note("the message on the first connection came too late to be handled");
-      expectOption(await breakAndResume(session), "handled", "0", "RESUME-3");
+      expectOption(await session.breakAndResume(), "handled", "0", "RESUME-3");
     },
   },
   {
@@ -148,11 +133,11 @@ export const resumeCases: Case<ServerContext>[] = [
         message("timeAsk", "d", 1),
         message("pong"),
       ];
-      await settle(session, [COUNTED, ...exempt, COUNTED]);
-      expectOption(await breakAndResume(session), "handled", "2", "RESUME-3");
+      await session.settle([COUNTED, ...exempt, COUNTED]);
+      expectOption(await session.breakAndResume(), "handled", "2", "RESUME-3");
       const [input, code] = faulty(context.variant.encoding, COUNTED.name);
-      await settle(session, [input], [code]);
-      expectOption(await breakAndResume(session), "handled", "3", "RESUME-3");
+      await session.settle([input], [code]);
+      expectOption(await session.breakAndResume(), "handled", "3", "RESUME-3");
     },
   },
   {
@@ -201,9 +186,9 @@ export const resumeCases: Case<ServerContext>[] = [
       // Resume in the middle of the echoed lines. They all differ, so a gap or a repeat is easy to see.
       const middle = echoes.length > 1 ? sent.indexOf(echoes[1] as never) : sent.length >> 1;
       for (const handled of [middle, sent.length]) {
-        await breakAndResume(session, handled);
+        await session.breakAndResume(handled);
         await expectReplay(session.peer, session.isCounted, sent.slice(handled));
-        await settle(session);
+        await session.settle();
         const repeats = session.counted.slice(sent.length).filter((one) => echoes.some((old) => sameContent(one, old)));
         check(repeats.length === 0, "RESUME-5", "each message once", `a repeat of ${describeAll(repeats)}`);
       }
@@ -215,14 +200,15 @@ export const resumeCases: Case<ServerContext>[] = [
     requirements: ["RESUME-6"],
     async run(context) {
       const session = await ResumableSession.start(context);
-      await settle(session);
+      await session.settle();
       const { received } = session.peer;
       const firstKeyed = received.findIndex((one) => keyOf(one) !== undefined);
       if (firstKeyed < 0) throw new NotApplicable(`its first ${count(received.length, "message")} hold no scene`);
-      await breakAndResume(session, received.slice(0, firstKeyed).filter(session.isCounted).length);
+      await session.breakAndResume(received.slice(0, firstKeyed).filter(session.isCounted).length);
       await expectScene(session.peer, received);
     },
   },
+  ...resumeCountCases,
   {
     id: "resume/acks",
     title: "It acknowledges what it has handled",
@@ -230,7 +216,7 @@ export const resumeCases: Case<ServerContext>[] = [
     isSlow: true,
     async run(context) {
       const session = await ResumableSession.start(context);
-      await settle(session, [COUNTED, message(UNCOUNTED_NAME), COUNTED]);
+      await session.settle([COUNTED, message(UNCOUNTED_NAME), COUNTED]);
       await expectAck(session.peer, "RESUME-7", 2, ACK_MS + context.attempt.timeoutMs);
     },
   },

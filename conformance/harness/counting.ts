@@ -1,7 +1,10 @@
 // Which messages are counted for resuming, and the checks on them that servers and clients share (spec/resume.md).
+import type { DatagramCarrier } from "../carriers/datagram-carrier.ts";
 import { entries } from "../standard/catalogue.ts";
-import { describe } from "../wire/describe.ts";
+import { describe, quote } from "../wire/describe.ts";
 import { type Message, optionOf, sameContent } from "../wire/message.ts";
+import { chunksOf } from "../wire/packet.ts";
+import { Splitter } from "../wire/splitter.ts";
 import { check, Violation } from "./outcomes.ts";
 import type { Peer } from "./peer.ts";
 import { explainEnding } from "./replies.ts";
@@ -18,13 +21,37 @@ export function countingRule(side: "server" | "client", greeting: Message): IsCo
 }
 
 /** Requires that a resumed connection's counted messages start with the `missed` ones. */
-export async function expectReplay(peer: Peer, isCounted: IsCounted, missed: readonly Message[]): Promise<void> {
+export async function expectReplay(
+  peer: Peer,
+  isCounted: IsCounted,
+  missed: readonly Message[],
+  requirement = "RESUME-5",
+): Promise<void> {
   peer.rewind();
   for (const [at, wanted] of missed.entries()) {
     const found = await peer.next(isCounted);
     const expected = `missed message ${at + 1} of ${missed.length} to be sent again: ${describe(wanted)}`;
-    if (found === undefined) throw explainEnding(peer, new Violation("RESUME-5", expected, peer.silence()));
-    check(sameContent(found, wanted), "RESUME-5", expected, describe(found));
+    if (found === undefined) throw explainEnding(peer, new Violation(requirement, expected, peer.silence()));
+    check(sameContent(found, wanted), requirement, expected, describe(found));
+  }
+}
+
+/** Requires that a greeting lists the same names in `uncounted` as the session's `first` one, in any order. */
+export function expectSameList(greeting: Message, first: Message): void {
+  const listOf = (one: Message): string => [...new Set(optionOf(one, "uncounted")?.split(","))].sort().join();
+  const expected = `the same uncounted names as before, ${quote(listOf(first))}`;
+  check(listOf(greeting) === listOf(first), "RESUME-17", expected, describe(greeting));
+}
+
+/** Requires that no unreliable chunk of a UDP connection has held a counted message, even one that came too late. */
+export function expectReliable({ carrier, encoding }: Peer, isCounted: IsCounted): void {
+  const chunks = (carrier as DatagramCarrier).port.arrivals.flatMap(chunksOf);
+  for (const { bytes } of chunks.filter(({ kind }) => kind === "unreliable")) {
+    for (const { result } of new Splitter(encoding).push(bytes)) {
+      if ("error" in result || !isCounted(result)) continue;
+      const expected = `${result.name} in the stream, or its name in the greeting's option uncounted`;
+      throw new Violation("RESUME-16", expected, `${describe(result)} in an unreliable chunk`);
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 import { countingRule, type IsCounted } from "../harness/counting.ts";
 import { check, NotApplicable } from "../harness/outcomes.ts";
-import type { Peer, Received } from "../harness/peer.ts";
+import type { Input, Peer, Received } from "../harness/peer.ts";
+import { expectBefore, type Reply, sendWithBarrier } from "../harness/replies.ts";
 import { quote } from "../wire/describe.ts";
 import { type Message, optionOf } from "../wire/message.ts";
 import { type Connector, expectOlleh } from "./connector.ts";
@@ -37,6 +38,26 @@ export class ResumableSession {
   /** All counted messages from the server so far. */
   get counted(): Received[] {
     return [...this.earlier, ...this.peer.received.filter(this.isCounted)];
+  }
+
+  /** Sends the inputs, and requires the replies. `exchange` may send its inputs twice, which would change the counts. */
+  async settle(
+    inputs: Input[] = [],
+    replies: Reply[] = [],
+    requirement = replies.length > 0 ? "CONN-15" : "CONN-20",
+  ): Promise<void> {
+    await expectBefore(this.peer, sendWithBarrier(this.peer, inputs), requirement, replies);
+  }
+
+  /**
+   * Breaks the connection, and resumes. If the server does not resume, the case is not applicable, because a server need
+   * not keep everything that a player has missed (RESUME-2).
+   */
+  async breakAndResume(handled = this.counted.length): Promise<Message> {
+    this.peer.breakConnection();
+    const olleh = await this.resume(handled);
+    if (olleh === undefined) throw new NotApplicable(`it does not resume from handled=${handled}`);
+    return olleh;
   }
 
   /** Opens a new connection that asks to resume, and waits for the first answer. */
