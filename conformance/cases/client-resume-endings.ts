@@ -47,7 +47,8 @@ export const endingCases: Case<ClientContext>[] = [
       await session.provoke(6);
       await session.expectCount("RESUME-8", session.counted.length >> 1);
       await session.breakOff();
-      await startAnew(session, [...NEXT_OPTIONS, "resumed=0"]);
+      // Only `resumed=1` resumes, even beside a count from which the client could go on.
+      await startAnew(session, [...NEXT_OPTIONS, "resumed=0", `handled=${session.counted.length}`]);
       // One request can be a new one, since a client can ask for a snapshot at any time (STATE-6).
       const actual = `stateResend ${count(session.requests, "time")}`;
       check(session.requests <= 1, "RESUME-22", "no message of the old session", actual);

@@ -170,9 +170,11 @@ export const clientResumeCases: Case<ClientContext>[] = [
       const session = await ClientSession.start(context, [...OPTIONS, "room=cellar"], "cellar");
       const first = session.hello;
       const deadline = performance.now() + BREAKS_MS;
+      // The client's first wait is within the timeout, but its later ones can be longer (RESUME-9).
+      const patienceMs = 4 * context.attempt.timeoutMs;
       for (let breaks = 0; breaks < BREAKS && (breaks < 3 || performance.now() < deadline); breaks++) {
         const previous = session.hello;
-        const hello = breaks === 0 ? await session.breakOff() : await session.reconnect();
+        const hello = breaks === 0 ? await session.breakOff() : await session.reconnect(patienceMs);
         const actual = hello === undefined ? "no connection" : describe(hello);
         const isResuming = hello !== undefined && optionOf(hello, "resume") === TOKEN;
         check(isResuming, "RESUME-25", `a greeting with its token after break ${breaks + 1}`, actual);

@@ -137,7 +137,8 @@ export class ClientSession {
 
   /** Returns the `olleh` that resumes this session, with these further options. */
   resumed(...options: string[]): Message {
-    return olleh(...this.options, "resumed=1", ...options);
+    const repeated = this.options.filter((option) => !/^(resumed|handled)=/.test(option));
+    return olleh(...repeated, "resumed=1", ...options);
   }
 
   /**
