@@ -128,6 +128,11 @@ test.concurrent("a server with one place passes", LONG, async ({ expect }) => {
 test.concurrent.for([
   ["takes chat as commands", omits("chatMSG"), "chat"],
   [
+    "knows only eight names",
+    misreads(/^0 0 (?!hello|olleh|bye|error|p[io]ng|chatMSG|control\s)./gm, "0 0 x"),
+    "handling",
+  ],
+  [
     "quotes a command back to its sender",
     {
       reads: (chunk, io) =>

@@ -158,6 +158,13 @@ const handling = [
   ["CONN-12", "handling/unknown-names", "complains of unknown names", answers(/zstar\.unknown/, "not-allowed")],
   ["CONN-11", "handling/pair", "writes the client's pair back", miswrites(/^0 0 pong i/, "1 0 pong i")],
   ["CONN-13", "handling/direction", "lets a client send anything", omits("error", "not-allowed")],
+  ["CONN-13", "handling/direction", "checks the signature first", misreads("object s\n", "chatMSG s\n")],
+  [
+    "CONN-13",
+    "handling/direction",
+    "passes on whatever a client sends",
+    onReading(/^0 0 primary s\n/m, ({ send }) => send(message("primary", "s", "x"))),
+  ],
   ["CONN-14", "handling/signatures", "checks no signature", omits("error", "wrong-signature")],
   ["CONN-20", "handling/pong", "answers a pong", misreads("pong", "ping")],
   ["CONN-15", "errors/one-each", "sends two errors for a fault", changes("error", (one) => [one, one])],

@@ -1,8 +1,8 @@
 // Cases for handling well-formed messages: their order, unknown names, directions and signatures.
 import type { Case } from "../case.ts";
 import { exchange, expectReplies } from "../harness/replies.ts";
-import { catalogue } from "../standard/catalogue.ts";
 import { message, ping, pongOf, routed, sample } from "../wire/message.ts";
+import { checkDirections } from "./directions.ts";
 import { type ConnectionContext, type Row, table } from "./table.ts";
 
 /** A control id that no game is likely to define, so sending it does not affect the game. */
@@ -77,19 +77,9 @@ export const handlingCases: Case<ConnectionContext>[] = [
   },
   {
     id: "handling/direction",
-    title: "A second greeting, and each message of the wrong direction, is not allowed",
-    requirements: ["CONN-13"],
-    run: (context) =>
-      table(context, "CONN-13", [
-        ...catalogue.messages
-          .filter(({ name, direction }) => direction === context.role || name === "hello" || name === "olleh")
-          .map(({ name, signature }): Row => [name, [sample(name, signature ?? "")], ["not-allowed"]]),
-        [
-          "the direction is checked before the signature",
-          [sample(context.role === "server" ? "object" : "control", "s")],
-          ["not-allowed"],
-        ],
-      ]),
+    title: "A second greeting is not allowed, and no message of the wrong direction is acted on",
+    requirements: ["CONN-13", "CONN-51"],
+    run: checkDirections,
   },
   {
     id: "handling/signatures",

@@ -397,7 +397,8 @@ namespace eval zstar::text {
 # The catalogue
 
 namespace eval zstar::catalogue {
-    # What a client may send, but for ping and pong: the signature, and the defaults of its last items.
+    # What this server reads, but for ping and pong: the signature, and the defaults of its last items. It ignores
+    # every other name (CONN-51).
     variable fromClient {
         hello       {s[*s {"" {}}}
         olleh       {s[*s {"" {}}}
@@ -405,13 +406,9 @@ namespace eval zstar::catalogue {
         error       {ss {}}
         chatMSG     {si {}}
         control     {ii {}}
-        stateResend {"" {}}
-        resumeAck   {i {}}
-        timeAsk     {d {}}
-        walkStep    {iiiiiffi {}}
     }
 
-    # What only a server sends: the signature, and for the scene the family, the aspect (- for a removal) and the
+    # What a game can send: the signature, and for the scene the family, the aspect (- for a removal) and the
     # index of the id among the values (or =ID for a fixed one).
     variable fromServer {
         controlDef     {ssiiii control definition 2}   controlRemove  {i control - 0}
@@ -436,9 +433,6 @@ namespace eval zstar::catalogue {
         walkAt         {i[3f[3fi walk place =0}        walkFace       {ff walk face =0}
         walkRemove     {"" walk - =0}
         soundPlay if   soundAt i[3ff   primary s   contact s   loadScript s   tclcmd s   loadJar s
-        stateReset {""}   stateNew [*is   stateFields [*i[*ss[*i[*f[*d[*s   stateSteps [*i[*sd[*i
-        stateEntries is[*i[*f[*d[*s   stateDelete is[*i[*f[*d[*s   stateSplice iiis[*i[*f[*d[*s
-        stateDrop [*i   stateSum iii   stateEnd d   timeNow dd
     }
 
     # Encodes a message of the catalogue. Optional values can be left off.
@@ -587,8 +581,6 @@ namespace eval zstar {
         }
         if {[info exists fault]} {
             throw [list ZSTAR $fault] $explanation
-        } elseif {[dict exists $catalogue::fromServer $name]} {
-            throw {ZSTAR not-allowed} "only a server sends $name"
         }
         switch $name {
             hello - olleh {
@@ -604,9 +596,6 @@ namespace eval zstar {
             ping {Send $socket [text::encode pong $signature $values]}
             chatMSG {Chat $peer(name) {*}[catalogue::values $message]}
             control {Control {*}[catalogue::values $message]}
-            stateResend - resumeAck - timeAsk - walkStep {
-                catalogue::values $message ;# only checked: this server neither sends state nor resumes
-            }
         }
     }
 
