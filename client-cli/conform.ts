@@ -2,7 +2,14 @@
 // runner in conformance/, and writes the reports.
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { type Command, Option } from "commander";
-import type { ConformOptions, Report, SubjectRole, TestSubject, VariantName } from "../conformance/index.ts";
+import type {
+  ConformOptions,
+  ProfileName,
+  Report,
+  SubjectRole,
+  TestSubject,
+  VariantName,
+} from "../conformance/index.ts";
 import { ROLE_FLAGS } from "../conformance/rerun.ts";
 import { parseKeyValuePairs } from "../sdk/core/options.ts";
 import { explainFileFailure } from "../sdk/core/printable.ts";
@@ -22,6 +29,7 @@ interface Flags
   extends ClientFlags,
     Partial<Record<"json" | "junit" | "html" | "knownFailures" | "gatherToken", string>> {
   variant?: VariantName[];
+  profile?: ProfileName[];
   only?: string[];
   skip?: string[];
   seed: number;
@@ -30,6 +38,7 @@ interface Flags
   strict?: boolean;
   list?: boolean;
   quiet?: boolean;
+  verbose?: boolean;
 }
 
 const ROLE_HELP: Record<SubjectRole, string> = {
@@ -64,6 +73,11 @@ export function addConform(program: Command): void {
       "text or binary, a slash, and stream, datagram or websocket; can be repeated",
       commaList,
     )
+    .option(
+      "--profile <name>",
+      "fail unless it has core, binary, datagram, state, resume, scene, calls, lobby or accounts; can be repeated",
+      commaList,
+    )
     .option("--only <pattern>", "run only this case, group or requirement; * is any text; can be repeated", commaList)
     .option("--skip <pattern>", "skip this case, group or requirement", commaList)
     .option("--slow", "also run the cases that wait for timers or move megabytes")
@@ -74,7 +88,8 @@ export function addConform(program: Command): void {
     .option("--junit <file>", "write the report as JUnit XML")
     .option("--html <file>", "write the report as one HTML page")
     .option("--list", "list the cases, and run none")
-    .option("--quiet", "print only what is wrong, and the totals")
+    .option("--quiet", "print only the causes of what is wrong, and the totals")
+    .addOption(new Option("--verbose", "print each case as it ends, and each failure in full").conflicts("quiet"))
     .addOption(gatherTokenOption("also test a gathered link"));
   addJoinFlags(command, 5).action(run);
 }
@@ -99,10 +114,7 @@ async function run(words: string[], flags: Flags): Promise<void> {
   // Check that each file can be written before the run starts, so that a mistyped path does not waste the run.
   for (const { path } of reportFiles) writeReportFile(path, () => closeSync(openSync(path, "a")));
 
-  const view = new ConformView(
-    reportFiles.some(({ path }) => path === "-") ? process.stderr : process.stdout,
-    flags.quiet ?? false,
-  );
+  const view = new ConformView(reportFiles.some(({ path }) => path === "-") ? process.stderr : process.stdout, flags);
   // The runner starts programs in their own process session, so they get no SIGHUP when the terminal closes. Turning
   // SIGHUP into SIGTERM makes the runner stop them.
   process.on("SIGHUP", () => process.kill(process.pid, "SIGTERM"));
@@ -149,6 +161,7 @@ function optionsOf(subject: TestSubject, flags: Flags): ConformOptions {
     name,
     token,
     gatherToken,
+    profiles: flags.profile,
     variants: flags.allVariants ? "all" : (flags.variant ?? defaultVariants),
     knownFailures:
       flags.knownFailures === undefined

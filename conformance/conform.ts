@@ -10,11 +10,14 @@ import { CASES } from "./cases/index.ts";
 import { START_TIMEOUTS } from "./harness/attempt.ts";
 import { Secrets } from "./harness/secrets.ts";
 import { KnownFailures } from "./known-failures.ts";
+import { assessProfiles } from "./profiles/assess.ts";
+import { Claims } from "./profiles/claims.ts";
 import type { Report, SubjectRole } from "./report.ts";
 import { ROLE_FLAGS, rerunCommand, shellWords } from "./rerun.ts";
 import { OUTPUT_CASE, type Progress, ResultCollector } from "./result-collector.ts";
 import { TestRun } from "./run.ts";
 import { Selection } from "./selection.ts";
+import type { ProfileName } from "./standard/profiles.ts";
 import type { Command } from "./subjects/child-program.ts";
 import { clientSubject } from "./subjects/client.ts";
 import { type Adapter, codecSubject } from "./subjects/codec.ts";
@@ -44,6 +47,11 @@ export interface ConformOptions {
    * `"all"` adds every other variant that the subject offers.
    */
   readonly variants?: readonly VariantName[] | "all" | undefined;
+  /**
+   * The profiles that a server or a client claims. A case that finds one of them missing fails, where it would otherwise
+   * be not applicable. `binary` and `datagram` add their variants.
+   */
+  readonly profiles?: readonly ProfileName[] | undefined;
   /** Runs only these cases. Each entry is a case id, a group or a requirement id, and `*` matches any text. */
   readonly only?: readonly string[] | undefined;
   /** Cases to leave out, named as in `only`. */
@@ -56,7 +64,10 @@ export interface ConformOptions {
   readonly knownFailures?: readonly string[] | undefined;
   /** The seed for random values and simulated packet loss. The default is 1. */
   readonly seed?: number | undefined;
-  /** How long an answer may take. The default is 5,000. Starting a subject may take six times as long. */
+  /**
+   * How long an answer may take. The default is 5,000. Starting a subject may take six times as long. Once a case has
+   * failed by waiting that long, later answers get a tenth of it, but at least 500.
+   */
   readonly timeoutMs?: number | undefined;
   /** The player name that the runner uses. */
   readonly name?: string | undefined;
@@ -134,6 +145,7 @@ export function listCases(
 export async function conform(subject: TestSubject, options: ConformOptions = {}): Promise<Report> {
   checkOptions("conform", options, {
     variants: true,
+    profiles: true,
     only: true,
     skip: true,
     slow: true,
@@ -155,7 +167,7 @@ export async function conform(subject: TestSubject, options: ConformOptions = {}
   const { seed = 1, timeoutMs = DEFAULT_TIMEOUT_MS, variants = [], token, gatherToken, signal } = options;
   if (!Number.isInteger(seed)) throw invalidArgument("the seed must be a whole number");
   if (!(timeoutMs > 0 && timeoutMs * START_TIMEOUTS <= MAX_DELAY)) throw invalidArgument("the timeout is out of range");
-  for (const name of ["only", "skip", "knownFailures", "variants"] as const) {
+  for (const name of ["only", "skip", "knownFailures", "variants", "profiles"] as const) {
     const list = options[name] ?? [];
     if (!Array.isArray(list) && !(name === "variants" && list === "all")) {
       throw invalidArgument(`${name} must be a list of strings`);
@@ -164,6 +176,7 @@ export async function conform(subject: TestSubject, options: ConformOptions = {}
   const [role, source] = splitSubject(subject);
   const secrets = new Secrets([token, gatherToken]);
   const cases = listCases(role);
+  const claims = new Claims(role, options.profiles ?? []);
   const named = variants === "all" ? [] : [...new Set(variants)].map(variantNamed);
   const unfit = named.find(({ name }) => !cases[0]?.variants.includes(name));
   if (unfit !== undefined) throw invalidArgument(`a ${role} cannot be tested on ${unfit.name}`);
@@ -182,9 +195,10 @@ export async function conform(subject: TestSubject, options: ConformOptions = {}
       options.knownFailures ?? [],
       cases.map(({ id }) => id),
     ),
+    claims,
     selection,
     secrets,
-    rerun: (id, variant) => secrets.mask(rerunCommand(invocation, id, variant)),
+    rerun: (id, variant, lacks) => secrets.mask(rerunCommand(invocation, id, variant, lacks)),
     onProgress: options.onProgress,
   });
   const settings: SubjectSettings = {
@@ -192,6 +206,7 @@ export async function conform(subject: TestSubject, options: ConformOptions = {}
     options: Object.entries({ ...options.options, ...(token !== undefined && { token }) }).map((pair) =>
       pair.join("="),
     ),
+    claims,
     gatherToken,
     tls: options.tls,
     processOptions: { cwd: options.cwd, env: options.env, onStandardError: (text) => collector.addStandardError(text) },
@@ -199,19 +214,23 @@ export async function conform(subject: TestSubject, options: ConformOptions = {}
 
   const tested = createSubject(role, source, settings);
   const startedAt = performance.now();
-  await new TestRun(tested, selection, collector, { seed, timeoutMs, secrets, signal }, typeof source !== "string")
+  const canRestart = typeof source !== "string";
+  const canProbe = role === "server" || role === "client";
+  await new TestRun(tested, collector, { seed, timeoutMs, secrets, signal, selection, claims, canRestart, canProbe })
     .test(named, variants === "all")
     .catch((error) => {
       if (!signal?.aborted) throw error;
       collector.giveUp("the run was interrupted");
     });
 
+  const total = collector.total();
   return {
     format: 1,
     role,
     subject: secrets.mask(describeSource(source)),
     seed,
-    ...collector.total(),
+    ...total,
+    profiles: assessProfiles({ role, ...total }, cases, claims),
     durationMs: Math.round(performance.now() - startedAt),
   };
 }

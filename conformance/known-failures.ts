@@ -1,4 +1,5 @@
 import { invalidArgument } from "../protocol/errors.ts";
+import type { Finding } from "./report.ts";
 import { requirements } from "./standard/requirements.ts";
 import { VARIANTS, type VariantName } from "./variant.ts";
 import { quote } from "./wire/describe.ts";
@@ -34,11 +35,16 @@ export class KnownFailures {
     }
   }
 
-  /** Whether the case is listed, and its entries allow every requirement that it broke. */
-  covers(id: string, variant: VariantName | null, broken: readonly string[]): boolean {
+  /**
+   * Whether the case is listed, and its entries allow every requirement that it broke. An entry can name the requirement
+   * that a fault was traced to, or the one under which the case noticed it.
+   */
+  covers(id: string, variant: VariantName | null, findings: readonly Finding[]): boolean {
     const listed = this.entries.filter((entry) => entry.id === id && (entry.variant ?? variant) === variant);
-    const isExcused = (rule: string): boolean =>
-      listed.some(({ excused }) => excused.length === 0 || excused.includes(rule));
-    return listed.length > 0 && broken.every(isExcused);
+    const isExcused = ({ requirement, seenAs }: Finding): boolean =>
+      listed.some(
+        ({ excused }) => excused.length === 0 || excused.some((rule) => [requirement.id, seenAs].includes(rule)),
+      );
+    return listed.length > 0 && findings.every(isExcused);
   }
 }

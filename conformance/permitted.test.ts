@@ -43,7 +43,12 @@ const busy = {
 
 test.concurrent.for(VARIANTS)("the SDK's server passes on $name", LONG, async ({ name }, { expect }) => {
   const server = () => serve(busy, { ...QUIET, gatherToken: "secret" });
-  const options = { variants: [name], gatherToken: "secret", slow: true, skip: [...SESSIONS, ...LOBBY, "queue"] };
+  const options = {
+    variants: [name],
+    gatherToken: "secret",
+    slow: true,
+    skip: [...SESSIONS, ...LOBBY, "queue", "scene"],
+  };
   const report = await expectPasses(expect, { server }, options);
   expect(skipped(report).filter((id) => !/linger|wrong-token|poll-at-limit|keepalive/.test(id))).toEqual(
     name.endsWith("websocket") ? ["websocket/room"] : [],

@@ -47,7 +47,7 @@ test.concurrent.for(broken)("$id catches, by $requirement, a $role that $descrip
   const report = await conform(one.subject, { ...one.options, only, strict: true });
   const findings = report.results.find(({ id }) => id === one.id)?.findings ?? [];
   expect(
-    findings.map(({ requirement }) => requirement.id),
+    findings.flatMap(({ requirement, seenAs }) => [requirement.id, seenAs]),
     textReport(report),
   ).toContain(one.requirement);
   expect(report.ok).toBe(false);

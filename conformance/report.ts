@@ -1,5 +1,6 @@
 // The types of a report. They are public, and `zstar conform --json` writes them as they are.
 import type { ExchangeStep } from "./harness/transcript.ts";
+import type { ProfileName } from "./standard/profiles.ts";
 import type { Requirement } from "./standard/requirements.ts";
 import type { VariantName } from "./variant.ts";
 
@@ -13,6 +14,11 @@ export type Verdict = "pass" | "fail" | "warning" | "not-applicable";
 export interface Finding {
   /** The requirement that was broken. */
   readonly requirement: Requirement;
+  /**
+   * The id of the requirement under which the case noticed the fault, if the runner has traced the fault to another. For
+   * example, a case about framing (TEXT-4) notices floats that are written with too few digits (TEXT-13).
+   */
+  readonly seenAs?: string;
   /** The name of the input that failed, if the case has several inputs. */
   readonly input?: string;
   /** What the requirement asks for here. */
@@ -41,6 +47,8 @@ export interface Result {
   readonly findings: readonly Finding[];
   /** Why the case is not applicable. */
   readonly reason?: string;
+  /** The profile that the case has found missing. The case fails if that profile is claimed, and else is not applicable. */
+  readonly lacks?: ProfileName;
   /** Whether the case is listed in the known failures. */
   readonly isKnown: boolean;
   /** Whether this result fails the run: the case failed and is not a known failure, or is one and passed. */
@@ -49,6 +57,31 @@ export interface Result {
   readonly durationMs: number;
   /** What the subject wrote to its standard error during the case, if the runner started it. It is not escaped. */
   readonly standardError: string;
+}
+
+/** One mistake of the subject, with all the cases that it has spoiled. */
+export interface Cause {
+  /** The requirement that was broken. */
+  readonly requirement: Requirement;
+  /** The cases that failed or warned because of it. The first is the one that `example` is from. */
+  readonly cases: readonly { readonly id: string; readonly variant: VariantName | null }[];
+  /** The finding that shows the mistake most clearly. */
+  readonly example: Finding;
+}
+
+/** How the subject stands with one profile of the standard. */
+export interface ProfileResult {
+  /** The profile. */
+  readonly name: ProfileName;
+  /** Whether the option `profiles` names it, or names one that needs it. */
+  readonly isClaimed: boolean;
+  /**
+   * `met`: all its cases ran, and none failed. `failed`: a case failed, or it is claimed and missing. `lacking`: it is
+   * missing and not claimed. `untested`: the run was not enough to tell.
+   */
+  readonly status: "met" | "failed" | "lacking" | "untested";
+  /** Why it is not met. */
+  readonly reason?: string;
 }
 
 /** All that a run found. `--json` writes this. */
@@ -65,6 +98,10 @@ export interface Report {
   readonly ok: boolean;
   /** Why cases could not be run, such as a server that cannot be reached. */
   readonly problems: readonly string[];
+  /** What is wrong, with one entry for each mistake. Failures come before warnings. Known failures are left out. */
+  readonly causes: readonly Cause[];
+  /** Every profile that a subject of this role can have. Only servers and clients have any. */
+  readonly profiles: readonly ProfileResult[];
   /** The variants that were tried. With `variants: "all"`, `absence` says why a variant counts as not offered. */
   readonly variants: readonly { readonly name: VariantName; readonly absence?: string }[];
   /**

@@ -26,11 +26,23 @@ export interface Invocation {
   readonly flags: readonly string[];
 }
 
-export function rerunCommand({ role, subject, seed, flags }: Invocation, id: string, variant: string | null): string {
+/** `profile` is the claim that the case needs in order to fail. Other claims are left out, since they add variants. */
+export function rerunCommand(
+  { role, subject, seed, flags }: Invocation,
+  id: string,
+  variant: string | null,
+  profile?: string,
+): string {
   if (subject === undefined) {
-    return `conform(subject, ${JSON.stringify({ only: [id], ...(variant && { variants: [variant] }), seed })})`;
+    const options = {
+      only: [id],
+      ...(variant && { variants: [variant] }),
+      ...(profile && { profiles: [profile] }),
+      seed,
+    };
+    return `conform(subject, ${JSON.stringify(options)})`;
   }
   const own = shellWords(["--only", id, ...(variant === null ? [] : ["--variant", variant]), "--seed", String(seed)]);
   const last = shellWords(typeof subject === "string" ? [subject] : [ROLE_FLAGS[role], "--", ...subject]);
-  return ["zstar conform", own, ...flags, last].join(" ");
+  return ["zstar conform", own, ...(profile === undefined ? [] : [`--profile ${profile}`]), ...flags, last].join(" ");
 }

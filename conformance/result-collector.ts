@@ -1,12 +1,15 @@
 import { printable } from "../sdk/core/printable.ts";
 import type { Case } from "./case.ts";
+import { groupByCause } from "./causes.ts";
 import type { Observation } from "./harness/attempt.ts";
 import { NotApplicable } from "./harness/outcomes.ts";
 import type { Secrets } from "./harness/secrets.ts";
 import type { KnownFailures } from "./known-failures.ts";
+import type { Claims } from "./profiles/claims.ts";
 import type { Finding, Report, Result, Verdict } from "./report.ts";
 import type { Outcome } from "./run-case.ts";
 import type { Selection } from "./selection.ts";
+import type { ProfileName } from "./standard/profiles.ts";
 import { requirement } from "./standard/requirements.ts";
 import type { Variant, VariantName } from "./variant.ts";
 
@@ -20,9 +23,10 @@ export interface CollectorOptions {
   readonly hasVariants: boolean;
   readonly strict: boolean;
   readonly known: KnownFailures;
+  readonly claims: Claims;
   readonly selection: Selection;
   readonly secrets: Secrets;
-  readonly rerun: (id: string, variant: VariantName | null) => string;
+  readonly rerun: (id: string, variant: VariantName | null, profile?: ProfileName) => string;
   readonly onProgress: ((progress: Progress) => void) | undefined;
 }
 
@@ -88,21 +92,32 @@ export class ResultCollector {
     if (one !== undefined) this.options.onProgress?.({ kind: "case", id: one.id });
   }
 
-  add(one: CaseSummary, variant: Variant, { own, incidental, end }: Outcome): void {
-    const toFinding = ({ violation, exchange, row }: Observation): Finding => ({
+  add(one: CaseSummary, variant: Variant, outcome: Outcome): Result {
+    const { own, incidental, end } = outcome;
+    const { claims } = this.options;
+    const lacks = end instanceof NotApplicable ? end.lacks : undefined;
+    const unmetClaim = claims.has(lacks) ? lacks : undefined;
+    const toFinding = ({ violation, exchange, row, seenAs }: Observation): Finding => ({
       requirement: requirement(violation.requirement),
+      ...(seenAs !== undefined && { seenAs }),
       ...(row !== undefined && { input: row }),
       expected: this.safe(violation.expected),
       actual: this.safe(violation.actual),
       exchange,
-      rerun: this.options.rerun(one.id, this.nameOf(variant)),
+      rerun: this.options.rerun(one.id, this.nameOf(variant), unmetClaim),
     });
     for (const observation of incidental) {
       const { requirement: id } = observation.violation;
       if (!this.incidental.has(id)) this.incidental.set(id, toFinding(observation));
     }
     if (this.options.selection.wants(one)) this.remaining--;
-    this.record(one, variant, own.map(toFinding), end instanceof NotApplicable ? this.safe(end.message) : undefined);
+    const findings = own.map(toFinding);
+    if (!(end instanceof NotApplicable)) return this.record(one, variant, findings);
+    if (unmetClaim !== undefined) {
+      const violation = claims.violation(unmetClaim, one, end.message);
+      findings.push(toFinding({ violation, exchange: outcome.exchange, row: undefined }));
+    }
+    return this.record(one, variant, findings, this.safe(end.message), lacks);
   }
 
   /** Reports the variant's incidental violations as the result of `OUTPUT_CASE`. */
@@ -118,17 +133,22 @@ export class ResultCollector {
     const isShown =
       findings.length > 0 ? !selection.skips(OUTPUT_CASE) : selection.wants(OUTPUT_CASE) && !this.hasProblems;
     this.begin();
-    if (isShown && hasVariants) this.record(OUTPUT_CASE, variant, findings, undefined);
+    if (isShown && hasVariants) this.record(OUTPUT_CASE, variant, findings);
   }
 
   /** Records why the run cannot continue. The variant's remaining cases count as not run. */
   giveUp(problem: string): void {
     this.problems.push(this.safe(problem));
+    this.skipRemaining();
+  }
+
+  /** Counts the variant's remaining cases as not run. */
+  skipRemaining(): void {
     this.leftOut.notRun += this.remaining;
     this.remaining = 0;
   }
 
-  total(): Pick<Report, "ok" | "problems" | "variants" | "counts" | "results" | "standardError"> {
+  total(): Pick<Report, "ok" | "problems" | "causes" | "variants" | "counts" | "results" | "standardError"> {
     const { results, problems, variants } = this;
     const counts = { pass: 0, fail: 0, warning: 0, "not-applicable": 0, ...this.leftOut };
     for (const { verdict } of results) counts[verdict]++;
@@ -144,6 +164,7 @@ export class ResultCollector {
     return {
       ok,
       problems,
+      causes: groupByCause(results),
       variants,
       counts,
       results,
@@ -155,16 +176,13 @@ export class ResultCollector {
     { id, title, requirements }: CaseSummary,
     on: Variant,
     findings: Finding[],
-    reason: string | undefined,
-  ): void {
+    reason?: string,
+    lacks?: ProfileName,
+  ): Result {
     const variant = this.nameOf(on);
     const verdict = verdictOf(findings, reason);
     findings.sort((one, other) => one.requirement.level.localeCompare(other.requirement.level));
-    const isKnown = this.options.known.covers(
-      id,
-      variant,
-      findings.map((finding) => finding.requirement.id),
-    );
+    const isKnown = this.options.known.covers(id, variant, findings);
     const isBad = verdict === "fail" || (verdict === "warning" && this.options.strict);
     const result: Result = {
       id,
@@ -174,6 +192,7 @@ export class ResultCollector {
       verdict,
       findings,
       ...(verdict === "not-applicable" && { reason }),
+      ...(lacks !== undefined && { lacks }),
       isKnown,
       isUnexpected: isKnown ? verdict === "pass" : isBad,
       durationMs: Math.round(performance.now() - this.caseStart),
@@ -181,6 +200,7 @@ export class ResultCollector {
     };
     this.results.push(result);
     this.options.onProgress?.({ kind: "result", result });
+    return result;
   }
 
   private safe(text: string): string {

@@ -16,6 +16,8 @@ export interface Outcome {
   readonly incidental: Observation[];
   readonly hasReceived: boolean;
   readonly isHarmless: boolean;
+  /** Whether the case has waited out a timeout. */
+  readonly hasTimedOut: boolean;
   /** The last steps of the transcript, whether or not the case failed. */
   readonly exchange: Observation["exchange"];
 }
@@ -40,6 +42,7 @@ export async function runCase<Context>(
       thrown = error;
     }
     const exchange = attempt.transcript.steps();
+    const expectation = attempt.expectation?.() ?? { requirement: "", replies: [], received: [] };
     await attempt.end();
     const pause = RETRY_PAUSES_MS[round];
     if (thrown instanceof RetryCase && pause !== undefined) {
@@ -53,7 +56,7 @@ export async function runCase<Context>(
       row !== undefined || testCase.requirements.includes(violation.requirement);
     const own = attempt.observations.filter(isOwn);
     const isNew = end instanceof Violation && !own.some(({ violation }) => violation === end);
-    if (isNew) own.push({ violation: end, exchange, row: undefined });
+    if (isNew) own.push({ violation: end, exchange, row: undefined, expectation });
     const incidental = attempt.observations.filter((observation) => !isOwn(observation));
     return {
       end: end as Outcome["end"],
@@ -61,6 +64,7 @@ export async function runCase<Context>(
       incidental,
       hasReceived: attempt.hasReceived,
       isHarmless: attempt.isHarmless && end === undefined && own.length === 0,
+      hasTimedOut: attempt.hasTimedOut,
       exchange,
     };
   }

@@ -1,6 +1,8 @@
+import { Diagnosis } from "./blame/diagnosis.ts";
 import type { Case } from "./case.ts";
-import { Attempt, type AttemptOptions } from "./harness/attempt.ts";
+import { Attempt, type AttemptOptions, type Observation } from "./harness/attempt.ts";
 import { NotApplicable, Unreachable, Violation } from "./harness/outcomes.ts";
+import { type Claims, profileOfVariant } from "./profiles/claims.ts";
 import type { ResultCollector } from "./result-collector.ts";
 import { type Outcome, runCase } from "./run-case.ts";
 import type { Selection } from "./selection.ts";
@@ -8,32 +10,39 @@ import { requirement } from "./standard/requirements.ts";
 import type { Subject } from "./subjects/subject.ts";
 import type { Variant } from "./variant.ts";
 
+export interface RunOptions extends AttemptOptions {
+  readonly selection: Selection;
+  readonly claims: Claims;
+  /** Whether the runner has started the subject, and so can start it again. */
+  readonly canRestart: boolean;
+  /** Whether the subject answers pings on a connection of its own, which a `Diagnosis` needs for its probes. */
+  readonly canProbe: boolean;
+}
+
+/** The shortest wait for a reply. A datagram gets longer, because it may have to be sent again several times. */
+const MIN_TIMEOUT_MS = { stream: 500, websocket: 500, datagram: 2000 };
+
 /**
  * Takes one subject through its cases, variant by variant, and gives the outcomes to a `ResultCollector`. Each variant
  * starts with the smoke test. After a case that could have crashed a server, a health check follows, so that the crash
- * is reported for the case that caused it.
+ * is reported for the case that caused it. After a failure, a `Diagnosis` looks for its cause.
  */
 export class TestRun {
   private readonly subject: Subject;
   private readonly smokeTest: Case<unknown>;
-  private readonly selection: Selection;
   private readonly collector: ResultCollector;
-  private readonly options: AttemptOptions;
-  private readonly canRestart: boolean;
+  private readonly options: RunOptions;
+  /**
+   * Whether a case has failed the run by waiting out a timeout. Later cases then wait less. That cannot turn a run that
+   * would pass into one that fails.
+   */
+  private isHurried = false;
 
-  constructor(
-    subject: Subject,
-    selection: Selection,
-    collector: ResultCollector,
-    options: AttemptOptions,
-    canRestart: boolean,
-  ) {
+  constructor(subject: Subject, collector: ResultCollector, options: RunOptions) {
     this.subject = subject;
     this.smokeTest = subject.cases[0] as Case<unknown>;
-    this.selection = selection;
     this.collector = collector;
     this.options = options;
-    this.canRestart = canRestart;
   }
 
   /** Tests the `named` variants, which the subject must offer. With `tryOthers`, it also tests any other it offers. */
@@ -42,8 +51,12 @@ export class TestRun {
     try {
       this.collector.begin({ id: "starting" });
       const possible = await this.subject.variants(attempt);
-      const required = named.length > 0 ? named : possible.slice(0, 1);
-      for (const variant of required) await this.testVariant(variant, undefined);
+      const chosen = named.length > 0 ? named : possible.slice(0, 1);
+      const required = this.options.claims.withVariants(chosen);
+      for (const variant of required) {
+        if (this.collector.hasProblems && !chosen.includes(variant)) break;
+        await this.testVariant(variant, undefined);
+      }
       for (const variant of tryOthers ? possible.filter((other) => !required.includes(other)) : []) {
         if (this.collector.hasProblems) break;
         await this.testVariant(variant, required[0]);
@@ -62,7 +75,8 @@ export class TestRun {
    * used to check that trying the optional one did not crash the server.
    */
   private async testVariant(variant: Variant, knownGood: Variant | undefined): Promise<void> {
-    const { smokeTest, collector, selection } = this;
+    const { smokeTest, collector } = this;
+    const { selection, claims } = this.options;
     const wanted = this.subject.cases.filter(
       (testCase) => (testCase.on?.(variant) ?? true) && selection.wants(testCase),
     );
@@ -70,7 +84,8 @@ export class TestRun {
     collector.begin(smokeTest);
     const first = await this.runCase(smokeTest, variant);
     const { end } = first;
-    if (knownGood !== undefined && end !== undefined && (!first.hasReceived || !(end instanceof Violation))) {
+    const isAbsent = end !== undefined && (!first.hasReceived || !(end instanceof Violation));
+    if (knownGood !== undefined && isAbsent) {
       collector.addAbsence(variant, explainAbsence(variant, end));
       return this.checkSurvivedSearch(variant, knownGood);
     }
@@ -79,11 +94,20 @@ export class TestRun {
       cases.length + Number(wanted.includes(smokeTest)),
       wanted.filter((testCase) => selection.isTooSlow(testCase)).length,
     );
+    const profile = profileOfVariant(variant);
+    if (isAbsent && claims.has(profile)) {
+      const lack = new NotApplicable(explainAbsence(variant, end), profile);
+      collector.add(smokeTest, variant, { ...first, own: [], end: lack });
+      return collector.skipRemaining();
+    }
     if (end instanceof Unreachable) return collector.giveUp(end.message);
-    if (end !== undefined || wanted.includes(smokeTest)) collector.add(smokeTest, variant, first);
     if (end === undefined) {
+      if (wanted.includes(smokeTest)) collector.add(smokeTest, variant, first);
       await this.testCases(cases, variant);
     } else {
+      // A probe needs what the smoke test has just found to be broken.
+      const own = await new Diagnosis(variant.encoding, undefined).trace(first.own);
+      collector.add(smokeTest, variant, { ...first, own });
       const cause = end instanceof NotApplicable ? `cannot pass, since ${end.message}` : "fails";
       collector.giveUp(`${smokeTest.id} ${cause}, and the other cases depend on it`);
     }
@@ -92,25 +116,37 @@ export class TestRun {
 
   private async testCases(cases: readonly Case<unknown>[], variant: Variant): Promise<void> {
     const { collector } = this;
+    const { canProbe, canRestart } = this.options;
+    const runProbe = (probe: Case<unknown>): Promise<Outcome> => this.probe(probe, variant);
+    const diagnosis = new Diagnosis(variant.encoding, canProbe ? runProbe : undefined);
     for (const testCase of cases) {
       collector.begin(testCase);
       const outcome = await this.runCase(testCase, variant);
       const outage = outcome.isHarmless ? undefined : await this.checkHealth(variant, outcome);
-      if (outage !== undefined) {
-        const rule = testCase.requirements.find((id) => requirement(id).level === "MUST") ?? "CONN-20";
-        const violation = new Violation(rule, "a server that still serves a new connection after this case", outage);
-        outcome.own.push({ violation, exchange: outcome.exchange, row: undefined });
-      } else if (outcome.end instanceof Unreachable) {
+      if (outage === undefined && outcome.end instanceof Unreachable) {
         return collector.giveUp(`in ${testCase.id}, ${outcome.end.message}`);
       }
-      collector.add(testCase, variant, outcome);
+      const own = await diagnosis.trace(outcome.own);
+      if (outage !== undefined) own.push(blameOutage(testCase, { ...outcome, own }, outage));
+      const result = collector.add(testCase, variant, { ...outcome, own });
+      this.isHurried ||= outcome.hasTimedOut && result.isUnexpected && result.verdict === "fail";
+      if (diagnosis.isPingBroken) {
+        return collector.giveUp("a ping with a string gets no proper pong, and the other cases depend on that");
+      }
       if (outage === undefined) continue;
-      if (!this.canRestart) return collector.giveUp(`the server stopped serving in ${testCase.id}`);
+      if (!canRestart) return collector.giveUp(`the server stopped serving in ${testCase.id}`);
       const outageAfterRestart = await this.checkHealth(variant);
       if (outageAfterRestart !== undefined) {
         return collector.giveUp(`the server could not be started again: ${outageAfterRestart}. Is its port fixed?`);
       }
     }
+  }
+
+  /** Runs a probe of a `Diagnosis`, and starts the server again if the probe has crashed it. */
+  private async probe(probe: Case<unknown>, variant: Variant): Promise<Outcome> {
+    const outcome = await this.runCase(probe, variant, true);
+    if (outcome.end !== undefined) await this.checkHealth(variant);
+    return outcome;
   }
 
   private async checkSurvivedSearch(absent: Variant, knownGood: Variant): Promise<void> {
@@ -137,9 +173,22 @@ export class TestRun {
     return ending ?? (end instanceof Violation ? end.actual : end.message);
   }
 
-  private runCase(testCase: Case<unknown>, variant: Variant): Promise<Outcome> {
-    return runCase(this.subject, testCase, variant, this.options);
+  private runCase(testCase: Case<unknown>, variant: Variant, isHurried = this.isHurried): Promise<Outcome> {
+    const { timeoutMs } = this.options;
+    // A slow case waits for the subject's timers, and a health check decides whether the run can go on at all.
+    const needsTime = testCase.isSlow === true || testCase === this.subject.healthCheck || testCase === this.smokeTest;
+    const shortest = Math.max(timeoutMs / 10, MIN_TIMEOUT_MS[variant.carrier]);
+    const shortTimeoutMs = needsTime ? timeoutMs : Math.min(timeoutMs, shortest);
+    return runCase(this.subject, testCase, variant, { ...this.options, shortTimeoutMs, isHurried });
   }
+}
+
+/** Blames a crash on the cause that was found for the case's failure, or else on the case's own requirement. */
+function blameOutage({ requirements }: Case<unknown>, { own, exchange }: Outcome, outage: string): Observation {
+  const cited = requirements.find((id) => requirement(id).level === "MUST") ?? "CONN-20";
+  const rule = own.find(({ seenAs }) => seenAs !== undefined)?.violation.requirement ?? cited;
+  const violation = new Violation(rule, "a server that still serves a new connection after this case", outage);
+  return { violation, exchange, row: undefined, ...(rule !== cited && { seenAs: cited }) };
 }
 
 function explainAbsence({ carrier }: Variant, end: Error): string {

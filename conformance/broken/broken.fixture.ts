@@ -14,6 +14,7 @@ import { datagramClientFlaws, datagramServerFlaws } from "./datagrams.fixture.ts
 import { LOBBY_TOKEN, listedGame, lobbyClientFlaws, lobbyServerFlaws } from "./lobby.fixture.ts";
 import { clientFlaws, codecFlaws, gathererFlaws, programFlaws, programWith, relayFlaws } from "./others.fixture.ts";
 import { queueFlaws, queueingGame } from "./queues.fixture.ts";
+import { drawingGame, sceneFlaws } from "./scene.fixture.ts";
 import { streamFlaws } from "./servers.fixture.ts";
 import { sessionClientFlaws, sessionServerFlaws, statefulGame } from "./sessions.fixture.ts";
 import { tapFor } from "./taps.fixture.ts";
@@ -106,6 +107,7 @@ export const broken = [
     ...one,
     original: `${one.original}, with a queue`,
   })),
+  ...gameFamily(drawingGame, sceneFlaws).map((one) => ({ ...one, options: { ...one.options, profiles: ["scene"] } })),
   ...gameFamily(accountGame, takeoverFlaws),
   ...gameFamily(accountGame, accountFlaws, "ada"),
   ...gameFamily(listedGame, lobbyServerFlaws, LOBBY_TOKEN),

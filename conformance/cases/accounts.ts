@@ -23,7 +23,7 @@ function comeAgain(context: ServerContext, { olleh }: ResumableSession, ...optio
 /** Takes over the player of a session by its token. The case is not applicable if the server does not let it. */
 async function takeOver(context: ServerContext, session: ResumableSession): Promise<Answer> {
   const answer = await comeAgain(context, session, `takeover=${session.token}`);
-  if (!answer.isTakeover) throw new NotApplicable("it has no takeovers");
+  if (!answer.isTakeover) throw new NotApplicable("it has no takeovers", "accounts");
   return answer;
 }
 

@@ -52,7 +52,7 @@ export function parseResult(result: Message, requirement: string): unknown {
 
 async function joinToCall(context: ServerContext): Promise<Peer> {
   const peer = await context.join();
-  if (!offersCalls(peer)) throw new NotApplicable("it offers no calls");
+  if (!offersCalls(peer)) throw new NotApplicable("it offers no calls", "calls");
   return peer;
 }
 
@@ -146,7 +146,7 @@ export const serverCallCases: Case<ServerContext>[] = [
     requirements: ["CALL-10"],
     async run(context) {
       const session = await ResumableSession.start(context);
-      if (!offersCalls(session.peer)) throw new NotApplicable("it offers no calls");
+      if (!offersCalls(session.peer)) throw new NotApplicable("it offers no calls", "calls");
       const handled = session.counted.length;
       await answerTo(session.peer, call(1, NO_SUCH_CALL));
       session.peer.breakConnection();

@@ -12,7 +12,7 @@ import { END, NO_REPLICA, REQUEST_MS, SNAPSHOT, WRONG_SUM, withRightSum } from "
 async function startWithReplica(context: ClientContext): Promise<ClientSession> {
   const session = await ClientSession.start(context);
   await session.provoke(1);
-  if (session.requests === 0) throw new NotApplicable(NO_REPLICA);
+  if (session.requests === 0) throw new NotApplicable(NO_REPLICA, "state");
   await session.settle(SNAPSHOT);
   return session;
 }

@@ -35,10 +35,11 @@ export async function breakOff(
   peer.breakConnection();
   acceptor.awaitOpen();
   const carrier = await attempt.waitFor(() => acceptor.carriers[1]);
-  if (carrier === undefined) throw new NotApplicable("it does not connect again");
+  if (carrier === undefined) throw new NotApplicable("it does not connect again", "resume");
   const next = new Peer(attempt, carrier, variant.encoding, "client", "connection 2");
   const hello = await next.next();
-  if (hello === undefined || optionOf(hello, "resume") !== TOKEN) throw new NotApplicable("it does not ask to resume");
+  if (hello === undefined || optionOf(hello, "resume") !== TOKEN)
+    throw new NotApplicable("it does not ask to resume", "resume");
   return [next, hello];
 }
 

@@ -44,7 +44,7 @@ export class ClientSession {
     const peer = await context.open(acceptor, acceptor.url + room);
     const hello = await peer.next();
     if (hello === undefined || optionOf(hello, "resume") === undefined) {
-      throw new NotApplicable("it does not ask for a resume token");
+      throw new NotApplicable("it does not ask for a resume token", "resume");
     }
     const session = new ClientSession(context, acceptor, peer, hello);
     await session.settle([session.begin(options)]);
@@ -108,8 +108,8 @@ export class ClientSession {
   /** Breaks the connection, and returns the next greeting if it has a token. A client need not resume. */
   async breakOff(): Promise<Message> {
     const hello = await this.reconnect();
-    if (hello === undefined) throw new NotApplicable("it does not connect again");
-    if ((optionOf(hello, "resume") ?? "new") === "new") throw new NotApplicable("it does not ask to resume");
+    if (hello === undefined) throw new NotApplicable("it does not connect again", "resume");
+    if ((optionOf(hello, "resume") ?? "new") === "new") throw new NotApplicable("it does not ask to resume", "resume");
     expectOption(hello, "resume", optionOf(olleh(...this.options), "resume"), "RESUME-8");
     return hello;
   }

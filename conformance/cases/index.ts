@@ -32,6 +32,7 @@ import { readCases, serverReadCases } from "./reads.ts";
 import { relayOnlyCases } from "./relay.ts";
 import { resumeCases } from "./resume.ts";
 import { relayCountCase } from "./resume-counts.ts";
+import { sceneCases } from "./scene.ts";
 import { stateCases } from "./state.ts";
 import { textCases } from "./text-forms.ts";
 import { datagramClientCases } from "./udp-client.ts";
@@ -63,6 +64,7 @@ const server: Case<ServerContext>[] = [
   ...leakCases,
   ...backlogCases,
   ...serverBacklogCases,
+  ...sceneCases,
   ...stateCases,
   ...resumeCases,
   ...queueCases,

@@ -21,7 +21,7 @@ export const clientLobbyCases: Case<ClientContext>[] = [
       const peer = await context.join(olleh());
       const [hello] = peer.received;
       if (hello === undefined || (optionOf(hello, "roomList") ?? optionOf(hello, "roomJoin")) === undefined) {
-        throw new NotApplicable("it does not use the lobby");
+        throw new NotApplicable("it does not use the lobby", "lobby");
       }
       // The first pong shows that the client has read `olleh`, and the second that it has not begun to close since.
       const answers = async (): Promise<boolean> => (await collect(peer, sendWithBarrier(peer, []))).isComplete;
@@ -41,7 +41,8 @@ export const clientLobbyCases: Case<ClientContext>[] = [
       if (hello === undefined || optionOf(hello, "roomJoin") === undefined) {
         throw new NotApplicable("it does not ask for a room by roomJoin");
       }
-      if (optionOf(hello, "resume") === undefined) throw new NotApplicable("it does not ask for a resume token");
+      if (optionOf(hello, "resume") === undefined)
+        throw new NotApplicable("it does not ask for a resume token", "resume");
       const room = optionOf(hello, "room") || ROOM;
       await exchange(peer, "CONN-20", [olleh(...OPTIONS, `room=${room}`, "roomJoin=joined")], []);
       const [, again] = await breakOff(context, { acceptor, peer });

@@ -25,7 +25,7 @@ const isEnd = ({ name }: Message): boolean => name === "stateEnd";
 async function joinWithState(context: ServerContext): Promise<Peer> {
   const peer = await context.join();
   await exchange(peer, "CONN-20", [], []);
-  if (!peer.received.some(isPatchMessage)) throw new NotApplicable("it sends no state before its first pong");
+  if (!peer.received.some(isPatchMessage)) throw new NotApplicable("it sends no state before its first pong", "state");
   await expectNext(peer.rewind(), "STATE-1", "stateEnd");
   return peer;
 }

@@ -78,7 +78,7 @@ async function rowByRow(
     if (end instanceof RetryCase) index--;
     if (!(end instanceof Violation)) continue;
     attempt.note(end, name);
-    failures += performance.now() - startedAt >= attempt.timeoutMs ? MAX_FAILED_ROWS : 1;
+    failures += performance.now() - startedAt >= attempt.replyTimeoutMs ? MAX_FAILED_ROWS : 1;
   }
   peer.leave();
   attempt.resume();

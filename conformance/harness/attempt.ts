@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { seededRandom } from "../../sdk/core/random.ts";
+import type { Expectation } from "./expectation.ts";
 import { Violation } from "./outcomes.ts";
 import type { Secrets } from "./secrets.ts";
 import { type ExchangeStep, Transcript } from "./transcript.ts";
@@ -10,11 +11,19 @@ export interface Observation {
   readonly exchange: readonly ExchangeStep[];
   /** The name of the input that failed, if the case is a table of inputs. */
   readonly row: string | undefined;
+  /** The replies that the case was waiting for, if this violation ended the case or one of its rows. */
+  readonly expectation?: Expectation | undefined;
+  /** The requirement that the case gave, if the violation has been traced to another since. */
+  readonly seenAs?: string;
 }
 
 export interface AttemptOptions {
   readonly seed: number;
   readonly timeoutMs: number;
+  /** How long to wait for a reply once the subject has failed by not answering. */
+  readonly shortTimeoutMs?: number;
+  /** Whether the subject has already failed in that way. */
+  readonly isHurried?: boolean;
   readonly secrets: Secrets;
   readonly signal: AbortSignal | undefined;
 }
@@ -39,6 +48,13 @@ export class Attempt {
   isHarmless = true;
   /** Whether the subject has sent anything at all. */
   hasReceived = false;
+  /** How long a `Peer` waits for a message or a close. */
+  replyTimeoutMs: number;
+  /** Whether a `Peer` has waited that long in vain. */
+  hasTimedOut = false;
+  /** Describes the newest wait for replies, and what has come of them so far. */
+  expectation: (() => Expectation) | undefined;
+  private readonly shortTimeoutMs: number;
   private readonly cleanups: (() => unknown)[] = [];
   private readonly waiters = new Set<() => void>();
   private readonly signal: AbortSignal | undefined;
@@ -49,6 +65,8 @@ export class Attempt {
   constructor(caseId: string, options: AttemptOptions) {
     this.transcript = new Transcript(options.secrets);
     this.timeoutMs = options.timeoutMs;
+    this.shortTimeoutMs = options.shortTimeoutMs ?? options.timeoutMs;
+    this.replyTimeoutMs = options.isHurried ? this.shortTimeoutMs : options.timeoutMs;
     this.random = seededRandom(
       [...caseId].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) | 0, options.seed),
     );
@@ -92,7 +110,8 @@ export class Attempt {
   /** Records a violation without stopping the case. Outside a table, only the first for each requirement is kept. */
   note(violation: Violation, row?: string): void {
     if (this.hasEnded || (row === undefined && this.hasNoted(violation.requirement))) return;
-    this.observations.push({ violation, exchange: this.transcript.steps(), row });
+    const expectation = row === undefined ? undefined : this.expectation?.();
+    this.observations.push({ violation, exchange: this.transcript.steps(), row, expectation });
   }
 
   hasNoted(requirement: string): boolean {
@@ -108,6 +127,7 @@ export class Attempt {
   /** Clears an abort by a violation, so that the case can continue on a new connection. */
   resume(): void {
     if (this.aborted instanceof Violation) this.aborted = undefined;
+    if (this.hasTimedOut) this.replyTimeoutMs = this.shortTimeoutMs;
   }
 
   /** Returns a short random string that distinguishes this case's messages from all others. */

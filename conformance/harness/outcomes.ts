@@ -1,4 +1,6 @@
 // The errors that end a case early. `runCase` catches them, and turns them into an outcome.
+import type { ProfileName } from "../standard/profiles.ts";
+import type { ParsedMessage } from "../wire/splitter.ts";
 
 /** The subject broke a requirement. */
 export class Violation extends Error {
@@ -14,8 +16,26 @@ export class Violation extends Error {
   }
 }
 
+/** The subject sent a message that cannot be read. conformance/blame/ looks at it to find the precise rule. */
+export class MalformedMessage extends Violation {
+  readonly sent: ParsedMessage;
+
+  constructor(requirement: string, actual: string, sent: ParsedMessage) {
+    super(requirement, "only well-formed messages", actual);
+    this.sent = sent;
+  }
+}
+
 /** The subject does something that the standard permits, but that leaves this case with nothing to check. */
-export class NotApplicable extends Error {}
+export class NotApplicable extends Error {
+  /** The profile that the subject has shown not to have. If the subject claims that profile, the case fails. */
+  readonly lacks: ProfileName | undefined;
+
+  constructor(reason: string, lacks?: ProfileName) {
+    super(reason);
+    this.lacks = lacks;
+  }
+}
 
 /**
  * Makes the case start again, usually because the subject closed the connection gracefully, which it may do at any

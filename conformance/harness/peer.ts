@@ -5,6 +5,7 @@ import { parseMessages } from "../wire/grammar.ts";
 import { type Encoding, type Message, message, PORTABLE_BYTES, pongOf, routed } from "../wire/message.ts";
 import { hostQuoting, writeText } from "../wire/text.ts";
 import { type Attempt, START_TIMEOUTS } from "./attempt.ts";
+import type { Expectation } from "./expectation.ts";
 import type { Sender } from "./message-monitor.ts";
 import { Violation } from "./outcomes.ts";
 import { type Received, Receiver } from "./receiver.ts";
@@ -119,6 +120,12 @@ export class Peer<C extends Carrier = Carrier> {
     this.attempt.transcript.note(this.label, note);
   }
 
+  /** Records which replies should come next, so that a failure can be traced to the first one that is wrong. */
+  expects(requirement: string, replies: Expectation["replies"]): void {
+    const from = this.cursor;
+    this.attempt.expectation = () => ({ requirement, replies, received: this.received.slice(from) });
+  }
+
   /** Waits for the next message that matches, and skips all others. Returns undefined on a timeout or a close. */
   async next(
     matches: (message: Received) => boolean = () => true,
@@ -144,7 +151,9 @@ export class Peer<C extends Carrier = Carrier> {
   silence(): string {
     const { unfinished, encoding } = this.receiver;
     const cause =
-      this.ending === undefined ? `silence for ${this.attempt.timeoutMs / 1000} s` : `the connection ${this.ending}`;
+      this.ending === undefined
+        ? `silence for ${this.attempt.replyTimeoutMs / 1000} s`
+        : `the connection ${this.ending}`;
     if (unfinished.length === 0) return cause;
     const lack = encoding === "text" ? "with no empty line after them" : "that are not a whole frame";
     return `${cause}; ${count(unfinished.length, "byte")} arrived ${lack}: ${describeBytes(unfinished, encoding)}`;
@@ -175,10 +184,11 @@ export class Peer<C extends Carrier = Carrier> {
       Math.min(written, this.sent.bytes - this.carrier.backlog) + this.receiver.unfinished.length;
     for (let slices = 0, idle = 0; idle < SLICES && slices < START_TIMEOUTS * SLICES; slices++, idle++) {
       const before = progress();
-      const found = await this.attempt.waitFor(poll, this.attempt.timeoutMs / SLICES);
+      const found = await this.attempt.waitFor(poll, this.attempt.replyTimeoutMs / SLICES);
       if (found !== undefined) return found;
       if (progress() > before + MIN_PROGRESS) idle = 0;
     }
+    this.attempt.hasTimedOut = true;
     return undefined;
   }
 

@@ -7,7 +7,7 @@ import type { ParsedMessage } from "../wire/splitter.ts";
 import type { Attempt } from "./attempt.ts";
 import { InputDecoder } from "./input-decoder.ts";
 import { MessageMonitor, type Sender } from "./message-monitor.ts";
-import { Unreachable, Violation } from "./outcomes.ts";
+import { MalformedMessage, Unreachable, Violation } from "./outcomes.ts";
 
 /** A received message, together with its bytes on the wire. */
 export type Received = Message & { readonly bytes: Buffer };
@@ -80,7 +80,7 @@ export class Receiver {
     if ("error" in result) {
       attempt.transcript.bytes(label, "received", bytes, encoding);
       const actual = `${describeBytes(bytes, encoding)}, which has the fault ${result.error}${explain(bytes, result)}`;
-      throw new Violation(this.sender === "program" ? "ROUTE-24" : "MSG-1", "only well-formed messages", actual);
+      throw new MalformedMessage(this.sender === "program" ? "ROUTE-24" : "MSG-1", actual, { bytes, result });
     }
     const violations = this.monitor.check(result, bytes, encoding);
     const hasNewViolation = violations.some(({ requirement }) => !attempt.hasNoted(requirement));

@@ -48,6 +48,7 @@ export async function expectBefore(
   requirement: string,
   expected: Reply[],
 ): Promise<Message[]> {
+  peer.expects(requirement, [...expected, last]);
   const { replies, isComplete } = await collect(peer, last);
   if (isComplete && sameReplies(replies.filter(isReply), expected)) return replies.filter((one) => !isReply(one));
   const wanted = describeReplies(expected);
@@ -61,6 +62,7 @@ export async function expectBefore(
 
 /** Requires the expected replies without sending a barrier, so the subject must answer with no further input. */
 export async function expectReplies(peer: Peer, requirement: string, expected: Reply[]): Promise<Received[]> {
+  peer.expects(requirement, expected);
   const replies: Received[] = [];
   while (replies.length < expected.length) {
     const reply = await peer.next(isReply);
@@ -87,6 +89,7 @@ export async function expectClose(
   expected: Reply[],
   closeRule = requirement,
 ): Promise<void> {
+  peer.expects(requirement, expected);
   const { replies } = await collect(peer);
   const actual = describeUpToSilence(peer, replies);
   const wanted = `${describeReplies(expected)}, and a close`;

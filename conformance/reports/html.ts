@@ -1,6 +1,7 @@
-import type { Finding, Report, Result } from "../report.ts";
+import type { Cause, Finding, ProfileResult, Report, Result } from "../report.ts";
 import { requirement } from "../standard/requirements.ts";
 import { escapeMarkup } from "./markup.ts";
+import { describeCases, describeCauses, likelyError } from "./summary.ts";
 import { labelOf, lastLines, lookOf, stepLine, summary, UNEXPECTED_PASS } from "./text.ts";
 
 /** HTML that the `html` template tag has produced, which must not be escaped again. */
@@ -33,7 +34,7 @@ code, pre { font: 13px/1.4 ui-monospace, monospace; overflow-wrap: anywhere }
 pre { margin: 0; white-space: pre-wrap }
 .good { color: var(--good) } .bad { color: var(--bad) } .warn { color: var(--warn) } .dim { color: var(--dim) }
 a { color: inherit }
-article { border: 1px solid var(--line); border-radius: 6px; padding: .8rem 1rem; margin: 1rem 0 }
+article, section { border: 1px solid var(--line); border-radius: 6px; padding: .8rem 1rem; margin: 1rem 0 }
 dl { display: grid; grid-template-columns: 6rem minmax(0, 1fr); gap: .25rem .8rem; margin: 0 }
 dl + dl { border-top: 1px solid var(--line); margin-top: .8rem; padding-top: .8rem }
 dt { color: var(--dim) } dd { margin: 0 }
@@ -43,7 +44,7 @@ td:not(:first-child) { white-space: nowrap } td small { display: block }
 `;
 
 const hasDetails = ({ findings, isUnexpected }: Result): boolean => findings.length > 0 || isUnexpected;
-const anchorOf = ({ variant, id }: Result): string => `${variant ?? "codec"}/${id}`;
+const anchorOf = ({ variant, id }: Pick<Result, "variant" | "id">): string => `${variant ?? "codec"}/${id}`;
 const field = (name: string, content: Part): Markup => html`<dt>${name}</dt><dd>${content}</dd>`;
 const lines = (texts: readonly string[]): Markup => html`<pre>${texts.join("\n")}</pre>`;
 
@@ -72,9 +73,29 @@ ${result.findings.length === 0 ? UNEXPECTED_PASS : result.findings.map(findingBl
 ${errors.length > 0 && html`<dl>${field("stderr", lines(errors))}</dl>`}</article>`;
 }
 
-function indexEntry(result: Result): Markup {
-  const rules = [...new Set(result.findings.map((finding) => finding.requirement.id))].join(", ");
-  return html`<li><span class="${lookOf(result)}">${labelOf(result)}</span> <a href="#${anchorOf(result)}">${result.variant ?? ""} ${result.id}</a> ${rules}</li>`;
+function causeBlock(cause: Cause, report: Report): Markup {
+  const { requirement: rule, cases, example } = cause;
+  const look = rule.level === "MUST" ? "bad" : "warn";
+  const links = cases.map((one) => html`<a href="#${anchorOf(one)}">${one.variant ?? ""} ${one.id}</a><br>`);
+  const error = likelyError(cause, report);
+  return html`<section><h3><span class="${look}">${look === "bad" ? "FAIL" : "warn"}</span> ${rule.id}</h3><dl>${[
+    field("rule", html`${rule.text} <span class="dim">(${rule.chapter})</span>`),
+    example.input !== undefined && field("input", example.input),
+    field("expected", html`<code>${example.expected}</code>`),
+    field("actual", html`<code class="${look}">${example.actual}</code>`),
+    error !== undefined && field("stderr", html`<code>${error}</code>`),
+    field("rerun", html`<code>${example.rerun}</code>`),
+    field("cases", html`<details><summary>${describeCases(cause)}</summary>${links}</details>`),
+  ]}</dl></section>`;
+}
+
+function profileList(profiles: readonly ProfileResult[]): Markup {
+  const looks = { met: "good", failed: "bad", lacking: "dim", untested: "dim" };
+  const rows = profiles.map(
+    ({ name, isClaimed, status, reason }) =>
+      html`<li><b>${name}</b>${isClaimed && " (claimed)"}: <span class="${looks[status]}">${status}</span> <span class="dim">${reason}</span></li>`,
+  );
+  return html`<h2>Profiles</h2><ul>${rows}</ul>`;
 }
 
 function cell(result: Result | undefined): Markup {
@@ -97,7 +118,7 @@ function matrix(results: readonly Result[]): Markup {
 
 /** Formats a report as one self-contained HTML page. It has no scripts, and everything from the subject is escaped. */
 export function htmlReport(report: Report): string {
-  const { ok, role, subject, seed, problems, variants, results } = report;
+  const { ok, role, subject, seed, problems, variants, results, causes, profiles } = report;
   const detailed = results
     .filter(hasDetails)
     .sort((one, other) => Number(other.isUnexpected) - Number(one.isUnexpected));
@@ -111,8 +132,10 @@ export function htmlReport(report: Report): string {
 <p>The ${role} <code>${subject}</code>, with the seed ${seed}.<br>${summary(report)}.</p>
 ${problems.map((problem) => html`<p class="bad">Stopped: ${problem}</p>`)}
 ${variants.map(({ name, absence }) => absence !== undefined && html`<p class="dim">${name} is not offered: ${absence}</p>`)}
-${detailed.length > 0 && html`<h2>What is wrong</h2><ul>${detailed.map(indexEntry)}</ul>${detailed.map(article)}`}
+${causes.length > 0 && html`<h2>What is wrong</h2><p>${describeCauses(report)}.</p>${causes.map((cause) => causeBlock(cause, report))}`}
+${profiles.length > 0 && profileList(profiles)}
 ${results.length > 0 && html`<h2>All cases</h2>${matrix(results)}`}
+${detailed.length > 0 && html`<h2>Each failure and warning</h2>${detailed.map(article)}`}
 ${errors.length > 0 && html`<h2>The end of its standard error</h2>${lines(errors)}`}
 </body></html>
 `.source;

@@ -3,6 +3,7 @@ import { printable } from "../../sdk/core/printable.ts";
 import type { ExchangeStep } from "../harness/transcript.ts";
 import type { Finding, Report, Result } from "../report.ts";
 import { count } from "../wire/describe.ts";
+import { causeLines, profileLines } from "./summary.ts";
 
 /** Applies a style to text, such as a terminal colour. */
 export type Paint = (look: "good" | "bad" | "warn" | "dim" | "bold", text: string) => string;
@@ -27,7 +28,11 @@ export function lookOf({ verdict, isUnexpected }: Result): "good" | "bad" | "war
 
 export function resultLine(result: Result, paint: Paint, columns = Number.POSITIVE_INFINITY): string {
   const id = result.id.padEnd(28);
-  const comment = (result.reason ?? result.title).slice(0, Math.max(0, columns - id.length - 11));
+  const rules = [...new Set(result.findings.map(({ requirement }) => requirement.id))].join(", ");
+  const comment = (result.reason ?? (rules === "" ? result.title : `${rules}: ${result.title}`)).slice(
+    0,
+    Math.max(0, columns - id.length - 11),
+  );
   return `  ${paint(lookOf(result), labelOf(result).padEnd(6))} ${id} ${paint("dim", comment)}`;
 }
 
@@ -40,13 +45,14 @@ export const UNEXPECTED_PASS =
   "It is a known failure, but passes. Remove it from the list, or start its line with the variant on which it fails.";
 
 function findingLines(
-  { requirement, input, expected, actual, exchange, rerun }: Finding,
+  { requirement, seenAs, input, expected, actual, exchange, rerun }: Finding,
   paint: Paint,
   next: Finding | undefined,
 ): string[] {
   const field = (name: string, text: string): string => `  ${paint("dim", name.padEnd(9))} ${text}`;
   return [
     `  ${paint("bold", requirement.id.padEnd(9))} ${requirement.text} ${paint("dim", `(${requirement.chapter})`)}`,
+    ...(seenAs === undefined ? [] : [field("seen as", `${seenAs}, but the cause is the rule above`)]),
     ...(input === undefined ? [] : [field("input", input)]),
     field("expected", expected),
     field("actual", paint(requirement.level === "MUST" ? "bad" : "warn", actual)),
@@ -89,28 +95,57 @@ export function summary({ counts, results, durationMs }: Report): string {
   return `${parts.join(", ")} in ${(durationMs / 1000).toFixed(1)} s`;
 }
 
-/** Formats a report as text: each failure and warning in full, and then the totals. */
-export function textReport(report: Report, paint: Paint = plain): string {
-  const shown = report.results.filter(
-    ({ isUnexpected, isKnown, findings }) => isUnexpected || (findings.length > 0 && !isKnown),
-  );
-  const blocks = shown.map((result) => {
-    const heading = [paint(lookOf(result), labelOf(result)), result.variant, paint("bold", result.id)]
-      .filter(Boolean)
-      .join(" ");
-    return `${heading}: ${result.title}\n${details(result, paint)}\n`;
+/** Options of {@link textReport}. */
+export interface TextReportOptions {
+  /** Also shows every finding with its exchange. The default is true if the run had only one case. */
+  readonly verbose?: boolean | undefined;
+}
+
+/** Whether the run had one case at most, as a rerun has. Its report is short enough to show everything. */
+export function isOneCase({ results }: Report): boolean {
+  return new Set(results.map(({ id }) => id).filter((id) => !/^(output|basics)\//.test(id))).size <= 1;
+}
+
+/** The first part of a report: what is wrong. It is empty if nothing is. */
+export function problemLines(report: Report, paint: Paint, verbose = isOneCase(report)): string[] {
+  const surprises = report.results.filter(({ isKnown, isUnexpected }) => isKnown && isUnexpected);
+  const detailed = verbose ? report.results.filter(({ isKnown, findings }) => !isKnown && findings.length > 0) : [];
+  const blocks = [...surprises, ...detailed].map((result) => {
+    const heading = [paint(lookOf(result), labelOf(result)), result.variant, paint("bold", result.id)];
+    return `${heading.filter(Boolean).join(" ")}: ${result.title}\n${details(result, paint)}\n`;
   });
-  const hasShownErrors = shown.some(({ standardError }) => standardError !== "");
+  // The details of one case say all that the summary would.
+  return [...(verbose && isOneCase(report) ? [] : causeLines(report, paint)), ...blocks];
+}
+
+/** The last part of a report: what was left out, the profiles and the totals. */
+export function closingLines(report: Report, paint: Paint, verbose = isOneCase(report)): string[] {
+  const { variants, counts, problems, results, causes } = report;
+  const hasShownErrors = verbose && results.some(({ findings, standardError }) => findings[0] && standardError !== "");
   return [
-    ...blocks,
-    ...report.variants
+    ...(causes.length > 0 && !verbose
+      ? [paint("dim", "A rerun shows the bytes of one case; --verbose shows all")]
+      : []),
+    ...variants
       .filter(({ absence }) => absence !== undefined)
       .map(({ name, absence }) => paint("dim", `${name} is not offered: ${absence}`)),
-    ...(report.counts.slow > 0
-      ? [paint("dim", `${count(report.counts.slow, "slow case")} left out; --slow runs all`)]
-      : []),
-    ...report.problems.map((problem) => `${paint("bad", "stopped:")} ${problem}`),
-    ...(report.problems.length > 0 && !hasShownErrors ? standardErrorLines(report.standardError, paint) : []),
-    `${paint(report.ok ? "good" : "bad", summary(report))}\n`,
-  ].join("\n");
+    ...(counts.slow > 0 ? [paint("dim", `${count(counts.slow, "slow case")} left out; --slow runs all`)] : []),
+    ...problems.map((problem) => `${paint("bad", "stopped:")} ${problem}`),
+    ...(problems.length > 0 && !hasShownErrors ? standardErrorLines(report.standardError, paint) : []),
+    ...profileLines(report),
+    paint(report.ok ? "good" : "bad", summary(report)),
+  ];
+}
+
+/**
+ * Formats a report as text: one entry for each cause of a failure or a warning, then the profiles and the totals.
+ *
+ * @example
+ * ```ts
+ * const report = await conform("zstar://127.0.0.1:7777/");
+ * console.log(textReport(report, undefined, { verbose: true }));
+ * ```
+ */
+export function textReport(report: Report, paint: Paint = plain, { verbose }: TextReportOptions = {}): string {
+  return `${[...problemLines(report, paint, verbose), ...closingLines(report, paint, verbose)].join("\n")}\n`;
 }

@@ -57,7 +57,7 @@ export function expectRefused({ first }: Answer, requirement: string, cause: str
 /** Makes the case not applicable unless the server has admitted the client by its `roomJoin`. */
 export function requireJoined(answer: Answer, wish: string): Answer {
   if (!answer.isAdmitted) throw new NotApplicable(`it answers ${wish} with ${describe(answer.first)}`);
-  if (optionOf(answer.first, "roomJoin") === undefined) throw new NotApplicable("it has no lobby");
+  if (optionOf(answer.first, "roomJoin") === undefined) throw new NotApplicable("it has no lobby", "lobby");
   return answer;
 }
 

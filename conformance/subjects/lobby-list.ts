@@ -24,7 +24,7 @@ export class RoomList {
   /** Asks for the list, and reads up to its first `roomsEnd`. The case is not applicable if there is no list. */
   static async open(context: Connector, ...options: string[]): Promise<RoomList> {
     const list = await RoomList.openIfAny(context, ...options);
-    if (list === undefined) throw new NotApplicable("it gives no list of rooms");
+    if (list === undefined) throw new NotApplicable("it gives no list of rooms", "lobby");
     return list;
   }
 

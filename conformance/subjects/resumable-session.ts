@@ -23,7 +23,7 @@ export class ResumableSession {
   static async start(connector: Connector): Promise<ResumableSession> {
     const peer = await connector.join(connector.hello(["resume=new", `uncounted=${UNCOUNTED_NAME}`]));
     const token = optionOf(expectOlleh(peer), "resume");
-    if (token === undefined) throw new NotApplicable("it gives no resume token");
+    if (token === undefined) throw new NotApplicable("it gives no resume token", "resume");
     return new ResumableSession(connector, peer, token);
   }
 

@@ -1,6 +1,7 @@
 import type { TlsTrust } from "../../sdk/core/url.ts";
 import type { Case } from "../case.ts";
 import type { Attempt } from "../harness/attempt.ts";
+import type { Claims } from "../profiles/claims.ts";
 import type { Variant } from "../variant.ts";
 import type { ProcessOptions } from "./child-program.ts";
 
@@ -9,6 +10,8 @@ export interface SubjectSettings {
   readonly name: string;
   /** Options for the greeting, each as `key=value`. */
   readonly options: readonly string[];
+  /** The profiles that the subject claims. */
+  readonly claims: Pick<Claims, "has">;
   readonly gatherToken: string | undefined;
   readonly tls: TlsTrust | undefined;
   readonly processOptions: ProcessOptions;
