@@ -36,6 +36,11 @@ export class ConformView {
     this.paint = (look, text) => (output.isTTY && output.hasColors() ? styleText(STYLES[look], text) : text);
   }
 
+  /** The width of the terminal, or undefined if lines can be of any length. */
+  private get columns(): number | undefined {
+    return (this.isLive && this.output.columns) || undefined;
+  }
+
   show(progress: Progress): void {
     if (progress.kind === "case") this.showStatus(progress.id);
     else if (progress.kind === "variant") this.beginVariant(progress.variant, progress.cases);
@@ -44,7 +49,7 @@ export class ConformView {
 
   finish(report: Report): void {
     const { quiet, verbose } = this.flags;
-    const problems = problemLines(report, this.paint, verbose);
+    const problems = problemLines(report, this.paint, verbose, this.columns);
     // On a terminal, the list of cases would push the summary off the screen.
     const hasList = this.caseLines.length > 0 && !(this.isLive && problems.length > 0);
     const gap = !quiet && (verbose ? report.results.length > 0 : problems.length > 0 && this.variant) ? [""] : [];
@@ -79,7 +84,7 @@ export class ConformView {
     this.done++;
     if (result.isUnexpected) this.failed++;
     if (this.flags.quiet || isRepeat) return;
-    this.addLine(resultLine(result, this.paint, this.isLive ? this.output.columns : undefined));
+    this.addLine(resultLine(result, this.paint, this.columns));
   }
 
   private addLine(line: string): void {

@@ -25,8 +25,11 @@ export function groupByCause(results: readonly Result[]): Cause[] {
 
 function toCause(sightings: readonly Sighting[]): Cause {
   const isOnTopic = ({ result, finding }: Sighting): boolean => result.requirements.includes(finding.requirement.id);
-  // The clearest example comes from a case that is about the requirement.
-  const clearest = sightings.find(isOnTopic) ?? (sightings[0] as Sighting);
+  const length = ({ finding }: Sighting): number => finding.expected.length + finding.actual.length;
+  // The clearest example is the shortest one from a case that is about the requirement.
+  const clearest = sightings.toSorted(
+    (one, other) => Number(isOnTopic(other)) - Number(isOnTopic(one)) || length(one) - length(other),
+  )[0] as Sighting;
   const results = new Set([clearest, ...sightings].map(({ result }) => result));
   return {
     requirement: clearest.finding.requirement,

@@ -2,7 +2,7 @@
 import { setTimeout } from "node:timers/promises";
 import type { Case } from "./case.ts";
 import { Attempt, type AttemptOptions, type Observation } from "./harness/attempt.ts";
-import { NotApplicable, RetryCase, Unreachable, Violation } from "./harness/outcomes.ts";
+import { MalformedMessage, NotApplicable, RetryCase, Unreachable, Violation } from "./harness/outcomes.ts";
 import type { Subject } from "./subjects/subject.ts";
 import type { Variant } from "./variant.ts";
 
@@ -57,7 +57,9 @@ export async function runCase<Context>(
     const own = attempt.observations.filter(isOwn);
     const isNew = end instanceof Violation && !own.some(({ violation }) => violation === end);
     if (isNew) own.push({ violation: end, exchange, row: undefined, expectation });
-    const incidental = attempt.observations.filter((observation) => !isOwn(observation));
+    // Where a malformed message ends cannot be known, so the lines around it are not held against the subject too.
+    const isGarbled = own.some(({ violation }) => violation instanceof MalformedMessage);
+    const incidental = isGarbled ? [] : attempt.observations.filter((observation) => !isOwn(observation));
     return {
       end: end as Outcome["end"],
       own,

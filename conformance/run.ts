@@ -121,7 +121,9 @@ export class TestRun {
     const diagnosis = new Diagnosis(variant.encoding, canProbe ? runProbe : undefined);
     for (const testCase of cases) {
       collector.begin(testCase);
-      const outcome = await this.runCase(testCase, variant);
+      const outcome = await this.runCase(testCase, variant, {
+        isSilencedByFaults: this.isHurried && diagnosis.ignoresFaults,
+      });
       const outage = outcome.isHarmless ? undefined : await this.checkHealth(variant, outcome);
       if (outage === undefined && outcome.end instanceof Unreachable) {
         return collector.giveUp(`in ${testCase.id}, ${outcome.end.message}`);
@@ -144,7 +146,7 @@ export class TestRun {
 
   /** Runs a probe of a `Diagnosis`, and starts the server again if the probe has crashed it. */
   private async probe(probe: Case<unknown>, variant: Variant): Promise<Outcome> {
-    const outcome = await this.runCase(probe, variant, true);
+    const outcome = await this.runCase(probe, variant, { isHurried: true });
     if (outcome.end !== undefined) await this.checkHealth(variant);
     return outcome;
   }
@@ -173,13 +175,18 @@ export class TestRun {
     return ending ?? (end instanceof Violation ? end.actual : end.message);
   }
 
-  private runCase(testCase: Case<unknown>, variant: Variant, isHurried = this.isHurried): Promise<Outcome> {
+  private runCase(testCase: Case<unknown>, variant: Variant, haste: Partial<AttemptOptions> = {}): Promise<Outcome> {
     const { timeoutMs } = this.options;
     // A slow case waits for the subject's timers, and a health check decides whether the run can go on at all.
     const needsTime = testCase.isSlow === true || testCase === this.subject.healthCheck || testCase === this.smokeTest;
     const shortest = Math.max(timeoutMs / 10, MIN_TIMEOUT_MS[variant.carrier]);
     const shortTimeoutMs = needsTime ? timeoutMs : Math.min(timeoutMs, shortest);
-    return runCase(this.subject, testCase, variant, { ...this.options, shortTimeoutMs, isHurried });
+    return runCase(this.subject, testCase, variant, {
+      ...this.options,
+      shortTimeoutMs,
+      isHurried: this.isHurried,
+      ...haste,
+    });
   }
 }
 

@@ -39,6 +39,8 @@ const READING: Readonly<Record<string, string>> = {
 export class Diagnosis {
   /** Whether a ping with one string has got no proper pong. Nearly every case ends with such a ping. */
   isPingBroken = false;
+  /** Whether the simplest faulty message has got no error. */
+  ignoresFaults = false;
   private readonly encoding: Encoding;
   private readonly runProbe: RunProbe | undefined;
   private readonly probed = new Map<string, Observation | undefined>();
@@ -70,7 +72,7 @@ export class Diagnosis {
       const cause = await this.probeEcho(mismatch.pong, true);
       if (cause !== undefined) return cause;
     }
-    if (this.hasSent(observation, /\r\n/) && (await this.probe(["0 0 ping i\r\n7\r\n\r\n"], [pongOf(ping("i", 7))]))) {
+    if (this.hasSent(observation, "\r\n") && (await this.probe(["0 0 ping i\r\n7\r\n\r\n"], [pongOf(ping("i", 7))]))) {
       return new Violation("TEXT-1", violation.expected, violation.actual);
     }
     if (mismatch?.kind === "error") {
@@ -90,8 +92,16 @@ export class Diagnosis {
     violation: MalformedMessage,
   ): Promise<Violation | undefined> {
     if (this.encoding !== "text" || violation.requirement !== "MSG-1") return undefined;
+    // A case that sends a faulty ping with its greeting gets the echo before it waits for the error.
+    if (
+      violation.sent.bytes.includes("pong") &&
+      this.hasSent(observation, violation.sent.bytes.toString("latin1").replace("pong", "ping"))
+    ) {
+      const rule = await this.probeError("bad-value", "accepted");
+      if (rule !== undefined) return new Violation(rule, "an error for the faulty ping", violation.actual);
+    }
     // A line feed in a string without quotes turns the rest of the string into other values, or another message.
-    if (this.hasSent(observation, /^"/m)) {
+    if (this.hasSent(observation, '\n"')) {
       const cause = await this.probeEcho(pongOf(ping("s", "two\nlines")), true);
       if (cause?.requirement === "TEXT-15") return cause;
     }
@@ -145,6 +155,7 @@ export class Diagnosis {
     const seen = simplest && (await this.probe([simplest.input, PLAIN_PING], [simplest.code, pongOf(PLAIN_PING)]));
     const mismatch = seen && findMismatch(seen);
     if (mismatch?.kind !== "error") return undefined;
+    this.ignoresFaults ||= FAULT_CODES.includes(code) && mismatch.symptom === "unanswered";
     // A reader that accepts a fault in a message other than ping gives no answer at all.
     const isSame = mismatch.symptom === symptom || (mismatch.symptom === "accepted" && symptom === "unanswered");
     return isSame ? (simplest?.rule ?? this.ruleForFaults(mismatch.symptom)) : undefined;
@@ -163,9 +174,9 @@ export class Diagnosis {
     return symptom === "accepted" ? "TEXT-17" : "TEXT-18";
   }
 
-  private hasSent({ exchange }: Observation, pattern: RegExp): boolean {
+  private hasSent({ exchange }: Observation, text: string): boolean {
     const sent = exchange.filter(({ kind }) => kind === "sent").map(({ hex }) => hex);
-    return this.encoding === "text" && pattern.test(Buffer.from(sent.join(""), "hex").toString("latin1"));
+    return this.encoding === "text" && Buffer.from(sent.join(""), "hex").includes(text, 0, "latin1");
   }
 
   private probePing(sent: Message): Promise<Observation | undefined> {

@@ -68,7 +68,6 @@ async function rowByRow(
       peer = next;
       isFresh = true;
     }
-    const startedAt = performance.now();
     attempt.transcript.cut();
     const outcome = await exchange(peer, requirement, inputs, replies).catch(onlyOutcomes);
     const end = outcome instanceof RetryCase && isFresh ? outcome.ifRepeated : outcome;
@@ -78,7 +77,7 @@ async function rowByRow(
     if (end instanceof RetryCase) index--;
     if (!(end instanceof Violation)) continue;
     attempt.note(end, name);
-    failures += performance.now() - startedAt >= attempt.replyTimeoutMs ? MAX_FAILED_ROWS : 1;
+    failures += attempt.hasTimedOut ? MAX_FAILED_ROWS : 1;
   }
   peer.leave();
   attempt.resume();

@@ -24,6 +24,8 @@ export interface AttemptOptions {
   readonly shortTimeoutMs?: number;
   /** Whether the subject has already failed in that way. */
   readonly isHurried?: boolean;
+  /** Whether the subject has already failed by falling silent after the simplest faulty message. */
+  readonly isSilencedByFaults?: boolean;
   readonly secrets: Secrets;
   readonly signal: AbortSignal | undefined;
 }
@@ -50,6 +52,7 @@ export class Attempt {
   hasReceived = false;
   /** How long a `Peer` waits for a message or a close. */
   replyTimeoutMs: number;
+  readonly isSilencedByFaults: boolean;
   /** Whether a `Peer` has waited that long in vain. */
   hasTimedOut = false;
   /** Describes the newest wait for replies, and what has come of them so far. */
@@ -66,6 +69,7 @@ export class Attempt {
     this.transcript = new Transcript(options.secrets);
     this.timeoutMs = options.timeoutMs;
     this.shortTimeoutMs = options.shortTimeoutMs ?? options.timeoutMs;
+    this.isSilencedByFaults = options.isSilencedByFaults ?? false;
     this.replyTimeoutMs = options.isHurried ? this.shortTimeoutMs : options.timeoutMs;
     this.random = seededRandom(
       [...caseId].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) | 0, options.seed),

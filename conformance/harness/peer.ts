@@ -1,4 +1,5 @@
 import { type Carrier, CLOSED } from "../carriers/carrier.ts";
+import { FAULT_CODES } from "../standard/catalogue.ts";
 import { PREAMBLE, writeFrame } from "../wire/binary.ts";
 import { count, describe, describeBytes } from "../wire/describe.ts";
 import { parseMessages } from "../wire/grammar.ts";
@@ -18,6 +19,10 @@ export type Input = Message | Buffer | string;
 const SLICES = 20;
 /** The bytes that must move to count as progress. A busy game often has a few bytes of some message in transit. */
 const MIN_PROGRESS = 500;
+/** A subject may need real time for more input than this, so it always gets the whole timeout. */
+const HEAVY_BYTES = 16_384;
+/** The wait for an error that is known not to come. */
+const HOPELESS_MS = 100;
 
 /**
  * The subject's end of one connection, as a case sees it. A case sends with `send`, and waits for messages with `next`.
@@ -45,6 +50,7 @@ export class Peer<C extends Carrier = Carrier> {
   private answered = 0;
   private isInsideMessage = false;
   private hasLeft = false;
+  private isHopeless = false;
   /** The index in `received` at which `next` continues. */
   private cursor = 0;
 
@@ -64,6 +70,12 @@ export class Peer<C extends Carrier = Carrier> {
       onBroken: (how) => attempt.abort(new Violation("CAR-8", "valid WebSocket frames", how)),
       onEnd: (how) => this.end(how),
     });
+  }
+
+  /** How long `next` and `closes` wait by default. */
+  private get timeoutMs(): number {
+    if (this.isHopeless) return HOPELESS_MS;
+    return this.sent.bytes > HEAVY_BYTES ? this.attempt.timeoutMs : this.attempt.replyTimeoutMs;
   }
 
   encode(input: Input): Buffer {
@@ -123,6 +135,7 @@ export class Peer<C extends Carrier = Carrier> {
   /** Records which replies should come next, so that a failure can be traced to the first one that is wrong. */
   expects(requirement: string, replies: Expectation["replies"]): void {
     const from = this.cursor;
+    this.isHopeless = this.attempt.isSilencedByFaults && FAULT_CODES.some((code) => replies.includes(code));
     this.attempt.expectation = () => ({ requirement, replies, received: this.received.slice(from) });
   }
 
@@ -151,9 +164,7 @@ export class Peer<C extends Carrier = Carrier> {
   silence(): string {
     const { unfinished, encoding } = this.receiver;
     const cause =
-      this.ending === undefined
-        ? `silence for ${this.attempt.replyTimeoutMs / 1000} s`
-        : `the connection ${this.ending}`;
+      this.ending === undefined ? `silence for ${this.timeoutMs / 1000} s` : `the connection ${this.ending}`;
     if (unfinished.length === 0) return cause;
     const lack = encoding === "text" ? "with no empty line after them" : "that are not a whole frame";
     return `${cause}; ${count(unfinished.length, "byte")} arrived ${lack}: ${describeBytes(unfinished, encoding)}`;
@@ -184,7 +195,7 @@ export class Peer<C extends Carrier = Carrier> {
       Math.min(written, this.sent.bytes - this.carrier.backlog) + this.receiver.unfinished.length;
     for (let slices = 0, idle = 0; idle < SLICES && slices < START_TIMEOUTS * SLICES; slices++, idle++) {
       const before = progress();
-      const found = await this.attempt.waitFor(poll, this.attempt.replyTimeoutMs / SLICES);
+      const found = await this.attempt.waitFor(poll, this.timeoutMs / SLICES);
       if (found !== undefined) return found;
       if (progress() > before + MIN_PROGRESS) idle = 0;
     }

@@ -132,7 +132,7 @@ export function htmlReport(report: Report): string {
 <p>The ${role} <code>${subject}</code>, with the seed ${seed}.<br>${summary(report)}.</p>
 ${problems.map((problem) => html`<p class="bad">Stopped: ${problem}</p>`)}
 ${variants.map(({ name, absence }) => absence !== undefined && html`<p class="dim">${name} is not offered: ${absence}</p>`)}
-${causes.length > 0 && html`<h2>What is wrong</h2><p>${describeCauses(report)}.</p>${causes.map((cause) => causeBlock(cause, report))}`}
+${causes.length > 0 && html`<h2>What is wrong</h2><p>${describeCauses(report)}</p>${causes.map((cause) => causeBlock(cause, report))}`}
 ${profiles.length > 0 && profileList(profiles)}
 ${results.length > 0 && html`<h2>All cases</h2>${matrix(results)}`}
 ${detailed.length > 0 && html`<h2>Each failure and warning</h2>${detailed.map(article)}`}

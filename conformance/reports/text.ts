@@ -102,12 +102,17 @@ export interface TextReportOptions {
 }
 
 /** Whether the run had one case at most, as a rerun has. Its report is short enough to show everything. */
-export function isOneCase({ results }: Report): boolean {
+function isOneCase({ results }: Report): boolean {
   return new Set(results.map(({ id }) => id).filter((id) => !/^(output|basics)\//.test(id))).size <= 1;
 }
 
 /** The first part of a report: what is wrong. It is empty if nothing is. */
-export function problemLines(report: Report, paint: Paint, verbose = isOneCase(report)): string[] {
+export function problemLines(
+  report: Report,
+  paint: Paint,
+  verbose = isOneCase(report),
+  columns = Number.POSITIVE_INFINITY,
+): string[] {
   const surprises = report.results.filter(({ isKnown, isUnexpected }) => isKnown && isUnexpected);
   const detailed = verbose ? report.results.filter(({ isKnown, findings }) => !isKnown && findings.length > 0) : [];
   const blocks = [...surprises, ...detailed].map((result) => {
@@ -115,7 +120,7 @@ export function problemLines(report: Report, paint: Paint, verbose = isOneCase(r
     return `${heading.filter(Boolean).join(" ")}: ${result.title}\n${details(result, paint)}\n`;
   });
   // The details of one case say all that the summary would.
-  return [...(verbose && isOneCase(report) ? [] : causeLines(report, paint)), ...blocks];
+  return [...(verbose && isOneCase(report) ? [] : causeLines(report, paint, columns)), ...blocks];
 }
 
 /** The last part of a report: what was left out, the profiles and the totals. */
@@ -132,7 +137,7 @@ export function closingLines(report: Report, paint: Paint, verbose = isOneCase(r
     ...(counts.slow > 0 ? [paint("dim", `${count(counts.slow, "slow case")} left out; --slow runs all`)] : []),
     ...problems.map((problem) => `${paint("bad", "stopped:")} ${problem}`),
     ...(problems.length > 0 && !hasShownErrors ? standardErrorLines(report.standardError, paint) : []),
-    ...profileLines(report),
+    ...(isOneCase(report) ? [] : profileLines(report)),
     paint(report.ok ? "good" : "bad", summary(report)),
   ];
 }
