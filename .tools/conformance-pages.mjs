@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 
 /**
- * @typedef {{ folder: string, language: string, shows: string, variants?: string[], warnings?: Record<string, string> }} Server
+ * @typedef {{ folder: string, language: string, shows: string, profiles: string[], variants?: string[], warnings?: Record<string, string> }} Server
  */
 
 const load = (/** @type {string} */ path) => import(new URL(`../dist/conformance/${path}.js`, import.meta.url).href);
@@ -25,6 +25,12 @@ export async function serversPage() {
       return variants.includes(name) ? "passes" : "";
     }),
   ]);
+  /** @type {typeof import("../conformance/standard/profiles.ts")} */
+  const { PROFILES } = await load("standard/profiles");
+  const profileRows = servers.map(({ folder, profiles }) => [
+    folder,
+    ...PROFILES.map(({ name }) => (profiles.includes(name) ? "yes" : "")),
+  ]);
   const warnings = servers.flatMap(({ folder, warnings = {} }) =>
     Object.entries(warnings).map(([id, why]) => `- ${folder} gets a warning in \`${id}\`. ${why}.\n`),
   );
@@ -41,7 +47,13 @@ ${table(["server", "language", "shows", ...VARIANTS.map(({ name }) => name.repla
 ${warnings.join("")}
 The TypeScript servers use the SDK. Each other server uses only its language's standard library. \`zstar proxy\` gives
 any server the variants that it lacks.
-`;
+
+## Profiles
+
+These are the [profiles](../../spec/profiles.md) that each server meets in its default room. A hosted program also gets
+\`binary\` and \`datagram\` from its host.
+
+${table(["server", ...PROFILES.map(({ name }) => name)], profileRows)}`;
 }
 
 export async function coveragePage() {

@@ -15,6 +15,7 @@ const root = fileURLToPath(new URL(".", import.meta.url));
 const servers = JSON.parse(readFileSync(join(root, "servers.json"), "utf8"));
 const scratch = mkdtempSync(join(tmpdir(), "zstar-servers-"));
 const env = { PYTHONDONTWRITEBYTECODE: "1", PYTHONUNBUFFERED: undefined };
+const BY_VARIANT = ["binary", "datagram"];
 const LONG = 300_000;
 const HOST = [process.execPath, join(root, "../dist/client-cli/main.js"), "host", "--port", "0", "--"];
 
@@ -48,6 +49,7 @@ for (const {
   adapter,
   check = [],
   variants = [],
+  profiles,
   warnings = {},
 } of servers) {
   const cwd = join(root, folder);
@@ -69,6 +71,17 @@ for (const {
     expect(report.standardError).not.toMatch(/Sanitizer|runtime error|Traceback|Exception/);
     return report;
   };
+  // A claim of binary or datagram would add variants to a run, so those two are compared with the variants that pass.
+  const claims = profiles.filter((name) => !BY_VARIANT.includes(name));
+  const hasItsProfiles = async (expect, subject, options) => {
+    const report = await passes(expect, subject, { ...options, profiles: claims });
+    const met = report.profiles.filter(({ name, status }) => status === "met" && !BY_VARIANT.includes(name));
+    expect(met.map(({ name }) => name)).toEqual(claims);
+    expect(profiles.filter((name) => BY_VARIANT.includes(name))).toEqual(
+      BY_VARIANT.filter((name) => variants.some((variant) => variant.includes(name))),
+    );
+    return report;
+  };
   const missing = needs.filter((name) => findProgram(name) === undefined);
   if (missing.length > 0) console.warn(`servers/${folder} is skipped: ${missing.join(" and ")} must be on the PATH.`);
 
@@ -83,7 +96,7 @@ for (const {
       async (variant, { expect }) => {
         // The SDK's own tests run the slow cases.
         const options = { variants: [variant], slow: language !== "TypeScript", knownFailures: Object.keys(warnings) };
-        const { counts } = await passes(expect, { server: fill(run) }, options);
+        const { counts } = await hasItsProfiles(expect, { server: fill(run) }, options);
         expect(counts.fail).toEqual(0);
         expect(counts.pass).toBeGreaterThan(50);
       },
@@ -99,7 +112,7 @@ for (const {
       });
     } else {
       test("passes the runner as a program", ({ expect }) => passes(expect, { program: hosted }));
-      test("passes the runner behind a host", ({ expect }) => passes(expect, { server: [...HOST, ...hosted] }));
+      test("passes the runner behind a host", ({ expect }) => hasItsProfiles(expect, { server: [...HOST, ...hosted] }));
     }
 
     if (adapter) {

@@ -20,12 +20,8 @@ const WORDS: Readonly<Record<string, readonly string[]>> = {
   wave: ["sine", "square", "sawtooth", "triangle", "noise"],
 };
 
-/** For each field that refers to something, the family and the aspect that define it. */
-const REFERENCES: Readonly<Record<string, readonly [family: string, aspect: string]>> = {
-  mesh: ["mesh", "source"],
-  texture: ["texture", "source"],
-  parent: ["object", "position"],
-};
+/** These are the names both of a family and of the fields that refer to it. */
+const ASSETS = ["mesh", "texture"];
 
 /** Returns a catalogue message's values by the names of their fields. Any other message has none. */
 function fieldsOf(message: Message): Record<string, Value | undefined> {
@@ -59,11 +55,10 @@ export function hasSomethingToDraw(messages: readonly Message[]): boolean {
 export function findUndefined(messages: readonly Message[]): string | undefined {
   const scene = sceneOf(messages);
   for (const message of [...scene.values()].flatMap((aspects) => [...aspects.values()])) {
-    for (const [field, [family, aspect]] of Object.entries(REFERENCES)) {
-      const id = fieldsOf(message)[field] ?? NONE;
-      if (id !== NONE && !scene.get(`${family} ${id}`)?.has(aspect)) {
-        return `it does not define ${family} ${id}, the ${field} of ${describe(message)}`;
-      }
+    for (const family of ASSETS) {
+      const id = fieldsOf(message)[family] ?? NONE;
+      if (id !== NONE && !scene.has(`${family} ${id}`))
+        return `it does not define the ${family} of ${describe(message)}`;
     }
   }
   return undefined;

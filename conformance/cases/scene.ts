@@ -46,7 +46,7 @@ export const sceneCases: Case<ServerContext>[] = [
   },
   {
     id: "scene/references",
-    title: "Each mesh, texture and parent that its scene refers to is defined, also for a player that joins late",
+    title: "Each mesh and texture that its scene refers to is defined, also for a player that joins late",
     requirements: ["PROFILE-2"],
     async run(context) {
       const first = await joinWithScene(context);

@@ -16,7 +16,8 @@ export function assessProfiles(run: Run, cases: readonly CaseInfo[], claims: Cla
     const isClaimed = claims.has(profile.name);
     const own = assess(profile, run, cases, isClaimed);
     const unmet = assessed.find(({ name, status }) => profile.needs.includes(name) && status !== "met");
-    const standing = own.status === "met" && unmet ? { status: unmet.status, reason: `it needs ${unmet.name}` } : own;
+    const isDecisive = own.status === "met" || (own.status === "untested" && unmet?.status === "lacking");
+    const standing = unmet && isDecisive ? { status: unmet.status, reason: `it needs ${unmet.name}` } : own;
     assessed.push({ name: profile.name, isClaimed, ...standing });
   }
   return assessed;

@@ -23,8 +23,8 @@ async function hostileReport() {
 
 const report = await hostileReport();
 
-test("the text report has each failure in full, and nothing that a terminal would obey", () => {
-  const text = textReport(report);
+test("the verbose report has each failure in full, and nothing that a terminal would obey", () => {
+  const text = textReport(report, undefined, { verbose: true });
   expect(text).toMatch(
     /FAIL text\/stream text\/not-finite.*\n {2}TEXT-18 +A reader MUST.*\n {2}input +NaN\n {2}expected +error bad-value.*\n {2}actual +error ss "bad-count"/,
   );
