@@ -4,8 +4,10 @@ import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { createServer as createTlsServer } from "node:tls";
 import { onTestFinished } from "vitest";
+import { writePacket } from "../../../protocol/index.ts";
 import { selfSigned } from "../../sdk.fixture.ts";
 
+export const CLIENT_PORT = 50_000;
 const LINK_TYPE_RAW_IP = 101;
 const FLAGS = { syn: 0x02, synAck: 0x12, ack: 0x10, push: 0x18 };
 const other = (side) => (side === "client" ? "server" : "client");
@@ -24,7 +26,7 @@ export class Capture {
   #endpoints(port) {
     const index = ++this.#connections;
     return {
-      client: { host: [10, 1, index >> 8, index & 255], port: 50_000 },
+      client: { host: [10, 1, index >> 8, index & 255], port: CLIENT_PORT },
       server: { host: [10, 0, 0, 1], port },
     };
   }
@@ -71,14 +73,20 @@ export class Capture {
     return { host: ends.client.host.join("."), prepare, send };
   }
 
-  /** Adds a pair of UDP endpoints. */
-  udp(port) {
+  /** Adds a pair of UDP endpoints. `data` writes a packet of their connection, from chunks as `[kind, offset, bytes]`. */
+  udp(port, encoding = "text", id = undefined) {
     const ends = this.#endpoints(port);
-    const send = (from, data, snapLength) => {
-      const payload = Buffer.from(data);
+    id ??= String(this.#connections).padStart(16, "a");
+    const data = (number, chunks, fields = {}) => {
+      const list = chunks.map(([kind, offset, bytes]) => ({ kind, offset, bytes: Buffer.from(bytes) }));
+      const header = { kind: "data", id, number, ack: 0, mask: 0, received: 0, limit: 16_384 };
+      return writePacket(fields.encoding ?? encoding, { ...header, ...fields, chunks: list });
+    };
+    const send = (from, datagram, snapLength) => {
+      const payload = Buffer.from(datagram);
       this.#add(17, ends[from], ends[other(from)], words(2, 8 + payload.length, 0), payload, snapLength);
     };
-    return { host: ends.client.host.join("."), send };
+    return { host: ends.client.host.join("."), id, data, send };
   }
 
   toBytes() {

@@ -6,17 +6,16 @@ import { fileURLToPath } from "node:url";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { anyDamage, anyMessage } from "../../../protocol/codec.fixture.ts";
-import { createMessage, encode, writePacket } from "../../../protocol/index.ts";
+import { createMessage, encode } from "../../../protocol/index.ts";
 import * as spec from "../../../spec/spec.fixture.ts";
 import { seededRandom } from "../../core/random.ts";
 import { joinAt, start } from "../../sdk.fixture.ts";
-import { Capture, recordLossyUdp, recordTcp, terminateTls } from "./capture.fixture.ts";
+import { Capture, CLIENT_PORT, recordLossyUdp, recordTcp, terminateTls } from "./capture.fixture.ts";
 import { column, dissect, infoOf, messagesOf, runTshark, scratchHome, TSHARK } from "./tshark.fixture.ts";
 
 const DEFAULT_PORT = 7777;
 /** No protocol has this port, so only a heuristic finds a connection on it. */
 const OTHER_PORT = 41_000;
-const ID = "8badf00d5eed1e55";
 const ENCODINGS = ["text", "binary"];
 const PREAMBLE = spec.fromHex(spec.PREAMBLE_HEX);
 const SEED = Number(process.env.SEED ?? 21);
@@ -27,18 +26,11 @@ const bare = (encoding, ...messages) => encode(encoding, messages, { preamble: f
 const hello = (encoding) => encode(encoding, [createMessage("hello", "s[*s", "ada", [])]);
 const chatsOf = (frames) => messagesOf(frames).flatMap(({ name, values }) => (name === "chatMSG" ? [values[0]] : []));
 
-/** A data packet. Each chunk is its kind, its offset and its bytes. */
-function data(encoding, number, chunks, fields = {}) {
-  const list = chunks.map(([kind, offset, bytes]) => ({ kind, offset, bytes: Buffer.from(bytes) }));
-  const header = { kind: "data", id: ID, number, ack: 0, mask: 0, received: 0, limit: 16_384 };
-  return writePacket(encoding, { ...header, ...fields, chunks: list });
-}
-
 /** Sends a whole stream over UDP, in chunks of a size, from last to first. */
-function sendBackwards(connection, encoding, bytes, size) {
+function sendBackwards(connection, bytes, size) {
   const chunks = [["final", bytes.length, ""]];
   for (let at = 0; at < bytes.length; at += size) chunks.splice(1, 0, ["stream", at, bytes.subarray(at, at + size)]);
-  for (const [index, chunk] of chunks.entries()) connection.send("client", data(encoding, index + 1, [chunk]));
+  for (const [index, chunk] of chunks.entries()) connection.send("client", connection.data(index + 1, [chunk]));
 }
 
 /** Checks the good messages and the faults of the encoding against the results of a vector or of the grammar. */
@@ -48,7 +40,8 @@ function expectResults(frames, results, name) {
   expect(messagesOf(frames), name).toEqual(results.filter(({ error }) => !error));
 }
 
-const judge = (encoding, bytes) => (encoding === "text" ? spec.judgeText(bytes, "connection") : spec.judgeBinary(bytes));
+const judge = (encoding, bytes) =>
+  encoding === "text" ? spec.judgeText(bytes, "connection") : spec.judgeBinary(bytes);
 
 describe.skipIf(!TSHARK)("the Wireshark dissector", () => {
   test("shows what the SDK's client and server send, on every carrier", async () => {
@@ -56,11 +49,22 @@ describe.skipIf(!TSHARK)("the Wireshark dissector", () => {
     const echo = {
       name: "echo",
       messages: { "echo.all": signature, "echo.aim": { signature: "f", unreliable: true } },
-      onMessage: { "echo.all": (_room, player, ...values) => player.send("echo.all", ...values) },
+      on: { "echo.all": (_room, player, ...values) => player.send("echo.all", ...values) },
     };
     const texts = ["", '"\n\n\0é🙂', "long ".repeat(4000), "last"];
     const sent = texts.map((text, index) =>
-      createMessage("echo.all", signature, -index, -(2n ** 63n), 0.5, 1e-7, text, Uint8Array.of(0, 255), [1, 2], ["a"]),
+      createMessage(
+        "echo.all",
+        signature,
+        index - 9,
+        -(2n ** 63n),
+        0.5,
+        1e-7,
+        text,
+        Uint8Array.of(0, 255),
+        [1, 2],
+        ["a"],
+      ),
     );
     const server = await start(echo);
     const capture = new Capture();
@@ -113,8 +117,8 @@ describe.skipIf(!TSHARK)("the Wireshark dissector", () => {
     const capture = new Capture();
     const cases = [];
     const add = (name, encoding, bytes, results) => {
-      const overUdp = capture.udp(DEFAULT_PORT);
-      sendBackwards(overUdp, encoding, bytes, 7);
+      const overUdp = capture.udp(DEFAULT_PORT, encoding);
+      sendBackwards(overUdp, bytes, 7);
       cases.push({ name, connection: overUdp, results });
     };
     for (const vector of spec.vectors("text")) {
@@ -128,7 +132,8 @@ describe.skipIf(!TSHARK)("the Wireshark dissector", () => {
       add(vector.name, "binary", spec.inputOf(vector), vector.results.map(spec.expected));
     }
     for (const { name, signature, items } of spec.vectors("signatures")) {
-      if (!items && /^\S+$/.test(signature)) add(name, "text", Buffer.from(`0 0 t ${signature}\n\n`), [{ error: "bad-signature" }]);
+      if (!items && /^\S+$/.test(signature))
+        add(name, "text", Buffer.from(`0 0 t ${signature}\n\n`), [{ error: "bad-signature" }]);
     }
     for (const encoding of ENCODINGS) {
       const vectors = spec.vectors("messages");
@@ -183,20 +188,21 @@ describe.skipIf(!TSHARK)("the Wireshark dissector", () => {
     const cases = fc.sample(anyStream, { seed: SEED, numRuns: 60 * SCALE }).flatMap(([messages, damage]) =>
       ENCODINGS.flatMap((encoding) => {
         const good = encode(encoding, messages);
-        capture.udp(DEFAULT_PORT).send("client", damage(data(encoding, 1, [["unreliable", 0, good.subarray(0, 999)]])));
-        const wild = capture.udp(DEFAULT_PORT);
+        const damaged = capture.udp(DEFAULT_PORT, encoding);
+        damaged.send("client", damage(damaged.data(1, [["unreliable", 0, good.subarray(0, 999)]])));
+        const wild = capture.udp(DEFAULT_PORT, encoding);
         const lossy = capture.tcp(DEFAULT_PORT, { handshake: random() < 0.5 });
         for (let count = 0; count < 5; count++) {
           const bytes = random() < 0.3 ? noise(below(200)) : damage(good).subarray(below(9), 999);
           const side = random() < 0.7 ? "client" : "server";
           const kind = ["stream", "stream", "final", "unreliable"][below(4)];
-          wild.send(side, data(encoding, below(9), [[kind, below(200), bytes]], { ack: below(2), received: below(300) }));
+          wild.send(side, wild.data(below(9), [[kind, below(200), bytes]], { ack: below(2), received: below(300) }));
           const send = lossy.prepare(side, bytes);
           if (random() < 0.8) send(random() < 0.2 ? below(20) : Infinity);
         }
         return [good, damage(good)].map((bytes) => {
-          const connection = capture.udp(DEFAULT_PORT);
-          sendBackwards(connection, encoding, bytes, 20 + below(200));
+          const connection = capture.udp(DEFAULT_PORT, encoding);
+          sendBackwards(connection, bytes, 20 + below(200));
           return { connection, results: judge(encoding, bytes), name: Buffer.from(bytes).toString("hex") };
         });
       }),
@@ -228,12 +234,18 @@ describe.skipIf(!TSHARK)("the Wireshark dissector", () => {
       const lateElsewhere = capture.tcp(OTHER_PORT, { handshake: false });
       for (const bytes of [tail, four, one("e")]) lateElsewhere.send("server", bytes);
       expectChats(lateElsewhere, ["a", "b", "c", "d", "e"]);
-      const lateUdp = capture.udp(OTHER_PORT);
-      lateUdp.send("server", data(encoding, 90, [["stream", 5000, Buffer.concat([tail, four])]], { ack: 70 }));
+      const sparse = capture.tcp(DEFAULT_PORT, { handshake: false });
+      for (const bytes of [tail, one("a"), one("b")]) sparse.send("client", bytes);
+      expectChats(sparse, ["a", "b"]);
+      const lateWebSocket = capture.tcp(DEFAULT_PORT, { handshake: false });
+      for (const bytes of [four, four]) lateWebSocket.send("server", [0x82, bytes.length, ...bytes]);
+      expectChats(lateWebSocket, []);
+      const lateUdp = capture.udp(OTHER_PORT, encoding);
+      lateUdp.send("server", lateUdp.data(90, [["stream", 5000, Buffer.concat([tail, four])]], { ack: 70 }));
       expectChats(lateUdp, ["a", "b", "c", "d"]);
 
       // The halves of two messages must not be joined across a gap, and a repeated segment counts once.
-      const gap = capture.tcp(OTHER_PORT);
+      const gap = capture.tcp(CLIENT_PORT);
       gap.send("client", hello(encoding));
       const [first, second] = [one("1".repeat(40)), one("2".repeat(40))];
       gap.send("client", first.subarray(0, 30));
@@ -247,23 +259,23 @@ describe.skipIf(!TSHARK)("the Wireshark dissector", () => {
       expectChats(gap, ["once", "after"]);
 
       // The capture lacks a packet that its receiver has acknowledged, and then the client's address changes.
-      const missed = capture.udp(OTHER_PORT);
+      const missed = capture.udp(OTHER_PORT, encoding);
       const size = one("a").length;
       const at = (index) => hello(encoding).length + index * size;
-      missed.send("client", data(encoding, 1, [["stream", 0, hello(encoding)]]));
-      missed.send("client", data(encoding, 3, [["stream", at(1), one("b")]]));
-      missed.send("client", data(encoding, 3, [["stream", at(1), one("b")]]));
-      missed.send("server", data(encoding, 1, [], { ack: 3, received: at(2) }));
-      missed.send("client", data(encoding, 4, [["stream", 0, ""]]));
-      missed.send("client", data(encoding, 6, [["unreliable", at(2), one("new")]]));
-      missed.send("client", data(encoding, 5, [["unreliable", at(2), one("old")]]));
-      missed.send("client", data(encoding, 0, []));
-      missed.send("client", data(encoding, 7, [["final", 3, ""]]));
-      missed.send("client", data(encoding === "text" ? "binary" : "text", 7, []));
-      missed.send("client", data(encoding, 7, [["stream", at(2), "c".repeat(99)]]), 70);
-      missed.send("client", data(encoding, 8, [["stream", at(2), one("c").subarray(0, 3)]]));
+      missed.send("client", missed.data(1, [["stream", 0, hello(encoding)]]));
+      missed.send("client", missed.data(3, [["stream", at(1), one("b")]]));
+      missed.send("client", missed.data(3, [["stream", at(1), one("b")]]));
+      missed.send("server", missed.data(1, [], { ack: 3, received: at(2) }));
+      missed.send("client", missed.data(4, [["stream", 0, ""]]));
+      missed.send("client", missed.data(6, [["unreliable", at(2), one("new")]]));
+      missed.send("client", missed.data(5, [["unreliable", at(2), one("old")]]));
+      missed.send("client", missed.data(0, []));
+      missed.send("client", missed.data(7, [["final", 3, ""]]));
+      missed.send("client", missed.data(7, [], { encoding: encoding === "text" ? "binary" : "text" }));
+      missed.send("client", missed.data(7, [["stream", at(2), "c".repeat(99)]]), 70);
+      missed.send("client", missed.data(8, [["stream", at(2), one("c").subarray(0, 3)]]));
       expectInfo(missed, [
-        'data 1 ack 0 PREAMBLEhello "ada" []'.replace("PREAMBLE", encoding === "text" ? "" : "[preamble] "),
+        `data 1 ack 0 ${encoding === "text" ? "" : "[preamble] "}hello "ada" []`,
         "data 3 ack 0 [behind a gap]",
         "data 3 ack 0 [duplicate]",
         "data 1 ack 3",
@@ -276,8 +288,8 @@ describe.skipIf(!TSHARK)("the Wireshark dissector", () => {
         "data [truncated by the capture]",
         "data 8 ack 0 [part of a message]",
       ]);
-      const moved = capture.udp(OTHER_PORT);
-      moved.send("client", data(encoding, 9, [["final", at(2) + 3, one("c").subarray(3)]]));
+      const moved = capture.udp(OTHER_PORT, encoding, missed.id);
+      moved.send("client", moved.data(9, [["final", at(2) + 3, one("c").subarray(3)]]));
       expectInfo(moved, ['data 9 ack 0 final chatMSG "c" 0']);
     }
 
@@ -288,7 +300,7 @@ describe.skipIf(!TSHARK)("the Wireshark dissector", () => {
     refused.send("server", "0 0 olleh s[*s\ngame\n1\ncalls=1\n\n");
     refused.send("client", "0 0 call\n\n");
     refused.send("client", "7 9 a.b bs\nAQI=\n\x1b[2J\u009b\n\n0 0 control ii\n1\n1,5\n\n");
-    refused.send("client", "0 0 ping\n\n".repeat(4) + "0 0 bye\n\n");
+    refused.send("client", `${"0 0 ping\n\n".repeat(4)}0 0 bye\n\n`);
     expectInfo(refused, [
       "[part of a message]",
       "hello",
@@ -300,6 +312,16 @@ describe.skipIf(!TSHARK)("the Wireshark dissector", () => {
       '[bad-value in control] 7 9 a.b <0102> "\\u001b[2J\\u009b"',
       "ping (4), bye",
     ]);
+
+    // A WebSocket with no subprotocol has text, and each of its messages starts anew (CAR-11).
+    const webSocket = capture.tcp(OTHER_PORT);
+    const upgrade = "Connection: Upgrade\r\nUpgrade: websocket\r\n\r\n";
+    const frame = (first, text) => [first, text.length, ...Buffer.from(text)];
+    webSocket.send("client", `GET / HTTP/1.1\r\n${upgrade}`);
+    webSocket.send("server", `HTTP/1.1 101 Switching Protocols\r\n${upgrade}`);
+    webSocket.send("server", [...frame(0x81, "0 0 olleh\n\n0 0 bye s\n"), ...frame(0x81, "0 0 ping\n\n")]);
+    webSocket.send("server", [...frame(0x01, "0 0 po"), ...frame(0x80, "ng\n\n")]);
+    expectInfo(webSocket, ["[bad-count] olleh, ping", "pong"]);
 
     // Only Decode As makes z* of a stream that starts badly.
     for (const port of [OTHER_PORT, OTHER_PORT + 1]) {
@@ -329,7 +351,9 @@ describe.skipIf(!TSHARK)("the Wireshark dissector", () => {
       connection.send("client", hello(encoding));
       const bytes = bare(encoding, ...["one", "two", "three", "four"].map(chat));
       const cuts = [0, 5, 11, 20, bytes.length];
-      const segments = cuts.slice(1).map((end, index) => connection.prepare("client", bytes.subarray(cuts[index], end)));
+      const segments = cuts
+        .slice(1)
+        .map((end, index) => connection.prepare("client", bytes.subarray(cuts[index], end)));
       for (const index of [0, 2, 1, 3]) segments[index]();
       return connection;
     });
@@ -360,8 +384,8 @@ describe.skipIf(!TSHARK)("the Wireshark dissector", () => {
     const capture = new Capture();
     const values = [-5, 2n ** 63n - 1n, 1.5, 0.1, "a\0é", Uint8Array.of(1, 2, 3, 4), [7, 8]];
     const messages = [
-      { ...createMessage("demo.all", "ilfdsb[*i", ...values), address: 2 ** 32 - 1, port: 9 },
       createMessage("object", "ii[3f", 7, 2, [1.5, 0, -30]),
+      { ...createMessage("demo.all", "ilfdsb[*i", ...values), address: 2 ** 32 - 1, port: 9 },
     ];
     for (const encoding of ENCODINGS) capture.tcp(OTHER_PORT).send("server", encode(encoding, messages));
     writeFileSync(join(home, "capture.pcap"), capture.toBytes());

@@ -139,6 +139,8 @@ end
 function datagram.follow(pinfo, packet, payload, is_truncated, is_chosen)
   return capture.remember(pinfo, "udp", function()
     if not is_chosen and not is_recognised(packet) then return nil end
+    -- An ICMP error quotes a packet that was not sent again.
+    if pinfo.in_error_pkt then return { events = {} } end
     if not packet.fault then return analyse(pinfo, packet, payload) end
     local event = is_truncated and { kind = "truncated" } or { kind = "ignored", explanation = packet.fault.explanation }
     return { events = { event }, encoding = packet.encoding }

@@ -18,6 +18,16 @@ local function is_tls_or_http(bytes)
   return bytes:find("^[\x14-\x17]\x03[\0-\x04]") or bytes:find("^[A-Z]+ [^ \n]+ HTTP/%d") or bytes:find("^HTTP/%d")
 end
 
+-- Wireshark cannot follow a WebSocket whose upgrade it has missed. Read as a plain stream, each of its headers would
+-- look like a fault of the sender.
+local function is_websocket_frame(bytes)
+  if not bytes:find("^[\x81\x82].") then return false end
+  local second, high, low = bytes:byte(2, 4)
+  local header = second < 128 and 2 or 6
+  if second % 128 == 126 and low then return #bytes == header + 2 + high * 256 + low end
+  return #bytes == header + second % 128
+end
+
 -- Two numbers and a word are a good header, but common in other text too. So a header must also be one that a direct
 -- connection would have, or name a message of the catalogue.
 local function shows_text(bytes)
@@ -50,7 +60,7 @@ local function state_of(pinfo, carrier)
 end
 
 local function decide(state, bytes, is_chosen)
-  if is_tls_or_http(bytes) then
+  if is_tls_or_http(bytes) or is_websocket_frame(bytes) then
     state.is_foreign = true
   elseif shows_text(bytes) then
     state.claim = { encoding = "text" }

@@ -89,7 +89,8 @@ function STATES.lost(framer, data, at)
   local first = framer.encoding ~= "binary" and boundary.find_text(rest)
   if not first and framer.encoding ~= "text" then
     encoding = "binary"
-    first = boundary.find_binary(rest, framer.encoding == "binary")
+    -- Text can look like one frame too, and then it mostly ends in a line feed.
+    first = boundary.find_binary(rest, framer.encoding == "binary" or rest:sub(-1) ~= "\n")
   end
   if not first then return "skipped", #data end
   framer.encoding = encoding
