@@ -4,6 +4,7 @@ import { spawnSync } from "node:child_process";
 import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
+import { bundleDissector } from "./wireshark.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
@@ -15,7 +16,7 @@ const CONFIG = ".tools/tsconfig.build.json";
 // Folders are included, because deleting a file changes only its folder's modification time.
 const sources = ["spec/grammar", "protocol", "sdk", "conformance", "servers", "client-cli"]
   .flatMap((folder) => [folder, ...readdirSync(folder, { recursive: true }).map((file) => `${folder}/${file}`)])
-  .filter((path) => /^[^.]*$|(?<!\.test|\.fixture)\.(tsx?|js|peggy|html|css)$/.test(path));
+  .filter((path) => /^[^.]*$|(?<!\.test|\.fixture)\.(tsx?|js|peggy|html|css|lua)$/.test(path));
 const templateFiles = readdirSync(TEMPLATE, { recursive: true, encoding: "utf8" })
   .map((file) => file.replaceAll("\\", "/"))
   .filter((file) => statSync(`${TEMPLATE}/${file}`).isFile())
@@ -28,6 +29,7 @@ const inputs = [
   ...DATA_FILES,
   CONFIG,
   ".tools/bundle.mjs",
+  ".tools/wireshark.mjs",
   "tsconfig.json",
   "package-lock.json",
 ];
@@ -38,6 +40,7 @@ if (inputs.some((path) => statSync(path).mtimeMs > builtAt)) {
   const { status } = spawnSync(process.execPath, [compiler, "-p", CONFIG], { stdio: ["ignore", 2, 2] });
   if (status !== 0) process.exit(1);
   for (const path of DATA_FILES) copyFileSync(path, `dist/${path}`);
+  writeFileSync("dist/zstar.lua", bundleDissector());
   // The files of a new project go into one file, because npm would leave its test and its .gitignore out of the package.
   const template = templateFiles.map((file) => [file, readFileSync(`${TEMPLATE}/${file}`, "utf8")]);
   writeFileSync(`dist/${TEMPLATE}.json`, JSON.stringify(Object.fromEntries(template)));

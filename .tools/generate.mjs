@@ -3,6 +3,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { commandLineReport, entryPointReports } from "./api-report.mjs";
 import { coveragePage, serversPage } from "./conformance-pages.mjs";
+import { dissectorCatalogue } from "./wireshark.mjs";
 
 /**
  * @typedef {{ name: string, type: string, default?: unknown, description: string }} Field
@@ -148,6 +149,7 @@ function emit(path, text) {
 
 emit("protocol/catalogue-data.ts", catalogueModule());
 emit("spec/catalogue.md", cataloguePage());
+emit("sdk/tools/wireshark/catalogue.lua", dissectorCatalogue());
 // The remaining files are made from the build, which must include the catalogue that was just written.
 if (!process.argv.includes("--check")) await import("./build.mjs");
 emit("docs/reference/reference-servers.md", await serversPage());

@@ -19,6 +19,7 @@ import { addReplay } from "./replay.ts";
 import { addSend } from "./send.ts";
 import { addServe } from "./serve.ts";
 import { addView } from "./view.ts";
+import { addWireshark } from "./wireshark.ts";
 
 /**
  * Builds the `zstar` command line. Each subcommand has a module of its own, whose `add...` function declares the flags
@@ -48,6 +49,7 @@ export function createProgram(): Command {
   addConform(program);
   addRecord(program);
   addReplay(program);
+  addWireshark(program);
   addLoad(program);
   addMud(program);
   addCompletion(program);
