@@ -51,8 +51,8 @@ export default defineConfig(({ mode }) => ({
       },
     })),
     tags: [{ name: "slow", description: "A long run, which `npm test` leaves to `npm run test:all`." }],
-    // The conformance tests mostly wait, so even two cores can run two files.
-    maxWorkers: Math.max(2, availableParallelism() - 1),
+    // Many tests wait for sockets, timers and other processes, and the slow ones most. So there are more workers than cores.
+    maxWorkers: Math.max(mode === "quick" ? 2 : 3, availableParallelism() - 1),
     maxConcurrency: 8,
     restoreMocks: true,
     testTimeout: 60_000,

@@ -22,6 +22,8 @@ const PATIENT = { strict: true, timeoutMs: 30_000 };
 
 const SESSIONS = ["state", "resume"];
 const LOBBY = ["lobby", "accounts"];
+const CROWDS = ["isolation", "players", "leaks", "unicode"];
+const LOAD = ["backlog", "wear", "isolation/not-reading"];
 
 async function expectPasses(expect, subject, options, least = 40) {
   const report = await conform(subject, { ...PATIENT, ...options });
@@ -345,8 +347,9 @@ test.concurrent.for(Array.from({ length: Number(process.env.JITTER_SEEDS ?? 40) 
   async (first, { expect }) => {
     for (let seed = first; seed < first + 5; seed++) {
       const variant = seed % 2 === 0 ? "binary/stream" : "text/stream";
-      // The cases for sessions and the lobby mostly wait, so they run for only one seed in five.
-      const skip = seed === first ? [] : [...SESSIONS, ...LOBBY];
+      // The cases for sessions and the lobby mostly wait, so they run for only one seed in five. The cases that move
+      // megabytes or make hundreds of connections use no random numbers, so they run once in each encoding.
+      const skip = [...(seed === first ? [] : [...SESSIONS, ...LOBBY, ...CROWDS]), ...(seed <= 2 ? [] : LOAD)];
       await expectPasses(expect, tappedServer(jittery(seed), variant), { variants: [variant], seed, skip });
     }
   },
