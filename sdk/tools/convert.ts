@@ -28,7 +28,7 @@ export async function* readChunks(
 ): AsyncGenerator<Decoded[]> {
   if (format === "hex") {
     // Frames that were copied from a WebSocket, or from the middle of a stream, have no preamble.
-    const { start, chunks } = await peek(readHex(input), (bytes) => bytes.length >= PREAMBLE.length);
+    const { start, chunks } = await peek(readHex(input), (bytes) => bytes.length >= 2);
     const hasPreamble = start.subarray(0, 2).equals(PREAMBLE.subarray(0, 2));
     return yield* readChunks(chunks, "binary", { ...options, source: hasPreamble ? "file" : "packets" });
   }
