@@ -4,7 +4,7 @@ import { withCode } from "../../protocol/errors.ts";
 import { type Greeting, writeGreeting } from "../../protocol/greeting.ts";
 import type { Decoded } from "../../protocol/reader.ts";
 import { createVocabulary, type Declarations } from "../../protocol/vocabulary.ts";
-import { createEndpoint } from "../connection/endpoint.ts";
+import { createEndpoint, type Endpoint } from "../connection/endpoint.ts";
 import { type Clock, systemClock } from "../core/clock.ts";
 import { CLIENT_LIMITS, resolveLimits } from "../core/limits.ts";
 import type { OptionNames } from "../core/options.ts";
@@ -23,6 +23,7 @@ export interface OpenOptions extends ConnectOptions<Declarations> {
   isContact?: boolean | undefined;
   trace?: (decoded: Decoded) => void;
   traceSent?: LinkOptions["traceSent"];
+  createReader?: Endpoint["createReader"];
   /** What the greeting asks of the lobby (spec/lobby.md). It has either `roomJoin` or `roomList`. */
   lobby?: Readonly<Record<string, string | undefined>> | undefined;
   /** The resume token of a player to take over (spec/accounts.md). */
@@ -52,7 +53,8 @@ export async function openClient(dial: Dial, url: string | URL, options: OpenOpt
   const { tls, signal, clock = systemClock, trace } = options;
   const target = parseUrl(url, options.encoding);
   const limits = resolveLimits(CLIENT_LIMITS, options.limits);
-  const endpoint = createEndpoint("client", createVocabulary(options.messages), limits, clock);
+  const vocabulary = createVocabulary(options.messages);
+  const endpoint = { ...createEndpoint("client", vocabulary, limits, clock), createReader: options.createReader };
   // The link reads this object for each of its greetings, and `renewGreeting` replaces its options before each.
   const greeting = { ...greetingOf(options, target) };
   let wanted = options;

@@ -1,4 +1,4 @@
-import type { WriterOptions } from "../../protocol/codec.ts";
+import type { createReader, WriterOptions } from "../../protocol/codec.ts";
 import { DEFAULT_MESSAGE_BYTES } from "../../protocol/message.ts";
 import type { Protection } from "../../protocol/reader.ts";
 import type { Role } from "../../protocol/session.ts";
@@ -24,6 +24,8 @@ export interface Endpoint<Limits extends ConnectionLimits = ConnectionLimits> {
   readonly sharesTime: boolean;
   /** On a server, how the readers guard against messages that are costly to decode. A client's readers do not. */
   readonly readerProtection: Protection | undefined;
+  /** Makes each stream's reader in place of the codec's function. The recorder keeps faulty messages with it. */
+  readonly createReader?: typeof createReader | undefined;
 }
 
 export function createEndpoint<Limits extends ConnectionLimits>(

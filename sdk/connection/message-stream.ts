@@ -102,7 +102,7 @@ export abstract class MessageStream<Events extends MessageStreamEvents = Message
     this.encoding = encoding;
     this.queueBytes = limits.queueBytes;
     this.source = source ?? new Source("");
-    reader ??= createReader(encoding, {
+    reader ??= (endpoint.createReader ?? createReader)(encoding, {
       source: packets ? "packets" : "connection",
       maxMessageBytes: limits.messageBytes,
       protection: endpoint.readerProtection,

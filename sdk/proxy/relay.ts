@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import type { Encoding } from "../../protocol/codec.ts";
 import { type Greeting, readGreeting } from "../../protocol/greeting.ts";
 import { direct, type Message } from "../../protocol/message.ts";
 import type { Decoded } from "../../protocol/reader.ts";
@@ -19,9 +20,10 @@ import type { AcceptedConnection, ConnectionRegistry } from "../transport/connec
 import { RelayedPaths } from "./relayed-paths.ts";
 import type { Upstream } from "./upstream.ts";
 
-/** Sees the messages of one `Relay`, as the recorder does. If `message` returns a promise, the sender waits for it. */
+/** Sees the messages of one `Relay`, as the recorder does. If a method returns a promise, the sender waits for it. */
 export interface RelayObserver {
   message(from: Role, message: Message): Promise<unknown> | undefined;
+  fault(from: Role, fault: WireError, encoding: Encoding): Promise<unknown> | undefined;
   closed(): void;
 }
 
@@ -85,7 +87,11 @@ export class Relay implements AcceptedConnection {
       carrier,
       info.encoding,
       {
-        receive: (decoded) => (this.dialling === undefined ? this.open(decoded) : this.fromPlayer(decoded)),
+        receive: (decoded) => {
+          this.observeFault(decoded, this.player);
+          if (this.dialling === undefined) this.open(decoded);
+          else this.fromPlayer(decoded);
+        },
         ended: (cause) => (cause === undefined ? this.finishSending() : this.player.close()),
         isResumable: () => isResumable(this.greetings.client),
         drained: () => this.resumeReading(this.server),
@@ -234,6 +240,7 @@ export class Relay implements AcceptedConnection {
 
   private fromServer(decoded: Decoded): void {
     const server = this.server as RawMessageStream;
+    this.observeFault(decoded, server);
     if (this.isOwnPong(decoded)) {
       if ((decoded as Message).values[1] === this.barrierCount) this.barrier?.pass();
       return;
@@ -257,7 +264,14 @@ export class Relay implements AcceptedConnection {
   /** Passes on a message in place of a faulty one, if the two sides count their messages for resuming. */
   private keepCounts(fault: WireError, sender: Role, from: RawMessageStream, to: RawMessageStream): void {
     const replacement = closes(fault) ? undefined : replaceFaulty(fault.messageName, sender, this.greetings[sender]);
-    if (replacement !== undefined) this.forward(replacement, from, to);
+    // The observer has seen the faulty message, which is what was really sent.
+    if (replacement !== undefined) this.forward(replacement, from, to, false);
+  }
+
+  private observeFault(decoded: Decoded, from: RawMessageStream): void {
+    if (!(decoded instanceof WireError)) return;
+    const observing = this.observer?.fault(from === this.player ? "client" : "server", decoded, from.encoding);
+    if (observing !== undefined) from.holdUntil("backpressure", observing);
   }
 
   private isOwnPong(decoded: Decoded): boolean {
@@ -268,20 +282,25 @@ export class Relay implements AcceptedConnection {
   /**
    * Forwards a message, and stops reading its sender while the receiver is behind. Returns a fault if it is too large.
    */
-  private forward(message: Message, from: RawMessageStream, to: RawMessageStream): WireError | undefined {
+  private forward(
+    message: Message,
+    from: RawMessageStream,
+    to: RawMessageStream,
+    isObserved = true,
+  ): WireError | undefined {
     const { encoder, limits } = this.registry.context;
     const plain = direct(message.name, message.signature, message.values);
     const outgoing = encoder.relay(plain, from.cameUnreliably(message));
+    const sender = from === this.player ? "client" : "server";
+    const observing = isObserved ? this.observer?.message(sender, plain) : undefined;
+    if (observing !== undefined) from.holdUntil("backpressure", observing);
     if (outgoing.bytes(to.encoding).length > limits.messageBytes) {
       const cause = `in ${to.encoding}, ${message.name} is larger than the limit of ${limits.messageBytes} bytes`;
       return new WireError("too-large", cause);
     }
     to.enqueue(outgoing);
-    const sender = from === this.player ? "client" : "server";
     const greeting = asGreeting(plain);
     if (greeting !== undefined) this.greetings[sender] ??= readGreeting(greeting);
-    const observing = this.observer?.message(sender, plain);
-    if (observing !== undefined) from.holdUntil("backpressure", observing);
     if (to.isBehind && !this.held.has(from)) {
       this.held.add(from);
       from.hold("backpressure");

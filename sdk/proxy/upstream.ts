@@ -38,7 +38,7 @@ export class Upstream {
   constructor(
     url: string | URL,
     options: UpstreamOptions,
-    { vocabulary, limits, clock, scheduler, memory, taps }: UpstreamContext,
+    { vocabulary, limits, clock, scheduler, memory, taps, createReader }: UpstreamContext,
     isGathered = false,
   ) {
     // The proxy must give up before the player's client does, so that it can still tell the player why.
@@ -50,7 +50,7 @@ export class Upstream {
     });
     // A relay's connection to the server shares the listener's scheduler and memory budget, so that its player is
     // charged for it. A gathered link belongs to no single player.
-    this.endpoint = isGathered ? endpoint : { ...endpoint, scheduler, memory, sharesTime: true };
+    this.endpoint = isGathered ? endpoint : { ...endpoint, scheduler, memory, createReader, sharesTime: true };
     this.tls = options.tls;
     this.taps = taps;
   }
