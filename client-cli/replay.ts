@@ -1,6 +1,6 @@
 // `zstar replay` plays back a capture file from `zstar record` (sdk/tools/capture/). With a URL it acts as the recorded
 // clients, and without one it acts as the recorded server.
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { createWriter } from "../protocol/codec.ts";
 import { CLOSING_CODES } from "../protocol/session.ts";
 import { WireError } from "../protocol/wire-error.ts";
@@ -13,6 +13,7 @@ import { abortOnInterrupt } from "./signals.ts";
 interface Flags extends ListenFlags, ClientFlags {
   speed: number;
   connection?: number;
+  password?: string;
   json?: boolean;
   wait: number;
 }
@@ -34,6 +35,11 @@ export function addReplay(program: Command): void {
       wholeNumber(1),
     )
     .addOption(waitOption("at a server: listen this long before each connection ends"))
+    .addOption(
+      new Option("--password <text>", "at a server: what to send for each password that the capture leaves out").env(
+        "ZSTAR_PASSWORD",
+      ),
+    )
     .option("--json", "print the JSON form");
   addListenFlags(addJoinFlags(command)).action((file: string, url: string | undefined, flags: Flags) =>
     url === undefined ? replayToClients(file, flags, command) : replayToServer(file, url, flags, command),
@@ -43,7 +49,7 @@ export function addReplay(program: Command): void {
 async function replayToClients(file: string, flags: Flags, command: Command): Promise<void> {
   refuseFlags(
     command,
-    ["name", "token", "option", "json", "wait", "binary", "ca", "insecure", "timeout"],
+    ["name", "token", "password", "option", "json", "wait", "binary", "ca", "insecure", "timeout"],
     "needs a URL",
   );
   const options = { ...(await listenOptions(flags)), speed: flags.speed, connection: flags.connection };
@@ -61,6 +67,7 @@ async function replayToServer(file: string, url: string, flags: Flags, command: 
     ...options,
     speed: flags.speed,
     connection: flags.connection,
+    password: flags.password,
     waitMs: flags.wait,
     signal: abortOnInterrupt(),
     onError: (error, connection) => reportFailure(error, connection === undefined ? file : `connection ${connection}`),

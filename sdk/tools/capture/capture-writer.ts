@@ -6,16 +6,9 @@ import { withCode } from "../../../protocol/errors.ts";
 import type { Message } from "../../../protocol/message.ts";
 import { systemClock } from "../../core/clock.ts";
 import { deferred } from "../../core/deferred.ts";
-import { asGreeting } from "../../core/messages.ts";
 import { explainFileFailure } from "../../core/printable.ts";
-import type { RelayObserver } from "../../proxy/relay.ts";
-import { type Entry, markFor, openingMark } from "./format.ts";
-
-/**
- * Matches the options of a greeting that are left out of a capture, because a reader could use them to pose as the
- * player.
- */
-const CREDENTIAL = /^(token|resume)=/;
+import { contentOf, type Entry, type MessageEntry, markFor, openingMark } from "./format.ts";
+import { HeldEntries } from "./held-entries.ts";
 
 /** Only the owner may read a capture, because it holds everything that players have sent. */
 const FILE_MODE = 0o600;
@@ -29,6 +22,7 @@ export class CaptureWriter {
   private readonly writer = createWriter("text", { forTerminal: true });
   /** Set while the stream's write buffer is full. The traffic that is being recorded waits for this promise. */
   private draining: Promise<unknown> | undefined;
+  private readonly held = new HeldEntries(systemClock, (entry) => this.writeEntry(entry));
   private startedAt: number | undefined;
   private last: Entry | undefined;
   private connections = 0;
@@ -46,7 +40,7 @@ export class CaptureWriter {
     // file, is left as it is.
     if ((await handle.stat()).isFile()) await handle.chmod(FILE_MODE).catch(() => {});
     const capture = new CaptureWriter(file, handle.createWriteStream({ highWaterMark: 1024 * 1024 }), maxBytes);
-    capture.write(openingMark(server, systemClock.date()));
+    capture.write([openingMark(server, systemClock.date())]);
     return capture;
   }
 
@@ -65,27 +59,35 @@ export class CaptureWriter {
     stream.on("error", (cause) => resolve(cannotWrite(file, cause)));
   }
 
-  /** Returns an observer that records one connection. The connection gets its number with its first message. */
-  tap(): RelayObserver {
-    let connection: number | undefined;
-    return {
-      message: (from, message) => {
-        connection ??= ++this.connections;
-        return this.add({ connection, seconds: this.seconds(), from, message });
-      },
-      closed: () => {
-        if (connection !== undefined) void this.add({ connection, seconds: this.seconds(), from: "closed" });
-      },
-    };
+  nextConnection(): number {
+    return ++this.connections;
+  }
+
+  /** Adds an event. Returns a promise if the caller should wait before it adds more. */
+  add(entry: Entry): Promise<unknown> | undefined {
+    this.held.add(entry);
+    return this.draining;
+  }
+
+  /** Adds a line of a command line, which `redactLines` can change for a few seconds. */
+  addLine(entry: MessageEntry, isTypedAhead: boolean): Promise<unknown> | undefined {
+    this.held.addLine(entry, isTypedAhead);
+    return this.draining;
+  }
+
+  redactLines(connection: number, which: "typed-ahead" | "all"): void {
+    this.held.redactLines(connection, which);
   }
 
   /** Closes the file. Resolves to an error if the capture is incomplete. */
   async close(): Promise<Error | undefined> {
+    this.held.release(Number.POSITIVE_INFINITY);
     if (!this.stream.closed) await new Promise<void>((resolve) => this.stream.end().once("close", resolve));
     return this.stream.errored || this.bytesLeft < 0 ? this.failed : undefined;
   }
 
-  private seconds(): number {
+  /** Returns the time since the first event. */
+  seconds(): number {
     const now = systemClock.now();
     this.startedAt ??= now;
     return Math.round(now - this.startedAt) / 1000;
@@ -93,35 +95,27 @@ export class CaptureWriter {
 
   /**
    * Writes an event. A mark (the connection, the sender and the time) comes before it, unless the last mark still
-   * applies. Returns a promise if the caller should wait.
+   * applies.
    */
-  private add(entry: Entry): Promise<unknown> | undefined {
+  private writeEntry(entry: Entry): void {
     const { last } = this;
-    const { connection, from, seconds, message } = entry;
+    const { connection, from, seconds } = entry;
     this.last = entry;
     const isMarked = last?.connection === connection && last.from === from && last.seconds === seconds;
-    if (!isMarked) this.writer.write(markFor(entry));
-    return this.write(message && withoutCredentials(message));
+    this.write(isMarked ? contentOf(entry) : [markFor(entry), ...contentOf(entry)]);
   }
 
-  private write(message: Message | undefined): Promise<unknown> | undefined {
-    if (message !== undefined) this.writer.write(message);
+  private write(messages: readonly Message[]): void {
+    for (const message of messages) this.writer.write(message);
     const bytes = this.writer.take();
     this.bytesLeft -= bytes.length;
     if (this.bytesLeft < 0) this.onFull();
-    if (this.bytesLeft < 0 || !this.stream.writable || this.stream.write(bytes)) return undefined;
+    if (this.bytesLeft < 0 || !this.stream.writable || this.stream.write(bytes)) return;
     const done = (): void => {
       this.draining = undefined;
     };
     this.draining ??= once(this.stream, "drain").then(done, done);
-    return this.draining;
   }
-}
-
-function withoutCredentials(message: Message): Message {
-  if (asGreeting(message) === undefined || message.values.length < 2) return message;
-  const options = (message.values[1] as string[]).filter((option) => !CREDENTIAL.test(option));
-  return { ...message, values: message.values.with(1, options) };
 }
 
 function cannotWrite(file: string, cause: unknown): Error {

@@ -22,6 +22,8 @@ import { listen } from "../../transport/listen.ts";
 import type { Listener, ListenOptions } from "../../transport/listener.ts";
 import { LISTEN_OPTIONS } from "../../transport/listener.ts";
 import { CaptureWriter } from "./capture-writer.ts";
+import { ConnectionRecorder } from "./connection-recorder.ts";
+import { createFaultKeeper } from "./fault-keeper.ts";
 
 /** Options of {@link record}. */
 export interface RecordOptions extends ListenOptions {
@@ -55,7 +57,8 @@ export interface Recording {
 }
 
 /**
- * Starts a proxy for the server at a URL, which writes all the traffic in both directions to a file.
+ * Starts a proxy for the server at a URL, which writes all the traffic in both directions to a file. Tokens and
+ * passwords are left out.
  *
  * @throws An error with the code `file-failed` if the file cannot be created, or with Node's code, such as
  * `EADDRINUSE`, if it cannot listen. A `TypeError` with the code `invalid-argument` for a bad URL or option.
@@ -79,9 +82,10 @@ export async function record(
   const limits = resolveLimits(LISTENER_LIMITS, options.limits);
   // The file is opened last, so that an earlier capture is not overwritten if the port turns out to be in use.
   let capture: CaptureWriter | undefined;
-  const { listener } = await listen(options, (log) =>
-    relayService(url, upstream, relayContext(limits, log), () => capture?.tap()),
-  );
+  const { listener } = await listen(options, (log) => {
+    const context = { ...relayContext(limits, log), createReader: createFaultKeeper };
+    return relayService(url, upstream, context, () => capture && new ConnectionRecorder(capture));
+  });
   await refuseLoop(url, options, listener);
   try {
     capture = await CaptureWriter.open(file, label, overwrite, maxBytes);
@@ -104,7 +108,11 @@ export async function watch(url: string | URL, file: string, options: WatchOptio
   // Messages that arrive before the file is open wait here.
   const early: Decoded[] = [];
   let onReceived = (decoded: Decoded): unknown => early.push(decoded);
-  const client: LiveClient = await openClient(dial, url, { ...options, trace: (decoded) => onReceived(decoded) });
+  const client: LiveClient = await openClient(dial, url, {
+    ...options,
+    createReader: createFaultKeeper,
+    trace: (decoded) => onReceived(decoded),
+  });
   const { connection } = client;
   connection.hold("application");
   const capture = await CaptureWriter.open(file, target.label, options.overwrite ?? false, maxBytes).catch(
@@ -114,17 +122,19 @@ export async function watch(url: string | URL, file: string, options: WatchOptio
     },
   );
 
-  const tap = capture.tap();
-  void tap.message("client", writeGreeting("hello", greetingOf(options, target)));
+  const recorder = new ConnectionRecorder(capture);
+  void recorder.message("client", writeGreeting("hello", greetingOf(options, target)));
   onReceived = (decoded) => {
-    if (decoded instanceof WireError) return;
-    const writing = tap.message("server", direct(decoded.name, decoded.signature, decoded.values));
+    const writing =
+      decoded instanceof WireError
+        ? recorder.fault("server", decoded, target.encoding)
+        : recorder.message("server", direct(decoded.name, decoded.signature, decoded.values));
     if (writing !== undefined) client.connection.holdUntil("backpressure", writing);
   };
   for (const decoded of early) onReceived(decoded);
   connection.release("application");
 
-  const recording = recordingOf(capture, (reason) => client.close(reason).then(tap.closed));
+  const recording = recordingOf(capture, (reason) => client.close(reason).then(() => recorder.closed()));
   const closed = client.closed.then(async (ending) => {
     await recording.close();
     return (await recording.closed) ?? (isFailure(ending) ? errorOf(ending) : undefined);

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { invalidArgument } from "../../../protocol/errors.ts";
 import type { Message } from "../../../protocol/message.ts";
 import type { ConnectOptions } from "../../client/client.ts";
 import { JOIN_OPTIONS } from "../../client/connect.ts";
@@ -14,6 +15,8 @@ export interface ReplayOptions extends Omit<ConnectOptions, "keepSession" | "mes
   speed?: number;
   /** Plays only this connection of the capture, counting from 1. */
   connection?: number;
+  /** Takes the place of each password, which a capture leaves out. Without it, a message that had one is an error. */
+  password?: string;
   /**
    * Milliseconds to keep listening before each connection closes. A hosted program's replies can come after the `pong`.
    */
@@ -47,6 +50,7 @@ export async function replay(file: string, url: string | URL, options: ReplayOpt
     ...JOIN_OPTIONS,
     tls: true,
     connection: true,
+    password: true,
     speed: true,
     waitMs: true,
     onMessage: true,
@@ -56,6 +60,7 @@ export async function replay(file: string, url: string | URL, options: ReplayOpt
   const signal = options.signal === undefined ? stop.signal : AbortSignal.any([options.signal, stop.signal]);
   // Every connection listens to this signal, so Node.js must not warn about the number of listeners.
   setMaxListeners(0, signal);
+  if (typeof (options.password ?? "") !== "string") throw invalidArgument("the password must be a string");
   const { speed = 1, connection: only, onError = (error) => stop.abort(error) } = options;
   const { messageBytes, greetingMs: timeoutMs } = resolveLimits(CLIENT_LIMITS, options.limits);
   const room = options.room ?? parseUrl(url, options.encoding).room;
@@ -77,17 +82,17 @@ export async function replay(file: string, url: string | URL, options: ReplayOpt
 
   let hasPlayed = false;
   try {
-    for await (const { connection, from, seconds, message } of readCapture(file, messageBytes, (fault) =>
-      onError(fault, undefined),
-    )) {
+    for await (const entry of readCapture(file, messageBytes, (fault) => onError(fault, undefined))) {
+      const { connection, from, seconds } = entry;
       if (from === "server" || connection !== (only ?? connection)) continue;
       // The pause is skipped for a connection that has already ended.
       await waitFor(seconds, clients.get(connection)?.ended.signal);
       const client = clients.get(connection) ?? new ReplayedClient(connection, context);
       clients.set(connection, client);
-      hasPlayed ||= message !== undefined;
-      if (message === undefined) disconnect(client);
-      else await client.play(message);
+      hasPlayed ||= from === "client";
+      if (entry.fault !== undefined) await client.playFault(entry.fault);
+      else if (entry.message !== undefined) await client.play(entry);
+      else disconnect(client);
     }
   } finally {
     for (const client of clients.values()) disconnect(client);

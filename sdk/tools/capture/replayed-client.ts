@@ -11,7 +11,11 @@ import { deferred } from "../../core/deferred.ts";
 import { guard } from "../../core/guard.ts";
 import { asGreeting, isBye } from "../../core/messages.ts";
 import { dial } from "../../transport/dial.ts";
+import type { Fault, MessageEntry } from "./format.ts";
+import { badCapture } from "./read-capture.ts";
+import { withPassword } from "./redactor.ts";
 import type { ReplayOptions } from "./replay.ts";
+import { explainSkipped, resendFault } from "./resend-fault.ts";
 
 /** What all the connections of one replay share. */
 export interface ReplayContext {
@@ -52,7 +56,12 @@ export class ReplayedClient {
   }
 
   /** Plays the next recorded message. The first call connects. */
-  async play(message: Message): Promise<void> {
+  async play({ message: recorded, isRedacted }: MessageEntry): Promise<void> {
+    const { password } = this.context.options;
+    const message = isRedacted && password !== undefined ? withPassword(recorded, password) : recorded;
+    const lacksPassword = isRedacted && password === undefined;
+    if (lacksPassword)
+      this.report(badCapture(`the capture leaves out the password in a ${message.name}; --password gives it`));
     if (!this.hasBegun) {
       this.hasBegun = true;
       const greeting = asGreeting(message);
@@ -60,14 +69,26 @@ export class ReplayedClient {
       if (greeting !== undefined) return;
     }
     const { client } = this;
-    if (client === undefined || this.leaving !== undefined) return;
+    if (client === undefined || this.leaving !== undefined || lacksPassword) return;
     if (isBye(message)) void this.leave((message.values[0] ?? "") as string);
     // A recorded barrier (a `ping`) means that the client waited for its replies, so the live client waits too.
     // Recorded pongs are skipped, because the live client answers the server's pings itself.
     else if (isBarrier(message)) await this.withTimeout(client.ping());
     else if (message.name !== "pong") await this.send(client, message);
-    if (client.connection.isBehind) await this.withTimeout(client.drained());
-    if (this.isServerSilent) void this.leave("");
+    await this.waitForServer(client);
+  }
+
+  /** Sends a faulty message as it was recorded, or reports why it cannot. The first call connects. */
+  async playFault(fault: Fault): Promise<void> {
+    if (!this.hasBegun) {
+      this.hasBegun = true;
+      await this.join(undefined);
+    }
+    const { client } = this;
+    if (client === undefined || this.leaving !== undefined) return;
+    const whyNot = resendFault(client.connection, fault);
+    if (whyNot !== undefined) this.report(badCapture(explainSkipped(fault, whyNot)));
+    await this.waitForServer(client);
   }
 
   /** Waits for the replies, closes, and reports what went wrong with the connection. It never rejects. */
@@ -93,6 +114,12 @@ export class ReplayedClient {
     } finally {
       void Promise.resolve(this.client?.closed).then(() => this.ended.abort());
     }
+  }
+
+  /** Waits while the server is behind with reading, and leaves a server that has stopped answering. */
+  private async waitForServer(client: LiveClient): Promise<void> {
+    if (client.connection.isBehind) await this.withTimeout(client.drained());
+    if (this.isServerSilent) void this.leave("");
   }
 
   private async send(client: LiveClient, message: Message): Promise<void> {

@@ -16,7 +16,9 @@ import { ConnectionRegistry } from "../../transport/connection-registry.ts";
 import { listen } from "../../transport/listen.ts";
 import type { Listener, ListenOptions } from "../../transport/listener.ts";
 import { LISTEN_OPTIONS } from "../../transport/listener.ts";
+import type { Fault } from "./format.ts";
 import { badCapture, pacer, readCapture } from "./read-capture.ts";
+import { explainSkipped, resendFault } from "./resend-fault.ts";
 
 /** Options of {@link serveReplay}. */
 export interface ServeReplayOptions extends ListenOptions {
@@ -121,14 +123,20 @@ class Spectator extends ProxiedPlayer {
     for await (const entry of readCapture(file, this.context.limits.messageBytes, () => {})) {
       if (entry.connection !== connection || entry.from === "client") continue;
       await waitFor(entry.seconds);
-      if (entry.message === undefined) return;
-      this.send(entry.message);
+      if (entry.fault !== undefined) this.sendFault(entry.fault);
+      else if (entry.message !== undefined) this.send(entry.message);
+      else return;
       if (!this.stream.isBehind) continue;
       await new Promise<void>((resolve) => {
         this.onDrained = resolve;
         if (this.isClosed) resolve();
       });
     }
+  }
+
+  private sendFault(fault: Fault): void {
+    const whyNot = this.stream.isOpen ? resendFault(this.stream, fault) : "it came before the server's greeting";
+    if (whyNot !== undefined) this.context.log({ level: "warn", message: explainSkipped(fault, whyNot) });
   }
 
   private send(message: Message): void {
