@@ -6,6 +6,7 @@ interface Flags extends RelayFlags {
   name?: string;
   charset: string;
   secret?: string;
+  trustPlayers?: boolean;
 }
 
 export function addMudProxy(program: Command): void {
@@ -17,14 +18,17 @@ export function addMudProxy(program: Command): void {
     .option("--name <name>", "the server's name (default: the MUD's host)")
     .option("--charset <name>", "the MUD's character set, such as latin1, cp437 or gbk", "utf-8")
     .addOption(
-      new Option("--secret <prefix>", "what the MUD's messages start with, in place of %%").env("ZSTAR_MUD_SECRET"),
-    );
+      new Option("--secret <prefix>", "take the MUD's lines that start with this as z* messages").env(
+        "ZSTAR_MUD_SECRET",
+      ),
+    )
+    .option("--trust-players", "take lines that start with %% as z* messages, though players can forge them");
   addRelayFlags(command).action(run);
 }
 
 async function run(url: string, flags: Flags): Promise<void> {
-  const { name, charset, secret } = flags;
+  const { name, charset, secret, trustPlayers } = flags;
   const options = await relayOptions(flags);
   const { mudProxy } = await import("../sdk/proxy/mud/mud-proxy.ts");
-  await runListener(flags, () => mudProxy(url, { ...options, name, charset, secret }));
+  await runListener(flags, () => mudProxy(url, { ...options, name, charset, secret, trustPlayers }));
 }

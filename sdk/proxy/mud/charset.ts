@@ -1,12 +1,20 @@
 import { invalidArgument } from "../../../protocol/errors.ts";
 import { excerpt } from "../../../protocol/wire-error.ts";
 
+/** Decodes a stream piece by piece. */
+export interface Decoder {
+  write(bytes: Uint8Array): string;
+  /** Returns the replacement for a character whose last bytes have not come, if there is one. */
+  end(): string | undefined;
+}
+
 /** A MUD's character set. */
 export interface Charset {
   /** Encodes text. A character that the set lacks becomes `?`. */
   encode(text: string): Uint8Array;
-  /** Makes a function that decodes a stream piece by piece. */
-  decoder(): (bytes: Uint8Array) => string;
+  /** Returns whether the set has every character of a text. */
+  canEncode(text: string): boolean;
+  decoder(): Decoder;
   /** Returns whether a name is one of this set's names, as `latin1` and `iso-8859-1` are for the same set. */
   hasName(name: string): boolean;
 }
@@ -29,9 +37,13 @@ export async function loadCharset(name: string): Promise<Charset> {
   }
   return {
     encode: (text) => iconv.encode(text, name),
+    canEncode: (text) => iconv.decode(iconv.encode(text, name), name, { stripBOM: false }) === text,
     decoder() {
       const decoder = iconv.getDecoder(name);
-      return (bytes) => decoder.write(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+      return {
+        write: (bytes) => decoder.write(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)),
+        end: () => decoder.end(),
+      };
     },
     hasName: (other) => iconv.encodingExists(other) && iconv.getCodec(other) === iconv.getCodec(name),
   };

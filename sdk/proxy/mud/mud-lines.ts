@@ -1,58 +1,58 @@
-// biome-ignore-all lint/suspicious/noControlCharactersInRegex: escape sequences start with a control character
+import type { Charset, Decoder } from "./charset.ts";
+import { Cursor } from "./cursor.ts";
+import { EscapeParser } from "./escape-parser.ts";
 import { OPEN_PREFIX } from "./mud-messages.ts";
-
-/**
- * Matches ECMA-48's control sequences, control strings and short escapes. Node's `stripVTControlCharacters` is not
- * used, because it leaves parts of some colours and titles in, and takes seconds for certain lines.
- */
-const ESCAPE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])/g;
-/** Matches an escape sequence at the end of the text whose last character has not arrived yet. */
-const UNFINISHED_ESCAPE = /\x1b(?:\[[0-?]{0,64})?$/;
 
 /** Receives a line of the MUD. `isWhole` is false for a piece of a line, which must never be read as a z* message. */
 type OnLine = (text: string, isWhole: boolean) => void;
 
 /**
- * Cuts a MUD's text into lines and prompts, and removes colours and control characters. A prompt is text with no line
- * end, after which the MUD waits for input. This class has no clock, so `MudPlayer` tells it when the MUD has gone
- * quiet.
+ * Decodes a MUD's bytes, and cuts them into lines and prompts with no colours and no control characters. A prompt is
+ * text with no line end, after which the MUD waits for input. This class has no clock, so `MudPlayer` tells it when the
+ * MUD has gone quiet.
  */
 export class MudLines {
-  /** What a line starts with if it holds a z* message: `%%`, or the MUD's secret. */
-  private readonly prefix: string;
+  /** What a line starts with if it holds a z* message: the MUD's secret, or `%%`. Undefined if no line does. */
+  private readonly prefix: string | undefined;
   /** An unfinished line that grows past this length is passed on in pieces. */
   private readonly limit: number;
   private readonly onLine: OnLine;
-  private partial = "";
-  /** Whether the start of the current line has been passed on already. */
+  private readonly charset: Charset;
+  private decoder: Decoder;
+  private readonly cursor = new Cursor();
+  private readonly escapes = new EscapeParser({
+    text: (bytes) => this.write(this.decoder.write(bytes)),
+    control: (sequence) => this.control(sequence),
+  });
+  /** The characters of the unfinished line. */
+  private partial: string[] = [];
+  /** How many of those the cursor has backspaced over. The next characters replace them. */
+  private backspaces = 0;
+  /** Whether other text has come before `partial` in the current line. */
   private isContinuing = false;
   private followsPrompt = false;
 
-  constructor(prefix: string, limit: number, onLine: OnLine) {
+  constructor(charset: Charset, prefix: string | undefined, limit: number, onLine: OnLine) {
+    this.charset = charset;
+    this.decoder = charset.decoder();
     this.prefix = prefix;
     this.limit = limit;
     this.onLine = onLine;
   }
 
   get hasPartial(): boolean {
-    return this.partial !== "";
+    return this.partial.length > 0;
   }
 
-  push(text: string): void {
-    const pieces = text.split("\n");
-    const rest = pieces.pop() as string;
-    for (const piece of pieces) this.endLine(this.partial + piece);
-    this.partial += rest;
-    if (this.partial.length > this.limit) this.passPartial();
+  push(bytes: Uint8Array): void {
+    this.escapes.push(bytes);
   }
 
   /** Passes on the unfinished line, because the MUD has marked the end of a prompt or has closed the connection. */
   endPrompt(): void {
-    const text = clean(this.partial);
-    this.partial = "";
-    if (text !== "") this.onLine(text, !this.isContinuing);
-    this.followsPrompt ||= text !== "";
-    this.isContinuing = false;
+    this.followsPrompt ||= this.hasPartial;
+    if (this.hasPartial) this.onLine(this.take(), !this.isContinuing);
+    this.startLine();
   }
 
   /**
@@ -60,8 +60,9 @@ export class MudLines {
    * message.
    */
   quiet(): void {
-    const start = clean(this.partial.replace(UNFINISHED_ESCAPE, "")).slice(0, this.prefix.length);
-    if (this.isContinuing || !this.prefix.startsWith(start)) this.passPartial();
+    const { prefix, partial } = this;
+    const mayBeMessage = !this.isContinuing && prefix?.startsWith(partial.slice(0, prefix.length).join(""));
+    if (!mayBeMessage) this.passPartial();
   }
 
   /**
@@ -69,12 +70,50 @@ export class MudLines {
    * new one.
    */
   answered(): void {
-    if (this.partial === "") this.isContinuing = false;
+    if (!this.hasPartial) this.startLine();
+  }
+
+  private control(sequence: string): void {
+    if (sequence === "\n") this.endLine();
+    else if (sequence === "\t") this.write("\t");
+    else if (sequence === "\b") this.backspace();
+    else this.cursor.apply(sequence);
+  }
+
+  private write(decoded: string): void {
+    // Of the control characters that are left after decoding, only U+0085, "next line", moves the cursor.
+    const characters = [...decoded.replaceAll("\x85", " ").replace(/[^\P{Cc}\t]/gu, "")];
+    if (characters.length === 0) return;
+    const { startsRow, gap } = this.cursor.write(characters.length);
+    if (startsRow) this.startRow();
+    for (const character of " ".repeat(gap)) this.put(character);
+    for (const character of characters) this.put(character);
+    if (this.partial.length > this.limit) this.passPartial();
+  }
+
+  private put(character: string): void {
+    this.partial[this.partial.length - this.backspaces] = character;
+    this.backspaces = Math.max(0, this.backspaces - 1);
+  }
+
+  private backspace(): void {
+    this.backspaces = Math.min(this.partial.length, this.backspaces + 1);
+    // A player's text could otherwise back up to the start of the line, and write the prefix there.
+    this.isContinuing ||= this.hasPartial;
+  }
+
+  /** Passes on the row that the cursor has left. A player's text can move the cursor too, but cannot know a secret. */
+  private startRow(): void {
+    if (this.hasPartial) {
+      this.onLine(this.take(), false);
+      this.isContinuing = true;
+    }
+    if (this.prefix !== OPEN_PREFIX) this.isContinuing = false;
   }
 
   private passPartial(): void {
-    const kept = UNFINISHED_ESCAPE.exec(this.partial)?.[0] ?? this.startOfSecret();
-    const text = clean(this.partial.slice(0, this.partial.length - kept.length));
+    const kept = this.partial.splice(this.partial.length - this.startOfSecret());
+    const text = this.take();
     this.partial = kept;
     if (text === "") return;
     this.onLine(text, false);
@@ -83,28 +122,38 @@ export class MudLines {
   }
 
   /**
-   * Returns the end of the unfinished line if that could be the start of the secret. It is held back, because a secret
-   * that is cut in two would pass the check that keeps it out of chat.
+   * Returns how many characters at the end of the unfinished line could be the start of the secret. They are held back,
+   * because a secret that is cut in two would pass the check that keeps it out of chat.
    */
-  private startOfSecret(): string {
-    const { partial, prefix } = this;
-    if (prefix === OPEN_PREFIX) return "";
-    for (let length = prefix.length - 1; length > 0; length--) {
-      if (partial.endsWith(prefix.slice(0, length)) && !partial.endsWith(prefix)) return partial.slice(-length);
-    }
-    return "";
+  private startOfSecret(): number {
+    const { prefix = OPEN_PREFIX } = this;
+    const end = this.partial.slice(-prefix.length).join("");
+    if (prefix === OPEN_PREFIX || end === prefix) return 0;
+    let length = prefix.length - 1;
+    while (!end.endsWith(prefix.slice(0, length))) length--;
+    return length;
   }
 
-  private endLine(line: string): void {
-    const text = clean(line);
+  private endLine(): void {
+    // A MUD can cut a line short inside a character. That half must not be joined with the next line's first byte.
+    const cutCharacter = this.decoder.end() ?? "";
+    if (cutCharacter !== "") this.decoder = this.charset.decoder();
+    this.write(cutCharacter);
     // A line end that directly follows a prompt does not make an empty line.
-    if (text !== "" || !this.followsPrompt) this.onLine(text, !this.isContinuing);
-    this.partial = "";
-    this.isContinuing = false;
+    if (this.hasPartial || !this.followsPrompt) this.onLine(this.take(), !this.isContinuing);
     this.followsPrompt = false;
+    this.startLine();
   }
-}
 
-function clean(text: string): string {
-  return text.replace(ESCAPE, "").replace(/[^\P{Cc}\t]/gu, "");
+  private startLine(): void {
+    this.isContinuing = false;
+    this.cursor.reset();
+  }
+
+  private take(): string {
+    const text = this.partial.join("");
+    this.partial = [];
+    this.backspaces = 0;
+    return text;
+  }
 }

@@ -6,19 +6,17 @@ import type { Message } from "../../../protocol/message.ts";
 import { conform, coreVocabulary } from "../../../protocol/vocabulary.ts";
 import { WireError } from "../../../protocol/wire-error.ts";
 
-/** The prefix of a MUD that has no secret. Anyone who can get text to the start of a line can forge it. */
+/** The prefix of a MUD that trusts its players. Anyone who can get text to the start of a line can forge it. */
 export const OPEN_PREFIX = "%%";
 
-/**
- * These messages are passed on only if the MUD uses a secret prefix, because one player could harm another by forging
- * them.
- */
-export const NEEDS_SECRET: readonly string[] = [
+/** One player could harm another by forging these messages, so they pass only where no player can have written them. */
+export const DANGEROUS_MESSAGES: readonly string[] = [
   "primary",
   "contact",
   "loadScript",
   "bye",
   "error",
+  "chatEcho",
   "tclcmd",
   "loadJar",
 ];
@@ -41,18 +39,22 @@ export function readMudMessage(afterPrefix: string, maxMessageBytes: number): Me
 }
 
 /**
- * Makes a player's text one safe line. Nothing in the result is a command to a terminal, to telnet or to this proxy.
+ * Makes the line that is typed into the MUD for a player's chat. Nothing in it is a command to a terminal or to this
+ * proxy, except that a password stays as it was typed. `prefix` is what the MUD's messages start with, if it has any.
  */
-export function defuse(text: string): string {
-  return text
+export function typedLine(text: string, prefix: string | undefined, passwordStart = text.length): string {
+  let line = text
+    .slice(0, passwordStart)
     .replace(/[\t\r\n\u2028\u2029]/g, " ")
-    .replace(/\p{Cc}/gu, "")
-    .replace(/%(?=%)/g, "% ");
+    .replace(/\p{Cc}/gu, "");
+  // A MUD that only repeats what its players type can then not be made to write the prefix.
+  if (prefix === OPEN_PREFIX) line = line.replace(/%(?=%)/g, "% ");
+  else if (prefix !== undefined) line = line.replace(/^(\s*%)(?=%control\s)/i, "$1 ");
+  // A line end or a NUL would make the rest of a password a command of its own.
+  return line + text.slice(passwordStart).replace(/[\0\r\n]/g, " ");
 }
 
-/**
- * Makes the line that reports a control to the MUD. No player can type it, because `defuse` puts a space inside `%%`.
- */
+/** Makes the line that reports a control to the MUD. `typedLine` puts a space into a player's line that starts so. */
 export function controlLine(name: string, value: number): string {
   return `${OPEN_PREFIX}control ${encodeURIComponent(name)} ${value}`;
 }

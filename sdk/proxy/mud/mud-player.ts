@@ -16,7 +16,8 @@ import { SOCKET_OPTIONS } from "../../transport/socket-carrier.ts";
 import { LINGER_MS, ProxiedPlayer } from "../proxied-player.ts";
 import type { Charset } from "./charset.ts";
 import { MudLines } from "./mud-lines.ts";
-import { controlLine, defuse, NEEDS_SECRET, OPEN_PREFIX, readMudMessage } from "./mud-messages.ts";
+import { controlLine, DANGEROUS_MESSAGES, OPEN_PREFIX, readMudMessage, typedLine } from "./mud-messages.ts";
+import { echoMessage, findPassword, readEcho } from "./passwords.ts";
 import { escapeTelnet, MAX_SUBNEGOTIATION, Telnet } from "./telnet.ts";
 
 /** The MUD behind a `mudProxy`, and the settings that all of its players share. */
@@ -24,8 +25,11 @@ export interface Mud {
   readonly host: string;
   readonly port: number;
   readonly charset: Charset;
-  readonly secret: string | undefined;
+  /** What the lines that are z* messages start with: the secret, or `%%`. Without it, every line is chat. */
+  readonly prefix: string | undefined;
   readonly limits: HostLimits;
+  /** Is called for a line that would be a message if the MUD trusted its players. */
+  onIgnoredMessage(): void;
 }
 
 /** Text with no line end counts as a prompt after this much silence. */
@@ -35,7 +39,7 @@ const CONNECT_MS = CLIENT_LIMITS.greetingMs / 2;
 
 /**
  * One player of a MUD proxy, with its own telnet connection. The player's chat and controls go to the MUD as lines. The
- * MUD's bytes pass through `Telnet`, the `Charset` and `MudLines`, and each line then becomes chat or a z* message.
+ * MUD's bytes pass through `Telnet` and `MudLines`, and each line then becomes chat or a z* message.
  */
 export class MudPlayer extends ProxiedPlayer {
   private readonly mud: Mud;
@@ -43,6 +47,8 @@ export class MudPlayer extends ProxiedPlayer {
   private readonly lines: MudLines;
   private readonly controls = new ControlSet();
   private readonly rate: RateLimiter;
+  /** Whether the MUD has turned echo off, so that each line of the player is a password. */
+  private isEchoOff = false;
   private socket: Socket | undefined;
   /** Cancels the one running timer: first the deadline for connecting, and later the wait for the rest of a line. */
   private cancelTimer: Cancel | undefined;
@@ -52,7 +58,7 @@ export class MudPlayer extends ProxiedPlayer {
     this.mud = mud;
     this.serverName = registry.name;
     this.rate = new RateLimiter(mud.limits);
-    this.lines = new MudLines(mud.secret ?? OPEN_PREFIX, mud.limits.messageBytes, (text, isWhole) =>
+    this.lines = new MudLines(mud.charset, mud.prefix, mud.limits.messageBytes, (text, isWhole) =>
       this.handleLine(text, isWhole),
     );
   }
@@ -78,7 +84,7 @@ export class MudPlayer extends ProxiedPlayer {
   }
 
   deliver({ name, values }: Message): void {
-    if (name === "chatMSG") this.writeLine(defuse(values[0] as string));
+    if (name === "chatMSG") this.typeChat(values[0] as string);
     const used = name === "control" ? this.controls.use(values[0] as number, values[1] as number) : undefined;
     if (used !== undefined) this.writeLine(controlLine(used.name, used.value));
   }
@@ -99,9 +105,9 @@ export class MudPlayer extends ProxiedPlayer {
 
   private read(socket: Socket): void {
     const { charset } = this.mud;
-    const decode = charset.decoder();
     const telnet = new Telnet({
-      text: (bytes) => this.lines.push(decode(bytes)),
+      text: (bytes) => this.lines.push(bytes),
+      echo: (isShown) => this.setEcho(isShown),
       prompt: () => this.lines.endPrompt(),
       reply: (bytes) => socket.write(bytes),
       overflow: () => socket.destroy(new Error(`it sent a subnegotiation of more than ${MAX_SUBNEGOTIATION} bytes`)),
@@ -128,6 +134,23 @@ export class MudPlayer extends ProxiedPlayer {
     if (!mustWait && lines.hasPartial) this.cancelTimer = this.context.clock.after(PROMPT_MS, () => lines.quiet());
   }
 
+  private setEcho(isShown: boolean): void {
+    this.isEchoOff = !isShown;
+    this.stream.send(echoMessage(isShown));
+  }
+
+  private typeChat(text: string): void {
+    const { charset, prefix } = this.mud;
+    const passwordStart = this.isEchoOff ? 0 : findPassword(text);
+    // Question marks in place of the missing characters would make a password that anyone can guess.
+    if (passwordStart !== undefined && !charset.canEncode(text.slice(passwordStart))) {
+      const cause = "the line was not sent, since the MUD's character set lacks a character of the password";
+      this.stream.send(direct("error", "ss", ["not-allowed", cause]));
+      return;
+    }
+    this.writeLine(typedLine(text, prefix, passwordStart));
+  }
+
   private writeLine(line: string): void {
     const { stream } = this;
     const bytes = escapeTelnet(this.mud.charset.encode(`${line}\r\n`));
@@ -139,15 +162,18 @@ export class MudPlayer extends ProxiedPlayer {
   }
 
   private handleLine(text: string, isWhole: boolean): void {
-    const { secret, limits } = this.mud;
-    const prefix = secret ?? OPEN_PREFIX;
-    if (isWhole && text.startsWith(prefix)) {
+    const { prefix, limits } = this.mud;
+    if (prefix === undefined && text.startsWith(OPEN_PREFIX)) {
+      const message = readMudMessage(text.slice(OPEN_PREFIX.length), limits.messageBytes);
+      if (typeof message !== "string") this.mud.onIgnoredMessage();
+    }
+    if (prefix !== undefined && isWhole && text.startsWith(prefix)) {
       const message = readMudMessage(text.slice(prefix.length), limits.messageBytes);
       const whyNot = typeof message === "string" ? message : this.forward(message);
       if (whyNot === undefined) return;
       this.context.log({ level: "debug", message: `a line of the MUD is not a message: ${whyNot}` });
     }
-    if (secret !== undefined && text.includes(secret)) {
+    if (prefix !== undefined && prefix !== OPEN_PREFIX && text.includes(prefix)) {
       this.context.log({
         level: "warn",
         message: "dropped a line of the MUD that holds the secret and is not a message",
@@ -163,11 +189,16 @@ export class MudPlayer extends ProxiedPlayer {
    */
   private forward(message: Message): string | undefined {
     const { log, encoder } = this.context;
-    if (this.mud.secret === undefined && NEEDS_SECRET.includes(message.name)) {
+    if (this.mud.prefix === OPEN_PREFIX && DANGEROUS_MESSAGES.includes(message.name)) {
       log({ level: "warn", message: `dropped ${excerpt(message.name)} from the MUD, which needs a secret prefix` });
       return undefined;
     }
     if (this.closeIfFinal(message)) return undefined;
+    const isShown = readEcho(message);
+    if (isShown !== undefined) {
+      this.setEcho(isShown);
+      return undefined;
+    }
     try {
       const outgoing = encoder.pack(direct(message.name, message.signature, message.values));
       if (outgoing.keyed?.key.family === "control") this.controls.track(outgoing.keyed);

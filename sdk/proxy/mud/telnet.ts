@@ -35,6 +35,9 @@ const OURS = [BINARY, TERMINAL_TYPE, END_OF_RECORD, WINDOW_SIZE, CHARSET];
 
 /** The name of a character set has at most this many characters (RFC 2978). */
 const MAX_CHARSET_NAME = 40;
+/** The width of the window that the MUD is told of. */
+export const WINDOW_COLUMNS = 80;
+const WINDOW_ROWS = 24;
 export const MAX_SUBNEGOTIATION = 65_536;
 
 /** What `Telnet` reports to its owner, and asks of it. */
@@ -43,6 +46,8 @@ export interface TelnetEvents {
   text(bytes: Uint8Array): void;
   /** The MUD has marked the text so far as a prompt. */
   prompt(): void;
+  /** The MUD has said whether the client should show what is typed. It turns that off for a password. */
+  echo(isShown: boolean): void;
   /** Send these bytes to the MUD. */
   reply(bytes: Uint8Array): void;
   /** A subnegotiation has gone past its limit. Nothing after it is read. */
@@ -125,8 +130,10 @@ export class Telnet {
     const yes = isTheirs ? DO : WILL;
     const no = isTheirs ? DONT : WONT;
     this.events.reply(Uint8Array.of(IAC, isOn ? yes : no, option));
-    // The window is reported as 80 columns by 24 rows, each as two bytes.
-    if (isOn && option === WINDOW_SIZE) this.sendSubnegotiation([WINDOW_SIZE, 0, 80, 0, 24]);
+    // Each of the window's sizes takes two bytes.
+    if (isOn && option === WINDOW_SIZE) this.sendSubnegotiation([WINDOW_SIZE, 0, WINDOW_COLUMNS, 0, WINDOW_ROWS]);
+    // A MUD hides a password by offering to do the echoing, and then not doing it (RFC 857).
+    if (isTheirs && option === ECHO) this.events.echo(!isOn);
   }
 
   private subnegotiate([option, kind, ...rest]: number[]): void {
