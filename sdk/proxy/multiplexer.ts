@@ -34,7 +34,7 @@ export interface MultiplexerOptions {
 
 /** Hints for a program's author, which the log adds to the most common faults. */
 const ADVICE: Record<string, string> = {
-  "bad-header": ". Everything is skipped up to the next empty line; notes of your own belong on standard error",
+  "bad-header": '. A header looks like "0 0 chatMSG si", and notes of your own belong on standard error',
   "bad-count": '. An empty line ends a message, so an empty string is written ""',
 };
 
@@ -122,6 +122,11 @@ export class Multiplexer {
     this.hostedRoom.clear();
     this.hostedRoom = new HostedRoom(this.context);
     for (const player of this.players.values()) if (player.markUnknown()) this.awaitingRestart.add(player);
+  }
+
+  /** Whether a player has ever had this address. */
+  hasGiven(address: number): boolean {
+    return address >= 1 && address <= this.lastNumber;
   }
 
   /** Says `bye` to every admitted player, and refuses the players that have greeted and wait for `olleh`. */

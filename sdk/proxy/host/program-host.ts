@@ -11,6 +11,7 @@ import type { ConnectionRegistry, Service } from "../../transport/connection-reg
 import type { ListenerContext } from "../../transport/listener-context.ts";
 import { Multiplexer } from "../multiplexer.ts";
 import { type Command, Program } from "./program.ts";
+import { ProgramReader } from "./program-reader.ts";
 
 /** Which program a `ProgramHost` runs, and how. `HostOptions` describes the fields. */
 export interface ProgramHostOptions {
@@ -83,7 +84,10 @@ export class ProgramHost implements Service {
     const startedAt = clock.now();
     // The output is read as a file is, and not as a connection. A stray first line is then not fatal, and the end of
     // the output also ends the last message.
-    const reader = createReader(encoding, { maxMessageBytes: limits.messageBytes, numbered: true });
+    const reader =
+      encoding === "text"
+        ? new ProgramReader(limits.messageBytes, (address) => this.multiplexer.hasGiven(address))
+        : createReader(encoding, { maxMessageBytes: limits.messageBytes });
     const { promise: gone, resolve: onGone } = deferred<void>();
     const events = {
       receive: (decoded: Decoded) => this.receive(decoded, program),
@@ -114,7 +118,8 @@ export class ProgramHost implements Service {
   }
 
   private receive(decoded: Decoded, program: Program): void {
-    this.cancelHint?.();
+    // A stray line does not show that the program ends and flushes its messages.
+    if (!(decoded instanceof WireError && decoded.code === "bad-header")) this.cancelHint?.();
     if (!(decoded instanceof WireError && decoded.fatal)) {
       this.multiplexer.receive(decoded);
       return;
