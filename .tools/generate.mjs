@@ -13,8 +13,8 @@ import { dissectorCatalogue } from "./wireshark.mjs";
  */
 
 const root = new URL("..", import.meta.url);
-/** @type {{ messages: Entry[], calls: Entry[] }} */
-const { messages: entries, calls } = JSON.parse(readFileSync(new URL("spec/catalogue.json", root), "utf8"));
+/** @type {{ messages: Entry[], calls: Entry[], optional: Entry[] }} */
+const { messages: entries, calls, optional } = JSON.parse(readFileSync(new URL("spec/catalogue.json", root), "utf8"));
 
 /**
  * Returns the source code of a message's entry in the `catalogue` array.
@@ -106,14 +106,15 @@ function section({ name, signature, code, direction, description, fields, key })
 }
 
 function cataloguePage() {
-  const all = [...entries, ...calls];
+  const all = [...entries, ...calls, ...optional];
   const groups = [...new Set(all.map((entry) => entry.group))];
   const members = (/** @type {string} */ group) => all.filter((entry) => entry.group === group);
   const link = (/** @type {Entry} */ { name }) => `[${name}](#${name.toLowerCase()})`;
   return `# The catalogue
 
 Generated from [catalogue.json](catalogue.json). Its list \`messages\` holds on every connection, and its list \`calls\` only
-where the server has said that it [answers calls](calls.md). Each message has these members:
+where the server has said that it [answers calls](calls.md). A peer need not know the messages of its list \`optional\`.
+Each message has these members:
 
 | member | meaning |
 | --- | --- |
