@@ -48,6 +48,7 @@ async function run(firstUrl: string | undefined, flags: ClientFlags & TraceFlags
       console.report(closingPingTimeout(flags.timeout));
       inspection.showInput();
     },
+    password: (event) => terminal?.onPassword(event),
     print(kind, text) {
       const line = formatLine(kind, text);
       terminal?.print(line);
@@ -111,7 +112,7 @@ export function createConnector(flags: ClientFlags, resume: boolean, inspection?
 /** Runs each line of standard input in turn, listens for another `waitMs`, and then leaves the server. */
 async function submitPipedLines(console: GameConsole, waitMs: number): Promise<void> {
   for await (const line of createInterface({ input: process.stdin, crlfDelay: Number.POSITIVE_INFINITY })) {
-    await console.submit(line.replace(/^\ufeff/, ""));
+    await (console.wantsPassword ? console.submitPassword(line) : console.submit(line.replace(/^\ufeff/, "")));
   }
   if (waitMs > 0) await setTimeout(waitMs);
   await console.finish();

@@ -3,8 +3,10 @@ import { createInterface, emitKeypressEvents, type Interface, type Key } from "n
 import { PassThrough } from "node:stream";
 import { styleText } from "node:util";
 import { printable } from "../sdk/core/printable.ts";
-import type { LineKind } from "../sdk/viewer/console/console-host.ts";
+import { findPassword } from "../sdk/proxy/mud/passwords.ts";
+import type { LineKind, PasswordEvent } from "../sdk/viewer/console/console-host.ts";
 import type { GameConsole } from "../sdk/viewer/console/game-console.ts";
+import { HiddenLine } from "./hidden-line.ts";
 import { erasePrompt, printAbove } from "./line-editor.ts";
 
 const PREFIXES: Record<LineKind, string> = { chat: "", message: "< ", notice: "* ", error: "! " };
@@ -27,6 +29,9 @@ export class Terminal {
   private readonly editorInput = new PassThrough();
   /** In key mode, letters act as bound keys and are not typed. Tab on an empty line switches the mode. */
   private isKeyMode = false;
+  /** While a password is being typed, this takes the keys in place of the editor. */
+  private hidden: HiddenLine | undefined;
+  private lastKey: string | undefined;
   private isClosed = false;
 
   constructor(console: GameConsole) {
@@ -35,6 +40,9 @@ export class Terminal {
     this.editor.on("line", (line) => {
       void console.submit(line);
       this.editor.prompt();
+    });
+    this.editor.on("history", (history) => {
+      if (findPassword(history[0] ?? "") !== undefined) history.shift();
     });
     this.editor.on("SIGINT", () => void console.close());
     this.editor.on("SIGTSTP", () => this.suspend());
@@ -45,9 +53,17 @@ export class Terminal {
     emitKeypressEvents(stdin);
     stdin.setRawMode(true).on("keypress", (text: string | undefined, key: Key) => {
       if (!this.handleKey(console, text, key)) this.editorInput.emit("keypress", text, key);
+      this.lastKey = key.name;
     });
     stdin.on("end", () => this.editor.close());
     this.editor.prompt();
+    if (console.wantsPassword) this.onPassword("wanted");
+  }
+
+  onPassword(event: PasswordEvent): void {
+    if (this.isClosed) return;
+    if (event === "wanted") this.hide();
+    else if (this.hidden !== undefined && (event === "abandoned" || this.hidden.text === "")) this.show();
   }
 
   print(line: string): void {
@@ -65,6 +81,7 @@ export class Terminal {
     const isCharacter = text !== undefined && /^[^\p{C} ]$/u.test(text) && !key.meta;
     const name = isCharacter ? text : `${key.ctrl ? "ctrl+" : ""}${key.name}`;
     if (["ctrl+c", "ctrl+d", "ctrl+z"].includes(name)) return false;
+    if (this.hidden !== undefined) return this.typeHidden(console, this.hidden, text, key);
     if (console.awaitsKey) return console.press(name === "tab" ? "escape" : name);
     if (name === "tab" && this.editor.line === "") {
       this.isKeyMode = !this.isKeyMode;
@@ -76,6 +93,36 @@ export class Terminal {
       isCharacter || ["space", "return", "enter", "backspace"].includes(name) || this.editor.line !== "";
     if (editsText && !this.isKeyMode) return false;
     return console.press(name) || this.isKeyMode;
+  }
+
+  private typeHidden(console: GameConsole, hidden: HiddenLine, text: string | undefined, key: Key): true {
+    // A pasted line can end in CR and LF, which are one line end.
+    const isSecondHalf = key.name === "enter" && this.lastKey === "return";
+    if (!isSecondHalf && hidden.press(text, key)) {
+      void console.submitPassword(hidden.text);
+      hidden.text = "";
+      process.stdout.write("\n");
+      this.editor.prompt();
+    }
+    if (hidden.text === "" && !console.wantsPassword) this.show();
+    return true;
+  }
+
+  /** Hides the line. What has been typed of it so far is the start of the password, and leaves the editor. */
+  private hide(): void {
+    this.hidden ??= new HiddenLine(this.editor.line);
+    this.isKeyMode = false;
+    this.editor.write(null, { ctrl: true, name: "e" });
+    // Backspace is used because the editor would keep a deleted line for yanking.
+    while (this.editor.line !== "") this.editor.write(null, { name: "backspace" });
+    this.editor.setPrompt("(hidden)> ");
+    this.editor.prompt();
+  }
+
+  private show(): void {
+    this.hidden = undefined;
+    this.editor.setPrompt("> ");
+    this.editor.prompt();
   }
 
   /** Suspends the process for Ctrl-Z. The editor cannot do this itself, because it does not control standard input. */

@@ -30,8 +30,8 @@ import { StatusIndicator } from "./page/status.ts";
 
 const router = new PageRouter();
 const downloader = new AssetDownloader(router.asset);
-const chat = new ChatPanel(async (line) => {
-  await console.submit(line);
+const chat = new ChatPanel(async (line, isPassword) => {
+  await (isPassword ? console.submitPassword(line) : console.submit(line));
   if (console.awaitsKey) chat.close();
 });
 const reportProblem = (problem: string): void => chat.print("error", problem);
@@ -43,6 +43,7 @@ const console: GameConsole = new GameConsole({
   confirm: ask,
   scriptPlatform: browserScriptPlatform(router.asset),
   print: (kind, text) => void chat.print(kind, text),
+  password: (event) => chat.onPassword(event),
   tookOver: () => chat.closeIfEmpty(),
   bound: () => keyBindingEditor.save(),
   joined(url, basePath) {

@@ -9,6 +9,12 @@ export type ConnectInitiator = "user" | "server" | "contact";
 
 export type LineKind = "chat" | "message" | "notice" | "error";
 
+/**
+ * A step in asking for a password (CONN-55). After "over", a line that was begun while hidden stays hidden. After
+ * "abandoned", the server that asked has gone, so such a line is thrown away.
+ */
+export type PasswordEvent = "wanted" | "over" | "abandoned";
+
 /** What the console needs from its front end. */
 export interface ConsoleHost {
   /** Opens a connection. A login token may be sent only if the user is the initiator (CONN-33). */
@@ -26,6 +32,8 @@ export interface ConsoleHost {
   tookOver?(): void;
   /** Called when the user has bound a key. */
   bound?(): void;
+  /** Called when the typed line must be hidden, or can be shown again. */
+  password?(event: PasswordEvent): void;
   /** True if the console stays open after its server has gone, as the browser page does. */
   readonly outlivesServer?: boolean;
   /**

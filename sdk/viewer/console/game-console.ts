@@ -7,6 +7,7 @@ import type { Control } from "../../core/api/scene.ts";
 import type { Cancel } from "../../core/clock.ts";
 import { messageOf } from "../../core/printable.ts";
 import { displayUrl, resolveUrl } from "../../core/url.ts";
+import { readEcho } from "../../proxy/mud/passwords.ts";
 import type { SceneModel } from "../../scene/scene-model.ts";
 import { watchForFaults } from "../../tools/server-faults.ts";
 import { type Binding, restValueOf } from "./actions.ts";
@@ -40,6 +41,8 @@ export class GameConsole {
   readonly bindings = new Map<string, Binding>();
   controlPage = 0;
   tracing = false;
+  /** True while the server has turned echo off. A front end then hides the line, and passes it to `submitPassword`. */
+  wantsPassword = false;
   /** Whether any error has been shown. */
   failed = false;
   /** Whether a server has sent something faulty. */
@@ -130,6 +133,15 @@ export class GameConsole {
       else if (line.trim() !== "" || this.current?.client.server.options.get("chat") === "commands")
         this.client.chat(line);
       if (this.current?.client.connection.isBehind) await this.client.drained();
+    });
+  }
+
+  /** Sends a hidden line exactly as it is, even if it looks like a command. The promise never rejects. */
+  submitPassword(line: string): Promise<void> {
+    const askedBy = this.current;
+    return this.enqueueUserTask(false, async () => {
+      if (this.current !== askedBy) throw new Error("the password was not sent, since its server has gone");
+      this.client.chat(line);
     });
   }
 
@@ -329,6 +341,8 @@ export class GameConsole {
   }
 
   private cleanUpAfterServer(): void {
+    this.wantsPassword = false;
+    this.host.password?.("abandoned");
     this.contacts.closeAll();
     this.scripts.stopAll();
     this.handBack();
@@ -374,11 +388,15 @@ export class GameConsole {
   private handleMessage(message: Message): void {
     const [first, second] = message.values;
     const { hasGraphics } = this;
+    const isEchoOn = readEcho(message);
     this.layer.receive(message);
     this.scripts.receive(message);
     if (message.name === "chatMSG") {
       const channel = this.layer.scene.get("channel", second as number, "membership")?.values[1] || second;
       this.print("chat", second === 0 ? (first as string) : `[${channel}] ${first}`);
+    } else if (isEchoOn !== undefined) {
+      this.wantsPassword = !isEchoOn;
+      this.host.password?.(isEchoOn ? "over" : "wanted");
     } else if (message.name === "error") {
       this.print("error", `${first}: ${second}`);
     } else if (message.name === "bye") {

@@ -1,4 +1,4 @@
-import type { ConsoleHost } from "../console/console-host.ts";
+import type { ConsoleHost, PasswordEvent } from "../console/console-host.ts";
 import { GameConsole } from "../console/game-console.ts";
 import { InputMapper } from "../console/input-mapper.ts";
 import { legendOf } from "../console/legend.ts";
@@ -40,6 +40,8 @@ export class TerminalGame {
   );
   /** The text that is being typed, or undefined while the prompt is closed. */
   private line: string | undefined;
+  /** Whether the line is a password. */
+  private isHidden = false;
   private question: { readonly text: string; answer(isYes: boolean): void } | undefined;
   private showsMenu = false;
 
@@ -52,6 +54,7 @@ export class TerminalGame {
       tookOver: () => {
         if (this.line === "") this.line = undefined;
       },
+      password: (event) => this.onPassword(event),
       print: (kind, text) => void this.overlay.print(kind, text, host.now()),
       confirm: (text) =>
         new Promise((answer) => {
@@ -79,10 +82,15 @@ export class TerminalGame {
     const cells = this.renderer.render(console.layers, columns, rows - 1).extended(rows);
     const legend = legendOf(console.scene.controls(), this.inputMapper.actions);
     overlay.drawLines(cells, now, line !== undefined);
-    if (line !== undefined) overlay.drawPrompt(cells, `> ${line}█`);
+    if (line !== undefined) overlay.drawPrompt(cells, this.isHidden ? "(hidden)> █" : `> ${line}█`);
     else if (console.isConnected && console.client.away)
       overlay.drawPrompt(cells, "The connection has broken. Connecting again...");
-    else overlay.drawKeys(cells, [...legend, { keys: ["Enter"], text: "chat" }, { keys: ["Esc"], text: "menu" }]);
+    else
+      overlay.drawKeys(cells, [
+        ...legend,
+        { keys: ["Enter"], text: this.isHidden ? "password" : "chat" },
+        { keys: ["Esc"], text: "menu" },
+      ]);
     if (this.showsMenu) overlay.drawMenu(cells, [...legend, ...MENU]);
     if (question !== undefined) overlay.drawQuestion(cells, question.text);
     return cells;
@@ -136,11 +144,21 @@ export class TerminalGame {
     if (key === "escape") this.line = undefined;
     else if (key === "backspace") this.line = [...line].slice(0, -1).join("");
     else if (key === "ctrl+u") this.line = "";
+    else if (key === "tab" && this.isHidden) this.line = `${line}\t`;
     else if (key !== "return") this.line = line + text;
-    else {
+    else if (this.isHidden) {
+      this.line = undefined;
+      void this.console.submitPassword(line);
+    } else {
       // The prompt stays open after a command, because the answer can be long and another command often follows.
       this.line = line.startsWith("!") ? "" : undefined;
       void this.console.submit(line);
     }
+    if (!this.line) this.isHidden = this.console.wantsPassword;
+  }
+
+  private onPassword(event: PasswordEvent): void {
+    if (event === "abandoned" && this.isHidden) this.line = undefined;
+    if (event === "wanted" || !this.line) this.isHidden = event === "wanted";
   }
 }
