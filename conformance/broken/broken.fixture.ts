@@ -11,6 +11,7 @@ import {
 } from "./calls.fixture.ts";
 import { crowdFlaws, loadFlaws } from "./crowds.fixture.ts";
 import { datagramClientFlaws, datagramServerFlaws } from "./datagrams.fixture.ts";
+import { hostFlaws, tappedHost } from "./hosts.fixture.ts";
 import { LOBBY_TOKEN, listedGame, lobbyClientFlaws, lobbyServerFlaws } from "./lobby.fixture.ts";
 import { clientFlaws, codecFlaws, gathererFlaws, programFlaws, programWith, relayFlaws } from "./others.fixture.ts";
 import { queueFlaws, queueingGame } from "./queues.fixture.ts";
@@ -127,5 +128,6 @@ export const broken = [
     original: `${one.original}, with calls`,
   })),
   ...family("gatherer", tappedProxy("gatherer"), callGathererFlaws),
+  ...family("host", tappedHost, hostFlaws),
   ...family("relay", tappedProxy("relay"), relayFlaws),
 ];

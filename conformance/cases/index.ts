@@ -16,6 +16,7 @@ import { sessionCases } from "./gathered-link.ts";
 import { linkCases } from "./gatherer.ts";
 import { greetingCases, serverSmokeTest } from "./greeting.ts";
 import { handlingCases } from "./handling.ts";
+import { strayLineCases } from "./host-stray-lines.ts";
 import { toPlayerCases } from "./host-to-players.ts";
 import { hostSmokeTest, toProgramCases } from "./host-to-program.ts";
 import { gathererCallCases, hostCallCases, programCallCases } from "./hosted-calls.ts";
@@ -114,7 +115,7 @@ export const CASES = {
   program: [...hostedCases, ...programCallCases],
   client,
   codec: codecCases,
-  host,
+  host: [...host, ...strayLineCases],
   gatherer: [...host, ...linkCases, ...gathererCallCases],
   relay: [...relayOnlyCases, relayCountCase],
 };
