@@ -38,6 +38,8 @@ export class ProgramReader extends LineReader {
   private starts: number[] = [];
   /** The block's first line. The other lines are looked at only if the block is not one valid message. */
   private first: Candidate | undefined;
+  /** The number of the block's first line in the output. */
+  private firstLine = 0;
   private strays: Strays | undefined;
   /** Whether the line that is being skipped for its size stands outside any block. */
   private isSkippingStray = false;
@@ -77,6 +79,7 @@ export class ProgramReader extends LineReader {
       if (skipBlanks(bytes, start, end) < end) this.noteStray(bytes, start, end);
       return true;
     }
+    if (starts.length === 0) this.firstLine = this.line;
     starts.push(block.length);
     block.append(bytes, start, end);
     block.append(LINE_FEED, 0, 1);
@@ -143,23 +146,18 @@ export class ProgramReader extends LineReader {
   private decode(candidate: Candidate): Decoded {
     if (candidate.pair === undefined || candidate.layout === undefined) {
       const { code = "bad-header", cause = this.explainLine(candidate.index) } = candidate.problem ?? {};
-      return new WireError(code, cause, { line: this.lineOf(candidate.index) });
+      return new WireError(code, cause, { line: this.firstLine + candidate.index });
     }
     const decoded = this.readValues(candidate);
-    return decoded instanceof WireError ? decoded : Object.assign(decoded, { line: this.lineOf(candidate.index) });
+    return decoded instanceof WireError ? decoded : Object.assign(decoded, { line: this.firstLine + candidate.index });
   }
 
   /** Decodes the lines after a candidate that has a layout. */
   private readValues({ pair, layout, index }: Candidate): Decoded {
     const { bytes, length } = this.block;
     const body = bytes.subarray(this.starts[index + 1] ?? length, length);
-    const header = { address: 0, port: 0, ...pair, layout: layout as Layout, line: this.lineOf(index) };
+    const header = { address: 0, port: 0, ...pair, layout: layout as Layout, line: this.firstLine + index };
     return decodeNowOrLater(readBody(header, body, body.length, this.line, Number.POSITIVE_INFINITY), 0, false);
-  }
-
-  /** Returns the number of a line of the block, while the block's empty line is being read. */
-  private lineOf(index: number): number {
-    return this.line - this.starts.length + index;
   }
 
   private endOf(index: number): number {
@@ -167,12 +165,13 @@ export class ProgramReader extends LineReader {
   }
 
   private explainLine(index: number): string {
-    return explainStray(this.block.bytes, this.starts[index] as number, this.endOf(index));
+    const line = fromUtf8Lossy(this.block.bytes, this.starts[index] as number, this.endOf(index));
+    return `${excerpt(line)} is not a header for the lines after it`;
   }
 
   /** Makes the fault for the first lines of the block. */
   private strayFault(count: number): WireError {
-    return faultOf({ line: this.lineOf(0), cause: this.explainLine(0), count });
+    return faultOf({ line: this.firstLine, cause: this.explainLine(0), count });
   }
 
   private noteStray(bytes: Uint8Array, start: number, end: number): void {
@@ -188,10 +187,9 @@ export class ProgramReader extends LineReader {
 
 function explainStray(bytes: Uint8Array, start: number, end: number): string {
   const hint = explainWrongFormat(bytes, start, end);
-  return `${excerpt(fromUtf8Lossy(bytes, start, end))} starts no message${hint === undefined ? "" : ` (${hint})`}`;
+  return `${excerpt(fromUtf8Lossy(bytes, start, end))} is not a header${hint === undefined ? "" : ` (${hint})`}`;
 }
 
 function faultOf({ line, cause, count }: Strays): WireError {
-  const others = count === 2 ? "does the next line" : `do the next ${count - 1} lines`;
-  return new WireError("bad-header", count === 1 ? cause : `${cause}, nor ${others}`, { line });
+  return new WireError("bad-header", count === 1 ? cause : `${cause} (${count} lines in all)`, { line });
 }

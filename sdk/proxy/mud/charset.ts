@@ -4,8 +4,8 @@ import { excerpt } from "../../../protocol/wire-error.ts";
 /** Decodes a stream piece by piece. */
 export interface Decoder {
   write(bytes: Uint8Array): string;
-  /** Returns the replacement for a character whose last bytes have not come, if there is one. */
-  end(): string | undefined;
+  /** Returns the replacement for a character whose last bytes have not come, and forgets that character. */
+  end(): string;
 }
 
 /** A MUD's character set. */
@@ -19,6 +19,8 @@ export interface Charset {
   hasName(name: string): boolean;
 }
 
+/** No character of a usable set has more bytes than this. */
+const MAX_CHARACTER_BYTES = 4;
 /** Telnet and the message prefix need ASCII, so a usable set must leave this text as it is. */
 const ASCII_SAMPLE = "%%az AZ 09+&\r\n";
 
@@ -38,13 +40,35 @@ export async function loadCharset(name: string): Promise<Charset> {
   return {
     encode: (text) => iconv.encode(text, name),
     canEncode: (text) => iconv.decode(iconv.encode(text, name), name, { stripBOM: false }) === text,
-    decoder() {
-      const decoder = iconv.getDecoder(name);
-      return {
-        write: (bytes) => decoder.write(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)),
-        end: () => decoder.end(),
-      };
-    },
+    decoder: () => pieceDecoder(() => iconv.getDecoder(name)),
     hasName: (other) => iconv.encodingExists(other) && iconv.getCodec(other) === iconv.getCodec(name),
+  };
+}
+
+/**
+ * Makes a decoder that keeps the start of an unfinished character itself. The decoders of iconv-lite can do that too,
+ * but they cut off half of a surrogate pair when a piece holds only the last byte of its character.
+ */
+function pieceDecoder(create: () => { write(bytes: Buffer): string; end(): string | undefined }): Decoder {
+  let unfinished = Buffer.alloc(0);
+  return {
+    write(piece) {
+      const bytes = Buffer.concat([unfinished, piece]);
+      for (let kept = 0; kept < MAX_CHARACTER_BYTES && kept <= bytes.length; kept++) {
+        const decoder = create();
+        const text = decoder.write(bytes.subarray(0, bytes.length - kept));
+        if (decoder.end()) continue;
+        unfinished = bytes.subarray(bytes.length - kept);
+        return text;
+      }
+      // The last bytes each start a character. Only the very last can still become one.
+      unfinished = bytes.subarray(-1);
+      return create().write(bytes);
+    },
+    end() {
+      const text = unfinished.length > 0 ? "\ufffd" : "";
+      unfinished = Buffer.alloc(0);
+      return text;
+    },
   };
 }

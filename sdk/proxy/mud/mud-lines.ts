@@ -17,8 +17,7 @@ export class MudLines {
   /** An unfinished line that grows past this length is passed on in pieces. */
   private readonly limit: number;
   private readonly onLine: OnLine;
-  private readonly charset: Charset;
-  private decoder: Decoder;
+  private readonly decoder: Decoder;
   private readonly cursor = new Cursor();
   private readonly escapes = new EscapeParser({
     text: (bytes) => this.write(this.decoder.write(bytes)),
@@ -33,7 +32,6 @@ export class MudLines {
   private followsPrompt = false;
 
   constructor(charset: Charset, prefix: string | undefined, limit: number, onLine: OnLine) {
-    this.charset = charset;
     this.decoder = charset.decoder();
     this.prefix = prefix;
     this.limit = limit;
@@ -136,9 +134,7 @@ export class MudLines {
 
   private endLine(): void {
     // A MUD can cut a line short inside a character. That half must not be joined with the next line's first byte.
-    const cutCharacter = this.decoder.end() ?? "";
-    if (cutCharacter !== "") this.decoder = this.charset.decoder();
-    this.write(cutCharacter);
+    this.write(this.decoder.end());
     // A line end that directly follows a prompt does not make an empty line.
     if (this.hasPartial || !this.followsPrompt) this.onLine(this.take(), !this.isContinuing);
     this.followsPrompt = false;

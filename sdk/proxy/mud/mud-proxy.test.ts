@@ -60,9 +60,45 @@ test.each([
   expect((await untilReceived(client, "")).values[0]).toBe(back);
 });
 
-test("%% lines are messages or chat, the dangerous ones are dropped, and controls come back as lines", async () => {
+test("by default a %% line is chat, with one hint for the operator, and % is typed as it is", async () => {
   const { via, client, mud } = await fakeMud();
-  const dangerous = ["primary s%0ax", "contact s%0ax", "loadScript s%0ax", "bye", "error ss%0arefused%0ax"];
+  const lines = ["%%hudText is%0a1%0ax", "%%meshVRML si%0ahttp://example.org/car.wrl%0a0", "end"];
+  mud.write(`${lines.join("\r\n")}\r\n`);
+  await untilReceived(client, "end");
+  expect(chatOf(client)).toEqual(lines);
+  expect(via.logs.filter((line) => line.includes("--trust-players"))).toHaveLength(1);
+  client.chat("say 100%%");
+  expect(await typed(mud, "\n")).toBe("say 100%%\r\n");
+});
+
+test("a password reaches the MUD as it was typed, or not at all", async () => {
+  const { client, mud } = await fakeMud({ trustPlayers: true, charset: "latin1" });
+  const echo = (isOn) => untilReceived(client, ({ name, values }) => name === "chatEcho" && values[0] === isOn);
+  client.chat("connect a%%a pl%%ver");
+  await typed(mud, "\n");
+  mud.write(Buffer.from("fffb01", "hex"));
+  await echo(0);
+  for (const line of ["你好", " %%\tÿ\x01 ", "a\nb"]) client.chat(line);
+  await typed(mud, "a b");
+  mud.write(Buffer.from("fffc01", "hex"));
+  await echo(1);
+  client.chat("%%end");
+  expect(await typed(mud, "end")).toBe(
+    "connect a% %a pl%%ver\r\n\xff\xfd\x01 %%\t\xff\xff\x01 \r\na b\r\n\xff\xfe\x01% %end\r\n",
+  );
+  expect(outline(client.received)).toEqual(["chatEcho", "not-allowed", "chatEcho"]);
+});
+
+test("with trustPlayers, %% lines are messages but for the dangerous ones, and controls come back as lines", async () => {
+  const { via, client, mud } = await fakeMud({ trustPlayers: true });
+  const dangerous = [
+    "primary s%0ax",
+    "contact s%0ax",
+    "loadScript s%0ax",
+    "bye",
+    "chatEcho i%0a1",
+    "error ss%0arefused%0ax",
+  ];
   const lines = [
     "meshVRML si%0ahttp://example.org/car.wrl%0a0",
     "controlDef ssiiii%0ago on%0ad%0a7%0a0%0a3%0a0",
@@ -120,6 +156,8 @@ test.each([
   ["telnet://localhost", { charset: "utf-16" }, "is not a character set"],
   ["telnet://localhost", { charset: "binary" }, "is not a character set"],
   ["telnet://localhost", { secret: "short" }, "at least 8"],
+  ["telnet://localhost", { secret: "zs:s3cret:", trustPlayers: true }, "either a secret or"],
+  ["telnet://localhost", { trustPlayers: "no" }, "true or false"],
 ])("%s with %j is refused", async (url, options, cause) => {
   await expect(mudProxy(url, { port: 0, ...options })).rejects.toThrow(cause);
 });
@@ -155,7 +193,8 @@ async function startTinyMux() {
 test.skipIf(!REQUIRES_TOOLS && !existsSync(BIN))(
   "two players in TinyMUX talk, get a scene and fire a control",
   async () => {
-    const via = await launchWith(mudProxy, await startTinyMux(), {});
+    const url = await startTinyMux();
+    const via = await launchWith(mudProxy, url, { trustPlayers: true });
     const [wizard, guest] = [await joinAt(via.url), await joinAt(via.as("zstar+bin+udp"))];
     let step = 0;
     const type = async (client, ...lines) => {
@@ -192,6 +231,14 @@ test.skipIf(!REQUIRES_TOOLS && !existsSync(BIN))(
     expect(new Set(outline(wizard.received))).toEqual(new Set(["chatMSG"]));
     expect([...chatOf(guest), ...chatOf(wizard)].join("")).not.toMatch(/[\p{Cc}\ufffd]/u);
     await via.logged('dropped "primary"');
+
+    const bob = await joinAt((await launchWith(mudProxy, url, {})).url);
+    await untilReceived(bob, "Welcome to TinyMUX");
+    await type(bob, "create bob ses%%ame99");
+    await type(guest, "@emit \\%\\%hudText is\\%0a1\\%0ax", "@emit a%r[chr(37)][chr(37)]hudRemove i[chr(37)]0a1");
+    await untilReceived(bob, "%%hudRemove i%0a1");
+    expect(chatOf(bob)).toContain("%%hudText is%0a1%0ax");
+    expect(new Set(outline(bob.received))).toEqual(new Set(["chatMSG"]));
     guest.chat("QUIT");
     expect((await guest.closed).reason).toBe("the MUD has closed the connection");
   },

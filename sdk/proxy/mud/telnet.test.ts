@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { MudLines } from "./mud-lines.ts";
-import { defuse, readMudMessage } from "./mud-messages.ts";
+import { readMudMessage, typedLine } from "./mud-messages.ts";
 import { Telnet } from "./telnet.ts";
 
 const latin1 = (bytes) => Buffer.from(bytes).toString("latin1");
@@ -11,6 +10,7 @@ function telnetOf(input, pieceSize) {
   const telnet = new Telnet({
     text: (bytes) => add("text", latin1(bytes)),
     prompt: () => add("text", "|"),
+    echo: (isShown) => add("text", isShown ? "<on>" : "<off>"),
     reply: (bytes) => add("replies", latin1(bytes)),
     overflow: () => add("overflows", 1),
     isOurCharset: (name) => name.startsWith("UTF-8"),
@@ -41,7 +41,13 @@ test.each([
     "\xff\xfa\x2a\x02UTF-8\xff\xf0",
   ],
   ["a list of charsets without ours", "\xff\xfa\x2a\x01;BIG5\xff\xf0", "", "\xff\xfa\x2a\x03\xff\xf0"],
-  ["a subnegotiation that another command cuts off", "\xff\xfa\x18x\xff\xfb\x01b", "b", "\xff\xfd\x01"],
+  ["a subnegotiation that another command cuts off", "\xff\xfa\x18x\xff\xfb\x01b", "<off>b", "\xff\xfd\x01"],
+  [
+    "echo, turned off twice and on twice",
+    "\xff\xfb\x01\xff\xfb\x01a\xff\xfc\x01\xff\xfc\x01",
+    "<off>a<on>",
+    "\xff\xfd\x01\xff\xfe\x01",
+  ],
 ])("telnet: %s, whole and one byte at a time", (_name, input, text, replies) => {
   for (const size of [1, 2, 1000]) expect(telnetOf(input, size)).toEqual({ text, replies, overflows: 0 });
 });
@@ -54,44 +60,6 @@ test("telnet: a subnegotiation that never ends is cut off at its limit, and none
 test("telnet: an endless name for our charset is not echoed", () => {
   const request = `\xff\xfa\x2a\x01;UTF-8${"\xff".repeat(130_000)}\xff\xf0`;
   expect(telnetOf(request, 1000).replies).toBe("\xff\xfa\x2a\x03\xff\xf0");
-});
-
-test("lines: silence never parts a secret, and a megabyte of broken escapes is no burden", () => {
-  const found = [];
-  const lines = new MudLines("zs:s3cret:", 2 ** 21, (text) => found.push(text));
-  for (const piece of ["> z", "s:s3", "cret:bye\n"]) {
-    lines.push(piece);
-    lines.quiet();
-  }
-  expect(found).toEqual(["> ", "zs:s3cret:bye"]);
-  for (const junk of [`\x1b[${";?".repeat(500_000)}`, "\x1b]x".repeat(300_000)]) lines.push(`${junk}\n`);
-  expect(found.slice(2).map(({ length }) => length)).toEqual([1_000_000, 300_000]);
-});
-
-const [QUIET, PROMPT, ANSWERED] = ["quiet", "endPrompt", "answered"].map(Symbol);
-
-test.each([
-  ["every kind of line end", ["a\r\nb\n\rc\r\0\n\r\nd\n"], ["a", "b", "c", "", "d"]],
-  [
-    "colours, titles and bells",
-    ["\x1b[1;31mr\x1b[38;2;1;2;3me\x1b[38:5:9md\x1b]0;a title\x07\x07\tx\x1b(B\x1b[m\n"],
-    ["red\tx"],
-  ],
-  ["a prompt at GA, whose line end makes no line", ["> ", PROMPT, "\r\nnext\n"], ["> ", "next"]],
-  ["a prompt in silence, and the rest of its line", ["Name: ", QUIET, QUIET, "%%bye\n"], ["~Name: ", "~%%bye"]],
-  ["a prompt in silence, and the answer to the player", ["Name: ", QUIET, ANSWERED, "%%ping\n"], ["~Name: ", "%%ping"]],
-  ["a colour that silence splits", ["a\x1b[3", QUIET, "1mb\n"], ["~a", "~b"]],
-  ["a message that silence splits", ["%", QUIET, "%pi", QUIET, "ng\n"], ["%%ping"]],
-  ["a prompt that only starts like a message", ["% ", QUIET], ["~% "]],
-  ["a line past the limit", ["x".repeat(101), "%%ping\n"], [`~${"x".repeat(101)}`, "~%%ping"]],
-])("lines: %s", (_name, steps, expected) => {
-  const found = [];
-  const lines = new MudLines("%%", 100, (text, isWhole) => found.push(isWhole ? text : `~${text}`));
-  for (const step of steps) {
-    if (typeof step === "string") for (const character of step) lines.push(character);
-    else lines[step.description]();
-  }
-  expect(found).toEqual(expected);
 });
 
 test.each([
@@ -111,10 +79,13 @@ test.each([
 });
 
 test.each([
-  ["%%bye", "% %bye"],
-  ["%%%bye 5%", "% % %bye 5%"],
-  ["%\x00%bye %\x1b[m%", "% %bye %[m%"],
-  ["say x\r\nQUIT\u2028y", "say x  QUIT y"],
-])("a player's %j is typed as %j", (text, typed) => {
-  expect(defuse(text)).toBe(typed);
+  ["%%", "%%bye", "% %bye"],
+  ["%%", "%%%bye 5%", "% % %bye 5%"],
+  ["%%", "%\x00%bye %\x1b[m%", "% %bye %[m%"],
+  [undefined, "say x\r\nQUIT\u2028y", "say x  QUIT y"],
+  [undefined, "%%control 100%%", "%%control 100%%"],
+  ["zs:s3cret:", "%%bye 100%%", "%%bye 100%%"],
+  ["zs:s3cret:", " %\x00%Control go 99%%", " % %Control go 99%%"],
+])("with the prefix %s, a player's %j is typed as %j", (prefix, text, typed) => {
+  expect(typedLine(text, prefix)).toBe(typed);
 });
