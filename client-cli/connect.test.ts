@@ -71,3 +71,25 @@ test("a piped command runs on the server that the line before it has led to", as
   const { stdout } = await zstar(["connect", (await start(near)).url], "go\n!state\n");
   expect(stdout).toMatch(/joined far.*\n.*state.place = "far"/);
 });
+
+test.skipIf(script === undefined || process.platform !== "linux")(
+  "on a terminal, a password is sent as typed, and neither the history nor a yank shows it",
+  async () => {
+    const heard = [];
+    const chatMSG = (_room, player, text) => {
+      player.send("chatEcho", heard.push(text) === 1 ? 0 : 1);
+      player.chat(`line ${heard.length}`);
+    };
+    const { url } = await start({ name: "g", messages: { chatEcho: "i" }, on: { chatMSG } });
+    const env = { NODE: process.execPath, MAIN, URL: url, TERM: "xterm", SHELL: "/bin/sh" };
+    const terminal = launch(script, ["-qec", 'stty cols 80; "$NODE" "$MAIN" connect "$URL"', "/dev/null"], { env });
+    await terminal.until("Ctrl-D leaves");
+    for (const [index, keys] of ["ada\r", "plover\x15!plover\t7x\x7f \r", "\x1b[A\x19\r"].entries()) {
+      terminal.stdin.write(keys);
+      await terminal.until(`line ${index + 1}`);
+    }
+    terminal.stdin.write("\x04");
+    expect((await terminal.done).stdout).not.toMatch(/plover|chatEcho/);
+    expect(heard).toEqual(["ada", "!plover\t7 ", "ada"]);
+  },
+);

@@ -1,5 +1,5 @@
 // The interactive front end of `zstar connect`.
-import { createInterface, emitKeypressEvents, type Interface, type Key } from "node:readline";
+import { createInterface, emitKeypressEvents, type Interface, type Key, moveCursor } from "node:readline";
 import { PassThrough } from "node:stream";
 import { styleText } from "node:util";
 import { printable } from "../sdk/core/printable.ts";
@@ -38,7 +38,7 @@ export class Terminal {
     const { stdin, stdout } = process;
     this.editor = createInterface({ input: this.editorInput, output: stdout, terminal: true, prompt: "> " });
     this.editor.on("line", (line) => {
-      void console.submit(line);
+      if (this.hidden === undefined) void console.submit(line);
       this.editor.prompt();
     });
     this.editor.on("history", (history) => {
@@ -113,8 +113,10 @@ export class Terminal {
     this.hidden ??= new HiddenLine(this.editor.line);
     this.isKeyMode = false;
     this.editor.write(null, { ctrl: true, name: "e" });
-    // Backspace is used because the editor would keep a deleted line for yanking.
+    // The editor would keep a deleted line for yanking, and it forgets what it can undo only at the end of a line.
     while (this.editor.line !== "") this.editor.write(null, { name: "backspace" });
+    this.editor.write(null, { name: "return" });
+    moveCursor(process.stdout, 0, -1);
     this.editor.setPrompt("(hidden)> ");
     this.editor.prompt();
   }

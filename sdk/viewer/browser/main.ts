@@ -1,9 +1,11 @@
 // The entry point of the browser viewer, which is one client for every game. This file connects a `GameConsole` to the
 // page's panels (page/), its input devices (input/) and its renderer (draw/), and runs the frame loop.
 import { truncate } from "../../../protocol/truncate.ts";
+import { WireError } from "../../../protocol/wire-error.ts";
 import { openClient } from "../../client/connect.ts";
 import type { LiveClient } from "../../client/live-client.ts";
 import { messageOf } from "../../core/printable.ts";
+import { Redactor } from "../../tools/capture/redactor.ts";
 import { AssetDownloader } from "../assets/asset-downloader.ts";
 import { NO_SERVER } from "../console/commands.ts";
 import type { ConnectInitiator } from "../console/console-host.ts";
@@ -86,14 +88,16 @@ function createRenderer(): GpuRenderer | undefined {
 
 function connect(url: string, initiator: ConnectInitiator): Promise<LiveClient> {
   const isFirstServer = initiator === "user" && url === router.firstUrl;
+  const redactor = new Redactor();
   return openClient(inspector.meter(router.dial), url, {
     name: menu.name,
     ...(isFirstServer && { token: router.token, options: router.options }),
     encoding: router.encodingOf(url),
     resume: true,
     isContact: initiator === "contact",
-    trace: (decoded) => inspector.record("←", decoded),
-    traceSent: (message) => inspector.record("→", message),
+    trace: (decoded) =>
+      inspector.record("←", decoded instanceof WireError ? decoded : redactor.message("server", decoded)),
+    traceSent: (message) => inspector.record("→", redactor.message("client", message)),
   });
 }
 

@@ -204,3 +204,19 @@ browserTest("the inspector shows messages both ways, the state and the bytes", a
   expect(await page.textContent("#state")).toMatch(/^state\.boat\.knots = \d+$/);
   await eventually(() => count("B/s in")).toBeGreaterThan(0);
 });
+
+browserTest("a password is hidden, is sent as typed, and stays out of the history", async () => {
+  const heard = [];
+  const on = { chatMSG: (_room, player, text) => player.send("chatEcho", heard.push(text) === 1 ? 0 : 1) };
+  const page = await openViewer(await start({ name: "g", messages: { chatEcho: "i" }, on }));
+  await inspect(page);
+  await type(page, "ada");
+  await eventually(() => page.getAttribute("#line", "type")).toBe("password");
+  await page.keyboard.type("\n!plover \n");
+  await eventually(() => page.getAttribute("#line", "type")).toBe("text");
+  expect(heard).toEqual(["ada", "!plover "]);
+  for (const key of ["Enter", "ArrowUp"]) await page.keyboard.press(key);
+  expect(await page.inputValue("#line")).toBe("ada");
+  await eventually(() => page.textContent("#messages")).toContain("[password]");
+  expect(await page.content()).not.toContain("plover");
+});

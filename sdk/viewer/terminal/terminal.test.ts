@@ -148,3 +148,28 @@ describe("the ANSI encoder", () => {
     expect(cells.characters).toEqual([" ", "e\u0301", "好", "", " "]);
   });
 });
+
+test("a password is hidden and sent as typed, also if echo comes back on in the middle of it", async () => {
+  const heard = [];
+  const on = { chatMSG: (_room, _player, text) => void heard.push(text) };
+  const server = await start({ name: "g", messages: { chatEcho: "i" }, on });
+  const { game, settle, text } = await openTerminal(server.url);
+  const echo = (isOn) => {
+    server.room().send("chatEcho", isOn);
+    return settle();
+  };
+  await echo(0);
+  game.type("\r!plo\tv");
+  await echo(1);
+  game.type("er ");
+  expect(text()).toContain("(hidden)>");
+  expect(text()).not.toMatch(/plo|er █|chatEcho/);
+  game.type("\r\rlook");
+  expect(text()).toContain("> look");
+  await expect.poll(() => heard).toEqual(["!plo\tver "]);
+
+  await echo(0);
+  await game.console.open(server.url);
+  game.type("\rnew");
+  expect(text()).toContain("> new█");
+});
