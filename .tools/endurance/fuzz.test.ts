@@ -8,6 +8,7 @@ import { anyMessage, readCut } from "../../protocol/codec.fixture.ts";
 import { createReader, encode, readPacket, WireError, writePacket } from "../../protocol/index.ts";
 import { conform, coreVocabulary } from "../../protocol/vocabulary.ts";
 import { seededRandom } from "../../sdk/core/random.ts";
+import { loadCharset } from "../../sdk/proxy/mud/charset.ts";
 import { MudLines } from "../../sdk/proxy/mud/mud-lines.ts";
 import { readMudMessage } from "../../sdk/proxy/mud/mud-messages.ts";
 import { Telnet } from "../../sdk/proxy/mud/telnet.ts";
@@ -195,7 +196,8 @@ test(
 
 test(
   "telnet gives the same however its bytes are cut, and no control character gets through",
-  () => {
+  async () => {
+    const utf8 = await loadCharset("utf-8");
     const fragments = [
       "\xff",
       "\xff\xff",
@@ -224,6 +226,7 @@ test(
       const events = {
         text: (bytes) => add("text", bytes),
         prompt: () => add("text", [10]),
+        echo: (isShown) => add("replies", [Number(isShown)]),
         reply: (bytes) => add("replies", bytes),
         overflow() {},
         isOurCharset: (name) => name === "UTF-8",
@@ -236,7 +239,7 @@ test(
       const bytes = damage(pick(corpus), corpus, fragments);
       const [whole, cut, lines] = [read([bytes]), below(bytes.length), []];
       expectSame(read([bytes.subarray(0, cut), bytes.subarray(cut, cut + 1), bytes.subarray(cut + 1)]), whole, bytes);
-      new MudLines("%%", 1000, (line) => lines.push(line)).push(`${bytesOf(whole.text)}\n`);
+      new MudLines(utf8, "%%", 1000, (line) => lines.push(line)).push(bytesOf(`${whole.text}\n`));
       expectSame(
         lines.filter((line) => !line.startsWith("%%") && /[^\P{Cc}\t]/u.test(line)),
         [],
