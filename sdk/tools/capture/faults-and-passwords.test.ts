@@ -240,6 +240,9 @@ describe("passwords", () => {
   test("and tokens are left out of every greeting, and masked in faulty messages", async () => {
     const options = ["token=hush", "room=inn", "resume=hush", "takeover=hush", "invitation=hush"];
     expect(withoutCredentials(createMessage("hello", "s[*s", "ada", options)).values).toEqual(["ada", ["room=inn"]]);
+    const [match, ticket] = ["room=ranked.Zk3hW1xq8bTn", ".p9RcV2mLs0aYe7Jd"];
+    expect(withoutCredentials(createMessage("primary", "s", `?${match}${ticket}`)).values).toEqual([`?${match}`]);
+    expect(withoutCredentials(createMessage("hello", "s[*s", "", [match + ticket])).values).toEqual(["", [match]]);
 
     const { file, recorder } = await recording((await start(lobby)).url);
     for (const input of [

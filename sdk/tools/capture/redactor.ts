@@ -10,23 +10,30 @@ import { findPassword, isPasswordPrompt, readEcho } from "../../proxy/mud/passwo
 export const PASSWORD_MARK = "[password]";
 
 /** The keys of the greeting's options with which a reader could pose as the player, or enter a private room. */
-const CREDENTIAL_KEYS = "token|resume|takeover|invitation|password";
+const CREDENTIAL_KEYS = "token|resume|takeover|invitation|password|secret";
 const CREDENTIAL = new RegExp(`^(?:${CREDENTIAL_KEYS})=`);
 /** Matches a credential among bytes that cannot be decoded, up to the next control character. */
 const RAW_CREDENTIAL = new RegExp(`((?:${CREDENTIAL_KEYS})=)([^\\x00-\\x1f]+)`, "g");
 /** Matches a JSON member with a name such as `password` or `newPassword`, as a login form sends it in a call. */
 const JSON_PASSWORD = /("\w{0,20}pass(?:word|phrase)\w{0,20}"\s*:\s*")(?:[^"\\]|\\.)+"/gi;
+/** Matches a match's room as this SDK's queues name it, and then the ticket that stands for a player's login. */
+const TICKET = /(room=[^\n]{0,128}\.[\w-]{12})\.[\w-]{16}$/;
 /** A shorter password is not looked for in replies, because it would be found inside ordinary words. */
 const MIN_ECHOED_LENGTH = 4;
 
-/** Removes the credentials from a greeting, even one with a wrong signature. Returns any other message as it is. */
+/** Removes the credentials from a greeting, even one with a wrong signature, and the ticket from a `primary`. */
 export function withoutCredentials(message: Message): Message {
+  if (message.name === "primary") return mapStrings(message, withoutTicket);
   if (!isGreeting(message.name)) return message;
   if (asGreeting(message) === undefined || message.values.length < 2) {
     return mapStrings(message, (text) => text.replace(RAW_CREDENTIAL, "$1"));
   }
   const options = (message.values[1] as string[]).filter((option) => !CREDENTIAL.test(option));
-  return { ...message, values: message.values.with(1, options) };
+  return { ...message, values: message.values.with(1, options.map(withoutTicket)) };
+}
+
+function withoutTicket(text: string): string {
+  return text.replace(TICKET, "$1");
 }
 
 /** Replaces all the text of a message that may be a password. */
