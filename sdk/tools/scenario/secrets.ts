@@ -1,0 +1,39 @@
+// Keeps tokens out of reports, which are often published.
+
+const MASK = "***";
+
+/** A shorter secret is masked only where it is a whole word. It would otherwise garble every word that contains it. */
+const MIN_UNIQUE_LENGTH = 6;
+
+/** Masks the value of each `token=` in a scenario's line, unless it is only a variable. */
+export function maskTokenOptions(line: string): string {
+  const option = /\b(token|takeover)=(?!\$[\w.{}]+(?:\s|$))(?:"(?:[^"\\]|\\.)*"?|'[^']*'?|[‘“„][^’”]*.?|\S+)/gi;
+  return line.replace(option, `$1=${MASK}`);
+}
+
+/** The secrets that one run of a scenario has met so far. */
+export class Secrets {
+  private readonly secrets = new Set<string>();
+  private readonly harmless: ReadonlySet<string>;
+
+  /** `harmless` has the players' names. Tests often use a name as its token, and a report must still say who failed. */
+  constructor(harmless: Iterable<string> = []) {
+    this.harmless = new Set(harmless);
+  }
+
+  add(secret: string | undefined): void {
+    if (!secret || this.harmless.has(secret)) return;
+    this.secrets.add(secret);
+    this.secrets.add(JSON.stringify(secret).slice(1, -1));
+  }
+
+  mask(text: string): string {
+    // The longest comes first, because masking a secret inside another would leave the rest of that one readable.
+    const secrets = [...this.secrets].sort((a, b) => b.length - a.length);
+    return secrets.reduce((masked, secret) => {
+      if (secret.length >= MIN_UNIQUE_LENGTH) return masked.replaceAll(secret, MASK);
+      const isInWord = (at: number): boolean => /\w/.test((masked[at - 1] ?? "") + (masked[at + secret.length] ?? ""));
+      return masked.replaceAll(secret, (found, at: number) => (isInWord(at) ? found : MASK));
+    }, text);
+  }
+}
