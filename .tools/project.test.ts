@@ -112,7 +112,8 @@ test("the linter refuses a clock, a timer or a host's global in protocol/", () =
 test("the conformance runner takes no code from the SDK's codec", () => {
   const HELPERS =
     /\/sdk\/(core\/(url|clock|options|printable|random)|transport\/(dial-with-timeout|self-signed)|proxy\/host\/(start-failure|process-group))\.ts$/;
-  for (const file of code.filter((file) => file.startsWith("conformance/") && isSource(file))) {
+  // Scenarios test a game's rules and not the standard, so they use the SDK's client.
+  for (const file of code.filter((file) => /^conformance\/(?!scenarios\/)/.test(file) && isSource(file))) {
     const outside = importsOf(file).filter(
       (path) => /\/(protocol\/(?!errors)|sdk\/)/.test(path) && !HELPERS.test(path),
     );

@@ -16,8 +16,10 @@ import { addPlay } from "./play.ts";
 import { addProxy } from "./proxy.ts";
 import { addRecord } from "./record.ts";
 import { addReplay } from "./replay.ts";
+import { addScenario } from "./scenario.ts";
 import { addSend } from "./send.ts";
 import { addServe } from "./serve.ts";
+import { addTest } from "./test.ts";
 import { addView } from "./view.ts";
 import { addWireshark } from "./wireshark.ts";
 
@@ -47,6 +49,8 @@ export function createProgram(): Command {
   addHost(program);
   addMudProxy(program);
   addConform(program);
+  addTest(program);
+  addScenario(program);
   addRecord(program);
   addReplay(program);
   addWireshark(program);

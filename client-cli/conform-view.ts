@@ -11,6 +11,11 @@ export interface ViewFlags {
   readonly verbose?: boolean;
 }
 
+/** Colours text only if the output is a terminal that shows colours. */
+export function paintFor(output: NodeJS.WriteStream): Paint {
+  return (look, text) => (output.isTTY && output.hasColors() ? styleText(STYLES[look], text) : text);
+}
+
 /**
  * Prints a conformance run: the summary of what is wrong, one line for each case, and the totals. With `verbose`, each
  * case is printed as it ends, and so comes first. On a terminal, a status line shows which case is running.
@@ -33,7 +38,7 @@ export class ConformView {
     this.output = output;
     this.flags = flags;
     this.isLive = output.isTTY && process.env.TERM !== "dumb";
-    this.paint = (look, text) => (output.isTTY && output.hasColors() ? styleText(STYLES[look], text) : text);
+    this.paint = paintFor(output);
   }
 
   /** The width of the terminal, or undefined if lines can be of any length. */

@@ -186,7 +186,7 @@ function binaryVariantOf(subject: TestSubject): VariantName {
 }
 
 /** Calls `write`, and names the file in any error. Does nothing for the path `-`, which means standard output. */
-function writeReportFile(path: string, write: () => void): void {
+export function writeReportFile(path: string, write: () => void): void {
   try {
     if (path !== "-") write();
   } catch (error) {

@@ -2,7 +2,7 @@ import type { Report, Result } from "../report.ts";
 import { escapeMarkup } from "./markup.ts";
 import { details, lastLines, UNEXPECTED_PASS } from "./text.ts";
 
-function element(name: string, attributes: Record<string, string | number>, content = ""): string {
+export function element(name: string, attributes: Record<string, string | number>, content = ""): string {
   const written = Object.entries(attributes).map(([key, value]) => ` ${key}="${escapeMarkup(String(value))}"`);
   return `<${name}${written.join("")}${content === "" ? "/>" : `>${content}</${name}>`}\n`;
 }
