@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { conform, textReport } from "../conformance/index.ts";
+import { conform, runScenarios, scenarioTextReport, textReport } from "../conformance/index.ts";
 import { findProgram, REQUIRES_TOOLS } from "../sdk/sdk.fixture.ts";
 
 const root = fileURLToPath(new URL(".", import.meta.url));
@@ -114,6 +114,13 @@ for (const {
       test("passes the runner as a program", ({ expect }) => passes(expect, { program: hosted }));
       test("passes the runner behind a host", ({ expect }) => hasItsProfiles(expect, { server: [...HOST, ...hosted] }));
     }
+
+    test("passes its scenario", async ({ expect }) => {
+      const subject = run ? { server: fill(run) } : { program: hosted };
+      const report = await runScenarios(subject, [join(cwd, `${folder}.scenario`)], { cwd, env, timeoutMs: 30_000 });
+      expect(report.ok, scenarioTextReport(report)).toBe(true);
+      expect(report.results[0].warnings).toEqual([]);
+    });
 
     if (adapter) {
       test("has a codec that passes the vectors", async ({ expect }) => {

@@ -2,6 +2,9 @@
 
 const MASK = "***";
 
+/** A server chooses some of the secrets, so their number needs a limit. */
+const MAX_SECRETS = 100_000;
+
 /** A shorter secret is masked only where it is a whole word. It would otherwise garble every word that contains it. */
 const MIN_UNIQUE_LENGTH = 6;
 
@@ -22,9 +25,15 @@ export class Secrets {
   }
 
   add(secret: string | undefined): void {
-    if (!secret || this.harmless.has(secret)) return;
+    if (!secret || this.harmless.has(secret) || this.secrets.size > MAX_SECRETS) return;
     this.secrets.add(secret);
     this.secrets.add(JSON.stringify(secret).slice(1, -1));
+  }
+
+  /** Adds the strings that a call's input or result has under keys such as `token` and `password`. */
+  addFromJson(json: string): void {
+    const members = json.matchAll(/(?:token|password|secret)"\s*:\s*"((?:[^"\\]|\\.){1,4096})"/gi);
+    for (const [, value] of members) this.add(value);
   }
 
   mask(text: string): string {

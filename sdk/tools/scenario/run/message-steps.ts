@@ -108,7 +108,7 @@ function explainMiss(step: StepOf<"expect">, player: Player, context: Context): 
     details.push(`Such a message came before, but line ${earlier.matchedBy} has used it.`);
   else if (earlier !== undefined)
     details.push(`Such a message came before the one that line ${earlier.passedBy} matched. Lines match in order.`);
-  if (player.joinedOn === step.line)
+  if (player.joinedOn === step.line && players.size > 1)
     details.push(
       `${name} has joined only on this line. To be there for earlier ones, put "${name} joins" before them.`,
     );

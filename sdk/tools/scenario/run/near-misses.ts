@@ -74,8 +74,10 @@ function explain(
     return [`Its signature is ${message.signature || "empty"}, not ${pattern.signature || "empty"}.`];
   return differences.slice(0, MAX_DIFFERENCES).map((difference) => {
     const [item, ...inside] = difference.path;
-    const place = `${inside.length > 0 ? `${showPath(inside)} in ` : ""}item ${Number(item) + 1}`;
-    return display.difference(difference, place);
+    const place = `item ${Number(item) + 1}`;
+    if (inside.length === 0) return display.difference(difference, place);
+    const part = typeof inside[0] === "number" ? `value ${inside[0] + 1}` : showPath(inside);
+    return display.difference(difference, `${part} of ${place}`);
   });
 }
 

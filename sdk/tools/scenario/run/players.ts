@@ -52,6 +52,10 @@ export class Players {
     }
   }
 
+  get size(): number {
+    return this.current.size;
+  }
+
   get connected(): Player[] {
     return [...this.current.values()].filter(({ status }) => status === "open");
   }

@@ -51,7 +51,9 @@ export async function call(step: StepOf<"call">, context: Context): Promise<void
   const player = players.require(step.player);
   if (!offersCalls(player.greeting))
     throw new Failure(expected, "a server that answers no calls (no calls=1 in olleh)");
-  player.call(name, jsonOf(step.input && variables.build(step.input)), step);
+  const input = jsonOf(step.input && variables.build(step.input));
+  context.secrets.addFromJson(input);
+  player.call(name, input, step);
   await players.waiter.until(() => player.answer !== undefined || player.status !== "open", timeMs);
 
   const { answer } = player;
@@ -64,6 +66,7 @@ export async function call(step: StepOf<"call">, context: Context): Promise<void
   const value = isResult && answer.signature.startsWith("is") ? parseJson(first) : undefined;
   if (isResult ? value === undefined : !answer.signature.startsWith("iss"))
     throw new Failure(expected, `a faulty answer (CALL-3, CALL-4): ${display.message(answer)}`);
+  context.secrets.addFromJson(first);
   const actual = isResult
     ? `the result ${display.json(value)}`
     : `refused ${display.word(first)} ${display.word(second)}`;

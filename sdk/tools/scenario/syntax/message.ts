@@ -23,8 +23,7 @@ export function readMessage(reader: LineReader, use: Use): MessagePattern {
   if (!isName(use === "match" ? name.replaceAll("*", "x") : name)) throw new LineError(explainLabel(name, ""));
   if (!isQuoted) refuseWrongCase(name);
 
-  const hasNoSignature = use === "match" && (reader.keyword("*") || reader.keyword("...") || reader.isAtSuffix);
-  const signature = hasNoSignature ? undefined : readLabel(reader);
+  const signature = use === "match" && takesAnySignature(reader) ? undefined : readLabel(reader);
   const layout = findLayout(name.replaceAll("*", "x"), signature ?? "");
   if (layout === undefined) {
     const example = `${name} ${coreVocabulary.get(name)?.signature || "si"} ...`;
@@ -32,6 +31,12 @@ export function readMessage(reader: LineReader, use: Use): MessagePattern {
   }
   if (use === "match") refuseImpossible(name, signature);
   return { name, isQuoted, signature, values: readValues(reader, use, layout) };
+}
+
+/** Whether an expectation has no signature, or only wildcards after its name. */
+function takesAnySignature(reader: LineReader): boolean {
+  const hasWildcards = reader.token(/((\*|\.\.\.)(\s+|$))+/y) !== undefined;
+  return hasWildcards || reader.isAtEnd || reader.isAt(/(within|for)\s/y);
 }
 
 /** Reads a name or a signature. It is empty at the end of the line. */
