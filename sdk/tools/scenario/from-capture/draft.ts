@@ -37,7 +37,7 @@ export function writeDraft(events: readonly Event[], loosening: Loosening | unde
     }
     lines.push({ text: writer.line(event), event });
   }
-  const { environment } = writer.values;
+  const { environment } = writer.values.texts;
   const header = ["# Made from a capture. Delete the lines and the waits that do not matter."];
   if (environment.size > 0) header.push(`# Set these in the environment: ${[...environment.keys()].join(", ")}`);
   lines.unshift(...header.map((text) => ({ text })));
@@ -140,7 +140,7 @@ class DraftWriter {
     for (const [key, value] of hello.options) {
       if (OWN_OPTIONS.includes(key) || !/^[\w.-]+$/.test(key)) continue;
       const content = value.startsWith("{") ? parseJson(value) : undefined;
-      if (key === "invitation" && !values.names.has(value))
+      if (key === "invitation" && !values.texts.variables.has(value))
         words.push(`${key}=${values.string(value, ["invitation_secret"], undefined, false)}`);
       else
         words.push(content === undefined || SECRET_KEY.test(key) ? word(key, value) : `${key}=${values.json(content)}`);
@@ -154,14 +154,14 @@ class DraftWriter {
 
   /** Notes the values that the server has given a player, which later lines write as that player's variables. */
   private admit(visit: Visit, player: string): void {
-    const { names, ids } = this.values;
+    const { texts, ids } = this.values;
     const { hello, olleh: { options } = hello } = visit;
     this.players.set(visit, player);
     this.present.add(player);
-    for (const table of [names, ids] as Map<unknown, string>[]) {
-      for (const [value, variable] of table)
-        if (variable.replace("{", "").startsWith(`$${player}.`)) table.delete(value);
-    }
+    // A player who joins again gets new values, so its variables no longer stand for the old ones.
+    for (const [id, variable] of ids) if (variable === `$${player}.id`) ids.delete(id);
+    for (const [value, variable] of texts.variables)
+      if (variable.startsWith(`${player}.`)) texts.variables.delete(value);
     if (options.has("id")) ids.set(Number(options.get("id")), `$${player}.id`);
     const given = {
       name: options.get("player") === hello.name ? undefined : options.get("player"),
@@ -171,8 +171,7 @@ class DraftWriter {
           : undefined,
       invitation: options.get("invitation"),
     };
-    for (const [member, value] of Object.entries(given))
-      if (value && !names.has(value)) names.set(value, `\${${player}.${member}}`);
+    for (const [member, value] of Object.entries(given)) texts.name(value ?? "", `${player}.${member}`);
   }
 
   private freeName(recorded: string): string {

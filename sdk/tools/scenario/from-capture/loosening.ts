@@ -1,7 +1,15 @@
 import { coreVocabulary } from "../../../../protocol/vocabulary.ts";
 import type { Failure, ValuePath } from "../run/failure.ts";
 import type { Event } from "./events.ts";
-import { LEVELS, type LevelAt } from "./value-writer.ts";
+
+/**
+ * How much of an expected value is given up. At `exact`, only what is plainly volatile is. At `loose`, so are the numbers
+ * in a text, and a number that is a player's id becomes that player's variable. At `any`, the whole value is.
+ */
+export const LEVELS = { exact: 0, loose: 1, any: 2 };
+
+/** Tells the level for the value at a path of the line that is being written. */
+export type LevelAt = (path: ValuePath) => number;
 
 /** Past this level a value is only a `*`, so a line that still fails has to go. */
 const LAST_LEVEL = LEVELS.any + 1;

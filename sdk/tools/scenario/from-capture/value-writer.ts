@@ -5,39 +5,20 @@ import { requireLayout } from "../../../../protocol/layout.ts";
 import type { Message } from "../../../../protocol/message.ts";
 import { COUNTED, SINGLE } from "../../../../protocol/signature.ts";
 import { coreVocabulary } from "../../../../protocol/vocabulary.ts";
-import { printable } from "../../../core/printable.ts";
 import type { ValuePath } from "../run/failure.ts";
 import { parseJson } from "../run/match.ts";
-import { escapeText, isBareWord, itemsOf, membersOf, readableValues, textOf } from "../values.ts";
-
-/** What `record` writes in place of a password. */
-const PASSWORD_MARK = "[password]";
+import { isBareWord, itemsOf, membersOf, readableValues, textOf } from "../values.ts";
+import { LEVELS, type LevelAt } from "./loosening.ts";
+import { escapeFor, isVolatile, TextWriter } from "./text-writer.ts";
 
 export const SECRET_KEY = /passw|passphrase|secret|token|api.?key|credential|cookie|^auth(orization)?$|^pin$/i;
 const ID_KEY = /^(id|player|target|to|from|owner)$|[a-z]Id$|_id$/;
 
-/** Matches what is hardly ever the same twice: a UUID, a date, a time, or a long word that mixes letters and digits. */
-const VOLATILE = String.raw`[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?|\d\d?:\d\d(?::\d\d)?|(?<![\w-])(?=[\w-]{0,200}\d)(?=[\w-]{0,200}[A-Za-z])[\w-]{10,}|\d{9,}|\[password\]`;
-const IS_VOLATILE = new RegExp(`^(?:${VOLATILE})$`);
-
 const MAX_ITEMS = 8;
-const MAX_TEXT_LENGTH = 200;
 const MAX_DEPTH = 8;
 
-/**
- * How much of an expected value is given up. At `exact`, only what is plainly volatile is. At `loose`, so are the numbers
- * in a text, and a number that is a player's id becomes that player's variable. At `any`, the whole value is.
- */
-export const LEVELS = { exact: 0, loose: 1, any: 2 };
-
-/** Tells the level for the value at a path of the line that is being written. */
-export type LevelAt = (path: ValuePath) => number;
-
 export class ValueWriter {
-  /** The recorded value of each `$env.NAME` that has been written. It is undefined if the capture has left it out. */
-  readonly environment = new Map<string, string | undefined>();
-  /** The variable that stands for each recorded string, such as `${ada.room}`. */
-  readonly names = new Map<string, string>();
+  readonly texts = new TextWriter();
   /** The variable that stands for each player's recorded id. */
   readonly ids = new Map<number, string>();
   /** The numbers that the current line has given up, for a comment. */
@@ -46,8 +27,7 @@ export class ValueWriter {
   /** The values that some client sends. One that a server has made up is captured when it first comes. */
   private readonly sent = new Set<unknown>();
   private readonly captured = new Map<unknown, string>();
-  /** The strings that clients have sent so far, newest first, and the last value that they have sent for each key. */
-  private typed: string[] = [];
+  /** The last value that a client has sent under each key. */
   private readonly lastMembers = new Map<unknown, unknown>();
 
   /** Unless runs against a server will check the result, no number of the game's is trusted to come again. */
@@ -99,9 +79,9 @@ export class ValueWriter {
     if (items !== undefined) return `[${items.map((item, at) => this.json(item, levelAt, [...path, at])).join(", ")}]`;
     const entries = Array.from(members ?? []);
     // An object whose keys are ids or made up has other keys in the next run.
-    if (levelAt && entries.some(([key]) => /^-?\d+$/.test(key) || IS_VOLATILE.test(key))) return "{...}";
+    if (levelAt && entries.some(([key]) => /^-?\d+$/.test(key) || isVolatile(key))) return "{...}";
     const written = entries.map(
-      ([key, member]) => `"${escapeJson(key, false)}": ${this.json(member, levelAt, [...path, key])}`,
+      ([key, member]) => `"${escapeFor(true, false)(key)}": ${this.json(member, levelAt, [...path, key])}`,
     );
     return `{${written.join(", ")}}`;
   }
@@ -110,13 +90,16 @@ export class ValueWriter {
   string(text: string, path: ValuePath, levelAt: LevelAt | undefined, isJson: boolean): string {
     const key = String(path.at(-1));
     const isSecret = SECRET_KEY.test(key) && text !== "";
+    const escapeRest = escapeFor(isJson, levelAt !== undefined);
     let content: string;
-    if (levelAt === undefined) content = this.sentText(text, isSecret ? key : undefined, isJson);
-    else {
-      const isMadeUp = isSecret || IS_VOLATILE.test(text) || levelAt(path) > LEVELS.exact;
-      const capture = isMadeUp && !this.typed.includes(text) ? this.capture(text, key) : undefined;
+    if (levelAt === undefined) {
+      const captured = this.captured.get(text);
+      content = captured ? `\${${captured}}` : this.texts.sent(text, isSecret ? key : undefined, escapeRest);
+    } else {
+      const isMadeUp = isSecret || isVolatile(text) || levelAt(path) > LEVELS.exact;
+      const capture = isMadeUp && !this.texts.wasTyped(text) ? this.capture(text, key) : undefined;
       if (capture !== undefined) return capture;
-      content = isSecret ? "*" : this.expectedText(text, levelAt(path), isJson);
+      content = isSecret ? "*" : this.texts.expected(text, this.isChecked ? levelAt(path) : LEVELS.loose, escapeRest);
     }
     const [, variable] = /^\$\{([^{}]+)\}$/.exec(content) ?? [];
     if (variable !== undefined) return isJson ? `"$${variable}"` : `$${variable}`;
@@ -131,7 +114,7 @@ export class ValueWriter {
       this.lastMembers.set(key, value);
       const variable = isHandle(value, key) ? this.captured.get(value) : undefined;
       if (variable !== undefined) return `$${variable}`;
-      if (isSecret) return `$env.${this.secret(String(key), String(value))}`;
+      if (isSecret) return `$${this.texts.secret(String(key), String(value))}`;
       return id !== undefined && ID_KEY.test(String(key)) ? id : textOf(value);
     }
     const level = levelAt(path);
@@ -152,69 +135,8 @@ export class ValueWriter {
     if (earlier !== undefined) return typeof value === "string" ? `$${earlier}` : undefined;
     const name = `${/^[A-Za-z]\w*$/.test(key) ? key : "value"}_${this.captured.size + 1}`;
     this.captured.set(value, name);
-    if (typeof value === "string" && value.length >= 4) this.names.set(value, `\${${name}}`);
+    if (typeof value === "string") this.texts.name(value, name);
     return `$${name}=*`;
-  }
-
-  private secret(key: string, value: string | undefined): string {
-    const stem = key
-      .replace(/\W/g, "_")
-      .replace(/^(?=\d)/, "_")
-      .toUpperCase();
-    let name = stem;
-    for (let number = 2; this.environment.has(name) && this.environment.get(name) !== value; number++)
-      name = `${stem}_${number}`;
-    this.environment.set(name, value);
-    return name;
-  }
-
-  private sentText(text: string, secretKey: string | undefined, isJson: boolean): string {
-    const variable = this.captured.get(text);
-    if (variable !== undefined) return `\${${variable}}`;
-    if (text.includes(PASSWORD_MARK)) this.names.set(PASSWORD_MARK, `\${env.${this.secret("password", undefined)}}`);
-    else if (secretKey !== undefined) {
-      const reference = `\${env.${this.secret(secretKey, text)}}`;
-      if (text.length >= 4) this.names.set(text, reference);
-      return reference;
-    }
-    this.typed = [text, ...this.typed.slice(0, 20)];
-    return this.rewrite(text, [], undefined, (piece) => (isJson ? escapeJson(piece, false) : escapeWord(piece, false)));
-  }
-
-  private expectedText(text: string, level: number, isJson: boolean): string {
-    const escapePiece = (piece: string): string => (isJson ? escapeJson(piece, true) : escapeWord(piece, true));
-    const echo = this.typed.find((typed) => typed !== "" && text.includes(typed));
-    // What a player has typed comes back the same, whatever the server puts around it.
-    if (level >= LEVELS.any)
-      return echo && level === LEVELS.any ? `*${this.rewrite(echo, [], undefined, escapePiece)}*` : "*";
-    const volatile = level === LEVELS.loose || !this.isChecked ? String.raw`${VOLATILE}|\d+(?:[.,]\d+)*` : VOLATILE;
-    const written = this.rewrite(text, echo === undefined ? [] : [echo], volatile, escapePiece);
-    if (written.length <= MAX_TEXT_LENGTH) return written;
-    const start = text.slice(0, MAX_TEXT_LENGTH / 2).replace(/\S*$/, "");
-    return `${this.rewrite(start, [], volatile, escapePiece)}*`;
-  }
-
-  /** Replaces the known names in a text by their variables, and what `volatile` matches by `*`, but not inside `kept`. */
-  private rewrite(
-    text: string,
-    kept: string[],
-    volatile: string | undefined,
-    escapePiece: (piece: string) => string,
-  ): string {
-    const known = [...this.names.keys(), ...kept]
-      .filter((one) => text.includes(one))
-      .sort((a, b) => b.length - a.length);
-    const alternatives = [
-      ...known.map((one) =>
-        one.replace(/[^\w\s]/g, (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, "0")}`),
-      ),
-      volatile ?? "(?!)",
-    ];
-    const pieces = text.split(new RegExp(`(${alternatives.join("|")})`)).map((piece, index) => {
-      if (index % 2 === 0) return escapePiece(piece);
-      return this.names.get(piece) ?? (kept.includes(piece) ? this.rewrite(piece, [], undefined, escapePiece) : "*");
-    });
-    return pieces.join("");
   }
 }
 
@@ -235,16 +157,4 @@ function isHandle(value: unknown, key: unknown): boolean {
 /** Returns the object that a string holds as JSON, if it does. */
 function jsonIn(value: unknown): unknown {
   return typeof value === "string" && value.startsWith("{") ? parseJson(value) : undefined;
-}
-
-function escapeHoles(escaped: string, isExpected: boolean): string {
-  return escaped.replace(isExpected ? /[$*]/g : /\$/g, "\\$&");
-}
-
-function escapeWord(text: string, isExpected: boolean): string {
-  return escapeHoles(escapeText(text), isExpected);
-}
-
-function escapeJson(text: string, isExpected: boolean): string {
-  return escapeHoles(printable(JSON.stringify(text).slice(1, -1)), isExpected);
 }

@@ -4,7 +4,7 @@
 import { callMessages } from "../../../../protocol/catalogue-data.ts";
 import { coreVocabulary } from "../../../../protocol/vocabulary.ts";
 import { offersCalls } from "../../../core/call-messages.ts";
-import { closestName } from "../spelling.ts";
+import { closestName } from "../../suggest.ts";
 import type { MessagePattern, Place, Step } from "../steps.ts";
 import { plainText } from "../syntax/line-reader.ts";
 import { membersOf } from "../values.ts";

@@ -2,7 +2,7 @@
 
 import type { Message } from "../../../../protocol/message.ts";
 import { coreVocabulary } from "../../../../protocol/vocabulary.ts";
-import { closestName } from "../spelling.ts";
+import { closestName } from "../../suggest.ts";
 import type { MessagePattern } from "../steps.ts";
 import type { Context } from "./context.ts";
 import { showPath } from "./display.ts";

@@ -101,7 +101,7 @@ export class Player {
     };
     const trace = (decoded: Decoded): void => this.receive(decoded);
     const traceSent = ({ name }: Message): void => {
-      // The client asks for a snapshot by itself only if it cannot trust its replica, and then hides the fault.
+      // The client asks for a snapshot by itself only if it cannot trust its replica, as after a wrong checksum.
       if (name === "stateResend" && !this.isSending) this.noteFault("a patch of the state, or its checksum, is wrong");
     };
     openClient(gatedDial, url, { ...options, limits: LIMITS, signal: this.stop.signal, trace, traceSent }).then(
@@ -164,6 +164,7 @@ export class Player {
     this.client = client;
     if (this.status === "joining") this.status = "open";
     client.onFault((error) => this.noteFault(`${error.code}: ${error.message}`));
+    client.replica.receiver.onFault = (explanation) => this.noteFault(explanation);
     client.onPatch(waiter.checkNow);
     client.onMessage(waiter.checkSoon);
     client.onDrop((reason) => this.end(reason));

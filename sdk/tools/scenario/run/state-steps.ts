@@ -1,7 +1,7 @@
 // The steps that look at what a player's client has now: its replica of the state, and its scene. Each first waits for
 // the replies to earlier lines, so that an old value cannot satisfy it, and then waits until it holds.
 
-import { didYouMean } from "../spelling.ts";
+import { didYouMean } from "../../suggest.ts";
 import type { Comparison, Pattern, StepOf, Text } from "../steps.ts";
 import { childrenOf, isNumeric, itemsOf } from "../values.ts";
 import { type Context, pongTimeFor, timeFor } from "./context.ts";

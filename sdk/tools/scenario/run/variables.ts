@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { didYouMean } from "../spelling.ts";
+import { didYouMean } from "../../suggest.ts";
 import type { Pattern, Variable } from "../steps.ts";
 import { ENV, UNIQUE } from "../syntax/scope.ts";
 import { childrenOf, jsonOf, textOf } from "../values.ts";

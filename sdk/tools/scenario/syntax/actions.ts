@@ -2,7 +2,7 @@
 
 import { coreVocabulary } from "../../../../protocol/vocabulary.ts";
 import { excerpt } from "../../../../protocol/wire-error.ts";
-import { didYouMean } from "../spelling.ts";
+import { didYouMean } from "../../suggest.ts";
 import type { Comparison, Pattern, PlayerAction, RefusalPattern, Text } from "../steps.ts";
 import { readJson, readString, unescapeJson } from "./json.ts";
 import type { LineReader } from "./line-reader.ts";

@@ -2,8 +2,8 @@
 
 import { withCode } from "../../../../protocol/errors.ts";
 import { printable } from "../../../core/printable.ts";
+import { didYouMean } from "../../suggest.ts";
 import { maskTokenOptions } from "../secrets.ts";
-import { didYouMean } from "../spelling.ts";
 import type { Place, PlayerAction, Scenario, Step } from "../steps.ts";
 import { readAction } from "./actions.ts";
 import { LineReader } from "./line-reader.ts";

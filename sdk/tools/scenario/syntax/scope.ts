@@ -1,4 +1,4 @@
-import { didYouMean } from "../spelling.ts";
+import { didYouMean } from "../../suggest.ts";
 import type { Variable } from "../steps.ts";
 
 /** A mistake in one line. The parser adds the file and the line's number. */
