@@ -40,7 +40,7 @@ beforeAll(async () => {
   writeFileSync(join(project, "package.json"), '{ "type": "module" }');
   for (const program of programs) writeFileSync(join(project, fileOf(program)), program.body, { flag: "wx" });
   for (const { body } of pages.flatMap(({ blocks }) => blocks)) {
-    const script = /^# (\w+\.(?:sh|py))\b/.exec(body)?.[1];
+    const script = /^# (\w+\.(?:sh|py|scenario))\b/.exec(body)?.[1];
     if (script !== undefined) writeFileSync(join(project, script), body, { flag: "wx" });
   }
   const flags = [
