@@ -10,7 +10,7 @@ import { tappedServer } from "./broken/broken.fixture.ts";
 import { LOBBY_TOKEN, listedGame } from "./broken/lobby.fixture.ts";
 import { statefulGame } from "./broken/sessions.fixture.ts";
 import { changes, misreads, omits } from "./broken/taps.fixture.ts";
-import { conform, textReport } from "./index.ts";
+import { conform, listCases, textReport } from "./index.ts";
 import { VARIANTS } from "./variant.ts";
 import { chat, message, optionOf, ping } from "./wire/message.ts";
 import { writeText } from "./wire/text.ts";
@@ -214,7 +214,7 @@ test.concurrent("to a server with no state and no tokens, none of those cases ap
   const options = { only: [...SESSIONS, "handling/pong"], slow: true };
   const report = await expectPasses(expect, tappedServer(givesNoToken, "text/stream"), options, 1);
   expect(report.counts.pass).toEqual(1);
-  expect(report.counts["not-applicable"]).toEqual(13);
+  expect(skipped(report)).toEqual(listCases("server", { only: SESSIONS }).map(({ id }) => id));
 });
 
 test.concurrent.for(VARIANTS)("the SDK's lobby and takeovers pass on $name", LONG, async (variant, { expect }) => {

@@ -17,6 +17,7 @@ const scratch = mkdtempSync(join(tmpdir(), "zstar-servers-"));
 const env = { PYTHONDONTWRITEBYTECODE: "1", PYTHONUNBUFFERED: undefined };
 const BY_VARIANT = ["binary", "datagram"];
 const LONG = 300_000;
+const LOAD = ["backlog", "wear", "isolation/not-reading"];
 const HOST = [process.execPath, join(root, "../dist/client-cli/main.js"), "host", "--port", "0", "--"];
 
 // In German, 1.5 is written 1,5.
@@ -94,8 +95,9 @@ for (const {
     test.for(variants.filter((_, at) => !isShared || at % 3 === turn))(
       "passes the runner on %s",
       async (variant, { expect }) => {
-        // The SDK's own tests run the slow cases.
-        const options = { variants: [variant], slow: language !== "TypeScript", knownFailures: Object.keys(warnings) };
+        // The SDK's own tests run the slow cases, and those that load the transport.
+        const skip = isShared ? LOAD : [];
+        const options = { variants: [variant], slow: !isShared, skip, knownFailures: Object.keys(warnings) };
         const { counts } = await hasItsProfiles(expect, { server: fill(run) }, options);
         expect(counts.fail).toEqual(0);
         expect(counts.pass).toBeGreaterThan(50);
@@ -112,7 +114,8 @@ for (const {
       });
     } else {
       test("passes the runner as a program", ({ expect }) => passes(expect, { program: hosted }));
-      test("passes the runner behind a host", ({ expect }) => hasItsProfiles(expect, { server: [...HOST, ...hosted] }));
+      test("passes the runner behind a host", ({ expect }) =>
+        hasItsProfiles(expect, { server: [...HOST, ...hosted] }, { skip: folder === "sh-guess" ? [] : LOAD }));
     }
 
     test("passes its scenario", async ({ expect }) => {

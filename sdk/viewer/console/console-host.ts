@@ -10,7 +10,7 @@ export type ConnectInitiator = "user" | "server" | "contact";
 export type LineKind = "chat" | "message" | "notice" | "error";
 
 /**
- * A step in asking for a password (CONN-55). After "over", a line that was begun while hidden stays hidden. After
+ * A step in asking for a password (CONN-52). After "over", a line that was begun while hidden stays hidden. After
  * "abandoned", the server that asked has gone, so such a line is thrown away.
  */
 export type PasswordEvent = "wanted" | "over" | "abandoned";
