@@ -23,12 +23,20 @@ function capture.count(pinfo, name, amount)
   return count
 end
 
--- Returns what `compute` gave for this payload in the first pass. A frame can hold several payloads, such as TLS records.
-function capture.remember(pinfo, name, compute)
-  local values = capture.table(name)
-  local key = pinfo.number .. " " .. capture.count(pinfo, name, 1)
-  if not pinfo.visited then values[key] = compute() or nil end
-  return values[key]
+-- Returns what `compute` gave for this payload in the first pass, where nil means that it is another protocol's.
+-- A frame can hold several payloads, such as TLS records. Only those that are taken are counted, because Wireshark can
+-- offer a payload to a heuristic and to a dissector in one pass, and only to the dissector in the next.
+function capture.remember(pinfo, name, payload, compute)
+  local memos = capture.table(name)
+  local key = pinfo.number .. " " .. capture.count(pinfo, name, 0)
+  if not pinfo.visited then
+    local value = compute()
+    memos[key] = value and { payload = payload, value = value }
+  end
+  local memo = memos[key]
+  if not memo or memo.payload ~= payload then return nil end
+  capture.count(pinfo, name, 1)
+  return memo.value
 end
 
 -- Returns a table that belongs to a key and an IP address, and is empty at first. An address cannot be part of the key,

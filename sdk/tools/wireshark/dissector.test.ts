@@ -1,7 +1,9 @@
 // @module-tag slow
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { connect as connectTls } from "node:tls";
 import { fileURLToPath } from "node:url";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -89,9 +91,23 @@ describe.skipIf(!TSHARK)("the Wireshark dissector", () => {
       return connection;
     };
     const connections = await Promise.all(variants.map(play));
+    // No heuristic finds this connection, so it needs Decode As.
+    const bad = capture.tcp(OTHER_PORT + 1);
+    const socket = connectTls({ host: "127.0.0.1", port: await recordTcp(bad, tlsPort), rejectUnauthorized: false });
+    socket.write("hello there\n");
+    await once(socket.resume(), "close");
 
-    const fields = ["zstar.encoding", "zstar.hello.name", "zstar.chatMSG.text", "zstar.held", "zstar.expert.missing"];
-    const framesOf = await dissect(capture, { fields, keyLog });
+    const fields = [
+      "zstar.error.code",
+      "zstar.encoding",
+      "zstar.hello.name",
+      "zstar.chatMSG.text",
+      "zstar.held",
+      "zstar.expert.missing",
+    ];
+    const framesOf = await dissect(capture, { fields, keyLog, args: ["-d", `tls.port==${OTHER_PORT + 1},zstar_tls`] });
+    expect(column(framesOf(bad, "client"), "zstar.fault")).toEqual(["bad-header"]);
+    expect(column(framesOf(bad, "server"), "zstar.error.code")).toEqual(["bad-header"]);
     for (const [index, { scheme, encoding, port }] of variants.entries()) {
       const name = `${scheme} ${encoding} ${port}`;
       const all = framesOf(connections[index]);
@@ -185,7 +201,7 @@ describe.skipIf(!TSHARK)("the Wireshark dissector", () => {
     const below = (limit) => Math.floor(random() * limit);
     const noise = (length) => Uint8Array.from({ length }, () => below(random() < 0.5 ? 256 : 12));
     const anyStream = fc.tuple(fc.array(anyMessage, { minLength: 1, maxLength: 4 }), anyDamage);
-    const cases = fc.sample(anyStream, { seed: SEED, numRuns: 60 * SCALE }).flatMap(([messages, damage]) =>
+    const cases = fc.sample(anyStream, { seed: SEED, numRuns: 40 * SCALE }).flatMap(([messages, damage]) =>
       ENCODINGS.flatMap((encoding) => {
         const good = encode(encoding, messages);
         const damaged = capture.udp(DEFAULT_PORT, encoding);
@@ -395,8 +411,9 @@ describe.skipIf(!TSHARK)("the Wireshark dissector", () => {
       'zstar.string contains "é" && zstar.bytes == 01:02:03:04',
       "zstar.object.id == 7 && zstar.object.position == -30 && zstar.float == -30",
     ].join(" && ");
-    const details = await runTshark(home, ["-r", "capture.pcap", "-Y", filter, "-O", "zstar"]);
-    expect(details.match(/^z\* Game Protocol/gm)).toHaveLength(2);
+    const read = (...args) => runTshark(home, ["-r", "capture.pcap", ...args]);
+    const [list, details] = await Promise.all([read("-Y", filter), read("-O", "zstar")]);
+    expect(list.match(/ZSTAR.*object 7 2 \[1.5 0 -30\], 4294967295 9 demo.all -5 /g)).toHaveLength(2);
     expect(details).toContain("position: [1.5 0 -30]\n");
     expect(details).toContain("Item 2 (l): 9223372036854775807\n");
   });

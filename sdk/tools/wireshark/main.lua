@@ -13,8 +13,7 @@ local DEFAULT_PORT = 7777
 -- This is PT_UDP among Wireshark's types of port.
 local UDP = 3
 
-local zstar = Proto("zstar", "z* Game Protocol")
-fields.register(zstar)
+local zstar = fields.protocol
 zstar.init = capture.reset
 
 local function show(tvb, pinfo, tree, payload, record, packet)

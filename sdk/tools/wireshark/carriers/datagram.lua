@@ -137,7 +137,7 @@ end
 -- Returns the record of a decoded packet, or nil if it is another protocol's. `is_chosen` is as for `recognition.claim`.
 -- `is_truncated` means that the capture has only the start of the datagram.
 function datagram.follow(pinfo, packet, payload, is_truncated, is_chosen)
-  return capture.remember(pinfo, "udp", function()
+  return capture.remember(pinfo, "udp", payload, function()
     if not is_chosen and not is_recognised(packet) then return nil end
     -- An ICMP error quotes a packet that was not sent again.
     if pinfo.in_error_pkt then return { events = {} } end

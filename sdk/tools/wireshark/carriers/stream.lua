@@ -83,7 +83,7 @@ end
 
 -- Returns whether a payload is z*, and its record. `claim` is called in the first pass, as `recognition.claim` is.
 local function follow(pinfo, carrier, bytes, claim)
-  local memo = capture.remember(pinfo, carrier, function()
+  local memo = capture.remember(pinfo, carrier, bytes, function()
     local claimed = claim()
     return claimed and { encoding = claimed.encoding }
   end)

@@ -1,4 +1,4 @@
--- The display filter fields and the expert infos. docs/tools/wireshark.md lists them for users.
+-- The protocol, with its display filter fields and expert infos. docs/tools/wireshark.md lists them for users.
 local catalogue = require("catalogue")
 
 local fields = {}
@@ -95,9 +95,8 @@ local function values_of(...)
   return values
 end
 
-function fields.register(protocol)
-  protocol.fields = values_of(fields.message, fields.packet, fields.chunk, fields.scalar, fields.item)
-  protocol.experts = values_of(fields.expert)
-end
+fields.protocol = Proto("zstar", "z* Game Protocol")
+fields.protocol.fields = values_of(fields.message, fields.packet, fields.chunk, fields.scalar, fields.item)
+fields.protocol.experts = values_of(fields.expert)
 
 return fields

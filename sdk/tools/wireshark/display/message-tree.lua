@@ -55,6 +55,25 @@ function message_tree.add_fault(tree, range, fault, expert_info)
   tree:add(fields.message.fault, range, fault.code):set_generated():add_proto_expert_info(expert_info, text)
 end
 
+local function add_parts(tree, message, known, range, view)
+  for _, part in ipairs(HEADER_PARTS) do
+    local span = message[part]
+    if span and span.first then
+      tree:add(fields.message[part], view.range(span), span.value)
+    elseif span then
+      tree:add(fields.message[part], range, span.value):set_generated()
+    end
+  end
+  for index, item in ipairs(message.items) do
+    local label = known[index] and known[index].name or ("Item %d (%s)"):format(index, item.type.text)
+    add_item(tree, item, label, known[index], view)
+  end
+  tree:add(fields.message.size, range, range:len()):set_generated()
+  if not message.fault and tree:referenced(fields.message.json) then
+    tree:add(fields.message.json, range, format.json(message)):set_hidden()
+  end
+end
+
 -- Adds the subtree of a message, whose bytes are the span `whole`. `known` has the catalogue's entries for its items.
 function message_tree.add(tree, message, known, whole, view)
   local range = view.range(whole)
@@ -64,24 +83,9 @@ function message_tree.add(tree, message, known, whole, view)
   elseif tree.visible then
     subtree:set_text(format.message(message))
   end
-
-  for _, part in ipairs(HEADER_PARTS) do
-    local span = message[part]
-    if span and span.first then
-      subtree:add(fields.message[part], view.range(span), span.value)
-    elseif span then
-      subtree:add(fields.message[part], range, span.value):set_generated()
-    end
-  end
-  for index, item in ipairs(message.items) do
-    local label = known[index] and known[index].name or ("Item %d (%s)"):format(index, item.type.text)
-    add_item(subtree, item, label, known[index], view)
-  end
-  subtree:add(fields.message.size, range, range:len()):set_generated()
-
-  if message.fault then return subtree end
-  if tree:referenced(fields.message.json) then subtree:add(fields.message.json, range, format.json(message)):set_hidden() end
-  if message.name.value == "error" then
+  -- The parts take most of the dissector's time, and the packet list needs them only for a filter or a custom column.
+  if tree:referenced(Dissector.get("zstar")) then add_parts(subtree, message, known, range, view) end
+  if not message.fault and message.name.value == "error" then
     subtree:add_proto_expert_info(fields.expert.error, format.message(message))
   end
   return subtree
