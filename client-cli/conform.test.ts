@@ -56,6 +56,15 @@ test.each([
   expect([status, stderr]).toEqual([2, expect.stringContaining(cause)]);
 });
 
+test("a failing run begins with its causes, and only --verbose or a rerun shows the bytes", async () => {
+  const args = ["conform", await brokenUrl(takesCommas), "--only", "text/floats,text/bytes,state/clock"];
+  const usual = await zstar([...args, "--profile", "core,state"]);
+  expect(usual.stdout).toMatch(/^text\/stream\n\n2 cases failed because of 2 broken rules\.\n\nFAIL TEXT-8 in 1 case/);
+  expect(usual.stdout).toMatch(/FAIL PROFILE-1 .*--profile state .*\n {2}pass +text\/bytes .*failed: core, state/s);
+  expect(usual.stdout).not.toContain("exchange");
+  expect((await zstar([...args, "--verbose"])).stdout).toMatch(/pass +text\/bytes.*FAIL TEXT-8.*exchange/s);
+});
+
 test("a report that cannot be written is refused before the run", async () => {
   const { status, stdout, stderr } = await zstar([
     "conform",
