@@ -184,7 +184,7 @@ describe.concurrent("a scenario fails", () => {
       "a faulty patch",
       "ada> ask\nwait 5s",
       1,
-      "patch",
+      "a snapshot is faulty",
       { ask: "0 0 stateReset\n\n0 0 stateDrop [*i\n1\n9\n\n0 0 stateEnd d\n0\n\n" },
     ],
     ["a lost connection", "ada> ask\nwait 5s", 2, "to stay connected", { ask: (socket) => socket.destroy() }],

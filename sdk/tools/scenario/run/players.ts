@@ -159,8 +159,7 @@ export class Players {
   /** Throws if a player has something that neither `line` nor a later one could accept. */
   private check(player: Player, line: number): void {
     const { name, fault, inbox, ending } = player;
-    if (fault !== undefined)
-      throw new Failure(`only valid messages to ${name}`, `a faulty one: ${fault.what}`, { place: fault.cause });
+    if (fault !== undefined) throw new Failure(`only valid messages to ${name}`, fault.what, { place: fault.cause });
     if (inbox.isFull) {
       const actual = `more than ${MAX_INBOX_BYTES / 2 ** 20} MiB; write "${name} skips" now and then`;
       throw new Failure(`no more messages to ${name} than can be kept`, actual);

@@ -79,7 +79,8 @@ class Parser {
     if (action.kind === "absent" && reader.keyword("within")) throw new LineError("write for here, in place of within");
     const withinMs = reader.keyword("within") ? reader.duration() : undefined;
     if (isNew && NEVER_FIRST.includes(action.kind)) {
-      const remedy = didYouMean(player, scope.players) || `; put "${player} joins" on an earlier line`;
+      const others = [...scope.players].filter((name) => name !== player);
+      const remedy = didYouMean(player, others) || `; put "${player} joins" on an earlier line`;
       throw new LineError(`${player} has not joined${remedy}`);
     }
     const common = { ...place, player, timeoutMs };
