@@ -1,7 +1,7 @@
 // Runs one case on one variant, and sorts the violations that it saw.
 import { setTimeout } from "node:timers/promises";
 import type { Case } from "./case.ts";
-import { Attempt, type AttemptOptions, type Observation } from "./harness/attempt.ts";
+import { type Action, Attempt, type AttemptOptions, type Observation } from "./harness/attempt.ts";
 import { MalformedMessage, NotApplicable, RetryCase, Unreachable, Violation } from "./harness/outcomes.ts";
 import type { Subject } from "./subjects/subject.ts";
 import type { Variant } from "./variant.ts";
@@ -15,6 +15,7 @@ export interface Outcome {
   /** Violations of requirements that this case does not cite. They are reported under `output/everything`. */
   readonly incidental: Observation[];
   readonly hasReceived: boolean;
+  readonly actions: ReadonlySet<Action>;
   readonly isHarmless: boolean;
   /** Whether the case has waited out a timeout. */
   readonly hasTimedOut: boolean;
@@ -65,6 +66,7 @@ export async function runCase<Context>(
       own,
       incidental,
       hasReceived: attempt.hasReceived,
+      actions: attempt.actions,
       isHarmless: attempt.isHarmless && end === undefined && own.length === 0,
       hasTimedOut: attempt.hasTimedOut,
       exchange,

@@ -77,7 +77,7 @@ describe("a run that cannot continue fails", () => {
 
   test.each([
     [{ only: ["handshake"] }, "no selected case is for this variant"],
-    [{ only: ["CONN-38"] }, "add --slow"],
+    [{ only: ["limits/slow-*"] }, "add --slow"],
     [{ only: ["gathered/sessions"] }, "no selected case is applicable"],
     [{ only: ["text"], skip: ["text/*"] }, "nothing was tested"],
   ])("the selection %j", async (options, cause) => {

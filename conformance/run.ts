@@ -1,12 +1,13 @@
 import { Diagnosis } from "./blame/diagnosis.ts";
+import { blameOutage } from "./blame/outage.ts";
+import type { RunProbe } from "./blame/probes.ts";
 import type { Case } from "./case.ts";
-import { Attempt, type AttemptOptions, type Observation } from "./harness/attempt.ts";
+import { Attempt, type AttemptOptions } from "./harness/attempt.ts";
 import { NotApplicable, Unreachable, Violation } from "./harness/outcomes.ts";
 import { type Claims, profileOfVariant } from "./profiles/claims.ts";
 import type { ResultCollector } from "./result-collector.ts";
 import { type Outcome, runCase } from "./run-case.ts";
 import type { Selection } from "./selection.ts";
-import { requirement } from "./standard/requirements.ts";
 import type { Subject } from "./subjects/subject.ts";
 import type { Variant } from "./variant.ts";
 
@@ -117,7 +118,7 @@ export class TestRun {
   private async testCases(cases: readonly Case<unknown>[], variant: Variant): Promise<void> {
     const { collector } = this;
     const { canProbe, canRestart } = this.options;
-    const runProbe = (probe: Case<unknown>): Promise<Outcome> => this.probe(probe, variant);
+    const runProbe: RunProbe = (probe) => this.probe(probe, variant);
     const diagnosis = new Diagnosis(variant.encoding, canProbe ? runProbe : undefined);
     for (const testCase of cases) {
       collector.begin(testCase);
@@ -128,9 +129,13 @@ export class TestRun {
       if (outage === undefined && outcome.end instanceof Unreachable) {
         return collector.giveUp(`in ${testCase.id}, ${outcome.end.message}`);
       }
-      const own = await diagnosis.trace(outcome.own);
-      if (outage !== undefined) own.push(blameOutage(testCase, { ...outcome, own }, outage));
-      const result = collector.add(testCase, variant, { ...outcome, own });
+      const traced = await diagnosis.trace(outcome.own, outcome.actions);
+      const diesOfFaults =
+        outage !== undefined && canRestart && outcome.actions.has("bytes") && (await diagnosis.diesOfFaults());
+      const own =
+        outage === undefined ? traced : blameOutage(testCase, { ...outcome, own: traced }, outage, diesOfFaults);
+      const incidental = await diagnosis.trace(outcome.incidental);
+      const result = collector.add(testCase, variant, { ...outcome, own, incidental });
       this.isHurried ||= outcome.hasTimedOut && result.isUnexpected && result.verdict === "fail";
       if (diagnosis.isPingBroken) {
         return collector.giveUp("a ping with a string gets no proper pong, and the other cases depend on that");
@@ -145,10 +150,10 @@ export class TestRun {
   }
 
   /** Runs a probe of a `Diagnosis`, and starts the server again if the probe has crashed it. */
-  private async probe(probe: Case<unknown>, variant: Variant): Promise<Outcome> {
+  private async probe(probe: Case<unknown>, variant: Variant): ReturnType<RunProbe> {
     const outcome = await this.runCase(probe, variant, { isHurried: true });
-    if (outcome.end !== undefined) await this.checkHealth(variant);
-    return outcome;
+    const hasCrashed = outcome.end !== undefined && (await this.checkHealth(variant)) !== undefined;
+    return { ...outcome, hasCrashed };
   }
 
   private async checkSurvivedSearch(absent: Variant, knownGood: Variant): Promise<void> {
@@ -188,14 +193,6 @@ export class TestRun {
       ...haste,
     });
   }
-}
-
-/** Blames a crash on the cause that was found for the case's failure, or else on the case's own requirement. */
-function blameOutage({ requirements }: Case<unknown>, { own, exchange }: Outcome, outage: string): Observation {
-  const cited = requirements.find((id) => requirement(id).level === "MUST") ?? "CONN-20";
-  const rule = own.find(({ seenAs }) => seenAs !== undefined)?.violation.requirement ?? cited;
-  const violation = new Violation(rule, "a server that still serves a new connection after this case", outage);
-  return { violation, exchange, row: undefined, ...(rule !== cited && { seenAs: cited }) };
 }
 
 function explainAbsence({ carrier }: Variant, end: Error): string {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { tappedServer } from "../broken/broken.fixture.ts";
-import { changes, garbles, misreads, miswrites, omits } from "../broken/taps.fixture.ts";
+import { changes, crashesOn, garbles, misreads, miswrites, omits } from "../broken/taps.fixture.ts";
 import { MalformedMessage } from "../harness/outcomes.ts";
 import { conform, htmlReport, textReport } from "../index.ts";
 import { message } from "../wire/message.ts";
@@ -92,6 +92,12 @@ describe.concurrent("a first draft", SLOW, () => {
     ["has no errors", skipsFaults, ["text/counts", "text/floats", "closing/half-close"], "CONN-15"],
     ["hangs up at a fault", hangsUp, FAULTS, "CONN-15"],
     ["repeats what is faulty", checksNothing, FAULTS, "TEXT-17"],
+    [
+      "dies of a fault",
+      changes("error", (_error, { crash }) => void crash()),
+      ["text/bytes", "errors/line-number"],
+      "CONN-15",
+    ],
     ["has one code", miswrites(/^bad-\w+/m, "bad-header"), FAULTS, "TEXT-18"],
     ["takes a second greeting", omits("error", "not-allowed"), ["greeting/pair", "handling/direction"], "CONN-13"],
     ["quotes nothing", bare, ["values/strings", "values/random", "text/cut-anywhere"], "TEXT-15"],
@@ -109,6 +115,15 @@ describe.concurrent("a first draft", SLOW, () => {
       ["text/byte-by-byte"],
     );
     expect(failures(report)).toEqual([["TEXT-4", 1]]);
+  });
+
+  test("that dies of one input only keeps the rule for that input", async ({ expect }) => {
+    expect(failures(await run(crashesOn(/NaN/), ["text/not-finite"]))).toEqual([["MSG-3", 1]]);
+  });
+
+  test("that ignores bye is not blamed for its queue", async ({ expect }) => {
+    const report = await run(misreads(/0 0 bye/g, "0 0 b.e"), ["backlog/bye"], { timeoutMs: 1000 });
+    expect(failures(report)).toEqual([["CONN-24", 1]]);
   });
 
   test("is excused by a known failure that names either rule", async ({ expect }) => {

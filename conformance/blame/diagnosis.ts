@@ -1,23 +1,16 @@
-import type { Case } from "../case.ts";
 import { faulty } from "../cases/faulty.ts";
-import type { ConnectionContext } from "../cases/table.ts";
-import type { Observation } from "../harness/attempt.ts";
+import type { Action, Observation } from "../harness/attempt.ts";
 import { MalformedMessage, Violation } from "../harness/outcomes.ts";
 import type { Input } from "../harness/peer.ts";
-import { expectBefore, expectReplies, type Reply } from "../harness/replies.ts";
-import type { Outcome } from "../run-case.ts";
 import { FAULT_CODES } from "../standard/catalogue.ts";
 import { itemsOf } from "../wire/grammar.ts";
 import { type Encoding, type Message, message, ping, pongOf, sample, type Value } from "../wire/message.ts";
 import { writeText } from "../wire/text.ts";
+import { foundationsOf, hasSent } from "./foundations.ts";
 import { findMismatch, type Symptom } from "./mismatch.ts";
+import { Probes, type RunProbe } from "./probes.ts";
 import { blameEcho, blameMalformed } from "./written-text.ts";
 
-/** Runs a probe as a case of its own. */
-export type RunProbe = (probe: Case<ConnectionContext>) => Promise<Outcome>;
-
-/** A subject with very many faults gets no more probes than this on one variant. */
-const MAX_PROBES = 60;
 /** A larger ping may fail because of its size, which is what its case is about. */
 const SMALL_BYTES = 8192;
 const MAX_ITEMS = 8;
@@ -33,7 +26,7 @@ const READING: Readonly<Record<string, string>> = {
 
 /**
  * Finds the rule that a failed case has really shown to be broken. A case about framing uses floats, errors and pings,
- * and so it fails if any of those is wrong. To tell these apart, a *probe* sends the simplest input of the same kind on
+ * and so it fails if any of those is wrong. To tell these apart, a probe sends the simplest input of the same kind on
  * a new connection. If the subject gets that wrong in the same way, the fault has nothing to do with the case.
  */
 export class Diagnosis {
@@ -42,38 +35,48 @@ export class Diagnosis {
   /** Whether the simplest faulty message has got no error. */
   ignoresFaults = false;
   private readonly encoding: Encoding;
-  private readonly runProbe: RunProbe | undefined;
-  private readonly probed = new Map<string, Observation | undefined>();
+  private readonly probes: Probes;
 
   /** Without `runProbe`, only what the subject has already sent is looked at. */
   constructor(encoding: Encoding, runProbe: RunProbe | undefined) {
     this.encoding = encoding;
-    this.runProbe = runProbe;
+    this.probes = new Probes(runProbe);
   }
 
   /** Returns the observations, each with the most precise violation that can be found for it. */
-  async trace(observations: readonly Observation[]): Promise<Observation[]> {
+  async trace(observations: readonly Observation[], actions: ReadonlySet<Action> = new Set()): Promise<Observation[]> {
     const traced: Observation[] = [];
     for (const observation of observations) {
       const { requirement } = observation.violation;
-      const violation = (await this.findCause(observation)) ?? observation.violation;
+      const violation = (await this.findCause(observation, actions)) ?? observation.violation;
       traced.push({ ...observation, violation, ...(violation.requirement !== requirement && { seenAs: requirement }) });
     }
     return traced;
   }
 
+  /** Whether the simplest faulty message crashes the subject. Then any case that sends one does. */
+  async diesOfFaults(): Promise<boolean> {
+    const [input, code] = faulty(this.encoding);
+    return (await this.probes.exchange([input, PLAIN_PING], [code], pongOf(PLAIN_PING)))?.hasCrashed ?? false;
+  }
+
   /** Returns undefined if the case's own violation is the best that is known. */
-  private async findCause(observation: Observation): Promise<Violation | undefined> {
+  private async findCause(observation: Observation, actions: ReadonlySet<Action>): Promise<Violation | undefined> {
     const { violation } = observation;
-    // A violation with no expectation was found by a monitor, which names the precise rule already.
-    if (observation.expectation === undefined) return undefined;
+    // A violation with no expectation was found by a monitor, which names the precise rule already. But a string that
+    // lacks its quotes and ends in CR looks like a wrong line end.
+    if (observation.expectation === undefined) {
+      return violation.requirement === "TEXT-11" ? this.probeQuoting(observation) : undefined;
+    }
     const mismatch = findMismatch(observation);
     if (mismatch?.kind === "pong" && mismatch.bytes !== undefined) {
       const cause = await this.probeEcho(mismatch.pong, true);
       if (cause !== undefined) return cause;
     }
-    if (this.hasSent(observation, "\r\n") && (await this.probe(["0 0 ping i\r\n7\r\n\r\n"], [pongOf(ping("i", 7))]))) {
-      return new Violation("TEXT-1", violation.expected, violation.actual);
+    for (const { requirement, probe } of foundationsOf(observation, actions)) {
+      const seen = await this.probes.run(requirement, probe);
+      const isBroken = seen?.violation.requirement === requirement;
+      if (isBroken) return new Violation(requirement, violation.expected, violation.actual);
     }
     if (mismatch?.kind === "error") {
       const rule = await this.probeError(mismatch.code, mismatch.symptom);
@@ -93,19 +96,17 @@ export class Diagnosis {
   ): Promise<Violation | undefined> {
     if (this.encoding !== "text" || violation.requirement !== "MSG-1") return undefined;
     // A case that sends a faulty ping with its greeting gets the echo before it waits for the error.
-    if (
-      violation.sent.bytes.includes("pong") &&
-      this.hasSent(observation, violation.sent.bytes.toString("latin1").replace("pong", "ping"))
-    ) {
-      const rule = await this.probeError("bad-value", "accepted");
-      if (rule !== undefined) return new Violation(rule, "an error for the faulty ping", violation.actual);
-    }
-    // A line feed in a string without quotes turns the rest of the string into other values, or another message.
-    if (this.hasSent(observation, '\n"')) {
-      const cause = await this.probeEcho(pongOf(ping("s", "two\nlines")), true);
-      if (cause?.requirement === "TEXT-15") return cause;
-    }
-    return blameMalformed(violation);
+    const text = violation.sent.bytes.toString("latin1");
+    const isEcho = text.includes("pong") && hasSent(observation.exchange, text.replace("pong", "ping"));
+    const rule = isEcho ? await this.probeError("bad-value", "accepted") : undefined;
+    if (rule !== undefined) return new Violation(rule, "an error for the faulty ping", violation.actual);
+    return (await this.probeQuoting(observation)) ?? blameMalformed(violation);
+  }
+
+  /** A line feed in a string without quotes turns the rest of the string into other values, or another message. */
+  private async probeQuoting({ exchange }: Observation): Promise<Violation | undefined> {
+    const cause = hasSent(exchange, '\n"') ? await this.probeEcho(pongOf(ping("s", "two\nlines")), true) : undefined;
+    return cause?.requirement === "TEXT-15" ? cause : undefined;
   }
 
   /** Sends the ping of this pong alone and in canonical form. `wasAnswered` says whether the case got any pong for it. */
@@ -113,9 +114,9 @@ export class Diagnosis {
     const isBarrier = due.signature === "s" && String(due.values[0]).startsWith("barrier ");
     const sent = isBarrier ? PLAIN_PING : ping(due.signature, ...due.values);
     if (!wasAnswered && writeText(sent).length > SMALL_BYTES) return undefined;
-    const seen = await this.probePing(sent);
+    const seen = await this.probes.ping(sent);
     if (seen === undefined) return undefined;
-    const plain = await this.probePing(PLAIN_PING);
+    const plain = await this.probes.ping(PLAIN_PING);
     this.isPingBroken ||= plain !== undefined;
     if (plain !== undefined) return plain.violation;
 
@@ -125,7 +126,7 @@ export class Diagnosis {
     if (mismatch.bytes === undefined) return this.explainRefusal(sent, seen.violation);
     if (this.encoding === "text") return blameEcho(mismatch.pong, mismatch.bytes) ?? seen.violation;
     const pong = seen.expectation?.received.find(({ name }) => name === "pong");
-    if (pong === undefined || (await this.probePing(ping("ifd", -1, 1.5, 1.5))) !== undefined) {
+    if (pong === undefined || (await this.probes.ping(ping("ifd", -1, 1.5, 1.5))) !== undefined) {
       return new Violation("BIN-5", expected, actual);
     }
     return pong.signature === sent.signature ? new Violation("MSG-4", expected, actual) : seen.violation;
@@ -135,10 +136,10 @@ export class Diagnosis {
   private async explainRefusal(sent: Message, refusal: Violation): Promise<Violation> {
     const items = itemsOf(sent.signature);
     for (const [at, { text, scalar, shape }] of items.length > MAX_ITEMS ? [] : items.entries()) {
-      const seen = await this.probePing(ping(text, sent.values[at] as Value));
+      const seen = await this.probes.ping(ping(text, sent.values[at] as Value));
       if (seen === undefined) continue;
       const lacksArrays =
-        shape !== "single" && (await this.probePing(ping("[2i[*i[*i", [1, 2], [3], []))) !== undefined;
+        shape !== "single" && (await this.probes.ping(ping("[2i[*i[*i", [1, 2], [3], []))) !== undefined;
       const textRule = lacksArrays ? "TEXT-6" : (READING[scalar] as string);
       return new Violation(
         this.encoding === "text" ? textRule : "BIN-5",
@@ -152,7 +153,8 @@ export class Diagnosis {
   /** Returns the rule for errors with this code, if the simplest cause of one has the same symptom. */
   private async probeError(code: string, symptom: Symptom): Promise<string | undefined> {
     const simplest = this.simplestCause(code);
-    const seen = simplest && (await this.probe([simplest.input, PLAIN_PING], [simplest.code, pongOf(PLAIN_PING)]));
+    const seen =
+      simplest && (await this.probes.exchange([simplest.input, PLAIN_PING], [simplest.code], pongOf(PLAIN_PING)));
     const mismatch = seen && findMismatch(seen);
     if (mismatch?.kind !== "error") return undefined;
     this.ignoresFaults ||= FAULT_CODES.includes(code) && mismatch.symptom === "unanswered";
@@ -173,37 +175,4 @@ export class Diagnosis {
     if (this.encoding === "binary") return "BIN-10";
     return symptom === "accepted" ? "TEXT-17" : "TEXT-18";
   }
-
-  private hasSent({ exchange }: Observation, text: string): boolean {
-    const sent = exchange.filter(({ kind }) => kind === "sent").map(({ hex }) => hex);
-    return this.encoding === "text" && Buffer.from(sent.join(""), "hex").includes(text, 0, "latin1");
-  }
-
-  private probePing(sent: Message): Promise<Observation | undefined> {
-    return this.probe([sent], [pongOf(sent)]);
-  }
-
-  /** Returns what went wrong with these replies, or undefined if they came or the probe could not be made. */
-  private async probe(inputs: Input[], replies: Reply[]): Promise<Observation | undefined> {
-    const key = inputs.map((input) => (isMessage(input) ? writeText(input) : input).toString()).join("");
-    if (this.runProbe === undefined || this.probed.has(key) || this.probed.size >= MAX_PROBES)
-      return this.probed.get(key);
-    const { own, end } = await this.runProbe({
-      id: "probe",
-      title: "",
-      requirements: [],
-      async run(context) {
-        const peer = await context.join();
-        const last = replies.at(-1) as Message;
-        peer.send(...inputs);
-        if (replies.length === 1) await expectReplies(peer, "CONN-20", replies);
-        else await expectBefore(peer, last, "CONN-20", replies.slice(0, -1));
-      },
-    });
-    const seen = own.find(({ violation, expectation }) => violation === end && expectation !== undefined);
-    this.probed.set(key, seen);
-    return seen;
-  }
 }
-
-const isMessage = (input: Input): input is Message => typeof input === "object" && "name" in input;

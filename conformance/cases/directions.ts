@@ -17,8 +17,8 @@ export async function checkDirections(context: ConnectionContext): Promise<void>
     .map(({ name, signature }) => sample(name, signature ?? ""));
   // This one has a wrong signature too, which shows whether the direction is checked first.
   misdirected.push(sample(isServer ? "object" : "control", "s"));
-  await table(context, "CONN-13", [...greetings, ...(isServer ? [] : misdirected)].map(refused));
   if (isServer) await expectRefusedOrIgnored(context, misdirected);
+  await table(context, "CONN-13", [...greetings, ...(isServer ? [] : misdirected)].map(refused));
 }
 
 async function expectRefusedOrIgnored(context: ConnectionContext, messages: readonly Message[]): Promise<void> {
@@ -37,4 +37,5 @@ async function expectRefusedOrIgnored(context: ConnectionContext, messages: read
   // A game could send a sample's numbers by chance, so only the samples with a string show that one was passed on.
   const passedOn = peer.received.filter((one) => mentions(one, "x") && messages.some((sent) => sameContent(one, sent)));
   check(passedOn.length === 0, "CONN-13", "no message of the wrong direction to be passed on", describeAll(passedOn));
+  peer.leave();
 }

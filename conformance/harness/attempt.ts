@@ -17,6 +17,9 @@ export interface Observation {
   readonly seenAs?: string;
 }
 
+/** Something that a case has done, and that may explain its failure. Bytes of its own making may be faulty. */
+export type Action = "bytes" | "bye" | "half-close";
+
 export interface AttemptOptions {
   readonly seed: number;
   readonly timeoutMs: number;
@@ -48,6 +51,7 @@ export class Attempt {
   readonly observations: Observation[] = [];
   /** True while the case has sent only valid messages and got no error. No health check is needed after such a case. */
   isHarmless = true;
+  readonly actions = new Set<Action>();
   /** Whether the subject has sent anything at all. */
   hasReceived = false;
   /** How long a `Peer` waits for a message or a close. */

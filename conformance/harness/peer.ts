@@ -97,6 +97,7 @@ export class Peer<C extends Carrier = Carrier> {
   halfClose(): void {
     this.note("the runner closes its sending side");
     this.attempt.isHarmless = false;
+    this.attempt.actions.add("half-close");
     this.carrier.end();
   }
 
@@ -209,7 +210,9 @@ export class Peer<C extends Carrier = Carrier> {
     this.receiver.monitor.expectsLarge ||= parts.some(({ length }) => length > PORTABLE_BYTES);
     if (inputs.some((input) => typeof input === "string" || input instanceof Uint8Array)) {
       this.attempt.isHarmless = false;
+      this.attempt.actions.add("bytes");
     }
+    if (!this.hasLeft && inputs.some((input) => (input as Message).name === "bye")) this.attempt.actions.add("bye");
     const bytes = Buffer.concat(parts);
     this.sent.bytes += bytes.length;
     this.sent.lines += bytes.toString("latin1").split("\n").length - 1;
