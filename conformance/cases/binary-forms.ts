@@ -3,6 +3,7 @@ import { binary, type Case } from "../case.ts";
 import { inputOf, vectors } from "../standard/vectors.ts";
 import { type FrameForm, PREAMBLE, readVarint, writeFrame } from "../wire/binary.ts";
 import { message, ping, pongOf } from "../wire/message.ts";
+import { FRAME_EDGES } from "./edges.ts";
 import { type ConnectionContext, type Row, table } from "./table.ts";
 
 /** Makes a row from the faulty first frame of each BIN-10 vector whose last, most specific requirement is this one. */
@@ -48,7 +49,7 @@ export const binaryCases: Case<ConnectionContext>[] = [
     title: "A faulty frame gets one bad-frame, and is skipped",
     requirements: ["BIN-10"],
     on: binary,
-    run: (context) => table(context, "BIN-10", faultyFrameRows("BIN-10")),
+    run: (context) => table(context, "BIN-10", [...faultyFrameRows("BIN-10"), ...FRAME_EDGES]),
   },
   {
     id: "binary/not-finite",

@@ -7,27 +7,65 @@ import { firstOf } from "../subjects/connector.ts";
 import type { ServerContext } from "../subjects/server.ts";
 import { delimited } from "../wire/binary.ts";
 import { describe } from "../wire/describe.ts";
-import { message, ping, pongOf, sample } from "../wire/message.ts";
-import { faulty } from "./faulty.ts";
-import { type ConnectionContext, table } from "./table.ts";
+import { type Encoding, type Message, message, ping, pongOf, sample } from "../wire/message.ts";
+import { faulty, literalFrame } from "./faulty.ts";
+import { type ConnectionContext, type Row, table } from "./table.ts";
 
-/** Sends a faulty message, and requires that the error's text gives its line or offset, which `place` computes. */
-async function expectPlace(
-  context: ConnectionContext,
-  requirement: string,
-  noun: string,
-  place: (peer: Peer) => number,
-): Promise<void> {
+/** Some input with one fault, the fault's code, and how many lines or bytes of the input come before the fault's place. */
+type PlacedFault = readonly [input: string | Buffer, code: string, before: number];
+
+const FAULTY_LINES: PlacedFault[] = [
+  [...faulty("text"), 1],
+  ["\r\n \n0 0 ping i[*i\r\n1\r\n2\r\n3\r\nx\r\n\r\n", "bad-value", 6],
+  ["0 0\nskipped\nskipped\n\n", "bad-header", 0],
+  ["0 0 ping x\nskipped\n\n", "bad-signature", 0],
+  ["0 0 ping ii\n1\n\n", "bad-count", 2],
+  ["0 0 ping i\n1\n2\n3\n\n", "bad-count", 2],
+];
+
+const FAULTY_FRAMES: PlacedFault[] = [
+  [...faulty("binary"), 0],
+  [Buffer.of(0), "bad-frame", 0],
+  [...faulty("binary"), 0],
+];
+
+/** Requires that an error's text gives this line or offset. */
+export function checkPlace(peer: Peer, error: Message, place: number): void {
+  const [requirement, noun] = peer.encoding === "text" ? ["TEXT-19", "line"] : ["BIN-14", "offset"];
+  const numbers: string[] = String(error.values[1]).match(/\d+/g) ?? [];
+  check(numbers.includes(String(place)), requirement, `an error whose text names ${noun} ${place}`, describe(error));
+}
+
+/** The line or the offset of the next byte that the runner sends. */
+export const nextPlace = ({ encoding, sent }: Peer): number => (encoding === "text" ? sent.lines + 1 : sent.bytes);
+
+async function expectPlaces(context: ConnectionContext, faults: readonly PlacedFault[]): Promise<void> {
   const peer = await context.join();
+  // After this message, a place is a larger number than any other that an explanation is likely to hold.
   const padding = ping("[*i", Array(100).fill(0));
   await exchange(peer, "CONN-20", [padding], [pongOf(padding)]);
-  const [input, code] = faulty(peer.encoding);
-  const number = place(peer);
-  peer.send(input);
-  const [error = message("error")] = await expectReplies(peer, "CONN-15", [code]);
-  const numbers: string[] = String(error.values[1]).match(/\d+/g) ?? [];
-  check(numbers.includes(String(number)), requirement, `an error whose text names ${noun} ${number}`, describe(error));
+  const places = faults.map(([input, , before]) => {
+    const place = nextPlace(peer) + before;
+    peer.send(input);
+    return place;
+  });
+  const codes = faults.map(([, code]) => code);
+  const errors = await expectReplies(peer, "CONN-15", codes);
+  for (const [at, error] of errors.entries()) checkPlace(peer, error, places[at] as number);
 }
+
+/** Faulty messages that are named `error`, although their fault comes before the name or directly after it. */
+const FAULTY_ERRORS: Record<Encoding, Row[]> = {
+  text: [
+    ["an error with a bad address", ["x 0 error ss\na\nb\n\n"], []],
+    ["an error with five fields", ["0 0 error ss x\na\nb\n\n"], []],
+    ["an error with a bad signature", ["0 0 error x\n\n"], []],
+  ],
+  binary: [
+    ["an error whose route is cut short", [delimited(Buffer.of(9, 0))], []],
+    ["an error with a bad signature", [literalFrame("error", "x", Buffer.of())], []],
+  ],
+};
 
 export const errorCases: Case<ConnectionContext>[] = [
   {
@@ -69,6 +107,7 @@ export const errorCases: Case<ConnectionContext>[] = [
           [text(context.variant) ? "0 0 error ss\ninternal\n\n" : delimited(Buffer.of(8, 1, 0x78))],
           [],
         ],
+        ...FAULTY_ERRORS[context.variant.encoding],
       ]),
   },
   {
@@ -83,14 +122,14 @@ export const errorCases: Case<ConnectionContext>[] = [
     title: "An error's text gives the line of the fault",
     requirements: ["TEXT-19"],
     on: text,
-    run: (context) => expectPlace(context, "TEXT-19", "line", ({ sent }) => sent.lines + 2),
+    run: (context) => expectPlaces(context, FAULTY_LINES),
   },
   {
     id: "errors/offset",
     title: "An error's text gives the offset of the faulty frame",
     requirements: ["BIN-14"],
     on: binary,
-    run: (context) => expectPlace(context, "BIN-14", "offset", ({ sent }) => sent.bytes),
+    run: (context) => expectPlaces(context, FAULTY_FRAMES),
   },
   {
     id: "errors/frame-length",
@@ -98,7 +137,7 @@ export const errorCases: Case<ConnectionContext>[] = [
     requirements: ["BIN-11", "CONN-16"],
     on: binary,
     async run(context) {
-      for (const hex of ["ffffffff1f", "828080808000"]) {
+      for (const hex of ["ffffffff1f", "8080808010", "828080808000"]) {
         const peer = await context.join();
         peer.send(Buffer.from(hex, "hex"), ping());
         await expectClose(peer, "BIN-11", ["bad-frame"], "CONN-16");
@@ -157,11 +196,13 @@ export const openingErrorCases: Case<ServerContext>[] = [
     requirements: ["BIN-2"],
     on: all(binary, notWebSocket),
     async run(context) {
-      const peer = await context.openWith((opened) => {
-        opened.needsPreamble = false;
-        opened.send(Buffer.from("fa7a2a320a", "hex"), context.hello(), ping());
-      });
-      await expectRejected(peer, "BIN-2", "bad-frame");
+      for (const hex of ["fa7a2a320a", "fa5a2a310a", "fa7a2b310a"]) {
+        const peer = await context.openWith((opened) => {
+          opened.needsPreamble = false;
+          opened.send(Buffer.from(hex, "hex"), context.hello(), ping());
+        });
+        await expectRejected(peer, "BIN-2", "bad-frame");
+      }
     },
   },
 ];

@@ -112,7 +112,9 @@ export const greetingCases: Case<ServerContext>[] = [
     async run(context) {
       for (const [input, code] of [
         [message("hello", "i", 7), "wrong-signature"] as const,
+        [message("olleh", "ss", "ada", "room=a"), "wrong-signature"] as const,
         faulty(context.variant.encoding, "hello"),
+        faulty(context.variant.encoding, "olleh"),
       ]) {
         await expectRejected(await context.openWith((peer) => peer.send(input)), "CONN-3", code);
       }
@@ -175,6 +177,23 @@ export const greetingCases: Case<ServerContext>[] = [
         [routed({ address: 5, port: 1 }, context.hello())],
         ["not-allowed"],
       );
+    },
+  },
+  {
+    id: "greeting/gather-option",
+    title: "If it refuses the option gather, it does so with any value and in any place",
+    requirements: ["ROUTE-15"],
+    async run(context) {
+      const forms = [["gather=1"], ["gather=a=b", "zstar.unknown=1"], ["zstar.unknown=1", "gather=2"]];
+      const admitted = [];
+      for (const options of forms) {
+        const peer = await context.open("sessions");
+        peer.send(message("hello", "s[*s", context.settings.name, options));
+        if ((await peer.next())?.name === "olleh") admitted.push(quote(options.join(" ")));
+        peer.leave();
+      }
+      if (admitted.length === forms.length) throw new NotApplicable("it refuses no greeting for that option");
+      check(admitted.length === 0, "ROUTE-15", "error refused", `olleh for the options ${admitted.join(" and ")}`);
     },
   },
   {

@@ -91,6 +91,7 @@ export const handlingCases: Case<ConnectionContext>[] = [
         wrong("chatMSG", "s"),
         wrong("chatMSG", ""),
         wrong("bye", "i"),
+        wrong("chatMSG", "sl"),
         ...SIGNATURE_ROWS[context.role],
       ]),
   },

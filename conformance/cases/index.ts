@@ -11,6 +11,7 @@ import { clientResumeCases } from "./client-resume.ts";
 import { clientStateCases } from "./client-state.ts";
 import { closingCases, serverClosingCases, shutdownCase } from "./closing.ts";
 import { codecCases } from "./codec.ts";
+import { cutShortCases } from "./cut-short.ts";
 import { errorCases, openingErrorCases } from "./errors.ts";
 import { sessionCases } from "./gathered-link.ts";
 import { linkCases } from "./gatherer.ts";
@@ -54,6 +55,7 @@ const server: Case<ServerContext>[] = [
   ...greetingCases,
   ...readingCases,
   ...openingErrorCases,
+  ...cutShortCases,
   ...readCases,
   ...serverReadCases,
   ...limitCases,

@@ -1,7 +1,8 @@
-// Cases for reading the text encoding. Their inputs come from the test vectors.
+// Cases for reading the text encoding. Their inputs come from the test vectors, and from edges.ts.
 import { type Case, text } from "../case.ts";
 import { fromJson, inputOf, vectors } from "../standard/vectors.ts";
 import { pongOf } from "../wire/message.ts";
+import { SIGNATURE_EDGES, TEXT_EDGES } from "./edges.ts";
 import { type ConnectionContext, type Row, table } from "./table.ts";
 
 /** These requirements are about the start or the end of an input, and separate cases check them. */
@@ -52,7 +53,7 @@ export const textCases: Case<ConnectionContext>[] = [
       title,
       requirements: [requirement],
       on: text,
-      run: (context) => table(context, requirement, textRows(requirement)),
+      run: (context) => table(context, requirement, [...textRows(requirement), ...(TEXT_EDGES[requirement] ?? [])]),
     };
   }),
   {
@@ -61,12 +62,11 @@ export const textCases: Case<ConnectionContext>[] = [
     requirements: ["TEXT-18"],
     on: text,
     run: (context) =>
-      table(
-        context,
-        "TEXT-18",
-        vectors("signatures")
+      table(context, "TEXT-18", [
+        ...vectors("signatures")
           .filter(({ items }) => items === null)
-          .map(({ name, signature }) => [name, [`0 0 ping ${signature}\n\n`], ["bad-signature"]]),
-      ),
+          .map(({ name, signature }): Row => [name, [`0 0 ping ${signature}\n\n`], ["bad-signature"]]),
+        ...SIGNATURE_EDGES,
+      ]),
   },
 ];

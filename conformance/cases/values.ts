@@ -22,6 +22,8 @@ function boundaries(bits: number): bigint[] {
   return steps.flatMap((step) => [step - 1n, -step, ...(step < 1n << BigInt(bits - 1) ? [step, -step - 1n] : [])]);
 }
 
+const atEachPlace = (character: string): string[] => [`${character}ab`, `a${character}b`, `ab${character}`];
+
 const CODE_POINTS = [0, 0x20, 0x80, 0x800, 0xd800, 0xe000, 0x10000, 0x110000];
 
 function randomScalar(scalar: string, random: () => number): Scalar {
@@ -51,6 +53,9 @@ export function randomPing(random: () => number): Message {
 /** Numbers that come out wrong if a writer uses too few digits, or mishandles powers of two. */
 const HARD_FLOATS = [0.1, 1 / 3, 16_777_216, 8_388_609, 2 ** -96, 2 ** 87, 2 ** 90, 1e23, 2e23, 123_456_790, -0];
 
+/** A number of each size around those at which the spelling changes, with one digit and with several. */
+const MAGNITUDES = Array.from({ length: 34 }, (_, at) => [`1e${at - 10}`, `-1.25e${at - 10}`].map(Number)).flat();
+
 export const valueCases: Case<ConnectionContext>[] = [
   {
     id: "values/integers",
@@ -67,7 +72,13 @@ export const valueCases: Case<ConnectionContext>[] = [
     id: "values/floats",
     title: "Floats come back exactly, from the smallest to the largest",
     requirements: ["MSG-4", "TEXT-14"],
-    run: (context) => table(context, "MSG-4", vectorRows(/^[fd]+$/)),
+    run: (context) =>
+      table(context, "MSG-4", [
+        ...vectorRows(/^[fd]+$/),
+        echo("float32s of each size", ping("[*f", MAGNITUDES.map(Math.fround))),
+        echo("float64s of each size", ping("[*d", MAGNITUDES)),
+        echo("the most digits that a float needs", ping("fd", Math.fround(1000.00006), 0.1 + 0.2)),
+      ]),
   },
   {
     id: "values/digits",
@@ -88,6 +99,7 @@ export const valueCases: Case<ConnectionContext>[] = [
       table(context, "MSG-4", [
         ...vectorRows(/^s+$/),
         echo("every character up to U+00FF", ping("s", String.fromCharCode(...Array(256).keys()))),
+        echo("one character that decides the quotes", ping("[*s", [..."\0\x1f !#"].flatMap(atEachPlace))),
         echo("an accent in both of its forms", ping("ss", "\u00e9", "e\u0301")),
         echo("the ends of Unicode's ranges", ping("s", "\u07ff\u0800\ud7ff\ue000\uffff\u{10000}\u{10ffff}")),
         echo("empty strings around a line break", ping("sss", "", "a\n\nb", "")),
