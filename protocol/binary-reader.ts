@@ -155,7 +155,12 @@ export class BinaryReader implements Reader {
   private dropUnfinishedFrame(carrier: string): void {
     if (this.lengthBytes === 0 || this.stopped) return;
     if (!this.tooLarge) {
-      this.found.push(new WireError("bad-frame", `the ${carrier} ended inside a frame`, { offset: this.offset }));
+      const { parser, offset } = this;
+      // The name decides whether the fault closes the connection, or gets no answer (CONN-3, CONN-18).
+      parser.use(this.partial.bytes);
+      const messageName = parser.nameOfUnfinished(this.partial.length);
+      parser.use(NO_BYTES);
+      this.found.push(new WireError("bad-frame", `the ${carrier} ended inside a frame`, { offset, messageName }));
     }
     this.nextFrame();
   }

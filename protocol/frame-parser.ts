@@ -82,6 +82,11 @@ export class FrameParser {
     return this.finish(layout, values);
   }
 
+  /** Returns the message name of an unfinished frame, if its first `length` bytes get that far. */
+  nameOfUnfinished(length: number): string | undefined {
+    return this.head(0, length)?.name ?? this.name;
+  }
+
   /** Reads what comes before the values: the tag, the address and port, and the name and signature. */
   private head(start: number, end: number): Layout | undefined {
     this.at = start;
@@ -93,7 +98,7 @@ export class FrameParser {
     if (tag < 0) return this.refuse(`the tag ${this.cause}`);
     if ((tag & 1) === 1) {
       const route = this.skip(6);
-      if (route < 0) return this.refuse(`the route ${PAST_THE_END}`);
+      if (route < 0) return this.refuse(`the route ${PAST_THE_END}`, layoutsByCode[tag >>> 1]?.name);
       this.address = this.view.getUint32(route);
       this.port = this.view.getUint16(route + 4);
     }
