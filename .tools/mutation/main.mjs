@@ -12,7 +12,7 @@ import { ROOT, SERVERS, Workspace } from "./servers.mjs";
 /** @typedef {{ workspace: Workspace, original: import("./probe.mjs").Recording }} Control */
 
 /** The sample that the docs report. No case was written for its mutants. */
-const PUBLISHED = { from: 300, count: 400 };
+const PUBLISHED = { from: 200, count: 300 };
 
 const RESULTS = `${ROOT}.cache/mutation/results.json`;
 

@@ -75,7 +75,7 @@ function* conversations(encoding) {
       const listeners = [open(), open()];
       await listeners[0]?.send(write("text", "ping")).until("pong");
       await listeners[1]?.send(PREAMBLE + write("binary", "ping")).until("pong");
-      const lines = ["hi", "a\tb", utf8("é🙂".repeat(10_918)), "x".repeat(LIMIT - 28), `x${"\x01".repeat(20_000)}`];
+      const lines = ["hi", "a\tb", utf8("é🙂".repeat(10_919)), "x".repeat(LIMIT - 28), `x${"\x01".repeat(20_000)}`];
       await says(hello + chat("no", 1n) + chat("no", -1n) + lines.map((line) => chat(line)).join(""))(
         open,
         async () => {},

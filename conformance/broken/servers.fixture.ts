@@ -249,6 +249,12 @@ const closing = [
   ],
   ["CONN-25", "closing/half-close", "takes a half-close for a close", { runnerEnds: ({ runner }) => runner.end() }],
   ["TEXT-21", "closing/text-cut-short", "reads a connection like a file", completes("\n")],
+  [
+    "CONN-39",
+    "chat/long-line",
+    "fails on a long line",
+    changes("chatMSG", ({ values }) => (values[0].length > 999 ? error("internal") : undefined)),
+  ],
   ["CONN-3", "cut-short/first-message", "completes a greeting", completes("\n")],
   ["CONN-4", "cut-short/first-message", "forgets an unfinished first message", misreads(/^0 0 ping s\ncut.*/s, "")],
   ["CONN-18", "cut-short/error", "answers an unfinished error", misreads("0 0 error", "0 0 other")],

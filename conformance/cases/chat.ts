@@ -115,6 +115,12 @@ export const chatCases: Case<ServerContext>[] = [
       const large = speaker.received.find(({ bytes }) => bytes.length > PORTABLE_BYTES);
       const actual = large && `${count(large.bytes.length, "byte")}: ${describe(large)}`;
       check(actual === undefined, "CONN-39", "the chat line to be split, shortened or refused", actual ?? "");
+      // A game may fail at any time, so its failure counts only if it comes with each long line and with no short one.
+      const failsOn = async (length: number): Promise<boolean> =>
+        (await answersStill(speaker, "CONN-20", chat("x".repeat(length)))).some((one) => codeOf(one) === "internal");
+      const hasFailed = speaker.received.some((one) => codeOf(one) === "internal");
+      const isBroken = hasFailed && !(await failsOn(1)) && (await failsOn(room));
+      check(!isBroken, "CONN-39", "the chat line to be split, shortened or refused", "error internal");
     },
   },
   {

@@ -97,6 +97,7 @@ export const greetingCases: Case<ServerContext>[] = [
         ["CONN-14", message("hello", "s[*si", ...full.values, 7)],
         ["CONN-14", message("hello", "s", context.settings.name)],
         ["CONN-14", message("hello")],
+        ["CONN-14", message("olleh")],
       ] as const;
       for (const [requirement, form] of forms) {
         const { peer } = await opensWith(context, requirement, form);
