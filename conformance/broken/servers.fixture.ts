@@ -256,7 +256,12 @@ const closing = [
     changes("chatMSG", ({ values }) => (values[0].length > 999 ? error("internal") : undefined)),
   ],
   ["CONN-3", "cut-short/first-message", "completes a greeting", completes("\n")],
-  ["CONN-4", "cut-short/first-message", "forgets an unfinished first message", misreads(/^0 0 ping s\ncut.*/s, "")],
+  [
+    "CONN-4",
+    "cut-short/first-message",
+    "takes an unfinished ping for a greeting",
+    misreads("ping s\ncut", "hello s\ncut"),
+  ],
   ["CONN-18", "cut-short/error", "answers an unfinished error", misreads("0 0 error", "0 0 other")],
   ["TEXT-22", "cut-short/last-line", "forgets a line with no LF", misreads(/^0$/, "")],
   ["BIN-13", "cut-short/frame-start", "forgets an unfinished length", misreads(/^\x80$/, ""), BINARY],

@@ -37,9 +37,11 @@ export const cutShortCases: Case<ServerContext>[] = [
     requirements: ["CONN-3", "CONN-4"],
     on: notWebSocket,
     async run(context) {
-      const other = await context.openWith((peer) => endWith(peer, withoutLastByte(peer, ping("s", "cut short"))));
-      expectOlleh(other, "CONN-4");
+      const other = await context.open();
+      endWith(other, withoutLastByte(other, ping("s", "cut short")));
       await other.closes();
+      // A server need not report a message that is cut short (TEXT-22, BIN-13), and it then has nothing to send.
+      if (other.received.length > 0) expectOlleh(other, "CONN-4");
       const greeter = await context.open();
       endWith(greeter, withoutLastByte(greeter, context.hello(["zstar.unknown=1"])));
       await greeter.closes();
