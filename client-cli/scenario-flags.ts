@@ -38,6 +38,8 @@ export function addScenarioFlags(command: Command): Command {
   addJoinFlags(command, 5);
   // A scenario names its own players.
   command.options.find((option) => option.long === "--name")?.hideHelp();
+  const token = command.options.find((option) => option.long === "--token") as Option;
+  token.description = "the token of each player that has none; {player} in it is the player's name";
   return command;
 }
 

@@ -127,7 +127,7 @@ export class ScenarioRunner {
     const startHost = async () => {
       const { host } = await import("../../sdk/proxy/host/host.ts");
       const decoder = new TextDecoder();
-      return host(subject.program as Command, {
+      const hosted = await host(subject.program as Command, {
         port: 0,
         calls,
         cwd,
@@ -137,6 +137,8 @@ export class ScenarioRunner {
           if (level === "error" || level === "warn") onStandardError(`host: ${message}\n`);
         },
       });
+      void hosted.closed.then((error) => error && onStandardError(`host: ${error.message}\n`));
+      return hosted;
     };
     return subject.server ?? startHost;
   }

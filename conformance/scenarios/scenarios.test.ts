@@ -130,6 +130,8 @@ describe.concurrent("a scenario fails", () => {
     expect(result.failure?.line, result.text).toBe(line);
     expect(result.text).toContain(shown);
   };
+  const WRONG_CHECKSUM =
+    "0 0 stateReset\n\n0 0 stateNew [*is\n1\n0\no\n\n0 0 stateSum iii\n0\n0\n12345\n\n0 0 stateEnd d\n0\n\n";
   const SOON = "timeout 1ms\n";
   const PING = "ada state total == 0 within 5s\n";
 
@@ -187,6 +189,7 @@ describe.concurrent("a scenario fails", () => {
       "a snapshot is faulty",
       { ask: "0 0 stateReset\n\n0 0 stateDrop [*i\n1\n9\n\n0 0 stateEnd d\n0\n\n" },
     ],
+    ["a wrong checksum", "ada> ask\nwait 5s", 1, "checksum", { ask: WRONG_CHECKSUM }],
     ["a lost connection", "ada> ask\nwait 5s", 2, "to stay connected", { ask: (socket) => socket.destroy() }],
     ["a greeting that is no olleh", "ada joins", 1, "not olleh", { hello: "0 0 pong\n\n" }],
     ["no calls", "ada calls a.b", 1, "answers no calls", {}],
@@ -382,7 +385,7 @@ describe("a capture", () => {
     expect(text).toContain('player< chatMSG si "ada: back in 2" 0\n');
     expect(text).toContain("player sets shop.bell 2\n");
     expect(text).toContain("ada resumes\n");
-    expect(text.split("\n").length).toBeLessThan(32);
+    expect(text.split("\n").length).toBeLessThan(35);
     const report = await runScenarios(url, [{ name: "made", text }], { env });
     expect(report.ok, text + scenarioTextReport(report)).toBe(true);
   });
@@ -400,7 +403,7 @@ describe("a capture", () => {
       from("Server", 3.6, tick, "0 0 tell is\n17\nat 12:30\n\n", "0 0 error ss\nnot-allowed\nline 9\n\n"),
     ];
     writeFileSync(file, capture.join(""));
-    expect((await scenarioFromCapture(file)).text.split("\n").slice(2)).toEqual([
+    expect((await scenarioFromCapture(file)).text.split("\n").slice(3)).toEqual([
       "ada joins",
       "wait 3.5s",
       "ada> ask s $env.PASSWORD",

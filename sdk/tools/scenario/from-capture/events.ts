@@ -96,6 +96,11 @@ class EventReader {
     if (visit.hasEnded || UPKEEP.includes(name)) return;
     const control = name === "control" && signature === "ii" ? visit.controls.get(values[0] as number) : undefined;
     const isCall = name === "call" && /^iss?$/.test(signature) && (!visit.olleh || offersCalls(visit.olleh));
+    // A tool asks for the description by itself. An answer with no call would look like a reply, so the call is noted.
+    if (isCall && values[1] === "describe") {
+      visit.calls.set(values[0], { kind: "call", visit, seconds });
+      return;
+    }
     visit.hasEnded = isBye(message);
     let kind: Event["kind"] = visit.hasEnded ? "leave" : "send";
     if (control !== undefined) kind = "set";

@@ -3,11 +3,9 @@
 
 import { escapeUnits } from "../../../../protocol/wire-error.ts";
 import { printable } from "../../../core/printable.ts";
+import { PASSWORD_MARK } from "../../capture/redactor.ts";
 import { escapeText } from "../values.ts";
 import { LEVELS } from "./loosening.ts";
-
-/** What `record` writes in place of a password. */
-const PASSWORD_MARK = "[password]";
 
 const UUID = "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}";
 const DATE = String.raw`\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?`;
@@ -54,8 +52,9 @@ export class TextWriter {
   }
 
   /** Makes later texts use a variable wherever they contain its value. */
-  name(value: string, variable: string): void {
-    if (value.length >= MIN_NAME_LENGTH && !this.variables.has(value)) this.variables.set(value, variable);
+  name(value: string | undefined, variable: string): void {
+    if (value === undefined || value.length < MIN_NAME_LENGTH || this.variables.has(value)) return;
+    this.variables.set(value, variable);
   }
 
   /** Returns the variable of the environment that stands for a secret. Each secret under one key gets its own. */

@@ -5,24 +5,24 @@ import { requireLayout } from "../../../../protocol/layout.ts";
 import type { Message } from "../../../../protocol/message.ts";
 import { COUNTED, SINGLE } from "../../../../protocol/signature.ts";
 import { coreVocabulary } from "../../../../protocol/vocabulary.ts";
+import { readJson } from "../../../core/call-json.ts";
 import type { ValuePath } from "../run/failure.ts";
-import { parseJson } from "../run/match.ts";
 import { isBareWord, itemsOf, membersOf, readableValues, textOf } from "../values.ts";
 import { LEVELS, type LevelAt } from "./loosening.ts";
 import { escapeFor, isVolatile, TextWriter } from "./text-writer.ts";
 
-export const SECRET_KEY = /passw|passphrase|secret|token|api.?key|credential|cookie|^auth(orization)?$|^pin$/i;
+const SECRET_KEY = /passw|passphrase|secret|token|api.?key|credential|cookie|^auth(orization)?$|^pin$/i;
 const ID_KEY = /^(id|player|target|to|from|owner)$|[a-z]Id$|_id$/;
 
-const MAX_ITEMS = 8;
-const MAX_DEPTH = 8;
+/** A larger array or object is not worth reading in a scenario. */
+const MAX_SCALARS = 12;
 
 export class ValueWriter {
   readonly texts = new TextWriter();
   /** The variable that stands for each player's recorded id. */
   readonly ids = new Map<number, string>();
   /** The numbers that the current line has given up, for a comment. */
-  givenUp: unknown[] = [];
+  readonly givenUp: unknown[] = [];
   private readonly isChecked: boolean;
   /** The values that some client sends. One that a server has made up is captured when it first comes. */
   private readonly sent = new Set<unknown>();
@@ -33,13 +33,9 @@ export class ValueWriter {
   /** Unless runs against a server will check the result, no number of the game's is trusted to come again. */
   constructor(sentMessages: readonly Message[], isChecked: boolean) {
     this.isChecked = isChecked;
-    const collect = (value: unknown, key: unknown, depth: number): void => {
-      const content = jsonIn(value) ?? value;
-      const children = membersOf(content) ?? itemsOf(content)?.entries();
-      if (children === undefined && isHandle(content, key)) this.sent.add(content);
-      if (depth < MAX_DEPTH) for (const [childKey, child] of children ?? []) collect(child, childKey, depth + 1);
-    };
-    for (const { values } of sentMessages) collect(values, undefined, 0);
+    for (const { values } of sentMessages) {
+      for (const [scalar, key] of scalarsIn(values)) if (isHandle(scalar, key)) this.sent.add(scalar);
+    }
   }
 
   /** Writes a message that is sent, or with `levelAt` one that is expected. */
@@ -56,7 +52,7 @@ export class ValueWriter {
     };
     const values = readableValues(message);
     const hasWholeArrays = items.some(
-      ({ length }, index) => length !== SINGLE && isWild(values[index], [index], levelAt),
+      ({ length }, index) => length !== SINGLE && this.isWild(values[index], [index], levelAt),
     );
     const words = items.flatMap(({ length }, index) => {
       if (length === SINGLE) return word(values[index], [index]);
@@ -75,7 +71,7 @@ export class ValueWriter {
     const items = itemsOf(value);
     if (members === undefined && items === undefined)
       return typeof value === "string" ? this.string(value, path, levelAt, true) : this.scalar(value, path, levelAt);
-    if (isWild(value, path, levelAt)) return "*";
+    if (this.isWild(value, path, levelAt)) return "*";
     if (items !== undefined) return `[${items.map((item, at) => this.json(item, levelAt, [...path, at])).join(", ")}]`;
     const entries = Array.from(members ?? []);
     // An object whose keys are ids or made up has other keys in the next run.
@@ -86,9 +82,14 @@ export class ValueWriter {
     return `{${written.join(", ")}}`;
   }
 
+  /** Writes a string that is sent, or a name, as one word. `key` is what it stands under, if anything. */
+  word(text: string, key = ""): string {
+    return this.string(text, [key], undefined, false);
+  }
+
   /** Writes a string as one word, or as a JSON string. */
-  string(text: string, path: ValuePath, levelAt: LevelAt | undefined, isJson: boolean): string {
-    const key = String(path.at(-1));
+  private string(text: string, path: ValuePath, levelAt: LevelAt | undefined, isJson: boolean): string {
+    const key = path.findLast((one) => typeof one === "string") ?? "";
     const isSecret = SECRET_KEY.test(key) && text !== "";
     const escapeRest = escapeFor(isJson, levelAt !== undefined);
     let content: string;
@@ -128,6 +129,18 @@ export class ValueWriter {
     return capture ?? "*";
   }
 
+  /** Whether a container is given up as a whole. A large one is, unless a later line needs a value from it. */
+  private isWild(value: unknown, path: ValuePath, levelAt: LevelAt | undefined): boolean {
+    if (levelAt === undefined) return false;
+    if (levelAt(path) > LEVELS.exact) return true;
+    const scalars = [...scalarsIn(value)];
+    // The outermost object of a result keeps its own members, while the containers inside it become wildcards.
+    const size = path.length === 0 && membersOf(value) ? (membersOf(value)?.size ?? 0) / 2 : scalars.length;
+    const isNeeded = ([scalar]: [unknown, unknown]): boolean =>
+      this.sent.has(scalar) && !this.captured.has(scalar) && !this.texts.wasTyped(String(scalar));
+    return size > MAX_SCALARS && !scalars.some(isNeeded);
+  }
+
   /** Returns `$name=*` for a value that a client sends later, and `$name` from then on. */
   private capture(value: unknown, key: string): string | undefined {
     if (!this.sent.has(value)) return undefined;
@@ -140,11 +153,12 @@ export class ValueWriter {
   }
 }
 
-/** Whether a container is given up as a whole. */
-function isWild(value: unknown, path: ValuePath, levelAt: LevelAt | undefined): boolean {
-  if (levelAt === undefined) return false;
-  const size = itemsOf(value)?.length ?? (membersOf(value)?.size ?? 0) / 2;
-  return levelAt(path) > LEVELS.exact || size > MAX_ITEMS || path.length > MAX_DEPTH;
+/** Yields each scalar inside a value with its key, and looks into strings that hold JSON. */
+function* scalarsIn(value: unknown, key?: unknown): Generator<[scalar: unknown, key: unknown]> {
+  const content = jsonIn(value) ?? value;
+  const children = membersOf(content) ?? itemsOf(content)?.entries();
+  if (children === undefined) yield [content, key];
+  else for (const [childKey, child] of children) yield* scalarsIn(child, childKey);
 }
 
 /** Whether a value could name something that the server has made. A small number is that only under a key like `id`. */
@@ -155,6 +169,7 @@ function isHandle(value: unknown, key: unknown): boolean {
 }
 
 /** Returns the object that a string holds as JSON, if it does. */
-function jsonIn(value: unknown): unknown {
-  return typeof value === "string" && value.startsWith("{") ? parseJson(value) : undefined;
+export function jsonIn(value: unknown): unknown {
+  const read = typeof value === "string" && value.startsWith("{") ? readJson(value, "the value") : undefined;
+  return read?.problem === undefined ? read?.value : undefined;
 }
