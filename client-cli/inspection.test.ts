@@ -4,17 +4,20 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { decode } from "../protocol/index.ts";
+import { systemClock } from "../sdk/core/clock.ts";
 import { field, proxy, Refusal } from "../sdk/index.ts";
 import { lobby, outline, scratchFolder, selfSigned, start } from "../sdk/sdk.fixture.ts";
+import { ServerWatch } from "../sdk/tools/trace/server-watch.ts";
 import { Tracer } from "../sdk/tools/trace/tracer.ts";
 import { runZstar } from "./in-process.fixture.ts";
 
 const OLLEH = "0 0 olleh\n\n";
 const OLLEH_WITH_CALLS = "0 0 olleh s[*s\nmock\n1\ncalls=1\n\n";
-const SHORT = ["--timeout", "0.05"];
+/** A time that only `expireWhen` lets pass, so that no test depends on the machine's speed. */
+const LONG = "1000";
 const names = ({ bytes }) => outline(decode("text", bytes));
 const schemeAt = (scheme, { port }) => `${scheme}://127.0.0.1:${port}/`;
 
@@ -47,6 +50,39 @@ async function udpServer(reply) {
   socket.on("message", (datagram, { port, address }) => socket.send(reply(datagram), port, address));
   await once(socket.bind(0, "127.0.0.1"), "listening");
   return schemeAt("zstar+udp", socket.address());
+}
+
+/** Makes each timer for the time `LONG` run out soon after a condition holds. */
+function expireWhen(condition) {
+  const { after } = systemClock;
+  const expire = (callback) => {
+    let checks = 0;
+    const timer = setInterval(() => {
+      if (!condition() || ++checks < 2) return;
+      clearInterval(timer);
+      callback();
+    }, 5);
+    return () => clearInterval(timer);
+  };
+  vi.spyOn(systemClock, "after").mockImplementation((ms, callback) =>
+    ms > 900_000 ? expire(callback) : after(ms, callback),
+  );
+  vi.spyOn(AbortSignal, "timeout").mockImplementation(() => {
+    const controller = new AbortController();
+    onTestFinished(expire(() => controller.abort()));
+    return controller.signal;
+  });
+}
+
+/** Runs a command whose timeout passes once it has read `last` from the server. */
+async function runUntilTimeout(args, last) {
+  const spies = ["bytes", "datagram"].map((method) => vi.spyOn(ServerWatch.prototype, method));
+  expireWhen(() => {
+    const calls = spies.flatMap((spy) => spy.mock.calls);
+    const received = calls.filter(([direction]) => direction === "received").map(([, bytes]) => bytes);
+    return calls.length > 0 && String(Buffer.concat(received)).endsWith(last);
+  });
+  return runZstar([...args, "--timeout", LONG]).finally(() => vi.restoreAllMocks());
 }
 
 describe("a faulty server", () => {
@@ -83,14 +119,14 @@ describe("a faulty server", () => {
       ["send", url, "ping"],
       ["connect", url],
     ]) {
-      const { status, stderr } = await runZstar([...command, "--timeout", "0.1"]);
+      const { status, stderr } = await runUntilTimeout(command, first);
       expect(stderr).toContain(shown);
       expect(status).toBe(1);
     }
   });
 
   test("that answers with bad datagrams, or refuses a WebSocket, has those bytes shown", async () => {
-    const udp = await runZstar(["send", await udpServer(() => "z*1 tset\n"), "ping", "--timeout", "0.1"]);
+    const udp = await runUntilTimeout(["send", await udpServer(() => "z*1 tset\n"), "ping"], "tset\n");
     expect(udp.stderr).toMatch(/9 bytes is not a valid text packet.*no answer.*< z\*1 tset\\n\n$/s);
     const http = await scripted("HTTP/1.1 404 Not Found\r\n\r\nno such game");
     expect((await runZstar(["send", schemeAt("ws", http), "ping"])).stderr).toMatch(/404.*< no such game\n$/s);
@@ -213,8 +249,9 @@ describe("emit", () => {
     expect((await runZstar(["emit", "--raw", silent.url, "--wait", "0.01"], "x")).stderr).toContain(
       "nothing came back",
     );
-    const untilEnd = await runZstar(["emit", "--raw", silent.url, "--until", "pong", ...SHORT], "x");
-    expect(untilEnd).toMatchObject({ status: 1, stderr: expect.stringContaining("no pong came, and 0.05 s have") });
+    expireWhen(() => silent.received.join("").endsWith("y"));
+    const untilEnd = await runZstar(["emit", "--raw", silent.url, "--until", "pong", "--timeout", LONG], "y");
+    expect(untilEnd).toMatchObject({ status: 1, stderr: expect.stringContaining("no pong came, and 1000 s have") });
   });
 
   test.each([
@@ -229,8 +266,9 @@ describe("emit", () => {
   });
 
   test("--raw --datagram sends one bare datagram", async () => {
+    expireWhen(() => process.stdout.write.mock?.calls.length > 0);
     const url = await udpServer((datagram) => Buffer.from(datagram).reverse());
-    const { bytes } = await runZstar(["emit", "--raw", "--datagram", "--from", "hex", url, "01 02 ff", "--wait", ".1"]);
+    const { bytes } = await runZstar(["emit", "--raw", "--datagram", "--from", "hex", url, "01 02 ff", "--wait", LONG]);
     expect(bytes.toString("hex")).toBe("ff0201");
   });
 
@@ -388,7 +426,7 @@ describe("call", () => {
     [OLLEH_WITH_CALLS, "0 0 result ii\nID\n1\n\n", "wrong-signature"],
     [OLLEH_WITH_CALLS, "0 0 result is\nID\n1\n", "< 0 0 result is\\n1\\n1\\n\n"],
   ])("explains a server that greets with %j and answers %j", async (olleh, answer, cause) => {
-    const result = await runZstar(["call", (await scripted(olleh, answer)).url, "a.b", "--timeout", "0.1"]);
+    const result = await runUntilTimeout(["call", (await scripted(olleh, answer)).url, "a.b"], "\n1\n1\n");
     expect(result).toMatchObject({ status: 1, stdout: "", stderr: expect.stringContaining(cause) });
   });
 });

@@ -10,9 +10,13 @@ const DUMP_LINES = [
   /^[0-9a-f]{7,}: (.*?)(?: {2}.*)?$/i,
   // A line of `hexdump -C` has an offset, and text between bars.
   /^[0-9a-f]{8} {2}([0-9a-f ]+)\|.*\|$/i,
-  // A line of Wireshark's or tshark's dump has a short offset, and perhaps text after at least two spaces.
-  /^[0-9a-f]{3}0 {2,3}([0-9a-f]{2}(?: [0-9a-f]{2})*(?: {2}[0-9a-f]{2}(?: [0-9a-f]{2}){0,7}(?= {2}|$))?)(?: {2}.*)?$/i,
 ];
+/**
+ * A line of Wireshark's dump has a short offset, and perhaps text after two spaces. Plain hex can look the same, so this
+ * counts only at the offset 0 and after another line of a dump.
+ */
+const WIRESHARK_LINE =
+  /^[0-9a-f]{3}0 {2,3}([0-9a-f]{2}(?: [0-9a-f]{2})*(?: {2}[0-9a-f]{2}(?: [0-9a-f]{2}){0,7}(?= {2}|$))?)(?: {2}.*)?$/i;
 /** The time and the direction of a line of `--trace`. */
 const TRACE_PREFIX = /^\s*\d+\.\d{3} (?:#\d+ |link )?[a-z]*[<>][a-z]* /;
 /** `hexdump -C` ends with a line that has only the length. */
@@ -24,16 +28,19 @@ const FINAL_OFFSET = /^[0-9a-f]{8}$/i;
  */
 export async function* readHex(input: Chunks): AsyncGenerator<Uint8Array> {
   let number = 0;
-  let isAfterDump = false;
+  /** The line before this one, if that was part of a dump. */
+  let lastOfDump: string | undefined;
   for await (const lines of linesOf(input)) {
     const parts: Buffer[] = [];
     try {
       for (const line of lines) {
         number++;
         const text = line.trimEnd();
-        const dumped = DUMP_LINES.map((pattern) => pattern.exec(text)?.[1]).find((bytes) => bytes !== undefined);
-        if (!(isAfterDump && FINAL_OFFSET.test(text))) parts.push(readLine(dumped ?? text, number));
-        isAfterDump = dumped !== undefined && text.endsWith("|");
+        const patterns =
+          lastOfDump !== undefined || text.startsWith("0000 ") ? [...DUMP_LINES, WIRESHARK_LINE] : DUMP_LINES;
+        const dumped = patterns.map((pattern) => pattern.exec(text)?.[1]).find((bytes) => bytes !== undefined);
+        if (!(lastOfDump?.endsWith("|") && FINAL_OFFSET.test(text))) parts.push(readLine(dumped ?? text, number));
+        lastOfDump = dumped === undefined ? undefined : text;
       }
     } finally {
       // The bytes before a bad line are still passed on.

@@ -43,6 +43,7 @@ export class FrameRows implements RowMaker {
   private seen = 0;
   /** How many bytes of the current frame are still to come. It is infinite between frames. */
   private left = Number.POSITIVE_INFINITY;
+  private isChat = false;
 
   constructor(mask: SecretMask, hasPreamble: boolean) {
     this.mask = mask;
@@ -96,7 +97,7 @@ export class FrameRows implements RowMaker {
   }
 
   private maskPiece(piece: Uint8Array): Masked {
-    return this.field.quoted === "unknown" ? this.mask.lines(piece) : this.mask.string(piece);
+    return this.field.quoted === "unknown" ? this.mask.lines(piece) : this.mask.string(piece, this.isChat);
   }
 
   private *stream(hasPreamble: boolean): Parser<never> {
@@ -108,6 +109,7 @@ export class FrameRows implements RowMaker {
       isReadable = length !== undefined;
       this.left = length ?? 0;
       yield* this.frame();
+      this.isChat = false;
       if (this.left > 0) yield { label: "not understood", size: this.left, quoted: "unknown" };
       this.left = Number.POSITIVE_INFINITY;
     }
@@ -126,6 +128,7 @@ export class FrameRows implements RowMaker {
       };
     }
     const layout = tag < 2 ? yield* this.literal() : layoutsByCode[Math.floor(tag / 2)];
+    this.isChat = layout?.name === "chatMSG";
     for (const item of layout?.items ?? []) {
       if (!(yield* this.item(item))) return;
     }

@@ -81,10 +81,10 @@ export class PacketTrace {
   }
 
   private showEarly(bytes: Uint8Array): void {
-    const { showSecrets, encoding } = this.output;
-    if (showSecrets || this.stream.isPastGreeting)
+    const { showSecrets, encoding, from, passwords } = this.output;
+    if (showSecrets || (this.stream.isPastGreeting && !passwords.isPossible(from)))
       this.output.rows(unknownRows(bytes, encoding === "text", showSecrets));
-    else this.output.rows(["# these bytes are not shown yet, because they can be the rest of a token"]);
+    else this.output.rows(["# these bytes are not shown yet, because they can be the rest of a secret"]);
   }
 }
 

@@ -14,11 +14,14 @@ const BEFORE_SECRET = new RegExp(
     // A queue's ticket follows the name of the match's room, which ends in the match's id.
     "room=[^\\n]{0,128}\\.[\\w-]{12}\\.",
     "^set-cookie:",
+    // A login form sends JSON with a member such as `password` or `newPassword`.
+    'pass(?:word|phrase)\\w{0,20}\\\\?"\\s*:\\s*\\\\?"',
   ].join("|"),
   "i",
 );
 /** How much of an unfinished line or string is searched again with the next piece, to find a key that is cut in two. */
 const CONTEXT_BYTES = 192;
+const CHAT_HEADER = /^\s*\S+\s+\S+\s+chatMSG\b/;
 const STAR = 0x2a;
 const CR = 0x0d;
 const LF = 0x0a;
@@ -29,19 +32,26 @@ export interface Masked {
   readonly isHidden?: Uint8Array | undefined;
 }
 
+/** Returns where a password starts in the beginning of a chat line, if it has one. */
+export type FindInChat = (line: string) => number | undefined;
+
 /** Masks the secrets in one direction of a connection, however its bytes are cut into pieces. */
 export class SecretMask {
   private readonly isOn: boolean;
+  private readonly findInChat: FindInChat | undefined;
   private context = "";
+  /** Whether the current line of text follows the header of a `chatMSG`. */
+  private isChatLine = false;
   private isInSecret = false;
 
-  constructor(showSecrets: boolean) {
+  constructor(showSecrets: boolean, findInChat?: FindInChat) {
     this.isOn = !showSecrets;
+    this.findInChat = findInChat;
   }
 
   /** Masks the next piece of a string of the binary encoding. Call `reset` at the string's end. */
-  string(bytes: Uint8Array): Masked {
-    return hide(bytes, [[this.findSecret(bytes), bytes.length]]);
+  string(bytes: Uint8Array, isChat: boolean): Masked {
+    return hide(bytes, [[this.findSecret(bytes, isChat), bytes.length]]);
   }
 
   /** Masks the next piece of text. The ends of its lines stay visible. */
@@ -50,9 +60,11 @@ export class SecretMask {
     for (let start = 0; start < bytes.length; ) {
       const lineFeed = bytes.indexOf(LF, start);
       const end = lineFeed < 0 ? bytes.length : lineFeed;
-      const secret = start + this.findSecret(bytes.subarray(start, end));
+      const secret = start + this.findSecret(bytes.subarray(start, end), this.isChatLine);
       if (secret < end) ranges.push([secret, bytes[end - 1] === CR ? end - 1 : end]);
-      if (lineFeed >= 0) this.reset();
+      if (lineFeed < 0) break;
+      this.isChatLine = CHAT_HEADER.test(this.context);
+      this.reset();
       start = end + 1;
     }
     return hide(bytes, ranges);
@@ -64,15 +76,16 @@ export class SecretMask {
   }
 
   /** Returns the index at which a secret starts in this piece, or the piece's length if it has none. */
-  private findSecret(piece: Uint8Array): number {
+  private findSecret(piece: Uint8Array, isChat: boolean): number {
     if (!this.isOn) return piece.length;
     if (this.isInSecret) return 0;
     const { context } = this;
     const text = context + latin1(piece);
     const found = BEFORE_SECRET.exec(text);
     this.context = text.slice(-CONTEXT_BYTES);
-    if (found === null) return piece.length;
-    const start = found.index + found[0].length - context.length;
+    const afterKey = found === null ? text.length : found.index + found[0].length;
+    const password = isChat ? this.findInChat?.(text) : undefined;
+    const start = Math.min(afterKey, password ?? afterKey) - context.length;
     this.isInSecret = start < piece.length;
     return Math.max(0, start);
   }

@@ -1,14 +1,20 @@
 import { createReader, type Encoding } from "../../../protocol/codec.ts";
 import type { Decoded, Reader, Source } from "../../../protocol/reader.ts";
+import type { Role } from "../../../protocol/session.ts";
 import { WireError } from "../../../protocol/wire-error.ts";
+import type { ChatPasswords } from "./chat-passwords.ts";
 import { FrameRows } from "./frame-rows.ts";
 import { type RowMaker, TextRows } from "./rows.ts";
-import { SecretMask } from "./secrets.ts";
+import { type FindInChat, SecretMask } from "./secrets.ts";
 
 /** Where the parts of a trace put what they have to say about one direction of a connection. */
 export interface TraceOutput {
   readonly encoding: Encoding;
   readonly showSecrets: boolean;
+  /** The side whose bytes these are. */
+  readonly from: Role;
+  /** Both directions of a connection share this. */
+  readonly passwords: ChatPasswords;
   rows(rows: readonly string[]): void;
   fault(explanation: string): void;
 }
@@ -29,8 +35,10 @@ export class StreamTrace {
   }
 
   push(bytes: Uint8Array): void {
-    const { encoding, showSecrets } = this.output;
-    this.rowMaker ??= createRowMaker(encoding, showSecrets, this.source === "connection");
+    const { encoding, showSecrets, from, passwords } = this.output;
+    this.rowMaker ??= createRowMaker(encoding, showSecrets, this.source === "connection", (line) =>
+      passwords.find(from, line),
+    );
     this.output.rows(this.rowMaker.push(bytes));
     this.report(this.reader.push(bytes));
     if (this.source !== "packets") return;
@@ -42,14 +50,27 @@ export class StreamTrace {
   private report(found: readonly Decoded[]): void {
     this.isPastGreeting ||= found.some((decoded) => !(decoded instanceof WireError));
     for (const decoded of found) {
-      // The size limit of this reader is not that of the connection.
-      if (decoded instanceof WireError && decoded.code !== "too-large")
-        this.output.fault(`${decoded.code}: ${decoded.message}`);
+      if (decoded instanceof WireError) this.reportFault(decoded);
+      else this.output.passwords.note(this.output.from, decoded);
     }
+  }
+
+  private reportFault({ code, message, messageName }: WireError): void {
+    const { output } = this;
+    // The size limit of this reader is not that of the connection.
+    if (code === "too-large") return;
+    const mayQuotePassword =
+      messageName === "chatMSG" && !output.showSecrets && output.passwords.isPossible(output.from);
+    output.fault(mayQuotePassword ? `${code}, in a chatMSG` : `${code}: ${message}`);
   }
 }
 
-export function createRowMaker(encoding: Encoding, showSecrets: boolean, hasPreamble: boolean): RowMaker {
-  const mask = new SecretMask(showSecrets);
+export function createRowMaker(
+  encoding: Encoding,
+  showSecrets: boolean,
+  hasPreamble: boolean,
+  findInChat?: FindInChat,
+): RowMaker {
+  const mask = new SecretMask(showSecrets, findInChat);
   return encoding === "text" ? new TextRows(mask) : new FrameRows(mask, hasPreamble);
 }

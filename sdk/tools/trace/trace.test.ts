@@ -144,6 +144,24 @@ describe.each(["text", "binary"])("secrets in %s", (encoding) => {
     expect(traceOf(encoding, [bytes], true).rows.join("\n")).toContain(`token=${SECRET}`);
   });
 
+  test("include typed passwords, even when they come byte by byte", () => {
+    const { tap, lines } = traced("tcp", encoding);
+    const bytesOf = (...message) => encode(encoding, [createMessage(...message)], { preamble: false });
+    const receive = (...message) => tap.bytes("received", bytesOf(...message));
+    const say = (line) => tap.bytes("sent", bytesOf("chatMSG", "si", line, 0));
+    for (const direction of ["sent", "received"]) tap.bytes(direction, encode(encoding, []));
+    receive("olleh", "s[*s", "mud", ["chat=commands"]);
+    say("connect ada QQQQ ");
+    receive("chatMSG", "si", "Huh? QQQQ ", 0);
+    receive("chatEcho", "i", 0);
+    for (const byte of bytesOf("chatMSG", "si", "QQé", 0)) tap.bytes("sent", Uint8Array.of(byte));
+    receive("chatEcho", "i", 1);
+    say("look around");
+    tap.bytes("sent", bytesOf("call", "iss", 1, "log.in", '{"newPassword":"QQ"}\n'));
+    expect(lines.join("\n")).not.toMatch(/Q|51|c3/i);
+    expect(lines.join("\n")).toMatch(/connect ada \*.*Huh\? \*.*look around/s);
+  });
+
   test("are masked in datagrams that overtake and repeat each other", () => {
     const stream = encode(encoding, [greeting(`token=${"Q".repeat(60)}`, "shown=yes")]);
     const chunk = (from, to) => ({ kind: "stream", offset: from, bytes: stream.subarray(from, to) });
@@ -211,6 +229,10 @@ describe("hex", () => {
     ["a proxy's trace", " 12.345 #2 proxy<server fa 7a 2a 31 0a  # preamble"],
   ])("is read from %s", async (_form, text) => {
     expect(await read(text)).toBe("fa7a2a310a");
+  });
+
+  test("keeps a first word that only looks like an offset", async () => {
+    expect(await read("0f10  0e 04")).toBe("0f100e04");
   });
 
   test.each([

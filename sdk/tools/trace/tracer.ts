@@ -1,10 +1,12 @@
 // `--trace`: shows what passes the sockets of a client or a proxy. The other modules of this folder turn bytes into
 // rows, and this one gives each row its time, its connection and its direction.
 
+import type { Role } from "../../../protocol/session.ts";
 import { type Clock, systemClock } from "../../core/clock.ts";
 import { printable } from "../../core/printable.ts";
 import type { CreateProxyTap } from "../../proxy/proxy-taps.ts";
 import type { Direction, Tap, TapInfo } from "../../transport/tap.ts";
+import { ChatPasswords } from "./chat-passwords.ts";
 import { countBytes } from "./frame-rows.ts";
 import { PacketTrace } from "./packet-trace.ts";
 import { TextRows } from "./rows.ts";
@@ -18,13 +20,14 @@ export interface TracerOptions {
   readonly clock?: Pick<Clock, "now">;
 }
 
-/** What stands between the time and the rest of a line, for each kind of line. */
-type Prefixes = Record<Direction | "note" | "fault", string>;
+/** What stands between the time and the rest of a line, for the bytes of each side and for the other lines. */
+type Prefixes = Record<Role | "note" | "fault", string>;
 
+const CLIENT_PREFIXES: Prefixes = { client: ">", server: "<", note: "*", fault: "!" };
 /** In every trace, `>` points towards the server. */
 const PROXY_PREFIXES: Record<"player" | "server", Prefixes> = {
-  player: { received: "player>proxy", sent: "player<proxy", note: "player     *", fault: "player     !" },
-  server: { sent: "proxy>server", received: "proxy<server", note: "server     *", fault: "server     !" },
+  player: { client: "player>proxy", server: "player<proxy", note: "player     *", fault: "player     !" },
+  server: { client: "proxy>server", server: "proxy<server", note: "server     *", fault: "server     !" },
 };
 
 /** Writes the trace of any number of connections. Its times count from its creation. */
@@ -45,23 +48,30 @@ export class Tracer {
   /** Makes the tap for a client's next connection. Most clients have only one, so numbers start with the second. */
   clientTap(info: TapInfo): Tap {
     const number = ++this.clientConnections;
-    return this.createTap(number === 1 ? "" : `#${number} `, { sent: ">", received: "<", note: "*", fault: "!" }, info);
+    return this.createTap(number === 1 ? "" : `#${number} `, CLIENT_PREFIXES, "client", info);
   }
 
-  readonly proxyTap: CreateProxyTap = (connection, side, info) =>
-    this.createTap(connection === "link" ? "link " : `#${connection} `, PROXY_PREFIXES[side], info);
+  readonly proxyTap: CreateProxyTap = (connection, side, info) => {
+    const label = connection === "link" ? "link " : `#${connection} `;
+    return this.createTap(label, PROXY_PREFIXES[side], side === "player" ? "server" : "client", info);
+  };
 
-  private createTap(label: string, prefixes: Prefixes, { carrier, encoding }: TapInfo): Tap {
+  /** `role` is the part that this process plays on the connection. */
+  private createTap(label: string, prefixes: Prefixes, role: Role, { carrier, encoding }: TapInfo): Tap {
     const { showSecrets = false } = this.options;
     const add = (kind: keyof Prefixes, rows: readonly string[]): void => {
       for (const row of rows) this.lines.push(`${label}${prefixes[kind]} ${row}`);
     };
     const say = (kind: "note" | "fault", text: string): void =>
       add(kind, printable(showSecrets ? text : maskQuotedSecret(text)).split("\n"));
+    const senders: Record<Direction, Role> = { sent: role, received: role === "client" ? "server" : "client" };
+    const passwords = new ChatPasswords();
     const outputOf = (direction: Direction): TraceOutput => ({
+      from: senders[direction],
+      passwords,
       encoding,
       showSecrets,
-      rows: (rows) => add(direction, rows),
+      rows: (rows) => add(senders[direction], rows),
       fault: (explanation) => say("fault", explanation),
     });
     const forBoth = <T>(create: (output: TraceOutput) => T): Record<Direction, T> => ({
@@ -75,11 +85,11 @@ export class Tracer {
     return {
       bytes: (direction, bytes) =>
         this.writeEvent(() => {
-          if (carrier === "websocket") add(direction, [`# WebSocket message, ${countBytes(bytes.length)}`]);
+          if (carrier === "websocket") add(senders[direction], [`# WebSocket message, ${countBytes(bytes.length)}`]);
           streams?.[direction].push(bytes);
         }),
       datagram: (direction, datagram) => this.writeEvent(() => packets?.[direction].push(datagram)),
-      handshake: (bytes) => this.writeEvent(() => add("received", handshake.push(bytes))),
+      handshake: (bytes) => this.writeEvent(() => add("server", handshake.push(bytes))),
       note: (text) => this.writeEvent(() => say("note", text)),
     };
   }
