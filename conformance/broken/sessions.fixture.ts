@@ -247,6 +247,7 @@ export const sessionClientFlaws = [
   ["STATE-6", "state/every-fault", "takes __proto__ as a key", misreads("__proto__", "proto")],
   ["STATE-3", "state/good-patches", "sums a big integer without its sign", misreads(/\n-12\n/g, "\n12\n")],
   ["STATE-3", "state/good-patches", "wants an element for an unused kind", misreads("\niisrl\n", "\nis\n")],
+  ["STATE-3", "state/good-patches", "finds a fault in every snapshot", misreads(/stateNew/g, "state.New")],
   ["RESUME-8", "resume/counting", "counts timeNow", misreads("0 0 timeNow", "0 0 time.Now")],
   ["RESUME-8", "resume/counting", "reads only the start of uncounted", misreads(",zstar.last", "")],
   ["RESUME-18", "resume/confirming", "dies of a count that is too high", hangsUpOn(/resumeAck i\n1048576/)],

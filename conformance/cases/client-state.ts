@@ -34,6 +34,8 @@ export const isResend = ({ name }: Message): boolean => name === "stateResend";
 /** How long the runner waits for a `stateResend` that is due, after the client has answered a later ping. */
 export const REQUEST_MS = 5 * QUIET_MS;
 
+const REPEATS = 4;
+
 export const NO_REPLICA = "it does not ask for a snapshot, so it may keep no replica";
 
 /** Ends messages that start with a snapshot by a `stateSum` that is right for all their nodes, and a `stateEnd`. */
@@ -73,6 +75,29 @@ function faultRows(encoding: Encoding): Row[] {
     ["a wrong signature", [sample("stateDrop", "s"), END], ["wrong-signature"]],
     ["a stateEnd with a wrong signature", [sample("stateEnd", "s")], ["wrong-signature"]],
   ];
+}
+
+/** Lists runs of patches that leave a client with no cause to ask for a snapshot. Each starts with a snapshot. */
+function goodRows(encoding: Encoding): Row[] {
+  const [faultyDrop, code] = faulty(encoding, "stateDrop");
+  const fromVectors = vectors("state")
+    .filter(({ resends }) => resends === 0)
+    .map(
+      ({ name, messages }): Row => [`the vector "${name}" and a right sum`, withRightSum(messages.map(fromJson)), []],
+    );
+  return [
+    ["a snapshot of an empty object", SNAPSHOT, []],
+    ...fromVectors,
+    ["a snapshot that replaces a faulty patch before its end", [...SNAPSHOT, faultyDrop, ...SNAPSHOT], [code]],
+  ];
+}
+
+/** A client can ask for a snapshot by itself now and then, so a row is the cause only if it asks each time. */
+async function alwaysAsksAfter(peer: Peer, [, inputs, replies]: Row, milliseconds: number): Promise<boolean> {
+  for (let round = 0; round < REPEATS; round++) {
+    if (!(await asksAfter(peer, inputs, milliseconds, replies))) return false;
+  }
+  return true;
 }
 
 export const clientStateCases: Case<ClientContext>[] = [
@@ -134,20 +159,16 @@ export const clientStateCases: Case<ClientContext>[] = [
     requirements: ["STATE-3"],
     async run(context) {
       const peer = await joinWithReplica(context);
-      const rows = vectors("state")
-        .filter(({ resends }) => resends === 0)
-        .map(({ name, messages }) => ({ name, patches: withRightSum(messages.map(fromJson)) }));
-      const everything = rows.flatMap(({ patches }) => patches);
-      if (!(await asksAfter(peer, everything, QUIET_MS))) return;
+      const rows = goodRows(peer.encoding);
+      const inputs = rows.flatMap((row) => row[1]);
+      const replies = rows.flatMap((row) => row[2]);
+      if (!(await asksAfter(peer, inputs, QUIET_MS, replies))) return;
       // Most clients ask before their pong, so the first search for the cause does not wait.
       for (const milliseconds of [0, QUIET_MS]) {
-        for (const { name, patches } of rows) {
+        for (const row of rows) {
           context.attempt.transcript.cut();
-          if (!(await asksAfter(peer, patches, milliseconds))) continue;
-          // A client can ask at any time. The patches are the cause only if it asks after them again, and not without.
-          if (await asksAfter(peer, SNAPSHOT, QUIET_MS)) throw new NotApplicable("it asks for snapshots by itself");
-          if (!(await asksAfter(peer, patches, QUIET_MS))) continue;
-          throw new Violation("STATE-3", `no stateResend after the vector "${name}" and a right sum`, "stateResend");
+          if (!(await alwaysAsksAfter(peer, row, milliseconds))) continue;
+          throw new Violation("STATE-3", `no stateResend after ${row[0]}`, "stateResend");
         }
       }
     },

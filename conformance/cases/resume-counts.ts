@@ -23,6 +23,20 @@ async function say({ attempt }: ServerContext, session: ResumableSession): Promi
   return echoes();
 }
 
+/** Sends `resumeAck` with these counts in a new session, and returns whether the server can still send everything again. */
+async function resumesAfterAcks(context: ServerContext, counts: number[]): Promise<boolean> {
+  const session = await ResumableSession.start(context);
+  await say(context, session);
+  const acks = counts.map((handled) => message("resumeAck", "i", handled));
+  await session.settle(acks, [], "RESUME-18");
+  const missed = session.counted;
+  session.peer.breakConnection();
+  const isResumed = (await session.resume(0)) !== undefined;
+  if (isResumed) await expectReplay(session.peer, session.isCounted, missed, "RESUME-18");
+  session.leave();
+  return isResumed;
+}
+
 export const resumeCountCases: Case<ServerContext>[] = [
   {
     id: "resume/same-options",
@@ -58,16 +72,10 @@ export const resumeCountCases: Case<ServerContext>[] = [
     title: "It forgets nothing for a resumeAck that confirms more than it has sent",
     requirements: ["RESUME-18"],
     async run(context) {
-      const session = await ResumableSession.start(context);
-      await say(context, session);
-      const missed = session.counted;
-      // This first resume shows that the server can go on from 0, which RESUME-2 does not promise.
-      await session.breakAndResume(0);
-      const acks = [2 ** 30, -1].map((handled) => message("resumeAck", "i", handled));
-      await session.settle(acks, [], "RESUME-18");
-      session.peer.breakConnection();
-      if (!(await session.resume(0))) throw new RetryCase(new Violation("RESUME-18", "resumed=1", "a new player"));
-      await expectReplay(session.peer, session.isCounted, missed, "RESUME-18");
+      if (await resumesAfterAcks(context, [2 ** 30, -1])) return;
+      // RESUME-2 lets a server forget a player, so it is at fault only if it keeps one that has confirmed nothing.
+      if (!(await resumesAfterAcks(context, [0, 0]))) throw new NotApplicable("it does not resume from handled=0");
+      throw new RetryCase(new Violation("RESUME-18", "resumed=1, as after resumeAck i 0", "a new player"));
     },
   },
   {

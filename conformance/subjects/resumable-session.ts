@@ -11,12 +11,14 @@ export const UNCOUNTED_NAME = "zstar.uncounted";
 
 /** The runner as a player who can resume. It never acknowledges messages, so it can resume from any count. */
 export class ResumableSession {
-  /** The newest connection. */
+  /** The session's newest connection. */
   peer: Peer;
   readonly olleh: Message;
   readonly isCounted: IsCounted;
   token: string;
   private readonly connector: Connector;
+  /** The connection of the last attempt to resume, which can belong to a new player. */
+  private newest: Peer | undefined;
   /** The counted messages that the runner handled on earlier connections. */
   private earlier: Received[] = [];
 
@@ -60,6 +62,11 @@ export class ResumableSession {
     return olleh;
   }
 
+  /** Says `bye` as this player, or as the new one that a refused resume has made, to free its place. */
+  leave(): void {
+    (this.newest ?? this.peer).leave();
+  }
+
   /** Opens a new connection that asks to resume, and waits for the first answer. */
   offer(token: string, handled: number): Promise<Peer> {
     const earlier = this.counted.slice(0, handled);
@@ -77,6 +84,7 @@ export class ResumableSession {
    */
   async resume(handled = this.counted.length): Promise<Message | undefined> {
     const peer = await this.offer(this.token, handled);
+    this.newest = peer;
     const [first] = peer.received;
     if (first?.name === "error" && first.values[0] === "ended") return undefined;
     const olleh = expectOlleh(peer, "RESUME-3");
