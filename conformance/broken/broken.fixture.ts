@@ -46,7 +46,7 @@ const tappedClient = (flaw, variant, enter = connect) => ({
     flaw?.start ??
     (async (url) => {
       // The cases about other ports and TLS use no tap, because their flaws replace the whole client.
-      if (!/^zstar(\+udp)?:\/\/127\.0\.0\.1:/.test(url)) return connect(url);
+      if (!/^zstar(\+udp|\+bin)?:\/\/127\.0\.0\.1:/.test(url)) return connect(url);
       const tap = await tapFor(variant)(portOf(url), variant, flaw, false);
       const leaving = new AbortController();
       const client = enter(through(url, tap), { signal: leaving.signal });

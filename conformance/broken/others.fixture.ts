@@ -12,6 +12,13 @@ const visits = (pattern, words = "") =>
     socket.resume().write(words);
   });
 
+const wantsWholeStart = {
+  reads(chunk, io) {
+    if (!io.hasRead && chunk.length < 5) io.runner.destroy();
+    io.hasRead = true;
+  },
+};
+
 const PRINTS_CHAT = `import { connect } from "zstar/client";
   (await connect(process.argv[1])).on("chatMSG", (text) => console.log(text));`;
 
@@ -20,6 +27,8 @@ export const clientFlaws = [
   ["CONN-20", "basics/greet-and-ping", "answers a ping with a ping", miswrites("pong", "ping")],
   ["CONN-2", "greeting/hello", "does not greet", miswrites("hello", "h.llo")],
   ["CONN-9", "greeting/no-olleh", "takes any first reply", misreads(/^0 0 chatMSG/, "0 0 olleh\n\n$&")],
+  ["TEXT-4", "text/split-olleh", "wants olleh in one read", wantsWholeStart],
+  ["BIN-9", "binary/split-olleh", "wants the preamble in one read", wantsWholeStart, "binary/stream"],
   ["CAR-2", "urls/room", "leaves the room encoded", miswrites("caf\xc3\xa9", "caf%C3%A9")],
   [
     "CAR-15",

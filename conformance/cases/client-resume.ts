@@ -69,7 +69,7 @@ function countingSteps(encoding: Encoding): [name: string, inputs: Input[], repl
     ["a wrong direction", [sample("control", "ii")], ["not-allowed"]],
     ["a keyed message with a wrong signature", [sample("sky", "s")], ["wrong-signature"]],
     ["a faulty message with no name", [nameless], [encoding === "text" ? "bad-header" : "bad-frame"]],
-    ["many messages in one write", Array(300).fill(COUNTED), []],
+    ["many messages in one write", Array(2500).fill(COUNTED), []],
   ];
 }
 

@@ -9,7 +9,7 @@ import type { ClientContext } from "../subjects/client.ts";
 import { expectOption, UNCOUNTED_NAME } from "../subjects/resumable-session.ts";
 import { count } from "../wire/describe.ts";
 import { type Message, message, olleh, optionOf } from "../wire/message.ts";
-import { FAULTY_PATCH, isResend, SNAPSHOT } from "./client-state.ts";
+import { FAULTY_PATCH, isResend, RESET, SNAPSHOT } from "./client-state.ts";
 
 /** The token ends as base64 does, so a client that splits an option at every `=` gets it wrong (CONN-7). */
 export const TOKEN = "Dx4tPEtaaXiHlqW0w9Lh8A==";
@@ -37,6 +37,8 @@ export class ClientSession {
   private earlier: Received[] = [];
   /** How many requests for a snapshot the client has had cause to send in this session. */
   private provoked = 0;
+  /** Whether the last such request is unanswered. Otherwise the client is free to send one of its own (STATE-6). */
+  private hasOpenRequest = false;
 
   /** Starts a client that asks for a resume token, and gives it one. `room` goes into its URL. */
   static async start(context: ClientContext, options = OPTIONS, room = ""): Promise<ClientSession> {
@@ -76,6 +78,7 @@ export class ClientSession {
     this.sent = 0;
     this.earlier = [];
     this.provoked = 0;
+    this.hasOpenRequest = false;
     return olleh(...options);
   }
 
@@ -83,6 +86,7 @@ export class ClientSession {
   async settle(inputs: Input[] = [], requirement = "CONN-20", replies: Reply[] = []): Promise<void> {
     const isCounted = countingRule("server", olleh(...this.options));
     this.sent += inputs.filter((input) => typeof input === "string" || !("name" in input) || isCounted(input)).length;
+    if (inputs.includes(RESET)) this.hasOpenRequest = false;
     // `expectAck` and `expectReplay` rewind the peer, so the replies to earlier inputs are skipped first.
     await this.peer.next(() => false, 0);
     await expectBefore(this.peer, sendWithBarrier(this.peer, inputs), requirement, replies);
@@ -102,6 +106,7 @@ export class ClientSession {
     const due = this.requests + times;
     this.provoked += times;
     await this.settle(Array.from({ length: times }, () => [...SNAPSHOT, ...FAULTY_PATCH]).flat(), "STATE-4");
+    this.hasOpenRequest = true;
     await this.context.attempt.waitFor(() => this.requests >= due, QUIET_MS);
   }
 
@@ -149,12 +154,13 @@ export class ClientSession {
     const missed = this.earlier.slice(handled);
     const due = missed.filter(isResend).length;
     // A client that was slow to ask can have made further requests, which the break has kept from the runner.
-    const unseen = this.provoked === 0 ? 1 : Math.max(0, this.provoked - this.earlier.filter(isResend).length);
+    const unseen = Math.max(0, this.provoked - this.earlier.filter(isResend).length);
+    const own = this.hasOpenRequest ? 0 : 1;
     this.earlier = this.earlier.slice(0, handled);
     await this.settle([this.resumed(`handled=${handled}`, ...options)], requirement);
     await expectReplay(this.peer, this.isCounted, missed, requirement);
     await this.settle();
-    if (options.includes("scene=new") || this.requests <= due + unseen) return;
+    if (this.requests <= due + unseen + own) return;
     const expected = `stateResend ${count(due, "time")}, as it was missed`;
     throw new RetryCase(new Violation(requirement, expected, count(this.requests, "time")));
   }

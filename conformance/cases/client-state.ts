@@ -13,7 +13,7 @@ import { type Encoding, type Message, message, sample } from "../wire/message.ts
 import { faulty } from "./faulty.ts";
 import { type Row, table } from "./table.ts";
 
-const RESET = message("stateReset");
+export const RESET = message("stateReset");
 export const END = message("stateEnd", "d", 0);
 
 export const SNAPSHOT = [RESET, message("stateNew", "[*is", [0], "o"), END];

@@ -5,17 +5,19 @@ import type { AddressInfo } from "node:net";
 import { createServer as createTlsServer } from "node:tls";
 import { selfSigned } from "../../sdk/transport/self-signed.ts";
 import { Acceptor } from "../carriers/acceptor.ts";
-import { all, type Case, notWebSocket, stream, text } from "../case.ts";
-import { START_TIMEOUTS } from "../harness/attempt.ts";
+import { all, binary, type Case, notWebSocket, stream, text } from "../case.ts";
+import { QUIET_MS, START_TIMEOUTS } from "../harness/attempt.ts";
 import { check, NotApplicable, Unreachable, Violation } from "../harness/outcomes.ts";
 import { Peer } from "../harness/peer.ts";
 import { describeUpToSilence, exchange, expectReplies } from "../harness/replies.ts";
-import type { ClientContext } from "../subjects/client.ts";
+import { type ClientContext, grantLobby } from "../subjects/client.ts";
 import { variantNamed } from "../variant.ts";
+import { PREAMBLE } from "../wire/binary.ts";
 import { describe, quote } from "../wire/describe.ts";
 import { chat, type Message, message, olleh, optionOf, ping, pongOf, sample } from "../wire/message.ts";
 import { faulty } from "./faulty.ts";
 import { type Row, table } from "./table.ts";
+import { sendInPieces } from "./writes.ts";
 
 const TEXT_STREAM = variantNamed("text/stream");
 
@@ -60,6 +62,27 @@ const NONSENSE: Message[] = [
   message("objectRemove", "i", 404),
 ];
 
+/** A client often reads its first bytes with other code than the rest, which `byte-by-byte` does not reach. */
+function splitGreetingCase(encoding: string, requirement: string, on: typeof text): Case<ClientContext> {
+  return {
+    id: `${encoding}/split-olleh`,
+    title: "It takes a first reply that comes in pieces",
+    requirements: [requirement],
+    on,
+    async run(context) {
+      const peer = await context.open();
+      const hello = await peer.next(undefined, 2 * QUIET_MS);
+      const preamble = peer.needsPreamble ? [PREAMBLE] : [];
+      const bytes = Buffer.concat([...preamble, peer.encode(olleh(...grantLobby(hello)))]);
+      peer.needsPreamble = false;
+      peer.sendStart(bytes.subarray(0, 2));
+      await context.attempt.pause(QUIET_MS / 4);
+      await sendInPieces(peer, bytes.subarray(2), () => 2);
+      await exchange(peer, requirement, [], []);
+    },
+  };
+}
+
 export const clientSmokeTest: Case<ClientContext> = {
   id: "basics/greet-and-ping",
   title: "It connects, speaks first, and answers ping with pong",
@@ -101,6 +124,8 @@ export const clientOnlyCases: Case<ClientContext>[] = [
       }
     },
   },
+  splitGreetingCase("text", "TEXT-4", text),
+  splitGreetingCase("binary", "BIN-9", binary),
   {
     id: "urls/room",
     title: "It sends the URL's room, decoded",

@@ -57,7 +57,7 @@ export class ClientContext {
 }
 
 /** Returns the options of `olleh` without which a client that uses the lobby would leave (LOBBY-4). */
-function grantLobby(hello: Message | undefined): string[] {
+export function grantLobby(hello: Message | undefined): string[] {
   if (hello === undefined) return [];
   if (optionOf(hello, "roomList") === "1") return ["roomList=1"];
   return optionOf(hello, "roomJoin") === undefined ? [] : ["roomJoin=joined"];
