@@ -59,7 +59,9 @@ async function asksAfter(peer: Peer, inputs: Input[], milliseconds: number, repl
 /** Starts a client that is seen to keep a replica, since it asks for a snapshot after a faulty patch. */
 async function joinWithReplica(context: ClientContext): Promise<Peer> {
   const peer = await context.join();
-  if (!(await asksAfter(peer, [...SNAPSHOT, ...FAULTY_PATCH], QUIET_MS))) throw new NotApplicable(NO_REPLICA, "state");
+  // There are two faults, so that a client which overlooks one is still tested.
+  const patches = [...SNAPSHOT, ...FAULTY_PATCH, message("stateNew", "[*is", [0], "o"), END];
+  if (!(await asksAfter(peer, patches, QUIET_MS))) throw new NotApplicable(NO_REPLICA, "state");
   return peer;
 }
 
