@@ -214,7 +214,8 @@ test.concurrent("to a server with no state and no tokens, none of those cases ap
   const options = { only: [...SESSIONS, "handling/pong"], slow: true };
   const report = await expectPasses(expect, tappedServer(givesNoToken, "text/stream"), options, 1);
   expect(report.counts.pass).toEqual(1);
-  expect(skipped(report)).toEqual(listCases("server", { only: SESSIONS }).map(({ id }) => id));
+  const onStream = listCases("server", { only: SESSIONS }).filter(({ id }) => id !== "resume/reliable");
+  expect(skipped(report)).toEqual(onStream.map(({ id }) => id));
 });
 
 test.concurrent.for(VARIANTS)("the SDK's lobby and takeovers pass on $name", LONG, async (variant, { expect }) => {
