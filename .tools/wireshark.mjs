@@ -26,7 +26,7 @@ function luaEntry({ name, signature, code, direction, required, fields }, isCall
 /** Returns the source of sdk/tools/wireshark/catalogue.lua. */
 export function dissectorCatalogue() {
   /** @type {{ messages: Entry[], calls: Entry[] }} */
-  const { messages, calls } = JSON.parse(readFileSync(new URL("spec/catalogue.json", root), "utf8"));
+  const { messages, calls, optional } = JSON.parse(readFileSync(new URL("spec/catalogue.json", root), "utf8"));
   const entries = [...messages.map((entry) => luaEntry(entry, false)), ...calls.map((entry) => luaEntry(entry, true))];
   return `-- Generated from spec/catalogue.json by \`npm run generate\`.\nreturn {\n${entries.join("")}}\n`;
 }
