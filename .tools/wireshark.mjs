@@ -25,9 +25,12 @@ function luaEntry({ name, signature, code, direction, required, fields }, isCall
 
 /** Returns the source of sdk/tools/wireshark/catalogue.lua. */
 export function dissectorCatalogue() {
-  /** @type {{ messages: Entry[], calls: Entry[] }} */
+  /** @type {{ messages: Entry[], calls: Entry[], optional: Entry[] }} */
   const { messages, calls, optional } = JSON.parse(readFileSync(new URL("spec/catalogue.json", root), "utf8"));
-  const entries = [...messages.map((entry) => luaEntry(entry, false)), ...calls.map((entry) => luaEntry(entry, true))];
+  const entries = [
+    ...[...messages, ...optional].map((entry) => luaEntry(entry, false)),
+    ...calls.map((entry) => luaEntry(entry, true)),
+  ];
   return `-- Generated from spec/catalogue.json by \`npm run generate\`.\nreturn {\n${entries.join("")}}\n`;
 }
 

@@ -331,6 +331,9 @@ return {
     { name = "pitch", type = "f" },
     { name = "moment", type = "i" },
   } },
+  ["chatEcho"] = { signature = "i", direction = "server", required = 1, items = {
+    { name = "isOn", type = "i" },
+  } },
   ["call"] = { signature = "iss", direction = "client", required = 2, is_call = true, items = {
     { name = "id", type = "i" },
     { name = "name", type = "s" },
