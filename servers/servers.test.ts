@@ -76,8 +76,11 @@ for (const {
   const claims = profiles.filter((name) => !BY_VARIANT.includes(name));
   const hasItsProfiles = async (expect, subject, options) => {
     const report = await passes(expect, subject, { ...options, profiles: claims });
-    const met = report.profiles.filter(({ name, status }) => status === "met" && !BY_VARIANT.includes(name));
-    expect(met.map(({ name }) => name)).toEqual(claims);
+    // A run that skips cases cannot meet a profile, but it still fails for a claimed one that is missing.
+    const best = options.skip.length > 0 ? "untested" : "met";
+    for (const { name, status } of report.profiles.filter(({ name }) => !BY_VARIANT.includes(name))) {
+      expect(status, name).toBe(claims.includes(name) ? best : "lacking");
+    }
     expect(profiles.filter((name) => BY_VARIANT.includes(name))).toEqual(
       BY_VARIANT.filter((name) => variants.some((variant) => variant.includes(name))),
     );

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { tappedServer } from "../broken/broken.fixture.ts";
-import { changes, crashesOn, garbles, misreads, miswrites, omits } from "../broken/taps.fixture.ts";
+import { changes, crashesOn, garbles, hangsUpOn, misreads, miswrites, omits } from "../broken/taps.fixture.ts";
 import { MalformedMessage } from "../harness/outcomes.ts";
 import { conform, htmlReport, textReport } from "../index.ts";
 import { message } from "../wire/message.ts";
@@ -96,6 +96,12 @@ describe.concurrent("a first draft", SLOW, () => {
       "dies of a fault",
       changes("error", (_error, { crash }) => void crash()),
       ["text/bytes", "errors/line-number"],
+      "CONN-15",
+    ],
+    [
+      "hangs up at a faulty error too",
+      hangsUpOn(/ i\nx\n|error i\n/),
+      ["errors/one-each", "errors/never-answered"],
       "CONN-15",
     ],
     ["has one code", miswrites(/^bad-\w+/m, "bad-header"), FAULTS, "TEXT-18"],

@@ -2,6 +2,7 @@ import { faulty } from "../cases/faulty.ts";
 import type { Action, Observation } from "../harness/attempt.ts";
 import { MalformedMessage, Violation } from "../harness/outcomes.ts";
 import type { Input } from "../harness/peer.ts";
+import { isReply } from "../harness/replies.ts";
 import { FAULT_CODES } from "../standard/catalogue.ts";
 import { itemsOf } from "../wire/grammar.ts";
 import { type Encoding, type Message, message, ping, pongOf, sample, type Value } from "../wire/message.ts";
@@ -86,7 +87,14 @@ export class Diagnosis {
       const blamed = rule ?? (isEchoed ? observation.expectation?.requirement : undefined);
       return blamed === undefined ? undefined : new Violation(blamed, expected, violation.actual);
     }
-    if (mismatch?.kind === "pong" && mismatch.bytes === undefined) return this.probeEcho(mismatch.pong, false);
+    if (mismatch?.kind === "pong" && mismatch.bytes === undefined) {
+      // CONN-18 forbids an answer to a bad `error`. A subject that stops after any bad message has not answered it.
+      const hasStopped =
+        violation.requirement === "CONN-18" && observation.expectation.received.every((one) => !isReply(one));
+      const rule = hasStopped ? await this.probeError("bad-value", "unanswered") : undefined;
+      if (rule === "CONN-15") return new Violation(rule, violation.expected, violation.actual);
+      return this.probeEcho(mismatch.pong, false);
+    }
     return violation instanceof MalformedMessage ? this.explainMalformed(observation, violation) : undefined;
   }
 

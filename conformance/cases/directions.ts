@@ -32,7 +32,7 @@ async function expectRefusedOrIgnored(context: ConnectionContext, messages: read
     const codes = replies.filter(isReply).map((reply) => codeOf(reply) ?? reply.name);
     const actual = isComplete ? describeAll(replies) : describeUpToSilence(peer, replies);
     const isRight = isComplete && ["", "not-allowed"].includes(codes.join());
-    check(isRight, "CONN-13", `error not-allowed, or no reply, for ${describe(sent)}`, actual);
+    check(isRight, "CONN-13", `error not-allowed, or no reply, for ${describe(sent)}, and then a pong`, actual);
   }
   // A game could send a sample's numbers by chance, so only the samples with a string show that one was passed on.
   const passedOn = peer.received.filter((one) => mentions(one, "x") && messages.some((sent) => sameContent(one, sent)));

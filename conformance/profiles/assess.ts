@@ -15,7 +15,8 @@ export function assessProfiles(run: Run, cases: readonly CaseInfo[], claims: Cla
   for (const profile of claims.possible) {
     const isClaimed = claims.has(profile.name);
     const own = assess(profile, run, cases, isClaimed);
-    const unmet = assessed.find(({ name, status }) => profile.needs.includes(name) && status !== "met");
+    const unmetNeeds = assessed.filter(({ name, status }) => profile.needs.includes(name) && status !== "met");
+    const unmet = unmetNeeds.find(({ status }) => status !== "untested") ?? unmetNeeds[0];
     const isDecisive = own.status === "met" || (own.status === "untested" && unmet?.status === "lacking");
     const standing = unmet && isDecisive ? { status: unmet.status, reason: `it needs ${unmet.name}` } : own;
     assessed.push({ name: profile.name, isClaimed, ...standing });
