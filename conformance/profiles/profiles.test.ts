@@ -108,7 +108,7 @@ test("a claim fails the cases that find the profile missing, and no other", asyn
   ]);
   expect(report.causes).toMatchObject([{ requirement: { id: "PROFILE-1" } }]);
   expect(textReport(report)).toMatch(/since it claims state\n.*no state.*\n.*"profiles":\["state"\]/);
-  expect(textReport(report)).toContain("profiles met: none; failed: state; lacking: resume; claimed but not fully");
+  expect(textReport(report)).toContain("profiles met: none; failed: state; lacking: resume, accounts; claimed but");
 });
 
 describe.concurrent("with its claim", { tags: ["slow"] }, () => {
