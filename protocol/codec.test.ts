@@ -147,3 +147,8 @@ test.each([
     expect.objectContaining({ code: "invalid-argument", message: expect.stringContaining(message) }),
   );
 });
+
+test.for(["a", "aa"])("an error that quotes a long value after %s cuts it between characters", (lead) => {
+  const input = Buffer.from(`0 0 ping i\n${lead}${"🙂".repeat(100)}\n\n`);
+  expect(() => decode("text", input)).toThrow(/🙂\.\.\."/u);
+});
