@@ -4,7 +4,7 @@ import { direct, type Message } from "../../protocol/message.ts";
 import type { Role } from "../../protocol/session.ts";
 import { isCountedName, parseUncounted } from "./counting.ts";
 
-const SKIPPED = direct("zstar.skipped", "", []);
+export const SKIPPED = direct("zstar.skipped", "", []);
 
 /** Whether the sender of this greeting counts its messages, and sends one again if a break has cut it short. */
 export function isResumable(greeting: Greeting | undefined): boolean {

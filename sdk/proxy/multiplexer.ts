@@ -30,6 +30,8 @@ export interface MultiplexerOptions {
   onLinkNeeded?(): void;
   /** Is called after each message that is queued for the link. */
   onEnqueued?(): void;
+  /** Is called for each faulty message from the link. */
+  onFault?: ((fault: WireError) => void) | undefined;
 }
 
 /** Hints for a program's author, which the log adds to the most common faults. */
@@ -147,6 +149,7 @@ export class Multiplexer {
   receive(decoded: Decoded): void {
     const fault = decoded instanceof WireError ? decoded : this.distribute(decoded);
     if (fault === undefined) return;
+    this.options.onFault?.(fault);
     const message = `skipped bad output of ${this.options.farEnd}: ${fault.code}: ${fault.message}${ADVICE[fault.code] ?? ""}`;
     this.context.log({ level: "warn", message });
   }

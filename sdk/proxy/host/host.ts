@@ -72,8 +72,7 @@ export async function host(command: readonly string[], options: HostOptions = {}
   if (typeof file !== "string" || file === "")
     throw invalidArgument('the command must be a list, such as ["sh", "game.sh"]');
   if (encoding !== "text" && encoding !== "binary") throw invalidArgument('the encoding must be "text" or "binary"');
-  const script = args.find((word) => /^[\w./-]+\.[a-z]+$/.test(word));
-  const name = (options.name ?? basename(script ?? file)).toWellFormed();
+  const name = (options.name ?? programName(file, args)).toWellFormed();
 
   const { service, listener } = await listen(options, async (log) => {
     const context = relayContext(resolveLimits(HOST_LIMITS, options.limits), log, options.unreliable);
@@ -93,4 +92,9 @@ export async function host(command: readonly string[], options: HostOptions = {}
     onClosed(withCode("program-failed", new Error(cause)));
   });
   return { ...listener, closed, close: (reason) => listener.close(reason).then(() => onClosed(undefined)) };
+}
+
+/** Returns the file name of a command's script, or else of its program. */
+export function programName(file: string, args: readonly string[]): string {
+  return basename(args.find((word) => /^[\w./-]+\.[a-z]+$/.test(word)) ?? file);
 }

@@ -20,6 +20,8 @@ export interface ProgramHostOptions {
   readonly encoding: Encoding;
   readonly restart: boolean;
   readonly calls: boolean;
+  /** Is called for each part of the program's output that the host skips. */
+  readonly onFault?: (fault: WireError) => void;
 }
 
 /** How long a program can leave its first input unanswered before its author gets a hint. */
@@ -69,6 +71,7 @@ export class ProgramHost implements Service {
       farEnd: "the program",
       encoder: this.endpoint.encoder,
       encoding: options.encoding,
+      onFault: options.onFault,
       onEnqueued: () => {
         this.cancelHint ??= clock.after(HINT_MS, () => log({ level: "warn", message: FLUSH_HINT }));
       },
@@ -102,6 +105,12 @@ export class ProgramHost implements Service {
       this.ended(`the program ${this.stopReason ?? (await program.finished)}`, clock.now() - startedAt),
     );
     this.multiplexer.connect(link);
+  }
+
+  /** Closes the program's input, and goes on delivering its output to the players. */
+  endInput(): void {
+    this.running?.link.flush();
+    this.running?.program.end();
   }
 
   async close(reason = "the host is stopping"): Promise<void> {
