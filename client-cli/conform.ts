@@ -1,6 +1,7 @@
 // `zstar conform` tests an implementation against the standard. This module turns the flags into the options of the
 // runner in conformance/, and writes the reports.
-import { closeSync, openSync, writeFileSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { type Command, Option } from "commander";
 import type {
   ConformOptions,
@@ -185,10 +186,12 @@ function binaryVariantOf(subject: TestSubject): VariantName {
   return "binary/stream";
 }
 
-/** Calls `write`, and names the file in any error. Does nothing for the path `-`, which means standard output. */
+/** Makes the file's folder, calls `write`, and names the file in any error. Does nothing for `-`, which is standard output. */
 export function writeReportFile(path: string, write: () => void): void {
   try {
-    if (path !== "-") write();
+    if (path === "-") return;
+    mkdirSync(dirname(path), { recursive: true });
+    write();
   } catch (error) {
     throw new Error(`cannot write ${path}: ${explainFileFailure(error)}`);
   }
