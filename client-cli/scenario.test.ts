@@ -17,14 +17,18 @@ function folderWith(files) {
 test("zstar test runs every file, shows a failure, writes JUnit and exits with 1", async () => {
   const cwd = folderWith({ "bad.txt": `${CHAT}bob< chatMSG si bye 0 within 1ms`, "good.scenario": CHAT });
   const { url } = await start();
-  const { status, stdout } = await zstar(["test", "bad.txt", "good.scenario", "--url", url, "--junit", "out.xml"], "", {
-    cwd,
-  });
+  const { status, stdout } = await zstar(
+    ["test", "bad.txt", "good.scenario", "--url", url, "--junit", "new/out.xml"],
+    "",
+    {
+      cwd,
+    },
+  );
   expect(stdout).toMatch(
     /^FAIL bad.txt:5\n {2}line +bob< chatMSG si bye 0.*\npass good.scenario .*\n1 passed, 1 failed\n$/s,
   );
   expect(status).toBe(1);
-  expect(readFileSync(join(cwd, "out.xml"), "utf8")).toContain('tests="2" failures="1"');
+  expect(readFileSync(join(cwd, "new/out.xml"), "utf8")).toContain('tests="2" failures="1"');
 });
 
 test("zstar test starts a server, whose flags stay its own, and exits with 0", async () => {

@@ -30,6 +30,7 @@ export function addTest(program: Command): void {
 async function run(files: string[], flags: Flags): Promise<void> {
   const { runScenarios } = await import("../conformance/scenarios/scenarios.ts");
   const { resultText, scenarioJunitReport, totalsText } = await import("../conformance/scenarios/reports.ts");
+  const { SCENARIO_FILE } = await import("../conformance/scenarios/files.ts");
   const { paintFor } = await import("./conform-view.ts");
   const { junit } = flags;
   const subject = subjectOf(flags);
@@ -37,7 +38,7 @@ async function run(files: string[], flags: Flags): Promise<void> {
     throw new UsageError("name the server, with --url URL, --spawn -- COMMAND or --hosted -- COMMAND");
   if (junit !== undefined) {
     // In `--junit *.scenario`, the shell would make the first scenario the report.
-    if (junit.endsWith(".scenario") || files.some((file) => resolve(file) === resolve(junit)))
+    if (SCENARIO_FILE.test(junit) || files.some((file) => resolve(file) === resolve(junit)))
       throw new UsageError(`--junit would overwrite the scenario ${junit}`);
     // A mistyped path should not waste the run, and an earlier run's report must not stay if this one writes none.
     writeReportFile(junit, () => closeSync(openSync(junit, "w")));

@@ -8,6 +8,9 @@ import { decodeScenario, parseScenario } from "../../sdk/tools/scenario/syntax/p
 import type { Environment } from "../../sdk/tools/scenario/syntax/scope.ts";
 import type { ScenarioSource } from "./types.ts";
 
+/** The names of the files that a folder stands for. Some editors add `.txt`, and hide that they have. */
+export const SCENARIO_FILE = /\.scenario(\.txt)?$/i;
+
 export interface LoadedScenario {
   readonly file: string;
   readonly scenario: Scenario;
@@ -46,7 +49,7 @@ async function scenariosIn(folder: string): Promise<string[]> {
     const path = join(folder, entry.name);
     if (entry.name.startsWith(".") || entry.name === "node_modules") continue;
     if (entry.isDirectory()) files.push(...(await scenariosIn(path)));
-    else if (entry.name.endsWith(".scenario")) files.push(path);
+    else if (SCENARIO_FILE.test(entry.name)) files.push(path);
   }
   return files;
 }

@@ -14,6 +14,8 @@ import { Secrets } from "../harness/secrets.ts";
 import type { Command } from "../subjects/child-program.ts";
 import { LaunchedSubject, type Starter } from "../subjects/launch.ts";
 import { onVariant, type Variant, variantNamed } from "../variant.ts";
+import type { HostedProgram } from "./hosted-program.ts";
+import { playWithReplays } from "./replays.ts";
 import type { ScenarioFailure, ScenarioOptions, ScenarioResult, ScenarioSubject } from "./types.ts";
 
 const DEFAULT_TIMEOUT_MS = 5000;
@@ -22,6 +24,13 @@ const KEPT_ERROR_CHARACTERS = 65_536;
 /** One run of one file. The members of `Trial` are there for `scenarioFromCapture`, which loosens a failed line. */
 export interface Played extends Trial {
   readonly result: ScenarioResult;
+}
+
+/** What one server or program has made of a file, or of its first lines. */
+interface Run {
+  readonly outcome: Outcome;
+  readonly failure: ScenarioFailure | undefined;
+  readonly standardError: string;
 }
 
 /** Gives each scenario a server in the conformance runner's way, plays it with the SDK's client, and words the result. */
@@ -59,45 +68,16 @@ export class ScenarioRunner {
   }
 
   async play(file: string, scenario: Scenario): Promise<Played> {
-    const { cwd, env, token, options, tls, signal, onResult } = this.options;
+    const { token, onResult } = this.options;
     const startedAt = performance.now();
-    let standardError = "";
-    const onStandardError = (text: string): void => {
-      standardError = (standardError + text).slice(-KEPT_ERROR_CHARACTERS);
-    };
-    let launched: LaunchedSubject | undefined;
-    let outcome: Outcome = { failed: undefined, doubts: [], secrets: new ScenarioSecrets() };
-    let failure: ScenarioFailure | undefined;
-    try {
-      signal?.throwIfAborted();
-      let { target } = this;
-      if (target === undefined) {
-        launched = new LaunchedSubject(this.starterFor(scenario, onStandardError), undefined, {
-          cwd,
-          env,
-          onStandardError,
-        });
-        target = await this.locate(launched);
-      }
-      const { url, encoding } = target;
-      outcome = await playScenario(scenario, {
-        dial,
-        url: url.href,
-        encoding,
-        timeoutMs: this.timeoutMs,
-        token,
-        options,
-        tls,
-        signal,
-      });
-      failure = failureOf(outcome, launched?.ending);
-    } catch (error) {
-      if (signal?.aborted) failure = failureOutsideLines("the scenario to run to its end", "an interruption");
-      else if (error instanceof Unreachable) failure = failureOutsideLines("the server to start", error.message);
-      else throw error;
-    } finally {
-      await launched?.stop();
-    }
+    // A host must not offer calls unless its program answers them (CALL-14), and a scenario that makes one says so.
+    const calls = scenario.steps.some(
+      (step) => step.kind === "call" || (step.kind === "send" && step.message.name === "call"),
+    );
+    const playSteps = (steps: Scenario["steps"]): Promise<Run> => this.playOnce({ ...scenario, steps }, calls);
+    const isHosted = this.target === undefined && "program" in (this.subject as object);
+    const run = await (isHosted ? playWithReplays(scenario.steps, playSteps) : playSteps(scenario.steps));
+    const { outcome, failure, standardError } = run;
 
     const { secrets, doubts, failed } = outcome;
     for (const secret of [token, ...scenario.environment.values()]) secrets.add(secret);
@@ -119,28 +99,52 @@ export class ScenarioRunner {
     return { result, failed, isBroken: failure !== undefined && failed === undefined };
   }
 
-  private starterFor({ steps }: Scenario, onStandardError: (text: string) => void): Starter<void> {
-    const subject = this.subject as { server?: Starter<void>; program?: Command };
-    const { cwd, env } = this.options;
-    // A host must not offer calls unless its program answers them (CALL-14), and a scenario that makes one says so.
-    const calls = steps.some((step) => step.kind === "call" || (step.kind === "send" && step.message.name === "call"));
-    const startHost = async () => {
-      const { host } = await import("../../sdk/proxy/host/host.ts");
-      const decoder = new TextDecoder();
-      const hosted = await host(subject.program as Command, {
-        port: 0,
-        calls,
-        cwd,
-        env,
-        onStandardError: (bytes) => onStandardError(decoder.decode(bytes, { stream: true })),
-        log: ({ level, message }) => {
-          if (level === "error" || level === "warn") onStandardError(`host: ${message}\n`);
-        },
-      });
-      void hosted.closed.then((error) => error && onStandardError(`host: ${error.message}\n`));
-      return hosted;
+  private async playOnce(scenario: Scenario, calls: boolean): Promise<Run> {
+    const { cwd, env, token, options, tls, signal } = this.options;
+    let standardError = "";
+    const onStandardError = (text: string): void => {
+      standardError = (standardError + text).slice(-KEPT_ERROR_CHARACTERS);
     };
-    return subject.server ?? startHost;
+    let launched: LaunchedSubject | undefined;
+    let program: HostedProgram | undefined;
+    let outcome: Outcome = { failed: undefined, doubts: [], secrets: new ScenarioSecrets() };
+    let failure: ScenarioFailure | undefined;
+    try {
+      signal?.throwIfAborted();
+      let { target } = this;
+      if (target === undefined) {
+        const subject = this.subject as { server?: Starter<void>; program?: Command };
+        const processOptions = { cwd, env, onStandardError };
+        if (subject.program !== undefined) {
+          const { HostedProgram } = await import("./hosted-program.ts");
+          program = new HostedProgram(subject.program, calls, processOptions);
+        }
+        const starter = subject.server ?? (() => (program as HostedProgram).start());
+        launched = new LaunchedSubject(starter, undefined, processOptions);
+        target = await this.locate(launched);
+      }
+      const { url, encoding } = target;
+      const { timeoutMs } = this;
+      outcome = await playScenario(scenario, {
+        dial,
+        url: url.href,
+        encoding,
+        timeoutMs,
+        token,
+        options,
+        tls,
+        signal,
+        program,
+      });
+      failure = program === undefined ? failureOf(outcome, launched?.ending) : failureOfProgram(outcome, program);
+    } catch (error) {
+      if (signal?.aborted) failure = failureOutsideLines("the scenario to run to its end", "an interruption");
+      else if (error instanceof Unreachable) failure = failureOutsideLines("the server to start", error.message);
+      else throw error;
+    } finally {
+      await launched?.stop();
+    }
+    return { outcome: failure === undefined ? outcome : { ...outcome, programEnd: undefined }, failure, standardError };
   }
 
   private async locate(launched: LaunchedSubject): Promise<Target> {
@@ -181,6 +185,18 @@ function failureOf({ failed }: Outcome, ending: string | undefined): ScenarioFai
   return { line, source, expected, actual, details };
 }
 
-function failureOutsideLines(expected: string, actual: string): ScenarioFailure {
+function failureOfProgram(
+  outcome: Outcome,
+  { fault, ending, hasInputEnded }: HostedProgram,
+): ScenarioFailure | undefined {
+  const hasCrashed = ending !== undefined && !ending.endsWith("status 0");
+  if (outcome.failed !== undefined) return failureOf(outcome, hasCrashed || !hasInputEnded ? ending : undefined);
+  if (hasCrashed) return failureOutsideLines("the program to exit with status 0 when its input ends", ending);
+  return fault === undefined
+    ? undefined
+    : failureOutsideLines("only valid messages from the program (ROUTE-24)", fault);
+}
+
+export function failureOutsideLines(expected: string, actual: string): ScenarioFailure {
   return { line: undefined, source: undefined, expected, actual, details: [] };
 }

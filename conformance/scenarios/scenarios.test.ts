@@ -102,6 +102,19 @@ describe.concurrent("a scenario passes", () => {
         ada> shop.whisper ss ada psst
         ada< shop.heard s psst
         bob< nothing`,
+      "large whole numbers, and the standard's codes by name": `
+        ada> shop.note s {"id": 1234567890123456789, "text": "1234567890123456789"}
+        ada< shop.note s {"id": $id=*, "text": "1234567890123456789"}
+        ada> shop.note s "id $id"
+        ada< shop.note s "id 1234567890123456789"
+        ada calls shop.add -> refused internal`,
+      "a value that none has, also in an empty collection": `
+        ada state people.*.name != "bob"
+        ada state orders.* != "tea"`,
+      "JSON that differs from what is ruled out": `
+        ada> shop.note s {"card": 8, "cards": [2, 1]}
+        ada< no shop.note s {"card": 7} for 1ms
+        ada< no shop.note s {"cards": [1, 2]} for 1ms`,
       "leaving and coming back": `
         ada> chatMSG si last 0
         ada> bye s "so long"
@@ -192,6 +205,36 @@ describe.concurrent("a scenario fails", () => {
     ["a wrong checksum", "ada> ask\nwait 5s", 1, "checksum", { ask: WRONG_CHECKSUM }],
     ["a lost connection", "ada> ask\nwait 5s", 2, "to stay connected", { ask: (socket) => socket.destroy() }],
     ["a greeting that is no olleh", "ada joins", 1, "not olleh", { hello: "0 0 pong\n\n" }],
+    ["a crash of a call", "ada calls shop.add -> refused", 1, "name it: -> refused internal"],
+    ["an unknown call and a wildcard", "ada calls shop.ad -> refused *", 1, "name it: -> refused unknown-call"],
+    ["a crash of a join", "ada joins -> refused", 1, "-> refused internal", { hello: "0 0 error ss\ninternal\nx\n\n" }],
+    ...["9007199254740992", "..9007199254740992"].map((near) => [
+      `a large number that rounds to ${near}`,
+      `ada> shop.note s {id: 9007199254740993}\n${PING}${SOON}ada< shop.note s {id: ${near}}`,
+      4,
+      "is 9007199254740993",
+    ]),
+    [
+      "a second answer",
+      "ada> call iss 1 a.b null",
+      1,
+      "has its answer already",
+      { hello: OLLEH.replace("1\n", "2\ncalls=1\n"), call: "0 0 result is\n1\n1\n\n0 0 refusal iss\n1\nno\nno\n\n" },
+    ],
+    ["a proxy's stand-in for a fault", "ada> ask\nwait 5s", 1, "a proxy sends", { ask: "0 0 zstar.skipped\n\n" }],
+    ...[
+      ["a malformed message", "0 0 odd i\nx\n\n", "bad-value"],
+      ["a wrong direction", "0 0 control ii\n1\n1\n\n", "only a client"],
+      ["an error", "0 0 error ss\ninternal\nboom\n\n", "no error for ada"],
+      ["a cut message", "0 0 chatMSG si\nhal", "only valid messages"],
+    ].flatMap(([what, last, shown]) => {
+      const bye = (socket) => socket.end(last);
+      const hello = OLLEH.replace("1\n", "3\nresume=abcdefgh\nwindow=9\n");
+      return [
+        [`${what} after leaves`, "ada leaves\nbob joins", 1, shown, { bye, hello }],
+        [`${what} after the last bye`, "ada joins", 1, shown, { bye }],
+      ];
+    }),
     ["no calls", "ada calls a.b", 1, "answers no calls", {}],
     ["no state", `${SOON}ada state a == 1`, 2, "no state at all", {}],
     ["no resuming", "ada drops\nada resumes", 2, "no session to resume", {}],
@@ -215,6 +258,24 @@ describe.concurrent("a scenario fails", () => {
     ["a misspelt name", "ada joins\nada< no shop.herd", 2, "did you mean shop.heard?"],
     ["an impossible signature", "ada joins\nada< no shop.heard i *", 2, "has the signature s, not i"],
     ["a closed connection", "ada> shop.kick s ada\nada is closed\nada< nothing", 3, "ada to be connected"],
+    ["a misspelt wildcard", "ada joins\nada< no chatmsg* for 1ms", 2, "did you mean chatMSG?"],
+    ...["{card: 7, x: 1}", '{hand: [{card: "7"}]}', `'{"card":7,'`].map((json) => [
+      `a leak in ${json}`,
+      `ada> shop.note s ${json}\nada< no shop.note s {card: 7}`,
+      2,
+      "It came during",
+    ]),
+    ["a leak in a whole array", 'ada> shop.note s "[1,7]"\nada< no shop.note s [7,...]', 2, "It came during"],
+    ["a leak in an array", "ada> shop.note s {a: [1, 7]}\nada< no shop.note s {a: [7]}", 2, "It came during"],
+    ["a leak before reconnecting", "ada> shop.note s leak\nada reconnects\nada< no shop.note", 3, "shop.note s leak"],
+    [
+      "one of several values",
+      `ada joins\nbob joins\n${SOON}ada state people.*.name != "bob"`,
+      4,
+      'people.2.name is "bob"',
+    ],
+    ["a value of another type", `${SOON}ada state total != "1"`, 2, "another type"],
+    ["a misspelt key", `${SOON}ada state people.*.nmae != "bob"`, 2, "did you mean name?"],
     ["a misspelt parent", `${SOON}ada state poeple.9 is missing`, 2, "did you mean people?"],
     ["a value that is there", `${SOON}ada state people.*.name is missing`, 2, 'people.1.name is "ada"'],
     ["a scene that has the message", `ada sets shop.bell 1\n${SOON}ada sees no hudText`, 3, "rung 1 times"],
@@ -271,6 +332,55 @@ test("a name that looks misspelt is a warning if the scenario can still fail", a
   expect(warnings).toEqual(["line 1: chatMGS is no known message; did you mean chatMSG?"]);
 });
 
+test("a misspelt option and a control's value out of range are warnings", async () => {
+  const { failure, warnings } = await play("ada joins rom=a game=b\nada sets shop.bell 99\nada leaves");
+  expect(failure).toBeUndefined();
+  expect(warnings).toEqual([
+    "line 1: rom is no standard option; did you mean room?",
+    "line 2: shop.bell goes from 0 to 9, so the server takes 99 as 9",
+  ]);
+});
+
+describe.concurrent("a hosted program", slow, () => {
+  const PROGRAM = `while read -r _ _ name _; do
+    rest=x; while [ -n "$rest" ]; do read -r rest; done
+    case $name in
+      g.now) printf '0 0 g.card\\n\\n' ;;
+      g.slow) sleep 1; printf '0 0 g.card\\n\\n' ;;
+      g.hud) sleep 1; printf '0 0 hudText is\\n1\\nleak\\n\\n' ;;
+      g.hang) sleep 60 ;;
+      g.crash) sleep 1; echo boom >&2; exit 1 ;;
+      g.bad) printf '0 0 g.card i\\nseven\\n\\n' ;;
+      g.sig) printf '0 0 chatMSG i\\n1\\n\\n' ;;
+    esac
+  done`;
+  const run = (text) => runScenarios({ program: ["sh", "-c", PROGRAM] }, [{ name: "test", text }], { timeoutMs: 3000 });
+
+  test.for([
+    ["is slow", "ada> g.slow\nada< no g.card", /test:2.*It came late/s],
+    ["is slow to change the scene", "ada> g.hud\nada sees no hudText", /test:2.*hudText is/s],
+    ["is slow, though a later line takes the message", "ada> g.slow\nada< nothing\nada> g.x\nada< g.card", /test:2/],
+    ["is slow, though the player has left", "ada> g.slow\nada< no g.card\nada leaves", /test:2/],
+    ["sends only what was skipped", "ada> g.slow\nada skips\nada< g.card within 2s", /test:3.*no such message/s],
+    ["hangs", "ada> g.hang\nada< nothing", /test:2.*still running/s],
+    ["crashes", "ada> g.crash", /status 1.*boom/s],
+    ["writes a malformed message", "ada> g.bad", /only valid messages.*bad-value/s],
+    ["writes a wrong signature", "ada> g.sig", /only valid messages.*wrong-signature/s],
+  ])("fails if it %s", async ([, text, shown], { expect }) => {
+    const report = await run(text);
+    expect(report.ok).toBe(false);
+    expect(scenarioTextReport(report)).toMatch(shown);
+  });
+
+  test.for([
+    ["only a later line causes the message", "ada joins\nada< no g.card\nada> g.now\nada> g.now\nada< g.card"],
+    ["its slow message is skipped", "ada> g.slow\nada skips\nada< nothing"],
+  ])("passes if %s", async ([, text], { expect }) => {
+    const report = await run(text);
+    expect(report.results[0]).toMatchObject({ failure: undefined, warnings: [] });
+  });
+});
+
 describe("a file", () => {
   const neverStarted = { server: () => expect.unreachable() };
 
@@ -322,9 +432,10 @@ describe("a file", () => {
     mkdirSync(join(folder, "inner"));
     for (const [name, content] of Object.entries(forms))
       writeFileSync(join(folder, "inner", `${name}.scenario`), content);
+    for (const name of ["UP.SCENARIO", "x.scenario.txt"]) writeFileSync(join(folder, name), text);
     writeFileSync(join(folder, "latin1.txt"), Buffer.from(text, "latin1"));
     const server = bareServer({ ask: "0 0 tell s\nGrüße x\n\n" });
-    expect(scenarioTextReport(await runScenarios({ server }, [folder]))).toContain("4 passed, 0 failed");
+    expect(scenarioTextReport(await runScenarios({ server }, [folder]))).toContain("6 passed, 0 failed");
     await expect(runScenarios(neverStarted, [join(folder, "latin1.txt")])).rejects.toThrow("is not UTF-8");
     await expect(runScenarios(neverStarted, [join(folder, "none")])).rejects.toMatchObject({ code: "file-failed" });
   });
@@ -411,6 +522,18 @@ describe("a capture", () => {
       "ada< error ss not-allowed *",
       "",
     ]);
+  });
+
+  test("tells a password from other hidden lines, and names the variables that it lacks", async () => {
+    const from = (side, message) => `1 0 from${side} d\n0\n\n${message}`;
+    const hidden = from("Client", "0 0 chatMSG si\n[password]\n0\n\n");
+    const prompt = from("Server", "0 0 chatMSG si\nPassword:\n0\n\n");
+    const start = `0 1 capture i\n1\n\n${from("Client", "0 0 hello s\nada\n\n")}${from("Server", OLLEH)}`;
+    const file = join(scratchFolder(), "mud.zstar");
+    writeFileSync(file, start + hidden + prompt + hidden + hidden);
+    const { text, result } = await scenarioFromCapture(file, { server: startShop }, { env: { PASSWORD: undefined } });
+    expect(text.match(/\$env\.\w+/g)).toEqual(["$env.LINE_1", "$env.PASSWORD", "$env.LINE_2"]);
+    expect(result.failure.expected).toContain("LINE_1, PASSWORD, LINE_2 in the environment");
   });
 
   test("keeps the values that a server repeats, and gives up the others", slow, async () => {

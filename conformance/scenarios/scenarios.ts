@@ -2,7 +2,7 @@
 // rules, so they use the SDK's client. Their language is in sdk/tools/scenario/.
 import { draftFromCapture, fitToServer } from "../../sdk/tools/scenario/from-capture/convert.ts";
 import { loadScenarios } from "./files.ts";
-import { ScenarioRunner } from "./scenario-runner.ts";
+import { failureOutsideLines, ScenarioRunner } from "./scenario-runner.ts";
 import type { ScenarioOptions, ScenarioReport, ScenarioResult, ScenarioSource, ScenarioSubject } from "./types.ts";
 
 /**
@@ -50,10 +50,13 @@ export async function scenarioFromCapture(
   if (subject === undefined) return { text: await draftFromCapture(capture), result: undefined };
   const runner = new ScenarioRunner("scenarioFromCapture", subject, options);
   const name = "the new scenario";
-  const { text, last } = await fitToServer(capture, {
+  const { text, last, missing } = await fitToServer(capture, {
     name,
     environment: runner.environment,
     play: (scenario) => runner.play(name, scenario),
   });
-  return { text, result: last.result };
+  if (last !== undefined) return { text, result: last.result };
+  const expected = `${missing?.join(", ")} in the environment, for what the capture has left out`;
+  const failure = failureOutsideLines(expected, "no value, so the scenario has not been run or fitted to the server");
+  return { text, result: { file: name, failure, warnings: [], standardError: "", durationMs: 0 } };
 }

@@ -28,7 +28,7 @@ export type Pattern =
   | Variable
   | Text
   | { readonly kind: "literal"; readonly value: Scalar | boolean | null }
-  | { readonly kind: "range"; readonly min: number; readonly max: number }
+  | { readonly kind: "range"; readonly min: number | bigint; readonly max: number | bigint }
   /** `isOpen` is true if a `...` allows further items or members. */
   | { readonly kind: "array"; readonly items: readonly Pattern[]; readonly isOpen: boolean }
   | { readonly kind: "object"; readonly members: readonly (readonly [Text, Pattern])[]; readonly isOpen: boolean }

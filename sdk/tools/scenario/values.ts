@@ -1,5 +1,6 @@
 // Reads and writes the values that a scenario meets: those of messages, of JSON and of a replicated state.
 
+import { randomUUID } from "node:crypto";
 import { toBase64, toUtf8 } from "../../../protocol/bytes.ts";
 import { shortestFloat32, spellFloat } from "../../../protocol/float32.ts";
 import { requireLayout } from "../../../protocol/layout.ts";
@@ -28,6 +29,29 @@ export function childrenOf(value: unknown): Map<string, unknown> | undefined {
 
 export function isNumeric(value: unknown): value is number | bigint {
   return typeof value === "number" || typeof value === "bigint";
+}
+
+/** Reads a decimal number. A whole number that a float64 could round becomes a bigint. */
+export function exactNumber(text: string): number | bigint {
+  return /^-?\d+$/.test(text) && !Number.isSafeInteger(Number(text)) ? BigInt(text) : Number(text);
+}
+
+/** Reads JSON without rounding its large whole numbers. Returns undefined if the text is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    const value = JSON.parse(text);
+    if (!/\d{16}/.test(text)) return value;
+    // Before Node.js 21, a reviver does not get a number's text. So each large number passes as a marked string.
+    const mark = randomUUID();
+    const marked = text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g, (token) =>
+      /^-?\d{16,}$/.test(token) ? `"${mark}${token}"` : token,
+    );
+    return JSON.parse(marked, (_key, part) =>
+      typeof part === "string" && part.startsWith(mark) ? exactNumber(part.slice(mark.length)) : part,
+    );
+  } catch {
+    return undefined;
+  }
 }
 
 /** Returns a message's values as people write them, so that a float32 is 0.1 and not 0.10000000149011612. */

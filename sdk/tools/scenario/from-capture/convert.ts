@@ -31,12 +31,20 @@ export async function draftFromCapture(file: string): Promise<string> {
   return writeDraft(await readEvents(file), undefined).text;
 }
 
-/** Returns the text, and the result of its last run. That run has failed if no loosening has made the text pass. */
+/**
+ * Returns the text, and the result of its last run. That run has failed if no loosening has made the text pass. There is
+ * no run if the environment lacks variables, whose names are then in `missing`.
+ */
 export async function fitToServer<Result extends Trial>(
   file: string,
   { name, environment, play }: Trials<Result>,
-): Promise<{ text: string; last: Result }> {
+): Promise<{ text: string; last?: Result; missing?: readonly string[] }> {
   const events = await readEvents(file);
+  const unfitted = writeDraft(events, undefined);
+  const missing = [...unfitted.environment].flatMap(([key, value]) =>
+    (value ?? environment[key]) === undefined ? key : [],
+  );
+  if (missing.length > 0) return { text: unfitted.text, missing };
   const loosening = new Loosening();
   for (let run = 1, passes = 0; ; run++) {
     const draft = writeDraft(events, loosening);

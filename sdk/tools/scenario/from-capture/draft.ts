@@ -2,6 +2,7 @@
 
 import type { Message } from "../../../../protocol/message.ts";
 import { readJson } from "../../../core/call-json.ts";
+import { parseJson } from "../values.ts";
 import type { Event } from "./events.ts";
 import { LEVELS, type LevelAt, type Loosening } from "./loosening.ts";
 import { PlayerWriter } from "./player-writer.ts";
@@ -77,6 +78,10 @@ class LineWriter {
     const { values, loosening } = this;
     const levelAt = loosening?.levelsOf(event) ?? (() => LEVELS.exact);
     if (event.kind === "set") return ` sets ${values.word(event.control as string)} ${message.values[1]}`;
+    if (event.isHiddenLine) {
+      const line = `> chatMSG si $${values.texts.hiddenLine()} ${message.values[1] ?? 0}`;
+      return `${line}  # left out of the capture, in case it was a password`;
+    }
     if (event.kind === "expect") {
       // An error's explanation is for people, and can have a line number that depends on all earlier traffic.
       if (message.name === "error") return `< error ss ${values.word(String(message.values[0]))} *`;
@@ -93,11 +98,11 @@ class LineWriter {
     const [, name, json = "null"] = message.values as [number, string, string?];
     const input = readJson(json, "the input");
     if (answer === undefined || input.problem !== undefined) return undefined;
-    const call = ` calls ${values.word(name)}${input.value === null ? "" : ` ${values.json(input.value)}`}`;
+    const call = ` calls ${values.word(name)}${input.value === null ? "" : ` ${values.json(parseJson(json))}`}`;
     const outcome = answer.values[1] as string;
     if (answer.name === "refusal")
       return levelAt(["code"]) === LEVELS.exact ? `${call} -> refused ${values.word(outcome)}` : `${call} -> refused`;
-    const { value = null } = readJson(outcome, "the result") as { value?: unknown };
+    const value = readJson(outcome, "the result").problem === undefined ? parseJson(outcome) : null;
     return value === null ? call : `${call} -> ${values.json(value, levelAt)}`;
   }
 }

@@ -8,7 +8,9 @@ import { CLOSING_CODES, type Role } from "../../../../protocol/session.ts";
 import { conform, coreVocabulary } from "../../../../protocol/vocabulary.ts";
 import { offersCalls } from "../../../core/call-messages.ts";
 import { isBye, weigh } from "../../../core/messages.ts";
+import { isPasswordPrompt, readEcho } from "../../../proxy/mud/passwords.ts";
 import { badCapture, readCapture } from "../../capture/read-capture.ts";
+import { PASSWORD_MARK } from "../../capture/redactor.ts";
 import { isBackground } from "../run/inbox.ts";
 
 /** A message counts as a reply if it comes this soon after some player's action. */
@@ -35,6 +37,9 @@ export interface Visit {
   /** Whether either side has said that the connection ends. */
   hasEnded: boolean;
   unansweredFaults: number;
+  /** Whether the server hides what is typed, and whether the last line of chat was its request for a password. */
+  isEchoOff?: boolean;
+  isPrompted?: boolean;
   readonly controls: Map<number, string>;
   /** The calls that have no answer yet, by id. */
   readonly calls: Map<unknown, Event>;
@@ -50,6 +55,8 @@ export interface Event {
   readonly message?: Message;
   /** The name of the control that is set. */
   readonly control?: string;
+  /** True for a line that the capture has left out, though the server had not asked for a password. */
+  readonly isHiddenLine?: boolean;
   answer?: Message;
 }
 
@@ -105,7 +112,9 @@ class EventReader {
     let kind: Event["kind"] = visit.hasEnded ? "leave" : "send";
     if (control !== undefined) kind = "set";
     else if (isCall) kind = "call";
-    const event = { kind, visit, seconds, message, control };
+    const isHiddenLine = name === "chatMSG" && values[0] === PASSWORD_MARK && !visit.isEchoOff && !visit.isPrompted;
+    if (name === "chatMSG") visit.isPrompted = false;
+    const event = { kind, visit, seconds, message, control, isHiddenLine };
     if (isCall) visit.calls.set(values[0], event);
     this.addAction(event);
   }
@@ -119,6 +128,9 @@ class EventReader {
       if (name === "error") visit.refusal = message;
       return;
     }
+    const isShown = readEcho(message);
+    if (isShown !== undefined) visit.isEchoOff = !isShown;
+    if (name === "chatMSG") visit.isPrompted = isPasswordPrompt(String(values[0]));
     if (name === "controlDef" && signature.startsWith("ssi"))
       visit.controls.set(values[2] as number, values[0] as string);
     const isAnswer = (name === "result" && signature === "is") || (name === "refusal" && signature === "iss");

@@ -46,6 +46,7 @@ export class TextWriter {
   readonly variables = new Map<string, string>();
   /** The last strings that clients have sent, newest first. */
   private typed: string[] = [];
+  private hiddenLines = 0;
 
   wasTyped(text: string): boolean {
     return this.typed.includes(text);
@@ -68,9 +69,17 @@ export class TextWriter {
     return `env.${name}`;
   }
 
+  /** Returns a new variable of the environment, for a line that the capture has left out and that can be any command. */
+  hiddenLine(): string {
+    const name = `LINE_${++this.hiddenLines}`;
+    this.environment.set(name, undefined);
+    this.variables.set(PASSWORD_MARK, `env.${name}`);
+    return `env.${name}`;
+  }
+
   /** Writes what a client has sent. `secretKey` is the key under which it stood, if that marks it as a secret. */
   sent(text: string, secretKey: string | undefined, escapeRest: Escape): string {
-    if (text.includes(PASSWORD_MARK)) this.secret("password", undefined);
+    if (text.includes(PASSWORD_MARK)) this.variables.set(PASSWORD_MARK, this.secret("password", undefined));
     else if (secretKey !== undefined) return `\${${this.secret(secretKey, text)}}`;
     this.typed = [text, ...this.typed.slice(0, MAX_TYPED)];
     return this.rewrite(text, escapeRest);

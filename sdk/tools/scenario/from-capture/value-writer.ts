@@ -7,7 +7,7 @@ import { COUNTED, SINGLE } from "../../../../protocol/signature.ts";
 import { coreVocabulary } from "../../../../protocol/vocabulary.ts";
 import { readJson } from "../../../core/call-json.ts";
 import type { ValuePath } from "../run/failure.ts";
-import { isBareWord, itemsOf, membersOf, readableValues, textOf } from "../values.ts";
+import { isBareWord, itemsOf, membersOf, parseJson, readableValues, textOf } from "../values.ts";
 import { LEVELS, type LevelAt } from "./loosening.ts";
 import { escapeFor, isVolatile, TextWriter } from "./text-writer.ts";
 
@@ -164,12 +164,14 @@ function* scalarsIn(value: unknown, key?: unknown): Generator<[scalar: unknown, 
 /** Whether a value could name something that the server has made. A small number is that only under a key like `id`. */
 function isHandle(value: unknown, key: unknown): boolean {
   return (
-    typeof value === "string" || (Number.isInteger(value) && ((value as number) >= 100 || ID_KEY.test(String(key))))
+    typeof value === "string" ||
+    typeof value === "bigint" ||
+    (Number.isInteger(value) && ((value as number) >= 100 || ID_KEY.test(String(key))))
   );
 }
 
 /** Returns the object that a string holds as JSON, if it does. */
 export function jsonIn(value: unknown): unknown {
   const read = typeof value === "string" && value.startsWith("{") ? readJson(value, "the value") : undefined;
-  return read?.problem === undefined ? read?.value : undefined;
+  return read === undefined || read.problem !== undefined ? undefined : parseJson(value as string);
 }

@@ -6,6 +6,7 @@ import { showTime } from "./display.ts";
 import { Failure } from "./failure.ts";
 import { Match, numberOrText } from "./match.ts";
 import type { Player } from "./player.ts";
+import { explainFaultCode, namesCode } from "./refusals.ts";
 
 export async function join(step: StepOf<"join">, context: Context): Promise<void> {
   const { players, variables } = context;
@@ -52,7 +53,7 @@ export async function leave(step: StepOf<"leave">, context: Context): Promise<vo
   const { players, variables } = context;
   await players.settle(pongTimeFor(step, context));
   const player = players.require(step.player);
-  player.leave(step.reason && variables.text(step.reason));
+  player.leave(step, step.reason && variables.text(step.reason));
   // A server closes when its game has dealt with the leaving (CONN-45), so the next line sees the effects.
   await players.waiter.until(() => player.isReleased, timeFor(step, context));
 }
@@ -130,6 +131,8 @@ function checkRefusal(player: Player, step: PlayerStep, refusal: RefusalPattern,
     .map((one) => new Match(variables).refusal(refusal, one, text))
     .find(({ isMatch }) => isMatch);
   if (match === undefined) throw new Failure(expected, display.message(error.message));
+  if ((code !== "refused" || word === "internal") && !namesCode(refusal))
+    throw new Failure(expected, display.message(error.message), { details: [explainFaultCode(display.word(word))] });
   variables.keep(match.captures);
   player.inbox.accept(error, step.line);
   player.isEndExpected = true;

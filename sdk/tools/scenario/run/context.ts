@@ -3,7 +3,9 @@ import type { Dial } from "../../../transport/dial-with-timeout.ts";
 import type { Secrets } from "../secrets.ts";
 import type { PlayerStep } from "../steps.ts";
 import type { Display } from "./display.ts";
+import type { Doubt } from "./name-check.ts";
 import type { Players } from "./players.ts";
+import type { Recheck } from "./program-end.ts";
 import type { Variables } from "./variables.ts";
 
 /**
@@ -11,6 +13,12 @@ import type { Variables } from "./variables.ts";
  * next tick does.
  */
 export const QUIET_MS = 250;
+
+/** A program behind a host that the run has started. The host answers pings, so they say nothing about the program. */
+export interface ProgramHandle {
+  /** Closes the program's input. Resolves once it has exited, and the host has passed on all of its output. */
+  endInput(): Promise<void>;
+}
 
 /** Where and how a scenario's players connect. */
 export interface RunSettings extends Pick<OpenOptions, "encoding" | "tls" | "signal"> {
@@ -22,6 +30,7 @@ export interface RunSettings extends Pick<OpenOptions, "encoding" | "tls" | "sig
   readonly token?: string | undefined;
   /** Options for every greeting. */
   readonly options?: Readonly<Record<string, string>> | undefined;
+  readonly program?: ProgramHandle | undefined;
 }
 
 /** What the steps of one run share. */
@@ -33,6 +42,10 @@ export interface Context {
   readonly secrets: Secrets;
   /** The options with which each player last joined, for `reconnects`. */
   readonly joinOptions: Map<string, ReadonlyMap<string, string>>;
+  /** The warnings that steps have given. */
+  readonly doubts: Doubt[];
+  /** The negative lines that have passed so far, which are judged again when a hosted program has exited. */
+  readonly rechecks: Recheck[];
 }
 
 /** How long a step waits for what it expects. */

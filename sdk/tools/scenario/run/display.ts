@@ -87,7 +87,7 @@ export class Display {
       case "variable":
         return this.variables.has(pattern) ? this.json(this.variables.get(pattern)) : `$${pattern.name}`;
       case "range":
-        return [pattern.min, pattern.max].map((end) => (Number.isFinite(end) ? end : "")).join("..");
+        return [pattern.min, pattern.max].map((end) => (Number.isFinite(Number(end)) ? end : "")).join("..");
       case "text": {
         const text = this.text(pattern);
         return text === "*" || (scalar !== undefined && isBareWord(text)) ? text : `"${text}"`;

@@ -33,6 +33,10 @@ export interface Arrival {
  */
 export class Inbox {
   arrivals: Arrival[] = [];
+  /** The messages of the player's earlier stays that no line has matched. Only a `no` looks at them. */
+  inherited: Arrival[] = [];
+  /** How often the player has skipped. */
+  skips = 0;
   /** The index of the first message that no expectation has reached. */
   next = 0;
   /** The `error` messages that no line has matched. */
@@ -62,6 +66,14 @@ export class Inbox {
     if (name === "error") this.errors.add(arrival);
   }
 
+  /** Takes over from the inbox of an earlier stay, so that coming back does not hide a leak. */
+  inherit(earlier: Inbox): void {
+    this.inherited = [...earlier.inherited, ...earlier.arrivals].filter(
+      ({ message, matchedBy }) => matchedBy === undefined && message.name !== "bye",
+    );
+    for (const { message } of this.inherited) this.bytes += weigh(message);
+  }
+
   /** Marks a message as matched by a line, and goes past all that came before it. */
   take(index: number, line: number): void {
     const arrival = this.arrivals[index] as Arrival;
@@ -80,6 +92,8 @@ export class Inbox {
   clear(line: number): void {
     this.passOver(this.arrivals.length, line);
     this.arrivals = [];
+    this.inherited = [];
+    this.skips++;
     this.next = 0;
     this.bytes = 0;
     this.counts.clear();

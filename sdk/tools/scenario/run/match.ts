@@ -5,7 +5,16 @@ import type { Message } from "../../../../protocol/message.ts";
 import { FLOAT32 } from "../../../../protocol/signature.ts";
 import { coreVocabulary } from "../../../../protocol/vocabulary.ts";
 import type { MessagePattern, Pattern, RefusalPattern, Text, Wildcard } from "../steps.ts";
-import { childrenOf, isNumeric, itemsOf, membersOf, readableValues, textOf } from "../values.ts";
+import {
+  childrenOf,
+  exactNumber,
+  isNumeric,
+  itemsOf,
+  membersOf,
+  parseJson,
+  readableValues,
+  textOf,
+} from "../values.ts";
 import type { ValuePath } from "./failure.ts";
 import type { Captures, Variables } from "./variables.ts";
 
@@ -186,22 +195,15 @@ export function matchMessage(pattern: MessagePattern, message: Message, variable
   return match.isMatch ? match : undefined;
 }
 
-/** Returns undefined if the text is not JSON. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 /** Returns a number if the text is exactly how that number is written, and otherwise the text. */
-export function numberOrText(text: string): number | string {
-  return Number.isFinite(Number(text)) && String(Number(text)) === text ? Number(text) : text;
+export function numberOrText(text: string): number | bigint | string {
+  return Number.isFinite(Number(text)) && String(exactNumber(text)) === text ? exactNumber(text) : text;
 }
 
-function isInRange({ min, max }: { min: number; max: number }, actual: number | bigint, precision: Precision): boolean {
-  return actual >= asReceived(min, Number(actual), precision) && actual <= asReceived(max, Number(actual), precision);
+function isInRange(range: Extract<Pattern, { kind: "range" }>, actual: number | bigint, precision: Precision): boolean {
+  const received = (end: number | bigint): number | bigint =>
+    typeof end === "number" && typeof actual === "number" ? asReceived(end, actual, precision) : end;
+  return actual >= received(range.min) && actual <= received(range.max);
 }
 
 /** `compared` has the containers that are being compared already, because a state can contain itself. */

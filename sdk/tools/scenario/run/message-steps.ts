@@ -7,9 +7,11 @@ import { type Context, pongTimeFor, QUIET_MS, timeFor } from "./context.ts";
 import { showList, showTime } from "./display.ts";
 import { Failure } from "./failure.ts";
 import { type Arrival, isBackground } from "./inbox.ts";
+import { matchesLoosely } from "./loose-match.ts";
 import { type Match, matchMessage } from "./match.ts";
 import { findNearMisses } from "./near-misses.ts";
 import type { Player } from "./player.ts";
+import type { Recheck } from "./program-end.ts";
 
 const MAX_OTHERS = 5;
 
@@ -44,15 +46,19 @@ export async function expectMessage(step: StepOf<"expect">, context: Context): P
  * stands between two barriers, so that neither a slow server nor a hung one can pass.
  */
 export async function expectAbsence(step: StepOf<"absent">, context: Context): Promise<void> {
-  const { players, variables, display } = context;
+  const { players, display } = context;
   const { message: pattern } = step;
+  const variables = context.variables.snapshot();
   const player = players.require(step.player);
-  const isUnwanted = ({ message, matchedBy }: Arrival): boolean =>
-    matchedBy === undefined && (pattern ? !!matchMessage(pattern, message, variables) : !isBackground(message.name));
+  const { inbox } = player;
+  const fits = ({ message }: Arrival): boolean =>
+    pattern ? matchesLoosely(pattern, message, variables) : !isBackground(message.name);
+  const isUnwanted = (arrival: Arrival): boolean => arrival.matchedBy === undefined && fits(arrival);
+  const inherited = inbox.inherited.find(isUnwanted);
   let index = 0;
   const search = (): Arrival | undefined => {
-    const found = player.inbox.arrivals.slice(index).find(isUnwanted);
-    if (found === undefined) index = player.inbox.arrivals.length;
+    const found = inherited ?? inbox.arrivals.slice(index).find(isUnwanted);
+    if (found === undefined) index = inbox.arrivals.length;
     return found;
   };
   await players.catchUp(player, step, pongTimeFor(step, context));
@@ -60,11 +66,25 @@ export async function expectAbsence(step: StepOf<"absent">, context: Context): P
   await players.catchUp(player, step, pongTimeFor(step, context));
 
   const found = search();
+  const expected = `${pattern ? `no ${display.messagePattern(pattern)}` : "no message"} to ${player.name}`;
   if (found === undefined) {
     players.require(step.player);
+    const { skips } = inbox;
+    const judge: Recheck["judge"] = (hasLaterInput) => {
+      if (inbox.skips !== skips) return "unknown";
+      const later = inbox.arrivals.slice(index);
+      if (hasLaterInput) return later.some(fits) ? "unknown" : "holds";
+      const late = later.find((arrival) => arrival.message.name !== "bye" && isUnwanted(arrival));
+      if (late === undefined) return "holds";
+      const details = [
+        "It came late, but answers no later line. The program is slow, or has not flushed its output.",
+        `If a timer or the program's exit sends it rightly, limit the line: end it with for ${showTime(QUIET_MS)}`,
+      ];
+      return new Failure(expected, display.message(late.message), { details });
+    };
+    if (step.forMs === undefined) context.rechecks.push({ step, player, judge });
     return;
   }
-  const expected = `${pattern ? `no ${display.messagePattern(pattern)}` : "no message"} to ${player.name}`;
   const passed = found.passedBy === undefined ? "" : `, and line ${found.passedBy} passed over it`;
   const details = [
     `It came during line ${found.line}${passed}.`,

@@ -7,9 +7,9 @@ import { offersCalls } from "../../../core/call-messages.ts";
 import { closestName } from "../../suggest.ts";
 import type { MessagePattern, Place, Step } from "../steps.ts";
 import { plainText } from "../syntax/line-reader.ts";
-import { membersOf } from "../values.ts";
+import { membersOf, parseJson } from "../values.ts";
 import type { Context } from "./context.ts";
-import { parseJson } from "./match.ts";
+import { hasName } from "./match.ts";
 
 /** The check is only an aid, so it does not wait long for a server that fails to describe itself. */
 const DESCRIBE_MS = 2000;
@@ -18,6 +18,19 @@ const DESCRIBE_MS = 2000;
 const MIN_GUESSED_LENGTH = 5;
 
 const CORE_NAMES = [...coreVocabulary.keys(), ...callMessages.map(({ name }) => name)];
+
+const JOIN_OPTIONS = [
+  "name",
+  "room",
+  "token",
+  "resume",
+  "roomJoin",
+  "roomList",
+  "roomFilter",
+  "roomOptions",
+  "invitation",
+  "takeover",
+];
 
 export interface Doubt {
   readonly place: Place;
@@ -35,10 +48,11 @@ interface Description {
 /** `steps` are those that have run. If `failed` is given, it is the last of them. */
 export async function findDoubts(steps: readonly Step[], failed: Step | undefined, context: Context): Promise<Doubt[]> {
   const suspects = steps.flatMap((step) => {
-    const isSuspect = step.kind === "send" || step.kind === "absent" || (step.kind === "expect" && step === failed);
+    const isNegative = step.kind === "absent" || (step.kind === "scene" && step.isAbsent);
+    const isSuspect = step.kind === "send" || isNegative || (step.kind === "expect" && step === failed);
     const message = isSuspect ? step.message : undefined;
-    if (message === undefined || message.isQuoted || message.name.includes("*")) return [];
-    return CORE_NAMES.includes(message.name) ? [] : { step, message };
+    if (message === undefined || message.isQuoted || (message.name.includes("*") && !isNegative)) return [];
+    return CORE_NAMES.some((name) => hasName(message, name)) ? [] : { step, message };
   });
   const call = failed?.kind === "call" ? plainText(failed.name) : undefined;
   if (suspects.length === 0 && call === undefined) return [];
@@ -46,7 +60,9 @@ export async function findDoubts(steps: readonly Step[], failed: Step | undefine
   const description = await describe(context);
   const doubts = new Map<string, Doubt>();
   for (const { step, message } of suspects) {
-    const doubt = doubtAbout(step, message, description, failed !== undefined, context);
+    const doubt = message.name.includes("*")
+      ? doubtAboutWildcard(step, message, description, context)
+      : doubtAbout(step, message, description, failed !== undefined, context);
     if (doubt !== undefined && !doubts.get(doubt.text)?.isCertain && (doubt.isCertain || !doubts.has(doubt.text)))
       doubts.set(doubt.text, doubt);
   }
@@ -88,7 +104,44 @@ function doubtAbout(
     return undefined;
   const claim = description === undefined ? `${name} is no known message` : `the game declares no message ${name}`;
   const text = meant === undefined ? claim : `${claim}; did you mean ${meant}?`;
-  return { place: step, text, isCertain: isAbsent && description !== undefined && meant !== undefined };
+  const isSlip = meant !== undefined && (description !== undefined || meant.toLowerCase() === name.toLowerCase());
+  return { place: step, text, isCertain: isAbsent && isSlip };
+}
+
+/** Checks a negative line whose name has a `*`. */
+function doubtAboutWildcard(
+  step: Step,
+  message: MessagePattern,
+  description: Description | undefined,
+  { players: { seen } }: Context,
+): Doubt | undefined {
+  const known = [...CORE_NAMES, ...(description?.messages.keys() ?? []), ...seen.keys()];
+  if (known.some((name) => hasName(message, name))) return undefined;
+  const lowered = { ...message, name: message.name.toLowerCase() };
+  const inOtherCase = known.find((name) => hasName(lowered, name.toLowerCase()));
+  const stem = message.name.slice(0, message.name.indexOf("*"));
+  const isNear = (name: string): boolean => closestName(stem, [name.slice(0, stem.length)]) !== undefined;
+  const meant = inOtherCase ?? (stem.length < MIN_GUESSED_LENGTH ? undefined : known.find(isNear));
+  if (description === undefined && meant === undefined) return undefined;
+  return {
+    place: step,
+    text: `${message.name} fits no known message${meant === undefined ? "" : `; did you mean ${meant}?`}`,
+    isCertain: inOtherCase !== undefined || (description !== undefined && meant !== undefined),
+  };
+}
+
+/** Finds the options of `joins` that look like slips for standard ones. A server ignores an option that it does not know. */
+export function doubtsAboutOptions(steps: readonly Step[]): Doubt[] {
+  return steps.flatMap((step) => {
+    const keys = step.kind === "join" ? [...step.options.keys()] : [];
+    return keys.flatMap((key) => {
+      if (JOIN_OPTIONS.includes(key)) return [];
+      // A game's own `game` or `zoom` is no slip for `name` or `room`.
+      const meant = JOIN_OPTIONS.find((option) => option[0] === key[0]?.toLowerCase() && closestName(option, [key]));
+      const text = `${key} is no standard option; did you mean ${meant}?`;
+      return meant === undefined ? [] : { place: step, text, isCertain: false };
+    });
+  });
 }
 
 /** Asks the server for its game's names (CALL-11). The result is undefined if it does not tell them. */

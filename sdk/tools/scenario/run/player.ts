@@ -1,3 +1,4 @@
+import { createReader } from "../../../../protocol/codec.ts";
 import type { Greeting } from "../../../../protocol/greeting.ts";
 import { direct, type Message } from "../../../../protocol/message.ts";
 import type { Decoded } from "../../../../protocol/reader.ts";
@@ -5,7 +6,9 @@ import { conform, coreVocabulary } from "../../../../protocol/vocabulary.ts";
 import { WireError } from "../../../../protocol/wire-error.ts";
 import { type OpenOptions, openClient } from "../../../client/connect.ts";
 import { isBarrier, type LiveClient } from "../../../client/live-client.ts";
-import { MAX_DELAY } from "../../../core/clock.ts";
+import { SKIPPED } from "../../../connection/skipped-messages.ts";
+import { offersCalls } from "../../../core/call-messages.ts";
+import { MAX_DELAY, systemClock } from "../../../core/clock.ts";
 import { deferred } from "../../../core/deferred.ts";
 import { messageOf } from "../../../core/printable.ts";
 import type { Dial } from "../../../transport/dial-with-timeout.ts";
@@ -65,6 +68,10 @@ export class Player {
   readonly unconfirmed: Place[] = [];
   private readonly setup: PlayerSetup;
   private readonly stop = new AbortController();
+  /** The ids of the calls that have no answer yet. A scenario can use an id twice, so this is not a set. */
+  private readonly openCalls: unknown[] = [];
+  /** The fault for a message that the end of the last connection has cut short, if there is one. */
+  private cutShort: readonly Decoded[] = [];
   private lastAction: Place;
   private redialGate = deferred<void>();
   private callId = FIRST_CALL_ID - 1;
@@ -104,7 +111,18 @@ export class Player {
       // The client asks for a snapshot by itself only if it cannot trust its replica, as after a wrong checksum.
       if (name === "stateResend" && !this.isSending) this.noteFault("a patch of the state, or its checksum, is wrong");
     };
-    openClient(gatedDial, url, { ...options, limits: LIMITS, signal: this.stop.signal, trace, traceSent }).then(
+    const createWatchedReader: typeof createReader = (...given) => {
+      const reader = createReader(...given);
+      const end = reader.end.bind(reader);
+      reader.end = () => {
+        const found = end();
+        this.cutShort = found;
+        return found;
+      };
+      return reader;
+    };
+    const hooks = { trace, traceSent, createReader: createWatchedReader };
+    openClient(gatedDial, url, { ...options, ...hooks, limits: LIMITS, signal: this.stop.signal }).then(
       (client) => this.watch(client),
       (error) => {
         this.isReleased = true;
@@ -117,6 +135,7 @@ export class Player {
 
   /** Sends a message, even one that the standard forbids. */
   send(message: Message, place: Place): void {
+    if (message.name === "call") this.openCalls.push(message.values[0]);
     this.isSending = true;
     this.client?.sendUnchecked(message);
     this.isSending = false;
@@ -151,10 +170,19 @@ export class Player {
     this.redialGate.resolve();
   }
 
-  /** Says `bye`, or stops connecting. */
-  leave(reason = ""): void {
+  /** Says `bye`, and reads on until the server closes. The client's own `close` would discard what still comes. */
+  leave(place: Place, reason = ""): void {
+    const client = this.client as LiveClient;
     this.status = "left";
-    void this.client?.close(reason);
+    this.lastAction = place;
+    client.sendUnchecked(direct("bye", "s", [reason.toWellFormed()]));
+    if (client.connection.canHalfClose) client.connection.endOutput();
+  }
+
+  /** Says `bye` if the client still can, and stops connecting. */
+  close(): void {
+    this.status = "left";
+    void this.client?.close();
     this.stop.abort();
     this.redialGate.resolve();
   }
@@ -167,7 +195,13 @@ export class Player {
     client.replica.receiver.onFault = (explanation) => this.noteFault(explanation);
     client.onPatch(waiter.checkNow);
     client.onMessage(waiter.checkSoon);
-    client.onDrop((reason) => this.end(reason));
+    client.onDrop((reason) => {
+      this.end(reason);
+      if (this.status !== "left") return;
+      // The client excuses a message that is cut short, because resuming would repeat it. After a `bye` nothing does.
+      for (const decoded of this.cutShort) this.receive(decoded);
+      systemClock.defer(() => this.close());
+    });
     client.onReconnect((isResumed) => {
       this.redialGate = deferred();
       this.wasResumed = isResumed;
@@ -190,10 +224,20 @@ export class Player {
     }
     const message = withOptionalItems(decoded);
     this.setup.onMessage(message);
+    if (message.name === SKIPPED.name)
+      this.noteFault(`${SKIPPED.name}, which a proxy sends in place of a malformed message; its log has the cause`);
+    if ((message.name === "result" || message.name === "refusal") && offersCalls(this.greeting))
+      this.closeCall(message);
     // This runs as each message is read, so the replies that follow a `pong` are put down to the next line.
     if (isBarrier(message)) this.unconfirmed.shift();
     else if (this.isAnswer(message)) this.answer = message;
     else this.inbox.add(message, this.cause, this.setup.currentLine());
+  }
+
+  private closeCall({ name, values: [id] }: Message): void {
+    const at = this.openCalls.indexOf(id);
+    if (at >= 0) this.openCalls.splice(at, 1);
+    else this.noteFault(`a ${name} for a call that has its answer already, or was never made (CALL-3)`);
   }
 
   private isAnswer({ name, values }: Message): boolean {

@@ -99,6 +99,7 @@ export class Players {
       wanted.set(message, isWanted);
       return isWanted;
     });
+    if (earlier !== undefined) inbox.inherit(earlier.inbox);
     const player = new Player({
       name,
       inbox,
@@ -138,15 +139,23 @@ export class Players {
     await this.settle(timeoutMs);
   }
 
-  /** Makes every player leave. One that is away resumes first, or the server would keep it during the next file. */
+  /** Makes the connected players leave, and fails on what the server sends them before it closes. */
+  async leaveAll(place: Place): Promise<void> {
+    const leaving = this.connected;
+    for (const player of leaving) player.leave(place);
+    await this.waiter.until(() => leaving.every(({ isReleased }) => isReleased), LEAVING_MS);
+  }
+
+  /** Ends what is left of the players. One that is away resumes first, or the server would keep it during the next file. */
   async close(): Promise<void> {
     const all = [...this.retired, ...this.current.values()];
     const away = all.filter((player) => player.canResume && (player.status === "dropped" || player.status === "ended"));
     this.isGuarding = false;
     for (const player of away) player.resume({ line: 0, source: "" });
     await this.waiter.until(() => away.every(({ status }) => status !== "resuming"), LEAVING_MS);
-    for (const player of all) player.leave();
-    await this.waiter.until(() => all.every(({ isReleased }) => isReleased), LEAVING_MS);
+    const staying = all.filter(({ status }) => status !== "left");
+    for (const player of all) player.close();
+    await this.waiter.until(() => staying.every(({ isReleased }) => isReleased), LEAVING_MS);
     for (const player of all) player.client?.connection.destroy();
   }
 

@@ -8,12 +8,13 @@ import { offersCalls } from "../../../core/call-messages.ts";
 import { didYouMean } from "../../suggest.ts";
 import { messageFromWords } from "../../words.ts";
 import type { MessagePattern, PlayerStep, StepOf } from "../steps.ts";
-import { itemsOf, jsonOf, textOf } from "../values.ts";
+import { itemsOf, jsonOf, parseJson, textOf } from "../values.ts";
 import { type Context, pongTimeFor, timeFor } from "./context.ts";
 import { showList, showPath, showTime } from "./display.ts";
 import { Failure } from "./failure.ts";
-import { Match, parseJson } from "./match.ts";
+import { Match } from "./match.ts";
 import type { Player } from "./player.ts";
+import { CALL_FAULT_CODES, explainFaultCode, namesCode } from "./refusals.ts";
 import type { Variables } from "./variables.ts";
 
 const MAX_DIFFERENCES = 5;
@@ -38,6 +39,11 @@ export async function setControl(step: StepOf<"set">, context: Context): Promise
   }
   if (typeof value !== "number" || (value | 0) !== value)
     throw new Failure("a whole number of 32 bits for the control", display.json(value));
+  if (value < control.min || value > control.max) {
+    const used = Math.min(control.max, Math.max(control.min, value));
+    const text = `${name} goes from ${control.min} to ${control.max}, so the server takes ${value} as ${used}`;
+    context.doubts.push({ place: step, text, isCertain: false });
+  }
   player.send(direct("control", "ii", [control.id, value]), step);
 }
 
@@ -71,6 +77,8 @@ export async function call(step: StepOf<"call">, context: Context): Promise<void
     ? `the result ${display.json(value)}`
     : `refused ${display.word(first)} ${display.word(second)}`;
   if (isResult !== (step.refusal === undefined)) throw new Failure(expected, actual);
+  if (step.refusal !== undefined && CALL_FAULT_CODES.includes(first) && !namesCode(step.refusal))
+    throw new Failure(expected, actual, { details: [explainFaultCode(first)] });
 
   const match = new Match(variables);
   if (step.refusal !== undefined) match.refusal(step.refusal, first, second);

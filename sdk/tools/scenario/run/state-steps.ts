@@ -7,9 +7,11 @@ import { childrenOf, isNumeric, itemsOf } from "../values.ts";
 import { type Context, pongTimeFor, timeFor } from "./context.ts";
 import { showList, showPath, showTime } from "./display.ts";
 import { Failure } from "./failure.ts";
+import { matchesLoosely } from "./loose-match.ts";
 import { asReceived, Match, matchMessage } from "./match.ts";
 import { waitForQuiet } from "./message-steps.ts";
 import { findNearMisses } from "./near-misses.ts";
+import { recheckOfView } from "./program-end.ts";
 import type { Captures, Variables } from "./variables.ts";
 
 const MAX_SHOWN = 5;
@@ -22,8 +24,10 @@ interface Found {
 }
 
 export async function checkState(step: StepOf<"state">, context: Context): Promise<void> {
-  const { players, variables, display } = context;
+  const { players, display } = context;
   const { path, check } = step;
+  const variables = context.variables.snapshot();
+  const isNegative = check === undefined || check.comparison === "!=";
   const player = players.get(step.player);
   const timeMs = timeFor(step, context);
   const look = (keys: readonly Text[]): Found[] => follow(player.client?.state, keys, variables);
@@ -31,12 +35,11 @@ export async function checkState(step: StepOf<"state">, context: Context): Promi
     if (check === undefined) {
       // The parent has to exist, or any misspelt path would count as missing.
       const parents = path.slice(0, -1);
-      const hasWildcard = parents.findIndex(({ parts }) =>
-        parts.some((part) => typeof part === "object" && part.kind === "any"),
-      );
+      const hasWildcard = parents.findIndex(isWild);
       const hasParent = look(hasWildcard < 0 ? parents : parents.slice(0, hasWildcard)).length > 0;
       return hasParent && look(path).length === 0 ? new Map() : undefined;
     }
+    if (check.comparison === "!=") return checkNoneIs(check.value, path, look, variables);
     for (const found of look(path)) {
       const captures = compare(found, check.comparison, check.value, variables);
       if (captures !== undefined) return captures;
@@ -44,21 +47,27 @@ export async function checkState(step: StepOf<"state">, context: Context): Promi
     return undefined;
   };
 
-  if (check === undefined || check.comparison === "!=") await waitForQuiet(player, step, context);
+  const place = path.map((key) => display.text(key)).join(".") || "the state";
+  const claim = check === undefined ? "is missing" : `${check.comparison} ${display.pattern(check.value)}`;
+  const show = (found: Found): string => `${showPath(found.path) || "the state"} is ${display.json(found.value)}`;
+
+  if (isNegative) await waitForQuiet(player, step, context);
   else await players.catchUp(player, step, pongTimeFor(step, context));
   players.require(step.player);
   const captures = await players.waiter.until(() => players.require(step.player) && test(), timeMs);
   if (captures !== undefined) {
-    variables.keep(captures);
+    context.variables.keep(captures);
+    const findFailure = (): Failure | undefined =>
+      test() ? undefined : new Failure(`${place} ${claim}`, showList(look(path).map(show)) || "no such value");
+    if (isNegative) context.rechecks.push(recheckOfView(step, player, findFailure));
     return;
   }
 
-  const place = path.map((key) => display.text(key)).join(".") || "the state";
-  const claim = check === undefined ? "is missing" : `${check.comparison} ${display.pattern(check.value)}`;
   const expected = `${place} ${claim} within ${showTime(timeMs)}`;
-  const [first, ...others] = look(path);
+  const all = look(path);
+  const equal = check?.comparison === "!=" ? all.filter((found) => compare(found, "==", check.value, variables)) : [];
+  const [first, ...others] = equal.length > 0 ? equal : all;
   if (first === undefined) throw new Failure(expected, explainDeadEnd(path, look, context), { isMiss: true });
-  const show = (found: Found): string => `${showPath(found.path) || "the state"} is ${display.json(found.value)}`;
   const { differences } =
     check?.comparison === "==" ? new Match(variables).value(check.value, first.value) : new Match(variables);
   const inside = differences.filter((difference) => difference.path.length > 0 || difference.kind === "length");
@@ -67,27 +76,41 @@ export async function checkState(step: StepOf<"state">, context: Context): Promi
     ...others.slice(0, MAX_SHOWN).map(show),
     ...(others.length > MAX_SHOWN ? [`and ${others.length - MAX_SHOWN} more`] : []),
   ];
+  if (check?.comparison === "!=" && equal.length === 0)
+    details.push("The line's value has another type, so the line could never fail.");
   throw new Failure(expected, show(first), { details, isMiss: true });
 }
 
 export async function checkScene(step: StepOf<"scene">, context: Context): Promise<void> {
-  const { players, variables, display } = context;
+  const { players, display } = context;
   const { message: pattern, isAbsent } = step;
+  const variables = context.variables.snapshot();
   const player = players.get(step.player);
   const timeMs = timeFor(step, context);
-  const scene = () => players.require(step.player).client?.scene.messages() ?? [];
-  const find = () => scene().find((message) => matchMessage(pattern, message, variables));
+  const scene = () => player.client?.scene.messages() ?? [];
+  const find = () => scene().find((message) => (isAbsent ? matchesLoosely : matchMessage)(pattern, message, variables));
+  const claim = `${isAbsent ? "no " : ""}${display.messagePattern(pattern)} in the scene`;
 
   if (isAbsent) await waitForQuiet(player, step, context);
   else await players.catchUp(player, step, pongTimeFor(step, context));
-  const found = await players.waiter.until(() => (isAbsent ? find() === undefined : find()), timeMs);
-  if (found === true) return;
+  const found = await players.waiter.until(
+    () => players.require(step.player) && (isAbsent ? find() === undefined : find()),
+    timeMs,
+  );
+  if (found === true) {
+    const findFailure = (): Failure | undefined => {
+      const late = find();
+      return late && new Failure(claim, display.message(late));
+    };
+    context.rechecks.push(recheckOfView(step, player, findFailure));
+    return;
+  }
   if (found !== undefined) {
-    variables.keep(new Match(variables).message(pattern, found).captures);
+    context.variables.keep(new Match(variables).message(pattern, found).captures);
     return;
   }
 
-  const expected = `${isAbsent ? "no " : ""}${display.messagePattern(pattern)} in the scene within ${showTime(timeMs)}`;
+  const expected = `${claim} within ${showTime(timeMs)}`;
   const unwanted = find();
   if (unwanted !== undefined) throw new Failure(expected, display.message(unwanted));
   const { nearest = `no ${pattern.name} at all`, lines } = findNearMisses(pattern, scene(), context);
@@ -112,12 +135,57 @@ function follow(state: unknown, path: readonly Text[], variables: Variables): Fo
   return reached;
 }
 
+function isWild({ parts }: Text): boolean {
+  return parts.some((part) => typeof part === "object" && part.kind === "any");
+}
+
+/** Returns what has been captured if `!=` holds: no value at the path matches, though one of them could. */
+function checkNoneIs(
+  pattern: Pattern,
+  path: readonly Text[],
+  look: (path: readonly Text[]) => Found[],
+  variables: Variables,
+): Captures | undefined {
+  const all = look(path);
+  if (all.length === 0) {
+    // A path may lead nowhere because a collection is empty, but not because a key is misspelt.
+    const isEmptyAt = (index: number): boolean => {
+      const collections = look(path.slice(0, index));
+      return collections.length > 0 && collections.every(({ value }) => childrenOf(value)?.size === 0);
+    };
+    return path.some((key, index) => isWild(key) && isEmptyAt(index)) ? new Map() : undefined;
+  }
+  if (all.some((found) => compare(found, "==", pattern, variables))) return undefined;
+  return all.find((found) => hasTypeOf(pattern, found, variables))?.captures;
+}
+
+/** `null` goes with every type, because it stands for a value that is not there yet. */
+function hasTypeOf(pattern: Pattern, { value, captures }: Found, variables: Variables): boolean {
+  if (pattern.kind === "any" || value === null) return true;
+  if (pattern.kind !== "literal" && pattern.kind !== "variable") return pattern.kind === kindOf(value);
+  const given = pattern.kind === "literal" ? pattern.value : variables.get(pattern, captures);
+  return given === null || kindOf(given) === kindOf(value);
+}
+
+/** Returns the kind of pattern that matches values of this type. */
+function kindOf(value: unknown): Pattern["kind"] {
+  if (isNumeric(value)) return "range";
+  if (typeof value === "string") return "text";
+  if (itemsOf(value)) return "array";
+  return childrenOf(value) ? "object" : "literal";
+}
+
 /** Returns what has been captured if the comparison holds. */
-function compare(found: Found, comparison: Comparison, pattern: Pattern, variables: Variables): Captures | undefined {
+function compare(
+  found: Found,
+  comparison: Exclude<Comparison, "!=">,
+  pattern: Pattern,
+  variables: Variables,
+): Captures | undefined {
   const { value: actual, captures } = found;
-  if (comparison === "==" || comparison === "!=") {
+  if (comparison === "==") {
     const match = new Match(variables, captures).value(pattern, actual);
-    return match.isMatch === (comparison === "==") ? match.captures : undefined;
+    return match.isMatch ? match.captures : undefined;
   }
   const given = pattern.kind === "variable" ? variables.get(pattern, captures) : variables.build(pattern);
   if (!isNumeric(given)) throw new Failure(`a number after ${comparison}`, "a variable that is not a number");

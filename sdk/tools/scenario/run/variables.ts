@@ -22,6 +22,13 @@ export class Variables {
     for (const [name, value] of captures) this.values.set(name, structuredClone(value));
   }
 
+  /** Returns the variables as they are now, for a line that is judged again after others have captured. */
+  snapshot(): Variables {
+    const copy = new Variables(new Map());
+    for (const [name, value] of this.values) copy.values.set(name, value);
+    return copy;
+  }
+
   has({ name }: Variable): boolean {
     return this.values.has(name);
   }

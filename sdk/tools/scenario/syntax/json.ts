@@ -2,6 +2,7 @@
 // ranges and `...`.
 
 import type { Pattern, Text } from "../steps.ts";
+import { exactNumber } from "../values.ts";
 import type { LineReader, Use } from "./line-reader.ts";
 import { LineError } from "./scope.ts";
 
@@ -14,14 +15,15 @@ const MAX_DEPTH = 100;
 export function readRange(reader: LineReader): Pattern | undefined {
   const [found, min = "-Infinity", max = "Infinity"] = reader.token(RANGE) ?? [];
   if (found === undefined) return undefined;
-  if (found === ".." || Number(min) > Number(max))
+  if (found === ".." || exactNumber(min) > exactNumber(max))
     throw new LineError(`${found} is not a range; write it as 1..6, 1.. or ..6, with the lower end first`);
-  return { kind: "range", min: Number(min), max: Number(max) };
+  return { kind: "range", min: exactNumber(min), max: exactNumber(max) };
 }
 
-/** Reads a value that is sent or expected as a string: JSON in braces, or else one word. */
+/** Reads a value that is sent or expected as a string: JSON in braces, an array that ends with `...`, or else one word. */
 export function readString(reader: LineReader, use: Use): Pattern {
-  return reader.isAt(/\{/y) ? { kind: "json", content: readJson(reader, use) } : reader.word(use);
+  const isJson = reader.isAt(/\{/y) || (use === "match" && reader.isAt(/\[.*\.\.\.\s*\]/y));
+  return isJson ? { kind: "json", content: readJson(reader, use) } : reader.word(use);
 }
 
 export function readJson(reader: LineReader, use: Use, depth = 0): Pattern {
@@ -42,8 +44,7 @@ export function readJson(reader: LineReader, use: Use, depth = 0): Pattern {
   if (literal === undefined) throw reader.unexpected("a JSON value, with any string in double quotes");
   const value = JSON.parse(literal);
   if (Math.abs(value) === Number.POSITIVE_INFINITY) throw new LineError(`${literal} is too large for a number`);
-  const isBig = /^-?\d+$/.test(literal) && !Number.isSafeInteger(value);
-  return { kind: "literal", value: isBig ? BigInt(literal) : value };
+  return { kind: "literal", value: typeof value === "number" ? exactNumber(literal) : value };
 }
 
 /** Reads the entries of an array or an object, and tells whether they end with `...`. */
