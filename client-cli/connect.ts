@@ -1,7 +1,5 @@
 // `zstar connect` opens a text console on a server. The SDK's GameConsole interprets the lines. This module supplies
 // them, from a line editor for a person or from a pipe for a script, and prints the output.
-import { createInterface } from "node:readline";
-import { setTimeout } from "node:timers/promises";
 import type { Command } from "commander";
 import { openClient } from "../sdk/client/connect.ts";
 import { isFailure } from "../sdk/client/ending.ts";
@@ -13,6 +11,7 @@ import { checkUsage, EXIT_FAILURE } from "./failure.ts";
 import { Inspection } from "./inspection.ts";
 import { addClientFlags, type ClientFlags, connectOptions, waitOption } from "./options.ts";
 import { createPacedWriter } from "./output.ts";
+import { PipedLines } from "./piped-lines.ts";
 import { abortOnInterrupt } from "./signals.ts";
 import { formatLine, Terminal } from "./terminal.ts";
 import { addTraceFlags, type TraceFlags, writeToStandardError } from "./trace.ts";
@@ -48,8 +47,12 @@ async function run(firstUrl: string | undefined, flags: ClientFlags & TraceFlags
       console.report(closingPingTimeout(flags.timeout));
       inspection.showInput();
     },
-    password: (event) => terminal?.onPassword(event),
+    password(event) {
+      terminal?.onPassword(event);
+      if (event === "wanted") piped.notePrompt();
+    },
     print(kind, text) {
+      if (kind === "chat") piped.noteChat(text);
       const line = formatLine(kind, text);
       terminal?.print(line);
       return terminal === undefined ? write(line) : undefined;
@@ -60,6 +63,7 @@ async function run(firstUrl: string | undefined, flags: ClientFlags & TraceFlags
       end(wasCutOff);
     },
   });
+  const piped = new PipedLines(console, flags.timeout);
 
   try {
     if (firstUrl !== undefined) await console.open(firstUrl);
@@ -73,7 +77,7 @@ async function run(firstUrl: string | undefined, flags: ClientFlags & TraceFlags
     terminal = new Terminal(console);
     console.print("notice", "A plain line is chat. !help lists the commands, and Ctrl-D leaves.");
   } else {
-    void submitPipedLines(console, flags.wait);
+    void piped.run(flags.wait);
   }
   const wasCutOff = await ended;
   terminal?.close();
@@ -107,13 +111,4 @@ export function createConnector(flags: ClientFlags, resume: boolean, inspection?
     firstUrl ??= url;
     return client;
   };
-}
-
-/** Runs each line of standard input in turn, listens for another `waitMs`, and then leaves the server. */
-async function submitPipedLines(console: GameConsole, waitMs: number): Promise<void> {
-  for await (const line of createInterface({ input: process.stdin, crlfDelay: Number.POSITIVE_INFINITY })) {
-    await (console.wantsPassword ? console.submitPassword(line) : console.submit(line.replace(/^\ufeff/, "")));
-  }
-  if (waitMs > 0) await setTimeout(waitMs);
-  await console.finish();
 }

@@ -148,6 +148,81 @@ describe("a faulty server", () => {
   });
 });
 
+describe("the end of a connection", () => {
+  /** Starts a server that behaves until the client's `bye`, and then sends `last` and closes. */
+  const endingWith = (last) =>
+    mockServer((socket) => {
+      socket.write(OLLEH_WITH_CALLS);
+      socket.on("data", (bytes) => {
+        if (bytes.includes("call iss")) socket.write("0 0 result is\n1\n1\n\n");
+        for (const [rest] of String(bytes).matchAll(/(?<=ping )si\nzstar.barrier\n\d+\n\n/g))
+          socket.write(`0 0 pong ${rest}`);
+        if (bytes.includes("bye")) socket.end(last);
+      });
+    });
+
+  test.each([
+    ["0 0 g.speed f\n1,5\n\n", /faulty: bad-value/],
+    ["0 0 control ii\n1\n1\n\n", /faulty: not-allowed/],
+    ["0 0 error ss\ninternal\nboom\n\n", /the server says: internal: boom/],
+    ["0 0 chatMSG si\nhi\n0\n", /faulty: bad-count.*< 0 0 chatMSG si\\nhi\\n0\\n\n$/s],
+    ["0 0 bye\n\n0 0 ping\n\n", /it sent ping after its bye/],
+    ["0 0 ping\n\n0 0 chatMSG si\nhi\n0\n\n0 0 bye\n\n", undefined],
+  ])("is checked when %j follows the client's bye", async (last, report) => {
+    const { url } = await endingWith(last);
+    for (const [command, ...rest] of [["send", "pong"], ["call", "a.b"], ["connect"]]) {
+      const result = await runZstar([command, url, ...rest]);
+      expect(result).toMatchObject({ status: report ? 1 : 0, stderr: expect.stringMatching(report ?? /^$/) });
+    }
+  });
+
+  test("inside a message is marked in a trace", async () => {
+    const { stderr } = await runZstar(["send", (await endingWith("0 0 a")).url, "pong", "--trace"]);
+    expect(stderr).toMatch(/ ! bad-count: .*ended inside a message/);
+  });
+
+  test.each([true, false])("inside a message is the server's fault only if it has closed: %s", (isOrderly) => {
+    const onCut = vi.fn();
+    const watch = new ServerWatch({ carrier: "tcp", encoding: "text" }, { onCut });
+    watch.bytes("received", Buffer.from(`${OLLEH}0 0 chat`));
+    watch.bytes("sent", Buffer.from("0 0 bye\n\n"));
+    watch.inputEnded(isOrderly);
+    expect(onCut.mock.calls).toEqual([[expect.stringContaining("bad-count"), isOrderly]]);
+  });
+
+  test.each([
+    [["ping"], 1, "zstar: the ping had no answer before the server said bye: go\n"],
+    [["chatMSG", "si", "hi", "0", "--only", "chatMSG"], 1, "zstar: no chatMSG came before the server said bye: go\n"],
+    [["g.quit"], 0, "zstar: warning: the server said bye: go\n"],
+    [["bye"], 0, "zstar: warning: the server said bye: go\n"],
+  ])("by the server's bye is reported for %j", async (words, status, stderr) => {
+    const { url } = await mockServer((socket) => {
+      socket.write(OLLEH);
+      socket.on("data", (bytes) => bytes.includes("barrier") && socket.end("0 0 bye s\ngo\n\n"));
+    });
+    expect(await runZstar(["send", url, ...words])).toMatchObject({ status, stderr });
+  });
+});
+
+test("a piped password can start with !, and is never printed", async () => {
+  const { url, received } = await mockServer((socket) => {
+    socket.write("0 0 olleh s[*s\nmud\n1\nchat=commands\n\n");
+    socket.on("data", (bytes) => {
+      for (const [rest] of String(bytes).matchAll(/(?<=ping )si\nzstar.barrier\n\d+\n\n/g))
+        socket.write(`0 0 pong ${rest}`);
+      if (bytes.includes("login")) setTimeout(() => socket.write("0 0 chatEcho i\n0\n\n"), 20);
+    });
+  });
+  const asked = await runZstar(["connect", url, "--trace"], "login\n!Zq5\n");
+  expect(received.join("")).toContain("\n!Zq5\n");
+  expect(asked.status).toBe(0);
+  expect(asked.stdout + asked.stderr).not.toContain("Zq");
+  expireWhen(() => true);
+  const unasked = await runZstar(["connect", url], "!Zq5\n").finally(() => vi.restoreAllMocks());
+  expect(unasked).toMatchObject({ status: 1, stdout: expect.stringContaining("line 1 starts with !") });
+  expect(unasked.stdout + unasked.stderr).not.toContain("Zq");
+});
+
 describe("--trace", () => {
   test.each([
     ["zstar", /> 0 0 hello .*token=\*{6}\\n\\n\n.*< 0 0 olleh/s],
@@ -231,8 +306,12 @@ describe("filters", () => {
   test("fail when what they wait for does not come", async () => {
     const { url } = await start();
     const wait = (...flags) => runZstar(["send", url, "ping", "--wait", "0.01", ...flags]);
-    expect(await wait("--until", "bye")).toMatchObject({ status: 1, stderr: "zstar: no bye came in 0.01 s\n" });
-    expect((await wait("--count", "5")).stderr).toBe("zstar: only 2 of 5 messages came in 0.01 s\n");
+    expect(await wait("--until", "bye")).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/^zstar: no bye came in 0.01 s\n.*< 0 0 pong/s),
+    });
+    expect((await wait("--only", "Pong")).stderr).toBe("zstar: warning: no message matches Pong; did you mean pong?\n");
+    expect((await wait("--count", "5")).stderr).toContain("zstar: only 2 of 5 messages came in 0.01 s\n");
     expect((await wait("--only", "a b")).status).toBe(2);
   });
 });
@@ -289,6 +368,10 @@ describe("emit", () => {
     const pongOf = async (args, input) => decode("text", (await runZstar(["emit", url, ...args], input)).bytes)[1];
     expect((await pongOf([json])).values).toEqual(['a\n"b\\']);
     expect((await pongOf([], `\ufeff\n${json}\n`)).values).toEqual(['a\n"b\\']);
+    const pretty = JSON.stringify(JSON.parse(json), null, 2);
+    expect((await pongOf([], `{"name":\n${pretty}\n`)).values).toEqual(['a\n"b\\']);
+    const { stderr } = await runZstar(["emit", url], `${pretty}\n{"name":"chatMSG","values":["hi",0]}`);
+    expect(stderr).toMatch(/^zstar: not sent: bad-count: line 8: .*"signature" is missing\n$/);
     expect((await pongOf(["--from", "hex", "09 00 04 70696e67 01 69 0e"])).values).toEqual([7]);
   });
 });
@@ -304,7 +387,7 @@ test("convert writes annotated hex, and reads it with or without the preamble", 
   expect(await convert("hex", "text", "02300e\n02300e\nxy")).toMatchObject({
     status: 1,
     stdout: text + text,
-    stderr: 'zstar: line 3: "xy" is not hex\n',
+    stderr: expect.stringContaining('zstar: line 3: "xy" is not hex; give pairs'),
   });
   expect(await convert("hex", "text", "02300e\nxy")).toMatchObject({ status: 1, stdout: text });
 });
@@ -410,6 +493,14 @@ describe("call", () => {
   ])("fails for %j", async (args, status, cause) => {
     const result = await runZstar(["call", (await start(cards)).url, ...args]);
     expect(result).toMatchObject({ status, stdout: "", stderr: expect.stringContaining(cause) });
+  });
+
+  test("fails if it gets two answers", async () => {
+    const { url } = await scripted(OLLEH_WITH_CALLS, "0 0 result is\nID\n1\n\n0 0 refusal iss\n1\nno\nno\n\n");
+    expect(await runZstar(["call", url, "a.b"])).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("CALL-3"),
+    });
   });
 
   test("changes no number on the way there or back", async () => {

@@ -24,6 +24,8 @@ export class Inspection {
   private readonly write: (lines: string) => void;
   /** The watch on the newest connection. */
   private watch: ServerWatch | undefined;
+  /** The watch whose bytes were shown last. */
+  private shown: ServerWatch | undefined;
   /** The explanation in the server's latest `error`. */
   private lastError: string | undefined;
 
@@ -32,15 +34,23 @@ export class Inspection {
     this.flags = flags;
     this.write = write;
     this.dial = tappedDial(dial, (target) => {
-      this.watch = new ServerWatch(target, {
+      const fail = (text: string): void => {
+        process.exitCode = EXIT_FAILURE;
+        write(`zstar: ${printable(this.mask(text))}\n`);
+      };
+      const watch: ServerWatch = new ServerWatch(target, {
         showSecrets: flags.showSecrets,
-        onFault: (explanation) => {
-          process.exitCode = EXIT_FAILURE;
-          write(`zstar: ${printable(this.mask(explainFault(explanation)))}\n`);
+        onFault: (explanation) => fail(explainFault(explanation)),
+        onLateError: ({ code, message }) => fail(`the server says: ${code}: ${message}`),
+        onCut: (explanation, isFault) => {
+          if (isFault) fail(explainFault(explanation));
+          else this.warn("the server's last message was not whole yet when the connection closed");
+          this.showInput(watch);
         },
         onWarning: (text) => this.warn(text),
       });
-      return tracer === undefined ? [this.watch] : [tracer.clientTap(target), this.watch];
+      this.watch = watch;
+      return tracer === undefined ? [watch] : [tracer.clientTap(target), watch];
     });
   }
 
@@ -79,10 +89,11 @@ export class Inspection {
     if (error instanceof WireError || SERVER_FAILURES.includes((error as { code?: unknown }).code)) this.showInput();
   }
 
-  /** Shows the server's latest bytes, unless the trace already has. */
-  showInput(): void {
-    const [summary, ...rows] = this.watch?.describeInput() ?? [];
-    if (summary === undefined || this.flags.trace) return;
+  /** Shows the server's latest bytes, unless the trace or an earlier report already has. */
+  showInput(watch = this.watch): void {
+    const [summary, ...rows] = watch?.describeInput() ?? [];
+    if (summary === undefined || this.flags.trace || this.shown === watch) return;
+    this.shown = watch;
     this.write(`zstar: ${summary}\n${rows.map((row) => `  < ${row}\n`).join("")}`);
   }
 

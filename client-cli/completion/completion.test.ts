@@ -14,6 +14,8 @@ const CASES = [
   ["desc", "describe"],
   ["send zstar://a:1/ ping --tra", "--trace"],
   ["convert --from h", "hex"],
+  ["conform --variant text/s", "text/stream"],
+  ["test --variant binary/w", "binary/websocket"],
   ["completion z", "zsh"],
   ["serve tet", "tetris"],
   ["serve own", "own.pem"],

@@ -1,5 +1,6 @@
 // Reduces the Commander program to what a shell needs to know of it.
 import type { Argument, Command, Option } from "commander";
+import { VARIANTS } from "../../conformance/variant.ts";
 import { BUNDLED_NAMES } from "../bundled.ts";
 
 /** What can stand in one place. If it has neither words nor files, the shell offers nothing. */
@@ -32,6 +33,8 @@ export interface Outline {
 
 /** Matches the placeholders, such as `file` in `--ca <file>`, that stand for something on the disk. */
 const FILE_PLACEHOLDER = /file|dir|folder|path|module|script|program|command|args|subject|scenario|game/;
+/** The words for the flags that check their values themselves, and so have no choices in Commander. */
+const FLAG_WORDS: Record<string, readonly string[]> = { "--variant": VARIANTS.map(({ name }) => name) };
 
 export function outlineOf(program: Command): Outline {
   const commands = program.createHelp().visibleCommands(program);
@@ -60,7 +63,7 @@ function flagOf({ short, long, description, flags, required, argChoices }: Optio
   return {
     names: [short, long].filter((name) => name !== undefined),
     description,
-    value: required ? placeOf(placeholder, argChoices) : undefined,
+    value: required ? placeOf(placeholder, argChoices ?? FLAG_WORDS[long ?? ""]) : undefined,
   };
 }
 

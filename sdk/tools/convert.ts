@@ -12,6 +12,7 @@ import type { Decoded } from "../../protocol/reader.ts";
 import { WireError } from "../../protocol/wire-error.ts";
 import { type Chunks, peek } from "./chunks.ts";
 import { readHex } from "./hex.ts";
+import { joinJsonLines } from "./join-json-lines.ts";
 import { FrameRows } from "./trace/frame-rows.ts";
 import { SecretMask } from "./trace/secrets.ts";
 
@@ -33,7 +34,7 @@ export async function* readChunks(
     return yield* readChunks(chunks, "binary", { ...options, source: hasPreamble ? "file" : "packets" });
   }
   const reader = createReader(format, options);
-  for await (const chunk of input) {
+  for await (const chunk of format === "json" ? joinJsonLines(input) : input) {
     const found = reader.push(chunk);
     yield found;
     const last = found.at(-1);

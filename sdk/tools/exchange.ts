@@ -8,6 +8,7 @@ import { isBarrier, type LiveClient } from "../client/live-client.ts";
 import { systemClock } from "../core/clock.ts";
 import { isBye } from "../core/messages.ts";
 import type { Dial } from "../transport/dial-with-timeout.ts";
+import { AwaitedReplies } from "./calls/awaited-replies.ts";
 import { UnknownNames } from "./calls/unknown-names.ts";
 import type { ReplyFilter } from "./reply-filter.ts";
 import { watchForFaults } from "./server-faults.ts";
@@ -32,20 +33,25 @@ export interface ExchangeOptions extends OpenOptions {
 
 /**
  * Does the work of `zstar send` and `zstar emit`. It connects, sends the input and a final `ping`, and passes on the
- * replies until that ping is answered. Rejects if the connection fails, or ends with an error or with no `bye`, and if
- * the filter waits in vain.
+ * replies until that ping is answered. Rejects if the connection fails, or ends with an error or with no `bye`, if the
+ * filter waits in vain, and if the server says `bye` while it still owes a reply.
  */
 export async function exchange(dial: Dial, url: string, options: ExchangeOptions): Promise<void> {
   const { input, filter, waitMs, timeoutMs, signal } = options;
   const names = new UnknownNames();
+  const awaited = new AwaitedReplies();
   let listening = true;
+  /** Whether the server has answered the final `ping`, and so has handled all the input. */
+  let isAnswered = false;
   let wasHeldUp = false;
   let holdUntil = (_output: Output): void => {};
   const trace = (reply: Decoded): void => {
-    if (!listening || reply instanceof WireError || names.isOwnAnswer(reply)) return;
-    const isShown = filter.accepts(reply.name, isBarrier(reply));
+    if (reply instanceof WireError || names.isOwnAnswer(reply)) return;
+    if (!isBarrier(reply)) awaited.noteReply(reply);
+    const isShown = listening && filter.accepts(reply.name, isBarrier(reply));
     if (!isBarrier(reply)) holdUntil(options.onReply(reply, isShown));
     else if (waitMs === 0) listening = false;
+    isAnswered ||= isBarrier(reply);
   };
   const client = await openClient(dial, url, { ...options, trace });
   const { connection } = client;
@@ -61,7 +67,7 @@ export async function exchange(dial: Dial, url: string, options: ExchangeOptions
   try {
     // The sending races with the close, because an input such as a terminal can stay open long after the server has
     // gone.
-    farewell = await Promise.race([sendAll(client, input, names), client.closed.then(() => undefined)]);
+    farewell = await Promise.race([sendAll(client, input, names, awaited), client.closed.then(() => undefined)]);
     const warned = names.warnings(client).then((warnings) => warnings.map(options.onWarning));
     const timeout = new AbortController();
     // The timeout is extended while `onReply` holds up reading, because the answer may have arrived and be waiting
@@ -80,7 +86,8 @@ export async function exchange(dial: Dial, url: string, options: ExchangeOptions
     });
     await warned;
     if (signal?.aborted) return;
-    if (connection.isOpen && filter.isWaiting) throw new Error(`${filter.shortfall} in ${waitMs / 1000} s`);
+    if (connection.isOpen && filter.isWaiting)
+      throw withCode("timeout", new Error(`${filter.shortfall} in ${waitMs / 1000} s`));
     if (connection.isOpen) return;
   } catch (error) {
     signal?.throwIfAborted();
@@ -89,10 +96,15 @@ export async function exchange(dial: Dial, url: string, options: ExchangeOptions
     listening = false;
     stopTimer();
     await client.close(farewell);
+    for (const hint of filter.hints()) options.onWarning(hint);
   }
   const ending = await client.closed;
   if (isFailure(ending)) throw errorOf(ending);
-  if (filter.isWaiting) throw new Error(`${filter.shortfall} before the server said bye`);
+  const leaving = errorOf(ending).message;
+  const isFilterShort = filter.isWaiting || (!isAnswered && filter.hasChosenNothing);
+  const shortfall = isFilterShort ? filter.shortfall : awaited.shortfall;
+  if (shortfall !== undefined && (isFilterShort || !isAnswered)) throw new Error(`${shortfall} before ${leaving}`);
+  options.onWarning(leaving);
 }
 
 export function closingPingTimeout(timeoutMs: number): Error {
@@ -107,16 +119,22 @@ async function sendAll(
   client: LiveClient,
   input: ExchangeOptions["input"],
   names: UnknownNames,
+  awaited: AwaitedReplies,
 ): Promise<string | undefined> {
   const { connection } = client;
   let unchecked = false;
   for await (const item of input) {
-    if (!connection.isOpen) break;
     unchecked = item instanceof Uint8Array;
-    if (item instanceof Uint8Array) connection.sendBytes(item);
-    else if (isBye(item)) return (item.values[0] ?? "") as string;
-    else connection.sendUnchecked(item);
-    if (!(item instanceof Uint8Array)) names.noteSent(client, item.name);
+    if (!(item instanceof Uint8Array) && isBye(item)) return (item.values[0] ?? "") as string;
+    awaited.hasUnsent = !connection.isOpen;
+    if (awaited.hasUnsent) break;
+    if (item instanceof Uint8Array) {
+      connection.sendBytes(item);
+    } else {
+      connection.sendUnchecked(item);
+      names.noteSent(client, item.name);
+      awaited.noteSent(item);
+    }
     if (connection.isBehind) await client.drained();
   }
   // Two line feeds end any line and message that the raw bytes left unfinished. The final ping would otherwise become

@@ -1,4 +1,9 @@
+import { coreVocabulary } from "../../protocol/vocabulary.ts";
 import { deferred } from "../core/deferred.ts";
+import { didYouMean } from "./suggest.ts";
+
+/** Further names of a server's messages are not kept for hints. */
+const MAX_SEEN_NAMES = 1000;
 
 export interface ReplyFilterOptions {
   /** Patterns for the names to show, in which `*` stands for any text. */
@@ -15,6 +20,7 @@ export class ReplyFilter {
   private readonly only: RegExp | undefined;
   private readonly until: RegExp | undefined;
   private readonly finished = deferred<void>();
+  private readonly seen = new Set<string>();
   private isDone = false;
   private shown = 0;
 
@@ -34,14 +40,34 @@ export class ReplyFilter {
     return !this.isDone && (this.until !== undefined || this.options.count !== undefined);
   }
 
+  /** Whether the filter has an `only` that no message has matched. */
+  get hasChosenNothing(): boolean {
+    return this.only !== undefined && this.shown === 0 && !this.isDone;
+  }
+
   /** Says what the filter still waits for. */
   get shortfall(): string {
-    const { until, count } = this.options;
-    return until === undefined ? `only ${this.shown} of ${count} messages came` : `no ${until.join(" or ")} came`;
+    const { only, until, count } = this.options;
+    const names = until ?? (count === undefined ? only : undefined);
+    return names === undefined ? `only ${this.shown} of ${count} messages came` : `no ${names.join(" or ")} came`;
+  }
+
+  /** Returns a warning for each pattern that matches no known name, and looks like a slip for one. */
+  hints(): string[] {
+    const { only = [], until = [] } = this.options;
+    const known = [...this.seen, ...coreVocabulary.keys()];
+    return [...new Set([...only, ...until])].flatMap((pattern) => {
+      const exact = compile([pattern]);
+      if (known.some((name) => exact.test(name))) return [];
+      const anyCase = new RegExp(exact, "i");
+      const hint = didYouMean(known.find((name) => anyCase.test(name)) ?? pattern, known);
+      return hint === "" ? [] : [`no message matches ${pattern}${hint}`];
+    });
   }
 
   /** Takes the name of the next message, and returns whether to show it. A hidden one can still end the wait. */
   accepts(name: string, isHidden = false): boolean {
+    if (this.seen.size < MAX_SEEN_NAMES) this.seen.add(name);
     if (this.isDone) return false;
     const isShown = !isHidden && (this.only?.test(name) ?? true);
     if (isShown) this.shown++;

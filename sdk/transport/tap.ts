@@ -25,6 +25,8 @@ export interface Tap {
   handshake(bytes: Uint8Array): void;
   /** An event that has no bytes, such as a close. The text can quote the peer. */
   note(text: string): void;
+  /** No more bytes will be received. `isOrderly` is true if the peer has ended its stream. This can come twice. */
+  inputEnded?(isOrderly: boolean): void;
 }
 
 /** Wraps a dial, so that each connection that it opens is watched by the taps that `createTaps` returns. */
@@ -52,6 +54,9 @@ function joinTaps(taps: readonly Tap[]): Tap {
     },
     note(text) {
       for (const tap of taps) tap.note(text);
+    },
+    inputEnded(isOrderly) {
+      for (const tap of taps) tap.inputEnded?.(isOrderly);
     },
   };
 }
@@ -82,6 +87,7 @@ export class TappedCarrier extends WrappedCarrier {
 
   override onEnd(): void {
     this.tap.note("the other side has finished sending");
+    this.tap.inputEnded?.(true);
     super.onEnd();
   }
 
@@ -92,6 +98,7 @@ export class TappedCarrier extends WrappedCarrier {
 
   override onClose(cause?: string): void {
     this.tap.note(cause ?? "closed");
+    this.tap.inputEnded?.(false);
     super.onClose(cause);
   }
 }

@@ -55,6 +55,8 @@ test.each([
   ["wo\x1b[Kr\x1b[0J\x1b[?25l\x1b7\x1b[s\x1b[2X\x1b[P\x1b[6nd", "word"],
   ["tpyo\b\b\bypo |\b/\b- 🙂\b!\b", "typo - !"],
   ["a\x85b", "a b"],
+  ["six\x1b7seven\x1b8", "six seven"],
+  ["r\x9b1;31med\x9b2Cx", "red  x"],
 ])("the movements in %j stay in one line", (output, line) => {
   for (const pieceSize of [1, 1000]) expect(linesOf([`${output}\r\n`], { pieceSize })[0].replace("~", "")).toBe(line);
 });

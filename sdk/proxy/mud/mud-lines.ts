@@ -3,6 +3,11 @@ import { Cursor } from "./cursor.ts";
 import { EscapeParser } from "./escape-parser.ts";
 import { OPEN_PREFIX } from "./mud-messages.ts";
 
+/** Matches a control sequence that starts with U+009B in place of `ESC [`, with its last character if that has come. */
+const SHORT_SEQUENCE = /\x9b([ -?]{0,32})([@-~]?)/g;
+const SAVE_CURSOR = ["7", "[s"];
+const RESTORE_CURSOR = ["8", "[u"];
+
 /** Receives a line of the MUD. `isWhole` is false for a piece of a line, which must never be read as a z* message. */
 type OnLine = (text: string, isWhole: boolean) => void;
 
@@ -20,7 +25,7 @@ export class MudLines {
   private readonly decoder: Decoder;
   private readonly cursor = new Cursor();
   private readonly escapes = new EscapeParser({
-    text: (bytes) => this.write(this.decoder.write(bytes)),
+    text: (bytes) => this.writeDecoded(this.decoder.write(bytes)),
     control: (sequence) => this.control(sequence),
   });
   /** The characters of the unfinished line. */
@@ -30,6 +35,10 @@ export class MudLines {
   /** Whether other text has come before `partial` in the current line. */
   private isContinuing = false;
   private followsPrompt = false;
+  /** The start of a sequence with U+009B, whose end has not come. */
+  private unfinishedSequence = "";
+  /** The place in `partial` at which the MUD has saved the cursor, or 0. */
+  private savedAt = 0;
 
   constructor(charset: Charset, prefix: string | undefined, limit: number, onLine: OnLine) {
     this.decoder = charset.decoder();
@@ -71,11 +80,35 @@ export class MudLines {
     if (!this.hasPartial) this.startLine();
   }
 
+  /** Only decoding can tell U+009B from a part of a character, so `EscapeParser` cannot find its sequences. */
+  private writeDecoded(decoded: string): void {
+    const text = this.unfinishedSequence + decoded;
+    this.unfinishedSequence = "";
+    let at = 0;
+    for (const { 0: whole, 1: parameters, 2: last, index } of text.matchAll(SHORT_SEQUENCE)) {
+      this.write(text.slice(at, index));
+      at = index + whole.length;
+      if (last !== "") this.control(`[${parameters}${last}`);
+      else if (at === text.length) this.unfinishedSequence = whole;
+    }
+    this.write(text.slice(at));
+  }
+
   private control(sequence: string): void {
+    this.unfinishedSequence = "";
+    if (SAVE_CURSOR.includes(sequence)) this.savedAt = this.partial.length;
+    else if (RESTORE_CURSOR.includes(sequence)) this.separateSaved();
     if (sequence === "\n") this.endLine();
     else if (sequence === "\t") this.write("\t");
     else if (sequence === "\b") this.backspace();
     else this.cursor.apply(sequence);
+  }
+
+  /** What a MUD writes between saving and restoring the cursor is an aside, and no part of the word before it. */
+  private separateSaved(): void {
+    const { partial, savedAt } = this;
+    if (/^\S\S$/u.test(`${partial[savedAt - 1] ?? ""}${partial[savedAt] ?? ""}`)) partial.splice(savedAt, 0, " ");
+    this.savedAt = 0;
   }
 
   private write(decoded: string): void {
@@ -150,6 +183,7 @@ export class MudLines {
     const text = this.partial.join("");
     this.partial = [];
     this.backspaces = 0;
+    this.savedAt = 0;
     return text;
   }
 }

@@ -135,6 +135,8 @@ export class MudPlayer extends ProxiedPlayer {
   }
 
   private setEcho(isShown: boolean): void {
+    // A prompt that still waits for silence has been answered, and must not seem to ask for the next line.
+    if (isShown && this.isEchoOff) this.lines.quiet();
     this.isEchoOff = !isShown;
     this.stream.send(echoMessage(isShown));
   }

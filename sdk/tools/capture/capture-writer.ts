@@ -9,12 +9,14 @@ import { deferred } from "../../core/deferred.ts";
 import { explainFileFailure } from "../../core/printable.ts";
 import { contentOf, type Entry, type MessageEntry, markFor, openingMark } from "./format.ts";
 import { HeldEntries } from "./held-entries.ts";
+import { SecretNumbers } from "./known-secrets.ts";
 
 /** Only the owner may read a capture, because it holds everything that players have sent. */
 const FILE_MODE = 0o600;
 
 /** Writes a capture as the traffic happens, so that a crash loses only its end. */
 export class CaptureWriter {
+  readonly secretNumbers = new SecretNumbers();
   /** Resolves if the file can take no more, as on a full disk. */
   readonly failed: Promise<Error>;
   private readonly stream: WriteStream;
@@ -75,8 +77,12 @@ export class CaptureWriter {
     return this.draining;
   }
 
-  redactLines(connection: number, which: "typed-ahead" | "all"): void {
-    this.held.redactLines(connection, which);
+  redactLines(connection: number, which: "typed-ahead" | "all"): string[] {
+    return this.held.redactLines(connection, which);
+  }
+
+  keepLines(connection: number): void {
+    this.held.keepLines(connection);
   }
 
   /** Closes the file. Resolves to an error if the capture is incomplete. */

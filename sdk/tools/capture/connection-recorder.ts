@@ -6,7 +6,7 @@ import type { RelayObserver } from "../../proxy/relay.ts";
 import type { CaptureWriter } from "./capture-writer.ts";
 import { bytesOfFault } from "./fault-keeper.ts";
 import type { Entry } from "./format.ts";
-import { Redactor, withoutCredentials } from "./redactor.ts";
+import { lacksPassword, Redactor, withoutCredentials } from "./redactor.ts";
 
 /**
  * Turns the traffic of one connection into the entries of a capture, without its passwords.
@@ -16,7 +16,7 @@ import { Redactor, withoutCredentials } from "./redactor.ts";
  */
 export class ConnectionRecorder implements RelayObserver {
   private readonly capture: CaptureWriter;
-  private readonly redactor = new Redactor();
+  private readonly redactor: Redactor;
   /** The connection's number, which it gets with its first message. */
   private number: number | undefined;
   /** Whether the server has sent no chat since the client's last line. */
@@ -26,12 +26,14 @@ export class ConnectionRecorder implements RelayObserver {
 
   constructor(capture: CaptureWriter) {
     this.capture = capture;
+    this.redactor = new Redactor({ numbers: capture.secretNumbers });
   }
 
   message(from: Role, given: Message): Promise<unknown> | undefined {
     const { capture, redactor } = this;
     const wasAwaiting = redactor.awaitsPassword;
-    const plain = withoutCredentials(given);
+    if (from === "client") redactor.noteGreeting(given);
+    const plain = withoutCredentials(given, capture.secretNumbers);
     const message = redactor.message(from, plain);
     const entry = { ...this.now(), from, message, isRedacted: message !== plain };
     const isChat = message.name === "chatMSG";
@@ -44,7 +46,9 @@ export class ConnectionRecorder implements RelayObserver {
     const isTypedAhead = this.isUnanswered;
     this.isUnanswered = true;
     this.lacksPassword = false;
-    return redactor.takesCommands && !entry.isRedacted ? capture.addLine(entry, isTypedAhead) : capture.add(entry);
+    return redactor.takesCommands && !lacksPassword(message)
+      ? capture.addLine(entry, isTypedAhead)
+      : capture.add(entry);
   }
 
   fault(from: Role, fault: WireError, encoding: Encoding): Promise<unknown> | undefined {
@@ -61,10 +65,16 @@ export class ConnectionRecorder implements RelayObserver {
 
   private onPasswordWaitChanged(connection: number): void {
     const { awaitsPassword } = this.redactor;
-    if (awaitsPassword) this.capture.redactLines(connection, "typed-ahead");
+    if (awaitsPassword) this.redactLines(connection, "typed-ahead");
     // A server that stops waiting though no line has come since has taken an earlier line as the password.
-    else if (this.lacksPassword) this.capture.redactLines(connection, "all");
+    else if (this.lacksPassword) this.redactLines(connection, "all");
+    // The server has read past the lines before this password, so none of them can answer a later prompt.
+    else this.capture.keepLines(connection);
     this.lacksPassword = awaitsPassword;
+  }
+
+  private redactLines(connection: number, which: "typed-ahead" | "all"): void {
+    for (const line of this.capture.redactLines(connection, which)) this.redactor.remember(line);
   }
 
   private now(): Pick<Entry, "connection" | "seconds"> {

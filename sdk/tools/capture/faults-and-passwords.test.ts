@@ -177,6 +177,18 @@ describe("passwords", () => {
     expect(await second.finish()).toEqual(["c [password]", "s Hi"]);
   });
 
+  test("typed ahead of a second prompt take neither the lines before the first, nor the next line", async () => {
+    const { say, type, finish } = await recordedMud();
+    await type("login");
+    await say("\xff\xfb\x01Key?\xff\xf9", "Key");
+    await type("plover77");
+    await say("\xff\xfc\x01No\n", "No");
+    await type("xyzzy");
+    await say("\xff\xfb\x01Password: \xff\xfc\x01\nNot xyzzy\n", "Not");
+    await type("look");
+    expect((await finish()).join("|")).toMatch(/^c login\|.*\|s No\|c \[password\]\|.*s Not \[password\]\|c look$/);
+  });
+
   test("a held line is written when its time is up, or when too much waits behind it", () => {
     const timers = [];
     const clock = { time: 0, now: () => clock.time, after: (_delay, task) => void timers.push(task) };
@@ -235,6 +247,22 @@ describe("passwords", () => {
     const redacted = redactorFor().message("client", call('a"b'));
     expect(redacted).toEqual(call("[password]"));
     expect(withPassword(redacted, 'c"d')).toEqual(call('c"d'));
+  });
+
+  test("and other secrets are left out of calls and of the answers that repeat them", () => {
+    const redactor = redactorFor();
+    const redact = (from, name, data) =>
+      JSON.parse(redactor.message(from, createMessage(name, "is", 1, JSON.stringify(data))).values[1]);
+    const login = { token: "Zq1", apiKey: 'Z"q2', password: "3", seat: { token: 3 }, inner: '{"secret":"Zq4"}' };
+    const kept = { ...login, token: "[secret 1]", apiKey: "[secret 2]", password: "[password]" };
+    expect(redact("client", "call", login)).toEqual({ ...kept, inner: '{"secret":"[secret 3]"}' });
+    expect(redact("server", "result", { 3: 3, said: ['Z"q2', "not 3"], authToken: "Zq5" })).toEqual({
+      3: 3,
+      said: ["[secret 2]", "not [password]"],
+      authToken: "[secret 4]",
+    });
+    const hello = createMessage("hello", "s[*s", "", ["apiKey=Zq", "partyCode=2-Zq6", "tokens=3"]);
+    expect(withoutCredentials(hello).values[1]).toEqual(["apiKey=[secret 1]", "partyCode=2-002", "tokens=3"]);
   });
 
   test("and tokens are left out of every greeting, and masked in faulty messages", async () => {

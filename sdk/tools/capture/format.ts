@@ -35,7 +35,7 @@ interface Event {
 export interface MessageEntry extends Event {
   readonly from: Role;
   readonly message: Message;
-  /** True if a password in the message has been replaced by `PASSWORD_MARK`. */
+  /** True if a password or another secret in the message has been replaced by a mark. */
   readonly isRedacted?: boolean;
   readonly fault?: undefined;
 }

@@ -45,14 +45,23 @@ export class HeldEntries {
     this.hold(held);
   }
 
-  redactLines(connection: number, which: "typed-ahead" | "all"): void {
+  /** Returns the text of the lines that it has redacted. */
+  redactLines(connection: number, which: "typed-ahead" | "all"): string[] {
+    const texts: string[] = [];
     const lines = this.lines.get(connection);
     for (const held of lines ?? []) {
       if (which === "typed-ahead" && !held.isTypedAhead) continue;
       const entry = held.entry as MessageEntry;
       held.entry = { ...entry, message: asPassword(entry.message), isRedacted: true };
       lines?.delete(held);
+      texts.push(String(entry.message.values[0]));
     }
+    return texts;
+  }
+
+  /** Notes that a connection's waiting lines are no passwords. */
+  keepLines(connection: number): void {
+    this.lines.delete(connection);
   }
 
   /** Writes the entries that are due at a time, and sets a timer for the next. */

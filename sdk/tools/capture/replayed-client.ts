@@ -13,7 +13,7 @@ import { asGreeting, isBye } from "../../core/messages.ts";
 import { dial } from "../../transport/dial.ts";
 import type { Fault, MessageEntry } from "./format.ts";
 import { badCapture } from "./read-capture.ts";
-import { withPassword } from "./redactor.ts";
+import { isSecretMark, lacksPassword, withPassword } from "./redactor.ts";
 import type { ReplayOptions } from "./replay.ts";
 import { explainSkipped, resendFault } from "./resend-fault.ts";
 
@@ -59,8 +59,8 @@ export class ReplayedClient {
   async play({ message: recorded, isRedacted }: MessageEntry): Promise<void> {
     const { password } = this.context.options;
     const message = isRedacted && password !== undefined ? withPassword(recorded, password) : recorded;
-    const lacksPassword = isRedacted && password === undefined;
-    if (lacksPassword)
+    const isIncomplete = isRedacted && password === undefined && lacksPassword(recorded);
+    if (isIncomplete)
       this.report(badCapture(`the capture leaves out the password in a ${message.name}; --password gives it`));
     if (!this.hasBegun) {
       this.hasBegun = true;
@@ -69,7 +69,7 @@ export class ReplayedClient {
       if (greeting !== undefined) return;
     }
     const { client } = this;
-    if (client === undefined || this.leaving !== undefined || lacksPassword) return;
+    if (client === undefined || this.leaving !== undefined || isIncomplete) return;
     if (isBye(message)) void this.leave((message.values[0] ?? "") as string);
     // A recorded barrier (a `ping`) means that the client waited for its replies, so the live client waits too.
     // Recorded pongs are skipped, because the live client answers the server's pings itself.
@@ -100,12 +100,13 @@ export class ReplayedClient {
   private async join(greeting: Message | undefined): Promise<void> {
     const { url, options, signal } = this.context;
     const recorded = greeting && readGreeting(greeting);
+    const kept = [...(recorded?.options ?? [])].filter(([, value]) => !isSecretMark(value));
     try {
       this.client = await openClient(dial, url, {
         ...options,
         signal,
         name: options.name ?? recorded?.name,
-        options: { ...Object.fromEntries(recorded?.options ?? []), ...options.options },
+        options: { ...Object.fromEntries(kept), ...options.options },
         trace: (reply) => this.onReply(reply),
       });
     } catch (error) {

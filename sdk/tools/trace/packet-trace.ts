@@ -44,6 +44,10 @@ export class PacketTrace {
     }
   }
 
+  end(): void {
+    this.stream.end();
+  }
+
   private showHeader(bytes: Uint8Array, comment: string): void {
     const isText = this.output.encoding === "text";
     this.output.rows(isText ? [`${escapeBytes(bytes)}  # ${comment}`] : hexRows(hexCells({ bytes }), comment));

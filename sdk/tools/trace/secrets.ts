@@ -3,19 +3,19 @@
 // The search is for an option's key, such as `token=`, wherever it stands. It does not depend on a well-formed
 // greeting, because a trace is mostly read when something is malformed.
 
+import { BEFORE_SECRET_NUMBER, SECRET_KEY, SECRET_OPTION_KEY } from "../secret-keys.ts";
 import { latin1 } from "./escape.ts";
 
 /** Matches what comes before a secret. The secret is the rest of that line or string. */
 const BEFORE_SECRET = new RegExp(
   [
-    "(?:token|password|secret|invitation|partyCode)=",
-    'resume=(?!new["\\r]?$)',
-    'takeover=(?!1["\\r]?$)',
+    `(?!(?:resume=new|takeover=1)["\\r]?$)${SECRET_OPTION_KEY}=`,
     // A queue's ticket follows the name of the match's room, which ends in the match's id.
     "room=[^\\n]{0,128}\\.[\\w-]{12}\\.",
     "^set-cookie:",
-    // A login form sends JSON with a member such as `password` or `newPassword`.
-    'pass(?:word|phrase)\\w{0,20}\\\\?"\\s*:\\s*\\\\?"',
+    // The quotes of JSON have backslashes inside a quoted string, and more of them inside other JSON.
+    `${SECRET_KEY}\\\\{0,7}"\\s*:\\s*\\\\{0,7}"`,
+    BEFORE_SECRET_NUMBER,
   ].join("|"),
   "i",
 );
@@ -32,8 +32,8 @@ export interface Masked {
   readonly isHidden?: Uint8Array | undefined;
 }
 
-/** Returns where a password starts in the beginning of a chat line, if it has one. */
-export type FindInChat = (line: string) => number | undefined;
+/** Returns where a password starts in the beginning of a line or a string, if it has one. */
+export type FindInChat = (line: string, isChat: boolean) => number | undefined;
 
 /** Masks the secrets in one direction of a connection, however its bytes are cut into pieces. */
 export class SecretMask {
@@ -84,7 +84,7 @@ export class SecretMask {
     const found = BEFORE_SECRET.exec(text);
     this.context = text.slice(-CONTEXT_BYTES);
     const afterKey = found === null ? text.length : found.index + found[0].length;
-    const password = isChat ? this.findInChat?.(text) : undefined;
+    const password = this.findInChat?.(text, isChat);
     const start = Math.min(afterKey, password ?? afterKey) - context.length;
     this.isInSecret = start < piece.length;
     return Math.max(0, start);

@@ -6,6 +6,7 @@ import type { Direction, Tap, TapInfo } from "../../transport/tap.ts";
 import { latin1 } from "./escape.ts";
 import { countBytes } from "./frame-rows.ts";
 import { explainBadDatagram, unknownRows } from "./packet-trace.ts";
+import { type AuditEvents, StreamAudit } from "./stream-audit.ts";
 import { createRowMaker } from "./stream-trace.ts";
 
 /** At least this much of the server's latest bytes is kept. A stream that is no longer can be annotated whole. */
@@ -16,10 +17,8 @@ const SHOWN_CHARACTERS = 600;
 /** Only a header is looked for, because the lines of another protocol, such as HTTP, are no reason for a warning. */
 const HEADER_WITH_CRLF = /^\d+ \d+ \S+( \S+)?\r\n/m;
 
-export interface ServerWatchEvents {
+export interface ServerWatchEvents extends AuditEvents {
   readonly showSecrets?: boolean | undefined;
-  /** The server has sent something faulty that a receiver must ignore in silence. Each kind is reported once. */
-  onFault(explanation: string): void;
   onWarning(text: string): void;
 }
 
@@ -30,6 +29,7 @@ export interface ServerWatchEvents {
 export class ServerWatch implements Tap {
   private readonly info: TapInfo;
   private readonly events: ServerWatchEvents;
+  private readonly audit: StreamAudit;
   private readonly pieces = new Fifo<Uint8Array>();
   private keptBytes = 0;
   private totalBytes = 0;
@@ -42,15 +42,16 @@ export class ServerWatch implements Tap {
   constructor(info: TapInfo, events: ServerWatchEvents) {
     this.info = info;
     this.events = events;
+    this.audit = new StreamAudit(info, events);
   }
 
   bytes(direction: Direction, bytes: Uint8Array): void {
     // Bytes in either direction show that the upgrade has succeeded.
     if (this.isHandshake) this.forgetHandshake();
     this.hasSent ||= direction === "sent";
-    if (direction === "sent") return;
-    this.keep(bytes);
-    if (this.info.encoding !== "text" || !bytes.includes(0x0d)) return;
+    if (direction === "received") this.keep(bytes);
+    this.audit.push(direction, bytes);
+    if (direction === "sent" || this.info.encoding !== "text" || !bytes.includes(0x0d)) return;
     if (HEADER_WITH_CRLF.test(latin1(bytes)) && this.isFirst("crlf"))
       this.events.onWarning("the server ends lines with CRLF, and the standard asks for LF (TEXT-11)");
   }
@@ -75,6 +76,10 @@ export class ServerWatch implements Tap {
   }
 
   note(): void {}
+
+  inputEnded(isOrderly: boolean): void {
+    this.audit.end(isOrderly);
+  }
 
   /** Describes the latest bytes from the server, in lines that are safe to print. There are none if no connection was made. */
   describeInput(): string[] {

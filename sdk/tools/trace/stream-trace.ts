@@ -35,16 +35,38 @@ export class StreamTrace {
   }
 
   push(bytes: Uint8Array): void {
-    const { encoding, showSecrets, from, passwords } = this.output;
-    this.rowMaker ??= createRowMaker(encoding, showSecrets, this.source === "connection", (line) =>
-      passwords.find(from, line),
-    );
-    this.output.rows(this.rowMaker.push(bytes));
-    this.report(this.reader.push(bytes));
+    const { showSecrets, from, passwords } = this.output;
+    // Whether a message has a password depends on those before it, so each is then shown before the next is read.
+    const isStepwise = !showSecrets && passwords.isPossible(from);
+    let found = isStepwise ? [] : [...this.reader.push(bytes)];
+    let start = 0;
+    for (let at = 0; isStepwise && at < bytes.length; at++) {
+      const completed = this.reader.push(bytes.subarray(at, at + 1));
+      found.push(...completed);
+      if (completed.every((decoded) => decoded instanceof WireError)) continue;
+      this.show(bytes.subarray(start, at + 1), found);
+      found = [];
+      start = at + 1;
+    }
+    this.show(bytes.subarray(start), found);
     if (this.source !== "packets") return;
     // No frame goes on in the next packet (CAR-11).
-    if (encoding === "binary") this.rowMaker = undefined;
+    if (this.output.encoding === "binary") this.rowMaker = undefined;
+    this.end();
+  }
+
+  /** Reports a message that the end of the stream cuts short. */
+  end(): void {
     this.report(this.reader.end());
+  }
+
+  private show(bytes: Uint8Array, found: readonly Decoded[]): void {
+    const { encoding, showSecrets, from, passwords } = this.output;
+    this.rowMaker ??= createRowMaker(encoding, showSecrets, this.source === "connection", (line, isChat) =>
+      passwords.find(from, line, isChat),
+    );
+    this.output.rows(this.rowMaker.push(bytes));
+    this.report(found);
   }
 
   private report(found: readonly Decoded[]): void {

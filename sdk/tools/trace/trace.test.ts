@@ -14,10 +14,11 @@ const RUNS = { seed: 1, numRuns: 60 };
 
 function traced(carrier, encoding, showSecrets = false) {
   const lines = [];
+  const time = { ms: 0 };
   const write = (text) => lines.push(...text.slice(0, -1).split("\n"));
-  const tap = new Tracer({ write, showSecrets, clock: { now: () => 0 } }).clientTap({ carrier, encoding });
+  const tap = new Tracer({ write, showSecrets, clock: { now: () => time.ms } }).clientTap({ carrier, encoding });
   const rowsOf = (mark) => lines.filter((line) => line[8] === mark).map((line) => line.slice(10));
-  return { tap, lines, rowsOf };
+  return { tap, lines, rowsOf, time };
 }
 
 function traceOf(encoding, pieces, showSecrets) {
@@ -145,7 +146,7 @@ describe.each(["text", "binary"])("secrets in %s", (encoding) => {
   });
 
   test("include typed passwords, even when they come byte by byte", () => {
-    const { tap, lines } = traced("tcp", encoding);
+    const { tap, lines, time } = traced("tcp", encoding);
     const bytesOf = (...message) => encode(encoding, [createMessage(...message)], { preamble: false });
     const receive = (...message) => tap.bytes("received", bytesOf(...message));
     const say = (line) => tap.bytes("sent", bytesOf("chatMSG", "si", line, 0));
@@ -156,10 +157,28 @@ describe.each(["text", "binary"])("secrets in %s", (encoding) => {
     receive("chatEcho", "i", 0);
     for (const byte of bytesOf("chatMSG", "si", "QQé", 0)) tap.bytes("sent", Uint8Array.of(byte));
     receive("chatEcho", "i", 1);
+    receive("chatMSG", "si", "Welcome", 0);
+    time.ms += 1000;
     say("look around");
     tap.bytes("sent", bytesOf("call", "iss", 1, "log.in", '{"newPassword":"QQ"}\n'));
     expect(lines.join("\n")).not.toMatch(/Q|51|c3/i);
     expect(lines.join("\n")).toMatch(/connect ada \*.*Huh\? \*.*look around/s);
+  });
+
+  test("include lines sent ahead of a MUD's reply, short passwords that it repeats, and secret keys", () => {
+    const { tap, lines, time } = traced("tcp", encoding);
+    const pass = (direction, ...messages) => tap.bytes(direction, encode(encoding, messages, { preamble: false }));
+    const chat = (line) => createMessage("chatMSG", "si", line, 0);
+    for (const direction of ["sent", "received"]) tap.bytes(direction, encode(encoding, []));
+    pass("sent", greeting("apiKey=QQ"));
+    pass("received", createMessage("olleh", "s[*s", "mud", ["chat=commands"]), chat("Welcome"));
+    pass("sent", chat("login"), chat("QaQa"));
+    pass("received", createMessage("chatEcho", "i", 0), createMessage("chatEcho", "i", 1), chat("Not QaQa"));
+    time.ms += 1000;
+    pass("sent", chat("connect ada Qb"), createMessage("call", "iss", 1, "a.b", '{"token":3,"api_key":"QcQcQc"}'));
+    pass("received", chat("Not Qb, or QaQa"), createMessage("result", "is", 1, '{"got":"QcQcQc"}'));
+    expect(lines.join("\n")).not.toMatch(/Q|51/);
+    expect(lines.join("\n")).toMatch(/login.*"token":3/s);
   });
 
   test("are masked in datagrams that overtake and repeat each other", () => {
@@ -225,6 +244,11 @@ describe("hex", () => {
     ["the standard's examples", "\ufefffa 7a 2a   # 12 é\n\n# ab\n31 0a"],
     ["xxd", "00000000: fa7a 2a31  abcd\n00000004: 0a         .\n"],
     ["hexdump -C", "00000000  fa 7a 2a 31  0a    |.z*1.|\n00000005\n"],
+    ["indented xxd", "    00000000: fa7a 2a31 0a   .z*1.\n"],
+    ["od -tx1", "0000000 fa 7a 2a\n0000003 31 0a\n0000005\n"],
+    ["od -Ax -tx1z", "000000 fa 7a 2a 31 0a     >.z*1#<\n000005\n"],
+    ["od -An -tx1z", " fa 7a 2a 31 0a     >.z*1.<\n"],
+    ["Wireshark's followed stream", "\t00000000  FA 7A 2A   .z*\n\t00000003  31 0A      1.\n"],
     ["tshark -x", "0000  fa 7a 2a 31   ab\n0010  0a            .\n"],
     ["a proxy's trace", " 12.345 #2 proxy<server fa 7a 2a 31 0a  # preamble"],
   ])("is read from %s", async (_form, text) => {
@@ -239,6 +263,11 @@ describe("hex", () => {
     ["fa\nf a", 'line 2: "f" has an odd number of digits'],
     ["hello!", 'line 1: "hello!" is not hex'],
     ["00000000  00 |.|\n*\n", "line 2: * stands for lines that the dump has left out"],
+    ["0000000 3002 000e\n0000003\n", "its bytes are swapped"],
+    [" 7afa 312a 000a", "its bytes are swapped"],
+    ["00000000: 64636261   abcd", "its bytes are swapped"],
+    [`0000  ${"00 ".repeat(12)}08 00 45 00   ..............E.`, "a whole packet"],
+    ["00000000  fa   .\n    00000000  fa   .", "both directions"],
     ["3d ** **", "--show-secrets"],
   ])("refuses %j", async (text, cause) => {
     await expect(read(text)).rejects.toThrow(cause);

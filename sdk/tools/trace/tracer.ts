@@ -65,7 +65,7 @@ export class Tracer {
     const say = (kind: "note" | "fault", text: string): void =>
       add(kind, printable(showSecrets ? text : maskQuotedSecret(text)).split("\n"));
     const senders: Record<Direction, Role> = { sent: role, received: role === "client" ? "server" : "client" };
-    const passwords = new ChatPasswords();
+    const passwords = new ChatPasswords(this.clock);
     const outputOf = (direction: Direction): TraceOutput => ({
       from: senders[direction],
       passwords,
@@ -91,6 +91,7 @@ export class Tracer {
       datagram: (direction, datagram) => this.writeEvent(() => packets?.[direction].push(datagram)),
       handshake: (bytes) => this.writeEvent(() => add("server", handshake.push(bytes))),
       note: (text) => this.writeEvent(() => say("note", text)),
+      inputEnded: (isOrderly) => this.writeEvent(() => isOrderly && (packets ?? streams)?.received.end()),
     };
   }
 
