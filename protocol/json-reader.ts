@@ -38,6 +38,9 @@ export class JsonReader extends LineReader {
     if (layout === undefined) {
       return this.fault(isName(name) ? "bad-signature" : "bad-header", explainLabel(name, spelled));
     }
+    if (object.signature === undefined && Array.isArray(values) && values.length > 0) {
+      return this.fault("bad-count", `${name} has "values", but its "signature" is missing`);
+    }
     const read = this.readValues(layout, values);
     if (read instanceof WireError) return read;
     return { address: address >>> 0, port: port >>> 0, name, signature: layout.signature, values: read };
