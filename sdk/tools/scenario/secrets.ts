@@ -1,5 +1,7 @@
 // Keeps tokens out of reports, which are often published.
 
+import { isSecretOption, replaceSecretMembers, SECRET_OPTION_KEY } from "../secret-keys.ts";
+
 const MASK = "***";
 
 /** A server chooses some of the secrets, so their number needs a limit. */
@@ -8,10 +10,14 @@ const MAX_SECRETS = 100_000;
 /** A shorter secret is masked only where it is a whole word. It would otherwise garble every word that contains it. */
 const MIN_UNIQUE_LENGTH = 6;
 
-/** Masks the value of each `token=` in a scenario's line, unless it is only a variable. */
+const SECRET_OPTION = new RegExp(
+  String.raw`(?!resume=(?:new|off)\b)(${SECRET_OPTION_KEY})=(?!\$[\w.{}]+(?:\s|$))(?:"(?:[^"\\]|\\.)*"?|'[^']*'?|[‘“„][^’”]*.?|\S+)`,
+  "gi",
+);
+
+/** Masks the value of each secret option, such as `token=`, in a scenario's line, unless it is only a variable. */
 export function maskTokenOptions(line: string): string {
-  const option = /\b(token|takeover)=(?!\$[\w.{}]+(?:\s|$))(?:"(?:[^"\\]|\\.)*"?|'[^']*'?|[‘“„][^’”]*.?|\S+)/gi;
-  return line.replace(option, `$1=${MASK}`);
+  return line.replace(SECRET_OPTION, `$1=${MASK}`);
 }
 
 /** The secrets that one run of a scenario has met so far. */
@@ -32,8 +38,15 @@ export class Secrets {
 
   /** Adds the strings that a call's input or result has under keys such as `token` and `password`. */
   addFromJson(json: string): void {
-    const members = json.matchAll(/(?:token|password|secret)"\s*:\s*"((?:[^"\\]|\\.){1,4096})"/gi);
-    for (const [, value] of members) this.add(value);
+    replaceSecretMembers(json, ({ spelled, literal }) => {
+      this.add(spelled.slice(0, 4096));
+      return literal;
+    });
+  }
+
+  /** Adds the values of a greeting's secret options. */
+  addFromOptions(options: Record<string, string | undefined>): void {
+    for (const [key, value] of Object.entries(options)) if (isSecretOption(key)) this.add(value);
   }
 
   mask(text: string): string {

@@ -6,6 +6,7 @@ import type { Message } from "../../../../protocol/message.ts";
 import { COUNTED, SINGLE } from "../../../../protocol/signature.ts";
 import { coreVocabulary } from "../../../../protocol/vocabulary.ts";
 import { readJson } from "../../../core/call-json.ts";
+import { isSecretKey } from "../../secret-keys.ts";
 import type { ValuePath } from "../run/failure.ts";
 import { isBareWord, itemsOf, membersOf, parseJson, readableValues, textOf } from "../values.ts";
 import { LEVELS, type LevelAt } from "./loosening.ts";
@@ -90,7 +91,7 @@ export class ValueWriter {
   /** Writes a string as one word, or as a JSON string. */
   private string(text: string, path: ValuePath, levelAt: LevelAt | undefined, isJson: boolean): string {
     const key = path.findLast((one) => typeof one === "string") ?? "";
-    const isSecret = SECRET_KEY.test(key) && text !== "";
+    const isSecret = (SECRET_KEY.test(key) || isSecretKey(key)) && text !== "";
     const escapeRest = escapeFor(isJson, levelAt !== undefined);
     let content: string;
     if (levelAt === undefined) {

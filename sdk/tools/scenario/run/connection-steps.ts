@@ -83,7 +83,7 @@ async function connect(step: PlayerStep, given: ReadonlyMap<string, string>, con
   const all: Record<string, string | undefined> = { ...shared, ...Object.fromEntries(given) };
   const { name = step.player, room, token, resume, ...options } = all;
   secrets.add(token);
-  secrets.add(options.takeover);
+  secrets.addFromOptions(options);
   if (resume !== undefined && resume !== "off" && resume !== "new")
     throw new Failure("resume=off, or no such option", `another value; write "${step.player} resumes" to resume`);
   context.joinOptions.set(step.player, given);
