@@ -266,7 +266,7 @@ const closing = [
   ["TEXT-22", "cut-short/last-line", "forgets a line with no LF", misreads(/^0$/, "")],
   ["BIN-13", "cut-short/frame-start", "forgets an unfinished length", misreads(/^\x80$/, ""), BINARY],
   ["BIN-12", "closing/frame-cut-short", "fills a frame up", completes("\0"), BINARY],
-  ["CONN-20", "closing/vanishing", "dies of a reset", { runnerFails: ({ crash }) => crash() }],
+  ["CONN-48", "closing/vanishing", "dies of a reset", { runnerFails: ({ crash }) => crash() }],
   ["CONN-26", "closing/linger", "closes without reading on", { innerEnds: ({ runner }) => runner.destroy() }],
   ["CONN-22", "closing/shutdown", "stops without a word", omits("bye")],
 ];

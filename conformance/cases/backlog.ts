@@ -1,19 +1,24 @@
 // Cases in which much output is waiting inside the subject, or much input has not been handled yet.
 import { type Case, notWebSocket, stream } from "../case.ts";
-import { check } from "../harness/outcomes.ts";
+import { check, MalformedMessage, Violation } from "../harness/outcomes.ts";
 import type { Peer } from "../harness/peer.ts";
-import { describeUpToSilence, expectClose, expectReplies } from "../harness/replies.ts";
+import { describeUpToSilence, exchange, expectClose, expectReplies } from "../harness/replies.ts";
 import { expectOlleh } from "../subjects/connector.ts";
 import type { ServerContext } from "../subjects/server.ts";
-import { message, ping, pongOf } from "../wire/message.ts";
+import { chat, message, PORTABLE_BYTES, ping, pongOf } from "../wire/message.ts";
 import { FLOOD_PAIRS, Flood, timeFlood } from "./flood.ts";
+import { answersStill, joinAnother } from "./other-player.ts";
 import type { ConnectionContext } from "./table.ts";
 
 /** A burst stays below 1,000 messages, which a server that limits their rate is likely to let through at once. */
 const BURST = Array.from({ length: 600 }, (_, at) => ping("i", at));
 
 /** Floods the subject, lets `end` close the connection, and requires every reply before the subject's own close. */
-async function expectFlushed(context: ConnectionContext, end: (peer: Peer) => void): Promise<void> {
+async function expectFlushed(
+  context: ConnectionContext,
+  end: (peer: Peer) => void,
+  meanwhile?: () => Promise<unknown>,
+): Promise<void> {
   const waitMs = await timeFlood(context);
   // A subject with a short queue says `too-slow`, and has then nothing to flush. The pongs before that error show what
   // the sockets hold, so a second flood of little more than that stays in the queue.
@@ -23,11 +28,22 @@ async function expectFlushed(context: ConnectionContext, end: (peer: Peer) => vo
     const flood = new Flood(peer, pairs);
     end(peer);
     await context.attempt.pause(waitMs);
+    await meanwhile?.();
     const taken = await flood.drain("CONN-50");
     check(await peer.closes(), "CONN-50", "a close after the last reply", describeUpToSilence(peer, []));
     if (taken === undefined) return;
     pairs = taken + 3;
   }
+}
+
+/** Opens one more connection, and requires that it begins with an answer to its own greeting. */
+async function expectClean(context: ServerContext): Promise<void> {
+  const peer = await joinAnother(context).catch((error) => {
+    if (!(error instanceof MalformedMessage || (error instanceof Violation && error.requirement === "BIN-1")))
+      throw error;
+    throw new Violation("CONN-47", "olleh, and nothing of the connection that was reset", error.actual);
+  });
+  if (peer !== undefined) await exchange(peer, "CONN-47", [], []);
 }
 
 export const backlogCases: Case<ConnectionContext>[] = [
@@ -44,11 +60,11 @@ export const backlogCases: Case<ConnectionContext>[] = [
   {
     id: "backlog/paused-reader",
     title: "A reader that pauses while megabytes of replies wait gets them all, or is told that it is too slow",
-    requirements: ["CONN-38"],
+    requirements: ["CONN-38", "MSG-5"],
     on: stream,
     async run(context) {
       const waitMs = await timeFlood(context);
-      const flood = new Flood(await context.join());
+      const flood = new Flood(await context.join(), FLOOD_PAIRS, [...BURST, ...BURST]);
       await context.attempt.pause(waitMs);
       await flood.drain("CONN-38");
     },
@@ -58,7 +74,12 @@ export const backlogCases: Case<ConnectionContext>[] = [
     title: "Replies that are waiting when bye arrives are sent before the close",
     requirements: ["CONN-50"],
     on: stream,
-    run: (context) => expectFlushed(context, (peer) => peer.send(message("bye"))),
+    run: (context) =>
+      expectFlushed(context, (peer) => {
+        peer.send(message("bye"));
+        // A client may take a half-close for a broken connection, so only a server gets one after the bye.
+        if (context.role === "server") peer.halfClose();
+      }),
   },
 ];
 
@@ -84,5 +105,39 @@ export const serverBacklogCases: Case<ServerContext>[] = [
     requirements: ["CONN-50"],
     on: stream,
     run: (context) => expectFlushed(context, (peer) => peer.halfClose()),
+  },
+  {
+    id: "backlog/closing-error",
+    title: "Replies that are waiting are sent before an error that closes, and chat is not sent after it",
+    requirements: ["CONN-50", "CONN-17"],
+    on: stream,
+    async run(context) {
+      const speak = async (): Promise<void> => {
+        const speaker = await joinAnother(context);
+        if (speaker !== undefined) await answersStill(speaker, "CONN-46", chat("anybody there?"));
+        speaker?.leave();
+      };
+      // A server that has no size limit closes for the bye instead.
+      const tooLarge = message("zstar.large", "s", "x".repeat(20 * PORTABLE_BYTES));
+      await expectFlushed(context, (peer) => peer.send(tooLarge, message("bye")), speak);
+    },
+  },
+  {
+    id: "backlog/reset",
+    title: "Replies that are waiting at a reset reach no other connection",
+    requirements: ["CONN-47"],
+    on: stream,
+    async run(context) {
+      const waitMs = await timeFlood(context);
+      const peer = await context.join();
+      new Flood(peer);
+      await context.attempt.pause(waitMs);
+      peer.breakConnection();
+      // A server that keeps its queues by a socket's number meets that number again among the next connections.
+      for (let later = 0; later < 4; later++) {
+        await context.attempt.pause(10);
+        await expectClean(context);
+      }
+    },
   },
 ];

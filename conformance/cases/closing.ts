@@ -62,7 +62,7 @@ export const serverClosingCases: Case<ServerContext>[] = [
   {
     id: "closing/vanishing",
     title: "Clients that vanish at any point do not disturb the next",
-    requirements: ["CONN-20"],
+    requirements: ["CONN-48"],
     async run(context) {
       context.attempt.isHarmless = false;
       (await context.open()).carrier.drop();
@@ -72,7 +72,7 @@ export const serverClosingCases: Case<ServerContext>[] = [
       const asking = await context.join();
       asking.send(...Array(50).fill(ping("s", "x".repeat(1000))));
       asking.carrier.drop();
-      await exchange(await context.join(), "CONN-20", [], []);
+      await exchange(await context.join(), "CONN-48", [], []);
     },
   },
   {

@@ -1,18 +1,27 @@
 // Cases in which some connections stall, while others must still be served at once (CONN-46).
-import { type Case, notWebSocket, stream } from "../case.ts";
-import { RetryCase, Violation } from "../harness/outcomes.ts";
+import { all, type Case, notWebSocket, stream, text } from "../case.ts";
+import { QUIET_MS } from "../harness/attempt.ts";
+import { check, RetryCase, Unreachable, Violation } from "../harness/outcomes.ts";
 import type { Input, Peer } from "../harness/peer.ts";
 import { describeUpToSilence, exchange, sendWithBarrier } from "../harness/replies.ts";
 import type { ServerContext } from "../subjects/server.ts";
 import { PREAMBLE } from "../wire/binary.ts";
-import { chat, message, ping, sameContent } from "../wire/message.ts";
+import { count } from "../wire/describe.ts";
+import { chat, codeOf, message, ping, sameContent } from "../wire/message.ts";
+import { faulty } from "./faulty.ts";
 import { Flood, timeFlood } from "./flood.ts";
-import { isDismissed, joinMore, joinTwo, openAnother } from "./other-player.ts";
+import { heard, isDismissed, joinMore, joinTwo, openAnother, otherHello } from "./other-player.ts";
+import { sayTo } from "./passed-chat.ts";
+import { opening, type Visit, Visits } from "./visits.ts";
 
 /** If the server waits a little for each stalled connection, this many make the waits add up to a long one. */
 const STALLED = 4;
 /** The server gets this long to see the stalled connections before the runner asks on another. */
 const NOTICE_MS = 30;
+/** These are more than a pool of threads, or a queue that is limited by its length, is likely to hold. */
+const CROWD = 70;
+const CHAT_LINES = 300;
+const BUSY_MESSAGES = 300_000;
 
 /** A player that behaves well. It measures how long the server takes to answer, with and without stalled connections. */
 class Witness {
@@ -41,7 +50,7 @@ class Witness {
     if (answer === undefined && !isDismissed(peer)) throw this.heldUp(peer, `a pong while ${cause}`);
     const newcomer = await openAnother(context);
     if (newcomer === undefined) return;
-    newcomer.send(context.hello());
+    newcomer.send(otherHello(context));
     await newcomer.next(undefined, limitMs);
     if (newcomer.received.length === 0 && newcomer.ending === undefined) {
       throw this.heldUp(newcomer, `olleh or a refusal on a new connection while ${cause}`);
@@ -74,7 +83,7 @@ function stalledArrivals(cause: string, stall: (peer: Peer, hello: Buffer) => vo
     const witness = await Witness.of(context, await context.join());
     for (let opened = 0; opened < STALLED; opened++) {
       const peer = await openAnother(context);
-      if (peer !== undefined) stall(peer, peer.encode(context.hello()));
+      if (peer !== undefined) stall(peer, peer.encode(otherHello(context)));
     }
     await witness.expectServed(cause);
   };
@@ -132,19 +141,92 @@ export const isolationCases: Case<ServerContext>[] = [
     }),
   },
   {
-    id: "isolation/not-reading",
-    title: "A player that does not read holds up nobody, even when chat is sent to it",
-    requirements: ["CONN-46", "CONN-38", "MSG-1"],
+    id: "isolation/rejected",
+    title: "A connection that stays open after an error that closes holds up nobody",
+    requirements: ["CONN-46"],
+    on: notWebSocket,
+    async run(context) {
+      let opened = 0;
+      await stalledArrivals("other connections stay open after an error that closes", (peer) => {
+        peer.followsClose = false;
+        peer.send(text(context.variant) && opened++ % 2 === 0 ? "no header\n" : faulty(peer.encoding, "hello")[0]);
+      })(context);
+    },
+  },
+  {
+    id: "isolation/costly-values",
+    title: "A long value that is faulty only at its end holds up nobody",
+    requirements: ["CONN-46"],
+    on: all(text, stream),
+    run: stalledPlayers("the server reads long faulty numbers and strings", (peer, index) => {
+      if (index > 0) return;
+      // A regular expression that can match the same digits in two ways takes seconds to refuse each of these.
+      const values = { f: "1", d: " ", i: "0", b: "AAAA", s: '"a' };
+      for (const [scalar, unit] of Object.entries(values)) {
+        peer.send(`0 0 ping ${scalar}\n${unit.repeat(60_000 / unit.length)}!\n\n`);
+      }
+    }),
+  },
+  {
+    id: "isolation/busy",
+    title: "A player that sends without pause holds up nobody",
+    requirements: ["CONN-46"],
     on: stream,
     async run(context) {
+      const [busy, other] = await joinTwo(context);
+      const witness = await Witness.of(context, other);
+      busy.answersPings = false;
+      const one = busy.encode(message("zstar.busy"));
+      busy.carrier.write(Buffer.alloc(BUSY_MESSAGES * one.length, one), false);
+      busy.note(`the runner sends ${count(BUSY_MESSAGES, "message")} that need no answer`);
+      await witness.expectServed("another player sends without pause").finally(() => busy.breakConnection());
+    },
+  },
+  {
+    id: "isolation/crowd",
+    title: "Each of 70 players that stay is admitted or refused, and none is left waiting",
+    requirements: ["CONN-46"],
+    on: stream,
+    async run(context) {
+      const player = await context.join();
+      const visits = new Visits();
+      const stay = (): Visit => ({ bytes: opening(player, otherHello(context)), onAnswer() {} });
+      player.leave();
+      await visits.make(context, CROWD, stay).catch((error) => {
+        if (!(error instanceof Unreachable)) throw error;
+        throw new Violation("CONN-46", `olleh or a refusal for each of ${visits.made} players`, error.message);
+      });
+      visits.requireAll(CROWD);
+    },
+  },
+  {
+    id: "isolation/not-reading",
+    title: "A player that does not read holds up nobody, even when chat is sent to it or it closes",
+    requirements: ["CONN-46", "CONN-38", "CONN-50"],
+    on: stream,
+    async run(context) {
+      const { attempt } = context;
       const waitMs = await timeFlood(context);
       const [deaf, other] = await joinTwo(context);
       const witness = await Witness.of(context, other);
+      const hearsChat = (await sayTo(other, deaf, QUIET_MS)) !== undefined;
+      deaf.answersPings = false;
       const flood = new Flood(deaf);
-      await context.attempt.pause(waitMs);
-      await witness.expectServed("another player does not read", chat("anybody there?"));
+      await attempt.pause(waitMs);
+      const marker = attempt.marker();
+      const lines = Array.from({ length: hearsChat ? CHAT_LINES : 1 }, (_, at) => chat(`${marker} ${at}`));
+      await witness.expectServed("another player does not read", ...lines);
+      const passedOn = heard(other, marker).length;
+      deaf.sendStart(deaf.encode(ping("s", "cut short")).subarray(0, -2));
+      deaf.halfClose();
+      await witness.expectServed("another player does not read, and has closed its sending side");
       // A thread that writes chat straight to the socket puts it inside a pong that another thread is writing.
-      await flood.drain("CONN-38");
+      await flood.drain("CONN-50");
+      await deaf.closes();
+      if (!hearsChat || deaf.received.some((one) => codeOf(one) === "too-slow") || isDismissed(deaf)) return;
+      const arrived = heard(deaf, marker).length;
+      const expected = `the ${passedOn} chat lines that their sender got, or error too-slow`;
+      check(arrived >= passedOn, "CONN-38", expected, `only ${count(arrived, "line")}`);
     },
   },
 ];

@@ -2,13 +2,13 @@
 import { type Case, notWebSocket, text } from "../case.ts";
 import { QUIET_MS } from "../harness/attempt.ts";
 import { check, NotApplicable } from "../harness/outcomes.ts";
-import type { Peer } from "../harness/peer.ts";
+import type { Input, Peer } from "../harness/peer.ts";
 import type { ServerContext } from "../subjects/server.ts";
 import { delimited } from "../wire/binary.ts";
 import { describeAll } from "../wire/describe.ts";
 import { chat, codeOf, type Message, message, optionOf } from "../wire/message.ts";
 import { faulty } from "./faulty.ts";
-import { answersStill, heard, joinAnother, joinTwo, openAnother } from "./other-player.ts";
+import { answersStill, heard, joinAnother, joinTwo, openAnother, otherHello } from "./other-player.ts";
 import { requireChat, sayTo } from "./passed-chat.ts";
 
 /** Makes a server send to all of its players, in each way that the runner has: a join, a chat line and a leave. */
@@ -32,7 +32,7 @@ function expectNothing(peer: Peer | undefined, requirement: string, expected: st
 }
 
 /** Chat that a server must not act on: the requirement, what is wrong, and how the runner sends it. */
-type Unhandled = readonly [requirement: string, what: string, send: (peer: Peer, line: Message) => void];
+type Unhandled = readonly [requirement: string, what: string, send: (peer: Peer, line: Message) => unknown];
 
 /** Sends each kind of unhandled chat on a connection from `open`, and requires that a listener gets none of it. */
 async function expectUnheard(
@@ -50,7 +50,7 @@ async function expectUnheard(
     const marker = context.attempt.marker();
     sent.push([marker, kind]);
     peer.answersPings = false;
-    kind[2](peer, chat(marker));
+    await kind[2](peer, chat(marker));
     await peer.closes(QUIET_MS);
     peer.leave();
   }
@@ -59,6 +59,15 @@ async function expectUnheard(
     const leaked = heard(listener, marker);
     check(leaked.length === 0, requirement, `nothing for the other players from ${what}`, describeAll(leaked));
   }
+}
+
+/** Sends `closing`, waits until the server has closed its sending side, and sends the rest. */
+async function sendAfterClose(peer: Peer, closing: Input, ...rest: Input[]): Promise<void> {
+  peer.followsClose = false;
+  peer.send(closing);
+  await peer.closes(QUIET_MS);
+  peer.send(...rest);
+  await peer.attempt.pause(20);
 }
 
 export const leakCases: Case<ServerContext>[] = [
@@ -70,12 +79,12 @@ export const leakCases: Case<ServerContext>[] = [
       const player = await context.join();
       const silent = await openAnother(context);
       const halfway = await openAnother(context);
-      halfway?.sendStart(halfway.encode(context.hello()).subarray(0, -1));
+      halfway?.sendStart(halfway.encode(otherHello(context)).subarray(0, -1));
       await stir(context, player);
       expectNothing(silent, "CONN-1", "nothing, since the runner has sent nothing on this connection");
       expectNothing(halfway, "CONN-5", "nothing before the end of the greeting");
       // A server may have kept the players' messages for this connection, and send them ahead of its olleh.
-      silent?.send(context.hello());
+      silent?.send(otherHello(context));
       const first = await silent?.next();
       const isRight = first === undefined || first.name === "olleh" || first.name === "error";
       check(isRight, "CONN-5", "olleh as the first message", describeAll(silent?.received ?? []));
@@ -112,6 +121,7 @@ export const leakCases: Case<ServerContext>[] = [
     run: (context) =>
       expectUnheard(context, () => joinAnother(context), [
         ["CONN-24", "chat after bye", (peer, line) => peer.send(message("bye"), line)],
+        ["CONN-24", "chat in a later read than bye", (peer, line) => sendAfterClose(peer, message("bye"), line)],
         [
           "CONN-14",
           "chat with a wrong signature",
@@ -136,6 +146,11 @@ export const leakCases: Case<ServerContext>[] = [
       expectUnheard(context, () => openAnother(context), [
         [
           "CONN-3",
+          "a client that greets again after a faulty greeting",
+          (peer, line) => sendAfterClose(peer, faulty(peer.encoding, "hello")[0], otherHello(context), line),
+        ],
+        [
+          "CONN-3",
           "a client whose greeting was faulty",
           (peer, line) => peer.send(faulty(peer.encoding, "hello")[0], line),
         ],
@@ -152,7 +167,7 @@ export const leakCases: Case<ServerContext>[] = [
     requirements: ["CONN-27"],
     async run(context) {
       const speaker = await context.join();
-      const outsider = await joinAnother(context, context.hello(["room=zstar-conform"]));
+      const outsider = await joinAnother(context, otherHello(context, ["room=zstar-conform"]));
       const [here, there] = [speaker, outsider].map((peer) => peer && optionOf(peer.received[0] as Message, "room"));
       if (outsider === undefined || here === there) throw new NotApplicable("it puts the runner in no other room");
       const marker = await sayTo(speaker, outsider, QUIET_MS / 2);

@@ -131,6 +131,8 @@ export const limitCases: Case<ConnectionContext>[] = [
       for (let before = Number.POSITIVE_INFINITY; peer.carrier.backlog < before; await context.attempt.pause()) {
         before = peer.carrier.backlog;
       }
+      // A sender whose writes have a timeout must not go on with the next message when one runs out.
+      await context.attempt.pause(3500);
       peer.note("the runner reads again");
       peer.carrier.setReading(true);
       for (const [index, sent] of pings.entries()) {

@@ -16,8 +16,12 @@ export async function openAnother(context: ServerContext, encoding?: Encoding): 
   }
 }
 
+/** Builds a greeting with a name that no other connection of the case has, since a game may refuse a name twice. */
+export const otherHello = (context: ServerContext, options: readonly string[] = []): Message =>
+  context.hello(options, `${context.attempt.marker()}-${context.settings.name}`);
+
 /** Joins beside other players. Returns undefined if the server refuses, and throws if it leaves the runner waiting. */
-export async function joinAnother(context: ServerContext, hello = context.hello()): Promise<Peer | undefined> {
+export async function joinAnother(context: ServerContext, hello = otherHello(context)): Promise<Peer | undefined> {
   const peer = await openAnother(context);
   if (peer === undefined) return undefined;
   peer.send(hello);
@@ -29,7 +33,7 @@ export async function joinAnother(context: ServerContext, hello = context.hello(
   return peer;
 }
 
-/** Joins as two players. They have the same name, which shows up a server that keeps its players by name. */
+/** Joins as two players, or ends the case as not applicable. */
 export async function joinTwo(context: ServerContext): Promise<[Peer, Peer]> {
   const first = await context.join();
   const second = await joinAnother(context);

@@ -1,15 +1,24 @@
 // Cases in which several players are served at once, and must not be confused with each other (CONN-47).
-import { all, binary, type Case, notWebSocket, stream } from "../case.ts";
+import { type Case, notWebSocket, stream } from "../case.ts";
 import { QUIET_MS } from "../harness/attempt.ts";
 import { check, NotApplicable, Violation } from "../harness/outcomes.ts";
 import type { Peer } from "../harness/peer.ts";
-import { exchange } from "../harness/replies.ts";
+import { exchange, expectReplies } from "../harness/replies.ts";
 import { expectOlleh } from "../subjects/connector.ts";
 import type { ServerContext } from "../subjects/server.ts";
 import { count, describe } from "../wire/describe.ts";
 import { chat, type Message, message, optionOf, ping, pongOf } from "../wire/message.ts";
 import { faulty } from "./faulty.ts";
-import { answersStill, heard, isDismissed, joinMore, joinTwo, openAnother } from "./other-player.ts";
+import {
+  answersStill,
+  heard,
+  isDismissed,
+  joinAnother,
+  joinMore,
+  joinTwo,
+  openAnother,
+  otherHello,
+} from "./other-player.ts";
 import { requireChat, sayTo } from "./passed-chat.ts";
 
 const greetingOption = (peer: Peer, key: string): string | undefined => optionOf(peer.received[0] as Message, key);
@@ -45,19 +54,34 @@ export const playerCases: Case<ServerContext>[] = [
     id: "players/both-encodings",
     title: "A player in text and a player in binary each get everything in their own encoding",
     requirements: ["CONN-47", "MSG-1"],
-    on: all(binary, stream),
+    on: stream,
     async run(context) {
-      const inBinary = await context.join();
-      const inText = await openAnother(context, "text");
-      inText?.send(context.hello());
-      const first = await inText?.next();
-      if (inText === undefined || first?.name !== "olleh" || optionOf(first, "takeover") === "1") {
-        throw new NotApplicable("it admits no second player in text");
+      const first = await context.join();
+      const second = await openAnother(context, first.encoding === "text" ? "binary" : "text");
+      second?.send(otherHello(context));
+      const answer = await second?.next();
+      if (second === undefined || answer?.name !== "olleh" || optionOf(answer, "takeover") === "1") {
+        throw new NotApplicable("it admits no second player in the other encoding");
       }
-      for (const peer of [inBinary, inText, inBinary]) {
+      for (const peer of [first, second, first]) {
         await answersStill(peer, "CONN-47", chat(`from a player in ${peer.encoding}`));
       }
-      await answersStill(inText, "CONN-47");
+      await answersStill(second, "CONN-47");
+    },
+  },
+  {
+    id: "players/at-once",
+    title: "Players that send at the same time each get their own replies",
+    requirements: ["CONN-47"],
+    async run(context) {
+      const peers = [...(await joinTwo(context)), ...(await joinMore(context, 2))];
+      const pings = peers.map((_, at) => ping("s", `player ${at + 1}.`.repeat(1000 + at)));
+      for (let round = 0; round < 20; round++) {
+        for (const [at, peer] of peers.entries()) peer.send(pings[at] as Message);
+      }
+      for (const [at, peer] of peers.entries()) {
+        await expectReplies(peer, "CONN-47", Array(20).fill(pongOf(pings[at] as Message)));
+      }
     },
   },
   {
@@ -106,17 +130,22 @@ export const playerCases: Case<ServerContext>[] = [
     requirements: ["CONN-48"],
     async run(context) {
       const [oldest, speaker] = await joinTwo(context);
-      const [vanishing, listener, newest] = await joinMore(context, 3);
+      const [vanishing, listener] = await joinMore(context, 2);
+      // The newest has the name of the oldest, which shows up a server that keeps its players by name.
       await requireChat(speaker, oldest);
+      const newest = await joinAnother(context, context.hello());
       if (listener === undefined) throw new NotApplicable("it admits fewer than four players");
       await requireChat(speaker, listener);
       // The line is sent before the server can know of the break, so that it finds the break while it passes the line on.
       vanishing?.breakConnection();
       await expectHeard(speaker, listener, "while another vanishes");
-      for (const leaving of [newest, oldest]) {
+      for (const [leaving, staying] of [
+        [newest, oldest],
+        [oldest, listener],
+      ] as const) {
         leaving?.send(message("bye"));
         await leaving?.closes();
-        await expectHeard(speaker, listener, "after another has left");
+        await expectHeard(speaker, isDismissed(staying) ? listener : staying, "after another has left");
       }
       await expectHeard(listener, speaker, "after others have left");
     },

@@ -9,7 +9,7 @@ import { PREAMBLE, writeFrame } from "../wire/binary.ts";
 import { message, PORTABLE_BYTES, ping, pongOf } from "../wire/message.ts";
 import { writeText } from "../wire/text.ts";
 import { expectRejected } from "./errors.ts";
-import { faulty } from "./faulty.ts";
+import { faulty, literalFrame } from "./faulty.ts";
 import { pingOfSize } from "./limits.ts";
 import type { ConnectionContext } from "./table.ts";
 
@@ -118,7 +118,13 @@ export const readCases: Case<ConnectionContext>[] = [
       // The last byte of each message arrives together with nearly all of the next.
       await expectAcrossCuts(peer, [nearlyWhole, nearlyWhole]);
       await exchange(peer, "MSG-5", [largest, largest, largest], Array(3).fill(pongOf(largest)));
+      const [bad, code] = text(context.variant)
+        ? [`0 0 ping is\nx\n${"x".repeat(60_000)}\n\n`, "bad-value"]
+        : [literalFrame("ping", "", Buffer.alloc(60_000)), "bad-frame"];
+      await exchange(peer, "MSG-5", [bad, largest], [code, pongOf(largest)]);
       if (!text(context.variant)) return;
+      const withCrlf = pingOfSize(peer, PORTABLE_BYTES - 3);
+      await exchange(peer, "MSG-5", [peer.encode(withCrlf).toString().replaceAll("\n", "\r\n")], [pongOf(withCrlf)]);
       const blanks = `${" ".repeat(999)}\n`.repeat(70);
       await exchange(peer, "MSG-5", [blanks, largest], [pongOf(largest)]);
     },

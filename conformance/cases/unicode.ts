@@ -103,7 +103,7 @@ export const serverUnicodeCases: Case<ServerContext>[] = [
   },
   {
     id: "unicode/long-name",
-    title: "A long name that is not ASCII is shortened between characters",
+    title: "A long name of a player or a room that is not ASCII is shortened between characters",
     requirements: ["CONN-49"],
     async run(context) {
       for (const name of longTexts(2000)) {
@@ -111,6 +111,14 @@ export const serverUnicodeCases: Case<ServerContext>[] = [
         expectOlleh(peer);
         context.attempt.isHarmless = false;
         await answersStill(peer, "CONN-20", chat("hi")).catch(blameCut);
+        expectWhole(peer.received);
+        peer.leave();
+      }
+      // A server may refuse the name of a room, and quote it in its error.
+      for (const room of longTexts(2000)) {
+        const peer = await context.open();
+        peer.send(context.hello([`room=${room}`]));
+        await peer.next().catch(blameCut);
         expectWhole(peer.received);
         peer.leave();
       }

@@ -40,6 +40,8 @@ export class Peer<C extends Carrier = Carrier> {
   answersPings = true;
   /** Whether the runner closes its side when the subject has closed, as a normal client does. */
   followsClose = true;
+  /** Whether the runner has left or broken the connection. */
+  hasLeft = false;
   /** Whether the next write starts with the binary preamble. */
   needsPreamble: boolean;
   /** Totals of what the runner has sent, for checking the line or offset that an error message gives. */
@@ -49,7 +51,6 @@ export class Peer<C extends Carrier = Carrier> {
   /** How many of the received messages have been checked for pings. */
   private answered = 0;
   private isInsideMessage = false;
-  private hasLeft = false;
   private isHopeless = false;
   /** The index in `received` at which `next` continues. */
   private cursor = 0;

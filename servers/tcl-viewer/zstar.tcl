@@ -54,7 +54,7 @@ namespace eval zstar::utf8 {
 namespace eval zstar::float {
     # Reads a decimal number, and rounds it to the nearest float (TEXT-8).
     proc parse {type text} {
-        if {![regexp {^[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?$} $text]} {
+        if {![regexp {^[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?$} $text]} {
             throw {ZSTAR bad-value} "expected a number such as -1.5 or 2e3"
         }
         lassign [split [string trimleft $text +-] eE] mantissa exponent
