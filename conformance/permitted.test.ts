@@ -23,7 +23,7 @@ const PATIENT = { strict: true, timeoutMs: 30_000 };
 const SESSIONS = ["state", "resume"];
 const LOBBY = ["lobby", "accounts"];
 const CROWDS = ["isolation", "players", "leaks", "unicode"];
-const LOAD = ["backlog", "wear", "isolation/not-reading"];
+const LOAD = ["backlog", "wear", "isolation/not-reading", "isolation/busy", "isolation/crowd"];
 
 async function expectPasses(expect, subject, options, least = 40) {
   const report = await conform(subject, { ...PATIENT, ...options });

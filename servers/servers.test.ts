@@ -17,7 +17,7 @@ const scratch = mkdtempSync(join(tmpdir(), "zstar-servers-"));
 const env = { PYTHONDONTWRITEBYTECODE: "1", PYTHONUNBUFFERED: undefined };
 const BY_VARIANT = ["binary", "datagram"];
 const LONG = 300_000;
-const LOAD = ["backlog", "wear", "isolation/not-reading"];
+const LOAD = ["backlog", "wear", "isolation/not-reading", "isolation/busy", "isolation/crowd"];
 const HOST = [process.execPath, join(root, "../dist/client-cli/main.js"), "host", "--port", "0", "--"];
 
 // In German, 1.5 is written 1,5.

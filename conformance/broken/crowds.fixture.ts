@@ -22,6 +22,9 @@ const isolation = [
   ["isolation/mid-greeting", "waits for a whole greeting", waitsFor((input) => input !== "" && !/\n\n/.test(input))],
   ["isolation/mid-message", "waits for the rest of a message", waitsFor((input) => /\n\n.*[^\n]\n?$/s.test(input))],
   ["isolation/closing", "waits for a client to close", waitsFor((input) => /bye/.test(input))],
+  ["isolation/rejected", "waits for a rejected client to close", waitsFor((input) => /^no header/.test(input))],
+  ["isolation/costly-values", "takes long over a number", waitsFor((input) => /1{500}/.test(input))],
+  ["isolation/busy", "reads one connection until it is quiet", waitsFor((input) => /zstar\.busy/.test(input))],
   ["isolation/not-reading", "blocks when it writes", waitsFor((input) => /10001-/.test(input))],
 ].map((flaw) => ["CONN-46", ...flaw]);
 
@@ -57,6 +60,7 @@ const forgetsAllAtABreak = {
 
 const players = [
   ["CONN-47", "players/own-replies", "sends an error to everybody", broadcasts("error")],
+  ["CONN-47", "players/at-once", "mixes up its players' input", miswrites("player 2.", "player 1.")],
   ["CONN-47", "players/fresh-start", "has one buffer for all input", sharesItsBuffer],
   ["CONN-47", "players/ids", "numbers its players by how many there are", countsPlayersForIds],
   [
@@ -101,7 +105,17 @@ const leaks = [
 const closesWithOutputWaiting = changes("pong", ({ values }, { runner }) => void (values[0] === 70 && runner.end()));
 const ignoresShortWrites = changes("pong", ({ values }) => (values[0] === 70 ? [] : undefined));
 
+const keepsItsQueue = {
+  runnerFails({ inner, shared }) {
+    inner.destroy();
+    shared.queue = "0001-10002\n\n";
+  },
+  writes: ({ name }, { shared }, text) => (name === "olleh" ? (shared.queue ?? "") + text : undefined),
+};
+
 const backlog = [
+  ["CONN-50", "backlog/closing-error", "empties its queue at an error", closesWithOutputWaiting],
+  ["CONN-47", "backlog/reset", "keeps a closed socket's queue", keepsItsQueue],
   ["CONN-12", "backlog/burst", "skips a message in a long read", misreads("0 0 ping i\n100\n\n", "")],
   ["CONN-38", "backlog/paused-reader", "drops what the socket does not take", ignoresShortWrites],
   ["CONN-50", "backlog/bye", "closes at a bye with output waiting", closesWithOutputWaiting],
@@ -172,6 +186,13 @@ const leaksPlaces = (places, leaks) => ({
   },
 });
 
+const hasAPool = { opens: (io) => io.others().length >= 32 && io.crash() };
+
+const wrapsItsIds = changes("olleh", (olleh) => {
+  const wrap = (option) => option.replace(/(?<=^id=)\d+/, (id) => id % 256);
+  return message("olleh", "s[*s", "broken", olleh.values[1].map(wrap));
+});
+
 const wear = [
   ["wear/closed-while-writing", "dies of a write to a closed socket", onReading(/x{3000}/, ({ crash }) => crash())],
   ["wear/many-players", "loses a place at each reset", leaksPlaces(128, (_io, isBroken) => isBroken)],
@@ -181,4 +202,9 @@ const wear = [
 export const crowdFlaws = [...isolation, ...players, ...leaks, ...reads, ...unicode];
 
 /** The cases for these flaws give up if the machine is slow, unless they have a long timeout. */
-export const loadFlaws = [...backlog, ...wear];
+export const loadFlaws = [
+  ...backlog,
+  ...wear,
+  ["CONN-46", "isolation/crowd", "serves only 32 connections", hasAPool],
+  ["CONN-47", "wear/many-players", "keeps an id in one byte", wrapsItsIds],
+];

@@ -75,7 +75,9 @@ export class Flood {
       const reply = await peer
         .next(({ name }) => name === "pong" || name === "error" || name === "bye")
         .catch(blameQueue);
-      const refusal = reply !== undefined && codeOf(reply) === "too-large" ? describe(reply) : undefined;
+      const isAllPortable = !peer.receiver.monitor.expectsLarge;
+      const refusal =
+        reply !== undefined && isAllPortable && codeOf(reply) === "too-large" ? describe(reply) : undefined;
       check(refusal === undefined, "MSG-5", "pongs for many pings of 60 KB each", refusal ?? "");
       if (reply !== undefined && codeOf(reply) === "too-slow") return Math.floor(index / 2);
       if (reply !== undefined && (reply.name === "bye" || codeOf(reply) === "refused") && requirement === "CONN-38") {

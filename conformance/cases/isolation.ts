@@ -60,7 +60,7 @@ class Witness {
 
   /** One late answer can be caused by a busy machine, so the case fails only if the answer is late every time. */
   private heldUp(peer: Peer, expected: string): RetryCase {
-    const waited = `no answer for ${(this.limitMs / 1000).toFixed(1)} s, in each of three tries`;
+    const waited = `no answer for ${(this.limitMs / 1000).toFixed(1)} s`;
     return new RetryCase(new Violation("CONN-46", expected, peer.ending ? describeUpToSilence(peer, []) : waited));
   }
 }
@@ -158,14 +158,20 @@ export const isolationCases: Case<ServerContext>[] = [
     title: "A long value that is faulty only at its end holds up nobody",
     requirements: ["CONN-46"],
     on: all(text, stream),
-    run: stalledPlayers("the server reads long faulty numbers and strings", (peer, index) => {
-      if (index > 0) return;
+    async run(context) {
+      const [peer, other] = await joinTwo(context);
+      const witness = await Witness.of(context, other);
       // A regular expression that can match the same digits in two ways takes seconds to refuse each of these.
       const values = { f: "1", d: " ", i: "0", b: "AAAA", s: '"a' };
       for (const [scalar, unit] of Object.entries(values)) {
         peer.send(`0 0 ping ${scalar}\n${unit.repeat(60_000 / unit.length)}!\n\n`);
       }
-    }),
+      await witness.expectServed("the server reads long faulty numbers and strings").catch(async (error) => {
+        // Another try is possible only when the server has finished with these values.
+        const isDone = await other.next(({ name }) => name === "pong");
+        throw error instanceof RetryCase && isDone === undefined ? error.ifRepeated : error;
+      });
+    },
   },
   {
     id: "isolation/busy",
