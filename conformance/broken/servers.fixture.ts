@@ -173,6 +173,9 @@ const handling = [
   ["CONN-18", "errors/never-answered", "answers a faulty error", answers(/error i\nx/, "bad-value")],
   ["CONN-19", "errors/unknown-code", "hangs up at any error", hangsUpOn(/error/)],
   ["TEXT-19", "errors/line-number", "names no line", vague],
+  ["TEXT-19", "errors/first-line-number", "names no line when it closes", vague],
+  ["BIN-5", "handling/optional-chapters", "lacks a code", misreads("\x02\x7a\x02", "\x02\x7c\x02"), BINARY],
+  ["CONN-14", "handling/optional-chapters", "has a wrong entry", answers(/timeAsk/, "wrong-signature")],
   ["BIN-14", "errors/offset", "names no offset", vague, BINARY],
   ["BIN-11", "errors/frame-length", "hangs up with no error", omits("error"), BINARY],
   ["CONN-16", "errors/first-line", "waits for an empty line", misreads(/^hello\n$/, "")],
@@ -235,6 +238,7 @@ const game = [
     changes("chatMSG", ({ values }) => `0 0 chatMSG si\n${values[0]}\n0\n\n`),
   ],
   ["CONN-39", "chat/long-line", "lets a line grow", changes("chatMSG", ({ values }) => chat(values[0].repeat(9)))],
+  ["CONN-27", "chat/echo", "fails on all chat", changes("chatMSG", () => error("internal"))],
   ["CONN-20", "chat/forgery", "drops a player who chats", hangsUpOn(/chatMSG/)],
   ["CONN-30", "controls/any-value", "complains of an undefined control", answers(/control ii/, "not-allowed")],
 ];

@@ -47,6 +47,11 @@ export const chatCases: Case<ServerContext>[] = [
       const listener = await joinAnother(context);
       await play(speaker, [chat(marker)], listener);
       if (heard(speaker, marker).length > 0) return;
+      const isFailure = (one: Message): boolean => codeOf(one) === "internal";
+      // A game may fail at any time, so its failure counts only if another line causes it again.
+      const fails =
+        speaker.received.some(isFailure) && (await answersStill(speaker, "CONN-20", chat("hi"))).some(isFailure);
+      check(!fails, "CONN-27", "the chat line to be passed on, or taken as a command", "error internal");
       if (heard(listener, marker).length === 0) throw new NotApplicable("it does not pass chat on");
       check(
         (await speaker.next((one) => mentions(one, marker))) !== undefined,

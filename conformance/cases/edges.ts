@@ -10,7 +10,7 @@ import type { Row } from "./table.ts";
 /** The strings in this file hold one byte in each character, so that they can be invalid UTF-8. */
 const bytesOf = (bytes: string): Buffer => Buffer.from(bytes, "latin1");
 
-const GOOD_NAMES = ["A.zstar", "Z.zstar", "a.zstar", "z.AZaz09_-"];
+const GOOD_NAMES = ["z", "A.zstar", "Z.zstar", "a.zstar", "z.AZaz09_-"];
 const BAD_NAMES = [...[..."@[`{_.-09"].map((first) => `${first}a`), ...[..."@[^`{,/:\0"].map((last) => `a${last}`)];
 const BAD_SIGNATURES = ["[/i", "[:i", "[1/i", "[1:i", "[4294967297i", "[*", "i\0"];
 

@@ -1,13 +1,13 @@
 // Cases for how the subject reports faulty messages, and for what it does with errors that it receives.
 import { all, binary, type Case, notWebSocket, stream, text } from "../case.ts";
-import { check } from "../harness/outcomes.ts";
+import { check, NotApplicable } from "../harness/outcomes.ts";
 import type { Peer } from "../harness/peer.ts";
 import { exchange, expectClose, expectReplies } from "../harness/replies.ts";
 import { firstOf } from "../subjects/connector.ts";
 import type { ServerContext } from "../subjects/server.ts";
 import { delimited } from "../wire/binary.ts";
 import { describe } from "../wire/describe.ts";
-import { type Encoding, type Message, message, ping, pongOf, sample } from "../wire/message.ts";
+import { codeOf, type Encoding, type Message, message, ping, pongOf, sample } from "../wire/message.ts";
 import { faulty, literalFrame } from "./faulty.ts";
 import { type ConnectionContext, type Row, table } from "./table.ts";
 
@@ -16,7 +16,7 @@ type PlacedFault = readonly [input: string | Buffer, code: string, before: numbe
 
 const FAULTY_LINES: PlacedFault[] = [
   [...faulty("text"), 1],
-  ["\r\n \n0 0 ping i[*i\r\n1\r\n2\r\n3\r\nx\r\n\r\n", "bad-value", 6],
+  ["\n\r\n \n0 0 ping i[*i\r\n1\r\n2\r\n3\r\nx\r\n\r\n", "bad-value", 7],
   ["0 0\nskipped\nskipped\n\n", "bad-header", 0],
   ["0 0 ping x\nskipped\n\n", "bad-signature", 0],
   ["0 0 ping ii\n1\n\n", "bad-count", 2],
@@ -79,6 +79,11 @@ export const errorCases: Case<ConnectionContext>[] = [
       await expectReplies(peer, "CONN-15", [code]);
       await exchange(peer, "CONN-15", [], []);
       await exchange(peer, "CONN-15", [input, input, input], [code, code, code]);
+      if (peer.encoding === "text") return;
+      // An empty frame is the shortest fault. Here its one byte is a whole read.
+      peer.send(Buffer.of(0));
+      await expectReplies(peer, "CONN-15", [code]);
+      await exchange(peer, "CONN-15", [], []);
     },
   },
   {
@@ -164,6 +169,19 @@ export const openingErrorCases: Case<ServerContext>[] = [
       for (const line of ["hello\n", "0 0\n", "0 0 3d\n"]) {
         await expectRejected(await context.openWith((peer) => peer.send(line)), "CONN-16", "bad-header");
       }
+    },
+  },
+  {
+    id: "errors/first-line-number",
+    title: "The error for a bad first line gives that line",
+    requirements: ["TEXT-19"],
+    on: text,
+    async run(context) {
+      const blankLines = 40;
+      const peer = await context.openWith((opened) => opened.send(`${"\n".repeat(blankLines)}hello\n\n`));
+      const error = peer.received.find((one) => codeOf(one) === "bad-header");
+      if (error === undefined) throw new NotApplicable("it sends no error bad-header");
+      checkPlace(peer, error, blankLines + 1);
     },
   },
   {

@@ -1,12 +1,19 @@
 // Cases for handling well-formed messages: their order, unknown names, directions and signatures.
 import type { Case } from "../case.ts";
-import { exchange, expectReplies } from "../harness/replies.ts";
-import { message, ping, pongOf, routed, sample } from "../wire/message.ts";
+import { check } from "../harness/outcomes.ts";
+import { collect, exchange, expectReplies, sendWithBarrier } from "../harness/replies.ts";
+import { catalogue } from "../standard/catalogue.ts";
+import type { ServerContext } from "../subjects/server.ts";
+import { describe, describeAll } from "../wire/describe.ts";
+import { codeOf, message, ping, pongOf, routed, sample } from "../wire/message.ts";
 import { checkDirections } from "./directions.ts";
 import { type ConnectionContext, type Row, table } from "./table.ts";
 
 /** A control id that no game is likely to define, so sending it does not affect the game. */
 export const NO_SUCH_CONTROL = -2_002_000;
+
+/** The messages that every server knows (CONN-51). */
+const CORE_NAMES = ["hello", "olleh", "bye", "error", "ping", "pong", "chatMSG", "control"];
 
 const wrong = (name: string, signature: string): Row => [
   `${name} ${signature}`.trim(),
@@ -100,5 +107,33 @@ export const handlingCases: Case<ConnectionContext>[] = [
     title: "A pong is not answered",
     requirements: ["CONN-20"],
     run: async (context) => exchange(await context.join(), "CONN-20", [message("pong"), sample("pong", "is")], []),
+  },
+];
+
+export const serverHandlingCases: Case<ServerContext>[] = [
+  {
+    id: "handling/optional-chapters",
+    title: "A valid message of an optional chapter is not called faulty",
+    requirements: ["BIN-5", "CONN-14"],
+    async run(context) {
+      context.attempt.isHarmless = false;
+      const optional = catalogue.messages.filter(
+        ({ name, direction }) => direction !== "server" && !CORE_NAMES.includes(name),
+      );
+      for (const { name, signature } of optional) {
+        // A server may ignore or refuse such a message, or close because of it. So each has its own connection.
+        const peer = await context.join();
+        const sent = sample(name, signature ?? "");
+        const { replies } = await collect(peer, sendWithBarrier(peer, [sent]));
+        for (const [requirement, code] of [
+          ["BIN-5", "bad-frame"],
+          ["CONN-14", "wrong-signature"],
+        ] as const) {
+          const faults = replies.filter((reply) => codeOf(reply) === code);
+          check(faults.length === 0, requirement, `no error ${code} for ${describe(sent)}`, describeAll(faults));
+        }
+        peer.leave();
+      }
+    },
   },
 ];

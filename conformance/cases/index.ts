@@ -16,7 +16,7 @@ import { errorCases, openingErrorCases } from "./errors.ts";
 import { sessionCases } from "./gathered-link.ts";
 import { linkCases } from "./gatherer.ts";
 import { greetingCases, serverSmokeTest } from "./greeting.ts";
-import { handlingCases } from "./handling.ts";
+import { handlingCases, serverHandlingCases } from "./handling.ts";
 import { strayLineCases } from "./host-stray-lines.ts";
 import { toPlayerCases } from "./host-to-players.ts";
 import { hostSmokeTest, toProgramCases } from "./host-to-program.ts";
@@ -54,6 +54,7 @@ const server: Case<ServerContext>[] = [
   serverSmokeTest,
   ...greetingCases,
   ...readingCases,
+  ...serverHandlingCases,
   ...openingErrorCases,
   ...cutShortCases,
   ...readCases,
