@@ -11,7 +11,7 @@ import { ROOT, SERVERS, Workspace } from "./servers.mjs";
 /** @typedef {import("./report.mjs").Measurement} Measurement */
 /** @typedef {{ workspace: Workspace, original: import("./probe.mjs").Recording }} Control */
 
-/** The sample that the docs report. No case was written for its mutants. */
+/** The sample that the docs report. */
 const PUBLISHED = { from: 200, count: 300 };
 
 const RESULTS = `${ROOT}.cache/mutation/results.json`;
