@@ -125,6 +125,8 @@ export const limitCases: Case<ConnectionContext>[] = [
     async run(context) {
       const peer = await context.join();
       const pings = Array.from({ length: 200 }, (_, index) => ping("is", index, "x".repeat(60_000)));
+      // A crash would look like a close for being too slow, so the health check must follow this case.
+      context.attempt.isHarmless = false;
       peer.note("the runner stops reading");
       peer.carrier.setReading(false);
       peer.send(...pings);
