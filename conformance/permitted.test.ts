@@ -43,13 +43,23 @@ const busy = {
   onTick: (room) => room.send("objectMove", 1, 1, [room.now() % 1000, 0, 0], 0.05),
 };
 
+// These runs are not concurrent, since a case that is short of time is not applicable.
+test.for(["text/stream", "binary/stream"])(
+  "the SDK's server passes the cases that load it on %s",
+  LONG,
+  async (name, { expect }) => {
+    const options = { variants: [name], only: LOAD, timeoutMs: 120_000 };
+    expect(skipped(await expectPasses(expect, { server: () => serve(busy, QUIET) }, options, 13))).toEqual([]);
+  },
+);
+
 test.concurrent.for(VARIANTS)("the SDK's server passes on $name", LONG, async ({ name }, { expect }) => {
   const server = () => serve(busy, { ...QUIET, gatherToken: "secret" });
   const options = {
     variants: [name],
     gatherToken: "secret",
     slow: true,
-    skip: [...SESSIONS, ...LOBBY, "queue", "scene"],
+    skip: [...SESSIONS, ...LOBBY, "queue", "scene", ...LOAD],
   };
   const report = await expectPasses(expect, { server }, options);
   expect(skipped(report).filter((id) => !/linger|wrong-token|poll-at-limit|keepalive/.test(id))).toEqual(

@@ -1,8 +1,9 @@
 // Cases in which much output is waiting inside the subject, or much input has not been handled yet.
 import { type Case, notWebSocket, stream } from "../case.ts";
-import { check, MalformedMessage, Violation } from "../harness/outcomes.ts";
+import { QUIET_MS } from "../harness/attempt.ts";
+import { MalformedMessage, Violation } from "../harness/outcomes.ts";
 import type { Peer } from "../harness/peer.ts";
-import { describeUpToSilence, exchange, expectClose, expectReplies } from "../harness/replies.ts";
+import { exchange, expectReplies } from "../harness/replies.ts";
 import { expectOlleh } from "../subjects/connector.ts";
 import type { ServerContext } from "../subjects/server.ts";
 import { chat, message, PORTABLE_BYTES, ping, pongOf } from "../wire/message.ts";
@@ -30,7 +31,8 @@ async function expectFlushed(
     await context.attempt.pause(waitMs);
     await meanwhile?.();
     const taken = await flood.drain("CONN-50");
-    check(await peer.closes(), "CONN-50", "a close after the last reply", describeUpToSilence(peer, []));
+    // Whatever follows an error that closes is a fault, which the message monitor reports.
+    await peer.closes(QUIET_MS);
     if (taken === undefined) return;
     pairs = taken + 3;
   }
@@ -96,7 +98,7 @@ export const serverBacklogCases: Case<ServerContext>[] = [
         opened.halfClose();
       });
       expectOlleh(peer, "CONN-25");
-      await expectClose(peer, "CONN-25", BURST.map(pongOf));
+      await expectReplies(peer, "CONN-25", BURST.map(pongOf));
     },
   },
   {

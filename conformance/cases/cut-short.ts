@@ -1,9 +1,10 @@
 // Cases in which the input ends inside a message. What the server owes then depends on the message's name, and on how
 // much of it has come.
 import { all, binary, type Case, notWebSocket, stream, text } from "../case.ts";
+import { QUIET_MS } from "../harness/attempt.ts";
 import { check } from "../harness/outcomes.ts";
 import type { Input, Peer } from "../harness/peer.ts";
-import { collect, describeUpToSilence, expectClose, isReply } from "../harness/replies.ts";
+import { describeUpToSilence, expectClose, isReply } from "../harness/replies.ts";
 import { expectOlleh } from "../subjects/connector.ts";
 import type { ServerContext } from "../subjects/server.ts";
 import { PREAMBLE } from "../wire/binary.ts";
@@ -19,12 +20,27 @@ function endWith(peer: Peer, input: Input): void {
 
 const withoutLastByte = (peer: Peer, whole: Message): Buffer => peer.encode(whole).subarray(0, -1);
 
+/**
+ * Returns the replies that have come by the close, or after a short wait. A host stays open for seconds after a
+ * half-close (ROUTE-14), so only the `closing` cases wait for the close itself.
+ */
+async function lastReplies(peer: Peer): Promise<Message[]> {
+  await peer.closes(QUIET_MS);
+  return peer.received.filter(isReply);
+}
+
+async function expectNoReply(peer: Peer, requirement: string): Promise<void> {
+  const replies = await lastReplies(peer);
+  check(replies.length === 0, requirement, "no reply", describeAll(replies));
+}
+
 /** Ends the input inside a message, and requires one error that gives the place of the fault. */
 async function expectReported(context: ServerContext, requirement: string, start: Input, code: string): Promise<void> {
   const peer = await context.join();
   const offset = nextPlace(peer);
   endWith(peer, start);
-  const replies = (await collect(peer)).replies.filter(isReply);
+  await peer.next(isReply);
+  const replies = await lastReplies(peer);
   check(replies.map(codeOf).join() === code, requirement, `error ${code}`, describeUpToSilence(peer, replies));
   // In text, the place of a missing line is the end of the input.
   checkPlace(peer, replies[0] as Message, text(context.variant) ? nextPlace(peer) : offset);
@@ -39,9 +55,10 @@ export const cutShortCases: Case<ServerContext>[] = [
     async run(context) {
       const other = await context.open();
       endWith(other, withoutLastByte(other, ping("s", "cut short")));
-      await other.closes();
+      await other.next();
       // A server need not report a message that is cut short (TEXT-22, BIN-13), and it then has nothing to send.
       if (other.received.length > 0) expectOlleh(other, "CONN-4");
+      other.leave();
       const greeter = await context.open();
       endWith(greeter, withoutLastByte(greeter, context.hello(["zstar.unknown=1"])));
       await greeter.closes();
@@ -57,7 +74,7 @@ export const cutShortCases: Case<ServerContext>[] = [
     async run(context) {
       const peer = await context.join();
       endWith(peer, withoutLastByte(peer, message("error", "ss", "internal", "only a test")));
-      await expectClose(peer, "CONN-18", [], "CONN-25");
+      await expectNoReply(peer, "CONN-18");
     },
   },
   {
@@ -68,7 +85,7 @@ export const cutShortCases: Case<ServerContext>[] = [
     async run(context) {
       const peer = await context.join();
       endWith(peer, " \t");
-      await expectClose(peer, "TEXT-3", [], "CONN-25");
+      await expectNoReply(peer, "TEXT-3");
       for (const start of ["0", "0 0 ping ii\n1\n"]) await expectReported(context, "TEXT-22", start, "bad-count");
     },
   },

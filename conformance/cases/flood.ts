@@ -33,11 +33,15 @@ export async function timeFlood(context: ConnectionContext): Promise<number> {
   const startedAt = performance.now();
   const sample = pingsOf(SAMPLE_PAIRS);
   for (const one of sample) peer.send(one);
-  const isAnswered = await peer.next(({ name, values }) => name === "pong" && values[0] === SAMPLE_PAIRS - 1);
+  const isLast = ({ name, values }: Message): boolean => name === "pong" && values[0] === SAMPLE_PAIRS - 1;
+  // A whole flood may take a third of the timeout.
+  const last = await peer.next(isLast, ((context.attempt.timeoutMs / 3) * SAMPLE_PAIRS) / FLOOD_PAIRS);
   const estimate = ((performance.now() - startedAt) * FLOOD_PAIRS) / SAMPLE_PAIRS;
+  // A subject that has sent an error or has closed fails the flood itself, with a better explanation.
+  const isSlow = last === undefined && peer.ending === undefined && peer.received.every(({ name }) => name !== "error");
   peer.leave();
-  if (isAnswered !== undefined && estimate > context.attempt.timeoutMs / 3) throw tooSlow();
-  return isAnswered === undefined ? MAX_WAIT_MS : Math.min(MIN_WAIT_MS + 3 * estimate, MAX_WAIT_MS);
+  if (isSlow) throw tooSlow();
+  return Math.min(MIN_WAIT_MS + 3 * estimate, MAX_WAIT_MS);
 }
 
 /** The pings that were sent on a connection which the runner does not read, and the check of their pongs. */

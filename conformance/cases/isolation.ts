@@ -228,8 +228,9 @@ export const isolationCases: Case<ServerContext>[] = [
       await witness.expectServed("another player does not read, and has closed its sending side");
       // A thread that writes chat straight to the socket puts it inside a pong that another thread is writing.
       await flood.drain("CONN-50");
-      await deaf.closes();
-      if (!hearsChat || deaf.received.some((one) => codeOf(one) === "too-slow") || isDismissed(deaf)) return;
+      if (!hearsChat) return;
+      await attempt.waitFor(() => deaf.ending !== undefined || heard(deaf, marker).length >= passedOn);
+      if (deaf.received.some((one) => codeOf(one) === "too-slow") || isDismissed(deaf)) return;
       const arrived = heard(deaf, marker).length;
       const expected = `the ${passedOn} chat lines that their sender got, or error too-slow`;
       check(arrived >= passedOn, "CONN-38", expected, `only ${count(arrived, "line")}`);

@@ -97,7 +97,7 @@ export const playerCases: Case<ServerContext>[] = [
         old.sendStart(ping("i", 1), old.encode(ping("ss", "left", "over")).subarray(0, -3));
         await old.next(({ name }) => name === "pong");
         end(old);
-        await old.closes();
+        await old.closes(QUIET_MS);
         await context.attempt.pause(20);
         const fresh = await context.openWith((peer) => peer.send(context.hello()));
         expectOlleh(fresh, "CONN-47");

@@ -47,9 +47,14 @@ export class Visits {
   /** Makes up to `total` visits, and stops early after half of the timeout. */
   async make(context: ServerContext, total: number, visitAt: (index: number) => Visit): Promise<void> {
     context.attempt.isHarmless = false;
-    const deadline = performance.now() + context.attempt.timeoutMs / 2;
+    const startedAt = performance.now();
+    // After a quarter of the time, a pace that falls far short ends the series early.
+    const hasTime = (): boolean => {
+      const used = (performance.now() - startedAt) / (context.attempt.timeoutMs / 2);
+      return used < 0.25 || (used < 1 && this.made / total > used / 3);
+    };
     const work = async (): Promise<void> => {
-      while (!this.isOver && this.made < total && performance.now() < deadline) {
+      while (!this.isOver && this.made < total && hasTime()) {
         await visit(context, visitAt(this.made++));
       }
     };
